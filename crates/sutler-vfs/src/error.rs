@@ -1,0 +1,88 @@
+//! The error of every file operation: what went wrong, and with which file.
+
+use std::{fmt, io};
+
+/// A result whose error is this crate's [`Error`].
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// The sort of failure, for code that reacts to one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// There is no such file or folder.
+    NotFound,
+    /// A path leaves the root, or a glob is malformed.
+    BadPath,
+    /// Two files of one library fold to the same name.
+    Ambiguous,
+    /// The data is past a limit, or there is no memory for it.
+    TooLarge,
+    /// The library could not deliver the bytes.
+    Io,
+}
+
+/// A failed file operation.
+#[derive(Clone, Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    cause: String,
+    file: Option<String>,
+}
+
+impl Error {
+    /// An error with a cause in plain words, which need not name the file.
+    pub fn new(kind: ErrorKind, cause: impl fmt::Display) -> Self {
+        Self { kind, cause: cause.to_string(), file: None }
+    }
+
+    /// Names the file at fault, unless one is named already.
+    #[must_use]
+    pub fn in_file(mut self, file: impl fmt::Display) -> Self {
+        self.file.get_or_insert_with(|| file.to_string());
+        self
+    }
+
+    /// The sort of failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// What went wrong, without the file's name.
+    pub fn cause(&self) -> &str {
+        &self.cause
+    }
+
+    /// The file at fault, where there is one.
+    pub fn file(&self) -> Option<&str> {
+        self.file.as_deref()
+    }
+
+    pub(crate) fn ambiguous(one: &str, other: &str) -> Self {
+        let (first, second) = (one.min(other), one.max(other));
+        let cause = format!(
+            "\"{first}\" and \"{second}\" are the same name on other systems; rename one of them"
+        );
+        Self::new(ErrorKind::Ambiguous, cause)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.file {
+            Some(file) => write!(f, "\"{file}\": {}", self.cause),
+            None => f.write_str(&self.cause),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        let kind = match error.kind() {
+            io::ErrorKind::NotFound => ErrorKind::NotFound,
+            _ => ErrorKind::Io,
+        };
+        Self::new(kind, error)
+    }
+}

@@ -1,0 +1,205 @@
+//! What one directory held when it was read, indexed by folded name.
+//!
+//! Directories whose names fold together share a listing, as they would share a place in a pack.
+
+use std::ffi::OsString;
+use std::hash::BuildHasher;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+use std::{fs, io};
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+use crate::{Entry, Error, ErrorKind, Path, Result};
+
+/// A directory on disk, and its path in the library.
+#[derive(Clone)]
+pub(super) struct Directory {
+    real: PathBuf,
+    path: Path,
+}
+
+impl Directory {
+    pub(super) fn root(real: PathBuf) -> Self {
+        Self { real, path: Path::root() }
+    }
+
+    fn modified(&self) -> Option<SystemTime> {
+        fs::metadata(&self.real).and_then(|metadata| metadata.modified()).ok()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Listing {
+    /// Each with the time of its last change, where a later change is sure to differ.
+    directories: Vec<(Directory, Option<SystemTime>)>,
+    /// Every name, end to end: a string for each would triple the cost of a large directory.
+    names: String,
+    items: Vec<Item>,
+    /// Places in `items`.
+    index: HashTable<u32>,
+    hasher: RandomState,
+    /// The real names of the items whose names no path can spell.
+    unspellable: foldhash::HashMap<usize, OsString>,
+}
+
+struct Item {
+    name_end: u32,
+    directory: u16,
+    is_folder: bool,
+}
+
+impl Listing {
+    pub(super) fn read(directories: Vec<Directory>) -> Result<Self> {
+        let mut listing = Self::default();
+        for directory in directories {
+            let modified = directory.modified().filter(|&time| is_settled(time));
+            match listing.add_contents(&directory) {
+                // Deleted since its parent was listed.
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+                Err(cause) => {
+                    let cause = format!("cannot list {}: {cause}", directory.real.display());
+                    return Err(Error::new(ErrorKind::Io, cause));
+                }
+                Ok(()) => {}
+            }
+            listing.directories.push((directory, modified));
+        }
+        listing.names.shrink_to_fit();
+        listing.items.shrink_to_fit();
+
+        let mut index = HashTable::with_capacity(listing.items.len());
+        let hash = |&item: &u32| listing.hasher.hash_one(&*Path::fold(listing.name(item as usize)));
+        for item in 0..listing.items.len() as u32 {
+            index.insert_unique(hash(&item), item, hash);
+        }
+        listing.index = index;
+        Ok(listing)
+    }
+
+    fn add_contents(&mut self, directory: &Directory) -> io::Result<()> {
+        for entry in fs::read_dir(&directory.real)? {
+            let entry = entry?;
+            let Some(is_folder) = is_folder(&entry, directory)? else { continue };
+            let real = entry.file_name();
+            match real.to_str().filter(|name| is_spellable(name)) {
+                Some(name) => self.names.push_str(name),
+                None => {
+                    let name = real.to_string_lossy().replace('\\', "\u{fffd}");
+                    self.names.push_str(&name);
+                    if !is_spellable(&name) {
+                        self.names.push('\u{fffd}');
+                    }
+                    self.unspellable.insert(self.items.len(), real);
+                }
+            }
+            self.items.push(Item {
+                name_end: self.names.len().try_into().map_err(io::Error::other)?,
+                directory: self.directories.len().try_into().map_err(io::Error::other)?,
+                is_folder,
+            });
+        }
+        Ok(())
+    }
+
+    /// Whether reading `directories` now would give the same listing.
+    pub(super) fn is_current(&self, directories: &[Directory]) -> bool {
+        self.directories.len() == directories.len()
+            && self.directories.iter().zip(directories).all(|((then, modified), now)| {
+                then.real == now.real && modified.is_some() && *modified == now.modified()
+            })
+    }
+
+    pub(super) fn file_named(&self, folded: &str) -> Result<Option<usize>> {
+        let mut files = self.items_named(folded, false);
+        match (files.next(), files.next()) {
+            (Some(one), Some(other)) => {
+                Err(Error::ambiguous(self.path(one).as_str(), self.path(other).as_str()))
+            }
+            (file, _) => Ok(file),
+        }
+    }
+
+    pub(super) fn directories_named(&self, folded: &str) -> Vec<Directory> {
+        let directory = |item| Directory { real: self.real_path(item), path: self.path(item) };
+        let mut directories: Vec<_> = self.items_named(folded, true).map(directory).collect();
+        directories.sort_by(|a, b| a.real.cmp(&b.real));
+        directories
+    }
+
+    pub(super) fn entries(&self) -> Vec<Entry> {
+        (0..self.items.len()).map(|item| self.entry(item)).collect()
+    }
+
+    pub(super) fn entry(&self, item: usize) -> Entry {
+        let entry = if self.items[item].is_folder { Entry::folder } else { Entry::file };
+        entry(self.path(item))
+    }
+
+    pub(super) fn real_path(&self, item: usize) -> PathBuf {
+        let name =
+            self.unspellable.get(&item).map_or(self.name(item).as_ref(), OsString::as_os_str);
+        let directory = &self.directory(item).real;
+        let mut real = PathBuf::with_capacity(directory.as_os_str().len() + 1 + name.len());
+        real.extend([directory.as_os_str(), name]);
+        real
+    }
+
+    fn items_named(&self, folded: &str, folders: bool) -> impl Iterator<Item = usize> {
+        self.index.iter_hash(self.hasher.hash_one(folded)).map(|&item| item as usize).filter(
+            move |&item| {
+                let name = self.name(item);
+                self.items[item].is_folder == folders
+                    && (name == folded || Path::fold(name) == folded)
+            },
+        )
+    }
+
+    fn path(&self, item: usize) -> Path {
+        self.directory(item).path.child(self.name(item))
+    }
+
+    fn directory(&self, item: usize) -> &Directory {
+        &self.directories[usize::from(self.items[item].directory)].0
+    }
+
+    fn name(&self, item: usize) -> &str {
+        let start = item.checked_sub(1).map_or(0, |previous| self.items[previous].name_end);
+        &self.names[start as usize..self.items[item].name_end as usize]
+    }
+}
+
+fn is_spellable(name: &str) -> bool {
+    !name.contains('\\') && !matches!(name.trim_ascii(), "" | "." | "..")
+}
+
+/// Whether an entry is a folder or a file. `None` leaves it out: reading a pipe or a device, or
+/// walking a link to an enclosing folder, would never end.
+fn is_folder(entry: &fs::DirEntry, parent: &Directory) -> io::Result<Option<bool>> {
+    let mut kind = entry.file_type()?;
+    if kind.is_symlink() {
+        // A broken link counts as a file, so that asking for it says what is wrong.
+        let Ok(target) = fs::metadata(entry.path()) else { return Ok(Some(false)) };
+        kind = target.file_type();
+        if kind.is_dir() {
+            let target = fs::canonicalize(entry.path())?;
+            let mut enclosing =
+                parent.real.ancestors().filter_map(|folder| fs::canonicalize(folder).ok());
+            if enclosing.any(|folder| folder == target) {
+                return Ok(None);
+            }
+        }
+    }
+    Ok((kind.is_dir() || kind.is_file()).then_some(kind.is_dir()))
+}
+
+/// Whether the file system's clock has moved on since `modified`. Until then, a second change
+/// can leave the same time behind.
+fn is_settled(modified: SystemTime) -> bool {
+    let whole_seconds =
+        modified.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|age| age.subsec_nanos() == 0);
+    // FAT counts in steps of two seconds; finer file systems follow a timer tick of up to 16 ms.
+    let tick = Duration::from_millis(if whole_seconds { 2000 } else { 20 });
+    SystemTime::now().duration_since(modified).unwrap_or_else(|ahead| ahead.duration()) > tick
+}

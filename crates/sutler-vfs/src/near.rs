@@ -1,0 +1,95 @@
+//! Finds the files that a mistyped path may have meant.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use crate::path::split_last;
+use crate::{Path, Tree};
+
+/// One search opens no further folder after it has seen this many names.
+const NAMES_IN_A_SEARCH: i64 = 20_000;
+/// Searches may see this many names in all, and [`NAMES_EARNED`] more for each missing file.
+const NAMES_AT_FIRST: i64 = 300_000;
+const NAMES_EARNED: i64 = 20;
+
+/// Keeps the cost of all searches in proportion to the number of missing files.
+pub(crate) struct Allowance(AtomicI64);
+
+impl Default for Allowance {
+    fn default() -> Self {
+        Self(AtomicI64::new(NAMES_AT_FIRST))
+    }
+}
+
+impl Allowance {
+    pub(crate) fn search(&self, tree: &Tree, missing: &Path) -> Vec<Path> {
+        let Some(home) = missing.parent() else { return Vec::new() };
+        if self.0.fetch_add(NAMES_EARNED, Ordering::Relaxed) < 0 {
+            return Vec::new();
+        }
+        let wanted = missing.folded();
+        let mut found = Vec::new();
+        let mut seen = 0;
+        // The folder that was named goes first, then the rest of the tree from the top.
+        let mut folders = VecDeque::from([(home.clone(), false), (Path::root(), true)]);
+        while seen < NAMES_IN_A_SEARCH
+            && let Some((folder, descend)) = folders.pop_front()
+        {
+            let compare = !descend || folder != home;
+            for entry in tree.list(&folder).unwrap_or_default() {
+                seen += 1;
+                if entry.is_folder() {
+                    folders.extend(descend.then(|| (entry.path().clone(), true)));
+                } else if compare && let Some(distance) = distance(&wanted, &entry.path().folded())
+                {
+                    found.push((distance, entry.path().clone()));
+                }
+            }
+        }
+        self.0.fetch_sub(seen, Ordering::Relaxed);
+        found.sort();
+        let best = found.first().map_or(0, |&(distance, _)| distance);
+        found
+            .into_iter()
+            .take(3)
+            .take_while(|&(distance, _)| distance <= best + 1)
+            .map(|(_, path)| path)
+            .collect()
+    }
+}
+
+/// How far a file is from what was wanted, or `None` if no one would have meant it.
+fn distance(wanted: &str, file: &str) -> Option<usize> {
+    let ((wanted_folder, wanted_name), (folder, name)) = (split_last(wanted), split_last(file));
+    let (wanted_stem, stem) = (stem(wanted_name), stem(name));
+    let typos = wanted_stem.len().div_ceil(4).min(3);
+    let name_distance = if wanted_name == name {
+        0
+    } else if wanted_stem == stem {
+        1
+    } else if wanted_name.len().abs_diff(name.len()) <= typos
+        && let edits = strsim::osa_distance(wanted_name, name)
+        && edits <= typos
+    {
+        1 + edits
+    } else if wanted_stem.len().min(stem.len()) >= 3
+        && (stem.starts_with(wanted_stem) || wanted_stem.starts_with(stem))
+    {
+        4
+    } else {
+        return None;
+    };
+    if wanted_folder == folder {
+        Some(name_distance)
+    } else if wanted_folder.len().abs_diff(folder.len()) <= 2
+        && strsim::osa_distance(wanted_folder, folder) <= 2
+    {
+        Some(name_distance + 1)
+    } else {
+        (name_distance <= 2).then_some(2 * name_distance + 3)
+    }
+}
+
+fn stem(name: &str) -> &str {
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}

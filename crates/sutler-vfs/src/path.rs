@@ -1,0 +1,176 @@
+//! The one path rule, the same in every library on every operating system.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use unicase::UniCase;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::{Error, ErrorKind, Result};
+
+/// The place of a file or folder below a root.
+///
+/// `/` or `\` separates names, and `.` and `..` resolve but never leave the root. A path keeps
+/// its spelling, and compares by its [folded](Self::folded) form.
+///
+/// ```
+/// # use sutler_vfs::Path;
+/// let path = Path::new(r"Levels\..\Art\Ship.PNG")?;
+/// assert_eq!(path.as_str(), "Art/Ship.PNG");
+/// assert_eq!(path, Path::new("art/ship.png")?);
+/// assert!(Path::new("../secret").is_err());
+/// # Ok::<(), sutler_vfs::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Path(Box<str>);
+
+impl Path {
+    /// The longest path, in bytes.
+    pub const MAX_LEN: usize = 4096;
+
+    /// The root folder, whose spelling is empty.
+    pub fn root() -> Self {
+        Self::default()
+    }
+
+    /// Resolves `text` from the root.
+    pub fn new(text: &str) -> Result<Self> {
+        Self::root().join(text)
+    }
+
+    /// Resolves `text` from this folder, or from the root if it starts with a separator.
+    pub fn join(&self, text: &str) -> Result<Self> {
+        let start = if text.starts_with(['/', '\\']) { "" } else { self.as_str() };
+        let mut path =
+            String::with_capacity(start.len() + usize::from(!start.is_empty()) + text.len());
+        path.push_str(start);
+        for name in text.split(['/', '\\']) {
+            match name.trim_ascii() {
+                "" | "." => {}
+                ".." if path.is_empty() => {
+                    let cause = "the path leaves the root folder";
+                    return Err(Error::new(ErrorKind::BadPath, cause).in_file(text));
+                }
+                ".." => path.truncate(path.rfind('/').unwrap_or(0)),
+                _ => {
+                    if !path.is_empty() {
+                        path.push('/');
+                    }
+                    path.push_str(name);
+                }
+            }
+        }
+        if path.len() > Self::MAX_LEN {
+            let cause = format!("the path is longer than {} bytes", Self::MAX_LEN);
+            let start = &path[..path.floor_char_boundary(60)];
+            return Err(Error::new(ErrorKind::BadPath, cause).in_file(format!("{start}…")));
+        }
+        Ok(Self(path.into()))
+    }
+
+    /// The spelling, with `/` between names and none at either end.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Whether this is the root folder.
+    pub fn is_root(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The last name, extension included.
+    pub fn name(&self) -> &str {
+        split_last(&self.0).1
+    }
+
+    /// What follows the last dot of the last name, as it is spelled.
+    pub fn extension(&self) -> Option<&str> {
+        self.name().rsplit_once('.').map(|(_, extension)| extension.trim_ascii())
+    }
+
+    /// The folder that holds this path. The root has none.
+    pub fn parent(&self) -> Option<Self> {
+        (!self.is_root()).then(|| Self(split_last(&self.0).0.into()))
+    }
+
+    /// The form that paths compare by: case-folded, in Unicode's NFC, and without spaces at the
+    /// ends of a name.
+    pub fn folded(&self) -> Cow<'_, str> {
+        Self::fold(&self.0)
+    }
+
+    /// Folds any text as paths are [folded](Self::folded), without resolving it.
+    pub fn fold(text: &str) -> Cow<'_, str> {
+        // No early exit, so that the compiler can check many bytes at once.
+        if text
+            .bytes()
+            .fold(true, |plain, b| plain & b.is_ascii_graphic() & !b.is_ascii_uppercase())
+        {
+            return Cow::Borrowed(text);
+        }
+        let mut trimmed = text.split('/').map(str::trim_ascii).collect::<Vec<_>>().join("/");
+        if trimmed.is_ascii() {
+            trimmed.make_ascii_lowercase();
+            return Cow::Owned(trimmed);
+        }
+        // Unicode's canonical caseless match decomposes first: a few marks fold into letters.
+        let decomposed: String = trimmed.nfd().collect();
+        Cow::Owned(UniCase::unicode(decomposed).to_folded_case().nfc().collect())
+    }
+
+    /// The path of `name` in this folder, for a name that is known to be a single one.
+    pub(crate) fn child(&self, name: &str) -> Self {
+        Self(if self.is_root() { name.into() } else { [&self.0, name].join("/").into() })
+    }
+}
+
+/// A path's folder and last name.
+pub(crate) fn split_last(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+impl PartialEq for Path {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0 || self.folded() == other.folded()
+    }
+}
+
+impl Eq for Path {}
+
+impl Hash for Path {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.folded().hash(state);
+    }
+}
+
+impl Ord for Path {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.folded().cmp(&other.folded())
+    }
+}
+
+impl PartialOrd for Path {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl AsRef<str> for Path {
+    fn as_ref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Debug for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

@@ -1,0 +1,100 @@
+//! Hands out the memory that files are read and decoded into.
+//!
+//! The first touch of a fresh 4 KiB page costs more than decoding into it. So on Linux, buffers
+//! share huge-page slabs, and freed ranges are used again. Elsewhere they come from the heap.
+
+mod block;
+#[cfg(any(target_os = "linux", target_os = "android"))]
+mod pages;
+#[cfg(any(target_os = "linux", target_os = "android"))]
+mod ranges;
+#[cfg(any(target_os = "linux", target_os = "android"))]
+mod slabs;
+#[cfg(not(any(target_os = "linux", target_os = "android")))]
+#[path = "pool/no_slabs.rs"]
+mod slabs;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub(crate) use block::Block;
+use slabs::Slabs;
+
+use crate::{BufferMut, Error, ErrorKind, Result};
+
+/// A source of buffers, with a limit on the size of any one. Clones share their memory.
+#[derive(Clone)]
+pub struct Pool {
+    slabs: Arc<Slabs>,
+    limit: u64,
+}
+
+impl Pool {
+    /// The limit unless another is set: 2 GiB, which holds a 16,384² RGBA8 texture with its mips.
+    pub const DEFAULT_LIMIT: u64 = 2 << 30;
+
+    /// A pool with the default limit. It takes no memory until it is used.
+    pub fn new() -> Self {
+        Self::with_limit(Self::DEFAULT_LIMIT)
+    }
+
+    /// A pool that refuses any buffer of more than `limit` bytes.
+    pub fn with_limit(limit: u64) -> Self {
+        Self { slabs: Arc::default(), limit: limit.min(isize::MAX as u64 / 2) }
+    }
+
+    /// The size of the largest buffer that this pool gives.
+    pub fn limit(&self) -> u64 {
+        self.limit
+    }
+
+    /// Refuses a size that is past the limit, without allocating.
+    pub fn check(&self, len: u64) -> Result<usize> {
+        if len > self.limit {
+            let cause = format!("it would take {len} bytes, and the limit is {}", self.limit);
+            return Err(Error::new(ErrorKind::TooLarge, cause));
+        }
+        Ok(len as usize)
+    }
+
+    /// A buffer for the caller to overwrite whole: it may hold what an earlier one held.
+    pub fn allocate(&self, len: u64) -> Result<BufferMut> {
+        let len = self.check(len)?;
+        match Block::new(&self.slabs, len) {
+            Some(block) => Ok(BufferMut::new(block, len)),
+            None => {
+                Err(Error::new(ErrorKind::TooLarge, format!("there is no memory for {len} bytes")))
+            }
+        }
+    }
+
+    /// A buffer of zeros.
+    pub fn zeroed(&self, len: u64) -> Result<BufferMut> {
+        let mut buffer = self.allocate(len)?;
+        buffer.fill(0);
+        Ok(buffer)
+    }
+
+    /// Gives every free page back to the operating system. Until then, a few megabytes of them
+    /// are kept for the next buffers.
+    pub fn trim(&self) {
+        self.slabs.trim();
+    }
+
+    /// The bytes that the pool keeps from the operating system and no buffer uses.
+    pub fn slack(&self) -> u64 {
+        self.slabs.slack() as u64
+    }
+}
+
+impl Default for Pool {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Pool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pool").field("limit", &self.limit).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,22 @@
+//! The slabs of a system without transparent huge pages: there are none, so the heap serves all.
+
+use std::ptr::NonNull;
+
+pub(super) const GRAIN: usize = 64;
+
+#[derive(Default)]
+pub(super) struct Slabs {}
+
+impl Slabs {
+    pub(super) fn take(&self, _len: usize) -> Option<NonNull<u8>> {
+        None
+    }
+
+    pub(super) fn give_back(&self, _start: usize, _len: usize) {}
+
+    pub(super) fn trim(&self) {}
+
+    pub(super) fn slack(&self) -> usize {
+        0
+    }
+}

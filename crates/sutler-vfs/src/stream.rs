@@ -1,0 +1,60 @@
+//! An open file.
+
+use std::fmt;
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
+
+use crate::{Buffer, Pool, Result};
+
+/// An open file that reads and seeks. It does no buffering of its own.
+pub struct Stream {
+    source: Box<dyn Source>,
+    size: u64,
+}
+
+trait Source: Read + Seek + Send + Sync {}
+
+impl<S: Read + Seek + Send + Sync> Source for S {}
+
+impl Stream {
+    /// Wraps a source of `size` bytes that stands at its start.
+    pub fn new(source: impl Read + Seek + Send + Sync + 'static, size: u64) -> Self {
+        Self { source: Box::new(source), size }
+    }
+
+    /// The file's size in bytes when it was opened.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// Reads a newly opened stream to its end.
+    pub(crate) fn read_whole(mut self, pool: &Pool) -> Result<Buffer> {
+        let mut buffer = pool.allocate(self.size)?;
+        self.read_exact(&mut buffer)?;
+        Ok(buffer.freeze())
+    }
+}
+
+impl From<Buffer> for Stream {
+    fn from(bytes: Buffer) -> Self {
+        let size = bytes.len() as u64;
+        Self::new(Cursor::new(bytes), size)
+    }
+}
+
+impl Read for Stream {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        self.source.read(into)
+    }
+}
+
+impl Seek for Stream {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.source.seek(to)
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stream").field("size", &self.size).finish_non_exhaustive()
+    }
+}
