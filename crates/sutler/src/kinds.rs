@@ -1,0 +1,30 @@
+//! The built-in kinds. Each is written against the public loader API alone.
+
+mod bytes;
+#[cfg(feature = "text")]
+mod text;
+#[cfg(feature = "xml")]
+mod xml;
+
+pub use bytes::Bytes;
+#[cfg(feature = "text")]
+pub use text::Text;
+#[cfg(feature = "xml")]
+pub use xml::{Element, Xml};
+
+use crate::Builder;
+
+/// Where two kinds read one extension, the first here is its default.
+const BUILT_IN: &[fn(Builder) -> Builder] = &[
+    Builder::kind::<Bytes>,
+    #[cfg(feature = "text")]
+    Builder::kind::<Text>,
+    #[cfg(feature = "xml")]
+    Builder::kind::<Xml>,
+];
+
+impl Default for Builder {
+    fn default() -> Self {
+        BUILT_IN.iter().rev().fold(Self::bare(), |builder, register| register(builder))
+    }
+}

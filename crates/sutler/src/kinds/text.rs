@@ -1,0 +1,68 @@
+//! A text file, whichever editor saved it.
+
+use std::ops::Deref;
+
+use encoding_rs::{Encoding, UTF_8};
+
+use crate::{Context, Error, ErrorKind, Kind, LoadResult, Result};
+
+/// A text file. It dereferences to `str`.
+///
+/// The file is UTF-8, or UTF-16 with a byte order mark. The mark is dropped and CRLF becomes LF.
+/// A byte that is not UTF-8 becomes U+FFFD, with a warning in the log.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Text(Box<str>);
+
+impl Text {
+    /// Text made in code.
+    pub fn new(text: impl Into<Box<str>>) -> Self {
+        Self(text.into())
+    }
+
+    /// The text.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Decodes a file as its byte order mark says or, with none, as `encoding`.
+pub(super) fn decode(bytes: &[u8], encoding: &'static Encoding, name: &str) -> Result<String> {
+    let (text, encoding, had_errors) = encoding.decode(bytes);
+    if text.contains('\0') {
+        let cause =
+            "it holds zero bytes, so it is not text, or is UTF-16 without a byte order mark";
+        return Err(Error::new(ErrorKind::Invalid, cause));
+    }
+    if had_errors {
+        log::warn!(target: "sutler", "\"{name}\" is not all {}; save it as UTF-8", encoding.name());
+    }
+    Ok(text.replace("\r\n", "\n"))
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Kind for Text {
+    const NAME: &'static str = "text";
+    const EXTENSIONS: &'static [&'static str] = &["txt"];
+
+    fn load(context: &mut Context<'_>) -> LoadResult<Self> {
+        Ok(Self::new(decode(&context.read()?, UTF_8, context.body())?))
+    }
+
+    fn size(&self) -> usize {
+        self.len()
+    }
+
+    #[cfg(feature = "inspect")]
+    fn describe(&self, facts: &mut crate::Facts) {
+        facts.add("lines", self.lines().count());
+        facts.add("characters", self.chars().count());
+    }
+}

@@ -1,0 +1,47 @@
+//! An asset system for games on any engine.
+//!
+//! A game names an asset; Sutler finds it, loads it by priority off the frame thread, and shares
+//! it. Its goals, in order:
+//!
+//! 1. **Never hurt the game.** Every request ends, in a value or an [`Error`]. The frame thread
+//!    waits only when it asks to.
+//! 2. **Load fast.**
+//! 3. **Be a library:** no engine, no async runtime and no required global.
+//! 4. **Behave the same** on every operating system.
+//!
+//! ```
+//! use sutler::{Assets, Bytes, Key, Priority, vfs::Memory};
+//!
+//! const INTRO: Key<Bytes> = Key::new("story/intro.bin");
+//!
+//! # let files = Memory::new("game");
+//! # files.insert("story/intro.bin", "Once")?;
+//! # files.insert("story/ending.bin", "Fin")?;
+//! let assets = Assets::builder().mount(files).build()?; // or Assets::open("assets")?
+//!
+//! let intro = assets.load(INTRO)?; // blocks
+//! assert_eq!(intro.read().len(), 4);
+//!
+//! let ending = assets.request::<Bytes>("story/ending.bin", Priority::LOW); // does not
+//! loop {
+//!     assets.update();
+//!     if let Some(ending) = ending.ready() {
+//!         assert_eq!(&ending.read()[..], b"Fin");
+//!         break;
+//!     }
+//! }
+//! # Ok::<(), sutler::Error>(())
+//! ```
+//!
+//! Start at [`Assets`]. To load a type of your own, see [`Kind`]; to add a format to a kind that
+//! exists, see [`Builder::format`].
+
+mod kinds;
+mod runtime;
+
+pub use kinds::*;
+pub use runtime::*;
+pub use sutler_vfs as vfs;
+#[cfg(feature = "embed")]
+pub use sutler_vfs::embed;
+pub use sutler_vfs::{Buffer, BufferMut, Pool};

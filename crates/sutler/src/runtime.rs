@@ -1,0 +1,41 @@
+//! The runtime, which knows no file format.
+//!
+//! Data flows one way: a `descriptor` finds its slot in the `cache`, the `scheduler` gives the
+//! slot a turn, `loading` makes its value, and the handles here lend that to the game.
+
+mod asset;
+mod assets;
+mod builder;
+mod cache;
+mod descriptor;
+mod error;
+mod events;
+mod facts;
+mod group;
+mod info;
+mod key;
+mod kind;
+mod loading;
+mod manager;
+mod priority;
+mod request;
+mod scheduler;
+mod selection;
+mod status;
+mod sync;
+
+pub use asset::{Asset, Ref};
+pub use assets::Assets;
+pub use builder::Builder;
+pub use error::{Error, ErrorKind, LoadResult, Result};
+pub use events::{Event, Subscription};
+pub use facts::{Fact, Facts, Picture};
+pub use group::{Group, Progress};
+pub use info::{AssetId, Dependency, Info, Relation};
+pub use key::{AnyKey, AsKey, Key};
+pub use kind::Kind;
+pub use loading::{Context, Next};
+pub use priority::Priority;
+pub use request::Request;
+pub use selection::Selection;
+pub use status::Status;

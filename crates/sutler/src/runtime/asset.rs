@@ -1,0 +1,103 @@
+//! The handle on a loaded asset.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::cache::{Claim, Slot, Typed};
+use crate::{AssetId, Info, Key, Kind};
+
+/// A counted claim on a loaded asset. It always has a value, even after its manager is dropped.
+///
+/// Clones share the asset, and compare equal. When the last is dropped the asset is
+/// [cached](crate::Status::Cached).
+pub struct Asset<T: Kind> {
+    pub(super) claim: Claim<Typed<T>>,
+}
+
+impl<T: Kind> Asset<T> {
+    pub(super) fn new(claim: Claim<Typed<T>>) -> Self {
+        Self { claim }
+    }
+
+    /// Borrows the value, without a lock or an allocation.
+    ///
+    /// If the asset is replaced meanwhile, the borrow keeps the old value and delays no one.
+    #[inline]
+    pub fn read(&self) -> Ref<'_, T> {
+        Ref { value: self.claim.value.load(), asset: PhantomData }
+    }
+
+    /// The value as it is now, to keep or to send elsewhere. It does not follow replacements,
+    /// and does not count as a holder.
+    pub fn snapshot(&self) -> Arc<T> {
+        self.claim.value.load_full().expect(HAS_VALUE)
+    }
+
+    /// What tells it from every other asset.
+    pub fn id(&self) -> AssetId {
+        self.claim.head().id
+    }
+
+    /// A key that names it.
+    pub fn key(&self) -> Key<T> {
+        Key::from(&*self.claim.head().descriptor)
+    }
+
+    /// Its kind, path, size, status and dependencies.
+    pub fn info(&self) -> Info {
+        Info::new(self.claim.slot())
+    }
+}
+
+const HAS_VALUE: &str = "a held asset keeps its value";
+
+impl<T: Kind> Clone for Asset<T> {
+    fn clone(&self) -> Self {
+        Self::new(self.claim.clone())
+    }
+}
+
+impl<T: Kind> PartialEq for Asset<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.id() == other.id()
+    }
+}
+
+impl<T: Kind> Eq for Asset<T> {}
+
+impl<T: Kind> Hash for Asset<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.id().hash(state);
+    }
+}
+
+impl<T: Kind> fmt::Debug for Asset<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Asset").field(&self.info()).finish()
+    }
+}
+
+/// A borrow of an [`Asset`]'s value. Keep it briefly; to keep a value, take a
+/// [snapshot](Asset::snapshot).
+pub struct Ref<'a, T> {
+    value: arc_swap::Guard<Option<Arc<T>>>,
+    asset: PhantomData<&'a T>,
+}
+
+impl<T> Deref for Ref<'_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        self.value.as_deref().expect(HAS_VALUE)
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Ref<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}

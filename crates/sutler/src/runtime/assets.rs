@@ -1,0 +1,278 @@
+//! The manager as a game sees it.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, OnceLock, TryLockError};
+
+use super::cache::Value;
+use super::descriptor::Descriptor;
+use super::kind::Class;
+use super::manager::Manager;
+use super::scheduler;
+use super::sync::Instant;
+use super::sync::thread::{self, JoinHandle};
+use crate::vfs::Tree;
+use crate::{
+    AnyKey, AsKey, Asset, Builder, Error, ErrorKind, Event, Group, Info, Kind, Priority, Request,
+    Result, Selection, Status, Subscription,
+};
+
+/// Room for nested loaders and recursive parsers; only what is touched takes memory.
+const WORKER_STACK: usize = 8 << 20;
+
+static GLOBAL: OnceLock<Assets> = OnceLock::new();
+
+/// A manager: it finds, loads and shares assets. One descriptor gives one object.
+///
+/// | To load | Call |
+/// |---|---|
+/// | now, blocking | [`load`](Self::load) |
+/// | in the background | [`request`](Self::request), [`group`](Self::group) |
+/// | in async code | `request(…).await` |
+/// | by asking every frame | [`get`](Self::get) |
+///
+/// Clones share the manager, and any thread can use one. Dropping the last fails the loads in
+/// flight with [`ErrorKind::ShutDown`] and waits for running loaders to return. Held assets stay
+/// valid.
+#[derive(Clone)]
+pub struct Assets(Arc<Owner>);
+
+struct Owner {
+    manager: Arc<Manager>,
+    workers: Vec<JoinHandle<()>>,
+    /// Held during `update()`, so that events arrive in order.
+    updating: Mutex<()>,
+}
+
+impl Assets {
+    /// A manager with the default settings, on one folder.
+    pub fn open(source: impl Into<PathBuf>) -> Result<Self> {
+        Self::builder().source(source).build()
+    }
+
+    /// Starts setting up a manager, which knows the built-in kinds.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    pub(super) fn start(manager: Manager) -> Result<Self> {
+        let mut owner =
+            Owner { manager: Arc::new(manager), workers: Vec::new(), updating: Mutex::default() };
+        for number in 1..=owner.manager.threads {
+            let manager = owner.manager.clone();
+            let worker =
+                thread::Builder::new().name(format!("sutler-{number}")).stack_size(WORKER_STACK);
+            let worker = worker.spawn(move || scheduler::work(&manager));
+            let failed =
+                |cause| Error::new(ErrorKind::Io, format!("cannot start worker {number}: {cause}"));
+            owner.workers.push(worker.map_err(failed)?);
+        }
+        Ok(Self(Arc::new(owner)))
+    }
+
+    /// Loads an asset and blocks until it is ready.
+    ///
+    /// The load and its dependencies go ahead of all others, and this thread works on them and on
+    /// nothing else. It needs no [`update`](Self::update).
+    #[inline]
+    pub fn load<T: Kind>(&self, key: impl AsKey<T>) -> Result<Asset<T>> {
+        let (claim, before) = self.0.manager.claim(key.descriptor());
+        if !before.is_loaded() {
+            self.0.manager.lock().block_on(&claim.slot())?;
+        }
+        Ok(Asset::new(claim))
+    }
+
+    /// Starts loading an asset in the background. This does no I/O.
+    pub fn request<T: Kind>(&self, key: impl AsKey<T>, priority: Priority) -> Request<T> {
+        Request::new(self.0.manager.claim(key.descriptor()).0, priority)
+    }
+
+    /// The asset if it is ready, for calling every frame.
+    ///
+    /// If it is not, it starts loading at [`Priority::NORMAL`], and goes on with no holder. If it
+    /// fails, that is logged once and this stays `None`.
+    #[inline]
+    pub fn get<T: Kind>(&self, key: impl AsKey<T>) -> Option<Asset<T>> {
+        let (claim, before) = self.0.manager.claim(key.descriptor());
+        if !before.is_done() {
+            self.0.manager.lock().detach(&claim.slot(), Priority::NORMAL.into());
+        }
+        before.is_loaded().then(|| Asset::new(claim))
+    }
+
+    /// Starts loading a glob's files, a list of keys or any [`Selection`]. This does no I/O.
+    pub fn group(&self, selection: impl Into<Selection>) -> Group {
+        Group::new(&self.0.manager, selection.into())
+    }
+
+    /// Puts an asset made in code under a descriptor, where anything can then ask for it.
+    ///
+    /// It replaces a value, a failure or a load in flight, and every holder sees it. Nothing could
+    /// load it again, so [`clean_up`](Self::clean_up) leaves it; [`unload`](Self::unload) frees it.
+    pub fn insert<T: Kind>(&self, key: impl AsKey<T>, value: T) -> Result<Asset<T>> {
+        let text = key.descriptor();
+        let fault = match Descriptor::parse(text) {
+            Ok(descriptor) => descriptor.body.is_empty().then(|| "the key is empty".to_owned()),
+            Err(cause) => Some(format!("malformed descriptor: {cause}")),
+        };
+        if let Some(cause) = fault {
+            return Err(Error::new(
+                ErrorKind::BadDescriptor,
+                format!("cannot insert \"{text}\": {cause}"),
+            ));
+        }
+        let value = Value::new(value);
+        let (claim, _) = self.0.manager.claim(text);
+        self.0.manager.lock().insert(&claim.slot(), value);
+        Ok(Asset::new(claim))
+    }
+
+    /// Runs observers and callbacks and, with no workers, loads. Call it once a frame.
+    ///
+    /// It starts nothing new after the [time slice](Builder::time_slice); the rest waits for the
+    /// next call. A call during another one does nothing.
+    pub fn update(&self) {
+        let updating = self.0.updating.try_lock();
+        if matches!(updating, Err(TryLockError::WouldBlock)) {
+            return;
+        }
+        let manager = &self.0.manager;
+        let deadline = Instant::now() + manager.time_slice;
+        if manager.threads == 0 {
+            // Earlier news goes first, so that endless loading cannot starve it.
+            manager.deliver(deadline);
+            let mut locked = manager.lock();
+            while locked.run_next(Some(deadline)) && Instant::now() < deadline {}
+        }
+        manager.deliver(deadline);
+    }
+
+    /// Calls `observer` in [`update`](Self::update) with every change of status from now on, in
+    /// order. Events wait in memory until then.
+    pub fn observe(&self, observer: impl FnMut(&Event) + Send + 'static) -> Subscription {
+        self.0.manager.observe(observer)
+    }
+
+    /// Where an asset stands, without loading it.
+    pub fn status<T: Kind>(&self, key: impl AsKey<T>) -> Status {
+        self.info(key).map_or(Status::Unloaded, |info| info.status())
+    }
+
+    /// All about an asset, without loading it. `None` if it is unloaded.
+    pub fn info<T: Kind>(&self, key: impl AsKey<T>) -> Option<Info> {
+        self.0.manager.table.find(Class::of::<T>(), key.descriptor()).map(Info::new)
+    }
+
+    /// Every asset that is in memory, in flight or failed, oldest first.
+    pub fn list(&self) -> Vec<Info> {
+        self.0.manager.table.select(|_| true).into_iter().map(Info::new).collect()
+    }
+
+    /// Frees one asset, or forgets its failure, and says whether it did. A held asset is left.
+    pub fn unload<T: Kind>(&self, key: impl AsKey<T>) -> bool {
+        let slot = self.0.manager.table.find(Class::of::<T>(), key.descriptor());
+        slot.is_some_and(|slot| self.0.manager.lock().unload(&slot))
+    }
+
+    /// Frees every cached asset, then those that only they held, and returns how many. It also
+    /// forgets the failures that no request holds. A worker does the actual freeing.
+    pub fn clean_up(&self) -> usize {
+        let manager = &self.0.manager;
+        let mut freed = 0;
+        loop {
+            let before = freed;
+            for slot in manager
+                .table
+                .select(|head| head.word.see().is_done() && !head.word.see().is_claimed())
+            {
+                let mut locked = manager.lock();
+                let was_loaded = slot.head().word.see().is_loaded();
+                freed += usize::from(
+                    !slot.head().inserted.load(Relaxed) && locked.unload(&slot) && was_loaded,
+                );
+            }
+            if freed == before {
+                manager.lock().trim_pool();
+                return freed;
+            }
+        }
+    }
+
+    /// Forgets an asset's failure, and those of the dependencies that caused it. It loads again:
+    /// at once if a request holds it, or else when it is next asked for.
+    /// Returns whether it had failed.
+    pub fn retry<T: Kind>(&self, key: impl AsKey<T>) -> bool {
+        let slot = self.0.manager.table.find(Class::of::<T>(), key.descriptor());
+        slot.is_some_and(|slot| self.0.manager.lock().retry(&slot))
+    }
+
+    /// [Retries](Self::retry) every failed asset, and returns how many there were.
+    pub fn retry_all(&self) -> usize {
+        let failed = self.0.manager.table.select(|head| head.status() == Status::Failed);
+        let mut locked = self.0.manager.lock();
+        failed.iter().for_each(|slot| _ = locked.retry(slot));
+        failed.len()
+    }
+
+    /// The merged tree of files that it loads from.
+    pub fn files(&self) -> &Tree {
+        &self.0.manager.tree
+    }
+
+    /// The names of the [registered](Builder::kind) kinds.
+    pub fn kinds(&self) -> impl Iterator<Item = &'static str> {
+        self.0.manager.loaders.classes().iter().map(|class| class.name)
+    }
+
+    /// A key for a tool that has only strings: of the named kind or, with none, of the kind that
+    /// the descriptor's extension says. `None` if there is no such kind.
+    pub fn any_key(&self, descriptor: &str, kind: Option<&str>) -> Option<AnyKey> {
+        let loaders = &self.0.manager.loaders;
+        let class = match kind {
+            Some(name) => *loaders
+                .classes()
+                .iter()
+                .rfind(|class| class.name.eq_ignore_ascii_case(name.trim_ascii()))?,
+            None => {
+                let ends = descriptor
+                    .match_indices(['#', '@', '{', ';'])
+                    .map(|(end, _)| end)
+                    .chain([descriptor.len()]);
+                ends.rev().find_map(|end| loaders.class_of(&descriptor[..end]))?
+            }
+        };
+        Some(AnyKey { class, text: descriptor.to_owned().into() })
+    }
+
+    /// Makes this the process's global manager, for good. Fails, and gives it back, if there
+    /// is one already. Nothing in Sutler needs one.
+    pub fn into_global(self) -> std::result::Result<&'static Self, Self> {
+        GLOBAL.set(self).map(|()| GLOBAL.wait())
+    }
+
+    /// The [global](Self::into_global) manager, if there is one.
+    pub fn global() -> Option<&'static Self> {
+        GLOBAL.get()
+    }
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.manager.lock().close();
+        self.manager.drop_observers();
+        // A loader may have owned the last handle, and a worker cannot wait for itself.
+        let here = thread::current().id();
+        if self.workers.iter().all(|worker| worker.thread().id() != here) {
+            self.workers.drain(..).for_each(|worker| _ = worker.join());
+        }
+        self.manager.table.clear();
+    }
+}
+
+impl fmt::Debug for Assets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Assets").field("files", self.files()).finish_non_exhaustive()
+    }
+}

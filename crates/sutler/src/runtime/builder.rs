@@ -1,0 +1,195 @@
+//! Sets up a manager.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::cache::Table;
+use super::kind::Class;
+use super::loading::Loaders;
+use super::manager::Manager;
+use crate::vfs::{self, Library, Path, Tree};
+use crate::{Assets, Context, Kind, LoadResult, Next, Pool, Result};
+
+/// The most workers that a manager starts unless told. Each has at most one file open.
+const MAX_DEFAULT_THREADS: usize = 32;
+
+type Mounting = Box<dyn FnOnce(&Tree) -> vfs::Result<()> + Send>;
+
+/// The settings, libraries and loaders of a manager to be. See [`Assets::builder`].
+#[must_use]
+pub struct Builder {
+    mounts: Vec<Mounting>,
+    loaders: Loaders,
+    threads: usize,
+    time_slice: Duration,
+    size_limit: u64,
+}
+
+impl Builder {
+    /// A builder that knows no kinds.
+    pub(crate) fn bare() -> Self {
+        let threads = match std::thread::available_parallelism() {
+            _ if cfg!(target_family = "wasm") => 0,
+            cores => cores.map_or(1, |cores| cores.get() - 1).clamp(1, MAX_DEFAULT_THREADS),
+        };
+        let time_slice = Duration::from_millis(2);
+        Self {
+            mounts: Vec::new(),
+            loaders: Loaders::default(),
+            threads,
+            time_slice,
+            size_limit: Pool::DEFAULT_LIMIT,
+        }
+    }
+
+    /// Mounts the folder at `source`. Later mounts hide earlier ones.
+    pub fn source(mut self, source: impl Into<PathBuf>) -> Self {
+        let source = source.into();
+        self.mounts.push(Box::new(|tree| tree.mount_source(source)));
+        self
+    }
+
+    /// Mounts any library. Later mounts hide earlier ones.
+    pub fn mount(mut self, library: impl Library) -> Self {
+        self.mounts.push(Box::new(|tree| {
+            tree.mount(library);
+            Ok(())
+        }));
+        self
+    }
+
+    /// The number of workers. The default is one for each core but the game's, from 1 to 32.
+    ///
+    /// With none, which is the default in a browser, loads run only inside [`Assets::update`], a
+    /// blocking load or an `.await`.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = threads;
+        self
+    }
+
+    /// How long one [`Assets::update`] goes on starting callbacks and, with no workers, loads.
+    /// The default is 2 ms. Whatever it is, each call makes some progress.
+    pub fn time_slice(mut self, time_slice: Duration) -> Self {
+        // Longer is for ever, and would overflow a deadline.
+        self.time_slice = time_slice.min(Duration::from_secs(1 << 24));
+        self
+    }
+
+    /// The most bytes that one file or one decoded asset may take. The default is 2 GiB.
+    pub fn size_limit(mut self, bytes: u64) -> Self {
+        self.size_limit = bytes;
+        self
+    }
+
+    /// Makes kind `T` known to globs and tools, as the default for its
+    /// [extensions](Kind::EXTENSIONS). Loading by key needs no registration.
+    pub fn kind<T: Kind>(mut self) -> Self {
+        self.loaders.add_class(Class::of::<T>(), T::EXTENSIONS);
+        self
+    }
+
+    /// Loads `T` from files with these extensions, and from their parts (`file.ext#part`).
+    /// Every kind that is made from `T` then reads the format too.
+    ///
+    /// ```
+    /// # use sutler::{Assets, Bytes, vfs::Memory};
+    /// # let files = Memory::new("game");
+    /// # files.insert("secret.rev", "cba")?;
+    /// let assets = Assets::builder()
+    ///     .mount(files)
+    ///     .format(&["rev"], |context| {
+    ///         let reversed: Vec<u8> = context.read()?.iter().rev().copied().collect();
+    ///         Ok(Bytes::new(reversed))
+    ///     })
+    ///     .build()?;
+    /// assert_eq!(&assets.load::<Bytes>("secret.rev")?.read()[..], b"abc");
+    /// # Ok::<(), sutler::Error>(())
+    /// ```
+    pub fn format<T: Kind>(
+        mut self,
+        extensions: &[&str],
+        load: impl Fn(&mut Context<'_>) -> LoadResult<T> + Send + Sync + 'static,
+    ) -> Self {
+        self.loaders.add_class(Class::of::<T>(), extensions);
+        let ours: Vec<_> =
+            extensions.iter().map(|extension| Loaders::fold_extension(extension)).collect();
+        let is_ours = move |name: &str| {
+            Loaders::extensions(&Path::fold(name)).any(|end| ours.iter().any(|our| our == end))
+        };
+        self.wrap(move |context, next| {
+            let body = context.body();
+            let has_part = || body.match_indices(['#', '@']).any(|(end, _)| is_ours(&body[..end]));
+            if is_ours(body) || (has_part() && !context.exists(body)) {
+                load(context)
+            } else {
+                next.load(context)
+            }
+        })
+    }
+
+    /// Makes `T` with no file, for bodies such as `checker:64`. The loader is given what follows
+    /// the colon.
+    pub fn procedural<T: Kind>(
+        self,
+        name: &str,
+        make: impl Fn(&mut Context<'_>, &str) -> LoadResult<T> + Send + Sync + 'static,
+    ) -> Self {
+        let name = Path::fold(name.trim_end_matches(':')).into_owned();
+        self.wrap(move |context, next| match context.body().split_once(':') {
+            Some((prefix, rest))
+                if Path::fold(prefix) == name && !context.exists(context.body()) =>
+            {
+                make(context, rest.trim_ascii())
+            }
+            _ => next.load(context),
+        })
+    }
+
+    /// Puts a loader in front of all those for `T` so far. It can call the next and change the
+    /// result, or look at the flags or the content and make the asset itself.
+    ///
+    /// ```
+    /// # use sutler::{Assets, Bytes, vfs::Memory};
+    /// # let files = Memory::new("game");
+    /// # files.insert("name.bin", "tux")?;
+    /// let assets = Assets::builder()
+    ///     .mount(files)
+    ///     .wrap::<Bytes>(|context, next| {
+    ///         let bytes = next.load(context)?;
+    ///         let shout = context.flag("Shout").is_some();
+    ///         Ok(if shout { Bytes::new(bytes.to_ascii_uppercase()) } else { bytes })
+    ///     })
+    ///     .build()?;
+    /// assert_eq!(&assets.load::<Bytes>("name.bin{Shout}")?.read()[..], b"TUX");
+    /// # Ok::<(), sutler::Error>(())
+    /// ```
+    pub fn wrap<T: Kind>(
+        mut self,
+        load: impl Fn(&mut Context<'_>, Next<'_, T>) -> LoadResult<T> + Send + Sync + 'static,
+    ) -> Self {
+        self.loaders.add(Box::new(load));
+        self
+    }
+
+    /// Opens the sources and starts the workers.
+    pub fn build(self) -> Result<Assets> {
+        let tree = Tree::with_pool(Pool::with_limit(self.size_limit));
+        self.mounts.into_iter().try_for_each(|mount| mount(&tree))?;
+        Assets::start(Manager {
+            tree,
+            loaders: self.loaders,
+            table: Table::new(),
+            scheduler: Default::default(),
+            observers: Default::default(),
+            threads: self.threads,
+            time_slice: self.time_slice,
+        })
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder").field("threads", &self.threads).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,16 @@
+//! The cache: one slot for each identity, and the claims that keep a slot's value.
+//!
+//! A slot's status and its count of claims share one atomic word. So claiming a loaded asset and
+//! freeing an unclaimed one cannot both succeed, and neither needs the scheduler's lock to decide.
+
+mod claim;
+mod record;
+mod slot;
+mod table;
+mod word;
+
+pub(super) use claim::Claim;
+pub(super) use record::Record;
+pub(super) use slot::{Head, Slot, Typed, Value};
+pub(super) use table::Table;
+pub(super) use word::Seen;

@@ -1,0 +1,189 @@
+//! Why a load failed: the file, the cause and the chain of assets that wanted it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::vfs;
+
+/// A result whose error is Sutler's [`Error`].
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// What a loader returns. Any error will do, so `?` works on a parser's. The runtime adds the
+/// file and the chain, and files an error that is not an [`Error`] under [`ErrorKind::Invalid`].
+pub type LoadResult<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// The sort of failure, for code that reacts to one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// There is no such file or folder.
+    NotFound,
+    /// The key is empty, its descriptor or glob is malformed, or its path leaves the root.
+    BadDescriptor,
+    /// Two files differ only in letter case or Unicode form.
+    Ambiguous,
+    /// The file is empty, cut, damaged or in no format of its kind.
+    Invalid,
+    /// The file did not load as this kind, and its name says that it is another.
+    WrongKind,
+    /// The file is sound, but uses something that this build cannot read.
+    Unsupported,
+    /// The asset is past a limit, or there is no memory for it.
+    TooLarge,
+    /// A library or the operating system failed.
+    Io,
+    /// The asset needs itself.
+    Cycle,
+    /// A loader panicked.
+    Panicked,
+    /// The manager was dropped before the load ended.
+    ShutDown,
+    /// Seen only by loaders: this run will be discarded, so return soon, with anything.
+    Interrupted,
+}
+
+/// A failed load. It is cheap to clone, and prints as a message for people:
+///
+/// ```text
+/// cannot load "levels/forest.dae"
+///   needs "textures/bark.png": no such file in assets/
+///   did you mean "textures/bark_01.png"?
+/// ```
+#[derive(Clone)]
+pub struct Error(Arc<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    cause: String,
+    file: Option<String>,
+    chain: Vec<String>,
+    hint: Option<String>,
+}
+
+impl Error {
+    /// An error with a cause in plain words, which need not name the file.
+    pub fn new(kind: ErrorKind, cause: impl fmt::Display) -> Self {
+        Self(Arc::new(Details {
+            kind,
+            cause: cause.to_string(),
+            file: None,
+            chain: Vec::new(),
+            hint: None,
+        }))
+    }
+
+    /// Names the file at fault, unless one is named already.
+    #[must_use]
+    pub fn in_file(self, file: impl fmt::Display) -> Self {
+        self.edit(|details| _ = details.file.get_or_insert_with(|| file.to_string()))
+    }
+
+    /// Adds a line that suggests a remedy.
+    #[must_use]
+    pub fn with_hint(self, hint: impl fmt::Display) -> Self {
+        self.edit(|details| details.hint = Some(hint.to_string()))
+    }
+
+    /// The sort of failure. A failed dependency's passes up to the assets that needed it.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// What went wrong, without any names.
+    pub fn cause(&self) -> &str {
+        &self.0.cause
+    }
+
+    /// The file at fault, where there is one.
+    pub fn file(&self) -> Option<&str> {
+        self.0.file.as_deref()
+    }
+
+    /// The descriptors from the asset that was asked for down to the one that failed.
+    pub fn chain(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.0.chain.iter().map(String::as_str)
+    }
+
+    /// The suggested remedy, such as the names of similar files.
+    pub fn hint(&self) -> Option<&str> {
+        self.0.hint.as_deref()
+    }
+
+    pub(super) fn wanted_by(self, descriptor: &str) -> Self {
+        self.edit(|details| details.chain.insert(0, descriptor.to_owned()))
+    }
+
+    pub(super) fn with_kind(self, kind: ErrorKind) -> Self {
+        self.edit(|details| details.kind = kind)
+    }
+
+    pub(super) fn from_loader(error: Box<dyn std::error::Error + Send + Sync>) -> Self {
+        let error = match error.downcast::<Self>() {
+            Ok(ours) => return *ours,
+            Err(other) => other,
+        };
+        if let Some(from_file) = error.downcast_ref::<vfs::Error>() {
+            return from_file.clone().into();
+        }
+        let mut cause = error.to_string();
+        for source in std::iter::successors(error.source(), |source| source.source()).take(8) {
+            let source = source.to_string();
+            if !cause.contains(&source) {
+                cause = format!("{cause}: {source}");
+            }
+        }
+        Self::new(ErrorKind::Invalid, cause)
+    }
+
+    fn edit(mut self, change: impl FnOnce(&mut Details)) -> Self {
+        change(Arc::make_mut(&mut self.0));
+        self
+    }
+}
+
+impl From<vfs::Error> for Error {
+    fn from(error: vfs::Error) -> Self {
+        let kind = match error.kind() {
+            vfs::ErrorKind::NotFound => ErrorKind::NotFound,
+            vfs::ErrorKind::BadPath => ErrorKind::BadDescriptor,
+            vfs::ErrorKind::Ambiguous => ErrorKind::Ambiguous,
+            vfs::ErrorKind::TooLarge => ErrorKind::TooLarge,
+            _ => ErrorKind::Io,
+        };
+        Self::new(kind, error.cause())
+            .edit(|details| details.file = error.file().map(str::to_owned))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        /// A chain longer than twice this is printed without its middle.
+        const ENDS: usize = 6;
+
+        let mut names: Vec<&str> = self.chain().chain(self.file()).collect();
+        // A texture, its bitmap and their file often share one name.
+        names.dedup_by(|a, b| vfs::Path::fold(a) == vfs::Path::fold(b));
+        let left_out = names.len().saturating_sub(2 * ENDS);
+        for (place, name) in names.iter().enumerate() {
+            match place {
+                0 if self.0.chain.is_empty() => write!(f, "\"{name}\"")?,
+                0 => write!(f, "cannot load \"{name}\"")?,
+                ENDS if left_out > 0 => write!(f, "\n  … and {left_out} more")?,
+                _ if (ENDS..ENDS + left_out).contains(&place) => {}
+                _ => write!(f, "\n  needs \"{name}\"")?,
+            }
+        }
+        write!(f, "{}{}", if names.is_empty() { "" } else { ": " }, self.0.cause)?;
+        self.hint().map_or(Ok(()), |hint| write!(f, "\n  {hint}"))
+    }
+}
+
+/// The same as `Display`, because this is what `unwrap` and a `main` that fails print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}

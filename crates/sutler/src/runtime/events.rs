@@ -1,0 +1,177 @@
+//! Observers and callbacks. They run only in `update()`, on its thread, with no lock held.
+
+use std::fmt;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::{Arc, Mutex, Weak};
+
+use super::cache::Slot;
+use super::manager::Manager;
+use super::sync::{AtomicBool, Instant, unpoisoned};
+use crate::{Error, Info, Result, Status};
+
+/// A change of one asset's status.
+#[derive(Clone, Debug)]
+pub struct Event {
+    asset: Info,
+    status: Status,
+    error: Option<Error>,
+}
+
+impl Event {
+    pub(super) fn new(slot: &Arc<dyn Slot>, status: Status) -> Self {
+        let asset = Info::new(slot.clone());
+        Self { error: asset.error(), asset, status }
+    }
+
+    /// The asset, as it is by now.
+    pub fn asset(&self) -> &Info {
+        &self.asset
+    }
+
+    /// The status that it changed to.
+    pub fn status(&self) -> Status {
+        self.status
+    }
+
+    /// Why it failed, if that is the change.
+    pub fn error(&self) -> Option<&Error> {
+        self.error.as_ref()
+    }
+}
+
+/// The means to stop an observer or a callback. Dropping it stops nothing.
+pub struct Subscription(Weak<dyn Cancel>);
+
+impl Subscription {
+    /// Drops the observer or callback, which is not called again.
+    pub fn cancel(self) {
+        if let Some(hook) = self.0.upgrade() {
+            hook.cancel();
+        }
+    }
+}
+
+impl fmt::Debug for Subscription {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Subscription").finish_non_exhaustive()
+    }
+}
+
+trait Cancel: Send + Sync {
+    fn cancel(&self);
+}
+
+/// A function of the game's. It is taken out to be called, so it can cancel itself.
+struct Hook<F> {
+    function: Mutex<Option<F>>,
+    cancelled: std::sync::atomic::AtomicBool,
+}
+
+impl<F: Send + 'static> Hook<F> {
+    fn new(function: F) -> (Arc<Self>, Subscription) {
+        let hook = Arc::new(Self { function: Mutex::new(Some(function)), cancelled: false.into() });
+        let subscription = Subscription(Arc::<Self>::downgrade(&hook));
+        (hook, subscription)
+    }
+
+    fn take(&self) -> Option<F> {
+        let function = unpoisoned(self.function.lock()).take();
+        function.filter(|_| !self.cancelled.load(SeqCst))
+    }
+}
+
+impl<F: Send + 'static> Cancel for Hook<F> {
+    fn cancel(&self) {
+        self.cancelled.store(true, SeqCst);
+        self.take();
+    }
+}
+
+type OnDone = Box<dyn FnOnce(Result<()>) + Send>;
+type OnChange = Box<dyn FnMut(&Event) + Send>;
+
+/// One request's completion callback.
+pub(super) struct Callback(Arc<Hook<OnDone>>);
+
+impl Callback {
+    pub(super) fn new(function: impl FnOnce(Result<()>) + Send + 'static) -> (Self, Subscription) {
+        let (hook, subscription) = Hook::<OnDone>::new(Box::new(function));
+        (Self(hook), subscription)
+    }
+}
+
+/// Something for `update()` to tell the game.
+pub(super) enum Notice {
+    Changed(Event),
+    Done(Callback, Result<()>),
+}
+
+#[derive(Default)]
+pub(super) struct Observers {
+    /// While this is false, no events are made, and holding or releasing takes no lock.
+    pub(super) any: AtomicBool,
+    /// Changed only under the scheduler's lock, together with `any`.
+    hooks: arc_swap::ArcSwap<Vec<Arc<Hook<OnChange>>>>,
+}
+
+impl Manager {
+    pub(super) fn observe(&self, observer: impl FnMut(&Event) + Send + 'static) -> Subscription {
+        let (hook, subscription) = Hook::<OnChange>::new(Box::new(observer));
+        let _locked = self.lock();
+        let hooks = self.observers.hooks.load().iter().cloned().chain([hook]).collect();
+        self.observers.hooks.store(Arc::new(hooks));
+        if !self.observers.any.swap(true, SeqCst) {
+            // No one has kept this up to date.
+            self.table.select(|head| {
+                head.reported.store(head.status() as u8, Relaxed);
+                false
+            });
+        }
+        subscription
+    }
+
+    /// Tells the game what had happened when this began, until `deadline`; at least one thing.
+    pub(super) fn deliver(&self, deadline: Instant) {
+        self.retain_observers(|hook| !hook.cancelled.load(SeqCst));
+        let waiting = self.lock().notices.len();
+        for _ in 0..waiting {
+            let notice = self.lock().notices.pop_front();
+            match notice {
+                Some(Notice::Changed(event)) => {
+                    for hook in self.observers.hooks.load_full().iter() {
+                        if let Some(mut observer) = hook.take() {
+                            observer(&event);
+                            *unpoisoned(hook.function.lock()) = Some(observer);
+                        }
+                    }
+                }
+                Some(Notice::Done(Callback(hook), outcome)) => {
+                    if let Some(callback) = hook.take() {
+                        callback(outcome);
+                    }
+                }
+                None => break,
+            }
+            if Instant::now() >= deadline {
+                break;
+            }
+        }
+    }
+
+    pub(super) fn drop_observers(&self) {
+        self.retain_observers(|_| false);
+    }
+
+    fn retain_observers(&self, keep: impl Fn(&Hook<OnChange>) -> bool) {
+        if self.observers.hooks.load().iter().all(|hook| keep(hook)) {
+            return;
+        }
+        let locked = self.lock();
+        let kept: Vec<_> =
+            self.observers.hooks.load().iter().filter(|hook| keep(hook)).cloned().collect();
+        self.observers.any.store(!kept.is_empty(), SeqCst);
+        let old = self.observers.hooks.swap(Arc::new(kept));
+        drop(locked);
+        drop(old);
+    }
+}

@@ -1,0 +1,147 @@
+//! What any asset tells about itself, whatever its kind.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use super::cache::Slot;
+use crate::vfs::{Mount, Path};
+use crate::{AnyKey, Error, Facts, Picture, Status};
+
+/// A number that no other asset in the process has. An asset that is unloaded and asked for again
+/// gets a new one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AssetId(u64);
+
+impl AssetId {
+    pub(super) fn next() -> Self {
+        static LAST: AtomicU64 = AtomicU64::new(0);
+        Self(LAST.fetch_add(1, Relaxed) + 1)
+    }
+
+    /// The number, which is never zero.
+    pub fn get(self) -> u64 {
+        self.0
+    }
+}
+
+/// A live view of one asset of any kind. It is not a holder.
+#[derive(Clone)]
+pub struct Info(Arc<dyn Slot>);
+
+impl Info {
+    pub(super) fn new(slot: Arc<dyn Slot>) -> Self {
+        Self(slot)
+    }
+
+    /// What tells it from every other asset.
+    pub fn id(&self) -> AssetId {
+        self.0.head().id
+    }
+
+    /// The [name](crate::Kind::NAME) of its kind.
+    pub fn kind(&self) -> &'static str {
+        self.0.head().class.name
+    }
+
+    /// Its descriptor, with paths resolved and flags sorted.
+    pub fn descriptor(&self) -> &str {
+        &self.0.head().descriptor
+    }
+
+    /// Where it stands now.
+    pub fn status(&self) -> Status {
+        self.0.head().status()
+    }
+
+    /// The [bytes](crate::Kind::size) that it holds: none unless it is loaded.
+    pub fn size(&self) -> u64 {
+        self.0.head().size.load(Relaxed) as u64
+    }
+
+    /// The file that it was made from, as its library spells it: the first that it read, or else
+    /// that of the first asset it consumed. One made in code or from no file has none.
+    pub fn path(&self) -> Option<Path> {
+        self.source().map(|(path, _)| path)
+    }
+
+    /// The mount that served its [file](Self::path).
+    pub fn mount(&self) -> Option<Mount> {
+        self.source().map(|(_, mount)| mount)
+    }
+
+    /// Why it failed, if it has.
+    pub fn error(&self) -> Option<Error> {
+        self.0.head().outcome()?.err()
+    }
+
+    /// The other assets that its loader asked for, in order, whether or not they loaded.
+    pub fn dependencies(&self) -> Vec<Dependency> {
+        let mut seen = foldhash::HashSet::default();
+        let mut dependencies = self.0.head().record().dependencies().to_vec();
+        dependencies.retain(|dependency| seen.insert(dependency.clone()));
+        dependencies
+    }
+
+    /// How long its own loader ran, without the time that it waited for other assets.
+    pub fn load_time(&self) -> Duration {
+        Duration::from_micros(self.0.head().load_micros.load(Relaxed).into())
+    }
+
+    /// What its kind [says](crate::Kind::describe) about it, if it is loaded. This can be slow.
+    pub fn facts(&self) -> Facts {
+        self.0.facts()
+    }
+
+    /// A [picture](crate::Kind::preview) of it, if it is loaded and its kind has one.
+    pub fn preview(&self) -> Option<Picture> {
+        self.0.preview()
+    }
+
+    pub(super) fn source(&self) -> Option<(Path, Mount)> {
+        self.0.head().record().source(self.descriptor())
+    }
+}
+
+impl fmt::Debug for Info {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {:?}: {:?}", self.kind(), self.descriptor(), self.status())
+    }
+}
+
+/// How one asset depends on another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Relation {
+    /// It was [made from](crate::Context::consume) the other, and does not keep it.
+    Consumes,
+    /// It [keeps](crate::Context::hold) the other loaded.
+    Holds,
+    /// It only [refers to](crate::Context::name) the other.
+    Names,
+}
+
+/// An asset that another one's loader asked for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Dependency {
+    relation: Relation,
+    key: AnyKey,
+}
+
+impl Dependency {
+    pub(super) fn new(relation: Relation, key: AnyKey) -> Self {
+        Self { relation, key }
+    }
+
+    /// How it is depended on.
+    pub fn relation(&self) -> Relation {
+        self.relation
+    }
+
+    /// Its kind and descriptor.
+    pub fn key(&self) -> &AnyKey {
+        &self.key
+    }
+}

@@ -1,0 +1,94 @@
+//! One run of an asset's loaders, from its descriptor to a value or a finished error.
+
+mod context;
+mod loaders;
+mod search;
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+pub use context::Context;
+pub(super) use loaders::Loaders;
+pub use loaders::Next;
+
+use super::cache::{Head, Record, Slot};
+use super::descriptor::Descriptor;
+use super::scheduler::{Ending, JobId};
+use crate::vfs::File;
+use crate::{Error, ErrorKind, LoadResult, Result};
+
+/// Runs a slot's loaders. Whatever they do, this returns.
+pub(super) fn run(slot: &dyn Slot, job: JobId) -> Ending {
+    let head = slot.head();
+    let mut context = Context::new(head, job);
+    let attempt = || -> LoadResult<_> {
+        if !head.is_group {
+            context.descriptor = parse(&mut context, &head.descriptor)?;
+        }
+        slot.load(&mut context)
+    };
+    // Even a loader's error has code of the user's in it, so it is read in here too.
+    let result = catch_unwind(AssertUnwindSafe(|| { attempt }().map_err(Error::from_loader)));
+    let Context { files, dependencies, consumed_source, .. } = context;
+    let (value, error) = match result.unwrap_or_else(|panic| Err(panicked(head, &*panic))) {
+        Ok(value) => (Some(value), None),
+        Err(error) => (None, Some(explain(head, &files, error).wanted_by(&head.descriptor))),
+    };
+    let source = files.first().map(|file| (file.path(), file.mount()));
+    let source = source.or(consumed_source.as_ref().map(|(path, mount)| (path, mount)));
+    Ending { value, record: Record::new(&head.descriptor, source, dependencies, error) }
+}
+
+fn parse<'a>(context: &mut Context<'_>, text: &'a str) -> Result<Descriptor<'a>> {
+    if text.is_empty() {
+        return Err(Error::new(ErrorKind::BadDescriptor, "the key is empty"));
+    }
+    let whole = Descriptor { body: text, flags: Vec::new() };
+    if text.len() <= super::descriptor::MAX_LEN
+        && (!text.contains(['{', '}']) || context.exists(text))
+    {
+        return Ok(whole);
+    }
+    Descriptor::parse(text).map_err(|cause| {
+        Error::new(ErrorKind::BadDescriptor, format!("malformed descriptor: {cause}"))
+    })
+}
+
+fn panicked(head: &Head, panic: &(dyn Any + Send)) -> Error {
+    let message = panic
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or_else(|| panic.downcast_ref().copied());
+    let cause =
+        format!("the {} loader panicked: {}", head.class.name, message.unwrap_or("no message"));
+    Error::new(ErrorKind::Panicked, cause)
+}
+
+/// Adds what the runtime knows to an error that arose in this asset's own loader.
+fn explain(head: &Head, files: &[File], error: Error) -> Error {
+    if error.chain().len() > 0 {
+        return error;
+    }
+    match (error.kind(), files) {
+        (ErrorKind::NotFound, _) if error.hint().is_none() => {
+            search::suggest(&head.manager.tree, error)
+        }
+        (ErrorKind::Invalid, [file]) => {
+            let error = error.in_file(file.path());
+            match head.manager.loaders.other_class_of(file.path().name(), head.class) {
+                Some(usual) => {
+                    let hint = format!(
+                        "it was asked for as kind {}, but its name says {}",
+                        head.class.name, usual.name
+                    );
+                    error.with_kind(ErrorKind::WrongKind).with_hint(hint)
+                }
+                None => error,
+            }
+        }
+        (ErrorKind::Unsupported | ErrorKind::TooLarge | ErrorKind::Panicked, [file]) => {
+            error.in_file(file.path())
+        }
+        _ => error,
+    }
+}

@@ -1,0 +1,105 @@
+//! A manager's kinds, and the loaders that stand in front of each kind's own.
+
+use std::any::{Any, TypeId};
+use std::fmt;
+
+use crate::runtime::kind::Class;
+use crate::vfs::Path;
+use crate::{Context, Kind, LoadResult};
+
+type Loader<T> = Box<dyn Fn(&mut Context<'_>, Next<'_, T>) -> LoadResult<T> + Send + Sync>;
+
+#[derive(Default)]
+pub(in crate::runtime) struct Loaders {
+    /// For each kind `T`, a `Vec<Loader<T>>` whose last is asked first.
+    by_kind: foldhash::HashMap<TypeId, Box<dyn Any + Send + Sync>>,
+    classes: Vec<&'static Class>,
+    /// The kinds that read each folded extension. The last is its default.
+    by_extension: foldhash::HashMap<String, Vec<&'static Class>>,
+}
+
+impl Loaders {
+    pub(in crate::runtime) fn add_class(&mut self, class: &'static Class, extensions: &[&str]) {
+        if !self.classes.contains(&class) {
+            self.classes.push(class);
+        }
+        for extension in extensions {
+            self.by_extension.entry(Self::fold_extension(extension)).or_default().push(class);
+        }
+    }
+
+    pub(in crate::runtime) fn add<T: Kind>(&mut self, loader: Loader<T>) {
+        self.add_class(Class::of::<T>(), &[]);
+        let loaders = self
+            .by_kind
+            .entry(TypeId::of::<T>())
+            .or_insert_with(|| Box::new(Vec::<Loader<T>>::new()));
+        loaders.downcast_mut::<Vec<Loader<T>>>().expect("stored by type").push(loader);
+    }
+
+    pub(in crate::runtime) fn chain<T: Kind>(&self) -> Next<'_, T> {
+        let loaders = self
+            .by_kind
+            .get(&TypeId::of::<T>())
+            .and_then(|list| list.downcast_ref::<Vec<Loader<T>>>());
+        Next(loaders.map_or(&[], Vec::as_slice))
+    }
+
+    pub(in crate::runtime) fn classes(&self) -> &[&'static Class] {
+        &self.classes
+    }
+
+    /// The kind that a file of this name loads as, unless another is asked for.
+    pub(in crate::runtime) fn class_of(&self, name: &str) -> Option<&'static Class> {
+        // macOS leaves `._ship.png` beside `ship.png` on other file systems; it is no image.
+        if name.starts_with("._") { None } else { self.readers_of(name).last().copied() }
+    }
+
+    /// The usual kind of a file, if `class` is not among those that read it.
+    pub(super) fn other_class_of(
+        &self,
+        name: &str,
+        class: &'static Class,
+    ) -> Option<&'static Class> {
+        let readers = self.readers_of(name);
+        readers
+            .last()
+            .copied()
+            .filter(|_| !class.extensions.is_empty() && !readers.contains(&class))
+    }
+
+    fn readers_of(&self, name: &str) -> &[&'static Class] {
+        let name = Path::fold(name);
+        let longest =
+            Self::extensions(&name).find_map(|extension| self.by_extension.get(extension));
+        longest.map_or(&[], Vec::as_slice)
+    }
+
+    /// What follows each dot of a name, longest first: `anim.xml`, then `xml`.
+    pub(in crate::runtime) fn extensions(name: &str) -> impl Iterator<Item = &str> {
+        name.match_indices('.').map(|(dot, _)| &name[dot + 1..])
+    }
+
+    pub(in crate::runtime) fn fold_extension(extension: &str) -> String {
+        Path::fold(extension).trim_start_matches(['*', '.']).to_owned()
+    }
+}
+
+/// The loaders behind a [wrapping](crate::Builder::wrap) one, down to the kind's own.
+pub struct Next<'a, T>(&'a [Loader<T>]);
+
+impl<T: Kind> Next<'_, T> {
+    /// Loads the asset as if the wrapping loader were not there.
+    pub fn load(self, context: &mut Context<'_>) -> LoadResult<T> {
+        match self.0.split_last() {
+            Some((loader, behind)) => loader(context, Next(behind)),
+            None => T::load(context),
+        }
+    }
+}
+
+impl<T> fmt::Debug for Next<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Next").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,74 @@
+//! The scheduler: one job for each slot that is queued or loading, all under one lock.
+//!
+//! ```text
+//! Queued → Running → ended (loaded, failed or cancelled)
+//!   ↑         ↓
+//!   └───── Parked     on a slow library, or on dependencies it could not wait for
+//! ```
+//!
+//! A parked job's run was discarded and holds no thread. Its dependencies load on meanwhile.
+
+mod graph;
+mod job;
+mod lifecycle;
+mod locked;
+mod run;
+mod upkeep;
+mod vote;
+mod wait;
+
+use std::collections::{BTreeSet, VecDeque};
+use std::task::Waker;
+
+use job::{Job, Turn};
+pub(super) use job::{JobId, Listener, Pause};
+pub(super) use locked::Locked;
+use run::Frame;
+pub(super) use run::{Ending, work};
+use slab::Slab;
+pub(super) use vote::Vote;
+
+use super::cache::Value;
+use super::events::Notice;
+use super::sync::{Condvar, Mutex};
+
+#[derive(Default)]
+pub(super) struct Scheduler {
+    state: Mutex<State>,
+    /// Idle workers sleep on this.
+    work: Condvar,
+    /// Threads that wait for a job sleep on this.
+    progress: Condvar,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    jobs: Slab<Job>,
+    queue: BTreeSet<Turn>,
+    jobs_made: u64,
+    /// The jobs that are on some thread's stack, in the order they started.
+    frames: Vec<Frame>,
+    /// Values for a worker to free.
+    garbage: VecDeque<Value>,
+    /// What the next `update()` will tell the game.
+    pub(super) notices: VecDeque<Notice>,
+    idle_workers: usize,
+    /// Workers that have been told to wake, and have not yet.
+    wake_ups: usize,
+    /// Threads asleep on `progress`.
+    sleepers: usize,
+    /// With no workers, the futures that found nothing to run.
+    pollers: Vec<Waker>,
+    closed: bool,
+}
+
+impl State {
+    /// The job, unless it has ended.
+    fn job(&self, id: JobId) -> Option<&Job> {
+        self.jobs.get(id.place()).filter(|job| job.id == id)
+    }
+
+    fn job_mut(&mut self, id: JobId) -> Option<&mut Job> {
+        self.jobs.get_mut(id.place()).filter(|job| job.id == id)
+    }
+}

@@ -1,0 +1,186 @@
+//! One load in flight.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+use std::task::Waker;
+
+use tinyvec::TinyVec;
+
+use crate::runtime::cache::Slot;
+use crate::runtime::events::Callback;
+use crate::runtime::group::Tally;
+use crate::{AssetId, Priority};
+
+/// A [`Priority`], or the level above them all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::runtime) struct Level(pub(in crate::runtime) i32);
+
+impl Level {
+    pub(super) const BLOCKING: Self = Self(i32::MAX);
+}
+
+impl From<Priority> for Level {
+    fn from(priority: Priority) -> Self {
+        Self(priority.value().into())
+    }
+}
+
+/// A job's place in the scheduler and a serial number, so that it never names a later job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(in crate::runtime) struct JobId(pub(super) u64);
+
+impl JobId {
+    pub(super) const NONE: Self = Self(u64::MAX);
+    /// Leaves 36 bits for the serial number, which also orders the queue.
+    const PLACE_BITS: u32 = 28;
+
+    pub(super) fn new(place: usize, serial: u64) -> Self {
+        assert!(place < (1 << Self::PLACE_BITS) - 1, "too many loads in flight");
+        Self(serial << Self::PLACE_BITS | place as u64)
+    }
+
+    pub(super) fn place(self) -> usize {
+        (self.0 % (1 << Self::PLACE_BITS)) as usize
+    }
+}
+
+/// A job's position in the queue: by level, then work that a started load needs, then by age.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Turn {
+    pub(super) level: Reverse<Level>,
+    is_new_work: bool,
+    pub(super) job: JobId,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stage {
+    Queued,
+    Running,
+    Parked,
+}
+
+/// Why a run is to be discarded, and so what its job waits for before the next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::runtime) enum Pause {
+    /// Until a library wakes it.
+    Library,
+    /// Until all of its dependencies have ended.
+    Dependencies,
+    /// For nothing: no one wanted it when it asked.
+    Cancelled,
+}
+
+/// Something to do when a job ends.
+pub(in crate::runtime) enum Listener {
+    Future(Waker),
+    Callback(Callback),
+    /// Counts the asset, and this many bytes, towards a group's progress.
+    Group(Arc<Tally>, u64),
+}
+
+pub(super) struct Job {
+    pub(super) id: JobId,
+    pub(super) slot: Arc<dyn Slot>,
+    pub(super) stage: Stage,
+    pub(super) pause: Option<Pause>,
+    /// Whether a library has woken it since its run began.
+    pub(super) woken: bool,
+    /// Whether it goes on with no claim on its slot.
+    pub(super) detached: bool,
+    /// How many loads lay between it and the game's request when it was made.
+    pub(super) depth: u16,
+    /// The highest vote. With none left, it stays as it was.
+    pub(super) level: Level,
+    pub(super) votes: Votes,
+    links: Option<Box<Links>>,
+}
+
+/// What only some jobs have.
+#[derive(Default)]
+pub(super) struct Links {
+    /// Jobs that wait for this one; some may have ended.
+    pub(super) parents: Vec<JobId>,
+    /// Jobs that this one waits for; some may have ended. Each holds one vote at its level.
+    pub(super) children: Vec<JobId>,
+    pub(super) children_in_flight: usize,
+    /// Its dependencies, each with a counted claim and the job last linked, kept across runs.
+    pub(super) kept: foldhash::HashMap<AssetId, (Arc<dyn Slot>, JobId)>,
+    pub(super) listeners: Vec<Listener>,
+}
+
+impl Job {
+    pub(super) fn new(id: JobId, slot: Arc<dyn Slot>, level: Level, depth: u16) -> Self {
+        let (stage, votes) = (Stage::Queued, Votes::default());
+        Self {
+            id,
+            slot,
+            stage,
+            pause: None,
+            woken: false,
+            detached: false,
+            depth,
+            level,
+            votes,
+            links: None,
+        }
+    }
+
+    pub(super) fn turn(&self) -> Turn {
+        Turn { level: Reverse(self.level), is_new_work: self.depth == 0, job: self.id }
+    }
+
+    pub(super) fn is_wanted(&self) -> bool {
+        self.detached || self.slot.head().word.see().is_claimed()
+    }
+
+    /// Whether what it paused for has come.
+    pub(super) fn can_resume(&self) -> bool {
+        match self.pause {
+            Some(Pause::Library) => self.woken,
+            Some(Pause::Dependencies) => {
+                self.links.as_ref().is_none_or(|links| links.children_in_flight == 0)
+            }
+            Some(Pause::Cancelled) | None => true,
+        }
+    }
+
+    pub(super) fn children(&self) -> &[JobId] {
+        self.links.as_ref().map_or(&[], |links| &links.children)
+    }
+
+    pub(super) fn links(&mut self) -> &mut Links {
+        self.links.get_or_insert_default()
+    }
+
+    pub(super) fn existing_links(&mut self) -> Option<&mut Links> {
+        self.links.as_deref_mut()
+    }
+}
+
+/// How many want a job at each level.
+#[derive(Default)]
+pub(super) struct Votes(TinyVec<[(Level, u32); 2]>);
+
+impl Votes {
+    pub(super) fn add(&mut self, level: Level) {
+        match self.0.binary_search_by_key(&level, |&(level, _)| level) {
+            Ok(place) => self.0[place].1 += 1,
+            Err(place) => self.0.insert(place, (level, 1)),
+        }
+    }
+
+    pub(super) fn remove(&mut self, level: Level) {
+        let place = self
+            .0
+            .binary_search_by_key(&level, |&(level, _)| level)
+            .expect("a vote is removed once");
+        self.0[place].1 -= 1;
+        if self.0[place].1 == 0 {
+            self.0.remove(place);
+        }
+    }
+
+    pub(super) fn highest(&self) -> Option<Level> {
+        self.0.last().map(|&(level, _)| level)
+    }
+}

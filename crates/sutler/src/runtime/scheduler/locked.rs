@@ -1,0 +1,132 @@
+//! The scheduler's lock, and the work that has to wait until it is released.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+use std::task::Waker;
+
+use super::State;
+use crate::Error;
+use crate::runtime::cache::{Slot, Value};
+use crate::runtime::manager::Manager;
+use crate::runtime::sync::{Condvar, MutexGuard, unpoisoned};
+
+/// Every change to a job or to a slot's status is a method of this.
+pub(in crate::runtime) struct Locked<'a> {
+    pub(super) manager: &'a Manager,
+    /// `None` only inside [`Self::unlocked`] and [`Self::sleep`].
+    state: Option<MutexGuard<'a, State>>,
+    /// Whether anything happened that a waiter may care about.
+    pub(super) progressed: bool,
+    later: Vec<Later>,
+}
+
+/// Work that may run the user's code, which may take the lock.
+pub(super) enum Later {
+    Wake(Waker),
+    Log(Error),
+    DropValue(#[expect(dead_code, reason = "kept only to be dropped")] Value),
+    DropSlot(#[expect(dead_code, reason = "kept only to be dropped")] Arc<dyn Slot>),
+    Drop(#[expect(dead_code, reason = "kept only to be dropped")] Box<dyn Send>),
+}
+
+impl<'a> Locked<'a> {
+    pub(in crate::runtime) fn new(manager: &'a Manager) -> Self {
+        let state = Some(unpoisoned(manager.scheduler.state.lock()));
+        Self { manager, state, progressed: false, later: Vec::new() }
+    }
+
+    pub(super) fn later(&mut self, work: Later) {
+        self.later.push(work);
+    }
+
+    /// Runs `work` with the lock released.
+    pub(in crate::runtime) fn unlocked<R>(&mut self, work: impl FnOnce() -> R) -> R {
+        self.unlock();
+        let result = work();
+        self.state = Some(unpoisoned(self.manager.scheduler.state.lock()));
+        result
+    }
+
+    /// Sleeps until some job may have changed. It can return early, so check again.
+    pub(super) fn await_progress(&mut self) {
+        if self.owes_anything() {
+            return self.unlocked(|| ());
+        }
+        self.sleepers += 1;
+        self.sleep(&self.manager.scheduler.progress);
+        self.sleepers -= 1;
+    }
+
+    /// Sleeps until there may be work for a worker. It can return early, so check again.
+    pub(super) fn await_work(&mut self) {
+        if self.owes_anything() {
+            return self.unlocked(|| ());
+        }
+        self.idle_workers += 1;
+        while self.wake_ups == 0 {
+            self.sleep(&self.manager.scheduler.work);
+        }
+        self.wake_ups -= 1;
+    }
+
+    fn sleep(&mut self, condition: &Condvar) {
+        self.state = self.state.take().map(|state| unpoisoned(condition.wait(state)));
+    }
+
+    fn owes_anything(&self) -> bool {
+        self.progressed || !self.later.is_empty() || self.workers_to_wake() > 0
+    }
+
+    fn workers_to_wake(&self) -> usize {
+        let work =
+            if self.closed { usize::MAX } else { self.queue.len() + self.garbage.len().min(1) };
+        work.saturating_sub(self.wake_ups).min(self.idle_workers)
+    }
+
+    fn unlock(&mut self) {
+        if self.state.is_none() {
+            return;
+        }
+        let workers = self.workers_to_wake();
+        self.idle_workers -= workers;
+        self.wake_ups += workers;
+        let progressed = std::mem::take(&mut self.progressed);
+        let wake_sleepers = progressed && self.sleepers > 0;
+        let pollers = if progressed { std::mem::take(&mut self.pollers) } else { Vec::new() };
+        self.state = None;
+
+        let scheduler = &self.manager.scheduler;
+        (0..workers).for_each(|_| scheduler.work.notify_one());
+        if wake_sleepers {
+            scheduler.progress.notify_all();
+        }
+        pollers.into_iter().for_each(Waker::wake);
+        for work in self.later.drain(..) {
+            match work {
+                Later::Wake(waker) => waker.wake(),
+                Later::Log(error) => log::error!(target: "sutler", "{error}"),
+                Later::DropValue(_) | Later::DropSlot(_) | Later::Drop(_) => {}
+            }
+        }
+    }
+}
+
+impl Drop for Locked<'_> {
+    fn drop(&mut self) {
+        self.unlock();
+    }
+}
+
+impl Deref for Locked<'_> {
+    type Target = State;
+
+    fn deref(&self) -> &State {
+        self.state.as_ref().expect("the lock is held")
+    }
+}
+
+impl DerefMut for Locked<'_> {
+    fn deref_mut(&mut self) -> &mut State {
+        self.state.as_mut().expect("the lock is held")
+    }
+}

@@ -1,0 +1,78 @@
+//! Priorities. Everything that wants a job votes for a level, and the highest vote wins.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI16, AtomicU64};
+
+use super::job::{JobId, Level, Stage};
+use super::locked::Locked;
+use crate::Priority;
+use crate::runtime::cache::{Head, Slot};
+
+/// One request's priority, and the job that counts it. Both change only under the lock.
+pub(in crate::runtime) struct Vote {
+    job: AtomicU64,
+    priority: AtomicI16,
+}
+
+impl Vote {
+    /// A vote that no job counts yet.
+    pub(in crate::runtime) fn new(priority: Priority) -> Self {
+        Self { job: AtomicU64::new(JobId::NONE.0), priority: AtomicI16::new(priority.value()) }
+    }
+
+    pub(in crate::runtime) fn priority(&self) -> Priority {
+        Priority::new(self.priority.load(Relaxed))
+    }
+
+    /// Votes for a claimed slot at `priority`, and starts its load if need be.
+    pub(in crate::runtime) fn cast(&self, slot: &Arc<dyn Slot>, priority: Priority) {
+        let mut locked = slot.head().manager.lock();
+        let old = Priority::new(self.priority.swap(priority.value(), Relaxed));
+        if let Some(id) = locked.want(slot, priority.into(), 0) {
+            let counted = self.job.swap(id.0, Relaxed) == id.0;
+            locked.recount(id, counted.then_some(old.into()), Some(priority.into()));
+        }
+    }
+
+    pub(in crate::runtime) fn withdraw(&mut self, head: &Head) {
+        let id = JobId(std::mem::replace(self.job.get_mut(), JobId::NONE.0));
+        if id != JobId::NONE && !head.word.see().is_done() {
+            head.manager.lock().recount(id, Some(self.priority().into()), None);
+        }
+    }
+}
+
+impl Locked<'_> {
+    /// Removes one vote for a job and adds another, and has its dependencies follow.
+    pub(super) fn recount(&mut self, id: JobId, old: Option<Level>, new: Option<Level>) {
+        let Some(job) = self.job_mut(id) else { return };
+        new.inspect(|&level| job.votes.add(level));
+        old.inspect(|&level| job.votes.remove(level));
+
+        let mut below = Vec::new();
+        let mut next = Some(id);
+        while let Some(id) = next.take().or_else(|| below.pop()) {
+            let state = &mut **self;
+            let job = &mut state.jobs[id.place()];
+            let (old, turn) = (job.level, job.turn());
+            job.level = job.votes.highest().unwrap_or(old);
+            let new = job.level;
+            if new == old {
+                continue;
+            }
+            if job.stage == Stage::Queued {
+                state.queue.remove(&turn);
+                state.queue.insert(job.turn());
+            }
+            for child in job.children().to_vec() {
+                if let Some(job) = state.job_mut(child) {
+                    job.votes.add(new);
+                    job.votes.remove(old);
+                    below.push(child);
+                }
+            }
+            self.progressed = true;
+        }
+    }
+}

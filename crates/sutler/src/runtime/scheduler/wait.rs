@@ -1,0 +1,118 @@
+//! Waiting. A waiter runs the jobs that it waits for, so nesting cannot starve the workers.
+
+use std::sync::Arc;
+use std::task::{Poll, Waker};
+
+use super::job::{JobId, Level, Listener, Pause, Stage};
+use super::locked::Locked;
+use crate::runtime::cache::Slot;
+use crate::runtime::sync::Instant;
+use crate::{Error, ErrorKind, Result};
+
+/// Loaders on one thread's stack. Past this a load parks, and runs again from a shallower one.
+const MAX_HEIGHT: usize = 16;
+
+impl Locked<'_> {
+    /// Waits for a claimed slot, above every priority, running only the jobs that it needs.
+    pub(in crate::runtime) fn block_on(&mut self, slot: &Arc<dyn Slot>) -> Result<()> {
+        if let Some(frame) = self.top_frame() {
+            // A loader has gone round its context. Without an edge, a cycle would hang.
+            let parent = frame.job;
+            return self.depend(parent, slot).and_then(|()| self.await_dependency(parent, slot));
+        }
+        // A retry can replace the job between its failing and this thread's seeing that.
+        while let Some(id) = self.want(slot, Level::BLOCKING, 0) {
+            self.recount(id, None, Some(Level::BLOCKING));
+            while self.job(id).is_some() {
+                if let Some(next) = self.runnable_under(id) {
+                    self.run(next, None);
+                } else if cfg!(target_family = "wasm") && self.manager.threads == 0 {
+                    self.recount(id, Some(Level::BLOCKING), None);
+                    let error =
+                        Error::new(ErrorKind::Io, "it has not arrived, and a browser cannot wait");
+                    return Err(error
+                        .with_hint("request or await it instead")
+                        .wanted_by(&slot.head().descriptor));
+                } else {
+                    self.await_progress();
+                }
+            }
+        }
+        slot.head().outcome().expect("a claimed slot with no job is done")
+    }
+
+    /// Waits, inside `parent`'s loader, for a slot that it [depends](Self::depend) on.
+    pub(in crate::runtime) fn await_dependency(
+        &mut self,
+        parent: JobId,
+        slot: &Arc<dyn Slot>,
+    ) -> Result<()> {
+        if let Some(outcome) = slot.head().outcome() {
+            return outcome;
+        }
+        let started = Instant::now();
+        let outcome = loop {
+            if let Some(outcome) = slot.head().outcome() {
+                break outcome;
+            }
+            // Linking again covers a retry that has replaced the job.
+            if let Err(error) = self.depend(parent, slot).and_then(|()| self.advance(parent, slot))
+            {
+                break Err(error);
+            }
+        };
+        if let Some(frame) = self.top_frame() {
+            frame.waited += started.elapsed();
+        }
+        outcome
+    }
+
+    /// One step towards a dependency: runs a job, sleeps, or gives up the thread.
+    fn advance(&mut self, parent: JobId, slot: &Arc<dyn Slot>) -> Result<()> {
+        let Some(child) = self.job_of(slot.head()) else { return Ok(()) };
+        let (height, deadline) =
+            self.top_frame().map_or((0, None), |frame| (frame.height, frame.deadline));
+        let in_time = deadline.is_none_or(|deadline| Instant::now() < deadline);
+        if height < MAX_HEIGHT && in_time {
+            // Something more urgent must not wait for the whole of this load's tree.
+            let level = self.jobs[parent.place()].level;
+            let urgent =
+                self.queue.first().filter(|turn| turn.level.0 > level).map(|turn| turn.job);
+            if let Some(next) = urgent
+                .or_else(|| self.runnable_under(child))
+                .or_else(|| self.runnable_under(parent))
+            {
+                self.run(next, deadline);
+                return Ok(());
+            }
+        }
+        // Sleeping is for work in progress that does not itself wait for a frame under this one.
+        if deadline.is_none()
+            && self.jobs[child.place()].stage == Stage::Running
+            && self.path(child, parent, true).is_none()
+        {
+            self.await_progress();
+            return Ok(());
+        }
+        Err(self.pause(parent, Pause::Dependencies))
+    }
+
+    /// A future's poll of a claimed slot. With no workers, polling is what does the work.
+    pub(in crate::runtime) fn poll(
+        &mut self,
+        slot: &Arc<dyn Slot>,
+        waker: Waker,
+    ) -> Poll<Result<()>> {
+        match self.job_of(slot.head()).filter(|_| self.manager.threads == 0) {
+            Some(id) => match self.runnable_under(id) {
+                Some(next) => {
+                    self.run(next, Some(Instant::now() + self.manager.time_slice));
+                    self.later(super::locked::Later::Wake(waker));
+                }
+                None => self.pollers.push(waker),
+            },
+            None => self.listen(slot, Listener::Future(waker)),
+        }
+        slot.head().outcome().map_or(Poll::Pending, Poll::Ready)
+    }
+}

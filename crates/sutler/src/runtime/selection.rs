@@ -1,0 +1,143 @@
+//! Which assets a group is made of.
+
+use super::descriptor::Descriptor;
+use super::kind::Class;
+use super::manager::Manager;
+use crate::vfs::{Glob, Path};
+use crate::{AnyKey, Kind, Result};
+
+/// The globs and keys that make up a [`Group`](crate::Group).
+///
+/// A string converts to one glob, and a list of keys to those keys.
+///
+/// ```
+/// # use sutler::{Bytes, Key, Selection};
+/// const RULES: Key<Bytes> = Key::new("rules.bin");
+/// let level = Selection::new().glob("levels/forest/**").glob_as::<Bytes>("maps/*.map").key(RULES);
+/// ```
+#[derive(Clone, Default)]
+pub struct Selection {
+    globs: Vec<(String, Option<&'static Class>)>,
+    keys: Vec<AnyKey>,
+}
+
+/// What a selection stands for in a tree.
+pub(super) struct Expansion {
+    /// Each with the bytes of its file.
+    pub(super) keys: Vec<(AnyKey, u64)>,
+    /// Files of no known kind.
+    pub(super) skipped: usize,
+}
+
+impl Selection {
+    /// Nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds the files that a [glob](Glob) selects, each as the kind that its extension says.
+    /// Files of no known kind are skipped.
+    #[must_use]
+    pub fn glob(mut self, glob: &str) -> Self {
+        self.globs.push((glob.to_owned(), None));
+        self
+    }
+
+    /// Adds all the files that a [glob](Glob) selects, as kind `T`.
+    #[must_use]
+    pub fn glob_as<T: Kind>(mut self, glob: &str) -> Self {
+        self.globs.push((glob.to_owned(), Some(Class::of::<T>())));
+        self
+    }
+
+    /// Adds one asset.
+    #[must_use]
+    pub fn key(mut self, key: impl Into<AnyKey>) -> Self {
+        self.keys.push(key.into());
+        self
+    }
+
+    /// Lists and measures the files, which is a worker's job.
+    pub(super) fn expand(&self, manager: &Manager) -> Result<Expansion> {
+        let mut found = Vec::new();
+        let mut skipped = foldhash::HashSet::default();
+        let mut named = Vec::new();
+        for (text, class) in &self.globs {
+            let files = manager.tree.glob(&Glob::new(text)?)?;
+            if files.is_empty() {
+                log::warn!(target: "sutler", "the glob \"{text}\" selects no file");
+            }
+            for file in files {
+                let Some(found_class) =
+                    class.or_else(|| manager.loaders.class_of(file.path().name()))
+                else {
+                    skipped.insert(file.path().clone());
+                    continue;
+                };
+                named.extend(class.map(|_| file.path().clone()));
+                // A file that cannot be measured fails, with its cause, when it is loaded.
+                let size = file.size().unwrap_or(0);
+                found.push((
+                    AnyKey { class: found_class, text: file.path().to_string().into() },
+                    size,
+                ));
+            }
+        }
+        named.iter().for_each(|path| _ = skipped.remove(path));
+        // Large files go first, or one that came last would leave every other worker idle.
+        found.sort_by_key(|&(_, size)| std::cmp::Reverse(size >> 17));
+        let listed = self.keys.iter().map(|key| (key.clone(), file_bytes(manager, key.as_str())));
+        Ok(Expansion { keys: listed.chain(found).collect(), skipped: skipped.len() })
+    }
+}
+
+/// The size of the files that a descriptor seems to name: the whole, a list, or one with a part.
+fn file_bytes(manager: &Manager, descriptor: &str) -> u64 {
+    let size = |name: &str| manager.tree.find(&Path::new(name).ok()?).ok()??.size().ok();
+    let body = Descriptor::parse(descriptor).map_or(descriptor, |descriptor| descriptor.body);
+    let item = |name: &str| size(name).or_else(|| size(name.rsplit_once(['#', '@'])?.0));
+    item(body)
+        .unwrap_or_else(|| body.split(';').filter(|&name| name != body).filter_map(item).sum())
+}
+
+impl From<&str> for Selection {
+    fn from(glob: &str) -> Self {
+        Self::new().glob(glob)
+    }
+}
+
+impl From<&String> for Selection {
+    fn from(glob: &String) -> Self {
+        Self::new().glob(glob)
+    }
+}
+
+impl From<String> for Selection {
+    fn from(glob: String) -> Self {
+        Self::new().glob(&glob)
+    }
+}
+
+impl<K: Into<AnyKey>, const N: usize> From<[K; N]> for Selection {
+    fn from(keys: [K; N]) -> Self {
+        keys.into_iter().collect()
+    }
+}
+
+impl<K: Into<AnyKey>> From<Vec<K>> for Selection {
+    fn from(keys: Vec<K>) -> Self {
+        keys.into_iter().collect()
+    }
+}
+
+impl<K: Into<AnyKey>> FromIterator<K> for Selection {
+    fn from_iter<I: IntoIterator<Item = K>>(keys: I) -> Self {
+        keys.into_iter().fold(Self::new(), Self::key)
+    }
+}
+
+impl std::fmt::Debug for Selection {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.globs.iter().map(|(glob, _)| glob)).entries(&self.keys).finish()
+    }
+}

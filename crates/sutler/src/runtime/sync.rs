@@ -1,0 +1,24 @@
+//! The primitives that the runtime synchronises with, so that the race tests can swap in
+//! shuttle's and still run the real code.
+
+#[cfg(not(sutler_shuttle))]
+use std::sync as primitives;
+use std::sync::PoisonError;
+#[cfg(not(sutler_shuttle))]
+pub(super) use std::thread;
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+pub(super) use std::time::Instant;
+
+pub(super) use primitives::atomic::{AtomicBool, AtomicU64};
+pub(super) use primitives::{Condvar, Mutex, MutexGuard, RwLock};
+#[cfg(sutler_shuttle)]
+use shuttle::sync as primitives;
+#[cfg(sutler_shuttle)]
+pub(super) use shuttle::thread;
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+pub(super) use web_time::Instant;
+
+/// Takes a lock's guard even after a panic: no user code runs under the runtime's locks.
+pub(super) fn unpoisoned<G>(result: Result<G, PoisonError<G>>) -> G {
+    result.unwrap_or_else(PoisonError::into_inner)
+}
