@@ -1,0 +1,178 @@
+//! `sutler inspect`
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value, json};
+use sutler::{AnyKey, Assets, Bytes, Error, ErrorKind, Fact, Facts, Info, Key, Relation};
+
+use crate::failure::Failure;
+use crate::output::{self, HEADING, QUIET};
+use crate::{preview, progress, sources};
+
+/// Load assets and describe them: facts, dependencies and the library that served each
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sutler inspect art/ship.png
+  sutler inspect 'stone.png;stone_1.png' --from assets --as texture --json
+  sutler inspect sounds/laser.wav --preview waveform.png")]
+pub(crate) struct Inspect {
+    /// What to load: a path, or any descriptor such as 'stone.png{Linear}'
+    #[arg(value_name = "DESCRIPTOR", required = true)]
+    descriptors: Vec<String>,
+
+    /// A folder to mount; later ones hide earlier ones
+    #[arg(long = "from", value_name = "SOURCE", default_value = ".")]
+    sources: Vec<PathBuf>,
+
+    /// The kind to load it as, such as texture or music [default: by its extension, else bytes]
+    #[arg(long = "as", value_name = "KIND")]
+    kind: Option<String>,
+
+    /// Draw the asset into this PNG file
+    #[arg(long, value_name = "FILE.png")]
+    preview: Option<PathBuf>,
+}
+
+impl Inspect {
+    pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
+        if self.preview.is_some() && self.descriptors.len() > 1 {
+            return Err(Failure::Usage("--preview draws one asset, so give one descriptor".into()));
+        }
+        let assets = sources::builder(&self.sources, None).build()?;
+        let mut outcome = Ok(());
+        for descriptor in &self.descriptors {
+            let group = assets.group([self.key(&assets, descriptor)?]);
+            progress::wait(&group);
+            match group.wait().map(|()| group.members().remove(0)) {
+                Ok(asset) => {
+                    if json {
+                        output::json(&as_json(descriptor, &asset))
+                    } else {
+                        print(descriptor, &asset)
+                    }?;
+                    self.preview.iter().try_for_each(|file| preview::write(&asset, file))?;
+                }
+                Err(error) => {
+                    let error = with_source_hint(descriptor, error);
+                    output::error(&error);
+                    if json {
+                        output::json(&json!({ "path": descriptor, "error": error.to_string() }))?;
+                    }
+                    outcome = Err(Failure::Told);
+                }
+            }
+            drop(group);
+            assets.clean_up();
+        }
+        outcome
+    }
+
+    fn key(&self, assets: &Assets, descriptor: &str) -> Result<AnyKey, Failure> {
+        match (assets.any_key(descriptor, self.kind.as_deref()), &self.kind) {
+            (Some(key), _) => Ok(key),
+            (None, None) => Ok(Key::<Bytes>::from(descriptor).into()),
+            (None, Some(kind)) => {
+                let mut kinds: Vec<_> = assets.kinds().collect();
+                kinds.sort_unstable();
+                Err(Failure::Usage(format!(
+                    "\"{kind}\" is not a kind; --as takes {}",
+                    kinds.join(", ")
+                )))
+            }
+        }
+    }
+}
+
+/// A descriptor is a path inside the sources, which surprises whoever gives one outside them.
+fn with_source_hint(descriptor: &str, error: Error) -> Error {
+    let file = Path::new(descriptor);
+    match (error.kind(), file.parent(), file.file_name()) {
+        (ErrorKind::NotFound | ErrorKind::BadDescriptor, Some(folder), Some(name))
+            if file.is_file() =>
+        {
+            let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+            error.with_hint(format!(
+                "that file is outside the sources; inspect \"{}\" with --from \"{}\"",
+                name.display(),
+                folder.display()
+            ))
+        }
+        _ => error,
+    }
+}
+
+fn print(descriptor: &str, asset: &Info) -> io::Result<()> {
+    let row = |name: &str, value: &str| {
+        output::line(format!("  {QUIET}{name:<14}{QUIET:#} {}", output::plain(value)))
+    };
+    output::line(format!("{HEADING}{}{HEADING:#}", output::plain(descriptor)))?;
+    row("kind", asset.kind())?;
+    if let (Some(path), Some(mount)) = (asset.path(), asset.mount()) {
+        row("file", &format!("{path} in {}", mount.name()))?;
+    }
+    row("in memory", &output::bytes(asset.size()))?;
+    row("load time", &output::time(asset.load_time()))?;
+    for (name, fact) in asset.facts().iter() {
+        row(name, &fact_as_text(fact))?;
+    }
+    for dependency in asset.dependencies() {
+        let key = dependency.key();
+        row(relation_name(dependency.relation()), &format!("{} {}", key.kind(), key.as_str()))?;
+    }
+    Ok(())
+}
+
+fn fact_as_text(fact: &Fact) -> String {
+    match fact {
+        Fact::Text(text) => text.clone(),
+        Fact::Number(number) => {
+            format!("{number:.4}").trim_end_matches('0').trim_end_matches('.').to_owned()
+        }
+        Fact::List(facts) => facts.iter().map(fact_as_text).collect::<Vec<_>>().join(", "),
+        other => fact_as_json(other).to_string(),
+    }
+}
+
+fn as_json(descriptor: &str, asset: &Info) -> Value {
+    let dependencies = asset.dependencies().into_iter().map(|dependency| {
+        let key = dependency.key();
+        json!({ "relation": relation_name(dependency.relation()), "kind": key.kind(), "path": key.as_str() })
+    });
+    let mut object = json!({
+        "path": descriptor,
+        "kind": asset.kind(),
+        "file": asset.path().map(|path| path.to_string()),
+        "library": asset.mount().map(|mount| mount.name().to_owned()),
+        "bytes": asset.size(),
+        "dependencies": dependencies.collect::<Vec<_>>(),
+    });
+    for (name, fact) in facts_as_json(&asset.facts()) {
+        object[name] = fact;
+    }
+    object
+}
+
+fn facts_as_json(facts: &Facts) -> Map<String, Value> {
+    facts.iter().map(|(name, fact)| (name.to_owned(), fact_as_json(fact))).collect()
+}
+
+fn fact_as_json(fact: &Fact) -> Value {
+    match fact {
+        Fact::Bool(value) => json!(value),
+        Fact::Integer(value) => json!(value),
+        Fact::Number(value) => json!(value),
+        Fact::Text(value) => json!(value),
+        Fact::List(facts) => facts.iter().map(fact_as_json).collect(),
+        Fact::Record(facts) => facts_as_json(facts).into(),
+        _ => Value::Null,
+    }
+}
+
+fn relation_name(relation: Relation) -> &'static str {
+    match relation {
+        Relation::Consumes => "consumes",
+        Relation::Holds => "holds",
+        _ => "names",
+    }
+}

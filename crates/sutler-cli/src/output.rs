@@ -1,0 +1,71 @@
+//! How results and messages look. Colour is stripped unless a terminal wants it.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+
+pub(crate) const HEADING: Style = Style::new().bold();
+pub(crate) const QUIET: Style = Style::new().dimmed();
+
+/// Writes one line of results.
+pub(crate) fn line(text: impl Display) -> io::Result<()> {
+    writeln!(anstream::stdout(), "{text}")
+}
+
+pub(crate) fn json(object: &serde_json::Value) -> io::Result<()> {
+    writeln!(io::stdout(), "{object}")
+}
+
+pub(crate) fn error(message: impl Display) {
+    tell("error", AnsiColor::Red, message);
+}
+
+fn tell(label: &str, colour: AnsiColor, message: impl Display) {
+    let style = colour.on_default().bold();
+    let lines: Vec<_> = message.to_string().split("\n  ").map(plain).collect();
+    // With standard error gone there is no one left to tell.
+    _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", lines.join("\n  "));
+}
+
+/// Text from a file or its name, with anything that a terminal would obey made visible.
+pub(crate) fn plain(text: &str) -> String {
+    text.chars()
+        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() })
+        .collect()
+}
+
+pub(crate) fn bytes(count: u64) -> String {
+    indicatif::DecimalBytes(count).to_string()
+}
+
+pub(crate) fn time(duration: Duration) -> String {
+    match duration.as_secs_f64() {
+        seconds if seconds < 1.0 => format!("{:.1} ms", seconds * 1000.0),
+        seconds => format!("{seconds:.2} s"),
+    }
+}
+
+/// Sends the library's warnings to standard error. Its errors are the commands' to print.
+pub(crate) fn show_warnings() {
+    struct Warnings;
+
+    impl log::Log for Warnings {
+        fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
+            metadata.level() == log::Level::Warn && metadata.target().starts_with("sutler")
+        }
+
+        fn log(&self, record: &log::Record<'_>) {
+            if self.enabled(record.metadata()) {
+                tell("warning", AnsiColor::Yellow, record.args());
+            }
+        }
+
+        fn flush(&self) {}
+    }
+
+    if log::set_logger(&Warnings).is_ok() {
+        log::set_max_level(log::LevelFilter::Warn);
+    }
+}

@@ -1,0 +1,39 @@
+//! The progress bar, which appears only on a terminal.
+
+use std::io::{self, IsTerminal};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use sutler::Group;
+
+const TEMPLATE: &str =
+    "{wide_bar:.cyan/blue} {percent:>3}%  {decimal_bytes} of {decimal_total_bytes}  {msg}";
+
+/// Waits for a group and helps to load it. Its failures are left in the group.
+pub(crate) fn wait(group: &Group) {
+    thread::scope(|scope| {
+        let (_done, until_done) = mpsc::channel::<()>();
+        if io::stderr().is_terminal() {
+            scope.spawn(move || {
+                let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid");
+                let bar = ProgressBar::new(0).with_style(style);
+                while until_done.recv_timeout(Duration::from_millis(50))
+                    == Err(RecvTimeoutError::Timeout)
+                {
+                    let progress = group.progress();
+                    bar.set_length(progress.total_bytes.max(1));
+                    bar.set_position(progress.done_bytes);
+                    bar.set_message(format!(
+                        "{} of {} files",
+                        progress.loaded + progress.failed,
+                        progress.total
+                    ));
+                }
+                bar.finish_and_clear();
+            });
+        }
+        _ = group.wait();
+    });
+}
