@@ -52,7 +52,7 @@ impl Allowance {
         found
             .into_iter()
             .take(3)
-            .take_while(|&(distance, _)| distance <= best + 1)
+            .take_while(|&(distance, _)| distance == best)
             .map(|(_, path)| path)
             .collect()
     }
@@ -84,9 +84,9 @@ fn distance(wanted: &str, file: &str) -> Option<usize> {
     } else if wanted_folder.len().abs_diff(folder.len()) <= 2
         && strsim::osa_distance(wanted_folder, folder) <= 2
     {
-        Some(name_distance + 1)
+        Some(name_distance + usize::from(name_distance > 0))
     } else {
-        (name_distance <= 2).then_some(2 * name_distance + 3)
+        (name_distance <= 2).then_some(2 * name_distance + 1)
     }
 }
 

@@ -160,12 +160,15 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         /// A chain longer than twice this is printed without its middle.
         const ENDS: usize = 6;
+        const LONGEST_NAME: usize = 400;
 
         let mut names: Vec<&str> = self.chain().chain(self.file()).collect();
         // A texture, its bitmap and their file often share one name.
         names.dedup_by(|a, b| vfs::Path::fold(a) == vfs::Path::fold(b));
         let left_out = names.len().saturating_sub(2 * ENDS);
         for (place, name) in names.iter().enumerate() {
+            let (name, cut) = name.split_at(name.floor_char_boundary(LONGEST_NAME));
+            let name = format!("{name}{}", if cut.is_empty() { "" } else { "…" });
             match place {
                 0 if self.0.chain.is_empty() => write!(f, "\"{name}\"")?,
                 0 => write!(f, "cannot load \"{name}\"")?,

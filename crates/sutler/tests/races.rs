@@ -1,0 +1,314 @@
+//! The real scheduler and cache under shuttle, which explores thread interleavings and fails on
+//! any deadlock. Run with:
+//!
+//! `RUSTFLAGS="--cfg sutler_shuttle" cargo test -p sutler --no-default-features --test races`
+#![cfg(sutler_shuttle)]
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
+use std::task::Poll;
+use std::time::Duration;
+
+use shuttle::rand::{Rng, thread_rng};
+use shuttle::scheduler::{PctScheduler, RandomScheduler};
+use shuttle::{Config, Runner, thread};
+use sutler::vfs::{self, Demand, Entry, Library, Memory, Path, Stream};
+use sutler::{Asset, Assets, ErrorKind, Key, Kind, Priority, Status};
+
+/// Runs a scenario under seeded random schedules, and under PCT's, which favour rare orders.
+fn explore(scenario: fn()) {
+    let runs = std::env::var("SUTLER_SCHEDULES").map_or(1500, |runs| runs.parse().unwrap());
+    let mut config = Config::new();
+    config.stack_size = 1 << 20;
+    config.silence_warnings = true;
+    config.failure_persistence = shuttle::FailurePersistence::None;
+    Runner::new(RandomScheduler::new_from_seed(1, runs), config.clone()).run(scenario);
+    Runner::new(PctScheduler::new_from_seed(2, 4, runs), config).run(scenario);
+}
+
+/// Its file lists the nodes that it holds.
+#[derive(Debug)]
+struct Node {
+    name: String,
+    held: Vec<Asset<Node>>,
+}
+
+impl Kind for Node {
+    const NAME: &'static str = "node";
+}
+
+/// Files whose names start with `far` are pending at first, and arrive from another thread.
+struct Files(Memory, Arc<Mutex<HashSet<Path>>>);
+
+impl Library for Files {
+    fn name(&self) -> &str {
+        "files"
+    }
+
+    fn find(&self, path: &Path) -> vfs::Result<Option<Entry>> {
+        self.0.find(path)
+    }
+
+    fn list(&self, folder: &Path) -> vfs::Result<Vec<Entry>> {
+        self.0.list(folder)
+    }
+
+    fn size(&self, path: &Path) -> vfs::Result<u64> {
+        self.0.size(path)
+    }
+
+    fn open(&self, path: &Path, demand: &Demand<'_>) -> vfs::Result<Poll<Stream>> {
+        if !path.as_str().starts_with("far") || self.1.lock().unwrap().contains(path) {
+            return self.0.open(path, demand);
+        }
+        let (ticket, arrived, path) = (demand.ticket(), self.1.clone(), path.clone());
+        thread::spawn(move || {
+            arrived.lock().unwrap().insert(path);
+            ticket.wake();
+        });
+        Ok(Poll::Pending)
+    }
+}
+
+#[derive(Clone)]
+struct Game {
+    assets: Assets,
+    /// How many values each node's loader has made.
+    made: Arc<Mutex<HashMap<String, usize>>>,
+}
+
+const GRAPH: [(&str, &str); 10] = [
+    ("top", "left right"),
+    ("left", "leaf"),
+    ("right", "leaf other"),
+    ("leaf", ""),
+    ("other", ""),
+    ("remote", "left far"),
+    ("far", "other"),
+    ("ping", "pong"),
+    ("pong", "leaf ping"),
+    ("broken", "left missing"),
+];
+
+fn game(threads: usize) -> Game {
+    let files = Memory::new("files");
+    GRAPH.iter().for_each(|(name, needs)| files.insert(name, *needs).unwrap());
+    let made = Arc::<Mutex<HashMap<_, _>>>::default();
+    let counts = made.clone();
+    let builder = Assets::builder()
+        .threads(threads)
+        .time_slice(Duration::MAX)
+        .mount(Files(files, Arc::default()));
+    let builder = builder.wrap::<Node>(move |context, _| {
+        let needs = String::from_utf8(context.read()?.to_vec())?;
+        needs.split_whitespace().for_each(|need| context.start::<Node>(need));
+        let held =
+            needs.split_whitespace().map(|need| context.hold(need)).collect::<Result<_, _>>()?;
+        *counts.lock().unwrap().entry(context.body().to_owned()).or_default() += 1;
+        Ok(Node { name: context.body().to_owned(), held })
+    });
+    Game { assets: builder.build().unwrap(), made }
+}
+
+impl Game {
+    fn spawn<T: Send + 'static>(
+        &self,
+        play: impl FnOnce(&Assets) -> T + Send + 'static,
+    ) -> thread::JoinHandle<T> {
+        let assets = self.assets.clone();
+        thread::spawn(move || play(&assets))
+    }
+
+    fn assert_each_made_once(&self) {
+        let made = self.made.lock().unwrap().clone();
+        assert!(!made.is_empty() && made.values().all(|&count| count == 1), "{made:?}");
+    }
+}
+
+/// Checks a result against the graph.
+fn check(name: &str, result: sutler::Result<Asset<Node>>) {
+    match (name, result) {
+        ("ping" | "pong", result) => assert_eq!(result.unwrap_err().kind(), ErrorKind::Cycle),
+        ("broken", result) => assert_eq!(result.unwrap_err().kind(), ErrorKind::NotFound),
+        (_, result) => {
+            let asset = result.unwrap();
+            let node = asset.snapshot();
+            let needs = GRAPH.iter().find(|(other, _)| *other == name).unwrap().1;
+            assert_eq!((&*node.name, asset.info().status()), (name, Status::Loaded));
+            assert_eq!(node.held.len(), needs.split_whitespace().count());
+            needs
+                .split_whitespace()
+                .zip(&node.held)
+                .for_each(|(need, held)| check(need, Ok(held.clone())));
+        }
+    }
+}
+
+#[test]
+fn threads_that_ask_at_once_get_one_asset_loaded_once() {
+    explore(|| {
+        let game = game(2);
+        let blocking = game.spawn(|assets| assets.load::<Node>("top").unwrap());
+        let awaiting = game.spawn(|assets| {
+            shuttle::future::block_on(assets.request::<Node>("TOP", Priority::LOW)).unwrap()
+        });
+        let part = game.assets.load::<Node>("right").unwrap();
+        let top = blocking.join().unwrap();
+        assert!(top == awaiting.join().unwrap() && top.snapshot().held[1] == part);
+        game.assert_each_made_once();
+    });
+}
+
+#[test]
+fn nested_blocking_loads_finish_on_one_worker() {
+    explore(|| {
+        let game = game(1);
+        let requests = ["top", "remote"]
+            .map(|name| (name, game.assets.request::<Node>(name, Priority::NORMAL)));
+        for (name, request) in requests {
+            check(name, shuttle::future::block_on(request));
+        }
+        game.assert_each_made_once();
+    });
+}
+
+#[test]
+fn a_cancel_that_races_a_new_request_neither_loses_nor_repeats_the_load() {
+    explore(|| {
+        let game = game(1);
+        let cancelling = game.spawn(|assets| drop(assets.request::<Node>("top", Priority::NORMAL)));
+        check("top", shuttle::future::block_on(game.assets.request("top", Priority::LOW)));
+        cancelling.join().unwrap();
+        game.assert_each_made_once();
+    });
+}
+
+#[test]
+fn a_revival_that_races_a_clean_up_keeps_its_value() {
+    explore(|| {
+        let game = game(1);
+        drop(game.assets.load::<Node>("left").unwrap());
+        let cleaning = game.spawn(Assets::clean_up);
+        let reviving = game.spawn(|assets| assets.load::<Node>("left").unwrap());
+        let here = game.assets.load::<Node>("left").unwrap();
+        cleaning.join().unwrap();
+        assert_eq!(here, reviving.join().unwrap());
+        check("left", Ok(here));
+    });
+}
+
+#[test]
+fn priorities_change_safely_while_loads_run() {
+    explore(|| {
+        let game = game(2);
+        let top = Arc::new(game.assets.request::<Node>("top", Priority::LOW));
+        let remote = game.assets.request::<Node>("remote", Priority::NORMAL);
+        let changing = top.clone();
+        let changer = thread::spawn(move || {
+            [Priority::URGENT, Priority::LOW].map(|priority| changing.set_priority(priority))
+        });
+        top.set_priority(Priority::HIGH);
+        remote.set_priority(Priority::URGENT);
+        check("top", top.wait());
+        check("remote", shuttle::future::block_on(remote));
+        changer.join().unwrap();
+        game.assert_each_made_once();
+    });
+}
+
+#[test]
+fn a_cycle_entered_from_both_ends_fails_both() {
+    explore(|| {
+        let game = game(1);
+        let other_end = game.spawn(|assets| check("pong", assets.load("pong")));
+        check("ping", game.assets.load("ping"));
+        other_end.join().unwrap();
+    });
+}
+
+#[test]
+fn dropping_the_manager_ends_every_request() {
+    explore(|| {
+        let Game { assets, .. } = game(2);
+        let (top, remote) = (
+            assets.request::<Node>("top", Priority::LOW),
+            assets.request::<Node>("remote", Priority::HIGH),
+        );
+        let waiters = [
+            thread::spawn(move || top.wait()),
+            thread::spawn(move || shuttle::future::block_on(remote)),
+        ];
+        drop(assets);
+        for (name, waiter) in ["top", "remote"].into_iter().zip(waiters) {
+            match waiter.join().unwrap() {
+                Err(error) => assert_eq!(error.kind(), ErrorKind::ShutDown, "{error}"),
+                loaded => check(name, loaded),
+            }
+        }
+    });
+}
+
+fn random_move(assets: &Assets) {
+    let mut random = thread_rng();
+    let mut pick = || GRAPH[random.gen_range(0..GRAPH.len())].0;
+    let (name, other) = (pick(), pick());
+    let priority = Priority::new(random.gen_range(0..3));
+    match random.gen_range(0..10) {
+        0 => check(name, assets.load(name)),
+        1 | 2 => check(name, shuttle::future::block_on(assets.request(name, priority))),
+        3 => assets.request::<Node>(name, Priority::LOW).set_priority(priority),
+        4 => assets.get(name).into_iter().for_each(|asset| check(name, Ok(asset))),
+        5 => _ = assets.clean_up(),
+        6 => _ = assets.retry_all(),
+        7 => assets.update(),
+        8 => drop(assets.group([name, other].map(Key::<Node>::new))),
+        _ => {
+            let group = assets.group([name, other].map(Key::<Node>::new));
+            _ = group.wait();
+            assert_eq!(
+                group.progress().loaded + group.progress().failed,
+                if name == other { 1 } else { 2 }
+            );
+        }
+    }
+}
+
+#[test]
+fn any_mix_of_moves_ends_every_request_and_tells_observers_a_true_story() {
+    explore(|| {
+        let game = game(thread_rng().gen_range(0..3));
+        let last = Arc::new(Mutex::new(HashMap::new()));
+        let heard = last.clone();
+        game.assets.observe(move |event| {
+            use Status::{Cached, Failed, Loaded, Loading, Queued, Unloaded};
+            let step = (
+                heard
+                    .lock()
+                    .unwrap()
+                    .insert(event.asset().id(), event.status())
+                    .unwrap_or(Unloaded),
+                event.status(),
+            );
+            let allowed = matches!(
+                step,
+                (Unloaded | Failed, Queued)
+                    | (Queued, Loading)
+                    | (Loading, Loaded | Failed)
+                    | (Loaded, Cached)
+                    | (Cached, Loaded)
+                    | (Queued | Loading | Cached | Failed, Unloaded)
+            );
+            assert!(allowed, "{step:?}");
+        });
+        let players =
+            [(); 2].map(|()| game.spawn(|assets| (0..4).for_each(|_| random_move(assets))));
+        players.into_iter().for_each(|player| player.join().unwrap());
+
+        GRAPH.iter().for_each(|(name, _)| check(name, game.assets.load(name)));
+        game.assets.update();
+        let last = last.lock().unwrap().clone();
+        for asset in game.assets.list().iter().filter(|asset| asset.status() == Status::Failed) {
+            assert_eq!(last[&asset.id()], Status::Failed);
+        }
+    });
+}

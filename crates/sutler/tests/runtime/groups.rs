@@ -1,0 +1,98 @@
+//! Groups.
+
+use std::time::Duration;
+
+use sutler::{AnyKey, Bytes, ErrorKind, Key, Priority, Selection, Status};
+
+use crate::rig::{Rig, Runs, Script, memory, rig};
+
+const LEVEL: &[(&str, &str)] = &[
+    ("forest/a.script", "1234"),
+    ("forest/deep/B.SCRIPT", "123456"),
+    ("forest/readme.unknown", "12"),
+    ("forest/._a.script", "fail"),
+    ("cave/c.script", ""),
+];
+
+#[test]
+fn a_glob_loads_the_files_of_known_kinds_and_releases_them_together() {
+    for threads in [0, 2] {
+        let Rig { assets, .. } = rig(threads, LEVEL);
+        let group = assets.group("Forest/**");
+        pollster::block_on(&group).unwrap();
+        let progress = group.progress();
+        assert_eq!(
+            (progress.total, progress.loaded, progress.skipped, progress.total_bytes),
+            (2, 2, 2, 10)
+        );
+        assert!(assets.get::<Script>("forest/deep/b.script").is_some());
+        assert_eq!(assets.clean_up(), 0);
+        drop(group);
+        assert_eq!(assets.clean_up(), 2);
+    }
+}
+
+#[test]
+fn progress_counts_bytes_and_is_one_only_at_the_end() {
+    let builder = std::sync::Arc::<Runs>::default().builder(0).time_slice(Duration::ZERO);
+    let assets = builder.mount(memory(LEVEL)).build().unwrap();
+    let group = assets.group("forest");
+    let mut steps = vec![group.progress()];
+    while !group.is_done() {
+        assets.update();
+        steps.push(group.progress());
+    }
+    assert!(steps.iter().map(|step| step.done_bytes).eq([0, 0, 4, 10, 10]));
+    assert!(steps.is_sorted_by_key(|step| step.fraction()));
+    assert!(steps.iter().all(|step| (step.fraction() == 1.0) == step.is_done));
+}
+
+#[test]
+fn a_list_mixes_kinds_and_counts_an_asset_once() {
+    let Rig { assets, .. } = rig(0, LEVEL);
+    let _loaded = assets.load::<Script>("forest/a.script").unwrap();
+    let keys: [AnyKey; 2] = [
+        Key::<Script>::new("FOREST/A.script").into(),
+        Key::<Bytes>::new("forest/a.script{Flag}").into(),
+    ];
+    let group = assets.group(Selection::from(keys).glob("a.script").glob_as::<Bytes>("*.unknown"));
+    group.wait().unwrap();
+    assert!(group.members().iter().map(|member| member.kind()).eq(["script", "bytes", "bytes"]));
+    assert_eq!(group.progress().done_bytes, 10);
+}
+
+#[test]
+fn one_failure_does_not_stop_the_rest() {
+    let Rig { assets, .. } = rig(1, &[("a.script", "fail"), ("b.script", "")]);
+    let group = assets.group("*.script");
+    assert_eq!(group.wait().unwrap_err().to_string(), "cannot load \"a.script\": scripted failure");
+    assert_eq!((group.progress().loaded, group.progress().failed, group.errors().len()), (1, 1, 1));
+}
+
+#[test]
+fn a_malformed_glob_fails_the_group_and_an_empty_one_is_done() {
+    let Rig { assets, .. } = rig(0, LEVEL);
+    assert_eq!(assets.group("[a").wait().unwrap_err().kind(), ErrorKind::BadDescriptor);
+    let empty = assets.group("nothing/**");
+    empty.wait().unwrap();
+    assert_eq!((empty.progress().total, empty.progress().fraction()), (0, 1.0));
+}
+
+#[test]
+fn members_follow_the_groups_priority_and_are_cancelled_with_it() {
+    let Rig { assets, runs, .. } =
+        rig(1, &[("a.script", ""), ("b.script", ""), ("c.script", ""), ("single", "")]);
+    runs.shut("a.script");
+    runs.shut("b.script");
+    let group = assets.group("*.script");
+    runs.await_start("a.script");
+    let single = assets.request::<Script>("single", Priority::HIGH);
+    group.set_priority(Priority::URGENT);
+    runs.open("a.script");
+    runs.await_start("b.script");
+    drop(group);
+    assert_eq!(assets.status::<Script>("c.script"), Status::Unloaded);
+    runs.open("b.script");
+    pollster::block_on(single).unwrap();
+    assert_eq!(runs.all(), ["a.script", "b.script", "single"]);
+}
