@@ -1,6 +1,12 @@
 //! Patterns that select files.
 
+use glob::{MatchOptions, Pattern};
+
+use crate::path::split_last;
 use crate::{Error, ErrorKind, Path, Result};
+
+/// The most patterns that the `{…}` groups of one glob may stand for.
+const MAX_ALTERNATIVES: usize = 1024;
 
 /// A pattern over paths, read much as in `.gitignore`, and folded as [`Path`]s are.
 ///
@@ -12,10 +18,12 @@ use crate::{Error, ErrorKind, Path, Result};
 /// | `levels/forest`, `levels/forest/`, `levels/forest/**` | all that a folder holds |
 #[derive(Clone, Debug)]
 pub struct Glob {
-    /// The folded text, to be taken as a path: names hold brackets and braces too.
+    /// The folded text, which also selects the path that it spells: names hold brackets too.
     literal: String,
-    /// The folded pattern, from the root.
-    pattern: String,
+    /// One for each choice among the `{…}` groups.
+    patterns: Vec<Pattern>,
+    /// Whether it is matched against whole paths, or against each name in them.
+    anchored: bool,
     folders_only: bool,
 }
 
@@ -23,48 +31,64 @@ impl Glob {
     /// Parses a pattern. `\` separates, as `/` does; `[*]` is a literal star.
     pub fn new(text: &str) -> Result<Self> {
         let text = text.trim_ascii();
-        let malformed = |cause: &str| Error::new(ErrorKind::BadPath, cause).in_file(text);
+        let malformed = |cause: &str| {
+            Error::new(ErrorKind::BadPath, format!("malformed glob: {cause}")).in_file(text)
+        };
         if text.is_empty() {
-            return Err(malformed("the glob is empty"));
+            return Err(malformed("it is empty"));
         }
         let literal = Path::new(text)?.folded().into_owned();
-        let anchored = text.trim_end_matches(['/', '\\']).contains(['/', '\\']);
-        let pattern = match literal.as_str() {
-            "" => "**".to_owned(),
-            // A leading '!' would negate the pattern.
-            _ if anchored && literal.starts_with('!') => format!("\\{literal}"),
-            _ if anchored => literal.clone(),
-            _ => format!("**/{literal}"),
-        };
-        fast_glob::validate(&pattern).map_err(|error| {
-            malformed(match error.kind {
-                fast_glob::ErrorKind::UnclosedBrace => {
-                    "a '{' is not closed; write [{] for the character itself"
-                }
-                fast_glob::ErrorKind::UnclosedBracket => {
-                    "a '[' is not closed; write [[] for the character itself"
-                }
-                _ => "the glob has more than ten {…} groups",
-            })
-        })?;
+        let choices = expand_braces(if literal.is_empty() { "*" } else { &literal });
+        let compile = |choice: &String| Pattern::new(choice).map_err(|error| malformed(error.msg));
         Ok(Self {
+            patterns: choices.map_err(malformed)?.iter().map(compile).collect::<Result<_>>()?,
+            anchored: text.trim_end_matches(['/', '\\']).contains(['/', '\\']),
             folders_only: !literal.is_empty() && text.ends_with(['/', '\\']),
             literal,
-            pattern,
         })
     }
 
     /// Whether the pattern selects the file at `path`, or a folder that holds it.
     pub fn matches(&self, path: &Path) -> bool {
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
         let folded = path.folded();
         let folders = folded.match_indices('/').map(|(end, _)| &folded[..end]);
-        let mut candidates = (!self.folders_only).then_some(&*folded).into_iter().chain(folders);
-        candidates.any(|path| path == self.literal || fast_glob::glob_match(&self.pattern, path))
+        let file = (!self.folders_only).then_some(&*folded);
+        file.into_iter().chain(folders).any(|path| {
+            let text = if self.anchored { path } else { split_last(path).1 };
+            text == self.literal
+                || self.patterns.iter().any(|pattern| pattern.matches_with(text, options))
+        })
     }
 
     /// The deepest folder that holds every match.
     pub(crate) fn base(&self) -> Path {
-        let plain = self.pattern.split(['*', '?', '[', '{', '\\']).next().unwrap_or_default();
-        Path::new(crate::path::split_last(plain).0).unwrap_or_default()
+        let plain = self.literal.split(['*', '?', '[', '{']).next().unwrap_or_default();
+        Path::new(split_last(plain).0).unwrap_or_default()
     }
+}
+
+/// `a.{b,c}` as `a.b` and `a.c`. The `glob` crate has no braces, but unlike those that do, it
+/// takes `?` and `[…]` to mean a character and not a byte.
+fn expand_braces(pattern: &str) -> std::result::Result<Vec<String>, &'static str> {
+    let mut choices = vec![String::new()];
+    let mut rest = pattern;
+    while let Some(open) =
+        rest.match_indices('{').map(|(at, _)| at).find(|&at| !rest[..at].ends_with('['))
+    {
+        let (group, after) = rest[open + 1..].split_once('}').ok_or("a '{' is not closed")?;
+        if group.contains('{') {
+            return Err("{…} groups cannot nest");
+        }
+        if choices.len() * group.split(',').count() > MAX_ALTERNATIVES {
+            return Err("its {…} groups stand for more than 1024 patterns");
+        }
+        let before = &rest[..open];
+        let extend = |start: String| {
+            group.split(',').map(move |one| [&start, before, one.trim_ascii()].concat())
+        };
+        choices = choices.into_iter().flat_map(extend).collect();
+        rest = after;
+    }
+    Ok(choices.into_iter().map(|start| start + rest).collect())
 }

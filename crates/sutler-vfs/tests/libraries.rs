@@ -1,0 +1,156 @@
+//! What every library must do alike, and what the tree makes of several.
+
+use std::io::{Read, Seek, SeekFrom};
+
+use sutler_vfs::{ErrorKind, Glob, Memory, Path, Tree};
+
+const FILES: [&str; 8] = [
+    "Top.PNG",
+    "art/Ship.png",
+    "art/boss_1.png",
+    "art/deep/boss_2.JPG",
+    "art0/odd[1].txt",
+    "art-old/x.png",
+    "Stra\u{df}e/Caf\u{e9}.txt",
+    "!first/ spaced.txt",
+];
+
+/// Runs `test` on a tree of `FILES` in each sort of library. A file holds its own path.
+fn on_every_library(test: impl Fn(&Tree)) {
+    let (memory, folder) = (Memory::new("game"), tempfile::tempdir().unwrap());
+    for path in FILES {
+        memory.insert(path, path).unwrap();
+        std::fs::create_dir_all(folder.path().join(path).parent().unwrap()).unwrap();
+        std::fs::write(folder.path().join(path), path).unwrap();
+    }
+    let trees = [Tree::new(), Tree::new()];
+    trees[0].mount(memory);
+    trees[1].mount_source(folder.path()).unwrap();
+    trees.iter().for_each(test);
+}
+
+#[test]
+fn any_spelling_finds_a_file_and_the_stored_one_is_kept() {
+    on_every_library(|tree| {
+        for (asked, stored) in [
+            ("top.png", "Top.PNG"),
+            (r"ART\deep\..\.\SHIP.png", "art/Ship.png"),
+            ("/art//ship.png ", "art/Ship.png"),
+            ("STRASSE/CAFE\u{301}.TXT", "Stra\u{df}e/Caf\u{e9}.txt"),
+            ("!first/spaced.txt", "!first/ spaced.txt"),
+        ] {
+            let file = tree.file(asked).unwrap();
+            assert_eq!((file.path().as_str(), file.size().unwrap()), (stored, stored.len() as u64));
+            assert_eq!(&*file.read().unwrap(), stored.as_bytes());
+        }
+    });
+}
+
+#[test]
+fn folders_and_paths_outside_the_root_are_not_files() {
+    on_every_library(|tree| {
+        for missing in ["", "art", "art/ship.png/x", "nowhere/x", "/etc/hostname", "a\0b"] {
+            assert_eq!(tree.file(missing).unwrap_err().kind(), ErrorKind::NotFound, "{missing}");
+        }
+        for outside in ["..", "art/../../Top.PNG", r"..\x", " .. /x"] {
+            assert_eq!(tree.file(outside).unwrap_err().kind(), ErrorKind::BadPath, "{outside}");
+        }
+    });
+}
+
+#[test]
+fn a_stream_seeks() {
+    on_every_library(|tree| {
+        let mut stream = tree.file("art/ship.png").unwrap().open().unwrap();
+        stream.seek(SeekFrom::End(-8)).unwrap();
+        let mut end = String::new();
+        stream.read_to_string(&mut end).unwrap();
+        assert_eq!((stream.size(), end.as_str()), (12, "Ship.png"));
+    });
+}
+
+#[test]
+fn a_folder_lists_what_is_directly_in_it() {
+    on_every_library(|tree| {
+        let list = |folder| -> Vec<_> {
+            let entries = tree.list(&Path::new(folder).unwrap()).unwrap();
+            entries
+                .iter()
+                .map(|entry| {
+                    format!("{}{}", entry.path(), if entry.is_folder() { "/" } else { "" })
+                })
+                .collect()
+        };
+        assert_eq!(list("ART"), ["art/boss_1.png", "art/deep/", "art/Ship.png"]);
+        assert_eq!(list(""), ["!first/", "art/", "art-old/", "art0/", "Stra\u{df}e/", "Top.PNG"]);
+        assert!(list("nowhere").is_empty());
+    });
+}
+
+#[test]
+fn globs_select_as_documented() {
+    on_every_library(|tree| {
+        for (glob, expected) in [
+            ("*.png", "Top.PNG boss_1.png Ship.png x.png"),
+            ("/*.png", "Top.PNG"),
+            (r"Art\*.PNG", "boss_1.png Ship.png"),
+            ("art/**/boss_[0-9].{png,jpg}", "boss_1.png boss_2.JPG"),
+            ("art", "boss_1.png Ship.png boss_2.JPG"),
+            ("./art/deep/", "boss_2.JPG"),
+            ("deep", "boss_2.JPG"),
+            ("top.png/", ""),
+            ("art0/odd[1].txt", "odd[1].txt"),
+            ("!first/*", " spaced.txt"),
+            ("CAFE\u{301}.*", "Caf\u{e9}.txt"),
+            ("caf?.txt", "Caf\u{e9}.txt"),
+            ("caf[a\u{e9}].txt", "Caf\u{e9}.txt"),
+        ] {
+            let files = tree.glob(&Glob::new(glob).unwrap()).unwrap();
+            assert_eq!(
+                files.iter().map(|file| file.path().name()).collect::<Vec<_>>().join(" "),
+                expected,
+                "{glob}"
+            );
+        }
+        assert_eq!(tree.glob(&Glob::new("**").unwrap()).unwrap().len(), FILES.len());
+    });
+    for malformed in ["", "[a", "{a,b", "../*", "{a,{b,c}}", &"{a,b}".repeat(11)] {
+        assert_eq!(Glob::new(malformed).unwrap_err().kind(), ErrorKind::BadPath);
+    }
+}
+
+#[test]
+fn near_names_cover_typos_extensions_and_folders() {
+    on_every_library(|tree| {
+        for (asked, meant) in [
+            ("art/shpi.png", "art/Ship.png"),
+            ("art/ship.jpg", "art/Ship.png"),
+            ("art/ship", "art/Ship.png"),
+            ("ship.png", "art/Ship.png"),
+            ("arts/ship.png", "art/Ship.png"),
+            ("art/boss.png", "art/boss_1.png"),
+            ("music/theme.ogg", ""),
+        ] {
+            let near = tree.near(&Path::new(asked).unwrap());
+            assert_eq!(near.iter().map(Path::as_str).collect::<String>(), meant, "{asked}");
+        }
+    });
+}
+
+#[test]
+fn the_later_mount_wins_and_a_miss_names_every_library() {
+    let tree = Tree::new();
+    for (name, files) in [("game", ["a", "b"]), ("patch", ["B", "c"])] {
+        let library = Memory::new(name);
+        files.iter().for_each(|file| library.insert(file, name).unwrap());
+        tree.mount(library);
+    }
+    let merged = tree.glob(&Glob::new("*").unwrap()).unwrap();
+    assert!(merged.iter().map(|file| (file.path().as_str(), file.mount().name())).eq([
+        ("a", "game"),
+        ("B", "patch"),
+        ("c", "patch")
+    ]));
+    assert_eq!(&*tree.file("b").unwrap().read().unwrap(), b"patch");
+    assert_eq!(tree.file("d").unwrap_err().to_string(), "\"d\": no such file in game or patch");
+}
