@@ -1,14 +1,22 @@
 //! The built-in kinds. Each is written against the public loader API alone.
 
+#[cfg(feature = "bitmap")]
+mod bitmap;
 mod bytes;
 #[cfg(feature = "text")]
 mod text;
+#[cfg(feature = "texture")]
+mod texture;
 #[cfg(feature = "xml")]
 mod xml;
 
+#[cfg(feature = "bitmap")]
+pub use bitmap::{Bitmap, ColorSpace, PixelFormat, Shape, Surface};
 pub use bytes::Bytes;
 #[cfg(feature = "text")]
 pub use text::Text;
+#[cfg(feature = "texture")]
+pub use texture::Texture;
 #[cfg(feature = "xml")]
 pub use xml::{Element, Xml};
 
@@ -17,6 +25,10 @@ use crate::Builder;
 /// Where two kinds read one extension, the first here is its default.
 const BUILT_IN: &[fn(Builder) -> Builder] = &[
     Builder::kind::<Bytes>,
+    #[cfg(feature = "bitmap")]
+    Builder::kind::<Bitmap>,
+    #[cfg(feature = "texture")]
+    Builder::kind::<Texture>,
     #[cfg(feature = "text")]
     Builder::kind::<Text>,
     #[cfg(feature = "xml")]

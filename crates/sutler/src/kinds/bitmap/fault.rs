@@ -1,0 +1,33 @@
+//! The errors that the decoders share, and the size check that each makes before it allocates.
+
+use crate::{Error, ErrorKind};
+
+pub(super) fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Invalid, message.into())
+}
+
+pub(super) fn unsupported(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Unsupported, message.into())
+}
+
+pub(super) fn cut_short() -> Error {
+    invalid("the image file is cut short")
+}
+
+pub(super) fn no_pixels(width: u32, height: u32) -> Error {
+    invalid(format!("a {width}×{height} image has no pixels"))
+}
+
+/// Refuses an empty image, and one that `needs` more than the file `holds` at its format's best
+/// compression. The two are in any one unit.
+pub(super) fn check_claim(width: u32, height: u32, needs: u64, holds: u64) -> Result<(), Error> {
+    if width == 0 || height == 0 {
+        Err(no_pixels(width, height))
+    } else if needs > holds {
+        Err(invalid(format!(
+            "the image file is cut short: too small for the {width}×{height} pixels that it claims"
+        )))
+    } else {
+        Ok(())
+    }
+}

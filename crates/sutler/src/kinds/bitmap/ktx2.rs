@@ -1,0 +1,178 @@
+//! Reads KTX2: plain, or with each level supercompressed by zstd or zlib.
+
+use ruzstd::decoding::FrameDecoder;
+
+use super::ColorSpace::{self, Linear, Srgb};
+use super::PixelFormat::*;
+use super::fault::{check_claim, cut_short, invalid, unsupported};
+use super::fields::Fields;
+use super::inflate::{self, Integrity, inflate};
+use super::masks::Masks;
+use super::storage::MAX_LAYERS;
+use super::storage::Storage::{self, Native, NoAlpha, Packed};
+use super::{Bitmap, Shape, full_level_count, level_size};
+use crate::{Buffer, Error, Pool};
+
+const LEVEL_INDEX_AT: usize = 80;
+const LEVEL_ENTRY_LEN: usize = 24;
+
+const PLAIN: u32 = 0;
+const BASIS_LZ: u32 = 1;
+const ZSTD: u32 = 2;
+const ZLIB: u32 = 3;
+
+/// Zstandard's best: a block of 128 KiB from four bytes.
+const MAX_ZSTD_RATIO: u64 = 1 << 15;
+
+pub(super) fn decode(file: &Buffer, pool: &Pool) -> Result<Bitmap, Error> {
+    let header = Fields(file);
+    let (vk_format, scheme) = (header.u32(12)?, header.u32(44)?);
+    // A one-dimensional texture has height 0.
+    let (width, height) = (header.u32(20)?, header.u32(24)?.max(1));
+    if vk_format == 0 || scheme == BASIS_LZ {
+        return Err(unsupported(
+            "Basis Universal (ETC1S or UASTC) is not supported; transcode the file to BC7 or RGBA8",
+        ));
+    }
+    let max_ratio = match scheme {
+        PLAIN => 1,
+        ZSTD => MAX_ZSTD_RATIO,
+        ZLIB => inflate::MAX_RATIO,
+        _ => {
+            return Err(unsupported(format!(
+                "KTX2 supercompression scheme {scheme} is not supported"
+            )));
+        }
+    };
+    if header.u32(28)? > 1 {
+        return Err(unsupported("volume textures are not supported"));
+    }
+    let shape = match (header.u32(32)?, header.u32(36)?) {
+        (0, 1) => Shape::Single,
+        (0, 6) => Shape::Cube,
+        (layers @ ..=MAX_LAYERS, 1) => Shape::Array(layers),
+        (cubes, 6) if cubes <= MAX_LAYERS / 6 => Shape::CubeArray(cubes),
+        (layers, faces) => {
+            return Err(invalid(format!("the KTX2 claims {layers} layers of {faces} faces")));
+        }
+    };
+    let storage = storage(vk_format)?;
+    storage.check(width, height, shape.layers(), pool)?;
+
+    let layers = shape.layers() as usize;
+    let mut levels = Vec::new();
+    for level in 0..header.u32(40)?.clamp(1, full_level_count(width, height)) {
+        let entry = LEVEL_INDEX_AT + LEVEL_ENTRY_LEN * level as usize;
+        let start = header.u64(entry)?;
+        let end = start.saturating_add(header.u64(entry + 8)?);
+        if end > file.len() as u64 {
+            return Err(cut_short());
+        }
+        let stored = file.slice(start as usize..end as usize);
+        let size = level_size(width, height, level);
+        let len = storage.len(size) * layers as u64;
+        check_claim(width, height, len, stored.len() as u64 * max_ratio)?;
+        let (claimed, format) = (
+            if scheme == PLAIN { stored.len() as u64 } else { header.u64(entry + 16)? },
+            storage.format(),
+        );
+        if claimed != len {
+            return Err(invalid(format!(
+                "level {level} of the {format} KTX2 has {claimed} bytes instead of {len}"
+            )));
+        }
+        levels.push((
+            size,
+            if scheme == PLAIN { stored } else { decompress(scheme, &stored, len, pool)? },
+        ));
+    }
+
+    // The file groups surfaces by level, and a bitmap by layer.
+    let mut surfaces = Vec::with_capacity(layers * levels.len());
+    for layer in 0..layers {
+        for (size, level) in &levels {
+            let len = level.len() / layers;
+            surfaces.push(storage.load(
+                level.slice(layer * len..(layer + 1) * len),
+                *size,
+                pool,
+            )?);
+        }
+    }
+    let bitmap = Bitmap::from_surfaces(width, height, storage.format(), shape, surfaces)?;
+    Ok(bitmap.with_color_space(color_space(vk_format, header)))
+}
+
+fn decompress(scheme: u32, stored: &[u8], len: u64, pool: &Pool) -> Result<Buffer, Error> {
+    let mut level = pool.allocate(len)?;
+    if scheme == ZLIB {
+        inflate(stored, &mut level, Integrity::Adler)?;
+    } else {
+        let mut decoder = FrameDecoder::new();
+        let filled =
+            decoder.decode_all(stored, &mut level).is_ok_and(|written| written as u64 == len);
+        let intact = decoder
+            .get_checksum_from_data()
+            .is_none_or(|sum| Some(sum) == decoder.get_calculated_checksum());
+        if !(filled && intact) {
+            return Err(invalid("the compressed pixels are damaged"));
+        }
+    }
+    Ok(level.freeze())
+}
+
+fn storage(vk_format: u32) -> Result<Storage, Error> {
+    Ok(match vk_format {
+        2 => Packed(Masks::new(2, [0xf000, 0xf00, 0xf0, 0xf])),
+        4 => Packed(Masks::BGR565),
+        6 => Packed(Masks::new(2, [0xf800, 0x7c0, 0x3e, 0x1])),
+        8 => Packed(Masks::BGRA5551),
+        9 | 15 => Packed(Masks::R),
+        16 | 22 => Packed(Masks::RG),
+        23 | 29 => Packed(Masks::RGB),
+        30 | 36 => Packed(Masks::BGR),
+        37 | 43 | 51 | 57 => Native(Rgba8),
+        44 | 50 => Packed(Masks::BGRA),
+        64 => Packed(Masks::RGB10A2),
+        70 => Native(R16),
+        76 => Native(R16Float),
+        77 => Native(Rg16),
+        83 => Native(Rg16Float),
+        84 => NoAlpha(Rgba16),
+        90 => NoAlpha(Rgba16Float),
+        91 => Native(Rgba16),
+        97 => Native(Rgba16Float),
+        100 => Native(R32Float),
+        103 => Native(Rg32Float),
+        106 => NoAlpha(Rgba32Float),
+        109 => Native(Rgba32Float),
+        122 => Native(Rg11b10Float),
+        123 => Native(Rgb9e5Float),
+        131 | 132 => Native(Bc1Opaque),
+        133 | 134 => Native(Bc1),
+        135 | 136 => Native(Bc2),
+        137 | 138 => Native(Bc3),
+        139 => Native(Bc4),
+        140 => Native(Bc4Signed),
+        141 => Native(Bc5),
+        142 => Native(Bc5Signed),
+        143 => Native(Bc6h),
+        144 => Native(Bc6hSigned),
+        145 | 146 => Native(Bc7),
+        147..=156 => return Err(unsupported("ETC2 and EAC textures are not supported")),
+        157..=184 => return Err(unsupported("ASTC textures are not supported")),
+        _ => return Err(unsupported(format!("Vulkan format {vk_format} is not supported"))),
+    })
+}
+
+/// A format with no sRGB twin can still declare that curve, in the data format descriptor.
+fn color_space(vk_format: u32, header: Fields<'_>) -> ColorSpace {
+    const TRANSFER_AT: usize = 14;
+    const TRANSFER_SRGB: u8 = 2;
+    let transfer = header
+        .u32(48)
+        .and_then(|descriptor| Fields(header.rest(descriptor as usize)?).u8(TRANSFER_AT));
+    let srgb_format =
+        matches!(vk_format, 15 | 22 | 29 | 36 | 43 | 50 | 57 | 132 | 134 | 136 | 138 | 146);
+    if srgb_format || matches!(transfer, Ok(TRANSFER_SRGB)) { Srgb } else { Linear }
+}

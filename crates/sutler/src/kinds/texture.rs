@@ -1,0 +1,137 @@
+//! The [`Texture`] kind: bitmaps arranged into layers and mip levels, ready for a GPU.
+//!
+//! A texture reads no file itself. It consumes [`Bitmap`]s, so whatever can make one of those can
+//! make a texture, and it shares their pixels.
+
+mod mips;
+mod options;
+mod sources;
+
+use super::bitmap::{Bitmap, ColorSpace, PixelFormat, Shape, Surface};
+use crate::{Context, Kind, LoadResult};
+#[cfg(feature = "inspect")]
+use crate::{Facts, Picture};
+use options::Options;
+
+/// An image with its mip levels and layers, ready to upload.
+///
+/// | Descriptor | Texture |
+/// |---|---|
+/// | `bark.png` | The image, with mip levels generated down to 1×1 |
+/// | `bark.png;bark_1.png` | A file for each of the first levels, and the rest generated |
+/// | `sky.ktx2` | The file's own levels, layers and faces |
+/// | `grass.png;sand.png{Array}` | A file for each layer |
+/// | `px.png;nx.png;py.png;ny.png;pz.png;nz.png{Cube}` | A file for each face |
+/// | `normals.png{Linear}` | Data: no sRGB curve, and alpha is a channel like the others |
+/// | `bark.dds{Srgb}` | Colour, whatever the file declares |
+/// | `icon.png{NoMips}` | The largest level only |
+///
+/// `Path` finds the files, and any other flag is passed on to the bitmaps. Levels cannot be
+/// generated for block-compressed formats, which have only those that their files supply.
+///
+/// ```
+/// # fn upload(level: u32, layer: u32, bytes_per_row: usize, pixels: &[u8]) {}
+/// fn upload_all(texture: &sutler::Texture) {
+///     for surface in texture.surfaces() {
+///         upload(surface.level(), surface.layer(), surface.bytes_per_row(), surface.pixels());
+///     }
+/// }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Texture {
+    image: Bitmap,
+    color_space: ColorSpace,
+}
+
+impl Texture {
+    /// The width of the largest level, in pixels.
+    pub fn width(&self) -> u32 {
+        self.image.width()
+    }
+
+    /// The height of the largest level, in pixels.
+    pub fn height(&self) -> u32 {
+        self.image.height()
+    }
+
+    /// How the pixels are stored.
+    pub fn format(&self) -> PixelFormat {
+        self.image.format()
+    }
+
+    /// How the colour is encoded: as the flags say, or else as the first bitmap declares, or else
+    /// sRGB. Floats, and formats with one or two channels, are always linear.
+    pub fn color_space(&self) -> ColorSpace {
+        self.color_space
+    }
+
+    /// Whether this is one image, an array or a cube map.
+    pub fn shape(&self) -> Shape {
+        self.image.shape()
+    }
+
+    /// The number of mip levels in each layer: at least 1.
+    pub fn levels(&self) -> u32 {
+        self.image.levels()
+    }
+
+    /// One mip level of one layer, if there is such a level and layer.
+    pub fn surface(&self, level: u32, layer: u32) -> Option<Surface<'_>> {
+        self.image.surface(level, layer)
+    }
+
+    /// All the levels of the first layer, largest first, then those of the second, and so on.
+    pub fn surfaces(&self) -> impl ExactSizeIterator<Item = Surface<'_>> {
+        self.image.surfaces()
+    }
+}
+
+/// Takes the bitmap's surfaces as they are, generating nothing: for textures made in code.
+impl From<Bitmap> for Texture {
+    fn from(image: Bitmap) -> Self {
+        Self { color_space: Options::default().color_space_of(&image), image }
+    }
+}
+
+impl Kind for Texture {
+    const NAME: &'static str = "texture";
+    const EXTENSIONS: &'static [&'static str] = Bitmap::EXTENSIONS;
+
+    fn load(context: &mut Context<'_>) -> LoadResult<Self> {
+        let options = Options::from_flags(context)?;
+        let sources = sources::consume(context)?;
+        let first = &sources[0].bitmap;
+        let (size, format, color_space) =
+            ((first.width(), first.height()), first.format(), options.color_space_of(first));
+        let (shape, mut layers) = sources::arrange(&sources, &options)?;
+        if options.no_mips {
+            layers.iter_mut().for_each(|levels| levels.truncate(1));
+        } else if format.is_compressed() {
+            let shared = layers.iter().map(Vec::len).min().unwrap_or(1);
+            layers.iter_mut().for_each(|levels| levels.truncate(shared));
+        } else {
+            let filter =
+                mips::Filter { format, color_space, by_alpha: options.alpha_is_coverage(first) };
+            for levels in &mut layers {
+                filter.complete(levels, size, context.pool())?;
+            }
+        }
+        let image =
+            Bitmap::from_surfaces(size.0, size.1, format, shape, layers.into_iter().flatten())?;
+        Ok(Self { image, color_space })
+    }
+
+    fn size(&self) -> usize {
+        self.image.size()
+    }
+
+    #[cfg(feature = "inspect")]
+    fn describe(&self, facts: &mut Facts) {
+        self.image.clone().with_color_space(self.color_space).describe(facts);
+    }
+
+    #[cfg(feature = "inspect")]
+    fn preview(&self) -> Option<Picture> {
+        self.image.preview()
+    }
+}

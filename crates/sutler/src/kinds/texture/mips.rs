@@ -1,0 +1,169 @@
+//! Generates mip levels with a box filter, in linear light and weighted by alpha.
+//!
+//! A pixel is the average of exactly the area that it covers in the level above. Along an odd side
+//! that area includes parts of three pixels, so nothing is dropped and the image does not shift.
+
+use std::array;
+use std::sync::LazyLock;
+
+use super::super::bitmap::texel::{self, Texel};
+use super::super::bitmap::{full_level_count, level_size};
+use crate::{Buffer, ColorSpace, Error, PixelFormat, Pool};
+
+/// The weight of a fully transparent pixel. It is too small to show beside any other, but where
+/// all are transparent their colours survive, and keep bilinear filtering free of dark fringes.
+const LEAST_WEIGHT: f32 = 1e-12;
+
+/// Enough that every sRGB byte comes back as itself, even among the darkest.
+const ENCODE_STEPS: usize = 1 << 14;
+
+static DECODE: LazyLock<[f32; 256]> =
+    LazyLock::new(|| array::from_fn(|byte| from_srgb(byte as f32 / 255.0)));
+static ENCODE: LazyLock<[u8; ENCODE_STEPS + 1]> = LazyLock::new(|| {
+    array::from_fn(|step| texel::to_byte(to_srgb(step as f32 / ENCODE_STEPS as f32)))
+});
+
+pub(super) struct Filter {
+    /// Not a compressed one.
+    pub(super) format: PixelFormat,
+    pub(super) color_space: ColorSpace,
+    pub(super) by_alpha: bool,
+}
+
+impl Filter {
+    /// Adds levels after the last of `levels`, whose first is `width` by `height`, down to 1×1.
+    pub(super) fn complete(
+        &self,
+        levels: &mut Vec<Buffer>,
+        (width, height): (u32, u32),
+        pool: &Pool,
+    ) -> Result<(), Error> {
+        for last in levels.len() as u32 - 1..full_level_count(width, height) - 1 {
+            levels.push(self.halve(
+                &levels[last as usize],
+                level_size(width, height, last),
+                pool,
+            )?);
+        }
+        Ok(())
+    }
+
+    fn halve(
+        &self,
+        source: &[u8],
+        (width, height): (u32, u32),
+        pool: &Pool,
+    ) -> Result<Buffer, Error> {
+        let (half_width, half_height) = level_size(width, height, 1);
+        let mut level = pool.allocate(self.format.image_len(half_width, half_height))?;
+        let row_len = width as usize * self.format.block_len();
+        let mut texels = vec![[0.0; 4]; width as usize];
+        let mut sums = vec![[0.0; 4]; half_width as usize];
+        let mut loaded = None;
+        for (y, row) in level.chunks_exact_mut(sums.len() * self.format.block_len()).enumerate() {
+            sums.fill([0.0; 4]);
+            for (source_y, share) in footprint(y, height as usize) {
+                // With an odd height, one row's last source is the next row's first.
+                if loaded.replace(source_y) != Some(source_y) {
+                    self.read(&source[source_y * row_len..][..row_len], &mut texels);
+                }
+                add_halved(&texels, share, &mut sums);
+            }
+            self.write(&mut sums, row);
+        }
+        Ok(level.freeze())
+    }
+
+    /// Reads a row into a form that can be averaged.
+    fn read(&self, row: &[u8], texels: &mut [Texel]) {
+        if (self.format, self.color_space) == (PixelFormat::Rgba8, ColorSpace::Srgb) {
+            let decode = &*DECODE;
+            for (texel, &[r, g, b, a]) in texels.iter_mut().zip(row.as_chunks().0) {
+                *texel = [
+                    decode[usize::from(r)],
+                    decode[usize::from(g)],
+                    decode[usize::from(b)],
+                    f32::from(a) / 255.0,
+                ];
+            }
+        } else {
+            texel::read(self.format, row, texels);
+            self.apply_curve(texels, from_srgb);
+        }
+        if self.by_alpha {
+            for texel in texels {
+                let weight = texel[3].max(LEAST_WEIGHT);
+                *texel = [texel[0] * weight, texel[1] * weight, texel[2] * weight, weight];
+            }
+        }
+    }
+
+    fn write(&self, texels: &mut [Texel], row: &mut [u8]) {
+        if self.by_alpha {
+            for texel in &mut *texels {
+                let [r, g, b, weight] = *texel;
+                *texel = [
+                    r / weight,
+                    g / weight,
+                    b / weight,
+                    if weight > 2.0 * LEAST_WEIGHT { weight } else { 0.0 },
+                ];
+            }
+        }
+        if (self.format, self.color_space) == (PixelFormat::Rgba8, ColorSpace::Srgb) {
+            let table = &*ENCODE;
+            let encode = |value: f32| {
+                table[((value * ENCODE_STEPS as f32 + 0.5) as u32 as usize).min(ENCODE_STEPS)]
+            };
+            for (pixel, &[r, g, b, a]) in row.as_chunks_mut().0.iter_mut().zip(&*texels) {
+                *pixel = [encode(r), encode(g), encode(b), texel::to_byte(a)];
+            }
+        } else {
+            self.apply_curve(texels, to_srgb);
+            texel::write(self.format, texels, row);
+        }
+    }
+
+    fn apply_curve(&self, texels: &mut [Texel], curve: fn(f32) -> f32) {
+        if self.color_space == ColorSpace::Srgb {
+            texels
+                .iter_mut()
+                .flat_map(|texel| &mut texel[..3])
+                .for_each(|value| *value = curve(*value));
+        }
+    }
+}
+
+/// Halves a row and adds `share` of it to `sums`.
+fn add_halved(texels: &[Texel], share: f32, sums: &mut [Texel]) {
+    if let (pairs, []) = texels.as_chunks() {
+        for (sum, [left, right]) in sums.iter_mut().zip(pairs) {
+            *sum = array::from_fn(|i| sum[i] + left[i] * (share * 0.5) + right[i] * (share * 0.5));
+        }
+        return;
+    }
+    for (x, sum) in sums.iter_mut().enumerate() {
+        for (source_x, part) in footprint(x, texels.len()) {
+            *sum = array::from_fn(|i| sum[i] + texels[source_x][i] * (part * share));
+        }
+    }
+}
+
+/// The pixels that pixel `index` covers when a side of `len` is halved, and the share of each.
+fn footprint(index: usize, len: usize) -> impl Iterator<Item = (usize, f32)> {
+    let half = len / 2;
+    let (count, shares) = match len {
+        1 => (1, [1.0; 3]),
+        _ if len.is_multiple_of(2) => (2, [0.5; 3]),
+        _ => (3, [half - index, half, index + 1].map(|part| part as f32 / len as f32)),
+    };
+    (index * 2..).zip(shares).take(count)
+}
+
+fn from_srgb(value: f32) -> f32 {
+    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+}
+
+fn to_srgb(value: f32) -> f32 {
+    if value <= 0.003_130_8 { value * 12.92 } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 }
+}

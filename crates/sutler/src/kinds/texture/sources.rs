@@ -1,0 +1,144 @@
+//! Loads the bitmaps that a texture's body lists, and arranges their surfaces into layers.
+
+use std::sync::Arc;
+
+use super::super::bitmap::{full_level_count, level_size};
+use super::options::Options;
+use crate::{Bitmap, Buffer, Context, Error, ErrorKind, Key, Shape};
+
+pub(super) struct Source {
+    name: String,
+    pub(super) bitmap: Arc<Bitmap>,
+}
+
+/// The mip levels of one layer, largest first.
+pub(super) type Levels = Vec<Buffer>;
+
+/// Loads the bitmaps side by side. There is at least one.
+pub(super) fn consume(context: &mut Context<'_>) -> Result<Vec<Source>, Error> {
+    let body = context.body();
+    let names: Vec<&str> = if !body.contains(';') || context.exists(body) {
+        vec![body]
+    } else {
+        body.split(';').map(str::trim).filter(|name| !name.is_empty()).collect()
+    };
+    if names.is_empty() {
+        return Err(invalid("the texture names no bitmap".into()));
+    }
+    let keys: Vec<_> = names.iter().map(|name| bitmap_key(context, name)).collect();
+    for key in &keys[1..] {
+        context.start(key);
+    }
+    names
+        .iter()
+        .zip(&keys)
+        .map(|(&name, key)| Ok(Source { name: name.into(), bitmap: context.consume(key)? }))
+        .collect()
+}
+
+fn bitmap_key(context: &mut Context<'_>, name: &str) -> Key<Bitmap> {
+    // A name that is not a file may be procedural, and if not, the bitmap's load reports it.
+    let body = context.locate(name).map_or_else(|_| name.to_owned(), |path| path.to_string());
+    let flags = context.flags().filter(|(name, _)| !Options::owns_flag(name));
+    flags.fold(Key::from(body), |key, (name, value)| key.with_flag(name, value))
+}
+
+/// Takes the sources as layers if the flags ask for an array or a cube, and otherwise as levels.
+pub(super) fn arrange(
+    sources: &[Source],
+    options: &Options,
+) -> Result<(Shape, Vec<Levels>), Error> {
+    let first = &sources[0];
+    if let Some(odd) = sources.iter().find(|source| source.bitmap.format() != first.bitmap.format())
+    {
+        let (found, wanted) = (odd.bitmap.format(), first.bitmap.format());
+        return Err(invalid(format!(
+            "\"{}\" is {found}, but \"{}\" is {wanted}",
+            odd.name, first.name
+        )));
+    }
+    if options.array || options.cube { as_layers(sources, options) } else { as_levels(sources) }
+}
+
+fn as_layers(sources: &[Source], options: &Options) -> Result<(Shape, Vec<Levels>), Error> {
+    let first = &sources[0];
+    let (width, height) = first.size();
+    let mut layers = Vec::new();
+    for source in sources {
+        source.expect_size((width, height), format_args!("a layer beside \"{}\"", first.name))?;
+        layers.extend(
+            (0..source.bitmap.shape().layers()).map(|layer| source.levels(layer).collect()),
+        );
+    }
+    let count = layers.len() as u32;
+    let is_cube = options.cube || sources.iter().all(|source| source.bitmap.shape().is_cube());
+    let shape = match (is_cube, options.array) {
+        (false, _) => Shape::Array(count),
+        (true, false) if count == 6 => Shape::Cube,
+        (true, true) if count.is_multiple_of(6) => Shape::CubeArray(count / 6),
+        (true, _) => {
+            return Err(invalid(format!(
+                "a cube needs six faces (+X, -X, +Y, -Y, +Z, -Z), not {count}"
+            )));
+        }
+    };
+    if is_cube {
+        first.expect_size((width, width), format_args!("a cube's face"))?;
+    }
+    Ok((shape, layers))
+}
+
+/// Each source gives one level, and the last also gives any smaller ones that it has.
+fn as_levels(sources: &[Source]) -> Result<(Shape, Vec<Levels>), Error> {
+    let first = &sources[0];
+    let ((width, height), shape) = (first.size(), first.bitmap.shape());
+    let mut layers = vec![Levels::new(); shape.layers() as usize];
+    for (level, source) in (0..).zip(sources) {
+        if level == full_level_count(width, height) {
+            return Err(invalid(format!(
+                "\"{}\" is a mip level too many: the one before it is 1×1",
+                source.name
+            )));
+        }
+        source.expect_size(
+            level_size(width, height, level),
+            format_args!("mip level {level} of \"{}\"", first.name),
+        )?;
+        if source.bitmap.shape() != shape {
+            return Err(invalid(format!(
+                "\"{}\" does not have the same layers as \"{}\"",
+                source.name, first.name
+            )));
+        }
+        for (layer, levels) in (0..).zip(&mut layers) {
+            levels.truncate(level as usize);
+            levels.extend(source.levels(layer));
+        }
+    }
+    Ok((shape, layers))
+}
+
+impl Source {
+    fn size(&self) -> (u32, u32) {
+        (self.bitmap.width(), self.bitmap.height())
+    }
+
+    fn levels(&self, layer: u32) -> impl Iterator<Item = Buffer> {
+        (0..).map_while(move |level| Some(self.bitmap.surface(level, layer)?.pixels().clone()))
+    }
+
+    fn expect_size(&self, wanted: (u32, u32), role: std::fmt::Arguments<'_>) -> Result<(), Error> {
+        let (name, (width, height)) = (&self.name, self.size());
+        if (width, height) != wanted {
+            return Err(invalid(format!(
+                "\"{name}\" is {width}×{height}, but {role} must be {}×{}",
+                wanted.0, wanted.1
+            )));
+        }
+        Ok(())
+    }
+}
+
+fn invalid(message: String) -> Error {
+    Error::new(ErrorKind::Invalid, message)
+}

@@ -1,0 +1,141 @@
+//! JPEG.
+
+use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
+use sutler::ErrorKind;
+
+use crate::{assert_refused, decode, pixels};
+
+const WIDTH: usize = 37;
+const HEIGHT: usize = 21;
+
+fn gradient() -> Vec<[u8; 3]> {
+    (0..WIDTH * HEIGHT)
+        .map(|index| [(40 + index % WIDTH * 3) as u8, (200 - index / WIDTH * 3) as u8, 90])
+        .collect()
+}
+
+fn encode(
+    data: &[u8],
+    color: ColorType,
+    configure: impl FnOnce(&mut Encoder<&mut Vec<u8>>),
+) -> Vec<u8> {
+    let mut file = Vec::new();
+    let mut encoder = Encoder::new(&mut file, 95);
+    configure(&mut encoder);
+    encoder.encode(data, WIDTH as u16, HEIGHT as u16, color).unwrap();
+    file
+}
+
+pub(crate) fn sample() -> Vec<u8> {
+    encode(gradient().as_flattened(), ColorType::Rgb, |_| {})
+}
+
+pub(crate) fn progressive_sample() -> Vec<u8> {
+    encode(gradient().as_flattened(), ColorType::Rgb, |encoder| encoder.set_progressive(true))
+}
+
+fn position(file: &[u8], marker: u8) -> usize {
+    file.windows(2).position(|pair| pair == [0xff, marker]).unwrap()
+}
+
+#[track_caller]
+fn assert_near(file: &[u8], expected: &[[u8; 3]]) {
+    let found = pixels(file);
+    assert_eq!(found.len(), expected.len());
+    for (found, expected) in found.iter().zip(expected) {
+        assert!(
+            found[3] == 255 && found.iter().zip(expected).all(|(a, b)| a.abs_diff(*b) <= 10),
+            "{found:?} {expected:?}"
+        );
+    }
+}
+
+#[test]
+fn every_sampling_and_scan_layout_gives_the_picture() {
+    for sampling in
+        [SamplingFactor::F_1_1, SamplingFactor::F_2_1, SamplingFactor::F_1_2, SamplingFactor::F_2_2]
+    {
+        for (progressive, restarts) in [(false, 0), (false, 2), (true, 0), (true, 3)] {
+            let file = encode(gradient().as_flattened(), ColorType::Rgb, |encoder| {
+                encoder.set_sampling_factor(sampling);
+                encoder.set_progressive(progressive);
+                encoder.set_restart_interval(restarts);
+            });
+            assert_near(&file, &gradient());
+        }
+    }
+}
+
+#[test]
+fn grey_and_cmyk_become_rgba() {
+    let grey: Vec<u8> = gradient().iter().map(|pixel| pixel[0]).collect();
+    assert_near(
+        &encode(&grey, ColorType::Luma, |_| {}),
+        &grey.iter().map(|&value| [value; 3]).collect::<Vec<_>>(),
+    );
+    let cmyk: Vec<u8> = gradient().iter().flat_map(|&[r, g, b]| [!r, !g, !b, 0]).collect();
+    for color in [ColorType::Cmyk, ColorType::CmykAsYcck] {
+        assert_near(&encode(&cmyk, color, |_| {}), &gradient());
+    }
+}
+
+#[test]
+fn components_stored_as_rgb_are_not_converted() {
+    let mut file = encode(gradient().as_flattened(), ColorType::Ycbcr, |_| {});
+    file.splice(2..position(&file, 0xe0) + 18, *b"\xff\xee\0\x0eAdobe\0\x64\0\0\0\0\0");
+    assert_near(&file, &gradient());
+}
+
+#[test]
+fn stray_bytes_broken_metadata_and_a_missing_end_marker_are_harmless() {
+    let (file, expected) = (sample(), pixels(&sample()));
+    let (head, tail) = file.split_at(position(&file, 0xdb));
+    for stray in [
+        &b"\0\0stray bytes"[..],
+        b"\xff\xff\xff",
+        b"\xff\xe1\0\x0aExif\0\0MM",
+        b"\xff\xe2\0\x0eICC_PROFILE\0",
+    ] {
+        assert_eq!(pixels(&[head, stray, tail].concat()), expected);
+    }
+    assert_eq!(pixels(&file[..file.len() - 2]), expected);
+    assert_eq!(pixels(&[&file[..], &progressive_sample()].concat()), expected);
+}
+
+#[test]
+fn a_scan_that_ends_early_is_an_error_and_not_grey() {
+    for restarts in [0, 1, 5] {
+        let file = encode(gradient().as_flattened(), ColorType::Rgb, |encoder| {
+            encoder.set_restart_interval(restarts)
+        });
+        for len in position(&file, 0xda)..file.len() - 4 {
+            for end in [&b""[..], b"\xff\xd9"] {
+                assert!(decode(&[&file[..len], end].concat()).is_err(), "{len} of {}", file.len());
+            }
+        }
+    }
+}
+
+#[test]
+fn arithmetic_coding_and_twelve_bits_are_unsupported() {
+    for (offset, value, words) in
+        [(1, 0xc9, "arithmetic"), (4, 12, "12-bit"), (11, 0x31, "sampling factor")]
+    {
+        let mut file = sample();
+        let frame = position(&file, 0xc0);
+        file[frame + offset] = value;
+        assert_refused(&file, ErrorKind::Unsupported, words);
+    }
+}
+
+#[test]
+fn an_absurd_size_is_refused() {
+    for (high_byte, kind, words) in
+        [(0xff, ErrorKind::TooLarge, "limit"), (0x0f, ErrorKind::Invalid, "that it claims")]
+    {
+        let mut file = progressive_sample();
+        let frame = position(&file, 0xc2);
+        (file[frame + 5], file[frame + 7]) = (high_byte, high_byte);
+        assert_refused(&file, kind, words);
+    }
+}
