@@ -17,10 +17,16 @@ const LEAST_WEIGHT: f32 = 1e-12;
 /// Enough that every sRGB byte comes back as itself, even among the darkest.
 const ENCODE_STEPS: usize = 1 << 14;
 
-static DECODE: LazyLock<[f32; 256]> =
-    LazyLock::new(|| array::from_fn(|byte| from_srgb(byte as f32 / 255.0)));
-static ENCODE: LazyLock<[u8; ENCODE_STEPS + 1]> = LazyLock::new(|| {
-    array::from_fn(|step| texel::to_byte(to_srgb(step as f32 / ENCODE_STEPS as f32)))
+struct Tables {
+    linear: [f32; 256],
+    weight: [f32; 256],
+    srgb: [u8; ENCODE_STEPS + 1],
+}
+
+static TABLES: LazyLock<Tables> = LazyLock::new(|| Tables {
+    linear: array::from_fn(|byte| from_srgb(byte as f32 / 255.0)),
+    weight: array::from_fn(|alpha| (alpha as f32 / 255.0).max(LEAST_WEIGHT)),
+    srgb: array::from_fn(|step| texel::to_byte(to_srgb(step as f32 / ENCODE_STEPS as f32))),
 });
 
 pub(super) struct Filter {
@@ -74,54 +80,51 @@ impl Filter {
         Ok(level.freeze())
     }
 
+    /// Nearly every texture is of this sort, so it gets tables instead of the general code.
+    fn is_srgb8_by_alpha(&self) -> bool {
+        (self.format, self.color_space, self.by_alpha)
+            == (PixelFormat::Rgba8, ColorSpace::Srgb, true)
+    }
+
     /// Reads a row into a form that can be averaged.
     fn read(&self, row: &[u8], texels: &mut [Texel]) {
-        if (self.format, self.color_space) == (PixelFormat::Rgba8, ColorSpace::Srgb) {
-            let decode = &*DECODE;
-            for (texel, &[r, g, b, a]) in texels.iter_mut().zip(row.as_chunks().0) {
-                *texel = [
-                    decode[usize::from(r)],
-                    decode[usize::from(g)],
-                    decode[usize::from(b)],
-                    f32::from(a) / 255.0,
-                ];
+        if self.is_srgb8_by_alpha() {
+            let Tables { linear, weight, .. } = &*TABLES;
+            for (texel, pixel) in texels.iter_mut().zip(row.as_chunks::<4>().0) {
+                let [r, g, b, a] = pixel.map(usize::from);
+                *texel = [linear[r], linear[g], linear[b], 1.0].map(|value| value * weight[a]);
             }
-        } else {
-            texel::read(self.format, row, texels);
-            self.apply_curve(texels, from_srgb);
+            return;
         }
+        texel::read(self.format, row, texels);
+        self.apply_curve(texels, from_srgb);
         if self.by_alpha {
             for texel in texels {
-                let weight = texel[3].max(LEAST_WEIGHT);
-                *texel = [texel[0] * weight, texel[1] * weight, texel[2] * weight, weight];
+                let [r, g, b, alpha] = *texel;
+                *texel = [r, g, b, 1.0].map(|value| value * alpha.max(LEAST_WEIGHT));
             }
         }
     }
 
     fn write(&self, texels: &mut [Texel], row: &mut [u8]) {
+        if self.is_srgb8_by_alpha() {
+            let table = &TABLES.srgb;
+            for (pixel, &[r, g, b, weight]) in row.as_chunks_mut().0.iter_mut().zip(&*texels) {
+                let scale = ENCODE_STEPS as f32 / weight;
+                let encode = |value: f32| table[round(value * scale).min(ENCODE_STEPS)];
+                *pixel = [encode(r), encode(g), encode(b), round(weight * 255.0) as u8];
+            }
+            return;
+        }
         if self.by_alpha {
             for texel in &mut *texels {
                 let [r, g, b, weight] = *texel;
-                *texel = [
-                    r / weight,
-                    g / weight,
-                    b / weight,
-                    if weight > 2.0 * LEAST_WEIGHT { weight } else { 0.0 },
-                ];
+                let alpha = if weight > 2.0 * LEAST_WEIGHT { weight } else { 0.0 };
+                *texel = [r / weight, g / weight, b / weight, alpha];
             }
         }
-        if (self.format, self.color_space) == (PixelFormat::Rgba8, ColorSpace::Srgb) {
-            let table = &*ENCODE;
-            let encode = |value: f32| {
-                table[((value * ENCODE_STEPS as f32 + 0.5) as u32 as usize).min(ENCODE_STEPS)]
-            };
-            for (pixel, &[r, g, b, a]) in row.as_chunks_mut().0.iter_mut().zip(&*texels) {
-                *pixel = [encode(r), encode(g), encode(b), texel::to_byte(a)];
-            }
-        } else {
-            self.apply_curve(texels, to_srgb);
-            texel::write(self.format, texels, row);
-        }
+        self.apply_curve(texels, to_srgb);
+        texel::write(self.format, texels, row);
     }
 
     fn apply_curve(&self, texels: &mut [Texel], curve: fn(f32) -> f32) {
@@ -158,6 +161,12 @@ fn footprint(index: usize, len: usize) -> impl Iterator<Item = (usize, f32)> {
         _ => (3, [half - index, half, index + 1].map(|part| part as f32 / len as f32)),
     };
     (index * 2..).zip(shares).take(count)
+}
+
+/// Rounds a small positive number without the range checks of a cast: past 2²³, a float's low bits
+/// count whole numbers.
+fn round(value: f32) -> usize {
+    (value + 8_388_608.0).to_bits() as usize & 0xffff
 }
 
 fn from_srgb(value: f32) -> f32 {
