@@ -1,5 +1,7 @@
 //! The built-in kinds. Each is written against the public loader API alone.
 
+#[cfg(any(feature = "flac", feature = "mp3", feature = "ogg", feature = "wav"))]
+mod audio;
 #[cfg(feature = "bitmap")]
 mod bitmap;
 mod bytes;
@@ -10,6 +12,8 @@ mod texture;
 #[cfg(feature = "xml")]
 mod xml;
 
+#[cfg(any(feature = "flac", feature = "mp3", feature = "ogg", feature = "wav"))]
+pub use audio::{Looping, Music, MusicStream, Sound};
 #[cfg(feature = "bitmap")]
 pub use bitmap::{Bitmap, ColorSpace, PixelFormat, Shape, Surface};
 pub use bytes::Bytes;
@@ -29,6 +33,10 @@ const BUILT_IN: &[fn(Builder) -> Builder] = &[
     Builder::kind::<Bitmap>,
     #[cfg(feature = "texture")]
     Builder::kind::<Texture>,
+    #[cfg(any(feature = "flac", feature = "mp3", feature = "ogg", feature = "wav"))]
+    Builder::kind::<Sound>,
+    #[cfg(any(feature = "flac", feature = "mp3", feature = "ogg", feature = "wav"))]
+    Builder::kind::<Music>,
     #[cfg(feature = "text")]
     Builder::kind::<Text>,
     #[cfg(feature = "xml")]

@@ -1,0 +1,65 @@
+//! Loop points from Vorbis comments, which Ogg and FLAC files share.
+
+use std::ops::Range;
+
+/// Reads `LOOPSTART` with `LOOPLENGTH` or `LOOPEND`. A damaged list gives what came before the
+/// damage, since tags never decide whether a file plays.
+pub(super) fn loop_points(mut list: &[u8], sample_rate: u32) -> Option<Range<u64>> {
+    let _vendor = take_field(&mut list)?;
+    let _count = list.split_off(..4)?;
+    let (mut start, mut length, mut end) = (None, None, None);
+    while let Some(field) = take_field(&mut list) {
+        // Longer fields are lyrics and pictures.
+        let text = str::from_utf8(field).ok().filter(|text| text.len() < 64);
+        let Some((name, value)) = text.and_then(|text| text.split_once('=')) else { continue };
+        let slot = match name.to_ascii_uppercase().replace(['_', '-'], "").as_str() {
+            "LOOPSTART" => &mut start,
+            "LOOPLENGTH" => &mut length,
+            "LOOPEND" => &mut end,
+            _ => continue,
+        };
+        *slot = parse_position(value.trim(), sample_rate);
+    }
+    start.or(length).or(end)?;
+    let start = start.unwrap_or(0);
+    let by_length = length.filter(|&length| length > 0).map(|length| start.saturating_add(length));
+    Some(start..by_length.or(end.filter(|&end| end > 0)).unwrap_or(u64::MAX))
+}
+
+fn take_field<'a>(list: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let len = u32::from_le_bytes(list.split_off(..4)?.try_into().ok()?);
+    list.split_off(..len as usize)
+}
+
+/// A count of frames, or a time such as `1:02.5`.
+fn parse_position(text: &str, sample_rate: u32) -> Option<u64> {
+    if !text.contains([':', '.']) {
+        return text.parse().ok();
+    }
+    let add = |sum: f64, part: &str| Some(sum * 60.0 + part.parse::<f64>().ok()?);
+    let seconds = text.split(':').try_fold(0.0, add)?;
+    Some((seconds * f64::from(sample_rate)).round() as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn points(fields: &[&str]) -> Option<Range<u64>> {
+        let mut list = vec![0; 8];
+        for field in fields {
+            list.extend((field.len() as u32).to_le_bytes());
+            list.extend(field.as_bytes());
+        }
+        loop_points(&list, 1000)
+    }
+
+    #[test]
+    fn every_spelling_of_a_loop_is_understood() {
+        assert_eq!(points(&["LOOPSTART=10", "LOOPLENGTH=5"]), Some(10..15));
+        assert_eq!(points(&["LoopEnd= 30", "TITLE=x", "loop_start=10"]), Some(10..30));
+        assert_eq!(points(&["LOOP_START=1:02.5"]), Some(62_500..u64::MAX));
+        assert_eq!(points(&["LOOPSTART=7", "LOOPLENGTH=0"]), Some(7..u64::MAX));
+        assert_eq!(points(&["LOOPSTART=soon", "TITLE=x"]), None);
+    }
+}

@@ -1,0 +1,61 @@
+//! Places where decoding can start, thinned out as a file grows so that the table stays small.
+
+const MAX_POINTS: usize = 4096;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Point {
+    /// The position of the first frame that decoding from here gives.
+    pub(super) frame: i64,
+    pub(super) offset: u64,
+}
+
+pub(super) struct SeekTable {
+    points: Vec<Point>,
+    spacing: i64,
+}
+
+impl SeekTable {
+    pub(super) fn new() -> Self {
+        Self { points: Vec::new(), spacing: 4096 }
+    }
+
+    /// Offers a point that is no earlier than those before it. The first is always kept.
+    pub(super) fn offer(&mut self, point: Point) {
+        if self.points.last().is_some_and(|last| point.frame < last.frame + self.spacing) {
+            return;
+        }
+        if self.points.len() == MAX_POINTS {
+            self.points = self.points.iter().copied().step_by(2).collect();
+            self.spacing *= 2;
+        }
+        self.points.push(point);
+    }
+
+    /// The last point at or before `frame`, or else the first.
+    pub(super) fn before(&self, frame: i64) -> Point {
+        let after = self.points.partition_point(|point| point.frame <= frame);
+        self.points.get(after.saturating_sub(1)).copied().unwrap_or_default()
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.points.capacity() * size_of::<Point>()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hours_of_audio_keep_a_small_even_table() {
+        let mut table = SeekTable::new();
+        let frames = 3 * 3600 * 44_100;
+        for frame in (0..frames).step_by(1152) {
+            table.offer(Point { frame, offset: frame as u64 });
+        }
+        assert!(table.size() <= 64 * 1024);
+        for frame in (0..frames).step_by(99_991) {
+            assert!((0..frames / 1024).contains(&(frame - table.before(frame).frame)));
+        }
+    }
+}
