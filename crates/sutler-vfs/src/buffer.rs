@@ -24,6 +24,7 @@ enum Owner {
     Binary,
     Block(Arc<Block>),
     Vec(Arc<Vec<u8>>),
+    Copy(Arc<[u8]>),
 }
 
 // SAFETY: the bytes are immutable, and every owner is `Send` and `Sync`.
@@ -86,7 +87,8 @@ impl From<String> for Buffer {
 
 impl From<&[u8]> for Buffer {
     fn from(bytes: &[u8]) -> Self {
-        bytes.to_vec().into()
+        let owner = Arc::<[u8]>::from(bytes);
+        Self { bytes: NonNull::from_ref(&*owner), owner: Owner::Copy(owner) }
     }
 }
 

@@ -26,7 +26,7 @@ impl File {
 
     /// The size in bytes.
     pub fn size(&self) -> Result<u64> {
-        self.named(self.mount.library().size(self.path()))
+        self.named(self.mount.library().size(&self.entry))
     }
 
     /// Reads it whole, waiting for a slow library.
@@ -42,14 +42,14 @@ impl File {
     /// Reads it whole, or answers "pending" and later wakes the demand's waiter.
     pub fn poll_read(&self, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
         self.named(
-            self.mount.library().read(self.path(), demand).and_then(|answer| demand.check(answer)),
+            self.mount.library().read(&self.entry, demand).and_then(|answer| demand.check(answer)),
         )
     }
 
     /// Opens it as a stream, or answers "pending" and later wakes the demand's waiter.
     pub fn poll_open(&self, demand: &Demand<'_>) -> Result<Poll<Stream>> {
         self.named(
-            self.mount.library().open(self.path(), demand).and_then(|answer| demand.check(answer)),
+            self.mount.library().open(&self.entry, demand).and_then(|answer| demand.check(answer)),
         )
     }
 

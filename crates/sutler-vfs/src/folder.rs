@@ -3,29 +3,34 @@
 //! Every name is looked up in a listing, never handed to the operating system as it was asked
 //! for. So letter case behaves the same everywhere, and no path can name anything outside.
 //!
-//! Lock order: no lock is taken while another is held.
+//! Lock order: `lister`, then `listings`.
 
 mod listing;
 
+use std::io::Read;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::task::Poll;
 use std::{fmt, fs, io};
 
 use listing::{Directory, Listing};
 
 use crate::path::split_last;
-use crate::{Demand, Entry, Error, ErrorKind, Library, Path, Result, Stream};
+use crate::{Buffer, Demand, Entry, Error, ErrorKind, Library, Path, Result, Stream};
 
-/// One directory's listing. Its lock keeps threads from listing the same directory at once.
-type Shelf = Mutex<Option<Arc<Listing>>>;
+/// Files up to this size are read through the stack, into one allocation of just their size.
+const SMALL_FILE: usize = 2048;
+
+/// By folded path, for each directory that has been needed.
+type Listings = foldhash::HashMap<Box<str>, Arc<Listing>>;
 
 /// A folder on disk. It follows links, and keeps no file open.
 pub struct Folder {
     root: PathBuf,
     name: String,
-    /// By folded path, for each directory that has been needed.
-    shelves: RwLock<foldhash::HashMap<Box<str>, Arc<Shelf>>>,
+    listings: RwLock<Listings>,
+    /// Held while a directory is read, so that threads that all need it read it once.
+    lister: Mutex<()>,
 }
 
 impl Folder {
@@ -51,68 +56,102 @@ impl Folder {
             Err(cause) => return Err(fail(ErrorKind::Io, cause.to_string())),
         }
         let name = format!("{}/", given.to_string_lossy().trim_end_matches(['/', '\\']));
-        Ok(Self { root, name, shelves: RwLock::default() })
-    }
-
-    /// The listing of a folded directory path, as remembered.
-    fn listing(&self, directory: &str) -> Result<Option<Arc<Listing>>> {
-        let shelf =
-            self.shelves.read().unwrap_or_else(PoisonError::into_inner).get(directory).cloned();
-        match shelf.and_then(|shelf| shelf.lock().unwrap_or_else(PoisonError::into_inner).clone()) {
-            Some(listing) => Ok(Some(listing)),
-            None => self.descend(directory, false),
-        }
+        Ok(Self { root, name, listings: RwLock::default(), lister: Mutex::default() })
     }
 
     /// Walks from the root to `directory`, listing what is unknown and, if `fresh`, what changed.
     fn descend(&self, directory: &str, fresh: bool) -> Result<Option<Arc<Listing>>> {
-        let mut listing = self.shelve("", vec![Directory::root(self.root.clone())], fresh)?;
+        let mut listing = self.listing("", vec![Directory::root(self.root.clone())], fresh)?;
         let ends = directory.match_indices('/').map(|(end, _)| end).chain([directory.len()]);
         for path in ends.filter(|&end| end > 0).map(|end| &directory[..end]) {
             let inner = listing.directories_named(split_last(path).1);
             if inner.is_empty() {
-                if fresh {
-                    self.shelves.write().unwrap_or_else(PoisonError::into_inner).remove(directory);
+                if fresh && self.listings().contains_key(directory) {
+                    self.listings_mut().remove(directory);
                 }
                 return Ok(None);
             }
-            listing = self.shelve(path, inner, fresh)?;
+            listing = self.listing(path, inner, fresh)?;
         }
         Ok(Some(listing))
     }
 
-    fn shelve(&self, path: &str, directories: Vec<Directory>, fresh: bool) -> Result<Arc<Listing>> {
-        let shelf = {
-            let mut shelves = self.shelves.write().unwrap_or_else(PoisonError::into_inner);
-            shelves.entry(path.into()).or_default().clone()
-        };
-        let mut shelf = shelf.lock().unwrap_or_else(PoisonError::into_inner);
-        match shelf.take().filter(|listing| !fresh || listing.is_current(&directories)) {
-            Some(listing) => Ok(shelf.insert(listing).clone()),
-            None => Ok(shelf.insert(Arc::new(Listing::read(directories)?)).clone()),
+    fn listing(
+        &self,
+        path: &str,
+        directories: Vec<Directory>,
+        fresh: bool,
+    ) -> Result<Arc<Listing>> {
+        let remembered = || self.listings().get(path).cloned();
+        let usable = || remembered().filter(|listing| !fresh || listing.is_current(&directories));
+        if let Some(listing) = usable() {
+            return Ok(listing);
         }
+        let _lister = self.lister.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(listing) = usable() {
+            return Ok(listing);
+        }
+        let listing = Listing::read(directories).map(Arc::new);
+        match &listing {
+            Ok(listing) => self.listings_mut().insert(path.into(), listing.clone()),
+            Err(_) => self.listings_mut().remove(path),
+        };
+        listing
     }
 
     /// Applies `answer` to the file's listing and its place there, if there is such a file.
     fn look_up<T>(&self, path: &Path, answer: fn(&Listing, usize) -> T) -> Result<Option<T>> {
         let folded = path.folded();
         let (directory, name) = split_last(&folded);
-        let Some(listing) = self.listing(directory)? else { return Ok(None) };
-        Ok(listing.file_named(name)?.map(|index| answer(&listing, index)))
+        let look =
+            |listing: &Listing| Ok(listing.file_named(name)?.map(|index| answer(listing, index)));
+        if let Some(listing) = self.listings().get(directory) {
+            return look(listing);
+        }
+        self.descend(directory, false)?.map_or(Ok(None), |listing| look(&listing))
     }
 
     /// Calls the operating system with a file's real path.
-    fn on_disk<T>(&self, path: &Path, call: fn(&std::path::Path) -> io::Result<T>) -> Result<T> {
+    fn on_disk<T>(&self, file: &Entry, call: fn(&std::path::Path) -> io::Result<T>) -> Result<T> {
         let missing = || Error::new(ErrorKind::NotFound, format!("no such file in {}", self.name));
-        let real = self.look_up(path, Listing::real_path)?.ok_or_else(missing)?;
-        call(&real).map_err(|cause| match (cause.kind(), fs::read_link(&real)) {
-            (io::ErrorKind::NotFound, Ok(target)) => Error::new(
-                ErrorKind::Io,
-                format!("it links to \"{}\", which is missing", target.display()),
+        let path = file.path().as_str();
+        // A listed path is spelled as the disk has it, unless a name could not be spelled.
+        let real = if path.is_ascii() && !path.contains(':') {
+            let mut real = PathBuf::with_capacity(self.root.as_os_str().len() + 1 + path.len());
+            real.push(&self.root);
+            real.extend(path.split('/'));
+            real
+        } else {
+            self.look_up(file.path(), Listing::real_path)?.ok_or_else(missing)?
+        };
+        call(&real).map_err(|cause| match cause.kind() {
+            io::ErrorKind::NotFound => fs::read_link(&real).map_or_else(
+                |_| missing(),
+                |target| {
+                    Error::new(
+                        ErrorKind::Io,
+                        format!("it links to \"{}\", which is missing", target.display()),
+                    )
+                },
             ),
-            (io::ErrorKind::NotFound, Err(_)) => missing(),
             _ => cause.into(),
         })
+    }
+
+    fn open_file(&self, file: &Entry) -> Result<(fs::File, u64)> {
+        self.on_disk(file, |real| {
+            let file = fs::File::open(real)?;
+            let size = file.metadata()?.len();
+            Ok((file, size))
+        })
+    }
+
+    fn listings(&self) -> RwLockReadGuard<'_, Listings> {
+        self.listings.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn listings_mut(&self) -> RwLockWriteGuard<'_, Listings> {
+        self.listings.write().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -129,20 +168,26 @@ impl Library for Folder {
         Ok(self.descend(&folder.folded(), true)?.map_or_else(Vec::new, |listing| listing.entries()))
     }
 
-    fn size(&self, path: &Path) -> Result<u64> {
-        self.on_disk(path, |real| Ok(fs::metadata(real)?.len()))
+    fn size(&self, file: &Entry) -> Result<u64> {
+        self.on_disk(file, |real| Ok(fs::metadata(real)?.len()))
     }
 
-    fn open(&self, path: &Path, _: &Demand<'_>) -> Result<Poll<Stream>> {
-        self.on_disk(path, |real| {
-            let file = fs::File::open(real)?;
-            let size = file.metadata()?.len();
-            Ok(Poll::Ready(Stream::new(file, size)))
-        })
+    fn open(&self, file: &Entry, _: &Demand<'_>) -> Result<Poll<Stream>> {
+        self.open_file(file).map(|(file, size)| Poll::Ready(Stream::new(file, size)))
+    }
+
+    fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
+        let (mut file, size) = self.open_file(file)?;
+        match [0; SMALL_FILE].get_mut(..demand.pool().check(size)?) {
+            Some(small) => {
+                Ok(file.read_exact(small).map(|()| Poll::Ready(Buffer::from(&*small)))?)
+            }
+            None => Stream::new(file, size).read_whole(demand.pool()).map(Poll::Ready),
+        }
     }
 
     fn refresh(&self, path: &Path) {
-        // A directory that cannot be listed leaves its shelf empty, so the next lookup reports it.
+        // A directory that cannot be listed is forgotten, so the next lookup reports it.
         let _ = self.descend(split_last(&path.folded()).0, true);
     }
 }

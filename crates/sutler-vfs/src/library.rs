@@ -12,6 +12,7 @@ use crate::{Buffer, Demand, Path, Result, Stream};
 /// [`Poll::Pending`]. When the fetch has ended, well or badly, it wakes the ticket and is asked
 /// again.
 ///
+/// An [`Entry`] that a library is given is one that it returned, perhaps long before.
 /// Errors need not name the file; the [`Tree`](crate::Tree) adds it.
 pub trait Library: Send + Sync + 'static {
     /// What messages call this library, such as `assets/`.
@@ -24,14 +25,14 @@ pub trait Library: Send + Sync + 'static {
     fn list(&self, folder: &Path) -> Result<Vec<Entry>>;
 
     /// A file's size in bytes.
-    fn size(&self, path: &Path) -> Result<u64>;
+    fn size(&self, file: &Entry) -> Result<u64>;
 
     /// Opens a file as a stream.
-    fn open(&self, path: &Path, demand: &Demand<'_>) -> Result<Poll<Stream>>;
+    fn open(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Stream>>;
 
     /// Reads a file whole.
-    fn read(&self, path: &Path, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
-        match self.open(path, demand)? {
+    fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
+        match self.open(file, demand)? {
             Poll::Ready(stream) => stream.read_whole(demand.pool()).map(Poll::Ready),
             Poll::Pending => Ok(Poll::Pending),
         }
@@ -58,16 +59,16 @@ impl<L: Library + ?Sized> Library for Arc<L> {
         (**self).list(folder)
     }
 
-    fn size(&self, path: &Path) -> Result<u64> {
-        (**self).size(path)
+    fn size(&self, file: &Entry) -> Result<u64> {
+        (**self).size(file)
     }
 
-    fn open(&self, path: &Path, demand: &Demand<'_>) -> Result<Poll<Stream>> {
-        (**self).open(path, demand)
+    fn open(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Stream>> {
+        (**self).open(file, demand)
     }
 
-    fn read(&self, path: &Path, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
-        (**self).read(path, demand)
+    fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
+        (**self).read(file, demand)
     }
 
     fn refresh(&self, path: &Path) {

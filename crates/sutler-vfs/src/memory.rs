@@ -94,16 +94,16 @@ impl Library for Memory {
         Ok(entries)
     }
 
-    fn size(&self, path: &Path) -> Result<u64> {
-        Ok(self.content(path)?.len() as u64)
+    fn size(&self, file: &Entry) -> Result<u64> {
+        Ok(self.content(file.path())?.len() as u64)
     }
 
-    fn open(&self, path: &Path, _: &Demand<'_>) -> Result<Poll<Stream>> {
-        Ok(Poll::Ready(self.content(path)?.into()))
+    fn open(&self, file: &Entry, _: &Demand<'_>) -> Result<Poll<Stream>> {
+        Ok(Poll::Ready(self.content(file.path())?.into()))
     }
 
-    fn read(&self, path: &Path, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
-        let content = self.content(path)?;
+    fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
+        let content = self.content(file.path())?;
         demand.pool().check(content.len() as u64)?;
         Ok(Poll::Ready(content))
     }

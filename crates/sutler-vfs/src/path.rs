@@ -37,7 +37,7 @@ impl Path {
 
     /// Resolves `text` from the root.
     pub fn new(text: &str) -> Result<Self> {
-        Self::root().join(text)
+        if Self::is_resolved(text) { Ok(Self(text.into())) } else { Self::root().join(text) }
     }
 
     /// Resolves `text` from this folder, or from the root if it starts with a separator.
@@ -120,9 +120,21 @@ impl Path {
         Cow::Owned(UniCase::unicode(decomposed).to_folded_case().nfc().collect())
     }
 
+    /// Whether resolving `text` is sure to change nothing, as it is for nearly every path.
+    fn is_resolved(text: &str) -> bool {
+        let bytes = text.as_bytes();
+        let bad_start = |byte: u8| byte <= b' ' || byte == b'.' || byte == b'/';
+        let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) else { return true };
+        // No early exit, so that the compiler can check many bytes at once.
+        let pairs = bytes.iter().zip(&bytes[1..]);
+        let odd =
+            pairs.fold(false, |odd, (&a, &b)| odd | (b == b'\\') | ((a == b'/') & bad_start(b)));
+        !odd && !bad_start(first) && first != b'\\' && last != b'/' && text.len() <= Self::MAX_LEN
+    }
+
     /// The path of `name` in this folder, for a name that is known to be a single one.
     pub(crate) fn child(&self, name: &str) -> Self {
-        Self(if self.is_root() { name.into() } else { [&self.0, name].join("/").into() })
+        Self([self.as_str(), if self.is_root() { "" } else { "/" }, name].concat().into())
     }
 }
 

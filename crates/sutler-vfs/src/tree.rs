@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
+
+use arc_swap::{ArcSwap, Guard};
 
 use crate::near::Allowance;
 use crate::{Entry, Error, ErrorKind, File, Folder, Glob, Library, Mount, Path, Pool, Result};
@@ -13,8 +15,8 @@ pub struct Tree(Arc<Shared>);
 
 #[derive(Default)]
 struct Shared {
-    /// Replaced whole, so that no library is called under the lock.
-    mounts: RwLock<Arc<[Mount]>>,
+    /// Replaced whole, so that threads that look up files write to nothing that they share.
+    mounts: ArcSwap<Vec<Mount>>,
     pool: Pool,
     near: Allowance,
 }
@@ -38,8 +40,7 @@ impl Tree {
     /// Adds a library, whose files hide those of earlier ones.
     pub fn mount(&self, library: impl Library) {
         let mount = Mount::new(Box::new(library), self.0.pool.clone());
-        let mut mounts = self.0.mounts.write().unwrap_or_else(PoisonError::into_inner);
-        *mounts = mounts.iter().cloned().chain([mount]).collect();
+        self.0.mounts.rcu(|mounts| mounts.iter().chain([&mount]).cloned().collect::<Vec<_>>());
     }
 
     /// Opens the folder at `source` and [mounts](Self::mount) it.
@@ -131,8 +132,8 @@ impl Tree {
         Error::new(ErrorKind::NotFound, cause).in_file(path)
     }
 
-    fn mounts(&self) -> Arc<[Mount]> {
-        self.0.mounts.read().unwrap_or_else(PoisonError::into_inner).clone()
+    fn mounts(&self) -> Guard<Arc<Vec<Mount>>> {
+        self.0.mounts.load()
     }
 }
 

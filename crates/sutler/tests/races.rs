@@ -53,13 +53,14 @@ impl Library for Files {
         self.0.list(folder)
     }
 
-    fn size(&self, path: &Path) -> vfs::Result<u64> {
-        self.0.size(path)
+    fn size(&self, file: &Entry) -> vfs::Result<u64> {
+        self.0.size(file)
     }
 
-    fn open(&self, path: &Path, demand: &Demand<'_>) -> vfs::Result<Poll<Stream>> {
+    fn open(&self, file: &Entry, demand: &Demand<'_>) -> vfs::Result<Poll<Stream>> {
+        let path = file.path();
         if !path.as_str().starts_with("far") || self.1.lock().unwrap().contains(path) {
-            return self.0.open(path, demand);
+            return self.0.open(file, demand);
         }
         let (ticket, arrived, path) = (demand.ticket(), self.1.clone(), path.clone());
         thread::spawn(move || {

@@ -2,11 +2,10 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::cache::{Claim, Slot, Typed};
+use super::cache::{Claim, Guard, Slot, Typed};
 use crate::{AssetId, Info, Key, Kind};
 
 /// A counted claim on a loaded asset. It always has a value, even after its manager is dropped.
@@ -27,13 +26,13 @@ impl<T: Kind> Asset<T> {
     /// If the asset is replaced meanwhile, the borrow keeps the old value and delays no one.
     #[inline]
     pub fn read(&self) -> Ref<'_, T> {
-        Ref { value: self.claim.value.load(), asset: PhantomData }
+        Ref(self.claim.value.read().expect(HAS_VALUE))
     }
 
     /// The value as it is now, to keep or to send elsewhere. It does not follow replacements,
     /// and does not count as a holder.
     pub fn snapshot(&self) -> Arc<T> {
-        self.claim.value.load_full().expect(HAS_VALUE)
+        self.claim.value.snapshot().expect(HAS_VALUE)
     }
 
     /// What tells it from every other asset.
@@ -82,17 +81,14 @@ impl<T: Kind> fmt::Debug for Asset<T> {
 
 /// A borrow of an [`Asset`]'s value. Keep it briefly; to keep a value, take a
 /// [snapshot](Asset::snapshot).
-pub struct Ref<'a, T> {
-    value: arc_swap::Guard<Option<Arc<T>>>,
-    asset: PhantomData<&'a T>,
-}
+pub struct Ref<'a, T>(Guard<'a, T>);
 
 impl<T> Deref for Ref<'_, T> {
     type Target = T;
 
     #[inline]
     fn deref(&self) -> &T {
-        self.value.as_deref().expect(HAS_VALUE)
+        &self.0
     }
 }
 

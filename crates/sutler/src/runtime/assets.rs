@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock, TryLockError};
 
-use super::cache::Value;
+use super::cache::{self, Value};
 use super::descriptor::Descriptor;
 use super::kind::Class;
 use super::manager::Manager;
@@ -14,8 +14,8 @@ use super::sync::Instant;
 use super::sync::thread::{self, JoinHandle};
 use crate::vfs::Tree;
 use crate::{
-    AnyKey, AsKey, Asset, Builder, Error, ErrorKind, Event, Group, Info, Kind, Priority, Request,
-    Result, Selection, Status, Subscription,
+    AnyKey, AsKey, Asset, Builder, Error, ErrorKind, Event, Group, Info, Kind, Pool, Priority,
+    Request, Result, Selection, Status, Subscription,
 };
 
 /// Room for nested loaders and recursive parsers; only what is touched takes memory.
@@ -140,6 +140,10 @@ impl Assets {
         }
         let manager = &self.0.manager;
         let deadline = Instant::now() + manager.time_slice;
+        let no_longer_read = cache::sweep();
+        if !no_longer_read.is_empty() {
+            manager.lock().discard(no_longer_read);
+        }
         if manager.threads == 0 {
             // Earlier news goes first, so that endless loading cannot starve it.
             manager.deliver(deadline);
@@ -173,28 +177,36 @@ impl Assets {
     /// Frees one asset, or forgets its failure, and says whether it did. A held asset is left.
     pub fn unload<T: Kind>(&self, key: impl AsKey<T>) -> bool {
         let slot = self.0.manager.table.find(Class::of::<T>(), key.descriptor());
-        slot.is_some_and(|slot| self.0.manager.lock().unload(&slot))
+        slot.is_some_and(|slot| {
+            let mut locked = self.0.manager.lock();
+            locked.unload(&slot).map(|value| locked.discard(value)).is_some()
+        })
     }
 
     /// Frees every cached asset, then those that only they held, and returns how many. It also
     /// forgets the failures that no request holds. A worker does the actual freeing.
     pub fn clean_up(&self) -> usize {
         let manager = &self.0.manager;
+        let mut leaves = Vec::new();
         let mut freed = 0;
         loop {
-            let before = freed;
+            let mut holders = Vec::new();
             for slot in manager
                 .table
-                .select(|head| head.word.see().is_done() && !head.word.see().is_claimed())
+                .select(|head| matches!(head.status(), Status::Cached | Status::Failed))
             {
                 let mut locked = manager.lock();
-                let was_loaded = slot.head().word.see().is_loaded();
-                freed += usize::from(
-                    !slot.head().inserted.load(Relaxed) && locked.unload(&slot) && was_loaded,
-                );
+                if !slot.head().inserted.load(Relaxed)
+                    && let Some(Some(value)) = locked.unload(&slot)
+                {
+                    if slot.head().record().holds_any() { &mut holders } else { &mut leaves }
+                        .push(value);
+                    freed += 1;
+                }
             }
-            if freed == before {
-                manager.lock().trim_pool();
+            // Those that hold others are dropped here, so that the next pass finds what they held.
+            if holders.is_empty() {
+                manager.lock().discard((leaves, TrimOnDrop(manager.tree.pool().clone())));
                 return freed;
             }
         }
@@ -258,6 +270,15 @@ impl Assets {
     }
 }
 
+/// Gives a pool's free pages back to the system, after the garbage that goes before it.
+struct TrimOnDrop(Pool);
+
+impl Drop for TrimOnDrop {
+    fn drop(&mut self) {
+        self.0.trim();
+    }
+}
+
 impl Drop for Owner {
     fn drop(&mut self) {
         self.manager.lock().close();
@@ -268,6 +289,7 @@ impl Drop for Owner {
             self.workers.drain(..).for_each(|worker| _ = worker.join());
         }
         self.manager.table.clear();
+        cache::sweep();
     }
 }
 

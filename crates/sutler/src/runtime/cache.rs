@@ -3,12 +3,15 @@
 //! A slot's status and its count of claims share one atomic word. So claiming a loaded asset and
 //! freeing an unclaimed one cannot both succeed, and neither needs the scheduler's lock to decide.
 
+mod barrier;
+mod cell;
 mod claim;
 mod record;
 mod slot;
 mod table;
 mod word;
 
+pub(super) use cell::{Guard, Retired, sweep};
 pub(super) use claim::Claim;
 pub(super) use record::Record;
 pub(super) use slot::{Head, Slot, Typed, Value};

@@ -111,15 +111,21 @@ pub(super) struct Observers {
     /// While this is false, no events are made, and holding or releasing takes no lock.
     pub(super) any: AtomicBool,
     /// Changed only under the scheduler's lock, together with `any`.
-    hooks: arc_swap::ArcSwap<Vec<Arc<Hook<OnChange>>>>,
+    hooks: Mutex<Arc<[Arc<Hook<OnChange>>]>>,
+}
+
+impl Observers {
+    fn hooks(&self) -> Arc<[Arc<Hook<OnChange>>]> {
+        unpoisoned(self.hooks.lock()).clone()
+    }
 }
 
 impl Manager {
     pub(super) fn observe(&self, observer: impl FnMut(&Event) + Send + 'static) -> Subscription {
         let (hook, subscription) = Hook::<OnChange>::new(Box::new(observer));
         let _locked = self.lock();
-        let hooks = self.observers.hooks.load().iter().cloned().chain([hook]).collect();
-        self.observers.hooks.store(Arc::new(hooks));
+        let hooks = self.observers.hooks().iter().cloned().chain([hook]).collect();
+        *unpoisoned(self.observers.hooks.lock()) = hooks;
         if !self.observers.any.swap(true, SeqCst) {
             // No one has kept this up to date.
             self.table.select(|head| {
@@ -138,7 +144,7 @@ impl Manager {
             let notice = self.lock().notices.pop_front();
             match notice {
                 Some(Notice::Changed(event)) => {
-                    for hook in self.observers.hooks.load_full().iter() {
+                    for hook in self.observers.hooks().iter() {
                         if let Some(mut observer) = hook.take() {
                             observer(&event);
                             *unpoisoned(hook.function.lock()) = Some(observer);
@@ -163,14 +169,14 @@ impl Manager {
     }
 
     fn retain_observers(&self, keep: impl Fn(&Hook<OnChange>) -> bool) {
-        if self.observers.hooks.load().iter().all(|hook| keep(hook)) {
+        if self.observers.hooks().iter().all(|hook| keep(hook)) {
             return;
         }
         let locked = self.lock();
-        let kept: Vec<_> =
-            self.observers.hooks.load().iter().filter(|hook| keep(hook)).cloned().collect();
+        let kept: Arc<[_]> =
+            self.observers.hooks().iter().filter(|hook| keep(hook)).cloned().collect();
         self.observers.any.store(!kept.is_empty(), SeqCst);
-        let old = self.observers.hooks.swap(Arc::new(kept));
+        let old = std::mem::replace(&mut *unpoisoned(self.observers.hooks.lock()), kept);
         drop(locked);
         drop(old);
     }

@@ -58,10 +58,13 @@ macro_rules! facts_from {
 
 facts_from! {
     bool => |value| Self::Bool(value);
-    u8, u16, u32, i16, i32, i64 => |value| Self::Integer(value.into());
+    i64 => |value| Self::Integer(value);
+    u8, u16, u32, i16, i32 => |value| Self::Integer(value.into());
     u64, usize => |value| Self::Integer(value.try_into().unwrap_or(i64::MAX));
-    f32, f64 => |value| Self::Number(value.into());
-    &str, String => |value| Self::Text(value.into());
+    f64 => |value| Self::Number(value);
+    f32 => |value| Self::Number(value.into());
+    String => |value| Self::Text(value);
+    &str => |value| Self::Text(value.into());
     Facts => |value| Self::Record(value);
 }
 

@@ -28,7 +28,6 @@ pub(super) use run::{Ending, work};
 use slab::Slab;
 pub(super) use vote::Vote;
 
-use super::cache::Value;
 use super::events::Notice;
 use super::sync::{Condvar, Mutex};
 
@@ -48,8 +47,8 @@ pub(super) struct State {
     jobs_made: u64,
     /// The jobs that are on some thread's stack, in the order they started.
     frames: Vec<Frame>,
-    /// Values for a worker to free.
-    garbage: VecDeque<Value>,
+    /// Things for a worker to drop.
+    garbage: VecDeque<Box<dyn Send>>,
     /// What the next `update()` will tell the game.
     pub(super) notices: VecDeque<Notice>,
     idle_workers: usize,

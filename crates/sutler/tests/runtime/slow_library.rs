@@ -50,13 +50,14 @@ impl Library for Slow {
         self.files.list(folder)
     }
 
-    fn size(&self, path: &Path) -> vfs::Result<u64> {
-        self.files.size(path)
+    fn size(&self, file: &Entry) -> vfs::Result<u64> {
+        self.files.size(file)
     }
 
-    fn open(&self, path: &Path, demand: &Demand<'_>) -> vfs::Result<Poll<Stream>> {
+    fn open(&self, file: &Entry, demand: &Demand<'_>) -> vfs::Result<Poll<Stream>> {
+        let path = file.path();
         if self.arrived.lock().unwrap().contains(path) {
-            return self.files.open(path, demand);
+            return self.files.open(file, demand);
         }
         if path.as_str() != "forgetful" {
             self.tickets.lock().unwrap().push((path.clone(), demand.ticket()));

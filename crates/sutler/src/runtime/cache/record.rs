@@ -1,7 +1,7 @@
 //! What an asset's last load used, and how it failed.
 
 use crate::vfs::{Mount, Path};
-use crate::{Dependency, Error};
+use crate::{Dependency, Error, Relation};
 
 /// Two words for the usual asset, which read the one file that its descriptor spells.
 #[derive(Default)]
@@ -44,6 +44,10 @@ impl Record {
 
     pub(in crate::runtime) fn dependencies(&self) -> &[Dependency] {
         self.more.as_ref().map_or(&[], |more| &more.dependencies)
+    }
+
+    pub(in crate::runtime) fn holds_any(&self) -> bool {
+        self.dependencies().iter().any(|edge| edge.relation() == Relation::Holds)
     }
 
     pub(in crate::runtime) fn error(&self) -> Option<&Error> {

@@ -6,10 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize};
 use std::sync::{Mutex, MutexGuard};
 
-use arc_swap::ArcSwapOption;
-
-use super::Record;
+use super::cell::Cell;
 use super::word::Word;
+use super::{Record, Retired};
 use crate::runtime::kind::Class;
 use crate::runtime::manager::Manager;
 use crate::runtime::sync::unpoisoned;
@@ -102,8 +101,8 @@ pub(in crate::runtime) trait Slot: Any + Send + Sync {
     fn load(&self, context: &mut Context<'_>) -> LoadResult<Value>;
 
     /// Sets the value, and returns the old one for the caller to drop outside any lock.
-    fn replace(&self, value: Option<Value>) -> Option<Value> {
-        value
+    fn replace(&self, _value: Option<Value>) -> Option<Retired> {
+        None
     }
 
     fn facts(&self) -> Facts {
@@ -118,13 +117,13 @@ pub(in crate::runtime) trait Slot: Any + Send + Sync {
 /// The slot of an asset of kind `T`.
 #[repr(C)] // A read touches the value alone and a lookup the start of the head: keep them together.
 pub(in crate::runtime) struct Typed<T> {
-    pub(in crate::runtime) value: ArcSwapOption<T>,
+    pub(in crate::runtime) value: Cell<T>,
     head: Head,
 }
 
-impl<T> Typed<T> {
+impl<T: Kind> Typed<T> {
     pub(in crate::runtime) fn new(head: Head) -> Self {
-        Self { value: ArcSwapOption::const_empty(), head }
+        Self { value: Cell::empty(), head }
     }
 }
 
@@ -142,22 +141,22 @@ impl<T: Kind> Slot for Typed<T> {
         self.head.manager.loaders.chain::<T>().load(context).map(Value::new)
     }
 
-    fn replace(&self, value: Option<Value>) -> Option<Value> {
-        let size = self.head.size.swap(value.as_ref().map_or(0, |value| value.size), Relaxed);
+    fn replace(&self, value: Option<Value>) -> Option<Retired> {
+        self.head.size.store(value.as_ref().map_or(0, |value| value.size), Relaxed);
         let typed =
             value.map(|value| value.data.downcast().expect("a slot is given values of its kind"));
-        self.value.swap(typed).map(|data| Value { size, data })
+        self.value.replace(typed)
     }
 
     fn facts(&self) -> Facts {
         let mut facts = Facts::new();
-        if let Some(value) = self.value.load_full() {
+        if let Some(value) = self.value.snapshot() {
             value.describe(&mut facts);
         }
         facts
     }
 
     fn preview(&self) -> Option<Picture> {
-        self.value.load_full()?.preview()
+        self.value.snapshot()?.preview()
     }
 }

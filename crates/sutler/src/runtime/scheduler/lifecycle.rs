@@ -134,7 +134,7 @@ impl Locked<'_> {
             self.later(Later::Drop(Box::new(old)));
         }
         if let Some(old) = slot.replace(value) {
-            self.later(Later::DropValue(old));
+            self.discard(old);
         }
         // What the load consumed is let go first, so whoever sees it done sees that as well.
         let job = self.job_of(head);

@@ -6,7 +6,7 @@ use std::task::Waker;
 
 use super::State;
 use crate::Error;
-use crate::runtime::cache::{Slot, Value};
+use crate::runtime::cache::Slot;
 use crate::runtime::manager::Manager;
 use crate::runtime::sync::{Condvar, MutexGuard, unpoisoned};
 
@@ -24,7 +24,6 @@ pub(in crate::runtime) struct Locked<'a> {
 pub(super) enum Later {
     Wake(Waker),
     Log(Error),
-    DropValue(#[expect(dead_code, reason = "kept only to be dropped")] Value),
     DropSlot(#[expect(dead_code, reason = "kept only to be dropped")] Arc<dyn Slot>),
     Drop(#[expect(dead_code, reason = "kept only to be dropped")] Box<dyn Send>),
 }
@@ -37,6 +36,15 @@ impl<'a> Locked<'a> {
 
     pub(super) fn later(&mut self, work: Later) {
         self.later.push(work);
+    }
+
+    /// Has a worker drop something that may be slow to free or, with none, this thread.
+    pub(in crate::runtime) fn discard(&mut self, garbage: impl Send + 'static) {
+        if self.manager.threads == 0 || self.closed {
+            self.later(Later::Drop(Box::new(garbage)));
+        } else {
+            self.garbage.push_back(Box::new(garbage));
+        }
     }
 
     /// Runs `work` with the lock released.
@@ -105,7 +113,7 @@ impl<'a> Locked<'a> {
             match work {
                 Later::Wake(waker) => waker.wake(),
                 Later::Log(error) => log::error!(target: "sutler", "{error}"),
-                Later::DropValue(_) | Later::DropSlot(_) | Later::Drop(_) => {}
+                Later::DropSlot(_) | Later::Drop(_) => {}
             }
         }
     }

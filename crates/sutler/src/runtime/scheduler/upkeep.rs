@@ -5,21 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::job::Level;
 use super::locked::{Later, Locked};
-use crate::runtime::cache::{Record, Slot, Value};
-use crate::{Kind, Pool, Relation, Status};
-
-/// Garbage that trims a pool when it is freed.
-struct Trim(Pool);
-
-impl Kind for Trim {
-    const NAME: &'static str = "trim";
-}
-
-impl Drop for Trim {
-    fn drop(&mut self) {
-        self.0.trim();
-    }
-}
+use crate::Status;
+use crate::runtime::cache::{Record, Retired, Slot, Value};
 
 impl Locked<'_> {
     /// Gives a claimed slot a value made in code, in place of any other value or load.
@@ -28,34 +15,14 @@ impl Locked<'_> {
         self.settle(slot, Some(value), Record::default());
     }
 
-    /// Frees a slot's value or forgets its failure, unless it is claimed or in flight.
-    pub(in crate::runtime) fn unload(&mut self, slot: &Arc<dyn Slot>) -> bool {
+    /// Takes a slot out of the cache, unless it is claimed or in flight. Returns its value, which
+    /// a failed one lacks, for the caller to free.
+    pub(in crate::runtime) fn unload(&mut self, slot: &Arc<dyn Slot>) -> Option<Option<Retired>> {
         let head = slot.head();
-        if !head.word.see().is_done() || !self.try_unload(slot) {
-            return false;
-        }
-        head.inserted.store(false, Relaxed);
-        let holds =
-            head.record().dependencies().iter().any(|edge| edge.relation() == Relation::Holds);
-        match slot.replace(None) {
-            // One that holds others is dropped by the caller, who can then free those too.
-            Some(value) if holds || self.manager.threads == 0 => {
-                self.later(Later::DropValue(value))
-            }
-            Some(value) => self.garbage.push_back(value),
-            None => {}
-        }
-        true
-    }
-
-    /// Gives the pool's free pages back to the system, once the garbage so far has been freed.
-    pub(in crate::runtime) fn trim_pool(&mut self) {
-        let trim = Value::new(Trim(self.manager.tree.pool().clone()));
-        if self.manager.threads == 0 {
-            self.later(Later::DropValue(trim));
-        } else {
-            self.garbage.push_back(trim);
-        }
+        (head.word.see().is_done() && self.try_unload(slot)).then(|| {
+            head.inserted.store(false, Relaxed);
+            slot.replace(None)
+        })
     }
 
     /// Forgets a slot's failure and those that caused it, and loads again what is still claimed.

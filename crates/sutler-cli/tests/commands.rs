@@ -1,0 +1,204 @@
+//! The command, run as a user runs it, on a copy of the sample.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+fn game() -> TempDir {
+    let game = tempfile::tempdir().unwrap();
+    for folder in ["images", "sounds", "data"] {
+        fs::create_dir(game.path().join(folder)).unwrap();
+        for file in
+            fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("sample").join(folder)).unwrap()
+        {
+            let file = file.unwrap();
+            fs::copy(file.path(), game.path().join(folder).join(file.file_name())).unwrap();
+        }
+    }
+    game
+}
+
+fn command(folder: &TempDir, arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_sutler"));
+    command.current_dir(folder).args(arguments).env_remove("CLICOLOR_FORCE");
+    command
+}
+
+struct Ran {
+    code: i32,
+    out: String,
+    err: String,
+}
+
+fn run(folder: &TempDir, arguments: &[&str]) -> Ran {
+    let Output { status, stdout, stderr } = command(folder, arguments).output().unwrap();
+    Ran {
+        code: status.code().unwrap(),
+        out: String::from_utf8(stdout).unwrap(),
+        err: String::from_utf8(stderr).unwrap(),
+    }
+}
+
+impl Ran {
+    fn objects(&self) -> Vec<Value> {
+        self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    fn last(&self, keys: &[&str]) -> Value {
+        let last = self.objects().pop().unwrap();
+        keys.iter().map(|&key| last[key].clone()).collect()
+    }
+}
+
+#[test]
+fn with_no_source_it_loads_the_embedded_sample() {
+    let ran = run(&tempfile::tempdir().unwrap(), &["load"]);
+    assert_eq!((ran.code, ran.err.as_str()), (0, ""));
+    assert!(
+        ran.out.lines().last().unwrap().starts_with("8 loaded, 0 failed, 0 skipped"),
+        "{}",
+        ran.out
+    );
+    assert!(
+        ["bitmap", "sound", "text", "xml", "slowest"].iter().all(|word| ran.out.contains(word))
+    );
+}
+
+#[test]
+fn load_counts_images_as_rgba8_on_any_number_of_threads() {
+    let game = game();
+    fs::write(game.path().join("images/notes.unknown"), "").unwrap();
+    let bytes = 4 * (2 * 64 * 64 + 32 * 32 + 640 * 360);
+    for threads in ["0", "1", "5"] {
+        let ran = run(
+            &game,
+            &["load", ".", "--only", "IMAGES", "--only", "*.png", "--threads", threads, "--json"],
+        );
+        assert_eq!(
+            ran.last(&["loaded", "failed", "skipped", "bytes", "peak_bytes"]),
+            json!([4, 0, 1, bytes, bytes])
+        );
+    }
+}
+
+#[test]
+fn load_names_every_failure_loads_the_rest_and_exits_1() {
+    let game = game();
+    fs::write(game.path().join("empty.png"), "").unwrap();
+    fs::write(
+        game.path().join("cut.ogg"),
+        &fs::read(game.path().join("sounds/chime.ogg")).unwrap()[..5000],
+    )
+    .unwrap();
+    let ran = run(&game, &["load", ".", "--json"]);
+    assert_eq!((ran.code, ran.last(&["loaded", "failed"])), (1, json!([8, 2])));
+    assert!(ran.objects()[..2].iter().map(|failure| &failure["path"]).eq(["cut.ogg", "empty.png"]));
+    assert!(
+        ran.err.contains("error: cannot load \"cut.ogg\": ")
+            && ran.err.contains("error: cannot load \"empty.png\": ")
+    );
+}
+
+#[test]
+fn a_later_source_hides_an_earlier_one() {
+    let game = game();
+    fs::create_dir(game.path().join("patch")).unwrap();
+    fs::copy(game.path().join("images/sky.jpg"), game.path().join("patch/SHIP.png")).unwrap();
+    let ran = run(&game, &["inspect", "ship.png", "--from", "images", "--from", "patch", "--json"]);
+    assert_eq!(
+        ran.last(&["path", "file", "library", "kind", "width"]),
+        json!(["ship.png", "SHIP.png", "patch/", "bitmap", 640])
+    );
+}
+
+#[test]
+fn inspect_answers_each_descriptor_on_its_own_line() {
+    let ran = run(
+        &game(),
+        &["inspect", "sounds/laser.wav", "images/shp.png", "data/briefing.txt", "--json"],
+    );
+    let objects = ran.objects();
+    assert_eq!(
+        (ran.code, &objects[0]["sample_rate"], &objects[2]["kind"]),
+        (1, &json!(22050), &json!("text"))
+    );
+    assert!(objects[1]["error"].as_str().unwrap().ends_with("did you mean \"images/ship.png\"?"));
+}
+
+#[test]
+fn inspect_shows_dependencies_and_tells_a_wrong_kind() {
+    let game = game();
+    let texture = run(&game, &["inspect", "images/ship.png", "--as", "texture"]);
+    assert!(
+        texture.out.lines().any(|line| line.split_whitespace().eq([
+            "consumes",
+            "bitmap",
+            "images/ship.png"
+        ])),
+        "{}",
+        texture.out
+    );
+    let wrong = run(&game, &["inspect", "images/ship.png", "--as", "sound"]);
+    assert!(wrong.code == 1 && wrong.err.contains("its name says bitmap"), "{}", wrong.err);
+}
+
+#[test]
+fn a_preview_is_a_png_of_the_asset_and_a_failed_one_changes_nothing() {
+    let game = game();
+    let pixels = |file| {
+        run(&game, &["inspect", file, "--json"]).last(&["rgba8_sha256"])[0]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    };
+    assert_eq!(run(&game, &["inspect", "images/coin.webp", "--preview", "out.png"]).code, 0);
+    assert_eq!(run(&game, &["inspect", "data/level.xml", "--preview", "out.png"]).code, 1);
+    assert_eq!(pixels("out.png"), pixels("images/coin.webp"));
+    assert_eq!(run(&game, &["inspect", "sounds/chime.ogg", "--preview", "out.png"]).code, 0);
+    assert_ne!(pixels("out.png"), pixels("images/coin.webp"));
+}
+
+#[test]
+fn wrong_usage_exits_2_and_a_missing_source_1() {
+    let game = game();
+    for (arguments, code, message) in [
+        (&["load", "--only", "[a"][..], 2, "malformed glob"),
+        (&["inspect"], 2, "DESCRIPTOR"),
+        (&["inspect", "a", "--as", "picture"], 2, "--as takes bitmap, bytes"),
+        (&["inspect", "a", "b", "--preview", "x.png"], 2, "one descriptor"),
+        (&["load", "nowhere"], 1, "\"nowhere\": no such folder"),
+        (&["inspect", "sounds/laser.wav", "--from", "images"], 1, "--from \"sounds\""),
+    ] {
+        let ran = run(&game, arguments);
+        assert!(
+            ran.code == code && ran.err.contains(message) && ran.out.is_empty(),
+            "{arguments:?}: {}",
+            ran.err
+        );
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_it_quietly() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output =
+        command(&game(), &["load"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty());
+}
+
+#[test]
+#[cfg(unix)]
+fn a_file_name_cannot_steer_the_terminal() {
+    let game = game();
+    fs::write(game.path().join("\x1b[2J.png"), "").unwrap();
+    let output = command(&game, &["load", "."])
+        .env("CLICOLOR_FORCE", "1")
+        .env_remove("NO_COLOR")
+        .output()
+        .unwrap();
+    assert!(String::from_utf8(output.stderr).unwrap().contains(r#""\u{1b}[2J.png""#));
+}
