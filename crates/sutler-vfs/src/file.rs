@@ -24,6 +24,11 @@ impl File {
         &self.mount
     }
 
+    /// Its path and its mount, without a copy.
+    pub fn into_parts(self) -> (Path, Mount) {
+        (self.entry.into_path(), self.mount)
+    }
+
     /// The size in bytes.
     pub fn size(&self) -> Result<u64> {
         self.named(self.mount.library().size(&self.entry))

@@ -3,11 +3,11 @@
 //! Every name is looked up in a listing, never handed to the operating system as it was asked
 //! for. So letter case behaves the same everywhere, and no path can name anything outside.
 //!
-//! Lock order: `lister`, then `listings`.
+//! Lock order: a lister, then `listings`.
 
 mod listing;
 
-use std::io::Read;
+use std::hash::BuildHasher;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::task::Poll;
@@ -18,9 +18,6 @@ use listing::{Directory, Listing};
 use crate::path::split_last;
 use crate::{Buffer, Demand, Entry, Error, ErrorKind, Library, Path, Result, Stream};
 
-/// Files up to this size are read through the stack, into one allocation of just their size.
-const SMALL_FILE: usize = 2048;
-
 /// By folded path, for each directory that has been needed.
 type Listings = foldhash::HashMap<Box<str>, Arc<Listing>>;
 
@@ -29,8 +26,8 @@ pub struct Folder {
     root: PathBuf,
     name: String,
     listings: RwLock<Listings>,
-    /// Held while a directory is read, so that threads that all need it read it once.
-    lister: Mutex<()>,
+    /// One, chosen by a directory's hash, is held while it is read, so that it is read once.
+    listers: [Mutex<()>; 16],
 }
 
 impl Folder {
@@ -56,7 +53,7 @@ impl Folder {
             Err(cause) => return Err(fail(ErrorKind::Io, cause.to_string())),
         }
         let name = format!("{}/", given.to_string_lossy().trim_end_matches(['/', '\\']));
-        Ok(Self { root, name, listings: RwLock::default(), lister: Mutex::default() })
+        Ok(Self { root, name, listings: RwLock::default(), listers: Default::default() })
     }
 
     /// Walks from the root to `directory`, listing what is unknown and, if `fresh`, what changed.
@@ -87,7 +84,8 @@ impl Folder {
         if let Some(listing) = usable() {
             return Ok(listing);
         }
-        let _lister = self.lister.lock().unwrap_or_else(PoisonError::into_inner);
+        let lister = self.listings().hasher().hash_one(path) as usize % self.listers.len();
+        let _lister = self.listers[lister].lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(listing) = usable() {
             return Ok(listing);
         }
@@ -116,10 +114,10 @@ impl Folder {
         let missing = || Error::new(ErrorKind::NotFound, format!("no such file in {}", self.name));
         let path = file.path().as_str();
         // A listed path is spelled as the disk has it, unless a name could not be spelled.
-        let real = if path.is_ascii() && !path.contains(':') {
+        let real = if path.is_ascii() && cfg!(unix) {
             let mut real = PathBuf::with_capacity(self.root.as_os_str().len() + 1 + path.len());
             real.push(&self.root);
-            real.extend(path.split('/'));
+            real.push(path);
             real
         } else {
             self.look_up(file.path(), Listing::real_path)?.ok_or_else(missing)?
@@ -135,14 +133,6 @@ impl Folder {
                 },
             ),
             _ => cause.into(),
-        })
-    }
-
-    fn open_file(&self, file: &Entry) -> Result<(fs::File, u64)> {
-        self.on_disk(file, |real| {
-            let file = fs::File::open(real)?;
-            let size = file.metadata()?.len();
-            Ok((file, size))
         })
     }
 
@@ -173,23 +163,35 @@ impl Library for Folder {
     }
 
     fn open(&self, file: &Entry, _: &Demand<'_>) -> Result<Poll<Stream>> {
-        self.open_file(file).map(|(file, size)| Poll::Ready(Stream::new(file, size)))
+        stream(self.on_disk(file, |real| fs::File::open(real))?).map(Poll::Ready)
     }
 
     fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
-        let (mut file, size) = self.open_file(file)?;
-        match [0; SMALL_FILE].get_mut(..demand.pool().check(size)?) {
-            Some(small) => {
-                Ok(file.read_exact(small).map(|()| Poll::Ready(Buffer::from(&*small)))?)
+        let file = self.on_disk(file, |real| fs::File::open(real))?;
+        // POSIX has a regular file's read come up short only at its end, so a small file need not
+        // be asked for its size, which is a sixth of the cost of reading it.
+        #[cfg(unix)]
+        {
+            let mut start = [0; 2048];
+            if let Ok(len) = std::os::unix::fs::FileExt::read_at(&file, &mut start, 0)
+                && len < start.len()
+            {
+                demand.pool().check(len as u64)?;
+                return Ok(Poll::Ready(Buffer::from(&start[..len])));
             }
-            None => Stream::new(file, size).read_whole(demand.pool()).map(Poll::Ready),
         }
+        stream(file)?.read_whole(demand.pool()).map(Poll::Ready)
     }
 
     fn refresh(&self, path: &Path) {
         // A directory that cannot be listed is forgotten, so the next lookup reports it.
         let _ = self.descend(split_last(&path.folded()).0, true);
     }
+}
+
+fn stream(file: fs::File) -> Result<Stream> {
+    let size = file.metadata()?.len();
+    Ok(Stream::new(file, size))
 }
 
 impl fmt::Debug for Folder {

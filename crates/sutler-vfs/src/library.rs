@@ -99,6 +99,10 @@ impl Entry {
         &self.path
     }
 
+    pub(crate) fn into_path(self) -> Path {
+        self.path
+    }
+
     /// Whether this is a folder.
     pub fn is_folder(&self) -> bool {
         self.is_folder

@@ -9,6 +9,7 @@ use crate::{Library, Pool};
 #[derive(Clone)]
 pub struct Mount(Arc<Placed>);
 
+#[repr(align(128))] // Apart from the reference count, which every load changes.
 struct Placed {
     library: Box<dyn Library>,
     pool: Pool,

@@ -34,8 +34,7 @@ pub(super) fn run(slot: &dyn Slot, job: JobId) -> Ending {
         Ok(value) => (Some(value), None),
         Err(error) => (None, Some(explain(head, &files, error).wanted_by(&head.descriptor))),
     };
-    let source = files.first().map(|file| (file.path(), file.mount()));
-    let source = source.or(consumed_source.as_ref().map(|(path, mount)| (path, mount)));
+    let source = files.into_iter().next().map(File::into_parts).or(consumed_source);
     Ending { value, record: Record::new(&head.descriptor, source, dependencies, error) }
 }
 

@@ -12,17 +12,19 @@ mod graph;
 mod job;
 mod lifecycle;
 mod locked;
+mod queue;
 mod run;
 mod upkeep;
 mod vote;
 mod wait;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 use std::task::Waker;
 
-use job::{Job, Turn};
+use job::Job;
 pub(super) use job::{JobId, Listener, Pause};
 pub(super) use locked::Locked;
+use queue::Queue;
 use run::Frame;
 pub(super) use run::{Ending, work};
 use slab::Slab;
@@ -32,6 +34,7 @@ use super::events::Notice;
 use super::sync::{Condvar, Mutex};
 
 #[derive(Default)]
+#[repr(align(128))] // Every worker writes here, which must not evict what they all only read.
 pub(super) struct Scheduler {
     state: Mutex<State>,
     /// Idle workers sleep on this.
@@ -43,7 +46,7 @@ pub(super) struct Scheduler {
 #[derive(Default)]
 pub(super) struct State {
     jobs: Slab<Job>,
-    queue: BTreeSet<Turn>,
+    queue: Queue,
     jobs_made: u64,
     /// The jobs that are on some thread's stack, in the order they started.
     frames: Vec<Frame>,
@@ -65,6 +68,11 @@ impl State {
     /// The job, unless it has ended.
     fn job(&self, id: JobId) -> Option<&Job> {
         self.jobs.get(id.place()).filter(|job| job.id == id)
+    }
+
+    /// The queued job whose turn it is.
+    fn first_queued(&mut self) -> Option<&Job> {
+        self.queue.first(&self.jobs)
     }
 
     fn job_mut(&mut self, id: JobId) -> Option<&mut Job> {

@@ -1,6 +1,6 @@
 //! A kind whose files script their own loading, and a manager that records each run.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
@@ -43,9 +43,11 @@ impl Kind for Script {
 }
 
 /// The runs so far, and the gates that stop a run at its start.
+type State = (Vec<String>, HashSet<String>);
+
 #[derive(Default)]
 pub(crate) struct Runs {
-    state: Mutex<(Vec<String>, HashMap<String, bool>)>,
+    state: Mutex<State>,
     changed: Condvar,
 }
 
@@ -59,7 +61,7 @@ impl Runs {
     }
 
     pub(crate) fn shut(&self, name: &str) {
-        self.state.lock().unwrap().1.insert(name.to_owned(), true);
+        self.state.lock().unwrap().1.insert(name.to_owned());
     }
 
     pub(crate) fn open(&self, name: &str) {
@@ -68,16 +70,22 @@ impl Runs {
     }
 
     pub(crate) fn await_start(&self, name: &str) {
-        drop(self.changed.wait_while(self.state.lock().unwrap(), |(runs, _)| {
-            !runs.iter().any(|run| run == name)
-        }));
+        self.wait_until(|(runs, _)| runs.iter().any(|run| run == name));
     }
 
     fn enter(&self, name: &str) {
-        let mut state = self.state.lock().unwrap();
-        state.0.push(name.to_owned());
+        self.state.lock().unwrap().0.push(name.to_owned());
         self.changed.notify_all();
-        drop(self.changed.wait_while(state, |(_, gates)| gates.contains_key(name)));
+        self.wait_until(|(_, gates)| !gates.contains(name));
+    }
+
+    /// Gives up in the end, so that a test that fails with a gate shut does not hang.
+    fn wait_until(&self, condition: impl Fn(&State) -> bool) {
+        let state = self.state.lock().unwrap();
+        let waited = self
+            .changed
+            .wait_timeout_while(state, Duration::from_secs(20), |state| !condition(state));
+        assert!(!waited.unwrap().1.timed_out(), "a gate never opened, or a run never began");
     }
 
     /// A builder whose scripts are recorded here, and whose `update()` finishes all there is.

@@ -21,14 +21,15 @@ struct More {
 impl Record {
     pub(in crate::runtime) fn new(
         descriptor: &str,
-        source: Option<(&Path, &Mount)>,
+        source: Option<(Path, Mount)>,
         dependencies: Vec<Dependency>,
         error: Option<Error>,
     ) -> Self {
-        let path = source.map(|(path, _)| path).filter(|path| path.as_str() != descriptor).cloned();
+        let (path, mount) = source.unzip();
+        let path = path.filter(|path| path.as_str() != descriptor);
         let is_usual = path.is_none() && dependencies.is_empty() && error.is_none();
         let more = (!is_usual).then(|| Box::new(More { path, dependencies, error }));
-        Self { mount: source.map(|(_, mount)| mount.clone()), more }
+        Self { mount, more }
     }
 
     pub(in crate::runtime) fn is_empty(&self) -> bool {

@@ -29,6 +29,7 @@ impl Value {
 /// The part of a slot that is the same for every kind.
 ///
 /// The relaxed fields are written under the scheduler's lock, before the word that publishes them.
+#[repr(C)] // What a lookup touches comes first.
 pub(in crate::runtime) struct Head {
     pub(in crate::runtime) word: Word,
     pub(in crate::runtime) class: &'static Class,

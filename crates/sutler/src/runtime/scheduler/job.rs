@@ -1,6 +1,5 @@
 //! One load in flight.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 use std::task::Waker;
 
@@ -31,7 +30,7 @@ pub(in crate::runtime) struct JobId(pub(super) u64);
 
 impl JobId {
     pub(super) const NONE: Self = Self(u64::MAX);
-    /// Leaves 36 bits for the serial number, which also orders the queue.
+    /// Leaves 36 bits for the serial number.
     const PLACE_BITS: u32 = 28;
 
     pub(super) fn new(place: usize, serial: u64) -> Self {
@@ -42,14 +41,6 @@ impl JobId {
     pub(super) fn place(self) -> usize {
         (self.0 % (1 << Self::PLACE_BITS)) as usize
     }
-}
-
-/// A job's position in the queue: by level, then work that a started load needs, then by age.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Turn {
-    pub(super) level: Reverse<Level>,
-    is_new_work: bool,
-    pub(super) job: JobId,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,6 +73,8 @@ pub(super) struct Job {
     pub(super) id: JobId,
     pub(super) slot: Arc<dyn Slot>,
     pub(super) stage: Stage,
+    /// Tells its entry in the queue from those that it has left behind.
+    pub(super) turn: u32,
     pub(super) pause: Option<Pause>,
     /// Whether a library has woken it since its run began.
     pub(super) woken: bool,
@@ -115,6 +108,7 @@ impl Job {
             id,
             slot,
             stage,
+            turn: 0,
             pause: None,
             woken: false,
             detached: false,
@@ -123,10 +117,6 @@ impl Job {
             votes,
             links: None,
         }
-    }
-
-    pub(super) fn turn(&self) -> Turn {
-        Turn { level: Reverse(self.level), is_new_work: self.depth == 0, job: self.id }
     }
 
     pub(super) fn is_wanted(&self) -> bool {

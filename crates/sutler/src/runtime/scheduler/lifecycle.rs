@@ -31,8 +31,8 @@ impl Locked<'_> {
         }
         self.jobs_made += 1;
         let id = JobId::new(self.jobs.vacant_key(), self.jobs_made);
-        let job = Job::new(id, slot.clone(), level, depth);
-        self.queue.insert(job.turn());
+        let mut job = Job::new(id, slot.clone(), level, depth);
+        self.queue.push(&mut job);
         self.jobs.insert(job);
         self.progressed = true;
         slot.head().job.store(id.place() as u32, Relaxed);
@@ -164,8 +164,10 @@ impl Locked<'_> {
         let kept = self.take_kept(id);
         let mut job = self.jobs.remove(id.place());
         if job.stage == Stage::Queued {
-            self.queue.remove(&job.turn());
+            self.queue.remove(&mut job);
         }
+        let state = &mut **self;
+        state.queue.tidy(&state.jobs);
         if self.jobs.is_empty() && self.jobs.capacity() > 1024 {
             self.jobs = slab::Slab::new();
         }
@@ -208,12 +210,9 @@ impl Locked<'_> {
     }
 
     pub(super) fn resume_if_ready(&mut self, id: JobId) {
-        if let Some(job) =
-            self.job_mut(id).filter(|job| job.stage == Stage::Parked && job.can_resume())
-        {
-            job.stage = Stage::Queued;
-            let turn = job.turn();
-            self.queue.insert(turn);
+        if self.job(id).is_some_and(|job| job.stage == Stage::Parked && job.can_resume()) {
+            let state = &mut **self;
+            state.queue.push(&mut state.jobs[id.place()]);
             self.progressed = true;
         }
     }

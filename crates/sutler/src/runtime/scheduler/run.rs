@@ -49,15 +49,16 @@ pub(in crate::runtime) fn work(manager: &Manager) {
 impl Locked<'_> {
     /// Runs the first job of the queue, if there is one.
     pub(in crate::runtime) fn run_next(&mut self, deadline: Option<Instant>) -> bool {
-        self.queue.first().map(|turn| turn.job).inspect(|&id| self.run(id, deadline)).is_some()
+        self.first_queued().map(|job| job.id).inspect(|&id| self.run(id, deadline)).is_some()
     }
 
     /// Runs a queued job, with the lock released meanwhile.
     pub(super) fn run(&mut self, id: JobId, deadline: Option<Instant>) {
-        let job = &mut self.jobs[id.place()];
+        let state = &mut **self;
+        let job = &mut state.jobs[id.place()];
+        state.queue.remove(job);
         (job.stage, job.pause, job.woken) = (Stage::Running, None, false);
-        let (slot, turn) = (job.slot.clone(), job.turn());
-        self.queue.remove(&turn);
+        let slot = job.slot.clone();
         self.set_status(&slot, Status::Loading);
         let height = self.top_frame().map_or(0, |frame| frame.height + 1);
         let thread = thread::current().id();

@@ -1,5 +1,6 @@
 //! Priorities. Everything that wants a job votes for a level, and the highest vote wins.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI16, AtomicU64};
@@ -50,28 +51,30 @@ impl Locked<'_> {
         new.inspect(|&level| job.votes.add(level));
         old.inspect(|&level| job.votes.remove(level));
 
-        let mut below = Vec::new();
+        // Breadth first, so that siblings keep their order in the queue.
+        let mut below = VecDeque::new();
         let mut next = Some(id);
-        while let Some(id) = next.take().or_else(|| below.pop()) {
+        while let Some(id) = next.take().or_else(|| below.pop_front()) {
             let state = &mut **self;
             let job = &mut state.jobs[id.place()];
-            let (old, turn) = (job.level, job.turn());
+            let old = job.level;
             job.level = job.votes.highest().unwrap_or(old);
             let new = job.level;
             if new == old {
                 continue;
             }
             if job.stage == Stage::Queued {
-                state.queue.remove(&turn);
-                state.queue.insert(job.turn());
+                state.queue.remove(job);
+                state.queue.push(job);
             }
             for child in job.children().to_vec() {
                 if let Some(job) = state.job_mut(child) {
                     job.votes.add(new);
                     job.votes.remove(old);
-                    below.push(child);
+                    below.push_back(child);
                 }
             }
+            state.queue.tidy(&state.jobs);
             self.progressed = true;
         }
     }

@@ -76,8 +76,7 @@ impl Locked<'_> {
         if height < MAX_HEIGHT && in_time {
             // Something more urgent must not wait for the whole of this load's tree.
             let level = self.jobs[parent.place()].level;
-            let urgent =
-                self.queue.first().filter(|turn| turn.level.0 > level).map(|turn| turn.job);
+            let urgent = self.first_queued().filter(|job| job.level > level).map(|job| job.id);
             if let Some(next) = urgent
                 .or_else(|| self.runnable_under(child))
                 .or_else(|| self.runnable_under(parent))

@@ -1,0 +1,75 @@
+//! The order in which queued jobs run: by level, then work that a started load needs, then by age.
+//!
+//! A job that leaves from the middle of a line leaves its entry behind, to be skipped. Taking the
+//! next job then writes to one word, which matters when every worker does so every few microseconds.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, VecDeque};
+
+use slab::Slab;
+
+use super::job::{Job, JobId, Level, Stage};
+
+#[derive(Default)]
+pub(super) struct Queue {
+    /// Keyed by level and by whether the job is new work. An entry is a job and its `turn`.
+    lines: BTreeMap<(Reverse<Level>, bool), VecDeque<(JobId, u32)>>,
+    len: usize,
+    /// Entries that have been left behind.
+    stale: usize,
+}
+
+impl Queue {
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Queues a job at the back of its line or, if it has had a run already, at the front.
+    pub(super) fn push(&mut self, job: &mut Job) {
+        job.stage = Stage::Queued;
+        let line = self.lines.entry((Reverse(job.level), job.depth == 0)).or_default();
+        if job.pause.is_some() {
+            line.push_front((job.id, job.turn))
+        } else {
+            line.push_back((job.id, job.turn))
+        }
+        self.len += 1;
+    }
+
+    /// Takes a queued job out. The caller gives it another stage, ends it or pushes it again.
+    pub(super) fn remove(&mut self, job: &mut Job) {
+        job.turn = job.turn.wrapping_add(1);
+        self.len -= 1;
+        self.stale += 1;
+    }
+
+    /// The job whose turn it is.
+    pub(super) fn first<'a>(&mut self, jobs: &'a Slab<Job>) -> Option<&'a Job> {
+        while let Some(mut line) = self.lines.first_entry() {
+            match line.get().front().map(|entry| live(entry, jobs)) {
+                Some(Some(job)) => return Some(job),
+                Some(None) => {
+                    line.get_mut().pop_front();
+                    self.stale -= 1;
+                }
+                None => _ = line.remove(),
+            }
+        }
+        None
+    }
+
+    /// Drops the entries left behind, once they outnumber the rest.
+    pub(super) fn tidy(&mut self, jobs: &Slab<Job>) {
+        if self.stale > self.len + 1024 {
+            self.lines.retain(|_, line| {
+                line.retain(|entry| live(entry, jobs).is_some());
+                !line.is_empty()
+            });
+            self.stale = 0;
+        }
+    }
+}
+
+fn live<'a>(&(id, turn): &(JobId, u32), jobs: &'a Slab<Job>) -> Option<&'a Job> {
+    jobs.get(id.place()).filter(|job| job.id == id && job.turn == turn)
+}
