@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use sutler::vfs::Glob;
-use sutler::{Info, Progress, Selection, Status};
+use sutler::{Error, Group, Info, Progress, Selection, Status};
 
 use crate::failure::Failure;
 use crate::output::{self, HEADING};
@@ -54,14 +54,10 @@ impl Load {
         progress::wait(&group);
         let elapsed = started.elapsed();
 
-        let members = group.members();
-        if members.is_empty() {
-            group.wait()?;
-        }
-        let report = Report::new(members, &assets.list(), group.progress(), elapsed);
+        let report = Report::new(&group, &assets.list(), elapsed);
         // The system takes the memory back faster than it could be freed piece by piece.
         std::mem::forget((group, assets));
-        report.failed.iter().filter_map(Info::error).for_each(output::error);
+        report.failed.iter().for_each(output::error);
         if json { report.print_json() } else { report.print() }?;
         if report.failed.is_empty() { Ok(()) } else { Err(Failure::Told) }
     }
@@ -78,13 +74,13 @@ struct Report {
     /// Of every asset in memory, dependencies included.
     kinds: BTreeMap<&'static str, Totals>,
     slowest: Vec<Info>,
-    failed: Vec<Info>,
+    failed: Vec<Error>,
     progress: Progress,
     elapsed: Duration,
 }
 
 impl Report {
-    fn new(members: Vec<Info>, all: &[Info], progress: Progress, elapsed: Duration) -> Self {
+    fn new(group: &Group, all: &[Info], elapsed: Duration) -> Self {
         let mut kinds = BTreeMap::<_, Totals>::new();
         for asset in all.iter().filter(|asset| asset.status() != Status::Failed) {
             let totals = kinds.entry(asset.kind()).or_default();
@@ -92,12 +88,12 @@ impl Report {
             totals.bytes += asset.size();
             totals.time += asset.load_time();
         }
-        let (mut failed, mut slowest): (Vec<_>, Vec<_>) =
-            members.into_iter().partition(|asset| asset.status() == Status::Failed);
-        failed.sort_by(|a, b| a.descriptor().cmp(b.descriptor()));
+        let (mut failed, mut slowest) = (group.errors(), group.members());
+        failed.sort_by_cached_key(Error::to_string);
+        slowest.retain(|asset| asset.status() != Status::Failed);
         slowest.sort_by_cached_key(|asset| Reverse(asset.load_time()));
         slowest.truncate(SLOWEST_SHOWN);
-        Self { kinds, slowest, failed, progress, elapsed }
+        Self { kinds, slowest, failed, progress: group.progress(), elapsed }
     }
 
     fn bytes(&self) -> u64 {
@@ -137,11 +133,8 @@ impl Report {
     }
 
     fn print_json(&self) -> io::Result<()> {
-        for asset in &self.failed {
-            let error = asset.error().map(|error| error.to_string());
-            output::json(
-                &json!({ "path": asset.descriptor(), "kind": asset.kind(), "error": error }),
-            )?;
+        for error in &self.failed {
+            output::json(&json!({ "path": error.chain().next(), "error": error.to_string() }))?;
         }
         let kinds = self.kinds.iter().map(|(&kind, Totals { count, bytes, time })| {
             (

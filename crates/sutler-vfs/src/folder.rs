@@ -2,32 +2,25 @@
 //!
 //! Every name is looked up in a listing, never handed to the operating system as it was asked
 //! for. So letter case behaves the same everywhere, and no path can name anything outside.
-//!
-//! Lock order: a lister, then `listings`.
 
 mod listing;
+mod shelf;
 
-use std::hash::BuildHasher;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::task::Poll;
 use std::{fmt, fs, io};
 
 use listing::{Directory, Listing};
+use shelf::Shelf;
 
 use crate::path::split_last;
 use crate::{Buffer, Demand, Entry, Error, ErrorKind, Library, Path, Result, Stream};
-
-/// By folded path, for each directory that has been needed.
-type Listings = foldhash::HashMap<Box<str>, Arc<Listing>>;
 
 /// A folder on disk. It follows links, and keeps no file open.
 pub struct Folder {
     root: PathBuf,
     name: String,
-    listings: RwLock<Listings>,
-    /// One, chosen by a directory's hash, is held while it is read, so that it is read once.
-    listers: [Mutex<()>; 16],
+    top: Shelf,
 }
 
 impl Folder {
@@ -53,48 +46,23 @@ impl Folder {
             Err(cause) => return Err(fail(ErrorKind::Io, cause.to_string())),
         }
         let name = format!("{}/", given.to_string_lossy().trim_end_matches(['/', '\\']));
-        Ok(Self { root, name, listings: RwLock::default(), listers: Default::default() })
+        Ok(Self { root, name, top: Shelf::default() })
     }
 
-    /// Walks from the root to `directory`, listing what is unknown and, if `fresh`, what changed.
-    fn descend(&self, directory: &str, fresh: bool) -> Result<Option<Arc<Listing>>> {
-        let mut listing = self.listing("", vec![Directory::root(self.root.clone())], fresh)?;
-        let ends = directory.match_indices('/').map(|(end, _)| end).chain([directory.len()]);
-        for path in ends.filter(|&end| end > 0).map(|end| &directory[..end]) {
-            let inner = listing.directories_named(split_last(path).1);
-            if inner.is_empty() {
-                if fresh && self.listings().contains_key(directory) {
-                    self.listings_mut().remove(directory);
-                }
-                return Ok(None);
-            }
-            listing = self.listing(path, inner, fresh)?;
-        }
-        Ok(Some(listing))
-    }
-
-    fn listing(
+    /// Applies `answer` to the listing of a folded directory path, if there is such a directory.
+    /// On the way it lists what is unknown and, if `fresh`, what has changed.
+    fn visit<T>(
         &self,
-        path: &str,
-        directories: Vec<Directory>,
+        directory: &str,
         fresh: bool,
-    ) -> Result<Arc<Listing>> {
-        let remembered = || self.listings().get(path).cloned();
-        let usable = || remembered().filter(|listing| !fresh || listing.is_current(&directories));
-        if let Some(listing) = usable() {
-            return Ok(listing);
+        answer: impl FnOnce(&Listing) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let mut listing = self.top.listing(fresh, || vec![Directory::root(self.root.clone())])?;
+        for name in directory.split_terminator('/') {
+            let Some(shelf) = listing.shelf(name) else { return Ok(None) };
+            listing = shelf.listing(fresh, || listing.directories_named(name))?;
         }
-        let lister = self.listings().hasher().hash_one(path) as usize % self.listers.len();
-        let _lister = self.listers[lister].lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(listing) = usable() {
-            return Ok(listing);
-        }
-        let listing = Listing::read(directories).map(Arc::new);
-        match &listing {
-            Ok(listing) => self.listings_mut().insert(path.into(), listing.clone()),
-            Err(_) => self.listings_mut().remove(path),
-        };
-        listing
+        answer(&listing).map(Some)
     }
 
     /// Applies `answer` to the file's listing and its place there, if there is such a file.
@@ -103,10 +71,7 @@ impl Folder {
         let (directory, name) = split_last(&folded);
         let look =
             |listing: &Listing| Ok(listing.file_named(name)?.map(|index| answer(listing, index)));
-        if let Some(listing) = self.listings().get(directory) {
-            return look(listing);
-        }
-        self.descend(directory, false)?.map_or(Ok(None), |listing| look(&listing))
+        Ok(self.visit(directory, false, look)?.flatten())
     }
 
     /// Calls the operating system with a file's real path.
@@ -135,14 +100,6 @@ impl Folder {
             _ => cause.into(),
         })
     }
-
-    fn listings(&self) -> RwLockReadGuard<'_, Listings> {
-        self.listings.read().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn listings_mut(&self) -> RwLockWriteGuard<'_, Listings> {
-        self.listings.write().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Library for Folder {
@@ -155,7 +112,7 @@ impl Library for Folder {
     }
 
     fn list(&self, folder: &Path) -> Result<Vec<Entry>> {
-        Ok(self.descend(&folder.folded(), true)?.map_or_else(Vec::new, |listing| listing.entries()))
+        Ok(self.visit(&folder.folded(), true, |listing| Ok(listing.entries()))?.unwrap_or_default())
     }
 
     fn size(&self, file: &Entry) -> Result<u64> {
@@ -185,7 +142,7 @@ impl Library for Folder {
 
     fn refresh(&self, path: &Path) {
         // A directory that cannot be listed is forgotten, so the next lookup reports it.
-        let _ = self.descend(split_last(&path.folded()).0, true);
+        let _ = self.visit(split_last(&path.folded()).0, true, |_| Ok(()));
     }
 }
 

@@ -1,32 +1,43 @@
 //! Finds the files that a mistyped path may have meant.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
 
 use crate::path::split_last;
 use crate::{Path, Tree};
 
 /// One search opens no further folder after it has seen this many names.
 const NAMES_IN_A_SEARCH: i64 = 20_000;
-/// Searches may see this many names in all, and [`NAMES_EARNED`] more for each missing file.
-const NAMES_AT_FIRST: i64 = 300_000;
-const NAMES_EARNED: i64 = 20;
+/// Searches may see this many names in a burst, and regain them at [`NAMES_A_SECOND`].
+const NAMES_IN_A_BURST: i64 = 300_000;
+const NAMES_A_SECOND: f64 = 30_000.0;
 
-/// Keeps the cost of all searches in proportion to the number of missing files.
-pub(crate) struct Allowance(AtomicI64);
+/// Keeps a flood of missing files from costing a search each.
+#[derive(Default)]
+pub(crate) struct Allowance(Mutex<Spending>);
 
-impl Default for Allowance {
-    fn default() -> Self {
-        Self(AtomicI64::new(NAMES_AT_FIRST))
-    }
+#[derive(Default)]
+struct Spending {
+    names: i64,
+    last: Option<Instant>,
 }
 
 impl Allowance {
+    /// Counts `names` as seen, and says whether any may still be.
+    fn spend(&self, names: i64) -> bool {
+        let mut spent = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        // A browser has no `Instant`, and so gets the first burst alone.
+        let now = (!cfg!(target_family = "wasm")).then(Instant::now);
+        let passed = now
+            .zip(std::mem::replace(&mut spent.last, now))
+            .map_or(0.0, |(now, last)| (now - last).as_secs_f64());
+        spent.names = (spent.names - (passed * NAMES_A_SECOND) as i64).max(0) + names;
+        spent.names < NAMES_IN_A_BURST
+    }
+
     pub(crate) fn search(&self, tree: &Tree, missing: &Path) -> Vec<Path> {
-        let Some(home) = missing.parent() else { return Vec::new() };
-        if self.0.fetch_add(NAMES_EARNED, Ordering::Relaxed) < 0 {
-            return Vec::new();
-        }
+        let Some(home) = missing.parent().filter(|_| self.spend(0)) else { return Vec::new() };
         let wanted = missing.folded();
         let mut found = Vec::new();
         let mut seen = 0;
@@ -46,7 +57,7 @@ impl Allowance {
                 }
             }
         }
-        self.0.fetch_sub(seen, Ordering::Relaxed);
+        self.spend(seen);
         found.sort();
         let best = found.first().map_or(0, |&(distance, _)| distance);
         found

@@ -82,21 +82,19 @@ impl Tree {
     }
 
     /// The files that `glob` selects, each folder's before those of the folders in it.
-    pub fn glob(&self, glob: &Glob) -> Result<Vec<File>> {
-        let mut files = Vec::new();
+    /// A folder that cannot be listed gives an error, and the rest follow.
+    pub fn glob(&self, glob: &Glob) -> impl Iterator<Item = Result<File>> {
         let mut folders = vec![glob.base()];
-        while let Some(folder) = folders.pop() {
-            let first_inner = folders.len();
-            for listed in self.merged(&folder)? {
-                if listed.entry.is_folder() {
-                    folders.push(listed.path().clone());
-                } else if glob.matches(listed.path()) {
-                    files.push(listed);
-                }
-            }
-            folders[first_inner..].reverse();
-        }
-        Ok(files)
+        let next_folder = move || {
+            let folder = folders.pop()?;
+            let (inner, files): (Vec<_>, Vec<_>) = match self.merged(&folder) {
+                Ok(listed) => listed.partition(|listed| listed.entry.is_folder()),
+                Err(error) => return Some(vec![Err(error)]),
+            };
+            folders.extend(inner.into_iter().rev().map(|inner| inner.entry.into_path()));
+            Some(files.into_iter().filter(|file| glob.matches(file.path())).map(Ok).collect())
+        };
+        std::iter::from_fn(next_folder).flatten()
     }
 
     /// Up to three files that someone who asked for the missing `path` may have meant.

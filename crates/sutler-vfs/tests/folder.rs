@@ -43,7 +43,8 @@ mod on_linux {
 
     fn all_paths(tree: &Tree) -> Vec<String> {
         tree.glob(&sutler_vfs::Glob::new("**").unwrap())
-            .unwrap()
+            .map(Result::unwrap)
+            .collect::<Vec<_>>()
             .iter()
             .map(|file| file.path().to_string())
             .collect()

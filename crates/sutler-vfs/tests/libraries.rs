@@ -105,14 +105,15 @@ fn globs_select_as_documented() {
             ("caf?.txt", "Caf\u{e9}.txt"),
             ("caf[a\u{e9}].txt", "Caf\u{e9}.txt"),
         ] {
-            let files = tree.glob(&Glob::new(glob).unwrap()).unwrap();
+            let files =
+                tree.glob(&Glob::new(glob).unwrap()).map(Result::unwrap).collect::<Vec<_>>();
             assert_eq!(
                 files.iter().map(|file| file.path().name()).collect::<Vec<_>>().join(" "),
                 expected,
                 "{glob}"
             );
         }
-        assert_eq!(tree.glob(&Glob::new("**").unwrap()).unwrap().len(), FILES.len());
+        assert_eq!(tree.glob(&Glob::new("**").unwrap()).map(Result::unwrap).count(), FILES.len());
     });
     for malformed in ["", "[a", "{a,b", "../*", "{a,{b,c}}", &"{a,b}".repeat(11)] {
         assert_eq!(Glob::new(malformed).unwrap_err().kind(), ErrorKind::BadPath);
@@ -145,7 +146,7 @@ fn the_later_mount_wins_and_a_miss_names_every_library() {
         files.iter().for_each(|file| library.insert(file, name).unwrap());
         tree.mount(library);
     }
-    let merged = tree.glob(&Glob::new("*").unwrap()).unwrap();
+    let merged = tree.glob(&Glob::new("*").unwrap()).map(Result::unwrap).collect::<Vec<_>>();
     assert!(merged.iter().map(|file| (file.path().as_str(), file.mount().name())).eq([
         ("a", "game"),
         ("B", "patch"),

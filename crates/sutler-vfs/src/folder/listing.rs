@@ -5,12 +5,14 @@
 use std::ffi::OsString;
 use std::hash::BuildHasher;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
+use super::shelf::Shelf;
 use crate::{Entry, Error, ErrorKind, Path, Result};
 
 /// A directory on disk, and its path in the library.
@@ -40,6 +42,8 @@ pub(super) struct Listing {
     /// Places in `items`.
     index: HashTable<u32>,
     hasher: RandomState,
+    /// For the directories in it, by folded name.
+    shelves: foldhash::HashMap<Box<str>, Arc<Shelf>>,
     /// The real names of the items whose names no path can spell.
     unspellable: foldhash::HashMap<usize, OsString>,
 }
@@ -51,7 +55,8 @@ struct Item {
 }
 
 impl Listing {
-    pub(super) fn read(directories: Vec<Directory>) -> Result<Self> {
+    /// Lists `directories`, and keeps what `earlier` knew of those inside them.
+    pub(super) fn read(directories: Vec<Directory>, earlier: Option<&Self>) -> Result<Self> {
         let mut listing = Self::default();
         for directory in directories {
             let modified = directory.modified().filter(|&time| is_settled(time));
@@ -75,6 +80,13 @@ impl Listing {
             index.insert_unique(hash(&item), item, hash);
         }
         listing.index = index;
+        let inner = (0..listing.items.len()).filter(|&item| listing.items[item].is_folder);
+        listing.shelves = (inner.map(|item| Path::fold(listing.name(item))))
+            .map(|name| {
+                let shelf = earlier.and_then(|earlier| earlier.shelves.get(&*name));
+                (name.into(), shelf.cloned().unwrap_or_default())
+            })
+            .collect();
         Ok(listing)
     }
 
@@ -119,6 +131,10 @@ impl Listing {
             }
             (file, _) => Ok(file),
         }
+    }
+
+    pub(super) fn shelf(&self, folded: &str) -> Option<&Shelf> {
+        self.shelves.get(folded).map(Arc::as_ref)
     }
 
     pub(super) fn directories_named(&self, folded: &str) -> Vec<Directory> {

@@ -4,6 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use super::cache::{Claim, Guard, Slot, Typed};
 use crate::{AssetId, Info, Key, Kind};
@@ -14,11 +15,13 @@ use crate::{AssetId, Info, Key, Kind};
 /// [cached](crate::Status::Cached).
 pub struct Asset<T: Kind> {
     pub(super) claim: Claim<Typed<T>>,
+    /// Where its value was at the last read.
+    hint: AtomicUsize,
 }
 
 impl<T: Kind> Asset<T> {
     pub(super) fn new(claim: Claim<Typed<T>>) -> Self {
-        Self { claim }
+        Self { claim, hint: AtomicUsize::new(0) }
     }
 
     /// Borrows the value, without a lock or an allocation.
@@ -26,7 +29,7 @@ impl<T: Kind> Asset<T> {
     /// If the asset is replaced meanwhile, the borrow keeps the old value and delays no one.
     #[inline]
     pub fn read(&self) -> Ref<'_, T> {
-        Ref(self.claim.value.read().expect(HAS_VALUE))
+        Ref(self.claim.value.read(&self.hint).expect(HAS_VALUE))
     }
 
     /// The value as it is now, to keep or to send elsewhere. It does not follow replacements,

@@ -59,6 +59,7 @@ impl Assets {
     pub(super) fn start(manager: Manager) -> Result<Self> {
         let mut owner =
             Owner { manager: Arc::new(manager), workers: Vec::new(), updating: Mutex::default() };
+        cache::prepare_replacing();
         for number in 1..=owner.manager.threads {
             let manager = owner.manager.clone();
             let worker =
@@ -111,6 +112,7 @@ impl Assets {
     ///
     /// It replaces a value, a failure or a load in flight, and every holder sees it. Nothing could
     /// load it again, so [`clean_up`](Self::clean_up) leaves it; [`unload`](Self::unload) frees it.
+    /// Assets that failed for lack of it need a [retry](Self::retry).
     pub fn insert<T: Kind>(&self, key: impl AsKey<T>, value: T) -> Result<Asset<T>> {
         let text = key.descriptor();
         let fault = match Descriptor::parse(text) {
@@ -154,7 +156,8 @@ impl Assets {
     }
 
     /// Calls `observer` in [`update`](Self::update) with every change of status from now on, in
-    /// order. Events wait in memory until then.
+    /// order. Events wait in memory until then; once 4,096 do, an asset that keeps going between
+    /// `Loaded` and `Cached` gets one event for its net change.
     pub fn observe(&self, observer: impl FnMut(&Event) + Send + 'static) -> Subscription {
         self.0.manager.observe(observer)
     }
@@ -184,7 +187,8 @@ impl Assets {
     }
 
     /// Frees every cached asset, then those that only they held, and returns how many. It also
-    /// forgets the failures that no request holds. A worker does the actual freeing.
+    /// forgets the failures that no request holds. A worker does the actual freeing,
+    /// except of the assets that hold others.
     pub fn clean_up(&self) -> usize {
         let manager = &self.0.manager;
         let mut leaves = Vec::new();

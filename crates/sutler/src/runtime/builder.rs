@@ -179,7 +179,7 @@ impl Builder {
         Assets::start(Manager {
             tree,
             loaders: self.loaders,
-            table: Table::new(),
+            table: Table::default(),
             scheduler: Default::default(),
             observers: Default::default(),
             threads: self.threads,

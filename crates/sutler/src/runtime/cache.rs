@@ -7,13 +7,16 @@ mod barrier;
 mod cell;
 mod claim;
 mod record;
+mod shards;
 mod slot;
 mod table;
 mod word;
 
+pub(super) use barrier::prepare_replacing;
 pub(super) use cell::{Guard, Retired, sweep};
 pub(super) use claim::Claim;
 pub(super) use record::Record;
+pub(super) use shards::{AnyShards, Shards};
 pub(super) use slot::{Head, Slot, Typed, Value};
 pub(super) use table::Table;
 pub(super) use word::Seen;

@@ -88,8 +88,8 @@ pub(super) fn normalise(text: &str) -> Cow<'_, str> {
     // One pass can uncover more to do: `a{B;A}/.` ends in flags only once it is resolved.
     for _ in 0..4 {
         let Ok(descriptor) = Descriptor::parse(&text) else { break };
-        let body = resolve_each(descriptor.body, ";");
-        let folders = descriptor.flag(PATH_FLAG).map(|folders| resolve_each(folders, ","));
+        let body = resolve_body(descriptor.body);
+        let folders = descriptor.flag(PATH_FLAG).map(resolve_folders);
         let flags = descriptor.flags.iter().map(|&(name, value)| match &folders {
             Some(folders) if name.eq_ignore_ascii_case(PATH_FLAG) => (PATH_FLAG, folders.as_str()),
             _ => (name, value),
@@ -129,18 +129,38 @@ fn is_plain_path(text: &str) -> bool {
     plain && !matches!(previous, b'/' | b' ')
 }
 
-/// Resolves each path of a list. One that leaves the root is kept, for its loader to refuse.
-fn resolve_each(list: &str, separator: &str) -> String {
-    let resolve = |item: &str| match Path::new(item) {
-        Ok(path) if path.is_root() && !item.is_empty() => ".".to_owned(),
-        Ok(path) if separator == "," => path.as_str().trim_ascii().to_owned(),
-        Ok(path) => path.to_string(),
-        Err(_) => item.replace('\\', "/"),
+/// Resolves each path of a list. A procedural body, `name:…`, is no path and is kept as it is.
+fn resolve_body(body: &str) -> String {
+    // One letter would be a Windows drive.
+    let is_name = |name: &str| name.len() > 1 && !name.contains(['/', '\\', '.', ';']);
+    if body.split_once(':').is_some_and(|(name, _)| is_name(name)) {
+        return body.to_owned();
+    }
+    let last = body.matches(';').count();
+    let item = |(place, item): (usize, &str)| {
+        // A separator beside a ';' means a folder with a ';' in its name.
+        let is_cut = (place > 0 && item.starts_with(['/', '\\']))
+            || (place < last && item.ends_with(['/', '\\']));
+        if is_cut { item.replace('\\', "/") } else { resolve(item) }
     };
-    let items = list
-        .split(separator)
-        .map(|item| if item.trim_ascii().is_empty() { item.to_owned() } else { resolve(item) });
-    items.collect::<Vec<_>>().join(separator)
+    body.split(';').enumerate().map(item).collect::<Vec<_>>().join(";")
+}
+
+fn resolve_folders(list: &str) -> String {
+    list.split(',')
+        .map(|folder| resolve(folder).trim_ascii().to_owned())
+        .collect::<Vec<_>>()
+        .join(",")
+}
+
+/// A path that leaves the root is kept, for its loader to refuse.
+fn resolve(path: &str) -> String {
+    match Path::new(path) {
+        _ if path.trim_ascii().is_empty() => path.to_owned(),
+        Ok(resolved) if resolved.is_root() => ".".to_owned(),
+        Ok(resolved) => resolved.to_string(),
+        Err(_) => path.replace('\\', "/"),
+    }
 }
 
 #[cfg(test)]
@@ -174,12 +194,17 @@ mod tests {
     #[test]
     fn each_path_of_a_list_resolves_alone() {
         assert_eq!(normalise(r"a/x.png;a\..\b.png"), "a/x.png;b.png");
+        for kept in ["v1;/a.txt", "a/;b", r"say:https://a.b/../c\d"] {
+            assert_eq!(normalise(kept), kept);
+        }
     }
 
     #[test]
     fn the_normal_spelling_of_any_text_is_its_own_normal_spelling() {
-        let pieces =
-            ["a", "B", "/", "\\", ".", "..", ";", "{", "}", "=", " ", "Path", ",", "\u{c9}", "\t"];
+        let pieces = [
+            "a", "B", "/", "\\", ".", "..", ";", "{", "}", "=", " ", "go:", "Path", ",", "\u{c9}",
+            "\t",
+        ];
         let mut random = fastrand::Rng::with_seed(2);
         for _ in 0..100_000 {
             let text: String =

@@ -103,6 +103,8 @@ impl Callback {
 /// Something for `update()` to tell the game.
 pub(super) enum Notice {
     Changed(Event),
+    /// It has gone between loaded and cached any number of times, none of them reported.
+    Flipped(Arc<dyn Slot>),
     Done(Callback, Result<()>),
 }
 
@@ -155,6 +157,11 @@ impl Manager {
                     if let Some(callback) = hook.take() {
                         callback(outcome);
                     }
+                }
+                Some(Notice::Flipped(slot)) => {
+                    let mut locked = self.lock();
+                    slot.head().flipped.store(false, Relaxed);
+                    locked.report_now(&slot);
                 }
                 None => break,
             }

@@ -12,6 +12,7 @@ use std::task::{self, Poll};
 use super::cache::{Claim, Head, Slot, Value};
 use super::kind::Class;
 use super::manager::Manager;
+use super::progress::{Count, Progress, Tally};
 use super::request::poll_slot;
 use super::scheduler::{JobId, Listener, Pause, Vote};
 use super::sync::unpoisoned;
@@ -32,6 +33,15 @@ pub struct Group {
 
 impl Group {
     pub(super) fn new(manager: &Arc<Manager>, selection: Selection) -> Self {
+        Self::start(manager, selection, Priority::NORMAL, Vec::new())
+    }
+
+    fn start(
+        manager: &Arc<Manager>,
+        selection: Selection,
+        priority: Priority,
+        earlier: Vec<Claim>,
+    ) -> Self {
         let mut head = Head::new(manager, Class::of::<Complete>(), "a group");
         head.is_group = true;
         head.word.claim();
@@ -39,18 +49,19 @@ impl Group {
             head,
             selection,
             members: Mutex::new(Some(Vec::new())),
+            earlier: Mutex::new(earlier),
             tally: Arc::default(),
             listed: false.into(),
         };
-        let group = Self { claim: Claim::adopt(Arc::new(slot)), vote: Vote::new(Priority::NORMAL) };
-        group.set_priority(Priority::NORMAL);
+        let group = Self { claim: Claim::adopt(Arc::new(slot)), vote: Vote::new(priority) };
+        group.set_priority(priority);
         group
     }
 
     /// How far it has come. This is cheap enough for every frame.
     pub fn progress(&self) -> Progress {
         let is_done = self.is_done();
-        Progress { is_done, ..*self.claim.tally.lock() }
+        Progress { is_done, ..self.claim.tally.lock().progress }
     }
 
     /// Whether every member has loaded or failed.
@@ -80,15 +91,30 @@ impl Group {
         self.claim.members().iter().flatten().map(|member| Info::new(member.slot())).collect()
     }
 
-    /// Every failure so far: of a glob, or of a member.
+    /// Every failure so far: of a member, of a glob, or to list a folder.
     pub fn errors(&self) -> Vec<Error> {
         let own = self.claim.head.outcome().and_then(Result::err);
-        own.into_iter().chain(self.members().iter().filter_map(Info::error)).collect()
+        own.into_iter().chain(self.claim.tally.lock().errors.iter().cloned()).collect()
+    }
+
+    /// [Retries](crate::Assets::retry) the members that failed, and lists its globs again.
+    /// Progress starts over, and what has loaded stays held.
+    pub fn retry(&mut self) {
+        let manager = self.claim.head.manager.clone();
+        let mut earlier = self.claim.members().take().unwrap_or_default();
+        earlier.append(&mut self.claim.take_earlier());
+        // Unclaimed, a failed member is forgotten, and so starts again at the group's priority.
+        let failed = earlier.extract_if(.., |member| {
+            member.head().outcome().is_some_and(|outcome| outcome.is_err())
+        });
+        for slot in failed.map(|member| member.slot()).collect::<Vec<_>>() {
+            manager.lock().retry(&slot);
+        }
+        *self = Self::start(&manager, self.claim.selection.clone(), self.priority(), earlier);
     }
 
     fn first_error(&self) -> Result<()> {
-        let any_failed = self.claim.tally.lock().failed > 0;
-        any_failed.then(|| self.errors().into_iter().next()).flatten().map_or(Ok(()), Err)
+        self.claim.tally.lock().errors.first().cloned().map_or(Ok(()), Err)
     }
 }
 
@@ -104,7 +130,7 @@ impl Future for &Group {
 impl Drop for Group {
     fn drop(&mut self) {
         let members = self.claim.members().take();
-        drop(members);
+        drop((members, self.claim.take_earlier()));
         self.vote.withdraw(&self.claim.head);
     }
 }
@@ -112,55 +138,6 @@ impl Drop for Group {
 impl fmt::Debug for Group {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Group").field(&self.progress()).finish()
-    }
-}
-
-/// How far a [`Group`] has come. The totals are zero until a worker has listed its files.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// The members.
-    pub total: usize,
-    /// The members that have loaded.
-    pub loaded: usize,
-    /// The members that have failed.
-    pub failed: usize,
-    /// The files that a glob selected and that are of no known kind.
-    pub skipped: usize,
-    /// The size of the members' files.
-    pub total_bytes: u64,
-    /// The size of the files of the members that have loaded or failed.
-    pub done_bytes: u64,
-    /// Whether nothing is left to do.
-    pub is_done: bool,
-}
-
-impl Progress {
-    /// From 0 to 1, by bytes, for a loading bar. It never falls, and is 1 only when all is done.
-    pub fn fraction(&self) -> f32 {
-        if self.is_done {
-            return 1.0;
-        }
-        // A byte for each member, so that those without a file count too.
-        let done = self.done_bytes + (self.loaded + self.failed) as u64;
-        let total = self.total_bytes + self.total as u64;
-        (done as f32 / total.max(1) as f32).min(1.0f32.next_down())
-    }
-}
-
-/// A group's progress, which the scheduler adds to as members end.
-#[derive(Default)]
-pub(super) struct Tally(Mutex<Progress>);
-
-impl Tally {
-    pub(super) fn count(&self, bytes: u64, loaded: bool) {
-        let mut progress = self.lock();
-        progress.done_bytes += bytes;
-        *if loaded { &mut progress.loaded } else { &mut progress.failed } += 1;
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Progress> {
-        unpoisoned(self.0.lock())
     }
 }
 
@@ -176,6 +153,8 @@ struct GroupSlot {
     selection: Selection,
     /// `None` once the group has been dropped.
     members: Mutex<Option<Vec<Claim>>>,
+    /// The members from before a retry, held until they have been enlisted again.
+    earlier: Mutex<Vec<Claim>>,
     tally: Arc<Tally>,
     listed: std::sync::atomic::AtomicBool,
 }
@@ -185,28 +164,33 @@ impl GroupSlot {
         unpoisoned(self.members.lock())
     }
 
+    fn take_earlier(&self) -> Vec<Claim> {
+        std::mem::take(&mut *unpoisoned(self.earlier.lock()))
+    }
+
     fn enlist_all(&self, job: JobId) -> Result<()> {
         let manager = &self.head.manager;
-        let mut expansion = self.selection.expand(manager)?;
+        let mut expansion = self.selection.expand(manager);
         let mut seen = foldhash::HashSet::default();
         let is_first: Vec<bool> = expansion.keys.iter().map(|(key, _)| seen.insert(key)).collect();
         let mut is_first = is_first.into_iter();
         expansion.keys.retain(|_| is_first.next() == Some(true));
-        *self.tally.lock() = Progress {
-            total: expansion.keys.len(),
+        let progress = Progress {
+            total: expansion.keys.len() + expansion.errors.len(),
+            failed: expansion.errors.len(),
             total_bytes: expansion.keys.iter().map(|(_, bytes)| bytes).sum(),
             skipped: expansion.skipped,
             ..Progress::default()
         };
+        *self.tally.lock() = Count { progress, errors: expansion.errors };
         expansion.keys.chunks(BATCH).try_for_each(|batch| self.enlist(job, batch))
     }
 
     fn enlist(&self, job: JobId, batch: &[(AnyKey, u64)]) -> Result<()> {
         let manager = &self.head.manager;
-        let claim = |(key, _): &(AnyKey, u64)| {
-            Claim::adopt(manager.table.claim(manager, key.class, key.as_str()).0)
-        };
-        let mut claims: Vec<Claim> = batch.iter().map(claim).collect();
+
+        let mut claims: Vec<Claim> =
+            batch.iter().map(|(key, _)| manager.table.claim(manager, key)).collect();
         let mut locked = manager.lock();
         // Only the group's being dropped or shut down stops it, and then it never runs again.
         locked.check_run(job)?;
@@ -238,6 +222,7 @@ impl Slot for GroupSlot {
             return Ok(Value::new(Complete));
         }
         self.enlist_all(context.job)?;
+        drop(self.take_earlier());
         Err(self.head.manager.lock().pause(context.job, Pause::Dependencies).into())
     }
 }

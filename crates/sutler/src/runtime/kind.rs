@@ -1,9 +1,8 @@
 //! What makes a type an asset.
 
 use std::any::TypeId;
-use std::sync::Arc;
 
-use super::cache::{Head, Slot, Typed};
+use super::cache::{AnyShards, Shards};
 use crate::{Context, Error, ErrorKind, Facts, LoadResult, Picture};
 
 /// A type of asset. Implementing this is all that it takes to load one.
@@ -77,7 +76,7 @@ pub(super) struct Class {
     pub(super) id: TypeId,
     pub(super) name: &'static str,
     pub(super) extensions: &'static [&'static str],
-    pub(super) new_slot: fn(Head) -> Arc<dyn Slot>,
+    pub(super) new_shards: fn() -> Box<dyn AnyShards>,
 }
 
 impl Class {
@@ -87,7 +86,7 @@ impl Class {
                 id: TypeId::of::<T>(),
                 name: T::NAME,
                 extensions: T::EXTENSIONS,
-                new_slot: |head| Arc::new(Typed::<T>::new(head)),
+                new_shards: || Box::new(Shards::<T>::new()),
             }
         }
     }

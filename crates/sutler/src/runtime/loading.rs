@@ -8,6 +8,7 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use context::Context;
+pub(super) use context::SlowFiles;
 pub(super) use loaders::Loaders;
 pub use loaders::Next;
 
@@ -18,24 +19,28 @@ use crate::vfs::File;
 use crate::{Error, ErrorKind, LoadResult, Result};
 
 /// Runs a slot's loaders. Whatever they do, this returns.
-pub(super) fn run(slot: &dyn Slot, job: JobId) -> Ending {
+pub(super) fn run(slot: &dyn Slot, job: JobId, slow_files: SlowFiles) -> Ending {
     let head = slot.head();
-    let mut context = Context::new(head, job);
+    let mut context = Context::new(head, job, slow_files);
     let attempt = || -> LoadResult<_> {
         if !head.is_group {
             context.descriptor = parse(&mut context, &head.descriptor)?;
         }
-        slot.load(&mut context)
+        slot.load(&mut context).inspect(|_| context.warn_of_unread_flags())
     };
     // Even a loader's error has code of the user's in it, so it is read in here too.
     let result = catch_unwind(AssertUnwindSafe(|| { attempt }().map_err(Error::from_loader)));
-    let Context { files, dependencies, consumed_source, .. } = context;
+    let Context { files, dependencies, consumed_source, slow_files, .. } = context;
     let (value, error) = match result.unwrap_or_else(|panic| Err(panicked(head, &*panic))) {
         Ok(value) => (Some(value), None),
-        Err(error) => (None, Some(explain(head, &files, error).wanted_by(&head.descriptor))),
+        Err(error) => {
+            // Explaining asks the libraries for near names, and they can panic too.
+            let explained = catch_unwind(AssertUnwindSafe(|| explain(head, &files, error.clone())));
+            (None, Some(explained.unwrap_or(error).wanted_by(&head.descriptor)))
+        }
     };
     let source = files.into_iter().next().map(File::into_parts).or(consumed_source);
-    Ending { value, record: Record::new(&head.descriptor, source, dependencies, error) }
+    Ending { value, slow_files, record: Record::new(&head.descriptor, source, dependencies, error) }
 }
 
 fn parse<'a>(context: &mut Context<'_>, text: &'a str) -> Result<Descriptor<'a>> {

@@ -9,7 +9,6 @@ use std::time::Duration;
 
 use super::cache::{Claim, Seen, Table, Typed};
 use super::events::Observers;
-use super::kind::Class;
 use super::loading::Loaders;
 use super::scheduler::{Locked, Scheduler};
 use crate::Kind;
@@ -39,8 +38,8 @@ impl Manager {
     /// Claims an asset. Unless it is done, the caller must go on to tell the scheduler.
     #[inline]
     pub(super) fn claim<T: Kind>(self: &Arc<Self>, descriptor: &str) -> (Claim<Typed<T>>, Seen) {
-        let (slot, before) = self.table.claim(self, Class::of::<T>(), descriptor);
-        let claim = Claim::adopt_typed(slot);
+        let (slot, before) = self.table.of::<T>().claim(self, descriptor);
+        let claim = Claim::adopt(slot);
         if !before.is_claimed() && before.is_loaded() && self.is_observed() {
             self.lock().report(&claim.slot());
         }

@@ -8,11 +8,13 @@
 //!
 //! A parked job's run was discarded and holds no thread. Its dependencies load on meanwhile.
 
+mod frames;
 mod graph;
 mod job;
 mod lifecycle;
 mod locked;
 mod queue;
+mod report;
 mod run;
 mod upkeep;
 mod vote;
@@ -22,10 +24,9 @@ use std::collections::VecDeque;
 use std::task::Waker;
 
 use job::Job;
-pub(super) use job::{JobId, Listener, Pause};
+pub(super) use job::{JobId, Level, Listener, Pause};
 pub(super) use locked::Locked;
 use queue::Queue;
-use run::Frame;
 pub(super) use run::{Ending, work};
 use slab::Slab;
 pub(super) use vote::Vote;
@@ -44,12 +45,13 @@ pub(super) struct Scheduler {
 }
 
 #[derive(Default)]
+#[repr(C)] // What every job changes comes first, to share cache lines with the lock.
 pub(super) struct State {
     jobs: Slab<Job>,
     queue: Queue,
     jobs_made: u64,
-    /// The jobs that are on some thread's stack, in the order they started.
-    frames: Vec<Frame>,
+    /// Each job under another on some thread's stack, and that other, which it cannot end before.
+    stacked: Vec<(JobId, JobId)>,
     /// Things for a worker to drop.
     garbage: VecDeque<Box<dyn Send>>,
     /// What the next `update()` will tell the game.

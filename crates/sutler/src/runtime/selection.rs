@@ -4,11 +4,11 @@ use super::descriptor::Descriptor;
 use super::kind::Class;
 use super::manager::Manager;
 use crate::vfs::{Glob, Path};
-use crate::{AnyKey, Kind, Result};
+use crate::{AnyKey, Error, Kind};
 
 /// The globs and keys that make up a [`Group`](crate::Group).
 ///
-/// A string converts to one glob, and a list of keys to those keys.
+/// Strings convert to globs, and a list of keys to those keys.
 ///
 /// ```
 /// # use sutler::{Bytes, Key, Selection};
@@ -27,6 +27,8 @@ pub(super) struct Expansion {
     pub(super) keys: Vec<(AnyKey, u64)>,
     /// Files of no known kind.
     pub(super) skipped: usize,
+    /// Malformed globs, and folders that could not be listed.
+    pub(super) errors: Vec<Error>,
 }
 
 impl Selection {
@@ -58,16 +60,20 @@ impl Selection {
     }
 
     /// Lists and measures the files, which is a worker's job.
-    pub(super) fn expand(&self, manager: &Manager) -> Result<Expansion> {
+    pub(super) fn expand(&self, manager: &Manager) -> Expansion {
         let mut found = Vec::new();
         let mut skipped = foldhash::HashSet::default();
         let mut named = Vec::new();
+        let mut errors = Vec::new();
         for (text, class) in &self.globs {
-            let files = manager.tree.glob(&Glob::new(text)?)?;
+            let files = Glob::new(text)
+                .map_or_else(|error| vec![Err(error)], |glob| manager.tree.glob(&glob).collect());
             if files.is_empty() {
                 log::warn!(target: "sutler", "the glob \"{text}\" selects no file");
             }
-            for file in files {
+            for file in files.into_iter().filter_map(|file| {
+                file.map_err(|error| errors.push(Error::from(error).wanted_by(text))).ok()
+            }) {
                 let Some(found_class) =
                     class.or_else(|| manager.loaders.class_of(file.path().name()))
                 else {
@@ -87,7 +93,8 @@ impl Selection {
         // Large files go first, or one that came last would leave every other worker idle.
         found.sort_by_key(|&(_, size)| std::cmp::Reverse(size >> 17));
         let listed = self.keys.iter().map(|key| (key.clone(), file_bytes(manager, key.as_str())));
-        Ok(Expansion { keys: listed.chain(found).collect(), skipped: skipped.len() })
+        errors.iter().for_each(|error| log::error!(target: "sutler", "{error}"));
+        Expansion { keys: listed.chain(found).collect(), skipped: skipped.len(), errors }
     }
 }
 
@@ -103,6 +110,12 @@ fn file_bytes(manager: &Manager, descriptor: &str) -> u64 {
 impl From<&str> for Selection {
     fn from(glob: &str) -> Self {
         Self::new().glob(glob)
+    }
+}
+
+impl<const N: usize> From<[&str; N]> for Selection {
+    fn from(globs: [&str; N]) -> Self {
+        globs.into_iter().fold(Self::new(), Self::glob)
     }
 }
 

@@ -4,17 +4,17 @@
 #[cfg(not(sutler_shuttle))]
 use std::sync as primitives;
 use std::sync::PoisonError;
-#[cfg(not(sutler_shuttle))]
-pub(super) use std::thread;
 #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
 pub(super) use std::time::Instant;
+#[cfg(not(sutler_shuttle))]
+pub(super) use std::{thread, thread_local};
 
 pub(super) use primitives::atomic::{AtomicBool, AtomicU64};
 pub(super) use primitives::{Condvar, Mutex, MutexGuard, RwLock};
 #[cfg(sutler_shuttle)]
 use shuttle::sync as primitives;
 #[cfg(sutler_shuttle)]
-pub(super) use shuttle::thread;
+pub(super) use shuttle::{thread, thread_local};
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 pub(super) use web_time::Instant;
 

@@ -64,6 +64,7 @@ fn a_file_under_the_whole_name_wins() {
         "Track #1.ogg",
         "a;b.bin",
         "a; b.bin",
+        "v1;/a.txt",
         "odd{name}",
         "{guid}.bin",
         "half{.bin",

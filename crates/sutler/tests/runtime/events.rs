@@ -112,3 +112,15 @@ fn a_callback_can_use_the_manager_and_an_observer_can_cancel_itself() {
     assert_eq!(assets.status::<Script>("b"), Cached);
     assert!(told.try_iter().eq([Queued]));
 }
+
+#[test]
+fn asking_every_frame_for_what_no_one_holds_cannot_flood_an_observer() {
+    let Rig { assets, .. } = rig(0, &[("a", "")]);
+    let (told, _) = observe(&assets);
+    (0..50_000).for_each(|_| drop(assets.load::<Script>("a").unwrap()));
+    let _held = assets.load::<Script>("a").unwrap();
+    assets.update();
+    assets.update();
+    let told: Vec<_> = told.try_iter().collect();
+    assert!(told.len() < 5000 && told.last() == Some(&Loaded), "{} events", told.len());
+}

@@ -122,7 +122,7 @@ fn a_loader_can_go_on_without_a_dependency() {
 }
 
 #[test]
-fn a_failure_is_remembered_and_logged_once() {
+fn a_failure_is_remembered_and_logged_once_and_so_is_an_unused_flag() {
     static LOGGED: Mutex<Vec<String>> = Mutex::new(Vec::new());
     struct Logger;
     impl log::Log for Logger {
@@ -144,6 +144,7 @@ fn a_failure_is_remembered_and_logged_once() {
         assert!(assets.load::<Script>("logged-once").is_err());
     }
     assert_eq!(runs.all().len(), 1);
+    (0..2).for_each(|_| drop(assets.load::<Bytes>("logged-once{Linaer;Path=x}").unwrap()));
     let logged: Vec<_> = LOGGED
         .lock()
         .unwrap()
@@ -151,7 +152,13 @@ fn a_failure_is_remembered_and_logged_once() {
         .filter(|line| line.contains("logged-once"))
         .cloned()
         .collect();
-    assert_eq!(logged, ["cannot load \"logged-once\": scripted failure"]);
+    assert_eq!(
+        logged,
+        [
+            "cannot load \"logged-once\": scripted failure",
+            "\"logged-once{Linaer;Path=x}\": no bytes loader uses the flag Linaer"
+        ]
+    );
 }
 
 #[test]

@@ -96,3 +96,20 @@ fn members_follow_the_groups_priority_and_are_cancelled_with_it() {
     pollster::block_on(single).unwrap();
     assert_eq!(runs.all(), ["a.script", "b.script", "single"]);
 }
+
+#[test]
+fn a_retry_loads_what_failed_and_keeps_the_rest() {
+    let Rig { assets, files, runs } = rig(0, &[("a.script", "hold:late"), ("b.script", "")]);
+    let mut group = assets.group(["a.script", "b.*"]);
+    group.wait().unwrap_err();
+    files.insert("late", "").unwrap();
+    group.retry();
+    assert_eq!((group.is_done(), assets.clean_up()), (false, 0));
+    group.wait().unwrap();
+    assert_eq!(
+        (group.progress().loaded, group.progress().failed, runs.count("b.script")),
+        (2, 0, 1)
+    );
+    drop(group);
+    assert_eq!(assets.clean_up(), 3);
+}

@@ -143,3 +143,25 @@ fn a_chain_far_deeper_than_a_stack_allows_loads() {
         assert_eq!(assets.list().len(), 201);
     }
 }
+
+#[test]
+fn a_loader_slower_than_the_time_slice_is_not_run_again_for_each_dependency() {
+    let runs = std::sync::Arc::<crate::rig::Runs>::default();
+    let builder = runs.builder(0).time_slice(Duration::ZERO).wrap::<Script>(|context, next| {
+        if context.body() == "slow" {
+            // Stands for a long parse. The longer it takes, the surer the assertion.
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        next.load(context)
+    });
+    let assets = builder.build().unwrap();
+    let files =
+        memory(&[("slow", &(0..50).map(|name| format!("hold:{name} ")).collect::<String>())]);
+    (0..50).for_each(|name| files.insert(&name.to_string(), "").unwrap());
+    assets.files().mount(files);
+    let request = assets.request::<Script>("slow", Priority::NORMAL);
+    while !request.is_done() {
+        assets.update();
+    }
+    assert!(request.ready().is_some() && runs.count("slow") < 25, "{} runs", runs.count("slow"));
+}

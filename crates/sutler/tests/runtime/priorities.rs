@@ -136,3 +136,36 @@ fn an_urgent_load_that_needs_the_one_it_interrupted_finishes_on_one_worker() {
     assert_eq!(pollster::block_on(urgent).unwrap().read().held[0].read().held.len(), 2);
     assert_eq!(runs.count("low"), 1);
 }
+
+#[test]
+fn a_retried_load_keeps_its_priority() {
+    let Rig { assets, files, runs } = rig(0, FOUR);
+    let _urgent = assets.request::<Script>("late", Priority::URGENT);
+    assets.update();
+    files.insert("late", "").unwrap();
+    let _high = assets.request::<Script>("a", Priority::HIGH);
+    assets.retry_all();
+    assets.update();
+    assert_eq!(runs.all(), ["late", "late", "a"]);
+}
+
+#[test]
+fn after_any_changes_and_cancellations_loads_run_in_order_of_priority() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let Rig { assets, runs, .. } = rig(0, &[]);
+    let mut requests: Vec<_> =
+        (0..300).map(|name| assets.request::<Script>(name.to_string(), Priority::NORMAL)).collect();
+    for step in 0..10_000 {
+        let place = random.usize(..requests.len());
+        requests[place].set_priority(Priority::new(random.i16(-20..20)));
+        if step % 100 == 0 {
+            drop(requests.swap_remove(place));
+        }
+    }
+    assets.update();
+    let priority = |name: &String| {
+        requests.iter().find(|request| request.info().descriptor() == name).unwrap().priority()
+    };
+    assert_eq!(runs.all().len(), requests.len());
+    assert!(runs.all().iter().rev().map(priority).is_sorted());
+}

@@ -5,11 +5,11 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::task::Poll;
 
 use sutler::vfs::{self, Demand, Entry, Library, Memory, Path, Stream, Ticket};
-use sutler::{Assets, ErrorKind, Priority, Status};
+use sutler::{Assets, Bytes, ErrorKind, Priority, Status};
 
 use crate::rig::{Runs, Script, memory};
 
-/// Each file is pending until the test delivers it.
+/// Each read is pending until the test delivers it. Two folders cannot be listed.
 struct Slow {
     files: Memory,
     arrived: Mutex<HashSet<Path>>,
@@ -47,6 +47,10 @@ impl Library for Slow {
     }
 
     fn list(&self, folder: &Path) -> vfs::Result<Vec<Entry>> {
+        assert_ne!(folder.as_str(), "panics");
+        if folder.as_str() == "locked" {
+            return Err(vfs::Error::new(vfs::ErrorKind::Io, "cannot list locked"));
+        }
         self.files.list(folder)
     }
 
@@ -56,7 +60,7 @@ impl Library for Slow {
 
     fn open(&self, file: &Entry, demand: &Demand<'_>) -> vfs::Result<Poll<Stream>> {
         let path = file.path();
-        if self.arrived.lock().unwrap().contains(path) {
+        if self.arrived.lock().unwrap().remove(path) {
             return self.files.open(file, demand);
         }
         if path.as_str() != "forgetful" {
@@ -152,4 +156,42 @@ fn a_plain_read_waits_for_a_pending_file() {
     let deliverer = std::thread::spawn(move || slow.deliver("far"));
     assert_eq!(&*assets.files().file("far").unwrap().read().unwrap(), b"text");
     deliverer.join().unwrap();
+}
+
+#[test]
+fn a_library_need_deliver_each_file_of_a_load_only_once() {
+    let (_, slow, runs) = slow_rig(0, &[], &[("a", "1"), ("b", "2"), ("c", "3")]);
+    let builder = runs.builder(0).mount(slow.clone()).procedural("join", |context, names| {
+        let files = names.split('+').map(|name| context.read_file(name).map(|file| file.to_vec()));
+        Ok(Bytes::new(files.collect::<Result<Vec<_>, _>>()?.concat()))
+    });
+    let assets = builder.build().unwrap();
+    let joined = assets.request::<Bytes>("join:a+b+c", Priority::NORMAL);
+    for name in ["a", "b", "c"] {
+        assets.update();
+        assert!(slow.tickets.lock().unwrap().iter().map(|(path, _)| path.as_str()).eq([name]));
+        slow.deliver(name);
+    }
+    assets.update();
+    assert_eq!(&joined.ready().unwrap().read()[..], b"123");
+}
+
+#[test]
+fn a_library_that_panics_while_near_names_are_sought_spares_the_request() {
+    let (assets, _, _) = slow_rig(0, &[], &[]);
+    assert_eq!(assets.load::<Script>("panics/a").unwrap_err().kind(), ErrorKind::NotFound);
+}
+
+#[test]
+fn a_folder_that_cannot_be_listed_does_not_stop_a_group() {
+    let (assets, _, _) = slow_rig(0, &[("locked/a.script", ""), ("open/b.script", "")], &[]);
+    let group = assets.group("*.script");
+    assert_eq!(
+        group.wait().unwrap_err().to_string(),
+        "cannot load \"*.script\": cannot list locked"
+    );
+    assert_eq!(
+        (group.progress().loaded, group.progress().failed, group.progress().total),
+        (1, 1, 2)
+    );
 }

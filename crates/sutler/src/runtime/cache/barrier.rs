@@ -27,6 +27,11 @@ pub(super) fn prepare() {
     LIGHT_IS_FREE.store(*SYSTEM_FENCES, Relaxed);
 }
 
+/// Pays now for the first [`heavy`], which takes milliseconds once a process has several threads.
+pub(in crate::runtime) fn prepare_replacing() {
+    heavy(Moment(0));
+}
+
 #[inline]
 pub(super) fn light() {
     if LIGHT_IS_FREE.load(Relaxed) { compiler_fence(SeqCst) } else { fence(SeqCst) }
@@ -57,7 +62,7 @@ mod system {
         commands > 0 && commands & libc::c_long::from(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED) != 0
     }
 
-    /// Registering takes milliseconds, so it waits until the kernel asks for it.
+    /// The kernel refuses until the process has registered.
     pub(super) fn fence_all_threads() -> bool {
         let fence = || membarrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0;
         fence() || (membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) == 0 && fence())

@@ -26,10 +26,12 @@ impl<T: Send + Sync + 'static> Cell<T> {
         Self(AtomicPtr::default(), PhantomData)
     }
 
+    /// `hint` remembers the value's address for one caller. While it is right, the processor
+    /// fetches the value and the cell at once instead of one after the other.
     #[inline]
-    pub(in crate::runtime) fn read(&self) -> Option<Guard<'_, T>> {
+    pub(in crate::runtime) fn read(&self, hint: &AtomicUsize) -> Option<Guard<'_, T>> {
         match Reader::of_this_thread().slots.iter().find(|slot| slot.load(Acquire) == 0) {
-            Some(slot) => self.protect(slot),
+            Some(slot) => self.protect(slot, hint),
             None => self.read_counted(),
         }
     }
@@ -42,7 +44,7 @@ impl<T: Send + Sync + 'static> Cell<T> {
     }
 
     pub(in crate::runtime) fn snapshot(&self) -> Option<Arc<T>> {
-        let guard = self.protect(&Reader::of_this_thread().spare)?;
+        let guard = self.protect(&Reader::of_this_thread().spare, &AtomicUsize::new(0))?;
         // SAFETY: the pointer came from `Arc::into_raw`, and the guard keeps a count alive.
         unsafe {
             Arc::increment_strong_count(guard.value.as_ptr());
@@ -52,20 +54,18 @@ impl<T: Send + Sync + 'static> Cell<T> {
 
     /// Takes a free slot of this thread's.
     #[inline]
-    fn protect(&self, slot: &'static AtomicUsize) -> Option<Guard<'_, T>> {
-        let mut published = self.0.load(Relaxed);
+    fn protect(&self, slot: &'static AtomicUsize, hint: &AtomicUsize) -> Option<Guard<'_, T>> {
+        let mut published = hint.load(Relaxed);
         loop {
-            slot.store(published.addr(), Release);
+            slot.store(published, Release);
             barrier::light();
             let current = self.0.load(Acquire);
-            if current == published {
-                return Some(Guard {
-                    value: NonNull::new(current)?,
-                    slot: Some(slot),
-                    cell: PhantomData,
-                });
+            if current.expose_provenance() == published {
+                let value = NonNull::new(ptr::with_exposed_provenance_mut(published))?;
+                return Some(Guard { value, slot: Some(slot), cell: PhantomData });
             }
-            published = current;
+            published = current.addr();
+            hint.store(published, Relaxed);
         }
     }
 
@@ -231,10 +231,14 @@ mod tests {
     fn a_replaced_value_lives_exactly_as_long_as_its_readers() {
         let (cell, drops) = (Cell::empty(), Arc::default());
         // More than a thread has slots.
-        let guards: Vec<_> =
-            (0..40).map(|_| (cell.replace(canary(&drops)), cell.read().unwrap()).1).collect();
+        let guards: Vec<_> = (0..40)
+            .map(|_| (cell.replace(canary(&drops)), cell.read(&AtomicUsize::new(0)).unwrap()).1)
+            .collect();
         drop((cell.replace(None), sweep()));
-        assert!(cell.read().is_none() && guards.iter().all(|canary| canary.0.load(SeqCst)));
+        assert!(
+            cell.read(&AtomicUsize::new(0)).is_none()
+                && guards.iter().all(|canary| canary.0.load(SeqCst))
+        );
         assert_eq!(drops.load(SeqCst), 0);
 
         std::thread::scope(|scope| _ = scope.spawn(move || drop(guards)));
@@ -250,7 +254,8 @@ mod tests {
             for _ in 0..2 {
                 scope.spawn(|| {
                     while !done.load(Relaxed) {
-                        let (guard, snapshot) = (cell.read().unwrap(), cell.snapshot().unwrap());
+                        let (guard, snapshot) =
+                            (cell.read(&AtomicUsize::new(0)).unwrap(), cell.snapshot().unwrap());
                         assert!(guard.deref().0.load(Relaxed) && snapshot.0.load(Relaxed));
                     }
                 });

@@ -1,11 +1,9 @@
 //! A counted claim on a slot. While one exists, the slot keeps its value or its load goes on.
 
-use std::any::Any;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Slot, Typed};
-use crate::Kind;
+use super::Slot;
 
 /// Never drop one under the scheduler's lock: the last one takes that lock.
 pub(in crate::runtime) struct Claim<S: Slot + ?Sized = dyn Slot>(Arc<S>);
@@ -24,15 +22,6 @@ impl<S: Slot + ?Sized> Claim<S> {
     #[cold]
     fn tell_scheduler(&self) {
         self.head().manager.lock().released(&self.slot());
-    }
-}
-
-impl<T: Kind> Claim<Typed<T>> {
-    /// [`Self::adopt`], for a slot that was looked up by kind.
-    #[inline]
-    pub(in crate::runtime) fn adopt_typed(slot: Arc<dyn Slot>) -> Self {
-        let slot: Arc<dyn Any + Send + Sync> = slot;
-        Self(slot.downcast().expect("the table matched its kind"))
     }
 }
 

@@ -1,5 +1,6 @@
 //! What an asset's last load used, and how it failed.
 
+use crate::runtime::scheduler::Level;
 use crate::vfs::{Mount, Path};
 use crate::{Dependency, Error, Relation};
 
@@ -16,6 +17,8 @@ struct More {
     path: Option<Path>,
     dependencies: Vec<Dependency>,
     error: Option<Error>,
+    /// The level that it failed at, for a retry.
+    level: Level,
 }
 
 impl Record {
@@ -28,7 +31,8 @@ impl Record {
         let (path, mount) = source.unzip();
         let path = path.filter(|path| path.as_str() != descriptor);
         let is_usual = path.is_none() && dependencies.is_empty() && error.is_none();
-        let more = (!is_usual).then(|| Box::new(More { path, dependencies, error }));
+        let more = (!is_usual)
+            .then(|| Box::new(More { path, dependencies, error, level: Level::default() }));
         Self { mount, more }
     }
 
@@ -45,6 +49,14 @@ impl Record {
 
     pub(in crate::runtime) fn dependencies(&self) -> &[Dependency] {
         self.more.as_ref().map_or(&[], |more| &more.dependencies)
+    }
+
+    pub(in crate::runtime) fn remember_level(&mut self, level: Level) {
+        self.more.iter_mut().for_each(|more| more.level = level);
+    }
+
+    pub(in crate::runtime) fn level(&self) -> Level {
+        self.more.as_ref().map_or(Level::default(), |more| more.level)
     }
 
     pub(in crate::runtime) fn holds_any(&self) -> bool {

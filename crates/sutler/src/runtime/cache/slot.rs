@@ -44,6 +44,8 @@ pub(in crate::runtime) struct Head {
     pub(in crate::runtime) load_micros: AtomicU32,
     /// The last status that observers were told.
     pub(in crate::runtime) reported: AtomicU8,
+    /// Whether a `Notice::Flipped` for it is waiting.
+    pub(in crate::runtime) flipped: AtomicBool,
     /// Made in code, so no loader can bring it back.
     pub(in crate::runtime) inserted: AtomicBool,
     /// A group's slot, which is in no table and is not an asset to observers.
@@ -68,6 +70,7 @@ impl Head {
             size: AtomicUsize::new(0),
             load_micros: AtomicU32::new(0),
             reported: AtomicU8::new(Status::Unloaded as u8),
+            flipped: AtomicBool::new(false),
             inserted: AtomicBool::new(false),
             is_group: false,
             record: Mutex::default(),

@@ -1,5 +1,6 @@
 //! All that a loader can ask for. Going through it is what records an asset's dependencies.
 
+use std::cell::Cell;
 use std::fmt;
 use std::sync::{Arc, Weak};
 use std::task::Poll;
@@ -13,6 +14,10 @@ use crate::vfs::{self, Demand, File, Mount, Path, Waiter};
 use crate::{
     AnyKey, AsKey, Asset, Buffer, Dependency, ErrorKind, Key, Kind, Pool, Relation, Result,
 };
+
+/// The files that were pending in a load's earlier runs, with the content of those since read.
+/// It is kept from run to run, so a library need deliver a file only once.
+pub(in crate::runtime) type SlowFiles = Vec<(Path, Option<Buffer>)>;
 
 /// A loader's view of its descriptor, the files and the other assets.
 ///
@@ -30,10 +35,13 @@ pub struct Context<'a> {
     pub(super) consumed_source: Option<(Path, Mount)>,
     /// The file that the body names, once it has been read.
     content: Option<Buffer>,
+    pub(super) slow_files: SlowFiles,
+    /// A bit for each of the first 64 flags, set once a loader has looked at it.
+    flags_read: Cell<u64>,
 }
 
 impl<'a> Context<'a> {
-    pub(super) fn new(head: &'a Head, job: JobId) -> Self {
+    pub(super) fn new(head: &'a Head, job: JobId, slow_files: SlowFiles) -> Self {
         let descriptor = Descriptor::default();
         Self {
             head,
@@ -43,6 +51,8 @@ impl<'a> Context<'a> {
             dependencies: Vec::new(),
             consumed_source: None,
             content: None,
+            slow_files,
+            flags_read: Cell::new(0),
         }
     }
 
@@ -54,11 +64,15 @@ impl<'a> Context<'a> {
 
     /// A flag's value, which is empty for a bare flag. Names match in any letter case.
     pub fn flag(&self, name: &str) -> Option<&'a str> {
-        self.descriptor.flag(name)
+        let place =
+            self.descriptor.flags.iter().position(|(flag, _)| flag.eq_ignore_ascii_case(name))?;
+        self.flags_read.update(|read| read | 1u64.unbounded_shl(place as u32));
+        Some(self.descriptor.flags[place].1)
     }
 
     /// Every flag's name and value.
     pub fn flags(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+        self.flags_read.set(u64::MAX);
         self.descriptor.flags.clone().into_iter()
     }
 
@@ -89,7 +103,16 @@ impl<'a> Context<'a> {
     /// Reads any file, [located](Self::locate) from the root.
     pub fn read_file(&mut self, name: impl AsRef<str>) -> Result<Buffer> {
         let file = self.find(name.as_ref())?;
-        self.fetch(file, File::poll_read)
+        let slow = self.slow_files.iter().position(|(slow, _)| slow == file.path());
+        if let Some(content) = slow.and_then(|place| self.slow_files[place].1.clone()) {
+            self.files.push(file);
+            return Ok(content);
+        }
+        let content = self.fetch(file, File::poll_read)?;
+        if let Some(place) = slow {
+            self.slow_files[place].1 = Some(content.clone());
+        }
+        Ok(content)
     }
 
     /// The file that the body names, ready to be opened as a stream, now or after loading.
@@ -159,6 +182,16 @@ impl<'a> Context<'a> {
         self.record::<T>(key.descriptor(), Relation::Names);
     }
 
+    /// A flag that no loader looked at is most likely misspelt.
+    pub(super) fn warn_of_unread_flags(&self) {
+        for (place, (flag, _)) in self.descriptor.flags.iter().enumerate().take(64) {
+            if self.flags_read.get() >> place & 1 == 0 && *flag != PATH_FLAG {
+                let (descriptor, kind) = (&self.head.descriptor, self.head.class.name);
+                log::warn!(target: "sutler", "\"{descriptor}\": no {kind} loader uses the flag {flag}");
+            }
+        }
+    }
+
     fn wait_for<T: Kind>(&mut self, descriptor: &str, relation: Relation) -> Result<Asset<T>> {
         self.record::<T>(descriptor, relation);
         let (claim, _) = self.head.manager.claim::<T>(descriptor);
@@ -216,6 +249,9 @@ impl<'a> Context<'a> {
             manager.tree.refresh(file.path());
             file = manager.tree.file(file.path())?;
             answer = poll(&file, &demand);
+        }
+        if matches!(answer, Ok(Poll::Pending)) {
+            self.slow_files.push((file.path().clone(), None));
         }
         self.files.push(file);
         match answer? {

@@ -85,7 +85,8 @@ impl Locked<'_> {
                 return Some(path);
             }
             let children = self.job(id).map_or(&[][..], |job| job.children()).iter().copied();
-            let above = stacks.then(|| self.frames_above(id)).into_iter().flatten();
+            let above =
+                self.stacked.iter().filter(|edge| stacks && edge.0 == id).map(|edge| edge.1);
             for next in children.filter(|&child| self.job(child).is_some()).chain(above) {
                 if let Entry::Vacant(entry) = came_from.entry(next) {
                     entry.insert(id);
@@ -98,15 +99,24 @@ impl Locked<'_> {
 
     /// A queued job that `root` needs, or `root` itself.
     pub(super) fn runnable_under(&mut self, root: JobId) -> Option<JobId> {
+        let (stage, level) = self.job(root).map(|job| (job.stage, job.level))?;
+        if stage == Stage::Queued {
+            return Some(root);
+        }
+        // The head of the queue usually settles it, without a walk past many parked children:
+        // what a job needs has at least its level.
+        let first = self.first_queued().filter(|job| job.level >= level)?.id;
+        let last_parent = |&id: &JobId| self.job(id)?.parents().last().copied();
+        if std::iter::successors(Some(first), last_parent).any(|id| id == root) {
+            return Some(first);
+        }
+
         let mut seen = foldhash::HashSet::default();
         let mut open = Vec::new();
         let mut next = Some(root);
         while let Some(id) = next.take().or_else(|| open.pop()) {
-            if self.job(id)?.stage == Stage::Queued {
-                return Some(id);
-            }
-            // From the back, because the workers take from the front. Ended children are dropped
-            // on the way, so that many searches of one large family cost no more than one.
+            // Ended children are dropped on the way, so that many searches of one large family
+            // cost no more than one.
             for place in (0..self.jobs[id.place()].children().len()).rev() {
                 let child = self.jobs[id.place()].children()[place];
                 match self.job(child).map(|job| job.stage) {

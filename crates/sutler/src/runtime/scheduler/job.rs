@@ -7,7 +7,8 @@ use tinyvec::TinyVec;
 
 use crate::runtime::cache::Slot;
 use crate::runtime::events::Callback;
-use crate::runtime::group::Tally;
+use crate::runtime::loading::SlowFiles;
+use crate::runtime::progress::Tally;
 use crate::{AssetId, Priority};
 
 /// A [`Priority`], or the level above them all.
@@ -16,6 +17,7 @@ pub(in crate::runtime) struct Level(pub(in crate::runtime) i32);
 
 impl Level {
     pub(super) const BLOCKING: Self = Self(i32::MAX);
+    pub(super) const HIGHEST_PRIORITY: Self = Self(i16::MAX as i32);
 }
 
 impl From<Priority> for Level {
@@ -99,6 +101,7 @@ pub(super) struct Links {
     /// Its dependencies, each with a counted claim and the job last linked, kept across runs.
     pub(super) kept: foldhash::HashMap<AssetId, (Arc<dyn Slot>, JobId)>,
     pub(super) listeners: Vec<Listener>,
+    pub(super) slow_files: SlowFiles,
 }
 
 impl Job {
@@ -136,6 +139,10 @@ impl Job {
 
     pub(super) fn children(&self) -> &[JobId] {
         self.links.as_ref().map_or(&[], |links| &links.children)
+    }
+
+    pub(super) fn parents(&self) -> &[JobId] {
+        self.links.as_ref().map_or(&[], |links| &links.parents)
     }
 
     pub(super) fn links(&mut self) -> &mut Links {

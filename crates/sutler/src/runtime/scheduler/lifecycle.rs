@@ -7,7 +7,7 @@ use super::job::{Job, JobId, Level, Listener, Pause, Stage};
 use super::locked::{Later, Locked};
 use crate::runtime::cache::{Head, Record, Slot, Value};
 use crate::runtime::events::Notice;
-use crate::{Error, ErrorKind, Event, Status};
+use crate::{Error, ErrorKind, Status};
 
 impl Locked<'_> {
     /// The job of a claimed slot, made if need be. `None` when the slot is done.
@@ -68,7 +68,7 @@ impl Locked<'_> {
     fn notify(&mut self, head: &Head, listener: Listener) {
         match (listener, head.outcome()) {
             (Listener::Future(waker), _) => self.later(Later::Wake(waker)),
-            (Listener::Group(tally, bytes), Some(outcome)) => tally.count(bytes, outcome.is_ok()),
+            (Listener::Group(tally, bytes), Some(outcome)) => tally.count(bytes, outcome),
             (Listener::Callback(callback), Some(outcome)) if !self.closed => {
                 self.notices.push_back(Notice::Done(callback, outcome));
             }
@@ -116,7 +116,7 @@ impl Locked<'_> {
     pub(super) fn try_unload(&mut self, slot: &Arc<dyn Slot>) -> bool {
         let head = slot.head();
         // Observers hear of a release before the unloading that it allowed.
-        self.report(slot);
+        self.report_now(slot);
         let unloaded = head.word.try_unload();
         if unloaded {
             self.report(slot);
@@ -174,6 +174,9 @@ impl Locked<'_> {
         self.progressed = true;
         job.slot.head().job.store(u32::MAX, Relaxed);
         if let Some(links) = job.existing_links().map(std::mem::take) {
+            if !links.slow_files.is_empty() {
+                self.later(Later::Drop(Box::new(links.slow_files)));
+            }
             for child in links.children {
                 self.recount(child, Some(job.level), None);
             }
@@ -225,21 +228,5 @@ impl Locked<'_> {
     pub(super) fn set_status(&mut self, slot: &Arc<dyn Slot>, status: Status) {
         slot.head().word.set(status);
         self.report(slot);
-    }
-
-    /// Queues an event, if the slot's status is not the one that observers last heard.
-    pub(in crate::runtime) fn report(&mut self, slot: &Arc<dyn Slot>) {
-        let head = slot.head();
-        if !self.manager.is_observed() || head.is_group || self.closed {
-            return;
-        }
-        let status = head.status();
-        let before = Status::from_index(head.reported.swap(status as u8, Relaxed));
-        if status == Status::Cached && !matches!(before, Status::Loaded | Status::Cached) {
-            self.notices.push_back(Notice::Changed(Event::new(slot, Status::Loaded)));
-        }
-        if status != before {
-            self.notices.push_back(Notice::Changed(Event::new(slot, status)));
-        }
     }
 }

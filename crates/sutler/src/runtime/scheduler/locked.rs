@@ -1,6 +1,7 @@
 //! The scheduler's lock, and the work that has to wait until it is released.
 
 use std::ops::{Deref, DerefMut};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::task::Waker;
 
@@ -108,15 +109,20 @@ impl<'a> Locked<'a> {
         if wake_sleepers {
             scheduler.progress.notify_all();
         }
-        pollers.into_iter().for_each(Waker::wake);
+        self.later.extend(pollers.into_iter().map(Later::Wake));
         for work in self.later.drain(..) {
-            match work {
+            survive(|| match work {
                 Later::Wake(waker) => waker.wake(),
                 Later::Log(error) => log::error!(target: "sutler", "{error}"),
-                Later::DropSlot(_) | Later::Drop(_) => {}
-            }
+                other => drop(other),
+            });
         }
     }
+}
+
+/// Runs code of the user's. The panic hook reports a panic, which must not strand a job.
+pub(super) fn survive(work: impl FnOnce()) {
+    _ = catch_unwind(AssertUnwindSafe(work));
 }
 
 impl Drop for Locked<'_> {

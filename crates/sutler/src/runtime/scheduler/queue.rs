@@ -10,10 +10,13 @@ use slab::Slab;
 
 use super::job::{Job, JobId, Level, Stage};
 
+/// A job, and its `turn` when it was queued.
+type Entry = (JobId, u32);
+
 #[derive(Default)]
 pub(super) struct Queue {
-    /// Keyed by level and by whether the job is new work. An entry is a job and its `turn`.
-    lines: BTreeMap<(Reverse<Level>, bool), VecDeque<(JobId, u32)>>,
+    /// By level, and by whether the job is new work.
+    lines: BTreeMap<(Reverse<Level>, bool), VecDeque<Entry>>,
     len: usize,
     /// Entries that have been left behind.
     stale: usize,
@@ -70,6 +73,6 @@ impl Queue {
     }
 }
 
-fn live<'a>(&(id, turn): &(JobId, u32), jobs: &'a Slab<Job>) -> Option<&'a Job> {
+fn live<'a>(&(id, turn): &Entry, jobs: &'a Slab<Job>) -> Option<&'a Job> {
     jobs.get(id.place()).filter(|job| job.id == id && job.turn == turn)
 }

@@ -40,7 +40,8 @@ impl Locked<'_> {
                         .filter_map(|edge| table.find(edge.key().class, edge.key().as_str())),
                 );
                 if !self.try_unload(&slot) {
-                    self.begin(&slot, Level::default(), 0);
+                    let level = slot.head().record().level().min(Level::HIGHEST_PRIORITY);
+                    self.begin(&slot, level, 0);
                 }
             }
             self.later(Later::DropSlot(slot));

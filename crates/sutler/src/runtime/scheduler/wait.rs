@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 
+use super::frames;
 use super::job::{JobId, Level, Listener, Pause, Stage};
-use super::locked::Locked;
+use super::locked::{Later, Locked};
 use crate::runtime::cache::Slot;
 use crate::runtime::sync::Instant;
 use crate::{Error, ErrorKind, Result};
@@ -15,7 +16,7 @@ const MAX_HEIGHT: usize = 16;
 impl Locked<'_> {
     /// Waits for a claimed slot, above every priority, running only the jobs that it needs.
     pub(in crate::runtime) fn block_on(&mut self, slot: &Arc<dyn Slot>) -> Result<()> {
-        if let Some(frame) = self.top_frame() {
+        if let Some(frame) = frames::top(self.manager) {
             // A loader has gone round its context. Without an edge, a cycle would hang.
             let parent = frame.job;
             return self.depend(parent, slot).and_then(|()| self.await_dependency(parent, slot));
@@ -56,24 +57,22 @@ impl Locked<'_> {
                 break outcome;
             }
             // Linking again covers a retry that has replaced the job.
-            if let Err(error) = self.depend(parent, slot).and_then(|()| self.advance(parent, slot))
+            if let Err(error) =
+                self.depend(parent, slot).and_then(|()| self.advance(parent, slot, started))
             {
                 break Err(error);
             }
         };
-        if let Some(frame) = self.top_frame() {
-            frame.waited += started.elapsed();
-        }
+        frames::count_wait(started.elapsed());
         outcome
     }
 
     /// One step towards a dependency: runs a job, sleeps, or gives up the thread.
-    fn advance(&mut self, parent: JobId, slot: &Arc<dyn Slot>) -> Result<()> {
+    fn advance(&mut self, parent: JobId, slot: &Arc<dyn Slot>, waiting: Instant) -> Result<()> {
         let Some(child) = self.job_of(slot.head()) else { return Ok(()) };
-        let (height, deadline) =
-            self.top_frame().map_or((0, None), |frame| (frame.height, frame.deadline));
-        let in_time = deadline.is_none_or(|deadline| Instant::now() < deadline);
-        if height < MAX_HEIGHT && in_time {
+        let frame = frames::top(self.manager);
+        let deadline = frame.and_then(|frame| frame.deadline);
+        if frame.is_none_or(|frame| frame.height < MAX_HEIGHT && frame.has_time(waiting)) {
             // Something more urgent must not wait for the whole of this load's tree.
             let level = self.jobs[parent.place()].level;
             let urgent = self.first_queued().filter(|job| job.level > level).map(|job| job.id);
@@ -106,7 +105,7 @@ impl Locked<'_> {
             Some(id) => match self.runnable_under(id) {
                 Some(next) => {
                     self.run(next, Some(Instant::now() + self.manager.time_slice));
-                    self.later(super::locked::Later::Wake(waker));
+                    self.later(Later::Wake(waker));
                 }
                 None => self.pollers.push(waker),
             },

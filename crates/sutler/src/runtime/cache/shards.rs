@@ -1,0 +1,168 @@
+//! The slots of one kind, by descriptor.
+//!
+//! A slot is first claimed under its shard's lock, and leaves only unclaimed under the same lock.
+//! So every claim is on the one slot of its identity.
+
+use std::any::Any;
+use std::hash::{BuildHasher, Hasher};
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+use super::{Head, Seen, Slot, Typed};
+use crate::Kind;
+use crate::runtime::descriptor::{identity, normalise};
+use crate::runtime::kind::Class;
+use crate::runtime::manager::Manager;
+use crate::runtime::sync::{RwLock, unpoisoned};
+
+/// Enough that growing one, which its readers wait for, is brief even with a million assets.
+const SHARDS: usize = if cfg!(sutler_shuttle) { 2 } else { 64 };
+
+/// Typed, so that an entry is one word: with many assets, a lookup's cost is its cache misses.
+type Shard<T> = HashTable<Arc<Typed<T>>>;
+
+pub(in crate::runtime) struct Shards<T> {
+    shards: [RwLock<Shard<T>>; SHARDS],
+    hasher: RandomState,
+}
+
+/// [`Shards`] of any kind.
+pub(in crate::runtime) trait AnyShards: Any + Send + Sync {
+    /// As [`Shards::claim`].
+    fn claim_any(&self, manager: &Arc<Manager>, text: &str) -> Arc<dyn Slot>;
+
+    fn find(&self, text: &str) -> Option<Arc<dyn Slot>>;
+
+    fn remove(&self, head: &Head);
+
+    fn select(&self, test: &dyn Fn(&Head) -> bool, slots: &mut Vec<Arc<dyn Slot>>);
+
+    fn clear(&self);
+}
+
+impl<T: Kind> Shards<T> {
+    pub(in crate::runtime) fn new() -> Self {
+        Self { shards: std::array::from_fn(|_| RwLock::default()), hasher: RandomState::default() }
+    }
+
+    /// Finds or makes a slot and counts a claim on it, for the caller to adopt. Returns its word
+    /// from before.
+    #[inline]
+    pub(in crate::runtime) fn claim(
+        &self,
+        manager: &Arc<Manager>,
+        text: &str,
+    ) -> (Arc<Typed<T>>, Seen) {
+        // Nearly every caller spells an asset as the first one did, which needs no normalising.
+        let hash = hash(&self.hasher, text);
+        let shard = unpoisoned(self.shard(hash).read());
+        if let Some(slot) = shard.find(spread(hash), |slot| *slot.head().descriptor == *text) {
+            return (slot.clone(), slot.head().word.claim());
+        }
+        drop(shard);
+        self.claim_by_identity(manager, text)
+    }
+
+    #[inline(never)]
+    fn claim_by_identity(&self, manager: &Arc<Manager>, text: &str) -> (Arc<Typed<T>>, Seen) {
+        let normal = normalise(text);
+        let identity = identity(&normal);
+        let hash = hash(&self.hasher, &identity);
+        let mut shard = unpoisoned(self.shard(hash).write());
+        let entry =
+            shard.entry(spread(hash), has_identity(hash, &identity), rehash).or_insert_with(|| {
+                let mut head = Head::new(manager, Class::of::<T>(), &normal);
+                head.hash = hash;
+                Arc::new(Typed::new(head))
+            });
+        (entry.get().clone(), entry.get().head().word.claim())
+    }
+
+    #[inline]
+    fn shard(&self, hash: u32) -> &RwLock<Shard<T>> {
+        &self.shards[(hash >> 19) as usize % SHARDS]
+    }
+}
+
+impl<T: Kind> AnyShards for Shards<T> {
+    fn claim_any(&self, manager: &Arc<Manager>, text: &str) -> Arc<dyn Slot> {
+        self.claim(manager, text).0
+    }
+
+    fn find(&self, text: &str) -> Option<Arc<dyn Slot>> {
+        let normal = normalise(text);
+        let identity = identity(&normal);
+        let hash = hash(&self.hasher, &identity);
+        Some(
+            unpoisoned(self.shard(hash).read())
+                .find(spread(hash), has_identity(hash, &identity))?
+                .clone(),
+        )
+    }
+
+    fn remove(&self, head: &Head) {
+        let mut shard = unpoisoned(self.shard(head.hash).write());
+        if !head.word.see().is_claimed()
+            && let Ok(entry) = shard.find_entry(spread(head.hash), |slot| slot.head().id == head.id)
+        {
+            entry.remove();
+            if shard.len() < shard.capacity() / 8 {
+                shard.shrink_to_fit(rehash);
+            }
+        }
+    }
+
+    fn select(&self, test: &dyn Fn(&Head) -> bool, slots: &mut Vec<Arc<dyn Slot>>) {
+        for shard in &self.shards {
+            let shard = unpoisoned(shard.read());
+            slots.extend(
+                shard.iter().filter(|slot| test(slot.head())).map(|slot| slot.clone().erased()),
+            );
+        }
+    }
+
+    fn clear(&self) {
+        for shard in &self.shards {
+            let slots = std::mem::take(&mut *unpoisoned(shard.write()));
+            drop(slots);
+        }
+    }
+}
+
+/// Ignores ASCII case, so that a descriptor in mixed case hashes as its identity does.
+#[inline]
+fn hash(hasher: &RandomState, text: &str) -> u32 {
+    const LOWER: u128 = u128::from_ne_bytes([0x20; 16]);
+    let bytes = text.as_bytes();
+    let mut hasher = hasher.build_hasher();
+    let last = if let Some(last) = bytes.last_chunk() {
+        for chunk in bytes[..bytes.len() - 1].as_chunks().0 {
+            hasher.write_u128(u128::from_ne_bytes(*chunk) | LOWER);
+        }
+        u128::from_ne_bytes(*last)
+    } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        u128::from(u64::from_ne_bytes(*first)) << 64 | u128::from(u64::from_ne_bytes(*last))
+    } else {
+        bytes.iter().fold(0, |word, &byte| word << 8 | u128::from(byte))
+    };
+    hasher.write_u128(last | LOWER);
+    hasher.write_usize(bytes.len());
+    let hash = hasher.finish();
+    (hash ^ hash >> 32) as u32
+}
+
+/// `hashbrown` takes a bucket from the low bits of 64, and a tag from the top seven.
+#[inline]
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+fn rehash<T: Kind>(slot: &Arc<Typed<T>>) -> u64 {
+    spread(slot.head().hash)
+}
+
+fn has_identity<T: Kind>(hash: u32, wanted: &str) -> impl Fn(&Arc<Typed<T>>) -> bool {
+    move |slot| slot.head().hash == hash && identity(&slot.head().descriptor) == wanted
+}

@@ -1,0 +1,49 @@
+//! Turns changes of status into events for the next `update()`.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::locked::Locked;
+use crate::runtime::cache::Slot;
+use crate::runtime::events::Notice;
+use crate::{Event, Status};
+
+/// With this many notices waiting, an asset that flips between loaded and cached gets one event
+/// for its net change. Asking every frame for what no one holds would otherwise fill memory.
+const BACKLOG: usize = 4096;
+
+impl Locked<'_> {
+    /// Queues an event, if the slot's status is not the one that observers last heard.
+    pub(in crate::runtime) fn report(&mut self, slot: &Arc<dyn Slot>) {
+        let head = slot.head();
+        let is_flip = || {
+            head.word.see().is_loaded()
+                && has_value(Status::from_index(head.reported.load(Relaxed)))
+        };
+        if !self.manager.is_observed() || self.notices.len() < BACKLOG || !is_flip() {
+            self.report_now(slot);
+        } else if !head.flipped.swap(true, Relaxed) {
+            self.notices.push_back(Notice::Flipped(slot.clone()));
+        }
+    }
+
+    /// As [`Self::report`], whatever the backlog.
+    pub(in crate::runtime) fn report_now(&mut self, slot: &Arc<dyn Slot>) {
+        let head = slot.head();
+        if !self.manager.is_observed() || head.is_group || self.closed {
+            return;
+        }
+        let status = head.status();
+        let before = Status::from_index(head.reported.swap(status as u8, Relaxed));
+        if status == Status::Cached && !has_value(before) {
+            self.notices.push_back(Notice::Changed(Event::new(slot, Status::Loaded)));
+        }
+        if status != before {
+            self.notices.push_back(Notice::Changed(Event::new(slot, status)));
+        }
+    }
+}
+
+fn has_value(status: Status) -> bool {
+    matches!(status, Status::Loaded | Status::Cached)
+}
