@@ -118,7 +118,7 @@ fn new_bitmap_loaders_serve_textures_and_get_the_other_flags() {
     let assets = builder(&[("dot.raw", vec![5, 0, 0, 255])])
         .format(&["raw"], |context| Ok(Bitmap::new(1, 1, PixelFormat::Rgba8, context.read()?)?))
         .procedural("flat", |context, side| {
-            assert_eq!(context.flags().collect::<Vec<_>>(), [("Red", "99")]);
+            assert_eq!(context.flags().collect::<Vec<_>>(), [("Path", "maps"), ("Red", "99")]);
             let side: u32 = side.parse()?;
             Ok(Bitmap::new(
                 side,
@@ -162,4 +162,31 @@ fn a_bitmap_that_fails_is_named_with_its_own_cause() {
         let error = assets.load::<Texture>(format!("a.dds;{file}")).unwrap_err();
         assert_eq!((error.kind(), error.file()), (kind, Some(file)));
     }
+}
+
+#[test]
+fn path_finds_the_file_of_a_part_and_the_bitmap_stays_shared() {
+    let assets = builder(&[("maps/dots.raw", vec![5, 6, 7]), ("maps/dots.raw#2", flat(1, 1, 9))])
+        .format(&["raw"], |context| {
+            let (file, part) = context.split('#');
+            let red = context.read_file(file)?[part.unwrap_or("0").parse::<usize>()?];
+            Ok(Bitmap::new(1, 1, PixelFormat::Rgba8, vec![red, 0, 0, 255])?)
+        })
+        .build()
+        .unwrap();
+    let bitmap = assets.load::<Bitmap>("maps/dots.raw#1").unwrap();
+    let texture = load(&assets, "dots.raw#1;dots.raw;dots.raw#2{Array;Path=maps}");
+    assert_eq!(reds(&texture), [6, 5, 9]);
+    assert_eq!(texture.surface(0, 0).unwrap().pixels().as_ptr(), bitmap.read().pixels().as_ptr());
+}
+
+#[test]
+fn path_reaches_a_procedural_loader_that_reads_files() {
+    let assets = builder(&[("maps/dot.raw", vec![5, 0, 0, 255])])
+        .procedural("raw", |context, file| {
+            Ok(Bitmap::new(1, 1, PixelFormat::Rgba8, context.read_file(file)?)?)
+        })
+        .build()
+        .unwrap();
+    assert_eq!(reds(&load(&assets, "raw:dot.raw{Path=maps}")), [5]);
 }

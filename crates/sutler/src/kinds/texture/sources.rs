@@ -37,10 +37,22 @@ pub(super) fn consume(context: &mut Context<'_>) -> Result<Vec<Source>, Error> {
 }
 
 fn bitmap_key(context: &mut Context<'_>, name: &str) -> Key<Bitmap> {
-    // A name that is not a file may be procedural, and if not, the bitmap's load reports it.
-    let body = context.locate(name).map_or_else(|_| name.to_owned(), |path| path.to_string());
-    let flags = context.flags().filter(|(name, _)| !Options::owns_flag(name));
-    flags.fold(Key::from(body), |key, (name, value)| key.with_flag(name, value))
+    let located = locate(context, name);
+    // Without a file the name may be procedural, and its loader may look for files of its own.
+    let path = context.flag("Path").filter(|_| located.is_none()).map(|folders| ("Path", folders));
+    let flags = context.flags().filter(|(name, _)| !Options::owns_flag(name)).chain(path);
+    let key = Key::from(located.unwrap_or_else(|| name.to_owned()));
+    flags.fold(key, |key, (name, value)| key.with_flag(name, value))
+}
+
+/// `name` with its file's path from the root, so that textures share a bitmap however they found
+/// it. The file is the whole name, or else what comes before a part or a size.
+fn locate(context: &mut Context<'_>, name: &str) -> Option<String> {
+    let ends = name.rmatch_indices(['#', '@']).map(|(end, _)| end);
+    let (file, rest) = (std::iter::once(name.len()).chain(ends))
+        .map(|end| name.split_at(end))
+        .find(|(file, _)| context.exists(file))?;
+    Some(format!("{}{rest}", context.locate(file).ok()?))
 }
 
 /// Takes the sources as layers if the flags ask for an array or a cube, and otherwise as levels.
