@@ -7,7 +7,9 @@ mod mips;
 mod options;
 mod sources;
 
-use super::bitmap::{Bitmap, ColorSpace, PixelFormat, Shape, Surface};
+use super::bitmap::{
+    Bitmap, ColorSpace, PixelFormat, Shape, Surface, full_level_count, level_size,
+};
 use crate::{Context, Kind, LoadResult};
 #[cfg(feature = "inspect")]
 use crate::{Facts, Picture};
@@ -110,6 +112,10 @@ impl Kind for Texture {
             let shared = layers.iter().map(Vec::len).min().unwrap_or(1);
             layers.iter_mut().for_each(|levels| levels.truncate(shared));
         } else {
+            let chain = (0..full_level_count(size.0, size.1))
+                .map(|level| level_size(size.0, size.1, level))
+                .map(|(width, height)| format.image_len(width, height));
+            context.pool().check(chain.sum::<u64>().saturating_mul(layers.len() as u64))?;
             let filter =
                 mips::Filter { format, color_space, by_alpha: options.alpha_is_coverage(first) };
             for levels in &mut layers {

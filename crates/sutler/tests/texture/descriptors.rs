@@ -190,3 +190,11 @@ fn path_reaches_a_procedural_loader_that_reads_files() {
         .unwrap();
     assert_eq!(reds(&load(&assets, "raw:dot.raw{Path=maps}")), [5]);
 }
+
+#[test]
+fn the_size_limit_covers_all_the_generated_levels_and_layers() {
+    let assets = builder(&[("a.dds", flat(16, 16, 1))]).size_limit(2700).build().unwrap();
+    assert_eq!(load(&assets, "a.dds").size(), 1364);
+    let error = assets.load::<Texture>("a.dds;a.dds{Array}").unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::TooLarge);
+}
