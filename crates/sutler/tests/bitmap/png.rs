@@ -222,3 +222,17 @@ fn an_absurd_size_is_refused() {
         "4000×4000 pixels that it claims",
     );
 }
+
+#[test]
+fn an_absurdly_long_row_is_refused() {
+    let row = |width: u32| {
+        let mut file = Vec::new();
+        let mut encoder = ::png::Encoder::new(&mut file, width, 1);
+        encoder.set_depth(::png::BitDepth::One);
+        let bits = vec![0; width.div_ceil(8) as usize];
+        encoder.write_header().unwrap().write_image_data(&bits).unwrap();
+        file
+    };
+    assert_eq!(decode(&row(1 << 20)).unwrap().width(), 1 << 20);
+    assert_refused(&row((1 << 20) + 1), ErrorKind::TooLarge, "limit for a side");
+}

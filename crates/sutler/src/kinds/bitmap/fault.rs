@@ -2,6 +2,9 @@
 
 use crate::{Error, ErrorKind};
 
+/// Decoding and filtering take scratch memory by the row, which the pool's limit does not cover.
+const MAX_SIDE: u32 = 1 << 20;
+
 pub(super) fn invalid(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Invalid, message.into())
 }
@@ -18,8 +21,8 @@ pub(super) fn no_pixels(width: u32, height: u32) -> Error {
     invalid(format!("a {width}×{height} image has no pixels"))
 }
 
-/// Refuses an empty image, and one that `needs` more than the file `holds` at its format's best
-/// compression. The two are in any one unit.
+/// Refuses an empty or absurdly long image, and one that `needs` more than the file `holds` at its
+/// format's best compression. The two are in any one unit.
 pub(super) fn check_claim(width: u32, height: u32, needs: u64, holds: u64) -> Result<(), Error> {
     if width == 0 || height == 0 {
         Err(no_pixels(width, height))
@@ -27,6 +30,10 @@ pub(super) fn check_claim(width: u32, height: u32, needs: u64, holds: u64) -> Re
         Err(invalid(format!(
             "the image file is cut short: too small for the {width}×{height} pixels that it claims"
         )))
+    } else if width.max(height) > MAX_SIDE {
+        let cause =
+            format!("the image is {width}×{height}, and the limit for a side is {MAX_SIDE}");
+        Err(Error::new(ErrorKind::TooLarge, cause))
     } else {
         Ok(())
     }
