@@ -14,6 +14,7 @@ mod bmp;
 mod containers;
 mod damage;
 mod dds;
+mod heap;
 mod jpeg;
 mod kind;
 mod ktx2;

@@ -92,3 +92,11 @@ fn an_absurd_size_is_refused() {
     let lossy = b"RIFF\x18\0\0\0WEBPVP8 \x0c\0\0\0\x50\0\0\x9d\x01\x2a\xa0\x0f\xa0\x0f\0\0";
     assert_refused(lossy, ErrorKind::Invalid, "4000×4000 pixels that it claims");
 }
+
+#[test]
+fn lossless_alpha_that_the_picture_disowns_is_ignored() {
+    let mut file = sample();
+    file[24] &= !0x10;
+    let opaque: Vec<_> = noise(140).chunks(4).map(|rgb| [rgb[0], rgb[1], rgb[2], 255]).collect();
+    assert_eq!(pixels(&file), opaque);
+}

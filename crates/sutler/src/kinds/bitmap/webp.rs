@@ -21,7 +21,10 @@ const LOSSY: &[u8; 4] = b"VP8 ";
 const LOSSLESS: &[u8; 4] = b"VP8L";
 const ALPHA: &[u8; 4] = b"ALPH";
 const EXTENDED: &[u8; 4] = b"VP8X";
+/// In the extended header's first byte, and also in a lossless picture's fifth.
 const HAS_ALPHA: u8 = 0x10;
+/// That fifth byte, in a file with no other chunk.
+const LOSSLESS_FLAGS_AT: usize = 24;
 
 pub(super) fn decode(file: &Buffer, pool: &Pool) -> Result<Bitmap, Error> {
     let riff_len = Fields(file).u32(4)? as usize;
@@ -104,9 +107,12 @@ impl<'a> Frame<'a> {
             error => invalid(format!("the WebP is damaged: {error}")),
         };
         let mut decoder = WebPDecoder::new(Cursor::new(self.to_file())).map_err(damaged)?;
-        let mut pixels = pool.zeroed(PixelFormat::Rgba8.image_len(self.width, self.height))?;
+        let mut pixels = pool.allocate(PixelFormat::Rgba8.image_len(self.width, self.height))?;
         if decoder.has_alpha() {
             decoder.read_image(&mut pixels).map_err(damaged)?;
+            if self.coding == LOSSLESS && self.coded[4] & HAS_ALPHA == 0 {
+                pixels.as_chunks_mut::<4>().0.iter_mut().for_each(|pixel| pixel[3] = 255);
+            }
         } else {
             let rgb_len = pixels.len() / 4 * 3;
             decoder.read_image(&mut pixels[..rgb_len]).map_err(damaged)?;
@@ -130,6 +136,10 @@ impl<'a> Frame<'a> {
             push(ALPHA, alpha);
         }
         push(self.coding, self.coded);
+        if self.coding == LOSSLESS {
+            // Told that there is no alpha, the decoder would work in a second buffer on the heap.
+            file[LOSSLESS_FLAGS_AT] |= HAS_ALPHA;
+        }
         let riff_len = file.len() as u32 - 8;
         file[4..8].copy_from_slice(&riff_len.to_le_bytes());
         file
