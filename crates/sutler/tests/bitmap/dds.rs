@@ -129,3 +129,14 @@ fn an_absurd_size_is_refused() {
     assert_refused(&dx10(u32::MAX, 32, 2, u32::MAX, true, &[]), ErrorKind::TooLarge, "limit");
     assert_refused(&dx10(4000, 1, 87, 1, false, &[0; 9]), ErrorKind::Invalid, "that it claims");
 }
+
+#[test]
+fn padded_rows_that_are_cut_are_not_taken_for_tight_ones() {
+    let file = |len| {
+        let mut file = dds(1, 8, 1, &BGR, &noise(len));
+        set(&mut file, 20, 4);
+        file
+    };
+    assert_eq!(pixels(&file(24)), pixels(&dds(1, 8, 1, &BGR, &noise(24))));
+    assert_refused(&file(28), ErrorKind::Invalid, "cut short");
+}

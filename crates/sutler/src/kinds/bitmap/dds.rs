@@ -65,8 +65,10 @@ pub(super) fn decode(file: &Buffer, pool: &Pool) -> Result<Bitmap, Error> {
     let chain_len = |levels, padded| {
         (0..levels).map(|level| level_len(level, padded)).fold(0, u64::saturating_add)
     };
-    let padded =
-        padded && chain_len(levels, true).saturating_mul(if is_cube { 6 } else { 1 }) <= holds;
+    // Others state that pitch and pad nothing. Only an exact length tells them from a cut file.
+    let layers = u64::from(count) * if is_cube { 6 } else { 1 };
+    let is_tight = |levels| chain_len(levels, false).saturating_mul(layers) == holds;
+    let padded = padded && !(1..=levels).any(is_tight);
 
     // Two miscounts that the file's length gives away: faces for cubes, and levels never written.
     if is_cube
