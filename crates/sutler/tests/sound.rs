@@ -388,3 +388,17 @@ fn facts_and_previews_describe_the_samples() {
     };
     assert!(lit(&[i16::MIN, i16::MAX]) > 10 * lit(&[]));
 }
+
+#[test]
+fn a_flac_with_no_length_does_not_end_quietly_at_a_bad_header() {
+    let mut file = read("s16.flac");
+    file[22..26].fill(0);
+    let first = file.windows(2).position(|sync| sync == [0xff, 0xf8]).unwrap();
+    let header = &file[first..];
+    let second =
+        file.windows(5).position(|bytes| bytes[..3] == header[..3] && bytes[4] == 1).unwrap();
+    assert_refused(&file[..second + 3], ErrorKind::Invalid, "cut short");
+    assert_sounds_like(&[&file[..], b"TAG", &[0xff; 125]].concat(), "s16.flac");
+    file[second] = b'x';
+    assert_refused(&file, ErrorKind::Invalid, "damaged");
+}

@@ -65,6 +65,9 @@ pub(super) fn scan(input: &mut Input, start: u64) -> Result<Track> {
             None if frames < stated_frames => return Err(damaged(offset)),
             None => {
                 last = offset..offset + last_packet_len(input, offset, &info)? as u64;
+                if stated_frames == 0 && more_follows(input, last.end, &header)? {
+                    return Err(damaged(last.end));
+                }
                 break;
             }
         }
@@ -159,6 +162,15 @@ fn last_packet_len(input: &mut Input, offset: u64, info: &StreamInfo) -> Result<
         Some(&end) if !decodes(end - 3) => Ok(end),
         _ => Err(damaged(offset)),
     }
+}
+
+/// Whether the bytes after the packet that seemed the last are audio with a cut or damaged header,
+/// and not a tag.
+fn more_follows(input: &mut Input, offset: u64, last: &Header) -> Result<bool> {
+    let bytes = input.at(offset, MAX_PACKET)?;
+    let is_later = |next: Header| next.channels == last.channels && next.number > last.number;
+    Ok(memchr::memchr_iter(0xff, bytes)
+        .any(|at| at == 0 || Header::parse(&bytes[at..]).is_some_and(is_later)))
 }
 
 fn new_decoder(info: &StreamInfo) -> Result<FlacDecoder> {
