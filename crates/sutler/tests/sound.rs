@@ -402,3 +402,11 @@ fn a_flac_with_no_length_does_not_end_quietly_at_a_bad_header() {
     file[second] = b'x';
     assert_refused(&file, ErrorKind::Invalid, "damaged");
 }
+
+#[test]
+fn an_mp3_that_is_cut_inside_a_header_is_refused() {
+    let packet = [&[0xff, 0xfb, 0x14, 0xc0][..], &[0; 92]].concat();
+    for kept in 1..=4 {
+        assert_refused(&packet.repeat(9)[..8 * 96 + kept], ErrorKind::Invalid, "cut short");
+    }
+}

@@ -76,6 +76,11 @@ pub(super) fn scan(
         least_data = least_data.min(header.len - header.side_info().end);
         offset = at + header.len as u64;
     }
+    let ends_in_header =
+        (offset + 1..offset + 4).contains(&bytes.end) && input.at(offset, 1)? == [0xff];
+    if ends_in_header && !whole && stated.is_none() {
+        return Err(cut_short("it ends inside an MP3 frame"));
+    }
     // Some encoders count the summary's own packet.
     let missing = stated
         .map(|stated| stated - count)
