@@ -158,14 +158,16 @@ fn the_last_adpcm_block_may_be_short_or_padded() {
 }
 
 #[test]
-fn mp3_and_ogg_inside_a_wav_load() {
+fn mp3_and_ogg_inside_a_wav_load_with_its_loop_points() {
+    let sampler = [0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 10, 19, 0, 0].map(u32::to_le_bytes);
     for (tag, name) in [(0x55, "no_header.mp3"), (0x674f, "mono.ogg")] {
         let chunks = [
             &format_chunk(tag, 1, 1, 0)[..],
             &chunk(b"data", &read(name)),
-            &chunk(b"LIST", b"INFO"),
+            &chunk(b"smpl", &sampler.concat()),
         ];
         assert_sounds_like(&wav(&chunks), name);
+        assert_eq!(load_both(&wav(&chunks)).loop_points(), Some(10..20));
     }
 }
 

@@ -24,7 +24,15 @@ struct Chunks {
 }
 
 pub(super) fn scan(input: &mut Input, start: u64) -> Result<Track> {
-    let chunks = find_chunks(input, start)?;
+    let mut chunks = find_chunks(input, start)?;
+    let loop_points = chunks.loop_points.take();
+    let mut track = scan_data(input, chunks)?;
+    track.spec.loop_points = loop_points.or(track.spec.loop_points);
+    Ok(track)
+}
+
+#[cfg_attr(not(any(feature = "mp3", feature = "ogg")), allow(unused_variables))]
+fn scan_data(input: &mut Input, chunks: Chunks) -> Result<Track> {
     let header = chunks.format.ok_or_else(|| cut_short("it has no WAV `fmt ` chunk"))?;
     let data = chunks.data.ok_or_else(|| cut_short("it has no WAV `data` chunk"))?;
     if encoding::tag(&header) == encoding::MP3 {
@@ -46,7 +54,7 @@ pub(super) fn scan(input: &mut Input, start: u64) -> Result<Track> {
     let trims = |&stated: &u64| stated <= held && held - stated < format.block_frames as u64;
     let frames = chunks.stated_frames.filter(trims).unwrap_or(held);
     let (sample_rate, channels) = (format.sample_rate, format.channels);
-    let spec = Spec { sample_rate, channels, frames, loop_points: chunks.loop_points };
+    let spec = Spec { sample_rate, channels, frames, loop_points: None };
     Ok(Track { spec, layout: Arc::new(Wav { format, data }) })
 }
 
