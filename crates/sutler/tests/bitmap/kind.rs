@@ -36,7 +36,7 @@ fn a_file_that_is_something_else_says_what() {
     assert_refused(b"GIF89a", ErrorKind::Unsupported, "GIF");
     assert_refused(
         b"version https://git-lfs.github.com/spec/v1\n",
-        ErrorKind::Unsupported,
-        "Git LFS pointer",
+        ErrorKind::Invalid,
+        "git lfs pull",
     );
 }

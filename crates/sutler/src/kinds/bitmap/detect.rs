@@ -19,7 +19,7 @@ macro_rules! decoder {
 }
 
 /// Files that are often found where an image was expected.
-const OTHERS: [(&[u8], &str); 9] = [
+const OTHERS: [(&[u8], &str); 8] = [
     (b"GIF8", "a GIF image"),
     (b"\xabKTX 11", "a KTX 1 texture"),
     (b"8BPS", "a Photoshop document"),
@@ -28,7 +28,6 @@ const OTHERS: [(&[u8], &str); 9] = [
     (b"qoif", "a QOI image"),
     (b"#?RADIANCE", "a Radiance HDR image"),
     (b"v/1\x01", "an OpenEXR image"),
-    (b"version https://git-lfs", "a Git LFS pointer"),
 ];
 
 pub(super) fn decoder(file: &[u8], name: &str) -> Result<Decoder, Error> {
@@ -42,6 +41,9 @@ pub(super) fn decoder(file: &[u8], name: &str) -> Result<Decoder, Error> {
         [b'D', b'D', b'S', b' ', ..] => decoder!(dds, "dds"),
         [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => decoder!(webp, "webp"),
         _ if file.starts_with(b"\xabKTX 20\xbb\r\n\x1a\n") => decoder!(ktx2, "ktx2"),
+        _ if file.starts_with(b"version https://git-lfs") => {
+            Err(invalid("the file is a Git LFS pointer").with_hint("run `git lfs pull`"))
+        }
         _ => match OTHERS.iter().find(|(signature, _)| file.starts_with(signature)) {
             Some((_, what)) => {
                 Err(unsupported(format!("the file is {what}, which cannot be loaded as a bitmap")))
