@@ -1,0 +1,85 @@
+use std::path::Path;
+use std::time::Instant;
+
+use sutler::{Assets, Bitmap, Bytes, Priority, Request};
+
+use crate::data;
+use crate::measure::{
+    Figures, Scale, cores, figures, frames_until, milliseconds, nanoseconds_each,
+};
+
+fn manager(root: &Path) -> Assets {
+    Assets::builder().source(root).threads(cores() - std::env::var("REV").is_ok() as usize).build().unwrap()
+}
+
+/// Unlike the peers, which are handed the paths, this finds its files inside the measurement.
+pub fn images(root: &Path) -> Figures {
+    let started = Instant::now();
+    let assets = Assets::open(root).unwrap();
+    let group = assets.group("*.{png,jpg}");
+    group.wait().unwrap();
+    let ms = milliseconds(started);
+    let sizes: Vec<_> = group.members().iter().map(|image| image.size() as f64).collect();
+    std::mem::forget((group, assets));
+    figures([("ms", ms), ("loaded", sizes.len() as f64), ("bytes", sizes.iter().sum())])
+}
+
+pub fn urgent(root: &Path, count: usize) -> Figures {
+    let (backlog, urgent) = data::backlog_and_urgent(root, count);
+    let assets = manager(root);
+    let backlog: Vec<_> =
+        backlog.iter().map(|path| assets.request::<Bitmap>(path, Priority::NORMAL)).collect();
+    let started = Instant::now();
+    let urgent = assets.request::<Bitmap>(urgent, Priority::URGENT);
+    frames_until(|| {
+        assets.update();
+        urgent.is_done()
+    });
+    let ms = milliseconds(started);
+    assert!(urgent.ready().is_some());
+    figures([
+        ("ms", ms),
+        ("still queued", backlog.iter().filter(|request| !request.is_done()).count() as f64),
+    ])
+}
+
+fn load_all(assets: &Assets, paths: &[String]) -> Vec<Request<Bytes>> {
+    let requests: Vec<_> =
+        paths.iter().map(|path| assets.request(path, Priority::NORMAL)).collect();
+    if std::env::var("REV").is_ok() { requests.iter().rev().for_each(|r| _ = r.wait()); return requests; }
+    let mut waiting = requests.iter().peekable();
+    frames_until(|| {
+        assets.update();
+        while waiting.next_if(|request| request.is_done()).is_some() {}
+        waiting.peek().is_none()
+    });
+    requests
+}
+
+pub fn access(root: &Path, count: usize) -> Figures {
+    let paths: Vec<_> = (0..count).map(data::small_file).collect();
+    let assets = manager(root);
+    let held: Vec<_> =
+        load_all(&assets, &paths).iter().map(|request| request.wait().unwrap()).collect();
+    figures([
+        ("read ns", nanoseconds_each(count, |index| held[index].read().len())),
+        (
+            "ask ns",
+            nanoseconds_each(count, |index| {
+                std::hint::black_box(assets.get::<Bytes>(&paths[index]).unwrap());
+                data::SMALL_FILE_BYTES
+            }),
+        ),
+    ])
+}
+
+pub fn many(root: &Path, count: usize) -> Figures {
+    let paths: Vec<_> = (0..count).map(data::small_file).collect();
+    let scale = Scale::start();
+    let assets = manager(root);
+    let requests = load_all(&assets, &paths);
+    let figures =
+        scale.stop(count, requests.iter().filter(|request| request.ready().is_none()).count());
+    std::mem::forget((requests, assets));
+    figures
+}

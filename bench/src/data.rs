@@ -1,0 +1,69 @@
+//! The files that the contestants load.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub const SMALL_FILE_BYTES: usize = 100;
+const FILES_IN_A_FOLDER: usize = 1000;
+
+/// The paths of the PNG and JPEG files under `root`, in order.
+pub fn images(root: &Path) -> Vec<String> {
+    let walk =
+        walkdir::WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().flatten();
+    let images = walk
+        .filter(|entry| entry.path().extension().is_some_and(|end| end == "png" || end == "jpg"));
+    images
+        .map(|entry| entry.path().strip_prefix(root).unwrap().to_str().unwrap().to_owned())
+        .collect()
+}
+
+/// A folder that holds the game twice, for more images than it has.
+pub fn game_twice(data: &Path, game: &Path) -> PathBuf {
+    let root = data.join("twice");
+    _ = fs::remove_dir_all(&root);
+    fs::create_dir_all(&root).unwrap();
+    for copy in ["a", "b"] {
+        std::os::unix::fs::symlink(fs::canonicalize(game).unwrap(), root.join(copy)).unwrap();
+    }
+    root
+}
+
+/// `count` images to queue and, of those left, the one whose file has the median size.
+pub fn backlog_and_urgent(root: &Path, count: usize) -> (Vec<String>, String) {
+    let mut backlog = images(root);
+    let mut rest = backlog.split_off(count);
+    rest.sort_by_cached_key(|path| fs::metadata(root.join(path)).unwrap().len());
+    (backlog, rest.swap_remove(rest.len() / 2))
+}
+
+/// Reads all the files under `root` into the system's cache. Some hosts drop idle pages within
+/// minutes, and whoever came next would pay for the disk.
+pub fn warm(root: &Path) {
+    let walk = walkdir::WalkDir::new(root).follow_links(true).into_iter().flatten();
+    let files: Vec<_> = walk.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect();
+    std::thread::scope(|scope| {
+        for share in files.chunks(files.len().div_ceil(16)) {
+            scope.spawn(move || share.iter().for_each(|file| _ = fs::read(file)));
+        }
+    });
+}
+
+pub fn small_file(index: usize) -> String {
+    format!("zone_{:03}/item_{index:06}.bin", index / FILES_IN_A_FOLDER)
+}
+
+/// A folder of `count` small files, made once.
+pub fn small_files(data: &Path, count: usize) -> PathBuf {
+    let root = data.join(format!("small-{count}"));
+    if !root.join(small_file(count - 1)).exists() {
+        eprintln!("writing {count} small files");
+        for index in 0..count {
+            let path = root.join(small_file(index));
+            if index.is_multiple_of(FILES_IN_A_FOLDER) {
+                fs::create_dir_all(path.parent().unwrap()).unwrap();
+            }
+            fs::write(path, [index as u8; SMALL_FILE_BYTES]).unwrap();
+        }
+    }
+    root
+}

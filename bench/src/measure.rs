@@ -1,0 +1,74 @@
+//! The clocks and scales that every contestant is measured with.
+
+use std::collections::BTreeMap;
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use crate::data::SMALL_FILE_BYTES;
+
+pub type Figures = BTreeMap<String, f64>;
+
+pub fn figures<const N: usize>(named: [(&str, f64); N]) -> Figures {
+    named.into_iter().map(|(name, figure)| (name.to_owned(), figure)).collect()
+}
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().unwrap().get()
+}
+
+pub fn milliseconds(since: Instant) -> f64 {
+    since.elapsed().as_secs_f64() * 1000.0
+}
+
+/// Runs frames until one says that it is done, leaving the cores to the workers in between.
+pub fn frames_until(mut frame: impl FnMut() -> bool) {
+    while !frame() {
+        std::thread::sleep(Duration::from_micros(500));
+    }
+}
+
+/// The time of one `access` to one of `count` small files in random order, in nanoseconds.
+/// It returns the file's length.
+pub fn nanoseconds_each(count: usize, mut access: impl FnMut(usize) -> usize) -> f64 {
+    let mut random = fastrand::Rng::with_seed(1);
+    let order: Vec<u32> = (0..1_000_000).map(|_| random.u32(..count as u32)).collect();
+    let mut pass = || {
+        let started = Instant::now();
+        let bytes: usize = order.iter().map(|&index| access(black_box(index as usize))).sum();
+        assert_eq!(bytes, order.len() * SMALL_FILE_BYTES);
+        started.elapsed().as_secs_f64() * 1e9 / order.len() as f64
+    };
+    [pass(), pass(), pass()].into_iter().fold(f64::MAX, f64::min)
+}
+
+/// Measures the loading of many small files, from its creation.
+pub struct Scale {
+    resident: f64,
+    started: Instant,
+}
+
+impl Scale {
+    pub fn start() -> Self {
+        Self { resident: status_bytes("VmRSS:"), started: Instant::now() }
+    }
+
+    /// Call this while all the assets are still held.
+    pub fn stop(self, count: usize, failed: usize) -> Figures {
+        let ms = milliseconds(self.started);
+        let bookkeeping =
+            |field| (status_bytes(field) - self.resident) / count as f64 - SMALL_FILE_BYTES as f64;
+        figures([
+            ("ms", ms),
+            ("failed", failed as f64),
+            ("resident MB", (status_bytes("VmRSS:") - self.resident) / 1e6),
+            ("bookkeeping bytes", bookkeeping("VmRSS:")),
+            ("peak bookkeeping bytes", bookkeeping("VmHWM:")),
+        ])
+    }
+}
+
+fn status_bytes(field: &str) -> f64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
+    line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() * 1024.0
+}

@@ -1,0 +1,90 @@
+//! Runs contestants in turn, round after round, and keeps each one's figures.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use crate::measure::{Figures, milliseconds};
+
+/// A process that prints its figures as a JSON object, on its last line.
+pub struct Entrant {
+    name: String,
+    command: Command,
+    /// The folder that it loads from.
+    root: PathBuf,
+}
+
+impl Entrant {
+    pub fn new(name: &str, root: &Path, program: &Path, arguments: &[&str], open_files: Option<u32>) -> Self {
+        let limit = open_files.map_or("$(ulimit -Hn)".to_owned(), |limit| limit.to_string());
+        let mut command = Command::new("sh");
+        command
+            .arg("-c")
+            .arg(format!("ulimit -n {limit} && exec \"$@\""))
+            .arg("sh")
+            .arg(program)
+            .args(arguments);
+        command.stderr(Stdio::inherit());
+        Self { name: name.to_owned(), command, root: root.to_owned() }
+    }
+
+    /// Has glibc's `malloc` use huge pages, which is the most that a peer's user can do for it.
+    pub fn on_huge_pages(mut self) -> Self {
+        self.command.env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
+        self
+    }
+
+    fn run(&mut self) -> Figures {
+        crate::data::warm(&self.root);
+        let started = Instant::now();
+        let output = self.command.output().unwrap();
+        let process_ms = milliseconds(started);
+        assert!(output.status.success(), "{} failed", self.name);
+        let last_line = str::from_utf8(&output.stdout).unwrap().lines().last().unwrap();
+        let printed: BTreeMap<String, serde_json::Value> = serde_json::from_str(last_line).unwrap();
+        let numbers = printed.into_iter().filter_map(|(name, value)| Some((name, value.as_f64()?)));
+        numbers.chain([("process ms".to_owned(), process_ms)]).collect()
+    }
+}
+
+/// Each entrant's name and its figures from every round.
+pub struct Results(pub Vec<(String, Vec<Figures>)>);
+
+/// One round that is not counted warms up the machine.
+pub fn race(mut entrants: Vec<Entrant>, rounds: usize) -> Results {
+    let mut results: Vec<_> =
+        entrants.iter().map(|entrant| (entrant.name.clone(), Vec::new())).collect();
+    for round in 0..=rounds {
+        // Each round starts one entrant later, so that none always goes first.
+        for place in
+            (0..entrants.len()).map(|turn| (turn + round) % results.len()).collect::<Vec<_>>()
+        {
+            let figures = entrants[place].run();
+            results[place].1.extend((round > 0).then_some(figures));
+        }
+    }
+    Results(results)
+}
+
+impl Results {
+    /// One figure from every round, lowest first.
+    pub fn sorted(&self, entrant: &str, figure: &str) -> Vec<f64> {
+        let rounds = &self.0.iter().find(|(name, _)| name == entrant).unwrap().1;
+        let mut values: Vec<_> =
+            rounds.iter().filter_map(|figures| figures.get(figure).copied()).collect();
+        values.sort_by(f64::total_cmp);
+        values
+    }
+
+    pub fn median(&self, entrant: &str, figure: &str) -> f64 {
+        let values = self.sorted(entrant, figure);
+        values[values.len() / 2]
+    }
+
+    /// The lowest median among the entrants whose names start with `prefix`.
+    pub fn best(&self, prefix: &str, figure: &str) -> f64 {
+        let names = self.0.iter().map(|(name, _)| name).filter(|name| name.starts_with(prefix));
+        names.map(|name| self.median(name, figure)).min_by(f64::total_cmp).unwrap()
+    }
+}
