@@ -40,7 +40,8 @@ pub fn backlog_and_urgent(root: &Path, count: usize) -> (Vec<String>, String) {
 /// minutes, and whoever came next would pay for the disk.
 pub fn warm(root: &Path) {
     let walk = walkdir::WalkDir::new(root).follow_links(true).into_iter().flatten();
-    let files: Vec<_> = walk.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect();
+    let files: Vec<_> =
+        walk.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect();
     std::thread::scope(|scope| {
         for share in files.chunks(files.len().div_ceil(16)) {
             scope.spawn(move || share.iter().for_each(|file| _ = fs::read(file)));

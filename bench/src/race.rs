@@ -16,7 +16,13 @@ pub struct Entrant {
 }
 
 impl Entrant {
-    pub fn new(name: &str, root: &Path, program: &Path, arguments: &[&str], open_files: Option<u32>) -> Self {
+    pub fn new(
+        name: &str,
+        root: &Path,
+        program: &Path,
+        arguments: &[&str],
+        open_files: Option<u32>,
+    ) -> Self {
         let limit = open_files.map_or("$(ulimit -Hn)".to_owned(), |limit| limit.to_string());
         let mut command = Command::new("sh");
         command

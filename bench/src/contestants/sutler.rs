@@ -4,18 +4,16 @@ use std::time::Instant;
 use sutler::{Assets, Bitmap, Bytes, Priority, Request};
 
 use crate::data;
-use crate::measure::{
-    Figures, Scale, cores, figures, frames_until, milliseconds, nanoseconds_each,
-};
+use crate::measure::{Figures, Scale, figures, frames_until, milliseconds, nanoseconds_each};
 
 fn manager(root: &Path) -> Assets {
-    Assets::builder().source(root).threads(cores() - std::env::var("REV").is_ok() as usize).build().unwrap()
+    Assets::open(root).unwrap()
 }
 
 /// Unlike the peers, which are handed the paths, this finds its files inside the measurement.
 pub fn images(root: &Path) -> Figures {
     let started = Instant::now();
-    let assets = Assets::open(root).unwrap();
+    let assets = manager(root);
     let group = assets.group("*.{png,jpg}");
     group.wait().unwrap();
     let ms = milliseconds(started);
@@ -46,13 +44,8 @@ pub fn urgent(root: &Path, count: usize) -> Figures {
 fn load_all(assets: &Assets, paths: &[String]) -> Vec<Request<Bytes>> {
     let requests: Vec<_> =
         paths.iter().map(|path| assets.request(path, Priority::NORMAL)).collect();
-    if std::env::var("REV").is_ok() { requests.iter().rev().for_each(|r| _ = r.wait()); return requests; }
-    let mut waiting = requests.iter().peekable();
-    frames_until(|| {
-        assets.update();
-        while waiting.next_if(|request| request.is_done()).is_some() {}
-        waiting.peek().is_none()
-    });
+    // A waiter loads what it waits for, so this thread works from one end and the workers from the other.
+    requests.iter().rev().for_each(|request| _ = request.wait());
     requests
 }
 

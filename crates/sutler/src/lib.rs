@@ -45,3 +45,10 @@ pub use sutler_vfs as vfs;
 #[cfg(feature = "embed")]
 pub use sutler_vfs::embed;
 pub use sutler_vfs::{Buffer, BufferMut, Pool};
+
+/// Has the manual's examples compiled and run as tests.
+#[cfg(all(doctest, feature = "texture", feature = "audio", feature = "text"))]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/loading.md")]
+#[doc = include_str!("../../../docs/extending.md")]
+struct Manual;
