@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::task::Poll;
+use std::time::SystemTime;
 
 use crate::demand::block_on;
 use crate::{Buffer, Demand, Entry, Mount, Path, Result, Stream};
@@ -32,6 +33,11 @@ impl File {
     /// The size in bytes.
     pub fn size(&self) -> Result<u64> {
         self.named(self.mount.library().size(&self.entry))
+    }
+
+    /// When it was last written, if its library keeps such times.
+    pub fn modified(&self) -> Result<Option<SystemTime>> {
+        self.named(self.mount.library().modified(&self.entry))
     }
 
     /// Reads it whole, waiting for a slow library.

@@ -5,22 +5,32 @@
 
 mod listing;
 mod shelf;
+#[cfg(feature = "watch")]
+mod watch;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::task::Poll;
+use std::time::SystemTime;
 use std::{fmt, fs, io};
 
 use listing::{Directory, Listing};
 use shelf::Shelf;
 
 use crate::path::split_last;
-use crate::{Buffer, Demand, Entry, Error, ErrorKind, Library, Path, Result, Stream};
+use crate::{
+    Buffer, Demand, Entry, Error, ErrorKind, Library, Path, Result, Stream, Watch, Watcher,
+};
 
 /// A folder on disk. It follows links, and keeps no file open.
+///
+/// With the `watch` feature it can be [watched](crate::Tree::watch). It reports a file once its
+/// save has ended, and files that change together in one batch. It reports nothing inside `.git`,
+/// `.hg` or `.svn`.
 pub struct Folder {
     root: PathBuf,
     name: String,
-    top: Shelf,
+    top: Arc<Shelf>,
 }
 
 impl Folder {
@@ -46,7 +56,7 @@ impl Folder {
             Err(cause) => return Err(fail(ErrorKind::Io, cause.to_string())),
         }
         let name = format!("{}/", given.to_string_lossy().trim_end_matches(['/', '\\']));
-        Ok(Self { root, name, top: Shelf::default() })
+        Ok(Self { root, name, top: Arc::default() })
     }
 
     /// Applies `answer` to the listing of a folded directory path, if there is such a directory.
@@ -143,6 +153,21 @@ impl Library for Folder {
     fn refresh(&self, path: &Path) {
         // A directory that cannot be listed is forgotten, so the next lookup reports it.
         let _ = self.visit(split_last(&path.folded()).0, true, |_| Ok(()));
+    }
+
+    #[cfg(feature = "watch")]
+    fn watch(&self, watcher: Watcher) -> Result<Watch> {
+        watch::start(self, watcher)
+    }
+
+    #[cfg(not(feature = "watch"))]
+    fn watch(&self, _: Watcher) -> Result<Watch> {
+        let cause = "cannot watch this folder: turn on the `watch` feature of sutler-vfs";
+        Err(Error::new(ErrorKind::Io, cause).in_file(&self.name))
+    }
+
+    fn modified(&self, file: &Entry) -> Result<Option<SystemTime>> {
+        self.on_disk(file, |real| Ok(fs::metadata(real)?.modified().ok()))
     }
 }
 

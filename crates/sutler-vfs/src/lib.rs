@@ -34,6 +34,7 @@ mod path;
 mod pool;
 mod stream;
 mod tree;
+mod watch;
 
 pub use buffer::{Buffer, BufferMut};
 pub use demand::{Demand, Ticket, Waiter};
@@ -48,6 +49,7 @@ pub use path::Path;
 pub use pool::Pool;
 pub use stream::Stream;
 pub use tree::Tree;
+pub use watch::{Change, Watch, WatchMode, Watcher};
 
 /// What the expansion of [`embed!`] refers to. Not part of the API.
 #[cfg(feature = "embed")]

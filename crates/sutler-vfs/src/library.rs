@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 use std::task::Poll;
+use std::time::SystemTime;
 
-use crate::{Buffer, Demand, Path, Result, Stream};
+use crate::{Buffer, Demand, Path, Result, Stream, Watch, Watcher};
 
 /// One store of files.
 ///
@@ -43,6 +44,22 @@ pub trait Library: Send + Sync + 'static {
     fn refresh(&self, path: &Path) {
         let _ = path;
     }
+
+    /// Sends `watcher` every change from now until the [`Watch`] is dropped. A library that never
+    /// changes has nothing to do.
+    ///
+    /// The tree [refreshes](Self::refresh) each path that is reported. What the library remembers
+    /// of the paths *under* a changed folder, it must forget before it reports.
+    fn watch(&self, watcher: Watcher) -> Result<Watch> {
+        let _ = watcher;
+        Ok(Watch::default())
+    }
+
+    /// When a file was last written, if the library keeps such times.
+    fn modified(&self, file: &Entry) -> Result<Option<SystemTime>> {
+        let _ = file;
+        Ok(None)
+    }
 }
 
 /// Lets the caller keep a handle on a library that it has mounted.
@@ -73,6 +90,14 @@ impl<L: Library + ?Sized> Library for Arc<L> {
 
     fn refresh(&self, path: &Path) {
         (**self).refresh(path);
+    }
+
+    fn watch(&self, watcher: Watcher) -> Result<Watch> {
+        (**self).watch(watcher)
+    }
+
+    fn modified(&self, file: &Entry) -> Result<Option<SystemTime>> {
+        (**self).modified(file)
     }
 }
 

@@ -6,22 +6,28 @@ use std::ops::Bound;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::task::Poll;
 
-use crate::{Buffer, Demand, Entry, Error, ErrorKind, Library, Path, Result, Stream};
+use crate::watch::Audience;
+use crate::{
+    Buffer, Change, Demand, Entry, Error, ErrorKind, Library, Path, Result, Stream, Watch, Watcher,
+};
 
 /// Stored path and content, by folded path.
 type Files = BTreeMap<String, (Path, Buffer)>;
 
 /// Files in memory. Clones share them, so one can be kept to edit a mounted library.
+///
+/// Each edit is reported to those who [watch](crate::Tree::watch) before it returns.
 #[derive(Clone)]
 pub struct Memory {
     name: Arc<str>,
     files: Arc<RwLock<Files>>,
+    watchers: Arc<Audience<Watcher>>,
 }
 
 impl Memory {
     /// An empty library, which messages call `name`.
     pub fn new(name: &str) -> Self {
-        Self { name: name.into(), files: Arc::default() }
+        Self { name: name.into(), files: Arc::default(), watchers: Arc::default() }
     }
 
     /// Adds a file, or replaces the one at that path.
@@ -30,13 +36,16 @@ impl Memory {
         if path.is_root() {
             return Err(Error::new(ErrorKind::BadPath, "a file needs a name"));
         }
-        self.files_mut().insert(path.folded().into_owned(), (path, content.into()));
+        self.files_mut().insert(path.folded().into_owned(), (path.clone(), content.into()));
+        self.report(&path);
         Ok(())
     }
 
     /// Removes a file, and says whether it was there.
     pub fn remove(&self, path: &str) -> bool {
-        Path::new(path).is_ok_and(|path| self.files_mut().remove(&*path.folded()).is_some())
+        let Ok(path) = Path::new(path) else { return false };
+        let removed = self.files_mut().remove(&*path.folded());
+        removed.inspect(|(stored, _)| self.report(stored)).is_some()
     }
 
     #[cfg(feature = "embed")]
@@ -44,6 +53,12 @@ impl Memory {
         match self.find(&Path::new(path)?)? {
             Some(other) => Err(Error::ambiguous(path, other.path().as_str())),
             None => self.insert(path, content),
+        }
+    }
+
+    fn report(&self, path: &Path) {
+        for watcher in self.watchers.members() {
+            watcher.report(vec![Change::File(path.clone())]);
         }
     }
 
@@ -106,6 +121,10 @@ impl Library for Memory {
         let content = self.content(file.path())?;
         demand.pool().check(content.len() as u64)?;
         Ok(Poll::Ready(content))
+    }
+
+    fn watch(&self, watcher: Watcher) -> Result<Watch> {
+        Ok(Watch::new(self.watchers.join(watcher)))
     }
 }
 

@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use arc_swap::{ArcSwap, Guard};
 
 use crate::near::Allowance;
-use crate::{Entry, Error, ErrorKind, File, Folder, Glob, Library, Mount, Path, Pool, Result};
+use crate::watch::{Audience, Subscription};
+use crate::{
+    Change, Entry, Error, ErrorKind, File, Folder, Glob, Library, Mount, Path, Pool, Result, Watch,
+    WatchMode,
+};
 
 /// Libraries merged into one tree of files, in which the later mount wins. Clones share it.
 #[derive(Clone, Default)]
@@ -19,6 +23,10 @@ struct Shared {
     mounts: ArcSwap<Vec<Mount>>,
     pool: Pool,
     near: Allowance,
+    subscriptions: Audience<Subscription>,
+    /// Held to add a mount or a subscription, so that each pair of them meets exactly once.
+    /// It is taken before the lock of `subscriptions`, and no library is called under it.
+    adding: Mutex<()>,
 }
 
 impl Tree {
@@ -40,7 +48,12 @@ impl Tree {
     /// Adds a library, whose files hide those of earlier ones.
     pub fn mount(&self, library: impl Library) {
         let mount = Mount::new(Box::new(library), self.0.pool.clone());
-        self.0.mounts.rcu(|mounts| mounts.iter().chain([&mount]).cloned().collect::<Vec<_>>());
+        let subscriptions = {
+            let _adding = self.0.adding.lock().unwrap_or_else(PoisonError::into_inner);
+            self.0.mounts.rcu(|mounts| mounts.iter().chain([&mount]).cloned().collect::<Vec<_>>());
+            self.0.subscriptions.members()
+        };
+        subscriptions.iter().for_each(|subscription| subscription.announce(&mount));
     }
 
     /// Opens the folder at `source` and [mounts](Self::mount) it.
@@ -74,6 +87,45 @@ impl Tree {
     /// Has every library look again at `path`, which may have been made or deleted.
     pub fn refresh(&self, path: &Path) {
         self.mounts().iter().for_each(|mount| mount.library().refresh(path));
+    }
+
+    /// Calls `report` with what changes in any mount, until the [`Watch`] is dropped. A later mount
+    /// is watched too, and is itself reported as a change to the root folder.
+    ///
+    /// By then, [`find`](Self::find) gives the new truth. `report` runs on the thread that saw the
+    /// change, perhaps on several at once. No lock is held, so it may use the tree or drop the
+    /// watch.
+    ///
+    /// ```
+    /// use sutler_vfs::{Change, Memory, Tree, WatchMode};
+    ///
+    /// let (tree, game) = (Tree::new(), Memory::new("game"));
+    /// tree.mount(game.clone());
+    /// let (sender, batches) = std::sync::mpsc::channel();
+    /// let _watch = tree.watch(WatchMode::Native, move |batch| drop(sender.send(batch)))?;
+    ///
+    /// game.insert("intro.txt", "Once upon a time")?;
+    /// let batch = batches.recv().unwrap();
+    /// assert!(matches!(&batch[..], [Change::File(path)] if path.name() == "intro.txt"));
+    /// # Ok::<(), sutler_vfs::Error>(())
+    /// ```
+    pub fn watch(
+        &self,
+        mode: WatchMode,
+        report: impl Fn(Vec<Change>) + Send + Sync + 'static,
+    ) -> Result<Watch> {
+        let tree = Arc::downgrade(&self.0);
+        let subscription = Subscription::new(mode, move |changes| {
+            if let Some(tree) = tree.upgrade().map(Self) {
+                changes.iter().filter_map(Change::path).for_each(|path| tree.refresh(path));
+            }
+            report(changes);
+        });
+        let (subscription, mounts) = {
+            let _adding = self.0.adding.lock().unwrap_or_else(PoisonError::into_inner);
+            (self.0.subscriptions.join(subscription), self.0.mounts.load_full())
+        };
+        subscription.start(&mounts)
     }
 
     /// The files and folders directly in `folder`, in order of their folded names.

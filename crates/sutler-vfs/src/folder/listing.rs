@@ -2,7 +2,7 @@
 //!
 //! Directories whose names fold together share a listing, as they would share a place in a pack.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::hash::BuildHasher;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -27,15 +27,19 @@ impl Directory {
         Self { real, path: Path::root() }
     }
 
-    fn modified(&self) -> Option<SystemTime> {
-        fs::metadata(&self.real).and_then(|metadata| metadata.modified()).ok()
+    fn version(&self) -> Option<Version> {
+        let metadata = fs::metadata(&self.real).ok()?;
+        Some((last_change(&metadata)?, inode(&metadata)))
     }
 }
 
+/// A directory's last change, and its inode: one moved into its place can have the same time.
+type Version = (SystemTime, u64);
+
 #[derive(Default)]
 pub(super) struct Listing {
-    /// Each with the time of its last change, where a later change is sure to differ.
-    directories: Vec<(Directory, Option<SystemTime>)>,
+    /// Each with its version, where a later change is sure to differ.
+    directories: Vec<(Directory, Option<Version>)>,
     /// Every name, end to end: a string for each would triple the cost of a large directory.
     names: String,
     items: Vec<Item>,
@@ -59,7 +63,7 @@ impl Listing {
     pub(super) fn read(directories: Vec<Directory>, earlier: Option<&Self>) -> Result<Self> {
         let mut listing = Self::default();
         for directory in directories {
-            let modified = directory.modified().filter(|&time| is_settled(time));
+            let version = directory.version().filter(|&(time, _)| is_settled(time));
             match listing.add_contents(&directory) {
                 // Deleted since its parent was listed.
                 Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
@@ -69,7 +73,7 @@ impl Listing {
                 }
                 Ok(()) => {}
             }
-            listing.directories.push((directory, modified));
+            listing.directories.push((directory, version));
         }
         listing.names.shrink_to_fit();
         listing.items.shrink_to_fit();
@@ -98,11 +102,7 @@ impl Listing {
             match real.to_str().filter(|name| is_spellable(name)) {
                 Some(name) => self.names.push_str(name),
                 None => {
-                    let name = real.to_string_lossy().replace('\\', "\u{fffd}");
-                    self.names.push_str(&name);
-                    if !is_spellable(&name) {
-                        self.names.push('\u{fffd}');
-                    }
+                    self.names.push_str(&spell(&real));
                     self.unspellable.insert(self.items.len(), real);
                 }
             }
@@ -118,8 +118,8 @@ impl Listing {
     /// Whether reading `directories` now would give the same listing.
     pub(super) fn is_current(&self, directories: &[Directory]) -> bool {
         self.directories.len() == directories.len()
-            && self.directories.iter().zip(directories).all(|((then, modified), now)| {
-                then.real == now.real && modified.is_some() && *modified == now.modified()
+            && self.directories.iter().zip(directories).all(|((then, version), now)| {
+                then.real == now.real && version.is_some() && *version == now.version()
             })
     }
 
@@ -186,6 +186,15 @@ impl Listing {
     }
 }
 
+/// How a path spells a name on disk.
+pub(super) fn spell(real: &OsStr) -> String {
+    let mut name = real.to_string_lossy().replace('\\', "\u{fffd}");
+    if !is_spellable(&name) {
+        name.push('\u{fffd}');
+    }
+    name
+}
+
 fn is_spellable(name: &str) -> bool {
     !name.contains('\\') && !matches!(name.trim_ascii(), "" | "." | "..")
 }
@@ -198,21 +207,46 @@ fn is_folder(entry: &fs::DirEntry, parent: &Directory) -> io::Result<Option<bool
         // A broken link counts as a file, so that asking for it says what is wrong.
         let Ok(target) = fs::metadata(entry.path()) else { return Ok(Some(false)) };
         kind = target.file_type();
-        if kind.is_dir() {
-            let target = fs::canonicalize(entry.path())?;
-            let mut enclosing =
-                parent.real.ancestors().filter_map(|folder| fs::canonicalize(folder).ok());
-            if enclosing.any(|folder| folder == target) {
-                return Ok(None);
-            }
+        if kind.is_dir() && encloses(&fs::canonicalize(entry.path())?, &parent.real) {
+            return Ok(None);
         }
     }
     Ok((kind.is_dir() || kind.is_file()).then_some(kind.is_dir()))
 }
 
+/// Whether the way to `directory` passes through the canonical `target`.
+pub(super) fn encloses(target: &std::path::Path, directory: &std::path::Path) -> bool {
+    directory.ancestors().any(|folder| fs::canonicalize(folder).is_ok_and(|real| real == target))
+}
+
+/// Zero where the system has none.
+pub(super) fn inode(metadata: &fs::Metadata) -> u64 {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::ino(metadata);
+    #[cfg(not(unix))]
+    {
+        let _ = metadata;
+        0
+    }
+}
+
+/// When something last changed. On Unix this is the time that `rsync` and `tar` cannot set back.
+pub(super) fn last_change(metadata: &fs::Metadata) -> Option<SystemTime> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        if let (Ok(seconds @ 1..), Ok(nanos)) =
+            (metadata.ctime().try_into(), metadata.ctime_nsec().try_into())
+        {
+            return SystemTime::UNIX_EPOCH.checked_add(Duration::new(seconds, nanos));
+        }
+    }
+    metadata.modified().ok()
+}
+
 /// Whether the file system's clock has moved on since `modified`. Until then, a second change
 /// can leave the same time behind.
-fn is_settled(modified: SystemTime) -> bool {
+pub(super) fn is_settled(modified: SystemTime) -> bool {
     let whole_seconds =
         modified.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|age| age.subsec_nanos() == 0);
     // FAT counts in steps of two seconds; finer file systems follow a timer tick of up to 16 ms.

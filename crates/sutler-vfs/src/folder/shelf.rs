@@ -42,6 +42,20 @@ impl Shelf {
         self.listing.store(listing.clone().ok());
         Ok(Taken(Guard::from_inner(Some(listing?))))
     }
+
+    /// Forgets the listing of a folded directory path, and all those below it.
+    #[cfg(feature = "watch")]
+    pub(super) fn forget(&self, directory: &str) {
+        if directory.is_empty() {
+            // A read that is under way may have begun before the change.
+            let _reading = self.reading.lock().unwrap_or_else(PoisonError::into_inner);
+            return self.listing.store(None);
+        }
+        let (name, rest) = directory.split_once('/').unwrap_or((directory, ""));
+        if let Some(inner) = self.listing.load().as_ref().and_then(|listing| listing.shelf(name)) {
+            inner.forget(rest);
+        }
+    }
 }
 
 impl Deref for Taken {

@@ -1,0 +1,142 @@
+//! Watches a folder from a thread of its own, and reports settled batches.
+//!
+//! `native` or `poll` notices changes, and `settle` decides when to report them. They name things
+//! by *place*: the path from the root as the disk spells it, through any links.
+
+mod coverage;
+mod links;
+mod native;
+mod poll;
+mod scan;
+mod settle;
+
+use std::ffi::OsStr;
+use std::path::{Path as OsPath, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+use std::{fmt, fs, io, thread};
+
+use native::Native;
+use poll::Poller;
+use settle::Settled;
+
+use super::Folder;
+use super::listing::spell;
+use super::shelf::Shelf;
+use crate::path::split_last;
+use crate::{Change, Error, ErrorKind, Path, Result, Watch, WatchMode, Watcher};
+
+pub(super) fn start(folder: &Folder, watcher: Watcher) -> Result<Watch> {
+    let (sender, inbox) = mpsc::channel();
+    let (root, name, top) = (folder.root.clone(), folder.name.clone(), folder.top.clone());
+    let mode = watcher.mode();
+    let post = Post { root, name, top, watcher, inbox };
+    post.check_root()?;
+    let thread = thread::Builder::new().name("sutler-watch".into());
+    let spawned = match mode {
+        WatchMode::Native => {
+            let native = Native::new(post, sender.clone())?;
+            thread.spawn(|| native.run())
+        }
+        WatchMode::Poll(pause) => {
+            let poller = Poller::new(post, pause);
+            thread.spawn(|| poller.run())
+        }
+    };
+    spawned.map_err(|cause| failure(&folder.name, ErrorKind::Io, cause))?;
+    // What was listed before now may have changed unseen.
+    folder.top.forget("");
+    Ok(Watch::new(Stop(sender)))
+}
+
+enum Message {
+    Event(notify::Result<notify::Event>),
+    Stop,
+}
+
+/// Ends the thread when dropped.
+struct Stop(Sender<Message>);
+
+impl Drop for Stop {
+    fn drop(&mut self) {
+        let _ = self.0.send(Message::Stop);
+    }
+}
+
+/// What the thread has of the folder and of the watch. Its methods, and those of the two modes,
+/// answer `None` once the watch has ended.
+struct Post {
+    root: PathBuf,
+    name: String,
+    top: Arc<Shelf>,
+    watcher: Watcher,
+    inbox: Receiver<Message>,
+}
+
+impl Post {
+    fn report(&self, batch: &[Settled]) {
+        let mut changes = Vec::with_capacity(batch.len());
+        for settled in batch {
+            let path =
+                settled.place.iter().fold(Path::root(), |path, name| path.child(&spell(name)));
+            if settled.as_file {
+                changes.push(Change::File(path.clone()));
+            }
+            if settled.as_folder {
+                // The parent too: a link becomes a folder without its directory changing.
+                self.top.forget(split_last(&path.folded()).0);
+                changes.push(Change::Folder(path));
+            }
+        }
+        self.watcher.report(changes);
+    }
+
+    fn check_root(&self) -> Result<()> {
+        fs::read_dir(&self.root).map(drop).map_err(|cause| match cause.kind() {
+            io::ErrorKind::NotFound => {
+                failure(&self.name, ErrorKind::NotFound, "it was deleted or renamed")
+            }
+            _ => failure(&self.name, ErrorKind::Io, cause),
+        })
+    }
+
+    /// Reports that the root is gone, and looks for it after each `pause` until it is back.
+    fn await_root(&self, error: &Error, pause: Duration) -> Option<()> {
+        let cause = format!("{}; watching resumes when it is back", error.cause());
+        let error = Error::new(error.kind(), cause).in_file(&self.name);
+        self.top.forget("");
+        self.watcher.report(vec![Change::Error(error), Change::Folder(Path::root())]);
+        loop {
+            self.sleep(pause)?;
+            if self.check_root().is_ok() {
+                return Some(());
+            }
+        }
+    }
+
+    fn sleep(&self, pause: Duration) -> Option<()> {
+        let end = Instant::now() + pause;
+        loop {
+            match self.inbox.recv_timeout(end.saturating_duration_since(Instant::now())) {
+                Ok(Message::Event(_)) => {}
+                Err(RecvTimeoutError::Timeout) => return Some(()),
+                Ok(Message::Stop) | Err(RecvTimeoutError::Disconnected) => return None,
+            }
+        }
+    }
+}
+
+fn failure(folder: &str, kind: ErrorKind, cause: impl fmt::Display) -> Error {
+    Error::new(kind, format!("cannot watch this folder: {cause}")).in_file(folder)
+}
+
+/// Whether a name is that of a version control system's own files.
+fn is_ignored(name: &OsStr) -> bool {
+    name == ".git" || name == ".hg" || name == ".svn"
+}
+
+/// Joins without the trailing separator that an empty `rest` would leave.
+fn join(base: &OsPath, rest: &OsPath) -> PathBuf {
+    if rest.as_os_str().is_empty() { base.into() } else { base.join(rest) }
+}

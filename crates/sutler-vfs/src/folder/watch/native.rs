@@ -1,0 +1,281 @@
+//! Notices changes through the operating system's events.
+//!
+//! An event says where to look, and the disk says what is there: by the time that an event is
+//! read it may be out of date, and systems differ in what they call things.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{RecvTimeoutError, Sender};
+use std::time::{Duration, Instant, SystemTime};
+
+use notify::event::{AccessKind, AccessMode, ModifyKind, RemoveKind, RenameMode};
+use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, Watcher as _};
+
+use super::coverage::{Coverage, INOTIFY};
+use super::scan::{Stamp, scan};
+use super::settle::{Settled, Settler, State};
+use super::{Message, Post, failure, join};
+use crate::{Change, Error, ErrorKind, Result};
+
+/// The pause that ends a save. Only inotify tells when a writer closes its file.
+const QUIET: Duration = Duration::from_millis(if INOTIFY { 15 } else { 25 });
+/// How often a file that is saved without pause is reported.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// How often a missing root or a refused watch is tried again.
+const RETRY: Duration = Duration::from_millis(250);
+/// The longest that a flood of events puts off everything else.
+const SLICE: Duration = Duration::from_millis(100);
+
+pub(super) struct Native {
+    post: Post,
+    coverage: Coverage,
+    settler: Settler,
+    started: SystemTime,
+    /// The inode of the root that is watched.
+    root: Option<u64>,
+    /// How each reported file was then. Writes through a memory map send no event but the close,
+    /// which is also sent when nothing was written.
+    reported: BTreeMap<PathBuf, Stamp>,
+    /// When to ask again for refused watches. While it is set, the user has been told.
+    retry: Option<Instant>,
+}
+
+impl Native {
+    pub(super) fn new(post: Post, sender: Sender<Message>) -> Result<Self> {
+        let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
+        let forward = move |event| drop(sender.send(Message::Event(event)));
+        let system = RecommendedWatcher::new(forward, Config::default().with_event_kinds(kinds))
+            .map_err(|cause| explain(&post.name, &cause))?;
+        let mut native = Self {
+            coverage: Coverage::new(post.root.clone(), system),
+            settler: Settler::new(QUIET, PATIENCE),
+            started: SystemTime::now(),
+            root: Stamp::of(&post.root).map(|root| root.inode),
+            reported: BTreeMap::new(),
+            retry: None,
+            post,
+        };
+        native.coverage.renew(Path::new(""), true);
+        match &native.coverage.refusal {
+            Some(cause) => Err(explain(&native.post.name, cause)),
+            None => Ok(native),
+        }
+    }
+
+    pub(super) fn run(mut self) -> Option<()> {
+        while self.post.watcher.is_active() {
+            let now = self.receive()?;
+            self.report(now)?;
+            self.catch_up();
+            self.retry();
+        }
+        None
+    }
+
+    /// Handles the events that come before other work is due, and gives the time up to which none
+    /// is left unread.
+    fn receive(&mut self) -> Option<Instant> {
+        let listing = (!self.coverage.unlisted.is_empty()).then(Instant::now);
+        let due = [self.settler.due(), self.retry, listing].into_iter().flatten().min();
+        let mut wait =
+            due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()));
+        let mut end = None;
+        loop {
+            let now = Instant::now();
+            if end.is_some_and(|end| end < now) {
+                return Some(now);
+            }
+            match self.post.inbox.recv_timeout(wait) {
+                Ok(Message::Event(Ok(event))) => self.handle(&event),
+                Ok(Message::Event(Err(cause))) => {
+                    self.post.watcher.report(vec![Change::Error(explain(&self.post.name, &cause))]);
+                }
+                Err(RecvTimeoutError::Timeout) => return Some(now + wait),
+                Ok(Message::Stop) | Err(RecvTimeoutError::Disconnected) => return None,
+            }
+            wait = Duration::ZERO;
+            end.get_or_insert_with(|| Instant::now() + SLICE);
+        }
+    }
+
+    fn handle(&mut self, event: &Event) {
+        if event.need_rescan() {
+            // The closes that open files wait for may be among what was lost.
+            self.settler.clear();
+            return self.replaced(Path::new(""), EventKind::Any);
+        }
+        for real in &event.paths {
+            let mut places = self.coverage.places_of(real);
+            match event.kind {
+                EventKind::Access(AccessKind::Close(AccessMode::Write)) => {
+                    places.iter().for_each(|place| self.closed(place));
+                }
+                // Each half of a rename has an event of its own.
+                EventKind::Access(_) | EventKind::Modify(ModifyKind::Name(RenameMode::Both)) => {}
+                EventKind::Modify(kind) if !matches!(kind, ModifyKind::Name(_)) => {
+                    places.iter().for_each(|place| self.modified(place, kind));
+                }
+                kind => {
+                    places.extend(self.coverage.links_into(real));
+                    places.iter().for_each(|place| self.replaced(place, kind));
+                }
+            }
+        }
+    }
+
+    fn modified(&mut self, place: &Path, kind: ModifyKind) {
+        if self.coverage.is_forbidden(place) {
+            // Its permissions may allow a watch now.
+            self.replaced(place, EventKind::Any);
+        } else if !self.coverage.is_folder(place) {
+            let state = match kind {
+                ModifyKind::Data(_) if INOTIFY => State::Open,
+                _ => self.settler.state(place).unwrap_or(State::Whole),
+            };
+            self.settler.note(place, false, state, Instant::now());
+        }
+    }
+
+    fn closed(&mut self, place: &Path) {
+        let is_news = |stamp: Stamp| match self.reported.get(place) {
+            Some(reported) => *reported != stamp,
+            None => stamp.changed.is_none_or(|changed| changed >= self.started),
+        };
+        let was_written = match self.settler.state(place) {
+            Some(state) => state != State::Missing,
+            None => self.stamp(place).is_some_and(is_news),
+        };
+        if was_written {
+            self.settler.note(place, false, State::Whole, Instant::now());
+        }
+    }
+
+    /// Handles a name that was made, deleted or moved.
+    fn replaced(&mut self, place: &Path, kind: EventKind) {
+        let is_root = place.as_os_str().is_empty();
+        let was_folder = is_root
+            || self.coverage.is_folder(place)
+            || kind == EventKind::Remove(RemoveKind::Folder);
+        if is_root {
+            self.root = self.stamp(place).map(|root| root.inode);
+        }
+        self.coverage.renew(place, false);
+
+        let is_made = matches!(kind, EventKind::Create(_));
+        let is_new = is_made || kind == EventKind::Modify(ModifyKind::Name(RenameMode::To));
+        let found = join(&self.post.root, place).metadata().ok();
+        let state = match &found {
+            None => State::Missing,
+            // A file that is made with content is a link, which nobody will close. If the content
+            // was written since, the next event says so.
+            Some(file) if INOTIFY && is_made && self.is_blank(place, file) => State::Open,
+            Some(_) => State::Whole,
+        };
+        let is_folder = found.map_or(was_folder, |found| found.is_dir());
+        // In a directory that is yet to be listed, it could have been a link to a folder.
+        let is_unknown = state == State::Missing
+            && !is_new
+            && place.parent().is_some_and(|parent| self.coverage.unlisted.contains(parent));
+
+        let note = if is_new { Settler::note_new } else { Settler::note };
+        note(&mut self.settler, place, is_folder, state, Instant::now());
+        if was_folder || is_unknown {
+            note(&mut self.settler, place, true, state, Instant::now());
+        }
+    }
+
+    fn is_blank(&self, place: &Path, file: &std::fs::Metadata) -> bool {
+        file.is_file() && file.len() == 0 && !self.post.root.join(place).is_symlink()
+    }
+
+    fn report(&mut self, now: Instant) -> Option<()> {
+        let batch = self.settler.take(now);
+        if batch.is_empty() {
+            return Some(());
+        }
+        // The root's own event does not come while a shell or an open file is inside it.
+        let root = Path::new("");
+        if let Err(error) = self.post.check_root() {
+            self.coverage.renew(root, false);
+            self.settler.clear();
+            self.post.await_root(&error, RETRY)?;
+            self.replaced(root, EventKind::Any);
+            return Some(());
+        }
+        let inode = self.stamp(root).map(|root| root.inode);
+        if inode != self.root || !self.coverage.is_folder(root) {
+            self.replaced(root, EventKind::Any);
+            return Some(());
+        }
+        batch.iter().for_each(|settled| self.remember(settled));
+        self.post.report(&batch);
+        Some(())
+    }
+
+    fn remember(&mut self, Settled { place, as_folder, .. }: &Settled) {
+        if *as_folder {
+            let inner = self.reported.range(place.clone()..).map(|(inner, _)| inner.clone());
+            for inner in inner.take_while(|inner| inner.starts_with(place)).collect::<Vec<_>>() {
+                self.reported.remove(&inner);
+            }
+        } else if let Some(stamp) = self.stamp(place) {
+            self.reported.insert(place.clone(), stamp);
+        } else {
+            self.reported.remove(place);
+        }
+    }
+
+    /// Finds some of the links that the start put off, and what changed behind them meanwhile.
+    fn catch_up(&mut self) {
+        for link in self.coverage.list_one() {
+            let found = scan(&self.post.root, &link, |_| self.post.watcher.is_active());
+            for (place, stamp) in found.iter().flatten() {
+                if stamp.may_follow(self.started) && self.settler.state(place).is_none() {
+                    self.settler.note(place, stamp.is_folder, State::Whole, Instant::now());
+                }
+            }
+        }
+    }
+
+    /// Tells of refused watches once, and asks for them again until they are granted.
+    fn retry(&mut self) {
+        let is_told = self.retry.is_some();
+        if self.retry.is_some_and(|retry| retry <= Instant::now()) {
+            self.retry = None;
+            while let Some(place) = self.coverage.refused.first().cloned() {
+                self.coverage.renew(&place, false);
+                if self.coverage.refused.contains(&place) {
+                    break;
+                }
+                let is_folder = self.coverage.is_folder(&place);
+                self.settler.note(&place, is_folder, State::Whole, Instant::now());
+            }
+        }
+        if !self.coverage.refused.is_empty() {
+            self.retry.get_or_insert_with(|| Instant::now() + RETRY);
+        }
+        if let Some(cause) = self.coverage.refusal.take().filter(|_| !is_told) {
+            self.post.watcher.report(vec![Change::Error(explain(&self.post.name, &cause))]);
+        }
+    }
+
+    fn stamp(&self, place: &Path) -> Option<Stamp> {
+        Stamp::of(&join(&self.post.root, place))
+    }
+}
+
+fn explain(folder: &str, cause: &notify::Error) -> Error {
+    const EMFILE: i32 = 24;
+    let limit = |what, setting| format!("the limit on {what} is reached; raise {setting}, or");
+    let advice = match &cause.kind {
+        notify::ErrorKind::MaxFilesWatch if INOTIFY => {
+            limit("inotify watches", "fs.inotify.max_user_watches")
+        }
+        // Both limits give this error.
+        notify::ErrorKind::Io(cause) if INOTIFY && cause.raw_os_error() == Some(EMFILE) => {
+            limit("inotify instances or open files", "fs.inotify.max_user_instances or `ulimit -n`")
+        }
+        _ => format!("{cause};"),
+    };
+    failure(folder, ErrorKind::Io, format!("{advice} use WatchMode::Poll"))
+}

@@ -1,0 +1,174 @@
+//! How changes travel from libraries to whoever watches a tree.
+//!
+//! Nothing here calls or drops a library's or a user's code under a lock, and nothing waits for a
+//! thread. So a report may do anything, even drop its own watch.
+
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::Duration;
+
+use crate::{Error, Mount, Path, Result};
+
+/// How changes on disk are noticed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WatchMode {
+    /// The operating system tells of them, which costs nothing while nothing changes.
+    #[default]
+    Native,
+    /// Every file is looked at, with this pause between rounds. It is for network drives, where
+    /// the operating system does not hear what other machines do.
+    ///
+    /// The pause is at least 10 ms, and at least as long as a round takes.
+    Poll(Duration),
+}
+
+/// What a [`Watch`] reports.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Change {
+    /// This file may have been made, changed or deleted.
+    File(Path),
+    /// Anything under this folder may have been made, changed or deleted. It is the root after
+    /// lost events or a new mount.
+    Folder(Path),
+    /// Watching has a problem that the user should hear of.
+    Error(Error),
+}
+
+impl Change {
+    pub(crate) fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) | Self::Folder(path) => Some(path),
+            Self::Error(_) => None,
+        }
+    }
+}
+
+/// Where a [library](crate::Library::watch) sends its changes.
+#[derive(Clone)]
+pub struct Watcher(Arc<Sink>);
+
+struct Sink {
+    mode: WatchMode,
+    is_active: AtomicBool,
+    report: Box<dyn Fn(Vec<Change>) + Send + Sync>,
+}
+
+impl Watcher {
+    /// How the user wants changes to be noticed.
+    pub fn mode(&self) -> WatchMode {
+        self.0.mode
+    }
+
+    /// Reports changes that belong together, unless the watch has ended. This calls back into the
+    /// library, which must hold none of its locks.
+    pub fn report(&self, changes: Vec<Change>) {
+        if !changes.is_empty() && self.is_active() {
+            (self.0.report)(changes);
+        }
+    }
+
+    /// Whether anyone still listens.
+    pub fn is_active(&self) -> bool {
+        self.0.is_active.load(Ordering::Acquire)
+    }
+}
+
+impl fmt::Debug for Watcher {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Watcher").field("mode", &self.mode()).finish_non_exhaustive()
+    }
+}
+
+/// Keeps watching going. Dropping it ends the threads and releases what the system lent.
+///
+/// The drop waits for nothing, so a report that another thread has begun may still arrive.
+#[derive(Default)]
+#[must_use = "dropping a watch stops it"]
+pub struct Watch {
+    _guard: Option<Box<dyn Send + Sync>>,
+}
+
+impl Watch {
+    /// A library's watch, which stops by dropping `guard`. That can happen inside a report, so the
+    /// guard must not wait for the thread that reports.
+    pub fn new(guard: impl Send + Sync + 'static) -> Self {
+        Self { _guard: Some(Box::new(guard)) }
+    }
+}
+
+impl fmt::Debug for Watch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Watch").finish_non_exhaustive()
+    }
+}
+
+/// One watch of a tree: a watch of each mount.
+pub(crate) struct Subscription {
+    watcher: Watcher,
+    watches: Mutex<Vec<Watch>>,
+}
+
+/// Silences a subscription when dropped, even if a mount that is under way keeps it alive.
+struct Active(Arc<Subscription>);
+
+impl Subscription {
+    pub(crate) fn new(
+        mode: WatchMode,
+        report: impl Fn(Vec<Change>) + Send + Sync + 'static,
+    ) -> Self {
+        let sink = Sink { mode, is_active: true.into(), report: Box::new(report) };
+        Self { watcher: Watcher(Arc::new(sink)), watches: Mutex::default() }
+    }
+
+    pub(crate) fn start(self: Arc<Self>, mounts: &[Mount]) -> Result<Watch> {
+        let active = Active(self);
+        mounts.iter().try_for_each(|mount| active.0.add(mount))?;
+        Ok(Watch::new(active))
+    }
+
+    /// Watches a new mount, and reports that it may hide or add any file.
+    pub(crate) fn announce(&self, mount: &Mount) {
+        let error = self.add(mount).err().map(Change::Error);
+        self.watcher.report(error.into_iter().chain([Change::Folder(Path::root())]).collect());
+    }
+
+    fn add(&self, mount: &Mount) -> Result<()> {
+        let watch = mount.library().watch(self.watcher.clone());
+        let watch = watch.map_err(|error| error.in_file(mount.name()))?;
+        self.watches.lock().unwrap_or_else(PoisonError::into_inner).push(watch);
+        Ok(())
+    }
+}
+
+impl Drop for Active {
+    fn drop(&mut self) {
+        self.0.watcher.0.is_active.store(false, Ordering::Release);
+    }
+}
+
+/// Those who listen, each for as long as it is kept alive elsewhere.
+pub(crate) struct Audience<T>(Mutex<Vec<Weak<T>>>);
+
+impl<T> Audience<T> {
+    pub(crate) fn join(&self, member: T) -> Arc<T> {
+        let member = Arc::new(member);
+        let mut members = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        members.retain(|member| member.strong_count() > 0);
+        members.push(Arc::downgrade(&member));
+        member
+    }
+
+    pub(crate) fn members(&self) -> Vec<Arc<T>> {
+        let members = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        members.iter().filter_map(Weak::upgrade).collect()
+    }
+}
+
+impl<T> Default for Audience<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
