@@ -43,7 +43,7 @@ impl Inspect {
         let mut outcome = Ok(());
         for descriptor in &self.descriptors {
             let group = assets.group([self.key(&assets, descriptor)?]);
-            progress::wait(&group);
+            progress::show(|| group.progress(), || _ = group.wait());
             match group.wait().map(|()| group.members().remove(0)) {
                 Ok(asset) => {
                     if json {

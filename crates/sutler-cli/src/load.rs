@@ -1,18 +1,17 @@
 //! `sutler load`
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::io;
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
 use sutler::vfs::Glob;
-use sutler::{Error, Group, Info, Progress, Selection, Status};
+use sutler::{Error, KindStats, Progress, Selection, SlowLoad, Stats};
 
 use crate::failure::Failure;
 use crate::output::{self, HEADING};
-use crate::{progress, sources};
+use crate::{progress, size, sources};
 
 const SLOWEST_SHOWN: usize = 5;
 
@@ -20,7 +19,7 @@ const SLOWEST_SHOWN: usize = 5;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   sutler load
-  sutler load assets
+  sutler load assets --budget 64MiB
   sutler load assets patch --only '*.png' --only 'sounds/**' --json")]
 pub(crate) struct Load {
     /// Folders to mount as one tree, the later hiding the earlier [default: an embedded sample]
@@ -34,6 +33,10 @@ pub(crate) struct Load {
     /// How many threads load [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=1024))]
     threads: Option<u16>,
+
+    /// Let each asset go once loaded, and stay within this much memory, such as 64MiB
+    #[arg(long, value_name = "SIZE", value_parser = size::parse)]
+    budget: Option<u64>,
 }
 
 fn checked_glob(text: &str) -> Result<String, String> {
@@ -49,79 +52,75 @@ impl Load {
                 .mount(sutler::embed!("$CARGO_MANIFEST_DIR/sample").map_err(sutler::Error::from)?);
         }
         let assets = builder.build()?;
+        assets.set_budget(self.budget);
         let globs = if self.only.is_empty() { vec!["**".to_owned()] } else { self.only };
-        let group = assets.group(globs.iter().fold(Selection::new(), |all, glob| all.glob(glob)));
-        progress::wait(&group);
+        let selection = globs.iter().fold(Selection::new(), |all, glob| all.glob(glob));
+        // The system takes the memory back faster than it could be freed piece by piece.
+        let assets = ManuallyDrop::new(assets);
+        let (progress, mut failed) = if self.budget.is_some() {
+            let warming = assets.warm(selection);
+            progress::show(|| warming.progress(), || _ = warming.wait());
+            (warming.progress(), warming.errors())
+        } else {
+            let group = ManuallyDrop::new(assets.group(selection));
+            progress::show(|| group.progress(), || _ = group.wait());
+            (group.progress(), group.errors())
+        };
         let elapsed = started.elapsed();
 
-        let report = Report::new(&group, &assets.list(), elapsed);
-        // The system takes the memory back faster than it could be freed piece by piece.
-        std::mem::forget((group, assets));
+        failed.sort_by_cached_key(Error::to_string);
+        let report = Report { stats: assets.stats(), failed, progress, elapsed };
         report.failed.iter().for_each(output::error);
         if json { report.print_json() } else { report.print() }?;
         if report.failed.is_empty() { Ok(()) } else { Err(Failure::Told) }
     }
 }
 
-#[derive(Default)]
-struct Totals {
-    count: usize,
-    bytes: u64,
-    time: Duration,
-}
-
 struct Report {
-    /// Of every asset in memory, dependencies included.
-    kinds: BTreeMap<&'static str, Totals>,
-    slowest: Vec<Info>,
+    stats: Stats,
     failed: Vec<Error>,
     progress: Progress,
     elapsed: Duration,
 }
 
 impl Report {
-    fn new(group: &Group, all: &[Info], elapsed: Duration) -> Self {
-        let mut kinds = BTreeMap::<_, Totals>::new();
-        for asset in all.iter().filter(|asset| asset.status() != Status::Failed) {
-            let totals = kinds.entry(asset.kind()).or_default();
-            totals.count += 1;
-            totals.bytes += asset.size();
-            totals.time += asset.load_time();
-        }
-        let (mut failed, mut slowest) = (group.errors(), group.members());
-        failed.sort_by_cached_key(Error::to_string);
-        slowest.retain(|asset| asset.status() != Status::Failed);
-        slowest.sort_by_cached_key(|asset| Reverse(asset.load_time()));
-        slowest.truncate(SLOWEST_SHOWN);
-        Self { kinds, slowest, failed, progress: group.progress(), elapsed }
+    /// Dependencies are included.
+    fn kinds(&self) -> impl Iterator<Item = &KindStats> {
+        self.stats.kinds.iter().filter(|kind| kind.loads.count > 0)
+    }
+
+    fn slowest(&self) -> impl Iterator<Item = &SlowLoad> {
+        self.stats.slowest.iter().take(SLOWEST_SHOWN)
     }
 
     fn bytes(&self) -> u64 {
-        self.kinds.values().map(|totals| totals.bytes).sum()
+        self.kinds().map(|kind| kind.loads.bytes).sum()
     }
 
     fn print(&self) -> io::Result<()> {
-        if !self.kinds.is_empty() {
+        if self.kinds().next().is_some() {
             output::line(format!(
                 "{HEADING}{:<10} {:>8} {:>12} {:>12}{HEADING:#}",
                 "kind", "count", "in memory", "thread time"
             ))?;
-            for (kind, Totals { count, bytes, time }) in &self.kinds {
-                output::line(format!(
-                    "{kind:<10} {count:>8} {:>12} {:>12}",
-                    output::bytes(*bytes),
-                    output::time(*time)
-                ))?;
+            for KindStats { name, loads, load_time, .. } in self.kinds() {
+                let (bytes, time) = (output::bytes(loads.bytes), output::time(*load_time));
+                output::line(format!("{name:<10} {:>8} {bytes:>12} {time:>12}", loads.count))?;
             }
             output::line(format!("\n{HEADING}slowest{HEADING:#}"))?;
-            for asset in &self.slowest {
-                let (time, size) = (output::time(asset.load_time()), output::bytes(asset.size()));
-                output::line(format!(
-                    "{time:>10} {size:>12}  {}",
-                    output::plain(asset.descriptor())
-                ))?;
+            for SlowLoad { key, bytes, time, .. } in self.slowest() {
+                let (time, size) = (output::time(*time), output::bytes(*bytes));
+                output::line(format!("{time:>10} {size:>12}  {}", output::plain(key.as_str())))?;
             }
             output::line("")?;
+        }
+        if let Some(budget) = self.stats.budget {
+            let (peak, budget) =
+                (output::bytes(self.stats.peak_asset_bytes), output::bytes(budget));
+            output::line(format!(
+                "{peak} at the peak, in a budget of {budget}; {} evicted",
+                self.stats.evictions
+            ))?;
         }
         let Progress { loaded, failed, skipped, total_bytes, .. } = self.progress;
         output::line(format!(
@@ -136,22 +135,18 @@ impl Report {
         for error in &self.failed {
             output::json(&json!({ "path": error.chain().next(), "error": error.to_string() }))?;
         }
-        let kinds = self.kinds.iter().map(|(&kind, Totals { count, bytes, time })| {
-            (
-                kind.to_owned(),
-                json!({ "count": count, "bytes": bytes, "seconds": time.as_secs_f64() }),
-            )
+        let kinds = self.kinds().map(|KindStats { name, loads, load_time, .. }| {
+            let totals = json!({ "count": loads.count, "bytes": loads.bytes, "seconds": load_time.as_secs_f64() });
+            ((*name).to_owned(), totals)
         });
-        let slowest = self.slowest.iter().map(|asset| {
-            json!({ "path": asset.descriptor(), "bytes": asset.size(), "seconds": asset.load_time().as_secs_f64() })
-        });
+        let slowest = self.slowest().map(|load| json!({ "path": load.key.as_str(), "bytes": load.bytes, "seconds": load.time.as_secs_f64() }));
         output::json(&json!({
             "loaded": self.progress.loaded,
             "failed": self.progress.failed,
             "skipped": self.progress.skipped,
             "bytes": self.bytes(),
-            // Nothing is freed before the end.
-            "peak_bytes": self.bytes(),
+            "peak_bytes": self.stats.peak_asset_bytes,
+            "evicted": self.stats.evictions,
             "file_bytes": self.progress.total_bytes,
             "seconds": self.elapsed.as_secs_f64(),
             "kinds": kinds.collect::<serde_json::Map<_, _>>(),

@@ -6,13 +6,15 @@ mod load;
 mod output;
 mod preview;
 mod progress;
+mod replay;
+mod size;
 mod sources;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-/// Loads and inspects a game's assets.
+/// Loads and inspects a game's assets, and tunes their cache.
 #[derive(Parser)]
 #[command(name = "sutler", version)]
 struct Arguments {
@@ -28,6 +30,7 @@ struct Arguments {
 enum Command {
     Load(load::Load),
     Inspect(inspect::Inspect),
+    Replay(replay::Replay),
 }
 
 fn main() -> ExitCode {
@@ -36,6 +39,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Load(load) => load.run(json),
         Command::Inspect(inspect) => inspect.run(json),
+        Command::Replay(replay) => replay.run(json),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

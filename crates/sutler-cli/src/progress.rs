@@ -6,13 +6,13 @@ use std::thread;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use sutler::Group;
+use sutler::Progress;
 
 const TEMPLATE: &str =
     "{wide_bar:.cyan/blue} {percent:>3}%  {decimal_bytes} of {decimal_total_bytes}  {msg}";
 
-/// Waits for a group and helps to load it. Its failures are left in the group.
-pub(crate) fn wait(group: &Group) {
+/// Shows `progress` for as long as `work` runs.
+pub(crate) fn show(progress: impl Fn() -> Progress + Send, work: impl FnOnce()) {
     thread::scope(|scope| {
         let (_done, until_done) = mpsc::channel::<()>();
         if io::stderr().is_terminal() {
@@ -22,7 +22,7 @@ pub(crate) fn wait(group: &Group) {
                 while until_done.recv_timeout(Duration::from_millis(50))
                     == Err(RecvTimeoutError::Timeout)
                 {
-                    let progress = group.progress();
+                    let progress = progress();
                     bar.set_length(progress.total_bytes.max(1));
                     bar.set_position(progress.done_bytes);
                     bar.set_message(format!(
@@ -34,6 +34,6 @@ pub(crate) fn wait(group: &Group) {
                 bar.finish_and_clear();
             });
         }
-        _ = group.wait();
+        work();
     });
 }

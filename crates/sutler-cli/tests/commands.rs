@@ -202,3 +202,80 @@ fn a_file_name_cannot_steer_the_terminal() {
         .unwrap();
     assert!(String::from_utf8(output.stderr).unwrap().contains(r#""\u{1b}[2J.png""#));
 }
+
+#[test]
+fn load_with_a_budget_loads_the_same_and_stays_inside_it() {
+    let game = game();
+    for copy in 0..20 {
+        fs::copy(
+            game.path()
+                .join("images")
+                .read_dir()
+                .unwrap()
+                .flatten()
+                .max_by_key(|file| file.metadata().unwrap().len())
+                .unwrap()
+                .path(),
+            game.path().join(format!("{copy}.png")),
+        )
+        .unwrap();
+    }
+    let all = run(&game, &["load", ".", "--json"]).last(&["loaded", "bytes"]);
+    for (budget, threads) in [("3MiB", "1"), ("3m", "4"), ("0", "2")] {
+        let ran = run(&game, &["load", ".", "--json", "--budget", budget, "--threads", threads]);
+        assert_eq!((ran.code, ran.last(&["loaded", "bytes"])), (0, all.clone()));
+        let peak = ran.last(&["peak_bytes"])[0].as_u64().unwrap();
+        assert!(
+            peak > 0 && peak <= 3 << 20 && all[1].as_u64().unwrap() > 6 << 20,
+            "{peak} of {all}"
+        );
+    }
+    let ran = run(&game, &["load", "--budget", "lots"]);
+    assert!(ran.code == 2 && ran.err.contains("64MiB"), "{}", ran.err);
+}
+
+#[test]
+fn replay_scores_every_strategy_and_recommends_one_that_fits() {
+    let game = tempfile::tempdir().unwrap();
+    (0..6).for_each(|file| fs::write(game.path().join(file.to_string()), [0; 10_000]).unwrap());
+    let costly =
+        sutler::Assets::builder().source(game.path()).wrap::<sutler::Bytes>(|context, next| {
+            context.set_cost(std::time::Duration::from_millis(if context.body() < "3" {
+                100
+            } else {
+                1
+            }));
+            next.load(context)
+        });
+    let assets = costly.build().unwrap();
+    assets.start_recording();
+    (0..60).for_each(|turn| drop(assets.load::<sutler::Bytes>((turn % 6).to_string()).unwrap()));
+    assets.stop_recording().save(game.path().join("laps.trace")).unwrap();
+
+    let scores = run(&game, &["replay", "laps.trace", "--budget", "45k", "--json"]).objects();
+    let rows: Vec<_> = scores
+        .iter()
+        .map(|score| {
+            json!([score["strategy"], score["hits"], score["misses"], score["recommended"]])
+        })
+        .collect();
+    assert_eq!(
+        json!(rows),
+        json!([
+            ["adaptive", 27, 33, true],
+            ["lru", 0, 60, false],
+            ["expiry", 0, 60, false],
+            ["free-on-release", 0, 60, false],
+            ["keep-all", 54, 6, false]
+        ])
+    );
+    assert_eq!(scores[1]["stall_seconds"], 3.03);
+    assert!(
+        run(&game, &["replay", "laps.trace", "laps.trace", "--budget", "45k"])
+            .out
+            .contains("recommended: adaptive")
+    );
+
+    let ran = run(&game, &["replay", "0", "--budget", "1m"]);
+    assert_eq!((ran.code, ran.err.as_str()), (1, "error: \"0\": this is not a Sutler trace\n"));
+}

@@ -81,6 +81,12 @@ impl Pool {
         self.slabs.trim();
     }
 
+    /// Gives free pages back, longest runs first, until the [slack](Self::slack) is at most
+    /// `bytes` or only the gaps between buffers are left.
+    pub fn trim_to(&self, bytes: u64) {
+        self.slabs.trim_to(bytes.try_into().unwrap_or(usize::MAX));
+    }
+
     /// The bytes that the pool keeps from the operating system and no buffer uses.
     pub fn slack(&self) -> u64 {
         self.slabs.slack() as u64

@@ -2,13 +2,16 @@
 //!
 //! Data flows one way: a `descriptor` finds its slot in the `cache`, the `scheduler` gives the
 //! slot a turn, `loading` makes its value, and the handles here lend that to the game.
+//! Around that, `memory` evicts, `prefetch` asks ahead of the game and `reload` replaces values.
 
 mod asset;
 mod assets;
 mod builder;
 mod cache;
+mod clock;
 mod descriptor;
 mod error;
+mod event;
 mod events;
 mod facts;
 mod group;
@@ -17,8 +20,11 @@ mod key;
 mod kind;
 mod loading;
 mod manager;
+mod memory;
+mod prefetch;
 mod priority;
 mod progress;
+mod reload;
 mod request;
 mod scheduler;
 mod selection;
@@ -28,14 +34,21 @@ mod sync;
 pub use asset::{Asset, Ref};
 pub use assets::Assets;
 pub use builder::Builder;
+pub use clock::{Clock, ManualClock};
 pub use error::{Error, ErrorKind, LoadResult, Result};
-pub use events::{Event, Subscription};
+pub use event::Event;
+pub use events::Subscription;
 pub use facts::{Fact, Facts, Picture};
-pub use group::Group;
+pub use group::{Group, Warming};
 pub use info::{AssetId, Dependency, Info, Relation};
 pub use key::{AnyKey, AsKey, Key};
 pub use kind::Kind;
 pub use loading::{Context, Next};
+pub use memory::{
+    Adaptive, Amount, Expiry, FreeOnRelease, Keep, KeepAll, KindStats, Lru, Reason, Released,
+    SlowLoad, Stats, Strategy,
+};
+pub use prefetch::{Score, Trace};
 pub use priority::Priority;
 pub use progress::Progress;
 pub use request::Request;

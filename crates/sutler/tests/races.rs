@@ -13,7 +13,7 @@ use shuttle::rand::{Rng, thread_rng};
 use shuttle::scheduler::{PctScheduler, RandomScheduler};
 use shuttle::{Config, Runner, thread};
 use sutler::vfs::{self, Demand, Entry, Library, Memory, Path, Stream};
-use sutler::{Asset, Assets, ErrorKind, Key, Kind, Priority, Status};
+use sutler::{Asset, Assets, Builder, ErrorKind, Key, Kind, Priority, Status};
 
 /// Runs a scenario under seeded random schedules, and under PCT's, which favour rare orders.
 fn explore(scenario: fn()) {
@@ -57,6 +57,10 @@ impl Library for Files {
         self.0.size(file)
     }
 
+    fn watch(&self, watcher: vfs::Watcher) -> vfs::Result<vfs::Watch> {
+        self.0.watch(watcher)
+    }
+
     fn open(&self, file: &Entry, demand: &Demand<'_>) -> vfs::Result<Poll<Stream>> {
         let path = file.path();
         if !path.as_str().starts_with("far") || self.1.lock().unwrap().contains(path) {
@@ -74,6 +78,7 @@ impl Library for Files {
 #[derive(Clone)]
 struct Game {
     assets: Assets,
+    files: Memory,
     /// How many values each node's loader has made.
     made: Arc<Mutex<HashMap<String, usize>>>,
 }
@@ -92,6 +97,10 @@ const GRAPH: [(&str, &str); 10] = [
 ];
 
 fn game(threads: usize) -> Game {
+    game_with(threads, |builder| builder)
+}
+
+fn game_with(threads: usize, set_up: fn(Builder) -> Builder) -> Game {
     let files = Memory::new("files");
     GRAPH.iter().for_each(|(name, needs)| files.insert(name, *needs).unwrap());
     let made = Arc::<Mutex<HashMap<_, _>>>::default();
@@ -99,7 +108,7 @@ fn game(threads: usize) -> Game {
     let builder = Assets::builder()
         .threads(threads)
         .time_slice(Duration::MAX)
-        .mount(Files(files, Arc::default()));
+        .mount(Files(files.clone(), Arc::default()));
     let builder = builder.wrap::<Node>(move |context, _| {
         let needs = String::from_utf8(context.read()?.to_vec())?;
         needs.split_whitespace().for_each(|need| context.start::<Node>(need));
@@ -108,7 +117,7 @@ fn game(threads: usize) -> Game {
         *counts.lock().unwrap().entry(context.body().to_owned()).or_default() += 1;
         Ok(Node { name: context.body().to_owned(), held })
     });
-    Game { assets: builder.build().unwrap(), made }
+    Game { assets: set_up(builder).build().unwrap(), files, made }
 }
 
 impl Game {
@@ -286,9 +295,9 @@ fn any_mix_of_moves_ends_every_request_and_tells_observers_a_true_story() {
                 heard
                     .lock()
                     .unwrap()
-                    .insert(event.asset().id(), event.status())
+                    .insert(event.asset().unwrap().id(), event.status().unwrap())
                     .unwrap_or(Unloaded),
-                event.status(),
+                event.status().unwrap(),
             );
             let allowed = matches!(
                 step,
@@ -311,5 +320,75 @@ fn any_mix_of_moves_ends_every_request_and_tells_observers_a_true_story() {
         for asset in game.assets.list().iter().filter(|asset| asset.status() == Status::Failed) {
             assert_eq!(last[&asset.id()], Status::Failed);
         }
+    });
+}
+
+#[test]
+fn eviction_races_safely_with_revival() {
+    explore(|| {
+        let game = game_with(1, |builder| builder.budget(900));
+        let others = ["top", "left"].map(|name| {
+            game.spawn(move |assets| (0..2).for_each(|_| check(name, assets.load(name))))
+        });
+        game.assets.get::<Node>("right");
+        game.assets.update();
+        let level = game.assets.group([Key::<Node>::new("leaf")]);
+        game.assets.set_budget(0);
+        level.wait().unwrap();
+        others.into_iter().for_each(|other| other.join().unwrap());
+        check("right", game.assets.load("right"));
+        drop(level);
+    });
+}
+
+/// The text of the file `source`, by way of the asset `middle` for `made`.
+struct Copied(Vec<u8>);
+
+impl Kind for Copied {
+    const NAME: &'static str = "copied";
+
+    fn load(context: &mut sutler::Context<'_>) -> sutler::LoadResult<Self> {
+        Ok(Self(match context.body() {
+            "made" => context.consume::<Self>("middle")?.0.clone(),
+            "middle" => context.consume::<Self>("source")?.0.clone(),
+            _ => context.read()?.to_vec(),
+        }))
+    }
+}
+
+#[test]
+fn no_save_is_lost_to_a_load_a_reload_or_an_eviction() {
+    explore(|| {
+        let game = game_with(1, |builder| builder.watch(true).budget(900));
+        game.files.insert("source", "1").unwrap();
+        let files = game.files.clone();
+        let artist =
+            thread::spawn(move || ["2", "3"].map(|text| files.insert("source", text).unwrap()));
+        let loader = game.spawn(|assets| assets.load::<Copied>("made").unwrap());
+        drop(game.assets.load::<Copied>("source"));
+        game.assets.update();
+        let made = loader.join().unwrap();
+        artist.join().unwrap();
+        // Each of these sees the pending rounds through, and checks only the file `leaf` itself.
+        (0..3).for_each(|_| drop(game.assets.reload::<Node>("leaf").unwrap()));
+        assert_eq!(made.snapshot().0, b"3");
+        assert_eq!(game.assets.load::<Copied>("middle").unwrap().snapshot().0, b"3");
+    });
+}
+
+#[test]
+fn guesses_race_safely_with_requests_and_the_shutdown() {
+    explore(|| {
+        let first = game(0);
+        first.assets.start_recording();
+        ["top", "broken", "remote"].iter().for_each(|name| check(name, first.assets.load(name)));
+        let trace = first.assets.stop_recording();
+
+        let game = game_with(1, |builder| builder.budget(2000));
+        game.assets.prefetch(&trace).unwrap();
+        let other = game.spawn(|assets| check("remote", assets.load("remote")));
+        drop(game.assets.request::<Node>("top", Priority::LOW));
+        check("left", shuttle::future::block_on(game.assets.request("left", Priority::LOW)));
+        other.join().unwrap();
     });
 }

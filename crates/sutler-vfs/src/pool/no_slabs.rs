@@ -16,6 +16,8 @@ impl Slabs {
 
     pub(super) fn trim(&self) {}
 
+    pub(super) fn trim_to(&self, _kept: usize) {}
+
     pub(super) fn slack(&self) -> usize {
         0
     }

@@ -5,8 +5,10 @@
 #![allow(unsafe_code)]
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+use std::ops::{Deref, DerefMut, Range};
 use std::ptr::NonNull;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::pages::{self, HUGE_PAGE, Mapping};
@@ -21,7 +23,14 @@ const WARM_STEP: usize = 256 << 10;
 const WARM_KEPT: usize = 16 << 20;
 
 #[derive(Default)]
-pub(super) struct Slabs(Mutex<Free>);
+pub(super) struct Slabs {
+    free: Mutex<Free>,
+    /// The size of the warm set, so that a budget can read it without waiting.
+    slack: AtomicUsize,
+}
+
+/// Publishes the slack as it unlocks.
+struct Locked<'a>(MutexGuard<'a, Free>, &'a AtomicUsize);
 
 #[derive(Default)]
 struct Free {
@@ -52,12 +61,17 @@ impl Slabs {
         self.cool(self.lock(), 0, pages::page_size());
     }
 
+    pub(super) fn trim_to(&self, kept: usize) {
+        // A range of two pages is sure to have a whole one in it.
+        self.cool(self.lock(), kept, 2 * pages::page_size());
+    }
+
     pub(super) fn slack(&self) -> usize {
-        self.lock().warm.total()
+        self.slack.load(Relaxed)
     }
 
     /// Discards warm ranges of at least `shortest` bytes until only `kept` bytes are warm.
-    fn cool(&self, mut free: MutexGuard<'_, Free>, kept: usize, shortest: usize) {
+    fn cool(&self, mut free: Locked<'_>, kept: usize, shortest: usize) {
         let mut excess = free.warm.total().saturating_sub(kept);
         let chosen: Vec<_> = (free.warm.longest())
             .take_while(|range| {
@@ -81,8 +95,28 @@ impl Slabs {
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, Free> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self) -> Locked<'_> {
+        Locked(self.free.lock().unwrap_or_else(PoisonError::into_inner), &self.slack)
+    }
+}
+
+impl Deref for Locked<'_> {
+    type Target = Free;
+
+    fn deref(&self) -> &Free {
+        &self.0
+    }
+}
+
+impl DerefMut for Locked<'_> {
+    fn deref_mut(&mut self) -> &mut Free {
+        &mut self.0
+    }
+}
+
+impl Drop for Locked<'_> {
+    fn drop(&mut self) {
+        self.1.store(self.0.warm.total(), Relaxed);
     }
 }
 

@@ -5,9 +5,11 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use super::cache::{Claim, Guard, Slot, Typed};
-use crate::{AssetId, Info, Key, Kind};
+use super::reload::Drafts;
+use crate::{AssetId, Info, Key, Kind, Result};
 
 /// A counted claim on a loaded asset. It always has a value, even after its manager is dropped.
 ///
@@ -36,6 +38,25 @@ impl<T: Kind> Asset<T> {
     /// and does not count as a holder.
     pub fn snapshot(&self) -> Arc<T> {
         self.claim.value.snapshot().expect(HAS_VALUE)
+    }
+
+    /// How often its value has been replaced. Compare this each frame to see a reload, and read
+    /// it before the value.
+    #[inline]
+    pub fn revision(&self) -> u32 {
+        self.claim.head().revision.load(Acquire)
+    }
+
+    /// Loads it again for this handle alone, with all that it consumes, and blocks until then.
+    /// Every other holder stays on the old value, as this one does if the load fails.
+    ///
+    /// The handle then has a copy of its own, with a new [id](Self::id), that later reloads do
+    /// not reach. Load its [key](Self::key) to share again.
+    pub fn reload_alone(&mut self) -> Result<()> {
+        let copy = Drafts::load_alone(self.claim.head())?;
+        copy.head().revision.store(self.revision().wrapping_add(1), Relaxed);
+        *self = Self::new(copy);
+        Ok(())
     }
 
     /// What tells it from every other asset.

@@ -1,23 +1,28 @@
 //! The manager as a game sees it.
 
+mod memory;
+mod prefetch;
+mod reload;
+
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock, TryLockError};
 
-use super::cache::{self, Value};
+use super::cache::{self, Mark, Value};
 use super::descriptor::Descriptor;
 use super::kind::Class;
 use super::manager::Manager;
 use super::scheduler;
-use super::sync::Instant;
 use super::sync::thread::{self, JoinHandle};
-use crate::vfs::Tree;
+use super::sync::{Instant, unpoisoned};
+use crate::vfs::{Tree, Watch, WatchMode};
 use crate::{
-    AnyKey, AsKey, Asset, Builder, Error, ErrorKind, Event, Group, Info, Kind, Pool, Priority,
-    Request, Result, Selection, Status, Subscription,
+    AnyKey, AsKey, Asset, Builder, Error, ErrorKind, Event, Group, Info, Kind, Priority, Request,
+    Result, Selection, Status, Subscription,
 };
 
+/// The part of a time slice that eviction may take while there are workers to finish it.
+const TENDING_PART: u32 = 16;
 /// Room for nested loaders and recursive parsers; only what is touched takes memory.
 const WORKER_STACK: usize = 8 << 20;
 
@@ -41,6 +46,9 @@ pub struct Assets(Arc<Owner>);
 struct Owner {
     manager: Arc<Manager>,
     workers: Vec<JoinHandle<()>>,
+    /// Started by the first [`Assets::prefetch`].
+    guesser: Mutex<Option<JoinHandle<()>>>,
+    watch: Option<Watch>,
     /// Held during `update()`, so that events arrive in order.
     updating: Mutex<()>,
 }
@@ -56,20 +64,31 @@ impl Assets {
         Builder::default()
     }
 
-    pub(super) fn start(manager: Manager) -> Result<Self> {
-        let mut owner =
-            Owner { manager: Arc::new(manager), workers: Vec::new(), updating: Mutex::default() };
+    pub(super) fn start(manager: Manager, watch: Option<WatchMode>) -> Result<Self> {
+        let manager = Arc::new(manager);
+        let watched = Arc::downgrade(&manager);
+        let report =
+            move |changes| _ = watched.upgrade().map(|manager| manager.notice_changes(changes));
+        let watch = watch.map(|mode| manager.tree.watch(mode, report)).transpose()?;
+        let mut owner = Owner {
+            manager,
+            workers: Vec::new(),
+            guesser: Mutex::default(),
+            watch,
+            updating: Mutex::default(),
+        };
         cache::prepare_replacing();
         for number in 1..=owner.manager.threads {
             let manager = owner.manager.clone();
-            let worker =
-                thread::Builder::new().name(format!("sutler-{number}")).stack_size(WORKER_STACK);
-            let worker = worker.spawn(move || scheduler::work(&manager));
-            let failed =
-                |cause| Error::new(ErrorKind::Io, format!("cannot start worker {number}: {cause}"));
-            owner.workers.push(worker.map_err(failed)?);
+            owner
+                .workers
+                .push(spawn(format!("sutler-{number}"), move || scheduler::work(&manager))?);
         }
         Ok(Self(Arc::new(owner)))
+    }
+
+    pub(super) fn manager(&self) -> &Arc<Manager> {
+        &self.0.manager
     }
 
     /// Loads an asset and blocks until it is ready.
@@ -78,7 +97,7 @@ impl Assets {
     /// nothing else. It needs no [`update`](Self::update).
     #[inline]
     pub fn load<T: Kind>(&self, key: impl AsKey<T>) -> Result<Asset<T>> {
-        let (claim, before) = self.0.manager.claim(key.descriptor());
+        let (claim, before) = self.0.manager.ask(key.descriptor());
         if !before.is_loaded() {
             self.0.manager.lock().block_on(&claim.slot())?;
         }
@@ -87,18 +106,19 @@ impl Assets {
 
     /// Starts loading an asset in the background. This does no I/O.
     pub fn request<T: Kind>(&self, key: impl AsKey<T>, priority: Priority) -> Request<T> {
-        Request::new(self.0.manager.claim(key.descriptor()).0, priority)
+        Request::new(self.0.manager.ask(key.descriptor()).0, priority)
     }
 
     /// The asset if it is ready, for calling every frame.
     ///
-    /// If it is not, it starts loading at [`Priority::NORMAL`], and goes on with no holder. If it
-    /// fails, that is logged once and this stays `None`.
+    /// If it is not, it starts loading at [`Priority::NORMAL`]. If it fails, that is logged once
+    /// and this stays `None`. The asset counts as held until 8 to 16 [updates](Self::update) have
+    /// gone by without this call, so no budget evicts what is drawn every frame.
     #[inline]
     pub fn get<T: Kind>(&self, key: impl AsKey<T>) -> Option<Asset<T>> {
         let (claim, before) = self.0.manager.claim(key.descriptor());
-        if !before.is_done() {
-            self.0.manager.lock().detach(&claim.slot(), Priority::NORMAL.into());
+        if !before.has(Mark::Asked) {
+            self.0.manager.lease(&claim.slot(), before);
         }
         before.is_loaded().then(|| Asset::new(claim))
     }
@@ -111,8 +131,8 @@ impl Assets {
     /// Puts an asset made in code under a descriptor, where anything can then ask for it.
     ///
     /// It replaces a value, a failure or a load in flight, and every holder sees it. Nothing could
-    /// load it again, so [`clean_up`](Self::clean_up) leaves it; [`unload`](Self::unload) frees it.
-    /// Assets that failed for lack of it need a [retry](Self::retry).
+    /// load it again, so budgets and [`clean_up`](Self::clean_up) leave it; [`unload`](Self::unload)
+    /// frees it. What was made from it, or failed for lack of it, is reloaded in the background.
     pub fn insert<T: Kind>(&self, key: impl AsKey<T>, value: T) -> Result<Asset<T>> {
         let text = key.descriptor();
         let fault = match Descriptor::parse(text) {
@@ -131,7 +151,8 @@ impl Assets {
         Ok(Asset::new(claim))
     }
 
-    /// Runs observers and callbacks and, with no workers, loads. Call it once a frame.
+    /// Swaps reloads in, evicts, runs observers and callbacks and, with no workers, loads. Call it
+    /// once a frame.
     ///
     /// It starts nothing new after the [time slice](Builder::time_slice); the rest waits for the
     /// next call. A call during another one does nothing.
@@ -146,16 +167,30 @@ impl Assets {
         if !no_longer_read.is_empty() {
             manager.lock().discard(no_longer_read);
         }
+        let now = manager.is_journalled().then(|| manager.now());
+        let mut locked = manager.lock();
+        now.inspect(|&now| locked.journal_time(now));
+        locked.review_leases();
         if manager.threads == 0 {
             // Earlier news goes first, so that endless loading cannot starve it.
-            manager.deliver(deadline);
-            let mut locked = manager.lock();
+            locked.unlocked(|| manager.deliver(deadline));
+            locked.start_round(manager);
             while locked.run_next(Some(deadline)) && Instant::now() < deadline {}
+        }
+        locked.commit_round();
+        locked.start_round(manager);
+        drop(locked);
+        if manager.threads == 0 {
+            manager.tend_in_frame(deadline);
+            let mut locked = manager.lock();
+            while Instant::now() < deadline && locked.guess_once(manager, Some(deadline)) {}
+        } else {
+            manager.tend_in_frame(Instant::now() + manager.time_slice / TENDING_PART);
         }
         manager.deliver(deadline);
     }
 
-    /// Calls `observer` in [`update`](Self::update) with every change of status from now on, in
+    /// Calls `observer` in [`update`](Self::update) with every [`Event`] from now on, in
     /// order. Events wait in memory until then; once 4,096 do, an asset that keeps going between
     /// `Loaded` and `Cached` gets one event for its net change.
     pub fn observe(&self, observer: impl FnMut(&Event) + Send + 'static) -> Subscription {
@@ -175,45 +210,6 @@ impl Assets {
     /// Every asset that is in memory, in flight or failed, oldest first.
     pub fn list(&self) -> Vec<Info> {
         self.0.manager.table.select(|_| true).into_iter().map(Info::new).collect()
-    }
-
-    /// Frees one asset, or forgets its failure, and says whether it did. A held asset is left.
-    pub fn unload<T: Kind>(&self, key: impl AsKey<T>) -> bool {
-        let slot = self.0.manager.table.find(Class::of::<T>(), key.descriptor());
-        slot.is_some_and(|slot| {
-            let mut locked = self.0.manager.lock();
-            locked.unload(&slot).map(|value| locked.discard(value)).is_some()
-        })
-    }
-
-    /// Frees every cached asset, then those that only they held, and returns how many. It also
-    /// forgets the failures that no request holds. A worker does the actual freeing,
-    /// except of the assets that hold others.
-    pub fn clean_up(&self) -> usize {
-        let manager = &self.0.manager;
-        let mut leaves = Vec::new();
-        let mut freed = 0;
-        loop {
-            let mut holders = Vec::new();
-            for slot in manager
-                .table
-                .select(|head| matches!(head.status(), Status::Cached | Status::Failed))
-            {
-                let mut locked = manager.lock();
-                if !slot.head().inserted.load(Relaxed)
-                    && let Some(Some(value)) = locked.unload(&slot)
-                {
-                    if slot.head().record().holds_any() { &mut holders } else { &mut leaves }
-                        .push(value);
-                    freed += 1;
-                }
-            }
-            // Those that hold others are dropped here, so that the next pass finds what they held.
-            if holders.is_empty() {
-                manager.lock().discard((leaves, TrimOnDrop(manager.tree.pool().clone())));
-                return freed;
-            }
-        }
     }
 
     /// Forgets an asset's failure, and those of the dependencies that caused it. It loads again:
@@ -274,17 +270,17 @@ impl Assets {
     }
 }
 
-/// Gives a pool's free pages back to the system, after the garbage that goes before it.
-struct TrimOnDrop(Pool);
-
-impl Drop for TrimOnDrop {
-    fn drop(&mut self) {
-        self.0.trim();
-    }
+fn spawn(name: String, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
+    let thread = thread::Builder::new().name(name.clone()).stack_size(WORKER_STACK);
+    thread.spawn(work).map_err(|cause| {
+        Error::new(ErrorKind::Io, format!("cannot start the thread {name}: {cause}"))
+    })
 }
 
 impl Drop for Owner {
     fn drop(&mut self) {
+        drop(self.watch.take());
+        self.workers.extend(unpoisoned(self.guesser.get_mut()).take());
         self.manager.lock().close();
         self.manager.drop_observers();
         // A loader may have owned the last handle, and a worker cannot wait for itself.
@@ -292,6 +288,7 @@ impl Drop for Owner {
         if self.workers.iter().all(|worker| worker.thread().id() != here) {
             self.workers.drain(..).for_each(|worker| _ = worker.join());
         }
+        self.manager.forget_ranking();
         self.manager.table.clear();
         cache::sweep();
     }

@@ -5,11 +5,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::cache::Table;
+use super::clock::SystemClock;
 use super::kind::Class;
 use super::loading::Loaders;
 use super::manager::Manager;
-use crate::vfs::{self, Library, Path, Tree};
-use crate::{Assets, Context, Kind, LoadResult, Next, Pool, Result};
+use super::memory::Keeper;
+use super::sync::{Instant, Mutex};
+use crate::vfs::{self, Library, Path, Tree, WatchMode};
+use crate::{Adaptive, Assets, Clock, Context, Kind, LoadResult, Next, Pool, Result, Strategy};
 
 /// The most workers that a manager starts unless told. Each has at most one file open.
 const MAX_DEFAULT_THREADS: usize = 32;
@@ -24,6 +27,11 @@ pub struct Builder {
     threads: usize,
     time_slice: Duration,
     size_limit: u64,
+    /// The manager's, and those of kinds.
+    budgets: Vec<(Option<&'static Class>, u64)>,
+    strategy: Box<dyn Strategy>,
+    clock: Box<dyn Clock>,
+    watch: Option<WatchMode>,
 }
 
 impl Builder {
@@ -40,6 +48,10 @@ impl Builder {
             threads,
             time_slice,
             size_limit: Pool::DEFAULT_LIMIT,
+            budgets: Vec::new(),
+            strategy: Box::new(Adaptive::new()),
+            clock: Box::new(SystemClock(Instant::now())),
+            watch: None,
         }
     }
 
@@ -79,6 +91,45 @@ impl Builder {
     /// The most bytes that one file or one decoded asset may take. The default is 2 GiB.
     pub fn size_limit(mut self, bytes: u64) -> Self {
         self.size_limit = bytes;
+        self
+    }
+
+    /// The bytes that assets may take, with their bookkeeping and the pool's slack. Released assets
+    /// are evicted to stay inside it, and held ones never. By default there is no budget.
+    pub fn budget(mut self, bytes: u64) -> Self {
+        self.budgets.push((None, bytes));
+        self
+    }
+
+    /// A budget for the [sizes](Kind::size) of the assets of one kind, within the manager's.
+    pub fn kind_budget<T: Kind>(mut self, bytes: u64) -> Self {
+        self.budgets.push((Some(Class::of::<T>()), bytes));
+        self
+    }
+
+    /// What decides which released assets stay. The default is [`Adaptive`].
+    pub fn strategy(mut self, strategy: impl Strategy) -> Self {
+        self.strategy = Box::new(strategy);
+        self
+    }
+
+    /// The time that expiry and traces go by, in place of the system's.
+    pub fn clock(mut self, clock: impl Clock) -> Self {
+        self.clock = Box::new(clock);
+        self
+    }
+
+    /// Whether to reload assets when their files change. They load in the background, and appear
+    /// in [`Assets::update`]. Watching a folder needs the `watch` feature.
+    pub fn watch(mut self, watch: bool) -> Self {
+        self.watch = watch.then_some(self.watch.unwrap_or_default());
+        self
+    }
+
+    /// [Watches](Self::watch) by looking at every file with this pause in between. It is for
+    /// network drives, where the system does not hear what other machines do.
+    pub fn poll_every(mut self, pause: Duration) -> Self {
+        self.watch = Some(WatchMode::Poll(pause));
         self
     }
 
@@ -176,15 +227,26 @@ impl Builder {
     pub fn build(self) -> Result<Assets> {
         let tree = Tree::with_pool(Pool::with_limit(self.size_limit));
         self.mounts.into_iter().try_for_each(|mount| mount(&tree))?;
-        Assets::start(Manager {
+        let manager = Manager {
             tree,
             loaders: self.loaders,
             table: Table::default(),
             scheduler: Default::default(),
             observers: Default::default(),
+            keeper: Mutex::new(Keeper::new(self.strategy)),
+            guesser: Default::default(),
+            asks: Default::default(),
+            journalled: false.into(),
+            is_recording: false.into(),
+            clock: self.clock,
             threads: self.threads,
             time_slice: self.time_slice,
-        })
+            is_watching: self.watch.is_some(),
+        };
+        self.budgets
+            .into_iter()
+            .for_each(|(class, bytes)| manager.lock().ledger.set_budget(class, Some(bytes)));
+        Assets::start(manager, self.watch)
     }
 }
 

@@ -110,6 +110,14 @@ impl Error {
         self.0.hint.as_deref()
     }
 
+    /// For assets of which each needs the next, and the last the first.
+    pub(super) fn cycle<'a>(descriptors: impl Iterator<Item = &'a str>) -> Self {
+        let names: Vec<_> = descriptors.map(|descriptor| format!("\"{descriptor}\"")).collect();
+        let cause =
+            format!("assets need each other in a circle: {} → {}", names.join(" → "), names[0]);
+        Self::new(ErrorKind::Cycle, cause)
+    }
+
     pub(super) fn wanted_by(self, descriptor: &str) -> Self {
         self.edit(|details| details.chain.insert(0, descriptor.to_owned()))
     }

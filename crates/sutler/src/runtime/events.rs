@@ -7,37 +7,7 @@ use std::sync::{Arc, Mutex, Weak};
 use super::cache::Slot;
 use super::manager::Manager;
 use super::sync::{AtomicBool, Instant, unpoisoned};
-use crate::{Error, Info, Result, Status};
-
-/// A change of one asset's status.
-#[derive(Clone, Debug)]
-pub struct Event {
-    asset: Info,
-    status: Status,
-    error: Option<Error>,
-}
-
-impl Event {
-    pub(super) fn new(slot: &Arc<dyn Slot>, status: Status) -> Self {
-        let asset = Info::new(slot.clone());
-        Self { error: asset.error(), asset, status }
-    }
-
-    /// The asset, as it is by now.
-    pub fn asset(&self) -> &Info {
-        &self.asset
-    }
-
-    /// The status that it changed to.
-    pub fn status(&self) -> Status {
-        self.status
-    }
-
-    /// Why it failed, if that is the change.
-    pub fn error(&self) -> Option<&Error> {
-        self.error.as_ref()
-    }
-}
+use crate::{Event, Result};
 
 /// The means to stop an observer or a callback. Dropping it stops nothing.
 pub struct Subscription(Weak<dyn Cancel>);
@@ -102,7 +72,7 @@ impl Callback {
 
 /// Something for `update()` to tell the game.
 pub(super) enum Notice {
-    Changed(Event),
+    Event(Event),
     /// It has gone between loaded and cached any number of times, none of them reported.
     Flipped(Arc<dyn Slot>),
     Done(Callback, Result<()>),
@@ -145,7 +115,7 @@ impl Manager {
         for _ in 0..waiting {
             let notice = self.lock().notices.pop_front();
             match notice {
-                Some(Notice::Changed(event)) => {
+                Some(Notice::Event(event)) => {
                     for hook in self.observers.hooks().iter() {
                         if let Some(mut observer) = hook.take() {
                             observer(&event);

@@ -3,23 +3,24 @@
 //! A group is a job like any other, whose dependencies are its members. So its priority reaches
 //! them, and a thread that waits for it runs them, by the scheduler's usual rules.
 
+mod slot;
+mod warming;
+
 use std::fmt;
 use std::pin::Pin;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::task::{self, Poll};
 
-use super::cache::{Claim, Head, Slot, Value};
-use super::kind::Class;
-use super::manager::Manager;
-use super::progress::{Count, Progress, Tally};
-use super::request::poll_slot;
-use super::scheduler::{JobId, Listener, Pause, Vote};
-use super::sync::unpoisoned;
-use crate::{AnyKey, Context, Error, Info, Kind, LoadResult, Priority, Result, Selection};
+pub(super) use slot::GroupSlot;
+use slot::Purpose;
+pub use warming::Warming;
 
-/// Members are added this many at a time, so that the frame thread never waits long for the lock.
-const BATCH: usize = 128;
+use super::cache::Claim;
+use super::manager::Manager;
+use super::progress::Progress;
+use super::request::poll_slot;
+use super::scheduler::Vote;
+use crate::{Error, Info, Priority, Result, Selection, Status};
 
 /// A claim on many assets, with one priority and one measure of progress.
 ///
@@ -33,27 +34,18 @@ pub struct Group {
 
 impl Group {
     pub(super) fn new(manager: &Arc<Manager>, selection: Selection) -> Self {
-        Self::start(manager, selection, Priority::NORMAL, Vec::new())
+        Self::start(manager, selection, Purpose::Hold, Priority::NORMAL, Vec::new())
     }
 
     fn start(
         manager: &Arc<Manager>,
         selection: Selection,
+        purpose: Purpose,
         priority: Priority,
         earlier: Vec<Claim>,
     ) -> Self {
-        let mut head = Head::new(manager, Class::of::<Complete>(), "a group");
-        head.is_group = true;
-        head.word.claim();
-        let slot = GroupSlot {
-            head,
-            selection,
-            members: Mutex::new(Some(Vec::new())),
-            earlier: Mutex::new(earlier),
-            tally: Arc::default(),
-            listed: false.into(),
-        };
-        let group = Self { claim: Claim::adopt(Arc::new(slot)), vote: Vote::new(priority) };
+        let claim = GroupSlot::new(manager, selection, purpose, earlier);
+        let group = Self { claim, vote: Vote::new(priority) };
         group.set_priority(priority);
         group
     }
@@ -101,8 +93,7 @@ impl Group {
     /// Progress starts over, and what has loaded stays held.
     pub fn retry(&mut self) {
         let manager = self.claim.head.manager.clone();
-        let mut earlier = self.claim.members().take().unwrap_or_default();
-        earlier.append(&mut self.claim.take_earlier());
+        let mut earlier = self.claim.take_claims();
         // Unclaimed, a failed member is forgotten, and so starts again at the group's priority.
         let failed = earlier.extract_if(.., |member| {
             member.head().outcome().is_some_and(|outcome| outcome.is_err())
@@ -110,7 +101,25 @@ impl Group {
         for slot in failed.map(|member| member.slot()).collect::<Vec<_>>() {
             manager.lock().retry(&slot);
         }
-        *self = Self::start(&manager, self.claim.selection.clone(), self.priority(), earlier);
+        *self = Self::start(
+            &manager,
+            self.claim.selection.clone(),
+            Purpose::Hold,
+            self.priority(),
+            earlier,
+        );
+    }
+
+    /// Becomes another group, as at a change of level, and holds the old members until the new
+    /// ones have loaded. So nothing that the two share is loaded again, down to their dependencies.
+    ///
+    /// Assigning a new group over the old one releases the rest sooner. Shared members stay then
+    /// too, but what only the members' loaders share may be evicted.
+    pub fn switch_to(&mut self, selection: impl Into<Selection>) {
+        let (manager, mut earlier) = (self.claim.head.manager.clone(), self.claim.take_claims());
+        // What has not begun is not worth keeping.
+        earlier.retain(|member| member.head().status() != Status::Queued);
+        *self = Self::start(&manager, selection.into(), Purpose::Hold, self.priority(), earlier);
     }
 
     fn first_error(&self) -> Result<()> {
@@ -129,8 +138,10 @@ impl Future for &Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        let members = self.claim.members().take();
-        drop((members, self.claim.take_earlier()));
+        if self.claim.purpose == Purpose::Hold {
+            self.claim.stop_adopting();
+            drop(self.claim.take_claims());
+        }
         self.vote.withdraw(&self.claim.head);
     }
 }
@@ -138,91 +149,5 @@ impl Drop for Group {
 impl fmt::Debug for Group {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Group").field(&self.progress()).finish()
-    }
-}
-
-/// The value of a group's own slot.
-struct Complete;
-
-impl Kind for Complete {
-    const NAME: &'static str = "group";
-}
-
-struct GroupSlot {
-    head: Head,
-    selection: Selection,
-    /// `None` once the group has been dropped.
-    members: Mutex<Option<Vec<Claim>>>,
-    /// The members from before a retry, held until they have been enlisted again.
-    earlier: Mutex<Vec<Claim>>,
-    tally: Arc<Tally>,
-    listed: std::sync::atomic::AtomicBool,
-}
-
-impl GroupSlot {
-    fn members(&self) -> MutexGuard<'_, Option<Vec<Claim>>> {
-        unpoisoned(self.members.lock())
-    }
-
-    fn take_earlier(&self) -> Vec<Claim> {
-        std::mem::take(&mut *unpoisoned(self.earlier.lock()))
-    }
-
-    fn enlist_all(&self, job: JobId) -> Result<()> {
-        let manager = &self.head.manager;
-        let mut expansion = self.selection.expand(manager);
-        let mut seen = foldhash::HashSet::default();
-        let is_first: Vec<bool> = expansion.keys.iter().map(|(key, _)| seen.insert(key)).collect();
-        let mut is_first = is_first.into_iter();
-        expansion.keys.retain(|_| is_first.next() == Some(true));
-        let progress = Progress {
-            total: expansion.keys.len() + expansion.errors.len(),
-            failed: expansion.errors.len(),
-            total_bytes: expansion.keys.iter().map(|(_, bytes)| bytes).sum(),
-            skipped: expansion.skipped,
-            ..Progress::default()
-        };
-        *self.tally.lock() = Count { progress, errors: expansion.errors };
-        expansion.keys.chunks(BATCH).try_for_each(|batch| self.enlist(job, batch))
-    }
-
-    fn enlist(&self, job: JobId, batch: &[(AnyKey, u64)]) -> Result<()> {
-        let manager = &self.head.manager;
-
-        let mut claims: Vec<Claim> =
-            batch.iter().map(|(key, _)| manager.table.claim(manager, key)).collect();
-        let mut locked = manager.lock();
-        // Only the group's being dropped or shut down stops it, and then it never runs again.
-        locked.check_run(job)?;
-        for (claim, &(_, bytes)) in claims.iter().zip(batch) {
-            let slot = claim.slot();
-            locked.enlist(job, &slot);
-            locked.listen(&slot, Listener::Group(self.tally.clone(), bytes));
-        }
-        drop(locked);
-        if let Some(members) = &mut *self.members() {
-            members.append(&mut claims);
-        }
-        Ok(())
-    }
-}
-
-impl Slot for GroupSlot {
-    fn head(&self) -> &Head {
-        &self.head
-    }
-
-    fn erased(self: Arc<Self>) -> Arc<dyn Slot> {
-        self
-    }
-
-    /// The first run lists the members and parks; the second comes when they have all ended.
-    fn load(&self, context: &mut Context<'_>) -> LoadResult<Value> {
-        if self.listed.swap(true, Relaxed) {
-            return Ok(Value::new(Complete));
-        }
-        self.enlist_all(context.job)?;
-        drop(self.take_earlier());
-        Err(self.head.manager.lock().pause(context.job, Pause::Dependencies).into())
     }
 }

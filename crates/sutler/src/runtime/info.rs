@@ -58,11 +58,11 @@ impl Info {
 
     /// The [bytes](crate::Kind::size) that it holds: none unless it is loaded.
     pub fn size(&self) -> u64 {
-        self.0.head().size.load(Relaxed) as u64
+        self.0.head().bytes()
     }
 
     /// The file that it was made from, as its library spells it: the first that it read, or else
-    /// that of the first asset it consumed. One made in code or from no file has none.
+    /// that of the first asset it consumed. One that is unloaded, or made from no file, has none.
     pub fn path(&self) -> Option<Path> {
         self.source().map(|(path, _)| path)
     }
@@ -77,6 +77,12 @@ impl Info {
         self.0.head().outcome()?.err()
     }
 
+    /// Why its last reload failed, if it still has the value from before that.
+    pub fn reload_error(&self) -> Option<Error> {
+        let record = self.0.head().record();
+        record.error().filter(|_| self.0.address() != 0).cloned()
+    }
+
     /// The other assets that its loader asked for, in order, whether or not they loaded.
     pub fn dependencies(&self) -> Vec<Dependency> {
         let mut seen = foldhash::HashSet::default();
@@ -87,7 +93,7 @@ impl Info {
 
     /// How long its own loader ran, without the time that it waited for other assets.
     pub fn load_time(&self) -> Duration {
-        Duration::from_micros(self.0.head().load_micros.load(Relaxed).into())
+        self.0.head().load_time()
     }
 
     /// What its kind [says](crate::Kind::describe) about it, if it is loaded. This can be slow.
@@ -100,7 +106,7 @@ impl Info {
         self.0.preview()
     }
 
-    pub(super) fn source(&self) -> Option<(Path, Mount)> {
+    fn source(&self) -> Option<(Path, Mount)> {
         self.0.head().record().source(self.descriptor())
     }
 }

@@ -6,6 +6,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
+use super::cache::{Head, Name};
 use super::descriptor::{self, Descriptor};
 use super::kind::Class;
 use crate::{Kind, vfs};
@@ -208,6 +209,14 @@ impl AnyKey {
     /// The descriptor as it was written.
     pub fn as_str(&self) -> &str {
         &self.text
+    }
+
+    pub(super) fn of(head: &Head) -> Self {
+        Self { class: head.class, text: head.descriptor.to_string().into() }
+    }
+
+    pub(super) fn name(&self) -> Name {
+        Name::of_asset(self.class.name, &self.text)
     }
 }
 

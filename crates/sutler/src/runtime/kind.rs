@@ -1,8 +1,9 @@
 //! What makes a type an asset.
 
 use std::any::TypeId;
+use std::sync::Arc;
 
-use super::cache::{AnyShards, Shards};
+use super::cache::{AnyShards, Head, Shards, Slot, Typed};
 use crate::{Context, Error, ErrorKind, Facts, LoadResult, Picture};
 
 /// A type of asset. Implementing this is all that it takes to load one.
@@ -55,7 +56,8 @@ pub trait Kind: Sized + Send + Sync + 'static {
         Err(Error::new(ErrorKind::Unsupported, cause).into())
     }
 
-    /// The bytes of data that it holds, without those of other assets.
+    /// The bytes of data that it holds, which count against the [budget](crate::Builder::budget).
+    /// Leave out the assets that it [holds](Context::hold).
     fn size(&self) -> usize {
         size_of::<Self>()
     }
@@ -77,6 +79,7 @@ pub(super) struct Class {
     pub(super) name: &'static str,
     pub(super) extensions: &'static [&'static str],
     pub(super) new_shards: fn() -> Box<dyn AnyShards>,
+    pub(super) new_slot: fn(Head) -> Arc<dyn Slot>,
 }
 
 impl Class {
@@ -87,6 +90,7 @@ impl Class {
                 name: T::NAME,
                 extensions: T::EXTENSIONS,
                 new_shards: || Box::new(Shards::<T>::new()),
+                new_slot: |head| Arc::new(Typed::<T>::new(head)),
             }
         }
     }

@@ -1,19 +1,22 @@
 //! One run of an asset's loaders, from its descriptor to a value or a finished error.
 
 mod context;
+mod files;
 mod loaders;
 mod search;
+mod usage;
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use context::Context;
-pub(super) use context::SlowFiles;
+pub(super) use files::SlowFiles;
 pub(super) use loaders::Loaders;
 pub use loaders::Next;
 
-use super::cache::{Head, Record, Slot};
+use super::cache::{Head, Role, Slot};
 use super::descriptor::Descriptor;
+use super::reload::Print;
 use super::scheduler::{Ending, JobId};
 use crate::vfs::File;
 use crate::{Error, ErrorKind, LoadResult, Result};
@@ -23,24 +26,26 @@ pub(super) fn run(slot: &dyn Slot, job: JobId, slow_files: SlowFiles) -> Ending 
     let head = slot.head();
     let mut context = Context::new(head, job, slow_files);
     let attempt = || -> LoadResult<_> {
-        if !head.is_group {
+        if head.role != Role::Errand {
             context.descriptor = parse(&mut context, &head.descriptor)?;
         }
         slot.load(&mut context).inspect(|_| context.warn_of_unread_flags())
     };
     // Even a loader's error has code of the user's in it, so it is read in here too.
     let result = catch_unwind(AssertUnwindSafe(|| { attempt }().map_err(Error::from_loader)));
-    let Context { files, dependencies, consumed_source, slow_files, .. } = context;
-    let (value, error) = match result.unwrap_or_else(|panic| Err(panicked(head, &*panic))) {
+    let Context { usage, slow_files, .. } = context;
+    let (mut value, error) = match result.unwrap_or_else(|panic| Err(panicked(head, &*panic))) {
         Ok(value) => (Some(value), None),
         Err(error) => {
             // Explaining asks the libraries for near names, and they can panic too.
-            let explained = catch_unwind(AssertUnwindSafe(|| explain(head, &files, error.clone())));
+            let explained =
+                catch_unwind(AssertUnwindSafe(|| explain(head, &usage.files, error.clone())));
             (None, Some(explained.unwrap_or(error).wanted_by(&head.descriptor)))
         }
     };
-    let source = files.into_iter().next().map(File::into_parts).or(consumed_source);
-    Ending { value, slow_files, record: Record::new(&head.descriptor, source, dependencies, error) }
+    let cost = usage.cost;
+    let record = usage.into_record(head, value.as_mut(), error);
+    Ending { value, record, slow_files, cost }
 }
 
 fn parse<'a>(context: &mut Context<'_>, text: &'a str) -> Result<Descriptor<'a>> {
@@ -69,7 +74,7 @@ fn panicked(head: &Head, panic: &(dyn Any + Send)) -> Error {
 }
 
 /// Adds what the runtime knows to an error that arose in this asset's own loader.
-fn explain(head: &Head, files: &[File], error: Error) -> Error {
+fn explain(head: &Head, files: &[(File, Print)], error: Error) -> Error {
     if error.chain().len() > 0 {
         return error;
     }
@@ -77,7 +82,7 @@ fn explain(head: &Head, files: &[File], error: Error) -> Error {
         (ErrorKind::NotFound, _) if error.hint().is_none() => {
             search::suggest(&head.manager.tree, error)
         }
-        (ErrorKind::Invalid, [file]) => {
+        (ErrorKind::Invalid, [(file, _)]) => {
             let error = error.in_file(file.path());
             match head.manager.loaders.other_class_of(file.path().name(), head.class) {
                 Some(usual) => {
@@ -90,7 +95,7 @@ fn explain(head: &Head, files: &[File], error: Error) -> Error {
                 None => error,
             }
         }
-        (ErrorKind::Unsupported | ErrorKind::TooLarge | ErrorKind::Panicked, [file]) => {
+        (ErrorKind::Unsupported | ErrorKind::TooLarge | ErrorKind::Panicked, [(file, _)]) => {
             error.in_file(file.path())
         }
         _ => error,

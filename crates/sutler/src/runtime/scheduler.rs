@@ -16,6 +16,7 @@ mod locked;
 mod queue;
 mod report;
 mod run;
+mod store;
 mod upkeep;
 mod vote;
 mod wait;
@@ -25,13 +26,17 @@ use std::task::Waker;
 
 use job::Job;
 pub(super) use job::{JobId, Level, Listener, Pause};
-pub(super) use locked::Locked;
+pub(super) use locked::{Locked, survive};
 use queue::Queue;
 pub(super) use run::{Ending, work};
 use slab::Slab;
+pub(super) use store::Remains;
 pub(super) use vote::Vote;
 
 use super::events::Notice;
+use super::memory::{Holds, Ledger};
+use super::prefetch::{Guessing, Recorder};
+use super::reload::Reloads;
 use super::sync::{Condvar, Mutex};
 
 #[derive(Default)]
@@ -42,6 +47,8 @@ pub(super) struct Scheduler {
     work: Condvar,
     /// Threads that wait for a job sleep on this.
     progress: Condvar,
+    /// The thread that guesses sleeps on this.
+    idle: Condvar,
 }
 
 #[derive(Default)]
@@ -63,7 +70,15 @@ pub(super) struct State {
     sleepers: usize,
     /// With no workers, the futures that found nothing to run.
     pollers: Vec<Waker>,
-    closed: bool,
+    is_guesser_asleep: bool,
+    /// Whether a worker should [tend](super::manager::Manager::tend) the cache.
+    pub(super) wants_tending: bool,
+    pub(super) closed: bool,
+    pub(super) ledger: Ledger,
+    pub(super) holds: Holds,
+    pub(super) reloads: Reloads,
+    pub(super) guessing: Option<Guessing>,
+    pub(super) recorder: Option<Recorder>,
 }
 
 impl State {
@@ -75,6 +90,23 @@ impl State {
     /// The queued job whose turn it is.
     fn first_queued(&mut self) -> Option<&Job> {
         self.queue.first(&self.jobs)
+    }
+
+    /// Whether no load is in flight.
+    pub(super) fn is_idle(&self) -> bool {
+        self.jobs.is_empty()
+    }
+
+    /// Later jobs have a greater [serial](JobId::serial) than this.
+    pub(super) fn last_serial(&self) -> u64 {
+        self.jobs_made
+    }
+
+    /// Whether a guess could be run, or chosen, without being in the way of real work.
+    pub(super) fn can_guess(&self) -> bool {
+        self.guessing.as_ref().is_some_and(|guessing| {
+            self.queue.has_only_guesses() || (self.is_idle() && guessing.has_work())
+        })
     }
 
     fn job_mut(&mut self, id: JobId) -> Option<&mut Job> {

@@ -1,10 +1,11 @@
 //! Which assets a group is made of.
 
+use super::cache::{Head, Name};
 use super::descriptor::Descriptor;
 use super::kind::Class;
 use super::manager::Manager;
 use crate::vfs::{Glob, Path};
-use crate::{AnyKey, Error, Kind};
+use crate::{AnyKey, Error, Key, Kind};
 
 /// The globs and keys that make up a [`Group`](crate::Group).
 ///
@@ -59,6 +60,17 @@ impl Selection {
         self
     }
 
+    pub(super) fn matcher(&self) -> Matcher {
+        Matcher {
+            globs: self
+                .globs
+                .iter()
+                .filter_map(|(text, class)| Some((Glob::new(text).ok()?, *class)))
+                .collect(),
+            keys: self.keys.iter().map(AnyKey::name).collect(),
+        }
+    }
+
     /// Lists and measures the files, which is a worker's job.
     pub(super) fn expand(&self, manager: &Manager) -> Expansion {
         let mut found = Vec::new();
@@ -98,6 +110,24 @@ impl Selection {
     }
 }
 
+/// Tells whether a selection has an asset, without listing any files.
+pub(super) struct Matcher {
+    globs: Vec<(Glob, Option<&'static Class>)>,
+    keys: foldhash::HashSet<Name>,
+}
+
+impl Matcher {
+    pub(super) fn matches(&self, manager: &Manager, head: &Head) -> bool {
+        let is_globbed = |path: Path| {
+            let is_its_kind = |class: Option<_>| {
+                class.or_else(|| manager.loaders.class_of(path.name())) == Some(head.class)
+            };
+            self.globs.iter().any(|(glob, class)| glob.matches(&path) && is_its_kind(*class))
+        };
+        self.keys.contains(&head.name()) || Path::new(&head.descriptor).is_ok_and(is_globbed)
+    }
+}
+
 /// The size of the files that a descriptor seems to name: the whole, a list, or one with a part.
 fn file_bytes(manager: &Manager, descriptor: &str) -> u64 {
     let size = |name: &str| manager.tree.find(&Path::new(name).ok()?).ok()??.size().ok();
@@ -128,6 +158,12 @@ impl From<&String> for Selection {
 impl From<String> for Selection {
     fn from(glob: String) -> Self {
         Self::new().glob(&glob)
+    }
+}
+
+impl<T: Kind> From<Key<T>> for Selection {
+    fn from(key: Key<T>) -> Self {
+        Self::new().key(key)
     }
 }
 

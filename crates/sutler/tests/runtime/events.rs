@@ -9,7 +9,7 @@ use crate::rig::{Rig, Script, rig};
 
 fn observe(assets: &Assets) -> (mpsc::Receiver<Status>, Subscription) {
     let (tell, told) = mpsc::channel();
-    (told, assets.observe(move |event| tell.send(event.status()).unwrap()))
+    (told, assets.observe(move |event| _ = event.status().map(|status| tell.send(status))))
 }
 
 #[test]
@@ -17,7 +17,7 @@ fn an_observer_hears_every_change_in_order_and_only_in_update() {
     let Rig { assets, .. } = rig(1, &[("a", "")]);
     let (told, _) = observe(&assets);
     drop(assets.load::<Script>("a").unwrap());
-    drop(assets.get::<Script>("a").unwrap());
+    drop(assets.load::<Script>("a").unwrap());
     assets.clean_up();
     assert!(told.try_recv().is_err());
     assets.update();
@@ -31,7 +31,7 @@ fn an_observer_hears_of_cancelled_failed_and_unheld_loads() {
     drop(assets.request::<Script>("a", Priority::NORMAL));
     assets.load::<Script>("missing").unwrap_err();
     assets.get::<Script>("a");
-    assets.update();
+    (0..17).for_each(|_| assets.update());
     assert!(
         told.try_iter()
             .eq([Queued, Unloaded, Queued, Loading, Failed, Queued, Loading, Loaded, Cached])
@@ -43,8 +43,12 @@ fn an_event_keeps_its_error_after_a_retry() {
     let Rig { assets, files, .. } = rig(0, &[]);
     let (tell, told) = mpsc::channel();
     assets.observe(move |event| {
-        tell.send(event.error().map(|error| (event.asset().descriptor().to_owned(), error.kind())))
-            .unwrap()
+        tell.send(
+            event
+                .error()
+                .map(|error| (event.asset().unwrap().descriptor().to_owned(), error.kind())),
+        )
+        .unwrap()
     });
     let request = assets.request::<Script>("a", Priority::NORMAL);
     request.wait().unwrap_err();
@@ -100,7 +104,7 @@ fn a_callback_can_use_the_manager_and_an_observer_can_cancel_itself() {
     let (own, (tell, told)) = (Arc::new(Mutex::new(None::<Subscription>)), mpsc::channel());
     let inside = own.clone();
     *own.lock().unwrap() = Some(assets.observe(move |event| {
-        tell.send(event.status()).unwrap();
+        tell.send(event.status().unwrap()).unwrap();
         inside.lock().unwrap().take().unwrap().cancel();
     }));
     let manager = assets.clone();

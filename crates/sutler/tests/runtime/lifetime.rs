@@ -6,10 +6,6 @@ use sutler::{Assets, ErrorKind, Kind, Priority, Status};
 
 use crate::rig::{Rig, Script, rig};
 
-fn script(text: &str) -> Script {
-    Script { text: text.to_owned(), held: Vec::new() }
-}
-
 #[test]
 fn a_released_asset_stays_cached_until_it_is_cleaned_up() {
     let Rig { assets, runs, .. } = rig(0, &[("a", "")]);
@@ -69,12 +65,12 @@ fn a_worker_does_the_freeing() {
 #[test]
 fn an_inserted_asset_is_found_by_loaders_and_outlives_a_clean_up() {
     let Rig { assets, .. } = rig(0, &[("a", "hold:Made/One")]);
-    assets.insert("made/one", script("made")).unwrap();
+    assets.insert("made/one", Script::of("made")).unwrap();
     assets.clean_up();
     assert_eq!(assets.load::<Script>("a").unwrap().read().held[0].read().text, "made");
     assets.clean_up();
     assert!(assets.unload::<Script>("made/one"));
-    assert_eq!(assets.insert("", script("")).unwrap_err().kind(), ErrorKind::BadDescriptor);
+    assert_eq!(assets.insert("", Script::of("")).unwrap_err().kind(), ErrorKind::BadDescriptor);
 }
 
 #[test]
@@ -82,7 +78,7 @@ fn holders_follow_an_insertion_and_snapshots_and_borrows_do_not() {
     let Rig { assets, .. } = rig(0, &[("a", "old")]);
     let held = assets.load::<Script>("a").unwrap();
     let (snapshot, borrow) = (held.snapshot(), held.read());
-    assets.insert("a", script("newer")).unwrap();
+    assets.insert("a", Script::of("newer")).unwrap();
     assert_eq!((&*held.read().text, &*snapshot.text, &*borrow.text), ("newer", "old", "old"));
     assert_eq!(held.info().size(), 5);
 }
@@ -93,7 +89,7 @@ fn an_insertion_wins_over_a_load_in_flight() {
     runs.shut("a");
     let request = assets.request::<Script>("a", Priority::NORMAL);
     runs.await_start("a");
-    assets.insert("a", script("inserted")).unwrap();
+    assets.insert("a", Script::of("inserted")).unwrap();
     runs.open("a");
     pollster::block_on(assets.request::<Script>("b", Priority::NORMAL)).unwrap();
     assert_eq!(request.ready().unwrap().read().text, "inserted");

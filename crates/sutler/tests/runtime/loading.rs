@@ -52,7 +52,7 @@ fn asking_every_frame_starts_one_load_that_needs_no_holder() {
     assert!(assets.get::<Script>("a").is_none());
     assert!(assets.get::<Script>("a").is_none());
     assets.update();
-    assert_eq!(assets.status::<Script>("a"), Status::Cached);
+    assert_eq!(assets.status::<Script>("a"), Status::Loaded);
     assert_eq!(assets.get::<Script>("a").unwrap().read().text, "text");
     assert_eq!(runs.all(), ["a"]);
 }

@@ -1,5 +1,6 @@
 //! The runtime, through its public API.
 
+mod budgets;
 mod descriptors;
 mod events;
 mod failures;
@@ -7,8 +8,15 @@ mod groups;
 mod lifetime;
 mod loaders;
 mod loading;
+mod prefetch;
 mod priorities;
+mod reload;
 mod rig;
 mod slow_library;
+mod statistics;
+mod strategies;
 #[cfg(feature = "xml")]
 mod text;
+mod traces;
+#[cfg(feature = "watch")]
+mod watching;

@@ -1,18 +1,27 @@
 //! A kind whose files script their own loading, and a manager that records each run.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Condvar, Mutex};
-use std::time::Duration;
+use std::sync::{Arc, Condvar, Mutex, mpsc};
+use std::time::{Duration, Instant};
 
 use sutler::vfs::Memory;
-use sutler::{Asset, Assets, Builder, Context, Kind, LoadResult};
+use sutler::{Asset, Assets, Builder, Context, Event, Kind, LoadResult};
 
-/// Its file is words: `hold:x`, `consume:x`, `start:x`, `try:x`, `name:x`, `panic` or `fail`.
-/// Any other word is ignored.
+/// Its file is words: `hold:x`, `consume:x`, `share:x`, `start:x`, `try:x`, `try-consume:x`,
+/// `name:x`, `size:BYTES`, `cost:MILLISECONDS`, `panic` or `fail`. Any other word is ignored.
 #[derive(Debug, Default)]
 pub(crate) struct Script {
     pub(crate) text: String,
     pub(crate) held: Vec<Asset<Script>>,
+    /// The texts of all that it consumed, at any depth.
+    pub(crate) consumed: String,
+    size: usize,
+}
+
+impl Script {
+    pub(crate) fn of(text: &str) -> Self {
+        Self { text: text.into(), size: text.len(), ..Self::default() }
+    }
 }
 
 impl Kind for Script {
@@ -21,12 +30,16 @@ impl Kind for Script {
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let text = String::from_utf8(context.read()?.to_vec())?;
-        let mut held = Vec::new();
+        let (mut held, mut consumed, mut size) = (Vec::new(), Vec::new(), text.len());
         for word in text.split_whitespace() {
             match word.split_once(':').unwrap_or((word, "")) {
                 ("hold", other) => held.push(context.hold(other)?),
                 ("try", other) => held.extend(context.hold(other)),
-                ("consume", other) => _ = context.consume::<Self>(other)?,
+                ("consume", other) => consumed.push(context.consume::<Self>(other)?),
+                ("try-consume", other) => consumed.extend(context.consume::<Self>(other)),
+                ("share", other) => consumed.push(context.share::<Self>(other)?),
+                ("size", bytes) => size = bytes.parse()?,
+                ("cost", time) => context.set_cost(Duration::from_millis(time.parse()?)),
                 ("start", other) => context.start::<Self>(other),
                 ("name", other) => context.name::<Self>(other),
                 ("panic", _) => panic!("as scripted"),
@@ -34,11 +47,13 @@ impl Kind for Script {
                 _ => {}
             }
         }
-        Ok(Self { text, held })
+        let consumed =
+            consumed.iter().map(|other| format!("[{}{}]", other.text, other.consumed)).collect();
+        Ok(Self { text, held, consumed, size })
     }
 
     fn size(&self) -> usize {
-        self.text.len()
+        self.size
     }
 }
 
@@ -54,6 +69,11 @@ pub(crate) struct Runs {
 impl Runs {
     pub(crate) fn all(&self) -> Vec<String> {
         self.state.lock().unwrap().0.clone()
+    }
+
+    /// The runs since the last call.
+    pub(crate) fn take(&self) -> Vec<String> {
+        std::mem::take(&mut self.state.lock().unwrap().0)
     }
 
     pub(crate) fn count(&self, name: &str) -> usize {
@@ -112,6 +132,51 @@ pub(crate) fn memory(files: &[(&str, &str)]) -> Memory {
 }
 
 pub(crate) fn rig(threads: usize, files: &[(&str, &str)]) -> Rig {
+    rig_with(threads, files, |builder| builder)
+}
+
+pub(crate) fn rig_with(
+    threads: usize,
+    files: &[(&str, &str)],
+    set_up: impl FnOnce(Builder) -> Builder,
+) -> Rig {
     let (files, runs) = (memory(files), Arc::<Runs>::default());
-    Rig { assets: runs.builder(threads).mount(files.clone()).build().unwrap(), files, runs }
+    Rig { assets: set_up(runs.builder(threads).mount(files.clone())).build().unwrap(), files, runs }
+}
+
+/// Loads and releases each in a frame of its own.
+pub(crate) fn use_each(assets: &Assets, names: &str) {
+    for name in names.split(' ') {
+        drop(assets.load::<Script>(name).unwrap());
+        assets.update();
+    }
+}
+
+/// The descriptors in memory, in order.
+pub(crate) fn in_memory(assets: &Assets) -> String {
+    let mut names: Vec<_> = assets
+        .list()
+        .iter()
+        .filter(|asset| asset.size() > 0)
+        .map(|asset| asset.descriptor().to_owned())
+        .collect();
+    names.sort();
+    names.join(" ")
+}
+
+/// Every event but those of status.
+pub(crate) fn news(assets: &Assets) -> mpsc::Receiver<Event> {
+    let (tell, told) = mpsc::channel();
+    assets.observe(move |event| _ = event.status().is_none().then(|| tell.send(event.clone())));
+    told
+}
+
+/// Runs frames until other threads have brought something about.
+pub(crate) fn update_until(assets: &Assets, mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < Duration::from_secs(20), "it never came about");
+        assets.update();
+        std::thread::yield_now();
+    }
 }

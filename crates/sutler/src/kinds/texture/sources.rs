@@ -32,7 +32,7 @@ pub(super) fn consume(context: &mut Context<'_>) -> Result<Vec<Source>, Error> {
     names
         .iter()
         .zip(&keys)
-        .map(|(&name, key)| Ok(Source { name: name.into(), bitmap: context.consume(key)? }))
+        .map(|(&name, key)| Ok(Source { name: name.into(), bitmap: context.share(key)? }))
         .collect()
 }
 

@@ -69,6 +69,11 @@ impl<T: Send + Sync + 'static> Cell<T> {
         }
     }
 
+    /// Tells its value from every other that is alive. Zero if it has none.
+    pub(super) fn address(&self) -> usize {
+        self.0.load(Relaxed).addr()
+    }
+
     pub(super) fn replace(&self, value: Option<Arc<T>>) -> Option<Retired> {
         let new = value.map_or(ptr::null(), Arc::into_raw).cast_mut();
         let old = NonNull::new(self.0.swap(new, SeqCst))?;

@@ -1,9 +1,12 @@
 //! A counted claim on a slot. While one exists, the slot keeps its value or its load goes on.
 
+use std::any::Any;
 use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::Slot;
+use super::{Mark, Slot, Typed};
+use crate::Kind;
 
 /// Never drop one under the scheduler's lock: the last one takes that lock.
 pub(in crate::runtime) struct Claim<S: Slot + ?Sized = dyn Slot>(Arc<S>);
@@ -12,6 +15,18 @@ impl<S: Slot + ?Sized> Claim<S> {
     /// Takes over a claim that has been counted already.
     pub(in crate::runtime) fn adopt(slot: Arc<S>) -> Self {
         Self(slot)
+    }
+
+    /// Counts a claim on a slot that no table lists, that is claimed already, or that is loaded
+    /// while the caller has the scheduler's lock.
+    pub(in crate::runtime) fn on(slot: Arc<S>) -> Self {
+        slot.head().word.claim();
+        Self(slot)
+    }
+
+    /// The same claim again, if the slot is of kind `T`.
+    pub(in crate::runtime) fn typed<T: Kind>(&self) -> Option<Claim<Typed<T>>> {
+        (self.slot() as Arc<dyn Any + Send + Sync>).downcast().ok().map(Claim::on)
     }
 
     /// The slot, without a claim.
@@ -37,8 +52,7 @@ impl<S: Slot + ?Sized> Deref for Claim<S> {
 impl<S: Slot + ?Sized> Clone for Claim<S> {
     #[inline]
     fn clone(&self) -> Self {
-        self.head().word.claim();
-        Self(self.0.clone())
+        Self::on(self.0.clone())
     }
 }
 
@@ -47,7 +61,19 @@ impl<S: Slot + ?Sized> Drop for Claim<S> {
     fn drop(&mut self) {
         let head = self.head();
         let after = head.word.release();
-        if !after.is_claimed() && (!after.is_done() || head.manager.is_observed()) {
+        let is_news = if after.is_claimed() {
+            // The claims that are left may all be other assets'.
+            after.has(Mark::Followed)
+                && !after.has(Mark::Leased)
+                && head.manager.is_recording.load(Relaxed)
+        } else {
+            let needs_rating = after.is_loaded() && !after.has(Mark::Touched);
+            !after.is_done()
+                || needs_rating
+                || after.has(Mark::Followed)
+                || head.manager.is_observed()
+        };
+        if is_news {
             self.tell_scheduler();
         }
     }

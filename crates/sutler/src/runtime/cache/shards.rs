@@ -10,7 +10,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use super::{Head, Seen, Slot, Typed};
+use super::{Head, Role, Seen, Slot, Typed};
 use crate::Kind;
 use crate::runtime::descriptor::{identity, normalise};
 use crate::runtime::kind::Class;
@@ -73,7 +73,7 @@ impl<T: Kind> Shards<T> {
         let mut shard = unpoisoned(self.shard(hash).write());
         let entry =
             shard.entry(spread(hash), has_identity(hash, &identity), rehash).or_insert_with(|| {
-                let mut head = Head::new(manager, Class::of::<T>(), &normal);
+                let mut head = Head::new(manager, Class::of::<T>(), &normal, Role::Asset);
                 head.hash = hash;
                 Arc::new(Typed::new(head))
             });

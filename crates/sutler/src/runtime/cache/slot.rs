@@ -5,16 +5,18 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize};
 use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
 
 use super::cell::Cell;
 use super::word::Word;
-use super::{Record, Retired};
+use super::{Name, Record, Retired};
 use crate::runtime::kind::Class;
 use crate::runtime::manager::Manager;
 use crate::runtime::sync::unpoisoned;
 use crate::{AssetId, Context, Error, Facts, Kind, LoadResult, Picture, Status};
 
 /// An asset's value, of any kind.
+#[derive(Clone)]
 pub(in crate::runtime) struct Value {
     pub(in crate::runtime) size: usize,
     data: Arc<dyn Any + Send + Sync>,
@@ -22,8 +24,38 @@ pub(in crate::runtime) struct Value {
 
 impl Value {
     pub(in crate::runtime) fn new<T: Kind>(value: T) -> Self {
-        Self { size: value.size(), data: Arc::new(value) }
+        // Far past any real size, and far from overflowing a sum of them.
+        Self { size: (value.size() as u64).min(1 << 40) as usize, data: Arc::new(value) }
     }
+
+    pub(in crate::runtime) fn of_errand() -> Self {
+        Self::new(Errand)
+    }
+
+    pub(in crate::runtime) fn address(&self) -> usize {
+        Arc::as_ptr(&self.data).addr()
+    }
+
+    pub(in crate::runtime) fn typed<T: Kind>(self) -> Arc<T> {
+        self.data.downcast().expect("a slot is given values of its kind")
+    }
+}
+
+/// The kind of an [errand](Role::Errand)'s slot.
+struct Errand;
+
+impl Kind for Errand {
+    const NAME: &'static str = "errand";
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::runtime) enum Role {
+    /// The one slot of its identity. Only these are in the table, and known to observers.
+    Asset,
+    /// A second copy of an asset: its next value during a reload, or one holder's own.
+    Draft,
+    /// No asset, but a job that waits for many: a group, or a round of reloads.
+    Errand,
 }
 
 /// The part of a slot that is the same for every kind.
@@ -42,14 +74,17 @@ pub(in crate::runtime) struct Head {
     pub(in crate::runtime) job: AtomicU32,
     pub(in crate::runtime) size: AtomicUsize,
     pub(in crate::runtime) load_micros: AtomicU32,
+    /// How many values it has had before this one.
+    pub(in crate::runtime) revision: AtomicU32,
+    /// Its place in the keeper's ranking, if it has one. This changes under the keeper's lock.
+    pub(in crate::runtime) rank: AtomicU32,
     /// The last status that observers were told.
     pub(in crate::runtime) reported: AtomicU8,
     /// Whether a `Notice::Flipped` for it is waiting.
     pub(in crate::runtime) flipped: AtomicBool,
     /// Made in code, so no loader can bring it back.
     pub(in crate::runtime) inserted: AtomicBool,
-    /// A group's slot, which is in no table and is not an asset to observers.
-    pub(in crate::runtime) is_group: bool,
+    pub(in crate::runtime) role: Role,
     record: Mutex<Record>,
 }
 
@@ -58,6 +93,7 @@ impl Head {
         manager: &Arc<Manager>,
         class: &'static Class,
         descriptor: &str,
+        role: Role,
     ) -> Self {
         Self {
             word: Word::new(),
@@ -69,16 +105,35 @@ impl Head {
             job: AtomicU32::new(u32::MAX),
             size: AtomicUsize::new(0),
             load_micros: AtomicU32::new(0),
+            revision: AtomicU32::new(0),
+            rank: AtomicU32::new(u32::MAX),
             reported: AtomicU8::new(Status::Unloaded as u8),
             flipped: AtomicBool::new(false),
             inserted: AtomicBool::new(false),
-            is_group: false,
+            role,
             record: Mutex::default(),
         }
     }
 
+    pub(in crate::runtime) fn of_errand(manager: &Arc<Manager>, what: &str) -> Self {
+        Self::new(manager, Class::of::<Errand>(), what, Role::Errand)
+    }
+
     pub(in crate::runtime) fn record(&self) -> MutexGuard<'_, Record> {
         unpoisoned(self.record.lock())
+    }
+
+    pub(in crate::runtime) fn name(&self) -> Name {
+        Name::of_asset(self.class.name, &self.descriptor)
+    }
+
+    pub(in crate::runtime) fn bytes(&self) -> u64 {
+        self.size.load(Relaxed) as u64
+    }
+
+    /// Its own loader's time.
+    pub(in crate::runtime) fn load_time(&self) -> Duration {
+        Duration::from_micros(self.load_micros.load(Relaxed).into())
     }
 
     pub(in crate::runtime) fn status(&self) -> Status {
@@ -107,6 +162,15 @@ pub(in crate::runtime) trait Slot: Any + Send + Sync {
     /// Sets the value, and returns the old one for the caller to drop outside any lock.
     fn replace(&self, _value: Option<Value>) -> Option<Retired> {
         None
+    }
+
+    fn value(&self) -> Option<Value> {
+        None
+    }
+
+    /// The [address](Value::address) of its value, or zero.
+    fn address(&self) -> usize {
+        0
     }
 
     fn facts(&self) -> Facts {
@@ -147,9 +211,15 @@ impl<T: Kind> Slot for Typed<T> {
 
     fn replace(&self, value: Option<Value>) -> Option<Retired> {
         self.head.size.store(value.as_ref().map_or(0, |value| value.size), Relaxed);
-        let typed =
-            value.map(|value| value.data.downcast().expect("a slot is given values of its kind"));
-        self.value.replace(typed)
+        self.value.replace(value.map(Value::typed))
+    }
+
+    fn value(&self) -> Option<Value> {
+        Some(Value { size: self.head.size.load(Relaxed), data: self.value.snapshot()? })
+    }
+
+    fn address(&self) -> usize {
+        self.value.address()
     }
 
     fn facts(&self) -> Facts {

@@ -19,6 +19,8 @@ pub(in crate::runtime) struct Table([Link; 32]);
 type Link = OnceLock<Box<Node>>;
 
 struct Node {
+    class: &'static Class,
+    /// A copy of the class's, which spares a lookup one load.
     kind: TypeId,
     shards: Box<dyn AnyShards>,
     next: Link,
@@ -35,7 +37,12 @@ impl Table {
         let mut link = &self.0[FixedState::default().hash_one(class.id) as usize % self.0.len()];
         loop {
             let node = link.get_or_init(|| {
-                Box::new(Node { kind: class.id, shards: (class.new_shards)(), next: Link::new() })
+                Box::new(Node {
+                    class,
+                    kind: class.id,
+                    shards: (class.new_shards)(),
+                    next: Link::new(),
+                })
             });
             if node.kind == class.id {
                 return &*node.shards;
@@ -44,10 +51,20 @@ impl Table {
         }
     }
 
+    fn nodes(&self) -> impl Iterator<Item = &Node> {
+        let chain = |first| {
+            std::iter::successors(OnceLock::get(first), |node: &&Box<Node>| node.next.get())
+        };
+        self.0.iter().flat_map(chain).map(|node| &**node)
+    }
+
     fn all(&self) -> impl Iterator<Item = &dyn AnyShards> {
-        let chains =
-            self.0.iter().map(|first| std::iter::successors(first.get(), |node| node.next.get()));
-        chains.flatten().map(|node| &*node.shards)
+        self.nodes().map(|node| &*node.shards)
+    }
+
+    /// Every kind that has been asked for.
+    pub(in crate::runtime) fn classes(&self) -> impl Iterator<Item = &'static Class> {
+        self.nodes().map(|node| node.class)
     }
 
     /// Finds or makes a slot, and claims it. The caller must go on to tell the scheduler.
@@ -62,6 +79,10 @@ impl Table {
         text: &str,
     ) -> Option<Arc<dyn Slot>> {
         self.of_class(class).find(text)
+    }
+
+    pub(in crate::runtime) fn find_key(&self, key: &AnyKey) -> Option<Arc<dyn Slot>> {
+        self.find(key.class, key.as_str())
     }
 
     /// Removes an unloaded slot, unless it has been claimed again.

@@ -1,15 +1,31 @@
-//! A slot's status and count of claims, in one atomic word.
+//! A slot's status, marks and count of claims, in one atomic word.
 
 use std::sync::atomic::Ordering::SeqCst;
 
 use crate::Status;
 use crate::runtime::sync::AtomicU64;
 
+const STATUS: u64 = 7;
 const CLAIM: u64 = 1 << 8;
 
-/// The low byte is the status, which is stored as `Loaded` also when it is `Cached`. It changes
-/// only under the scheduler's lock; the claims above it change anywhere.
+/// The status is stored as `Loaded` also when it is `Cached`. It changes only under the
+/// scheduler's lock; the marks and claims change anywhere.
 pub(in crate::runtime) struct Word(AtomicU64);
+
+/// Facts that a claim or a release learns for free, and that spare it the lock.
+#[derive(Clone, Copy)]
+pub(in crate::runtime) enum Mark {
+    /// The keeper is yet to look at it, so further changes need not be told.
+    Touched = 8,
+    /// `get` has a claim on it.
+    Leased = 16,
+    /// `get` has asked for it since its lease was last renewed.
+    Asked = 32,
+    /// It was prefetched, and has not been used yet.
+    Prefetched = 64,
+    /// The journal has heard the game ask for it, and is yet to hear of its last release.
+    Followed = 128,
+}
 
 /// A word as it was at one moment.
 #[derive(Clone, Copy)]
@@ -38,14 +54,25 @@ impl Word {
         Seen(self.0.fetch_sub(CLAIM, SeqCst) - CLAIM)
     }
 
-    pub(in crate::runtime) fn set(&self, status: Status) {
-        self.0.fetch_xor(u64::from(self.see().0 as u8 ^ status as u8), SeqCst);
+    /// Returns the word from before.
+    pub(in crate::runtime) fn mark(&self, mark: Mark) -> Seen {
+        Seen(self.0.fetch_or(mark as u64, SeqCst))
     }
 
-    /// Becomes unloaded, unless it is claimed.
-    pub(in crate::runtime) fn try_unload(&self) -> bool {
-        let unclaimed = self.see().0 % CLAIM;
-        self.0.compare_exchange(unclaimed, Status::Unloaded as u64, SeqCst, SeqCst).is_ok()
+    /// Returns the word from before.
+    pub(in crate::runtime) fn unmark(&self, mark: Mark) -> Seen {
+        Seen(self.0.fetch_and(!(mark as u64), SeqCst))
+    }
+
+    /// Returns the word from before.
+    pub(in crate::runtime) fn set(&self, status: Status) -> Seen {
+        Seen(self.0.fetch_xor(self.see().0 & STATUS ^ status as u64, SeqCst))
+    }
+
+    /// Becomes unloaded unless it is claimed, and then returns the word from before.
+    pub(in crate::runtime) fn try_unload(&self) -> Option<Seen> {
+        let unload = |word| (word < CLAIM).then_some(word & !STATUS | Status::Unloaded as u64);
+        self.0.fetch_update(SeqCst, SeqCst, unload).ok().map(Seen)
     }
 }
 
@@ -55,23 +82,33 @@ impl Seen {
         self.0 >= CLAIM
     }
 
+    pub(in crate::runtime) fn claims(self) -> usize {
+        (self.0 / CLAIM) as usize
+    }
+
+    #[inline]
+    pub(in crate::runtime) fn has(self, mark: Mark) -> bool {
+        self.0 & mark as u64 != 0
+    }
+
     /// Whether the slot has a value.
     #[inline]
     pub(in crate::runtime) fn is_loaded(self) -> bool {
-        self.0 as u8 == Status::Loaded as u8
+        self.0 & STATUS == Status::Loaded as u64
     }
 
     /// Whether the slot has a value or an error.
     #[inline]
     pub(in crate::runtime) fn is_done(self) -> bool {
-        self.is_loaded() || self.0 as u8 == Status::Failed as u8
+        self.is_loaded() || self.0 & STATUS == Status::Failed as u64
+    }
+
+    /// The status, with `Loaded` for `Cached`.
+    pub(in crate::runtime) fn stored_status(self) -> Status {
+        Status::from_index((self.0 & STATUS) as u8)
     }
 
     pub(in crate::runtime) fn status(self) -> Status {
-        if self.is_loaded() && !self.is_claimed() {
-            Status::Cached
-        } else {
-            Status::from_index(self.0 as u8)
-        }
+        if self.is_loaded() && !self.is_claimed() { Status::Cached } else { self.stored_status() }
     }
 }

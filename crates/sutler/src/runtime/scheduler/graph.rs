@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use super::job::{JobId, Stage};
+use super::job::{JobId, Level, Stage};
 use super::locked::Locked;
 use crate::runtime::cache::Slot;
 use crate::{Error, ErrorKind, Result};
@@ -20,21 +20,18 @@ impl Locked<'_> {
         if let Some(child) = self.job_of(head)
             && let Some(cycle) = self.path(child, parent, false)
         {
-            let names = cycle
-                .iter()
-                .chain([&child])
-                .map(|id| format!("\"{}\"", self.jobs[id.place()].slot.head().descriptor));
-            let cause = format!(
-                "assets need each other in a circle: {}",
-                names.collect::<Vec<_>>().join(" → ")
-            );
-            return Err(Error::new(ErrorKind::Cycle, cause));
+            return Err(Error::cycle(
+                cycle.iter().map(|id| &*self.jobs[id.place()].slot.head().descriptor),
+            ));
         }
         if depth > MAX_DEPTH && !head.word.see().is_done() {
             let cause = format!("dependencies nest more than {MAX_DEPTH} deep");
             return Err(Error::new(ErrorKind::TooLarge, cause));
         }
 
+        if level > Level::GUESS {
+            self.count_use(head);
+        }
         let child = self.want(slot, level, depth);
         let (_, linked) =
             self.jobs[parent.place()].links().kept.entry(head.id).or_insert_with(|| {
@@ -49,12 +46,12 @@ impl Locked<'_> {
         Ok(())
     }
 
-    /// Makes a slot that a group has claimed one of the things that its running job waits for.
+    /// Makes a slot that an errand has claimed one of the things that its running job waits for.
     pub(in crate::runtime) fn enlist(&mut self, group: JobId, slot: &Arc<dyn Slot>) {
         let level = self.jobs[group.place()].level;
         match self.want(slot, level, 0) {
             Some(member) => self.link(group, member),
-            None => self.report(slot),
+            None => self.changed_hands(slot),
         }
     }
 

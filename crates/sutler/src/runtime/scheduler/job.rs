@@ -9,13 +9,17 @@ use crate::runtime::cache::Slot;
 use crate::runtime::events::Callback;
 use crate::runtime::loading::SlowFiles;
 use crate::runtime::progress::Tally;
+use crate::runtime::reload::Drafts;
 use crate::{AssetId, Priority};
 
-/// A [`Priority`], or the level above them all.
+/// A [`Priority`], or a level above or below them all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::runtime) struct Level(pub(in crate::runtime) i32);
 
 impl Level {
+    /// Below every priority. Workers leave such jobs to the thread that guesses.
+    pub(in crate::runtime) const GUESS: Self = Self(i32::MIN);
+    pub(super) const LOWEST_PRIORITY: Self = Self(i16::MIN as i32);
     pub(super) const BLOCKING: Self = Self(i32::MAX);
     pub(super) const HIGHEST_PRIORITY: Self = Self(i16::MAX as i32);
 }
@@ -38,6 +42,10 @@ impl JobId {
     pub(super) fn new(place: usize, serial: u64) -> Self {
         assert!(place < (1 << Self::PLACE_BITS) - 1, "too many loads in flight");
         Self(serial << Self::PLACE_BITS | place as u64)
+    }
+
+    pub(in crate::runtime) fn serial(self) -> u64 {
+        self.0 >> Self::PLACE_BITS
     }
 
     pub(super) fn place(self) -> usize {
@@ -102,6 +110,8 @@ pub(super) struct Links {
     pub(super) kept: foldhash::HashMap<AssetId, (Arc<dyn Slot>, JobId)>,
     pub(super) listeners: Vec<Listener>,
     pub(super) slow_files: SlowFiles,
+    /// For a draft, the others that it is made from in place of their assets.
+    pub(super) drafts: Option<Arc<Drafts>>,
 }
 
 impl Job {

@@ -5,8 +5,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::job::{Job, JobId, Level, Listener, Pause, Stage};
 use super::locked::{Later, Locked};
-use crate::runtime::cache::{Head, Record, Slot, Value};
+use crate::runtime::cache::{Details, Head, Record, Slot, Value};
 use crate::runtime::events::Notice;
+use crate::runtime::reload::Drafts;
 use crate::{Error, ErrorKind, Status};
 
 impl Locked<'_> {
@@ -41,12 +42,42 @@ impl Locked<'_> {
     }
 
     /// Starts a claimed slot's load, which then goes on without the claim.
-    pub(in crate::runtime) fn detach(&mut self, slot: &Arc<dyn Slot>, level: Level) {
-        if let Some(id) = self.want(slot, level, 0)
-            && !std::mem::replace(&mut self.jobs[id.place()].detached, true)
-        {
-            self.recount(id, None, Some(level));
+    pub(in crate::runtime) fn detach(
+        &mut self,
+        slot: &Arc<dyn Slot>,
+        level: Level,
+    ) -> Option<JobId> {
+        self.vote_for_good(slot, level).inspect(|id| self.jobs[id.place()].detached = true)
+    }
+
+    /// Starts a claimed slot's load if need be, with a vote that is never withdrawn.
+    pub(in crate::runtime) fn vote_for_good(
+        &mut self,
+        slot: &Arc<dyn Slot>,
+        level: Level,
+    ) -> Option<JobId> {
+        self.want(slot, level, 0).inspect(|&id| self.recount(id, None, Some(level)))
+    }
+
+    /// Cancels a guess, unless a real request has come to want it.
+    pub(in crate::runtime) fn abandon_guess(&mut self, id: JobId) {
+        if let Some(job) = self.job_mut(id).filter(|job| job.level == Level::GUESS) {
+            job.detached = false;
+            let slot = job.slot.clone();
+            self.released(&slot);
+            self.later(Later::DropSlot(slot));
         }
+    }
+
+    /// Has a draft's job make it from these drafts.
+    pub(in crate::runtime) fn set_drafts(&mut self, draft: &Head, drafts: &Arc<Drafts>) {
+        if let Some(id) = self.job_of(draft) {
+            self.jobs[id.place()].links().drafts.get_or_insert_with(|| drafts.clone());
+        }
+    }
+
+    pub(in crate::runtime) fn drafts_of(&mut self, id: JobId) -> Option<Arc<Drafts>> {
+        self.job_mut(id)?.existing_links()?.drafts.clone()
     }
 
     pub(super) fn job_of(&self, head: &Head) -> Option<JobId> {
@@ -59,7 +90,7 @@ impl Locked<'_> {
         let listeners = &mut self.jobs[id.place()].links().listeners;
         let is_known = |known: &Listener| matches!((known, &listener), (Listener::Future(known), Listener::Future(new)) if known.will_wake(new));
         if matches!(listener, Listener::Future(_)) && listeners.iter().any(is_known) {
-            self.later(Later::Drop(Box::new(listener)));
+            self.drop_later(listener);
         } else {
             listeners.push(listener);
         }
@@ -72,20 +103,23 @@ impl Locked<'_> {
             (Listener::Callback(callback), Some(outcome)) if !self.closed => {
                 self.notices.push_back(Notice::Done(callback, outcome));
             }
-            (listener, _) => self.later(Later::Drop(Box::new(listener))),
+            (listener, _) => self.drop_later(listener),
         }
     }
 
     /// Acts on a slot's having lost its last claim, which it may have regained since.
     pub(in crate::runtime) fn released(&mut self, slot: &Arc<dyn Slot>) {
+        self.journal_release(slot.head());
         let orphans = self.cancel_if_unwanted(slot);
         self.release_all(orphans);
     }
 
     /// Gives up one claim on each slot, and so on down every load that this cancels.
-    fn release_all(&mut self, mut slots: Vec<Arc<dyn Slot>>) {
+    pub(in crate::runtime) fn release_all(&mut self, mut slots: Vec<Arc<dyn Slot>>) {
         while let Some(slot) = slots.pop() {
-            if !slot.head().word.release().is_claimed() {
+            let after = slot.head().word.release();
+            self.journal_release(slot.head());
+            if !after.is_claimed() {
                 slots.extend(self.cancel_if_unwanted(&slot));
             }
             self.later(Later::DropSlot(slot));
@@ -96,7 +130,7 @@ impl Locked<'_> {
     fn cancel_if_unwanted(&mut self, slot: &Arc<dyn Slot>) -> Vec<Arc<dyn Slot>> {
         let head = slot.head();
         let Some(id) = self.job_of(head) else {
-            self.report(slot);
+            self.changed_hands(slot);
             if head.status() == Status::Unloaded {
                 self.manager.table.remove(head);
             }
@@ -106,41 +140,29 @@ impl Locked<'_> {
         if job.stage == Stage::Running {
             // It finds out when it next reads or waits.
             self.progressed = true;
-        } else if !job.detached && self.try_unload(slot) {
+        } else if !job.detached
+            && let Some(remains) = self.try_unload(slot)
+        {
+            self.dispose(remains);
             return self.remove_job(id);
         }
         Vec::new()
-    }
-
-    /// Takes a slot out of the cache, unless it is claimed. Its value is the caller's to remove.
-    pub(super) fn try_unload(&mut self, slot: &Arc<dyn Slot>) -> bool {
-        let head = slot.head();
-        // Observers hear of a release before the unloading that it allowed.
-        self.report_now(slot);
-        let unloaded = head.word.try_unload();
-        if unloaded {
-            self.report(slot);
-            self.manager.table.remove(head);
-        }
-        unloaded
     }
 
     /// Gives a slot its value or, with none, the error in `record`; and ends its job.
     pub(super) fn settle(&mut self, slot: &Arc<dyn Slot>, value: Option<Value>, record: Record) {
         let head = slot.head();
         let status = if value.is_some() { Status::Loaded } else { Status::Failed };
-        let old = std::mem::replace(&mut *head.record(), record);
-        if !old.is_empty() {
-            self.later(Later::Drop(Box::new(old)));
-        }
-        if let Some(old) = slot.replace(value) {
-            self.discard(old);
-        }
+        let remains = self.store(slot, value, record);
+        self.dispose(remains);
         // What the load consumed is let go first, so whoever sees it done sees that as well.
         let job = self.job_of(head);
         let kept = job.map(|id| self.take_kept(id)).unwrap_or_default();
         self.release_all(kept);
         self.set_status(slot, status);
+        if head.status() == Status::Cached {
+            self.touch(slot);
+        }
         if let Some(id) = job {
             self.remove_job(id);
         }
@@ -150,7 +172,11 @@ impl Locked<'_> {
         let descriptor = &slot.head().descriptor;
         let error =
             Error::new(ErrorKind::ShutDown, "its manager was dropped").wanted_by(descriptor);
-        self.settle(slot, None, Record::new(descriptor, None, Vec::new(), Some(error)));
+        self.settle(
+            slot,
+            None,
+            Record::new(None, Details { error: Some(error), ..Details::default() }),
+        );
     }
 
     fn take_kept(&mut self, id: JobId) -> Vec<Arc<dyn Slot>> {
@@ -171,11 +197,14 @@ impl Locked<'_> {
         if self.jobs.is_empty() && self.jobs.capacity() > 1024 {
             self.jobs = slab::Slab::new();
         }
+        if self.jobs.is_empty() {
+            self.reloads.forget_closed_marks();
+        }
         self.progressed = true;
         job.slot.head().job.store(u32::MAX, Relaxed);
         if let Some(links) = job.existing_links().map(std::mem::take) {
-            if !links.slow_files.is_empty() {
-                self.later(Later::Drop(Box::new(links.slow_files)));
+            if !links.slow_files.is_empty() || links.drafts.is_some() {
+                self.drop_later((links.slow_files, links.drafts));
             }
             for child in links.children {
                 self.recount(child, Some(job.level), None);
@@ -223,10 +252,5 @@ impl Locked<'_> {
     /// The level of a job that has not ended.
     pub(in crate::runtime) fn level(&self, id: JobId) -> Option<Level> {
         self.job(id).map(|job| job.level)
-    }
-
-    pub(super) fn set_status(&mut self, slot: &Arc<dyn Slot>, status: Status) {
-        slot.head().word.set(status);
-        self.report(slot);
     }
 }

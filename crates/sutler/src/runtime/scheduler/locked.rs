@@ -6,14 +6,13 @@ use std::sync::Arc;
 use std::task::Waker;
 
 use super::State;
-use crate::Error;
 use crate::runtime::cache::Slot;
 use crate::runtime::manager::Manager;
 use crate::runtime::sync::{Condvar, MutexGuard, unpoisoned};
 
 /// Every change to a job or to a slot's status is a method of this.
 pub(in crate::runtime) struct Locked<'a> {
-    pub(super) manager: &'a Manager,
+    pub(in crate::runtime) manager: &'a Manager,
     /// `None` only inside [`Self::unlocked`] and [`Self::sleep`].
     state: Option<MutexGuard<'a, State>>,
     /// Whether anything happened that a waiter may care about.
@@ -24,7 +23,7 @@ pub(in crate::runtime) struct Locked<'a> {
 /// Work that may run the user's code, which may take the lock.
 pub(super) enum Later {
     Wake(Waker),
-    Log(Error),
+    Log(log::Level, String),
     DropSlot(#[expect(dead_code, reason = "kept only to be dropped")] Arc<dyn Slot>),
     Drop(#[expect(dead_code, reason = "kept only to be dropped")] Box<dyn Send>),
 }
@@ -39,10 +38,19 @@ impl<'a> Locked<'a> {
         self.later.push(work);
     }
 
+    /// Drops something that may own a claim or a value, once the lock is released.
+    pub(in crate::runtime) fn drop_later(&mut self, leftover: impl Send + 'static) {
+        self.later(Later::Drop(Box::new(leftover)));
+    }
+
+    pub(in crate::runtime) fn log(&mut self, level: log::Level, message: impl ToString) {
+        self.later(Later::Log(level, message.to_string()));
+    }
+
     /// Has a worker drop something that may be slow to free or, with none, this thread.
     pub(in crate::runtime) fn discard(&mut self, garbage: impl Send + 'static) {
         if self.manager.threads == 0 || self.closed {
-            self.later(Later::Drop(Box::new(garbage)));
+            self.drop_later(garbage);
         } else {
             self.garbage.push_back(Box::new(garbage));
         }
@@ -78,17 +86,34 @@ impl<'a> Locked<'a> {
         self.wake_ups -= 1;
     }
 
+    /// Sleeps until a guess may be possible. It can return early, so check again.
+    pub(in crate::runtime) fn await_idle(&mut self) {
+        if self.owes_anything() {
+            return self.unlocked(|| ());
+        }
+        self.is_guesser_asleep = true;
+        self.sleep(&self.manager.scheduler.idle);
+    }
+
     fn sleep(&mut self, condition: &Condvar) {
         self.state = self.state.take().map(|state| unpoisoned(condition.wait(state)));
     }
 
     fn owes_anything(&self) -> bool {
-        self.progressed || !self.later.is_empty() || self.workers_to_wake() > 0
+        self.progressed
+            || !self.later.is_empty()
+            || self.workers_to_wake() > 0
+            || self.must_wake_guesser()
+    }
+
+    fn must_wake_guesser(&self) -> bool {
+        self.is_guesser_asleep && (self.closed || self.can_guess())
     }
 
     fn workers_to_wake(&self) -> usize {
+        let has_chores = self.wants_tending || !self.garbage.is_empty();
         let work =
-            if self.closed { usize::MAX } else { self.queue.len() + self.garbage.len().min(1) };
+            if self.closed { usize::MAX } else { self.queue.len() + usize::from(has_chores) };
         work.saturating_sub(self.wake_ups).min(self.idle_workers)
     }
 
@@ -102,6 +127,10 @@ impl<'a> Locked<'a> {
         let progressed = std::mem::take(&mut self.progressed);
         let wake_sleepers = progressed && self.sleepers > 0;
         let pollers = if progressed { std::mem::take(&mut self.pollers) } else { Vec::new() };
+        let wake_guesser = self.must_wake_guesser();
+        if wake_guesser {
+            self.is_guesser_asleep = false;
+        }
         self.state = None;
 
         let scheduler = &self.manager.scheduler;
@@ -109,11 +138,14 @@ impl<'a> Locked<'a> {
         if wake_sleepers {
             scheduler.progress.notify_all();
         }
+        if wake_guesser {
+            scheduler.idle.notify_one();
+        }
         self.later.extend(pollers.into_iter().map(Later::Wake));
         for work in self.later.drain(..) {
             survive(|| match work {
                 Later::Wake(waker) => waker.wake(),
-                Later::Log(error) => log::error!(target: "sutler", "{error}"),
+                Later::Log(level, message) => log::log!(target: "sutler", level, "{message}"),
                 other => drop(other),
             });
         }
@@ -121,8 +153,8 @@ impl<'a> Locked<'a> {
 }
 
 /// Runs code of the user's. The panic hook reports a panic, which must not strand a job.
-pub(super) fn survive(work: impl FnOnce()) {
-    _ = catch_unwind(AssertUnwindSafe(work));
+pub(in crate::runtime) fn survive<R>(work: impl FnOnce() -> R) -> Option<R> {
+    catch_unwind(AssertUnwindSafe(work)).ok()
 }
 
 impl Drop for Locked<'_> {

@@ -17,14 +17,25 @@ type Entry = (JobId, u32);
 pub(super) struct Queue {
     /// By level, and by whether the job is new work.
     lines: BTreeMap<(Reverse<Level>, bool), VecDeque<Entry>>,
+    /// Without the guesses.
     len: usize,
+    guesses: usize,
     /// Entries that have been left behind.
     stale: usize,
 }
 
 impl Queue {
+    /// The jobs for workers.
     pub(super) fn len(&self) -> usize {
         self.len
+    }
+
+    pub(super) fn has_only_guesses(&self) -> bool {
+        self.len == 0 && self.guesses > 0
+    }
+
+    fn count_of(&mut self, job: &Job) -> &mut usize {
+        if job.level == Level::GUESS { &mut self.guesses } else { &mut self.len }
     }
 
     /// Queues a job at the back of its line or, if it has had a run already, at the front.
@@ -36,13 +47,13 @@ impl Queue {
         } else {
             line.push_back((job.id, job.turn))
         }
-        self.len += 1;
+        *self.count_of(job) += 1;
     }
 
-    /// Takes a queued job out. The caller gives it another stage, ends it or pushes it again.
+    /// Takes a queued job out, before its level changes. The caller gives it another stage, ends it or pushes it again.
     pub(super) fn remove(&mut self, job: &mut Job) {
         job.turn = job.turn.wrapping_add(1);
-        self.len -= 1;
+        *self.count_of(job) -= 1;
         self.stale += 1;
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::locked::Locked;
-use crate::runtime::cache::Slot;
+use crate::runtime::cache::{Role, Slot};
 use crate::runtime::events::Notice;
 use crate::{Event, Status};
 
@@ -27,19 +27,26 @@ impl Locked<'_> {
         }
     }
 
+    /// Queues any other event, if anyone listens.
+    pub(in crate::runtime) fn announce(&mut self, event: impl FnOnce() -> Event) {
+        if self.manager.is_observed() && !self.closed {
+            self.notices.push_back(Notice::Event(event()));
+        }
+    }
+
     /// As [`Self::report`], whatever the backlog.
     pub(in crate::runtime) fn report_now(&mut self, slot: &Arc<dyn Slot>) {
         let head = slot.head();
-        if !self.manager.is_observed() || head.is_group || self.closed {
+        if !self.manager.is_observed() || head.role != Role::Asset || self.closed {
             return;
         }
         let status = head.status();
         let before = Status::from_index(head.reported.swap(status as u8, Relaxed));
         if status == Status::Cached && !has_value(before) {
-            self.notices.push_back(Notice::Changed(Event::new(slot, Status::Loaded)));
+            self.notices.push_back(Notice::Event(Event::of_status(slot, Status::Loaded)));
         }
         if status != before {
-            self.notices.push_back(Notice::Changed(Event::new(slot, status)));
+            self.notices.push_back(Notice::Event(Event::of_status(slot, status)));
         }
     }
 }

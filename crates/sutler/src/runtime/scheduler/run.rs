@@ -5,9 +5,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::frames;
-use super::job::{JobId, Pause, Stage};
+use super::job::{JobId, Level, Pause, Stage};
 use super::locked::{Later, Locked, survive};
-use crate::runtime::cache::{Record, Slot, Value};
+use crate::runtime::cache::{Record, Role, Slot, Value};
 use crate::runtime::loading::{self, SlowFiles};
 use crate::runtime::manager::Manager;
 use crate::runtime::sync::Instant;
@@ -19,6 +19,8 @@ pub(in crate::runtime) struct Ending {
     pub(in crate::runtime) value: Option<Value>,
     pub(in crate::runtime) record: Record,
     pub(in crate::runtime) slow_files: SlowFiles,
+    /// What the loader says that it cost, in place of its measured time.
+    pub(in crate::runtime) cost: Option<Duration>,
 }
 
 /// A worker's whole life.
@@ -26,16 +28,25 @@ pub(in crate::runtime) fn work(manager: &Manager) {
     let mut locked = manager.lock();
     while !locked.closed {
         if let Some(value) = locked.garbage.pop_front() {
-            locked.unlocked(|| survive(|| drop(value)));
+            locked.unlocked(|| _ = survive(|| drop(value)));
+        } else if std::mem::take(&mut locked.wants_tending) {
+            locked.unlocked(|| manager.tend());
         } else if !locked.run_next(None) {
             locked.await_work();
         }
     }
+    drop(locked);
+    manager.forget_ranking();
 }
 
 impl Locked<'_> {
-    /// Runs the first job of the queue, if there is one.
+    /// Runs the first job of the queue, unless there are only guesses.
     pub(in crate::runtime) fn run_next(&mut self, deadline: Option<Instant>) -> bool {
+        self.queue.len() > 0 && self.run_first(deadline)
+    }
+
+    /// Runs the first job of the queue, if there is one.
+    pub(in crate::runtime) fn run_first(&mut self, deadline: Option<Instant>) -> bool {
         self.first_queued().map(|job| job.id).inspect(|&id| self.run(id, deadline)).is_some()
     }
 
@@ -60,7 +71,22 @@ impl Locked<'_> {
         if let Some(edge) = under {
             self.stacked.retain(|&other| other != edge);
         }
+        if let Some(job) = self.job(id).filter(|job| job.pause.is_none())
+            && let Some(value) = &ending.value
+        {
+            let shared: usize = ending.record.shares().iter().map(|share| share.value.size).sum();
+            let bytes = value.size.saturating_sub(shared) as u64;
+            if job.level == Level::GUESS {
+                self.admit_guess(id, slot.head(), bytes);
+            } else {
+                self.make_room(slot.head(), bytes);
+            }
+        }
+        let busy = ending.cost.unwrap_or(busy);
         self.conclude(id, &slot, ending, busy);
+        if self.needs_tending() {
+            self.unlocked(|| manager.tend());
+        }
         if self.closed {
             // The loader may have made slots after the manager's were cleared.
             self.unlocked(|| manager.table.clear());
@@ -71,22 +97,8 @@ impl Locked<'_> {
     fn conclude(&mut self, id: JobId, slot: &Arc<dyn Slot>, mut ending: Ending, busy: Duration) {
         match self.job_mut(id) {
             Some(job) if job.pause.is_none() => {
-                slot.head()
-                    .load_micros
-                    .store(busy.as_micros().try_into().unwrap_or(u32::MAX), Relaxed);
-                ending.record.remember_level(job.level);
-                // A texture's error reads as its bitmap's does, which has been logged.
-                if let Some(error) = ending
-                    .record
-                    .error()
-                    .filter(|error| error.chain().nth(1) != error.chain().next())
-                {
-                    self.later(Later::Log(error.clone()));
-                }
-                if !ending.slow_files.is_empty() {
-                    self.later(Later::Drop(Box::new(ending.slow_files)));
-                }
-                return self.settle(slot, ending.value, ending.record);
+                let level = job.level;
+                return self.finish(id, level, slot, ending, busy);
             }
             Some(job) => {
                 job.stage = Stage::Parked;
@@ -98,7 +110,43 @@ impl Locked<'_> {
             // An insertion or the shutdown ended it first.
             None => {}
         }
-        self.later(Later::Drop(Box::new(ending)));
+        self.drop_later(ending);
+    }
+
+    fn finish(
+        &mut self,
+        id: JobId,
+        level: Level,
+        slot: &Arc<dyn Slot>,
+        mut ending: Ending,
+        busy: Duration,
+    ) {
+        let head = slot.head();
+        head.load_micros.store(busy.as_micros().try_into().unwrap_or(u32::MAX), Relaxed);
+        ending.record.remember_level(level);
+        if !ending.slow_files.is_empty() {
+            self.drop_later(ending.slow_files);
+        }
+        let is_failed_guess = level == Level::GUESS && ending.value.is_none();
+        if is_failed_guess {
+            // The game did not ask, so it is not told.
+            head.reported.store(Status::Failed as u8, Relaxed);
+        } else if let Some(error) = ending.record.error()
+            // A texture's error reads as its bitmap's does, which has been logged.
+            && error.chain().nth(1) != error.chain().next()
+        {
+            self.log(log::Level::Error, error);
+        }
+        if head.role == Role::Asset {
+            self.suspect_if_overtaken(id, slot, &ending.record);
+        }
+        self.settle(slot, ending.value, ending.record);
+        if is_failed_guess {
+            self.note_failed_guess(slot);
+        } else if head.role != Role::Errand && head.word.see().is_loaded() {
+            self.ledger.count_load(head);
+            self.journal_load(head, level);
+        }
     }
 
     /// Fails if a running job should stop: it has ended, is paused or is no longer wanted.

@@ -1,28 +1,33 @@
 //! What the game does to slots that are not loading: insert, free, retry and shut down.
 
+use std::mem::take;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::job::Level;
 use super::locked::{Later, Locked};
-use crate::Status;
-use crate::runtime::cache::{Record, Retired, Slot, Value};
+use super::store::Remains;
+use crate::runtime::cache::{Record, Slot, Value};
+use crate::{Event, Info, Status};
 
 impl Locked<'_> {
     /// Gives a claimed slot a value made in code, in place of any other value or load.
     pub(in crate::runtime) fn insert(&mut self, slot: &Arc<dyn Slot>, value: Value) {
-        slot.head().inserted.store(true, Relaxed);
+        let head = slot.head();
+        let (before, previous_size) = (head.word.see(), head.bytes());
+        head.inserted.store(true, Relaxed);
         self.settle(slot, Some(value), Record::default());
+        if before.is_loaded() {
+            self.announce(|| Event::Reloaded { asset: Info::new(slot.clone()), previous_size });
+        }
+        self.outdate_readers(head.name(), before.is_loaded());
+        self.start_round(&head.manager);
+        self.wants_tending |= self.needs_tending();
     }
 
-    /// Takes a slot out of the cache, unless it is claimed or in flight. Returns its value, which
-    /// a failed one lacks, for the caller to free.
-    pub(in crate::runtime) fn unload(&mut self, slot: &Arc<dyn Slot>) -> Option<Option<Retired>> {
-        let head = slot.head();
-        (head.word.see().is_done() && self.try_unload(slot)).then(|| {
-            head.inserted.store(false, Relaxed);
-            slot.replace(None)
-        })
+    /// Takes a slot out of the cache, unless it is claimed or in flight.
+    pub(in crate::runtime) fn unload(&mut self, slot: &Arc<dyn Slot>) -> Option<Remains> {
+        slot.head().word.see().is_done().then(|| self.try_unload(slot)).flatten()
     }
 
     /// Forgets a slot's failure and those that caused it, and loads again what is still claimed.
@@ -33,15 +38,18 @@ impl Locked<'_> {
         while let Some(slot) = open.pop() {
             if slot.head().status() == Status::Failed {
                 let edges = slot.head().record().dependencies().to_vec();
-                let table = &self.manager.table;
                 open.extend(
-                    edges
-                        .iter()
-                        .filter_map(|edge| table.find(edge.key().class, edge.key().as_str())),
+                    edges.iter().filter_map(|edge| self.manager.table.find_key(edge.key())),
                 );
-                if !self.try_unload(&slot) {
-                    let level = slot.head().record().level().min(Level::HIGHEST_PRIORITY);
-                    self.begin(&slot, level, 0);
+                if let Some(remains) = self.try_unload(&slot) {
+                    self.dispose(remains);
+                } else {
+                    let level = slot.head().record().level();
+                    self.begin(
+                        &slot,
+                        level.clamp(Level::LOWEST_PRIORITY, Level::HIGHEST_PRIORITY),
+                        0,
+                    );
                 }
             }
             self.later(Later::DropSlot(slot));
@@ -60,7 +68,15 @@ impl Locked<'_> {
             }
             self.later(Later::DropSlot(slot));
         }
-        let leftovers = (std::mem::take(&mut self.notices), std::mem::take(&mut self.garbage));
-        self.later(Later::Drop(Box::new(leftovers)));
+        // All that refers to a slot, and so keeps the manager alive.
+        let state = &mut **self;
+        let leftovers = (
+            take(&mut state.notices),
+            take(&mut state.garbage),
+            take(&mut state.holds),
+            take(&mut state.reloads),
+            take(&mut state.guessing),
+        );
+        self.drop_later(leftovers);
     }
 }

@@ -58,15 +58,16 @@ impl Locked<'_> {
             let state = &mut **self;
             let job = &mut state.jobs[id.place()];
             let old = job.level;
-            job.level = job.votes.highest().unwrap_or(old);
-            let new = job.level;
+            let new = job.votes.highest().unwrap_or(old.max(Level::LOWEST_PRIORITY));
             if new == old {
                 continue;
             }
             if job.stage == Stage::Queued {
                 state.queue.remove(job);
+                job.level = new;
                 state.queue.push(job);
             }
+            job.level = new;
             for child in job.children().to_vec() {
                 if let Some(job) = state.job_mut(child) {
                     job.votes.add(new);

@@ -21,6 +21,13 @@ impl Locked<'_> {
             let parent = frame.job;
             return self.depend(parent, slot).and_then(|()| self.await_dependency(parent, slot));
         }
+        let started = Instant::now();
+        let outcome = self.work_on(slot);
+        self.ledger.tally.count_block(started.elapsed());
+        outcome
+    }
+
+    fn work_on(&mut self, slot: &Arc<dyn Slot>) -> Result<()> {
         // A retry can replace the job between its failing and this thread's seeing that.
         while let Some(id) = self.want(slot, Level::BLOCKING, 0) {
             self.recount(id, None, Some(Level::BLOCKING));

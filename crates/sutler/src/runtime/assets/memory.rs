@@ -1,0 +1,66 @@
+//! The calls that decide what stays in memory.
+
+use crate::runtime::kind::Class;
+use crate::{AsKey, Assets, Kind, Reason, Stats, Strategy};
+
+impl Assets {
+    /// Changes the [budget](crate::Builder::budget), or lifts it, and evicts what no longer fits.
+    pub fn set_budget(&self, bytes: impl Into<Option<u64>>) {
+        self.manager().set_budget(None, bytes.into());
+    }
+
+    /// Changes [one kind's budget](crate::Builder::kind_budget), or lifts it.
+    pub fn set_kind_budget<T: Kind>(&self, bytes: impl Into<Option<u64>>) {
+        self.manager().set_budget(Some(Class::of::<T>()), bytes.into());
+    }
+
+    /// Changes the strategy. The new one rates every cached asset, in their order of release.
+    pub fn set_strategy(&self, strategy: impl Strategy) {
+        self.manager().set_strategy(Box::new(strategy));
+        self.manager().tend_at_once();
+    }
+
+    /// Holds an asset until it is [unpinned](Self::unpin), and starts its load if need be.
+    pub fn pin<T: Kind>(&self, key: impl AsKey<T>) {
+        let (claim, _) = self.manager().ask::<T>(key.descriptor());
+        self.manager().lock().pin(&claim.slot());
+    }
+
+    /// Undoes any number of [pins](Self::pin), and says whether there was one.
+    pub fn unpin<T: Kind>(&self, key: impl AsKey<T>) -> bool {
+        let slot = self.manager().table.find(Class::of::<T>(), key.descriptor());
+        slot.is_some_and(|slot| self.manager().lock().unpin(slot.head()))
+    }
+
+    /// Frees one asset, or forgets its failure, and says whether it did. A held asset is left.
+    pub fn unload<T: Kind>(&self, key: impl AsKey<T>) -> bool {
+        let slot = self.manager().table.find(Class::of::<T>(), key.descriptor());
+        slot.is_some_and(|slot| self.manager().unload(&slot))
+    }
+
+    /// Frees every cached asset, then those that only they held, and returns how many. It also
+    /// forgets the failures that no request holds. A worker does the actual freeing, except of the
+    /// assets that hold others.
+    pub fn clean_up(&self) -> usize {
+        self.manager().clean_up()
+    }
+
+    /// Call this on the system's low-memory warning. It frees every cached asset, whatever the
+    /// strategy, and has given the memory back when it returns how many. Learned prefetch rests
+    /// for a minute.
+    pub fn low_memory(&self) -> usize {
+        self.manager().low_memory()
+    }
+
+    /// What the manager holds and has done. This is cheap enough for every frame.
+    pub fn stats(&self) -> Stats {
+        self.manager().stats()
+    }
+
+    /// All that keeps an asset in memory: nothing if it is not there. This looks at every asset,
+    /// so it is for tools.
+    pub fn why<T: Kind>(&self, key: impl AsKey<T>) -> Vec<Reason> {
+        let slot = self.manager().table.find(Class::of::<T>(), key.descriptor());
+        slot.map(|slot| self.manager().why(&slot)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,58 @@
+//! The calls that load ahead of need.
+
+use crate::runtime::prefetch::{Recorder, guess};
+use crate::runtime::sync::unpoisoned;
+use crate::{Assets, Result, Selection, Trace, Warming};
+
+impl Assets {
+    /// Loads a key, a glob's files or any [`Selection`] at [`Priority::LOW`](crate::Priority::LOW),
+    /// without holding them. They stay as cached assets do.
+    pub fn warm(&self, selection: impl Into<Selection>) -> Warming {
+        Warming::new(self.manager(), selection.into())
+    }
+
+    /// Starts writing down what the game asks for and releases, in place of any recording so far.
+    pub fn start_recording(&self) {
+        let manager = self.manager();
+        let recorder = Recorder::new(manager.now());
+        let mut locked = manager.lock();
+        let earlier = locked.recorder.replace(recorder);
+        locked.update_journalled();
+        locked.discard(earlier);
+        drop(locked);
+        for slot in manager.table.select(|head| head.word.see().is_loaded()) {
+            let mut locked = manager.lock();
+            if let Some(recorder) =
+                locked.recorder.as_mut().filter(|_| slot.head().word.see().is_loaded())
+            {
+                recorder.describe(slot.head());
+            }
+        }
+    }
+
+    /// Ends the recording, and returns it as one playthrough. With none, the trace is empty.
+    pub fn stop_recording(&self) -> Trace {
+        let mut locked = self.manager().lock();
+        let recorder = locked.recorder.take();
+        locked.update_journalled();
+        drop(locked);
+        recorder.map(Recorder::finish).unwrap_or_default()
+    }
+
+    /// From now on, loads what usually comes next in `trace`, and what the assets in use
+    /// [name](crate::Context::name). An empty trace gives the second alone.
+    ///
+    /// A guess is made only while nothing else loads, on a thread of its own, and evicts only
+    /// what is less likely to be used. One that fails, as for a file since removed, is dropped
+    /// without a word. The error is that the thread could not be started.
+    pub fn prefetch(&self, trace: &Trace) -> Result<()> {
+        let mut thread = unpoisoned(self.0.guesser.lock());
+        if thread.is_none() && self.manager().threads > 0 {
+            let manager = self.manager().clone();
+            *thread = Some(super::spawn("sutler-guess".into(), move || guess(&manager))?);
+        }
+        drop(thread);
+        self.manager().start_guessing(trace);
+        Ok(())
+    }
+}

@@ -1,0 +1,21 @@
+//! A short stand-in for an asset's identity or a file's path, which outlives any slot.
+
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::runtime::descriptor::{identity, normalise};
+use crate::vfs::Path;
+
+/// A hash that is the same in every run. Two that collide cost a needless reload or a poor guess.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(in crate::runtime) struct Name(pub(in crate::runtime) u64);
+
+impl Name {
+    pub(in crate::runtime) fn of_asset(kind: &str, descriptor: &str) -> Self {
+        let normal = normalise(descriptor);
+        Self(xxh3_64_with_seed(identity(&normal).as_bytes(), xxh3_64(kind.as_bytes())))
+    }
+
+    pub(in crate::runtime) fn of_path(path: &Path) -> Self {
+        Self(xxh3_64(path.folded().as_bytes()))
+    }
+}

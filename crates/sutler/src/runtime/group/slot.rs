@@ -1,0 +1,166 @@
+//! A group's job: it lists the members, claims them and waits for them.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+
+use crate::runtime::cache::{Claim, Head, Mark, Slot, Value};
+use crate::runtime::manager::Manager;
+use crate::runtime::progress::{Count, Tally};
+use crate::runtime::scheduler::{JobId, Listener, Pause};
+use crate::runtime::selection::Matcher;
+use crate::runtime::sync::unpoisoned;
+use crate::{AnyKey, Context, LoadResult, Priority, Progress, Result, Selection, Status};
+
+/// Members are added this many at a time, so that the frame thread never waits long for the lock.
+const BATCH: usize = 128;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Hold,
+    /// The members load with no claim on them.
+    Warm,
+}
+
+pub(in crate::runtime) struct GroupSlot {
+    pub(super) head: Head,
+    pub(super) selection: Selection,
+    pub(super) purpose: Purpose,
+    pub(super) tally: Arc<Tally>,
+    /// `None` once the group has been dropped.
+    members: Mutex<Option<Vec<Claim>>>,
+    /// Held until the members have loaded: those from before a retry or a switch, and the adopted.
+    earlier: Mutex<Vec<Claim>>,
+    matcher: OnceLock<Matcher>,
+    listed: AtomicBool,
+}
+
+impl GroupSlot {
+    pub(super) fn new(
+        manager: &Arc<Manager>,
+        selection: Selection,
+        purpose: Purpose,
+        earlier: Vec<Claim>,
+    ) -> Claim<Self> {
+        let slot = Arc::new(Self {
+            head: Head::of_errand(manager, "a group"),
+            selection,
+            purpose,
+            tally: Arc::default(),
+            members: Mutex::new(Some(Vec::new())),
+            earlier: Mutex::new(earlier),
+            matcher: OnceLock::new(),
+            listed: false.into(),
+        });
+        if purpose == Purpose::Hold {
+            manager.lock().holds.new_groups.insert(slot.head.id, slot.clone());
+        }
+        Claim::on(slot)
+    }
+
+    pub(super) fn members(&self) -> MutexGuard<'_, Option<Vec<Claim>>> {
+        unpoisoned(self.members.lock())
+    }
+
+    /// Takes all that it holds, for good.
+    pub(super) fn take_claims(&self) -> Vec<Claim> {
+        let mut claims = self.members().take().unwrap_or_default();
+        claims.append(&mut self.take_earlier());
+        claims
+    }
+
+    /// Claims a cached asset ahead of the listing if it will be a member, and says whether it will.
+    pub(in crate::runtime) fn adopt(&self, slot: &Arc<dyn Slot>) -> bool {
+        let manager = &self.head.manager;
+        let will_be_member =
+            self.matcher.get_or_init(|| self.selection.matcher()).matches(manager, slot.head());
+        if will_be_member {
+            let mut locked = manager.lock();
+            if slot.head().word.see().is_loaded()
+                && locked.holds.new_groups.contains_key(&self.head.id)
+            {
+                let claim = Claim::on(slot.clone());
+                unpoisoned(self.earlier.lock()).push(claim);
+                locked.report(slot);
+            }
+        }
+        will_be_member
+    }
+
+    pub(super) fn stop_adopting(&self) {
+        let entry = self.head.manager.lock().holds.new_groups.remove(&self.head.id);
+        drop(entry);
+    }
+
+    fn take_earlier(&self) -> Vec<Claim> {
+        std::mem::take(&mut *unpoisoned(self.earlier.lock()))
+    }
+
+    fn enlist_all(&self, job: JobId) -> Result<()> {
+        let manager = &self.head.manager;
+        let mut expansion = self.selection.expand(manager);
+        let mut seen = foldhash::HashSet::default();
+        let is_first: Vec<bool> = expansion.keys.iter().map(|(key, _)| seen.insert(key)).collect();
+        let mut is_first = is_first.into_iter();
+        expansion.keys.retain(|_| is_first.next() == Some(true));
+        let progress = Progress {
+            total: expansion.keys.len() + expansion.errors.len(),
+            failed: expansion.errors.len(),
+            total_bytes: expansion.keys.iter().map(|(_, bytes)| bytes).sum(),
+            skipped: expansion.skipped,
+            ..Progress::default()
+        };
+        *self.tally.lock() = Count { progress, errors: expansion.errors };
+        expansion.keys.chunks(BATCH).try_for_each(|batch| self.enlist(job, batch))
+    }
+
+    fn enlist(&self, job: JobId, batch: &[(AnyKey, u64)]) -> Result<()> {
+        let manager = &self.head.manager;
+        let mut claims: Vec<Claim> =
+            batch.iter().map(|(key, _)| manager.table.claim(manager, key)).collect();
+        let now = manager.now();
+        let mut locked = manager.lock();
+        // Only the group's being dropped or shut down stops it, and then it never runs again.
+        locked.check_run(job)?;
+        for (claim, &(_, bytes)) in claims.iter().zip(batch) {
+            let (slot, found) = (claim.slot(), claim.head().word.see());
+            if self.purpose == Purpose::Hold {
+                manager.asks.count(found);
+                locked.journal_ask(&slot, now);
+            } else {
+                if found.status() == Status::Unloaded {
+                    slot.head().word.mark(Mark::Prefetched);
+                }
+                locked.detach(&slot, Priority::LOW.into());
+            }
+            locked.enlist(job, &slot);
+            locked.listen(&slot, Listener::Group(self.tally.clone(), bytes));
+        }
+        drop(locked);
+        if let Some(members) = self.members().as_mut().filter(|_| self.purpose == Purpose::Hold) {
+            members.append(&mut claims);
+        }
+        Ok(())
+    }
+}
+
+impl Slot for GroupSlot {
+    fn head(&self) -> &Head {
+        &self.head
+    }
+
+    fn erased(self: Arc<Self>) -> Arc<dyn Slot> {
+        self
+    }
+
+    /// The first run lists the members and parks; the second comes when they have all ended.
+    fn load(&self, context: &mut Context<'_>) -> LoadResult<Value> {
+        if self.listed.swap(true, Relaxed) {
+            drop(self.take_earlier());
+            return Ok(Value::of_errand());
+        }
+        self.enlist_all(context.job)?;
+        self.stop_adopting();
+        Err(self.head.manager.lock().pause(context.job, Pause::Dependencies).into())
+    }
+}

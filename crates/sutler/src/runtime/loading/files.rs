@@ -1,0 +1,185 @@
+//! How a loader finds and reads files. Each one that it looks for becomes an input of its asset.
+
+use std::sync::{Arc, Weak};
+use std::task::Poll;
+
+use super::search;
+use crate::runtime::descriptor::PATH_FLAG;
+use crate::runtime::manager::Manager;
+use crate::runtime::reload::Print;
+use crate::runtime::scheduler::{JobId, Pause};
+use crate::vfs::{self, Demand, File, Path, Waiter};
+use crate::{Buffer, Context, ErrorKind, Result};
+
+/// The files that were pending in a load's earlier runs, with the content of those since read.
+/// It is kept from run to run, so a library need deliver a file only once.
+pub(in crate::runtime) type SlowFiles = Vec<(Path, Option<Buffer>)>;
+
+impl<'a> Context<'a> {
+    /// Reads the file that the body names.
+    pub fn read(&mut self) -> Result<Buffer> {
+        if self.content.is_none() {
+            self.content = Some(self.read_file(self.body())?);
+        }
+        Ok(self.content.clone().unwrap_or_default())
+    }
+
+    /// Reads any file, [located](Self::locate) from the root.
+    pub fn read_file(&mut self, name: impl AsRef<str>) -> Result<Buffer> {
+        let file = self.find(name.as_ref())?;
+        let slow = self.slow_files.iter().position(|(slow, _)| slow == file.path());
+        if let Some(content) = slow.and_then(|place| self.slow_files[place].1.clone()) {
+            self.usage.files.push((file, Print::of_content(&content)));
+            return Ok(content);
+        }
+        let content =
+            self.fetch(file, File::poll_read, |_, content| (Print::of_content(&content), content))?;
+        if let Some(place) = slow {
+            self.slow_files[place].1 = Some(content.clone());
+        }
+        Ok(content)
+    }
+
+    /// The file that the body names, ready to be opened as a stream, now or after loading.
+    pub fn file(&mut self) -> Result<File> {
+        let file = self.find(self.body())?;
+        // Opened once here, so that a slow library parks the load instead of blocking a worker.
+        let is_watching = self.head.manager.is_watching;
+        self.fetch(file, File::poll_open, |file, stream| {
+            (Print::of_stream(file, stream, is_watching), file.clone())
+        })
+    }
+
+    /// Whether [`Self::locate`] would find a file.
+    pub fn exists(&mut self, name: impl AsRef<str>) -> bool {
+        self.locate(name).err().is_none_or(|error| error.kind() == ErrorKind::Ambiguous)
+    }
+
+    /// The file of a name from the root: as it is or, failing that, in the `Path` flag's folders.
+    pub fn locate(&mut self, name: impl AsRef<str>) -> Result<Path> {
+        let (path, _) = self.find(name.as_ref())?.into_parts();
+        self.usage.probe(&path, Print::PRESENT);
+        Ok(path)
+    }
+
+    /// The file that a reference in this asset's file means. It looks in the `Path` flag's
+    /// folders, then beside the file, then in the same places for the reference's last name alone.
+    pub fn resolve(&mut self, reference: &str) -> Result<Path> {
+        let referrer = match self.usage.source() {
+            Some(path) => path.clone(),
+            None => Path::new(self.body())?,
+        };
+        let reference = reference.trim_ascii();
+        let places = search::places_of_reference(reference, &referrer, self.path_flag());
+        let file = match self.first_file(&places)? {
+            Some(file) => file,
+            None => {
+                self.file_at(referrer.parent().unwrap_or_default().join(reference)?.as_str())?
+            }
+        };
+        self.usage.probe(file.path(), Print::PRESENT);
+        Ok(file.path().clone())
+    }
+
+    fn path_flag(&self) -> &'a str {
+        self.flag(PATH_FLAG).unwrap_or_default()
+    }
+
+    fn find(&mut self, name: &str) -> Result<File> {
+        if !self.path_flag().is_empty()
+            && let Some(file) =
+                self.first_file(&search::places_of_name(&Path::new(name)?, self.path_flag()))?
+        {
+            return Ok(file);
+        }
+        self.file_at(name)
+    }
+
+    fn file_at(&mut self, name: &str) -> Result<File> {
+        let found = self.head.manager.tree.file(name);
+        if let Err(error) = &found
+            && let Ok(path) = Path::new(name)
+        {
+            let is_absent = error.kind() == vfs::ErrorKind::NotFound;
+            self.usage.probe(&path, if is_absent { Print::ABSENT } else { Print::UNREADABLE });
+        }
+        Ok(found?)
+    }
+
+    fn first_file(&mut self, places: &[Path]) -> Result<Option<File>> {
+        for place in places {
+            match self.file_at(place.as_str()) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                found => return found.map(Some),
+            }
+        }
+        Ok(None)
+    }
+
+    fn fetch<T, R>(
+        &mut self,
+        file: File,
+        poll: fn(&File, &Demand<'_>) -> vfs::Result<Poll<T>>,
+        print: impl FnOnce(&File, T) -> (Print, R),
+    ) -> Result<R> {
+        let manager = &self.head.manager;
+        if !self.usage.files.is_empty()
+            || !self.usage.dependencies.is_empty()
+            || !self.head.word.see().is_claimed()
+        {
+            manager.lock().check_run(self.job)?;
+        }
+        let job = self.job;
+        let waiter = || Arc::new(Parked { manager: Arc::downgrade(manager), job }) as _;
+        let demand = Demand::new(self.pool(), &waiter);
+        let mut answer = poll(&file, &demand);
+        let mut file = file;
+        if answer.as_ref().is_err_and(|error| error.kind() == vfs::ErrorKind::NotFound) {
+            // Deleted since it was listed; a library under this one may have it.
+            manager.tree.refresh(file.path());
+            file = self.file_at(file.path().as_str())?;
+            answer = poll(&file, &demand);
+        }
+        let (print, result) = match answer {
+            Ok(Poll::Ready(content)) => {
+                let (print, result) = print(&file, content);
+                (print, Ok(result))
+            }
+            Ok(Poll::Pending) => {
+                self.slow_files.push((file.path().clone(), None));
+                (Print::PRESENT, Err(manager.lock().pause(self.job, Pause::Library)))
+            }
+            Err(error) => (Print::UNREADABLE, Err(error.into())),
+        };
+        self.usage.files.push((file, print));
+        result
+    }
+}
+
+/// A job as a slow library sees it.
+struct Parked {
+    manager: Weak<Manager>,
+    job: JobId,
+}
+
+impl Parked {
+    fn level(&self) -> Option<i32> {
+        Some(self.manager.upgrade()?.lock().level(self.job)?.0)
+    }
+}
+
+impl Waiter for Parked {
+    fn wake(&self) {
+        if let Some(manager) = self.manager.upgrade() {
+            manager.lock().wake(self.job);
+        }
+    }
+
+    fn priority(&self) -> i32 {
+        self.level().unwrap_or(i32::MIN)
+    }
+
+    fn is_wanted(&self) -> bool {
+        self.level().is_some()
+    }
+}

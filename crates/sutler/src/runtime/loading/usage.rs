@@ -1,0 +1,107 @@
+//! All that one run of a loader has used, which becomes its asset's record.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::runtime::cache::{Details, Head, Load, Record, Share, Slot, Value};
+use crate::runtime::reload::{Input, Print};
+use crate::vfs::{File, Mount, Path};
+use crate::{AssetId, Dependency, Error, Relation};
+
+#[derive(Default)]
+pub(super) struct Usage {
+    /// The files read or opened, in order.
+    pub(super) files: Vec<(File, Print)>,
+    pub(super) dependencies: Vec<Dependency>,
+    /// The file of the first consumed asset that has one.
+    consumed_source: Option<(Path, Mount)>,
+    /// Without the `files`.
+    inputs: Vec<Input>,
+    shares: foldhash::HashMap<usize, Share>,
+    load: Load,
+    counted: foldhash::HashSet<(AssetId, Relation)>,
+    /// What the loader says that it cost.
+    pub(super) cost: Option<Duration>,
+}
+
+impl Usage {
+    /// The file that the asset is made from, so far.
+    pub(super) fn source(&self) -> Option<&Path> {
+        let consumed = self.consumed_source.as_ref().map(|(path, _)| path);
+        self.files.first().map(|(file, _)| file.path()).or(consumed)
+    }
+
+    /// Notes a file that was looked for and not read.
+    pub(super) fn probe(&mut self, path: &Path, print: Print) {
+        self.inputs.push(Input::file(path.clone(), print));
+    }
+
+    /// Notes a dependency that has loaded or failed. Call this before taking its value: if a
+    /// reload comes between, this asset then seems older than it is, and never newer.
+    pub(super) fn count(&mut self, other: &Head, relation: Relation, is_loaded: bool) {
+        if !self.counted.insert((other.id, relation)) {
+            return;
+        }
+        let record = other.record();
+        let load = record.load();
+        self.load.time = self.load.time.saturating_add(load.time).saturating_add(other.load_time());
+        if relation == Relation::Holds && is_loaded {
+            self.load.held_bytes =
+                self.load.held_bytes.saturating_add(load.held_bytes).saturating_add(other.bytes());
+            for class in load.held_kinds.into_iter().chain([other.class]) {
+                if !self.load.held_kinds.contains(&class) {
+                    self.load.held_kinds.push(class);
+                }
+            }
+            return;
+        }
+        self.inputs.push(Input::asset(other.name()));
+        self.inputs.extend_from_slice(&record.inputs(&other.descriptor));
+        if is_loaded && self.consumed_source.is_none() {
+            self.consumed_source = record.source(&other.descriptor);
+        }
+    }
+
+    pub(super) fn share(&mut self, source: &Arc<dyn Slot>, value: Value) {
+        self.shares.insert(
+            value.address(),
+            Share { value, source: Arc::downgrade(source), name: source.head().name() },
+        );
+    }
+
+    /// Also raises the value's size to that of all that it keeps alive.
+    pub(super) fn into_record(
+        mut self,
+        head: &Head,
+        value: Option<&mut Value>,
+        error: Option<Error>,
+    ) -> Record {
+        if let [(file, _)] = &self.files[..]
+            && file.path().as_str() == &*head.descriptor
+            && self.inputs.iter().all(|input| input.is_probe_of(file.path()))
+            && self.dependencies.is_empty()
+            && error.is_none()
+            && let Some((file, print)) = self.files.pop()
+        {
+            return Record::usual(file.into_parts().1, print);
+        }
+        let mut shares = Vec::new();
+        if let Some(value) = value {
+            shares.extend(self.shares.into_values());
+            value.size = value.size.max(shares.iter().map(|share| share.value.size).sum());
+        }
+        let (mut inputs, name) = (self.inputs, head.name());
+        inputs.retain(|input| input.name != name);
+        inputs.extend(
+            self.files.iter().map(|(file, print)| Input::file(file.path().clone(), *print)),
+        );
+        Input::tidy(&mut inputs);
+        let source = self.files.into_iter().next().map(|(file, _)| file.into_parts());
+        let (path, mount) = source.or(self.consumed_source).unzip();
+        let (dependencies, load) = (self.dependencies, self.load);
+        Record::new(
+            mount,
+            Details { path, dependencies, inputs, shares, load, error, ..Details::default() },
+        )
+    }
+}

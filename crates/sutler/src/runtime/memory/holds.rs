@@ -1,0 +1,137 @@
+//! The claims that the manager keeps for the game, and the slots that have changed hands.
+//! They live under the scheduler's lock.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use crate::runtime::cache::{Head, Mark, Role, Seen, Slot};
+use crate::runtime::group::GroupSlot;
+use crate::runtime::manager::Manager;
+use crate::runtime::scheduler::Locked;
+use crate::{AssetId, Priority};
+
+/// A lease ends when `get` has not been called for this many frames, or at most twice as many.
+const LEASE_FRAMES: u64 = 8;
+/// The most leases that one frame looks at.
+const LEASES_IN_A_FRAME: usize = 1024;
+
+#[derive(Default)]
+pub(in crate::runtime) struct Holds {
+    /// The slots that are marked as touched, for the keeper.
+    pub(super) touched: VecDeque<Arc<dyn Slot>>,
+    /// Each with a counted claim, and the frame in which it was last renewed.
+    leases: VecDeque<(Arc<dyn Slot>, u64)>,
+    pub(in crate::runtime) frame: u64,
+    /// Each with a counted claim.
+    pins: foldhash::HashMap<AssetId, Arc<dyn Slot>>,
+    /// The groups that have not claimed their members yet.
+    pub(in crate::runtime) new_groups: foldhash::HashMap<AssetId, Arc<GroupSlot>>,
+}
+
+impl Holds {
+    pub(super) fn is_pinned(&self, head: &Head) -> bool {
+        self.pins.contains_key(&head.id)
+    }
+}
+
+impl Locked<'_> {
+    /// Acts on a slot's having gone between loaded and cached.
+    pub(in crate::runtime) fn changed_hands(&mut self, slot: &Arc<dyn Slot>) {
+        self.report(slot);
+        if slot.head().word.see().is_loaded() {
+            self.touch(slot);
+        }
+    }
+
+    /// Has the keeper look at a slot again.
+    pub(in crate::runtime) fn touch(&mut self, slot: &Arc<dyn Slot>) {
+        let head = slot.head();
+        if head.role != Role::Errand
+            && !self.closed
+            && !head.word.mark(Mark::Touched).has(Mark::Touched)
+        {
+            self.holds.touched.push_back(slot.clone());
+        }
+    }
+
+    /// Keeps a claimed slot, and loads it if need be.
+    pub(in crate::runtime) fn pin(&mut self, slot: &Arc<dyn Slot>) {
+        if self.holds.pins.insert(slot.head().id, slot.clone()).is_none() {
+            slot.head().word.claim();
+            self.count_use(slot.head());
+            self.vote_for_good(slot, Priority::NORMAL.into());
+        }
+    }
+
+    /// Returns whether it was pinned.
+    pub(in crate::runtime) fn unpin(&mut self, head: &Head) -> bool {
+        self.holds.pins.remove(&head.id).map(|slot| self.release_all(vec![slot])).is_some()
+    }
+
+    /// Starts a frame, and ends the leases that `get` has stopped renewing.
+    pub(in crate::runtime) fn review_leases(&mut self) {
+        let holds = &mut self.holds;
+        holds.frame += 1;
+        let mut ended = Vec::new();
+        for _ in 0..LEASES_IN_A_FRAME {
+            let is_due = |(_, renewed): &mut (_, u64)| *renewed + LEASE_FRAMES <= holds.frame;
+            let Some((slot, _)) = holds.leases.pop_front_if(is_due) else { break };
+            let word = &slot.head().word;
+            let before = word.unmark(Mark::Asked);
+            // A `get` between the two steps sees the lease still there, and relies on it.
+            if before.has(Mark::Asked)
+                || !before.is_done()
+                || word.unmark(Mark::Leased).has(Mark::Asked)
+            {
+                word.mark(Mark::Leased);
+                holds.leases.push_back((slot, holds.frame));
+            } else {
+                ended.push(slot);
+            }
+        }
+        self.release_all(ended);
+    }
+
+    /// Ends now the leases on those assets that pass a test and are done.
+    pub(in crate::runtime) fn end_leases(&mut self, test: impl Fn(&Head) -> bool) {
+        let mut ended = Vec::new();
+        self.holds.leases.retain(|(slot, _)| {
+            let head = slot.head();
+            let ends = test(head) && head.word.see().is_done();
+            if ends {
+                head.word.unmark(Mark::Leased);
+                head.word.unmark(Mark::Asked);
+                ended.push(slot.clone());
+            }
+            !ends
+        });
+        self.release_all(ended);
+    }
+}
+
+impl Manager {
+    /// Holds a claimed slot for `get`, so that what is asked for every frame is never evicted.
+    #[cold]
+    pub(in crate::runtime) fn lease(&self, slot: &Arc<dyn Slot>, found: Seen) {
+        let word = &slot.head().word;
+        if word.mark(Mark::Asked).has(Mark::Leased) {
+            return;
+        }
+        let now = self.now();
+        let mut locked = self.lock();
+        if !word.mark(Mark::Leased).has(Mark::Leased) {
+            word.claim();
+            let frame = locked.holds.frame;
+            locked.holds.leases.push_back((slot.clone(), frame));
+            self.asks.count(found);
+            locked.journal_ask(slot, now);
+            locked.vote_for_good(slot, Priority::NORMAL.into());
+        }
+    }
+
+    /// Lets a group that is still to list its members claim a cached asset that will be one.
+    pub(in crate::runtime) fn offer_to_new_groups(&self, slot: &Arc<dyn Slot>) {
+        let groups: Vec<_> = self.lock().holds.new_groups.values().cloned().collect();
+        _ = groups.iter().any(|group| group.adopt(slot));
+    }
+}

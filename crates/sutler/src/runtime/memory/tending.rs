@@ -1,0 +1,359 @@
+//! Keeps the cache within its budgets: after each load, and a little in each `update()`.
+//!
+//! The work goes in short batches, with both locks released in between, so the frame thread never
+//! waits long for either.
+
+use std::cell::Cell;
+use std::sync::{Arc, TryLockError};
+
+use super::keeper::Keeper;
+use super::ledger::BOOKKEEPING;
+use crate::runtime::cache::{Head, Mark, Name, Role, Slot};
+use crate::runtime::kind::Class;
+use crate::runtime::manager::Manager;
+use crate::runtime::scheduler::{Locked, Remains, survive};
+use crate::runtime::sync::{Instant, thread_local, unpoisoned};
+use crate::{Event, Relation, Stats, Strategy};
+
+const BATCH: usize = 32;
+/// With this many touched slots, a thread that has loaded something reviews them.
+const BACKLOG: usize = 256;
+
+thread_local! {
+    /// Set under the keeper's lock, so that a strategy that calls the manager does not hang.
+    static IS_KEEPING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Evicted values. Dropping this frees them.
+#[derive(Default)]
+struct Evicted {
+    remains: Vec<Remains>,
+    /// Set if one of them holds other assets.
+    has_holder: Option<Arc<Manager>>,
+}
+
+impl Drop for Evicted {
+    fn drop(&mut self) {
+        self.remains.drain(..).for_each(|remains| _ = survive(|| drop(remains)));
+        if let Some(manager) = &self.has_holder {
+            manager.lock().ledger.holders_being_freed -= 1;
+        }
+    }
+}
+
+impl Locked<'_> {
+    /// Whether a budget needs something done that could be done.
+    pub(in crate::runtime) fn needs_tending(&mut self) -> bool {
+        let slack = self.slack();
+        self.holds.touched.len() >= BACKLOG
+            || self.could_make_room(None, 0)
+            || self.ledger.slack_to_keep(slack).is_some()
+            || self
+                .ledger
+                .gauges()
+                .any(|(_, gauge, bytes)| gauge.is_exceeded_by(bytes) && !gauge.told_over)
+    }
+
+    /// Evicts for a value that is about to enter, so that the budget holds at every moment.
+    pub(in crate::runtime) fn make_room(&mut self, head: &Head, bytes: u64) {
+        let cannot_stay =
+            || !head.word.see().is_claimed() && self.ledger.gauge.is_exceeded_by(bytes);
+        if head.role == Role::Errand
+            || !self.could_make_room(Some(head.class), bytes)
+            || cannot_stay()
+        {
+            return;
+        }
+        self.ledger.gauge.reserved += bytes + BOOKKEEPING;
+        self.ledger.account(head.class).gauge.reserved += bytes;
+        self.unlocked(|| head.manager.tend());
+        self.ledger.gauge.reserved -= bytes + BOOKKEEPING;
+        self.ledger.account(head.class).gauge.reserved -= bytes;
+    }
+
+    fn could_make_room(&self, class: Option<&'static Class>, bytes: u64) -> bool {
+        let ledger = &self.ledger;
+        let extra = |of| if class == Some(of) { bytes } else { 0 };
+        (ledger.evictable > 0 || !self.holds.touched.is_empty())
+            && (ledger.excess(self.slack(), class.map_or(0, |_| bytes + BOOKKEEPING)) > 0
+                || ledger.accounts.iter().any(|account| account.excess(extra(account.class)) > 0))
+    }
+
+    fn slack(&self) -> u64 {
+        // Without a budget it does not matter, and other threads write to it.
+        self.ledger.gauge.budget.map_or(0, |_| self.manager.tree.pool().slack())
+    }
+
+    /// Tells of each budget that has come to be exceeded, or met again.
+    fn announce_budgets(&mut self) {
+        let mut events = Vec::new();
+        for (kind, gauge, bytes) in self.ledger.gauges() {
+            if gauge.is_exceeded_by(bytes) != gauge.told_over {
+                gauge.told_over ^= true;
+                events.push(match gauge.budget.filter(|_| gauge.told_over) {
+                    Some(budget) => Event::OverBudget { kind, bytes, budget },
+                    None => Event::WithinBudget { kind },
+                });
+            }
+        }
+        for event in events {
+            if let Event::OverBudget { kind, bytes, budget } = event
+                && !std::mem::replace(&mut self.ledger.has_warned, true)
+            {
+                let whose = kind.map_or(String::new(), |kind| format!("{kind} "));
+                let message = format!(
+                    "{bytes} bytes of assets are in use, which is past the {whose}budget of {budget}"
+                );
+                self.log(log::Level::Warn, message);
+            }
+            self.announce(|| event);
+        }
+    }
+}
+
+impl Manager {
+    /// Does all that the budgets and the strategy ask for, and frees on this thread.
+    pub(in crate::runtime) fn tend(&self) {
+        self.tend_until(None);
+        let pool = self.tree.pool();
+        let kept = self.lock().ledger.slack_to_keep(pool.slack());
+        if let Some(kept) = kept {
+            pool.trim_to(kept);
+            let stuck = Some(pool.slack()).filter(|&slack| slack > kept);
+            self.lock().ledger.stuck_slack = stuck.unwrap_or(0);
+            self.tend_until(None);
+        }
+    }
+
+    /// Does what it can by `deadline`, and leaves the rest and all freeing to a worker.
+    pub(in crate::runtime) fn tend_in_frame(&self, deadline: Instant) {
+        let is_finished = self.tend_until(Some(deadline));
+        let mut locked = self.lock();
+        let has_slack = locked.ledger.slack_to_keep(locked.slack()).is_some();
+        if self.threads > 0 {
+            locked.wants_tending |= !is_finished || has_slack;
+        } else if is_finished && has_slack {
+            locked.unlocked(|| self.tend());
+        }
+    }
+
+    /// Evicts now, and leaves the freeing to a worker.
+    pub(in crate::runtime) fn tend_at_once(&self) {
+        self.tend_in_frame(Instant::now() + std::time::Duration::from_secs(3600));
+    }
+
+    /// Has a worker tend or, with none, this thread.
+    pub(super) fn tend_soon(&self) {
+        if self.threads == 0 { self.tend() } else { self.lock().wants_tending = true }
+    }
+
+    /// The manager's, or one kind's.
+    pub(in crate::runtime) fn set_budget(
+        &self,
+        class: Option<&'static Class>,
+        budget: Option<u64>,
+    ) {
+        self.lock().ledger.set_budget(class, budget);
+        self.tend_at_once();
+    }
+
+    /// Returns whether it finished.
+    fn tend_until(&self, deadline: Option<Instant>) -> bool {
+        let now = self.now();
+        let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        loop {
+            // Only those touched by now, or other threads could keep this one here for ever.
+            let batches = self.lock().holds.touched.len().div_ceil(BATCH);
+            for _ in 0..batches {
+                if self.with_keeper(deadline.is_none(), |keeper| self.review(keeper, now)).is_none()
+                    || is_late()
+                {
+                    return false;
+                }
+            }
+            let mut evicted = Evicted::default();
+            let evict = |keeper: &mut Keeper| {
+                (0..BATCH).all(|_| self.evict_next(keeper, now, &mut evicted))
+            };
+            let Some(has_more) = self.with_keeper(deadline.is_none(), evict) else { return false };
+            let has_holder = evicted.has_holder.is_some();
+            if deadline.is_some() && !evicted.remains.is_empty() {
+                let mut locked = self.lock();
+                locked.discard(evicted);
+                locked.wants_tending |= self.threads > 0;
+                if has_holder && self.threads > 0 {
+                    return false;
+                }
+            } else {
+                drop(evicted);
+            }
+            if !has_more && !has_holder {
+                return true;
+            }
+            if is_late() {
+                return false;
+            }
+        }
+    }
+
+    fn with_keeper<R>(&self, wait: bool, work: impl FnOnce(&mut Keeper) -> R) -> Option<R> {
+        let set_keeping =
+            |value| IS_KEEPING.try_with(|is_keeping| is_keeping.replace(value)).unwrap_or(false);
+        if set_keeping(true) {
+            return None;
+        }
+        let keeper = match wait {
+            true => Some(unpoisoned(self.keeper.lock())),
+            false => match self.keeper.try_lock() {
+                Err(TryLockError::WouldBlock) => None,
+                Err(TryLockError::Poisoned(keeper)) => Some(keeper.into_inner()),
+                Ok(keeper) => Some(keeper),
+            },
+        };
+        let result = keeper.map(|mut keeper| work(&mut keeper));
+        set_keeping(false);
+        result
+    }
+
+    /// Reviews a batch of touched slots.
+    fn review(&self, keeper: &mut Keeper, now: std::time::Duration) {
+        let mut locked = self.lock();
+        let (budget, count) = (locked.ledger.gauge.budget, locked.holds.touched.len().min(BATCH));
+        let batch: Vec<_> = locked.holds.touched.drain(..count).collect();
+        if locked.holds.touched.is_empty() {
+            locked.holds.touched.shrink_to(BACKLOG);
+        }
+        // Until they are ranked, a load must not think that there is nothing to evict.
+        locked.ledger.evictable += count;
+        drop(locked);
+        for slot in batch {
+            keeper.review(&slot, slot.head().word.unmark(Mark::Touched), now, budget);
+        }
+        self.lock().ledger.evictable = keeper.ranking.evictable();
+    }
+
+    /// Evicts one asset if one must go, and returns whether to go on.
+    fn evict_next(
+        &self,
+        keeper: &mut Keeper,
+        now: std::time::Duration,
+        evicted: &mut Evicted,
+    ) -> bool {
+        let victim = keeper.unwanted(now).or_else(|| {
+            let mut locked = self.lock();
+            if locked.ledger.holders_being_freed > 0 {
+                return None;
+            }
+            let victim = keeper.in_the_way(&locked.ledger, locked.slack());
+            if victim.is_none() && locked.holds.touched.is_empty() {
+                locked.announce_budgets();
+            }
+            victim
+        });
+        victim.is_some_and(|place| {
+            self.evict(keeper, place, evicted);
+            evicted.has_holder.is_none()
+        })
+    }
+
+    /// Takes an asset out of the ranking and, unless it has come into use, out of memory.
+    fn evict(&self, keeper: &mut Keeper, place: usize, evicted: &mut Evicted) {
+        let slot = keeper.ranking.remove(place).slot;
+        let head = slot.head();
+        self.offer_to_new_groups(&slot);
+        let mut locked = self.lock();
+        locked.ledger.evictable = keeper.ranking.evictable();
+        let is_as_rated = !head.word.see().has(Mark::Touched) && head.word.see().is_loaded();
+        if let Some(remains) = is_as_rated.then(|| locked.unload(&slot)).flatten() {
+            locked.ledger.tally.evictions += u64::from(head.role == Role::Asset);
+            if remains.record.has_any(Relation::Holds) && evicted.has_holder.is_none() {
+                locked.ledger.holders_being_freed += 1;
+                evicted.has_holder = Some(head.manager.clone());
+            }
+            evicted.remains.push(remains);
+        }
+    }
+
+    /// Whether evicting only less useful assets makes room for a guess. With `act`, it does so.
+    pub(in crate::runtime) fn room_for_guess(
+        &self,
+        class: &'static Class,
+        bytes: u64,
+        chance: f32,
+        act: bool,
+    ) -> bool {
+        self.tend_until(None);
+        let mut chosen = 0;
+        // Evicting what shares memory, or holds what others hold, frees less than it seems to.
+        for _ in 0..8 {
+            let mut evicted = Evicted::default();
+            let choose = |keeper: &mut Keeper| {
+                let mut locked = self.lock();
+                let slack = locked.slack();
+                let of_kind = locked.ledger.account(class).excess(bytes);
+                let of_all = locked.ledger.excess(slack, bytes.saturating_add(BOOKKEEPING));
+                drop(locked);
+                let for_kind =
+                    (of_kind > 0).then(|| keeper.less_useful(Some(class), of_kind, chance));
+                let for_all = keeper.less_useful(None, of_all, chance)?;
+                let victims = for_kind.unwrap_or(Some(for_all))?;
+                chosen = victims.len();
+                victims
+                    .into_iter()
+                    .filter(|_| act)
+                    .for_each(|place| self.evict(keeper, place, &mut evicted));
+                Some(())
+            };
+            if self.with_keeper(true, choose).flatten().is_none() {
+                return false;
+            }
+            if chosen == 0 || !act {
+                return true;
+            }
+            drop(evicted);
+            self.tend();
+        }
+        false
+    }
+
+    /// Has these assets evicted last. `slots` are those of them that are in memory.
+    pub(in crate::runtime) fn expect(
+        &self,
+        chances: foldhash::HashMap<Name, f32>,
+        slots: &[Arc<dyn Slot>],
+        step: u32,
+    ) {
+        self.with_keeper(true, |keeper| keeper.expect(chances, slots, step));
+    }
+
+    /// Has the new strategy rate every cached asset, in their order of release.
+    pub(in crate::runtime) fn set_strategy(&self, strategy: Box<dyn Strategy>) {
+        let old = self.with_keeper(true, |keeper| {
+            let entries = keeper.ranking.drain();
+            let mut locked = self.lock();
+            for entry in entries.iter().rev() {
+                if !entry.slot.head().word.mark(Mark::Touched).has(Mark::Touched) {
+                    locked.holds.touched.push_front(entry.slot.clone());
+                }
+            }
+            (std::mem::replace(&mut keeper.strategy, strategy), entries)
+        });
+        drop(old);
+    }
+
+    /// Lets go of the cached slots, which keep the manager alive.
+    pub(in crate::runtime) fn forget_ranking(&self) {
+        drop(self.with_keeper(true, |keeper| keeper.ranking.drain()));
+    }
+
+    pub(in crate::runtime) fn stats(&self) -> Stats {
+        let now = self.now();
+        let snapshot = |keeper: &mut Keeper| {
+            // After a release of very many, the rest count as held for a few frames.
+            let batches = self.lock().holds.touched.len().div_ceil(BATCH).min(32);
+            (0..batches).for_each(|_| self.review(keeper, now));
+            self.snapshot(|class| keeper.ranking.amount_of(class))
+        };
+        self.with_keeper(true, snapshot).unwrap_or_default()
+    }
+}

@@ -1,0 +1,64 @@
+//! Why an asset is still in memory.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::runtime::cache::{Mark, Slot};
+use crate::runtime::manager::Manager;
+use crate::{AnyKey, Info, Relation};
+
+/// One thing that keeps an asset in memory. See [`Assets::why`](crate::Assets::why).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Reason {
+    /// This many of the game's assets, requests and groups claim it, or loads in flight.
+    Handles(usize),
+    /// Another asset [holds](crate::Context::hold) it.
+    HeldBy(Info),
+    /// It is [pinned](crate::Assets::pin).
+    Pinned,
+    /// [`get`](crate::Assets::get) has asked for it in the last few frames.
+    AskedLately,
+    /// It was [inserted](crate::Assets::insert), so nothing could load it again.
+    Inserted,
+    /// It was prefetched, and is yet to be used.
+    Prefetched,
+    /// No one holds it, and neither a budget nor the strategy has needed it gone.
+    Cached,
+}
+
+impl Manager {
+    pub(in crate::runtime) fn why(&self, slot: &Arc<dyn Slot>) -> Vec<Reason> {
+        let (head, seen) = (slot.head(), slot.head().word.see());
+        if !seen.is_loaded() {
+            return Vec::new();
+        }
+        let (key, mut reasons, mut handles) = (AnyKey::of(head), Vec::new(), seen.claims());
+        for holder in self
+            .table
+            .select(|other| other.word.see().is_loaded() && other.record().has_any(Relation::Holds))
+        {
+            let record = holder.head().record();
+            let edges = record
+                .dependencies()
+                .iter()
+                .filter(|edge| edge.relation() == Relation::Holds && *edge.key() == key);
+            if let claims @ 1.. = edges.count().min(handles) {
+                handles -= claims;
+                reasons.push(Reason::HeldBy(Info::new(holder.clone())));
+            }
+        }
+        let (is_pinned, is_leased) = (self.lock().holds.is_pinned(head), seen.has(Mark::Leased));
+        let handles = handles.saturating_sub(usize::from(is_pinned) + usize::from(is_leased));
+        let others = [
+            (handles > 0, Reason::Handles(handles)),
+            (is_pinned, Reason::Pinned),
+            (is_leased, Reason::AskedLately),
+            (head.inserted.load(Relaxed), Reason::Inserted),
+            (seen.has(Mark::Prefetched), Reason::Prefetched),
+        ];
+        reasons
+            .extend(others.into_iter().filter_map(|(applies, reason)| applies.then_some(reason)));
+        if reasons.is_empty() { vec![Reason::Cached] } else { reasons }
+    }
+}

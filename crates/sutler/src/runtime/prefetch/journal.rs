@@ -1,0 +1,149 @@
+//! Tells the recorder and the guesser what the game does. All here is under the scheduler's lock.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use super::steps::Cutter;
+use crate::runtime::cache::{Head, Mark, Name, Role, Slot};
+use crate::runtime::scheduler::{JobId, Level, Locked, Pause};
+use crate::{AnyKey, Relation};
+
+/// What comes after this many, while the guesser gets no idle time, is not followed.
+const MOST_WAITING: usize = 1 << 16;
+
+/// What the guesser has yet to hear, and the guess in flight.
+#[derive(Default)]
+pub(in crate::runtime) struct Guessing {
+    pub(super) news: News,
+    /// Whether the guesser has more on its list.
+    pub(super) has_candidates: bool,
+    /// Whether some guess is waiting for a release to make room.
+    pub(super) lacks_room: bool,
+    pub(super) current: Option<Guess>,
+    cutter: Cutter,
+    /// Until when a low-memory warning stops guesses.
+    pub(super) paused_until: Option<Duration>,
+}
+
+#[derive(Default)]
+pub(super) struct News {
+    /// Each with whether it begins a step.
+    pub(super) asks: Vec<(Name, bool)>,
+    /// What the assets that came into use refer to.
+    pub(super) named: Vec<AnyKey>,
+    pub(super) has_room: bool,
+    /// Failures that the game has not been told of, and must not meet.
+    pub(super) failed: Vec<Arc<dyn Slot>>,
+}
+
+pub(super) struct Guess {
+    pub(super) job: JobId,
+    pub(super) chance: f32,
+    /// The loads that were dropped for lack of room. One that is still wanted is not dropped twice.
+    pub(super) refused: Vec<JobId>,
+}
+
+impl Guessing {
+    pub(in crate::runtime) fn has_work(&self) -> bool {
+        let News { asks, named, has_room, failed } = &self.news;
+        let has_news = !asks.is_empty() || !named.is_empty() || *has_room;
+        !failed.is_empty() || (self.paused_until.is_none() && (self.has_candidates || has_news))
+    }
+
+    pub(super) fn note_names(&mut self, head: &Head) {
+        let record = head.record();
+        let named = record.dependencies().iter().filter(|edge| edge.relation() == Relation::Names);
+        let room = MOST_WAITING - self.news.named.len();
+        self.news.named.extend(named.take(room).map(|edge| edge.key().clone()));
+    }
+}
+
+impl Locked<'_> {
+    pub(in crate::runtime) fn update_journalled(&mut self) {
+        self.manager.is_recording.store(self.recorder.is_some(), Relaxed);
+        self.manager.journalled.store(self.recorder.is_some() || self.guessing.is_some(), Relaxed);
+    }
+
+    pub(in crate::runtime) fn journal_time(&mut self, now: Duration) {
+        self.recorder.iter_mut().for_each(|recorder| recorder.set_time(now));
+        self.guessing
+            .iter_mut()
+            .for_each(|guessing| _ = guessing.paused_until.take_if(|until| *until <= now));
+    }
+
+    pub(in crate::runtime) fn journal_ask(&mut self, slot: &Arc<dyn Slot>, now: Duration) {
+        let (head, frame) = (slot.head(), self.holds.frame);
+        self.count_use(head);
+        self.journal_time(now);
+        if self.manager.is_journalled() {
+            head.word.mark(Mark::Followed);
+        }
+        self.recorder.iter_mut().for_each(|recorder| recorder.ask(head, frame));
+        if let Some(guessing) = &mut self.guessing
+            && guessing.news.asks.len() < MOST_WAITING
+        {
+            guessing.news.asks.push((head.name(), guessing.cutter.ask(now.as_millis() as u64)));
+            guessing.note_names(head);
+        }
+    }
+
+    /// Acts on a claim's having been given up.
+    pub(in crate::runtime) fn journal_release(&mut self, head: &Head) {
+        if !head.word.see().has(Mark::Followed) {
+            return;
+        }
+        self.recorder.iter_mut().for_each(|recorder| recorder.release(head));
+        if head.word.see().is_claimed() {
+            return;
+        }
+        head.word.unmark(Mark::Followed);
+        if let Some(guessing) = &mut self.guessing {
+            guessing.cutter.release();
+            guessing.news.has_room |= guessing.lacks_room;
+        }
+    }
+
+    pub(in crate::runtime) fn journal_load(&mut self, head: &Head, level: Level) {
+        if head.role != Role::Asset {
+            return;
+        }
+        self.recorder.iter_mut().for_each(|recorder| recorder.describe(head));
+        if level > Level::GUESS && !head.word.see().has(Mark::Prefetched) {
+            self.guessing.iter_mut().for_each(|guessing| guessing.note_names(head));
+        }
+    }
+
+    /// Counts a prefetched asset as used.
+    pub(in crate::runtime) fn count_use(&mut self, head: &Head) {
+        if head.word.see().has(Mark::Prefetched) {
+            head.word.unmark(Mark::Prefetched);
+            self.ledger.tally.prefetches_used += 1;
+        }
+    }
+
+    /// Makes room for a guess's value or, if only more useful assets could go, drops the guess.
+    pub(in crate::runtime) fn admit_guess(&mut self, id: JobId, head: &Head, bytes: u64) {
+        let current = self.guessing.as_ref().and_then(|guessing| guessing.current.as_ref());
+        let chance = current.filter(|guess| !guess.refused.contains(&id)).map(|guess| guess.chance);
+        let fits = chance.map(|chance| {
+            self.unlocked(|| head.manager.room_for_guess(head.class, bytes, chance, true))
+        });
+        if fits == Some(false)
+            && self.level(id) == Some(Level::GUESS)
+            && let Some(guess) =
+                self.guessing.as_mut().and_then(|guessing| guessing.current.as_mut())
+        {
+            guess.refused.push(id);
+            let job = guess.job;
+            self.pause(id, Pause::Cancelled);
+            self.abandon_guess(job);
+        } else if fits != Some(true) {
+            self.make_room(head, bytes);
+        }
+    }
+
+    pub(in crate::runtime) fn note_failed_guess(&mut self, slot: &Arc<dyn Slot>) {
+        self.guessing.iter_mut().for_each(|guessing| guessing.news.failed.push(slot.clone()));
+    }
+}

@@ -1,0 +1,134 @@
+//! What a load depended on, and whether that has changed since.
+
+use std::io::Read;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::UNIX_EPOCH;
+
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+
+use crate::runtime::cache::Name;
+use crate::vfs::{self, Demand, File, Path, Stream, Tree, Waiter};
+
+/// A longer stream is known by its size and time, as reading it through would delay its load.
+const LONGEST_HASHED_STREAM: u64 = 256 << 20;
+
+/// What a load learned of a file, in one word. The low two bits tell what sort of print it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(in crate::runtime) struct Print(u64);
+
+impl Print {
+    /// The file is there, and was not read. Any other print says more, and sorts after this.
+    pub(in crate::runtime) const PRESENT: Self = Self(0);
+    pub(in crate::runtime) const ABSENT: Self = Self(4);
+    pub(in crate::runtime) const UNREADABLE: Self = Self(8);
+    const CONTENT: u64 = 1;
+    const STAMP: u64 = 2;
+
+    pub(in crate::runtime) fn of_content(content: &[u8]) -> Self {
+        Self::tagged(xxh3_64(content), Self::CONTENT)
+    }
+
+    /// Reads the stream through only where its time would not do: there is none, or saves of the
+    /// same bytes are being watched for.
+    pub(in crate::runtime) fn of_stream(file: &File, stream: Stream, is_watching: bool) -> Self {
+        let has_time = || file.modified().is_ok_and(|time| time.is_some());
+        if stream.size() <= LONGEST_HASHED_STREAM && (is_watching || !has_time()) {
+            Self::hash(stream)
+        } else {
+            Self::stamp(file)
+        }
+    }
+
+    /// Whether the file differs now. Where that cannot be known, a report of a change is believed.
+    pub(super) fn has_changed(self, tree: &Tree, path: &Path, is_reported: bool) -> bool {
+        tree.refresh(path);
+        let file = match tree.find(path) {
+            Ok(Some(file)) => file,
+            Ok(None) => return self != Self::ABSENT,
+            Err(_) => return self != Self::UNREADABLE,
+        };
+        let waiter = || Arc::new(NoOne) as _;
+        let demand = Demand::new(tree.pool(), &waiter);
+        let now: vfs::Result<_> = match self.0 & 3 {
+            Self::CONTENT => file.poll_open(&demand).map(|answer| answer.map(Self::hash)),
+            Self::STAMP => return is_reported || Self::stamp(&file) != self,
+            _ if self == Self::UNREADABLE => {
+                file.poll_read(&demand).map(|answer| answer.map(|_| Self::PRESENT))
+            }
+            _ => return self == Self::ABSENT,
+        };
+        match now.unwrap_or(Poll::Ready(Self::UNREADABLE)) {
+            Poll::Ready(now) => now != self,
+            Poll::Pending => is_reported,
+        }
+    }
+
+    fn tagged(hash: u64, tag: u64) -> Self {
+        Self(hash & !3 | tag)
+    }
+
+    fn hash(mut stream: Stream) -> Self {
+        let mut hasher = Xxh3Default::new();
+        let mut piece = vec![0; stream.size().clamp(1, 64 << 10) as usize];
+        loop {
+            match stream.read(&mut piece) {
+                Ok(0) => return Self::tagged(hasher.digest(), Self::CONTENT),
+                Ok(len) => hasher.update(&piece[..len]),
+                Err(_) => return Self::UNREADABLE,
+            }
+        }
+    }
+
+    fn stamp(file: &File) -> Self {
+        let time =
+            file.modified().ok().flatten().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let stamp =
+            time.unwrap_or_default().as_nanos() << 64 | u128::from(file.size().unwrap_or(0));
+        Self::tagged(xxh3_64(&stamp.to_le_bytes()), Self::STAMP)
+    }
+}
+
+/// Checking a file is no reason to fetch it.
+struct NoOne;
+
+impl Waiter for NoOne {
+    fn wake(&self) {}
+
+    fn is_wanted(&self) -> bool {
+        false
+    }
+}
+
+/// A file that a load read or looked for, or an asset that it was made from.
+#[derive(Clone)]
+pub(in crate::runtime) struct Input {
+    pub(in crate::runtime) name: Name,
+    pub(super) file: Option<(Path, Print)>,
+}
+
+impl Input {
+    pub(in crate::runtime) fn file(path: Path, print: Print) -> Self {
+        Self { name: Name::of_path(&path), file: Some((path, print)) }
+    }
+
+    pub(in crate::runtime) fn asset(name: Name) -> Self {
+        Self { name, file: None }
+    }
+
+    pub(in crate::runtime) fn is_probe_of(&self, file: &Path) -> bool {
+        self.file.as_ref().is_some_and(|(path, print)| *print == Print::PRESENT && path == file)
+    }
+
+    /// Drops those that say nothing more than another does.
+    pub(in crate::runtime) fn tidy(inputs: &mut Vec<Self>) {
+        let print = |input: &Self| input.file.as_ref().map(|&(_, print)| print);
+        inputs.sort_unstable_by_key(|input| (input.name, std::cmp::Reverse(print(input))));
+        inputs.dedup_by(|later, kept| {
+            later.name == kept.name
+                && (print(later) == print(kept)
+                    || (print(later) == Some(Print::PRESENT) && print(kept) != Some(Print::ABSENT)))
+        });
+        inputs.shrink_to_fit();
+    }
+}

@@ -1,0 +1,156 @@
+//! One round of reloads: a job whose dependencies are the drafts.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use super::drafts::refuse_if_inserted;
+use super::order::{self, Swap};
+use super::pending::{Changes, Reloads};
+use super::{Drafts, stale};
+use crate::runtime::cache::{Head, Name, Slot, Value};
+use crate::runtime::manager::Manager;
+use crate::runtime::scheduler::{JobId, Locked, Pause};
+use crate::runtime::sync::unpoisoned;
+use crate::vfs::Path;
+use crate::{AnyKey, Context, LoadResult, Priority, Result, Status};
+
+pub(super) struct Round {
+    head: Head,
+    pub(super) changes: Changes,
+    drafts: Arc<Drafts>,
+    /// `None` until its first run. This lock is taken last, and never across a wait.
+    plan: Mutex<Option<Plan>>,
+}
+
+#[derive(Default)]
+pub(super) struct Plan {
+    pub(super) swaps: Vec<Swap>,
+    pub(super) marked: Vec<Name>,
+    changed_files: usize,
+}
+
+impl Round {
+    pub(super) fn plan(&self) -> MutexGuard<'_, Option<Plan>> {
+        unpoisoned(self.plan.lock())
+    }
+
+    fn start_drafts(&self, job: JobId) {
+        let manager = &self.head.manager;
+        let stale = stale::find(manager, &self.changes);
+        // A failure has no value to keep, so it is simply retried.
+        for slot in &stale.assets {
+            let mut locked = manager.lock();
+            if locked.check_run(job).is_ok()
+                && locked.retry(slot)
+                && slot.head().status() == Status::Queued
+            {
+                locked.enlist(job, slot);
+            }
+        }
+        let has_value = |head: &Head| head.word.see().is_loaded() && !head.inserted.load(Relaxed);
+        let swap = |asset: &Arc<dyn Slot>| Swap {
+            asset: asset.clone(),
+            draft: self.drafts.of(manager, &AnyKey::of(asset.head())),
+            refusal: None,
+        };
+        // All are made before any starts, so that none consumes an old value.
+        let swaps: Vec<_> =
+            stale.assets.iter().filter(|slot| has_value(slot.head())).map(swap).collect();
+        for draft in swaps.iter().map(|swap| swap.draft.slot()) {
+            let mut locked = manager.lock();
+            if locked.check_run(job).is_ok() {
+                locked.enlist(job, &draft);
+                locked.set_drafts(draft.head(), &self.drafts);
+            }
+        }
+        *self.plan() =
+            Some(Plan { swaps, marked: stale.marked, changed_files: stale.changed_files });
+    }
+}
+
+impl Slot for Round {
+    fn head(&self) -> &Head {
+        &self.head
+    }
+
+    fn erased(self: Arc<Self>) -> Arc<dyn Slot> {
+        self
+    }
+
+    /// The first run starts the drafts and parks; the second comes when they have all ended.
+    fn load(&self, context: &mut Context<'_>) -> LoadResult<Value> {
+        let manager = &self.head.manager;
+        let plan = self.plan().take();
+        let Some(plan) = plan else {
+            self.start_drafts(context.job);
+            return Err(manager.lock().pause(context.job, Pause::Dependencies).into());
+        };
+        let swaps = order::arrange(manager, plan.swaps);
+        *self.plan() = Some(Plan { swaps, ..plan });
+        Ok(Value::of_errand())
+    }
+}
+
+impl Locked<'_> {
+    /// Starts a round, if there is something to do and none is running.
+    pub(in crate::runtime) fn start_round(&mut self, manager: &Arc<Manager>) {
+        if self.reloads.round.is_none() && !self.reloads.pending.is_empty() && !self.closed {
+            let round = Arc::new(Round {
+                head: Head::of_errand(manager, "a reload"),
+                changes: std::mem::take(&mut self.reloads.pending),
+                drafts: Drafts::new(true),
+                plan: Mutex::default(),
+            });
+            round.head.word.claim();
+            self.vote_for_good(&round.clone().erased(), Priority::HIGH.into());
+            self.reloads.round = Some(round);
+        }
+    }
+}
+
+impl Manager {
+    /// Reloads every file that has changed, and returns how many had.
+    pub(in crate::runtime) fn reload_changed(self: &Arc<Self>) -> usize {
+        self.run_round(|reloads| reloads.add_folder(Path::root())).unwrap_or(0)
+    }
+
+    /// Makes a claimed asset again, after any of its sources whose files have changed.
+    pub(in crate::runtime) fn reload(self: &Arc<Self>, slot: &Arc<dyn Slot>) -> Result<()> {
+        let head = slot.head();
+        refuse_if_inserted(head)?;
+        let inputs = head.record().inputs(&head.descriptor).into_owned();
+        self.run_round(|reloads| {
+            inputs
+                .into_iter()
+                .filter_map(|input| input.file)
+                .for_each(|(path, _)| reloads.add_file(path));
+            reloads.pending.outdated.push(slot.clone());
+        })?;
+        self.lock().block_on(slot)?;
+        head.record().error().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Sees the running round through, and then one with more changes. Returns its changed files.
+    fn run_round(self: &Arc<Self>, add_changes: impl FnOnce(&mut Reloads)) -> Result<usize> {
+        let mut locked = self.lock();
+        while locked.reloads.round.is_some() {
+            locked.finish_round()?;
+        }
+        add_changes(&mut locked.reloads);
+        locked.start_round(self);
+        let changed_files = locked.finish_round();
+        locked.start_round(self);
+        changed_files
+    }
+}
+
+impl Locked<'_> {
+    fn finish_round(&mut self) -> Result<usize> {
+        let Some(round) = self.reloads.round.clone() else { return Ok(0) };
+        let outcome = self.block_on(&round.clone().erased());
+        self.commit_round();
+        let changed_files = round.plan().as_ref().map_or(0, |plan| plan.changed_files);
+        self.drop_later(round);
+        outcome.map(|()| changed_files)
+    }
+}

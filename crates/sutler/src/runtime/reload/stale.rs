@@ -1,0 +1,96 @@
+//! Finds the assets that some changes have left out of date. This reads files, so a job does it.
+
+use std::sync::Arc;
+
+use super::Print;
+use super::pending::Changes;
+use crate::runtime::cache::{Name, Slot};
+use crate::runtime::manager::Manager;
+use crate::vfs::Path;
+
+#[derive(Default)]
+pub(super) struct Stale {
+    /// Oldest first.
+    pub(super) assets: Vec<Arc<dyn Slot>>,
+    /// The names of those that have values, which have been marked.
+    pub(super) marked: Vec<Name>,
+    pub(super) changed_files: usize,
+}
+
+pub(super) fn find(manager: &Manager, changes: &Changes) -> Stale {
+    let mut check = Check { manager, changes, verdicts: Default::default() };
+    let mut open = changes.outdated.clone();
+    open.extend(changes.suspects.iter().filter(|slot| check.is_stale(slot, true)).cloned());
+    open.extend(
+        candidates(manager, changes).into_iter().filter(|slot| check.is_stale(slot, false)),
+    );
+
+    let mut stale = Stale::default();
+    let mut seen = foldhash::HashSet::default();
+    while let Some(slot) = open.pop() {
+        if seen.insert(slot.head().id) {
+            let name = slot.head().name();
+            let mut locked = manager.lock();
+            if slot.head().word.see().is_loaded() {
+                locked.reloads.open_mark(name);
+                stale.marked.push(name);
+            }
+            open.extend(locked.reloads.readers.of(name));
+            drop(locked);
+            stale.assets.push(slot);
+        }
+    }
+    stale.assets.sort_by_key(|slot| slot.head().id);
+    let changed = check.verdicts.iter().filter(|(_, has_changed)| **has_changed);
+    stale.changed_files =
+        changed.map(|((name, _), _)| name).collect::<foldhash::HashSet<_>>().len();
+    stale
+}
+
+fn candidates(manager: &Manager, changes: &Changes) -> Vec<Arc<dyn Slot>> {
+    if !changes.folders.is_empty() {
+        return manager.table.select(|head| head.word.see().is_done());
+    }
+    let mut slots = Vec::new();
+    for (&name, path) in &changes.files {
+        slots.extend(manager.lock().reloads.readers.of(name));
+        slots.extend(
+            manager.table.classes().filter_map(|class| manager.table.find(class, path.as_str())),
+        );
+    }
+    slots.sort_by_key(|slot| slot.head().id);
+    slots.dedup_by_key(|slot| slot.head().id);
+    slots
+}
+
+struct Check<'a> {
+    manager: &'a Manager,
+    changes: &'a Changes,
+    /// So that a file with many readers is read once.
+    verdicts: foldhash::HashMap<(Name, Print), bool>,
+}
+
+impl Check<'_> {
+    fn is_stale(&mut self, slot: &Arc<dyn Slot>, every_file: bool) -> bool {
+        let head = slot.head();
+        let inputs = head.record().inputs(&head.descriptor).into_owned();
+        let mut is_stale = false;
+        for (name, (path, print)) in
+            inputs.into_iter().filter_map(|input| Some((input.name, input.file?)))
+        {
+            let is_reported = self.changes.files.contains_key(&name);
+            if every_file || is_reported || self.is_in_a_changed_folder(&path) {
+                let look = || print.has_changed(&self.manager.tree, &path, is_reported);
+                is_stale |= *self.verdicts.entry((name, print)).or_insert_with(look);
+            }
+        }
+        is_stale
+    }
+
+    fn is_in_a_changed_folder(&self, path: &Path) -> bool {
+        let folders = &self.changes.folders;
+        !folders.is_empty()
+            && std::iter::successors(Some(path.clone()), Path::parent)
+                .any(|folder| folders.contains(&folder))
+    }
+}
