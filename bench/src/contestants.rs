@@ -12,6 +12,8 @@ use crate::suites::Suite;
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Contestant {
     Sutler,
+    /// With a budget and watching on.
+    SutlerHot,
     AssetsManager,
     AssetsManagerHot,
     Bevy,
@@ -19,12 +21,16 @@ pub enum Contestant {
 
 impl Contestant {
     pub fn measure(self, suite: Suite, root: &Path, count: usize) -> Figures {
-        let hot = matches!(self, Self::AssetsManagerHot);
+        let hot = matches!(self, Self::AssetsManagerHot | Self::SutlerHot);
         match (self, suite) {
-            (Self::Sutler, Suite::Images) => sutler::images(root),
-            (Self::Sutler, Suite::Urgent) => sutler::urgent(root, count),
-            (Self::Sutler, Suite::Access) => sutler::access(root, count),
-            (Self::Sutler, Suite::Many) => sutler::many(root, count),
+            (
+                _,
+                Suite::Memory | Suite::Frames | Suite::Strategies | Suite::Prefetch | Suite::Saves,
+            ) => panic!("no peer does this"),
+            (Self::Sutler | Self::SutlerHot, Suite::Images) => sutler::images(root, hot),
+            (Self::Sutler | Self::SutlerHot, Suite::Urgent) => sutler::urgent(root, count, hot),
+            (Self::Sutler | Self::SutlerHot, Suite::Access) => sutler::access(root, count, hot),
+            (Self::Sutler | Self::SutlerHot, Suite::Many) => sutler::many(root, count, hot),
             (Self::Bevy, Suite::Images) => bevy::images(root),
             (Self::Bevy, Suite::Urgent) => bevy::urgent(root, count),
             (Self::Bevy, Suite::Access) => bevy::access(root, count),

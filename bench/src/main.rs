@@ -4,9 +4,12 @@
 mod contestants;
 mod data;
 mod measure;
+mod player;
 mod race;
 mod report;
+mod solo;
 mod suites;
+mod supertux;
 
 use std::path::PathBuf;
 
@@ -25,6 +28,8 @@ enum Command {
     },
     /// Takes one measurement and prints its figures as JSON
     Measure { contestant: Contestant, suite: Suite, root: PathBuf, count: usize },
+    /// The same, for work that no peer does
+    Solo { work: solo::Work, root: PathBuf, count: usize },
 }
 
 fn main() {
@@ -33,6 +38,9 @@ fn main() {
         Command::Measure { contestant, suite, root, count } => {
             let figures = contestant.measure(suite, &root, count);
             println!("{}", serde_json::json!(figures));
+        }
+        Command::Solo { work, root, count } => {
+            println!("{}", serde_json::json!(work.measure(&root, count)))
         }
     }
 }

@@ -67,10 +67,7 @@ pub fn course(files: &[(String, u64)], bytes: u64, seed: u64) -> Vec<Place> {
         }
     }
     pieces.iter_mut().for_each(|(_, paths)| paths.sort());
-    let lap = pieces
-        .iter()
-        .enumerate()
-        .map(|(index, (_, paths))| Place { name: format!("piece {index}"), files: paths.clone() });
+    let lap = pieces.iter().map(|(_, paths)| Place { files: paths.clone() });
     lap.cycle().take(LAPS * COURSE_PIECES).collect()
 }
 

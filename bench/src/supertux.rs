@@ -14,7 +14,6 @@ const DEFAULT_TILESET: &str = "images/tiles.strf";
 
 /// Somewhere the player can be.
 pub struct Place {
-    pub name: String,
     /// Paths from the data root, sorted, each once.
     pub files: Vec<String>,
 }
@@ -94,7 +93,7 @@ impl<'a> Game<'a> {
         let plain = objects(&place).filter(|object| field(object, "sprite").is_none());
         let kinds: BTreeSet<_> = plain.map(tag).collect();
         files.extend(kinds.into_iter().flat_map(|kind| self.usual_sprite(kind)));
-        Place { name: path.to_owned(), files: files.into_iter().collect() }
+        Place { files: files.into_iter().collect() }
     }
 
     fn tileset(&self, path: &str) -> HashMap<u64, Vec<String>> {

@@ -6,14 +6,16 @@ use sutler::{Assets, Bitmap, Bytes, Priority, Request};
 use crate::data;
 use crate::measure::{Figures, Scale, figures, frames_until, milliseconds, nanoseconds_each};
 
-fn manager(root: &Path) -> Assets {
-    Assets::open(root).unwrap()
+/// The budget has room for all, as the peers keep all.
+fn manager(root: &Path, hot: bool) -> Assets {
+    let builder = Assets::builder().source(root);
+    if hot { builder.budget(2 << 30).watch(true) } else { builder }.build().unwrap()
 }
 
 /// Unlike the peers, which are handed the paths, this finds its files inside the measurement.
-pub fn images(root: &Path) -> Figures {
+pub fn images(root: &Path, hot: bool) -> Figures {
     let started = Instant::now();
-    let assets = manager(root);
+    let assets = manager(root, hot);
     let group = assets.group("*.{png,jpg}");
     group.wait().unwrap();
     let ms = milliseconds(started);
@@ -22,9 +24,9 @@ pub fn images(root: &Path) -> Figures {
     figures([("ms", ms), ("loaded", sizes.len() as f64), ("bytes", sizes.iter().sum())])
 }
 
-pub fn urgent(root: &Path, count: usize) -> Figures {
+pub fn urgent(root: &Path, count: usize, hot: bool) -> Figures {
     let (backlog, urgent) = data::backlog_and_urgent(root, count);
-    let assets = manager(root);
+    let assets = manager(root, hot);
     let backlog: Vec<_> =
         backlog.iter().map(|path| assets.request::<Bitmap>(path, Priority::NORMAL)).collect();
     let started = Instant::now();
@@ -49,9 +51,9 @@ fn load_all(assets: &Assets, paths: &[String]) -> Vec<Request<Bytes>> {
     requests
 }
 
-pub fn access(root: &Path, count: usize) -> Figures {
+pub fn access(root: &Path, count: usize, hot: bool) -> Figures {
     let paths: Vec<_> = (0..count).map(data::small_file).collect();
-    let assets = manager(root);
+    let assets = manager(root, hot);
     let held: Vec<_> =
         load_all(&assets, &paths).iter().map(|request| request.wait().unwrap()).collect();
     figures([
@@ -66,10 +68,10 @@ pub fn access(root: &Path, count: usize) -> Figures {
     ])
 }
 
-pub fn many(root: &Path, count: usize) -> Figures {
+pub fn many(root: &Path, count: usize, hot: bool) -> Figures {
     let paths: Vec<_> = (0..count).map(data::small_file).collect();
     let scale = Scale::start();
-    let assets = manager(root);
+    let assets = manager(root, hot);
     let requests = load_all(&assets, &paths);
     let figures =
         scale.stop(count, requests.iter().filter(|request| request.ready().is_none()).count());

@@ -181,11 +181,11 @@ impl Assets {
         locked.start_round(manager);
         drop(locked);
         if manager.threads == 0 {
-            manager.tend_in_frame(deadline);
+            manager.tend_for_frame(deadline);
             let mut locked = manager.lock();
             while Instant::now() < deadline && locked.guess_once(manager, Some(deadline)) {}
         } else {
-            manager.tend_in_frame(Instant::now() + manager.time_slice / TENDING_PART);
+            manager.tend_for_frame(Instant::now() + manager.time_slice / TENDING_PART);
         }
         manager.deliver(deadline);
     }

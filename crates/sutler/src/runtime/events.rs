@@ -1,5 +1,6 @@
 //! Observers and callbacks. They run only in `update()`, on its thread, with no lock held.
 
+use std::collections::VecDeque;
 use std::fmt;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Arc, Mutex, Weak};
@@ -7,7 +8,7 @@ use std::sync::{Arc, Mutex, Weak};
 use super::cache::Slot;
 use super::manager::Manager;
 use super::sync::{AtomicBool, Instant, unpoisoned};
-use crate::{Event, Result};
+use crate::{Event, Result, Status};
 
 /// The means to stop an observer or a callback. Dropping it stops nothing.
 pub struct Subscription(Weak<dyn Cancel>);
@@ -84,6 +85,9 @@ pub(super) struct Observers {
     pub(super) any: AtomicBool,
     /// Changed only under the scheduler's lock, together with `any`.
     hooks: Mutex<Arc<[Arc<Hook<OnChange>>]>>,
+    /// The notices that `update()` has taken from the scheduler, so as not to vie with the workers
+    /// for its lock on each one.
+    taken: Mutex<VecDeque<Notice>>,
 }
 
 impl Observers {
@@ -108,12 +112,22 @@ impl Manager {
         subscription
     }
 
-    /// Tells the game what had happened when this began, until `deadline`; at least one thing.
+    /// Tells the game what has happened so far, until `deadline`; at least one thing.
     pub(super) fn deliver(&self, deadline: Instant) {
         self.retain_observers(|hook| !hook.cancelled.load(SeqCst));
-        let waiting = self.lock().notices.len();
-        for _ in 0..waiting {
-            let notice = self.lock().notices.pop_front();
+        let (mut has_taken, mut last_words) = (false, Vec::new());
+        loop {
+            let mut taken = unpoisoned(self.observers.taken.lock());
+            let notice = taken.pop_front();
+            if notice.is_none() && !std::mem::replace(&mut has_taken, true) {
+                let mut spare = std::mem::take(&mut *taken);
+                drop(taken);
+                spare.shrink_to(1024);
+                let waiting = std::mem::replace(&mut self.lock().notices, spare);
+                *unpoisoned(self.observers.taken.lock()) = waiting;
+                continue;
+            }
+            drop(taken);
             match notice {
                 Some(Notice::Event(event)) => {
                     for hook in self.observers.hooks().iter() {
@@ -122,6 +136,8 @@ impl Manager {
                             *unpoisoned(hook.function.lock()) = Some(observer);
                         }
                     }
+                    // It may be all that is left of its asset, which is a worker's to free.
+                    last_words.extend((event.status() == Some(Status::Unloaded)).then_some(event));
                 }
                 Some(Notice::Done(Callback(hook), outcome)) => {
                     if let Some(callback) = hook.take() {
@@ -139,10 +155,15 @@ impl Manager {
                 break;
             }
         }
+        if !last_words.is_empty() {
+            self.lock().discard(last_words);
+        }
     }
 
     pub(super) fn drop_observers(&self) {
         self.retain_observers(|_| false);
+        let untold = std::mem::take(&mut *unpoisoned(self.observers.taken.lock()));
+        drop(untold);
     }
 
     fn retain_observers(&self, keep: impl Fn(&Hook<OnChange>) -> bool) {

@@ -17,7 +17,7 @@ pub struct Progress {
     pub failed: usize,
     /// The files that a glob selected and that are of no known kind.
     pub skipped: usize,
-    /// The size of the members' files.
+    /// The size of the members' files, without those of the members that were in memory already.
     pub total_bytes: u64,
     /// The size of the files of the members that have loaded or failed.
     pub done_bytes: u64,

@@ -1,6 +1,8 @@
 //! Which assets a group is made of.
 
-use super::cache::{Head, Name};
+use std::sync::Arc;
+
+use super::cache::{Claim, Head, Name};
 use super::descriptor::Descriptor;
 use super::kind::Class;
 use super::manager::Manager;
@@ -24,8 +26,8 @@ pub struct Selection {
 
 /// What a selection stands for in a tree.
 pub(super) struct Expansion {
-    /// Each with the bytes of its file.
-    pub(super) keys: Vec<(AnyKey, u64)>,
+    /// Each once, with the bytes of its file unless it is loaded. The scheduler is yet to be told.
+    pub(super) members: Vec<(Claim, u64)>,
     /// Files of no known kind.
     pub(super) skipped: usize,
     /// Malformed globs, and folders that could not be listed.
@@ -71,8 +73,17 @@ impl Selection {
         }
     }
 
-    /// Lists and measures the files, which is a worker's job.
-    pub(super) fn expand(&self, manager: &Manager) -> Expansion {
+    /// Lists, claims and measures the members, which is a worker's job.
+    pub(super) fn expand(&self, manager: &Arc<Manager>) -> Expansion {
+        let mut seen = foldhash::HashSet::default();
+        let mut member = |key: &AnyKey, measure: &dyn Fn() -> u64| {
+            let claim = manager.table.claim(manager, key);
+            let is_loaded = claim.head().word.see().is_loaded();
+            seen.insert(claim.head().id).then(|| (claim, if is_loaded { 0 } else { measure() }))
+        };
+        let listed =
+            self.keys.iter().filter_map(|key| member(key, &|| file_bytes(manager, key.as_str())));
+        let mut members: Vec<_> = listed.collect();
         let mut found = Vec::new();
         let mut skipped = foldhash::HashSet::default();
         let mut named = Vec::new();
@@ -94,19 +105,16 @@ impl Selection {
                 };
                 named.extend(class.map(|_| file.path().clone()));
                 // A file that cannot be measured fails, with its cause, when it is loaded.
-                let size = file.size().unwrap_or(0);
-                found.push((
-                    AnyKey { class: found_class, text: file.path().to_string().into() },
-                    size,
-                ));
+                let key = AnyKey { class: found_class, text: file.path().to_string().into() };
+                found.extend(member(&key, &|| file.size().unwrap_or(0)));
             }
         }
         named.iter().for_each(|path| _ = skipped.remove(path));
         // Large files go first, or one that came last would leave every other worker idle.
         found.sort_by_key(|&(_, size)| std::cmp::Reverse(size >> 17));
-        let listed = self.keys.iter().map(|key| (key.clone(), file_bytes(manager, key.as_str())));
+        members.append(&mut found);
         errors.iter().for_each(|error| log::error!(target: "sutler", "{error}"));
-        Expansion { keys: listed.chain(found).collect(), skipped: skipped.len(), errors }
+        Expansion { members, skipped: skipped.len(), errors }
     }
 }
 

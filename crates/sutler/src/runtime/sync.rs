@@ -22,3 +22,16 @@ pub(super) use web_time::Instant;
 pub(super) fn unpoisoned<G>(result: Result<G, PoisonError<G>>) -> G {
     result.unwrap_or_else(PoisonError::into_inner)
 }
+
+/// Takes a lock that is only ever held briefly. A thread that sleeps on it can take a millisecond
+/// to wake, so this first tries for some tens of microseconds.
+#[inline]
+pub(super) fn lock_spinning<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    for _ in 0..if cfg!(sutler_shuttle) { 0 } else { 256 } {
+        if let Ok(guard) = mutex.try_lock() {
+            return guard;
+        }
+        (0..4).for_each(|_| std::hint::spin_loop());
+    }
+    unpoisoned(mutex.lock())
+}

@@ -10,7 +10,7 @@ use crate::runtime::progress::{Count, Tally};
 use crate::runtime::scheduler::{JobId, Listener, Pause};
 use crate::runtime::selection::Matcher;
 use crate::runtime::sync::unpoisoned;
-use crate::{AnyKey, Context, LoadResult, Priority, Progress, Result, Selection, Status};
+use crate::{Context, LoadResult, Priority, Progress, Result, Selection, Status};
 
 /// Members are added this many at a time, so that the frame thread never waits long for the lock.
 const BATCH: usize = 128;
@@ -98,31 +98,30 @@ impl GroupSlot {
 
     fn enlist_all(&self, job: JobId) -> Result<()> {
         let manager = &self.head.manager;
-        let mut expansion = self.selection.expand(manager);
-        let mut seen = foldhash::HashSet::default();
-        let is_first: Vec<bool> = expansion.keys.iter().map(|(key, _)| seen.insert(key)).collect();
-        let mut is_first = is_first.into_iter();
-        expansion.keys.retain(|_| is_first.next() == Some(true));
+        let expansion = self.selection.expand(manager);
+        self.stop_adopting();
         let progress = Progress {
-            total: expansion.keys.len() + expansion.errors.len(),
+            total: expansion.members.len() + expansion.errors.len(),
             failed: expansion.errors.len(),
-            total_bytes: expansion.keys.iter().map(|(_, bytes)| bytes).sum(),
+            total_bytes: expansion.members.iter().map(|(_, bytes)| bytes).sum(),
             skipped: expansion.skipped,
             ..Progress::default()
         };
         *self.tally.lock() = Count { progress, errors: expansion.errors };
-        expansion.keys.chunks(BATCH).try_for_each(|batch| self.enlist(job, batch))
+        let mut members = expansion.members.into_iter().peekable();
+        while members.peek().is_some() {
+            self.enlist(job, members.by_ref().take(BATCH).collect())?;
+        }
+        Ok(())
     }
 
-    fn enlist(&self, job: JobId, batch: &[(AnyKey, u64)]) -> Result<()> {
+    fn enlist(&self, job: JobId, batch: Vec<(Claim, u64)>) -> Result<()> {
         let manager = &self.head.manager;
-        let mut claims: Vec<Claim> =
-            batch.iter().map(|(key, _)| manager.table.claim(manager, key)).collect();
         let now = manager.now();
         let mut locked = manager.lock();
         // Only the group's being dropped or shut down stops it, and then it never runs again.
         locked.check_run(job)?;
-        for (claim, &(_, bytes)) in claims.iter().zip(batch) {
+        for (claim, bytes) in &batch {
             let (slot, found) = (claim.slot(), claim.head().word.see());
             if self.purpose == Purpose::Hold {
                 manager.asks.count(found);
@@ -134,11 +133,11 @@ impl GroupSlot {
                 locked.detach(&slot, Priority::LOW.into());
             }
             locked.enlist(job, &slot);
-            locked.listen(&slot, Listener::Group(self.tally.clone(), bytes));
+            locked.listen(&slot, Listener::Group(self.tally.clone(), *bytes));
         }
         drop(locked);
         if let Some(members) = self.members().as_mut().filter(|_| self.purpose == Purpose::Hold) {
-            members.append(&mut claims);
+            members.extend(batch.into_iter().map(|(claim, _)| claim));
         }
         Ok(())
     }
@@ -160,7 +159,6 @@ impl Slot for GroupSlot {
             return Ok(Value::of_errand());
         }
         self.enlist_all(context.job)?;
-        self.stop_adopting();
         Err(self.head.manager.lock().pause(context.job, Pause::Dependencies).into())
     }
 }

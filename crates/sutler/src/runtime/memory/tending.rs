@@ -126,7 +126,7 @@ impl Manager {
     }
 
     /// Does what it can by `deadline`, and leaves the rest and all freeing to a worker.
-    pub(in crate::runtime) fn tend_in_frame(&self, deadline: Instant) {
+    fn tend_and_discard(&self, deadline: Instant) {
         let is_finished = self.tend_until(Some(deadline));
         let mut locked = self.lock();
         let has_slack = locked.ledger.slack_to_keep(locked.slack()).is_some();
@@ -137,9 +137,20 @@ impl Manager {
         }
     }
 
+    /// A frame's share. With workers, that is next to nothing in a frame that has much to do.
+    pub(in crate::runtime) fn tend_for_frame(&self, deadline: Instant) {
+        let mut locked = self.lock();
+        if self.threads > 0 && locked.holds.touched.len() > BATCH / 2 {
+            locked.wants_tending = true;
+        } else {
+            drop(locked);
+            self.tend_and_discard(deadline);
+        }
+    }
+
     /// Evicts now, and leaves the freeing to a worker.
     pub(in crate::runtime) fn tend_at_once(&self) {
-        self.tend_in_frame(Instant::now() + std::time::Duration::from_secs(3600));
+        self.tend_and_discard(Instant::now() + std::time::Duration::from_secs(3600));
     }
 
     /// Has a worker tend or, with none, this thread.

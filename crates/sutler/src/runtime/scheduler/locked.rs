@@ -8,7 +8,7 @@ use std::task::Waker;
 use super::State;
 use crate::runtime::cache::Slot;
 use crate::runtime::manager::Manager;
-use crate::runtime::sync::{Condvar, MutexGuard, unpoisoned};
+use crate::runtime::sync::{Condvar, MutexGuard, lock_spinning, unpoisoned};
 
 /// Every change to a job or to a slot's status is a method of this.
 pub(in crate::runtime) struct Locked<'a> {
@@ -30,7 +30,7 @@ pub(super) enum Later {
 
 impl<'a> Locked<'a> {
     pub(in crate::runtime) fn new(manager: &'a Manager) -> Self {
-        let state = Some(unpoisoned(manager.scheduler.state.lock()));
+        let state = Some(lock_spinning(&manager.scheduler.state));
         Self { manager, state, progressed: false, later: Vec::new() }
     }
 
@@ -60,7 +60,7 @@ impl<'a> Locked<'a> {
     pub(in crate::runtime) fn unlocked<R>(&mut self, work: impl FnOnce() -> R) -> R {
         self.unlock();
         let result = work();
-        self.state = Some(unpoisoned(self.manager.scheduler.state.lock()));
+        self.state = Some(lock_spinning(&self.manager.scheduler.state));
         result
     }
 

@@ -1,0 +1,128 @@
+//! A simulated player in SuperTux's real levels, with a budget of a quarter of what they use.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use sutler::{Adaptive, Assets, Builder, Group, Lru, ManualClock, Selection, Trace};
+
+use crate::measure::{Figures, figures};
+use crate::player;
+use crate::supertux::{self, Place, World};
+
+/// Those that hold the 179 levels.
+const WORLDS: usize = 6;
+const BUDGET_PART: u64 = 4;
+/// The real time in each place, during which prefetch can work. A player gives it far more.
+const STAY: Duration = Duration::from_millis(40);
+/// Not among those that prefetch learns from.
+const SCORED_SEED: u64 = 100;
+
+struct Game<'a> {
+    root: &'a Path,
+    worlds: Vec<World>,
+    /// With their decoded sizes.
+    files: Vec<(String, u64)>,
+    budget: u64,
+}
+
+impl<'a> Game<'a> {
+    fn new(root: &'a Path) -> Self {
+        let mut worlds = supertux::worlds(root);
+        worlds.truncate(WORLDS);
+        let assets = Assets::open(root).unwrap();
+        let places = worlds.iter().flat_map(|world| world.levels.iter().chain([&world.map]));
+        let all = assets.group(selection(&assets, places.flat_map(|place| &place.files)));
+        all.wait().unwrap();
+        let files: Vec<_> =
+            all.members().iter().map(|file| (file.descriptor().to_owned(), file.size())).collect();
+        let budget = files.iter().map(|(_, bytes)| bytes).sum::<u64>() / BUDGET_PART;
+        Self { root, worlds, files, budget }
+    }
+
+    /// Returns the time spent waiting at the changes of place.
+    fn play(
+        &self,
+        builder: Builder,
+        visits: &[&Place],
+        stay: Duration,
+        set_up: impl FnOnce(&Assets),
+    ) -> (Assets, Duration) {
+        let clock = ManualClock::new();
+        let assets = builder.source(self.root).clock(clock.clone()).build().unwrap();
+        set_up(&assets);
+        let (mut held, mut waited) = (None::<Group>, Duration::ZERO);
+        for place in visits {
+            let next = selection(&assets, place.files.iter());
+            let started = Instant::now();
+            held.insert(assets.group(next)).wait().unwrap();
+            waited += started.elapsed();
+            for _ in 0..4 {
+                assets.update();
+                std::thread::sleep(stay / 4);
+            }
+            clock.advance(Duration::from_secs(30));
+            assets.update();
+        }
+        (assets, waited)
+    }
+
+    fn record(&self, visits: &[&Place]) -> Trace {
+        self.play(Assets::builder(), visits, Duration::ZERO, Assets::start_recording)
+            .0
+            .stop_recording()
+    }
+}
+
+fn selection<'a>(assets: &Assets, files: impl Iterator<Item = &'a String>) -> Selection {
+    files.map(|file| assets.any_key(file, None).unwrap()).collect()
+}
+
+/// The default's cost of reloads ÷ LRU's, summed over `players` playthroughs of each sort.
+pub fn strategies(root: &Path, players: u64) -> Figures {
+    let game = Game::new(root);
+    let ratio = |record: &dyn Fn(u64) -> Trace| {
+        let mut trace = Trace::new();
+        (1..=players).for_each(|seed| trace.merge(&record(seed)));
+        let [ours, lru] =
+            [trace.replay(game.budget, Adaptive::new), trace.replay(game.budget, Lru::new)];
+        ours.reload_stall.div_duration_f64(lru.reload_stall)
+    };
+    let course_bytes = game.budget * 6 / 5;
+    // A larger file would be more than one of the course's pieces.
+    let small: Vec<_> =
+        game.files.iter().filter(|(_, bytes)| *bytes <= course_bytes / 40).cloned().collect();
+    figures([
+        ("hub", ratio(&|seed| game.record(&player::hub(&game.worlds, seed)))),
+        (
+            "loop",
+            ratio(&|seed| {
+                game.record(&player::course(&small, course_bytes, seed).iter().collect::<Vec<_>>())
+            }),
+        ),
+        ("straight", ratio(&|seed| game.record(&player::straight(&game.worlds, seed)))),
+        ("budget MB", game.budget as f64 / 1e6),
+    ])
+}
+
+/// Real waiting on straight play, having learned from this many other playthroughs.
+pub fn waiting(root: &Path, learned: u64) -> Figures {
+    let game = Game::new(root);
+    let mut trace = Trace::new();
+    (1..=learned).for_each(|seed| trace.merge(&game.record(&player::straight(&game.worlds, seed))));
+    let visits = player::straight(&game.worlds, SCORED_SEED);
+    let set_up = |assets: &Assets| {
+        (learned > 0).then(|| assets.prefetch(&trace).unwrap()).unwrap_or_default()
+    };
+    let (assets, waited) = game.play(Assets::builder().budget(game.budget), &visits, STAY, set_up);
+    let stats = assets.stats();
+    figures([
+        ("waiting ms", waited.as_secs_f64() * 1000.0),
+        ("blocked ms", stats.blocked_time.as_secs_f64() * 1000.0),
+("changes", visits.len() as f64),
+        ("asks", (stats.hits + stats.misses) as f64),
+("misses", stats.misses as f64),
+        ("guesses used", stats.prefetches_used as f64),
+        ("guesses wasted", stats.prefetches_wasted as f64),
+        ("peak MB", stats.peak_asset_bytes as f64 / 1e6),
+    ])
+}
