@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use sutler::{Adaptive, Assets, Builder, Group, Lru, ManualClock, Selection, Trace};
+use sutler::{Adaptive, Assets, Bitmap, Builder, Lru, ManualClock, Priority, Request, Selection, Sound, Trace};
 
 use crate::measure::{Figures, figures};
 use crate::player;
@@ -39,7 +39,7 @@ impl<'a> Game<'a> {
         Self { root, worlds, files, budget }
     }
 
-    /// Returns the time spent waiting at the changes of place.
+    /// Returns the whole time of the changes of place: asking, releasing and waiting.
     fn play(
         &self,
         builder: Builder,
@@ -50,12 +50,13 @@ impl<'a> Game<'a> {
         let clock = ManualClock::new();
         let assets = builder.source(self.root).clock(clock.clone()).build().unwrap();
         set_up(&assets);
-        let (mut held, mut waited) = (None::<Group>, Duration::ZERO);
+        let (mut held, mut changing) = (Held::default(), Duration::ZERO);
         for place in visits {
-            let next = selection(&assets, place.files.iter());
             let started = Instant::now();
-            held.insert(assets.group(next)).wait().unwrap();
-            waited += started.elapsed();
+            let next = Held::request(&assets, place);
+            drop(std::mem::replace(&mut held, next));
+            held.wait();
+            changing += started.elapsed();
             for _ in 0..4 {
                 assets.update();
                 std::thread::sleep(stay / 4);
@@ -63,13 +64,38 @@ impl<'a> Game<'a> {
             clock.advance(Duration::from_secs(30));
             assets.update();
         }
-        (assets, waited)
+        (assets, changing)
     }
 
     fn record(&self, visits: &[&Place]) -> Trace {
         self.play(Assets::builder(), visits, Duration::ZERO, Assets::start_recording)
             .0
             .stop_recording()
+    }
+}
+
+#[derive(Default)]
+struct Held {
+    images: Vec<Request<Bitmap>>,
+    sounds: Vec<Request<Sound>>,
+}
+
+impl Held {
+    fn request(assets: &Assets, place: &Place) -> Self {
+        let mut held = Self::default();
+        for file in &place.files {
+            if file.ends_with(".png") || file.ends_with(".jpg") {
+                held.images.push(assets.request(file, Priority::NORMAL));
+            } else {
+                held.sounds.push(assets.request(file, Priority::NORMAL));
+            }
+        }
+        held
+    }
+
+    fn wait(&self) {
+        self.sounds.iter().rev().for_each(|sound| drop(sound.wait().unwrap()));
+        self.images.iter().rev().for_each(|image| drop(image.wait().unwrap()));
     }
 }
 
@@ -113,11 +139,11 @@ pub fn waiting(root: &Path, learned: u64) -> Figures {
     let set_up = |assets: &Assets| {
         (learned > 0).then(|| assets.prefetch(&trace).unwrap()).unwrap_or_default()
     };
-    let (assets, waited) = game.play(Assets::builder().budget(game.budget), &visits, STAY, set_up);
+    let (assets, changing) = game.play(Assets::builder().budget(game.budget), &visits, STAY, set_up);
     let stats = assets.stats();
     figures([
-        ("waiting ms", waited.as_secs_f64() * 1000.0),
-        ("blocked ms", stats.blocked_time.as_secs_f64() * 1000.0),
+        ("whole change ms", changing.as_secs_f64() * 1000.0),
+        ("waiting ms", stats.blocked_time.as_secs_f64() * 1000.0),
 ("changes", visits.len() as f64),
         ("asks", (stats.hits + stats.misses) as f64),
 ("misses", stats.misses as f64),

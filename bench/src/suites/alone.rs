@@ -98,7 +98,7 @@ pub fn prefetch(setup: &Setup, targets: &mut Targets) {
     let mut field = vec![entrant(WITHOUT, "unaided", &setup.game, 0)];
     field.extend(learners.map(|(name, count)| entrant(name, "prefetched", &setup.game, count)));
     let results = race(field, 1);
-    let columns = ["waiting ms", "changes", "misses", "guesses used", "guesses wasted", "peak MB"];
+    let columns = ["waiting ms", "whole change ms", "changes", "asks", "misses", "guesses used", "guesses wasted", "peak MB"];
     print_figures("Waiting at level changes on straight play", &results, &columns);
     for (name, _) in learners {
         let saved =

@@ -41,6 +41,12 @@ impl Replay {
         // The first of equals is the default. Keeping all wins only by ignoring the budget.
         let (recommended, best) =
             *within_budget.iter().min_by_key(|(_, score)| score.stall).expect("there are four");
+        if best.hits + best.misses == 0 {
+            return Err(Failure::Message(
+                "the game loaded nothing while it was recorded, so there is nothing to score"
+                    .into(),
+            ));
+        }
         let all = ("keep-all", trace.replay(budget, || KeepAll));
         let scores = within_budget.iter().chain([&all]);
 

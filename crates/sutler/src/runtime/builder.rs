@@ -30,7 +30,7 @@ pub struct Builder {
     /// The manager's, and those of kinds.
     budgets: Vec<(Option<&'static Class>, u64)>,
     strategy: Box<dyn Strategy>,
-    clock: Box<dyn Clock>,
+    clock: Option<Box<dyn Clock>>,
     watch: Option<WatchMode>,
 }
 
@@ -50,7 +50,7 @@ impl Builder {
             size_limit: Pool::DEFAULT_LIMIT,
             budgets: Vec::new(),
             strategy: Box::new(Adaptive::new()),
-            clock: Box::new(SystemClock(Instant::now())),
+            clock: None,
             watch: None,
         }
     }
@@ -115,7 +115,7 @@ impl Builder {
 
     /// The time that expiry and traces go by, in place of the system's.
     pub fn clock(mut self, clock: impl Clock) -> Self {
-        self.clock = Box::new(clock);
+        self.clock = Some(Box::new(clock));
         self
     }
 
@@ -238,7 +238,8 @@ impl Builder {
             asks: Default::default(),
             journalled: false.into(),
             is_recording: false.into(),
-            clock: self.clock,
+            has_own_clock: self.clock.is_some(),
+            clock: self.clock.unwrap_or_else(|| Box::new(SystemClock(Instant::now()))),
             threads: self.threads,
             time_slice: self.time_slice,
             is_watching: self.watch.is_some(),

@@ -215,6 +215,10 @@ impl AnyKey {
         Self { class: head.class, text: head.descriptor.to_string().into() }
     }
 
+    pub(super) fn exact_name(&self) -> Name {
+        self.name().exact(self.class)
+    }
+
     pub(super) fn name(&self) -> Name {
         Name::of_asset(self.class.name, &self.text)
     }

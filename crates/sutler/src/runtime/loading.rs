@@ -29,7 +29,9 @@ pub(super) fn run(slot: &dyn Slot, job: JobId, slow_files: SlowFiles) -> Ending 
         if head.role != Role::Errand {
             context.descriptor = parse(&mut context, &head.descriptor)?;
         }
-        slot.load(&mut context).inspect(|_| context.warn_of_unread_flags())
+        let value = slot.load(&mut context);
+        context.usage.check_streams();
+        value.inspect(|_| context.warn_of_unread_flags())
     };
     // Even a loader's error has code of the user's in it, so it is read in here too.
     let result = catch_unwind(AssertUnwindSafe(|| { attempt }().map_err(Error::from_loader)));

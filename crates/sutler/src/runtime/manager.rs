@@ -32,6 +32,8 @@ pub(super) struct Manager {
     pub(super) journalled: AtomicBool,
     pub(super) is_recording: AtomicBool,
     pub(super) clock: Box<dyn Clock>,
+    /// Whether that is not the system's.
+    pub(super) has_own_clock: bool,
     pub(super) threads: usize,
     pub(super) time_slice: Duration,
     pub(super) is_watching: bool,

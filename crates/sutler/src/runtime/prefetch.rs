@@ -1,11 +1,13 @@
 //! Learned prefetch. The `journal` follows what the game asks for, and the `recorder` makes a
-//! `trace` of it. From traces the `predictor` says what comes next, and the `guesser` loads that.
+//! `trace` of it. From traces the `predictor` says what comes next, a `plan` fits that to the budget, and the
+//! `guesser` loads it.
 //!
 //! One guess runs at a time, only while no other load does, and never on a worker.
 
 mod format;
 mod guesser;
 mod journal;
+mod plan;
 mod predictor;
 mod recorder;
 mod replay;

@@ -254,3 +254,49 @@ fn a_dropped_manager_frees_all_that_it_ranked_leased_pinned_or_drafted() {
         assert_eq!(std::sync::Arc::strong_count(&runs), 1);
     }
 }
+
+#[test]
+fn eviction_and_a_low_memory_warning_do_not_wait_for_a_busy_worker() {
+    let Rig { assets, runs, .. } = rig_with(1, &FILES, lru(9));
+    use_each(&assets, "holds-a");
+    runs.shut("huge");
+    let _busy = assets.request::<Script>("huge", sutler::Priority::NORMAL);
+    runs.await_start("huge");
+    assets.set_budget(SPARE);
+    use_each(&assets, "b c");
+    assert_eq!(in_memory(&assets), "");
+
+    let value = std::sync::Arc::downgrade(&assets.load::<Script>("d").unwrap().snapshot());
+    assets.update();
+    assets.low_memory();
+    assert_eq!(value.strong_count(), 0);
+    runs.open("huge");
+}
+
+#[test]
+fn evicting_an_asset_takes_the_source_that_shares_its_memory_unless_that_was_used_since() {
+    for (uses, left) in [("shares-a", ""), ("shares-a a", "a")] {
+        let Rig { assets, .. } = rig_with(0, &FILES, |builder| builder.strategy(SharersFirst));
+        use_each(&assets, uses);
+        assets.set_kind_budget::<Script>(2 * MB);
+        assert_eq!(in_memory(&assets), left);
+    }
+
+    struct SharersFirst;
+
+    impl sutler::Strategy for SharersFirst {
+        fn rate(&mut self, released: &sutler::Released) -> sutler::Keep {
+            sutler::Keep::worth(-(released.size() as f64))
+        }
+    }
+}
+
+#[test]
+fn warming_what_is_past_the_budget_of_its_kind_evicts_nothing_else() {
+    let Rig { assets, .. } =
+        rig_with(0, &FILES, |builder| builder.kind_budget::<Script>(3 * MB).strategy(Lru::new()));
+    use_each(&assets, "a b");
+    assets.warm(keys("huge")).wait().unwrap();
+    assets.update();
+    assert_eq!(in_memory(&assets), "a b");
+}

@@ -58,7 +58,7 @@ fn a_list_mixes_kinds_and_counts_an_asset_once() {
     let group = assets.group(Selection::from(keys).glob("a.script").glob_as::<Bytes>("*.unknown"));
     group.wait().unwrap();
     assert!(group.members().iter().map(|member| member.kind()).eq(["script", "bytes", "bytes"]));
-    assert_eq!(group.progress().done_bytes, 10);
+    assert_eq!(group.progress().done_bytes, 6, "what was in memory weighs nothing");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sutler::{Assets, Builder, Key, ManualClock, Priority, Status, Trace};
+use sutler::{Assets, Builder, Key, Lru, ManualClock, Priority, Status, Trace};
 
 use crate::rig::{Rig, Script, in_memory, rig, rig_with, update_until, use_each};
 
@@ -56,7 +56,7 @@ fn what_comes_next_in_a_trace_is_ready_within_the_budget() {
     let Rig { assets, runs, .. } = game(0, |builder| builder.budget(BUDGET));
     assets.prefetch(&trace_of("1 2 3 4 5 6 7 8")).unwrap();
     assets.update();
-    assert_eq!(in_memory(&assets), "1 2 3");
+    assert_eq!(in_memory(&assets), "1 2");
     assert_eq!(play(&assets, "1 2 3 4 5 6 7 8"), "");
     let stats = assets.stats();
     assert_eq!((runs.all().len(), stats.prefetches_used, stats.prefetches_wasted), (8, 8, 0));
@@ -68,7 +68,7 @@ fn a_player_who_retries_skips_or_starts_elsewhere_is_followed() {
     let Rig { assets, .. } = game(0, |builder| builder.budget(BUDGET));
     assets.prefetch(&trace_of("1 2 3 4 5 6 7 8")).unwrap();
     assets.update();
-    assert_eq!(play(&assets, "4 4 5 7 7 8"), "4");
+    assert_eq!(play(&assets, "4 4 5 7 7 8"), "4 7");
 }
 
 #[test]
@@ -115,7 +115,7 @@ fn a_guess_never_evicts_what_was_just_used_nor_exceeds_the_budget() {
     let Rig { assets, runs, .. } = rig_with(0, &files, |builder| builder.budget(1_500_000));
     assets.prefetch(&Trace::new()).unwrap();
     use_each(&assets, "used a");
-    (0..5).for_each(|_| assets.update());
+    use_each(&assets, "used a used a used a");
     assert_eq!((in_memory(&assets), runs.count("part")), ("a used".into(), 1));
     assert_eq!(assets.stats().peak_asset_bytes, 1_001_000);
 }
@@ -160,4 +160,49 @@ fn guesses_rest_for_a_minute_after_a_low_memory_warning() {
     clock.advance(Duration::from_secs(60));
     assets.update();
     assert_eq!(in_memory(&assets), "1 2 3");
+}
+
+#[test]
+fn guesses_leave_the_strategy_its_favourite_and_stay_within_its_own_limit() {
+    let Rig { assets, files, runs } = game(0, |builder| builder.budget(4_100_000));
+    files.insert("menu", "size:500000 cost:900").unwrap();
+    assets.prefetch(&trace_of("1 2 3 4 5 6 7 8")).unwrap();
+    play(&assets, "menu 1 2 3 4 menu 5 6 7 8 menu");
+    assert_eq!(runs.count("menu"), 1);
+
+    let Rig { assets, runs, .. } = game(0, |builder| builder.strategy(Lru::by_count(4)));
+    assets.prefetch(&trace_of("1 2 3 4 5 6 7 8")).unwrap();
+    play(&assets, "1 2 3 4 5 6 7 8");
+    assert_eq!(runs.all().len(), 8);
+}
+
+#[test]
+fn a_guess_does_not_hide_a_failure_that_its_loader_shrugs_off() {
+    let Rig { assets, .. } = rig(0, &[("a", "name:scene"), ("scene", "try:missing")]);
+    assets.prefetch(&Trace::new()).unwrap();
+    use_each(&assets, "a scene");
+    assert_eq!(assets.status::<Script>("missing"), Status::Failed);
+}
+
+#[test]
+fn what_a_guess_holds_counts_towards_its_room_and_with_no_workers_towards_its_time() {
+    let files = [
+        ("mine", "size:900000"),
+        ("scene", "hold:a hold:b"),
+        ("a", "size:600000"),
+        ("b", "size:600000 cost:5000"),
+    ];
+    let Rig { assets, .. } = rig(0, &files);
+    assets.start_recording();
+    use_each(&assets, "scene");
+    let trace = assets.stop_recording();
+    let set_ups: [fn(Builder) -> Builder; 2] =
+        [|builder| builder.budget(1_000_000), |builder| builder.time_slice(Duration::from_secs(4))];
+    for set_up in set_ups {
+        let Rig { assets, runs, .. } = rig_with(0, &files, set_up);
+        use_each(&assets, "mine");
+        assets.prefetch(&trace).unwrap();
+        assets.update();
+        assert_eq!(runs.all(), ["mine"]);
+    }
 }

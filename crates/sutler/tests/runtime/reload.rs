@@ -292,3 +292,104 @@ fn after_any_saves_and_evictions_every_asset_is_what_a_fresh_load_gives() {
         update_until(&assets, || assets.clean_up() == 0 && assets.stats().bytes == 0);
     }
 }
+
+#[test]
+fn kinds_of_one_name_reload_apart() {
+    struct Length<const TIMES: usize>(usize);
+
+    impl<const TIMES: usize> sutler::Kind for Length<TIMES> {
+        const NAME: &'static str = "script";
+
+        fn load(context: &mut sutler::Context<'_>) -> sutler::LoadResult<Self> {
+            Ok(Self(TIMES * context.consume::<Script>(context.body())?.text.len()))
+        }
+    }
+
+    let Rig { assets, files, .. } = watched(0, &[("a", "1")]);
+    let (once, twice) =
+        (assets.load::<Length<1>>("a").unwrap(), assets.load::<Length<2>>("a").unwrap());
+    files.insert("a", "123").unwrap();
+    assets.update();
+    assert_eq!((once.read().0, twice.read().0), (3, 6));
+}
+
+#[test]
+fn a_failure_that_consumes_the_asset_which_shrugs_it_off_does_not_reload_for_ever() {
+    let Rig { assets, files, runs } =
+        watched(0, &[("scene", "one"), ("part", "consume:scene fail")]);
+    let scene = assets.load::<Script>("scene").unwrap();
+    for text in ["two try:part", "three try:part"] {
+        files.insert("scene", text).unwrap();
+        (0..10).for_each(|_| assets.update());
+        runs.take();
+        (0..10).for_each(|_| assets.update());
+        assert_eq!((runs.take().len(), scene.read().text.as_str()), (0, text));
+    }
+}
+
+#[test]
+fn an_explicit_reload_never_passes_an_old_source_off_as_new() {
+    let Rig { assets, files, .. } = rig(0, &CHAIN);
+    drop(assets.load::<Script>("source"));
+    files.insert("source", "new").unwrap();
+    let middle = assets.reload::<Script>("middle").unwrap();
+    assert_eq!(middle.read().consumed, "[new]");
+    files.insert("source", "fail").unwrap();
+    (0..2).for_each(|_| assert!(assets.reload::<Script>("middle").is_err()));
+}
+
+#[test]
+fn a_broken_save_keeps_the_old_value_also_when_its_source_has_been_evicted() {
+    let Rig { assets, files, .. } = watched(0, &[("top", "try-consume:source"), ("source", "old")]);
+    let top = assets.load::<Script>("top").unwrap();
+    assets.clean_up();
+    files.insert("source", "fail").unwrap();
+    assets.update();
+    assert!(top.read().consumed == "[old]" && top.info().reload_error().is_some());
+}
+
+#[test]
+fn a_crowd_of_stale_assets_that_no_one_holds_is_freed_and_not_redone() {
+    let Rig { assets, files, runs } = watched(0, &[]);
+    let save_all = |text: &'static str| {
+        (0..50).for_each(|file| files.insert(&format!("{file}.script"), text).unwrap())
+    };
+    save_all("old");
+    assets.warm("*").wait().unwrap();
+    (0..2).for_each(|_| assets.update());
+    let held = assets.load::<Script>("7.script").unwrap();
+    runs.take();
+    save_all("new");
+    (0..2).for_each(|_| assets.update());
+    assert!(runs.take().len() <= 2 && held.read().text == "new");
+    assert_eq!(assets.load::<Script>("9.script").unwrap().read().text, "new");
+}
+
+#[test]
+fn a_streamed_file_reloads_when_it_moves_or_changes_under_its_loader() {
+    struct Streamed(sutler::vfs::File, usize);
+
+    impl sutler::Kind for Streamed {
+        const NAME: &'static str = "streamed";
+    }
+
+    let (base, patch) = (memory(&[("a", "whole")]), sutler::vfs::Memory::new("patch"));
+    patch.insert("a", "whole").unwrap();
+    let (saver, is_first) = (patch.clone(), std::sync::atomic::AtomicBool::new(true));
+    let builder = sutler::Assets::builder().threads(0).mount(base).mount(patch.clone());
+    let builder = builder.wrap(move |context, _| {
+        let file = context.file()?;
+        if is_first.swap(false, std::sync::atomic::Ordering::Relaxed) {
+            saver.insert("a", "wh")?;
+        }
+        let len = file.read()?.len();
+        Ok(Streamed(file, len))
+    });
+    let assets = builder.build().unwrap();
+    let asset = assets.load::<Streamed>("a").unwrap();
+    patch.insert("a", "whole").unwrap();
+    assert_eq!((assets.reload_changed(), asset.read().1, assets.reload_changed()), (1, 5, 0));
+    patch.remove("a");
+    assert_eq!(assets.reload_changed(), 1);
+    assert_eq!(asset.read().0.read().unwrap().len(), 5);
+}

@@ -253,3 +253,16 @@ fn a_faulty_strategy_cannot_free_a_held_asset_or_hang_the_game() {
     use_each(&assets, "a b c d a b c d");
     assert_eq!((in_memory(&assets), held.read().text.as_str()), ("a".into(), "size:10000"));
 }
+
+#[test]
+fn expiry_counts_from_the_last_release_however_the_clock_jumps() {
+    let clock = ManualClock::new();
+    let Rig { assets, .. } =
+        rig_with(0, &FILES, |builder| builder.clock(clock.clone()).strategy(Expiry::after(EXPIRY)));
+    for name in ["a", "b", "a"] {
+        drop(assets.load::<Script>(name));
+        clock.advance(EXPIRY / 2);
+    }
+    assets.update();
+    assert_eq!(in_memory(&assets), "a");
+}

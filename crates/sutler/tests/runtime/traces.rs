@@ -167,3 +167,13 @@ fn nonsense_under_a_right_checksum_is_refused_or_harmless() {
     }
     assert!(opened > 100);
 }
+
+#[test]
+fn a_recording_begins_with_what_the_game_holds() {
+    let Rig { assets, .. } = rig_with(0, &FILES, |builder| builder);
+    let _held = assets.load::<Script>("scene").unwrap();
+    assets.start_recording();
+    drop(assets.load::<Script>("other"));
+    let score = assets.stop_recording().replay(0, Lru::new);
+    assert_eq!((score.misses, score.peak_bytes), (2, 91_000));
+}

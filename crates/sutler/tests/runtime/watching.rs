@@ -85,3 +85,22 @@ fn a_deleted_watch_folder_is_reported_keeps_the_values_and_is_watched_again_when
         update_until(assets, || &ship.read()[..] == b"back");
     });
 }
+
+#[test]
+fn a_folder_that_is_replaced_from_above_is_followed() {
+    let home = tempfile::tempdir().unwrap();
+    let build = |text: &str| {
+        fs::create_dir_all(home.path().join("build/assets")).unwrap();
+        fs::write(home.path().join("build/assets/a"), text).unwrap();
+    };
+    build("old");
+    let assets =
+        Assets::builder().source(home.path().join("build/assets")).watch(true).build().unwrap();
+    let asset = assets.load::<Bytes>("a").unwrap();
+    // Seeing this shows that the reports of the first save are over.
+    build("seen");
+    update_until(&assets, || &asset.read()[..] == b"seen");
+    fs::rename(home.path().join("build"), home.path().join("before")).unwrap();
+    build("new");
+    update_until(&assets, || &asset.read()[..] == b"new");
+}

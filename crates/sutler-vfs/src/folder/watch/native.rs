@@ -23,6 +23,8 @@ const QUIET: Duration = Duration::from_millis(if INOTIFY { 15 } else { 25 });
 const PATIENCE: Duration = Duration::from_secs(1);
 /// How often a missing root or a refused watch is tried again.
 const RETRY: Duration = Duration::from_millis(250);
+/// How often the root is looked at. No event tells of a change to a link or a folder above it.
+const ROOT_CHECK: Duration = Duration::from_secs(1);
 /// The longest that a flood of events puts off everything else.
 const SLICE: Duration = Duration::from_millis(100);
 
@@ -33,6 +35,7 @@ pub(super) struct Native {
     started: SystemTime,
     /// The inode of the root that is watched.
     root: Option<u64>,
+    root_check: Instant,
     /// How each reported file was then. Writes through a memory map send no event but the close,
     /// which is also sent when nothing was written.
     reported: BTreeMap<PathBuf, Stamp>,
@@ -51,6 +54,7 @@ impl Native {
             settler: Settler::new(QUIET, PATIENCE),
             started: SystemTime::now(),
             root: Stamp::of(&post.root).map(|root| root.inode),
+            root_check: Instant::now() + ROOT_CHECK,
             reported: BTreeMap::new(),
             retry: None,
             post,
@@ -76,9 +80,9 @@ impl Native {
     /// is left unread.
     fn receive(&mut self) -> Option<Instant> {
         let listing = (!self.coverage.unlisted.is_empty()).then(Instant::now);
-        let due = [self.settler.due(), self.retry, listing].into_iter().flatten().min();
+        let due = [self.settler.due(), self.retry, listing].into_iter().flatten();
         let mut wait =
-            due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()));
+            due.fold(self.root_check, Instant::min).saturating_duration_since(Instant::now());
         let mut end = None;
         loop {
             let now = Instant::now();
@@ -190,9 +194,10 @@ impl Native {
 
     fn report(&mut self, now: Instant) -> Option<()> {
         let batch = self.settler.take(now);
-        if batch.is_empty() {
+        if batch.is_empty() && now < self.root_check {
             return Some(());
         }
+        self.root_check = Instant::now() + ROOT_CHECK;
         // The root's own event does not come while a shell or an open file is inside it.
         let root = Path::new("");
         if let Err(error) = self.post.check_root() {
@@ -277,5 +282,9 @@ fn explain(folder: &str, cause: &notify::Error) -> Error {
         }
         _ => format!("{cause};"),
     };
-    failure(folder, ErrorKind::Io, format!("{advice} use WatchMode::Poll"))
+    failure(
+        folder,
+        ErrorKind::Io,
+        format!("{advice} poll instead (poll_every, or WatchMode::Poll)"),
+    )
 }

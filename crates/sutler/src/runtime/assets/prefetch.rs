@@ -11,7 +11,7 @@ impl Assets {
         Warming::new(self.manager(), selection.into())
     }
 
-    /// Starts writing down what the game asks for and releases, in place of any recording so far.
+    /// Starts writing down what the game holds, asks for and releases, in place of any recording so far.
     pub fn start_recording(&self) {
         let manager = self.manager();
         let recorder = Recorder::new(manager.now());
@@ -20,7 +20,8 @@ impl Assets {
         locked.update_journalled();
         locked.discard(earlier);
         drop(locked);
-        for slot in manager.table.select(|head| head.word.see().is_loaded()) {
+        let loaded = manager.table.select(|head| head.word.see().is_loaded());
+        for slot in &loaded {
             let mut locked = manager.lock();
             if let Some(recorder) =
                 locked.recorder.as_mut().filter(|_| slot.head().word.see().is_loaded())
@@ -28,6 +29,7 @@ impl Assets {
                 recorder.describe(slot.head());
             }
         }
+        loaded.iter().for_each(|slot| manager.lock().journal_if_held(slot.head()));
     }
 
     /// Ends the recording, and returns it as one playthrough. With none, the trace is empty.

@@ -36,7 +36,11 @@ impl<S: Slot + ?Sized> Claim<S> {
 
     #[cold]
     fn tell_scheduler(&self) {
-        self.head().manager.lock().released(&self.slot());
+        let (slot, manager) = (self.slot(), &self.head().manager);
+        let now = manager.has_own_clock.then(|| manager.now());
+        let mut locked = manager.lock();
+        locked.released(&slot);
+        now.inspect(|&now| locked.stamp_release(self.head(), now));
     }
 }
 
@@ -72,6 +76,7 @@ impl<S: Slot + ?Sized> Drop for Claim<S> {
                 || needs_rating
                 || after.has(Mark::Followed)
                 || head.manager.is_observed()
+                || head.manager.has_own_clock
         };
         if is_news {
             self.tell_scheduler();

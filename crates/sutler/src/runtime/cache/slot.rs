@@ -127,6 +127,10 @@ impl Head {
         Name::of_asset(self.class.name, &self.descriptor)
     }
 
+    pub(in crate::runtime) fn exact_name(&self) -> Name {
+        self.name().exact(self.class)
+    }
+
     pub(in crate::runtime) fn bytes(&self) -> u64 {
         self.size.load(Relaxed) as u64
     }

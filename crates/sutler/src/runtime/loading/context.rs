@@ -88,7 +88,7 @@ impl<'a> Context<'a> {
     /// Starts loading another asset at this one's priority, and does not wait. Start them all,
     /// then [hold](Self::hold) or [consume](Self::consume) each, and they load in parallel.
     pub fn start<T: Kind>(&mut self, key: impl AsKey<T>) {
-        if self.drafts.as_ref().is_some_and(|drafts| !drafts.trusts_cache) {
+        if self.drafts.is_some() {
             // It may be consumed, and then a copy would be loaded as well.
             return;
         }

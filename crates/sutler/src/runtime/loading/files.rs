@@ -45,6 +45,7 @@ impl<'a> Context<'a> {
         let file = self.find(self.body())?;
         // Opened once here, so that a slow library parks the load instead of blocking a worker.
         let is_watching = self.head.manager.is_watching;
+        self.usage.stamps.push((file.clone(), Print::stamp(&file)));
         self.fetch(file, File::poll_open, |file, stream| {
             (Print::of_stream(file, stream, is_watching), file.clone())
         })

@@ -12,6 +12,8 @@ use crate::{AssetId, Dependency, Error, Relation};
 pub(super) struct Usage {
     /// The files read or opened, in order.
     pub(super) files: Vec<(File, Print)>,
+    /// From before each stream was opened. The loader reads those later than their prints were taken.
+    pub(super) stamps: Vec<(File, Print)>,
     pub(super) dependencies: Vec<Dependency>,
     /// The file of the first consumed asset that has one.
     consumed_source: Option<(Path, Mount)>,
@@ -55,7 +57,7 @@ impl Usage {
             }
             return;
         }
-        self.inputs.push(Input::asset(other.name()));
+        self.inputs.push(Input::asset(other.exact_name()));
         self.inputs.extend_from_slice(&record.inputs(&other.descriptor));
         if is_loaded && self.consumed_source.is_none() {
             self.consumed_source = record.source(&other.descriptor);
@@ -67,6 +69,15 @@ impl Usage {
             value.address(),
             Share { value, source: Arc::downgrade(source), name: source.head().name() },
         );
+    }
+
+    /// Notes the streams that have changed since they were opened.
+    pub(super) fn check_streams(&mut self) {
+        for (file, stamp) in std::mem::take(&mut self.stamps) {
+            if Print::stamp(&file) != stamp {
+                self.probe(file.path(), Print::TORN);
+            }
+        }
     }
 
     /// Also raises the value's size to that of all that it keeps alive.
@@ -90,7 +101,7 @@ impl Usage {
             shares.extend(self.shares.into_values());
             value.size = value.size.max(shares.iter().map(|share| share.value.size).sum());
         }
-        let (mut inputs, name) = (self.inputs, head.name());
+        let (mut inputs, name) = (self.inputs, head.exact_name());
         inputs.retain(|input| input.name != name);
         inputs.extend(
             self.files.iter().map(|(file, print)| Input::file(file.path().clone(), *print)),

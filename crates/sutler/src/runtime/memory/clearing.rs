@@ -48,6 +48,7 @@ impl Manager {
         self.lock().pause_guessing(now);
         let (freed, remains) = self.clear_all(|head| head.status() == Status::Cached);
         survive(|| drop(remains));
+        self.lock().drop_garbage();
         self.tend();
         self.tree.pool().trim();
         freed

@@ -3,6 +3,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::runtime::cache::{Head, Mark, Role, Seen, Slot};
 use crate::runtime::group::GroupSlot;
@@ -19,6 +20,9 @@ const LEASES_IN_A_FRAME: usize = 1024;
 pub(in crate::runtime) struct Holds {
     /// The slots that are marked as touched, for the keeper.
     pub(super) touched: VecDeque<Arc<dyn Slot>>,
+    /// When those were released. This is kept only for a game's own clock, which can jump
+    /// between two frames.
+    pub(super) released_at: foldhash::HashMap<AssetId, Duration>,
     /// Each with a counted claim, and the frame in which it was last renewed.
     leases: VecDeque<(Arc<dyn Slot>, u64)>,
     pub(in crate::runtime) frame: u64,
@@ -51,6 +55,12 @@ impl Locked<'_> {
             && !head.word.mark(Mark::Touched).has(Mark::Touched)
         {
             self.holds.touched.push_back(slot.clone());
+        }
+    }
+
+    pub(in crate::runtime) fn stamp_release(&mut self, head: &Head, now: Duration) {
+        if head.word.see().has(Mark::Touched) && !self.closed {
+            self.holds.released_at.insert(head.id, now);
         }
     }
 

@@ -12,7 +12,7 @@ use super::ranking::{Entry, Ranking};
 use crate::runtime::cache::{Mark, Name, Role, Seen, Slot};
 use crate::runtime::kind::Class;
 use crate::runtime::scheduler::survive;
-use crate::{Info, Keep, Released, Status, Strategy};
+use crate::{Amount, Info, Keep, Released, Status, Strategy};
 
 /// A guess displaces only what is this many times less useful, so that near equals do not churn.
 const MARGIN: f32 = 1.25;
@@ -46,6 +46,7 @@ impl Keeper {
         seen: Seen,
         now: Duration,
         budget: Option<u64>,
+        most: u64,
     ) {
         let head = slot.head();
         if let Some(place) = self.ranking.place_of(head) {
@@ -70,7 +71,7 @@ impl Keeper {
             chance = self.expected.get(&name).copied().unwrap_or(0.0);
         }
         // It goes in any case, so nothing else need go first.
-        if budget.is_some_and(|budget| bytes > budget) {
+        if bytes > most {
             (keep.worth, chance) = (keep.worth.and(Some(f64::NEG_INFINITY)), 0.0);
         }
         self.turn += 1;
@@ -102,6 +103,16 @@ impl Keeper {
             .map(|account| Some(account.class))
             .chain((ledger.excess(slack, 0) > 0).then_some(None));
         exceeded.find_map(|class| self.ranking.victims(class).next().map(|(place, _)| place))
+    }
+
+    /// Guesses may take half of what the strategy is willing to keep.
+    pub(super) fn has_allowance_for_guess(&self, bytes: u64) -> bool {
+        let expected = self.ranking.expected_total();
+        let twice = Amount {
+            count: 2 * (expected.count + 1),
+            bytes: expected.bytes.saturating_add(bytes).saturating_mul(2),
+        };
+        survive(|| self.strategy.is_too_much(twice)) != Some(true)
     }
 
     /// Assets less useful than a guess that together free `needed` bytes, if there are such.

@@ -78,6 +78,16 @@ impl Ledger {
         }
     }
 
+    /// The size past which no asset of a kind can stay.
+    pub(super) fn most_for(&self, class: &'static Class) -> u64 {
+        let of_kind = self
+            .accounts
+            .iter()
+            .find(|account| account.class == class)
+            .and_then(|account| account.gauge.budget);
+        of_kind.into_iter().chain(self.gauge.budget).min().unwrap_or(u64::MAX)
+    }
+
     pub(in crate::runtime) fn count_move(&mut self, head: &Head, from: Status, to: Status) {
         if head.role != Role::Asset {
             return;

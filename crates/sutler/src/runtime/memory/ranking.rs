@@ -46,6 +46,10 @@ impl Entry {
         self.expires.filter(|_| self.chance == 0.0).map(|time| (time, place))
     }
 
+    pub(super) fn is_idle_since(&self, turn: u64) -> bool {
+        self.turn < turn && self.worth.is_some() && self.chance == 0.0
+    }
+
     fn serves(&self, class: &'static Class) -> bool {
         self.slot.head().class == class || self.held_kinds.contains(&class)
     }
@@ -60,11 +64,20 @@ pub(super) struct Ranking {
     expiring: BTreeSet<(Duration, usize)>,
     amounts: Vec<(&'static Class, Amount)>,
     total: Amount,
+    expected_total: Amount,
 }
 
 impl Ranking {
     pub(super) fn total(&self) -> Amount {
         self.total
+    }
+
+    pub(super) fn expected_total(&self) -> Amount {
+        self.expected_total
+    }
+
+    pub(super) fn has(&self, place: usize) -> bool {
+        self.entries.contains(place)
     }
 
     pub(super) fn amount_of(&self, class: &'static Class) -> Amount {
@@ -164,5 +177,8 @@ impl Ranking {
             });
         change(&mut self.amounts[place].1, entry.bytes);
         change(&mut self.total, entry.bytes);
+        if entry.chance > 0.0 {
+            change(&mut self.expected_total, entry.bytes);
+        }
     }
 }

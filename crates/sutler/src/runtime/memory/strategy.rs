@@ -42,6 +42,16 @@ pub trait Strategy: Send + 'static {
     }
 }
 
+impl Strategy for Box<dyn Strategy> {
+    fn rate(&mut self, released: &Released) -> Keep {
+        (**self).rate(released)
+    }
+
+    fn is_too_much(&self, cached: crate::Amount) -> bool {
+        (**self).is_too_much(cached)
+    }
+}
+
 /// A [`Strategy`]'s rating of one asset.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Keep {

@@ -5,9 +5,11 @@
 
 use std::cell::Cell;
 use std::sync::{Arc, TryLockError};
+use std::time::Duration;
 
 use super::keeper::Keeper;
 use super::ledger::BOOKKEEPING;
+use super::ranking::Entry;
 use crate::runtime::cache::{Head, Mark, Name, Role, Slot};
 use crate::runtime::kind::Class;
 use crate::runtime::manager::Manager;
@@ -18,6 +20,7 @@ use crate::{Event, Relation, Stats, Strategy};
 const BATCH: usize = 32;
 /// With this many touched slots, a thread that has loaded something reviews them.
 const BACKLOG: usize = 256;
+const BACKLOG_TIME: Duration = Duration::from_micros(500);
 
 thread_local! {
     /// Set under the keeper's lock, so that a strategy that calls the manager does not hang.
@@ -42,11 +45,27 @@ impl Drop for Evicted {
 }
 
 impl Locked<'_> {
-    /// Whether a budget needs something done that could be done.
+    /// Does a load's share, which is small unless a budget needs more.
+    pub(in crate::runtime) fn tend_after_load(&mut self, deadline: Option<Instant>) {
+        let manager = self.manager;
+        if self.is_pressed() {
+            self.unlocked(|| {
+                deadline
+                    .map_or_else(|| manager.tend(), |deadline| manager.tend_and_discard(deadline))
+            });
+        } else if self.holds.touched.len() >= BACKLOG {
+            self.unlocked(|| manager.tend_and_discard(Instant::now() + BACKLOG_TIME));
+        }
+    }
+
     pub(in crate::runtime) fn needs_tending(&mut self) -> bool {
+        self.holds.touched.len() >= BACKLOG || self.is_pressed()
+    }
+
+    /// Whether a budget needs something done that could be done.
+    fn is_pressed(&mut self) -> bool {
         let slack = self.slack();
-        self.holds.touched.len() >= BACKLOG
-            || self.could_make_room(None, 0)
+        self.could_make_room(None, 0)
             || self.ledger.slack_to_keep(slack).is_some()
             || self
                 .ledger
@@ -57,7 +76,7 @@ impl Locked<'_> {
     /// Evicts for a value that is about to enter, so that the budget holds at every moment.
     pub(in crate::runtime) fn make_room(&mut self, head: &Head, bytes: u64) {
         let cannot_stay =
-            || !head.word.see().is_claimed() && self.ledger.gauge.is_exceeded_by(bytes);
+            || !head.word.see().is_claimed() && bytes > self.ledger.most_for(head.class);
         if head.role == Role::Errand
             || !self.could_make_room(Some(head.class), bytes)
             || cannot_stay()
@@ -150,7 +169,7 @@ impl Manager {
 
     /// Evicts now, and leaves the freeing to a worker.
     pub(in crate::runtime) fn tend_at_once(&self) {
-        self.tend_and_discard(Instant::now() + std::time::Duration::from_secs(3600));
+        self.tend_and_discard(Instant::now() + Duration::from_secs(3600));
     }
 
     /// Has a worker tend or, with none, this thread.
@@ -171,12 +190,22 @@ impl Manager {
     /// Returns whether it finished.
     fn tend_until(&self, deadline: Option<Instant>) -> bool {
         let now = self.now();
+        let may_wait =
+            deadline.is_none_or(|deadline| deadline > Instant::now() + Duration::from_secs(1));
+        if deadline.is_none() {
+            // Eviction waits for these, and the workers may all be busy.
+            let mut locked = self.lock();
+            if locked.ledger.holders_being_freed > 0 {
+                locked.drop_garbage();
+            }
+        }
+        let batch = if may_wait { BATCH } else { BATCH / 8 };
         let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
         loop {
             // Only those touched by now, or other threads could keep this one here for ever.
             let batches = self.lock().holds.touched.len().div_ceil(BATCH);
             for _ in 0..batches {
-                if self.with_keeper(deadline.is_none(), |keeper| self.review(keeper, now)).is_none()
+                if self.with_keeper(may_wait, |keeper| self.review(keeper, now)).is_none()
                     || is_late()
                 {
                     return false;
@@ -184,9 +213,9 @@ impl Manager {
             }
             let mut evicted = Evicted::default();
             let evict = |keeper: &mut Keeper| {
-                (0..BATCH).all(|_| self.evict_next(keeper, now, &mut evicted))
+                (0..batch).all(|_| self.evict_next(keeper, now, &mut evicted))
             };
-            let Some(has_more) = self.with_keeper(deadline.is_none(), evict) else { return false };
+            let Some(has_more) = self.with_keeper(may_wait, evict) else { return false };
             let has_holder = evicted.has_holder.is_some();
             if deadline.is_some() && !evicted.remains.is_empty() {
                 let mut locked = self.lock();
@@ -227,29 +256,29 @@ impl Manager {
     }
 
     /// Reviews a batch of touched slots.
-    fn review(&self, keeper: &mut Keeper, now: std::time::Duration) {
+    fn review(&self, keeper: &mut Keeper, now: Duration) {
         let mut locked = self.lock();
         let (budget, count) = (locked.ledger.gauge.budget, locked.holds.touched.len().min(BATCH));
-        let batch: Vec<_> = locked.holds.touched.drain(..count).collect();
+        let state = &mut *locked;
+        let facts = |slot: Arc<dyn Slot>| {
+            let released = state.holds.released_at.remove(&slot.head().id).unwrap_or(now);
+            (state.ledger.most_for(slot.head().class), released, slot)
+        };
+        let batch: Vec<_> = state.holds.touched.drain(..count).map(facts).collect();
         if locked.holds.touched.is_empty() {
             locked.holds.touched.shrink_to(BACKLOG);
         }
         // Until they are ranked, a load must not think that there is nothing to evict.
         locked.ledger.evictable += count;
         drop(locked);
-        for slot in batch {
-            keeper.review(&slot, slot.head().word.unmark(Mark::Touched), now, budget);
+        for (most, released, slot) in batch {
+            keeper.review(&slot, slot.head().word.unmark(Mark::Touched), released, budget, most);
         }
         self.lock().ledger.evictable = keeper.ranking.evictable();
     }
 
     /// Evicts one asset if one must go, and returns whether to go on.
-    fn evict_next(
-        &self,
-        keeper: &mut Keeper,
-        now: std::time::Duration,
-        evicted: &mut Evicted,
-    ) -> bool {
+    fn evict_next(&self, keeper: &mut Keeper, now: Duration, evicted: &mut Evicted) -> bool {
         let victim = keeper.unwanted(now).or_else(|| {
             let mut locked = self.lock();
             if locked.ledger.holders_being_freed > 0 {
@@ -269,7 +298,7 @@ impl Manager {
 
     /// Takes an asset out of the ranking and, unless it has come into use, out of memory.
     fn evict(&self, keeper: &mut Keeper, place: usize, evicted: &mut Evicted) {
-        let slot = keeper.ranking.remove(place).slot;
+        let Entry { slot, turn, .. } = keeper.ranking.remove(place);
         let head = slot.head();
         self.offer_to_new_groups(&slot);
         let mut locked = self.lock();
@@ -281,7 +310,19 @@ impl Manager {
                 locked.ledger.holders_being_freed += 1;
                 evicted.has_holder = Some(head.manager.clone());
             }
+            let sources: Vec<_> =
+                remains.record.shares().iter().filter_map(|share| share.source.upgrade()).collect();
             evicted.remains.push(remains);
+            drop(locked);
+            // Its memory stays with them, so they go too unless they have been used since.
+            for source in sources {
+                let place = keeper.ranking.place_of(source.head());
+                if let Some(place) =
+                    place.filter(|&place| keeper.ranking.entry(place).is_idle_since(turn))
+                {
+                    self.evict(keeper, place, evicted);
+                }
+            }
         }
     }
 
@@ -299,6 +340,7 @@ impl Manager {
         for _ in 0..8 {
             let mut evicted = Evicted::default();
             let choose = |keeper: &mut Keeper| {
+                keeper.has_allowance_for_guess(bytes).then_some(())?;
                 let mut locked = self.lock();
                 let slack = locked.slack();
                 let of_kind = locked.ledger.account(class).excess(bytes);
@@ -309,10 +351,12 @@ impl Manager {
                 let for_all = keeper.less_useful(None, of_all, chance)?;
                 let victims = for_kind.unwrap_or(Some(for_all))?;
                 chosen = victims.len();
-                victims
-                    .into_iter()
-                    .filter(|_| act)
-                    .for_each(|place| self.evict(keeper, place, &mut evicted));
+                for place in victims.into_iter().filter(|_| act) {
+                    // It may have gone with one that shared its memory.
+                    if keeper.ranking.has(place) {
+                        self.evict(keeper, place, &mut evicted);
+                    }
+                }
                 Some(())
             };
             if self.with_keeper(true, choose).flatten().is_none() {
@@ -325,6 +369,27 @@ impl Manager {
             self.tend();
         }
         false
+    }
+
+    /// The part of the budget that held assets leave.
+    pub(in crate::runtime) fn spare_budget(&self) -> u64 {
+        self.tend_until(None);
+        let spare = |keeper: &mut Keeper| {
+            let ledger = &self.lock().ledger;
+            Some(
+                ledger
+                    .gauge
+                    .budget?
+                    .saturating_sub(ledger.bytes().saturating_sub(keeper.ranking.total().bytes)),
+            )
+        };
+        self.with_keeper(true, spare).flatten().unwrap_or(u64::MAX)
+    }
+
+    pub(super) fn is_expected(&self, head: &Head) -> bool {
+        let chance =
+            |keeper: &mut Keeper| Some(keeper.ranking.entry(keeper.ranking.place_of(head)?).chance);
+        self.with_keeper(true, chance).flatten().is_some_and(|chance| chance > 0.0)
     }
 
     /// Has these assets evicted last. `slots` are those of them that are in memory.
@@ -352,9 +417,15 @@ impl Manager {
         drop(old);
     }
 
-    /// Lets go of the cached slots, which keep the manager alive.
+    /// Lets go of the cached slots and the strategy, which can keep the manager alive.
     pub(in crate::runtime) fn forget_ranking(&self) {
-        drop(self.with_keeper(true, |keeper| keeper.ranking.drain()));
+        let empty = |keeper: &mut Keeper| {
+            (
+                keeper.ranking.drain(),
+                std::mem::replace(&mut keeper.strategy, Box::new(crate::KeepAll)),
+            )
+        };
+        drop(self.with_keeper(true, empty));
     }
 
     pub(in crate::runtime) fn stats(&self) -> Stats {

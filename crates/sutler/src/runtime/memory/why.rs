@@ -23,6 +23,8 @@ pub enum Reason {
     Inserted,
     /// It was prefetched, and is yet to be used.
     Prefetched,
+    /// [Prefetch](crate::Assets::prefetch) expects it to be asked for soon.
+    Expected,
     /// No one holds it, and neither a budget nor the strategy has needed it gone.
     Cached,
 }
@@ -56,6 +58,7 @@ impl Manager {
             (is_leased, Reason::AskedLately),
             (head.inserted.load(Relaxed), Reason::Inserted),
             (seen.has(Mark::Prefetched), Reason::Prefetched),
+            (!seen.is_claimed() && self.is_expected(head), Reason::Expected),
         ];
         reasons
             .extend(others.into_iter().filter_map(|(applies, reason)| applies.then_some(reason)));

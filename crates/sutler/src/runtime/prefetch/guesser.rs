@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::journal::{Guess, News};
+use super::plan::{Candidate, Known, Plan, Wish};
 use super::predictor::Predictor;
-use super::trace::Traced;
 use crate::runtime::cache::{Mark, Name};
 use crate::runtime::manager::Manager;
 use crate::runtime::scheduler::{Level, Locked};
-use crate::runtime::sync::{Instant, unpoisoned};
+use crate::runtime::sync::{Instant, thread, unpoisoned};
 use crate::{AnyKey, Relation, Status, Trace};
 
 /// The chance of an asset that one in use names. It fades with each step.
@@ -19,12 +19,13 @@ const NAMED_FADING: f32 = 0.75;
 const NAMED_STEPS: u32 = 8;
 /// After this many in a row for which there is no room, the rest wait for a release.
 const MOST_REFUSALS: usize = 16;
+/// The ask that wakes the guesser is usually the first of many, which it must not slow down.
+const REST_OF_BURST: Duration = Duration::from_millis(2);
 const PAUSE_AFTER_LOW_MEMORY: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub(in crate::runtime) struct Guesser {
-    assets: Vec<(Name, Traced)>,
-    places: foldhash::HashMap<Name, u32>,
+    known: Known,
     predictor: Predictor,
     step: u32,
     /// Each with the step in which it was last named.
@@ -33,17 +34,7 @@ pub(in crate::runtime) struct Guesser {
     candidates: VecDeque<Candidate>,
     /// Those that there was no room for, likeliest first.
     refused: Vec<Candidate>,
-    /// A guess that has failed is not made again.
-    failed: foldhash::HashSet<Name>,
     needs_plan: bool,
-}
-
-struct Candidate {
-    key: AnyKey,
-    chance: f32,
-    /// Zero if unknown, as is the cost.
-    bytes: u64,
-    cost: Duration,
 }
 
 /// The whole life of the thread that guesses.
@@ -52,6 +43,7 @@ pub(in crate::runtime) fn guess(manager: &Arc<Manager>) {
     while !locked.closed {
         if !locked.guess_once(manager, None) {
             locked.await_idle();
+            locked.unlocked(|| thread::sleep(REST_OF_BURST));
         }
     }
     drop(locked);
@@ -85,15 +77,8 @@ impl Locked<'_> {
 impl Manager {
     /// Guesses by this trace from now on.
     pub(in crate::runtime) fn start_guessing(&self, trace: &Trace) {
-        let assets: Vec<_> = trace
-            .assets
-            .iter()
-            .map(|asset| (asset.name(), Traced { edges: Vec::new(), ..asset.clone() }))
-            .collect();
-        let places = assets.iter().map(|&(name, _)| name).zip(0..).collect();
         let guesser = Guesser {
-            assets,
-            places,
+            known: Known::new(trace),
             predictor: Predictor::new(trace),
             needs_plan: true,
             ..Guesser::default()
@@ -118,7 +103,7 @@ impl Guesser {
         let (news, is_paused) =
             (std::mem::take(&mut guessing.news), guessing.paused_until.is_some());
         for slot in &news.failed {
-            self.failed.insert(slot.head().name());
+            self.known.sizes.insert(slot.head().name(), u64::MAX);
             locked.retry(slot);
         }
         drop(locked);
@@ -138,6 +123,8 @@ impl Guesser {
             claim.head().word.mark(Mark::Prefetched);
             current = locked.detach(&claim.slot(), Level::GUESS).map(|job| Guess {
                 job,
+                name: claim.head().name(),
+                bytes: 0,
                 chance,
                 refused: Vec::new(),
             });
@@ -150,12 +137,13 @@ impl Guesser {
     }
 
     fn hear(&mut self, news: News) {
+        self.known.sizes.extend(news.dropped);
         for (name, begins_step) in news.asks {
             if begins_step {
                 self.predictor.begin_step();
                 self.step = self.step.wrapping_add(1);
             }
-            if let Some(&asset) = self.places.get(&name) {
+            if let Some(&asset) = self.known.places.get(&name) {
                 self.needs_plan |= self.predictor.observe(asset);
             }
         }
@@ -174,60 +162,18 @@ impl Guesser {
 
     /// Lists what is expected, and has the keeper evict that last.
     fn plan(&mut self, manager: &Manager) {
-        // A kind that is not registered is known once the game has asked for one of it.
-        let classes: Vec<_> = manager
-            .table
-            .classes()
-            .chain(manager.loaders.classes().iter().rev().copied())
-            .collect();
         let forecast = self.predictor.forecast();
-        let traced = |(asset, chance): (u32, f32)| {
-            let (name, asset) = &self.assets[asset as usize];
-            let class = classes
-                .iter()
-                .find(|class| class.name == asset.kind)
-                .filter(|_| asset.has_loaded)?;
-            let (key, cost) = (
-                AnyKey { class, text: asset.descriptor.clone().into() },
-                Duration::from_micros(asset.micros.into()),
-            );
-            Some((*name, Candidate { key, chance, bytes: asset.bytes, cost }))
-        };
-        let named = self.named.iter().map(|(name, (key, step))| {
+        let plan = Plan::new(manager, &self.known);
+        let named = self.named.iter().map(|(&name, (key, step))| {
             let chance = NAMED_CHANCE * NAMED_FADING.powi(self.step.wrapping_sub(*step) as i32);
-            let known = self.places.get(name).and_then(|&asset| traced((asset, chance)));
-            known.unwrap_or_else(|| {
-                (*name, Candidate { key: key.clone(), chance, bytes: 0, cost: Duration::ZERO })
-            })
+            Wish { name, key: key.clone(), chance, is_loaded_if_absent: true }
         });
         let expected =
-            forecast.into_iter().filter_map(traced).chain(named).map(|expected| (expected, true));
-        // What was used lately is kept, but not brought back.
-        let recent = self.predictor.recent().filter_map(traced).map(|recent| (recent, false));
-
-        let (mut chances, mut in_memory, mut candidates) =
-            (foldhash::HashMap::default(), Vec::new(), Vec::new());
-        for ((name, candidate), is_wanted) in expected.chain(recent) {
-            let chance: &mut f32 = chances.entry(name).or_default();
-            *chance = chance.max(candidate.chance);
-            match manager.table.find_key(&candidate.key) {
-                Some(slot) => in_memory.push(slot),
-                // With no thread of its own, a guess must not cost the game a frame.
-                None if manager.threads == 0 && candidate.cost > manager.time_slice => {}
-                None => candidates
-                    .extend((is_wanted && !self.failed.contains(&name)).then_some(candidate)),
-            }
-        }
-        manager.expect(chances, &in_memory, self.step);
-        let saving =
-            |candidate: &Candidate| candidate.cost.as_secs_f64() / candidate.bytes.max(1) as f64;
-        candidates.sort_by(|a, b| {
-            b.chance
-                .total_cmp(&a.chance)
-                .then(saving(b).total_cmp(&saving(a)))
-                .then_with(|| a.key.as_str().cmp(b.key.as_str()))
-        });
-        (self.candidates, self.refused) = (candidates.into(), Vec::new());
+            forecast.into_iter().filter_map(|(asset, chance)| plan.wish(asset, chance, true));
+        let recent =
+            self.predictor.recent().filter_map(|(asset, chance)| plan.wish(asset, chance, false));
+        let wishes = expected.chain(recent).chain(named).collect();
+        (self.candidates, self.refused) = (plan.settle(wishes, self.step), Vec::new());
     }
 
     fn next_with_room(&mut self, manager: &Manager) -> Option<Candidate> {

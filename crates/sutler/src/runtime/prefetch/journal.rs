@@ -35,10 +35,15 @@ pub(super) struct News {
     pub(super) has_room: bool,
     /// Failures that the game has not been told of, and must not meet.
     pub(super) failed: Vec<Arc<dyn Slot>>,
+    /// The size that the last guess turned out to need, if it was dropped.
+    pub(super) dropped: Option<(Name, u64)>,
 }
 
 pub(super) struct Guess {
     pub(super) job: JobId,
+    pub(super) name: Name,
+    /// Of its loads so far.
+    pub(super) bytes: u64,
     pub(super) chance: f32,
     /// The loads that were dropped for lack of room. One that is still wanted is not dropped twice.
     pub(super) refused: Vec<JobId>,
@@ -46,7 +51,7 @@ pub(super) struct Guess {
 
 impl Guessing {
     pub(in crate::runtime) fn has_work(&self) -> bool {
-        let News { asks, named, has_room, failed } = &self.news;
+        let News { asks, named, has_room, failed, .. } = &self.news;
         let has_news = !asks.is_empty() || !named.is_empty() || *has_room;
         !failed.is_empty() || (self.paused_until.is_none() && (self.has_candidates || has_news))
     }
@@ -88,6 +93,16 @@ impl Locked<'_> {
         }
     }
 
+    /// Has a recording begin with what the game holds already.
+    pub(in crate::runtime) fn journal_if_held(&mut self, head: &Head) {
+        if let Some(recorder) =
+            self.recorder.as_mut().filter(|recorder| recorder.is_held_by_game(head))
+        {
+            head.word.mark(Mark::Followed);
+            recorder.ask(head, 0);
+        }
+    }
+
     /// Acts on a claim's having been given up.
     pub(in crate::runtime) fn journal_release(&mut self, head: &Head) {
         if !head.word.see().has(Mark::Followed) {
@@ -122,23 +137,31 @@ impl Locked<'_> {
         }
     }
 
-    /// Makes room for a guess's value or, if only more useful assets could go, drops the guess.
+    /// Makes room for a guess's value. It drops the guess if only more useful assets could go, or
+    /// if a part has failed: the game must meet that failure itself, to be told of it.
     pub(in crate::runtime) fn admit_guess(&mut self, id: JobId, head: &Head, bytes: u64) {
-        let current = self.guessing.as_ref().and_then(|guessing| guessing.current.as_ref());
-        let chance = current.filter(|guess| !guess.refused.contains(&id)).map(|guess| guess.chance);
-        let fits = chance.map(|chance| {
-            self.unlocked(|| head.manager.room_for_guess(head.class, bytes, chance, true))
-        });
-        if fits == Some(false)
-            && self.level(id) == Some(Level::GUESS)
-            && let Some(guess) =
-                self.guessing.as_mut().and_then(|guessing| guessing.current.as_mut())
+        let Some(Guessing { current: Some(guess), news, .. }) = &mut self.guessing else { return };
+        if guess.refused.contains(&id) {
+            return self.make_room(head, bytes);
+        }
+        guess.bytes =
+            if news.failed.is_empty() { guess.bytes.saturating_add(bytes) } else { u64::MAX };
+        let (chance, is_sound) = (guess.chance, news.failed.is_empty());
+        if is_sound
+            && self.unlocked(|| head.manager.room_for_guess(head.class, bytes, chance, true))
+        {
+            return;
+        }
+        if self.level(id) == Some(Level::GUESS)
+            && let Some(Guessing { current: Some(guess), news, .. }) = &mut self.guessing
         {
             guess.refused.push(id);
+            news.dropped = Some((guess.name, guess.bytes));
             let job = guess.job;
+            self.ledger.tally.prefetches_wasted += 1;
             self.pause(id, Pause::Cancelled);
             self.abandon_guess(job);
-        } else if fits != Some(true) {
+        } else {
             self.make_room(head, bytes);
         }
     }

@@ -69,6 +69,12 @@ impl Recorder {
         (last.is_held, last.asked, last.release) = (true, (frame, self.millis), None);
     }
 
+    pub(super) fn is_held_by_game(&self, head: &Head) -> bool {
+        self.places
+            .get(&head.name())
+            .is_some_and(|&asset| head.word.see().claims() > self.uses[asset as usize].holders)
+    }
+
     /// Notes a release, if no claim of the game's is left.
     pub(super) fn release(&mut self, head: &Head) {
         if let Some(&asset) = self.places.get(&head.name())

@@ -30,7 +30,8 @@ pub struct Score {
 
 impl Trace {
     /// Plays each playthrough from an empty cache, with no prefetch, and adds up their scores.
-    /// It reads no file. To `strategy`, every asset is of the kind `traced`.
+    /// It reads no file. To `strategy`, every asset is of the kind `traced`, and its descriptor
+    /// ends in one more flag.
     ///
     /// ```
     /// # let trace = sutler::Trace::new();
@@ -84,7 +85,8 @@ impl Cast {
     fn new(assets: &[Traced]) -> Self {
         let key = |(place, asset): (usize, &Traced)| {
             let name = &asset.descriptor[..asset.descriptor.floor_char_boundary(1024)];
-            format!("{}.{{At={place}}}", name.replace('{', "(").replace('}', ")"))
+            let name = if name.trim_ascii().is_empty() { "_" } else { name };
+            format!("{}{{At={place}}}", name.replace('{', "(").replace('}', ")"))
         };
         Self {
             assets: assets.to_vec(),

@@ -11,7 +11,7 @@ use crate::{AnyKey, Error, ErrorKind, Kind, Priority, Result};
 pub(in crate::runtime) struct Drafts {
     by_name: Mutex<foldhash::HashMap<Name, Claim>>,
     /// Whether an asset that is in memory, and has no draft, is known to be up to date.
-    pub(in crate::runtime) trusts_cache: bool,
+    trusts_cache: bool,
 }
 
 impl Drafts {
@@ -25,7 +25,11 @@ impl Drafts {
             let descriptor = crate::runtime::descriptor::normalise(key.as_str());
             Claim::on((key.class.new_slot)(Head::new(manager, key.class, &descriptor, Role::Draft)))
         };
-        unpoisoned(self.by_name.lock()).entry(key.name()).or_insert_with(make).clone()
+        unpoisoned(self.by_name.lock()).entry(key.exact_name()).or_insert_with(make).clone()
+    }
+
+    pub(super) fn existing(&self, name: Name) -> Option<Claim> {
+        unpoisoned(self.by_name.lock()).get(&name).cloned()
     }
 
     /// The draft that a draft must consume in place of an asset, unless the asset will do.
@@ -35,9 +39,11 @@ impl Drafts {
         key: &AnyKey,
     ) -> Option<Claim<Typed<T>>> {
         let will_do = |head: &Head| {
-            head.word.see().is_loaded() && (self.trusts_cache || head.inserted.load(Relaxed))
+            head.word.see().is_loaded()
+                && (head.inserted.load(Relaxed)
+                    || (self.trusts_cache && head.record().error().is_none()))
         };
-        let has_draft = unpoisoned(self.by_name.lock()).contains_key(&key.name());
+        let has_draft = unpoisoned(self.by_name.lock()).contains_key(&key.exact_name());
         let needs_draft =
             has_draft || !manager.table.find_key(key).is_some_and(|slot| will_do(slot.head()));
         needs_draft.then(|| self.of(manager, key).typed())?

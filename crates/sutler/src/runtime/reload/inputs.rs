@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::UNIX_EPOCH;
 
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_64_with_seed};
 
 use crate::runtime::cache::Name;
 use crate::vfs::{self, Demand, File, Path, Stream, Tree, Waiter};
@@ -22,8 +22,11 @@ impl Print {
     pub(in crate::runtime) const PRESENT: Self = Self(0);
     pub(in crate::runtime) const ABSENT: Self = Self(4);
     pub(in crate::runtime) const UNREADABLE: Self = Self(8);
+    /// The file changed while it was read.
+    pub(in crate::runtime) const TORN: Self = Self(12);
     const CONTENT: u64 = 1;
     const STAMP: u64 = 2;
+    const STREAM: u64 = 3;
 
     pub(in crate::runtime) fn of_content(content: &[u8]) -> Self {
         Self::tagged(xxh3_64(content), Self::CONTENT)
@@ -34,7 +37,7 @@ impl Print {
     pub(in crate::runtime) fn of_stream(file: &File, stream: Stream, is_watching: bool) -> Self {
         let has_time = || file.modified().is_ok_and(|time| time.is_some());
         if stream.size() <= LONGEST_HASHED_STREAM && (is_watching || !has_time()) {
-            Self::hash(stream)
+            Self::hash(stream).placed(file)
         } else {
             Self::stamp(file)
         }
@@ -52,11 +55,14 @@ impl Print {
         let demand = Demand::new(tree.pool(), &waiter);
         let now: vfs::Result<_> = match self.0 & 3 {
             Self::CONTENT => file.poll_open(&demand).map(|answer| answer.map(Self::hash)),
+            Self::STREAM => file
+                .poll_open(&demand)
+                .map(|answer| answer.map(|stream| Self::hash(stream).placed(&file))),
             Self::STAMP => return is_reported || Self::stamp(&file) != self,
             _ if self == Self::UNREADABLE => {
                 file.poll_read(&demand).map(|answer| answer.map(|_| Self::PRESENT))
             }
-            _ => return self == Self::ABSENT,
+            _ => return self != Self::PRESENT,
         };
         match now.unwrap_or(Poll::Ready(Self::UNREADABLE)) {
             Poll::Ready(now) => now != self,
@@ -80,12 +86,18 @@ impl Print {
         }
     }
 
-    fn stamp(file: &File) -> Self {
+    /// An asset opens its stream again later, so where the file is matters as much as its bytes.
+    fn placed(self, file: &File) -> Self {
+        let place = format!("{}/{}", file.mount().name(), file.path());
+        Self::tagged(xxh3_64_with_seed(place.as_bytes(), self.0), Self::STREAM)
+    }
+
+    pub(in crate::runtime) fn stamp(file: &File) -> Self {
         let time =
             file.modified().ok().flatten().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         let stamp =
             time.unwrap_or_default().as_nanos() << 64 | u128::from(file.size().unwrap_or(0));
-        Self::tagged(xxh3_64(&stamp.to_le_bytes()), Self::STAMP)
+        Self::tagged(Self(xxh3_64(&stamp.to_le_bytes())).placed(file).0, Self::STAMP)
     }
 }
 

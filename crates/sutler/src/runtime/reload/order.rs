@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Input;
+use super::{Drafts, Input};
 use crate::runtime::cache::{Claim, Name, Slot};
 use crate::runtime::manager::Manager;
 use crate::{AnyKey, Error, Relation};
@@ -15,12 +15,17 @@ pub(super) struct Swap {
     pub(super) refusal: Option<(Error, Vec<Input>)>,
 }
 
-pub(super) fn arrange(manager: &Manager, swaps: Vec<Swap>) -> Vec<Swap> {
-    let places =
-        swaps.iter().enumerate().map(|(place, swap)| (swap.asset.head().name(), place)).collect();
+pub(super) fn arrange(manager: &Manager, drafts: &Drafts, swaps: Vec<Swap>) -> Vec<Swap> {
+    let places = swaps
+        .iter()
+        .enumerate()
+        .map(|(place, swap)| (swap.asset.head().exact_name(), place))
+        .collect();
     let mut graph = Graph { manager, swaps, places };
     for place in 0..graph.swaps.len() {
         if let Some(Err(error)) = graph.swaps[place].draft.head().outcome() {
+            graph.refuse(place, error, &[]);
+        } else if let Some(error) = newly_broken_source(&graph.swaps[place], drafts) {
             graph.refuse(place, error, &[]);
         }
     }
@@ -35,6 +40,24 @@ pub(super) fn arrange(manager: &Manager, swaps: Vec<Swap>) -> Vec<Swap> {
     };
     let mut swaps: Vec<_> = graph.swaps.into_iter().map(Some).collect();
     order.into_iter().filter_map(|place| swaps[place].take()).collect()
+}
+
+/// The error of a source that is not in memory, which the old value was made from too.
+fn newly_broken_source(swap: &Swap, drafts: &Drafts) -> Option<Error> {
+    let (old, new) = (swap.asset.head(), swap.draft.head());
+    let edges = new.record().dependencies().to_vec();
+    edges.iter().filter(|edge| edge.relation() == Relation::Consumes).find_map(|edge| {
+        let source = drafts.existing(edge.key().exact_name())?;
+        let error = source.head().outcome()?.err()?;
+        let read = source.head().record().inputs(&source.head().descriptor).into_owned();
+        let record = old.record();
+        let known = record.inputs(&old.descriptor);
+        let has_changed = read
+            .iter()
+            .any(|input| !known.iter().any(|old| old.name == input.name && old.file == input.file));
+        (has_changed && record.dependencies().contains(edge))
+            .then(|| error.wanted_by(&old.descriptor))
+    })
 }
 
 /// The assets as they would be after the swaps.
@@ -71,7 +94,7 @@ impl Graph<'_> {
         let edges = head.record().dependencies().to_vec();
         let consumed = edges.iter().filter(|edge| edge.relation() == Relation::Consumes);
         let refusal = consumed
-            .filter_map(|edge| self.places.get(&edge.key().name()))
+            .filter_map(|edge| self.places.get(&edge.key().exact_name()))
             .find_map(|&other| self.swaps[other].refusal.as_ref());
         if let Some((error, _)) = refusal {
             self.refuse(place, error.clone().wanted_by(&head.descriptor), &[]);
@@ -79,7 +102,7 @@ impl Graph<'_> {
     }
 
     fn visit(&self, key: &AnyKey) -> Option<Visit> {
-        let name = key.name();
+        let name = key.exact_name();
         let slot = match self.places.get(&name).map(|&place| &self.swaps[place]) {
             Some(swap) if swap.refusal.is_none() => swap.draft.slot(),
             Some(swap) => swap.asset.clone(),
@@ -113,7 +136,7 @@ impl Graph<'_> {
                 order.extend(self.places.get(&done.name));
                 continue;
             };
-            match met.get(&key.name()) {
+            match met.get(&key.exact_name()) {
                 Some(&Some(depth)) => self.refuse_cycle(&path[depth..]),
                 Some(None) => {}
                 None => {

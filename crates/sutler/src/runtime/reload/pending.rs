@@ -20,6 +20,8 @@ const OPEN: u64 = u64::MAX;
 const ANY_FILE: Name = Name(0);
 /// Changes that no round takes, as when the game never updates, become one to the root folder.
 const MOST_FILES: usize = 1 << 18;
+/// A failure that consumes an asset which shrugs it off would have them outdate each other for ever.
+const MOST_ECHOES: u8 = 4;
 
 #[derive(Default)]
 pub(super) struct Changes {
@@ -54,6 +56,8 @@ pub(in crate::runtime) struct Reloads {
     /// For each marked name, the serial of the last job that it overtakes.
     marks: foldhash::HashMap<Name, u64>,
     has_closed_marks: bool,
+    /// How often each asset has been overtaken as it failed, since the last change to a file.
+    echoes: foldhash::HashMap<Name, u8>,
 }
 
 impl Reloads {
@@ -64,11 +68,13 @@ impl Reloads {
         let name = Name::of_path(&path);
         self.open_mark(name);
         self.pending.files.insert(name, path);
+        self.echoes = Default::default();
     }
 
     pub(super) fn add_folder(&mut self, path: Path) {
         self.open_mark(ANY_FILE);
         self.pending.folders.insert(path);
+        self.echoes = Default::default();
     }
 
     pub(super) fn open_mark(&mut self, name: Name) {
@@ -102,17 +108,26 @@ impl Locked<'_> {
         slot: &Arc<dyn Slot>,
         record: &Record,
     ) {
-        let Reloads { marks, pending, .. } = &mut self.reloads;
+        let Reloads { marks, pending, echoes, .. } = &mut self.reloads;
         if marks.is_empty() {
             return;
         }
         let overtakes = |name| marks.get(&name).is_some_and(|&serial| id.serial() <= serial);
         let inputs = record.inputs(&slot.head().descriptor);
-        if inputs.iter().any(|input| input.file.is_none() && overtakes(input.name)) {
-            pending.outdated.push(slot.clone());
-        } else if overtakes(ANY_FILE) || inputs.iter().any(|input| overtakes(input.name)) {
-            pending.suspects.push(slot.clone());
+        if !overtakes(ANY_FILE) && !inputs.iter().any(|input| overtakes(input.name)) {
+            return;
         }
+        if record.error().is_some() {
+            let echoes = echoes.entry(slot.head().exact_name()).or_default();
+            *echoes = echoes.saturating_add(1);
+            if *echoes > MOST_ECHOES {
+                return;
+            }
+        }
+        let used_old_value =
+            inputs.iter().any(|input| input.file.is_none() && overtakes(input.name));
+        if used_old_value { &mut pending.outdated } else { &mut pending.suspects }
+            .push(slot.clone());
     }
 
     /// Has all that was made from an asset, or failed for lack of it, made again.

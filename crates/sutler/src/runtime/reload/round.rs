@@ -14,6 +14,10 @@ use crate::runtime::sync::unpoisoned;
 use crate::vfs::Path;
 use crate::{AnyKey, Context, LoadResult, Priority, Result, Status};
 
+/// When more cached assets than this are stale, they are freed instead: their drafts would delay
+/// real requests, and evict them in any case.
+const MOST_CACHED_REDONE: usize = 32;
+
 pub(super) struct Round {
     head: Head,
     pub(super) changes: Changes,
@@ -37,6 +41,14 @@ impl Round {
     fn start_drafts(&self, job: JobId) {
         let manager = &self.head.manager;
         let stale = stale::find(manager, &self.changes);
+        let cached: Vec<_> =
+            stale.assets.iter().filter(|slot| slot.head().status() == Status::Cached).collect();
+        if cached.len() > MOST_CACHED_REDONE {
+            cached
+                .into_iter()
+                .filter(|slot| !slot.head().inserted.load(Relaxed))
+                .for_each(|slot| _ = manager.unload(slot));
+        }
         // A failure has no value to keep, so it is simply retried.
         for slot in &stale.assets {
             let mut locked = manager.lock();
@@ -85,7 +97,7 @@ impl Slot for Round {
             self.start_drafts(context.job);
             return Err(manager.lock().pause(context.job, Pause::Dependencies).into());
         };
-        let swaps = order::arrange(manager, plan.swaps);
+        let swaps = order::arrange(manager, &self.drafts, plan.swaps);
         *self.plan() = Some(Plan { swaps, ..plan });
         Ok(Value::of_errand())
     }
@@ -118,13 +130,16 @@ impl Manager {
     pub(in crate::runtime) fn reload(self: &Arc<Self>, slot: &Arc<dyn Slot>) -> Result<()> {
         let head = slot.head();
         refuse_if_inserted(head)?;
+        // Even a first load may be made from cached sources whose files have changed.
+        let was_done = head.word.see().is_done();
+        _ = self.lock().block_on(slot);
         let inputs = head.record().inputs(&head.descriptor).into_owned();
         self.run_round(|reloads| {
             inputs
                 .into_iter()
                 .filter_map(|input| input.file)
                 .for_each(|(path, _)| reloads.add_file(path));
-            reloads.pending.outdated.push(slot.clone());
+            reloads.pending.outdated.extend(was_done.then(|| slot.clone()));
         })?;
         self.lock().block_on(slot)?;
         head.record().error().cloned().map_or(Ok(()), Err)

@@ -29,7 +29,7 @@ pub(super) fn find(manager: &Manager, changes: &Changes) -> Stale {
     let mut seen = foldhash::HashSet::default();
     while let Some(slot) = open.pop() {
         if seen.insert(slot.head().id) {
-            let name = slot.head().name();
+            let name = slot.head().exact_name();
             let mut locked = manager.lock();
             if slot.head().word.see().is_loaded() {
                 locked.reloads.open_mark(name);

@@ -56,6 +56,13 @@ impl<'a> Locked<'a> {
         }
     }
 
+    /// Does the workers' dropping on this thread.
+    pub(in crate::runtime) fn drop_garbage(&mut self) {
+        while let Some(garbage) = self.garbage.pop_front() {
+            self.unlocked(|| _ = survive(|| drop(garbage)));
+        }
+    }
+
     /// Runs `work` with the lock released.
     pub(in crate::runtime) fn unlocked<R>(&mut self, work: impl FnOnce() -> R) -> R {
         self.unlock();

@@ -84,9 +84,7 @@ impl Locked<'_> {
         }
         let busy = ending.cost.unwrap_or(busy);
         self.conclude(id, &slot, ending, busy);
-        if self.needs_tending() {
-            self.unlocked(|| manager.tend());
-        }
+        self.tend_after_load(deadline);
         if self.closed {
             // The loader may have made slots after the manager's were cleared.
             self.unlocked(|| manager.table.clear());

@@ -20,7 +20,7 @@ impl Locked<'_> {
         if before.is_loaded() {
             self.announce(|| Event::Reloaded { asset: Info::new(slot.clone()), previous_size });
         }
-        self.outdate_readers(head.name(), before.is_loaded());
+        self.outdate_readers(head.exact_name(), before.is_loaded());
         self.start_round(&head.manager);
         self.wants_tending |= self.needs_tending();
     }
