@@ -57,11 +57,11 @@ impl Entrant {
 /// Each entrant's name and its figures from every round.
 pub struct Results(pub Vec<(String, Vec<Figures>)>);
 
-/// One round that is not counted warms up the machine.
+/// One round that is not counted warms up the machine, unless the work is so long that it has one round.
 pub fn race(mut entrants: Vec<Entrant>, rounds: usize) -> Results {
     let mut results: Vec<_> =
         entrants.iter().map(|entrant| (entrant.name.clone(), Vec::new())).collect();
-    for round in 0..=rounds {
+    for round in usize::from(rounds == 1)..=rounds {
         // Each round starts one entrant later, so that none always goes first.
         for place in
             (0..entrants.len()).map(|turn| (turn + round) % results.len()).collect::<Vec<_>>()

@@ -67,7 +67,7 @@ pub fn update_times(root: &Path, count: usize) -> Figures {
         ("median µs", percentile(&mut times, 0.5)),
         ("99.9th percentile µs", percentile(&mut times, 0.999)),
         ("worst µs", percentile(&mut times, 1.0)),
-("the same of a 50 µs spin", percentile(&mut controls, 0.999)),
+        ("the same of a 50 µs spin", percentile(&mut controls, 0.999)),
         ("in memory", (stats.kinds[0].held.count + stats.kinds[0].cached.count) as f64),
         ("evictions", stats.evictions as f64),
         ("reloads", stats.reloads as f64),

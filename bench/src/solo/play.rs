@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use sutler::{Adaptive, Assets, Bitmap, Builder, Lru, ManualClock, Priority, Request, Selection, Sound, Trace};
+use sutler::{
+    Adaptive, Assets, Bitmap, Builder, Lru, ManualClock, Priority, Request, Selection, Sound, Trace,
+};
 
 use crate::measure::{Figures, figures};
 use crate::player;
@@ -139,14 +141,15 @@ pub fn waiting(root: &Path, learned: u64) -> Figures {
     let set_up = |assets: &Assets| {
         (learned > 0).then(|| assets.prefetch(&trace).unwrap()).unwrap_or_default()
     };
-    let (assets, changing) = game.play(Assets::builder().budget(game.budget), &visits, STAY, set_up);
+    let (assets, changing) =
+        game.play(Assets::builder().budget(game.budget), &visits, STAY, set_up);
     let stats = assets.stats();
     figures([
         ("whole change ms", changing.as_secs_f64() * 1000.0),
         ("waiting ms", stats.blocked_time.as_secs_f64() * 1000.0),
-("changes", visits.len() as f64),
+        ("changes", visits.len() as f64),
         ("asks", (stats.hits + stats.misses) as f64),
-("misses", stats.misses as f64),
+        ("misses", stats.misses as f64),
         ("guesses used", stats.prefetches_used as f64),
         ("guesses wasted", stats.prefetches_wasted as f64),
         ("peak MB", stats.peak_asset_bytes as f64 / 1e6),

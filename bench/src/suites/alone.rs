@@ -67,8 +67,15 @@ pub fn memory(setup: &Setup, targets: &mut Targets) {
 
 pub fn frames(setup: &Setup, targets: &mut Targets) {
     let (title, root) = ("`update()` with 100,000 assets", data::small_files(&setup.data, 100_000));
-    let columns =
-        ["median µs", "99.9th percentile µs", "the same of a 50 µs spin", "worst µs", "in memory", "evictions", "reloads"];
+    let columns = [
+        "median µs",
+        "99.9th percentile µs",
+        "the same of a 50 µs spin",
+        "worst µs",
+        "in memory",
+        "evictions",
+        "reloads",
+    ];
     let results = run(
         title,
         entrant(SUTLER, "frames", &root, 100_000),
@@ -98,7 +105,16 @@ pub fn prefetch(setup: &Setup, targets: &mut Targets) {
     let mut field = vec![entrant(WITHOUT, "unaided", &setup.game, 0)];
     field.extend(learners.map(|(name, count)| entrant(name, "prefetched", &setup.game, count)));
     let results = race(field, 1);
-    let columns = ["waiting ms", "whole change ms", "changes", "asks", "misses", "guesses used", "guesses wasted", "peak MB"];
+    let columns = [
+        "waiting ms",
+        "whole change ms",
+        "changes",
+        "asks",
+        "misses",
+        "guesses used",
+        "guesses wasted",
+        "peak MB",
+    ];
     print_figures("Waiting at level changes on straight play", &results, &columns);
     for (name, _) in learners {
         let saved =

@@ -52,10 +52,11 @@ impl Table {
     }
 
     fn nodes(&self) -> impl Iterator<Item = &Node> {
-        let chain = |first| {
-            std::iter::successors(OnceLock::get(first), |node: &&Box<Node>| node.next.get())
-        };
-        self.0.iter().flat_map(chain).map(|node| &**node)
+        self.0.iter().flat_map(|first| {
+            std::iter::successors(first.get().map(Box::as_ref), |node| {
+                node.next.get().map(Box::as_ref)
+            })
+        })
     }
 
     fn all(&self) -> impl Iterator<Item = &dyn AnyShards> {

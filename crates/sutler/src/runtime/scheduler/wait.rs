@@ -30,7 +30,15 @@ impl Locked<'_> {
     fn work_on(&mut self, slot: &Arc<dyn Slot>) -> Result<()> {
         // A retry can replace the job between its failing and this thread's seeing that.
         while let Some(id) = self.want(slot, Level::BLOCKING, 0) {
-            self.recount(id, None, Some(Level::BLOCKING));
+            let job = &mut self.jobs[id.place()];
+            if job.stage == Stage::Queued && job.level > Level::GUESS && job.children().is_empty() {
+                // It runs at once, so it need not move to another line of the queue first.
+                job.votes.add(Level::BLOCKING);
+                job.level = Level::BLOCKING;
+                self.run(id, None);
+            } else {
+                self.recount(id, None, Some(Level::BLOCKING));
+            }
             while self.job(id).is_some() {
                 if let Some(next) = self.runnable_under(id) {
                     self.run(next, None);
