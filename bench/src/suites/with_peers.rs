@@ -119,7 +119,11 @@ pub fn many(setup: &Setup, targets: &mut Targets) {
     const MILLION: &str = "Sutler, a million files";
     const HOT_MILLION: &str = "Sutler, budget and watching, a million files";
     let [root, million] = [100_000, 1_000_000].map(|count| data::small_files(&setup.data, count));
-    let mut field = small_file_field(setup, entrants("many", &root, 100_000, Some(64)));
+    // Bevy's tasks panic under the limit, and it then never ends.
+    let limit = |name: &str| (name != BEVY).then_some(64);
+    let mut field = small_file_field(setup, |name, contestant| {
+        entrants("many", &root, 100_000, limit(name))(name, contestant)
+    });
     let entrant = entrants("many", &million, 1_000_000, Some(64));
     field.extend([entrant(MILLION, "sutler"), entrant(HOT_MILLION, "sutler-hot")]);
     let results = race(field, setup.rounds);

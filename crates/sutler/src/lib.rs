@@ -50,5 +50,8 @@ pub use sutler_vfs::{Buffer, BufferMut, Pool};
 #[cfg(all(doctest, feature = "texture", feature = "audio", feature = "text"))]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/loading.md")]
+#[doc = include_str!("../../../docs/memory.md")]
+#[doc = include_str!("../../../docs/prefetch.md")]
+#[doc = include_str!("../../../docs/reloading.md")]
 #[doc = include_str!("../../../docs/extending.md")]
 struct Manual;

@@ -81,8 +81,7 @@ impl Manager {
     /// Claims an asset. Unless it is done, the caller must go on to tell the scheduler.
     #[inline]
     pub(super) fn claim<T: Kind>(self: &Arc<Self>, descriptor: &str) -> (Claim<Typed<T>>, Seen) {
-        let (slot, before) = self.table.of::<T>().claim(self, descriptor);
-        let claim = Claim::adopt(slot);
+        let (claim, before) = self.table.of::<T>().claim(self, descriptor);
         if !before.is_claimed()
             && before.is_loaded()
             && (!before.has(Mark::Touched) || self.is_observed())

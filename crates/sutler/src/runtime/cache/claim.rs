@@ -1,27 +1,38 @@
 //! A counted claim on a slot. While one exists, the slot keeps its value or its load goes on.
+//!
+//! All of a slot's `Claim`s share one count of its `Arc`: the first takes it, and the last gives it
+//! up. That spares two of the six atomic operations in asking again for an asset that is in use.
+#![allow(unsafe_code)]
 
 use std::any::Any;
+use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Mark, Slot, Typed};
+use super::{Mark, Seen, Slot, Typed};
 use crate::Kind;
 
 /// Never drop one under the scheduler's lock: the last one takes that lock.
-pub(in crate::runtime) struct Claim<S: Slot + ?Sized = dyn Slot>(Arc<S>);
+pub(in crate::runtime) struct Claim<S: Slot + ?Sized = dyn Slot>(ManuallyDrop<Arc<S>>);
 
 impl<S: Slot + ?Sized> Claim<S> {
-    /// Takes over a claim that has been counted already.
-    pub(in crate::runtime) fn adopt(slot: Arc<S>) -> Self {
-        Self(slot)
+    /// Claims a slot, and returns its word from before.
+    #[inline]
+    pub(super) fn new(slot: &Arc<S>) -> (Self, Seen) {
+        let before = slot.head().word.add_handle();
+        if !before.has_handles() {
+            std::mem::forget(slot.clone());
+        }
+        // SAFETY: the copy is never dropped as such, and the shared count outlasts it. Whoever
+        // added the first handle takes that count before its own handle can go.
+        (Self(ManuallyDrop::new(unsafe { std::ptr::read(slot) })), before)
     }
 
-    /// Counts a claim on a slot that no table lists, that is claimed already, or that is loaded
-    /// while the caller has the scheduler's lock.
+    /// Claims a slot that no table lists, that is claimed already, or that is loaded while the
+    /// caller has the scheduler's lock.
     pub(in crate::runtime) fn on(slot: Arc<S>) -> Self {
-        slot.head().word.claim();
-        Self(slot)
+        Self::new(&slot).0
     }
 
     /// The same claim again, if the slot is of kind `T`.
@@ -31,16 +42,7 @@ impl<S: Slot + ?Sized> Claim<S> {
 
     /// The slot, without a claim.
     pub(in crate::runtime) fn slot(&self) -> Arc<dyn Slot> {
-        self.0.clone().erased()
-    }
-
-    #[cold]
-    fn tell_scheduler(&self) {
-        let (slot, manager) = (self.slot(), &self.head().manager);
-        let now = manager.has_own_clock.then(|| manager.now());
-        let mut locked = manager.lock();
-        locked.released(&slot);
-        now.inspect(|&now| locked.stamp_release(self.head(), now));
+        Arc::clone(&self.0).erased()
     }
 }
 
@@ -56,30 +58,44 @@ impl<S: Slot + ?Sized> Deref for Claim<S> {
 impl<S: Slot + ?Sized> Clone for Claim<S> {
     #[inline]
     fn clone(&self) -> Self {
-        Self::on(self.0.clone())
+        Self::new(&self.0).0
     }
 }
 
 impl<S: Slot + ?Sized> Drop for Claim<S> {
     #[inline]
     fn drop(&mut self) {
-        let head = self.head();
-        let after = head.word.release();
-        let is_news = if after.is_claimed() {
-            // The claims that are left may all be other assets'.
-            after.has(Mark::Followed)
-                && !after.has(Mark::Leased)
-                && head.manager.is_recording.load(Relaxed)
-        } else {
-            let needs_rating = after.is_loaded() && !after.has(Mark::Touched);
-            !after.is_done()
-                || needs_rating
-                || after.has(Mark::Followed)
-                || head.manager.is_observed()
-                || head.manager.has_own_clock
-        };
-        if is_news {
-            self.tell_scheduler();
+        let (head, seen) = (self.head(), self.head().word.see());
+        // A recorder hears of every release, as the claims that are left may be other assets'.
+        let is_recorded = seen.has(Mark::Followed)
+            && !seen.has(Mark::Leased)
+            && head.manager.is_recording.load(Relaxed);
+        let recorded = is_recorded.then(|| self.slot());
+        // From here on another thread may free the slot, unless this was the last handle.
+        let after = head.word.remove_handle();
+        // SAFETY: the last handle owns the shared count, and `self.0` is not used again.
+        let last = (!after.has_handles()).then(|| unsafe { ManuallyDrop::take(&mut self.0) });
+        if let Some(slot) =
+            recorded.or_else(|| last.filter(|slot| is_news(&**slot, after)).map(Slot::erased))
+        {
+            tell_scheduler(&slot);
         }
     }
+}
+
+#[inline]
+fn is_news(slot: &(impl Slot + ?Sized), after: Seen) -> bool {
+    let manager = &slot.head().manager;
+    let needs_rating = after.is_loaded() && (!after.has(Mark::Touched) || manager.has_own_clock);
+    !after.is_claimed()
+        && (!after.is_done() || needs_rating || after.has(Mark::Followed) || manager.is_observed())
+}
+
+#[cold]
+fn tell_scheduler(slot: &Arc<dyn Slot>) {
+    let manager = &slot.head().manager;
+    let now = manager.has_own_clock.then(|| manager.now());
+    let mut locked = manager.lock();
+    locked.released(slot);
+    now.inspect(|&now| locked.stamp_release(slot.head(), now));
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use super::{Head, Role, Seen, Slot, Typed};
+use super::{Claim, Head, Role, Seen, Slot, Typed};
 use crate::Kind;
 use crate::runtime::descriptor::{identity, normalise};
 use crate::runtime::kind::Class;
@@ -31,7 +31,7 @@ pub(in crate::runtime) struct Shards<T> {
 /// [`Shards`] of any kind.
 pub(in crate::runtime) trait AnyShards: Any + Send + Sync {
     /// As [`Shards::claim`].
-    fn claim_any(&self, manager: &Arc<Manager>, text: &str) -> Arc<dyn Slot>;
+    fn claim_any(&self, manager: &Arc<Manager>, text: &str) -> Claim;
 
     fn find(&self, text: &str) -> Option<Arc<dyn Slot>>;
 
@@ -47,26 +47,25 @@ impl<T: Kind> Shards<T> {
         Self { shards: std::array::from_fn(|_| RwLock::default()), hasher: RandomState::default() }
     }
 
-    /// Finds or makes a slot and counts a claim on it, for the caller to adopt. Returns its word
-    /// from before.
+    /// Finds or makes a slot and claims it. Returns its word from before.
     #[inline]
     pub(in crate::runtime) fn claim(
         &self,
         manager: &Arc<Manager>,
         text: &str,
-    ) -> (Arc<Typed<T>>, Seen) {
+    ) -> (Claim<Typed<T>>, Seen) {
         // Nearly every caller spells an asset as the first one did, which needs no normalising.
         let hash = hash(&self.hasher, text);
         let shard = unpoisoned(self.shard(hash).read());
         if let Some(slot) = shard.find(spread(hash), |slot| *slot.head().descriptor == *text) {
-            return (slot.clone(), slot.head().word.claim());
+            return Claim::new(slot);
         }
         drop(shard);
         self.claim_by_identity(manager, text)
     }
 
     #[inline(never)]
-    fn claim_by_identity(&self, manager: &Arc<Manager>, text: &str) -> (Arc<Typed<T>>, Seen) {
+    fn claim_by_identity(&self, manager: &Arc<Manager>, text: &str) -> (Claim<Typed<T>>, Seen) {
         let normal = normalise(text);
         let identity = identity(&normal);
         let hash = hash(&self.hasher, &identity);
@@ -77,7 +76,7 @@ impl<T: Kind> Shards<T> {
                 head.hash = hash;
                 Arc::new(Typed::new(head))
             });
-        (entry.get().clone(), entry.get().head().word.claim())
+        Claim::new(entry.get())
     }
 
     #[inline]
@@ -87,8 +86,8 @@ impl<T: Kind> Shards<T> {
 }
 
 impl<T: Kind> AnyShards for Shards<T> {
-    fn claim_any(&self, manager: &Arc<Manager>, text: &str) -> Arc<dyn Slot> {
-        self.claim(manager, text).0
+    fn claim_any(&self, manager: &Arc<Manager>, text: &str) -> Claim {
+        Claim::on(self.claim(manager, text).0.slot())
     }
 
     fn find(&self, text: &str) -> Option<Arc<dyn Slot>> {

@@ -70,7 +70,7 @@ impl Table {
 
     /// Finds or makes a slot, and claims it. The caller must go on to tell the scheduler.
     pub(in crate::runtime) fn claim(&self, manager: &Arc<Manager>, key: &AnyKey) -> Claim {
-        Claim::adopt(self.of_class(key.class).claim_any(manager, key.as_str()))
+        self.of_class(key.class).claim_any(manager, key.as_str())
     }
 
     /// The slot, if there is one, without a claim.

@@ -6,7 +6,9 @@ use crate::Status;
 use crate::runtime::sync::AtomicU64;
 
 const STATUS: u64 = 7;
-const CLAIM: u64 = 1 << 8;
+/// One `Claim`. These are counted apart from the scheduler's own claims, which lie above them.
+const HANDLE: u64 = 1 << 8;
+const CLAIM: u64 = 1 << 40;
 
 /// The status is stored as `Loaded` also when it is `Cached`. It changes only under the
 /// scheduler's lock; the marks and claims change anywhere.
@@ -42,7 +44,24 @@ impl Word {
         Seen(self.0.load(SeqCst))
     }
 
-    /// Adds a claim, and returns the word from before.
+    /// Returns the word from before.
+    #[inline]
+    pub(super) fn add_handle(&self) -> Seen {
+        let before = Seen(self.0.fetch_add(HANDLE, SeqCst));
+        // Only leaked handles come near this, and past twice as many the count would wrap.
+        if before.0 & (CLAIM / 2) != 0 {
+            std::process::abort();
+        }
+        before
+    }
+
+    /// Returns the word from after.
+    #[inline]
+    pub(super) fn remove_handle(&self) -> Seen {
+        Seen(self.0.fetch_sub(HANDLE, SeqCst) - HANDLE)
+    }
+
+    /// Adds a claim of the scheduler's, and returns the word from before.
     #[inline]
     pub(in crate::runtime) fn claim(&self) -> Seen {
         Seen(self.0.fetch_add(CLAIM, SeqCst))
@@ -71,7 +90,7 @@ impl Word {
 
     /// Becomes unloaded unless it is claimed, and then returns the word from before.
     pub(in crate::runtime) fn try_unload(&self) -> Option<Seen> {
-        let unload = |word| (word < CLAIM).then_some(word & !STATUS | Status::Unloaded as u64);
+        let unload = |word| (word < HANDLE).then_some(word & !STATUS | Status::Unloaded as u64);
         self.0.fetch_update(SeqCst, SeqCst, unload).ok().map(Seen)
     }
 }
@@ -79,11 +98,16 @@ impl Word {
 impl Seen {
     #[inline]
     pub(in crate::runtime) fn is_claimed(self) -> bool {
-        self.0 >= CLAIM
+        self.0 >= HANDLE
+    }
+
+    #[inline]
+    pub(super) fn has_handles(self) -> bool {
+        self.0 % CLAIM >= HANDLE
     }
 
     pub(in crate::runtime) fn claims(self) -> usize {
-        (self.0 / CLAIM) as usize
+        (self.0 / CLAIM + self.0 % CLAIM / HANDLE) as usize
     }
 
     #[inline]

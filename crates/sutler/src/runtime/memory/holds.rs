@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::runtime::cache::{Head, Mark, Role, Seen, Slot};
+use crate::runtime::cache::{Claim, Head, Mark, Role, Seen, Slot};
 use crate::runtime::group::GroupSlot;
 use crate::runtime::manager::Manager;
 use crate::runtime::scheduler::Locked;
@@ -23,8 +23,8 @@ pub(in crate::runtime) struct Holds {
     /// When those were released. This is kept only for a game's own clock, which can jump
     /// between two frames.
     pub(super) released_at: foldhash::HashMap<AssetId, Duration>,
-    /// Each with a counted claim, and the frame in which it was last renewed.
-    leases: VecDeque<(Arc<dyn Slot>, u64)>,
+    /// Each with the frame in which it was last renewed.
+    leases: VecDeque<(Claim, u64)>,
     pub(in crate::runtime) frame: u64,
     /// Each with a counted claim.
     pins: foldhash::HashMap<AssetId, Arc<dyn Slot>>,
@@ -99,23 +99,25 @@ impl Locked<'_> {
                 ended.push(slot);
             }
         }
-        self.release_all(ended);
+        if !ended.is_empty() {
+            self.drop_later(ended);
+        }
     }
 
     /// Ends now the leases on those assets that pass a test and are done.
     pub(in crate::runtime) fn end_leases(&mut self, test: impl Fn(&Head) -> bool) {
         let mut ended = Vec::new();
-        self.holds.leases.retain(|(slot, _)| {
+        for (slot, renewed) in std::mem::take(&mut self.holds.leases) {
             let head = slot.head();
-            let ends = test(head) && head.word.see().is_done();
-            if ends {
+            if test(head) && head.word.see().is_done() {
                 head.word.unmark(Mark::Leased);
                 head.word.unmark(Mark::Asked);
-                ended.push(slot.clone());
+                ended.push(slot);
+            } else {
+                self.holds.leases.push_back((slot, renewed));
             }
-            !ends
-        });
-        self.release_all(ended);
+        }
+        self.unlocked(|| drop(ended));
     }
 }
 
@@ -130,9 +132,8 @@ impl Manager {
         let now = self.now();
         let mut locked = self.lock();
         if !word.mark(Mark::Leased).has(Mark::Leased) {
-            word.claim();
             let frame = locked.holds.frame;
-            locked.holds.leases.push_back((slot.clone(), frame));
+            locked.holds.leases.push_back((Claim::on(slot.clone()), frame));
             self.asks.count(found);
             locked.journal_ask(slot, now);
             locked.vote_for_good(slot, Priority::NORMAL.into());
