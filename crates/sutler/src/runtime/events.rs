@@ -88,6 +88,26 @@ pub(super) struct Observers {
     /// The notices that `update()` has taken from the scheduler, so as not to vie with the workers
     /// for its lock on each one.
     taken: Mutex<VecDeque<Notice>>,
+    spare_lists: SpareLists,
+}
+
+const LONGEST_KEPT_LIST: usize = 8192;
+
+type SpareLists = Arc<Mutex<Vec<Vec<Event>>>>;
+
+/// Events for a worker to drop. Their list is used again, as one large allocation in `update()`
+/// can have the allocator tidy its heap for a millisecond.
+struct LastWords(Vec<Event>, SpareLists);
+
+impl Drop for LastWords {
+    fn drop(&mut self) {
+        self.0.clear();
+        self.0.shrink_to(LONGEST_KEPT_LIST);
+        let mut spare = unpoisoned(self.1.lock());
+        if spare.len() < 8 {
+            spare.push(std::mem::take(&mut self.0));
+        }
+    }
 }
 
 impl Observers {
@@ -115,14 +135,16 @@ impl Manager {
     /// Tells the game what has happened so far, until `deadline`; at least one thing.
     pub(super) fn deliver(&self, deadline: Instant) {
         self.retain_observers(|hook| !hook.cancelled.load(SeqCst));
-        let (mut has_taken, mut last_words) = (false, Vec::new());
+        let mut last_words =
+            unpoisoned(self.observers.spare_lists.lock()).pop().unwrap_or_default();
+        let mut has_taken = false;
         loop {
             let mut taken = unpoisoned(self.observers.taken.lock());
             let notice = taken.pop_front();
             if notice.is_none() && !std::mem::replace(&mut has_taken, true) {
                 let mut spare = std::mem::take(&mut *taken);
                 drop(taken);
-                spare.shrink_to(1024);
+                spare.shrink_to(LONGEST_KEPT_LIST);
                 let waiting = std::mem::replace(&mut self.lock().notices, spare);
                 *unpoisoned(self.observers.taken.lock()) = waiting;
                 continue;
@@ -155,7 +177,9 @@ impl Manager {
                 break;
             }
         }
-        if !last_words.is_empty() {
+        let is_empty = last_words.is_empty();
+        let last_words = LastWords(last_words, self.observers.spare_lists.clone());
+        if !is_empty {
             self.lock().discard(last_words);
         }
     }

@@ -5,9 +5,11 @@
 
 mod adaptive;
 mod clearing;
+mod guesses;
 mod holds;
 mod keeper;
 mod ledger;
+mod pressure;
 mod ranking;
 mod stats;
 mod strategies;

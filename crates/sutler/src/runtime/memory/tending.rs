@@ -8,19 +8,16 @@ use std::sync::{Arc, TryLockError};
 use std::time::Duration;
 
 use super::keeper::Keeper;
-use super::ledger::BOOKKEEPING;
+use super::pressure::BACKLOG;
 use super::ranking::Entry;
-use crate::runtime::cache::{Head, Mark, Name, Role, Slot};
+use crate::runtime::cache::{Mark, Role, Slot};
 use crate::runtime::kind::Class;
 use crate::runtime::manager::Manager;
-use crate::runtime::scheduler::{Locked, Remains, survive};
+use crate::runtime::scheduler::{Remains, survive};
 use crate::runtime::sync::{Instant, thread_local, unpoisoned};
-use crate::{Event, Relation, Stats, Strategy};
+use crate::{Relation, Stats, Strategy};
 
 const BATCH: usize = 32;
-/// With this many touched slots, a thread that has loaded something reviews them.
-const BACKLOG: usize = 256;
-const BACKLOG_TIME: Duration = Duration::from_micros(500);
 
 thread_local! {
     /// Set under the keeper's lock, so that a strategy that calls the manager does not hang.
@@ -29,7 +26,7 @@ thread_local! {
 
 /// Evicted values. Dropping this frees them.
 #[derive(Default)]
-struct Evicted {
+pub(super) struct Evicted {
     remains: Vec<Remains>,
     /// Set if one of them holds other assets.
     has_holder: Option<Arc<Manager>>,
@@ -40,92 +37,6 @@ impl Drop for Evicted {
         self.remains.drain(..).for_each(|remains| _ = survive(|| drop(remains)));
         if let Some(manager) = &self.has_holder {
             manager.lock().ledger.holders_being_freed -= 1;
-        }
-    }
-}
-
-impl Locked<'_> {
-    /// Does a load's share, which is small unless a budget needs more.
-    pub(in crate::runtime) fn tend_after_load(&mut self, deadline: Option<Instant>) {
-        let manager = self.manager;
-        if self.is_pressed() {
-            self.unlocked(|| {
-                deadline
-                    .map_or_else(|| manager.tend(), |deadline| manager.tend_and_discard(deadline))
-            });
-        } else if self.holds.touched.len() >= BACKLOG {
-            self.unlocked(|| manager.tend_and_discard(Instant::now() + BACKLOG_TIME));
-        }
-    }
-
-    pub(in crate::runtime) fn needs_tending(&mut self) -> bool {
-        self.holds.touched.len() >= BACKLOG || self.is_pressed()
-    }
-
-    /// Whether a budget needs something done that could be done.
-    fn is_pressed(&mut self) -> bool {
-        let slack = self.slack();
-        self.could_make_room(None, 0)
-            || self.ledger.slack_to_keep(slack).is_some()
-            || self
-                .ledger
-                .gauges()
-                .any(|(_, gauge, bytes)| gauge.is_exceeded_by(bytes) && !gauge.told_over)
-    }
-
-    /// Evicts for a value that is about to enter, so that the budget holds at every moment.
-    pub(in crate::runtime) fn make_room(&mut self, head: &Head, bytes: u64) {
-        let cannot_stay =
-            || !head.word.see().is_claimed() && bytes > self.ledger.most_for(head.class);
-        if head.role == Role::Errand
-            || !self.could_make_room(Some(head.class), bytes)
-            || cannot_stay()
-        {
-            return;
-        }
-        self.ledger.gauge.reserved += bytes + BOOKKEEPING;
-        self.ledger.account(head.class).gauge.reserved += bytes;
-        self.unlocked(|| head.manager.tend());
-        self.ledger.gauge.reserved -= bytes + BOOKKEEPING;
-        self.ledger.account(head.class).gauge.reserved -= bytes;
-    }
-
-    fn could_make_room(&self, class: Option<&'static Class>, bytes: u64) -> bool {
-        let ledger = &self.ledger;
-        let extra = |of| if class == Some(of) { bytes } else { 0 };
-        (ledger.evictable > 0 || !self.holds.touched.is_empty())
-            && (ledger.excess(self.slack(), class.map_or(0, |_| bytes + BOOKKEEPING)) > 0
-                || ledger.accounts.iter().any(|account| account.excess(extra(account.class)) > 0))
-    }
-
-    fn slack(&self) -> u64 {
-        // Without a budget it does not matter, and other threads write to it.
-        self.ledger.gauge.budget.map_or(0, |_| self.manager.tree.pool().slack())
-    }
-
-    /// Tells of each budget that has come to be exceeded, or met again.
-    fn announce_budgets(&mut self) {
-        let mut events = Vec::new();
-        for (kind, gauge, bytes) in self.ledger.gauges() {
-            if gauge.is_exceeded_by(bytes) != gauge.told_over {
-                gauge.told_over ^= true;
-                events.push(match gauge.budget.filter(|_| gauge.told_over) {
-                    Some(budget) => Event::OverBudget { kind, bytes, budget },
-                    None => Event::WithinBudget { kind },
-                });
-            }
-        }
-        for event in events {
-            if let Event::OverBudget { kind, bytes, budget } = event
-                && !std::mem::replace(&mut self.ledger.has_warned, true)
-            {
-                let whose = kind.map_or(String::new(), |kind| format!("{kind} "));
-                let message = format!(
-                    "{bytes} bytes of assets are in use, which is past the {whose}budget of {budget}"
-                );
-                self.log(log::Level::Warn, message);
-            }
-            self.announce(|| event);
         }
     }
 }
@@ -145,7 +56,7 @@ impl Manager {
     }
 
     /// Does what it can by `deadline`, and leaves the rest and all freeing to a worker.
-    fn tend_and_discard(&self, deadline: Instant) {
+    pub(super) fn tend_and_discard(&self, deadline: Instant) {
         let is_finished = self.tend_until(Some(deadline));
         let mut locked = self.lock();
         let has_slack = locked.ledger.slack_to_keep(locked.slack()).is_some();
@@ -188,7 +99,7 @@ impl Manager {
     }
 
     /// Returns whether it finished.
-    fn tend_until(&self, deadline: Option<Instant>) -> bool {
+    pub(super) fn tend_until(&self, deadline: Option<Instant>) -> bool {
         let now = self.now();
         let may_wait =
             deadline.is_none_or(|deadline| deadline > Instant::now() + Duration::from_secs(1));
@@ -236,7 +147,11 @@ impl Manager {
         }
     }
 
-    fn with_keeper<R>(&self, wait: bool, work: impl FnOnce(&mut Keeper) -> R) -> Option<R> {
+    pub(super) fn with_keeper<R>(
+        &self,
+        wait: bool,
+        work: impl FnOnce(&mut Keeper) -> R,
+    ) -> Option<R> {
         let set_keeping =
             |value| IS_KEEPING.try_with(|is_keeping| is_keeping.replace(value)).unwrap_or(false);
         if set_keeping(true) {
@@ -297,7 +212,7 @@ impl Manager {
     }
 
     /// Takes an asset out of the ranking and, unless it has come into use, out of memory.
-    fn evict(&self, keeper: &mut Keeper, place: usize, evicted: &mut Evicted) {
+    pub(super) fn evict(&self, keeper: &mut Keeper, place: usize, evicted: &mut Evicted) {
         let Entry { slot, turn, .. } = keeper.ranking.remove(place);
         let head = slot.head();
         self.offer_to_new_groups(&slot);
@@ -324,82 +239,6 @@ impl Manager {
                 }
             }
         }
-    }
-
-    /// Whether evicting only less useful assets makes room for a guess. With `act`, it does so.
-    pub(in crate::runtime) fn room_for_guess(
-        &self,
-        class: &'static Class,
-        bytes: u64,
-        chance: f32,
-        act: bool,
-    ) -> bool {
-        self.tend_until(None);
-        let mut chosen = 0;
-        // Evicting what shares memory, or holds what others hold, frees less than it seems to.
-        for _ in 0..8 {
-            let mut evicted = Evicted::default();
-            let choose = |keeper: &mut Keeper| {
-                keeper.has_allowance_for_guess(bytes).then_some(())?;
-                let mut locked = self.lock();
-                let slack = locked.slack();
-                let of_kind = locked.ledger.account(class).excess(bytes);
-                let of_all = locked.ledger.excess(slack, bytes.saturating_add(BOOKKEEPING));
-                drop(locked);
-                let for_kind =
-                    (of_kind > 0).then(|| keeper.less_useful(Some(class), of_kind, chance));
-                let for_all = keeper.less_useful(None, of_all, chance)?;
-                let victims = for_kind.unwrap_or(Some(for_all))?;
-                chosen = victims.len();
-                for place in victims.into_iter().filter(|_| act) {
-                    // It may have gone with one that shared its memory.
-                    if keeper.ranking.has(place) {
-                        self.evict(keeper, place, &mut evicted);
-                    }
-                }
-                Some(())
-            };
-            if self.with_keeper(true, choose).flatten().is_none() {
-                return false;
-            }
-            if chosen == 0 || !act {
-                return true;
-            }
-            drop(evicted);
-            self.tend();
-        }
-        false
-    }
-
-    /// The part of the budget that held assets leave.
-    pub(in crate::runtime) fn spare_budget(&self) -> u64 {
-        self.tend_until(None);
-        let spare = |keeper: &mut Keeper| {
-            let ledger = &self.lock().ledger;
-            Some(
-                ledger
-                    .gauge
-                    .budget?
-                    .saturating_sub(ledger.bytes().saturating_sub(keeper.ranking.total().bytes)),
-            )
-        };
-        self.with_keeper(true, spare).flatten().unwrap_or(u64::MAX)
-    }
-
-    pub(super) fn is_expected(&self, head: &Head) -> bool {
-        let chance =
-            |keeper: &mut Keeper| Some(keeper.ranking.entry(keeper.ranking.place_of(head)?).chance);
-        self.with_keeper(true, chance).flatten().is_some_and(|chance| chance > 0.0)
-    }
-
-    /// Has these assets evicted last. `slots` are those of them that are in memory.
-    pub(in crate::runtime) fn expect(
-        &self,
-        chances: foldhash::HashMap<Name, f32>,
-        slots: &[Arc<dyn Slot>],
-        step: u32,
-    ) {
-        self.with_keeper(true, |keeper| keeper.expect(chances, slots, step));
     }
 
     /// Has the new strategy rate every cached asset, in their order of release.
