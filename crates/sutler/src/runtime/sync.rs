@@ -27,7 +27,8 @@ pub(super) fn unpoisoned<G>(result: Result<G, PoisonError<G>>) -> G {
 /// to wake, so this first tries for some tens of microseconds.
 #[inline]
 pub(super) fn lock_spinning<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    for _ in 0..if cfg!(sutler_shuttle) { 0 } else { 256 } {
+    #[cfg(not(sutler_shuttle))]
+    for _ in 0..256 {
         if let Ok(guard) = mutex.try_lock() {
             return guard;
         }
