@@ -139,7 +139,9 @@ pub fn waiting(root: &Path, learned: u64) -> Figures {
     (1..=learned).for_each(|seed| trace.merge(&game.record(&player::straight(&game.worlds, seed))));
     let visits = player::straight(&game.worlds, SCORED_SEED);
     let set_up = |assets: &Assets| {
-        (learned > 0).then(|| assets.prefetch(&trace).unwrap()).unwrap_or_default()
+        if learned > 0 {
+            assets.prefetch(&trace).unwrap();
+        }
     };
     let (assets, changing) =
         game.play(Assets::builder().budget(game.budget), &visits, STAY, set_up);
