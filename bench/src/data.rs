@@ -36,19 +36,6 @@ pub fn backlog_and_urgent(root: &Path, count: usize) -> (Vec<String>, String) {
     (backlog, rest.swap_remove(rest.len() / 2))
 }
 
-/// Reads all the files under `root` into the system's cache. Some hosts drop idle pages within
-/// minutes, and whoever came next would pay for the disk.
-pub fn warm(root: &Path) {
-    let walk = walkdir::WalkDir::new(root).follow_links(true).into_iter().flatten();
-    let files: Vec<_> =
-        walk.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect();
-    std::thread::scope(|scope| {
-        for share in files.chunks(files.len().div_ceil(16)) {
-            scope.spawn(move || share.iter().for_each(|file| _ = fs::read(file)));
-        }
-    });
-}
-
 pub fn small_file(index: usize) -> String {
     format!("zone_{:03}/item_{index:06}.bin", index / FILES_IN_A_FOLDER)
 }

@@ -5,8 +5,6 @@ mod contestants;
 mod data;
 mod measure;
 mod player;
-mod race;
-mod report;
 mod solo;
 mod suites;
 mod supertux;
@@ -14,6 +12,7 @@ mod supertux;
 use std::path::PathBuf;
 
 use clap::Parser;
+use harness::{race, report};
 
 use contestants::Contestant;
 use suites::{Setup, Suite};

@@ -1,16 +1,11 @@
 //! The clocks and scales that every contestant is measured with.
 
-use std::collections::BTreeMap;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
+pub use harness::{Figures, figures, milliseconds};
+
 use crate::data::SMALL_FILE_BYTES;
-
-pub type Figures = BTreeMap<String, f64>;
-
-pub fn figures<const N: usize>(named: [(&str, f64); N]) -> Figures {
-    named.into_iter().map(|(name, figure)| (name.to_owned(), figure)).collect()
-}
 
 /// The value that this share of `values` lies at or under.
 pub fn percentile(values: &mut [f64], share: f64) -> f64 {
@@ -20,10 +15,6 @@ pub fn percentile(values: &mut [f64], share: f64) -> f64 {
 
 pub fn cores() -> usize {
     std::thread::available_parallelism().unwrap().get()
-}
-
-pub fn milliseconds(since: Instant) -> f64 {
-    since.elapsed().as_secs_f64() * 1000.0
 }
 
 /// Runs frames until one says that it is done, leaving the cores to the workers in between.

@@ -3,12 +3,14 @@
 use std::io;
 use std::process::ExitCode;
 
+use sutler::vfs;
+
 use crate::output;
 
 pub(crate) enum Failure {
     /// Something failed, and has not been told yet.
     Message(String),
-    /// Some assets failed, and each has been told.
+    /// Some files failed, and each has been told.
     Told,
     Usage(String),
     /// Whoever read the output has seen enough.
@@ -16,6 +18,15 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
+    /// Tells of each problem, and fails if there is any.
+    pub(crate) fn of_problems(problems: &[vfs::Error], json: bool) -> Result<(), Self> {
+        problems.iter().for_each(output::error);
+        let line = |error: &vfs::Error| serde_json::json!({ "path": error.file(), "error": error.to_string() });
+        // A closed pipe must not hide the failure.
+        _ = problems.iter().filter(|_| json).try_for_each(|error| output::json(&line(error)));
+        if problems.is_empty() { Ok(()) } else { Err(Self::Told) }
+    }
+
     pub(crate) fn report(self) -> ExitCode {
         if let Self::Message(message) | Self::Usage(message) = &self {
             output::error(message);
@@ -31,6 +42,25 @@ impl Failure {
 impl From<sutler::Error> for Failure {
     fn from(error: sutler::Error) -> Self {
         Self::Message(error.to_string())
+    }
+}
+
+impl From<vfs::Error> for Failure {
+    fn from(error: vfs::Error) -> Self {
+        Self::Message(format!("{error}{}", remedy(&error)))
+    }
+}
+
+/// The flag that mends an error, where the library cannot know of one.
+fn remedy(error: &vfs::Error) -> &'static str {
+    match error.kind() {
+        vfs::ErrorKind::Untrusted if error.cause().contains("no key to decrypt") => {
+            "\n  pass --decrypt KEYFILE"
+        }
+        vfs::ErrorKind::Untrusted if error.cause().contains("editing it needs") => {
+            "\n  pass --sign NAME.key"
+        }
+        _ => "",
     }
 }
 

@@ -21,7 +21,7 @@ pub(crate) struct Inspect {
     #[arg(value_name = "DESCRIPTOR", required = true)]
     descriptors: Vec<String>,
 
-    /// A folder to mount; later ones hide earlier ones
+    /// A folder, pack, database or zip; several mount as one tree
     #[arg(long = "from", value_name = "SOURCE", default_value = ".")]
     sources: Vec<PathBuf>,
 
@@ -32,6 +32,9 @@ pub(crate) struct Inspect {
     /// Draw the asset into this PNG file
     #[arg(long, value_name = "FILE.png")]
     preview: Option<PathBuf>,
+
+    #[command(flatten)]
+    reading: sources::Reading,
 }
 
 impl Inspect {
@@ -39,7 +42,7 @@ impl Inspect {
         if self.preview.is_some() && self.descriptors.len() > 1 {
             return Err(Failure::Usage("--preview draws one asset, so give one descriptor".into()));
         }
-        let assets = sources::builder(&self.sources, None).build()?;
+        let assets = sources::builder(self.reading.tree(&self.sources)?, None).build()?;
         let mut outcome = Ok(());
         for descriptor in &self.descriptors {
             let group = assets.group([self.key(&assets, descriptor)?]);

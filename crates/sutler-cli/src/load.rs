@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use sutler::vfs::Glob;
 use sutler::{Error, KindStats, Progress, Selection, SlowLoad, Stats};
 
 use crate::failure::Failure;
@@ -22,12 +21,12 @@ const SLOWEST_SHOWN: usize = 5;
   sutler load assets --budget 64MiB
   sutler load assets patch --only '*.png' --only 'sounds/**' --json")]
 pub(crate) struct Load {
-    /// Folders to mount as one tree, the later hiding the earlier [default: an embedded sample]
+    /// Folders, packs, databases or zips, which mount as one tree [default: an embedded sample]
     #[arg(value_name = "SOURCE")]
     sources: Vec<PathBuf>,
 
     /// Load only these files; '*.png' matches at any depth
-    #[arg(long, value_name = "GLOB", value_parser = checked_glob)]
+    #[arg(long, value_name = "GLOB", value_parser = sources::checked_glob)]
     only: Vec<String>,
 
     /// How many threads load [default: one for each core]
@@ -37,19 +36,17 @@ pub(crate) struct Load {
     /// Let each asset go once loaded, and stay within this much memory, such as 64MiB
     #[arg(long, value_name = "SIZE", value_parser = size::parse)]
     budget: Option<u64>,
-}
 
-fn checked_glob(text: &str) -> Result<String, String> {
-    Glob::new(text).map(|_| text.to_owned()).map_err(|error| error.cause().to_owned())
+    #[command(flatten)]
+    reading: sources::Reading,
 }
 
 impl Load {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
         let started = Instant::now();
-        let mut builder = sources::builder(&self.sources, self.threads);
+        let mut builder = sources::builder(self.reading.tree(&self.sources)?, self.threads);
         if self.sources.is_empty() {
-            builder = builder
-                .mount(sutler::embed!("$CARGO_MANIFEST_DIR/sample").map_err(sutler::Error::from)?);
+            builder = builder.mount(sutler::embed!("$CARGO_MANIFEST_DIR/sample")?);
         }
         let assets = builder.build()?;
         assets.set_budget(self.budget);

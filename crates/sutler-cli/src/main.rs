@@ -1,20 +1,28 @@
 //! The `sutler` command: it parses arguments and prints, and leaves the work to the libraries.
 
+mod cat;
+mod edit;
+mod extract;
 mod failure;
 mod inspect;
+mod keygen;
 mod load;
+mod ls;
+mod meta;
 mod output;
+mod pack;
 mod preview;
 mod progress;
 mod replay;
 mod size;
 mod sources;
+mod verify;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-/// Loads and inspects a game's assets, and tunes their cache.
+/// Loads, inspects, packs and signs a game's assets.
 #[derive(Parser)]
 #[command(name = "sutler", version)]
 struct Arguments {
@@ -30,15 +38,38 @@ struct Arguments {
 enum Command {
     Load(load::Load),
     Inspect(inspect::Inspect),
+    Ls(ls::Ls),
+    Cat(cat::Cat),
+    Extract(extract::Extract),
+    Pack(pack::Pack),
+    Put(edit::Put),
+    Rm(edit::Rm),
+    Compact(edit::Compact),
+    Meta(meta::Meta),
+    Verify(verify::Verify),
+    Keygen(keygen::Keygen),
     Replay(replay::Replay),
 }
 
 fn main() -> ExitCode {
     let Arguments { command, json } = Arguments::parse();
     output::show_warnings();
+    // Once handled, passing a limit on file size is an error to clean up after, and not a kill.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
     let outcome = match command {
         Command::Load(load) => load.run(json),
         Command::Inspect(inspect) => inspect.run(json),
+        Command::Ls(ls) => ls.run(json),
+        Command::Cat(cat) => cat.run(),
+        Command::Extract(extract) => extract.run(json),
+        Command::Pack(pack) => pack.run(json),
+        Command::Put(put) => put.run(),
+        Command::Rm(rm) => rm.run(),
+        Command::Compact(compact) => compact.run(json),
+        Command::Meta(meta) => meta.run(json),
+        Command::Verify(verify) => verify.run(json),
+        Command::Keygen(keygen) => keygen.run(json),
         Command::Replay(replay) => replay.run(json),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

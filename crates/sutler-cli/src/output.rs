@@ -22,6 +22,10 @@ pub(crate) fn error(message: impl Display) {
     tell("error", AnsiColor::Red, message);
 }
 
+pub(crate) fn warning(message: impl Display) {
+    tell("warning", AnsiColor::Yellow, message);
+}
+
 fn tell(label: &str, colour: AnsiColor, message: impl Display) {
     let style = colour.on_default().bold();
     let lines: Vec<_> = message.to_string().split("\n  ").map(plain).collect();
@@ -38,6 +42,10 @@ pub(crate) fn plain(text: &str) -> String {
 
 pub(crate) fn bytes(count: u64) -> String {
     indicatif::DecimalBytes(count).to_string()
+}
+
+pub(crate) fn count(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub(crate) fn time(duration: Duration) -> String {
@@ -58,7 +66,7 @@ pub(crate) fn show_warnings() {
 
         fn log(&self, record: &log::Record<'_>) {
             if self.enabled(record.metadata()) {
-                tell("warning", AnsiColor::Yellow, record.args());
+                warning(record.args());
             }
         }
 

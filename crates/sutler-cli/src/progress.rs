@@ -11,14 +11,28 @@ use sutler::Progress;
 const TEMPLATE: &str =
     "{wide_bar:.cyan/blue} {percent:>3}%  {decimal_bytes} of {decimal_total_bytes}  {msg}";
 
+/// A bar of bytes, which clears itself when dropped.
+pub(crate) fn bar() -> ProgressBar {
+    let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid");
+    ProgressBar::new(0).with_style(style)
+}
+
+/// For work whose size is not known.
+pub(crate) fn spinner(doing: String) -> ProgressBar {
+    let spinner = ProgressBar::new_spinner().with_message(doing);
+    if !spinner.is_hidden() {
+        spinner.enable_steady_tick(Duration::from_millis(100));
+    }
+    spinner
+}
+
 /// Shows `progress` for as long as `work` runs.
 pub(crate) fn show(progress: impl Fn() -> Progress + Send, work: impl FnOnce()) {
     thread::scope(|scope| {
         let (_done, until_done) = mpsc::channel::<()>();
         if io::stderr().is_terminal() {
             scope.spawn(move || {
-                let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid");
-                let bar = ProgressBar::new(0).with_style(style);
+                let bar = bar();
                 while until_done.recv_timeout(Duration::from_millis(50))
                     == Err(RecvTimeoutError::Timeout)
                 {

@@ -1,13 +1,147 @@
-//! Turns a command's sources into a manager.
+//! The flags that say how sources are opened, and the tree or manager that they give.
 
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use sutler::vfs::{EncryptionKey, Glob, Mods, OpenOptions, PublicKey, SigningKey, Store, Tree};
 use sutler::{Assets, Builder};
 
-/// Mounts `sources` in order, for `threads` threads in all: this one works too.
-pub(crate) fn builder(sources: &[PathBuf], threads: Option<u16>) -> Builder {
+use crate::failure::Failure;
+use crate::output;
+
+/// More conflicts than this are counted and not named.
+const CONFLICTS_SHOWN: usize = 20;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Keys")]
+pub(crate) struct Keys {
+    /// Refuse whatever this key did not sign
+    #[arg(long, value_name = "NAME.pub")]
+    trust: Vec<PathBuf>,
+
+    /// The key of encrypted packs
+    #[arg(long, value_name = "KEYFILE")]
+    pub(crate) decrypt: Option<PathBuf>,
+}
+
+impl Keys {
+    pub(crate) fn options(&self) -> Result<OpenOptions, Failure> {
+        let mut options = OpenOptions::new();
+        for file in &self.trust {
+            options = options.trust(PublicKey::read(file)?);
+        }
+        with_keys(options, None, self.decrypt.as_deref())
+    }
+}
+
+pub(crate) fn with_keys(
+    mut options: OpenOptions,
+    sign: Option<&Path>,
+    encryption: Option<&Path>,
+) -> Result<OpenOptions, Failure> {
+    if let Some(file) = sign {
+        options = options.sign(SigningKey::read(file)?);
+    }
+    if let Some(file) = encryption {
+        options = options.encryption(EncryptionKey::read(file)?);
+    }
+    Ok(options)
+}
+
+/// The flags of every command that reads sources.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Sources")]
+pub(crate) struct Reading {
+    /// See the tree as of this version
+    #[arg(long, value_name = "N")]
+    pub(crate) max_version: Option<u64>,
+
+    /// Mount each pack, database, zip and folder in DIR on top, in order of their names
+    #[arg(long, value_name = "DIR")]
+    pub(crate) mods: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub(crate) keys: Keys,
+}
+
+impl Reading {
+    pub(crate) fn tree(&self, sources: &[PathBuf]) -> Result<Tree, Failure> {
+        let options = self.keys.options()?;
+        let tree = self.without_mods(sources, &options)?;
+        self.add_mods(&tree, &options).map(|()| tree)
+    }
+
+    pub(crate) fn without_mods(
+        &self,
+        sources: &[PathBuf],
+        options: &OpenOptions,
+    ) -> Result<Tree, Failure> {
+        let tree = Tree::new();
+        tree.set_max_version(self.max_version);
+        for source in sources {
+            tree.mount(options.open(source)?);
+        }
+        Ok(tree)
+    }
+
+    pub(crate) fn add_mods(&self, tree: &Tree, options: &OpenOptions) -> Result<(), Failure> {
+        for folder in &self.mods {
+            warn_of(&tree.mount_mods(folder, options)?);
+        }
+        Ok(())
+    }
+}
+
+fn warn_of(mods: &Mods) {
+    mods.skipped.iter().for_each(|error| output::warning(format!("skipped the mod {error}")));
+    let blocked = mods.blocked.iter().map(|file| {
+        format!(
+            "\"{}\" is protected, so the one in {} is ignored",
+            file.path(),
+            file.mount().name()
+        )
+    });
+    let conflicts = mods.conflicts.iter().map(|conflict| {
+        let hidden: Vec<_> = conflict.hidden.iter().map(|mount| mount.name()).collect();
+        let (path, winner) = (&conflict.path, conflict.winner.name());
+        format!("conflict: \"{path}\" in {winner} hides that in {}", hidden.join(", "))
+    });
+    blocked.chain(conflicts).take(CONFLICTS_SHOWN).for_each(output::warning);
+    if let more @ 1.. = (mods.blocked.len() + mods.conflicts.len()).saturating_sub(CONFLICTS_SHOWN)
+    {
+        output::warning(format!("and {more} more conflicts; `sutler ls --hidden` lists them all"));
+    }
+}
+
+/// The pack or database that a command edits.
+#[derive(clap::Args)]
+pub(crate) struct Target {
+    /// A pack or a database
+    #[arg(value_name = "LIBRARY", index = 1)]
+    pub(crate) library: PathBuf,
+
+    /// Sign the result; editing a signed library needs the key that signed it
+    #[arg(long, value_name = "NAME.key", help_heading = "Keys")]
+    pub(crate) sign: Option<PathBuf>,
+
+    #[command(flatten)]
+    keys: Keys,
+}
+
+impl Target {
+    pub(crate) fn open(&self) -> Result<Store, Failure> {
+        let options = with_keys(self.keys.options()?, self.sign.as_deref(), None)?;
+        Ok(Store::open(&self.library, &options)?)
+    }
+}
+
+pub(crate) fn checked_glob(text: &str) -> Result<String, String> {
+    Glob::new(text).map(|_| text.to_owned()).map_err(|error| error.cause().to_owned())
+}
+
+/// A manager of `tree`, for `threads` threads in all: this one works too.
+pub(crate) fn builder(tree: Tree, threads: Option<u16>) -> Builder {
     let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
     let workers = threads.map_or_else(cores, usize::from).saturating_sub(1);
-    sources.iter().fold(Assets::builder().threads(workers), Builder::source)
+    Assets::builder().threads(workers).files(tree)
 }

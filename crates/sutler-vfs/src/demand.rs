@@ -50,6 +50,11 @@ impl<'a> Demand<'a> {
         Ticket((self.waiter)())
     }
 
+    /// Lets an answer that has been [checked](Self::check) pass the check of an outer library too.
+    pub(crate) fn pass_on<T>(&self, answer: &Poll<T>) {
+        self.ticket_taken.set(answer.is_pending());
+    }
+
     /// Turns "pending" with no ticket, which would wait for ever, into an error.
     pub(crate) fn check<T>(&self, answer: Poll<T>) -> Result<Poll<T>> {
         if answer.is_pending() && !self.ticket_taken.take() {

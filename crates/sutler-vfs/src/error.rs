@@ -3,7 +3,7 @@
 use std::{fmt, io};
 
 /// A result whose error is this crate's [`Error`].
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The sort of failure, for code that reacts to one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,8 +17,18 @@ pub enum ErrorKind {
     Ambiguous,
     /// The data is past a limit, or there is no memory for it.
     TooLarge,
-    /// The library could not deliver the bytes.
+    /// The library could not deliver or store the bytes.
     Io,
+    /// Stored bytes fail their check, or are cut short.
+    Damaged,
+    /// A library lacks the trusted key's signature, or a key is missing or wrong.
+    Untrusted,
+    /// A library is in a format that this build cannot read.
+    Unsupported,
+    /// A view or a read-only library does not allow it, or an archive holds something unsafe.
+    Refused,
+    /// A field or a setting has a value that it cannot take.
+    BadValue,
 }
 
 /// A failed file operation.
@@ -57,6 +67,14 @@ impl Error {
         self.file.as_deref()
     }
 
+    pub(crate) fn missing_from(library: &str) -> Self {
+        Self::new(ErrorKind::NotFound, format!("no such file in {library}"))
+    }
+
+    pub(crate) fn file_and_folder(path: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Ambiguous, "it cannot be both a file and a folder").in_file(path)
+    }
+
     pub(crate) fn ambiguous(one: &str, other: &str) -> Self {
         let (first, second) = (one.min(other), one.max(other));
         let cause = format!(
@@ -79,9 +97,24 @@ impl std::error::Error for Error {}
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
+        if let Some(ours) = error.get_ref().and_then(|inner| inner.downcast_ref::<Self>()) {
+            return ours.clone();
+        }
         let kind = match error.kind() {
             io::ErrorKind::NotFound => ErrorKind::NotFound,
             _ => ErrorKind::Io,
+        };
+        Self::new(kind, error)
+    }
+}
+
+/// For streams. Converting it back gives the same error.
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        let kind = match error.kind {
+            ErrorKind::NotFound => io::ErrorKind::NotFound,
+            ErrorKind::Damaged => io::ErrorKind::InvalidData,
+            _ => io::ErrorKind::Other,
         };
         Self::new(kind, error)
     }

@@ -7,6 +7,7 @@ mod listing;
 mod shelf;
 #[cfg(feature = "watch")]
 mod watch;
+mod writing;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,8 +19,10 @@ use listing::{Directory, Listing};
 use shelf::Shelf;
 
 use crate::path::split_last;
+use crate::watch::Audience;
 use crate::{
-    Buffer, Demand, Entry, Error, ErrorKind, Library, Path, Result, Stream, Watch, Watcher,
+    Buffer, Change, Demand, Entry, Error, ErrorKind, Library, Path, Result, Stream, Transaction,
+    Watch, Watcher,
 };
 
 /// A folder on disk. It follows links, and keeps no file open.
@@ -31,6 +34,7 @@ pub struct Folder {
     root: PathBuf,
     name: String,
     top: Arc<Shelf>,
+    listeners: Audience<Watcher>,
 }
 
 impl Folder {
@@ -56,7 +60,7 @@ impl Folder {
             Err(cause) => return Err(fail(ErrorKind::Io, cause.to_string())),
         }
         let name = format!("{}/", given.to_string_lossy().trim_end_matches(['/', '\\']));
-        Ok(Self { root, name, top: Arc::default() })
+        Ok(Self { root, name, top: Arc::default(), listeners: Audience::default() })
     }
 
     /// Applies `answer` to the listing of a folded directory path, if there is such a directory.
@@ -86,7 +90,7 @@ impl Folder {
 
     /// Calls the operating system with a file's real path.
     fn on_disk<T>(&self, file: &Entry, call: fn(&std::path::Path) -> io::Result<T>) -> Result<T> {
-        let missing = || Error::new(ErrorKind::NotFound, format!("no such file in {}", self.name));
+        let missing = || Error::missing_from(&self.name);
         let path = file.path().as_str();
         // A listed path is spelled as the disk has it, unless a name could not be spelled.
         let real = if path.is_ascii() && cfg!(unix) {
@@ -130,7 +134,7 @@ impl Library for Folder {
     }
 
     fn open(&self, file: &Entry, _: &Demand<'_>) -> Result<Poll<Stream>> {
-        stream(self.on_disk(file, |real| fs::File::open(real))?).map(Poll::Ready)
+        Stream::of_file(self.on_disk(file, |real| fs::File::open(real))?).map(Poll::Ready)
     }
 
     fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
@@ -147,7 +151,7 @@ impl Library for Folder {
                 return Ok(Poll::Ready(Buffer::from(&start[..len])));
             }
         }
-        stream(file)?.read_whole(demand.pool()).map(Poll::Ready)
+        Stream::of_file(file)?.read_whole(demand.pool()).map(Poll::Ready)
     }
 
     fn refresh(&self, path: &Path) {
@@ -166,14 +170,23 @@ impl Library for Folder {
         Err(Error::new(ErrorKind::Io, cause).in_file(&self.name))
     }
 
+    fn listen(&self, watcher: Watcher) -> Watch {
+        self.listeners.admit(watcher)
+    }
+
+    fn location(&self) -> Option<&std::path::Path> {
+        Some(&self.root)
+    }
+
+    fn commit(&self, transaction: &Transaction) -> Result<()> {
+        let outcome = self.apply(transaction.plain_steps(&self.name)?);
+        self.listeners.report(transaction.paths().cloned().map(Change::File));
+        outcome
+    }
+
     fn modified(&self, file: &Entry) -> Result<Option<SystemTime>> {
         self.on_disk(file, |real| Ok(fs::metadata(real)?.modified().ok()))
     }
-}
-
-fn stream(file: fs::File) -> Result<Stream> {
-    let size = file.metadata()?.len();
-    Ok(Stream::new(file, size))
 }
 
 impl fmt::Debug for Folder {

@@ -1,7 +1,8 @@
 //! Bytes by path, for games.
 //!
-//! A [`Tree`] merges any number of [libraries](Library), such as a [`Folder`] or files in
-//! [`Memory`], and finds a file by the same [`Path`] rule on every operating system.
+//! A [`Tree`] merges any number of [libraries](Library): folders, packs, SQLite databases, zips and
+//! files in [`Memory`]. It takes patches and [mods](Tree::mount_mods) on top, and finds a file by
+//! the same [`Path`] rule on every operating system.
 //!
 //! ```
 //! use sutler_vfs::{Memory, Tree};
@@ -20,35 +21,70 @@
 
 mod buffer;
 mod demand;
+mod directory;
+mod disk;
 #[cfg(feature = "embed")]
 mod embed;
+mod entry;
 mod error;
+mod extract;
 mod file;
 mod folder;
 mod glob;
+#[cfg(feature = "pack")]
+#[cfg_attr(not(feature = "crypto"), path = "no_keys.rs")]
+mod keys;
 mod library;
 mod memory;
 mod mount;
 mod near;
+mod options;
+#[cfg(feature = "pack")]
+mod packer;
 mod path;
+mod placement;
 mod pool;
+mod report;
+mod sorted;
+#[cfg(feature = "pack")]
+mod store;
 mod stream;
+mod transaction;
 mod tree;
+mod view;
 mod watch;
+#[cfg(feature = "zip")]
+mod zip;
 
 pub use buffer::{Buffer, BufferMut};
 pub use demand::{Demand, Ticket, Waiter};
+pub use directory::Directory;
+#[cfg(any(feature = "pack", feature = "zip"))]
+pub use disk::handles::Handles;
+pub use entry::Entry;
 pub use error::{Error, ErrorKind, Result};
+pub use extract::extract;
 pub use file::File;
 pub use folder::Folder;
 pub use glob::Glob;
-pub use library::{Entry, Library};
+#[cfg(feature = "crypto")]
+pub use keys::{EncryptionKey, PublicKey, SigningKey};
+pub use library::{Counts, Fields, Library};
 pub use memory::Memory;
 pub use mount::Mount;
+pub use options::OpenOptions;
+#[cfg(feature = "pack")]
+pub use packer::Packer;
 pub use path::Path;
+pub use placement::{Layer, Placement};
 pub use pool::Pool;
+pub use report::Report;
+#[cfg(feature = "pack")]
+pub use store::{Compression, Store};
 pub use stream::Stream;
-pub use tree::Tree;
+pub use transaction::Transaction;
+pub use tree::{Conflict, Mods, Offer, Standing, Tree};
+pub use view::View;
 pub use watch::{Change, Watch, WatchMode, Watcher};
 
 /// What the expansion of [`embed!`] refers to. Not part of the API.

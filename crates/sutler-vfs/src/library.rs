@@ -1,10 +1,14 @@
 //! The trait behind every store of files.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::SystemTime;
 
-use crate::{Buffer, Demand, Path, Result, Stream, Watch, Watcher};
+use crate::{
+    Buffer, Demand, Entry, Error, ErrorKind, Path, Report, Result, Stream, Transaction, Watch,
+    Watcher,
+};
 
 /// One store of files.
 ///
@@ -19,10 +23,10 @@ pub trait Library: Send + Sync + 'static {
     /// What messages call this library, such as `assets/`.
     fn name(&self) -> &str;
 
-    /// The file at `path`, with its stored spelling. A folder is no answer.
+    /// The file or deletion at `path`, with its stored spelling. A folder is no answer.
     fn find(&self, path: &Path) -> Result<Option<Entry>>;
 
-    /// The files and folders directly in `folder`, in any order. None if there is no such folder.
+    /// The files, deletions and folders directly in `folder`, in any order. None if there is no such folder.
     fn list(&self, folder: &Path) -> Result<Vec<Entry>>;
 
     /// A file's size in bytes.
@@ -45,20 +49,70 @@ pub trait Library: Send + Sync + 'static {
         let _ = path;
     }
 
+    /// Looks at the whole store again, and tells those who [listen](Self::listen) if it has changed.
+    fn rescan(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Sends `watcher` the changes that are [committed](Self::commit) or found by a
+    /// [rescan](Self::rescan), until the [`Watch`] is dropped. It starts no thread.
+    fn listen(&self, watcher: Watcher) -> Watch {
+        let _ = watcher;
+        Watch::default()
+    }
+
     /// Sends `watcher` every change from now until the [`Watch`] is dropped. A library that never
     /// changes has nothing to do.
     ///
     /// The tree [refreshes](Self::refresh) each path that is reported. What the library remembers
     /// of the paths *under* a changed folder, it must forget before it reports.
     fn watch(&self, watcher: Watcher) -> Result<Watch> {
-        let _ = watcher;
-        Ok(Watch::default())
+        Ok(self.listen(watcher))
     }
 
     /// When a file was last written, if the library keeps such times.
     fn modified(&self, file: &Entry) -> Result<Option<SystemTime>> {
         let _ = file;
         Ok(None)
+    }
+
+    /// The BLAKE3 hash of a file's content, if that is known without reading it.
+    fn digest(&self, file: &Entry) -> Option<[u8; 32]> {
+        let _ = file;
+        None
+    }
+
+    /// What is stored about a file beside its version.
+    fn fields(&self, file: &Entry) -> Result<Fields> {
+        let _ = file;
+        Ok(Fields::new())
+    }
+
+    /// The library's own settings.
+    fn configuration(&self) -> Fields {
+        Fields::new()
+    }
+
+    /// How many entries it has. A library that answers must tell those who [listen](Self::listen)
+    /// of every new one, as the tree may then remember its paths instead of asking.
+    fn counts(&self) -> Option<Counts> {
+        None
+    }
+
+    /// The file or folder on disk that it is.
+    fn location(&self) -> Option<&std::path::Path> {
+        None
+    }
+
+    /// Makes a transaction's changes. Unless this is implemented, the library is read-only.
+    fn commit(&self, transaction: &Transaction) -> Result<()> {
+        let _ = transaction;
+        Err(Error::new(ErrorKind::Refused, "this library is read-only").in_file(self.name()))
+    }
+
+    /// Checks every stored byte.
+    fn verify(&self) -> Report {
+        Report::of_reading(self)
     }
 }
 
@@ -99,37 +153,53 @@ impl<L: Library + ?Sized> Library for Arc<L> {
     fn modified(&self, file: &Entry) -> Result<Option<SystemTime>> {
         (**self).modified(file)
     }
+
+    fn rescan(&self) -> Result<()> {
+        (**self).rescan()
+    }
+
+    fn listen(&self, watcher: Watcher) -> Watch {
+        (**self).listen(watcher)
+    }
+
+    fn digest(&self, file: &Entry) -> Option<[u8; 32]> {
+        (**self).digest(file)
+    }
+
+    fn fields(&self, file: &Entry) -> Result<Fields> {
+        (**self).fields(file)
+    }
+
+    fn configuration(&self) -> Fields {
+        (**self).configuration()
+    }
+
+    fn counts(&self) -> Option<Counts> {
+        (**self).counts()
+    }
+
+    fn location(&self) -> Option<&std::path::Path> {
+        (**self).location()
+    }
+
+    fn commit(&self, transaction: &Transaction) -> Result<()> {
+        (**self).commit(transaction)
+    }
+
+    fn verify(&self) -> Report {
+        (**self).verify()
+    }
 }
 
-/// A file or folder, as a library lists it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry {
-    path: Path,
-    is_folder: bool,
+/// How many entries a library has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// Its files.
+    pub files: u64,
+    /// Its [deletions](Entry::deletion).
+    pub deletions: u64,
 }
 
-impl Entry {
-    /// A file, by its whole path.
-    pub fn file(path: Path) -> Self {
-        Self { path, is_folder: false }
-    }
-
-    /// A folder, by its whole path.
-    pub fn folder(path: Path) -> Self {
-        Self { path, is_folder: true }
-    }
-
-    /// The whole path, as the library spells it.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    pub(crate) fn into_path(self) -> Path {
-        self.path
-    }
-
-    /// Whether this is a folder.
-    pub fn is_folder(&self) -> bool {
-        self.is_folder
-    }
-}
+/// Named values: a file's [fields](crate::File::fields), or a library's configuration.
+pub type Fields = BTreeMap<String, String>;

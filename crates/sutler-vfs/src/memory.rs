@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::ops::Bound;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::task::Poll;
 
+use crate::transaction::{Action, Content, Step};
 use crate::watch::Audience;
 use crate::{
-    Buffer, Change, Demand, Entry, Error, ErrorKind, Library, Path, Result, Stream, Watch, Watcher,
+    Buffer, Change, Demand, Entry, Error, Library, Path, Pool, Result, Stream, Transaction, Watch,
+    WatchMode, Watcher, sorted,
 };
 
 /// Stored path and content, by folded path.
@@ -16,7 +17,8 @@ type Files = BTreeMap<String, (Path, Buffer)>;
 
 /// Files in memory. Clones share them, so one can be kept to edit a mounted library.
 ///
-/// Each edit is reported to those who [watch](crate::Tree::watch) before it returns.
+/// Each edit is reported to those who [watch](crate::Tree::watch) before it returns. An insertion or
+/// a removal counts as a change from outside, which [`WatchMode::Edits`] does not report.
 #[derive(Clone)]
 pub struct Memory {
     name: Arc<str>,
@@ -32,10 +34,7 @@ impl Memory {
 
     /// Adds a file, or replaces the one at that path.
     pub fn insert(&self, path: &str, content: impl Into<Buffer>) -> Result<()> {
-        let path = Path::new(path)?;
-        if path.is_root() {
-            return Err(Error::new(ErrorKind::BadPath, "a file needs a name"));
-        }
+        let path = Path::of_file(path)?;
         self.files_mut().insert(path.folded().into_owned(), (path.clone(), content.into()));
         self.report(&path);
         Ok(())
@@ -57,16 +56,15 @@ impl Memory {
     }
 
     fn report(&self, path: &Path) {
-        for watcher in self.watchers.members() {
+        let watchers = self.watchers.members();
+        for watcher in watchers.iter().filter(|watcher| watcher.mode() != WatchMode::Edits) {
             watcher.report(vec![Change::File(path.clone())]);
         }
     }
 
     fn content(&self, path: &Path) -> Result<Buffer> {
         let content = self.files().get(&*path.folded()).map(|(_, content)| content.clone());
-        content.ok_or_else(|| {
-            Error::new(ErrorKind::NotFound, format!("no such file in {}", self.name))
-        })
+        content.ok_or_else(|| Error::missing_from(&self.name))
     }
 
     fn files(&self) -> RwLockReadGuard<'_, Files> {
@@ -88,25 +86,7 @@ impl Library for Memory {
     }
 
     fn list(&self, folder: &Path) -> Result<Vec<Entry>> {
-        let prefix = if folder.is_root() { String::new() } else { format!("{}/", folder.folded()) };
-        let depth = prefix.matches('/').count();
-        let files = self.files();
-        let mut entries = Vec::new();
-        let mut from = Bound::Included(prefix.clone());
-        while let Some((folded, (stored, _))) = files.range((from, Bound::Unbounded)).next()
-            && folded.starts_with(&prefix)
-        {
-            if let Some((end, _)) = stored.as_str().match_indices('/').nth(depth) {
-                let inner = Path::new(&stored.as_str()[..end])?;
-                // '0' follows '/', so this skips all that the inner folder holds.
-                from = Bound::Included(format!("{}0", inner.folded()));
-                entries.push(Entry::folder(inner));
-            } else {
-                from = Bound::Excluded(folded.clone());
-                entries.push(Entry::file(stored.clone()));
-            }
-        }
-        Ok(entries)
+        sorted::list(&self.files(), folder, |(stored, _)| Entry::file(stored.clone()))
     }
 
     fn size(&self, file: &Entry) -> Result<u64> {
@@ -123,8 +103,42 @@ impl Library for Memory {
         Ok(Poll::Ready(content))
     }
 
-    fn watch(&self, watcher: Watcher) -> Result<Watch> {
-        Ok(Watch::new(self.watchers.join(watcher)))
+    fn listen(&self, watcher: Watcher) -> Watch {
+        self.watchers.admit(watcher)
+    }
+
+    fn commit(&self, transaction: &Transaction) -> Result<()> {
+        let steps = transaction.plain_steps(&self.name)?;
+        // Read before the lock is taken, as a copy may come from this library.
+        let read = |step: &Step| match &step.action {
+            Action::Put(Content::Bytes(bytes)) => Ok(Some(bytes.clone())),
+            Action::Put(content) => content.open()?.read_whole(&Pool::new()).map(Some),
+            _ => Ok(None),
+        };
+        let contents = steps.iter().map(read).collect::<Result<Vec<_>>>()?;
+        let mut files = self.files_mut();
+        let mut changed: BTreeMap<String, Option<(Path, Buffer)>> = BTreeMap::new();
+        for (Step { path, action }, content) in steps.iter().zip(contents) {
+            let key = path.folded().into_owned();
+            let old = changed.insert(key.clone(), None).unwrap_or_else(|| files.get(&key).cloned());
+            let content = content.or(old.map(|(_, content)| content));
+            let content = content.ok_or_else(|| Error::missing_from(&self.name).in_file(path))?;
+            let place = match action {
+                Action::RenameTo(to) => to,
+                Action::Put(_) => path,
+                _ => continue,
+            };
+            changed.insert(place.folded().into_owned(), Some((place.clone(), content)));
+        }
+        for (key, file) in changed {
+            match file {
+                Some(file) => files.insert(key, file),
+                None => files.remove(&key),
+            };
+        }
+        drop(files);
+        self.watchers.report(transaction.paths().cloned().map(Change::File));
+        Ok(())
     }
 }
 

@@ -1,28 +1,80 @@
-//! A library placed in a tree.
+//! A library placed in a tree. It translates between the tree's paths and the library's.
 
 use std::fmt;
-use std::sync::Arc;
+use std::hash::BuildHasher;
+use std::sync::{Arc, OnceLock};
 
-use crate::{Library, Pool};
+use arc_swap::ArcSwap;
 
-/// A library placed in a [`Tree`](crate::Tree). Clones stand for the same mount.
+use crate::entry::walk;
+use crate::placement::{PROTECT, protected_globs};
+use crate::{
+    Change, Error, ErrorKind, Fields, File, Glob, Layer, Library, Path, Placement, Pool, Report,
+    Result, Transaction, Tree,
+};
+
+/// A library with more entries is asked about each path instead of being listed.
+const MOST_LISTED: usize = 4096;
+
+/// A library placed in a [`Tree`]. Clones stand for the same mount, and are equal.
 #[derive(Clone)]
 pub struct Mount(Arc<Placed>);
 
 #[repr(align(128))] // Apart from the reference count, which every load changes.
 struct Placed {
-    library: Box<dyn Library>,
+    library: Arc<dyn Library>,
     pool: Pool,
+    key: String,
+    layer: Layer,
+    prefix: Path,
+    protected: Vec<Glob>,
+    /// Replaced when the library changes, so that a listing under way fills the old cell.
+    hashes: ArcSwap<OnceLock<Option<Arc<[u64]>>>>,
 }
 
 impl Mount {
-    pub(crate) fn new(library: Box<dyn Library>, pool: Pool) -> Self {
-        Self(Arc::new(Placed { library, pool }))
+    pub(crate) fn new(library: Arc<dyn Library>, placement: Placement, pool: Pool) -> Result<Self> {
+        let (prefix, protected) = placement.parse()?;
+        let key = placement.key.unwrap_or_else(|| library.name().to_owned());
+        let (layer, hashes) = (placement.layer, ArcSwap::default());
+        Ok(Self(Arc::new(Placed { library, pool, key, layer, prefix, protected, hashes })))
     }
 
     /// The library's name.
     pub fn name(&self) -> &str {
         self.0.library.name()
+    }
+
+    /// What [unmounts](Tree::unmount) it.
+    pub fn key(&self) -> &str {
+        &self.0.key
+    }
+
+    /// Its layer.
+    pub fn layer(&self) -> Layer {
+        self.0.layer
+    }
+
+    /// The folder of the tree in which the library's root appears.
+    pub fn prefix(&self) -> &Path {
+        &self.0.prefix
+    }
+
+    /// The library's own settings.
+    pub fn configuration(&self) -> Fields {
+        self.0.library.configuration()
+    }
+
+    /// A tree of this library alone, with the files that others hide.
+    pub fn alone(&self) -> Tree {
+        let tree = Tree::with_pool(self.0.pool.clone());
+        tree.mount(self.0.library.clone());
+        tree
+    }
+
+    /// Checks every byte that the library stores.
+    pub fn verify(&self) -> Report {
+        self.0.library.verify()
     }
 
     pub(crate) fn library(&self) -> &dyn Library {
@@ -32,7 +84,111 @@ impl Mount {
     pub(crate) fn pool(&self) -> &Pool {
         &self.0.pool
     }
+
+    pub(crate) fn find(&self, path: &Path) -> Result<Option<File>> {
+        let entry = self.inside(path, |path| self.0.library.find(path)).transpose()?;
+        Ok(entry.flatten().map(|entry| File::new(self, entry)))
+    }
+
+    pub(crate) fn list(&self, folder: &Path) -> Result<Vec<File>> {
+        if let Some(entries) = self.inside(folder, |folder| self.0.library.list(folder)) {
+            return Ok(entries?.into_iter().map(|entry| File::new(self, entry)).collect());
+        }
+        let way = [self.prefix().clone()].into_iter().chain(self.prefix().folders());
+        let next = way.filter(|step| step.parent().as_ref() == Some(folder));
+        Ok(next.map(|path| File::waypoint(self, path)).collect())
+    }
+
+    pub(crate) fn refresh(&self, path: &Path) {
+        self.inside(path, |path| self.0.library.refresh(path));
+    }
+
+    pub(crate) fn commit(&self, transaction: &Transaction) -> Result<()> {
+        let outside = format!("it is outside {}, which is at \"{}\"", self.name(), self.prefix());
+        self.0.library.commit(&transaction.moved(|path| {
+            let inside = path.below(self.prefix()).filter(|inside| !inside.is_root());
+            inside.ok_or_else(|| Error::new(ErrorKind::BadPath, &outside).in_file(path))
+        })?)
+    }
+
+    fn inside<T>(&self, path: &Path, ask: impl FnOnce(&Path) -> T) -> Option<T> {
+        match self.prefix() {
+            prefix if prefix.is_root() => Some(ask(path)),
+            prefix => path.below(prefix).as_ref().map(ask),
+        }
+    }
+
+    /// A change that the library reported, as the tree sees it.
+    pub(crate) fn place(&self, change: Change) -> Change {
+        match change {
+            Change::File(path) => Change::File(self.prefix().child(path.as_str())),
+            Change::Folder(path) => Change::Folder(self.prefix().child(path.as_str())),
+            other => other,
+        }
+    }
+
+    /// What mounting or unmounting it may change.
+    pub(crate) fn reach(&self) -> Vec<Change> {
+        match self.entries().filter(|_| self.protected().is_empty()) {
+            Some(entries) => (entries.into_iter().filter(|file| !file.entry.is_folder()))
+                .map(|file| Change::File(file.into_parts().0))
+                .collect(),
+            None => vec![Change::Folder(self.prefix().clone())],
+        }
+    }
+
+    /// The paths that it keeps from higher layers, from the library's root.
+    pub(crate) fn protected(&self) -> Vec<Glob> {
+        if self.layer() == Layer::Mod {
+            return Vec::new();
+        }
+        let stored = self.configuration().remove(PROTECT).unwrap_or_default();
+        protected_globs(&stored).flatten().chain(self.0.protected.iter().cloned()).collect()
+    }
+
+    /// Whether the tree may remember its paths. A mod's folder does not report what others do to
+    /// it, but asking a thousand of them about every path would cost too much.
+    pub(crate) fn is_listable(&self) -> bool {
+        match self.0.library.counts() {
+            Some(counts) => counts.files.saturating_add(counts.deletions) <= MOST_LISTED as u64,
+            None => self.layer() == Layer::Mod && self.0.library.location().is_some(),
+        }
+    }
+
+    /// The [hashes](path_hash) of all its paths in the tree, folders included, if they are few.
+    pub(crate) fn hashes(&self) -> Option<Arc<[u64]>> {
+        let list = || {
+            let prefix = self.prefix();
+            let paths = self.entries()?.into_iter().map(|file| file.into_parts().0);
+            let way = prefix.folders().chain([prefix.clone(), Path::root()]);
+            Some(paths.chain(way).map(|path| path_hash(&path)).collect())
+        };
+        self.0.hashes.load_full().get_or_init(list).clone()
+    }
+
+    pub(crate) fn forget_hashes(&self) {
+        self.0.hashes.store(Arc::default());
+    }
+
+    fn entries(&self) -> Option<Vec<File>> {
+        let most = 2 * MOST_LISTED; // Folders count too.
+        let entries = self.is_listable().then(|| walk(self.library()).take(most + 1))?;
+        let files = entries.map(|entry| Some(File::new(self, entry.ok()?)));
+        files.collect::<Option<Vec<_>>>().filter(|files| files.len() <= most)
+    }
 }
+
+pub(crate) fn path_hash(path: &Path) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(path)
+}
+
+impl PartialEq for Mount {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Mount {}
 
 impl fmt::Debug for Mount {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

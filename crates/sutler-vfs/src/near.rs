@@ -47,14 +47,13 @@ impl Allowance {
             && let Some((folder, descend)) = folders.pop_front()
         {
             let compare = !descend || folder != home;
-            for entry in tree.list(&folder).unwrap_or_default() {
-                seen += 1;
-                if entry.is_folder() {
-                    folders.extend(descend.then(|| (entry.path().clone(), true)));
-                } else if compare && let Some(distance) = distance(&wanted, &entry.path().folded())
-                {
-                    found.push((distance, entry.path().clone()));
-                }
+            let listing = tree.listing(&folder);
+            seen += (listing.files.len() + listing.folders.len()) as i64;
+            folders
+                .extend(listing.folders.into_iter().filter(|_| descend).map(|path| (path, true)));
+            for file in listing.files.iter().filter(|_| compare) {
+                let distance = distance(&wanted, &file.path().folded());
+                found.extend(distance.map(|distance| (distance, file.path().clone())));
             }
         }
         self.spend(seen);

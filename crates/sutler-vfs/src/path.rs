@@ -1,5 +1,7 @@
 //! The one path rule, the same in every library on every operating system.
 
+mod portable;
+
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
@@ -132,9 +134,34 @@ impl Path {
         !odd && !bad_start(first) && first != b'\\' && last != b'/' && text.len() <= Self::MAX_LEN
     }
 
-    /// The path of `name` in this folder, for a name that is known to be a single one.
+    /// The path of `name` in this folder, for a name that needs no resolving.
     pub(crate) fn child(&self, name: &str) -> Self {
-        Self([self.as_str(), if self.is_root() { "" } else { "/" }, name].concat().into())
+        let separator = if self.is_root() || name.is_empty() { "" } else { "/" };
+        Self([self.as_str(), separator, name].concat().into())
+    }
+
+    /// The way to this path from `folder`, if it is that folder or lies in it.
+    pub(crate) fn below(&self, folder: &Self) -> Option<Self> {
+        let mut rest = self.as_str();
+        for expected in folder.0.split_terminator('/') {
+            let (name, after) = rest.split_once('/').unwrap_or((rest, ""));
+            if name != expected && Self::fold(name) != Self::fold(expected) {
+                return None;
+            }
+            rest = after;
+        }
+        Some(Self(rest.into()))
+    }
+
+    /// The folders that hold this path, innermost first and without the root.
+    pub(crate) fn folders(&self) -> impl Iterator<Item = Self> {
+        self.0.rmatch_indices('/').map(|(end, _)| Self(self.0[..end].into()))
+    }
+
+    /// Resolves `text` as the path of a file, which the root cannot be.
+    pub(crate) fn of_file(text: &str) -> Result<Self> {
+        let nameless = || Error::new(ErrorKind::BadPath, "a file needs a name").in_file(text);
+        Some(Self::new(text)?).filter(|path| !path.is_root()).ok_or_else(nameless)
     }
 }
 

@@ -26,6 +26,11 @@ impl Stream {
         self.size
     }
 
+    pub(crate) fn of_file(file: std::fs::File) -> Result<Self> {
+        let size = file.metadata()?.len();
+        Ok(Self::new(file, size))
+    }
+
     /// Reads a newly opened stream to its end.
     pub(crate) fn read_whole(mut self, pool: &Pool) -> Result<Buffer> {
         let mut buffer = pool.allocate(self.size)?;
@@ -57,4 +62,15 @@ impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Stream").field("size", &self.size).finish_non_exhaustive()
     }
+}
+
+/// Where a seek from `position` leads, in a file of `size` bytes.
+#[cfg(any(feature = "pack", feature = "zip"))]
+pub(crate) fn sought(to: SeekFrom, position: u64, size: u64) -> io::Result<u64> {
+    let target = match to {
+        SeekFrom::Start(offset) => Some(offset),
+        SeekFrom::Current(offset) => position.checked_add_signed(offset),
+        SeekFrom::End(offset) => size.checked_add_signed(offset),
+    };
+    target.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidInput, "a seek before the start"))
 }

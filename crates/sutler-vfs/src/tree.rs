@@ -1,32 +1,42 @@
 //! The merged tree: several libraries seen as one.
 
-use std::collections::BTreeMap;
+mod arrangement;
+mod contest;
+mod listing;
+mod mods;
+mod mounting;
+mod subscription;
+
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use arc_swap::{ArcSwap, Guard};
+use arrangement::Arrangement;
+pub use contest::{Offer, Standing};
+pub use mods::{Conflict, Mods};
+use subscription::Subscription;
 
 use crate::near::Allowance;
-use crate::watch::{Audience, Subscription};
-use crate::{
-    Change, Entry, Error, ErrorKind, File, Folder, Glob, Library, Mount, Path, Pool, Result, Watch,
-    WatchMode,
-};
+use crate::watch::Audience;
+use crate::{Error, ErrorKind, File, Path, Pool, Result, Transaction};
 
-/// Libraries merged into one tree of files, in which the later mount wins. Clones share it.
+/// Libraries merged into one tree of files. Clones share it.
+///
+/// At each path the highest [`Layer`](crate::Layer) wins, and on it the highest version and then
+/// the later mount. Where either file has no version, the later mount wins.
 #[derive(Clone, Default)]
 pub struct Tree(Arc<Shared>);
 
 #[derive(Default)]
 struct Shared {
     /// Replaced whole, so that threads that look up files write to nothing that they share.
-    mounts: ArcSwap<Vec<Mount>>,
+    arrangement: ArcSwap<Arrangement>,
     pool: Pool,
     near: Allowance,
     subscriptions: Audience<Subscription>,
-    /// Held to add a mount or a subscription, so that each pair of them meets exactly once.
+    /// Held to rearrange or to subscribe, so that each mount and subscription meet exactly once.
     /// It is taken before the lock of `subscriptions`, and no library is called under it.
-    adding: Mutex<()>,
+    arranging: Mutex<()>,
 }
 
 impl Tree {
@@ -45,22 +55,6 @@ impl Tree {
         &self.0.pool
     }
 
-    /// Adds a library, whose files hide those of earlier ones.
-    pub fn mount(&self, library: impl Library) {
-        let mount = Mount::new(Box::new(library), self.0.pool.clone());
-        let subscriptions = {
-            let _adding = self.0.adding.lock().unwrap_or_else(PoisonError::into_inner);
-            self.0.mounts.rcu(|mounts| mounts.iter().chain([&mount]).cloned().collect::<Vec<_>>());
-            self.0.subscriptions.members()
-        };
-        subscriptions.iter().for_each(|subscription| subscription.announce(&mount));
-    }
-
-    /// Opens the folder at `source` and [mounts](Self::mount) it.
-    pub fn mount_source(&self, source: impl AsRef<std::path::Path>) -> Result<()> {
-        Folder::open(source).map(|folder| self.mount(folder))
-    }
-
     /// The file at `path`. That there is none is an error, which names the libraries tried.
     pub fn file(&self, path: impl AsRef<str>) -> Result<File> {
         let path = Path::new(path.as_ref())?;
@@ -69,84 +63,36 @@ impl Tree {
 
     /// The file at `path`, if there is one.
     pub fn find(&self, path: &Path) -> Result<Option<File>> {
-        let mounts = self.mounts();
-        let find = || {
-            let found = |mount: &Mount| {
-                let entry = mount.library().find(path).transpose()?;
-                Some(entry.map(|entry| File { mount: mount.clone(), entry }))
-            };
-            mounts.iter().rev().find_map(found).transpose()
-        };
-        if let Ok(Some(file)) = find() {
-            return Ok(Some(file));
+        let mut winner = self.arrangement().winner(path);
+        if !matches!(winner, Ok(Some(_))) {
+            self.refresh(path);
+            winner = self.arrangement().winner(path);
         }
-        self.refresh(path);
-        find().map_err(|error| error.in_file(path))
+        Ok(winner.map_err(|error| error.in_file(path))?.filter(|file| !file.entry.is_deletion()))
     }
 
-    /// Has every library look again at `path`, which may have been made or deleted.
+    /// Has the folders look again at `path`, which may have been made or deleted.
     pub fn refresh(&self, path: &Path) {
-        self.mounts().iter().for_each(|mount| mount.library().refresh(path));
+        self.arrangement().candidates(path).for_each(|mount| mount.refresh(path));
     }
 
-    /// Calls `report` with what changes in any mount, until the [`Watch`] is dropped. A later mount
-    /// is watched too, and is itself reported as a change to the root folder.
-    ///
-    /// By then, [`find`](Self::find) gives the new truth. `report` runs on the thread that saw the
-    /// change, perhaps on several at once. No lock is held, so it may use the tree or drop the
-    /// watch.
-    ///
-    /// ```
-    /// use sutler_vfs::{Change, Memory, Tree, WatchMode};
-    ///
-    /// let (tree, game) = (Tree::new(), Memory::new("game"));
-    /// tree.mount(game.clone());
-    /// let (sender, batches) = std::sync::mpsc::channel();
-    /// let _watch = tree.watch(WatchMode::Native, move |batch| drop(sender.send(batch)))?;
-    ///
-    /// game.insert("intro.txt", "Once upon a time")?;
-    /// let batch = batches.recv().unwrap();
-    /// assert!(matches!(&batch[..], [Change::File(path)] if path.name() == "intro.txt"));
-    /// # Ok::<(), sutler_vfs::Error>(())
-    /// ```
-    pub fn watch(
-        &self,
-        mode: WatchMode,
-        report: impl Fn(Vec<Change>) + Send + Sync + 'static,
-    ) -> Result<Watch> {
-        let tree = Arc::downgrade(&self.0);
-        let subscription = Subscription::new(mode, move |changes| {
-            if let Some(tree) = tree.upgrade().map(Self) {
-                changes.iter().filter_map(Change::path).for_each(|path| tree.refresh(path));
-            }
-            report(changes);
-        });
-        let (subscription, mounts) = {
-            let _adding = self.0.adding.lock().unwrap_or_else(PoisonError::into_inner);
-            (self.0.subscriptions.join(subscription), self.0.mounts.load_full())
-        };
-        subscription.start(&mounts)
+    /// Takes in what other programs have done to the packs, databases, zips and mods. A library
+    /// that can no longer be opened keeps its old state, and the first such error is returned.
+    pub fn rescan(&self) -> Result<()> {
+        let mut outcome = Ok(());
+        for mount in self.mounts() {
+            outcome = outcome.and(mount.library().rescan());
+            mount.forget_hashes();
+        }
+        self.rearrange(|_, _| {});
+        outcome
     }
 
-    /// The files and folders directly in `folder`, in order of their folded names.
-    pub fn list(&self, folder: &Path) -> Result<Vec<Entry>> {
-        Ok(self.merged(folder)?.map(|listed| listed.entry).collect())
-    }
-
-    /// The files that `glob` selects, each folder's before those of the folders in it.
-    /// A folder that cannot be listed gives an error, and the rest follow.
-    pub fn glob(&self, glob: &Glob) -> impl Iterator<Item = Result<File>> {
-        let mut folders = vec![glob.base()];
-        let next_folder = move || {
-            let folder = folders.pop()?;
-            let (inner, files): (Vec<_>, Vec<_>) = match self.merged(&folder) {
-                Ok(listed) => listed.partition(|listed| listed.entry.is_folder()),
-                Err(error) => return Some(vec![Err(error)]),
-            };
-            folders.extend(inner.into_iter().rev().map(|inner| inner.entry.into_path()));
-            Some(files.into_iter().filter(|file| glob.matches(file.path())).map(Ok).collect())
-        };
-        std::iter::from_fn(next_folder).flatten()
+    /// Makes a transaction's changes in the mount that has `key`. The paths are the tree's.
+    pub fn commit(&self, key: &str, transaction: &Transaction) -> Result<()> {
+        let mount = self.arrangement().mounts().rev().find(|mount| mount.key() == key).cloned();
+        let unknown = || Error::new(ErrorKind::NotFound, "no mount has this key").in_file(key);
+        mount.ok_or_else(unknown)?.commit(transaction)
     }
 
     /// Up to three files that someone who asked for the missing `path` may have meant.
@@ -157,38 +103,32 @@ impl Tree {
         self.0.near.search(self, path)
     }
 
-    fn merged(&self, folder: &Path) -> Result<impl Iterator<Item = File> + use<>> {
-        let mut winners = BTreeMap::new();
-        for mount in self.mounts().iter() {
-            for entry in mount.library().list(folder)? {
-                let name = Path::fold(entry.path().name()).into_owned();
-                winners.insert((name, entry.is_folder()), File { mount: mount.clone(), entry });
-            }
-        }
-        Ok(winners.into_values())
-    }
-
     fn missing(&self, path: &Path) -> Error {
-        let mounts = self.mounts();
-        let names: Vec<_> = mounts.iter().map(|mount| mount.name()).collect();
-        let cause = match names.as_slice() {
-            [] => "no such file: nothing is mounted".to_owned(),
-            [only] => format!("no such file in {only}"),
-            [first, rest @ ..] if rest.len() > 3 => {
-                format!("no such file in {first} or {} other libraries", rest.len())
+        let arrangement = self.arrangement();
+        let names: Vec<_> = arrangement.mounts().take(4).map(|mount| mount.name()).collect();
+        let others = arrangement.seats.len().saturating_sub(1);
+        let cause = match (arrangement.winner(path), names.as_slice()) {
+            (Ok(Some(deletion)), _) => {
+                format!("no such file: {} deletes it", deletion.mount.name())
             }
-            [most @ .., last] => format!("no such file in {} or {last}", most.join(", ")),
+            (_, []) => "no such file: nothing is mounted".to_owned(),
+            (_, [only]) => format!("no such file in {only}"),
+            (_, [first, ..]) if others > 3 => {
+                format!("no such file in {first} or {others} other libraries")
+            }
+            (_, [most @ .., last]) => format!("no such file in {} or {last}", most.join(", ")),
         };
-        Error::new(ErrorKind::NotFound, cause).in_file(path)
+        let as_of = arrangement.max_version.map(|version| format!(" as of version {version}"));
+        Error::new(ErrorKind::NotFound, cause + &as_of.unwrap_or_default()).in_file(path)
     }
 
-    fn mounts(&self) -> Guard<Arc<Vec<Mount>>> {
-        self.0.mounts.load()
+    fn arrangement(&self) -> Guard<Arc<Arrangement>> {
+        self.0.arrangement.load()
     }
 }
 
 impl fmt::Debug for Tree {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.mounts().iter().map(|mount| mount.name())).finish()
+        f.debug_list().entries(self.arrangement().mounts().map(|mount| mount.name())).finish()
     }
 }

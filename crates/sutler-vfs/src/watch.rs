@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
-use crate::{Error, Mount, Path, Result};
+use crate::{Error, Path};
 
 /// How changes on disk are noticed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,6 +22,9 @@ pub enum WatchMode {
     ///
     /// The pause is at least 10 ms, and at least as long as a round takes.
     Poll(Duration),
+    /// They are not. Only what this program does is reported: mounts, unmounts, commits and what a
+    /// rescan finds. It needs no thread.
+    Edits,
 }
 
 /// What a [`Watch`] reports.
@@ -31,7 +34,7 @@ pub enum Change {
     /// This file may have been made, changed or deleted.
     File(Path),
     /// Anything under this folder may have been made, changed or deleted. It is the root after
-    /// lost events or a new mount.
+    /// lost events.
     Folder(Path),
     /// Watching has a problem that the user should hear of.
     Error(Error),
@@ -57,6 +60,17 @@ struct Sink {
 }
 
 impl Watcher {
+    pub(crate) fn new(
+        mode: WatchMode,
+        report: impl Fn(Vec<Change>) + Send + Sync + 'static,
+    ) -> Self {
+        Self(Arc::new(Sink { mode, is_active: true.into(), report: Box::new(report) }))
+    }
+
+    pub(crate) fn silence(&self) {
+        self.0.is_active.store(false, Ordering::Release);
+    }
+
     /// How the user wants changes to be noticed.
     pub fn mode(&self) -> WatchMode {
         self.0.mode
@@ -105,50 +119,6 @@ impl fmt::Debug for Watch {
     }
 }
 
-/// One watch of a tree: a watch of each mount.
-pub(crate) struct Subscription {
-    watcher: Watcher,
-    watches: Mutex<Vec<Watch>>,
-}
-
-/// Silences a subscription when dropped, even if a mount that is under way keeps it alive.
-struct Active(Arc<Subscription>);
-
-impl Subscription {
-    pub(crate) fn new(
-        mode: WatchMode,
-        report: impl Fn(Vec<Change>) + Send + Sync + 'static,
-    ) -> Self {
-        let sink = Sink { mode, is_active: true.into(), report: Box::new(report) };
-        Self { watcher: Watcher(Arc::new(sink)), watches: Mutex::default() }
-    }
-
-    pub(crate) fn start(self: Arc<Self>, mounts: &[Mount]) -> Result<Watch> {
-        let active = Active(self);
-        mounts.iter().try_for_each(|mount| active.0.add(mount))?;
-        Ok(Watch::new(active))
-    }
-
-    /// Watches a new mount, and reports that it may hide or add any file.
-    pub(crate) fn announce(&self, mount: &Mount) {
-        let error = self.add(mount).err().map(Change::Error);
-        self.watcher.report(error.into_iter().chain([Change::Folder(Path::root())]).collect());
-    }
-
-    fn add(&self, mount: &Mount) -> Result<()> {
-        let watch = mount.library().watch(self.watcher.clone());
-        let watch = watch.map_err(|error| error.in_file(mount.name()))?;
-        self.watches.lock().unwrap_or_else(PoisonError::into_inner).push(watch);
-        Ok(())
-    }
-}
-
-impl Drop for Active {
-    fn drop(&mut self) {
-        self.0.watcher.0.is_active.store(false, Ordering::Release);
-    }
-}
-
 /// Those who listen, each for as long as it is kept alive elsewhere.
 pub(crate) struct Audience<T>(Mutex<Vec<Weak<T>>>);
 
@@ -164,6 +134,20 @@ impl<T> Audience<T> {
     pub(crate) fn members(&self) -> Vec<Arc<T>> {
         let members = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         members.iter().filter_map(Weak::upgrade).collect()
+    }
+}
+
+impl Audience<Watcher> {
+    pub(crate) fn admit(&self, watcher: Watcher) -> Watch {
+        Watch::new(self.join(watcher))
+    }
+
+    pub(crate) fn report(&self, changes: impl IntoIterator<Item = Change>) {
+        let watchers = self.members();
+        if !watchers.is_empty() {
+            let changes: Vec<_> = changes.into_iter().collect();
+            watchers.iter().for_each(|watcher| watcher.report(changes.clone()));
+        }
     }
 }
 

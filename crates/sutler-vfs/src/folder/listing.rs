@@ -6,13 +6,15 @@ use std::ffi::{OsStr, OsString};
 use std::hash::BuildHasher;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 use std::{fs, io};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::shelf::Shelf;
+use crate::disk::UNFINISHED;
+use crate::disk::times::{inode, is_settled, last_change};
 use crate::{Entry, Error, ErrorKind, Path, Result};
 
 /// A directory on disk, and its path in the library.
@@ -99,6 +101,9 @@ impl Listing {
             let entry = entry?;
             let Some(is_folder) = is_folder(&entry, directory)? else { continue };
             let real = entry.file_name();
+            if real.as_encoded_bytes().ends_with(UNFINISHED.as_bytes()) {
+                continue;
+            }
             match real.to_str().filter(|name| is_spellable(name)) {
                 Some(name) => self.names.push_str(name),
                 None => {
@@ -131,6 +136,11 @@ impl Listing {
             }
             (file, _) => Ok(file),
         }
+    }
+
+    /// The directory on disk in which a new file belongs.
+    pub(super) fn first_directory(&self) -> Option<PathBuf> {
+        self.directories.first().map(|(directory, _)| directory.real.clone())
     }
 
     pub(super) fn shelf(&self, folded: &str) -> Option<&Shelf> {
@@ -217,39 +227,4 @@ fn is_folder(entry: &fs::DirEntry, parent: &Directory) -> io::Result<Option<bool
 /// Whether the way to `directory` passes through the canonical `target`.
 pub(super) fn encloses(target: &std::path::Path, directory: &std::path::Path) -> bool {
     directory.ancestors().any(|folder| fs::canonicalize(folder).is_ok_and(|real| real == target))
-}
-
-/// Zero where the system has none.
-pub(super) fn inode(metadata: &fs::Metadata) -> u64 {
-    #[cfg(unix)]
-    return std::os::unix::fs::MetadataExt::ino(metadata);
-    #[cfg(not(unix))]
-    {
-        let _ = metadata;
-        0
-    }
-}
-
-/// When something last changed. On Unix this is the time that `rsync` and `tar` cannot set back.
-pub(super) fn last_change(metadata: &fs::Metadata) -> Option<SystemTime> {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        if let (Ok(seconds @ 1..), Ok(nanos)) =
-            (metadata.ctime().try_into(), metadata.ctime_nsec().try_into())
-        {
-            return SystemTime::UNIX_EPOCH.checked_add(Duration::new(seconds, nanos));
-        }
-    }
-    metadata.modified().ok()
-}
-
-/// Whether the file system's clock has moved on since `modified`. Until then, a second change
-/// can leave the same time behind.
-pub(super) fn is_settled(modified: SystemTime) -> bool {
-    let whole_seconds =
-        modified.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|age| age.subsec_nanos() == 0);
-    // FAT counts in steps of two seconds; finer file systems follow a timer tick of up to 16 ms.
-    let tick = Duration::from_millis(if whole_seconds { 2000 } else { 20 });
-    SystemTime::now().duration_since(modified).unwrap_or_else(|ahead| ahead.duration()) > tick
 }

@@ -35,7 +35,7 @@ pub(super) fn start(folder: &Folder, watcher: Watcher) -> Result<Watch> {
     post.check_root()?;
     let thread = thread::Builder::new().name("sutler-watch".into());
     let spawned = match mode {
-        WatchMode::Native => {
+        WatchMode::Native | WatchMode::Edits => {
             let native = Native::new(post, sender.clone())?;
             thread.spawn(|| native.run())
         }
@@ -131,9 +131,12 @@ fn failure(folder: &str, kind: ErrorKind, cause: impl fmt::Display) -> Error {
     Error::new(kind, format!("cannot watch this folder: {cause}")).in_file(folder)
 }
 
-/// Whether a name is that of a version control system's own files.
+/// Whether a name is that of a version control system's own files, or of a write of ours.
 fn is_ignored(name: &OsStr) -> bool {
-    name == ".git" || name == ".hg" || name == ".svn"
+    name == ".git"
+        || name == ".hg"
+        || name == ".svn"
+        || name.as_encoded_bytes().ends_with(crate::disk::UNFINISHED.as_bytes())
 }
 
 /// Joins without the trailing separator that an empty `rest` would leave.

@@ -54,7 +54,7 @@ struct Owner {
 }
 
 impl Assets {
-    /// A manager with the default settings, on one folder.
+    /// A manager with the default settings, on one folder, pack, database or zip.
     pub fn open(source: impl Into<PathBuf>) -> Result<Self> {
         Self::builder().source(source).build()
     }
@@ -64,12 +64,12 @@ impl Assets {
         Builder::default()
     }
 
-    pub(super) fn start(manager: Manager, watch: Option<WatchMode>) -> Result<Self> {
+    pub(super) fn start(manager: Manager, mode: WatchMode) -> Result<Self> {
         let manager = Arc::new(manager);
         let watched = Arc::downgrade(&manager);
         let report =
             move |changes| _ = watched.upgrade().map(|manager| manager.notice_changes(changes));
-        let watch = watch.map(|mode| manager.tree.watch(mode, report)).transpose()?;
+        let watch = Some(manager.tree.watch(mode, report)?);
         let mut owner = Owner {
             manager,
             workers: Vec::new(),
@@ -228,7 +228,8 @@ impl Assets {
         failed.len()
     }
 
-    /// The merged tree of files that it loads from.
+    /// The merged tree of files that it loads from. Mount and unmount here while the game runs, and
+    /// the assets whose files that changes reload.
     pub fn files(&self) -> &Tree {
         &self.0.manager.tree
     }

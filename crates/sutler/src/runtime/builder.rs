@@ -22,6 +22,7 @@ type Mounting = Box<dyn FnOnce(&Tree) -> vfs::Result<()> + Send>;
 /// The settings, libraries and loaders of a manager to be. See [`Assets::builder`].
 #[must_use]
 pub struct Builder {
+    tree: Option<Tree>,
     mounts: Vec<Mounting>,
     loaders: Loaders,
     threads: usize,
@@ -43,6 +44,7 @@ impl Builder {
         };
         let time_slice = Duration::from_millis(2);
         Self {
+            tree: None,
             mounts: Vec::new(),
             loaders: Loaders::default(),
             threads,
@@ -55,14 +57,23 @@ impl Builder {
         }
     }
 
-    /// Mounts the folder at `source`. Later mounts hide earlier ones.
+    /// Loads from this tree, with its layers, mods and keys, and mounts any further sources in it.
+    /// The tree's [pool](Tree::with_pool) sets the [size limit](Self::size_limit).
+    pub fn files(mut self, tree: Tree) -> Self {
+        self.tree = Some(tree);
+        self
+    }
+
+    /// Mounts a folder, pack, database or zip. The higher version of a file wins, and then the later
+    /// mount.
     pub fn source(mut self, source: impl Into<PathBuf>) -> Self {
         let source = source.into();
         self.mounts.push(Box::new(|tree| tree.mount_source(source)));
         self
     }
 
-    /// Mounts any library. Later mounts hide earlier ones.
+    /// Mounts any library, such as a [`View`](vfs::View) or one that was [opened](vfs::OpenOptions)
+    /// with keys.
     pub fn mount(mut self, library: impl Library) -> Self {
         self.mounts.push(Box::new(|tree| {
             tree.mount(library);
@@ -120,7 +131,8 @@ impl Builder {
     }
 
     /// Whether to reload assets when their files change. They load in the background, and appear
-    /// in [`Assets::update`]. Watching a folder needs the `watch` feature.
+    /// in [`Assets::update`]. Watching a folder needs the `watch` feature. Mounts, unmounts
+    /// and commits by this program reload assets in any case.
     pub fn watch(mut self, watch: bool) -> Self {
         self.watch = watch.then_some(self.watch.unwrap_or_default());
         self
@@ -225,7 +237,7 @@ impl Builder {
 
     /// Opens the sources and starts the workers.
     pub fn build(self) -> Result<Assets> {
-        let tree = Tree::with_pool(Pool::with_limit(self.size_limit));
+        let tree = self.tree.unwrap_or_else(|| Tree::with_pool(Pool::with_limit(self.size_limit)));
         self.mounts.into_iter().try_for_each(|mount| mount(&tree))?;
         let manager = Manager {
             tree,
@@ -247,7 +259,7 @@ impl Builder {
         self.budgets
             .into_iter()
             .for_each(|(class, bytes)| manager.lock().ledger.set_budget(class, Some(bytes)));
-        Assets::start(manager, self.watch)
+        Assets::start(manager, self.watch.unwrap_or(WatchMode::Edits))
     }
 }
 

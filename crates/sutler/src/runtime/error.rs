@@ -32,6 +32,8 @@ pub enum ErrorKind {
     TooLarge,
     /// A library or the operating system failed.
     Io,
+    /// The file lacks a trusted signature or its key, or an archive holds it in an unsafe way.
+    Refused,
     /// The asset needs itself.
     Cycle,
     /// A loader panicked.
@@ -134,6 +136,10 @@ impl Error {
         if let Some(from_file) = error.downcast_ref::<vfs::Error>() {
             return from_file.clone().into();
         }
+        let from_stream = error.downcast_ref::<std::io::Error>().and_then(|error| error.get_ref());
+        if let Some(from_file) = from_stream.and_then(|inner| inner.downcast_ref::<vfs::Error>()) {
+            return from_file.clone().into();
+        }
         let mut cause = error.to_string();
         for source in std::iter::successors(error.source(), |source| source.source()).take(8) {
             let source = source.to_string();
@@ -157,6 +163,9 @@ impl From<vfs::Error> for Error {
             vfs::ErrorKind::BadPath => ErrorKind::BadDescriptor,
             vfs::ErrorKind::Ambiguous => ErrorKind::Ambiguous,
             vfs::ErrorKind::TooLarge => ErrorKind::TooLarge,
+            vfs::ErrorKind::Damaged | vfs::ErrorKind::BadValue => ErrorKind::Invalid,
+            vfs::ErrorKind::Unsupported => ErrorKind::Unsupported,
+            vfs::ErrorKind::Untrusted | vfs::ErrorKind::Refused => ErrorKind::Refused,
             _ => ErrorKind::Io,
         };
         Self::new(kind, error.cause())

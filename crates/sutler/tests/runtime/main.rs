@@ -8,6 +8,8 @@ mod groups;
 mod lifetime;
 mod loaders;
 mod loading;
+#[cfg(feature = "pack")]
+mod mounts;
 mod prefetch;
 mod priorities;
 mod reload;

@@ -192,6 +192,7 @@ fn a_folder_that_cannot_be_listed_does_not_stop_a_group() {
     );
     assert_eq!(
         (group.progress().loaded, group.progress().failed, group.progress().total),
-        (1, 1, 2)
+        (2, 1, 3),
+        "the other library's file in that folder loads too"
     );
 }

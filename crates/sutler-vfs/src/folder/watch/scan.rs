@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::{is_ignored, join, links};
-use crate::folder::listing::{inode, is_settled, last_change};
+use crate::disk::times::{inode, is_settled, last_change};
 
 pub(super) type Stamps = foldhash::HashMap<PathBuf, Stamp>;
 

@@ -29,11 +29,12 @@ impl<'a> Context<'a> {
         let file = self.find(name.as_ref())?;
         let slow = self.slow_files.iter().position(|(slow, _)| slow == file.path());
         if let Some(content) = slow.and_then(|place| self.slow_files[place].1.clone()) {
-            self.usage.files.push((file, Print::of_content(&content)));
+            self.usage.files.push((file.clone(), Print::of_content(&file, &content)));
             return Ok(content);
         }
-        let content =
-            self.fetch(file, File::poll_read, |_, content| (Print::of_content(&content), content))?;
+        let content = self.fetch(file, File::poll_read, |file, content| {
+            (Print::of_content(file, &content), content)
+        })?;
         if let Some(place) = slow {
             self.slow_files[place].1 = Some(content.clone());
         }

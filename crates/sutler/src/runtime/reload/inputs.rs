@@ -28,15 +28,22 @@ impl Print {
     const STAMP: u64 = 2;
     const STREAM: u64 = 3;
 
-    pub(in crate::runtime) fn of_content(content: &[u8]) -> Self {
-        Self::tagged(xxh3_64(content), Self::CONTENT)
+    pub(in crate::runtime) fn of_content(file: &File, content: &[u8]) -> Self {
+        Self::of_digest(file).unwrap_or_else(|| Self::tagged(xxh3_64(content), Self::CONTENT))
+    }
+
+    /// A pack knows its files' hashes, so they need be neither hashed nor read again.
+    fn of_digest(file: &File) -> Option<Self> {
+        file.digest().map(|digest| Self::tagged(xxh3_64(&digest), Self::CONTENT))
     }
 
     /// Reads the stream through only where its time would not do: there is none, or saves of the
     /// same bytes are being watched for.
     pub(in crate::runtime) fn of_stream(file: &File, stream: Stream, is_watching: bool) -> Self {
         let has_time = || file.modified().is_ok_and(|time| time.is_some());
-        if stream.size() <= LONGEST_HASHED_STREAM && (is_watching || !has_time()) {
+        if let Some(print) = Self::of_digest(file) {
+            print.placed(file)
+        } else if stream.size() <= LONGEST_HASHED_STREAM && (is_watching || !has_time()) {
             Self::hash(stream).placed(file)
         } else {
             Self::stamp(file)
@@ -54,6 +61,10 @@ impl Print {
         let waiter = || Arc::new(NoOne) as _;
         let demand = Demand::new(tree.pool(), &waiter);
         let now: vfs::Result<_> = match self.0 & 3 {
+            Self::CONTENT if Self::of_digest(&file) == Some(self) => return false,
+            Self::STREAM if let Some(now) = Self::of_digest(&file) => {
+                return now.placed(&file) != self;
+            }
             Self::CONTENT => file.poll_open(&demand).map(|answer| answer.map(Self::hash)),
             Self::STREAM => file
                 .poll_open(&demand)

@@ -123,13 +123,21 @@ impl Locked<'_> {
 impl Manager {
     /// Reloads every file that has changed, and returns how many had.
     pub(in crate::runtime) fn reload_changed(self: &Arc<Self>) -> usize {
+        self.rescan();
         self.run_round(|reloads| reloads.add_folder(Path::root())).unwrap_or(0)
+    }
+
+    fn rescan(&self) {
+        if let Err(error) = self.tree.rescan() {
+            log::warn!(target: "sutler", "{error}");
+        }
     }
 
     /// Makes a claimed asset again, after any of its sources whose files have changed.
     pub(in crate::runtime) fn reload(self: &Arc<Self>, slot: &Arc<dyn Slot>) -> Result<()> {
         let head = slot.head();
         refuse_if_inserted(head)?;
+        self.rescan();
         // Even a first load may be made from cached sources whose files have changed.
         let was_done = head.word.see().is_done();
         _ = self.lock().block_on(slot);

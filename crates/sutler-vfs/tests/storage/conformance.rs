@@ -2,7 +2,9 @@
 
 use std::io::{Read, Seek, SeekFrom};
 
-use sutler_vfs::{ErrorKind, Glob, Memory, Path, Tree};
+use sutler_vfs::{ErrorKind, Glob, Memory, Path, Pool, Tree};
+
+use crate::desk::{Desk, compressible, noise};
 
 const FILES: [&str; 8] = [
     "Top.PNG",
@@ -17,16 +19,7 @@ const FILES: [&str; 8] = [
 
 /// Runs `test` on a tree of `FILES` in each sort of library. A file holds its own path.
 fn on_every_library(test: impl Fn(&Tree)) {
-    let (memory, folder) = (Memory::new("game"), tempfile::tempdir().unwrap());
-    for path in FILES {
-        memory.insert(path, path).unwrap();
-        std::fs::create_dir_all(folder.path().join(path).parent().unwrap()).unwrap();
-        std::fs::write(folder.path().join(path), path).unwrap();
-    }
-    let trees = [Tree::new(), Tree::new()];
-    trees[0].mount(memory);
-    trees[1].mount_source(folder.path()).unwrap();
-    trees.iter().for_each(test);
+    Desk::new().every_library(&FILES.map(|path| (path, path.as_bytes()))).iter().for_each(test);
 }
 
 #[test]
@@ -66,6 +59,72 @@ fn a_stream_seeks() {
         let mut end = String::new();
         stream.read_to_string(&mut end).unwrap();
         assert_eq!((stream.size(), end.as_str()), (12, "Ship.png"));
+    });
+}
+
+#[test]
+fn files_of_every_size_read_whole_and_at_any_position() {
+    const BLOCK: usize = 256 << 10;
+    let sizes = [0, 1, BLOCK - 1, BLOCK, BLOCK + 1, 3 * BLOCK, (17 << 20) + 5];
+    let content = |size| [compressible(size as u64, size / 2), noise(1, size - size / 2)].concat();
+    let files = sizes.map(|size| (size.to_string(), content(size)));
+    let (desk, mut random) = (Desk::new(), fastrand::Rng::with_seed(7));
+    for tree in desk.every_library(&files.each_ref().map(|(name, bytes)| (&**name, &bytes[..]))) {
+        for (name, bytes) in &files {
+            let file = tree.file(name).unwrap();
+            assert!(*file.read().unwrap() == **bytes, "{file:?}");
+            assert!(file.digest().is_none_or(|digest| blake3::hash(bytes) == digest), "{file:?}");
+            let mut stream = file.open().unwrap();
+            for _ in 0..8 {
+                let (at, len) = (random.usize(..bytes.len() + 9), random.usize(..2 * BLOCK + 9));
+                assert_eq!(stream.seek(SeekFrom::Start(at as u64)).unwrap(), at as u64);
+                let mut part = Vec::new();
+                stream.by_ref().take(len as u64).read_to_end(&mut part).unwrap();
+                assert!(
+                    part == bytes[at.min(bytes.len())..(at + len).min(bytes.len())],
+                    "{file:?}"
+                );
+            }
+            assert!(stream.seek(SeekFrom::End(-1 - bytes.len() as i64)).is_err(), "{file:?}");
+        }
+    }
+}
+
+#[test]
+fn a_file_past_the_limit_is_refused_whole_and_still_streams() {
+    on_every_library(|tree| {
+        let small = Tree::with_pool(Pool::with_limit(4));
+        small.mount(sutler_vfs::View::new(tree, "all").read("**").unwrap());
+        let file = small.file("art/ship.png").unwrap();
+        assert_eq!(file.read().unwrap_err().kind(), ErrorKind::TooLarge);
+        assert_eq!(std::io::read_to_string(file.open().unwrap()).unwrap(), "art/Ship.png");
+    });
+}
+
+#[test]
+fn directories_lead_to_their_parents_files_and_subfolders() {
+    on_every_library(|tree| {
+        let deep = tree.root().subfolder("ART").unwrap().subfolders().unwrap().remove(0);
+        assert_eq!((deep.name(), deep.path().as_str()), ("deep", "art/deep"));
+        let art = deep.parent().unwrap();
+        let names = |files: Vec<sutler_vfs::File>| -> Vec<_> {
+            files.iter().map(|file| file.path().name().to_owned()).collect()
+        };
+        assert_eq!(names(art.files().unwrap()), ["boss_1.png", "Ship.png"]);
+        let glob = |glob| art.glob(&Glob::new(glob).unwrap()).map(Result::unwrap).collect();
+        assert_eq!(names(glob("boss*")), ["boss_1.png", "boss_2.JPG"]);
+        assert_eq!(names(glob("deep/*")), ["boss_2.JPG"]);
+        assert_eq!(deep.file("../ship.png").unwrap().path().as_str(), "art/Ship.png");
+        assert!(art.parent().unwrap().parent().is_none());
+        assert_eq!(art.subfolder("ship.png").unwrap_err().kind(), ErrorKind::NotFound);
+    });
+}
+
+#[test]
+fn a_sound_library_verifies() {
+    on_every_library(|tree| {
+        let report = tree.mounts()[0].verify();
+        assert_eq!((report.files, report.problems.len()), (FILES.len() as u64, 0), "{report:?}");
     });
 }
 

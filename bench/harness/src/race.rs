@@ -1,17 +1,18 @@
 //! Runs contestants in turn, round after round, and keeps each one's figures.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use crate::measure::{Figures, milliseconds};
+use crate::{Figures, milliseconds};
 
 /// A process that prints its figures as a JSON object, on its last line.
 pub struct Entrant {
     name: String,
     command: Command,
-    /// The folder that it loads from.
+    /// The folder or file that it loads from.
     root: PathBuf,
 }
 
@@ -42,7 +43,7 @@ impl Entrant {
     }
 
     fn run(&mut self) -> Figures {
-        crate::data::warm(&self.root);
+        warm(&self.root);
         let started = Instant::now();
         let output = self.command.output().unwrap();
         let process_ms = milliseconds(started);
@@ -93,4 +94,22 @@ impl Results {
         let names = self.0.iter().map(|(name, _)| name).filter(|name| name.starts_with(prefix));
         names.map(|name| self.median(name, figure)).min_by(f64::total_cmp).unwrap()
     }
+}
+
+/// Reads all the files under `root` into the system's cache. Some hosts drop idle pages within
+/// minutes, and whoever came next would pay for the disk.
+fn warm(root: &Path) {
+    let walk = walkdir::WalkDir::new(root).follow_links(true).into_iter().flatten();
+    let files: Vec<_> =
+        walk.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect();
+    std::thread::scope(|scope| {
+        for share in files.chunks(files.len().div_ceil(16)) {
+            scope.spawn(move || {
+                share.iter().for_each(|file| {
+                    _ = fs::File::open(file)
+                        .and_then(|mut file| std::io::copy(&mut file, &mut std::io::sink()))
+                })
+            });
+        }
+    });
 }

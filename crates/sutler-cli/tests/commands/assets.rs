@@ -1,57 +1,11 @@
-//! The command, run as a user runs it, on a copy of the sample.
+//! `load`, `inspect` and `replay`.
 
 use std::fs;
-use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::Stdio;
 
-use serde_json::{Value, json};
-use tempfile::TempDir;
+use serde_json::json;
 
-fn game() -> TempDir {
-    let game = tempfile::tempdir().unwrap();
-    for folder in ["images", "sounds", "data"] {
-        fs::create_dir(game.path().join(folder)).unwrap();
-        for file in
-            fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("sample").join(folder)).unwrap()
-        {
-            let file = file.unwrap();
-            fs::copy(file.path(), game.path().join(folder).join(file.file_name())).unwrap();
-        }
-    }
-    game
-}
-
-fn command(folder: &TempDir, arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_sutler"));
-    command.current_dir(folder).args(arguments).env_remove("CLICOLOR_FORCE");
-    command
-}
-
-struct Ran {
-    code: i32,
-    out: String,
-    err: String,
-}
-
-fn run(folder: &TempDir, arguments: &[&str]) -> Ran {
-    let Output { status, stdout, stderr } = command(folder, arguments).output().unwrap();
-    Ran {
-        code: status.code().unwrap(),
-        out: String::from_utf8(stdout).unwrap(),
-        err: String::from_utf8(stderr).unwrap(),
-    }
-}
-
-impl Ran {
-    fn objects(&self) -> Vec<Value> {
-        self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-    }
-
-    fn last(&self, keys: &[&str]) -> Value {
-        let last = self.objects().pop().unwrap();
-        keys.iter().map(|&key| last[key].clone()).collect()
-    }
-}
+use crate::{command, game, run};
 
 #[test]
 fn with_no_source_it_loads_the_embedded_sample() {

@@ -1,0 +1,17 @@
+//! Races contestants, each in a process of its own, and prints their figures beside the targets.
+
+pub mod race;
+pub mod report;
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+pub type Figures = BTreeMap<String, f64>;
+
+pub fn figures<const N: usize>(named: [(&str, f64); N]) -> Figures {
+    named.into_iter().map(|(name, figure)| (name.to_owned(), figure)).collect()
+}
+
+pub fn milliseconds(since: Instant) -> f64 {
+    since.elapsed().as_secs_f64() * 1000.0
+}

@@ -1,0 +1,52 @@
+//! `sutler cat`
+
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+
+use sutler::vfs::{self, ErrorKind, Path};
+
+use crate::failure::Failure;
+use crate::sources::Reading;
+
+/// Write one file's bytes to standard output
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  sutler cat levels/forest.xml --from game.pak --from patch-2.pak")]
+pub(crate) struct Cat {
+    /// The file's path in the tree
+    #[arg(value_name = "PATH")]
+    path: String,
+
+    /// A folder, pack, database or zip; several mount as one tree
+    #[arg(long = "from", value_name = "SOURCE", required = true, num_args = 1..)]
+    sources: Vec<PathBuf>,
+
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Cat {
+    pub(crate) fn run(self) -> Result<(), Failure> {
+        let tree = self.reading.tree(&self.sources)?;
+        let file = tree.file(&self.path).map_err(|error| match Path::new(&self.path) {
+            Ok(path)
+                if error.kind() == ErrorKind::NotFound
+                    && let [near, ..] = &tree.near(&path)[..] =>
+            {
+                Failure::Message(format!("{error}\n  did you mean \"{near}\"?"))
+            }
+            _ => error.into(),
+        })?;
+        let (mut stream, mut out) = (file.open()?, io::stdout().lock());
+        let mut piece = vec![0; stream.size().clamp(1, 256 << 10) as usize];
+        loop {
+            match stream
+                .read(&mut piece)
+                .map_err(|cause| vfs::Error::from(cause).in_file(file.path()))?
+            {
+                0 => return Ok(out.flush()?),
+                len => out.write_all(&piece[..len])?,
+            }
+        }
+    }
+}

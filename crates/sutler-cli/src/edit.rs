@@ -1,0 +1,122 @@
+//! `sutler put`, `rm` and `compact`
+
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+use serde_json::json;
+use sutler::vfs::{self, Library, Transaction};
+
+use crate::failure::Failure;
+use crate::output;
+use crate::sources::Target;
+
+/// Add a file to a pack or database, or replace one
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  sutler put game.pak art/ship.png ~/new-ship.png --author Ada")]
+pub(crate) struct Put {
+    /// The file's path in the library
+    #[arg(value_name = "PATH", index = 2)]
+    path: String,
+
+    /// The file on disk, or - for standard input
+    #[arg(value_name = "FILE", index = 3)]
+    file: PathBuf,
+
+    #[command(flatten)]
+    stamp: Stamp,
+
+    #[command(flatten)]
+    target: Target,
+}
+
+/// Take a file out of a pack or database
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sutler rm game.pak art/old.png
+  sutler rm patch-2.pak art/old.png --hide")]
+pub(crate) struct Rm {
+    /// The file's path in the library
+    #[arg(value_name = "PATH", index = 2)]
+    path: String,
+
+    /// Store a deletion, so that the file is gone from the libraries under this one too
+    #[arg(long)]
+    hide: bool,
+
+    #[command(flatten)]
+    stamp: Stamp,
+
+    #[command(flatten)]
+    target: Target,
+}
+
+/// Give back the room that edits have left unused. A signature stays good, and needs no key
+#[derive(clap::Args)]
+pub(crate) struct Compact {
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(clap::Args)]
+struct Stamp {
+    /// The version of what is stored [default: the library's]
+    #[arg(long, value_name = "N")]
+    version: Option<u64>,
+
+    /// Its author
+    #[arg(long, value_name = "NAME")]
+    author: Option<String>,
+}
+
+impl Stamp {
+    fn transaction(&self) -> Transaction {
+        let mut transaction = Transaction::new();
+        self.version.map(|version| transaction.version(version));
+        self.author.as_ref().map(|author| transaction.author(author));
+        transaction
+    }
+}
+
+impl Put {
+    pub(crate) fn run(self) -> Result<(), Failure> {
+        let (store, mut transaction) = (self.target.open()?, self.stamp.transaction());
+        if self.file.as_os_str() == "-" {
+            let mut bytes = Vec::new();
+            io::stdin()
+                .read_to_end(&mut bytes)
+                .map_err(|cause| vfs::Error::from(cause).in_file("-"))?;
+            transaction.put(&self.path, bytes);
+        } else {
+            transaction.put_from_disk(&self.path, &self.file);
+        }
+        store.commit(&transaction)?;
+        vfs::Path::new(&self.path)?.check_portable().unwrap_or_else(output::warning);
+        Ok(())
+    }
+}
+
+impl Rm {
+    pub(crate) fn run(self) -> Result<(), Failure> {
+        let mut transaction = self.stamp.transaction();
+        let change =
+            if self.hide { transaction.hide(&self.path) } else { transaction.remove(&self.path) };
+        Ok(self.target.open()?.commit(change)?)
+    }
+}
+
+impl Compact {
+    pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
+        let size = || std::fs::metadata(&self.target.library).map_or(0, |file| file.len());
+        let (store, before) = (self.target.open()?, size());
+        if self.target.sign.is_some() {
+            store.commit(&Transaction::new())?;
+        }
+        store.compact()?;
+        Ok(if json {
+            output::json(&json!({ "bytes_before": before, "bytes": size() }))
+        } else {
+            output::line(format!("{} became {}", output::bytes(before), output::bytes(size())))
+        }?)
+    }
+}

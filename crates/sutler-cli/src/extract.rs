@@ -1,0 +1,61 @@
+//! `sutler extract`
+
+use std::path::PathBuf;
+
+use serde_json::json;
+use sutler::vfs::{self, File, Glob};
+
+use crate::failure::Failure;
+use crate::sources::{Reading, checked_glob};
+use crate::{output, progress};
+
+/// Write the merged tree to disk; from a damaged source, the files that are intact
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  sutler extract game.pak patch-2.pak -o out --only 'levels/**'")]
+pub(crate) struct Extract {
+    /// Folders, packs, databases or zips, which mount as one tree
+    #[arg(value_name = "SOURCE", required = true)]
+    sources: Vec<PathBuf>,
+
+    /// The folder to write to
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+
+    /// Extract only these files; '*.png' matches at any depth
+    #[arg(long, value_name = "GLOB", value_parser = checked_glob)]
+    only: Vec<String>,
+
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Extract {
+    pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
+        let tree = self.reading.tree(&self.sources)?;
+        let globs =
+            self.only.iter().map(|glob| Glob::new(glob)).collect::<vfs::Result<Vec<_>>>()?;
+        let mut unused: Vec<_> = globs.iter().zip(&self.only).collect();
+        let mut is_selected = |file: &File| {
+            unused.retain(|(glob, _)| !glob.matches(file.path()));
+            globs.is_empty() || globs.iter().any(|glob| glob.matches(file.path()))
+        };
+        let spinner = progress::spinner("extracting".into());
+        let files = tree.files().filter(|file| file.as_ref().map_or(true, &mut is_selected));
+        let report = vfs::extract(files, &self.output)?;
+        spinner.finish_and_clear();
+
+        unused
+            .iter()
+            .for_each(|(_, glob)| output::warning(format!("the glob \"{glob}\" selects no file")));
+        let outcome = Failure::of_problems(&report.problems, json);
+        let (files, failed) = (report.files, report.problems.len());
+        let printed = if json {
+            output::json(&json!({ "files": files, "bytes": report.bytes, "failed": failed }))
+        } else {
+            let (files, bytes) = (output::count(files, "file"), output::bytes(report.bytes));
+            output::line(format!("{files} extracted, {failed} failed: {bytes}"))
+        };
+        outcome.and(printed.map_err(Failure::from))
+    }
+}

@@ -1,0 +1,56 @@
+//! `sutler keygen`
+
+use std::path::PathBuf;
+
+use serde_json::json;
+use sutler::vfs::{EncryptionKey, SigningKey};
+
+use crate::failure::Failure;
+use crate::output;
+
+/// Write NAME.key, which signs, and NAME.pub, which checks. It never overwrites
+#[derive(clap::Args)]
+pub(crate) struct Keygen {
+    /// The files' name, without an extension
+    #[arg(value_name = "NAME")]
+    name: PathBuf,
+
+    /// Write NAME.secret instead, a key for --encrypt and --decrypt
+    #[arg(long)]
+    encryption: bool,
+}
+
+impl Keygen {
+    pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
+        if self.name.file_name().is_none() {
+            return Err(Failure::Usage("NAME must be a file's name, such as game".into()));
+        }
+        let file = |extension| self.name.with_added_extension(extension);
+        let written = if self.encryption {
+            EncryptionKey::generate_file(file("secret"))?;
+            vec![(
+                "secret",
+                "encrypts and decrypts; the game needs it, so it is not safe from players",
+            )]
+        } else {
+            SigningKey::generate()?.write(file("key"), file("pub"))?;
+            vec![
+                ("key", "signs; keep it secret, and never ship it"),
+                ("pub", "checks; build it into the game"),
+            ]
+        };
+        if json {
+            let names = written
+                .iter()
+                .map(|&(extension, _)| (extension, json!(file(extension).to_string_lossy())));
+            return Ok(output::json(&names.collect())?);
+        }
+        for (extension, purpose) in written {
+            output::line(format!(
+                "{} {purpose}",
+                output::plain(&file(extension).to_string_lossy())
+            ))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,131 @@
+//! `sutler pack`
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use serde_json::json;
+use sutler::vfs::{self, OpenOptions, Packer, Tree};
+
+use crate::failure::Failure;
+use crate::sources::{Reading, checked_glob, with_keys};
+use crate::{output, progress};
+
+/// Store files unchanged in a pack or a database, or make a patch
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sutler pack assets -o game.pak --sign game.key --protect 'scripts/rules/**'
+  sutler pack assets -o patch-2.pak --base game.pak --version 2")]
+pub(crate) struct Pack {
+    /// A folder, pack, database or zip
+    #[arg(value_name = "SOURCE")]
+    source: PathBuf,
+
+    /// The file to write: a database if it ends in .db, and a pack if not
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+
+    /// The version of its files [default: 1, or the one after the base's]
+    #[arg(long, value_name = "N")]
+    version: Option<u64>,
+
+    /// The author of its files
+    #[arg(long, value_name = "NAME")]
+    author: Option<String>,
+
+    /// Store only the changes and deletions since these sources
+    #[arg(long, value_name = "SOURCE")]
+    base: Vec<PathBuf>,
+
+    /// Keep mods and add-ons from changing these files
+    #[arg(long, value_name = "GLOB", value_parser = checked_glob)]
+    protect: Vec<String>,
+
+    /// How a pack stores what is not compressed already
+    #[arg(long, value_enum, default_value_t = Compression::Lz4, ignore_case = true)]
+    compression: Compression,
+
+    /// How many threads compress [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+
+    /// Sign it with this key
+    #[arg(long, value_name = "NAME.key", help_heading = "Keys")]
+    sign: Option<PathBuf>,
+
+    /// Encrypt its names and content with the bytes of this file
+    #[arg(long, value_name = "KEYFILE", help_heading = "Keys")]
+    encrypt: Option<PathBuf>,
+
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Compression {
+    None,
+    /// Fastest to load
+    Lz4,
+    /// Smallest
+    Zstd,
+}
+
+impl Pack {
+    pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
+        let (started, bar) = (Instant::now(), progress::bar());
+        let (source, base) = self.trees()?;
+        let options = with_keys(OpenOptions::new(), self.sign.as_deref(), self.encrypt.as_deref())?;
+        let options = self.threads.into_iter().map(usize::from).fold(options, OpenOptions::threads);
+        let mut packer = Packer::new().options(options).compression(match self.compression {
+            Compression::None => vfs::Compression::None,
+            Compression::Lz4 => vfs::Compression::Lz4,
+            Compression::Zstd => vfs::Compression::Zstd,
+        });
+        packer = base.iter().fold(packer, Packer::base);
+        packer = self.version.into_iter().fold(packer, Packer::version);
+        packer = self.author.iter().fold(packer, Packer::author);
+        packer = self.protect.iter().fold(packer, Packer::protect);
+        if !bar.is_hidden() {
+            packer = packer.on_progress(|done, total| {
+                bar.set_length(total);
+                bar.set_position(done);
+            });
+        }
+        let report = packer.write(&source, &self.output)?;
+        bar.finish_and_clear();
+
+        report.warnings.iter().for_each(output::warning);
+        let stored = std::fs::metadata(&self.output).map_or(0, |file| file.len());
+        if json {
+            return Ok(output::json(&json!({
+                "files": report.files,
+                "deletions": report.deletions,
+                "bytes": report.bytes,
+                "stored_bytes": stored,
+                "seconds": started.elapsed().as_secs_f64(),
+            }))?);
+        }
+        let deletions = (report.deletions > 0)
+            .then(|| format!(" and {}", output::count(report.deletions, "deletion")));
+        Ok(output::line(format!(
+            "{}{} packed: {} became {} in {}",
+            output::count(report.files, "file"),
+            deletions.unwrap_or_default(),
+            output::bytes(report.bytes),
+            output::bytes(stored),
+            output::time(started.elapsed()),
+        ))?)
+    }
+
+    fn trees(&self) -> Result<(Tree, Option<Tree>), Failure> {
+        // The base of an encrypted patch most likely has the same key.
+        let key = self.encrypt.as_deref().filter(|_| self.reading.keys.decrypt.is_none());
+        let options = with_keys(self.reading.keys.options()?, None, key)?;
+        let base = (!self.base.is_empty()).then(|| self.reading.without_mods(&self.base, &options));
+        // No folder is signed, so beside a base it is the base that is to be trusted.
+        let own =
+            if base.is_some() && self.source.is_dir() { &OpenOptions::new() } else { &options };
+        let source = self.reading.without_mods(std::slice::from_ref(&self.source), own)?;
+        self.reading.add_mods(&source, &options)?;
+        Ok((source, base.transpose()?))
+    }
+}

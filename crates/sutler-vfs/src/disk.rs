@@ -1,0 +1,26 @@
+//! What the libraries that live on disk share.
+
+#[cfg(any(feature = "pack", feature = "zip"))]
+pub(crate) mod format;
+#[cfg(any(feature = "pack", feature = "zip"))]
+pub(crate) mod handles;
+pub(crate) mod lock;
+pub(crate) mod staging;
+pub(crate) mod times;
+#[cfg(any(feature = "pack", feature = "zip"))]
+pub(crate) mod tracked;
+
+use std::{fs, io};
+
+/// Ends the name of whatever is being written and not yet in place. Folders do not list those.
+pub(crate) const UNFINISHED: &str = ".sutler-part";
+
+/// Whether a name is one of those that macOS adds to an archive.
+pub(crate) fn is_system_clutter(name: &str) -> bool {
+    name.eq_ignore_ascii_case("__MACOSX") || name.eq_ignore_ascii_case(".DS_Store")
+}
+
+/// Makes the names in a directory survive a power cut. Windows has no way, and no need, to ask.
+pub(crate) fn sync_directory(directory: &std::path::Path) -> io::Result<()> {
+    if cfg!(unix) { fs::File::open(directory)?.sync_all() } else { Ok(()) }
+}

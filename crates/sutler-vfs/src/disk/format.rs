@@ -1,0 +1,62 @@
+//! Tells which sort of library a file is.
+
+use std::io::Read;
+
+use super::tracked::Site;
+use crate::{Error, ErrorKind, Result};
+
+/// Starts each of the two copies of a pack's header.
+pub(crate) const PACK_MAGIC: [u8; 8] = *b"\x89SUTLER\n";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Format {
+    Pack,
+    Database,
+    Zip,
+}
+
+impl Format {
+    pub(crate) fn by_extension(file: &std::path::Path) -> Option<Self> {
+        match &*file.extension()?.to_str()?.to_ascii_lowercase() {
+            "pak" => Some(Self::Pack),
+            "db" | "sqlite" => Some(Self::Database),
+            "zip" => Some(Self::Zip),
+            _ => None,
+        }
+    }
+
+    /// Games rename their archives, so content decides.
+    pub(crate) fn of(site: &Site) -> Result<Self> {
+        site.stamp()?;
+        let named = Self::by_extension(&site.path);
+        // Closing a file drops every POSIX lock that the process has on it, SQLite's included.
+        if named == Some(Self::Database) {
+            return Ok(Self::Database);
+        }
+        let mut start = Vec::with_capacity(520);
+        site.open()?.take(520).read_to_end(&mut start)?;
+        if start.starts_with(&PACK_MAGIC) || start.get(512..) == Some(&PACK_MAGIC) {
+            Ok(Self::Pack)
+        } else if start.starts_with(b"SQLite format 3\0") {
+            Ok(Self::Database)
+        } else if start.starts_with(b"PK") || named == Some(Self::Zip) {
+            Ok(Self::Zip)
+        } else if start.is_empty() {
+            Err(Error::new(ErrorKind::Damaged, "the file is empty"))
+        } else {
+            Err(Error::new(
+                ErrorKind::Unsupported,
+                "this is not a folder, Sutler pack, database or zip",
+            ))
+        }
+    }
+
+    #[cfg(not(all(feature = "database", feature = "zip")))]
+    pub(crate) fn not_built(self) -> Error {
+        let feature = ["pack", "database", "zip"][self as usize];
+        Error::new(
+            ErrorKind::Unsupported,
+            format!("this is a {feature}, and the `{feature}` feature is off"),
+        )
+    }
+}

@@ -1,0 +1,86 @@
+//! Lets one writer at a time at a library.
+//!
+//! The lock is a file of its own. On Windows a lock on the library would stop its readers, and
+//! everywhere it would not carry over to a file that replaces it.
+
+use std::ffi::OsString;
+use std::fs::{self, TryLockError};
+use std::path::{Path as OsPath, PathBuf};
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use same_file::Handle;
+
+use super::UNFINISHED;
+
+/// How long a writer waits for another.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
+
+pub(crate) struct WriteLock {
+    /// Through any link, so that every way to the file meets the same lock.
+    pub(crate) target: PathBuf,
+    _held: Handle,
+}
+
+impl WriteLock {
+    pub(crate) fn take(target: &OsPath) -> io::Result<Self> {
+        let target = fs::canonicalize(target).unwrap_or_else(|_| target.to_owned());
+        let (lock, started) = (beside(&target, ".lock"), Instant::now());
+        while started.elapsed() < PATIENCE {
+            if let Some(held) = try_lock(&lock)? {
+                let taken = Self { target, _held: held };
+                // A writer that was killed may have left one.
+                taken.remove_draft();
+                return Ok(taken);
+            }
+            thread::sleep(Duration::from_millis(2));
+        }
+        Err(io::Error::other("another writer has had it for two minutes"))
+    }
+
+    fn remove_draft(&self) {
+        _ = fs::remove_file(self.draft()).or_else(|_| fs::remove_dir_all(self.draft()));
+    }
+
+    /// Where to write what is not yet in place. It is removed with the lock.
+    pub(crate) fn draft(&self) -> PathBuf {
+        beside(&self.target, "")
+    }
+
+    /// Moves the draft, which has been synced, over the target.
+    #[cfg(feature = "pack")]
+    pub(crate) fn replace(&self) -> io::Result<()> {
+        if let Ok(old) = fs::metadata(&self.target) {
+            fs::set_permissions(self.draft(), old.permissions())?;
+        }
+        fs::rename(self.draft(), &self.target)?;
+        // The file is in place by now, and a failure here cannot take it back.
+        _ = self.target.parent().map(super::sync_directory);
+        Ok(())
+    }
+}
+
+impl Drop for WriteLock {
+    fn drop(&mut self) {
+        self.remove_draft();
+        _ = fs::remove_file(beside(&self.target, ".lock"));
+    }
+}
+
+fn try_lock(path: &OsPath) -> io::Result<Option<Handle>> {
+    let file = fs::File::options().write(true).create(true).truncate(false).open(path)?;
+    match file.try_lock() {
+        Ok(()) => {}
+        Err(TryLockError::WouldBlock) => return Ok(None),
+        Err(TryLockError::Error(error)) => return Err(error),
+    }
+    // The last holder removes the file before it lets go, so this one may have no name now.
+    let held = Handle::from_file(file)?;
+    Ok(Handle::from_path(path).is_ok_and(|named| named == held).then_some(held))
+}
+
+fn beside(target: &OsPath, role: &str) -> PathBuf {
+    let mut name = OsString::from(".");
+    name.extend([target.file_name().unwrap_or_default(), role.as_ref(), UNFINISHED.as_ref()]);
+    target.with_file_name(name)
+}

@@ -1,0 +1,39 @@
+//! Tells from its metadata whether a file has changed.
+
+use std::fs;
+use std::time::{Duration, SystemTime};
+
+/// Zero where the system has none.
+pub(crate) fn inode(metadata: &fs::Metadata) -> u64 {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::ino(metadata);
+    #[cfg(not(unix))]
+    {
+        let _ = metadata;
+        0
+    }
+}
+
+/// When something last changed. On Unix this is the time that `rsync` and `tar` cannot set back.
+pub(crate) fn last_change(metadata: &fs::Metadata) -> Option<SystemTime> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        if let (Ok(seconds @ 1..), Ok(nanos)) =
+            (metadata.ctime().try_into(), metadata.ctime_nsec().try_into())
+        {
+            return SystemTime::UNIX_EPOCH.checked_add(Duration::new(seconds, nanos));
+        }
+    }
+    metadata.modified().ok()
+}
+
+/// Whether the file system's clock has moved on since `modified`. Until then, a second change
+/// can leave the same time behind.
+pub(crate) fn is_settled(modified: SystemTime) -> bool {
+    let whole_seconds =
+        modified.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|age| age.subsec_nanos() == 0);
+    // FAT counts in steps of two seconds; finer file systems follow a timer tick of up to 16 ms.
+    let tick = Duration::from_millis(if whole_seconds { 2000 } else { 20 });
+    SystemTime::now().duration_since(modified).unwrap_or_else(|ahead| ahead.duration()) > tick
+}

@@ -1,0 +1,138 @@
+//! The state of a library that is one file, which other programs may edit or replace.
+
+use std::path::{Path as OsPath, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
+use std::{fs, io};
+
+use arc_swap::{ArcSwap, Guard};
+
+use super::times::{inode, is_settled, last_change};
+use crate::watch::Audience;
+use crate::{Change, Error, ErrorKind, Path, Result, Watcher};
+
+/// How often a read starts again because its library has changed under it.
+const MOST_RETRIES: usize = 32;
+
+/// A file's last change, inode and size.
+pub(crate) type Stamp = (Option<SystemTime>, u64, u64);
+
+/// A library's file: as the user named it, and wherever the current folder goes.
+#[derive(Clone, Debug)]
+pub(crate) struct Site {
+    pub(crate) name: String,
+    pub(crate) path: PathBuf,
+}
+
+impl Site {
+    pub(crate) fn new(given: &OsPath) -> Result<Self> {
+        let name = given.to_string_lossy().into_owned();
+        let path = std::path::absolute(given).map_err(|cause| Error::from(cause).in_file(&name))?;
+        Ok(Self { name, path })
+    }
+
+    pub(crate) fn open(&self) -> Result<fs::File> {
+        fs::File::open(&self.path).map_err(|cause| self.failed("open", &cause))
+    }
+
+    /// A failure of the system. It is never "not found", which would be said of a file inside.
+    pub(crate) fn failed(&self, verb: &str, cause: &dyn std::fmt::Display) -> Error {
+        Error::new(ErrorKind::Io, format!("cannot {verb} {}: {cause}", self.name))
+    }
+
+    #[cfg(feature = "pack")]
+    pub(crate) fn lock(&self) -> Result<super::lock::WriteLock> {
+        super::lock::WriteLock::take(&self.path).map_err(|cause| self.failed("write", &cause))
+    }
+
+    pub(crate) fn damaged(&self, how: &str) -> Error {
+        Error::new(ErrorKind::Damaged, format!("damaged in {}: {how}", self.name))
+    }
+
+    pub(crate) fn stamp(&self) -> Result<Stamp> {
+        let metadata = fs::metadata(&self.path).map_err(|cause| match cause.kind() {
+            io::ErrorKind::NotFound => Error::new(ErrorKind::NotFound, "no such file"),
+            _ => cause.into(),
+        })?;
+        if !metadata.is_file() {
+            return Err(Error::new(ErrorKind::Unsupported, "this is not a pack, database or zip"));
+        }
+        Ok((last_change(&metadata), inode(&metadata), metadata.len()))
+    }
+}
+
+/// What is read from the file when it is opened, and again when it changes.
+pub(crate) trait State: Sized {
+    /// The state that the file has now, unless that is this one.
+    fn reload(&self) -> Result<Option<Self>>;
+}
+
+pub(crate) struct Tracked<S> {
+    pub(crate) site: Site,
+    current: ArcSwap<S>,
+    /// The stamp of the last look, where a later change is sure to differ. Held during a look.
+    seen: Mutex<Option<Option<Stamp>>>,
+    pub(crate) listeners: Audience<Watcher>,
+}
+
+impl<S: State> Tracked<S> {
+    pub(crate) fn open(site: Site, load: impl FnOnce(&Site) -> Result<S>) -> Result<Self> {
+        let open = || Ok((settled(Some(site.stamp()?)), load(&site)?));
+        let (seen, state) = open().map_err(|error: Error| error.in_file(&site.name))?;
+        let (current, listeners) = (ArcSwap::from_pointee(state), Audience::default());
+        Ok(Self { site, current, seen: seen.into(), listeners })
+    }
+
+    pub(crate) fn current(&self) -> Guard<Arc<S>> {
+        self.current.load()
+    }
+
+    /// Takes in any change to the file, and reports it as one to every path.
+    pub(crate) fn rescan(&self) -> Result<()> {
+        if self.look(false)? {
+            self.listeners.report([Change::Folder(Path::root())]);
+        }
+        Ok(())
+    }
+
+    /// Says whether there was a change. Unless `surely`, an unchanged stamp is believed.
+    pub(crate) fn look(&self, surely: bool) -> Result<bool> {
+        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let stamp = self.site.stamp();
+        let now = stamp.as_ref().ok().copied();
+        if !surely && *seen == Some(now) {
+            return Ok(false);
+        }
+        let state = stamp.and_then(|_| self.current().reload());
+        // A failure of the system may pass, and a broken file stays so until it changes.
+        let may_pass = state.as_ref().is_err_and(|error| error.kind() == ErrorKind::Io);
+        *seen = settled(now).filter(|_| !may_pass);
+        let state = state.map_err(|error| error.in_file(&self.site.name))?;
+        Ok(state.map(|state| self.current.store(Arc::new(state))).is_some())
+    }
+
+    /// Does `work` on the current state, and again on a newer one for as long as it fails because
+    /// the file has changed.
+    pub(crate) fn retry<T>(&self, work: impl Fn(&Arc<S>) -> Result<T>) -> Result<T> {
+        let mut retries = 0..MOST_RETRIES;
+        loop {
+            let state = self.current();
+            match work(&state) {
+                Err(error) if retries.next().is_some() && self.outdates(&state, &error) => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Whether an error with `state` may come from its being old.
+    pub(crate) fn outdates(&self, state: &Arc<S>, error: &Error) -> bool {
+        matches!(error.kind(), ErrorKind::Damaged | ErrorKind::Untrusted | ErrorKind::Io) && {
+            _ = self.rescan();
+            !Arc::ptr_eq(state, &self.current())
+        }
+    }
+}
+
+fn settled(stamp: Option<Stamp>) -> Option<Option<Stamp>> {
+    stamp.and_then(|(time, ..)| time).is_none_or(is_settled).then_some(stamp)
+}

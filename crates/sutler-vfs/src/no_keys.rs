@@ -1,0 +1,47 @@
+//! Stands in for the keys without the `crypto` feature, when none can exist.
+
+pub(crate) const SEAL_LEN: usize = 40;
+
+#[derive(Clone, Debug)]
+pub(crate) enum PublicKey {}
+
+#[derive(Debug)]
+pub(crate) enum SigningKey {}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Cipher {}
+
+impl PublicKey {
+    pub(crate) fn bytes(&self) -> [u8; 32] {
+        match *self {}
+    }
+
+    /// No key can be trusted, so no signature is relied on.
+    pub(crate) fn refutes(_: &[u8; 32], _: &[u8], _: &[u8; 64]) -> bool {
+        false
+    }
+}
+
+impl SigningKey {
+    pub(crate) fn public_key(&self) -> PublicKey {
+        match *self {}
+    }
+
+    pub(crate) fn sign(&self, _: &[u8]) -> ([u8; 32], [u8; 64]) {
+        match *self {}
+    }
+}
+
+impl Cipher {
+    pub(crate) fn check(&self) -> [u8; 16] {
+        match *self {}
+    }
+
+    pub(crate) fn seal(&self, _: &mut Vec<u8>) {
+        match *self {}
+    }
+
+    pub(crate) fn open(&self, _: &mut Vec<u8>) -> bool {
+        match *self {}
+    }
+}

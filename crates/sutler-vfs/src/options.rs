@@ -1,0 +1,139 @@
+//! Opens a source of any sort, with the keys that it needs.
+
+use std::path::Path as OsPath;
+use std::sync::Arc;
+
+#[cfg(feature = "pack")]
+use crate::keys::{Cipher, PublicKey, SigningKey};
+use crate::{Error, ErrorKind, Folder, Library, Result};
+#[cfg(any(feature = "pack", feature = "zip"))]
+use crate::{Handles, disk::format::Format};
+
+/// How to open libraries.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct OpenOptions {
+    #[cfg(feature = "pack")]
+    pub(crate) trusted: Vec<PublicKey>,
+    #[cfg(feature = "pack")]
+    pub(crate) signer: Option<Arc<SigningKey>>,
+    #[cfg(feature = "pack")]
+    pub(crate) cipher: Option<Cipher>,
+    #[cfg(feature = "pack")]
+    threads: Option<usize>,
+    #[cfg(any(feature = "pack", feature = "zip"))]
+    pub(crate) handles: Handles,
+    #[cfg(feature = "zip")]
+    pub(crate) trusts_expansion: bool,
+}
+
+impl OpenOptions {
+    /// With no keys.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Refuses whatever this key, or another that is trusted, did not sign, and so all folders and
+    /// zips. Names and bytes are checked against the signature as they are read.
+    #[cfg(feature = "crypto")]
+    pub fn trust(mut self, key: PublicKey) -> Self {
+        self.trusted.push(key);
+        self
+    }
+
+    /// Signs what is written. Editing a signed library needs the key that signed it.
+    #[cfg(feature = "crypto")]
+    pub fn sign(self, key: SigningKey) -> Self {
+        Self { signer: Some(Arc::new(key)), ..self }
+    }
+
+    /// Decrypts the packs that are encrypted, and encrypts new ones.
+    #[cfg(feature = "crypto")]
+    pub fn encryption(self, key: crate::EncryptionKey) -> Self {
+        Self { cipher: Some(key.0), ..self }
+    }
+
+    /// The most threads that read one large file, or compress for one commit. The default is one
+    /// for each core, and with 1 none is started.
+    #[cfg(feature = "pack")]
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads.max(1)), ..self }
+    }
+
+    /// The pool that bounds the open files and connections.
+    #[cfg(any(feature = "pack", feature = "zip"))]
+    pub fn handles(mut self, handles: Handles) -> Self {
+        self.handles = handles;
+        self
+    }
+
+    /// Reads a zip however far it expands. By default, one is refused as a bomb where a file of
+    /// over 256 MiB, or all of them if over 1 GiB, is more than 100 times its compressed size.
+    #[cfg(feature = "zip")]
+    pub fn allow_any_expansion(mut self) -> Self {
+        self.trusts_expansion = true;
+        self
+    }
+
+    /// Opens a folder, pack, database or zip, ready to be [mounted](crate::Tree::mount).
+    pub fn open(&self, source: impl AsRef<OsPath>) -> Result<Arc<dyn Library>> {
+        let source = source.as_ref();
+        let library =
+            if source.is_file() { self.open_file(source) } else { self.open_folder(source) };
+        library.map_err(|error| error.in_file(source.display()))
+    }
+
+    fn open_folder(&self, source: &OsPath) -> Result<Arc<dyn Library>> {
+        let folder = Folder::open(source).map_err(|error| match error.kind() {
+            ErrorKind::NotFound if source.extension().is_some() => {
+                Error::new(error.kind(), error.cause().replacen("folder", "file", 1))
+            }
+            _ => error,
+        })?;
+        self.check_unsigned("a folder").map(|()| Arc::new(folder) as _)
+    }
+
+    #[cfg(any(feature = "pack", feature = "zip"))]
+    fn open_file(&self, source: &OsPath) -> Result<Arc<dyn Library>> {
+        let site = crate::disk::tracked::Site::new(source)?;
+        match Format::of(&site)? {
+            #[cfg(feature = "zip")]
+            Format::Zip => {
+                self.check_unsigned("a zip")?;
+                Ok(Arc::new(crate::zip::Zip::open(site, self)?))
+            }
+            #[cfg(feature = "pack")]
+            format @ (Format::Pack | Format::Database) => {
+                Ok(Arc::new(crate::Store::open_as(site, format, self)?))
+            }
+            #[cfg(not(all(feature = "pack", feature = "zip")))]
+            format => Err(format.not_built()),
+        }
+    }
+
+    #[cfg(not(any(feature = "pack", feature = "zip")))]
+    fn open_file(&self, _: &OsPath) -> Result<Arc<dyn Library>> {
+        let cause = "this is a file, and the `pack`, `database` and `zip` features are off";
+        Err(Error::new(ErrorKind::Unsupported, cause))
+    }
+
+    fn check_unsigned(&self, sort: &str) -> Result<()> {
+        #[cfg(feature = "pack")]
+        if !self.trusted.is_empty() {
+            let cause =
+                format!("it is not signed: {sort} cannot be, and only what is signed is trusted");
+            return Err(Error::new(ErrorKind::Untrusted, cause));
+        }
+        let _ = sort;
+        Ok(())
+    }
+
+    #[cfg(feature = "pack")]
+    pub(crate) fn thread_count(&self) -> usize {
+        // Asking reads several files on Linux.
+        static CORES: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| {
+            std::thread::available_parallelism().map_or(1, std::num::NonZero::get)
+        });
+        self.threads.unwrap_or_else(|| *CORES)
+    }
+}

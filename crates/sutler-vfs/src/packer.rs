@@ -1,0 +1,227 @@
+//! Stores a tree, or how it differs from another, in a new pack or database.
+
+use std::cell::Cell;
+use std::path::Path as OsPath;
+use std::{fmt, fs};
+
+use crate::disk::tracked::Site;
+use crate::placement::PROTECT;
+use crate::store::{Creation, VERSION, library_version};
+use crate::{
+    Compression, Error, ErrorKind, File, OpenOptions, Path, Report, Result, Transaction, Tree,
+};
+
+/// Makes a pack, a database or a patch from a [`Tree`]. The same input gives the same bytes.
+///
+/// ```no_run
+/// use sutler_vfs::{Packer, Tree};
+///
+/// let (shipped, now) = (Tree::new(), Tree::new());
+/// shipped.mount_source("game.pak")?;
+/// now.mount_source("assets")?;
+/// let report = Packer::new().base(&shipped).version(2).write(&now, "patch-2.pak")?;
+/// println!("{} changed, {} deleted", report.files, report.deletions);
+/// # Ok::<(), sutler_vfs::Error>(())
+/// ```
+#[derive(Default)]
+#[must_use]
+pub struct Packer<'a> {
+    options: OpenOptions,
+    compression: Compression,
+    base: Option<Tree>,
+    version: Option<u64>,
+    author: Option<String>,
+    configuration: Vec<(String, String)>,
+    protected: Vec<String>,
+    progress: Option<Box<dyn Fn(u64, u64) + 'a>>,
+}
+
+impl<'a> Packer<'a> {
+    /// A packer with the default compression, which neither signs nor encrypts.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The keys that sign and encrypt, and the number of threads.
+    pub fn options(self, options: OpenOptions) -> Self {
+        Self { options, ..self }
+    }
+
+    /// How a pack stores content, now and when it is edited. A database stores it as it is.
+    pub fn compression(self, compression: Compression) -> Self {
+        Self { compression, ..self }
+    }
+
+    /// Makes a patch: only the files that differ from those of `base`, and deletions of the rest.
+    pub fn base(self, base: &Tree) -> Self {
+        Self { base: Some(base.clone()), ..self }
+    }
+
+    /// The version of the library and of its files. Without one, a patch has the version after its
+    /// base's, and other files keep their own or have version 1.
+    pub fn version(self, version: u64) -> Self {
+        Self { version: Some(version), ..self }
+    }
+
+    /// The author of its files.
+    pub fn author(self, author: impl Into<String>) -> Self {
+        Self { author: Some(author.into()), ..self }
+    }
+
+    /// Sets a value of its [configuration](Transaction::configure), which starts as the source's.
+    pub fn configure(mut self, key: &str, value: &str) -> Self {
+        self.configuration.push((key.into(), value.into()));
+        self
+    }
+
+    /// Has the library [protect](crate::Placement::protect) these paths wherever it is mounted.
+    pub fn protect(mut self, glob: impl Into<String>) -> Self {
+        self.protected.push(glob.into());
+        self
+    }
+
+    /// Calls `progress` with the bytes stored so far, and the bytes in all.
+    pub fn on_progress(self, progress: impl Fn(u64, u64) + 'a) -> Self {
+        Self { progress: Some(Box::new(progress)), ..self }
+    }
+
+    /// Writes `file`: a database if its name ends in `.db`, and a pack if not. On any failure, what
+    /// was there is untouched.
+    ///
+    /// The file itself is left out of the source, and so is any signing key. The report warns of
+    /// those keys, and of names that Windows cannot hold.
+    pub fn write(&self, source: &Tree, file: impl AsRef<OsPath>) -> Result<Report> {
+        let site = &Site::new(file.as_ref())?;
+        let (transaction, mut report) = self.select(source, site)?;
+        let (done, total) = (Cell::new(0), report.bytes);
+        let progress = &|bytes| {
+            done.update(|done| done + bytes);
+            self.progress.iter().for_each(|progress| progress(done.get(), total));
+        };
+        let (options, compression) = (&self.options, self.compression);
+        let creation = Creation { site, options, compression, may_replace: true, progress };
+        creation.write(&transaction).map_err(|error| error.in_file(&site.name))?;
+        report.bytes = done.get();
+        Ok(report)
+    }
+
+    fn select(&self, source: &Tree, output: &Site) -> Result<(Transaction, Report)> {
+        let (mut transaction, mut report) = (self.settings(source), Report::default());
+        let version = transaction.version;
+        let check_wins = |old: &File| match (old.version(), version) {
+            (Some(theirs), Some(ours)) if theirs > ours => {
+                let cause =
+                    format!("the base has it at version {theirs}, which {ours} would lose to");
+                Err(Error::new(ErrorKind::BadValue, cause).in_file(old.path()))
+            }
+            _ => Ok(()),
+        };
+        let own_paths = paths_in(source, output);
+        for listing in source.listings(Path::root()) {
+            let listing = listing.whole()?;
+            for file in listing.files.into_iter().filter(|file| !own_paths.contains(file.path())) {
+                if is_signing_key(&file)? {
+                    let cause = "left out: this is a signing key, which must never ship";
+                    report
+                        .warnings
+                        .push(Error::new(ErrorKind::Refused, cause).in_file(file.path()));
+                    continue;
+                }
+                if let Some(old) =
+                    self.base.as_ref().map_or(Ok(None), |base| base.find(file.path()))?
+                {
+                    if is_same(&old, &file)? {
+                        continue;
+                    }
+                    check_wins(&old)?;
+                }
+                report.warnings.extend(file.path().check_portable().err());
+                // Asking costs a system call, and only the progress needs to know.
+                report.count(Ok(if self.progress.is_some() { file.size()? } else { 0 }));
+                transaction.copy(file.path().clone(), file);
+            }
+            for deletion in listing.deletions.iter().filter(|_| self.base.is_none()) {
+                report.deletions += 1;
+                transaction.hide(deletion.path());
+                let mut fields = deletion.fields()?;
+                fields.extend(self.author.clone().map(|author| ("author".into(), author)));
+                fields.extend(
+                    version.or(deletion.version()).map(|n| (VERSION.into(), n.to_string())),
+                );
+                fields.iter().for_each(|(key, value)| {
+                    _ = transaction.set_field(deletion.path(), key, value)
+                });
+            }
+        }
+        for old in self.base.iter().flat_map(Tree::files) {
+            let old = old?;
+            if source.find(old.path())?.is_none() {
+                check_wins(&old)?;
+                report.deletions += 1;
+                transaction.hide(old.path());
+            }
+        }
+        Ok((transaction, report))
+    }
+
+    /// A transaction with all but the files.
+    fn settings(&self, source: &Tree) -> Transaction {
+        let mut transaction = Transaction::new();
+        let next = self.base.as_ref().map(|base| {
+            let versions =
+                base.mounts().into_iter().map(|mount| library_version(&mount.configuration()));
+            versions.max().unwrap_or(0).saturating_add(1)
+        });
+        (transaction.version, transaction.author) = (self.version.or(next), self.author.clone());
+        let inherited = source.mounts().into_iter().flat_map(|mount| mount.configuration());
+        transaction.configuration.extend(inherited.chain(self.configuration.iter().cloned()));
+        if let Some(version) = transaction.version {
+            transaction.configure(VERSION, &version.to_string());
+        }
+        let protected = transaction.configuration.iter().filter(|(key, _)| key == PROTECT);
+        let globs: Vec<_> =
+            protected.map(|(_, globs)| globs).chain(&self.protected).cloned().collect();
+        transaction.configure(PROTECT, &globs.join(";"));
+        transaction
+    }
+}
+
+/// Where the source's folders show the output, if they hold it.
+fn paths_in(source: &Tree, output: &Site) -> Vec<Path> {
+    let path_in = |mount: crate::Mount| {
+        let folder = fs::canonicalize(output.path.parent()?).ok()?;
+        let root = fs::canonicalize(mount.library().location()?).ok()?;
+        let inside = folder.strip_prefix(root).ok()?.join(output.path.file_name()?);
+        mount.prefix().join(inside.to_str()?).ok()
+    };
+    source.mounts().into_iter().filter_map(path_in).collect()
+}
+
+fn is_signing_key(file: &File) -> Result<bool> {
+    let is_named_so = file.path().extension().is_some_and(|end| end.eq_ignore_ascii_case("key"));
+    Ok(is_named_so
+        && file.size()? < 1024
+        && String::from_utf8_lossy(&file.read()?).contains("sutler-secret-key-"))
+}
+
+fn is_same(old: &File, new: &File) -> Result<bool> {
+    let digest = |file: &File| -> Result<[u8; 32]> {
+        let Some(digest) = file.digest() else {
+            let mut hasher = blake3::Hasher::new();
+            hasher
+                .update_reader(file.open()?)
+                .map_err(|cause| Error::from(cause).in_file(file.path()))?;
+            return Ok(hasher.finalize().into());
+        };
+        Ok(digest)
+    };
+    Ok(old.path().as_str() == new.path().as_str()
+        && old.size()? == new.size()?
+        && digest(old)? == digest(new)?)
+}
+
+impl fmt::Debug for Packer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Packer").field("version", &self.version).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,258 @@
+//! Packs and databases. They share one index, one way to check and sign, and one way to commit, and
+//! differ only in their [medium](medium::Medium).
+
+mod blocks;
+mod codec;
+mod commit;
+mod encoding;
+mod format;
+mod medium;
+mod node;
+mod pack_file;
+mod plan;
+mod record;
+mod reindex;
+mod snapshot;
+#[cfg(feature = "database")]
+mod sqlite;
+mod verify;
+mod writer;
+
+use std::fmt;
+use std::path::Path as OsPath;
+use std::sync::Arc;
+use std::task::Poll;
+
+pub use codec::Compression;
+pub(crate) use commit::Creation;
+use medium::Medium;
+pub(crate) use plan::library_version;
+pub(crate) use record::VERSION;
+use record::{Blob, Key, Kind, Record};
+use snapshot::Snapshot;
+
+use crate::disk::format::Format;
+use crate::disk::tracked::{Site, Tracked};
+use crate::{
+    Buffer, Change, Counts, Demand, Entry, Error, ErrorKind, Fields, Library, OpenOptions, Path,
+    Report, Result, Stream, Transaction, Watch, Watcher,
+};
+
+/// A pack (`.pak`) or a SQLite database (`.db`). Clones share it.
+///
+/// Opening costs the same for ten files and a million. Every read is checked, and every
+/// [commit](Library::commit) is made whole or not at all, while readers go on. What another program
+/// commits is seen when the tree is watched or [rescanned](crate::Tree::rescan).
+///
+/// ```
+/// use sutler_vfs::{Library, OpenOptions, Store, Transaction, Tree};
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let file = folder.path().join("saves.pak");
+/// let saves = Store::create(file, &OpenOptions::new())?;
+/// saves.commit(Transaction::new().author("Ada").put("slot-1/map.txt", "cave"))?;
+///
+/// let tree = Tree::new();
+/// tree.mount(saves);
+/// assert_eq!(tree.file("slot-1/map.txt")?.fields()?["author"], "Ada");
+/// # Ok::<(), sutler_vfs::Error>(())
+/// ```
+#[doc(alias("Pack", "Database"))]
+#[derive(Clone)]
+pub struct Store(Arc<Tracked<Snapshot>>);
+
+/// The note of an entry, so that reading it needs no second lookup.
+struct Found {
+    snapshot: Arc<Snapshot>,
+    blob: Blob,
+    fields: Box<[u8]>,
+}
+
+impl Store {
+    /// Opens a pack or a database.
+    pub fn open(file: impl AsRef<OsPath>, options: &OpenOptions) -> Result<Self> {
+        let site = Site::new(file.as_ref())?;
+        let format = Format::of(&site).map_err(|error| error.in_file(&site.name))?;
+        Self::open_as(site, format, options)
+    }
+
+    pub(crate) fn open_as(site: Site, format: Format, options: &OpenOptions) -> Result<Self> {
+        let load = |site: &Site| {
+            let medium: Arc<dyn Medium> = match format {
+                Format::Pack => Arc::new(pack_file::PackFile::new(site, &options.handles)),
+                #[cfg(feature = "database")]
+                Format::Database => Arc::new(sqlite::Sqlite::new(site, &options.handles)),
+                #[cfg(not(feature = "database"))]
+                Format::Database => return Err(format.not_built()),
+                Format::Zip => {
+                    return Err(Error::new(
+                        ErrorKind::Unsupported,
+                        "this is a zip, not a pack or database",
+                    ));
+                }
+            };
+            Snapshot::load(site, medium, options, false)
+        };
+        Ok(Self(Arc::new(Tracked::open(site, load)?)))
+    }
+
+    /// Makes an empty database if the name ends in `.db`, and an empty pack if not. It fails if
+    /// the file exists. To fill one from a tree, see [`Packer`](crate::Packer).
+    pub fn create(file: impl AsRef<OsPath>, options: &OpenOptions) -> Result<Self> {
+        let (site, compression) = (&Site::new(file.as_ref())?, Compression::default());
+        let creation =
+            Creation { site, options, compression, may_replace: false, progress: &|_| {} };
+        creation.write(&Transaction::new()).map_err(|error| error.in_file(&site.name))?;
+        Self::open(file, options)
+    }
+
+    /// Gives back the room that edits have left unused. A signature stays good, and no signing key
+    /// is needed. A database's readers wait while it is rewritten.
+    pub fn compact(&self) -> Result<()> {
+        let compacted = commit::compact(&self.0.current()).and_then(|()| self.0.look(true));
+        compacted.map(drop).map_err(|error| error.in_file(self.name()))
+    }
+
+    /// The key that it says that it is signed by. Only [trusting](OpenOptions::trust) that key
+    /// proves it.
+    #[cfg(feature = "crypto")]
+    pub fn signer(&self) -> Option<crate::PublicKey> {
+        crate::PublicKey::from_bytes(&self.0.current().root.signature?.0)
+    }
+
+    /// Does `work` on a file as it was found or, if that state is gone, as it is now.
+    fn with_content<T>(
+        &self,
+        file: &Entry,
+        work: impl Fn(&Arc<Snapshot>, &Blob) -> Result<T>,
+    ) -> Result<T> {
+        if let Some(Found { snapshot, blob, .. }) = file.note() {
+            match work(snapshot, blob) {
+                Err(error) if self.0.outdates(snapshot, &error) => {}
+                outcome => return outcome,
+            }
+        }
+        self.0.retry(|snapshot| {
+            let record =
+                record_at(snapshot, file.path())?.filter(|record| record.kind == Kind::File);
+            work(snapshot, &record.ok_or_else(|| Error::missing_from(self.name()))?.blob)
+        })
+    }
+}
+
+fn record_at(snapshot: &Snapshot, path: &Path) -> Result<Option<Record>> {
+    let record = snapshot.get(Key::new(path, false))?;
+    Ok(record.filter(|record| record.kind != Kind::Folder && record.path == *path))
+}
+
+fn entry(snapshot: &Arc<Snapshot>, Record { path, kind, version, blob, fields }: Record) -> Entry {
+    let entry = match kind {
+        Kind::Folder => return Entry::folder(path),
+        Kind::Deletion => Entry::deletion(path),
+        Kind::File => Entry::file(path),
+    };
+    entry.with_version(version).with_note(Arc::new(Found {
+        snapshot: snapshot.clone(),
+        blob,
+        fields,
+    }))
+}
+
+impl Library for Store {
+    fn name(&self) -> &str {
+        &self.0.site.name
+    }
+
+    fn find(&self, path: &Path) -> Result<Option<Entry>> {
+        self.0
+            .retry(|snapshot| Ok(record_at(snapshot, path)?.map(|record| entry(snapshot, record))))
+    }
+
+    fn list(&self, folder: &Path) -> Result<Vec<Entry>> {
+        let list = |snapshot: &Arc<Snapshot>| -> Vec<_> {
+            let listed = |record: Result<Record>| match record {
+                Ok(record) => (record.path.parent()? == *folder).then(|| entry(snapshot, record)),
+                Err(error) => Some(Entry::flaw(error.in_file(format!("{folder}/")))),
+            };
+            snapshot.records(Key::inside(folder)).into_iter().filter_map(listed).collect()
+        };
+        let whole = self.0.retry(|snapshot| {
+            let entries = list(snapshot);
+            entries.iter().try_for_each(Entry::check).map(|()| entries)
+        });
+        Ok(whole.unwrap_or_else(|_| list(&self.0.current())))
+    }
+
+    fn size(&self, file: &Entry) -> Result<u64> {
+        self.with_content(file, |_, blob| Ok(blob.size))
+    }
+
+    fn open(&self, file: &Entry, _: &Demand<'_>) -> Result<Poll<Stream>> {
+        self.with_content(file, blocks::open).map(Poll::Ready)
+    }
+
+    fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
+        let read = |snapshot: &Arc<Snapshot>, blob: &Blob| {
+            snapshot.source.read_whole(blob, demand.pool(), || snapshot.options.thread_count())
+        };
+        self.with_content(file, read).map(Poll::Ready)
+    }
+
+    fn rescan(&self) -> Result<()> {
+        self.0.rescan()
+    }
+
+    fn listen(&self, watcher: Watcher) -> Watch {
+        self.0.listeners.admit(watcher)
+    }
+
+    fn digest(&self, file: &Entry) -> Option<[u8; 32]> {
+        file.note::<Found>().map(|found| found.blob.hash)
+    }
+
+    fn fields(&self, file: &Entry) -> Result<Fields> {
+        let found = file.note::<Found>().ok_or_else(|| Error::missing_from(self.name()))?;
+        Ok(record::shown_fields(&found.fields, file.path()))
+    }
+
+    fn configuration(&self) -> Fields {
+        self.0.current().root.configuration.clone()
+    }
+
+    fn counts(&self) -> Option<Counts> {
+        Some(self.0.current().root.counts)
+    }
+
+    fn location(&self) -> Option<&OsPath> {
+        Some(&self.0.site.path)
+    }
+
+    fn commit(&self, transaction: &Transaction) -> Result<()> {
+        let known = self.0.current().clone();
+        let step = commit::edit(&known, transaction).map_err(|error| error.in_file(self.name()))?;
+        // It has committed, so a failure to see that now is left for the next read to meet.
+        _ = self.0.look(true);
+        let is_only_change = step == [&known, &self.0.current()].map(|state| state.header.clone());
+        if is_only_change && transaction.configuration.is_empty() {
+            self.0.listeners.report(transaction.paths().cloned().map(Change::File));
+        } else {
+            self.0.listeners.report([Change::Folder(Path::root())]);
+        }
+        Ok(())
+    }
+
+    fn verify(&self) -> Report {
+        match self.0.current().afresh() {
+            Ok(snapshot) => verify::verify(&snapshot),
+            Err(error) => {
+                Report { problems: vec![error.in_file(self.name())], ..Report::default() }
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Store {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Store").field(&self.name()).finish()
+    }
+}

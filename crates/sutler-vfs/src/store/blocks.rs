@@ -1,0 +1,277 @@
+//! Reads a file's content. No byte is handed on before its block has been checked.
+//!
+//! A block's hash is its subtree's in the file's BLAKE3 tree. So a file's hash is plain BLAKE3
+//! whatever its block size, and yet one block can be checked alone.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+
+use blake3::hazmat::{HasherExt, Mode, merge_subtrees_non_root, merge_subtrees_root};
+
+use super::codec::Codec;
+use super::format::{Hash, Parser, Place};
+use super::medium::Area;
+use super::record::Blob;
+use super::snapshot::{Snapshot, Source};
+use crate::keys::SEAL_LEN;
+use crate::stream::sought;
+use crate::{Buffer, Pool, Result, Stream};
+
+/// New files get blocks of 256 KiB: a seek decodes little, and compression loses little.
+pub(super) const BLOCK_BITS: u8 = 18;
+const READABLE_BLOCK_BITS: std::ops::RangeInclusive<u8> = 12..=22;
+/// Which is a terabyte, in blocks of the usual size.
+pub(super) const MOST_BLOCKS: u64 = 1 << 22;
+/// A thread reads this much at a time. It is a huge page, so that two do not fault in the same one.
+const SHARE: usize = 2 << 20;
+
+#[derive(Clone, Copy)]
+pub(super) struct Block {
+    pub(super) place: Place,
+    pub(super) hash: Hash,
+}
+
+/// The hash of the block at `offset` in a file of `size` bytes.
+pub(super) fn block_hash(bytes: &[u8], offset: u64, size: u64) -> Hash {
+    match bytes.len() as u64 == size {
+        true => blake3::hash(bytes).into(),
+        false => blake3::Hasher::new().set_input_offset(offset).update(bytes).finalize_non_root(),
+    }
+}
+
+pub(super) fn file_hash(blocks: &[Block]) -> Hash {
+    fn halves(blocks: &[Block]) -> [Hash; 2] {
+        let (left, right) = blocks.split_at(blocks.len().next_power_of_two() / 2);
+        [left, right].map(|half| match half {
+            [block] => block.hash,
+            _ => {
+                let [left, right] = halves(half);
+                merge_subtrees_non_root(&left, &right, Mode::Hash)
+            }
+        })
+    }
+    match blocks {
+        [] => blake3::hash(&[]).into(),
+        [block] => block.hash,
+        _ => {
+            let [left, right] = halves(blocks);
+            merge_subtrees_root(&left, &right, Mode::Hash).into()
+        }
+    }
+}
+
+pub(super) fn encode_table(blocks: &[Block]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for block in blocks {
+        block.place.encode(&mut bytes);
+        bytes.extend(block.hash);
+    }
+    bytes
+}
+
+impl Source {
+    fn block_size(&self, blob: &Blob) -> Result<usize> {
+        let bits = Some(blob.place.block_bits).filter(|bits| READABLE_BLOCK_BITS.contains(bits));
+        bits.map(|bits| 1 << bits).ok_or_else(|| self.malformed())
+    }
+
+    pub(super) fn blocks(&self, blob: &Blob) -> Result<Vec<Block>> {
+        let size = self.block_size(blob)?;
+        let count = blob.size.div_ceil(size as u64);
+        let mut blocks = Vec::new();
+        if count > 1 {
+            let len = count * (Place::LEN as u64 + 32)
+                + self.cipher.as_ref().map_or(0, |_| SEAL_LEN as u64);
+            if count > MOST_BLOCKS || u64::from(blob.place.len) != len {
+                return Err(self.malformed());
+            }
+            let mut table = Vec::new();
+            self.plain(Area::Table, &blob.place, &mut table)?;
+            let mut table = Parser(&table);
+            let mut next =
+                || Some(Block { place: Place::parse(&mut table)?, hash: table.array()? });
+            blocks.extend(std::iter::from_fn(&mut next));
+        } else if count == 1 {
+            blocks.push(Block { place: blob.place, hash: blob.hash });
+        }
+        let is_too_long = |block: &Block| block.place.len as usize > size + SEAL_LEN;
+        if blocks.len() as u64 != count || blocks.iter().any(is_too_long) {
+            return Err(self.malformed());
+        }
+        if self.is_strict && file_hash(&blocks) != blob.hash {
+            return Err(self.tampered());
+        }
+        Ok(blocks)
+    }
+
+    /// Fills `into` with the block at `offset`.
+    fn read_block(&self, blob: &Blob, block: &Block, offset: u64, into: &mut [u8]) -> Result<()> {
+        thread_local!(static PACKED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+        let place = &block.place;
+        if place.codec == Codec::Raw && self.cipher.is_none() {
+            self.stored(Area::Block, place, into)?;
+        } else {
+            PACKED.with_borrow_mut(|packed| {
+                self.plain(Area::Block, place, packed)?;
+                let is_whole = place.codec.decompress(packed, into);
+                is_whole.then_some(()).ok_or_else(|| self.site.damaged("it does not decompress"))
+            })?;
+        }
+        if self.is_strict && block_hash(into, offset, blob.size) != block.hash {
+            return Err(self.tampered());
+        }
+        Ok(())
+    }
+
+    /// Reads every block, and keeps none.
+    pub(super) fn check_content(&self, blob: &Blob) -> Result<()> {
+        let (size, mut bytes) = (self.block_size(blob)? as u64, Vec::new());
+        self.blocks(blob)?.iter().zip((0..).map(|at| at * size)).try_for_each(|(block, offset)| {
+            bytes.resize(size.min(blob.size - offset) as usize, 0);
+            self.read_block(blob, block, offset, &mut bytes)
+        })
+    }
+
+    pub(super) fn read_whole(
+        &self,
+        blob: &Blob,
+        pool: &Pool,
+        threads: impl FnOnce() -> usize,
+    ) -> Result<Buffer> {
+        pool.check(blob.size)?;
+        let (size, blocks) = (self.block_size(blob)?, self.blocks(blob)?);
+        let mut buffer = pool.allocate(blob.size)?;
+        let share = SHARE.max(size);
+        let wanted = (buffer.len() / share).saturating_sub(1);
+        let read_share = |(number, bytes): (usize, &mut [u8])| {
+            let mut pieces = bytes.chunks_mut(size).zip(number * share / size..);
+            pieces.try_for_each(|(into, at)| {
+                self.read_block(blob, &blocks[at], (at * size) as u64, into)
+            })
+        };
+        let mut shares = buffer.chunks_mut(share).enumerate();
+        if wanted == 0 {
+            return shares.try_for_each(read_share).map(|()| buffer.freeze());
+        }
+        let shares = Mutex::new(shares);
+        let next = || shares.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let work = || std::iter::from_fn(next).try_for_each(read_share);
+        let most = threads() - 1;
+        thread::scope(|scope| {
+            let spawn = |helper: Helper| {
+                thread::Builder::new().spawn_scoped(scope, move || (work(), helper).0).ok()
+            };
+            let helpers: Vec<_> = (0..wanted).map_while(|_| spawn(Helper::hire(most)?)).collect();
+            let join = |helper: thread::ScopedJoinHandle<'_, _>| {
+                helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            };
+            let own = work();
+            helpers.into_iter().map(join).fold(own, Result::and)
+        })?;
+        Ok(buffer.freeze())
+    }
+}
+
+/// One of the few threads that help with large reads. They are counted for the whole process, so
+/// that many readers do not each start their own.
+struct Helper;
+
+static HELPERS: AtomicUsize = AtomicUsize::new(0);
+
+impl Helper {
+    fn hire(most: usize) -> Option<Self> {
+        let more = |count| (count < most).then_some(count + 1);
+        HELPERS.fetch_update(Ordering::Relaxed, Ordering::Relaxed, more).ok().map(|_| Self)
+    }
+}
+
+impl Drop for Helper {
+    fn drop(&mut self) {
+        HELPERS.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+pub(super) fn open(snapshot: &Arc<Snapshot>, blob: &Blob) -> Result<Stream> {
+    let source = &snapshot.source;
+    let block_size = source.block_size(blob)? as u64;
+    let _pin =
+        (blob.size > block_size).then(|| source.medium.pin(blob.place.address)).transpose()?;
+    let mut reader = BlockReader {
+        snapshot: snapshot.clone(),
+        blob: *blob,
+        blocks: source.blocks(blob)?,
+        block_size,
+        position: 0,
+        held: None,
+        bytes: Vec::new(),
+        _pin,
+    };
+    if reader.blocks.len() == 1 {
+        // With its one block in hand, a small file needs nothing kept open.
+        reader.hold(0)?;
+    }
+    Ok(Stream::new(reader, blob.size))
+}
+
+struct BlockReader {
+    snapshot: Arc<Snapshot>,
+    blob: Blob,
+    blocks: Vec<Block>,
+    block_size: u64,
+    position: u64,
+    /// The block that is in `bytes`.
+    held: Option<u64>,
+    bytes: Vec<u8>,
+    _pin: Option<Box<dyn Any + Send + Sync>>,
+}
+
+impl BlockReader {
+    fn len_of(&self, block: u64) -> usize {
+        self.block_size.min(self.blob.size - block * self.block_size) as usize
+    }
+
+    fn read_block(&self, block: u64, into: &mut [u8]) -> Result<()> {
+        let offset = block * self.block_size;
+        self.snapshot.source.read_block(&self.blob, &self.blocks[block as usize], offset, into)
+    }
+
+    fn hold(&mut self, block: u64) -> Result<()> {
+        if self.held != Some(block) {
+            let mut bytes = std::mem::take(&mut self.bytes);
+            bytes.resize(self.len_of(block), 0);
+            self.held = None;
+            self.read_block(block, &mut bytes)?;
+            (self.held, self.bytes) = (Some(block), bytes);
+        }
+        Ok(())
+    }
+}
+
+impl Read for BlockReader {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        if self.position >= self.blob.size || into.is_empty() {
+            return Ok(0);
+        }
+        let (block, skip) = (self.position / self.block_size, self.position % self.block_size);
+        let len = (self.len_of(block) - skip as usize).min(into.len());
+        if len == self.len_of(block) && self.held != Some(block) {
+            self.read_block(block, &mut into[..len])?;
+        } else {
+            self.hold(block)?;
+            into[..len].copy_from_slice(&self.bytes[skip as usize..][..len]);
+        }
+        self.position += len as u64;
+        Ok(len)
+    }
+}
+
+impl Seek for BlockReader {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.position = sought(to, self.position, self.blob.size)?;
+        Ok(self.position)
+    }
+}

@@ -1,0 +1,116 @@
+//! The two ways to write a store: anew, or by adding to it. Both hold its lock throughout.
+
+use super::codec::Compression;
+use super::encoding::Encoder;
+use super::format::{Header, Root};
+use super::medium::Sink;
+use super::pack_file;
+use super::plan::Plan;
+use super::snapshot::Snapshot;
+use super::writer::Writer;
+use crate::disk::format::Format;
+use crate::disk::tracked::Site;
+use crate::{Error, ErrorKind, OpenOptions, Result, Transaction};
+
+/// A store to be.
+pub(crate) struct Creation<'a> {
+    pub(crate) site: &'a Site,
+    pub(crate) options: &'a OpenOptions,
+    pub(crate) compression: Compression,
+    pub(crate) may_replace: bool,
+    /// Told the bytes of each block.
+    pub(crate) progress: &'a dyn Fn(u64),
+}
+
+impl Creation<'_> {
+    pub(crate) fn write(&self, transaction: &Transaction) -> Result<()> {
+        let Self { site, options, .. } = *self;
+        check_signer(options, None)?;
+        let plan = Plan::new(None, &site.name, transaction)?;
+        let lock = site.lock()?;
+        if lock.target.is_dir() {
+            return Err(Error::new(ErrorKind::Refused, "this is a folder"));
+        }
+        if lock.target.exists() && !(self.may_replace && lock.target.is_file()) {
+            return Err(Error::new(ErrorKind::Refused, "it exists already"));
+        }
+        let (sink, compression) = match Format::by_extension(&site.path) {
+            Some(Format::Zip) => {
+                return Err(Error::new(
+                    ErrorKind::Unsupported,
+                    "zips are read-only; write a .pak or a .db",
+                ));
+            }
+            Some(Format::Database) if options.cipher.is_some() => {
+                let cause = "a database is for querying, and cannot be encrypted; write a .pak";
+                return Err(Error::new(ErrorKind::Unsupported, cause));
+            }
+            #[cfg(feature = "database")]
+            Some(Format::Database) => (super::sqlite::create(site, &lock)?, Compression::None),
+            #[cfg(not(feature = "database"))]
+            Some(Format::Database) => return Err(Format::Database.not_built()),
+            _ => (pack_file::create(site, &lock)?, self.compression),
+        };
+        write(sink, None, plan, options, compression, self.progress)?;
+        #[cfg(feature = "database")]
+        if Format::by_extension(&site.path) == Some(Format::Database) {
+            super::sqlite::clear_journal(site, &lock)?;
+        }
+        lock.replace().map_err(|cause| site.failed("replace", &cause))
+    }
+}
+
+/// Returns the headers before and after.
+pub(super) fn edit(known: &Snapshot, transaction: &Transaction) -> Result<[Header; 2]> {
+    let lock = known.source.site.lock()?;
+    // Strict, so that a new signature never vouches for what was tampered with.
+    let base = known.afresh()?;
+    check_signer(&base.options, Some(&base.root))?;
+    let plan = Plan::new(Some(&base), &base.source.site.name, transaction)?;
+    let sink = base.source.medium.append(&lock, &base.header)?;
+    let header = write(sink, Some(&base), plan, &base.options, base.root.compression, &|_| {})?;
+    Ok([base.header, header])
+}
+
+pub(super) fn compact(known: &Snapshot) -> Result<()> {
+    let lock = known.source.site.lock()?;
+    let base = known.afresh()?;
+    if cfg!(windows) {
+        known.source.medium.close(); // A file that is open may not be replaced there.
+    }
+    base.source.medium.compact(&lock, &base)
+}
+
+fn write(
+    sink: Box<dyn Sink>,
+    base: Option<&Snapshot>,
+    mut plan: Plan<'_>,
+    options: &OpenOptions,
+    compression: Compression,
+    progress: &dyn Fn(u64),
+) -> Result<Header> {
+    let cipher = base.map_or(&options.cipher, |base| &base.source.cipher).as_ref();
+    let encoder = Encoder { codec: compression.codec(), cipher, threads: options.thread_count() };
+    let mut writer = Writer::new(sink, base, cipher, &plan)?;
+    writer.encode(&mut plan, encoder, progress)?;
+    writer.finish(&plan, |root| {
+        root.compression = compression;
+        root.signature = options.signer.as_ref().map(|key| key.sign(&root.digest()));
+        Ok(())
+    })
+}
+
+/// Refuses a write that would drop or change a signature, or that its own options would not open.
+fn check_signer(options: &OpenOptions, base: Option<&Root>) -> Result<()> {
+    let ours = options.signer.as_ref().map(|key| key.public_key().bytes());
+    let is_trusted = options.trusted.iter().any(|key| Some(key.bytes()) == ours);
+    let cause = match (base.and_then(|root| root.signature), ours) {
+        (Some(_), None) => "it is signed, so editing it needs the key that signed it",
+        (Some((theirs, _)), Some(ours)) if theirs != ours => "it is signed by another key",
+        _ if !options.trusted.is_empty() && !is_trusted => {
+            "it would not be signed by a trusted key"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::new(ErrorKind::Untrusted, cause))
+}

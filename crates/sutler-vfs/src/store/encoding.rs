@@ -1,0 +1,152 @@
+//! Cuts files into blocks, and hashes, compresses and encrypts those on all cores.
+//!
+//! One thread reads and takes the results, in order, so the outcome does not depend on the number
+//! of threads. It reads only a few batches ahead, which bounds the memory.
+
+use std::collections::VecDeque;
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+
+use super::blocks::{BLOCK_BITS, MOST_BLOCKS, block_hash};
+use super::codec::Codec;
+use super::format::{Hash, checksum};
+use crate::keys::Cipher;
+use crate::transaction::{Content, read_piece};
+use crate::{Error, ErrorKind, Path, Result, Stream};
+
+const BATCH_BYTES: usize = 1 << 20;
+const BATCH_PIECES: usize = 512;
+/// Each may hold two batches, and zstd's tables.
+const MOST_THREADS: usize = 32;
+
+/// One block of a file. An empty file has one, with no bytes.
+pub(super) struct Piece {
+    /// The file's place among the contents.
+    pub(super) file: usize,
+    pub(super) size: u64,
+    pub(super) offset: u64,
+    pub(super) len: u64,
+    pub(super) bytes: Vec<u8>,
+    pub(super) hash: Hash,
+    pub(super) codec: Codec,
+    pub(super) checksum: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Encoder<'a> {
+    pub(super) codec: Codec,
+    pub(super) cipher: Option<&'a Cipher>,
+    pub(super) threads: usize,
+}
+
+type Job = (Vec<Piece>, SyncSender<Vec<Piece>>);
+
+impl Encoder<'_> {
+    /// Hands `take` the encoded blocks of each content in turn.
+    pub(super) fn run(
+        self,
+        contents: &[(&Content, &Path)],
+        mut take: impl FnMut(Piece) -> Result<()>,
+    ) -> Result<()> {
+        let mut cutter = Cutter { contents, file: 0, open: None };
+        let mut batch = cutter.batch()?;
+        let threads = if cutter.is_done() { 1 } else { self.threads.min(MOST_THREADS) };
+        let (jobs, inbox) = mpsc::channel::<Job>();
+        let inbox = Mutex::new(inbox);
+        let next_job = || inbox.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
+        let work = || {
+            std::iter::from_fn(next_job)
+                .for_each(|(batch, reply)| _ = reply.send(self.encode(batch)));
+        };
+        thread::scope(|scope| {
+            // Dropped on every way out, which ends the workers.
+            let jobs = jobs;
+            let start = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
+            let workers = if threads > 1 { (0..threads).map_while(start).count() } else { 0 };
+            let mut replies: VecDeque<Receiver<Vec<Piece>>> = VecDeque::new();
+            while !batch.is_empty() {
+                let (reply, encoded) = mpsc::sync_channel(1);
+                match workers {
+                    0 => _ = reply.send(self.encode(batch)),
+                    _ => _ = jobs.send((batch, reply)),
+                }
+                replies.push_back(encoded);
+                batch = cutter.batch()?;
+                let ahead = if batch.is_empty() { 0 } else { 2 * workers };
+                for reply in replies.drain(..replies.len().saturating_sub(ahead)) {
+                    reply
+                        .recv()
+                        .expect("encoding does not panic")
+                        .into_iter()
+                        .try_for_each(&mut take)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn encode(self, mut batch: Vec<Piece>) -> Vec<Piece> {
+        for piece in &mut batch {
+            piece.hash = block_hash(&piece.bytes, piece.offset, piece.size);
+            if let Some(packed) = self.codec.compress(&piece.bytes) {
+                (piece.bytes, piece.codec) = (packed, self.codec);
+            }
+            self.cipher.inspect(|cipher| cipher.seal(&mut piece.bytes));
+            piece.checksum = checksum(&piece.bytes);
+        }
+        batch
+    }
+}
+
+struct Cutter<'a> {
+    /// Each with its name, for errors.
+    contents: &'a [(&'a Content, &'a Path)],
+    file: usize,
+    /// With the offset of its next block.
+    open: Option<(Stream, u64)>,
+}
+
+impl Cutter<'_> {
+    fn is_done(&self) -> bool {
+        self.file == self.contents.len()
+    }
+
+    fn batch(&mut self) -> Result<Vec<Piece>> {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while !self.is_done() && bytes < BATCH_BYTES && batch.len() < BATCH_PIECES {
+            let (content, name) = &self.contents[self.file];
+            let piece = self.piece(content).map_err(|error| error.in_file(name))?;
+            bytes += piece.bytes.len();
+            batch.push(piece);
+        }
+        Ok(batch)
+    }
+
+    fn piece(&mut self, content: &Content) -> Result<Piece> {
+        let (mut stream, offset) =
+            self.open.take().map_or_else(|| content.open().map(|new| (new, 0)), Ok)?;
+        let (file, size) = (self.file, stream.size());
+        if size > MOST_BLOCKS << BLOCK_BITS {
+            return Err(Error::new(ErrorKind::TooLarge, "a file can hold at most 1 TiB"));
+        }
+        let len = (size - offset).min(1 << BLOCK_BITS);
+        let mut bytes = vec![0; len as usize];
+        read_piece(&mut stream, &mut bytes, offset + len == size)?;
+        if offset + len == size {
+            self.file += 1;
+        } else {
+            self.open = Some((stream, offset + len));
+        }
+        Ok(Piece {
+            file,
+            size,
+            offset,
+            len,
+            bytes,
+            hash: Hash::default(),
+            codec: Codec::Raw,
+            checksum: 0,
+        })
+    }
+}

@@ -1,0 +1,204 @@
+//! The header, the root record and the small pieces that the other records are made of.
+//! `docs/pack-format.md` gives every byte. Numbers are little-endian.
+
+use twox_hash::XxHash3_64;
+
+use super::codec::{Codec, Compression};
+use crate::disk::format::PACK_MAGIC as MAGIC;
+use crate::disk::tracked::Site;
+use crate::{Counts, Error, ErrorKind, Fields, Result};
+
+pub(super) const FORMAT_VERSION: u32 = 1;
+/// One disk sector, so that a torn write harms one copy.
+pub(super) const HEADER_LEN: usize = 512;
+/// The first address after the header's two copies.
+pub(super) const START: u64 = 2 * HEADER_LEN as u64;
+const ENCRYPTED: u32 = 1;
+
+/// A BLAKE3 hash or chaining value.
+pub(super) type Hash = [u8; 32];
+
+pub(super) fn checksum(bytes: &[u8]) -> u64 {
+    XxHash3_64::oneshot(bytes)
+}
+
+/// Takes values from the front of some bytes, or `None` where they run out.
+pub(super) struct Parser<'a>(pub(super) &'a [u8]);
+
+impl<'a> Parser<'a> {
+    pub(super) fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
+        self.0.split_off(..N)?.try_into().ok()
+    }
+
+    pub(super) fn u8(&mut self) -> Option<u8> {
+        self.0.split_off_first().copied()
+    }
+
+    pub(super) fn u32(&mut self) -> Option<u32> {
+        self.array().map(u32::from_le_bytes)
+    }
+
+    pub(super) fn u64(&mut self) -> Option<u64> {
+        self.array().map(u64::from_le_bytes)
+    }
+
+    pub(super) fn text(&mut self) -> Option<&'a str> {
+        let len = self.u32()? as usize;
+        str::from_utf8(self.0.split_off(..len)?).ok()
+    }
+
+    /// Takes all that is left.
+    pub(super) fn fields(mut self) -> Option<Fields> {
+        let mut fields = Fields::new();
+        while !self.0.is_empty() {
+            fields.insert(self.text()?.into(), self.text()?.into());
+        }
+        Some(fields)
+    }
+}
+
+pub(super) fn put_text(text: &str, into: &mut Vec<u8>) {
+    into.extend((text.len() as u32).to_le_bytes());
+    into.extend(text.as_bytes());
+}
+
+pub(super) fn encode_fields(fields: &Fields) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    fields.iter().flat_map(|(key, value)| [key, value]).for_each(|text| put_text(text, &mut bytes));
+    bytes
+}
+
+/// Where a chunk is and how it is stored. No signature covers this, so compacting can change it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Place {
+    pub(super) address: u64,
+    pub(super) len: u32,
+    /// Of the bytes as they are stored.
+    pub(super) checksum: u64,
+    pub(super) codec: Codec,
+    /// For a file: its blocks hold two to this power of bytes.
+    pub(super) block_bits: u8,
+}
+
+impl Place {
+    pub(super) const LEN: usize = 22;
+
+    pub(super) fn encode(&self, into: &mut Vec<u8>) {
+        into.extend(self.address.to_le_bytes());
+        into.extend(self.len.to_le_bytes());
+        into.extend(self.checksum.to_le_bytes());
+        into.extend([self.codec as u8, self.block_bits]);
+    }
+
+    pub(super) fn parse(bytes: &mut Parser<'_>) -> Option<Self> {
+        Some(Self {
+            address: bytes.u64().filter(|&address| address < 1 << 62)?,
+            len: bytes.u32()?,
+            checksum: bytes.u64()?,
+            codec: Codec::from_number(bytes.u8()?)?,
+            block_bits: bytes.u8()?,
+        })
+    }
+}
+
+/// Says which state is the current one. Writing it is what commits.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Header {
+    /// Tells a wrong key from damage. Only an encrypted pack has one.
+    pub(super) key_check: Option<[u8; 16]>,
+    /// The first address that no state uses.
+    pub(super) end: u64,
+    pub(super) root: Place,
+}
+
+impl Header {
+    pub(super) fn encode(&self) -> Vec<u8> {
+        let mut bytes = MAGIC.to_vec();
+        bytes.extend(FORMAT_VERSION.to_le_bytes());
+        bytes.extend(self.key_check.map_or(0, |_| ENCRYPTED).to_le_bytes());
+        bytes.extend(self.key_check.unwrap_or_default());
+        bytes.extend(self.end.to_le_bytes());
+        self.root.encode(&mut bytes);
+        bytes.resize(HEADER_LEN - 8, 0);
+        bytes.extend(checksum(&bytes).to_le_bytes());
+        bytes
+    }
+
+    pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
+        let (body, sum) = bytes.split_last_chunk()?;
+        let mut body = Parser(Some(body).filter(|body| checksum(body).to_le_bytes() == *sum)?);
+        (body.array()? == MAGIC && body.u32()? == FORMAT_VERSION).then_some(())?;
+        let (flags, key_check) = (body.u32().filter(|&flags| flags <= ENCRYPTED)?, body.array()?);
+        Some(Self {
+            key_check: (flags == ENCRYPTED).then_some(key_check),
+            end: body.u64().filter(|end| (START..1 << 62).contains(end))?,
+            root: Place::parse(&mut body)?,
+        })
+    }
+
+    /// The first copy, unless it is broken. Each may be cut short.
+    pub(super) fn choose(copies: &[Vec<u8>; 2], site: &Site) -> Result<Self> {
+        let version = |copy: &Vec<u8>| Parser(copy.strip_prefix(&MAGIC)?).u32();
+        match copies.iter().find_map(version) {
+            Some(version) if version > FORMAT_VERSION => Err(from_the_future(version)),
+            _ => (copies.iter().find_map(|copy| Self::parse(copy)))
+                .ok_or_else(|| site.damaged("its header is broken or cut short")),
+        }
+    }
+}
+
+pub(super) fn from_the_future(version: u32) -> Error {
+    let cause = format!(
+        "it is in format version {version}, and this Sutler reads up to {FORMAT_VERSION}; \
+         use a newer one"
+    );
+    Error::new(ErrorKind::Unsupported, cause)
+}
+
+/// One state of a library.
+#[derive(Clone, Default)]
+pub(super) struct Root {
+    pub(super) index: Place,
+    /// For the files that are added later.
+    pub(super) compression: Compression,
+    /// A public key, and its signature of the [digest](Self::digest).
+    pub(super) signature: Option<([u8; 32], [u8; 64])>,
+    pub(super) counts: Counts,
+    pub(super) index_hash: Hash,
+    pub(super) configuration: Fields,
+}
+
+impl Root {
+    pub(super) fn encode(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.index.encode(&mut bytes);
+        bytes.extend([self.compression.codec() as u8, self.signature.is_some().into()]);
+        let (signer, signature) = self.signature.unwrap_or(([0; 32], [0; 64]));
+        [&bytes[..], &signer, &signature, &self.signed_part()].concat()
+    }
+
+    pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
+        let mut bytes = Parser(bytes);
+        let index = Place::parse(&mut bytes)?;
+        let compression = Codec::from_number(bytes.u8()?)?.compression();
+        let (is_signed, signer, signature) = (bytes.u8()? != 0, bytes.array()?, bytes.array()?);
+        Some(Self {
+            index,
+            compression,
+            signature: is_signed.then_some((signer, signature)),
+            counts: Counts { files: bytes.u64()?, deletions: bytes.u64()? },
+            index_hash: bytes.array()?,
+            configuration: bytes.fields()?,
+        })
+    }
+
+    /// What is signed. It stands for every name, field and byte of content.
+    pub(super) fn digest(&self) -> Hash {
+        blake3::derive_key("Sutler 1 root", &self.signed_part())
+    }
+
+    fn signed_part(&self) -> Vec<u8> {
+        let counts = [self.counts.files, self.counts.deletions].map(u64::to_le_bytes);
+        [counts.as_flattened(), &self.index_hash, &encode_fields(&self.configuration)].concat()
+    }
+}

@@ -1,0 +1,111 @@
+//! One node of the index: items in order of their keys.
+//!
+//! The index always has four levels, and a key alone decides whether a node ends after it. So the
+//! same files give the same nodes and hashes, whatever edits led to them.
+
+use std::sync::{Arc, OnceLock};
+
+use super::format::{Hash, Parser, Place};
+use super::record::Key;
+
+/// The level of the top node. Leaves, which hold records, are level 0.
+pub(super) const TOP: usize = 3;
+/// A node ends after a key with this many low bits clear: leaves hold 8 items on average, and the
+/// two levels above them 64.
+const ENDING_BITS: [u32; TOP] = [3, 9, 15];
+
+pub(super) fn ends_after(level: usize, key: Key) -> bool {
+    ENDING_BITS.get(level).is_some_and(|&bits| key.0.trailing_zeros() >= bits)
+}
+
+/// A record or, above the leaves, a child's last key, place and hash.
+pub(super) struct Item {
+    pub(super) key: Key,
+    pub(super) place: Place,
+    pub(super) body: Vec<u8>,
+}
+
+pub(super) struct Node {
+    bytes: Box<[u8]>,
+    len: usize,
+    pub(super) level: usize,
+    /// The children that have been read and kept.
+    pub(super) children: Box<[OnceLock<Arc<Node>>]>,
+}
+
+pub(super) fn encode(items: &[Item]) -> Vec<u8> {
+    let mut bytes = (items.len() as u32).to_le_bytes().to_vec();
+    items.iter().for_each(|item| item.place.encode(&mut bytes));
+    bytes.extend(items.iter().flat_map(|item| item.key.0.to_le_bytes()));
+    let mut end = 0;
+    for item in items {
+        end += item.body.len() as u32;
+        bytes.extend(end.to_le_bytes());
+    }
+    items.iter().for_each(|item| bytes.extend(&item.body));
+    bytes
+}
+
+/// The hash of an encoded node of `len` items. It leaves their places out.
+pub(super) fn hash(level: usize, len: usize, bytes: &[u8]) -> Hash {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(&[level as u8]).update(&bytes[..4]).update(&bytes[4 + len * Place::LEN..]);
+    hasher.finalize().into()
+}
+
+impl Node {
+    pub(super) fn parse(bytes: Vec<u8>, level: usize) -> Option<Self> {
+        let len = Parser(&bytes).u32()? as usize;
+        let bodies = bytes.len().checked_sub(len.checked_mul(Place::LEN + 20)?.checked_add(4)?)?;
+        let children = (0..if level == 0 { 0 } else { len }).map(|_| OnceLock::new()).collect();
+        let node = Self { bytes: bytes.into(), len, level, children };
+        let is_ordered =
+            (1..len).all(|at| node.key(at - 1) < node.key(at) && node.end(at - 1) <= node.end(at));
+        let last_end = len.checked_sub(1).map_or(0, |last| node.end(last));
+        (is_ordered && last_end == bodies).then_some(node)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The memory that it takes, roughly.
+    pub(super) fn weight(&self) -> usize {
+        self.bytes.len() + size_of_val(&*self.children) + 96
+    }
+
+    pub(super) fn hash(&self) -> Hash {
+        hash(self.level, self.len, &self.bytes)
+    }
+
+    pub(super) fn key(&self, at: usize) -> Key {
+        Key(u128::from_le_bytes(self.keys()[at]))
+    }
+
+    /// Where the first key that is not below `key` is.
+    pub(super) fn seek(&self, key: Key) -> usize {
+        self.keys().partition_point(|&other| u128::from_le_bytes(other) < key.0)
+    }
+
+    pub(super) fn place(&self, at: usize) -> Option<Place> {
+        Place::parse(&mut Parser(&self.bytes[4 + at * Place::LEN..]))
+    }
+
+    pub(super) fn body(&self, at: usize) -> &[u8] {
+        let bodies = &self.bytes[4 + self.len * (Place::LEN + 20)..];
+        &bodies[at.checked_sub(1).map_or(0, |before| self.end(before))..self.end(at)]
+    }
+
+    pub(super) fn item(&self, at: usize) -> Option<Item> {
+        Some(Item { key: self.key(at), place: self.place(at)?, body: self.body(at).to_vec() })
+    }
+
+    fn keys(&self) -> &[[u8; 16]] {
+        &self.bytes[4 + self.len * Place::LEN..].as_chunks().0[..self.len]
+    }
+
+    fn end(&self, at: usize) -> usize {
+        u32::from_le_bytes(self.bytes[4 + self.len * (Place::LEN + 16)..].as_chunks().0[at])
+            as usize
+    }
+}

@@ -1,0 +1,217 @@
+//! The medium of a pack: one file, which is read at positions and only ever appended to.
+//!
+//! A commit appends and syncs, then writes and syncs each copy of the header in turn. The first of
+//! those is the atomic step: if it tears, the second still names the old state. At rest the two are
+//! equal, so damage to one can never bring an old state back.
+
+use std::any::Any;
+use std::fs;
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::sync::Arc;
+
+use super::format::{HEADER_LEN, Header, START};
+use super::medium::{Area, Difference, Medium, Sink};
+use super::plan::Plan;
+use super::record::Key;
+use super::snapshot::Snapshot;
+use super::writer::Writer;
+use crate::disk::handles::{Positioned, Slot};
+use crate::disk::lock::WriteLock;
+use crate::disk::tracked::Site;
+use crate::{Handles, Result};
+
+pub(super) struct PackFile {
+    site: Site,
+    handles: Handles,
+    file: Slot<fs::File>,
+}
+
+impl PackFile {
+    pub(super) fn new(site: &Site, handles: &Handles) -> Self {
+        Self { site: site.clone(), handles: handles.clone(), file: Slot::new(handles) }
+    }
+
+    fn with_file<T>(&self, work: impl FnOnce(&Arc<fs::File>) -> io::Result<T>) -> Result<T> {
+        let explain = |cause: io::Error| match cause.kind() {
+            io::ErrorKind::UnexpectedEof => self.site.damaged("the pack is cut short"),
+            _ => self.site.failed("read", &cause),
+        };
+        self.file.with(|| self.site.open(), |file| work(file).map_err(explain))
+    }
+}
+
+impl Medium for PackFile {
+    fn headers(&self) -> Result<[Vec<u8>; 2]> {
+        let mut first = Vec::with_capacity(START as usize);
+        self.with_file(|file| Positioned(&**file, 0).take(START).read_to_end(&mut first))?;
+        let second = first.split_off(first.len().min(HEADER_LEN));
+        Ok([first, second])
+    }
+
+    fn read(&self, area: Area, mut address: u64, into: &mut [u8]) -> Result<()> {
+        if let Area::Index(copy) = area {
+            address += u64::from(copy) * into.len() as u64;
+        }
+        self.with_file(|file| Positioned(&**file, address).read_exact(into))
+    }
+
+    fn pin(&self, _: u64) -> Result<Box<dyn Any + Send + Sync>> {
+        self.with_file(|file| Ok(Box::new(file.clone()) as _))
+    }
+
+    fn reopen(&self) -> Arc<dyn Medium> {
+        Arc::new(Self::new(&self.site, &self.handles))
+    }
+
+    fn close(&self) {
+        self.file.close();
+    }
+
+    fn append(&self, lock: &WriteLock, header: &Header) -> Result<Box<dyn Sink>> {
+        let (copies, current) = (self.headers()?, header.encode());
+        let begin = || {
+            let mut file = fs::File::options().write(true).open(&lock.target)?;
+            // An interrupted commit leaves the copies unequal. The next could then tear the only
+            // one that is sound.
+            for copy in (0..2).filter(|&copy| copies[copy] != current) {
+                write_header(&mut file, copy, &current)?;
+            }
+            let old_len = file.metadata()?.len().min(header.end);
+            file.seek(SeekFrom::Start(header.end))?;
+            Ok((file, old_len))
+        };
+        let (file, len) = begin().map_err(|cause: io::Error| self.site.failed("write", &cause))?;
+        Ok(Box::new(PackSink::new(
+            &self.site,
+            file,
+            header.end,
+            Some(Old { header: current, len }),
+        )))
+    }
+
+    fn compact(&self, lock: &WriteLock, snapshot: &Snapshot) -> Result<()> {
+        let records = snapshot.records(Key::ALL).into_iter().collect::<Result<_>>()?;
+        let mut plan = Plan::of_records(records, snapshot.root.configuration.clone());
+        let sink = create(&self.site, lock)?;
+        let mut writer = Writer::new(sink, None, snapshot.source.cipher.as_ref(), &plan)?;
+        writer.copy(&mut plan, snapshot)?;
+        writer.finish(&plan, |root| {
+            (root.compression, root.signature) =
+                (snapshot.root.compression, snapshot.root.signature);
+            let is_same = root.digest() == snapshot.root.digest();
+            is_same.then_some(()).ok_or_else(|| snapshot.source.malformed())
+        })?;
+        self.close();
+        lock.replace().map_err(|cause| self.site.failed("replace", &cause))
+    }
+}
+
+/// Starts a new pack in the lock's draft.
+pub(super) fn create(site: &Site, lock: &WriteLock) -> Result<Box<dyn Sink>> {
+    let file = fs::File::create_new(lock.draft()).map_err(|cause| site.failed("write", &cause))?;
+    Ok(Box::new(PackSink::new(site, file, 0, None)))
+}
+
+fn write_header(file: &mut fs::File, copy: usize, header: &[u8]) -> io::Result<()> {
+    file.seek(SeekFrom::Start((copy * HEADER_LEN) as u64))?;
+    file.write_all(header)?;
+    file.sync_data()
+}
+
+/// What to put back if an edit fails.
+struct Old {
+    header: Vec<u8>,
+    len: u64,
+}
+
+struct PackSink {
+    site: Site,
+    /// Taken only by the drop.
+    file: Option<BufWriter<fs::File>>,
+    position: u64,
+    /// In a new pack whose index is being written: where the content ended.
+    content_end: Option<u64>,
+    is_new: bool,
+    old: Option<Old>,
+}
+
+impl PackSink {
+    fn new(site: &Site, file: fs::File, position: u64, old: Option<Old>) -> Self {
+        let file = Some(BufWriter::with_capacity(128 << 10, file));
+        Self { site: site.clone(), file, position, content_end: None, is_new: old.is_none(), old }
+    }
+
+    fn io<T>(&mut self, work: impl FnOnce(&mut BufWriter<fs::File>) -> io::Result<T>) -> Result<T> {
+        let file = self.file.as_mut().expect("it has not been dropped");
+        work(file).map_err(|cause| self.site.failed("write", &cause))
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<u64> {
+        self.io(|file| file.write_all(bytes))?;
+        self.position += bytes.len() as u64;
+        Ok(self.position - bytes.len() as u64)
+    }
+}
+
+impl Sink for PackSink {
+    fn reserve(&mut self, index_bytes: u64) -> Result<()> {
+        self.rewind(START + index_bytes)
+    }
+
+    fn block(&mut self, _: bool, bytes: &[u8]) -> Result<u64> {
+        self.write(bytes)
+    }
+
+    fn table(&mut self, bytes: &[u8]) -> Result<u64> {
+        self.write(bytes)
+    }
+
+    fn index(&mut self, bytes: &[u8]) -> Result<u64> {
+        if self.is_new && self.content_end.is_none() {
+            self.content_end = Some(self.position);
+            self.rewind(START)?;
+        }
+        let address = self.write(bytes)?;
+        self.write(bytes).map(|_| address)
+    }
+
+    fn rewind(&mut self, address: u64) -> Result<()> {
+        self.position = self.io(|file| file.seek(SeekFrom::Start(address)))?;
+        Ok(())
+    }
+
+    fn end(&self) -> u64 {
+        self.content_end.unwrap_or(self.position)
+    }
+
+    fn finish(mut self: Box<Self>, header: &Header, _: &Difference<'_>) -> Result<()> {
+        let bytes = header.encode();
+        self.io(|file| file.flush().and_then(|()| file.get_ref().set_len(header.end)))?;
+        if self.is_new {
+            self.rewind(0)?;
+            self.write(&bytes.repeat(2))?;
+            return self.io(|file| file.flush().and_then(|()| file.get_ref().sync_all()));
+        }
+        self.io(|file| file.get_ref().sync_data())?;
+        let old = self.old.take().expect("an edit has an old state");
+        if let Err(error) = self.io(|file| write_header(file.get_mut(), 0, &bytes)) {
+            // The new content must stay for as long as the header may name it.
+            let is_undone = self.io(|file| write_header(file.get_mut(), 0, &old.header)).is_ok();
+            self.old = is_undone.then_some(old);
+            return Err(error);
+        }
+        // It has committed. If this fails, the next commit mends the copy.
+        _ = self.io(|file| write_header(file.get_mut(), 1, &bytes));
+        Ok(())
+    }
+}
+
+impl Drop for PackSink {
+    fn drop(&mut self) {
+        if let (Some((file, _)), Some(old)) =
+            (self.file.take().map(BufWriter::into_parts), &self.old)
+        {
+            _ = file.set_len(old.len);
+        }
+    }
+}

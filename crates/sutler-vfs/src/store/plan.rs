@@ -1,0 +1,238 @@
+//! Works out what a transaction makes of the index, before anything is written.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::ControlFlow;
+
+use super::format::encode_fields;
+use super::record::{AUTHOR, Key, Kind, ORIGINAL_NAME, Record, VERSION};
+use super::snapshot::Snapshot;
+use crate::placement::{PROTECT, protected_globs};
+use crate::transaction::{Action, Content, Step};
+use crate::{Error, ErrorKind, Fields, Path, Result, Transaction};
+
+const LONGEST_FIELDS: usize = 64 << 10;
+const LONGEST_CONFIGURATION: usize = 1 << 20;
+/// The version of a library that was given none.
+pub(crate) const FIRST_VERSION: u64 = 1;
+
+pub(super) struct Draft<'a> {
+    pub(super) record: Record,
+    /// What is still to be stored, and the number of its step: content is stored in that order.
+    pub(super) content: Option<(usize, &'a Content)>,
+}
+
+pub(super) struct Plan<'a> {
+    base: Option<&'a Snapshot>,
+    library: &'a str,
+    /// What each key will hold.
+    pub(super) changes: BTreeMap<Key, Option<Draft<'a>>>,
+    /// What those keys held.
+    pub(super) old: Vec<Record>,
+    pub(super) configuration: Fields,
+}
+
+impl<'a> Plan<'a> {
+    /// A plan that fills an empty library with records that are complete.
+    pub(super) fn of_records(records: Vec<Record>, configuration: Fields) -> Self {
+        let change = |record: Record| (record.key(), Some(Draft { record, content: None }));
+        let changes = records.into_iter().map(change).collect();
+        Self { base: None, library: "", changes, old: Vec::new(), configuration }
+    }
+
+    pub(super) fn new(
+        base: Option<&'a Snapshot>,
+        library: &'a str,
+        transaction: &'a Transaction,
+    ) -> Result<Self> {
+        let configuration = base.map(|base| base.root.configuration.clone()).unwrap_or_default();
+        let mut plan = Self { base, library, ..Self::of_records(Vec::new(), configuration) };
+        for (key, value) in &transaction.configuration {
+            let value = match key.trim() {
+                VERSION => &parse_version(value)?.to_string(),
+                PROTECT => {
+                    protected_globs(value).try_for_each(|glob| glob.map(drop)).map(|()| value)?
+                }
+                _ => value,
+            };
+            set(&mut plan.configuration, key, value)?;
+        }
+        let usual = library_version(&plan.configuration);
+        if let Some(version) = transaction.version {
+            parse_version(&version.to_string())?;
+        }
+        let mut highest = usual;
+        for (number, step) in transaction.steps()?.iter().enumerate() {
+            let version = plan.take_step(number, step, transaction, usual);
+            highest = highest.max(version.map_err(|error| error.in_file(&step.path))?);
+        }
+        plan.configuration.insert(VERSION.into(), highest.to_string());
+        if encode_fields(&plan.configuration).len() > LONGEST_CONFIGURATION {
+            return Err(Error::new(ErrorKind::TooLarge, "a configuration can hold at most 1 MiB"));
+        }
+        plan.mend_folders()?;
+        Ok(plan)
+    }
+
+    pub(super) fn records(&self) -> impl Iterator<Item = &Record> {
+        self.changes.values().flatten().map(|draft| &draft.record)
+    }
+
+    /// Returns the version that it gave.
+    fn take_step(
+        &mut self,
+        number: usize,
+        Step { path, action }: &'a Step,
+        transaction: &Transaction,
+        usual: u64,
+    ) -> Result<u64> {
+        let old = self.take(path, false)?;
+        let is_file = old.as_ref().is_some_and(|old| old.record.kind == Kind::File);
+        let raised = old.as_ref().map_or(usual, |old| usual.max(old.record.version));
+        let mut version = transaction.version.unwrap_or(raised);
+        let kept = old.as_ref().filter(|_| is_file || matches!(action, Action::SetField(..)));
+        let mut fields = kept.map(|old| old.record.fields()).unwrap_or_default();
+        let fresh = |kind, content| Draft { record: Record::new(path.clone(), kind), content };
+        let mut draft = match (action, old) {
+            (Action::Put(content), _) => {
+                match content {
+                    Content::Copy(file) => {
+                        fields.insert(ORIGINAL_NAME.into(), file.path().to_string());
+                        fields.extend(file.fields()?);
+                        version = transaction.version.or(file.version()).unwrap_or(version);
+                    }
+                    Content::Disk(file) => {
+                        let name = file.file_name().unwrap_or_default().to_string_lossy();
+                        fields.insert(ORIGINAL_NAME.into(), name.into());
+                    }
+                    Content::Bytes(_) => {}
+                }
+                fresh(Kind::File, Some((number, content)))
+            }
+            (Action::Hide, _) => {
+                fields.clear();
+                fresh(Kind::Deletion, None)
+            }
+            (Action::Remove, Some(_)) => return Ok(0),
+            (Action::RenameTo(to), Some(mut old)) if is_file => {
+                self.take(to, false)?;
+                old.record.path = to.clone();
+                old
+            }
+            (Action::SetField(key, value), Some(old)) => {
+                version = old.record.version;
+                match key.trim() {
+                    VERSION => version = parse_version(value)?,
+                    _ => set(&mut fields, key, value)?,
+                }
+                old
+            }
+            _ => return Err(Error::missing_from(self.library)),
+        };
+        if let (Action::Put(_) | Action::Hide, Some(author)) = (action, &transaction.author) {
+            set(&mut fields, AUTHOR, author)?;
+        }
+        fields.retain(|key, value| key != ORIGINAL_NAME || value != draft.record.path.as_str());
+        (draft.record.version, draft.record.fields) = (version, encode_fields(&fields).into());
+        if draft.record.fields.len() > LONGEST_FIELDS {
+            return Err(Error::new(ErrorKind::TooLarge, "a file's fields can hold at most 64 KiB"));
+        }
+        self.changes.insert(draft.record.key(), Some(draft));
+        Ok(version)
+    }
+
+    /// Takes what is at a path out of the planned index.
+    fn take(&mut self, path: &Path, is_folder: bool) -> Result<Option<Draft<'a>>> {
+        let key = Key::new(path, is_folder);
+        let draft = match self.changes.insert(key, None) {
+            Some(planned) => planned,
+            None => {
+                let record = self.stored(key)?;
+                self.old.extend(record.clone());
+                record.map(|record| Draft { record, content: None })
+            }
+        };
+        draft.iter().try_for_each(|draft| check_same(&draft.record.path, path))?;
+        Ok(draft)
+    }
+
+    fn stored(&self, key: Key) -> Result<Option<Record>> {
+        self.base.map_or(Ok(None), |base| base.get(key))
+    }
+
+    fn kind_at(&self, path: &Path, is_folder: bool) -> Result<Option<Kind>> {
+        let key = Key::new(path, is_folder);
+        let kind = |record: &Record| check_same(&record.path, path).map(|()| record.kind);
+        match self.changes.get(&key) {
+            Some(planned) => planned.as_ref().map(|draft| kind(&draft.record)).transpose(),
+            None => self.stored(key)?.as_ref().map(kind).transpose(),
+        }
+    }
+
+    /// Has the index list a folder exactly where something is in it.
+    fn mend_folders(&mut self) -> Result<()> {
+        let parents: BTreeSet<_> = self.records().filter_map(|new| new.path.parent()).collect();
+        for parent in parents {
+            for folder in std::iter::successors(Some(parent), Path::parent) {
+                if folder.is_root() || self.kind_at(&folder, true)?.is_some() {
+                    break;
+                }
+                let draft = Draft { record: Record::new(folder, Kind::Folder), content: None };
+                self.changes.insert(draft.record.key(), Some(draft));
+            }
+        }
+        // A folder sorts before what is in it, so the last is the innermost.
+        let mut left: BTreeSet<_> = self.old.iter().filter_map(|old| old.path.parent()).collect();
+        while let Some(folder) = left.pop_last().filter(|folder| !folder.is_root()) {
+            if self.is_empty(&folder) {
+                self.take(&folder, true)?;
+                left.extend(folder.parent());
+            }
+        }
+        for Record { path, kind, .. } in self.records().filter(|new| new.kind != Kind::Deletion) {
+            if self.kind_at(path, *kind == Kind::File)?.is_some_and(|other| other != Kind::Deletion)
+            {
+                return Err(Error::file_and_folder(path));
+            }
+        }
+        Ok(())
+    }
+
+    fn is_empty(&self, folder: &Path) -> bool {
+        let mut is_empty = self.changes.range(Key::inside(folder)).all(|(_, new)| new.is_none());
+        if let Some(base) = self.base.filter(|_| is_empty) {
+            base.scan(Key::inside(folder), |record| {
+                is_empty = record.is_ok_and(|record| self.changes.contains_key(&record.key()));
+                if is_empty { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            });
+        }
+        is_empty
+    }
+}
+
+pub(crate) fn library_version(configuration: &Fields) -> u64 {
+    configuration.get(VERSION).and_then(|version| version.parse().ok()).unwrap_or(FIRST_VERSION)
+}
+
+/// A version fits SQLite's signed integers.
+fn parse_version(text: &str) -> Result<u64> {
+    let version = text.trim().parse::<i64>().ok().and_then(|version| version.try_into().ok());
+    let cause = || format!("a version is a whole number from 0 to {}, not {text:?}", i64::MAX);
+    version.ok_or_else(|| Error::new(ErrorKind::BadValue, cause()))
+}
+
+fn set(fields: &mut Fields, key: &str, value: &str) -> Result<()> {
+    match (key.trim(), value) {
+        ("", _) => return Err(Error::new(ErrorKind::BadValue, "a key cannot be empty")),
+        (key, "") => fields.remove(key),
+        (key, value) => fields.insert(key.into(), value.into()),
+    };
+    Ok(())
+}
+
+/// Two paths in one folder share a key about once in 2⁶⁴ pairs.
+fn check_same(found: &Path, wanted: &Path) -> Result<()> {
+    let cause = || format!("its hash is that of \"{found}\" too; rename one of them");
+    (found == wanted)
+        .then_some(())
+        .ok_or_else(|| Error::new(ErrorKind::Ambiguous, cause()).in_file(wanted))
+}

@@ -1,0 +1,103 @@
+//! What the index holds for one file, deletion or folder, and the key that it is found by.
+
+use std::ops::RangeInclusive;
+
+use super::format::{Hash, Parser, Place, checksum, put_text};
+use super::node::Item;
+use crate::path::split_last;
+use crate::{Fields, Path};
+
+pub(super) const AUTHOR: &str = "author";
+pub(super) const ORIGINAL_NAME: &str = "original_name";
+/// Of a file and, in the configuration, of a library.
+pub(crate) const VERSION: &str = "version";
+
+/// The hash of a folded path's folder, above that of its name. So a folder's keys are neighbours.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Key(pub(super) u128);
+
+impl Key {
+    pub(super) const ALL: RangeInclusive<Self> = Self(0)..=Self(u128::MAX);
+
+    pub(super) fn new(path: &Path, is_folder: bool) -> Self {
+        let folded = path.folded();
+        let folder = checksum(split_last(&folded).0.as_bytes());
+        let own = match is_folder {
+            true => checksum(format!("{folded}/").as_bytes()),
+            false => checksum(folded.as_bytes()),
+        };
+        Self(u128::from(folder) << 64 | u128::from(own))
+    }
+
+    /// The keys of what is directly in `folder`.
+    pub(super) fn inside(folder: &Path) -> RangeInclusive<Self> {
+        let first = u128::from(checksum(folder.folded().as_bytes())) << 64;
+        Self(first)..=Self(first | u128::from(u64::MAX))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    File = 0,
+    Deletion = 1,
+    Folder = 2,
+}
+
+/// A file's content.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Blob {
+    pub(super) size: u64,
+    pub(super) hash: Hash,
+    /// Of its one block, or of the table of its blocks.
+    pub(super) place: Place,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Record {
+    pub(super) path: Path,
+    pub(super) kind: Kind,
+    pub(super) version: u64,
+    pub(super) blob: Blob,
+    /// Still encoded, as few readers want them.
+    pub(super) fields: Box<[u8]>,
+}
+
+impl Record {
+    pub(super) fn new(path: Path, kind: Kind) -> Self {
+        Self { path, kind, version: 0, blob: Blob::default(), fields: Box::default() }
+    }
+
+    pub(super) fn key(&self) -> Key {
+        Key::new(&self.path, self.kind == Kind::Folder)
+    }
+
+    pub(super) fn fields(&self) -> Fields {
+        shown_fields(&self.fields, &self.path)
+    }
+
+    pub(super) fn to_item(&self, key: Key) -> Item {
+        let mut body = vec![self.kind as u8];
+        body.extend([self.version, self.blob.size].map(u64::to_le_bytes).as_flattened());
+        body.extend(self.blob.hash);
+        put_text(self.path.as_str(), &mut body);
+        body.extend(&self.fields);
+        Item { key, place: self.blob.place, body }
+    }
+
+    pub(super) fn parse(place: Place, body: &[u8]) -> Option<Self> {
+        let mut body = Parser(body);
+        let kind = *[Kind::File, Kind::Deletion, Kind::Folder].get(usize::from(body.u8()?))?;
+        let (version, size, hash) = (body.u64()?, body.u64()?, body.array()?);
+        let spelling = body.text()?;
+        // Only a path that resolves to itself is sure to stay under the root.
+        let path = Path::of_file(spelling).ok().filter(|path| path.as_str() == spelling)?;
+        Some(Self { path, kind, version, blob: Blob { size, hash, place }, fields: body.0.into() })
+    }
+}
+
+/// An original name is stored only where it is not the path.
+pub(super) fn shown_fields(encoded: &[u8], path: &Path) -> Fields {
+    let mut fields = Parser(encoded).fields().unwrap_or_default();
+    fields.entry(ORIGINAL_NAME.into()).or_insert_with(|| path.to_string());
+    fields
+}

@@ -1,0 +1,100 @@
+//! Makes the index that an old one becomes with some changes. Only the nodes on the way to a change
+//! are written; the rest are shared.
+
+use std::iter::Peekable;
+
+use super::format::{Hash, Place};
+use super::node::{self, Item, Node, TOP};
+use super::plan::Plan;
+use super::record::Key;
+use super::snapshot::Snapshot;
+use crate::Result;
+
+pub(super) struct Reindexed {
+    pub(super) top: Place,
+    pub(super) hash: Hash,
+    /// The old nodes that the new index does not use.
+    pub(super) unused: Vec<Place>,
+}
+
+/// `store` takes each new node, children first.
+pub(super) fn reindex(
+    base: Option<&Snapshot>,
+    plan: &Plan<'_>,
+    store: &mut dyn FnMut(Vec<u8>) -> Result<Place>,
+) -> Result<Reindexed> {
+    let changes = (plan.changes.iter())
+        .map(|(&key, draft)| (key, draft.as_ref().map(|draft| draft.record.to_item(key))));
+    let (levels, unused) = Default::default();
+    let mut builder = Builder { changes: changes.peekable(), levels, unused, store };
+    if let Some(base) = base {
+        builder.unused.push(base.root.index);
+        builder.merge(base, &base.top, *Key::ALL.end())?;
+    }
+    builder.add_changes(|_| true)?;
+    (0..TOP).try_for_each(|level| builder.end_node(level))?;
+    let (top, hash) = builder.store_node(TOP)?;
+    Ok(Reindexed { top, hash, unused: builder.unused })
+}
+
+struct Builder<'a, C: Iterator> {
+    changes: Peekable<C>,
+    /// The items of the unfinished node on each level.
+    levels: [Vec<Item>; TOP + 1],
+    unused: Vec<Place>,
+    store: &'a mut dyn FnMut(Vec<u8>) -> Result<Place>,
+}
+
+impl<C: Iterator<Item = (Key, Option<Item>)>> Builder<'_, C> {
+    /// Adds a node's items, with the changes among them. Its last child takes those up to `limit`.
+    fn merge(&mut self, base: &Snapshot, node: &Node, limit: Key) -> Result<()> {
+        for at in 0..node.len() {
+            let item = node.item(at).ok_or_else(|| base.source.malformed())?;
+            if node.level == 0 {
+                self.add_changes(|key| key < item.key)?;
+                match self.changes.next_if(|(key, _)| *key == item.key) {
+                    Some((_, None)) => {}
+                    Some((_, Some(new))) => self.add(0, new)?,
+                    None => self.add(0, item)?,
+                }
+                continue;
+            }
+            let limit = if at + 1 == node.len() { limit } else { item.key };
+            let is_changed = self.changes.peek().is_some_and(|(key, _)| *key <= limit);
+            // Items that are left over from a node that lost its end run on into this one.
+            if is_changed || self.levels[..node.level].iter().any(|items| !items.is_empty()) {
+                self.unused.push(item.place);
+                self.merge(base, base.child(node, at)?.as_ref(), limit)?;
+            } else {
+                self.add(node.level, item)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_changes(&mut self, is_due: impl Fn(Key) -> bool) -> Result<()> {
+        while let Some((_, item)) = self.changes.next_if(|(key, _)| is_due(*key)) {
+            item.into_iter().try_for_each(|item| self.add(0, item))?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, level: usize, item: Item) -> Result<()> {
+        let is_last = node::ends_after(level, item.key);
+        self.levels[level].push(item);
+        if is_last { self.end_node(level) } else { Ok(()) }
+    }
+
+    fn end_node(&mut self, level: usize) -> Result<()> {
+        let Some(key) = self.levels[level].last().map(|item| item.key) else { return Ok(()) };
+        let (place, hash) = self.store_node(level)?;
+        self.add(level + 1, Item { key, place, body: hash.to_vec() })
+    }
+
+    fn store_node(&mut self, level: usize) -> Result<(Place, Hash)> {
+        let items = std::mem::take(&mut self.levels[level]);
+        let bytes = node::encode(&items);
+        let hash = node::hash(level, items.len(), &bytes);
+        Ok(((self.store)(bytes)?, hash))
+    }
+}

@@ -1,0 +1,207 @@
+//! The medium of a database: SQLite, with content in `data` and the index in `structure`.
+//!
+//! SQLite has no checksums, so a flipped bit can hide a row, and with it a patch's file. Readers
+//! therefore go by the same index as in a pack, and `config`, `files` and `fields` repeat it for
+//! queries. The journal is the rollback one, as a write-ahead log cannot be read from read-only media.
+
+mod sink;
+mod tables;
+
+use std::any::Any;
+use std::path::Path as OsPath;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use rusqlite::config::DbConfig;
+use rusqlite::limits::Limit;
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
+pub(super) use sink::create;
+
+use super::format::{FORMAT_VERSION, Header, from_the_future};
+use super::medium::{Area, Medium, Sink};
+use super::record::{Key, Record};
+use super::snapshot::Snapshot;
+use crate::disk::handles::Slot;
+use crate::disk::lock::{PATIENCE, WriteLock};
+use crate::disk::tracked::Site;
+use crate::{Error, ErrorKind, Fields, Handles, Result};
+
+/// "Sutl", in the header of the file.
+const APPLICATION_ID: i32 = 0x5375_746c;
+/// How many threads can read one database at once.
+const CONNECTIONS: usize = 4;
+
+/// The content that open streams are reading, which no commit of ours deletes.
+type Pins = Mutex<Vec<Weak<u64>>>;
+
+pub(super) struct Sqlite {
+    site: Site,
+    handles: Handles,
+    readers: [Mutex<Slot<Mutex<Connection>>>; CONNECTIONS],
+    pins: Arc<Pins>,
+}
+
+impl Sqlite {
+    pub(super) fn new(site: &Site, handles: &Handles) -> Self {
+        let readers = std::array::from_fn(|_| Mutex::new(Slot::new(handles)));
+        Self { site: site.clone(), handles: handles.clone(), readers, pins: Arc::default() }
+    }
+
+    fn query<T>(&self, mut work: impl FnMut(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        let free = self.readers.iter().find_map(|reader| reader.try_lock().ok());
+        let reader = free.unwrap_or_else(|| lock(&self.readers[0]));
+        let explain = |cause| explain(&self.site, "read", cause);
+        let mut attempt = || {
+            let open =
+                || connect(&self.site.path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(explain);
+            reader.with(|| open().map(Mutex::new), |connection| Ok(work(&lock(connection))))
+        };
+        match attempt()? {
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::ReadOnly) => {
+                reader.close();
+                recover(&self.site.path).map_err(explain)?;
+                attempt()?.map_err(explain)
+            }
+            outcome => outcome.map_err(explain),
+        }
+    }
+}
+
+impl Medium for Sqlite {
+    fn headers(&self) -> Result<[Vec<u8>; 2]> {
+        let number = |name| self.query(|db| db.pragma_query_value(None, name, |row| row.get(0)));
+        let (application, version): (i32, i32) =
+            (number("application_id")?, number("user_version")?);
+        if application != APPLICATION_ID {
+            let cause = "this is not a Sutler database; `sutler pack` makes those";
+            return Err(Error::new(ErrorKind::Unsupported, cause));
+        }
+        if version.cast_unsigned() > FORMAT_VERSION {
+            return Err(from_the_future(version.cast_unsigned()));
+        }
+        let sql = "SELECT bytes FROM structure WHERE id = ?";
+        let copy = |id: i64| self.query(|db| db.query_one(sql, [id], |row| row.get(0)).optional());
+        Ok([copy(0)?, copy(1)?].map(Option::unwrap_or_default))
+    }
+
+    fn read(&self, area: Area, address: u64, into: &mut [u8]) -> Result<()> {
+        let (sql, id) = match area {
+            Area::Block => ("SELECT bytes FROM data WHERE id = ?", address),
+            Area::Table => ("SELECT bytes FROM structure WHERE id = ?", address),
+            Area::Index(copy) => {
+                ("SELECT bytes FROM structure WHERE id = ?", address + u64::from(copy))
+            }
+        };
+        let found = self.query(|db| {
+            let fill = |row: &rusqlite::Row<'_>| {
+                let bytes =
+                    row.get_ref(0)?.as_bytes().ok().filter(|bytes| bytes.len() == into.len());
+                Ok(bytes.map(|bytes| into.copy_from_slice(bytes)))
+            };
+            db.prepare_cached(sql)?.query_row([id.cast_signed()], fill).optional()
+        })?;
+        found.flatten().ok_or_else(|| self.site.damaged("a row is gone or has changed"))
+    }
+
+    fn pin(&self, address: u64) -> Result<Box<dyn Any + Send + Sync>> {
+        let (pin, mut pins) = (Arc::new(address), lock(&self.pins));
+        pins.retain(|pin| pin.strong_count() > 0);
+        pins.push(Arc::downgrade(&pin));
+        Ok(Box::new(pin))
+    }
+
+    fn reopen(&self) -> Arc<dyn Medium> {
+        Arc::new(Self { pins: self.pins.clone(), ..Self::new(&self.site, &self.handles) })
+    }
+
+    fn close(&self) {
+        self.readers.iter().for_each(|reader| lock(reader).close());
+    }
+
+    fn append(&self, lock: &WriteLock, header: &Header) -> Result<Box<dyn Sink>> {
+        sink::append(&self.site, lock, header, self.pins.clone())
+    }
+
+    fn compact(&self, held: &WriteLock, snapshot: &Snapshot) -> Result<()> {
+        let records = snapshot.records(Key::ALL).into_iter().collect::<Result<Vec<_>>>()?;
+        let compact = || {
+            let mut db = connect(&held.target, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+            let (transaction, pins) = (db.transaction()?, lock(&self.pins));
+            tables::drop_unfinished(&transaction, snapshot.header.end)?;
+            tables::rewrite(&transaction, &records, &snapshot.root.configuration)?;
+            let sql = "SELECT DISTINCT content FROM data";
+            let contents = transaction
+                .prepare(sql)?
+                .query_map([], |row| row.get(0))?
+                .collect::<Result<Vec<_>, _>>()?;
+            tables::drop_unused(&transaction, contents, &pins)?;
+            transaction.commit()?;
+            drop(pins);
+            db.execute_batch("VACUUM")
+        };
+        compact().map_err(|cause| explain(&self.site, "write", cause))
+    }
+
+    fn audit(&self, records: &[Record], configuration: &Fields) -> Vec<Error> {
+        let sql = "PRAGMA integrity_check(1)";
+        let verdict = self.query(|db| db.query_row(sql, [], |row| row.get::<_, String>(0)));
+        let differing = verdict.and_then(|verdict| match &*verdict {
+            "ok" => self.query(|db| tables::differing(db, records, configuration)),
+            fault => Err(self.site.damaged(&fault.replace('\n', " "))),
+        });
+        let how = "its row is not what Sutler stored; `sutler compact` writes the rows again";
+        let blame = |name| self.site.damaged(how).in_file(name);
+        differing.map_or_else(|error| vec![error], |names| names.into_iter().map(blame).collect())
+    }
+}
+
+/// A connection that runs none of the SQL that the file may hold, as a mod's cannot be trusted.
+fn connect(path: &OsPath, flags: OpenFlags) -> rusqlite::Result<Connection> {
+    let db = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    db.busy_timeout(PATIENCE)?;
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
+    db.set_limit(Limit::SQLITE_LIMIT_LENGTH, 256 << 20)?;
+    Ok(db)
+}
+
+/// Rolls back what a killed writer left, which takes a connection that may write.
+fn recover(path: &OsPath) -> rusqlite::Result<()> {
+    connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?
+        .pragma_query(None, "schema_version", |_| Ok(()))
+}
+
+/// Makes ready to replace a database: its journal, if left, would be played into the new one.
+pub(super) fn clear_journal(site: &Site, lock: &WriteLock) -> Result<()> {
+    for suffix in ["-journal", "-wal"] {
+        let mut journal = lock.target.clone().into_os_string();
+        journal.push(suffix);
+        if OsPath::new(&journal).exists() {
+            _ = recover(&lock.target);
+            match std::fs::remove_file(journal) {
+                Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => {
+                    return Err(site.failed("replace", &cause));
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(())
+}
+
+fn explain(site: &Site, verb: &str, cause: rusqlite::Error) -> Error {
+    match cause.sqlite_error_code() {
+        Some(ErrorCode::NotADatabase) => {
+            Error::new(ErrorKind::Unsupported, "this is not a database, or its start is damaged")
+        }
+        // `Unknown` is SQLite's plain error, such as for a table that is not there.
+        None | Some(ErrorCode::DatabaseCorrupt | ErrorCode::Unknown) => {
+            site.damaged(&cause.to_string())
+        }
+        Some(_) => site.failed(verb, &cause),
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,136 @@
+//! The database's tables, and the keeping of those that repeat the index.
+
+use std::collections::BTreeMap;
+use std::sync::Weak;
+
+use rusqlite::types::Value;
+use rusqlite::{Connection, Result, params_from_iter};
+
+use crate::Fields;
+use crate::store::record::{AUTHOR, Kind, ORIGINAL_NAME, Record};
+
+pub(super) const SCHEMA: &str = "
+CREATE TABLE config (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE files (
+  path TEXT PRIMARY KEY, size INTEGER NOT NULL, version INTEGER NOT NULL, author TEXT,
+  original_name TEXT, deleted INTEGER NOT NULL, blake3 TEXT, content INTEGER
+) WITHOUT ROWID;
+CREATE INDEX files_by_content ON files (content);
+CREATE TABLE fields (path TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (path, key)) WITHOUT ROWID;
+CREATE TABLE data (
+  id INTEGER PRIMARY KEY, content INTEGER NOT NULL, piece INTEGER NOT NULL, bytes BLOB NOT NULL
+);
+CREATE INDEX data_by_content ON data (content, piece);
+CREATE TABLE structure (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
+";
+
+type Row = Vec<Value>;
+
+/// A record's row in `files`, and then those in `fields`.
+fn rows(record: &Record) -> Vec<Row> {
+    let Record { path, kind, version, blob, .. } = record;
+    let (mut fields, is_file) = (record.fields(), *kind == Kind::File);
+    let file = vec![
+        path.to_string().into(),
+        blob.size.cast_signed().into(),
+        version.cast_signed().into(),
+        fields.remove(AUTHOR).into(),
+        fields.remove(ORIGINAL_NAME).into(),
+        (!is_file).into(),
+        is_file.then(|| blake3::Hash::from(blob.hash).to_string()).into(),
+        content(record).into(),
+    ];
+    let field =
+        |(key, value): (String, String)| vec![path.to_string().into(), key.into(), value.into()];
+    [file].into_iter().chain(fields.into_iter().map(field)).collect()
+}
+
+/// A file's `content`, which is the `id` of its first piece and of its table of blocks.
+pub(super) fn content(record: &Record) -> Option<i64> {
+    (record.blob.size > 0).then_some(record.blob.place.address.cast_signed())
+}
+
+pub(super) fn update<'a>(
+    db: &Connection,
+    old: &[Record],
+    new: impl IntoIterator<Item = &'a Record>,
+    configuration: &Fields,
+) -> Result<()> {
+    for record in old.iter().filter(|record| record.kind != Kind::Folder) {
+        db.prepare_cached("DELETE FROM files WHERE path = ?")?.execute([record.path.as_str()])?;
+        db.prepare_cached("DELETE FROM fields WHERE path = ?")?.execute([record.path.as_str()])?;
+    }
+    let mut new: Vec<_> = new.into_iter().filter(|record| record.kind != Kind::Folder).collect();
+    // In the tables' own order, which leaves their pages full.
+    new.sort_unstable_by_key(|record| record.path.as_str());
+    for (number, row) in new.into_iter().flat_map(|record| rows(record).into_iter().enumerate()) {
+        let sql = match number {
+            0 => {
+                "REPLACE INTO files (path, size, version, author, original_name, deleted, blake3, content) \
+                  VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+            }
+            _ => "REPLACE INTO fields (path, key, value) VALUES (?, ?, ?)",
+        };
+        db.prepare_cached(sql)?.execute(params_from_iter(row))?;
+    }
+    db.execute("DELETE FROM config", [])?;
+    let mut insert = db.prepare("INSERT INTO config (key, value) VALUES (?, ?)")?;
+    configuration.iter().try_for_each(|pair| insert.execute(pair).map(drop))
+}
+
+pub(super) fn rewrite(db: &Connection, records: &[Record], configuration: &Fields) -> Result<()> {
+    db.execute_batch("DELETE FROM files; DELETE FROM fields")?;
+    update(db, &[], records, configuration)
+}
+
+/// Deletes the chunks from `start` on, which no state names.
+pub(super) fn drop_unfinished(db: &Connection, start: u64) -> Result<()> {
+    db.prepare_cached("DELETE FROM data WHERE id >= ?")?.execute([start.cast_signed()])?;
+    db.prepare_cached("DELETE FROM structure WHERE id >= ?")?
+        .execute([start.cast_signed()])
+        .map(drop)
+}
+
+/// Deletes those of `contents` that no file or stream uses.
+pub(super) fn drop_unused(db: &Connection, contents: Vec<i64>, pins: &[Weak<u64>]) -> Result<()> {
+    let pinned: Vec<_> = pins.iter().filter_map(|pin| Some(pin.upgrade()?.cast_signed())).collect();
+    for content in contents.into_iter().filter(|content| !pinned.contains(content)) {
+        if !db.prepare_cached("SELECT 1 FROM files WHERE content = ?")?.exists([content])? {
+            db.prepare_cached("DELETE FROM data WHERE content = ?")?.execute([content])?;
+            db.prepare_cached("DELETE FROM structure WHERE id = ?")?.execute([content])?;
+        }
+    }
+    Ok(())
+}
+
+/// The names whose rows are not what the index says.
+pub(super) fn differing(
+    db: &Connection,
+    records: &[Record],
+    configuration: &Fields,
+) -> Result<Vec<String>> {
+    let mut found: BTreeMap<String, Vec<Row>> = BTreeMap::new();
+    for sql in [
+        "SELECT path, size, version, author, original_name, deleted, blake3, content FROM files",
+        "SELECT path, key, value FROM fields ORDER BY path, key",
+    ] {
+        let mut select = db.prepare(sql)?;
+        let columns = select.column_count();
+        let mut rows = select.query([])?;
+        while let Some(row) = rows.next()? {
+            let values = (0..columns).map(|column| row.get(column)).collect::<Result<_>>()?;
+            found.entry(row.get(0)?).or_default().push(values);
+        }
+    }
+    let mut names = Vec::new();
+    for record in records {
+        if found.remove(record.path.as_str()) != Some(rows(record)) {
+            names.push(record.path.to_string());
+        }
+    }
+    names.extend(found.into_keys());
+    let mut select = db.prepare("SELECT key, value FROM config")?;
+    let stored = select.query_map([], |row| row.try_into())?.collect::<Result<Fields>>()?;
+    names.extend((stored != *configuration).then(|| "config".to_owned()));
+    Ok(names)
+}

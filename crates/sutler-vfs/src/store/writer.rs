@@ -1,0 +1,216 @@
+//! Writes a new state through a sink: the content, then the index, then the root and the header.
+
+use super::blocks::{BLOCK_BITS, Block, encode_table, file_hash};
+use super::encoding::{Encoder, Piece};
+use super::format::{Hash, Header, Place, Root, checksum};
+use super::medium::{Area, Difference, Sink};
+use super::plan::Plan;
+use super::record::{Blob, Key, Kind, Record};
+use super::reindex::reindex;
+use super::snapshot::{LONGEST_NODE, Snapshot};
+use crate::keys::{Cipher, SEAL_LEN};
+use crate::path::split_last;
+use crate::{Error, ErrorKind, Result};
+
+/// A commit looks through the index for equal content once it has this many new bytes for each
+/// file there, so that a small edit to a large library stays quick.
+const BYTES_WORTH_A_RECORD: u64 = 64;
+
+pub(super) struct Writer<'a> {
+    sink: Box<dyn Sink>,
+    base: Option<&'a Snapshot>,
+    cipher: Option<&'a Cipher>,
+    /// The content that this commit can refer to.
+    stored: foldhash::HashMap<Hash, Place>,
+    /// The base's content, once it has been looked through. It has not been checked.
+    inherited: Option<foldhash::HashMap<Hash, Blob>>,
+    /// Of the file that is being written.
+    blocks: Vec<Block>,
+    new_bytes: u64,
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn new(
+        mut sink: Box<dyn Sink>,
+        base: Option<&'a Snapshot>,
+        cipher: Option<&'a Cipher>,
+        plan: &Plan<'_>,
+    ) -> Result<Self> {
+        if base.is_none() {
+            // The index goes first, so that a file that is cut short loses only what was cut.
+            let root = Root { configuration: plan.configuration.clone(), ..Root::default() };
+            let room = |bytes: Vec<u8>| 2 * (bytes.len() + cipher.map_or(0, |_| SEAL_LEN)) as u64;
+            let mut total = room(root.encode());
+            reindex(None, plan, &mut |node| {
+                total += room(node);
+                Ok(Place::default())
+            })?;
+            sink.reserve(total)?;
+        }
+        let (stored, blocks) = Default::default();
+        Ok(Self { sink, base, cipher, stored, inherited: None, blocks, new_bytes: 0 })
+    }
+
+    /// Stores the plan's new content, and tells `progress` the bytes of each block.
+    pub(super) fn encode(
+        &mut self,
+        plan: &mut Plan<'_>,
+        encoder: Encoder<'_>,
+        progress: &dyn Fn(u64),
+    ) -> Result<()> {
+        let drafts = plan.changes.values_mut().flatten();
+        let mut drafts: Vec<_> =
+            drafts.filter_map(|draft| Some((draft.content?, &mut draft.record))).collect();
+        drafts.sort_unstable_by_key(|((step, _), _)| *step);
+        let (contents, mut blobs): (Vec<_>, Vec<_>) = (drafts.into_iter())
+            .map(|((_, content), Record { path, blob, .. })| ((content, &*path), blob))
+            .unzip();
+        encoder.run(&contents, |Piece { file, size, offset, len, bytes, hash, codec, checksum }| {
+            progress(len);
+            self.new_bytes += len;
+            let place = Place { checksum, codec, ..Place::default() };
+            if len == size
+                && let Some(place) = self.equal_to(&hash, size)
+            {
+                *blobs[file] = Blob { size, hash, place };
+                return Ok(());
+            }
+            self.add_block(Block { place, hash }, &bytes)?;
+            if offset + len == size {
+                *blobs[file] = self.end_file(size, BLOCK_BITS)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Stores another snapshot's content as it is, in the order that packing a tree gives.
+    pub(super) fn copy(&mut self, plan: &mut Plan<'_>, from: &Snapshot) -> Result<()> {
+        let records = plan.changes.values_mut().flatten().map(|draft| &mut draft.record);
+        let mut files: Vec<_> = records.filter(|record| record.kind == Kind::File).collect();
+        files.sort_by_cached_key(|file| {
+            let folded = file.path.folded();
+            let (folder, name) = split_last(&folded);
+            (folder.replace('/', "\0"), name.to_owned())
+        });
+        let mut bytes = Vec::new();
+        for Record { path, blob, .. } in files {
+            if let Some(place) = self.equal_to(&blob.hash, blob.size) {
+                blob.place = place;
+                continue;
+            }
+            for block in from.source.blocks(blob).map_err(|error| error.in_file(&path))? {
+                bytes.resize(block.place.len as usize, 0);
+                let read = from.source.stored(Area::Block, &block.place, &mut bytes);
+                read.map_err(|error| error.in_file(&path))?;
+                self.add_block(block, &bytes)?;
+            }
+            *blob = self.end_file(blob.size, blob.place.block_bits)?;
+        }
+        Ok(())
+    }
+
+    fn add_block(&mut self, mut block: Block, bytes: &[u8]) -> Result<()> {
+        block.place.address = self.sink.block(self.blocks.is_empty(), bytes)?;
+        (block.place.len, block.place.block_bits) = (bytes.len() as u32, 0);
+        self.blocks.push(block);
+        Ok(())
+    }
+
+    fn end_file(&mut self, size: u64, block_bits: u8) -> Result<Blob> {
+        let blocks = std::mem::take(&mut self.blocks);
+        let hash = file_hash(&blocks);
+        if let Some(place) = self.equal_to(&hash, size) {
+            self.sink.rewind(blocks[0].place.address)?;
+            return Ok(Blob { size, hash, place });
+        }
+        let place = match &blocks[..] {
+            [block] => block.place,
+            _ => self.chunk(encode_table(&blocks), |sink, bytes| sink.table(bytes))?,
+        };
+        let place = Place { block_bits, ..place };
+        self.stored.insert(hash, place);
+        Ok(Blob { size, hash, place })
+    }
+
+    /// Where this content is stored already, if it is.
+    fn equal_to(&mut self, hash: &Hash, size: u64) -> Option<Place> {
+        if size == 0 {
+            return Some(Place { block_bits: BLOCK_BITS, ..Place::default() });
+        }
+        if let Some(&place) = self.stored.get(hash) {
+            return Some(place);
+        }
+        let is_worth_a_look =
+            |base: &&Snapshot| self.new_bytes / BYTES_WORTH_A_RECORD >= base.root.counts.files;
+        let base = self.base.filter(is_worth_a_look)?;
+        let inherited = self.inherited.get_or_insert_with(|| {
+            let blobs = base.records(Key::ALL).into_iter().flatten().map(|record| record.blob);
+            blobs.map(|blob| (blob.hash, blob)).collect()
+        });
+        // Putting a file again is how a damaged one is mended.
+        let is_sound = |blob: &Blob| blob.size == size && base.source.check_content(blob).is_ok();
+        let blob = inherited.remove(hash).filter(is_sound)?;
+        self.stored.insert(*hash, blob.place);
+        Some(blob.place)
+    }
+
+    fn chunk(
+        &mut self,
+        mut bytes: Vec<u8>,
+        store: fn(&mut dyn Sink, &[u8]) -> Result<u64>,
+    ) -> Result<Place> {
+        self.cipher.inspect(|cipher| cipher.seal(&mut bytes));
+        let address = store(&mut *self.sink, &bytes)?;
+        Ok(Place {
+            address,
+            len: bytes.len() as u32,
+            checksum: checksum(&bytes),
+            ..Place::default()
+        })
+    }
+
+    fn index_chunk(&mut self, bytes: Vec<u8>) -> Result<Place> {
+        if bytes.len() + SEAL_LEN > LONGEST_NODE {
+            let cause = "the names and fields of some files take more than 16 MiB together";
+            return Err(Error::new(ErrorKind::TooLarge, cause));
+        }
+        self.chunk(bytes, |sink, bytes| sink.index(bytes))
+    }
+
+    /// Writes the index and commits. `complete` adds the compression and any signature to the root.
+    pub(super) fn finish(
+        mut self,
+        plan: &Plan<'_>,
+        complete: impl FnOnce(&mut Root) -> Result<()>,
+    ) -> Result<Header> {
+        let mut index = reindex(self.base, plan, &mut |node| self.index_chunk(node))?;
+        let mut counts = self.base.map(|base| base.root.counts).unwrap_or_default();
+        for (kind, count) in
+            [(Kind::File, &mut counts.files), (Kind::Deletion, &mut counts.deletions)]
+        {
+            let new = plan.records().filter(|record| record.kind == kind).count();
+            let old = plan.old.iter().filter(|record| record.kind == kind).count();
+            *count = count.saturating_add(new as u64).saturating_sub(old as u64);
+        }
+        let configuration = plan.configuration.clone();
+        let mut root = Root {
+            index: index.top,
+            index_hash: index.hash,
+            counts,
+            configuration,
+            ..Root::default()
+        };
+        complete(&mut root)?;
+        let root = self.index_chunk(root.encode())?;
+        let header =
+            Header { key_check: self.cipher.map(Cipher::check), end: self.sink.end(), root };
+        index.unused.extend(self.base.map(|base| base.header.root));
+        let difference = Difference {
+            old: &plan.old,
+            new: plan.records().collect(),
+            old_index: index.unused,
+            configuration: &plan.configuration,
+        };
+        self.sink.finish(&header, &difference).map(|()| header)
+    }
+}

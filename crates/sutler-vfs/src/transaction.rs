@@ -1,0 +1,187 @@
+//! Changes to a library that are made together.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+use crate::{Buffer, Error, ErrorKind, File, Path, Result, Stream};
+
+/// Changes to a library, made in order by [`Library::commit`](crate::Library::commit).
+///
+/// A pack or database makes all of them or none. A folder replaces each file in one step, and
+/// stores no versions, authors or fields. A bad path is an error of the commit.
+///
+/// ```
+/// use sutler_vfs::{Library, Memory, Transaction};
+///
+/// let saves = Memory::new("saves");
+/// saves.commit(Transaction::new().put("new.sav", "level 2").rename("new.sav", "slot-1.sav"))?;
+/// # Ok::<(), sutler_vfs::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Transaction {
+    steps: Vec<Step>,
+    pub(crate) configuration: Vec<(String, String)>,
+    pub(crate) version: Option<u64>,
+    pub(crate) author: Option<String>,
+    error: Option<Error>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    pub(crate) path: Path,
+    pub(crate) action: Action,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Action {
+    Put(Content),
+    Remove,
+    Hide,
+    RenameTo(Path),
+    #[cfg_attr(not(feature = "pack"), expect(dead_code, reason = "only stores keep fields"))]
+    SetField(String, String),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Content {
+    Bytes(Buffer),
+    Copy(File),
+    Disk(PathBuf),
+}
+
+impl Transaction {
+    /// A transaction that changes nothing yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The version of the files that it puts, renames and hides. Without one they get the
+    /// library's, or keep their own if that is higher.
+    pub fn version(&mut self, version: u64) -> &mut Self {
+        self.version = Some(version);
+        self
+    }
+
+    /// The author of the files that it puts and hides.
+    pub fn author(&mut self, author: impl Into<String>) -> &mut Self {
+        self.author = Some(author.into());
+        self
+    }
+
+    /// Creates a file, or replaces its content and keeps its fields.
+    pub fn put(&mut self, path: impl AsRef<str>, content: impl Into<Buffer>) -> &mut Self {
+        self.add(path.as_ref(), Ok(Action::Put(Content::Bytes(content.into()))))
+    }
+
+    /// [Puts](Self::put) a file from disk, of any size. It is read during the commit.
+    pub fn put_from_disk(&mut self, path: impl AsRef<str>, file: impl Into<PathBuf>) -> &mut Self {
+        self.add(path.as_ref(), Ok(Action::Put(Content::Disk(file.into()))))
+    }
+
+    /// [Puts](Self::put) a file of any tree, with its version and fields.
+    pub fn copy(&mut self, path: impl AsRef<str>, file: File) -> &mut Self {
+        self.add(path.as_ref(), Ok(Action::Put(Content::Copy(file))))
+    }
+
+    /// Moves a file, over any that is at `to`.
+    pub fn rename(&mut self, from: impl AsRef<str>, to: impl AsRef<str>) -> &mut Self {
+        self.add(from.as_ref(), Path::of_file(to.as_ref()).map(Action::RenameTo))
+    }
+
+    /// Takes a file or a deletion out of the library, which uncovers any that it hid.
+    pub fn remove(&mut self, path: impl AsRef<str>) -> &mut Self {
+        self.add(path.as_ref(), Ok(Action::Remove))
+    }
+
+    /// Stores a deletion, as a patch does: the file is gone from the libraries under this one too.
+    pub fn hide(&mut self, path: impl AsRef<str>) -> &mut Self {
+        self.add(path.as_ref(), Ok(Action::Hide))
+    }
+
+    /// Sets one of a file's fields: `version`, `author`, `original_name` or any other. An empty
+    /// value removes it.
+    pub fn set_field(&mut self, path: impl AsRef<str>, key: &str, value: &str) -> &mut Self {
+        self.add(path.as_ref(), Ok(Action::SetField(key.into(), value.into())))
+    }
+
+    /// Sets a value of the library's configuration. An empty value removes it.
+    ///
+    /// Sutler itself reads `version`, and `protect`, which is globs with `;` between them, each
+    /// [protected](crate::Placement::protect) wherever the library is mounted.
+    pub fn configure(&mut self, key: &str, value: &str) -> &mut Self {
+        self.configuration.push((key.into(), value.into()));
+        self
+    }
+
+    fn add(&mut self, path: &str, action: Result<Action>) -> &mut Self {
+        match action.and_then(|action| Ok(Step { path: Path::of_file(path)?, action })) {
+            Ok(step) => self.steps.push(step),
+            Err(error) => _ = self.error.get_or_insert(error),
+        }
+        self
+    }
+
+    pub(crate) fn steps(&self) -> Result<&[Step]> {
+        self.error.clone().map_or(Ok(&self.steps), Err)
+    }
+
+    /// The steps, for a library that holds nothing but content.
+    pub(crate) fn plain_steps(&self, library: &str) -> Result<&[Step]> {
+        let steps = self.steps()?;
+        let needs_more = |step: &Step| matches!(step.action, Action::Hide | Action::SetField(..));
+        if !self.configuration.is_empty() || steps.iter().any(needs_more) {
+            let cause = "only a pack or database stores deletions, fields and a configuration";
+            return Err(Error::new(ErrorKind::Refused, cause).in_file(library));
+        }
+        Ok(steps)
+    }
+
+    /// The paths that it changes.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.steps.iter().flat_map(|step| match &step.action {
+            Action::RenameTo(to) => vec![&step.path, to],
+            _ => vec![&step.path],
+        })
+    }
+
+    /// The same changes, with every path put through `place`.
+    pub(crate) fn moved(&self, place: impl Fn(&Path) -> Result<Path>) -> Result<Self> {
+        let mut moved = self.clone();
+        for step in &mut moved.steps {
+            step.path = place(&step.path)?;
+            if let Action::RenameTo(to) = &mut step.action {
+                *to = place(to)?;
+            }
+        }
+        Ok(moved)
+    }
+}
+
+impl Content {
+    pub(crate) fn open(&self) -> Result<Stream> {
+        match self {
+            Self::Bytes(bytes) => Ok(bytes.clone().into()),
+            Self::Copy(file) => file.open(),
+            Self::Disk(file) => {
+                // Asked first, as opening a pipe would wait for its other end.
+                let open = || match fs::metadata(file)?.is_file() {
+                    true => Stream::of_file(fs::File::open(file)?),
+                    false => Err(Error::new(ErrorKind::Io, "this is not a regular file")),
+                };
+                open().map_err(|error| error.in_file(file.display()))
+            }
+        }
+    }
+}
+
+/// Fills `into` from a file that is being stored. With `is_last`, it must end there.
+pub(crate) fn read_piece(stream: &mut Stream, into: &mut [u8], is_last: bool) -> Result<()> {
+    let changed = || Error::new(ErrorKind::Io, "it changed size while it was read; try again");
+    match stream.read_exact(into) {
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(changed()),
+        Err(error) => Err(error.into()),
+        Ok(()) if is_last && stream.read(&mut [0])? > 0 => Err(changed()),
+        Ok(()) => Ok(()),
+    }
+}

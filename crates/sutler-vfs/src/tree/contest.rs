@@ -1,0 +1,107 @@
+//! Which of the files at one path wins.
+
+use super::Tree;
+use super::arrangement::Arrangement;
+use crate::{File, Layer, Mount, Path, Result};
+
+/// How a library's file fares against the others at its path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Standing {
+    /// It is the one that the tree serves or, if it is a deletion, obeys.
+    Wins,
+    /// Another wins.
+    Hidden,
+    /// Its version is past the tree's [highest](Tree::set_max_version).
+    TooNew,
+    /// A lower layer [protects](crate::Placement::protect) its path.
+    Protected,
+}
+
+/// What one library has at a path. See [`Tree::offers`].
+#[derive(Clone, Debug)]
+pub struct Offer {
+    file: File,
+    standing: Standing,
+}
+
+impl Offer {
+    /// The mount that has it.
+    pub fn mount(&self) -> &Mount {
+        self.file.mount()
+    }
+
+    /// Its version.
+    pub fn version(&self) -> Option<u64> {
+        self.file.version()
+    }
+
+    /// The file, which can be read even if it does not win. A deletion has none.
+    pub fn file(&self) -> Option<&File> {
+        (!self.file.entry.is_deletion()).then_some(&self.file)
+    }
+
+    /// How it fares.
+    pub fn standing(&self) -> Standing {
+        self.standing
+    }
+}
+
+/// Takes the files of one path from the highest mount down.
+#[derive(Default)]
+pub(super) struct Contest {
+    pub(super) leader: Option<File>,
+    is_over: bool,
+}
+
+impl Contest {
+    /// Whether nothing in `mount` or below it could win.
+    fn is_decided(&self, mount: &Mount) -> bool {
+        self.is_over || self.leader.as_ref().is_some_and(|file| file.mount.layer() != mount.layer())
+    }
+
+    pub(super) fn enter(&mut self, file: File, arrangement: &Arrangement) {
+        if self.is_decided(&file.mount) || arrangement.exclusion(&file).is_some() {
+            return;
+        }
+        // Against a file with no version, the later mount wins: it hides all that came before.
+        self.is_over = file.version().is_none() || file.mount.layer() == Layer::Mod;
+        if self.leader.as_ref().is_none_or(|leader| file.version() > leader.version()) {
+            self.leader = Some(file);
+        }
+    }
+}
+
+impl Arrangement {
+    /// The file or deletion that wins at `path`.
+    pub(super) fn winner(&self, path: &Path) -> Result<Option<File>> {
+        let mut contest = Contest::default();
+        for mount in self.candidates(path) {
+            if contest.is_decided(mount) {
+                break;
+            }
+            if let Some(file) = mount.find(path)? {
+                contest.enter(file, self);
+            }
+        }
+        Ok(contest.leader)
+    }
+}
+
+impl Tree {
+    /// What every library has at `path`, from the highest mount down: the file that is served, and
+    /// those that it hides.
+    pub fn offers(&self, path: impl AsRef<str>) -> Result<Vec<Offer>> {
+        let (path, arrangement) = (Path::new(path.as_ref())?, self.arrangement());
+        let found = arrangement.candidates(&path).filter_map(|mount| mount.find(&path).transpose());
+        let files = found.collect::<Result<Vec<_>>>().map_err(|error| error.in_file(&path))?;
+        let mut contest = Contest::default();
+        files.iter().for_each(|file| contest.enter(file.clone(), &arrangement));
+        let offer = |file: File| {
+            let wins = contest.leader.as_ref().is_some_and(|leader| leader.mount == file.mount);
+            let loses = || arrangement.exclusion(&file).unwrap_or(Standing::Hidden);
+            Offer { standing: if wins { Standing::Wins } else { loses() }, file }
+        };
+        Ok(files.into_iter().map(offer).collect())
+    }
+}

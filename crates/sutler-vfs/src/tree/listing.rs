@@ -1,0 +1,122 @@
+//! Merges the libraries' listings of a folder.
+
+use std::sync::Arc;
+
+use super::Tree;
+use super::contest::Contest;
+use crate::{Directory, Entry, Error, File, Glob, Path, Result};
+
+/// One folder of the merged tree, in order of folded names.
+#[derive(Default)]
+pub(crate) struct Listing {
+    pub(crate) files: Vec<File>,
+    /// Some may show no file.
+    pub(crate) folders: Vec<Path>,
+    pub(crate) deletions: Vec<File>,
+    pub(crate) errors: Vec<Error>,
+}
+
+impl Listing {
+    pub(crate) fn whole(self) -> Result<Self> {
+        self.errors.first().cloned().map_or(Ok(self), Err)
+    }
+}
+
+impl Tree {
+    /// The root folder, from which to browse.
+    pub fn root(&self) -> Directory {
+        Directory::new(self.clone(), Path::root())
+    }
+
+    /// The files and folders directly in `folder`, in order of their folded names.
+    pub fn list(&self, folder: &Path) -> Result<Vec<Entry>> {
+        let Listing { files, folders, .. } = self.listing(folder).whole()?;
+        let folders = self.shown(folders).map(Entry::folder);
+        let mut entries: Vec<_> = files.into_iter().map(File::into_entry).chain(folders).collect();
+        entries.sort_by_cached_key(|entry| Path::fold(entry.path().name()).into_owned());
+        Ok(entries)
+    }
+
+    /// Every file, each folder's before those of the folders in it. What cannot be listed gives an
+    /// error, and the rest follow.
+    pub fn files(&self) -> impl Iterator<Item = Result<File>> + use<> {
+        self.files_under(Path::root())
+    }
+
+    /// Those of the [files](Self::files) that `glob` selects.
+    pub fn glob(&self, glob: &Glob) -> impl Iterator<Item = Result<File>> + use<> {
+        let glob = glob.clone();
+        self.files_under(glob.base())
+            .filter(move |file| file.as_ref().map_or(true, |file| glob.matches(file.path())))
+    }
+
+    pub(crate) fn files_under(&self, folder: Path) -> impl Iterator<Item = Result<File>> + use<> {
+        self.listings(folder).flat_map(|listing| {
+            listing.errors.into_iter().map(Err).chain(listing.files.into_iter().map(Ok))
+        })
+    }
+
+    /// The listings of `folder` and of all the folders in it.
+    pub(crate) fn listings(&self, folder: Path) -> impl Iterator<Item = Listing> + use<> {
+        let (tree, mut folders) = (self.clone(), vec![folder]);
+        std::iter::from_fn(move || {
+            let listing = tree.listing(&folders.pop()?);
+            folders.extend(listing.folders.iter().rev().cloned());
+            Some(listing)
+        })
+    }
+
+    /// Leaves out the folders whose every file is deleted, too new or kept out.
+    pub(crate) fn shown(&self, folders: Vec<Path>) -> impl Iterator<Item = Path> {
+        let is_sure = !self.arrangement().can_empty_folders();
+        let has_files = |folder: &Path| self.files_under(folder.clone()).next().is_some();
+        folders.into_iter().filter(move |folder| is_sure || has_files(folder))
+    }
+
+    pub(crate) fn listing(&self, folder: &Path) -> Listing {
+        let arrangement = self.arrangement();
+        let mut listing = Listing::default();
+        let mut named = Vec::new();
+        for mount in arrangement.candidates(folder) {
+            let files = mount.list(folder);
+            for file in files.unwrap_or_else(|error| vec![File::new(mount, Entry::flaw(error))]) {
+                if file.entry.is_flaw() {
+                    listing.errors.extend(file.entry.note::<Error>().cloned());
+                } else {
+                    let name = Path::fold(file.path().name()).into_owned();
+                    named.push(((name, file.entry.is_folder()), file));
+                }
+            }
+        }
+        named.sort_by(|a, b| a.0.cmp(&b.0));
+        let mut named = named.into_iter().peekable();
+        while let Some((name, first)) = named.next() {
+            let mut rivals = std::iter::from_fn(|| Some(named.next_if(|next| next.0 == name)?.1));
+            if first.entry.is_folder() {
+                rivals.for_each(drop);
+                listing.folders.push(first.into_parts().0);
+                continue;
+            }
+            let (mut contest, mut file) = (Contest::default(), first);
+            for rival in rivals.by_ref() {
+                if rival.mount == file.mount {
+                    let clash = Error::ambiguous(file.path().as_str(), rival.path().as_str());
+                    file.entry = file.entry.with_note(Arc::new(clash));
+                } else {
+                    contest.enter(std::mem::replace(&mut file, rival), &arrangement);
+                }
+            }
+            contest.enter(file, &arrangement);
+            let Some(mut winner) = contest.leader else { continue };
+            // The true winner may be among what a library could not list.
+            if !listing.errors.is_empty()
+                && let Err(error) = arrangement.winner(winner.path())
+            {
+                winner.entry = winner.entry.with_note(Arc::new(error));
+            }
+            let is_deletion = winner.entry.is_deletion();
+            if is_deletion { &mut listing.deletions } else { &mut listing.files }.push(winner);
+        }
+        listing
+    }
+}

@@ -1,0 +1,162 @@
+//! Mounts a folder of mods.
+
+use std::collections::BTreeMap;
+use std::path::{Path as OsPath, PathBuf};
+use std::sync::Arc;
+use std::{fs, io};
+
+use super::Tree;
+use super::arrangement::Seat;
+use crate::disk::is_system_clutter;
+use crate::entry::walk;
+use crate::{Error, ErrorKind, File, Layer, Mount, OpenOptions, Path, Placement, Result, Standing};
+
+const ORDER_FILE: &str = "order.txt";
+const LONGEST_ORDER_FILE: u64 = 4 << 20;
+/// Those that cannot be opened are here too, so that a player hears why.
+const MOD_EXTENSIONS: [&str; 6] = ["pak", "db", "zip", "7z", "rar", "gz"];
+
+/// What came of [mounting a folder of mods](Tree::mount_mods).
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+#[must_use = "players should hear of skipped mods"]
+pub struct Mods {
+    /// The mods, in order. The later wins.
+    pub mounted: Vec<Mount>,
+    /// Why each of the others was skipped. The error's file is the mod.
+    pub skipped: Vec<Error>,
+    /// The paths that several mods have.
+    pub conflicts: Vec<Conflict>,
+    /// The mods' files that are ignored, because their paths are protected.
+    pub blocked: Vec<File>,
+}
+
+/// A path that several mods have.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Conflict {
+    /// The path.
+    pub path: Path,
+    /// The mod that wins.
+    pub winner: Mount,
+    /// The others, in order.
+    pub hidden: Vec<Mount>,
+}
+
+impl Tree {
+    /// Mounts each pack, database, zip and subfolder of `folder` on the [mod layer](Layer::Mod),
+    /// with its path as its key. A second call replaces the first one's mounts, in one step.
+    ///
+    /// Mods mount in the order of their folded names. Those that an `order.txt` in the folder lists,
+    /// one on each line, come after the rest and in its order. A line that starts with `-` turns its
+    /// mod off, and one that starts with `#` is a comment.
+    ///
+    /// A mod that cannot be opened, or that holds something unsafe, is skipped. Only a folder or an
+    /// order that cannot be read is an error.
+    pub fn mount_mods(&self, folder: impl AsRef<OsPath>, options: &OpenOptions) -> Result<Mods> {
+        let folder = folder.as_ref();
+        let named = |cause: io::Error| Error::from(cause).in_file(folder.display());
+        let origin: Option<Arc<OsPath>> = Some(fs::canonicalize(folder).map_err(named)?.into());
+        let (mut mods, mut seats) = (Mods::default(), Vec::new());
+        let mut claims: BTreeMap<String, Vec<File>> = BTreeMap::new();
+        for source in ordered(folder, &mut mods.skipped)? {
+            match self.open_mod(&source, options) {
+                Ok((seat, files)) => {
+                    for file in files {
+                        claims.entry(file.path().folded().into_owned()).or_default().push(file);
+                    }
+                    mods.mounted.push(seat.mount.clone());
+                    seats.push(Seat { mods_folder: origin.clone(), ..seat });
+                }
+                Err(error) => mods.skipped.push(blame(&source, &error)),
+            }
+        }
+        self.rearrange(|all, _| {
+            let place = all.iter().position(|seat| seat.mods_folder == origin).unwrap_or(all.len());
+            all.retain(|seat| seat.mods_folder != origin);
+            all.splice(place..place, seats);
+        });
+
+        let arrangement = self.arrangement();
+        for mut files in claims.into_values() {
+            if arrangement.exclusion(&files[0]) == Some(Standing::Protected) {
+                mods.blocked.append(&mut files);
+            } else if files.len() > 1
+                && let Some((path, winner)) = files.pop().map(File::into_parts)
+            {
+                let hidden = files.into_iter().map(|file| file.mount).collect();
+                mods.conflicts.push(Conflict { path, winner, hidden });
+            }
+        }
+        Ok(mods)
+    }
+
+    fn open_mod(&self, source: &OsPath, options: &OpenOptions) -> Result<(Seat, Vec<File>)> {
+        let placement = Placement::new().layer(Layer::Mod).key(source.to_string_lossy());
+        let seat = self.seat(options.open(source)?, placement)?;
+        let entries = walk(seat.mount.library()).collect::<Result<Vec<_>>>()?;
+        let files = entries.into_iter().filter(|entry| !entry.is_folder());
+        let files = files.map(|entry| File::new(&seat.mount, entry)).collect();
+        Ok((seat, files))
+    }
+}
+
+/// The same error, with the mod as its file.
+fn blame(source: &OsPath, error: &Error) -> Error {
+    let source = source.to_string_lossy();
+    let is_blamed = error.file().is_none_or(|file| file.trim_end_matches('/') == source);
+    let cause = if is_blamed { error.cause().to_owned() } else { error.to_string() };
+    Error::new(error.kind(), cause).in_file(source)
+}
+
+/// The mods to mount, in order.
+fn ordered(folder: &OsPath, skipped: &mut Vec<Error>) -> Result<Vec<PathBuf>> {
+    let named = |cause: io::Error| Error::from(cause).in_file(folder.display());
+    let (mut found, mut order) = (Vec::new(), String::new());
+    for entry in fs::read_dir(folder).map_err(named)? {
+        let source = entry.map_err(named)?.path();
+        let name =
+            Path::fold(&source.file_name().unwrap_or_default().to_string_lossy()).into_owned();
+        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+        if name == ORDER_FILE {
+            order = read_order(&source).map_err(|error| error.in_file(source.display()))?;
+        } else if !name.starts_with('.')
+            && !is_system_clutter(&name)
+            && (MOD_EXTENSIONS.contains(&extension) || source.is_dir())
+        {
+            found.push((name, source));
+        }
+    }
+    found.sort();
+
+    let mut listed = Vec::new();
+    for line in order.trim_start_matches('\u{feff}').lines().map(str::trim) {
+        let (is_on, name) = line.strip_prefix('-').map_or((true, line), |name| (false, name));
+        let wanted = Path::fold(name.trim_end_matches(['/', '\\']));
+        if wanted.is_empty() || line.starts_with('#') {
+            continue;
+        }
+        let stem_matches =
+            |name: &str| name.rsplit_once('.').is_some_and(|(stem, _)| stem == wanted);
+        let exact = found.iter().position(|(name, _)| *name == wanted);
+        match exact.or_else(|| found.iter().position(|(name, _)| stem_matches(name))) {
+            Some(place) => listed.extend(Some(found.remove(place).1).filter(|_| is_on)),
+            None if is_on => {
+                let cause = format!("{ORDER_FILE} lists it twice, or there is no such mod");
+                let error = Error::new(ErrorKind::NotFound, cause);
+                skipped.push(error.in_file(folder.join(name).display()));
+            }
+            None => {}
+        }
+    }
+    Ok(found.into_iter().map(|(_, source)| source).chain(listed).collect())
+}
+
+fn read_order(file: &OsPath) -> Result<String> {
+    let metadata = fs::metadata(file)?;
+    if !metadata.is_file() || metadata.len() > LONGEST_ORDER_FILE {
+        return Err(Error::new(ErrorKind::TooLarge, "it must be a text file of at most 4 MiB"));
+    }
+    String::from_utf8(fs::read(file)?)
+        .map_err(|_| Error::new(ErrorKind::BadValue, "it is not UTF-8; save it as that"))
+}

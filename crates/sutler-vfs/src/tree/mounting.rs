@@ -1,0 +1,115 @@
+//! Adds libraries to a tree and takes them out, while others read it.
+
+use std::sync::{Arc, PoisonError};
+
+use super::Tree;
+use super::arrangement::{Arrangement, Seat};
+use crate::{
+    Change, Library, Mount, OpenOptions, Path, Placement, Result, Watch, WatchMode, Watcher,
+};
+
+impl Tree {
+    /// Adds a library at the root of the base layer. Its name is its key.
+    pub fn mount(&self, library: impl Library) {
+        self.mount_with(library, Placement::new()).expect("the default placement is valid");
+    }
+
+    /// Adds a library on any layer or under a prefix. It fails if a path or glob is malformed.
+    pub fn mount_with(&self, library: impl Library, placement: Placement) -> Result<Mount> {
+        let replaces = placement.key.is_some();
+        let seat = self.seat(Arc::new(library), placement)?;
+        let mount = seat.mount.clone();
+        self.rearrange(|seats, _| {
+            let is_replaced = |seat: &Seat| replaces && seat.mount.key() == mount.key();
+            let place = seats.iter().position(is_replaced).unwrap_or(seats.len());
+            seats.retain(|seat| !is_replaced(seat));
+            seats.insert(place, seat);
+        });
+        Ok(mount)
+    }
+
+    /// Opens a folder, pack, database or zip and [mounts](Self::mount) it. For one that is signed
+    /// or encrypted, see [`OpenOptions`].
+    pub fn mount_source(&self, source: impl AsRef<std::path::Path>) -> Result<()> {
+        OpenOptions::new().open(source).map(|library| self.mount(library))
+    }
+
+    /// Takes out the mounts that have this key, and says whether there were any. Files that were
+    /// already found in them can still be read.
+    pub fn unmount(&self, key: &str) -> bool {
+        let mut found = false;
+        self.rearrange(|seats, _| {
+            found = seats.iter().any(|seat| seat.mount.key() == key);
+            seats.retain(|seat| seat.mount.key() != key);
+        });
+        found
+    }
+
+    /// The mounts, by layer and then in the order of mounting.
+    pub fn mounts(&self) -> Vec<Mount> {
+        self.arrangement().mounts().cloned().collect()
+    }
+
+    /// Shows the tree as of a version: files and deletions with a higher one are ignored. Mods
+    /// count their own versions, and are left alone.
+    pub fn set_max_version(&self, version: Option<u64>) {
+        self.rearrange(|_, max_version| *max_version = version);
+    }
+
+    pub(super) fn seat(&self, library: Arc<dyn Library>, placement: Placement) -> Result<Seat> {
+        let mount = Mount::new(library, placement, self.pool().clone())?;
+        let mut listening = Watch::default();
+        if mount.library().counts().is_some() || mount.is_listable() {
+            let (tree, changed) = (Arc::downgrade(&self.0), mount.clone());
+            let forget = move |_| _ = tree.upgrade().map(|tree| Self(tree).forget(&changed));
+            listening = mount.library().listen(Watcher::new(WatchMode::Edits, forget));
+        }
+        Ok(Seat { mount, mods_folder: None, _listening: Arc::new(listening) })
+    }
+
+    /// Has the next lookup work out again what a mount holds and protects.
+    pub(crate) fn forget(&self, mount: &Mount) {
+        mount.forget_hashes();
+        self.rearrange(|_, _| {});
+    }
+
+    /// Makes a change in one step, and tells those who watch.
+    pub(super) fn rearrange(&self, change: impl FnOnce(&mut Vec<Seat>, &mut Option<u64>)) {
+        let (before, after, subscriptions) = {
+            let _arranging = self.0.arranging.lock().unwrap_or_else(PoisonError::into_inner);
+            let before = self.0.arrangement.load_full();
+            let (mut seats, mut max_version) = (before.seats.clone(), before.max_version);
+            change(&mut seats, &mut max_version);
+            let after = Arc::new(Arrangement::new(seats, max_version));
+            self.0.arrangement.store(after.clone());
+            (before, after, self.0.subscriptions.members())
+        };
+        if subscriptions.is_empty() {
+            return;
+        }
+        let (gone, new) = difference(&before, &after);
+        for subscription in &subscriptions {
+            subscription.follow(self, &gone, &new);
+        }
+        let mut changes: Vec<_> = gone.iter().chain(&new).flat_map(Mount::reach).collect();
+        if before.max_version != after.max_version {
+            changes = vec![Change::Folder(Path::root())];
+        }
+        subscriptions.iter().for_each(|subscription| subscription.report(changes.clone()));
+    }
+}
+
+/// The mounts that went, and those that came. What the two share at each end is skipped first.
+fn difference(before: &Arrangement, after: &Arrangement) -> (Vec<Mount>, Vec<Mount>) {
+    let same = |(a, b): &(&Mount, &Mount)| a == b;
+    let start = before.mounts().zip(after.mounts()).take_while(same).count();
+    let end = before.mounts().rev().zip(after.mounts().rev()).take_while(same).count();
+    let middle = |one: &Arrangement| -> Vec<_> {
+        one.mounts().take(one.seats.len() - end).skip(start).cloned().collect()
+    };
+    let (old, new) = (middle(before), middle(after));
+    let only = |these: &[Mount], those: &[Mount]| {
+        these.iter().filter(|mount| !those.contains(mount)).cloned().collect()
+    };
+    (only(&old, &new), only(&new, &old))
+}

@@ -1,0 +1,162 @@
+//! A read-only library over a zip archive.
+
+mod content;
+mod directory;
+
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::SystemTime;
+use std::{fs, io};
+
+use directory::{Directory, Member};
+use rawzip::{ReaderAt, ZipArchive, ZipLocator};
+
+use crate::disk::handles::{Slot, read_at};
+use crate::disk::tracked::{Site, Stamp, State, Tracked};
+use crate::{
+    Buffer, Counts, Demand, Entry, Error, ErrorKind, Library, OpenOptions, Path, Result, Stream,
+    Watch, Watcher, sorted,
+};
+
+pub(crate) struct Zip(Tracked<Archive>);
+
+/// The zip as it was when it was read.
+struct Archive {
+    site: Site,
+    options: OpenOptions,
+    zip: ZipArchive<PooledFile>,
+    directory: Directory,
+}
+
+struct PooledFile {
+    site: Site,
+    stamp: Stamp,
+    slot: Slot<fs::File>,
+}
+
+impl PooledFile {
+    fn with<T>(&self, work: impl FnOnce(&Arc<fs::File>) -> Result<T>) -> Result<T> {
+        let open = || {
+            let file = self.site.open()?;
+            let is_same = self.site.stamp().is_ok_and(|stamp| stamp == self.stamp);
+            is_same.then_some(file).ok_or_else(|| self.site.failed("read", &"it has been replaced"))
+        };
+        self.slot.with(open, work)
+    }
+}
+
+impl ReaderAt for PooledFile {
+    fn read_at(&self, into: &mut [u8], at: u64) -> io::Result<usize> {
+        Ok(self.with(|file| Ok(read_at(file, into, at)?))?)
+    }
+}
+
+impl Archive {
+    fn load(site: &Site, options: &OpenOptions) -> Result<Self> {
+        let stamp @ (.., len) = site.stamp()?;
+        let file = PooledFile { site: site.clone(), stamp, slot: Slot::new(&options.handles) };
+        let mut buffer = vec![0; rawzip::RECOMMENDED_BUFFER_SIZE];
+        let zip = ZipLocator::new().locate_in_reader(file, &mut buffer, len);
+        let zip = zip.map_err(|(_, cause)| explain(site, &cause))?;
+        let directory = directory::read(&zip, site, options.trusts_expansion)?;
+        Ok(Self { site: site.clone(), options: options.clone(), zip, directory })
+    }
+}
+
+impl State for Archive {
+    fn reload(&self) -> Result<Option<Self>> {
+        let is_same = self.site.stamp()? == self.zip.get_ref().stamp;
+        (!is_same).then(|| Self::load(&self.site, &self.options)).transpose()
+    }
+}
+
+fn explain(site: &Site, cause: &rawzip::Error) -> Error {
+    match cause.kind() {
+        rawzip::ErrorKind::IO(cause) if cause.kind() != io::ErrorKind::UnexpectedEof => {
+            site.failed("read", cause)
+        }
+        rawzip::ErrorKind::MissingEndOfCentralDirectory => Error::new(
+            ErrorKind::Damaged,
+            "this zip is cut short, or is no zip: its list of files is missing",
+        ),
+        _ => site.damaged(&cause.to_string()),
+    }
+}
+
+fn entry(member: &Member) -> Entry {
+    let file = Entry::file(member.path.clone());
+    member.refusal.iter().fold(file, |file, refusal| file.with_note(refusal.clone()))
+}
+
+impl Zip {
+    pub(crate) fn open(site: Site, options: &OpenOptions) -> Result<Self> {
+        Tracked::open(site, |site| Archive::load(site, options)).map(Self)
+    }
+
+    fn with_member<T>(
+        &self,
+        file: &Entry,
+        work: impl Fn(&Archive, &Member) -> Result<T>,
+    ) -> Result<T> {
+        self.0.retry(|archive| {
+            let member = archive.directory.members.get(&*file.path().folded());
+            let member = member.ok_or_else(|| Error::missing_from(self.name()))?;
+            member
+                .refusal
+                .as_deref()
+                .map_or_else(|| work(archive, member), |refusal| Err(refusal.clone()))
+        })
+    }
+}
+
+impl Library for Zip {
+    fn name(&self) -> &str {
+        &self.0.site.name
+    }
+
+    fn find(&self, path: &Path) -> Result<Option<Entry>> {
+        Ok(self.0.current().directory.members.get(&*path.folded()).map(entry))
+    }
+
+    fn list(&self, folder: &Path) -> Result<Vec<Entry>> {
+        let Directory { members, flaws } = &self.0.current().directory;
+        let mut entries = sorted::list(members, folder, entry)?;
+        entries.extend(flaws.iter().filter(|_| folder.is_root()).cloned().map(Entry::flaw));
+        Ok(entries)
+    }
+
+    fn size(&self, file: &Entry) -> Result<u64> {
+        self.with_member(file, |_, member| Ok(member.wayfinder.uncompressed_size_hint()))
+    }
+
+    fn open(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Stream>> {
+        self.with_member(file, |archive, member| content::open(archive, member, demand.pool()))
+            .map(Poll::Ready)
+    }
+
+    fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
+        self.with_member(file, |archive, member| content::read(archive, member, demand.pool()))
+            .map(Poll::Ready)
+    }
+
+    fn rescan(&self) -> Result<()> {
+        self.0.rescan()
+    }
+
+    fn listen(&self, watcher: Watcher) -> Watch {
+        self.0.listeners.admit(watcher)
+    }
+
+    /// The zip's own time, as its members' are local and coarse.
+    fn modified(&self, _: &Entry) -> Result<Option<SystemTime>> {
+        Ok(self.0.current().zip.get_ref().stamp.0)
+    }
+
+    fn counts(&self) -> Option<Counts> {
+        Some(Counts { files: self.0.current().directory.members.len() as u64, deletions: 0 })
+    }
+
+    fn location(&self) -> Option<&std::path::Path> {
+        Some(&self.0.site.path)
+    }
+}

@@ -1,0 +1,98 @@
+//! A database as SQLite sees it.
+
+use rusqlite::Connection;
+use sutler_vfs::*;
+
+use crate::desk::*;
+
+fn ask<T: rusqlite::types::FromSql>(db: &Connection, sql: &str) -> Vec<T> {
+    db.prepare(sql).unwrap().query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+}
+
+#[test]
+fn its_tables_answer_queries_and_follow_edits() {
+    let (desk, big) = (Desk::new(), noise(1, 700_000));
+    let files = [("it's; DROP TABLE files", b"x".to_vec()), ("music/theme.ogg", big.clone())];
+    let db =
+        Connection::open(desk.pack_with(Packer::new().author("Ada").version(2), "a.db", &files))
+            .unwrap();
+    let sql = "SELECT bytes FROM files JOIN data USING (content) WHERE path = 'music/theme.ogg' ORDER BY piece";
+    let pieces: Vec<Vec<u8>> = ask(&db, sql);
+    assert!(pieces.len() == 3 && pieces.concat() == big);
+
+    let mut changes = Transaction::new();
+    changes.hide("music/theme.ogg").set_field(files[0].0, "mood", "calm").configure("title", "T");
+    desk.store("a.db").commit(&changes).unwrap();
+    let rows: Vec<String> = ask(
+        &db,
+        "
+        SELECT concat_ws('|', path, size, version, author, deleted) FROM files UNION ALL
+        SELECT key || '=' || value FROM fields UNION ALL
+        SELECT key || '=' || value FROM config UNION ALL
+        SELECT count(*) || ' piece' FROM data",
+    );
+    let expected = [
+        "it's; DROP TABLE files|1|2|Ada|0",
+        "music/theme.ogg|0|2|1",
+        "mood=calm",
+        "title=T",
+        "version=2",
+        "1 piece",
+    ];
+    assert_eq!(rows, expected);
+}
+
+#[test]
+fn rows_that_were_edited_by_hand_change_nothing_and_are_reported() {
+    for (sql, blamed) in [
+        (
+            "UPDATE files SET content = (SELECT content FROM files WHERE path = 'b') WHERE path = 'a'",
+            "a",
+        ),
+        ("DELETE FROM files WHERE path = 'b'", "b"),
+        ("INSERT INTO files (path, size, version, deleted) VALUES ('c', 0, 1, 0)", "c"),
+        ("UPDATE config SET value = '9'", "config"),
+    ] {
+        let desk = Desk::new();
+        let db = Connection::open(desk.pack("a.db", &[("a", "1"), ("b", "2")])).unwrap();
+        db.execute_batch(&format!("{sql}; CREATE TABLE notes AS SELECT 'mine'")).unwrap();
+        let store = desk.store("a.db");
+        assert_eq!(summary(&tree_of(store.clone())), "a=1 b=2");
+        let problems = store.verify().problems;
+        assert_eq!(problems.iter().map(Error::file).collect::<Vec<_>>(), [Some(blamed)]);
+        store.compact().unwrap();
+        assert!(store.verify().problems.is_empty());
+        assert_eq!(ask::<String>(&db, "SELECT * FROM notes"), ["mine"]);
+    }
+}
+
+#[test]
+fn foreign_future_and_endless_databases_are_refused() {
+    let desk = Desk::new();
+    let open_after = |sql| {
+        Connection::open(desk.pack("a.db", &[("a", "1")])).unwrap().execute_batch(sql).unwrap();
+        OpenOptions::new().open(desk.at("a.db"))
+    };
+    assert_fails(
+        open_after("PRAGMA application_id = 0"),
+        ErrorKind::Unsupported,
+        "not a Sutler database",
+    );
+    assert_fails(open_after("PRAGMA user_version = 2"), ErrorKind::Unsupported, "format version 2");
+    let endless = "DROP TABLE structure; CREATE VIEW structure AS
+        WITH RECURSIVE n(id) AS (SELECT 5 UNION ALL SELECT id + 1 FROM n) SELECT id, x'' AS bytes FROM n";
+    assert_fails(open_after(endless), ErrorKind::Damaged, "a.db");
+}
+
+/// Nothing may be made beside it or written to it, as neither can be on a disc.
+#[test]
+fn reading_writes_nothing() {
+    let desk = Desk::new();
+    let file = desk.pack("disc/a.db", &[("a", "1")]);
+    let times =
+        || [&file, &desk.at("disc")].map(|place| place.metadata().unwrap().modified().unwrap());
+    let before = times();
+    let tree = desk.tree(&["disc/a.db"]);
+    assert_eq!((&*summary(&tree), tree.mounts()[0].verify().files), ("a=1", 1));
+    assert_eq!((std::fs::read_dir(desk.at("disc")).unwrap().count(), times()), (1, before));
+}

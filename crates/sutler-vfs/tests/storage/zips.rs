@@ -1,0 +1,131 @@
+//! Zips as people make them, and as attackers do.
+
+use sutler_vfs::*;
+use zip::write::SimpleFileOptions;
+
+use crate::desk::*;
+
+/// Replaces bytes wherever they stand, which for a name is in both of its places.
+fn patch(desk: &Desk, name: &str, from: &[u8], to: &[u8]) {
+    let mut bytes = desk.bytes(name);
+    while let Some(at) = bytes.windows(from.len()).position(|window| window == from) {
+        bytes[at..at + to.len()].copy_from_slice(to);
+    }
+    desk.write(name, bytes);
+}
+
+/// Sets a 32-bit field of the last record in the central directory.
+fn set_last(desk: &Desk, name: &str, field: usize, value: u32) {
+    let mut bytes = desk.bytes(name);
+    let at = bytes.windows(4).rposition(|window| window == b"PK\x01\x02").unwrap() + field;
+    bytes[at..at + 4].copy_from_slice(&value.to_le_bytes());
+    desk.write(name, bytes);
+}
+
+#[test]
+fn names_mean_what_their_makers_meant() {
+    let desk = Desk::new();
+    let names = [
+        r"art\ship",
+        "./dot",
+        "empty/",
+        r"other\",
+        "__MACOSX/art/._ship",
+        "art/.DS_Store",
+        "cafX",
+        "utfXX",
+    ];
+    desk.zip("a.zip", &names.map(|name| (name, "")));
+    patch(&desk, "a.zip", b"cafX", b"caf\x82");
+    patch(&desk, "a.zip", b"utfXX", "utf\u{f1}".as_bytes());
+    assert_eq!(summary(&desk.tree(&["a.zip"])), "art/ship= caf\u{e9}= dot= utf\u{f1}=");
+}
+
+#[test]
+fn an_enclosing_folder_goes_only_if_it_is_named_like_the_zip() {
+    let desk = Desk::new();
+    for (zip, other, expected) in [
+        ("My Mod.zip", "__MACOSX/._My Mod", "a="),
+        ("my mod (2).ZIP", r"MY MOD\b", "a= b="),
+        ("Another.zip", "My Mod/b", "My Mod/a= My Mod/b="),
+        ("My Mod.zip", "readme", "My Mod/a= readme="),
+    ] {
+        desk.zip(zip, &[("My Mod/", ""), ("My Mod/a", ""), (other, "")]);
+        assert_eq!(summary(&desk.tree(&[zip])), expected);
+    }
+}
+
+#[test]
+fn more_files_than_a_plain_zip_holds_are_all_there() {
+    let desk = Desk::new();
+    let paths: Vec<_> = (0..66_000).map(|number| number.to_string()).collect();
+    let stored = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    desk.zip_with(stored, "a.zip", &paths.iter().map(|path| (&**path, path)).collect::<Vec<_>>());
+    let tree = desk.tree(&["a.zip"]);
+    assert_eq!(
+        (tree.files().count(), &*tree.file("65999").unwrap().read().unwrap()),
+        (66_000, &b"65999"[..])
+    );
+}
+
+#[test]
+fn links_and_names_that_leave_the_root_are_refused_and_the_rest_is_extracted() {
+    let desk = Desk::new();
+    let absolute = desk.at("absolute");
+    let names = ["good", "../up", r"a\..\..\up", absolute.to_str().unwrap(), r"C:\drive", "link"];
+    desk.zip("a.zip", &names.map(|name| (name, "..")));
+    set_last(&desk, "a.zip", 38, 0o120_777 << 16);
+    let report = extract(desk.tree(&["a.zip"]).files(), desk.at("out")).unwrap();
+    let refused = report.problems.iter().filter(|error| error.kind() == ErrorKind::Refused);
+    assert_eq!(refused.map(|error| error.file().unwrap()).collect::<Vec<_>>(), names[1..]);
+    assert_eq!(summary(&desk.tree(&["out"])), "good=..");
+    assert_eq!(std::fs::read_dir(desk.at("")).unwrap().count(), 2);
+}
+
+#[test]
+fn bombs_are_refused_and_an_honest_blank_file_is_not() {
+    let desk = Desk::new();
+    let read_after = |field, value| {
+        desk.zip("a.zip", &[("good", vec![1]), ("zeros", vec![0; 20 << 20])]);
+        set_last(&desk, "a.zip", field, value);
+        let tree = tree_of(OpenOptions::new().open(desk.at("a.zip"))?);
+        assert_eq!(&*tree.file("good").unwrap().read().unwrap(), [1]);
+        tree.file("zeros")?.open().map(|stream| stream.size())
+    };
+    assert_eq!(read_after(24, 20 << 20).unwrap(), 20 << 20);
+    assert_fails(read_after(24, 300 << 20), ErrorKind::Refused, "decompression bomb");
+    assert_fails(read_after(24, 100), ErrorKind::Damaged, "past its stated size");
+    assert_fails(read_after(24, 17 << 20), ErrorKind::Damaged, "past its stated size");
+    assert_fails(read_after(42, 0), ErrorKind::Refused, "overlap");
+
+    desk.zip("many.zip", &["a", "b", "c", "d", "e"].map(|name| (name, [0; 777])));
+    patch(&desk, "many.zip", &777_u32.to_le_bytes(), &(250_u32 << 20).to_le_bytes());
+    assert_fails(
+        OpenOptions::new().open(desk.at("many.zip")),
+        ErrorKind::Refused,
+        "decompression bomb",
+    );
+    assert!(OpenOptions::new().allow_any_expansion().open(desk.at("many.zip")).is_ok());
+}
+
+#[test]
+fn what_cannot_be_read_says_why() {
+    let desk = Desk::new();
+    for (flags_and_method, words) in
+        [(1 | 8 << 16, "needs a password"), (14 << 16, "zip it with Deflate")]
+    {
+        desk.zip("a.zip", &[("a", "text")]);
+        set_last(&desk, "a.zip", 8, flags_and_method);
+        assert_fails(
+            desk.tree(&["a.zip"]).file("a").unwrap().read(),
+            ErrorKind::Unsupported,
+            words,
+        );
+    }
+    desk.zip("a.zip", &[("a", "1"), ("A", "2")]);
+    assert_fails(
+        desk.tree(&["a.zip"]).file("a").unwrap().read(),
+        ErrorKind::Ambiguous,
+        r#""A" and "a""#,
+    );
+}
