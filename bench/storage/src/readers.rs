@@ -15,6 +15,7 @@ use crate::{data, physfs};
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Reader {
     Sutler,
+    SutlerMapped,
     SutlerOneThread,
     SutlerTrusting,
     Zip,
@@ -35,6 +36,8 @@ fn proof(bytes: &[u8]) -> (u8, usize) {
 impl Reader {
     pub fn tree(self, library: &Path) -> Tree {
         let options = match self {
+            // SAFETY: nothing writes to a library while it is measured.
+            Self::SutlerMapped => unsafe { OpenOptions::new().map_packs() },
             Self::SutlerOneThread => OpenOptions::new().threads(1),
             Self::SutlerTrusting => OpenOptions::new().trust(data::key().public_key()),
             _ => OpenOptions::new(),
@@ -46,7 +49,7 @@ impl Reader {
 
     pub fn open(self, library: &Path) -> Reading {
         match self {
-            Self::Sutler | Self::SutlerOneThread | Self::SutlerTrusting => {
+            Self::Sutler | Self::SutlerMapped | Self::SutlerOneThread | Self::SutlerTrusting => {
                 let tree = self.tree(library);
                 Box::new(move |path| proof(&tree.file(path).unwrap().read().unwrap()))
             }

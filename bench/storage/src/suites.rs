@@ -11,6 +11,7 @@ use harness::report::{Targets, print_figures};
 use crate::data;
 
 const PACK: &str = "Sutler pack";
+const MAPPED: &str = "Sutler pack, mapped";
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Suite {
@@ -68,8 +69,9 @@ fn entrant(name: &str, root: &Path, work: &[&str]) -> Entrant {
 /// A name, a reader, and the extension of its library.
 type Contestant = (&'static str, &'static str, &'static str);
 
-const ARCHIVES: [Contestant; 7] = [
+const ARCHIVES: [Contestant; 8] = [
     (PACK, "sutler", "pak"),
+    (MAPPED, "sutler-mapped", "pak"),
     ("Sutler, signature checked", "sutler-trusting", "pak"),
     ("Sutler database", "sutler", "db"),
     ("zip", "zip", "zip"),
@@ -140,8 +142,10 @@ fn small(setup: &Setup, targets: &mut Targets) {
         let title = format!("Random reads among {count} files of {size} bytes");
         let results = setup.run(&title, entrants, &["µs"]);
         for peer in ["zip"].into_iter().chain(others.first().map(|peer| peer.0)) {
-            let ratio = results.best(peer, "µs") / results.median(PACK, "µs");
-            targets.at_least(&format!("{title}: {peer}'s time ÷ ours"), ratio, 2.0);
+            for ours in [PACK, MAPPED] {
+                let ratio = results.best(peer, "µs") / results.median(ours, "µs");
+                targets.at_least(&format!("{title}: {peer} ÷ {ours}"), ratio, 2.0);
+            }
         }
     }
 }
@@ -149,7 +153,7 @@ fn small(setup: &Setup, targets: &mut Targets) {
 fn large(setup: &Setup, targets: &mut Targets) {
     const ALONE: &str = "Sutler pack, one thread";
     let entrants = |work, field: &[Contestant]| setup.entrants(work, 16, 64 << 20, field);
-    let field = [ARCHIVES[0], ARCHIVES[1], ARCHIVES[2], LOOSE];
+    let field = [&ARCHIVES[..4], &[LOOSE]].concat();
     let mut whole = entrants("whole", &field);
     whole.extend(entrants(
         "whole",
@@ -166,8 +170,10 @@ fn large(setup: &Setup, targets: &mut Targets) {
         targets.at_most(&format!("Large files, whole: {name} ÷ loose files"), ratio, 1.3);
     }
     let results = setup.run("The same, streamed", entrants("stream", &field), &["ms"]);
-    let ratio = results.median(PACK, "ms") / results.best("Loose", "ms");
-    targets.at_most("Large files, streamed: ÷ loose files", ratio, 1.3);
+    for name in [PACK, MAPPED] {
+        let ratio = results.median(name, "ms") / results.best("Loose", "ms");
+        targets.at_most(&format!("Large files, streamed: {name} ÷ loose files"), ratio, 1.3);
+    }
 }
 
 fn mods(setup: &Setup, targets: &mut Targets) {

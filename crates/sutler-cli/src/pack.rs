@@ -36,6 +36,10 @@ pub(crate) struct Pack {
     #[arg(long, value_name = "SOURCE")]
     base: Vec<PathBuf>,
 
+    /// Leave these files out, such as '.git' or '*.psd'
+    #[arg(long, value_name = "GLOB", value_parser = checked_glob)]
+    exclude: Vec<String>,
+
     /// Keep mods and add-ons from changing these files
     #[arg(long, value_name = "GLOB", value_parser = checked_glob)]
     protect: Vec<String>,
@@ -84,6 +88,9 @@ impl Pack {
         packer = self.version.into_iter().fold(packer, Packer::version);
         packer = self.author.iter().fold(packer, Packer::author);
         packer = self.protect.iter().fold(packer, Packer::protect);
+        for glob in &self.exclude {
+            packer = packer.exclude(vfs::Glob::new(glob)?);
+        }
         if !bar.is_hidden() {
             packer = packer.on_progress(|done, total| {
                 bar.set_length(total);

@@ -3,30 +3,32 @@
 use std::path::{Path as OsPath, PathBuf};
 use std::{fs, io};
 
-use crate::disk::staging::{Fault, Staging, check_name};
+use crate::disk::staging::{Fault, Staging, check_name, move_over};
 use crate::{Error, ErrorKind, File, Path, Report, Result};
 
 /// Writes `files` under `folder`, which is made if need be, over any files of the same names.
 ///
 /// A file that cannot be read, or that this system cannot name, is left out and is among the
-/// report's problems. If writing fails, that is the error, and no file has been replaced. It never
-/// writes through a link that it finds in `folder`.
+/// report's problems. If writing fails, that is the error, and `folder` is as it was. A kill leaves
+/// each file old or new. It never writes through a link that it finds in `folder`.
 pub fn extract(
     files: impl IntoIterator<Item = Result<File>>,
     folder: impl AsRef<OsPath>,
 ) -> Result<Report> {
-    let folder = folder.as_ref();
-    let is_new = |up: &&OsPath| !up.as_os_str().is_empty() && fs::symlink_metadata(up).is_err();
-    let made: Vec<_> = folder.ancestors().take_while(is_new).collect();
-    let outcome = write(files, folder).map_err(|error| error.in_file(folder.display()));
+    let (folder, mut made) = (folder.as_ref(), Vec::new());
+    let outcome = write(files, folder, &mut made).map_err(|error| error.in_file(folder.display()));
     if outcome.is_err() {
-        made.iter().for_each(|directory| _ = fs::remove_dir(directory));
+        made.iter().rev().for_each(|directory| _ = fs::remove_dir(directory));
     }
     outcome
 }
 
-fn write(files: impl IntoIterator<Item = Result<File>>, folder: &OsPath) -> Result<Report> {
-    fs::create_dir_all(folder)?;
+fn write(
+    files: impl IntoIterator<Item = Result<File>>,
+    folder: &OsPath,
+    made: &mut Vec<PathBuf>,
+) -> Result<Report> {
+    make_directory(folder, made)?;
     let mut staging = Staging::new(folder)?;
     let mut places =
         Places { root: folder, folders: Default::default(), files: Default::default() };
@@ -46,14 +48,42 @@ fn write(files: impl IntoIterator<Item = Result<File>>, folder: &OsPath) -> Resu
             Err(Fault::Writing(cause)) => return Err(unwritable(&target, &cause)),
         }
     }
-    // Folders take room, so all are made before any file is replaced.
-    for directory in moves.iter().filter_map(|(_, target)| target.parent()) {
-        fs::create_dir_all(directory).map_err(|cause| unwritable(directory, &cause))?;
-    }
-    for (staged, target) in &moves {
-        fs::rename(staged, target).map_err(|cause| unwritable(target, &cause))?;
+    for (done, (staged, target)) in moves.iter().enumerate() {
+        let moved = make_directory(target.parent().unwrap_or(folder), made)
+            .and_then(|()| keep_old(target, staged))
+            .and_then(|()| move_over(staged, target));
+        if let Err(cause) = moved {
+            moves[..=done].iter().rev().for_each(|(staged, target)| put_back(target, staged));
+            return Err(unwritable(target, &cause));
+        }
     }
     Ok(report)
+}
+
+fn make_directory(directory: &OsPath, made: &mut Vec<PathBuf>) -> io::Result<()> {
+    let is_new = |up: &&OsPath| !up.as_os_str().is_empty() && !up.is_dir();
+    let new: Vec<_> = directory.ancestors().take_while(is_new).collect();
+    made.extend(new.iter().rev().map(|&up| up.to_owned()));
+    new.first().map_or(Ok(()), fs::create_dir_all)
+}
+
+/// Keeps a file that is about to be replaced beside the staged one. A link leaves it in its place
+/// meanwhile, but not every disk has those.
+fn keep_old(target: &OsPath, staged: &OsPath) -> io::Result<()> {
+    if fs::symlink_metadata(target).is_err() {
+        return Ok(());
+    }
+    let old = staged.with_extension("old");
+    fs::hard_link(target, &old).or_else(|_| move_over(target, &old))
+}
+
+fn put_back(target: &OsPath, staged: &OsPath) {
+    let old = staged.with_extension("old");
+    if fs::symlink_metadata(&old).is_ok() {
+        _ = move_over(&old, target);
+    } else if !staged.exists() {
+        _ = fs::remove_file(target);
+    }
 }
 
 fn unwritable(target: &OsPath, cause: &io::Error) -> Error {
@@ -72,6 +102,12 @@ impl Places<'_> {
         check_name(path)?;
         let kind_at = |path: &Path| fs::symlink_metadata(self.root.join(path.as_str())).ok();
         let refusal = |cause: String| Error::new(ErrorKind::Refused, cause).in_file(path);
+        let target = self.root.join(path.as_str());
+        if fs::symlink_metadata(&target)
+            .is_err_and(|why| why.kind() == io::ErrorKind::InvalidFilename)
+        {
+            return Err(refusal("its path would be too long for this system".into()));
+        }
         let new: Vec<_> = path.folders().filter(|up| !self.folders.contains(up.as_str())).collect();
         for folder in new.iter().rev() {
             let found = kind_at(folder);
@@ -90,6 +126,6 @@ impl Places<'_> {
         }
         self.folders.extend(new.iter().map(Path::to_string));
         self.files.insert(path.to_string());
-        Ok(self.root.join(path.as_str()))
+        Ok(target)
     }
 }

@@ -23,8 +23,9 @@ pub struct OpenOptions {
     threads: Option<usize>,
     #[cfg(any(feature = "pack", feature = "zip"))]
     pub(crate) handles: Handles,
-    #[cfg(feature = "zip")]
-    pub(crate) trusts_expansion: bool,
+    #[cfg(feature = "pack")]
+    pub(crate) maps_packs: bool,
+    trusts_expansion: bool,
 }
 
 impl OpenOptions {
@@ -67,9 +68,20 @@ impl OpenOptions {
         self
     }
 
-    /// Reads a zip however far it expands. By default, one is refused as a bomb where a file of
-    /// over 256 MiB, or all of them if over 1 GiB, is more than 100 times its compressed size.
-    #[cfg(feature = "zip")]
+    /// Maps packs into memory, which spares each read its system call. Bytes are still copied out
+    /// and checked.
+    ///
+    /// # Safety
+    /// While a pack is open, nothing but Sutler may write to it or shorten it, and its disk must
+    /// not fail or be removed: the process would be killed. Renaming another file over it is safe.
+    #[cfg(feature = "pack")]
+    #[expect(unsafe_code)]
+    pub unsafe fn map_packs(self) -> Self {
+        Self { maps_packs: true, ..self }
+    }
+
+    /// Reads a zip or a mod however far it expands. By default, one is refused as a bomb if it
+    /// comes to over 1 GiB and over 100 times its own size, and so is a zip's file of over 256 MiB.
     pub fn allow_any_expansion(mut self) -> Self {
         self.trusts_expansion = true;
         self
@@ -115,6 +127,20 @@ impl OpenOptions {
     fn open_file(&self, _: &OsPath) -> Result<Arc<dyn Library>> {
         let cause = "this is a file, and the `pack`, `database` and `zip` features are off";
         Err(Error::new(ErrorKind::Unsupported, cause))
+    }
+
+    /// Refuses an archive of `packed` bytes whose files come to `size`, if it is a bomb.
+    pub(crate) fn check_expansion(&self, packed: u64, size: u64) -> Result<()> {
+        self.check_ratio(packed, size, 1 << 30)
+    }
+
+    pub(crate) fn check_ratio(&self, packed: u64, size: u64, harmless: u64) -> Result<()> {
+        // Real content seldom shrinks 20 times; deflate can shrink zeros 1,032 times.
+        if self.trusts_expansion || size <= harmless || size / 100 <= packed {
+            return Ok(());
+        }
+        let cause = format!("{packed} bytes would expand to {size}, as a decompression bomb does");
+        Err(Error::new(ErrorKind::Refused, cause))
     }
 
     fn check_unsigned(&self, sort: &str) -> Result<()> {

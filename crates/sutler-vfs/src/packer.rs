@@ -8,7 +8,7 @@ use crate::disk::tracked::Site;
 use crate::placement::PROTECT;
 use crate::store::{Creation, VERSION, library_version};
 use crate::{
-    Compression, Error, ErrorKind, File, OpenOptions, Path, Report, Result, Transaction, Tree,
+    Compression, Error, ErrorKind, File, Glob, OpenOptions, Path, Report, Result, Transaction, Tree,
 };
 
 /// Makes a pack, a database or a patch from a [`Tree`]. The same input gives the same bytes.
@@ -33,6 +33,7 @@ pub struct Packer<'a> {
     author: Option<String>,
     configuration: Vec<(String, String)>,
     protected: Vec<String>,
+    excluded: Vec<Glob>,
     progress: Option<Box<dyn Fn(u64, u64) + 'a>>,
 }
 
@@ -80,6 +81,12 @@ impl<'a> Packer<'a> {
         self
     }
 
+    /// Leaves out the files that `glob` selects. A patch does not delete them either.
+    pub fn exclude(mut self, glob: Glob) -> Self {
+        self.excluded.push(glob);
+        self
+    }
+
     /// Calls `progress` with the bytes stored so far, and the bytes in all.
     pub fn on_progress(self, progress: impl Fn(u64, u64) + 'a) -> Self {
         Self { progress: Some(Box::new(progress)), ..self }
@@ -92,6 +99,12 @@ impl<'a> Packer<'a> {
     /// those keys, and of names that Windows cannot hold.
     pub fn write(&self, source: &Tree, file: impl AsRef<OsPath>) -> Result<Report> {
         let site = &Site::new(file.as_ref())?;
+        // A new signature must not vouch for what an old one shows to be forged.
+        let stores = source.mounts().into_iter().filter(|mount| !mount.configuration().is_empty());
+        let mut problems = stores
+            .filter(|_| self.options.signer.is_some())
+            .flat_map(|mount| mount.verify().problems);
+        problems.find(|problem| problem.kind() == ErrorKind::Untrusted).map_or(Ok(()), Err)?;
         let (transaction, mut report) = self.select(source, site)?;
         let (done, total) = (Cell::new(0), report.bytes);
         let progress = &|bytes| {
@@ -117,9 +130,13 @@ impl<'a> Packer<'a> {
             _ => Ok(()),
         };
         let own_paths = paths_in(source, output);
+        let is_wanted = |file: &File| {
+            !own_paths.contains(file.path())
+                && !self.excluded.iter().any(|glob| glob.matches(file.path()))
+        };
         for listing in source.listings(Path::root()) {
             let listing = listing.whole()?;
-            for file in listing.files.into_iter().filter(|file| !own_paths.contains(file.path())) {
+            for file in listing.files.into_iter().filter(is_wanted) {
                 if is_signing_key(&file)? {
                     let cause = "left out: this is a signing key, which must never ship";
                     report
@@ -155,7 +172,7 @@ impl<'a> Packer<'a> {
         }
         for old in self.base.iter().flat_map(Tree::files) {
             let old = old?;
-            if source.find(old.path())?.is_none() {
+            if is_wanted(&old) && source.find(old.path())?.is_none() {
                 check_wins(&old)?;
                 report.deletions += 1;
                 transaction.hide(old.path());

@@ -79,7 +79,7 @@ impl Store {
     pub(crate) fn open_as(site: Site, format: Format, options: &OpenOptions) -> Result<Self> {
         let load = |site: &Site| {
             let medium: Arc<dyn Medium> = match format {
-                Format::Pack => Arc::new(pack_file::PackFile::new(site, &options.handles)),
+                Format::Pack => Arc::new(pack_file::PackFile::new(site, options)),
                 #[cfg(feature = "database")]
                 Format::Database => Arc::new(sqlite::Sqlite::new(site, &options.handles)),
                 #[cfg(not(feature = "database"))]
@@ -242,12 +242,10 @@ impl Library for Store {
     }
 
     fn verify(&self) -> Report {
-        match self.0.current().afresh() {
-            Ok(snapshot) => verify::verify(&snapshot),
-            Err(error) => {
-                Report { problems: vec![error.in_file(self.name())], ..Report::default() }
-            }
-        }
+        verify::verify(&self.0.current()).unwrap_or_else(|error| Report {
+            problems: vec![error.in_file(self.name())],
+            ..Report::default()
+        })
     }
 }
 

@@ -1,5 +1,8 @@
 //! An open file.
 
+#[cfg(any(feature = "pack", feature = "zip"))]
+pub(crate) mod blockwise;
+
 use std::fmt;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 
@@ -62,15 +65,4 @@ impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Stream").field("size", &self.size).finish_non_exhaustive()
     }
-}
-
-/// Where a seek from `position` leads, in a file of `size` bytes.
-#[cfg(any(feature = "pack", feature = "zip"))]
-pub(crate) fn sought(to: SeekFrom, position: u64, size: u64) -> io::Result<u64> {
-    let target = match to {
-        SeekFrom::Start(offset) => Some(offset),
-        SeekFrom::Current(offset) => position.checked_add_signed(offset),
-        SeekFrom::End(offset) => size.checked_add_signed(offset),
-    };
-    target.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidInput, "a seek before the start"))
 }

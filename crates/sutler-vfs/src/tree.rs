@@ -82,7 +82,10 @@ impl Tree {
         let mut outcome = Ok(());
         for mount in self.mounts() {
             outcome = outcome.and(mount.library().rescan());
-            mount.forget_hashes();
+            // Those that count their entries report their own changes.
+            if mount.library().counts().is_none() {
+                mount.forget_hashes();
+            }
         }
         self.rearrange(|_, _| {});
         outcome

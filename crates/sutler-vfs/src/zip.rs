@@ -58,7 +58,7 @@ impl Archive {
         let mut buffer = vec![0; rawzip::RECOMMENDED_BUFFER_SIZE];
         let zip = ZipLocator::new().locate_in_reader(file, &mut buffer, len);
         let zip = zip.map_err(|(_, cause)| explain(site, &cause))?;
-        let directory = directory::read(&zip, site, options.trusts_expansion)?;
+        let directory = directory::read(&zip, site, options)?;
         Ok(Self { site: site.clone(), options: options.clone(), zip, directory })
     }
 }

@@ -46,6 +46,8 @@ fn patches_versions_and_mods_stack() {
         json!([2, 1])
     );
     assert_eq!(done(&game, "cat briefing.txt --from 2.pak --from 1.pak").out, "patched");
+    let without = done(&game, "pack data -o 3.pak --base 1.pak --exclude *.XML --json");
+    assert_eq!(without.last(&["files", "deletions"]), json!([1, 0]));
     fails(&game, "cat level.xml --from 1.pak --from 2.pak", "2.pak deletes it");
     fails(&game, "cat brifing.txt --from 1.pak", "did you mean \"briefing.txt\"?");
     assert_eq!(

@@ -29,7 +29,7 @@ struct Queue {
 trait Closable: Send + Sync {
     /// Whether it has been used since this was last asked.
     fn is_wanted(&self) -> bool;
-    /// Whether a stream holds it, so that closing it here would free nothing.
+    /// Whether a stream holds it, which needs this very file even after it is replaced.
     fn is_pinned(&self) -> bool;
     fn close(&self);
 }
@@ -108,8 +108,10 @@ impl<T: Send + Sync + 'static> Slot<T> {
             }
             return work(handle);
         }
-        let handle = Arc::new(open()?);
-        self.cell.handle.store(Some(handle.clone()));
+        let ours = Arc::new(open()?);
+        // Another thread may have been quicker, and a stream may already hold its handle.
+        let theirs = self.cell.handle.compare_and_swap(&None::<Arc<T>>, Some(ours.clone())).clone();
+        let handle = theirs.unwrap_or(ours);
         self.pool.admit(Arc::<Cell<T>>::downgrade(&self.cell));
         work(&handle)
     }
@@ -130,7 +132,9 @@ impl<T: Send + Sync> Closable for Cell<T> {
     }
 
     fn close(&self) {
-        self.handle.store(None);
+        if !self.is_pinned() {
+            self.handle.store(None);
+        }
     }
 }
 

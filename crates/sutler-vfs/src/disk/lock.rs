@@ -17,14 +17,13 @@ use super::UNFINISHED;
 pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
 
 pub(crate) struct WriteLock {
-    /// Through any link, so that every way to the file meets the same lock.
     pub(crate) target: PathBuf,
     _held: Handle,
 }
 
 impl WriteLock {
     pub(crate) fn take(target: &OsPath) -> io::Result<Self> {
-        let target = fs::canonicalize(target).unwrap_or_else(|_| target.to_owned());
+        let target = target.to_owned();
         let (lock, started) = (beside(&target, ".lock"), Instant::now());
         while started.elapsed() < PATIENCE {
             if let Some(held) = try_lock(&lock)? {
@@ -36,6 +35,18 @@ impl WriteLock {
             thread::sleep(Duration::from_millis(2));
         }
         Err(io::Error::other("another writer has had it for two minutes"))
+    }
+
+    /// The lock goes by name, so a file with two could have two writers.
+    #[cfg(feature = "pack")]
+    pub(crate) fn check_one_name(&self) -> io::Result<()> {
+        #[cfg(unix)]
+        if std::os::unix::fs::MetadataExt::nlink(&fs::metadata(&self.target)?) > 1 {
+            return Err(io::Error::other(
+                "it has a hard link, which would change too; edit a copy",
+            ));
+        }
+        Ok(())
     }
 
     fn remove_draft(&self) {
@@ -68,6 +79,9 @@ impl Drop for WriteLock {
 }
 
 fn try_lock(path: &OsPath) -> io::Result<Option<Handle>> {
+    if path.is_symlink() {
+        fs::remove_file(path)?;
+    }
     let file = fs::File::options().write(true).create(true).truncate(false).open(path)?;
     match file.try_lock() {
         Ok(()) => {}

@@ -63,3 +63,16 @@ pub(crate) fn check_name(path: &Path) -> Result<()> {
         _ => Ok(()),
     }
 }
+
+/// Moves a file over `to` in one step, even where a link or a mount leads to another disk.
+pub(crate) fn move_over(from: &OsPath, to: &OsPath) -> io::Result<()> {
+    match fs::rename(from, to) {
+        Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
+            let near = WriteLock::take(&to.with_file_name("sutler-moving"))?;
+            fs::copy(from, near.draft())?;
+            fs::File::open(near.draft())?.sync_all()?;
+            fs::rename(near.draft(), to).and_then(|()| fs::remove_file(from))
+        }
+        outcome => outcome,
+    }
+}

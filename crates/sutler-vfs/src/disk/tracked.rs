@@ -42,7 +42,9 @@ impl Site {
 
     #[cfg(feature = "pack")]
     pub(crate) fn lock(&self) -> Result<super::lock::WriteLock> {
-        super::lock::WriteLock::take(&self.path).map_err(|cause| self.failed("write", &cause))
+        // Through any link, so that every way to the file meets the same lock.
+        let real = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
+        super::lock::WriteLock::take(&real).map_err(|cause| self.failed("write", &cause))
     }
 
     pub(crate) fn damaged(&self, how: &str) -> Error {

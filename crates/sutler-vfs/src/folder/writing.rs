@@ -9,7 +9,7 @@ use std::path::{Path as OsPath, PathBuf};
 
 use super::Folder;
 use super::listing::Listing;
-use crate::disk::staging::{Fault, Staging, check_name};
+use crate::disk::staging::{Fault, Staging, check_name, move_over};
 use crate::disk::sync_directory;
 use crate::transaction::{Action, Step};
 use crate::{Error, ErrorKind, Library, Path, Result};
@@ -118,7 +118,7 @@ impl Mover<'_> {
         if let (Action::Put(_), Ok(metadata)) = (&step.action, fs::metadata(&target)) {
             fs::set_permissions(&from, metadata.permissions())?;
         }
-        fs::rename(&from, &target)?;
+        move_over(&from, &target)?;
         self.files.insert(to.clone(), Some(target.clone()));
         Ok(vec![from, target])
     }

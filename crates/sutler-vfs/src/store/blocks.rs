@@ -3,9 +3,7 @@
 //! A block's hash is its subtree's in the file's BLAKE3 tree. So a file's hash is plain BLAKE3
 //! whatever its block size, and yet one block can be checked alone.
 
-use std::any::Any;
 use std::cell::RefCell;
-use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
@@ -18,7 +16,7 @@ use super::medium::Area;
 use super::record::Blob;
 use super::snapshot::{Snapshot, Source};
 use crate::keys::SEAL_LEN;
-use crate::stream::sought;
+use crate::stream::blockwise;
 use crate::{Buffer, Pool, Result, Stream};
 
 /// New files get blocks of 256 KiB: a seek decodes little, and compression loses little.
@@ -28,6 +26,9 @@ const READABLE_BLOCK_BITS: std::ops::RangeInclusive<u8> = 12..=22;
 pub(super) const MOST_BLOCKS: u64 = 1 << 22;
 /// A thread reads this much at a time. It is a huge page, so that two do not fault in the same one.
 const SHARE: usize = 2 << 20;
+
+/// Up to this size, a file costs less to copy from the stack than to allocate for in two steps.
+const SMALL: usize = 512;
 
 #[derive(Clone, Copy)]
 pub(super) struct Block {
@@ -98,8 +99,9 @@ impl Source {
         } else if count == 1 {
             blocks.push(Block { place: blob.place, hash: blob.hash });
         }
-        let is_too_long = |block: &Block| block.place.len as usize > size + SEAL_LEN;
-        if blocks.len() as u64 != count || blocks.iter().any(is_too_long) {
+        // A bomb would have one small block many times over.
+        let is_in_order = blocks.is_sorted_by(|a, b| a.place.address < b.place.address);
+        if blocks.len() as u64 != count || !is_in_order {
             return Err(self.malformed());
         }
         if self.is_strict && file_hash(&blocks) != blob.hash {
@@ -112,6 +114,9 @@ impl Source {
     fn read_block(&self, blob: &Blob, block: &Block, offset: u64, into: &mut [u8]) -> Result<()> {
         thread_local!(static PACKED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
         let place = &block.place;
+        if place.len as usize > into.len() + SEAL_LEN {
+            return Err(self.malformed());
+        }
         if place.codec == Codec::Raw && self.cipher.is_none() {
             self.stored(Area::Block, place, into)?;
         } else {
@@ -142,7 +147,12 @@ impl Source {
         pool: &Pool,
         threads: impl FnOnce() -> usize,
     ) -> Result<Buffer> {
-        pool.check(blob.size)?;
+        let len = pool.check(blob.size)?;
+        if (1..=SMALL).contains(&len) {
+            let (mut bytes, block) = ([0; SMALL], Block { place: blob.place, hash: blob.hash });
+            self.read_block(blob, &block, 0, &mut bytes[..len])?;
+            return Ok(Buffer::from(&bytes[..len]));
+        }
         let (size, blocks) = (self.block_size(blob)?, self.blocks(blob)?);
         let mut buffer = pool.allocate(blob.size)?;
         let share = SHARE.max(size);
@@ -196,82 +206,13 @@ impl Drop for Helper {
 }
 
 pub(super) fn open(snapshot: &Arc<Snapshot>, blob: &Blob) -> Result<Stream> {
+    let (snapshot, blob) = (snapshot.clone(), *blob);
     let source = &snapshot.source;
-    let block_size = source.block_size(blob)? as u64;
-    let _pin =
-        (blob.size > block_size).then(|| source.medium.pin(blob.place.address)).transpose()?;
-    let mut reader = BlockReader {
-        snapshot: snapshot.clone(),
-        blob: *blob,
-        blocks: source.blocks(blob)?,
-        block_size,
-        position: 0,
-        held: None,
-        bytes: Vec::new(),
-        _pin,
-    };
-    if reader.blocks.len() == 1 {
-        // With its one block in hand, a small file needs nothing kept open.
-        reader.hold(0)?;
-    }
-    Ok(Stream::new(reader, blob.size))
-}
-
-struct BlockReader {
-    snapshot: Arc<Snapshot>,
-    blob: Blob,
-    blocks: Vec<Block>,
-    block_size: u64,
-    position: u64,
-    /// The block that is in `bytes`.
-    held: Option<u64>,
-    bytes: Vec<u8>,
-    _pin: Option<Box<dyn Any + Send + Sync>>,
-}
-
-impl BlockReader {
-    fn len_of(&self, block: u64) -> usize {
-        self.block_size.min(self.blob.size - block * self.block_size) as usize
-    }
-
-    fn read_block(&self, block: u64, into: &mut [u8]) -> Result<()> {
-        let offset = block * self.block_size;
-        self.snapshot.source.read_block(&self.blob, &self.blocks[block as usize], offset, into)
-    }
-
-    fn hold(&mut self, block: u64) -> Result<()> {
-        if self.held != Some(block) {
-            let mut bytes = std::mem::take(&mut self.bytes);
-            bytes.resize(self.len_of(block), 0);
-            self.held = None;
-            self.read_block(block, &mut bytes)?;
-            (self.held, self.bytes) = (Some(block), bytes);
-        }
-        Ok(())
-    }
-}
-
-impl Read for BlockReader {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        if self.position >= self.blob.size || into.is_empty() {
-            return Ok(0);
-        }
-        let (block, skip) = (self.position / self.block_size, self.position % self.block_size);
-        let len = (self.len_of(block) - skip as usize).min(into.len());
-        if len == self.len_of(block) && self.held != Some(block) {
-            self.read_block(block, &mut into[..len])?;
-        } else {
-            self.hold(block)?;
-            into[..len].copy_from_slice(&self.bytes[skip as usize..][..len]);
-        }
-        self.position += len as u64;
-        Ok(len)
-    }
-}
-
-impl Seek for BlockReader {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.position = sought(to, self.position, self.blob.size)?;
-        Ok(self.position)
-    }
+    let size = source.block_size(&blob)?;
+    let pin = (blob.size > size as u64).then(|| source.medium.pin(&blob)).transpose()?;
+    let blocks = source.blocks(&blob)?;
+    blockwise::open(blob.size, size, move |at, into| {
+        let _held_by_this_closure = &pin;
+        snapshot.source.read_block(&blob, &blocks[at], at as u64 * size as u64, into)
+    })
 }

@@ -125,8 +125,7 @@ impl Header {
     }
 
     pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
-        let (body, sum) = bytes.split_last_chunk()?;
-        let mut body = Parser(Some(body).filter(|body| checksum(body).to_le_bytes() == *sum)?);
+        let mut body = Parser(checked(bytes)?);
         (body.array()? == MAGIC && body.u32()? == FORMAT_VERSION).then_some(())?;
         let (flags, key_check) = (body.u32().filter(|&flags| flags <= ENCRYPTED)?, body.array()?);
         Some(Self {
@@ -139,12 +138,20 @@ impl Header {
     /// The first copy, unless it is broken. Each may be cut short.
     pub(super) fn choose(copies: &[Vec<u8>; 2], site: &Site) -> Result<Self> {
         let version = |copy: &Vec<u8>| Parser(copy.strip_prefix(&MAGIC)?).u32();
-        match copies.iter().find_map(version) {
+        let sound = copies.iter().find(|copy| checked(copy).is_some());
+        match sound.map_or_else(|| copies.iter().find_map(version), version) {
             Some(version) if version > FORMAT_VERSION => Err(from_the_future(version)),
-            _ => (copies.iter().find_map(|copy| Self::parse(copy)))
+            _ => sound
+                .and_then(|copy| Self::parse(copy))
                 .ok_or_else(|| site.damaged("its header is broken or cut short")),
         }
     }
+}
+
+/// A header without its checksum, if that is right.
+fn checked(header: &[u8]) -> Option<&[u8]> {
+    let (body, sum) = header.split_last_chunk()?;
+    (checksum(body).to_le_bytes() == *sum).then_some(body)
 }
 
 pub(super) fn from_the_future(version: u32) -> Error {

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::format::{Header, Place};
-use super::record::Record;
+use super::record::{Blob, Record};
 use super::snapshot::Snapshot;
 use crate::disk::lock::WriteLock;
 use crate::{Error, Fields, Result};
@@ -25,13 +25,13 @@ pub(super) trait Medium: Send + Sync {
     /// Fills `into` with the chunk at `address`, unchecked.
     fn read(&self, area: Area, address: u64, into: &mut [u8]) -> Result<()>;
 
-    /// Keeps the content at `address` readable, whatever is committed, until this is dropped.
-    fn pin(&self, address: u64) -> Result<Box<dyn Any + Send + Sync>>;
+    /// Keeps some content readable, whatever is committed, until this is dropped.
+    fn pin(&self, blob: &Blob) -> Result<Box<dyn Any + Send + Sync>>;
 
     /// The same for the file that now has this one's name.
     fn reopen(&self) -> Arc<dyn Medium>;
 
-    /// Closes its handles, which open again when needed.
+    /// Closes the handles that no stream holds. They open again when needed.
     fn close(&self);
 
     /// Starts adding to the state that `header` names.
@@ -63,6 +63,11 @@ pub(super) trait Sink {
     /// Takes back every block from `address` on, as their file is stored already.
     fn rewind(&mut self, address: u64) -> Result<()>;
 
+    /// Whether it wants to be told of the content that is no longer used.
+    fn frees_content(&self) -> bool {
+        false
+    }
+
     /// The first address that is not used.
     fn end(&self) -> u64;
 
@@ -75,5 +80,6 @@ pub(super) struct Difference<'a> {
     pub(super) old: &'a [Record],
     pub(super) new: Vec<&'a Record>,
     pub(super) old_index: Vec<Place>,
+    pub(super) old_content: Vec<Blob>,
     pub(super) configuration: &'a Fields,
 }

@@ -84,7 +84,17 @@ impl Node {
 
     /// Where the first key that is not below `key` is.
     pub(super) fn seek(&self, key: Key) -> usize {
-        self.keys().partition_point(|&other| u128::from_le_bytes(other) < key.0)
+        // Counting in strides, unlike halving, has the processor fetch the keys all at once.
+        let (mut keys, mut at) = (self.keys(), 0);
+        let is_below = |other: &&[u8; 16]| u128::from_le_bytes(**other) < key.0;
+        while !keys.is_empty() {
+            let stride = keys.len().div_ceil(8);
+            let passed =
+                stride * keys[stride - 1..].iter().step_by(stride).filter(is_below).count();
+            at += passed;
+            keys = &keys[passed..keys.len().min(passed + stride - 1)];
+        }
+        at
     }
 
     pub(super) fn place(&self, at: usize) -> Option<Place> {

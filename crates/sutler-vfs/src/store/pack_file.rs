@@ -9,41 +9,57 @@ use std::fs;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::sync::Arc;
 
+use memmap2::Mmap;
+
 use super::format::{HEADER_LEN, Header, START};
 use super::medium::{Area, Difference, Medium, Sink};
 use super::plan::Plan;
-use super::record::Key;
+use super::record::{Blob, Key};
 use super::snapshot::Snapshot;
 use super::writer::Writer;
 use crate::disk::handles::{Positioned, Slot};
 use crate::disk::lock::WriteLock;
 use crate::disk::tracked::Site;
-use crate::{Handles, Result};
+use crate::{OpenOptions, Result};
 
 pub(super) struct PackFile {
     site: Site,
-    handles: Handles,
-    file: Slot<fs::File>,
+    options: OpenOptions,
+    opened: Slot<Opened>,
+}
+
+struct Opened {
+    file: fs::File,
+    /// Of as much as there was when it was opened.
+    map: Option<Mmap>,
 }
 
 impl PackFile {
-    pub(super) fn new(site: &Site, handles: &Handles) -> Self {
-        Self { site: site.clone(), handles: handles.clone(), file: Slot::new(handles) }
+    pub(super) fn new(site: &Site, options: &OpenOptions) -> Self {
+        Self { site: site.clone(), options: options.clone(), opened: Slot::new(&options.handles) }
     }
 
-    fn with_file<T>(&self, work: impl FnOnce(&Arc<fs::File>) -> io::Result<T>) -> Result<T> {
+    fn open(&self) -> Result<Opened> {
+        let file = self.site.open()?;
+        #[expect(unsafe_code)]
+        // SAFETY: the caller of `OpenOptions::map_packs` vouches that the file is only appended to.
+        let map = self.options.maps_packs.then(|| unsafe { Mmap::map(&file) });
+        Ok(Opened { file, map: map.transpose().map_err(|cause| self.site.failed("map", &cause))? })
+    }
+
+    fn with_file<T>(&self, work: impl FnOnce(&Arc<Opened>) -> io::Result<T>) -> Result<T> {
         let explain = |cause: io::Error| match cause.kind() {
             io::ErrorKind::UnexpectedEof => self.site.damaged("the pack is cut short"),
             _ => self.site.failed("read", &cause),
         };
-        self.file.with(|| self.site.open(), |file| work(file).map_err(explain))
+        self.opened.with(|| self.open(), |opened| work(opened).map_err(explain))
     }
 }
 
 impl Medium for PackFile {
     fn headers(&self) -> Result<[Vec<u8>; 2]> {
         let mut first = Vec::with_capacity(START as usize);
-        self.with_file(|file| Positioned(&**file, 0).take(START).read_to_end(&mut first))?;
+        self.with_file(|opened| Positioned(&opened.file, 0).take(START).read_to_end(&mut first))?;
         let second = first.split_off(first.len().min(HEADER_LEN));
         Ok([first, second])
     }
@@ -52,22 +68,32 @@ impl Medium for PackFile {
         if let Area::Index(copy) = area {
             address += u64::from(copy) * into.len() as u64;
         }
-        self.with_file(|file| Positioned(&**file, address).read_exact(into))
+        self.with_file(|opened| {
+            let mapped = |map: &Mmap| {
+                into.copy_from_slice(map.get(address.try_into().ok()?..)?.get(..into.len())?);
+                Some(())
+            };
+            match opened.map.as_ref().and_then(mapped) {
+                Some(()) => Ok(()),
+                None => Positioned(&opened.file, address).read_exact(into),
+            }
+        })
     }
 
-    fn pin(&self, _: u64) -> Result<Box<dyn Any + Send + Sync>> {
-        self.with_file(|file| Ok(Box::new(file.clone()) as _))
+    fn pin(&self, _: &Blob) -> Result<Box<dyn Any + Send + Sync>> {
+        self.with_file(|opened| Ok(Box::new(opened.clone()) as _))
     }
 
     fn reopen(&self) -> Arc<dyn Medium> {
-        Arc::new(Self::new(&self.site, &self.handles))
+        Arc::new(Self::new(&self.site, &self.options))
     }
 
     fn close(&self) {
-        self.file.close();
+        self.opened.close();
     }
 
     fn append(&self, lock: &WriteLock, header: &Header) -> Result<Box<dyn Sink>> {
+        lock.check_one_name().map_err(|cause| self.site.failed("write", &cause))?;
         let (copies, current) = (self.headers()?, header.encode());
         let begin = || {
             let mut file = fs::File::options().write(true).open(&lock.target)?;

@@ -70,6 +70,7 @@ impl<'a> Plan<'a> {
             return Err(Error::new(ErrorKind::TooLarge, "a configuration can hold at most 1 MiB"));
         }
         plan.mend_folders()?;
+        plan.check_clashes()?;
         Ok(plan)
     }
 
@@ -183,29 +184,56 @@ impl<'a> Plan<'a> {
         // A folder sorts before what is in it, so the last is the innermost.
         let mut left: BTreeSet<_> = self.old.iter().filter_map(|old| old.path.parent()).collect();
         while let Some(folder) = left.pop_last().filter(|folder| !folder.is_root()) {
-            if self.is_empty(&folder) {
+            if !self.any_in(&folder, |_| true) {
                 self.take(&folder, true)?;
                 left.extend(folder.parent());
-            }
-        }
-        for Record { path, kind, .. } in self.records().filter(|new| new.kind != Kind::Deletion) {
-            if self.kind_at(path, *kind == Kind::File)?.is_some_and(|other| other != Kind::Deletion)
-            {
-                return Err(Error::file_and_folder(path));
             }
         }
         Ok(())
     }
 
-    fn is_empty(&self, folder: &Path) -> bool {
-        let mut is_empty = self.changes.range(Key::inside(folder)).all(|(_, new)| new.is_none());
-        if let Some(base) = self.base.filter(|_| is_empty) {
+    /// Refuses a file where other files need a folder. Deletions need none.
+    fn check_clashes(&self) -> Result<()> {
+        let mut folders = foldhash::HashSet::default();
+        for Record { path, .. } in self.records().filter(|new| new.kind == Kind::File) {
+            if self.kind_at(path, true)?.is_some() && self.holds_a_file(path) {
+                return Err(Error::file_and_folder(path));
+            }
+            for folder in path.folders().take_while(|folder| folders.insert(folder.clone())) {
+                if self.kind_at(&folder, false)? == Some(Kind::File) {
+                    return Err(Error::file_and_folder(folder));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn holds_a_file(&self, folder: &Path) -> bool {
+        let mut folders = vec![folder.clone()];
+        while let Some(folder) = folders.pop() {
+            let is_file = |record: &Record| {
+                folders.extend((record.kind == Kind::Folder).then(|| record.path.clone()));
+                record.kind == Kind::File
+            };
+            if self.any_in(&folder, is_file) {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Whether any record that is planned to be directly in `folder` passes a test, or is unreadable.
+    fn any_in(&self, folder: &Path, mut test: impl FnMut(&Record) -> bool) -> bool {
+        let mut planned = self.changes.range(Key::inside(folder)).flat_map(|(_, draft)| draft);
+        let mut is_found = planned.any(|draft| test(&draft.record));
+        if let Some(base) = self.base.filter(|_| !is_found) {
             base.scan(Key::inside(folder), |record| {
-                is_empty = record.is_ok_and(|record| self.changes.contains_key(&record.key()));
-                if is_empty { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                is_found =
+                    record.map_or(true, |old| !self.changes.contains_key(&old.key()) && test(&old));
+                if is_found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             });
         }
-        is_empty
+        is_found
     }
 }
 

@@ -52,6 +52,15 @@ pub(super) struct Blob {
     pub(super) place: Place,
 }
 
+#[cfg(feature = "database")]
+impl Blob {
+    /// In a database, the ids of its blocks. The first is that of its table too.
+    pub(super) fn ids(&self) -> std::ops::Range<i64> {
+        let blocks = self.size.div_ceil(1 << self.place.block_bits.clamp(12, 22));
+        self.place.address.cast_signed()..(self.place.address + blocks).cast_signed()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Record {
     pub(super) path: Path,

@@ -4,8 +4,8 @@
 
 use std::borrow::Cow;
 use std::ops::{ControlFlow, RangeInclusive};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use super::format::{Header, Place, Root, checksum};
 use super::medium::{Area, Medium};
@@ -17,6 +17,8 @@ use crate::{Error, ErrorKind, OpenOptions, Result};
 
 /// The most bytes in one node or root record.
 pub(super) const LONGEST_NODE: usize = 16 << 20;
+/// The table of the largest file is the longest.
+const LONGEST_CHUNK: u32 = 256 << 20;
 /// Leaves are kept until the nodes in memory weigh this much, which is about 100,000 files. Past
 /// that, a lookup reads its leaf each time.
 const KEPT_BYTES: usize = 16 << 20;
@@ -36,6 +38,8 @@ pub(super) struct Snapshot {
     pub(super) header: Header,
     pub(super) root: Root,
     pub(super) top: Arc<Node>,
+    /// Where lookups start: a small index begins with a chain of only children.
+    start: OnceLock<Arc<Node>>,
     kept: AtomicUsize,
 }
 
@@ -52,10 +56,23 @@ impl Source {
         Ok(())
     }
 
+    /// A false length costs nothing, as new zeroed memory is not touched until it is read into.
+    pub(super) fn stored_chunk(&self, area: Area, place: &Place) -> Result<Vec<u8>> {
+        if place.len > LONGEST_CHUNK {
+            return Err(self.malformed());
+        }
+        let mut bytes = vec![0; place.len as usize];
+        self.stored(area, place, &mut bytes).map(|()| bytes)
+    }
+
     /// Reads a chunk into `bytes`, and decrypts it.
     pub(super) fn plain(&self, area: Area, place: &Place, bytes: &mut Vec<u8>) -> Result<()> {
-        bytes.resize(place.len as usize, 0);
-        self.stored(area, place, bytes)?;
+        if place.len as usize <= bytes.capacity() {
+            bytes.resize(place.len as usize, 0);
+            self.stored(area, place, bytes)?;
+        } else {
+            *bytes = self.stored_chunk(area, place)?;
+        }
         match &self.cipher {
             Some(cipher) if !cipher.open(bytes) => Err(self.tampered()),
             _ => Ok(()),
@@ -123,7 +140,15 @@ impl Snapshot {
         let root = root.ok_or_else(|| source.malformed())?;
         check_signature(&root, &options.trusted, &source)?;
         let top = Arc::new(source.node(&root.index, TOP, &root.index_hash)?);
-        Ok(Self { source, options: options.clone(), header, root, top, kept: 0.into() })
+        Ok(Self {
+            source,
+            options: options.clone(),
+            header,
+            root,
+            top,
+            start: OnceLock::new(),
+            kept: 0.into(),
+        })
     }
 
     /// The file's present state, checked strictly and with nothing remembered from this one.
@@ -152,7 +177,14 @@ impl Snapshot {
     }
 
     pub(super) fn get(&self, key: Key) -> Result<Option<Record>> {
-        self.get_under(&self.top, key)
+        if let Some(start) = self.start.get() {
+            return self.get_under(start, key);
+        }
+        let mut start = self.top.clone();
+        while start.len() == 1 && start.level > 0 {
+            start = self.child(&start, 0)?.into_owned();
+        }
+        self.get_under(self.start.get_or_init(|| start), key)
     }
 
     fn get_under(&self, node: &Node, key: Key) -> Result<Option<Record>> {

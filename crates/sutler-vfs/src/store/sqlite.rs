@@ -4,13 +4,16 @@
 //! therefore go by the same index as in a pack, and `config`, `files` and `fields` repeat it for
 //! queries. The journal is the rollback one, as a write-ahead log cannot be read from read-only media.
 
+mod editor;
 mod sink;
 mod tables;
 
 use std::any::Any;
+use std::ops::Range;
 use std::path::Path as OsPath;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
+use editor::Editor;
 use rusqlite::config::DbConfig;
 use rusqlite::limits::Limit;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
@@ -18,7 +21,7 @@ pub(super) use sink::create;
 
 use super::format::{FORMAT_VERSION, Header, from_the_future};
 use super::medium::{Area, Medium, Sink};
-use super::record::{Key, Record};
+use super::record::{Blob, Key, Record};
 use super::snapshot::Snapshot;
 use crate::disk::handles::Slot;
 use crate::disk::lock::{PATIENCE, WriteLock};
@@ -31,7 +34,7 @@ const APPLICATION_ID: i32 = 0x5375_746c;
 const CONNECTIONS: usize = 4;
 
 /// The content that open streams are reading, which no commit of ours deletes.
-type Pins = Mutex<Vec<Weak<u64>>>;
+type Pins = Mutex<Vec<Weak<Range<i64>>>>;
 
 pub(super) struct Sqlite {
     site: Site,
@@ -102,8 +105,8 @@ impl Medium for Sqlite {
         found.flatten().ok_or_else(|| self.site.damaged("a row is gone or has changed"))
     }
 
-    fn pin(&self, address: u64) -> Result<Box<dyn Any + Send + Sync>> {
-        let (pin, mut pins) = (Arc::new(address), lock(&self.pins));
+    fn pin(&self, blob: &Blob) -> Result<Box<dyn Any + Send + Sync>> {
+        let (pin, mut pins) = (Arc::new(blob.ids()), lock(&self.pins));
         pins.retain(|pin| pin.strong_count() > 0);
         pins.push(Arc::downgrade(&pin));
         Ok(Box::new(pin))
@@ -118,27 +121,21 @@ impl Medium for Sqlite {
     }
 
     fn append(&self, lock: &WriteLock, header: &Header) -> Result<Box<dyn Sink>> {
-        sink::append(&self.site, lock, header, self.pins.clone())
+        Ok(sink::append(&self.site, Editor::open(&self.site, lock)?, header, self.pins.clone()))
     }
 
     fn compact(&self, held: &WriteLock, snapshot: &Snapshot) -> Result<()> {
         let records = snapshot.records(Key::ALL).into_iter().collect::<Result<Vec<_>>>()?;
-        let compact = || {
-            let mut db = connect(&held.target, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-            let (transaction, pins) = (db.transaction()?, lock(&self.pins));
-            tables::drop_unfinished(&transaction, snapshot.header.end)?;
-            tables::rewrite(&transaction, &records, &snapshot.root.configuration)?;
-            let sql = "SELECT DISTINCT content FROM data";
-            let contents = transaction
-                .prepare(sql)?
-                .query_map([], |row| row.get(0))?
-                .collect::<Result<Vec<_>, _>>()?;
-            tables::drop_unused(&transaction, contents, &pins)?;
-            transaction.commit()?;
-            drop(pins);
-            db.execute_batch("VACUUM")
-        };
-        compact().map_err(|cause| explain(&self.site, "write", cause))
+        let editor = Editor::open(&self.site, held)?;
+        editor.transact(&self.pins, |db, pinned| {
+            tables::rewrite(db, &records, &snapshot.root.configuration)?;
+            tables::drop_unfinished(db, snapshot.header.end)?;
+            tables::keep_only(
+                db,
+                records.iter().map(|record| record.blob.ids()).chain(pinned).collect(),
+            )
+        })?;
+        editor.patiently(|db| db.execute_batch("VACUUM"))
     }
 
     fn audit(&self, records: &[Record], configuration: &Fields) -> Vec<Error> {
@@ -161,6 +158,7 @@ fn connect(path: &OsPath, flags: OpenFlags) -> rusqlite::Result<Connection> {
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, false)?;
     db.set_limit(Limit::SQLITE_LIMIT_LENGTH, 256 << 20)?;
     Ok(db)
 }

@@ -4,10 +4,20 @@ use super::format::{Header, Place};
 use super::node::Node;
 use super::record::{Key, Kind};
 use super::snapshot::Snapshot;
-use crate::{Error, Report};
+use crate::{Error, Report, Result};
 
-/// `snapshot` is a strict one.
-pub(super) fn verify(snapshot: &Snapshot) -> Report {
+pub(super) fn verify(known: &Snapshot) -> Result<Report> {
+    let snapshot = known.afresh()?;
+    let report = check(&snapshot);
+    if report.problems.is_empty() || known.afresh()?.header == snapshot.header {
+        return Ok(report);
+    }
+    // A writer has been at work, and a database then drops what was being checked.
+    let _lock = known.source.site.lock()?;
+    Ok(check(&known.afresh()?))
+}
+
+fn check(snapshot: &Snapshot) -> Report {
     let source = &snapshot.source;
     let mut report = Report::default();
     let mut records = Vec::new();

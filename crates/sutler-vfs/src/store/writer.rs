@@ -12,9 +12,11 @@ use crate::keys::{Cipher, SEAL_LEN};
 use crate::path::split_last;
 use crate::{Error, ErrorKind, Result};
 
-/// A commit looks through the index for equal content once it has this many new bytes for each
-/// file there, so that a small edit to a large library stays quick.
-const BYTES_WORTH_A_RECORD: u64 = 64;
+/// Whether so many bytes of content justify going through the whole index, to find what is equal or
+/// unused. A small edit to a large library must stay quick.
+fn is_worth_a_look(base: &Snapshot, bytes: u64) -> bool {
+    bytes / 64 >= base.root.counts.files
+}
 
 pub(super) struct Writer<'a> {
     sink: Box<dyn Sink>,
@@ -92,16 +94,14 @@ impl<'a> Writer<'a> {
             let (folder, name) = split_last(&folded);
             (folder.replace('/', "\0"), name.to_owned())
         });
-        let mut bytes = Vec::new();
         for Record { path, blob, .. } in files {
             if let Some(place) = self.equal_to(&blob.hash, blob.size) {
                 blob.place = place;
                 continue;
             }
             for block in from.source.blocks(blob).map_err(|error| error.in_file(&path))? {
-                bytes.resize(block.place.len as usize, 0);
-                let read = from.source.stored(Area::Block, &block.place, &mut bytes);
-                read.map_err(|error| error.in_file(&path))?;
+                let bytes = from.source.stored_chunk(Area::Block, &block.place);
+                let bytes = bytes.map_err(|error| error.in_file(&path))?;
                 self.add_block(block, &bytes)?;
             }
             *blob = self.end_file(blob.size, blob.place.block_bits)?;
@@ -140,9 +140,7 @@ impl<'a> Writer<'a> {
         if let Some(&place) = self.stored.get(hash) {
             return Some(place);
         }
-        let is_worth_a_look =
-            |base: &&Snapshot| self.new_bytes / BYTES_WORTH_A_RECORD >= base.root.counts.files;
-        let base = self.base.filter(is_worth_a_look)?;
+        let base = self.base.filter(|base| is_worth_a_look(base, self.new_bytes))?;
         let inherited = self.inherited.get_or_insert_with(|| {
             let blobs = base.records(Key::ALL).into_iter().flatten().map(|record| record.blob);
             blobs.map(|blob| (blob.hash, blob)).collect()
@@ -177,12 +175,38 @@ impl<'a> Writer<'a> {
         self.chunk(bytes, |sink, bytes| sink.index(bytes))
     }
 
+    /// The content that no file will have, if that is quick to be sure of. The rest waits for a
+    /// compaction.
+    fn freed_content(&self, plan: &Plan<'_>) -> Vec<Blob> {
+        let blobs = plan.old.iter().map(|old| (old.blob.place.address, old.blob));
+        let mut freed: foldhash::HashMap<_, _> = blobs.filter(|(_, blob)| blob.size > 0).collect();
+        plan.records().for_each(|new| _ = freed.remove(&new.blob.place.address));
+        let bytes = freed.values().fold(0, |sum, blob| blob.size.saturating_add(sum));
+        let is_worth_a_look =
+            |base: &&Snapshot| bytes > 0 && is_worth_a_look(base, bytes.saturating_add(128 << 10));
+        let Some(base) = self.base.filter(|_| self.sink.frees_content()).filter(is_worth_a_look)
+        else {
+            return Vec::new();
+        };
+        for record in base.records(Key::ALL) {
+            match record {
+                Ok(record) if plan.changes.contains_key(&record.key()) => {}
+                Ok(kept) => _ = freed.remove(&kept.blob.place.address),
+                Err(_) => freed.clear(),
+            }
+        }
+        let mut freed: Vec<_> = freed.into_values().collect();
+        freed.sort_by_key(|blob| blob.place.address);
+        freed
+    }
+
     /// Writes the index and commits. `complete` adds the compression and any signature to the root.
     pub(super) fn finish(
         mut self,
         plan: &Plan<'_>,
         complete: impl FnOnce(&mut Root) -> Result<()>,
     ) -> Result<Header> {
+        let old_content = self.freed_content(plan);
         let mut index = reindex(self.base, plan, &mut |node| self.index_chunk(node))?;
         let mut counts = self.base.map(|base| base.root.counts).unwrap_or_default();
         for (kind, count) in
@@ -209,6 +233,7 @@ impl<'a> Writer<'a> {
             old: &plan.old,
             new: plan.records().collect(),
             old_index: index.unused,
+            old_content,
             configuration: &plan.configuration,
         };
         self.sink.finish(&header, &difference).map(|()| header)

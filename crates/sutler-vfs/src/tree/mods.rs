@@ -96,7 +96,12 @@ impl Tree {
         let seat = self.seat(options.open(source)?, placement)?;
         let entries = walk(seat.mount.library()).collect::<Result<Vec<_>>>()?;
         let files = entries.into_iter().filter(|entry| !entry.is_folder());
-        let files = files.map(|entry| File::new(&seat.mount, entry)).collect();
+        let files: Vec<_> = files.map(|entry| File::new(&seat.mount, entry)).collect();
+        if source.is_file() {
+            let size =
+                files.iter().filter_map(|file| file.size().ok()).fold(0, u64::saturating_add);
+            options.check_expansion(fs::metadata(source)?.len(), size)?;
+        }
         Ok((seat, files))
     }
 }

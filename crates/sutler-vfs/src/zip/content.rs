@@ -2,9 +2,8 @@
 //! whole has been read through once.
 
 use std::fs;
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use rawzip::CompressionMethod;
 
@@ -12,7 +11,7 @@ use super::directory::{Member, name_crc};
 use super::{Archive, explain};
 use crate::disk::handles::Positioned;
 use crate::disk::tracked::Site;
-use crate::stream::sought;
+use crate::stream::blockwise;
 use crate::{Buffer, Error, Pool, Result, Stream};
 
 /// Windows Explorer uses Deflate64 for large files.
@@ -21,11 +20,12 @@ pub(super) const METHODS: [CompressionMethod; 3] =
 /// A stream of up to this many bytes is read into memory, where seeking is free. In a longer one
 /// that is compressed, a seek backwards decodes again from the start.
 const LONGEST_HELD_STREAM: u64 = 16 << 20;
+const BLOCK: usize = 256 << 10;
 
 pub(super) fn read(archive: &Archive, member: &Member, pool: &Pool) -> Result<Buffer> {
     let mut reader = Reader::new(archive, member)?;
     let mut buffer = pool.allocate(reader.size)?;
-    reader.read_exact(&mut buffer)?;
+    reader.fill(&mut buffer)?;
     reader.check_end(crc32fast::hash(&buffer), member)?;
     Ok(buffer.freeze())
 }
@@ -36,16 +36,17 @@ pub(super) fn open(archive: &Archive, member: &Member, pool: &Pool) -> Result<St
         return read(archive, member, pool).map(Stream::from);
     }
     let mut reader = Reader::new(archive, member)?;
-    if !member.is_checked.load(Ordering::Relaxed) {
-        let (mut crc, mut piece) = (crc32fast::Hasher::new(), vec![0; 256 << 10]);
-        while let len @ 1.. = reader.read(&mut piece)? {
-            crc.update(&piece[..len]);
-        }
-        reader.check_end(crc.finalize(), member)?;
-        member.is_checked.store(true, Ordering::Relaxed);
-        reader.position = 0;
-    }
-    Ok(Stream::new(reader, size))
+    let crcs = match member.block_crcs.get() {
+        Some(crcs) => crcs.clone(),
+        None => reader.block_crcs(member)?,
+    };
+    _ = member.block_crcs.set(crcs.clone());
+    blockwise::open(size, BLOCK, move |at, into| {
+        reader.position = at as u64 * BLOCK as u64;
+        reader.fill(into)?;
+        let is_same = crc32fast::hash(into) == crcs[at];
+        is_same.then_some(()).ok_or_else(|| reader.site.damaged("it changed while it was read"))
+    })
 }
 
 struct Reader {
@@ -105,6 +106,30 @@ impl Reader {
         Ok(len)
     }
 
+    fn fill(&mut self, mut into: &mut [u8]) -> Result<()> {
+        while !into.is_empty() {
+            let len = self.decode(into).map_err(|cause| self.explain(&cause))?;
+            if len == 0 {
+                return Err(self.site.damaged("it is cut short"));
+            }
+            (self.position, into) = (self.position + len as u64, &mut into[len..]);
+        }
+        Ok(())
+    }
+
+    /// Checks the whole, and notes each block's CRC so that it can then be checked alone.
+    fn block_crcs(&mut self, member: &Member) -> Result<Arc<[u32]>> {
+        let (mut whole, mut crcs, mut block) =
+            (crc32fast::Hasher::new(), Vec::new(), vec![0; BLOCK]);
+        while self.position < self.size {
+            block.truncate((self.size - self.position).min(BLOCK as u64) as usize);
+            self.fill(&mut block)?;
+            crcs.push(crc32fast::hash(&block));
+            whole.update(&block);
+        }
+        self.check_end(whole.finalize(), member).map(|()| crcs.into())
+    }
+
     fn check_end(&mut self, crc: u32, member: &Member) -> Result<()> {
         // Some tools give an empty file the method of the others, and no stream.
         if self.range.0 != self.range.1
@@ -122,28 +147,5 @@ impl Reader {
             Some(_) => self.site.failed("read", cause),
             None => self.site.damaged(&cause.to_string()),
         }
-    }
-}
-
-impl Read for Reader {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let wanted = self.size.saturating_sub(self.position).min(into.len() as u64) as usize;
-        if wanted == 0 {
-            return Ok(0);
-        }
-        match self.decode(&mut into[..wanted]).map_err(|cause| self.explain(&cause))? {
-            0 => Err(self.site.damaged("it is cut short").into()),
-            len => {
-                self.position += len as u64;
-                Ok(len)
-            }
-        }
-    }
-}
-
-impl Seek for Reader {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.position = sought(to, self.position, self.size)?;
-        Ok(self.position)
     }
 }

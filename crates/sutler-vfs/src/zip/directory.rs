@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry as Vacancy;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
 
 use oem_cp::code_table::DECODING_TABLE_CP437;
 use rawzip::extra_fields::ExtraFieldId;
@@ -13,13 +12,10 @@ use rawzip::{
 
 use crate::disk::is_system_clutter;
 use crate::disk::tracked::Site;
-use crate::{Error, ErrorKind, Path, Result};
+use crate::{Error, ErrorKind, OpenOptions, Path, Result};
 
-/// Real content seldom shrinks 20 times; deflate can shrink zeros 1,032 times.
-const BOMB_RATIO: u64 = 100;
 /// A blank 8,192² RGBA image is this large, and honest.
 const HARMLESS_FILE: u64 = 256 << 20;
-const HARMLESS_TOTAL: u64 = 1 << 30;
 
 pub(super) struct Member {
     pub(super) path: Path,
@@ -32,8 +28,8 @@ pub(super) struct Member {
     pub(super) name_crc: u32,
     /// Why it cannot be read, if it cannot.
     pub(super) refusal: Option<Arc<Error>>,
-    /// Whether its content has once been read through and found sound.
-    pub(super) is_checked: AtomicBool,
+    /// Of a long stream that has been read through and found sound.
+    pub(super) block_crcs: OnceLock<Arc<[u32]>>,
 }
 
 #[derive(Default)]
@@ -47,7 +43,7 @@ pub(super) struct Directory {
 pub(super) fn read(
     archive: &ZipArchive<impl ReaderAt>,
     site: &Site,
-    trusts_expansion: bool,
+    options: &OpenOptions,
 ) -> Result<Directory> {
     let refusal =
         |cause: &str| Error::new(ErrorKind::Refused, format!("refused in {}: {cause}", site.name));
@@ -55,9 +51,9 @@ pub(super) fn read(
     let (mut members, mut spans, mut total) = (Vec::new(), Vec::new(), 0_u64);
     let mut buffer = vec![0; rawzip::MAX_CENTRAL_DIRECTORY_RECORD_SIZE];
     let mut records = archive.entries(&mut buffer);
-    let mut count = 0_u64;
+    let (mut count, mut first_start) = (0_u64, u64::MAX);
     while let Some(record) = records.next_entry().map_err(|cause| super::explain(site, &cause))? {
-        count += 1;
+        (count, first_start) = (count + 1, first_start.min(record.local_header_offset()));
         let name = name(&record);
         let (size, packed) = (record.uncompressed_size_hint(), record.compressed_size_hint());
         let is_folder = name.ends_with(['/', '\\']) || (size == 0 && has_folder_mode(&record));
@@ -78,8 +74,8 @@ pub(super) fn read(
         };
         let refusal = if record.mode().is_symlink() {
             Some(refusal("it is a link"))
-        } else if !trusts_expansion && size > HARMLESS_FILE && size / BOMB_RATIO > packed {
-            Some(refusal(&bomb(packed, size)))
+        } else if let Err(bomb) = options.check_ratio(packed, size, HARMLESS_FILE) {
+            Some(refusal(bomb.cause()))
         } else if record.flags().is_encrypted() {
             Some(unsupported("it needs a password; zip it without one".into()))
         } else if !super::content::METHODS.contains(&method) {
@@ -88,7 +84,7 @@ pub(super) fn read(
             total = total.saturating_add(size);
             None
         };
-        spans.push((record.local_header_offset(), packed));
+        spans.push((record.local_header_offset(), packed, members.len()));
         members.push(Member {
             path,
             wayfinder: record.wayfinder(),
@@ -97,20 +93,30 @@ pub(super) fn read(
             crc: record.crc32(),
             name_crc: name_crc(record.file_path().as_ref()),
             refusal: refusal.map(Arc::new),
-            is_checked: false.into(),
+            block_crcs: OnceLock::new(),
         });
     }
     // Old tools let the count wrap instead of using zip64.
     if count as u16 != archive.entries_hint() as u16 {
         return Err(site.damaged("its list of files is shorter or longer than it says"));
     }
+    // A zip that has lost its end would otherwise be taken for the last zip that is stored in it.
+    let mut magic = [0; 4];
+    if first_start != 0
+        && archive.get_ref().read_at(&mut magic, 0).is_ok()
+        && magic == *b"PK\x03\x04"
+    {
+        return Err(site.damaged("it is cut short, or its list of files is broken"));
+    }
     spans.sort_unstable();
-    if spans.array_windows().any(|[(start, len), (next, _)]| start.saturating_add(*len) >= *next) {
-        return Err(refusal("its files overlap, so it is damaged or a decompression bomb"));
+    for &[(start, len, member), (next, ..)] in spans.array_windows() {
+        if start.saturating_add(len) >= next {
+            let cause =
+                "it overlaps another file, so the zip is damaged, split or a decompression bomb";
+            members[member].refusal = Some(refusal(cause).into());
+        }
     }
-    if !trusts_expansion && total > HARMLESS_TOTAL && total / BOMB_RATIO > archive.end_offset() {
-        return Err(refusal(&bomb(archive.end_offset(), total)));
-    }
+    options.check_expansion(archive.end_offset(), total)?;
 
     let enclosure = enclosure(site, &members);
     for mut member in members {
@@ -128,10 +134,6 @@ pub(super) fn read(
         }
     }
     Ok(directory)
-}
-
-fn bomb(packed: u64, size: u64) -> String {
-    format!("{packed} bytes would expand to {size}, as a decompression bomb does")
 }
 
 fn has_folder_mode(record: &ZipFileHeaderRecord<'_>) -> bool {

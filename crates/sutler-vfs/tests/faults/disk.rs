@@ -1,9 +1,9 @@
-//! A disk that fails, under the real code. This binary defines the C library's write and sync
-//! calls, so the standard library and SQLite both come here. Only the thread that asks is affected.
+//! A disk that fails, under the real code. This binary defines the C library's write, sync, rename
+//! and unlink calls, so the standard library and SQLite both come here. Only the thread that asks is affected.
 #![allow(unsafe_code)]
 
 use std::cell::RefCell;
-use std::ffi::{c_int, c_long, c_void};
+use std::ffi::{CStr, c_char, c_int, c_long, c_void};
 use std::fs;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::PathBuf;
@@ -36,6 +36,8 @@ struct Disk {
     /// The calls left before the fault.
     countdown: isize,
     unsynced: Vec<Unsynced>,
+    /// What each name held before a rename or an unlink whose folder has not been synced.
+    unsynced_names: Vec<(PathBuf, Option<Vec<u8>>)>,
     /// The watched folder, and its files by name at the moment of death.
     folder: PathBuf,
     remains: Option<Vec<(PathBuf, Vec<u8>)>>,
@@ -55,6 +57,7 @@ pub(crate) fn with_fault<T>(
         fault,
         countdown: at,
         unsynced: Vec::new(),
+        unsynced_names: Vec::new(),
         folder: folder.into(),
         remains: None,
     }));
@@ -64,6 +67,10 @@ pub(crate) fn with_fault<T>(
     let Some(remains) = disk.remains else { return (disk.countdown < 0).then_some(Some(outcome)) };
     restore(folder, &remains);
     Some(None)
+}
+
+pub(crate) fn strike_next() {
+    DISK.with_borrow_mut(|disk| disk.as_mut().unwrap().countdown = 0);
 }
 
 pub(crate) fn files_in(folder: &std::path::Path) -> Vec<(PathBuf, Vec<u8>)> {
@@ -90,6 +97,8 @@ enum Call<'a> {
     Write(u64, &'a [u8]),
     Resize(u64),
     Sync,
+    /// A rename from the first name, or with none, an unlink.
+    Name(Option<&'a str>, &'a str),
 }
 
 impl Disk {
@@ -109,10 +118,22 @@ impl Disk {
         let dies = is_struck && matches!(self.fault, Fault::Kills | Fault::CutsPower(_));
         let path = format!("/proc/self/fd/{descriptor}");
         let result = match call {
-            Call::Sync if dies => 0,
+            Call::Sync | Call::Name(..) if dies => 0,
+            Call::Name(from, name) => {
+                let old = fs::read(name).ok();
+                let made =
+                    from.map_or_else(|| fs::remove_file(name), |from| fs::rename(from, name));
+                made.map_err(|error| error.raw_os_error().unwrap())?;
+                self.unsynced_names.push((name.into(), old));
+                0
+            }
             Call::Sync => {
                 let inode = fs::metadata(path).unwrap().ino();
                 self.unsynced.retain(|change| change.file.metadata().unwrap().ino() != inode);
+                let is_in_it = |name: &PathBuf| {
+                    name.parent().unwrap().metadata().is_ok_and(|up| up.ino() == inode)
+                };
+                self.unsynced_names.retain(|(name, _)| !is_in_it(name));
                 0
             }
             Call::Write(at, bytes) => self.change(&path, at, Some(bytes)),
@@ -153,6 +174,10 @@ impl Disk {
                 None if halves > 0 => file.set_len(*at).unwrap(),
                 None => {}
             }
+        }
+        for (name, old) in self.unsynced_names.iter().rev().filter(|_| seed == 0 || random.bool()) {
+            _ = fs::remove_file(name);
+            old.iter().for_each(|old| _ = fs::write(name, old));
         }
     }
 }
@@ -220,4 +245,25 @@ extern "C" fn fsync(descriptor: c_int) -> c_int {
 #[unsafe(no_mangle)]
 extern "C" fn fdatasync(descriptor: c_int) -> c_int {
     fsync(descriptor)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rename(from: *const c_char, to: *const c_char) -> c_int {
+    // SAFETY: the caller passes two strings, as for the real call.
+    unsafe {
+        let text = |name| CStr::from_ptr(name).to_str().unwrap();
+        intercept(c_int::MAX, || Call::Name(Some(text(from)), text(to))).map_or_else(
+            || libc::renameat(libc::AT_FDCWD, from, libc::AT_FDCWD, to),
+            |result| result as c_int,
+        )
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn unlink(name: *const c_char) -> c_int {
+    // SAFETY: as in `rename`.
+    unsafe {
+        intercept(c_int::MAX, || Call::Name(None, CStr::from_ptr(name).to_str().unwrap()))
+            .map_or_else(|| libc::unlinkat(libc::AT_FDCWD, name, 0), |result| result as c_int)
+    }
 }

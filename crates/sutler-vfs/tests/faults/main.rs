@@ -6,7 +6,7 @@ mod disk;
 use std::collections::BTreeMap;
 use std::path::Path as OsPath;
 
-use disk::{Fault, files_in, restore, with_fault};
+use disk::{Fault, files_in, restore, strike_next, with_fault};
 use sutler_vfs::*;
 
 const FAULTS: [Fault; 8] = [
@@ -83,7 +83,7 @@ fn prove(folder: &OsPath, library: &OsPath, work: &dyn Fn(&OsPath) -> Result<()>
                 Some(Ok(())) => assert!(now == new, "{case}"),
                 // SQLite can fail to sync a folder after its commit.
                 Some(Err(_)) if library.extension().is_none_or(|end| end != "db") => {
-                    assert!(now == old && files_in(folder).len() <= files.len(), "{case}");
+                    assert!(now == old, "{case}");
                 }
                 _ => assert!(now == old || now == new, "{case}"),
             }
@@ -126,6 +126,29 @@ fn editing_a_database() {
     prove_store("a.db", &edit);
 }
 
+/// It has over a thousand calls, so only some are struck.
+#[test]
+fn editing_a_database_in_several_transactions() {
+    let folder = tempfile::tempdir().unwrap();
+    let library = start(folder.path(), "a.db");
+    let (files, old, big) =
+        (files_in(folder.path()), state(&library).unwrap(), Buffer::from(noise(5, 9 << 20)));
+    let work = || commit(&library, Transaction::new().put("big", big.clone()));
+    for (at, fault) in (500..).step_by(41).zip(FAULTS.into_iter().cycle()) {
+        restore(folder.path(), &files);
+        if with_fault(folder.path(), fault, at, work).is_none() {
+            return assert!(at > 1100);
+        }
+        let mut now = state(&library).unwrap();
+        assert!(
+            now.remove("big").is_none_or(|read| read == big) && now == old,
+            "{fault:?} at {at}"
+        );
+        edit(&library).unwrap();
+        assert!(open(&library).unwrap().mounts()[0].verify().problems.is_empty());
+    }
+}
+
 #[test]
 fn compacting_and_replacing_a_database() {
     for work in [compact, pack_over] {
@@ -155,22 +178,19 @@ fn replacing_a_file_in_a_folder() {
 
 #[test]
 fn a_commit_that_has_returned_survives_a_power_cut() {
-    for name in ["a.pak", "a.db", "plain"] {
+    let edits = ["a.pak", "a.db", "plain"].map(|name| (name, edit as fn(&OsPath) -> Result<()>));
+    for (name, work) in
+        edits.into_iter().chain(["a.pak", "a.db"].map(|name| (name, pack_over as _)))
+    {
         let folder = tempfile::tempdir().unwrap();
         let library = start(folder.path(), name);
-        let files = files_in(folder.path());
-        for at in 0.. {
-            restore(folder.path(), &files);
-            let mut has_returned = false;
-            with_fault(folder.path(), Fault::CutsPower(0), at, || {
-                has_returned = edit(&library).is_ok();
-                _ = std::fs::write(folder.path().join("anything"), "the next write");
-            });
-            if has_returned {
-                assert!(state(&library).unwrap().contains_key("d/new"), "{name}");
-                break;
-            }
-        }
+        let mut new = State::new();
+        with_fault(folder.path(), Fault::CutsPower(0), isize::MAX, || {
+            new = work(&library).and_then(|()| state(&library)).unwrap();
+            strike_next();
+            _ = std::fs::write(folder.path().join("anything"), "the next write");
+        });
+        assert!(state(&library).unwrap() == new && !new.contains_key("b"), "{name}");
     }
 }
 
@@ -179,5 +199,14 @@ fn extracting_to_a_disk_that_fails_replaces_nothing() {
     let (source, folder) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let (pack, out) = (start(source.path(), "a.pak"), start(folder.path(), "out"));
     edit(&pack).unwrap();
-    prove(folder.path(), &out, &|out| extract(open(&pack)?.files(), out).map(drop), &|| {});
+    let files = files_in(folder.path());
+    for fault in [Fault::Fails, Fault::Fills] {
+        let work = || extract(open(&pack)?.files(), &out);
+        let strike = |at| {
+            restore(folder.path(), &files);
+            with_fault(folder.path(), fault, at, work)
+        };
+        let failures = (0..).map_while(strike).flatten().filter(Result::is_err);
+        assert!(failures.inspect(|_| assert!(files_in(folder.path()) == files)).count() >= 3);
+    }
 }

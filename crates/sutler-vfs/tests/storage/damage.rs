@@ -60,12 +60,7 @@ fn any_flipped_bit_in_a_pack_costs_at_most_one_file_and_verify_finds_it() {
         desk.pack_with(Packer::new().options(options.clone()), "a.pak", &files());
         let mut lost = 0;
         flip_each(&desk, "a.pak", 1 + 2 * usize::from(desk.bytes("a.pak")[12]), |at| {
-            let Some(failed) = casualties(&desk, "a.pak", &options) else {
-                return assert!(
-                    (8..12).contains(&at),
-                    "only the format version has no stand-in: {at}"
-                );
-            };
+            let failed = casualties(&desk, "a.pak", &options).unwrap();
             let problems = options.open(desk.at("a.pak")).unwrap().verify().problems;
             assert!(failed.len() <= 1 && problems.len() == 1, "{at}: {failed:?} {problems:?}");
             assert_eq!(problems[0].file(), failed.first().copied());
@@ -170,10 +165,16 @@ fn a_format_from_the_future_says_so() {
     let desk = Desk::new();
     let mut bytes = std::fs::read(desk.pack("a.pak", &files())).unwrap();
     bytes[8] = 2;
-    let outcome = OpenOptions::new().open(desk.write("a.pak", bytes));
-    assert_fails(
-        outcome,
-        ErrorKind::Unsupported,
-        "format version 2, and this Sutler reads up to 1",
-    );
+    let mut both = bytes.clone();
+    both[520] = 2;
+    let checksum = twox_hash::XxHash3_64::oneshot(&bytes[..504]);
+    bytes[504..512].copy_from_slice(&checksum.to_le_bytes());
+    for future in [bytes, both] {
+        let outcome = OpenOptions::new().open(desk.write("a.pak", future));
+        assert_fails(
+            outcome,
+            ErrorKind::Unsupported,
+            "format version 2, and this Sutler reads up to 1",
+        );
+    }
 }

@@ -96,3 +96,43 @@ fn reading_writes_nothing() {
     assert_eq!((&*summary(&tree), tree.mounts()[0].verify().files), ("a=1", 1));
     assert_eq!((std::fs::read_dir(desk.at("disc")).unwrap().count(), times()), (1, before));
 }
+
+#[test]
+fn no_edit_by_hand_makes_a_commit_or_a_compaction_lose_anything() {
+    let desk = Desk::new();
+    let db =
+        Connection::open(desk.pack("a.db", &[("a", "same"), ("b", "same"), ("c", "3")])).unwrap();
+    db.execute_batch(
+        "
+        DELETE FROM files WHERE path = 'b';
+        UPDATE data SET content = content + 64;
+        CREATE TABLE notes (path REFERENCES files (path) ON DELETE CASCADE);
+        INSERT INTO notes VALUES ('c')",
+    )
+    .unwrap();
+    let store = desk.store("a.db");
+    assert_eq!(store.verify().problems.len(), 3);
+    store.commit(Transaction::new().remove("a").set_field("c", "author", "Ada")).unwrap();
+    store.compact().unwrap();
+    assert_eq!(
+        (&*summary(&tree_of(store.clone())), store.verify().problems.len()),
+        ("b=same c=3", 0)
+    );
+    assert_eq!(ask::<String>(&db, "SELECT * FROM notes"), ["c"]);
+}
+
+#[test]
+fn a_writer_that_waits_for_someones_query_keeps_no_reader_out() {
+    let desk = Desk::new();
+    let shell = Connection::open(desk.pack("a.db", &[("a", "1")])).unwrap();
+    shell.execute_batch("BEGIN").unwrap();
+    assert_eq!(ask::<String>(&shell, "SELECT path FROM files"), ["a"]);
+    let store = desk.store("a.db");
+    let writer = std::thread::spawn(move || store.commit(Transaction::new().put("a", "2")));
+    for _ in 0..100 {
+        assert_eq!(summary(&desk.tree(&["a.db"])), "a=1");
+    }
+    shell.execute_batch("COMMIT").unwrap();
+    writer.join().unwrap().unwrap();
+    assert_eq!(summary(&desk.tree(&["a.db"])), "a=2");
+}

@@ -96,6 +96,11 @@ impl Desk {
         let mut trees = Vec::from(names.map(|name| self.tree(&[name])));
         trees.extend([tree_of(memory(files)), tree_of(all_keys().open(sealed).unwrap())]);
 
+        #[expect(unsafe_code)]
+        // SAFETY: nothing changes this pack.
+        let mapping = unsafe { OpenOptions::new().map_packs() };
+        trees.push(tree_of(mapping.open(self.at("a.pak")).unwrap()));
+
         let placed = Tree::new();
         placed.mount_with(self.store("a.pak"), Placement::new().prefix("Far/Away")).unwrap();
         trees.push(View::new(&placed, "view").root("far/away").unwrap().read("**").unwrap().tree());

@@ -203,6 +203,7 @@ fn readers_go_on_while_other_writers_commit_and_compact() {
                     store.commit(&changes)?;
                     if round % 4 == 0 {
                         store.compact()?;
+                        store.verify().problems.pop().map_or(Ok(()), Err)?;
                     }
                 }
                 Ok::<_, Error>(())
@@ -260,4 +261,30 @@ fn files_keep_a_version_an_author_their_first_name_and_more() {
             "glob",
         );
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_library_with_a_hard_link_is_not_edited() {
+    for name in STORES {
+        let desk = Desk::new();
+        std::fs::hard_link(desk.pack(name, &START), desk.at("backup")).unwrap();
+        assert_fails(
+            desk.store(name).commit(Transaction::new().put("a", "")),
+            ErrorKind::Io,
+            "hard link",
+        );
+    }
+}
+
+#[test]
+fn a_stream_outlives_a_rescan_and_the_replacing_of_its_pack() {
+    let (desk, old) = (Desk::new(), noise(1, 900_000));
+    let file = std::fs::File::open(desk.pack("a.pak", &[("music", &old)])).unwrap();
+    let tree = desk.tree(&["a.pak"]);
+    let (mut stream, mut read) = (tree.file("music").unwrap().open().unwrap(), Vec::new());
+    file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    tree.rescan().unwrap();
+    desk.pack("a.pak", &START);
+    assert!(stream.read_to_end(&mut read).is_ok() && read == old);
 }

@@ -36,3 +36,15 @@ fn a_damaged_file_leaves_no_part_of_itself() {
     assert_eq!((report.files, report.problems[0].file()), (1, Some("z/big")));
     assert_eq!(std::fs::read_dir(desk.at("out")).unwrap().count(), 1);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_path_too_long_for_the_system_is_left_out_before_anything_moves() {
+    let (desk, long) = (Desk::new(), ["n".repeat(200).as_str(); 20].join("/") + &"/x".repeat(36));
+    let report =
+        extract(tree_of(memory(&[("a", ""), (&long, "")])).files(), desk.at("out")).unwrap();
+    assert_eq!(
+        (report.files, report.problems.len(), std::fs::read_dir(desk.at("out")).unwrap().count()),
+        (1, 1, 1)
+    );
+}

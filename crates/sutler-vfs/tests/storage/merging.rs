@@ -206,3 +206,19 @@ fn what_another_program_writes_is_seen_by_a_rescan_or_a_watch() {
         assert_eq!(summary(&tree), "a=3");
     }
 }
+
+#[test]
+fn a_patch_can_turn_a_folder_into_a_file_and_back() {
+    let desk = Desk::new();
+    desk.pack("1.pak", &[("a/deep/x", "1")]);
+    _ = release(&desk, "2.pak", &["1.pak"], &[("a", "2")]);
+    _ = release(&desk, "3.pak", &["1.pak", "2.pak"], &[("a/y", "3")]);
+    assert_eq!(desk.tree(&["1.pak", "2.pak"]).list(&Path::root()).unwrap().len(), 1);
+    assert_eq!(summary(&desk.tree(&["1.pak", "2.pak"])), "a=2");
+    assert_eq!(summary(&desk.tree(&["1.pak", "2.pak", "3.pak"])), "a/y=3");
+    assert_fails(
+        desk.store("2.pak").commit(Transaction::new().put("a/deep/z", "")),
+        ErrorKind::Ambiguous,
+        "both",
+    );
+}

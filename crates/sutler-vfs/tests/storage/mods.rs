@@ -101,3 +101,16 @@ fn many_libraries_hold_few_files_open() {
         .filter_map(|fd| fd.ok()?.path().read_link().ok());
     assert_eq!(open.filter(|file| file.starts_with(desk.at("mods"))).count(), 5);
 }
+
+#[test]
+fn a_pack_that_expands_like_a_bomb_is_skipped() {
+    let (desk, zeros) = (Desk::new(), Buffer::from(vec![0; 8 << 20]));
+    let mut changes = Transaction::new();
+    (0..130).for_each(|number| _ = changes.put(number.to_string(), zeros.clone()));
+    let store =
+        Store::create(desk.folder("mods", &[("readme", "")]).join("a.pak"), &OpenOptions::new());
+    store.unwrap().commit(&changes).unwrap();
+    let skipped = |options| Tree::new().mount_mods(desk.at("mods"), &options).unwrap().skipped;
+    assert!(skipped(OpenOptions::new())[0].cause().contains("decompression bomb"));
+    assert!(skipped(OpenOptions::new().allow_any_expansion()).is_empty());
+}

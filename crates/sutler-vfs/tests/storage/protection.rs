@@ -106,6 +106,9 @@ fn a_forgery_that_passes_every_checksum_fails_under_a_trusted_key() {
         assert_fails(read_all(trusting(1)), ErrorKind::Untrusted, "tampered");
         assert!(!desk.store("a.pak").verify().problems.is_empty());
         // Signing again must not make it genuine.
+        let repacked =
+            Packer::new().options(signed()).write(&desk.tree(&["a.pak"]), desk.at("b.pak"));
+        assert_fails(repacked, ErrorKind::Untrusted, "tampered");
         _ = signed().open(&file).and_then(|pack| pack.commit(Transaction::new().put("new", "")));
         assert_fails(read_all(trusting(1)), ErrorKind::Untrusted, "tampered");
     }

@@ -96,7 +96,9 @@ fn bombs_are_refused_and_an_honest_blank_file_is_not() {
     assert_fails(read_after(24, 300 << 20), ErrorKind::Refused, "decompression bomb");
     assert_fails(read_after(24, 100), ErrorKind::Damaged, "past its stated size");
     assert_fails(read_after(24, 17 << 20), ErrorKind::Damaged, "past its stated size");
-    assert_fails(read_after(42, 0), ErrorKind::Refused, "overlap");
+    desk.zip("a.zip", &[("a", "same"), ("b", "same")]);
+    set_last(&desk, "a.zip", 42, 0);
+    assert_fails(desk.tree(&["a.zip"]).file("a").unwrap().read(), ErrorKind::Refused, "overlaps");
 
     desk.zip("many.zip", &["a", "b", "c", "d", "e"].map(|name| (name, [0; 777])));
     patch(&desk, "many.zip", &777_u32.to_le_bytes(), &(250_u32 << 20).to_le_bytes());
@@ -127,5 +129,52 @@ fn what_cannot_be_read_says_why() {
         desk.tree(&["a.zip"]).file("a").unwrap().read(),
         ErrorKind::Ambiguous,
         r#""A" and "a""#,
+    );
+}
+
+#[test]
+fn a_zip_that_has_lost_its_end_is_not_taken_for_a_zip_inside_it() {
+    let desk = Desk::new();
+    let inner = std::fs::read(desk.zip("inner.zip", &[("readme", "inner")])).unwrap();
+    let stored = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    let outer = std::fs::read(desk.zip_with(
+        stored,
+        "a.zip",
+        &[("readme", b"outer".to_vec()), ("extras.zip", inner.clone())],
+    ))
+    .unwrap();
+    assert_fails(
+        OpenOptions::new().open(desk.write("a.zip", &outer[..outer.len() - 30])),
+        ErrorKind::Damaged,
+        "cut short",
+    );
+    desk.write("installer.zip", [&b"MZ a program"[..], &inner].concat());
+    assert_eq!(summary(&desk.tree(&["installer.zip"])), "readme=inner");
+}
+
+#[test]
+fn a_long_stream_notices_that_its_zip_was_written_over() {
+    use std::io::{Read, Seek, Write};
+    let (desk, long) = (Desk::new(), noise(1, 17 << 20));
+    let stored = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    let mut file = std::fs::File::options()
+        .write(true)
+        .open(desk.zip_with(stored, "a.zip", &[("long", &long)]))
+        .unwrap();
+    let (mut stream, mut read) =
+        (desk.tree(&["a.zip"]).file("long").unwrap().open().unwrap(), Vec::new());
+    file.seek(std::io::SeekFrom::Start(1 << 20)).and_then(|_| file.write_all(b"new!")).unwrap();
+    assert!(stream.read_to_end(&mut read).is_err() && long.starts_with(&read));
+}
+
+/// Made by `7z a -tzip -mm=Deflate64`. The second copy lies further back than Deflate can refer.
+#[test]
+fn deflate64_reads() {
+    let tree = Tree::new();
+    tree.mount_source(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/storage/deflate64.zip")).unwrap();
+    let far = "a line that comes twice, far apart\n";
+    assert!(
+        *tree.file("far.txt").unwrap().read().unwrap()
+            == *[far, &" ".repeat(40_000), far].concat().as_bytes()
     );
 }

@@ -24,4 +24,5 @@ pub(super) use ledger::Ledger;
 pub use stats::{Amount, KindStats, SlowLoad, Stats};
 pub use strategies::{Expiry, FreeOnRelease, KeepAll, Lru};
 pub use strategy::{Keep, Released, Strategy};
+pub(super) use tending::Pace;
 pub use why::Reason;

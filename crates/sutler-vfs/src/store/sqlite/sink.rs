@@ -7,102 +7,111 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rusqlite::{Connection, OpenFlags, params};
+use rusqlite::{Connection, params};
 
-use super::{APPLICATION_ID, Pins, connect, explain, lock, tables};
+use super::{APPLICATION_ID, Editor, Pins, tables};
 use crate::Result;
 use crate::disk::lock::WriteLock;
 use crate::disk::tracked::Site;
 use crate::store::format::{FORMAT_VERSION, Header, START};
 use crate::store::medium::{Difference, Sink};
 
-/// Under the size of the page cache: a transaction that spills it locks readers out until it ends.
 const BYTES_IN_A_TRANSACTION: usize = 8 << 20;
-const SETTINGS: &str = "PRAGMA cache_size = -32768; PRAGMA synchronous = EXTRA";
+const PUT_STRUCTURE: &str = "REPLACE INTO structure (id, bytes) VALUES (?, ?)";
 
 struct SqliteSink {
     site: Site,
-    db: Connection,
+    editor: Editor,
     pins: Arc<Pins>,
-    /// The file of a new database, which is synced once at the end.
+    /// The file of a new database.
     draft: Option<PathBuf>,
-    /// The first id that this added, until it has finished.
-    start: Option<u64>,
+    /// The first id that this adds, and whether some are in the database and must go if it fails.
+    start: u64,
+    must_undo: bool,
+    /// Rows from this id on are not wanted: a killed writer left them, or they were taken back.
+    unwanted: u64,
     next: u64,
     content: u64,
-    uncommitted: usize,
+    waiting: Vec<Chunk>,
+    waiting_bytes: usize,
+}
+
+struct Chunk {
+    id: u64,
+    /// Only a block has one.
+    content: Option<u64>,
+    bytes: Vec<u8>,
 }
 
 /// Starts a new database in the lock's draft.
 pub(in crate::store) fn create(site: &Site, lock: &WriteLock) -> Result<Box<dyn Sink>> {
-    let begin = || {
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE;
-        let db = connect(&lock.draft(), flags)?;
-        db.execute_batch(&format!(
-            "PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; {SETTINGS}; PRAGMA synchronous = OFF;
-             BEGIN; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};{}",
-            tables::SCHEMA
-        ))?;
-        Ok(db)
-    };
-    let db = begin().map_err(|cause| explain(site, "write", cause))?;
-    let (site, pins, draft) = (site.clone(), Arc::default(), Some(lock.draft()));
-    Ok(Box::new(SqliteSink {
-        site,
-        db,
-        pins,
-        draft,
-        start: None,
-        next: START,
-        content: 0,
-        uncommitted: 0,
-    }))
+    let editor = Editor::create(site, lock)?;
+    let marks = format!(
+        "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+    );
+    editor
+        .transact(&Pins::default(), |db, _| db.execute_batch(&[&marks, tables::SCHEMA].concat()))?;
+    Ok(Box::new(SqliteSink::new(site, editor, START, Arc::default(), Some(lock.draft()))))
 }
 
 pub(super) fn append(
     site: &Site,
-    lock: &WriteLock,
+    editor: Editor,
     header: &Header,
     pins: Arc<Pins>,
-) -> Result<Box<dyn Sink>> {
-    let begin = || {
-        let db = connect(&lock.target, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        db.execute_batch(&format!("{SETTINGS}; BEGIN IMMEDIATE"))?;
-        tables::drop_unfinished(&db, header.end).map(|()| db)
-    };
-    let db = begin().map_err(|cause| explain(site, "write", cause))?;
-    let (site, next) = (site.clone(), header.end);
-    Ok(Box::new(SqliteSink {
-        site,
-        db,
-        pins,
-        draft: None,
-        start: Some(next),
-        next,
-        content: 0,
-        uncommitted: 0,
-    }))
+) -> Box<dyn Sink> {
+    Box::new(SqliteSink::new(site, editor, header.end, pins, None))
 }
 
 impl SqliteSink {
-    fn run(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<()>) -> Result<()> {
-        work(&self.db).map_err(|cause| explain(&self.site, "write", cause))
-    }
-
-    fn structure(&self, id: u64, bytes: &[u8]) -> Result<()> {
-        let sql = "REPLACE INTO structure (id, bytes) VALUES (?, ?)";
-        self.run(|db| db.prepare_cached(sql)?.execute((id.cast_signed(), bytes)).map(drop))
-    }
-
-    /// Counts `chunks` of `len` bytes as added, and returns the id of the first.
-    fn advance(&mut self, chunks: u64, len: usize) -> Result<u64> {
-        self.uncommitted += chunks as usize * len;
-        if self.uncommitted >= BYTES_IN_A_TRANSACTION {
-            self.uncommitted = 0;
-            self.run(|db| db.execute_batch("COMMIT; BEGIN IMMEDIATE"))?;
+    fn new(
+        site: &Site,
+        editor: Editor,
+        start: u64,
+        pins: Arc<Pins>,
+        draft: Option<PathBuf>,
+    ) -> Self {
+        Self {
+            site: site.clone(),
+            editor,
+            pins,
+            draft,
+            start,
+            must_undo: false,
+            unwanted: start,
+            next: start,
+            content: 0,
+            waiting: Vec::new(),
+            waiting_bytes: 0,
         }
-        self.next += chunks;
-        Ok(self.next - chunks)
+    }
+
+    fn add(&mut self, id: u64, content: Option<u64>, bytes: &[u8]) -> Result<u64> {
+        self.waiting.push(Chunk { id, content, bytes: bytes.into() });
+        self.next = self.next.max(id + 1);
+        self.waiting_bytes += bytes.len() + size_of::<Chunk>();
+        if self.waiting_bytes >= BYTES_IN_A_TRANSACTION {
+            self.must_undo = self.draft.is_none();
+            self.editor.transact(&self.pins, |db, _| self.store_waiting(db))?;
+            (self.waiting, self.waiting_bytes, self.unwanted) = (Vec::new(), 0, self.next);
+        }
+        Ok(id)
+    }
+
+    fn store_waiting(&self, db: &Connection) -> rusqlite::Result<()> {
+        tables::drop_unfinished(db, self.unwanted)?;
+        let mut structure = db.prepare(PUT_STRUCTURE)?;
+        let mut data = db
+            .prepare("INSERT INTO data (id, content, piece, bytes) VALUES (?1, ?2, ?1 - ?2, ?3)")?;
+        for Chunk { id, content, bytes } in &self.waiting {
+            match content {
+                Some(content) => {
+                    data.execute(params![id.cast_signed(), content.cast_signed(), bytes])
+                }
+                None => structure.execute(params![id.cast_signed(), bytes]),
+            }?;
+        }
+        Ok(())
     }
 }
 
@@ -111,26 +120,28 @@ impl Sink for SqliteSink {
         if is_first {
             self.content = self.next;
         }
-        let [id, content] = [self.next, self.content].map(u64::cast_signed);
-        let sql = "INSERT INTO data (id, content, piece, bytes) VALUES (?, ?, ?, ?)";
-        self.run(|db| {
-            db.prepare_cached(sql)?.execute(params![id, content, id - content, bytes]).map(drop)
-        })?;
-        self.advance(1, bytes.len())
+        self.add(self.next, Some(self.content), bytes)
     }
 
     fn table(&mut self, bytes: &[u8]) -> Result<u64> {
-        self.structure(self.content, bytes).map(|()| self.content)
+        self.add(self.content, None, bytes)
     }
 
     fn index(&mut self, bytes: &[u8]) -> Result<u64> {
-        (0..2).try_for_each(|copy| self.structure(self.next + copy, bytes))?;
-        self.advance(2, bytes.len())
+        let first = self.add(self.next, None, bytes)?;
+        self.add(self.next, None, bytes).map(|_| first)
     }
 
     fn rewind(&mut self, address: u64) -> Result<()> {
-        self.next = address;
-        self.run(|db| tables::drop_unfinished(db, address))
+        while let Some(chunk) = self.waiting.pop_if(|chunk| chunk.id >= address) {
+            self.waiting_bytes -= chunk.bytes.len();
+        }
+        (self.next, self.unwanted) = (address, self.unwanted.min(address));
+        Ok(())
+    }
+
+    fn frees_content(&self) -> bool {
+        true
     }
 
     fn end(&self) -> u64 {
@@ -138,26 +149,22 @@ impl Sink for SqliteSink {
     }
 
     fn finish(mut self: Box<Self>, header: &Header, difference: &Difference<'_>) -> Result<()> {
-        let Difference { old, new, old_index, configuration } = difference;
+        let Difference { old, new, old_index, old_content, configuration } = difference;
         // A commit that reports a failure may yet have been made, so its chunks must then stay.
-        let start = self.start.take();
-        let switched =
-            (0..2).try_for_each(|copy| self.structure(copy, &header.encode())).and_then(|()| {
-                self.run(|db| {
-                    tables::update(db, old, new.iter().copied(), configuration)?;
-                    let mut delete =
-                        db.prepare("DELETE FROM structure WHERE id IN (?1, ?1 + 1)")?;
-                    old_index
-                        .iter()
-                        .try_for_each(|node| delete.execute([node.address.cast_signed()]).map(drop))
-                })
-            });
-        switched.inspect_err(|_| self.start = start)?;
-        self.run(|db| {
-            // Held to the end, so that a stream that opens now finds its content whole or gone.
-            let pins = lock(&self.pins);
-            tables::drop_unused(db, old.iter().filter_map(tables::content).collect(), &pins)?;
-            db.execute_batch("COMMIT")
+        self.must_undo = false;
+        self.editor.transact(&self.pins, |db, pinned| {
+            self.store_waiting(db)?;
+            (0..2).try_for_each(|copy| {
+                db.execute(PUT_STRUCTURE, params![copy, header.encode()]).map(drop)
+            })?;
+            tables::update(db, old, new.iter().copied(), configuration)?;
+            let mut delete = db.prepare("DELETE FROM structure WHERE id IN (?1, ?1 + 1)")?;
+            for node in old_index {
+                delete.execute([node.address.cast_signed()])?;
+            }
+            let mut unused =
+                old_content.iter().map(|blob| blob.ids()).filter(|ids| !pinned.contains(ids));
+            unused.try_for_each(|ids| tables::drop_blocks(db, ids))
         })?;
         let Some(draft) = &self.draft else { return Ok(()) };
         let synced = fs::File::options().write(true).open(draft).and_then(|file| file.sync_all());
@@ -167,9 +174,8 @@ impl Sink for SqliteSink {
 
 impl Drop for SqliteSink {
     fn drop(&mut self) {
-        if let Some(start) = self.start {
-            _ = self.db.execute_batch("ROLLBACK");
-            _ = tables::drop_unfinished(&self.db, start);
+        if self.must_undo {
+            _ = self.editor.transact(&self.pins, |db, _| tables::drop_unfinished(db, self.start));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The database's tables, and the keeping of those that repeat the index.
 
 use std::collections::BTreeMap;
-use std::sync::Weak;
+use std::ops::Range;
 
 use rusqlite::types::Value;
 use rusqlite::{Connection, Result, params_from_iter};
@@ -15,7 +15,6 @@ CREATE TABLE files (
   path TEXT PRIMARY KEY, size INTEGER NOT NULL, version INTEGER NOT NULL, author TEXT,
   original_name TEXT, deleted INTEGER NOT NULL, blake3 TEXT, content INTEGER
 ) WITHOUT ROWID;
-CREATE INDEX files_by_content ON files (content);
 CREATE TABLE fields (path TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (path, key)) WITHOUT ROWID;
 CREATE TABLE data (
   id INTEGER PRIMARY KEY, content INTEGER NOT NULL, piece INTEGER NOT NULL, bytes BLOB NOT NULL
@@ -46,7 +45,7 @@ fn rows(record: &Record) -> Vec<Row> {
 }
 
 /// A file's `content`, which is the `id` of its first piece and of its table of blocks.
-pub(super) fn content(record: &Record) -> Option<i64> {
+fn content(record: &Record) -> Option<i64> {
     (record.blob.size > 0).then_some(record.blob.place.address.cast_signed())
 }
 
@@ -91,16 +90,29 @@ pub(super) fn drop_unfinished(db: &Connection, start: u64) -> Result<()> {
         .map(drop)
 }
 
-/// Deletes those of `contents` that no file or stream uses.
-pub(super) fn drop_unused(db: &Connection, contents: Vec<i64>, pins: &[Weak<u64>]) -> Result<()> {
-    let pinned: Vec<_> = pins.iter().filter_map(|pin| Some(pin.upgrade()?.cast_signed())).collect();
-    for content in contents.into_iter().filter(|content| !pinned.contains(content)) {
-        if !db.prepare_cached("SELECT 1 FROM files WHERE content = ?")?.exists([content])? {
-            db.prepare_cached("DELETE FROM data WHERE content = ?")?.execute([content])?;
-            db.prepare_cached("DELETE FROM structure WHERE id = ?")?.execute([content])?;
+/// Deletes some blocks, with the tables that share their ids.
+pub(super) fn drop_blocks(db: &Connection, ids: Range<i64>) -> Result<()> {
+    let sql = "DELETE FROM structure WHERE id IN (SELECT id FROM data WHERE id >= ? AND id < ?)";
+    db.prepare_cached(sql)?.execute([ids.start, ids.end])?;
+    db.prepare_cached("DELETE FROM data WHERE id >= ? AND id < ?")?
+        .execute([ids.start, ids.end])
+        .map(drop)
+}
+
+/// Deletes all blocks but those of these contents, and has each say again what it is a piece of.
+pub(super) fn keep_only(db: &Connection, mut contents: Vec<Range<i64>>) -> Result<()> {
+    let sql = "UPDATE data SET content = ?1, piece = id - ?1
+               WHERE id >= ?1 AND id < ?2 AND (content IS NOT ?1 OR piece IS NOT id - ?1)";
+    contents.sort_by_key(|ids| ids.start);
+    let mut end = 0;
+    for ids in contents.into_iter().filter(|ids| !ids.is_empty()) {
+        if end < ids.start {
+            drop_blocks(db, end..ids.start)?;
         }
+        db.prepare_cached(sql)?.execute([ids.start, ids.end])?;
+        end = end.max(ids.end);
     }
-    Ok(())
+    drop_blocks(db, end..i64::MAX)
 }
 
 /// The names whose rows are not what the index says.
@@ -123,8 +135,13 @@ pub(super) fn differing(
         }
     }
     let mut names = Vec::new();
+    let sql = "SELECT 1 FROM data WHERE id >= ?1 AND id < ?2 AND (content IS NOT ?1 OR piece IS NOT id - ?1)";
+    let mut mislabelled = db.prepare(sql)?;
     for record in records {
-        if found.remove(record.path.as_str()) != Some(rows(record)) {
+        let ids = record.blob.ids();
+        if found.remove(record.path.as_str()) != Some(rows(record))
+            || mislabelled.exists([ids.start, ids.end])?
+        {
             names.push(record.path.to_string());
         }
     }

@@ -1,6 +1,7 @@
 //! The calls that decide what stays in memory.
 
 use crate::runtime::kind::Class;
+use crate::runtime::memory::Pace;
 use crate::{AsKey, Assets, Kind, Reason, Stats, Strategy};
 
 impl Assets {
@@ -17,7 +18,7 @@ impl Assets {
     /// Changes the strategy. The new one rates every cached asset, in their order of release.
     pub fn set_strategy(&self, strategy: impl Strategy) {
         self.manager().set_strategy(Box::new(strategy));
-        self.manager().tend_at_once();
+        self.manager().tend_and_discard(Pace::Evict);
     }
 
     /// Holds an asset until it is [unpinned](Self::unpin), and starts its load if need be.

@@ -23,7 +23,7 @@ impl Manager {
     pub(in crate::runtime) fn unload(&self, slot: &Arc<dyn Slot>) -> bool {
         let mut locked = self.lock();
         if slot.head().word.see().has(Mark::Leased) {
-            locked.end_leases(|head| head.id == slot.head().id);
+            locked.end_leases(Some(slot.head().id));
         }
         let is_unloaded = locked.clear(slot).map(|remains| locked.dispose(remains)).is_some();
         let has_backlog = locked.needs_tending();
@@ -35,7 +35,7 @@ impl Manager {
     }
 
     pub(in crate::runtime) fn clean_up(&self) -> usize {
-        self.lock().end_leases(|_| true);
+        self.lock().end_leases(None);
         let (freed, remains) =
             self.clear_all(|head| matches!(head.status(), Status::Cached | Status::Failed));
         self.lock().discard((remains, TrimOnDrop(self.tree.pool().clone())));

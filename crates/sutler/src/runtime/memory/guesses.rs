@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::keeper::Keeper;
 use super::ledger::BOOKKEEPING;
-use super::tending::Evicted;
+use super::tending::{Evicted, Pace};
 use crate::runtime::cache::{Head, Name, Slot};
 use crate::runtime::kind::Class;
 use crate::runtime::manager::Manager;
@@ -18,7 +18,7 @@ impl Manager {
         chance: f32,
         act: bool,
     ) -> bool {
-        self.tend_until(None);
+        self.evict_all(Pace::Free);
         let mut chosen = 0;
         // Evicting what shares memory, or holds what others hold, frees less than it seems to.
         for _ in 0..8 {
@@ -57,7 +57,7 @@ impl Manager {
 
     /// The part of the budget that held assets leave.
     pub(in crate::runtime) fn spare_budget(&self) -> u64 {
-        self.tend_until(None);
+        self.evict_all(Pace::Free);
         let spare = |keeper: &mut Keeper| {
             let ledger = &self.lock().ledger;
             Some(

@@ -24,7 +24,9 @@ pub(in crate::runtime) struct Holds {
     /// between two frames.
     pub(super) released_at: foldhash::HashMap<AssetId, Duration>,
     /// Each with the frame in which it was last renewed.
-    leases: VecDeque<(Claim, u64)>,
+    leases: foldhash::HashMap<AssetId, (Claim, u64)>,
+    /// The same in order of those frames, among some that have ended.
+    renewals: VecDeque<(AssetId, u64)>,
     pub(in crate::runtime) frame: u64,
     /// Each with a counted claim.
     pins: foldhash::HashMap<AssetId, Arc<dyn Slot>>,
@@ -85,7 +87,9 @@ impl Locked<'_> {
         let mut ended = Vec::new();
         for _ in 0..LEASES_IN_A_FRAME {
             let is_due = |(_, renewed): &mut (_, u64)| *renewed + LEASE_FRAMES <= holds.frame;
-            let Some((slot, _)) = holds.leases.pop_front_if(is_due) else { break };
+            let Some((id, frame)) = holds.renewals.pop_front_if(is_due) else { break };
+            let lease = holds.leases.get_mut(&id).filter(|(_, renewed)| *renewed == frame);
+            let Some((slot, renewed)) = lease else { continue };
             let word = &slot.head().word;
             let before = word.unmark(Mark::Asked);
             // A `get` between the two steps sees the lease still there, and relies on it.
@@ -94,9 +98,10 @@ impl Locked<'_> {
                 || word.unmark(Mark::Leased).has(Mark::Asked)
             {
                 word.mark(Mark::Leased);
-                holds.leases.push_back((slot, holds.frame));
+                *renewed = holds.frame;
+                holds.renewals.push_back((id, holds.frame));
             } else {
-                ended.push(slot);
+                ended.extend(holds.leases.remove(&id).map(|(slot, _)| slot));
             }
         }
         if !ended.is_empty() {
@@ -104,17 +109,18 @@ impl Locked<'_> {
         }
     }
 
-    /// Ends now the leases on those assets that pass a test and are done.
-    pub(in crate::runtime) fn end_leases(&mut self, test: impl Fn(&Head) -> bool) {
+    /// Ends now the lease on one asset, or on every one, if it is done.
+    pub(in crate::runtime) fn end_leases(&mut self, only: Option<AssetId>) {
+        let leases = &mut self.holds.leases;
+        let ids = only.map_or_else(|| leases.keys().copied().collect(), |id| vec![id]);
         let mut ended = Vec::new();
-        for (slot, renewed) in std::mem::take(&mut self.holds.leases) {
-            let head = slot.head();
-            if test(head) && head.word.see().is_done() {
-                head.word.unmark(Mark::Leased);
-                head.word.unmark(Mark::Asked);
-                ended.push(slot);
-            } else {
-                self.holds.leases.push_back((slot, renewed));
+        for id in ids {
+            if let Some((slot, _)) = leases.get(&id)
+                && slot.head().word.see().is_done()
+            {
+                slot.head().word.unmark(Mark::Leased);
+                slot.head().word.unmark(Mark::Asked);
+                ended.extend(leases.remove(&id));
             }
         }
         self.unlocked(|| drop(ended));
@@ -133,7 +139,8 @@ impl Manager {
         let mut locked = self.lock();
         if !word.mark(Mark::Leased).has(Mark::Leased) {
             let frame = locked.holds.frame;
-            locked.holds.leases.push_back((Claim::on(slot.clone()), frame));
+            locked.holds.leases.insert(slot.head().id, (Claim::on(slot.clone()), frame));
+            locked.holds.renewals.push_back((slot.head().id, frame));
             self.asks.count(found);
             locked.journal_ask(slot, now);
             locked.vote_for_good(slot, Priority::NORMAL.into());

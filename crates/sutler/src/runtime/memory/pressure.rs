@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::ledger::BOOKKEEPING;
+use super::tending::Pace;
 use crate::Event;
 use crate::runtime::cache::{Head, Role};
 use crate::runtime::kind::Class;
@@ -19,11 +20,13 @@ impl Locked<'_> {
         let manager = self.manager;
         if self.is_pressed() {
             self.unlocked(|| {
-                deadline
-                    .map_or_else(|| manager.tend(), |deadline| manager.tend_and_discard(deadline))
+                deadline.map_or_else(
+                    || manager.tend(),
+                    |deadline| manager.tend_and_discard(Pace::Until(deadline)),
+                )
             });
         } else if self.holds.touched.len() >= BACKLOG {
-            self.unlocked(|| manager.tend_and_discard(Instant::now() + BACKLOG_TIME));
+            self.unlocked(|| manager.tend_and_discard(Pace::Until(Instant::now() + BACKLOG_TIME)));
         }
     }
 

@@ -24,6 +24,17 @@ thread_local! {
     static IS_KEEPING: Cell<bool> = const { Cell::new(false) };
 }
 
+/// How much a thread that tends takes on.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::runtime) enum Pace {
+    /// All of it, the freeing too.
+    Free,
+    /// All the evicting. A worker frees.
+    Evict,
+    /// What it can by then, without waiting for the keeper. A worker does the rest.
+    Until(Instant),
+}
+
 /// Evicted values. Dropping this frees them.
 #[derive(Default)]
 pub(super) struct Evicted {
@@ -44,20 +55,20 @@ impl Drop for Evicted {
 impl Manager {
     /// Does all that the budgets and the strategy ask for, and frees on this thread.
     pub(in crate::runtime) fn tend(&self) {
-        self.tend_until(None);
+        self.evict_all(Pace::Free);
         let pool = self.tree.pool();
         let kept = self.lock().ledger.slack_to_keep(pool.slack());
         if let Some(kept) = kept {
             pool.trim_to(kept);
             let stuck = Some(pool.slack()).filter(|&slack| slack > kept);
             self.lock().ledger.stuck_slack = stuck.unwrap_or(0);
-            self.tend_until(None);
+            self.evict_all(Pace::Free);
         }
     }
 
-    /// Does what it can by `deadline`, and leaves the rest and all freeing to a worker.
-    pub(super) fn tend_and_discard(&self, deadline: Instant) {
-        let is_finished = self.tend_until(Some(deadline));
+    /// Evicts at that pace, and leaves the rest to a worker.
+    pub(in crate::runtime) fn tend_and_discard(&self, pace: Pace) {
+        let is_finished = self.evict_all(pace);
         let mut locked = self.lock();
         let has_slack = locked.ledger.slack_to_keep(locked.slack()).is_some();
         if self.threads > 0 {
@@ -74,13 +85,8 @@ impl Manager {
             locked.wants_tending = true;
         } else {
             drop(locked);
-            self.tend_and_discard(deadline);
+            self.tend_and_discard(Pace::Until(deadline));
         }
-    }
-
-    /// Evicts now, and leaves the freeing to a worker.
-    pub(in crate::runtime) fn tend_at_once(&self) {
-        self.tend_and_discard(Instant::now() + Duration::from_secs(3600));
     }
 
     /// Has a worker tend or, with none, this thread.
@@ -95,15 +101,14 @@ impl Manager {
         budget: Option<u64>,
     ) {
         self.lock().ledger.set_budget(class, budget);
-        self.tend_at_once();
+        self.tend_and_discard(Pace::Evict);
     }
 
     /// Returns whether it finished.
-    pub(super) fn tend_until(&self, deadline: Option<Instant>) -> bool {
+    pub(super) fn evict_all(&self, pace: Pace) -> bool {
         let now = self.now();
-        let may_wait =
-            deadline.is_none_or(|deadline| deadline > Instant::now() + Duration::from_secs(1));
-        if deadline.is_none() {
+        let may_wait = !matches!(pace, Pace::Until(_));
+        if pace == Pace::Free {
             // Eviction waits for these, and the workers may all be busy.
             let mut locked = self.lock();
             if locked.ledger.holders_being_freed > 0 {
@@ -111,7 +116,7 @@ impl Manager {
             }
         }
         let batch = if may_wait { BATCH } else { BATCH / 8 };
-        let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        let is_late = || matches!(pace, Pace::Until(deadline) if Instant::now() >= deadline);
         loop {
             // Only those touched by now, or other threads could keep this one here for ever.
             let batches = self.lock().holds.touched.len().div_ceil(BATCH);
@@ -128,7 +133,7 @@ impl Manager {
             };
             let Some(has_more) = self.with_keeper(may_wait, evict) else { return false };
             let has_holder = evicted.has_holder.is_some();
-            if deadline.is_some() && !evicted.remains.is_empty() {
+            if pace != Pace::Free && !evicted.remains.is_empty() {
                 let mut locked = self.lock();
                 locked.discard(evicted);
                 locked.wants_tending |= self.threads > 0;

@@ -56,6 +56,8 @@ pub(in crate::runtime) struct Reloads {
     /// For each marked name, the serial of the last job that it overtakes.
     marks: foldhash::HashMap<Name, u64>,
     has_closed_marks: bool,
+    /// The explicit reloads that are rescanning the tree, and will then start a round.
+    pub(super) rescans: usize,
     /// How often each asset has been overtaken as it failed, since the last change to a file.
     echoes: foldhash::HashMap<Name, u8>,
 }

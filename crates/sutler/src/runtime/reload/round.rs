@@ -9,7 +9,7 @@ use super::pending::{Changes, Reloads};
 use super::{Drafts, stale};
 use crate::runtime::cache::{Head, Name, Slot, Value};
 use crate::runtime::manager::Manager;
-use crate::runtime::scheduler::{JobId, Locked, Pause};
+use crate::runtime::scheduler::{JobId, Locked, Pause, survive};
 use crate::runtime::sync::unpoisoned;
 use crate::vfs::Path;
 use crate::{AnyKey, Context, LoadResult, Priority, Result, Status};
@@ -106,6 +106,12 @@ impl Slot for Round {
 impl Locked<'_> {
     /// Starts a round, if there is something to do and none is running.
     pub(in crate::runtime) fn start_round(&mut self, manager: &Arc<Manager>) {
+        if self.reloads.rescans == 0 {
+            self.start_round_now(manager);
+        }
+    }
+
+    fn start_round_now(&mut self, manager: &Arc<Manager>) {
         if self.reloads.round.is_none() && !self.reloads.pending.is_empty() && !self.closed {
             let round = Arc::new(Round {
                 head: Head::of_errand(manager, "a reload"),
@@ -123,21 +129,13 @@ impl Locked<'_> {
 impl Manager {
     /// Reloads every file that has changed, and returns how many had.
     pub(in crate::runtime) fn reload_changed(self: &Arc<Self>) -> usize {
-        self.rescan();
         self.run_round(|reloads| reloads.add_folder(Path::root())).unwrap_or(0)
-    }
-
-    fn rescan(&self) {
-        if let Err(error) = self.tree.rescan() {
-            log::warn!(target: "sutler", "{error}");
-        }
     }
 
     /// Makes a claimed asset again, after any of its sources whose files have changed.
     pub(in crate::runtime) fn reload(self: &Arc<Self>, slot: &Arc<dyn Slot>) -> Result<()> {
         let head = slot.head();
         refuse_if_inserted(head)?;
-        self.rescan();
         // Even a first load may be made from cached sources whose files have changed.
         let was_done = head.word.see().is_done();
         _ = self.lock().block_on(slot);
@@ -155,12 +153,20 @@ impl Manager {
 
     /// Sees the running round through, and then one with more changes. Returns its changed files.
     fn run_round(self: &Arc<Self>, add_changes: impl FnOnce(&mut Reloads)) -> Result<usize> {
-        let mut locked = self.lock();
-        while locked.reloads.round.is_some() {
-            locked.finish_round()?;
+        // What the rescan reports must wait for this round, to be counted.
+        self.lock().reloads.rescans += 1;
+        if let Some(Err(error)) = survive(|| self.tree.rescan()) {
+            log::warn!(target: "sutler", "{error}");
         }
+        let mut locked = self.lock();
+        let mut outcome = Ok(0);
+        while outcome.is_ok() && locked.reloads.round.is_some() {
+            outcome = locked.finish_round();
+        }
+        locked.reloads.rescans -= 1;
+        outcome?;
         add_changes(&mut locked.reloads);
-        locked.start_round(self);
+        locked.start_round_now(self);
         let changed_files = locked.finish_round();
         locked.start_round(self);
         changed_files

@@ -1,0 +1,85 @@
+//! A connection that writes, without keeping readers out while it waits.
+//!
+//! SQLite lets no new reader in while a writer waits for an old one, such as someone's shell. So a
+//! writer here waits briefly, gives up its turn, and tries again.
+
+use std::ops::Range;
+use std::sync::Weak;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
+
+use super::{Pins, connect, explain, lock};
+use crate::Result;
+use crate::disk::lock::{PATIENCE, WriteLock};
+use crate::disk::tracked::Site;
+
+const TURN: Duration = Duration::from_millis(25);
+const PAUSE: Duration = Duration::from_millis(75);
+
+pub(super) struct Editor {
+    site: Site,
+    db: Connection,
+}
+
+impl Editor {
+    pub(super) fn open(site: &Site, lock: &WriteLock) -> Result<Self> {
+        lock.check_one_name().map_err(|cause| site.failed("write", &cause))?;
+        // Only this level syncs the folder once the journal is gone, which is the commit.
+        Self::connect(site, &lock.target, OpenFlags::empty(), "PRAGMA synchronous = EXTRA")
+    }
+
+    /// A new database in the lock's draft, which is synced once at the end.
+    pub(super) fn create(site: &Site, lock: &WriteLock) -> Result<Self> {
+        let settings =
+            "PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF";
+        Self::connect(site, &lock.draft(), OpenFlags::SQLITE_OPEN_CREATE, settings)
+    }
+
+    fn connect(
+        site: &Site,
+        path: &std::path::Path,
+        flags: OpenFlags,
+        settings: &str,
+    ) -> Result<Self> {
+        let open = || {
+            let db = connect(path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+            db.execute_batch(&format!("{settings}; PRAGMA cache_size = -32768"))?;
+            db.busy_timeout(TURN).map(|()| db)
+        };
+        Ok(Self { site: site.clone(), db: open().map_err(|cause| explain(site, "write", cause))? })
+    }
+
+    pub(super) fn patiently(
+        &self,
+        work: impl Fn(&Connection) -> rusqlite::Result<()>,
+    ) -> Result<()> {
+        let started = Instant::now();
+        let is_busy =
+            |error: &rusqlite::Error| error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy);
+        loop {
+            match work(&self.db) {
+                Err(error) if is_busy(&error) && started.elapsed() < PATIENCE => {
+                    thread::sleep(PAUSE)
+                }
+                outcome => return outcome.map_err(|cause| explain(&self.site, "write", cause)),
+            }
+        }
+    }
+
+    /// Does `work` in one transaction, and gives it the blocks that streams are reading. A stream
+    /// that opens later waits for the commit, and so finds its content whole or gone.
+    pub(super) fn transact(
+        &self,
+        pins: &Pins,
+        work: impl Fn(&Connection, Vec<Range<i64>>) -> rusqlite::Result<()>,
+    ) -> Result<()> {
+        self.patiently(|db| {
+            let transaction = Transaction::new_unchecked(db, TransactionBehavior::Exclusive)?;
+            let pinned =
+                lock(pins).iter().filter_map(Weak::upgrade).map(|ids| (*ids).clone()).collect();
+            work(db, pinned).and_then(|()| transaction.commit())
+        })
+    }
+}
