@@ -134,8 +134,8 @@ fn open(setup: &Setup, targets: &mut Targets) {
 }
 
 fn small(setup: &Setup, targets: &mut Targets) {
-    for (count, size) in [(1000, 100), (10_000, 100), (10_000, 4096), (1_000_000, 100)] {
-        // PhysicsFS takes minutes to open a million files.
+    for (count, size) in [(1000, 100), (10_000, 100), (100_000, 100), (1_000_000, 100), (10_000, 4096)] {
+        // PhysicsFS takes half a minute to open 100,000 files.
         let others = [("PhysicsFS", "physfs", "zip"), LOOSE];
         let others = if count <= 10_000 { &others[..] } else { &[] };
         let entrants = setup.entrants("random", count, size, &[&ARCHIVES, others].concat());

@@ -15,7 +15,7 @@ use crate::sources::Reading;
 pub(crate) struct Cat {
     /// The file's path in the tree
     #[arg(value_name = "PATH")]
-    path: String,
+    path: Option<String>,
 
     /// A folder, pack, database or zip; several mount as one tree
     #[arg(long = "from", value_name = "SOURCE", required = true, num_args = 1..)]
@@ -26,11 +26,18 @@ pub(crate) struct Cat {
 }
 
 impl Cat {
-    pub(crate) fn run(self) -> Result<(), Failure> {
+    pub(crate) fn run(mut self) -> Result<(), Failure> {
+        // `--from` takes all that follows it, the path too.
+        let last =
+            (self.path.is_none() && self.sources.len() > 1).then(|| self.sources.pop()).flatten();
+        let path = self.path.or(last.map(|last| last.to_string_lossy().into_owned()));
+        let path =
+            path.ok_or_else(|| Failure::Usage("give the PATH of the file to write".into()))?;
         let tree = self.reading.tree(&self.sources)?;
-        let file = tree.file(&self.path).map_err(|error| match Path::new(&self.path) {
+        let file = tree.file(&path).map_err(|error| match Path::new(&path) {
             Ok(path)
                 if error.kind() == ErrorKind::NotFound
+                    && tree.offers(&path).is_ok_and(|offers| offers.is_empty())
                     && let [near, ..] = &tree.near(&path)[..] =>
             {
                 Failure::Message(format!("{error}\n  did you mean \"{near}\"?"))

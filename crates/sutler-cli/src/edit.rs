@@ -8,14 +8,14 @@ use sutler::vfs::{self, Library, Transaction};
 
 use crate::failure::Failure;
 use crate::output;
-use crate::sources::Target;
+use crate::sources::{Target, version_parser};
 
 /// Add a file to a pack or database, or replace one
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   sutler put game.pak art/ship.png ~/new-ship.png --author Ada")]
 pub(crate) struct Put {
-    /// The file's path in the library
+    /// The file's path in the library, or a folder there with a / at its end
     #[arg(value_name = "PATH", index = 2)]
     path: String,
 
@@ -61,7 +61,7 @@ pub(crate) struct Compact {
 #[derive(clap::Args)]
 struct Stamp {
     /// The version of what is stored [default: the library's]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = version_parser())]
     version: Option<u64>,
 
     /// Its author
@@ -79,8 +79,14 @@ impl Stamp {
 }
 
 impl Put {
-    pub(crate) fn run(self) -> Result<(), Failure> {
+    pub(crate) fn run(mut self) -> Result<(), Failure> {
         let (store, mut transaction) = (self.target.open()?, self.stamp.transaction());
+        if self.path.ends_with(['/', '\\']) {
+            self.path += &self.file.file_name().unwrap_or_default().to_string_lossy();
+        }
+        if self.file.is_file() && vfs::SigningKey::read(&self.file).is_ok() {
+            return Err(Failure::about(&self.file, "this is a signing key, which must never ship"));
+        }
         if self.file.as_os_str() == "-" {
             let mut bytes = Vec::new();
             io::stdin()
@@ -98,10 +104,19 @@ impl Put {
 
 impl Rm {
     pub(crate) fn run(self) -> Result<(), Failure> {
-        let mut transaction = self.stamp.transaction();
+        let (store, mut transaction) = (self.target.open()?, self.stamp.transaction());
+        let path = vfs::Path::new(&self.path)?;
+        if store.find(&path)?.is_none()
+            && (self.path.contains('*') || !store.list(&path)?.is_empty())
+        {
+            return Err(Failure::about(
+                &self.path,
+                "rm takes one file, and not a folder or a glob",
+            ));
+        }
         let change =
             if self.hide { transaction.hide(&self.path) } else { transaction.remove(&self.path) };
-        Ok(self.target.open()?.commit(change)?)
+        Ok(store.commit(change)?)
     }
 }
 

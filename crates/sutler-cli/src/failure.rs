@@ -18,9 +18,13 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
+    pub(crate) fn about(file: impl AsRef<std::path::Path>, cause: &str) -> Self {
+        Self::Message(format!("\"{}\": {cause}", file.as_ref().display()))
+    }
+
     /// Tells of each problem, and fails if there is any.
     pub(crate) fn of_problems(problems: &[vfs::Error], json: bool) -> Result<(), Self> {
-        problems.iter().for_each(output::error);
+        problems.iter().for_each(|error| output::error(format!("{error}{}", remedy(error))));
         let line = |error: &vfs::Error| serde_json::json!({ "path": error.file(), "error": error.to_string() });
         // A closed pipe must not hide the failure.
         _ = problems.iter().filter(|_| json).try_for_each(|error| output::json(&line(error)));

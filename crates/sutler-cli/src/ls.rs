@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use sutler::vfs::{self, File, Offer, Standing, Tree};
 
 use crate::failure::Failure;
@@ -24,7 +24,7 @@ pub(crate) struct Ls {
     #[arg(long)]
     tree: bool,
 
-    /// Also show the libraries whose file at each path is not served, and why
+    /// Also show the libraries whose file at a path is not served, and why
     #[arg(long)]
     hidden: bool,
 
@@ -52,6 +52,19 @@ impl Ls {
                 Err(error) => problems.push(error),
             }
         }
+        for path in self.hidden.then(|| tree.unserved()).into_iter().flatten() {
+            let offers = tree.offers(&path)?;
+            if json {
+                writeln!(
+                    out,
+                    "{}",
+                    line(&json!({ "path": path.as_str(), "hides": losers_as_json(&offers) }))
+                )?;
+            } else {
+                writeln!(out, "{:>10}{:9}{}", "-", "", output::plain(path.as_str()))?;
+                print_losers(&offers, "", &mut out)?;
+            }
+        }
         out.flush()?;
         Failure::of_problems(&problems, false)
     }
@@ -73,11 +86,9 @@ impl Ls {
             "fields": fields,
         });
         if self.hidden {
-            let loser = |offer: &Offer| json!({ "library": offer.mount().name(), "version": offer.version(), "why": why(offer) });
-            object["hides"] = losers.iter().map(loser).collect();
+            object["hides"] = losers_as_json(&losers);
         }
-        // JSON may hold this character as it is, but the stream would take it for a terminal's.
-        object.to_string().replace('\x7f', "\\u007f")
+        line(&object)
     }
 
     fn print(
@@ -111,16 +122,30 @@ impl Ls {
             write!(out, "  {QUIET}{}{QUIET:#}", output::plain(row.file.mount().name()))?;
         }
         writeln!(out)?;
-        for offer in &row.losers {
-            let library = output::plain(offer.mount().name());
-            writeln!(out, "{:21}{indent}{QUIET}{}: {library}{QUIET:#}", "", why(offer))?;
-        }
-        Ok(())
+        print_losers(&row.losers, &indent, out)
     }
+}
+
+/// JSON may hold the delete character as it is, but the stream would take it for a terminal's.
+fn line(object: &Value) -> String {
+    object.to_string().replace('\x7f', "\\u007f")
+}
+
+fn losers_as_json(losers: &[Offer]) -> Value {
+    let loser = |offer: &Offer| json!({ "library": offer.mount().name(), "version": offer.version(), "why": why(offer) });
+    losers.iter().map(loser).collect()
+}
+
+fn print_losers(losers: &[Offer], indent: &str, out: &mut impl Write) -> io::Result<()> {
+    losers.iter().try_for_each(|offer| {
+        let library = output::plain(offer.mount().name());
+        writeln!(out, "{:21}{indent}{QUIET}{}: {library}{QUIET:#}", "", why(offer))
+    })
 }
 
 fn why(offer: &Offer) -> &'static str {
     match offer.standing() {
+        Standing::Wins => "deleted",
         Standing::TooNew => "too new",
         Standing::Protected => "protected",
         _ => "hidden",

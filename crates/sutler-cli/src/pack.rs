@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use serde_json::json;
-use sutler::vfs::{self, OpenOptions, Packer, Tree};
+use sutler::vfs::{self, OpenOptions, Packer, SigningKey, Store, Tree};
 
 use crate::failure::Failure;
-use crate::sources::{Reading, checked_glob, with_keys};
+use crate::sources::{Reading, checked_glob, version_parser, with_keys};
 use crate::{output, progress};
 
 /// Store files unchanged in a pack or a database, or make a patch
@@ -25,7 +25,7 @@ pub(crate) struct Pack {
     output: PathBuf,
 
     /// The version of its files [default: 1, or the one after the base's]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = version_parser())]
     version: Option<u64>,
 
     /// The author of its files
@@ -77,6 +77,7 @@ impl Pack {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
         let (started, bar) = (Instant::now(), progress::bar());
         let (source, base) = self.trees()?;
+        self.check_keys()?;
         let options = with_keys(OpenOptions::new(), self.sign.as_deref(), self.encrypt.as_deref())?;
         let options = self.threads.into_iter().map(usize::from).fold(options, OpenOptions::threads);
         let mut packer = Packer::new().options(options).compression(match self.compression {
@@ -123,10 +124,44 @@ impl Pack {
         ))?)
     }
 
-    fn trees(&self) -> Result<(Tree, Option<Tree>), Failure> {
-        // The base of an encrypted patch most likely has the same key.
+    /// Refuses to write over a key, and warns where protection would be lost.
+    fn check_keys(&self) -> Result<(), Failure> {
+        let Reading { keys, .. } = &self.reading;
+        let mut files =
+            [&self.sign, &self.encrypt, &keys.decrypt].into_iter().flatten().chain(&keys.trust);
+        if let Ok(output) = self.output.canonicalize()
+            && files.any(|file| file.canonicalize().is_ok_and(|file| file == output))
+        {
+            return Err(Failure::about(
+                &self.output,
+                "this is a key, and a key is never overwritten",
+            ));
+        }
+        if self.encrypt.as_ref().is_some_and(|file| SigningKey::read(file).is_ok()) {
+            output::warning(
+                "a game must hold the --encrypt key, and this one signs too; `sutler keygen NAME --encryption` makes one that does not",
+            );
+        }
+        if keys.decrypt.is_some() && self.encrypt.is_none() {
+            output::warning("the result is not encrypted; pass --encrypt if it should be");
+        }
+        let options = self.options()?;
+        let is_signed =
+            |file| Store::open(file, &options).is_ok_and(|store| store.signer().is_some());
+        if self.sign.is_none() && self.base.iter().chain([&self.source]).any(is_signed) {
+            output::warning("the result is not signed, though its source or base is; pass --sign");
+        }
+        Ok(())
+    }
+
+    /// For reading. The base of an encrypted patch most likely has the same key.
+    fn options(&self) -> Result<OpenOptions, Failure> {
         let key = self.encrypt.as_deref().filter(|_| self.reading.keys.decrypt.is_none());
-        let options = with_keys(self.reading.keys.options()?, None, key)?;
+        with_keys(self.reading.keys.options()?, None, key)
+    }
+
+    fn trees(&self) -> Result<(Tree, Option<Tree>), Failure> {
+        let options = self.options()?;
         let base = (!self.base.is_empty()).then(|| self.reading.without_mods(&self.base, &options));
         // No folder is signed, so beside a base it is the base that is to be trusted.
         let own =

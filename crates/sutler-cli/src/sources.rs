@@ -3,7 +3,9 @@
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use sutler::vfs::{EncryptionKey, Glob, Mods, OpenOptions, PublicKey, SigningKey, Store, Tree};
+use sutler::vfs::{
+    EncryptionKey, Folder, Glob, Mods, OpenOptions, PublicKey, SigningKey, Store, Tree,
+};
 use sutler::{Assets, Builder};
 
 use crate::failure::Failure;
@@ -17,7 +19,7 @@ const CONFLICTS_SHOWN: usize = 20;
 pub(crate) struct Keys {
     /// Refuse whatever this key did not sign
     #[arg(long, value_name = "NAME.pub")]
-    trust: Vec<PathBuf>,
+    pub(crate) trust: Vec<PathBuf>,
 
     /// The key of encrypted packs
     #[arg(long, value_name = "KEYFILE")]
@@ -86,10 +88,25 @@ impl Reading {
 
     pub(crate) fn add_mods(&self, tree: &Tree, options: &OpenOptions) -> Result<(), Failure> {
         for folder in &self.mods {
-            warn_of(&tree.mount_mods(folder, options)?);
+            warn_of(&mount_mods(tree, folder, options)?);
         }
         Ok(())
     }
+}
+
+/// A game does without a folder of mods, but one that is named here must be there.
+pub(crate) fn mount_mods(
+    tree: &Tree,
+    folder: &Path,
+    options: &OpenOptions,
+) -> Result<Mods, Failure> {
+    Folder::open(folder)?;
+    Ok(tree.mount_mods(folder, options)?)
+}
+
+/// What SQLite can hold.
+pub(crate) fn version_parser() -> clap::builder::RangedU64ValueParser {
+    clap::value_parser!(u64).range(..=i64::MAX as u64)
 }
 
 fn warn_of(mods: &Mods) {

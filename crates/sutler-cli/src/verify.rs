@@ -6,7 +6,7 @@ use serde_json::json;
 use sutler::vfs::{Report, Tree};
 
 use crate::failure::Failure;
-use crate::sources::Reading;
+use crate::sources::{Reading, mount_mods};
 use crate::{output, progress};
 
 /// Check every stored byte, and name the damaged files
@@ -30,7 +30,7 @@ impl Verify {
             total.problems.extend(options.open(source).map(|library| tree.mount(library)).err());
         }
         for folder in &self.reading.mods {
-            total.problems.extend(tree.mount_mods(folder, &options)?.skipped);
+            total.problems.extend(mount_mods(&tree, folder, &options)?.skipped);
         }
         for mount in tree.mounts() {
             let spinner = progress::spinner(format!("verifying {}", output::plain(mount.name())));

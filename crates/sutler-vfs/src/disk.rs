@@ -15,9 +15,10 @@ use std::{fs, io};
 /// Ends the name of whatever is being written and not yet in place. Folders do not list those.
 pub(crate) const UNFINISHED: &str = ".sutler-part";
 
-/// Whether a name is one of those that macOS adds to an archive.
+/// Whether a name is one of those that a system adds to a folder or an archive by itself.
+#[cfg(any(feature = "mods", feature = "zip"))]
 pub(crate) fn is_system_clutter(name: &str) -> bool {
-    name.eq_ignore_ascii_case("__MACOSX") || name.eq_ignore_ascii_case(".DS_Store")
+    ["__MACOSX", ".DS_Store", "Thumbs.db"].iter().any(|clutter| name.eq_ignore_ascii_case(clutter))
 }
 
 /// Makes the names in a directory survive a power cut. Windows has no way, and no need, to ask.

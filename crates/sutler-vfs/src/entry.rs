@@ -85,6 +85,15 @@ impl Entry {
         self.is_versioned.then_some(self.version)
     }
 
+    /// Why it cannot be used, if it is a [flaw](Self::flaw) or has an error as its note.
+    pub fn error(&self) -> Option<&Error> {
+        self.note()
+    }
+
+    pub(crate) fn without_version(self) -> Self {
+        Self { is_versioned: false, ..self }
+    }
+
     pub(crate) fn into_path(self) -> Path {
         self.path
     }
@@ -99,7 +108,7 @@ impl Entry {
 
     /// The error of a flaw, or of a file that cannot be used.
     pub(crate) fn check(&self) -> Result<()> {
-        self.note::<Error>().map_or(Ok(()), |error| Err(error.clone().in_file(&self.path)))
+        self.error().map_or(Ok(()), |error| Err(error.clone().in_file(&self.path)))
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path as OsPath, PathBuf};
 use std::{fs, io};
 
 use crate::disk::staging::{Fault, Staging, check_name, move_over};
-use crate::{Error, ErrorKind, File, Path, Report, Result};
+use crate::{Error, ErrorKind, File, Mount, Path, Report, Result};
 
 /// Writes `files` under `folder`, which is made if need be, over any files of the same names.
 ///
@@ -28,13 +28,20 @@ fn write(
     folder: &OsPath,
     made: &mut Vec<PathBuf>,
 ) -> Result<Report> {
+    if folder.exists() && !folder.is_dir() {
+        return Err(Error::new(ErrorKind::Refused, "this is a file, not a folder"));
+    }
     make_directory(folder, made)?;
     let mut staging = Staging::new(folder)?;
-    let mut places =
-        Places { root: folder, folders: Default::default(), files: Default::default() };
+    let mut places = Places {
+        root: folder,
+        folders: Default::default(),
+        files: Default::default(),
+        spellings: Default::default(),
+    };
     let (mut report, mut moves) = (Report::default(), Vec::new());
     for file in files {
-        let opened = file.and_then(|file| Ok((file.open()?, places.claim(file.path())?, file)));
+        let opened = file.and_then(|file| Ok((file.open()?, places.claim(&file)?, file)));
         let Ok((stream, target, file)) = opened.map_err(|error| report.problems.push(error)) else {
             continue;
         };
@@ -95,10 +102,26 @@ struct Places<'a> {
     root: &'a OsPath,
     folders: foldhash::HashSet<String>,
     files: foldhash::HashSet<String>,
+    /// How each folder was first spelled, and by which library.
+    spellings: foldhash::HashMap<Path, (Path, Mount)>,
 }
 
 impl Places<'_> {
-    fn claim(&mut self, path: &Path) -> Result<PathBuf> {
+    /// Libraries that spell a folder differently share it. One that has two such gets both back.
+    fn spell(&mut self, file: &File) -> Path {
+        let mut folders: Vec<_> = file.path().folders().collect();
+        let mut spelled = Path::root();
+        while let Some(folder) = folders.pop() {
+            let own = spelled.child(folder.name());
+            let (first, mount) =
+                self.spellings.entry(folder).or_insert_with(|| (own.clone(), file.mount().clone()));
+            spelled = if mount == file.mount() { own } else { first.clone() };
+        }
+        spelled.child(file.path().name())
+    }
+
+    fn claim(&mut self, file: &File) -> Result<PathBuf> {
+        let path = &self.spell(file);
         check_name(path)?;
         let kind_at = |path: &Path| fs::symlink_metadata(self.root.join(path.as_str())).ok();
         let refusal = |cause: String| Error::new(ErrorKind::Refused, cause).in_file(path);

@@ -20,10 +20,10 @@ const MAX_ALTERNATIVES: usize = 1024;
 pub struct Glob {
     /// The folded text, which also selects the path that it spells: names hold brackets too.
     literal: String,
-    /// One for each choice among the `{…}` groups.
-    patterns: Vec<Pattern>,
-    /// Whether it is matched against whole paths, or against each name in them.
+    /// Whether that is matched against whole paths, or against each name in them.
     anchored: bool,
+    /// One for each choice among the `{…}` groups, each anchored or not.
+    patterns: Vec<(Pattern, bool)>,
     folders_only: bool,
 }
 
@@ -39,10 +39,18 @@ impl Glob {
         }
         let literal = Path::new(text)?.folded().into_owned();
         let choices = expand_braces(if literal.is_empty() { "*" } else { &literal });
-        let compile = |choice: &String| Pattern::new(choice).map_err(|error| malformed(error.msg));
+        let is_anchored = |text: &str| text.trim_end_matches(['/', '\\']).contains(['/', '\\']);
+        let are_all_anchored = is_anchored(text.split('{').next().unwrap_or_default())
+            || text.starts_with(['/', '\\'])
+            || text.starts_with("./");
+        let compile = |choice: &String| {
+            let pattern =
+                Pattern::new(choice.trim_matches('/')).map_err(|error| malformed(error.msg))?;
+            Ok((pattern, are_all_anchored || is_anchored(choice)))
+        };
         Ok(Self {
             patterns: choices.map_err(malformed)?.iter().map(compile).collect::<Result<_>>()?,
-            anchored: text.trim_end_matches(['/', '\\']).contains(['/', '\\']),
+            anchored: is_anchored(text),
             folders_only: !literal.is_empty() && text.ends_with(['/', '\\']),
             literal,
         })
@@ -55,10 +63,19 @@ impl Glob {
         let folders = folded.match_indices('/').map(|(end, _)| &folded[..end]);
         let file = (!self.folders_only).then_some(&*folded);
         file.into_iter().chain(folders).any(|path| {
-            let text = if self.anchored { path } else { split_last(path).1 };
-            text == self.literal
-                || self.patterns.iter().any(|pattern| pattern.matches_with(text, options))
+            let text = |anchored| if anchored { path } else { split_last(path).1 };
+            text(self.anchored) == self.literal
+                || self
+                    .patterns
+                    .iter()
+                    .any(|(pattern, anchored)| pattern.matches_with(text(*anchored), options))
         })
+    }
+
+    /// Whether every match lies in `folder`, so that a file of that name would be in their way.
+    pub(crate) fn starts_in(&self, folder: &Path) -> bool {
+        let rest = self.literal.strip_prefix(&*folder.folded());
+        !folder.is_root() && rest.is_some_and(|rest| rest.starts_with('/'))
     }
 
     /// The deepest folder that holds every match.

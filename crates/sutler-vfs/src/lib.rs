@@ -82,9 +82,11 @@ pub use report::Report;
 #[cfg(feature = "pack")]
 pub use store::{Compression, Store};
 pub use stream::Stream;
-pub use transaction::Transaction;
-pub use tree::{Conflict, Mods, Offer, Standing, Tree};
-pub use view::View;
+pub use transaction::{Action, Content, Step, Transaction};
+#[cfg(feature = "mods")]
+pub use tree::{Conflict, Mods};
+pub use tree::{Offer, Standing, Tree};
+pub use view::{View, ViewBuilder};
 pub use watch::{Change, Watch, WatchMode, Watcher};
 
 /// What the expansion of [`embed!`] refers to. Not part of the API.

@@ -6,8 +6,8 @@ use std::task::Poll;
 use std::time::SystemTime;
 
 use crate::{
-    Buffer, Demand, Entry, Error, ErrorKind, Path, Report, Result, Stream, Transaction, Watch,
-    Watcher,
+    Buffer, Demand, Entry, Error, ErrorKind, Path, Report, Result, Stream, Transaction, Tree,
+    Watch, Watcher,
 };
 
 /// One store of files.
@@ -110,6 +110,12 @@ pub trait Library: Send + Sync + 'static {
         Err(Error::new(ErrorKind::Refused, "this library is read-only").in_file(self.name()))
     }
 
+    /// Whether it serves files from `tree`, which then refuses to mount it.
+    fn is_view_of(&self, tree: &Tree) -> bool {
+        let _ = tree;
+        false
+    }
+
     /// Checks every stored byte.
     fn verify(&self) -> Report {
         Report::of_reading(self)
@@ -184,6 +190,10 @@ impl<L: Library + ?Sized> Library for Arc<L> {
 
     fn commit(&self, transaction: &Transaction) -> Result<()> {
         (**self).commit(transaction)
+    }
+
+    fn is_view_of(&self, tree: &Tree) -> bool {
+        (**self).is_view_of(tree)
     }
 
     fn verify(&self) -> Report {

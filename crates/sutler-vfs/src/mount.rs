@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use arc_swap::ArcSwap;
@@ -30,14 +31,25 @@ struct Placed {
     protected: Vec<Glob>,
     /// Replaced when the library changes, so that a listing under way fills the old cell.
     hashes: ArcSwap<OnceLock<Option<Arc<[u64]>>>>,
+    /// Once its files have been edited it is no longer listed, as they will be again.
+    is_edited: AtomicBool,
 }
 
 impl Mount {
     pub(crate) fn new(library: Arc<dyn Library>, placement: Placement, pool: Pool) -> Result<Self> {
         let (prefix, protected) = placement.parse()?;
-        let key = placement.key.unwrap_or_else(|| library.name().to_owned());
+        let key = placement.key.unwrap_or_else(|| library.name().trim_end_matches('/').to_owned());
         let (layer, hashes) = (placement.layer, ArcSwap::default());
-        Ok(Self(Arc::new(Placed { library, pool, key, layer, prefix, protected, hashes })))
+        Ok(Self(Arc::new(Placed {
+            library,
+            pool,
+            key,
+            layer,
+            prefix,
+            protected,
+            hashes,
+            is_edited: false.into(),
+        })))
     }
 
     /// The library's name.
@@ -129,7 +141,9 @@ impl Mount {
 
     /// What mounting or unmounting it may change.
     pub(crate) fn reach(&self) -> Vec<Change> {
-        match self.entries().filter(|_| self.protected().is_empty()) {
+        // A folder lists what it has now, which may not be what it served.
+        let is_exact = self.0.library.counts().is_some() && self.protected().is_empty();
+        match is_exact.then(|| self.entries()).flatten() {
             Some(entries) => (entries.into_iter().filter(|file| !file.entry.is_folder()))
                 .map(|file| Change::File(file.into_parts().0))
                 .collect(),
@@ -163,11 +177,25 @@ impl Mount {
             let way = prefix.folders().chain([prefix.clone(), Path::root()]);
             Some(paths.chain(way).map(|path| path_hash(&path)).collect())
         };
-        self.0.hashes.load_full().get_or_init(list).clone()
+        let is_edited = self.0.is_edited.load(Ordering::SeqCst);
+        (!is_edited).then(|| self.0.hashes.load_full().get_or_init(list).clone())?
     }
 
-    pub(crate) fn forget_hashes(&self) {
+    /// Takes note of changes, and says whether what the tree remembers of it may now be wrong.
+    pub(crate) fn notice(&self, changes: &[Change]) -> bool {
+        let only_files = changes.iter().all(|change| matches!(change, Change::File(_)));
         self.0.hashes.store(Arc::default());
+        !(only_files && self.0.is_edited.swap(true, Ordering::SeqCst))
+    }
+
+    /// Lists a mod's folder again, and says whether its paths may have changed.
+    pub(crate) fn relist(&self) -> bool {
+        let before = self.0.hashes.swap(Arc::default());
+        let after = self.hashes();
+        if after.is_none() {
+            walk(self.library()).for_each(drop);
+        }
+        after.is_none() || before.get() != Some(&after)
     }
 
     fn entries(&self) -> Option<Vec<File>> {

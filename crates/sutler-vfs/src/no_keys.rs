@@ -9,7 +9,7 @@ pub(crate) enum PublicKey {}
 pub(crate) enum SigningKey {}
 
 #[derive(Clone, Debug)]
-pub(crate) enum Cipher {}
+pub(crate) struct Cipher(std::convert::Infallible);
 
 impl PublicKey {
     pub(crate) fn bytes(&self) -> [u8; 32] {
@@ -34,14 +34,14 @@ impl SigningKey {
 
 impl Cipher {
     pub(crate) fn check(&self) -> [u8; 16] {
-        match *self {}
+        match self.0 {}
     }
 
     pub(crate) fn seal(&self, _: &mut Vec<u8>) {
-        match *self {}
+        match self.0 {}
     }
 
     pub(crate) fn open(&self, _: &mut Vec<u8>) -> bool {
-        match *self {}
+        match self.0 {}
     }
 }

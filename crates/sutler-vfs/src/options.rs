@@ -130,10 +130,12 @@ impl OpenOptions {
     }
 
     /// Refuses an archive of `packed` bytes whose files come to `size`, if it is a bomb.
+    #[cfg(any(feature = "mods", feature = "zip"))]
     pub(crate) fn check_expansion(&self, packed: u64, size: u64) -> Result<()> {
         self.check_ratio(packed, size, 1 << 30)
     }
 
+    #[cfg(any(feature = "mods", feature = "zip"))]
     pub(crate) fn check_ratio(&self, packed: u64, size: u64, harmless: u64) -> Result<()> {
         // Real content seldom shrinks 20 times; deflate can shrink zeros 1,032 times.
         if self.trusts_expansion || size <= harmless || size / 100 <= packed {

@@ -8,7 +8,8 @@ use crate::disk::tracked::Site;
 use crate::placement::PROTECT;
 use crate::store::{Creation, VERSION, library_version};
 use crate::{
-    Compression, Error, ErrorKind, File, Glob, OpenOptions, Path, Report, Result, Transaction, Tree,
+    Compression, Error, ErrorKind, File, Glob, Layer, Mount, OpenOptions, Path, Report, Result,
+    Transaction, Tree,
 };
 
 /// Makes a pack, a database or a patch from a [`Tree`]. The same input gives the same bytes.
@@ -95,8 +96,8 @@ impl<'a> Packer<'a> {
     /// Writes `file`: a database if its name ends in `.db`, and a pack if not. On any failure, what
     /// was there is untouched.
     ///
-    /// The file itself is left out of the source, and so is any signing key. The report warns of
-    /// those keys, and of names that Windows cannot hold.
+    /// The file itself and the base are left out of the source, and so is any secret key of
+    /// Sutler's. The report warns of those keys, and of names that Windows cannot hold.
     pub fn write(&self, source: &Tree, file: impl AsRef<OsPath>) -> Result<Report> {
         let site = &Site::new(file.as_ref())?;
         // A new signature must not vouch for what an old one shows to be forged.
@@ -129,16 +130,36 @@ impl<'a> Packer<'a> {
             }
             _ => Ok(()),
         };
-        let own_paths = paths_in(source, output);
+        let mut own_paths = paths_in(source, &output.path);
+        for base in self.base.iter().flat_map(Tree::mounts) {
+            let Some(location) = base.library().location() else { continue };
+            if same_file::is_same_file(location, &output.path).unwrap_or(false) {
+                let cause = "this is the patch's base, which the patch would destroy";
+                return Err(Error::new(ErrorKind::Refused, cause).in_file(&output.name));
+            }
+            own_paths.extend(paths_in(source, location));
+            if version.is_some()
+                && base.configuration().get(VERSION) == version.map(|n| n.to_string()).as_ref()
+            {
+                let cause = "it has the patch's version, so the later mounted of the two will win";
+                report.warnings.push(Error::new(ErrorKind::BadValue, cause).in_file(base.name()));
+            }
+        }
+        for text in &self.protected {
+            if source.glob(&Glob::new(text)?).next().is_none() {
+                let cause = "it protects no file that is there now";
+                report.warnings.push(Error::new(ErrorKind::NotFound, cause).in_file(text));
+            }
+        }
         let is_wanted = |file: &File| {
             !own_paths.contains(file.path())
                 && !self.excluded.iter().any(|glob| glob.matches(file.path()))
         };
         for listing in source.listings(Path::root()) {
             let listing = listing.whole()?;
-            for file in listing.files.into_iter().filter(is_wanted) {
-                if is_signing_key(&file)? {
-                    let cause = "left out: this is a signing key, which must never ship";
+            for mut file in listing.files.into_iter().filter(is_wanted) {
+                if is_secret_key(&file)? {
+                    let cause = "left out: this is a secret key";
                     report
                         .warnings
                         .push(Error::new(ErrorKind::Refused, cause).in_file(file.path()));
@@ -155,6 +176,9 @@ impl<'a> Packer<'a> {
                 report.warnings.extend(file.path().check_portable().err());
                 // Asking costs a system call, and only the progress needs to know.
                 report.count(Ok(if self.progress.is_some() { file.size()? } else { 0 }));
+                if file.mount.layer() == Layer::Mod {
+                    file.entry = file.entry.without_version();
+                }
                 transaction.copy(file.path().clone(), file);
             }
             for deletion in listing.deletions.iter().filter(|_| self.base.is_none()) {
@@ -190,7 +214,8 @@ impl<'a> Packer<'a> {
             versions.max().unwrap_or(0).saturating_add(1)
         });
         (transaction.version, transaction.author) = (self.version.or(next), self.author.clone());
-        let inherited = source.mounts().into_iter().flat_map(|mount| mount.configuration());
+        let own = source.mounts().into_iter().filter(|mount| mount.layer() != Layer::Mod);
+        let inherited = own.flat_map(|mount| mount.configuration());
         transaction.configuration.extend(inherited.chain(self.configuration.iter().cloned()));
         if let Some(version) = transaction.version {
             transaction.configure(VERSION, &version.to_string());
@@ -203,22 +228,24 @@ impl<'a> Packer<'a> {
     }
 }
 
-/// Where the source's folders show the output, if they hold it.
-fn paths_in(source: &Tree, output: &Site) -> Vec<Path> {
-    let path_in = |mount: crate::Mount| {
-        let folder = fs::canonicalize(output.path.parent()?).ok()?;
+/// Where the source's folders show this file, if they hold it.
+fn paths_in(source: &Tree, file: &OsPath) -> Vec<Path> {
+    let path_in = |mount: Mount| {
+        let folder = fs::canonicalize(file.parent()?).ok()?;
         let root = fs::canonicalize(mount.library().location()?).ok()?;
-        let inside = folder.strip_prefix(root).ok()?.join(output.path.file_name()?);
+        let inside = folder.strip_prefix(root).ok()?.join(file.file_name()?);
         mount.prefix().join(inside.to_str()?).ok()
     };
     source.mounts().into_iter().filter_map(path_in).collect()
 }
 
-fn is_signing_key(file: &File) -> Result<bool> {
-    let is_named_so = file.path().extension().is_some_and(|end| end.eq_ignore_ascii_case("key"));
-    Ok(is_named_so
+fn is_secret_key(file: &File) -> Result<bool> {
+    let extension = file.path().extension().unwrap_or_default().to_ascii_lowercase();
+    let is_ours =
+        |text: &str| text.contains("sutler-secret-key-") || text.contains("sutler-encryption-key-");
+    Ok(["key", "secret"].contains(&&*extension)
         && file.size()? < 1024
-        && String::from_utf8_lossy(&file.read()?).contains("sutler-secret-key-"))
+        && is_ours(&String::from_utf8_lossy(&file.read()?)))
 }
 
 fn is_same(old: &File, new: &File) -> Result<bool> {

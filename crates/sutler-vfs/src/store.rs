@@ -9,6 +9,7 @@ mod format;
 mod medium;
 mod node;
 mod pack_file;
+mod page_cache;
 mod plan;
 mod record;
 mod reindex;

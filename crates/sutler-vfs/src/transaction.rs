@@ -20,33 +20,48 @@ use crate::{Buffer, Error, ErrorKind, File, Path, Result, Stream};
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Transaction {
-    steps: Vec<Step>,
+    pub(crate) steps: Vec<Step>,
     pub(crate) configuration: Vec<(String, String)>,
     pub(crate) version: Option<u64>,
     pub(crate) author: Option<String>,
     error: Option<Error>,
 }
 
+/// One of a transaction's changes, as a [library](crate::Library::commit) is given it.
 #[derive(Clone, Debug)]
-pub(crate) struct Step {
-    pub(crate) path: Path,
-    pub(crate) action: Action,
+#[non_exhaustive]
+pub struct Step {
+    /// The file.
+    pub path: Path,
+    /// What to do to it.
+    pub action: Action,
 }
 
+/// What a [`Step`] does. A library refuses those that it does not know.
 #[derive(Clone, Debug)]
-pub(crate) enum Action {
+#[non_exhaustive]
+pub enum Action {
+    /// See [`Transaction::put`].
     Put(Content),
+    /// See [`Transaction::remove`].
     Remove,
+    /// See [`Transaction::hide`].
     Hide,
+    /// See [`Transaction::rename`].
     RenameTo(Path),
-    #[cfg_attr(not(feature = "pack"), expect(dead_code, reason = "only stores keep fields"))]
+    /// See [`Transaction::set_field`].
     SetField(String, String),
 }
 
+/// What a file is to hold.
 #[derive(Clone, Debug)]
-pub(crate) enum Content {
+#[non_exhaustive]
+pub enum Content {
+    /// These bytes.
     Bytes(Buffer),
+    /// Those of a file in a tree.
     Copy(File),
+    /// Those of a file on disk.
     Disk(PathBuf),
 }
 
@@ -122,7 +137,13 @@ impl Transaction {
         self
     }
 
-    pub(crate) fn steps(&self) -> Result<&[Step]> {
+    /// The configuration's keys and new values, for a library to store.
+    pub fn configuration(&self) -> &[(String, String)] {
+        &self.configuration
+    }
+
+    /// The changes to files, for a library to make. It fails if any had a bad path.
+    pub fn steps(&self) -> Result<&[Step]> {
         self.error.clone().map_or(Ok(&self.steps), Err)
     }
 
@@ -159,7 +180,8 @@ impl Transaction {
 }
 
 impl Content {
-    pub(crate) fn open(&self) -> Result<Stream> {
+    /// Starts reading it.
+    pub fn open(&self) -> Result<Stream> {
         match self {
             Self::Bytes(bytes) => Ok(bytes.clone().into()),
             Self::Copy(file) => file.open(),

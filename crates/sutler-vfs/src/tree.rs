@@ -3,6 +3,7 @@
 mod arrangement;
 mod contest;
 mod listing;
+#[cfg(feature = "mods")]
 mod mods;
 mod mounting;
 mod subscription;
@@ -13,12 +14,13 @@ use std::sync::{Arc, Mutex};
 use arc_swap::{ArcSwap, Guard};
 use arrangement::Arrangement;
 pub use contest::{Offer, Standing};
+#[cfg(feature = "mods")]
 pub use mods::{Conflict, Mods};
 use subscription::Subscription;
 
 use crate::near::Allowance;
 use crate::watch::Audience;
-use crate::{Error, ErrorKind, File, Path, Pool, Result, Transaction};
+use crate::{Change, Error, ErrorKind, File, Path, Pool, Result, Transaction};
 
 /// Libraries merged into one tree of files. Clones share it.
 ///
@@ -79,16 +81,25 @@ impl Tree {
     /// Takes in what other programs have done to the packs, databases, zips and mods. A library
     /// that can no longer be opened keeps its old state, and the first such error is returned.
     pub fn rescan(&self) -> Result<()> {
-        let mut outcome = Ok(());
+        let (mut outcome, mut changes) = (Ok(()), Vec::new());
         for mount in self.mounts() {
             outcome = outcome.and(mount.library().rescan());
             // Those that count their entries report their own changes.
-            if mount.library().counts().is_none() {
-                mount.forget_hashes();
+            if mount.library().counts().is_none() && mount.is_listable() && mount.relist() {
+                changes.push(Change::Folder(mount.prefix().clone()));
             }
         }
-        self.rearrange(|_, _| {});
+        if !changes.is_empty() {
+            self.rearrange(|_, _| {});
+            self.0.subscriptions.members().iter().for_each(|member| member.report(changes.clone()));
+        }
         outcome
+    }
+
+    /// Whether this is `other`, or serves its files through views.
+    pub(crate) fn reaches(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+            || self.mounts().iter().any(|mount| mount.library().is_view_of(other))
     }
 
     /// Makes a transaction's changes in the mount that has `key`. The paths are the tree's.

@@ -3,18 +3,24 @@
 //! Whatever a view answers comes from the paths that it allows. It names no library of the tree
 //! behind it, and a file outside looks the same as one that does not exist.
 
+mod rights;
+
+use std::fmt;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::SystemTime;
 
-use crate::transaction::Action;
+use rights::Rights;
+pub use rights::ViewBuilder;
+
 use crate::{
-    Buffer, Change, Demand, Entry, Error, ErrorKind, Fields, File, Glob, Library, Path, Result,
-    Stream, Transaction, Tree, Watch, Watcher,
+    Action, Buffer, Content, Demand, Entry, Error, Fields, File, Library, Path, Result, Stream,
+    Transaction, Tree, Watch, Watcher,
 };
 
-/// A named, filtered part of a [`Tree`], for one scene or an untrusted script. It allows nothing
-/// until told to.
+/// A named, filtered part of a [`Tree`], for one scene or an untrusted script. Its rights are
+/// fixed when it is built.
 ///
 /// It is a [`Library`]: mount it in a manager or a tree of its own, and commit to it. It follows
 /// the tree's mounts as they change.
@@ -28,62 +34,29 @@ use crate::{
 /// tree.mount(game);
 /// tree.mount(Memory::new("saves"));
 ///
-/// let view = View::new(&tree, "the script").read("scripts/**")?.write("notes/**", "saves")?;
+/// let view = View::builder(&tree, "the script").read("scripts/**").write("notes/**", "saves").build()?;
 /// assert!(view.tree().file("scripts/ai.lua").is_ok());
 /// assert!(view.tree().file("keys/server.txt").is_err());
 /// assert!(view.commit(Transaction::new().put("notes/seen.txt", "cave")).is_ok());
 /// assert!(view.commit(Transaction::new().put("scripts/ai.lua", "win()")).is_err());
 /// # Ok::<(), sutler_vfs::Error>(())
 /// ```
-#[derive(Clone, Debug)]
-#[must_use]
+#[derive(Clone)]
 pub struct View {
     tree: Tree,
     rights: Arc<Rights>,
 }
 
-#[derive(Clone, Debug, Default)]
-struct Rights {
-    name: String,
-    root: Path,
-    readable: Vec<Glob>,
-    /// Each with the key of the mount that takes the writes.
-    writable: Vec<(Glob, String)>,
-    denied: Vec<Glob>,
-}
+/// The note of an entry. It is private, as a `File` leads to its whole library.
+struct Behind(File);
+
+/// A stream whose errors name no library.
+struct Veiled(Stream, Arc<Rights>);
 
 impl View {
-    /// A view of `tree`, which messages call `name`.
-    pub fn new(tree: &Tree, name: &str) -> Self {
-        Self {
-            tree: tree.clone(),
-            rights: Rights { name: name.into(), ..Rights::default() }.into(),
-        }
-    }
-
-    /// Makes a folder of the tree the view's root, where its paths and globs start.
-    pub fn root(mut self, folder: &str) -> Result<Self> {
-        Arc::make_mut(&mut self.rights).root = Path::new(folder)?;
-        Ok(self)
-    }
-
-    /// Lets the files that a [`Glob`] selects be listed and read.
-    pub fn read(mut self, glob: &str) -> Result<Self> {
-        Arc::make_mut(&mut self.rights).readable.push(Glob::new(glob)?);
-        Ok(self)
-    }
-
-    /// Lets the files that a [`Glob`] selects be written, in the mount that has `key`. It gives no
-    /// right to read them, and renaming one needs both.
-    pub fn write(mut self, glob: &str, key: &str) -> Result<Self> {
-        Arc::make_mut(&mut self.rights).writable.push((Glob::new(glob)?, key.into()));
-        Ok(self)
-    }
-
-    /// Takes every right to the files that a [`Glob`] selects.
-    pub fn deny(mut self, glob: &str) -> Result<Self> {
-        Arc::make_mut(&mut self.rights).denied.push(Glob::new(glob)?);
-        Ok(self)
+    /// Starts a view of `tree`, which messages call `name`.
+    pub fn builder(tree: &Tree, name: &str) -> ViewBuilder {
+        ViewBuilder::new(tree, name)
     }
 
     /// A new tree of this view alone, in which its name is its key.
@@ -96,12 +69,15 @@ impl View {
     fn entry(&self, file: File) -> Option<Entry> {
         let entry = Entry::file(self.rights.visible(file.path())?);
         let entry = file.version().into_iter().fold(entry, Entry::with_version);
-        Some(entry.with_note(Arc::new(file)))
+        Some(entry.with_note(Arc::new(Behind(file))))
     }
 
     /// Asks the file behind an entry. Anyone can make an entry, so its path is checked again.
     fn ask<T>(&self, entry: &Entry, question: impl FnOnce(&File) -> Result<T>) -> Result<T> {
-        let file = entry.note::<File>().filter(|file| self.rights.visible(file.path()).is_some());
+        let file = entry
+            .note()
+            .map(|Behind(file)| file)
+            .filter(|file| self.rights.visible(file.path()).is_some());
         let file = file.ok_or_else(|| Error::missing_from(self.name()))?;
         question(file).map_err(|error| self.rights.veil(&error))
     }
@@ -123,47 +99,6 @@ impl View {
             watcher.report(changes.iter().filter_map(|change| rights.sees(change)).collect());
         });
         watch.map_err(|error| self.rights.veil(&error))
-    }
-}
-
-impl Rights {
-    fn outside(&self, path: &Path) -> Path {
-        self.root.child(path.as_str())
-    }
-
-    fn is_denied(&self, path: &Path) -> bool {
-        path.is_root() || self.denied.iter().any(|glob| glob.matches(path))
-    }
-
-    fn can_read(&self, path: &Path) -> bool {
-        !self.is_denied(path) && self.readable.iter().any(|glob| glob.matches(path))
-    }
-
-    /// The view's path for one of the tree's, if it may be read.
-    fn visible(&self, path: &Path) -> Option<Path> {
-        path.below(&self.root).filter(|path| self.can_read(path))
-    }
-
-    fn sees(&self, change: &Change) -> Option<Change> {
-        match change {
-            Change::File(path) => self.visible(path).map(Change::File),
-            // A folder's own name may be one that the view does not show.
-            Change::Folder(path) => (path.below(&self.root).or_else(|| self.root.below(path)))
-                .map(|_| Change::Folder(Path::root())),
-            Change::Error(error) => Some(Change::Error(self.veil(error))),
-        }
-    }
-
-    /// An error of the same sort, without the paths and libraries that it named.
-    fn veil(&self, error: &Error) -> Error {
-        let cause = match error.kind() {
-            ErrorKind::NotFound => return Error::missing_from(&self.name),
-            ErrorKind::TooLarge | ErrorKind::BadValue | ErrorKind::Ambiguous => error.cause(),
-            ErrorKind::Damaged => "it is damaged",
-            ErrorKind::Refused | ErrorKind::Untrusted => "its library refuses this",
-            _ => "its library failed",
-        };
-        Error::new(error.kind(), cause)
     }
 }
 
@@ -197,7 +132,12 @@ impl Library for View {
     }
 
     fn open(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Stream>> {
-        self.ask(file, |file| file.poll_open(demand).inspect(|answer| demand.pass_on(answer)))
+        let answer =
+            self.ask(file, |file| file.poll_open(demand).inspect(|answer| demand.pass_on(answer)))?;
+        Ok(answer.map(|stream| {
+            let size = stream.size();
+            Stream::new(Veiled(stream, self.rights.clone()), size)
+        }))
     }
 
     fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
@@ -229,32 +169,29 @@ impl Library for View {
     }
 
     fn fields(&self, file: &Entry) -> Result<Fields> {
-        self.ask(file, File::fields)
+        let mut fields = self.ask(file, File::fields)?;
+        // That may be a path outside.
+        fields.entry("original_name".into()).and_modify(|name| *name = file.path().to_string());
+        Ok(fields)
+    }
+
+    fn is_view_of(&self, tree: &Tree) -> bool {
+        self.tree.reaches(tree)
     }
 
     fn commit(&self, transaction: &Transaction) -> Result<()> {
-        let Rights { name, writable, .. } = &*self.rights;
-        let refusal = |what: &str| Error::new(ErrorKind::Refused, format!("{name} may not {what}"));
-        if !transaction.configuration.is_empty() {
-            return Err(refusal("configure a library"));
+        let Some(key) = self.rights.target(transaction)? else { return Ok(()) };
+        if !self.tree.mounts().iter().any(|mount| mount.key() == key) {
+            return Err(self
+                .rights
+                .refusal("write now: nothing is mounted under the key that it writes to"));
         }
-        for step in transaction.steps()? {
-            if matches!(step.action, Action::RenameTo(_)) && !self.rights.can_read(&step.path) {
-                return Err(refusal("read it, and so may not rename it").in_file(&step.path));
+        let mut moved = transaction.moved(|path| Path::new(self.rights.outside(path).as_str()))?;
+        for step in &mut moved.steps {
+            if let Action::Put(Content::Copy(file)) = &mut step.action {
+                file.entry = file.entry.clone().without_version();
             }
         }
-        let mut target = None;
-        for path in transaction.paths() {
-            let right = writable.iter().find(|(glob, _)| glob.matches(path));
-            let Some((_, key)) = right.filter(|_| !self.rights.is_denied(path)) else {
-                return Err(refusal("write it").in_file(path));
-            };
-            if *target.get_or_insert(key) != key {
-                return Err(refusal("write to two libraries in one transaction").in_file(path));
-            }
-        }
-        let Some(key) = target else { return Ok(()) };
-        let moved = transaction.moved(|path| Path::new(self.rights.outside(path).as_str()))?;
         self.tree.commit(key, &moved).map_err(|error| {
             let is_blamed = |path: &&Path| Some(self.rights.outside(path).as_str()) == error.file();
             transaction
@@ -263,5 +200,23 @@ impl Library for View {
                 .into_iter()
                 .fold(self.rights.veil(&error), Error::in_file)
         })
+    }
+}
+
+impl Read for Veiled {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        self.0.read(into).map_err(|error| self.1.veil(&error.into()).into())
+    }
+}
+
+impl Seek for Veiled {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.0.seek(to)
+    }
+}
+
+impl fmt::Debug for View {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("View").field(&self.name()).finish()
     }
 }

@@ -70,8 +70,16 @@ fn patches_versions_and_mods_stack() {
     ] {
         assert!(ran.err.contains(words), "{}", ran.err);
     }
-    let hides = done(&game, "ls 1.pak 2.pak --mods mods --hidden --json").last(&["hides"]);
-    assert_eq!(hides, json!([[{ "library": "mods/b/", "version": null, "why": "protected" }]]));
+    let rows = done(&game, "ls 1.pak 2.pak --mods mods --hidden --json").objects();
+    assert_eq!(
+        rows[1]["hides"],
+        json!([{ "library": "mods/b/", "version": null, "why": "protected" }])
+    );
+    assert_eq!([&rows[2]["path"], &rows[2]["hides"][0]["why"]], ["level.xml", "deleted"]);
+    assert_eq!(done(&game, "cat --from 1.pak 2.pak briefing.txt").out, "patched");
+    fails(&game, "ls 1.pak --mods nowhere", "no such folder");
+    fails(&game, "pack data -o 1.pak --base ./1.pak", "would destroy");
+    assert!(done(&game, "pack data -o 4.pak --protect rulez/**").err.contains("protects no file"));
     fails(&game, "verify 1.pak --mods mods", "mods/c.zip");
 }
 
@@ -84,6 +92,7 @@ fn libraries_are_edited_in_place() {
         done(&game, &on("put @ art/deep/boat.png images/ship.png --author Bo"));
         done(&game, &on("rm @ LEVEL.xml"));
         fails(&game, &on("rm @ level.xml"), "\"level.xml\": no such file");
+        fails(&game, &on("rm @ art --hide"), "not a folder");
         fails(&game, &on("put @ x nothing"), "\"nothing\"");
         done(&game, &on("meta @ title=a=b version=4"));
         done(&game, &on("meta @ --file art/deep/boat.png mood=calm"));
@@ -106,10 +115,15 @@ fn libraries_are_edited_in_place() {
 #[test]
 fn keys_sign_and_encrypt() {
     let game = game();
-    ["keygen studio.v1", "keygen other", "keygen game --encryption"].map(|line| done(&game, line));
+    _ = ["keygen studio.v1", "keygen other", "keygen game --encryption"]
+        .map(|line| done(&game, line));
     fails(&game, "keygen other", "never overwritten");
     done(&game, "pack data -o a.pak --sign studio.v1.key --encrypt game.secret");
     fails(&game, "ls a.pak", "pass --decrypt");
+    fails(&game, "pack data -o other.key --sign other.key", "never overwritten");
+    let warnings = done(&game, "pack data -o plain.pak --base a.pak --decrypt game.secret").err;
+    assert!(warnings.contains("not encrypted") && warnings.contains("not signed"), "{warnings}");
+    fails(&game, "put plain.pak art/ other.key", "must never ship");
     fails(&game, "load a.pak --decrypt game.secret --trust other.pub", "not trusted");
     fails(&game, "ls data --trust other.pub", "not signed");
     fails(&game, "rm a.pak level.xml --decrypt game.secret", "pass --sign");

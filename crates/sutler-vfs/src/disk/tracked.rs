@@ -57,7 +57,10 @@ impl Site {
             _ => cause.into(),
         })?;
         if !metadata.is_file() {
-            return Err(Error::new(ErrorKind::Unsupported, "this is not a pack, database or zip"));
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                "this is not a file, as a pack or database is",
+            ));
         }
         Ok((last_change(&metadata), inode(&metadata), metadata.len()))
     }

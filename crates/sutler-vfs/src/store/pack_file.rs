@@ -13,6 +13,7 @@ use memmap2::Mmap;
 
 use super::format::{HEADER_LEN, Header, START};
 use super::medium::{Area, Difference, Medium, Sink};
+use super::page_cache::PageCache;
 use super::plan::Plan;
 use super::record::{Blob, Key};
 use super::snapshot::Snapshot;
@@ -32,6 +33,20 @@ struct Opened {
     file: fs::File,
     /// Of as much as there was when it was opened.
     map: Option<Mmap>,
+    pages: PageCache,
+}
+
+impl Opened {
+    fn copy_from_memory(&self, area: Area, address: u64, into: &mut [u8]) -> Option<()> {
+        match (&self.map, area) {
+            (Some(map), _) => {
+                into.copy_from_slice(map.get(address.try_into().ok()?..)?.get(..into.len())?);
+                Some(())
+            }
+            (None, Area::Block) => self.pages.read(&self.file, address, into),
+            (None, _) => None,
+        }
+    }
 }
 
 impl PackFile {
@@ -44,7 +59,11 @@ impl PackFile {
         #[expect(unsafe_code)]
         // SAFETY: the caller of `OpenOptions::map_packs` vouches that the file is only appended to.
         let map = self.options.maps_packs.then(|| unsafe { Mmap::map(&file) });
-        Ok(Opened { file, map: map.transpose().map_err(|cause| self.site.failed("map", &cause))? })
+        Ok(Opened {
+            file,
+            map: map.transpose().map_err(|cause| self.site.failed("map", &cause))?,
+            pages: PageCache::default(),
+        })
     }
 
     fn with_file<T>(&self, work: impl FnOnce(&Arc<Opened>) -> io::Result<T>) -> Result<T> {
@@ -69,14 +88,9 @@ impl Medium for PackFile {
             address += u64::from(copy) * into.len() as u64;
         }
         self.with_file(|opened| {
-            let mapped = |map: &Mmap| {
-                into.copy_from_slice(map.get(address.try_into().ok()?..)?.get(..into.len())?);
-                Some(())
-            };
-            match opened.map.as_ref().and_then(mapped) {
-                Some(()) => Ok(()),
-                None => Positioned(&opened.file, address).read_exact(into),
-            }
+            opened
+                .copy_from_memory(area, address, into)
+                .map_or_else(|| Positioned(&opened.file, address).read_exact(into), Ok)
         })
     }
 

@@ -16,6 +16,7 @@ const FEW_MOUNTS: usize = 4;
 pub(super) struct Seat {
     pub(super) mount: Mount,
     /// The mods folder that it was found in.
+    #[cfg_attr(not(feature = "mods"), expect(dead_code))]
     pub(super) mods_folder: Option<Arc<std::path::Path>>,
     /// Has the tree forget the mount's paths when they change.
     pub(super) _listening: Arc<Watch>,
@@ -37,7 +38,6 @@ struct Plan {
     table: foldhash::HashMap<u64, Range<u32>>,
     ranks: Vec<u32>,
     guards: Vec<(Mount, Vec<Glob>)>,
-    has_deletions: bool,
 }
 
 impl Arrangement {
@@ -74,15 +74,20 @@ impl Arrangement {
     fn is_protected(&self, path: &Path, against: Layer) -> bool {
         let covers = |(guard, globs): &(Mount, Vec<Glob>)| {
             guard.layer() < against
-                && (path.below(guard.prefix()))
-                    .is_some_and(|path| globs.iter().any(|glob| glob.matches(&path)))
+                && (path.below(guard.prefix())).is_some_and(|path| {
+                    globs.iter().any(|glob| glob.matches(&path) || glob.starts_in(&path))
+                })
         };
         self.plan().guards.iter().any(covers)
     }
 
     /// Whether a library can list a folder in which the tree shows no file.
     pub(super) fn can_empty_folders(&self) -> bool {
-        self.max_version.is_some() || self.plan().has_deletions || !self.plan().guards.is_empty()
+        let has_deletions =
+            |mount: &Mount| mount.library().counts().is_some_and(|n| n.deletions > 0);
+        self.max_version.is_some()
+            || !self.plan().guards.is_empty()
+            || self.mounts().any(has_deletions)
     }
 
     fn plan(&self) -> &Plan {
@@ -97,7 +102,6 @@ impl Arrangement {
                 }
                 let globs = mount.protected();
                 plan.guards.extend((!globs.is_empty()).then(|| (mount.clone(), globs)));
-                plan.has_deletions |= mount.library().counts().is_some_and(|n| n.deletions > 0);
             }
             listed.sort_unstable();
             listed.dedup();

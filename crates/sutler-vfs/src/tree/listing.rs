@@ -13,6 +13,8 @@ pub(crate) struct Listing {
     /// Some may show no file.
     pub(crate) folders: Vec<Path>,
     pub(crate) deletions: Vec<File>,
+    /// The paths at which every file is too new or kept out.
+    excluded: Vec<Path>,
     pub(crate) errors: Vec<Error>,
 }
 
@@ -50,6 +52,14 @@ impl Tree {
             .filter(move |file| file.as_ref().map_or(true, |file| glob.matches(file.path())))
     }
 
+    /// The paths that some library has and the tree does not, because they are deleted, too new or
+    /// protected. [`offers`](Self::offers) tells which.
+    pub fn unserved(&self) -> impl Iterator<Item = Path> + use<> {
+        self.listings(Path::root()).flat_map(|listing| {
+            listing.deletions.into_iter().map(|file| file.into_parts().0).chain(listing.excluded)
+        })
+    }
+
     pub(crate) fn files_under(&self, folder: Path) -> impl Iterator<Item = Result<File>> + use<> {
         self.listings(folder).flat_map(|listing| {
             listing.errors.into_iter().map(Err).chain(listing.files.into_iter().map(Ok))
@@ -81,7 +91,7 @@ impl Tree {
             let files = mount.list(folder);
             for file in files.unwrap_or_else(|error| vec![File::new(mount, Entry::flaw(error))]) {
                 if file.entry.is_flaw() {
-                    listing.errors.extend(file.entry.note::<Error>().cloned());
+                    listing.errors.extend(file.entry.error().cloned());
                 } else {
                     let name = Path::fold(file.path().name()).into_owned();
                     named.push(((name, file.entry.is_folder()), file));
@@ -106,6 +116,8 @@ impl Tree {
                     contest.enter(std::mem::replace(&mut file, rival), &arrangement);
                 }
             }
+            let is_lost = contest.leader.is_none() && arrangement.exclusion(&file).is_some();
+            listing.excluded.extend(is_lost.then(|| file.path().clone()));
             contest.enter(file, &arrangement);
             let Some(mut winner) = contest.leader else { continue };
             // The true winner may be among what a library could not list.

@@ -14,7 +14,7 @@ use crate::{Error, ErrorKind, File, Layer, Mount, OpenOptions, Path, Placement, 
 const ORDER_FILE: &str = "order.txt";
 const LONGEST_ORDER_FILE: u64 = 4 << 20;
 /// Those that cannot be opened are here too, so that a player hears why.
-const MOD_EXTENSIONS: [&str; 6] = ["pak", "db", "zip", "7z", "rar", "gz"];
+const MOD_EXTENSIONS: [&str; 7] = ["pak", "db", "sqlite", "zip", "7z", "rar", "gz"];
 
 /// What came of [mounting a folder of mods](Tree::mount_mods).
 #[derive(Clone, Debug, Default)]
@@ -49,20 +49,24 @@ impl Tree {
     ///
     /// Mods mount in the order of their folded names. Those that an `order.txt` in the folder lists,
     /// one on each line, come after the rest and in its order. A line that starts with `-` turns its
-    /// mod off, and one that starts with `#` is a comment.
+    /// mod off, and `#` starts a comment.
     ///
-    /// A mod that cannot be opened, or that holds something unsafe, is skipped. Only a folder or an
-    /// order that cannot be read is an error.
+    /// A mod that cannot be opened, or that holds something unsafe, is skipped. A folder that does not
+    /// exist has no mods. Only a folder or an order that cannot be read is an error.
     pub fn mount_mods(&self, folder: impl AsRef<OsPath>, options: &OpenOptions) -> Result<Mods> {
         let folder = folder.as_ref();
         let named = |cause: io::Error| Error::from(cause).in_file(folder.display());
-        let origin: Option<Arc<OsPath>> = Some(fs::canonicalize(folder).map_err(named)?.into());
+        let origin: Option<Arc<OsPath>> = Some(
+            std::path::absolute(folder).map_err(named)?.components().collect::<PathBuf>().into(),
+        );
         let (mut mods, mut seats) = (Mods::default(), Vec::new());
         let mut claims: BTreeMap<String, Vec<File>> = BTreeMap::new();
         for source in ordered(folder, &mut mods.skipped)? {
             match self.open_mod(&source, options) {
                 Ok((seat, files)) => {
-                    for file in files {
+                    for file in
+                        files.into_iter().filter(|file| !is_system_clutter(file.path().name()))
+                    {
                         claims.entry(file.path().folded().into_owned()).or_default().push(file);
                     }
                     mods.mounted.push(seat.mount.clone());
@@ -118,7 +122,11 @@ fn blame(source: &OsPath, error: &Error) -> Error {
 fn ordered(folder: &OsPath, skipped: &mut Vec<Error>) -> Result<Vec<PathBuf>> {
     let named = |cause: io::Error| Error::from(cause).in_file(folder.display());
     let (mut found, mut order) = (Vec::new(), String::new());
-    for entry in fs::read_dir(folder).map_err(named)? {
+    let entries = match fs::read_dir(folder) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.map_err(named)?,
+    };
+    for entry in entries {
         let source = entry.map_err(named)?.path();
         let name =
             Path::fold(&source.file_name().unwrap_or_default().to_string_lossy()).into_owned();
@@ -134,27 +142,40 @@ fn ordered(folder: &OsPath, skipped: &mut Vec<Error>) -> Result<Vec<PathBuf>> {
     }
     found.sort();
 
-    let mut listed = Vec::new();
-    for line in order.trim_start_matches('\u{feff}').lines().map(str::trim) {
-        let (is_on, name) = line.strip_prefix('-').map_or((true, line), |name| (false, name));
-        let wanted = Path::fold(name.trim_end_matches(['/', '\\']));
-        if wanted.is_empty() || line.starts_with('#') {
-            continue;
-        }
-        let stem_matches =
-            |name: &str| name.rsplit_once('.').is_some_and(|(stem, _)| stem == wanted);
-        let exact = found.iter().position(|(name, _)| *name == wanted);
-        match exact.or_else(|| found.iter().position(|(name, _)| stem_matches(name))) {
-            Some(place) => listed.extend(Some(found.remove(place).1).filter(|_| is_on)),
-            None if is_on => {
-                let cause = format!("{ORDER_FILE} lists it twice, or there is no such mod");
-                let error = Error::new(ErrorKind::NotFound, cause);
-                skipped.push(error.in_file(folder.join(name).display()));
-            }
-            None => {}
+    // Each mod's last line, and whether that leaves it on.
+    let mut lines: BTreeMap<usize, (usize, bool)> = BTreeMap::new();
+    let mut places: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for (place, (name, _)) in found.iter().enumerate() {
+        let stem = name.rsplit_once('.').filter(|(_, end)| MOD_EXTENSIONS.contains(end));
+        for name in [Some(&**name), stem.map(|(stem, _)| stem)].into_iter().flatten() {
+            places.entry(name).or_default().push(place);
         }
     }
-    Ok(found.into_iter().map(|(_, source)| source).chain(listed).collect())
+    let named = |name: &str| places.get(&*Path::fold(name.trim_matches(['/', '\\', '"', ' '])));
+    for (number, line) in order.lines().map(str::trim).enumerate() {
+        let (is_on, name) = line.strip_prefix('-').map_or((true, line), |name| (false, name));
+        // A mod's own name can hold a `#`.
+        match named(name).or_else(|| named(name.split('#').next()?)) {
+            Some(places) => lines.extend(places.iter().map(|&place| (place, (number, is_on)))),
+            None if line.is_empty() || line.starts_with('#') => {}
+            None => {
+                let cause = format!(
+                    "line {} of {ORDER_FILE} names it, and there is no such mod",
+                    number + 1
+                );
+                skipped.push(
+                    Error::new(ErrorKind::NotFound, cause)
+                        .in_file(folder.join(name.trim()).display()),
+                );
+            }
+        }
+    }
+    let mut mods: Vec<_> =
+        (found.iter().enumerate().map(|(place, (_, source))| (lines.get(&place), source)))
+            .filter(|(line, _)| line.is_none_or(|&(_, is_on)| is_on))
+            .collect();
+    mods.sort_by_key(|&(line, _)| line);
+    Ok(mods.into_iter().map(|(_, source)| source.clone()).collect())
 }
 
 fn read_order(file: &OsPath) -> Result<String> {
@@ -162,6 +183,5 @@ fn read_order(file: &OsPath) -> Result<String> {
     if !metadata.is_file() || metadata.len() > LONGEST_ORDER_FILE {
         return Err(Error::new(ErrorKind::TooLarge, "it must be a text file of at most 4 MiB"));
     }
-    String::from_utf8(fs::read(file)?)
-        .map_err(|_| Error::new(ErrorKind::BadValue, "it is not UTF-8; save it as that"))
+    Ok(encoding_rs::UTF_8.decode(&fs::read(file)?).0.into_owned())
 }

@@ -5,16 +5,21 @@ use std::sync::{Arc, PoisonError};
 use super::Tree;
 use super::arrangement::{Arrangement, Seat};
 use crate::{
-    Change, Library, Mount, OpenOptions, Path, Placement, Result, Watch, WatchMode, Watcher,
+    Change, Error, ErrorKind, Library, Mount, OpenOptions, Path, Placement, Result, Watch,
+    WatchMode, Watcher,
 };
 
 impl Tree {
-    /// Adds a library at the root of the base layer. Its name is its key.
+    /// Adds a library at the root of the base layer. Its name, without a final `/`, is its key.
+    ///
+    /// # Panics
+    /// If it is a view of this same tree.
     pub fn mount(&self, library: impl Library) {
-        self.mount_with(library, Placement::new()).expect("the default placement is valid");
+        self.mount_with(library, Placement::new()).unwrap_or_else(|error| panic!("{error}"));
     }
 
-    /// Adds a library on any layer or under a prefix. It fails if a path or glob is malformed.
+    /// Adds a library on any layer or under a prefix. It fails if a path or glob is malformed, or
+    /// if the library is a view of this same tree.
     pub fn mount_with(&self, library: impl Library, placement: Placement) -> Result<Mount> {
         let replaces = placement.key.is_some();
         let seat = self.seat(Arc::new(library), placement)?;
@@ -30,8 +35,8 @@ impl Tree {
 
     /// Opens a folder, pack, database or zip and [mounts](Self::mount) it. For one that is signed
     /// or encrypted, see [`OpenOptions`].
-    pub fn mount_source(&self, source: impl AsRef<std::path::Path>) -> Result<()> {
-        OpenOptions::new().open(source).map(|library| self.mount(library))
+    pub fn mount_source(&self, source: impl AsRef<std::path::Path>) -> Result<Mount> {
+        self.mount_with(OpenOptions::new().open(source)?, Placement::new())
     }
 
     /// Takes out the mounts that have this key, and says whether there were any. Files that were
@@ -57,20 +62,27 @@ impl Tree {
     }
 
     pub(super) fn seat(&self, library: Arc<dyn Library>, placement: Placement) -> Result<Seat> {
+        if library.is_view_of(self) {
+            let cause = "a view cannot be mounted in the tree that it is of";
+            return Err(Error::new(ErrorKind::Refused, cause).in_file(library.name()));
+        }
         let mount = Mount::new(library, placement, self.pool().clone())?;
         let mut listening = Watch::default();
         if mount.library().counts().is_some() || mount.is_listable() {
             let (tree, changed) = (Arc::downgrade(&self.0), mount.clone());
-            let forget = move |_| _ = tree.upgrade().map(|tree| Self(tree).forget(&changed));
+            let forget = move |changes: Vec<_>| {
+                _ = tree.upgrade().map(|tree| Self(tree).notice(&changed, &changes))
+            };
             listening = mount.library().listen(Watcher::new(WatchMode::Edits, forget));
         }
         Ok(Seat { mount, mods_folder: None, _listening: Arc::new(listening) })
     }
 
-    /// Has the next lookup work out again what a mount holds and protects.
-    pub(crate) fn forget(&self, mount: &Mount) {
-        mount.forget_hashes();
-        self.rearrange(|_, _| {});
+    /// Has the next lookup work out again what a mount holds and protects, if need be.
+    pub(super) fn notice(&self, mount: &Mount, changes: &[Change]) {
+        if mount.notice(changes) {
+            self.rearrange(|_, _| {});
+        }
     }
 
     /// Makes a change in one step, and tells those who watch.
@@ -88,10 +100,10 @@ impl Tree {
             return;
         }
         let (gone, new) = difference(&before, &after);
+        let mut changes: Vec<_> = gone.iter().chain(&new).flat_map(Mount::reach).collect();
         for subscription in &subscriptions {
             subscription.follow(self, &gone, &new);
         }
-        let mut changes: Vec<_> = gone.iter().chain(&new).flat_map(Mount::reach).collect();
         if before.max_version != after.max_version {
             changes = vec![Change::Folder(Path::root())];
         }

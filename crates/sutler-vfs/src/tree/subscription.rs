@@ -6,7 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::Tree;
-use crate::{Change, Error, Mount, Result, Watch, WatchMode, Watcher};
+use crate::{Change, Error, Mount, Path, Result, Watch, WatchMode, Watcher};
 
 /// How often packs, databases and zips are looked at, unless the user gave a pause. One thread's
 /// `stat` of each costs less than a watch from the system for each.
@@ -89,7 +89,7 @@ impl Subscription {
             if let Some(tree) = shared.upgrade().map(Tree)
                 && (library.counts().is_some() || changed.is_listable())
             {
-                tree.forget(&changed);
+                tree.notice(&changed, &changes);
             }
             outer.report(changes.into_iter().map(|change| changed.place(change)).collect());
         });
@@ -102,7 +102,7 @@ impl Subscription {
             let watch = watch.map_err(|error| error.in_file(mount.name()))?;
             if !is_one_file && mount.is_listable() {
                 // What was listed before now may have changed unseen.
-                tree.forget(mount);
+                tree.notice(mount, &[Change::Folder(Path::root())]);
             }
             watch
         };

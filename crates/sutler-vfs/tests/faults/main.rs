@@ -30,7 +30,7 @@ fn noise(seed: u64, len: usize) -> Vec<u8> {
 
 fn open(library: &OsPath) -> Result<Tree> {
     let tree = Tree::new();
-    tree.mount_source(library).map(|()| tree)
+    tree.mount_source(library).map(|_| tree)
 }
 
 fn state(library: &OsPath) -> Result<State> {

@@ -94,7 +94,7 @@ fn files_of_every_size_read_whole_and_at_any_position() {
 fn a_file_past_the_limit_is_refused_whole_and_still_streams() {
     on_every_library(|tree| {
         let small = Tree::with_pool(Pool::with_limit(4));
-        small.mount(sutler_vfs::View::new(tree, "all").read("**").unwrap());
+        small.mount(sutler_vfs::View::builder(tree, "all").read("**").build().unwrap());
         let file = small.file("art/ship.png").unwrap();
         assert_eq!(file.read().unwrap_err().kind(), ErrorKind::TooLarge);
         assert_eq!(std::io::read_to_string(file.open().unwrap()).unwrap(), "art/Ship.png");
@@ -157,6 +157,8 @@ fn globs_select_as_documented() {
             ("art", "boss_1.png Ship.png boss_2.JPG"),
             ("./art/deep/", "boss_2.JPG"),
             ("deep", "boss_2.JPG"),
+            ("{*.jpg,art-old/*}", "boss_2.JPG x.png"),
+            ("/{*.jpg,top.*}", "Top.PNG"),
             ("top.png/", ""),
             ("art0/odd[1].txt", "odd[1].txt"),
             ("!first/*", " spaced.txt"),

@@ -77,7 +77,7 @@ impl Desk {
 
     pub(crate) fn tree(&self, names: &[&str]) -> Tree {
         let tree = Tree::new();
-        names.iter().for_each(|name| tree.mount_source(self.at(name)).unwrap());
+        names.iter().for_each(|name| _ = tree.mount_source(self.at(name)).unwrap());
         tree
     }
 
@@ -103,7 +103,9 @@ impl Desk {
 
         let placed = Tree::new();
         placed.mount_with(self.store("a.pak"), Placement::new().prefix("Far/Away")).unwrap();
-        trees.push(View::new(&placed, "view").root("far/away").unwrap().read("**").unwrap().tree());
+        trees.push(
+            View::builder(&placed, "view").root("far/away").read("**").build().unwrap().tree(),
+        );
         trees
     }
 }

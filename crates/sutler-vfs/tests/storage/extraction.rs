@@ -48,3 +48,11 @@ fn a_path_too_long_for_the_system_is_left_out_before_anything_moves() {
         (1, 1, 1)
     );
 }
+
+#[test]
+fn libraries_that_spell_a_folder_differently_share_it() {
+    let (desk, tree) = (Desk::new(), tree_of(memory(&[("Art/a", "")])));
+    tree.mount(memory(&[("art/b", "")]));
+    _ = extract(tree.files(), desk.at("out")).unwrap();
+    assert_eq!(summary(&desk.tree(&["out"])), "Art/a= Art/b=");
+}

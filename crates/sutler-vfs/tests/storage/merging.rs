@@ -18,7 +18,7 @@ fn patches_hold_only_the_difference_and_any_version_can_be_seen() {
     let second =
         release(&desk, "2.db", &["1.pak"], &[("same", "1"), ("edited", "2"), ("new/file", "2")]);
     assert_eq!((second.files, second.deletions), (2, 1));
-    release(
+    _ = release(
         &desk,
         "3.pak",
         &["1.pak", "2.db"],
@@ -156,9 +156,12 @@ fn protected_paths_hold_against_higher_layers_and_not_against_patches() {
         .put("rules/new", "mod")
         .put("x/y.CFG", "mod");
     cheat.commit(changes.put("art", "mod")).unwrap();
+    tree.mount_with(memory(&[("rules", "in the way")]), Placement::new().layer(Layer::Mod))
+        .unwrap();
     tree.mount_with(cheat.clone(), Placement::new().layer(Layer::Mod)).unwrap();
     tree.mount_with(cheat, Placement::new().layer(Layer::AddOn).prefix("rules")).unwrap();
     assert_eq!(summary(&tree), "art=mod rules/a=base rules/b=patch");
+    assert!(tree.unserved().any(|path| path.as_str() == "rules/new"));
     assert_eq!(tree.offers("rules/b").unwrap()[0].standing(), Standing::Protected);
 }
 

@@ -52,20 +52,38 @@ fn mods_mount_by_name_and_conflicts_and_broken_ones_are_reported() {
 #[test]
 fn an_order_file_reorders_and_turns_off_however_it_is_saved() {
     let (desk, tree) = desk_with_mods();
-    for order in
-        ["# mine\nd\n-c.zip\nmissing\na.pak\n", "\u{feff} D\\ \r\n\r\n- C\r\nmissing\r\nA.PAK"]
-    {
+    let wide: Vec<_> =
+        "\u{feff}d\r\n-c\r\n-missing\r\na".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for order in [
+        &b"# caf\xe9\nc\na.pak\nd # first\n-c.zip # crashes\nmissing\na.pak\n"[..],
+        "\u{feff} D\\ \r\n\r\n- C\r\nmissing\r\nA.PAK".as_bytes(),
+        &wide,
+    ] {
         desk.write("mods/Order.txt", order);
         let mods = tree.mount_mods(desk.at("mods"), &OpenOptions::new()).unwrap();
         assert_eq!(names(&tree.mounts()), ["game.pak", "B.DB", "d", "a.pak"]);
         assert!(matches!(&mods.skipped[..], [error] if error.file().unwrap().ends_with("missing")));
     }
-    desk.write("mods/Order.txt", b"\xff\xfed\0");
-    assert_fails(
-        tree.mount_mods(desk.at("mods"), &OpenOptions::new()),
-        ErrorKind::BadValue,
-        "UTF-8",
-    );
+}
+
+#[test]
+fn what_a_player_does_to_a_mods_folder_is_seen_and_reported() {
+    let desk = Desk::new();
+    desk.folder("mods/a", &[("other", "mod")]);
+    let (tree, (sender, batches)) =
+        (tree_of(memory(&[("hero", "game")])), std::sync::mpsc::channel());
+    let remount = || _ = tree.mount_mods(desk.at("mods"), &OpenOptions::new()).unwrap();
+    remount();
+    let _watch = tree.watch(WatchMode::Edits, move |batch| _ = sender.send(batch)).unwrap();
+    let state =
+        || (tree.file("hero").unwrap().read().unwrap().to_vec(), batches.try_iter().count());
+    assert_eq!(state(), (b"game".into(), 0));
+    desk.write("mods/a/hero", "mod");
+    (0..2).for_each(|_| tree.rescan().unwrap());
+    assert_eq!(state(), (b"mod".into(), 1));
+    std::fs::remove_dir_all(desk.at("mods")).unwrap();
+    remount();
+    assert_eq!(state(), (b"game".into(), 1));
 }
 
 #[test]

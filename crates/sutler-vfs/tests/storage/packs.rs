@@ -64,6 +64,22 @@ fn a_small_edit_appends_little_and_compacting_gives_room_back() {
     }
 }
 
+/// There are more of them than the pack keeps pages for.
+#[test]
+fn small_files_read_right_in_order_and_at_random() {
+    let (desk, mut random) = (Desk::new(), fastrand::Rng::with_seed(1));
+    let mut files: Vec<_> =
+        (0..9000).map(|seed| (format!("{seed:04}"), noise(seed, random.usize(..1100)))).collect();
+    desk.pack("a.pak", &files.iter().map(|(path, bytes)| (&**path, bytes)).collect::<Vec<_>>());
+    let tree = desk.tree(&["a.pak"]);
+    for _ in 0..2 {
+        assert!(
+            files.iter().all(|(path, bytes)| *tree.file(path).unwrap().read().unwrap() == **bytes)
+        );
+        random.shuffle(&mut files);
+    }
+}
+
 #[test]
 fn a_file_over_four_gibibytes_comes_back() {
     let (desk, end) = (Desk::new(), (4 << 30) + 100);

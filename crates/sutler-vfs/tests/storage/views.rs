@@ -15,14 +15,8 @@ fn game() -> (Tree, View) {
     ];
     let tree = tree_of(memory(&files.map(|path| (path, "old"))));
     tree.mount(Memory::new("saves"));
-    let view = || {
-        View::new(&tree, "the script")
-            .root("Cave")?
-            .read("**")?
-            .write("notes/**", "saves")?
-            .deny("*.key")
-    };
-    let view = view().unwrap();
+    let view = View::builder(&tree, "the script").root("Cave").read("**").deny("{*.key,no/where}");
+    let view = view.write("notes/**", "saves").build().unwrap();
     (tree, view)
 }
 
@@ -42,14 +36,23 @@ fn it_shows_only_what_it_allows_and_names_nothing_else() {
     }
     assert!(inside.near(&Path::new("deep/bos.key").unwrap()).is_empty());
     assert_eq!(inside.file("map").unwrap().mount().name(), "the script");
-    assert_eq!(summary(&View::new(&tree, "blind").tree()), "");
+    assert_eq!(summary(&View::builder(&tree, "blind").build().unwrap().tree()), "");
     assert_eq!(
-        summary(&View::new(&inside, "inner").read("/map").unwrap().read("*.key").unwrap().tree()),
+        summary(
+            &View::builder(&inside, "inner").read("/map").read("*.key").build().unwrap().tree()
+        ),
         "map=old"
     );
 
-    let wider = View::new(&tree, "wider").read("**").unwrap();
+    let wider = View::builder(&tree, "wider").read("**").build().unwrap();
     let borrowed = wider.find(&Path::new("secret").unwrap()).unwrap().unwrap();
+    assert!(borrowed.note::<File>().is_none());
+    assert_eq!(format!("{view:?}"), r#"View("the script")"#);
+    assert_fails(
+        tree.mount_with(View::builder(&inside, "loop").build().unwrap(), Placement::new()),
+        ErrorKind::Refused,
+        "cannot be mounted",
+    );
     assert_fails(view.size(&borrowed), ErrorKind::NotFound, "no such file");
 }
 
@@ -68,6 +71,10 @@ fn it_writes_only_where_it_may() {
         start().rename("notes/b", "map"),
         start().rename("deep/boss.key", "notes/loot"),
         start().configure("protect", ""),
+        start().version(9),
+        start().set_field("notes/c", "version", "9"),
+        start().hide("notes/d"),
+        start().put_from_disk("notes/d", file!()),
     ] {
         assert_fails(view.commit(refused), ErrorKind::Refused, "the script may not");
     }
@@ -78,7 +85,7 @@ fn it_writes_only_where_it_may() {
     );
     assert_eq!(summary(&tree), before);
 
-    let drop_box = View::new(&tree, "box").write("**", "saves").unwrap();
+    let drop_box = View::builder(&tree, "box").write("**", "saves").build().unwrap();
     assert_fails(
         drop_box.commit(Transaction::new().rename("cave/notes/b", "c")),
         ErrorKind::Refused,

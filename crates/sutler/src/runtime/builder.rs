@@ -68,17 +68,15 @@ impl Builder {
     /// mount.
     pub fn source(mut self, source: impl Into<PathBuf>) -> Self {
         let source = source.into();
-        self.mounts.push(Box::new(|tree| tree.mount_source(source)));
+        self.mounts.push(Box::new(|tree| tree.mount_source(source).map(drop)));
         self
     }
 
     /// Mounts any library, such as a [`View`](vfs::View) or one that was [opened](vfs::OpenOptions)
     /// with keys.
     pub fn mount(mut self, library: impl Library) -> Self {
-        self.mounts.push(Box::new(|tree| {
-            tree.mount(library);
-            Ok(())
-        }));
+        self.mounts
+            .push(Box::new(|tree| tree.mount_with(library, vfs::Placement::new()).map(drop)));
         self
     }
 

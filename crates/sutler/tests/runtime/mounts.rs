@@ -65,6 +65,8 @@ fn another_programs_edit_of_a_pack_reloads_when_watched_or_asked_for() {
             update_until(&assets, || hero.read()[..] == *b"2");
         } else {
             assert_eq!((assets.reload_changed(), &hero.read()[..]), (1, &b"2"[..]));
+            other.commit(Transaction::new().put("hero", "3")).unwrap();
+            assert_eq!(&assets.reload::<Bytes>("hero").unwrap().read()[..], b"3");
         }
     }
 }
@@ -78,7 +80,7 @@ fn a_manager_on_a_view_loads_only_its_files_and_follows_the_tree_behind() {
         Transaction::new().put("cave/map", "1").put("cave/mop", "").put("secret", ""),
     );
     let outer = Assets::builder().mount(game.clone()).build().unwrap();
-    let view = View::new(outer.files(), "the cave").root("cave").unwrap().read("map").unwrap();
+    let view = View::builder(outer.files(), "the cave").root("cave").read("map").build().unwrap();
     let assets = Assets::builder().mount(view).build().unwrap();
     let map = assets.load::<Bytes>("map").unwrap();
     for outside in ["secret", "mop", "../secret", "secret{Path=..}", "secret{Path=/}"] {

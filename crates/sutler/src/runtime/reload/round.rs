@@ -11,7 +11,7 @@ use crate::runtime::cache::{Head, Name, Slot, Value};
 use crate::runtime::manager::Manager;
 use crate::runtime::scheduler::{JobId, Locked, Pause, survive};
 use crate::runtime::sync::unpoisoned;
-use crate::vfs::Path;
+use crate::vfs::{Path, Tree};
 use crate::{AnyKey, Context, LoadResult, Priority, Result, Status};
 
 /// When more cached assets than this are stale, they are freed instead: their drafts would delay
@@ -129,7 +129,7 @@ impl Locked<'_> {
 impl Manager {
     /// Reloads every file that has changed, and returns how many had.
     pub(in crate::runtime) fn reload_changed(self: &Arc<Self>) -> usize {
-        self.run_round(|reloads| reloads.add_folder(Path::root())).unwrap_or(0)
+        self.run_round(&self.tree, |reloads| reloads.add_folder(Path::root())).unwrap_or(0)
     }
 
     /// Makes a claimed asset again, after any of its sources whose files have changed.
@@ -140,7 +140,8 @@ impl Manager {
         let was_done = head.word.see().is_done();
         _ = self.lock().block_on(slot);
         let inputs = head.record().inputs(&head.descriptor).into_owned();
-        self.run_round(|reloads| {
+        let library = head.record().source(&head.descriptor).map(|(_, mount)| mount.alone());
+        self.run_round(&library.unwrap_or_default(), |reloads| {
             inputs
                 .into_iter()
                 .filter_map(|input| input.file)
@@ -152,10 +153,14 @@ impl Manager {
     }
 
     /// Sees the running round through, and then one with more changes. Returns its changed files.
-    fn run_round(self: &Arc<Self>, add_changes: impl FnOnce(&mut Reloads)) -> Result<usize> {
+    fn run_round(
+        self: &Arc<Self>,
+        rescanned: &Tree,
+        add_changes: impl FnOnce(&mut Reloads),
+    ) -> Result<usize> {
         // What the rescan reports must wait for this round, to be counted.
         self.lock().reloads.rescans += 1;
-        if let Some(Err(error)) = survive(|| self.tree.rescan()) {
+        if let Some(Err(error)) = survive(|| rescanned.rescan()) {
             log::warn!(target: "sutler", "{error}");
         }
         let mut locked = self.lock();

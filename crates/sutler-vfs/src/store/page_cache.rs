@@ -1,0 +1,59 @@
+//! Serves a pack's smallest blocks from pages in memory, as a system call costs more than all the
+//! rest of reading one. Neighbours share a page, so loading a folder of them makes few calls.
+//!
+//! A committed byte never changes, so no page goes stale. What is served is checked as any read is.
+
+use std::fs;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use arc_swap::ArcSwapOption;
+
+use crate::disk::handles::read_at;
+
+const PAGE: usize = 4096;
+const LONGEST_BLOCK: usize = 1024;
+/// Which is 5 MiB.
+const MOST_PAGES: u64 = 1024;
+
+/// It runs on into the next, so that every block that starts in it ends in it.
+struct Page {
+    number: u64,
+    len: usize,
+    bytes: [u8; PAGE + LONGEST_BLOCK],
+}
+
+#[derive(Default)]
+pub(super) struct PageCache {
+    /// A page has one place, by its number.
+    places: OnceLock<Box<[ArcSwapOption<Page>]>>,
+    last_missed: AtomicU64,
+}
+
+impl PageCache {
+    /// Fills `into` if it can. If not, the caller reads the file.
+    pub(super) fn read(&self, file: &fs::File, address: u64, into: &mut [u8]) -> Option<()> {
+        (into.len() <= LONGEST_BLOCK).then_some(())?;
+        let places = self.places.get_or_init(|| {
+            let pages = file.metadata().map_or(0, |file| file.len()) / PAGE as u64 + 1;
+            (0..pages.min(MOST_PAGES)).map(|_| ArcSwapOption::empty()).collect()
+        });
+        let (number, start) = (address / PAGE as u64, address as usize % PAGE);
+        let mut copy = |page: &Page| {
+            into.copy_from_slice(page.bytes[..page.len].get(start..start + into.len())?);
+            Some(())
+        };
+        let place = &places[(number % places.len() as u64) as usize];
+        match &*place.load() {
+            Some(page) if page.number == number => return copy(page),
+            // Only reading in order displaces a page. At random, each would be used once.
+            Some(_) if number.abs_diff(self.last_missed.swap(number, Ordering::Relaxed)) > 1 => {
+                return None;
+            }
+            _ => {}
+        }
+        let mut page = Page { number, len: 0, bytes: [0; PAGE + LONGEST_BLOCK] };
+        page.len = read_at(file, &mut page.bytes, number * PAGE as u64).ok()?;
+        copy(&page).map(|()| place.store(Some(Arc::new(page))))
+    }
+}
