@@ -183,5 +183,5 @@ fn read_order(file: &OsPath) -> Result<String> {
     if !metadata.is_file() || metadata.len() > LONGEST_ORDER_FILE {
         return Err(Error::new(ErrorKind::TooLarge, "it must be a text file of at most 4 MiB"));
     }
-    Ok(encoding_rs::UTF_8.decode(&fs::read(file)?).0.into_owned())
+    Ok(encoding_rs::UTF_8.decode(&fs::read(file)?).0.replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -58,6 +58,7 @@ fn an_order_file_reorders_and_turns_off_however_it_is_saved() {
         &b"# caf\xe9\nc\na.pak\nd # first\n-c.zip # crashes\nmissing\na.pak\n"[..],
         "\u{feff} D\\ \r\n\r\n- C\r\nmissing\r\nA.PAK".as_bytes(),
         &wide,
+        b"d\r-c\rmissing\ra",
     ] {
         desk.write("mods/Order.txt", order);
         let mods = tree.mount_mods(desk.at("mods"), &OpenOptions::new()).unwrap();
