@@ -4,7 +4,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
-use sutler::{AnyKey, Assets, Bytes, Error, ErrorKind, Fact, Facts, Info, Key, Relation};
+use sutler::{
+    AnyKey, Assets, Bytes, Error, ErrorKind, Fact, Facts, Info, Key, Kind, Ldtk, Relation, ldtk,
+};
 
 use crate::failure::Failure;
 use crate::output::{self, HEADING, QUIET};
@@ -73,6 +75,15 @@ impl Inspect {
 
     fn key(&self, assets: &Assets, descriptor: &str) -> Result<AnyKey, Failure> {
         match (assets.any_key(descriptor, self.kind.as_deref()), &self.kind) {
+            // A project's levels load on demand, and here they are wanted.
+            (Some(key), _)
+                if key.kind() == Ldtk::NAME && key.as_str().to_lowercase().contains(".ldtk#") =>
+            {
+                Ok(Key::<ldtk::Level>::from(descriptor).into())
+            }
+            (Some(key), _) if key.kind() == Ldtk::NAME => {
+                Ok(Key::<Ldtk>::from(descriptor).with_flag("AllLevels", "").into())
+            }
             (Some(key), _) => Ok(key),
             (None, None) => Ok(Key::<Bytes>::from(descriptor).into()),
             (None, Some(kind)) => {

@@ -1,10 +1,28 @@
 //! The built-in kinds. Each is written against the public loader API alone.
 
+#[cfg(feature = "animation")]
+pub mod animation;
+#[cfg(feature = "aseprite")]
+mod aseprite;
+#[cfg(feature = "animation")]
+mod attributes;
 #[cfg(any(feature = "flac", feature = "mp3", feature = "ogg", feature = "wav"))]
 mod audio;
 #[cfg(feature = "bitmap")]
 mod bitmap;
 mod bytes;
+#[cfg(all(feature = "inspect", any(feature = "animation", feature = "ldtk")))]
+mod canvas;
+#[cfg(feature = "component")]
+pub mod component;
+#[cfg(feature = "data")]
+mod data;
+#[cfg(feature = "ldtk")]
+pub mod ldtk;
+#[cfg(any(feature = "animation", feature = "ldtk"))]
+mod rect;
+#[cfg(feature = "shader")]
+mod shader;
 #[cfg(feature = "text")]
 mod text;
 #[cfg(feature = "texture")]
@@ -12,11 +30,23 @@ mod texture;
 #[cfg(feature = "xml")]
 mod xml;
 
+#[cfg(feature = "animation")]
+pub use animation::Animation;
 #[cfg(any(feature = "flac", feature = "mp3", feature = "ogg", feature = "wav"))]
 pub use audio::{Looping, Music, MusicStream, Sound};
 #[cfg(feature = "bitmap")]
 pub use bitmap::{Bitmap, ColorSpace, PixelFormat, Shape, Surface};
 pub use bytes::Bytes;
+#[cfg(feature = "component")]
+pub use component::Component;
+#[cfg(feature = "data")]
+pub use data::Data;
+#[cfg(feature = "ldtk")]
+pub use ldtk::Ldtk;
+#[cfg(any(feature = "animation", feature = "ldtk"))]
+pub use rect::Rect;
+#[cfg(feature = "shader")]
+pub use shader::{Shader, ShaderLanguage, ShaderStage};
 #[cfg(feature = "text")]
 pub use text::Text;
 #[cfg(feature = "texture")]
@@ -41,6 +71,18 @@ const BUILT_IN: &[fn(Builder) -> Builder] = &[
     Builder::kind::<Text>,
     #[cfg(feature = "xml")]
     Builder::kind::<Xml>,
+    #[cfg(feature = "data")]
+    Builder::kind::<Data>,
+    #[cfg(feature = "shader")]
+    Builder::kind::<Shader>,
+    #[cfg(feature = "animation")]
+    Builder::kind::<Animation>,
+    #[cfg(feature = "aseprite")]
+    aseprite::register,
+    #[cfg(feature = "ldtk")]
+    Builder::kind::<Ldtk>,
+    #[cfg(feature = "component")]
+    Builder::kind::<Component>,
 ];
 
 impl Default for Builder {

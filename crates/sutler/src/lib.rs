@@ -47,12 +47,20 @@ pub use sutler_vfs::embed;
 pub use sutler_vfs::{Buffer, BufferMut, Pool};
 
 /// Has the manual's examples compiled and run as tests.
-#[cfg(all(doctest, feature = "texture", feature = "audio", feature = "text", feature = "crypto"))]
+#[cfg(all(
+    doctest,
+    feature = "component",
+    feature = "audio",
+    feature = "crypto",
+    feature = "mods"
+))]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/loading.md")]
 #[doc = include_str!("../../../docs/memory.md")]
 #[doc = include_str!("../../../docs/prefetch.md")]
 #[doc = include_str!("../../../docs/reloading.md")]
+#[doc = include_str!("../../../docs/2d.md")]
+#[doc = include_str!("../../../docs/data.md")]
 #[doc = include_str!("../../../docs/files.md")]
 #[doc = include_str!("../../../docs/protection.md")]
 #[doc = include_str!("../../../docs/extending.md")]

@@ -17,6 +17,8 @@ mod facts;
 mod group;
 mod info;
 mod key;
+#[cfg(feature = "serde")]
+mod key_serde;
 mod kind;
 mod loading;
 mod manager;

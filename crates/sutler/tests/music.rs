@@ -46,7 +46,7 @@ fn exercise(name: &str, file: &[u8], rng: &mut fastrand::Rng) {
         }
 
         let mut samples = vec![0; rng.usize(channels..1500 * channels)];
-        let mut expected = Vec::new();
+        let mut expected = Vec::<i16>::new();
         for _ in 0..samples.len() / channels {
             position = repeat
                 .as_ref()

@@ -133,20 +133,6 @@ impl<T> fmt::Debug for Key<T> {
     }
 }
 
-#[cfg(feature = "serde")]
-impl<T> serde_core::Serialize for Key<T> {
-    fn serialize<S: serde_core::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.text)
-    }
-}
-
-#[cfg(feature = "serde")]
-impl<'de, T> serde_core::Deserialize<'de> for Key<T> {
-    fn deserialize<D: serde_core::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer).map(Self::from)
-    }
-}
-
 /// What can name an asset of kind `T`: a [`Key<T>`], a string or a path.
 ///
 /// A key of another kind does not compile:

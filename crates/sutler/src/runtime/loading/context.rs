@@ -127,6 +127,11 @@ impl<'a> Context<'a> {
         self.record::<T>(key.descriptor(), Relation::Names);
     }
 
+    #[cfg(feature = "serde")]
+    pub(in crate::runtime) fn name_any(&mut self, key: AnyKey) {
+        self.usage.dependencies.push(Dependency::new(Relation::Names, key));
+    }
+
     /// A flag that no loader looked at is most likely misspelt.
     pub(super) fn warn_of_unread_flags(&self) {
         for (place, (flag, _)) in self.descriptor.flags.iter().enumerate().take(64) {

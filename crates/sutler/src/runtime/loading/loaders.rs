@@ -65,7 +65,11 @@ impl Loaders {
         readers
             .last()
             .copied()
-            .filter(|_| !class.extensions.is_empty() && !readers.contains(&class))
+            // By name, as a generic kind such as `Data<T>` is registered for only one `T`.
+            .filter(|_| {
+                !class.extensions.is_empty()
+                    && readers.iter().all(|reader| reader.name != class.name)
+            })
     }
 
     fn readers_of(&self, name: &str) -> &[&'static Class] {

@@ -1,0 +1,75 @@
+//! Reads the Crossfire engine's XML as people type it: names in any case, stray spaces, and decimal
+//! commas. An attribute that is empty counts as missing.
+
+use std::str::FromStr;
+
+use crate::{Context, Element, Error, ErrorKind, Key, Result};
+
+/// The newest that the engine writes.
+const FORMAT_VERSION: u32 = 14;
+
+#[derive(Clone, Copy)]
+pub(super) struct Attributes<'a>(pub(super) &'a Element);
+
+impl<'a> Attributes<'a> {
+    /// Those of a file's root, which must have one of `names`.
+    pub(super) fn of_root(root: &'a Element, names: &[&str]) -> Result<Self> {
+        let root = Self(root);
+        if !names.iter().any(|name| root.is(name)) {
+            return Err(root.fault(format!(
+                "the root element is <{}>, and not <{}>",
+                root.0.name(),
+                names.join("> or <")
+            )));
+        }
+        if let Some(version) =
+            root.number::<u32>("formatVersion")?.filter(|&version| version > FORMAT_VERSION)
+        {
+            let cause = format!(
+                "its formatVersion is {version}, and this Sutler reads up to {FORMAT_VERSION}"
+            );
+            return Err(Error::new(ErrorKind::Unsupported, cause));
+        }
+        Ok(root)
+    }
+
+    pub(super) fn is(self, name: &str) -> bool {
+        self.0.name().eq_ignore_ascii_case(name)
+    }
+
+    pub(super) fn children(self) -> impl Iterator<Item = Self> {
+        self.0.children().iter().map(Self)
+    }
+
+    pub(super) fn text(self, name: &str) -> Option<&'a str> {
+        let (_, value) = self.0.attributes().find(|(other, _)| other.eq_ignore_ascii_case(name))?;
+        Some(value.trim()).filter(|value| !value.is_empty())
+    }
+
+    pub(super) fn number<N: FromStr>(self, name: &str) -> Result<Option<N>> {
+        self.text(name).map(|text| self.parse(name, text)).transpose()
+    }
+
+    /// A number that is in the attribute `name`.
+    pub(super) fn parse<N: FromStr>(self, name: &str, text: &str) -> Result<N> {
+        let dotted = text.replace(',', ".");
+        let is_finite = dotted.parse().is_ok_and(f32::is_finite);
+        let number = dotted.parse().ok().filter(|_| is_finite);
+        number.ok_or_else(|| self.fault(format!("{name} cannot be \"{text}\"")))
+    }
+
+    pub(super) fn boolean(self, name: &str) -> Option<bool> {
+        self.text(name).map(|text| text == "1" || text.eq_ignore_ascii_case("true"))
+    }
+
+    /// The asset that an attribute names: from the root or, failing that, as any reference is found.
+    pub(super) fn key<T>(self, name: &str, context: &mut Context<'_>) -> Option<Key<T>> {
+        let text = self.text(name)?;
+        let found = context.locate(text).or_else(|_| context.resolve(text));
+        Some(found.map_or_else(|_| text.into(), |path| path.as_str().into()))
+    }
+
+    pub(super) fn fault(self, cause: impl std::fmt::Display) -> Error {
+        Error::new(ErrorKind::Invalid, format!("line {}: {cause}", self.0.line()))
+    }
+}

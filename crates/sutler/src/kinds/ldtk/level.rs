@@ -1,0 +1,266 @@
+//! One level, from the project's file or from its own.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use super::field::{Surroundings, colour, tilesets_in};
+use super::source::{Source, read};
+use super::{Field, Sprite, Tileset, json};
+use crate::{Asset, Context, Error, ErrorKind, Key, Kind, LoadResult, Result, Texture};
+
+/// One level of an LDtk project: `game.ldtk#Cave`, by its name or its iid.
+///
+/// It holds the textures that it draws, and names its neighbours so that they can be prefetched.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Level {
+    /// Its identifier.
+    pub name: String,
+    /// Its size in pixels.
+    pub size: [u32; 2],
+    /// The red, green and blue behind everything.
+    pub color: [u8; 3],
+    /// The image behind its layers.
+    pub background: Option<Background>,
+    /// In the order to draw them, which is the reverse of the editor's list.
+    pub layers: Vec<Layer>,
+    /// Its own fields.
+    pub fields: BTreeMap<String, Field>,
+    /// The levels that touch it.
+    pub neighbours: Vec<Neighbour>,
+}
+
+/// A level's background image.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Background {
+    /// The image.
+    pub texture: Asset<Texture>,
+    /// The part of it that shows: x, y, width and height.
+    pub crop: [f32; 4],
+    /// Where that part's corner is in the level.
+    pub position: [f32; 2],
+    /// How much it is enlarged.
+    pub scale: [f32; 2],
+}
+
+/// A level that touches another.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Neighbour {
+    /// What loads it.
+    pub key: Key<Level>,
+    /// Where it is: `n`, `ne`, `e` and so on; `<` below, `>` above, or `o` overlapping.
+    pub direction: String,
+}
+
+/// One layer of a level. It has tiles, a grid of numbers, both, or entities.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Layer {
+    /// Its identifier.
+    pub name: String,
+    /// Its columns and rows.
+    pub cells: [u32; 2],
+    /// The side of a cell, in pixels.
+    pub cell_size: u32,
+    /// What to add to every position in it.
+    pub offset: [i32; 2],
+    /// From 0 to 1.
+    pub opacity: f32,
+    /// Whether the editor shows it.
+    pub is_visible: bool,
+    /// What its tiles are cut from.
+    pub tileset: Option<Arc<Tileset>>,
+    /// Its tiles, automatic or not, in the order to draw them.
+    pub tiles: Vec<Tile>,
+    /// The number in each cell, row by row, if it is an IntGrid. 0 is empty.
+    pub values: Arc<[i32]>,
+    /// Its entities.
+    pub entities: Vec<Entity>,
+}
+
+/// One tile of a layer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Tile {
+    /// Its corner in the layer, in pixels.
+    pub position: [i32; 2],
+    /// Its corner in the tileset.
+    pub source: [i32; 2],
+    /// Its number in the tileset.
+    pub id: u32,
+    /// Whether it is mirrored left to right, and top to bottom.
+    pub flips: [bool; 2],
+    /// From 0 to 1.
+    pub opacity: f32,
+}
+
+/// Something that a designer placed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Entity {
+    /// The identifier of its definition, such as `Player`.
+    pub name: String,
+    /// What references know it by.
+    pub iid: String,
+    /// Where its pivot is in the layer, in pixels.
+    pub position: [i32; 2],
+    /// Its size in pixels.
+    pub size: [u32; 2],
+    /// Its pivot, from 0 at its left and top to 1 at its right and bottom.
+    pub pivot: [f32; 2],
+    /// Its definition's tags.
+    pub tags: Vec<String>,
+    /// What the editor draws it as.
+    pub sprite: Option<Sprite>,
+    /// Its fields.
+    pub fields: BTreeMap<String, Field>,
+}
+
+impl Layer {
+    /// The number in a cell of an IntGrid, if there is such a cell.
+    pub fn value(&self, column: u32, row: u32) -> Option<i32> {
+        let at = u64::from(row) * u64::from(self.cells[0]) + u64::from(column);
+        self.values.get(usize::try_from(at).ok()?).copied().filter(|_| column < self.cells[0])
+    }
+
+    fn new(layer: &json::Layer, around: &Surroundings) -> Result<Self> {
+        let (name, values, cells) =
+            (layer.identifier.clone(), layer.int_grid_csv.clone(), [layer.columns, layer.rows]);
+        if !values.is_empty() && values.len() as u64 != u64::from(cells[0]) * u64::from(cells[1]) {
+            let cause = format!(
+                "the layer {name} has {} values for {}×{} cells",
+                values.len(),
+                cells[0],
+                cells[1]
+            );
+            return Err(Error::new(ErrorKind::Invalid, cause));
+        }
+        let tile = |tile: &json::Tile| Tile {
+            position: tile.px,
+            source: tile.src,
+            id: tile.t,
+            flips: [tile.f & 1 != 0, tile.f & 2 != 0],
+            opacity: tile.a.unwrap_or(1.0),
+        };
+        let entity = |entity: &json::Entity| Entity {
+            name: entity.identifier.clone(),
+            iid: entity.iid.clone(),
+            position: entity.px,
+            size: [entity.width, entity.height],
+            pivot: entity.pivot,
+            tags: entity.tags.clone(),
+            sprite: around.sprite(&entity.tile),
+            fields: around.fields(&entity.field_instances),
+        };
+        Ok(Self {
+            name,
+            cells,
+            cell_size: layer.grid_size,
+            offset: [layer.offset_x, layer.offset_y],
+            opacity: layer.opacity,
+            is_visible: layer.visible.unwrap_or(true),
+            tileset: layer.tileset.and_then(|uid| around.tilesets.get(&uid).cloned()),
+            tiles: layer.auto_layer_tiles.iter().chain(&layer.grid_tiles).map(tile).collect(),
+            values,
+            entities: layer.entity_instances.iter().map(entity).collect(),
+        })
+    }
+}
+
+impl Kind for Level {
+    const NAME: &'static str = "ldtk level";
+
+    fn load(context: &mut Context<'_>) -> LoadResult<Self> {
+        let (file, name) = context.split('#');
+        let path = context.locate(file)?;
+        let source = context.consume::<Source>(&path)?;
+        let &[place] = source.named(name.unwrap_or_default()) else {
+            let names: Vec<_> =
+                source.levels.iter().take(20).map(|(_, level)| &*level.identifier).collect();
+            let cause = "after a # must come the iid of a level, or a name that only one has";
+            let hint = format!("its levels include {}", names.join(", "));
+            return Err(Error::new(ErrorKind::BadDescriptor, cause).with_hint(hint).into());
+        };
+        let outline = &source.levels[place].1;
+        let mut neighbours = Vec::new();
+        for json::Neighbour { level_iid, level_uid, dir } in &outline.neighbours {
+            let id = level_iid.clone().or(level_uid.map(|uid| uid.to_string())).unwrap_or_default();
+            if let Some(&other) = source.named(&id).first() {
+                let key = source.key(other, context);
+                context.name(&key);
+                neighbours.push(Neighbour { key, direction: dir.clone() });
+            }
+        }
+
+        let own_path =
+            outline.external_rel_path.as_ref().filter(|_| outline.layer_instances.is_none());
+        let own_path = own_path.map(|reference| context.resolve(reference)).transpose()?;
+        let own_file =
+            own_path.as_ref().map(|path| context.consume::<OwnFile>(path)).transpose()?;
+        let level = own_file.as_ref().map_or(outline, |file| &file.0);
+        let layers = level.layer_instances.as_deref().unwrap_or_default();
+        let entities = || layers.iter().flat_map(|layer| &layer.entity_instances);
+        let fields =
+            entities().flat_map(|entity| &entity.field_instances).chain(&level.field_instances);
+        let values = fields.map(|field| &field.value).chain(entities().map(|entity| &entity.tile));
+        let used: HashSet<_> = values
+            .flat_map(tilesets_in)
+            .chain(layers.iter().filter_map(|layer| layer.tileset))
+            .collect();
+        let tilesets = source.tilesets(|uid| used.contains(&uid), context)?;
+        let around = Surroundings { folder: path.parent().unwrap_or_default(), tilesets };
+        let background =
+            source.image(level.bg_rel_path.as_deref(), context)?.zip(level.bg_pos.as_ref());
+        let layers =
+            layers.iter().rev().map(|layer| Layer::new(layer, &around)).collect::<Result<_>>();
+        Ok(Self {
+            name: level.identifier.clone(),
+            size: [level.px_wid, level.px_hei],
+            color: colour(&level.bg_color).unwrap_or_default(),
+            background: background.map(|(texture, at)| Background {
+                texture,
+                crop: at.crop_rect,
+                position: at.top_left_px,
+                scale: at.scale,
+            }),
+            layers: layers.map_err(|error| error.in_file(own_path.unwrap_or(path)))?,
+            fields: around.fields(&level.field_instances),
+            neighbours,
+        })
+    }
+
+    fn size(&self) -> usize {
+        let size = |layer: &Layer| {
+            size_of_val(&*layer.tiles) + size_of_val(&*layer.values) + size_of_val(&*layer.entities)
+        };
+        size_of::<Self>() + self.layers.iter().map(size).sum::<usize>()
+    }
+
+    #[cfg(feature = "inspect")]
+    fn describe(&self, facts: &mut crate::Facts) {
+        super::inspection::describe_level(&self.name, self.size, Some(self), facts);
+    }
+
+    #[cfg(feature = "inspect")]
+    fn preview(&self) -> Option<crate::Picture> {
+        Some(super::inspection::draw(self))
+    }
+}
+
+/// An `.ldtkl` file. Were the level to read it itself, references would start at its folder.
+struct OwnFile(json::Level, usize);
+
+impl Kind for OwnFile {
+    const NAME: &'static str = "ldtk level source";
+
+    fn load(context: &mut Context<'_>) -> LoadResult<Self> {
+        let (level, bytes) = read(&context.locate(context.body())?, context)?;
+        Ok(Self(level, bytes))
+    }
+
+    fn size(&self) -> usize {
+        self.1
+    }
+}

@@ -1,0 +1,153 @@
+//! The one parse of a project file, which the project and each of its levels consume.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use encoding_rs::UTF_8;
+use serde::de::DeserializeOwned;
+
+use super::{Level, Tileset, World, json};
+use crate::kinds::data::formats;
+use crate::kinds::text::decode;
+use crate::vfs::Path;
+use crate::{Asset, Context, Error, ErrorKind, Key, Kind, LoadResult, Result, Texture};
+
+pub(super) struct Source {
+    pub(super) path: Path,
+    /// Without their levels.
+    pub(super) worlds: Vec<World>,
+    /// Each with its world.
+    pub(super) levels: Vec<(usize, json::Level)>,
+    /// The levels that have each folded name, iid and uid.
+    places: HashMap<String, Vec<usize>>,
+    tilesets: Vec<json::Tileset>,
+    bytes: usize,
+}
+
+/// Gives the file's length too.
+pub(super) fn read<T: DeserializeOwned>(
+    path: &Path,
+    context: &mut Context<'_>,
+) -> Result<(T, usize)> {
+    let bytes = context.read_file(path)?;
+    let value = decode(&bytes, UTF_8, path.as_str()).and_then(|text| Ok(formats::json(&text)?));
+    Ok((value.map_err(|error| error.in_file(path))?, bytes.len()))
+}
+
+impl Kind for Source {
+    const NAME: &'static str = "ldtk source";
+
+    fn load(context: &mut Context<'_>) -> LoadResult<Self> {
+        let path = context.locate(context.body())?;
+        let (json::Project { defs, world_layout, levels, worlds: mut all }, bytes) =
+            read(&path, context)?;
+        if all.is_empty() {
+            all.push(json::World { identifier: "World".into(), world_layout, levels });
+        }
+        let (mut worlds, mut levels, mut places) =
+            (Vec::new(), Vec::new(), HashMap::<_, Vec<_>>::new());
+        for world in all {
+            for level in world.levels {
+                for name in
+                    [Some(&level.identifier), level.iid.as_ref(), Some(&level.uid.to_string())]
+                        .into_iter()
+                        .flatten()
+                {
+                    let same = places.entry(Path::fold(name).into_owned()).or_default();
+                    if same.last() != Some(&levels.len()) {
+                        same.push(levels.len());
+                    }
+                }
+                levels.push((worlds.len(), level));
+            }
+            worlds.push(World {
+                name: world.identifier,
+                layout: world.world_layout.unwrap_or_default(),
+                levels: Vec::new(),
+            });
+        }
+        Ok(Self { path, worlds, levels, places, tilesets: defs.tilesets, bytes })
+    }
+
+    fn size(&self) -> usize {
+        self.bytes
+    }
+}
+
+impl Source {
+    /// The levels that have this name, iid or uid.
+    pub(super) fn named(&self, name: &str) -> &[usize] {
+        self.places.get(&*Path::fold(name)).map_or(&[], Vec::as_slice)
+    }
+
+    /// By its name, as a user would write it, unless a level in another world has that too.
+    pub(super) fn key(&self, place: usize, context: &Context<'_>) -> Key<Level> {
+        let level = &self.levels[place].1;
+        let part = if self.named(&level.identifier).len() == 1 {
+            level.identifier.clone()
+        } else {
+            level.id()
+        };
+        let key = Key::from(format!("{}#{part}", self.path));
+        context.flag("Path").into_iter().fold(key, |key, folders| key.with_flag("Path", folders))
+    }
+
+    /// The tilesets whose uids are wanted, by those.
+    pub(super) fn tilesets(
+        &self,
+        is_wanted: impl Fn(i64) -> bool,
+        context: &mut Context<'_>,
+    ) -> Result<BTreeMap<i64, Arc<Tileset>>> {
+        let wanted: Vec<_> =
+            self.tilesets.iter().filter(|tileset| is_wanted(tileset.uid)).collect();
+        let images =
+            wanted.iter().map(|tileset| self.start_image(tileset.rel_path.as_deref(), context));
+        let images = images.collect::<Result<Vec<_>>>()?;
+        let hold = |(tileset, image): (&json::Tileset, Option<Path>)| {
+            let held = Tileset {
+                name: tileset.identifier.clone(),
+                texture: image.map(|image| context.hold(image)).transpose()?,
+                tile_size: tileset.tile_grid_size,
+                spacing: tileset.spacing,
+                padding: tileset.padding,
+                custom_data: tileset
+                    .custom_data
+                    .iter()
+                    .map(|tile| (tile.tile_id, tile.data.clone()))
+                    .collect(),
+                tags: tileset
+                    .enum_tags
+                    .iter()
+                    .map(|tag| (tag.enum_value_id.clone(), tag.tile_ids.clone()))
+                    .collect(),
+            };
+            Ok((tileset.uid, Arc::new(held)))
+        };
+        wanted.into_iter().zip(images).map(hold).collect()
+    }
+
+    pub(super) fn image(
+        &self,
+        reference: Option<&str>,
+        context: &mut Context<'_>,
+    ) -> Result<Option<Asset<Texture>>> {
+        self.start_image(reference, context)?.map(|image| context.hold(image)).transpose()
+    }
+
+    fn start_image(
+        &self,
+        reference: Option<&str>,
+        context: &mut Context<'_>,
+    ) -> Result<Option<Path>> {
+        let is_missing =
+            |error: &Error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::BadDescriptor);
+        match reference.map(|reference| context.resolve(reference)).transpose() {
+            Err(error) if is_missing(&error) => {
+                log::warn!(target: "sutler", "\"{}\" does without the image {error}", self.path);
+                Ok(None)
+            }
+            found => found
+                .inspect(|image| image.iter().for_each(|image| context.start::<Texture>(image))),
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Keys as strings for serde, and the noting of those that a loader deserialises.
+
+use std::cell::RefCell;
+
+use serde_core::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::{AnyKey, Context, Key, Kind};
+
+thread_local! {
+    /// The keys met so far, while a loader listens. Serde passes no context of its own.
+    static MET: RefCell<Option<Vec<AnyKey>>> = const { RefCell::new(None) };
+}
+
+impl<T> Serialize for Key<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+impl<'de, T: Kind> Deserialize<'de> for Key<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let key = Self::from(String::deserialize(deserializer)?);
+        if !key.is_empty() {
+            MET.with_borrow_mut(|met| met.iter_mut().for_each(|met| met.push(key.clone().into())));
+        }
+        Ok(key)
+    }
+}
+
+impl Context<'_> {
+    /// Runs `deserialize`, and [names](Self::name) every [`Key`] that it makes.
+    pub fn name_keys_in<R>(&mut self, deserialize: impl FnOnce() -> R) -> R {
+        /// Puts back what an outer loader had met, even after a panic.
+        struct Outer(Option<Vec<AnyKey>>);
+
+        impl Drop for Outer {
+            fn drop(&mut self) {
+                MET.set(self.0.take());
+            }
+        }
+
+        let _outer = Outer(MET.replace(Some(Vec::new())));
+        let result = deserialize();
+        let mut seen = foldhash::HashSet::default();
+        let met = MET.take().into_iter().flatten();
+        met.filter(|key| seen.insert(key.clone())).for_each(|key| self.name_any(key));
+        result
+    }
+}
