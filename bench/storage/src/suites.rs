@@ -134,7 +134,9 @@ fn open(setup: &Setup, targets: &mut Targets) {
 }
 
 fn small(setup: &Setup, targets: &mut Targets) {
-    for (count, size) in [(1000, 100), (10_000, 100), (100_000, 100), (1_000_000, 100), (10_000, 4096)] {
+    for (count, size) in
+        [(1000, 100), (10_000, 100), (100_000, 100), (1_000_000, 100), (10_000, 4096)]
+    {
         // PhysicsFS takes half a minute to open 100,000 files.
         let others = [("PhysicsFS", "physfs", "zip"), LOOSE];
         let others = if count <= 10_000 { &others[..] } else { &[] };

@@ -87,8 +87,11 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.file {
-            Some(file) => write!(f, "\"{file}\": {}", self.cause),
-            None => f.write_str(&self.cause),
+            // A library's own failures name it in their cause.
+            Some(file) if !self.cause.contains(&format!(" {file}: ")) => {
+                write!(f, "\"{file}\": {}", self.cause)
+            }
+            _ => f.write_str(&self.cause),
         }
     }
 }

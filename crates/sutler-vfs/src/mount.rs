@@ -89,6 +89,11 @@ impl Mount {
         self.0.library.verify()
     }
 
+    /// A folder's key can be given with or without its final `/`.
+    pub(crate) fn has_key(&self, key: &str) -> bool {
+        self.key().trim_end_matches('/') == key.trim_end_matches('/')
+    }
+
     pub(crate) fn library(&self) -> &dyn Library {
         &*self.0.library
     }

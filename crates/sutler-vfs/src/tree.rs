@@ -104,7 +104,7 @@ impl Tree {
 
     /// Makes a transaction's changes in the mount that has `key`. The paths are the tree's.
     pub fn commit(&self, key: &str, transaction: &Transaction) -> Result<()> {
-        let mount = self.arrangement().mounts().rev().find(|mount| mount.key() == key).cloned();
+        let mount = self.arrangement().mounts().rev().find(|mount| mount.has_key(key)).cloned();
         let unknown = || Error::new(ErrorKind::NotFound, "no mount has this key").in_file(key);
         mount.ok_or_else(unknown)?.commit(transaction)
     }

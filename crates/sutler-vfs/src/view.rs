@@ -181,7 +181,7 @@ impl Library for View {
 
     fn commit(&self, transaction: &Transaction) -> Result<()> {
         let Some(key) = self.rights.target(transaction)? else { return Ok(()) };
-        if !self.tree.mounts().iter().any(|mount| mount.key() == key) {
+        if !self.tree.mounts().iter().any(|mount| mount.has_key(key)) {
             return Err(self
                 .rights
                 .refusal("write now: nothing is mounted under the key that it writes to"));

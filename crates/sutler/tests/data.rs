@@ -162,3 +162,12 @@ fn cut_scrambled_and_endlessly_nested_files_end_in_a_value_or_an_error() {
         }
     }
 }
+
+#[test]
+fn dotted_keys_and_inline_tables_count_together() {
+    let nested = |times| {
+        format!("a={}1{}", format!("{{{}a=", "a.".repeat(60)).repeat(times), "}".repeat(times))
+    };
+    assert!(load::<Data>("a.toml", nested(2) + &format!("\nb=[{}]", "1.5,".repeat(500))).is_ok());
+    assert!(load::<Data>("a.toml", nested(70)).unwrap_err().cause().contains("128 deep"));
+}

@@ -174,7 +174,10 @@ fn faults_name_their_file_and_line() {
 #[test]
 fn a_missing_include_in_a_branch_is_left_to_the_compiler_and_guards_end_a_circle() {
     let files = [
-        ("a.hlsl", "#ifdef CONSOLE\n#include <sdk.h>\n#endif\n#include \"b.h\""),
+        (
+            "a.hlsl",
+            "#ifdef CONSOLE\n#include <sdk.h>\n#include HEADER\n#include \"../../x.h\"\n#endif\n#include \"b.h\"",
+        ),
         ("b.h", "#pragma once\n#include \"b.h\"\nb"),
     ];
     let shader = load("a.hlsl", &files).unwrap();
@@ -283,4 +286,20 @@ fn a_typo_in_an_include_keeps_the_old_shader_and_names_its_line() {
         assets.reload_changed();
         assert!(shader.read().source().unwrap().contains("x + x"));
     }
+}
+
+#[test]
+fn a_default_for_a_flag_is_no_guard_and_a_lone_cr_ends_a_line() {
+    let files = [
+        ("a.hlsl", "#include \"fog.h\" // first\r#include \"b.h\""),
+        ("fog.h", "#ifndef FOG\n#define FOG 0\n#include \"b.h\"\n#endif"),
+        ("b.h", "#if !defined(B)\n#define B\n#include \"b.h\"\nb\n#endif"),
+    ];
+    for descriptor in ["a.hlsl", "a.hlsl{Fog}"] {
+        assert_eq!(preprocess(&["-"], load(descriptor, &files).unwrap().source().unwrap()), "b");
+    }
+    assert_eq!(
+        load("a.wgsl", &[("a.wgsl", "\n".repeat(600_000))]).unwrap_err().kind(),
+        ErrorKind::TooLarge
+    );
 }

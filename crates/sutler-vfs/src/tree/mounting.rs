@@ -44,8 +44,8 @@ impl Tree {
     pub fn unmount(&self, key: &str) -> bool {
         let mut found = false;
         self.rearrange(|seats, _| {
-            found = seats.iter().any(|seat| seat.mount.key() == key);
-            seats.retain(|seat| seat.mount.key() != key);
+            found = seats.iter().any(|seat| seat.mount.has_key(key));
+            seats.retain(|seat| !seat.mount.has_key(key));
         });
         found
     }

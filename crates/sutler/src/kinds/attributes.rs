@@ -30,6 +30,10 @@ impl<'a> Attributes<'a> {
             );
             return Err(Error::new(ErrorKind::Unsupported, cause));
         }
+        // Its children look up their defaults among these.
+        if root.0.attributes().count() > 256 {
+            return Err(Error::new(ErrorKind::TooLarge, "its root has more than 256 attributes"));
+        }
         Ok(root)
     }
 

@@ -17,7 +17,7 @@ use crate::{
 /// # let assets = sutler::Assets::open("assets")?;
 /// let town = assets.load::<sutler::Component>("town.scene.xml")?;
 /// for instance in town.read().instantiate()? {
-///     println!("a {} named {} at {:?}", instance.node.kind, instance.name, instance.world[2]);
+///     println!("a {} named {} at {:?}", instance.node.kind, instance.name(), instance.world[2]);
 /// }
 /// # Ok::<(), sutler::Error>(())
 /// ```

@@ -77,7 +77,7 @@ pub struct Outline {
 pub struct Tileset {
     /// Its identifier.
     pub name: String,
-    /// None for LDtk's own icons, and for a file that is missing, which is logged.
+    /// None for LDtk's own icons, and for a file that is missing or in an unsupported format.
     pub texture: Option<Asset<Texture>>,
     /// The side of a tile, in pixels.
     pub tile_size: u32,

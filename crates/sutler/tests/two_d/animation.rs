@@ -108,6 +108,7 @@ fn mistakes_name_their_line() {
     for (from, to, words) in [
         ("animations", "sprites", "line 1: the root element is <sprites>"),
         ("end=\"4\"", "end=\"6\"", "line 3: cells 2 to 6 are not among the grid's 0 to 5"),
+        ("\"100\"", "\"100,200\"", "line 3: durations have spaces between them"),
         ("2.5", "0", "line 3: fps and durations must be above zero"),
         ("2.5", "NaN", "line 3: fps cannot be \"NaN\""),
         ("loop=", "playMode=", "line 3: playMode is Forward"),

@@ -97,11 +97,13 @@ fn hero() -> Vec<u8> {
         ),
         row(0, -1, 0, &[BLUE, RED]),
         row(2, 1, 0, &[BLUE, RED]),
+        chunk(0x2020, &[&longs(&[1]), &text("breathe")]),
         row(3, 0, 0, &[BLUE, BLUE]),
     ];
     let second = vec![
         cel(0, 0, 1, 0, &[&words(&[0])]),
         chunk(0x2020, &[&longs(&[1]), &text("step, dust")]),
+        cel(2, 0, 1, 0, &[&words(&[0])]),
         chunk(0x7777, &[b"new"]),
     ];
     file([2, 1], 32, 1, &[first, second, vec![cel(0, 1, 0, 0, &[&words(&[1, 1]), &RED])]])
@@ -123,7 +125,11 @@ fn tags_slices_and_events_become_an_animation_over_the_shared_sheet() {
     assert_eq!((idle.range(), idle.duration()), (1..3, None));
     assert_eq!(
         idle.events(Duration::ZERO..Duration::from_millis(1)).collect::<Vec<_>>(),
-        ["step", "dust"]
+        ["step", "dust", "breathe"]
+    );
+    assert_eq!(
+        (&hero.frames()[0].events[..], hero.frames()[2].events.len()),
+        (&["breathe".to_owned()][..], 0)
     );
     assert_eq!(hero.frames()[2].rect, Rect { x: 0, y: 1, width: 2, height: 1 });
     assert_eq!(hero.frames()[2].texture, game.assets.load::<Texture>("hero.ase#sheet").unwrap());

@@ -57,7 +57,11 @@ fn an_instance_takes_its_components_place_and_follows_its_reloads() {
             .map(|it| {
                 format!(
                     "{} {} {:?} {:.1?} {}",
-                    it.name, it.node.kind, it.parent, it.world[2], it.is_visible
+                    it.name(),
+                    it.node.kind,
+                    it.parent,
+                    it.world[2],
+                    it.is_visible
                 )
             })
             .collect()

@@ -56,6 +56,7 @@ fn game() -> Game {
 #[test]
 fn levels_load_on_demand_and_name_their_neighbours() {
     let game = game();
+    game.files.insert("maps/outside.png", "GIF89a and so on").unwrap();
     let project = game.load::<Ldtk>("maps/game.ldtk");
     let keys: Vec<_> =
         project.levels().map(|level| &level.key.as_str()["maps/game.ldtk".len()..]).collect();

@@ -145,6 +145,11 @@ fn add_frames(clip: Attributes<'_>, grid: &Grid, frames: &mut Vec<Frame>) -> Res
             .filter(|time| !time.is_zero() && time.as_secs() < 1 << 32);
         duration.ok_or_else(|| clip.fault("fps and durations must be above zero"))
     };
+    if start < end
+        && clip.text("durations").is_some_and(|list| list.contains(',') && !list.contains(' '))
+    {
+        return Err(clip.fault("durations have spaces between them; a comma is a decimal one"));
+    }
     let mut durations = clip.text("durations").unwrap_or_default().split_whitespace();
     let mut events = clip.text("events").unwrap_or_default().split(';');
     let fps = clip.number("fps")?.unwrap_or(8.0);

@@ -53,6 +53,8 @@ pub(super) struct Cel {
     /// How many layers further up it is drawn.
     pub(super) z_index: i16,
     pub(super) image: Arc<Image>,
+    /// Its user data, which linked cels share.
+    pub(super) text: Arc<str>,
 }
 
 pub(super) struct Image {

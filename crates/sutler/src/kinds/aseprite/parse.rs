@@ -134,7 +134,7 @@ impl Parser<'_> {
             cels: BTreeMap::new(),
             events: Vec::new(),
         };
-        let mut follows_a_cel = false;
+        let mut last_cel = None;
         for _ in 0..if count == 0 { old_count.into() } else { count } {
             let mut chunk = bytes.part()?;
             let kind = chunk.word()?;
@@ -143,24 +143,32 @@ impl Parser<'_> {
                     old_palette(chunk, kind == 0x0011, &mut frame)?
                 }
                 0x2004 => self.layer(chunk)?,
-                0x2005 => self.cel(chunk, &mut frame)?,
+                0x2005 => last_cel = Some(self.cel(chunk, &mut frame)?),
                 0x2018 => self.tags(chunk)?,
                 0x2019 => self.palette(chunk, &mut frame)?,
-                0x2020 if follows_a_cel && chunk.long()? & 1 != 0 => {
-                    let text = chunk.text()?;
-                    frame.events.extend(
-                        text.split(',')
-                            .map(str::trim)
-                            .filter(|name| !name.is_empty())
-                            .map(String::from),
-                    );
+                0x2020
+                    if let Some(cel) = last_cel.and_then(|layer| frame.cels.get_mut(&layer))
+                        && chunk.long()? & 1 != 0 =>
+                {
+                    cel.text = chunk.text()?.into()
                 }
                 0x2022 => self.slice(chunk)?,
                 0x2023 => self.tileset(chunk)?,
                 _ => {}
             }
             // A cel's extra chunk can come between it and its user data.
-            follows_a_cel = kind == 0x2005 || (follows_a_cel && kind == 0x2006);
+            last_cel = last_cel.filter(|_| kind == 0x2005 || kind == 0x2006);
+        }
+        for cel in frame.cels.values() {
+            // Links repeat a text at no cost to the file, and each of its words takes a string.
+            self.count(32 * cel.text.len() as u64)?;
+            frame.events.extend(
+                cel.text
+                    .split(',')
+                    .map(str::trim)
+                    .filter(|name| !name.is_empty())
+                    .map(String::from),
+            );
         }
         Ok(frame)
     }
@@ -190,7 +198,8 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn cel(&mut self, mut chunk: Reader<'_>, frame: &mut Frame) -> Result<()> {
+    /// Returns its layer.
+    fn cel(&mut self, mut chunk: Reader<'_>, frame: &mut Frame) -> Result<usize> {
         let layer = usize::from(chunk.word()?);
         let corner = [chunk.word()?, chunk.word()?].map(|at| at.cast_signed().into());
         let (opacity, kind, z_index) = (chunk.byte()?, chunk.word()?, chunk.word()?.cast_signed());
@@ -198,18 +207,20 @@ impl Parser<'_> {
             return Err(invalid(format!("a cel is on layer {layer}, which is not there")));
         }
         chunk.skip(5)?;
-        let image = if kind == 1 {
+        let (image, text) = if kind == 1 {
             let linked = self
                 .document
                 .frames
                 .get(usize::from(chunk.word()?))
                 .and_then(|frame| frame.cels.get(&layer));
-            linked.ok_or_else(|| invalid("a cel is linked to one that is not there"))?.image.clone()
+            let linked =
+                linked.ok_or_else(|| invalid("a cel is linked to one that is not there"))?;
+            (linked.image.clone(), linked.text.clone())
         } else {
-            Arc::new(self.image(chunk, kind)?)
+            (Arc::new(self.image(chunk, kind)?), Arc::default())
         };
-        frame.cels.insert(layer, Cel { corner, opacity, z_index, image });
-        Ok(())
+        frame.cels.insert(layer, Cel { corner, opacity, z_index, image, text });
+        Ok(layer)
     }
 
     fn image(&mut self, mut chunk: Reader<'_>, kind: u16) -> Result<Image> {

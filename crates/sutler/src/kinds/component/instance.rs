@@ -18,14 +18,19 @@ pub struct Instance {
     pub placed_by: Option<Arc<Node>>,
     /// The place of its parent in the list.
     pub parent: Option<usize>,
-    /// Its name, or that of the node that placed it.
-    pub name: String,
     /// Its transform, or that of the node that placed it.
     pub transform: Transform,
     /// Its x axis, y axis and origin, through all its parents.
     pub world: [[f32; 2]; 3],
     /// Whether it, the nodes that placed it and all its parents are visible.
     pub is_visible: bool,
+}
+
+impl Instance {
+    /// Its name, or that of the node that placed it.
+    pub fn name(&self) -> &str {
+        &self.placed_by.as_ref().unwrap_or(&self.node).name
+    }
 }
 
 pub(super) fn too_many() -> Error {
@@ -54,7 +59,6 @@ pub(super) fn expand(root: &Arc<Node>) -> Result<Vec<Instance>> {
         }
         let own = matrix(outer.transform);
         instances.push(Instance {
-            name: outer.name.clone(),
             transform: outer.transform,
             world: above.map_or(own, |above| product(above.world, own)),
             placed_by: outer.component.is_some().then_some(outer),

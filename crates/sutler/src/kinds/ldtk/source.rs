@@ -106,7 +106,7 @@ impl Source {
         let hold = |(tileset, image): (&json::Tileset, Option<Path>)| {
             let held = Tileset {
                 name: tileset.identifier.clone(),
-                texture: image.map(|image| context.hold(image)).transpose()?,
+                texture: Self::hold_image(image, context)?,
                 tile_size: tileset.tile_grid_size,
                 spacing: tileset.spacing,
                 padding: tileset.padding,
@@ -131,7 +131,19 @@ impl Source {
         reference: Option<&str>,
         context: &mut Context<'_>,
     ) -> Result<Option<Asset<Texture>>> {
-        self.start_image(reference, context)?.map(|image| context.hold(image)).transpose()
+        let image = self.start_image(reference, context)?;
+        Self::hold_image(image, context)
+    }
+
+    /// LDtk takes formats that Sutler does not, such as GIF. That failure is in the log already.
+    fn hold_image(
+        image: Option<Path>,
+        context: &mut Context<'_>,
+    ) -> Result<Option<Asset<Texture>>> {
+        match image.map(|image| context.hold(image)).transpose() {
+            Err(error) if error.kind() == ErrorKind::Unsupported => Ok(None),
+            held => held,
+        }
     }
 
     fn start_image(

@@ -19,6 +19,8 @@ use crate::{Context, Error, ErrorKind, Result};
 const DEEPEST_INCLUDE: usize = 64;
 /// Of the result, and of the text that is gone through to make it.
 const MOST_BYTES: usize = 16 << 20;
+/// Of all its files together.
+const MOST_LINES: usize = 1 << 19;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Assembled {
@@ -57,8 +59,8 @@ struct Unit {
     number: u32,
     lines: Vec<Line>,
     has_pragma_once: bool,
-    /// Whether an `#ifndef` and its `#define` enclose the whole of it.
-    has_guard: bool,
+    /// The name in an `#ifndef` and its `#define` that enclose the whole of it.
+    guard: Option<String>,
 }
 
 struct Line {
@@ -87,9 +89,24 @@ impl Unit {
             depth += i32::from(name.starts_with("if")) - i32::from(name == "endif");
             depth == 0 || (depth == 1 && name.starts_with("el"))
         };
-        let has_guard = matches!(directives[..], [("ifndef", guard), ("define", rest), ..] if rest.split_whitespace().next() == Some(guard))
-            && directives.iter().position(ends_the_first) == Some(directives.len() - 1);
-        Self { number, lines, has_pragma_once, has_guard }
+        let tested = match directives.first() {
+            Some(&("ifndef", name)) => Some(name),
+            Some(&("if", test)) => {
+                (test.strip_prefix('!').and_then(|test| test.trim().strip_prefix("defined")))
+                    .map(|name| name.trim_matches(['(', ')', ' ']))
+            }
+            _ => None,
+        };
+        let is_guard = |&name: &&str| {
+            matches!(directives.get(1), Some(("define", rest)) if rest.split_whitespace().next() == Some(name))
+                && directives.iter().position(ends_the_first) == Some(directives.len() - 1)
+        };
+        let guard = tested.filter(is_guard).map(String::from);
+        Self { number, lines, has_pragma_once, guard }
+    }
+
+    fn is_guarded(&self) -> bool {
+        self.has_pragma_once || self.guard.is_some()
     }
 }
 
@@ -104,7 +121,11 @@ struct Assembler<'a, 'context> {
     /// The files that are being included, and those that need not be again.
     chain: Vec<u32>,
     settled: HashSet<u32>,
+    /// The names that a flag or any line so far may have defined.
+    defined: HashSet<String>,
     bytes_seen: usize,
+    bytes_read: usize,
+    lines_read: usize,
 }
 
 pub(super) fn assemble(
@@ -113,6 +134,7 @@ pub(super) fn assemble(
     language: ShaderLanguage,
     defines: Vec<(String, String)>,
 ) -> Result<Assembled> {
+    let defined = defines.iter().map(|(name, _)| name.clone()).collect();
     let (conditions, preamble) = match language {
         ShaderLanguage::Wgsl => (Some(Conditions::new(defines)), Vec::new()),
         _ => {
@@ -120,8 +142,19 @@ pub(super) fn assemble(
         }
     };
     let (out, units, chain, settled) = Default::default();
-    let mut assembler =
-        Assembler { context, out, units, conditions, preamble, chain, settled, bytes_seen: 0 };
+    let mut assembler = Assembler {
+        context,
+        out,
+        units,
+        conditions,
+        preamble,
+        chain,
+        settled,
+        defined,
+        bytes_read: 0,
+        lines_read: 0,
+        bytes_seen: 0,
+    };
     let unit = assembler.unit(path)?;
     assembler.add(&unit, true)?;
     assembler.out.source.shrink_to_fit();
@@ -135,12 +168,15 @@ impl Assembler<'_, '_> {
             return Ok(unit.clone());
         }
         let bytes = self.context.read_file(&path)?;
-        if bytes.len() > MOST_BYTES {
-            return Err(
-                Error::new(ErrorKind::TooLarge, "a shader can be at most 16 MiB").in_file(path)
-            );
-        }
         let text = decode(&bytes, UTF_8, path.as_str()).map_err(|error| error.in_file(&path))?;
+        // These languages end a line at a CR alone too.
+        let text = text.replace('\r', "\n");
+        self.bytes_read += text.len();
+        self.lines_read += text.lines().count();
+        if self.bytes_read > MOST_BYTES || self.lines_read > MOST_LINES {
+            let cause = "a shader's files can have at most 16 MiB and 524,288 lines";
+            return Err(Error::new(ErrorKind::TooLarge, cause).in_file(path));
+        }
         let unit =
             Rc::new(Unit::new(self.out.files.len() as u32, &text, self.conditions.is_some()));
         self.out.files.push(path.clone());
@@ -150,7 +186,7 @@ impl Assembler<'_, '_> {
     /// `is_certain` says that no condition that is left to the compiler encloses it.
     fn add(&mut self, unit: &Unit, is_certain: bool) -> Result<()> {
         let is_wgsl = self.conditions.is_some();
-        if is_wgsl || (is_certain && (unit.has_guard || unit.has_pragma_once)) {
+        if is_wgsl || (is_certain && unit.is_guarded()) {
             self.settled.insert(unit.number);
         }
         // GLSL does not know the pragma, and HLSL would take it to be of the whole.
@@ -162,13 +198,16 @@ impl Assembler<'_, '_> {
             self.emit(&format!("#{directive} {guard}"), None);
         }
         self.chain.push(unit.number);
+        let enters_guard = unit.guard.as_ref().is_some_and(|guard| !self.defined.contains(guard));
         let mut open_conditions = Vec::new();
         for (line, number) in unit.lines.iter().zip(1..) {
             let spot = (unit.number, number);
-            let is_certain = is_certain && open_conditions.len() <= usize::from(unit.has_guard);
-            match directive(&line.code).unwrap_or_default().0 {
+            let is_certain = is_certain && open_conditions.len() <= usize::from(enters_guard);
+            let (name, rest) = directive(&line.code).unwrap_or_default();
+            match name {
+                "define" => self.defined.extend(rest.split_whitespace().next().map(String::from)),
                 "if" | "ifdef" | "ifndef" => open_conditions.push(spot),
-                name @ ("elif" | "else" | "endif") if open_conditions.is_empty() => {
+                "elif" | "else" | "endif" if open_conditions.is_empty() => {
                     return Err(self.out.fault(
                         spot,
                         ErrorKind::Invalid,
@@ -255,43 +294,43 @@ impl Assembler<'_, '_> {
         self.out.push(code, origin);
     }
 
-    fn include(&mut self, quoted: &str, spot: Spot, is_certain: bool) -> Result<()> {
-        let unquoted = [('"', '"'), ('<', '>')].iter().find_map(|&(open, close)| {
-            quoted.trim_end_matches(';').strip_prefix(open)?.strip_suffix(close)
-        });
-        let name = unquoted
+    fn find(&mut self, quoted: &str, spot: Spot) -> Result<Path> {
+        let inside = |&(open, close)| {
+            quoted.trim_end_matches(';').strip_prefix::<char>(open)?.strip_suffix::<char>(close)
+        };
+        let name = [('"', '"'), ('<', '>')].iter().find_map(inside);
+        let name = name
             .ok_or_else(|| self.out.fault(spot, ErrorKind::Invalid, "write #include \"file\""))?;
-        let beside = self.out.files[spot.0 as usize].parent().unwrap_or_default().join(name).ok();
+        let includer = &self.out.files[spot.0 as usize];
+        let beside = includer.parent().unwrap_or_default().join(name).ok();
         let place =
             beside.into_iter().chain(Path::new(name).ok()).find(|place| self.context.exists(place));
         let found = match place {
             Some(place) => self.context.locate(place),
             None => self.context.resolve(name),
         };
-        let unit = match found {
+        found.map_err(|error| {
+            error.with_hint(format!("line {} of \"{includer}\" includes it", spot.1))
+        })
+    }
+
+    fn include(&mut self, quoted: &str, spot: Spot, is_certain: bool) -> Result<()> {
+        let unit = match self.find(quoted, spot) {
             Ok(path) => self.unit(path)?,
-            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
-            Err(error) if is_certain => {
-                let includer = &self.out.files[spot.0 as usize];
-                return Err(
-                    error.with_hint(format!("line {} of \"{includer}\" includes it", spot.1))
-                );
-            }
+            Err(error) if is_certain => return Err(error),
             Err(_) => {
-                self.emit(
-                    &format!("#error cannot find the include {}", name.replace(['\\', '*'], "_")),
-                    Some(spot),
-                );
+                let name = quoted.trim_matches(['"', '<', '>']).replace(['\\', '*', '"'], "_");
+                self.emit(&format!("#error cannot find the include {name}"), Some(spot));
                 return Ok(());
             }
         };
-        let is_guarded = unit.has_guard || unit.has_pragma_once;
         if let Some(start) = self.chain.iter().position(|&outer| outer == unit.number) {
             let circle = self.chain[start..].iter().chain([&unit.number]);
             let names: Vec<_> =
                 circle.map(|&file| format!("\"{}\"", self.out.files[file as usize])).collect();
             let cause = format!("files include each other in a circle: {}", names.join(" → "));
-            return is_guarded
+            return unit
+                .is_guarded()
                 .then_some(())
                 .ok_or_else(|| self.out.fault(spot, ErrorKind::Cycle, &cause));
         }
