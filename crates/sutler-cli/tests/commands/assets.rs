@@ -121,7 +121,7 @@ fn wrong_usage_exits_2_and_a_missing_source_1() {
     for (arguments, code, message) in [
         (&["load", "--only", "[a"][..], 2, "malformed glob"),
         (&["inspect"], 2, "DESCRIPTOR"),
-        (&["inspect", "a", "--as", "picture"], 2, "--as takes bitmap, bytes"),
+        (&["inspect", "a", "--as", "picture"], 2, "--as takes animation, bitmap, bytes"),
         (&["inspect", "a", "b", "--preview", "x.png"], 2, "one descriptor"),
         (&["load", "nowhere"], 1, "\"nowhere\": no such folder"),
         (&["inspect", "sounds/laser.wav", "--from", "images"], 1, "--from \"sounds\""),
