@@ -11,15 +11,17 @@ mod audio;
 #[cfg(feature = "bitmap")]
 mod bitmap;
 mod bytes;
-#[cfg(all(feature = "inspect", any(feature = "animation", feature = "ldtk")))]
+#[cfg(all(feature = "inspect", any(feature = "animation", feature = "font", feature = "ldtk")))]
 mod canvas;
 #[cfg(feature = "component")]
 pub mod component;
 #[cfg(feature = "data")]
 mod data;
+#[cfg(feature = "font")]
+pub mod font;
 #[cfg(feature = "ldtk")]
 pub mod ldtk;
-#[cfg(any(feature = "animation", feature = "ldtk"))]
+#[cfg(any(feature = "animation", feature = "font", feature = "ldtk"))]
 mod rect;
 #[cfg(feature = "shader")]
 mod shader;
@@ -41,9 +43,11 @@ pub use bytes::Bytes;
 pub use component::Component;
 #[cfg(feature = "data")]
 pub use data::Data;
+#[cfg(feature = "font")]
+pub use font::Font;
 #[cfg(feature = "ldtk")]
 pub use ldtk::Ldtk;
-#[cfg(any(feature = "animation", feature = "ldtk"))]
+#[cfg(any(feature = "animation", feature = "font", feature = "ldtk"))]
 pub use rect::Rect;
 #[cfg(feature = "shader")]
 pub use shader::{Shader, ShaderLanguage, ShaderStage};
@@ -83,6 +87,8 @@ const BUILT_IN: &[fn(Builder) -> Builder] = &[
     Builder::kind::<Ldtk>,
     #[cfg(feature = "component")]
     Builder::kind::<Component>,
+    #[cfg(feature = "font")]
+    Builder::kind::<Font>,
 ];
 
 impl Default for Builder {
