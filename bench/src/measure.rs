@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-pub use harness::{Figures, figures, milliseconds};
+pub use harness::{Figures, figures, milliseconds, status_bytes};
 
 use crate::data::SMALL_FILE_BYTES;
 
@@ -62,11 +62,4 @@ impl Scale {
             ("peak bookkeeping bytes", bookkeeping("VmHWM:")),
         ])
     }
-}
-
-/// One of the process's own sizes, such as `VmRSS:`.
-pub fn status_bytes(field: &str) -> f64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
-    line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() * 1024.0
 }

@@ -15,3 +15,10 @@ pub fn figures<const N: usize>(named: [(&str, f64); N]) -> Figures {
 pub fn milliseconds(since: Instant) -> f64 {
     since.elapsed().as_secs_f64() * 1000.0
 }
+
+/// One of the process's own sizes, such as `VmRSS:`.
+pub fn status_bytes(field: &str) -> f64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
+    line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() * 1024.0
+}

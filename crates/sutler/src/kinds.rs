@@ -4,14 +4,18 @@
 pub mod animation;
 #[cfg(feature = "aseprite")]
 mod aseprite;
-#[cfg(feature = "animation")]
+#[cfg(any(feature = "animation", feature = "scene"))]
 mod attributes;
 #[cfg(any(feature = "flac", feature = "mp3", feature = "ogg", feature = "wav"))]
 mod audio;
 #[cfg(feature = "bitmap")]
 mod bitmap;
 mod bytes;
-#[cfg(all(feature = "inspect", any(feature = "animation", feature = "font", feature = "ldtk")))]
+#[cfg(all(
+    feature = "inspect",
+    any(feature = "animation", feature = "font", feature = "ldtk", feature = "scene")
+))]
+#[cfg_attr(not(feature = "animation"), allow(dead_code))]
 mod canvas;
 #[cfg(feature = "component")]
 pub mod component;
@@ -21,8 +25,18 @@ mod data;
 pub mod font;
 #[cfg(feature = "ldtk")]
 pub mod ldtk;
-#[cfg(any(feature = "animation", feature = "font", feature = "ldtk"))]
+#[cfg(any(
+    feature = "bitmap",
+    feature = "flac",
+    feature = "mp3",
+    feature = "ogg",
+    feature = "wav"
+))]
+mod lfs;
+#[cfg(any(feature = "animation", feature = "font", feature = "ldtk", feature = "scene"))]
 mod rect;
+#[cfg(feature = "scene")]
+pub mod scene;
 #[cfg(feature = "shader")]
 mod shader;
 #[cfg(feature = "text")]
@@ -47,14 +61,16 @@ pub use data::Data;
 pub use font::Font;
 #[cfg(feature = "ldtk")]
 pub use ldtk::Ldtk;
-#[cfg(any(feature = "animation", feature = "font", feature = "ldtk"))]
+#[cfg(any(feature = "animation", feature = "font", feature = "ldtk", feature = "scene"))]
 pub use rect::Rect;
+#[cfg(feature = "scene")]
+pub use scene::{Geometry, Scene};
 #[cfg(feature = "shader")]
 pub use shader::{Shader, ShaderLanguage, ShaderStage};
 #[cfg(feature = "text")]
 pub use text::Text;
 #[cfg(feature = "texture")]
-pub use texture::Texture;
+pub use texture::{Filter, Texture, Wrap};
 #[cfg(feature = "xml")]
 pub use xml::{Element, Xml};
 
@@ -87,6 +103,8 @@ const BUILT_IN: &[fn(Builder) -> Builder] = &[
     Builder::kind::<Ldtk>,
     #[cfg(feature = "component")]
     Builder::kind::<Component>,
+    #[cfg(feature = "scene")]
+    scene::register,
     #[cfg(feature = "font")]
     Builder::kind::<Font>,
 ];

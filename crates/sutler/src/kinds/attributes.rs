@@ -1,18 +1,21 @@
-//! Reads the Crossfire engine's XML as people type it: names in any case, stray spaces, and decimal
-//! commas. An attribute that is empty counts as missing.
+//! Reads XML as people type it: names in any case, stray spaces, and decimal commas. An attribute
+//! that is empty counts as missing.
+
+// Each format uses only some of this.
+#![cfg_attr(not(all(feature = "animation", feature = "collada")), allow(dead_code))]
 
 use std::str::FromStr;
 
 use crate::{Context, Element, Error, ErrorKind, Key, Result};
 
-/// The newest that the engine writes.
+/// The newest that the Crossfire engine writes.
 const FORMAT_VERSION: u32 = 14;
 
 #[derive(Clone, Copy)]
 pub(super) struct Attributes<'a>(pub(super) &'a Element);
 
 impl<'a> Attributes<'a> {
-    /// Those of a file's root, which must have one of `names`.
+    /// Those of a Crossfire file's root, which must have one of `names`.
     pub(super) fn of_root(root: &'a Element, names: &[&str]) -> Result<Self> {
         let root = Self(root);
         if !names.iter().any(|name| root.is(name)) {
@@ -43,6 +46,15 @@ impl<'a> Attributes<'a> {
 
     pub(super) fn children(self) -> impl Iterator<Item = Self> {
         self.0.children().iter().map(Self)
+    }
+
+    /// The children of this name.
+    pub(super) fn all(self, name: &str) -> impl Iterator<Item = Self> {
+        self.children().filter(move |child| child.is(name))
+    }
+
+    pub(super) fn child(self, name: &str) -> Option<Self> {
+        self.all(name).next()
     }
 
     pub(super) fn text(self, name: &str) -> Option<&'a str> {

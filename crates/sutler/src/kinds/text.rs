@@ -1,5 +1,6 @@
 //! A text file, whichever editor saved it.
 
+use std::borrow::Cow;
 use std::ops::Deref;
 
 use encoding_rs::{Encoding, UTF_8};
@@ -25,8 +26,22 @@ impl Text {
     }
 }
 
-/// Decodes a file as its byte order mark says or, with none, as `encoding`.
-pub(super) fn decode(bytes: &[u8], encoding: &'static Encoding, name: &str) -> Result<String> {
+/// Decodes a file as its byte order mark says or, with none, as `encoding`. CRLF becomes LF.
+pub(super) fn decode<'a>(
+    bytes: &'a [u8],
+    encoding: &'static Encoding,
+    name: &str,
+) -> Result<Cow<'a, str>> {
+    let text = decode_as_it_is(bytes, encoding, name)?;
+    Ok(if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text })
+}
+
+/// The same with its line ends kept, which copies no UTF-8.
+pub(super) fn decode_as_it_is<'a>(
+    bytes: &'a [u8],
+    encoding: &'static Encoding,
+    name: &str,
+) -> Result<Cow<'a, str>> {
     let (text, encoding, had_errors) = encoding.decode(bytes);
     if text.contains('\0') {
         let cause =
@@ -36,7 +51,7 @@ pub(super) fn decode(bytes: &[u8], encoding: &'static Encoding, name: &str) -> R
     if had_errors {
         log::warn!(target: "sutler", "\"{name}\" is not all {}; save it as UTF-8", encoding.name());
     }
-    Ok(text.replace("\r\n", "\n"))
+    Ok(text)
 }
 
 impl Deref for Text {

@@ -5,6 +5,7 @@
 
 mod mips;
 mod options;
+mod sampling;
 mod sources;
 
 use super::bitmap::{
@@ -14,6 +15,7 @@ use crate::{Context, Kind, LoadResult};
 #[cfg(feature = "inspect")]
 use crate::{Facts, Picture};
 use options::Options;
+pub use sampling::{Filter, Wrap};
 
 /// An image with its mip levels and layers, ready to upload.
 ///

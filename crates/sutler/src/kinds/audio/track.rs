@@ -105,6 +105,7 @@ fn scan_format(input: &mut Input) -> Result<Track> {
         }};
     }
     let magic = input.at(start, 32)?;
+    crate::kinds::lfs::refuse_pointer(magic)?;
     if let Some(name) = foreign_format(magic) {
         return Err(unsupported(name));
     }
@@ -114,9 +115,6 @@ fn scan_format(input: &mut Input) -> Result<Track> {
         }
         [b'O', b'g', b'g', b'S', ..] => scan_as!("ogg", super::ogg::scan(input, start)),
         [b'f', b'L', b'a', b'C', ..] => scan_as!("flac", super::flac::scan(input, start)),
-        [b'v', b'e', b'r', b's', b'i', b'o', b'n', b' ', b'h', b't', b't', b'p', ..] => {
-            return Err(invalid("the file is a Git LFS pointer").with_hint("run `git lfs pull`"));
-        }
         #[cfg(not(feature = "mp3"))]
         [0xff, 0xe0..=0xff, ..] => scan_as!("mp3", ()),
         _ => {}

@@ -31,6 +31,7 @@ const OTHERS: [(&[u8], &str); 8] = [
 ];
 
 pub(super) fn decoder(file: &[u8], name: &str) -> Result<Decoder, Error> {
+    crate::kinds::lfs::refuse_pointer(file)?;
     let named_tga =
         name.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("tga"));
     match file {
@@ -41,9 +42,6 @@ pub(super) fn decoder(file: &[u8], name: &str) -> Result<Decoder, Error> {
         [b'D', b'D', b'S', b' ', ..] => decoder!(dds, "dds"),
         [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => decoder!(webp, "webp"),
         _ if file.starts_with(b"\xabKTX 20\xbb\r\n\x1a\n") => decoder!(ktx2, "ktx2"),
-        _ if file.starts_with(b"version https://git-lfs") => {
-            Err(invalid("the file is a Git LFS pointer").with_hint("run `git lfs pull`"))
-        }
         _ => match OTHERS.iter().find(|(signature, _)| file.starts_with(signature)) {
             Some((_, what)) => {
                 Err(unsupported(format!("the file is {what}, which cannot be loaded as a bitmap")))

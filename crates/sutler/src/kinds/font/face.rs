@@ -44,6 +44,7 @@ impl Face {
     }
 
     fn parse(file: Buffer, index: u32) -> Result<Self> {
+        crate::kinds::lfs::refuse_pointer(&file)?;
         check_tables(&directory(&file, index)?, file.len())?;
         let file_len = file.len();
         let shared: Arc<dyn AsRef<[u8]> + Send + Sync> = Arc::new(file);

@@ -71,8 +71,13 @@ impl<'a> Context<'a> {
             Some(path) => path.clone(),
             None => Path::new(self.body())?,
         };
+        self.resolve_from(&referrer, reference)
+    }
+
+    /// [Resolves](Self::resolve) a reference that is in another file, such as an OBJ's MTL.
+    pub fn resolve_from(&mut self, referrer: &Path, reference: &str) -> Result<Path> {
         let reference = reference.trim_ascii();
-        let places = search::places_of_reference(reference, &referrer, self.path_flag());
+        let places = search::places_of_reference(reference, referrer, self.path_flag());
         let file = match self.first_file(&places)? {
             Some(file) => file,
             None => {

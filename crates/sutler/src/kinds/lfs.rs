@@ -1,0 +1,12 @@
+//! What a clone has in place of a large file until Git LFS has fetched it.
+
+use crate::{Error, ErrorKind, Result};
+
+/// `start` is a file's first 12 bytes or more.
+pub(super) fn refuse_pointer(start: &[u8]) -> Result<()> {
+    if start.starts_with(b"version http") {
+        let error = Error::new(ErrorKind::Invalid, "the file is a Git LFS pointer");
+        return Err(error.with_hint("run `git lfs pull`"));
+    }
+    Ok(())
+}

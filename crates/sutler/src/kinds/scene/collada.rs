@@ -1,0 +1,80 @@
+//! COLLADA 1.4 and 1.5: the visual scene that a file instances, with what it uses.
+
+mod animation;
+mod controllers;
+mod curve;
+mod effects;
+mod geometry;
+mod index;
+mod nodes;
+mod optics;
+mod sources;
+mod steps;
+
+use glam::{Mat3, Vec3};
+
+use super::axes::Axes;
+use super::draft::Draft;
+use crate::kinds::attributes::Attributes as Tag;
+use crate::{Context, Kind, LoadResult, Result, Xml};
+use index::Index;
+use sources::Sources;
+
+/// What every part of the reading needs.
+struct Reader<'a, 'b, 'c> {
+    root: Tag<'a>,
+    index: Index<'a>,
+    sources: Sources,
+    axes: Axes,
+    draft: &'b mut Draft<'c>,
+    /// What has been read, so that each instance of it is the same.
+    images: foldhash::HashMap<usize, Option<usize>>,
+    materials: foldhash::HashMap<(usize, Vec<(&'a str, usize)>), usize>,
+    shapes: foldhash::HashMap<usize, std::rc::Rc<geometry::Shape<'a>>>,
+    meshes: foldhash::HashMap<(usize, Vec<Option<usize>>), usize>,
+}
+
+pub(super) fn read(context: &mut Context<'_>, draft: &mut Draft<'_>) -> LoadResult<()> {
+    let xml = Xml::load(context)?;
+    let root = Tag(xml.root());
+    if !root.is("COLLADA") {
+        return Err(root
+            .fault(format!("the root element is <{}>, and not <COLLADA>", root.0.name()))
+            .into());
+    }
+    let (sources, images, materials, shapes, meshes) = Default::default();
+    let (index, axes) = (Index::new(root), axes(root)?);
+    let mut reader =
+        Reader { root, index, sources, axes, draft, images, materials, shapes, meshes };
+    for image in root.all("library_images").flat_map(|library| library.all("image")) {
+        reader.image(image)?;
+    }
+    let tree = reader.tree()?;
+    Ok(reader.clips(&tree)?)
+}
+
+fn axes(root: Tag<'_>) -> Result<Axes> {
+    let asset = root.child("asset");
+    let turn = match asset
+        .and_then(|asset| asset.child("up_axis"))
+        .map(|axis| axis.0.text().to_ascii_uppercase())
+        .as_deref()
+    {
+        Some("Z_UP") => Mat3::from_cols(Vec3::X, Vec3::NEG_Z, Vec3::Y),
+        Some("X_UP") => Mat3::from_cols(Vec3::Y, Vec3::NEG_X, Vec3::Z),
+        _ => Mat3::IDENTITY,
+    };
+    let unit = asset.and_then(|asset| asset.child("unit"));
+    let metres = unit.map(|unit| unit.number::<f32>("meter")).transpose()?.flatten();
+    Ok(Axes { turn, metres: metres.filter(|&metres| metres > 0.0).unwrap_or(1.0) })
+}
+
+/// Its name or, with none, its id.
+fn name_of(tag: Tag<'_>) -> &str {
+    tag.text("name").or(tag.text("id")).or(tag.text("sid")).unwrap_or_default()
+}
+
+/// What tells an element from every other.
+fn address(tag: Tag<'_>) -> usize {
+    std::ptr::from_ref(tag.0).addr()
+}

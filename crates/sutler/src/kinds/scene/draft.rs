@@ -1,0 +1,188 @@
+//! A scene while its file is being read. All that a small file could multiply is added through
+//! here, and counts against one allowance: the manager's size limit.
+
+use glam::Mat4;
+
+use super::document::{Document, Image, MapSource};
+use super::{
+    Channel, Geometry, Interpolation, Material, Mesh, Node, Primitive, Property, RawGeometry, Role,
+    Sampling, Skin, Transform, invalid,
+};
+use crate::vfs::Path;
+use crate::{Error, ErrorKind, Kind, Pool, Result};
+
+pub(super) const MAX_NODES: usize = 1 << 20;
+
+pub(super) struct Draft<'a> {
+    pub(super) document: Document,
+    pub(super) pool: &'a Pool,
+    spent: u64,
+    image_files: foldhash::HashMap<(String, Option<Path>), usize>,
+}
+
+pub(super) fn too_many_nodes() -> Error {
+    Error::new(ErrorKind::TooLarge, format!("it comes to more than {MAX_NODES} nodes"))
+}
+
+fn push<T>(list: &mut Vec<T>, item: T) -> usize {
+    list.push(item);
+    list.len() - 1
+}
+
+impl<'a> Draft<'a> {
+    pub(super) fn new(pool: &'a Pool) -> Self {
+        Self { document: Document::default(), pool, spent: 0, image_files: Default::default() }
+    }
+
+    /// Counts `count` things of `size` bytes, or the like amount of work.
+    pub(super) fn spend(&mut self, count: usize, size: usize) -> Result<()> {
+        self.spent = self.spent.saturating_add((count as u64).saturating_mul(size as u64));
+        Ok(self.pool.check(self.spent).map(drop)?)
+    }
+
+    pub(super) fn add_node(&mut self, node: Node, parent: Option<usize>) -> Result<usize> {
+        let nodes = &mut self.document.scene.nodes;
+        if nodes.len() == MAX_NODES {
+            return Err(too_many_nodes());
+        }
+        if !node.matrix.as_flattened().iter().all(|number| number.is_finite()) {
+            return Err(invalid(format!(
+                "the transform of node \"{}\" is not all finite numbers",
+                node.name
+            )));
+        }
+        let place = push(nodes, Node { parent, children: Vec::new(), ..node });
+        parent.inspect(|&parent| nodes[parent].children.push(place));
+        Ok(place)
+    }
+
+    pub(super) fn geometry(&mut self, raw: RawGeometry) -> Result<Geometry> {
+        let geometry = Geometry::new(raw, self.pool)?;
+        self.spend(geometry.size(), 1).map(|()| geometry)
+    }
+
+    pub(super) fn add_mesh(&mut self, mut mesh: Mesh) -> Result<usize> {
+        self.spend(mesh.primitives.len(), size_of::<Primitive>())?;
+        mesh.primitives.retain(|primitive| !primitive.geometry.indices().is_empty());
+        Ok(push(&mut self.document.scene.meshes, mesh))
+    }
+
+    pub(super) fn add_skin(&mut self, skin: Skin) -> Result<usize> {
+        self.spend(skin.joints.len(), size_of::<(usize, Mat4)>())?;
+        Ok(push(&mut self.document.scene.skins, skin))
+    }
+
+    pub(super) fn add_material(&mut self, material: Material) -> usize {
+        push(&mut self.document.scene.materials, material)
+    }
+
+    pub(super) fn add_map(
+        &mut self,
+        material: usize,
+        role: Role,
+        image: usize,
+        sampling: Sampling,
+    ) {
+        self.document.maps.push(MapSource { material, role, image, sampling });
+    }
+
+    /// The place of an image file, which is added if it is new.
+    pub(super) fn image_file(&mut self, reference: &str, referrer: Option<&Path>) -> usize {
+        let key = (reference.to_owned(), referrer.cloned());
+        let place = self
+            .image_files
+            .get(&key)
+            .copied()
+            .unwrap_or_else(|| self.add_image_file(reference, referrer));
+        self.image_files.insert(key, place);
+        place
+    }
+
+    pub(super) fn add_image_file(&mut self, reference: &str, referrer: Option<&Path>) -> usize {
+        self.document.scene.image_files.push(reference.to_owned());
+        push(
+            &mut self.document.images,
+            Image::File { reference: reference.to_owned(), referrer: referrer.cloned() },
+        )
+    }
+
+    /// The bytes are copied, so that they do not keep the whole file in memory.
+    pub(super) fn embedded_image(&mut self, bytes: &[u8]) -> Result<usize> {
+        self.spend(bytes.len(), 1)?;
+        let mut copy = self.pool.allocate(bytes.len() as u64)?;
+        copy.copy_from_slice(bytes);
+        Ok(push(&mut self.document.images, Image::Embedded(copy.freeze())))
+    }
+
+    pub(super) fn miss(&mut self, reference: &str) {
+        self.document.scene.missing.push(reference.to_owned());
+    }
+
+    pub(super) fn channel(
+        &mut self,
+        node: usize,
+        (property, interpolation): (Property, Interpolation),
+        times: &[f32],
+        values: &[f32],
+    ) -> Result<Channel> {
+        self.spend(times.len() + values.len(), 4)?;
+        Channel::new(node, property, interpolation, times, values, self.pool)
+    }
+
+    /// The three channels that move a node through these matrices.
+    pub(super) fn matrix_channels(
+        &mut self,
+        node: usize,
+        times: &[f32],
+        matrices: &[Mat4],
+    ) -> Result<[Channel; 3]> {
+        let (mut translations, mut rotations, mut scales) =
+            (Vec::new(), Vec::<[f32; 4]>::new(), Vec::new());
+        for transform in matrices.iter().map(|&matrix| Transform::of(matrix)) {
+            translations.extend(transform.translation);
+            scales.extend(transform.scale);
+            // Of a rotation's two quaternions, the one that engines blend to by the shorter way.
+            let rotation = glam::Vec4::from(transform.rotation);
+            let is_far = rotations.last().is_some_and(|&last| rotation.dot(last.into()) < 0.0);
+            rotations.push(if is_far { -rotation } else { rotation }.into());
+        }
+        let mut channel =
+            |property, values| self.channel(node, (property, Interpolation::Linear), times, values);
+        Ok([
+            channel(Property::Translation, &translations)?,
+            channel(Property::Rotation, rotations.as_flattened())?,
+            channel(Property::Scale, &scales)?,
+        ])
+    }
+
+    /// Checks what no format can until all is read: that skins have the joints that their meshes use.
+    pub(super) fn finish(mut self) -> Result<Document> {
+        let scene = &mut self.document.scene;
+        let mut by_geometry = foldhash::HashMap::default();
+        let mut highest_joint = |primitive: &Primitive| {
+            let joints = primitive.geometry.joints().as_flattened();
+            *by_geometry
+                .entry(primitive.geometry.address())
+                .or_insert_with(|| joints.iter().copied().max())
+        };
+        let highest: Vec<_> = scene
+            .meshes
+            .iter()
+            .map(|mesh| mesh.primitives.iter().filter_map(&mut highest_joint).max())
+            .collect();
+        for node in &mut scene.nodes {
+            let highest = node.mesh.and_then(|mesh| highest[mesh]);
+            node.skin = node.skin.filter(|_| highest.is_some());
+            if let Some((highest, skin)) = highest.zip(node.skin)
+                && let count = scene.skins[skin].joints.len()
+                && usize::from(highest) >= count
+            {
+                let name = &node.name;
+                return Err(invalid(format!(
+                    "node \"{name}\" uses joint {highest}, and its skin has only {count}"
+                )));
+            }
+        }
+        Ok(self.document)
+    }
+}

@@ -1,0 +1,223 @@
+//! Reads an OBJ file into its lists, with every index in range or absent.
+
+use super::super::corners::ABSENT;
+use super::super::draft::{MAX_NODES, too_many_nodes};
+use super::super::numbers::{leading_integer, quote};
+use super::super::{Topology, invalid};
+use super::statements::{self, Statement};
+use crate::{Error, ErrorKind, Result};
+
+#[derive(Default)]
+pub(super) struct Obj {
+    pub(super) positions: Vec<[f32; 3]>,
+    /// By position, as far as the last that has one.
+    pub(super) colors: Vec<[f32; 4]>,
+    pub(super) uvs: Vec<[f32; 2]>,
+    pub(super) normals: Vec<[f32; 3]>,
+    pub(super) groups: Vec<Group>,
+    pub(super) libraries: Vec<String>,
+    /// The names of those that it uses.
+    pub(super) materials: Vec<String>,
+    pub(super) has_smoothing: bool,
+}
+
+pub(super) struct Group {
+    pub(super) name: String,
+    pub(super) batches: Vec<Batch>,
+}
+
+#[derive(Default)]
+pub(super) struct Batch {
+    pub(super) material: Option<usize>,
+    pub(super) topology: Topology,
+    /// Each corner's position, texture coordinates and normal.
+    pub(super) corners: Vec<u32>,
+    /// For each face, which has at least three corners.
+    pub(super) sizes: Vec<u32>,
+    pub(super) smoothing: Vec<u32>,
+}
+
+#[derive(Default)]
+struct Parser {
+    obj: Obj,
+    object: Option<usize>,
+    group: Option<usize>,
+    material: Option<usize>,
+    smoothing: u32,
+    /// Of objects and groups.
+    names: Vec<String>,
+    /// Places in `names` and then in the OBJ's materials.
+    name_places: [foldhash::HashMap<String, usize>; 2],
+    group_places: foldhash::HashMap<[Option<usize>; 2], usize>,
+    batch_places: foldhash::HashMap<(usize, Option<usize>, Topology), usize>,
+    /// The group and batch that the last element went to, until a statement changes either.
+    current: Option<(Topology, usize, usize)>,
+    /// A face can come before its vertices. This has each list's highest number, and its line.
+    highest: [(i64, usize); 3],
+    element: Vec<[u32; 3]>,
+    has_surfaces: bool,
+}
+
+pub(super) fn parse(text: &str) -> Result<Obj> {
+    let mut parser = Parser::default();
+    statements::read(text, |keyword, statement| parser.take(keyword, statement))?;
+    parser.finish()
+}
+
+fn intern(
+    name: &str,
+    places: &mut foldhash::HashMap<String, usize>,
+    names: &mut Vec<String>,
+) -> Option<usize> {
+    let add = || {
+        names.push(name.to_owned());
+        names.len() - 1
+    };
+    (!name.is_empty()).then(|| *places.entry(name.to_owned()).or_insert_with(add))
+}
+
+impl Parser {
+    fn take(&mut self, keyword: &[u8], statement: Statement<'_>) -> Result<()> {
+        let (obj, [names, materials]) = (&mut self.obj, &mut self.name_places);
+        match keyword {
+            b"v" => {
+                let ([x, y, z, red, green, blue, alpha], count) = statement.numbers(3)?;
+                if count >= 6 {
+                    obj.colors.resize(obj.positions.len(), [1.0; 4]);
+                    // Scanners write bytes.
+                    let full = if red.max(green).max(blue) > 1.5 { 255.0 } else { 1.0 };
+                    let alpha = if count == 7 { alpha } else { full };
+                    obj.colors.push([red, green, blue, alpha].map(|channel| channel / full));
+                }
+                obj.positions.push([x, y, z]);
+            }
+            b"vt" => obj.uvs.push(statement.numbers(1).map(|([u, v], _)| [u, 1.0 - v])?),
+            b"vn" => obj.normals.push(statement.numbers(3)?.0),
+            b"f" | b"fo" => self.element(Topology::Triangles, statement)?,
+            b"l" => self.element(Topology::Lines, statement)?,
+            b"p" => self.element(Topology::Points, statement)?,
+            b"s" => {
+                let word = statement.words().next().unwrap_or_default();
+                obj.has_smoothing = true;
+                self.smoothing = word.parse().unwrap_or(word.eq_ignore_ascii_case("on").into());
+            }
+            b"o" => {
+                (self.object, self.group, self.current) =
+                    (intern(statement.rest, names, &mut self.names), None, None)
+            }
+            b"g" => {
+                (self.group, self.current) = (intern(statement.rest, names, &mut self.names), None)
+            }
+            b"usemtl" => {
+                (self.material, self.current) =
+                    (intern(statement.rest, materials, &mut obj.materials), None)
+            }
+            b"mtllib" => obj.libraries.push(statement.rest.to_owned()),
+            b"surf" | b"curv" => self.has_surfaces = true,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn element(&mut self, topology: Topology, statement: Statement<'_>) -> Result<()> {
+        self.element.clear();
+        for word in statement.words() {
+            let corner = self.corner(word.as_bytes(), statement.line);
+            let cause = || {
+                format!("{} is not a corner, or counts back past the first", quote(word.as_bytes()))
+            };
+            self.element.push(corner.ok_or_else(|| statement.fault(cause()))?);
+        }
+        let topology = match self.element.len() {
+            0 => return Ok(()),
+            1 => Topology::Points,
+            2 if topology == Topology::Triangles => Topology::Lines,
+            _ => topology,
+        };
+        let (group, batch) = self.batch(topology)?;
+        let batch = &mut self.obj.groups[group].batches[batch];
+        if topology == Topology::Lines {
+            batch.corners.extend(self.element.windows(2).flat_map(|ends| ends.as_flattened()));
+        } else {
+            batch.corners.extend(self.element.as_flattened());
+            batch.sizes.push(self.element.len() as u32);
+            batch.smoothing.push(self.smoothing);
+        }
+        Ok(())
+    }
+
+    /// `1`, `1/2`, `1//3` or `1/2/3`. Numbers count from 1 or, if negative, back from the latest.
+    fn corner(&mut self, mut word: &[u8], line: usize) -> Option<[u32; 3]> {
+        let lens = [self.obj.positions.len(), self.obj.uvs.len(), self.obj.normals.len()];
+        let mut corner = [ABSENT; 3];
+        for (slot, index) in corner.iter_mut().enumerate() {
+            if let Some((number, len)) = leading_integer(word) {
+                word = &word[len..];
+                if number > self.highest[slot].0 {
+                    self.highest[slot] = (number, line);
+                }
+                *index = match number {
+                    1.. => u32::try_from(number - 1).unwrap_or(0),
+                    // Some exporters write 0 or -1 for an attribute that they do not have.
+                    _ if slot > 0 && (number == 0 || lens[slot] == 0) => ABSENT,
+                    0 => return None,
+                    _ => u32::try_from(lens[slot] as i64 + number).ok()?,
+                };
+            }
+            word = word.strip_prefix(b"/").unwrap_or(word);
+        }
+        (word.is_empty() && corner[0] != ABSENT).then_some(corner)
+    }
+
+    fn batch(&mut self, topology: Topology) -> Result<(usize, usize)> {
+        if let Some((_, group, batch)) = self.current.filter(|current| current.0 == topology) {
+            return Ok((group, batch));
+        }
+        let groups = &mut self.obj.groups;
+        let group = *self.group_places.entry([self.object, self.group]).or_insert_with(|| {
+            let name = self.group.or(self.object).map(|name| self.names[name].clone());
+            groups.push(Group { name: name.unwrap_or_default(), batches: Vec::new() });
+            groups.len() - 1
+        });
+        let batches = &mut groups[group].batches;
+        let batch =
+            *self.batch_places.entry((group, self.material, topology)).or_insert_with(|| {
+                batches.push(Batch { material: self.material, topology, ..Batch::default() });
+                batches.len() - 1
+            });
+        self.current = Some((topology, group, batch));
+        if self.batch_places.len() > MAX_NODES { Err(too_many_nodes()) } else { Ok((group, batch)) }
+    }
+
+    fn finish(mut self) -> Result<Obj> {
+        let obj = &self.obj;
+        if obj.positions.is_empty() {
+            return Err(invalid("it has no vertices, so it is empty or not a Wavefront OBJ file"));
+        }
+        let lists = [
+            ("vertex", obj.positions.len()),
+            ("texture vertex", obj.uvs.len()),
+            ("normal", obj.normals.len()),
+        ];
+        for ((noun, len), (highest, line)) in lists.into_iter().zip(self.highest) {
+            // With a whole list left out, its indices are taken as left out too.
+            if len > 0 && highest > len as i64 {
+                return Err(invalid(format!(
+                    "line {line}: it uses {noun} {highest}, and the file has only {len}"
+                )));
+            }
+        }
+        if obj.groups.is_empty() {
+            if self.has_surfaces {
+                let error =
+                    Error::new(ErrorKind::Unsupported, "it has only free-form curves and surfaces");
+                return Err(error.with_hint("export it as polygons"));
+            }
+            // A cloud of points, whose normals go by position.
+            let corners = (0..obj.positions.len() as u32).flat_map(|at| [at, ABSENT, at]).collect();
+            let (group, batch) = self.batch(Topology::Points)?;
+            self.obj.groups[group].batches[batch].corners = corners;
+        }
+        Ok(self.obj)
+    }
+}

@@ -1,0 +1,168 @@
+//! Loads a scene's textures through the manager, with placeholders for those that cannot be had.
+
+use super::document::{Document, Image};
+use super::{Map, Role, Scene};
+use crate::vfs::Path;
+use crate::{
+    Asset, Bitmap, Builder, Context, Error, ErrorKind, Key, LoadResult, PixelFormat, Result,
+    Texture,
+};
+
+/// A texture keeps `Path` from a bitmap whose file it has found, and an embedded image's document
+/// may need that to find its buffers.
+const FOLDERS_FLAG: &str = "ScenePath";
+
+pub(super) fn register(builder: Builder) -> Builder {
+    let embedding: Vec<_> = ["gltf", "glb", "dae"]
+        .into_iter()
+        .filter(|extension| <Scene as crate::Kind>::EXTENSIONS.contains(extension))
+        .collect();
+    builder.format(&embedding, embedded).procedural("placeholder", placeholder)
+}
+
+/// Puts the document's maps on the scene's materials.
+pub(super) fn hold(
+    scene: &mut Scene,
+    document: &Document,
+    path: &Path,
+    context: &mut Context<'_>,
+) -> Result<()> {
+    let find = |(place, image): (usize, &Image)| match image {
+        Image::Embedded(_) => Ok(format!("{path}#image{place}")),
+        Image::File { reference, referrer } => {
+            let beside_referrer =
+                referrer.as_ref().and_then(|file| context.resolve_from(file, reference).ok());
+            let found = beside_referrer.map_or_else(|| context.resolve_from(path, reference), Ok);
+            found.map(|path| path.to_string())
+        }
+    };
+    let found: Vec<_> = document.images.iter().enumerate().map(find).collect();
+    let folders = context.flag("Path");
+    let key = |image: usize, role| {
+        let key = key_for(found[image].as_ref().ok()?, role);
+        let folders = folders.filter(|_| matches!(document.images[image], Image::Embedded(_)));
+        Some(folders.into_iter().fold(key, |key, folders| key.with_flag(FOLDERS_FLAG, folders)))
+    };
+    let keys: Vec<_> = document.maps.iter().map(|map| key(map.image, map.role)).collect();
+    let mut started = foldhash::HashSet::default();
+    keys.iter()
+        .flatten()
+        .filter(|key| started.insert(key.as_str()))
+        .for_each(|key| context.start(key));
+
+    let mut faults: Vec<_> = found.iter().map(|found| found.as_ref().err().cloned()).collect();
+    let mut held = foldhash::HashMap::default();
+    for (map, key) in document.maps.iter().zip(&keys) {
+        let stand_in = placeholder_for(map.role);
+        let texture = match held.get(&(key.as_ref().map(Key::as_str), stand_in)) {
+            Some(texture) => Asset::clone(texture),
+            None => or_placeholder(key.as_ref(), map.role, &mut faults[map.image], context)?,
+        };
+        held.insert((key.as_ref().map(Key::as_str), stand_in), texture.clone());
+        let maps = &mut scene.materials[map.material].maps;
+        maps.retain(|earlier| earlier.role != map.role);
+        maps.push(Map::new(map.role, texture, map.sampling));
+    }
+    for reference in &scene.missing {
+        log::warn!(target: "sutler", "\"{path}\" is loaded without \"{reference}\", which was not found");
+    }
+    for (place, (image, fault)) in document.images.iter().zip(faults).enumerate() {
+        match (image, fault) {
+            (Image::File { reference, .. }, Some(fault)) => miss(scene, reference, &fault, context),
+            (Image::Embedded(_), Some(fault)) => {
+                miss(scene, &format!("#image{place}"), &fault, context)
+            }
+            (_, None) => {}
+        }
+    }
+    scene.missing.sort_unstable();
+    scene.missing.dedup();
+    Ok(())
+}
+
+pub(super) fn miss(scene: &mut Scene, reference: &str, fault: &Error, context: &Context<'_>) {
+    log::warn!(target: "sutler", "\"{}\" is loaded without \"{reference}\": {}", context.body(), fault.cause());
+    scene.missing.push(reference.to_owned());
+}
+
+/// A colour map has no flag unless its file could declare itself linear, so the game shares it too.
+pub(super) fn key_for(name: &str, role: Role) -> Key<Texture> {
+    let can_declare = [".dds", ".ktx2"].iter().any(|end| Path::fold(name).ends_with(end));
+    match (role.is_color(), can_declare) {
+        (true, false) => name.into(),
+        (true, true) => format!("{name}{{Srgb}}").into(),
+        (false, _) => format!("{name}{{Linear}}").into(),
+    }
+}
+
+/// Holds a texture or, with no key or if it fails, a placeholder.
+pub(super) fn or_placeholder(
+    key: Option<&Key<Texture>>,
+    role: Role,
+    fault: &mut Option<Error>,
+    context: &mut Context<'_>,
+) -> Result<Asset<Texture>> {
+    match key.map(|key| context.hold(key)) {
+        Some(Ok(texture)) => return Ok(texture),
+        Some(Err(error)) if is_no_fault_of_the_file(&error) => return Err(error),
+        Some(Err(error)) => *fault = Some(error),
+        None => {}
+    }
+    context.hold(placeholder_for(role))
+}
+
+/// A texture that fails its signature, or a disk that fails, must not pass for a missing image.
+fn is_no_fault_of_the_file(error: &Error) -> bool {
+    matches!(
+        error.kind(),
+        ErrorKind::Interrupted | ErrorKind::ShutDown | ErrorKind::Refused | ErrorKind::Io
+    )
+}
+
+/// A missing colour map should be seen at once. The other placeholders change nothing.
+fn placeholder_for(role: Role) -> &'static str {
+    match role {
+        Role::Color => "placeholder:color",
+        Role::Emissive => "placeholder:black",
+        Role::Normal => "placeholder:normal{Linear}",
+        _ if role.is_color() => "placeholder:white",
+        _ => "placeholder:white{Linear}",
+    }
+}
+
+fn placeholder(_: &mut Context<'_>, name: &str) -> LoadResult<Bitmap> {
+    let squares = match &*name.to_ascii_lowercase() {
+        "color" => [[255, 0, 255, 255], [48, 0, 48, 255]],
+        "normal" => [[128, 128, 255, 255]; 2],
+        "white" => [[255; 4]; 2],
+        "black" => [[0, 0, 0, 255]; 2],
+        _ => {
+            let cause = "the placeholders are color, normal, white and black";
+            return Err(Error::new(ErrorKind::BadDescriptor, cause).into());
+        }
+    };
+    let pixels: Vec<u8> = (0..32 * 32).flat_map(|at| squares[(at / 4 + at / 128) % 2]).collect();
+    Ok(Bitmap::new(32, 32, PixelFormat::Rgba8, pixels)?)
+}
+
+/// `model.glb#image0`
+fn embedded(context: &mut Context<'_>) -> LoadResult<Bitmap> {
+    let (file, part) = context.split('#');
+    let path = context.locate(file)?;
+    let Some(part) = part else {
+        let error = Error::new(ErrorKind::WrongKind, "it is a scene");
+        return Err(error
+            .with_hint("an image in it is a part, such as #image0")
+            .in_file(path)
+            .into());
+    };
+    let document = context.consume(Document::key(&path, context.flag(FOLDERS_FLAG)))?;
+    let number =
+        part.to_ascii_lowercase().strip_prefix("image").and_then(|number| number.parse().ok());
+    let bitmap = match number.and_then(|number: usize| document.images.get(number)) {
+        // Only its name could say that an image is a TGA, so one of no other format is tried as that.
+        Some(Image::Embedded(bytes)) => Bitmap::decode(bytes, "embedded.tga", context.pool()),
+        _ => Err(Error::new(ErrorKind::BadDescriptor, format!("it embeds no image \"{part}\""))),
+    };
+    Ok(bitmap.map_err(|error| error.in_file(path))?)
+}

@@ -1,0 +1,308 @@
+use serde_json::{Value, json};
+use sutler::scene::{Alpha, LightShape, Projection, Role, Topology};
+use sutler::{ColorSpace, ErrorKind, Filter, Geometry, Scene, Wrap};
+
+use crate::*;
+
+/// A file's JSON and its one buffer.
+struct Gltf {
+    root: Value,
+    buffer: Vec<u8>,
+}
+
+impl Gltf {
+    /// Accessor 0 has its positions.
+    fn triangle() -> Self {
+        let root = json!({
+            "asset": {"version": "2.0"}, "bufferViews": [], "accessors": [],
+            "meshes": [{"name": "Sail", "primitives": [{"attributes": {"POSITION": 0}}]}],
+            "nodes": [{"name": "Boat", "mesh": 0}], "scenes": [{"nodes": [0]}],
+        });
+        let mut gltf = Self { root, buffer: Vec::new() };
+        gltf.floats("VEC3", 3, &[0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0]);
+        gltf
+    }
+
+    fn push(&mut self, list: &str, item: Value) -> usize {
+        let list = self.root[list].as_array_mut().unwrap();
+        list.push(item);
+        list.len() - 1
+    }
+
+    fn view(&mut self, bytes: &[u8]) -> usize {
+        let view = json!({"buffer": 0, "byteOffset": self.buffer.len(), "byteLength": bytes.len()});
+        self.buffer.extend(bytes);
+        self.buffer.resize(self.buffer.len().next_multiple_of(4), 0);
+        self.push("bufferViews", view)
+    }
+
+    fn accessor(&mut self, shape: &str, component: u32, count: usize, bytes: &[u8]) -> usize {
+        let view = self.view(bytes);
+        self.push(
+            "accessors",
+            json!({"bufferView": view, "type": shape, "componentType": component, "count": count}),
+        )
+    }
+
+    fn floats(&mut self, shape: &str, count: usize, numbers: &[f32]) -> usize {
+        self.accessor(
+            shape,
+            5126,
+            count,
+            &numbers.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<_>>(),
+        )
+    }
+
+    fn primitive(&mut self) -> &mut Value {
+        &mut self.root["meshes"][0]["primitives"][0]
+    }
+
+    fn text(&self, uri: Option<&str>) -> String {
+        let mut root = self.root.clone();
+        root["buffers"] = json!([{"byteLength": self.buffer.len(), "uri": uri}]);
+        format!("{root:#}")
+    }
+
+    fn glb(&self) -> Vec<u8> {
+        let text = self.text(None);
+        let word = |number: usize| (number as u32).to_le_bytes();
+        let header = [
+            *b"glTF",
+            word(2),
+            word(28 + text.len() + self.buffer.len()),
+            word(text.len()),
+            *b"JSON",
+        ];
+        [header.as_flattened(), text.as_bytes(), &word(self.buffer.len()), b"BIN\0", &self.buffer]
+            .concat()
+    }
+
+    fn game(&self) -> Game {
+        Game::new(&[("a.glb", self.glb())])
+    }
+
+    /// Two joints, of which the second turns a quarter about Z in two seconds, and a morph.
+    fn rigged() -> Self {
+        let mut gltf = Self::triangle();
+        let joints = gltf.accessor("VEC4", 5121, 3, &[0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 7, 0]);
+        let weights =
+            gltf.floats("VEC4", 3, &[1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 2.0, 2.0, 0.0, 0.0]);
+        let half = 0.5f32.sqrt();
+        let times = gltf.floats("SCALAR", 2, &[0.0, 2.0]);
+        let turns = gltf.floats("VEC4", 2, &[0.0, 0.0, 0.0, 1.0, 0.0, 0.0, half, half]);
+        let spline = gltf.floats("SCALAR", 6, &[0.0, 0.0, 1.0, 0.0, 1.0, 0.0]);
+        *gltf.primitive() = json!({"attributes": {"POSITION": 0, "JOINTS_0": joints, "WEIGHTS_0": weights}, "targets": [{"POSITION": 0}]});
+        gltf.root["meshes"][0]["extras"] = json!({"targetNames": ["Billow"]});
+        gltf.root["nodes"] =
+            json!([{"mesh": 0, "skin": 0}, {"name": "Tip"}, {"name": "Hip", "children": [1]}]);
+        gltf.root["skins"] = json!([{"joints": [2, 1]}]);
+        gltf.root["animations"] = json!([{
+            "name": "Turn",
+            "samplers": [{"input": times, "output": turns}, {"input": times, "output": spline, "interpolation": "CUBICSPLINE"}],
+            "channels": [{"sampler": 0, "target": {"node": 1, "path": "rotation"}}, {"sampler": 1, "target": {"node": 0, "path": "weights"}}],
+        }]);
+        gltf
+    }
+}
+
+#[test]
+fn a_buffer_can_be_a_chunk_a_file_or_a_data_uri() {
+    let gltf = Gltf::triangle();
+    let encoded =
+        "data:application/octet-stream;base64,AAAAAAAAAAAAAAAAAACAPwAAAAAAAAAAAAAAAAAAgD8AAAAA";
+    let game = gltf.game();
+    game.files.insert("b.gltf", gltf.text(Some("my%20data.bin"))).unwrap();
+    game.files.insert("bins/my data.bin", gltf.buffer.clone()).unwrap();
+    game.files.insert("c.gltf", gltf.text(Some(encoded))).unwrap();
+    let wanted = summary(&game.load("a.glb"));
+    assert_eq!(
+        [summary(&game.load("b.gltf{Path=bins}")), summary(&game.load("c.gltf"))],
+        [wanted.clone(), wanted]
+    );
+    game.fails::<Scene>("b.gltf", ErrorKind::NotFound, "my data.bin");
+    assert_same_however_saved("c.gltf", &gltf.text(Some(encoded)), &[], &[]);
+}
+
+#[test]
+fn accessors_can_be_sparse_interleaved_and_normalised() {
+    let mut gltf = Gltf::triangle();
+    let (places, values) =
+        (gltf.view(&[2]), gltf.view(&[0f32, 5.0, 0.0].map(f32::to_le_bytes).concat()));
+    gltf.root["accessors"][0]["sparse"] = json!({"count": 1, "indices": {"bufferView": places, "componentType": 5121}, "values": {"bufferView": values}});
+    let colors = gltf.accessor("VEC3", 5121, 3, &[255, 0, 51, 9, 0, 255, 0, 9, 0, 0, 255]);
+    gltf.root["accessors"][colors]["normalized"] = json!(true);
+    gltf.root["bufferViews"][3]["byteStride"] = json!(4);
+    gltf.primitive()["attributes"]["COLOR_0"] = json!(colors);
+    let geometry = gltf.game().load::<Geometry>("a.glb");
+    assert_eq!(geometry.positions()[2], [0.0, 5.0, 0.0]);
+    assert_eq!(
+        geometry.colors()[..],
+        [[1.0, 0.0, 0.2, 1.0], [0.0, 1.0, 0.0, 1.0], [0.0, 0.0, 1.0, 1.0]]
+    );
+}
+
+#[test]
+fn every_mode_becomes_a_list_that_keeps_its_facing() {
+    let mut gltf = Gltf::triangle();
+    let square =
+        gltf.floats("VEC3", 4, &[0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 1.0, 1.0, 0.0]);
+    let mut in_mode = |mode: u32| {
+        *gltf.primitive() = json!({"attributes": {"POSITION": square}, "mode": mode});
+        gltf.game().load::<Geometry>("a.glb")
+    };
+    assert_eq!(face_normals(&in_mode(5)), [[0.0, 0.0, 1.0]; 2]);
+    assert_eq!(in_mode(2).indices()[..], [0, 1, 1, 2, 2, 3, 3, 0]);
+    assert_eq!((in_mode(0).topology(), in_mode(3).indices().len()), (Topology::Points, 6));
+}
+
+#[test]
+fn a_primitive_takes_only_its_own_part_of_shared_vertices() {
+    let mut gltf = Gltf::triangle();
+    let all = gltf.floats("VEC3", 100, &(0..300).map(|number| number as f32).collect::<Vec<_>>());
+    let indices = gltf.accessor("SCALAR", 5121, 4, &[70, 2, 2, 70]);
+    *gltf.primitive() = json!({"attributes": {"POSITION": all}, "indices": indices, "mode": 1});
+    let geometry = gltf.game().load::<Geometry>("a.glb");
+    assert_eq!(
+        (&**geometry.indices(), &**geometry.positions()),
+        (&[0, 1, 1, 0][..], &[[210.0, 211.0, 212.0], [6.0, 7.0, 8.0]][..])
+    );
+}
+
+#[test]
+fn skins_morphs_and_clips_move_vertices() {
+    let scene = Gltf::rigged().game().load::<Scene>("a.glb");
+    assert_eq!(scene.nodes[scene.node("Tip").unwrap()].parent, scene.node("Hip"));
+    assert_near(
+        skinned(&scene, 9.0).as_flattened(),
+        &[0.0, 0.0, 0.0, 0.0, 1.0, 0.0, -0.5, 0.5, 0.0],
+    );
+    assert_near(&skinned(&scene, 1.0)[1], &[0.5f32.sqrt(), 0.5f32.sqrt(), 0.0]);
+    let (clip, mut weight) = (scene.clip("Turn").unwrap(), [0.0]);
+    clip.channels[1].sample(1.0, &mut weight);
+    assert_eq!((clip.duration(), weight), (2.0, [0.75]));
+    let morph = &first_geometry(&scene).morphs()[0];
+    assert_eq!(
+        (&*morph.name, morph.positions[1], &*scene.meshes[0].weights),
+        ("Billow", [1.0, 0.0, 0.0], &[0.0][..])
+    );
+}
+
+#[test]
+fn an_embedded_image_is_a_part_in_the_colour_space_of_each_use() {
+    let mut gltf = Gltf::triangle();
+    let view = gltf.view(&white_png(8, 4));
+    gltf.root["images"] = json!([{"uri": "art/sheet.png"}, {"bufferView": view}]);
+    gltf.root["samplers"] = json!([{"magFilter": 9728, "wrapS": 33648}]);
+    gltf.root["textures"] = json!([{"source": 1, "sampler": 0}]);
+    gltf.root["materials"] = json!([{
+        "pbrMetallicRoughness": {"baseColorTexture": {"index": 0, "extensions": {"KHR_texture_transform": {"scale": [2, 3]}}}},
+        "normalTexture": {"index": 0, "scale": 0.5}, "alphaMode": "MASK",
+    }]);
+    let scene = gltf.game().load::<Scene>("a.glb");
+    let material = &scene.materials[0];
+    let [color, normal] = [Role::Color, Role::Normal].map(|role| material.map(role).unwrap());
+    assert_eq!((color.texture.key().as_str(), color.texture.read().width()), ("a.glb#image1", 8));
+    assert_eq!(
+        [color, normal].map(|map| map.texture.read().color_space()),
+        [ColorSpace::Srgb, ColorSpace::Linear]
+    );
+    let sampling = color.sampling;
+    assert_eq!(
+        (sampling.scale, sampling.wrap, sampling.filter),
+        ([2.0, 3.0], [Wrap::Mirror, Wrap::Repeat], Some(Filter::Pixel))
+    );
+    assert_eq!(
+        (normal.sampling.strength, material.alpha, material.metallic),
+        (0.5, Alpha::Mask(0.5), 1.0)
+    );
+}
+
+#[test]
+fn scenes_cameras_lights_and_instances_are_read() {
+    let mut gltf = Gltf::triangle();
+    gltf.root["cameras"] = json!([{"orthographic": {"xmag": 4, "ymag": 2, "znear": 1, "zfar": 9}}]);
+    gltf.root["extensions"] = json!({"KHR_lights_punctual": {"lights": [{"type": "spot", "spot": {"outerConeAngle": 1}}]}});
+    let extensions = json!({"KHR_lights_punctual": {"light": 0}, "EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0}}});
+    gltf.push("nodes", json!({"mesh": 0, "camera": 0, "extensions": extensions, "extras": 7, "translation": [0, 0, 5]}));
+    gltf.push("scenes", json!({"name": "Fleet", "nodes": [1]}));
+    let game = gltf.game();
+    let (first, fleet) = (game.load::<Scene>("a.glb"), game.load::<Scene>("a.glb#fleet"));
+    assert_eq!(
+        (first.bounds().unwrap().max, fleet.bounds().unwrap().max),
+        ([1.0, 1.0, 0.0], [2.0, 2.0, 5.0])
+    );
+    let (node, camera) = (&fleet.nodes[1], &fleet.cameras[0]);
+    assert_eq!(
+        (first.nodes[1].camera, node.camera, node.light, node.extras.as_deref()),
+        (None, Some(0), Some(0), Some("7"))
+    );
+    assert_eq!((camera.projection, camera.aspect), (Projection::Orthographic(4.0), Some(2.0)));
+    assert_eq!(fleet.lights[0].shape, LightShape::Spot { inner: 0.0, outer: 1.0 });
+    game.fails::<Scene>("a.glb#navy", ErrorKind::BadDescriptor, "try #scene0, #Fleet");
+}
+
+#[test]
+fn a_geometry_is_a_mesh_by_any_of_its_names_or_the_whole_scene() {
+    let mut gltf = Gltf::triangle();
+    gltf.root["nodes"] =
+        json!([{"name": "Boat", "mesh": 0, "children": [1]}, {"mesh": 0, "scale": [-2, 1, 1]}]);
+    let game = gltf.game();
+    let scene = game.load::<Scene>("a.glb");
+    for part in ["sail", "Boat", "mesh0", "Sail{Primitive=0}"] {
+        let geometry = game.load::<Geometry>(&format!("a.glb#{part}"));
+        assert_eq!(geometry.positions().as_ptr(), first_geometry(&scene).positions().as_ptr());
+    }
+    assert_eq!(face_normals(&game.load("a.glb")), [[0.0, 0.0, 1.0], [0.0, 0.0, 2.0]]);
+    game.fails::<Geometry>("a.glb#Mast", ErrorKind::BadDescriptor, "try #Sail");
+    game.fails::<Geometry>("a.glb#Sail{Primitive=1}", ErrorKind::BadDescriptor, "it has 1");
+}
+
+#[test]
+fn faults_are_named() {
+    let refused = |pointer: &str, value: Value, kind, words| {
+        let mut gltf = Gltf::rigged();
+        assert_eq!(gltf.accessor("SCALAR", 5121, 3, &[0, 1, 3]), 6);
+        let (parent, key) = pointer.rsplit_once('/').unwrap();
+        gltf.root.pointer_mut(parent).unwrap()[key] = value;
+        gltf.game().fails::<Scene>("a.glb", kind, words);
+    };
+    let draco = "KHR_draco_mesh_compression";
+    refused("/extensionsRequired", json!([draco]), ErrorKind::Unsupported, draco);
+    refused("/asset/version", json!("1.0"), ErrorKind::Unsupported, "glTF 1.0");
+    let invalid = |pointer, value, words| refused(pointer, value, ErrorKind::Invalid, words);
+    invalid(
+        "/accessors/0/count",
+        json!(1u64 << 62),
+        "accessor 0 has more elements than its buffer view",
+    );
+    invalid("/accessors/0/type", json!("VEC2"), "where 3 numbers are needed");
+    invalid("/accessors/0/count", json!("three"), "in accessors[0].count");
+    invalid("/bufferViews/0/byteOffset", json!(u64::MAX), "buffer view 0 reaches past");
+    invalid("/meshes/0/primitives/0/indices", json!(6), "uses vertex 3, and has only 3");
+    invalid("/meshes/0/primitives/0/material", json!(0), "material 0, and has only 0");
+    invalid("/nodes/1/children", json!([2]), "in a circle");
+    invalid("/nodes/1/children", json!([1]), "two parents, or contains itself");
+    invalid("/skins/0/joints", json!([2]), "uses joint 1, and its skin has only 1");
+    invalid("/animations/0/samplers/0/output", json!(0), "9 numbers for 2 keys");
+    let whole = Gltf::rigged().glb();
+    Game::new(&[("a.glb", &whole[..whole.len() - 1])]).fails::<Scene>(
+        "a.glb",
+        ErrorKind::Invalid,
+        "cut short",
+    );
+    let old = r#"{"asset": {"version": "1.0"}, "nodes": {"a": {}}}"#;
+    Game::new(&[("a.gltf", old)]).fails::<Scene>("a.gltf", ErrorKind::Unsupported, "glTF 1.0");
+}
+
+#[test]
+fn morphs_that_multiply_one_accessor_are_refused() {
+    let mut gltf = Gltf::triangle();
+    let many = gltf.floats("VEC3", 30_000, &[0.0; 90_000]);
+    *gltf.primitive() = json!({"attributes": {"POSITION": many}, "targets": vec![json!({"POSITION": many}); 50_000]});
+    gltf.game().fails::<Scene>("a.glb", ErrorKind::TooLarge, "a.glb");
+}
+
+#[test]
+fn damage_is_survived() {
+    survives_damage::<Scene>("a.glb", "", &Gltf::rigged().glb(), b"0123459 \0\x7f\xff");
+}
