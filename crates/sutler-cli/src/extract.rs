@@ -48,13 +48,24 @@ impl Extract {
         unused
             .iter()
             .for_each(|(_, glob)| output::warning(format!("the glob \"{glob}\" selects no file")));
+        for skipped in &report.warnings {
+            output::warning(format!(
+                "skipped \"{}\": it is cooked only",
+                skipped.file().unwrap_or_default()
+            ));
+        }
+        let skipped = report.warnings.len();
         let outcome = Failure::of_problems(&report.problems, json);
         let (files, failed) = (report.files, report.problems.len());
         let printed = if json {
-            output::json(&json!({ "files": files, "bytes": report.bytes, "failed": failed }))
+            output::json(
+                &json!({ "files": files, "bytes": report.bytes, "failed": failed, "skipped": skipped }),
+            )
         } else {
             let (files, bytes) = (output::count(files, "file"), output::bytes(report.bytes));
-            output::line(format!("{files} extracted, {failed} failed: {bytes}"))
+            let skipped =
+                if skipped > 0 { format!(", {skipped} cooked only") } else { String::new() };
+            output::line(format!("{files} extracted, {failed} failed{skipped}: {bytes}"))
         };
         outcome.and(printed.map_err(Failure::from))
     }

@@ -1,5 +1,6 @@
 //! `sutler inspect`
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -12,7 +13,7 @@ use crate::failure::Failure;
 use crate::output::{self, HEADING, QUIET};
 use crate::{preview, progress, sources};
 
-/// Load assets and describe them: facts, dependencies and the library that served each
+/// Load assets and describe them: facts, settings, dependencies and the library that served each
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   sutler inspect art/ship.png
@@ -51,10 +52,12 @@ impl Inspect {
             progress::show(|| group.progress(), || _ = group.wait());
             match group.wait().map(|()| group.members().remove(0)) {
                 Ok(asset) => {
+                    let rules = assets.rules();
+                    let settings = asset.path().map(|path| rules.all(&path)).unwrap_or_default();
                     if json {
-                        output::json(&as_json(descriptor, &asset))
+                        output::json(&as_json(descriptor, &asset, &settings))
                     } else {
-                        print(descriptor, &asset)
+                        print(descriptor, &asset, &settings)
                     }?;
                     self.preview.iter().try_for_each(|file| preview::write(&asset, file))?;
                 }
@@ -116,7 +119,7 @@ fn with_source_hint(descriptor: &str, error: Error) -> Error {
     }
 }
 
-fn print(descriptor: &str, asset: &Info) -> io::Result<()> {
+fn print(descriptor: &str, asset: &Info, settings: &BTreeMap<&str, &str>) -> io::Result<()> {
     let row = |name: &str, value: &str| {
         output::line(format!("  {QUIET}{name:<14}{QUIET:#} {}", output::plain(value)))
     };
@@ -129,6 +132,9 @@ fn print(descriptor: &str, asset: &Info) -> io::Result<()> {
     row("load time", &output::time(asset.load_time()))?;
     for (name, fact) in asset.facts().iter() {
         row(name, &fact_as_text(fact))?;
+    }
+    for (key, value) in settings {
+        row("setting", &format!("{key} = {value}"))?;
     }
     for dependency in asset.dependencies() {
         let key = dependency.key();
@@ -148,7 +154,7 @@ fn fact_as_text(fact: &Fact) -> String {
     }
 }
 
-fn as_json(descriptor: &str, asset: &Info) -> Value {
+fn as_json(descriptor: &str, asset: &Info, settings: &BTreeMap<&str, &str>) -> Value {
     let dependencies = asset.dependencies().into_iter().map(|dependency| {
         let key = dependency.key();
         json!({ "relation": relation_name(dependency.relation()), "kind": key.kind(), "path": key.as_str() })
@@ -159,6 +165,7 @@ fn as_json(descriptor: &str, asset: &Info) -> Value {
         "file": asset.path().map(|path| path.to_string()),
         "library": asset.mount().map(|mount| mount.name().to_owned()),
         "bytes": asset.size(),
+        "settings": settings,
         "dependencies": dependencies.collect::<Vec<_>>(),
     });
     for (name, fact) in facts_as_json(&asset.facts()) {

@@ -10,7 +10,7 @@ use sutler::{Error, KindStats, Progress, Selection, SlowLoad, Stats};
 
 use crate::failure::Failure;
 use crate::output::{self, HEADING};
-use crate::{progress, size, sources};
+use crate::{progress, sources};
 
 const SLOWEST_SHOWN: usize = 5;
 
@@ -34,7 +34,7 @@ pub(crate) struct Load {
     threads: Option<u16>,
 
     /// Let each asset go once loaded, and stay within this much memory, such as 64MiB
-    #[arg(long, value_name = "SIZE", value_parser = size::parse)]
+    #[arg(long, value_name = "SIZE", value_parser = sutler::parse_size)]
     budget: Option<u64>,
 
     #[command(flatten)]

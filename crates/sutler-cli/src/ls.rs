@@ -84,6 +84,8 @@ impl Ls {
             "original_name": fields.remove("original_name"),
             "library": file.mount().name(),
             "fields": fields,
+            "cooked": file.variants().unwrap_or_default(),
+            "has_source": file.has_source(),
         });
         if self.hidden {
             object["hides"] = losers_as_json(&losers);
@@ -118,6 +120,13 @@ impl Ls {
         let name = output::plain(if self.tree { path.name() } else { path.as_str() });
         let version = row.file.version().map(|version| format!("v{version}")).unwrap_or_default();
         write!(out, "{:>10}  {version:<5}  {indent}{name}", output::bytes(row.size))?;
+        if row.file.is_cooked() {
+            write!(
+                out,
+                "  {QUIET}cooked{}{QUIET:#}",
+                if row.file.has_source() { "" } else { " only" }
+            )?;
+        }
         if shows_library {
             write!(out, "  {QUIET}{}{QUIET:#}", output::plain(row.file.mount().name()))?;
         }

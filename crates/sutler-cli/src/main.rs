@@ -1,5 +1,6 @@
 //! The `sutler` command: it parses arguments and prints, and leaves the work to the libraries.
 
+mod build;
 mod cat;
 mod edit;
 mod extract;
@@ -13,8 +14,8 @@ mod output;
 mod pack;
 mod preview;
 mod progress;
+mod project;
 mod replay;
-mod size;
 mod sources;
 mod verify;
 
@@ -22,7 +23,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-/// Loads, inspects, packs and signs a game's assets.
+/// Loads, inspects, checks, cooks, packs and signs a game's assets.
 #[derive(Parser)]
 #[command(name = "sutler", version)]
 struct Arguments {
@@ -48,6 +49,10 @@ enum Command {
     Meta(meta::Meta),
     Verify(verify::Verify),
     Keygen(keygen::Keygen),
+    Init(project::Init),
+    Check(project::Check),
+    Constants(project::Constants),
+    Build(build::Build),
     Replay(replay::Replay),
 }
 
@@ -70,6 +75,10 @@ fn main() -> ExitCode {
         Command::Meta(meta) => meta.run(json),
         Command::Verify(verify) => verify.run(json),
         Command::Keygen(keygen) => keygen.run(json),
+        Command::Init(init) => init.run(json),
+        Command::Check(check) => check.run(json),
+        Command::Constants(constants) => constants.run(),
+        Command::Build(build) => build.run(json),
         Command::Replay(replay) => replay.run(json),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

@@ -19,18 +19,21 @@ pub(crate) fn json(object: &serde_json::Value) -> io::Result<()> {
 }
 
 pub(crate) fn error(message: impl Display) {
-    tell("error", AnsiColor::Red, message);
+    // With standard error gone there is no one left to tell.
+    _ = writeln!(anstream::stderr(), "{}", labelled(true, message));
 }
 
 pub(crate) fn warning(message: impl Display) {
-    tell("warning", AnsiColor::Yellow, message);
+    _ = writeln!(anstream::stderr(), "{}", labelled(false, message));
 }
 
-fn tell(label: &str, colour: AnsiColor, message: impl Display) {
+/// An error or a warning, as it is shown.
+pub(crate) fn labelled(is_error: bool, message: impl Display) -> String {
+    let (label, colour) =
+        if is_error { ("error", AnsiColor::Red) } else { ("warning", AnsiColor::Yellow) };
     let style = colour.on_default().bold();
     let lines: Vec<_> = message.to_string().split("\n  ").map(plain).collect();
-    // With standard error gone there is no one left to tell.
-    _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", lines.join("\n  "));
+    format!("{style}{label}:{style:#} {}", lines.join("\n  "))
 }
 
 /// Text from a file or its name, with anything that a terminal would obey made visible.

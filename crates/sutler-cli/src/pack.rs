@@ -7,7 +7,7 @@ use serde_json::json;
 use sutler::vfs::{self, OpenOptions, Packer, SigningKey, Store, Tree};
 
 use crate::failure::Failure;
-use crate::sources::{Reading, checked_glob, version_parser, with_keys};
+use crate::sources::{Reading, checked_glob, refuse_to_overwrite_keys, version_parser, with_keys};
 use crate::{output, progress};
 
 /// Store files unchanged in a pack or a database, or make a patch
@@ -89,7 +89,7 @@ impl Pack {
         packer = self.version.into_iter().fold(packer, Packer::version);
         packer = self.author.iter().fold(packer, Packer::author);
         packer = self.protect.iter().fold(packer, Packer::protect);
-        for glob in &self.exclude {
+        for glob in self.exclude.iter().map(String::as_str).chain([".sutler-cache/"]) {
             packer = packer.exclude(vfs::Glob::new(glob)?);
         }
         if !bar.is_hidden() {
@@ -127,16 +127,9 @@ impl Pack {
     /// Refuses to write over a key, and warns where protection would be lost.
     fn check_keys(&self) -> Result<(), Failure> {
         let Reading { keys, .. } = &self.reading;
-        let mut files =
+        let files =
             [&self.sign, &self.encrypt, &keys.decrypt].into_iter().flatten().chain(&keys.trust);
-        if let Ok(output) = self.output.canonicalize()
-            && files.any(|file| file.canonicalize().is_ok_and(|file| file == output))
-        {
-            return Err(Failure::about(
-                &self.output,
-                "this is a key, and a key is never overwritten",
-            ));
-        }
+        refuse_to_overwrite_keys(&self.output, files)?;
         if self.encrypt.as_ref().is_some_and(|file| SigningKey::read(file).is_ok()) {
             output::warning(
                 "a game must hold the --encrypt key, and this one signs too; `sutler keygen NAME --encryption` makes one that does not",

@@ -17,6 +17,12 @@ pub(crate) fn bar() -> ProgressBar {
     ProgressBar::new(0).with_style(style)
 }
 
+/// A bar of files.
+pub(crate) fn counter() -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar:.cyan/blue} {pos} of {len} files");
+    ProgressBar::new(0).with_style(style.expect("the template is valid"))
+}
+
 /// For work whose size is not known.
 pub(crate) fn spinner(doing: String) -> ProgressBar {
     let spinner = ProgressBar::new_spinner().with_message(doing);

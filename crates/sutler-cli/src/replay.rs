@@ -8,7 +8,6 @@ use sutler::{Adaptive, Expiry, FreeOnRelease, KeepAll, Lru, Score, Trace};
 
 use crate::failure::Failure;
 use crate::output::{self, HEADING};
-use crate::size;
 
 /// Score every cache strategy on recorded playthroughs, and recommend one
 #[derive(clap::Args)]
@@ -21,7 +20,7 @@ pub(crate) struct Replay {
     traces: Vec<PathBuf>,
 
     /// The memory budget, such as 256MiB
-    #[arg(long, value_name = "SIZE", value_parser = size::parse)]
+    #[arg(long, value_name = "SIZE", value_parser = sutler::parse_size)]
     budget: u64,
 }
 

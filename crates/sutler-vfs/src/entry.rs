@@ -12,6 +12,8 @@ pub struct Entry {
     path: Path,
     sort: Sort,
     is_versioned: bool,
+    /// Whether its fields have the layout of [cooked](crate::cooked) content.
+    pub(crate) is_cooked: bool,
     version: u64,
     note: Option<Arc<dyn Any + Send + Sync>>,
 }
@@ -28,7 +30,14 @@ enum Sort {
 impl Entry {
     /// A file, by its whole path.
     pub fn file(path: Path) -> Self {
-        Self { path, sort: Sort::File, is_versioned: false, version: 0, note: None }
+        Self {
+            path,
+            sort: Sort::File,
+            is_versioned: false,
+            is_cooked: false,
+            version: 0,
+            note: None,
+        }
     }
 
     /// A folder, by its whole path.

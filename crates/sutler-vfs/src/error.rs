@@ -29,6 +29,8 @@ pub enum ErrorKind {
     Refused,
     /// A field or a setting has a value that it cannot take.
     BadValue,
+    /// A pack has only the cooked [variants](crate::File::variant) of the file, and not its bytes.
+    CookedOnly,
 }
 
 /// A failed file operation.

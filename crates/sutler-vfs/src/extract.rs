@@ -9,7 +9,7 @@ use crate::{Error, ErrorKind, File, Mount, Path, Report, Result};
 /// Writes `files` under `folder`, which is made if need be, over any files of the same names.
 ///
 /// A file that cannot be read, or that this system cannot name, is left out and is among the
-/// report's problems. If writing fails, that is the error, and `folder` is as it was. A kill leaves
+/// report's problems or, if it is cooked only, its warnings. If writing fails, that is the error, and `folder` is as it was. A kill leaves
 /// each file old or new. It never writes through a link that it finds in `folder`.
 pub fn extract(
     files: impl IntoIterator<Item = Result<File>>,
@@ -42,9 +42,11 @@ fn write(
     let (mut report, mut moves) = (Report::default(), Vec::new());
     for file in files {
         let opened = file.and_then(|file| Ok((file.open()?, places.claim(&file)?, file)));
-        let Ok((stream, target, file)) = opened.map_err(|error| report.problems.push(error)) else {
-            continue;
+        let leave_out = |error: Error| match error.kind() {
+            ErrorKind::CookedOnly => report.warnings.push(error),
+            _ => report.problems.push(error),
         };
+        let Ok((stream, target, file)) = opened.map_err(leave_out) else { continue };
         let size = stream.size();
         match staging.write(stream, false) {
             Ok(staged) => {

@@ -1,9 +1,11 @@
 //! A file that has been found, and the library that serves it.
 
 use std::fmt;
+use std::ops::Range;
 use std::task::Poll;
 use std::time::SystemTime;
 
+use crate::cooked::{COOKED, Layout, window};
 use crate::demand::block_on;
 use crate::{Buffer, Demand, Entry, Fields, Library, Mount, Path, Result, Stream};
 
@@ -16,18 +18,26 @@ pub struct File {
     pub(crate) entry: Entry,
     /// The path in the tree, if the mount has a prefix.
     placed: Option<Box<Path>>,
+    /// What it stands for in a cooked entry, unless that is the source.
+    part: Option<Box<Part>>,
+}
+
+#[derive(Clone)]
+enum Part {
+    Variant(Range<u64>),
+    Whole,
 }
 
 impl File {
     pub(crate) fn new(mount: &Mount, entry: Entry) -> Self {
         let prefix = mount.prefix();
         let placed = (!prefix.is_root()).then(|| prefix.child(entry.path().as_str()).into());
-        Self { mount: mount.clone(), entry, placed }
+        Self { mount: mount.clone(), entry, placed, part: None }
     }
 
     /// A folder on the way to a mount's prefix.
     pub(crate) fn waypoint(mount: &Mount, path: Path) -> Self {
-        Self { mount: mount.clone(), entry: Entry::folder(path), placed: None }
+        Self { mount: mount.clone(), entry: Entry::folder(path), placed: None, part: None }
     }
 
     /// The path in the tree, as its library spells it.
@@ -60,17 +70,87 @@ impl File {
     /// What a pack or database stores about it: `original_name`, which is the name that it was
     /// first stored from, `author` if it has one, and any others.
     pub fn fields(&self) -> Result<Fields> {
-        self.ask(|library, entry| library.fields(entry))
+        let mut fields = self.ask(|library, entry| library.fields(entry))?;
+        if !matches!(self.part.as_deref(), Some(Part::Whole)) {
+            fields.remove(COOKED);
+        }
+        Ok(fields)
     }
 
-    /// The BLAKE3 hash of its content, if the library knows that without reading it.
+    /// Whether a build has stored [variants](Self::variant) of it.
+    pub fn is_cooked(&self) -> bool {
+        self.entry.is_cooked
+    }
+
+    /// Whether its own bytes can be read, and not only its variants.
+    pub fn has_source(&self) -> bool {
+        self.with_layout(|layout| layout.has_source).is_ok_and(|has| has.unwrap_or(true))
+    }
+
+    /// The names of its cooked forms.
+    pub fn variants(&self) -> Result<Vec<String>> {
+        let names = |layout: Layout<'_>| {
+            layout.variants.iter().map(|(name, _)| (*name).to_owned()).collect()
+        };
+        Ok(self.with_layout(names)?.unwrap_or_default())
+    }
+
+    /// One of its cooked forms, as a file to read.
+    pub fn variant(&self, name: &str) -> Result<Option<Self>> {
+        let range = self.with_layout(|layout| layout.variant(name))?.flatten();
+        Ok(range.map(|range| Self { part: Some(Part::Variant(range).into()), ..self.clone() }))
+    }
+
+    /// The entry as its library stores it, with its variants and its source together.
+    pub(crate) fn stored(&self) -> Self {
+        let whole = || self.is_cooked().then(|| Part::Whole.into());
+        Self { part: self.part.clone().or_else(whole), ..self.clone() }
+    }
+
+    /// None unless this stands for the source of a cooked entry.
+    fn with_layout<T>(&self, look: impl FnOnce(Layout<'_>) -> T) -> Result<Option<T>> {
+        if !self.is_cooked() || self.part.is_some() {
+            return Ok(None);
+        }
+        self.ask(|library, entry| {
+            Layout::parse(library.fields(entry)?.get(COOKED).map_or("", String::as_str))
+                .map(look)
+                .map(Some)
+        })
+    }
+
+    /// Where it lies in its entry, unless it is all of that.
+    fn range(&self) -> Result<Option<Range<u64>>> {
+        let range = match self.part.as_deref() {
+            Some(Part::Variant(range)) => Some(range.clone()),
+            _ => self.named(self.with_layout(|layout| layout.source())?.transpose())?,
+        };
+        Ok(range.filter(|range| {
+            range.start > 0
+                || self.ask(|library, entry| library.size(entry)).ok() != Some(range.end)
+        }))
+    }
+
+    /// The BLAKE3 hash of its content, if the library knows that without reading it. A cooked
+    /// file's is its source's, kept or not.
     pub fn digest(&self) -> Option<[u8; 32]> {
+        let is_variant = matches!(self.part.as_deref(), Some(Part::Variant(_)));
+        let of_source = self.with_layout(|layout| layout.source_digest).ok()?;
+        of_source.or_else(|| self.entry_digest().filter(|_| !is_variant))
+    }
+
+    /// A hash of all that its library stores for it, which changes when any variant does.
+    pub fn entry_digest(&self) -> Option<[u8; 32]> {
         self.ask(|library, entry| Ok(library.digest(entry))).ok()?
     }
 
-    /// The size in bytes.
+    /// The size in bytes. A cooked file's is its source's, kept or not.
     pub fn size(&self) -> Result<u64> {
-        self.ask(|library, entry| library.size(entry))
+        if let Some(Part::Variant(range)) = self.part.as_deref() {
+            return Ok(range.end - range.start);
+        }
+        self.with_layout(|layout| layout.source_size)?
+            .map_or_else(|| self.ask(|library, entry| library.size(entry)), Ok)
     }
 
     /// When it was last written, if its library keeps such times.
@@ -90,12 +170,20 @@ impl File {
 
     /// Reads it whole, or answers "pending" and later wakes the demand's waiter.
     pub fn poll_read(&self, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
-        self.ask(|library, entry| demand.check(library.read(entry, demand)?))
+        if self.range()?.is_none() {
+            return self.ask(|library, entry| demand.check(library.read(entry, demand)?));
+        }
+        let Poll::Ready(stream) = self.poll_open(demand)? else { return Ok(Poll::Pending) };
+        self.named(stream.read_whole(demand.pool())).map(Poll::Ready)
     }
 
     /// Opens it as a stream, or answers "pending" and later wakes the demand's waiter.
     pub fn poll_open(&self, demand: &Demand<'_>) -> Result<Poll<Stream>> {
-        self.ask(|library, entry| demand.check(library.open(entry, demand)?))
+        let range = self.range()?;
+        self.ask(|library, entry| match (demand.check(library.open(entry, demand)?)?, range) {
+            (Poll::Ready(whole), Some(range)) => window(whole, range).map(Poll::Ready),
+            (answer, _) => Ok(answer),
+        })
     }
 
     fn ask<T>(&self, question: impl FnOnce(&dyn Library, &Entry) -> Result<T>) -> Result<T> {

@@ -20,6 +20,7 @@
 //! ```
 
 mod buffer;
+mod cooked;
 mod demand;
 mod directory;
 mod disk;
@@ -80,7 +81,7 @@ pub use placement::{Layer, Placement};
 pub use pool::Pool;
 pub use report::Report;
 #[cfg(feature = "pack")]
-pub use store::{Compression, Store};
+pub use store::{Compression, Parcel, Store};
 pub use stream::Stream;
 pub use transaction::{Action, Content, Step, Transaction};
 #[cfg(feature = "mods")]

@@ -4,12 +4,13 @@ use std::cell::Cell;
 use std::path::Path as OsPath;
 use std::{fmt, fs};
 
+use crate::cooked::COOKED;
 use crate::disk::tracked::Site;
 use crate::placement::PROTECT;
 use crate::store::{Creation, VERSION, library_version};
 use crate::{
-    Compression, Error, ErrorKind, File, Glob, Layer, Mount, OpenOptions, Path, Report, Result,
-    Transaction, Tree,
+    Action, Compression, Content, Error, ErrorKind, File, Glob, Layer, Mount, OpenOptions, Path,
+    Report, Result, Transaction, Tree,
 };
 
 /// Makes a pack, a database or a patch from a [`Tree`]. The same input gives the same bytes.
@@ -106,7 +107,27 @@ impl<'a> Packer<'a> {
             .filter(|_| self.options.signer.is_some())
             .flat_map(|mount| mount.verify().problems);
         problems.find(|problem| problem.kind() == ErrorKind::Untrusted).map_or(Ok(()), Err)?;
-        let (transaction, mut report) = self.select(source, site)?;
+        let (transaction, report) = self.select(source, site)?;
+        self.store(&transaction, site, report)
+    }
+
+    /// [Writes](Self::write) what a transaction puts, in its order, with no regard to a base.
+    pub fn write_in_order(&self, files: &Transaction, file: impl AsRef<OsPath>) -> Result<Report> {
+        let (mut transaction, mut report) = (self.settings(&Tree::new()), Report::default());
+        for step in files.steps()? {
+            if let Action::Put(Content::Copy(file)) = &step.action
+                && is_left_out(file, &mut report)?
+            {
+                continue;
+            }
+            report.warnings.extend(step.path.check_portable().err());
+            report.files += 1;
+            transaction.steps.push(step.clone());
+        }
+        self.store(&transaction, &Site::new(file.as_ref())?, report)
+    }
+
+    fn store(&self, transaction: &Transaction, site: &Site, mut report: Report) -> Result<Report> {
         let (done, total) = (Cell::new(0), report.bytes);
         let progress = &|bytes| {
             done.update(|done| done + bytes);
@@ -114,7 +135,7 @@ impl<'a> Packer<'a> {
         };
         let (options, compression) = (&self.options, self.compression);
         let creation = Creation { site, options, compression, may_replace: true, progress };
-        creation.write(&transaction).map_err(|error| error.in_file(&site.name))?;
+        creation.write(transaction).map_err(|error| error.in_file(&site.name))?;
         report.bytes = done.get();
         Ok(report)
     }
@@ -158,24 +179,20 @@ impl<'a> Packer<'a> {
         for listing in source.listings(Path::root()) {
             let listing = listing.whole()?;
             for mut file in listing.files.into_iter().filter(is_wanted) {
-                if is_secret_key(&file)? {
-                    let cause = "left out: this is a secret key";
-                    report
-                        .warnings
-                        .push(Error::new(ErrorKind::Refused, cause).in_file(file.path()));
+                if is_left_out(&file, &mut report)? {
                     continue;
                 }
                 if let Some(old) =
                     self.base.as_ref().map_or(Ok(None), |base| base.find(file.path()))?
                 {
-                    if is_same(&old, &file)? {
+                    if is_same(&old.stored(), &file.stored())? {
                         continue;
                     }
                     check_wins(&old)?;
                 }
                 report.warnings.extend(file.path().check_portable().err());
                 // Asking costs a system call, and only the progress needs to know.
-                report.count(Ok(if self.progress.is_some() { file.size()? } else { 0 }));
+                report.count(Ok(if self.progress.is_some() { file.stored().size()? } else { 0 }));
                 if file.mount.layer() == Layer::Mod {
                     file.entry = file.entry.without_version();
                 }
@@ -239,6 +256,14 @@ fn paths_in(source: &Tree, file: &OsPath) -> Vec<Path> {
     source.mounts().into_iter().filter_map(path_in).collect()
 }
 
+fn is_left_out(file: &File, report: &mut Report) -> Result<bool> {
+    let is_key = is_secret_key(file)?;
+    let warning =
+        || Error::new(ErrorKind::Refused, "left out: this is a secret key").in_file(file.path());
+    report.warnings.extend(is_key.then(warning));
+    Ok(is_key)
+}
+
 fn is_secret_key(file: &File) -> Result<bool> {
     let extension = file.path().extension().unwrap_or_default().to_ascii_lowercase();
     let is_ours =
@@ -261,7 +286,8 @@ fn is_same(old: &File, new: &File) -> Result<bool> {
     };
     Ok(old.path().as_str() == new.path().as_str()
         && old.size()? == new.size()?
-        && digest(old)? == digest(new)?)
+        && digest(old)? == digest(new)?
+        && old.fields()?.get(COOKED) == new.fields()?.get(COOKED))
 }
 
 impl fmt::Debug for Packer<'_> {

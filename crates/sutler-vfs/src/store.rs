@@ -10,6 +10,7 @@ mod medium;
 mod node;
 mod pack_file;
 mod page_cache;
+mod parcel;
 mod plan;
 mod record;
 mod reindex;
@@ -27,6 +28,7 @@ use std::task::Poll;
 pub use codec::Compression;
 pub(crate) use commit::Creation;
 use medium::Medium;
+pub use parcel::Parcel;
 pub(crate) use plan::library_version;
 pub(crate) use record::VERSION;
 use record::{Blob, Key, Kind, Record};
@@ -147,11 +149,12 @@ fn record_at(snapshot: &Snapshot, path: &Path) -> Result<Option<Record>> {
 }
 
 fn entry(snapshot: &Arc<Snapshot>, Record { path, kind, version, blob, fields }: Record) -> Entry {
-    let entry = match kind {
+    let mut entry = match kind {
         Kind::Folder => return Entry::folder(path),
         Kind::Deletion => Entry::deletion(path),
         Kind::File => Entry::file(path),
     };
+    entry.is_cooked = record::is_cooked(&fields);
     entry.with_version(version).with_note(Arc::new(Found {
         snapshot: snapshot.clone(),
         blob,

@@ -42,6 +42,16 @@ impl Stream {
     }
 }
 
+/// Where a seek leads, from `position` in `size` bytes.
+pub(crate) fn sought(to: SeekFrom, position: u64, size: u64) -> io::Result<u64> {
+    let target = match to {
+        SeekFrom::Start(offset) => Some(offset),
+        SeekFrom::Current(offset) => position.checked_add_signed(offset),
+        SeekFrom::End(offset) => size.checked_add_signed(offset),
+    };
+    target.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidInput, "a seek before the start"))
+}
+
 impl From<Buffer> for Stream {
     fn from(bytes: Buffer) -> Self {
         let size = bytes.len() as u64;

@@ -63,6 +63,8 @@ pub enum Content {
     Copy(File),
     /// Those of a file on disk.
     Disk(PathBuf),
+    /// Those in a parcel on disk, which only a pack or database takes.
+    Parcel(PathBuf),
 }
 
 impl Transaction {
@@ -92,6 +94,12 @@ impl Transaction {
     /// [Puts](Self::put) a file from disk, of any size. It is read during the commit.
     pub fn put_from_disk(&mut self, path: impl AsRef<str>, file: impl Into<PathBuf>) -> &mut Self {
         self.add(path.as_ref(), Ok(Action::Put(Content::Disk(file.into()))))
+    }
+
+    /// [Puts](Self::put) a [`Parcel`](crate::Parcel) from disk. It is read during the commit.
+    #[cfg(feature = "pack")]
+    pub fn put_parcel(&mut self, path: impl AsRef<str>, file: impl Into<PathBuf>) -> &mut Self {
+        self.add(path.as_ref(), Ok(Action::Put(Content::Parcel(file.into()))))
     }
 
     /// [Puts](Self::put) a file of any tree, with its version and fields.
@@ -185,6 +193,9 @@ impl Content {
         match self {
             Self::Bytes(bytes) => Ok(bytes.clone().into()),
             Self::Copy(file) => file.open(),
+            Self::Parcel(_) => {
+                Err(Error::new(ErrorKind::Refused, "only a pack or database stores a parcel"))
+            }
             Self::Disk(file) => {
                 // Asked first, as opening a pipe would wait for its other end.
                 let open = || match fs::metadata(file)?.is_file() {

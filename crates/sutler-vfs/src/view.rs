@@ -67,9 +67,10 @@ impl View {
     }
 
     fn entry(&self, file: File) -> Option<Entry> {
-        let entry = Entry::file(self.rights.visible(file.path())?);
+        let mut entry = Entry::file(self.rights.visible(file.path())?);
+        entry.is_cooked = file.is_cooked();
         let entry = file.version().into_iter().fold(entry, Entry::with_version);
-        Some(entry.with_note(Arc::new(Behind(file))))
+        Some(entry.with_note(Arc::new(Behind(file.stored()))))
     }
 
     /// Asks the file behind an entry. Anyone can make an entry, so its path is checked again.

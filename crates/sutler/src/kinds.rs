@@ -11,11 +11,7 @@ mod audio;
 #[cfg(feature = "bitmap")]
 mod bitmap;
 mod bytes;
-#[cfg(all(
-    feature = "inspect",
-    any(feature = "animation", feature = "font", feature = "ldtk", feature = "scene")
-))]
-#[cfg_attr(not(feature = "animation"), allow(dead_code))]
+#[cfg(all(feature = "inspect", feature = "texture"))]
 mod canvas;
 #[cfg(feature = "component")]
 pub mod component;
@@ -33,16 +29,21 @@ pub mod ldtk;
     feature = "wav"
 ))]
 mod lfs;
-#[cfg(any(feature = "animation", feature = "font", feature = "ldtk", feature = "scene"))]
+#[cfg(feature = "bitmap")]
 mod rect;
 #[cfg(feature = "scene")]
 pub mod scene;
 #[cfg(feature = "shader")]
 mod shader;
+#[cfg(feature = "texture")]
+mod sprite;
 #[cfg(feature = "text")]
 mod text;
 #[cfg(feature = "texture")]
 mod texture;
+#[cfg(any(feature = "bitmap", feature = "shader"))]
+#[cfg_attr(not(feature = "scene"), allow(dead_code, unused_macros))]
+mod wire;
 #[cfg(feature = "xml")]
 mod xml;
 
@@ -61,12 +62,14 @@ pub use data::Data;
 pub use font::Font;
 #[cfg(feature = "ldtk")]
 pub use ldtk::Ldtk;
-#[cfg(any(feature = "animation", feature = "font", feature = "ldtk", feature = "scene"))]
+#[cfg(feature = "bitmap")]
 pub use rect::Rect;
 #[cfg(feature = "scene")]
 pub use scene::{Geometry, Scene};
 #[cfg(feature = "shader")]
 pub use shader::{Shader, ShaderLanguage, ShaderStage};
+#[cfg(feature = "texture")]
+pub use sprite::Sprite;
 #[cfg(feature = "text")]
 pub use text::Text;
 #[cfg(feature = "texture")]
@@ -83,6 +86,8 @@ const BUILT_IN: &[fn(Builder) -> Builder] = &[
     Builder::kind::<Bitmap>,
     #[cfg(feature = "texture")]
     Builder::kind::<Texture>,
+    #[cfg(feature = "texture")]
+    Builder::kind::<Sprite>,
     #[cfg(any(feature = "flac", feature = "mp3", feature = "ogg", feature = "wav"))]
     Builder::kind::<Sound>,
     #[cfg(any(feature = "flac", feature = "mp3", feature = "ogg", feature = "wav"))]
@@ -109,8 +114,26 @@ const BUILT_IN: &[fn(Builder) -> Builder] = &[
     Builder::kind::<Font>,
 ];
 
+/// These go in front of every built-in format, in this order.
+const COOKED: &[fn(Builder) -> Builder] = &[
+    #[cfg(feature = "bitmap")]
+    Builder::cooked::<Bitmap>,
+    #[cfg(feature = "texture")]
+    |builder| builder.wrap(texture::shrink).cooked::<Sprite>(),
+    #[cfg(feature = "shader")]
+    Builder::cooked::<Shader>,
+    #[cfg(feature = "scene")]
+    scene::register_cooked,
+    #[cfg(feature = "msdf")]
+    font::register_cooked,
+];
+
 impl Default for Builder {
     fn default() -> Self {
-        BUILT_IN.iter().rev().fold(Self::bare(), |builder, register| register(builder))
+        BUILT_IN
+            .iter()
+            .rev()
+            .chain(COOKED)
+            .fold(Self::bare(), |builder, register| register(builder))
     }
 }

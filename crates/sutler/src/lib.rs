@@ -38,6 +38,8 @@
 
 mod kinds;
 mod runtime;
+#[cfg(any(feature = "data", feature = "settings"))]
+mod toml_depth;
 
 pub use kinds::*;
 pub use runtime::*;

@@ -85,6 +85,51 @@ fn running_out_of_room_is_an_error_that_leaves_all_untouched() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_build_that_is_killed_or_out_of_room_leaves_the_old_packs_and_a_usable_cache() {
+    const BUILD: &str = "build images -o game.pak --cache cache";
+    let game = game();
+    let packs =
+        || ["game.pak", "game-big.pak"].map(|name| fs::read(game.path().join(name)).unwrap());
+    fs::write(game.path().join("images/sutler.toml"), "[[rule]]\nfiles = 'big'\npack = 'big'")
+        .unwrap();
+    write_noise(&game, "images/big", 1);
+    let started = Instant::now();
+    done(&game, BUILD);
+    let (whole_time, before, old) = (started.elapsed(), names(&game), packs());
+    write_noise(&game, "images/big", 2);
+    fs::remove_file(game.path().join("images/coin.webp")).unwrap();
+
+    let mut shell = std::process::Command::new("sh");
+    shell.args([
+        "-c",
+        &format!("ulimit -f 2000; exec \"$0\" {BUILD}"),
+        env!("CARGO_BIN_EXE_sutler"),
+    ]);
+    assert_eq!(shell.current_dir(&game).output().unwrap().status.code(), Some(1));
+    assert!(packs() == old && names(&game) == before);
+
+    fs::remove_dir_all(game.path().join("cache")).unwrap();
+    let kill = |tenths: u32| {
+        let mut build = command(&game, &Vec::from_iter(BUILD.split(' ')))
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
+        std::thread::sleep(whole_time * tenths / 10);
+        build.kill().and_then(|()| build.wait()).unwrap();
+        packs()
+    };
+    let seen: Vec<_> = (0..10).map(kill).collect();
+    done(&game, BUILD);
+    let new = packs();
+    assert!(seen.iter().all(|packs| (0..2).all(|at| packs[at] == old[at] || packs[at] == new[at])));
+    assert_eq!(names(&game), before, "the next build clears up");
+    fs::remove_dir_all(game.path().join("cache")).unwrap();
+    done(&game, BUILD);
+    assert!(packs() == new);
+}
+
 #[test]
 fn writers_in_many_processes_lose_nothing() {
     for library in ["a.pak", "a.db"] {

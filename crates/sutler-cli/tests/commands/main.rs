@@ -2,6 +2,7 @@
 
 mod assets;
 mod interruptions;
+mod projects;
 mod storage;
 
 use std::fs;

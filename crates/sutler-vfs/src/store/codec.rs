@@ -42,13 +42,13 @@ impl Codec {
         [Compression::None, Compression::Lz4, Compression::Zstd][self as usize]
     }
 
-    /// The block compressed, if that is worth it.
-    pub(super) fn compress(self, block: &[u8]) -> Option<Vec<u8>> {
+    /// The block compressed, if that is worth it. `is_thorough` takes longer, for a smaller result.
+    pub(super) fn compress(self, block: &[u8], is_thorough: bool) -> Option<Vec<u8>> {
         let is_worth_it = |packed: &Vec<u8>| packed.len() < block.len() - block.len() / 16;
         #[cfg(feature = "c-codecs")]
-        return in_c::compress(self, block).filter(is_worth_it);
+        return in_c::compress(self, block, is_thorough).filter(is_worth_it);
         #[cfg(not(feature = "c-codecs"))]
-        in_rust::compress(self, block).filter(is_worth_it)
+        in_rust::compress(self, block, is_thorough).filter(is_worth_it)
     }
 
     /// Says whether `packed` held exactly enough to fill `block`.
@@ -73,11 +73,15 @@ mod in_c {
 
     use super::Codec;
 
-    pub(super) fn compress(codec: Codec, block: &[u8]) -> Option<Vec<u8>> {
+    pub(super) fn compress(codec: Codec, block: &[u8], is_thorough: bool) -> Option<Vec<u8>> {
         let squeeze = |hard: bool| match codec {
             Codec::Raw => None,
             Codec::Lz4 => {
-                let mode = hard.then_some(CompressionMode::HIGHCOMPRESSION(6));
+                let mode = hard.then_some(CompressionMode::HIGHCOMPRESSION(if is_thorough {
+                    9
+                } else {
+                    6
+                }));
                 lz4::block::compress(block, mode, false).ok()
             }
             Codec::Zstd => zstd::bulk::compress(block, if hard { 12 } else { 1 }).ok(),
@@ -108,7 +112,7 @@ mod in_rust {
 
     use super::Codec;
 
-    pub(super) fn compress(codec: Codec, block: &[u8]) -> Option<Vec<u8>> {
+    pub(super) fn compress(codec: Codec, block: &[u8], _: bool) -> Option<Vec<u8>> {
         match codec {
             Codec::Raw => None,
             Codec::Lz4 => Some(lz4_flex::block::compress(block)),
@@ -144,7 +148,7 @@ mod tests {
             }
             let codec = [Codec::Lz4, Codec::Zstd][round % 2];
             for compress in [in_c::compress, in_rust::compress] {
-                let packed = compress(codec, &block).unwrap();
+                let packed = compress(codec, &block, round < 12).unwrap();
                 for decompress in [in_c::decompress, in_rust::decompress] {
                     let mut back = vec![0; block.len()];
                     assert_eq!(decompress(codec, &packed, &mut back), Some(block.len()));

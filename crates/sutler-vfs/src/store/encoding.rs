@@ -11,6 +11,7 @@ use std::thread;
 use super::blocks::{BLOCK_BITS, MOST_BLOCKS, block_hash};
 use super::codec::Codec;
 use super::format::{Hash, checksum};
+use super::parcel::Opened;
 use crate::keys::Cipher;
 use crate::transaction::{Content, read_piece};
 use crate::{Error, ErrorKind, Path, Result, Stream};
@@ -21,6 +22,7 @@ const BATCH_PIECES: usize = 512;
 const MOST_THREADS: usize = 32;
 
 /// One block of a file. An empty file has one, with no bytes.
+#[derive(Default)]
 pub(super) struct Piece {
     /// The file's place among the contents.
     pub(super) file: usize,
@@ -31,6 +33,8 @@ pub(super) struct Piece {
     pub(super) hash: Hash,
     pub(super) codec: Codec,
     pub(super) checksum: u64,
+    /// Whether it came hashed and compressed, from a parcel.
+    pub(super) is_encoded: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -49,7 +53,7 @@ impl Encoder<'_> {
         contents: &[(&Content, &Path)],
         mut take: impl FnMut(Piece) -> Result<()>,
     ) -> Result<()> {
-        let mut cutter = Cutter { contents, file: 0, open: None };
+        let mut cutter = Cutter { contents, file: 0, open: None, is_raw: self.codec == Codec::Raw };
         let mut batch = cutter.batch()?;
         let threads = if cutter.is_done() { 1 } else { self.threads.min(MOST_THREADS) };
         let (jobs, inbox) = mpsc::channel::<Job>();
@@ -88,9 +92,11 @@ impl Encoder<'_> {
 
     fn encode(self, mut batch: Vec<Piece>) -> Vec<Piece> {
         for piece in &mut batch {
-            piece.hash = block_hash(&piece.bytes, piece.offset, piece.size);
-            if let Some(packed) = self.codec.compress(&piece.bytes) {
-                (piece.bytes, piece.codec) = (packed, self.codec);
+            if !piece.is_encoded {
+                piece.hash = block_hash(&piece.bytes, piece.offset, piece.size);
+                if let Some(packed) = self.codec.compress(&piece.bytes, false) {
+                    (piece.bytes, piece.codec) = (packed, self.codec);
+                }
             }
             self.cipher.inspect(|cipher| cipher.seal(&mut piece.bytes));
             piece.checksum = checksum(&piece.bytes);
@@ -104,7 +110,14 @@ struct Cutter<'a> {
     contents: &'a [(&'a Content, &'a Path)],
     file: usize,
     /// With the offset of its next block.
-    open: Option<(Stream, u64)>,
+    open: Option<(Source, u64)>,
+    /// Whether the store compresses nothing.
+    is_raw: bool,
+}
+
+enum Source {
+    Stream(Stream),
+    Parcel(Opened),
 }
 
 impl Cutter<'_> {
@@ -124,29 +137,33 @@ impl Cutter<'_> {
     }
 
     fn piece(&mut self, content: &Content) -> Result<Piece> {
-        let (mut stream, offset) =
-            self.open.take().map_or_else(|| content.open().map(|new| (new, 0)), Ok)?;
-        let (file, size) = (self.file, stream.size());
+        let (mut source, offset) = match (self.open.take(), content) {
+            (Some(open), _) => open,
+            (None, Content::Parcel(file)) => (Source::Parcel(Opened::new(file)?), 0),
+            (None, Content::Copy(file)) => (Source::Stream(file.stored().open()?), 0),
+            (None, content) => (Source::Stream(content.open()?), 0),
+        };
+        let size = match &source {
+            Source::Stream(stream) => stream.size(),
+            Source::Parcel(parcel) => parcel.size,
+        };
         if size > MOST_BLOCKS << BLOCK_BITS {
             return Err(Error::new(ErrorKind::TooLarge, "a file can hold at most 1 TiB"));
         }
         let len = (size - offset).min(1 << BLOCK_BITS);
-        let mut bytes = vec![0; len as usize];
-        read_piece(&mut stream, &mut bytes, offset + len == size)?;
+        let mut piece = Piece { file: self.file, size, offset, len, ..Piece::default() };
+        match &mut source {
+            Source::Stream(stream) => {
+                piece.bytes = vec![0; len as usize];
+                read_piece(stream, &mut piece.bytes, offset + len == size)?;
+            }
+            Source::Parcel(parcel) => parcel.fill(&mut piece, self.is_raw)?,
+        }
         if offset + len == size {
             self.file += 1;
         } else {
-            self.open = Some((stream, offset + len));
+            self.open = Some((source, offset + len));
         }
-        Ok(Piece {
-            file,
-            size,
-            offset,
-            len,
-            bytes,
-            hash: Hash::default(),
-            codec: Codec::Raw,
-            checksum: 0,
-        })
+        Ok(piece)
     }
 }

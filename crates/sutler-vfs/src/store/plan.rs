@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
 use super::format::encode_fields;
+use super::parcel::Opened;
 use super::record::{AUTHOR, Key, Kind, ORIGINAL_NAME, Record, VERSION};
 use super::snapshot::Snapshot;
+use crate::cooked::COOKED;
 use crate::placement::{PROTECT, protected_globs};
 use crate::transaction::{Action, Content, Step};
 use crate::{Error, ErrorKind, Fields, Path, Result, Transaction};
@@ -95,16 +97,18 @@ impl<'a> Plan<'a> {
         let fresh = |kind, content| Draft { record: Record::new(path.clone(), kind), content };
         let mut draft = match (action, old) {
             (Action::Put(content), _) => {
+                fields.remove(COOKED);
                 match content {
                     Content::Copy(file) => {
                         fields.insert(ORIGINAL_NAME.into(), file.path().to_string());
-                        fields.extend(file.fields()?);
+                        fields.extend(file.stored().fields()?);
                         version = transaction.version.or(file.version()).unwrap_or(version);
                     }
                     Content::Disk(file) => {
                         let name = file.file_name().unwrap_or_default().to_string_lossy();
                         fields.insert(ORIGINAL_NAME.into(), name.into());
                     }
+                    Content::Parcel(file) => set(&mut fields, COOKED, &Opened::new(file)?.layout)?,
                     Content::Bytes(_) => {}
                 }
                 fresh(Kind::File, Some((number, content)))
@@ -123,6 +127,9 @@ impl<'a> Plan<'a> {
                 version = old.record.version;
                 match key.trim() {
                     VERSION => version = parse_version(value)?,
+                    COOKED => {
+                        return Err(Error::new(ErrorKind::Refused, "only a build sets that field"));
+                    }
                     _ => set(&mut fields, key, value)?,
                 }
                 old

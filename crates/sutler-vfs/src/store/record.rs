@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::format::{Hash, Parser, Place, checksum, put_text};
 use super::node::Item;
+use crate::cooked::COOKED;
 use crate::path::split_last;
 use crate::{Fields, Path};
 
@@ -109,4 +110,9 @@ pub(super) fn shown_fields(encoded: &[u8], path: &Path) -> Fields {
     let mut fields = Parser(encoded).fields().unwrap_or_default();
     fields.entry(ORIGINAL_NAME.into()).or_insert_with(|| path.to_string());
     fields
+}
+
+pub(super) fn is_cooked(encoded: &[u8]) -> bool {
+    let mut fields = Parser(encoded);
+    std::iter::from_fn(|| Some((fields.text()?, fields.text()?))).any(|(key, _)| key == COOKED)
 }

@@ -67,22 +67,25 @@ impl<'a> Writer<'a> {
         let (contents, mut blobs): (Vec<_>, Vec<_>) = (drafts.into_iter())
             .map(|((_, content), Record { path, blob, .. })| ((content, &*path), blob))
             .unzip();
-        encoder.run(&contents, |Piece { file, size, offset, len, bytes, hash, codec, checksum }| {
-            progress(len);
-            self.new_bytes += len;
-            let place = Place { checksum, codec, ..Place::default() };
-            if len == size
-                && let Some(place) = self.equal_to(&hash, size)
-            {
-                *blobs[file] = Blob { size, hash, place };
-                return Ok(());
-            }
-            self.add_block(Block { place, hash }, &bytes)?;
-            if offset + len == size {
-                *blobs[file] = self.end_file(size, BLOCK_BITS)?;
-            }
-            Ok(())
-        })
+        encoder.run(
+            &contents,
+            |Piece { file, size, offset, len, bytes, hash, codec, checksum, .. }| {
+                progress(len);
+                self.new_bytes += len;
+                let place = Place { checksum, codec, ..Place::default() };
+                if len == size
+                    && let Some(place) = self.equal_to(&hash, size)
+                {
+                    *blobs[file] = Blob { size, hash, place };
+                    return Ok(());
+                }
+                self.add_block(Block { place, hash }, &bytes)?;
+                if offset + len == size {
+                    *blobs[file] = self.end_file(size, BLOCK_BITS)?;
+                }
+                Ok(())
+            },
+        )
     }
 
     /// Stores another snapshot's content as it is, in the order that packing a tree gives.

@@ -57,14 +57,7 @@ impl<F: FnMut(usize, &mut [u8]) -> Result<()>> Read for Blockwise<F> {
 
 impl<F> Seek for Blockwise<F> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let target = match to {
-            SeekFrom::Start(offset) => Some(offset),
-            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
-            SeekFrom::End(offset) => self.size.checked_add_signed(offset),
-        };
-        let before_start =
-            || io::Error::new(io::ErrorKind::InvalidInput, "a seek before the start");
-        self.position = target.ok_or_else(before_start)?;
+        self.position = super::sought(to, self.position, self.size)?;
         Ok(self.position)
     }
 }

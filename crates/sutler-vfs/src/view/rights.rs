@@ -113,7 +113,7 @@ impl Rights {
                 Action::RenameTo(_) if !self.can_read(&step.path) => {
                     "read it, and so may not rename it"
                 }
-                Action::Put(Content::Disk(_)) => "read the disk",
+                Action::Put(Content::Disk(_) | Content::Parcel(_)) => "read the disk",
                 Action::Hide => "delete from other libraries",
                 Action::SetField(key, _) if key.trim() == "version" => "set a version",
                 _ => continue,

@@ -1,6 +1,7 @@
 //! Every sort of library, and the tree that merges them, on real files.
 
 mod conformance;
+mod cooked;
 mod damage;
 mod databases;
 mod desk;

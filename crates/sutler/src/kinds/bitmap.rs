@@ -18,6 +18,7 @@
 )]
 
 mod blocks;
+mod cooked;
 mod detect;
 mod fault;
 mod fields;
@@ -47,6 +48,8 @@ mod webp;
 
 use std::fmt;
 
+#[cfg(feature = "texture")]
+pub(super) use cooked::Cutting;
 pub use format::{ColorSpace, PixelFormat};
 pub use surface::{Shape, Surface};
 pub(super) use surface::{full_level_count, level_size};

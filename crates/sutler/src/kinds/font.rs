@@ -182,6 +182,11 @@ impl Kind for Font {
     }
 }
 
+#[cfg(feature = "msdf")]
+pub(super) fn register_cooked(builder: crate::Builder) -> crate::Builder {
+    builder.cooked::<glyphs::Glyphs>()
+}
+
 impl fmt::Debug for Font {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Font")

@@ -20,6 +20,7 @@
 
 mod axes;
 mod clip;
+mod cooked;
 mod corners;
 mod document;
 mod draft;
@@ -139,15 +140,26 @@ impl Scene {
             mesh.primitives.iter().map(|part| part.geometry.bounds()).reduce(Bounds::union)
         };
         let of_meshes: Vec<_> = self.meshes.iter().map(of_mesh).collect();
-        let nodes = self.nodes.iter().zip(self.world_matrices());
+        let nodes = self.nodes.iter().zip(self.drawn_matrices());
         nodes
             .filter_map(|(node, world)| Some(of_meshes[node.mesh?]?.moved(&world)))
             .reduce(Bounds::union)
     }
 
-    /// Each primitive that is drawn, with its node's world matrix.
-    fn instances(&self) -> impl Iterator<Item = (&Primitive, Matrix)> {
-        self.nodes.iter().zip(self.world_matrices()).flat_map(|(node, world)| {
+    /// Where each node's mesh is at rest. A skinned one is wherever its first joint has it.
+    fn drawn_matrices(&self) -> Vec<Matrix> {
+        let worlds = self.world_matrices();
+        let of_skin = |node: &Node| self.skins[node.skin?].matrices(&worlds).next();
+        self.nodes
+            .iter()
+            .zip(&worlds)
+            .map(|(node, world)| of_skin(node).unwrap_or(*world))
+            .collect()
+    }
+
+    /// Each primitive that is drawn, with its node's matrix from these.
+    fn instances(&self, matrices: Vec<Matrix>) -> impl Iterator<Item = (&Primitive, Matrix)> {
+        self.nodes.iter().zip(matrices).flat_map(|(node, world)| {
             let primitives = node.mesh.iter().flat_map(|&mesh| &self.meshes[mesh].primitives);
             primitives.map(move |primitive| (primitive, world))
         })
@@ -228,6 +240,10 @@ impl Kind for Scene {
 /// The last is the default for the extensions.
 pub(super) fn register(builder: Builder) -> Builder {
     textures::register(builder).kind::<Geometry>().kind::<Scene>()
+}
+
+pub(super) fn register_cooked(builder: Builder) -> Builder {
+    builder.cooked::<Document>()
 }
 
 fn invalid(cause: impl std::fmt::Display) -> Error {

@@ -3,6 +3,7 @@
 mod assembly;
 mod comments;
 mod conditions;
+mod cooked;
 mod spirv;
 #[cfg(feature = "naga")]
 mod validation;

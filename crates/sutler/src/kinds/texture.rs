@@ -6,6 +6,7 @@
 mod mips;
 mod options;
 mod sampling;
+mod shrinking;
 mod sources;
 
 use super::bitmap::{
@@ -16,6 +17,7 @@ use crate::{Context, Kind, LoadResult};
 use crate::{Facts, Picture};
 use options::Options;
 pub use sampling::{Filter, Wrap};
+pub(super) use shrinking::shrink;
 
 /// An image with its mip levels and layers, ready to upload.
 ///
@@ -29,8 +31,9 @@ pub use sampling::{Filter, Wrap};
 /// | `normals.png{Linear}` | Data: no sRGB curve, and alpha is a channel like the others |
 /// | `bark.dds{Srgb}` | Colour, whatever the file declares |
 /// | `icon.png{NoMips}` | The largest level only |
+/// | `tiles.png{Filter=pixel;Wrap=repeat}` | With these for its sampler |
 ///
-/// `Path` finds the files, and any other flag is passed on to the bitmaps. Levels cannot be
+/// Where a flag is silent, the file's import settings decide. `Path` finds the files, and any other flag is passed on to the bitmaps. Levels cannot be
 /// generated for block-compressed formats, which have only those that their files supply.
 ///
 /// ```
@@ -45,6 +48,8 @@ pub use sampling::{Filter, Wrap};
 pub struct Texture {
     image: Bitmap,
     color_space: ColorSpace,
+    filter: Filter,
+    wrap: Wrap,
 }
 
 impl Texture {
@@ -63,10 +68,21 @@ impl Texture {
         self.image.format()
     }
 
-    /// How the colour is encoded: as the flags say, or else as the first bitmap declares, or else
-    /// sRGB. Floats, and formats with one or two channels, are always linear.
+    /// How the colour is encoded: as the flags or settings say, or else as the first bitmap declares,
+    /// or else sRGB. Floats, and formats with one or two channels, are always linear.
     pub fn color_space(&self) -> ColorSpace {
         self.color_space
+    }
+
+    /// How to sample it: as the flags or settings say, or else by pixel if it is from Aseprite and
+    /// smoothly if not.
+    pub fn filter(&self) -> Filter {
+        self.filter
+    }
+
+    /// What shows past its edges.
+    pub fn wrap(&self) -> Wrap {
+        self.wrap
     }
 
     /// Whether this is one image, an array or a cube map.
@@ -93,7 +109,12 @@ impl Texture {
 /// Takes the bitmap's surfaces as they are, generating nothing: for textures made in code.
 impl From<Bitmap> for Texture {
     fn from(image: Bitmap) -> Self {
-        Self { color_space: Options::default().color_space_of(&image), image }
+        Self {
+            color_space: Options::default().color_space_of(&image),
+            image,
+            filter: Filter::default(),
+            wrap: Wrap::default(),
+        }
     }
 }
 
@@ -102,8 +123,8 @@ impl Kind for Texture {
     const EXTENSIONS: &'static [&'static str] = Bitmap::EXTENSIONS;
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
-        let options = Options::from_flags(context)?;
         let sources = sources::consume(context)?;
+        let options = Options::from_flags(context)?;
         let first = &sources[0].bitmap;
         let (size, format, color_space) =
             ((first.width(), first.height()), first.format(), options.color_space_of(first));
@@ -126,7 +147,7 @@ impl Kind for Texture {
         }
         let image =
             Bitmap::from_surfaces(size.0, size.1, format, shape, layers.into_iter().flatten())?;
-        Ok(Self { image, color_space })
+        Ok(Self { image, color_space, filter: options.filter, wrap: options.wrap })
     }
 
     fn size(&self) -> usize {
@@ -136,6 +157,8 @@ impl Kind for Texture {
     #[cfg(feature = "inspect")]
     fn describe(&self, facts: &mut Facts) {
         self.image.clone().with_color_space(self.color_space).describe(facts);
+        facts.add("filter", format!("{:?}", self.filter).to_lowercase());
+        facts.add("wrap", format!("{:?}", self.wrap).to_lowercase());
     }
 
     #[cfg(feature = "inspect")]

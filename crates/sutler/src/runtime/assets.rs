@@ -3,6 +3,7 @@
 mod memory;
 mod prefetch;
 mod reload;
+mod settings;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -15,7 +16,7 @@ use super::manager::Manager;
 use super::scheduler;
 use super::sync::thread::{self, JoinHandle};
 use super::sync::{Instant, unpoisoned};
-use crate::vfs::{Tree, Watch, WatchMode};
+use crate::vfs::{Path, Tree, Watch, WatchMode};
 use crate::{
     AnyKey, AsKey, Asset, Builder, Error, ErrorKind, Event, Group, Info, Kind, Priority, Request,
     Result, Selection, Status, Subscription,
@@ -240,7 +241,7 @@ impl Assets {
     }
 
     /// A key for a tool that has only strings: of the named kind or, with none, of the kind that
-    /// the descriptor's extension says. `None` if there is no such kind.
+    /// a rule or the descriptor's extension says. `None` if there is no such kind.
     pub fn any_key(&self, descriptor: &str, kind: Option<&str>) -> Option<AnyKey> {
         let loaders = &self.0.manager.loaders;
         let class = match kind {
@@ -253,7 +254,10 @@ impl Assets {
                     .match_indices(['#', '@', '{', ';'])
                     .map(|(end, _)| end)
                     .chain([descriptor.len()]);
-                ends.rev().find_map(|end| loaders.class_of(&descriptor[..end]))?
+                let rules = self.rules();
+                ends.rev().find_map(|end| {
+                    loaders.class_of(&Path::new(&descriptor[..end]).ok()?, &rules)
+                })?
             }
         };
         Some(AnyKey { class, text: descriptor.to_owned().into() })

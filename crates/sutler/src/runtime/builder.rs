@@ -6,13 +6,17 @@ use std::time::Duration;
 
 use super::cache::Table;
 use super::clock::SystemClock;
+use super::cooking::{Cooker, try_cooked};
 use super::kind::Class;
 use super::loading::Loaders;
 use super::manager::Manager;
 use super::memory::Keeper;
+use super::settings::Live;
 use super::sync::{Instant, Mutex};
 use crate::vfs::{self, Library, Path, Tree, WatchMode};
-use crate::{Adaptive, Assets, Clock, Context, Kind, LoadResult, Next, Pool, Result, Strategy};
+use crate::{
+    Adaptive, Assets, Clock, Context, Cook, Kind, LoadResult, Next, Pool, Result, Strategy,
+};
 
 /// The most workers that a manager starts unless told. Each has at most one file open.
 const MAX_DEFAULT_THREADS: usize = 32;
@@ -33,6 +37,7 @@ pub struct Builder {
     strategy: Box<dyn Strategy>,
     clock: Option<Box<dyn Clock>>,
     watch: Option<WatchMode>,
+    profile: Option<String>,
 }
 
 impl Builder {
@@ -54,6 +59,7 @@ impl Builder {
             strategy: Box::new(Adaptive::new()),
             clock: None,
             watch: None,
+            profile: None,
         }
     }
 
@@ -141,6 +147,22 @@ impl Builder {
     pub fn poll_every(mut self, pause: Duration) -> Self {
         self.watch = Some(WatchMode::Poll(pause));
         self
+    }
+
+    /// Chooses a profile of the import settings, in place of the one that `sutler.toml` names.
+    pub fn profile(mut self, name: impl Into<String>) -> Self {
+        self.profile = Some(name.into());
+        self
+    }
+
+    /// Has `T` load from its cooked form wherever a pack has one that is up to date, in front of
+    /// its loaders so far; and has a build with this manager cook it.
+    pub fn cooked<T: Cook>(mut self) -> Self {
+        self.loaders.cookers.push(Cooker::of::<T>());
+        if !self.loaders.classes().contains(&Class::of::<T>()) {
+            self = self.kind::<T>();
+        }
+        self.wrap::<T>(|context, next| try_cooked(context)?.map_or_else(|| next.load(context), Ok))
     }
 
     /// Makes kind `T` known to globs and tools, as the default for its
@@ -233,11 +255,12 @@ impl Builder {
         self
     }
 
-    /// Opens the sources and starts the workers.
+    /// Opens the sources, reads any `sutler.toml` and starts the workers.
     pub fn build(self) -> Result<Assets> {
         let tree = self.tree.unwrap_or_else(|| Tree::with_pool(Pool::with_limit(self.size_limit)));
         self.mounts.into_iter().try_for_each(|mount| mount(&tree))?;
         let manager = Manager {
+            settings: Live::new(&tree, self.profile)?,
             tree,
             loaders: self.loaders,
             table: Table::default(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::vfs;
 
 /// A result whose error is Sutler's [`Error`].
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What a loader returns. Any error will do, so `?` works on a parser's. The runtime adds the
 /// file and the chain, and files an error that is not an [`Error`] under [`ErrorKind::Invalid`].
@@ -164,7 +164,7 @@ impl From<vfs::Error> for Error {
             vfs::ErrorKind::Ambiguous => ErrorKind::Ambiguous,
             vfs::ErrorKind::TooLarge => ErrorKind::TooLarge,
             vfs::ErrorKind::Damaged | vfs::ErrorKind::BadValue => ErrorKind::Invalid,
-            vfs::ErrorKind::Unsupported => ErrorKind::Unsupported,
+            vfs::ErrorKind::Unsupported | vfs::ErrorKind::CookedOnly => ErrorKind::Unsupported,
             vfs::ErrorKind::Untrusted | vfs::ErrorKind::Refused => ErrorKind::Refused,
             _ => ErrorKind::Io,
         };

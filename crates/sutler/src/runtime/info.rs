@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::cache::Slot;
+use super::reload::Print;
 use crate::vfs::{Mount, Path};
 use crate::{AnyKey, Error, Facts, Picture, Status};
 
@@ -91,6 +92,29 @@ impl Info {
         dependencies
     }
 
+    /// The files that it, or what it consumed, read or looked for.
+    pub fn files(&self) -> Vec<(Path, FileUse)> {
+        let inputs = self.0.head().record().inputs(self.descriptor()).into_owned();
+        let files = inputs
+            .into_iter()
+            .filter_map(|input| input.file)
+            .filter(|(_, print)| print.setting().is_none());
+        let used = |print| match print {
+            Print::ABSENT => FileUse::Missed,
+            Print::PRESENT => FileUse::Found,
+            _ => FileUse::Read,
+        };
+        let mut files: Vec<_> = files.map(|(path, print)| (path, used(print))).collect();
+        files.sort();
+        files
+    }
+
+    /// What its loader found [amiss](crate::Context::warn), and names that it had in the wrong
+    /// letter case, whose kind is [`Ambiguous`](crate::ErrorKind::Ambiguous).
+    pub fn warnings(&self) -> Vec<Error> {
+        self.0.head().record().details().map(|more| more.warnings.clone()).unwrap_or_default()
+    }
+
     /// How long its own loader ran, without the time that it waited for other assets.
     pub fn load_time(&self) -> Duration {
         self.0.head().load_time()
@@ -115,6 +139,18 @@ impl fmt::Debug for Info {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {:?}: {:?}", self.kind(), self.descriptor(), self.status())
     }
+}
+
+/// What a load did with a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum FileUse {
+    /// It looked for it, and there was none.
+    Missed,
+    /// It found it, and did not read it.
+    Found,
+    /// It read it.
+    Read,
 }
 
 /// How one asset depends on another.

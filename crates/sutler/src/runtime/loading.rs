@@ -3,6 +3,7 @@
 mod context;
 mod files;
 mod loaders;
+mod notes;
 mod search;
 mod usage;
 

@@ -14,14 +14,16 @@ use super::loading::Loaders;
 use super::memory::Keeper;
 use super::prefetch::Guesser;
 use super::scheduler::{Locked, Scheduler, survive};
+use super::settings::Live;
 use super::sync::Mutex;
 use crate::vfs::Tree;
-use crate::{Clock, Kind};
+use crate::{Clock, Kind, Rules};
 
 /// Slots keep their manager alive and its table keeps them; shutting down breaks that cycle.
 pub(super) struct Manager {
     pub(super) tree: Tree,
     pub(super) loaders: Loaders,
+    pub(super) settings: Live,
     pub(super) table: Table,
     pub(super) scheduler: Scheduler,
     pub(super) observers: Observers,
@@ -61,6 +63,11 @@ impl Asks {
 impl Manager {
     pub(super) fn lock(&self) -> Locked<'_> {
         Locked::new(self)
+    }
+
+    /// This may read a file, so never call it under a lock.
+    pub(super) fn rules(&self) -> Arc<Rules> {
+        self.settings.rules(&self.tree)
     }
 
     /// Never call this under a lock.

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::cache::{Claim, Head, Name};
 use super::descriptor::Descriptor;
 use super::kind::Class;
+use super::loading::Loaders;
 use super::manager::Manager;
-use crate::vfs::{Glob, Path};
+use crate::vfs::{File, Glob, Path};
 use crate::{AnyKey, Error, Key, Kind};
 
 /// The globs and keys that make up a [`Group`](crate::Group).
@@ -22,6 +23,7 @@ use crate::{AnyKey, Error, Key, Kind};
 pub struct Selection {
     globs: Vec<(String, Option<&'static Class>)>,
     keys: Vec<AnyKey>,
+    groups: Vec<String>,
 }
 
 /// What a selection stands for in a tree.
@@ -40,8 +42,8 @@ impl Selection {
         Self::default()
     }
 
-    /// Adds the files that a [glob](Glob) selects, each as the kind that its extension says.
-    /// Files of no known kind are skipped.
+    /// Adds the files that a [glob](Glob) selects, each as the kind that a rule or its
+    /// extension says. Files of no known kind are skipped, and so are those that do not ship.
     #[must_use]
     pub fn glob(mut self, glob: &str) -> Self {
         self.globs.push((glob.to_owned(), None));
@@ -52,6 +54,13 @@ impl Selection {
     #[must_use]
     pub fn glob_as<T: Kind>(mut self, glob: &str) -> Self {
         self.globs.push((glob.to_owned(), Some(Class::of::<T>())));
+        self
+    }
+
+    /// Adds the files that the rules put in a `group`, as a [glob](Self::glob) would.
+    #[must_use]
+    pub fn group(mut self, name: &str) -> Self {
+        self.groups.push(name.trim().to_lowercase());
         self
     }
 
@@ -70,6 +79,7 @@ impl Selection {
                 .filter_map(|(text, class)| Some((Glob::new(text).ok()?, *class)))
                 .collect(),
             keys: self.keys.iter().map(AnyKey::name).collect(),
+            groups: self.groups.clone(),
         }
     }
 
@@ -88,17 +98,33 @@ impl Selection {
         let mut skipped = foldhash::HashSet::default();
         let mut named = Vec::new();
         let mut errors = Vec::new();
-        for (text, class) in &self.globs {
+        let rules = manager.rules();
+        let of_glob = |(text, class): &'_ (String, _)| {
             let files = Glob::new(text)
                 .map_or_else(|error| vec![Err(error)], |glob| manager.tree.glob(&glob).collect());
+            ("glob", text.clone(), *class, files)
+        };
+        let of_group = |name: &String| {
+            let is_in = |file: &File| rules.get(file.path(), "group") == Some(name);
+            (
+                "group",
+                name.clone(),
+                None,
+                manager.tree.files().filter(|file| file.as_ref().map_or(true, is_in)).collect(),
+            )
+        };
+        for (noun, text, class, files) in
+            self.globs.iter().map(of_glob).chain(self.groups.iter().map(of_group))
+        {
             if files.is_empty() {
-                log::warn!(target: "sutler", "the glob \"{text}\" selects no file");
+                log::warn!(target: "sutler", "the {noun} \"{text}\" selects no file");
             }
             for file in files.into_iter().filter_map(|file| {
-                file.map_err(|error| errors.push(Error::from(error).wanted_by(text))).ok()
+                file.map_err(|error| errors.push(Error::from(error).wanted_by(&text))).ok()
             }) {
-                let Some(found_class) =
-                    class.or_else(|| manager.loaders.class_of(file.path().name()))
+                let Some(found_class) = class
+                    .filter(|_| Loaders::is_asset(file.path(), &rules))
+                    .or_else(|| manager.loaders.class_of(file.path(), &rules))
                 else {
                     skipped.insert(file.path().clone());
                     continue;
@@ -122,15 +148,21 @@ impl Selection {
 pub(super) struct Matcher {
     globs: Vec<(Glob, Option<&'static Class>)>,
     keys: foldhash::HashSet<Name>,
+    groups: Vec<String>,
 }
 
 impl Matcher {
     pub(super) fn matches(&self, manager: &Manager, head: &Head) -> bool {
+        let rules = manager.settings.last_read();
         let is_globbed = |path: Path| {
             let is_its_kind = |class: Option<_>| {
-                class.or_else(|| manager.loaders.class_of(path.name())) == Some(head.class)
+                class.or_else(|| manager.loaders.class_of(&path, &rules)) == Some(head.class)
             };
             self.globs.iter().any(|(glob, class)| glob.matches(&path) && is_its_kind(*class))
+                || self
+                    .groups
+                    .iter()
+                    .any(|name| rules.get(&path, "group") == Some(name) && is_its_kind(None))
         };
         self.keys.contains(&head.name()) || Path::new(&head.descriptor).is_ok_and(is_globbed)
     }
@@ -195,6 +227,10 @@ impl<K: Into<AnyKey>> FromIterator<K> for Selection {
 
 impl std::fmt::Debug for Selection {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(self.globs.iter().map(|(glob, _)| glob)).entries(&self.keys).finish()
+        f.debug_list()
+            .entries(self.globs.iter().map(|(glob, _)| glob))
+            .entries(&self.keys)
+            .entries(&self.groups)
+            .finish()
     }
 }

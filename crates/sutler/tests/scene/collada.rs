@@ -219,3 +219,16 @@ fn instancing_that_explodes_is_refused() {
 fn damage_is_survived() {
     survives_damage::<Scene>("a.dae", "", FLAG.as_bytes(), b"0129- #a");
 }
+
+#[test]
+fn a_node_has_a_bounded_number_of_transforms() {
+    let many = "<scale>1 1 1</scale>".repeat(257) + "</node>";
+    assert_refused("a.dae", FLAG, ("</node>", &many), ErrorKind::Invalid, "256 transforms");
+}
+
+#[test]
+fn a_parameter_can_be_a_vector() {
+    let vector = FLAG
+        .replace(r#"<param name="S"/><param name="T"/>"#, r#"<param name="ST" type="float2"/>"#);
+    assert_same_however_saved("a.dae", FLAG, &[], &[vector]);
+}

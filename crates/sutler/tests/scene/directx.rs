@@ -174,3 +174,20 @@ fn damage_is_survived() {
     let binary = [b"xof 0303bin 0032", &*tokens(ARM, false)].concat();
     survives_damage::<Scene>("a.x", "", &binary, &[0, 1, 2, 3, 6, 7, 10, 11, 127, 255]);
 }
+
+#[test]
+fn a_thousand_in_a_comment_is_no_decimal_comma_and_a_material_must_be_in_the_list() {
+    let counted = ARM.replace("// drawn", "// 1,000 faces").replace("1.000000,0.000000,", "1,0,");
+    assert_same_however_saved("a.x", ARM, &[], &[counted]);
+    assert_refused("a.x", ARM, ("1; 1; 0;;", "1; 1; 4;;"), ErrorKind::Invalid, "material 4");
+    let early =
+        Game::new(&[("a.x", ARM.replace("0; 2; 0; 4;", "0; 2; -3; 4;"))]).load::<Scene>("a.x");
+    assert_eq!(early.clips[0].channels[0].times()[..], [0.0, 1.0]);
+}
+
+#[test]
+fn a_skinned_mesh_is_where_its_joints_put_it_whatever_its_own_node_says() {
+    let moved = "Frame Body { FrameTransformMatrix { 1,0,0,0, 0,1,0,0, 0,0,1,0, 50,0,0,1;; }";
+    let scene = Game::new(&[("a.x", ARM.replace("Frame Body {", moved))]).load::<Scene>("a.x");
+    assert_near(&scene.bounds().unwrap().max, &[1.0, 1.0, -2.5]);
+}

@@ -306,3 +306,13 @@ fn morphs_that_multiply_one_accessor_are_refused() {
 fn damage_is_survived() {
     survives_damage::<Scene>("a.glb", "", &Gltf::rigged().glb(), b"0123459 \0\x7f\xff");
 }
+
+#[test]
+fn integers_can_have_a_point_and_an_image_that_is_not_there_gets_a_placeholder() {
+    let text = r#"{"asset": {"version": "2.0"}, "images": [{}, {"uri": "data:;base64,!"}],
+        "textures": [{"source": 0.0}, {"source": 1e0}],
+        "materials": [{"normalTexture": {"index": 0}, "emissiveTexture": {"index": 1.0}}]}"#;
+    let scene = Game::new(&[("a.gltf", text)]).load::<Scene>("a.gltf");
+    assert_eq!(scene.missing, ["#image0", "#image1"]);
+    assert_refused("a.gltf", text, ("1.0}", "1.5}"), ErrorKind::Invalid, "floating point");
+}

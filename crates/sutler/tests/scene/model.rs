@@ -121,3 +121,20 @@ fn nesting_that_explodes_is_refused() {
     }
     game.fails::<Scene>("8.model.xml", ErrorKind::TooLarge, "more than 1048576 nodes");
 }
+
+#[test]
+fn a_misspelt_switch_or_a_number_out_of_range_is_an_error() {
+    let model = r#"<model><material name="a" doubleSided="True" roughness="0.5"/></model>"#;
+    assert!(
+        Game::new(&[("a.model.xml", model)]).load::<Scene>("a.model.xml").materials[0]
+            .is_double_sided
+    );
+    assert_refused(
+        "a.model.xml",
+        model,
+        ("True", "ture"),
+        ErrorKind::Invalid,
+        "one of true, false",
+    );
+    assert_refused("a.model.xml", model, ("0.5", "50"), ErrorKind::Invalid, "from 0 to 1");
+}

@@ -159,3 +159,13 @@ fn faults_give_their_line() {
 fn damage_is_survived() {
     survives_damage::<Scene>("a.obj", "", HOUSE.as_bytes(), b"019-/\\ \n\r#.,vfl\xff");
 }
+
+#[test]
+fn an_mtl_as_maya_writes_it_shows_its_maps() {
+    let obj = "mtllib a.mtl\nusemtl Material #25\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3";
+    let mtl = "newmtl Material #25 # the hull\nKd 0 0 0\nmap_Kd art/sheet.png # paint\nbump art/sheet.png -bm 0.5\nmap_Ke art/sheet.png";
+    let scene = Game::new(&[("a.obj", obj), ("a.mtl", mtl)]).load::<Scene>("a.obj");
+    let material = &scene.materials[0];
+    assert_eq!((material.color, material.emissive, scene.missing.len()), ([1.0; 4], [1.0; 3], 0));
+    assert_eq!(material.map(Role::Height).unwrap().sampling.strength, 0.5);
+}

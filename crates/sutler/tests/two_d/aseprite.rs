@@ -246,3 +246,21 @@ fn damaged_and_oversized_files_are_errors() {
         survives_damage::<Animation>("a.ase", "", &bytes, &[0, 1, 2, 3, 8, 128, 255]);
     }
 }
+
+#[cfg(feature = "settings")]
+#[test]
+fn its_parts_are_sampled_by_pixel_unless_a_setting_says_otherwise() {
+    use sutler::{Filter, Texture};
+    let game = Game::new(&[("hero.aseprite", hero())]);
+    let textures = ["hero.aseprite", "hero.aseprite#sheet", "art/sheet.png"]
+        .map(|key| game.assets.load::<Texture>(key).unwrap());
+    let filters = || {
+        (0..20).for_each(|_| game.assets.update());
+        textures.each_ref().map(|texture| texture.read().filter())
+    };
+    assert_eq!(filters(), [Filter::Pixel, Filter::Pixel, Filter::Smooth]);
+    game.assets.set_project_setting("filter", "smooth").unwrap();
+    assert_eq!(filters(), [Filter::Smooth; 3]);
+    game.assets.set_setting("*.aseprite", "filter", "pixel").unwrap();
+    assert_eq!(filters(), [Filter::Pixel, Filter::Pixel, Filter::Smooth]);
+}

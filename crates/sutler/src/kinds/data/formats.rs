@@ -2,9 +2,9 @@
 
 use ron::extensions::Extensions;
 use serde_core::de::DeserializeOwned;
-use toml_parser::lexer::TokenKind;
 
 use super::fault::{Fault, json_cause};
+use crate::toml_depth::{TOO_DEEP, too_deep};
 
 pub(in crate::kinds) fn json<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {
     // Its column counts bytes, up to the last that it took.
@@ -26,36 +26,12 @@ pub(super) fn toml<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {
     let fault = |error: &toml::de::Error| {
         Fault::at(text, error.span().map_or(0, |span| span.start), error.message().trim_end())
     };
-    check_toml_depth(text)?;
+    if let Some(at) = too_deep(text) {
+        return Err(Fault::at(text, at, TOO_DEEP));
+    }
     let parser = toml::Deserializer::parse(text).map_err(|error| fault(&error))?;
     serde_path_to_error::deserialize(parser)
         .map_err(|error| fault(error.inner()).in_field(error.path()))
-}
-
-/// The other parsers bound their own nesting. This one bounds brackets and dotted keys apart, and
-/// the two multiply.
-fn check_toml_depth(text: &str) -> Result<(), Fault> {
-    let (mut depths, mut dots) = (vec![0], 0);
-    for token in toml_parser::Source::new(text).lex() {
-        let depth = depths.last().unwrap_or(&0) + dots;
-        match token.kind() {
-            _ if depth > 128 => {
-                return Err(Fault::at(text, token.span().start(), "it nests more than 128 deep"));
-            }
-            TokenKind::Dot => dots += 1,
-            TokenKind::Comma | TokenKind::Newline => dots = 0,
-            TokenKind::LeftCurlyBracket | TokenKind::LeftSquareBracket => {
-                depths.push(depth + 1);
-                dots = 0;
-            }
-            TokenKind::RightCurlyBracket | TokenKind::RightSquareBracket => {
-                depths.pop();
-                dots = 0;
-            }
-            _ => {}
-        }
-    }
-    Ok(())
 }
 
 pub(super) fn ron<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {

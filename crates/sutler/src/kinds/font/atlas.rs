@@ -85,6 +85,30 @@ impl Atlas {
         content.patches[seen..].to_vec()
     }
 
+    /// Each glyph that has a picture, in the order that they were added.
+    #[cfg(feature = "msdf")]
+    pub(super) fn images(&self) -> Vec<(u32, Image)> {
+        let content = self.read();
+        let sprites = content.looks.iter().filter_map(|(&glyph, look)| match look {
+            Look::Sprite(sprite) => {
+                Some(((sprite.page, sprite.rect.x - 1, sprite.rect.y - 1), (glyph, *sprite)))
+            }
+            _ => None,
+        });
+        let sprites: HashMap<_, _> = sprites.collect();
+        let image = |patch: &Patch| {
+            let (glyph, sprite) = sprites[&(patch.page, patch.rect.x, patch.rect.y)];
+            let stride = patch.texels.len() / patch.rect.height as usize;
+            let texel = stride / patch.rect.width as usize;
+            let rows = patch.texels.chunks_exact(stride).skip(1).take(sprite.rect.height as usize);
+            let texels = rows.flat_map(|row| &row[texel..stride - texel]).copied().collect();
+            let bounds =
+                Rect { x: sprite.offset[0] as i32, y: sprite.offset[1] as i32, ..sprite.rect };
+            (glyph, Image { bounds, texels, ink: sprite.ink })
+        };
+        content.patches.iter().map(image).collect()
+    }
+
     pub(super) fn has_overflowed(&self) -> bool {
         self.read().has_overflowed
     }

@@ -6,6 +6,7 @@
 
 mod boundary;
 mod colors;
+mod cooked;
 mod field;
 mod repair;
 mod segment;
@@ -54,6 +55,12 @@ const DEFAULT_CHARS: &str = "20-7e,a0-ff,2013-2014,2018-201e,2026,20ac,fb00-fb04
 const MAX_AREA: f32 = 32.0;
 
 pub(super) fn load(context: &mut Context<'_>) -> Result<Glyphs> {
+    let glyphs = blank(context)?;
+    glyphs.prepare(context, DEFAULT_CHARS).map(|()| glyphs)
+}
+
+/// With nothing drawn yet.
+fn blank(context: &mut Context<'_>) -> Result<Glyphs> {
     let em = match context.flag("Msdf").unwrap_or_default() {
         "" => DEFAULT_EM,
         text => text.parse().ok().filter(|em| EMS.contains(em)).ok_or_else(|| {
@@ -63,9 +70,7 @@ pub(super) fn load(context: &mut Context<'_>) -> Result<Glyphs> {
     } as f32;
     let face = context.consume::<Face>(context.body())?;
     let scaler = ScalerFont::unhinted(face.instance(&face.axes(context)?), Some(em));
-    let glyphs = Glyphs::new(context.body(), scaler.into(), em, draw, Some(range(em) as f32));
-    glyphs.prepare(context, DEFAULT_CHARS)?;
-    Ok(glyphs)
+    Ok(Glyphs::new(context.body(), scaler.into(), em, draw, Some(range(em) as f32)))
 }
 
 /// An eighth of an em leaves text smooth down to about 8 pixels. It is even.

@@ -30,7 +30,9 @@ pub(super) fn load(context: &mut Context<'_>, face_key: &str, size: f32) -> Resu
     let axes = face.axes(context)?;
     let instance = face.instance(&axes);
     let mut metrics = metrics(&instance, size);
-    let (glyphs, shared_glyphs) = if context.flag("Msdf").is_some() {
+    let is_msdf =
+        context.flag("Msdf").is_some() || context.setting("msdf").as_deref() == Some("true");
+    let (glyphs, shared_glyphs) = if is_msdf {
         let (glyphs, held) = distance_fields(context, face_key, &axes)?;
         (glyphs, Some(held))
     } else {
@@ -50,7 +52,7 @@ fn distance_fields(
     face_key: &str,
     axes: &[(Tag, f32)],
 ) -> Result<(Arc<Glyphs>, Asset<Glyphs>)> {
-    let mut key = crate::Key::<Glyphs>::from(face_key);
+    let mut key = crate::Key::<Glyphs>::from(face_key).with_flag("Msdf", "");
     for name in ["Msdf", "Chars"] {
         key = context.flag(name).into_iter().fold(key, |key, value| key.with_flag(name, value));
     }

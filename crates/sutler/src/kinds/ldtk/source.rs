@@ -155,7 +155,7 @@ impl Source {
             |error: &Error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::BadDescriptor);
         match reference.map(|reference| context.resolve(reference)).transpose() {
             Err(error) if is_missing(&error) => {
-                log::warn!(target: "sutler", "\"{}\" does without the image {error}", self.path);
+                context.warn(Error::new(error.kind(), format!("does without the image {error}")));
                 Ok(None)
             }
             found => found

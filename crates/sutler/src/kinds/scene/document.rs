@@ -4,7 +4,7 @@
 use super::draft::Draft;
 use super::{Role, Sampling, Scene, place_of};
 use crate::vfs::Path;
-use crate::{Buffer, Context, Error, ErrorKind, Key, Kind, LoadResult, Result};
+use crate::{Bitmap, Buffer, Context, Error, ErrorKind, Key, Kind, LoadResult, Result};
 
 #[derive(Default)]
 pub(super) struct Document {
@@ -15,6 +15,9 @@ pub(super) struct Document {
     /// A glTF file's scenes. With none, every node shows.
     pub(super) stages: Vec<Stage>,
     pub(super) default_stage: usize,
+    pub(super) path: Path,
+    /// Whether its arrays are all parts of one cooked buffer, which any of them keeps in memory.
+    pub(super) is_one_buffer: bool,
 }
 
 pub(super) enum Image {
@@ -26,6 +29,7 @@ pub(super) enum Image {
     Embedded(Buffer),
 }
 
+#[derive(Clone)]
 pub(super) struct MapSource {
     pub(super) material: usize,
     pub(super) role: Role,
@@ -33,6 +37,7 @@ pub(super) struct MapSource {
     pub(super) sampling: Sampling,
 }
 
+#[derive(Clone)]
 pub(super) struct Stage {
     pub(super) name: String,
     pub(super) roots: Vec<usize>,
@@ -98,10 +103,18 @@ impl Kind for Document {
         crate::kinds::lfs::refuse_pointer(&context.read()?)?;
         let mut draft = Draft::new(context.pool());
         let document = read(context, &mut draft).and_then(|()| Ok(draft.finish()?));
-        document.map_err(|error| match error.downcast::<Error>() {
-            Ok(error) => error.in_file(path).into(),
+        let document = document.map_err(|error| match error.downcast::<Error>() {
+            Ok(error) => error.in_file(&path).into(),
             Err(error) => error,
-        })
+        })?;
+        // So that a build finds and cooks those too that no material uses.
+        let embedded = document
+            .images
+            .iter()
+            .enumerate()
+            .filter(|(_, image)| matches!(image, Image::Embedded(_)));
+        embedded.for_each(|(place, _)| context.name::<Bitmap>(format!("{path}#image{place}")));
+        Ok(Self { path, ..document })
     }
 
     fn size(&self) -> usize {

@@ -18,6 +18,7 @@ pub(super) struct Draft<'a> {
     pub(super) pool: &'a Pool,
     spent: u64,
     image_files: foldhash::HashMap<(String, Option<Path>), usize>,
+    missed: foldhash::HashSet<String>,
 }
 
 pub(super) fn too_many_nodes() -> Error {
@@ -31,7 +32,8 @@ fn push<T>(list: &mut Vec<T>, item: T) -> usize {
 
 impl<'a> Draft<'a> {
     pub(super) fn new(pool: &'a Pool) -> Self {
-        Self { document: Document::default(), pool, spent: 0, image_files: Default::default() }
+        let (document, image_files, missed) = Default::default();
+        Self { document, pool, spent: 0, image_files, missed }
     }
 
     /// Counts `count` things of `size` bytes, or the like amount of work.
@@ -115,7 +117,9 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn miss(&mut self, reference: &str) {
-        self.document.scene.missing.push(reference.to_owned());
+        if self.missed.insert(reference.to_owned()) {
+            self.document.scene.missing.push(reference.to_owned());
+        }
     }
 
     pub(super) fn channel(

@@ -1,10 +1,12 @@
 //! The [`Geometry`] kind. Every array in one has an element for each vertex or none, every index
 //! is in range, and every position is finite.
 
+mod cooked;
 mod merge;
 mod normals;
 mod raw;
 mod tangents;
+mod vertex_cache;
 
 use std::sync::Arc;
 
@@ -26,7 +28,7 @@ use crate::{Context, Key, Kind, LoadResult, Pool, Result};
 #[derive(Clone, Debug)]
 pub struct Geometry(Arc<Arrays>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Arrays {
     topology: Topology,
     bounds: Bounds,
@@ -170,7 +172,6 @@ impl Geometry {
         &self.0.morphs
     }
 
-    #[cfg(feature = "inspect")]
     pub(super) fn triangles(&self) -> &[[u32; 3]] {
         if self.0.topology == Topology::Triangles { self.0.indices.as_chunks().0 } else { &[] }
     }
@@ -198,10 +199,15 @@ impl Kind for Geometry {
         let pick = |scene: &Scene| merge::pick(scene, part, primitive, pool);
         let geometry = if model::is_model(&path) {
             pick(&*context.consume(Key::<Scene>::from(key.as_str()))?)
-        } else if part.is_some() {
-            pick(&context.consume(key)?.scene)
         } else {
-            pick(&context.consume(key)?.stage(None)?)
+            let document = context.consume(key)?;
+            let picked =
+                if part.is_some() { pick(&document.scene) } else { pick(&document.stage(None)?) };
+            let is_small_part =
+                |picked: &Self| document.is_one_buffer && picked.size() < document.size() / 2;
+            picked.and_then(
+                |picked| if is_small_part(&picked) { picked.alone(pool) } else { Ok(picked) },
+            )
         };
         Ok(geometry.map_err(|error| error.in_file(path))?)
     }
@@ -226,6 +232,16 @@ impl Kind for Geometry {
     #[cfg(feature = "inspect")]
     fn preview(&self) -> Option<crate::Picture> {
         super::render::geometry(self)
+    }
+}
+
+impl Topology {
+    pub(super) fn corners(self) -> usize {
+        match self {
+            Self::Triangles => 3,
+            Self::Lines => 2,
+            Self::Points => 1,
+        }
     }
 }
 

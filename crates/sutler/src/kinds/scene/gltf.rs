@@ -32,7 +32,9 @@ pub(super) fn read(context: &mut Context<'_>, draft: &mut Draft<'_>) -> LoadResu
     let (text, binary) = buffers::split_glb(context.read()?)?;
     let text = text::decode(&text, UTF_8, context.body())?;
     // Another version, or an extension, can explain why the rest does not parse.
-    let root: json::Root = data::formats::json(&text).map_err(|fault| {
+    let parsed =
+        data::formats::json(&text).or_else(|fault| json::with_whole_numbers(&text).ok_or(fault));
+    let root: json::Root = parsed.map_err(|fault| {
         data::formats::json(&text)
             .ok()
             .and_then(|header| check(&header).err())

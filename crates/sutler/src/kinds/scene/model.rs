@@ -12,7 +12,7 @@ use crate::kinds::attributes::Attributes as Tag;
 use crate::vfs::Path;
 use crate::{Context, Error, ErrorKind, Key, Kind, LoadResult, Result, Wrap, Xml};
 use graft::Graft;
-use values::{check_attributes, choice, color, transform, vector};
+use values::{check_attributes, choice, color, switch, transform, vector, within};
 
 pub(super) const EXTENSION: &str = "model.xml";
 const VERSION: u32 = 1;
@@ -157,16 +157,15 @@ impl Reader<'_, '_> {
                 .map_or([full_if(has("emissiveMap")); 3], |[red, green, blue, _]| {
                     [red, green, blue]
                 }),
-            metallic: tag
-                .number("metallic")?
+            metallic: within(tag, "metallic", 0.0..=1.0)?
                 .unwrap_or(full_if(has("metallicMap") || has("metallicRoughnessMap"))),
-            roughness: tag.number("roughness")?.unwrap_or(1.0),
-            is_double_sided: tag.boolean("doubleSided").unwrap_or(false),
-            is_unlit: tag.boolean("unlit").unwrap_or(false),
+            roughness: within(tag, "roughness", 0.0..=1.0)?.unwrap_or(1.0),
+            is_double_sided: switch(tag, "doubleSided")?,
+            is_unlit: switch(tag, "unlit")?,
             ..Material::named(tag.text("name").unwrap_or_default())
         };
         material.set_opacity(material.color[3]);
-        let mask = Alpha::Mask(tag.number("cutoff")?.unwrap_or(0.5));
+        let mask = Alpha::Mask(within(tag, "cutoff", 0.0..=1.0)?.unwrap_or(0.5));
         let alphas = [("opaque", Alpha::Opaque), ("mask", mask), ("blend", Alpha::Blend)];
         material.alpha = choice(tag, "alpha", &alphas)?.unwrap_or(material.alpha);
         let wraps = [("repeat", Wrap::Repeat), ("clamp", Wrap::Clamp), ("mirror", Wrap::Mirror)];
@@ -268,8 +267,8 @@ impl Reader<'_, '_> {
 }
 
 fn camera(tag: Tag<'_>) -> Result<Camera> {
-    let perspective =
-        tag.number("fov")?.map(|degrees: f32| Projection::Perspective(degrees.to_radians()));
+    let perspective = within(tag, "fov", 0.0..=180.0)?
+        .map(|degrees: f32| Projection::Perspective(degrees.to_radians()));
     Ok(Camera {
         projection: tag
             .number("height")?
@@ -283,8 +282,9 @@ fn camera(tag: Tag<'_>) -> Result<Camera> {
 }
 
 fn light(tag: Tag<'_>) -> Result<Light> {
-    let angle =
-        |name, absent: f32| Ok::<_, Error>(tag.number(name)?.unwrap_or(absent).to_radians());
+    let angle = |name, absent: f32| {
+        Ok::<_, Error>(within(tag, name, 0.0..=90.0)?.unwrap_or(absent).to_radians())
+    };
     let shapes = [
         ("point", LightShape::Point),
         ("directional", LightShape::Directional),

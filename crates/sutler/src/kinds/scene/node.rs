@@ -57,6 +57,17 @@ pub struct Skin {
     pub inverse_binds: Arc<[Matrix]>,
 }
 
+impl Skin {
+    /// What each joint does to the vertices in a [pose](super::Scene::pose). They lead into the
+    /// scene's space, so the matrix of a node with a skin is not used.
+    pub fn matrices(&self, pose: &[Matrix]) -> impl Iterator<Item = Matrix> {
+        self.joints.iter().zip(self.inverse_binds.iter()).map(|(&joint, inverse_bind)| {
+            (Mat4::from_cols_array_2d(&pose[joint]) * Mat4::from_cols_array_2d(inverse_bind))
+                .to_cols_array_2d()
+        })
+    }
+}
+
 /// A view of the scene.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

@@ -2,9 +2,7 @@
 
 use glam::{EulerRot, Mat3, Mat4, Vec2, Vec3, Vec4};
 
-use super::{
-    Alpha, Bounds, Geometry, Material, Mesh, Node, Primitive, Role, Scene, Topology, Transform,
-};
+use super::{Alpha, Bounds, Geometry, Material, Mesh, Node, Primitive, Role, Scene, Transform};
 use crate::Picture;
 use crate::kinds::canvas::{picture_of, pixel};
 
@@ -31,7 +29,7 @@ pub(super) fn geometry(geometry: &Geometry) -> Option<Picture> {
 pub(super) fn scene(scene: &Scene) -> Option<Picture> {
     let turn = Mat4::from_euler(EulerRot::XYZ, 25f32.to_radians(), -35f32.to_radians(), 0.0);
     let mut budget = MOST_WORK / 4;
-    let instances = scene.instances().take_while(|(primitive, _)| {
+    let instances = scene.instances(scene.drawn_matrices()).take_while(|(primitive, _)| {
         let has_room = budget > 0;
         budget = budget.saturating_sub(
             primitive.geometry.indices().len() + primitive.geometry.positions().len() + 64,
@@ -140,11 +138,7 @@ impl Screen {
             .iter()
             .map(|&position| matrix.transform_point3(position.into()))
             .collect();
-        let corners = match geometry.topology() {
-            Topology::Triangles => 3,
-            Topology::Lines => 2,
-            Topology::Points => 1,
-        };
+        let corners = geometry.topology().corners();
         for element in geometry.indices().chunks_exact(corners) {
             let vertices = [0, 1, 2].map(|corner| element[corner.min(corners - 1)]);
             let at = vertices.map(|vertex| points[vertex as usize]);

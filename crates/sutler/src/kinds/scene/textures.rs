@@ -64,7 +64,10 @@ pub(super) fn hold(
         maps.push(Map::new(map.role, texture, map.sampling));
     }
     for reference in &scene.missing {
-        log::warn!(target: "sutler", "\"{path}\" is loaded without \"{reference}\", which was not found");
+        context.warn(Error::new(
+            ErrorKind::NotFound,
+            format!("is loaded without \"{reference}\", which was not found"),
+        ));
     }
     for (place, (image, fault)) in document.images.iter().zip(faults).enumerate() {
         match (image, fault) {
@@ -80,8 +83,10 @@ pub(super) fn hold(
     Ok(())
 }
 
-pub(super) fn miss(scene: &mut Scene, reference: &str, fault: &Error, context: &Context<'_>) {
-    log::warn!(target: "sutler", "\"{}\" is loaded without \"{reference}\": {}", context.body(), fault.cause());
+pub(super) fn miss(scene: &mut Scene, reference: &str, fault: &Error, context: &mut Context<'_>) {
+    let kind =
+        if fault.kind() == ErrorKind::BadDescriptor { ErrorKind::NotFound } else { fault.kind() };
+    context.warn(Error::new(kind, format!("is loaded without \"{reference}\": {}", fault.cause())));
     scene.missing.push(reference.to_owned());
 }
 

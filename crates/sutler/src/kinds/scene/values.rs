@@ -6,12 +6,13 @@ use std::ops::Deref;
 
 use bytemuck::Pod;
 
+use crate::kinds::wire::{Reader, Wire};
 use crate::{Buffer, Pool, Result};
 
 /// A shared array of numbers or vectors. It dereferences to a slice.
 #[derive(Clone, PartialEq)]
 pub struct Values<T> {
-    /// From a pool, and so aligned for any `T`, or empty.
+    /// Aligned for `T`, or empty.
     bytes: Buffer,
     element: PhantomData<T>,
 }
@@ -24,6 +25,21 @@ impl<T: Pod> Values<T> {
         let mut bytes = pool.allocate(size_of_val(values) as u64)?;
         bytes.copy_from_slice(bytemuck::cast_slice(values));
         Ok(Self { bytes: bytes.freeze(), element: PhantomData })
+    }
+}
+
+impl<T: Pod> Wire for Values<T> {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.bytes.put(out);
+    }
+
+    fn take(from: &mut Reader<'_>) -> Option<Self> {
+        let mut bytes =
+            Buffer::take(from).filter(|bytes| bytes.len().is_multiple_of(size_of::<T>()))?;
+        if !bytes.as_ptr().cast::<T>().is_aligned() {
+            bytes = Values::<u8>::new(&bytes, from.pool).ok()?.bytes;
+        }
+        Some(Self { bytes, element: PhantomData })
     }
 }
 

@@ -28,7 +28,7 @@ pub(super) struct Assembled {
     /// The shader's own file is the first.
     pub(super) files: Vec<Path>,
     /// For each line of the source.
-    origins: Vec<Option<Spot>>,
+    pub(super) origins: Vec<Option<Spot>>,
 }
 
 /// A place in `files`, and a line there.

@@ -1,20 +1,55 @@
-//! What a texture's flags ask for.
+//! What a texture's flags and import settings ask for.
 
+use super::{Filter, Wrap};
+use crate::vfs::Path;
 use crate::{Bitmap, ColorSpace, Context, Error, ErrorKind};
 
 /// The flags that are the texture's own, and so are not passed on to its bitmaps.
-const OWN_FLAGS: [&str; 6] = ["Array", "Cube", "Linear", "NoMips", "Path", "Srgb"];
+const OWN_FLAGS: [&str; 8] =
+    ["Array", "Cube", "Filter", "Linear", "NoMips", "Path", "Srgb", "Wrap"];
 
 #[derive(Default)]
 pub(super) struct Options {
     pub(super) array: bool,
     pub(super) cube: bool,
     pub(super) no_mips: bool,
+    pub(super) filter: Filter,
+    pub(super) wrap: Wrap,
     color_space: Option<ColorSpace>,
 }
 
+pub(super) fn is_aseprite(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|own| ["ase", "aseprite"].iter().any(|end| own.eq_ignore_ascii_case(end)))
+}
+
+/// What a flag says or, with none, the setting of the same name.
+fn choice<T: Copy>(
+    context: &mut Context<'_>,
+    flag: &str,
+    choices: &[(&str, T)],
+) -> Result<Option<T>, Error> {
+    let word =
+        context.flag(flag).map(str::to_owned).or_else(|| context.setting(&flag.to_lowercase()));
+    let Some(word) = word else { return Ok(None) };
+    let found =
+        choices.iter().find(|(own, _)| own.eq_ignore_ascii_case(&word)).map(|(_, value)| *value);
+    let words = || choices.iter().map(|(own, _)| *own).collect::<Vec<_>>().join(", ");
+    found.map(Some).ok_or_else(|| {
+        Error::new(ErrorKind::Invalid, format!("{flag} is one of {}, and not \"{word}\"", words()))
+    })
+}
+
 impl Options {
-    pub(super) fn from_flags(context: &Context<'_>) -> Result<Self, Error> {
+    /// With only the colour space.
+    pub(super) fn of_settings(context: &mut Context<'_>) -> Self {
+        let space =
+            |word: String| if word == "linear" { ColorSpace::Linear } else { ColorSpace::Srgb };
+        Self { color_space: context.setting("color_space").map(space), ..Self::default() }
+    }
+
+    /// Call this once the bitmaps are consumed, so that the settings are their file's.
+    pub(super) fn from_flags(context: &mut Context<'_>) -> Result<Self, Error> {
         // Otherwise `Linear=false` would mean linear.
         let is_set = |name| match context.flag(name) {
             None => Ok(false),
@@ -35,11 +70,22 @@ impl Options {
             (false, true) => Some(ColorSpace::Srgb),
             (false, false) => None,
         };
+        let (array, cube, no_mips) = (is_set("Array")?, is_set("Cube")?, is_set("NoMips")?);
+        let usual =
+            if context.source().is_some_and(is_aseprite) { Filter::Pixel } else { Filter::Smooth };
+        let wraps = [("clamp", Wrap::Clamp), ("repeat", Wrap::Repeat), ("mirror", Wrap::Mirror)];
         Ok(Self {
-            array: is_set("Array")?,
-            cube: is_set("Cube")?,
-            no_mips: is_set("NoMips")?,
-            color_space,
+            array,
+            cube,
+            no_mips: no_mips || context.setting("mips").as_deref() == Some("none"),
+            filter: choice(
+                context,
+                "Filter",
+                &[("smooth", Filter::Smooth), ("pixel", Filter::Pixel)],
+            )?
+            .unwrap_or(usual),
+            wrap: choice(context, "Wrap", &wraps)?.unwrap_or_default(),
+            color_space: color_space.or_else(|| Self::of_settings(context).color_space),
         })
     }
 

@@ -11,13 +11,15 @@ use crate::runtime::scheduler::Level;
 use crate::vfs::{Mount, Path};
 use crate::{Dependency, Error, Relation};
 
-/// Three words for the usual asset, which read the one file that its descriptor spells.
+/// Four words for the usual asset, which read the one file that its descriptor spells.
 #[derive(Default)]
 pub(in crate::runtime) struct Record {
     /// The mount of the file that it was made from.
     mount: Option<Mount>,
     /// That file's, for the usual asset.
     print: Print,
+    /// And the one setting that it may have asked for.
+    setting: Print,
     more: Option<Box<Details>>,
 }
 
@@ -33,6 +35,7 @@ pub(in crate::runtime) struct Details {
     pub(in crate::runtime) load: Load,
     /// Why it failed or, if it has a value, why its last reload did.
     pub(in crate::runtime) error: Option<Error>,
+    pub(in crate::runtime) warnings: Vec<Error>,
     /// The level that it failed at, for a retry.
     pub(in crate::runtime) level: Level,
 }
@@ -53,12 +56,12 @@ pub(in crate::runtime) struct Load {
 }
 
 impl Record {
-    pub(in crate::runtime) fn usual(mount: Mount, print: Print) -> Self {
-        Self { mount: Some(mount), print, more: None }
+    pub(in crate::runtime) fn usual(mount: Mount, print: Print, setting: Option<Print>) -> Self {
+        Self { mount: Some(mount), print, setting: setting.unwrap_or_default(), more: None }
     }
 
     pub(in crate::runtime) fn new(mount: Option<Mount>, details: Details) -> Self {
-        Self { mount, print: Print::default(), more: Some(Box::new(details)) }
+        Self { mount, more: Some(Box::new(details)), ..Self::default() }
     }
 
     pub(in crate::runtime) fn is_empty(&self) -> bool {
@@ -80,11 +83,12 @@ impl Record {
     pub(in crate::runtime) fn inputs(&self, descriptor: &str) -> Cow<'_, [Input]> {
         match self.details() {
             Some(more) => Cow::Borrowed(&more.inputs),
-            None => self
-                .source(descriptor)
-                .map(|(path, _)| Input::file(path, self.print))
-                .into_iter()
-                .collect(),
+            None => {
+                let Some((path, _)) = self.source(descriptor) else { return Cow::Borrowed(&[]) };
+                let setting =
+                    self.setting.setting().map(|_| Input::setting(path.clone(), self.setting));
+                [Input::file(path, self.print)].into_iter().chain(setting).collect()
+            }
         }
     }
 

@@ -69,6 +69,11 @@ impl<'a> Context<'a> {
         self.descriptor.flags.clone().into_iter()
     }
 
+    /// The flags, without counting as a look at them.
+    pub(in crate::runtime) fn unmarked_flags(&self) -> Vec<(&'a str, &'a str)> {
+        self.descriptor.flags.clone()
+    }
+
     /// Splits the body at its last `separator` into a file and a part, as in `hero.aseprite#sheet`.
     /// There is no part when a file exists under the whole name, such as `Track #1.ogg`.
     pub fn split(&mut self, separator: char) -> (&'a str, Option<&'a str>) {

@@ -27,6 +27,16 @@ impl<'a> Context<'a> {
     /// Reads any file, [located](Self::locate) from the root.
     pub fn read_file(&mut self, name: impl AsRef<str>) -> Result<Buffer> {
         let file = self.find(name.as_ref())?;
+        if !file.is_cooked() {
+            return self.read_found(file);
+        }
+        // What is remembered of a slow file may be one of its variants.
+        self.fetch(file, File::poll_read, |file, content| {
+            (Print::of_content(file, &content), content)
+        })
+    }
+
+    pub(in crate::runtime) fn read_found(&mut self, file: File) -> Result<Buffer> {
         let slow = self.slow_files.iter().position(|(slow, _)| slow == file.path());
         if let Some(content) = slow.and_then(|place| self.slow_files[place].1.clone()) {
             self.usage.files.push((file.clone(), Print::of_content(&file, &content)));
@@ -61,7 +71,34 @@ impl<'a> Context<'a> {
     pub fn locate(&mut self, name: impl AsRef<str>) -> Result<Path> {
         let (path, _) = self.find(name.as_ref())?.into_parts();
         self.usage.probe(&path, Print::PRESENT);
+        if !self.body().contains(name.as_ref()) {
+            self.check_spelling(name.as_ref(), &path);
+        }
         Ok(path)
+    }
+
+    /// Has the asset load again whenever the file that its body names changes, without reading it.
+    pub fn watch_file(&mut self) {
+        if let Some((file, _)) = self.file_and_part() {
+            self.watch(file.path(), true);
+        }
+    }
+
+    /// The file at a path, which becomes an input: by its content, or only by being there.
+    pub(in crate::runtime) fn watch(&mut self, path: &Path, is_by_content: bool) -> Option<File> {
+        let file = self.file_at(path.as_str()).ok()?;
+        let print =
+            is_by_content.then(|| Print::of_digest(&file).unwrap_or_else(|| Print::stamp(&file)));
+        self.usage.probe(path, print.unwrap_or(Print::PRESENT));
+        Some(file)
+    }
+
+    /// The file that the body names, and the rest of the body: a part or a size.
+    pub(in crate::runtime) fn file_and_part(&mut self) -> Option<(File, &'a str)> {
+        let body = self.body();
+        let ends =
+            [body.len()].into_iter().chain(body.rmatch_indices(['#', '@']).map(|(end, _)| end));
+        ends.take(4).find_map(|end| Some((self.find(&body[..end]).ok()?, &body[end..])))
     }
 
     /// The file that a reference in this asset's file means. It looks in the `Path` flag's
@@ -85,6 +122,7 @@ impl<'a> Context<'a> {
             }
         };
         self.usage.probe(file.path(), Print::PRESENT);
+        self.check_spelling(reference, file.path());
         Ok(file.path().clone())
     }
 
@@ -141,7 +179,9 @@ impl<'a> Context<'a> {
         let demand = Demand::new(self.pool(), &waiter);
         let mut answer = poll(&file, &demand);
         let mut file = file;
-        if answer.as_ref().is_err_and(|error| error.kind() == vfs::ErrorKind::NotFound) {
+        if answer.as_ref().is_err_and(|error| error.kind() == vfs::ErrorKind::NotFound)
+            && !file.is_cooked()
+        {
             // Deleted since it was listed; a library under this one may have it.
             manager.tree.refresh(file.path());
             file = self.file_at(file.path().as_str())?;

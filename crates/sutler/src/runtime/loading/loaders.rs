@@ -3,9 +3,10 @@
 use std::any::{Any, TypeId};
 use std::fmt;
 
+use crate::runtime::cooking::Cooker;
 use crate::runtime::kind::Class;
 use crate::vfs::Path;
-use crate::{Context, Kind, LoadResult};
+use crate::{Context, Kind, LoadResult, Rules};
 
 type Loader<T> = Box<dyn Fn(&mut Context<'_>, Next<'_, T>) -> LoadResult<T> + Send + Sync>;
 
@@ -14,6 +15,7 @@ pub(in crate::runtime) struct Loaders {
     /// For each kind `T`, a `Vec<Loader<T>>` whose last is asked first.
     by_kind: foldhash::HashMap<TypeId, Box<dyn Any + Send + Sync>>,
     classes: Vec<&'static Class>,
+    pub(in crate::runtime) cookers: Vec<Cooker>,
     /// The kinds that read each folded extension. The last is its default.
     by_extension: foldhash::HashMap<String, Vec<&'static Class>>,
 }
@@ -49,10 +51,51 @@ impl Loaders {
         &self.classes
     }
 
-    /// The kind that a file of this name loads as, unless another is asked for.
-    pub(in crate::runtime) fn class_of(&self, name: &str) -> Option<&'static Class> {
-        // macOS leaves `._ship.png` beside `ship.png` on other file systems; it is no image.
-        if name.starts_with("._") { None } else { self.readers_of(name).last().copied() }
+    /// The kind that a file loads as, unless another is asked for. One that is no asset has none.
+    pub(in crate::runtime) fn class_of(
+        &self,
+        file: &Path,
+        rules: &Rules,
+    ) -> Option<&'static Class> {
+        let usual = || self.readers_of(file.name()).last().copied();
+        Self::is_asset(file, rules).then(|| self.ruled_class(file, rules).or_else(usual))?
+    }
+
+    /// Whether a list of the assets of a kind has this file.
+    pub(in crate::runtime) fn is_listed_as(
+        &self,
+        file: &Path,
+        class: &'static Class,
+        rules: &Rules,
+    ) -> bool {
+        let name = Path::fold(file.name());
+        let is_own = Self::extensions(&name).any(|end| class.extensions.contains(&end));
+        // By name, as a generic kind is registered for only one type. `*.anim.xml` is not listed as XML.
+        let readers = self.readers_of(file.name());
+        let reads = if self.classes.iter().any(|known| known.name == class.name) {
+            readers.iter().any(|reader| reader.name == class.name)
+        } else {
+            is_own
+        };
+        Self::is_asset(file, rules)
+            && self.ruled_class(file, rules).map_or(reads, |ruled| ruled.name == class.name)
+    }
+
+    /// macOS leaves `._ship.png` beside `ship.png` on other file systems; it is no image.
+    pub(in crate::runtime) fn is_asset(file: &Path, rules: &Rules) -> bool {
+        !file.name().starts_with("._")
+            && !file.as_str().eq_ignore_ascii_case(Rules::FILE)
+            && rules.get(file, "ship") != Some("false")
+    }
+
+    /// The kind that a rule gives a file. An atlas makes sprites of the files that can be those.
+    fn ruled_class(&self, file: &Path, rules: &Rules) -> Option<&'static Class> {
+        let named = |classes: &[&'static Class], name: &str| {
+            classes.iter().rfind(|class| class.name == name).copied()
+        };
+        let sprite =
+            rules.get(file, "atlas").and_then(|_| named(self.readers_of(file.name()), "sprite"));
+        sprite.or_else(|| named(&self.classes, rules.get(file, "kind")?))
     }
 
     /// The usual kind of a file, if `class` is not among those that read it.

@@ -15,6 +15,9 @@ pub(super) struct Usage {
     /// From before each stream was opened. The loader reads those later than their prints were taken.
     pub(super) stamps: Vec<(File, Print)>,
     pub(super) dependencies: Vec<Dependency>,
+    /// The settings that it asked for, each of some file.
+    pub(super) settings: Vec<(Path, Print)>,
+    pub(super) warnings: Vec<Error>,
     /// The file of the first consumed asset that has one.
     consumed_source: Option<(Path, Mount)>,
     /// Without the `files`.
@@ -92,9 +95,15 @@ impl Usage {
             && self.inputs.iter().all(|input| input.is_probe_of(file.path()))
             && self.dependencies.is_empty()
             && error.is_none()
+            && self.warnings.is_empty()
+            && self.settings.len() < 2
             && let Some((file, print)) = self.files.pop()
         {
-            return Record::usual(file.into_parts().1, print);
+            return Record::usual(
+                file.into_parts().1,
+                print,
+                self.settings.pop().map(|(_, print)| print),
+            );
         }
         let mut shares = Vec::new();
         if let Some(value) = value {
@@ -106,13 +115,23 @@ impl Usage {
         inputs.extend(
             self.files.iter().map(|(file, print)| Input::file(file.path().clone(), *print)),
         );
+        inputs.extend(self.settings.into_iter().map(|(path, print)| Input::setting(path, print)));
         Input::tidy(&mut inputs);
         let source = self.files.into_iter().next().map(|(file, _)| file.into_parts());
         let (path, mount) = source.or(self.consumed_source).unzip();
         let (dependencies, load) = (self.dependencies, self.load);
         Record::new(
             mount,
-            Details { path, dependencies, inputs, shares, load, error, ..Details::default() },
+            Details {
+                path,
+                dependencies,
+                inputs,
+                shares,
+                load,
+                error,
+                warnings: self.warnings,
+                ..Details::default()
+            },
         )
     }
 }

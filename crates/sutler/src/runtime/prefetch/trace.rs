@@ -146,6 +146,12 @@ impl Trace {
         self.plays.drain(..dropped);
     }
 
+    /// The descriptor of each ask, from the first of the oldest playthrough.
+    pub fn asks(&self) -> impl Iterator<Item = &str> {
+        let asks = self.plays.iter().flatten().filter(|moment| moment.is_ask);
+        asks.map(|moment| self.assets[moment.asset as usize].descriptor.as_str())
+    }
+
     /// How many playthroughs it has.
     pub fn playthroughs(&self) -> usize {
         self.plays.len()

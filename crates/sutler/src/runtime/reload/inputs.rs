@@ -1,12 +1,13 @@
 //! What a load depended on, and whether that has changed since.
 
 use std::io::Read;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::task::Poll;
 use std::time::UNIX_EPOCH;
 
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_64_with_seed};
 
+use crate::Rules;
 use crate::runtime::cache::Name;
 use crate::vfs::{self, Demand, File, Path, Stream, Tree, Waiter};
 
@@ -24,6 +25,8 @@ impl Print {
     pub(in crate::runtime) const UNREADABLE: Self = Self(8);
     /// The file changed while it was read.
     pub(in crate::runtime) const TORN: Self = Self(12);
+    /// With the low two bits clear, it marks a setting, whose id is in the six above those.
+    const SETTING: u64 = 1 << 63;
     const CONTENT: u64 = 1;
     const STAMP: u64 = 2;
     const STREAM: u64 = 3;
@@ -33,8 +36,17 @@ impl Print {
     }
 
     /// A pack knows its files' hashes, so they need be neither hashed nor read again.
-    fn of_digest(file: &File) -> Option<Self> {
-        file.digest().map(|digest| Self::tagged(xxh3_64(&digest), Self::CONTENT))
+    pub(in crate::runtime) fn of_digest(file: &File) -> Option<Self> {
+        file.entry_digest().map(|digest| Self::tagged(xxh3_64(&digest), Self::CONTENT))
+    }
+
+    pub(in crate::runtime) fn of_setting(rules: &Rules, file: &Path, id: u8) -> Self {
+        Self(Self::SETTING | rules.hash(file, id) << 8 | u64::from(id) << 2)
+    }
+
+    /// The id of the setting that it is of, if it is not of a file.
+    pub(in crate::runtime) fn setting(self) -> Option<u8> {
+        (self.0 & (Self::SETTING | 3) == Self::SETTING).then_some(self.0 as u8 >> 2)
     }
 
     /// Reads the stream through only where its time would not do: there is none, or saves of the
@@ -123,16 +135,27 @@ impl Waiter for NoOne {
     }
 }
 
-/// A file that a load read or looked for, or an asset that it was made from.
+/// A file that a load read or looked for, a setting that it asked for, or an asset that it was made from.
 #[derive(Clone)]
 pub(in crate::runtime) struct Input {
     pub(in crate::runtime) name: Name,
-    pub(super) file: Option<(Path, Print)>,
+    /// For a setting, the name is `sutler.toml`'s and this is the file that it is a setting of.
+    pub(in crate::runtime) file: Option<(Path, Print)>,
 }
 
 impl Input {
     pub(in crate::runtime) fn file(path: Path, print: Print) -> Self {
         Self { name: Name::of_path(&path), file: Some((path, print)) }
+    }
+
+    pub(in crate::runtime) fn setting(path: Path, print: Print) -> Self {
+        Self { name: Self::of_settings(), file: Some((path, print)) }
+    }
+
+    pub(super) fn of_settings() -> Name {
+        static NAME: LazyLock<Name> =
+            LazyLock::new(|| Name::of_path(&Path::new(Rules::FILE).expect("it is a path")));
+        *NAME
     }
 
     pub(in crate::runtime) fn asset(name: Name) -> Self {

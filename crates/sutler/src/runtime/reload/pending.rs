@@ -12,7 +12,7 @@ use crate::runtime::events::Notice;
 use crate::runtime::manager::Manager;
 use crate::runtime::scheduler::{JobId, Locked};
 use crate::vfs::{Change, Path};
-use crate::{Error, Event};
+use crate::{Error, Event, Rules};
 
 /// The mark of a name whose round has not ended: it overtakes every load.
 const OPEN: u64 = u64::MAX;
@@ -146,6 +146,14 @@ impl Locked<'_> {
 impl Manager {
     /// Takes a watcher's report.
     pub(in crate::runtime) fn notice_changes(self: &Arc<Self>, changes: Vec<Change>) {
+        let may_be_settings = |change: &Change| match change {
+            Change::File(path) => path.as_str().eq_ignore_ascii_case(Rules::FILE),
+            Change::Folder(path) => path.is_root(),
+            _ => false,
+        };
+        if changes.iter().any(may_be_settings) {
+            self.settings.outdate();
+        }
         let mut locked = self.lock();
         if locked.closed {
             return;

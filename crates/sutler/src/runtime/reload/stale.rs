@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::Print;
 use super::pending::Changes;
+use super::{Input, Print};
+use crate::Rules;
 use crate::runtime::cache::{Name, Slot};
 use crate::runtime::manager::Manager;
 use crate::vfs::Path;
@@ -18,7 +19,11 @@ pub(super) struct Stale {
 }
 
 pub(super) fn find(manager: &Manager, changes: &Changes) -> Stale {
-    let mut check = Check { manager, changes, verdicts: Default::default() };
+    if changes.folders.contains(&Path::root()) {
+        manager.settings.outdate();
+    }
+    let mut check =
+        Check { manager, changes, rules: manager.rules(), verdicts: Default::default() };
     let mut open = changes.outdated.clone();
     open.extend(changes.suspects.iter().filter(|slot| check.is_stale(slot, true)).cloned());
     open.extend(
@@ -48,7 +53,7 @@ pub(super) fn find(manager: &Manager, changes: &Changes) -> Stale {
 }
 
 fn candidates(manager: &Manager, changes: &Changes) -> Vec<Arc<dyn Slot>> {
-    if !changes.folders.is_empty() {
+    if !changes.folders.is_empty() || changes.files.contains_key(&Input::of_settings()) {
         return manager.table.select(|head| head.word.see().is_done());
     }
     let mut slots = Vec::new();
@@ -66,6 +71,7 @@ fn candidates(manager: &Manager, changes: &Changes) -> Vec<Arc<dyn Slot>> {
 struct Check<'a> {
     manager: &'a Manager,
     changes: &'a Changes,
+    rules: Arc<Rules>,
     /// So that a file with many readers is read once.
     verdicts: foldhash::HashMap<(Name, Print), bool>,
 }
@@ -79,7 +85,12 @@ impl Check<'_> {
             inputs.into_iter().filter_map(|input| Some((input.name, input.file?)))
         {
             let is_reported = self.changes.files.contains_key(&name);
-            if every_file || is_reported || self.is_in_a_changed_folder(&path) {
+            if let Some(id) = print.setting() {
+                if Print::of_setting(&self.rules, &path, id) != print {
+                    is_stale = true;
+                    self.verdicts.insert((name, Print::PRESENT), true);
+                }
+            } else if every_file || is_reported || self.is_in_a_changed_folder(&path) {
                 let look = || print.has_changed(&self.manager.tree, &path, is_reported);
                 is_stale |= *self.verdicts.entry((name, print)).or_insert_with(look);
             }

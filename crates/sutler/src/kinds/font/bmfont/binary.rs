@@ -18,7 +18,8 @@ pub(super) fn parse(file: &[u8]) -> Result<Description> {
     }
     let mut description = Description::default();
     // Zeros after the last block are padding.
-    while rest.iter().any(|&byte| byte != 0) {
+    let padding = rest.iter().rev().take_while(|&&byte| byte == 0).count();
+    while rest.len() > padding {
         let (header, body) = rest
             .split_first_chunk::<5>()
             .ok_or_else(|| invalid("it is cut short in a block's header"))?;

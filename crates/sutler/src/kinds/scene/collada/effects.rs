@@ -4,7 +4,7 @@ use percent_encoding::percent_decode_str;
 
 use super::super::{Alpha, Material, Mesh, Primitive, Role, Sampling};
 use super::geometry::Shape;
-use super::sources::{real_in, reals};
+use super::sources::{few_reals, real_in};
 use super::{Reader, Tag, address, name_of};
 use crate::{Filter, Result, Wrap};
 
@@ -23,7 +23,7 @@ impl<'a> Effect<'a> {
         param
             .or(slot)
             .and_then(|holder| holder.children().find(is_value))
-            .map_or(Ok(Vec::new()), reals)
+            .map_or(Ok(Vec::new()), few_reals)
     }
 
     fn color(&self, slot: Option<Tag<'a>>) -> Result<Option<[f32; 3]>> {
@@ -212,9 +212,8 @@ impl<'a> Reader<'a, '_, '_> {
         {
             let digits =
                 hex.0.text().chars().filter(|c| !c.is_whitespace()).map(|c| c.to_digit(16));
-            let digits: Vec<_> = digits
-                .collect::<Option<_>>()
-                .ok_or_else(|| hex.fault("an image is not hexadecimal"))?;
+            // One that is not hexadecimal gets a placeholder.
+            let digits: Vec<_> = digits.collect::<Option<_>>().unwrap_or_default();
             let bytes: Vec<_> =
                 digits.as_chunks().0.iter().map(|[high, low]| (high << 4 | low) as u8).collect();
             Some(self.draft.embedded_image(&bytes)?)

@@ -97,6 +97,8 @@ impl<'a> Reader<'a, '_, '_> {
     fn part(&mut self, primitive: Tag<'a>, deformers: &Deformers<'a>) -> Result<Option<Part<'a>>> {
         let (inputs, stride) = self.inputs(primitive)?;
         let (corners, rings) = corners(primitive, stride)?;
+        // Each controller of a geometry reads it again.
+        self.draft.spend(primitive.children().map(|list| list.0.text().len() / 4 + 16).sum(), 1)?;
         if corners.is_empty() {
             return Ok(None);
         }

@@ -65,6 +65,12 @@ pub(super) fn reals(tag: Tag<'_>) -> Result<Vec<f32>> {
     list(tag, "a number", |text| leading_real(text, true))
 }
 
+/// Those of a colour or a float, which any number of materials may read.
+pub(super) fn few_reals(tag: Tag<'_>) -> Result<Vec<f32>> {
+    let is_short = tag.0.text().len() <= 4096;
+    if is_short { reals(tag) } else { Err(tag.fault("a colour or a float is too long")) }
+}
+
 /// A negative one, which exporters write for a value that they do not have, is [`ABSENT`].
 pub(super) fn indices(tag: Tag<'_>) -> Result<Vec<u32>> {
     let index =
@@ -114,12 +120,17 @@ impl<'a> Reader<'a, '_, '_> {
         let accessor = accessor.unwrap_or(source);
         let stride: usize = accessor.number("stride")?.unwrap_or(1).max(1);
         let offset = accessor.number("offset")?.unwrap_or(0).min(numbers.len());
-        let named = accessor
-            .all("param")
-            .take(16)
-            .enumerate()
-            .filter(|(_, param)| param.text("name").is_some());
-        let mut columns: Vec<_> = named.map(|(column, _)| column).collect();
+        let (mut columns, mut next) = (Vec::new(), 0);
+        for param in accessor.all("param").take(16) {
+            let width = match param.text("type") {
+                Some("float2") => 2,
+                Some("float3") => 3,
+                Some("float4") => 4,
+                _ => 1,
+            };
+            columns.extend((next..next + width).filter(|_| param.text("name").is_some()));
+            next += width;
+        }
         if columns.is_empty() {
             columns.extend(0..stride.min(4));
         }

@@ -23,6 +23,7 @@ pub(super) enum StepKind {
     Skew,
 }
 
+const MAX_STEPS: usize = 256;
 const KINDS: [(&str, StepKind, usize); 6] = [
     ("matrix", StepKind::Matrix, 16),
     ("translate", StepKind::Translate, 3),
@@ -38,6 +39,9 @@ pub(super) fn read(node: Tag<'_>) -> Result<Vec<Step<'_>>> {
         let Some(&(name, kind, len)) = KINDS.iter().find(|(name, ..)| tag.is(name)) else {
             continue;
         };
+        if steps.len() == MAX_STEPS {
+            return Err(tag.fault(format!("a node has more than {MAX_STEPS} transforms")));
+        }
         let (given, mut numbers) = (reals(tag)?, [0.0; 16]);
         let fewer = || tag.fault(format!("<{name}> has {} numbers, and needs {len}", given.len()));
         numbers[..len].copy_from_slice(given.get(..len).ok_or_else(fewer)?);
@@ -93,6 +97,7 @@ impl Step<'_> {
             (".Y", _) => 1,
             (".Z", _) => 2,
             (".ANGLE", _) => 3,
+            _ if !selector.starts_with('(') => return None,
             (_, [Some(place)]) => usize::from(*place),
             // Exporters give the column first.
             (_, [Some(column), Some(row)]) => usize::from(*row) * 4 + usize::from(*column),

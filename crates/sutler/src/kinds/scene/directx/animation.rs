@@ -112,7 +112,8 @@ impl Keys {
         };
         let mut keys = Self { property, ticks: Vec::new(), values: Vec::new() };
         for _ in 0..tokens.count()? {
-            keys.ticks.push(tokens.integer()?);
+            // A key from before the clip's start is negative.
+            keys.ticks.push(tokens.integer()?.cast_signed().max(0).cast_unsigned());
             if tokens.integer()? != width {
                 return Err(tokens.fault(&format!("a key of this type must have {width} numbers")));
             }

@@ -59,10 +59,18 @@ impl<T: Tokens> Reader<'_, '_, T> {
                     bones.push(lists.read_bone(tokens, Influences::joint(bones.len())?)?)
                 }
                 "meshmateriallist" => {
-                    tokens.integer()?;
+                    let stated = tokens.integer()? as usize;
                     lists.face_materials =
                         (0..tokens.count()?).map(|_| tokens.integer()).collect::<Result<_>>()?;
                     materials = self.material_list()?;
+                    let count = stated.max(materials.len()).max(1);
+                    if let Some(index) =
+                        lists.face_materials.iter().find(|&&index| index as usize >= count)
+                    {
+                        return Err(self.tokens.fault(&format!(
+                            "it uses material {index}, and the mesh has only {count}"
+                        )));
+                    }
                     continue;
                 }
                 _ => {}

@@ -14,8 +14,14 @@ pub(super) struct Text<'a> {
 impl<'a> Text<'a> {
     pub(super) fn new(whole: &'a [u8]) -> Self {
         // Commas also separate numbers, but no number after one of those starts with three zeros.
-        let mut zeros = memchr::memmem::find_iter(whole, b",000");
-        let has_decimal_commas = zeros.any(|at| whole[..at].last().is_some_and(u8::is_ascii_digit));
+        let has_zeros = |text: &[u8]| {
+            memchr::memmem::find_iter(text, b",000")
+                .any(|at| text[..at].last().is_some_and(u8::is_ascii_digit))
+        };
+        let lines = whole.split(|byte| matches!(byte, b'\n' | b'\r'));
+        let mut outside_comments =
+            lines.filter_map(|line| line.split(|byte| b"#/\"".contains(byte)).next());
+        let has_decimal_commas = has_zeros(whole) && outside_comments.any(has_zeros);
         Self { whole, rest: whole, has_decimal_commas }
     }
 

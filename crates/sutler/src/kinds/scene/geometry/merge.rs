@@ -15,7 +15,9 @@ pub(super) fn pick(
 ) -> Result<Geometry> {
     let Some(part) = part.or(primitive.map(|_| "mesh0")) else {
         pool.check(scene.sum(Kind::size))?;
-        let instances = scene.instances().map(|(primitive, world)| (&primitive.geometry, world));
+        let instances = scene
+            .instances(scene.world_matrices())
+            .map(|(primitive, world)| (&primitive.geometry, world));
         return join(instances.collect(), pool);
     };
     let of_node = |error| {

@@ -84,11 +84,7 @@ impl RawGeometry {
     /// Mends what exporters leave: a last triangle that is cut, "not a number" where a vertex has
     /// no value, and weights that do not sum to 1.
     pub(super) fn tidy(&mut self) {
-        let corners = match self.topology {
-            Topology::Triangles => 3,
-            Topology::Lines => 2,
-            Topology::Points => 1,
-        };
+        let corners = self.topology.corners();
         self.indices.truncate(self.indices.len() / corners * corners);
         let numbers = self.uvs.iter_mut().flat_map(|uvs| uvs.as_flattened_mut());
         let numbers = numbers.chain(self.colors.as_flattened_mut());

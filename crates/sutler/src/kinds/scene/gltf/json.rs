@@ -15,6 +15,23 @@ macro_rules! objects {
     )*};
 }
 
+/// The specification lets an integer be written as `3.0` or `3e2`, which few files do.
+pub(super) fn with_whole_numbers(text: &str) -> Option<Root> {
+    fn mend(value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(mend),
+            Value::Object(fields) => fields.values_mut().for_each(mend),
+            _ => {
+                let is_whole = |number: &f64| *number == f64::from(*number as u32);
+                value.as_f64().filter(is_whole).inspect(|&number| *value = (number as u32).into());
+            }
+        }
+    }
+    let mut root = serde_json::from_str(text).ok()?;
+    mend(&mut root);
+    serde_json::from_str(&root.to_string()).ok()
+}
+
 /// Accessors, by the name of their attribute.
 pub(super) type Attributes = BTreeMap<String, usize>;
 

@@ -1,7 +1,7 @@
 //! glTF's images and materials. Both keep their places, so `#image3` is the file's own image 3.
 
 use super::super::draft::Draft;
-use super::super::{Alpha, Material, Role, Sampling, invalid};
+use super::super::{Alpha, Material, Role, Sampling};
 use super::accessors::Accessors;
 use super::buffers::Uri;
 use super::json::{self, Root, TextureInfo};
@@ -9,14 +9,13 @@ use super::{checked, item};
 use crate::{Filter, Result, Wrap};
 
 pub(super) fn read(root: &Root, accessors: &Accessors<'_>, draft: &mut Draft<'_>) -> Result<()> {
-    for (number, image) in root.images.iter().enumerate() {
-        match (image.uri.as_deref().map(Uri::parse).transpose()?, image.buffer_view) {
+    for image in &root.images {
+        match (image.uri.as_deref().map(Uri::parse), image.buffer_view) {
             (_, Some(view)) => draft.embedded_image(accessors.view(view)?)?,
-            (Some(Uri::Data(bytes)), _) => draft.embedded_image(&bytes)?,
-            (Some(Uri::File(reference)), _) => draft.add_image_file(&reference, None),
-            (None, None) => {
-                return Err(invalid(format!("image {number} has neither a URI nor a buffer view")));
-            }
+            (Some(Ok(Uri::Data(bytes))), _) => draft.embedded_image(&bytes)?,
+            (Some(Ok(Uri::File(reference))), _) => draft.add_image_file(&reference, None),
+            // Which gets a placeholder, as any image does that cannot be decoded.
+            _ => draft.embedded_image(&[])?,
         };
     }
     for source in &root.materials {

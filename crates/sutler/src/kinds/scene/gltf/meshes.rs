@@ -20,6 +20,8 @@ pub(super) fn read(
     // Exporters repeat a mesh for each material that it is drawn in.
     let mut made = foldhash::HashMap::default();
     for mesh in &root.meshes {
+        let names = mesh.extras["targetNames"].as_array().into_iter().flatten();
+        let names: Vec<_> = names.map(|name| name.as_str().unwrap_or_default().into()).collect();
         let mut primitives = Vec::new();
         for primitive in
             mesh.primitives.iter().filter(|part| part.attributes.contains_key("POSITION"))
@@ -36,7 +38,7 @@ pub(super) fn read(
                 normal_map_uvs,
             );
             if !made.contains_key(&key) {
-                let raw = raw(primitive, &mesh.extras["targetNames"], accessors, draft)?;
+                let raw = raw(primitive, &names, accessors, draft)?;
                 made.insert(key, draft.geometry(RawGeometry { normal_map_uvs, ..raw })?);
             }
             primitives.push(Primitive::new(Geometry::clone(&made[&key]), material));
@@ -50,7 +52,7 @@ pub(super) fn read(
 
 fn raw(
     primitive: &json::Primitive,
-    morph_names: &serde_json::Value,
+    morph_names: &[Arc<str>],
     accessors: &mut Accessors<'_>,
     draft: &mut Draft<'_>,
 ) -> Result<RawGeometry> {
@@ -105,7 +107,7 @@ fn raw(
     Influences::store(influences.into_iter(), &mut raw);
     for (number, target) in primitive.targets.iter().enumerate() {
         raw.morphs.push(RawMorph {
-            name: Arc::from(morph_names[number].as_str().unwrap_or_default()),
+            name: morph_names.get(number).cloned().unwrap_or_default(),
             positions: read!(target.get("POSITION").copied()),
             normals: read!(target.get("NORMAL").copied()),
             tangents: read!(target.get("TANGENT").copied()),

@@ -1,5 +1,7 @@
 //! The values in a model's attributes.
 
+use std::ops::RangeInclusive;
+
 use glam::{EulerRot, Quat};
 
 use super::super::Transform;
@@ -32,6 +34,22 @@ pub(super) fn choice<T: Copy>(
     found
         .map(Some)
         .ok_or_else(|| tag.fault(format!("{name} cannot be \"{text}\"; it is one of {}", words())))
+}
+
+pub(super) fn switch(tag: Tag<'_>, name: &str) -> Result<bool> {
+    Ok(choice(tag, name, &[("true", true), ("false", false), ("1", true), ("0", false)])?
+        == Some(true))
+}
+
+pub(super) fn within(tag: Tag<'_>, name: &str, range: RangeInclusive<f32>) -> Result<Option<f32>> {
+    match tag.number(name)? {
+        Some(number) if !range.contains(&number) => Err(tag.fault(format!(
+            "{name} cannot be {number}; it is from {} to {}",
+            range.start(),
+            range.end()
+        ))),
+        number => Ok(number),
+    }
 }
 
 /// `N` numbers with spaces between them. A comma before a space separates too, and any other is

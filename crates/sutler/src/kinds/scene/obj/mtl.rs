@@ -10,6 +10,24 @@ use crate::kinds::text;
 use crate::vfs::Path;
 use crate::{Context, ErrorKind, Result, Wrap};
 
+/// Of a map.
+const OPTIONS: [&str; 14] = [
+    "-s",
+    "-o",
+    "-bm",
+    "-t",
+    "-mm",
+    "-boost",
+    "-texres",
+    "-clamp",
+    "-blendu",
+    "-blendv",
+    "-cc",
+    "-imfchan",
+    "-type",
+    "-colorspace",
+];
+
 #[derive(Default)]
 pub(super) struct Materials {
     all: Vec<Defined>,
@@ -63,8 +81,19 @@ impl Materials {
             let mut material = defined.material.clone();
             defined.dissolve.inspect(|&opacity| material.set_opacity(opacity));
             material.roughness = defined.roughness.unwrap_or(material.roughness);
-            if defined.maps.iter().any(|(role, ..)| *role == Role::Opacity) {
+            let has = |wanted| defined.maps.iter().any(|(role, ..)| *role == wanted);
+            if has(Role::Opacity) {
                 material.alpha = Alpha::Blend;
+            }
+            // Maya and Blender write nought, or nothing, for the value that a map replaces.
+            if has(Role::Color) && material.color[..3] == [0.0; 3] {
+                material.color[..3].fill(1.0);
+            }
+            if has(Role::Emissive) && material.emissive == [0.0; 3] {
+                material.emissive = [1.0; 3];
+            }
+            if has(Role::Metallic) && material.metallic == 0.0 {
+                material.metallic = 1.0;
             }
             let place = draft.add_material(material);
             defined
@@ -90,7 +119,7 @@ impl Materials {
         draft: &mut Draft<'_>,
     ) -> Result<()> {
         if keyword == b"newmtl" {
-            self.define(statement.rest);
+            self.define(statement.name());
         }
         let Some(defined) = self.all.last_mut() else { return Ok(()) };
         let material = &mut defined.material;
@@ -113,7 +142,7 @@ impl Materials {
                 .set_opacity(Some(1.0 - number()?).filter(|&left| left > 0.0).unwrap_or(1.0)),
             _ => {
                 if let Some((role, (file, sampling))) =
-                    role_of(keyword).and_then(|role| Some((role, map(statement.rest)?)))
+                    role_of(keyword).and_then(|role| Some((role, map(statement.name())?)))
                 {
                     defined.maps.retain(|(other, ..)| *other != role);
                     defined.maps.push((role, draft.image_file(file, Some(path)), sampling));
@@ -173,18 +202,29 @@ fn role_of(keyword: &[u8]) -> Option<Role> {
     })
 }
 
-/// Options, and then a file's name, which can have spaces.
+/// A file's name, which can have spaces, with options before it or, from Maya, after it.
 fn map(mut rest: &str) -> Option<(&str, Sampling)> {
     fn split(text: &str) -> (&str, &str) {
         text.split_once([' ', '\t']).map_or((text, ""), |(word, rest)| (word, rest.trim_ascii()))
     }
+    /// Where an option follows what has an extension.
+    fn end_of_name(text: &str) -> usize {
+        let dot = text.find('.').unwrap_or(text.len());
+        let options = text[dot..].match_indices(" -").map(|(at, _)| dot + at);
+        let is_option = |&at: &usize| OPTIONS.contains(&split(&text[at + 1..]).0);
+        { options }.find(is_option).unwrap_or(text.len())
+    }
     let (mut sampling, mut scale, mut offset) = (Sampling::default(), [1.0; 3], [0.0; 3]);
-    loop {
+    let mut file = "";
+    while !rest.is_empty() {
         let (option, mut after) = split(rest);
         let mut numbers = |numbers: &mut [f32]| {
             for number in numbers {
                 let (word, next) = split(after);
-                let Some(parsed) = real(word).filter(|_| !next.is_empty()) else { break };
+                let Some(parsed) = real(word).filter(|_| !next.is_empty() || !file.is_empty())
+                else {
+                    break;
+                };
                 (*number, after) = (parsed, next);
             }
         };
@@ -199,11 +239,15 @@ fn map(mut rest: &str) -> Option<(&str, Sampling)> {
             "-clamp" | "-blendu" | "-blendv" | "-cc" | "-imfchan" | "-type" | "-colorspace" => {
                 after = split(after).1
             }
+            _ if file.is_empty() => {
+                let end = end_of_name(rest);
+                (file, after) = (rest[..end].trim_ascii(), rest[end..].trim_ascii());
+            }
             _ => break,
         }
         rest = after;
     }
     sampling.tile_from_below([scale[0], scale[1]], [offset[0], offset[1]]);
     // Blender writes a dot for an image that has no file.
-    Some((rest.trim_matches('"'), sampling)).filter(|(file, _)| !matches!(*file, "" | "."))
+    Some((file.trim_matches('"'), sampling)).filter(|(file, _)| !matches!(*file, "" | "."))
 }

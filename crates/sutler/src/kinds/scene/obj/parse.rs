@@ -110,7 +110,7 @@ impl Parser {
             }
             b"usemtl" => {
                 (self.material, self.current) =
-                    (intern(statement.rest, materials, &mut obj.materials), None)
+                    (intern(statement.name(), materials, &mut obj.materials), None)
             }
             b"mtllib" => obj.libraries.push(statement.rest.to_owned()),
             b"surf" | b"curv" => self.has_surfaces = true,

@@ -52,6 +52,17 @@ pub(super) fn read(
 }
 
 impl<'a> Statement<'a> {
+    /// The rest, less a comment whose `#` stands alone, as that in `Material #25` does not.
+    pub(super) fn name(self) -> &'a str {
+        let is_alone = |&(at, _): &(usize, _)| {
+            self.rest[..at].ends_with([' ', '\t']) && self.rest[at + 1..].starts_with([' ', '\t'])
+        };
+        self.rest
+            .match_indices('#')
+            .find(is_alone)
+            .map_or(self.rest, |(at, _)| self.rest[..at].trim_ascii())
+    }
+
     /// Those before any comment.
     pub(super) fn words(self) -> impl Iterator<Item = &'a str> {
         let end = memchr::memchr(b'#', self.rest.as_bytes())

@@ -1,0 +1,309 @@
+//! `build`: convert, hash, cook what the cache lacks, and pack.
+
+mod atlas;
+mod cache;
+mod convert;
+mod cooking;
+mod images;
+mod packing;
+mod report;
+mod sources;
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+use std::path::{Path as OsPath, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use serde::{Deserialize, Serialize};
+use sutler::vfs::{Compression, EncryptionKey, Path, SigningKey};
+use sutler::{Error, ErrorKind, Result, Rules};
+
+pub use report::{Report, Share};
+pub(crate) use sources::hash;
+
+use crate::checking::{self, References};
+use crate::inventory::{Inventory, Item};
+use crate::{Finding, Project, io_error, workers};
+use cache::Cache;
+use cooking::{Cooked, Kitchen};
+use sources::{Sources, Stamp};
+
+/// Raised when the same file and settings would cook to other bytes, or give other findings.
+const COOKER: u32 = 1;
+const DEFAULT_CACHE_SIZE: u64 = 8 << 30;
+
+/// One build of a [`Project`], to set up and then [run](Self::run).
+#[must_use]
+pub struct Build<'a> {
+    project: &'a Project,
+    output: PathBuf,
+    cache: Option<PathBuf>,
+    version: Option<u64>,
+    signer: Option<SigningKey>,
+    cipher: Option<EncryptionKey>,
+    threads: usize,
+    is_strict: bool,
+    allows_converters: bool,
+    cooker_tag: String,
+    progress: Box<dyn Fn(u64, u64) + Sync + 'a>,
+}
+
+/// What the cache remembers of a project between builds.
+#[derive(Default, Serialize, Deserialize)]
+struct Memory {
+    hashes: BTreeMap<String, (Stamp, String)>,
+    /// Of all that the last build went by.
+    fingerprint: String,
+    outputs: Vec<(PathBuf, Stamp)>,
+    report: Report,
+}
+
+impl Project {
+    /// Starts setting up a build into `output`, which is a pack, or a database if it ends in `.db`.
+    pub fn build(&self, output: impl Into<PathBuf>) -> Build<'_> {
+        Build {
+            project: self,
+            output: output.into(),
+            cache: None,
+            version: None,
+            signer: None,
+            cipher: None,
+            threads: workers::cores(),
+            is_strict: false,
+            allows_converters: false,
+            cooker_tag: String::new(),
+            progress: Box::new(|_, _| {}),
+        }
+    }
+}
+
+impl<'a> Build<'a> {
+    /// The folder that keeps what was cooked. Projects can share one. The default is
+    /// `.sutler-cache` beside the output.
+    pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
+        Self { cache: Some(folder.into()), ..self }
+    }
+
+    /// The version of the packs and their files.
+    pub fn version(self, version: u64) -> Self {
+        Self { version: Some(version), ..self }
+    }
+
+    /// Signs the packs.
+    pub fn sign(self, key: SigningKey) -> Self {
+        Self { signer: Some(key), ..self }
+    }
+
+    /// Encrypts the packs. The cache is not encrypted.
+    pub fn encrypt(self, key: EncryptionKey) -> Self {
+        Self { cipher: Some(key), ..self }
+    }
+
+    /// How many threads work. The default is one for each core.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: threads.max(1), ..self }
+    }
+
+    /// Whether a reference that cannot be found is an error, and not a warning.
+    pub fn strict(self, is_strict: bool) -> Self {
+        Self { is_strict, ..self }
+    }
+
+    /// Whether to run the programs that the rules' `convert` names. Allow it only for a project
+    /// that you trust.
+    pub fn allow_converters(self, allows_converters: bool) -> Self {
+        Self { allows_converters, ..self }
+    }
+
+    /// The version of your own [loaders](Project::kinds). When it changes, all is cooked again.
+    pub fn loaders_version(self, tag: impl Into<String>) -> Self {
+        Self { cooker_tag: tag.into(), ..self }
+    }
+
+    /// Calls `progress`, on any thread, with the bytes of the files that are done and of them all.
+    pub fn on_progress(self, progress: impl Fn(u64, u64) + Sync + 'a) -> Self {
+        Self { progress: Box::new(progress), ..self }
+    }
+
+    /// Builds. If any file fails, the report [says so](Report::has_failed) and names them all. Then,
+    /// as on an error, the packs that were there are untouched.
+    pub fn run(mut self) -> Result<Report> {
+        self.output = absolute(&self.output)?;
+        let assets = self.project.manager()?;
+        let rules = assets.rules();
+        let cache = Cache::open(
+            &self.cache.clone().unwrap_or_else(|| self.output.with_file_name(".sutler-cache")),
+        )?;
+        let memory_key = cache::key(&self.project.root);
+        let mut memory: Memory = cache.recall(&memory_key).unwrap_or_default();
+
+        let mut inventory =
+            Inventory::take(self.project, &assets, &packing::all_outputs(&self.output, &rules));
+        let mut findings = convert::run(&mut inventory, &self, &assets, &cache)?;
+        let sources = Sources::hash(&inventory.items, &memory.hashes, &self, &mut findings);
+        let cookers: Vec<_> = assets.cookers().collect();
+        let salt = cache::key(&(
+            COOKER,
+            env!("CARGO_PKG_VERSION"),
+            &self.cooker_tag,
+            cookers,
+            assets.kinds().collect::<Vec<_>>(),
+        ));
+        let fingerprint = self.fingerprint(&salt, &rules, &inventory, &sources);
+        let is_sound = findings.is_empty() && inventory.errors.is_empty();
+
+        if !(is_sound
+            && memory.fingerprint == fingerprint
+            && packing::are_as_left(&memory.outputs, &self))
+        {
+            let kitchen = Kitchen {
+                assets: &assets,
+                rules: &rules,
+                cache: &cache,
+                sources: &sources,
+                salt,
+                compression: compression(&rules),
+            };
+            let report = self.make(&inventory, &kitchen, findings)?;
+            let outputs = report
+                .packs
+                .iter()
+                .filter_map(|(file, _)| Some((file.clone(), Stamp::of(file)?)))
+                .collect();
+            let fingerprint = if report.has_failed() { String::new() } else { fingerprint };
+            memory = Memory { hashes: sources.to_remember(), fingerprint, outputs, report };
+            cache.store(&memory_key, &memory)?;
+            cache.trim(
+                rules
+                    .project("cache_size")
+                    .and_then(|size| size.parse().ok())
+                    .unwrap_or(DEFAULT_CACHE_SIZE),
+            );
+            return Ok(memory.report);
+        }
+        if sources.has_news {
+            memory.hashes = sources.to_remember();
+            cache.store(&memory_key, &memory)?;
+        }
+        let report = memory.report;
+        Ok(Report { cooked: 0, reused: report.cooked + report.reused, ..report })
+    }
+
+    fn fingerprint(
+        &self,
+        salt: &str,
+        rules: &Rules,
+        inventory: &Inventory,
+        sources: &Sources,
+    ) -> String {
+        let stamp = |path: &str| Stamp::of(&self.project.root.join(path));
+        let withheld: Vec<_> =
+            inventory.withheld.iter().map(|path| (path.as_str(), stamp(path.as_str()))).collect();
+        let keys =
+            (self.signer.as_ref().map(|key| key.public_key().to_string()), self.cipher.is_some());
+        let files: Vec<_> = inventory
+            .items
+            .iter()
+            .map(|item| (item.path().as_str(), sources.hash_of(item.path())))
+            .collect();
+        let trace = rules.project("trace").map(|file| stamp(&file.replace('\\', "/")));
+        cache::key(&(
+            salt,
+            rules.fingerprint(),
+            &self.output,
+            self.version,
+            self.is_strict,
+            keys,
+            files,
+            withheld,
+            trace,
+        ))
+    }
+
+    fn make(
+        &self,
+        inventory: &Inventory,
+        kitchen: &Kitchen<'_>,
+        mut findings: Vec<Finding>,
+    ) -> Result<Report> {
+        let rules = kitchen.rules;
+        let mut items: Vec<_> = inventory
+            .items
+            .iter()
+            .filter(|item| kitchen.sources.hash_of(item.path()).is_some())
+            .collect();
+        let size = |item: &Item| kitchen.sources.size_of(item.path());
+        // Large files go first, or one that came last would leave the other threads idle.
+        items.sort_by_key(|item| std::cmp::Reverse(size(item)));
+        let (done, total) = (AtomicU64::new(0), items.iter().map(|item| size(item)).sum());
+        let tick = |item: &Item| {
+            (self.progress)(done.fetch_add(size(item), Ordering::Relaxed) + size(item), total)
+        };
+        let cook = |items: &[&Item], linear: &HashSet<Path>| {
+            let cook = |item: &&Item| {
+                kitchen.cook(item, linear.contains(item.path())).inspect(|_| tick(item))
+            };
+            workers::map(self.threads, items, cook).into_iter().collect::<Result<Vec<_>>>()
+        };
+        // Images go last, as how the others use them says whether they are colour.
+        let (images, others): (Vec<_>, Vec<_>) =
+            items.into_iter().partition(|item| images::is_image(item));
+        let mut cooked = cook(&others, &HashSet::new())?;
+        let linear = cooked
+            .iter()
+            .flat_map(|file| &file.record.linear)
+            .filter_map(|path| Path::new(path).ok())
+            .collect();
+        let (sprites, images): (Vec<_>, Vec<_>) =
+            images.into_iter().partition(|item| atlas::name_of(item, rules).is_some());
+        cooked.extend(cook(&images, &linear)?);
+        cooked.extend(atlas::cook(&sprites, kitchen, self.threads, &tick)?);
+        cooked.sort_by(|a, b| a.path.cmp(&b.path));
+
+        let referred = |file: &Cooked| {
+            file.record.references.iter().filter_map(|path| Path::new(path).ok()).collect()
+        };
+        let references: References =
+            cooked.iter().map(|file| (file.path.clone(), referred(file))).collect();
+        findings.extend(cooked.iter().flat_map(|file| file.record.findings.clone()));
+        findings.extend(checking::of_inventory(inventory, &references, rules));
+        findings.extend(
+            inventory
+                .items
+                .iter()
+                .filter_map(|item| kitchen.sources.check_unchanged(item.path()).err()),
+        );
+        Finding::settle(&mut findings, self.is_strict);
+        let mut report = Report::new(&cooked, findings);
+        if !report.has_failed() {
+            packing::write(&cooked, &references, self, kitchen, &mut report)?;
+        }
+        Ok(report)
+    }
+}
+
+fn compression(rules: &Rules) -> Compression {
+    match rules.project("pack_compression") {
+        Some("none") => Compression::None,
+        Some("zstd") => Compression::Zstd,
+        _ => Compression::Lz4,
+    }
+}
+
+/// With its folder made and its links resolved, so that it can be told among the project's files.
+fn absolute(file: &OsPath) -> Result<PathBuf> {
+    let name = file.file_name().filter(|_| !file.is_dir());
+    let name = name.ok_or_else(|| {
+        Error::new(ErrorKind::Refused, "this is a folder; name a .pak").in_file(file.display())
+    })?;
+    let folder =
+        file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
+    let made = std::fs::create_dir_all(folder).and_then(|()| std::fs::canonicalize(folder));
+    Ok(made.map_err(io_error("make", folder))?.join(name))
+}
+
+impl fmt::Debug for Build<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Build").field("output", &self.output).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,250 @@
+//! Puts sprites on shared pages. An atlas is cooked, and kept in the cache, as a whole.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use sutler::vfs::{Parcel, Path};
+use sutler::{Bitmap, Buffer, PixelFormat, Rect, Result, Rules, Shape, Sprite, Variant};
+
+use super::cooking::{Cooked, Kitchen, Record};
+use super::{cache, images};
+use crate::inventory::Item;
+use crate::{Finding, workers};
+
+const DEFAULT_SIDE: u32 = 2048;
+/// Each sprite's edge is repeated this far out, so that filtering does not reach its neighbour.
+const BORDER: u32 = 1;
+/// Cells start at multiples of this, so that no compressed block has two sprites in it.
+const BLOCK: u32 = 4;
+
+/// The atlas that an image goes into. Each pack has its own.
+pub(super) fn name_of(item: &Item, rules: &Rules) -> Option<String> {
+    let path = item.path();
+    let name = rules
+        .get(path, "atlas")
+        .filter(|_| item.key.kind() == "sprite" && rules.get(path, "cook") != Some("false"))?;
+    Some(rules.get(path, "pack").map_or_else(|| name.to_owned(), |pack| format!("{pack}/{name}")))
+}
+
+pub(super) fn cook(
+    sprites: &[&Item],
+    kitchen: &Kitchen<'_>,
+    threads: usize,
+    tick: &(dyn Fn(&Item) + Sync),
+) -> Result<Vec<Cooked>> {
+    let mut atlases = BTreeMap::<_, Vec<_>>::new();
+    sprites.iter().for_each(|&item| {
+        atlases.entry(name_of(item, kitchen.rules).unwrap_or_default()).or_default().push(item)
+    });
+    let mut cooked = Vec::new();
+    for (name, mut members) in atlases {
+        members.sort_by(|a, b| a.path().cmp(b.path()));
+        cooked.extend(Atlas { name, members: &members, kitchen, threads }.cook()?);
+        members.into_iter().for_each(tick);
+    }
+    Ok(cooked)
+}
+
+struct Atlas<'a> {
+    name: String,
+    members: &'a [&'a Item],
+    kitchen: &'a Kitchen<'a>,
+    threads: usize,
+}
+
+/// One for each page, and one for each member that is on a page.
+type Records = (Vec<Record>, Vec<Option<Record>>);
+
+impl Atlas<'_> {
+    fn side(&self) -> u32 {
+        self.kitchen
+            .rules
+            .project("atlas_size")
+            .and_then(|side| side.parse().ok())
+            .unwrap_or(DEFAULT_SIDE)
+    }
+
+    fn page_path(&self, page: usize) -> Result<Path> {
+        Ok(Path::new(&Sprite::page_path(&self.name, page))?)
+    }
+
+    fn cook(&self) -> Result<Vec<Cooked>> {
+        let kitchen = self.kitchen;
+        let key = cache::key(&(
+            &self.name,
+            self.side(),
+            self.members.iter().map(|item| kitchen.identity(item)).collect::<Vec<_>>(),
+        ));
+        let is_usable = |(pages, members): &Records| {
+            pages.iter().chain(members.iter().flatten()).all(|record| kitchen.is_usable(record))
+        };
+        let kept = kitchen.cache.recall(&key).filter(is_usable);
+        let is_reused = kept.is_some();
+        let records = kept.map_or_else(|| self.make(), Ok)?;
+        if !is_reused
+            && self.members.iter().all(|item| kitchen.sources.check_unchanged(item.path()).is_ok())
+        {
+            kitchen.cache.store(&key, &records)?;
+        }
+        let (mut cooked, pack) =
+            (Vec::new(), kitchen.rules.get(self.members[0].path(), "pack").map(str::to_owned));
+        for (page, record) in records.0.into_iter().enumerate() {
+            cooked.push(Cooked {
+                path: self.page_path(page)?,
+                source: None,
+                kind: "sprite",
+                pack: pack.clone(),
+                record,
+                is_reused,
+            });
+        }
+        for (item, record) in self.members.iter().zip(records.1) {
+            // One that does not load, or does not fit, goes the way of any image.
+            let mut own = record.map_or_else(
+                || kitchen.cook(item, false),
+                |record| Ok(kitchen.served(item, record, is_reused)),
+            )?;
+            if own.record.references.is_empty() && own.record.has_variants {
+                let message = format!(
+                    "it is left out of its atlas, whose pages are RGBA8 and {0}×{0}",
+                    self.side()
+                );
+                own.record.findings.push(Finding::warning(
+                    item.path(),
+                    message,
+                    "raise atlas_size, or give it atlas = \"default\"",
+                ));
+            }
+            cooked.push(own);
+        }
+        Ok(cooked)
+    }
+
+    fn make(&self) -> Result<Records> {
+        let kitchen = self.kitchen;
+        let fits = |bitmap: &Arc<Bitmap>| {
+            let [width, height] = cell(bitmap);
+            width.max(height) <= self.side()
+                && bitmap.format() == PixelFormat::Rgba8
+                && bitmap.shape() == Shape::Single
+        };
+        let load = |item: &&Item| {
+            Some(kitchen.assets.load::<Bitmap>(item.path()).ok()?.snapshot()).filter(fits)
+        };
+        let bitmaps = workers::map(self.threads, self.members, load);
+        let (pages, places) = arrange(&bitmaps, self.side());
+        let numbers: Vec<_> = (0..pages.len()).collect();
+        let page = |&page: &usize| {
+            let own = bitmaps.iter().zip(&places).filter_map(|(bitmap, place)| {
+                Some((bitmap.as_deref()?, place.filter(|place| place.0 == page)?.1))
+            });
+            self.page(pages[page], own)
+        };
+        let pages =
+            workers::map(self.threads, &numbers, page).into_iter().collect::<Result<_>>()?;
+        let member = |(item, place): (&&Item, &Option<(usize, Rect)>)| {
+            place.map(|(page, rect)| self.member(item, page, rect)).transpose()
+        };
+        Ok((pages, self.members.iter().zip(&places).map(member).collect::<Result<_>>()?))
+    }
+
+    /// The first member's `compression` is the pages'.
+    fn page<'b>(
+        &self,
+        [width, height]: [u32; 2],
+        sprites: impl Iterator<Item = (&'b Bitmap, Rect)>,
+    ) -> Result<Record> {
+        let mut pixels = vec![[0; 4]; width as usize * height as usize];
+        for (bitmap, rect) in sprites {
+            let (own, border) = (bitmap.pixels().as_chunks::<4>().0, BORDER as i32);
+            for y in -border..rect.height as i32 + border {
+                let row = &own[y.clamp(0, rect.height as i32 - 1) as usize * rect.width as usize..];
+                for x in -border..rect.width as i32 + border {
+                    pixels[(rect.y + y) as usize * width as usize + (rect.x + x) as usize] =
+                        row[x.clamp(0, rect.width as i32 - 1) as usize];
+                }
+            }
+        }
+        let mut page = Bitmap::new(width, height, PixelFormat::Rgba8, pixels.into_flattened())?;
+        if let Some(((format, blocks), whole)) =
+            images::blocks_of(self.members[0].path(), self.kitchen.rules).zip(page.surface(0, 0))
+        {
+            page = Bitmap::new(width, height, format, images::compress(&whole, blocks)?)?;
+        }
+        self.record(Parcel::new(Buffer::default()).without_source(), Variant::of(&page, "")?)
+    }
+
+    fn member(&self, item: &Item, page: usize, rect: Rect) -> Result<Record> {
+        let (page, parcel) = (self.page_path(page)?, Parcel::new(item.file.read()?));
+        let keeps_source = self.kitchen.rules.get(item.path(), "keep_source") == Some("true");
+        let mut record = self.record(
+            if keeps_source { parcel } else { parcel.without_source() },
+            Sprite::variants(item.path(), &page, rect),
+        )?;
+        record.references.push(page.to_string());
+        Ok(record)
+    }
+
+    fn record(
+        &self,
+        parcel: Parcel,
+        variants: impl IntoIterator<Item = Variant>,
+    ) -> Result<Record> {
+        let parcel = variants.into_iter().fold(parcel, |parcel, variant| {
+            parcel.variant(variant.name().to_owned(), variant.into_bytes(&[]))
+        });
+        let mut record = Record::default();
+        (record.parcel, record.has_variants) =
+            (Some(self.kitchen.keep(&parcel.encode(self.kitchen.compression)?)?), true);
+        Ok(record)
+    }
+}
+
+fn cell(bitmap: &Bitmap) -> [u32; 2] {
+    [bitmap.width(), bitmap.height()].map(|side| (side + 2 * BORDER).next_multiple_of(BLOCK))
+}
+
+/// Each page's size, and each sprite's page and rectangle. They go in rows, tallest first.
+fn arrange(
+    bitmaps: &[Option<Arc<Bitmap>>],
+    side: u32,
+) -> (Vec<[u32; 2]>, Vec<Option<(usize, Rect)>>) {
+    let mut order: Vec<_> = bitmaps
+        .iter()
+        .enumerate()
+        .filter_map(|(place, bitmap)| Some((place, bitmap.as_deref()?)))
+        .collect();
+    order.sort_by_key(|(_, bitmap)| std::cmp::Reverse((bitmap.height(), bitmap.width())));
+    // A small atlas is about square.
+    let cells = || order.iter().map(|(_, bitmap)| cell(bitmap));
+    let area: u64 = cells().map(|[width, height]| u64::from(width) * u64::from(height)).sum();
+    let row_len = cells()
+        .map(|[width, _]| width)
+        .fold(((area + area / 4).isqrt()).min(side.into()) as u32, u32::max);
+
+    let (mut pages, mut places) = (Vec::<[u32; 2]>::new(), vec![None; bitmaps.len()]);
+    let (mut x, mut y) = (0, 0);
+    for (place, bitmap) in order {
+        let [width, height] = cell(bitmap);
+        if x + width > row_len {
+            (x, y) = (0, pages.last().map_or(0, |page| page[1]));
+        }
+        if pages.is_empty() || y + height > side {
+            (x, y) = (0, 0);
+            pages.push([0; 2]);
+        }
+        let (page, rect) = (
+            pages.len() - 1,
+            Rect {
+                x: (x + BORDER) as i32,
+                y: (y + BORDER) as i32,
+                width: bitmap.width(),
+                height: bitmap.height(),
+            },
+        );
+        places[place] = Some((page, rect));
+        x += width;
+        pages[page] = [pages[page][0].max(x), pages[page][1].max(y + height)];
+    }
+    (pages, places)
+}

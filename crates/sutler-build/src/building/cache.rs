@@ -1,0 +1,146 @@
+//! What was cooked, kept between builds. Whatever is read from here is checked first, so a file
+//! that is damaged or half written is as good as none, and nothing needs to be synced.
+//!
+//! Builds hold a shared lock, and one that finds itself alone at its end trims the cache.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sutler::{Error, ErrorKind, Result};
+
+use crate::inventory::CACHE_TAG;
+use crate::io_error;
+
+/// All that is in here is Sutler's to delete.
+const ENTRIES: &str = "v1";
+
+pub(super) struct Cache {
+    entries: PathBuf,
+    lock: fs::File,
+}
+
+/// A name for whatever these come to.
+pub(super) fn key(parts: &impl Serialize) -> String {
+    let mut hasher = blake3::Hasher::new();
+    // A path that is not Unicode ends it early, and is hashed as far as it got.
+    _ = serde_json::to_writer(std::io::BufWriter::new(&mut hasher), parts);
+    hasher.finalize().to_string()
+}
+
+impl Cache {
+    pub(super) fn open(folder: &Path) -> Result<Self> {
+        let (tag, entries) = (folder.join(CACHE_TAG.0), folder.join(ENTRIES));
+        let is_in_other_use = !tag.exists()
+            && !entries.exists()
+            && fs::read_dir(folder).is_ok_and(|mut files| files.next().is_some());
+        if is_in_other_use {
+            let error = Error::new(
+                ErrorKind::Refused,
+                "it has other files in it, so it cannot be the cache",
+            );
+            return Err(error.in_file(folder.display()).with_hint("name a new or an empty folder"));
+        }
+        let open = || {
+            fs::create_dir_all(&entries)?;
+            if !tag.exists() {
+                fs::write(folder.join(".gitignore"), "*\n")?;
+                fs::write(&tag, CACHE_TAG.1)?;
+            }
+            let lock = fs::File::create(folder.join("lock"))?;
+            lock.lock_shared()?;
+            Ok(Self { entries: fs::canonicalize(&entries)?, lock })
+        };
+        open().map_err(io_error("keep a cache in", folder))
+    }
+
+    pub(super) fn path(&self, name: &str) -> PathBuf {
+        self.entries.join(name)
+    }
+
+    /// A folder to work in, which the next trim removes if this build is killed.
+    pub(super) fn workshop(&self) -> Result<tempfile::TempDir> {
+        tempfile::tempdir_in(&self.entries).map_err(io_error("write in", &self.entries))
+    }
+
+    fn write(&self, name: &str, parts: &[&[u8]]) -> Result<()> {
+        let write = || {
+            let mut draft = tempfile::NamedTempFile::new_in(&self.entries)?;
+            parts.iter().try_for_each(|part| draft.write_all(part))?;
+            draft.persist(self.path(name)).map(drop).map_err(|failure| failure.error)
+        };
+        write().map_err(io_error("write in", &self.entries))
+    }
+
+    /// Opens an entry, and marks it as just used.
+    pub(super) fn touch(&self, name: &str) -> Option<fs::File> {
+        let file = fs::File::open(self.path(name)).ok()?;
+        _ = file.set_modified(SystemTime::now());
+        Some(file)
+    }
+
+    pub(super) fn store(&self, key: &str, value: &impl Serialize) -> Result<()> {
+        let json = serde_json::to_vec(value).unwrap_or_default();
+        self.write(key, &[Self::seal(key, &json).as_bytes(), &json])
+    }
+
+    pub(super) fn recall<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        self.touch(key)?;
+        let bytes = fs::read(self.path(key)).ok()?;
+        let (seal, json) = bytes.split_first_chunk::<32>()?;
+        (Self::seal(key, json) == *seal).then(|| serde_json::from_slice(json).ok())?
+    }
+
+    fn seal(key: &str, json: &[u8]) -> blake3::Hash {
+        blake3::Hasher::new().update(key.as_bytes()).update(json).finalize()
+    }
+
+    /// Returns its name, which is its hash.
+    pub(super) fn store_parcel(&self, bytes: &[u8]) -> Result<String> {
+        let name = blake3::hash(bytes).to_string();
+        self.write(&name, &[bytes]).map(|()| name)
+    }
+
+    pub(super) fn has_parcel(&self, name: &str) -> bool {
+        let hash = |file| Some(blake3::Hasher::new().update_reader(file).ok()?.finalize());
+        self.touch(name).and_then(hash).is_some_and(|hash| hash.to_hex().as_str() == name)
+    }
+
+    /// Removes what was used longest ago until the rest fits, unless another build is at work.
+    pub(super) fn trim(&self, most: u64) {
+        if self.lock.unlock().is_err() || self.lock.try_lock().is_err() {
+            return;
+        }
+        let measure = |entry: fs::DirEntry| {
+            let files = walkdir::WalkDir::new(entry.path())
+                .into_iter()
+                .flatten()
+                .filter_map(|file| file.metadata().ok());
+            let size: u64 = files.filter(fs::Metadata::is_file).map(|file| file.len()).sum();
+            let is_left_over = entry.file_name().as_encoded_bytes().starts_with(b".");
+            Some((
+                entry.metadata().ok()?.modified().ok().filter(|_| !is_left_over),
+                size,
+                entry.path(),
+            ))
+        };
+        let mut entries: Vec<_> = fs::read_dir(&self.entries)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(measure)
+            .collect();
+        entries.sort();
+        let mut total: u64 = entries.iter().map(|(_, size, _)| size).sum();
+        for (used, size, path) in entries {
+            if (used.is_none() || total > most)
+                && fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)).is_ok()
+            {
+                total -= size;
+            }
+        }
+    }
+}

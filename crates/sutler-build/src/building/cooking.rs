@@ -1,0 +1,224 @@
+//! Cooks one file, or finds that the cache has it.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+use sutler::vfs::{Compression, File, Parcel, Path};
+use sutler::{AnyKey, Assets, FileUse, Info, Relation, Result, Rules, Variant};
+
+use super::cache::{self, Cache};
+use super::images;
+use super::sources::Sources;
+use crate::Finding;
+use crate::examination::Examination;
+use crate::inventory::Item;
+
+/// A plain file of these sizes is worth keeping compressed, so that the next pack only copies it.
+const WORTH_A_PARCEL: std::ops::Range<u64> = 4 << 10..64 << 20;
+/// These are read as the game runs, or only say where a file goes.
+const LEFT_TO_THE_GAME: [&str; 7] =
+    ["filter", "wrap", "group", "budget", "pack", "used", "rust_type"];
+
+pub(super) struct Kitchen<'a> {
+    pub(super) assets: &'a Assets,
+    pub(super) rules: &'a Rules,
+    pub(super) cache: &'a Cache,
+    pub(super) sources: &'a Sources,
+    /// Of the cookers and their versions.
+    pub(super) salt: String,
+    pub(super) compression: Compression,
+}
+
+/// What the cache keeps of one file.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Record {
+    /// The other files that it depends on: each one's path, whether it was read, and its state.
+    inputs: Vec<(String, bool, String)>,
+    pub(super) findings: Vec<Finding>,
+    pub(super) references: Vec<String>,
+    pub(super) linear: Vec<String>,
+    /// Its name and size. A file with none is copied.
+    pub(super) parcel: Option<(String, u64)>,
+    pub(super) has_variants: bool,
+}
+
+/// A file for the packs.
+pub(super) struct Cooked {
+    pub(super) path: Path,
+    /// With its size. An atlas's page has none.
+    pub(super) source: Option<(File, u64)>,
+    pub(super) kind: &'static str,
+    pub(super) pack: Option<String>,
+    pub(super) record: Record,
+    pub(super) is_reused: bool,
+}
+
+impl Kitchen<'_> {
+    /// What a file's entry in the cache goes by, besides the other files that it reads.
+    pub(super) fn identity(&self, item: &Item) -> String {
+        let mut settings = self.rules.all(item.path());
+        settings.retain(|key, _| !LEFT_TO_THE_GAME.contains(key));
+        let (path, compression) = (item.path(), format!("{:?}", self.compression));
+        cache::key(&(
+            &self.salt,
+            compression,
+            path.as_str(),
+            self.sources.hash_of(path),
+            item.key.kind(),
+            settings,
+        ))
+    }
+
+    pub(super) fn is_usable(&self, record: &Record) -> bool {
+        let is_as_it_was = |(path, is_read, state): &(String, bool, String)| {
+            Path::new(path).is_ok_and(|path| {
+                self.sources.state(&path, *is_read, self.assets.files()) == *state
+            })
+        };
+        record.inputs.iter().all(is_as_it_was)
+            && record.parcel.as_ref().is_none_or(|(name, _)| self.cache.has_parcel(name))
+    }
+
+    pub(super) fn served(&self, item: &Item, record: Record, is_reused: bool) -> Cooked {
+        let (path, pack) =
+            (item.path().clone(), self.rules.get(item.path(), "pack").map(str::to_owned));
+        let source = Some((item.file.clone(), self.sources.size_of(&path)));
+        Cooked { path, source, kind: item.key.kind(), pack, record, is_reused }
+    }
+
+    /// `is_linear` says that other assets use this image as data.
+    pub(super) fn cook(&self, item: &Item, is_linear: bool) -> Result<Cooked> {
+        let is_linear = is_linear && images::is_reworked(item.path(), self.rules);
+        let key = cache::key(&(self.identity(item), is_linear));
+        if let Some(record) = self.cache.recall(&key).filter(|record| self.is_usable(record)) {
+            return Ok(self.served(item, record, true));
+        }
+        let examination = Examination::of(item.path(), self.keys(item), self.assets);
+        let mut record = self.record(&examination);
+        let parcel = match self.parcel(item, &examination, is_linear, &mut record) {
+            Ok(parcel) => parcel,
+            Err(error) => {
+                record.findings.push(Finding::unreadable(&error.in_file(item.path())));
+                return Ok(self.served(item, record, false));
+            }
+        };
+        record.parcel = parcel.map(|bytes| self.keep(&bytes)).transpose()?;
+        let is_unchanged = examination
+            .inputs
+            .keys()
+            .chain([item.path()])
+            .all(|path| self.sources.check_unchanged(path).is_ok());
+        if is_unchanged && !examination.has_failed {
+            self.cache.store(&key, &record)?;
+        }
+        drop(examination);
+        self.assets.update();
+        Ok(self.served(item, record, false))
+    }
+
+    pub(super) fn keep(&self, parcel: &[u8]) -> Result<(String, u64)> {
+        Ok((self.cache.store_parcel(parcel)?, parcel.len() as u64))
+    }
+
+    /// What to load a file as. A sound's headers are enough, and a texture is made from its bitmap.
+    fn keys(&self, item: &Item) -> Vec<AnyKey> {
+        let kind = match item.key.kind() {
+            "bytes" => return Vec::new(),
+            "sound" => "music",
+            "texture" | "sprite" => "bitmap",
+            other => other,
+        };
+        let suffixes = [""]
+            .into_iter()
+            .chain(self.rules.get(item.path(), "also_cook").into_iter().flat_map(str::lines));
+        suffixes
+            .filter_map(|suffix| {
+                self.assets.any_key(&format!("{}{suffix}", item.path()), Some(kind))
+            })
+            .collect()
+    }
+
+    fn record(&self, examination: &Examination) -> Record {
+        let input = |(path, &used): (&Path, &FileUse)| {
+            let is_read = used == FileUse::Read;
+            (path.to_string(), is_read, self.sources.state(path, is_read, self.assets.files()))
+        };
+        Record {
+            inputs: examination.inputs.iter().map(input).collect(),
+            findings: examination.findings.clone(),
+            references: examination.references.iter().map(Path::to_string).collect(),
+            linear: examination.linear.iter().map(Path::to_string).collect(),
+            ..Record::default()
+        }
+    }
+
+    /// The file with its variants, compressed; or none if it is as well copied.
+    fn parcel(
+        &self,
+        item: &Item,
+        examination: &Examination,
+        is_linear: bool,
+        record: &mut Record,
+    ) -> Result<Option<Vec<u8>>> {
+        let path = item.path();
+        let is_cooked = !examination.has_failed && self.rules.get(path, "cook") != Some("false");
+        let (mut variants, mut needs_source) =
+            (BTreeMap::new(), self.rules.get(path, "keep_source") == Some("true"));
+        let parts: HashSet<_> = examination.parts.iter().map(|(key, ..)| key).collect();
+        for (key, info, _) in examination.parts.iter().filter(|_| is_cooked) {
+            let variant = match key.kind() {
+                "bitmap" => images::cook(key, path, is_linear, self, &mut record.findings)?,
+                _ => self.assets.cook(key, path)?,
+            };
+            // In order, so that a file's last use is its fullest.
+            let others: BTreeMap<_, _> = info
+                .files()
+                .into_iter()
+                .filter(|(other, _)| other != path && !is_a_part(other, path))
+                .collect();
+            let conditions: Vec<_> = others
+                .into_iter()
+                .map(|(other, used)| (other.clone(), self.sources.condition(&other, used)))
+                .collect();
+            // If another file changes, as in a mod, it must be made again.
+            let stands_alone =
+                variant.as_ref().is_some_and(Variant::replaces_source) && conditions.is_empty();
+            needs_source |= !stands_alone && reads_the_file(info, &parts);
+            variants.extend(
+                variant.map(|variant| (variant.name().to_owned(), variant.into_bytes(&conditions))),
+            );
+        }
+        record.has_variants = !variants.is_empty();
+        let size = self.sources.size_of(path);
+        if !record.has_variants
+            && (!WORTH_A_PARCEL.contains(&size) || self.compression == Compression::None)
+        {
+            return Ok(None);
+        }
+        let parcel =
+            variants.into_iter().fold(Parcel::new(item.file.read()?), |parcel, (name, bytes)| {
+                parcel.variant(name, bytes)
+            });
+        let parcel =
+            if record.has_variants && !needs_source { parcel.without_source() } else { parcel };
+        let bytes = parcel.encode(self.compression)?;
+        Ok(Some(bytes)
+            .filter(|bytes| record.has_variants || (bytes.len() as u64) < size - size / 8))
+    }
+}
+
+/// A load looks for a file named like its whole descriptor before it takes that for a part.
+fn is_a_part(looked_for: &Path, file: &Path) -> bool {
+    looked_for
+        .folded()
+        .strip_prefix(&*file.folded())
+        .is_some_and(|rest| rest.starts_with(['#', '@', '{']))
+}
+
+/// Whether an asset gets at the file itself, and not through another of its parts.
+fn reads_the_file(info: &Info, parts: &HashSet<&AnyKey>) -> bool {
+    !info
+        .dependencies()
+        .iter()
+        .any(|edge| edge.relation() == Relation::Consumes && parts.contains(edge.key()))
+}

@@ -1,0 +1,90 @@
+//! What a build did.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::cooking::Cooked;
+use crate::{Finding, Severity};
+
+const LARGEST_LISTED: usize = 10;
+
+/// What a build did. The three counts are of source files, and each is in one of them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+#[must_use = "the build may have failed"]
+pub struct Report {
+    /// Those that were cooked by this build.
+    pub cooked: usize,
+    /// Those whose cooked forms came from the cache.
+    pub reused: usize,
+    /// Those that have no cooked form, and are stored as they are.
+    pub copied: usize,
+    /// Errors first.
+    pub findings: Vec<Finding>,
+    /// Each pack and its size. There is none if the build has failed.
+    pub packs: Vec<(PathBuf, u64)>,
+    /// What each kind takes, most first.
+    pub kinds: Vec<Share>,
+    /// The files that take most.
+    pub largest: Vec<Share>,
+}
+
+/// What a kind or a file takes of the packs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Share {
+    /// The kind or the path.
+    pub name: String,
+    /// How many source files.
+    pub files: usize,
+    /// Their bytes.
+    pub source_bytes: u64,
+    /// About their bytes in the packs, before equal files are stored once.
+    pub stored_bytes: u64,
+}
+
+impl Report {
+    pub(super) fn new(cooked: &[Cooked], findings: Vec<Finding>) -> Self {
+        let (mut report, mut kinds) =
+            (Self { findings, ..Self::default() }, BTreeMap::<_, Share>::new());
+        for file in cooked {
+            let (files, source_bytes) = file.source.as_ref().map_or((0, 0), |(_, size)| (1, *size));
+            let stored_bytes = file.record.parcel.as_ref().map_or(source_bytes, |(_, size)| *size);
+            *match (file.record.has_variants, file.is_reused) {
+                (false, _) => &mut report.copied,
+                (true, false) => &mut report.cooked,
+                (true, true) => &mut report.reused,
+            } += files;
+            let kind = kinds
+                .entry(file.kind)
+                .or_insert_with(|| Share { name: file.kind.into(), ..Share::default() });
+            kind.files += files;
+            kind.source_bytes += source_bytes;
+            kind.stored_bytes += stored_bytes;
+            report.largest.push(Share {
+                name: file.path.to_string(),
+                files,
+                source_bytes,
+                stored_bytes,
+            });
+        }
+        report.kinds.extend(kinds.into_values());
+        for shares in [&mut report.kinds, &mut report.largest] {
+            shares.sort_by_key(|share| std::cmp::Reverse(share.stored_bytes));
+        }
+        report.largest.truncate(LARGEST_LISTED);
+        report
+    }
+
+    /// Whether any finding is an error, so that no pack was written.
+    pub fn has_failed(&self) -> bool {
+        self.findings.iter().any(|finding| finding.severity == Severity::Error)
+    }
+
+    /// The size of all the packs.
+    pub fn bytes(&self) -> u64 {
+        self.packs.iter().map(|(_, size)| size).sum()
+    }
+}

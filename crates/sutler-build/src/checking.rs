@@ -1,0 +1,171 @@
+//! `check`: all that is amiss with a project, without writing anything.
+
+mod unused;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use sutler::vfs::Path;
+use sutler::{AnyKey, Assets, Relation, Result, Rules};
+
+use crate::examination::{Examination, load};
+use crate::inventory::{Inventory, Item};
+use crate::{Finding, Project, workers};
+
+/// The files that each one reads, holds or names.
+pub(crate) type References = BTreeMap<Path, BTreeSet<Path>>;
+
+impl Project {
+    /// Loads every asset that ships, and finds the unreadable files, broken references, wrong
+    /// letter case, duplicates, unused assets, groups over their budgets and rules that select
+    /// nothing. Errors come first. `progress` is told how many files are done, of how many.
+    pub fn check(&self, progress: impl Fn(usize, usize) + Sync) -> Result<Vec<Finding>> {
+        let assets = self.manager()?;
+        let (inventory, rules) = (Inventory::take(self, &assets, &[]), assets.rules());
+        let (items, done) = (&inventory.items, std::sync::atomic::AtomicUsize::new(0));
+        let examined = workers::map(workers::cores(), items, |item| {
+            let Examination { findings, references, .. } =
+                Examination::of(item.path(), keys_to_check(item), &assets);
+            assets.update();
+            progress(done.fetch_add(1, std::sync::atomic::Ordering::Relaxed) + 1, items.len());
+            (findings, (item.path().clone(), references))
+        });
+        let (findings, references): (Vec<_>, References) = examined.into_iter().unzip();
+        let mut findings = findings.concat();
+        // What a converter makes is there only in a build.
+        let made: Vec<_> = inventory
+            .to_convert
+            .iter()
+            .map(|source| crate::inventory::converted_path(source.path(), &rules))
+            .collect();
+        let is_made = |finding: &Finding| {
+            made.iter().any(|path| finding.message.contains(&format!("\"{path}\"")))
+        };
+        findings.retain(|finding| !(finding.is_broken_reference && is_made(finding)));
+        findings.extend(of_inventory(&inventory, &references, &rules));
+        findings.extend(duplicates(items));
+        findings.extend(unused::find(self, &inventory, &references, &assets)?);
+        findings.extend(budgets(items, &assets));
+        Finding::settle(&mut findings, true);
+        Ok(findings)
+    }
+}
+
+/// Bytes cannot fail to parse, and may be too many to load.
+fn keys_to_check(item: &Item) -> Vec<AnyKey> {
+    Vec::from_iter((item.key.kind() != "bytes").then(|| item.key.clone()))
+}
+
+/// What a build finds too: files that cannot be listed, idle rules, and references to what does not ship.
+pub(crate) fn of_inventory(
+    inventory: &Inventory,
+    references: &References,
+    rules: &Rules,
+) -> Vec<Finding> {
+    let mut findings: Vec<_> = inventory.errors.iter().map(Finding::unreadable).collect();
+    let all = inventory
+        .items
+        .iter()
+        .chain(&inventory.to_convert)
+        .map(Item::path)
+        .chain(&inventory.withheld);
+    // The built-in profiles' rules have no line.
+    for rule in rules.rules().filter(|rule| rule.line() > 0) {
+        if !rule.files().any(|(_, glob)| all.clone().any(|path| glob.matches(path))) {
+            let globs: Vec<_> = rule.files().map(|(text, _)| format!("\"{text}\"")).collect();
+            let message =
+                format!("line {}: the rule for {} matches no file", rule.line(), globs.join(", "));
+            findings.push(Finding::warning(Rules::FILE, message, "mend its glob, or remove it"));
+        }
+    }
+    let withheld: HashSet<_> = inventory.withheld.iter().collect();
+    for (file, others) in references {
+        let unshipped = others.iter().filter(|other| withheld.contains(other));
+        let broken = |other| {
+            Finding::broken(
+                file,
+                format!("needs \"{other}\", which does not ship"),
+                Some("ship both, or neither"),
+            )
+        };
+        findings.extend(unshipped.map(broken));
+    }
+    findings
+}
+
+fn duplicates(items: &[Item]) -> Vec<Finding> {
+    let mut by_size = BTreeMap::<_, Vec<_>>::new();
+    let mut findings = Vec::new();
+    for item in items {
+        match item.file.open() {
+            Ok(stream) => by_size.entry(stream.size()).or_default().push(item),
+            Err(error) => findings.push(Finding::unreadable(&error.into())),
+        }
+    }
+    let alike: Vec<_> = by_size
+        .into_iter()
+        .filter(|(size, items)| *size > 0 && items.len() > 1)
+        .flat_map(|(_, items)| items)
+        .collect();
+    let mut firsts = HashMap::new();
+    for (item, hash) in alike
+        .iter()
+        .zip(workers::map(workers::cores(), &alike, |item| crate::building::hash(&item.file)))
+    {
+        let first = hash.map(|hash| *firsts.entry(hash).or_insert(item.path()));
+        if let Some(first) = first.ok().filter(|first| *first != item.path()) {
+            let remedy =
+                "keep one: a pack stores it once, but a game that loads both holds it twice";
+            findings.push(Finding::warning(
+                item.path(),
+                format!("it is a duplicate of \"{first}\""),
+                remedy,
+            ));
+        }
+    }
+    findings
+}
+
+/// A group takes what its assets and all that those hold take in memory.
+fn budgets(items: &[Item], assets: &Assets) -> Vec<Finding> {
+    let rules = assets.rules();
+    let budgets = rules.rules().filter_map(|rule| {
+        Some((rule.get("group")?, (rule.get("budget")?.parse::<u64>().ok()?, rule.line())))
+    });
+    let over = |(group, (budget, line)): (&str, (u64, u32))| {
+        let members = items.iter().filter(|item| rules.get(item.path(), "group") == Some(group));
+        let (mut waiting, mut seen): (Vec<_>, _) =
+            (members.flat_map(keys_to_check).collect(), HashSet::new());
+        let mut sizes = Vec::new();
+        while let Some(key) = waiting.pop() {
+            if seen.insert(key.clone()) {
+                let (info, _holder) = load(&key, assets);
+                let held = info
+                    .dependencies()
+                    .into_iter()
+                    .filter(|edge| edge.relation() == Relation::Holds);
+                waiting.extend(held.map(|edge| edge.key().clone()));
+                sizes.push((info.size(), key));
+                assets.update();
+            }
+        }
+        // A bitmap is in its texture.
+        let is_texture_too = |key: &AnyKey| {
+            assets
+                .any_key(key.as_str(), Some("texture"))
+                .is_some_and(|texture| seen.contains(&texture))
+        };
+        sizes.retain(|(_, key)| key.kind() != "bitmap" || !is_texture_too(key));
+        let total: u64 = sizes.iter().map(|(size, _)| size).sum();
+        let (most, largest) =
+            sizes.iter().max_by_key(|(size, _)| *size).filter(|_| total > budget)?;
+        let message = format!(
+            "line {line}: the group \"{group}\" takes {total} bytes in memory, over its budget of {budget}"
+        );
+        Some(Finding::error(
+            Rules::FILE,
+            message,
+            &format!("raise it, or shrink \"{}\", which takes {most}", largest.as_str()),
+        ))
+    };
+    budgets.collect::<BTreeMap<_, _>>().into_iter().filter_map(over).collect()
+}

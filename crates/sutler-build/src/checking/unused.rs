@@ -1,0 +1,148 @@
+//! Finds the assets that nothing leads to.
+//!
+//! The game's code leads to those whose constant, path, folder or glob it has. So do the rules'
+//! `group` and `used`. Those lead on to all that they refer to.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+use sutler::vfs::{Glob, Path};
+use sutler::{Assets, Result, Rules};
+
+use super::References;
+use crate::constants;
+use crate::inventory::Inventory;
+use crate::{Finding, Project};
+
+const SOURCE_EXTENSIONS: [&str; 14] =
+    ["rs", "c", "h", "cc", "cpp", "hpp", "cs", "zig", "odin", "lua", "rhai", "py", "js", "ts"];
+const LONGEST_SOURCE: u64 = 16 << 20;
+/// Files that are nothing without another.
+const COMPANIONS: [&str; 2] = ["mtl", "ldtkl"];
+
+pub(super) fn find(
+    project: &Project,
+    inventory: &Inventory,
+    references: &References,
+    assets: &Assets,
+) -> Result<Vec<Finding>> {
+    let (rules, mut findings) = (assets.rules(), Vec::new());
+    let mut folders: Vec<_> = rules
+        .project("code")
+        .unwrap_or("../src")
+        .lines()
+        .map(|folder| project.root.join(folder.replace('\\', "/")))
+        .collect();
+    for folder in folders
+        .extract_if(.., |folder| !folder.exists())
+        .filter(|_| rules.project("code").is_some())
+    {
+        let message = format!("code names \"{}\", which is not there", folder.display());
+        findings.push(Finding::warning(
+            Rules::FILE,
+            message,
+            "give it from the folder of sutler.toml",
+        ));
+    }
+    let paths = || inventory.items.iter().map(|item| item.path());
+    let is_ruled_used = |path: &&Path| {
+        rules.get(path, "used") == Some("true") || rules.get(path, "group").is_some()
+    };
+    let mut waiting: Vec<_> = paths().filter(is_ruled_used).collect();
+    let constants = constants::list(inventory, assets)?;
+    let knows_the_game =
+        !folders.is_empty() || rules.rules().any(|rule| rule.get("used") == Some("true"));
+    if knows_the_game {
+        let code = Code::read(&folders);
+        waiting.extend(
+            constants
+                .iter()
+                .filter(|constant| code.words.contains(&constant.name))
+                .map(|constant| &constant.path),
+        );
+        waiting.extend(paths().filter(|path| code.names(path)));
+    } else {
+        // Then only what belongs to another file can be known to be unused.
+        let is_companion = |path: &Path| {
+            path.extension().is_some_and(|own| COMPANIONS.contains(&&*own.to_lowercase()))
+        };
+        waiting.extend(paths().filter(|path| !is_companion(path)));
+    }
+    let mut used = HashSet::new();
+    while let Some(path) = waiting.pop() {
+        if used.insert(path) {
+            waiting.extend(references.get(path).into_iter().flatten());
+        }
+    }
+    let remedy = "delete it, or give it a rule with ship = false; with used = true if the game builds its name";
+    findings.extend(paths().filter(|path| !used.contains(path)).map(|path| {
+        Finding::warning(path, "it is unused: no code or used asset refers to it", remedy)
+    }));
+    Ok(findings)
+}
+
+#[derive(Default)]
+struct Code {
+    words: HashSet<String>,
+    /// The paths and folders in its strings.
+    paths: HashSet<Path>,
+    globs: HashMap<String, Glob>,
+}
+
+impl Code {
+    fn read(folders: &[PathBuf]) -> Self {
+        let mut code = Self::default();
+        for entry in folders.iter().flat_map(walkdir::WalkDir::new).flatten() {
+            let is_source = entry.path().extension().is_some_and(|own| {
+                SOURCE_EXTENSIONS.iter().any(|end| own.eq_ignore_ascii_case(end))
+            });
+            if is_source
+                && entry.metadata().is_ok_and(|file| file.is_file() && file.len() <= LONGEST_SOURCE)
+            {
+                code.add(&String::from_utf8_lossy(
+                    &std::fs::read(entry.path()).unwrap_or_default(),
+                ));
+            }
+        }
+        code
+    }
+
+    fn add(&mut self, text: &str) {
+        // The generated constants name everything.
+        if text.lines().next().is_some_and(|line| line.contains(constants::NOTICE)) {
+            return;
+        }
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        self.words.extend(words.filter(|word| word.contains('_')).map(str::to_owned));
+        let strings = text.lines().flat_map(|line| {
+            ['"', '\''].into_iter().flat_map(move |quote| line.split(quote).skip(1).step_by(2))
+        });
+        for string in strings.filter(|string| string.len() <= Path::MAX_LEN) {
+            let starts =
+                string.match_indices(['#', '@', '{']).map(|(end, _)| &string[..end]).take(4);
+            // `format!("levels/{name}.ldtk")` starts with a folder.
+            let names = [string]
+                .into_iter()
+                .chain(starts)
+                .flat_map(|start| start.split(';').chain([start]));
+            self.paths.extend(
+                names
+                    .filter(|name| name.contains(['.', '/']))
+                    .filter_map(|name| Path::new(name).ok())
+                    .filter(|path| !path.is_root()),
+            );
+            if string.contains('*')
+                && string.contains(|c: char| c.is_alphanumeric())
+                && !string.contains(' ')
+            {
+                self.globs.extend(Glob::new(string).ok().map(|glob| (string.to_owned(), glob)));
+            }
+        }
+    }
+
+    fn names(&self, path: &Path) -> bool {
+        let mut itself_and_folders = std::iter::successors(Some(path.clone()), Path::parent);
+        itself_and_folders.any(|path| self.paths.contains(&path))
+            || self.globs.values().any(|glob| glob.matches(path))
+    }
+}

@@ -1,0 +1,68 @@
+//! The names of constants: the kind and the file's stem, as in `TEXTURE_SHIP`.
+//!
+//! Files whose names would clash all take a longer one, so that a name never comes to mean another
+//! file: first with their folders, then with their extensions too, then with a hash of their paths.
+
+use std::collections::HashMap;
+
+use sutler::vfs::Path;
+
+/// Capitals, digits and single underscores. Other scripts are transliterated.
+pub(super) fn identifier(text: &str) -> String {
+    let ascii = deunicode::deunicode(text).to_ascii_uppercase();
+    ascii
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("_")
+}
+
+fn name(path: &Path, kind: &str, length: usize) -> String {
+    // What says the kind is all extension, as in `hero.anim.xml`.
+    let (folded, whole) = (path.folded(), path.as_str());
+    let is_double = [".anim.xml", ".component.xml", ".scene.xml", ".model.xml", ".data.json"]
+        .iter()
+        .any(|end| folded.ends_with(end));
+    let stem = |text: &str| {
+        let start = text.rfind('/').map_or(0, |slash| slash + 1);
+        let dots = text.rmatch_indices('.').map(|(dot, _)| dot).filter(|&dot| dot > start);
+        text[..dots.take(1 + usize::from(is_double)).last().unwrap_or(text.len())].to_owned()
+    };
+    let words = match length {
+        0 => stem(path.name()),
+        1 => stem(whole),
+        2 => whole.to_owned(),
+        _ => format!(
+            "{whole} {:016x}",
+            xxhash_rust::xxh3::xxh3_64_with_seed(folded.as_bytes(), length as u64)
+        ),
+    };
+    let name = identifier(&format!("{kind} {words}"));
+    // With a letter first, and more than the kind.
+    if name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.contains('_') {
+        name
+    } else {
+        format!("ASSET_{name}")
+    }
+}
+
+/// A distinct name for each of these distinct paths.
+pub(super) fn assign(files: &[(Path, &str)]) -> Vec<String> {
+    let mut names: Vec<_> = files.iter().map(|(path, kind)| (name(path, kind, 0), 0)).collect();
+    loop {
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        names
+            .iter()
+            .enumerate()
+            .for_each(|(place, (name, _))| by_name.entry(name.clone()).or_default().push(place));
+        let clashes: Vec<_> =
+            by_name.into_values().filter(|places| places.len() > 1).flatten().collect();
+        if clashes.is_empty() {
+            return names.into_iter().map(|(name, _)| name).collect();
+        }
+        for place in clashes {
+            let ((path, kind), length) = (&files[place], names[place].1 + 1);
+            names[place] = (name(path, kind, length), length);
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Loads one file as a game would, with all of its parts, and notes what that shows.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
+
+use sutler::vfs::{Path, Tree};
+use sutler::{AnyKey, Assets, Dependency, Error, ErrorKind, FileUse, Group, Info, Relation};
+
+use crate::Finding;
+
+#[derive(Default)]
+pub(crate) struct Examination {
+    pub(crate) findings: Vec<Finding>,
+    /// Whether any of its assets did not load.
+    pub(crate) has_failed: bool,
+    /// The other files that it reads, holds or names.
+    pub(crate) references: BTreeSet<Path>,
+    /// Those of them that it uses as data, and not as colour.
+    pub(crate) linear: BTreeSet<Path>,
+    /// All that the findings depend on, besides the file itself.
+    pub(crate) inputs: BTreeMap<Path, FileUse>,
+    /// The assets that are made from the file, and what keeps each loaded.
+    pub(crate) parts: Vec<(AnyKey, Info, Group)>,
+}
+
+/// The files that a descriptor names, each with how it spells it.
+pub(crate) fn files_of<'a>(descriptor: &'a str, tree: &Tree) -> Vec<(&'a str, Path)> {
+    let file = |text: &'a str| {
+        let ends = [text.len()]
+            .into_iter()
+            .chain(text.rmatch_indices(['#', '@', '{']).map(|(end, _)| end));
+        ends.take(4).find_map(|end| {
+            Some((&text[..end], tree.find(&Path::new(&text[..end]).ok()?).ok()??.path().clone()))
+        })
+    };
+    file(descriptor)
+        .map_or_else(|| descriptor.split(';').filter_map(file).collect(), |found| vec![found])
+}
+
+/// Loads an asset, and gives it with what holds it.
+pub(crate) fn load(key: &AnyKey, assets: &Assets) -> (Info, Group) {
+    let group = assets.group([key.clone()]);
+    // A failure is in the member.
+    _ = group.wait();
+    (group.members().remove(0), group)
+}
+
+impl Examination {
+    pub(crate) fn of(file: &Path, keys: Vec<AnyKey>, assets: &Assets) -> Self {
+        let (mut own, mut waiting, mut seen) =
+            (Self::default(), VecDeque::from(keys), HashSet::new());
+        while let Some(key) = waiting.pop_front() {
+            if !seen.insert(key.clone()) {
+                continue;
+            }
+            let (info, group) = load(&key, assets);
+            own.findings.extend(info.warnings().iter().map(|warning| of_warning(file, warning)));
+            for (path, used) in info.files().into_iter().filter(|(path, _)| path != file) {
+                own.references.extend((used != FileUse::Missed).then(|| path.clone()));
+                own.inputs
+                    .entry(path)
+                    .and_modify(|before| *before = used.max(*before))
+                    .or_insert(used);
+            }
+            for dependency in info.dependencies() {
+                if own.follow(file, &dependency, assets) && info.error().is_none() {
+                    waiting.push_back(dependency.key().clone());
+                }
+            }
+            match info.error() {
+                Some(error) => {
+                    own.has_failed = true;
+                    own.findings.push(of_failure(file, &error));
+                }
+                None => own.parts.push((key, info, group)),
+            }
+        }
+        own
+    }
+
+    /// Notes a dependency, and says whether it is a part of the same file.
+    fn follow(&mut self, file: &Path, dependency: &Dependency, assets: &Assets) -> bool {
+        let key = dependency.key();
+        let found = files_of(key.as_str(), assets.files());
+        if found.iter().any(|(_, path)| path == file) {
+            return true;
+        }
+        // What is only named has not been loaded, and may be made with no file.
+        if found.is_empty()
+            && dependency.relation() == Relation::Names
+            && !key.as_str().is_empty()
+            && let (info, _holder) = load(key, assets)
+            && let Some(error) = info.error()
+        {
+            self.inputs.extend(info.files());
+            let message =
+                format!("names the {} \"{}\": {}", key.kind(), key.as_str(), error.cause());
+            self.findings.push(Finding::broken(file, message, error.hint()));
+        }
+        for (written, path) in found {
+            if Path::new(written).is_ok_and(|written| written.as_str() != path.as_str()) {
+                let message =
+                    format!("refers to \"{path}\" as \"{written}\", in other letter case");
+                self.findings.push(Finding::warning(
+                    file,
+                    message,
+                    "spell them alike, for other tools' sake",
+                ));
+            }
+            self.linear.extend(key.as_str().contains("{Linear").then(|| path.clone()));
+            self.inputs.entry(path.clone()).or_insert(FileUse::Found);
+            self.references.insert(path);
+        }
+        false
+    }
+}
+
+fn of_warning(file: &Path, warning: &Error) -> Finding {
+    match warning.kind() {
+        ErrorKind::NotFound | ErrorKind::BadDescriptor => {
+            Finding::broken(file, warning.cause(), warning.hint())
+        }
+        _ => Finding::warning(
+            file,
+            warning.cause(),
+            warning.hint().unwrap_or("mend that file, or export it in another format"),
+        ),
+    }
+}
+
+fn of_failure(file: &Path, error: &Error) -> Finding {
+    let other = error.file().filter(|other| Path::new(other).ok().as_ref() != Some(file));
+    let message = other.map_or_else(
+        || error.cause().to_owned(),
+        |other| format!("needs \"{other}\": {}", error.cause()),
+    );
+    let remedy = |usual| error.hint().unwrap_or(usual);
+    match error.kind() {
+        ErrorKind::NotFound | ErrorKind::BadDescriptor if other.is_some() => {
+            Finding::broken(file, message, error.hint())
+        }
+        ErrorKind::Unsupported => Finding::warning(
+            file,
+            format!("{message}; it ships as it is"),
+            remedy("give it a rule with kind = \"bytes\" if that is meant"),
+        ),
+        _ => Finding::error(
+            file,
+            message,
+            remedy("mend it, or give it a rule with ship = false or kind = \"bytes\""),
+        ),
+    }
+}

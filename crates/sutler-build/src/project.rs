@@ -1,0 +1,70 @@
+//! A folder of assets, with its rules.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use sutler::vfs::Tree;
+use sutler::{Assets, Builder, Result, Rules};
+
+use crate::io_error;
+
+/// A folder of assets, and the `sutler.toml` in it if there is one.
+#[derive(Clone)]
+pub struct Project {
+    /// Absolute.
+    pub(crate) root: PathBuf,
+    profile: Option<String>,
+    customise: Arc<dyn Fn(Builder) -> Builder + Send + Sync>,
+}
+
+impl Project {
+    /// Opens a folder. Its files and rules are read anew by each call that needs them.
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
+        let folder = folder.as_ref();
+        sutler::vfs::Folder::open(folder)?;
+        let root = std::fs::canonicalize(folder).map_err(io_error("open", folder))?;
+        Ok(Self { root, profile: None, customise: Arc::new(|builder| builder) })
+    }
+
+    /// Chooses a profile, in place of the one that `sutler.toml` names.
+    #[must_use]
+    pub fn profile(self, name: impl Into<String>) -> Self {
+        Self { profile: Some(name.into()), ..self }
+    }
+
+    /// Adds the game's own [kinds](Builder::kind), [formats](Builder::format) and
+    /// [cooked forms](Builder::cooked). Leave out a [wrap](Builder::wrap) that changes a cooked
+    /// kind: its work would be stored, and then done again by the game.
+    #[must_use]
+    pub fn kinds(self, add: impl Fn(Builder) -> Builder + Send + Sync + 'static) -> Self {
+        Self { customise: Arc::new(add), ..self }
+    }
+
+    /// A manager of the folder, whose loads run on the threads that wait for them.
+    pub(crate) fn manager(&self) -> Result<Assets> {
+        /// Enough that what scenes share is mostly decoded once.
+        const BUDGET: u64 = 512 << 20;
+
+        let tree = Tree::new();
+        tree.mount_source(&self.root)?;
+        let builder = (self.customise)(Assets::builder()).files(tree).threads(0).budget(BUDGET);
+        let named = |error: sutler::Error| match error.file() {
+            Some(Rules::FILE) => {
+                let placed = sutler::Error::new(error.kind(), error.cause())
+                    .in_file(self.root.join(Rules::FILE).display());
+                error.hint().into_iter().fold(placed, sutler::Error::with_hint)
+            }
+            _ => error,
+        };
+        let assets = self.profile.iter().fold(builder, Builder::profile).build().map_err(named)?;
+        assets.rules().check_kinds(&assets.kinds().collect::<Vec<_>>()).map_err(named)?;
+        Ok(assets)
+    }
+}
+
+impl fmt::Debug for Project {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Project").field(&self.root).finish()
+    }
+}

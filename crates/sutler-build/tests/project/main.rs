@@ -1,0 +1,12 @@
+//! Real project folders, built into real packs, which are then loaded as a game would.
+
+mod atlases;
+mod checking;
+mod constants;
+#[cfg(unix)]
+mod converters;
+mod cooking;
+mod incremental;
+mod init;
+mod packs;
+mod studio;

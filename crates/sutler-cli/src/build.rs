@@ -1,0 +1,159 @@
+//! `sutler build`
+
+use std::io;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+use sutler::vfs::{EncryptionKey, SigningKey};
+use sutler_build::{Report, Severity, Share};
+
+use crate::failure::Failure;
+use crate::output::{self, HEADING};
+use crate::progress;
+use crate::project::{self, Folder};
+use crate::sources::{refuse_to_overwrite_keys, version_parser};
+
+const LARGEST_SHOWN: usize = 5;
+
+/// Cook a project and pack it, doing again only what has changed
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sutler build assets -o game.pak
+  sutler build assets -o web/game.pak --profile web --strict --sign game.key")]
+pub(crate) struct Build {
+    #[command(flatten)]
+    project: Folder,
+
+    /// The pack to write, or a database if it ends in .db
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+
+    /// Where to keep what was cooked [default: .sutler-cache beside the output]
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+
+    /// The version of its files [default: 1]
+    #[arg(long, value_name = "N", value_parser = version_parser())]
+    version: Option<u64>,
+
+    /// Fail on a reference that cannot be found
+    #[arg(long)]
+    strict: bool,
+
+    /// Run the programs that sutler.toml names; only for a project that you trust
+    #[arg(long)]
+    allow_converters: bool,
+
+    /// How many threads cook [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+
+    /// Sign it with this key
+    #[arg(long, value_name = "NAME.key", help_heading = "Keys")]
+    sign: Option<PathBuf>,
+
+    /// Encrypt its names and content with the bytes of this file
+    #[arg(long, value_name = "KEYFILE", help_heading = "Keys")]
+    encrypt: Option<PathBuf>,
+}
+
+impl Build {
+    pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
+        let (started, bar, project) = (Instant::now(), progress::bar(), self.project.open()?);
+        refuse_to_overwrite_keys(&self.output, self.sign.iter().chain(&self.encrypt))?;
+        if self.cache.as_ref().is_some_and(|cache| cache.to_string_lossy().contains("://")) {
+            return Err(Failure::Usage("--cache takes a folder, and not a URL".into()));
+        }
+        let mut build =
+            project.build(&self.output).strict(self.strict).allow_converters(self.allow_converters);
+        build = self.cache.iter().fold(build, sutler_build::Build::cache);
+        build = self.version.into_iter().fold(build, sutler_build::Build::version);
+        build = self.threads.into_iter().map(usize::from).fold(build, sutler_build::Build::threads);
+        build = self
+            .sign
+            .iter()
+            .try_fold(build, |build, file| SigningKey::read(file).map(|key| build.sign(key)))?;
+        build = self.encrypt.iter().try_fold(build, |build, file| {
+            EncryptionKey::read(file).map(|key| build.encrypt(key))
+        })?;
+        let show = |done, total| {
+            bar.set_length(total);
+            bar.set_position(done);
+        };
+        let report = build.on_progress(show).run()?;
+        bar.finish_and_clear();
+
+        project::tell(&report.findings);
+        let printed = if json {
+            print_json(&report, started.elapsed())
+        } else {
+            print(&report, started.elapsed())
+        };
+        if !report.has_failed() {
+            return Ok(printed?);
+        }
+        let errors = output::count(errors(&report) as u64, "error");
+        Err(Failure::about(&self.output, &format!("it was not written, for {errors} above")))
+    }
+}
+
+fn errors(report: &Report) -> usize {
+    report.findings.iter().filter(|finding| finding.severity == Severity::Error).count()
+}
+
+fn print(report: &Report, elapsed: Duration) -> io::Result<()> {
+    if report.has_failed() {
+        return Ok(());
+    }
+    let sizes = |share: &Share| {
+        format!(
+            "{:>12} {:>12}",
+            output::bytes(share.source_bytes),
+            output::bytes(share.stored_bytes)
+        )
+    };
+    output::line(format!(
+        "{HEADING}{:>12} {:>12} {:>8}  kind{HEADING:#}",
+        "source", "stored", "files"
+    ))?;
+    report.kinds.iter().try_for_each(|kind| {
+        output::line(format!("{} {:>8}  {}", sizes(kind), kind.files, kind.name))
+    })?;
+    output::line(format!("\n{HEADING}{:>12} {:>12}  largest{HEADING:#}", "source", "stored"))?;
+    for file in report.largest.iter().take(LARGEST_SHOWN) {
+        output::line(format!("{}  {}", sizes(file), output::plain(&file.name)))?;
+    }
+    output::line("")?;
+    for (file, size) in &report.packs {
+        output::line(format!(
+            "{:>12}  {}",
+            output::bytes(*size),
+            output::plain(&file.display().to_string())
+        ))?;
+    }
+    let Report { cooked, reused, copied, .. } = report;
+    output::line(format!(
+        "{HEADING}{cooked} cooked{HEADING:#}, {reused} reused, {copied} copied in {}",
+        output::time(elapsed)
+    ))
+}
+
+fn print_json(report: &Report, elapsed: Duration) -> io::Result<()> {
+    report.findings.iter().try_for_each(|finding| output::json(&project::as_json(finding)))?;
+    let packs = report
+        .packs
+        .iter()
+        .map(|(file, size)| json!({ "path": file.display().to_string(), "bytes": size }));
+    output::json(&json!({
+        "cooked": report.cooked,
+        "reused": report.reused,
+        "copied": report.copied,
+        "failed": errors(report),
+        "bytes": report.bytes(),
+        "seconds": elapsed.as_secs_f64(),
+        "packs": packs.collect::<Vec<_>>(),
+        "kinds": report.kinds,
+        "largest": report.largest,
+    }))
+}

@@ -1,0 +1,146 @@
+//! `sutler init`, `check` and `constants`, and what they share with `build`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use serde_json::json;
+use sutler_build::{Finding, Project, Severity};
+
+use crate::failure::Failure;
+use crate::{output, progress};
+
+#[derive(clap::Args)]
+pub(crate) struct Folder {
+    /// The project's folder of assets
+    #[arg(value_name = "DIR", default_value = ".")]
+    folder: PathBuf,
+
+    /// desktop, web, small, or one that sutler.toml defines
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+}
+
+impl Folder {
+    pub(crate) fn open(&self) -> Result<Project, Failure> {
+        // What loaders log comes back as findings.
+        log::set_max_level(log::LevelFilter::Off);
+        Ok(self.profile.iter().fold(Project::open(&self.folder)?, Project::profile))
+    }
+}
+
+pub(crate) fn tell(findings: &[Finding]) {
+    for finding in findings {
+        if finding.severity == Severity::Error {
+            output::error(finding)
+        } else {
+            output::warning(finding)
+        }
+    }
+}
+
+pub(crate) fn as_json(finding: &Finding) -> serde_json::Value {
+    let Finding { path, severity, message, remedy, .. } = finding;
+    json!({ "path": path, "severity": severity.to_string(), "message": message, "remedy": remedy })
+}
+
+/// Write a commented sutler.toml, which holds a project's import settings
+#[derive(clap::Args)]
+pub(crate) struct Init {
+    /// The project's folder of assets
+    #[arg(value_name = "DIR", default_value = ".")]
+    folder: PathBuf,
+
+    /// Take the settings of this Crossfire project
+    #[arg(long, value_name = "project.xml")]
+    from: Option<PathBuf>,
+}
+
+impl Init {
+    pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
+        let file = sutler_build::init(&self.folder, self.from.as_deref())?.display().to_string();
+        Ok(if json {
+            output::json(&json!({ "path": file }))
+        } else {
+            output::line(format!("wrote {}", output::plain(&file)))
+        }?)
+    }
+}
+
+/// Find unreadable files, broken references, wrong letter case, duplicates, unused assets and exceeded budgets
+#[derive(clap::Args)]
+pub(crate) struct Check {
+    #[command(flatten)]
+    project: Folder,
+
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+}
+
+impl Check {
+    pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
+        let bar = progress::counter();
+        let findings = self.project.open()?.check(|done, total| {
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+        })?;
+        bar.finish_and_clear();
+        let errors = findings.iter().filter(|finding| finding.severity == Severity::Error).count();
+        let printed = if json {
+            findings.iter().try_for_each(|finding| output::json(&as_json(finding)))
+        } else {
+            let (errors, warnings) = (
+                output::count(errors as u64, "error"),
+                output::count((findings.len() - errors) as u64, "warning"),
+            );
+            (findings.iter())
+                .try_for_each(|finding| {
+                    output::line(output::labelled(finding.severity == Severity::Error, finding))
+                })
+                .and_then(|()| output::line(format!("{errors}, {warnings}")))
+        };
+        if errors > 0 || (self.strict && !findings.is_empty()) {
+            Err(Failure::Told)
+        } else {
+            Ok(printed?)
+        }
+    }
+}
+
+/// Generate a typed constant for every asset that ships
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sutler constants assets --lang rust -o src/art.rs
+  sutler constants assets --lang c -o art.h")]
+pub(crate) struct Constants {
+    #[command(flatten)]
+    project: Folder,
+
+    /// The language to write
+    #[arg(long, value_enum, ignore_case = true)]
+    lang: Language,
+
+    /// The file to write, which is left alone if it is up to date [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Language {
+    Rust,
+    C,
+}
+
+impl Constants {
+    pub(crate) fn run(self) -> Result<(), Failure> {
+        let language = match self.lang {
+            Language::Rust => sutler_build::Language::Rust,
+            Language::C => sutler_build::Language::C,
+        };
+        let project = self.project.open()?;
+        match self.output {
+            Some(file) => Ok(project.write_constants(language, file)?),
+            None => Ok(std::io::stdout().write_all(project.constants(language)?.as_bytes())?),
+        }
+    }
+}

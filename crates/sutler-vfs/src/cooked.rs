@@ -1,0 +1,114 @@
+//! A cooked file: its variants one after another and then, if that is kept, its source.
+//!
+//! A field says where each lies. To a library it is one file like any other, so versions, patches,
+//! signatures and mods treat a source and its variants as one.
+
+use std::fmt;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+
+use crate::stream::sought;
+use crate::{Error, ErrorKind, Result, Stream};
+
+/// The field that holds a [`Layout`].
+pub(crate) const COOKED: &str = "sutler.cooked";
+
+pub(crate) struct Layout<'a> {
+    pub(crate) source_digest: [u8; 32],
+    pub(crate) source_size: u64,
+    pub(crate) has_source: bool,
+    /// Each one's name, which has no line break, and its size.
+    pub(crate) variants: Vec<(&'a str, u64)>,
+}
+
+impl<'a> Layout<'a> {
+    pub(crate) fn parse(text: &'a str) -> Result<Self> {
+        let parse = || {
+            let mut lines = text.split('\n');
+            let mut words = lines.next()?.split(' ');
+            let (high, low) = words.next()?.split_at_checked(32)?;
+            let halves =
+                [u128::from_str_radix(high, 16).ok()?, u128::from_str_radix(low, 16).ok()?];
+            let variant = |line: &'a str| {
+                line.split_once(' ').and_then(|(size, name)| Some((name, size.parse().ok()?)))
+            };
+            let layout = Self {
+                source_digest: halves.map(u128::to_be_bytes).as_flattened().try_into().ok()?,
+                source_size: words.next()?.parse().ok()?,
+                has_source: words.next()? == "kept",
+                variants: lines.map(variant).collect::<Option<_>>()?,
+            };
+            layout
+                .variants
+                .iter()
+                .try_fold(layout.source_size, |sum, (_, size)| sum.checked_add(*size))?;
+            Some(layout)
+        };
+        parse().ok_or_else(malformed)
+    }
+
+    pub(crate) fn variant(&self, name: &str) -> Option<Range<u64>> {
+        let place = self.variants.iter().position(|(own, _)| *own == name)?;
+        Some(self.start_of(place)..self.start_of(place + 1))
+    }
+
+    pub(crate) fn source(&self) -> Result<Range<u64>> {
+        if !self.has_source {
+            let cause =
+                "it is cooked only; to ship its own bytes too, build it with keep_source = true";
+            return Err(Error::new(ErrorKind::CookedOnly, cause));
+        }
+        let start = self.start_of(self.variants.len());
+        Ok(start..start + self.source_size)
+    }
+
+    fn start_of(&self, place: usize) -> u64 {
+        self.variants[..place].iter().map(|(_, size)| size).sum()
+    }
+}
+
+impl fmt::Display for Layout<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.source_digest.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
+        write!(f, " {} {}", self.source_size, if self.has_source { "kept" } else { "dropped" })?;
+        self.variants.iter().try_for_each(|(name, size)| write!(f, "\n{size} {name}"))
+    }
+}
+
+fn malformed() -> Error {
+    Error::new(ErrorKind::Damaged, "its list of cooked variants is malformed")
+}
+
+/// A part of a stream, as a stream.
+pub(crate) fn window(mut whole: Stream, range: Range<u64>) -> Result<Stream> {
+    if range.end > whole.size() {
+        return Err(malformed());
+    }
+    whole.seek(SeekFrom::Start(range.start))?;
+    let size = range.end - range.start;
+    Ok(Stream::new(Window { whole, start: range.start, size, position: 0 }, size))
+}
+
+struct Window {
+    whole: Stream,
+    start: u64,
+    size: u64,
+    position: u64,
+}
+
+impl Read for Window {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let len = (&mut self.whole).take(self.size.saturating_sub(self.position)).read(into)?;
+        self.position += len as u64;
+        Ok(len)
+    }
+}
+
+impl Seek for Window {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = sought(to, self.position, self.size)?;
+        self.whole.seek(SeekFrom::Start(self.start + position.min(self.size)))?;
+        self.position = position;
+        Ok(position)
+    }
+}

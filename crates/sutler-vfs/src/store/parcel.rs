@@ -1,0 +1,154 @@
+//! A file that is compressed and hashed ahead of time, so that packing it is only a copy.
+
+use std::fs;
+use std::io::{BufReader, Read};
+use std::path::Path as OsPath;
+
+use super::blocks::{BLOCK_BITS, block_hash};
+use super::codec::{Codec, Compression};
+use super::encoding::Piece;
+use super::format::{checksum, put_text};
+use crate::cooked::Layout;
+use crate::{Buffer, Error, ErrorKind, Result};
+
+const MAGIC: &[u8; 8] = b"Parcel\0\x01";
+/// A little under what a file's fields can hold.
+const LONGEST_LAYOUT: usize = 60 << 10;
+
+/// One file and its cooked variants, for a build to keep in its cache and
+/// [put](crate::Transaction::put_parcel) in any number of packs.
+#[derive(Debug)]
+#[must_use]
+pub struct Parcel {
+    source: Buffer,
+    has_source: bool,
+    variants: Vec<(String, Buffer)>,
+}
+
+impl Parcel {
+    /// A file with no variants yet.
+    pub fn new(source: Buffer) -> Self {
+        Self { source, has_source: true, variants: Vec::new() }
+    }
+
+    /// Adds what [`File::variant`](crate::File::variant) will give for `name`.
+    pub fn variant(mut self, name: impl Into<String>, bytes: impl Into<Buffer>) -> Self {
+        self.variants.push((name.into(), bytes.into()));
+        self
+    }
+
+    /// Keeps only the source's size and hash. Reading it is then [an error](ErrorKind::CookedOnly).
+    pub fn without_source(self) -> Self {
+        Self { has_source: false, ..self }
+    }
+
+    /// The bytes of its file. This is the slow part, as it compresses harder than packing does.
+    pub fn encode(&self, compression: Compression) -> Result<Vec<u8>> {
+        let parts = self
+            .variants
+            .iter()
+            .map(|(_, bytes)| bytes)
+            .chain(self.has_source.then_some(&self.source));
+        let content = match &parts.map(|part| &part[..]).collect::<Vec<_>>()[..] {
+            [only] => std::borrow::Cow::Borrowed(*only),
+            parts => parts.concat().into(),
+        };
+        let (mut bytes, size, codec) = (MAGIC.to_vec(), content.len() as u64, compression.codec());
+        bytes.extend(size.to_le_bytes());
+        put_text(&self.layout()?, &mut bytes);
+        let blocks = content.chunks(1 << BLOCK_BITS).chain(content.is_empty().then_some(&[][..]));
+        for (block, offset) in blocks.zip((0..).step_by(1 << BLOCK_BITS)) {
+            let packed = codec.compress(block, true);
+            let (stored, codec) =
+                packed.as_ref().map_or((block, Codec::Raw), |packed| (packed, codec));
+            bytes.push(codec as u8);
+            bytes.extend((stored.len() as u32).to_le_bytes());
+            bytes.extend(block_hash(block, offset, size));
+            bytes.extend(checksum(stored).to_le_bytes());
+            bytes.extend(stored);
+        }
+        Ok(bytes)
+    }
+
+    /// Empty for a plain file.
+    fn layout(&self) -> Result<String> {
+        if self.variants.is_empty() && self.has_source {
+            return Ok(String::new());
+        }
+        let layout = Layout {
+            source_digest: blake3::hash(&self.source).into(),
+            source_size: self.source.len() as u64,
+            has_source: self.has_source,
+            variants: self
+                .variants
+                .iter()
+                .map(|(name, bytes)| (name.as_str(), bytes.len() as u64))
+                .collect(),
+        };
+        match layout.to_string() {
+            text if text.len() > LONGEST_LAYOUT => Err(Error::new(
+                ErrorKind::TooLarge,
+                "the names of its cooked variants take more than 60 KiB",
+            )),
+            _ if self.variants.iter().any(|(name, _)| name.contains('\n')) => {
+                Err(Error::new(ErrorKind::BadValue, "a variant's name cannot have a line break"))
+            }
+            text => Ok(text),
+        }
+    }
+}
+
+/// A parcel's file, whose blocks are read in turn.
+pub(super) struct Opened {
+    file: BufReader<fs::File>,
+    pub(super) size: u64,
+    pub(super) layout: String,
+}
+
+fn damaged() -> Error {
+    Error::new(ErrorKind::Damaged, "its parcel is damaged")
+}
+
+fn array<const N: usize>(file: &mut impl Read) -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    file.read_exact(&mut bytes).map(|()| bytes).map_err(|_| damaged())
+}
+
+fn bytes(file: &mut impl Read, len: u32, most: usize) -> Result<Vec<u8>> {
+    let mut bytes = vec![0; Some(len as usize).filter(|&len| len <= most).ok_or_else(damaged)?];
+    file.read_exact(&mut bytes).map(|()| bytes).map_err(|_| damaged())
+}
+
+impl Opened {
+    pub(super) fn new(path: &OsPath) -> Result<Self> {
+        let mut file = BufReader::new(
+            fs::File::open(path).map_err(|error| Error::from(error).in_file(path.display()))?,
+        );
+        if array(&mut file)? != *MAGIC {
+            return Err(damaged());
+        }
+        let (size, len) =
+            (u64::from_le_bytes(array(&mut file)?), u32::from_le_bytes(array(&mut file)?));
+        let layout =
+            String::from_utf8(bytes(&mut file, len, LONGEST_LAYOUT)?).map_err(|_| damaged())?;
+        Ok(Self { file, size, layout })
+    }
+
+    /// Fills in the next block, compressed unless `is_wanted_raw`.
+    pub(super) fn fill(&mut self, piece: &mut Piece, is_wanted_raw: bool) -> Result<()> {
+        let file = &mut self.file;
+        piece.codec = Codec::from_number(array::<1>(file)?[0]).ok_or_else(damaged)?;
+        let len = u32::from_le_bytes(array(file)?);
+        (piece.hash, piece.checksum) = (array(file)?, u64::from_le_bytes(array(file)?));
+        (piece.bytes, piece.is_encoded) = (bytes(file, len, piece.len as usize)?, true);
+        if checksum(&piece.bytes) != piece.checksum {
+            return Err(damaged());
+        }
+        if is_wanted_raw {
+            let mut raw = vec![0; piece.len as usize];
+            piece.codec.decompress(&piece.bytes, &mut raw).then_some(()).ok_or_else(damaged)?;
+            (piece.bytes, piece.codec) = (raw, Codec::Raw);
+        }
+        Ok(())
+    }
+}

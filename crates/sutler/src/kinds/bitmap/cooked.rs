@@ -1,0 +1,133 @@
+//! A cooked bitmap: its surfaces as they are in memory, and then a footer. Or, for a sprite that
+//! has gone into an atlas, where on which page to cut it from.
+
+use super::super::wire::{self, Wire, malformed, wire_as, wire_enums, wire_structs};
+use super::{Bitmap, ColorSpace, PixelFormat, Shape, full_level_count, level_size};
+use crate::{Buffer, Context, Cook, LoadResult, Rect, Result};
+
+/// The last byte says which of the two it is.
+const PIXELS: u8 = 0;
+const CUTTING: u8 = 1;
+const FOOTER_LEN: usize = 19;
+
+struct Footer {
+    size: [u32; 2],
+    levels: u32,
+    shape: Shape,
+    format: PixelFormat,
+    color_space: u8,
+}
+
+/// A sprite's place in an atlas.
+pub(in super::super) struct Cutting {
+    /// [Relative](wire::relative) to the sprite's file.
+    pub(in super::super) page: String,
+    pub(in super::super) rect: Rect,
+}
+
+const COLOR_SPACES: [Option<ColorSpace>; 3] =
+    [None, Some(ColorSpace::Srgb), Some(ColorSpace::Linear)];
+
+wire_structs! {
+    Footer { size, levels, shape, format, color_space }
+    Cutting { page, rect }
+    Rect { x, y, width, height }
+}
+wire_enums! {
+    PixelFormat {
+        Rgba8, R16, Rg16, Rgba16, R16Float, Rg16Float, Rgba16Float, R32Float, Rg32Float, Rgba32Float,
+        Rg11b10Float, Rgb9e5Float, Bc1, Bc1Opaque, Bc2, Bc3, Bc4, Bc4Signed, Bc5, Bc5Signed, Bc6h,
+        Bc6hSigned, Bc7
+    }
+}
+wire_as! {
+    Shape as (u8, u32):
+        |shape| match *shape {
+            Shape::Single => (0, 1),
+            Shape::Array(layers) => (1, layers),
+            Shape::Cube => (2, 1),
+            Shape::CubeArray(cubes) => (3, cubes),
+        },
+        |(sort, count)| {
+            let shapes = [Shape::Single, Shape::Array(count), Shape::Cube, Shape::CubeArray(count)];
+            shapes.get(usize::from(sort)).copied().filter(|_| (1..=1 << 24).contains(&count))
+        };
+}
+
+impl Cook for Bitmap {
+    const REPLACES_SOURCE: bool = true;
+
+    fn cook(&self) -> LoadResult<Option<Vec<u8>>> {
+        let mut out = Vec::with_capacity(crate::Kind::size(self) + 64);
+        self.surfaces.iter().for_each(|surface| out.extend_from_slice(surface));
+        let color_space =
+            COLOR_SPACES.iter().position(|&space| space == self.color_space).unwrap_or(0) as u8;
+        let (size, levels) = ([self.width, self.height], self.levels());
+        Footer { size, levels, shape: self.shape, format: self.format, color_space }.put(&mut out);
+        out.push(PIXELS);
+        Ok(Some(out))
+    }
+
+    fn from_cooked(bytes: Buffer, _: u32, context: &mut Context<'_>) -> LoadResult<Self> {
+        let end = match bytes.last() {
+            Some(&PIXELS) => (bytes.len() - 1).checked_sub(FOOTER_LEN).ok_or_else(malformed)?,
+            Some(&CUTTING) => {
+                return Ok(wire::decode::<Cutting>(
+                    &bytes.slice(..bytes.len() - 1),
+                    context.pool(),
+                )?
+                .cut(context)?);
+            }
+            _ => return Err(malformed().into()),
+        };
+        let Footer { size: [width, height], levels, shape, format, color_space } =
+            wire::decode(&bytes.slice(end..end + FOOTER_LEN), context.pool())?;
+        if width == 0 || height == 0 || levels > full_level_count(width, height) {
+            return Err(malformed().into());
+        }
+        let mut start = 0;
+        let surface = |level| {
+            let (width, height) = level_size(width, height, level);
+            let len = usize::try_from(format.image_len(width, height))
+                .ok()
+                .filter(|&len| len <= end - start)?;
+            start += len;
+            Some(bytes.slice(start - len..start))
+        };
+        let surfaces: Option<Vec<_>> =
+            (0..shape.layers()).flat_map(|_| 0..levels).map(surface).collect();
+        let bitmap =
+            Self::from_surfaces(width, height, format, shape, surfaces.ok_or_else(malformed)?)?;
+        Ok(Self {
+            color_space: *COLOR_SPACES.get(usize::from(color_space)).ok_or_else(malformed)?,
+            ..bitmap
+        })
+    }
+}
+
+impl Cutting {
+    /// As a bitmap's payload.
+    pub(in super::super) fn cook(&self) -> Vec<u8> {
+        [wire::encode(self), vec![CUTTING]].concat()
+    }
+
+    fn cut(&self, context: &mut Context<'_>) -> Result<Bitmap> {
+        let page = context.consume::<Bitmap>(&wire::absolute(&self.page, context)?)?;
+        let Rect { x, y, width, height } = self.rect;
+        let fits = |start: i32, len: u32, side: u32| {
+            start >= 0 && i64::from(start) + i64::from(len) <= i64::from(side)
+        };
+        if !fits(x, width, page.width) || !fits(y, height, page.height) || width == 0 {
+            return Err(malformed());
+        }
+        let (pixels, mut own) = (
+            page.to_rgba8(),
+            context.pool().allocate(PixelFormat::Rgba8.image_len(width, height))?,
+        );
+        let rows = pixels.chunks_exact(page.width as usize * 4).skip(y as usize);
+        for (own, row) in own.chunks_exact_mut(width as usize * 4).zip(rows) {
+            own.copy_from_slice(&row[x as usize * 4..][..own.len()]);
+        }
+        Bitmap::new(width, height, PixelFormat::Rgba8, own)
+    }
+}

@@ -1,0 +1,47 @@
+//! The setting `max_size`, which applies to a bitmap however it was loaded.
+
+use super::super::bitmap::{full_level_count, level_size};
+use super::super::sprite::PAGES;
+use super::mips::Filter;
+use super::options::{Options, is_aseprite};
+use crate::{Bitmap, Context, LoadResult, Next};
+
+/// Halves a bitmap until it fits. One that is block-compressed can only drop levels that it has.
+pub(in super::super) fn shrink(
+    context: &mut Context<'_>,
+    next: Next<'_, Bitmap>,
+) -> LoadResult<Bitmap> {
+    let bitmap = next.load(context)?;
+    // Frames and sprites are known by their places in pixels.
+    let has_places =
+        context.source().is_none_or(|path| is_aseprite(path) || path.as_str().contains(PAGES));
+    let most = if has_places { None } else { context.setting("max_size") };
+    let Some(most) = most.and_then(|most| most.parse::<u32>().ok()) else { return Ok(bitmap) };
+    let (width, height, format) = (bitmap.width(), bitmap.height(), bitmap.format());
+    let available =
+        if format.is_compressed() { bitmap.levels() } else { full_level_count(width, height) };
+    let halvings =
+        (0..available).find(|&level| width.max(height) >> level <= most).unwrap_or(available - 1);
+    if halvings == 0 {
+        return Ok(bitmap);
+    }
+    let options = Options::of_settings(context);
+    let filter = Filter {
+        format,
+        color_space: options.color_space_of(&bitmap),
+        by_alpha: options.alpha_is_coverage(&bitmap),
+    };
+    let mut surfaces = Vec::new();
+    for layer in 0..bitmap.shape().layers() {
+        let mut levels: Vec<_> =
+            (0..).map_while(|level| Some(bitmap.surface(level, layer)?.pixels().clone())).collect();
+        if halvings >= bitmap.levels() {
+            filter.complete(&mut levels, (width, height), context.pool())?;
+        }
+        surfaces
+            .extend(levels.drain(halvings as usize..bitmap.levels().max(halvings + 1) as usize));
+    }
+    let (width, height) = level_size(width, height, halvings);
+    let shrunk = Bitmap::from_surfaces(width, height, format, bitmap.shape(), surfaces)?;
+    Ok(bitmap.color_space().into_iter().fold(shrunk, Bitmap::with_color_space))
+}

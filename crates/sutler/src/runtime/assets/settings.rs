@@ -1,0 +1,47 @@
+//! The calls that read and change import settings, and those that go by them.
+
+use std::sync::Arc;
+
+use crate::runtime::kind::Class;
+use crate::vfs::{Change, Path};
+use crate::{Assets, Key, Kind, Result, Rules};
+
+impl Assets {
+    /// The import settings: those of the tree's `sutler.toml`, with the game's own on top.
+    pub fn rules(&self) -> Arc<Rules> {
+        self.manager().rules()
+    }
+
+    /// Sets an import setting for the files that a glob selects, over any rule. The loaded assets
+    /// that it changes are reloaded, and appear in [`update`](Self::update). The value `default`
+    /// leaves it to the project.
+    pub fn set_setting(&self, files: &str, key: &str, value: &str) -> Result<()> {
+        self.set(Some(files), key, value)
+    }
+
+    /// [Sets](Self::set_setting) it for every file that has none of its own.
+    pub fn set_project_setting(&self, key: &str, value: &str) -> Result<()> {
+        self.set(None, key, value)
+    }
+
+    fn set(&self, files: Option<&str>, key: &str, value: &str) -> Result<()> {
+        self.manager().settings.set(files, key, value)?;
+        self.manager().notice_changes(vec![Change::File(Path::new(Rules::FILE)?)]);
+        Ok(())
+    }
+
+    /// The files that ship and load as a `T`, in order of their paths: for an editor's picker.
+    /// A file that a rule gives a kind is listed as that alone. This lists the whole tree.
+    pub fn keys<T: Kind>(&self) -> Result<Vec<Key<T>>> {
+        let (manager, mut paths) = (self.manager(), Vec::new());
+        let rules = manager.rules();
+        for file in manager.tree.files() {
+            let (path, _) = file?.into_parts();
+            if manager.loaders.is_listed_as(&path, Class::of::<T>(), &rules) {
+                paths.push(path);
+            }
+        }
+        paths.sort();
+        Ok(paths.iter().map(|path| path.as_str().into()).collect())
+    }
+}

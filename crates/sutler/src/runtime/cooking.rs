@@ -1,0 +1,178 @@
+//! Cooked forms: what a build stores in place of parsing, and how a load finds and trusts one.
+//!
+//! A variant is its payload, the other files that it was made from, that list's length and its
+//! format's version. The payload is first so that it starts aligned, and needs no copy.
+
+mod loading;
+
+pub(super) use loading::try_cooked;
+
+use super::descriptor;
+use super::kind::Class;
+use crate::vfs::Path;
+use crate::{AnyKey, Assets, Buffer, Context, Error, Kind, LoadResult, Result};
+
+/// A kind that a build can store ready made. [Register](crate::Builder::cooked) it with both the
+/// build's manager and the game's.
+///
+/// ```
+/// use sutler::{Buffer, Context, Cook, Kind, LoadResult};
+///
+/// /// Heights as text, which are slow to parse.
+/// struct Heights(Vec<u8>);
+///
+/// impl Kind for Heights {
+///     const NAME: &'static str = "heights";
+///     const EXTENSIONS: &'static [&'static str] = &["heights"];
+///
+///     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
+///         let text = context.read()?;
+///         Ok(Self(str::from_utf8(&text)?.split_whitespace().map(str::parse).collect::<Result<_, _>>()?))
+///     }
+/// }
+///
+/// impl Cook for Heights {
+///     const REPLACES_SOURCE: bool = true;
+///
+///     fn cook(&self) -> LoadResult<Option<Vec<u8>>> {
+///         Ok(Some(self.0.clone()))
+///     }
+///
+///     fn from_cooked(bytes: Buffer, _format: u32, _: &mut Context<'_>) -> LoadResult<Self> {
+///         Ok(Self(bytes.to_vec()))
+///     }
+/// }
+///
+/// let builder = sutler::Assets::builder().cooked::<Heights>();
+/// ```
+pub trait Cook: Kind {
+    /// The version of what [`cook`](Self::cook) gives. Raise it when that changes, and builds cook
+    /// again. A variant with a higher one is passed over.
+    const FORMAT: u32 = 1;
+
+    /// Whether every descriptor of a file can be made from this, so that its source need not ship.
+    const REPLACES_SOURCE: bool = false;
+
+    /// The bytes to store, or none if it is as quick from its source. The same asset must always
+    /// give the same bytes.
+    fn cook(&self) -> LoadResult<Option<Vec<u8>>>;
+
+    /// Makes the asset from what [`cook`](Self::cook) gave in that `format`. The bytes may come
+    /// from a mod, so check them. Assets that it holds are asked for here again.
+    fn from_cooked(bytes: Buffer, format: u32, context: &mut Context<'_>) -> LoadResult<Self>;
+}
+
+/// A [`Cook`] as a value.
+#[derive(Clone, Copy)]
+pub(super) struct Cooker {
+    pub(super) class: &'static Class,
+    format: u32,
+    cook: fn(&Assets, &str, &Path) -> Result<Option<Variant>>,
+}
+
+impl Cooker {
+    pub(super) fn of<T: Cook>() -> Self {
+        let cook = |assets: &Assets, descriptor: &str, file: &Path| {
+            Variant::of(&*assets.load::<T>(descriptor)?.snapshot(), suffix_of(descriptor, file))
+        };
+        Self { class: Class::of::<T>(), format: T::FORMAT, cook }
+    }
+}
+
+/// What follows the file in a descriptor: its part and its flags.
+fn suffix_of<'a>(descriptor: &'a str, file: &Path) -> &'a str {
+    let ends = [descriptor.len()]
+        .into_iter()
+        .chain(descriptor.rmatch_indices(['#', '@', '{']).map(|(end, _)| end));
+    let mut splits = ends.map(|end| descriptor.split_at(end));
+    splits
+        .find(|(name, _)| Path::new(name).is_ok_and(|name| name == *file))
+        .map_or("", |(_, suffix)| suffix)
+}
+
+fn variant_name(kind: &str, suffix: &str) -> String {
+    if suffix.is_empty() {
+        return kind.to_owned();
+    }
+    format!("{kind} {}", &descriptor::identity(&descriptor::normalise(&format!("_{suffix}")))[1..])
+}
+
+/// One cooked form of a file, for a build to store in a [`Parcel`](crate::vfs::Parcel).
+#[derive(Clone, Debug)]
+pub struct Variant {
+    name: String,
+    payload: Vec<u8>,
+    format: u32,
+    replaces_source: bool,
+}
+
+/// What another file must be like for a [`Variant`] to be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Condition {
+    /// There is none.
+    Absent,
+    /// There is one.
+    Present,
+    /// It has this BLAKE3 hash.
+    Content([u8; 32]),
+}
+
+impl Variant {
+    /// Cooks a value, to stand for the descriptor that is a file's path and then `suffix`.
+    pub fn of<T: Cook>(value: &T, suffix: &str) -> Result<Option<Self>> {
+        Ok(value.cook().map_err(Error::from_loader)?.map(|payload| Self::new::<T>(payload, suffix)))
+    }
+
+    /// One whose payload is made already.
+    pub fn new<T: Cook>(payload: Vec<u8>, suffix: &str) -> Self {
+        Self {
+            name: variant_name(T::NAME, suffix),
+            payload,
+            format: T::FORMAT,
+            replaces_source: T::REPLACES_SOURCE,
+        }
+    }
+
+    /// What a load looks it up by.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// See [`Cook::REPLACES_SOURCE`].
+    pub fn replaces_source(&self) -> bool {
+        self.replaces_source
+    }
+
+    /// The bytes to store. It is used only while the other files that it was made from, by their
+    /// paths in its library, meet these conditions.
+    pub fn into_bytes(self, conditions: &[(Path, Condition)]) -> Vec<u8> {
+        let (start, mut bytes) = (self.payload.len(), self.payload);
+        for (path, condition) in conditions {
+            bytes.extend((path.as_str().len() as u16).to_le_bytes());
+            bytes.extend(path.as_str().as_bytes());
+            match condition {
+                Condition::Absent => bytes.push(0),
+                Condition::Present => bytes.push(1),
+                Condition::Content(hash) => bytes.extend([2].iter().chain(hash)),
+            }
+        }
+        let len = (bytes.len() - start) as u32;
+        bytes.extend([len, self.format].map(u32::to_le_bytes).as_flattened());
+        bytes
+    }
+}
+
+impl Assets {
+    /// Loads an asset that is made from `file` and cooks it, if its kind is
+    /// [cooked](crate::Builder::cooked). This is for builds.
+    pub fn cook(&self, key: &AnyKey, file: &Path) -> Result<Option<Variant>> {
+        let cooker = self.manager().loaders.cookers.iter().find(|cooker| cooker.class == key.class);
+        cooker.map_or(Ok(None), |cooker| (cooker.cook)(self, key.as_str(), file))
+    }
+
+    /// The name and [format](Cook::FORMAT) of each kind that is cooked.
+    pub fn cookers(&self) -> impl Iterator<Item = (&'static str, u32)> {
+        self.manager().loaders.cookers.iter().map(|cooker| (cooker.class.name, cooker.format))
+    }
+}

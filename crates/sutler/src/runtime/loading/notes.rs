@@ -1,0 +1,55 @@
+//! What a loader asks of the import settings, and what it has to say besides its value.
+
+use crate::runtime::reload::Print;
+use crate::runtime::settings::id_of;
+use crate::vfs::Path;
+use crate::{Context, Error, ErrorKind};
+
+impl Context<'_> {
+    /// The file that the asset is made from, so far: the first that it read, or else that of the
+    /// first asset that it consumed.
+    pub fn source(&self) -> Option<&Path> {
+        self.usage.source()
+    }
+
+    /// An import setting of its [source](Self::source) or, with none yet, of the file that the
+    /// body names. The asset is reloaded when that changes. A kind of your own can have any key
+    /// that starts with `custom.`.
+    pub fn setting(&mut self, key: &str) -> Option<String> {
+        let id = id_of(key)?;
+        let path = match self.usage.source() {
+            Some(path) => path.clone(),
+            None => self
+                .file_and_part()
+                .map(|(file, _)| file.into_parts().0)
+                .or_else(|| Path::new(self.body()).ok())?,
+        };
+        let rules = self.head.manager.rules();
+        let (value, print) =
+            (rules.get(&path, key).map(str::to_owned), Print::of_setting(&rules, &path, id));
+        self.usage.settings.push((path, print));
+        value
+    }
+
+    /// Logs what is amiss and does not fail the load, such as a missing texture. `sutler check`
+    /// reports it, as a broken reference if its kind is [`NotFound`](ErrorKind::NotFound).
+    pub fn warn(&mut self, warning: Error) {
+        log::warn!(target: "sutler", "\"{}\" {}", self.body(), warning.cause());
+        self.usage.warnings.push(warning);
+    }
+
+    /// Notes a name that found its file only by folding. It is not logged, as it does no harm here.
+    pub(super) fn check_spelling(&mut self, written: &str, found: &Path) {
+        let names =
+            written.rsplit(['/', '\\']).map(str::trim_ascii).zip(found.as_str().rsplit('/'));
+        let mut alike =
+            names.take_while(|(written, found)| Path::fold(written) == Path::fold(found));
+        if alike.any(|(written, found)| written != found) {
+            let cause = format!("refers to \"{found}\" as \"{written}\", in other letter case");
+            self.usage.warnings.push(
+                Error::new(ErrorKind::Ambiguous, cause)
+                    .with_hint("spell them alike, for other tools' sake"),
+            );
+        }
+    }
+}

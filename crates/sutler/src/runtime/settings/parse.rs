@@ -1,0 +1,200 @@
+//! Reads `sutler.toml`.
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::schema::{self, VERSION, normal_key};
+use super::{Rule, Rules, Section, Values, invalid};
+use crate::vfs::Glob;
+use crate::{Error, ErrorKind, Result};
+
+const LONGEST_FILE: usize = 16 << 20;
+
+type Value<'a> = Spanned<DeValue<'a>>;
+
+/// Knows where each line starts.
+struct Reader(Vec<usize>);
+
+pub(super) fn parse(file: &[u8]) -> Result<Rules> {
+    if file.len() > LONGEST_FILE {
+        return Err(Error::new(ErrorKind::TooLarge, "it is longer than 16 MiB"));
+    }
+    let (text, ..) = encoding_rs::UTF_8.decode(file);
+    let reader = Reader(text.match_indices('\n').map(|(at, _)| at + 1).collect());
+    if let Some(at) = crate::toml_depth::too_deep(&text) {
+        return Err(reader.at(at, invalid(crate::toml_depth::TOO_DEEP)));
+    }
+    let root = DeTable::parse(&text).map_err(|error| {
+        let fault = reader
+            .at(error.span().map_or(0, |span| span.start), invalid(error.message().trim_end()));
+        if error.message().contains("escape") {
+            fault.with_hint("write / in paths, as \\ starts an escape")
+        } else {
+            fault
+        }
+    })?;
+    reader.rules(root.get_ref())
+}
+
+/// A table's keys in their normal spelling, in the file's order.
+fn entries<'a, 'b>(table: &'a DeTable<'b>) -> Vec<(String, &'a Value<'b>)> {
+    let mut entries: Vec<_> = table.iter().collect();
+    entries.sort_by_key(|(key, _)| key.span().start);
+    entries.into_iter().map(|(key, value)| (normal_key(key.get_ref()), value)).collect()
+}
+
+impl Reader {
+    fn line(&self, offset: usize) -> u32 {
+        self.0.partition_point(|&start| start <= offset) as u32 + 1
+    }
+
+    fn at(&self, offset: usize, error: Error) -> Error {
+        let placed =
+            Error::new(error.kind(), format!("line {}: {}", self.line(offset), error.cause()));
+        error.hint().into_iter().fold(placed, Error::with_hint)
+    }
+
+    fn fault(&self, value: &Value<'_>, cause: impl std::fmt::Display) -> Error {
+        self.at(value.span().start, invalid(cause))
+    }
+
+    fn rules(&self, root: &DeTable<'_>) -> Result<Rules> {
+        let (mut rules, mut rest, mut profile) = (Rules::default(), Vec::new(), None);
+        for (key, value) in entries(root) {
+            match (&*key, value.get_ref()) {
+                ("version", _) => match self.items(value)?.concat().parse::<u32>() {
+                    Ok(..=VERSION) => {}
+                    Ok(version) => {
+                        let cause = format!(
+                            "its version is {version}, and this Sutler reads up to {VERSION}"
+                        );
+                        return Err(Error::new(ErrorKind::Unsupported, cause));
+                    }
+                    Err(_) => {
+                        return Err(
+                            self.fault(value, "version is that of the file's format, such as 1")
+                        );
+                    }
+                },
+                ("profiles" | "profile", DeValue::Table(profiles)) => {
+                    for (name, profile) in profiles.iter() {
+                        let table = profile.get_ref().as_table();
+                        let table = table.ok_or_else(|| {
+                            self.fault(profile, "write a profile as [profiles.NAME]")
+                        })?;
+                        rules.profiles.insert(
+                            name.get_ref().trim().to_lowercase(),
+                            self.section(entries(table))?,
+                        );
+                    }
+                }
+                ("profile", _) => profile = Some(value),
+                _ => rest.push((key, value)),
+            }
+        }
+        rules.own = self.section(rest)?;
+        let Some(profile) = profile else { return Ok(rules) };
+        rules
+            .with_profile(&self.items(profile)?.concat())
+            .map_err(|error| self.at(profile.span().start, error))
+    }
+
+    fn section(&self, entries: Vec<(String, &Value<'_>)>) -> Result<Section> {
+        let mut section = Section::default();
+        for (key, value) in entries {
+            match (&*key, value.get_ref()) {
+                ("rule" | "rules", DeValue::Array(rules)) => {
+                    section.rules.extend(
+                        rules.iter().map(|rule| self.rule(rule)).collect::<Result<Vec<_>>>()?,
+                    );
+                }
+                ("rule" | "rules", _) => section.rules.push(self.rule(value)?),
+                _ => self.add(&key, value, false, &mut section.project)?,
+            }
+        }
+        // `[[rule]]` and `[[Rule]]` are two lists to TOML.
+        section.rules.sort_by_key(|rule| rule.line);
+        Ok(section)
+    }
+
+    fn rule(&self, rule: &Value<'_>) -> Result<Rule> {
+        let table = rule
+            .get_ref()
+            .as_table()
+            .ok_or_else(|| self.fault(rule, "write a rule as [[rule]]"))?;
+        let (mut files, mut values) = (Vec::new(), Values::new());
+        for (key, value) in entries(table) {
+            if key != "files" {
+                self.add(&key, value, true, &mut values)?;
+                continue;
+            }
+            for text in self.items(value)? {
+                if text.contains(char::is_control) {
+                    return Err(self
+                        .fault(value, "a glob has a control character")
+                        .with_hint("write / in paths, as \\ starts an escape"));
+                }
+                let glob = Glob::new(&text)
+                    .map_err(|error| self.fault(value, format!("\"{text}\": {}", error.cause())))?;
+                files.push((text, glob));
+            }
+        }
+        if files.is_empty() {
+            return Err(self.fault(rule, "a rule needs files, such as files = \"ui/**\""));
+        }
+        for (key, partner) in
+            [("budget", "group"), ("convert", "convert_to"), ("convert_to", "convert")]
+        {
+            if let Some((_, line)) = values.get(key).filter(|_| !values.contains_key(partner)) {
+                return Err(invalid(format!("line {line}: a rule with {key} needs {partner} too")));
+            }
+        }
+        Ok(Rule { files, values, line: self.line(rule.span().start) })
+    }
+
+    fn add(
+        &self,
+        key: &str,
+        value: &Value<'_>,
+        is_in_rule: bool,
+        values: &mut Values,
+    ) -> Result<()> {
+        let at = value.span().start;
+        if let (DeValue::Table(custom), "custom") = (value.get_ref(), key) {
+            return entries(custom).into_iter().try_for_each(|(key, value)| {
+                self.add(&format!("custom.{key}"), value, is_in_rule, values)
+            });
+        }
+        // A misspelt table is best explained by its name.
+        let items = self.items(value).or_else(|error| {
+            schema::check(key, &[super::DEFAULT.into()], is_in_rule)
+                .map_err(|error| self.at(at, error))
+                .and(Err(error))
+        })?;
+        let (key, text) =
+            schema::check(key, &items, is_in_rule).map_err(|error| self.at(at, error))?;
+        match values.insert(key.clone(), (text, self.line(at))) {
+            Some((_, line)) => {
+                Err(self.fault(value, format!("{key} is set on line {line} already")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// A value as text, or each of a list's.
+    fn items(&self, value: &Value<'_>) -> Result<Vec<String>> {
+        let text = |value: &Value<'_>| match value.get_ref() {
+            DeValue::String(text) => Ok(text.to_string()),
+            DeValue::Boolean(switch) => Ok(switch.to_string()),
+            DeValue::Float(number) => Ok(number.as_str().to_owned()),
+            DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix())
+                .map(|number| number.to_string())
+                .map_err(|_| self.fault(value, "the number is too large")),
+            _ => Err(self.fault(value, "a setting is text, a number, true or false")),
+        };
+        match value.get_ref() {
+            DeValue::Array(items) => items.iter().map(text).collect(),
+            _ => text(value).map(|item| vec![item]),
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! The keys of `sutler.toml`, and the values that each takes.
+
+use super::{DEFAULT, Rule, Section, Values, invalid};
+use crate::vfs::Glob;
+use crate::{Error, Result};
+
+pub(super) const VERSION: u32 = 1;
+pub(super) const PROFILES: [&str; 3] = ["desktop", "web", "small"];
+/// Keys that start with this are for users' kinds, and take any value.
+const CUSTOM: &str = "custom.";
+
+#[derive(Clone, Copy)]
+enum Takes {
+    Word(&'static [&'static str]),
+    Switch,
+    Number(u32, u32),
+    /// Letters, digits, `-` and `_`, as it becomes part of a file's name.
+    Name,
+    /// Such as `64MiB`.
+    Size,
+    Text,
+    List,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    /// Of files, and read by a game.
+    Game,
+    /// Of files, and read by a build.
+    Build,
+    Project,
+}
+
+const COMPRESSIONS: &[&str] = &["none", "bc1", "bc2", "bc3", "bc4", "bc5", "bc6h", "bc7"];
+
+const KEYS: &[(&str, Takes, Scope)] = &[
+    ("ship", Takes::Switch, Scope::Game),
+    ("kind", Takes::Name, Scope::Game),
+    ("filter", Takes::Word(&["smooth", "pixel"]), Scope::Game),
+    ("wrap", Takes::Word(&["clamp", "repeat", "mirror"]), Scope::Game),
+    ("color_space", Takes::Word(&["srgb", "linear"]), Scope::Game),
+    ("mips", Takes::Word(&["generate", "ready", "none"]), Scope::Game),
+    ("max_size", Takes::Number(1, 1 << 20), Scope::Game),
+    ("msdf", Takes::Switch, Scope::Game),
+    ("atlas", Takes::Name, Scope::Game),
+    ("group", Takes::Name, Scope::Game),
+    ("compression", Takes::Word(COMPRESSIONS), Scope::Build),
+    ("pack", Takes::Name, Scope::Build),
+    ("budget", Takes::Size, Scope::Build),
+    ("cook", Takes::Switch, Scope::Build),
+    ("keep_source", Takes::Switch, Scope::Build),
+    ("also_cook", Takes::List, Scope::Build),
+    ("used", Takes::Switch, Scope::Build),
+    ("rust_type", Takes::Text, Scope::Build),
+    ("convert", Takes::List, Scope::Build),
+    ("convert_to", Takes::Name, Scope::Build),
+    ("pack_compression", Takes::Word(&["none", "lz4", "zstd"]), Scope::Project),
+    ("atlas_size", Takes::Number(64, 16384), Scope::Project),
+    ("cache_size", Takes::Size, Scope::Project),
+    ("trace", Takes::Text, Scope::Project),
+    ("code", Takes::List, Scope::Project),
+];
+
+/// A small number for a key that a game reads. All custom keys share one.
+pub(in crate::runtime) fn id_of(key: &str) -> Option<u8> {
+    let known = KEYS.iter().position(|(name, _, scope)| *name == key && *scope == Scope::Game);
+    known.or(key.starts_with(CUSTOM).then_some(KEYS.len())).map(|id| id as u8)
+}
+
+/// None for the custom keys.
+pub(in crate::runtime) fn name_of(id: u8) -> Option<&'static str> {
+    KEYS.get(usize::from(id)).map(|(name, ..)| *name)
+}
+
+pub(super) fn is_of_files(key: &str) -> bool {
+    !KEYS.iter().any(|(name, _, scope)| *name == key && *scope == Scope::Project)
+}
+
+pub(super) fn is_custom(key: &str) -> bool {
+    key.starts_with(CUSTOM)
+}
+
+pub(super) fn normal_key(key: &str) -> String {
+    key.trim().to_lowercase().replace(['-', ' '], "_")
+}
+
+/// Adds the nearest of `known` to an error or, if none is near, all of them.
+pub(super) fn unknown<'a>(
+    cause: String,
+    word: &str,
+    known: impl Iterator<Item = &'a str>,
+) -> Error {
+    let known: Vec<_> = known.collect();
+    let distances = known.iter().map(|other| (strsim::damerau_levenshtein(word, other), other));
+    invalid(cause).with_hint(
+        match distances.min().filter(|(distance, other)| *distance <= other.len().div_ceil(2)) {
+            Some((_, nearest)) => format!("did you mean \"{nearest}\"?"),
+            None => format!("it is one of {}", known.join(", ")),
+        },
+    )
+}
+
+/// A key and its value in their normal spellings.
+pub(super) fn check(key: &str, items: &[String], is_in_rule: bool) -> Result<(String, String)> {
+    let key = normal_key(key);
+    if items.iter().chain([&key]).any(|item| item.contains(char::is_control)) {
+        return Err(invalid(format!("{key} has a control character"))
+            .with_hint("write / in paths, as \\ starts an escape"));
+    }
+    let takes = match KEYS.iter().find(|(name, ..)| *name == key) {
+        Some((.., Scope::Project)) if is_in_rule => {
+            return Err(invalid(format!("{key} is the project's"))
+                .with_hint("put it above the first [[rule]]"));
+        }
+        Some(&(_, takes, _)) => takes,
+        None if is_custom(&key) => Takes::Text,
+        None => {
+            let tables: &[_] =
+                if is_in_rule { &["files"] } else { &["rule", "profiles", "profile", "version"] };
+            let known = KEYS.iter().map(|(name, ..)| *name).chain(tables.iter().copied());
+            return Err(unknown(format!("there is no setting \"{key}\""), &key, known));
+        }
+    };
+    let value = match (takes, items) {
+        (Takes::List, _) => items.join("\n"),
+        (_, [item]) => value(&key, takes, item.trim())?,
+        _ => return Err(invalid(format!("{key} takes one value, and not a list"))),
+    };
+    Ok((key, value))
+}
+
+fn value(key: &str, takes: Takes, text: &str) -> Result<String> {
+    let word = text.to_lowercase();
+    let cause = format!("{key} cannot be \"{text}\"");
+    let or_hint =
+        |value: Option<String>, hint: &str| value.ok_or_else(|| invalid(&cause).with_hint(hint));
+    let one_of = |words: &[&str]| match words.contains(&&*word) {
+        true => Ok(word.clone()),
+        false => Err(unknown(cause.clone(), &word, words.iter().copied())),
+    };
+    match takes {
+        _ if word == DEFAULT => Ok(word),
+        Takes::Word(_) if key == "mips" && word == "true" => Ok("generate".into()),
+        Takes::Word(words) if word == "false" && words.contains(&"none") => Ok("none".into()),
+        Takes::Word(words) => one_of(words),
+        Takes::Switch => one_of(&["true", "false"]),
+        Takes::Number(least, most) => {
+            let number = word.parse().ok().filter(|number| (least..=most).contains(number));
+            or_hint(
+                number.map(|number: u32| number.to_string()),
+                &format!("it is a whole number from {least} to {most}"),
+            )
+        }
+        Takes::Name => {
+            let name = word.trim_start_matches('.');
+            let is_name = (1..=64).contains(&name.len())
+                && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+            or_hint(is_name.then(|| name.into()), "a name has up to 64 letters, digits, - and _")
+        }
+        Takes::Size => or_hint(
+            size(&word).map(|bytes| bytes.to_string()),
+            "write a size such as 64MiB, 64MB or 65536",
+        ),
+        Takes::Text | Takes::List => Ok(text.into()),
+    }
+}
+
+#[cfg(feature = "settings")]
+fn size(text: &str) -> Option<u64> {
+    super::parse_size(&text.replace(',', ".")).ok()
+}
+
+#[cfg(not(feature = "settings"))]
+fn size(text: &str) -> Option<u64> {
+    text.parse().ok()
+}
+
+/// `web` and `small` compress harder, and leave the images that would grow most as they are.
+pub(super) fn built_in_profile(name: &str) -> Option<Section> {
+    let values = |key: &str, value: &str| Values::from([(key.into(), (value.into(), 0))]);
+    let uncooked = match name {
+        "desktop" => return Some(Section::default()),
+        "web" => "*.{jpg,jpeg,webp}",
+        "small" => "*.{jpg,jpeg,webp,png}",
+        _ => return None,
+    };
+    let rule = Rule {
+        files: vec![(uncooked.into(), Glob::new(uncooked).ok()?)],
+        values: values("cook", "false"),
+        line: 0,
+    };
+    Some(Section { project: values("pack_compression", "zstd"), rules: vec![rule] })
+}
