@@ -23,10 +23,6 @@ impl Contestant {
     pub fn measure(self, suite: Suite, root: &Path, count: usize) -> Figures {
         let hot = matches!(self, Self::AssetsManagerHot | Self::SutlerHot);
         match (self, suite) {
-            (
-                _,
-                Suite::Memory | Suite::Frames | Suite::Strategies | Suite::Prefetch | Suite::Saves,
-            ) => panic!("no peer does this"),
             (Self::Sutler | Self::SutlerHot, Suite::Images) => sutler::images(root, hot),
             (Self::Sutler | Self::SutlerHot, Suite::Urgent) => sutler::urgent(root, count, hot),
             (Self::Sutler | Self::SutlerHot, Suite::Access) => sutler::access(root, count, hot),
@@ -39,6 +35,7 @@ impl Contestant {
             (_, Suite::Urgent) => panic!("assets_manager has no queue"),
             (_, Suite::Access) => assets_manager::access(root, count, hot),
             (_, Suite::Many) => assets_manager::many(root, count, hot),
+            _ => panic!("no peer does this"),
         }
     }
 }

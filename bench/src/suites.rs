@@ -1,6 +1,7 @@
 //! What is compared with what, and the target for each.
 
 mod alone;
+mod cooked;
 mod with_peers;
 
 use std::path::PathBuf;
@@ -13,6 +14,10 @@ use crate::report::Targets;
 pub enum Suite {
     /// A real game's images as RGBA8, on all cores
     Images,
+    /// The same from a cooked pack, warm and cold
+    Cooked,
+    /// Building that pack: whole, with nothing changed, and after one edit
+    Build,
     /// One urgent image behind a long queue
     Urgent,
     /// Reading loaded assets, and asking again by path
@@ -54,6 +59,8 @@ pub fn compare(setup: &Setup, chosen: &[Suite]) {
     for suite in if chosen.is_empty() { Suite::value_variants() } else { chosen } {
         let run = match suite {
             Suite::Images => with_peers::images,
+            Suite::Cooked => cooked::loading,
+            Suite::Build => cooked::building,
             Suite::Urgent => with_peers::urgent,
             Suite::Access => with_peers::access,
             Suite::Many => with_peers::many,

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::os::fd::AsRawFd;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -14,6 +16,7 @@ pub struct Entrant {
     command: Command,
     /// The folder or file that it loads from.
     root: PathBuf,
+    is_cold: bool,
 }
 
 impl Entrant {
@@ -33,7 +36,7 @@ impl Entrant {
             .arg(program)
             .args(arguments);
         command.stderr(Stdio::inherit());
-        Self { name: name.to_owned(), command, root: root.to_owned() }
+        Self { name: name.to_owned(), command, root: root.to_owned(), is_cold: false }
     }
 
     /// Has glibc's `malloc` use huge pages, which is the most that a peer's user can do for it.
@@ -42,8 +45,25 @@ impl Entrant {
         self
     }
 
-    fn run(&mut self) -> Figures {
-        warm(&self.root);
+    /// As on a system that has none.
+    pub fn without_huge_pages(mut self) -> Self {
+        // SAFETY: this is one system call, which touches no memory.
+        let refuse = || match unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, 1, 0, 0, 0) } {
+            0 => Ok(()),
+            _ => Err(std::io::Error::last_os_error()),
+        };
+        // SAFETY: it neither allocates nor locks.
+        unsafe { self.command.pre_exec(refuse) };
+        self
+    }
+
+    /// Whether its files' content is dropped from the system's cache before each run.
+    pub fn cold(self, is_cold: bool) -> Self {
+        Self { is_cold, ..self }
+    }
+
+    pub fn run(&mut self) -> Figures {
+        each_file(&self.root, if self.is_cold { chill } else { warm });
         let started = Instant::now();
         let output = self.command.output().unwrap();
         let process_ms = milliseconds(started);
@@ -96,20 +116,24 @@ impl Results {
     }
 }
 
-/// Reads all the files under `root` into the system's cache. Some hosts drop idle pages within
-/// minutes, and whoever came next would pay for the disk.
-fn warm(root: &Path) {
+/// Some hosts drop idle pages within minutes, and whoever came next would pay for the disk.
+fn warm(mut file: fs::File) {
+    _ = std::io::copy(&mut file, &mut std::io::sink());
+}
+
+fn chill(file: fs::File) {
+    file.sync_data().unwrap();
+    // SAFETY: the file is open.
+    assert_eq!(unsafe { libc::posix_fadvise(file.as_raw_fd(), 0, 0, libc::POSIX_FADV_DONTNEED) }, 0);
+}
+
+fn each_file(root: &Path, act: fn(fs::File)) {
     let walk = walkdir::WalkDir::new(root).follow_links(true).into_iter().flatten();
     let files: Vec<_> =
         walk.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect();
     std::thread::scope(|scope| {
         for share in files.chunks(files.len().div_ceil(16)) {
-            scope.spawn(move || {
-                share.iter().for_each(|file| {
-                    _ = fs::File::open(file)
-                        .and_then(|mut file| std::io::copy(&mut file, &mut std::io::sink()))
-                })
-            });
+            scope.spawn(move || share.iter().flat_map(fs::File::open).for_each(act));
         }
     });
 }

@@ -10,6 +10,7 @@ use crate::terrain;
 
 const SUTLER: &str = "Sutler";
 const ASSIMP: &str = "assimp";
+const COOKED: &str = "Sutler, cooked";
 const TENTH: &str = "Sutler, a tenth of the triangles";
 const LOADERS: [(&str, &str); 3] =
     [(SUTLER, "sutler"), (ASSIMP, "assimp"), ("assimp, triangles only", "assimp-bare")];
@@ -37,11 +38,18 @@ pub fn compare(setup: &Setup) {
     for format in terrain::FORMATS {
         let (root, file) = terrain::file(&setup.data, format, 1000, 500);
         let (small_root, small) = terrain::file(&setup.data, format, 250, 200);
-        let mut entrants = entrants(&root, &[file]);
+        let pack = setup.data.join("cooked").join(format!("{file}.pak"));
+        let report = sutler_build::Project::open(&root).unwrap().build(&pack).run().unwrap();
+        assert_eq!(report.cooked + report.reused, 1);
+        let files = [file];
+        let mut entrants = entrants(&root, &files);
+        entrants.push(entrant(COOKED, "sutler", &pack, &files));
         entrants.push(entrant(TENTH, "sutler", &small_root, &[small]));
         let (title, results) =
             (format!("A million triangles, {format}"), race(entrants, setup.rounds));
         judge(&title, &results, &mut targets);
+        let speed = results.median(SUTLER, "ms") / results.median(COOKED, "ms");
+        targets.at_least(&format!("{title}: cooked, times as fast as from source"), speed, 10.0);
         for figure in ["ms", "peak MB"] {
             let growth = results.median(SUTLER, figure) / results.median(TENTH, figure);
             targets.at_most(&format!("{title} ÷ a tenth of them, {figure}"), growth, 12.0);

@@ -10,12 +10,12 @@ use crate::report::{Targets, print_figures};
 const SUTLER: &str = "Sutler";
 const HOT: &str = "Sutler, budget and watching";
 const ALSO: &str = "… with budget and watching on";
-const AM: &str = "assets_manager";
+pub(super) const AM: &str = "assets_manager";
 const AM_HOT: &str = "assets_manager, hot reload";
-const BEVY: &str = "bevy_asset";
+pub(super) const BEVY: &str = "bevy_asset";
 
 /// Makes entrants, from a name and a contestant, that run one suite on one folder.
-fn entrants(
+pub(super) fn entrants(
     suite: &str,
     root: &Path,
     count: usize,

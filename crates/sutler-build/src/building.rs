@@ -1,6 +1,7 @@
 //! `build`: convert, hash, cook what the cache lacks, and pack.
 
 mod atlas;
+mod blocks;
 mod cache;
 mod convert;
 mod cooking;

@@ -64,7 +64,7 @@ fn a_mistake_gives_its_line_and_the_nearest_right_word() {
         ("\"smooth\"", "\"smoth\"", "line 4", "did you mean \"smooth\"?"),
         ("\"smooth\"", "\"anisotropic\"", "line 4", "one of smooth, pixel"),
         ("files = 'ui", "file = 'ui", "line 7", "did you mean \"files\"?"),
-        ("[profiles.phone]", "[profils.phone]", "line 11", "did you mean \"profiles\"?"),
+        ("[profiles.phone]", "[proffiles.phone]", "line 11", "did you mean \"profiles\"?"),
         ("= 32", "= 0", "line 12", "from 1 to"),
         ("max_size = 64", "atlas_size = 64", "line 5", "above the first [[rule]]"),
         ("max_size = 64", "Filter = 'pixel'", "line 5", "set on line 4"),

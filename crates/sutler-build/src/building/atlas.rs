@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use sutler::vfs::{Parcel, Path};
-use sutler::{Bitmap, Buffer, PixelFormat, Rect, Result, Rules, Shape, Sprite, Variant};
+use sutler::{
+    Bitmap, Buffer, ColorSpace, PixelFormat, Rect, Result, Rules, Shape, Sprite, Variant,
+};
 
+use super::blocks::Blocks;
+use super::cache;
 use super::cooking::{Cooked, Kitchen, Record};
-use super::{cache, images};
 use crate::inventory::Item;
 use crate::{Finding, workers};
 
@@ -166,10 +169,14 @@ impl Atlas<'_> {
             }
         }
         let mut page = Bitmap::new(width, height, PixelFormat::Rgba8, pixels.into_flattened())?;
-        if let Some(((format, blocks), whole)) =
-            images::blocks_of(self.members[0].path(), self.kitchen.rules).zip(page.surface(0, 0))
-        {
-            page = Bitmap::new(width, height, format, images::compress(&whole, blocks)?)?;
+        let blocks = Blocks::of(self.members[0].path(), self.kitchen.rules);
+        if let Some((blocks, whole)) = blocks.zip(page.surface(0, 0)) {
+            page = Bitmap::new(
+                width,
+                height,
+                blocks.format,
+                blocks.compress(&whole, ColorSpace::Srgb)?,
+            )?;
         }
         self.record(Parcel::new(Buffer::default()).without_source(), Variant::of(&page, "")?)
     }

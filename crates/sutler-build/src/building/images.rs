@@ -1,12 +1,9 @@
 //! Cooks a bitmap: as it is or, as its settings say, with its mip levels and in blocks.
 
-use dds::{ColorFormat, EncodeOptions, Format, ImageView, Size};
 use sutler::vfs::Path;
-use sutler::{
-    AnyKey, Bitmap, Buffer, Error, ErrorKind, Key, PixelFormat, Result, Rules, Surface, Texture,
-    Variant,
-};
+use sutler::{AnyKey, Bitmap, Key, Result, Rules, Surface, Texture, Variant};
 
+use super::blocks::Blocks;
 use super::cooking::Kitchen;
 use crate::Finding;
 use crate::inventory::Item;
@@ -17,20 +14,7 @@ pub(super) fn is_image(item: &Item) -> bool {
 
 /// Whether cooking does more to an image than decode it.
 pub(super) fn is_reworked(path: &Path, rules: &Rules) -> bool {
-    rules.get(path, "mips") == Some("ready") || blocks_of(path, rules).is_some()
-}
-
-pub(super) fn blocks_of(path: &Path, rules: &Rules) -> Option<(PixelFormat, Format)> {
-    Some(match rules.get(path, "compression")? {
-        "bc1" => (PixelFormat::Bc1, Format::BC1_UNORM),
-        "bc2" => (PixelFormat::Bc2, Format::BC2_UNORM),
-        "bc3" => (PixelFormat::Bc3, Format::BC3_UNORM),
-        "bc4" => (PixelFormat::Bc4, Format::BC4_UNORM),
-        "bc5" => (PixelFormat::Bc5, Format::BC5_UNORM),
-        "bc6h" => (PixelFormat::Bc6h, Format::BC6H_UF16),
-        "bc7" => (PixelFormat::Bc7, Format::BC7_UNORM),
-        _ => return None,
-    })
+    rules.get(path, "mips") == Some("ready") || Blocks::of(path, rules).is_some()
 }
 
 /// `key` is of a bitmap that is made from `file`, and `is_linear` says that it is used as data.
@@ -52,7 +36,7 @@ pub(super) fn cook(
     let is_linear = (is_linear || (is_part && assets.info(&as_data).is_some()))
         && rules.get(file, "color_space").is_none();
     let texture = assets.load(if is_linear { as_data } else { key.as_str().into() })?.snapshot();
-    let mut blocks = blocks_of(file, rules);
+    let mut blocks = Blocks::of(file, rules);
     if blocks.is_some()
         && !(texture.width().is_multiple_of(4) && texture.height().is_multiple_of(4))
     {
@@ -69,11 +53,13 @@ pub(super) fn cook(
         blocks = None;
     }
     let store = |surface: Surface<'_>| {
-        blocks
-            .map_or_else(|| Ok(surface.pixels().clone()), |(_, format)| compress(&surface, format))
+        blocks.map_or_else(
+            || Ok(surface.pixels().clone()),
+            |blocks| blocks.compress(&surface, texture.color_space()),
+        )
     };
     let surfaces = texture.surfaces().map(store).collect::<Result<Vec<_>>>()?;
-    let format = blocks.map_or(texture.format(), |(format, _)| format);
+    let format = blocks.map_or(texture.format(), |blocks| blocks.format);
     let cooked = Bitmap::from_surfaces(
         texture.width(),
         texture.height(),
@@ -83,42 +69,4 @@ pub(super) fn cook(
     )?;
     let cooked = bitmap.color_space().into_iter().fold(cooked, Bitmap::with_color_space);
     Variant::of(&cooked, key.as_str().get(file.as_str().len()..).unwrap_or_default())
-}
-
-pub(super) fn compress(surface: &Surface<'_>, format: Format) -> Result<Buffer> {
-    let (pixels, color) = match surface.format() {
-        PixelFormat::Rgba16 => (surface.pixels().clone(), ColorFormat::RGBA_U16),
-        PixelFormat::Rgba32Float => (surface.pixels().clone(), ColorFormat::RGBA_F32),
-        PixelFormat::Rgba16Float | PixelFormat::Rg11b10Float | PixelFormat::Rgb9e5Float
-            if format == Format::BC6H_UF16 =>
-        {
-            (high_range(surface)?, ColorFormat::RGBA_F32)
-        }
-        _ => (surface.to_rgba8(), ColorFormat::RGBA_U8),
-    };
-    let image = ImageView::new(&pixels, Size::new(surface.width(), surface.height()), color)
-        .ok_or_else(|| failed("its size is wrong"))?;
-    let mut blocks = Vec::new();
-    dds::encode(&mut blocks, image, format, None, &EncodeOptions::default()).map_err(failed)?;
-    Ok(blocks.into())
-}
-
-/// As single-precision floats, which keep what is brighter than white.
-fn high_range(surface: &Surface<'_>) -> Result<Buffer> {
-    let format = match surface.format() {
-        PixelFormat::Rgba16Float => Format::R16G16B16A16_FLOAT,
-        PixelFormat::Rg11b10Float => Format::R11G11B10_FLOAT,
-        _ => Format::R9G9B9E5_SHAREDEXP,
-    };
-    let size = Size::new(surface.width(), surface.height());
-    let mut floats = vec![0; size.pixels() as usize * 16];
-    let image = dds::ImageViewMut::new(&mut floats, size, ColorFormat::RGBA_F32)
-        .ok_or_else(|| failed("its size is wrong"))?;
-    dds::decode(&mut &surface.pixels()[..], image, format, &dds::DecodeOptions::default())
-        .map_err(failed)?;
-    Ok(floats.into())
-}
-
-fn failed(cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Invalid, format!("it cannot be compressed: {cause}"))
 }

@@ -137,7 +137,7 @@ fn each_block_compression_keeps_the_picture_and_has_all_its_levels() {
         ("bc3", Bc3, 4),
         ("bc4", Bc4, 1),
         ("bc5", Bc5, 2),
-        ("bc6h", Bc6h, 0),
+        ("bc6h", Bc6h, 3),
         ("bc7", Bc7, 4),
     ];
     let rule = |(name, ..): (&str, _, _)| {

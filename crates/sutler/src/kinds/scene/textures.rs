@@ -86,7 +86,8 @@ pub(super) fn hold(
 pub(super) fn miss(scene: &mut Scene, reference: &str, fault: &Error, context: &mut Context<'_>) {
     let kind =
         if fault.kind() == ErrorKind::BadDescriptor { ErrorKind::NotFound } else { fault.kind() };
-    context.warn(Error::new(kind, format!("is loaded without \"{reference}\": {}", fault.cause())));
+    let warning = Error::new(kind, format!("is loaded without \"{reference}\": {}", fault.cause()));
+    context.warn(fault.hint().into_iter().fold(warning, Error::with_hint));
     scene.missing.push(reference.to_owned());
 }
 
