@@ -73,7 +73,7 @@ pub use sprite::Sprite;
 #[cfg(feature = "text")]
 pub use text::Text;
 #[cfg(feature = "texture")]
-pub use texture::{Filter, Texture, Wrap};
+pub use texture::{Filter, Strip, Texture, Wrap};
 #[cfg(feature = "xml")]
 pub use xml::{Element, Xml};
 

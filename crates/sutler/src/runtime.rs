@@ -3,6 +3,7 @@
 //! Data flows one way: a `descriptor` finds its slot in the `cache`, the `scheduler` gives the
 //! slot a turn, `loading` makes its value, and the handles here lend that to the game.
 //! Around that, `memory` evicts, `prefetch` asks ahead of the game and `reload` replaces values.
+//! Past it, `device` turns values into an engine's objects.
 
 mod asset;
 mod assets;
@@ -11,6 +12,7 @@ mod cache;
 mod clock;
 mod cooking;
 mod descriptor;
+mod device;
 mod error;
 mod event;
 mod events;
@@ -40,6 +42,7 @@ pub use assets::Assets;
 pub use builder::Builder;
 pub use clock::{Clock, ManualClock};
 pub use cooking::{Condition, Cook, Variant};
+pub use device::{Device, DeviceStats, Resident, Upload};
 pub use error::{Error, ErrorKind, LoadResult, Result};
 pub use event::Event;
 pub use events::Subscription;

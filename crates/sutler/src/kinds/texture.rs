@@ -8,6 +8,7 @@ mod options;
 mod sampling;
 mod shrinking;
 mod sources;
+mod strip;
 
 use super::bitmap::{
     Bitmap, ColorSpace, PixelFormat, Shape, Surface, full_level_count, level_size,
@@ -18,6 +19,7 @@ use crate::{Facts, Picture};
 use options::Options;
 pub use sampling::{Filter, Wrap};
 pub(super) use shrinking::shrink;
+pub use strip::Strip;
 
 /// An image with its mip levels and layers, ready to upload.
 ///

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use super::cache::{Claim, Guard, Slot, Typed};
 use super::reload::Drafts;
-use crate::{AssetId, Info, Key, Kind, Result};
+use crate::{AsKey, AssetId, Info, Key, Kind, Result};
 
 /// A counted claim on a loaded asset. It always has a value, even after its manager is dropped.
 ///
@@ -80,6 +80,12 @@ const HAS_VALUE: &str = "a held asset keeps its value";
 impl<T: Kind> Clone for Asset<T> {
     fn clone(&self) -> Self {
         Self::new(self.claim.clone())
+    }
+}
+
+impl<T: Kind> AsKey<T> for Asset<T> {
+    fn descriptor(&self) -> &str {
+        &self.claim.head().descriptor
     }
 }
 

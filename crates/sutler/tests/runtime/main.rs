@@ -2,6 +2,7 @@
 
 mod budgets;
 mod descriptors;
+mod device;
 mod events;
 mod failures;
 mod groups;

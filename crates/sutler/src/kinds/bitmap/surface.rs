@@ -81,6 +81,11 @@ impl<'a> Surface<'a> {
         self.pixels
     }
 
+    #[cfg(feature = "texture")]
+    pub(in super::super) fn with_rows(self, height: u32, pixels: &'a Buffer) -> Self {
+        Self { height, pixels, ..self }
+    }
+
     /// The pixels as RGBA8, shared if they already are.
     ///
     /// As on a GPU, a missing colour channel is 0 and missing alpha is opaque. Floats are clamped

@@ -34,6 +34,22 @@ impl Manager {
         is_unloaded
     }
 
+    /// Frees an asset that a device has copied, and the assets whose memory it shares, unless
+    /// something else keeps them.
+    pub(in crate::runtime) fn let_go(&self, slot: Arc<dyn Slot>) {
+        let (mut locked, mut open) = (self.lock(), vec![slot]);
+        while let Some(slot) = open.pop() {
+            if slot.head().status() == Status::Cached
+                && !slot.head().inserted.load(Relaxed)
+                && let Some(remains) = locked.clear(&slot)
+            {
+                open.extend(remains.record.shares().iter().flat_map(|share| share.source.upgrade()));
+                locked.dispose(remains);
+            }
+            locked.drop_later(slot);
+        }
+    }
+
     pub(in crate::runtime) fn clean_up(&self) -> usize {
         self.lock().end_leases(None);
         let (freed, remains) =

@@ -27,7 +27,8 @@ impl Locked<'_> {
         outcome
     }
 
-    fn work_on(&mut self, slot: &Arc<dyn Slot>) -> Result<()> {
+    /// Blocks without counting that as a stall.
+    pub(in crate::runtime) fn work_on(&mut self, slot: &Arc<dyn Slot>) -> Result<()> {
         // A retry can replace the job between its failing and this thread's seeing that.
         while let Some(id) = self.want(slot, Level::BLOCKING, 0) {
             let job = &mut self.jobs[id.place()];

@@ -1,0 +1,172 @@
+//! Moves one asset to the device: its load, and then its pieces.
+
+use std::any::Any;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{self, Poll, Waker, ready};
+
+use super::Upload;
+use super::anchor::Anchor;
+use crate::runtime::cache::{self, Claim, Slot};
+use crate::runtime::kind::Class;
+use crate::runtime::manager::Manager;
+use crate::{Asset, Error, Kind, LoadResult, Priority, Request, Result};
+
+/// The object that the game draws with, if there is one yet.
+pub(super) type Shown = Option<Box<dyn Any>>;
+
+/// [`Typed`], for a roster of all kinds.
+pub(super) trait Transfer<E> {
+    /// Starts the load if need be. Once that is done, gives the asset's size in main memory.
+    fn poll(&mut self, priority: Priority, waker: &Waker) -> Poll<Result<u64>>;
+    fn set_priority(&self, priority: Priority);
+    /// Whether the asset has changed since it was last taken, or its failure has been forgotten.
+    fn is_outdated(&self) -> bool;
+    /// Says whether there are more. Call it after `poll` has given a size, and while there are.
+    fn upload_piece(&mut self, engine: &mut E, shown: &mut Shown) -> Result<bool>;
+    fn bytes(&self, engine: &E, shown: &Shown) -> u64;
+    /// Frees the asset's main memory, unless something else keeps it.
+    fn let_go(&mut self);
+    /// Destroys its objects, and cancels its load.
+    fn reset(&mut self, engine: &mut E, shown: Shown);
+    fn retire(self: Box<Self>);
+}
+
+pub(super) struct Typed<T: Kind, E: Upload<T>> {
+    anchor: Claim<cache::Typed<Anchor<T>>>,
+    /// The anchor's, when the value was taken.
+    revision: u32,
+    request: Option<Request<T>>,
+    has_failed: bool,
+    value: Option<Arc<T>>,
+    /// The next piece. At 0 the object is yet to be created or refitted.
+    piece: usize,
+    /// A new object that is part written.
+    unfinished: Option<E::Object>,
+}
+
+impl<T: Kind, E: Upload<T>> Typed<T, E> {
+    pub(super) fn new(anchor: Claim<cache::Typed<Anchor<T>>>) -> Self {
+        Self { anchor, revision: 0, request: None, has_failed: false, value: None, piece: 0, unfinished: None }
+    }
+
+    fn manager(&self) -> &Arc<Manager> {
+        &self.anchor.head().manager
+    }
+
+    fn loaded_anchor(&self) -> Option<Asset<Anchor<T>>> {
+        self.anchor.head().word.see().is_loaded().then(|| Asset::new(self.anchor.clone()))
+    }
+
+    fn take_fresh(&mut self) -> Option<Arc<T>> {
+        let anchor = self.loaded_anchor()?;
+        self.revision = anchor.revision();
+        anchor.read().take()
+    }
+
+    fn poll_value(&mut self, priority: Priority, waker: &Waker) -> Poll<Result<Arc<T>>> {
+        if let Some(value) = self.take_fresh() {
+            return Poll::Ready(Ok(value));
+        }
+        let head = self.anchor.head();
+        let ask = || Request::new(head.manager.ask::<T>(&head.descriptor).0, priority);
+        let request = Pin::new(self.request.get_or_insert_with(ask));
+        let asset = ready!(request.poll(&mut task::Context::from_waker(waker)))?;
+        if self.loaded_anchor().is_none() {
+            // All that this does is note what the asset was made from.
+            let (slot, mut locked) = (self.anchor.slot(), head.manager.lock());
+            locked.retry(&slot);
+            locked.work_on(&slot)?;
+        }
+        Poll::Ready(Ok(self.take_fresh().unwrap_or_else(|| asset.snapshot())))
+    }
+
+    /// A value that a reload made has no other owner, and freeing it can take a while.
+    fn set_value(&mut self, value: Option<Arc<T>>) {
+        self.piece = 0;
+        if let Some(old) = std::mem::replace(&mut self.value, value).filter(|old| Arc::strong_count(old) == 1) {
+            self.manager().lock().discard(old);
+        }
+    }
+
+    fn write(&mut self, engine: &mut E, shown: &mut Shown) -> LoadResult<bool> {
+        let value = self.value.as_ref().expect("an upload follows a load");
+        let mut old = shown.as_mut().and_then(|object| object.downcast_mut());
+        if self.piece == 0 {
+            self.unfinished.take().into_iter().for_each(|object| engine.destroy(object));
+            if !old.as_mut().is_some_and(|old| engine.refit(old, value)) {
+                self.unfinished = Some(engine.create(value)?);
+            }
+        }
+        let object = self.unfinished.as_mut().or(old).expect("it was created or refitted");
+        if engine.write(object, value, self.piece)? {
+            self.piece += 1;
+            return Ok(true);
+        }
+        if let Some(new) = self.unfinished.take() {
+            Self::destroy(engine, shown.replace(Box::new(new)));
+        }
+        Ok(false)
+    }
+
+    fn destroy(engine: &mut E, shown: Shown) {
+        shown.into_iter().flat_map(<Box<dyn Any>>::downcast).for_each(|object| engine.destroy(*object));
+    }
+}
+
+impl<T: Kind, E: Upload<T>> Transfer<E> for Typed<T, E> {
+    fn poll(&mut self, priority: Priority, waker: &Waker) -> Poll<Result<u64>> {
+        self.has_failed = false;
+        let value = ready!(self.poll_value(priority, waker)).inspect_err(|_| self.has_failed = true)?;
+        let size = value.size() as u64;
+        self.set_value(Some(value));
+        Poll::Ready(Ok(size))
+    }
+
+    fn set_priority(&self, priority: Priority) {
+        self.request.iter().for_each(|request| request.set_priority(priority));
+    }
+
+    fn is_outdated(&self) -> bool {
+        let is_retried = |request: &Request<T>| request.ready().is_some() || !request.is_done();
+        self.anchor.head().revision.load(std::sync::atomic::Ordering::Acquire) != self.revision
+            || (self.has_failed && self.request.as_ref().is_some_and(is_retried))
+    }
+
+    fn upload_piece(&mut self, engine: &mut E, shown: &mut Shown) -> Result<bool> {
+        let has_more = self.write(engine, shown);
+        if !matches!(has_more, Ok(true)) {
+            self.unfinished.take().into_iter().for_each(|object| engine.destroy(object));
+            self.set_value(None);
+            self.let_go();
+        }
+        has_more.map_err(|error| Error::from_loader(error).wanted_by(&self.anchor.head().descriptor))
+    }
+
+    fn bytes(&self, engine: &E, shown: &Shown) -> u64 {
+        let shown = shown.as_ref().and_then(|object| object.downcast_ref());
+        self.unfinished.iter().chain(shown).map(|object| engine.size(object)).sum()
+    }
+
+    fn let_go(&mut self) {
+        if !E::KEEPS_ASSET {
+            self.request = None;
+            let manager = self.manager();
+            let slot = manager.table.find(Class::of::<T>(), &self.anchor.head().descriptor);
+            slot.into_iter().for_each(|slot| manager.let_go(slot));
+        }
+    }
+
+    fn reset(&mut self, engine: &mut E, shown: Shown) {
+        self.unfinished.take().into_iter().for_each(|object| engine.destroy(object));
+        Self::destroy(engine, shown);
+        self.set_value(None);
+        (self.request, self.has_failed) = (None, false);
+    }
+
+    fn retire(self: Box<Self>) {
+        let (manager, anchor) = (self.manager().clone(), self.anchor.slot());
+        drop(self);
+        manager.let_go(anchor);
+    }
+}
