@@ -1,0 +1,112 @@
+//! A font's atlas, kept up with the glyphs that it gains, and the drawing of its quads.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use macroquad::miniquad::{BlendFactor, BlendState, BlendValue, Equation};
+use macroquad::prelude::{
+    Color, DrawTextureParams, Material, MaterialParams, PipelineParams, ShaderSource, Texture2D, UniformDesc, UniformType,
+    draw_texture_ex, gl_use_default_material, gl_use_material, load_material, screen_dpi_scale,
+};
+use sutler::font::{AtlasCursor, Ink, Patch, Quad};
+use sutler::{Device, Font, LoadResult, Upload};
+
+use crate::{Macroquad, texture, within};
+
+const GLYPHS_IN_A_PIECE: usize = 16;
+
+/// A [`Font`] with its atlas in macroquad's textures.
+#[derive(Debug)]
+pub struct FontAtlas {
+    font: Arc<Font>,
+    pages: RefCell<Pages>,
+}
+
+#[derive(Debug, Default)]
+struct Pages {
+    cursor: AtlasCursor,
+    waiting: VecDeque<Patch>,
+    textures: Vec<Texture2D>,
+}
+
+impl FontAtlas {
+    /// The font, to measure text with.
+    pub fn font(&self) -> &Font {
+        &self.font
+    }
+
+    pub(crate) fn draw(&self, device: &Device<Macroquad>, text: &str, [x, y]: [f32; 2], color: Color) -> [f32; 2] {
+        let layout = self.font.layout(text);
+        self.catch_up(usize::MAX);
+        let pages = self.pages.borrow();
+        for quads in layout.quads().chunk_by(|a, b| (a.page, a.ink) == (b.page, b.ink)) {
+            let first = &quads[0];
+            let held = self.font.textures().get(first.page).and_then(|texture| device.get(texture));
+            let Some(page) = held.or(pages.textures.get(first.page)) else { continue };
+            let material = (first.ink != Ink::Color).then(|| device.engine().inks.set_for(first, &self.font)).flatten();
+            material.inspect(|material| gl_use_material(material));
+            for quad in quads {
+                let params = DrawTextureParams { dest_size: Some(quad.size.into()), ..Default::default() };
+                draw_texture_ex(page, x + quad.position[0], y + quad.position[1], color, within(quad.rect, params));
+            }
+            material.inspect(|_| gl_use_default_material());
+        }
+        layout.size()
+    }
+
+    /// Says whether more glyphs wait.
+    fn catch_up(&self, most: usize) -> bool {
+        let Pages { cursor, waiting, textures } = &mut *self.pages.borrow_mut();
+        waiting.extend(self.font.changes(cursor));
+        for patch in waiting.drain(..most.min(waiting.len())) {
+            textures.extend(patch.starts_page().then(|| texture::blank(patch.page_size())));
+            texture::write(&textures[patch.page()], patch.rect(), &patch.to_rgba8());
+        }
+        !waiting.is_empty()
+    }
+}
+
+/// The material for glyphs that are not plain pictures, made when one is first drawn.
+#[derive(Debug, Default)]
+pub(crate) struct Inks(OnceCell<Option<Material>>);
+
+impl Inks {
+    fn set_for(&self, quad: &Quad, font: &Font) -> Option<&Material> {
+        let material = self.0.get_or_init(|| Self::make().inspect_err(|error| macroquad::error!("{}", error)).ok()).as_ref()?;
+        let scale = quad.size[0] / quad.rect.width as f32 * screen_dpi_scale();
+        let range = font.distance_range().filter(|_| quad.ink == Ink::Distance);
+        material.set_uniform("range", range.map_or(0.0, |range| (range * scale).max(1.0)));
+        material.set_uniform("channel", [0, 1, 2, 3].map(|channel| f32::from(quad.ink == Ink::Channel(channel))));
+        Some(material)
+    }
+
+    fn make() -> Result<Material, macroquad::Error> {
+        let alpha = BlendValue::SourceAlpha;
+        let over = BlendState::new(Equation::Add, BlendFactor::Value(alpha), BlendFactor::OneMinusValue(alpha));
+        let params = MaterialParams {
+            pipeline_params: PipelineParams { color_blend: Some(over), ..Default::default() },
+            uniforms: vec![UniformDesc::new("channel", UniformType::Float4), UniformDesc::new("range", UniformType::Float1)],
+            ..Default::default()
+        };
+        load_material(ShaderSource::Glsl { vertex: include_str!("ink.vert"), fragment: include_str!("ink.frag") }, params)
+    }
+}
+
+impl Upload<Font> for Macroquad {
+    type Object = FontAtlas;
+
+    const KEEPS_ASSET: bool = true;
+
+    fn create(&mut self, font: &Arc<Font>) -> LoadResult<FontAtlas> {
+        Ok(FontAtlas { font: font.clone(), pages: RefCell::default() })
+    }
+
+    fn write(&mut self, atlas: &mut FontAtlas, _: &Font, _: usize) -> LoadResult<bool> {
+        Ok(atlas.catch_up(GLYPHS_IN_A_PIECE))
+    }
+
+    fn size(&self, atlas: &FontAtlas) -> u64 {
+        atlas.pages.borrow().textures.iter().map(|page| page.width() as u64 * page.height() as u64 * 4).sum()
+    }
+}

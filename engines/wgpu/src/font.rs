@@ -1,0 +1,72 @@
+//! A font's atlas, kept up with the glyphs that it gains.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use sutler::font::{AtlasCursor, Patch};
+use sutler::{Device, Font, LoadResult, Upload};
+
+use crate::{GpuTexture, Wgpu};
+
+const GLYPHS_IN_A_PIECE: usize = 8;
+
+/// A [`Font`] with its atlas on the GPU. [`TextRenderer`](crate::TextRenderer) draws with it.
+#[derive(Debug)]
+pub struct GpuFont {
+    font: Arc<Font>,
+    atlas: RefCell<Atlas>,
+}
+
+#[derive(Debug, Default)]
+struct Atlas {
+    cursor: AtlasCursor,
+    waiting: VecDeque<Patch>,
+    pages: Vec<GpuTexture>,
+}
+
+impl GpuFont {
+    /// The font, to lay text out with.
+    pub fn font(&self) -> &Font {
+        &self.font
+    }
+
+    /// The texture of a [quad's page](sutler::font::Quad::page), with every glyph that has been
+    /// laid out so far. A BMFont's may not have arrived yet.
+    pub fn page(&self, device: &Device<Wgpu>, page: usize) -> Option<GpuTexture> {
+        if let Some(texture) = self.font.textures().get(page) {
+            return device.get(texture).filter(|texture| !texture.is_placeholder()).cloned();
+        }
+        self.catch_up(device.engine(), usize::MAX);
+        self.atlas.borrow().pages.get(page).cloned()
+    }
+
+    /// Says whether more glyphs wait.
+    fn catch_up(&self, engine: &Wgpu, most: usize) -> bool {
+        let Atlas { cursor, waiting, pages } = &mut *self.atlas.borrow_mut();
+        waiting.extend(self.font.changes(cursor));
+        for patch in waiting.drain(..most.min(waiting.len())) {
+            pages.extend(patch.starts_page().then(|| engine.textures.page(patch.page_size())));
+            pages[patch.page()].write(&engine.queue, [0, 0], patch.rect(), &patch.to_rgba8());
+        }
+        !waiting.is_empty()
+    }
+}
+
+impl Upload<Font> for Wgpu {
+    type Object = GpuFont;
+
+    const KEEPS_ASSET: bool = true;
+
+    fn create(&mut self, font: &Arc<Font>) -> LoadResult<GpuFont> {
+        Ok(GpuFont { font: font.clone(), atlas: RefCell::default() })
+    }
+
+    fn write(&mut self, object: &mut GpuFont, _: &Font, _: usize) -> LoadResult<bool> {
+        self.checked(|| object.catch_up(self, GLYPHS_IN_A_PIECE))
+    }
+
+    fn size(&self, object: &GpuFont) -> u64 {
+        object.atlas.borrow().pages.iter().map(GpuTexture::bytes).sum()
+    }
+}

@@ -1,0 +1,83 @@
+#![doc = include_str!("../../../docs/wgpu.md")]
+
+mod font;
+mod formats;
+mod mesh;
+mod scene;
+mod shader;
+mod text;
+mod texture;
+
+use std::task::{Context, Poll, Waker};
+
+use sutler::{Filter, LoadResult, Wrap};
+
+pub use font::GpuFont;
+pub use mesh::{Attribute, GpuMesh};
+pub use scene::GpuScene;
+pub use text::TextRenderer;
+pub use texture::GpuTexture;
+use texture::Textures;
+
+/// The engine of a [`sutler::Device`] that makes wgpu's objects.
+#[derive(Debug)]
+pub struct Wgpu {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    textures: Textures,
+    /// For a texture that is on its way, and for one that failed.
+    placeholders: [GpuTexture; 2],
+}
+
+impl Wgpu {
+    /// The features that spare textures a conversion. Ask for those of them that the adapter has.
+    pub const FEATURES: wgpu::Features = wgpu::Features::TEXTURE_COMPRESSION_BC
+        .union(wgpu::Features::TEXTURE_FORMAT_16BIT_NORM)
+        .union(wgpu::Features::FLOAT32_FILTERABLE);
+
+    /// Uploads go through `queue`, and reach the GPU with the game's next submission.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        let textures = Textures::new(device);
+        let placeholders = [[128, 128, 128, 0], [255, 0, 255, 255]].map(|color| textures.placeholder(queue, color));
+        Self { device: device.clone(), queue: queue.clone(), textures, placeholders }
+    }
+
+    /// The layout of the [bind group](GpuTexture::bind_group) of each texture of this dimension:
+    /// the texture at 0, and its sampler at 1.
+    pub fn texture_layout(&self, dimension: wgpu::TextureViewDimension) -> wgpu::BindGroupLayout {
+        self.textures.layout(dimension)
+    }
+
+    /// A shared sampler, with a way to wrap across and one to wrap down.
+    pub fn sampler(&self, filter: Filter, wrap: [Wrap; 2]) -> wgpu::Sampler {
+        self.textures.sampler(filter, wrap)
+    }
+
+    /// A texture's bind group with another sampler, such as a material's own.
+    pub fn bind(&self, texture: &GpuTexture, sampler: &wgpu::Sampler) -> wgpu::BindGroup {
+        self.textures.bind_group(texture.view(), texture.dimension(), sampler)
+    }
+
+    /// The placeholder of a texture that is on its way, to bind where a material has no map.
+    pub fn blank(&self) -> &GpuTexture {
+        &self.placeholders[0]
+    }
+
+    /// Turns what wgpu would panic for into an error. Browsers answer too late for that.
+    fn checked<T>(&self, make: impl FnOnce() -> T) -> LoadResult<T> {
+        let filters = [wgpu::ErrorFilter::OutOfMemory, wgpu::ErrorFilter::Validation];
+        let [outer, inner] = filters.map(|filter| self.device.push_error_scope(filter));
+        let made = make();
+        match [inner, outer].map(|scope| now(scope.pop()).flatten()).into_iter().flatten().next() {
+            Some(error) => Err(error.to_string().trim().into()),
+            None => Ok(made),
+        }
+    }
+}
+
+fn now<T>(future: impl Future<Output = T>) -> Option<T> {
+    match std::pin::pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(value) => Some(value),
+        Poll::Pending => None,
+    }
+}

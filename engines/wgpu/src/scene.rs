@@ -1,0 +1,64 @@
+//! A scene's meshes, one after another.
+
+use std::sync::Arc;
+
+use sutler::scene::Primitive;
+use sutler::{LoadResult, Scene, Upload};
+
+use crate::{GpuMesh, Wgpu};
+
+/// A [`Scene`] with its meshes on the GPU. Get a map's texture from the device as you draw it.
+#[derive(Debug)]
+pub struct GpuScene {
+    scene: Arc<Scene>,
+    meshes: Vec<Vec<GpuMesh>>,
+    /// The next piece of the last primitive, unless that is whole.
+    piece: Option<usize>,
+    bytes: u64,
+}
+
+impl GpuScene {
+    /// The scene that it was made from.
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// The primitives of the mesh at this place in [`Scene::meshes`].
+    pub fn primitives(&self, mesh: usize) -> impl Iterator<Item = (&Primitive, &GpuMesh)> {
+        self.scene.meshes[mesh].primitives.iter().zip(&self.meshes[mesh])
+    }
+}
+
+impl Upload<Scene> for Wgpu {
+    type Object = GpuScene;
+
+    const KEEPS_ASSET: bool = true;
+
+    fn create(&mut self, scene: &Arc<Scene>) -> LoadResult<GpuScene> {
+        Ok(GpuScene { scene: scene.clone(), meshes: Vec::new(), piece: None, bytes: 0 })
+    }
+
+    /// Each call takes one step: it writes a piece, or starts a primitive or a mesh.
+    fn write(&mut self, object: &mut GpuScene, scene: &Scene, _: usize) -> LoadResult<bool> {
+        let started = object.meshes.len();
+        if let Some(made) = object.meshes.last_mut() {
+            let primitives = &scene.meshes[started - 1].primitives;
+            if let (Some(piece), Some(mesh)) = (object.piece, made.last()) {
+                object.piece = mesh.write(self, &primitives[made.len() - 1].geometry, piece)?.then_some(piece + 1);
+                return Ok(true);
+            }
+            if let Some(primitive) = primitives.get(made.len()) {
+                let mesh = GpuMesh::new(self, &primitive.geometry)?;
+                (object.bytes, object.piece) = (object.bytes + mesh.bytes(), Some(0));
+                made.push(mesh);
+                return Ok(true);
+            }
+        }
+        object.meshes.extend(scene.meshes.get(started).map(|_| Vec::new()));
+        Ok(started < scene.meshes.len())
+    }
+
+    fn size(&self, object: &GpuScene) -> u64 {
+        object.bytes
+    }
+}

@@ -1,0 +1,115 @@
+//! Lantern Road: run with the arrows, jump with the space bar, and reach the lantern.
+
+mod pedlar;
+mod road;
+mod view;
+
+#[allow(dead_code, unreachable_pub)]
+mod art {
+    include!(concat!(env!("OUT_DIR"), "/assets.rs"));
+}
+
+use std::path::PathBuf;
+
+use clap::Parser;
+use macroquad::prelude::{Conf, KeyCode, get_frame_time, get_screen_data, is_key_down, is_key_pressed, next_frame};
+use sutler::{Assets, Device, Selection, Trace};
+use sutler_kira::Audio;
+use sutler_macroquad::Macroquad;
+
+use pedlar::{Controls, STEP};
+use road::Road;
+
+/// Too little for all four levels, so that those behind the player have to go.
+const BUDGET: u64 = 2 << 20;
+const DEVICE_BUDGET: u64 = 1 << 20;
+/// A demo runs this many steps in a frame.
+const DEMO_PACE: u32 = 8;
+
+#[derive(Parser)]
+struct Options {
+    /// The assets' folder, or a pack that was built from it
+    #[arg(default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/assets"))]
+    source: PathBuf,
+    /// A folder of mods
+    #[arg(long)]
+    mods: Option<PathBuf>,
+    /// Plays by itself for at most this many steps, and prints how that went
+    #[arg(long)]
+    demo: Option<u32>,
+    /// Where to save the last frame, as a PNG
+    #[arg(long)]
+    screenshot: Option<String>,
+}
+
+fn main() {
+    let options = Options::parse();
+    let [window_width, window_height] = (view::SIZE * view::ZOOM).as_ivec2().to_array();
+    let window = Conf { window_title: "Lantern Road".into(), window_width, window_height, window_resizable: false, ..Conf::default() };
+    macroquad::Window::from_config(window, async move {
+        if let Err(error) = play(&options).await {
+            eprintln!("error: {error}");
+            std::process::exit(1);
+        }
+    });
+}
+
+async fn play(options: &Options) -> sutler::Result<()> {
+    let assets = Assets::builder().source(&options.source).budget(BUDGET).watch(true).build()?;
+    if let Some(folder) = &options.mods {
+        assets.files().mount_mods(folder, &Default::default())?.skipped.iter().for_each(|error| eprintln!("{error}"));
+    }
+    // With no recorded play to go by, this loads what is named: each level's neighbours.
+    assets.prefetch(&Trace::new())?;
+    let mut device = Device::new(&assets, Macroquad::new());
+    device.set_budget(DEVICE_BUDGET);
+    let mut audio = Audio::new(&assets).inspect_err(|error| eprintln!("{error}")).ok();
+
+    let start = assets.group(Selection::new().group("start").key(art::DATA_TUNING));
+    while !start.is_done() {
+        device.update();
+        view::draw_loading(&device, start.progress().fraction());
+        next_frame().await;
+    }
+    start.wait()?;
+    let mut road = Road::new(&device)?;
+    audio.iter_mut().for_each(|audio| audio.play_music(art::MUSIC_ROAD));
+
+    let mut unplayed = 0.0;
+    loop {
+        device.update();
+        let is_demo_over = options.demo.is_some_and(|last| road.steps >= last || road.is_won);
+        unplayed += if options.demo.is_some() { STEP * DEMO_PACE as f32 } else { get_frame_time().min(0.1) };
+        while unplayed >= STEP {
+            unplayed -= STEP;
+            if options.demo.is_none_or(|last| road.steps < last) {
+                let controls = if options.demo.is_some() { road.autopilot() } else { keyboard() };
+                for sound in road.step(&device, controls)? {
+                    audio.iter_mut().for_each(|audio| audio.play(&sound));
+                }
+            }
+        }
+        audio.iter_mut().for_each(Audio::update);
+        view::draw_road(&device, &road);
+        if is_key_pressed(KeyCode::Escape) || (is_demo_over && device.stats().pending == 0) {
+            break;
+        }
+        if road.is_won && is_key_pressed(KeyCode::Enter) {
+            road = Road::new(&device)?;
+        }
+        next_frame().await;
+    }
+    options.screenshot.iter().for_each(|file| get_screen_data().export_png(file));
+    let (coins, stats) = (road.coins.len(), assets.stats());
+    println!("{} with {coins} coins after {} steps", if road.is_won { "Won" } else { "Stopped" }, road.steps);
+    println!("{} prefetches used, {} bytes on the device", stats.prefetches_used, device.stats().bytes);
+    Ok(())
+}
+
+fn keyboard() -> Controls {
+    let any = |keys: &[KeyCode]| keys.iter().any(|&key| is_key_down(key));
+    Controls {
+        run: f32::from(any(&[KeyCode::Right, KeyCode::D])) - f32::from(any(&[KeyCode::Left, KeyCode::A])),
+        jump: any(&[KeyCode::Space, KeyCode::Up, KeyCode::W]),
+    }
+}
