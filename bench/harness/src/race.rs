@@ -124,7 +124,10 @@ fn warm(mut file: fs::File) {
 fn chill(file: fs::File) {
     file.sync_data().unwrap();
     // SAFETY: the file is open.
-    assert_eq!(unsafe { libc::posix_fadvise(file.as_raw_fd(), 0, 0, libc::POSIX_FADV_DONTNEED) }, 0);
+    assert_eq!(
+        unsafe { libc::posix_fadvise(file.as_raw_fd(), 0, 0, libc::POSIX_FADV_DONTNEED) },
+        0
+    );
 }
 
 fn each_file(root: &Path, act: fn(fs::File)) {

@@ -15,19 +15,26 @@ use crate::measure::{Figures, cores, figures, milliseconds};
 pub fn write(game: &Path, folder: &Path) {
     let (mut index, mut blocks) = (Vec::new(), Vec::new());
     for path in data::images(game) {
-        let pixels = image::load_from_memory(&fs::read(game.join(path)).unwrap()).unwrap().into_rgba8();
+        let pixels =
+            image::load_from_memory(&fs::read(game.join(path)).unwrap()).unwrap().into_rgba8();
         let block = compress(&pixels, Some(CompressionMode::HIGHCOMPRESSION(9)), false).unwrap();
-        index.extend([pixels.len(), block.len()].map(|len| (len as u32).to_le_bytes()).as_flattened());
+        index.extend(
+            [pixels.len(), block.len()].map(|len| (len as u32).to_le_bytes()).as_flattened(),
+        );
         blocks.extend(block);
     }
     fs::create_dir_all(folder).unwrap();
-    fs::write(folder.join("blocks"), blocks).and_then(|()| fs::write(folder.join("index"), index)).unwrap();
+    fs::write(folder.join("blocks"), blocks)
+        .and_then(|()| fs::write(folder.join("index"), index))
+        .unwrap();
 }
 
 pub fn load(folder: &Path) -> Figures {
     let started = Instant::now();
-    let (index, blocks) = (fs::read(folder.join("index")).unwrap(), fs::File::open(folder.join("blocks")).unwrap());
-    let lens: Vec<_> = index.as_chunks().0.iter().map(|len| u32::from_le_bytes(*len) as usize).collect();
+    let (index, blocks) =
+        (fs::read(folder.join("index")).unwrap(), fs::File::open(folder.join("blocks")).unwrap());
+    let lens: Vec<_> =
+        index.as_chunks().0.iter().map(|len| u32::from_le_bytes(*len) as usize).collect();
     let sizes = lens.as_chunks::<2>().0;
     let bytes = sizes.iter().map(|[len, _]| len).sum();
     let mut memory = memmap2::MmapMut::map_anon(bytes).unwrap();
@@ -40,7 +47,10 @@ pub fn load(folder: &Path) -> Figures {
     let work = || {
         let mut block = Vec::new();
         // In runs, so that two threads seldom wait for one page.
-        let next = || Some(jobs.lock().unwrap().by_ref().take(32).collect::<Vec<_>>()).filter(|run| !run.is_empty());
+        let next = || {
+            Some(jobs.lock().unwrap().by_ref().take(32).collect::<Vec<_>>())
+                .filter(|run| !run.is_empty())
+        };
         for (pixels, start, stored) in std::iter::from_fn(next).flatten() {
             block.resize(block.len().max(stored), 0);
             blocks.read_exact_at(&mut block[..stored], start as u64).unwrap();

@@ -23,7 +23,7 @@ pub use report::{Report, Share};
 pub(crate) use sources::hash;
 
 use crate::checking::{self, References};
-use crate::inventory::{Inventory, Item};
+use crate::inventory::{Inventory, Item, spare_assets};
 use crate::{Finding, Project, io_error, workers};
 use cache::Cache;
 use cooking::{Cooked, Kitchen};
@@ -132,14 +132,15 @@ impl<'a> Build<'a> {
         self.output = absolute(&self.output)?;
         let assets = self.project.manager()?;
         let rules = assets.rules();
+        let outputs = packing::all_outputs(&self.output, &rules);
+        spare_assets(self.project, &outputs)?;
         let cache = Cache::open(
             &self.cache.clone().unwrap_or_else(|| self.output.with_file_name(".sutler-cache")),
         )?;
         let memory_key = cache::key(&self.project.root);
         let mut memory: Memory = cache.recall(&memory_key).unwrap_or_default();
 
-        let mut inventory =
-            Inventory::take(self.project, &assets, &packing::all_outputs(&self.output, &rules));
+        let mut inventory = Inventory::take(self.project, &assets, &outputs);
         let mut findings = convert::run(&mut inventory, &self, &assets, &cache)?;
         let sources = Sources::hash(&inventory.items, &memory.hashes, &self, &mut findings);
         let cookers: Vec<_> = assets.cookers().collect();
@@ -166,12 +167,10 @@ impl<'a> Build<'a> {
                 compression: compression(&rules),
             };
             let report = self.make(&inventory, &kitchen, findings)?;
-            let outputs = report
-                .packs
-                .iter()
-                .filter_map(|(file, _)| Some((file.clone(), Stamp::of(file)?)))
-                .collect();
-            let fingerprint = if report.has_failed() { String::new() } else { fingerprint };
+            let (fingerprint, outputs) = match report.has_failed() {
+                true => (String::new(), memory.outputs),
+                false => (fingerprint, packing::succeed(&memory.outputs, &report)),
+            };
             memory = Memory { hashes: sources.to_remember(), fingerprint, outputs, report };
             cache.store(&memory_key, &memory)?;
             cache.trim(

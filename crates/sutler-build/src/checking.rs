@@ -62,16 +62,20 @@ pub(crate) fn of_inventory(
     rules: &Rules,
 ) -> Vec<Finding> {
     let mut findings: Vec<_> = inventory.errors.iter().map(Finding::unreadable).collect();
+    let made =
+        |source: &Item| Path::new(&crate::inventory::converted_path(source.path(), rules)).ok();
+    let made: Vec<_> = inventory.to_convert.iter().filter_map(made).collect();
     let all = inventory
         .items
         .iter()
         .chain(&inventory.to_convert)
         .map(Item::path)
-        .chain(&inventory.withheld);
+        .chain(&inventory.withheld)
+        .chain(&made);
     // The built-in profiles' rules have no line.
     for rule in rules.rules().filter(|rule| rule.line() > 0) {
-        if !rule.files().any(|(_, glob)| all.clone().any(|path| glob.matches(path))) {
-            let globs: Vec<_> = rule.files().map(|(text, _)| format!("\"{text}\"")).collect();
+        if !all.clone().any(|path| rule.selects(path)) {
+            let globs: Vec<_> = rule.files().map(|text| format!("\"{text}\"")).collect();
             let message =
                 format!("line {}: the rule for {} matches no file", rule.line(), globs.join(", "));
             findings.push(Finding::warning(Rules::FILE, message, "mend its glob, or remove it"));
@@ -98,7 +102,11 @@ fn duplicates(items: &[Item]) -> Vec<Finding> {
     for item in items {
         match item.file.open() {
             Ok(stream) => by_size.entry(stream.size()).or_default().push(item),
-            Err(error) => findings.push(Finding::unreadable(&error.into())),
+            // Loading has found the others.
+            Err(error) if keys_to_check(item).is_empty() => {
+                findings.push(Finding::unreadable(&error.into()))
+            }
+            Err(_) => {}
         }
     }
     let alike: Vec<_> = by_size

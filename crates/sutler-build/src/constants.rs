@@ -9,7 +9,7 @@ use std::path::{Path as OsPath, PathBuf};
 use sutler::vfs::Path;
 use sutler::{Assets, Error, ErrorKind, Result, Rules};
 
-use crate::inventory::{Inventory, converted_path};
+use crate::inventory::{Inventory, converted_path, spare_assets};
 use crate::{Project, io_error};
 
 const BUILT_IN_TYPES: [&str; 16] = [
@@ -78,6 +78,7 @@ impl Project {
     }
 
     fn constants_without(&self, language: Language, outputs: &[PathBuf]) -> Result<String> {
+        spare_assets(self, outputs)?;
         let assets = self.manager()?;
         let inventory = Inventory::take(self, &assets, outputs);
         inventory.errors.first().cloned().map_or(Ok(()), Err)?;
@@ -96,7 +97,7 @@ pub(crate) fn list(inventory: &Inventory, assets: &Assets) -> Result<Vec<Constan
     for source in &inventory.to_convert {
         let path = Path::new(&converted_path(source.path(), &rules))?;
         let kind = assets.any_key(path.as_str(), None).map_or("bytes", |key| key.kind());
-        files.push((path, kind));
+        files.extend((rules.get(&path, "ship") != Some("false")).then_some((path, kind)));
     }
     files.sort_by(|a, b| a.0.cmp(&b.0));
     files.dedup_by(|a, b| a.0 == b.0);

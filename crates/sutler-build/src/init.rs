@@ -24,6 +24,10 @@ pub fn init(folder: impl AsRef<Path>, crossfire: Option<&Path>) -> Result<PathBu
     Rules::parse(text.as_bytes())?;
     let file = folder.join(Rules::FILE);
     std::fs::create_dir_all(folder).map_err(io_error("make", folder))?;
+    if file.exists() {
+        let error = sutler::Error::new(sutler::ErrorKind::Refused, "it is there already");
+        return Err(error.in_file(file.display()).with_hint("edit it, or move it away first"));
+    }
     let mut new = std::fs::File::create_new(&file).map_err(io_error("create", &file))?;
     new.write_all(text.as_bytes())
         .inspect_err(|_| _ = std::fs::remove_file(&file))

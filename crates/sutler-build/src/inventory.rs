@@ -4,9 +4,10 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use sutler::vfs::{File, Path};
-use sutler::{AnyKey, Assets, Bytes, Error, Key, Rules};
+use sutler::{AnyKey, Assets, Bytes, Error, ErrorKind, Key, Rules};
 
 use crate::Project;
+use crate::constants::NOTICE;
 
 /// What marks a folder as a cache, to Sutler and to backup programs.
 pub(crate) const CACHE_TAG: (&str, &str) = (
@@ -105,11 +106,28 @@ impl Inventory {
 
 /// Whether this is a pack or database of Sutler's, as an earlier build's output is.
 fn is_a_build(file: &File) -> bool {
-    let (extension, mut start) =
-        (file.path().extension().unwrap_or_default().to_ascii_lowercase(), [0; 72]);
-    matches!(&*extension, "pak" | "db")
-        && file.open().is_ok_and(|mut stream| stream.read_exact(&mut start).is_ok())
-        && (start.starts_with(b"\x89SUTLER\n") || start.ends_with(b"Sutl"))
+    let extension = file.path().extension().unwrap_or_default().to_ascii_lowercase();
+    matches!(&*extension, "pak" | "db") && file.open().is_ok_and(is_generated)
+}
+
+fn is_generated(content: impl Read) -> bool {
+    let mut start = Vec::new();
+    _ = content.take(128).read_to_end(&mut start);
+    start.starts_with(b"\x89SUTLER\n")
+        || start.get(68..72) == Some(b"Sutl")
+        || String::from_utf8_lossy(&start).contains(NOTICE)
+}
+
+/// An output may lie among the assets, but not in the place of one.
+pub(crate) fn spare_assets(project: &Project, outputs: &[PathBuf]) -> sutler::Result<()> {
+    let is_an_asset = |file: &&PathBuf| {
+        file.starts_with(&project.root)
+            && file.metadata().is_ok_and(|file| file.len() > 0)
+            && !std::fs::File::open(file).is_ok_and(is_generated)
+    };
+    let Some(asset) = outputs.iter().find(is_an_asset) else { return Ok(()) };
+    let error = Error::new(ErrorKind::Refused, "the output would replace this asset");
+    Err(error.in_file(asset.display()).with_hint("name another output"))
 }
 
 /// The path of what a converter makes of a file.

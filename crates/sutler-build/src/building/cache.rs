@@ -34,9 +34,10 @@ pub(super) fn key(parts: &impl Serialize) -> String {
 impl Cache {
     pub(super) fn open(folder: &Path) -> Result<Self> {
         let (tag, entries) = (folder.join(CACHE_TAG.0), folder.join(ENTRIES));
-        let is_in_other_use = !tag.exists()
-            && !entries.exists()
-            && fs::read_dir(folder).is_ok_and(|mut files| files.next().is_some());
+        // Another build may be making it at this moment, and the tag is the first that it writes.
+        let is_other = |file: fs::DirEntry| file.file_name() != CACHE_TAG.0;
+        let is_in_other_use = fs::read_dir(folder).is_ok_and(|files| files.flatten().any(is_other))
+            && !fs::read(&tag).is_ok_and(|text| text == CACHE_TAG.1.as_bytes());
         if is_in_other_use {
             let error = Error::new(
                 ErrorKind::Refused,
@@ -45,10 +46,14 @@ impl Cache {
             return Err(error.in_file(folder.display()).with_hint("name a new or an empty folder"));
         }
         let open = || {
-            fs::create_dir_all(&entries)?;
-            if !tag.exists() {
+            if !entries.exists() {
+                fs::create_dir_all(folder)?;
+                let mut marker =
+                    fs::File::options().create(true).write(true).truncate(false).open(&tag)?;
+                marker.write_all(CACHE_TAG.1.as_bytes())?;
+                marker.set_len(CACHE_TAG.1.len() as u64)?;
                 fs::write(folder.join(".gitignore"), "*\n")?;
-                fs::write(&tag, CACHE_TAG.1)?;
+                fs::create_dir_all(&entries)?;
             }
             let lock = fs::File::create(folder.join("lock"))?;
             lock.lock_shared()?;

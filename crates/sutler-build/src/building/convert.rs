@@ -50,7 +50,9 @@ pub(super) fn run(
         for inside in mount.alone().files() {
             let inside = inside?;
             let file = assets.files().file(beside.join(inside.path().as_str())?)?;
-            if inventory.items.binary_search_by(|item| item.path().cmp(file.path())).is_ok()
+            if rules.get(file.path(), "ship") == Some("false") {
+                inventory.withheld.push(file.path().clone());
+            } else if inventory.items.binary_search_by(|item| item.path().cmp(file.path())).is_ok()
                 || !made.insert(file.path().clone())
             {
                 let message = format!("it converts to \"{}\", which is there already", file.path());

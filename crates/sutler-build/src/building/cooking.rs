@@ -71,12 +71,16 @@ impl Kitchen<'_> {
 
     pub(super) fn is_usable(&self, record: &Record) -> bool {
         let is_as_it_was = |(path, is_read, state): &(String, bool, String)| {
-            Path::new(path).is_ok_and(|path| {
-                self.sources.state(&path, *is_read, self.assets.files()) == *state
-            })
+            Path::new(path).is_ok_and(|path| self.state(&path, *is_read) == *state)
         };
         record.inputs.iter().all(is_as_it_was)
             && record.parcel.as_ref().is_none_or(|(name, _)| self.cache.has_parcel(name))
+    }
+
+    /// Of a file that another depends on. `max_size` changes what is made of it.
+    fn state(&self, path: &Path, is_read: bool) -> String {
+        self.sources.state(path, is_read, self.assets.files())
+            + self.rules.get(path, "max_size").unwrap_or_default()
     }
 
     pub(super) fn served(&self, item: &Item, record: Record, is_reused: bool) -> Cooked {
@@ -141,7 +145,7 @@ impl Kitchen<'_> {
     fn record(&self, examination: &Examination) -> Record {
         let input = |(path, &used): (&Path, &FileUse)| {
             let is_read = used == FileUse::Read;
-            (path.to_string(), is_read, self.sources.state(path, is_read, self.assets.files()))
+            (path.to_string(), is_read, self.state(path, is_read))
         };
         Record {
             inputs: examination.inputs.iter().map(input).collect(),

@@ -43,6 +43,19 @@ pub(super) fn are_as_left(outputs: &[(PathBuf, Stamp)], build: &Build<'_>) -> bo
     })
 }
 
+/// Removes the packs that an earlier build to this output made and this one has not, which would
+/// serve old files, and returns the stamps of the new ones.
+pub(super) fn succeed(earlier: &[(PathBuf, Stamp)], report: &Report) -> Vec<(PathBuf, Stamp)> {
+    let made = || report.packs.iter().map(|(file, _)| file);
+    if earlier.first().map(|(main, _)| main) == made().next() {
+        let obsolete = earlier.iter().filter(|(file, stamp)| {
+            made().all(|new| new != file) && Stamp::of(file) == Some(*stamp)
+        });
+        obsolete.for_each(|(file, _)| _ = std::fs::remove_file(file));
+    }
+    made().filter_map(|file| Some((file.clone(), Stamp::of(file)?))).collect()
+}
+
 pub(super) fn write(
     cooked: &[Cooked],
     references: &References,
@@ -70,8 +83,7 @@ pub(super) fn write(
     let packer = Packer::new().options(options(build)).compression(kitchen.compression);
     let packer = build.version.into_iter().fold(packer, Packer::version);
     // A mod's own settings must not replace the game's.
-    let packer =
-        if settings.is_empty() { packer } else { packer.protect(format!("/{}", Rules::FILE)) };
+    let packer = packer.protect(format!("/{}", Rules::FILE));
     // Several are all written before any is replaced.
     let staging = (packs.len() > 1).then(|| Staging::new(&build.output)).transpose()?;
     let mut moves = Vec::new();

@@ -3,7 +3,7 @@
 //! Files whose names would clash all take a longer one, so that a name never comes to mean another
 //! file: first with their folders, then with their extensions too, then with a hash of their paths.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use sutler::vfs::Path;
 
@@ -49,14 +49,17 @@ fn name(path: &Path, kind: &str, length: usize) -> String {
 /// A distinct name for each of these distinct paths.
 pub(super) fn assign(files: &[(Path, &str)]) -> Vec<String> {
     let mut names: Vec<_> = files.iter().map(|(path, kind)| (name(path, kind, 0), 0)).collect();
+    // A longer name can be the same, as a file at the root has no folder to add.
+    let mut spoilt = HashSet::new();
     loop {
         let mut by_name = HashMap::<_, Vec<_>>::new();
         names
             .iter()
             .enumerate()
             .for_each(|(place, (name, _))| by_name.entry(name.clone()).or_default().push(place));
-        let clashes: Vec<_> =
-            by_name.into_values().filter(|places| places.len() > 1).flatten().collect();
+        by_name.retain(|name, places| places.len() > 1 || spoilt.contains(name));
+        spoilt.extend(by_name.keys().cloned());
+        let clashes: Vec<_> = by_name.into_values().flatten().collect();
         if clashes.is_empty() {
             return names.into_iter().map(|(name, _)| name).collect();
         }

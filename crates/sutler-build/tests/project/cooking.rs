@@ -142,7 +142,7 @@ fn each_block_compression_keeps_the_picture_and_has_all_its_levels() {
     ];
     let rule = |(name, ..): (&str, _, _)| {
         studio.save(&format!("{name}.png"), png(64, 32, 1));
-        format!("[[rule]]\nfiles = '{name}*'\ncompression = '{name}'\n")
+        format!("[[rule]]\nfiles = '{name}*'\ncompression = '{name}'\ncolor_space = 'linear'\n")
     };
     studio.save("bc7-odd.png", png(9, 8, 1)).rules(&formats.map(rule).concat());
     assert_findings(&studio.build().findings, &[("warning", "bc7-odd.png", "multiples of 4")]);

@@ -8,5 +8,6 @@ mod converters;
 mod cooking;
 mod incremental;
 mod init;
+mod mishaps;
 mod packs;
 mod studio;

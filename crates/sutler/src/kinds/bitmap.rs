@@ -82,6 +82,9 @@ pub struct Bitmap {
     shape: Shape,
     /// Every level of the first layer, then every level of the second, and so on.
     surfaces: Box<[Buffer]>,
+    /// By `max_size`, in this load.
+    #[cfg(feature = "texture")]
+    pub(super) is_shrunk: bool,
 }
 
 impl Bitmap {
@@ -139,7 +142,16 @@ impl Bitmap {
                 )));
             }
         }
-        Ok(Self { width, height, format, color_space: None, shape, surfaces })
+        Ok(Self {
+            width,
+            height,
+            format,
+            color_space: None,
+            shape,
+            surfaces,
+            #[cfg(feature = "texture")]
+            is_shrunk: false,
+        })
     }
 
     /// Decodes the contents of an image file, such as one embedded in a model, into `pool`.

@@ -145,8 +145,9 @@ impl Kind for Texture {
                 filter.complete(levels, size, context.pool())?;
             }
         }
-        let image =
+        let mut image =
             Bitmap::from_surfaces(size.0, size.1, format, shape, layers.into_iter().flatten())?;
+        image.is_shrunk = first.is_shrunk;
         Ok(Self { image, color_space, filter: options.filter, wrap: options.wrap })
     }
 

@@ -55,8 +55,14 @@ impl Rule {
     }
 
     /// Its globs, each as it is written.
-    pub fn files(&self) -> impl Iterator<Item = (&str, &Glob)> {
-        self.files.iter().map(|(text, glob)| (text.as_str(), glob))
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(|(text, _)| text.as_str())
+    }
+
+    /// Whether it is for this file: the last glob that matches does not start with `!`.
+    pub fn selects(&self, file: &Path) -> bool {
+        let last = self.files.iter().rfind(|(_, glob)| glob.matches(file));
+        last.is_some_and(|(text, _)| !text.trim_start().starts_with('!'))
     }
 
     /// Its value for a key.
@@ -67,12 +73,16 @@ impl Rule {
 
 impl Section {
     fn of_rules(&self, path: &Path, key: &str) -> Option<&str> {
-        let selects = |rule: &Rule| rule.files.iter().any(|(_, glob)| glob.matches(path));
-        self.rules.iter().rev().find_map(|rule| rule.get(key).filter(|_| selects(rule)))
+        self.rules.iter().rev().find_map(|rule| rule.get(key).filter(|_| rule.selects(path)))
     }
 
     fn of_project(&self, key: &str) -> Option<&str> {
         self.project.get(key).map(|(value, _)| value.as_str())
+    }
+
+    fn is_built_in(&self) -> bool {
+        self.project.values().all(|(_, line)| *line == 0)
+            && self.rules.iter().all(|rule| rule.line == 0)
     }
 
     fn values(&self) -> impl Iterator<Item = &Values> {
@@ -106,7 +116,13 @@ impl Rules {
     /// A file's setting, if it has one: words in lower case, `true` or `false`, a number, or a list
     /// with an item on each line.
     pub fn get(&self, file: &Path, key: &str) -> Option<&str> {
-        let chosen = self.chosen();
+        // A built-in profile does not undo a setting that only cooking can obey.
+        let needs_cooking = |key| self.get(file, key).is_some_and(|value| value != "none");
+        let chosen = self.chosen().filter(|chosen| {
+            key != "cook"
+                || !chosen.is_built_in()
+                || !["atlas", "compression"].into_iter().any(needs_cooking)
+        });
         let own = (self.overrides.of_rules(file, key))
             .or_else(|| chosen?.of_rules(file, key))
             .or_else(|| chosen?.of_project(key))
@@ -150,17 +166,16 @@ impl Rules {
         Err(schema::unknown(cause, kind, kinds.iter().copied()).in_file(Self::FILE))
     }
 
-    /// A `sutler.toml` for a pack: the chosen profile, and only the settings that a game reads.
-    /// It is empty if there are none.
+    /// A `sutler.toml` for a pack: the profiles, which is chosen, and only the settings that a
+    /// game reads. It is empty if there are none.
     pub fn baked(&self) -> String {
         let mut text = baked_section(&self.own, "");
-        if let Some((name, chosen)) = self.profile.as_ref().zip(self.chosen())
-            && let prefix = format!("profiles.{}.", quoted(name))
-            && let section = baked_section(chosen, &prefix)
-            && !section.is_empty()
-        {
-            text =
-                format!("profile = {}\n{text}[profiles.{}]\n{section}", quoted(name), quoted(name));
+        for (name, profile) in self.profiles.iter().filter(|(_, profile)| !profile.is_built_in()) {
+            let table = format!("profiles.{}", quoted(name));
+            _ = write!(text, "[{table}]\n{}", baked_section(profile, &format!("{table}.")));
+            if self.profile.as_ref() == Some(name) {
+                text.insert_str(0, &format!("profile = {}\n", quoted(name)));
+            }
         }
         if text.is_empty() { text } else { format!("version = {}\n{text}", schema::VERSION) }
     }
@@ -197,8 +212,7 @@ fn baked_section(section: &Section, prefix: &str) -> String {
     };
     let mut text = lines(&section.project);
     for rule in &section.rules {
-        let (files, values) =
-            (rule.files().map(|(glob, _)| quoted(glob)).collect::<Vec<_>>(), lines(&rule.values));
+        let (files, values) = (rule.files().map(quoted).collect::<Vec<_>>(), lines(&rule.values));
         if !values.is_empty() {
             _ = write!(text, "[[{prefix}rule]]\nfiles = [{}]\n{values}", files.join(", "));
         }

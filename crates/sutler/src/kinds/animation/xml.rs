@@ -87,10 +87,14 @@ impl Grid {
         context: &mut Context<'_>,
     ) -> Result<Self> {
         // Consumed too, as the cells must be measured again if the sheet changes size.
-        let size = context.consume(sheet).map(|sheet| [sheet.width(), sheet.height()])?;
+        let image = context.consume(sheet)?;
+        let size = [image.width(), image.height()];
         let number = |name| Ok::<_, crate::Error>(clip.number::<u32>(name)?.or(root.number(name)?));
         let (margin, spacing) = (number("margin")?.unwrap_or(0), number("spacing")?.unwrap_or(0));
         let is_by_size = clip.text("grid").is_some_and(|grid| grid.eq_ignore_ascii_case("Size"));
+        if is_by_size || margin > 0 || spacing > 0 {
+            image.require_full_size(sheet.as_str())?;
+        }
         let (mut counts, mut cell) = ([0; 2], [0; 2]);
         for (axis, (count_name, size_name)) in
             [("columns", "cellWidth"), ("rows", "cellHeight")].into_iter().enumerate()

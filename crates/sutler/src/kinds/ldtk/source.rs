@@ -140,10 +140,13 @@ impl Source {
         image: Option<Path>,
         context: &mut Context<'_>,
     ) -> Result<Option<Asset<Texture>>> {
-        match image.map(|image| context.hold(image)).transpose() {
-            Err(error) if error.kind() == ErrorKind::Unsupported => Ok(None),
-            held => held,
-        }
+        let Some(image) = image else { return Ok(None) };
+        let texture = match context.hold::<Texture>(&image) {
+            Err(error) if error.kind() == ErrorKind::Unsupported => return Ok(None),
+            held => held?,
+        };
+        texture.read().require_full_size(image.as_str())?;
+        Ok(Some(texture))
     }
 
     fn start_image(

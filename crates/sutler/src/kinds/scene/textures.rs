@@ -87,6 +87,7 @@ pub(super) fn miss(scene: &mut Scene, reference: &str, fault: &Error, context: &
     let kind =
         if fault.kind() == ErrorKind::BadDescriptor { ErrorKind::NotFound } else { fault.kind() };
     let warning = Error::new(kind, format!("is loaded without \"{reference}\": {}", fault.cause()));
+    let warning = fault.file().into_iter().fold(warning, Error::in_file);
     context.warn(fault.hint().into_iter().fold(warning, Error::with_hint));
     scene.missing.push(reference.to_owned());
 }

@@ -112,6 +112,7 @@ impl Reader {
                 _ => self.add(&key, value, false, &mut section.project)?,
             }
         }
+        check_partners(&section.project)?;
         // `[[rule]]` and `[[Rule]]` are two lists to TOML.
         section.rules.sort_by_key(|rule| rule.line);
         Ok(section)
@@ -134,7 +135,7 @@ impl Reader {
                         .fault(value, "a glob has a control character")
                         .with_hint("write / in paths, as \\ starts an escape"));
                 }
-                let glob = Glob::new(&text)
+                let glob = Glob::new(text.trim_start().strip_prefix('!').unwrap_or(&text))
                     .map_err(|error| self.fault(value, format!("\"{text}\": {}", error.cause())))?;
                 files.push((text, glob));
             }
@@ -142,13 +143,7 @@ impl Reader {
         if files.is_empty() {
             return Err(self.fault(rule, "a rule needs files, such as files = \"ui/**\""));
         }
-        for (key, partner) in
-            [("budget", "group"), ("convert", "convert_to"), ("convert_to", "convert")]
-        {
-            if let Some((_, line)) = values.get(key).filter(|_| !values.contains_key(partner)) {
-                return Err(invalid(format!("line {line}: a rule with {key} needs {partner} too")));
-            }
-        }
+        check_partners(&values)?;
         Ok(Rule { files, values, line: self.line(rule.span().start) })
     }
 
@@ -197,4 +192,15 @@ impl Reader {
             _ => text(value).map(|item| vec![item]),
         }
     }
+}
+
+fn check_partners(values: &Values) -> Result<()> {
+    for (key, partner) in
+        [("budget", "group"), ("convert", "convert_to"), ("convert_to", "convert")]
+    {
+        if let Some((_, line)) = values.get(key).filter(|_| !values.contains_key(partner)) {
+            return Err(invalid(format!("line {line}: a rule with {key} needs {partner} too")));
+        }
+    }
+    Ok(())
 }

@@ -167,7 +167,10 @@ fn value(key: &str, takes: Takes, text: &str) -> Result<String> {
 
 #[cfg(feature = "settings")]
 fn size(text: &str) -> Option<u64> {
-    super::parse_size(&text.replace(',', ".")).ok()
+    // In `1,000` the comma could be either sort.
+    let digits =
+        text.split_once(',').map(|(_, rest)| rest.bytes().take_while(u8::is_ascii_digit).count());
+    super::parse_size(&text.replace(',', ".")).ok().filter(|_| digits != Some(3))
 }
 
 #[cfg(not(feature = "settings"))]

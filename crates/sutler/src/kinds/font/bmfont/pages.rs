@@ -25,7 +25,9 @@ pub(super) fn hold(
         // Smaller levels would mix neighbouring glyphs. Without them the pixels are the bitmap's.
         let key = Key::<Texture>::from(path.as_str()).with_flag("NoMips", "");
         let is_data = is_packed || ink != Ink::Color;
-        textures.push(context.hold(if is_data { key.with_flag("Linear", "") } else { key })?);
+        let texture = context.hold(if is_data { key.with_flag("Linear", "") } else { key })?;
+        texture.read().require_full_size(path.as_str())?;
+        textures.push(texture);
         pages.push(Page { size: [bitmap.width(), bitmap.height()], ink });
     }
     Ok((textures, pages))
