@@ -5,6 +5,7 @@ mod blocks;
 mod cache;
 mod convert;
 mod cooking;
+mod forms;
 mod images;
 mod packing;
 mod report;

@@ -197,12 +197,10 @@ impl Atlas<'_> {
         parcel: Parcel,
         variants: impl IntoIterator<Item = Variant>,
     ) -> Result<Record> {
-        let parcel = variants.into_iter().fold(parcel, |parcel, variant| {
-            parcel.variant(variant.name().to_owned(), variant.into_bytes(&[]))
-        });
+        let variants = variants.into_iter().map(|variant| (variant, Vec::new()));
+        let bytes = super::forms::encode(parcel, variants, self.kitchen.compression)?;
         let mut record = Record::default();
-        (record.parcel, record.has_variants) =
-            (Some(self.kitchen.keep(&parcel.encode(self.kitchen.compression)?)?), true);
+        (record.parcel, record.has_variants) = (Some(self.kitchen.keep(&bytes)?), true);
         Ok(record)
     }
 }

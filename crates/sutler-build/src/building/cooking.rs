@@ -7,8 +7,8 @@ use sutler::vfs::{Compression, File, Parcel, Path};
 use sutler::{AnyKey, Assets, FileUse, Info, Relation, Result, Rules, Variant};
 
 use super::cache::{self, Cache};
-use super::images;
 use super::sources::Sources;
+use super::{forms, images};
 use crate::Finding;
 use crate::examination::Examination;
 use crate::inventory::Item;
@@ -188,9 +188,8 @@ impl Kitchen<'_> {
             let stands_alone =
                 variant.as_ref().is_some_and(Variant::replaces_source) && conditions.is_empty();
             needs_source |= !stands_alone && reads_the_file(info, &parts);
-            variants.extend(
-                variant.map(|variant| (variant.name().to_owned(), variant.into_bytes(&conditions))),
-            );
+            variants
+                .extend(variant.map(|variant| (variant.name().to_owned(), (variant, conditions))));
         }
         record.has_variants = !variants.is_empty();
         let size = self.sources.size_of(path);
@@ -199,13 +198,10 @@ impl Kitchen<'_> {
         {
             return Ok(None);
         }
-        let parcel =
-            variants.into_iter().fold(Parcel::new(item.file.read()?), |parcel, (name, bytes)| {
-                parcel.variant(name, bytes)
-            });
+        let parcel = Parcel::new(item.file.read()?);
         let parcel =
             if record.has_variants && !needs_source { parcel.without_source() } else { parcel };
-        let bytes = parcel.encode(self.compression)?;
+        let bytes = forms::encode(parcel, variants.into_values(), self.compression)?;
         Ok(Some(bytes)
             .filter(|bytes| record.has_variants || (bytes.len() as u64) < size - size / 8))
     }

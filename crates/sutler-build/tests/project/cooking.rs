@@ -370,3 +370,20 @@ fn a_cooked_form_that_a_mod_has_scrambled_is_a_value_or_an_error() {
     }
     assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
 }
+
+#[test]
+fn a_shaded_image_is_packed_and_a_repeating_one_compressed_and_both_come_back_exactly() {
+    let (studio, mut random) = (Studio::new(), fastrand::Rng::with_seed(1));
+    let shaded: Vec<u8> = (0..99 * 70 * 4).map(|at| (at / 400) as u8 + random.u8(..3)).collect();
+    let tiled: Vec<u8> =
+        std::iter::repeat_with(|| random.u8(..)).take(28).collect::<Vec<_>>().repeat(990);
+    let images = [("shaded.png", shaded, true), ("tiled.png", tiled, false)];
+    images.iter().for_each(|(name, pixels, _)| _ = studio.save(name, png_of(99, 70, pixels)));
+    let _ = studio.build();
+    for (name, pixels, is_packed) in images {
+        let assets = studio.shipped();
+        let stored = assets.files().file(name).unwrap().variant("bitmap").unwrap().unwrap();
+        assert_eq!(stored.size().unwrap() < pixels.len() as u64, is_packed, "{name}");
+        assert!(assets.load::<Bitmap>(name).unwrap().read().pixels()[..] == pixels, "{name}");
+    }
+}

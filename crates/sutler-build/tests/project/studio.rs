@@ -123,11 +123,15 @@ pub(crate) fn pixels(width: u32, height: u32, seed: u32) -> Vec<u8> {
 }
 
 pub(crate) fn png(width: u32, height: u32, seed: u32) -> Vec<u8> {
+    png_of(width, height, &pixels(width, height, seed))
+}
+
+pub(crate) fn png_of(width: u32, height: u32, pixels: &[u8]) -> Vec<u8> {
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, width, height);
     encoder.set_color(png::ColorType::Rgba);
     let mut writer = encoder.write_header().unwrap();
-    writer.write_image_data(&pixels(width, height, seed)).unwrap();
+    writer.write_image_data(pixels).unwrap();
     writer.finish().unwrap();
     bytes
 }

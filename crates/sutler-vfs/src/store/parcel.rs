@@ -17,7 +17,7 @@ const LONGEST_LAYOUT: usize = 60 << 10;
 
 /// One file and its cooked variants, for a build to keep in its cache and
 /// [put](crate::Transaction::put_parcel) in any number of packs.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Parcel {
     source: Buffer,

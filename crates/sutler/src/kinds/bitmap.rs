@@ -27,6 +27,7 @@ mod format;
 mod inflate;
 mod masks;
 mod orientation;
+mod packed;
 mod storage;
 mod surface;
 pub(super) mod texel;

@@ -57,6 +57,12 @@ pub trait Cook: Kind {
     /// give the same bytes.
     fn cook(&self) -> LoadResult<Option<Vec<u8>>>;
 
+    /// Another form of the same, which is small with no help from the pack and so quicker to load.
+    /// A build stores it, uncompressed, unless that takes over half as much room again.
+    fn cook_compactly(&self) -> LoadResult<Option<Vec<u8>>> {
+        Ok(None)
+    }
+
     /// Makes the asset from what [`cook`](Self::cook) gave in that `format`. The bytes may come
     /// from a mod, so check them. Assets that it holds are asked for here again.
     fn from_cooked(bytes: Buffer, format: u32, context: &mut Context<'_>) -> LoadResult<Self>;
@@ -102,6 +108,7 @@ fn variant_name(kind: &str, suffix: &str) -> String {
 pub struct Variant {
     name: String,
     payload: Vec<u8>,
+    compact: Option<Vec<u8>>,
     format: u32,
     replaces_source: bool,
 }
@@ -121,7 +128,9 @@ pub enum Condition {
 impl Variant {
     /// Cooks a value, to stand for the descriptor that is a file's path and then `suffix`.
     pub fn of<T: Cook>(value: &T, suffix: &str) -> Result<Option<Self>> {
-        Ok(value.cook().map_err(Error::from_loader)?.map(|payload| Self::new::<T>(payload, suffix)))
+        let Some(payload) = value.cook().map_err(Error::from_loader)? else { return Ok(None) };
+        let compact = value.cook_compactly().map_err(Error::from_loader)?;
+        Ok(Some(Self { compact, ..Self::new::<T>(payload, suffix) }))
     }
 
     /// One whose payload is made already.
@@ -129,9 +138,20 @@ impl Variant {
         Self {
             name: variant_name(T::NAME, suffix),
             payload,
+            compact: None,
             format: T::FORMAT,
             replaces_source: T::REPLACES_SOURCE,
         }
+    }
+
+    /// Takes out its [compact form](Cook::cook_compactly), as a variant to store in its place.
+    pub fn take_compact(&mut self) -> Option<Self> {
+        Some(Self {
+            payload: self.compact.take()?,
+            compact: None,
+            name: self.name.clone(),
+            ..*self
+        })
     }
 
     /// What a load looks it up by.

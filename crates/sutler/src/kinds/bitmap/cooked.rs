@@ -1,13 +1,14 @@
-//! A cooked bitmap: its surfaces as they are in memory, and then a footer. Or, for a sprite that
-//! has gone into an atlas, where on which page to cut it from.
+//! A cooked bitmap: its surfaces, as they are in memory or each [`packed`] after its length, and
+//! then a footer. Or, for a sprite that has gone into an atlas, where on which page to cut it from.
 
 use super::super::wire::{self, Wire, malformed, wire_as, wire_enums, wire_structs};
-use super::{Bitmap, ColorSpace, PixelFormat, Shape, full_level_count, level_size};
-use crate::{Buffer, Context, Cook, LoadResult, Rect, Result};
+use super::{Bitmap, ColorSpace, PixelFormat, Shape, full_level_count, level_size, packed};
+use crate::{Buffer, Context, Cook, LoadResult, Pool, Rect, Result};
 
-/// The last byte says which of the two it is.
+/// The last byte says which it is.
 const PIXELS: u8 = 0;
 const CUTTING: u8 = 1;
+const PACKED: u8 = 2;
 const FOOTER_LEN: usize = 19;
 
 struct Footer {
@@ -60,17 +61,27 @@ impl Cook for Bitmap {
     fn cook(&self) -> LoadResult<Option<Vec<u8>>> {
         let mut out = Vec::with_capacity(crate::Kind::size(self) + 64);
         self.surfaces.iter().for_each(|surface| out.extend_from_slice(surface));
-        let color_space =
-            COLOR_SPACES.iter().position(|&space| space == self.color_space).unwrap_or(0) as u8;
-        let (size, levels) = ([self.width, self.height], self.levels());
-        Footer { size, levels, shape: self.shape, format: self.format, color_space }.put(&mut out);
-        out.push(PIXELS);
-        Ok(Some(out))
+        Ok(Some(self.with_footer(out, PIXELS)))
+    }
+
+    fn cook_compactly(&self) -> LoadResult<Option<Vec<u8>>> {
+        if self.format != PixelFormat::Rgba8 {
+            return Ok(None);
+        }
+        let mut out = Vec::new();
+        for surface in self.surfaces() {
+            let bytes = packed::encode(surface.pixels(), surface.width());
+            out.extend((bytes.len() as u64).to_le_bytes());
+            out.extend(bytes);
+        }
+        Ok(Some(self.with_footer(out, PACKED)))
     }
 
     fn from_cooked(bytes: Buffer, _: u32, context: &mut Context<'_>) -> LoadResult<Self> {
         let end = match bytes.last() {
-            Some(&PIXELS) => (bytes.len() - 1).checked_sub(FOOTER_LEN).ok_or_else(malformed)?,
+            Some(&(PIXELS | PACKED)) => {
+                (bytes.len() - 1).checked_sub(FOOTER_LEN).ok_or_else(malformed)?
+            }
             Some(&CUTTING) => {
                 return Ok(wire::decode::<Cutting>(
                     &bytes.slice(..bytes.len() - 1),
@@ -85,24 +96,60 @@ impl Cook for Bitmap {
         if width == 0 || height == 0 || levels > full_level_count(width, height) {
             return Err(malformed().into());
         }
-        let mut start = 0;
+        let (mut rest, is_packed) = (bytes.slice(..end), bytes.last() == Some(&PACKED));
+        // Packed, a few bytes can stand for many large layers.
+        context
+            .pool()
+            .check(format.image_len(width, height).saturating_mul(shape.layers().into()))?;
         let surface = |level| {
             let (width, height) = level_size(width, height, level);
-            let len = usize::try_from(format.image_len(width, height))
-                .ok()
-                .filter(|&len| len <= end - start)?;
-            start += len;
-            Some(bytes.slice(start - len..start))
+            let len = format.image_len(width, height);
+            if is_packed {
+                unpack(&mut rest, width, len, context.pool())
+            } else {
+                take(&mut rest, len)
+            }
         };
-        let surfaces: Option<Vec<_>> =
-            (0..shape.layers()).flat_map(|_| 0..levels).map(surface).collect();
-        let bitmap =
-            Self::from_surfaces(width, height, format, shape, surfaces.ok_or_else(malformed)?)?;
+        let surfaces = (0..shape.layers()).flat_map(|_| 0..levels).map(surface);
+        let bitmap = Self::from_surfaces(
+            width,
+            height,
+            format,
+            shape,
+            surfaces.collect::<Result<Vec<_>>>()?,
+        )?;
         Ok(Self {
             color_space: *COLOR_SPACES.get(usize::from(color_space)).ok_or_else(malformed)?,
             ..bitmap
         })
     }
+}
+
+impl Bitmap {
+    fn with_footer(&self, mut out: Vec<u8>, sort: u8) -> Vec<u8> {
+        let color_space =
+            COLOR_SPACES.iter().position(|&space| space == self.color_space).unwrap_or(0) as u8;
+        let (size, levels) = ([self.width, self.height], self.levels());
+        Footer { size, levels, shape: self.shape, format: self.format, color_space }.put(&mut out);
+        out.push(sort);
+        out
+    }
+}
+
+fn take(rest: &mut Buffer, len: u64) -> Result<Buffer> {
+    let len = usize::try_from(len).ok().filter(|&len| len <= rest.len()).ok_or_else(malformed)?;
+    let taken = rest.slice(..len);
+    *rest = rest.slice(len..);
+    Ok(taken)
+}
+
+fn unpack(rest: &mut Buffer, width: u32, len: u64, pool: &Pool) -> Result<Buffer> {
+    let stored = u64::from_le_bytes(take(rest, 8)?[..].try_into().map_err(|_| malformed())?);
+    let (bytes, len) = (take(rest, stored)?, pool.check(len)?);
+    let mut pixels = pool.allocate(len.next_multiple_of(packed::GROUP) as u64)?;
+    packed::decode(&bytes, width, &mut pixels).ok_or_else(malformed)?;
+    pixels.truncate(len);
+    Ok(pixels.freeze())
 }
 
 impl Cutting {
