@@ -7,8 +7,8 @@ use sutler::vfs::{Compression, File, Parcel, Path};
 use sutler::{AnyKey, Assets, FileUse, Info, Relation, Result, Rules, Variant};
 
 use super::cache::{self, Cache};
-use super::images;
 use super::sources::Sources;
+use super::{forms, images};
 use crate::Finding;
 use crate::examination::Examination;
 use crate::inventory::Item;
@@ -71,12 +71,16 @@ impl Kitchen<'_> {
 
     pub(super) fn is_usable(&self, record: &Record) -> bool {
         let is_as_it_was = |(path, is_read, state): &(String, bool, String)| {
-            Path::new(path).is_ok_and(|path| {
-                self.sources.state(&path, *is_read, self.assets.files()) == *state
-            })
+            Path::new(path).is_ok_and(|path| self.state(&path, *is_read) == *state)
         };
         record.inputs.iter().all(is_as_it_was)
             && record.parcel.as_ref().is_none_or(|(name, _)| self.cache.has_parcel(name))
+    }
+
+    /// Of a file that another depends on. `max_size` changes what is made of it.
+    fn state(&self, path: &Path, is_read: bool) -> String {
+        self.sources.state(path, is_read, self.assets.files())
+            + self.rules.get(path, "max_size").unwrap_or_default()
     }
 
     pub(super) fn served(&self, item: &Item, record: Record, is_reused: bool) -> Cooked {
@@ -141,7 +145,7 @@ impl Kitchen<'_> {
     fn record(&self, examination: &Examination) -> Record {
         let input = |(path, &used): (&Path, &FileUse)| {
             let is_read = used == FileUse::Read;
-            (path.to_string(), is_read, self.sources.state(path, is_read, self.assets.files()))
+            (path.to_string(), is_read, self.state(path, is_read))
         };
         Record {
             inputs: examination.inputs.iter().map(input).collect(),
@@ -184,9 +188,8 @@ impl Kitchen<'_> {
             let stands_alone =
                 variant.as_ref().is_some_and(Variant::replaces_source) && conditions.is_empty();
             needs_source |= !stands_alone && reads_the_file(info, &parts);
-            variants.extend(
-                variant.map(|variant| (variant.name().to_owned(), variant.into_bytes(&conditions))),
-            );
+            variants
+                .extend(variant.map(|variant| (variant.name().to_owned(), (variant, conditions))));
         }
         record.has_variants = !variants.is_empty();
         let size = self.sources.size_of(path);
@@ -195,13 +198,10 @@ impl Kitchen<'_> {
         {
             return Ok(None);
         }
-        let parcel =
-            variants.into_iter().fold(Parcel::new(item.file.read()?), |parcel, (name, bytes)| {
-                parcel.variant(name, bytes)
-            });
+        let parcel = Parcel::new(item.file.read()?);
         let parcel =
             if record.has_variants && !needs_source { parcel.without_source() } else { parcel };
-        let bytes = parcel.encode(self.compression)?;
+        let bytes = forms::encode(parcel, variants.into_values(), self.compression)?;
         Ok(Some(bytes)
             .filter(|bytes| record.has_variants || (bytes.len() as u64) < size - size / 8))
     }
