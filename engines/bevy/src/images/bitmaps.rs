@@ -1,0 +1,72 @@
+//! Reads cooked bitmaps, and keeps none: Bevy holds the only lasting copy.
+//!
+//! The manager is private and has no threads, so a load runs on the Bevy thread that asks, and the
+//! next reuses its memory. It is dropped, with the atlas pages that it has cached, when the tree
+//! changes or loading pauses.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bevy_tasks::IoTaskPool;
+use sutler::vfs::{File, Path, Tree, Watch, WatchMode};
+use sutler::{Assets, Bitmap, Result};
+
+const IDLE_FRAMES_KEPT: u32 = 60;
+
+pub(super) struct Bitmaps {
+    files: Tree,
+    run: Arc<Mutex<Option<Run>>>,
+}
+
+/// A spell of loading.
+struct Run {
+    assets: Assets,
+    idle_frames: u32,
+    _watch: Watch,
+}
+
+impl Bitmaps {
+    pub(super) fn new(files: Tree) -> Self {
+        Self { files, run: Arc::default() }
+    }
+
+    /// The file at a path, if it is cooked.
+    pub(super) fn find(&self, path: &std::path::Path) -> Option<File> {
+        self.files.find(&Path::new(path.to_str()?).ok()?).ok()?.filter(File::is_cooked)
+    }
+
+    pub(super) fn load(&self, path: &Path) -> Result<Arc<Bitmap>> {
+        let assets = self.manager()?;
+        let bitmap = assets.load::<Bitmap>(path).map(|bitmap| bitmap.snapshot());
+        assets.unload::<Bitmap>(path);
+        bitmap
+    }
+
+    pub(super) fn end_frame(&self) {
+        let ended = lock(&self.run).take_if(|run| {
+            run.idle_frames += 1;
+            run.idle_frames > IDLE_FRAMES_KEPT
+        });
+        if let Some(run) = ended {
+            IoTaskPool::get().spawn(async move { _ = run.assets.low_memory() }).detach();
+        }
+    }
+
+    fn manager(&self) -> Result<Assets> {
+        if let Some(run) = &mut *lock(&self.run) {
+            run.idle_frames = 0;
+            return Ok(run.assets.clone());
+        }
+        // This reads files and may report changes, so it is done outside the lock.
+        let current = Arc::downgrade(&self.run);
+        let end_run = move |_| drop(current.upgrade().and_then(|run| lock(&run).take()));
+        let watch = self.files.watch(WatchMode::Edits, end_run)?;
+        let assets = Assets::builder().files(self.files.clone()).threads(0).build()?;
+        let run = Run { assets: assets.clone(), idle_frames: 0, _watch: watch };
+        let _rival = lock(&self.run).replace(run);
+        Ok(assets)
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
