@@ -2,6 +2,7 @@
 
 mod assets_manager;
 mod bevy;
+mod bevy_game;
 mod sutler;
 
 use std::path::Path;
@@ -28,6 +29,7 @@ impl Contestant {
             (Self::Sutler | Self::SutlerHot, Suite::Access) => sutler::access(root, count, hot),
             (Self::Sutler | Self::SutlerHot, Suite::Many) => sutler::many(root, count, hot),
             (Self::Bevy, Suite::Images) => bevy::images(root),
+            (Self::Bevy, Suite::Bevy) => bevy_game::images(root),
             (Self::Bevy, Suite::Urgent) => bevy::urgent(root, count),
             (Self::Bevy, Suite::Access) => bevy::access(root, count),
             (Self::Bevy, Suite::Many) => bevy::many(root, count),

@@ -2,6 +2,7 @@
 
 mod alone;
 mod cooked;
+mod in_bevy;
 mod with_peers;
 
 use std::path::PathBuf;
@@ -18,6 +19,8 @@ pub enum Suite {
     Cooked,
     /// Building that pack: whole, with nothing changed, and after one edit
     Build,
+    /// The same images in a Bevy app, from that pack and from Bevy's own folder source
+    Bevy,
     /// One urgent image behind a long queue
     Urgent,
     /// Reading loaded assets, and asking again by path
@@ -61,6 +64,7 @@ pub fn compare(setup: &Setup, chosen: &[Suite]) {
             Suite::Images => with_peers::images,
             Suite::Cooked => cooked::loading,
             Suite::Build => cooked::building,
+            Suite::Bevy => in_bevy::images,
             Suite::Urgent => with_peers::urgent,
             Suite::Access => with_peers::access,
             Suite::Many => with_peers::many,

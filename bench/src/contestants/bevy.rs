@@ -66,7 +66,7 @@ fn app(root: &Path) -> (&'static mut App, AssetServer) {
 }
 
 /// Returns how many failed.
-fn wait<T: Asset>(app: &mut App, server: &AssetServer, handles: &[Handle<T>]) -> usize {
+pub(super) fn wait<T: Asset>(app: &mut App, server: &AssetServer, handles: &[Handle<T>]) -> usize {
     let mut waiting = handles.iter().peekable();
     frames_until(|| {
         app.update();
@@ -79,7 +79,7 @@ fn wait<T: Asset>(app: &mut App, server: &AssetServer, handles: &[Handle<T>]) ->
     handles.iter().filter(|&handle| !server.is_loaded(handle)).count()
 }
 
-fn request<T: Asset>(server: &AssetServer, paths: &[String]) -> Vec<Handle<T>> {
+pub(super) fn request<T: Asset>(server: &AssetServer, paths: &[String]) -> Vec<Handle<T>> {
     paths.iter().map(|path| server.load(path)).collect()
 }
 

@@ -16,7 +16,7 @@ const COMMAND: &str = "`sutler load`, cooked";
 const BARE: &str = "A bare loop of LZ4";
 
 /// A copy of the images alone.
-fn project(setup: &Setup) -> PathBuf {
+pub(super) fn project(setup: &Setup) -> PathBuf {
     let root = setup.data.join("project");
     for path in data::images(&setup.game) {
         fs::create_dir_all(root.join(&path).parent().unwrap()).unwrap();
@@ -25,7 +25,7 @@ fn project(setup: &Setup) -> PathBuf {
     root
 }
 
-fn builder(setup: &Setup, project: &Path, pack: &Path) -> Entrant {
+pub(super) fn builder(setup: &Setup, project: &Path, pack: &Path) -> Entrant {
     let arguments = ["build", project.to_str().unwrap(), "-o", pack.to_str().unwrap(), "--json"];
     Entrant::new("build", project, &setup.sutler, &arguments, None)
 }

@@ -19,7 +19,11 @@ pub fn images(setup: &Setup, targets: &mut Targets) {
     let results = race(field.collect(), setup.rounds);
     print_figures("Images in a Bevy app", &results, &["ms", "process ms", "loaded", "bytes"]);
     for figure in ["loaded", "bytes"] {
-        assert_eq!(results.median(PACK, figure), results.median(FOLDER, figure), "the work differs");
+        assert_eq!(
+            results.median(PACK, figure),
+            results.median(FOLDER, figure),
+            "the work differs"
+        );
     }
     let speed = results.median(FOLDER, "ms") / results.median(PACK, "ms");
     targets.at_least("A Bevy app: speed from a cooked pack ÷ from its folder", speed, 3.0);
