@@ -1,0 +1,391 @@
+/* Sutler's C API. These rules hold for every function:
+ *
+ * Results   SUTLER_OK, or a code that sutler_error_message explains. Later versions add codes.
+ * Handles   A handle is a number, and all zeros is null. Any thread can use one. A null, released
+ *           or wrong handle is an error, never a crash.
+ * Strings   UTF-8 with a final zero. Sutler keeps no pointer to one.
+ * Structs   One that is passed with its `size` can gain fields at its end: pass its sizeof. Zero
+ *           is the default of every option. Enumerations can gain values.
+ * Callbacks What they are given lasts until they return. They may call Sutler, and must not throw
+ *           or longjmp.
+ */
+#ifndef SUTLER_H
+#define SUTLER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef int32_t sutler_result;
+enum {
+    SUTLER_OK = 0,
+    SUTLER_PENDING = 1,        /* The asset has not loaded yet. */
+    SUTLER_BAD_HANDLE = 2,     /* Null, released, or of another type. */
+    SUTLER_BAD_ARGUMENT = 3,   /* Or a call at the wrong time. */
+    SUTLER_WRONG_KIND = 4,     /* The asset, or its file, is of another kind. */
+    SUTLER_NOT_FOUND = 5,
+    SUTLER_BAD_DESCRIPTOR = 6, /* Or a bad path or glob. */
+    SUTLER_AMBIGUOUS = 7,      /* Two files differ only in letter case. */
+    SUTLER_INVALID = 8,        /* The file is damaged, or in no format of its kind. */
+    SUTLER_UNSUPPORTED = 9,
+    SUTLER_TOO_LARGE = 10,
+    SUTLER_IO = 11,
+    SUTLER_REFUSED = 12,       /* A signature or a key is missing or wrong. */
+    SUTLER_CYCLE = 13,
+    SUTLER_PANICKED = 14,      /* A bug in Sutler. */
+    SUTLER_SHUT_DOWN = 15,
+    SUTLER_INTERRUPTED = 16    /* For loaders: this run will be discarded, so return. */
+};
+
+typedef struct sutler_manager { uint64_t id; } sutler_manager;
+typedef struct sutler_asset { uint64_t id; } sutler_asset;
+typedef struct sutler_group { uint64_t id; } sutler_group;
+typedef struct sutler_stream { uint64_t id; } sutler_stream;
+typedef struct sutler_context { uint64_t id; } sutler_context;
+
+/* Why this thread's last failed call failed. It lasts until the next one fails. */
+const char *sutler_error_message(void);
+
+/* Where the process's warnings and errors go, from any thread. NULL, the default, drops them. */
+enum { SUTLER_LOG_ERROR = 1, SUTLER_LOG_WARNING = 2 };
+typedef void (*sutler_log_fn)(void *user, uint32_t level, const char *message);
+sutler_result sutler_set_log(sutler_log_fn log, void *user);
+
+/* ---- Managers: create one, give it mounts and loaders, then start it. ---- */
+
+enum { SUTLER_NO_THREADS = -1 };
+typedef struct sutler_options {
+    const char *profile;    /* Of the import settings. */
+    uint64_t size_limit;    /* For one file or asset. */
+    int32_t threads;        /* With SUTLER_NO_THREADS, loads run in updates and waits. */
+    uint32_t time_slice_us; /* For each update. */
+    uint32_t watch;         /* Not zero: reload assets when their files change. */
+    uint32_t poll_ms;       /* Not zero: watch by looking at every file this often. */
+} sutler_options;
+
+/* `options` can be NULL. */
+sutler_result sutler_create(const sutler_options *options, size_t size, sutler_manager *manager);
+sutler_result sutler_start(sutler_manager manager);
+/* Fails the loads in flight. Assets and streams stay valid, and must still be released. */
+sutler_result sutler_destroy(sutler_manager manager);
+/* Call it once a frame. Events are told and reloads appear inside it. */
+sutler_result sutler_update(sutler_manager manager);
+/* Forgets every failure. The requests that failed load again. */
+sutler_result sutler_retry_all(sutler_manager manager);
+/* Reloads what changed files affect, and blocks until then. It needs no watching. */
+sutler_result sutler_reload_changed(sutler_manager manager);
+
+/* ---- Budgets ---- */
+
+#define SUTLER_NO_BUDGET UINT64_MAX
+typedef struct sutler_stats {
+    uint64_t bytes; /* All that counts against the manager's budget. */
+    uint64_t held, cached, queued, loading, failed; /* Assets. */
+    uint64_t hits, misses, evictions, reloads;
+} sutler_stats;
+
+/* For one kind or, with NULL, for the manager. Only released assets are evicted. */
+sutler_result sutler_set_budget(sutler_manager manager, const char *kind, uint64_t bytes);
+/* Frees every released asset, and gives the memory back to the system. */
+sutler_result sutler_low_memory(sutler_manager manager);
+sutler_result sutler_get_stats(sutler_manager manager, sutler_stats *stats, size_t size);
+
+/* ---- Mounts and streams. These work before the manager starts, and after. ---- */
+
+enum { SUTLER_LAYER_BASE = 0, SUTLER_LAYER_ADD_ON = 1, SUTLER_LAYER_MOD = 2 };
+typedef struct sutler_mount_options {
+    const char *key;        /* Unmounts it, and replaces a mount with that key. NULL: the source. */
+    const char *prefix;     /* The folder of the tree in which it appears. */
+    const char *protect;    /* A glob of the files that higher layers cannot change. */
+    const char *public_key; /* The text of a .pub file. What it did not sign is refused. */
+    const void *secret;     /* The bytes that a pack was encrypted with. */
+    size_t secret_size;
+    size_t layer;
+} sutler_mount_options;
+
+/* `source` is a folder, pack, database or zip. `options` can be NULL. */
+sutler_result sutler_mount(sutler_manager manager, const char *source,
+                           const sutler_mount_options *options, size_t size);
+/* Mounts each mod in a folder. One that cannot be opened is logged and skipped. */
+sutler_result sutler_mount_mods(sutler_manager manager, const char *folder);
+sutler_result sutler_unmount(sutler_manager manager, const char *key);
+
+typedef void (*sutler_path_fn)(void *user, const char *path);
+sutler_result sutler_list_files(sutler_manager manager, const char *glob, sutler_path_fn each,
+                                void *user);
+
+enum { SUTLER_FROM_START = 0, SUTLER_FROM_HERE = 1, SUTLER_FROM_END = 2 };
+sutler_result sutler_open_file(sutler_manager manager, const char *path, sutler_stream *stream);
+/* `count` falls short of `capacity` only at the end, or with an error. */
+sutler_result sutler_stream_read(sutler_stream stream, void *buffer, size_t capacity,
+                                 size_t *count);
+/* `position` can be NULL. */
+sutler_result sutler_stream_seek(sutler_stream stream, int64_t offset, uint32_t from,
+                                 uint64_t *position);
+sutler_result sutler_stream_close(sutler_stream stream);
+
+/* ---- Assets ---- */
+
+/* A `kind` is "animation", "bitmap", "bytes", "component", "custom", "data", "font", "geometry",
+ * "ldtk", "ldtk level", "music", "scene", "shader", "sound", "sprite", "text", "texture" or "xml".
+ *
+ * SUTLER_KEY(texture, TEXTURE_SHIP) is the kind and the descriptor of a constant from
+ * `sutler constants --lang c`. With a constant of another kind, it does not compile. */
+#define SUTLER_KEY(kind, key) \
+    #kind, ((void)sizeof(((char (*)(sutler_##kind##_key))0)(key)), (key).descriptor)
+
+/* A priority is any int16_t. The higher loads first. */
+enum { SUTLER_LOW = -1000, SUTLER_NORMAL = 0, SUTLER_HIGH = 1000, SUTLER_URGENT = 2000 };
+enum {
+    SUTLER_UNLOADED = 0, SUTLER_QUEUED = 1, SUTLER_LOADING = 2, SUTLER_LOADED = 3,
+    SUTLER_CACHED = 4, SUTLER_FAILED = 5
+};
+typedef struct sutler_info {
+    const char *kind;  /* It lasts for ever. */
+    uint64_t asset_id; /* The same for its other handles and its events. Zero for a snapshot. */
+    uint64_t bytes;
+    uint32_t status;
+    uint32_t revision; /* It changes with each reload. */
+} sutler_info;
+
+/* The first blocks, and the second does not. With a NULL kind, the file's name decides. */
+sutler_result sutler_load(sutler_manager manager, const char *kind, const char *descriptor,
+                          sutler_asset *asset);
+sutler_result sutler_request(sutler_manager manager, const char *kind, const char *descriptor,
+                             int16_t priority, sutler_asset *asset);
+sutler_result sutler_set_priority(sutler_asset asset, int16_t priority);
+/* Blocks until the load ends, and gives its result. */
+sutler_result sutler_wait(sutler_asset asset);
+sutler_result sutler_get_info(sutler_asset asset, sutler_info *info, size_t size);
+/* A further handle on the asset. */
+sutler_result sutler_clone(sutler_asset asset, sutler_asset *clone);
+/* A handle on its present value, which no reload changes: for an audio thread, say. */
+sutler_result sutler_snapshot(sutler_asset asset, sutler_asset *snapshot);
+/* Releasing an asset's last handle cancels its load, or lets a budget evict it. */
+sutler_result sutler_release(sutler_asset asset);
+
+/* ---- Groups: many assets with one priority, one progress and one release. ---- */
+
+enum { SUTLER_BY_GLOB = 0, SUTLER_BY_KEY = 1, SUTLER_BY_GROUP = 2 /* of the import settings */ };
+typedef struct sutler_selector {
+    uint32_t by;
+    const char *kind; /* NULL: each file's name decides. SUTLER_BY_GROUP takes none. */
+    const char *text;
+} sutler_selector;
+typedef struct sutler_progress {
+    uint64_t total, loaded, failed;
+    uint64_t total_bytes, done_bytes;
+    float fraction;
+    uint32_t is_done;
+} sutler_progress;
+
+sutler_result sutler_group_request(sutler_manager manager, const sutler_selector *selectors,
+                                   size_t count, int16_t priority, sutler_group *group);
+sutler_result sutler_group_set_priority(sutler_group group, int16_t priority);
+sutler_result sutler_group_progress(sutler_group group, sutler_progress *progress, size_t size);
+/* Blocks until every member has loaded or failed, and gives the first failure. */
+sutler_result sutler_group_wait(sutler_group group);
+sutler_result sutler_group_release(sutler_group group);
+
+/* ---- Events ---- */
+
+enum {
+    SUTLER_EVENT_STATUS = 0, SUTLER_EVENT_RELOADED = 1, SUTLER_EVENT_RELOAD_FAILED = 2,
+    SUTLER_EVENT_OVER_BUDGET = 3, SUTLER_EVENT_WITHIN_BUDGET = 4, SUTLER_EVENT_WATCH_FAILED = 5
+};
+/* It can gain fields. Those that do not apply are zero, or empty strings. */
+typedef struct sutler_event {
+    uint32_t type, status;
+    uint64_t asset_id;
+    const char *kind; /* Of the asset, or of the budget. */
+    const char *descriptor;
+    const char *message;
+    sutler_result error;
+} sutler_event;
+
+/* Replaces the manager's one observer. NULL removes it. */
+typedef void (*sutler_event_fn)(void *user, const sutler_event *event);
+sutler_result sutler_observe(sutler_manager manager, sutler_event_fn observer, void *user);
+
+/* ---- The data of assets ----
+ *
+ * Each of these gives SUTLER_PENDING until the asset has loaded, or the error that it failed with.
+ * The pointers and handles that it gives are borrowed: they last until `asset` is released, or is
+ * read again after a reload. */
+
+/* Of bytes, text or a shader (its source, or SPIR-V words). There is no final zero. */
+sutler_result sutler_read_bytes(sutler_asset asset, const void **data, size_t *count);
+
+enum {
+    SUTLER_RGBA8 = 1, SUTLER_R16 = 2, SUTLER_RG16 = 3, SUTLER_RGBA16 = 4, SUTLER_R16_FLOAT = 5,
+    SUTLER_RG16_FLOAT = 6, SUTLER_RGBA16_FLOAT = 7, SUTLER_R32_FLOAT = 8, SUTLER_RG32_FLOAT = 9,
+    SUTLER_RGBA32_FLOAT = 10, SUTLER_RG11B10_FLOAT = 11, SUTLER_RGB9E5_FLOAT = 12, SUTLER_BC1 = 13,
+    SUTLER_BC1_OPAQUE = 14, SUTLER_BC2 = 15, SUTLER_BC3 = 16, SUTLER_BC4 = 17,
+    SUTLER_BC4_SIGNED = 18, SUTLER_BC5 = 19, SUTLER_BC5_SIGNED = 20, SUTLER_BC6H = 21,
+    SUTLER_BC6H_SIGNED = 22, SUTLER_BC7 = 23
+};
+enum {
+    SUTLER_IMAGE_SRGB = 1, SUTLER_IMAGE_CUBE = 2, SUTLER_IMAGE_ARRAY = 4,
+    SUTLER_IMAGE_PIXEL_FILTER = 8, SUTLER_IMAGE_REPEAT = 16, SUTLER_IMAGE_MIRROR = 32
+};
+typedef struct sutler_image {
+    const void *pixels; /* Rows from the top, with straight alpha. */
+    size_t bytes, bytes_per_row;
+    uint32_t width, height, format;
+    uint32_t levels, layers, flags, revision; /* Of the whole asset. */
+} sutler_image;
+
+/* One mip level of one layer of a bitmap or a texture: as it is, or converted to RGBA8. */
+sutler_result sutler_read_image(sutler_asset asset, uint32_t level, uint32_t layer,
+                                sutler_image *image, size_t size);
+sutler_result sutler_copy_rgba8(sutler_asset asset, uint32_t level, uint32_t layer, void *buffer,
+                                size_t capacity);
+
+typedef struct sutler_rect { int32_t x, y; uint32_t width, height; } sutler_rect;
+typedef struct sutler_sprite {
+    sutler_asset texture;
+    sutler_rect rect;
+    uint32_t frame; /* Its place among an animation's frames. */
+} sutler_sprite;
+
+sutler_result sutler_read_sprite(sutler_asset asset, sutler_sprite *sprite, size_t size);
+/* What an animation shows at a time in a clip, or with NULL in the one that it starts with. */
+sutler_result sutler_read_frame(sutler_asset asset, const char *clip, double seconds,
+                                sutler_sprite *sprite, size_t size);
+
+typedef struct sutler_audio {
+    const int16_t *samples; /* Interleaved. Music has none: open a stream. */
+    uint64_t frames, loop_start, loop_end; /* With no loop points, both are zero. */
+    uint32_t sample_rate, channels, revision;
+} sutler_audio;
+
+sutler_result sutler_read_audio(sutler_asset asset, sutler_audio *audio, size_t size);
+/* A new stream of music's samples. It counts bytes, and moves by whole frames. */
+enum { SUTLER_LOOP_OFF = 0, SUTLER_LOOP_WHOLE = 1, SUTLER_LOOP_POINTS = 2 };
+sutler_result sutler_open_music(sutler_asset asset, uint32_t looping, sutler_stream *stream);
+
+typedef struct sutler_text_size {
+    float width, height, ascent, descent, line_height;
+    float distance_range; /* For SUTLER_INK_DISTANCE. */
+} sutler_text_size;
+/* RGBA8 texels for a rectangle of a font's page. It can gain fields. */
+typedef struct sutler_patch {
+    const void *pixels;
+    sutler_rect rect;
+    uint32_t page, page_width, page_height;
+    uint32_t starts_page; /* Not zero: make the page's texture first, in place of any old one. */
+} sutler_patch;
+enum { SUTLER_INK_COLOR = 0, SUTLER_INK_CHANNEL = 1, SUTLER_INK_DISTANCE = 2 };
+/* Where to draw one glyph, from the text's top left. It can gain fields. */
+typedef struct sutler_quad {
+    float x, y, width, height;
+    sutler_rect rect;
+    uint32_t page, ink, channel;
+} sutler_quad;
+
+sutler_result sutler_measure_text(sutler_asset font, const char *text, sutler_text_size *measures,
+                                  size_t size);
+/* Calls `upload` with each patch that this handle has not yet given, then `draw` for each glyph. */
+typedef void (*sutler_patch_fn)(void *user, const sutler_patch *patch);
+typedef void (*sutler_quad_fn)(void *user, const sutler_quad *quad);
+sutler_result sutler_draw_text(sutler_asset font, const char *text, sutler_patch_fn upload,
+                               sutler_quad_fn draw, void *user);
+
+enum { SUTLER_TRIANGLES = 1, SUTLER_LINES = 2, SUTLER_POINTS = 3 };
+/* An array that it lacks is NULL. */
+typedef struct sutler_geometry {
+    size_t index_count, vertex_count;
+    const uint32_t *indices;
+    const float *positions, *normals;       /* Three for each vertex. */
+    const float *uvs, *second_uvs;          /* Two. */
+    const float *tangents, *colors, *weights; /* Four. */
+    const uint16_t *joints;                 /* Four. */
+    uint32_t topology;
+} sutler_geometry;
+
+/* One primitive of one mesh of a scene or, with 0 and 0, a geometry. */
+sutler_result sutler_read_geometry(sutler_asset asset, size_t mesh, size_t primitive,
+                                   sutler_geometry *geometry, size_t size);
+/* Writes 16 floats, by columns, for each node of a scene: its matrix into the scene's space at a
+ * time in a clip, or with -1 at rest. `capacity` counts floats. */
+sutler_result sutler_pose(sutler_asset asset, int32_t clip, float seconds, float *matrices,
+                          size_t capacity);
+
+/* Data, XML, LDtk projects and levels, components, animations, scenes and shaders are trees of
+ * values, whose fields the manual lists. */
+enum {
+    SUTLER_NULL = 0, SUTLER_BOOL = 1, SUTLER_NUMBER = 2, SUTLER_STRING = 3, SUTLER_LIST = 4,
+    SUTLER_MAP = 5
+};
+typedef struct sutler_value {
+    const char *name;      /* In its map; or else empty. */
+    const char *string;    /* Empty unless it is one. */
+    const double *numbers; /* The items of a list of numbers alone; or else NULL. */
+    size_t count;          /* A list's or map's children, or a string's bytes. */
+    size_t node;           /* To go on from. The root is 0. */
+    double number;
+    int64_t integer;       /* A number without its fraction, or a bool. */
+    uint32_t type;
+} sutler_value;
+
+/* `path` has names and places with `/` between them, as in "layers/0/name", or is empty. */
+sutler_result sutler_find_value(sutler_asset asset, size_t node, const char *path,
+                                sutler_value *value, size_t size);
+sutler_result sutler_child_value(sutler_asset asset, size_t node, size_t place,
+                                 sutler_value *value, size_t size);
+
+/* What a loader gave to sutler_give_custom under this `type`. */
+sutler_result sutler_read_custom(sutler_asset asset, const char *type, const void **value);
+
+/* ---- Loaders ----
+ *
+ * A loader runs on any thread, several at once, and may be run again, so it must have no side
+ * effects. It gives one value and returns SUTLER_OK, or returns the result of a call that failed.
+ * Its context, and what that lends, is for its own thread until it returns. */
+
+typedef sutler_result (*sutler_load_fn)(void *user, sutler_context context, const char *body);
+/* Before the manager starts. `kind` is "custom", "bitmap", "sound" or "bytes". `pattern` is an
+ * extension, such as "map"; or "noise:" for the descriptors that start so, which have no file and
+ * whose `body` is then the rest. */
+sutler_result sutler_add_loader(sutler_manager manager, const char *kind, const char *pattern,
+                                sutler_load_fn load, void *user);
+
+/* `value` is NULL if the descriptor lacks the flag. */
+sutler_result sutler_context_flag(sutler_context context, const char *name, const char **value);
+/* Reads a file or, with NULL, the asset's own. The asset reloads when that changes. */
+sutler_result sutler_context_read(sutler_context context, const char *path, const void **data,
+                                  size_t *count);
+/* The path that a reference in the asset's file means. */
+sutler_result sutler_context_resolve(sutler_context context, const char *reference,
+                                     const char **path);
+enum {
+    SUTLER_HOLD = 0,    /* Loads it. The handle is borrowed for as long as the custom value lives. */
+    SUTLER_CONSUME = 1, /* Loads it to make this asset from, which then reloads with it. */
+    SUTLER_START = 2,   /* Starts its load, so that several run at once. `asset` can be NULL. */
+    SUTLER_NAME = 3     /* Records a reference, and loads nothing. `asset` can be NULL. */
+};
+sutler_result sutler_context_need(sutler_context context, uint32_t relation, const char *kind,
+                                  const char *descriptor, sutler_asset *asset);
+/* Says what is wrong with the file, and gives SUTLER_INVALID for the loader to return. */
+sutler_result sutler_context_fail(sutler_context context, const char *cause);
+
+/* If this succeeds, Sutler owns `value` and counts it as `bytes`. It calls `destroy`, unless that
+ * is NULL, once and on any thread. */
+typedef void (*sutler_destroy_fn)(void *value);
+sutler_result sutler_give_custom(sutler_context context, const char *type, void *value,
+                                 size_t bytes, sutler_destroy_fn destroy);
+/* These copy. */
+sutler_result sutler_give_bitmap(sutler_context context, uint32_t width, uint32_t height,
+                                 uint32_t format, const void *pixels, size_t bytes);
+sutler_result sutler_give_sound(sutler_context context, uint32_t sample_rate, uint16_t channels,
+                                const int16_t *samples, size_t count);
+sutler_result sutler_give_bytes(sutler_context context, const void *data, size_t count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

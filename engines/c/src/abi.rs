@@ -1,0 +1,91 @@
+//! The header's structs and numbers. A test has the C compiler compare the two.
+//!
+//! Both are promised for ever. A struct grows only at its end; one that C passes in must not end
+//! in padding, which an older caller need not have zeroed.
+
+#[cfg(test)]
+mod agreement;
+pub(crate) mod numbers;
+
+use std::ffi::{c_char, c_void};
+
+use crate::arguments::{Array, Count, Text};
+use crate::handle::Handle;
+use crate::holder::Holder;
+
+macro_rules! structs {
+    ($($c_name:ident = $name:ident { $($field:ident: $type:ty),* $(,)? })*) => {
+        $(
+            #[repr(C)]
+            #[derive(Clone, Copy, Default)]
+            pub(crate) struct $name { $(pub(crate) $field: $type),* }
+        )*
+
+        #[cfg(test)]
+        const LAYOUTS: &[agreement::Layout] = &[$(agreement::Layout {
+            name: stringify!($c_name),
+            size: size_of::<$name>(),
+            fields: &[$((stringify!($field), std::mem::offset_of!($name, $field), size_of::<$type>())),*],
+        }),*];
+    };
+}
+
+structs! {
+    sutler_options = Options {
+        profile: Text, size_limit: u64, threads: i32, time_slice_us: u32, watch: u32, poll_ms: u32,
+    }
+    sutler_stats = Stats {
+        bytes: u64, held: u64, cached: u64, queued: u64, loading: u64, failed: u64,
+        hits: u64, misses: u64, evictions: u64, reloads: u64,
+    }
+    sutler_mount_options = MountOptions {
+        key: Text, prefix: Text, protect: Text, public_key: Text,
+        secret: Array<u8>, secret_size: Count<u8>, layer: usize,
+    }
+    sutler_info = Info { kind: *const c_char, asset_id: u64, bytes: u64, status: u32, revision: u32 }
+    sutler_selector = Selector { by: u32, kind: Text, text: Text }
+    sutler_progress = Progress {
+        total: u64, loaded: u64, failed: u64, total_bytes: u64, done_bytes: u64,
+        fraction: f32, is_done: u32,
+    }
+    sutler_event = Event {
+        r#type: u32, status: u32, asset_id: u64,
+        kind: *const c_char, descriptor: *const c_char, message: *const c_char, error: i32,
+    }
+    sutler_image = Image {
+        pixels: *const c_void, bytes: usize, bytes_per_row: usize,
+        width: u32, height: u32, format: u32, levels: u32, layers: u32, flags: u32, revision: u32,
+    }
+    sutler_rect = Rect { x: i32, y: i32, width: u32, height: u32 }
+    sutler_sprite = Sprite { texture: Handle<Holder>, rect: Rect, frame: u32 }
+    sutler_audio = Audio {
+        samples: *const i16, frames: u64, loop_start: u64, loop_end: u64,
+        sample_rate: u32, channels: u32, revision: u32,
+    }
+    sutler_text_size = TextSize {
+        width: f32, height: f32, ascent: f32, descent: f32, line_height: f32, distance_range: f32,
+    }
+    sutler_patch = Patch {
+        pixels: *const c_void, rect: Rect,
+        page: u32, page_width: u32, page_height: u32, starts_page: u32,
+    }
+    sutler_quad = Quad {
+        x: f32, y: f32, width: f32, height: f32, rect: Rect, page: u32, ink: u32, channel: u32,
+    }
+    sutler_geometry = Geometry {
+        index_count: usize, vertex_count: usize, indices: *const u32,
+        positions: *const f32, normals: *const f32, uvs: *const f32, second_uvs: *const f32,
+        tangents: *const f32, colors: *const f32, weights: *const f32, joints: *const u16,
+        topology: u32,
+    }
+    sutler_value = Value {
+        name: *const c_char, string: *const c_char, numbers: *const f64, count: usize, node: usize,
+        number: f64, integer: i64, r#type: u32,
+    }
+}
+
+impl From<sutler::Rect> for Rect {
+    fn from(sutler::Rect { x, y, width, height }: sutler::Rect) -> Self {
+        Self { x, y, width, height }
+    }
+}

@@ -1,0 +1,50 @@
+//! Tells a manager's events to its observer.
+
+use sutler::{Event, Subscription};
+
+use crate::abi::{self, numbers::*};
+use crate::arguments::{Opaque, c_string};
+use crate::asset::status_number;
+use crate::fault::{call, code_of};
+use crate::handle::lock;
+use crate::manager::ManagerHandle;
+
+type Observer = extern "C" fn(Opaque, &abi::Event);
+
+fn tell(observer: Observer, user: Opaque, event: &Event) {
+    let (r#type, budget) = match event {
+        Event::Status { .. } => (EVENT_STATUS, None),
+        Event::Reloaded { .. } => (EVENT_RELOADED, None),
+        Event::ReloadFailed { .. } => (EVENT_RELOAD_FAILED, None),
+        Event::OverBudget { kind, .. } => (EVENT_OVER_BUDGET, *kind),
+        Event::WithinBudget { kind, .. } => (EVENT_WITHIN_BUDGET, *kind),
+        Event::WatchFailed { .. } => (EVENT_WATCH_FAILED, None),
+        _ => return,
+    };
+    let asset = event.asset();
+    let kind = c_string(asset.map(|asset| asset.kind()).or(budget).unwrap_or(""));
+    let descriptor = c_string(asset.map_or("", |asset| asset.descriptor()));
+    let message = c_string(&event.error().map(ToString::to_string).unwrap_or_default());
+    let told = abi::Event {
+        r#type,
+        status: event.status().map_or(0, status_number),
+        asset_id: asset.map_or(0, |asset| asset.id().get()),
+        kind: kind.as_ptr(),
+        descriptor: descriptor.as_ptr(),
+        message: message.as_ptr(),
+        error: event.error().map_or(OK, code_of),
+    };
+    observer(user, &told);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn sutler_observe(manager: ManagerHandle, observer: Option<Observer>, user: Opaque) -> i32 {
+    call(|| {
+        let manager = manager.get()?;
+        let assets = manager.assets()?;
+        let new = observer.map(|observer| assets.observe(move |event| tell(observer, user, event)));
+        let old = std::mem::replace(&mut *lock(&manager.observer), new);
+        old.into_iter().for_each(Subscription::cancel);
+        Ok(())
+    })
+}

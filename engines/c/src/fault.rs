@@ -1,0 +1,135 @@
+//! How a call ends: in a code and a message, and never in a panic.
+
+use std::any::Any;
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::ffi::c_char;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{fmt, io};
+
+use sutler::{Error, ErrorKind, vfs};
+
+use crate::abi::numbers::*;
+
+pub(crate) type Result<T> = std::result::Result<T, Fault>;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Fault {
+    /// Kept whole, so that a loader passes on its file and its chain of assets.
+    Sutler(Error),
+    Call(i32, Cow<'static, str>),
+}
+
+impl Fault {
+    pub(crate) fn new(code: i32, message: impl Into<Cow<'static, str>>) -> Self {
+        Self::Call(code, message.into())
+    }
+
+    pub(crate) fn argument(message: impl Into<Cow<'static, str>>) -> Self {
+        Self::new(BAD_ARGUMENT, message)
+    }
+
+    #[cold]
+    pub(crate) fn null(name: &str) -> Self {
+        Self::argument(format!("`{name}` is null"))
+    }
+
+    /// For a number that is not in its enumeration.
+    pub(crate) fn unknown(name: &str, number: impl fmt::Display) -> Self {
+        Self::argument(format!("`{name}` cannot be {number}"))
+    }
+
+    pub(crate) fn missing(what: impl fmt::Display) -> Self {
+        Self::new(NOT_FOUND, format!("there is no {what}"))
+    }
+
+    fn panicked(panic: &(dyn Any + Send)) -> Self {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or_else(|| panic.downcast_ref().copied()).unwrap_or("no message");
+        Self::new(PANICKED, format!("Sutler panicked: {text}"))
+    }
+
+    /// Makes this the thread's last error.
+    #[cold]
+    fn report(self) -> i32 {
+        let (code, text) = match self {
+            Self::Sutler(error) => (code_of(&error), error.to_string().into()),
+            Self::Call(code, text) => (code, text),
+        };
+        // A thread that is ending has no place for it.
+        _ = MESSAGE.try_with(|message| {
+            let mut message = message.borrow_mut();
+            message.clear();
+            message.extend(text.bytes().filter(|&byte| byte != 0).chain([0]));
+        });
+        code
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Sutler(error)
+    }
+}
+
+impl From<vfs::Error> for Fault {
+    fn from(error: vfs::Error) -> Self {
+        Self::Sutler(error.into())
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        vfs::Error::from(error).into()
+    }
+}
+
+pub(crate) fn code_of(error: &Error) -> i32 {
+    match error.kind() {
+        ErrorKind::NotFound => NOT_FOUND,
+        ErrorKind::BadDescriptor => BAD_DESCRIPTOR,
+        ErrorKind::Ambiguous => AMBIGUOUS,
+        ErrorKind::WrongKind => WRONG_KIND,
+        ErrorKind::Unsupported => UNSUPPORTED,
+        ErrorKind::TooLarge => TOO_LARGE,
+        ErrorKind::Io => IO,
+        ErrorKind::Refused => REFUSED,
+        ErrorKind::Cycle => CYCLE,
+        ErrorKind::Panicked => PANICKED,
+        ErrorKind::ShutDown => SHUT_DOWN,
+        ErrorKind::Interrupted => INTERRUPTED,
+        _ => INVALID,
+    }
+}
+
+thread_local! {
+    /// With its final zero, unless it is empty.
+    static MESSAGE: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Runs the body of an exported function.
+#[inline]
+pub(crate) fn call(body: impl FnOnce() -> Result<()>) -> i32 {
+    catch_unwind(AssertUnwindSafe(|| body().map_or_else(Fault::report, |()| OK)))
+        .unwrap_or_else(|panic| Fault::panicked(&*panic).report())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn sutler_error_message() -> *const c_char {
+    let last = MESSAGE.try_with(|message| message.borrow().first().map(|_| message.borrow().as_ptr()));
+    last.ok().flatten().map_or(c"".as_ptr(), <*const u8>::cast)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_code_and_a_message() {
+        extern "C" fn broken() -> i32 {
+            call(|| panic!("{} is too many", 3))
+        }
+        assert_eq!(broken(), PANICKED);
+        MESSAGE.with_borrow(|message| assert_eq!(message, b"Sutler panicked: 3 is too many\0"));
+    }
+}

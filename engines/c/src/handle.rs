@@ -1,0 +1,168 @@
+//! Handles: numbers that are checked on every use, and never given out twice.
+//!
+//! An id is a table's tag, a slot's generation and that slot's place. A slot's lock is held only
+//! for a few instructions: never across a wait, a callback or the drop of its value. The only two
+//! that are held together are an asset's and then that of a handle which it is making to lend.
+
+use std::marker::PhantomData;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use spin::Yield;
+use spin::mutex::SpinMutex;
+
+use crate::abi::numbers::{BAD_HANDLE, TOO_LARGE};
+use crate::fault::{Fault, Result};
+
+const PLACES: u64 = 1 << 28;
+const TAG_SHIFT: u32 = 56;
+
+/// What a handle stands for.
+#[derive(Clone, Copy)]
+pub(crate) enum Tag {
+    Manager = 1,
+    Asset,
+    Group,
+    Stream,
+    Context,
+}
+
+impl Tag {
+    const NOUNS: [&str; 5] = ["a manager", "an asset", "a group", "a stream", "a context"];
+
+    pub(crate) const fn first_id(self) -> u64 {
+        (self as u64) << TAG_SHIFT
+    }
+
+    /// Why `id` is not a live handle with this tag.
+    #[cold]
+    pub(crate) fn reject(self, id: u64) -> Fault {
+        let noun = |tag: u64| Self::NOUNS.get((tag as usize).wrapping_sub(1));
+        let wanted = Self::NOUNS[self as usize - 1];
+        let problem = match (noun(id >> TAG_SHIFT), self) {
+            _ if id == 0 => "is null".to_owned(),
+            (None, _) => "is not one of Sutler's".to_owned(),
+            (Some(&other), _) if other != wanted => format!("is that of {other}"),
+            (_, Self::Context) => "is stale, or not that of the loader on this thread".to_owned(),
+            _ => "is stale: it has been released".to_owned(),
+        };
+        Fault::new(BAD_HANDLE, format!("the handle for {wanted} {problem}"))
+    }
+}
+
+/// A type that C has handles on.
+pub(crate) trait Handled: Sized + 'static {
+    const TAG: Tag;
+
+    fn table() -> &'static Table<Self>;
+}
+
+pub(crate) struct Table<T> {
+    /// A spin lock costs one atomic write where a mutex costs two, which is most of a read.
+    slots: boxcar::Vec<SpinMutex<Slot<T>, Yield>>,
+    /// The next id of each empty slot.
+    free: Mutex<Vec<u64>>,
+}
+
+struct Slot<T> {
+    id: u64,
+    value: Option<T>,
+}
+
+impl<T> Table<T> {
+    pub(crate) const fn new() -> Self {
+        Self { slots: boxcar::Vec::new(), free: Mutex::new(Vec::new()) }
+    }
+}
+
+#[repr(C)]
+pub(crate) struct Handle<T> {
+    id: u64,
+    to: PhantomData<fn() -> T>,
+}
+
+impl<T: Handled> Handle<T> {
+    pub(crate) fn new(value: T) -> Result<Self> {
+        let table = T::table();
+        let reused = lock(&table.free).pop();
+        let id = match reused {
+            Some(id) => id,
+            None if table.slots.count() as u64 >= PLACES / 2 => {
+                return Err(Fault::new(TOO_LARGE, "there are too many handles"));
+            }
+            None => {
+                let place = table.slots.push(SpinMutex::new(Slot { id: 0, value: None }));
+                T::TAG.first_id() + place as u64
+            }
+        };
+        *table.slots[(id % PLACES) as usize].lock() = Slot { id, value: Some(value) };
+        Ok(Self { id, to: PhantomData })
+    }
+
+    /// Runs `work` under the slot's lock.
+    #[inline]
+    pub(crate) fn with<R>(self, work: impl FnOnce(&mut T) -> R) -> Result<R> {
+        self.with_slot(|value| value.as_mut().map(work))
+    }
+
+    pub(crate) fn get(self) -> Result<T>
+    where
+        T: Clone,
+    {
+        self.with(|value| value.clone())
+    }
+
+    /// Makes the handle stale, and gives its value to be dropped.
+    pub(crate) fn take(self) -> Result<T> {
+        let value = self.with_slot(Option::take)?;
+        let next = self.id + PLACES;
+        // A slot that has run out of generations is not used again.
+        if next >> TAG_SHIFT == T::TAG as u64 {
+            lock(&T::table().free).push(next);
+        }
+        Ok(value)
+    }
+
+    #[inline]
+    fn with_slot<R>(self, work: impl FnOnce(&mut Option<T>) -> Option<R>) -> Result<R> {
+        let done = T::table().slots.get((self.id % PLACES) as usize).and_then(|slot| {
+            let mut slot = slot.lock();
+            if slot.id == self.id { work(&mut slot.value) } else { None }
+        });
+        done.ok_or_else(|| T::TAG.reject(self.id))
+    }
+}
+
+impl<T> Clone for Handle<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Handle<T> {}
+
+impl<T> Default for Handle<T> {
+    fn default() -> Self {
+        Self { id: 0, to: PhantomData }
+    }
+}
+
+/// A panic has been reported as its call's result, and must not fail every later call.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Gives a type its table.
+macro_rules! handled {
+    ($type:ty, $tag:ident) => {
+        impl $crate::handle::Handled for $type {
+            const TAG: $crate::handle::Tag = $crate::handle::Tag::$tag;
+
+            #[inline]
+            fn table() -> &'static $crate::handle::Table<Self> {
+                static TABLE: $crate::handle::Table<$type> = $crate::handle::Table::new();
+                &TABLE
+            }
+        }
+    };
+}
+pub(crate) use handled;

@@ -1,0 +1,130 @@
+//! What an asset's handle stands for: a claim, and the value that C's pointers point into.
+//!
+//! The value is replaced only by a read of the same handle, so that neither a reload nor another
+//! handle can free what C has borrowed.
+
+use std::sync::{Arc, Mutex};
+
+use sutler::{Asset, AssetId, Kind, Texture};
+
+use crate::abi::numbers::WRONG_KIND;
+use crate::claim::{AnyValue, Claim};
+use crate::fault::{Fault, Result};
+use crate::handle::{Handle, handled};
+use crate::reading::{Outline, Uploads};
+
+pub(crate) struct Holder {
+    /// Before the claim, so that the manager's is the last reference and a worker frees the value.
+    view: Option<View>,
+    pub(crate) claim: Arc<dyn Claim>,
+    pub(crate) uploads: Option<Arc<Mutex<Uploads>>>,
+    pub(crate) is_lent: bool,
+}
+
+handled!(Holder, Asset);
+
+/// One revision of an asset.
+pub(crate) struct View {
+    pub(crate) value: AnyValue,
+    pub(crate) revision: u32,
+    derived: Option<Box<Derived>>,
+}
+
+/// What reads have made from a value, which lasts as long as it does.
+#[derive(Default)]
+struct Derived {
+    textures: Vec<(AssetId, Lent)>,
+    outline: Option<Outline>,
+}
+
+impl View {
+    #[inline]
+    pub(crate) fn of<T: Kind>(&self) -> Option<&T> {
+        self.value.downcast_ref()
+    }
+
+    pub(crate) fn lend(&mut self, texture: &Asset<Texture>) -> Result<Handle<Holder>> {
+        let textures = &mut self.derived.get_or_insert_default().textures;
+        if let Some((_, lent)) = textures.iter().find(|(id, _)| *id == texture.id()) {
+            return Ok(lent.handle());
+        }
+        let lent = Lent::new(Arc::new(texture.clone()))?;
+        let handle = lent.handle();
+        textures.push((texture.id(), lent));
+        Ok(handle)
+    }
+
+    pub(crate) fn outline(&mut self) -> &mut Option<Outline> {
+        &mut self.derived.get_or_insert_default().outline
+    }
+}
+
+impl Holder {
+    pub(crate) fn new(claim: Arc<dyn Claim>) -> Self {
+        Self { view: None, claim, uploads: None, is_lent: false }
+    }
+
+    /// Gives the old view, for the caller to drop once it has unlocked.
+    #[cold]
+    fn catch_up(&mut self, kinds: &[&str]) -> Result<Option<View>> {
+        if !kinds.contains(&self.claim.kind()) {
+            return Err(self.wrong_kind(kinds));
+        }
+        let (revision, value) = self.claim.value()?;
+        Ok(self.view.replace(View { value, revision, derived: None }))
+    }
+
+    #[cold]
+    fn wrong_kind(&self, kinds: &[&str]) -> Fault {
+        let (own, wanted) = (self.claim.kind(), kinds.join(" or "));
+        Fault::new(WRONG_KIND, format!("the asset's kind is {own}, and this call reads {wanted}"))
+    }
+}
+
+impl Handle<Holder> {
+    pub(crate) fn claim(self) -> Result<Arc<dyn Claim>> {
+        self.with(|holder| holder.claim.clone())
+    }
+
+    /// Has `look` see the present value, under the handle's lock. It gives `None` for a value
+    /// that is of none of the `kinds`.
+    #[inline]
+    pub(crate) fn read<R>(
+        self,
+        kinds: &[&str],
+        look: impl FnOnce(&mut View) -> Option<R>,
+    ) -> Result<R> {
+        let mut retired = None;
+        self.with(|holder| {
+            let latest = holder.claim.revision();
+            if holder.view.as_ref().is_none_or(|view| Some(view.revision) != latest) {
+                retired = holder.catch_up(kinds)?;
+            }
+            holder.view.as_mut().and_then(look).ok_or_else(|| holder.wrong_kind(kinds))
+        })?
+    }
+
+    /// The present value, for work that is too slow to do under the lock.
+    pub(crate) fn share<T: Kind>(self) -> Result<Arc<T>> {
+        self.read(&[T::NAME], |view| view.value.clone().downcast().ok())
+    }
+}
+
+/// A handle that C can use and cannot release.
+pub(crate) struct Lent(Handle<Holder>);
+
+impl Lent {
+    pub(crate) fn new(claim: Arc<dyn Claim>) -> Result<Self> {
+        Handle::new(Holder { is_lent: true, ..Holder::new(claim) }).map(Self)
+    }
+
+    pub(crate) fn handle(&self) -> Handle<Holder> {
+        self.0
+    }
+}
+
+impl Drop for Lent {
+    fn drop(&mut self) {
+        _ = self.0.take();
+    }
+}

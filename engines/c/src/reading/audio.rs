@@ -1,0 +1,36 @@
+//! Sounds and music.
+
+use std::ptr;
+
+use sutler::{Kind, Music, Sound};
+
+use crate::abi::Audio;
+use crate::arguments::{SizeOf, Versioned};
+use crate::fault::call;
+use crate::handle::Handle;
+use crate::holder::{Holder, View};
+
+fn describe(view: &mut View) -> Option<Audio> {
+    let (samples, frames, points, sample_rate, channels) = match view.of::<Sound>() {
+        Some(it) => (it.samples().as_ptr(), it.frames(), it.loop_points(), it.sample_rate(), it.channels()),
+        None => {
+            let it = view.of::<Music>()?;
+            (ptr::null(), it.frames(), it.loop_points(), it.sample_rate(), it.channels())
+        }
+    };
+    let points = points.unwrap_or_default();
+    Some(Audio {
+        samples,
+        frames,
+        loop_start: points.start,
+        loop_end: points.end,
+        sample_rate,
+        channels: channels.into(),
+        revision: view.revision,
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn sutler_read_audio(asset: Handle<Holder>, audio: Versioned<Audio>, size: SizeOf<Audio>) -> i32 {
+    call(|| audio.fill(size, || asset.read(&[Sound::NAME, Music::NAME], describe)))
+}

@@ -1,0 +1,56 @@
+//! Sprites and the frames of animations: rectangles of textures that their asset lends.
+
+use std::time::Duration;
+
+use sutler::{Animation, Asset, Kind, Rect, Sprite, Texture};
+
+use crate::abi;
+use crate::arguments::{SizeOf, Text, Versioned};
+use crate::fault::{Fault, Result, call};
+use crate::handle::Handle;
+use crate::holder::Holder;
+
+type Picture<'a> = (&'a Asset<Texture>, Rect, usize);
+
+fn read<T: Kind>(
+    asset: Handle<Holder>,
+    choose: impl FnOnce(&T) -> Result<Picture<'_>>,
+) -> Result<abi::Sprite> {
+    asset.read(&[T::NAME], |view| {
+        let value = view.value.clone();
+        Some(choose(value.downcast_ref()?).and_then(|(texture, rect, frame)| {
+            Ok(abi::Sprite { texture: view.lend(texture)?, rect: rect.into(), frame: frame as u32 })
+        }))
+    })?
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn sutler_read_sprite(
+    asset: Handle<Holder>,
+    out: Versioned<abi::Sprite>,
+    size: SizeOf<abi::Sprite>,
+) -> i32 {
+    call(|| out.fill(size, || read::<Sprite>(asset, |it| Ok((it.texture(), it.rect(), 0)))))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn sutler_read_frame(
+    asset: Handle<Holder>,
+    clip: Text,
+    seconds: f64,
+    out: Versioned<abi::Sprite>,
+    size: SizeOf<abi::Sprite>,
+) -> i32 {
+    call(|| {
+        out.fill(size, || {
+            let name = clip.optional("clip")?;
+            let time = Duration::try_from_secs_f64(seconds).map_err(|_| Fault::unknown("seconds", seconds))?;
+            read::<Animation>(asset, |animation| {
+                let named = |name| animation.clip(name).ok_or_else(|| Fault::missing(format!("clip \"{name}\"")));
+                let place = name.map_or(Ok(animation.autoplay()), named)?.index_at(time);
+                let frame = &animation.frames()[place];
+                Ok((&frame.texture, frame.rect, place))
+            })
+        })
+    })
+}

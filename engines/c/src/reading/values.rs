@@ -1,0 +1,124 @@
+//! The kinds that C reads as trees of values, so that their many fields add nothing to the header.
+//!
+//! A name in a tree is promised as the header is. An asset that one holds appears as its descriptor.
+
+mod ldtk;
+mod scene;
+mod two_d;
+
+use std::borrow::Cow;
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use sutler::ldtk::Level;
+use sutler::{Animation, Asset, Component, Data, Element, Kind, Ldtk, Rect, Scene, Shader, Xml};
+
+use super::Outline;
+use crate::abi;
+use crate::arguments::{SizeOf, Text, Versioned};
+use crate::claim::AnyValue;
+use crate::fault::{Result, call};
+use crate::handle::Handle;
+use crate::holder::Holder;
+
+const KINDS: &[&str] = &[
+    <Data>::NAME,
+    Xml::NAME,
+    Ldtk::NAME,
+    Level::NAME,
+    Component::NAME,
+    Animation::NAME,
+    Scene::NAME,
+    Shader::NAME,
+];
+
+fn tree(value: &AnyValue) -> Option<Cow<'_, Value>> {
+    if let Some(data) = value.downcast_ref::<Data>() {
+        return Some(Cow::Borrowed(&**data));
+    }
+    let made = (value.downcast_ref::<Xml>().map(|xml| element(xml.root())))
+        .or_else(|| value.downcast_ref().map(ldtk::project))
+        .or_else(|| value.downcast_ref().map(ldtk::level))
+        .or_else(|| value.downcast_ref().map(two_d::component))
+        .or_else(|| value.downcast_ref().map(two_d::animation))
+        .or_else(|| value.downcast_ref().map(scene::scene))
+        .or_else(|| value.downcast_ref().map(shader));
+    made.map(Cow::Owned)
+}
+
+fn element(it: &Element) -> Value {
+    let attributes: Value = it.attributes().collect();
+    let mut tree = json!({ "name": it.name(), "text": it.text(), "attributes": attributes });
+    // `json!` would copy each subtree once for every level above it.
+    tree["children"] = list(it.children(), element);
+    tree
+}
+
+fn shader(it: &Shader) -> Value {
+    json!({ "language": variant(it.language()), "stage": it.stage().map(variant) })
+}
+
+fn list<T>(items: impl IntoIterator<Item = T>, convert: impl FnMut(T) -> Value) -> Value {
+    items.into_iter().map(convert).collect()
+}
+
+fn descriptor<T: Kind>(asset: &Asset<T>) -> Value {
+    asset.key().as_str().into()
+}
+
+fn rect(it: Rect) -> Value {
+    json!([it.x, it.y, it.width, it.height])
+}
+
+/// The name that an enum's variant has in Rust, without its fields.
+fn variant(it: impl Debug) -> String {
+    format!("{it:?}").chars().take_while(char::is_ascii_alphanumeric).collect()
+}
+
+/// Describes the node that `choose` picks. The first call for a value makes its outline, unlocked.
+fn read(asset: Handle<Holder>, choose: impl Fn(&Outline) -> Result<usize>) -> Result<abi::Value> {
+    let mut made: Option<(AnyValue, Outline)> = None;
+    loop {
+        let mut bare = None;
+        let found = asset.read(KINDS, |view| {
+            if view.outline().is_none() {
+                let fitting = made.take_if(|(value, _)| Arc::ptr_eq(value, &view.value));
+                *view.outline() = fitting.map(|(_, outline)| outline);
+            }
+            bare = view.outline().is_none().then(|| view.value.clone());
+            Some(view.outline().as_ref().map(|outline| outline.describe(choose(outline)?)))
+        })?;
+        if let Some(found) = found {
+            return found;
+        }
+        let value = bare.expect("a view without an outline gives its value");
+        let Some(outline) = tree(&value).map(|tree| Outline::new(&tree)) else {
+            // Declining the value gives the error that names its kind.
+            return asset.read(KINDS, |_| None);
+        };
+        made = Some((value, outline));
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn sutler_find_value(
+    asset: Handle<Holder>,
+    node: usize,
+    path: Text,
+    value: Versioned<abi::Value>,
+    size: SizeOf<abi::Value>,
+) -> i32 {
+    call(|| value.fill(size, || read(asset, |outline| outline.find(node, path.required("path")?))))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn sutler_child_value(
+    asset: Handle<Holder>,
+    node: usize,
+    place: usize,
+    value: Versioned<abi::Value>,
+    size: SizeOf<abi::Value>,
+) -> i32 {
+    call(|| value.fill(size, || read(asset, |outline| outline.child(node, place))))
+}
