@@ -1,0 +1,56 @@
+/* Loads generated constants from a signed, encrypted pack. This is both C99 and C++. */
+#include <assert.h>
+#include <stdio.h>
+#include <string.h>
+#include <sutler.h>
+
+#include "assets.h"
+
+#ifndef SHIP_KIND
+#define SHIP_KIND texture
+#endif
+/* Expands its kind first, so that the build can try a wrong one. */
+#define KEY(kind, key) SUTLER_KEY(kind, key)
+
+static sutler_result mount(sutler_manager manager, const char *source, const char *secret) {
+    char public_key[256] = "";
+    sutler_mount_options options;
+    FILE *file = fopen("studio.pub", "r");
+    if (!file) return SUTLER_NOT_FOUND;
+    public_key[fread(public_key, 1, sizeof public_key - 1, file)] = '\0';
+    fclose(file);
+    memset(&options, 0, sizeof options);
+    options.public_key = public_key;
+    options.secret = secret;
+    options.secret_size = strlen(secret);
+    return sutler_mount(manager, source, &options, sizeof options);
+}
+
+static void expect(sutler_result wanted, sutler_result result) {
+    if (result != wanted) fprintf(stderr, "result %d: %s\n", result, sutler_error_message());
+    assert(result == wanted);
+}
+
+int main(void) {
+    const sutler_selector summer = {SUTLER_BY_KEY, SUTLER_KEY(text, TEXT_ETE)};
+    sutler_manager manager;
+    sutler_group group;
+    sutler_asset ship;
+    sutler_image image;
+    expect(SUTLER_OK, sutler_create(NULL, 0, &manager));
+    expect(SUTLER_REFUSED, mount(manager, "assets", ""));
+    expect(SUTLER_REFUSED, mount(manager, "game.pak", "open barley"));
+    expect(SUTLER_OK, mount(manager, "game.pak", "open sesame"));
+    expect(SUTLER_OK, sutler_start(manager));
+
+    expect(SUTLER_OK, sutler_load(manager, KEY(SHIP_KIND, TEXTURE_SHIP), &ship));
+    expect(SUTLER_OK, sutler_read_image(ship, 0, 0, &image, sizeof image));
+    assert(memcmp(image.pixels, "\x0a\x14\x1e\xff", 4) == 0);
+    expect(SUTLER_OK, sutler_group_request(manager, &summer, 1, SUTLER_NORMAL, &group));
+    expect(SUTLER_OK, sutler_group_wait(group));
+
+    expect(SUTLER_OK, sutler_group_release(group));
+    expect(SUTLER_OK, sutler_release(ship));
+    expect(SUTLER_OK, sutler_destroy(manager));
+    return 0;
+}
