@@ -58,13 +58,19 @@ fn compare(c_program: &str) -> Result<ExitCode> {
     }
     let (mut rust, mut c) = (Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
-        rust.push(nanoseconds_in(Command::new(env::current_exe()?).arg("read").arg(folder.path()))?);
+        rust.push(nanoseconds_in(
+            Command::new(env::current_exe()?).arg("read").arg(folder.path()),
+        )?);
         c.push(nanoseconds_in(Command::new(c_program).arg(folder.path()))?);
     }
     let (rust, c) = (median(rust), median(c));
     let holds = c / rust <= TARGET;
     println!("Reading one of {ASSETS} assets: {rust:.1} ns from Rust, {c:.1} ns through C");
-    println!("C ÷ Rust: {:.2}, at most {TARGET}: {}", c / rust, if holds { "holds" } else { "MISSED" });
+    println!(
+        "C ÷ Rust: {:.2}, at most {TARGET}: {}",
+        c / rust,
+        if holds { "holds" } else { "MISSED" }
+    );
     Ok(if holds { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

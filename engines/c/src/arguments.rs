@@ -129,7 +129,8 @@ impl<T: Copy + Default> Versioned<T> {
                 self.0.write_unaligned(value);
             } else {
                 theirs.write_bytes(0, size);
-                theirs.copy_from_nonoverlapping((&raw const value).cast(), size.min(size_of::<T>()));
+                theirs
+                    .copy_from_nonoverlapping((&raw const value).cast(), size.min(size_of::<T>()));
             }
         }
         made.map(drop)

@@ -73,7 +73,11 @@ extern "C" fn sutler_wait(asset: Handle<Holder>) -> i32 {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_get_info(asset: Handle<Holder>, out: Versioned<Info>, size: SizeOf<Info>) -> i32 {
+extern "C" fn sutler_get_info(
+    asset: Handle<Holder>,
+    out: Versioned<Info>,
+    size: SizeOf<Info>,
+) -> i32 {
     call(|| {
         out.fill(size, || {
             let claim = asset.claim()?;

@@ -38,7 +38,11 @@ fn tell(observer: Observer, user: Opaque, event: &Event) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_observe(manager: ManagerHandle, observer: Option<Observer>, user: Opaque) -> i32 {
+extern "C" fn sutler_observe(
+    manager: ManagerHandle,
+    observer: Option<Observer>,
+    user: Opaque,
+) -> i32 {
     call(|| {
         let manager = manager.get()?;
         let assets = manager.assets()?;

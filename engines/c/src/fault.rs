@@ -116,7 +116,8 @@ pub(crate) fn call(body: impl FnOnce() -> Result<()>) -> i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_error_message() -> *const c_char {
-    let last = MESSAGE.try_with(|message| message.borrow().first().map(|_| message.borrow().as_ptr()));
+    let last =
+        MESSAGE.try_with(|message| message.borrow().first().map(|_| message.borrow().as_ptr()));
     last.ok().flatten().map_or(c"".as_ptr(), <*const u8>::cast)
 }
 

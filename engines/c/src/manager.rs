@@ -42,7 +42,9 @@ impl Manager {
     }
 
     fn refuse_if_started(&self) -> Result<()> {
-        self.assets.get().map_or(Ok(()), |_| Err(Fault::argument("the manager has started already")))
+        self.assets
+            .get()
+            .map_or(Ok(()), |_| Err(Fault::argument("the manager has started already")))
     }
 
     fn configure(&self, options: &Options) -> Result<()> {
@@ -68,7 +70,10 @@ impl Manager {
 }
 
 /// Runs the body of an exported function that needs a started manager.
-pub(crate) fn call_started(manager: ManagerHandle, body: impl FnOnce(&Assets) -> Result<()>) -> i32 {
+pub(crate) fn call_started(
+    manager: ManagerHandle,
+    body: impl FnOnce(&Assets) -> Result<()>,
+) -> i32 {
     call(|| body(manager.get()?.assets()?))
 }
 

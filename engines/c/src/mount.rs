@@ -29,8 +29,10 @@ impl MountOptions {
             LAYER_MOD => Layer::Mod,
             other => return Err(Fault::unknown("layer", other)),
         };
-        let placement = Placement::new().layer(layer).key(self.key.optional("key")?.unwrap_or(source));
-        let placement = self.prefix.optional("prefix")?.into_iter().fold(placement, Placement::prefix);
+        let placement =
+            Placement::new().layer(layer).key(self.key.optional("key")?.unwrap_or(source));
+        let placement =
+            self.prefix.optional("prefix")?.into_iter().fold(placement, Placement::prefix);
         Ok(self.protect.optional("protect")?.into_iter().fold(placement, Placement::protect))
     }
 }
@@ -54,8 +56,11 @@ extern "C" fn sutler_mount(
 #[unsafe(no_mangle)]
 extern "C" fn sutler_mount_mods(manager: ManagerHandle, folder: Text) -> i32 {
     call(|| {
-        let mods = manager.get()?.tree.mount_mods(folder.required("folder")?, &OpenOptions::new())?;
-        mods.skipped.iter().for_each(|error| log::warn!(target: "sutler", "skipped a mod: {error}"));
+        let mods =
+            manager.get()?.tree.mount_mods(folder.required("folder")?, &OpenOptions::new())?;
+        mods.skipped
+            .iter()
+            .for_each(|error| log::warn!(target: "sutler", "skipped a mod: {error}"));
         Ok(())
     })
 }

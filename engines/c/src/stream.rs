@@ -69,7 +69,8 @@ impl Stream {
             other => return Err(Fault::unknown("from", other)),
         };
         let outside = || Fault::argument(format!("that is outside the stream's {end} bytes"));
-        let target = origin.checked_add_signed(offset).filter(|&to| to <= end).ok_or_else(outside)?;
+        let target =
+            origin.checked_add_signed(offset).filter(|&to| to <= end).ok_or_else(outside)?;
         match self {
             Self::File(file) => _ = file.seek(SeekFrom::Start(target))?,
             Self::Music(music, _) => music.seek(whole_frames(music, target)?)?,
@@ -83,7 +84,11 @@ impl Stream {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_open_file(manager: ManagerHandle, path: Text, stream: Out<StreamHandle>) -> i32 {
+extern "C" fn sutler_open_file(
+    manager: ManagerHandle,
+    path: Text,
+    stream: Out<StreamHandle>,
+) -> i32 {
     call(|| {
         let stream = stream.required("stream")?;
         let file = manager.get()?.tree.file(path.required("path")?)?;
@@ -93,7 +98,11 @@ extern "C" fn sutler_open_file(manager: ManagerHandle, path: Text, stream: Out<S
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_open_music(asset: Handle<Holder>, looping: u32, stream: Out<StreamHandle>) -> i32 {
+extern "C" fn sutler_open_music(
+    asset: Handle<Holder>,
+    looping: u32,
+    stream: Out<StreamHandle>,
+) -> i32 {
     call(|| {
         let stream = stream.required("stream")?;
         let mut music = asset.share::<Music>()?.stream()?;

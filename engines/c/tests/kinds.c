@@ -7,7 +7,7 @@ static void a_texture_has_levels_and_sampling_and_converts_to_rgba8(void) {
     sutler_asset texture;
     sutler_image image;
     put_image("assets/a.tga", 4, 2, 0x102030, 0x405060);
-    texture = load(manager, "texture", "a.tga{Filter=Pixel;Wrap=Repeat;Mips}");
+    texture = load(manager, "texture", "a.tga{Filter=Pixel;Wrap=Repeat}");
     OK(sutler_read_image(texture, 0, 0, &image, sizeof image));
     CHECK(image.width == 4 && image.height == 2 && image.bytes_per_row == 16 && image.bytes == 32);
     CHECK(image.format == SUTLER_RGBA8 && image.levels == 3 && image.layers == 1);

@@ -154,7 +154,7 @@ static void options_limit_sizes_and_choose_a_profile(void) {
     OK(sutler_create(&options, sizeof options, &manager));
     OK(sutler_mount(manager, "assets", NULL, 0));
     FAILS(sutler_start(manager), SUTLER_INVALID, "sutler.toml");
-    put_text("assets/sutler.toml", "[[profile.small.rule]]\nfiles = \"*.tga\"\nmax_size = 4\n");
+    put_text("assets/sutler.toml", "[[profiles.small.rule]]\nfiles = \"*.tga\"\nmax_size = 4\n");
     OK(sutler_start(manager));
     FAILS(sutler_load(manager, "bitmap", "big.tga", &asset), SUTLER_TOO_LARGE, "big.tga");
     asset = load(manager, "texture", "little.tga");

@@ -13,7 +13,11 @@ use crate::holder::{Holder, Lent};
 use crate::kinds::Class;
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_context_flag(context: ContextHandle, name: Text, value: Out<*const c_char>) -> i32 {
+extern "C" fn sutler_context_flag(
+    context: ContextHandle,
+    name: Text,
+    value: Out<*const c_char>,
+) -> i32 {
     context.call(|run| {
         let value = value.required("value")?;
         if let Some(found) = run.context.flag(name.required("name")?) {

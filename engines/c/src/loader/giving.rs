@@ -67,5 +67,6 @@ extern "C" fn sutler_give_sound(
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_give_bytes(context: ContextHandle, data: Array<u8>, count: Count<u8>) -> i32 {
-    context.call(|run| run.give(|context| Ok(Bytes::new(copy(context, data.items(count, "data")?)?))))
+    context
+        .call(|run| run.give(|context| Ok(Bytes::new(copy(context, data.items(count, "data")?)?))))
 }

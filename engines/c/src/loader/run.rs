@@ -36,7 +36,10 @@ impl Run<'_, '_> {
     }
 
     /// `make` is called only if its value will be taken, as a custom one then belongs to Sutler.
-    pub(super) fn give<T: Kind>(&mut self, make: impl FnOnce(&Context<'_>) -> Result<T>) -> Result<()> {
+    pub(super) fn give<T: Kind>(
+        &mut self,
+        make: impl FnOnce(&Context<'_>) -> Result<T>,
+    ) -> Result<()> {
         if self.kind != T::NAME {
             return Err(Fault::argument(format!("a {} loader cannot give {}", self.kind, T::NAME)));
         }

@@ -12,7 +12,9 @@ use crate::holder::{Holder, View};
 
 fn describe(view: &mut View) -> Option<Audio> {
     let (samples, frames, points, sample_rate, channels) = match view.of::<Sound>() {
-        Some(it) => (it.samples().as_ptr(), it.frames(), it.loop_points(), it.sample_rate(), it.channels()),
+        Some(it) => {
+            (it.samples().as_ptr(), it.frames(), it.loop_points(), it.sample_rate(), it.channels())
+        }
         None => {
             let it = view.of::<Music>()?;
             (ptr::null(), it.frames(), it.loop_points(), it.sample_rate(), it.channels())
@@ -31,6 +33,10 @@ fn describe(view: &mut View) -> Option<Audio> {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_read_audio(asset: Handle<Holder>, audio: Versioned<Audio>, size: SizeOf<Audio>) -> i32 {
+extern "C" fn sutler_read_audio(
+    asset: Handle<Holder>,
+    audio: Versioned<Audio>,
+    size: SizeOf<Audio>,
+) -> i32 {
     call(|| audio.fill(size, || asset.read(&[Sound::NAME, Music::NAME], describe)))
 }

@@ -43,7 +43,11 @@ extern "C" fn sutler_read_bytes(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_read_custom(asset: Handle<Holder>, r#type: Text, value: Out<*const c_void>) -> i32 {
+extern "C" fn sutler_read_custom(
+    asset: Handle<Holder>,
+    r#type: Text,
+    value: Out<*const c_void>,
+) -> i32 {
     call(|| {
         let (value, wanted) = (value.required("value")?, r#type.required("type")?);
         let address = asset.read(&[Custom::NAME], |view| {

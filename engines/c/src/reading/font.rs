@@ -21,14 +21,15 @@ pub(crate) struct Uploads {
 impl Uploads {
     /// Each patch, with the texels that it is yet to point to.
     fn catch_up(&mut self, font: &Font) -> Vec<(Patch, Buffer)> {
-        let patch = |page: usize, [page_width, page_height]: [u32; 2], rect, starts_page: bool| Patch {
-            pixels: std::ptr::null(),
-            rect,
-            page: page as u32,
-            page_width,
-            page_height,
-            starts_page: starts_page.into(),
-        };
+        let patch =
+            |page: usize, [page_width, page_height]: [u32; 2], rect, starts_page: bool| Patch {
+                pixels: std::ptr::null(),
+                rect,
+                page: page as u32,
+                page_width,
+                page_height,
+                starts_page: starts_page.into(),
+            };
         let glyphs = font.changes(&mut self.atlas).into_iter().map(|it| {
             (patch(it.page(), it.page_size(), it.rect().into(), it.starts_page()), it.to_rgba8())
         });

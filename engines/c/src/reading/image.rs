@@ -64,7 +64,8 @@ impl<'a> Parts<'a> {
             let flags = flag(it.color_space() == Some(ColorSpace::Srgb), IMAGE_SRGB);
             (it.surface(level, layer), it.levels(), it.shape(), flags)
         };
-        let surface = surface.ok_or_else(|| Fault::missing(format!("level {level} of layer {layer}")));
+        let surface =
+            surface.ok_or_else(|| Fault::missing(format!("level {level} of layer {layer}")));
         Some(Self { surface, levels, shape, flags })
     }
 
@@ -101,7 +102,9 @@ extern "C" fn sutler_read_image(
 ) -> i32 {
     call(|| {
         image.fill(size, || {
-            asset.read(KINDS, |view| Some(Parts::of(&view.value, level, layer)?.describe(view.revision)))?
+            asset.read(KINDS, |view| {
+                Some(Parts::of(&view.value, level, layer)?.describe(view.revision))
+            })?
         })
     })
 }
@@ -116,7 +119,8 @@ extern "C" fn sutler_copy_rgba8(
 ) -> i32 {
     call(|| {
         // Decoding blocks is too slow to do under the handle's lock.
-        let value = asset.read(KINDS, |view| Parts::of(&view.value, 0, 0).map(|_| view.value.clone()))?;
+        let value =
+            asset.read(KINDS, |view| Parts::of(&view.value, 0, 0).map(|_| view.value.clone()))?;
         let parts = Parts::of(&value, level, layer).expect("it was an image just now");
         buffer.write(capacity, "buffer", &parts.surface?.to_rgba8())
     })

@@ -44,9 +44,12 @@ extern "C" fn sutler_read_frame(
     call(|| {
         out.fill(size, || {
             let name = clip.optional("clip")?;
-            let time = Duration::try_from_secs_f64(seconds).map_err(|_| Fault::unknown("seconds", seconds))?;
+            let time = Duration::try_from_secs_f64(seconds)
+                .map_err(|_| Fault::unknown("seconds", seconds))?;
             read::<Animation>(asset, |animation| {
-                let named = |name| animation.clip(name).ok_or_else(|| Fault::missing(format!("clip \"{name}\"")));
+                let named = |name| {
+                    animation.clip(name).ok_or_else(|| Fault::missing(format!("clip \"{name}\"")))
+                };
                 let place = name.map_or(Ok(animation.autoplay()), named)?.index_at(time);
                 let frame = &animation.frames()[place];
                 Ok((&frame.texture, frame.rect, place))
