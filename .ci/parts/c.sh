@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs the C API, and tests that copy from C, C++ and SDL. Run it with `.ci/engines c`.
+set -euo pipefail
 need cmake cppcheck g++ libsdl2-dev make pkg-config
 
 CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-engines/target}")
