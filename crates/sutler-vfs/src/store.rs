@@ -8,6 +8,7 @@ mod encoding;
 mod format;
 mod medium;
 mod node;
+mod pack_bytes;
 mod pack_file;
 mod page_cache;
 mod parcel;
@@ -77,6 +78,16 @@ impl Store {
         let site = Site::new(file.as_ref())?;
         let format = Format::of(&site).map_err(|error| error.in_file(&site.name))?;
         Self::open_as(site, format, options)
+    }
+
+    /// Opens a pack from its bytes, such as those that a browser has fetched, without a copy.
+    /// Messages call it `name`. It is checked as a file is, and is read-only.
+    pub fn from_bytes(name: &str, pack: impl Into<Buffer>, options: &OpenOptions) -> Result<Self> {
+        let load = |site: &Site| {
+            let medium = pack_bytes::PackBytes::new(site, pack.into())?;
+            Snapshot::load(site, Arc::new(medium), options, false)
+        };
+        Ok(Self(Arc::new(Tracked::open(Site::in_memory(name), load)?)))
     }
 
     pub(crate) fn open_as(site: Site, format: Format, options: &OpenOptions) -> Result<Self> {
@@ -228,7 +239,7 @@ impl Library for Store {
     }
 
     fn location(&self) -> Option<&OsPath> {
-        Some(&self.0.site.path)
+        self.0.site.is_on_disk().then_some(&self.0.site.path)
     }
 
     fn commit(&self, transaction: &Transaction) -> Result<()> {

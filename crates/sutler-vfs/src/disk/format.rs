@@ -25,6 +25,11 @@ impl Format {
         }
     }
 
+    /// Either copy of the header will do.
+    pub(crate) fn starts_a_pack(start: &[u8]) -> bool {
+        start.chunks(512).take(2).any(|header| header.starts_with(&PACK_MAGIC))
+    }
+
     /// Games rename their archives, so content decides.
     pub(crate) fn of(site: &Site) -> Result<Self> {
         site.stamp()?;
@@ -35,7 +40,7 @@ impl Format {
         }
         let mut start = Vec::with_capacity(520);
         site.open()?.take(520).read_to_end(&mut start)?;
-        if start.starts_with(&PACK_MAGIC) || start.get(512..) == Some(&PACK_MAGIC) {
+        if Self::starts_a_pack(&start) {
             Ok(Self::Pack)
         } else if start.starts_with(b"SQLite format 3\0") {
             Ok(Self::Database)

@@ -21,6 +21,7 @@ pub(crate) type Stamp = (Option<SystemTime>, u64, u64);
 #[derive(Clone, Debug)]
 pub(crate) struct Site {
     pub(crate) name: String,
+    /// Empty for a pack in memory.
     pub(crate) path: PathBuf,
 }
 
@@ -29,6 +30,20 @@ impl Site {
         let name = given.to_string_lossy().into_owned();
         let path = std::path::absolute(given).map_err(|cause| Error::from(cause).in_file(&name))?;
         Ok(Self { name, path })
+    }
+
+    #[cfg(feature = "pack")]
+    pub(crate) fn in_memory(name: &str) -> Self {
+        Self { name: name.into(), path: PathBuf::new() }
+    }
+
+    pub(crate) fn is_on_disk(&self) -> bool {
+        !self.path.as_os_str().is_empty()
+    }
+
+    #[cfg(feature = "pack")]
+    pub(crate) fn read_only() -> Error {
+        Error::new(ErrorKind::Refused, "a pack in memory is read-only")
     }
 
     pub(crate) fn open(&self) -> Result<fs::File> {
@@ -42,6 +57,9 @@ impl Site {
 
     #[cfg(feature = "pack")]
     pub(crate) fn lock(&self) -> Result<super::lock::WriteLock> {
+        if !self.is_on_disk() {
+            return Err(Self::read_only());
+        }
         // Through any link, so that every way to the file meets the same lock.
         let real = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
         super::lock::WriteLock::take(&real).map_err(|cause| self.failed("write", &cause))
@@ -52,6 +70,9 @@ impl Site {
     }
 
     pub(crate) fn stamp(&self) -> Result<Stamp> {
+        if !self.is_on_disk() {
+            return Ok(Stamp::default());
+        }
         let metadata = fs::metadata(&self.path).map_err(|cause| match cause.kind() {
             io::ErrorKind::NotFound => Error::new(ErrorKind::NotFound, "no such file"),
             _ => cause.into(),

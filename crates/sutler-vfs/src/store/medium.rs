@@ -18,6 +18,16 @@ pub(super) enum Area {
     Index(u8),
 }
 
+impl Area {
+    /// A pack keeps the copies of a chunk end to end.
+    pub(super) fn offset_in_pack(self, address: u64, len: usize) -> u64 {
+        match self {
+            Self::Index(copy) => address.saturating_add(u64::from(copy) * len as u64),
+            _ => address,
+        }
+    }
+}
+
 pub(super) trait Medium: Send + Sync {
     /// The header's two copies as they are now.
     fn headers(&self) -> Result<[Vec<u8>; 2]>;

@@ -83,10 +83,8 @@ impl Medium for PackFile {
         Ok([first, second])
     }
 
-    fn read(&self, area: Area, mut address: u64, into: &mut [u8]) -> Result<()> {
-        if let Area::Index(copy) = area {
-            address += u64::from(copy) * into.len() as u64;
-        }
+    fn read(&self, area: Area, address: u64, into: &mut [u8]) -> Result<()> {
+        let address = area.offset_in_pack(address, into.len());
         self.with_file(|opened| {
             opened
                 .copy_from_memory(area, address, into)

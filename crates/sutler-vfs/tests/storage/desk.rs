@@ -95,6 +95,8 @@ impl Desk {
         let names = ["folder", "a.pak", "zstd.pak", "a.db", "a.zip", "stored64.zip"];
         let mut trees = Vec::from(names.map(|name| self.tree(&[name])));
         trees.extend([tree_of(memory(files)), tree_of(all_keys().open(sealed).unwrap())]);
+        let fetched = Store::from_bytes("fetched.pak", self.bytes("sealed.pak"), &all_keys());
+        trees.push(tree_of(fetched.unwrap()));
 
         #[expect(unsafe_code)]
         // SAFETY: nothing changes this pack.

@@ -188,3 +188,23 @@ fn files_of_format_version_1_open_whole() {
         );
     }
 }
+
+#[test]
+fn a_pack_in_memory_is_read_only_and_is_checked_as_a_file_is() {
+    let desk = Desk::new();
+    desk.pack("a.pak", &[("first", "intact"), ("last", "content")]);
+    let bytes = desk.bytes("a.pak");
+    let open = |bytes: &[u8]| Store::from_bytes("fetched.pak", bytes, &OpenOptions::new());
+
+    let store = open(&bytes).unwrap();
+    assert_fails(store.commit(Transaction::new().put("a", "")), ErrorKind::Refused, "read-only");
+    assert_fails(store.compact(), ErrorKind::Refused, "read-only");
+    assert!(store.location().is_none() && store.rescan().is_ok());
+
+    let cut = tree_of(open(&bytes[..bytes.len() - 1]).unwrap());
+    assert_eq!(&*cut.file("first").unwrap().read().unwrap(), b"intact");
+    assert_fails(cut.file("last").unwrap().read(), ErrorKind::Damaged, "cut short");
+    assert_fails(open(&bytes[..100]), ErrorKind::Damaged, "fetched.pak");
+    assert_fails(open(b"<!doctype html>"), ErrorKind::Unsupported, "not a Sutler pack");
+    assert_fails(Store::from_bytes("a", bytes, &signed()), ErrorKind::Untrusted, "not signed");
+}
