@@ -201,6 +201,12 @@ impl fmt::Debug for Cipher {
     }
 }
 
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+fn random() -> Result<[u8; 32]> {
+    Err(Error::new(ErrorKind::Unsupported, "keys cannot be made in a browser"))
+}
+
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
 fn random() -> Result<[u8; 32]> {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes).map_err(|cause| Error::new(ErrorKind::Io, cause))?;

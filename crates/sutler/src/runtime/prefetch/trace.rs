@@ -96,9 +96,11 @@ impl Trace {
     /// Writes its file whole, or leaves what was there.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
+        // Asking for it panics in WebAssembly.
+        let process = if cfg!(target_family = "wasm") { 0 } else { std::process::id() };
         let draft = path.with_added_extension(format!(
             "{}.part",
-            crate::AssetId::next().get() << 32 | u64::from(std::process::id())
+            crate::AssetId::next().get() << 32 | u64::from(process)
         ));
         let write = || {
             let mut file = fs::File::create_new(&draft)?;
