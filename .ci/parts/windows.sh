@@ -16,4 +16,5 @@ export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER='timeout 240 wine'
   --config profile.dev.debug=false --config 'profile.dev.package."*".opt-level=0' \
   -p sutler-vfs -p sutler --no-default-features \
   --features sutler-vfs/default,sutler/pack,sutler/serde,sutler/watch,sutler/xml \
-  --lib --test folder --test pool --test storage --test watch --test runtime
+  --lib --test folder --test pool --test storage --test watch --test runtime \
+  -- --skip a_git_checkout_is_reported_whole # It runs git, and there is no git.exe here.

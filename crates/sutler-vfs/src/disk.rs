@@ -1,5 +1,6 @@
 //! What the libraries that live on disk share.
 
+pub(crate) mod denial;
 #[cfg(any(feature = "pack", feature = "zip"))]
 pub(crate) mod format;
 #[cfg(any(feature = "pack", feature = "zip"))]

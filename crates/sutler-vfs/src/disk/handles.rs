@@ -40,7 +40,14 @@ impl Handles {
 
     /// A pool that keeps at most `limit` open, and at least one.
     pub fn new(limit: usize) -> Self {
-        Self(Arc::new(Queue { limit: limit.max(1), open: Mutex::default() }))
+        let queue = Arc::new(Queue { limit: limit.max(1), open: Mutex::default() });
+        #[cfg(windows)]
+        {
+            let mut queues = QUEUES.lock().unwrap_or_else(PoisonError::into_inner);
+            queues.retain(|queue| queue.strong_count() > 0);
+            queues.push(Arc::downgrade(&queue));
+        }
+        Self(queue)
     }
 
     /// Queues a slot that has opened, and closes the least used until the limit holds.
@@ -63,6 +70,20 @@ impl Handles {
         open.push_back(slot);
         drop(open);
         closing.iter().for_each(|slot| slot.close());
+    }
+}
+
+/// Those of every pool, as any may hold a file that is to be replaced.
+#[cfg(windows)]
+static QUEUES: Mutex<Vec<Weak<Queue>>> = Mutex::new(Vec::new());
+
+/// Closes each handle in the process that nothing is using. They open again when needed.
+#[cfg(windows)]
+pub(super) fn close_idle() {
+    let queues = QUEUES.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    for queue in queues.iter().filter_map(Weak::upgrade) {
+        let open = queue.open.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        open.iter().filter_map(Weak::upgrade).for_each(|slot| slot.close());
     }
 }
 

@@ -12,6 +12,7 @@ use std::{io, thread};
 use same_file::Handle;
 
 use super::UNFINISHED;
+use super::denial::outwait;
 
 /// How long a writer waits for another.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
@@ -40,8 +41,7 @@ impl WriteLock {
     /// The lock goes by name, so a file with two could have two writers.
     #[cfg(feature = "pack")]
     pub(crate) fn check_one_name(&self) -> io::Result<()> {
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::nlink(&fs::metadata(&self.target)?) > 1 {
+        if count_names(&self.target)? > 1 {
             return Err(io::Error::other(
                 "it has a hard link, which would change too; edit a copy",
             ));
@@ -64,7 +64,7 @@ impl WriteLock {
         if let Ok(old) = fs::metadata(&self.target) {
             fs::set_permissions(self.draft(), old.permissions())?;
         }
-        fs::rename(self.draft(), &self.target)?;
+        outwait(|| fs::rename(self.draft(), &self.target))?;
         // The file is in place by now, and a failure here cannot take it back.
         _ = self.target.parent().map(super::sync_directory);
         Ok(())
@@ -82,7 +82,7 @@ fn try_lock(path: &OsPath) -> io::Result<Option<Handle>> {
     if path.is_symlink() {
         fs::remove_file(path)?;
     }
-    let file = fs::File::options().write(true).create(true).truncate(false).open(path)?;
+    let file = outwait(|| fs::File::options().write(true).create(true).truncate(false).open(path))?;
     match file.try_lock() {
         Ok(()) => {}
         Err(TryLockError::WouldBlock) => return Ok(None),
@@ -91,6 +91,15 @@ fn try_lock(path: &OsPath) -> io::Result<Option<Handle>> {
     // The last holder removes the file before it lets go, so this one may have no name now.
     let held = Handle::from_file(file)?;
     Ok(Handle::from_path(path).is_ok_and(|named| named == held).then_some(held))
+}
+
+#[cfg(feature = "pack")]
+fn count_names(file: &OsPath) -> io::Result<u64> {
+    cfg_select! {
+        unix => Ok(std::os::unix::fs::MetadataExt::nlink(&fs::metadata(file)?)),
+        windows => Ok(winapi_util::file::information(fs::File::open(file)?)?.number_of_links()),
+        _ => fs::metadata(file).map(|_| 1),
+    }
 }
 
 fn beside(target: &OsPath, role: &str) -> PathBuf {

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path as OsPath, PathBuf};
 
 use super::UNFINISHED;
+use super::denial::outwait;
 use super::lock::WriteLock;
 use crate::transaction::read_piece;
 use crate::{Error, ErrorKind, Path, Result, Stream};
@@ -66,12 +67,17 @@ pub(crate) fn check_name(path: &Path) -> Result<()> {
 
 /// Moves a file over `to` in one step, even where a link or a mount leads to another disk.
 pub(crate) fn move_over(from: &OsPath, to: &OsPath) -> io::Result<()> {
-    match fs::rename(from, to) {
+    match outwait(|| fs::rename(from, to)) {
         Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
             let near = WriteLock::take(&to.with_file_name("sutler-moving"))?;
-            fs::copy(from, near.draft())?;
-            fs::File::open(near.draft())?.sync_all()?;
-            fs::rename(near.draft(), to).and_then(|()| fs::remove_file(from))
+            // Windows syncs only through a handle that may write.
+            let mut copy = fs::File::create_new(near.draft())?;
+            copy.set_permissions(fs::metadata(from)?.permissions())?;
+            io::copy(&mut fs::File::open(from)?, &mut copy)?;
+            copy.sync_all()?;
+            drop(copy);
+            outwait(|| fs::rename(near.draft(), to))?;
+            outwait(|| fs::remove_file(from))
         }
         outcome => outcome,
     }

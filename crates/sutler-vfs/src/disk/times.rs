@@ -1,9 +1,22 @@
 //! Tells from its metadata whether a file has changed.
 
 use std::fs;
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-/// Zero where the system has none.
+/// What tells a file or a directory from another that takes its name. On Windows this opens it.
+pub(crate) fn identity(real: &Path, metadata: &fs::Metadata) -> u64 {
+    #[cfg(windows)]
+    if let Ok(information) =
+        winapi_util::Handle::from_path_any(real).and_then(winapi_util::file::information)
+    {
+        return information.file_index();
+    }
+    let _ = real;
+    inode(metadata)
+}
+
+/// The [`identity`] where the metadata holds it, and zero elsewhere.
 pub(crate) fn inode(metadata: &fs::Metadata) -> u64 {
     #[cfg(unix)]
     return std::os::unix::fs::MetadataExt::ino(metadata);

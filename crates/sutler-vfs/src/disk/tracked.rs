@@ -7,14 +7,14 @@ use std::{fs, io};
 
 use arc_swap::{ArcSwap, Guard};
 
-use super::times::{inode, is_settled, last_change};
+use super::times::{identity, is_settled, last_change};
 use crate::watch::Audience;
 use crate::{Change, Error, ErrorKind, Path, Result, Watcher};
 
 /// How often a read starts again because its library has changed under it.
 const MOST_RETRIES: usize = 32;
 
-/// A file's last change, inode and size.
+/// A file's last change, identity and size.
 pub(crate) type Stamp = (Option<SystemTime>, u64, u64);
 
 /// A library's file: as the user named it, and wherever the current folder goes.
@@ -83,7 +83,7 @@ impl Site {
                 "this is not a file, as a pack or database is",
             ));
         }
-        Ok((last_change(&metadata), inode(&metadata), metadata.len()))
+        Ok((last_change(&metadata), identity(&self.path, &metadata), metadata.len()))
     }
 }
 

@@ -14,7 +14,7 @@ use hashbrown::HashTable;
 
 use super::shelf::Shelf;
 use crate::disk::UNFINISHED;
-use crate::disk::times::{inode, is_settled, last_change};
+use crate::disk::times::{identity, is_settled, last_change};
 use crate::{Entry, Error, ErrorKind, Path, Result};
 
 /// A directory on disk, and its path in the library.
@@ -31,11 +31,11 @@ impl Directory {
 
     fn version(&self) -> Option<Version> {
         let metadata = fs::metadata(&self.real).ok()?;
-        Some((last_change(&metadata)?, inode(&metadata)))
+        Some((last_change(&metadata)?, identity(&self.real, &metadata)))
     }
 }
 
-/// A directory's last change, and its inode: one moved into its place can have the same time.
+/// A directory's last change, and its identity: one moved into its place can have the same time.
 type Version = (SystemTime, u64);
 
 #[derive(Default)]

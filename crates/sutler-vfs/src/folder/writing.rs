@@ -9,6 +9,7 @@ use std::path::{Path as OsPath, PathBuf};
 
 use super::Folder;
 use super::listing::Listing;
+use crate::disk::denial::outwait;
 use crate::disk::staging::{Fault, Staging, check_name, move_over};
 use crate::disk::sync_directory;
 use crate::transaction::{Action, Step};
@@ -106,7 +107,7 @@ impl Mover<'_> {
             (Action::RenameTo(to), _) => (old.ok_or_else(missing)?, to, self.file(to)?),
             _ => {
                 let old = old.ok_or_else(missing)?;
-                fs::remove_file(&old)?;
+                outwait(|| fs::remove_file(&old))?;
                 return Ok(vec![old]);
             }
         };

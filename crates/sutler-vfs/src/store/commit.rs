@@ -75,9 +75,6 @@ pub(super) fn edit(known: &Snapshot, transaction: &Transaction) -> Result<[Heade
 pub(super) fn compact(known: &Snapshot) -> Result<()> {
     let lock = known.source.site.lock()?;
     let base = known.afresh()?;
-    if cfg!(windows) {
-        known.source.medium.close(); // A file that is open may not be replaced there.
-    }
     base.source.medium.compact(&lock, &base)
 }
 

@@ -81,6 +81,13 @@ impl Desk {
         tree
     }
 
+    /// Windows can since version 10, on NTFS. Wine 8 cannot.
+    pub(crate) fn can_replace_open_files() -> bool {
+        let desk = Self::new();
+        let _open = fs::File::open(desk.write("old", "")).unwrap();
+        !cfg!(windows) || fs::rename(desk.write("new", ""), desk.at("old")).is_ok()
+    }
+
     /// A tree of these files in each sort of library.
     pub(crate) fn every_library(&self, files: &[(&str, &[u8])]) -> Vec<Tree> {
         let stored =

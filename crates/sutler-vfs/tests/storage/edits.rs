@@ -24,6 +24,16 @@ fn on_every_writable(test: impl Fn(Arc<dyn Library>)) {
     }
 }
 
+/// Where the system cannot do that, it must be an error that says why.
+#[track_caller]
+fn assert_replaced_while_open<T>(outcome: Result<T>) {
+    if Desk::can_replace_open_files() {
+        outcome.unwrap();
+    } else {
+        assert_fails(outcome, ErrorKind::Io, "in use");
+    }
+}
+
 #[test]
 fn steps_are_made_in_order_and_by_any_spelling() {
     on_every_writable(|library| {
@@ -96,14 +106,19 @@ fn a_stream_keeps_the_content_that_it_opened() {
         let (old, tree) = (noise(1, 900_000), tree_of(library.clone()));
         library.commit(Transaction::new().put("music", old.clone())).unwrap();
         let mut stream = tree.file("music").unwrap().open().unwrap();
-        library.commit(Transaction::new().put("music", noise(2, 900_000))).unwrap();
+        let replaced = library.commit(Transaction::new().put("music", noise(2, 900_000)));
+        if library.location().is_some_and(|place| place.is_dir()) {
+            assert_replaced_while_open(replaced);
+        } else {
+            replaced.unwrap();
+        }
         library.commit(Transaction::new().remove("music")).unwrap();
         if let Some(file) =
             library.location().filter(|place| place.extension().is_some_and(|end| end == "pak"))
         {
             let options =
                 if file.ends_with("sealed.pak") { all_keys() } else { OpenOptions::new() };
-            Store::open(file, &options).unwrap().compact().unwrap();
+            assert_replaced_while_open(Store::open(file, &options).unwrap().compact());
         }
         let mut read = Vec::new();
         stream.read_to_end(&mut read).unwrap();
@@ -263,7 +278,6 @@ fn files_keep_a_version_an_author_their_first_name_and_more() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn a_library_with_a_hard_link_is_not_edited() {
     for name in STORES {
@@ -280,11 +294,25 @@ fn a_library_with_a_hard_link_is_not_edited() {
 #[test]
 fn a_stream_outlives_a_rescan_and_the_replacing_of_its_pack() {
     let (desk, old) = (Desk::new(), noise(1, 900_000));
-    let file = std::fs::File::open(desk.pack("a.pak", &[("music", &old)])).unwrap();
+    let file = desk.pack("a.pak", &[("music", &old)]);
     let tree = desk.tree(&["a.pak"]);
     let (mut stream, mut read) = (tree.file("music").unwrap().open().unwrap(), Vec::new());
-    file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    let touch = |file: std::fs::File| file.set_modified(std::time::UNIX_EPOCH);
+    std::fs::File::options().write(true).open(file).and_then(touch).unwrap();
     tree.rescan().unwrap();
-    desk.pack("a.pak", &START);
+    assert_replaced_while_open(Packer::new().write(&tree_of(memory(&START)), desk.at("a.pak")));
     assert!(stream.read_to_end(&mut read).is_ok() && read == old);
+}
+
+#[test]
+fn a_mounted_library_can_be_packed_again() {
+    for name in STORES {
+        let desk = Desk::new();
+        let options = OpenOptions::new().handles(Handles::new(4));
+        let tree = tree_of(options.open(desk.pack(name, &[("a", "old")])).unwrap());
+        assert_eq!(summary(&tree), "a=old");
+        desk.pack(name, &[("a", "new")]);
+        tree.rescan().unwrap();
+        assert_eq!(summary(&tree), "a=new");
+    }
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::{is_ignored, join, links};
-use crate::disk::times::{inode, is_settled, last_change};
+use crate::disk::times::{identity, inode, is_settled, last_change};
 
 pub(super) type Stamps = foldhash::HashMap<PathBuf, Stamp>;
 
@@ -25,8 +25,8 @@ pub(super) struct Stamp {
 impl Stamp {
     /// Follows links. As in a listing, a broken one counts as a file.
     pub(super) fn of(real: &Path) -> Option<Self> {
-        let metadata = fs::metadata(real).or_else(|_| fs::symlink_metadata(real));
-        metadata.ok().as_ref().map(Self::new)
+        let metadata = fs::metadata(real).or_else(|_| fs::symlink_metadata(real)).ok()?;
+        Some(Self { inode: identity(real, &metadata), ..Self::new(&metadata) })
     }
 
     fn new(metadata: &fs::Metadata) -> Self {

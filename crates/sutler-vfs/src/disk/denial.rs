@@ -1,0 +1,36 @@
+//! Waits out what Windows denies only because a file is open.
+//!
+//! It cannot always replace or delete an open file, and a deleted one keeps its name until it is
+//! closed. The holder may be a library of ours, or briefly a virus scanner or another reader. The
+//! error is the same as for a lack of permission, so only waiting tells them apart.
+
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+const PATIENCE: Duration = Duration::from_secs(2);
+const ERROR_ACCESS_DENIED: i32 = 5;
+const ERROR_SHARING_VIOLATION: i32 = 32;
+
+fn is_denial(error: &io::Error) -> bool {
+    cfg!(windows)
+        && matches!(error.raw_os_error(), Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION))
+}
+
+/// Makes a call that opens, moves or deletes a file, and on Windows repeats it while it is denied.
+pub(crate) fn outwait<T>(mut call: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    let mut first_denial = None;
+    loop {
+        match call() {
+            Err(error) if is_denial(&error) => {
+                if first_denial.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
+                    let cause = format!("it is in use or read-only: {error}");
+                    return Err(io::Error::new(error.kind(), cause));
+                }
+            }
+            outcome => return outcome,
+        }
+        thread::sleep(Duration::from_millis(1));
+        #[cfg(all(windows, any(feature = "pack", feature = "zip")))]
+        super::handles::close_idle();
+    }
+}
