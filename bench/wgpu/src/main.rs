@@ -34,24 +34,62 @@ enum Command {
 fn main() {
     let (game, pack, sutler, rounds) = match Command::parse() {
         Command::Measure { source } => return println!("{}", serde_json::json!(stream(&source))),
-        Command::Compare { game, data, sutler, rounds } => (game, data.join("wgpu/game.pak"), sutler, rounds),
+        Command::Compare { game, data, sutler, rounds } => {
+            (game, data.join("wgpu/game.pak"), sutler, rounds)
+        }
     };
-    Entrant::new("build", &game, &sutler, &["build", game.to_str().unwrap(), "-o", pack.to_str().unwrap(), "--json"], None).run();
-    let (sources, own) = ([("From the folder", &game), ("From a cooked pack", &pack)], std::env::current_exe().unwrap());
-    let results = race(sources.map(|(name, root)| Entrant::new(name, root, &own, &["measure", root.to_str().unwrap()], None)).into(), rounds);
-    print_figures("Streaming to wgpu", &results, &["textures", "device MB", "frames", "median ms", "p99 ms", "worst ms", "submit p99 ms", "peak MB"]);
+    Entrant::new(
+        "build",
+        &game,
+        &sutler,
+        &["build", game.to_str().unwrap(), "-o", pack.to_str().unwrap(), "--json"],
+        None,
+    )
+    .run();
+    let (sources, own) = (
+        [("From the folder", &game), ("From a cooked pack", &pack)],
+        std::env::current_exe().unwrap(),
+    );
+    let results = race(
+        sources
+            .map(|(name, root)| {
+                Entrant::new(name, root, &own, &["measure", root.to_str().unwrap()], None)
+            })
+            .into(),
+        rounds,
+    );
+    print_figures(
+        "Streaming to wgpu",
+        &results,
+        &[
+            "textures",
+            "device MB",
+            "frames",
+            "median ms",
+            "p99 ms",
+            "worst ms",
+            "submit p99 ms",
+            "peak MB",
+        ],
+    );
     let mut targets = Targets::default();
     for (name, _) in sources {
-        targets.at_most(&format!("{name}: 99% of frames, ms"), results.median(name, "p99 ms"), ALLOWANCE_MS + 1.0);
+        targets.at_most(
+            &format!("{name}: 99% of frames, ms"),
+            results.median(name, "p99 ms"),
+            ALLOWANCE_MS + 1.0,
+        );
     }
     std::process::exit((!targets.print()).into());
 }
 
 fn stream(source: &Path) -> Figures {
-    let adapter = pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default())).unwrap();
+    let adapter =
+        pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default())).unwrap();
     let (device, queue) = pollster::block_on(adapter.request_device(&Default::default())).unwrap();
     let assets = Assets::open(source).unwrap();
-    let (mut keys, mut gpu) = (assets.keys::<Texture>().unwrap(), Device::new(&assets, Wgpu::new(&device, &queue)));
+    let (mut keys, mut gpu) =
+        (assets.keys::<Texture>().unwrap(), Device::new(&assets, Wgpu::new(&device, &queue)));
     let (mut held, mut ours, mut submits) = (Vec::new(), Vec::new(), Vec::new());
     while !keys.is_empty() || gpu.stats().pending > 0 {
         let started = Instant::now();

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use macroquad::miniquad::{BlendFactor, BlendState, BlendValue, Equation};
 use macroquad::prelude::{
-    Color, DrawTextureParams, Material, MaterialParams, PipelineParams, ShaderSource, Texture2D, UniformDesc, UniformType,
-    draw_texture_ex, gl_use_default_material, gl_use_material, load_material, screen_dpi_scale,
+    Color, DrawTextureParams, Material, MaterialParams, PipelineParams, ShaderSource, Texture2D,
+    UniformDesc, UniformType, draw_texture_ex, gl_use_default_material, gl_use_material,
+    load_material, screen_dpi_scale,
 };
 use sutler::font::{AtlasCursor, Ink, Patch, Quad};
 use sutler::{Device, Font, LoadResult, Upload};
@@ -36,7 +37,13 @@ impl FontAtlas {
         &self.font
     }
 
-    pub(crate) fn draw(&self, device: &Device<Macroquad>, text: &str, [x, y]: [f32; 2], color: Color) -> [f32; 2] {
+    pub(crate) fn draw(
+        &self,
+        device: &Device<Macroquad>,
+        text: &str,
+        [x, y]: [f32; 2],
+        color: Color,
+    ) -> [f32; 2] {
         let layout = self.font.layout(text);
         self.catch_up(usize::MAX);
         let pages = self.pages.borrow();
@@ -44,11 +51,20 @@ impl FontAtlas {
             let first = &quads[0];
             let held = self.font.textures().get(first.page).and_then(|texture| device.get(texture));
             let Some(page) = held.or(pages.textures.get(first.page)) else { continue };
-            let material = (first.ink != Ink::Color).then(|| device.engine().inks.set_for(first, &self.font)).flatten();
+            let material = (first.ink != Ink::Color)
+                .then(|| device.engine().inks.set_for(first, &self.font))
+                .flatten();
             material.inspect(|material| gl_use_material(material));
             for quad in quads {
-                let params = DrawTextureParams { dest_size: Some(quad.size.into()), ..Default::default() };
-                draw_texture_ex(page, x + quad.position[0], y + quad.position[1], color, within(quad.rect, params));
+                let params =
+                    DrawTextureParams { dest_size: Some(quad.size.into()), ..Default::default() };
+                draw_texture_ex(
+                    page,
+                    x + quad.position[0],
+                    y + quad.position[1],
+                    color,
+                    within(quad.rect, params),
+                );
             }
             material.inspect(|_| gl_use_default_material());
         }
@@ -73,23 +89,42 @@ pub(crate) struct Inks(OnceCell<Option<Material>>);
 
 impl Inks {
     fn set_for(&self, quad: &Quad, font: &Font) -> Option<&Material> {
-        let material = self.0.get_or_init(|| Self::make().inspect_err(|error| macroquad::error!("{}", error)).ok()).as_ref()?;
+        let material = self
+            .0
+            .get_or_init(|| Self::make().inspect_err(|error| macroquad::error!("{}", error)).ok())
+            .as_ref()?;
         let scale = quad.size[0] / quad.rect.width as f32 * screen_dpi_scale();
         let range = font.distance_range().filter(|_| quad.ink == Ink::Distance);
         material.set_uniform("range", range.map_or(0.0, |range| (range * scale).max(1.0)));
-        material.set_uniform("channel", [0, 1, 2, 3].map(|channel| f32::from(quad.ink == Ink::Channel(channel))));
+        material.set_uniform(
+            "channel",
+            [0, 1, 2, 3].map(|channel| f32::from(quad.ink == Ink::Channel(channel))),
+        );
         Some(material)
     }
 
     fn make() -> Result<Material, macroquad::Error> {
         let alpha = BlendValue::SourceAlpha;
-        let over = BlendState::new(Equation::Add, BlendFactor::Value(alpha), BlendFactor::OneMinusValue(alpha));
+        let over = BlendState::new(
+            Equation::Add,
+            BlendFactor::Value(alpha),
+            BlendFactor::OneMinusValue(alpha),
+        );
         let params = MaterialParams {
             pipeline_params: PipelineParams { color_blend: Some(over), ..Default::default() },
-            uniforms: vec![UniformDesc::new("channel", UniformType::Float4), UniformDesc::new("range", UniformType::Float1)],
+            uniforms: vec![
+                UniformDesc::new("channel", UniformType::Float4),
+                UniformDesc::new("range", UniformType::Float1),
+            ],
             ..Default::default()
         };
-        load_material(ShaderSource::Glsl { vertex: include_str!("ink.vert"), fragment: include_str!("ink.frag") }, params)
+        load_material(
+            ShaderSource::Glsl {
+                vertex: include_str!("ink.vert"),
+                fragment: include_str!("ink.frag"),
+            },
+            params,
+        )
     }
 }
 
@@ -107,6 +142,12 @@ impl Upload<Font> for Macroquad {
     }
 
     fn size(&self, atlas: &FontAtlas) -> u64 {
-        atlas.pages.borrow().textures.iter().map(|page| page.width() as u64 * page.height() as u64 * 4).sum()
+        atlas
+            .pages
+            .borrow()
+            .textures
+            .iter()
+            .map(|page| page.width() as u64 * page.height() as u64 * 4)
+            .sum()
     }
 }

@@ -22,7 +22,8 @@ pub struct Macroquad {
 impl Macroquad {
     /// Call this on macroquad's thread, once its window is open.
     pub fn new() -> Self {
-        let placeholders = [[0; 4], [255, 0, 255, 255]].map(|pixel| Texture2D::from_rgba8(1, 1, &pixel));
+        let placeholders =
+            [[0; 4], [255, 0, 255, 255]].map(|pixel| Texture2D::from_rgba8(1, 1, &pixel));
         Self { placeholders, inks: font::Inks::default() }
     }
 }
@@ -36,16 +37,37 @@ impl Default for Macroquad {
 /// Draws assets by their keys. One that is not there yet starts to load, and is left out.
 pub trait Draw: sealed::Sealed {
     /// As macroquad's `draw_texture_ex`.
-    fn draw_texture(&self, key: impl AsKey<Texture>, x: f32, y: f32, color: Color, params: DrawTextureParams);
+    fn draw_texture(
+        &self,
+        key: impl AsKey<Texture>,
+        x: f32,
+        y: f32,
+        color: Color,
+        params: DrawTextureParams,
+    );
 
     /// Draws an image, whether or not a build has put it in an atlas. A `source` is within it.
-    fn draw_sprite(&self, key: impl AsKey<Sprite>, x: f32, y: f32, color: Color, params: DrawTextureParams);
+    fn draw_sprite(
+        &self,
+        key: impl AsKey<Sprite>,
+        x: f32,
+        y: f32,
+        color: Color,
+        params: DrawTextureParams,
+    );
 
     /// Draws one frame of an [`Animation`](sutler::Animation). A `source` is within it.
     fn draw_frame(&self, frame: &Frame, x: f32, y: f32, color: Color, params: DrawTextureParams);
 
     /// Draws text from its top left corner, and returns its size.
-    fn draw_text(&self, font: impl AsKey<Font>, text: &str, x: f32, y: f32, color: Color) -> Option<[f32; 2]>;
+    fn draw_text(
+        &self,
+        font: impl AsKey<Font>,
+        text: &str,
+        x: f32,
+        y: f32,
+        color: Color,
+    ) -> Option<[f32; 2]>;
 }
 
 mod sealed {
@@ -55,13 +77,27 @@ mod sealed {
 }
 
 impl Draw for Device<Macroquad> {
-    fn draw_texture(&self, key: impl AsKey<Texture>, x: f32, y: f32, color: Color, params: DrawTextureParams) {
+    fn draw_texture(
+        &self,
+        key: impl AsKey<Texture>,
+        x: f32,
+        y: f32,
+        color: Color,
+        params: DrawTextureParams,
+    ) {
         if let Some(texture) = self.get(key) {
             draw_texture_ex(texture, x, y, color, params);
         }
     }
 
-    fn draw_sprite(&self, key: impl AsKey<Sprite>, x: f32, y: f32, color: Color, params: DrawTextureParams) {
+    fn draw_sprite(
+        &self,
+        key: impl AsKey<Sprite>,
+        x: f32,
+        y: f32,
+        color: Color,
+        params: DrawTextureParams,
+    ) {
         if let Some(sprite) = self.assets().get(key) {
             let sprite = sprite.read();
             self.draw_texture(sprite.texture(), x, y, color, within(sprite.rect(), params));
@@ -72,12 +108,22 @@ impl Draw for Device<Macroquad> {
         self.draw_texture(&frame.texture, x, y, color, within(frame.rect, params));
     }
 
-    fn draw_text(&self, font: impl AsKey<Font>, text: &str, x: f32, y: f32, color: Color) -> Option<[f32; 2]> {
+    fn draw_text(
+        &self,
+        font: impl AsKey<Font>,
+        text: &str,
+        x: f32,
+        y: f32,
+        color: Color,
+    ) -> Option<[f32; 2]> {
         Some(self.get(font)?.draw(self, text, [x, y], color))
     }
 }
 
 fn within(area: sutler::Rect, params: DrawTextureParams) -> DrawTextureParams {
     let area = Rect::new(area.x as f32, area.y as f32, area.width as f32, area.height as f32);
-    DrawTextureParams { source: Some(params.source.map_or(area, |part| part.offset(area.point()))), ..params }
+    DrawTextureParams {
+        source: Some(params.source.map_or(area, |part| part.offset(area.point()))),
+        ..params
+    }
 }

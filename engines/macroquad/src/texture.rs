@@ -30,11 +30,14 @@ pub(crate) fn blank([width, height]: [u32; 2]) -> Texture2D {
 }
 
 pub(crate) fn write(texture: &Texture2D, Rect { x, y, width, height }: Rect, rgba: &[u8]) {
-    with_backend(texture, |backend, id| backend.texture_update_part(id, x, y, width as i32, height as i32, rgba));
+    with_backend(texture, |backend, id| {
+        backend.texture_update_part(id, x, y, width as i32, height as i32, rgba)
+    });
 }
 
 fn set_sampling(object: &Texture2D, texture: &Texture, has_mips: bool) {
-    let filter = if texture.filter() == Filter::Pixel { FilterMode::Nearest } else { FilterMode::Linear };
+    let filter =
+        if texture.filter() == Filter::Pixel { FilterMode::Nearest } else { FilterMode::Linear };
     let wrap = match texture.wrap() {
         Wrap::Repeat => TextureWrap::Repeat,
         Wrap::Mirror => TextureWrap::Mirror,
@@ -44,7 +47,11 @@ fn set_sampling(object: &Texture2D, texture: &Texture, has_mips: bool) {
         if has_mips {
             backend.texture_generate_mipmaps(id);
         }
-        backend.texture_set_filter(id, filter, if has_mips { MipmapFilterMode::Linear } else { MipmapFilterMode::None });
+        backend.texture_set_filter(
+            id,
+            filter,
+            if has_mips { MipmapFilterMode::Linear } else { MipmapFilterMode::None },
+        );
         backend.texture_set_wrap(id, wrap, wrap);
     });
 }
@@ -54,21 +61,32 @@ impl Upload<Texture> for Macroquad {
 
     fn create(&mut self, texture: &Arc<Texture>) -> LoadResult<Texture2D> {
         if texture.width().max(texture.height()) > LONGEST_SIDE {
-            let error = Error::new(ErrorKind::TooLarge, format!("a side is over {LONGEST_SIDE} pixels"));
+            let error =
+                Error::new(ErrorKind::TooLarge, format!("a side is over {LONGEST_SIDE} pixels"));
             return Err(error.with_hint("give it a rule with max_size").into());
         }
         Ok(blank([texture.width(), texture.height()]))
     }
 
     /// miniquad can write only the first level in parts, so the driver makes the others.
-    fn write(&mut self, object: &mut Texture2D, texture: &Texture, piece: usize) -> LoadResult<bool> {
+    fn write(
+        &mut self,
+        object: &mut Texture2D,
+        texture: &Texture,
+        piece: usize,
+    ) -> LoadResult<bool> {
         let strip = texture.strip(piece).filter(|strip| (strip.level(), strip.layer()) == (0, 0));
         match &strip {
             Some(strip) => write(object, strip.rect(), &strip.to_rgba8()),
             None => {
                 // WebGL 1 has levels only for sides that are powers of two.
-                let can = !cfg!(target_family = "wasm") || [texture.width(), texture.height()].map(u32::is_power_of_two) == [true; 2];
-                set_sampling(object, texture, can && texture.levels() > 1 && texture.filter() == Filter::Smooth);
+                let can = !cfg!(target_family = "wasm")
+                    || [texture.width(), texture.height()].map(u32::is_power_of_two) == [true; 2];
+                set_sampling(
+                    object,
+                    texture,
+                    can && texture.levels() > 1 && texture.filter() == Filter::Smooth,
+                );
             }
         }
         Ok(strip.is_some())

@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use macroquad::prelude::{BLACK, Conf, DrawTextureParams, WHITE, clear_background, get_screen_data, next_frame, vec2};
+use macroquad::prelude::{
+    BLACK, Conf, DrawTextureParams, WHITE, clear_background, get_screen_data, next_frame, vec2,
+};
 use sutler::{Animation, Assets, Device, Font, Sprite, Texture};
 use sutler_macroquad::{Draw, Macroquad};
 
@@ -60,7 +62,11 @@ fn picture(pixel: impl Fn(usize, usize) -> Pixel) -> Screen {
 }
 
 /// Draws frames until one passes the test, and returns that.
-async fn until(device: &mut Device<Macroquad>, draw: impl Fn(&Device<Macroquad>), test: impl Fn(&Screen) -> bool) -> Screen {
+async fn until(
+    device: &mut Device<Macroquad>,
+    draw: impl Fn(&Device<Macroquad>),
+    test: impl Fn(&Screen) -> bool,
+) -> Screen {
     let started = Instant::now();
     loop {
         device.update();
@@ -75,11 +81,19 @@ async fn until(device: &mut Device<Macroquad>, draw: impl Fn(&Device<Macroquad>)
         if test(&screen) {
             return screen;
         }
-        assert!(started.elapsed() < Duration::from_secs(20), "it never came about; the first row is {:?}", screen[0]);
+        assert!(
+            started.elapsed() < Duration::from_secs(20),
+            "it never came about; the first row is {:?}",
+            screen[0]
+        );
     }
 }
 
-async fn until_it_shows(device: &mut Device<Macroquad>, draw: impl Fn(&Device<Macroquad>), pixel: impl Fn(usize, usize) -> Pixel) {
+async fn until_it_shows(
+    device: &mut Device<Macroquad>,
+    draw: impl Fn(&Device<Macroquad>),
+    pixel: impl Fn(usize, usize) -> Pixel,
+) {
     let expected = picture(pixel);
     until(device, draw, |screen| *screen == expected).await;
 }
@@ -97,7 +111,12 @@ async fn a_texture_of_many_pieces_draws_and_follows_saves_of_any_size(folder: &P
     assert_eq!(device.get::<Texture>("a.png"), Some(&first));
     save_png(&file, [3, 5], |_, _| BLUE);
     until_it_shows(&mut device, draw, |_, _| BLUE).await;
-    until_it_shows(&mut device, |device| device.draw_texture("no.png", 0.0, 0.0, WHITE, filling()), |_, _| [255, 0, 255, 255]).await;
+    until_it_shows(
+        &mut device,
+        |device| device.draw_texture("no.png", 0.0, 0.0, WHITE, filling()),
+        |_, _| [255, 0, 255, 255],
+    )
+    .await;
 }
 
 async fn a_changed_filter_applies(folder: &Path) {
@@ -115,12 +134,15 @@ async fn a_sprite_draws_the_same_from_a_folder_and_an_atlas(folder: &Path) {
     std::fs::write(project.join("sutler.toml"), "atlas = 'all'\nfilter = 'pixel'").unwrap();
     save_png(&project.join("a.png"), [8, 8], |_, _| GREEN);
     save_png(&project.join("b.png"), [2, 2], |x, y| [RED, BLUE][x ^ y]);
-    assert!(!sutler_build::Project::open(&project).unwrap().build(&pack).run().unwrap().has_failed());
+    assert!(
+        !sutler_build::Project::open(&project).unwrap().build(&pack).run().unwrap().has_failed()
+    );
     for (source, is_shared) in [(project, false), (pack, true)] {
         let mut device = open(&source);
         let draw = |device: &Device<_>| device.draw_sprite("b.png", 0.0, 0.0, WHITE, filling());
         until_it_shows(&mut device, draw, |x, y| [RED, BLUE][(x ^ y) / 32]).await;
-        let [a, b] = ["a.png", "b.png"].map(|name| device.assets().load::<Sprite>(name).unwrap().snapshot());
+        let [a, b] =
+            ["a.png", "b.png"].map(|name| device.assets().load::<Sprite>(name).unwrap().snapshot());
         assert_eq!(a.texture() == b.texture(), is_shared);
     }
 }
@@ -133,8 +155,10 @@ async fn an_animation_draws_the_frame_of_its_time(folder: &Path) {
     let animation = device.assets().load::<Animation>("a.anim.xml").unwrap().snapshot();
     for (time, color) in [(50, RED), (150, GREEN)] {
         let frame = animation.autoplay().frame_at(Duration::from_millis(time));
-        let draw = |device: &Device<_>| device.draw_frame(frame, 0.0, 0.0, WHITE, Default::default());
-        until_it_shows(&mut device, draw, |x, y| if x < 4 && y < 4 { color } else { NOTHING }).await;
+        let draw =
+            |device: &Device<_>| device.draw_frame(frame, 0.0, 0.0, WHITE, Default::default());
+        until_it_shows(&mut device, draw, |x, y| if x < 4 && y < 4 { color } else { NOTHING })
+            .await;
     }
 }
 
@@ -142,22 +166,30 @@ async fn plain_glyphs_and_distance_fields_draw_one_shape(folder: &Path) {
     let (mut device, mut drawn) = (open(folder), Vec::new());
     for font in ["default@44", "default@44{Msdf;Chars=52}"] {
         let _held = device.load::<Font>(font).unwrap();
-        let screen = until(&mut device, |device| _ = device.draw_text(font, "R", 2.0, 1.0, WHITE), |_| true).await;
+        let screen =
+            until(&mut device, |device| _ = device.draw_text(font, "R", 2.0, 1.0, WHITE), |_| true)
+                .await;
         drawn.push(screen.concat().iter().map(|pixel| i32::from(pixel[0])).collect::<Vec<_>>());
     }
     let patches = device.get::<Font>("default@44").unwrap().font().changes(&mut Default::default());
     let ink: i32 = patches[0].coverage().unwrap().iter().map(|&alpha| i32::from(alpha)).sum();
     let totals: Vec<i32> = drawn.iter().map(|pixels| pixels.iter().sum()).collect();
     let differing: i32 = drawn[0].iter().zip(&drawn[1]).map(|(a, b)| (a - b).abs()).sum();
-    assert!(totals.iter().all(|total| (total - ink).abs() < ink / 20) && differing < ink / 5, "{totals:?}, {differing} of {ink}");
+    assert!(
+        totals.iter().all(|total| (total - ink).abs() < ink / 20) && differing < ink / 5,
+        "{totals:?}, {differing} of {ink}"
+    );
 }
 
 async fn a_bmfont_draws_the_channel_of_each_glyph(folder: &Path) {
     save_png(&folder.join("page.png"), [8, 8], |_, y| [RED, GREEN][y / 4]);
-    let glyph = |id, channel| format!("char id={id} x=0 y=0 width=8 height=8 xadvance=8 page=0 chnl={channel}\n");
+    let glyph = |id, channel| {
+        format!("char id={id} x=0 y=0 width=8 height=8 xadvance=8 page=0 chnl={channel}\n")
+    };
     let header = "info face=blocks size=8\ncommon lineHeight=8 base=8 scaleW=8 scaleH=8 pages=1 packed=1\npage id=0 file=page.png\n";
     std::fs::write(folder.join("a.fnt"), [header, &glyph(65, 4), &glyph(66, 2)].concat()).unwrap();
     let is_inked = |x, y| x < 16 && x / 8 == y / 4;
     let draw = |device: &Device<_>| _ = device.draw_text("a.fnt", "AB", 0.0, 0.0, WHITE);
-    until_it_shows(&mut open(folder), draw, |x, y| if is_inked(x, y) { [255; 4] } else { NOTHING }).await;
+    until_it_shows(&mut open(folder), draw, |x, y| if is_inked(x, y) { [255; 4] } else { NOTHING })
+        .await;
 }

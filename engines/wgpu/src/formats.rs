@@ -21,8 +21,11 @@ pub(crate) fn choose(texture: &Texture, features: Features) -> (TextureFormat, C
     let or_half = |feature, own, half, conversion| {
         if features.contains(feature) { as_is(own) } else { Some((half, conversion)) }
     };
-    let unorm = |own, half| or_half(Features::TEXTURE_FORMAT_16BIT_NORM, own, half, Conversion::UnormToHalf);
-    let float = |own, half| or_half(Features::FLOAT32_FILTERABLE, own, half, Conversion::FloatToHalf);
+    let unorm = |own, half| {
+        or_half(Features::TEXTURE_FORMAT_16BIT_NORM, own, half, Conversion::UnormToHalf)
+    };
+    let float =
+        |own, half| or_half(Features::FLOAT32_FILTERABLE, own, half, Conversion::FloatToHalf);
     let has_blocks = features.contains(Features::TEXTURE_COMPRESSION_BC)
         && texture.width().is_multiple_of(4)
         && texture.height().is_multiple_of(4);
@@ -68,7 +71,9 @@ impl Conversion {
                 let kept = rgba.chunks_exact(4).flat_map(|pixel| &pixel[..channels]);
                 kept.map(|value| value ^ 0x80).collect::<Vec<_>>().into()
             }
-            Self::UnormToHalf => halves(pixels, |bytes| f32::from(u16::from_le_bytes(bytes)) / 65535.0),
+            Self::UnormToHalf => {
+                halves(pixels, |bytes| f32::from(u16::from_le_bytes(bytes)) / 65535.0)
+            }
             Self::FloatToHalf => halves(pixels, f32::from_le_bytes),
         }
     }

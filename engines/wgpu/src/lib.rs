@@ -38,7 +38,8 @@ impl Wgpu {
     /// Uploads go through `queue`, and reach the GPU with the game's next submission.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let textures = Textures::new(device);
-        let placeholders = [[128, 128, 128, 0], [255, 0, 255, 255]].map(|color| textures.placeholder(queue, color));
+        let placeholders = [[128, 128, 128, 0], [255, 0, 255, 255]]
+            .map(|color| textures.placeholder(queue, color));
         Self { device: device.clone(), queue: queue.clone(), textures, placeholders }
     }
 

@@ -62,7 +62,9 @@ impl GpuMesh {
     pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, instances: Range<u32>) {
         let Some(indices) = self.attribute(Attribute::Index) else { return };
         pass.set_index_buffer(indices, wgpu::IndexFormat::Uint32);
-        for (slot, attribute) in (0..).zip([Attribute::Position, Attribute::Normal, Attribute::Uv(0)]) {
+        for (slot, attribute) in
+            (0..).zip([Attribute::Position, Attribute::Normal, Attribute::Uv(0)])
+        {
             pass.set_vertex_buffer(slot, self.attribute(attribute));
         }
         pass.draw_indexed(0..self.indices, 0, instances);
@@ -70,7 +72,8 @@ impl GpuMesh {
 
     /// One of its arrays, if it has that.
     pub fn attribute(&self, attribute: Attribute) -> Option<wgpu::BufferSlice<'_>> {
-        let (_, range) = self.ranges.iter().find(|(own, range)| *own == attribute && !range.is_empty())?;
+        let (_, range) =
+            self.ranges.iter().find(|(own, range)| *own == attribute && !range.is_empty())?;
         Some(self.buffer.slice(range.clone()))
     }
 
@@ -97,8 +100,10 @@ impl GpuMesh {
             (attribute, start..size)
         };
         let ranges = arrays(geometry).map(place).collect();
-        let usage = wgpu::BufferUsages::INDEX | wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::COPY_DST;
-        let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        let usage =
+            wgpu::BufferUsages::INDEX | wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::COPY_DST;
+        let descriptor =
+            wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
         Ok(Self {
             buffer: engine.checked(|| engine.device.create_buffer(&descriptor))?,
             ranges,
@@ -112,10 +117,16 @@ impl GpuMesh {
         })
     }
 
-    pub(crate) fn write(&self, engine: &Wgpu, geometry: &Geometry, piece: usize) -> LoadResult<bool> {
+    pub(crate) fn write(
+        &self,
+        engine: &Wgpu,
+        geometry: &Geometry,
+        piece: usize,
+    ) -> LoadResult<bool> {
         let piece = piece as u64 * PIECE..(piece as u64 + 1) * PIECE;
         for ((_, bytes), (_, range)) in arrays(geometry).zip(&self.ranges) {
-            let (start, end) = (piece.start.max(range.start), piece.end.min(range.start + bytes.len() as u64));
+            let (start, end) =
+                (piece.start.max(range.start), piece.end.min(range.start + bytes.len() as u64));
             if start < end {
                 let part = &bytes[(start - range.start) as usize..(end - range.start) as usize];
                 engine.checked(|| engine.queue.write_buffer(&self.buffer, start, part))?;
@@ -130,7 +141,8 @@ impl GpuMesh {
 }
 
 fn arrays(geometry: &Geometry) -> impl Iterator<Item = (Attribute, &[u8])> {
-    let uvs = |set| (Attribute::Uv(set), geometry.uvs().get(set).map_or(&[][..], |uvs| uvs.bytes()));
+    let uvs =
+        |set| (Attribute::Uv(set), geometry.uvs().get(set).map_or(&[][..], |uvs| uvs.bytes()));
     let fixed = [
         (Attribute::Index, geometry.indices().bytes()),
         (Attribute::Position, geometry.positions().bytes()),
@@ -140,7 +152,10 @@ fn arrays(geometry: &Geometry) -> impl Iterator<Item = (Attribute, &[u8])> {
         (Attribute::Joints, geometry.joints().bytes()),
         (Attribute::Weights, geometry.weights().bytes()),
     ];
-    fixed.map(|(attribute, bytes)| (attribute, &bytes[..])).into_iter().chain((0..geometry.uvs().len().max(1)).map(uvs))
+    fixed
+        .map(|(attribute, bytes)| (attribute, &bytes[..]))
+        .into_iter()
+        .chain((0..geometry.uvs().len().max(1)).map(uvs))
 }
 
 impl Upload<Geometry> for Wgpu {

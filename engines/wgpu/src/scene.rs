@@ -44,7 +44,9 @@ impl Upload<Scene> for Wgpu {
         if let Some(made) = object.meshes.last_mut() {
             let primitives = &scene.meshes[started - 1].primitives;
             if let (Some(piece), Some(mesh)) = (object.piece, made.last()) {
-                object.piece = mesh.write(self, &primitives[made.len() - 1].geometry, piece)?.then_some(piece + 1);
+                object.piece = mesh
+                    .write(self, &primitives[made.len() - 1].geometry, piece)?
+                    .then_some(piece + 1);
                 return Ok(true);
             }
             if let Some(primitive) = primitives.get(made.len()) {

@@ -14,12 +14,17 @@ impl Upload<Shader> for Wgpu {
         let mut place = None;
         let module = self.checked(|| {
             let module = self.device.create_shader_module(descriptor);
-            let messages = now(module.get_compilation_info()).into_iter().flat_map(|info| info.messages);
-            place = messages.filter_map(|message| message.location).find_map(|at| shader.origin(at.line_number));
+            let messages =
+                now(module.get_compilation_info()).into_iter().flat_map(|info| info.messages);
+            place = messages
+                .filter_map(|message| message.location)
+                .find_map(|at| shader.origin(at.line_number));
             module
         });
         module.map_err(|error| match place {
-            Some((file, line)) => Error::new(ErrorKind::Invalid, format!("line {line}: {error}")).in_file(file).into(),
+            Some((file, line)) => {
+                Error::new(ErrorKind::Invalid, format!("line {line}: {error}")).in_file(file).into()
+            }
             None => error,
         })
     }
@@ -41,12 +46,20 @@ fn source(shader: &Shader) -> Result<wgpu::ShaderSource<'_>, Error> {
                 Some(sutler::ShaderStage::Vertex) => wgpu::naga::ShaderStage::Vertex,
                 Some(sutler::ShaderStage::Fragment) => wgpu::naga::ShaderStage::Fragment,
                 Some(sutler::ShaderStage::Compute) => wgpu::naga::ShaderStage::Compute,
-                _ => return Err(unsupported("wgpu needs GLSL to be a vertex, fragment or compute stage")),
+                _ => {
+                    return Err(unsupported(
+                        "wgpu needs GLSL to be a vertex, fragment or compute stage",
+                    ));
+                }
             };
             Ok(wgpu::ShaderSource::Glsl { shader: text, stage, defines: &[] })
         }
         #[cfg(feature = "spirv")]
-        ShaderLanguage::SpirV => Ok(wgpu::ShaderSource::SpirV(shader.spirv().unwrap_or_default().into())),
-        _ => Err(unsupported("wgpu takes WGSL and, with sutler-wgpu's features glsl and spirv, those")),
+        ShaderLanguage::SpirV => {
+            Ok(wgpu::ShaderSource::SpirV(shader.spirv().unwrap_or_default().into()))
+        }
+        _ => Err(unsupported(
+            "wgpu takes WGSL and, with sutler-wgpu's features glsl and spirv, those",
+        )),
     }
 }

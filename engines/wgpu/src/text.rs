@@ -24,8 +24,10 @@ impl TextRenderer {
     /// For targets of this format. After a lost device, make another.
     pub fn new(engine: &Wgpu, format: wgpu::TextureFormat) -> Self {
         let device = engine.device.clone();
-        let source = wgpu::ShaderSource::Wgsl([MSDF_WGSL, include_str!("text.wgsl")].concat().into());
-        let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+        let source =
+            wgpu::ShaderSource::Wgsl([MSDF_WGSL, include_str!("text.wgsl")].concat().into());
+        let module =
+            &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             bind_group_layouts: &[Some(&engine.texture_layout(wgpu::TextureViewDimension::D2))],
             ..Default::default()
@@ -35,13 +37,29 @@ impl TextRenderer {
             step_mode: wgpu::VertexStepMode::Instance,
             attributes: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x4, 3 => Float32x2],
         };
-        let target = wgpu::ColorTargetState { blend: Some(wgpu::BlendState::ALPHA_BLENDING), ..format.into() };
+        let target = wgpu::ColorTargetState {
+            blend: Some(wgpu::BlendState::ALPHA_BLENDING),
+            ..format.into()
+        };
         let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some("text"),
             layout: Some(&layout),
-            vertex: wgpu::VertexState { module, entry_point: Some("glyph_vertex"), compilation_options: Default::default(), buffers: &[Some(glyphs)] },
-            fragment: Some(wgpu::FragmentState { module, entry_point: Some("glyph_fragment"), compilation_options: Default::default(), targets: &[Some(target)] }),
-            primitive: wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() },
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: Some("glyph_vertex"),
+                compilation_options: Default::default(),
+                buffers: &[Some(glyphs)],
+            },
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: Some("glyph_fragment"),
+                compilation_options: Default::default(),
+                targets: &[Some(target)],
+            }),
+            primitive: wgpu::PrimitiveState {
+                topology: wgpu::PrimitiveTopology::TriangleStrip,
+                ..Default::default()
+            },
             depth_stencil: None,
             multisample: Default::default(),
             multiview_mask: None,
@@ -52,7 +70,14 @@ impl TextRenderer {
 
     /// Adds text with its top left corner at a pixel, in a linear colour, and returns its size.
     /// Until the font is there, this adds nothing.
-    pub fn add(&mut self, device: &Device<Wgpu>, font: impl AsKey<Font>, text: &str, at: [f32; 2], color: [f32; 4]) -> Option<[f32; 2]> {
+    pub fn add(
+        &mut self,
+        device: &Device<Wgpu>,
+        font: impl AsKey<Font>,
+        text: &str,
+        at: [f32; 2],
+        color: [f32; 4],
+    ) -> Option<[f32; 2]> {
         let font = device.get(font)?;
         let layout = font.font().layout(text);
         for quads in layout.quads().chunk_by(|a, b| a.page == b.page) {
@@ -65,7 +90,12 @@ impl TextRenderer {
                     Ink::Distance => (-1.0, font.font().distance_range().unwrap_or(1.0)),
                     _ => (-1.0, 0.0),
                 };
-                [[x, y, x + quad.size[0], y + quad.size[1]], quad.uv, color, [channel, range, 0.0, 0.0]]
+                [
+                    [x, y, x + quad.size[0], y + quad.size[1]],
+                    quad.uv,
+                    color,
+                    [channel, range, 0.0, 0.0],
+                ]
             }));
             let end = self.glyphs.len() as u32;
             match self.batches.last_mut() {
@@ -85,7 +115,11 @@ impl TextRenderer {
             (*x, *y) = (*x * 2.0 / size[0] as f32 - 1.0, 1.0 - *y * 2.0 / size[1] as f32);
         }
         let (contents, usage) = (bytemuck::cast_slice(&self.glyphs), wgpu::BufferUsages::VERTEX);
-        let buffer = self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage });
+        let buffer = self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+            label: None,
+            contents,
+            usage,
+        });
         pass.set_pipeline(&self.pipeline);
         pass.set_vertex_buffer(0, buffer.slice(..));
         for (page, glyphs) in self.batches.drain(..) {

@@ -51,18 +51,35 @@ impl GpuTexture {
 
     pub(crate) fn bytes(&self) -> u64 {
         let texture = self.texture();
-        let level = |level| texture.size().mip_level_size(level, texture.dimension()).physical_size(texture.format());
-        (0..texture.mip_level_count()).map(|at| texture.format().theoretical_memory_footprint(level(at))).sum()
+        let level = |level| {
+            texture
+                .size()
+                .mip_level_size(level, texture.dimension())
+                .physical_size(texture.format())
+        };
+        (0..texture.mip_level_count())
+            .map(|at| texture.format().theoretical_memory_footprint(level(at)))
+            .sum()
     }
 
-    pub(crate) fn write(&self, queue: &wgpu::Queue, [mip_level, layer]: [u32; 2], rect: Rect, bytes: &[u8]) {
-        let (texture, origin) = (self.texture(), wgpu::Origin3d { x: rect.x as u32, y: rect.y as u32, z: layer });
+    pub(crate) fn write(
+        &self,
+        queue: &wgpu::Queue,
+        [mip_level, layer]: [u32; 2],
+        rect: Rect,
+        bytes: &[u8],
+    ) {
+        let (texture, origin) =
+            (self.texture(), wgpu::Origin3d { x: rect.x as u32, y: rect.y as u32, z: layer });
         let size = extent(rect.width, rect.height, 1).physical_size(texture.format());
         let rows = size.height / texture.format().block_dimensions().1;
         queue.write_texture(
             wgpu::TexelCopyTextureInfo { mip_level, origin, ..texture.as_image_copy() },
             bytes,
-            wgpu::TexelCopyBufferLayout { bytes_per_row: Some(bytes.len() as u32 / rows), ..Default::default() },
+            wgpu::TexelCopyBufferLayout {
+                bytes_per_row: Some(bytes.len() as u32 / rows),
+                ..Default::default()
+            },
             size,
         );
     }
@@ -113,11 +130,17 @@ impl Textures {
     pub(crate) fn layout(&self, view_dimension: Dimension) -> wgpu::BindGroupLayout {
         let make = || {
             let sample_type = wgpu::TextureSampleType::Float { filterable: true };
-            let texture = wgpu::BindingType::Texture { sample_type, view_dimension, multisampled: false };
+            let texture =
+                wgpu::BindingType::Texture { sample_type, view_dimension, multisampled: false };
             let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
             let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT;
-            let entries = [(0, texture), (1, sampler)].map(|(binding, ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None });
-            self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+            let entries = [(0, texture), (1, sampler)].map(|(binding, ty)| {
+                wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
+            });
+            self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+                label: None,
+                entries: &entries,
+            })
         };
         let mut layouts = self.layouts.lock().unwrap_or_else(PoisonError::into_inner);
         layouts.entry(view_dimension).or_insert_with(make).clone()
@@ -150,7 +173,11 @@ impl Textures {
     /// One level of linear RGBA8.
     pub(crate) fn page(&self, [width, height]: [u32; 2]) -> GpuTexture {
         let (size, format) = (extent(width, height, 1), wgpu::TextureFormat::Rgba8Unorm);
-        self.create(&Form { size, levels: 1, format, dimension: Dimension::D2 }, Filter::Smooth, Wrap::Clamp)
+        self.create(
+            &Form { size, levels: 1, format, dimension: Dimension::D2 },
+            Filter::Smooth,
+            Wrap::Clamp,
+        )
     }
 
     pub(crate) fn placeholder(&self, queue: &wgpu::Queue, color: [u8; 4]) -> GpuTexture {
@@ -171,23 +198,41 @@ impl Textures {
             view_formats: &[],
             texture_binding_view_dimension: Some(form.dimension),
         });
-        let view = wgpu::TextureViewDescriptor { dimension: Some(form.dimension), ..Default::default() };
+        let view =
+            wgpu::TextureViewDescriptor { dimension: Some(form.dimension), ..Default::default() };
         self.bind(texture.create_view(&view), form.dimension, filter, wrap)
     }
 
-    fn bind(&self, view: wgpu::TextureView, dimension: Dimension, filter: Filter, wrap: Wrap) -> GpuTexture {
+    fn bind(
+        &self,
+        view: wgpu::TextureView,
+        dimension: Dimension,
+        filter: Filter,
+        wrap: Wrap,
+    ) -> GpuTexture {
         let sampler = self.sampler(filter, [wrap; 2]);
         let bind_group = self.bind_group(&view, dimension, &sampler);
         GpuTexture { view, sampler, bind_group, dimension, is_placeholder: false }
     }
 
-    pub(crate) fn bind_group(&self, view: &wgpu::TextureView, dimension: Dimension, sampler: &wgpu::Sampler) -> wgpu::BindGroup {
+    pub(crate) fn bind_group(
+        &self,
+        view: &wgpu::TextureView,
+        dimension: Dimension,
+        sampler: &wgpu::Sampler,
+    ) -> wgpu::BindGroup {
         self.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
             layout: &self.layout(dimension),
             entries: &[
-                wgpu::BindGroupEntry { binding: 0, resource: wgpu::BindingResource::TextureView(view) },
-                wgpu::BindGroupEntry { binding: 1, resource: wgpu::BindingResource::Sampler(sampler) },
+                wgpu::BindGroupEntry {
+                    binding: 0,
+                    resource: wgpu::BindingResource::TextureView(view),
+                },
+                wgpu::BindGroupEntry {
+                    binding: 1,
+                    resource: wgpu::BindingResource::Sampler(sampler),
+                },
             ],
         })
     }
@@ -201,20 +246,37 @@ impl Upload<Texture> for Wgpu {
         self.checked(|| self.textures.create(&form, texture.filter(), texture.wrap()))
     }
 
-    fn write(&mut self, object: &mut GpuTexture, texture: &Texture, piece: usize) -> LoadResult<bool> {
+    fn write(
+        &mut self,
+        object: &mut GpuTexture,
+        texture: &Texture,
+        piece: usize,
+    ) -> LoadResult<bool> {
         if let Some(strip) = texture.strip(piece) {
             let pixels = formats::choose(texture, self.device.features()).1.apply(&strip);
-            self.checked(|| object.write(&self.queue, [strip.level(), strip.layer()], strip.rect(), &pixels))?;
+            self.checked(|| {
+                object.write(&self.queue, [strip.level(), strip.layer()], strip.rect(), &pixels)
+            })?;
         }
         Ok(texture.strip(piece + 1).is_some())
     }
 
     fn refit(&mut self, object: &mut GpuTexture, texture: &Arc<Texture>) -> bool {
         let (old, dimension) = (object.texture(), object.dimension);
-        let form = Form { size: old.size(), levels: old.mip_level_count(), format: old.format(), dimension };
+        let form = Form {
+            size: old.size(),
+            levels: old.mip_level_count(),
+            format: old.format(),
+            dimension,
+        };
         let fits = form == Form::of(texture, &self.device);
         if fits {
-            *object = self.textures.bind(object.view.clone(), dimension, texture.filter(), texture.wrap());
+            *object = self.textures.bind(
+                object.view.clone(),
+                dimension,
+                texture.filter(),
+                texture.wrap(),
+            );
         }
         fits
     }

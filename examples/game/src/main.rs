@@ -12,7 +12,9 @@ mod art {
 use std::path::PathBuf;
 
 use clap::Parser;
-use macroquad::prelude::{Conf, KeyCode, get_frame_time, get_screen_data, is_key_down, is_key_pressed, next_frame};
+use macroquad::prelude::{
+    Conf, KeyCode, get_frame_time, get_screen_data, is_key_down, is_key_pressed, next_frame,
+};
 use sutler::{Assets, Device, Selection, Trace};
 use sutler_kira::Audio;
 use sutler_macroquad::Macroquad;
@@ -45,7 +47,13 @@ struct Options {
 fn main() {
     let options = Options::parse();
     let [window_width, window_height] = (view::SIZE * view::ZOOM).as_ivec2().to_array();
-    let window = Conf { window_title: "Lantern Road".into(), window_width, window_height, window_resizable: false, ..Conf::default() };
+    let window = Conf {
+        window_title: "Lantern Road".into(),
+        window_width,
+        window_height,
+        window_resizable: false,
+        ..Conf::default()
+    };
     macroquad::Window::from_config(window, async move {
         if let Err(error) = play(&options).await {
             eprintln!("error: {error}");
@@ -57,7 +65,12 @@ fn main() {
 async fn play(options: &Options) -> sutler::Result<()> {
     let assets = Assets::builder().source(&options.source).budget(BUDGET).watch(true).build()?;
     if let Some(folder) = &options.mods {
-        assets.files().mount_mods(folder, &Default::default())?.skipped.iter().for_each(|error| eprintln!("{error}"));
+        assets
+            .files()
+            .mount_mods(folder, &Default::default())?
+            .skipped
+            .iter()
+            .for_each(|error| eprintln!("{error}"));
     }
     // With no recorded play to go by, this loads what is named: each level's neighbours.
     assets.prefetch(&Trace::new())?;
@@ -79,7 +92,11 @@ async fn play(options: &Options) -> sutler::Result<()> {
     loop {
         device.update();
         let is_demo_over = options.demo.is_some_and(|last| road.steps >= last || road.is_won);
-        unplayed += if options.demo.is_some() { STEP * DEMO_PACE as f32 } else { get_frame_time().min(0.1) };
+        unplayed += if options.demo.is_some() {
+            STEP * DEMO_PACE as f32
+        } else {
+            get_frame_time().min(0.1)
+        };
         while unplayed >= STEP {
             unplayed -= STEP;
             if options.demo.is_none_or(|last| road.steps < last) {
@@ -101,15 +118,24 @@ async fn play(options: &Options) -> sutler::Result<()> {
     }
     options.screenshot.iter().for_each(|file| get_screen_data().export_png(file));
     let (coins, stats) = (road.coins.len(), assets.stats());
-    println!("{} with {coins} coins after {} steps", if road.is_won { "Won" } else { "Stopped" }, road.steps);
-    println!("{} prefetches used, {} bytes on the device", stats.prefetches_used, device.stats().bytes);
+    println!(
+        "{} with {coins} coins after {} steps",
+        if road.is_won { "Won" } else { "Stopped" },
+        road.steps
+    );
+    println!(
+        "{} prefetches used, {} bytes on the device",
+        stats.prefetches_used,
+        device.stats().bytes
+    );
     Ok(())
 }
 
 fn keyboard() -> Controls {
     let any = |keys: &[KeyCode]| keys.iter().any(|&key| is_key_down(key));
     Controls {
-        run: f32::from(any(&[KeyCode::Right, KeyCode::D])) - f32::from(any(&[KeyCode::Left, KeyCode::A])),
+        run: f32::from(any(&[KeyCode::Right, KeyCode::D]))
+            - f32::from(any(&[KeyCode::Left, KeyCode::A])),
         jump: any(&[KeyCode::Space, KeyCode::Up, KeyCode::W]),
     }
 }

@@ -55,12 +55,15 @@ impl Pedlar {
         let jumps = controls.jump && self.is_standing;
         // Letting go of the key cuts a jump short.
         let weight = if self.velocity.y < 0.0 && !controls.jump { 2.5 } else { 1.0 };
-        let fall = if jumps { -tuning.jump } else { self.velocity.y + tuning.gravity * weight * STEP };
+        let fall =
+            if jumps { -tuning.jump } else { self.velocity.y + tuning.gravity * weight * STEP };
         self.velocity = vec2(controls.run * tuning.speed, fall.min(400.0));
         self.faces_left = controls.run < 0.0 || (self.faces_left && controls.run == 0.0);
 
         let touches = |feet: Vec2, height: f32, sort| {
-            [-0.5, 0.49].iter().any(|side| ground(level, feet + vec2(SIZE.x * side, -height)) == sort)
+            [-0.5, 0.49]
+                .iter()
+                .any(|side| ground(level, feet + vec2(SIZE.x * side, -height)) == sort)
         };
         let across = self.feet + vec2(self.velocity.x * STEP, 0.0);
         if !touches(across, 0.1, SOLID) && !touches(across, SIZE.y, SOLID) {
@@ -68,7 +71,9 @@ impl Pedlar {
         }
         let next = self.feet + vec2(0.0, self.velocity.y * STEP);
         let floor = (next.y / 16.0).floor() * 16.0;
-        self.is_standing = self.velocity.y >= 0.0 && self.feet.y <= floor && (touches(next, 0.0, SOLID) || touches(next, 0.0, PLANK));
+        self.is_standing = self.velocity.y >= 0.0
+            && self.feet.y <= floor
+            && (touches(next, 0.0, SOLID) || touches(next, 0.0, PLANK));
         if self.is_standing {
             (self.feet.y, self.velocity.y) = (floor, 0.0);
         } else if touches(next, SIZE.y, SOLID) {

@@ -4,7 +4,10 @@ use std::collections::HashSet;
 
 use macroquad::math::{Rect, Vec2, vec2};
 use sutler::ldtk::{Entity, Level};
-use sutler::{Animation, Asset, Data, Device, Error, ErrorKind, Key, Priority, Request, Resident, Result, Sound, Texture};
+use sutler::{
+    Animation, Asset, Data, Device, Error, ErrorKind, Key, Priority, Request, Resident, Result,
+    Sound, Texture,
+};
 use sutler_macroquad::Macroquad;
 
 use crate::art;
@@ -39,7 +42,8 @@ impl Road {
         let missing = |what| Error::new(ErrorKind::Invalid, format!("the world has no {what}"));
         let world = assets.load(art::LDTK_WORLD)?.snapshot();
         let level = assets.load(&world.levels().next().ok_or_else(|| missing("level"))?.key)?;
-        let start = things(&level.read()).find(|thing| thing.name == "Start").map(|thing| thing.position);
+        let start =
+            things(&level.read()).find(|thing| thing.name == "Start").map(|thing| thing.position);
         let entrance = start.ok_or_else(|| missing("Start"))?.map(|at| at as f32).into();
         Ok(Self {
             level,
@@ -55,13 +59,19 @@ impl Road {
     }
 
     /// Returns the sounds to play.
-    pub(crate) fn step(&mut self, device: &Device<Macroquad>, controls: Controls) -> Result<Vec<Key<Sound>>> {
+    pub(crate) fn step(
+        &mut self,
+        device: &Device<Macroquad>,
+        controls: Controls,
+    ) -> Result<Vec<Key<Sound>>> {
         let (level, mut sounds) = (self.level.snapshot(), Vec::new());
         if self.is_won {
             return Ok(sounds);
         }
         self.steps += 1;
-        sounds.extend(self.pedlar.step(controls, &self.tuning.read(), &level).then_some(art::SOUND_JUMP));
+        sounds.extend(
+            self.pedlar.step(controls, &self.tuning.read(), &level).then_some(art::SOUND_JUMP),
+        );
         let mut is_hurt = self.pedlar.feet.y > level.size[1] as f32 + 32.0;
         for thing in things(&level).filter(|thing| area(thing).overlaps(&self.pedlar.body())) {
             match &*thing.name {
@@ -86,22 +96,39 @@ impl Road {
     /// Runs right, and jumps at whatever is in the way.
     pub(crate) fn autopilot(&self) -> Controls {
         let (level, feet) = (self.level.read(), self.pedlar.feet);
-        let is_thorny = things(&level).any(|thing| thing.name == "Thorns" && area(thing).contains(feet + vec2(16.0, -1.0)));
-        let is_blocked = ground(&level, feet + vec2(14.0, -1.0)) != 0 || ground(&level, feet + vec2(2.0, 1.0)) == 0;
+        let is_thorny = things(&level)
+            .any(|thing| thing.name == "Thorns" && area(thing).contains(feet + vec2(16.0, -1.0)));
+        let is_blocked = ground(&level, feet + vec2(14.0, -1.0)) != 0
+            || ground(&level, feet + vec2(2.0, 1.0)) == 0;
         Controls { run: 1.0, jump: is_thorny || is_blocked }
     }
 
     fn look_ahead(&mut self, device: &Device<Macroquad>, level: &Level) {
         let x = self.pedlar.feet.x;
-        let side = if x < NEAR { "w" } else if x > level.size[0] as f32 - NEAR { "e" } else { "" };
-        let key = level.neighbours.iter().find(|neighbour| neighbour.direction == side).map(|neighbour| &neighbour.key);
+        let side = if x < NEAR {
+            "w"
+        } else if x > level.size[0] as f32 - NEAR {
+            "e"
+        } else {
+            ""
+        };
+        let key = level
+            .neighbours
+            .iter()
+            .find(|neighbour| neighbour.direction == side)
+            .map(|neighbour| &neighbour.key);
         if key != self.next.as_ref().map(|next| &next.key) {
-            self.next = key.map(|key| Next { key: key.clone(), level: device.assets().request(key, Priority::HIGH), textures: Vec::new() });
+            self.next = key.map(|key| Next {
+                key: key.clone(),
+                level: device.assets().request(key, Priority::HIGH),
+                textures: Vec::new(),
+            });
         }
         if let Some(next) = self.next.as_mut().filter(|next| next.textures.is_empty())
             && let Some(level) = next.level.ready().map(Asset::snapshot)
         {
-            let tiles = level.layers.iter().filter_map(|layer| layer.tileset.as_ref()?.texture.as_ref());
+            let tiles =
+                level.layers.iter().filter_map(|layer| layer.tileset.as_ref()?.texture.as_ref());
             let all = tiles.chain(level.background.as_ref().map(|sky| &sky.texture));
             next.textures = all.map(|texture| device.request(texture, Priority::HIGH)).collect();
         }

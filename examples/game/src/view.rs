@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use macroquad::prelude::{
-    Camera2D, Color, DrawTextureParams, Rect, Vec2, WHITE, clear_background, draw_rectangle, set_camera, set_default_camera, vec2,
+    Camera2D, Color, DrawTextureParams, Rect, Vec2, WHITE, clear_background, draw_rectangle,
+    set_camera, set_default_camera, vec2,
 };
 use sutler::ldtk::Level;
 use sutler::{Device, Font, Key};
@@ -30,9 +31,14 @@ pub(crate) fn draw_loading(device: &Device<Macroquad>, fraction: f32) {
 
 pub(crate) fn draw_road(device: &Device<Macroquad>, road: &Road) {
     let (level, seconds) = (road.level.read(), road.steps as f32 * STEP);
-    let left = snap((road.pedlar.feet.x - SIZE.x / 2.0).min(level.size[0] as f32 - SIZE.x).max(0.0));
+    let left =
+        snap((road.pedlar.feet.x - SIZE.x / 2.0).min(level.size[0] as f32 - SIZE.x).max(0.0));
     clear_background(Color::from_rgba(level.color[0], level.color[1], level.color[2], 255));
-    set_camera(&Camera2D { target: vec2(left, 0.0) + SIZE / 2.0, zoom: 2.0 / SIZE, ..Camera2D::default() });
+    set_camera(&Camera2D {
+        target: vec2(left, 0.0) + SIZE / 2.0,
+        zoom: 2.0 / SIZE,
+        ..Camera2D::default()
+    });
     draw_level(device, &level, left);
     for thing in things(&level).filter(|thing| !road.coins.contains(&thing.iid)) {
         let Rect { x, y, .. } = area(thing);
@@ -45,12 +51,20 @@ pub(crate) fn draw_road(device: &Device<Macroquad>, road: &Road) {
         device.draw_sprite(sprite, x, y, WHITE, DrawTextureParams::default());
     }
     let (animation, pedlar) = (road.animation.read(), &road.pedlar);
-    let frame = animation.clip(pedlar.clip()).unwrap_or(animation.autoplay()).frame_at(Duration::from_secs_f32(seconds));
+    let frame = animation
+        .clip(pedlar.clip())
+        .unwrap_or(animation.autoplay())
+        .frame_at(Duration::from_secs_f32(seconds));
     let params = DrawTextureParams { flip_x: pedlar.faces_left, ..Default::default() };
     device.draw_frame(frame, snap(pedlar.feet.x - 8.0), snap(pedlar.feet.y - 16.0), WHITE, params);
 
     set_default_camera();
-    write(device, TEXT, &format!("{}    Coins: {}    {seconds:.1} s", level.name, road.coins.len()), vec2(20.0, 12.0));
+    write(
+        device,
+        TEXT,
+        &format!("{}    Coins: {}    {seconds:.1} s", level.name, road.coins.len()),
+        vec2(20.0, 12.0),
+    );
     if road.is_won {
         write_centred(device, TITLE, "The lantern is lit", 130.0);
         write_centred(device, TEXT, "Enter sets out again", 210.0);
@@ -73,7 +87,13 @@ fn draw_level(device: &Device<Macroquad>, level: &Level, left: f32) {
         for tile in &layer.tiles {
             let ([x, y], [flip_x, flip_y]) = (tile.position.map(|at| at as f32), tile.flips);
             let source = Some(Rect::new(tile.source[0] as f32, tile.source[1] as f32, side, side));
-            device.draw_texture(texture, x, y, WHITE, DrawTextureParams { source, flip_x, flip_y, ..Default::default() });
+            device.draw_texture(
+                texture,
+                x,
+                y,
+                WHITE,
+                DrawTextureParams { source, flip_x, flip_y, ..Default::default() },
+            );
         }
     }
 }

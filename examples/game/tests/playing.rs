@@ -10,9 +10,12 @@ fn play(source: &Path, arguments: &[&str]) -> (String, Vec<u8>) {
     let folder = tempfile::tempdir().unwrap();
     let screenshot = folder.path().join("last.png");
     let mut game = Command::new(env!("CARGO_BIN_EXE_lantern-road"));
-    let output = game.arg(source).args(arguments).arg("--screenshot").arg(&screenshot).output().unwrap();
+    let output =
+        game.arg(source).args(arguments).arg("--screenshot").arg(&screenshot).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let mut reader = png::Decoder::new(std::io::Cursor::new(std::fs::read(screenshot).unwrap())).read_info().unwrap();
+    let mut reader = png::Decoder::new(std::io::Cursor::new(std::fs::read(screenshot).unwrap()))
+        .read_info()
+        .unwrap();
     let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
     reader.next_frame(&mut pixels).unwrap();
     (String::from_utf8(output.stdout).unwrap(), pixels)
@@ -33,10 +36,12 @@ fn it_is_won_alike_from_its_folder_and_its_pack_and_a_mod_changes_the_pack() {
     assert!(loose.0.starts_with("Won"), "{}", loose.0);
     assert_eq!(loose.0.lines().next(), packed.0.lines().next());
     assert!(loose.1 == packed.1, "the last frames differ");
-    let numbers: Vec<u64> = packed.0.lines().last().unwrap().split(' ').flat_map(str::parse).collect();
+    let numbers: Vec<u64> =
+        packed.0.lines().last().unwrap().split(' ').flat_map(str::parse).collect();
     assert!(numbers[0] >= 3 && numbers[1] <= 1 << 20, "{}", packed.0);
 
-    let (green_coat, white_coat, blue_coin) = ([0x3f, 0x8f, 0x6b], [0xe8, 0xf1, 0xfb], [0x9f, 0xe8, 0xff]);
+    let (green_coat, white_coat, blue_coin) =
+        ([0x3f, 0x8f, 0x6b], [0xe8, 0xf1, 0xfb], [0x9f, 0xe8, 0xff]);
     let (_, modded) = play(&pack, &["--demo", "10", "--mods", "mods"]);
     assert!(has(&packed.1, green_coat) && !has(&modded, green_coat));
     assert!(has(&modded, white_coat) && has(&modded, blue_coin));

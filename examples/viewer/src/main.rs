@@ -39,19 +39,29 @@ fn main() {
 }
 
 fn run(Options { source, scene }: Options) -> Result<()> {
-    let mut app = App { assets: Assets::builder().source(source).watch(true).build()?, scene, viewer: None };
+    let mut app =
+        App { assets: Assets::builder().source(source).watch(true).build()?, scene, viewer: None };
     EventLoop::new()?.run_app(&mut app)?;
     app.viewer.transpose().map(drop)
 }
 
 impl ApplicationHandler for App {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        if self.viewer.get_or_insert_with(|| Viewer::open(events, &self.assets, &self.scene)).is_err() {
+        if self
+            .viewer
+            .get_or_insert_with(|| Viewer::open(events, &self.assets, &self.scene))
+            .is_err()
+        {
             events.exit();
         }
     }
 
-    fn window_event(&mut self, events: &ActiveEventLoop, _: winit::window::WindowId, event: WindowEvent) {
+    fn window_event(
+        &mut self,
+        events: &ActiveEventLoop,
+        _: winit::window::WindowId,
+        event: WindowEvent,
+    ) {
         match (&mut self.viewer, event) {
             (_, WindowEvent::CloseRequested) => events.exit(),
             (Some(Ok(viewer)), WindowEvent::RedrawRequested) => viewer.draw(),

@@ -17,7 +17,13 @@ pub(crate) struct Orbit {
 
 impl Orbit {
     pub(crate) fn new() -> Self {
-        Self { angles: Vec2::new(0.6, -0.35), distance: 2.8, pointer: Vec2::ZERO, is_dragged: false, started: Instant::now() }
+        Self {
+            angles: Vec2::new(0.6, -0.35),
+            distance: 2.8,
+            pointer: Vec2::ZERO,
+            is_dragged: false,
+            started: Instant::now(),
+        }
     }
 
     pub(crate) fn seconds(&self) -> f32 {
@@ -46,7 +52,14 @@ impl Orbit {
     /// The view and the projection for a box.
     pub(crate) fn matrices(&self, [min, max]: [Vec3; 2], aspect: f32) -> (Mat4, Mat4) {
         let (centre, radius) = (min.midpoint(max), (min.distance(max) / 2.0).max(1e-4));
-        let eye = centre + Quat::from_euler(EulerRot::YXZ, self.angles.x, self.angles.y, 0.0) * Vec3::Z * radius * self.distance;
-        (view::look_at_mat4(eye, centre, Vec3::Y), directx::perspective(0.8, aspect, radius * 0.02, radius * 60.0))
+        let eye = centre
+            + Quat::from_euler(EulerRot::YXZ, self.angles.x, self.angles.y, 0.0)
+                * Vec3::Z
+                * radius
+                * self.distance;
+        (
+            view::look_at_mat4(eye, centre, Vec3::Y),
+            directx::perspective(0.8, aspect, radius * 0.02, radius * 60.0),
+        )
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use glam::{Mat3, Mat4, Vec3};
-use sutler::scene::{Alpha, Map, Role};
 use sutler::Device;
+use sutler::scene::{Alpha, Map, Role};
 use sutler_wgpu::{GpuMesh, GpuScene, Wgpu};
 use wgpu::util::DeviceExt;
 
@@ -25,8 +25,18 @@ pub(crate) struct Renderer {
 impl Renderer {
     pub(crate) fn new(device: &wgpu::Device, engine: &Wgpu, format: wgpu::TextureFormat) -> Self {
         let module = &device.create_shader_module(wgpu::include_wgsl!("model.wgsl"));
-        let attributes: Vec<_> = (0..9).map(|at| wgpu::VertexAttribute { format: wgpu::VertexFormat::Float32x4, offset: u64::from(at) * 16, shader_location: at + 3 }).collect();
-        let instances = wgpu::VertexBufferLayout { array_stride: size_of::<Instance>() as u64, step_mode: wgpu::VertexStepMode::Instance, attributes: &attributes };
+        let attributes: Vec<_> = (0..9)
+            .map(|at| wgpu::VertexAttribute {
+                format: wgpu::VertexFormat::Float32x4,
+                offset: u64::from(at) * 16,
+                shader_location: at + 3,
+            })
+            .collect();
+        let instances = wgpu::VertexBufferLayout {
+            array_stride: size_of::<Instance>() as u64,
+            step_mode: wgpu::VertexStepMode::Instance,
+            attributes: &attributes,
+        };
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             bind_group_layouts: &[Some(&engine.texture_layout(wgpu::TextureViewDimension::D2))],
             ..Default::default()
@@ -34,8 +44,18 @@ impl Renderer {
         let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
             layout: Some(&layout),
-            vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers: &[&GpuMesh::LAYOUT[..], &[Some(instances)]].concat() },
-            fragment: Some(wgpu::FragmentState { module, entry_point: None, compilation_options: Default::default(), targets: &[Some(format.into())] }),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                buffers: &[&GpuMesh::LAYOUT[..], &[Some(instances)]].concat(),
+            },
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                targets: &[Some(format.into())],
+            }),
             primitive: Default::default(),
             depth_stencil: Some(wgpu::DepthStencilState {
                 format: DEPTH,
@@ -52,20 +72,37 @@ impl Renderer {
     }
 
     /// Nodes follow the first clip. Skins stay at rest.
-    pub(crate) fn draw(&mut self, pass: &mut wgpu::RenderPass<'_>, gpu: &Device<Wgpu>, model: &GpuScene, orbit: &Orbit, aspect: f32) {
+    pub(crate) fn draw(
+        &mut self,
+        pass: &mut wgpu::RenderPass<'_>,
+        gpu: &Device<Wgpu>,
+        model: &GpuScene,
+        orbit: &Orbit,
+        aspect: f32,
+    ) {
         let scene = model.scene();
         let Some(bounds) = scene.bounds() else { return };
         let (view, projection) = orbit.matrices([bounds.min, bounds.max].map(Vec3::from), aspect);
         let rest = scene.world_matrices();
-        let pose = scene.clips.first().map_or_else(|| rest.clone(), |clip| scene.pose(clip, orbit.seconds() % clip.duration().max(0.001)));
-        let (mut instances, mut draws, mut used) = (Vec::<Instance>::new(), Vec::new(), HashMap::new());
+        let pose = scene.clips.first().map_or_else(
+            || rest.clone(),
+            |clip| scene.pose(clip, orbit.seconds() % clip.duration().max(0.001)),
+        );
+        let (mut instances, mut draws, mut used) =
+            (Vec::<Instance>::new(), Vec::new(), HashMap::new());
         for (node, world) in scene.nodes.iter().zip(&pose) {
-            let world = node.skin.and_then(|skin| scene.skins[skin].matrices(&rest).next()).unwrap_or(*world);
+            let world = node
+                .skin
+                .and_then(|skin| scene.skins[skin].matrices(&rest).next())
+                .unwrap_or(*world);
             let to_eye = view * Mat4::from_cols_array_2d(&world);
             let [x, y, z, w] = (projection * to_eye).to_cols_array_2d();
-            let [across, up, back, _] = Mat4::from_mat3(Mat3::from_mat4(to_eye).inverse().transpose()).to_cols_array_2d();
+            let [across, up, back, _] =
+                Mat4::from_mat3(Mat3::from_mat4(to_eye).inverse().transpose()).to_cols_array_2d();
             let primitives = node.mesh.into_iter().flat_map(|mesh| model.primitives(mesh));
-            for (primitive, mesh) in primitives.filter(|(_, mesh)| mesh.topology() == wgpu::PrimitiveTopology::TriangleList) {
+            for (primitive, mesh) in primitives
+                .filter(|(_, mesh)| mesh.topology() == wgpu::PrimitiveTopology::TriangleList)
+            {
                 let material = primitive.material.map(|place| &scene.materials[place]);
                 let map = material.and_then(|material| material.map(Role::Color));
                 let least_alpha = match material.map(|material| material.alpha) {
@@ -74,7 +111,17 @@ impl Renderer {
                     _ => 0.0,
                 };
                 let color = material.map_or([0.8, 0.8, 0.8, 1.0], |material| material.color);
-                instances.push([x, y, z, w, across, up, back, color, [f32::from(map.is_some()), least_alpha, 0.0, 0.0]]);
+                instances.push([
+                    x,
+                    y,
+                    z,
+                    w,
+                    across,
+                    up,
+                    back,
+                    color,
+                    [f32::from(map.is_some()), least_alpha, 0.0, 0.0],
+                ]);
                 draws.push((mesh, self.bind(gpu, map, &mut used)));
             }
         }
@@ -83,7 +130,16 @@ impl Renderer {
             return;
         }
         let (contents, usage) = (bytemuck::cast_slice(&instances), wgpu::BufferUsages::VERTEX);
-        pass.set_vertex_buffer(3, self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage }).slice(..));
+        pass.set_vertex_buffer(
+            3,
+            self.device
+                .create_buffer_init(&wgpu::util::BufferInitDescriptor {
+                    label: None,
+                    contents,
+                    usage,
+                })
+                .slice(..),
+        );
         pass.set_pipeline(&self.pipeline);
         for ((mesh, map), instance) in draws.iter().zip(0..) {
             pass.set_bind_group(0, map, &[]);
@@ -91,13 +147,24 @@ impl Renderer {
         }
     }
 
-    fn bind(&self, gpu: &Device<Wgpu>, map: Option<&Map>, used: &mut HashMap<(wgpu::TextureView, wgpu::Sampler), wgpu::BindGroup>) -> wgpu::BindGroup {
-        let flat = map.and_then(|map| gpu.get(&map.texture)).filter(|texture| texture.dimension() == wgpu::TextureViewDimension::D2);
+    fn bind(
+        &self,
+        gpu: &Device<Wgpu>,
+        map: Option<&Map>,
+        used: &mut HashMap<(wgpu::TextureView, wgpu::Sampler), wgpu::BindGroup>,
+    ) -> wgpu::BindGroup {
+        let flat = map
+            .and_then(|map| gpu.get(&map.texture))
+            .filter(|texture| texture.dimension() == wgpu::TextureViewDimension::D2);
         let (Some(map), Some(texture)) = (map, flat) else {
             return gpu.engine().blank().bind_group().clone();
         };
-        let sampler = gpu.engine().sampler(map.sampling.filter.unwrap_or(map.texture.read().filter()), map.sampling.wrap);
-        let make = |key: &_| self.maps.get(key).cloned().unwrap_or_else(|| gpu.engine().bind(texture, &sampler));
+        let sampler = gpu
+            .engine()
+            .sampler(map.sampling.filter.unwrap_or(map.texture.read().filter()), map.sampling.wrap);
+        let make = |key: &_| {
+            self.maps.get(key).cloned().unwrap_or_else(|| gpu.engine().bind(texture, &sampler))
+        };
         used.entry((texture.view().clone(), sampler.clone())).or_insert_with_key(make).clone()
     }
 }

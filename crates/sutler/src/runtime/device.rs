@@ -179,7 +179,8 @@ impl<E: 'static> Device<E> {
         self.assets.update();
         let deadline = Instant::now().checked_add(self.allowance);
         let has_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
-        let (roster, reloads) = (self.roster.get_mut(), self.assets.manager().lock().ledger.tally.reloads);
+        let (roster, reloads) =
+            (self.roster.get_mut(), self.assets.manager().lock().ledger.tally.reloads);
         roster.begin_frame();
         if std::mem::replace(&mut self.reloads, reloads) != reloads {
             roster.restart_outdated();
@@ -223,7 +224,11 @@ impl<E: 'static> Device<E> {
     /// What it has, and has yet to do.
     pub fn stats(&self) -> DeviceStats {
         let roster = self.roster.borrow();
-        DeviceStats { objects: self.objects.len(), bytes: roster.bytes(), pending: roster.pending() }
+        DeviceStats {
+            objects: self.objects.len(),
+            bytes: roster.bytes(),
+            pending: roster.pending(),
+        }
     }
 
     fn enrol<T: Kind>(&self, descriptor: &str, priority: Priority) -> Arc<Ticket>
@@ -232,7 +237,9 @@ impl<E: 'static> Device<E> {
     {
         let (anchor, _) = self.assets.manager().claim::<Anchor<T>>(descriptor);
         let id = anchor.head().id;
-        self.roster.borrow_mut().enrol(id, descriptor, priority, || Box::new(Typed::<T, E>::new(anchor)))
+        self.roster
+            .borrow_mut()
+            .enrol(id, descriptor, priority, || Box::new(Typed::<T, E>::new(anchor)))
     }
 
     fn upload_piece(&mut self, id: AssetId) {
@@ -249,7 +256,6 @@ impl<E: 'static> Device<E> {
     fn destroy(&mut self, id: AssetId) {
         self.roster.get_mut().remove(id, &mut self.engine, self.objects.remove(&id));
     }
-
 }
 
 impl<E: 'static> Drop for Device<E> {

@@ -100,7 +100,12 @@ fn a_placeholder_shows_until_the_last_piece_and_each_frame_does_one_at_least() {
 fn uploads_go_by_priority_and_an_urgent_one_interrupts_a_long_one() {
     let (_rig, mut device) = start(&[("a", "a1 a2 a3"), ("b", "b"), ("c", "c"), ("d", "d")]);
     device.set_allowance(Duration::ZERO);
-    let order = [("d", Priority::LOW), ("c", Priority::LOW), ("a", Priority::HIGH), ("b", Priority::NORMAL)];
+    let order = [
+        ("d", Priority::LOW),
+        ("c", Priority::LOW),
+        ("a", Priority::HIGH),
+        ("b", Priority::NORMAL),
+    ];
     let held = order.map(|(name, priority)| device.request::<Script>(name, priority));
     frames(&mut device, 2);
     held[1].set_priority(Priority::URGENT);
@@ -135,7 +140,10 @@ fn a_reload_of_what_was_let_go_loads_once_and_is_in_place_if_it_fits() {
     assert_eq!(rig.runs.take(), ["a", "pixels"]);
 
     save(&rig, &mut device, "a", "of another size");
-    assert_eq!((&*shown(&device, "a"), number(&device), resident.revision()), ("of another size", 2, 3));
+    assert_eq!(
+        (&*shown(&device, "a"), number(&device), resident.revision()),
+        ("of another size", 2, 3)
+    );
     assert_eq!((device.stats().bytes, device.engine().alive.borrow().len()), (3, 1));
     assert_eq!(rig.assets.status::<Script>("a"), Status::Unloaded);
 }
@@ -159,7 +167,10 @@ fn a_missing_file_shows_as_failed_and_arrives_when_it_is_saved() {
     assert!(device.load::<Script>("refused").is_err() && device.load::<Script>("nowhere").is_err());
     let resident = device.request::<Script>("late", Priority::NORMAL);
     frames(&mut device, 2);
-    assert_eq!((&*shown(&device, "late"), resident.is_done(), resident.is_ready()), ("failed", true, false));
+    assert_eq!(
+        (&*shown(&device, "late"), resident.is_done(), resident.is_ready()),
+        ("failed", true, false)
+    );
     save(&rig, &mut device, "late", "here");
     assert_eq!(shown(&device, "late"), "here");
 }
@@ -194,17 +205,22 @@ fn dropping_the_last_resident_cancels_its_load_or_its_upload() {
     frames(&mut device, 2);
     drop(resident);
     frames(&mut device, 3);
-    assert_eq!((rig.runs.all(), &device.engine().written), (vec!["a".into()], &vec!["a1".to_owned()]));
+    assert_eq!(
+        (rig.runs.all(), &device.engine().written),
+        (vec!["a".into()], &vec!["a1".to_owned()])
+    );
     assert_eq!((device.stats(), device.engine().alive.borrow().len()), (Default::default(), 0));
 }
 
 #[test]
 fn loads_wait_while_much_waits_for_upload_but_a_more_urgent_one_does_not() {
-    let (rig, mut device) = start(&[("large", "size:100000000 2 3 4 5 6"), ("next", "n"), ("urgent", "u")]);
+    let (rig, mut device) =
+        start(&[("large", "size:100000000 2 3 4 5 6"), ("next", "n"), ("urgent", "u")]);
     device.set_allowance(Duration::ZERO);
     let _large = device.request::<Script>("large", Priority::NORMAL);
     frames(&mut device, 2);
-    let _others = [("next", Priority::NORMAL), ("urgent", Priority::HIGH)].map(|(name, priority)| device.request::<Script>(name, priority));
+    let _others = [("next", Priority::NORMAL), ("urgent", Priority::HIGH)]
+        .map(|(name, priority)| device.request::<Script>(name, priority));
     frames(&mut device, 3);
     assert_eq!(rig.runs.all(), ["large", "urgent"]);
     frames(&mut device, 6);
@@ -217,7 +233,10 @@ fn after_a_lost_device_what_is_wanted_comes_back_on_the_new_one() {
     let held = device.load::<Script>("held").unwrap();
     drop(device.load::<Script>("cached").unwrap());
     let old = device.restore(engine());
-    assert_eq!((old.alive.borrow().len(), &*shown(&device, "held"), held.is_ready()), (0, "waiting", false));
+    assert_eq!(
+        (old.alive.borrow().len(), &*shown(&device, "held"), held.is_ready()),
+        (0, "waiting", false)
+    );
     frames(&mut device, 2);
     assert_eq!(device.engine().written, ["h"]);
     save(&rig, &mut device, "held", "edited");
@@ -266,7 +285,11 @@ fn any_mix_of_calls_ends_with_the_newest_content_and_leaks_nothing() {
             names.map(|name| shown(&device, name)) == texts && device.stats().pending == 0
         });
         let words = texts.iter().map(|text| text.split(' ').count() as u64).sum::<u64>();
-        assert_eq!((device.stats().bytes, device.engine().alive.borrow().len()), (words, 5), "seed {seed}");
+        assert_eq!(
+            (device.stats().bytes, device.engine().alive.borrow().len()),
+            (words, 5),
+            "seed {seed}"
+        );
         let alive = device.engine().alive.clone();
         drop(device);
         assert!(alive.borrow().is_empty());

@@ -22,11 +22,19 @@ fn half(name: &str, left: f32, columns: u32) -> String {
 }
 
 fn stage(model: &str) -> Stage {
-    Stage::new(Features::empty(), &[("flat.wgsl", FLAT.as_bytes()), ("color.wgsl", IN_RED.as_bytes()), ("a.obj", model.as_bytes())])
+    Stage::new(
+        Features::empty(),
+        &[
+            ("flat.wgsl", FLAT.as_bytes()),
+            ("color.wgsl", IN_RED.as_bytes()),
+            ("a.obj", model.as_bytes()),
+        ],
+    )
 }
 
 fn draw<'a>(stage: &Stage, meshes: impl IntoIterator<Item = &'a GpuMesh>) -> Vec<Pixel> {
-    let pipeline = stage.pipeline(stage.gpu.get::<Shader>("flat.wgsl").unwrap(), &[], &GpuMesh::LAYOUT);
+    let pipeline =
+        stage.pipeline(stage.gpu.get::<Shader>("flat.wgsl").unwrap(), &[], &GpuMesh::LAYOUT);
     stage.draw(|pass| {
         pass.set_pipeline(&pipeline);
         meshes.into_iter().for_each(|mesh| mesh.draw(pass, 0..1));
@@ -36,7 +44,10 @@ fn draw<'a>(stage: &Stage, meshes: impl IntoIterator<Item = &'a GpuMesh>) -> Vec
 #[test]
 fn a_mesh_of_many_pieces_draws_and_follows_its_file() {
     let mut stage = stage(&half("left", -1.0, 8192));
-    let (_shader, mesh) = (stage.gpu.load::<Shader>("flat.wgsl").unwrap(), stage.gpu.load::<Geometry>("a.obj").unwrap());
+    let (_shader, mesh) = (
+        stage.gpu.load::<Shader>("flat.wgsl").unwrap(),
+        stage.gpu.load::<Geometry>("a.obj").unwrap(),
+    );
     assert!(stage.gpu.stats().bytes > 512 << 10);
     assert_near(&draw(&stage, stage.gpu.get(&mesh)), 0, |x, _| if x < 32 { RED } else { BLACK });
     stage.save("a.obj", half("right", 0.0, 1));
@@ -47,9 +58,11 @@ fn a_mesh_of_many_pieces_draws_and_follows_its_file() {
 #[test]
 fn a_scene_has_each_of_its_meshes() {
     let mut stage = stage(&(half("left", -1.0, 8192) + &half("right", 0.0, 1)));
-    let (_shader, scene) = (stage.gpu.load::<Shader>("flat.wgsl").unwrap(), stage.gpu.load::<Scene>("a.obj").unwrap());
+    let (_shader, scene) =
+        (stage.gpu.load::<Shader>("flat.wgsl").unwrap(), stage.gpu.load::<Scene>("a.obj").unwrap());
     for mesh in [0, 1] {
-        let drawn = draw(&stage, stage.gpu.get(&scene).unwrap().primitives(mesh).map(|(_, mesh)| mesh));
+        let drawn =
+            draw(&stage, stage.gpu.get(&scene).unwrap().primitives(mesh).map(|(_, mesh)| mesh));
         assert_near(&drawn, 0, |x, _| if x as usize / 32 == mesh { RED } else { BLACK });
     }
 }
@@ -57,11 +70,17 @@ fn a_scene_has_each_of_its_meshes() {
 #[test]
 fn a_typo_in_an_include_keeps_the_old_module_and_names_its_line() {
     let mut stage = stage(&half("left", -1.0, 1));
-    let (shader, mesh) = (stage.gpu.load::<Shader>("flat.wgsl").unwrap(), stage.gpu.load::<Geometry>("a.obj").unwrap());
+    let (shader, mesh) = (
+        stage.gpu.load::<Shader>("flat.wgsl").unwrap(),
+        stage.gpu.load::<Geometry>("a.obj").unwrap(),
+    );
     stage.save("color.wgsl", IN_RED.replace("vec3f", "vec3g"));
     stage.frames_until(|_| shader.error().is_some());
     let error = shader.error().unwrap().to_string();
-    assert!(error.contains("color.wgsl") && error.contains("line 2") && error.contains("vec3g"), "{error}");
+    assert!(
+        error.contains("color.wgsl") && error.contains("line 2") && error.contains("vec3g"),
+        "{error}"
+    );
     assert_eq!(draw(&stage, stage.gpu.get(&mesh))[0], RED);
     stage.save("color.wgsl", IN_RED.replace("1, 0, 0", "0, 0, 1"));
     stage.frames_until(|_| shader.revision() == 2);
@@ -71,8 +90,12 @@ fn a_typo_in_an_include_keeps_the_old_module_and_names_its_line() {
 #[cfg(feature = "glsl")]
 #[test]
 fn glsl_makes_a_module_and_hlsl_an_error() {
-    let glsl = b"#version 450\nlayout(location = 0) out vec4 color;\nvoid main() { color = vec4(1); }";
+    let glsl =
+        b"#version 450\nlayout(location = 0) out vec4 color;\nvoid main() { color = vec4(1); }";
     let mut stage = Stage::new(Features::empty(), &[("a.frag", glsl), ("a.hlsl", b"")]);
     assert!(stage.gpu.load::<Shader>("a.frag").unwrap().is_ready());
-    assert_eq!(stage.gpu.load::<Shader>("a.hlsl").unwrap_err().kind(), sutler::ErrorKind::Unsupported);
+    assert_eq!(
+        stage.gpu.load::<Shader>("a.hlsl").unwrap_err().kind(),
+        sutler::ErrorKind::Unsupported
+    );
 }

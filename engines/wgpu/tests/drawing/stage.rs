@@ -21,7 +21,8 @@ pub(crate) struct Stage {
 }
 
 pub(crate) fn open_device(features: wgpu::Features) -> (wgpu::Device, wgpu::Queue) {
-    let adapter = pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default())).unwrap();
+    let adapter =
+        pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default())).unwrap();
     let descriptor = wgpu::DeviceDescriptor { required_features: features, ..Default::default() };
     pollster::block_on(adapter.request_device(&descriptor)).unwrap()
 }
@@ -39,7 +40,9 @@ pub(crate) fn png(width: u32, height: u32, pixel: impl Fn(u32, u32) -> Pixel) ->
 impl Stage {
     pub(crate) fn new(features: wgpu::Features, files: &[(&str, &[u8])]) -> Self {
         let ((device, queue), folder) = (open_device(features), tempfile::tempdir().unwrap());
-        files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+        files
+            .iter()
+            .for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
         let assets = Assets::builder().source(folder.path()).watch(true).build().unwrap();
         Self { gpu: Device::new(&assets, Wgpu::new(&device, &queue)), device, queue, folder }
     }
@@ -58,13 +61,29 @@ impl Stage {
         }
     }
 
-    pub(crate) fn pipeline(&self, module: &wgpu::ShaderModule, groups: &[Option<&wgpu::BindGroupLayout>], buffers: &[Option<wgpu::VertexBufferLayout<'_>>]) -> wgpu::RenderPipeline {
-        let layout = wgpu::PipelineLayoutDescriptor { bind_group_layouts: groups, ..Default::default() };
+    pub(crate) fn pipeline(
+        &self,
+        module: &wgpu::ShaderModule,
+        groups: &[Option<&wgpu::BindGroupLayout>],
+        buffers: &[Option<wgpu::VertexBufferLayout<'_>>],
+    ) -> wgpu::RenderPipeline {
+        let layout =
+            wgpu::PipelineLayoutDescriptor { bind_group_layouts: groups, ..Default::default() };
         self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
             layout: Some(&self.device.create_pipeline_layout(&layout)),
-            vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers },
-            fragment: Some(wgpu::FragmentState { module, entry_point: None, compilation_options: Default::default(), targets: &[Some(FORMAT.into())] }),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                buffers,
+            },
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                targets: &[Some(FORMAT.into())],
+            }),
             primitive: Default::default(),
             depth_stencil: None,
             multisample: Default::default(),
@@ -91,8 +110,15 @@ impl Stage {
                 return textureSampleLevel(image, own_sampler, {arguments});
             }}"
         );
-        let module = self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(source.into()) });
-        let pipeline = self.pipeline(&module, &[Some(&self.gpu.engine().texture_layout(texture.dimension()))], &[]);
+        let module = self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: None,
+            source: wgpu::ShaderSource::Wgsl(source.into()),
+        });
+        let pipeline = self.pipeline(
+            &module,
+            &[Some(&self.gpu.engine().texture_layout(texture.dimension()))],
+            &[],
+        );
         self.draw(|pass| {
             pass.set_pipeline(&pipeline);
             pass.set_bind_group(0, texture.bind_group(), &[]);
@@ -115,19 +141,32 @@ impl Stage {
             texture_binding_view_dimension: None,
         });
         let usage = wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ;
-        let buffer = self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size: (SIDE * SIDE * 4).into(), usage, mapped_at_creation: false });
+        let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: (SIDE * SIDE * 4).into(),
+            usage,
+            mapped_at_creation: false,
+        });
         let mut encoder = self.device.create_command_encoder(&Default::default());
         draw(&mut encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(wgpu::RenderPassColorAttachment {
                 view: &target.create_view(&Default::default()),
                 depth_slice: None,
                 resolve_target: None,
-                ops: wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::BLACK), store: wgpu::StoreOp::Store },
+                ops: wgpu::Operations {
+                    load: wgpu::LoadOp::Clear(wgpu::Color::BLACK),
+                    store: wgpu::StoreOp::Store,
+                },
             })],
             ..Default::default()
         }));
-        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(SIDE * 4), ..Default::default() };
-        encoder.copy_texture_to_buffer(target.as_image_copy(), wgpu::TexelCopyBufferInfo { buffer: &buffer, layout }, size);
+        let layout =
+            wgpu::TexelCopyBufferLayout { bytes_per_row: Some(SIDE * 4), ..Default::default() };
+        encoder.copy_texture_to_buffer(
+            target.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+            size,
+        );
         self.queue.submit([encoder.finish()]);
         buffer.map_async(wgpu::MapMode::Read, .., Result::unwrap);
         self.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();

@@ -22,7 +22,10 @@ fn a_placeholder_gives_way_to_the_files_pixels_and_main_memory_is_let_go() {
     assert_near(&shown(&stage, "a.png", "uv, 0"), 1, gradient);
     assert_eq!(stage.gpu.stats().bytes, (0..7).map(|level| 4 << (2 * level)).sum());
     let assets = stage.gpu.assets();
-    assert_eq!([assets.status::<Texture>("a.png"), assets.status::<Bitmap>("a.png")], [Status::Unloaded; 2]);
+    assert_eq!(
+        [assets.status::<Texture>("a.png"), assets.status::<Bitmap>("a.png")],
+        [Status::Unloaded; 2]
+    );
     stage.frames_until(|stage| shown(stage, "missing.png", "uv, 0")[0] == [255, 0, 255, 255]);
 }
 
@@ -43,7 +46,12 @@ fn a_large_texture_goes_up_in_pieces_that_join() {
 #[test]
 fn levels_layers_and_faces_each_get_their_own_file() {
     let [red, green, blue] = [RED, GREEN, BLUE].map(|color| png(4, 4, |_, _| color));
-    let files = [("r.png", &red[..]), ("g.png", &green), ("b.png", &blue), ("half.png", &png(2, 2, |_, _| BLUE))];
+    let files = [
+        ("r.png", &red[..]),
+        ("g.png", &green),
+        ("b.png", &blue),
+        ("half.png", &png(2, 2, |_, _| BLUE)),
+    ];
     let mut stage = Stage::new(Features::empty(), &files);
     let cube = "r.png;g.png;b.png;r.png;r.png;g.png{Cube}";
     for (key, arguments, color) in [
@@ -73,7 +81,8 @@ fn a_save_of_the_same_size_shows_through_an_old_bind_group_and_another_size_work
 
 #[test]
 fn a_changed_filter_applies_to_the_texture_that_is_there() {
-    let mut stage = Stage::new(Features::empty(), &[("a.png", &png(2, 1, |x, _| [RED, BLUE][x as usize]))]);
+    let mut stage =
+        Stage::new(Features::empty(), &[("a.png", &png(2, 1, |x, _| [RED, BLUE][x as usize]))]);
     let resident = stage.gpu.load::<Texture>("a.png").unwrap();
     let texture = stage.gpu.get(&resident).unwrap().texture().clone();
     assert!(shown(&stage, "a.png", "uv, 0")[31][2] > 100);
@@ -87,14 +96,36 @@ fn a_changed_filter_applies_to_the_texture_that_is_there() {
 fn every_format_looks_the_same_with_and_without_the_devices_help() {
     use PixelFormat::*;
     let mut stages = [Wgpu::FEATURES, Features::empty()].map(|features| Stage::new(features, &[]));
-    let noise = |at: u64| (at.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29).wrapping_mul(at | 1) >> 40) as u8;
-    for format in [R16, Rg16, Rgba16, R32Float, Rg32Float, Rgba32Float, Bc1, Bc2, Bc3, Bc4, Bc4Signed, Bc5, Bc5Signed, Bc7] {
+    let noise = |at: u64| {
+        (at.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29).wrapping_mul(at | 1) >> 40) as u8
+    };
+    for format in [
+        R16,
+        Rg16,
+        Rgba16,
+        R32Float,
+        Rg32Float,
+        Rgba32Float,
+        Bc1,
+        Bc2,
+        Bc3,
+        Bc4,
+        Bc4Signed,
+        Bc5,
+        Bc5Signed,
+        Bc7,
+    ] {
         let len = format.image_len(64, 64);
         let bytes: Vec<u8> = match format {
-            R32Float | Rg32Float | Rgba32Float => (0..len / 4).flat_map(|at| (f32::from(noise(at)) / 255.0).to_le_bytes()).collect(),
-            _ => (0..len).map(|at| noise(at) | u8::from(format == Bc7 && at % 16 == 0) << 7).collect(),
+            R32Float | Rg32Float | Rgba32Float => {
+                (0..len / 4).flat_map(|at| (f32::from(noise(at)) / 255.0).to_le_bytes()).collect()
+            }
+            _ => (0..len)
+                .map(|at| noise(at) | u8::from(format == Bc7 && at % 16 == 0) << 7)
+                .collect(),
         };
-        let bitmap = Bitmap::new(64, 64, format, bytes).unwrap().with_color_space(ColorSpace::Linear);
+        let bitmap =
+            Bitmap::new(64, 64, format, bytes).unwrap().with_color_space(ColorSpace::Linear);
         let key = format.to_string();
         let [(own, drawn), (other, converted)] = stages.each_mut().map(|stage| {
             stage.gpu.assets().insert(&key, Texture::from(bitmap.clone())).unwrap();
@@ -113,7 +144,9 @@ fn blocks_go_up_at_any_size_and_level() {
     let red_block = [0x00, 0xf8, 0, 0, 0, 0, 0, 0];
     for (side, blocks, is_compressed) in [(8, [4, 1, 1], true), (6, [4, 1, 1], false)] {
         let levels = blocks.map(|count| sutler::Buffer::from(red_block.repeat(count)));
-        let bitmap = Bitmap::from_surfaces(side, side, PixelFormat::Bc1, sutler::Shape::Single, levels).unwrap();
+        let bitmap =
+            Bitmap::from_surfaces(side, side, PixelFormat::Bc1, sutler::Shape::Single, levels)
+                .unwrap();
         let asset = stage.gpu.assets().insert(side.to_string(), Texture::from(bitmap)).unwrap();
         let _held = stage.gpu.load(&asset).unwrap();
         let texture = stage.gpu.get(&asset).unwrap();

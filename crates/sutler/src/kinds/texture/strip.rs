@@ -51,17 +51,25 @@ impl Texture {
     /// One of the strips that it divides into, of about 65,000 pixels at most. They count from 0,
     /// in the order of the [surfaces](Self::surfaces).
     pub fn strip(&self, number: usize) -> Option<Strip<'_>> {
-        let count = |surface: Surface<'_>| surface.height().div_ceil(rows(surface.format(), surface.width())) as usize;
+        let count = |surface: Surface<'_>| {
+            surface.height().div_ceil(rows(surface.format(), surface.width())) as usize
+        };
         let counts = || self.surfaces().take(self.levels() as usize).map(count).zip(0..);
         let in_a_layer: usize = counts().map(|(count, _)| count).sum();
         let (layer, mut number) = (u32::try_from(number / in_a_layer).ok()?, number % in_a_layer);
-        let (_, level) = counts().find(|&(count, _)| number.checked_sub(count).map(|rest| number = rest).is_none())?;
+        let (_, level) = counts()
+            .find(|&(count, _)| number.checked_sub(count).map(|rest| number = rest).is_none())?;
         let whole = self.surface(level, layer)?;
         let (format, width) = (whole.format(), whole.width());
         let top = number as u32 * rows(format, width);
         let height = rows(format, width).min(whole.height() - top);
         let offset = |row| format.image_len(width, row) as usize;
-        Some(Strip { whole, top, height, pixels: whole.pixels().slice(offset(top)..offset(top + height)) })
+        Some(Strip {
+            whole,
+            top,
+            height,
+            pixels: whole.pixels().slice(offset(top)..offset(top + height)),
+        })
     }
 }
 

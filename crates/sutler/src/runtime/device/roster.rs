@@ -92,7 +92,16 @@ impl<E> Roster<E> {
             let (stage, used) = (Stage::Unstarted, self.frame);
             self.queues[stage as usize].insert((Reverse(priority), id));
             self.released.insert((used, id));
-            Entry { ticket, transfer: transfer(), stage, priority, waiting: 0, bytes: 0, drawn: None, used }
+            Entry {
+                ticket,
+                transfer: transfer(),
+                stage,
+                priority,
+                waiting: 0,
+                bytes: 0,
+                drawn: None,
+                used,
+            }
         });
         entry.ticket.clone()
     }
@@ -125,12 +134,17 @@ impl<E> Roster<E> {
     pub(super) fn begin_frame(&mut self) {
         self.frame += 1;
         let failed = self.queues[Stage::Failed as usize].iter().map(|(_, id)| &self.entries[id]);
-        let due = failed.filter(|entry| entry.transfer.is_outdated() || !entry.is_wanted(self.frame));
-        due.map(|entry| entry.ticket.id).collect::<Vec<_>>().into_iter().for_each(|id| self.start(id));
+        let due =
+            failed.filter(|entry| entry.transfer.is_outdated() || !entry.is_wanted(self.frame));
+        due.map(|entry| entry.ticket.id)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|id| self.start(id));
     }
 
     pub(super) fn restart_outdated(&mut self) {
-        let outdated = self.select(|entry| entry.stage != Stage::Unstarted && entry.transfer.is_outdated());
+        let outdated =
+            self.select(|entry| entry.stage != Stage::Unstarted && entry.transfer.is_outdated());
         outdated.into_iter().for_each(|id| self.start(id));
     }
 
@@ -155,7 +169,9 @@ impl<E> Roster<E> {
 
     pub(super) fn start_some(&mut self, most: usize) {
         for _ in 0..most {
-            let Some(&(priority, id)) = self.queues[Stage::Unstarted as usize].first() else { return };
+            let Some(&(priority, id)) = self.queues[Stage::Unstarted as usize].first() else {
+                return;
+            };
             let last = self.queues[Stage::Loaded as usize].last();
             if self.waiting >= MOST_WAITING && last.is_some_and(|&(last, _)| last <= priority) {
                 return;
@@ -273,7 +289,10 @@ impl<E> Roster<E> {
     fn enter(&mut self, id: AssetId, stage: Stage) {
         let entry = self.entry(id);
         let priority = entry.ticket.priority();
-        let before = (std::mem::replace(&mut entry.stage, stage), std::mem::replace(&mut entry.priority, priority));
+        let before = (
+            std::mem::replace(&mut entry.stage, stage),
+            std::mem::replace(&mut entry.priority, priority),
+        );
         if priority != before.1 {
             entry.transfer.set_priority(priority);
         }

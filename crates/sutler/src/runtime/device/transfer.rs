@@ -47,7 +47,15 @@ pub(super) struct Typed<T: Kind, E: Upload<T>> {
 
 impl<T: Kind, E: Upload<T>> Typed<T, E> {
     pub(super) fn new(anchor: Claim<cache::Typed<Anchor<T>>>) -> Self {
-        Self { anchor, revision: 0, request: None, has_failed: false, value: None, piece: 0, unfinished: None }
+        Self {
+            anchor,
+            revision: 0,
+            request: None,
+            has_failed: false,
+            value: None,
+            piece: 0,
+            unfinished: None,
+        }
     }
 
     fn manager(&self) -> &Arc<Manager> {
@@ -84,7 +92,9 @@ impl<T: Kind, E: Upload<T>> Typed<T, E> {
     /// A value that a reload made has no other owner, and freeing it can take a while.
     fn set_value(&mut self, value: Option<Arc<T>>) {
         self.piece = 0;
-        if let Some(old) = std::mem::replace(&mut self.value, value).filter(|old| Arc::strong_count(old) == 1) {
+        if let Some(old) =
+            std::mem::replace(&mut self.value, value).filter(|old| Arc::strong_count(old) == 1)
+        {
             self.manager().lock().discard(old);
         }
     }
@@ -110,14 +120,18 @@ impl<T: Kind, E: Upload<T>> Typed<T, E> {
     }
 
     fn destroy(engine: &mut E, shown: Shown) {
-        shown.into_iter().flat_map(<Box<dyn Any>>::downcast).for_each(|object| engine.destroy(*object));
+        shown
+            .into_iter()
+            .flat_map(<Box<dyn Any>>::downcast)
+            .for_each(|object| engine.destroy(*object));
     }
 }
 
 impl<T: Kind, E: Upload<T>> Transfer<E> for Typed<T, E> {
     fn poll(&mut self, priority: Priority, waker: &Waker) -> Poll<Result<u64>> {
         self.has_failed = false;
-        let value = ready!(self.poll_value(priority, waker)).inspect_err(|_| self.has_failed = true)?;
+        let value =
+            ready!(self.poll_value(priority, waker)).inspect_err(|_| self.has_failed = true)?;
         let size = value.size() as u64;
         self.set_value(Some(value));
         Poll::Ready(Ok(size))
@@ -140,7 +154,8 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for Typed<T, E> {
             self.set_value(None);
             self.let_go();
         }
-        has_more.map_err(|error| Error::from_loader(error).wanted_by(&self.anchor.head().descriptor))
+        has_more
+            .map_err(|error| Error::from_loader(error).wanted_by(&self.anchor.head().descriptor))
     }
 
     fn bytes(&self, engine: &E, shown: &Shown) -> u64 {

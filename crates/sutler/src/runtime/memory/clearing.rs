@@ -43,7 +43,9 @@ impl Manager {
                 && !slot.head().inserted.load(Relaxed)
                 && let Some(remains) = locked.clear(&slot)
             {
-                open.extend(remains.record.shares().iter().flat_map(|share| share.source.upgrade()));
+                open.extend(
+                    remains.record.shares().iter().flat_map(|share| share.source.upgrade()),
+                );
                 locked.dispose(remains);
             }
             locked.drop_later(slot);
