@@ -10,7 +10,6 @@ use bevy_app::{App, Last, Plugin};
 use bevy_asset::{AssetApp, AssetServer};
 use bevy_image::{CompressedImageFormatSupport, CompressedImageFormats, ImageLoader};
 use bevy_reflect::TypePath;
-use sutler::vfs::Tree;
 
 use crate::SourcePlugin;
 use bitmaps::Bitmaps;
@@ -32,7 +31,7 @@ pub struct CookedImagePlugin;
 impl Plugin for CookedImagePlugin {
     fn build(&self, app: &mut App) {
         assert!(
-            files(app).is_some() && app.world().contains_resource::<AssetServer>(),
+            source(app).is_some() && app.world().contains_resource::<AssetServer>(),
             "add SourcePlugin, then DefaultPlugins, and then CookedImagePlugin"
         );
         // Of two loaders, Bevy takes the later. The loads that start before `finish` wait for it.
@@ -43,14 +42,15 @@ impl Plugin for CookedImagePlugin {
     fn finish(&self, app: &mut App) {
         let support = app.world().get_resource::<CompressedImageFormatSupport>();
         let formats = support.map_or(CompressedImageFormats::NONE, |support| support.0);
-        let bitmaps = Arc::new(Bitmaps::new(files(app).expect("`build` found the source")));
+        let source = source(app).expect("`build` found the source");
+        let bitmaps = Arc::new(Bitmaps::new(source.files.clone(), source.batches.clone()));
         app.register_asset_loader(CookedImageLoader::new(bitmaps.clone(), formats))
             .add_systems(Last, move || bitmaps.end_frame());
     }
 }
 
-fn files(app: &App) -> Option<Tree> {
-    Some(app.get_added_plugins::<SourcePlugin>().first()?.files.clone())
+fn source(app: &App) -> Option<&SourcePlugin> {
+    app.get_added_plugins().first().copied()
 }
 
 /// Has a `.meta` file that names Bevy's image loader name ours, which takes the same settings.

@@ -6,6 +6,7 @@ mod listing;
 mod tree_reader;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use bevy_app::{App, Plugin};
 use bevy_asset::io::{AssetSourceBuilder, AssetSourceId};
@@ -26,6 +27,7 @@ use tree_reader::TreeReader;
 #[derive(Clone, Debug)]
 pub struct SourcePlugin {
     pub(crate) files: Tree,
+    pub(crate) batches: Arc<AtomicU64>,
     watch_mode: WatchMode,
 }
 
@@ -33,7 +35,7 @@ impl SourcePlugin {
     /// Serves these files. Keep a clone of the tree to mount and unmount while the game runs.
     pub fn new(files: Tree) -> Self {
         let watch_mode = if cfg!(feature = "watch") { WatchMode::Native } else { WatchMode::Edits };
-        Self { files, watch_mode }
+        Self { files, batches: Arc::default(), watch_mode }
     }
 
     /// How changes on disk are noticed when Bevy watches. The default is [`WatchMode::Native`], or
@@ -50,7 +52,8 @@ impl Plugin for SourcePlugin {
             !app.world().contains_resource::<AssetServer>(),
             "add SourcePlugin before AssetPlugin, which is one of DefaultPlugins"
         );
-        let (changes, mode) = (Arc::new(Changes::new(self.files.clone())), self.watch_mode);
+        let (changes, mode) =
+            (Arc::new(Changes::new(self.files.clone(), self.batches.clone())), self.watch_mode);
         let reader = TreeReader::new(self.files.clone(), changes.clone());
         let source = AssetSourceBuilder::new(move || Box::new(reader.clone()))
             .with_watcher(move |events| changes.watch(mode, events));

@@ -7,7 +7,8 @@
  * Structs   One that is passed with its `size` can gain fields at its end: pass its sizeof. Zero
  *           is the default of every option. Enumerations can gain values.
  * Callbacks What they are given lasts until they return. They may call Sutler, and must not throw
- *           or longjmp.
+ *           or longjmp. A call that replaces one, or destroys its manager, waits until it is not
+ *           running, so its `user` can then be freed; but from inside a callback it cannot wait.
  */
 #ifndef SUTLER_H
 #define SUTLER_H
@@ -18,6 +19,11 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* It rises with each release that adds to this header. Before reading a later field of a struct
+ * that a callback is given, check that the library is as new. */
+enum { SUTLER_VERSION = 1 };
+uint32_t sutler_version(void);
 
 typedef int32_t sutler_result;
 enum {
@@ -109,8 +115,10 @@ typedef struct sutler_mount_options {
 /* `source` is a folder, pack, database or zip. `options` can be NULL. */
 sutler_result sutler_mount(sutler_manager manager, const char *source,
                            const sutler_mount_options *options, size_t size);
-/* Mounts each mod in a folder. One that cannot be opened is logged and skipped. */
-sutler_result sutler_mount_mods(sutler_manager manager, const char *folder);
+/* Mounts each mod in a folder. One that cannot be opened is logged and skipped. `options` can be
+ * NULL, and can have only a public key and a secret. */
+sutler_result sutler_mount_mods(sutler_manager manager, const char *folder,
+                                const sutler_mount_options *options, size_t size);
 sutler_result sutler_unmount(sutler_manager manager, const char *key);
 
 typedef void (*sutler_path_fn)(void *user, const char *path);
@@ -200,10 +208,11 @@ enum {
 typedef struct sutler_event {
     uint32_t type, status;
     uint64_t asset_id;
-    const char *kind; /* Of the asset, or of the budget. */
+    const char *kind; /* Of the budget, or of the asset, which can be of one of Sutler's own. */
     const char *descriptor;
     const char *message;
     sutler_result error;
+    uint32_t reserved;
 } sutler_event;
 
 /* Replaces the manager's one observer. NULL removes it. */
@@ -236,6 +245,7 @@ typedef struct sutler_image {
     size_t bytes, bytes_per_row;
     uint32_t width, height, format;
     uint32_t levels, layers, flags, revision; /* Of the whole asset. */
+    uint32_t reserved;
 } sutler_image;
 
 /* One mip level of one layer of a bitmap or a texture: as it is, or converted to RGBA8. */
@@ -249,6 +259,7 @@ typedef struct sutler_sprite {
     sutler_asset texture;
     sutler_rect rect;
     uint32_t frame; /* Its place among an animation's frames. */
+    uint32_t revision;
 } sutler_sprite;
 
 sutler_result sutler_read_sprite(sutler_asset asset, sutler_sprite *sprite, size_t size);
@@ -259,7 +270,7 @@ sutler_result sutler_read_frame(sutler_asset asset, const char *clip, double sec
 typedef struct sutler_audio {
     const int16_t *samples; /* Interleaved. Music has none: open a stream. */
     uint64_t frames, loop_start, loop_end; /* With no loop points, both are zero. */
-    uint32_t sample_rate, channels, revision;
+    uint32_t sample_rate, channels, revision, reserved;
 } sutler_audio;
 
 sutler_result sutler_read_audio(sutler_asset asset, sutler_audio *audio, size_t size);
@@ -303,7 +314,7 @@ typedef struct sutler_geometry {
     const float *uvs, *second_uvs;          /* Two. */
     const float *tangents, *colors, *weights; /* Four. */
     const uint16_t *joints;                 /* Four. */
-    uint32_t topology;
+    uint32_t topology, revision;
 } sutler_geometry;
 
 /* One primitive of one mesh of a scene or, with 0 and 0, a geometry. */
@@ -325,10 +336,10 @@ typedef struct sutler_value {
     const char *string;    /* Empty unless it is one. */
     const double *numbers; /* The items of a list of numbers alone; or else NULL. */
     size_t count;          /* A list's or map's children, or a string's bytes. */
-    size_t node;           /* To go on from. The root is 0. */
+    size_t node;           /* To go on from, until `revision` changes. The root is 0. */
     double number;
     int64_t integer;       /* A number without its fraction, or a bool. */
-    uint32_t type;
+    uint32_t type, revision;
 } sutler_value;
 
 /* `path` has names and places with `/` between them, as in "layers/0/name", or is empty. */

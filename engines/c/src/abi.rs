@@ -1,7 +1,7 @@
 //! The header's structs and numbers. A test has the C compiler compare the two.
 //!
-//! Both are promised for ever. A struct grows only at its end; one that C passes in must not end
-//! in padding, which an older caller need not have zeroed.
+//! Both are promised for ever. A struct grows only at its end, so none ends in padding, which an
+//! older caller or library need not have zeroed.
 
 #[cfg(test)]
 mod agreement;
@@ -51,16 +51,18 @@ structs! {
     sutler_event = Event {
         r#type: u32, status: u32, asset_id: u64,
         kind: *const c_char, descriptor: *const c_char, message: *const c_char, error: i32,
+        reserved: u32,
     }
     sutler_image = Image {
         pixels: *const c_void, bytes: usize, bytes_per_row: usize,
         width: u32, height: u32, format: u32, levels: u32, layers: u32, flags: u32, revision: u32,
+        reserved: u32,
     }
     sutler_rect = Rect { x: i32, y: i32, width: u32, height: u32 }
-    sutler_sprite = Sprite { texture: Handle<Holder>, rect: Rect, frame: u32 }
+    sutler_sprite = Sprite { texture: Handle<Holder>, rect: Rect, frame: u32, revision: u32 }
     sutler_audio = Audio {
         samples: *const i16, frames: u64, loop_start: u64, loop_end: u64,
-        sample_rate: u32, channels: u32, revision: u32,
+        sample_rate: u32, channels: u32, revision: u32, reserved: u32,
     }
     sutler_text_size = TextSize {
         width: f32, height: f32, ascent: f32, descent: f32, line_height: f32, distance_range: f32,
@@ -76,11 +78,11 @@ structs! {
         index_count: usize, vertex_count: usize, indices: *const u32,
         positions: *const f32, normals: *const f32, uvs: *const f32, second_uvs: *const f32,
         tangents: *const f32, colors: *const f32, weights: *const f32, joints: *const u16,
-        topology: u32,
+        topology: u32, revision: u32,
     }
     sutler_value = Value {
         name: *const c_char, string: *const c_char, numbers: *const f64, count: usize, node: usize,
-        number: f64, integer: i64, r#type: u32,
+        number: f64, integer: i64, r#type: u32, revision: u32,
     }
 }
 

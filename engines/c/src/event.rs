@@ -1,15 +1,34 @@
 //! Tells a manager's events to its observer.
 
-use sutler::{Event, Subscription};
+use std::sync::Arc;
+
+use sutler::{Assets, Event, Subscription};
 
 use crate::abi::{self, numbers::*};
 use crate::arguments::{Opaque, c_string};
 use crate::asset::status_number;
 use crate::fault::{call, code_of};
+use crate::gate::Gate;
 use crate::handle::lock;
 use crate::manager::ManagerHandle;
 
 type Observer = extern "C" fn(Opaque, &abi::Event);
+
+/// An observer that is on.
+pub(crate) struct Observation(Subscription, Arc<Gate>);
+
+impl Observation {
+    fn start(assets: &Assets, observer: Observer, user: Opaque) -> Self {
+        let gate = Arc::<Gate>::default();
+        let own = gate.clone();
+        Self(assets.observe(move |event| _ = own.pass(|| tell(observer, user, event))), gate)
+    }
+
+    pub(crate) fn end(self) {
+        self.1.close();
+        self.0.cancel();
+    }
+}
 
 fn tell(observer: Observer, user: Opaque, event: &Event) {
     let (r#type, budget) = match event {
@@ -33,6 +52,7 @@ fn tell(observer: Observer, user: Opaque, event: &Event) {
         descriptor: descriptor.as_ptr(),
         message: message.as_ptr(),
         error: event.error().map_or(OK, code_of),
+        reserved: 0,
     };
     observer(user, &told);
 }
@@ -46,9 +66,9 @@ extern "C" fn sutler_observe(
     call(|| {
         let manager = manager.get()?;
         let assets = manager.assets()?;
-        let new = observer.map(|observer| assets.observe(move |event| tell(observer, user, event)));
+        let new = observer.map(|observer| Observation::start(assets, observer, user));
         let old = std::mem::replace(&mut *lock(&manager.observer), new);
-        old.into_iter().for_each(Subscription::cancel);
+        old.into_iter().for_each(Observation::end);
         Ok(())
     })
 }

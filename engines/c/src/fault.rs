@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::c_char;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{fmt, io};
@@ -49,13 +49,22 @@ impl Fault {
         Self::new(PANICKED, format!("Sutler panicked: {text}"))
     }
 
+    pub(crate) fn code(&self) -> i32 {
+        match self {
+            Self::Sutler(error) => code_of(error),
+            Self::Call(code, _) => *code,
+        }
+    }
+
     /// Makes this the thread's last error.
     #[cold]
     fn report(self) -> i32 {
-        let (code, text) = match self {
-            Self::Sutler(error) => (code_of(&error), error.to_string().into()),
-            Self::Call(code, text) => (code, text),
+        let code = self.code();
+        let text = match self {
+            Self::Sutler(error) => error.to_string().into(),
+            Self::Call(_, text) => text,
         };
+        REPORTED.set((count() + 1, code));
         // A thread that is ending has no place for it.
         _ = MESSAGE.try_with(|message| {
             let mut message = message.borrow_mut();
@@ -105,6 +114,20 @@ pub(crate) fn code_of(error: &Error) -> i32 {
 thread_local! {
     /// With its final zero, unless it is empty.
     static MESSAGE: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+    /// How many calls have failed, and the code of the last.
+    static REPORTED: Cell<(u64, i32)> = const { Cell::new((0, OK)) };
+}
+
+/// How many of this thread's calls have failed.
+pub(crate) fn count() -> u64 {
+    REPORTED.get().0
+}
+
+/// This thread's last error, if it came after so many.
+pub(crate) fn last_since(earlier: u64) -> Option<Fault> {
+    let text =
+        |message: &Vec<u8>| String::from_utf8_lossy(&message[..message.len() - 1]).into_owned();
+    (count() > earlier).then(|| Fault::new(REPORTED.get().1, MESSAGE.with_borrow(text)))
 }
 
 /// Runs the body of an exported function.

@@ -92,7 +92,9 @@ mod tests {
         for class in CLASSES {
             assert_eq!(class.name.to_str(), Ok((class.key)("a").kind()));
         }
-        for kind in Assets::builder().threads(0).build().unwrap().kinds() {
+        let assets = Assets::builder().threads(0).build().unwrap();
+        // Those two are steps on the way to a scene and a font.
+        for kind in assets.kinds().filter(|kind| !["scene file", "msdf"].contains(kind)) {
             assert!(Class::named(kind).is_ok(), "{kind}");
         }
     }

@@ -14,6 +14,7 @@ mod budget;
 mod claim;
 mod event;
 mod fault;
+mod gate;
 mod group;
 mod handle;
 mod holder;

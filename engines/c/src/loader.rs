@@ -5,19 +5,22 @@ mod giving;
 mod run;
 
 use std::ffi::c_char;
+use std::sync::Arc;
 
 use sutler::{Bitmap, Builder, Bytes, Kind, Sound};
 
 use crate::arguments::{Opaque, Text};
 use crate::fault::{Fault, call};
+use crate::gate::Gate;
 use crate::holder::Lent;
 use crate::manager::ManagerHandle;
 use run::{ContextHandle, run};
 
 type LoadFn = extern "C" fn(Opaque, ContextHandle, *const c_char) -> i32;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Loader {
+    gate: Arc<Gate>,
     load: LoadFn,
     user: Opaque,
 }
@@ -25,9 +28,9 @@ struct Loader {
 impl Loader {
     fn register<T: Kind>(self, builder: Builder, pattern: &str) -> Builder {
         if pattern.ends_with(':') {
-            builder.procedural::<T>(pattern, move |context, rest| run(self, context, rest))
+            builder.procedural::<T>(pattern, move |context, rest| run(&self, context, rest))
         } else {
-            builder.format::<T>(&[pattern], move |context| run(self, context, context.body()))
+            builder.format::<T>(&[pattern], move |context| run(&self, context, context.body()))
         }
     }
 }
@@ -68,7 +71,11 @@ extern "C" fn sutler_add_loader(
 ) -> i32 {
     call(|| {
         let (manager, pattern) = (manager.get()?, pattern.required("pattern")?.to_owned());
-        let loader = Loader { load: load.ok_or_else(|| Fault::null("load"))?, user };
+        let loader = Loader {
+            gate: manager.gate.clone(),
+            load: load.ok_or_else(|| Fault::null("load"))?,
+            user,
+        };
         if pattern.trim_matches(['*', '.', ':', ' ']).is_empty() {
             return Err(Fault::argument("`pattern` is empty"));
         }
@@ -79,6 +86,6 @@ extern "C" fn sutler_add_loader(
             Bytes::NAME => Loader::register::<Bytes>,
             other => return Err(Fault::argument(format!("a loader cannot make kind \"{other}\""))),
         };
-        manager.before_start(move |builder| register(loader, builder, &pattern))
+        manager.before_start(move |builder| register(loader.clone(), builder, &pattern))
     })
 }

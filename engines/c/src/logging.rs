@@ -1,18 +1,19 @@
 //! Hands the log to C, which has no other way to hear warnings.
 
 use std::ffi::c_char;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
 use crate::abi::numbers::{LOG_ERROR, LOG_WARNING, REFUSED};
 use crate::arguments::{Opaque, c_string};
 use crate::fault::{Fault, call};
+use crate::gate::Gate;
 use crate::handle::lock;
 
 type LogFn = extern "C" fn(Opaque, u32, *const c_char);
 
-struct Logger(Mutex<Option<(LogFn, Opaque)>>);
+struct Logger(Mutex<Option<(LogFn, Opaque, Arc<Gate>)>>);
 
 static LOGGER: Logger = Logger(Mutex::new(None));
 
@@ -22,10 +23,10 @@ impl Log for Logger {
     }
 
     fn log(&self, record: &Record<'_>) {
-        let listener = *lock(&self.0);
-        if let Some((log, user)) = listener.filter(|_| self.enabled(record.metadata())) {
+        let listener = lock(&self.0).clone();
+        if let Some((log, user, gate)) = listener.filter(|_| self.enabled(record.metadata())) {
             let level = if record.level() == Level::Error { LOG_ERROR } else { LOG_WARNING };
-            log(user, level, c_string(&record.args().to_string()).as_ptr());
+            gate.pass(|| log(user, level, c_string(&record.args().to_string()).as_ptr()));
         }
     }
 
@@ -39,7 +40,9 @@ extern "C" fn sutler_set_log(log: Option<LogFn>, user: Opaque) -> i32 {
         if !IS_INSTALLED.get_or_init(|| log::set_logger(&LOGGER).is_ok()) {
             return Err(Fault::new(REFUSED, "Rust code in this program has set a logger already"));
         }
-        *lock(&LOGGER.0) = log.map(|log| (log, user));
+        let old =
+            std::mem::replace(&mut *lock(&LOGGER.0), log.map(|log| (log, user, Arc::default())));
+        old.into_iter().for_each(|(_, _, gate)| gate.close());
         log::set_max_level(LevelFilter::Warn);
         Ok(())
     })

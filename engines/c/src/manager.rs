@@ -4,12 +4,14 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use sutler::vfs::Tree;
-use sutler::{Assets, Builder, Pool, Subscription};
+use sutler::{Assets, Builder, Pool};
 
 use crate::abi::Options;
-use crate::abi::numbers::NO_THREADS;
+use crate::abi::numbers::{NO_THREADS, VERSION};
 use crate::arguments::{Out, SizeOf, Versioned};
+use crate::event::Observation;
 use crate::fault::{Fault, Result, call};
+use crate::gate::Gate;
 use crate::handle::{Handle, handled, lock};
 use crate::loader::Custom;
 
@@ -20,7 +22,9 @@ pub(crate) struct Manager {
     /// Kept, and not a builder, so that a start that failed can be tried again.
     steps: Mutex<Vec<Step>>,
     assets: OnceLock<Assets>,
-    pub(crate) observer: Mutex<Option<Subscription>>,
+    pub(crate) observer: Mutex<Option<Observation>>,
+    /// For all of its loaders.
+    pub(crate) gate: Arc<Gate>,
 }
 
 pub(crate) type ManagerHandle = Handle<Arc<Manager>>;
@@ -78,6 +82,11 @@ pub(crate) fn call_started(
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn sutler_version() -> u32 {
+    VERSION
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn sutler_create(
     options: Versioned<Options>,
     size: SizeOf<Options>,
@@ -95,6 +104,7 @@ extern "C" fn sutler_create(
             steps: Mutex::default(),
             assets: OnceLock::new(),
             observer: Mutex::default(),
+            gate: Arc::default(),
         };
         manager.configure(&options)?;
         created.set(Handle::new(Arc::new(manager))?);
@@ -118,9 +128,11 @@ extern "C" fn sutler_start(manager: ManagerHandle) -> i32 {
 #[unsafe(no_mangle)]
 extern "C" fn sutler_destroy(manager: ManagerHandle) -> i32 {
     call(|| {
-        // An update that is running has the manager still, and must tell the game no more.
+        // A call that is running has the manager still, and must reach the game no more.
         let manager = manager.take()?;
-        lock(&manager.observer).take().into_iter().for_each(Subscription::cancel);
+        let observation = lock(&manager.observer).take();
+        observation.into_iter().for_each(Observation::end);
+        manager.gate.close();
         Ok(())
     })
 }

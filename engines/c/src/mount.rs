@@ -54,10 +54,19 @@ extern "C" fn sutler_mount(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_mount_mods(manager: ManagerHandle, folder: Text) -> i32 {
+extern "C" fn sutler_mount_mods(
+    manager: ManagerHandle,
+    folder: Text,
+    options: Versioned<MountOptions>,
+    size: SizeOf<MountOptions>,
+) -> i32 {
     call(|| {
-        let mods =
-            manager.get()?.tree.mount_mods(folder.required("folder")?, &OpenOptions::new())?;
+        let (manager, options) = (manager.get()?, options.read(size)?);
+        let places = [options.key, options.prefix, options.protect];
+        if options.layer != 0 || places.iter().any(|text| !matches!(text.optional(""), Ok(None))) {
+            return Err(Fault::argument("mods take only `public_key` and `secret`"));
+        }
+        let mods = manager.tree.mount_mods(folder.required("folder")?, &options.keys()?)?;
         mods.skipped
             .iter()
             .for_each(|error| log::warn!(target: "sutler", "skipped a mod: {error}"));

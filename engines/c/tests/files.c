@@ -84,7 +84,9 @@ static void a_broken_mod_is_logged_and_the_others_mount(void) {
     put_text("mods/good/a.txt", "mod");
     put_text("mods/broken.zip", "not a zip");
     OK(sutler_set_log(append_warning, warnings));
-    OK(sutler_mount_mods(manager, "mods"));
+    FAILS(sutler_mount_mods(manager, "mods", &(sutler_mount_options){.prefix = "a"}, sizeof(sutler_mount_options)),
+          SUTLER_BAD_ARGUMENT, "only");
+    OK(sutler_mount_mods(manager, "mods", NULL, 0));
     OK(sutler_set_log(NULL, NULL));
     CHECK(file_reads(manager, "a.txt", "mod") && strstr(warnings, "broken.zip"));
     OK(sutler_destroy(manager));

@@ -69,12 +69,30 @@ static sutler_result make_initial(void *user, sutler_context context, const char
     return sutler_give_bytes(context, data, count ? 1 : 0);
 }
 
+/* It looks for a file that it can do without, and then reads a text as an image. */
+static sutler_result make_confused(void *user, sutler_context context, const char *body) {
+    sutler_asset text;
+    sutler_image image;
+    const void *data;
+    size_t count;
+    (void)user;
+    CHECK(sutler_context_read(context, "optional.txt", &data, &count) == SUTLER_NOT_FOUND);
+    TRY(sutler_context_need(context, SUTLER_CONSUME, "text", body, &text));
+    return sutler_read_image(text, 0, 0, &image, sizeof image);
+}
+
+static sutler_result make_counted(void *user, sutler_context context, const char *body) {
+    __atomic_add_fetch((int *)user, 1, __ATOMIC_SEQ_CST);
+    return sutler_give_bytes(context, body, strlen(body));
+}
+
 static sutler_manager with_loaders(void) {
     sutler_manager manager = unstarted();
     OK(sutler_add_loader(manager, "custom", "room", load_room, &live_rooms));
     OK(sutler_add_loader(manager, "bitmap", "grey:", make_grey, NULL));
     OK(sutler_add_loader(manager, "sound", "click:", make_click, NULL));
     OK(sutler_add_loader(manager, "bytes", "initial:", make_initial, NULL));
+    OK(sutler_add_loader(manager, "bytes", "confused:", make_confused, NULL));
     FAILS(sutler_add_loader(manager, "font", "a", make_grey, NULL), SUTLER_BAD_ARGUMENT, "font");
     OK(sutler_start(manager));
     FAILS(sutler_add_loader(manager, "bitmap", "a", make_grey, NULL), SUTLER_BAD_ARGUMENT, "started");
@@ -131,6 +149,7 @@ static void a_loaders_failure_keeps_its_cause_and_leaks_nothing(void) {
     FAILS(sutler_load(manager, "sound", "click:code", &asset), SUTLER_INVALID, "77");
     FAILS(sutler_load(manager, "sound", "click:bytes", &asset), SUTLER_INVALID, "cannot give bytes");
     FAILS(sutler_load(manager, "bitmap", "grey:1{Wide}", &asset), SUTLER_INVALID, "grey:1");
+    FAILS(sutler_load(manager, "bytes", "confused:outer.room", &asset), SUTLER_INVALID, "kind is text");
     CHECK(live_rooms == 0);
     OK(sutler_destroy(manager));
 }
@@ -163,7 +182,34 @@ static void an_asset_reloads_with_what_it_consumed(void) {
     OK(sutler_destroy(manager));
 }
 
+static void loaders_run_on_workers_and_never_after_their_manager_is_destroyed(void) {
+    enum { COUNT = 500 };
+    const sutler_options options = {.threads = 3};
+    int *runs = calloc(1, sizeof *runs);
+    sutler_asset assets[COUNT];
+    sutler_manager manager;
+    CHECK(runs && sutler_version() == SUTLER_VERSION);
+    OK(sutler_create(&options, sizeof options, &manager));
+    OK(sutler_add_loader(manager, "bytes", "counted:", make_counted, runs));
+    OK(sutler_start(manager));
+    for (int place = 0; place < COUNT; place++) {
+        char name[32];
+        snprintf(name, sizeof name, "counted:%d", place);
+        OK(sutler_request(manager, "bytes", name, SUTLER_NORMAL, &assets[place]));
+    }
+    UNTIL(info_of(assets[7]).status == SUTLER_LOADED) continue;
+    OK(sutler_destroy(manager));
+    CHECK(*runs > 0 && reads(assets[7], "7"));
+    free(runs);
+    for (int place = 0; place < COUNT; place++) {
+        sutler_result result = sutler_wait(assets[place]);
+        CHECK(result == SUTLER_OK || result == SUTLER_SHUT_DOWN);
+        OK(sutler_release(assets[place]));
+    }
+}
+
 int main(void) {
+    RUN(loaders_run_on_workers_and_never_after_their_manager_is_destroyed);
     RUN(custom_values_nest_hold_assets_reload_and_are_destroyed);
     RUN(a_loaders_failure_keeps_its_cause_and_leaks_nothing);
     RUN(a_loader_can_make_a_built_in_kind);

@@ -25,23 +25,19 @@ static size_t count;
 #define FILL(field) &out.field, sizeof out.field
 
 static void every_read_fails(sutler_asset asset, sutler_result code, const char *words) {
-    const sutler_result results[] = {
-        sutler_read_image(asset, 0, 0, FILL(image)),
-        sutler_copy_rgba8(asset, 0, 0, NULL, 0),
-        sutler_read_sprite(asset, FILL(sprite)),
-        sutler_read_frame(asset, NULL, 0, FILL(sprite)),
-        sutler_read_audio(asset, FILL(audio)),
-        sutler_open_music(asset, SUTLER_LOOP_OFF, &out.stream),
-        sutler_measure_text(asset, "", FILL(text)),
-        sutler_draw_text(asset, "", NULL, NULL, NULL),
-        sutler_read_geometry(asset, 0, 0, FILL(geometry)),
-        sutler_pose(asset, -1, 0, NULL, 0),
-        sutler_find_value(asset, 0, "", FILL(value)),
-        sutler_child_value(asset, 0, 0, FILL(value)),
-        sutler_read_custom(asset, "a", &out.data),
-    };
-    for (size_t place = 0; place < sizeof results / sizeof *results; place++)
-        FAILS(results[place], code, words);
+    FAILS(sutler_read_image(asset, 0, 0, FILL(image)), code, words);
+    FAILS(sutler_copy_rgba8(asset, 0, 0, NULL, 0), code, words);
+    FAILS(sutler_read_sprite(asset, FILL(sprite)), code, words);
+    FAILS(sutler_read_frame(asset, NULL, 0, FILL(sprite)), code, words);
+    FAILS(sutler_read_audio(asset, FILL(audio)), code, words);
+    FAILS(sutler_open_music(asset, SUTLER_LOOP_OFF, &out.stream), code, words);
+    FAILS(sutler_measure_text(asset, "", FILL(text)), code, words);
+    FAILS(sutler_draw_text(asset, "", NULL, NULL, NULL), code, words);
+    FAILS(sutler_read_geometry(asset, 0, 0, FILL(geometry)), code, words);
+    FAILS(sutler_pose(asset, -1, 0, NULL, 0), code, words);
+    FAILS(sutler_find_value(asset, 0, "", FILL(value)), code, words);
+    FAILS(sutler_child_value(asset, 0, 0, FILL(value)), code, words);
+    FAILS(sutler_read_custom(asset, "a", &out.data), code, words);
 }
 
 static void every_call_refuses(uint64_t id) {
@@ -54,7 +50,7 @@ static void every_call_refuses(uint64_t id) {
         sutler_start(manager), sutler_destroy(manager), sutler_update(manager),
         sutler_retry_all(manager), sutler_reload_changed(manager), sutler_low_memory(manager),
         sutler_set_budget(manager, NULL, 0), sutler_get_stats(manager, FILL(stats)),
-        sutler_mount(manager, "a", NULL, 0), sutler_mount_mods(manager, "a"),
+        sutler_mount(manager, "a", NULL, 0), sutler_mount_mods(manager, "a", NULL, 0),
         sutler_unmount(manager, "a"), sutler_list_files(manager, "a", NULL, NULL),
         sutler_open_file(manager, "a", &out.stream), sutler_load(manager, NULL, "a", &out.asset),
         sutler_request(manager, NULL, "a", 0, &out.asset), sutler_observe(manager, NULL, NULL),

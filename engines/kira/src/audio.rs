@@ -56,8 +56,8 @@ impl<B: Backend> Audio<B> {
         Ok(Self { assets: assets.clone(), sounds, music, manager })
     }
 
-    /// Plays a sound once: now if it is loaded, or else when it is. Calls that pile up while it
-    /// loads count as one.
+    /// Plays a sound once: now if it is [ready](Self::sound_data), or else when it is. Calls that
+    /// pile up until then count as one.
     pub fn play(&mut self, key: impl AsKey<Sound>) {
         self.sounds.play(self.request_clip(key));
     }
@@ -108,8 +108,7 @@ impl<B: Backend> Audio<B> {
         self.music.handle()
     }
 
-    /// The track that sounds play on: to set their volume, pause them all, or replace it with one
-    /// that has effects.
+    /// The track that sounds play on: to set their volume, or pause them all.
     pub fn sound_track(&mut self) -> &mut TrackHandle {
         &mut self.sounds.track
     }
@@ -117,6 +116,16 @@ impl<B: Backend> Audio<B> {
     /// The track that music plays on.
     pub fn music_track(&mut self) -> &mut TrackHandle {
         &mut self.music.track
+    }
+
+    /// Plays sounds on another track, such as one with effects. Those that have started end.
+    pub fn set_sound_track(&mut self, track: TrackHandle) {
+        self.sounds.set_track(track);
+    }
+
+    /// Moves the music to another track.
+    pub fn set_music_track(&mut self, track: TrackHandle) {
+        self.music.set_track(track);
     }
 
     /// The kira manager.

@@ -19,9 +19,10 @@ pub(crate) struct Clip {
 impl Clip {
     pub(crate) fn data(&self, mut settings: StaticSoundSettings) -> StaticSoundData {
         let len = self.frames.len() as u64;
-        settings.loop_region = looping::region(settings.loop_region, self.loop_points.clone(), len);
-        // kira cannot find the last frame of a sound that has none.
-        settings.reverse &= len > 0;
+        settings.loop_region =
+            looping::region(settings.loop_region, self.loop_points.clone(), len, self.sample_rate);
+        // kira cannot count back from the end by more frames than there are.
+        settings.reverse &= looping::frame_at(settings.start_position, self.sample_rate) < len;
         let frames = self.frames.clone();
         StaticSoundData { sample_rate: self.sample_rate, frames, settings, slice: None }
     }

@@ -4,19 +4,28 @@ use std::ops::Range;
 
 use kira::sound::{EndPosition, PlaybackPosition, Region};
 
-/// The region that was asked for, where the whole stands for the file's loop points.
+/// The part of the region that was asked for that the file has, where the whole stands for the
+/// file's loop points. kira never leaves a loop of no frames, and a save can shorten any file.
 pub(crate) fn region(
     asked: Option<Region>,
     points: Option<Range<u64>>,
     frames: u64,
+    sample_rate: u32,
 ) -> Option<Region> {
-    // kira never leaves a loop of no frames.
-    let asked = asked.filter(|_| frames > 0)?;
-    let at = |frame| PlaybackPosition::Samples(frame as usize);
-    Some(match points {
-        Some(points) if asked == Region::from(..) => {
-            Region { start: at(points.start), end: EndPosition::Custom(at(points.end)) }
-        }
-        _ => asked,
-    })
+    let asked = asked?;
+    let end = match asked.end {
+        EndPosition::EndOfAudio => frames,
+        EndPosition::Custom(end) => frame_at(end, sample_rate),
+    };
+    let points = points.filter(|_| asked == Region::from(..));
+    let Range { start, end } = points.unwrap_or(frame_at(asked.start, sample_rate)..end);
+    let (end, at) = (end.min(frames), |frame| PlaybackPosition::Samples(frame as usize));
+    (start < end).then(|| Region { start: at(start), end: EndPosition::Custom(at(end)) })
+}
+
+pub(crate) fn frame_at(position: PlaybackPosition, sample_rate: u32) -> u64 {
+    match position {
+        PlaybackPosition::Seconds(seconds) => (seconds * f64::from(sample_rate)).round() as u64,
+        PlaybackPosition::Samples(frame) => frame as u64,
+    }
 }

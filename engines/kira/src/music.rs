@@ -1,13 +1,18 @@
 //! The one piece of music that is on, which follows its file through reloads.
 
-use kira::Tween;
+use std::time::{Duration, Instant};
+
 use kira::sound::PlaybackState;
 use kira::sound::streaming::{StreamingSoundData, StreamingSoundHandle, StreamingSoundSettings};
 use kira::track::TrackHandle;
+use kira::{StartTime, Tween};
 use sutler::{Asset, Error, Music, Request};
 
 use crate::decoder::MusicDecoder;
 use crate::looping;
+
+/// How long broken music rests before it is tried again.
+const REST: Duration = Duration::from_secs(1);
 
 pub(crate) struct MusicPlayer {
     pub(crate) track: TrackHandle,
@@ -20,8 +25,10 @@ struct Piece {
     /// The asset's revision when it was last started.
     revision: Option<u32>,
     handle: Option<StreamingSoundHandle<Error>>,
-    /// A save in place can break the stream before its reload arrives, which then mends it.
-    is_broken: bool,
+    /// A save in place can break the stream, and if it writes the same bytes no reload follows.
+    broken_at: Option<Instant>,
+    /// For this revision.
+    has_logged: bool,
 }
 
 impl MusicPlayer {
@@ -33,8 +40,14 @@ impl MusicPlayer {
         self.update();
         if self.piece.as_ref().is_none_or(|piece| piece.music.info().id() != music.info().id()) {
             self.stop(Tween::default());
-            self.piece =
-                Some(Piece { music, settings, revision: None, handle: None, is_broken: false });
+            self.piece = Some(Piece {
+                music,
+                settings,
+                revision: None,
+                handle: None,
+                broken_at: None,
+                has_logged: false,
+            });
             self.update();
         }
     }
@@ -53,11 +66,21 @@ impl MusicPlayer {
         self.piece.take_if(|piece| piece.has_ended());
         if let Some(piece) = &mut self.piece
             && let Some(music) = piece.music.ready().cloned()
-            && let revision = music.revision()
-            && piece.revision.replace(revision) != Some(revision)
         {
-            piece.start(&music, &mut self.track);
+            let is_new = piece.revision.replace(music.revision()) != Some(music.revision());
+            piece.has_logged &= !is_new;
+            if is_new || piece.broken_at.is_some_and(|at| at.elapsed() >= REST) {
+                piece.start(&music, &mut self.track);
+            }
         }
+    }
+
+    /// The music goes on from where it was.
+    pub(crate) fn set_track(&mut self, track: TrackHandle) {
+        self.update();
+        self.track = track;
+        self.piece.iter_mut().for_each(|piece| piece.revision = None);
+        self.update();
     }
 }
 
@@ -66,32 +89,40 @@ impl Piece {
     fn has_ended(&mut self) -> bool {
         let Some(handle) = &mut self.handle else { return false };
         // An error is posted before the stop that it causes, so it is looked for second.
-        let is_stopped = handle.state() == PlaybackState::Stopped;
-        if !self.is_broken
+        let is_stopped = matches!(handle.state(), PlaybackState::Stopping | PlaybackState::Stopped);
+        if self.broken_at.is_none()
             && let Some(error) = handle.pop_error()
         {
-            log::error!(target: "sutler", "the music has stopped: {error}");
-            self.is_broken = true;
+            if !std::mem::replace(&mut self.has_logged, true) {
+                log::error!(target: "sutler", "the music has stopped: {error}");
+            }
+            self.broken_at = Some(Instant::now());
         }
-        is_stopped && !self.is_broken
+        is_stopped && self.broken_at.is_none()
     }
 
     /// After a reload, it goes on from where it was if the new file is long enough.
     fn start(&mut self, asset: &Asset<Music>, track: &mut TrackHandle) {
         let (music, mut settings) = (asset.snapshot(), self.settings);
-        settings.loop_region =
-            looping::region(settings.loop_region, music.loop_points(), music.frames());
+        settings.loop_region = looping::region(
+            settings.loop_region,
+            music.loop_points(),
+            music.frames(),
+            music.sample_rate(),
+        );
         let mut is_paused = false;
         if let Some(mut old) = self.handle.take() {
             let seconds = Some(old.position()).filter(|&at| at < music.duration().as_secs_f64());
             settings = settings.start_position(seconds.unwrap_or(0.0));
+            (settings.start_time, settings.fade_in_tween) = (StartTime::Immediate, None);
             is_paused = matches!(old.state(), PlaybackState::Pausing | PlaybackState::Paused);
             old.stop(Tween::default());
         }
-        self.is_broken = false;
+        self.broken_at = None;
+        let at_once = Tween { duration: Duration::ZERO, ..Tween::default() };
         let data = StreamingSoundData::from_decoder(MusicDecoder::new(music));
         match track.play(data.with_settings(settings)) {
-            Ok(handle) if is_paused => self.handle.insert(handle).pause(Tween::default()),
+            Ok(handle) if is_paused => self.handle.insert(handle).pause(at_once),
             Ok(handle) => self.handle = Some(handle),
             Err(cause) => log::warn!(target: "sutler", "cannot play \"{}\": {cause}", asset.key()),
         }

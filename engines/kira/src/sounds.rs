@@ -68,6 +68,12 @@ impl SoundPlayer {
         self.voices.retain_mut(|voice| voice.advance(&mut self.track));
     }
 
+    /// kira drops the old track's sounds, and never reports them stopped.
+    pub(crate) fn set_track(&mut self, track: TrackHandle) {
+        self.track = track;
+        self.voices.retain(|voice| voice.handle.is_none());
+    }
+
     fn add(&mut self, mut voice: Voice) {
         if voice.advance(&mut self.track) {
             self.voices.push(voice);

@@ -87,6 +87,15 @@ impl FontAtlas {
 #[derive(Debug, Default)]
 pub(crate) struct Inks(OnceCell<Option<Material>>);
 
+/// macroquad deletes a material at once, and panics if it has yet to draw with it.
+impl Drop for Inks {
+    fn drop(&mut self) {
+        if self.0.get().is_some_and(Option::is_some) {
+            texture::flush();
+        }
+    }
+}
+
 impl Inks {
     fn set_for(&self, quad: &Quad, font: &Font) -> Option<&Material> {
         let material = self

@@ -7,7 +7,7 @@ use macroquad::color::Color;
 use macroquad::math::Rect;
 use macroquad::texture::{DrawTextureParams, Texture2D, draw_texture_ex};
 use sutler::animation::Frame;
-use sutler::{AsKey, Device, Font, Sprite, Texture};
+use sutler::{AsKey, Device, Font, Sprite, Status, Texture};
 
 pub use font::FontAtlas;
 
@@ -22,8 +22,8 @@ pub struct Macroquad {
 impl Macroquad {
     /// Call this on macroquad's thread, once its window is open.
     pub fn new() -> Self {
-        let placeholders =
-            [[0; 4], [255, 0, 255, 255]].map(|pixel| Texture2D::from_rgba8(1, 1, &pixel));
+        let placeholders = [[0; 4], [255, 0, 255, 255]]
+            .map(|pixel| Texture2D::from_rgba8(16, 16, &pixel.repeat(16 * 16)));
         Self { placeholders, inks: font::Inks::default() }
     }
 }
@@ -98,9 +98,11 @@ impl Draw for Device<Macroquad> {
         color: Color,
         params: DrawTextureParams,
     ) {
-        if let Some(sprite) = self.assets().get(key) {
+        if let Some(sprite) = self.assets().get::<Sprite>(key.descriptor()) {
             let sprite = sprite.read();
             self.draw_texture(sprite.texture(), x, y, color, within(sprite.rect(), params));
+        } else if self.assets().status(key) == Status::Failed {
+            draw_texture_ex(&self.engine().placeholders[1], x, y, color, params);
         }
     }
 

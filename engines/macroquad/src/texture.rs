@@ -19,6 +19,13 @@ fn with_backend(texture: &Texture2D, act: impl FnOnce(&mut dyn RenderingBackend,
     act(unsafe { macroquad::window::get_internal_gl() }.quad_context, id);
 }
 
+/// Draws what macroquad has batched.
+#[allow(unsafe_code)]
+pub(crate) fn flush() {
+    // SAFETY: macroquad checks the thread, and nothing else borrows its context during the call.
+    unsafe { macroquad::window::get_internal_gl() }.flush();
+}
+
 /// macroquad frees only the textures that it made, and makes none without all of its pixels.
 pub(crate) fn blank([width, height]: [u32; 2]) -> Texture2D {
     let texture = Texture2D::from_rgba8(1, 1, &[0; 4]);

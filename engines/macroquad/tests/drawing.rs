@@ -36,7 +36,9 @@ async fn main() {
         a_sprite_draws_the_same_from_a_folder_and_an_atlas,
         an_animation_draws_the_frame_of_its_time,
         plain_glyphs_and_distance_fields_draw_one_shape,
-        a_bmfont_draws_the_channel_of_each_glyph
+        a_bmfont_draws_the_channel_of_each_glyph,
+        what_failed_is_magenta,
+        a_device_can_be_dropped_in_the_frame_that_draws_its_text
     );
 }
 
@@ -192,4 +194,21 @@ async fn a_bmfont_draws_the_channel_of_each_glyph(folder: &Path) {
     let draw = |device: &Device<_>| _ = device.draw_text("a.fnt", "AB", 0.0, 0.0, WHITE);
     until_it_shows(&mut open(folder), draw, |x, y| if is_inked(x, y) { [255; 4] } else { NOTHING })
         .await;
+}
+
+async fn what_failed_is_magenta(folder: &Path) {
+    let draw = |device: &Device<_>| {
+        device.draw_texture("typo.png", 0.0, 0.0, WHITE, Default::default());
+        device.draw_sprite("typo.png", 16.0, 0.0, WHITE, Default::default());
+    };
+    let pixel = |x, y| if x < 32 && y < 16 { [255, 0, 255, 255] } else { NOTHING };
+    until_it_shows(&mut open(folder), draw, pixel).await;
+}
+
+async fn a_device_can_be_dropped_in_the_frame_that_draws_its_text(folder: &Path) {
+    let mut device = open(folder);
+    let font = device.load::<Font>("default@32{Msdf}").unwrap();
+    assert!(device.draw_text(&font, "bye", 0.0, 0.0, WHITE).is_some());
+    drop(device);
+    next_frame().await;
 }

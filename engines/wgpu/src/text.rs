@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use sutler::font::{Ink, MSDF_WGSL};
 use sutler::{AsKey, Device, Font};
-use wgpu::util::DeviceExt;
 
 use crate::Wgpu;
 
@@ -15,6 +14,7 @@ type Glyph = [[f32; 4]; 4];
 #[derive(Debug)]
 pub struct TextRenderer {
     device: wgpu::Device,
+    queue: wgpu::Queue,
     pipeline: wgpu::RenderPipeline,
     glyphs: Vec<Glyph>,
     batches: Vec<(wgpu::BindGroup, Range<u32>)>,
@@ -65,7 +65,13 @@ impl TextRenderer {
             multiview_mask: None,
             cache: None,
         });
-        Self { device, pipeline, glyphs: Vec::new(), batches: Vec::new() }
+        Self {
+            device,
+            queue: engine.queue.clone(),
+            pipeline,
+            glyphs: Vec::new(),
+            batches: Vec::new(),
+        }
     }
 
     /// Adds text with its top left corner at a pixel, in a linear colour, and returns its size.
@@ -114,12 +120,14 @@ impl TextRenderer {
         for [x, y] in self.glyphs.iter_mut().flat_map(|[edges, ..]| edges.as_chunks_mut().0) {
             (*x, *y) = (*x * 2.0 / size[0] as f32 - 1.0, 1.0 - *y * 2.0 / size[1] as f32);
         }
-        let (contents, usage) = (bytemuck::cast_slice(&self.glyphs), wgpu::BufferUsages::VERTEX);
-        let buffer = self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+        // `create_buffer_init` would panic on a lost device.
+        let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
-            contents,
-            usage,
+            size: size_of_val(&*self.glyphs) as u64,
+            usage: wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::COPY_DST,
+            mapped_at_creation: false,
         });
+        self.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(&self.glyphs));
         pass.set_pipeline(&self.pipeline);
         pass.set_vertex_buffer(0, buffer.slice(..));
         for (page, glyphs) in self.batches.drain(..) {

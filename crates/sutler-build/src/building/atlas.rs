@@ -209,11 +209,11 @@ fn cell(bitmap: &Bitmap) -> [u32; 2] {
     [bitmap.width(), bitmap.height()].map(|side| (side + 2 * BORDER).next_multiple_of(BLOCK))
 }
 
-/// Each page's size, and each sprite's page and rectangle. They go in rows, tallest first.
-fn arrange(
-    bitmaps: &[Option<Arc<Bitmap>>],
-    side: u32,
-) -> (Vec<[u32; 2]>, Vec<Option<(usize, Rect)>>) {
+/// A page, and a rectangle of it.
+type Place = (usize, Rect);
+
+/// Each page's size, and each sprite's place. They go in rows, tallest first.
+fn arrange(bitmaps: &[Option<Arc<Bitmap>>], side: u32) -> (Vec<[u32; 2]>, Vec<Option<Place>>) {
     let mut order: Vec<_> = bitmaps
         .iter()
         .enumerate()

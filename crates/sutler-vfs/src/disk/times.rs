@@ -7,10 +7,15 @@ use std::time::{Duration, SystemTime};
 /// What tells a file or a directory from another that takes its name. On Windows this opens it.
 pub(crate) fn identity(real: &Path, metadata: &fs::Metadata) -> u64 {
     #[cfg(windows)]
-    if let Ok(information) =
-        winapi_util::Handle::from_path_any(real).and_then(winapi_util::file::information)
     {
-        return information.file_index();
+        use std::os::windows::fs::OpenOptionsExt;
+        const FILE_FLAG_BACKUP_SEMANTICS: u32 = 0x0200_0000;
+        // With no access, it cannot be in the way of an editor that opens the file alone.
+        let mut options = fs::File::options();
+        let file = options.access_mode(0).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(real);
+        if let Ok(information) = file.and_then(winapi_util::file::information) {
+            return information.file_index();
+        }
     }
     let _ = real;
     inode(metadata)

@@ -29,6 +29,8 @@ use transfer::Typed;
 /// How many loads one update starts, and how many changes it takes in however late it is.
 const BATCH: usize = 64;
 
+type Objects = foldhash::HashMap<AssetId, Box<dyn Any>>;
+
 /// An engine's copies of assets: textures on a GPU, say.
 ///
 /// The engine says how to [make](Upload) them. This loads and uploads them by priority, a little in
@@ -63,7 +65,7 @@ const BATCH: usize = 64;
 pub struct Device<E: 'static> {
     engine: E,
     /// Outside the roster, so that one can be lent while another is asked for.
-    objects: foldhash::HashMap<AssetId, Box<dyn Any>>,
+    objects: Objects,
     roster: RefCell<Roster<E>>,
     allowance: Duration,
     budget: Option<u64>,
@@ -89,7 +91,7 @@ impl<E: 'static> Device<E> {
     pub fn new(assets: &Assets, engine: E) -> Self {
         Self {
             engine,
-            objects: foldhash::HashMap::default(),
+            objects: Objects::default(),
             roster: RefCell::default(),
             allowance: Duration::from_millis(2),
             budget: None,
@@ -135,7 +137,7 @@ impl<E: 'static> Device<E> {
         E: Upload<T>,
     {
         let ticket = self.enrol(key.descriptor(), Priority::NORMAL);
-        self.roster.borrow_mut().lease(ticket.id);
+        self.roster.borrow_mut().lease(ticket.id, E::KEEPS_ASSET);
         match self.objects.get(&ticket.id) {
             Some(object) => object.downcast_ref(),
             None => self.engine.placeholder(ticket.error().is_some()),
@@ -148,7 +150,7 @@ impl<E: 'static> Device<E> {
     where
         E: Upload<T>,
     {
-        let resident = Resident::new(self.enrol(key.descriptor(), priority));
+        let resident = self.hold(key.descriptor(), priority);
         if priority > resident.priority() {
             resident.set_priority(priority);
         }
@@ -160,7 +162,7 @@ impl<E: 'static> Device<E> {
     where
         E: Upload<T>,
     {
-        let resident = Resident::new(self.enrol(key.descriptor(), Priority::NORMAL));
+        let resident = self.hold(key.descriptor(), Priority::NORMAL);
         let id = resident.id();
         if self.roster.get_mut().stage(id) != Stage::Done {
             let asset = self.assets.load::<T>(&resident)?;
@@ -186,7 +188,8 @@ impl<E: 'static> Device<E> {
             roster.restart_outdated();
         }
         roster.take_news(|count| count < BATCH || has_time());
-        roster.start_some(BATCH);
+        roster.pace_loads(BATCH);
+        roster.measure_growing(&self.engine, &self.objects);
         // Eviction goes first, so the budget is passed by one new object at most.
         loop {
             if let Some(id) = self.surplus() {
@@ -229,6 +232,13 @@ impl<E: 'static> Device<E> {
             bytes: roster.bytes(),
             pending: roster.pending(),
         }
+    }
+
+    fn hold<T: Kind>(&self, descriptor: &str, priority: Priority) -> Resident<T>
+    where
+        E: Upload<T>,
+    {
+        Resident::new(self.enrol(descriptor, priority), Arc::downgrade(self.assets.manager()))
     }
 
     fn enrol<T: Kind>(&self, descriptor: &str, priority: Priority) -> Arc<Ticket>

@@ -89,6 +89,15 @@ impl<T: Kind> Request<T> {
         subscription
     }
 
+    /// As a future's poll, except that it never runs the load.
+    pub(super) fn watch(&self, waker: &task::Waker) -> Poll<Result<Asset<T>>> {
+        let (head, slot) = (self.asset.claim.head(), self.asset.claim.slot());
+        if !self.is_done() {
+            head.manager.lock().listen(&slot, Listener::Future(waker.clone()));
+        }
+        head.outcome().map_or(Poll::Pending, Poll::Ready).map_ok(|()| self.asset.clone())
+    }
+
     /// The asset's id, kind, path, size and status.
     pub fn info(&self) -> Info {
         self.asset.info()

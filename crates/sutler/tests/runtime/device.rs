@@ -1,12 +1,12 @@
 //! A device's objects, on an engine that copies text a word at a time.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use sutler::{Device, LoadResult, Priority, Status, Upload};
+use sutler::{Assets, Bytes, Context, Device, Kind, LoadResult, Priority, Status, Upload};
 
 use crate::rig::{Rig, Script, in_memory, rig, update_until};
 
@@ -57,6 +57,52 @@ impl Upload<Script> for Engine {
 
     fn placeholder(&self, has_failed: bool) -> Option<&Object> {
         Some(&self.placeholders[usize::from(has_failed)])
+    }
+}
+
+/// It claims 100 MB, and takes six pieces.
+struct Large;
+
+impl Kind for Large {
+    const NAME: &'static str = "large";
+
+    fn load(_: &mut Context<'_>) -> LoadResult<Self> {
+        Ok(Self)
+    }
+
+    fn size(&self) -> usize {
+        100_000_000
+    }
+}
+
+impl Upload<Large> for Engine {
+    type Object = ();
+
+    fn create(&mut self, _: &Arc<Large>) -> LoadResult<()> {
+        Ok(())
+    }
+
+    fn write(&mut self, (): &mut (), _: &Large, piece: usize) -> LoadResult<bool> {
+        Ok(piece < 5)
+    }
+
+    fn size(&self, (): &()) -> u64 {
+        0
+    }
+}
+
+/// The object is its own size.
+impl Upload<Bytes> for Engine {
+    type Object = Cell<u64>;
+
+    const KEEPS_ASSET: bool = true;
+
+    fn create(&mut self, _: &Arc<Bytes>) -> LoadResult<Cell<u64>> {
+        Ok(Cell::new(0))
+    }
+
+    fn size(&self, object: &Cell<u64>) -> u64 {
+        object.get()
     }
 }
 
@@ -153,7 +199,7 @@ fn a_reload_that_fails_to_load_or_upload_keeps_the_object_until_it_is_mended() {
     let (rig, mut device) = start(&[("a", "good")]);
     let resident = device.load::<Script>("a").unwrap();
     save(&rig, &mut device, "a", "fail");
-    assert_eq!(shown(&device, "a"), "good");
+    assert_eq!((&*shown(&device, "a"), resident.error().is_some()), ("good", true));
     save(&rig, &mut device, "a", "then refuse");
     assert_eq!((&*shown(&device, "a"), device.stats().bytes), ("good", 1));
     assert!(resident.error().unwrap().to_string().contains("the engine refuses"));
@@ -225,6 +271,30 @@ fn loads_wait_while_much_waits_for_upload_but_a_more_urgent_one_does_not() {
     assert_eq!(rig.runs.all(), ["large", "urgent"]);
     frames(&mut device, 6);
     assert_eq!(shown(&device, "next"), "n");
+}
+
+#[test]
+fn loads_that_have_not_begun_are_taken_back_while_uploads_lag() {
+    let names = ["a", "b", "c", "d"];
+    let assets = Assets::builder().threads(0).time_slice(Duration::ZERO).build().unwrap();
+    let mut device = Device::new(&assets, Engine::default());
+    device.set_allowance(Duration::ZERO);
+    let held = names.map(|name| device.request::<Large>(name, Priority::NORMAL));
+    for _ in 0..40 {
+        device.update();
+        let is_in_memory = |name: &&str| assets.status::<Large>(*name) == Status::Loaded;
+        assert!(names.into_iter().filter(is_in_memory).count() <= 1);
+    }
+    assert!(held.iter().all(|resident| resident.is_ready()));
+}
+
+#[test]
+fn an_object_that_grows_as_it_is_drawn_counts_as_it_is_now() {
+    let (_rig, mut device) = start(&[("a", "")]);
+    let resident = device.load::<Bytes>("a").unwrap();
+    device.get(&resident).unwrap().set(500);
+    device.update();
+    assert_eq!(device.stats().bytes, 500);
 }
 
 #[test]

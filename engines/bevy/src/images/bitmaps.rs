@@ -4,6 +4,7 @@
 //! next reuses its memory. It is dropped, with the atlas pages that it has cached, when the tree
 //! changes or loading pauses.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bevy_tasks::IoTaskPool;
@@ -14,6 +15,8 @@ const IDLE_FRAMES_KEPT: u32 = 60;
 
 pub(super) struct Bitmaps {
     files: Tree,
+    /// Of the source's changes, which can reach Bevy before they reach a run's own watch.
+    batches: Arc<AtomicU64>,
     run: Arc<Mutex<Option<Run>>>,
 }
 
@@ -21,12 +24,13 @@ pub(super) struct Bitmaps {
 struct Run {
     assets: Assets,
     idle_frames: u32,
+    batches: u64,
     _watch: Watch,
 }
 
 impl Bitmaps {
-    pub(super) fn new(files: Tree) -> Self {
-        Self { files, run: Arc::default() }
+    pub(super) fn new(files: Tree, batches: Arc<AtomicU64>) -> Self {
+        Self { files, batches, run: Arc::default() }
     }
 
     /// The file at a path, if it is cooked.
@@ -52,7 +56,8 @@ impl Bitmaps {
     }
 
     fn manager(&self) -> Result<Assets> {
-        if let Some(run) = &mut *lock(&self.run) {
+        let batches = self.batches.load(Ordering::SeqCst);
+        if let Some(run) = lock(&self.run).as_mut().filter(|run| run.batches == batches) {
             run.idle_frames = 0;
             return Ok(run.assets.clone());
         }
@@ -61,7 +66,7 @@ impl Bitmaps {
         let end_run = move |_| drop(current.upgrade().and_then(|run| lock(&run).take()));
         let watch = self.files.watch(WatchMode::Edits, end_run)?;
         let assets = Assets::builder().files(self.files.clone()).threads(0).build()?;
-        let run = Run { assets: assets.clone(), idle_frames: 0, _watch: watch };
+        let run = Run { assets: assets.clone(), idle_frames: 0, batches, _watch: watch };
         let _rival = lock(&self.run).replace(run);
         Ok(assets)
     }

@@ -14,7 +14,9 @@ pub(super) fn image(
     // Cutting into layers needs plain pixels, and would put the wrong ones in the lower levels.
     let is_cut = settings.array_layout.is_some();
     let levels = if is_cut { 1 } else { bitmap.levels() };
-    let takes_blocks = gpu_formats.contains(CompressedImageFormats::BC) && !is_cut;
+    let takes_blocks = gpu_formats.contains(CompressedImageFormats::BC)
+        && !is_cut
+        && settings.texture_format.is_none_or(|format| format.is_compressed());
     let stored = texture_format(bitmap.format())
         .filter(|_| takes_blocks || !bitmap.format().is_compressed());
 

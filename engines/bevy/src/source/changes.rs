@@ -5,8 +5,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path as BevyPath, PathBuf};
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
@@ -22,6 +22,8 @@ type Answers<T> = Mutex<HashMap<(Path, PathBuf), T>>;
 pub(super) struct Changes {
     files: Tree,
     is_watching: AtomicBool,
+    /// Counts up before Bevy hears of a batch.
+    batches: Arc<AtomicU64>,
     stamps: Answers<Stamp>,
     listings: Answers<BTreeSet<String>>,
 }
@@ -49,9 +51,10 @@ struct Watching {
 impl AssetWatcher for Watching {}
 
 impl Changes {
-    pub(super) fn new(files: Tree) -> Self {
+    pub(super) fn new(files: Tree, batches: Arc<AtomicU64>) -> Self {
         Self {
             files,
+            batches,
             is_watching: false.into(),
             stamps: Answers::default(),
             listings: Answers::default(),
@@ -66,6 +69,7 @@ impl Changes {
         let changes = self.clone();
         let report = move |batch| {
             let scope = Scope::of(batch);
+            changes.batches.fetch_add(1, SeqCst);
             for event in changes.of_files(&scope).chain(changes.of_folders(&scope)) {
                 // This fails only once the app is gone.
                 _ = events.try_send(event);

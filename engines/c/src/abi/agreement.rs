@@ -17,6 +17,8 @@ fn the_header_has_the_same_layouts_and_numbers() {
     let mut claims = Vec::new();
     for Layout { name, size, fields } in super::LAYOUTS {
         claims.push(format!("sizeof({name}) == {size}"));
+        let end = fields.last().map(|(_, offset, size)| offset + size);
+        assert_eq!(end, Some(*size), "{name} ends in padding");
         for (field, offset, size) in *fields {
             let field = field.trim_start_matches("r#");
             claims.push(format!("offsetof({name}, {field}) == {offset}"));

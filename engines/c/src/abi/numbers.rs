@@ -10,6 +10,7 @@ macro_rules! numbers {
 }
 
 numbers! {
+    u32 { VERSION = 1 }
     i32 {
         OK = 0, PENDING = 1, BAD_HANDLE = 2, BAD_ARGUMENT = 3, WRONG_KIND = 4, NOT_FOUND = 5,
         BAD_DESCRIPTOR = 6, AMBIGUOUS = 7, INVALID = 8, UNSUPPORTED = 9, TOO_LARGE = 10, IO = 11,

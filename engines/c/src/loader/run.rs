@@ -8,12 +8,12 @@ use std::cell::Cell;
 use std::ffi::{CString, c_char};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use sutler::{Buffer, Context, Kind, LoadResult};
+use sutler::{Buffer, Context, Error, ErrorKind, Kind, LoadResult};
 
 use super::{Custom, Loader};
 use crate::abi::numbers::OK;
 use crate::arguments::c_string;
-use crate::fault::{Fault, Result, call};
+use crate::fault::{self, Fault, Result, call};
 use crate::handle::Tag;
 use crate::holder::Lent;
 
@@ -88,7 +88,11 @@ impl ContextHandle {
     }
 }
 
-pub(super) fn run<T: Kind>(loader: Loader, context: &mut Context<'_>, body: &str) -> LoadResult<T> {
+pub(super) fn run<T: Kind>(
+    loader: &Loader,
+    context: &mut Context<'_>,
+    body: &str,
+) -> LoadResult<T> {
     static NEXT_ID: AtomicU64 = AtomicU64::new(Tag::Context.first_id());
     let handle = ContextHandle { id: NEXT_ID.fetch_add(1, Ordering::Relaxed) };
     let mut run = Run {
@@ -102,15 +106,22 @@ pub(super) fn run<T: Kind>(loader: Loader, context: &mut Context<'_>, body: &str
         last_fault: None,
     };
     let outer = Restore(REACHABLE.replace(Some((handle, (&raw mut run).cast()))));
-    let result = (loader.load)(loader.user, handle, c_string(body).as_ptr());
+    let faults = fault::count();
+    let result = loader.gate.pass(|| (loader.load)(loader.user, handle, c_string(body).as_ptr()));
     drop(outer);
+    let result =
+        result.ok_or_else(|| Error::new(ErrorKind::ShutDown, "its manager is destroyed"))?;
 
     if result != OK {
-        return Err(match run.last_fault.take() {
-            Some(Fault::Sutler(error)) => error.into(),
-            Some(Fault::Call(_, message)) => message.into(),
-            None => format!("its loader returned {result}").into(),
-        });
+        // It may have ignored one failure, and be passing on another.
+        let own = run.last_fault.take().filter(|fault| fault.code() == result);
+        return Err(
+            match own.or_else(|| fault::last_since(faults).filter(|fault| fault.code() == result)) {
+                Some(Fault::Sutler(error)) => error.into(),
+                Some(Fault::Call(_, message)) => message.into(),
+                None => format!("its loader returned {result}").into(),
+            },
+        );
     }
     let mut product = run.product.take().ok_or("its loader gave no value")?;
     if let Some(custom) = product.downcast_mut::<Custom>() {

@@ -22,6 +22,7 @@ fn describe(view: &mut View) -> Option<Audio> {
     };
     let points = points.unwrap_or_default();
     Some(Audio {
+        reserved: 0,
         samples,
         frames,
         loop_start: points.start,

@@ -15,7 +15,7 @@ fn start<T>(items: &[T]) -> *const T {
     if items.is_empty() { ptr::null() } else { items.as_ptr() }
 }
 
-fn describe(geometry: &Geometry) -> abi::Geometry {
+fn describe(geometry: &Geometry, revision: u32) -> abi::Geometry {
     let uvs = |set: usize| geometry.uvs().get(set).map_or(ptr::null(), |uvs| start(uvs).cast());
     abi::Geometry {
         index_count: geometry.indices().len(),
@@ -35,6 +35,7 @@ fn describe(geometry: &Geometry) -> abi::Geometry {
             Topology::Points => POINTS,
             _ => 0,
         },
+        revision,
     }
 }
 
@@ -54,7 +55,7 @@ extern "C" fn sutler_read_geometry(
                         .and_then(|mesh| Some(&mesh.primitives.get(primitive)?.geometry)),
                     None => Some(view.of::<Geometry>()?).filter(|_| (mesh, primitive) == (0, 0)),
                 };
-                Some(geometry.map(describe))
+                Some(geometry.map(|geometry| describe(geometry, view.revision)))
             })?;
             found.ok_or_else(|| Fault::missing(format!("primitive {primitive} of mesh {mesh}")))
         })

@@ -74,6 +74,7 @@ impl<'a> Parts<'a> {
         let format = FORMATS.iter().find(|(_, format)| *format == surface.format());
         let is_array = matches!(shape, Shape::Array(_) | Shape::CubeArray(_));
         Ok(Image {
+            reserved: 0,
             pixels: surface.pixels().as_ptr().cast(),
             bytes: surface.pixels().len(),
             bytes_per_row: surface.bytes_per_row(),

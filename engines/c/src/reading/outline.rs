@@ -93,7 +93,7 @@ impl Outline {
         })
     }
 
-    pub(super) fn describe(&self, place: usize) -> Result<abi::Value> {
+    pub(super) fn describe(&self, place: usize, revision: u32) -> Result<abi::Value> {
         let node = self.node(place)?;
         let numbers = node.has_only_numbers.then(|| self.numbers[node.children.clone()].as_ptr());
         Ok(abi::Value {
@@ -105,6 +105,7 @@ impl Outline {
             number: self.numbers[place],
             integer: node.integer,
             r#type: node.r#type,
+            revision,
         })
     }
 }

@@ -19,7 +19,12 @@ fn read<T: Kind>(
     asset.read(&[T::NAME], |view| {
         let value = view.value.clone();
         Some(choose(value.downcast_ref()?).and_then(|(texture, rect, frame)| {
-            Ok(abi::Sprite { texture: view.lend(texture)?, rect: rect.into(), frame: frame as u32 })
+            Ok(abi::Sprite {
+                texture: view.lend(texture)?,
+                rect: rect.into(),
+                frame: frame as u32,
+                revision: view.revision,
+            })
         }))
     })?
 }
@@ -43,14 +48,15 @@ extern "C" fn sutler_read_frame(
 ) -> i32 {
     call(|| {
         out.fill(size, || {
-            let name = clip.optional("clip")?;
+            // It may be a string of the old value, which the read frees.
+            let name = clip.optional("clip")?.map(str::to_owned);
             let time = Duration::try_from_secs_f64(seconds)
                 .map_err(|_| Fault::unknown("seconds", seconds))?;
             read::<Animation>(asset, |animation| {
                 let named = |name| {
                     animation.clip(name).ok_or_else(|| Fault::missing(format!("clip \"{name}\"")))
                 };
-                let place = name.map_or(Ok(animation.autoplay()), named)?.index_at(time);
+                let place = name.as_deref().map_or(Ok(animation.autoplay()), named)?.index_at(time);
                 let frame = &animation.frames()[place];
                 Ok((&frame.texture, frame.rect, place))
             })

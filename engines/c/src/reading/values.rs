@@ -87,7 +87,10 @@ fn read(asset: Handle<Holder>, choose: impl Fn(&Outline) -> Result<usize>) -> Re
                 *view.outline() = fitting.map(|(_, outline)| outline);
             }
             bare = view.outline().is_none().then(|| view.value.clone());
-            Some(view.outline().as_ref().map(|outline| outline.describe(choose(outline)?)))
+            let revision = view.revision;
+            Some(
+                view.outline().as_ref().map(|outline| outline.describe(choose(outline)?, revision)),
+            )
         })?;
         if let Some(found) = found {
             return found;
@@ -109,7 +112,13 @@ extern "C" fn sutler_find_value(
     value: Versioned<abi::Value>,
     size: SizeOf<abi::Value>,
 ) -> i32 {
-    call(|| value.fill(size, || read(asset, |outline| outline.find(node, path.required("path")?))))
+    // It may be a string of the old value, which the read frees.
+    let path = path.required("path").map(str::to_owned);
+    call(|| {
+        value.fill(size, || {
+            read(asset, |outline| outline.find(node, path.as_ref().map_err(Clone::clone)?))
+        })
+    })
 }
 
 #[unsafe(no_mangle)]

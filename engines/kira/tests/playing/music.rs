@@ -1,5 +1,5 @@
-use kira::sound::PlaybackState;
 use kira::sound::streaming::StreamingSoundSettings;
+use kira::sound::{PlaybackPosition, PlaybackState};
 use sutler::vfs::{Packer, Transaction};
 use sutler::{Assets, Key, Music};
 
@@ -107,9 +107,48 @@ fn music_whose_file_is_cut_stops_and_the_next_good_save_is_heard() {
 
     std::fs::write(&file, "").unwrap();
     game.until(|game| game.audible().is_empty() && state(game) == Some(PlaybackState::Stopped));
-    game.audio.play_music(THEME);
-    assert_eq!(state(&mut game), Some(PlaybackState::Stopped), "it tried the cut file again");
-
     std::fs::write(&file, mono([2, 3])).unwrap();
     assert_eq!(game.hear(3), on_both_sides([2, 3, 2]));
+}
+
+#[test]
+fn broken_music_comes_back_without_a_reload() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, bytes) = (folder.path().join("theme.wav"), mono(vec![1; 200_000]));
+    std::fs::write(&file, &bytes).unwrap();
+    let mut game = Game::on(Assets::open(folder.path()).unwrap());
+    game.audio.play_music(THEME);
+    game.hear(10);
+    std::fs::write(&file, "").unwrap();
+    game.until(|game| game.audible().is_empty() && state(game) == Some(PlaybackState::Stopped));
+    std::fs::write(&file, bytes).unwrap();
+    assert_eq!(game.hear(3), [[1, 1]; 3]);
+}
+
+#[test]
+fn a_loop_is_cut_to_the_file_and_one_that_lies_past_it_is_left_out() {
+    let (mut game, _) = Game::with(&[("theme.wav", mono(1..=4)), ("short.wav", mono(5..=8))]);
+    let at = PlaybackPosition::Samples;
+    game.audio.play_music_with("short.wav", StreamingSoundSettings::new().loop_region(at(4)..));
+    assert_eq!(game.hear(4), on_both_sides(5..=8));
+    game.until(|game| game.audible().is_empty() && state(game).is_none());
+    game.audio.play_music_with(THEME, StreamingSoundSettings::new().loop_region(at(2)..at(99)));
+    assert_eq!(game.hear(8), on_both_sides([1, 2, 3, 4, 3, 4, 3, 4]));
+}
+
+#[test]
+fn music_that_is_fading_out_can_be_played_again_and_goes_on_on_a_new_track() {
+    let (mut game, _) = Game::with(&[("theme.wav", mono([7; 100]))]);
+    game.audio.play_music(THEME);
+    game.hear(10);
+    game.audio.music_handle().unwrap().stop(Default::default());
+    game.mix(1);
+    game.audio.play_music(THEME);
+    game.mix(FADE);
+    assert_eq!(game.hear(5), [[7, 7]; 5]);
+
+    let track = game.audio.manager().add_sub_track(Default::default()).unwrap();
+    game.audio.set_music_track(track);
+    game.mix(FADE);
+    assert_eq!(game.hear(5), [[7, 7]; 5]);
 }

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
-use sutler::{Bitmap, ColorSpace, PixelFormat, Priority, Status, Texture};
-use sutler_wgpu::Wgpu;
+use sutler::{Bitmap, ColorSpace, Font, PixelFormat, Priority, Status, Texture};
+use sutler_wgpu::{TextRenderer, Wgpu};
 use wgpu::Features;
 
 use crate::stage::*;
@@ -166,7 +166,35 @@ fn a_texture_past_the_devices_limit_is_an_error() {
 fn everything_comes_back_after_a_lost_device() {
     let mut stage = Stage::new(Features::empty(), &[("a.png", &png(64, 64, gradient))]);
     let resident = stage.gpu.load::<Texture>("a.png").unwrap();
+    let mut text = TextRenderer::new(stage.gpu.engine(), wgpu::TextureFormat::Rgba8Unorm);
+    let font = stage.gpu.load::<Font>("default").unwrap();
+    let target = stage.device.create_texture(&wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d::default(),
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::Rgba8Unorm,
+        usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
+        view_formats: &[],
+    });
+    let view = &target.create_view(&Default::default());
     stage.device.destroy();
+
+    // A game finishes its frame before it hears of the loss.
+    stage.gpu.update();
+    text.add(&stage.gpu, &font, "lost", [0.0; 2], [1.0; 4]).unwrap();
+    let mut encoder = stage.device.create_command_encoder(&Default::default());
+    let attachment = wgpu::RenderPassColorAttachment {
+        view,
+        depth_slice: None,
+        resolve_target: None,
+        ops: Default::default(),
+    };
+    let pass =
+        wgpu::RenderPassDescriptor { color_attachments: &[Some(attachment)], ..Default::default() };
+    text.draw(&mut encoder.begin_render_pass(&pass), [1, 1]);
+
     (stage.device, stage.queue) = open_device(Features::empty());
     stage.gpu.restore(Wgpu::new(&stage.device, &stage.queue));
     stage.frames_until(|_| resident.is_ready());

@@ -89,7 +89,7 @@ pub(super) fn encode(pixels: &[u8], width: u32) -> Vec<u8> {
         let header = (0..4).map(|at| needed(at) << (4 * at)).sum();
         if header == 0 {
             match headers.last_mut() {
-                Some(run @ RUN..u16::MAX) => *run += 1,
+                Some(run) if (RUN..u16::MAX).contains(run) => *run += 1,
                 _ => headers.push(RUN + 1),
             }
             continue;

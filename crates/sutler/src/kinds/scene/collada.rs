@@ -20,6 +20,9 @@ use crate::{Context, Kind, LoadResult, Result, Xml};
 use index::Index;
 use sources::Sources;
 
+/// A material, and the UV set that each of its names is bound to.
+type BoundMaterial<'a> = (usize, Vec<(&'a str, usize)>);
+
 /// What every part of the reading needs.
 struct Reader<'a, 'b, 'c> {
     root: Tag<'a>,
@@ -29,7 +32,7 @@ struct Reader<'a, 'b, 'c> {
     draft: &'b mut Draft<'c>,
     /// What has been read, so that each instance of it is the same.
     images: foldhash::HashMap<usize, Option<usize>>,
-    materials: foldhash::HashMap<(usize, Vec<(&'a str, usize)>), usize>,
+    materials: foldhash::HashMap<BoundMaterial<'a>, usize>,
     shapes: foldhash::HashMap<usize, std::rc::Rc<geometry::Shape<'a>>>,
     meshes: foldhash::HashMap<(usize, Vec<Option<usize>>), usize>,
 }

@@ -5,11 +5,14 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicI16, AtomicU32, AtomicUsize};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::task::Wake;
 
+use super::anchor::Anchor;
+use crate::runtime::kind::Class;
+use crate::runtime::manager::Manager;
 use crate::runtime::sync::unpoisoned;
-use crate::{AsKey, AssetId, Error, Kind, Priority};
+use crate::{AsKey, AssetId, Error, Info, Kind, Priority};
 
 /// The objects that the device must look at again. No other lock is taken under this one.
 pub(super) type Inbox = Arc<Mutex<VecDeque<AssetId>>>;
@@ -76,12 +79,12 @@ impl Wake for Ticket {
 ///
 /// It is a key: [`Device::get`](crate::Device::get) gives the object.
 #[must_use = "dropping the last one cancels the upload"]
-pub struct Resident<T: Kind>(Arc<Ticket>, PhantomData<fn() -> T>);
+pub struct Resident<T: Kind>(Arc<Ticket>, Weak<Manager>, PhantomData<fn() -> T>);
 
 impl<T: Kind> Resident<T> {
-    pub(super) fn new(ticket: Arc<Ticket>) -> Self {
+    pub(super) fn new(ticket: Arc<Ticket>, manager: Weak<Manager>) -> Self {
         ticket.holders.fetch_add(1, AcqRel);
-        Self(ticket, PhantomData)
+        Self(ticket, manager, PhantomData)
     }
 
     pub(super) fn id(&self) -> AssetId {
@@ -95,12 +98,17 @@ impl<T: Kind> Resident<T> {
 
     /// Whether it is ready or has failed.
     pub fn is_done(&self) -> bool {
-        self.is_ready() || self.error().is_some()
+        self.is_ready() || self.0.error().is_some()
     }
 
-    /// Why its load or its last upload failed, if that did.
+    /// Why its last load, reload or upload failed, if that did.
     pub fn error(&self) -> Option<Error> {
-        self.0.error()
+        let manager = self.1.upgrade();
+        let reload_error = |class| {
+            Info::new(manager.as_ref()?.table.find(class, &self.0.descriptor)?).reload_error()
+        };
+        let classes = [Class::of::<T>(), Class::of::<Anchor<T>>()];
+        classes.into_iter().find_map(reload_error).or_else(|| self.0.error())
     }
 
     /// How often it has been uploaded. When this changes, make again what you made from the object,
@@ -129,7 +137,7 @@ impl<T: Kind> AsKey<T> for Resident<T> {
 
 impl<T: Kind> Clone for Resident<T> {
     fn clone(&self) -> Self {
-        Self::new(self.0.clone())
+        Self::new(self.0.clone(), self.1.clone())
     }
 }
 

@@ -8,15 +8,20 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::task::{Poll, Waker};
 
+use super::Objects;
 use super::resident::{Inbox, Ticket};
 use super::transfer::{Shown, Transfer};
 use crate::runtime::sync::unpoisoned;
-use crate::{AssetId, Error, Priority};
+use crate::{AssetId, Priority};
 
 /// How many updates `get` holds an object for.
 const LEASE: u64 = 8;
 /// While this much waits for upload, only loads that outrank some of it start.
 const MOST_WAITING: u64 = 64 << 20;
+/// The same for loads in flight, whose sizes are not known yet.
+const MOST_LOADING: usize = 128;
+/// How many entries one search for a victim looks at.
+const MOST_SEARCHED: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Stage {
@@ -40,7 +45,7 @@ struct Entry<E> {
     bytes: u64,
     /// The frame of the last `get`.
     drawn: Option<u64>,
-    /// Its place in `released`.
+    /// Its place in `released`: the first frame that may evict it.
     used: u64,
 }
 
@@ -54,6 +59,8 @@ pub(super) struct Roster<E> {
     released: BTreeSet<(u64, AssetId)>,
     /// Those that no one wants and that have no use in the cache.
     dropped: Vec<AssetId>,
+    /// Those drawn since the last frame whose objects can grow, as a font's does.
+    growing: Vec<AssetId>,
     inbox: Inbox,
     news: VecDeque<AssetId>,
     frame: u64,
@@ -63,19 +70,25 @@ pub(super) struct Roster<E> {
 
 impl<E> Default for Roster<E> {
     fn default() -> Self {
-        let (entries, queues, released, dropped, inbox, news) = Default::default();
-        Self { entries, queues, released, dropped, inbox, news, frame: 0, waiting: 0, bytes: 0 }
+        let (entries, queues, released, dropped, growing, inbox, news) = Default::default();
+        Self {
+            entries,
+            queues,
+            released,
+            dropped,
+            growing,
+            inbox,
+            news,
+            frame: 0,
+            waiting: 0,
+            bytes: 0,
+        }
     }
 }
 
 impl<E> Entry<E> {
     fn is_wanted(&self, frame: u64) -> bool {
         self.ticket.is_held() || self.drawn.is_some_and(|drawn| frame - drawn <= LEASE)
-    }
-
-    fn fail(&self, error: Error) {
-        log::error!(target: "sutler", "{error}");
-        self.ticket.set_error(Some(error));
     }
 }
 
@@ -106,8 +119,20 @@ impl<E> Roster<E> {
         entry.ticket.clone()
     }
 
-    pub(super) fn lease(&mut self, id: AssetId) {
-        self.entry(id).drawn = Some(self.frame);
+    pub(super) fn lease(&mut self, id: AssetId, can_grow: bool) {
+        let frame = Some(self.frame);
+        if std::mem::replace(&mut self.entry(id).drawn, frame) != frame && can_grow {
+            self.growing.push(id);
+        }
+    }
+
+    pub(super) fn measure_growing(&mut self, engine: &E, objects: &Objects) {
+        while let Some(id) = self.growing.pop() {
+            if let Some(entry) = self.entries.get(&id) {
+                let bytes = entry.transfer.bytes(engine, objects.get(&id).map(Box::as_ref));
+                self.set_bytes(id, bytes);
+            }
+        }
     }
 
     pub(super) fn stage(&self, id: AssetId) -> Stage {
@@ -150,7 +175,7 @@ impl<E> Roster<E> {
 
     /// Acts on finished loads, releases and new priorities, while `goes_on` with so many done.
     pub(super) fn take_news(&mut self, goes_on: impl Fn(usize) -> bool) {
-        self.news.append(&mut unpoisoned(self.inbox.lock()));
+        self.news.append(&mut *unpoisoned(self.inbox.lock()));
         for _ in (0..).take_while(|&count| goes_on(count)) {
             let Some(id) = self.news.pop_front() else { return };
             let Some(entry) = self.entries.get(&id) else { continue };
@@ -167,17 +192,34 @@ impl<E> Roster<E> {
         }
     }
 
-    pub(super) fn start_some(&mut self, most: usize) {
-        for _ in 0..most {
+    /// Starts loads, and takes back those that are not begun while uploads lag.
+    pub(super) fn pace_loads(&mut self, most_started: usize) {
+        let loading = self.queues[Stage::Loading as usize].iter().rev();
+        let held_up = loading.take_while(|&&(priority, _)| self.is_behind_uploads(priority));
+        for (_, id) in held_up.copied().collect::<Vec<_>>() {
+            if self.entry(id).transfer.withdraw() {
+                self.enter(id, Stage::Unstarted);
+            }
+        }
+        for _ in 0..most_started {
             let Some(&(priority, id)) = self.queues[Stage::Unstarted as usize].first() else {
                 return;
             };
-            let last = self.queues[Stage::Loaded as usize].last();
-            if self.waiting >= MOST_WAITING && last.is_some_and(|&(last, _)| last <= priority) {
+            let is_crowded = self.queues[Stage::Loading as usize].len() >= MOST_LOADING
+                && self.is_behind(Stage::Loading, priority);
+            if is_crowded || self.is_behind_uploads(priority) {
                 return;
             }
             self.start(id);
         }
+    }
+
+    fn is_behind_uploads(&self, priority: Reverse<Priority>) -> bool {
+        self.waiting >= MOST_WAITING && self.is_behind(Stage::Loaded, priority)
+    }
+
+    fn is_behind(&self, stage: Stage, priority: Reverse<Priority>) -> bool {
+        self.queues[stage as usize].last().is_some_and(|&(last, _)| last <= priority)
     }
 
     /// Starts its load, or sees how that stands.
@@ -192,7 +234,7 @@ impl<E> Roster<E> {
             Poll::Pending => (Stage::Loading, 0),
             Poll::Ready(Ok(size)) => (Stage::Loaded, size),
             Poll::Ready(Err(ref error)) => {
-                entry.fail(error.clone());
+                entry.ticket.set_error(Some(error.clone()));
                 (Stage::Failed, 0)
             }
         };
@@ -216,7 +258,7 @@ impl<E> Roster<E> {
     pub(super) fn upload_piece(&mut self, id: AssetId, engine: &mut E, shown: &mut Shown) {
         let entry = self.entry(id);
         let has_more = entry.transfer.upload_piece(engine, shown);
-        let bytes = entry.transfer.bytes(engine, shown);
+        let bytes = entry.transfer.bytes(engine, shown.as_deref());
         let is_done = !matches!(has_more, Ok(true));
         match has_more {
             Ok(true) => {}
@@ -224,7 +266,10 @@ impl<E> Roster<E> {
                 entry.ticket.revision.fetch_add(1, Relaxed);
                 entry.ticket.is_ready.store(true, Relaxed);
             }
-            Err(error) => entry.fail(error),
+            Err(error) => {
+                log::error!(target: "sutler", "{error}");
+                entry.ticket.set_error(Some(error));
+            }
         }
         self.set_bytes(id, bytes);
         if is_done {
@@ -238,22 +283,19 @@ impl<E> Roster<E> {
 
     /// An entry is ranked again only when it comes up, so that `get` need not move it.
     pub(super) fn least_recently_used(&mut self) -> Option<AssetId> {
-        loop {
-            let &(used, id) = self.released.first()?;
+        for _ in 0..MOST_SEARCHED {
+            let &(used, id) = self.released.first().filter(|&&(used, _)| used <= self.frame)?;
             let entry = &self.entries[&id];
+            let lease_end = entry.drawn.map_or(0, |drawn| drawn + LEASE + 1);
             if entry.ticket.is_held() {
                 self.released.pop_first();
-            } else if let Some(drawn) = entry.drawn.filter(|&drawn| drawn > used) {
-                self.rank(id, drawn);
-            } else if !entry.is_wanted(self.frame) {
-                return Some(id);
-            } else if used <= self.frame {
-                // Behind all that may be evicted now.
-                self.rank(id, self.frame + 1);
+            } else if lease_end > used {
+                self.rank(id, lease_end);
             } else {
-                return None;
+                return Some(id);
             }
         }
+        None
     }
 
     pub(super) fn next_dropped(&mut self) -> Option<AssetId> {

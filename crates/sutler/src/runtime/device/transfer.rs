@@ -1,16 +1,15 @@
 //! Moves one asset to the device: its load, and then its pieces.
 
 use std::any::Any;
-use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{self, Poll, Waker, ready};
+use std::task::{Poll, Waker, ready};
 
 use super::Upload;
 use super::anchor::Anchor;
 use crate::runtime::cache::{self, Claim, Slot};
 use crate::runtime::kind::Class;
 use crate::runtime::manager::Manager;
-use crate::{Asset, Error, Kind, LoadResult, Priority, Request, Result};
+use crate::{Asset, Error, Kind, LoadResult, Priority, Request, Result, Status};
 
 /// The object that the game draws with, if there is one yet.
 pub(super) type Shown = Option<Box<dyn Any>>;
@@ -20,11 +19,13 @@ pub(super) trait Transfer<E> {
     /// Starts the load if need be. Once that is done, gives the asset's size in main memory.
     fn poll(&mut self, priority: Priority, waker: &Waker) -> Poll<Result<u64>>;
     fn set_priority(&self, priority: Priority);
+    /// Cancels its load if that has not begun, and says whether it did.
+    fn withdraw(&mut self) -> bool;
     /// Whether the asset has changed since it was last taken, or its failure has been forgotten.
     fn is_outdated(&self) -> bool;
     /// Says whether there are more. Call it after `poll` has given a size, and while there are.
     fn upload_piece(&mut self, engine: &mut E, shown: &mut Shown) -> Result<bool>;
-    fn bytes(&self, engine: &E, shown: &Shown) -> u64;
+    fn bytes(&self, engine: &E, shown: Option<&dyn Any>) -> u64;
     /// Frees the asset's main memory, unless something else keeps it.
     fn let_go(&mut self);
     /// Destroys its objects, and cancels its load.
@@ -78,8 +79,7 @@ impl<T: Kind, E: Upload<T>> Typed<T, E> {
         }
         let head = self.anchor.head();
         let ask = || Request::new(head.manager.ask::<T>(&head.descriptor).0, priority);
-        let request = Pin::new(self.request.get_or_insert_with(ask));
-        let asset = ready!(request.poll(&mut task::Context::from_waker(waker)))?;
+        let asset = ready!(self.request.get_or_insert_with(ask).watch(waker))?;
         if self.loaded_anchor().is_none() {
             // All that this does is note what the asset was made from.
             let (slot, mut locked) = (self.anchor.slot(), head.manager.lock());
@@ -141,6 +141,10 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for Typed<T, E> {
         self.request.iter().for_each(|request| request.set_priority(priority));
     }
 
+    fn withdraw(&mut self) -> bool {
+        self.request.take_if(|request| request.status() == Status::Queued).is_some()
+    }
+
     fn is_outdated(&self) -> bool {
         let is_retried = |request: &Request<T>| request.ready().is_some() || !request.is_done();
         self.anchor.head().revision.load(std::sync::atomic::Ordering::Acquire) != self.revision
@@ -158,8 +162,8 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for Typed<T, E> {
             .map_err(|error| Error::from_loader(error).wanted_by(&self.anchor.head().descriptor))
     }
 
-    fn bytes(&self, engine: &E, shown: &Shown) -> u64 {
-        let shown = shown.as_ref().and_then(|object| object.downcast_ref());
+    fn bytes(&self, engine: &E, shown: Option<&dyn Any>) -> u64 {
+        let shown = shown.and_then(|object| object.downcast_ref());
         self.unfinished.iter().chain(shown).map(|object| engine.size(object)).sum()
     }
 

@@ -14,7 +14,8 @@ pub trait Upload<T: Kind> {
     /// What the game draws with.
     type Object: 'static;
 
-    /// Whether the object goes on using the asset, which then stays in main memory.
+    /// Whether the object goes on using the asset, which then stays in main memory. Such an object
+    /// may grow as it is drawn, so its [size](Self::size) is asked for again after each use.
     const KEEPS_ASSET: bool = false;
 
     /// Makes an object. Leave large content to [`write`](Self::write).

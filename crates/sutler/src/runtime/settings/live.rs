@@ -41,7 +41,7 @@ impl Live {
 
     /// A file that no longer parses leaves the rules as they were.
     pub(in crate::runtime) fn rules(&self, tree: &Tree) -> Arc<Rules> {
-        let _reading = unpoisoned(self.reading.lock());
+        let reading = unpoisoned(self.reading.lock());
         if self.is_stale.swap(false, Ordering::SeqCst) {
             match read(tree, self.profile.as_deref()) {
                 Ok(new) => {
@@ -49,6 +49,8 @@ impl Live {
                     *current = Arc::new(Rules { overrides: current.overrides.clone(), ..new });
                 }
                 Err(error) => {
+                    // A logger may ask for an asset.
+                    drop(reading);
                     log::warn!(target: "sutler", "the settings stay as they were: {error}")
                 }
             }

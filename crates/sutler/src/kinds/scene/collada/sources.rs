@@ -1,5 +1,6 @@
 //! COLLADA's lists of numbers, and the accessors that make tables of them.
 
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use super::super::corners::ABSENT;
@@ -113,10 +114,10 @@ impl<'a> Reader<'a, '_, '_> {
             }
             (None, None) => return Err(source.fault("<source> has no numbers")),
         };
-        if !self.sources.contains_key(&address(array)) {
-            self.sources.insert(address(array), reals(array)?.into());
-        }
-        let numbers = self.sources[&address(array)].clone();
+        let numbers = match self.sources.entry(address(array)) {
+            Entry::Occupied(parsed) => parsed.get().clone(),
+            Entry::Vacant(place) => place.insert(reals(array)?.into()).clone(),
+        };
         let accessor = accessor.unwrap_or(source);
         let stride: usize = accessor.number("stride")?.unwrap_or(1).max(1);
         let offset = accessor.number("offset")?.unwrap_or(0).min(numbers.len());

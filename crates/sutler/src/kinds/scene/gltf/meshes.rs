@@ -1,5 +1,6 @@
 //! glTF's meshes.
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use super::super::corners::Welded;
@@ -37,11 +38,14 @@ pub(super) fn read(
                 &primitive.targets,
                 normal_map_uvs,
             );
-            if !made.contains_key(&key) {
-                let raw = raw(primitive, &names, accessors, draft)?;
-                made.insert(key, draft.geometry(RawGeometry { normal_map_uvs, ..raw })?);
-            }
-            primitives.push(Primitive::new(Geometry::clone(&made[&key]), material));
+            let geometry = match made.entry(key) {
+                Entry::Occupied(made) => made.into_mut(),
+                Entry::Vacant(place) => {
+                    let raw = raw(primitive, &names, accessors, draft)?;
+                    place.insert(draft.geometry(RawGeometry { normal_map_uvs, ..raw })?)
+                }
+            };
+            primitives.push(Primitive::new(Geometry::clone(geometry), material));
         }
         let morphs = primitives.iter().map(|part| part.geometry.morphs().len()).max().unwrap_or(0);
         let weights = (0..morphs).map(|morph| *mesh.weights.get(morph).unwrap_or(&0.0)).collect();
