@@ -100,7 +100,9 @@ impl Inks {
     fn set_for(&self, quad: &Quad, font: &Font) -> Option<&Material> {
         let material = self
             .0
-            .get_or_init(|| Self::make().inspect_err(|error| macroquad::error!("{}", error)).ok())
+            .get_or_init(|| {
+                Self::make().inspect_err(|error| log::error!(target: "sutler", "{error}")).ok()
+            })
             .as_ref()?;
         let scale = quad.size[0] / quad.rect.width as f32 * screen_dpi_scale();
         let range = font.distance_range().filter(|_| quad.ink == Ink::Distance);

@@ -17,7 +17,7 @@ fn the_first_file_changes_nothing_is_never_overwritten_and_its_examples_are_righ
     let before = studio.bytes("game.pak");
     let text = std::fs::read_to_string(init(studio.at("assets"), None).unwrap()).unwrap();
     assert!(studio.build().findings.is_empty() && studio.bytes("game.pak") == before);
-    assert!(init(studio.at("assets"), None).unwrap_err().to_string().contains("exists"));
+    assert!(init(studio.at("assets"), None).unwrap_err().to_string().contains("there already"));
 
     let is_example = |line: &&str| line.starts_with('[') || line.split(' ').nth(1) == Some("=");
     let examples: Vec<_> =

@@ -185,10 +185,10 @@ fn a_reload_of_what_was_let_go_loads_once_and_is_in_place_if_it_fits() {
     assert_eq!((&*shown(&device, "a"), number(&device)), ("share:pixels[2] x[2]", 1));
     assert_eq!(rig.runs.take(), ["a", "pixels"]);
 
-    save(&rig, &mut device, "a", "of another size");
+    save(&rig, &mut device, "a", "of another length");
     assert_eq!(
         (&*shown(&device, "a"), number(&device), resident.revision()),
-        ("of another size", 2, 3)
+        ("of another length", 2, 3)
     );
     assert_eq!((device.stats().bytes, device.engine().alive.borrow().len()), (3, 1));
     assert_eq!(rig.assets.status::<Script>("a"), Status::Unloaded);

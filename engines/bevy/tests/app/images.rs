@@ -177,7 +177,9 @@ fn a_mods_loose_image_replaces_a_cooked_one_and_a_broken_one_fails_alone() {
         .save("mods/blue/ship.png", plain(BLUE))
         .save("mods/blue/sea.png", "not an image");
     let files = project.tree("game.pak");
-    files.mount_mods(project.path("mods"), &OpenOptions::new()).unwrap();
+    assert!(
+        files.mount_mods(project.path("mods"), &OpenOptions::new()).unwrap().skipped.is_empty()
+    );
     let mut game = Game::on(files);
     assert!(game.image("sea.png", AS_USUAL).unwrap_err().contains("sea.png"));
     assert_eq!(game.image("ship.png", AS_USUAL).unwrap().data, Some(BLUE.repeat(64)));

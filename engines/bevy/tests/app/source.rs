@@ -18,9 +18,11 @@ fn bevys_loaders_read_the_file_that_wins_among_packs_and_mods() {
     ["kept", "modded"].iter().for_each(|name| _ = project.save(&format!("next/{name}.txt"), "1"));
     project.build().save("next/patched.txt", "2").save("mods/mine/modded.txt", "3");
     let files = project.tree("game.pak");
-    Packer::new().base(&files).write(&project.tree("next"), project.path("patch.pak")).unwrap();
+    _ = Packer::new().base(&files).write(&project.tree("next"), project.path("patch.pak")).unwrap();
     files.mount_source(project.path("patch.pak")).unwrap();
-    files.mount_mods(project.path("mods"), &OpenOptions::new()).unwrap();
+    assert!(
+        files.mount_mods(project.path("mods"), &OpenOptions::new()).unwrap().skipped.is_empty()
+    );
 
     let mut game = Game::on(files);
     assert_eq!(

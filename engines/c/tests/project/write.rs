@@ -19,6 +19,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     fs::write("studio.pub", key.public_key().to_string())?;
     tree.mount_source("assets")?;
     let options = OpenOptions::new().sign(key).encryption(EncryptionKey::new("open sesame")?);
-    Packer::new().options(options).write(&tree, "game.pak")?;
+    _ = Packer::new().options(options).write(&tree, "game.pak")?;
     Ok(())
 }

@@ -20,7 +20,7 @@ fn music_streams_from_a_pack_and_loops_without_a_gap() {
     // Longer than kira's buffer, and than a block of the pack.
     let track = (0..100_000).map(|frame| (frame % 30_000 + 1) as i16);
     let stereo = wav(2, track.clone().flat_map(|sample| [sample, -sample]), None);
-    Packer::new().write_in_order(Transaction::new().put("theme.wav", stereo), &pack).unwrap();
+    _ = Packer::new().write_in_order(Transaction::new().put("theme.wav", stereo), &pack).unwrap();
     let mut game = Game::on(Assets::open(pack).unwrap());
 
     game.audio.play_music(THEME);

@@ -20,7 +20,7 @@ fn a_placeholder_gives_way_to_the_files_pixels_and_main_memory_is_let_go() {
     assert_eq!(shown(&stage, "a.png", "uv, 0")[0][3], 0);
     stage.frames_until(|stage| !stage.gpu.get::<Texture>("a.png").unwrap().is_placeholder());
     assert_near(&shown(&stage, "a.png", "uv, 0"), 1, gradient);
-    assert_eq!(stage.gpu.stats().bytes, (0..7).map(|level| 4 << (2 * level)).sum());
+    assert_eq!(stage.gpu.stats().bytes, (0..7).map(|level| 4 << (2 * level)).sum::<u64>());
     let assets = stage.gpu.assets();
     assert_eq!(
         [assets.status::<Texture>("a.png"), assets.status::<Bitmap>("a.png")],
@@ -177,6 +177,7 @@ fn everything_comes_back_after_a_lost_device() {
         format: wgpu::TextureFormat::Rgba8Unorm,
         usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
         view_formats: &[],
+        texture_binding_view_dimension: None,
     });
     let view = &target.create_view(&Default::default());
     stage.device.destroy();
