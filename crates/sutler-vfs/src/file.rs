@@ -139,9 +139,13 @@ impl File {
         of_source.or_else(|| self.entry_digest().filter(|_| !is_variant))
     }
 
-    /// A hash of all that its library stores for it, which changes when any variant does.
+    /// A hash of all that its library stores for it, which changes when its source or any variant
+    /// does.
     pub fn entry_digest(&self) -> Option<[u8; 32]> {
-        self.ask(|library, entry| Ok(library.digest(entry))).ok()?
+        let stored = self.ask(|library, entry| Ok(library.digest(entry))).ok()??;
+        // A sprite's variants say only where it is in its atlas, so a repaint leaves them the same.
+        let source = self.with_layout(|layout| layout.source_digest).ok()?.unwrap_or_default();
+        Some(std::array::from_fn(|at| stored[at].wrapping_add(source[at])))
     }
 
     /// The size in bytes. A cooked file's is its source's, kept or not.

@@ -167,9 +167,11 @@ async fn an_animation_draws_the_frame_of_its_time(folder: &Path) {
 async fn plain_glyphs_and_distance_fields_draw_one_shape(folder: &Path) {
     let (mut device, mut drawn) = (open(folder), Vec::new());
     for font in ["default@44", "default@44{Msdf;Chars=52}"] {
-        let _held = device.load::<Font>(font).unwrap();
+        let held = device.load::<Font>(font).unwrap();
+        // Only a distance field's baseline can fall between pixels.
+        let top = 49.0 - device.get(&held).unwrap().font().metrics().ascent;
         let screen =
-            until(&mut device, |device| _ = device.draw_text(font, "R", 2.0, 1.0, WHITE), |_| true)
+            until(&mut device, |device| _ = device.draw_text(font, "R", 2.0, top, WHITE), |_| true)
                 .await;
         drawn.push(screen.concat().iter().map(|pixel| i32::from(pixel[0])).collect::<Vec<_>>());
     }

@@ -37,19 +37,24 @@ impl GpuFont {
         if let Some(texture) = self.font.textures().get(page) {
             return device.get(texture).filter(|texture| !texture.is_placeholder()).cloned();
         }
-        self.catch_up(device.engine(), usize::MAX);
+        self.catch_up(device.engine(), usize::MAX).ok()?;
         self.atlas.borrow().pages.get(page).cloned()
     }
 
     /// Says whether more glyphs wait.
-    fn catch_up(&self, engine: &Wgpu, most: usize) -> bool {
+    fn catch_up(&self, engine: &Wgpu, most: usize) -> LoadResult<bool> {
         let Atlas { cursor, waiting, pages } = &mut *self.atlas.borrow_mut();
         waiting.extend(self.font.changes(cursor));
-        for patch in waiting.drain(..most.min(waiting.len())) {
-            pages.extend(patch.starts_page().then(|| engine.textures.page(patch.page_size())));
-            pages[patch.page()].write(&engine.queue, [0, 0], patch.rect(), &patch.to_rgba8());
+        if waiting.is_empty() {
+            return Ok(false);
         }
-        !waiting.is_empty()
+        engine.checked(|| {
+            for patch in waiting.drain(..most.min(waiting.len())) {
+                pages.extend(patch.starts_page().then(|| engine.textures.page(patch.page_size())));
+                pages[patch.page()].write(&engine.queue, [0, 0], patch.rect(), &patch.to_rgba8());
+            }
+            !waiting.is_empty()
+        })
     }
 }
 
@@ -63,7 +68,7 @@ impl Upload<Font> for Wgpu {
     }
 
     fn write(&mut self, object: &mut GpuFont, _: &Font, _: usize) -> LoadResult<bool> {
-        self.checked(|| object.catch_up(self, GLYPHS_IN_A_PIECE))
+        object.catch_up(self, GLYPHS_IN_A_PIECE)
     }
 
     fn size(&self, object: &GpuFont) -> u64 {

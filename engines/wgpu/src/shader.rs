@@ -11,21 +11,28 @@ impl Upload<Shader> for Wgpu {
 
     fn create(&mut self, shader: &Arc<Shader>) -> LoadResult<wgpu::ShaderModule> {
         let descriptor = wgpu::ShaderModuleDescriptor { label: None, source: source(shader)? };
-        let mut place = None;
+        let mut first = None;
         let module = self.checked(|| {
             let module = self.device.create_shader_module(descriptor);
-            let messages =
+            let mut messages =
                 now(module.get_compilation_info()).into_iter().flat_map(|info| info.messages);
-            place = messages
-                .filter_map(|message| message.location)
-                .find_map(|at| shader.origin(at.line_number));
+            first = messages
+                .find(|message| message.message_type == wgpu::CompilationMessageType::Error);
             module
         });
-        module.map_err(|error| match place {
-            Some((file, line)) => {
-                Error::new(ErrorKind::Invalid, format!("line {line}: {error}")).in_file(file).into()
+        module.map_err(|error| {
+            // The error itself says only that there is a message.
+            let Some(wgpu::CompilationMessage { message, location, .. }) = first else {
+                return error;
+            };
+            match location.and_then(|at| shader.origin(at.line_number)) {
+                Some((file, line)) => {
+                    Error::new(ErrorKind::Invalid, format!("line {line}: {}", message.trim()))
+                        .in_file(file)
+                        .into()
+                }
+                None => message.trim().into(),
             }
-            None => error,
         })
     }
 

@@ -14,7 +14,6 @@ type Glyph = [[f32; 4]; 4];
 #[derive(Debug)]
 pub struct TextRenderer {
     device: wgpu::Device,
-    queue: wgpu::Queue,
     pipeline: wgpu::RenderPipeline,
     glyphs: Vec<Glyph>,
     batches: Vec<(wgpu::BindGroup, Range<u32>)>,
@@ -65,13 +64,7 @@ impl TextRenderer {
             multiview_mask: None,
             cache: None,
         });
-        Self {
-            device,
-            queue: engine.queue.clone(),
-            pipeline,
-            glyphs: Vec::new(),
-            batches: Vec::new(),
-        }
+        Self { device, pipeline, glyphs: Vec::new(), batches: Vec::new() }
     }
 
     /// Adds text with its top left corner at a pixel, in a linear colour, and returns its size.
@@ -120,20 +113,29 @@ impl TextRenderer {
         for [x, y] in self.glyphs.iter_mut().flat_map(|[edges, ..]| edges.as_chunks_mut().0) {
             (*x, *y) = (*x * 2.0 / size[0] as f32 - 1.0, 1.0 - *y * 2.0 / size[1] as f32);
         }
-        // `create_buffer_init` would panic on a lost device.
         let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
             size: size_of_val(&*self.glyphs) as u64,
-            usage: wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::COPY_DST,
-            mapped_at_creation: false,
+            usage: wgpu::BufferUsages::VERTEX,
+            mapped_at_creation: true,
         });
-        self.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(&self.glyphs));
+        match buffer.get_mapped_range_mut(..) {
+            Ok(mut bytes) => bytes.copy_from_slice(bytemuck::cast_slice(&self.glyphs)),
+            // The device is lost, for which `create_buffer_init` would panic.
+            Err(_) => return self.clear(),
+        }
+        buffer.unmap();
         pass.set_pipeline(&self.pipeline);
         pass.set_vertex_buffer(0, buffer.slice(..));
-        for (page, glyphs) in self.batches.drain(..) {
-            pass.set_bind_group(0, &page, &[]);
-            pass.draw(0..4, glyphs);
+        for (page, glyphs) in &self.batches {
+            pass.set_bind_group(0, page, &[]);
+            pass.draw(0..4, glyphs.clone());
         }
+        self.clear();
+    }
+
+    fn clear(&mut self) {
         self.glyphs.clear();
+        self.batches.clear();
     }
 }

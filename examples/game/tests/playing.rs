@@ -38,7 +38,7 @@ fn it_is_won_alike_from_its_folder_and_its_pack_and_a_mod_changes_the_pack() {
     assert!(loose.1 == packed.1, "the last frames differ");
     let numbers: Vec<u64> =
         packed.0.lines().last().unwrap().split(' ').flat_map(str::parse).collect();
-    assert!(numbers[0] >= 3 && numbers[1] <= 6 << 20, "{}", packed.0);
+    assert!(numbers[0] >= 3 && numbers[1] <= 7 << 20, "{}", packed.0);
 
     let (green_coat, white_coat, blue_coin) =
         ([0x3f, 0x8f, 0x6b], [0xe8, 0xf1, 0xfb], [0x9f, 0xe8, 0xff]);

@@ -102,3 +102,17 @@ fn a_damaged_parcel_is_refused() {
         assert!(outcome.unwrap_err().kind() == ErrorKind::Damaged && !desk.at("a.pak").exists());
     }
 }
+
+#[test]
+fn an_entrys_digest_follows_a_source_that_is_not_kept() {
+    let desk = Desk::new();
+    let digests = ["red", "tan", "red"].map(|source| {
+        let parcel = Parcel::new(source.into()).variant("a", "the same").without_source();
+        let parcel = desk.write("parcel", parcel.encode(Compression::None).unwrap());
+        let mut files = Transaction::new();
+        _ = Packer::new().write_in_order(files.put_parcel("a", parcel), desk.at("a.pak")).unwrap();
+        let tree = tree_of(Store::open(desk.at("a.pak"), &OpenOptions::new()).unwrap());
+        tree.file("a").unwrap().entry_digest().unwrap()
+    });
+    assert!(digests[0] != digests[1] && digests[0] == digests[2]);
+}

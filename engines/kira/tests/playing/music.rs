@@ -72,6 +72,7 @@ fn empty_music_ends_and_missing_music_starts_when_its_file_appears() {
     game.frame();
     assert!(game.audible().is_empty());
     library.insert("theme.wav", mono(1..=3)).unwrap();
+    game.assets.reload_changed();
     assert_eq!(game.hear(4), on_both_sides([1, 2, 3, 1]));
 }
 

@@ -7,7 +7,9 @@ use crate::stage::*;
 
 fn write(stage: &Stage, font: &str, text: &str) -> Vec<Pixel> {
     let mut renderer = TextRenderer::new(stage.gpu.engine(), FORMAT);
-    renderer.add(&stage.gpu, font, text, [2.0, 1.0], [1.0; 4]);
+    // Only a distance field's baseline can fall between pixels.
+    let ascent = stage.gpu.get::<Font>(font).map_or(0.0, |font| font.font().metrics().ascent);
+    renderer.add(&stage.gpu, font, text, [2.0, 1.0 + ascent.ceil() - ascent], [1.0; 4]);
     stage.draw(|pass| renderer.draw(pass, [SIDE; 2]))
 }
 

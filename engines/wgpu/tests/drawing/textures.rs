@@ -168,6 +168,7 @@ fn everything_comes_back_after_a_lost_device() {
     let resident = stage.gpu.load::<Texture>("a.png").unwrap();
     let mut text = TextRenderer::new(stage.gpu.engine(), wgpu::TextureFormat::Rgba8Unorm);
     let font = stage.gpu.load::<Font>("default").unwrap();
+    text.add(&stage.gpu, &font, "a", [0.0; 2], [1.0; 4]).unwrap();
     let target = stage.device.create_texture(&wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d::default(),
@@ -184,7 +185,7 @@ fn everything_comes_back_after_a_lost_device() {
 
     // A game finishes its frame before it hears of the loss.
     stage.gpu.update();
-    text.add(&stage.gpu, &font, "lost", [0.0; 2], [1.0; 4]).unwrap();
+    text.add(&stage.gpu, &font, "a lost", [0.0; 2], [1.0; 4]).unwrap();
     let mut encoder = stage.device.create_command_encoder(&Default::default());
     let attachment = wgpu::RenderPassColorAttachment {
         view,
