@@ -70,5 +70,6 @@ pub use sutler_vfs::{Buffer, BufferMut, Pool};
 #[doc = include_str!("../../../docs/files.md")]
 #[doc = include_str!("../../../docs/protection.md")]
 #[doc = include_str!("../../../docs/devices.md")]
+#[doc = include_str!("../../../docs/platforms.md")]
 #[doc = include_str!("../../../docs/extending.md")]
 struct Manual;

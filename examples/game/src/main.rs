@@ -25,7 +25,7 @@ use road::Road;
 /// Too little for all four levels, so that those behind the player have to go.
 const BUDGET: u64 = 2 << 20;
 /// The fonts take five of these.
-const DEVICE_BUDGET: u64 = 7 << 20;
+const DEVICE_BUDGET: u64 = 6 << 20;
 /// A demo runs this many steps in a frame.
 const DEMO_PACE: u32 = 8;
 

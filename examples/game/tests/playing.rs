@@ -36,9 +36,11 @@ fn it_is_won_alike_from_its_folder_and_its_pack_and_a_mod_changes_the_pack() {
     assert!(loose.0.starts_with("Won"), "{}", loose.0);
     assert_eq!(loose.0.lines().next(), packed.0.lines().next());
     assert!(loose.1 == packed.1, "the last frames differ");
-    let numbers: Vec<u64> =
-        packed.0.lines().last().unwrap().split(' ').flat_map(str::parse).collect();
-    assert!(numbers[0] >= 3 && numbers[1] <= 7 << 20, "{}", packed.0);
+
+    // This is in the last level, where all that it has drawn would pass the budget.
+    let (text, _) = play(&pack, &["--demo", "1300"]);
+    let numbers: Vec<u64> = text.lines().last().unwrap().split(' ').flat_map(str::parse).collect();
+    assert!(numbers[0] >= 3 && numbers[1] <= 6 << 20, "{text}");
 
     let (green_coat, white_coat, blue_coin) =
         ([0x3f, 0x8f, 0x6b], [0xe8, 0xf1, 0xfb], [0x9f, 0xe8, 0xff]);
