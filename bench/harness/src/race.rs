@@ -64,6 +64,7 @@ impl Entrant {
 
     pub fn run(&mut self) -> Figures {
         each_file(&self.root, if self.is_cold { chill } else { warm });
+        wake_memory();
         let started = Instant::now();
         let output = self.command.output().unwrap();
         let process_ms = milliseconds(started);
@@ -119,6 +120,22 @@ impl Results {
 /// Some hosts drop idle pages within minutes, and whoever came next would pay for the disk.
 fn warm(mut file: fs::File) {
     _ = std::io::copy(&mut file, &mut std::io::sink());
+}
+
+/// A virtual machine hands free pages to its host within seconds, and taking them back costs three
+/// times as much as the fastest entrant's work. Only one that followed a large process would be spared.
+fn wake_memory() {
+    const LEN: usize = 1 << 30;
+    let (access, flags) =
+        (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+    // SAFETY: the mapping is new, and nothing else refers to it.
+    unsafe {
+        let start = libc::mmap(std::ptr::null_mut(), LEN, access, flags, -1, 0);
+        assert_ne!(start, libc::MAP_FAILED);
+        libc::madvise(start, LEN, libc::MADV_HUGEPAGE);
+        libc::madvise(start, LEN, libc::MADV_POPULATE_WRITE);
+        libc::munmap(start, LEN);
+    }
 }
 
 fn chill(file: fs::File) {
