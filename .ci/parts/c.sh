@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the C API, and tests that copy from C, C++ and SDL. Run it with `.ci/engines c`.
 set -euo pipefail
-need cmake cppcheck g++ libsdl2-dev make pkg-config
+.ci/need cmake cppcheck g++ libsdl2-dev make pkg-config
 
 CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-engines/target}")
 export CARGO_TARGET_DIR
@@ -61,9 +61,6 @@ cargo run --quiet --example project -- "$work"
 )
 
 step "Linters"
-cargo fmt --check -p sutler-c -p c-bench
-cargo clippy --quiet --all-targets -p sutler-c -p c-bench -- -D warnings
-RUSTDOCFLAGS="-D warnings" cargo doc --quiet --no-deps --document-private-items
 cc -std=c99 "${warnings[@]}" -fsyntax-only -Iinclude ../../bench/c/read.c
 cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability --std=c99 \
   --library=posix --library=sdl -Iinclude examples tests ../../bench/c

@@ -13,8 +13,8 @@ for target in x86_64-unknown-linux-gnu x86_64-pc-windows-msvc aarch64-apple-darw
   fi
 done
 
-# A build script that cannot do without C fails. Packs can, except on ARM.
+# A build script that cannot do without C fails. That of packs can, except on ARM.
 for features in "" pack; do
-  CC=false CXX=false cargo check --locked -p sutler --no-default-features --features "$features" \
+  CC=no-such-compiler CXX=no-such-compiler cargo check --locked -p sutler --no-default-features --features "$features" \
     --config 'profile.dev.package."*".opt-level=0'
 done

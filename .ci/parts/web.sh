@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Builds the runtime for the web, and runs engines/web in Chromium.
-command -v chromium >/dev/null || need chromium
-command -v npm >/dev/null || need npm
+command -v chromium >/dev/null || .ci/need chromium
+command -v npm >/dev/null || .ci/need npm
 target=wasm32-unknown-unknown
 
 # Every feature but those that compile C.

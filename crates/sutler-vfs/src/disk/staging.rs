@@ -65,17 +65,20 @@ pub(crate) fn check_name(path: &Path) -> Result<()> {
     }
 }
 
+fn copy_durably(from: &OsPath, to: &OsPath) -> io::Result<()> {
+    // Windows syncs only through a handle that may write.
+    let mut copy = fs::File::create_new(to)?;
+    copy.set_permissions(fs::metadata(from)?.permissions())?;
+    io::copy(&mut fs::File::open(from)?, &mut copy)?;
+    copy.sync_all()
+}
+
 /// Moves a file over `to` in one step, even where a link or a mount leads to another disk.
 pub(crate) fn move_over(from: &OsPath, to: &OsPath) -> io::Result<()> {
     match outwait(|| fs::rename(from, to)) {
         Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
             let near = WriteLock::take(&to.with_file_name("sutler-moving"))?;
-            // Windows syncs only through a handle that may write.
-            let mut copy = fs::File::create_new(near.draft())?;
-            copy.set_permissions(fs::metadata(from)?.permissions())?;
-            io::copy(&mut fs::File::open(from)?, &mut copy)?;
-            copy.sync_all()?;
-            drop(copy);
+            copy_durably(from, &near.draft())?;
             outwait(|| fs::rename(near.draft(), to))?;
             outwait(|| fs::remove_file(from))
         }

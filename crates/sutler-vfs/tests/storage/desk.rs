@@ -88,6 +88,13 @@ impl Desk {
         !cfg!(windows) || fs::rename(desk.write("new", ""), desk.at("old")).is_ok()
     }
 
+    /// Wine 8 ignores a rename that changes only the case.
+    pub(crate) fn can_respell_files() -> bool {
+        let desk = Self::new();
+        fs::rename(desk.write("a", ""), desk.at("A")).unwrap();
+        !cfg!(windows) || fs::read_dir(desk.at("")).unwrap().all(|a| a.unwrap().file_name() == "A")
+    }
+
     /// A tree of these files in each sort of library.
     pub(crate) fn every_library(&self, files: &[(&str, &[u8])]) -> Vec<Tree> {
         let stored =

@@ -41,7 +41,13 @@ fn steps_are_made_in_order_and_by_any_spelling() {
         changes.put("new/a", "1").rename("NEW/A", "new/deep/b").put("readme", "bye");
         changes.put("gone", "2").remove("Gone").rename(r"ART\SHIP.png", "art/Ship.PNG");
         library.commit(&changes).unwrap();
-        assert_eq!(summary(&tree_of(library)), "art/Ship.PNG=ship new/deep/b=1 readme=bye");
+        let (found, wanted) =
+            (summary(&tree_of(library)), "art/Ship.PNG=ship new/deep/b=1 readme=bye");
+        if Desk::can_respell_files() {
+            assert_eq!(found, wanted);
+        } else {
+            assert_eq!(found.to_lowercase(), wanted.to_lowercase());
+        }
     });
 }
 

@@ -183,7 +183,9 @@ fn mounting_a_small_pack_reports_its_files_and_a_new_version_reports_all() {
 
 #[test]
 fn what_another_program_writes_is_seen_by_a_rescan_or_a_watch() {
-    for name in ["a.pak", "a.db", "a.zip"] {
+    // On Windows, SQLite lets nobody move a database that it has open.
+    for name in ["a.pak", "a.db", "a.zip"].into_iter().filter(|&name| cfg!(unix) || name != "a.db")
+    {
         let desk = Desk::new();
         let make = |text| {
             let made = if name == "a.zip" {
@@ -191,6 +193,9 @@ fn what_another_program_writes_is_seen_by_a_rescan_or_a_watch() {
             } else {
                 desk.pack(&format!("new{name}"), &[("a", text)])
             };
+            if !Desk::can_replace_open_files() && desk.at(name).exists() {
+                std::fs::rename(desk.at(name), desk.at(&format!("before {text}"))).unwrap();
+            }
             std::fs::rename(made, desk.at(name)).unwrap();
         };
         make("1");

@@ -5,7 +5,7 @@ use sutler_vfs::*;
 use crate::desk::*;
 
 fn name(path: &str) -> &str {
-    path.trim_end_matches('/').rsplit('/').next().unwrap()
+    path.trim_end_matches('/').rsplit(std::path::is_separator).next().unwrap()
 }
 
 fn names(mounts: &[Mount]) -> Vec<&str> {

@@ -98,22 +98,22 @@ fn a_file_over_four_gibibytes_comes_back() {
 #[test]
 fn packing_leaves_out_its_own_output_and_signing_keys_and_warns_of_names() {
     let desk = Desk::new();
-    desk.folder(
-        "game",
-        &[("aux.txt", ""), ("a:b", ""), ("dot.", ""), ("com10", ""), ("door.key", "brass")],
-    );
+    desk.folder("game", &[("com10", ""), ("door.key", "brass")]);
     key(1).write(desk.at("game/studio.key"), desk.at("studio.pub")).unwrap();
-    let pack = || Packer::new().write(&desk.tree(&["game"]), desk.at("game/game.pak")).unwrap();
+    desk.zip("unfit.zip", &[("aux.txt", ""), ("ab?", ""), ("dot.", "")]);
+    let sources = || desk.tree(&["game", "unfit.zip"]);
+    let pack = || Packer::new().write(&sources(), desk.at("game/game.pak")).unwrap();
     _ = pack();
     let warned: Vec<_> =
         pack().warnings.iter().map(|warning| warning.file().unwrap().to_owned()).collect();
-    assert_eq!(warned, ["a:b", "aux.txt", "dot.", "studio.key"]);
+    assert_eq!(warned, ["ab?", "aux.txt", "dot.", "studio.key"]);
     assert_eq!(
         summary(&desk.tree(&["game/game.pak"])),
-        "a:b= aux.txt= com10= door.key=brass dot.="
+        "ab?= aux.txt= com10= door.key=brass dot.="
     );
 }
 
+#[cfg(target_os = "linux")] // Other systems' folders cannot hold both spellings.
 #[test]
 fn a_source_that_cannot_be_packed_leaves_the_old_pack() {
     let desk = Desk::new();

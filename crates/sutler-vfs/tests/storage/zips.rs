@@ -74,6 +74,8 @@ fn links_and_names_that_leave_the_root_are_refused_and_the_rest_is_extracted() {
     let absolute = desk.at("absolute");
     let names = ["good", "../up", r"a\..\..\up", absolute.to_str().unwrap(), r"C:\drive", "link"];
     desk.zip("a.zip", &names.map(|name| (name, "..")));
+    // Made on Unix, and a link.
+    set_last(&desk, "a.zip", 4, 0x0014_0314);
     set_last(&desk, "a.zip", 38, 0o120_777 << 16);
     let report = extract(desk.tree(&["a.zip"]).files(), desk.at("out")).unwrap();
     let refused = report.problems.iter().filter(|error| error.kind() == ErrorKind::Refused);

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::fs;
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,6 +10,16 @@ use std::sync::mpsc::RecvTimeoutError;
 use super::*;
 
 const MODES: [WatchMode; 2] = [WatchMode::Native, WatchMode::Poll(Duration::ZERO)];
+
+fn is_wine() -> bool {
+    cfg!(windows) && std::env::var_os("WINEPREFIX").is_some()
+}
+
+/// For tests of directories. Wine 8 watches one only once it is made or opened, does not follow
+/// one that moves, and keeps a watched one that is deleted.
+fn modes_that_follow_directories() -> impl Iterator<Item = WatchMode> {
+    MODES.into_iter().filter(|mode| !(is_wine() && matches!(mode, WatchMode::Native)))
+}
 
 /// A watched folder. Paths are from its root, and `..` leads outside it.
 struct Site {
@@ -95,11 +104,15 @@ fn covers(change: &str, path: &str) -> bool {
     change == path || change == "/" || (change.ends_with('/') && path.starts_with(change))
 }
 
-fn in_both_modes(files: &[&str], test: impl Fn(Site)) {
-    for mode in MODES {
+fn in_modes(modes: impl IntoIterator<Item = WatchMode>, files: &[&str], test: impl Fn(Site)) {
+    for mode in modes {
         println!("{mode:?}");
         test(Site::new(files).watched(mode));
     }
+}
+
+fn in_both_modes(files: &[&str], test: impl Fn(Site)) {
+    in_modes(MODES, files, test);
 }
 
 #[test]
@@ -130,7 +143,8 @@ fn every_way_of_saving_is_reported() {
 
 #[test]
 fn a_save_just_after_the_start_is_not_lost_in_a_small_folder_or_a_large_one() {
-    for (mode, count) in MODES.into_iter().flat_map(|mode| [(mode, 0), (mode, 1200)]) {
+    for (mode, count) in modes_that_follow_directories().flat_map(|mode| [(mode, 0), (mode, 1200)])
+    {
         let mut site = Site::new(&["a/b/c/file", "a/b/c/gone"]);
         (0..count).for_each(|file| site.write(&format!("a/b/c/{file}"), ""));
         site.watch = Some(watch(&site.tree, mode));
@@ -144,6 +158,7 @@ fn a_save_just_after_the_start_is_not_lost_in_a_small_folder_or_a_large_one() {
 #[cfg(unix)]
 #[test]
 fn a_save_that_keeps_the_size_and_the_time_is_reported() {
+    use std::io::Write;
     in_both_modes(&["a"], |site| {
         let time = fs::metadata(site.at("a")).unwrap().modified().unwrap();
         let mut file = fs::File::create(site.at("a")).unwrap();
@@ -173,7 +188,13 @@ fn the_tree_knows_the_new_truth_when_it_is_reported() {
         assert!(known.iter().all(|path| find(&site.tree, path).is_some()));
         let time = fs::metadata(site.at("")).unwrap().modified().unwrap();
         fs::remove_file(site.at("gone")).unwrap();
-        site.rename("ship.png", "Ship.PNG");
+        // Wine 8 ignores a rename that changes only the case.
+        if is_wine() {
+            site.rename("ship.png", "../ship.png");
+            site.rename("../ship.png", "Ship.PNG");
+        } else {
+            site.rename("ship.png", "Ship.PNG");
+        }
         // As `rsync` does. Windows cannot open a directory like this.
         let _ = fs::File::open(site.at("")).and_then(|root| root.set_modified(time));
         site.expect(&["gone", "Ship.PNG"]);
@@ -201,7 +222,7 @@ fn a_new_file_in_a_later_mount_hides_the_lower_one() {
 
 #[test]
 fn directories_are_followed_as_they_are_made_moved_and_deleted() {
-    in_both_modes(&["../outside/x/file"], |site| {
+    in_modes(modes_that_follow_directories(), &["../outside/x/file"], |site| {
         let save = |path: &str| {
             site.drain();
             site.write(path, "again");
@@ -278,7 +299,7 @@ fn a_file_that_never_rests_does_not_hold_back_the_others() {
 
 #[test]
 fn a_lost_root_is_one_error_and_watching_resumes_when_it_is_back() {
-    in_both_modes(&["d/a"], |site| {
+    in_modes(modes_that_follow_directories(), &["d/a"], |site| {
         for rename in [true, false] {
             assert!(find(&site.tree, "d/a").is_some());
             match rename {

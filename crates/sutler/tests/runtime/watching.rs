@@ -9,9 +9,15 @@ use sutler::{Assets, Builder, Bytes, Event, Priority};
 
 use crate::rig::{news, update_until};
 
+type Mode = fn(Builder) -> Builder;
+const NATIVE: Mode = |builder| builder.watch(true);
+const POLLING: Mode = |builder| builder.poll_every(Duration::from_millis(10));
+
 fn in_each_mode(test: fn(&Assets, &Path)) {
-    let modes: [fn(Builder) -> Builder; 2] =
-        [|builder| builder.watch(true), |builder| builder.poll_every(Duration::from_millis(10))];
+    in_modes(&[NATIVE, POLLING], test);
+}
+
+fn in_modes(modes: &[Mode], test: fn(&Assets, &Path)) {
     for mode in modes {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().join("game");
@@ -73,7 +79,9 @@ fn a_whole_folder_that_is_swapped_reloads_what_differs_and_loads_what_was_missin
 
 #[test]
 fn a_deleted_watch_folder_is_reported_keeps_the_values_and_is_watched_again_when_it_is_back() {
-    in_each_mode(|assets, root| {
+    // Wine 8 keeps a deleted folder for as long as it is watched.
+    let is_wine = cfg!(windows) && std::env::var_os("WINEPREFIX").is_some();
+    in_modes(if is_wine { &[POLLING] } else { &[NATIVE, POLLING] }, |assets, root| {
         let (ship, told) = (assets.load::<Bytes>("art/ship.bin").unwrap(), news(assets));
         fs::remove_dir_all(root).unwrap();
         update_until(assets, || {

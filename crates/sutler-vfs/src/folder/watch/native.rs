@@ -9,7 +9,7 @@ use std::sync::mpsc::{RecvTimeoutError, Sender};
 use std::time::{Duration, Instant, SystemTime};
 
 use notify::event::{AccessKind, AccessMode, ModifyKind, RemoveKind, RenameMode};
-use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, Watcher as _};
+use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, Watcher};
 
 use super::coverage::{Coverage, INOTIFY};
 use super::scan::{Stamp, scan};
@@ -47,8 +47,11 @@ impl Native {
     pub(super) fn new(post: Post, sender: Sender<Message>) -> Result<Self> {
         let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
         let forward = move |event| drop(sender.send(Message::Event(event)));
-        let system = RecommendedWatcher::new(forward, Config::default().with_event_kinds(kinds))
-            .map_err(|cause| explain(&post.name, &cause))?;
+        let system = <RecommendedWatcher as Watcher>::new(
+            forward,
+            Config::default().with_event_kinds(kinds),
+        )
+        .map_err(|cause| explain(&post.name, &cause))?;
         let mut native = Self {
             coverage: Coverage::new(post.root.clone(), system),
             settler: Settler::new(QUIET, PATIENCE),

@@ -102,11 +102,10 @@ impl Trace {
             "{}.part",
             crate::AssetId::next().get() << 32 | u64::from(process)
         ));
+        let fill =
+            |mut file: fs::File| file.write_all(&self.to_bytes()).and_then(|()| file.sync_all());
         let write = || {
-            let mut file = fs::File::create_new(&draft)?;
-            let written = file.write_all(&self.to_bytes()).and_then(|()| file.sync_all());
-            drop(file);
-            written
+            fill(fs::File::create_new(&draft)?)
                 .and_then(|()| fs::rename(&draft, path))
                 .inspect_err(|_| _ = fs::remove_file(&draft))
         };
