@@ -3,6 +3,7 @@
 mod bitmaps;
 mod conversion;
 mod loader;
+mod pixels;
 
 use std::sync::Arc;
 

@@ -52,6 +52,8 @@ impl Plugin for SourcePlugin {
             !app.world().contains_resource::<AssetServer>(),
             "add SourcePlugin before AssetPlugin, which is one of DefaultPlugins"
         );
+        // A process's first manager takes milliseconds to start once Bevy has started its threads.
+        drop(sutler::Assets::builder().threads(0).build());
         let (changes, mode) =
             (Arc::new(Changes::new(self.files.clone(), self.batches.clone())), self.watch_mode);
         let reader = TreeReader::new(self.files.clone(), changes.clone());

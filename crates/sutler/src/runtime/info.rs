@@ -7,9 +7,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::cache::Slot;
+use super::loading::suggest;
 use super::reload::Print;
 use crate::vfs::{Mount, Path};
-use crate::{AnyKey, Error, Facts, Picture, Status};
+use crate::{AnyKey, Error, ErrorKind, Facts, Picture, Status};
 
 /// A number that no other asset in the process has. An asset that is unloaded and asked for again
 /// gets a new one.
@@ -110,9 +111,16 @@ impl Info {
     }
 
     /// What its loader found [amiss](crate::Context::warn), and names that it had in the wrong
-    /// letter case, whose kind is [`Ambiguous`](crate::ErrorKind::Ambiguous).
+    /// letter case, whose kind is [`Ambiguous`](ErrorKind::Ambiguous).
     pub fn warnings(&self) -> Vec<Error> {
-        self.0.head().record().details().map(|more| more.warnings.clone()).unwrap_or_default()
+        let head = self.0.head();
+        let warnings = head.record().details().map(|more| more.warnings.clone());
+        // Only now, as the search can take far longer than the load did.
+        let with_hint = |warning: Error| match (warning.kind(), warning.hint()) {
+            (ErrorKind::NotFound, None) => suggest(&head.manager.tree, warning),
+            _ => warning,
+        };
+        warnings.into_iter().flatten().map(with_hint).collect()
     }
 
     /// How long its own loader ran, without the time that it waited for other assets.

@@ -14,6 +14,7 @@ pub use context::Context;
 pub(super) use files::SlowFiles;
 pub(super) use loaders::Loaders;
 pub use loaders::Next;
+pub(super) use search::suggest;
 
 use super::cache::{Head, Role, Slot};
 use super::descriptor::Descriptor;

@@ -136,8 +136,11 @@ impl Selection {
             }
         }
         named.iter().for_each(|path| _ = skipped.remove(path));
-        // Large files go first, or one that came last would leave every other worker idle.
-        found.sort_by_key(|&(_, size)| std::cmp::Reverse(size >> 17));
+        // A file that is much of a worker's share goes first, or it might leave the others idle at
+        // the end. The rest keep their order, in which a disk reads them fastest.
+        let total = found.iter().fold(0, |total: u64, &(_, size)| total.saturating_add(size));
+        let large = (total / 32 / manager.threads.max(1) as u64).max(128 << 10);
+        found.sort_by_key(|&(_, size)| std::cmp::Reverse(if size > large { size } else { 0 }));
         members.append(&mut found);
         errors.iter().for_each(|error| log::error!(target: "sutler", "{error}"));
         Expansion { members, skipped: skipped.len(), errors }

@@ -24,6 +24,21 @@ fn a_missing_file_names_the_chain_the_library_and_a_near_name() {
 }
 
 #[test]
+fn near_names_for_a_warning_are_sought_only_when_it_is_read() {
+    let builder =
+        Assets::builder().mount(memory(&[("hut.model", "")])).format(&["model"], |context| {
+            context
+                .warn(sutler::Error::new(ErrorKind::NotFound, "has no wood").in_file("wood.png"));
+            Ok(Bytes::new(Vec::new()))
+        });
+    let assets = builder.build().unwrap();
+    let _held = assets.load::<Bytes>("hut.model").unwrap();
+    assets.files().mount(memory(&[("maps/wood.png", "")]));
+    let warnings = assets.info::<Bytes>("hut.model").unwrap().warnings();
+    assert_eq!(warnings[0].hint(), Some("did you mean \"maps/wood.png\"?"));
+}
+
+#[test]
 fn bad_descriptors_say_what_is_wrong() {
     let Rig { assets, .. } = rig(0, &[("a", "")]);
     for (descriptor, cause) in [

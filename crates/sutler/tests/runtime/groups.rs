@@ -48,6 +48,20 @@ fn progress_counts_bytes_and_is_one_only_at_the_end() {
 }
 
 #[test]
+fn only_a_file_that_is_much_of_the_work_goes_out_of_order() {
+    let sizes = (0..60).map(|n| if n == 40 { 1 << 20 } else { 140_000 + n % 2 * 140_000 });
+    let files: Vec<_> =
+        sizes.enumerate().map(|(n, size)| (format!("{n:02}"), "x".repeat(size))).collect();
+    let Rig { assets, .. } =
+        rig(0, &files.iter().map(|(name, text)| (&**name, &**text)).collect::<Vec<_>>());
+    let group = assets.group(Selection::new().glob_as::<Bytes>("*"));
+    group.wait().unwrap();
+    let order: Vec<usize> =
+        group.members().iter().map(|member| member.descriptor().parse().unwrap()).collect();
+    assert_eq!(order, [40].into_iter().chain(0..40).chain(41..60).collect::<Vec<_>>());
+}
+
+#[test]
 fn a_list_mixes_kinds_and_counts_an_asset_once() {
     let Rig { assets, .. } = rig(0, LEVEL);
     let _loaded = assets.load::<Script>("forest/a.script").unwrap();

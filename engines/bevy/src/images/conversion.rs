@@ -35,7 +35,7 @@ pub(super) fn image(
     let size = Extent3d { width, height, depth_or_array_layers: bitmap.shape().layers() };
     let format = settings.texture_format.unwrap_or(format);
     let mut image = Image::new_uninit(size, TextureDimension::D2, format, settings.asset_usage);
-    image.data = Some(pixels.iter().map(|surface| &surface[..]).collect::<Vec<_>>().concat());
+    image.data = Some(super::pixels::concat(&pixels));
     image.texture_descriptor.mip_level_count = levels;
     image.sampler = settings.sampler.clone();
     image.texture_view_descriptor = view_dimension(bitmap.shape()).map(|dimension| {

@@ -33,10 +33,7 @@ impl Context<'_> {
 
     /// Logs what is amiss and does not fail the load, such as a missing texture. `sutler check`
     /// reports it, as a broken reference if its kind is [`NotFound`](ErrorKind::NotFound).
-    pub fn warn(&mut self, mut warning: Error) {
-        if warning.kind() == ErrorKind::NotFound && warning.hint().is_none() {
-            warning = super::search::suggest(&self.head.manager.tree, warning);
-        }
+    pub fn warn(&mut self, warning: Error) {
         log::warn!(target: "sutler", "\"{}\" {}", self.body(), warning.cause());
         self.usage.warnings.push(warning);
     }

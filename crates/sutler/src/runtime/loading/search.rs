@@ -35,7 +35,7 @@ fn folders(path_flag: &str, file: &Path) -> Vec<Path> {
 }
 
 /// Adds the names of similar files to the error of a missing one.
-pub(super) fn suggest(tree: &Tree, error: Error) -> Error {
+pub(in crate::runtime) fn suggest(tree: &Tree, error: Error) -> Error {
     let Some(missing) = error.file().and_then(|file| Path::new(file).ok()) else { return error };
     let near: Vec<_> = tree.near(&missing).iter().map(|path| format!("\"{path}\"")).collect();
     if near.is_empty() {
