@@ -122,13 +122,21 @@ impl<T: Handled> Handle<T> {
         Ok(value)
     }
 
+    /// As [`with`](Self::with), for a caller that has another way to find out what went wrong.
+    #[inline]
+    pub(crate) fn try_with<R>(self, work: impl FnOnce(&mut T) -> Option<R>) -> Option<R> {
+        self.try_with_slot(|value| work(value.as_mut()?))
+    }
+
     #[inline]
     fn with_slot<R>(self, work: impl FnOnce(&mut Option<T>) -> Option<R>) -> Result<R> {
-        let done = T::table().slots.get((self.id % PLACES) as usize).and_then(|slot| {
-            let mut slot = slot.lock();
-            if slot.id == self.id { work(&mut slot.value) } else { None }
-        });
-        done.ok_or_else(|| T::TAG.reject(self.id))
+        self.try_with_slot(work).ok_or_else(|| T::TAG.reject(self.id))
+    }
+
+    #[inline]
+    fn try_with_slot<R>(self, work: impl FnOnce(&mut Option<T>) -> Option<R>) -> Option<R> {
+        let mut slot = T::table().slots.get((self.id % PLACES) as usize)?.lock();
+        if slot.id == self.id { work(&mut slot.value) } else { None }
     }
 }
 

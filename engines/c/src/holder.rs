@@ -92,8 +92,18 @@ impl Handle<Holder> {
     pub(crate) fn read<R>(
         self,
         kinds: &[&str],
-        look: impl FnOnce(&mut View) -> Option<R>,
+        mut look: impl FnMut(&mut View) -> Option<R>,
     ) -> Result<R> {
+        let seen = self.try_with(|Holder { view, claim, .. }| {
+            look(view.as_mut().filter(|view| Some(view.revision) == claim.revision())?)
+        });
+        seen.map_or_else(|| self.read_anew(kinds, look), Ok)
+    }
+
+    /// Apart, because its errors and its old value would triple the time of every other read.
+    #[cold]
+    #[inline(never)]
+    fn read_anew<R>(self, kinds: &[&str], look: impl FnOnce(&mut View) -> Option<R>) -> Result<R> {
         let mut retired = None;
         self.with(|holder| {
             let latest = holder.claim.revision();

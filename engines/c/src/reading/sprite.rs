@@ -14,7 +14,7 @@ type Picture<'a> = (&'a Asset<Texture>, Rect, usize);
 
 fn read<T: Kind>(
     asset: Handle<Holder>,
-    choose: impl FnOnce(&T) -> Result<Picture<'_>>,
+    choose: impl Fn(&T) -> Result<Picture<'_>>,
 ) -> Result<abi::Sprite> {
     asset.read(&[T::NAME], |view| {
         let value = view.value.clone();
