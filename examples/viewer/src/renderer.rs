@@ -147,6 +147,7 @@ impl Renderer {
         }
     }
 
+    #[expect(clippy::mutable_key_type, reason = "wgpu hashes its objects by identity")]
     fn bind(
         &self,
         gpu: &Device<Wgpu>,
