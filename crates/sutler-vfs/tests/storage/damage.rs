@@ -41,10 +41,13 @@ fn casualties(desk: &Desk, name: &str, options: &OpenOptions) -> Option<Vec<&'st
     Some(files().into_iter().filter_map(fails).collect())
 }
 
+/// Opening a file is slow under Wine, so fewer bits are flipped on Windows.
+const THINNING: usize = if cfg!(windows) { 7 } else { 1 };
+
 /// Calls `check` with each `step`th byte damaged in turn.
 fn flip_each(desk: &Desk, name: &str, step: usize, mut check: impl FnMut(usize)) {
     let (mut bytes, mut random) = (desk.bytes(name), fastrand::Rng::with_seed(1));
-    for at in (0..bytes.len()).step_by(step) {
+    for at in (0..bytes.len()).step_by(step * THINNING) {
         let bit = 1 << random.u8(..8);
         bytes[at] ^= bit;
         desk.write(name, &bytes);
@@ -66,7 +69,7 @@ fn any_flipped_bit_in_a_pack_costs_at_most_one_file_and_verify_finds_it() {
             assert_eq!(problems[0].file(), failed.first().copied());
             lost += failed.len();
         });
-        assert!(lost > 100);
+        assert!(lost > 100 / THINNING);
     }
 }
 
@@ -96,7 +99,7 @@ fn no_flipped_bit_in_a_database_or_a_zip_gives_wrong_bytes() {
                 is_used(at).then(|| casualties(&desk, name, &OpenOptions::new())).flatten();
             single += usize::from(failed.is_some_and(|failed| failed.len() == 1));
         });
-        assert!(single > 80, "{name}: {single}");
+        assert!(single > 80 / THINNING, "{name}: {single}");
     }
 }
 
