@@ -117,27 +117,39 @@ impl GroupSlot {
 
     fn enlist(&self, job: JobId, batch: Vec<(Claim, u64)>) -> Result<()> {
         let manager = &self.head.manager;
+        let (mut claims, sizes): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+        let slots: Vec<_> = claims.iter().map(|claim| claim.slot()).collect();
+        if self.purpose == Purpose::Warm {
+            // These claims can be given up under the lock. One that outlasted it would keep
+            // whatever the workers load meanwhile, past any budget.
+            slots.iter().for_each(|slot| _ = slot.head().word.claim());
+            claims.clear();
+        }
         let now = manager.now();
         let mut locked = manager.lock();
         // Only the group's being dropped or shut down stops it, and then it never runs again.
-        locked.check_run(job)?;
-        for (claim, bytes) in &batch {
-            let (slot, found) = (claim.slot(), claim.head().word.see());
+        let running = locked.check_run(job);
+        for (slot, bytes) in slots.iter().zip(sizes).filter(|_| running.is_ok()) {
+            let found = slot.head().word.see();
             if self.purpose == Purpose::Hold {
                 manager.asks.count(found);
-                locked.journal_ask(&slot, now);
+                locked.journal_ask(slot, now);
             } else {
                 if found.status() == Status::Unloaded {
                     slot.head().word.mark(Mark::Prefetched);
                 }
-                locked.detach(&slot, Priority::LOW.into());
+                locked.detach(slot, Priority::LOW.into());
             }
-            locked.enlist(job, &slot);
-            locked.listen(&slot, Listener::Group(self.tally.clone(), *bytes));
+            locked.enlist(job, slot);
+            locked.listen(slot, Listener::Group(self.tally.clone(), bytes));
+        }
+        if self.purpose == Purpose::Warm {
+            locked.release_all(slots);
         }
         drop(locked);
-        if let Some(members) = self.members().as_mut().filter(|_| self.purpose == Purpose::Hold) {
-            members.extend(batch.into_iter().map(|(claim, _)| claim));
+        running?;
+        if let Some(members) = self.members().as_mut() {
+            members.append(&mut claims);
         }
         Ok(())
     }
