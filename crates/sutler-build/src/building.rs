@@ -9,6 +9,9 @@ mod forms;
 mod images;
 mod packing;
 mod report;
+mod shard;
+#[cfg_attr(not(feature = "shared-cache"), path = "building/no_shared.rs")]
+mod shared;
 mod sources;
 
 use std::collections::{BTreeMap, HashSet};
@@ -28,10 +31,14 @@ use crate::inventory::{Inventory, Item, spare_assets};
 use crate::{Finding, Project, io_error, workers};
 use cache::Cache;
 use cooking::{Cooked, Kitchen};
+use shard::Shard;
+use shared::Shared;
 use sources::{Sources, Stamp};
 
 /// Raised when the same file and settings would cook to other bytes, or give other findings.
 const COOKER: u32 = 1;
+/// So many entries of a team's cache are fetched at once.
+const FETCHES: usize = 16;
 const DEFAULT_CACHE_SIZE: u64 = 8 << 30;
 
 /// One build of a [`Project`], to set up and then [run](Self::run).
@@ -40,6 +47,8 @@ pub struct Build<'a> {
     project: &'a Project,
     output: PathBuf,
     cache: Option<PathBuf>,
+    shared_cache: Option<String>,
+    shard: Option<Shard>,
     version: Option<u64>,
     signer: Option<SigningKey>,
     cipher: Option<EncryptionKey>,
@@ -67,6 +76,8 @@ impl Project {
             project: self,
             output: output.into(),
             cache: None,
+            shared_cache: None,
+            shard: None,
             version: None,
             signer: None,
             cipher: None,
@@ -84,6 +95,19 @@ impl<'a> Build<'a> {
     /// `.sutler-cache` beside the output.
     pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
         Self { cache: Some(folder.into()), ..self }
+    }
+
+    /// A team's cache behind the folder: `s3://BUCKET/PREFIX` with the usual `AWS_` variables or, to
+    /// read only, its web address. If it cannot be reached, the build warns and goes on. It needs
+    /// the `shared-cache` feature.
+    pub fn shared_cache(self, address: impl Into<String>) -> Self {
+        Self { shared_cache: Some(address.into()), ..self }
+    }
+
+    /// Cooks only the `index`th of `count` shares, counting from 1, and writes no pack. Once all
+    /// have filled one cache, a whole build cooks nothing.
+    pub fn shard(self, index: u32, count: u32) -> Self {
+        Self { shard: Some(Shard { index, count }), ..self }
     }
 
     /// The version of the packs and their files.
@@ -130,16 +154,26 @@ impl<'a> Build<'a> {
     /// Builds. If any file fails, the report [says so](Report::has_failed) and names them all. Then,
     /// as on an error, the packs that were there are untouched.
     pub fn run(mut self) -> Result<Report> {
+        if let Some(Shard { index, count }) =
+            self.shard.filter(|shard| !(1..=shard.count).contains(&shard.index))
+        {
+            let cause = format!("there is no shard {index} of {count}; they count from 1");
+            return Err(Error::new(ErrorKind::Refused, cause));
+        }
         self.output = absolute(&self.output)?;
         let assets = self.project.manager()?;
         let rules = assets.rules();
         let outputs = packing::all_outputs(&self.output, &rules);
         spare_assets(self.project, &outputs)?;
-        let cache = Cache::open(
+        let shared = self.shared_cache.as_deref().map(Shared::new).transpose()?;
+        let mut cache = Cache::open(
             &self.cache.clone().unwrap_or_else(|| self.output.with_file_name(".sutler-cache")),
         )?;
         let memory_key = cache::key(&self.project.root);
         let mut memory: Memory = cache.recall(&memory_key).unwrap_or_default();
+        let shared_key = cache::key(&(&memory_key, shared.as_ref().map(Shared::name)));
+        cache.shared =
+            shared.inspect(|shared| shared.has_had(cache.recall(&shared_key).unwrap_or_default()));
 
         let mut inventory = Inventory::take(self.project, &assets, &outputs);
         let mut findings = convert::run(&mut inventory, &self, &assets, &cache)?;
@@ -167,11 +201,17 @@ impl<'a> Build<'a> {
                 salt,
                 compression: compression(&rules),
             };
-            let report = self.make(&inventory, &kitchen, findings)?;
-            let (fingerprint, outputs) = match report.has_failed() {
+            let mut report = self.make(&inventory, &kitchen, findings)?;
+            let (mut fingerprint, outputs) = match report.packs.is_empty() {
                 true => (String::new(), memory.outputs),
                 false => (fingerprint, packing::succeed(&memory.outputs, &report)),
             };
+            if let Some((known, trouble)) = cache.shared.as_ref().map(Shared::finish) {
+                cache.store(&shared_key, &known)?;
+                // The next build uploads what this one could not.
+                fingerprint.retain(|_| trouble.is_none());
+                report.findings.extend(trouble);
+            }
             memory = Memory { hashes: sources.to_remember(), fingerprint, outputs, report };
             cache.store(&memory_key, &memory)?;
             cache.trim(
@@ -213,7 +253,7 @@ impl<'a> Build<'a> {
             rules.fingerprint(),
             &self.output,
             self.version,
-            self.is_strict,
+            (self.is_strict, &self.shared_cache, self.shard.is_some()),
             keys,
             files,
             withheld,
@@ -234,6 +274,11 @@ impl<'a> Build<'a> {
             .filter(|item| kitchen.sources.hash_of(item.path()).is_some())
             .collect();
         let size = |item: &Item| kitchen.sources.size_of(item.path());
+        let is_ours = |item: &&Item| {
+            let atlas = atlas::name_of(item, rules);
+            shard::owns(self.shard, atlas.as_deref().unwrap_or(item.path().as_str()))
+        };
+        let theirs: Vec<_> = items.extract_if(.., |item| !is_ours(item)).collect();
         // Large files go first, or one that came last would leave the other threads idle.
         items.sort_by_key(|item| std::cmp::Reverse(size(item)));
         let (done, total) = (AtomicU64::new(0), items.iter().map(|item| size(item)).sum());
@@ -241,18 +286,36 @@ impl<'a> Build<'a> {
             (self.progress)(done.fetch_add(size(item), Ordering::Relaxed) + size(item), total)
         };
         let cook = |items: &[&Item], linear: &HashSet<Path>| {
+            // Waiting for a team's cache takes no core, so more threads do that than cook.
+            let find = |item: &&Item| {
+                kitchen.find(item, linear.contains(item.path())).inspect(|_| tick(item))
+            };
+            let found = workers::map(
+                FETCHES,
+                if kitchen.cache.shared.is_some() { items } else { &[] },
+                find,
+            );
+            let is_left = |&(place, _): &(usize, _)| found.get(place).is_none_or(Option::is_none);
+            let left: Vec<_> =
+                items.iter().copied().enumerate().filter(is_left).map(|(_, item)| item).collect();
             let cook = |item: &&Item| {
                 kitchen.cook(item, linear.contains(item.path())).inspect(|_| tick(item))
             };
-            workers::map(self.threads, items, cook).into_iter().collect::<Result<Vec<_>>>()
+            let cooked = workers::map(self.threads, &left, cook).into_iter();
+            cooked.chain(found.into_iter().flatten().map(Ok)).collect::<Result<Vec<_>>>()
         };
         // Images go last, as how the others use them says whether they are colour.
         let (images, others): (Vec<_>, Vec<_>) =
             items.into_iter().partition(|item| images::is_image(item));
         let mut cooked = cook(&others, &HashSet::new())?;
+        let matters = images.iter().any(|image| images::is_reworked(image.path(), rules));
+        let users: Vec<_> =
+            theirs.into_iter().filter(|item| matters && !images::is_image(item)).collect();
+        let their_uses = workers::map(self.threads, &users, |item| kitchen.linear_uses(item));
         let linear = cooked
             .iter()
             .flat_map(|file| &file.record.linear)
+            .chain(their_uses.iter().flatten())
             .filter_map(|path| Path::new(path).ok())
             .collect();
         let (sprites, images): (Vec<_>, Vec<_>) =
@@ -267,7 +330,9 @@ impl<'a> Build<'a> {
         let references: References =
             cooked.iter().map(|file| (file.path.clone(), referred(file))).collect();
         findings.extend(cooked.iter().flat_map(|file| file.record.findings.clone()));
-        findings.extend(checking::of_inventory(inventory, &references, rules));
+        if self.shard.is_none() {
+            findings.extend(checking::of_inventory(inventory, &references, rules));
+        }
         findings.extend(
             inventory
                 .items
@@ -276,7 +341,7 @@ impl<'a> Build<'a> {
         );
         Finding::settle(&mut findings, self.is_strict);
         let mut report = Report::new(&cooked, findings);
-        if !report.has_failed() {
+        if !report.has_failed() && self.shard.is_none() {
             packing::write(&cooked, &references, self, kitchen, &mut report)?;
         }
         Ok(report)

@@ -20,18 +20,30 @@ const LARGEST_SHOWN: usize = 5;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   sutler build assets -o game.pak
-  sutler build assets -o web/game.pak --profile web --strict --sign game.key")]
+  sutler build assets -o web/game.pak --profile web --strict --sign game.key
+  sutler build assets --cache s3://studio/cooked --shard 2/8")]
 pub(crate) struct Build {
     #[command(flatten)]
     project: Folder,
 
     /// The pack to write, or a database if it ends in .db
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(
+        short,
+        long,
+        value_name = "FILE",
+        required = false,
+        required_unless_present = "shard",
+        default_value_if("shard", clap::builder::ArgPredicate::IsPresent, "shard.pak")
+    )]
     output: PathBuf,
 
-    /// Where to keep what was cooked [default: .sutler-cache beside the output]
-    #[arg(long, value_name = "DIR")]
-    cache: Option<PathBuf>,
+    /// Where to keep what was cooked: a folder, or a team's s3:// address [default: .sutler-cache beside the output]
+    #[arg(long, value_name = "DIR-or-URL")]
+    cache: Vec<PathBuf>,
+
+    /// Cook only this share into the cache, such as 2/8, and write no pack
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    shard: Option<(u32, u32)>,
 
     /// The version of its files [default: 1]
     #[arg(long, value_name = "N", value_parser = version_parser())]
@@ -58,16 +70,29 @@ pub(crate) struct Build {
     encrypt: Option<PathBuf>,
 }
 
+fn shard(text: &str) -> Result<(u32, u32), &'static str> {
+    let numbers = text
+        .split_once('/')
+        .and_then(|(index, count)| Some((index.trim().parse().ok()?, count.trim().parse().ok()?)));
+    numbers
+        .filter(|(index, count)| (1..=*count).contains(index))
+        .ok_or("it is a share and a count, from 1/N to N/N")
+}
+
 impl Build {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
         let (started, bar, project) = (Instant::now(), progress::bar(), self.project.open()?);
         refuse_to_overwrite_keys(&self.output, self.sign.iter().chain(&self.encrypt))?;
-        if self.cache.as_ref().is_some_and(|cache| cache.to_string_lossy().contains("://")) {
-            return Err(Failure::Usage("--cache takes a folder, and not a URL".into()));
-        }
         let mut build =
             project.build(&self.output).strict(self.strict).allow_converters(self.allow_converters);
-        build = self.cache.iter().fold(build, sutler_build::Build::cache);
+        for cache in &self.cache {
+            build = match cache.to_str().filter(|text| text.contains("://")) {
+                Some(address) => build.shared_cache(address),
+                None => build.cache(cache),
+            };
+        }
+        build =
+            self.shard.into_iter().fold(build, |build, (index, count)| build.shard(index, count));
         build = self.version.into_iter().fold(build, sutler_build::Build::version);
         build = self.threads.into_iter().map(usize::from).fold(build, sutler_build::Build::threads);
         build = self

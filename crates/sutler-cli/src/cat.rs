@@ -17,7 +17,7 @@ pub(crate) struct Cat {
     #[arg(value_name = "PATH")]
     path: Option<String>,
 
-    /// A folder, pack, database or zip; several mount as one tree
+    /// A folder, pack, database, zip, install or release URL; several mount as one tree
     #[arg(long = "from", value_name = "SOURCE", required = true, num_args = 1..)]
     sources: Vec<PathBuf>,
 

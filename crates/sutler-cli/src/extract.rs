@@ -14,7 +14,7 @@ use crate::{output, progress};
 #[command(after_help = "Example:
   sutler extract game.pak patch-2.pak -o out --only 'levels/**'")]
 pub(crate) struct Extract {
-    /// Folders, packs, databases or zips, which mount as one tree
+    /// Folders, packs, databases, zips, installs or release URLs, which mount as one tree
     #[arg(value_name = "SOURCE", required = true)]
     sources: Vec<PathBuf>,
 

@@ -64,6 +64,12 @@ fn remedy(error: &vfs::Error) -> &'static str {
         vfs::ErrorKind::Untrusted if error.cause().contains("editing it needs") => {
             "\n  pass --sign NAME.key"
         }
+        vfs::ErrorKind::Untrusted if error.cause().contains("rotate from that key") => {
+            "\n  pass --rotate-from OLD.key"
+        }
+        vfs::ErrorKind::Damaged if error.cause().ends_with("repair it") => {
+            "\n  run `sutler update` with --repair"
+        }
         _ => "",
     }
 }

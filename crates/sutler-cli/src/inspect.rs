@@ -24,7 +24,7 @@ pub(crate) struct Inspect {
     #[arg(value_name = "DESCRIPTOR", required = true)]
     descriptors: Vec<String>,
 
-    /// A folder, pack, database or zip; several mount as one tree
+    /// A folder, pack, database, zip, install or release URL; several mount as one tree
     #[arg(long = "from", value_name = "SOURCE", default_value = ".")]
     sources: Vec<PathBuf>,
 

@@ -21,7 +21,7 @@ const SLOWEST_SHOWN: usize = 5;
   sutler load assets --budget 64MiB
   sutler load assets patch --only '*.png' --only 'sounds/**' --json")]
 pub(crate) struct Load {
-    /// Folders, packs, databases or zips, which mount as one tree [default: an embedded sample]
+    /// Folders, packs, databases, zips, installs or release URLs, which mount as one tree [default: an embedded sample]
     #[arg(value_name = "SOURCE")]
     sources: Vec<PathBuf>,
 

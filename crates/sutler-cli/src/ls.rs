@@ -16,7 +16,7 @@ use crate::sources::Reading;
   sutler ls game.pak patch-2.pak --tree
   sutler ls game.pak --mods mods --hidden")]
 pub(crate) struct Ls {
-    /// Folders, packs, databases or zips, which mount as one tree
+    /// Folders, packs, databases, zips, installs or release URLs, which mount as one tree
     #[arg(value_name = "SOURCE", required = true)]
     sources: Vec<PathBuf>,
 

@@ -15,15 +15,17 @@ mod pack;
 mod preview;
 mod progress;
 mod project;
+mod publish;
 mod replay;
 mod sources;
+mod update;
 mod verify;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-/// Loads, inspects, checks, cooks, packs and signs a game's assets.
+/// Loads, inspects, checks, cooks, packs, signs and publishes a game's assets.
 #[derive(Parser)]
 #[command(name = "sutler", version)]
 struct Arguments {
@@ -53,6 +55,12 @@ enum Command {
     Check(project::Check),
     Constants(project::Constants),
     Build(build::Build),
+    Publish(publish::Publish),
+    Promote(publish::Promote),
+    Releases(publish::Releases),
+    Collect(publish::Collect),
+    Update(update::Update),
+    Rollback(update::Rollback),
     Replay(replay::Replay),
 }
 
@@ -79,6 +87,12 @@ fn main() -> ExitCode {
         Command::Check(check) => check.run(json),
         Command::Constants(constants) => constants.run(),
         Command::Build(build) => build.run(json),
+        Command::Publish(publish) => publish.run(json),
+        Command::Promote(promote) => promote.run(json),
+        Command::Releases(releases) => releases.run(json),
+        Command::Collect(collect) => collect.run(json),
+        Command::Update(update) => update.run(json),
+        Command::Rollback(rollback) => rollback.run(json),
         Command::Replay(replay) => replay.run(json),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

@@ -51,6 +51,11 @@ pub(crate) fn count(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+pub(crate) fn release(number: u64, label: &str, channel: &str) -> String {
+    let label = if label.is_empty() { String::new() } else { format!(" ({})", plain(label)) };
+    format!("release {number}{label} of {}", plain(channel))
+}
+
 pub(crate) fn time(duration: Duration) -> String {
     match duration.as_secs_f64() {
         seconds if seconds < 1.0 => format!("{:.1} ms", seconds * 1000.0),

@@ -16,7 +16,7 @@ use crate::{output, progress};
   sutler pack assets -o game.pak --sign game.key --protect 'scripts/rules/**'
   sutler pack assets -o patch-2.pak --base game.pak --version 2")]
 pub(crate) struct Pack {
-    /// A folder, pack, database or zip
+    /// A folder, pack, database, zip, install or release URL
     #[arg(value_name = "SOURCE")]
     source: PathBuf,
 

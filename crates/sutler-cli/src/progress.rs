@@ -57,3 +57,17 @@ pub(crate) fn show(progress: impl Fn() -> Progress + Send, work: impl FnOnce()) 
         work();
     });
 }
+
+/// Shows a download until it ends.
+pub(crate) fn follow<T>(task: sutler_update::Task<T>) -> sutler_update::Result<T> {
+    let bar = bar();
+    while !bar.is_hidden() && !task.is_done() {
+        let progress = task.progress();
+        bar.set_length(progress.total_bytes.max(1));
+        bar.set_position(progress.downloaded_bytes.min(progress.total_bytes));
+        bar.set_message(format!("{}/s", crate::output::bytes(bar.per_sec() as u64)));
+        thread::sleep(Duration::from_millis(50));
+    }
+    bar.finish_and_clear();
+    task.wait()
+}

@@ -1,12 +1,17 @@
 //! The flags that say how sources are opened, and the tree or manager that they give.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use etcetera::BaseStrategy;
 use sutler::vfs::{
-    EncryptionKey, Folder, Glob, Mods, OpenOptions, PublicKey, SigningKey, Store, Tree,
+    self, EncryptionKey, Folder, Glob, Library, Mods, OpenOptions, PublicKey, SigningKey, Store,
+    Tree,
 };
 use sutler::{Assets, Builder};
+use sutler_update::{Channel, Remote};
 
 use crate::failure::Failure;
 use crate::output;
@@ -33,6 +38,16 @@ impl Keys {
             options = options.trust(PublicKey::read(file)?);
         }
         with_keys(options, None, self.decrypt.as_deref())
+    }
+
+    pub(crate) fn channel(&self, address: &str, name: Option<&str>) -> vfs::Result<Channel> {
+        let mut channel = name.into_iter().fold(Channel::new(address)?, Channel::name);
+        for file in &self.trust {
+            channel = channel.trust(PublicKey::read(file)?);
+        }
+        self.decrypt
+            .iter()
+            .try_fold(channel, |channel, file| Ok(channel.decrypt(EncryptionKey::read(file)?)))
     }
 }
 
@@ -75,11 +90,60 @@ pub(crate) struct Reading {
     #[arg(long, value_name = "DIR")]
     pub(crate) mods: Vec<PathBuf>,
 
+    /// The channel of a release's URL [default: stable]
+    #[arg(long, value_name = "NAME")]
+    channel: Option<String>,
+
+    /// Where to keep what is fetched from a release's URL [default: in the user's cache folder]
+    #[arg(long, value_name = "DIR")]
+    stream_cache: Option<PathBuf>,
+
+    /// The most that is kept there
+    #[arg(long, value_name = "SIZE", default_value = "4GiB", value_parser = sutler::parse_size)]
+    stream_cache_size: u64,
+
     #[command(flatten)]
     pub(crate) keys: Keys,
 }
 
 impl Reading {
+    /// A release's URL, or whatever `options` opens.
+    pub(crate) fn open(
+        &self,
+        source: &Path,
+        options: &OpenOptions,
+    ) -> vfs::Result<Arc<dyn Library>> {
+        let Some(address) = source.to_str().filter(|text| text.contains("://")) else {
+            return options.open(source);
+        };
+        let name = self.channel.as_deref().unwrap_or("stable");
+        let own_cache = || {
+            let mut hasher = DefaultHasher::new();
+            (
+                address.trim().split('?').next().map(|path| path.trim_end_matches('/')),
+                name,
+                &self.keys.trust,
+            )
+                .hash(&mut hasher);
+            let base = etcetera::choose_base_strategy().map_err(|cause| {
+                vfs::Error::new(vfs::ErrorKind::Io, format!("{cause}; pass --stream-cache DIR"))
+            });
+            base.map(|base| base.cache_dir().join(format!("sutler/{:016x}", hasher.finish())))
+        };
+        let cache = self.stream_cache.clone().map_or_else(own_cache, Ok)?;
+        let remote =
+            Remote::open(self.keys.channel(address, Some(name))?, cache, self.stream_cache_size)
+                .wait()?;
+        if remote.is_offline() {
+            output::warning(format!(
+                "{} cannot be reached, so this is release {} from the cache",
+                remote.name(),
+                remote.release().number
+            ));
+        }
+        Ok(Arc::new(remote))
+    }
+
     pub(crate) fn tree(&self, sources: &[PathBuf]) -> Result<Tree, Failure> {
         let options = self.keys.options()?;
         let tree = self.without_mods(sources, &options)?;
@@ -94,7 +158,7 @@ impl Reading {
         let tree = Tree::new();
         tree.set_max_version(self.max_version);
         for source in sources {
-            tree.mount(options.open(source)?);
+            tree.mount(self.open(source, options)?);
         }
         Ok(tree)
     }

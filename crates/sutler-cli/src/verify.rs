@@ -14,7 +14,7 @@ use crate::{output, progress};
 #[command(after_help = "Example:
   sutler verify game.pak patch-2.pak --trust game.pub")]
 pub(crate) struct Verify {
-    /// Folders, packs, databases or zips. Each is checked whole, with the files that others hide
+    /// Folders, packs, databases, zips, installs or release URLs. Each is checked whole, with the files that others hide
     #[arg(value_name = "SOURCE", required = true)]
     sources: Vec<PathBuf>,
 
@@ -27,7 +27,9 @@ impl Verify {
         let (tree, options) = (Tree::new(), self.reading.keys.options()?);
         let mut total = Report::default();
         for source in &self.sources {
-            total.problems.extend(options.open(source).map(|library| tree.mount(library)).err());
+            total.problems.extend(
+                self.reading.open(source, &options).map(|library| tree.mount(library)).err(),
+            );
         }
         for folder in &self.reading.mods {
             total.problems.extend(mount_mods(&tree, folder, &options)?.skipped);

@@ -31,6 +31,8 @@ pub enum ErrorKind {
     BadValue,
     /// A pack has only the cooked [variants](crate::File::variant) of the file, and not its bytes.
     CookedOnly,
+    /// It was cancelled.
+    Cancelled,
 }
 
 /// A failed file operation.

@@ -97,3 +97,10 @@ pub mod __embed {
     pub use crate::embed::library;
     pub use include_dir;
 }
+
+/// What `sutler-update` is built on. Not part of the API.
+#[cfg(feature = "update")]
+#[doc(hidden)]
+pub mod __update {
+    pub use crate::store::update::*;
+}

@@ -12,6 +12,10 @@ pub(crate) enum SigningKey {}
 pub(crate) struct Cipher(std::convert::Infallible);
 
 impl PublicKey {
+    pub(crate) fn from_bytes(_: &[u8; 32]) -> Option<Self> {
+        None
+    }
+
     pub(crate) fn bytes(&self) -> [u8; 32] {
         match *self {}
     }

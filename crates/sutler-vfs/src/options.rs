@@ -87,7 +87,7 @@ impl OpenOptions {
         self
     }
 
-    /// Opens a folder, pack, database or zip, ready to be [mounted](crate::Tree::mount).
+    /// Opens a folder, pack, database, zip or install, ready to be [mounted](crate::Tree::mount).
     pub fn open(&self, source: impl AsRef<OsPath>) -> Result<Arc<dyn Library>> {
         let source = source.as_ref();
         let library =
@@ -96,6 +96,10 @@ impl OpenOptions {
     }
 
     fn open_folder(&self, source: &OsPath) -> Result<Arc<dyn Library>> {
+        #[cfg(feature = "pack")]
+        if crate::store::Install::is_in(source) {
+            return Ok(Arc::new(crate::store::Install::open(source, self)?));
+        }
         let folder = Folder::open(source).map_err(|error| match error.kind() {
             ErrorKind::NotFound if source.extension().is_some() => {
                 Error::new(error.kind(), error.cause().replacen("folder", "file", 1))

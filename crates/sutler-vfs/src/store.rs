@@ -6,6 +6,9 @@ mod codec;
 mod commit;
 mod encoding;
 mod format;
+#[cfg_attr(not(feature = "update"), allow(unreachable_pub, dead_code))]
+#[doc(hidden)]
+mod install;
 mod medium;
 mod node;
 mod pack_bytes;
@@ -18,6 +21,9 @@ mod reindex;
 mod snapshot;
 #[cfg(feature = "database")]
 mod sqlite;
+#[cfg(feature = "update")]
+#[doc(hidden)]
+pub(crate) mod update;
 mod verify;
 mod writer;
 
@@ -28,6 +34,7 @@ use std::task::Poll;
 
 pub use codec::Compression;
 pub(crate) use commit::Creation;
+pub(crate) use install::Install;
 use medium::Medium;
 pub use parcel::Parcel;
 pub(crate) use plan::library_version;

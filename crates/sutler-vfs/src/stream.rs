@@ -43,7 +43,8 @@ impl Stream {
 }
 
 /// Where a seek leads, from `position` in `size` bytes.
-pub(crate) fn sought(to: SeekFrom, position: u64, size: u64) -> io::Result<u64> {
+#[cfg_attr(not(feature = "update"), allow(unreachable_pub))]
+pub fn sought(to: SeekFrom, position: u64, size: u64) -> io::Result<u64> {
     let target = match to {
         SeekFrom::Start(offset) => Some(offset),
         SeekFrom::Current(offset) => position.checked_add_signed(offset),

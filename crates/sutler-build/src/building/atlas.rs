@@ -81,13 +81,14 @@ impl Atlas<'_> {
         let is_usable = |(pages, members): &Records| {
             pages.iter().chain(members.iter().flatten()).all(|record| kitchen.is_usable(record))
         };
-        let kept = kitchen.cache.recall(&key).filter(is_usable);
+        let kept = kitchen.cache.find(&key, is_usable, |files| kitchen.cache.unpack_parcels(files));
         let is_reused = kept.is_some();
         let records = kept.map_or_else(|| self.make(), Ok)?;
-        if !is_reused
-            && self.members.iter().all(|item| kitchen.sources.check_unchanged(item.path()).is_ok())
-        {
-            kitchen.cache.store(&key, &records)?;
+        if self.members.iter().all(|item| kitchen.sources.check_unchanged(item.path()).is_ok()) {
+            if !is_reused {
+                kitchen.cache.store(&key, &records)?;
+            }
+            kitchen.share(&key, &records, records.0.iter().chain(records.1.iter().flatten()));
         }
         let (mut cooked, pack) =
             (Vec::new(), kitchen.rules.get(self.members[0].path(), "pack").map(str::to_owned));

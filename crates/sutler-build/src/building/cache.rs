@@ -12,6 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sutler::{Error, ErrorKind, Result};
 
+use super::shared::Shared;
 use crate::inventory::CACHE_TAG;
 use crate::io_error;
 
@@ -21,7 +22,11 @@ const ENTRIES: &str = "v1";
 pub(super) struct Cache {
     entries: PathBuf,
     lock: fs::File,
+    pub(super) shared: Option<Shared>,
 }
+
+/// The files that come with a record from a team's cache, each with its name.
+pub(super) type Attachments = Vec<(String, Vec<u8>)>;
 
 /// A name for whatever these come to.
 pub(super) fn key(parts: &impl Serialize) -> String {
@@ -57,7 +62,7 @@ impl Cache {
             }
             let lock = fs::File::create(folder.join("lock"))?;
             lock.lock_shared()?;
-            Ok(Self { entries: fs::canonicalize(&entries)?, lock })
+            Ok(Self { entries: fs::canonicalize(&entries)?, lock, shared: None })
         };
         open().map_err(io_error("keep a cache in", folder))
     }
@@ -99,6 +104,38 @@ impl Cache {
         (Self::seal(key, json) == *seal).then(|| serde_json::from_slice(json).ok())?
     }
 
+    /// A record that `is_usable`, from here or else from the team's cache. `unpack` puts the files
+    /// that come with one from there in their places.
+    pub(super) fn find<T: Serialize + DeserializeOwned>(
+        &self,
+        key: &str,
+        is_usable: impl Fn(&T) -> bool,
+        unpack: impl FnOnce(Attachments) -> Option<()>,
+    ) -> Option<T> {
+        self.recall(key).filter(&is_usable).or_else(|| {
+            let (json, files) = self.shared.as_ref()?.fetch(key)?;
+            let record = serde_json::from_slice(&json).ok()?;
+            (unpack(files).is_some() && is_usable(&record)).then_some(())?;
+            self.store(key, &record).ok().map(|()| record)
+        })
+    }
+
+    /// Gives the team's cache a record, and the files that it names.
+    pub(super) fn share(
+        &self,
+        key: &str,
+        record: &impl Serialize,
+        files: impl Iterator<Item = (String, PathBuf)>,
+    ) {
+        if let Some(shared) = &self.shared {
+            shared.offer(key, serde_json::to_vec(record).unwrap_or_default(), files.collect());
+        }
+    }
+
+    pub(super) fn unpack_parcels(&self, files: Attachments) -> Option<()> {
+        files.iter().try_for_each(|(_, bytes)| self.store_parcel(bytes).ok().map(drop))
+    }
+
     fn seal(key: &str, json: &[u8]) -> blake3::Hash {
         blake3::Hasher::new().update(key.as_bytes()).update(json).finalize()
     }
@@ -111,7 +148,12 @@ impl Cache {
 
     pub(super) fn has_parcel(&self, name: &str) -> bool {
         let hash = |file| Some(blake3::Hasher::new().update_reader(file).ok()?.finalize());
-        self.touch(name).and_then(hash).is_some_and(|hash| hash.to_hex().as_str() == name)
+        // A name from a team's cache could be a path.
+        blake3::Hash::from_hex(name)
+            .ok()
+            .and_then(|_| self.touch(name))
+            .and_then(hash)
+            .is_some_and(|hash| hash.to_hex().as_str() == name)
     }
 
     /// Removes what was used longest ago until the rest fits, unless another build is at work.

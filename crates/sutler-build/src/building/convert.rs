@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::{Path as OsPath, PathBuf};
+use std::path::{Component, Path as OsPath, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -10,8 +10,8 @@ use sutler::vfs::{Folder, Path, Placement};
 use sutler::{Assets, Result, Rules};
 use wait_timeout::ChildExt;
 
-use super::cache::{self, Cache};
-use super::{Build, hash};
+use super::cache::{self, Attachments, Cache};
+use super::{Build, hash, shard};
 use crate::inventory::{Inventory, Item, converted_path};
 use crate::{Finding, workers};
 
@@ -34,6 +34,8 @@ pub(super) fn run(
             "pass --allow-converters if you trust the project",
         )),
     };
+    // Every shard needs them all. By starting with its own, it may find the rest done.
+    inventory.to_convert.sort_by_key(|source| !shard::owns(build.shard, source.path().as_str()));
     let (mut made, mut converted) = (std::collections::HashSet::new(), Vec::new());
     for (source, folder) in
         inventory.to_convert.iter().zip(workers::map(build.threads, &inventory.to_convert, convert))
@@ -85,17 +87,29 @@ fn fault(cause: impl std::fmt::Display) -> Fault {
     (cause.to_string(), "mend the file, or the rule's convert")
 }
 
-/// Of all the files in a folder, and their names.
-fn digest(folder: &OsPath) -> Option<String> {
+/// Each with its path from `folder`, written the same on every system. None if one cannot be listed.
+fn files_in(folder: &OsPath) -> impl Iterator<Item = Option<(String, PathBuf)>> {
     let files = walkdir::WalkDir::new(folder)
         .sort_by_file_name()
         .into_iter()
         .filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir()));
-    let of_file = |entry: walkdir::Result<walkdir::DirEntry>| {
+    files.map(move |entry| {
         let file = entry.ok()?.into_path();
-        Some((file.strip_prefix(folder).ok()?.to_owned(), digest_file(&file)?))
+        let name = file
+            .strip_prefix(folder)
+            .ok()?
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/");
+        Some((name, file))
+    })
+}
+
+/// Of all the files in a folder, and their names.
+fn digest(folder: &OsPath) -> Option<String> {
+    let of_file = |file: Option<(String, PathBuf)>| {
+        file.and_then(|(name, file)| Some((name, digest_file(&file)?)))
     };
-    Some(cache::key(&files.map(of_file).collect::<Option<Vec<_>>>()?))
+    Some(cache::key(&files_in(folder).map(of_file).collect::<Option<Vec<_>>>()?))
 }
 
 fn digest_file(file: &OsPath) -> Option<String> {
@@ -123,18 +137,33 @@ impl Converter<'_> {
             output.as_str(),
             hash(&self.source.file).map_err(fault)?.to_string(),
         ));
-        if let Some(name) = self
-            .cache
-            .recall::<String>(&key)
-            .filter(|name| digest(&self.cache.path(name)).as_ref() == Some(name))
-        {
-            self.cache.touch(&name);
-            return Ok(self.cache.path(&name));
-        }
+        let is_there = |name: &String| {
+            blake3::Hash::from_hex(name).is_ok()
+                && digest(&self.cache.path(name)).as_ref() == Some(name)
+        };
+        let name = match self.cache.find(&key, is_there, |files| self.unpack(files)) {
+            Some(name) => name,
+            None => {
+                let name = self
+                    .keep(|results, log| self.execute(&words, &results.join(output.name()), log))?;
+                self.cache.store(&key, &name).map_err(fault).map(|()| name)?
+            }
+        };
+        self.cache.touch(&name);
+        let folder = self.cache.path(&name);
+        self.cache.share(&key, &name, files_in(&folder).flatten());
+        Ok(folder)
+    }
+
+    /// Has `fill` write to a folder, and puts that in the cache. Returns its name.
+    fn keep(
+        &self,
+        fill: impl FnOnce(&OsPath, &OsPath) -> Result<(), Fault>,
+    ) -> Result<String, Fault> {
         let workshop = self.cache.workshop().map_err(fault)?;
         let results = workshop.path().join("results");
         fs::create_dir(&results).map_err(fault)?;
-        self.execute(&words, &results.join(output.name()), &workshop.path().join("log"))?;
+        fill(&results, &workshop.path().join("log"))?;
         let name =
             digest(&results).ok_or_else(|| fault("what its converter wrote cannot be read"))?;
         let folder = self.cache.path(&name);
@@ -144,7 +173,25 @@ impl Converter<'_> {
             fs::rename(&results, &folder)
                 .or_else(|cause| if folder.exists() { Ok(()) } else { Err(fault(cause)) })?;
         }
-        self.cache.store(&key, &name).map(|()| folder).map_err(fault)
+        Ok(name)
+    }
+
+    /// Keeps what another machine has converted.
+    fn unpack(&self, files: Attachments) -> Option<()> {
+        let write = |results: &OsPath, (name, bytes): (String, Vec<u8>)| {
+            let is_inside =
+                OsPath::new(&name).components().all(|part| matches!(part, Component::Normal(_)));
+            let file = Some(results.join(&name))
+                .filter(|_| is_inside)
+                .ok_or_else(|| fault("it leaves its folder"))?;
+            file.parent()
+                .map_or(Ok(()), fs::create_dir_all)
+                .and_then(|()| fs::write(file, bytes))
+                .map_err(fault)
+        };
+        self.keep(|results, _| files.into_iter().try_for_each(|file| write(results, file)))
+            .ok()
+            .map(drop)
     }
 
     /// Both paths are absolute, so that no file's name can pass for an option.

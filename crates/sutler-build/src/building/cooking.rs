@@ -90,13 +90,51 @@ impl Kitchen<'_> {
         Cooked { path, source, kind: item.key.kind(), pack, record, is_reused }
     }
 
+    fn key(&self, item: &Item, is_linear: bool) -> String {
+        cache::key(&(
+            self.identity(item),
+            is_linear && images::is_reworked(item.path(), self.rules),
+        ))
+    }
+
+    /// What is in either cache for a file, if it is still right.
+    pub(super) fn find(&self, item: &Item, is_linear: bool) -> Option<Cooked> {
+        let (key, unpack) = (self.key(item, is_linear), |files| self.cache.unpack_parcels(files));
+        let record = self.cache.find(&key, |record| self.is_usable(record), unpack)?;
+        self.share(&key, &record, [&record]);
+        Some(self.served(item, record, true))
+    }
+
+    /// Gives the team's cache an entry, which is made of `records`.
+    pub(super) fn share<'r>(
+        &self,
+        key: &str,
+        entry: &impl Serialize,
+        records: impl IntoIterator<Item = &'r Record>,
+    ) {
+        let parcels = records.into_iter().flat_map(|record| &record.parcel);
+        self.cache.share(
+            key,
+            entry,
+            parcels.map(|(name, _)| (String::new(), self.cache.path(name))),
+        );
+    }
+
+    /// The images that a file uses as data, without cooking it.
+    pub(super) fn linear_uses(&self, item: &Item) -> Vec<String> {
+        let linear =
+            self.record(&Examination::of(item.path(), self.keys(item), self.assets)).linear;
+        self.assets.update();
+        linear
+    }
+
     /// `is_linear` says that other assets use this image as data.
     pub(super) fn cook(&self, item: &Item, is_linear: bool) -> Result<Cooked> {
-        let is_linear = is_linear && images::is_reworked(item.path(), self.rules);
-        let key = cache::key(&(self.identity(item), is_linear));
-        if let Some(record) = self.cache.recall(&key).filter(|record| self.is_usable(record)) {
-            return Ok(self.served(item, record, true));
+        if let Some(found) = self.find(item, is_linear) {
+            return Ok(found);
         }
+        let key = self.key(item, is_linear);
+        let is_linear = is_linear && images::is_reworked(item.path(), self.rules);
         let examination = Examination::of(item.path(), self.keys(item), self.assets);
         let mut record = self.record(&examination);
         let parcel = match self.parcel(item, &examination, is_linear, &mut record) {
@@ -114,6 +152,7 @@ impl Kitchen<'_> {
             .all(|path| self.sources.check_unchanged(path).is_ok());
         if is_unchanged && !examination.has_failed {
             self.cache.store(&key, &record)?;
+            self.share(&key, &record, [&record]);
         }
         drop(examination);
         self.assets.update();

@@ -23,7 +23,7 @@ pub struct Report {
     pub copied: usize,
     /// Errors first.
     pub findings: Vec<Finding>,
-    /// Each pack and its size. There is none if the build has failed.
+    /// Each pack and its size. There is none if the build has failed, or is a shard.
     pub packs: Vec<(PathBuf, u64)>,
     /// What each kind takes, most first.
     pub kinds: Vec<Share>,

@@ -59,7 +59,6 @@ struct Source {
 }
 
 pub(super) struct Sources {
-    root: PathBuf,
     files: HashMap<Path, Source>,
     started: SystemTime,
     /// Whether any file had to be read.
@@ -83,12 +82,7 @@ impl Sources {
             )?;
             Ok::<_, vfs::Error>((Source { disk: item.disk.clone(), stamp, hash }, known.is_none()))
         };
-        let mut sources = Self {
-            root: build.project.root.clone(),
-            files: HashMap::new(),
-            started,
-            has_news: false,
-        };
+        let mut sources = Self { files: HashMap::new(), started, has_news: false };
         for (item, found) in items.iter().zip(workers::map(build.threads, items, look)) {
             match found {
                 Ok((source, is_news)) => {
@@ -134,10 +128,7 @@ impl Sources {
                 format!("{spelled} {}", if is_read { &source.hash } else { "" })
             }
             None => match tree.find(path) {
-                Ok(Some(file)) => format!(
-                    "withheld {:?}",
-                    Stamp::of(&self.root.join(file.path().as_str())).filter(|_| is_read)
-                ),
+                Ok(Some(file)) => format!("withheld {:?}", is_read.then(|| hash(&file).ok())),
                 _ => "absent".to_owned(),
             },
         }

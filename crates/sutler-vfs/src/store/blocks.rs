@@ -99,9 +99,11 @@ impl Source {
         } else if count == 1 {
             blocks.push(Block { place: blob.place, hash: blob.hash });
         }
-        // A bomb would have one small block many times over.
-        let is_in_order = blocks.is_sorted_by(|a, b| a.place.address < b.place.address);
-        if blocks.len() as u64 != count || !is_in_order {
+        // A bomb would have one small block many times over. Only an install's are out of order.
+        let mut seen = foldhash::HashSet::default();
+        let are_distinct = blocks.is_sorted_by(|a, b| a.place.address < b.place.address)
+            || blocks.iter().all(|block| seen.insert(block.place.address));
+        if blocks.len() as u64 != count || !are_distinct {
             return Err(self.malformed());
         }
         if self.is_strict && file_hash(&blocks) != blob.hash {
@@ -111,7 +113,13 @@ impl Source {
     }
 
     /// Fills `into` with the block at `offset`.
-    fn read_block(&self, blob: &Blob, block: &Block, offset: u64, into: &mut [u8]) -> Result<()> {
+    pub(super) fn read_block(
+        &self,
+        blob: &Blob,
+        block: &Block,
+        offset: u64,
+        into: &mut [u8],
+    ) -> Result<()> {
         thread_local!(static PACKED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
         let place = &block.place;
         if place.len as usize > into.len() + SEAL_LEN {

@@ -44,11 +44,17 @@ impl Codec {
 
     /// The block compressed, if that is worth it. `is_thorough` takes longer, for a smaller result.
     pub(super) fn compress(self, block: &[u8], is_thorough: bool) -> Option<Vec<u8>> {
-        let is_worth_it = |packed: &Vec<u8>| packed.len() < block.len() - block.len() / 16;
+        let is_worth_it = |packed: &Vec<u8>| saves_enough(packed, block);
         #[cfg(feature = "c-codecs")]
         return in_c::compress(self, block, is_thorough).filter(is_worth_it);
         #[cfg(not(feature = "c-codecs"))]
         in_rust::compress(self, block, is_thorough).filter(is_worth_it)
+    }
+
+    /// The same, at the pace of a download.
+    #[cfg(feature = "update")]
+    pub(super) fn compress_quickly(self, block: &[u8]) -> Option<Vec<u8>> {
+        in_c::at_levels(self, block, (3, 5)).filter(|packed| saves_enough(packed, block))
     }
 
     /// Says whether `packed` held exactly enough to fill `block`.
@@ -58,6 +64,10 @@ impl Codec {
         #[cfg(not(feature = "c-codecs"))]
         (in_rust::decompress(self, packed, block) == Some(block.len()))
     }
+}
+
+fn saves_enough(packed: &[u8], block: &[u8]) -> bool {
+    packed.len() < block.len() - block.len() / 16
 }
 
 fn copy(packed: &[u8], block: &mut [u8]) -> Option<usize> {
@@ -74,17 +84,21 @@ mod in_c {
     use super::Codec;
 
     pub(super) fn compress(codec: Codec, block: &[u8], is_thorough: bool) -> Option<Vec<u8>> {
+        at_levels(codec, block, (if is_thorough { 9 } else { 6 }, 12))
+    }
+
+    pub(super) fn at_levels(
+        codec: Codec,
+        block: &[u8],
+        (lz4, zstd): (i32, i32),
+    ) -> Option<Vec<u8>> {
         let squeeze = |hard: bool| match codec {
             Codec::Raw => None,
             Codec::Lz4 => {
-                let mode = hard.then_some(CompressionMode::HIGHCOMPRESSION(if is_thorough {
-                    9
-                } else {
-                    6
-                }));
+                let mode = hard.then_some(CompressionMode::HIGHCOMPRESSION(lz4));
                 lz4::block::compress(block, mode, false).ok()
             }
-            Codec::Zstd => zstd::bulk::compress(block, if hard { 12 } else { 1 }).ok(),
+            Codec::Zstd => zstd::bulk::compress(block, if hard { zstd } else { 1 }).ok(),
         };
         // A quick try spares the slow one for content that is compressed already.
         let quick = squeeze(false).filter(|quick| quick.len() < block.len() - block.len() / 64)?;

@@ -148,8 +148,8 @@ impl Header {
     }
 }
 
-/// A header without its checksum, if that is right.
-fn checked(header: &[u8]) -> Option<&[u8]> {
+/// A header or a record without its checksum, if that is right.
+pub(super) fn checked(header: &[u8]) -> Option<&[u8]> {
     let (body, sum) = header.split_last_chunk()?;
     (checksum(body).to_le_bytes() == *sum).then_some(body)
 }

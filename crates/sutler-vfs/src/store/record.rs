@@ -44,6 +44,12 @@ pub(super) enum Kind {
     Folder = 2,
 }
 
+impl Kind {
+    pub(super) fn from_number(number: u8) -> Option<Self> {
+        [Self::File, Self::Deletion, Self::Folder].get(usize::from(number)).copied()
+    }
+}
+
 /// A file's content.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Blob {
@@ -96,7 +102,7 @@ impl Record {
 
     pub(super) fn parse(place: Place, body: &[u8]) -> Option<Self> {
         let mut body = Parser(body);
-        let kind = *[Kind::File, Kind::Deletion, Kind::Folder].get(usize::from(body.u8()?))?;
+        let kind = Kind::from_number(body.u8()?)?;
         let (version, size, hash) = (body.u64()?, body.u64()?, body.array()?);
         let spelling = body.text()?;
         // Only a path that resolves to itself is sure to stay under the root.

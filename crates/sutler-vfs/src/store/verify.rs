@@ -46,15 +46,19 @@ fn check(snapshot: &Snapshot) -> Report {
         let headers = source.medium.headers();
         let is_sound = headers
             .is_ok_and(|copies| copies.iter().all(|copy| Header::parse(copy).is_some()))
-            && has_both_copies(snapshot, &snapshot.header.root)
-            && has_both_copies(snapshot, &snapshot.root.index)
-            && children_have_both_copies(snapshot, &snapshot.top);
+            && index_has_both_copies(snapshot);
         let how = "one of the two copies of its index is broken, which harms no file yet";
         report.problems.extend((!is_sound).then(|| source.site.damaged(how)));
         report.problems.extend(source.medium.audit(&records, &snapshot.root.configuration));
     }
     report.problems.sort_by_cached_key(Error::to_string);
     report
+}
+
+pub(super) fn index_has_both_copies(snapshot: &Snapshot) -> bool {
+    has_both_copies(snapshot, &snapshot.header.root)
+        && has_both_copies(snapshot, &snapshot.root.index)
+        && children_have_both_copies(snapshot, &snapshot.top)
 }
 
 fn has_both_copies(snapshot: &Snapshot, place: &Place) -> bool {

@@ -9,11 +9,14 @@ use crate::runtime::manager::Manager;
 use crate::runtime::reload::Print;
 use crate::runtime::scheduler::{JobId, Pause};
 use crate::vfs::{self, Demand, File, Path, Waiter};
-use crate::{Buffer, Context, ErrorKind, Result};
+use crate::{Buffer, Context, Error, ErrorKind, Result};
 
 /// The files that were pending in a load's earlier runs, with the content of those since read.
 /// It is kept from run to run, so a library need deliver a file only once.
 pub(in crate::runtime) type SlowFiles = Vec<(Path, Option<Buffer>)>;
+
+/// How often one load waits for one file. Files that push each other out of a cache never stop.
+const MOST_WAITS: usize = 64;
 
 impl<'a> Context<'a> {
     /// Reads the file that the body names.
@@ -191,6 +194,16 @@ impl<'a> Context<'a> {
             Ok(Poll::Ready(content)) => {
                 let (print, result) = print(&file, content);
                 (print, Ok(result))
+            }
+            Ok(Poll::Pending)
+                if self.slow_files.iter().filter(|(slow, _)| slow == file.path()).count()
+                    >= MOST_WAITS =>
+            {
+                let cause = "its library keeps dropping it before the load is done; give that a larger cache";
+                (
+                    Print::UNREADABLE,
+                    Err(Error::new(ErrorKind::TooLarge, cause).in_file(file.path())),
+                )
             }
             Ok(Poll::Pending) => {
                 self.slow_files.push((file.path().clone(), None));

@@ -1,0 +1,176 @@
+//! A team's cache, behind the local one. An entry is a record and the files that it names, under one
+//! hash. After the first trouble it is left alone, and the build goes on without it.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread::{self, JoinHandle};
+
+use sutler::vfs::ErrorKind;
+use sutler_update::__cache::Shelf;
+
+use super::cache::Attachments;
+use crate::Finding;
+
+/// With the version of an entry's format.
+const FOLDER: &str = "cooked-1";
+const LONGEST_ENTRY: usize = 1 << 30;
+const UPLOADS: usize = 8;
+
+/// A key, a record, and the name and place of each of its files.
+type Upload = (String, Vec<u8>, Vec<(String, PathBuf)>);
+
+pub(super) struct Shared {
+    state: Arc<State>,
+    uploads: Mutex<Option<(Sender<Upload>, Vec<JoinHandle<()>>)>>,
+}
+
+struct State {
+    shelf: Shelf,
+    /// The keys that this build has asked for.
+    asked: Mutex<HashSet<String>>,
+    /// The [`mark`]s of the entries that it had at the last build, and of those that it has now.
+    had: OnceLock<HashSet<String>>,
+    has: Mutex<HashSet<String>>,
+    unreadable: OnceLock<sutler::vfs::Error>,
+    unwritable: OnceLock<sutler::vfs::Error>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn seal(key: &str, body: &[u8]) -> blake3::Hash {
+    blake3::Hasher::new().update(key.as_bytes()).update(body).finalize()
+}
+
+fn mark(key: &str, record: &[u8]) -> String {
+    seal(key, record).to_hex()[..24].to_owned()
+}
+
+impl Shared {
+    pub(super) fn new(address: &str) -> sutler::Result<Self> {
+        let (asked, had, has, unreadable, unwritable) = Default::default();
+        let state = Arc::new(State {
+            shelf: Shelf::new(address)?,
+            asked,
+            had,
+            has,
+            unreadable,
+            unwritable,
+        });
+        let (sender, receiver) = mpsc::channel::<Upload>();
+        let receiver = Arc::new(Mutex::new(receiver));
+        let start = |_| {
+            let (state, receiver) = (state.clone(), receiver.clone());
+            let next = move || lock(&receiver).recv().ok();
+            thread::Builder::new()
+                .spawn(move || std::iter::from_fn(next).for_each(|entry| state.upload(entry)))
+                .ok()
+        };
+        let threads = (0..UPLOADS).map_while(start).collect();
+        Ok(Self { state, uploads: Mutex::new(Some((sender, threads))) })
+    }
+
+    pub(super) fn name(&self) -> String {
+        self.state.shelf.name()
+    }
+
+    /// These are not uploaded again.
+    pub(super) fn has_had(&self, marks: HashSet<String>) {
+        _ = self.state.had.set(marks);
+    }
+
+    /// A record and its files, unless the entry is missing or damaged or has been asked for before.
+    pub(super) fn fetch(&self, key: &str) -> Option<(Vec<u8>, Attachments)> {
+        let State { shelf, asked, has, unreadable, .. } = &*self.state;
+        (unreadable.get().is_none() && lock(asked).insert(key.into())).then_some(())?;
+        let entry = shelf
+            .get(&format!("{FOLDER}/{key}"), LONGEST_ENTRY)
+            .map_err(|error| unreadable.set(error))
+            .ok()??;
+        let (_, mut body) =
+            entry.split_first_chunk::<32>().filter(|(hash, body)| seal(key, body) == **hash)?;
+        let mut next = || {
+            let len = u32::from_le_bytes(body.split_off(..4)?.try_into().ok()?);
+            body.split_off(..len as usize).map(<[u8]>::to_vec)
+        };
+        let record = next()?;
+        let files =
+            std::iter::from_fn(|| Some((String::from_utf8(next()?).ok()?, next()?))).collect();
+        lock(has).insert(mark(key, &record));
+        Some((record, files))
+    }
+
+    /// Uploads an entry in the background, unless the cache is known to have it.
+    pub(super) fn offer(&self, key: &str, record: Vec<u8>, files: Vec<(String, PathBuf)>) {
+        let mark = mark(key, &record);
+        let mut has = lock(&self.state.has);
+        if has.contains(&mark) || self.state.had.get().is_some_and(|had| had.contains(&mark)) {
+            has.insert(mark);
+        } else if let Some((sender, _)) = &*lock(&self.uploads) {
+            _ = sender.send((key.into(), record, files));
+        }
+    }
+
+    /// Waits for the uploads. Returns what the cache is known to have, and any trouble.
+    pub(super) fn finish(&self) -> (HashSet<String>, Option<Finding>) {
+        if let Some((sender, threads)) = lock(&self.uploads).take() {
+            drop(sender);
+            threads.into_iter().for_each(|thread| _ = thread.join());
+        }
+        let State { has, unreadable, unwritable, .. } = &*self.state;
+        let tell = |what, error: &sutler::vfs::Error| {
+            let message = format!("the shared cache could not be {what}: {}", error.cause());
+            Finding::warning(
+                self.name(),
+                message,
+                "the build went on without it; check its address and the AWS_ variables",
+            )
+        };
+        // A web address is for reading only.
+        let unwritable = unwritable.get().filter(|error| error.kind() != ErrorKind::Refused);
+        let trouble = unreadable
+            .get()
+            .map(|error| tell("read", error))
+            .or_else(|| unwritable.map(|error| tell("written", error)));
+        (lock(has).clone(), trouble)
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        self.finish();
+    }
+}
+
+impl State {
+    fn upload(&self, (key, record, files): Upload) {
+        let size = |(_, file): &(String, PathBuf)| {
+            std::fs::metadata(file).map_or(0, |file| file.len()) + 4096
+        };
+        let fits =
+            files.iter().map(size).sum::<u64>() + (record.len() as u64) < LONGEST_ENTRY as u64 - 64;
+        if !fits || self.unreadable.get().or(self.unwritable.get()).is_some() {
+            return;
+        }
+        let mut entry = vec![0; 32];
+        let mut add = |bytes: &[u8]| {
+            entry.extend((bytes.len() as u32).to_le_bytes());
+            entry.extend(bytes);
+        };
+        add(&record);
+        for (name, file) in files {
+            let Ok(bytes) = std::fs::read(file) else { return };
+            add(name.as_bytes());
+            add(&bytes);
+        }
+        let hash = seal(&key, &entry[32..]);
+        entry[..32].copy_from_slice(hash.as_bytes());
+        match self.shelf.put(&format!("{FOLDER}/{key}"), &entry) {
+            Ok(()) => _ = lock(&self.has).insert(mark(&key, &record)),
+            Err(error) => _ = self.unwritable.set(error),
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! `sutler update` and `sutler rollback`
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::json;
+use sutler_update::{Channel, Outcome, Updater};
+
+use crate::failure::Failure;
+use crate::sources::Keys;
+use crate::{output, progress};
+
+/// Install a channel's release in a folder, or bring the one there up to date
+#[derive(clap::Args)]
+#[command(mut_arg("trust", |trust| trust.required(true)))]
+#[command(after_help = "Examples:
+  sutler update game --from https://cdn.example.com/lantern --trust studio.pub
+  sutler update game --from https://cdn.example.com/lantern --trust studio.pub --add hd --repair")]
+pub(crate) struct Update {
+    /// An install, or a new or empty folder
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+
+    /// An https://, http:// or s3:// address, or a folder
+    #[arg(long, value_name = "URL")]
+    from: String,
+
+    /// The channel to follow [default: the install's, or stable]
+    #[arg(long, value_name = "NAME")]
+    channel: Option<String>,
+
+    /// Refuse any other game [default: the one that was first installed]
+    #[arg(long, value_name = "NAME")]
+    game: Option<String>,
+
+    /// Install this optional pack too, now and from now on
+    #[arg(long, value_name = "PACK")]
+    add: Vec<String>,
+
+    /// Take this optional pack off the disk
+    #[arg(long, value_name = "PACK")]
+    remove: Vec<String>,
+
+    /// Read every installed byte, and fetch again what is damaged
+    #[arg(long)]
+    repair: bool,
+
+    /// Only say how much there is to download
+    #[arg(long)]
+    check: bool,
+
+    /// Download at most this much a second
+    #[arg(long, value_name = "SIZE", value_parser = rate)]
+    rate_limit: Option<u64>,
+
+    /// How long the host may be silent
+    #[arg(long, value_name = "TIME", default_value = "15s", value_parser = humantime::parse_duration)]
+    timeout: Duration,
+
+    #[command(flatten)]
+    keys: Keys,
+}
+
+fn rate(text: &str) -> Result<u64, String> {
+    match sutler::parse_size(text.trim().trim_end_matches("/s")) {
+        Ok(0) => Err("nothing would ever arrive".into()),
+        size => size.map_err(|error| error.to_string()),
+    }
+}
+
+impl Update {
+    pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
+        let channel = self.keys.channel(&self.from, self.channel.as_deref())?.timeout(self.timeout);
+        let updater = Updater::new(&self.folder, self.game.iter().fold(channel, Channel::game))
+            .repair(self.repair);
+        let updater = self.add.iter().map(String::as_str).fold(updater, Updater::add);
+        let updater = self.remove.iter().map(String::as_str).fold(updater, Updater::remove);
+        let spinner = progress::spinner("checking".into());
+        let update = updater.check().wait();
+        spinner.finish_and_clear();
+
+        let update = update?;
+        let (release, is_needed, size) =
+            (update.release(), update.is_needed(), update.download_size());
+        if self.check {
+            let name = output::release(release.number, &release.label, &release.channel);
+            return Ok(match (json, is_needed) {
+                (true, _) => output::json(
+                    &json!({ "release": release.number, "channel": release.channel, "needed": is_needed, "download_bytes": size }),
+                ),
+                (_, true) => output::line(format!(
+                    "{name} is available: {} to download",
+                    output::bytes(size)
+                )),
+                _ => output::line(format!("up to date at {name}")),
+            }?);
+        }
+        let task =
+            self.rate_limit.into_iter().fold(update, sutler_update::Update::rate_limit).start();
+        let Outcome { release, downloaded_bytes, written_bytes, repaired_files, .. } =
+            progress::follow(task)?;
+        if json {
+            return Ok(output::json(&json!({
+                "release": release.number,
+                "channel": release.channel,
+                "label": release.label,
+                "downloaded_bytes": downloaded_bytes,
+                "written_bytes": written_bytes,
+                "repaired": repaired_files,
+            }))?);
+        }
+        let name = output::release(release.number, &release.label, &release.channel);
+        if !is_needed {
+            return Ok(output::line(format!("up to date at {name}"))?);
+        }
+        let repaired = (repaired_files > 0)
+            .then(|| format!(", {} repaired", output::count(repaired_files, "file")));
+        Ok(output::line(format!(
+            "installed {name}: {} downloaded, {} written{}",
+            output::bytes(downloaded_bytes),
+            output::bytes(written_bytes),
+            repaired.unwrap_or_default(),
+        ))?)
+    }
+}
+
+/// Switch an install to its previous release, with no network
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  sutler rollback game")]
+pub(crate) struct Rollback {
+    /// An install
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+}
+
+impl Rollback {
+    pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
+        let now = sutler_update::roll_back(&self.folder)?;
+        Ok(if json {
+            output::json(
+                &json!({ "release": now.number, "channel": now.channel, "label": now.label }),
+            )
+        } else {
+            output::line(format!(
+                "rolled back to {}",
+                output::release(now.number, &now.label, &now.channel)
+            ))
+        }?)
+    }
+}

@@ -1,0 +1,175 @@
+//! Where a player's releases come from, and which of them are believed.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use sutler_vfs::__update::{follow, key_bytes, key_check};
+
+use crate::control::Control;
+use crate::link::Link;
+use crate::release::manifest::{Hex, Manifest, Signed, Succession, endorsements, time};
+use crate::release::{DEFAULT_CHANNEL, channel_key, channel_name};
+use crate::{EncryptionKey, Error, ErrorKind, PublicKey, Result};
+
+/// A line of releases on a host, such as `stable` or `beta`, with the keys that check them.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Channel {
+    pub(crate) link: Link,
+    name: Option<String>,
+    game: Option<String>,
+    pub(crate) trusted: Vec<PublicKey>,
+}
+
+/// What an install or a stream's cache remembers, so that it cannot be led back or aside.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Memory {
+    game: Option<String>,
+    channel: Option<String>,
+    /// For each channel, the highest release that it has had, and that manifest's hash.
+    seen: BTreeMap<String, (u64, Hex<32>)>,
+    pub(crate) endorsements: Vec<Succession>,
+}
+
+impl Channel {
+    /// The releases at an `https://`, `http://` or `s3://` address, or in a folder. Nothing is
+    /// fetched yet.
+    pub fn new(address: &str) -> Result<Self> {
+        Ok(Self { link: Link::new(address)?, name: None, game: None, trusted: Vec::new() })
+    }
+
+    /// Which channel. The default is the one that was followed last, and at first `stable`.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// Refuses any other game. Without this, the game is the one that was first installed.
+    pub fn game(self, game: impl Into<String>) -> Self {
+        Self { game: Some(game.into().trim().into()), ..self }
+    }
+
+    /// Believes what this key, or a successor that it has named, has signed.
+    pub fn trust(mut self, key: PublicKey) -> Self {
+        self.trusted.push(key);
+        self
+    }
+
+    /// The key of a release whose packs are encrypted.
+    pub fn decrypt(mut self, key: EncryptionKey) -> Self {
+        self.link.key = Some(key);
+        self
+    }
+
+    /// How long the host may be silent. The default is 15 seconds, and the pauses between tries
+    /// start at a 64th of it.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.link.timeout = timeout.clamp(Duration::from_millis(1), Duration::from_secs(86_400));
+        self
+    }
+
+    /// How often a request is made again while it brings nothing. The default is 5.
+    pub fn retries(mut self, retries: u32) -> Self {
+        self.link.retries = retries;
+        self
+    }
+
+    pub(crate) fn under(mut self, control: Arc<Control>) -> Self {
+        self.link.control = control;
+        self
+    }
+
+    fn followed(&self, memory: &Memory) -> Result<String> {
+        channel_name(self.name.as_deref().or(memory.channel.as_deref()).unwrap_or(DEFAULT_CHANNEL))
+    }
+
+    /// The channel's release, if it is to be believed.
+    pub(crate) fn fetch(&self, memory: &mut Memory) -> Result<Signed> {
+        let key = channel_key(&self.followed(memory)?);
+        let fetch = |memory| {
+            let none = || Error::new(ErrorKind::NotFound, "no release is published here");
+            let (signed, _) = Signed::fetch(&key, &self.link)?.ok_or_else(none)?;
+            self.accept(&signed, memory, true).map(|()| signed)
+        };
+        fetch(memory).map_err(|error| error.in_file(self.link.host.name_of(&key)))
+    }
+
+    /// Checks a manifest, and remembers it.
+    pub(crate) fn accept(
+        &self,
+        signed: &Signed,
+        memory: &mut Memory,
+        must_be_fresh: bool,
+    ) -> Result<()> {
+        let refuse = |cause: String| Err(Error::new(ErrorKind::Untrusted, cause));
+        let Manifest { game, channel, release, expires, .. } = &signed.manifest;
+        let mut keys = self.trusted.clone();
+        let known = endorsements(&memory.endorsements);
+        follow(&mut keys, &known);
+        let new = follow(&mut keys, &endorsements(&signed.manifest.endorsements));
+        if known.iter().any(|old| old.from == signed.signer) {
+            return refuse("it is signed by a key that the studio has retired".into());
+        }
+        if !keys.is_empty() && !keys.iter().any(|key| key_bytes(key) == signed.signer) {
+            return refuse("it is signed by a key that is not trusted".into());
+        }
+        if let Some(ours) = self.game.iter().chain(&memory.game).find(|ours| *ours != game) {
+            return refuse(format!("it is a release of another game: {game:?}, and not {ours:?}"));
+        }
+        let followed = self.followed(memory)?;
+        if *channel != followed {
+            return refuse(format!(
+                "it is from another channel: {channel:?}, and not {followed:?}"
+            ));
+        }
+        let seen = (*release, Hex(signed.hash()));
+        match memory.seen.get(channel) {
+            Some((highest, _)) if highest > release => {
+                return refuse(format!(
+                    "it is release {release}, which is older than {highest}, seen here before"
+                ));
+            }
+            Some(before) if before.0 == *release && *before != seen => {
+                return refuse(format!(
+                    "it is not the release {release} that was seen here before"
+                ));
+            }
+            _ => {}
+        }
+        if let Some(end) =
+            expires.map(time).filter(|end| must_be_fresh && *end <= SystemTime::now())
+        {
+            let end = jiff::Timestamp::try_from(end).unwrap_or_default();
+            return refuse(format!(
+                "it expired at {end}; if that is wrong, set this computer's clock"
+            ));
+        }
+        self.link_for(&signed.manifest)?;
+        (memory.game, memory.channel) = (Some(game.clone()), Some(followed));
+        memory.seen.insert(channel.clone(), seen);
+        memory
+            .endorsements
+            .extend(new.into_iter().filter(|new| !known.contains(new)).map(Succession::from));
+        Ok(())
+    }
+
+    /// The link that reads this release's pieces.
+    pub(crate) fn link_for(&self, manifest: &Manifest) -> Result<Link> {
+        keyed(&self.link, manifest.key_check.map(|Hex(check)| check))
+    }
+}
+
+/// With the key only if it is needed, and then the right one.
+pub(crate) fn keyed(link: &Link, check: Option<[u8; 16]>) -> Result<Link> {
+    let (mut link, refuse) = (link.clone(), |cause| Err(Error::new(ErrorKind::Untrusted, cause)));
+    match (check, &link.key) {
+        (None, _) => link.key = None,
+        (Some(_), None) => return refuse("it is encrypted, and no key to decrypt it was given"),
+        (Some(check), Some(key)) if key_check(key) != check => {
+            return refuse("it is encrypted with another key");
+        }
+        _ => {}
+    }
+    Ok(link)
+}

@@ -1,0 +1,125 @@
+//! Where releases are kept: a folder, a web server or an S3 bucket. Each call here is one try.
+
+mod folder;
+mod http;
+#[cfg(feature = "publish")]
+mod s3;
+
+use std::fmt;
+use std::io::Read;
+use std::ops::Range;
+use std::time::{Duration, SystemTime};
+
+use crate::{Error, ErrorKind, Result};
+
+/// A key is a path of plain ASCII names.
+#[cfg_attr(not(feature = "publish"), allow(dead_code))]
+pub(crate) trait Host: fmt::Debug + Send + Sync {
+    /// What messages call a key. It holds no secret.
+    fn name_of(&self, key: &str) -> String;
+
+    /// None if there is no such key. The reply may start before the range, and run past it.
+    fn get(&self, key: &str, range: Option<Range<u64>>, timeout: Duration) -> Try<Option<Reply>>;
+
+    /// Says whether the condition held.
+    fn put(&self, _key: &str, _bytes: &[u8], _condition: Condition<'_>) -> Try<bool> {
+        Err(read_only())
+    }
+
+    /// What is directly in a folder of keys.
+    fn list(&self, _folder: &str) -> Try<Vec<Listed>> {
+        Err(read_only())
+    }
+
+    fn delete(&self, _key: &str) -> Try<()> {
+        Err(read_only())
+    }
+
+    /// Whether a second try could give other bytes.
+    fn is_remote(&self) -> bool {
+        true
+    }
+}
+
+pub(crate) struct Reply {
+    pub(crate) body: Box<dyn Read + Send>,
+    /// The offset of the body's first byte.
+    pub(crate) start: u64,
+    pub(crate) has_ranges: bool,
+    pub(crate) tag: Option<String>,
+}
+
+/// A whole reply, as a conditional write needs it.
+#[cfg_attr(not(feature = "publish"), allow(dead_code))]
+pub(crate) struct Version {
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) tag: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "publish"), allow(dead_code))]
+pub(crate) enum Condition<'a> {
+    /// What a key holds never changes, so caches may keep it.
+    Immutable,
+    Always,
+    /// Only if it is still this, or still absent.
+    Replacing(Option<&'a Version>),
+}
+
+#[cfg_attr(not(feature = "publish"), allow(dead_code))]
+pub(crate) struct Listed {
+    pub(crate) name: String,
+    pub(crate) size: u64,
+    pub(crate) modified: Option<SystemTime>,
+}
+
+pub(crate) type Try<T> = Result<T, Fault>;
+
+pub(crate) struct Fault {
+    pub(crate) error: Error,
+    /// If it may pass: the least time to wait.
+    pub(crate) retry_after: Option<Duration>,
+    /// Whether the host gave no answer at all.
+    pub(crate) is_silence: bool,
+}
+
+impl Fault {
+    pub(crate) fn passing(error: Error) -> Self {
+        Self { retry_after: Some(Duration::ZERO), ..error.into() }
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self { error, retry_after: None, is_silence: false }
+    }
+}
+
+impl From<std::io::Error> for Fault {
+    fn from(error: std::io::Error) -> Self {
+        Error::from(error).into()
+    }
+}
+
+fn read_only() -> Fault {
+    let cause = "a web address can only be read; name the folder or the s3:// address behind it";
+    Error::new(ErrorKind::Refused, cause).into()
+}
+
+pub(crate) fn open(address: &str) -> Result<Box<dyn Host>> {
+    let address = address.trim();
+    let (scheme, rest) = address.split_once("://").unwrap_or(("", address));
+    let bad = |cause: &str| Error::new(ErrorKind::BadValue, cause);
+    let host: Result<Box<dyn Host>> = match &*scheme.to_ascii_lowercase() {
+        _ if rest.is_empty() => Err(bad("the address is empty")),
+        "" => folder::Folder::new(address).map(|folder| Box::new(folder) as _),
+        "https" if !cfg!(feature = "https") => Err(bad("the `https` feature is off")),
+        scheme @ ("http" | "https") => http::Web::new(scheme, rest).map(|web| Box::new(web) as _),
+        #[cfg(feature = "publish")]
+        "s3" => s3::Bucket::new(rest, |name| std::env::var(name).ok()).map(|s3| Box::new(s3) as _),
+        #[cfg(not(feature = "publish"))]
+        "s3" => Err(bad("the `publish` feature is off; players use the bucket's web address")),
+        _ => Err(bad("this is not a folder's path, or an http://, https:// or s3:// address")),
+    };
+    host.map_err(|error| error.in_file(http::without_secrets(address)))
+}

@@ -1,0 +1,81 @@
+//! A folder as a host: one that a web server serves, a network share or a USB stick.
+
+use std::fs;
+use std::io::{self, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use sutler_vfs::__update::replace_file;
+
+use super::{Condition, Host, Listed, Reply, Try};
+use crate::Result;
+
+#[derive(Debug)]
+pub(super) struct Folder {
+    name: PathBuf,
+    root: PathBuf,
+}
+
+impl Folder {
+    pub(super) fn new(name: &str) -> Result<Self> {
+        Ok(Self { name: name.into(), root: std::path::absolute(name)? })
+    }
+}
+
+fn if_there<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    match outcome {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
+impl Host for Folder {
+    fn name_of(&self, key: &str) -> String {
+        self.name.join(key).display().to_string()
+    }
+
+    fn get(&self, key: &str, range: Option<Range<u64>>, _: Duration) -> Try<Option<Reply>> {
+        let Some(mut file) = if_there(fs::File::open(self.root.join(key)))? else {
+            return Ok(None);
+        };
+        let start = file.seek(SeekFrom::Start(range.map_or(0, |range| range.start)))?;
+        Ok(Some(Reply { body: Box::new(file), start, has_ranges: true, tag: None }))
+    }
+
+    fn put(&self, key: &str, bytes: &[u8], condition: Condition<'_>) -> Try<bool> {
+        let file = self.root.join(key);
+        file.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let mut _lock = None;
+        if let Condition::Replacing(expected) = condition {
+            _lock.insert(fs::File::create(self.root.join(".lock"))?).lock()?;
+            if if_there(fs::read(&file))?.as_ref() != expected.map(|version| &version.bytes) {
+                return Ok(false);
+            }
+        }
+        let draft = file.with_file_name(format!(".{:016x}.sutler-part", fastrand::u64(..)));
+        Ok(replace_file(&file, &draft, bytes).map(|()| true)?)
+    }
+
+    fn list(&self, folder: &str) -> Try<Vec<Listed>> {
+        let mut all = Vec::new();
+        for entry in if_there(fs::read_dir(self.root.join(folder)))?.into_iter().flatten() {
+            let entry = entry?;
+            // Another publisher's draft may have been renamed by now.
+            if let Some(file) = if_there(fs::metadata(entry.path()))?.filter(fs::Metadata::is_file)
+            {
+                let name = entry.file_name().to_string_lossy().into_owned();
+                all.push(Listed { name, size: file.len(), modified: file.modified().ok() });
+            }
+        }
+        Ok(all)
+    }
+
+    fn delete(&self, key: &str) -> Try<()> {
+        Ok(if_there(fs::remove_file(self.root.join(key))).map(drop)?)
+    }
+
+    fn is_remote(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,249 @@
+//! Brings a player's copy to a channel's release.
+//!
+//! An update is [surveyed](survey), [listed](target), [planned](plan), [assembled](assemble) in new
+//! segments and [committed](commit) by replacing one pointer. Until then nothing that a release uses
+//! is touched, so any failure leaves the old one whole.
+
+mod assemble;
+mod commit;
+mod folder;
+mod plan;
+mod survey;
+mod target;
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use sutler_vfs::__update::{Ledger, Pointer};
+
+use crate::control::Control;
+use crate::{Channel, Error, ErrorKind, Release, Result, Task};
+use assemble::Stop;
+use folder::{Files, Notes, ReleaseNotes};
+use plan::{Care, Plan};
+
+/// A refused update takes back what it wrote, unless that would throw away more than this.
+const WORTH_KEEPING: u64 = 64 << 20;
+
+/// Installs a [`Channel`]'s release in a folder, or updates the one that is there.
+///
+/// The folder is then a source like any pack. What is open keeps its release, whole, until it is
+/// opened again.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Updater {
+    folder: PathBuf,
+    channel: Channel,
+    /// Optional packs, and whether each is wanted.
+    choices: BTreeMap<String, bool>,
+    repairs: bool,
+}
+
+/// What an [`Updater`] has found to do. Nothing has been written yet.
+#[must_use]
+pub struct Update {
+    updater: Updater,
+    plan: Plan,
+    release: Release,
+    /// By the check.
+    downloaded: u64,
+    rate: Option<u64>,
+}
+
+/// What an update did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// What is installed now.
+    pub release: Release,
+    /// The bytes of the host's replies, those of the check included, without their headers.
+    pub downloaded_bytes: u64,
+    /// The bytes written to the disk.
+    pub written_bytes: u64,
+    /// How many files were found damaged.
+    pub repaired_files: u64,
+}
+
+/// What an install holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Installed {
+    /// The channel that its release is from.
+    pub channel: String,
+    /// That release's number.
+    pub number: u64,
+    /// And its label.
+    pub label: String,
+    /// The names of its packs.
+    pub packs: Vec<String>,
+    /// Whether it has a release to [roll back](roll_back) to.
+    pub can_roll_back: bool,
+}
+
+impl Updater {
+    /// For a folder that is an install, is empty or is not there yet.
+    pub fn new(folder: impl Into<PathBuf>, channel: Channel) -> Self {
+        Self { folder: folder.into(), channel, choices: BTreeMap::new(), repairs: false }
+    }
+
+    /// Installs an optional pack, now and in later updates.
+    #[expect(clippy::should_implement_trait, reason = "it is the opposite of `remove`")]
+    pub fn add(mut self, pack: &str) -> Self {
+        self.choices.insert(pack.trim().to_lowercase(), true);
+        self
+    }
+
+    /// Takes an optional pack off the disk.
+    pub fn remove(mut self, pack: &str) -> Self {
+        self.choices.insert(pack.trim().to_lowercase(), false);
+        self
+    }
+
+    /// Whether to read every installed byte in search of damage. Without that, only the files whose
+    /// size or time has changed are read.
+    pub fn repair(self, repairs: bool) -> Self {
+        Self { repairs, ..self }
+    }
+
+    /// Fetches the channel's release, and works out what is to be downloaded.
+    pub fn check(&self) -> Task<Update> {
+        let updater = self.clone();
+        Task::spawn(Control::default(), move |control| {
+            let plan = Plan::new(&updater, &control, &updater.care())?;
+            let (release, downloaded) =
+                (plan.signed.manifest.summary(), control.downloaded.load(Relaxed));
+            Ok(Update { updater, plan, release, downloaded, rate: None })
+        })
+    }
+
+    fn care(&self) -> Care {
+        Care { reads_all: self.repairs, distrusted: HashSet::new() }
+    }
+}
+
+impl Update {
+    /// The channel's release.
+    pub fn release(&self) -> &Release {
+        &self.release
+    }
+
+    /// Whether the install differs from it, or is damaged.
+    pub fn is_needed(&self) -> bool {
+        self.plan.work.is_some()
+    }
+
+    /// The bytes that are left to download.
+    pub fn download_size(&self) -> u64 {
+        self.plan.work.as_ref().map_or(0, |work| work.schedule.bytes)
+    }
+
+    /// Downloads at most so many bytes a second. The task can [change that](Task::set_rate_limit).
+    pub fn rate_limit(self, bytes_a_second: u64) -> Self {
+        Self { rate: Some(bytes_a_second), ..self }
+    }
+
+    /// Downloads the release and makes it the install's current one. It waits for any other updater
+    /// of the folder, and goes on from what that has done.
+    pub fn start(self) -> Task<Outcome> {
+        let control = Control::default();
+        control.set_rate(self.rate);
+        control.total.store(self.download_size(), Relaxed);
+        Task::spawn(control, move |control| self.run(&control))
+    }
+
+    fn run(self, control: &Arc<Control>) -> Result<Outcome> {
+        let Self { updater, mut plan, downloaded, .. } = self;
+        let (ledger, mut care, mut written) = (plan.survey.ledger.clone(), updater.care(), 0);
+        let lock = match folder::lock(&ledger, control) {
+            // One that is up to date may be on a disk that cannot be written.
+            Err(error) if error.kind() == ErrorKind::Io && plan.work.is_none() => None,
+            lock => Some(lock?),
+        };
+        let before = Files::of(&ledger)?;
+        let mut is_stale = lock.is_some() && !plan.survey.is_current(&before);
+        let (release, repaired_files) = loop {
+            if is_stale {
+                drop(plan);
+                plan = Plan::new(&updater, control, &care)?;
+                let left = plan.work.as_ref().map_or(0, |work| work.schedule.bytes);
+                control.total.store(control.downloaded.load(Relaxed) + left, Relaxed);
+            }
+            let summary = (plan.signed.manifest.summary(), plan.survey.damaged_files);
+            if lock.is_none() {
+                break summary;
+            }
+            let (error, is_network) = match commit::run(&mut plan, control, &mut written) {
+                Ok(()) => break summary,
+                // What was on the disk and seemed sound was not. Fetch that content whole.
+                Err(Stop::Local(content, _))
+                    if care.distrusted.len() < 16 && care.distrusted.insert(content) =>
+                {
+                    (care.reads_all, is_stale) = (true, true);
+                    continue;
+                }
+                Err(Stop::Network(error)) => (error, true),
+                Err(Stop::Local(_, error) | Stop::Disk(error)) => (error, false),
+            };
+            let is_refused = error.kind() == ErrorKind::Untrusted && written < WORTH_KEEPING;
+            if !is_network || is_refused {
+                Files::remove_all_since(&ledger, &before);
+            }
+            return Err(error.in_file(&ledger.name));
+        };
+        let downloaded_bytes = downloaded + control.downloaded.load(Relaxed);
+        Ok(Outcome { release, downloaded_bytes, written_bytes: written, repaired_files })
+    }
+}
+
+impl fmt::Debug for Update {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Update").field("release", &self.release).finish_non_exhaustive()
+    }
+}
+
+/// What is installed in a folder, if a first install has finished there. It needs no network.
+pub fn installed(folder: impl AsRef<Path>) -> Result<Option<Installed>> {
+    let ledger = Ledger::new(folder.as_ref())?;
+    let Some(pointer) = ledger.pointer()? else { return Ok(None) };
+    let (generation, _) = ledger.current()?;
+    let ReleaseNotes { channel, release, label } = folder::parse_notes(&generation.notes, &ledger)?;
+    let packs = generation.packs.into_iter().map(|(name, _)| name).collect();
+    Ok(Some(Installed {
+        channel,
+        number: release,
+        label,
+        packs,
+        can_roll_back: pointer.previous != 0,
+    }))
+}
+
+/// Makes an install's previous release its current one, with no network. The next update goes
+/// forward again, and downloads no content that is still there.
+pub fn roll_back(folder: impl AsRef<Path>) -> Result<Installed> {
+    let ledger = Ledger::new(folder.as_ref())?;
+    let refusal = |kind, cause| Error::new(kind, cause).in_file(&ledger.name);
+    let none = || refusal(ErrorKind::NotFound, "no release is installed here");
+    ledger.pointer()?.ok_or_else(none)?;
+    let _lock = folder::lock(&ledger, &Control::default())?;
+    let pointer = ledger.pointer()?.ok_or_else(none)?;
+    if pointer.previous == 0 {
+        return Err(refusal(ErrorKind::Refused, "it has no earlier release to roll back to"));
+    }
+    let (files, (previous, _lease)) = (Files::of(&ledger)?, ledger.generation(pointer.previous)?);
+    if previous
+        .segments
+        .iter()
+        .any(|used| files.segments.get(&used.segment).is_none_or(|file| file.len < used.len))
+    {
+        return Err(refusal(
+            ErrorKind::Damaged,
+            "a file of its earlier release is missing or cut short",
+        ));
+    }
+    folder::parse_notes::<Notes>(&pointer.notes, &ledger)?;
+    ledger.write_pointer(&Pointer { current: pointer.previous, previous: 0, ..pointer })?;
+    installed(&folder)?.ok_or_else(none)
+}

@@ -1,0 +1,249 @@
+//! Makes the missing blocks, from downloads and from what is installed, and stores them.
+//!
+//! Each thread reads its own request and stores blocks as they come, so a kill loses little.
+
+use std::collections::{HashMap, HashSet};
+use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use sutler_vfs::__update::{BLOCK_SIZE, Scribe, Stock, Stored};
+use sutler_vfs::{Compression, Stream};
+
+use super::plan::Local;
+use crate::link::Link;
+use crate::release::{Hash, Id, Piece, malformed};
+use crate::span::{Seat, Spans};
+use crate::threads::{self, CONNECTIONS, lock};
+use crate::{Error, Result};
+
+/// Requests are planned for this many bytes at a time, which bounds what waits in memory.
+const WINDOW: u64 = 64 << 20;
+/// The most content, and the most requests, that one thread takes at a time.
+const BATCH: (u64, usize) = (16 << 20, 4);
+/// A publisher's deltas are made against at most half of this.
+const LONGEST_BASE: u32 = 32 << 20;
+
+/// Content that is to be installed.
+pub(super) struct Want {
+    pub(super) pack: usize,
+    pub(super) size: u64,
+    pub(super) hash: Hash,
+    pub(super) compression: Compression,
+    pub(super) parts: Vec<(Range<u64>, Source)>,
+    pub(super) blocks: Vec<OnceLock<Stored>>,
+    /// Of the file that it replaces. Those that have not changed are not written again.
+    pub(super) old_blocks: Vec<Stored>,
+}
+
+pub(super) enum Source {
+    Piece(Piece),
+    Copy { from: Local, offset: u64 },
+    Delta { from: Local, offset: u64, base_size: u32, piece: Piece },
+}
+
+/// Why an update has stopped.
+pub(super) enum Stop {
+    Network(Error),
+    /// This content could not be made from what is installed.
+    Local(Hash, Error),
+    Disk(Error),
+}
+
+#[derive(Default)]
+pub(super) struct Schedule {
+    batches: Vec<Batch>,
+    pub(super) bytes: u64,
+}
+
+#[derive(Default)]
+struct Batch {
+    blocks: Vec<Block>,
+    seats: HashMap<Id, Seat>,
+}
+
+/// A want's place, and a block's number in it.
+type Block = (usize, u32);
+
+impl Want {
+    fn range(&self, block: u32) -> Range<u64> {
+        let start = u64::from(block) * BLOCK_SIZE;
+        start..self.size.min(start + BLOCK_SIZE)
+    }
+
+    /// The places of the parts that a block is made of.
+    fn parts_of(&self, block: u32) -> Range<usize> {
+        let Range { start, end } = self.range(block);
+        self.parts.partition_point(|(part, _)| part.end <= start)
+            ..self.parts.partition_point(|(part, _)| part.start < end)
+    }
+
+    fn pieces_of(&self, block: u32) -> impl Iterator<Item = &Piece> {
+        self.parts[self.parts_of(block)].iter().filter_map(|(_, source)| match source {
+            Source::Piece(piece) | Source::Delta { piece, .. } => Some(piece),
+            Source::Copy { .. } => None,
+        })
+    }
+}
+
+impl Schedule {
+    pub(super) fn of(wants: &[Want], link: &Link) -> Self {
+        let (mut schedule, mut blocks) = (Self::default(), Vec::new());
+        let (mut pieces, mut bytes) = (HashMap::new(), 0);
+        for (place, want) in wants.iter().enumerate() {
+            for (_, number) in
+                want.blocks.iter().zip(0..).filter(|(block, _)| block.get().is_none())
+            {
+                if bytes >= WINDOW {
+                    schedule.add(
+                        wants,
+                        &std::mem::take(&mut blocks),
+                        Spans::of(pieces.drain().map(|(_, piece)| piece).collect(), link),
+                    );
+                    bytes = 0;
+                }
+                blocks.push((place, number));
+                for piece in want.pieces_of(number) {
+                    bytes += pieces.insert(piece.check, *piece).map_or(piece.len.into(), |_| 0);
+                }
+            }
+        }
+        schedule.add(wants, &blocks, Spans::of(pieces.into_values().collect(), link));
+        schedule
+    }
+
+    /// A batch ends where a request begins, so that each is mostly read by one thread.
+    fn add(&mut self, wants: &[Want], blocks: &[Block], spans: Spans) {
+        self.bytes += spans.bytes;
+        let (mut batch, mut begun) = (Batch::default(), HashSet::new());
+        let (mut size, mut requests, mut stored) = (0, 0, 0);
+        for &(place, number) in blocks {
+            let want = &wants[place];
+            let first = want
+                .pieces_of(number)
+                .next()
+                .map(|piece| Arc::as_ptr(&spans.seats[&piece.check].0));
+            let begins = first.is_some_and(|span| begun.insert(span));
+            let is_other_pack =
+                batch.blocks.last().is_some_and(|&(last, _)| wants[last].pack != want.pack);
+            if is_other_pack
+                || size >= BATCH.0
+                || (begins && (requests >= BATCH.1 || stored >= 1 << 20))
+            {
+                self.batches.push(std::mem::take(&mut batch));
+                (size, requests, stored) = (0, 0, 0);
+            }
+            batch.blocks.push((place, number));
+            for piece in want.pieces_of(number) {
+                stored += batch
+                    .seats
+                    .insert(piece.check, spans.seats[&piece.check].clone())
+                    .map_or(u64::from(piece.len), |_| 0);
+            }
+            size += want.range(number).end - want.range(number).start;
+            requests += usize::from(begins);
+        }
+        self.batches.extend((!batch.blocks.is_empty()).then_some(batch));
+    }
+
+    /// Fills in every want's blocks, and adds what it writes to `written`.
+    pub(super) fn run<'a>(
+        self,
+        wants: &[Want],
+        stock: &Stock,
+        scribe: impl Fn() -> Scribe<'a> + Sync,
+        link: &Link,
+        written: &mut u64,
+    ) -> Result<(), Stop> {
+        let (threads, stop) = (CONNECTIONS.min(self.batches.len()), OnceLock::new());
+        let batches = Mutex::new(self.batches.into_iter());
+        let work = || {
+            let mut worker =
+                Worker { wants, stock, link, scribe: scribe(), pack: 0, part: None, stream: None };
+            while let Some(batch) = { lock(&batches).next().filter(|_| stop.get().is_none()) } {
+                let mut blocks = batch.blocks.iter().take_while(|_| stop.get().is_none());
+                if let Err(why) = blocks.try_for_each(|&block| worker.store(block, &batch)) {
+                    _ = stop.set(why);
+                }
+            }
+            worker.scribe.finish().map_err(|error| stop.set(Stop::Disk(error))).unwrap_or(0)
+        };
+        *written += threads::on_each(threads, work).into_iter().sum::<u64>();
+        stop.into_inner().map_or(Ok(()), Err)
+    }
+}
+
+struct Worker<'a, 'b> {
+    wants: &'a [Want],
+    stock: &'a Stock,
+    link: &'a Link,
+    scribe: Scribe<'b>,
+    pack: usize,
+    /// The last that was decoded, as the next block may start in it.
+    part: Option<((usize, usize), Vec<u8>)>,
+    stream: Option<(Hash, Stream)>,
+}
+
+impl Worker<'_, '_> {
+    fn store(&mut self, (place, number): Block, batch: &Batch) -> Result<(), Stop> {
+        self.link.control.check().map_err(Stop::Network)?;
+        let want = &self.wants[place];
+        let (range, local) = (want.range(number), |error| Stop::Local(want.hash, error));
+        let mut plain = Vec::with_capacity((range.end - range.start) as usize);
+        for at in want.parts_of(number) {
+            let (part, source) = &want.parts[at];
+            let (skip, end) =
+                (range.start.saturating_sub(part.start), range.end.min(part.end) - part.start);
+            let (piece, base) = match source {
+                Source::Copy { from, offset } => {
+                    self.copy(from, offset.saturating_add(skip), end - skip, &mut plain)
+                        .map_err(local)?;
+                    continue;
+                }
+                Source::Piece(piece) => (piece, None),
+                Source::Delta { from, offset, base_size, piece } => {
+                    (piece, Some((from, *offset, *base_size)))
+                }
+            };
+            let decoded = match self.part.take().filter(|(own, _)| *own == (place, at)) {
+                Some((_, decoded)) => decoded,
+                None => {
+                    let stored =
+                        batch.seats[&piece.check].bytes(self.link).map_err(Stop::Network)?;
+                    let mut old = Vec::new();
+                    if let Some((from, offset, size)) = base {
+                        self.copy(from, offset, size.min(LONGEST_BASE).into(), &mut old)
+                            .map_err(local)?;
+                    }
+                    piece.decode(&stored, &old, self.link.key.as_ref()).map_err(local)?
+                }
+            };
+            plain.extend(&decoded[skip as usize..end as usize]);
+            self.part = Some(((place, at), decoded));
+        }
+        // A pack that has segments of its own gives their room back when it is removed.
+        if std::mem::replace(&mut self.pack, want.pack) != want.pack {
+            self.scribe.finish().map_err(Stop::Disk)?;
+        }
+        let old = want.old_blocks.get(number as usize).map(|&old| (self.stock, old));
+        let stored =
+            self.scribe.block((want.size, &want.hash), number, &plain, want.compression, old);
+        _ = want.blocks[number as usize].set(stored.map_err(Stop::Disk)?);
+        Ok(())
+    }
+
+    fn copy(
+        &mut self,
+        (pack, content): &Local,
+        offset: u64,
+        len: u64,
+        into: &mut Vec<u8>,
+    ) -> Result<()> {
+        let (_, stream) = match self.stream.take().filter(|(own, _)| *own == content.hash()) {
+            Some(open) => self.stream.insert(open),
+            None => self.stream.insert((content.hash(), pack.open(content)?)),
+        };
+        stream.seek(SeekFrom::Start(offset))?;
+        (stream.take(len).read_to_end(into)? as u64 == len).then_some(()).ok_or_else(malformed)
+    }
+}

@@ -1,0 +1,87 @@
+//! Lists a pack of the new release, fetching only how it differs from the installed one.
+
+use std::collections::{BTreeMap, HashMap};
+
+use sutler_vfs::__update::{Item, version_of};
+use sutler_vfs::{Compression, Fields};
+
+use super::survey::Held;
+use crate::Result;
+use crate::link::Link;
+use crate::release::Hash;
+use crate::release::listing::{Page, Recipe, Record, Table, ends_a_page, page_id};
+use crate::release::manifest::PackEntry;
+
+pub(super) struct Target {
+    pub(super) entry: PackEntry,
+    pub(super) configuration: Fields,
+    pub(super) compression: Compression,
+    pub(super) items: Vec<Item>,
+    /// For at least the contents that the installed pack lacks.
+    pub(super) recipes: HashMap<Hash, Recipe>,
+    /// Whether nothing of it is installed.
+    pub(super) is_new: bool,
+}
+
+impl Target {
+    /// `is_lacking` says which of the installed contents cannot be used.
+    pub(super) fn fetch(
+        entry: &PackEntry,
+        held: Option<&Held>,
+        is_lacking: impl Fn(&Hash) -> bool,
+        link: &Link,
+    ) -> Result<Self> {
+        let held = held.filter(|held| held.items.is_some());
+        let old: Vec<_> = held
+            .iter()
+            .flat_map(|held| held.items.iter().flatten())
+            .map(|(item, _)| item)
+            .collect();
+        let is_sound =
+            |items: &[&Item]| !items.iter().any(|item| item.size > 0 && is_lacking(&item.hash));
+        let whole = held.map(|held| &held.pack).filter(|_| is_sound(&old));
+        let usual = held.map_or(0, |held| version_of(held.pack.configuration()));
+        let records =
+            |items: &[&Item]| items.iter().map(|item| Record::of(item, usual)).collect::<Vec<_>>();
+
+        let patch = entry
+            .patches
+            .iter()
+            .find(|(from, _)| whole.is_some_and(|pack| pack.digest() == from.0));
+        let (table, kept) = match (whole.filter(|pack| pack.digest() == entry.digest.0), patch) {
+            (Some(same), _) => (Table::of(same), records(&old)),
+            (_, Some((_, patch))) => (Table::fetch(patch.piece(), link)?, records(&old)),
+            _ => {
+                let pages =
+                    old.split_inclusive(|item| ends_a_page(item)).filter(|page| is_sound(page));
+                let mut own: HashMap<_, _> =
+                    pages.map(records).map(|page| (page_id(page.iter()), page)).collect();
+                let (mut table, mut kept) = (Table::fetch(entry.table.piece(), link)?, Vec::new());
+                table
+                    .pages
+                    .retain(|(id, _)| own.remove(id).map(|page| kept.extend(page)).is_none());
+                (table, kept)
+            }
+        };
+
+        let keyed = |record: &Record| record.item(table.version()).map(|item| (item.key(), item));
+        let mut items = kept.iter().map(keyed).collect::<Result<BTreeMap<_, _>>>()?;
+        let (pieces, mut recipes): (Vec<_>, _) =
+            (table.pages.iter().map(|(_, piece)| *piece).collect(), HashMap::new());
+        for page in Page::fetch(&pieces, link)? {
+            page.removed.iter().for_each(|key| _ = items.remove(key));
+            for (record, recipe) in page.entries {
+                items.extend([keyed(&record)?]);
+                recipes.extend(recipe.map(|recipe| (record.hash, recipe)));
+            }
+        }
+        Ok(Self {
+            entry: entry.clone(),
+            compression: table.compression(),
+            configuration: table.configuration,
+            items: items.into_values().collect(),
+            recipes,
+            is_new: held.is_none(),
+        })
+    }
+}

@@ -1,0 +1,49 @@
+//! Ships a game's packs through any static host, and keeps a player's copy up to date.
+//!
+//! A studio's `Publisher` adds a signed release to a [`Channel`]. From there an [`Updater`] installs
+//! it, downloading only what has changed, or a [`Remote`] streams it.
+//!
+//! ```no_run
+//! use sutler_update::{Channel, Updater};
+//!
+//! # const STUDIO: &str = "";
+//! let channel = Channel::new("https://cdn.example.com/game")?.trust(STUDIO.parse()?);
+//! let update = Updater::new("game", channel).check().wait()?;
+//! println!("release {}: {} bytes to download", update.release().number, update.download_size());
+//! update.start().wait()?;
+//! # Ok::<(), sutler_update::Error>(())
+//! ```
+
+mod channel;
+mod control;
+mod host;
+mod install;
+mod link;
+#[cfg(feature = "publish")]
+mod publish;
+mod release;
+mod remote;
+mod span;
+mod task;
+mod threads;
+
+pub use channel::Channel;
+pub use control::Progress;
+pub use install::{Installed, Outcome, Update, Updater, installed, roll_back};
+#[cfg(feature = "publish")]
+pub use publish::{Collected, Published, Publisher};
+pub use release::{PackInfo, Release};
+pub use remote::Remote;
+pub use sutler_vfs::{EncryptionKey, Error, ErrorKind, PublicKey, Result, SigningKey};
+pub use task::Task;
+
+/// What `sutler-build` keeps its shared cache in. Not part of the API.
+#[cfg(feature = "publish")]
+#[doc(hidden)]
+pub mod __cache {
+    pub use crate::publish::Shelf;
+}
+
+#[cfg(all(doctest, feature = "publish"))]
+#[doc = include_str!("../../../docs/updates.md")]
+struct Manual;

@@ -1,0 +1,152 @@
+//! A host as one transfer uses it: with retries, a least pace, a rate limit and a key.
+
+use std::io::{self, Read};
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use crate::control::Control;
+use crate::host::{self, Fault, Host, Reply, Try, Version};
+use crate::{EncryptionKey, Error, ErrorKind, Result};
+
+/// In bytes a second. A reply that is slower for a whole time-out would never end.
+const LEAST_PACE: f64 = 512.0;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Link {
+    pub(crate) host: Arc<dyn Host>,
+    pub(crate) control: Arc<Control>,
+    /// Of the release's pieces, if they are encrypted.
+    pub(crate) key: Option<EncryptionKey>,
+    pub(crate) timeout: Duration,
+    pub(crate) retries: u32,
+    lacks_ranges: Arc<AtomicBool>,
+    is_down: Arc<AtomicBool>,
+}
+
+/// A reply that is being read.
+pub(crate) struct Download {
+    reply: Reply,
+    /// The offset of the next byte.
+    pub(crate) position: u64,
+    /// The time in reads, and their bytes, since the pace was last checked.
+    waited: Duration,
+    got: usize,
+}
+
+impl Link {
+    pub(crate) fn new(address: &str) -> Result<Self> {
+        Ok(Self {
+            host: host::open(address)?.into(),
+            control: Arc::default(),
+            key: None,
+            timeout: Duration::from_secs(15),
+            retries: 5,
+            lacks_ranges: Arc::default(),
+            is_down: Arc::default(),
+        })
+    }
+
+    /// As far as its replies have shown.
+    pub(crate) fn has_ranges(&self) -> bool {
+        !self.lacks_ranges.load(Relaxed)
+    }
+
+    /// Whether the last request got no answer at all.
+    pub(crate) fn is_down(&self) -> bool {
+        self.is_down.load(Relaxed)
+    }
+
+    /// Tries again after a fault that may pass, with pauses that double, and are partly random so
+    /// that a million players do not come back together. A host that stays silent gets two tries.
+    pub(crate) fn retry<T>(&self, key: &str, mut attempt: impl FnMut() -> Try<T>) -> Result<T> {
+        let (mut pause, mut lost) = (self.timeout / 64, Duration::ZERO);
+        for tries in 0.. {
+            self.control.check()?;
+            let started = Instant::now();
+            let Fault { error, retry_after, .. } = match attempt() {
+                Ok(done) => return Ok(done),
+                Err(fault) => fault,
+            };
+            lost += started.elapsed().min(self.timeout);
+            let is_hopeful =
+                tries < self.retries && lost < 2 * self.timeout && self.host.is_remote();
+            let Some(least) = retry_after.filter(|least| is_hopeful && *least <= 4 * self.timeout)
+            else {
+                return Err(error.in_file(self.host.name_of(key)));
+            };
+            self.control.sleep(least.max(pause.mul_f32(0.5 + fastrand::f32())))?;
+            pause = (2 * pause).min(self.timeout);
+        }
+        unreachable!("the tries run out")
+    }
+
+    pub(crate) fn open(&self, key: &str, range: Option<Range<u64>>) -> Try<Option<Download>> {
+        let reply = self.host.get(key, range.clone(), self.timeout);
+        self.is_down.store(reply.as_ref().is_err_and(|fault| fault.is_silence), Relaxed);
+        let Some(reply) = reply? else { return Ok(None) };
+        if range.is_some_and(|range| !reply.has_ranges || reply.start < range.start) {
+            self.lacks_ranges.store(true, Relaxed);
+        }
+        Ok(Some(Download { position: reply.start, reply, waited: Duration::ZERO, got: 0 }))
+    }
+
+    /// One try at all of something that may have up to `most` bytes, and take up to `longest`.
+    pub(crate) fn whole(&self, key: &str, most: usize, longest: Duration) -> Try<Option<Version>> {
+        let started = Instant::now();
+        let Some(mut download) = self.open(key, None)? else { return Ok(None) };
+        let (mut bytes, mut sip) = (Vec::new(), vec![0; 32 << 10]);
+        while let len @ 1.. = download.read(&mut sip, self)? {
+            bytes.extend(&sip[..len]);
+            if bytes.len() > most {
+                let cause = format!("the reply goes on past {most} bytes, which is its limit");
+                return Err(Error::new(ErrorKind::TooLarge, cause).into());
+            }
+            if started.elapsed() > longest {
+                return Err(Error::new(ErrorKind::Io, "the reply did not end in time").into());
+            }
+        }
+        Ok(Some(Version { bytes, tag: download.reply.tag }))
+    }
+}
+
+impl Download {
+    pub(crate) fn read(&mut self, into: &mut [u8], link: &Link) -> Try<usize> {
+        let broken = |cause: &dyn std::fmt::Display| {
+            Fault::passing(Error::new(ErrorKind::Io, format!("the reply broke off: {cause}")))
+        };
+        let (started, sip) = (Instant::now(), link.control.sip().min(into.len()));
+        let len = loop {
+            match self.reply.body.read(&mut into[..sip]) {
+                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+                outcome => break outcome.map_err(|cause| broken(&cause))?,
+            }
+        };
+        (self.waited, self.got) = (self.waited + started.elapsed(), self.got + len);
+        if self.waited > link.timeout {
+            if (self.got as f64) < LEAST_PACE * self.waited.as_secs_f64() {
+                return Err(broken(&"it came too slowly"));
+            }
+            (self.waited, self.got) = (Duration::ZERO, 0);
+        }
+        self.position += len as u64;
+        link.control.pay(len)?;
+        Ok(len)
+    }
+
+    pub(crate) fn fill(&mut self, mut into: &mut [u8], link: &Link) -> Try<()> {
+        while !into.is_empty() {
+            match self.read(into, link)? {
+                0 => {
+                    return Err(Fault::passing(Error::new(
+                        ErrorKind::Io,
+                        "the reply is cut short",
+                    )));
+                }
+                len => into = &mut into[len..],
+            }
+        }
+        Ok(())
+    }
+}

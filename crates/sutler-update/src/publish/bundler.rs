@@ -1,0 +1,128 @@
+//! Gathers pieces into objects, and uploads those while more are made.
+
+use std::collections::{HashMap, VecDeque};
+use std::thread::{self, JoinHandle};
+
+use crate::Result;
+use crate::host::Condition;
+use crate::link::Link;
+use crate::release::listing::{Page, Part, Recipe, Table, encode};
+use crate::release::manifest::{Hex, Whole};
+use crate::release::{Hash, Id, Piece, object_key};
+
+/// Large enough that requests cost little, and small enough for a host without ranges.
+const OBJECT_SIZE: usize = 4 << 20;
+const UPLOADS: usize = 8;
+/// For listings, which every player downloads.
+pub(super) const LISTING_LEVEL: i32 = 15;
+
+pub(super) struct Bundler {
+    pub(super) link: Link,
+    /// What the host has, with their sizes.
+    objects: HashMap<Hash, u64>,
+    bytes: Vec<u8>,
+    open: Vec<Id>,
+    /// By their checks. Those that are open have no object yet.
+    pieces: HashMap<Id, Piece>,
+    uploads: VecDeque<JoinHandle<Result<bool>>>,
+    pub(super) uploaded: u64,
+}
+
+impl Bundler {
+    pub(super) fn new(link: &Link, objects: HashMap<Hash, u64>) -> Self {
+        let (bytes, open, pieces, uploads) = Default::default();
+        Self { link: link.clone(), objects, bytes, open, pieces, uploads, uploaded: 0 }
+    }
+
+    /// Has a piece that the host holds be used where an equal one is added.
+    pub(super) fn know(&mut self, piece: Piece) {
+        self.pieces.entry(piece.check).or_insert(piece);
+    }
+
+    /// Returns it still without its place.
+    pub(super) fn add(&mut self, (piece, stored): (Piece, Vec<u8>)) -> Result<Piece> {
+        if !self.pieces.contains_key(&piece.check) {
+            if self.bytes.len() + stored.len() > OBJECT_SIZE {
+                self.close()?;
+            }
+            self.pieces.insert(piece.check, Piece { offset: self.bytes.len() as u32, ..piece });
+            self.open.push(piece.check);
+            self.bytes.extend(stored);
+        }
+        Ok(piece)
+    }
+
+    /// Ends the object, which gives its pieces their places.
+    pub(super) fn close(&mut self) -> Result<()> {
+        if !self.open.is_empty() {
+            let bytes = std::mem::take(&mut self.bytes);
+            let Whole(Hex(object), ..) = self.object(bytes)?;
+            for check in self.open.drain(..) {
+                self.pieces.entry(check).and_modify(|piece| piece.object = object);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn place(&self, recipe: &mut Recipe) {
+        for part in &mut recipe.parts {
+            if let Part::Chunk { piece, .. } | Part::Delta { piece, .. } = part {
+                *piece = self.pieces.get(&piece.check).copied().unwrap_or(*piece);
+            }
+        }
+    }
+
+    /// Stores pages, and then their table. They have objects of their own, so that a host without
+    /// ranges sends no content with them.
+    pub(super) fn listing(&mut self, table: &mut Table, pages: Vec<(Id, &Page)>) -> Result<Whole> {
+        let key = self.link.key.clone();
+        let pack = |bytes: Vec<u8>| Piece::encode(&bytes, &[], LISTING_LEVEL, key.as_ref());
+        self.close()?;
+        let packed = crate::threads::map(crate::threads::cores(), pages, |(id, page)| {
+            Ok((id, pack(encode(page))?))
+        })?;
+        table.pages = packed
+            .into_iter()
+            .map(|(id, page)| Ok((id, self.add(page)?)))
+            .collect::<Result<_>>()?;
+        self.close()?;
+        table.pages.iter_mut().for_each(|(_, piece)| *piece = self.pieces[&piece.check]);
+        let (piece, stored) = pack(encode(table))?;
+        self.object(stored).map(|Whole(object, len, _)| Whole(object, len, piece.size))
+    }
+
+    /// Starts uploading these bytes, unless the host has them.
+    pub(super) fn object(&mut self, bytes: Vec<u8>) -> Result<Whole> {
+        let (hash, len): (Hash, _) = (blake3::hash(&bytes).into(), bytes.len() as u32);
+        if self.objects.insert(hash, len.into()) != Some(len.into()) {
+            self.wait_for(UPLOADS - 1)?;
+            self.uploaded += u64::from(len);
+            let (link, key) = (self.link.clone(), object_key(&hash));
+            let upload =
+                move || link.retry(&key, || link.host.put(&key, &bytes, Condition::Immutable));
+            self.uploads.push_back(thread::Builder::new().spawn(upload)?);
+        }
+        Ok(Whole(Hex(hash), len, len))
+    }
+
+    /// Waits until the host has everything.
+    pub(super) fn flush(&mut self) -> Result<()> {
+        self.close().and_then(|()| self.wait_for(0))
+    }
+
+    fn wait_for(&mut self, left: usize) -> Result<()> {
+        while let Some(upload) =
+            (self.uploads.len() > left).then(|| self.uploads.pop_front()).flatten()
+        {
+            upload.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        }
+        Ok(())
+    }
+}
+
+/// No upload goes on after publishing has failed.
+impl Drop for Bundler {
+    fn drop(&mut self) {
+        self.uploads.drain(..).for_each(|upload| _ = upload.join());
+    }
+}

@@ -1,0 +1,134 @@
+//! Makes the patches to a pack from its recent releases: the records that differ, and their deltas.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Draft;
+use super::bundler::Bundler;
+use super::delta::{self, Pair};
+use super::history::{Archive, Listing};
+use crate::Result;
+use crate::release::listing::{Entry, Page, Part, Recipe, Record};
+use crate::release::manifest::{Hex, Signed, Whole};
+use crate::release::{Hash, Id};
+
+const PAGE_ENTRIES: usize = 4096;
+
+/// Adds the objects that they use to `objects`.
+pub(super) fn all(
+    draft: &Draft,
+    recent: &[Signed],
+    archive: &mut Archive,
+    bundler: &mut Bundler,
+    objects: &mut Vec<Hash>,
+) -> Result<Vec<(Hex<32>, Whole)>> {
+    let (mut patches, mut deltas) = (Vec::new(), HashMap::new());
+    let mut seen = HashSet::from([draft.listing.digest]);
+    for release in recent {
+        let old = release.manifest.packs.iter().find(|pack| pack.name == draft.name);
+        let Some(old) = old.filter(|old| archive.can_read(release) && seen.insert(old.digest.0))
+        else {
+            continue;
+        };
+        let Some(old) = archive.listing_if_whole(old)? else { continue };
+        let pages = difference(&old, draft, &mut deltas, bundler)?;
+        let mut table = draft.listing.table.clone();
+        let whole = bundler
+            .listing(&mut table, pages.iter().map(|page| (Id::default(), page)).collect())?;
+        let recipes = pages.iter().flat_map(|page| &page.entries).flat_map(|(_, recipe)| recipe);
+        let pieces =
+            recipes.flat_map(Recipe::pieces).chain(table.pages.iter().map(|(_, page)| page));
+        objects.extend(pieces.map(|piece| piece.object).chain([whole.0.0]));
+        patches.push((Hex(old.digest), whole));
+    }
+    Ok(patches)
+}
+
+/// `deltas` has those that are made already, by their old and new content.
+fn difference(
+    old: &Listing,
+    new: &Draft,
+    deltas: &mut HashMap<(Hash, Hash), Vec<Part>>,
+    bundler: &mut Bundler,
+) -> Result<Vec<Page>> {
+    fn by_key(listing: &Listing) -> Result<HashMap<u128, &Entry>> {
+        listing.entries().map(|entry| Ok((entry.0.item(0)?.key(), entry))).collect()
+    }
+    let (before, after) = (by_key(old)?, by_key(&new.listing)?);
+    let mut removed: Vec<_> =
+        before.keys().copied().filter(|key| !after.contains_key(key)).collect();
+    removed.sort_unstable();
+    let relatives = Relatives::among(removed.iter().map(|key| before[key]));
+
+    let mut held: HashSet<_> = old.recipes().map(|(content, _)| content).collect();
+    let (mut entries, mut pairs) = (Vec::new(), Vec::new());
+    for (record, recipe) in new.listing.entries() {
+        let earlier = before.get(&record.item(0)?.key()).copied();
+        if earlier.is_some_and(|(old, _)| old == record) {
+            continue;
+        }
+        let recipe = recipe.as_ref().filter(|_| held.insert(record.hash));
+        let base = recipe.and_then(|recipe| earlier.or_else(|| relatives.of(record, recipe)));
+        let base = base.and_then(|(base, recipe)| Some((base.hash, recipe.as_ref()?)));
+        if let Some((old, recipe)) =
+            base.zip(recipe).filter(|(old, _)| !deltas.contains_key(&(old.0, record.hash)))
+        {
+            pairs.push(Pair { old, new: (record.hash, recipe) });
+        }
+        entries.push((
+            record.clone(),
+            recipe.map(|recipe| Recipe { base: base.map(|(base, _)| base), ..recipe.clone() }),
+        ));
+    }
+    let made = delta::make(&pairs, new.local.as_ref(), bundler)?;
+    deltas.extend(pairs.iter().map(|pair| (pair.old.0, pair.new.0)).zip(made));
+    bundler.close()?;
+    for (record, recipe) in &mut entries {
+        if let Some((base, recipe)) =
+            recipe.as_mut().and_then(|recipe| Some((recipe.base?, recipe)))
+        {
+            recipe.parts = deltas[&(base, record.hash)].clone();
+            bundler.place(recipe);
+        }
+    }
+    let page = |entries: &[Entry]| Page { entries: entries.to_vec(), removed: Vec::new() };
+    let mut pages: Vec<_> = entries.chunks(PAGE_ENTRIES).map(page).collect();
+    if !removed.is_empty() {
+        pages.resize_with(pages.len().max(1), Page::default);
+        pages[0].removed = removed;
+    }
+    Ok(pages)
+}
+
+/// Finds which removed file a new one was, if it has been both moved and edited.
+#[derive(Default)]
+struct Relatives<'a> {
+    by_chunk: HashMap<Id, &'a Entry>,
+    by_name: HashMap<&'a str, &'a Entry>,
+}
+
+fn chunks(recipe: &Recipe) -> impl Iterator<Item = Id> {
+    recipe
+        .parts
+        .iter()
+        .filter_map(|part| if let Part::Chunk { id, .. } = part { Some(*id) } else { None })
+}
+
+fn name(record: &Record) -> &str {
+    record.path.rsplit('/').next().unwrap_or_default()
+}
+
+impl<'a> Relatives<'a> {
+    fn among(removed: impl Iterator<Item = &'a Entry>) -> Self {
+        let mut own = Self::default();
+        for entry in removed.filter(|(_, recipe)| recipe.is_some()) {
+            own.by_chunk.extend(entry.1.iter().flat_map(chunks).map(|id| (id, entry)));
+            own.by_name.insert(name(&entry.0), entry);
+        }
+        own
+    }
+
+    fn of(&self, record: &Record, recipe: &Recipe) -> Option<&'a Entry> {
+        let sharing = chunks(recipe).find_map(|id| self.by_chunk.get(&id));
+        sharing.or_else(|| self.by_name.get(name(record))).copied()
+    }
+}

@@ -1,0 +1,192 @@
+//! Cuts packs into chunks, and uploads those that the host lacks.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use sutler_vfs::__update::{Content, Item, Pack, Stored};
+
+use super::bundler::Bundler;
+use super::history::{Archive, Listing};
+use super::lineage::Lineage;
+use super::{Draft, Publisher};
+use crate::Result;
+use crate::release::listing::{Page, Part, Recipe, Record, Table, ends_a_page, page_id};
+use crate::release::{Hash, Id, Piece, chunks, id};
+use crate::threads::{self, cores};
+
+/// Higher levels save a few hundredths, at a fifth of the speed.
+const LEVEL: i32 = 9;
+/// So many bytes of chunks are compressed at a time, on all cores.
+const ROUND: usize = 32 << 20;
+
+/// A pack on this disk, and its contents.
+pub(super) struct Local(pub(super) Pack, pub(super) HashMap<Hash, Content>);
+
+/// What the host has, or soon will.
+#[derive(Default)]
+struct Known {
+    /// The chunks of each content.
+    contents: HashMap<Hash, Vec<Id>>,
+    chunks: HashMap<Id, Piece>,
+    /// Those of the channel's current release.
+    paths: HashSet<String>,
+    waiting: Vec<(Id, Vec<u8>)>,
+    waiting_bytes: usize,
+}
+
+pub(super) fn run(
+    packs: Vec<(String, bool, Pack)>,
+    lineage: &Lineage,
+    archive: &mut Archive,
+    bundler: &mut Bundler,
+    publisher: &Publisher<'_>,
+) -> Result<Vec<Draft>> {
+    let mut known = Known::default();
+    let recent = lineage.recent(publisher.deltas.max(1), &archive.link)?;
+    for (release, age) in recent.iter().chain(&lineage.others).zip(0..) {
+        for pack in
+            release.manifest.packs.iter().filter(|_| archive.can_read(release)).collect::<Vec<_>>()
+        {
+            if let Some(listing) = archive.listing_if_whole(pack)? {
+                known.learn(&listing, archive, bundler);
+                known.paths.extend(
+                    listing.entries().filter(|_| age == 0).map(|(record, _)| record.path.clone()),
+                );
+            }
+        }
+    }
+    let items = packs.iter().map(|(.., pack)| pack.items()).collect::<Result<Vec<_>>>()?;
+    let (total, mut done) = (items.iter().flatten().map(|(item, _)| item.size).sum(), 0);
+    let mut tick = |bytes| {
+        done += bytes;
+        (publisher.progress)(done, total);
+    };
+    let draft = |((name, optional, pack), items): ((_, _, Pack), Vec<(Item, Content)>)| {
+        let listing = known.upload(&pack, &items, bundler, &mut tick)?;
+        let contents = items.into_iter().map(|(item, content)| (item.hash, content)).collect();
+        Ok(Draft { name, optional, listing, local: Some(Local(pack, contents)) })
+    };
+    packs.into_iter().zip(items).map(draft).collect()
+}
+
+impl Known {
+    fn learn(&mut self, listing: &Listing, archive: &Archive, bundler: &mut Bundler) {
+        listing.table.pages.iter().for_each(|(_, page)| bundler.know(*page));
+        for (content, recipe) in listing.recipes() {
+            let chunk = |part: &Part| match *part {
+                Part::Chunk { id, piece } if archive.has(&piece) => {
+                    self.chunks.entry(id).or_insert(piece);
+                    Some(id)
+                }
+                _ => None,
+            };
+            let ids: Vec<_> = recipe.parts.iter().filter_map(chunk).collect();
+            if ids.len() == recipe.parts.len() {
+                self.contents.insert(content, ids);
+            }
+        }
+    }
+
+    fn upload(
+        &mut self,
+        pack: &Pack,
+        items: &[(Item, Content)],
+        bundler: &mut Bundler,
+        tick: &mut dyn FnMut(u64),
+    ) -> Result<Listing> {
+        let mut files: Vec<_> = items.iter().filter(|(item, _)| item.size > 0).collect();
+        files.sort_by_key(|(_, content)| content.address());
+        // A player who takes a patch needs the new files' chunks and not the changed ones', so on
+        // a host without ranges they must not share objects.
+        let (changed, new): (Vec<_>, Vec<_>) =
+            files.iter().copied().partition(|(item, _)| self.paths.contains(item.path.as_str()));
+        for group in [new, changed] {
+            for (item, content) in group {
+                self.cut(pack, content, bundler, tick)
+                    .map_err(|error| error.in_file(&item.path))?;
+            }
+            self.compress(bundler).and_then(|()| bundler.close())?;
+        }
+
+        let recipe = |content: &Content| -> Result<Recipe> {
+            let parts = self.contents[&content.hash()]
+                .iter()
+                .map(|&id| Part::Chunk { id, piece: self.chunks[&id] });
+            let is_compressed = pack.blocks(content)?.iter().any(Stored::is_compressed);
+            let mut recipe = Recipe { is_compressed, base: None, parts: parts.collect() };
+            bundler.place(&mut recipe);
+            Ok(recipe)
+        };
+        let (mut order, mut seen) = (Vec::new(), HashSet::new());
+        for (_, content) in files {
+            order.extend(
+                recipe(content)?
+                    .pieces()
+                    .map(|piece| piece.object)
+                    .filter(|object| seen.insert(*object)),
+            );
+        }
+        let mut table = Table::of(pack);
+        let page = |items: &[(Item, Content)]| {
+            let entry = |(item, content): &(Item, Content)| {
+                Ok((
+                    Record::of(item, table.version()),
+                    (item.size > 0).then(|| recipe(content)).transpose()?,
+                ))
+            };
+            Ok(Arc::new(Page {
+                entries: items.iter().map(entry).collect::<Result<_>>()?,
+                removed: Vec::new(),
+            }))
+        };
+        let pages = items
+            .split_inclusive(|(item, _)| ends_a_page(item))
+            .map(page)
+            .collect::<Result<Vec<_>>>()?;
+        let named = pages
+            .iter()
+            .map(|page| (page_id(page.entries.iter().map(|(record, _)| record)), &**page));
+        let whole = bundler.listing(&mut table, named.collect())?;
+        Ok(Listing { digest: pack.digest(), whole, table, pages, order })
+    }
+
+    fn cut(
+        &mut self,
+        pack: &Pack,
+        content: &Content,
+        bundler: &mut Bundler,
+        tick: &mut dyn FnMut(u64),
+    ) -> Result<()> {
+        if self.contents.contains_key(&content.hash()) {
+            tick(content.size());
+            return Ok(());
+        }
+        let mut ids = Vec::new();
+        for chunk in chunks::cut(pack.open(content)?) {
+            let (id, chunk) = chunk.map(|chunk| (id(&chunk), chunk))?;
+            ids.push(id);
+            tick(chunk.len() as u64);
+            if let std::collections::hash_map::Entry::Vacant(place) = self.chunks.entry(id) {
+                place.insert(Piece::default());
+                self.waiting_bytes += chunk.len();
+                self.waiting.push((id, chunk));
+            }
+            if self.waiting_bytes >= ROUND {
+                self.compress(bundler)?;
+            }
+        }
+        self.contents.insert(content.hash(), ids);
+        Ok(())
+    }
+
+    fn compress(&mut self, bundler: &mut Bundler) -> Result<()> {
+        let key = bundler.link.key.clone();
+        let encode =
+            |(id, chunk): (Id, Vec<u8>)| Ok((id, Piece::encode(&chunk, &[], LEVEL, key.as_ref())?));
+        self.waiting_bytes = 0;
+        for (id, packed) in threads::map(cores(), std::mem::take(&mut self.waiting), encode)? {
+            self.chunks.insert(id, bundler.add(packed)?);
+        }
+        Ok(())
+    }
+}

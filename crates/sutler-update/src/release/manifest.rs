@@ -1,0 +1,191 @@
+//! The one file of a channel that changes: a line of signed JSON.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+use sutler_vfs::__update::{Endorsement, is_signed};
+
+use super::{Hash, PackInfo, Piece, Release, half, malformed};
+use crate::host::{Fault, Try, Version};
+use crate::link::Link;
+use crate::{Error, ErrorKind, Result};
+
+const FORMAT: &str = "sutler-release-1";
+/// That is 200 packs with 4 patches each.
+pub(crate) const LONGEST: usize = 256 << 10;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    pub(crate) game: String,
+    pub(crate) channel: String,
+    pub(crate) release: u64,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) label: String,
+    /// In seconds since 1970.
+    pub(crate) published: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) expires: Option<u64>,
+    /// The object that holds the channel's manifest before this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) previous: Option<Hex<32>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) key_check: Option<Hex<16>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) endorsements: Vec<Succession>,
+    /// Lists every object that the release uses, in the order of its packs' content.
+    pub(crate) objects: Whole,
+    pub(crate) packs: Vec<PackEntry>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct PackEntry {
+    pub(crate) name: String,
+    pub(crate) optional: bool,
+    pub(crate) bytes: u64,
+    /// Of the pack's root, and the manifest's signer's signature of it.
+    pub(crate) digest: Hex<32>,
+    pub(crate) signature: Hex<64>,
+    pub(crate) table: Whole,
+    /// Each with the digest of the pack that it applies to.
+    pub(crate) patches: Vec<(Hex<32>, Whole)>,
+}
+
+/// A piece that is an object by itself: its hash, its length and its size.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Whole(pub(crate) Hex<32>, pub(crate) u32, pub(crate) u32);
+
+/// An old key, its successor and the old one's signature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Succession(Hex<32>, Hex<32>, Hex<64>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(bound = "[u8; N]: hex::FromHex<Error = hex::FromHexError>")]
+pub(crate) struct Hex<const N: usize>(#[serde(with = "hex")] pub(crate) [u8; N]);
+
+/// A manifest whose signature matches. Whether its signer is trusted is another matter.
+#[derive(Clone, Debug)]
+pub(crate) struct Signed {
+    pub(crate) manifest: Manifest,
+    pub(crate) signer: [u8; 32],
+    pub(crate) line: String,
+}
+
+impl Whole {
+    pub(crate) fn piece(self) -> Piece {
+        let Self(Hex(object), len, size) = self;
+        Piece { object, offset: 0, len, size, check: half(&object) }
+    }
+}
+
+impl From<&Succession> for Endorsement {
+    fn from(&Succession(Hex(from), Hex(to), Hex(signature)): &Succession) -> Self {
+        Self { from, to, signature }
+    }
+}
+
+impl From<Endorsement> for Succession {
+    fn from(Endorsement { from, to, signature }: Endorsement) -> Self {
+        Self(Hex(from), Hex(to), Hex(signature))
+    }
+}
+
+pub(crate) fn endorsements(successions: &[Succession]) -> Vec<Endorsement> {
+    successions.iter().map(Into::into).collect()
+}
+
+/// Past the year 9999, a time cannot be shown.
+pub(crate) fn time(seconds: u64) -> SystemTime {
+    UNIX_EPOCH + Duration::from_secs(seconds.min(253_400_000_000))
+}
+
+fn message(json: &str) -> Hash {
+    blake3::derive_key("Sutler 1 manifest", json.as_bytes())
+}
+
+impl Manifest {
+    pub(crate) fn summary(&self) -> Release {
+        let pack = |pack: &PackEntry| PackInfo {
+            name: pack.name.clone(),
+            is_optional: pack.optional,
+            download_size: pack.bytes,
+        };
+        Release {
+            game: self.game.clone(),
+            channel: self.channel.clone(),
+            number: self.release,
+            label: self.label.clone(),
+            published: time(self.published),
+            expires: self.expires.map(time),
+            packs: self.packs.iter().map(pack).collect(),
+        }
+    }
+
+    /// In the order of its packs' content.
+    pub(crate) fn fetch_objects(&self, link: &Link) -> Result<Vec<Hash>> {
+        let stored = crate::span::fetch(&[self.objects.piece()], link)?;
+        Ok(stored[0].as_chunks().0.to_vec())
+    }
+
+    #[cfg(feature = "publish")]
+    pub(crate) fn sign(self, key: &crate::SigningKey) -> Result<Signed> {
+        use sutler_vfs::__update::{key_bytes, sign};
+
+        let json = serde_json::to_string(&self).expect("its keys are text");
+        let (signer, signature) = (key_bytes(&key.public_key()), sign(key, &message(&json)));
+        let line = format!("{FORMAT} {} {} {json}\n", hex::encode(signer), hex::encode(signature));
+        if line.len() > LONGEST {
+            let cause = "a manifest can hold at most 256 KiB; publish fewer packs or deltas";
+            return Err(Error::new(ErrorKind::TooLarge, cause));
+        }
+        Ok(Signed { manifest: self, signer, line })
+    }
+}
+
+impl Signed {
+    /// With the reply as it came.
+    pub(crate) fn fetch(key: &str, link: &Link) -> Result<Option<(Self, Version)>> {
+        link.retry(key, || {
+            let Some(version) = link.whole(key, LONGEST, 2 * link.timeout)? else {
+                return Ok(None);
+            };
+            Ok(Some((Self::parse(&version.bytes)?, version)))
+        })
+    }
+
+    /// It survives the byte order mark and the line end that git or FTP may give a text file.
+    pub(crate) fn parse(bytes: &[u8]) -> Try<Self> {
+        let text = String::from_utf8_lossy(bytes);
+        let line = text.trim_start_matches('\u{feff}').trim();
+        let mut words = line.splitn(4, ' ');
+        match words.next().unwrap_or_default() {
+            FORMAT => {}
+            format if format.starts_with("sutler-release-") => {
+                let cause =
+                    "the release is in a newer format than this Sutler reads; use a newer one";
+                return Err(Error::new(ErrorKind::Unsupported, cause).into());
+            }
+            _ => {
+                let what = if line.starts_with('<') { "a web page" } else { "something else" };
+                let cause = format!("the host answered with {what}, and not with a release");
+                return Err(Fault::passing(Error::new(ErrorKind::Io, cause)));
+            }
+        }
+        let mut signed = || {
+            let signer = hex::FromHex::from_hex(words.next()?).ok()?;
+            let (signature, json) = (hex::FromHex::from_hex(words.next()?).ok()?, words.next()?);
+            is_signed(&signer, &message(json), &signature).then_some((signer, json))
+        };
+        let (signer, json) = signed().ok_or_else(|| {
+            let cause = "it was tampered with or cut short: its signature does not match";
+            Fault::passing(Error::new(ErrorKind::Untrusted, cause))
+        })?;
+        let manifest = serde_json::from_str(json).ok().filter(|manifest: &Manifest| {
+            manifest.packs.first().is_some_and(|main| !main.optional)
+        });
+        Ok(Self { manifest: manifest.ok_or_else(malformed)?, signer, line: format!("{line}\n") })
+    }
+
+    pub(crate) fn hash(&self) -> Hash {
+        blake3::hash(self.line.as_bytes()).into()
+    }
+}

@@ -1,0 +1,96 @@
+//! The unit of every download: some bytes, compressed and perhaps encrypted, in a part of an object.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+use sutler_vfs::__update::unseal;
+use zstd::zstd_safe::DCtx;
+
+use super::{Hash, Id, malformed};
+use crate::{EncryptionKey, Result};
+
+/// The page that lists a file of 300 GB is about this long.
+const LONGEST: u32 = 256 << 20;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Piece {
+    pub(crate) object: Hash,
+    pub(crate) offset: u32,
+    /// As it is stored.
+    pub(crate) len: u32,
+    /// Once it is decoded.
+    pub(crate) size: u32,
+    /// Of the stored bytes, so that nothing is decoded before it is checked.
+    pub(crate) check: Id,
+}
+
+impl Piece {
+    pub(crate) fn end(&self) -> u64 {
+        u64::from(self.offset) + u64::from(self.len)
+    }
+
+    pub(crate) fn checked_len(&self) -> Result<usize> {
+        let fits = (1..=LONGEST + 64).contains(&self.len) && self.size <= LONGEST;
+        fits.then_some(self.len as usize).ok_or_else(malformed)
+    }
+
+    /// `base` is what a delta was made against, and else empty.
+    pub(crate) fn decode(
+        &self,
+        stored: &[u8],
+        base: &[u8],
+        key: Option<&EncryptionKey>,
+    ) -> Result<Vec<u8>> {
+        self.checked_len()?;
+        let mut packed = Cow::Borrowed(stored);
+        if key.is_some_and(|key| !unseal(key, packed.to_mut())) {
+            return Err(malformed());
+        }
+        if packed.len() == self.size as usize {
+            return Ok(packed.into_owned());
+        }
+        let (mut context, mut plain) = (DCtx::create(), Vec::with_capacity(self.size as usize));
+        let len = context.ref_prefix(base).and_then(|_| context.decompress(&mut plain, &packed));
+        (len == Ok(self.size as usize)).then_some(plain).ok_or_else(malformed)
+    }
+
+    /// Its stored bytes, and a piece that is in no object yet.
+    #[cfg(feature = "publish")]
+    pub(crate) fn encode(
+        plain: &[u8],
+        base: &[u8],
+        level: i32,
+        key: Option<&EncryptionKey>,
+    ) -> Result<(Self, Vec<u8>)> {
+        use zstd::zstd_safe::{CCtx, CParameter, compress_bound};
+
+        if plain.len() > LONGEST as usize {
+            let cause = "a file can hold at most 300 GB, to be published";
+            return Err(crate::Error::new(crate::ErrorKind::TooLarge, cause));
+        }
+        let compress = |level| {
+            let mut context = CCtx::create();
+            context.set_parameter(CParameter::CompressionLevel(level)).ok()?;
+            if !base.is_empty() {
+                let reach = (base.len() + plain.len()).next_power_of_two().ilog2().max(10);
+                context.set_parameter(CParameter::WindowLog(reach)).ok()?;
+                context.set_parameter(CParameter::EnableLongDistanceMatching(reach > 20)).ok()?;
+                context.ref_prefix(base).ok()?;
+            }
+            let mut packed = Vec::with_capacity(compress_bound(plain.len()));
+            context.compress2(&mut packed, plain).ok().map(|_| packed)
+        };
+        // A quick try spares the slow one for content that is compressed already.
+        let is_hopeful =
+            !base.is_empty() || compress(1).is_some_and(|quick| quick.len() < plain.len());
+        let packed = is_hopeful
+            .then(|| compress(level))
+            .flatten()
+            .filter(|packed| packed.len() < plain.len());
+        let mut stored = packed.unwrap_or_else(|| plain.to_vec());
+        key.inspect(|key| sutler_vfs::__update::seal(key, &mut stored));
+        stored.shrink_to_fit();
+        let (len, size) = (stored.len() as u32, plain.len() as u32);
+        Ok((Self { len, size, check: super::id(&stored), ..Self::default() }, stored))
+    }
+}

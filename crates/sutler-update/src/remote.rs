@@ -1,0 +1,175 @@
+//! A release as a library: its names are here, and each file is fetched when it is first read.
+
+mod cache;
+mod catalogue;
+mod fetching;
+mod reading;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+use std::task::Poll;
+
+use sutler_vfs::__update::fields_of;
+use sutler_vfs::{Counts, Demand, Entry, Fields, Library, Path, Stream};
+
+use crate::control::Control;
+use crate::{Channel, Error, ErrorKind, Release, Result, Task};
+use cache::{Cache, Pin};
+use catalogue::{Catalogue, Listed};
+use fetching::Fetcher;
+
+/// A [`Channel`]'s release, to [mount](sutler_vfs::Tree::mount) and play while it downloads.
+///
+/// Files arrive in order of their requests' priorities, on threads of its own, and stay in a
+/// bounded cache on disk. All packs are there, optional or not. It keeps the release that it was
+/// opened with.
+///
+/// ```no_run
+/// use sutler_update::{Channel, Remote};
+///
+/// # const STUDIO: &str = "";
+/// let channel = Channel::new("https://cdn.example.com/game")?.trust(STUDIO.parse()?);
+/// let tree = sutler_vfs::Tree::new();
+/// tree.mount(Remote::open(channel, "cache", 2 << 30).wait()?);
+/// # Ok::<(), sutler_update::Error>(())
+/// ```
+pub struct Remote {
+    name: String,
+    catalogue: Catalogue,
+    fetcher: Fetcher,
+}
+
+/// The note of an entry.
+struct Found {
+    listed: Arc<Listed>,
+    /// Once it has been opened, it stays in the cache for as long as the entry is held. So music
+    /// that opens its file again never waits for the network.
+    pin: OnceLock<Pin>,
+}
+
+impl Remote {
+    /// Fetches the release's list of files or, if the host cannot be reached, takes the last one
+    /// from the `cache` folder. That is kept to `cache_size` bytes.
+    ///
+    /// If the channel trusts no key, downloads are checked against accidents and not forgeries.
+    pub fn open(channel: Channel, cache: impl Into<PathBuf>, cache_size: u64) -> Task<Self> {
+        let folder = cache.into();
+        Task::spawn(Control::default(), move |control| {
+            let name = channel.link.host.name_of("");
+            let folder = cache::prepare(&folder)?;
+            let (catalogue, mut link) = Catalogue::open(&channel.under(control), &folder)?;
+            link.control = Arc::default();
+            let cache = Cache::open(folder, cache_size.saturating_sub(catalogue.stored_bytes));
+            Ok(Self { name, catalogue, fetcher: Fetcher::start(link, cache)? })
+        })
+    }
+
+    /// The release that it serves.
+    pub fn release(&self) -> &Release {
+        &self.catalogue.release
+    }
+
+    /// Whether the host could not be reached when it was opened, so that there may be a newer release.
+    pub fn is_offline(&self) -> bool {
+        self.catalogue.is_offline
+    }
+
+    /// The bytes of files that it has downloaded.
+    pub fn downloaded_bytes(&self) -> u64 {
+        self.fetcher.link().control.progress().downloaded_bytes
+    }
+
+    /// Limits its downloads to so many bytes a second, or lifts the limit.
+    pub fn set_rate_limit(&self, bytes_a_second: Option<u64>) {
+        self.fetcher.link().control.set_rate(bytes_a_second);
+    }
+
+    fn found<'a>(&self, file: &'a Entry) -> Result<&'a Found> {
+        file.note().ok_or_else(|| {
+            Error::new(ErrorKind::NotFound, format!("no such file in {}", self.name))
+        })
+    }
+
+    /// Does `work` on a file's cached copy. One that is damaged is fetched again.
+    fn with_copy<T>(
+        &self,
+        file: &Entry,
+        demand: &Demand<'_>,
+        work: impl Fn(Stream, Pin) -> Result<T>,
+    ) -> Result<Poll<T>> {
+        let listed = &self.found(file)?.listed;
+        let mut tries = 0..2;
+        loop {
+            let Poll::Ready(pin) = self.fetcher.ask(listed, demand)? else {
+                return Ok(Poll::Pending);
+            };
+            let stream = reading::open(listed, pin.clone(), self.fetcher.link().key.clone());
+            match stream.and_then(|stream| work(stream, pin)) {
+                Err(error) if error.kind() == ErrorKind::Damaged && tries.next().is_some() => {}
+                outcome => return outcome.map(Poll::Ready),
+            }
+        }
+    }
+}
+
+fn entry(listed: &Arc<Listed>) -> Entry {
+    listed.item.entry().with_note(Arc::new(Found { listed: listed.clone(), pin: OnceLock::new() }))
+}
+
+impl Library for Remote {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn find(&self, path: &Path) -> Result<Option<Entry>> {
+        Ok(self.catalogue.files.get(path).map(entry))
+    }
+
+    fn list(&self, folder: &Path) -> Result<Vec<Entry>> {
+        Ok(self.catalogue.folders.get(folder).into_iter().flatten().map(entry).collect())
+    }
+
+    fn size(&self, file: &Entry) -> Result<u64> {
+        Ok(self.found(file)?.listed.item.size)
+    }
+
+    fn open(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Stream>> {
+        let found = self.found(file)?;
+        self.with_copy(file, demand, |stream, pin| {
+            _ = found.pin.set(pin);
+            Ok(stream)
+        })
+    }
+
+    fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<sutler_vfs::Buffer>> {
+        demand.pool().check(self.size(file)?)?;
+        self.with_copy(file, demand, |mut stream, _| {
+            let mut buffer = demand.pool().allocate(stream.size())?;
+            std::io::Read::read_exact(&mut stream, &mut buffer)?;
+            Ok(buffer.freeze())
+        })
+    }
+
+    fn digest(&self, file: &Entry) -> Option<[u8; 32]> {
+        Some(self.found(file).ok()?.listed.item.hash)
+    }
+
+    fn fields(&self, file: &Entry) -> Result<Fields> {
+        Ok(fields_of(&self.found(file)?.listed.item))
+    }
+
+    fn configuration(&self) -> Fields {
+        self.catalogue.configuration.clone()
+    }
+
+    fn counts(&self) -> Option<Counts> {
+        Some(self.catalogue.counts)
+    }
+}
+
+impl fmt::Debug for Remote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Remote").field(&self.name).finish()
+    }
+}

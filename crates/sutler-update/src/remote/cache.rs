@@ -1,0 +1,192 @@
+//! The files that have been streamed, as they came. They are checked whenever they are read, so
+//! nothing is synced. Those used longest ago make room.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
+
+use crate::release::Id;
+use crate::threads::lock;
+use crate::{Error, ErrorKind, Result};
+
+/// All that is in here is Sutler's to delete. The number is its format's version.
+const FOLDER: &str = "sutler-stream-1";
+const DRAFT: &str = "sutler-part";
+/// No other process is still writing a draft that is this old.
+const ABANDONED: Duration = Duration::from_secs(600);
+
+pub(super) struct Cache {
+    folder: PathBuf,
+    pub(super) limit: u64,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    files: HashMap<Id, Kept>,
+    by_use: BTreeSet<(SystemTime, Id)>,
+    /// With what is reserved.
+    bytes: u64,
+}
+
+struct Kept {
+    len: u64,
+    used: SystemTime,
+    pins: Arc<()>,
+}
+
+/// Keeps a file in the cache.
+#[derive(Clone)]
+pub(super) struct Pin {
+    cache: Arc<Cache>,
+    name: Id,
+    _count: Arc<()>,
+}
+
+/// A file on its way in, and the room for it.
+pub(super) struct Draft {
+    cache: Arc<Cache>,
+    pub(super) path: PathBuf,
+    len: u64,
+}
+
+pub(super) fn prepare(folder: &Path) -> Result<PathBuf> {
+    let own = std::path::absolute(folder.join(FOLDER))
+        .and_then(|own| fs::create_dir_all(&own).map(|()| own));
+    own.map_err(|cause| {
+        Error::new(ErrorKind::Io, format!("cannot keep a cache there: {cause}"))
+            .in_file(folder.display())
+    })
+}
+
+pub(super) fn draft_in(folder: &Path) -> PathBuf {
+    folder.join(format!("{:016x}.{DRAFT}", fastrand::u64(..)))
+}
+
+impl Cache {
+    pub(super) fn open(folder: PathBuf, limit: u64) -> Arc<Self> {
+        let mut state = State::default();
+        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+            let Ok((len, used)) =
+                entry.metadata().and_then(|file| Ok((file.len(), file.modified()?)))
+            else {
+                continue;
+            };
+            if let Ok(name) = hex::FromHex::from_hex(entry.file_name().as_encoded_bytes()) {
+                state.insert(name, len, used);
+                state.bytes += len;
+            } else if entry.path().extension() == Some(DRAFT.as_ref())
+                && used.elapsed().is_ok_and(|age| age > ABANDONED)
+            {
+                _ = fs::remove_file(entry.path());
+            }
+        }
+        let cache = Arc::new(Self { folder, limit, state: state.into() });
+        drop(cache.reserve(0));
+        cache
+    }
+
+    fn path(&self, name: &Id) -> PathBuf {
+        self.folder.join(hex::encode(name))
+    }
+
+    /// An empty file needs no copy.
+    pub(super) fn nothing(self: &Arc<Self>) -> Pin {
+        Pin { cache: self.clone(), name: Id::default(), _count: Arc::default() }
+    }
+
+    pub(super) fn get(self: &Arc<Self>, name: &Id) -> Option<Pin> {
+        let State { files, by_use, .. } = &mut *lock(&self.state);
+        let kept = files.get_mut(name)?;
+        by_use.remove(&(kept.used, *name));
+        kept.used = SystemTime::now();
+        by_use.insert((kept.used, *name));
+        Some(Pin { cache: self.clone(), name: *name, _count: kept.pins.clone() })
+    }
+
+    /// None if the files that are in use leave too little room.
+    pub(super) fn reserve(self: &Arc<Self>, len: u64) -> Option<Draft> {
+        let mut state = lock(&self.state);
+        let (mut excess, mut leaving) =
+            (state.bytes.saturating_add(len).saturating_sub(self.limit), Vec::new());
+        let mut free = state
+            .by_use
+            .iter()
+            .map(|(_, name)| name)
+            .filter(|name| Arc::strong_count(&state.files[*name].pins) == 1);
+        while excess > 0 {
+            let name = *free.next()?;
+            excess = excess.saturating_sub(state.files[&name].len);
+            leaving.push(name);
+        }
+        for name in leaving {
+            state.remove(&name);
+            _ = fs::remove_file(self.path(&name));
+        }
+        state.bytes += len;
+        Some(Draft { cache: self.clone(), path: draft_in(&self.folder), len })
+    }
+}
+
+impl State {
+    fn insert(&mut self, name: Id, len: u64, used: SystemTime) -> Arc<()> {
+        self.remove(&name);
+        self.by_use.insert((used, name));
+        self.files.entry(name).or_insert(Kept { len, used, pins: Arc::default() }).pins.clone()
+    }
+
+    fn remove(&mut self, name: &Id) {
+        if let Some(kept) = self.files.remove(name) {
+            self.by_use.remove(&(kept.used, *name));
+            self.bytes -= kept.len;
+        }
+    }
+}
+
+impl Draft {
+    pub(super) fn keep(mut self, name: Id) -> std::io::Result<Pin> {
+        fs::rename(&self.path, self.cache.path(&name))?;
+        let count =
+            lock(&self.cache.state).insert(name, std::mem::take(&mut self.len), SystemTime::now());
+        Ok(Pin { cache: self.cache.clone(), name, _count: count })
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        if self.len > 0 {
+            _ = fs::remove_file(&self.path);
+            lock(&self.cache.state).bytes -= self.len;
+        }
+    }
+}
+
+impl Pin {
+    /// Its time then says, to the next process, when it was used.
+    pub(super) fn open(&self) -> std::io::Result<fs::File> {
+        let path = self.cache.path(&self.name);
+        let file = fs::File::options()
+            .read(true)
+            .write(true)
+            .open(&path)
+            .or_else(|_| fs::File::open(&path))?;
+        _ = file.set_modified(SystemTime::now());
+        Ok(file)
+    }
+
+    /// Drops a damaged copy, so that the next read fetches it again.
+    pub(super) fn discard(&self) -> Error {
+        let mut state = lock(&self.cache.state);
+        // Another reader may have had it replaced already.
+        if state.files.get(&self.name).is_some_and(|kept| Arc::ptr_eq(&kept.pins, &self._count)) {
+            state.remove(&self.name);
+            _ = fs::remove_file(self.cache.path(&self.name));
+        }
+        Error::new(
+            ErrorKind::Damaged,
+            "its copy in the cache was damaged, and will be fetched again",
+        )
+    }
+}

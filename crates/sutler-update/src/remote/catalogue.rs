@@ -1,0 +1,160 @@
+//! A streamed release's list of files, and the copy of it that opens offline.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::path::Path as OsPath;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use sutler_vfs::__update::{Item, merged, replace_file};
+use sutler_vfs::{Counts, Fields, Path};
+
+use crate::channel::Memory;
+use crate::link::Link;
+use crate::release::listing::{Page, Table, decode, encode};
+use crate::release::manifest::Signed;
+use crate::release::{Id, Piece, id, malformed};
+use crate::{Channel, Error, ErrorKind, Release, Result, span};
+
+const FILE: &str = "catalogue";
+
+pub(super) struct Catalogue {
+    pub(super) release: Release,
+    pub(super) is_offline: bool,
+    /// With the deletions.
+    pub(super) files: HashMap<Path, Arc<Listed>>,
+    pub(super) folders: HashMap<Path, Vec<Arc<Listed>>>,
+    pub(super) configuration: Fields,
+    pub(super) counts: Counts,
+    pub(super) stored_bytes: u64,
+}
+
+pub(super) struct Listed {
+    pub(super) item: Item,
+    pub(super) pieces: Vec<Piece>,
+    /// Stands for the bytes of its pieces, end to end, which is what the cache keeps.
+    pub(super) name: Id,
+}
+
+/// All of it is checked again when it is read.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+struct Saved {
+    memory: String,
+    manifest: String,
+    /// Tables and pages.
+    pieces: Vec<Vec<u8>>,
+}
+
+/// Gives the pieces of listings, and notes which.
+struct Pieces<'a> {
+    old: HashMap<Id, &'a Vec<u8>>,
+    used: Vec<Vec<u8>>,
+}
+
+impl Catalogue {
+    pub(super) fn open(channel: &Channel, folder: &OsPath) -> Result<(Self, Link)> {
+        let saved = fs::read(folder.join(FILE))
+            .ok()
+            .and_then(|bytes| postcard::from_bytes::<Saved>(&bytes).ok());
+        let saved = saved.unwrap_or_default();
+        let remembered: Memory = serde_json::from_str(&saved.memory).unwrap_or_default();
+        let old = saved.pieces.iter().map(|piece| (id(piece), piece)).collect();
+        let mut pieces = Pieces { old, used: Vec::new() };
+        let last = Signed::parse(saved.manifest.as_bytes()).ok();
+        let last = last.filter(|last| channel.accept(last, &mut remembered.clone(), false).is_ok());
+
+        // With a copy to fall back on, a player is not kept waiting.
+        let hasty = if last.is_some() { channel.clone().retries(0) } else { channel.clone() };
+        let mut memory = remembered.clone();
+        let fresh = hasty
+            .fetch(&mut memory)
+            .and_then(|signed| Ok((Self::of(&signed, channel, &mut pieces)?, signed)));
+        let (mut catalogue, signed) = match (fresh, last) {
+            (Ok(fresh), _) => fresh,
+            (Err(error), Some(last)) if error.kind() == ErrorKind::Io => {
+                pieces.used.clear();
+                memory = remembered;
+                (Self { is_offline: true, ..Self::of(&last, channel, &mut pieces)? }, last)
+            }
+            (Err(error), _) => return Err(error),
+        };
+
+        let memory = serde_json::to_string(&memory).expect("its keys are text");
+        let new = Saved { memory, manifest: signed.line.clone(), pieces: pieces.used };
+        let bytes = encode(&new);
+        catalogue.stored_bytes = bytes.len() as u64;
+        if new != saved {
+            let written = replace_file(&folder.join(FILE), &super::cache::draft_in(folder), &bytes);
+            written.map_err(|cause| {
+                Error::new(ErrorKind::Io, format!("cannot write to it: {cause}"))
+                    .in_file(folder.display())
+            })?;
+        }
+        Ok((catalogue, channel.link_for(&signed.manifest)?))
+    }
+
+    fn of(signed: &Signed, channel: &Channel, pieces: &mut Pieces<'_>) -> Result<Self> {
+        let link = channel.link_for(&signed.manifest)?;
+        let (mut winners, mut configurations) = (BTreeMap::<_, Listed>::new(), Vec::new());
+        for pack in &signed.manifest.packs {
+            let table: Table =
+                decode(&pack.table.piece(), &pieces.get(&[pack.table.piece()], &link)?[0], &link)?;
+            let pages: Vec<_> = table.pages.iter().map(|(_, piece)| *piece).collect();
+            for (piece, stored) in pages.iter().zip(pieces.get(&pages, &link)?) {
+                for (record, recipe) in Page::decode(piece, stored, &link)?.entries {
+                    let item = record.item(table.version())?;
+                    let pieces: Vec<_> =
+                        recipe.iter().flat_map(|recipe| recipe.pieces()).copied().collect();
+                    if pieces.iter().map(|piece| u64::from(piece.size)).sum::<u64>() != item.size {
+                        return Err(malformed());
+                    }
+                    let name = id(pieces
+                        .iter()
+                        .map(|piece| piece.check)
+                        .collect::<Vec<_>>()
+                        .as_flattened());
+                    if winners.get(&item.key()).is_none_or(|old| old.item.version <= item.version) {
+                        winners.insert(item.key(), Listed { item, pieces, name });
+                    }
+                }
+            }
+            configurations.push(table.configuration);
+        }
+        let (mut files, mut folders, mut counts) =
+            (HashMap::new(), HashMap::<_, Vec<_>>::new(), Counts::default());
+        for listed in winners.into_values().map(Arc::new) {
+            let entry = listed.item.entry();
+            folders
+                .entry(entry.path().parent().unwrap_or_default())
+                .or_default()
+                .push(listed.clone());
+            if !entry.is_folder() {
+                *(if entry.is_deletion() { &mut counts.deletions } else { &mut counts.files }) += 1;
+                files.insert(entry.path().clone(), listed);
+            }
+        }
+        let (release, configuration) = (signed.manifest.summary(), merged(configurations));
+        Ok(Self {
+            release,
+            is_offline: false,
+            files,
+            folders,
+            configuration,
+            counts,
+            stored_bytes: 0,
+        })
+    }
+}
+
+impl Pieces<'_> {
+    fn get(&mut self, wanted: &[Piece], link: &Link) -> Result<&[Vec<u8>]> {
+        let missing: Vec<_> =
+            wanted.iter().filter(|piece| !self.old.contains_key(&piece.check)).copied().collect();
+        let (mut fetched, start) = (span::fetch(&missing, link)?.into_iter(), self.used.len());
+        for piece in wanted {
+            let old = self.old.get(&piece.check).map(|&old| old.clone());
+            self.used.extend(old.or_else(|| fetched.next().map(Arc::unwrap_or_clone)));
+        }
+        Ok(&self.used[start..])
+    }
+}

@@ -1,0 +1,371 @@
+//! Fetches the files that are wanted, the most urgent first.
+//!
+//! Only wants of the highest priority are fetched, and a fetch gives way between two chunks when a
+//! higher one comes. A ticket is asked or woken with the queue unlocked, as that takes the runtime's
+//! lock. The queue's lock comes before the cache's.
+
+use std::collections::{HashMap, VecDeque};
+use std::fs;
+use std::io::Write;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::task::Poll;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use sutler_vfs::{Demand, Ticket};
+
+use super::cache::{Cache, Draft, Pin};
+use super::catalogue::Listed;
+use crate::link::Link;
+use crate::release::{Id, Piece};
+use crate::span::Spans;
+use crate::threads::lock;
+use crate::{Error, ErrorKind, Result};
+
+const THREADS: usize = 4;
+/// The most bytes and files of one job. Small files that lie together share a request.
+const JOB: (u64, usize) = (4 << 20, 256);
+/// How long an answer is kept for a reader who has been woken and has not come back.
+const PATIENCE: Duration = Duration::from_secs(5);
+/// Priorities change without a word, so they are asked for this often.
+const LOOK_EVERY: Duration = Duration::from_millis(20);
+
+pub(super) struct Fetcher(Arc<Shared>);
+
+struct Shared {
+    link: Link,
+    cache: Arc<Cache>,
+    queue: Mutex<Queue>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct Queue {
+    wants: HashMap<Id, Want>,
+    answers: HashMap<Id, Answer>,
+    expiries: VecDeque<(Instant, Id)>,
+    /// Those that are not being fetched, the next one last.
+    order: Vec<Id>,
+    top: i32,
+    /// None when a want has come since the last look.
+    next_look: Option<Instant>,
+    earliest_look: Option<Instant>,
+    is_looking: bool,
+}
+
+struct Want {
+    listed: Arc<Listed>,
+    tickets: Vec<Arc<Ticket>>,
+    priority: i32,
+    /// With the number of pieces in it. A job has it while the want is being fetched.
+    partial: Option<(Draft, usize)>,
+    is_taken: bool,
+}
+
+struct Answer {
+    outcome: Result<Pin>,
+    readers: usize,
+    expiry: Instant,
+}
+
+struct Share {
+    listed: Arc<Listed>,
+    draft: Draft,
+    done: usize,
+    /// Where this job stops.
+    end: usize,
+}
+
+impl Listed {
+    fn stored_len(&self) -> u64 {
+        self.pieces.iter().map(|piece| u64::from(piece.len)).sum()
+    }
+}
+
+impl Fetcher {
+    pub(super) fn start(link: Link, cache: Arc<Cache>) -> Result<Self> {
+        let fetcher = Self(Arc::new(Shared {
+            link,
+            cache,
+            queue: Mutex::default(),
+            changed: Condvar::new(),
+        }));
+        for _ in 0..THREADS {
+            let shared = fetcher.0.clone();
+            thread::Builder::new().name("sutler-stream".into()).spawn(move || shared.work())?;
+        }
+        Ok(fetcher)
+    }
+
+    pub(super) fn link(&self) -> &Link {
+        &self.0.link
+    }
+
+    pub(super) fn ask(&self, listed: &Arc<Listed>, demand: &Demand<'_>) -> Result<Poll<Pin>> {
+        let Shared { cache, queue, changed, .. } = &*self.0;
+        if listed.pieces.is_empty() {
+            return Ok(Poll::Ready(cache.nothing()));
+        }
+        let mut queue = lock(queue);
+        let answer = queue.take_answer(&listed.name);
+        if let Some(pin) = cache.get(&listed.name) {
+            return Ok(Poll::Ready(pin));
+        }
+        answer.transpose()?;
+        if listed.stored_len() > cache.limit {
+            let cause = format!(
+                "it takes {} bytes, and the stream's cache has room for {}",
+                listed.stored_len(),
+                cache.limit
+            );
+            return Err(Error::new(ErrorKind::TooLarge, cause));
+        }
+        let new = || Want {
+            listed: listed.clone(),
+            tickets: Vec::new(),
+            priority: i32::MIN,
+            partial: None,
+            is_taken: false,
+        };
+        queue.wants.entry(listed.name).or_insert_with(new).tickets.push(Arc::new(demand.ticket()));
+        queue.next_look = None;
+        changed.notify_one();
+        Ok(Poll::Pending)
+    }
+}
+
+/// It waits for no thread, as one may be waiting for the network.
+impl Drop for Fetcher {
+    fn drop(&mut self) {
+        self.0.link.control.cancel();
+        let wants = std::mem::take(&mut lock(&self.0.queue).wants);
+        self.0.changed.notify_all();
+        drop(wants);
+    }
+}
+
+impl Queue {
+    fn take_answer(&mut self, name: &Id) -> Option<Result<Pin>> {
+        let answer = self.answers.get_mut(name)?;
+        let outcome = (answer.expiry > Instant::now()).then(|| answer.outcome.clone());
+        answer.readers -= 1;
+        if answer.readers == 0 || outcome.is_none() {
+            self.answers.remove(name);
+        }
+        outcome
+    }
+
+    /// Returns the want, whose drop wakes its readers.
+    fn answer(&mut self, name: Id, outcome: Result<Pin>) -> Option<Want> {
+        let (want, expiry) = (self.wants.remove(&name)?, Instant::now() + PATIENCE);
+        self.answers.insert(name, Answer { outcome, readers: want.tickets.len().max(1), expiry });
+        self.expiries.push_back((expiry, name));
+        Some(want)
+    }
+
+    fn forget_old_answers(&mut self) {
+        while let Some((expiry, name)) =
+            self.expiries.pop_front_if(|(expiry, _)| *expiry <= Instant::now())
+        {
+            if self.answers.get(&name).is_some_and(|answer| answer.expiry == expiry) {
+                self.answers.remove(&name);
+            }
+        }
+    }
+}
+
+impl Shared {
+    fn work(&self) {
+        while self.link.control.check().is_ok() {
+            self.look();
+            let (mut queue, mut ended) = (lock(&self.queue), Vec::new());
+            let job = self.take_job(&mut queue, &mut ended);
+            if job.is_empty() && ended.is_empty() && self.link.control.check().is_ok() {
+                let time =
+                    if queue.wants.is_empty() { Duration::from_secs(3600) } else { LOOK_EVERY / 4 };
+                drop(
+                    self.changed.wait_timeout(queue, time).unwrap_or_else(PoisonError::into_inner),
+                );
+                continue;
+            }
+            drop(queue);
+            drop(ended);
+            self.changed.notify_one();
+            self.fetch(job);
+        }
+    }
+
+    /// Asks every ticket for its priority, if that is due, and drops those that are not wanted.
+    fn look(&self) {
+        let (mut queue, started) = (lock(&self.queue), Instant::now());
+        if queue.is_looking
+            || queue.next_look.max(queue.earliest_look).is_some_and(|due| due > started)
+        {
+            return;
+        }
+        (queue.is_looking, queue.next_look) = (true, Some(started + LOOK_EVERY));
+        let all: Vec<_> =
+            queue.wants.iter().map(|(name, want)| (*name, want.tickets.clone())).collect();
+        drop(queue);
+        let ask = |(name, tickets): &(Id, Vec<Arc<Ticket>>)| {
+            let wanted = tickets.iter().filter(|ticket| ticket.is_wanted());
+            (*name, tickets.len(), wanted.map(|ticket| ticket.priority()).max())
+        };
+        let priorities: Vec<_> = all.iter().map(ask).collect();
+
+        let (mut queue, mut unwanted) = (lock(&self.queue), Vec::new());
+        let (mut order, mut top) = (Vec::new(), i32::MIN);
+        for (name, count, priority) in priorities {
+            let Some(want) = queue.wants.get_mut(&name) else { continue };
+            want.priority = priority.unwrap_or(i32::MIN);
+            top = top.max(want.priority);
+            if priority.is_none() && want.tickets.len() == count && !want.is_taken {
+                unwanted.extend(queue.wants.remove(&name));
+            } else if !want.is_taken {
+                let (first, is_begun) = (&want.listed.pieces[0], want.partial.is_some());
+                order.push((
+                    (want.priority, is_begun, std::cmp::Reverse((first.object, first.offset))),
+                    name,
+                ));
+            }
+        }
+        order.sort_unstable();
+        queue.order = order.into_iter().map(|(_, name)| name).collect();
+        // With very many wants, looking takes at most a fifth of the time.
+        (queue.top, queue.is_looking, queue.earliest_look) =
+            (top, false, Some(Instant::now() + 4 * started.elapsed()));
+        drop(queue);
+    }
+
+    fn take_job(&self, queue: &mut Queue, ended: &mut Vec<Want>) -> Vec<Share> {
+        queue.forget_old_answers();
+        let (mut job, mut bytes) = (Vec::<Share>::new(), 0);
+        while let Some(&name) = queue.order.last().filter(|_| bytes < JOB.0 && job.len() < JOB.1) {
+            let Some(want) = queue.wants.get_mut(&name).filter(|want| !want.is_taken) else {
+                queue.order.pop();
+                continue;
+            };
+            let next = &want.listed.pieces[want.partial.as_ref().map_or(0, |(_, done)| *done)];
+            let lies_apart = |last: &Share| {
+                let last = &last.listed.pieces[last.end - 1];
+                last.object != next.object
+                    || (self.link.has_ranges() && u64::from(next.offset) > last.end() + (64 << 10))
+            };
+            if want.priority < queue.top || job.last().is_some_and(lies_apart) {
+                break;
+            }
+            let begun = want
+                .partial
+                .take()
+                .or_else(|| Some((self.cache.reserve(want.listed.stored_len())?, 0)));
+            let Some((draft, done)) = begun else {
+                ended.extend(job.is_empty().then(|| self.make_room(queue, name)).flatten());
+                break;
+            };
+            let mut end = done;
+            while let Some(piece) = want
+                .listed
+                .pieces
+                .get(end)
+                .filter(|piece| end == done || (bytes < JOB.0 && piece.object == next.object))
+            {
+                (bytes, end) = (bytes + u64::from(piece.len), end + 1);
+            }
+            want.is_taken = true;
+            job.push(Share { listed: want.listed.clone(), draft, done, end });
+            queue.order.pop();
+        }
+        job
+    }
+
+    /// For a want that finds no room. It waits for what is on its way to be read, or takes the room
+    /// of a fetch that has given way, or fails.
+    fn make_room(&self, queue: &mut Queue, name: Id) -> Option<Want> {
+        let is_busy = queue.wants.values().any(|want| want.is_taken)
+            || queue.answers.values().any(|answer| answer.outcome.is_ok());
+        if is_busy || queue.wants.values_mut().any(|want| want.partial.take().is_some()) {
+            return None;
+        }
+        let cause = "the stream's cache is full of files that are in use; give it more room";
+        queue.answer(name, Err(Error::new(ErrorKind::TooLarge, cause)))
+    }
+
+    fn fetch(&self, job: Vec<Share>) {
+        let pieces = job.iter().flat_map(|share| &share.listed.pieces[share.done..share.end]);
+        let spans = Spans::of(pieces.copied().collect(), &self.link);
+        let mut silence = None;
+        for mut share in job {
+            let outcome = silence.clone().map_or_else(|| self.fetch_share(&mut share, &spans), Err);
+            let Share { listed, draft, done, .. } = share;
+            let outcome = match outcome {
+                Ok(()) if done < listed.pieces.len() => {
+                    self.put_back(&listed.name, (draft, done));
+                    continue;
+                }
+                Ok(()) => draft.keep(listed.name).map_err(|cause| cannot_cache(&cause)),
+                Err(error) => Err(error),
+            };
+            let (mut queue, mut ended) = (lock(&self.queue), Vec::new());
+            // The others would each wait as long for the same answer.
+            if let Some(error) =
+                outcome.as_ref().err().filter(|_| silence.is_none() && self.link.is_down())
+            {
+                silence = Some(error.clone());
+                let is_waiting = |want: &&Want| !want.is_taken;
+                let waiting: Vec<_> =
+                    queue.wants.values().filter(is_waiting).map(|want| want.listed.name).collect();
+                ended.extend(
+                    waiting.into_iter().filter_map(|name| queue.answer(name, Err(error.clone()))),
+                );
+            }
+            ended.extend(queue.answer(listed.name, outcome));
+            // Those of a lower priority may be next.
+            queue.next_look = None;
+            drop(queue);
+        }
+    }
+
+    fn put_back(&self, name: &Id, partial: (Draft, usize)) {
+        let mut queue = lock(&self.queue);
+        if let Some(want) = queue.wants.get_mut(name) {
+            (want.partial, want.is_taken) = (Some(partial).filter(|(_, done)| *done > 0), false);
+        }
+        queue.next_look = None;
+    }
+
+    /// Stops early if it is outranked or no longer wanted.
+    fn fetch_share(&self, share: &mut Share, spans: &Spans) -> Result<()> {
+        let mut file = None;
+        while share.done < share.end {
+            self.look();
+            let queue = lock(&self.queue);
+            if queue
+                .wants
+                .get(&share.listed.name)
+                .is_none_or(|want| want.priority < queue.top || want.priority == i32::MIN)
+            {
+                break;
+            }
+            drop(queue);
+            let piece: &Piece = &share.listed.pieces[share.done];
+            let bytes =
+                spans.seats[&piece.check].bytes(&self.link).map_err(|error| of_the_host(&error))?;
+            let open =
+                || fs::File::options().append(true).create(share.done == 0).open(&share.draft.path);
+            let open = file.take().map_or_else(open, Ok).map_err(|cause| cannot_cache(&cause))?;
+            file.insert(open).write_all(&bytes).map_err(|cause| cannot_cache(&cause))?;
+            share.done += 1;
+        }
+        Ok(())
+    }
+}
+
+/// It leaves the file to be named, and is never "not found", which would be said of that.
+fn of_the_host(error: &Error) -> Error {
+    let kind = if error.kind() == ErrorKind::NotFound { ErrorKind::Io } else { error.kind() };
+    Error::new(kind, format!("cannot download {error}"))
+}
+
+fn cannot_cache(cause: &std::io::Error) -> Error {
+    Error::new(ErrorKind::Io, format!("cannot write to the stream's cache: {cause}"))
+}

@@ -1,0 +1,91 @@
+//! Reads a cached file, checking and decoding a chunk at a time.
+
+use std::fs;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::sync::Arc;
+
+use sutler_vfs::__update::sought;
+use sutler_vfs::Stream;
+
+use super::cache::Pin;
+use super::catalogue::Listed;
+use crate::release::id;
+use crate::{EncryptionKey, Result};
+
+struct Reader {
+    listed: Arc<Listed>,
+    pin: Pin,
+    file: fs::File,
+    key: Option<EncryptionKey>,
+    /// Of each chunk, in the content and in the cache's file.
+    starts: Vec<(u64, u64)>,
+    position: u64,
+    /// With its place.
+    chunk: (usize, Vec<u8>),
+}
+
+pub(super) fn open(listed: &Arc<Listed>, pin: Pin, key: Option<EncryptionKey>) -> Result<Stream> {
+    if listed.pieces.is_empty() {
+        return Ok(Stream::new(io::empty(), 0));
+    }
+    let mut starts = vec![(0, 0)];
+    for piece in &listed.pieces {
+        let (plain, stored) = starts[starts.len() - 1];
+        starts.push((plain + u64::from(piece.size), stored + u64::from(piece.len)));
+    }
+    let file = pin
+        .open()
+        .ok()
+        .filter(|file| file.metadata().is_ok_and(|file| file.len() == starts[starts.len() - 1].1));
+    let file = file.ok_or_else(|| pin.discard())?;
+    let mut reader = Reader {
+        listed: listed.clone(),
+        pin,
+        file,
+        key,
+        starts,
+        position: 0,
+        chunk: Default::default(),
+    };
+    // Now, damage can still be met by fetching it again.
+    reader.load(0)?;
+    Ok(Stream::new(reader, listed.item.size))
+}
+
+impl Reader {
+    fn load(&mut self, place: usize) -> Result<()> {
+        let piece = &self.listed.pieces[place];
+        let mut stored = vec![0; piece.checked_len()?];
+        let read = self
+            .file
+            .seek(SeekFrom::Start(self.starts[place].1))
+            .and_then(|_| self.file.read_exact(&mut stored));
+        if read.is_err() || id(&stored) != piece.check {
+            return Err(self.pin.discard());
+        }
+        self.chunk = (place, piece.decode(&stored, &[], self.key.as_ref())?);
+        Ok(())
+    }
+}
+
+impl Read for Reader {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        if self.position >= self.listed.item.size {
+            return Ok(0);
+        }
+        let place = self.starts.partition_point(|&(start, _)| start <= self.position) - 1;
+        if self.chunk.0 != place {
+            self.load(place)?;
+        }
+        let len = (&self.chunk.1[(self.position - self.starts[place].0) as usize..]).read(into)?;
+        self.position += len as u64;
+        Ok(len)
+    }
+}
+
+impl Seek for Reader {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.position = sought(to, self.position, self.listed.item.size)?;
+        Ok(self.position)
+    }
+}

@@ -1,0 +1,138 @@
+//! An install: the packs of one release, kept in segments that updates add to and never overwrite.
+//!
+//! This reads one. `sutler-update` writes one, through [`update`](super::update).
+
+pub(super) mod ledger;
+pub(super) mod segments;
+pub(super) mod succession;
+
+use std::collections::BTreeMap;
+use std::path::{Path as OsPath, PathBuf};
+use std::sync::Arc;
+use std::task::Poll;
+
+use super::{Found, Store};
+use crate::disk::tracked::{Site, Tracked};
+use crate::placement::PROTECT;
+use crate::{
+    Buffer, Counts, Demand, Entry, Error, Fields, Library, OpenOptions, Path, Report, Result,
+    Stream,
+};
+use ledger::Ledger;
+
+/// The release that was current when it was opened, whatever is installed later.
+pub(crate) struct Install {
+    name: String,
+    folder: PathBuf,
+    packs: Vec<Store>,
+}
+
+impl Install {
+    pub(crate) fn is_in(folder: &OsPath) -> bool {
+        folder.join(ledger::FOLDER).is_dir()
+    }
+
+    pub(crate) fn open(folder: &OsPath, options: &OpenOptions) -> Result<Self> {
+        let ledger = Ledger::new(folder)?;
+        let (generation, lease) = ledger.current()?;
+        let mut options = options.clone();
+        succession::follow(&mut options.trusted, &generation.endorsements);
+        let site = Site::in_memory(&ledger.name);
+        let open = |snapshot| Ok(Store(Arc::new(Tracked::open(site.clone(), |_| Ok(snapshot))?)));
+        let packs = generation.open(&ledger, Some(lease), &options, false)?.into_iter().map(open);
+        let packs = packs.collect::<Result<_>>()?;
+        Ok(Self { name: ledger.name, folder: std::path::absolute(folder)?, packs })
+    }
+
+    fn pack_of(&self, file: &Entry) -> Result<&Store> {
+        let is_owner = |pack: &&Store| {
+            file.note::<Found>()
+                .is_some_and(|found| Arc::ptr_eq(&found.snapshot, &pack.0.current()))
+        };
+        self.packs.iter().find(is_owner).ok_or_else(|| Error::missing_from(&self.name))
+    }
+}
+
+/// The configuration of several packs as one. The later pack's values win, and all protect.
+pub fn merged(configurations: impl IntoIterator<Item = Fields>) -> Fields {
+    let mut all = Fields::new();
+    for (key, value) in configurations.into_iter().flatten() {
+        let earlier = all.get(&key).filter(|earlier| key == PROTECT && **earlier != value);
+        let value = earlier.map(|earlier| format!("{earlier};{value}")).unwrap_or(value);
+        all.insert(key, value);
+    }
+    all
+}
+
+impl Library for Install {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn find(&self, path: &Path) -> Result<Option<Entry>> {
+        self.packs.iter().try_fold(None, |leader, pack| {
+            Ok(Option::into_iter(leader).chain(pack.find(path)?).max_by_key(Entry::version))
+        })
+    }
+
+    fn list(&self, folder: &Path) -> Result<Vec<Entry>> {
+        let (mut winners, mut flaws) = (BTreeMap::<_, Entry>::new(), Vec::new());
+        for pack in &self.packs {
+            for entry in pack.list(folder)? {
+                let key = (entry.path().clone(), entry.is_folder());
+                if entry.is_flaw() {
+                    flaws.push(entry);
+                } else if winners.get(&key).is_none_or(|old| old.version() <= entry.version()) {
+                    winners.insert(key, entry);
+                }
+            }
+        }
+        Ok(winners.into_values().chain(flaws).collect())
+    }
+
+    fn size(&self, file: &Entry) -> Result<u64> {
+        self.pack_of(file)?.size(file)
+    }
+
+    fn open(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Stream>> {
+        Library::open(self.pack_of(file)?, file, demand)
+    }
+
+    fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
+        self.pack_of(file)?.read(file, demand)
+    }
+
+    fn digest(&self, file: &Entry) -> Option<[u8; 32]> {
+        self.pack_of(file).ok()?.digest(file)
+    }
+
+    fn fields(&self, file: &Entry) -> Result<Fields> {
+        self.pack_of(file)?.fields(file)
+    }
+
+    fn configuration(&self) -> Fields {
+        merged(self.packs.iter().map(Store::configuration))
+    }
+
+    fn counts(&self) -> Option<Counts> {
+        let sum = |all: Counts, own: Counts| Counts {
+            files: all.files.saturating_add(own.files),
+            deletions: all.deletions.saturating_add(own.deletions),
+        };
+        self.packs.iter().filter_map(Store::counts).reduce(sum)
+    }
+
+    fn location(&self) -> Option<&OsPath> {
+        Some(&self.folder)
+    }
+
+    fn verify(&self) -> Report {
+        let mut all = Report::default();
+        for report in self.packs.iter().map(Store::verify) {
+            (all.files, all.bytes) = (all.files + report.files, all.bytes + report.bytes);
+            all.deletions += report.deletions;
+            all.problems.extend(report.problems);
+        }
+        all
+    }
+}

@@ -1,0 +1,78 @@
+//! The medium of an installed pack. An address is a segment's number, above an offset in it.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use super::super::format::Header;
+use super::super::medium::{Area, Medium, Sink};
+use super::super::pack_file::PackFile;
+use super::super::record::Blob;
+use super::super::snapshot::Snapshot;
+use super::ledger::{Lease, Ledger};
+use crate::disk::lock::WriteLock;
+use crate::disk::tracked::Site;
+use crate::{OpenOptions, Result};
+
+#[derive(Clone)]
+pub(in crate::store) struct Segments {
+    files: Arc<Files>,
+    header: Vec<u8>,
+}
+
+struct Files {
+    ledger: Ledger,
+    by_number: foldhash::HashMap<u32, PackFile>,
+    _lease: Option<Lease>,
+}
+
+impl Segments {
+    pub(in crate::store) fn new(
+        ledger: &Ledger,
+        numbers: impl Iterator<Item = u32>,
+        lease: Option<Lease>,
+        options: &OpenOptions,
+    ) -> Self {
+        let file = |number| {
+            let site = Site { name: ledger.name.clone(), path: ledger.file(number, "segment") };
+            (number, PackFile::new(&site, options))
+        };
+        let by_number = numbers.map(file).collect();
+        let files = Files { ledger: ledger.clone(), by_number, _lease: lease };
+        Self { files: Arc::new(files), header: Vec::new() }
+    }
+
+    pub(in crate::store) fn with_header(&self, header: &Header) -> Self {
+        Self { files: self.files.clone(), header: header.encode() }
+    }
+}
+
+impl Medium for Segments {
+    fn headers(&self) -> Result<[Vec<u8>; 2]> {
+        Ok([self.header.clone(), self.header.clone()])
+    }
+
+    fn read(&self, area: Area, address: u64, into: &mut [u8]) -> Result<()> {
+        let file = self.files.by_number.get(&((address >> 32) as u32));
+        let file = file.ok_or_else(|| self.files.ledger.damaged("a file is missing"))?;
+        file.read(area, address & u64::from(u32::MAX), into)
+    }
+
+    /// The lease has done that.
+    fn pin(&self, _: &Blob) -> Result<Box<dyn Any + Send + Sync>> {
+        Ok(Box::new(()))
+    }
+
+    fn reopen(&self) -> Arc<dyn Medium> {
+        Arc::new(self.clone())
+    }
+
+    fn close(&self) {}
+
+    fn append(&self, _: &WriteLock, _: &Header) -> Result<Box<dyn Sink>> {
+        Err(Site::read_only())
+    }
+
+    fn compact(&self, _: &WriteLock, _: &Snapshot) -> Result<()> {
+        Err(Site::read_only())
+    }
+}
