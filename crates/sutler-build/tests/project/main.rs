@@ -10,4 +10,6 @@ mod incremental;
 mod init;
 mod mishaps;
 mod packs;
+#[cfg(all(unix, feature = "shared-cache"))]
+mod sharing;
 mod studio;

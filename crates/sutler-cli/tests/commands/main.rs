@@ -3,7 +3,9 @@
 mod assets;
 mod interruptions;
 mod projects;
+mod servers;
 mod storage;
+mod updates;
 
 use std::fs;
 use std::path::Path;

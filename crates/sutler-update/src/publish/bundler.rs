@@ -39,6 +39,10 @@ impl Bundler {
         self.pieces.entry(piece.check).or_insert(piece);
     }
 
+    pub(super) fn size_of(&self, object: &Hash) -> u64 {
+        self.objects.get(object).copied().unwrap_or(0)
+    }
+
     /// Returns it still without its place.
     pub(super) fn add(&mut self, (piece, stored): (Piece, Vec<u8>)) -> Result<Piece> {
         if !self.pieces.contains_key(&piece.check) {

@@ -5,12 +5,11 @@
 //! size of the change, and not of the file.
 
 use std::collections::HashMap;
-use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
 use super::bundler::Bundler;
 use super::history::{self, if_whole};
-use super::upload::Local;
+use super::upload::{self, Local};
 use crate::Result;
 use crate::link::Link;
 use crate::release::listing::{Part, Recipe};
@@ -182,10 +181,7 @@ fn read_new(
     let Some(Local(pack, contents)) = local else {
         return history::read(&chunks.pieces[range.clone()], link);
     };
-    let (mut stream, mut plain) =
-        (pack.open(&contents[content])?, vec![0; chunks.size(range) as usize]);
-    stream.seek(SeekFrom::Start(chunks.starts[range.start]))?;
-    Ok(stream.read_exact(&mut plain).map(|()| plain)?)
+    upload::read(pack, &contents[content], chunks.starts[range.start], chunks.size(range))
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Cuts packs into chunks, and uploads those that the host lacks.
 
 use std::collections::{HashMap, HashSet};
+use std::io::{Read, Seek, SeekFrom};
 use std::sync::Arc;
 
 use sutler_vfs::__update::{Content, Item, Pack, Stored};
@@ -21,6 +22,12 @@ const ROUND: usize = 32 << 20;
 
 /// A pack on this disk, and its contents.
 pub(super) struct Local(pub(super) Pack, pub(super) HashMap<Hash, Content>);
+
+pub(super) fn read(pack: &Pack, content: &Content, offset: u64, len: u64) -> Result<Vec<u8>> {
+    let (mut stream, mut bytes) = (pack.open(content)?, vec![0; len as usize]);
+    stream.seek(SeekFrom::Start(offset))?;
+    Ok(stream.read_exact(&mut bytes).map(|()| bytes)?)
+}
 
 /// What the host has, or soon will.
 #[derive(Default)]
@@ -101,12 +108,15 @@ impl Known {
         let (changed, new): (Vec<_>, Vec<_>) =
             files.iter().copied().partition(|(item, _)| self.paths.contains(item.path.as_str()));
         for group in [new, changed] {
+            bundler.close()?;
             for (item, content) in group {
                 self.cut(pack, content, bundler, tick)
                     .map_err(|error| error.in_file(&item.path))?;
             }
-            self.compress(bundler).and_then(|()| bundler.close())?;
+            self.compress(bundler)?;
         }
+        self.gather_stragglers(pack, &files, bundler)?;
+        bundler.close()?;
 
         let recipe = |content: &Content| -> Result<Recipe> {
             let parts = self.contents[&content.hash()]
@@ -166,17 +176,58 @@ impl Known {
             let (id, chunk) = chunk.map(|chunk| (id(&chunk), chunk))?;
             ids.push(id);
             tick(chunk.len() as u64);
-            if let std::collections::hash_map::Entry::Vacant(place) = self.chunks.entry(id) {
-                place.insert(Piece::default());
-                self.waiting_bytes += chunk.len();
-                self.waiting.push((id, chunk));
-            }
-            if self.waiting_bytes >= ROUND {
-                self.compress(bundler)?;
+            if !self.chunks.contains_key(&id) {
+                self.add(id, chunk, bundler)?;
             }
         }
         self.contents.insert(content.hash(), ids);
         Ok(())
+    }
+
+    /// Uploads again the chunks that are the last few in use of an old object, so that it can be
+    /// collected, and a host without ranges does not send it for their sake. That adds at most a
+    /// quarter to an upload.
+    fn gather_stragglers(
+        &mut self,
+        pack: &Pack,
+        files: &[&(Item, Content)],
+        bundler: &mut Bundler,
+    ) -> Result<()> {
+        let ids: HashSet<_> =
+            files.iter().flat_map(|(item, _)| &self.contents[&item.hash]).collect();
+        let mut used = HashMap::<Hash, u64>::new();
+        for piece in ids.into_iter().map(|id| self.chunks[id]) {
+            *used.entry(piece.object).or_default() += u64::from(piece.len);
+        }
+        // New pieces are in no object yet.
+        let mut allowance = used.remove(&Hash::default()).unwrap_or(0) / 4;
+        let is_sparse = |(object, used): &(Hash, u64)| *used < bundler.size_of(object) / 4;
+        let mut sparse: Vec<_> = used.into_iter().filter(is_sparse).collect();
+        sparse.sort_unstable_by_key(|&(object, used)| (used, object));
+        let afford =
+            |(object, used)| allowance.checked_sub(used).map(|left| (allowance = left, object).1);
+        let leaving: HashSet<_> = sparse.into_iter().map_while(afford).collect();
+
+        for (item, content) in files.iter().filter(|_| !leaving.is_empty()) {
+            let mut offset = 0;
+            for id in self.contents[&item.hash].clone() {
+                let Piece { object, size, .. } = self.chunks[&id];
+                if leaving.contains(&object) {
+                    let chunk = read(pack, content, offset, size.into())
+                        .map_err(|error| error.in_file(&item.path))?;
+                    self.add(id, chunk, bundler)?;
+                }
+                offset += u64::from(size);
+            }
+        }
+        self.compress(bundler)
+    }
+
+    fn add(&mut self, id: Id, chunk: Vec<u8>, bundler: &mut Bundler) -> Result<()> {
+        self.chunks.insert(id, Piece { size: chunk.len() as u32, ..Piece::default() });
+        self.waiting_bytes += chunk.len();
+        self.waiting.push((id, chunk));
+        if self.waiting_bytes >= ROUND { self.compress(bundler) } else { Ok(()) }
     }
 
     fn compress(&mut self, bundler: &mut Bundler) -> Result<()> {

@@ -23,6 +23,6 @@ mod tests {
         let mut bytes = vec![0; 600_000];
         blake3::Hasher::new().finalize_xof().fill(&mut bytes);
         let sizes: Vec<_> = cut(&bytes[..]).map(|chunk| chunk.unwrap().len()).collect();
-        assert_eq!(sizes, [0]);
+        assert_eq!(sizes, [32798, 100912, 40249, 68411, 152004, 75528, 61313, 68785]);
     }
 }

@@ -1,0 +1,116 @@
+//! A host that fails leaves the old release or the new one, and never holds a player up for long.
+
+use std::fs;
+use std::time::Duration;
+
+use sutler_update::{Channel, ErrorKind, Updater};
+
+use crate::server::Act;
+use crate::studio::*;
+
+const FAULTS: [Act; 5] =
+    [Act::Status(503), Act::Status(404), Act::WebPage, Act::Drop(40), Act::Hangup];
+
+/// With the old one installed and the new one published.
+fn two_releases() -> (Studio, Files, Files) {
+    let (studio, old) = (Studio::new(), game(20, 100_000));
+    let new = with(&with(&old, "world.bin", |bytes| bytes.extend(noise(1, 500))), "new", |bytes| {
+        *bytes = noise(99, 600_000)
+    });
+    studio.publish(&old);
+    studio.update_to(&old);
+    studio.publish(&new);
+    (studio, old, new)
+}
+
+#[test]
+fn a_fault_at_any_request_leaves_the_old_release_and_one_that_passes_is_outlasted() {
+    let (studio, old, new) = two_releases();
+    let start = on_disk(&studio.path("install"));
+    let reset = || {
+        on_disk(&studio.path("install")).keys().for_each(|file| fs::remove_file(file).unwrap());
+        start.iter().for_each(|(file, bytes)| fs::write(file, bytes).unwrap());
+    };
+    let hasty = Updater::new(studio.path("install"), studio.channel().retries(0));
+    for (fault, at) in FAULTS.into_iter().flat_map(|fault| (0..5).map(move |at| (fault, at))) {
+        reset();
+        studio.server.act(move |_, number| if number >= at { fault } else { Act::Serve });
+        let error = run(&hasty).expect_err("the update takes five requests");
+        assert!(error.to_string().contains(&studio.server.url), "{error}");
+        studio.assert_installed(&old);
+        // That a channel is not there is an answer, and no fault.
+        if (fault, at) != (Act::Status(404), 0) {
+            reset();
+            studio.server.act(move |_, number| if number == at { fault } else { Act::Serve });
+            studio.update_to(&new);
+        }
+    }
+}
+
+#[test]
+fn a_download_goes_on_from_where_each_connection_dropped() {
+    let (studio, files) = (Studio::new(), game(0, 3_000_000));
+    studio.publish(&files);
+    studio.server.always(Act::Drop(600_000));
+    assert!(studio.update_to(&files).1 < 4_000_000);
+}
+
+#[test]
+fn a_reply_that_never_ends_or_never_comes_is_given_up() {
+    let (studio, old, _) = two_releases();
+    let updater = Updater::new(
+        studio.path("install"),
+        studio.channel().timeout(Duration::from_millis(300)).retries(1000),
+    );
+    let before = on_disk(&studio.path("install"));
+    for (act, words) in [(Act::Drip, "too slowly"), (Act::Silence, "did not answer in time")] {
+        studio.server.always(act);
+        assert_fails(run(&updater), ErrorKind::Io, words);
+    }
+    studio.server.always(Act::Endless);
+    assert_fails(run(&studio.updater()), ErrorKind::TooLarge, "goes on past");
+    for at in 1..5 {
+        studio.server.act(move |_, number| if number >= at { Act::Endless } else { Act::Serve });
+        assert_fails(run(&studio.updater()), ErrorKind::Untrusted, "fails its hash");
+    }
+    assert!(on_disk(&studio.path("install")) == before);
+    studio.assert_installed(&old);
+}
+
+#[test]
+fn redirects_are_followed_but_not_for_ever_and_a_refusal_is_not_repeated() {
+    let (studio, _, new) = two_releases();
+    studio.server.always(Act::Redirect);
+    assert_fails(run(&studio.updater()), ErrorKind::Io, "too many redirects");
+    studio.server.always(Act::Status(403));
+    assert_fails(run(&studio.updater()), ErrorKind::Io, "403 Forbidden");
+    assert_eq!(studio.server.take_counts().0, 1);
+    studio
+        .server
+        .act(|path, _| if path.starts_with("/moved") { Act::Serve } else { Act::Redirect });
+    studio.update_to(&new);
+}
+
+#[test]
+fn a_query_goes_with_each_request_and_no_message_shows_a_secret() {
+    let studio = Studio::new();
+    studio.server.act(|path, _| {
+        Act::Status(if path == "/a%20b/channels/stable?token=hush" { 403 } else { 400 })
+    });
+    let address = format!(
+        " {}/a b/?token=hush\r\n",
+        studio.server.url.replace("http://", "HTTP://ada:hush@")
+    );
+    let channel = Channel::new(&address).unwrap().trust(studio.key.public_key());
+    let error = assert_fails(
+        run(&Updater::new(studio.path("install"), channel.clone())),
+        ErrorKind::Io,
+        "403",
+    );
+    assert!(!format!("{error:?} {channel:?}").contains("hush"));
+    assert_fails(
+        Channel::new("ftp://ada:hush@127.0.0.1/"),
+        ErrorKind::BadValue,
+        "\"ftp://127.0.0.1/\"",
+    );
+}

@@ -1,0 +1,161 @@
+//! What a studio does to its host.
+
+use std::fs;
+use std::time::Duration;
+
+use sutler_update::{ErrorKind, Publisher, Updater};
+
+use crate::studio::*;
+
+#[test]
+fn only_what_is_new_goes_up_and_the_count_is_what_the_host_gained() {
+    let (studio, files) = (Studio::new(), game(300, 1_000_000));
+    assert_eq!(studio.publish(&files).uploaded_bytes, size_on_disk(&studio.path("site")));
+    assert!(studio.publish(&files).uploaded_bytes < 2000);
+    assert!(studio.publish_with(studio.publisher().channel("beta"), &files).uploaded_bytes < 2000);
+    let copied =
+        with(&files, "copy", |bytes| *bytes = [&b"head"[..], &files["world.bin"]].concat());
+    assert!(studio.publish(&copied).uploaded_bytes < 300_000);
+}
+
+#[test]
+fn publishers_at_once_lose_no_release() {
+    let studio = Studio::new();
+    std::thread::scope(|scope| {
+        for number in 0..6 {
+            let (studio, label) = (&studio, number.to_string());
+            let pack = studio.pack(&format!("{number}.pak"), &game(number, 1000));
+            scope.spawn(move || {
+                studio.publisher().label(label).publish(&[pack], &studio.key).unwrap()
+            });
+        }
+    });
+    let releases = studio.publisher().releases().unwrap();
+    let mut labels: Vec<_> = releases.iter().map(|release| &*release.label).collect();
+    studio.update_to(&game(labels[0].parse().unwrap(), 1000));
+    labels.sort_unstable();
+    assert_eq!(labels, ["0", "1", "2", "3", "4", "5"]);
+    assert!(
+        releases
+            .iter()
+            .zip((1..=6).rev())
+            .all(|(release, number)| release.number == number && release.game == releases[0].game)
+    );
+}
+
+#[test]
+fn a_promoted_release_has_deltas_and_a_withdrawn_one_costs_no_content() {
+    let (studio, good) = (Studio::new(), game(20, 1_000_000));
+    let bad = with(&good, "world.bin", |bytes| bytes[500_000] ^= 1);
+    studio.publish_with(studio.publisher().label("good"), &good);
+    studio.update_to(&good);
+    studio.publish_with(studio.publisher().channel("beta").label("bad"), &bad);
+    assert!(studio.publisher().reissue("beta", None, &studio.key).unwrap().uploaded_bytes < 4000);
+    assert!(studio.update_to(&bad).1 < 2000);
+    assert_fails(
+        studio.publisher().reissue("stable", Some(9), &studio.key),
+        ErrorKind::NotFound,
+        "no release 9",
+    );
+    studio.publisher().reissue("stable", Some(1), &studio.key).unwrap();
+    assert!(studio.update_to(&good).1 < 2000);
+
+    let listed = Publisher::new(&studio.server.url).unwrap().releases().unwrap();
+    let listed: Vec<_> = listed.iter().map(|release| (release.number, &*release.label)).collect();
+    assert_eq!(listed, [(3, "good"), (2, "bad"), (1, "good")]);
+    assert_eq!(studio.publisher().channels().unwrap(), ["beta", "stable"]);
+}
+
+#[test]
+fn collecting_keeps_what_each_channel_needs_and_what_is_recent() {
+    let studio = Studio::new();
+    let release = |seed| Files::from([("level".into(), noise(seed, 300_000))]);
+    studio.publish_with(studio.publisher().channel("old"), &release(9));
+    studio.publish(&release(0));
+    studio.update_to(&release(0));
+    (1..4).for_each(|seed| drop(studio.publish_with(studio.publisher().deltas(0), &release(seed))));
+    fs::write(studio.path("site/objects/index.html"), "ours").unwrap();
+    assert_eq!(studio.publisher().collect(1, Duration::from_secs(3600)).unwrap().objects, 0);
+
+    let before = size_on_disk(&studio.path("site"));
+    let collected = studio.publisher().collect(2, Duration::ZERO).unwrap();
+    assert_eq!(before - size_on_disk(&studio.path("site")), collected.bytes);
+    assert!(
+        (600_000..610_000).contains(&collected.bytes)
+            && studio.path("site/objects/index.html").exists()
+    );
+    assert_eq!(studio.publisher().releases().unwrap().len(), 2);
+    studio.update_to(&release(3));
+    studio.publisher().reissue("stable", Some(3), &studio.key).unwrap();
+    studio.update_to(&release(2));
+    run(&Updater::new(studio.path("install"), studio.channel().name("old"))).unwrap();
+    studio.assert_installed(&release(9));
+
+    fs::write(studio.path("site/channels/old"), "<html>").unwrap();
+    let before = on_disk(&studio.path("site"));
+    assert_fails(studio.publisher().collect(1, Duration::ZERO), ErrorKind::Io, "old");
+    assert!(on_disk(&studio.path("site")) == before);
+}
+
+#[test]
+fn a_few_small_files_do_not_keep_a_large_old_object_alive() {
+    let (studio, old) = (Studio::new(), game(20, 2_000_000));
+    let new = with(&old, "world.bin", |bytes| *bytes = noise(1, 2_000_000));
+    studio.publish(&old);
+    studio.publish(&new);
+    studio.publisher().collect(1, Duration::ZERO).unwrap();
+    assert!(size_on_disk(&studio.path("site")) < 2_100_000);
+    studio.update_to(&new);
+}
+
+#[test]
+fn publishing_again_puts_back_whatever_the_host_has_lost() {
+    let (studio, files) = (Studio::new(), game(100, 200_000));
+    studio.publish(&files);
+    for file in on_disk(&studio.path("site/objects")).keys() {
+        fs::remove_file(file).unwrap();
+        studio.publish(&files);
+        _ = fs::remove_dir_all(studio.path("install"));
+        studio.update_to(&files);
+    }
+}
+
+#[test]
+fn what_cannot_be_published_is_named_and_changes_no_channel() {
+    let (studio, files) = (Studio::new(), game(3, 100_000));
+    let pack = studio.pack("game.pak", &files);
+    let publish =
+        |publisher: Publisher<'_>, pack: &std::path::Path| publisher.publish(&[pack], &studio.key);
+    for name in ["", "../a", "a/b", ".a", "é"] {
+        assert_fails(
+            publish(studio.publisher().channel(name), &pack),
+            ErrorKind::BadValue,
+            "cannot name a channel",
+        );
+    }
+    assert_fails(
+        publish(studio.publisher(), &studio.path("")),
+        ErrorKind::BadValue,
+        "this is a folder",
+    );
+    assert_fails(
+        publish(studio.publisher().optional(studio.pack("main.pak", &files)), &pack),
+        ErrorKind::BadValue,
+        "\"main\" too",
+    );
+    assert_fails(
+        publish(Publisher::new(&studio.server.url).unwrap(), &pack),
+        ErrorKind::Refused,
+        "can only be read",
+    );
+    flip(&pack, |len| len - 50_000);
+    assert_fails(publish(studio.publisher(), &pack), ErrorKind::Damaged, "world.bin");
+    assert!(!studio.path("site/channels").exists());
+
+    studio.publish_with(studio.publisher().game("lantern"), &files);
+    assert_fails(
+        publish(studio.publisher().game("other").channel("beta"), &pack),
+        ErrorKind::Untrusted,
+        "the game here is",
+    );
+}

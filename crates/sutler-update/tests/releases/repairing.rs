@@ -1,0 +1,98 @@
+//! Damage to an install is found, and only that is fetched.
+
+use std::fs;
+use std::path::Path;
+
+use sutler_update::{ErrorKind, roll_back};
+use sutler_vfs::OpenOptions;
+
+use crate::studio::*;
+
+fn installed() -> (Studio, Files) {
+    let (studio, files) = (Studio::new(), game(300, 3_000_000));
+    studio.publish(&files);
+    studio.update_to(&files);
+    (studio, files)
+}
+
+/// As a failing disk does, with no change to the file's time.
+fn rot(file: &Path) {
+    let time = fs::metadata(file).unwrap().modified().unwrap();
+    flip(file, |len| len / 2);
+    fs::File::options().write(true).open(file).unwrap().set_modified(time).unwrap();
+}
+
+#[test]
+fn a_file_that_was_written_to_is_noticed_and_one_block_is_fetched() {
+    let (studio, files) = installed();
+    flip(&largest(&studio.path("install")), |len| len / 2);
+    let (outcome, served) = studio.update_to(&files);
+    assert!(outcome.repaired_files == 1 && served < 600_000, "{served}");
+    assert_eq!(studio.update_to(&files).0.written_bytes, 0);
+}
+
+#[test]
+fn rot_is_found_by_a_repair_which_mends_the_earlier_release_too() {
+    let (studio, old) = installed();
+    let new = with(&old, "story.txt", Vec::clear);
+    studio.publish(&new);
+    studio.update_to(&new);
+    rot(&largest(&studio.path("install")));
+    assert_eq!(run(&studio.updater()).unwrap().repaired_files, 0);
+    assert_eq!(run(&studio.updater().repair(true)).unwrap().repaired_files, 1);
+    studio.assert_installed(&new);
+    roll_back(studio.path("install")).unwrap();
+    studio.assert_installed(&old);
+}
+
+#[test]
+fn a_delta_whose_base_has_rotted_gives_way_to_chunks() {
+    let (studio, old) = installed();
+    rot(&largest(&studio.path("install")));
+    let new = with(&old, "world.bin", |bytes| bytes.insert(0, 1));
+    studio.publish(&new);
+    studio.update_to(&new);
+    assert_fails(roll_back(studio.path("install")), ErrorKind::Refused, "no earlier release");
+}
+
+#[test]
+fn whichever_file_is_lost_cut_or_changed_a_repair_makes_it_whole() {
+    let (studio, old) = (Studio::new(), game(100, 600_000));
+    let new = with(&old, "zone-1/1.bin", |bytes| bytes.push(1));
+    for files in [&old, &new] {
+        studio.publish(files);
+        studio.update_to(files);
+    }
+    let sound = on_disk(&studio.path("install"));
+    let data = largest(&studio.path("install"));
+    assert!(sound.len() >= 9);
+    for (file, bytes) in sound.iter().filter(|(_, bytes)| !bytes.is_empty()) {
+        for harm in 0..3 {
+            fs::remove_dir_all(data.parent().unwrap()).unwrap();
+            fs::create_dir(data.parent().unwrap()).unwrap();
+            sound.iter().for_each(|(file, bytes)| fs::write(file, bytes).unwrap());
+            match harm {
+                0 => fs::remove_file(file).unwrap(),
+                1 => fs::write(file, &bytes[..bytes.len() / 2]).unwrap(),
+                _ => flip(file, |len| len / 3),
+            }
+            let outcome = run(&studio.updater().repair(true)).unwrap();
+            studio.assert_installed(&new);
+            assert!(
+                *file == data || outcome.downloaded_bytes < 20_000,
+                "{file:?} {harm} {outcome:?}"
+            );
+            if roll_back(studio.path("install")).is_ok() {
+                studio.assert_installed(&old);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_damaged_pointer_is_named_and_is_not_replaced_unasked() {
+    let (studio, _) = installed();
+    flip(&studio.path("install/sutler-install/current"), |len| len - 20);
+    assert_fails(OpenOptions::new().open(studio.path("install")), ErrorKind::Damaged, "repair it");
+    assert_fails(run(&studio.updater()), ErrorKind::Damaged, "repair it");
+}

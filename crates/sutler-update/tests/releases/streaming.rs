@@ -1,0 +1,206 @@
+//! Playing from a release's address.
+
+use std::fs;
+use std::sync::{Arc, Condvar, Mutex};
+
+use sutler::{Assets, Bytes, Priority};
+use sutler_update::{ErrorKind, Remote};
+use sutler_vfs::{Memory, Tree};
+
+use crate::server::Act;
+use crate::studio::*;
+
+fn open(studio: &Studio, cache_size: u64) -> Arc<Remote> {
+    Remote::open(studio.channel(), studio.path("cache"), cache_size).wait().unwrap().into()
+}
+
+fn tree(remote: &Arc<Remote>) -> Tree {
+    let tree = Tree::new();
+    tree.mount(remote.clone());
+    tree
+}
+
+/// Holds up the server's answers.
+#[derive(Clone, Default)]
+struct Gate(Arc<(Mutex<(usize, usize)>, Condvar)>);
+
+impl Gate {
+    fn on(studio: &Studio) -> Self {
+        let gate = Self::default();
+        let own = gate.clone();
+        studio.server.act(move |_, number| {
+            let (counts, changed) = &*own.0;
+            counts.lock().unwrap().0 += 1;
+            changed.notify_all();
+            drop(changed.wait_while(counts.lock().unwrap(), |(_, allowed)| *allowed <= number));
+            Act::Serve
+        });
+        gate
+    }
+
+    fn wait_for(&self, requests: usize) {
+        drop(self.0.1.wait_while(self.0.0.lock().unwrap(), |(come, _)| *come < requests));
+    }
+
+    fn allow(&self, requests: usize) {
+        self.0.0.lock().unwrap().1 = requests;
+        self.0.1.notify_all();
+    }
+}
+
+#[test]
+fn only_what_is_read_is_fetched_and_that_works_offline_afterwards() {
+    let (studio, files) = (Studio::new(), game(200, 5_000_000));
+    studio.publish(&files);
+    let online = tree(&open(&studio, 1 << 30));
+    assert_eq!(online.file(r"ZONE-1\8.bin").unwrap().read().unwrap()[..], files["zone-1/8.bin"]);
+    assert_eq!(online.files().count(), files.len());
+    assert!(studio.server.take_counts().1 < 30_000);
+
+    studio.server.always(Act::Hangup);
+    let remote = open(&studio, 1 << 30);
+    let offline = tree(&remote);
+    assert!(remote.is_offline() && remote.release().number == 1);
+    assert_eq!(offline.file("zone-1/8.bin").unwrap().read().unwrap()[..], files["zone-1/8.bin"]);
+    assert_fails(
+        offline.file("world.bin").unwrap().read(),
+        ErrorKind::Io,
+        "\"world.bin\": cannot download",
+    );
+    studio.server.always(Act::IgnoreRanges);
+    assert!(read_all(&offline) == files);
+}
+
+#[test]
+fn a_new_release_reuses_the_cache_and_an_older_one_is_then_refused() {
+    let (studio, old) = (Studio::new(), game(500, 500_000));
+    studio.publish(&old);
+    let first = fs::read(studio.path("site/channels/stable")).unwrap();
+    read_all(&tree(&open(&studio, 1 << 30)));
+    let new = with(&old, "zone-1/1.bin", Vec::clear);
+    studio.publish(&new);
+    studio.server.take_counts();
+    assert!(
+        read_all(&tree(&open(&studio, 1 << 30))) == new && studio.server.take_counts().1 < 20_000
+    );
+    fs::write(studio.path("site/channels/stable"), first).unwrap();
+    assert_fails(
+        Remote::open(studio.channel(), studio.path("cache"), 1 << 30).wait(),
+        ErrorKind::Untrusted,
+        "older",
+    );
+}
+
+#[test]
+fn a_level_arrives_in_few_requests_through_a_cache_that_it_overflows() {
+    let studio = Studio::new();
+    let files: Files =
+        (0..400).map(|number| (format!("level/{number:03}"), noise(number, 10_000))).collect();
+    studio.publish(&files);
+    for (cache_size, most_requests) in [(1_000_000, 400), (1 << 30, 100)] {
+        _ = fs::remove_dir_all(studio.path("cache"));
+        let assets = Assets::builder().threads(1).mount(open(&studio, cache_size)).build().unwrap();
+        let gate = Gate::on(&studio);
+        let requests: Vec<_> = files
+            .keys()
+            .map(|path| assets.request::<Bytes>(path.as_str(), Priority::NORMAL))
+            .collect();
+        while requests.iter().any(|request| request.status() == sutler::Status::Queued) {
+            std::thread::yield_now();
+        }
+        gate.allow(usize::MAX);
+        for (request, bytes) in requests.iter().zip(files.values()) {
+            assert_eq!(request.wait().unwrap().read()[..], bytes[..]);
+        }
+        assert!(
+            studio.server.take_counts().0 <= most_requests
+                && size_on_disk(&studio.path("cache")) <= cache_size
+        );
+    }
+}
+
+#[test]
+fn local_assets_load_on_the_only_worker_while_the_host_is_silent() {
+    let (studio, local) = (Studio::new(), Memory::new("local"));
+    studio.publish(&game(50, 10));
+    local.insert("menu", "play").unwrap();
+    let assets =
+        Assets::builder().threads(1).mount(open(&studio, 1 << 30)).mount(local).build().unwrap();
+    let gate = Gate::on(&studio);
+    let far: Vec<_> = (0..7)
+        .map(|zone| assets.request::<Bytes>(&*format!("zone-{zone}/{zone}.bin"), Priority::URGENT))
+        .collect();
+    gate.wait_for(1);
+    let near = assets.request::<Bytes>("menu", Priority::LOW);
+    while near.ready().is_none() {
+        std::thread::yield_now();
+    }
+    assert!(far.iter().all(|request| request.ready().is_none()));
+    gate.allow(usize::MAX);
+    assert!(far.iter().all(|request| request.wait().is_ok()));
+}
+
+#[test]
+fn an_urgent_file_overtakes_those_that_are_on_their_way_and_a_dropped_one_is_not_fetched() {
+    let studio = Studio::new();
+    let files: Files =
+        (0..8).map(|number| (number.to_string(), noise(number, 3_000_000))).collect();
+    studio.publish(&files);
+    let remote = open(&studio, 1 << 30);
+    let assets = Assets::builder().threads(1).mount(remote.clone()).build().unwrap();
+    remote.set_rate_limit(Some(4_000_000));
+    let mut requests: Vec<_> =
+        files.keys().map(|path| assets.request::<Bytes>(path.as_str(), Priority::LOW)).collect();
+    while remote.downloaded_bytes() == 0 {
+        std::thread::yield_now();
+    }
+    let urgent = requests.pop().unwrap();
+    urgent.set_priority(Priority::URGENT);
+    while urgent.ready().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    assert!(
+        requests.iter().all(|request| request.ready().is_none())
+            && remote.downloaded_bytes() < 8_000_000
+    );
+
+    requests.truncate(1);
+    assets.update();
+    assert_eq!(requests[0].wait().unwrap().read()[..], files["0"]);
+    assert!(remote.downloaded_bytes() < 14_000_000, "{}", remote.downloaded_bytes());
+}
+
+#[test]
+fn a_damaged_copy_is_fetched_again_and_a_changed_object_is_refused() {
+    let (studio, files) = (Studio::new(), game(0, 700_000));
+    studio.publish(&files);
+    let tree = tree(&open(&studio, 1 << 30));
+    let read = || tree.file("world.bin").unwrap().read();
+    read().unwrap();
+    flip(&largest(&studio.path("cache")), |len| len - 1);
+    assert_eq!(read().unwrap()[..], files["world.bin"]);
+    fs::remove_file(largest(&studio.path("cache"))).unwrap();
+    flip(&largest(&studio.path("site")), |len| len / 2);
+    assert_fails(read(), ErrorKind::Untrusted, "fails its hash");
+    assert!(size_on_disk(&studio.path("cache")) < 10_000);
+}
+
+#[test]
+fn a_file_that_has_been_opened_stays_and_one_that_cannot_fit_says_so() {
+    let studio = Studio::new();
+    let sizes = [("music", 600_000), ("other", 600_000), ("film", 2_000_000)];
+    studio.publish(
+        &sizes
+            .into_iter()
+            .zip(0..)
+            .map(|((path, len), seed)| (path.into(), noise(seed, len)))
+            .collect(),
+    );
+    let tree = tree(&open(&studio, 1_000_000));
+    let music = tree.file("music").unwrap();
+    music.open().unwrap();
+    assert_fails(tree.file("film").unwrap().read(), ErrorKind::TooLarge, "has room for");
+    assert_fails(tree.file("other").unwrap().read(), ErrorKind::TooLarge, "in use");
+    drop(music);
+    tree.file("other").unwrap().read().unwrap();
+}
