@@ -261,6 +261,7 @@ impl<'a> Publisher<'a> {
         archive: &mut Archive,
         mut bundler: Bundler,
     ) -> Result<Published> {
+        bundler.start_afresh()?;
         for _ in 0..MOST_RACES {
             let lineage = Lineage::read(self, key)?;
             let recent = lineage.recent(self.deltas, &archive.link)?;

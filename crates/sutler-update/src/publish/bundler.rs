@@ -39,6 +39,12 @@ impl Bundler {
         self.pieces.entry(piece.check).or_insert(piece);
     }
 
+    /// Has what is added from now on stored anew. A patch whose delta happened to equal a chunk
+    /// would otherwise need that chunk's object, which a host without ranges sends whole.
+    pub(super) fn start_afresh(&mut self) -> Result<()> {
+        self.close().map(|()| self.pieces.clear())
+    }
+
     pub(super) fn size_of(&self, object: &Hash) -> u64 {
         self.objects.get(object).copied().unwrap_or(0)
     }

@@ -48,6 +48,17 @@ fn an_insertion_costs_little_more_than_itself_with_ranges_or_without() {
 }
 
 #[test]
+fn a_patch_needs_no_object_of_chunks_for_the_files_that_it_changes() {
+    let (studio, old) = (Studio::new(), game(7, 3_000_000));
+    studio.server.always(Act::IgnoreRanges);
+    studio.publish(&old);
+    studio.update_to(&old);
+    let new = with(&insertion(&old), "zone-6/6.bin", |bytes| *bytes = noise(66, 1000));
+    studio.publish(&new);
+    assert!(studio.update_to(&new).1 < 4000);
+}
+
+#[test]
 fn a_release_too_old_for_deltas_fetches_only_the_chunks_and_pages_that_differ() {
     let (studio, files) = (Studio::new(), game(2000, 3_000_000));
     studio.publish(&files);
