@@ -65,3 +65,13 @@ pub use selection::Selection;
 pub use settings::parse_size;
 pub use settings::{Rule, Rules};
 pub use status::Status;
+
+/// What `sutler-inspector` is built on. Not part of the API: the two crates are released together,
+/// and it depends on this exact version.
+#[cfg(feature = "inspect")]
+#[doc(hidden)]
+pub mod __inspector {
+    pub use super::assets::probe::{News, Probe, Probed};
+    pub use super::scheduler::{Moment, RunEnding, What};
+    pub use super::settings::{Setting, normal_key, settings};
+}

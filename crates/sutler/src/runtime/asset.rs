@@ -52,6 +52,7 @@ impl<T: Kind> Asset<T> {
     ///
     /// The handle then has a copy of its own, with a new [id](Self::id), that later reloads do
     /// not reach. Load its [key](Self::key) to share again.
+    #[track_caller]
     pub fn reload_alone(&mut self) -> Result<()> {
         let copy = Drafts::load_alone(self.claim.head())?;
         copy.head().revision.store(self.revision().wrapping_add(1), Relaxed);

@@ -2,6 +2,9 @@
 
 mod memory;
 mod prefetch;
+#[cfg(feature = "inspect")]
+#[doc(hidden)]
+pub(super) mod probe;
 mod reload;
 mod settings;
 
@@ -55,7 +58,7 @@ struct Owner {
 }
 
 impl Assets {
-    /// A manager with the default settings, on one folder, pack, database or zip.
+    /// A manager with the default settings, on one folder, pack, database, zip or install.
     pub fn open(source: impl Into<PathBuf>) -> Result<Self> {
         Self::builder().source(source).build()
     }
@@ -97,6 +100,7 @@ impl Assets {
     /// The load and its dependencies go ahead of all others, and this thread works on them and on
     /// nothing else. It needs no [`update`](Self::update).
     #[inline]
+    #[track_caller]
     pub fn load<T: Kind>(&self, key: impl AsKey<T>) -> Result<Asset<T>> {
         let (claim, before) = self.0.manager.ask(key.descriptor());
         if !before.is_loaded() {
@@ -171,6 +175,7 @@ impl Assets {
         let now = manager.is_journalled().then(|| manager.now());
         let mut locked = manager.lock();
         now.inspect(|&now| locked.journal_time(now));
+        locked.note_frame();
         locked.review_leases();
         if manager.threads == 0 {
             // Earlier news goes first, so that endless loading cannot starve it.

@@ -34,7 +34,8 @@ pub struct Builder {
     size_limit: u64,
     /// The manager's, and those of kinds.
     budgets: Vec<(Option<&'static Class>, u64)>,
-    strategy: Box<dyn Strategy>,
+    /// With the name of its type.
+    strategy: (Box<dyn Strategy>, &'static str),
     clock: Option<Box<dyn Clock>>,
     watch: Option<WatchMode>,
     profile: Option<String>,
@@ -56,7 +57,7 @@ impl Builder {
             time_slice,
             size_limit: Pool::DEFAULT_LIMIT,
             budgets: Vec::new(),
-            strategy: Box::new(Adaptive::new()),
+            strategy: (Box::new(Adaptive::new()), std::any::type_name::<Adaptive>()),
             clock: None,
             watch: None,
             profile: None,
@@ -124,7 +125,8 @@ impl Builder {
 
     /// What decides which released assets stay. The default is [`Adaptive`].
     pub fn strategy(mut self, strategy: impl Strategy) -> Self {
-        self.strategy = Box::new(strategy);
+        let name = std::any::type_name_of_val(&strategy);
+        self.strategy = (Box::new(strategy), name);
         self
     }
 
@@ -266,17 +268,19 @@ impl Builder {
             table: Table::default(),
             scheduler: Default::default(),
             observers: Default::default(),
-            keeper: Mutex::new(Keeper::new(self.strategy)),
+            keeper: Mutex::new(Keeper::new(self.strategy.0)),
             guesser: Default::default(),
             asks: Default::default(),
             journalled: false.into(),
             is_recording: false.into(),
+            is_probed: false.into(),
             has_own_clock: self.clock.is_some(),
             clock: self.clock.unwrap_or_else(|| Box::new(SystemClock(Instant::now()))),
             threads: self.threads,
             time_slice: self.time_slice,
             is_watching: self.watch.is_some(),
         };
+        manager.lock().ledger.strategy = self.strategy.1;
         self.budgets
             .into_iter()
             .for_each(|(class, bytes)| manager.lock().ledger.set_budget(class, Some(bytes)));

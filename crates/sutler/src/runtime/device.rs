@@ -158,6 +158,7 @@ impl<E: 'static> Device<E> {
     }
 
     /// Loads an asset and uploads all of it now, whatever the allowance.
+    #[track_caller]
     pub fn load<T: Kind>(&mut self, key: impl AsKey<T>) -> Result<Resident<T>>
     where
         E: Upload<T>,

@@ -63,6 +63,7 @@ impl Group {
 
     /// Blocks until every member has loaded or failed, and helps to load them.
     /// The error is the first of [`Self::errors`].
+    #[track_caller]
     pub fn wait(&self) -> Result<()> {
         self.claim.head.manager.lock().block_on(&self.claim.slot())?;
         self.first_error()

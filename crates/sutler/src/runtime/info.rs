@@ -38,6 +38,11 @@ impl Info {
         Self(slot)
     }
 
+    #[cfg(feature = "inspect")]
+    pub(super) fn slot(&self) -> &Arc<dyn Slot> {
+        &self.0
+    }
+
     /// What tells it from every other asset.
     pub fn id(&self) -> AssetId {
         self.0.head().id

@@ -47,9 +47,9 @@ pub(super) fn run(slot: &dyn Slot, job: JobId, slow_files: SlowFiles) -> Ending 
             (None, Some(explained.unwrap_or(error).wanted_by(&head.descriptor)))
         }
     };
-    let cost = usage.cost;
+    let (cost, reading) = (usage.cost, usage.reading);
     let record = usage.into_record(head, value.as_mut(), error);
-    Ending { value, record, slow_files, cost }
+    Ending { value, record, slow_files, cost, reading }
 }
 
 fn parse<'a>(context: &mut Context<'_>, text: &'a str) -> Result<Descriptor<'a>> {

@@ -33,6 +33,8 @@ pub(super) struct Manager {
     /// Whether the recorder or the guesser follows what the game asks for and releases.
     pub(super) journalled: AtomicBool,
     pub(super) is_recording: AtomicBool,
+    /// Whether an inspector wants loads timed in their parts.
+    pub(super) is_probed: AtomicBool,
     pub(super) clock: Box<dyn Clock>,
     /// Whether that is not the system's.
     pub(super) has_own_clock: bool,

@@ -52,9 +52,13 @@ impl<T: Kind> Request<T> {
     }
 
     /// Blocks as [`Assets::load`](crate::Assets::load) does.
+    #[track_caller]
     pub fn wait(&self) -> Result<Asset<T>> {
         let head = self.asset.claim.head();
-        head.outcome().unwrap_or_else(|| head.manager.lock().block_on(&self.asset.claim.slot()))?;
+        match head.outcome() {
+            Some(outcome) => outcome?,
+            None => head.manager.lock().block_on(&self.asset.claim.slot())?,
+        }
         Ok(self.asset.clone())
     }
 

@@ -17,6 +17,9 @@ mod queue;
 mod report;
 mod run;
 mod store;
+#[cfg_attr(not(feature = "inspect"), allow(dead_code, unreachable_pub))]
+#[doc(hidden)]
+mod timeline;
 mod upkeep;
 mod vote;
 mod wait;
@@ -31,6 +34,11 @@ use queue::Queue;
 pub(super) use run::{Ending, work};
 use slab::Slab;
 pub(super) use store::Remains;
+pub(super) use timeline::Timeline;
+#[cfg_attr(not(feature = "inspect"), allow(unreachable_pub))]
+pub use timeline::What;
+#[cfg(feature = "inspect")]
+pub use timeline::{Moment, RunEnding};
 pub(super) use vote::Vote;
 
 use super::events::Notice;
@@ -79,6 +87,7 @@ pub(super) struct State {
     pub(super) reloads: Reloads,
     pub(super) guessing: Option<Guessing>,
     pub(super) recorder: Option<Recorder>,
+    pub(super) timeline: Option<Box<Timeline>>,
 }
 
 impl State {

@@ -9,6 +9,8 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 pub(super) use live::Live;
+#[cfg(feature = "inspect")]
+pub use schema::{Setting, normal_key, settings};
 pub(super) use schema::{id_of, name_of};
 
 use crate::vfs::{Glob, Path};

@@ -17,6 +17,7 @@ impl Assets {
 
     /// Changes the strategy. The new one rates every cached asset, in their order of release.
     pub fn set_strategy(&self, strategy: impl Strategy) {
+        self.manager().lock().ledger.strategy = std::any::type_name_of_val(&strategy);
         self.manager().set_strategy(Box::new(strategy));
         self.manager().tend_and_discard(Pace::Evict);
     }

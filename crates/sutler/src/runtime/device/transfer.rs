@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Poll, Waker, ready};
 
 use super::Upload;
@@ -9,6 +10,8 @@ use super::anchor::Anchor;
 use crate::runtime::cache::{self, Claim, Slot};
 use crate::runtime::kind::Class;
 use crate::runtime::manager::Manager;
+use crate::runtime::scheduler::What;
+use crate::runtime::sync::Instant;
 use crate::{Asset, Error, Kind, LoadResult, Priority, Request, Result, Status};
 
 /// The object that the game draws with, if there is one yet.
@@ -152,7 +155,17 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for Typed<T, E> {
     }
 
     fn upload_piece(&mut self, engine: &mut E, shown: &mut Shown) -> Result<bool> {
+        let started = self.manager().is_probed.load(Relaxed).then(Instant::now);
         let has_more = self.write(engine, shown);
+        if let Some(time) = started.map(|started| started.elapsed()) {
+            self.manager().lock().note_as(
+                T::NAME,
+                &self.anchor.head().descriptor,
+                0,
+                time,
+                What::Upload,
+            );
+        }
         if !matches!(has_more, Ok(true)) {
             self.unfinished.take().into_iter().for_each(|object| engine.destroy(object));
             self.set_value(None);

@@ -1,13 +1,16 @@
 //! How a loader finds and reads files. Each one that it looks for becomes an input of its asset.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 use std::task::Poll;
+use std::time::Duration;
 
 use super::search;
 use crate::runtime::descriptor::PATH_FLAG;
 use crate::runtime::manager::Manager;
 use crate::runtime::reload::Print;
 use crate::runtime::scheduler::{JobId, Pause};
+use crate::runtime::sync::Instant;
 use crate::vfs::{self, Demand, File, Path, Waiter};
 use crate::{Buffer, Context, Error, ErrorKind, Result};
 
@@ -180,7 +183,9 @@ impl<'a> Context<'a> {
         let job = self.job;
         let waiter = || Arc::new(Parked { manager: Arc::downgrade(manager), job }) as _;
         let demand = Demand::new(self.pool(), &waiter);
+        let started = manager.is_probed.load(Relaxed).then(Instant::now);
         let mut answer = poll(&file, &demand);
+        self.usage.reading += started.map_or(Duration::ZERO, |started| started.elapsed());
         let mut file = file;
         if answer.as_ref().is_err_and(|error| error.kind() == vfs::ErrorKind::NotFound)
             && !file.is_cooked()

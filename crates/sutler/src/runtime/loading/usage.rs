@@ -27,6 +27,8 @@ pub(super) struct Usage {
     counted: foldhash::HashSet<(AssetId, Relation)>,
     /// What the loader says that it cost.
     pub(super) cost: Option<Duration>,
+    /// Its time in libraries, if an inspector is attached.
+    pub(super) reading: Duration,
 }
 
 impl Usage {

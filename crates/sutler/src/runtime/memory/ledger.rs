@@ -46,6 +46,8 @@ pub(in crate::runtime) struct Ledger {
     /// The slack that the last trim could not give back, as it lies between buffers.
     pub(super) stuck_slack: u64,
     pub(in crate::runtime) has_warned: bool,
+    /// The name of the strategy's type, here so that a tool need not wait for the keeper.
+    pub(in crate::runtime) strategy: &'static str,
     /// Those figures that are kept up to date here.
     pub(in crate::runtime) tally: Stats,
 }

@@ -13,6 +13,7 @@ use super::ranking::Entry;
 use crate::runtime::cache::{Mark, Role, Slot};
 use crate::runtime::kind::Class;
 use crate::runtime::manager::Manager;
+use crate::runtime::scheduler::What;
 use crate::runtime::scheduler::{Remains, survive};
 use crate::runtime::sync::{Instant, thread_local, unpoisoned};
 use crate::{Relation, Stats, Strategy};
@@ -224,8 +225,18 @@ impl Manager {
         let mut locked = self.lock();
         locked.ledger.evictable = keeper.ranking.evictable();
         let is_as_rated = !head.word.see().has(Mark::Touched) && head.word.see().is_loaded();
+        let bytes = head.bytes();
         if let Some(remains) = is_as_rated.then(|| locked.unload(&slot)).flatten() {
-            locked.ledger.tally.evictions += u64::from(head.role == Role::Asset);
+            if head.role == Role::Asset {
+                locked.ledger.tally.evictions += 1;
+                locked.note_as(
+                    head.class.name,
+                    &head.descriptor,
+                    bytes,
+                    Duration::ZERO,
+                    What::Evicted,
+                );
+            }
             if remains.record.has_any(Relation::Holds) && evicted.has_holder.is_none() {
                 locked.ledger.holders_being_freed += 1;
                 evicted.has_holder = Some(head.manager.clone());

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::steps::Cutter;
 use crate::runtime::cache::{Head, Mark, Name, Role, Slot};
+use crate::runtime::scheduler::What;
 use crate::runtime::scheduler::{JobId, Level, Locked, Pause};
 use crate::{AnyKey, Relation};
 
@@ -134,6 +135,7 @@ impl Locked<'_> {
         if head.word.see().has(Mark::Prefetched) {
             head.word.unmark(Mark::Prefetched);
             self.ledger.tally.prefetches_used += 1;
+            self.note(head, Duration::ZERO, What::PrefetchUsed);
         }
     }
 

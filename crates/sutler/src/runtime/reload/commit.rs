@@ -1,9 +1,11 @@
 //! Swaps a finished round's values in, all under one hold of the lock.
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use super::order::Swap;
 use crate::runtime::cache::{Record, Slot};
+use crate::runtime::scheduler::What;
 use crate::runtime::scheduler::{Locked, Remains};
 use crate::{Event, Info, Priority, Status};
 
@@ -53,6 +55,7 @@ impl Locked<'_> {
         self.touch(asset);
         self.journal_load(head, Priority::HIGH.into());
         self.ledger.tally.reloads += 1;
+        self.note(head, Duration::ZERO, What::Reloaded);
         self.announce(|| Event::Reloaded { asset: Info::new(asset.clone()), previous_size });
         Some([vacated, old])
     }

@@ -50,6 +50,7 @@ impl Drafts {
     }
 
     /// Loads a copy of an asset that no one else has, from the files as they are now.
+    #[track_caller]
     pub(in crate::runtime) fn load_alone<T: Kind>(original: &Head) -> Result<Claim<Typed<T>>> {
         refuse_if_inserted(original)?;
         let (manager, drafts) = (&original.manager, Self::new(false));

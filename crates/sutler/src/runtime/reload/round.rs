@@ -128,11 +128,13 @@ impl Locked<'_> {
 
 impl Manager {
     /// Reloads every file that has changed, and returns how many had.
+    #[track_caller]
     pub(in crate::runtime) fn reload_changed(self: &Arc<Self>) -> usize {
         self.run_round(&self.tree, |reloads| reloads.add_folder(Path::root())).unwrap_or(0)
     }
 
     /// Makes a claimed asset again, after any of its sources whose files have changed.
+    #[track_caller]
     pub(in crate::runtime) fn reload(self: &Arc<Self>, slot: &Arc<dyn Slot>) -> Result<()> {
         let head = slot.head();
         refuse_if_inserted(head)?;
@@ -153,6 +155,7 @@ impl Manager {
     }
 
     /// Sees the running round through, and then one with more changes. Returns its changed files.
+    #[track_caller]
     fn run_round(
         self: &Arc<Self>,
         rescanned: &Tree,
@@ -179,6 +182,7 @@ impl Manager {
 }
 
 impl Locked<'_> {
+    #[track_caller]
     fn finish_round(&mut self) -> Result<usize> {
         let Some(round) = self.reloads.round.clone() else { return Ok(0) };
         let outcome = self.block_on(&round.clone().erased());

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::task::Waker;
+use std::time::Duration;
 
 use tinyvec::TinyVec;
 
@@ -95,6 +96,8 @@ pub(super) struct Job {
     /// The highest vote. With none left, it stays as it was.
     pub(super) level: Level,
     pub(super) votes: Votes,
+    /// When it was made or last parked, if there is a timeline.
+    pub(super) waiting_since: Duration,
     links: Option<Box<Links>>,
 }
 
@@ -128,6 +131,7 @@ impl Job {
             depth,
             level,
             votes,
+            waiting_since: Duration::ZERO,
             links: None,
         }
     }

@@ -33,6 +33,7 @@ impl Locked<'_> {
         self.jobs_made += 1;
         let id = JobId::new(self.jobs.vacant_key(), self.jobs_made);
         let mut job = Job::new(id, slot.clone(), level, depth);
+        job.waiting_since = self.timeline_now();
         self.queue.push(&mut job);
         self.jobs.insert(job);
         self.progressed = true;

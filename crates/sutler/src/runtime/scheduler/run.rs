@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::frames;
 use super::job::{JobId, Level, Pause, Stage};
 use super::locked::{Later, Locked, survive};
+use super::timeline::{RunEnding, What};
 use crate::runtime::cache::{Record, Role, Slot, Value};
 use crate::runtime::loading::{self, SlowFiles};
 use crate::runtime::manager::Manager;
@@ -21,6 +22,8 @@ pub(in crate::runtime) struct Ending {
     pub(in crate::runtime) slow_files: SlowFiles,
     /// What the loader says that it cost, in place of its measured time.
     pub(in crate::runtime) cost: Option<Duration>,
+    /// Its time in libraries, if an inspector is attached.
+    pub(in crate::runtime) reading: Duration,
 }
 
 /// A worker's whole life.
@@ -52,9 +55,10 @@ impl Locked<'_> {
 
     /// Runs a queued job, with the lock released meanwhile.
     pub(super) fn run(&mut self, id: JobId, deadline: Option<Instant>) {
-        let state = &mut **self;
+        let (started, state) = (self.timeline_now(), &mut **self);
         let job = &mut state.jobs[id.place()];
         state.queue.remove(job);
+        let waiting_since = job.waiting_since;
         let is_rerun = job.pause.is_some();
         let slow_files = job.existing_links().map(|links| std::mem::take(&mut links.slow_files));
         (job.stage, job.pause, job.woken) = (Stage::Running, None, false);
@@ -70,6 +74,9 @@ impl Locked<'_> {
 
         if let Some(edge) = under {
             self.stacked.retain(|&other| other != edge);
+        }
+        if self.timeline.is_some() && slot.head().role != Role::Errand {
+            self.note_run(id, &*slot, &ending, [waiting_since, started, busy]);
         }
         if let Some(job) = self.job(id).filter(|job| job.pause.is_none())
             && let Some(value) = &ending.value
@@ -90,6 +97,26 @@ impl Locked<'_> {
             self.unlocked(|| manager.table.clear());
         }
         self.later(Later::DropSlot(slot));
+    }
+
+    fn note_run(&mut self, id: JobId, slot: &dyn Slot, run: &Ending, times: [Duration; 3]) {
+        let ([waiting_since, started, busy], now) = (times, self.timeline_now());
+        let Some(job) = self.job_mut(id) else { return };
+        job.waiting_since = now;
+        let ending = match (job.pause, &run.value) {
+            (Some(_), _) => RunEnding::Parked,
+            (None, Some(_)) => RunEnding::Loaded,
+            (None, None) => RunEnding::Failed,
+        };
+        let what = What::Run {
+            ending,
+            queued: started.saturating_sub(waiting_since),
+            reading: run.reading,
+            decoding: busy.saturating_sub(run.reading),
+            is_guess: job.level == Level::GUESS,
+        };
+        let (head, bytes) = (slot.head(), run.value.as_ref().map_or(0, |value| value.size as u64));
+        self.note_as(head.class.name, &head.descriptor, bytes, now.saturating_sub(started), what);
     }
 
     fn conclude(&mut self, id: JobId, slot: &Arc<dyn Slot>, mut ending: Ending, busy: Duration) {

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use super::locked::Locked;
+use super::timeline::What;
 use crate::Status;
 use crate::runtime::cache::{Mark, Record, Retired, Role, Slot, Value};
 
@@ -54,7 +56,10 @@ impl Locked<'_> {
         self.ledger.count_move(head, before.stored_status(), Status::Unloaded);
         if before.has(Mark::Prefetched) {
             head.word.unmark(Mark::Prefetched);
-            self.ledger.tally.prefetches_wasted += u64::from(before.is_loaded());
+            if before.is_loaded() {
+                self.ledger.tally.prefetches_wasted += 1;
+                self.note(head, Duration::ZERO, What::PrefetchWasted);
+            }
         }
         head.inserted.store(false, Relaxed);
         if let Some(recorder) = self.recorder.as_mut().filter(|_| head.role == Role::Asset) {

@@ -45,6 +45,12 @@ impl Vote {
 }
 
 impl Locked<'_> {
+    /// Works out a load's level again, as an inspector has overruled its votes.
+    #[cfg(feature = "inspect")]
+    pub(in crate::runtime) fn reconsider(&mut self, head: &Head) {
+        self.job_of(head).into_iter().for_each(|id| self.recount(id, None, None));
+    }
+
     /// Removes one vote for a job and adds another, and has its dependencies follow.
     pub(super) fn recount(&mut self, id: JobId, old: Option<Level>, new: Option<Level>) {
         let Some(job) = self.job_mut(id) else { return };
@@ -59,6 +65,7 @@ impl Locked<'_> {
             let job = &mut state.jobs[id.place()];
             let old = job.level;
             let new = job.votes.highest().unwrap_or(old.max(Level::LOWEST_PRIORITY));
+            let new = state.timeline.as_ref().map_or(new, |own| own.overrule(job.slot.head(), new));
             if new == old {
                 continue;
             }

@@ -1,11 +1,13 @@
 //! Waiting. A waiter runs the jobs that it waits for, so nesting cannot starve the workers.
 
+use std::panic::Location;
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 
 use super::frames;
 use super::job::{JobId, Level, Listener, Pause, Stage};
 use super::locked::{Later, Locked};
+use super::timeline::What;
 use crate::runtime::cache::Slot;
 use crate::runtime::sync::Instant;
 use crate::{Error, ErrorKind, Result};
@@ -15,15 +17,20 @@ const MAX_HEIGHT: usize = 16;
 
 impl Locked<'_> {
     /// Waits for a claimed slot, above every priority, running only the jobs that it needs.
+    #[track_caller]
     pub(in crate::runtime) fn block_on(&mut self, slot: &Arc<dyn Slot>) -> Result<()> {
         if let Some(frame) = frames::top(self.manager) {
             // A loader has gone round its context. Without an edge, a cycle would hang.
             let parent = frame.job;
             return self.depend(parent, slot).and_then(|()| self.await_dependency(parent, slot));
         }
-        let started = Instant::now();
+        let (started, was_done) = (Instant::now(), slot.head().word.see().is_done());
         let outcome = self.work_on(slot);
-        self.ledger.tally.count_block(started.elapsed());
+        let time = started.elapsed();
+        self.ledger.tally.count_block(time);
+        if !was_done {
+            self.note(slot.head(), time, What::Block(Location::caller()));
+        }
         outcome
     }
 

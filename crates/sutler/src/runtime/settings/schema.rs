@@ -61,6 +61,37 @@ const KEYS: &[(&str, Takes, Scope)] = &[
     ("code", Takes::List, Scope::Project),
 ];
 
+/// A setting that a tool can offer.
+#[cfg(feature = "inspect")]
+#[doc(hidden)]
+pub struct Setting {
+    pub key: &'static str,
+    /// Empty if it takes free text.
+    pub choices: &'static [&'static str],
+    pub is_of_files: bool,
+    pub is_read_by_games: bool,
+}
+
+/// Those that take one value, and name no program or file.
+#[cfg(feature = "inspect")]
+#[doc(hidden)]
+pub fn settings() -> impl Iterator<Item = Setting> {
+    KEYS.iter().filter(|(key, ..)| *key != "convert_to").filter_map(|&(key, takes, scope)| {
+        let choices: &[_] = match takes {
+            Takes::Word(words) => words,
+            Takes::Switch => &["true", "false"],
+            Takes::Number(..) | Takes::Name | Takes::Size => &[],
+            Takes::Text | Takes::List => return None,
+        };
+        Some(Setting {
+            key,
+            choices,
+            is_of_files: scope != Scope::Project,
+            is_read_by_games: scope == Scope::Game,
+        })
+    })
+}
+
 /// A small number for a key that a game reads. All custom keys share one.
 pub(in crate::runtime) fn id_of(key: &str) -> Option<u8> {
     let known = KEYS.iter().position(|(name, _, scope)| *name == key && *scope == Scope::Game);
@@ -80,7 +111,9 @@ pub(super) fn is_custom(key: &str) -> bool {
     key.starts_with(CUSTOM)
 }
 
-pub(super) fn normal_key(key: &str) -> String {
+#[doc(hidden)]
+#[cfg_attr(not(feature = "inspect"), allow(unreachable_pub))]
+pub fn normal_key(key: &str) -> String {
     key.trim().to_lowercase().replace(['-', ' '], "_")
 }
 

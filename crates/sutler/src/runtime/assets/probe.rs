@@ -1,0 +1,160 @@
+//! What `sutler-inspector` sees of a manager and does to it, by the names of kinds.
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use super::{Assets, Owner};
+use crate::runtime::cache::{Name, Slot};
+use crate::runtime::kind::Class;
+use crate::runtime::scheduler::{Moment, Timeline};
+use crate::vfs::{Change, Path};
+use crate::{AnyKey, Error, ErrorKind, Info, Kind, Priority, Reason, Result, Rules};
+
+/// Has a manager keep a timeline, until it is detached. It does not keep the manager alive.
+pub struct Probe(Weak<Owner>);
+
+/// What has happened since the last look.
+#[derive(Default)]
+pub struct News {
+    pub now: Duration,
+    pub moments: VecDeque<Moment>,
+    /// How many were not collected in time, in all.
+    pub dropped: u64,
+    pub threads: Vec<String>,
+    pub frame_thread: Option<u16>,
+}
+
+/// A manager that is still there.
+pub struct Probed(pub Assets);
+
+impl Probe {
+    pub fn attach(assets: &Assets) -> Result<Self> {
+        let mut locked = assets.manager().lock();
+        if locked.timeline.is_some() {
+            return Err(Error::new(ErrorKind::Refused, "this manager has an inspector already"));
+        }
+        locked.timeline = Some(Box::new(Timeline::new()));
+        assets.manager().is_probed.store(true, Relaxed);
+        Ok(Self(Arc::downgrade(&assets.0)))
+    }
+
+    pub fn get(&self) -> Option<Probed> {
+        self.0.upgrade().map(|owner| Probed(Assets(owner)))
+    }
+
+    pub fn detach(&self) {
+        if let Some(Probed(assets)) = self.get() {
+            assets.manager().is_probed.store(false, Relaxed);
+            let timeline = assets.manager().lock().timeline.take();
+            drop(timeline);
+        }
+    }
+}
+
+impl Probed {
+    /// `spare` is an empty list, whose room the manager then fills.
+    pub fn news(&self, spare: VecDeque<Moment>) -> News {
+        let mut locked = self.0.manager().lock();
+        let Some(timeline) = &mut locked.timeline else { return News::default() };
+        News {
+            now: timeline.epoch.elapsed(),
+            moments: std::mem::replace(&mut timeline.moments, spare),
+            dropped: timeline.dropped,
+            threads: timeline.threads.iter().map(|(_, name)| name.clone()).collect(),
+            frame_thread: timeline.frame_thread,
+        }
+    }
+
+    /// Of a kind that the game has used or registered. If several have that name, it is the one
+    /// that has this asset.
+    pub fn key(&self, kind: &str, descriptor: &str) -> Option<AnyKey> {
+        let table = &self.0.manager().table;
+        let key = |class| AnyKey { class, text: descriptor.to_owned().into() };
+        let used = || table.classes().filter(|class| class.name == kind).map(key);
+        let there = used().find(|key| table.find_key(key).is_some());
+        there.or_else(|| self.0.any_key(descriptor, Some(kind))).or_else(|| used().next())
+    }
+
+    /// What a file loads as, unless another kind is asked for.
+    pub fn kind_of(&self, file: &Path, rules: &Rules) -> Option<&'static str> {
+        self.0.manager().loaders.class_of(file, rules).map(|class| class.name)
+    }
+
+    fn slot(&self, key: &AnyKey) -> Option<Arc<dyn Slot>> {
+        self.0.manager().table.find_key(key)
+    }
+
+    pub fn info(&self, key: &AnyKey) -> Option<Info> {
+        self.slot(key).map(Info::new)
+    }
+
+    /// Without holding the asset, or counting as a use of it.
+    pub fn value<T: Kind>(&self, key: &AnyKey) -> Option<Arc<T>> {
+        Some(self.slot(key).filter(|_| key.class == Class::of::<T>())?.value()?.typed())
+    }
+
+    /// How often its value has been replaced.
+    pub fn revision(&self, asset: &Info) -> u32 {
+        asset.slot().head().revision.load(Relaxed)
+    }
+
+    pub fn why(&self, asset: &Info) -> Vec<Reason> {
+        self.0.manager().why(asset.slot())
+    }
+
+    pub fn reload(&self, key: &AnyKey) -> Result<()> {
+        let claim = self.0.manager().table.claim(self.0.manager(), key);
+        self.0.manager().reload(&claim.slot())
+    }
+
+    pub fn unload(&self, key: &AnyKey) -> bool {
+        self.slot(key).is_some_and(|slot| self.0.manager().unload(&slot))
+    }
+
+    pub fn pin(&self, key: &AnyKey) {
+        let claim = self.0.manager().table.claim(self.0.manager(), key);
+        let mut locked = self.0.manager().lock();
+        locked.pin(&claim.slot());
+        locked.changed_hands(&claim.slot());
+    }
+
+    pub fn unpin(&self, key: &AnyKey) -> bool {
+        self.slot(key).is_some_and(|slot| self.0.manager().lock().unpin(slot.head()))
+    }
+
+    /// Has an asset load at this priority, now and later, whatever the game asks; or as it asks.
+    pub fn set_priority(&self, key: &AnyKey, priority: Option<Priority>) {
+        let (slot, name) = (self.slot(key), key.name());
+        let mut locked = self.0.manager().lock();
+        if let Some(timeline) = &mut locked.timeline {
+            timeline.priorities.remove(&name);
+            timeline.priorities.extend(priority.map(|priority| (name, priority.into())));
+        }
+        slot.iter().for_each(|slot| locked.reconsider(slot.head()));
+    }
+
+    pub fn priority(&self, key: &AnyKey) -> Option<Priority> {
+        let name: Name = key.name();
+        let level = *self.0.manager().lock().timeline.as_ref()?.priorities.get(&name)?;
+        Some(Priority::new(level.0 as i16))
+    }
+
+    /// The name of the strategy's type.
+    pub fn strategy(&self) -> &'static str {
+        self.0.manager().lock().ledger.strategy
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.0.manager().is_recording.load(Relaxed)
+    }
+
+    /// Has the rules read again, whether or not the manager watches its files.
+    pub fn notice_settings(&self) -> Result<()> {
+        let file = Path::new(Rules::FILE)?;
+        self.0.files().refresh(&file);
+        self.0.manager().notice_changes(vec![Change::File(file)]);
+        Ok(())
+    }
+}
