@@ -171,7 +171,9 @@ impl<'a> Build<'a> {
         )?;
         let memory_key = cache::key(&self.project.root);
         let mut memory: Memory = cache.recall(&memory_key).unwrap_or_default();
-        let shared_key = cache::key(&(&memory_key, shared.as_ref().map(Shared::name)));
+        // A bucket drops old entries, so what it has is looked at again each day.
+        let day = std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() / 86_400);
+        let shared_key = cache::key(&(&memory_key, shared.as_ref().map(Shared::name), day));
         cache.shared =
             shared.inspect(|shared| shared.has_had(cache.recall(&shared_key).unwrap_or_default()));
 
@@ -206,7 +208,9 @@ impl<'a> Build<'a> {
                 true => (String::new(), memory.outputs),
                 false => (fingerprint, packing::succeed(&memory.outputs, &report)),
             };
-            if let Some((known, trouble)) = cache.shared.as_ref().map(Shared::finish) {
+            if let Some((known, trouble)) =
+                cache.shared.as_ref().map(|shared| shared.finish(self.shard.is_some()))
+            {
                 cache.store(&shared_key, &known)?;
                 // The next build uploads what this one could not.
                 fingerprint.retain(|_| trouble.is_none());

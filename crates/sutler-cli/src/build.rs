@@ -86,7 +86,7 @@ impl Build {
         let mut build =
             project.build(&self.output).strict(self.strict).allow_converters(self.allow_converters);
         for cache in &self.cache {
-            build = match cache.to_str().filter(|text| text.contains("://")) {
+            build = match cache.to_str().filter(|text| sutler_update::is_an_address(text)) {
                 Some(address) => build.shared_cache(address),
                 None => build.cache(cache),
             };

@@ -16,16 +16,16 @@ struct Issue {
     #[arg(long, value_name = "DIR-or-s3-URL")]
     to: String,
 
-    /// The channel that gets the release
-    #[arg(long, value_name = "NAME", default_value = "stable")]
-    channel: String,
+    /// The channel that gets the release [default: stable, or the one that it is promoted from]
+    #[arg(long, value_name = "NAME")]
+    channel: Option<String>,
 
     /// What players see it called, such as 1.2.0
     #[arg(long, value_name = "TEXT")]
     label: Option<String>,
 
-    /// Have updaters refuse it after so long, such as 30d, unless it is promoted anew
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    /// Have updaters refuse it after so long, such as 30d or never [default: as the last release]
+    #[arg(long, value_name = "TIME", value_parser = lifetime)]
     expires_in: Option<Duration>,
 
     /// From how many of the channel's latest releases to make deltas
@@ -45,10 +45,19 @@ struct Issue {
     decrypt: Option<PathBuf>,
 }
 
+fn lifetime(text: &str) -> Result<Duration, humantime::DurationError> {
+    if text.trim().eq_ignore_ascii_case("never") {
+        Ok(Duration::MAX)
+    } else {
+        humantime::parse_duration(text)
+    }
+}
+
 impl Issue {
-    fn publisher<'a>(&self) -> Result<(Publisher<'a>, SigningKey), Failure> {
-        let mut publisher =
-            Publisher::new(&self.to)?.channel(&self.channel).deltas(self.deltas.into());
+    fn publisher<'a>(&self, usual_channel: &str) -> Result<(Publisher<'a>, SigningKey), Failure> {
+        let mut publisher = Publisher::new(&self.to)?
+            .channel(self.channel.as_deref().unwrap_or(usual_channel))
+            .deltas(self.deltas.into());
         publisher = self.label.iter().fold(publisher, Publisher::label);
         publisher = self.expires_in.into_iter().fold(publisher, Publisher::expires_in);
         if let Some(file) = &self.rotate_from {
@@ -86,7 +95,7 @@ pub(crate) struct Publish {
 impl Publish {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
         let bar = progress::bar();
-        let (publisher, key) = self.issue.publisher()?;
+        let (publisher, key) = self.issue.publisher("stable")?;
         let publisher = self.optional.iter().fold(publisher, Publisher::optional);
         let publisher =
             self.game.iter().fold(publisher, Publisher::game).on_progress(|done, total| {
@@ -120,7 +129,7 @@ pub(crate) struct Promote {
 impl Promote {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
         let ((publisher, key), spinner) =
-            (self.issue.publisher()?, progress::spinner("making deltas".into()));
+            (self.issue.publisher(&self.from)?, progress::spinner("making deltas".into()));
         let published = publisher.reissue(&self.from, self.release, &key);
         spinner.finish_and_clear();
         tell(&published?, json)

@@ -113,7 +113,8 @@ impl Reading {
         source: &Path,
         options: &OpenOptions,
     ) -> vfs::Result<Arc<dyn Library>> {
-        let Some(address) = source.to_str().filter(|text| text.contains("://")) else {
+        let Some(address) = source.to_str().filter(|text| sutler_update::is_an_address(text))
+        else {
             return options.open(source);
         };
         let name = self.channel.as_deref().unwrap_or("stable");

@@ -88,7 +88,12 @@ impl Channel {
     pub(crate) fn fetch(&self, memory: &mut Memory) -> Result<Signed> {
         let key = channel_key(&self.followed(memory)?);
         let fetch = |memory| {
-            let none = || Error::new(ErrorKind::NotFound, "no release is published here");
+            let none = || {
+                Error::new(
+                    ErrorKind::NotFound,
+                    "no release is published here; check the address and the channel",
+                )
+            };
             let (signed, _) = Signed::fetch(&key, &self.link)?.ok_or_else(none)?;
             self.accept(&signed, memory, true).map(|()| signed)
         };

@@ -4,6 +4,7 @@ mod folder;
 mod http;
 #[cfg(feature = "publish")]
 mod s3;
+pub(crate) mod watchdog;
 
 use std::fmt;
 use std::io::Read;
@@ -46,6 +47,8 @@ pub(crate) struct Reply {
     /// The offset of the body's first byte.
     pub(crate) start: u64,
     pub(crate) has_ranges: bool,
+    /// By its own word. Some hosts say that of any file whose type they do not know.
+    pub(crate) is_web_page: bool,
     pub(crate) tag: Option<String>,
 }
 
@@ -81,9 +84,18 @@ pub(crate) struct Fault {
     pub(crate) retry_after: Option<Duration>,
     /// Whether the host gave no answer at all.
     pub(crate) is_silence: bool,
+    /// A bucket that strangers may not list refuses them a missing key as it would a secret one.
+    #[cfg_attr(not(feature = "publish"), expect(dead_code))]
+    pub(crate) may_be_a_miss: bool,
 }
 
 impl Fault {
+    /// For what can be done without.
+    #[cfg(feature = "publish")]
+    pub(crate) fn or_a_miss<T>(self) -> Try<Option<T>> {
+        if self.may_be_a_miss { Ok(None) } else { Err(self) }
+    }
+
     pub(crate) fn passing(error: Error) -> Self {
         Self { retry_after: Some(Duration::ZERO), ..error.into() }
     }
@@ -91,7 +103,7 @@ impl Fault {
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
-        Self { error, retry_after: None, is_silence: false }
+        Self { error, retry_after: None, is_silence: false, may_be_a_miss: false }
     }
 }
 
@@ -106,13 +118,33 @@ fn read_only() -> Fault {
     Error::new(ErrorKind::Refused, cause).into()
 }
 
+/// Whether what a user has typed is meant as an address, however mistyped, and not as a path.
+pub fn is_an_address(text: &str) -> bool {
+    let scheme = text.trim().split_once(':').map(|(scheme, _)| scheme.to_ascii_lowercase());
+    text.contains("://")
+        || scheme.is_some_and(|scheme| ["file", "http", "https", "s3"].contains(&&*scheme))
+}
+
 pub(crate) fn open(address: &str) -> Result<Box<dyn Host>> {
     let address = address.trim();
     let (scheme, rest) = address.split_once("://").unwrap_or(("", address));
     let bad = |cause: &str| Error::new(ErrorKind::BadValue, cause);
     let host: Result<Box<dyn Host>> = match &*scheme.to_ascii_lowercase() {
         _ if rest.is_empty() => Err(bad("the address is empty")),
+        "" if is_an_address(address) => Err(bad("an address has two slashes after its colon")),
         "" => folder::Folder::new(address).map(|folder| Box::new(folder) as _),
+        "file" => {
+            let path = percent_encoding::percent_decode_str(rest).decode_utf8_lossy();
+            let drive =
+                path.strip_prefix('/').filter(|path| cfg!(windows) && path.get(1..2) == Some(":"));
+            folder::Folder::new(drive.unwrap_or(&path)).map(|folder| Box::new(folder) as _)
+        }
+        "s3" if rest.contains('@')
+            && rest.split('/').next().is_some_and(|name| name.contains([':', '@'])) =>
+        {
+            let cause = "keys do not go in it; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
+            Err(bad(cause).in_file("s3://…"))
+        }
         "https" if !cfg!(feature = "https") => Err(bad("the `https` feature is off")),
         scheme @ ("http" | "https") => http::Web::new(scheme, rest).map(|web| Box::new(web) as _),
         #[cfg(feature = "publish")]

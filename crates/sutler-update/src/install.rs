@@ -8,21 +8,22 @@ mod assemble;
 mod commit;
 mod folder;
 mod plan;
+mod rollback;
 mod survey;
 mod target;
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use sutler_vfs::__update::{Ledger, Pointer};
+pub use rollback::{Installed, installed, roll_back};
 
 use crate::control::Control;
-use crate::{Channel, Error, ErrorKind, Release, Result, Task};
+use crate::{Channel, ErrorKind, Release, Result, Task};
 use assemble::Stop;
-use folder::{Files, Notes, ReleaseNotes};
+use folder::Files;
 use plan::{Care, Plan};
 
 /// A refused update takes back what it wrote, unless that would throw away more than this.
@@ -65,22 +66,6 @@ pub struct Outcome {
     pub written_bytes: u64,
     /// How many files were found damaged.
     pub repaired_files: u64,
-}
-
-/// What an install holds.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Installed {
-    /// The channel that its release is from.
-    pub channel: String,
-    /// That release's number.
-    pub number: u64,
-    /// And its label.
-    pub label: String,
-    /// The names of its packs.
-    pub packs: Vec<String>,
-    /// Whether it has a release to [roll back](roll_back) to.
-    pub can_roll_back: bool,
 }
 
 impl Updater {
@@ -202,48 +187,4 @@ impl fmt::Debug for Update {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Update").field("release", &self.release).finish_non_exhaustive()
     }
-}
-
-/// What is installed in a folder, if a first install has finished there. It needs no network.
-pub fn installed(folder: impl AsRef<Path>) -> Result<Option<Installed>> {
-    let ledger = Ledger::new(folder.as_ref())?;
-    let Some(pointer) = ledger.pointer()? else { return Ok(None) };
-    let (generation, _) = ledger.current()?;
-    let ReleaseNotes { channel, release, label } = folder::parse_notes(&generation.notes, &ledger)?;
-    let packs = generation.packs.into_iter().map(|(name, _)| name).collect();
-    Ok(Some(Installed {
-        channel,
-        number: release,
-        label,
-        packs,
-        can_roll_back: pointer.previous != 0,
-    }))
-}
-
-/// Makes an install's previous release its current one, with no network. The next update goes
-/// forward again, and downloads no content that is still there.
-pub fn roll_back(folder: impl AsRef<Path>) -> Result<Installed> {
-    let ledger = Ledger::new(folder.as_ref())?;
-    let refusal = |kind, cause| Error::new(kind, cause).in_file(&ledger.name);
-    let none = || refusal(ErrorKind::NotFound, "no release is installed here");
-    ledger.pointer()?.ok_or_else(none)?;
-    let _lock = folder::lock(&ledger, &Control::default())?;
-    let pointer = ledger.pointer()?.ok_or_else(none)?;
-    if pointer.previous == 0 {
-        return Err(refusal(ErrorKind::Refused, "it has no earlier release to roll back to"));
-    }
-    let (files, (previous, _lease)) = (Files::of(&ledger)?, ledger.generation(pointer.previous)?);
-    if previous
-        .segments
-        .iter()
-        .any(|used| files.segments.get(&used.segment).is_none_or(|file| file.len < used.len))
-    {
-        return Err(refusal(
-            ErrorKind::Damaged,
-            "a file of its earlier release is missing or cut short",
-        ));
-    }
-    folder::parse_notes::<Notes>(&pointer.notes, &ledger)?;
-    ledger.write_pointer(&Pointer { current: pointer.previous, previous: 0, ..pointer })?;
-    installed(&folder)?.ok_or_else(none)
 }

@@ -29,6 +29,7 @@ mod threads;
 
 pub use channel::Channel;
 pub use control::Progress;
+pub use host::is_an_address;
 pub use install::{Installed, Outcome, Update, Updater, installed, roll_back};
 #[cfg(feature = "publish")]
 pub use publish::{Collected, Published, Publisher};

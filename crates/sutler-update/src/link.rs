@@ -112,11 +112,16 @@ impl Link {
 }
 
 impl Download {
+    pub(crate) fn is_web_page(&self) -> bool {
+        self.reply.is_web_page
+    }
+
     pub(crate) fn read(&mut self, into: &mut [u8], link: &Link) -> Try<usize> {
         let broken = |cause: &dyn std::fmt::Display| {
             Fault::passing(Error::new(ErrorKind::Io, format!("the reply broke off: {cause}")))
         };
         let (started, sip) = (Instant::now(), link.control.sip().min(into.len()));
+        host::watchdog::allow(link.timeout);
         let len = loop {
             match self.reply.body.read(&mut into[..sip]) {
                 Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
@@ -133,6 +138,15 @@ impl Download {
         self.position += len as u64;
         link.control.pay(len)?;
         Ok(len)
+    }
+
+    pub(crate) fn skip_to(&mut self, position: u64, link: &Link) -> Try<()> {
+        let mut unwanted = Vec::new();
+        while let gap @ 1.. = position.saturating_sub(self.position) {
+            unwanted.resize(gap.min(128 << 10) as usize, 0);
+            self.fill(&mut unwanted, link)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn fill(&mut self, mut into: &mut [u8], link: &Link) -> Try<()> {

@@ -9,11 +9,15 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::task::Poll;
+use std::time::Duration;
 
 use sutler_vfs::__update::fields_of;
-use sutler_vfs::{Counts, Demand, Entry, Fields, Library, Path, Stream};
+use sutler_vfs::{Counts, Demand, Entry, Fields, Library, Path, Report, Stream};
 
 use crate::control::Control;
+use crate::host::Version;
+use crate::release::{Hash, object_key};
+use crate::threads::{self, CONNECTIONS};
 use crate::{Channel, Error, ErrorKind, Release, Result, Task};
 use cache::{Cache, Pin};
 use catalogue::{Catalogue, Listed};
@@ -70,7 +74,7 @@ impl Remote {
         &self.catalogue.release
     }
 
-    /// Whether the host could not be reached when it was opened, so that there may be a newer release.
+    /// Whether the host gave no release when it was opened, so that this one is from the cache.
     pub fn is_offline(&self) -> bool {
         self.catalogue.is_offline
     }
@@ -161,6 +165,42 @@ impl Library for Remote {
 
     fn configuration(&self) -> Fields {
         self.catalogue.configuration.clone()
+    }
+
+    fn protection(&self) -> sutler_vfs::Protection {
+        self.catalogue.protection
+    }
+
+    /// Fetches every object of the release and its patches, past the cache.
+    fn verify(&self) -> Report {
+        let (link, mut report) = (self.fetcher.link(), Report::default());
+        let check = |object: Hash| {
+            let key = object_key(&object);
+            let is_right = |found: Version| blake3::hash(&found.bytes) == object;
+            let outcome = link.retry(&key, || {
+                match link.whole(&key, 512 << 20, Duration::MAX)?.map(is_right) {
+                    Some(true) => Ok(()),
+                    Some(false) => Err(Error::new(ErrorKind::Damaged, "it fails its hash").into()),
+                    None => Err(Error::new(ErrorKind::Damaged, "the host lacks it").into()),
+                }
+            });
+            if link.is_down() { outcome.map(|()| None) } else { Ok(outcome.err()) }
+        };
+        match self
+            .catalogue
+            .manifest
+            .fetch_objects(link)
+            .and_then(|objects| threads::map(CONNECTIONS, objects, check))
+        {
+            Ok(problems) => report.problems.extend(problems.into_iter().flatten()),
+            Err(error) => report.problems.push(error),
+        }
+        if report.problems.is_empty() {
+            (report.files, report.deletions) =
+                (self.catalogue.counts.files, self.catalogue.counts.deletions);
+            report.bytes = self.catalogue.files.values().map(|listed| listed.item.size).sum();
+        }
+        report
     }
 
     fn counts(&self) -> Option<Counts> {

@@ -109,15 +109,16 @@ impl Span {
             Some(open) => open,
             None => link.open(key, Some(start..self.end()))?.ok_or_else(missing)?,
         };
-        let mut bytes = Vec::new();
-        while let gap @ 1.. = start.saturating_sub(download.position) {
-            bytes.resize(gap.min(128 << 10) as usize, 0);
-            download.fill(&mut bytes, link)?;
+        let mut bytes = vec![0; piece.checked_len()?];
+        let filled = download.skip_to(start, link).and_then(|()| download.fill(&mut bytes, link));
+        let is_right = filled.is_ok() && id(&bytes) == piece.check;
+        if !is_right && download.is_web_page() {
+            let cause = "the host answered with a web page, and not with the release";
+            return Err(Fault::passing(Error::new(ErrorKind::Io, cause)));
         }
-        bytes = vec![0; piece.checked_len()?];
-        download.fill(&mut bytes, link)?;
-        if id(&bytes) != piece.check {
-            // It may be a proxy's error page, which the next try gets past.
+        filled?;
+        if !is_right {
+            // A cache on the way may have a bad copy, which the next try gets past.
             let cause = "it is not what was published: it fails its hash";
             return Err(Fault::passing(Error::new(ErrorKind::Untrusted, cause)));
         }

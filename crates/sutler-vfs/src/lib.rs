@@ -70,7 +70,7 @@ pub use folder::Folder;
 pub use glob::Glob;
 #[cfg(feature = "crypto")]
 pub use keys::{EncryptionKey, PublicKey, SigningKey};
-pub use library::{Counts, Fields, Library};
+pub use library::{Counts, Fields, Library, Protection};
 pub use memory::Memory;
 pub use mount::Mount;
 pub use options::OpenOptions;

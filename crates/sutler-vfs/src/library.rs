@@ -99,6 +99,11 @@ pub trait Library: Send + Sync + 'static {
         None
     }
 
+    /// Who has signed it, and whether it is encrypted.
+    fn protection(&self) -> Protection {
+        Protection::default()
+    }
+
     /// The file or folder on disk that it is.
     fn location(&self) -> Option<&std::path::Path> {
         None
@@ -184,6 +189,10 @@ impl<L: Library + ?Sized> Library for Arc<L> {
         (**self).counts()
     }
 
+    fn protection(&self) -> Protection {
+        (**self).protection()
+    }
+
     fn location(&self) -> Option<&std::path::Path> {
         (**self).location()
     }
@@ -209,6 +218,18 @@ pub struct Counts {
     pub files: u64,
     /// Its [deletions](Entry::deletion).
     pub deletions: u64,
+}
+
+/// How a library is guarded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Protection {
+    /// The Ed25519 key that it says that it is signed by.
+    pub signer: Option<[u8; 32]>,
+    /// Whether that key is trusted, so that all that is read is checked against its signature.
+    pub is_trusted: bool,
+    /// Whether it is stored encrypted.
+    pub is_encrypted: bool,
 }
 
 /// Named values: a file's [fields](crate::File::fields), or a library's configuration.

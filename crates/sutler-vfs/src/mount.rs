@@ -10,8 +10,8 @@ use arc_swap::ArcSwap;
 use crate::entry::walk;
 use crate::placement::{PROTECT, protected_globs};
 use crate::{
-    Change, Error, ErrorKind, Fields, File, Glob, Layer, Library, Path, Placement, Pool, Report,
-    Result, Transaction, Tree,
+    Change, Error, ErrorKind, Fields, File, Glob, Layer, Library, Path, Placement, Pool,
+    Protection, Report, Result, Transaction, Tree,
 };
 
 /// A library with more entries is asked about each path instead of being listed.
@@ -52,6 +52,20 @@ impl Mount {
         })))
     }
 
+    pub(crate) fn with_pool(&self, pool: Pool) -> Self {
+        let Placed { library, key, layer, prefix, protected, hashes, is_edited, .. } = &*self.0;
+        Self(Arc::new(Placed {
+            library: library.clone(),
+            pool,
+            key: key.clone(),
+            layer: *layer,
+            prefix: prefix.clone(),
+            protected: protected.clone(),
+            hashes: hashes.load_full().into(),
+            is_edited: is_edited.load(Ordering::SeqCst).into(),
+        }))
+    }
+
     /// The library's name.
     pub fn name(&self) -> &str {
         self.0.library.name()
@@ -75,6 +89,16 @@ impl Mount {
     /// The library's own settings.
     pub fn configuration(&self) -> Fields {
         self.0.library.configuration()
+    }
+
+    /// Who has signed the library, and whether it is encrypted.
+    pub fn protection(&self) -> Protection {
+        self.0.library.protection()
+    }
+
+    /// The file or folder on disk that the library is.
+    pub fn location(&self) -> Option<&std::path::Path> {
+        self.0.library.location()
     }
 
     /// A tree of this library alone, with the files that others hide.

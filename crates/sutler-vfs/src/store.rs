@@ -46,7 +46,7 @@ use crate::disk::format::Format;
 use crate::disk::tracked::{Site, Tracked};
 use crate::{
     Buffer, Change, Counts, Demand, Entry, Error, ErrorKind, Fields, Library, OpenOptions, Path,
-    Report, Result, Stream, Transaction, Watch, Watcher,
+    Protection, Report, Result, Stream, Transaction, Watch, Watcher,
 };
 
 /// A pack (`.pak`) or a SQLite database (`.db`). Clones share it.
@@ -243,6 +243,15 @@ impl Library for Store {
 
     fn counts(&self) -> Option<Counts> {
         Some(self.0.current().root.counts)
+    }
+
+    fn protection(&self) -> Protection {
+        let state = self.0.current();
+        Protection {
+            signer: state.root.signature.map(|(signer, _)| signer),
+            is_trusted: !state.options.trusted.is_empty(),
+            is_encrypted: state.header.key_check.is_some(),
+        }
     }
 
     fn location(&self) -> Option<&OsPath> {

@@ -52,6 +52,20 @@ impl Tree {
         Self(Arc::new(Shared { pool, ..Shared::default() }))
     }
 
+    /// A tree with the mounts that this one has now, whose files are read into another pool. What a
+    /// tool reads through it is not counted against the game.
+    pub fn copy_with_pool(&self, pool: Pool) -> Self {
+        let (copy, own) = (Self::with_pool(pool), self.arrangement());
+        copy.rearrange(|seats, max_version| {
+            let seat = |seat: &arrangement::Seat| arrangement::Seat {
+                mount: seat.mount.with_pool(copy.pool().clone()),
+                ..seat.clone()
+            };
+            (*seats, *max_version) = (own.seats.iter().map(seat).collect(), own.max_version);
+        });
+        copy
+    }
+
     /// The pool that files are read into.
     pub fn pool(&self) -> &Pool {
         &self.0.pool

@@ -29,7 +29,7 @@ impl Shared {
         match *self {}
     }
 
-    pub(super) fn finish(&self) -> (HashSet<String>, Option<Finding>) {
+    pub(super) fn finish(&self, _: bool) -> (HashSet<String>, Option<Finding>) {
         match *self {}
     }
 }

@@ -3,9 +3,11 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 use sutler::vfs::ErrorKind;
 use sutler_update::__cache::Shelf;
@@ -17,6 +19,9 @@ use crate::Finding;
 const FOLDER: &str = "cooked-1";
 const LONGEST_ENTRY: usize = 1 << 30;
 const UPLOADS: usize = 8;
+/// A cache that often takes this long to say no costs more than cooking does.
+const SLOW_MISS: Duration = Duration::from_secs(3);
+const MOST_SLOW_MISSES: usize = 8;
 
 /// A key, a record, and the name and place of each of its files.
 type Upload = (String, Vec<u8>, Vec<(String, PathBuf)>);
@@ -30,9 +35,10 @@ struct State {
     shelf: Shelf,
     /// The keys that this build has asked for.
     asked: Mutex<HashSet<String>>,
-    /// The [`mark`]s of the entries that it had at the last build, and of those that it has now.
+    /// The [`mark`]s of the entries that it had earlier today, and of those that it has now.
     had: OnceLock<HashSet<String>>,
     has: Mutex<HashSet<String>>,
+    slow_misses: AtomicUsize,
     unreadable: OnceLock<sutler::vfs::Error>,
     unwritable: OnceLock<sutler::vfs::Error>,
 }
@@ -51,7 +57,7 @@ fn mark(key: &str, record: &[u8]) -> String {
 
 impl Shared {
     pub(super) fn new(address: &str) -> sutler::Result<Self> {
-        let (asked, had, has, unreadable, unwritable) = Default::default();
+        let (asked, had, has, slow_misses, unreadable, unwritable) = Default::default();
         let state = Arc::new(State {
             shelf: Shelf::new(address)?,
             asked,
@@ -86,10 +92,15 @@ impl Shared {
     pub(super) fn fetch(&self, key: &str) -> Option<(Vec<u8>, Attachments)> {
         let State { shelf, asked, has, unreadable, .. } = &*self.state;
         (unreadable.get().is_none() && lock(asked).insert(key.into())).then_some(())?;
-        let entry = shelf
-            .get(&format!("{FOLDER}/{key}"), LONGEST_ENTRY)
-            .map_err(|error| unreadable.set(error))
-            .ok()??;
+        let started = Instant::now();
+        let entry = shelf.get(&format!("{FOLDER}/{key}"), LONGEST_ENTRY);
+        let is_slow_miss = matches!(entry, Ok(None)) && started.elapsed() > SLOW_MISS;
+        if is_slow_miss
+            && self.state.slow_misses.fetch_add(1, Ordering::Relaxed) >= MOST_SLOW_MISSES
+        {
+            _ = unreadable.set(sutler::vfs::Error::new(ErrorKind::Io, "it answers too slowly"));
+        }
+        let entry = entry.map_err(|error| unreadable.set(error)).ok()??;
         let (_, mut body) =
             entry.split_first_chunk::<32>().filter(|(hash, body)| seal(key, body) == **hash)?;
         let mut next = || {
@@ -115,7 +126,7 @@ impl Shared {
     }
 
     /// Waits for the uploads. Returns what the cache is known to have, and any trouble.
-    pub(super) fn finish(&self) -> (HashSet<String>, Option<Finding>) {
+    pub(super) fn finish(&self, must_write: bool) -> (HashSet<String>, Option<Finding>) {
         if let Some((sender, threads)) = lock(&self.uploads).take() {
             drop(sender);
             threads.into_iter().for_each(|thread| _ = thread.join());
@@ -130,7 +141,8 @@ impl Shared {
             )
         };
         // A web address is for reading only.
-        let unwritable = unwritable.get().filter(|error| error.kind() != ErrorKind::Refused);
+        let unwritable =
+            unwritable.get().filter(|error| must_write || error.kind() != ErrorKind::Refused);
         let trouble = unreadable
             .get()
             .map(|error| tell("read", error))
@@ -141,7 +153,7 @@ impl Shared {
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        self.finish();
+        self.finish(false);
     }
 }
 
@@ -168,7 +180,10 @@ impl State {
         }
         let hash = seal(&key, &entry[32..]);
         entry[..32].copy_from_slice(hash.as_bytes());
-        match self.shelf.put(&format!("{FOLDER}/{key}"), &entry) {
+        let name = format!("{FOLDER}/{key}");
+        let was_asked = lock(&self.asked).contains(&key);
+        let is_there = !was_asked && self.shelf.starts_with(&name, hash.as_bytes());
+        match if is_there { Ok(()) } else { self.shelf.put(&name, &entry) } {
             Ok(()) => _ = lock(&self.has).insert(mark(&key, &record)),
             Err(error) => _ = self.unwritable.set(error),
         }

@@ -79,6 +79,13 @@ fn a_cooked_game_is_published_updated_rolled_back_and_withdrawn() {
 
     done(&game, "promote stable --release 1 --to site --sign studio.key");
     assert!(done(&game, UPDATE).out.starts_with("installed release 3 (first) of stable"));
+    done(&game, "promote stable --release 2 --channel beta --to site --sign studio.key");
+    assert_eq!(
+        done(&game, "promote beta --release 1 --to site --sign studio.key --json")
+            .last(&["channel"]),
+        json!(["beta"])
+    );
+    fs::remove_file(game.path().join("site/channels/beta")).unwrap();
     assert_eq!(done(&game, "releases site --json").objects().len(), 3);
     assert_eq!(done(&game, "collect site --keep 1 --json").last(&["deleted"]), json!([0]));
     done(&game, "collect site --keep 1 --grace 0s");

@@ -9,7 +9,7 @@ use std::time::Duration;
 use sutler_vfs::__update::replace_file;
 
 use super::{Condition, Host, Listed, Reply, Try};
-use crate::Result;
+use crate::{Error, ErrorKind, Result};
 
 #[derive(Debug)]
 pub(super) struct Folder {
@@ -19,6 +19,10 @@ pub(super) struct Folder {
 
 impl Folder {
     pub(super) fn new(name: &str) -> Result<Self> {
+        if std::path::Path::new(name).is_file() {
+            let cause = "this is a file; name the folder that has `channels` and `objects` in it";
+            return Err(Error::new(ErrorKind::BadValue, cause));
+        }
         Ok(Self { name: name.into(), root: std::path::absolute(name)? })
     }
 }
@@ -40,7 +44,13 @@ impl Host for Folder {
             return Ok(None);
         };
         let start = file.seek(SeekFrom::Start(range.map_or(0, |range| range.start)))?;
-        Ok(Some(Reply { body: Box::new(file), start, has_ranges: true, tag: None }))
+        Ok(Some(Reply {
+            body: Box::new(file),
+            start,
+            has_ranges: true,
+            is_web_page: false,
+            tag: None,
+        }))
     }
 
     fn put(&self, key: &str, bytes: &[u8], condition: Condition<'_>) -> Try<bool> {

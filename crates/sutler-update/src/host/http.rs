@@ -5,8 +5,11 @@ use std::ops::Range;
 use std::time::Duration;
 
 use ureq::http::{Response, StatusCode, Uri};
+use ureq::unversioned::resolver::DefaultResolver;
+use ureq::unversioned::transport::{Connector, DefaultConnector};
 use ureq::{Agent, Body};
 
+use super::watchdog::{self, Watchdog};
 use super::{Fault, Host, Reply, Try};
 use crate::{Error, ErrorKind, Result};
 
@@ -39,7 +42,10 @@ impl Host for Web {
     fn get(&self, key: &str, range: Option<Range<u64>>, timeout: Duration) -> Try<Option<Reply>> {
         let response =
             get(&self.agent, &format!("{}/{key}{}", self.base, self.query), range, timeout)?;
-        reply(response).map_err(|refusal| fault(&refusal, ""))
+        reply(response).map_err(|refusal| Fault {
+            may_be_a_miss: refusal.status() == StatusCode::FORBIDDEN,
+            ..fault(&refusal, "")
+        })
     }
 }
 
@@ -77,7 +83,11 @@ pub(super) fn agent(redirects: u32) -> Agent {
             .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into())
             .build(),
     );
-    config.build().into()
+    Agent::with_parts(
+        config.build(),
+        DefaultConnector::new().chain(Watchdog),
+        DefaultResolver::default(),
+    )
 }
 
 /// Bounds each wait. A body as a whole is bounded by its length and its pace.
@@ -85,6 +95,7 @@ pub(super) fn with_timeout<B>(
     request: ureq::RequestBuilder<B>,
     timeout: Duration,
 ) -> ureq::RequestBuilder<B> {
+    watchdog::allow(timeout);
     let timeout = Some(timeout);
     (request.config().timeout_resolve(timeout).timeout_connect(timeout))
         .timeout_recv_response(timeout)
@@ -122,6 +133,7 @@ pub(super) fn unanswered(cause: ureq::Error) -> Fault {
         error: Error::new(ErrorKind::Io, cause),
         retry_after: (!lasts).then_some(Duration::ZERO),
         is_silence: true,
+        may_be_a_miss: false,
     }
 }
 
@@ -140,8 +152,16 @@ pub(super) fn reply(response: Response<Body>) -> Result<Option<Reply>, Box<Respo
         StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(None),
         _ => return Err(response.into()),
     };
+    let is_web_page =
+        header(&response, "Content-Type").is_some_and(|sort| sort.starts_with("text/html"));
     let tag = header(&response, "ETag").map(str::to_owned);
-    Ok(Some(Reply { body: Box::new(response.into_body().into_reader()), start, has_ranges, tag }))
+    Ok(Some(Reply {
+        body: Box::new(response.into_body().into_reader()),
+        start,
+        has_ranges,
+        is_web_page,
+        tag,
+    }))
 }
 
 pub(super) fn fault(response: &Response<Body>, detail: &str) -> Fault {
@@ -152,5 +172,6 @@ pub(super) fn fault(response: &Response<Body>, detail: &str) -> Fault {
         error: Error::new(ErrorKind::Io, format!("the host answered {status}{detail}")),
         retry_after: may_pass.then(|| Duration::from_secs(seconds.unwrap_or(0))),
         is_silence: false,
+        may_be_a_miss: false,
     }
 }

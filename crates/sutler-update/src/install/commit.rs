@@ -39,6 +39,16 @@ pub(super) fn run(plan: &mut Plan, control: &Arc<Control>, written: &mut u64) ->
     let mut pointer = commit.plan.survey.pointer.clone().unwrap_or_default();
     let has_work = work.is_some();
     if let Some(work) = work {
+        // What is left of downloads for other releases may be the room that this one needs.
+        let Survey { ledger, files, .. } = &commit.plan.survey;
+        let salvaged = work
+            .wants
+            .iter()
+            .flat_map(|want| &want.blocks)
+            .filter_map(|block| Some(block.get()?.segment()));
+        if commit.plan.survey.base.is_some() || files.generations.is_empty() {
+            files.collect(ledger, &pointer, salvaged.collect());
+        }
         let contents;
         (pointer, contents) = commit.install(work, pointer)?;
         pointer.previous = commit.mend(pointer.previous, &contents).map_err(Stop::Disk)?;
@@ -51,9 +61,11 @@ pub(super) fn run(plan: &mut Plan, control: &Arc<Control>, written: &mut u64) ->
     }
     let ledger = &plan.survey.ledger;
     let files = Files::of(ledger).map_err(Stop::Disk)?;
-    let checked = files.segments.values().map(|file| file.modified).max().unwrap_or(0);
+    // Those that were collected since are no reason to write.
+    let is_as_checked = !has_work && plan.survey.suspects.is_empty() && files == plan.survey.files;
+    let checked = if is_as_checked { plan.survey.notes.checked.clone() } else { files.stamps() };
     pointer.notes = encode_notes(&Notes { checked, ..plan.notes.clone() });
-    if plan.survey.pointer.as_ref() != Some(&pointer) {
+    if plan.survey.pointer.as_ref() != Some(&pointer) || !ledger.has_both_pointers() {
         *written += ledger.write_pointer(&pointer).map_err(Stop::Disk)?;
     }
     plan.survey.base = None;
@@ -64,7 +76,7 @@ pub(super) fn run(plan: &mut Plan, control: &Arc<Control>, written: &mut u64) ->
             .iter()
             .any(|number| ![pointer.current, pointer.previous].contains(number))
     {
-        files.collect(ledger, &pointer);
+        files.collect(ledger, &pointer, BTreeSet::new());
     }
     Ok(())
 }
@@ -111,6 +123,7 @@ impl<'a> Commit<'a> {
         scribe.finish().map_err(Stop::Disk)?;
 
         let base = survey.base.as_ref().filter(|base| !has_scattered_index(base, survey));
+        let digests: Vec<_> = targets.iter().map(|target| target.entry.digest.0).collect();
         let mut packs = Vec::new();
         for target in targets {
             let old =
@@ -146,7 +159,16 @@ impl<'a> Commit<'a> {
         let current = self.add_generation(generation).map_err(Stop::Disk)?;
         let was = survey.ledger.generation(old.current).ok();
         let is_same_release = was.is_none_or(|(was, _)| was.notes == *release_notes);
-        let previous = if is_same_release { old.previous } else { old.current };
+        // A renewal has the same files, and going back to those would undo nothing.
+        let is_renewal = survey
+            .base
+            .as_ref()
+            .is_some_and(|base| base.packs.iter().map(|held| held.pack.digest()).eq(digests));
+        let previous = if is_same_release || (is_renewal && old.previous != 0) {
+            old.previous
+        } else {
+            old.current
+        };
         Ok((Pointer { current, previous, ..old }, contents))
     }
 
@@ -162,7 +184,7 @@ impl<'a> Commit<'a> {
         {
             return Ok(number);
         }
-        let Some(mut old) = survey.open(number, link)? else {
+        let Some(mut old) = survey.open(number, link.key.as_ref())? else {
             // Under another key, it cannot be checked.
             return Ok(
                 if generation.key_check == self.plan.signed.manifest.key_check.map(|check| check.0)
@@ -181,7 +203,7 @@ impl<'a> Commit<'a> {
             .flat_map(Opened::sound_contents)
             .map(|(_, (_, content))| content.address())
             .collect();
-        survey.check(&mut old, &sound, link)?;
+        survey.check(&mut old, &sound, &link.control)?;
         if old.is_sound() && old.packs.len() == generation.packs.len() {
             return Ok(number);
         }
@@ -285,7 +307,7 @@ fn used_bytes(generation: &Generation, ledger: &Ledger, link: &Link) -> Result<B
 }
 
 /// Those that are less than half used. Moving the rest out costs less than what was written to make
-/// them so, and keeps an install under twice the size of its release.
+/// them so.
 fn sparse_segments(base: &Opened) -> BTreeSet<u32> {
     base.generation
         .segments

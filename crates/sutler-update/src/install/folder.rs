@@ -19,12 +19,11 @@ const CLUTTER: [&str; 4] = [".DS_Store", "desktop.ini", "lost+found", "Thumbs.db
 /// In the pointer, so that a rollback keeps them.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Notes {
-    #[serde(flatten)]
     pub(super) memory: Memory,
     /// The optional packs that have been asked for.
     pub(super) optional: BTreeSet<String>,
-    /// The time of the newest segment when all were known to be sound.
-    pub(super) checked: u64,
+    /// Each segment's [stamp](Files::stamps) when it was known to be sound.
+    pub(super) checked: BTreeMap<u32, u32>,
 }
 
 /// In a generation.
@@ -87,6 +86,14 @@ impl Files {
         Ok(files)
     }
 
+    /// For each segment, a number that changes with its time.
+    pub(super) fn stamps(&self) -> BTreeMap<u32, u32> {
+        self.segments
+            .iter()
+            .map(|(&number, file)| (number, (file.modified % 999_999_937) as u32))
+            .collect()
+    }
+
     pub(super) fn last_number(&self) -> u32 {
         let numbers = self.segments.keys().chain(&self.generations).chain(&self.journals);
         numbers.copied().max().unwrap_or(0)
@@ -100,10 +107,9 @@ impl Files {
             .for_each(|&new| _ = fs::remove_file(ledger.file(new, "generation")));
     }
 
-    /// Deletes what neither the pointer's generations nor those that are open use. What cannot be
-    /// deleted now is left for the next time.
-    pub(super) fn collect(&self, ledger: &Ledger, pointer: &Pointer) {
-        let mut used = BTreeSet::new();
+    /// Deletes what neither the pointer's generations nor those that are open use, but for the
+    /// segments that are `used` otherwise. What cannot be deleted now is left for the next time.
+    pub(super) fn collect(&self, ledger: &Ledger, pointer: &Pointer, mut used: BTreeSet<u32>) {
         for &number in &self.generations {
             let path = ledger.file(number, "generation");
             let remove = |file: fs::File| file.try_lock().is_ok() && fs::remove_file(&path).is_ok();

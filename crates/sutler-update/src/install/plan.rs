@@ -51,6 +51,12 @@ pub(super) type Local = (Pack, Content);
 impl Plan {
     pub(super) fn new(updater: &Updater, control: &Arc<Control>, care: &Care) -> Result<Self> {
         let ledger = Ledger::new(&updater.folder)?;
+        if updater.folder.to_str().is_some_and(crate::is_an_address) {
+            return Err(Error::new(
+                ErrorKind::BadValue,
+                "the install must be a folder, and not an address",
+            ));
+        }
         if updater.channel.trusted.is_empty() {
             let cause = "an install needs a key to trust; give the channel one";
             return Err(Error::new(ErrorKind::Untrusted, cause).in_file(&ledger.name));
@@ -62,7 +68,7 @@ impl Plan {
         let (manifest, link) = (&signed.manifest, channel.link_for(&signed.manifest)?);
         let wanted = choose(manifest, updater, &mut notes.optional)
             .map_err(|error| error.in_file(&survey.ledger.name))?;
-        survey.examine(care.reads_all, &link)?;
+        survey.examine(&link)?;
 
         let Manifest { channel, release, label, .. } = manifest.clone();
         let release_notes = encode_notes(&ReleaseNotes { channel, release, label });
@@ -158,7 +164,16 @@ impl Work {
 
         let segments: Vec<_> = survey.files.segments.keys().copied().collect();
         let trusted = seen.iter().filter(|content| !care.distrusted.contains(*content));
-        let stock = Stock::take(&survey.ledger, &segments, link.key.as_ref(), trusted);
+        let mut stock = Stock::take(&survey.ledger, &segments, link.key.as_ref(), trusted);
+        for old in base.iter().flat_map(|base| &base.packs) {
+            let is_to_mend = |content: &&Content| {
+                old.damaged.contains(&content.hash()) && !care.distrusted.contains(&content.hash())
+            };
+            for content in old.items.iter().flatten().map(|(_, content)| content).filter(is_to_mend)
+            {
+                stock.add(&content.hash(), &old.pack.blocks(content).unwrap_or_default());
+            }
+        }
         let by_path: HashMap<&Path, Local> = (base.iter().flat_map(|base| &base.packs))
             .flat_map(|old| {
                 old.items

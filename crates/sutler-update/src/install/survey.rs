@@ -6,10 +6,11 @@ use sutler_vfs::__update::{Content, Generation, Item, Ledger, Pack, Pointer};
 use sutler_vfs::OpenOptions;
 
 use super::folder::{Files, Notes, parse_notes};
+use crate::control::Control;
 use crate::link::Link;
 use crate::release::Hash;
 use crate::threads::{self, cores};
-use crate::{ErrorKind, Result};
+use crate::{EncryptionKey, ErrorKind, Result};
 
 pub(super) struct Survey {
     pub(super) ledger: Ledger,
@@ -39,7 +40,7 @@ pub(super) struct Held {
 }
 
 impl Survey {
-    /// With `reads_all`, an install whose pointer is lost is taken for a new one.
+    /// With `reads_all`, an install whose pointer is damaged in both copies is taken for a new one.
     pub(super) fn new(ledger: Ledger, reads_all: bool) -> Result<Self> {
         let read = || -> Result<_> {
             let pointer = ledger.pointer()?;
@@ -51,15 +52,12 @@ impl Survey {
             outcome => outcome?,
         };
         let files = Files::of(&ledger)?;
-        Ok(Self {
-            ledger,
-            files,
-            pointer,
-            notes,
-            base: None,
-            suspects: BTreeSet::new(),
-            damaged_files: 0,
-        })
+        let notes: Notes = notes;
+        let is_changed =
+            |(number, stamp): &(u32, u32)| reads_all || notes.checked.get(number) != Some(stamp);
+        let suspects =
+            files.stamps().into_iter().filter(is_changed).map(|(number, _)| number).collect();
+        Ok(Self { ledger, files, pointer, notes, base: None, suspects, damaged_files: 0 })
     }
 
     /// Whether no other updater has been at work since.
@@ -68,32 +66,27 @@ impl Survey {
     }
 
     /// Opens the current generation, and checks what is suspect.
-    pub(super) fn examine(&mut self, reads_all: bool, link: &Link) -> Result<()> {
-        let is_newer = |(&number, file): (&u32, &super::folder::Segment)| {
-            (reads_all || file.modified > self.notes.checked).then_some(number)
-        };
-        self.suspects = self.files.segments.iter().filter_map(is_newer).collect();
+    pub(super) fn examine(&mut self, link: &Link) -> Result<()> {
         let Some(current) = self.pointer.as_ref().map(|pointer| pointer.current) else {
             return Ok(());
         };
-        let Some(mut base) = self.open(current, link)? else { return Ok(()) };
+        let Some(mut base) = self.open(current, link.key.as_ref())? else { return Ok(()) };
         if self.has_suspects(&base.generation) {
             base.read();
-            self.damaged_files = self.check(&mut base, &HashSet::new(), link)?;
+            self.damaged_files = self.check(&mut base, &HashSet::new(), &link.control)?;
         }
         self.base = Some(base);
         Ok(())
     }
 
-    /// None if it is damaged, or encrypted otherwise than `link`'s release.
-    pub(super) fn open(&self, number: u32, link: &Link) -> Result<Option<Opened>> {
+    /// None if it is damaged, or encrypted otherwise than with `key`.
+    pub(super) fn open(&self, number: u32, key: Option<&EncryptionKey>) -> Result<Option<Opened>> {
         let (generation, lease) = match self.ledger.generation(number) {
             Err(error) if error.kind() == ErrorKind::Damaged => return Ok(None),
             outcome => outcome?,
         };
-        let options = link.key.iter().cloned().fold(OpenOptions::new(), OpenOptions::encryption);
-        let is_readable =
-            generation.key_check == link.key.as_ref().map(sutler_vfs::__update::key_check);
+        let options = key.cloned().into_iter().fold(OpenOptions::new(), OpenOptions::encryption);
+        let is_readable = generation.key_check == key.map(sutler_vfs::__update::key_check);
         let packs = Pack::all_of(&generation, &self.ledger, Some(lease), &options)
             .ok()
             .filter(|_| is_readable);
@@ -127,7 +120,7 @@ impl Survey {
         &self,
         opened: &mut Opened,
         sound: &HashSet<u64>,
-        link: &Link,
+        control: &Control,
     ) -> Result<u64> {
         let (suspects, mut count) = (self.suspects_of(&opened.generation), 0);
         for held in &mut opened.packs {
@@ -139,7 +132,7 @@ impl Survey {
             contents.sort_by_key(|content| content.address());
             contents.dedup();
             let check = |content: &Content| {
-                link.control.check()?;
+                control.check()?;
                 let is_sound = held.pack.extents(content).is_ok_and(|extents| {
                     !extents.iter().any(|(segment, _)| suspects.contains(segment))
                         || held.pack.check(content).is_ok()

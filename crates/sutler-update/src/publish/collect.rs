@@ -1,8 +1,9 @@
 //! Deletes the objects that no release that is kept uses.
 
 use std::collections::HashSet;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
+use super::claim::{self, Claim};
 use super::history;
 use crate::host::Listed;
 use crate::link::Link;
@@ -21,17 +22,25 @@ pub struct Collected {
     pub bytes: u64,
 }
 
-/// Anything that cannot be read stops it before it has deleted a thing.
 pub(super) fn run(link: &Link, keep: usize, grace: Duration) -> Result<Collected> {
+    let mut collected = Collected::default();
+    while !round(link, keep, grace, &mut collected)? {}
+    Ok(collected)
+}
+
+/// Says whether it got to the end before its claim grew old. Anything that cannot be read stops it
+/// before it has deleted a thing.
+fn round(link: &Link, keep: usize, grace: Duration, collected: &mut Collected) -> Result<bool> {
     let is_recent = |time: SystemTime| time.elapsed().map_or(true, |age| age < grace);
-    // Before the channels are read, so that a release that lands in between keeps its objects.
-    let mut listed = link.retry(OBJECTS, || link.host.list(OBJECTS))?;
-    let (channels, mut used) = (history::channels(link)?, HashSet::<Hash>::new());
-    if channels.is_empty() {
+    if history::channels(link)?.is_empty() {
         return Err(Error::new(ErrorKind::NotFound, "no release is published here")
             .in_file(link.host.name_of(CHANNELS)));
     }
-    for channel in channels {
+    let mut listed = link.retry(OBJECTS, || link.host.list(OBJECTS))?;
+    // Before the channels are read, as a publisher gives up its claim once its channel has switched.
+    let (started, (_claim, claimed)) = (Instant::now(), Claim::to_collect(link)?);
+    let mut used: HashSet<Hash> = claimed.into_iter().collect();
+    for channel in history::channels(link)? {
         let releases = history::head(&channel, link)?
             .into_iter()
             .flat_map(|head| history::back_from(head, link));
@@ -52,8 +61,14 @@ pub(super) fn run(link: &Link, keep: usize, grace: Duration) -> Result<Collected
     listed.retain(|object| is_unused(&object.name) && !object.modified.is_none_or(is_recent));
     let delete = |object: &Listed| {
         let key = format!("{OBJECTS}/{}", object.name);
-        link.retry(&key, || link.host.delete(&key)).map(|()| object.size)
+        let has_time = started.elapsed() < claim::LIFETIME / 2;
+        has_time
+            .then(|| link.retry(&key, || link.host.delete(&key)).map(|()| object.size))
+            .transpose()
     };
     let sizes = threads::map(CONNECTIONS, listed.iter().collect(), delete)?;
-    Ok(Collected { objects: sizes.len() as u64, bytes: sizes.iter().sum() })
+    collected.objects += sizes.iter().flatten().count() as u64;
+    collected.bytes += sizes.iter().flatten().sum::<u64>();
+    // With none deleted, another round would get no further.
+    Ok(sizes.iter().all(Option::is_some) || sizes.iter().all(Option::is_none))
 }

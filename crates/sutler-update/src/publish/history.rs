@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use crate::host::Fault;
 use crate::link::Link;
 use crate::release::listing::{Entry, Page, Recipe, Table};
-use crate::release::manifest::{PackEntry, Signed, Whole};
+use crate::release::manifest::{LONGEST, PackEntry, Signed, Whole};
 use crate::release::{CHANNELS, Hash, Id, OBJECTS, Piece, channel_key, channel_name, object_key};
 use crate::span::Spans;
 use crate::{Error, ErrorKind, Result};
@@ -39,12 +40,16 @@ pub(super) fn back_from(head: Signed, link: &Link) -> impl Iterator<Item = Resul
 
 fn earlier(hash: &Hash, link: &Link) -> Result<Option<Signed>> {
     let key = object_key(hash);
-    match Signed::fetch(&key, link)? {
-        Some((signed, _)) if signed.hash() != *hash => {
+    let fetch = || {
+        let found = link.whole(&key, LONGEST, link.timeout).or_else(Fault::or_a_miss)?;
+        found.map(|found| Signed::parse(&found.bytes)).transpose()
+    };
+    match link.retry(&key, fetch)? {
+        Some(signed) if signed.hash() != *hash => {
             Err(Error::new(ErrorKind::Untrusted, "it fails its hash")
                 .in_file(link.host.name_of(&key)))
         }
-        found => Ok(found.map(|(signed, _)| signed)),
+        found => Ok(found),
     }
 }
 

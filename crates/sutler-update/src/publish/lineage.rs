@@ -3,17 +3,21 @@
 use sutler_vfs::__update::{endorse, key_bytes};
 
 use super::{Publisher, history};
-use crate::host::Version;
+use crate::host::{Condition, Version};
 use crate::link::Link;
-use crate::release::manifest::{Signed, Succession, endorsements};
+use crate::release::manifest::{LONGEST, Signed, Succession, endorsements};
 use crate::release::{channel_key, channel_name};
 use crate::{Error, ErrorKind, Result, SigningKey};
+
+const GAME: &str = "game";
+const GAME_FORMAT: &str = "sutler-game-1 ";
 
 pub(super) struct Lineage {
     pub(super) channel: String,
     pub(super) head: Option<(Signed, Version)>,
     /// The current releases of the other channels that are this studio's.
     pub(super) others: Vec<Signed>,
+    /// Empty until it is [founded](found_game).
     pub(super) game: String,
     pub(super) endorsements: Vec<Succession>,
     /// The signing key, and those that it has succeeded.
@@ -59,8 +63,23 @@ impl Lineage {
         let has_retired = |signed: &Signed| {
             endorsements(&signed.manifest.endorsements).iter().any(|own| own.from == ours)
         };
-        if keys.contains(&ours) || own().any(has_retired) {
+        if keys.contains(&ours)
+            || own().chain(others.iter().filter(|_| head.is_none())).any(has_retired)
+        {
             return refuse("this key has been retired; sign with its successor".into());
+        }
+        // With the two keys swapped, the new one would be retired for good.
+        let has_used = |old: [u8; 32]| {
+            let uses = |signed: &Signed| {
+                signed.signer == old
+                    || endorsements(&signed.manifest.endorsements).iter().any(|own| own.from == old)
+            };
+            own().chain(&others).any(uses)
+        };
+        if rotation.is_some_and(|own| !has_used(own.from)) {
+            return refuse(
+                "the key to rotate from has signed nothing here; are the two swapped?".into(),
+            );
         }
         let keys: Vec<_> = keys.into_iter().chain([ours]).collect();
         if own().any(|head| !keys.contains(&head.signer)) {
@@ -73,33 +92,51 @@ impl Lineage {
         }
         others.retain(|other| keys.contains(&other.signer));
 
-        let known = head
-            .iter()
-            .map(|(head, _)| head)
-            .chain(&others)
-            .next()
-            .map(|signed| signed.manifest.game.clone());
-        let game = match (known, publisher.game.clone()) {
-            (Some(known), Some(given)) if known != given => {
-                return refuse(format!("the game here is {known:?}, and not {given:?}"));
-            }
-            (known, given) => {
-                known.or(given).unwrap_or_else(|| format!("{:016x}", fastrand::u64(..)))
+        let game = match &head {
+            Some((head, _)) => head.manifest.game.clone(),
+            None => {
+                let of_others = others.first().map(|other| other.manifest.game.clone());
+                game_of(link)?.or(of_others).or(publisher.game.clone()).unwrap_or_default()
             }
         };
+        if let Some(given) = publisher.game.as_ref().filter(|given| **given != game) {
+            return refuse(format!("the game here is {game:?}, and not {given:?}"));
+        }
         Ok(Self { channel, head, others, game, endorsements: successions, keys })
     }
 
-    pub(super) fn believes(&self, signed: &Signed) -> bool {
-        self.keys.contains(&signed.signer) && signed.manifest.game == self.game
+    /// Refuses another studio's release, or another game's.
+    pub(super) fn check(&self, signed: &Signed) -> Result<()> {
+        let cause = match () {
+            () if !self.keys.contains(&signed.signer) => "it is signed by another key",
+            () if signed.manifest.game != self.game => "it is a release of another game",
+            () => return Ok(()),
+        };
+        Err(Error::new(ErrorKind::Untrusted, cause))
     }
 
-    /// The channel's latest releases, newest first.
-    pub(super) fn recent(&self, count: usize, link: &Link) -> Result<Vec<Signed>> {
-        self.head
-            .iter()
-            .flat_map(|(head, _)| history::back_from(head.clone(), link))
-            .take(count)
-            .collect()
+    /// The channel's latest releases, newest first, as far as they can be read.
+    pub(super) fn recent(&self, count: usize, link: &Link) -> Vec<Signed> {
+        let all = self.head.iter().flat_map(|(head, _)| history::back_from(head.clone(), link));
+        all.take(count).map_while(Result::ok).collect()
     }
+}
+
+/// Names the host's game, unless it has a name. So publishers that start together agree.
+pub(super) fn found_game(name: &str, link: &Link) -> Result<()> {
+    let random = format!("{:016x}", fastrand::u64(..));
+    let line = format!("{GAME_FORMAT}{}\n", if name.is_empty() { &random } else { name });
+    link.retry(GAME, || link.host.put(GAME, line.as_bytes(), Condition::Replacing(None))).map(drop)
+}
+
+fn game_of(link: &Link) -> Result<Option<String>> {
+    let Some(stored) = link.retry(GAME, || link.whole(GAME, LONGEST, link.timeout))? else {
+        return Ok(None);
+    };
+    let text = String::from_utf8_lossy(&stored.bytes);
+    let name = text.split_once(GAME_FORMAT).map(|(_, name)| name.trim().to_owned());
+    name.map(Some).ok_or_else(|| {
+        Error::new(ErrorKind::Refused, "this is not Sutler's; publish to a folder of its own")
+            .in_file(link.host.name_of(GAME))
+    })
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::Result;
-use crate::host::Condition;
+use crate::host::{Condition, Fault};
 use crate::link::Link;
 
 /// It tries less hard than a release does, as a build can do without it.
@@ -25,8 +25,22 @@ impl Shelf {
 
     /// It is refused if it has more than `most` bytes.
     pub fn get(&self, key: &str, most: usize) -> Result<Option<Vec<u8>>> {
-        let found = self.0.retry(key, || self.0.whole(key, most, Duration::from_secs(600)))?;
+        let found = self.0.retry(key, || {
+            self.0.whole(key, most, Duration::from_secs(300)).or_else(Fault::or_a_miss)
+        })?;
         Ok(found.map(|version| version.bytes))
+    }
+
+    /// Whether what is there starts with these bytes.
+    pub fn starts_with(&self, key: &str, start: &[u8]) -> bool {
+        let Some(mut download) = self.0.open(key, Some(0..start.len() as u64)).ok().flatten()
+        else {
+            return false;
+        };
+        let mut own = vec![0; start.len()];
+        let is_same = download.fill(&mut own, &self.0).is_ok() && own == start;
+        _ = download.read(&mut [0], &self.0);
+        is_same
     }
 
     /// Replaces what was there.

@@ -49,7 +49,7 @@ pub(super) fn run(
     publisher: &Publisher<'_>,
 ) -> Result<Vec<Draft>> {
     let mut known = Known::default();
-    let recent = lineage.recent(publisher.deltas.max(1), &archive.link)?;
+    let recent = lineage.recent(publisher.deltas.max(1), &archive.link);
     for (release, age) in recent.iter().chain(&lineage.others).zip(0..) {
         for pack in
             release.manifest.packs.iter().filter(|_| archive.can_read(release)).collect::<Vec<_>>()

@@ -27,8 +27,10 @@ pub(super) struct Cache {
 struct State {
     files: HashMap<Id, Kept>,
     by_use: BTreeSet<(SystemTime, Id)>,
-    /// With what is reserved.
+    /// With what drafts hold.
     bytes: u64,
+    /// What drafts are yet to get.
+    promised: u64,
 }
 
 struct Kept {
@@ -50,6 +52,7 @@ pub(super) struct Draft {
     cache: Arc<Cache>,
     pub(super) path: PathBuf,
     len: u64,
+    promised: u64,
 }
 
 pub(super) fn prepare(folder: &Path) -> Result<PathBuf> {
@@ -84,7 +87,7 @@ impl Cache {
             }
         }
         let cache = Arc::new(Self { folder, limit, state: state.into() });
-        drop(cache.reserve(0));
+        cache.trim(&mut lock(&cache.state));
         cache
     }
 
@@ -106,31 +109,37 @@ impl Cache {
         Some(Pin { cache: self.clone(), name: *name, _count: kept.pins.clone() })
     }
 
-    /// None if the files that are in use leave too little room.
+    /// None if the files that are in use leave too little room. Nothing is deleted until bytes come,
+    /// so a fetch that fails costs no file that works offline.
     pub(super) fn reserve(self: &Arc<Self>, len: u64) -> Option<Draft> {
         let mut state = lock(&self.state);
-        let (mut excess, mut leaving) =
-            (state.bytes.saturating_add(len).saturating_sub(self.limit), Vec::new());
-        let mut free = state
-            .by_use
-            .iter()
-            .map(|(_, name)| name)
-            .filter(|name| Arc::strong_count(&state.files[*name].pins) == 1);
-        while excess > 0 {
-            let name = *free.next()?;
-            excess = excess.saturating_sub(state.files[&name].len);
-            leaving.push(name);
-        }
-        for name in leaving {
+        let excess = (state.bytes + state.promised).saturating_add(len).saturating_sub(self.limit);
+        state.least_used(excess).1.then_some(())?;
+        state.promised += len;
+        Some(Draft { cache: self.clone(), path: draft_in(&self.folder), len: 0, promised: len })
+    }
+
+    fn trim(&self, state: &mut State) {
+        for name in state.least_used(state.bytes.saturating_sub(self.limit)).0 {
             state.remove(&name);
             _ = fs::remove_file(self.path(&name));
         }
-        state.bytes += len;
-        Some(Draft { cache: self.clone(), path: draft_in(&self.folder), len })
     }
 }
 
 impl State {
+    /// The files that would go to free so many bytes, and whether they come to that.
+    fn least_used(&self, mut bytes: u64) -> (Vec<Id>, bool) {
+        let free = self
+            .by_use
+            .iter()
+            .map(|(_, name)| *name)
+            .filter(|name| Arc::strong_count(&self.files[name].pins) == 1);
+        let is_needed =
+            |name: &Id| (bytes > 0, bytes = bytes.saturating_sub(self.files[name].len)).0;
+        (free.take_while(is_needed).collect(), bytes == 0)
+    }
+
     fn insert(&mut self, name: Id, len: u64, used: SystemTime) -> Arc<()> {
         self.remove(&name);
         self.by_use.insert((used, name));
@@ -146,6 +155,14 @@ impl State {
 }
 
 impl Draft {
+    /// Makes room for bytes that are about to be written.
+    pub(super) fn grow(&mut self, len: u64) {
+        let mut state = lock(&self.cache.state);
+        (self.len, self.promised) = (self.len + len, self.promised - len);
+        (state.bytes, state.promised) = (state.bytes + len, state.promised - len);
+        self.cache.trim(&mut state);
+    }
+
     pub(super) fn keep(mut self, name: Id) -> std::io::Result<Pin> {
         fs::rename(&self.path, self.cache.path(&name))?;
         let count =
@@ -158,8 +175,9 @@ impl Drop for Draft {
     fn drop(&mut self) {
         if self.len > 0 {
             _ = fs::remove_file(&self.path);
-            lock(&self.cache.state).bytes -= self.len;
         }
+        let mut state = lock(&self.cache.state);
+        (state.bytes, state.promised) = (state.bytes - self.len, state.promised - self.promised);
     }
 }
 

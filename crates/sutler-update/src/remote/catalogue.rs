@@ -7,25 +7,25 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sutler_vfs::__update::{Item, merged, replace_file};
-use sutler_vfs::{Counts, Fields, Path};
+use sutler_vfs::{Counts, Fields, Path, Protection};
 
 use crate::channel::Memory;
 use crate::link::Link;
 use crate::release::listing::{Page, Table, decode, encode};
-use crate::release::manifest::Signed;
+use crate::release::manifest::{Manifest, Signed};
 use crate::release::{Id, Piece, id, malformed};
-use crate::{Channel, Error, ErrorKind, Release, Result, span};
-
-const FILE: &str = "catalogue";
+use crate::{Channel, ErrorKind, Release, Result, span};
 
 pub(super) struct Catalogue {
     pub(super) release: Release,
+    pub(super) manifest: Manifest,
     pub(super) is_offline: bool,
     /// With the deletions.
     pub(super) files: HashMap<Path, Arc<Listed>>,
     pub(super) folders: HashMap<Path, Vec<Arc<Listed>>>,
     pub(super) configuration: Fields,
     pub(super) counts: Counts,
+    pub(super) protection: Protection,
     pub(super) stored_bytes: u64,
 }
 
@@ -53,11 +53,14 @@ struct Pieces<'a> {
 
 impl Catalogue {
     pub(super) fn open(channel: &Channel, folder: &OsPath) -> Result<(Self, Link)> {
-        let saved = fs::read(folder.join(FILE))
-            .ok()
-            .and_then(|bytes| postcard::from_bytes::<Saved>(&bytes).ok());
+        // What no key has checked must not decide what a game with a key believes.
+        let is_checked = !channel.trusted.is_empty();
+        let file = folder.join(if is_checked { "catalogue" } else { "unchecked-catalogue" });
+        let saved =
+            fs::read(&file).ok().and_then(|bytes| postcard::from_bytes::<Saved>(&bytes).ok());
         let saved = saved.unwrap_or_default();
-        let remembered: Memory = serde_json::from_str(&saved.memory).unwrap_or_default();
+        let remembered: Memory =
+            serde_json::from_str(&saved.memory).ok().filter(|_| is_checked).unwrap_or_default();
         let old = saved.pieces.iter().map(|piece| (id(piece), piece)).collect();
         let mut pieces = Pieces { old, used: Vec::new() };
         let last = Signed::parse(saved.manifest.as_bytes()).ok();
@@ -71,7 +74,9 @@ impl Catalogue {
             .and_then(|signed| Ok((Self::of(&signed, channel, &mut pieces)?, signed)));
         let (mut catalogue, signed) = match (fresh, last) {
             (Ok(fresh), _) => fresh,
-            (Err(error), Some(last)) if error.kind() == ErrorKind::Io => {
+            (Err(error), Some(last))
+                if ![ErrorKind::Untrusted, ErrorKind::Cancelled].contains(&error.kind()) =>
+            {
                 pieces.used.clear();
                 memory = remembered;
                 (Self { is_offline: true, ..Self::of(&last, channel, &mut pieces)? }, last)
@@ -84,11 +89,8 @@ impl Catalogue {
         let bytes = encode(&new);
         catalogue.stored_bytes = bytes.len() as u64;
         if new != saved {
-            let written = replace_file(&folder.join(FILE), &super::cache::draft_in(folder), &bytes);
-            written.map_err(|cause| {
-                Error::new(ErrorKind::Io, format!("cannot write to it: {cause}"))
-                    .in_file(folder.display())
-            })?;
+            // Without it, the game only cannot start offline.
+            _ = replace_file(&file, &super::cache::draft_in(folder), &bytes);
         }
         Ok((catalogue, channel.link_for(&signed.manifest)?))
     }
@@ -133,14 +135,20 @@ impl Catalogue {
                 files.insert(entry.path().clone(), listed);
             }
         }
+        let mut protection = Protection::default();
+        (protection.signer, protection.is_trusted) =
+            (Some(signed.signer), !channel.trusted.is_empty());
+        protection.is_encrypted = link.key.is_some();
         let (release, configuration) = (signed.manifest.summary(), merged(configurations));
         Ok(Self {
             release,
+            manifest: signed.manifest.clone(),
             is_offline: false,
             files,
             folders,
             configuration,
             counts,
+            protection,
             stored_bytes: 0,
         })
     }

@@ -46,7 +46,7 @@ struct Queue {
     expiries: VecDeque<(Instant, Id)>,
     /// Those that are not being fetched, the next one last.
     order: Vec<Id>,
-    top: i32,
+    top: Option<i32>,
     /// None when a want has come since the last look.
     next_look: Option<Instant>,
     earliest_look: Option<Instant>,
@@ -56,7 +56,8 @@ struct Queue {
 struct Want {
     listed: Arc<Listed>,
     tickets: Vec<Arc<Ticket>>,
-    priority: i32,
+    /// None if it is not wanted, or its tickets have not been asked yet.
+    priority: Option<i32>,
     /// With the number of pieces in it. A job has it while the want is being fetched.
     partial: Option<(Draft, usize)>,
     is_taken: bool,
@@ -123,7 +124,7 @@ impl Fetcher {
         let new = || Want {
             listed: listed.clone(),
             tickets: Vec::new(),
-            priority: i32::MIN,
+            priority: None,
             partial: None,
             is_taken: false,
         };
@@ -214,10 +215,10 @@ impl Shared {
         let priorities: Vec<_> = all.iter().map(ask).collect();
 
         let (mut queue, mut unwanted) = (lock(&self.queue), Vec::new());
-        let (mut order, mut top) = (Vec::new(), i32::MIN);
+        let (mut order, mut top) = (Vec::new(), None);
         for (name, count, priority) in priorities {
             let Some(want) = queue.wants.get_mut(&name) else { continue };
-            want.priority = priority.unwrap_or(i32::MIN);
+            want.priority = priority;
             top = top.max(want.priority);
             if priority.is_none() && want.tickets.len() == count && !want.is_taken {
                 unwanted.extend(queue.wants.remove(&name));
@@ -251,7 +252,10 @@ impl Shared {
                 last.object != next.object
                     || (self.link.has_ranges() && u64::from(next.offset) > last.end() + (64 << 10))
             };
-            if want.priority < queue.top || job.last().is_some_and(lies_apart) {
+            if want.priority.is_none()
+                || want.priority < queue.top
+                || job.last().is_some_and(lies_apart)
+            {
                 break;
             }
             let begun = want
@@ -342,7 +346,7 @@ impl Shared {
             if queue
                 .wants
                 .get(&share.listed.name)
-                .is_none_or(|want| want.priority < queue.top || want.priority == i32::MIN)
+                .is_none_or(|want| want.priority < queue.top || want.priority.is_none())
             {
                 break;
             }
@@ -350,6 +354,7 @@ impl Shared {
             let piece: &Piece = &share.listed.pieces[share.done];
             let bytes =
                 spans.seats[&piece.check].bytes(&self.link).map_err(|error| of_the_host(&error))?;
+            share.draft.grow(bytes.len() as u64);
             let open =
                 || fs::File::options().append(true).create(share.done == 0).open(&share.draft.path);
             let open = file.take().map_or_else(open, Ok).map_err(|cause| cannot_cache(&cause))?;

@@ -63,7 +63,12 @@ fn a_reply_that_never_ends_or_never_comes_is_given_up() {
         studio.channel().timeout(Duration::from_millis(300)).retries(1000),
     );
     let before = on_disk(&studio.path("install"));
-    for (act, words) in [(Act::Drip, "too slowly"), (Act::Silence, "did not answer in time")] {
+    for (act, words) in [
+        (Act::Drip, "too slowly"),
+        (Act::Silence, "did not answer in time"),
+        (Act::EndlessRedirect, "did not answer in time"),
+        (Act::EndlessTrailers, "timeout"),
+    ] {
         studio.server.always(act);
         assert_fails(run(&updater), ErrorKind::Io, words);
     }
@@ -113,4 +118,22 @@ fn a_query_goes_with_each_request_and_no_message_shows_a_secret() {
         ErrorKind::BadValue,
         "\"ftp://127.0.0.1/\"",
     );
+}
+
+#[test]
+fn an_error_page_keeps_what_has_come_and_a_newer_release_clears_that_away() {
+    let studio = Studio::new();
+    let release = |seed| Files::from([("level".into(), noise(seed, 5_000_000))]);
+    for seed in 0..3 {
+        studio.publish_with(studio.publisher().deltas(0), &release(seed));
+        studio.server.act(|_, number| match number {
+            ..4 => Act::Serve,
+            4 | 5 => Act::Drop(700_000),
+            _ => Act::WebPage,
+        });
+        assert_fails(run(&studio.updater()), ErrorKind::Io, "web page");
+        assert!((200_000..1_500_000).contains(&size_on_disk(&studio.path("install"))));
+    }
+    studio.server.always(Act::Serve);
+    assert!(studio.update_to(&release(2)).1 < 4_950_000);
 }

@@ -3,14 +3,19 @@
 use std::fs;
 use std::time::Duration;
 
-use sutler_update::{ErrorKind, Publisher, Updater};
+use sutler_update::{ErrorKind, Publisher, SigningKey, Updater};
+use sutler_vfs::Library;
 
 use crate::studio::*;
 
 #[test]
 fn only_what_is_new_goes_up_and_the_count_is_what_the_host_gained() {
     let (studio, files) = (Studio::new(), game(300, 1_000_000));
-    assert_eq!(studio.publish(&files).uploaded_bytes, size_on_disk(&studio.path("site")));
+    let uploaded = studio.publish(&files).uploaded_bytes;
+    assert_eq!(
+        uploaded,
+        size_on_disk(&studio.path("site/objects")) + size_on_disk(&studio.path("site/channels"))
+    );
     assert!(studio.publish(&files).uploaded_bytes < 2000);
     assert!(studio.publish_with(studio.publisher().channel("beta"), &files).uploaded_bytes < 2000);
     let copied =
@@ -158,4 +163,154 @@ fn what_cannot_be_published_is_named_and_changes_no_channel() {
         ErrorKind::Untrusted,
         "the game here is",
     );
+}
+
+/// Runs `work`, and `meanwhile` when that has got as far as switching its channel.
+fn racing<T: Send>(
+    studio: &Studio,
+    work: impl FnOnce() -> T + Send,
+    meanwhile: impl FnOnce(),
+) -> T {
+    let lock = fs::File::create(studio.path("site/.lock")).unwrap();
+    lock.lock().unwrap();
+    std::thread::scope(|scope| {
+        let worker = scope.spawn(work);
+        let is_claim =
+            |file: fs::DirEntry| file.file_name().to_string_lossy().starts_with("publish");
+        while !fs::read_dir(studio.path("site/claims")).unwrap().flatten().any(is_claim) {
+            std::thread::yield_now();
+        }
+        meanwhile();
+        drop(lock);
+        worker.join().unwrap()
+    })
+}
+
+#[test]
+fn a_renewal_that_loses_a_race_renews_the_winner() {
+    let (studio, new) = (Studio::new(), game(2, 2));
+    studio.publish(&game(1, 1));
+    let first = fs::read(studio.path("site/channels/stable")).unwrap();
+    studio.publish(&new);
+    let second = fs::read(studio.path("site/channels/stable")).unwrap();
+    fs::write(studio.path("site/channels/stable"), first).unwrap();
+    let renew = || studio.publisher().reissue("stable", None, &studio.key).unwrap();
+    let renewed =
+        racing(&studio, renew, || fs::write(studio.path("site/channels/stable"), second).unwrap());
+    assert_eq!(renewed.release.number, 3);
+    studio.update_to(&new);
+}
+
+#[test]
+fn a_collection_spares_the_old_objects_that_a_publisher_is_about_to_use() {
+    let (studio, old) = (Studio::new(), game(0, 300_000));
+    studio.publish(&old);
+    studio.publish(&Files::from([("other".into(), vec![1])]));
+    let withdraw = || studio.publisher().reissue("stable", Some(1), &studio.key).unwrap();
+    racing(&studio, withdraw, || _ = studio.publisher().collect(1, Duration::ZERO).unwrap());
+    studio.update_to(&old);
+}
+
+#[test]
+fn all_channels_of_a_host_are_one_game_whoever_starts_them() {
+    let (studio, found) = (Studio::new(), SigningKey::generate().unwrap());
+    let pack = [studio.pack("game.pak", &game(1, 1))];
+    let games = std::thread::scope(|scope| {
+        let (studio, pack) = (&studio, &pack);
+        let publish = |(channel, key)| {
+            scope.spawn(move || studio.publisher().channel(channel).publish(pack, key).unwrap())
+        };
+        [("stable", &studio.key), ("beta", &studio.key), ("rescue", &found)]
+            .map(publish)
+            .map(|one| one.join().unwrap().release.game)
+    });
+    assert!(games[0] == games[1] && games[1] == games[2]);
+    studio.update_to(&game(1, 1));
+    let rescue = sutler_update::Channel::new(&studio.server.url)
+        .unwrap()
+        .name("rescue")
+        .trust(found.public_key());
+    run(&Updater::new(studio.path("install"), rescue)).unwrap();
+}
+
+#[test]
+fn swapped_keys_and_a_retired_one_on_a_new_channel_are_refused() {
+    let (studio, next) = (Studio::new(), SigningKey::generate().unwrap());
+    studio.publish(&game(1, 1));
+    let rotate = |from: &SigningKey, to| {
+        studio.publisher().rotate_from(from.clone()).reissue("stable", None, to)
+    };
+    assert_fails(rotate(&next, &studio.key), ErrorKind::Untrusted, "swapped");
+    rotate(&studio.key, &next).and_then(|_| rotate(&studio.key, &next)).unwrap();
+    assert_fails(
+        studio.publisher().channel("beta").publish(&[studio.path("game.pak")], &studio.key),
+        ErrorKind::Untrusted,
+        "retired",
+    );
+}
+
+#[test]
+fn packs_as_a_shell_lists_them_get_their_names_and_an_expiry_lasts_until_it_is_lifted() {
+    let studio = Studio::new();
+    let packs =
+        ["game-hd.pak", "game-music.pak", "game.pak"].map(|name| studio.pack(name, &game(1, 1)));
+    let publisher = studio
+        .publisher()
+        .optional(studio.path("site/../game-hd.pak"))
+        .expires_in(Duration::from_secs(60));
+    fs::create_dir(studio.path("site")).unwrap();
+    let release = publisher.publish(&packs, &studio.key).unwrap().release;
+    let names: Vec<_> = release.packs.iter().map(|pack| (&*pack.name, pack.is_optional)).collect();
+    assert_eq!(names, [("main", false), ("music", false), ("hd", true)]);
+    let next = studio.publish(&game(1, 1)).release;
+    assert_eq!(next.expires, Some(next.published + Duration::from_secs(60)));
+    assert_eq!(
+        studio
+            .publish_with(studio.publisher().expires_in(Duration::MAX), &game(1, 1))
+            .release
+            .expires,
+        None
+    );
+}
+
+#[test]
+fn verifying_names_each_damaged_object_whatever_is_cached_and_none_blocks_publishing() {
+    let (studio, old) = (Studio::new(), game(3, 100_000));
+    let new = with(&old, "world.bin", |bytes| bytes[9] ^= 1);
+    studio.publish(&old);
+    studio.publish(&new);
+    let remote = sutler_update::Remote::open(studio.channel(), studio.path("cache"), 1 << 30)
+        .wait()
+        .unwrap();
+    assert!(remote.verify().problems.is_empty());
+    let objects = on_disk(&studio.path("site/objects"));
+    let is_named = |(file, bytes): &(&std::path::PathBuf, &Vec<u8>)| {
+        flip(file, |len| len / 2);
+        let problems = remote.verify().problems;
+        fs::write(file, bytes).unwrap();
+        problems.len() == 1
+            && problems[0].to_string().contains(file.file_name().unwrap().to_str().unwrap())
+    };
+    // All but the first release's own manifest, list, table and pages.
+    assert_eq!(objects.iter().filter(is_named).count(), objects.len() - 4);
+    let manifest =
+        objects.iter().find(|(_, bytes)| bytes.starts_with(b"sutler-release")).unwrap().0;
+    fs::write(manifest, "cut").unwrap();
+    studio.publish(&old);
+    studio.update_to(&old);
+}
+
+#[test]
+fn a_mistyped_address_is_no_folder_and_shows_no_secret() {
+    for address in ["s3:/games/a", "HTTP:\\\\a", "s3://key:hu/sh@games/a", "s3://key:hush@games"] {
+        let error = Publisher::new(address).unwrap_err();
+        assert!(
+            error.kind() == ErrorKind::BadValue && !error.to_string().contains("hu"),
+            "{error}"
+        );
+    }
+    let studio = Studio::new();
+    let address = format!("file://{}", studio.path("a%20b").display());
+    studio.publish_with(Publisher::new(&address).unwrap(), &game(1, 1));
+    assert!(studio.path("a b/channels/stable").exists());
 }

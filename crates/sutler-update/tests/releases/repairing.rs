@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use sutler_update::{ErrorKind, roll_back};
+use sutler_update::{ErrorKind, Updater, roll_back};
 use sutler_vfs::OpenOptions;
 
 use crate::studio::*;
@@ -90,9 +90,53 @@ fn whichever_file_is_lost_cut_or_changed_a_repair_makes_it_whole() {
 }
 
 #[test]
-fn a_damaged_pointer_is_named_and_is_not_replaced_unasked() {
-    let (studio, _) = installed();
-    flip(&studio.path("install/sutler-install/current"), |len| len - 20);
+fn a_pointer_outlives_either_copy_and_is_not_replaced_unasked() {
+    let (studio, beta) = (installed().0, game(2, 2));
+    studio.publish_with(studio.publisher().channel("beta"), &beta);
+    run(&Updater::new(studio.path("install"), studio.channel().name("beta"))).unwrap();
+    let copies = ["current", "spare"].map(|name| studio.path("install/sutler-install").join(name));
+    for copy in &copies {
+        fs::remove_file(copy).unwrap();
+        studio.assert_installed(&beta);
+        studio.update_to(&beta);
+    }
+    copies.iter().for_each(|copy| flip(copy, |len| len - 20));
     assert_fails(OpenOptions::new().open(studio.path("install")), ErrorKind::Damaged, "repair it");
     assert_fails(run(&studio.updater()), ErrorKind::Damaged, "repair it");
+    assert!(run(&studio.updater().repair(true)).unwrap().downloaded_bytes < 50_000);
+}
+
+#[test]
+fn a_patched_file_is_repaired_by_its_blocks_whatever_the_clock_said() {
+    let (studio, old) = installed();
+    let data = largest(&studio.path("install"));
+    let new = with(&old, "world.bin", |bytes| bytes[2_900_000] ^= 1);
+    studio.publish(&new);
+    let later = std::time::SystemTime::now() + std::time::Duration::from_secs(1 << 25);
+    fs::File::options().write(true).open(&data).unwrap().set_modified(later).unwrap();
+    studio.update_to(&new);
+    flip(&data, |len| len / 2);
+    assert!(studio.update_to(&new).1 < 600_000);
+}
+
+#[test]
+fn a_rollback_does_not_give_up_a_sound_release_for_a_damaged_one() {
+    let (studio, old) = installed();
+    let (data, new) = (largest(&studio.path("install")), with(&old, "world.bin", Vec::clear));
+    studio.publish(&new);
+    studio.update_to(&new);
+    flip(&data, |len| len / 2);
+    assert_fails(roll_back(studio.path("install")), ErrorKind::Damaged, "stays as it is");
+    studio.assert_installed(&new);
+}
+
+#[test]
+fn a_renewal_leaves_the_release_to_roll_back_to() {
+    let ((studio, good), bad) = (installed(), game(1, 1));
+    studio.publish(&bad);
+    studio.update_to(&bad);
+    studio.publisher().reissue("stable", None, &studio.key).unwrap();
+    studio.update_to(&bad);
+    assert_eq!(roll_back(studio.path("install")).unwrap().number, 1);
+    studio.assert_installed(&good);
 }

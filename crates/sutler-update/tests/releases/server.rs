@@ -19,6 +19,8 @@ pub(crate) enum Act {
     Hangup,
     Endless,
     Drip,
+    EndlessRedirect,
+    EndlessTrailers,
     Silence,
     Redirect,
 }
@@ -99,9 +101,23 @@ fn converse(mut stream: TcpStream, root: &Path, state: &Mutex<State>) -> io::Res
                     thread::sleep(Duration::from_millis(if act == Act::Drip { 10 } else { 0 }));
                 }
             }
+            (Act::EndlessRedirect | Act::EndlessTrailers, ..) => {
+                let (status, end) =
+                    if act == Act::EndlessRedirect { (302, "") } else { (200, "0\r\n") };
+                write!(
+                    stream,
+                    "HTTP/1.1 {status} X\r\nLocation: /\r\nTransfer-Encoding: chunked\r\n\r\n{end}"
+                )?;
+                loop {
+                    stream.write_all(if status == 302 { b"1\r\na\r\n" } else { b"A: b\r\n" })?;
+                    thread::sleep(Duration::from_millis(1));
+                }
+            }
             (Act::Redirect, ..) => (302, format!("Location: /moved{path}\r\n"), Vec::new()),
             (Act::Status(status), ..) => (status, String::new(), b"<h1>Sorry</h1>".to_vec()),
-            (Act::WebPage, ..) => (200, String::new(), b"<html>Log in</html>".repeat(500)),
+            (Act::WebPage, ..) => {
+                (200, "Content-Type: text/html\r\n".into(), b"<html>Log in</html>".repeat(500))
+            }
             (_, Err(_), _) => (404, String::new(), Vec::new()),
             (Act::IgnoreRanges, Ok(file), _) | (_, Ok(file), None) => (200, String::new(), file),
             (_, Ok(file), Some((first, last))) => {

@@ -112,10 +112,8 @@ fn a_level_arrives_in_few_requests_through_a_cache_that_it_overflows() {
         for (request, bytes) in requests.iter().zip(files.values()) {
             assert_eq!(request.wait().unwrap().read()[..], bytes[..]);
         }
-        assert!(
-            studio.server.take_counts().0 <= most_requests
-                && size_on_disk(&studio.path("cache")) <= cache_size
-        );
+        let (requests, kept) = (studio.server.take_counts().0, size_on_disk(&studio.path("cache")));
+        assert!(requests <= most_requests && kept <= cache_size, "{requests} {kept}");
     }
 }
 
@@ -203,4 +201,51 @@ fn a_file_that_has_been_opened_stays_and_one_that_cannot_fit_says_so() {
     assert_fails(tree.file("other").unwrap().read(), ErrorKind::TooLarge, "in use");
     drop(music);
     tree.file("other").unwrap().read().unwrap();
+}
+
+#[test]
+fn a_fetch_that_fails_costs_no_cached_file_and_no_sort_of_failure_keeps_the_game_shut() {
+    let studio = Studio::new();
+    let files =
+        Files::from([("small".into(), noise(1, 500_000)), ("large".into(), noise(2, 900_000))]);
+    studio.publish(&files);
+    tree(&open(&studio, 1_000_000)).file("small").unwrap().read().unwrap();
+    for act in [Act::Hangup, Act::Status(404), Act::WebPage, Act::Endless] {
+        studio.server.always(act);
+        let tree = tree(&open(&studio, 1_000_000));
+        assert!(tree.file("large").unwrap().read().is_err());
+        assert_eq!(tree.file("small").unwrap().read().unwrap()[..], files["small"]);
+    }
+}
+
+#[test]
+fn what_no_key_has_checked_is_not_held_against_the_real_release() {
+    let (studio, other) = (Studio::new(), Studio::new());
+    [&studio, &other, &other].iter().for_each(|studio| drop(studio.publish(&game(1, 1))));
+    let unchecked = sutler_update::Channel::new(&other.server.url).unwrap();
+    assert_eq!(
+        Remote::open(unchecked, studio.path("cache"), 1 << 30).wait().unwrap().release().number,
+        2
+    );
+    assert_eq!(open(&studio, 1 << 30).release().number, 1);
+}
+
+#[test]
+fn what_is_prefetched_is_fetched() {
+    let (studio, files) = (Studio::new(), game(2, 10));
+    studio.publish(&files);
+    let local = Assets::open(studio.path("game.pak")).unwrap();
+    local.start_recording();
+    for path in ["zone-0/0.bin", "zone-1/1.bin"] {
+        drop(local.load::<Bytes>(path).unwrap());
+    }
+    let assets = Assets::builder().threads(1).mount(open(&studio, 1 << 30)).build().unwrap();
+    assets.prefetch(&local.stop_recording()).unwrap();
+    let _first = assets.load::<Bytes>("zone-0/0.bin").unwrap();
+    let has_come = |_| {
+        assets.update();
+        std::thread::sleep(std::time::Duration::from_millis(5));
+        assets.status::<Bytes>("zone-1/1.bin") == sutler::Status::Cached
+    };
+    assert!((0..6000).any(has_come));
 }

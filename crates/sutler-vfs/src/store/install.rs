@@ -122,6 +122,10 @@ impl Library for Install {
         self.packs.iter().filter_map(Store::counts).reduce(sum)
     }
 
+    fn protection(&self) -> crate::Protection {
+        self.packs[0].protection()
+    }
+
     fn location(&self) -> Option<&OsPath> {
         Some(&self.folder)
     }

@@ -18,7 +18,8 @@ use crate::{Error, ErrorKind, OpenOptions, Result};
 
 /// In an install's folder, and holding all of it.
 pub const FOLDER: &str = "sutler-install";
-pub(in crate::store) const POINTER: &str = "current";
+/// Replacing the first is what commits. The second follows, and is read if the first is lost.
+pub(in crate::store) const POINTERS: [&str; 2] = ["current", "spare"];
 pub(in crate::store) const MAGIC: &[u8; 8] = b"\x89SUTINS\n";
 pub(in crate::store) const FORMAT_VERSION: u32 = 1;
 /// A generation of a terabyte takes about a megabyte.
@@ -80,11 +81,25 @@ impl Ledger {
 
     /// None until a first install has finished.
     pub fn pointer(&self) -> Result<Option<Pointer>> {
+        let first = self.pointer_in(POINTERS[0]);
+        let is_lost =
+            first.as_ref().map_or_else(|error| error.kind() == ErrorKind::Damaged, Option::is_none);
+        match is_lost.then(|| self.pointer_in(POINTERS[1])) {
+            Some(Ok(Some(spare))) => Ok(Some(spare)),
+            _ => first,
+        }
+    }
+
+    pub fn has_both_pointers(&self) -> bool {
+        matches!(POINTERS.map(|name| self.pointer_in(name)), [Ok(first), Ok(spare)] if first == spare)
+    }
+
+    fn pointer_in(&self, name: &str) -> Result<Option<Pointer>> {
         let parse = |mut bytes: Parser<'_>| {
             let (current, previous) = (bytes.u32()?, bytes.u32()?);
             Some(Pointer { current, previous, notes: bytes.text()?.into() })
         };
-        let file = self.open(&self.folder.join(POINTER))?;
+        let file = self.open(&self.folder.join(name))?;
         file.map(|file| self.read(&file, parse)).transpose()
     }
 

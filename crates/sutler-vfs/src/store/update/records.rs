@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path as OsPath;
 
 use super::super::format::{checksum, put_text};
-use super::super::install::ledger::{FORMAT_VERSION, Generation, Ledger, MAGIC, POINTER, Pointer};
+use super::super::install::ledger::{FORMAT_VERSION, Generation, Ledger, MAGIC, POINTERS, Pointer};
 use crate::disk::denial::outwait;
 use crate::disk::sync_directory;
 use crate::{Error, ErrorKind, Result};
@@ -15,7 +15,9 @@ impl Ledger {
     pub fn write_pointer(&self, pointer: &Pointer) -> Result<u64> {
         let mut body = [pointer.current, pointer.previous].map(u32::to_le_bytes).concat();
         put_text(&pointer.notes, &mut body);
-        self.write(&self.folder.join(POINTER), &body)
+        let written = self.write(&self.folder.join(POINTERS[0]), &body)?;
+        // It has committed. If this fails, the next update writes it.
+        Ok(written + self.write(&self.folder.join(POINTERS[1]), &body).unwrap_or(0))
     }
 
     pub fn write_generation(&self, number: u32, generation: &Generation) -> Result<u64> {

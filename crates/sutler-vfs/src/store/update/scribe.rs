@@ -181,7 +181,8 @@ impl<'a> Scribe<'a> {
     }
 
     fn note(&mut self, content: &Hash, number: u32, block: Block) -> Result<Stored> {
-        // One that is kept from the old release is found by its hash, and needs no segment made.
+        // One that is kept from the old release is found by that one's index, so it is not worth
+        // starting a segment for.
         if let Some(open) = &mut self.open {
             journal_entry(content, number, &block.place, &mut open.entries);
             if open.len - open.flushed >= FLUSH_EVERY {

@@ -66,6 +66,13 @@ impl Stock {
         Self { source, places }
     }
 
+    /// Notes the blocks of a content, of which some may be sound.
+    pub fn add(&mut self, content: &Hash, blocks: &[Stored]) {
+        for (Stored(block), number) in blocks.iter().zip(0..) {
+            self.places.entry(name(content, number)).or_default().push(block.place);
+        }
+    }
+
     /// A block of this content that passes its checksum. Only all of them together can be checked
     /// against the content's hash.
     pub fn find(&self, (size, content): (u64, &Hash), number: u32) -> Option<Stored> {

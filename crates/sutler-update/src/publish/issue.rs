@@ -1,0 +1,131 @@
+//! Turns uploaded packs into a channel's next release.
+
+use std::collections::HashSet;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use sutler_vfs::__update::sign;
+
+use super::bundler::Bundler;
+use super::claim::Claim;
+use super::history::{self, Archive, Listing};
+use super::lineage::{Lineage, found_game};
+use super::{Draft, Published, Publisher, patch};
+use crate::host::Condition;
+use crate::release::channel_key;
+use crate::release::manifest::{Hex, Manifest, PackEntry, Signed};
+use crate::{Error, ErrorKind, Result, SigningKey};
+
+/// Each lost race is another publisher's release, so this many can run at once.
+const MOST_RACES: usize = 64;
+/// A release that would last longer has no expiry.
+const A_CENTURY: u64 = 100 * 365 * 86_400;
+
+impl Publisher<'_> {
+    /// Makes the patches and switches the channel, again for as long as another publisher is quicker.
+    /// None if it `renews` a release that has been replaced meanwhile.
+    pub(super) fn issue(
+        &self,
+        drafts: &[Draft],
+        label: String,
+        renews: Option<u64>,
+        key: &SigningKey,
+        archive: &mut Archive,
+        mut bundler: Bundler,
+    ) -> Result<Option<Published>> {
+        bundler.start_afresh()?;
+        for _ in 0..MOST_RACES {
+            let mut lineage = Lineage::read(self, key)?;
+            if lineage.head.is_none() {
+                found_game(&lineage.game, &self.link)?;
+                lineage = Lineage::read(self, key)?;
+            }
+            let head = lineage.head.as_ref();
+            if renews.is_some() && renews != head.map(|(head, _)| head.manifest.release) {
+                return Ok(None);
+            }
+            let recent = lineage.recent(self.deltas, &archive.link);
+            let (mut objects, mut packs) = (Vec::new(), Vec::new());
+            for draft in drafts {
+                let Listing { digest, whole, .. } = draft.listing;
+                objects.extend(draft.listing.objects());
+                let patches = patch::all(draft, &recent, archive, &mut bundler, &mut objects)?;
+                packs.push(PackEntry {
+                    name: draft.name.clone(),
+                    optional: draft.optional,
+                    bytes: draft.listing.download_size(),
+                    digest: Hex(digest),
+                    signature: Hex(sign(key, &digest)),
+                    table: whole,
+                    patches,
+                });
+            }
+            let mut seen = HashSet::new();
+            objects.retain(|object| seen.insert(*object));
+            let usual = head
+                .and_then(|(head, _)| head.manifest.expires?.checked_sub(head.manifest.published));
+            let lifetime = self.lifetime.map(|lifetime| lifetime.as_secs()).or(usual);
+            let published = now();
+            let manifest = Manifest {
+                game: lineage.game.clone(),
+                channel: lineage.channel.clone(),
+                release: head.map_or(1, |(head, _)| head.manifest.release.saturating_add(1)),
+                label: label.clone(),
+                published,
+                expires: lifetime
+                    .filter(|&lifetime| lifetime < A_CENTURY)
+                    .map(|lifetime| published + lifetime),
+                previous: head
+                    .map(|(head, _)| bundler.object(head.line.clone().into()))
+                    .transpose()?
+                    .map(|whole| whole.0),
+                key_check: archive
+                    .link
+                    .key
+                    .as_ref()
+                    .map(|key| Hex(sutler_vfs::__update::key_check(key))),
+                endorsements: lineage.endorsements.clone(),
+                objects: bundler.object(objects.as_flattened().to_vec())?,
+                packs,
+            };
+            objects.extend(
+                [manifest.objects.0].into_iter().chain(manifest.previous).map(|object| object.0),
+            );
+            let signed = manifest.sign(key)?;
+            bundler.flush()?;
+            let _claim = Claim::to_publish(&self.link, &objects)?;
+            history::check_all_are_there(&objects, &self.link)?;
+            if self.switch(&signed, &lineage)? {
+                let uploaded_bytes = bundler.uploaded + signed.line.len() as u64;
+                return Ok(Some(Published { release: signed.manifest.summary(), uploaded_bytes }));
+            }
+        }
+        let cause = "other publishers kept replacing it; publish again";
+        Err(Error::new(ErrorKind::Io, cause)
+            .in_file(self.link.host.name_of(&channel_key(&self.channel))))
+    }
+
+    /// Says whether the channel has the release now.
+    fn switch(&self, signed: &Signed, lineage: &Lineage) -> Result<bool> {
+        let (key, mut tries) = (channel_key(&lineage.channel), 0);
+        let condition = Condition::Replacing(lineage.head.as_ref().map(|(_, version)| version));
+        let has_won = self.link.retry(&key, || {
+            tries += 1;
+            self.link.host.put(&key, signed.line.as_bytes(), condition)
+        })?;
+        if has_won || tries == 1 {
+            return Ok(has_won);
+        }
+        // The first try may have won, and only its answer have been lost.
+        let all = history::head(&lineage.channel, &self.link)?
+            .into_iter()
+            .flat_map(|head| history::back_from(head, &self.link));
+        let mut since = all
+            .map_while(Result::ok)
+            .take_while(|other| other.manifest.release >= signed.manifest.release);
+        Ok(since.any(|other| other.line == signed.line))
+    }
+}
+
+fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
+}
