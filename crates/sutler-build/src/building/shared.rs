@@ -63,6 +63,7 @@ impl Shared {
             asked,
             had,
             has,
+            slow_misses,
             unreadable,
             unwritable,
         });
