@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Map, Value, json};
-use sutler::{
-    AnyKey, Assets, Bytes, Error, ErrorKind, Fact, Facts, Info, Key, Kind, Ldtk, Relation, ldtk,
-};
+use serde_json::{Value, json};
+use sutler::{AnyKey, Assets, Bytes, Error, ErrorKind, Fact, Info, Key, Kind, Ldtk, ldtk};
 
 use crate::failure::Failure;
 use crate::output::{self, HEADING, QUIET};
@@ -138,7 +136,7 @@ fn print(descriptor: &str, asset: &Info, settings: &BTreeMap<&str, &str>) -> io:
     }
     for dependency in asset.dependencies() {
         let key = dependency.key();
-        row(relation_name(dependency.relation()), &format!("{} {}", key.kind(), key.as_str()))?;
+        row(&dependency.relation().to_string(), &format!("{} {}", key.kind(), key.as_str()))?;
     }
     Ok(())
 }
@@ -150,14 +148,14 @@ fn fact_as_text(fact: &Fact) -> String {
             format!("{number:.4}").trim_end_matches('0').trim_end_matches('.').to_owned()
         }
         Fact::List(facts) => facts.iter().map(fact_as_text).collect::<Vec<_>>().join(", "),
-        other => fact_as_json(other).to_string(),
+        other => json!(other).to_string(),
     }
 }
 
 fn as_json(descriptor: &str, asset: &Info, settings: &BTreeMap<&str, &str>) -> Value {
     let dependencies = asset.dependencies().into_iter().map(|dependency| {
         let key = dependency.key();
-        json!({ "relation": relation_name(dependency.relation()), "kind": key.kind(), "path": key.as_str() })
+        json!({ "relation": dependency.relation().to_string(), "kind": key.kind(), "path": key.as_str() })
     });
     let mut object = json!({
         "path": descriptor,
@@ -168,32 +166,8 @@ fn as_json(descriptor: &str, asset: &Info, settings: &BTreeMap<&str, &str>) -> V
         "settings": settings,
         "dependencies": dependencies.collect::<Vec<_>>(),
     });
-    for (name, fact) in facts_as_json(&asset.facts()) {
-        object[name] = fact;
+    for (name, fact) in asset.facts().iter() {
+        object[name] = json!(fact);
     }
     object
-}
-
-fn facts_as_json(facts: &Facts) -> Map<String, Value> {
-    facts.iter().map(|(name, fact)| (name.to_owned(), fact_as_json(fact))).collect()
-}
-
-fn fact_as_json(fact: &Fact) -> Value {
-    match fact {
-        Fact::Bool(value) => json!(value),
-        Fact::Integer(value) => json!(value),
-        Fact::Number(value) => json!(value),
-        Fact::Text(value) => json!(value),
-        Fact::List(facts) => facts.iter().map(fact_as_json).collect(),
-        Fact::Record(facts) => facts_as_json(facts).into(),
-        _ => Value::Null,
-    }
-}
-
-fn relation_name(relation: Relation) -> &'static str {
-    match relation {
-        Relation::Consumes => "consumes",
-        Relation::Holds => "holds",
-        _ => "names",
-    }
 }

@@ -72,6 +72,6 @@ pub use status::Status;
 #[doc(hidden)]
 pub mod __inspector {
     pub use super::assets::probe::{News, Probe, Probed};
-    pub use super::scheduler::{Moment, RunEnding, What};
+    pub use super::scheduler::{INSPECTOR_THREAD, Moment, RunEnding, What};
     pub use super::settings::{Setting, normal_key, settings};
 }

@@ -46,6 +46,27 @@ pub enum Fact {
     Record(Facts),
 }
 
+#[cfg(feature = "serde")]
+impl serde_core::Serialize for Facts {
+    fn serialize<S: serde_core::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde_core::Serialize for Fact {
+    fn serialize<S: serde_core::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Bool(value) => value.serialize(serializer),
+            Self::Integer(value) => value.serialize(serializer),
+            Self::Number(value) => value.serialize(serializer),
+            Self::Text(value) => value.serialize(serializer),
+            Self::List(facts) => facts.serialize(serializer),
+            Self::Record(facts) => facts.serialize(serializer),
+        }
+    }
+}
+
 macro_rules! facts_from {
     ($($($source:ty),+ => |$value:ident| $fact:expr;)+) => {$($(
         impl From<$source> for Fact {

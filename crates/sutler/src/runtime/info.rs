@@ -178,6 +178,16 @@ pub enum Relation {
     Names,
 }
 
+impl std::fmt::Display for Relation {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.pad(match self {
+            Self::Consumes => "consumes",
+            Self::Holds => "holds",
+            Self::Names => "names",
+        })
+    }
+}
+
 /// An asset that another one's loader asked for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Dependency {

@@ -38,7 +38,7 @@ pub(super) use timeline::Timeline;
 #[cfg_attr(not(feature = "inspect"), allow(unreachable_pub))]
 pub use timeline::What;
 #[cfg(feature = "inspect")]
-pub use timeline::{Moment, RunEnding};
+pub use timeline::{INSPECTOR_THREAD, Moment, RunEnding};
 pub(super) use vote::Vote;
 
 use super::events::Notice;

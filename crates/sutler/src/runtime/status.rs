@@ -31,3 +31,16 @@ impl Status {
         }
     }
 }
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.pad(match self {
+            Self::Unloaded => "unloaded",
+            Self::Queued => "queued",
+            Self::Loading => "loading",
+            Self::Loaded => "loaded",
+            Self::Cached => "cached",
+            Self::Failed => "failed",
+        })
+    }
+}

@@ -16,6 +16,8 @@ const MOST_MOMENTS: usize = 1 << 16;
 const LONGEST_DESCRIPTOR: usize = 256;
 /// Any more share the last one's lane.
 const MOST_THREADS: usize = 128;
+/// The name of an inspector's threads, which come and go, and so share a lane.
+pub const INSPECTOR_THREAD: &str = "sutler-inspector";
 
 /// Something that happened to an asset.
 #[derive(Clone, Debug)]
@@ -92,7 +94,9 @@ impl Timeline {
 
     fn this_thread(&mut self) -> u16 {
         let current = thread::current();
-        let known = self.threads.iter().position(|(id, _)| *id == current.id());
+        let is_inspectors = current.name() == Some(INSPECTOR_THREAD);
+        let known = (self.threads.iter())
+            .position(|(id, name)| *id == current.id() || is_inspectors && name == INSPECTOR_THREAD);
         if known.is_none() && self.threads.len() < MOST_THREADS {
             let name =
                 current.name().map_or_else(|| format!("thread {}", self.threads.len()), Into::into);
