@@ -1,0 +1,172 @@
+//! What a page can do to the manager.
+
+use std::any::type_name;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::json;
+use sutler::__inspector::Probed;
+use sutler::{Adaptive, Expiry, FreeOnRelease, KeepAll, Lru, Priority, Status};
+
+use crate::reply::{Answer, Refusal, Reply};
+use crate::reports::matching_keys;
+use crate::routes::Call;
+
+const USUAL_EXPIRY_SECONDS: u32 = 30;
+
+/// One asset, or all that a search finds. Nothing holds them afterwards.
+pub(crate) fn load(call: &Call<'_>) -> Answer {
+    #[derive(Deserialize)]
+    struct Target {
+        descriptor: Option<String>,
+        search: Option<String>,
+    }
+    let keys = match call.arguments()? {
+        Target { descriptor: Some(_), .. } => vec![call.key()?],
+        Target { search: Some(_), .. } => matching_keys(call)?,
+        _ => return Err(Refusal::new(400, "give a descriptor or a search")),
+    };
+    let count = keys.len();
+    call.game.0.warm(keys);
+    Reply::json(json!({ "count": count }))
+}
+
+pub(crate) fn reload(call: &Call<'_>) -> Answer {
+    call.game.reload(&call.key()?)?;
+    Reply::done()
+}
+
+pub(crate) fn unload(call: &Call<'_>) -> Answer {
+    let key = call.key()?;
+    call.game.unload(&key);
+    match call.game.info(&key).map(|asset| asset.status()) {
+        None | Some(Status::Unloaded) => Reply::done(),
+        _ => Err(Refusal::new(409, "it is held or pinned, so it stays in memory")),
+    }
+}
+
+pub(crate) fn pin(call: &Call<'_>) -> Answer {
+    #[derive(Deserialize)]
+    struct Wanted {
+        is_pinned: bool,
+    }
+    let (key, Wanted { is_pinned }) = (call.key()?, call.arguments()?);
+    if is_pinned {
+        call.game.pin(&key);
+        call.game.0.warm([key]);
+    } else {
+        call.game.unpin(&key);
+    }
+    Reply::done()
+}
+
+pub(crate) fn priority(call: &Call<'_>) -> Answer {
+    #[derive(Deserialize)]
+    struct Wanted {
+        priority: Option<i16>,
+    }
+    let Wanted { priority } = call.arguments()?;
+    call.game.set_priority(&call.key()?, priority.map(Priority::new));
+    Reply::done()
+}
+
+pub(crate) fn budget(call: &Call<'_>) -> Answer {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "a budget is a size such as \"64MiB\", a number of bytes or null")]
+    enum Size {
+        Bytes(u64),
+        Typed(String),
+        None,
+    }
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Wanted {
+        budget: Size,
+    }
+    call.game.0.set_budget(match call.arguments::<Wanted>()?.budget {
+        Size::Bytes(bytes) => Some(bytes),
+        Size::Typed(text) => Some(sutler::parse_size(&text)?),
+        Size::None => None,
+    });
+    Reply::done()
+}
+
+pub(crate) fn strategy(call: &Call<'_>) -> Answer {
+    #[derive(Deserialize)]
+    #[serde(tag = "strategy", rename_all = "snake_case")]
+    enum Wanted {
+        Adaptive,
+        Lru,
+        Expiry { seconds: Option<u32> },
+        FreeOnRelease,
+        KeepAll,
+    }
+    let assets = &call.game.0;
+    match call.arguments()? {
+        Wanted::Adaptive => assets.set_strategy(Adaptive::new()),
+        Wanted::Lru => assets.set_strategy(Lru::new()),
+        Wanted::Expiry { seconds } => {
+            let seconds = seconds.unwrap_or(USUAL_EXPIRY_SECONDS);
+            assets.set_strategy(Expiry::after(Duration::from_secs(seconds.into())));
+        }
+        Wanted::FreeOnRelease => assets.set_strategy(FreeOnRelease),
+        Wanted::KeepAll => assets.set_strategy(KeepAll),
+    }
+    Reply::done()
+}
+
+/// As [`strategy`] takes it. A game's own goes by the name of its type.
+pub(crate) fn strategy_name(type_of_strategy: &'static str) -> &'static str {
+    let built_in = [
+        (type_name::<Adaptive>(), "adaptive"),
+        (type_name::<Lru>(), "lru"),
+        (type_name::<Expiry>(), "expiry"),
+        (type_name::<FreeOnRelease>(), "free_on_release"),
+        (type_name::<KeepAll>(), "keep_all"),
+    ];
+    let known = built_in.into_iter().find(|(name, _)| *name == type_of_strategy);
+    known.map_or(type_of_strategy, |(_, name)| name)
+}
+
+/// A manager makes one recording at a time, and the game's own is not the page's to end.
+#[derive(Default)]
+pub(crate) struct Recording {
+    is_the_pages: bool,
+    last: Option<Vec<u8>>,
+}
+
+impl Recording {
+    pub(crate) fn state(&mut self, game: &Probed) -> &'static str {
+        let is_recording = game.is_recording();
+        self.is_the_pages &= is_recording;
+        match (is_recording, self.is_the_pages, &self.last) {
+            (true, true, _) => "on",
+            (true, false, _) => "game",
+            (false, _, Some(_)) => "done",
+            (false, _, None) => "off",
+        }
+    }
+}
+
+pub(crate) fn record(call: &Call<'_>) -> Answer {
+    #[derive(Deserialize)]
+    struct Wanted {
+        is_on: bool,
+    }
+    let Wanted { is_on } = call.arguments()?;
+    let mut recording = call.session.recording.lock();
+    match (recording.state(&call.game), is_on) {
+        ("game", _) => return Err(Refusal::new(409, "the game is making a recording of its own")),
+        ("on", false) => recording.last = Some(call.game.0.stop_recording().to_bytes()),
+        ("off" | "done", true) => call.game.0.start_recording(),
+        _ => {}
+    }
+    recording.is_the_pages = is_on;
+    Reply::done()
+}
+
+pub(crate) fn recorded(call: &Call<'_>) -> Answer {
+    let trace = call.session.recording.lock().last.clone();
+    let trace = trace.ok_or_else(|| Refusal::new(404, "no recording has been made"))?;
+    Ok(Reply::new("application/octet-stream", trace))
+}

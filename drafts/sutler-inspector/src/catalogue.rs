@@ -1,0 +1,128 @@
+//! The tree's files, listed once for many searches.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use sutler::__inspector::Probed;
+use sutler::vfs::{self, File, Mount};
+use sutler::{Bitmap, Bytes, Info, Kind, Texture};
+
+use crate::routes::Call;
+
+const SHORTEST_LIFE: Duration = Duration::from_secs(1);
+/// A listing lasts this many times as long as it took, so that listing costs 2% of a core at most.
+const LIFE_PER_COST: u32 = 50;
+/// After this, it no longer keeps libraries open that the game may have unmounted.
+const IDLE_LIFE: Duration = Duration::from_secs(30);
+
+/// Kinds that are a manager's own machinery.
+const HIDDEN_KINDS: [&str; 2] = ["errand", "traced"];
+
+#[derive(Default)]
+pub(crate) struct Catalogues(Mutex<Option<(Arc<Catalogue>, Instant)>>);
+
+pub(crate) struct Catalogue {
+    /// In order of their folded paths.
+    pub(crate) files: Vec<Listed>,
+    pub(crate) errors: Vec<vfs::Error>,
+    pub(crate) mounts: Vec<Mount>,
+    /// The report on the libraries, which takes as long to make.
+    pub(crate) libraries: OnceLock<serde_json::Value>,
+    rules: u128,
+    expiry: Instant,
+}
+
+pub(crate) struct Listed {
+    pub(crate) file: File,
+    pub(crate) folded: Box<str>,
+    pub(crate) kind: &'static str,
+    size: OnceLock<Option<u64>>,
+}
+
+impl Listed {
+    /// A folder asks the disk for each, so only those that are shown or sorted by are asked for.
+    pub(crate) fn size(&self) -> Option<u64> {
+        *self.size.get_or_init(|| self.file.size().ok())
+    }
+}
+
+impl Catalogues {
+    pub(crate) fn current(&self, game: &Probed) -> Arc<Catalogue> {
+        let mut kept = self.0.lock();
+        let last = kept.take().map(|(last, _)| last).filter(|last| last.is_current(game));
+        let catalogue = last.unwrap_or_else(|| Arc::new(Catalogue::of(game)));
+        *kept = Some((catalogue.clone(), Instant::now()));
+        catalogue
+    }
+
+    pub(crate) fn forget_if_idle(&self) {
+        if let Some(mut kept) = self.0.try_lock() {
+            kept.take_if(|(_, used)| used.elapsed() > IDLE_LIFE);
+        }
+    }
+}
+
+impl Catalogue {
+    fn of(game: &Probed) -> Self {
+        let (started, rules, mounts) = (Instant::now(), game.0.rules(), game.0.files().mounts());
+        let listed = |file: File| {
+            let kind = match game.kind_of(file.path(), &rules) {
+                // That is what games draw, and what import settings are for.
+                Some(Bitmap::NAME) if rules.get(file.path(), "kind").is_none() => Texture::NAME,
+                kind => kind.unwrap_or(Bytes::NAME),
+            };
+            Listed { folded: file.path().folded().into(), file, kind, size: OnceLock::new() }
+        };
+        let (mut files, mut errors) = (Vec::new(), Vec::new());
+        for file in game.0.files().files() {
+            match file {
+                Ok(file) => files.push(listed(file)),
+                Err(error) => errors.push(error),
+            }
+        }
+        files.sort_by(|a, b| a.folded.cmp(&b.folded));
+        let expiry = Instant::now() + SHORTEST_LIFE.max(started.elapsed() * LIFE_PER_COST);
+        Self { files, errors, mounts, libraries: OnceLock::new(), rules: rules.fingerprint(), expiry }
+    }
+
+    fn is_current(&self, game: &Probed) -> bool {
+        Instant::now() < self.expiry
+            && self.mounts == game.0.files().mounts()
+            && self.rules == game.0.rules().fingerprint()
+    }
+
+    pub(crate) fn position(&self, folded: &str) -> Option<usize> {
+        self.files.binary_search_by(|listed| (*listed.folded).cmp(folded)).ok()
+    }
+}
+
+/// The game's assets that are in memory, on their way or failed.
+pub(crate) fn live_assets(game: &Probed) -> Vec<Info> {
+    let mut assets = game.0.list();
+    assets.retain(|asset| asset.status() != sutler::Status::Unloaded && is_shown(asset.kind()));
+    assets
+}
+
+pub(crate) fn is_shown(kind: &str) -> bool {
+    !HIDDEN_KINDS.contains(&kind)
+}
+
+/// The file that a descriptor names: its longest start that is one.
+pub(crate) fn file_of(game: &Probed, descriptor: &str) -> Option<File> {
+    let ends = descriptor.match_indices(['#', '@', '{', ';']).map(|(end, _)| end);
+    let ends = ends.take(16).chain([descriptor.len()]).collect::<Vec<_>>();
+    ends.into_iter().rev().find_map(|end| game.0.files().file(&descriptor[..end]).ok())
+}
+
+/// Changes whenever an asset's preview may have. `rules` is their fingerprint.
+pub(crate) fn stamp(call: &Call<'_>, rules: u128, file: Option<&File>, live: Option<&Info>) -> String {
+    let mut hasher = DefaultHasher::new();
+    let file = file.map(|file| {
+        (file.mount().key(), file.digest(), file.size().ok(), file.modified().ok().flatten())
+    });
+    let revision = live.map_or(0, |asset| call.game.revision(asset));
+    (&call.session.run, rules, file, revision).hash(&mut hasher);
+    format!("{:x}", hasher.finish())
+}

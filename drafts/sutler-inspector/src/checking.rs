@@ -1,0 +1,88 @@
+//! `sutler check` on the game's folder, in the background.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde_json::{Value, json};
+use sutler::__inspector::Probed;
+
+use crate::reply::{Answer, Refusal, Reply};
+use crate::routes::Call;
+use crate::session::{Kinds, spawn};
+use crate::settings::project_folder;
+
+#[cfg(feature = "check")]
+const MOST_FINDINGS: usize = 2000;
+
+#[derive(Default)]
+pub(crate) struct Checking(Arc<Mutex<State>>);
+
+#[derive(Default, Serialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+#[cfg_attr(not(feature = "check"), expect(dead_code))]
+enum State {
+    #[default]
+    Idle,
+    Running {
+        done: usize,
+        total: usize,
+    },
+    Done {
+        errors: usize,
+        warnings: usize,
+        findings: Value,
+    },
+    Failed {
+        error: String,
+    },
+}
+
+impl Checking {
+    pub(crate) fn errors(&self) -> usize {
+        if let State::Done { errors, .. } = *self.0.lock() { errors } else { 0 }
+    }
+
+    pub(crate) fn to_json(&self, game: &Probed) -> Value {
+        match folder_to_check(game) {
+            Ok(_) => json!(*self.0.lock()),
+            Err(cause) => json!({ "state": "unavailable", "error": cause }),
+        }
+    }
+}
+
+fn folder_to_check(game: &Probed) -> Result<PathBuf, &'static str> {
+    if !cfg!(feature = "check") {
+        return Err("this inspector was built without its check feature");
+    }
+    project_folder(game.0.files()).ok_or("a check needs the project's folder, and none is mounted")
+}
+
+pub(crate) fn start(call: &Call<'_>) -> Answer {
+    let folder = folder_to_check(&call.game).map_err(|cause| Refusal::new(409, cause))?;
+    let (state, kinds) = (call.session.checking.0.clone(), call.session.kinds.clone());
+    let mut current = call.session.checking.0.lock();
+    if !matches!(*current, State::Running { .. }) {
+        spawn(move || {
+            let ending = check(folder, kinds, &state);
+            *state.lock() = ending.unwrap_or_else(|error| State::Failed { error: error.to_string() });
+        })?;
+        *current = State::Running { done: 0, total: 0 };
+    }
+    Reply::done()
+}
+
+#[cfg(feature = "check")]
+fn check(folder: PathBuf, kinds: Kinds, state: &Mutex<State>) -> sutler::Result<State> {
+    let project = sutler_build::Project::open(folder)?.kinds(move |builder| kinds(builder));
+    let findings = project.check(|done, total| *state.lock() = State::Running { done, total })?;
+    let errors = findings.iter().filter(|it| it.severity == sutler_build::Severity::Error).count();
+    let shown = json!(findings[..findings.len().min(MOST_FINDINGS)]);
+    Ok(State::Done { errors, warnings: findings.len() - errors, findings: shown })
+}
+
+#[cfg(not(feature = "check"))]
+fn check(_: PathBuf, _: Kinds, _: &Mutex<State>) -> sutler::Result<State> {
+    Ok(State::Idle)
+}

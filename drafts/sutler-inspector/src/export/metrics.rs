@@ -1,0 +1,72 @@
+//! Prometheus's text format.
+
+use prometheus::{CounterVec, GaugeVec, Opts, Registry, Result, TextEncoder};
+use sutler::Assets;
+
+use crate::catalogue::is_shown;
+use crate::reply::{Answer, Refusal, Reply};
+use crate::routes::Call;
+
+pub(crate) fn metrics(call: &Call<'_>) -> Answer {
+    let text = measure(&call.game.0, &call.session.name).map_err(Refusal::internal)?;
+    Ok(Reply::new("text/plain; version=0.0.4; charset=utf-8", text.into_bytes()))
+}
+
+fn measure(assets: &Assets, game: &str) -> Result<String> {
+    let registry = Registry::new_custom(Some("sutler".into()), None)?;
+    let gauge = |name: &str, help: &str, labels: &[&str]| {
+        let gauge = GaugeVec::new(Opts::new(name, help), labels)?;
+        registry.register(Box::new(gauge.clone())).map(|()| gauge)
+    };
+    let counter = |name: &str, help: &str, labels: &[&str]| {
+        let counter = CounterVec::new(Opts::new(name, help), labels)?;
+        registry.register(Box::new(counter.clone())).map(|()| counter)
+    };
+    let (stats, unlabelled) = (assets.stats(), &[] as &[&str]);
+
+    gauge("game_info", "The game's name.", &["name"])?.with_label_values(&[game]).set(1.0);
+    let libraries = gauge("library_info", "The mounted libraries.", &["key", "name"])?;
+    for mount in assets.files().mounts() {
+        libraries.with_label_values(&[mount.key(), mount.name()]).set(1.0);
+    }
+    for (name, help, value) in [
+        ("memory_bytes", "Memory that counts against the budget.", Some(stats.bytes as f64)),
+        ("budget_bytes", "The budget, if there is one.", stats.budget.map(|bytes| bytes as f64)),
+        ("peak_asset_bytes", "The most that assets have taken.", Some(stats.peak_asset_bytes as f64)),
+        ("queue_depth", "Loads that wait for a worker.", Some(stats.queue_depth as f64)),
+        ("longest_block_seconds", "The longest blocking load.", Some(stats.longest_block.as_secs_f64())),
+    ] {
+        if let Some(value) = value {
+            gauge(name, help, &[])?.with_label_values(unlabelled).set(value);
+        }
+    }
+    for (name, help, value) in [
+        ("hits_total", "Asks for an asset that was in memory.", stats.hits as f64),
+        ("misses_total", "Asks that needed a load.", stats.misses as f64),
+        ("evictions_total", "Assets that were evicted.", stats.evictions as f64),
+        ("reloads_total", "Assets whose value was replaced.", stats.reloads as f64),
+        ("prefetches_used_total", "Prefetches that were asked for.", stats.prefetches_used as f64),
+        ("prefetches_wasted_total", "Prefetches that went unused.", stats.prefetches_wasted as f64),
+        ("blocked_seconds_total", "Time spent in blocking loads.", stats.blocked_time.as_secs_f64()),
+    ] {
+        counter(name, help, &[])?.with_label_values(unlabelled).inc_by(value);
+    }
+
+    let counts = gauge("assets", "Assets, by kind and status.", &["kind", "status"])?;
+    let sizes = gauge("asset_bytes", "Assets' memory, by kind and status.", &["kind", "status"])?;
+    let loads = counter("loads_total", "Finished loads.", &["kind"])?;
+    let times = counter("load_seconds_total", "Time spent on loads.", &["kind"])?;
+    // Two kinds may share a name, so their figures add up.
+    for kind in stats.kinds.iter().filter(|kind| is_shown(kind.name)) {
+        for (status, amount) in [("loaded", kind.held), ("cached", kind.cached)] {
+            counts.with_label_values(&[kind.name, status]).add(amount.count as f64);
+            sizes.with_label_values(&[kind.name, status]).add(amount.bytes as f64);
+        }
+        for (status, count) in [("queued", kind.queued), ("loading", kind.loading), ("failed", kind.failed)] {
+            counts.with_label_values(&[kind.name, status]).add(count as f64);
+        }
+        loads.with_label_values(&[kind.name]).inc_by(kind.loads as f64);
+        times.with_label_values(&[kind.name]).inc_by(kind.load_time.as_secs_f64());
+    }
+    TextEncoder::new().encode_to_string(&registry.gather())
+}

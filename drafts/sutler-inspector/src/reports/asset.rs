@@ -1,0 +1,109 @@
+//! One asset as the game has it: where it is from, what it needs and what keeps it.
+
+use serde_json::{Value, json};
+use sutler::__inspector::Probed;
+use sutler::{AnyKey, FileUse, Info, Priority, Reason, Status};
+
+use super::libraries::offers;
+use super::{explained, milliseconds};
+use crate::catalogue;
+use crate::reply::{Answer, Refusal, Reply};
+use crate::routes::Call;
+
+const MOST_RELATIVES: usize = 500;
+
+pub(crate) fn asset(call: &Call<'_>) -> Answer {
+    let (game, key) = (&call.game, call.key()?);
+    let live = game.info(&key).filter(|asset| asset.status() != Status::Unloaded);
+    let live = live.as_ref();
+    let served = live.and_then(|asset| game.0.files().find(&asset.path()?).ok()?);
+    let file = served.or_else(|| catalogue::file_of(game, key.as_str()));
+    if live.is_none() && file.is_none() {
+        let cause = format!("\"{}\" is not in memory, and is no file", key.as_str());
+        return Err(Refusal::new(404, cause));
+    }
+    let file_json = file.as_ref().map(|file| {
+        json!({
+            "path": file.path().as_str(),
+            "bytes": file.size().ok(),
+            "library": file.mount().name(),
+            "is_cooked": file.is_cooked(),
+            "offers": offers(game.0.files(), file.path()),
+        })
+    });
+    let reasons = live.map(|asset| game.why(asset)).unwrap_or_default();
+    let warnings = live.map(Info::warnings).unwrap_or_default();
+    let files = live.map(Info::files).unwrap_or_default();
+    let read = files.iter().filter(|(_, used)| *used == FileUse::Read).take(MOST_RELATIVES);
+    Reply::json(json!({
+        "kind": key.kind(),
+        "descriptor": key.as_str(),
+        "status": live.map_or(Status::Unloaded, Info::status).to_string(),
+        "bytes": live.map_or(0, Info::size),
+        "load_ms": live.map_or(0.0, |asset| milliseconds(asset.load_time())),
+        "reloads": live.map_or(0, |asset| game.revision(asset)),
+        "priority": game.priority(&key).map(Priority::value),
+        "stamp": catalogue::stamp(call, game.0.rules().fingerprint(), file.as_ref(), live),
+        "file": file_json,
+        "files_read": read.map(|(path, _)| path.as_str()).collect::<Vec<_>>(),
+        "error": live.and_then(Info::error).as_ref().map(explained),
+        "reload_error": live.and_then(Info::reload_error).as_ref().map(explained),
+        "warnings": warnings.iter().take(MOST_RELATIVES).map(explained).collect::<Vec<_>>(),
+        "kept_by": reasons.iter().take(MOST_RELATIVES).map(reason).collect::<Vec<_>>(),
+        "dependencies": live.map(|asset| dependencies(game, asset)).unwrap_or_default(),
+        "dependents": dependents(game, &key, live),
+    }))
+}
+
+/// Each with its status in `game`, whichever manager `asset` is of.
+pub(crate) fn dependencies(game: &Probed, asset: &Info) -> Vec<Value> {
+    let all = asset.dependencies();
+    let described = all.iter().take(MOST_RELATIVES).map(|dependency| {
+        let (key, live) = (dependency.key(), game.info(dependency.key()));
+        json!({
+            "relation": dependency.relation().to_string(),
+            "kind": key.kind(),
+            "descriptor": key.as_str(),
+            "status": live.as_ref().map_or(Status::Unloaded, Info::status).to_string(),
+            "bytes": live.as_ref().map_or(0, Info::size),
+        })
+    });
+    described.collect()
+}
+
+fn dependents(game: &Probed, key: &AnyKey, live: Option<&Info>) -> Vec<Value> {
+    // Two spellings can name one asset.
+    let is_this = |other: &AnyKey| {
+        other == key
+            || other.kind() == key.kind()
+                && live.is_some_and(|live| game.info(other).is_some_and(|it| it.id() == live.id()))
+    };
+    let dependents = catalogue::live_assets(game).into_iter().filter_map(|asset| {
+        let edge = asset.dependencies().into_iter().find(|edge| is_this(edge.key()))?;
+        Some(json!({
+            "relation": edge.relation().to_string(),
+            "kind": asset.kind(),
+            "descriptor": asset.descriptor(),
+            "status": asset.status().to_string(),
+            "bytes": asset.size(),
+        }))
+    });
+    dependents.take(MOST_RELATIVES).collect()
+}
+
+fn reason(reason: &Reason) -> Value {
+    let plain = |name| json!({ "reason": name });
+    match reason {
+        Reason::Handles(count) => json!({ "reason": "handles", "count": count }),
+        Reason::HeldBy(holder) => {
+            json!({ "reason": "asset", "kind": holder.kind(), "descriptor": holder.descriptor() })
+        }
+        Reason::Pinned => plain("pinned"),
+        Reason::AskedLately => plain("asked_lately"),
+        Reason::Inserted => plain("inserted"),
+        Reason::Prefetched => plain("prefetched"),
+        Reason::Expected => plain("expected"),
+        Reason::Cached => plain("cached"),
+        _ => plain("other"),
+    }
+}

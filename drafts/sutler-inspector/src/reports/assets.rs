@@ -1,0 +1,218 @@
+//! The list: the game's assets, and each file that none of them is from.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use sutler::vfs::{Glob, Mount, Path};
+use sutler::{AnyKey, Info, Status};
+
+use super::milliseconds;
+use crate::catalogue::{self, Catalogue, Listed};
+use crate::reply::{Answer, Refusal, Reply};
+use crate::routes::Call;
+
+const USUAL_PAGE: usize = 100;
+const LONGEST_PAGE: usize = 10_000;
+const MOST_WORDS: usize = 16;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Query {
+    search: String,
+    kind: Option<String>,
+    status: Option<String>,
+    library: Option<String>,
+    sort: Column,
+    descending: bool,
+    offset: usize,
+    limit: Option<usize>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Column {
+    #[default]
+    Descriptor,
+    Kind,
+    Status,
+    Bytes,
+    FileBytes,
+    LoadMs,
+    Library,
+}
+
+/// What it is sorted by is copied, as the game changes that at any time.
+struct Row<'a> {
+    folded: Cow<'a, str>,
+    descriptor: &'a str,
+    kind: &'static str,
+    status: Status,
+    bytes: u64,
+    load_time: Duration,
+    live: Option<&'a Info>,
+    listed: Option<&'a Listed>,
+}
+
+impl Row<'_> {
+    fn mount(&self) -> Option<&Mount> {
+        self.listed.map(|listed| listed.file.mount())
+    }
+
+    fn file_bytes(&self) -> Option<u64> {
+        self.listed?.size()
+    }
+
+    fn compare(&self, other: &Self, column: Column) -> Ordering {
+        let by_column = match column {
+            Column::Descriptor => Ordering::Equal,
+            Column::Kind => self.kind.cmp(other.kind),
+            Column::Status => (self.status as u8).cmp(&(other.status as u8)),
+            Column::Bytes => self.bytes.cmp(&other.bytes),
+            Column::FileBytes => self.file_bytes().cmp(&other.file_bytes()),
+            Column::LoadMs => self.load_time.cmp(&other.load_time),
+            Column::Library => self.mount().map(Mount::name).cmp(&other.mount().map(Mount::name)),
+        };
+        by_column.then_with(|| (&self.folded, self.kind).cmp(&(&other.folded, other.kind)))
+    }
+
+    fn to_json(&self, call: &Call<'_>, rules: u128) -> Value {
+        // The catalogue's may be from before a save.
+        let file = self.listed.and_then(|listed| call.game.0.files().find(listed.file.path()).ok()?);
+        json!({
+            "kind": self.kind,
+            "descriptor": self.descriptor,
+            "status": self.status.to_string(),
+            "bytes": self.bytes,
+            "file_bytes": file.as_ref().and_then(|file| file.size().ok()),
+            "load_ms": milliseconds(self.load_time),
+            "library": self.mount().map(Mount::name),
+            "stamp": catalogue::stamp(call, rules, file.as_ref(), self.live),
+        })
+    }
+}
+
+enum Word {
+    Text(String),
+    Glob(Glob),
+}
+
+impl Word {
+    fn new(text: &str) -> Self {
+        // A glob that is half typed is text until it is whole.
+        let glob = Glob::new(text).ok().filter(|_| text.contains(['*', '?']));
+        glob.map_or_else(|| Self::Text(Path::fold(&text.replace('\\', "/")).into()), Self::Glob)
+    }
+
+    fn is_in(&self, row: &Row<'_>) -> bool {
+        match self {
+            Self::Text(text) => row.folded.contains(text),
+            Self::Glob(glob) => row.listed.is_some_and(|listed| glob.matches(listed.file.path())),
+        }
+    }
+}
+
+impl Query {
+    /// The rows that its search and library select.
+    fn found<'a>(&self, catalogue: &'a Catalogue, live: &'a [Info]) -> Result<Vec<Row<'a>>, Refusal> {
+        let words: Vec<_> = self.search.split_whitespace().take(MOST_WORDS + 1).map(Word::new).collect();
+        if words.len() > MOST_WORDS {
+            return Err(Refusal::new(400, format!("a search has at most {MOST_WORDS} words")));
+        }
+        let mut is_live = vec![false; catalogue.files.len()];
+        let is_found = |row: &Row<'_>| {
+            words.iter().all(|word| word.is_in(row))
+                && self.library.as_deref().is_none_or(|key| row.mount().map(Mount::key) == Some(key))
+        };
+        let of_asset = |asset: &'a Info| {
+            let folded = Path::fold(asset.descriptor());
+            let position =
+                catalogue.position(&folded).or_else(|| catalogue.position(&asset.path()?.folded()));
+            position.iter().for_each(|&position| is_live[position] = true);
+            Row {
+                folded,
+                descriptor: asset.descriptor(),
+                kind: asset.kind(),
+                status: asset.status(),
+                bytes: asset.size(),
+                load_time: asset.load_time(),
+                live: Some(asset),
+                listed: position.map(|position| &catalogue.files[position]),
+            }
+        };
+        let mut rows: Vec<_> = live.iter().map(of_asset).filter(is_found).collect();
+        let of_file = |(listed, _): (&'a Listed, bool)| Row {
+            folded: Cow::Borrowed(&listed.folded),
+            descriptor: listed.file.path().as_str(),
+            kind: listed.kind,
+            status: Status::Unloaded,
+            bytes: 0,
+            load_time: Duration::ZERO,
+            live: None,
+            listed: Some(listed),
+        };
+        let unused = catalogue.files.iter().zip(is_live).filter(|(_, is_live)| !is_live);
+        rows.extend(unused.map(of_file).filter(is_found));
+        Ok(rows)
+    }
+
+    fn has_kind(&self, kind: &str) -> bool {
+        self.kind.as_deref().is_none_or(|wanted| wanted == kind)
+    }
+
+    fn statuses(&self) -> Vec<Status> {
+        use Status::{Cached, Failed, Loaded, Loading, Queued, Unloaded};
+        let is_wanted = |status: &Status| {
+            (self.status.as_deref())
+                .is_none_or(|wanted| wanted.split(',').any(|name| name == status.to_string()))
+        };
+        [Unloaded, Queued, Loading, Loaded, Cached, Failed].into_iter().filter(is_wanted).collect()
+    }
+}
+
+pub(crate) fn assets(call: &Call<'_>) -> Answer {
+    let query: Query = call.arguments()?;
+    let catalogue = call.session.catalogues.current(&call.game);
+    let live = catalogue::live_assets(&call.game);
+    let (mut rows, statuses) = (query.found(&catalogue, &live)?, query.statuses());
+    rows.retain(|row| statuses.contains(&row.status));
+    let mut kinds = BTreeMap::<_, usize>::new();
+    rows.iter().for_each(|row| *kinds.entry(row.kind).or_default() += 1);
+    rows.retain(|row| query.has_kind(row.kind));
+    let (total, bytes) = (rows.len(), rows.iter().map(|row| row.bytes).sum::<u64>());
+
+    let order = |a: &Row<'_>, b: &Row<'_>| {
+        if query.descending { b.compare(a, query.sort) } else { a.compare(b, query.sort) }
+    };
+    let end = query.offset.saturating_add(query.limit.unwrap_or(USUAL_PAGE).min(LONGEST_PAGE));
+    if end < total {
+        rows.select_nth_unstable_by(end, order);
+        rows.truncate(end);
+    }
+    rows.sort_unstable_by(order);
+    let rules = call.game.0.rules().fingerprint();
+    let page: Vec<_> = rows.iter().skip(query.offset).map(|row| row.to_json(call, rules)).collect();
+    let libraries: Vec<_> = (catalogue.mounts.iter())
+        .map(|mount| json!({ "key": mount.key(), "name": mount.name() }))
+        .collect();
+    Reply::json(json!({
+        "total": total,
+        "bytes": bytes,
+        "assets": page,
+        "kinds": kinds,
+        "libraries": libraries,
+    }))
+}
+
+/// Of every row that the call's query selects.
+pub(crate) fn matching_keys(call: &Call<'_>) -> Result<Vec<AnyKey>, Refusal> {
+    let query: Query = call.arguments()?;
+    let catalogue = call.session.catalogues.current(&call.game);
+    let (live, statuses) = (catalogue::live_assets(&call.game), query.statuses());
+    let rows = query.found(&catalogue, &live)?.into_iter();
+    let selected = rows.filter(|row| query.has_kind(row.kind) && statuses.contains(&row.status));
+    Ok(selected.filter_map(|row| call.game.key(row.kind, row.descriptor)).collect())
+}

@@ -1,0 +1,102 @@
+//! The mounts, and the files that more than one of them has.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+use sutler::vfs::{Layer, Mount, Offer, Path, Standing, Tree};
+
+use crate::catalogue::Catalogue;
+use crate::reply::{Answer, Reply};
+use crate::routes::Call;
+
+const MOST_OVERLAPS: usize = 500;
+
+pub(crate) fn libraries(call: &Call<'_>) -> Answer {
+    let catalogue = call.session.catalogues.current(&call.game);
+    Reply::json(catalogue.libraries.get_or_init(|| survey(call.game.0.files(), &catalogue)))
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    served: usize,
+    unserved: usize,
+    newest_version: Option<u64>,
+}
+
+fn survey(tree: &Tree, catalogue: &Catalogue) -> Value {
+    let mut tallies = HashMap::<String, Tally>::new();
+    let (mut overlaps, unserved) = (Vec::new(), tree.unserved().collect::<Vec<_>>());
+    for path in catalogue.files.iter().map(|listed| listed.file.path()).chain(&unserved) {
+        let offers = tree.offers(path.as_str()).unwrap_or_default();
+        for offer in &offers {
+            let tally = tallies.entry(offer.mount().key().into()).or_default();
+            tally.newest_version = tally.newest_version.max(offer.version());
+            match (offer.standing(), offer.file()) {
+                (_, None) => {}
+                (Standing::Wins, _) => tally.served += 1,
+                _ => tally.unserved += 1,
+            }
+        }
+        if offers.len() > 1 || offers.iter().any(|offer| offer.standing() != Standing::Wins) {
+            overlaps.push((!is_conflict(&offers), path));
+        }
+    }
+    overlaps.sort();
+    let shown = overlaps.iter().take(MOST_OVERLAPS).map(|(is_intended, path)| {
+        json!({ "path": path.as_str(), "is_conflict": !is_intended, "offers": offers(tree, path) })
+    });
+    let library = |mount| library(mount, tallies.get(Mount::key(mount)).copied().unwrap_or_default());
+    json!({
+        "libraries": catalogue.mounts.iter().map(library).collect::<Vec<_>>(),
+        "overlap_count": overlaps.len(),
+        "conflict_count": overlaps.iter().filter(|(is_intended, _)| !is_intended).count(),
+        "overlaps": shown.collect::<Vec<_>>(),
+    })
+}
+
+/// A mod that replaces the game's file means to. One whose own file is not served does not.
+fn is_conflict(offers: &[Offer]) -> bool {
+    offers.iter().any(|offer| {
+        offer.mount().layer() == Layer::Mod
+            && matches!(offer.standing(), Standing::Hidden | Standing::Protected)
+    })
+}
+
+fn library(mount: &Mount, tally: Tally) -> Value {
+    let protection = mount.protection();
+    json!({
+        "key": mount.key(),
+        "name": mount.name(),
+        "layer": match mount.layer() {
+            Layer::Base => "base",
+            Layer::AddOn => "add-on",
+            _ => "mod",
+        },
+        "prefix": mount.prefix().as_str(),
+        "location": mount.location().map(|location| location.display().to_string()),
+        "configuration": mount.configuration(),
+        "signer": protection.signer.map(hex::encode),
+        "is_trusted": protection.is_trusted,
+        "is_encrypted": protection.is_encrypted,
+        "version": tally.newest_version,
+        "files_served": tally.served,
+        "files_hidden": tally.unserved,
+    })
+}
+
+pub(super) fn offers(tree: &Tree, path: &Path) -> Vec<Value> {
+    let described = |offer: &Offer| {
+        json!({
+            "library": offer.mount().name(),
+            "version": offer.version(),
+            "is_deletion": offer.file().is_none(),
+            "standing": match offer.standing() {
+                Standing::Wins => "wins",
+                Standing::TooNew => "too_new",
+                Standing::Protected => "protected",
+                _ => "hidden",
+            },
+        })
+    };
+    tree.offers(path.as_str()).unwrap_or_default().iter().map(described).collect()
+}

@@ -1,0 +1,174 @@
+//! The timeline, and what it shows to be going wrong.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use sutler::__inspector::{Moment, RunEnding, What};
+
+use super::milliseconds;
+use crate::catalogue::is_shown;
+use crate::history::History;
+use crate::reply::{Answer, Reply};
+use crate::routes::Call;
+
+const MOST_ROWS: usize = 50;
+
+/// A moment, as clients see it.
+#[derive(Serialize)]
+pub(crate) struct Event<'a> {
+    pub(crate) what: &'static str,
+    kind: &'static str,
+    descriptor: &'a str,
+    bytes: u64,
+    thread: u16,
+    start_ms: f64,
+    ms: f64,
+    #[serde(flatten)]
+    run: Option<Run>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    place: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Run {
+    waiting_ms: f64,
+    reading_ms: f64,
+    decoding_ms: f64,
+    is_prefetch: bool,
+}
+
+impl<'a> Event<'a> {
+    pub(crate) fn new(moment: &'a Moment) -> Self {
+        let (mut run, mut place) = (None, None);
+        let what = match moment.what {
+            What::Run { ending, queued, reading, decoding, is_guess } => {
+                run = Some(Run {
+                    waiting_ms: milliseconds(queued),
+                    reading_ms: milliseconds(reading),
+                    decoding_ms: milliseconds(decoding),
+                    is_prefetch: is_guess,
+                });
+                match ending {
+                    RunEnding::Loaded => "loaded",
+                    RunEnding::Failed => "failed",
+                    RunEnding::Parked => "parked",
+                }
+            }
+            What::Block(location) => {
+                place = Some(location.to_string());
+                "blocked"
+            }
+            What::Upload => "uploaded",
+            What::Evicted => "evicted",
+            What::Reloaded => "reloaded",
+            What::PrefetchUsed => "prefetch_used",
+            What::PrefetchWasted => "prefetch_wasted",
+        };
+        let Moment { kind, descriptor, bytes, thread, start, time, .. } = moment;
+        let (start_ms, ms) = (milliseconds(*start), milliseconds(*time));
+        Self { what, kind, descriptor, bytes: *bytes, thread: *thread, start_ms, ms, run, place }
+    }
+}
+
+pub(crate) fn timeline(call: &Call<'_>) -> Answer {
+    #[derive(Deserialize)]
+    struct Query {
+        #[serde(default)]
+        after: u64,
+    }
+    #[derive(Serialize)]
+    struct Timeline<'a> {
+        now_ms: f64,
+        next: u64,
+        missed: u64,
+        threads: &'a [String],
+        frame_thread: Option<u16>,
+        events: Vec<Event<'a>>,
+    }
+    let Query { after } = call.arguments()?;
+    let history = call.session.history(&call.game);
+    Reply::json(Timeline {
+        now_ms: milliseconds(history.now),
+        next: history.collected,
+        missed: history.missed,
+        threads: &history.threads,
+        frame_thread: history.frame_thread,
+        events: history.after(after).map(Event::new).collect(),
+    })
+}
+
+pub(crate) fn loads(call: &Call<'_>) -> Answer {
+    let stats = call.game.0.stats();
+    let history = call.session.history(&call.game);
+    let prefetches = (history.moments.iter().rev())
+        .filter(|moment| matches!(moment.what, What::PrefetchUsed | What::PrefetchWasted));
+    Reply::json(json!({
+        "loads": stats.kinds.iter().filter(|kind| is_shown(kind.name)).map(|kind| kind.loads).sum::<u64>(),
+        "hits": stats.hits,
+        "misses": stats.misses,
+        "reloads": stats.reloads,
+        "prefetches_used": stats.prefetches_used,
+        "prefetches_wasted": stats.prefetches_wasted,
+        "prefetches": prefetches.take(MOST_ROWS).map(Event::new).collect::<Vec<_>>(),
+        "stalls": stalls(&history),
+        "churn": churn(&history),
+    }))
+}
+
+/// Those of the frame's thread first, and then the longest.
+fn stalls(history: &History) -> Vec<Value> {
+    let is_in_frame = |moment: &Moment| history.frame_thread == Some(moment.thread);
+    let mut stalls: Vec<_> = history.stalls.iter().collect();
+    stalls.sort_by_key(|(_, stall)| Reverse((is_in_frame(&stall.longest), stall.longest.time)));
+    let described = stalls.iter().take(MOST_ROWS).map(|(place, stall)| {
+        json!({
+            "file": place.file(),
+            "line": place.line(),
+            "count": stall.count,
+            "total_ms": milliseconds(stall.time),
+            "is_in_frame": is_in_frame(&stall.longest),
+            "longest": Event::new(&stall.longest),
+        })
+    });
+    described.collect()
+}
+
+/// The assets that came back after an eviction more than once.
+fn churn(history: &History) -> Vec<Value> {
+    #[derive(Default)]
+    struct Returns {
+        is_out: bool,
+        count: u64,
+        time: Duration,
+        bytes: u64,
+    }
+    let mut assets = HashMap::<_, Returns>::new();
+    for moment in &history.moments {
+        let name = (moment.kind, &*moment.descriptor);
+        match moment.what {
+            What::Evicted => assets.entry(name).or_default().is_out = true,
+            What::Run { ending: RunEnding::Loaded, .. } => {
+                if let Some(returns) = assets.get_mut(&name).filter(|returns| returns.is_out) {
+                    let (count, time) = (returns.count + 1, returns.time + moment.time);
+                    *returns = Returns { is_out: false, count, time, bytes: moment.bytes };
+                }
+            }
+            _ => {}
+        }
+    }
+    let mut assets: Vec<_> = assets.into_iter().filter(|(_, returns)| returns.count > 1).collect();
+    assets.sort_by_key(|(name, returns)| (Reverse(returns.time), *name));
+    let described = assets.iter().take(MOST_ROWS).map(|((kind, descriptor), returns)| {
+        json!({
+            "kind": kind,
+            "descriptor": descriptor,
+            "count": returns.count,
+            "total_ms": milliseconds(returns.time),
+            "bytes": returns.bytes,
+        })
+    });
+    described.collect()
+}

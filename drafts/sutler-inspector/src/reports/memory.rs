@@ -1,0 +1,58 @@
+//! Memory now and over time.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde_json::json;
+use sutler::__inspector::What;
+
+use super::{Event, milliseconds};
+use crate::actions::strategy_name;
+use crate::catalogue::is_shown;
+use crate::reply::{Answer, Reply};
+use crate::routes::Call;
+
+const MOST_EVICTIONS: usize = 50;
+
+pub(crate) fn memory(call: &Call<'_>) -> Answer {
+    let mut stats = call.game.0.stats();
+    stats.kinds.retain(|kind| is_shown(kind.name) && kind.held.count + kind.cached.count > 0);
+    stats.kinds.sort_by_key(|kind| Reverse(kind.held.bytes + kind.cached.bytes));
+    let kinds = stats.kinds.iter().map(|kind| {
+        json!({
+            "kind": kind.name,
+            "budget": kind.budget,
+            "held": { "count": kind.held.count, "bytes": kind.held.bytes },
+            "cached": { "count": kind.cached.count, "bytes": kind.cached.bytes },
+        })
+    });
+    let snapshots = call.session.snapshots.lock().list();
+
+    let history = call.session.history(&call.game);
+    let samples = &history.samples;
+    let mut by_kind = BTreeMap::new();
+    for (index, sample) in samples.iter().enumerate() {
+        for &(kind, bytes) in sample.kinds.iter().filter(|(kind, _)| is_shown(kind)) {
+            by_kind.entry(kind).or_insert_with(|| vec![0; samples.len()])[index] = bytes;
+        }
+    }
+    let evictions = history.moments.iter().rev().filter(|moment| matches!(moment.what, What::Evicted));
+    Reply::json(json!({
+        "bytes": stats.bytes,
+        "asset_bytes": stats.asset_bytes,
+        "peak_asset_bytes": stats.peak_asset_bytes,
+        "budget": stats.budget,
+        "strategy": strategy_name(call.game.strategy()),
+        "kinds": kinds.collect::<Vec<_>>(),
+        "samples": {
+            "at_ms": samples.iter().map(|sample| milliseconds(sample.at)).collect::<Vec<_>>(),
+            "bytes": samples.iter().map(|sample| sample.bytes).collect::<Vec<_>>(),
+            "budget": samples.iter().map(|sample| sample.budget).collect::<Vec<_>>(),
+            "evictions": samples.iter().map(|sample| sample.evictions).collect::<Vec<_>>(),
+            "kinds": by_kind,
+        },
+        "eviction_count": stats.evictions,
+        "evictions": evictions.take(MOST_EVICTIONS).map(Event::new).collect::<Vec<_>>(),
+        "snapshots": snapshots,
+    }))
+}

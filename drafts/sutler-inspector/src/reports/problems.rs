@@ -1,0 +1,61 @@
+//! What has failed in the game, and what to do about each.
+
+use serde_json::{Value, json};
+use sutler::{Error, ErrorKind, Info, Rules, vfs};
+
+use crate::catalogue::live_assets;
+use crate::reply::{Answer, Reply};
+use crate::routes::Call;
+
+/// Finding the nearest name to a missing file takes a while, for each.
+const MOST_PROBLEMS: usize = 300;
+
+pub(crate) fn problems(call: &Call<'_>) -> Answer {
+    let mut assets = live_assets(&call.game);
+    assets.sort_by(|a, b| (a.descriptor(), a.kind()).cmp(&(b.descriptor(), b.kind())));
+    let problem = |what: &str, asset: Option<&Info>, error: &Error| {
+        let mut problem = explained(error);
+        problem["what"] = what.into();
+        problem["kind"] = asset.map(Info::kind).into();
+        problem["descriptor"] = asset.map(Info::descriptor).into();
+        problem
+    };
+    let rules = call.game.0.files().file(Rules::FILE).and_then(|file| file.read());
+    let bad_rules = rules.ok().and_then(|bytes| Rules::parse(&bytes).err());
+    let catalogue = call.session.catalogues.current(&call.game);
+    let unlisted = catalogue.errors.iter().map(|error| Error::from(vfs::Error::clone(error)));
+    let of_tree = bad_rules.into_iter().chain(unlisted).map(|error| problem("unreadable", None, &error));
+    let of_loads = assets.iter().filter_map(|asset| match (asset.error(), asset.reload_error()) {
+        (Some(error), _) => Some(problem("failed", Some(asset), &error)),
+        (_, error) => Some(problem("reload_failed", Some(asset), &error?)),
+    });
+    let warnings = assets.iter().flat_map(|asset| {
+        asset.warnings().into_iter().map(move |error| problem("warning", Some(asset), &error))
+    });
+    let mut problems = of_tree.chain(of_loads).chain(warnings);
+    Reply::json(json!({
+        "problems": problems.by_ref().take(MOST_PROBLEMS).collect::<Vec<_>>(),
+        "has_more": problems.next().is_some(),
+        "check": call.session.checking.to_json(&call.game),
+    }))
+}
+
+pub(crate) fn explained(error: &Error) -> Value {
+    json!({
+        "file": error.file(),
+        "needed_by": error.chain().collect::<Vec<_>>(),
+        "message": error.cause(),
+        "remedy": error.hint().unwrap_or_else(|| usual_remedy(error.kind())),
+    })
+}
+
+fn usual_remedy(kind: ErrorKind) -> &'static str {
+    match kind {
+        ErrorKind::NotFound => "add the file, or correct the name in what asks for it",
+        ErrorKind::BadDescriptor => "correct the descriptor in what asks for it",
+        ErrorKind::Unsupported => "save it in a format that this game reads, or turn that format's feature on",
+        ErrorKind::TooLarge => "make it smaller, or raise the game's size limit",
+        ErrorKind::Io => "see that the file can be read, and reload it",
+        _ => "mend the file or export it again, and reload it",
+    }
+}

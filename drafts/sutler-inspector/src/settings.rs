@@ -1,0 +1,87 @@
+//! Shows import settings, and changes them in the game and in its `sutler.toml`.
+
+mod document;
+mod project_file;
+
+use serde::Deserialize;
+use serde_json::json;
+use sutler::__inspector::settings;
+use sutler::Rules;
+use sutler::vfs::Path;
+
+use crate::reply::{Answer, Refusal, Reply};
+use crate::routes::Call;
+pub(crate) use document::exact_glob;
+use project_file::ProjectFile;
+pub(crate) use project_file::project_folder;
+
+/// As the tree spells it, or None for the project.
+fn subject(call: &Call<'_>) -> Result<Option<Path>, Refusal> {
+    #[derive(Deserialize)]
+    struct Subject {
+        file: Option<String>,
+    }
+    let Some(file) = call.arguments::<Subject>()?.file else { return Ok(None) };
+    Ok(Some(call.game.0.files().file(file)?.path().clone()))
+}
+
+fn value_of<'a>(rules: &'a Rules, file: Option<&Path>, key: &str) -> Option<&'a str> {
+    file.map_or_else(|| rules.project(key), |file| rules.get(file, key))
+}
+
+pub(crate) fn show(call: &Call<'_>) -> Answer {
+    let (file, rules) = (subject(call)?, call.game.0.rules());
+    let saved = project_folder(call.game.0.files()).map(ProjectFile::read).transpose()?;
+    let offered = settings().filter(|setting| setting.is_of_files || file.is_none()).map(|setting| {
+        let rule = file.as_ref().and_then(|file| {
+            rules.rules().filter(|rule| rule.get(setting.key).is_some() && rule.selects(file)).last()
+        });
+        json!({
+            "key": setting.key,
+            "value": value_of(&rules, file.as_ref(), setting.key),
+            "project_value": rules.project(setting.key),
+            "choices": setting.choices,
+            "is_read_by_games": setting.is_read_by_games,
+            "rule": rule.map(|rule| json!({ "line": rule.line(), "files": rule.files().collect::<Vec<_>>() })),
+        })
+    });
+    Reply::json(json!({
+        "saved_in": saved.as_ref().map(|saved| saved.path().display().to_string()),
+        "revision": saved.as_ref().map(ProjectFile::revision),
+        "text": saved.as_ref().filter(|_| file.is_none()).map(ProjectFile::lossy_text),
+        "settings": offered.collect::<Vec<_>>(),
+    }))
+}
+
+pub(crate) fn change(call: &Call<'_>) -> Answer {
+    #[derive(Deserialize)]
+    struct Change {
+        key: String,
+        value: String,
+        revision: Option<String>,
+    }
+    let (Change { key, value, revision }, file) = (call.arguments()?, subject(call)?);
+    // Others name programs to run and files to read, which is not for a web page to do.
+    if !settings().any(|setting| setting.key == key) {
+        return Err(Refusal::new(422, format!("\"{key}\" is not a setting that can be changed here")));
+    }
+    let (assets, file) = (&call.game.0, file.as_ref());
+    let Some(folder) = project_folder(assets.files()) else {
+        match file {
+            Some(file) => assets.set_setting(&exact_glob(file), &key, &value),
+            None => assets.set_project_setting(&key, &value),
+        }?;
+        return Reply::json(json!({ "is_saved": false, "is_overruled": false }));
+    };
+
+    let saving = call.session.saving.lock();
+    let saved = ProjectFile::read(folder)?;
+    let revision = revision.ok_or_else(|| Refusal::new(400, "give the revision that you saw"))?;
+    saved.expect_revision(&revision)?;
+    let edit = document::with_setting(saved.text()?, file, &key, &value)?;
+    saved.replace(&edit.text)?;
+    drop(saving);
+    call.game.notice_settings()?;
+    let is_overruled = value_of(&assets.rules(), file, &key) != edit.value.as_deref();
+    Reply::json(json!({ "is_saved": true, "is_overruled": is_overruled }))
+}

@@ -1,0 +1,100 @@
+//! The `sutler.toml` on disk, which is replaced whole, and only if it is as it was read.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::{fs, str};
+
+use sutler::Rules;
+use sutler::vfs::{Layer, Mount, Tree};
+
+use crate::reply::Refusal;
+
+/// The folder whose `sutler.toml` the game goes by, or would if it had one.
+pub(crate) fn project_folder(tree: &Tree) -> Option<PathBuf> {
+    let folder = |mount: &Mount| {
+        let location = mount.location().filter(|location| location.is_dir())?;
+        // An install is a folder too, of packs, whose files have digests.
+        let mut files = mount.alone().files().flatten();
+        let is_plain = files.next().is_none_or(|file| file.digest().is_none());
+        (is_plain && mount.prefix().is_root()).then(|| location.to_owned())
+    };
+    match tree.file(Rules::FILE) {
+        Ok(file) => folder(file.mount()),
+        Err(_) => tree.mounts().iter().filter(|mount| mount.layer() == Layer::Base).find_map(folder),
+    }
+}
+
+pub(super) struct ProjectFile {
+    path: PathBuf,
+    /// None if there is no such file yet.
+    bytes: Option<Vec<u8>>,
+}
+
+impl ProjectFile {
+    pub(super) fn read(folder: PathBuf) -> Result<Self, Refusal> {
+        // A tree ignores letter case, and the disk may not.
+        let mut names = fs::read_dir(&folder).into_iter().flatten().flatten().map(|it| it.file_name());
+        let name = names.find(|name| name.eq_ignore_ascii_case(Rules::FILE));
+        Self::at(folder.join(name.unwrap_or_else(|| Rules::FILE.into())))
+    }
+
+    fn at(path: PathBuf) -> Result<Self, Refusal> {
+        match fs::read(&path) {
+            Ok(bytes) => Ok(Self { path, bytes: Some(bytes) }),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(Self { path, bytes: None }),
+            Err(cause) => Err(Refusal::internal(format!("cannot read {}: {cause}", path.display()))),
+        }
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(super) fn revision(&self) -> String {
+        let mut hasher = DefaultHasher::new();
+        self.bytes.hash(&mut hasher);
+        format!("{:x}", hasher.finish())
+    }
+
+    pub(super) fn expect_revision(&self, revision: &str) -> Result<(), Refusal> {
+        if self.revision() == revision {
+            return Ok(());
+        }
+        let cause = "sutler.toml has changed since it was shown, so nothing was saved; try again";
+        Err(Refusal::new(409, cause))
+    }
+
+    pub(super) fn lossy_text(&self) -> String {
+        String::from_utf8_lossy(self.bytes.as_deref().unwrap_or_default()).into_owned()
+    }
+
+    pub(super) fn text(&self) -> Result<&str, Refusal> {
+        str::from_utf8(self.bytes.as_deref().unwrap_or(b"version = 1\n"))
+            .map_err(|_| Refusal::new(422, "sutler.toml is not UTF-8; save it as that, and try again"))
+    }
+
+    pub(super) fn replace(&self, text: &str) -> Result<(), Refusal> {
+        let failed = |cause| Refusal::internal(format!("cannot save {}: {cause}", self.path.display()));
+        if self.bytes.is_none() {
+            let file = fs::File::create_new(&self.path);
+            return file.and_then(|mut file| file.write_all(text.as_bytes())).map_err(failed);
+        }
+        // A link stays one.
+        let target = self.path.canonicalize().map_err(failed)?;
+        let permissions = fs::metadata(&target).map_err(failed)?.permissions();
+        if permissions.readonly() {
+            return Err(Refusal::new(409, "sutler.toml is read-only; check it out, and try again"));
+        }
+        let written = || {
+            let mut file = tempfile::NamedTempFile::new_in(target.with_file_name(""))?;
+            file.write_all(text.as_bytes())?;
+            file.as_file().set_permissions(permissions)?;
+            file.as_file().sync_all().map(|()| file)
+        };
+        let file = written().map_err(failed)?;
+        // That took a while, in which an editor may have saved.
+        Self::at(target.clone())?.expect_revision(&self.revision())?;
+        file.persist(&target).map(drop).map_err(|error| failed(error.error))
+    }
+}
