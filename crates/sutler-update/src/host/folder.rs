@@ -19,11 +19,17 @@ pub(super) struct Folder {
 
 impl Folder {
     pub(super) fn new(name: &str) -> Result<Self> {
-        if std::path::Path::new(name).is_file() {
-            let cause = "this is a file; name the folder that has `channels` and `objects` in it";
+        Ok(Self { name: name.into(), root: std::path::absolute(name)? })
+    }
+
+    /// A file in the folder's place is a fault of the host, which a build's cache outlives, and not
+    /// of its address.
+    fn path(&self, key: &str) -> Result<PathBuf> {
+        if self.root.is_file() {
+            let cause = format!("{:?} is a file, and a folder is needed", self.name);
             return Err(Error::new(ErrorKind::BadValue, cause));
         }
-        Ok(Self { name: name.into(), root: std::path::absolute(name)? })
+        Ok(self.root.join(key))
     }
 }
 
@@ -40,7 +46,7 @@ impl Host for Folder {
     }
 
     fn get(&self, key: &str, range: Option<Range<u64>>, _: Duration) -> Try<Option<Reply>> {
-        let Some(mut file) = if_there(fs::File::open(self.root.join(key)))? else {
+        let Some(mut file) = if_there(fs::File::open(self.path(key)?))? else {
             return Ok(None);
         };
         let start = file.seek(SeekFrom::Start(range.map_or(0, |range| range.start)))?;
@@ -54,7 +60,7 @@ impl Host for Folder {
     }
 
     fn put(&self, key: &str, bytes: &[u8], condition: Condition<'_>) -> Try<bool> {
-        let file = self.root.join(key);
+        let file = self.path(key)?;
         file.parent().map_or(Ok(()), fs::create_dir_all)?;
         let mut _lock = None;
         if let Condition::Replacing(expected) = condition {
@@ -69,7 +75,7 @@ impl Host for Folder {
 
     fn list(&self, folder: &str) -> Try<Vec<Listed>> {
         let mut all = Vec::new();
-        for entry in if_there(fs::read_dir(self.root.join(folder)))?.into_iter().flatten() {
+        for entry in if_there(fs::read_dir(self.path(folder)?))?.into_iter().flatten() {
             let entry = entry?;
             // Another publisher's draft may have been renamed by now.
             if let Some(file) = if_there(fs::metadata(entry.path()))?.filter(fs::Metadata::is_file)
@@ -82,7 +88,7 @@ impl Host for Folder {
     }
 
     fn delete(&self, key: &str) -> Try<()> {
-        Ok(if_there(fs::remove_file(self.root.join(key))).map(drop)?)
+        Ok(if_there(fs::remove_file(self.path(key)?)).map(drop)?)
     }
 
     fn is_remote(&self) -> bool {

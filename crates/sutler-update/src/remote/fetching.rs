@@ -1,8 +1,11 @@
 //! Fetches the files that are wanted, the most urgent first.
 //!
-//! Only wants of the highest priority are fetched, and a fetch gives way between two chunks when a
-//! higher one comes. A ticket is asked or woken with the queue unlocked, as that takes the runtime's
-//! lock. The queue's lock comes before the cache's.
+//! Only wants of the highest priority are fetched. When a higher one comes, a job pauses between two
+//! chunks, and gives way if its thread is needed. Waiting for a request raises its priority, so a
+//! game that waits for each in turn would otherwise cost a new request for each.
+//!
+//! A ticket is asked or woken with the queue unlocked, as that takes the runtime's lock. The queue's
+//! lock comes before the cache's.
 
 use std::collections::{HashMap, VecDeque};
 use std::fs;
@@ -29,6 +32,8 @@ const JOB: (u64, usize) = (4 << 20, 256);
 const PATIENCE: Duration = Duration::from_secs(5);
 /// Priorities change without a word, so they are asked for this often.
 const LOOK_EVERY: Duration = Duration::from_millis(20);
+/// How long a job that is outranked keeps its reply open, unread.
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
 pub(super) struct Fetcher(Arc<Shared>);
 
@@ -75,6 +80,16 @@ struct Share {
     done: usize,
     /// Where this job stops.
     end: usize,
+}
+
+/// What a job does about its next chunk.
+#[derive(Clone, Copy, PartialEq)]
+enum Turn {
+    Fetch,
+    /// Its file is no longer wanted.
+    Skip,
+    Pause,
+    GiveWay,
 }
 
 impl Listed {
@@ -162,6 +177,21 @@ impl Queue {
         self.answers.insert(name, Answer { outcome, readers: want.tickets.len().max(1), expiry });
         self.expiries.push_back((expiry, name));
         Some(want)
+    }
+
+    /// For a job that is at `name`, and has the `rest` to come.
+    fn turn(&self, name: &Id, rest: &[Id]) -> Turn {
+        let priority = |name: &Id| self.wants.get(name)?.priority;
+        let own = priority(name);
+        if own.is_none() {
+            Turn::Skip
+        } else if own >= self.top {
+            Turn::Fetch
+        } else if self.order.last().into_iter().chain(rest).any(|other| priority(other) > own) {
+            Turn::GiveWay
+        } else {
+            Turn::Pause
+        }
     }
 
     fn forget_old_answers(&mut self) {
@@ -252,8 +282,10 @@ impl Shared {
                 last.object != next.object
                     || (self.link.has_ranges() && u64::from(next.offset) > last.end() + (64 << 10))
             };
+            // One of a lower priority can come along, if it is next in the same reply.
+            let follows = |last: &Share| last.listed.pieces[last.end - 1].end() == u64::from(next.offset);
             if want.priority.is_none()
-                || want.priority < queue.top
+                || (want.priority < queue.top && !job.last().is_some_and(follows))
                 || job.last().is_some_and(lies_apart)
             {
                 break;
@@ -297,9 +329,14 @@ impl Shared {
     fn fetch(&self, job: Vec<Share>) {
         let pieces = job.iter().flat_map(|share| &share.listed.pieces[share.done..share.end]);
         let spans = Spans::of(pieces.copied().collect(), &self.link);
-        let mut silence = None;
-        for mut share in job {
-            let outcome = silence.clone().map_or_else(|| self.fetch_share(&mut share, &spans), Err);
+        let names: Vec<_> = job.iter().map(|share| share.listed.name).collect();
+        let (mut silence, mut turn) = (None::<Error>, Turn::Fetch);
+        for (mut share, next) in job.into_iter().zip(1..) {
+            let outcome = match &silence {
+                Some(error) => Err(error.clone()),
+                None if turn == Turn::GiveWay => Ok(()),
+                None => self.fetch_share(&mut share, &names[next..], &spans).map(|last| turn = last),
+            };
             let Share { listed, draft, done, .. } = share;
             let outcome = match outcome {
                 Ok(()) if done < listed.pieces.len() => {
@@ -337,20 +374,28 @@ impl Shared {
         queue.next_look = None;
     }
 
-    /// Stops early if it is outranked or no longer wanted.
-    fn fetch_share(&self, share: &mut Share, spans: &Spans) -> Result<()> {
+    /// Sits out a pause, so that is never its answer.
+    fn await_turn(&self, name: &Id, rest: &[Id]) -> Turn {
+        let started = Instant::now();
+        loop {
+            self.look();
+            let turn = lock(&self.queue).turn(name, rest);
+            match turn {
+                Turn::Pause if started.elapsed() > LONGEST_PAUSE => return Turn::GiveWay,
+                Turn::Pause => thread::sleep(LOOK_EVERY / 20),
+                turn => return turn,
+            }
+        }
+    }
+
+    /// Stops early if it gives way or is no longer wanted, and says which.
+    fn fetch_share(&self, share: &mut Share, rest: &[Id], spans: &Spans) -> Result<Turn> {
         let mut file = None;
         while share.done < share.end {
-            self.look();
-            let queue = lock(&self.queue);
-            if queue
-                .wants
-                .get(&share.listed.name)
-                .is_none_or(|want| want.priority < queue.top || want.priority.is_none())
-            {
-                break;
+            let turn = self.await_turn(&share.listed.name, rest);
+            if turn != Turn::Fetch {
+                return Ok(turn);
             }
-            drop(queue);
             let piece: &Piece = &share.listed.pieces[share.done];
             let bytes =
                 spans.seats[&piece.check].bytes(&self.link).map_err(|error| of_the_host(&error))?;
@@ -361,7 +406,7 @@ impl Shared {
             file.insert(open).write_all(&bytes).map_err(|cause| cannot_cache(&cause))?;
             share.done += 1;
         }
-        Ok(())
+        Ok(Turn::Fetch)
     }
 }
 

@@ -278,6 +278,7 @@ fn verifying_names_each_damaged_object_whatever_is_cached_and_none_blocks_publis
     let (studio, old) = (Studio::new(), game(3, 100_000));
     let new = with(&old, "world.bin", |bytes| bytes[9] ^= 1);
     studio.publish(&old);
+    let first = on_disk(&studio.path("site/objects"));
     studio.publish(&new);
     let remote = sutler_update::Remote::open(studio.channel(), studio.path("cache"), 1 << 30)
         .wait()
@@ -291,11 +292,15 @@ fn verifying_names_each_damaged_object_whatever_is_cached_and_none_blocks_publis
         problems.len() == 1
             && problems[0].to_string().contains(file.file_name().unwrap().to_str().unwrap())
     };
-    // All but the first release's own manifest, list, table and pages.
-    assert_eq!(objects.iter().filter(is_named).count(), objects.len() - 4);
-    let manifest =
-        objects.iter().find(|(_, bytes)| bytes.starts_with(b"sutler-release")).unwrap().0;
-    fs::write(manifest, "cut").unwrap();
+    // Most of the first release's one object of chunks changed, so the second took the rest along.
+    for object @ (file, bytes) in &objects {
+        let is_old = first.contains_key(file) || bytes.starts_with(b"sutler-release");
+        assert_eq!(is_named(&object), !is_old, "{file:?}");
+        if is_old {
+            fs::write(file, "cut").unwrap();
+        }
+    }
+    studio.update_to(&new);
     studio.publish(&old);
     studio.update_to(&old);
 }
