@@ -1,0 +1,61 @@
+// The form of import settings, for one file or for the project.
+
+import { act } from "../actions.js";
+import { h, valueOf } from "../dom.js";
+import { select } from "../widgets.js";
+
+/** @type {Record<string, [about: string, example?: string]>} */
+const HELP = {
+  ship: ["Whether it goes into the game"],
+  kind: ["What it is loaded as", "by extension"],
+  filter: ["How a texture is sampled"],
+  wrap: ["What lies past its edge"],
+  color_space: ["Whether it holds colours or data"],
+  mips: ["Whether it gets smaller levels"],
+  max_size: ["Its longest side, in pixels", "no limit"],
+  msdf: ["Whether a font scales freely"],
+  atlas: ["The atlas that it is packed into", "none"],
+  group: ["The groups that it loads with", "none"],
+  compression: ["The format on the GPU"],
+  pack: ["The pack that it goes into", "the main one"],
+  budget: ["The most memory that it may take", "no limit"],
+  cook: ["Whether it is converted ahead of time"],
+  keep_source: ["Whether the source ships too"],
+  used: ["Whether check counts it as used"],
+  pack_compression: ["How hard packs are compressed"],
+  atlas_size: ["The side of an atlas page, in pixels"],
+  cache_size: ["The most that the cook cache keeps"],
+};
+/** Counts the changes that were answered, so that a refused value gives way to the true one. */
+let answers = 0;
+/** @type {Map<string, number>} */
+const refusals = new Map();
+
+/** @param {{is_saved: boolean, is_overruled: boolean}} reply */
+function outcome({ is_saved, is_overruled }) {
+  if (is_overruled) return "Saved, but the game’s code or another library overrules it.";
+  return is_saved ? "Saved in sutler.toml." : "Changed until the game ends.";
+}
+
+/** @param {Settings} settings @param {string} [file] */
+export function settingsForm({ settings, saved_in, revision }, file) {
+  const change = async (/** @type {string} */ key, /** @type {string} */ typed) => {
+    const reply = await act("settings", { file, key, value: typed.trim() || "default", revision }, outcome);
+    if (!reply || reply.is_overruled) refusals.set(key, ++answers);
+  };
+  const field = (/** @type {Setting} */ { key, value, choices, rule }) => {
+    const [about, example = "default"] = HELP[key] ?? [];
+    const origin = rule ? `${rule.line ? `Line ${rule.line}` : "The game"}: ${rule.files.join(", ")}` : file && value !== null && "From the project";
+    const options = [...new Set([...choices, value ?? ""])].filter(Boolean);
+    return h("label.setting", { key: `${key} ${refusals.get(key)}`, class: value !== null && "set" },
+      h("span", null, h("code", null, key), h("small", null, origin || about)),
+      choices.length
+        ? select(key, [["", "default"], .../** @type {[string, string][]} */ (options.map((choice) => [choice, choice]))], value ?? "", (choice) => change(key, choice))
+        : h("input", { "aria-label": key, value: value ?? "", placeholder: example, onchange: (/** @type {Event} */ event) => change(key, valueOf(event)) }));
+  };
+  return [
+    h("p.muted", null, saved_in ? "A change reaches the game at once, and is saved in sutler.toml." : "No project folder is mounted, so a change lasts until the game ends."),
+    h("div", null, settings.filter((setting) => setting.is_read_by_games).map(field)),
+    h("details", { open: !file }, h("summary", null, "For sutler build"), settings.filter((setting) => !setting.is_read_by_games).map(field)),
+  ];
+}
