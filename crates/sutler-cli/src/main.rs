@@ -17,6 +17,7 @@ mod progress;
 mod project;
 mod publish;
 mod replay;
+mod serve;
 mod sources;
 mod update;
 mod verify;
@@ -62,6 +63,7 @@ enum Command {
     Update(update::Update),
     Rollback(update::Rollback),
     Replay(replay::Replay),
+    Serve(serve::Serve),
 }
 
 fn main() -> ExitCode {
@@ -94,6 +96,7 @@ fn main() -> ExitCode {
         Command::Update(update) => update.run(json),
         Command::Rollback(rollback) => rollback.run(json),
         Command::Replay(replay) => replay.run(json),
+        Command::Serve(serve) => serve.run(json),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -151,6 +151,15 @@ impl Reading {
         self.add_mods(&tree, &options).map(|()| tree)
     }
 
+    /// With no source, the sample stands in for one.
+    pub(crate) fn tree_or_sample(&self, sources: &[PathBuf]) -> Result<Tree, Failure> {
+        let tree = self.tree(sources)?;
+        if sources.is_empty() {
+            tree.mount(sutler::embed!("$CARGO_MANIFEST_DIR/sample")?);
+        }
+        Ok(tree)
+    }
+
     pub(crate) fn without_mods(
         &self,
         sources: &[PathBuf],

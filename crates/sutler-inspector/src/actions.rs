@@ -72,7 +72,10 @@ pub(crate) fn priority(call: &Call<'_>) -> Answer {
 
 pub(crate) fn budget(call: &Call<'_>) -> Answer {
     #[derive(Deserialize)]
-    #[serde(untagged, expecting = "a budget is a size such as \"64MiB\", a number of bytes or null")]
+    #[serde(
+        untagged,
+        expecting = "a budget is a size such as \"64MiB\", a number of bytes or null"
+    )]
     enum Size {
         Bytes(u64),
         Typed(String),

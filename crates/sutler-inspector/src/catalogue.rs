@@ -84,7 +84,14 @@ impl Catalogue {
         }
         files.sort_by(|a, b| a.folded.cmp(&b.folded));
         let expiry = Instant::now() + SHORTEST_LIFE.max(started.elapsed() * LIFE_PER_COST);
-        Self { files, errors, mounts, libraries: OnceLock::new(), rules: rules.fingerprint(), expiry }
+        Self {
+            files,
+            errors,
+            mounts,
+            libraries: OnceLock::new(),
+            rules: rules.fingerprint(),
+            expiry,
+        }
     }
 
     fn is_current(&self, game: &Probed) -> bool {
@@ -117,7 +124,12 @@ pub(crate) fn file_of(game: &Probed, descriptor: &str) -> Option<File> {
 }
 
 /// Changes whenever an asset's preview may have. `rules` is their fingerprint.
-pub(crate) fn stamp(call: &Call<'_>, rules: u128, file: Option<&File>, live: Option<&Info>) -> String {
+pub(crate) fn stamp(
+    call: &Call<'_>,
+    rules: u128,
+    file: Option<&File>,
+    live: Option<&Info>,
+) -> String {
     let mut hasher = DefaultHasher::new();
     let file = file.map(|file| {
         (file.mount().key(), file.digest(), file.size().ok(), file.modified().ok().flatten())

@@ -66,7 +66,8 @@ pub(crate) fn start(call: &Call<'_>) -> Answer {
     if !matches!(*current, State::Running { .. }) {
         spawn(move || {
             let ending = check(folder, kinds, &state);
-            *state.lock() = ending.unwrap_or_else(|error| State::Failed { error: error.to_string() });
+            *state.lock() =
+                ending.unwrap_or_else(|error| State::Failed { error: error.to_string() });
         })?;
         *current = State::Running { done: 0, total: 0 };
     }

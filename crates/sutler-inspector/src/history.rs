@@ -58,7 +58,8 @@ impl History {
         }
         if self.samples.back().is_none_or(|last| self.now >= last.at + SAMPLE_PAUSE) {
             let stats = game.0.stats();
-            let kinds = stats.kinds.iter().map(|kind| (kind.name, kind.held.bytes + kind.cached.bytes));
+            let kinds =
+                stats.kinds.iter().map(|kind| (kind.name, kind.held.bytes + kind.cached.bytes));
             let sample = Sample {
                 at: self.now,
                 bytes: stats.bytes,
@@ -72,7 +73,9 @@ impl History {
 
     fn add(&mut self, moment: Moment) {
         match moment.what {
-            What::Block(_) if self.threads[usize::from(moment.thread)] == INSPECTOR_THREAD => return,
+            What::Block(_) if self.threads[usize::from(moment.thread)] == INSPECTOR_THREAD => {
+                return;
+            }
             What::Block(place) => {
                 let first = || Stall { count: 0, time: Duration::ZERO, longest: moment.clone() };
                 let stall = self.stalls.entry(place).or_insert_with(first);
@@ -82,7 +85,8 @@ impl History {
                 }
             }
             What::Run { ending, .. } if ending != RunEnding::Parked => {
-                self.failures.retain(|(kind, name)| (*kind, name) != (moment.kind, &moment.descriptor));
+                self.failures
+                    .retain(|(kind, name)| (*kind, name) != (moment.kind, &moment.descriptor));
                 if ending == RunEnding::Failed {
                     let failure = (moment.kind, moment.descriptor.clone());
                     push_within(&mut self.failures, MOST_FAILURES, failure);

@@ -35,9 +35,7 @@ pub(crate) fn contents(call: &Call<'_>) -> Answer {
 }
 
 fn description(call: &Call<'_>, viewed: &Viewed) -> Value {
-    let image = |shape: Shape, levels: u32| {
-        json!({ "type": "image", "levels": levels, "layers": shape.layers() })
-    };
+    let image = |shape: Shape, levels: u32| json!({ "type": "image", "levels": levels, "layers": shape.layers() });
     if let Some(texture) = viewed.value::<Texture>() {
         image(texture.shape(), texture.levels())
     } else if let Some(bitmap) = viewed.value::<Bitmap>() {

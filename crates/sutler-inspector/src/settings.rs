@@ -63,7 +63,10 @@ pub(crate) fn change(call: &Call<'_>) -> Answer {
     let (Change { key, value, revision }, file) = (call.arguments()?, subject(call)?);
     // Others name programs to run and files to read, which is not for a web page to do.
     if !settings().any(|setting| setting.key == key) {
-        return Err(Refusal::new(422, format!("\"{key}\" is not a setting that can be changed here")));
+        return Err(Refusal::new(
+            422,
+            format!("\"{key}\" is not a setting that can be changed here"),
+        ));
     }
     let (assets, file) = (&call.game.0, file.as_ref());
     let Some(folder) = project_folder(assets.files()) else {

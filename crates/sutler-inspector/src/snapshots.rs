@@ -57,7 +57,10 @@ impl Snapshots {
     fn get(&self, id: u64) -> Result<Arc<Snapshot>, Refusal> {
         let found = self.0.iter().find(|(other, _)| *other == id);
         found.map(|(_, snapshot)| snapshot.clone()).ok_or_else(|| {
-            Refusal::new(404, format!("there is no snapshot {id}; the last {MOST_SNAPSHOTS} are kept"))
+            Refusal::new(
+                404,
+                format!("there is no snapshot {id}; the last {MOST_SNAPSHOTS} are kept"),
+            )
         })
     }
 }
@@ -93,7 +96,8 @@ pub(crate) fn difference(call: &Call<'_>) -> Answer {
     let changes = new.assets.keys().chain(gone).filter_map(|name| {
         let (before, after) = (old.assets.get(name).copied(), new.assets.get(name).copied());
         let growth = |counts: fn(&Kept) -> bool| {
-            let bytes = |kept: Option<Kept>| kept.filter(counts).map_or(0, |kept| kept.bytes as i64);
+            let bytes =
+                |kept: Option<Kept>| kept.filter(counts).map_or(0, |kept| kept.bytes as i64);
             bytes(after) - bytes(before)
         };
         let (growth, held_growth) = (growth(|_| true), growth(|kept| kept.is_held));

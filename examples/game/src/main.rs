@@ -43,6 +43,10 @@ struct Options {
     /// Where to save the last frame, as a PNG
     #[arg(long)]
     screenshot: Option<String>,
+    /// The inspector's port
+    #[cfg(feature = "inspector")]
+    #[arg(long, default_value_t = sutler_inspector::Inspector::PORT)]
+    port: u16,
 }
 
 fn main() {
@@ -65,6 +69,10 @@ fn main() {
 
 async fn play(options: &Options) -> sutler::Result<()> {
     let assets = Assets::builder().source(&options.source).budget(BUDGET).watch(true).build()?;
+    #[cfg(feature = "inspector")]
+    let inspector = sutler_inspector::Inspector::builder().port(options.port).start(&assets)?;
+    #[cfg(feature = "inspector")]
+    println!("The inspector is at {}", inspector.url());
     if let Some(folder) = &options.mods {
         assets
             .files()

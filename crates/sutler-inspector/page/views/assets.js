@@ -116,7 +116,7 @@ function footer({ total, bytes, assets }, values) {
   const offset = Number(values.offset ?? 0);
   return h("footer", null,
     h("span", { "aria-live": "polite" }, h("b", null, counted(total, "asset")), `, ${size(bytes)} in memory`),
-    button("Load these", () => act("load", { search: "", ...filters(values) }, (reply) => `Asked for ${counted(reply.count, "asset")}.`),
+    button("Load these", () => act("load", { ...filters(values), search: values.search ?? "" }, (reply) => `Asked for ${counted(reply.count, "asset")}.`),
       { disabled: total === 0, title: "Load every asset that the filters let through" }),
     total > PAGE && h("div.tools", null,
       h("span.muted", null, `${count(Math.min(offset + 1, total))}–${count(Math.min(offset + assets.length, total))}`),

@@ -32,9 +32,17 @@ fn measure(assets: &Assets, game: &str) -> Result<String> {
     for (name, help, value) in [
         ("memory_bytes", "Memory that counts against the budget.", Some(stats.bytes as f64)),
         ("budget_bytes", "The budget, if there is one.", stats.budget.map(|bytes| bytes as f64)),
-        ("peak_asset_bytes", "The most that assets have taken.", Some(stats.peak_asset_bytes as f64)),
+        (
+            "peak_asset_bytes",
+            "The most that assets have taken.",
+            Some(stats.peak_asset_bytes as f64),
+        ),
         ("queue_depth", "Loads that wait for a worker.", Some(stats.queue_depth as f64)),
-        ("longest_block_seconds", "The longest blocking load.", Some(stats.longest_block.as_secs_f64())),
+        (
+            "longest_block_seconds",
+            "The longest blocking load.",
+            Some(stats.longest_block.as_secs_f64()),
+        ),
     ] {
         if let Some(value) = value {
             gauge(name, help, &[])?.with_label_values(unlabelled).set(value);
@@ -47,7 +55,11 @@ fn measure(assets: &Assets, game: &str) -> Result<String> {
         ("reloads_total", "Assets whose value was replaced.", stats.reloads as f64),
         ("prefetches_used_total", "Prefetches that were asked for.", stats.prefetches_used as f64),
         ("prefetches_wasted_total", "Prefetches that went unused.", stats.prefetches_wasted as f64),
-        ("blocked_seconds_total", "Time spent in blocking loads.", stats.blocked_time.as_secs_f64()),
+        (
+            "blocked_seconds_total",
+            "Time spent in blocking loads.",
+            stats.blocked_time.as_secs_f64(),
+        ),
     ] {
         counter(name, help, &[])?.with_label_values(unlabelled).inc_by(value);
     }
@@ -62,10 +74,12 @@ fn measure(assets: &Assets, game: &str) -> Result<String> {
             counts.with_label_values(&[kind.name, status]).add(amount.count as f64);
             sizes.with_label_values(&[kind.name, status]).add(amount.bytes as f64);
         }
-        for (status, count) in [("queued", kind.queued), ("loading", kind.loading), ("failed", kind.failed)] {
+        for (status, count) in
+            [("queued", kind.queued), ("loading", kind.loading), ("failed", kind.failed)]
+        {
             counts.with_label_values(&[kind.name, status]).add(count as f64);
         }
-        loads.with_label_values(&[kind.name]).inc_by(kind.loads as f64);
+        loads.with_label_values(&[kind.name]).inc_by(kind.loads.count as f64);
         times.with_label_values(&[kind.name]).inc_by(kind.load_time.as_secs_f64());
     }
     TextEncoder::new().encode_to_string(&registry.gather())

@@ -44,9 +44,7 @@ pub(crate) fn perfetto(call: &Call<'_>) -> Answer {
         trace_events: Vec<TraceEvent<'a>>,
     }
     let history = call.session.history(&call.game);
-    let named = |what: &str, thread: u32, name: &str| {
-        json!({ "ph": "M", "name": what, "pid": PROCESS, "tid": thread, "args": { "name": name } })
-    };
+    let named = |what: &str, thread: u32, name: &str| json!({ "ph": "M", "name": what, "pid": PROCESS, "tid": thread, "args": { "name": name } });
     let threads = (history.threads.iter().enumerate())
         .map(|(thread, name)| named("thread_name", thread_id(thread), name));
     let counters = history.samples.iter().flat_map(|sample| {
@@ -65,7 +63,9 @@ pub(crate) fn perfetto(call: &Call<'_>) -> Answer {
     slices.reverse();
     slices.sort_by_key(|slice| slice.ts);
     let events = others.chain(counters).map(TraceEvent::Other);
-    Reply::json(Trace { trace_events: events.chain(slices.into_iter().map(TraceEvent::Slice)).collect() })
+    Reply::json(Trace {
+        trace_events: events.chain(slices.into_iter().map(TraceEvent::Slice)).collect(),
+    })
 }
 
 fn slice<'a>(moment: &'a Moment, lane: &mut Vec<Range<u64>>) -> Slice<'a> {

@@ -45,7 +45,8 @@ pub(crate) fn picture(call: &Call<'_>) -> Answer {
 }
 
 fn chosen(viewed: &Viewed, query: &Query) -> Option<Picture> {
-    let whole = |surface: Surface<'_>| Picture::new(surface.width(), surface.height(), surface.to_rgba8());
+    let whole =
+        |surface: Surface<'_>| Picture::new(surface.width(), surface.height(), surface.to_rgba8());
     if let Some(texture) = viewed.value::<Texture>() {
         texture.surface(query.level, query.layer).map(whole)
     } else if let Some(bitmap) = viewed.value::<Bitmap>() {

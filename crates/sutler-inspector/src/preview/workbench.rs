@@ -51,12 +51,15 @@ impl Workbench {
         let (rules, live) = (game.0.rules().fingerprint(), game.info(key));
         let stamp = catalogue::stamp(call, rules, file.as_ref(), live.as_ref());
         let mut borrowed = self.0.lock();
-        if let Some(same) = borrowed.as_ref().filter(|last| last.key == shown && last.stamp == stamp) {
+        if let Some(same) =
+            borrowed.as_ref().filter(|last| last.key == shown && last.stamp == stamp)
+        {
             return Ok(same.viewed.clone());
         }
         *borrowed = None;
         let viewed = Arc::new(load(call, &shown, file.as_ref().map(|file| file.path()))?);
-        *borrowed = Some(Borrowed { key: shown, stamp, since: Instant::now(), viewed: viewed.clone() });
+        *borrowed =
+            Some(Borrowed { key: shown, stamp, since: Instant::now(), viewed: viewed.clone() });
         Ok(viewed)
     }
 
@@ -87,7 +90,11 @@ fn load(call: &Call<'_>, key: &AnyKey, file: Option<&Path>) -> Result<Viewed> {
         let (wanted, own) = (call.game.0.rules(), assets.rules());
         for key in wanted.all(file).into_keys().chain(own.all(file).into_keys()) {
             if wanted.get(file, key) != own.get(file, key) {
-                _ = assets.set_setting(&exact_glob(file), key, wanted.get(file, key).unwrap_or("default"));
+                _ = assets.set_setting(
+                    &exact_glob(file),
+                    key,
+                    wanted.get(file, key).unwrap_or("default"),
+                );
             }
         }
     }

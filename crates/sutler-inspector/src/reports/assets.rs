@@ -81,7 +81,8 @@ impl Row<'_> {
 
     fn to_json(&self, call: &Call<'_>, rules: u128) -> Value {
         // The catalogue's may be from before a save.
-        let file = self.listed.and_then(|listed| call.game.0.files().find(listed.file.path()).ok()?);
+        let file =
+            self.listed.and_then(|listed| call.game.0.files().find(listed.file.path()).ok()?);
         json!({
             "kind": self.kind,
             "descriptor": self.descriptor,
@@ -117,15 +118,23 @@ impl Word {
 
 impl Query {
     /// The rows that its search and library select.
-    fn found<'a>(&self, catalogue: &'a Catalogue, live: &'a [Info]) -> Result<Vec<Row<'a>>, Refusal> {
-        let words: Vec<_> = self.search.split_whitespace().take(MOST_WORDS + 1).map(Word::new).collect();
+    fn found<'a>(
+        &self,
+        catalogue: &'a Catalogue,
+        live: &'a [Info],
+    ) -> Result<Vec<Row<'a>>, Refusal> {
+        let words: Vec<_> =
+            self.search.split_whitespace().take(MOST_WORDS + 1).map(Word::new).collect();
         if words.len() > MOST_WORDS {
             return Err(Refusal::new(400, format!("a search has at most {MOST_WORDS} words")));
         }
         let mut is_live = vec![false; catalogue.files.len()];
         let is_found = |row: &Row<'_>| {
             words.iter().all(|word| word.is_in(row))
-                && self.library.as_deref().is_none_or(|key| row.mount().map(Mount::key) == Some(key))
+                && self
+                    .library
+                    .as_deref()
+                    .is_none_or(|key| row.mount().map(Mount::key) == Some(key))
         };
         let of_asset = |asset: &'a Info| {
             let folded = Path::fold(asset.descriptor());

@@ -45,7 +45,8 @@ fn survey(tree: &Tree, catalogue: &Catalogue) -> Value {
     let shown = overlaps.iter().take(MOST_OVERLAPS).map(|(is_intended, path)| {
         json!({ "path": path.as_str(), "is_conflict": !is_intended, "offers": offers(tree, path) })
     });
-    let library = |mount| library(mount, tallies.get(Mount::key(mount)).copied().unwrap_or_default());
+    let library =
+        |mount| library(mount, tallies.get(Mount::key(mount)).copied().unwrap_or_default());
     json!({
         "libraries": catalogue.mounts.iter().map(library).collect::<Vec<_>>(),
         "overlap_count": overlaps.len(),

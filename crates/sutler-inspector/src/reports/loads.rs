@@ -106,7 +106,7 @@ pub(crate) fn loads(call: &Call<'_>) -> Answer {
     let prefetches = (history.moments.iter().rev())
         .filter(|moment| matches!(moment.what, What::PrefetchUsed | What::PrefetchWasted));
     Reply::json(json!({
-        "loads": stats.kinds.iter().filter(|kind| is_shown(kind.name)).map(|kind| kind.loads).sum::<u64>(),
+        "loads": stats.kinds.iter().filter(|kind| is_shown(kind.name)).map(|kind| kind.loads.count).sum::<usize>(),
         "hits": stats.hits,
         "misses": stats.misses,
         "reloads": stats.reloads,

@@ -36,7 +36,8 @@ pub(crate) fn memory(call: &Call<'_>) -> Answer {
             by_kind.entry(kind).or_insert_with(|| vec![0; samples.len()])[index] = bytes;
         }
     }
-    let evictions = history.moments.iter().rev().filter(|moment| matches!(moment.what, What::Evicted));
+    let evictions =
+        history.moments.iter().rev().filter(|moment| matches!(moment.what, What::Evicted));
     Reply::json(json!({
         "bytes": stats.bytes,
         "asset_bytes": stats.asset_bytes,

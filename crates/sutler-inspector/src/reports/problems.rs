@@ -24,7 +24,8 @@ pub(crate) fn problems(call: &Call<'_>) -> Answer {
     let bad_rules = rules.ok().and_then(|bytes| Rules::parse(&bytes).err());
     let catalogue = call.session.catalogues.current(&call.game);
     let unlisted = catalogue.errors.iter().map(|error| Error::from(vfs::Error::clone(error)));
-    let of_tree = bad_rules.into_iter().chain(unlisted).map(|error| problem("unreadable", None, &error));
+    let of_tree =
+        bad_rules.into_iter().chain(unlisted).map(|error| problem("unreadable", None, &error));
     let of_loads = assets.iter().filter_map(|asset| match (asset.error(), asset.reload_error()) {
         (Some(error), _) => Some(problem("failed", Some(asset), &error)),
         (_, error) => Some(problem("reload_failed", Some(asset), &error?)),
@@ -53,7 +54,9 @@ fn usual_remedy(kind: ErrorKind) -> &'static str {
     match kind {
         ErrorKind::NotFound => "add the file, or correct the name in what asks for it",
         ErrorKind::BadDescriptor => "correct the descriptor in what asks for it",
-        ErrorKind::Unsupported => "save it in a format that this game reads, or turn that format's feature on",
+        ErrorKind::Unsupported => {
+            "save it in a format that this game reads, or turn that format's feature on"
+        }
         ErrorKind::TooLarge => "make it smaller, or raise the game's size limit",
         ErrorKind::Io => "see that the file can be read, and reload it",
         _ => "mend the file or export it again, and reload it",

@@ -11,8 +11,9 @@ pub(super) fn admit(request: &Request, token: &str) -> Result<(), Refusal> {
         return forbid("the inspector answers only to 127.0.0.1 and localhost");
     };
     // A picture's size, or whether it loads, would tell another site what the game has.
-    let is_from_elsewhere =
-        request.header("sec-fetch-site").is_some_and(|site| !["same-origin", "none"].contains(&site));
+    let is_from_elsewhere = request
+        .header("sec-fetch-site")
+        .is_some_and(|site| !["same-origin", "none"].contains(&site));
     if is_from_elsewhere && request.path != "/" {
         return forbid("another site may not use the inspector");
     }

@@ -32,7 +32,12 @@ pub(crate) fn exact_glob(file: &Path) -> String {
 }
 
 /// For one file or, with none, the project.
-pub(super) fn with_setting(text: &str, file: Option<&Path>, key: &str, value: &str) -> Result<Edit> {
+pub(super) fn with_setting(
+    text: &str,
+    file: Option<&Path>,
+    key: &str,
+    value: &str,
+) -> Result<Edit> {
     Rules::parse(text.as_bytes())?;
     let plain = text.trim_start_matches(BOM).replace("\r\n", "\n");
     let (document, value) = (parsed(&plain)?, typed(value.trim()));
@@ -48,7 +53,9 @@ pub(super) fn with_setting(text: &str, file: Option<&Path>, key: &str, value: &s
         ],
         Some(glob) => vec![
             edited(&|document| remove_from_own_rule(document, &glob, key)),
-            edited(&|document| own_rule(document, &glob).map(|(rules, at)| set_in(rules, at, key, &value))),
+            edited(&|document| {
+                own_rule(document, &glob).map(|(rules, at)| set_in(rules, at, key, &value))
+            }),
             Some(with_new_rule(&plain, &document, &glob, key, &value)),
         ],
     };
@@ -58,7 +65,8 @@ pub(super) fn with_setting(text: &str, file: Option<&Path>, key: &str, value: &s
     // A file needs no rule of its own for what it has anyway.
     let unchanged = file.map(|_| plain.clone());
     choices.insert(1, unchanged);
-    let tidier = choices.into_iter().flatten().find(|text| outcome(text).is_ok_and(|got| got == wanted));
+    let tidier =
+        choices.into_iter().flatten().find(|text| outcome(text).is_ok_and(|got| got == wanted));
     let mut edited = tidier.unwrap_or(sure);
     if text.contains("\r\n") {
         edited = edited.replace('\n', "\r\n");
@@ -75,7 +83,12 @@ fn parsed(text: &str) -> Result<DocumentMut> {
 
 fn typed(text: &str) -> Value {
     (text.parse::<bool>().map(Value::from).ok())
-        .or_else(|| text.parse::<u32>().ok().filter(|number| number.to_string() == text).map(|number| i64::from(number).into()))
+        .or_else(|| {
+            text.parse::<u32>()
+                .ok()
+                .filter(|number| number.to_string() == text)
+                .map(|number| i64::from(number).into())
+        })
         .unwrap_or_else(|| text.into())
 }
 
@@ -122,9 +135,15 @@ fn remove(table: &mut Table, key: &str) -> Option<()> {
 }
 
 /// The last `[[rule]]` for this glob alone.
-fn own_rule<'a>(document: &'a mut DocumentMut, glob: &str) -> Option<(&'a mut ArrayOfTables, usize)> {
-    let lists = document.iter_mut().filter(|(name, _)| ["rule", "rules"].contains(&&*normal_key(name)));
-    let is_own = |rule: &Table| spelling(rule, "files").is_some_and(|name| rule[&name].as_str() == Some(glob));
+fn own_rule<'a>(
+    document: &'a mut DocumentMut,
+    glob: &str,
+) -> Option<(&'a mut ArrayOfTables, usize)> {
+    let lists =
+        document.iter_mut().filter(|(name, _)| ["rule", "rules"].contains(&&*normal_key(name)));
+    let is_own = |rule: &Table| {
+        spelling(rule, "files").is_some_and(|name| rule[&name].as_str() == Some(glob))
+    };
     let found = lists.filter_map(|(_, list)| {
         let rules = list.as_array_of_tables_mut()?;
         let (at, _) = rules.iter().enumerate().filter(|(_, rule)| is_own(rule)).last()?;
@@ -137,19 +156,33 @@ fn remove_from_own_rule(document: &mut DocumentMut, glob: &str, key: &str) -> Op
     let (rules, at) = own_rule(document, glob)?;
     let rule = rules.get_mut(at)?;
     remove(rule, key)?;
-    if rule.len() == 1 && !has_comment(rule.decor()) && remove(&mut rule.clone(), "files").is_some() {
+    if rule.len() == 1 && !has_comment(rule.decor()) && remove(&mut rule.clone(), "files").is_some()
+    {
         rules.remove(at);
     }
     Some(())
 }
 
-fn with_new_rule(text: &str, document: &DocumentMut, glob: &str, key: &str, value: &Value) -> String {
+fn with_new_rule(
+    text: &str,
+    document: &DocumentMut,
+    glob: &str,
+    key: &str,
+    value: &Value,
+) -> String {
     // TOML cannot add to a list that is written inline, and Sutler reads all of these as one.
     let names = ["rule", "rules", "Rule"].into_iter();
     let is_list = |name: &&str| document.get(name).is_some_and(Item::is_array_of_tables);
-    let name = names.clone().find(is_list).or_else(|| names.clone().find(|name| !document.contains_key(name)));
+    let name = names
+        .clone()
+        .find(is_list)
+        .or_else(|| names.clone().find(|name| !document.contains_key(name)));
     let gap = if text.is_empty() || text.ends_with('\n') { "\n" } else { "\n\n" };
-    format!("{text}{gap}[[{}]]\nfiles = {}\n{key} = {value}\n", name.unwrap_or("rule"), Value::from(glob))
+    format!(
+        "{text}{gap}[[{}]]\nfiles = {}\n{key} = {value}\n",
+        name.unwrap_or("rule"),
+        Value::from(glob)
+    )
 }
 
 #[cfg(test)]

@@ -21,7 +21,9 @@ pub(crate) fn project_folder(tree: &Tree) -> Option<PathBuf> {
     };
     match tree.file(Rules::FILE) {
         Ok(file) => folder(file.mount()),
-        Err(_) => tree.mounts().iter().filter(|mount| mount.layer() == Layer::Base).find_map(folder),
+        Err(_) => {
+            tree.mounts().iter().filter(|mount| mount.layer() == Layer::Base).find_map(folder)
+        }
     }
 }
 
@@ -34,7 +36,8 @@ pub(super) struct ProjectFile {
 impl ProjectFile {
     pub(super) fn read(folder: PathBuf) -> Result<Self, Refusal> {
         // A tree ignores letter case, and the disk may not.
-        let mut names = fs::read_dir(&folder).into_iter().flatten().flatten().map(|it| it.file_name());
+        let mut names =
+            fs::read_dir(&folder).into_iter().flatten().flatten().map(|it| it.file_name());
         let name = names.find(|name| name.eq_ignore_ascii_case(Rules::FILE));
         Self::at(folder.join(name.unwrap_or_else(|| Rules::FILE.into())))
     }
@@ -43,7 +46,9 @@ impl ProjectFile {
         match fs::read(&path) {
             Ok(bytes) => Ok(Self { path, bytes: Some(bytes) }),
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(Self { path, bytes: None }),
-            Err(cause) => Err(Refusal::internal(format!("cannot read {}: {cause}", path.display()))),
+            Err(cause) => {
+                Err(Refusal::internal(format!("cannot read {}: {cause}", path.display())))
+            }
         }
     }
 
@@ -70,12 +75,14 @@ impl ProjectFile {
     }
 
     pub(super) fn text(&self) -> Result<&str, Refusal> {
-        str::from_utf8(self.bytes.as_deref().unwrap_or(b"version = 1\n"))
-            .map_err(|_| Refusal::new(422, "sutler.toml is not UTF-8; save it as that, and try again"))
+        str::from_utf8(self.bytes.as_deref().unwrap_or(b"version = 1\n")).map_err(|_| {
+            Refusal::new(422, "sutler.toml is not UTF-8; save it as that, and try again")
+        })
     }
 
     pub(super) fn replace(&self, text: &str) -> Result<(), Refusal> {
-        let failed = |cause| Refusal::internal(format!("cannot save {}: {cause}", self.path.display()));
+        let failed =
+            |cause| Refusal::internal(format!("cannot save {}: {cause}", self.path.display()));
         if self.bytes.is_none() {
             let file = fs::File::create_new(&self.path);
             return file.and_then(|mut file| file.write_all(text.as_bytes())).map_err(failed);

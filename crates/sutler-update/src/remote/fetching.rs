@@ -283,7 +283,8 @@ impl Shared {
                     || (self.link.has_ranges() && u64::from(next.offset) > last.end() + (64 << 10))
             };
             // One of a lower priority can come along, if it is next in the same reply.
-            let follows = |last: &Share| last.listed.pieces[last.end - 1].end() == u64::from(next.offset);
+            let follows =
+                |last: &Share| last.listed.pieces[last.end - 1].end() == u64::from(next.offset);
             if want.priority.is_none()
                 || (want.priority < queue.top && !job.last().is_some_and(follows))
                 || job.last().is_some_and(lies_apart)
@@ -335,7 +336,9 @@ impl Shared {
             let outcome = match &silence {
                 Some(error) => Err(error.clone()),
                 None if turn == Turn::GiveWay => Ok(()),
-                None => self.fetch_share(&mut share, &names[next..], &spans).map(|last| turn = last),
+                None => {
+                    self.fetch_share(&mut share, &names[next..], &spans).map(|last| turn = last)
+                }
             };
             let Share { listed, draft, done, .. } = share;
             let outcome = match outcome {

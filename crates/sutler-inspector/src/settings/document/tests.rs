@@ -87,14 +87,23 @@ fn an_exact_glob_selects_its_file_alone() {
 
 #[test]
 fn any_edits_give_their_values_change_no_other_file_and_lose_no_comment() {
-    let starts = [WRITTEN, "", "# only this", "rule = [{ files = \"*\", wrap = \"clamp\" }] # inline\n", "[Rule] # one\nFiles = \"/a.png\"\nWRAP = \"mirror\"\n"];
+    let starts = [
+        WRITTEN,
+        "",
+        "# only this",
+        "rule = [{ files = \"*\", wrap = \"clamp\" }] # inline\n",
+        "[Rule] # one\nFiles = \"/a.png\"\nWRAP = \"mirror\"\n",
+    ];
     let files = ["a.png", "ui/b.png", "ui/\"c\" [1].png"].map(|file| Path::new(file).unwrap());
     let mut random = fastrand::Rng::with_seed(5);
     for start in starts {
         let mut text = start.to_owned();
         for _ in 0..60 {
             let (key, values) = *random
-                .choice(&[("wrap", ["clamp", "mirror", "default"]), ("filter", ["pixel", "smooth", "default"])])
+                .choice(&[
+                    ("wrap", ["clamp", "mirror", "default"]),
+                    ("filter", ["pixel", "smooth", "default"]),
+                ])
                 .unwrap();
             let (file, value) = (random.choice(&files).unwrap(), *random.choice(&values).unwrap());
             let before = Rules::parse(text.as_bytes()).unwrap();

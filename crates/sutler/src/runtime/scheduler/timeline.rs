@@ -95,8 +95,9 @@ impl Timeline {
     fn this_thread(&mut self) -> u16 {
         let current = thread::current();
         let is_inspectors = current.name() == Some(INSPECTOR_THREAD);
-        let known = (self.threads.iter())
-            .position(|(id, name)| *id == current.id() || is_inspectors && name == INSPECTOR_THREAD);
+        let known = (self.threads.iter()).position(|(id, name)| {
+            *id == current.id() || is_inspectors && name == INSPECTOR_THREAD
+        });
         if known.is_none() && self.threads.len() < MOST_THREADS {
             let name =
                 current.name().map_or_else(|| format!("thread {}", self.threads.len()), Into::into);

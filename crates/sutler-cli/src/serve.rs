@@ -1,0 +1,54 @@
+//! `sutler serve`
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::json;
+use sutler::Assets;
+use sutler_inspector::Inspector;
+
+use crate::failure::Failure;
+use crate::{output, sources};
+
+/// Reloads and evictions happen once a frame, and with no game this stands in for one.
+const FRAME: Duration = Duration::from_millis(20);
+
+/// Browse assets and change their settings in a browser, with no game
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sutler serve assets
+  sutler serve game.pak patch.pak --mods mods --port 8000")]
+pub(crate) struct Serve {
+    /// Folders, packs, databases, zips, installs or release URLs, which mount as one tree [default: an embedded sample]
+    #[arg(value_name = "SOURCE")]
+    sources: Vec<PathBuf>,
+
+    /// The port on 127.0.0.1; with 0, any that is free
+    #[arg(long, value_name = "N", default_value_t = Inspector::PORT)]
+    port: u16,
+
+    /// Keep what is loaded within this much memory
+    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = sutler::parse_size)]
+    budget: u64,
+
+    #[command(flatten)]
+    reading: sources::Reading,
+}
+
+impl Serve {
+    pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
+        let tree = self.reading.tree_or_sample(&self.sources)?;
+        let name = tree.mounts().first().map(|mount| mount.name().to_owned()).unwrap_or_default();
+        let assets = Assets::builder().files(tree).budget(self.budget).watch(true).build()?;
+        let inspector = Inspector::builder().port(self.port).name(name).start(&assets)?;
+        if json {
+            output::json(&json!({ "url": inspector.url(), "port": inspector.address().port() }))?;
+        } else {
+            output::line(format!("The inspector is at {} until Ctrl+C.", inspector.url()))?;
+        }
+        loop {
+            assets.update();
+            std::thread::sleep(FRAME);
+        }
+    }
+}
