@@ -38,9 +38,10 @@ pub(crate) struct Serve {
 impl Serve {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
         let tree = self.reading.tree_or_sample(&self.sources)?;
-        let name = tree.mounts().first().map(|mount| mount.name().to_owned()).unwrap_or_default();
+        let name = tree.mounts().first().map(|mount| mount.name().trim_end_matches('/').to_owned());
         let assets = Assets::builder().files(tree).budget(self.budget).watch(true).build()?;
-        let inspector = Inspector::builder().port(self.port).name(name).start(&assets)?;
+        let inspector =
+            Inspector::builder().port(self.port).name(name.unwrap_or_default()).start(&assets)?;
         if json {
             output::json(&json!({ "url": inspector.url(), "port": inspector.address().port() }))?;
         } else {

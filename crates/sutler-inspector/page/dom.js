@@ -5,14 +5,14 @@
 /** @typedef {Shape | string | number | null | undefined | false} Leaf */
 /** @typedef {Leaf | unknown[]} Content Lists may nest. */
 
-/** What users change, so it is set as a property, and only when its description changes. */
-const STATES = new Set(["value", "checked"]);
+const NOT_ATTRIBUTES = new Set(["key", "drawn", "value"]);
 /** @type {WeakMap<Node, Shape>} */
 const shapes = new WeakMap();
 
 /**
  * `selector` is a tag with classes, as in "div.card.wide". Among `props`, `key` keeps an element
- * with its subject, `drawn` is called with the element, and "on…" are listeners.
+ * with its subject, `drawn` is called with the element, and "on…" are listeners. `value` is set
+ * only when it changes, so that what the user is typing stays.
  * @param {string} selector @param {Record<string, any> | null} [props] @param {Content[]} children
  * @returns {Shape}
  */
@@ -65,16 +65,17 @@ export function draw(parent, ...content) {
 function update(element, shape) {
   const before = shapes.get(element)?.props ?? {};
   shapes.set(element, shape);
-  // First, as a list can only take a value that is among its options.
-  draw(element, shape.children);
-  for (const name of Object.keys({ ...before, ...shape.props })) {
+  const changed = Object.keys({ ...before, ...shape.props }).filter((name) => shape.props[name] !== before[name]);
+  for (const name of changed.filter((name) => !NOT_ATTRIBUTES.has(name))) {
     const value = shape.props[name];
-    if (value === before[name] || name === "key" || name === "drawn") continue;
-    if (STATES.has(name) || name.startsWith("on")) Reflect.set(element, name, value ?? "");
+    if (name.startsWith("on")) Reflect.set(element, name, value);
     else if (name === "style") element.style.cssText = value ?? "";
     else if (value === null || value === undefined || value === false) element.removeAttribute(name);
     else element.setAttribute(name, value === true ? "" : value);
   }
+  draw(element, shape.children);
+  // Last, as a list can only take a value that is among its options.
+  if (changed.includes("value")) Reflect.set(element, "value", shape.props.value ?? "");
   shape.props.drawn?.(element);
 }
 

@@ -23,7 +23,7 @@ function recorder({ recording }) {
   const isOn = recording === "on";
   const done = isOn ? "The trace is ready to save." : "Recording what the game asks for.";
   return [
-    recording === "done" && h("a.button", { href: address("recording"), download: true }, "Save trace"),
+    recording === "done" && h("a.button", { href: address("recording"), download: "play.trace" }, "Save trace"),
     button(isOn ? "Stop recording" : "Record", () => act("recording", { is_on: !isOn }, done), {
       class: isOn ? "record on" : "record",
       disabled: recording === "game",

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use sutler::__inspector::Probed;
-use sutler::vfs::{self, File, Mount};
-use sutler::{Bitmap, Bytes, Info, Kind, Texture};
+use sutler::vfs::{self, File, Mount, Path};
+use sutler::{Bitmap, Bytes, Info, Kind, KindStats, Rules, Stats, Status, Texture};
 
 use crate::routes::Call;
 
@@ -68,11 +68,7 @@ impl Catalogue {
     fn of(game: &Probed) -> Self {
         let (started, rules, mounts) = (Instant::now(), game.0.rules(), game.0.files().mounts());
         let listed = |file: File| {
-            let kind = match game.kind_of(file.path(), &rules) {
-                // That is what games draw, and what import settings are for.
-                Some(Bitmap::NAME) if rules.get(file.path(), "kind").is_none() => Texture::NAME,
-                kind => kind.unwrap_or(Bytes::NAME),
-            };
+            let kind = usual_kind(game, file.path(), &rules);
             Listed { folded: file.path().folded().into(), file, kind, size: OnceLock::new() }
         };
         let (mut files, mut errors) = (Vec::new(), Vec::new());
@@ -105,11 +101,36 @@ impl Catalogue {
     }
 }
 
-/// The game's assets that are in memory, on their way or failed.
+/// What a file is listed as until the game loads it.
+pub(crate) fn usual_kind(game: &Probed, file: &Path, rules: &Rules) -> &'static str {
+    match game.kind_of(file, rules) {
+        // That is what games draw, and what import settings are for.
+        Some(Bitmap::NAME) if rules.get(file, "kind").is_none() => Texture::NAME,
+        kind => kind.unwrap_or(Bytes::NAME),
+    }
+}
+
+/// The game's assets that are in memory, on their way or failed. One that lives on only as a part
+/// of another, as a texture's bitmap does, is left out so that its memory counts once.
 pub(crate) fn live_assets(game: &Probed) -> Vec<Info> {
-    let mut assets = game.0.list();
-    assets.retain(|asset| asset.status() != sutler::Status::Unloaded && is_shown(asset.kind()));
+    let (mut assets, is_shared) = (game.0.list(), game.is_shared());
+    assets.retain(|asset| match asset.status() {
+        Status::Unloaded => false,
+        Status::Cached if is_shared(asset) => false,
+        _ => is_shown(asset.kind()),
+    });
     assets
+}
+
+/// Likewise without what is a part of other assets.
+pub(crate) fn stats(game: &Probed) -> Stats {
+    let mut stats = game.0.stats();
+    stats.kinds.retain(|kind| is_shown(kind.name));
+    for KindStats { cached, shared, .. } in &mut stats.kinds {
+        cached.count = cached.count.saturating_sub(shared.count);
+        cached.bytes = cached.bytes.saturating_sub(shared.bytes);
+    }
+    stats
 }
 
 pub(crate) fn is_shown(kind: &str) -> bool {

@@ -40,10 +40,6 @@ enum State {
 }
 
 impl Checking {
-    pub(crate) fn errors(&self) -> usize {
-        if let State::Done { errors, .. } = *self.0.lock() { errors } else { 0 }
-    }
-
     pub(crate) fn to_json(&self, game: &Probed) -> Value {
         match folder_to_check(game) {
             Ok(_) => json!(*self.0.lock()),
@@ -76,11 +72,17 @@ pub(crate) fn start(call: &Call<'_>) -> Answer {
 
 #[cfg(feature = "check")]
 fn check(folder: PathBuf, kinds: Kinds, state: &Mutex<State>) -> sutler::Result<State> {
-    let project = sutler_build::Project::open(folder)?.kinds(move |builder| kinds(builder));
+    use sutler_build::{Finding, Project, Severity};
+    let project = Project::open(folder)?.kinds(move |builder| kinds(builder));
     let findings = project.check(|done, total| *state.lock() = State::Running { done, total })?;
-    let errors = findings.iter().filter(|it| it.severity == sutler_build::Severity::Error).count();
-    let shown = json!(findings[..findings.len().min(MOST_FINDINGS)]);
-    Ok(State::Done { errors, warnings: findings.len() - errors, findings: shown })
+    let is_error = |finding: &Finding| finding.severity == Severity::Error;
+    let errors = findings.iter().filter(|finding| is_error(finding)).count();
+    let shown = findings.iter().take(MOST_FINDINGS).map(|finding| {
+        let Finding { path, message, remedy, .. } = finding;
+        let severity = if is_error(finding) { "error" } else { "warning" };
+        json!({ "severity": severity, "path": path, "message": message, "remedy": remedy })
+    });
+    Ok(State::Done { errors, warnings: findings.len() - errors, findings: shown.collect() })
 }
 
 #[cfg(not(feature = "check"))]

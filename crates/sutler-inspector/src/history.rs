@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use sutler::__inspector::{INSPECTOR_THREAD, Moment, Probed, RunEnding, What};
 
+use crate::catalogue;
+
 const MOST_MOMENTS: usize = 50_000;
 const SAMPLE_PAUSE: Duration = Duration::from_millis(450);
 const MOST_SAMPLES: usize = 1200;
@@ -57,7 +59,7 @@ impl History {
             self.spare = news.moments;
         }
         if self.samples.back().is_none_or(|last| self.now >= last.at + SAMPLE_PAUSE) {
-            let stats = game.0.stats();
+            let stats = catalogue::stats(game);
             let kinds =
                 stats.kinds.iter().map(|kind| (kind.name, kind.held.bytes + kind.cached.bytes));
             let sample = Sample {

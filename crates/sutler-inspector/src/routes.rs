@@ -3,12 +3,12 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use sutler::__inspector::Probed;
-use sutler::{AnyKey, Bytes, Key};
+use sutler::{AnyKey, Bytes, Key, Status};
 
 use crate::reply::{Answer, Refusal};
 use crate::server::Request;
 use crate::session::Session;
-use crate::{actions, checking, export, page, preview, reports, settings, snapshots};
+use crate::{actions, catalogue, checking, export, page, preview, reports, settings, snapshots};
 
 type Route = (&'static str, &'static str, fn(&Call<'_>) -> Answer);
 
@@ -61,7 +61,7 @@ impl Call<'_> {
         }
     }
 
-    /// The asset that the arguments name.
+    /// The asset that the arguments name. With no kind, it is the one that the list shows.
     pub(crate) fn key(&self) -> Result<AnyKey, Refusal> {
         #[derive(Deserialize)]
         struct Named {
@@ -69,12 +69,21 @@ impl Call<'_> {
             kind: Option<String>,
         }
         let Named { descriptor, kind } = self.arguments()?;
-        match kind {
-            Some(kind) => (self.game.key(&kind, &descriptor))
-                .ok_or_else(|| Refusal::new(404, format!("the game has no kind \"{kind}\""))),
-            None => Ok((self.game.0.any_key(&descriptor, None))
-                .unwrap_or_else(|| Key::<Bytes>::from(descriptor.as_str()).into())),
+        let game = &self.game;
+        if let Some(kind) = kind {
+            return (game.key(&kind, &descriptor))
+                .ok_or_else(|| Refusal::new(404, format!("the game has no kind \"{kind}\"")));
         }
+        let listed = (game.0.files().file(&descriptor).ok())
+            .map(|file| catalogue::usual_kind(game, file.path(), &game.0.rules()));
+        let keys = [
+            listed.and_then(|kind| game.key(kind, &descriptor)),
+            game.0.any_key(&descriptor, None),
+        ];
+        let is_live =
+            |key: &AnyKey| game.info(key).is_some_and(|it| it.status() != Status::Unloaded);
+        let best = keys.into_iter().flatten().min_by_key(|key| !is_live(key));
+        Ok(best.unwrap_or_else(|| Key::<Bytes>::from(descriptor.as_str()).into()))
     }
 }
 

@@ -40,6 +40,9 @@ struct Options {
     /// Plays by itself for at most this many steps, and prints how that went
     #[arg(long)]
     demo: Option<u32>,
+    /// Keeps the window open after a demo
+    #[arg(long, requires = "demo")]
+    stay: bool,
     /// Where to save the last frame, as a PNG
     #[arg(long)]
     screenshot: Option<String>,
@@ -117,7 +120,8 @@ async fn play(options: &Options) -> sutler::Result<()> {
         }
         audio.iter_mut().for_each(Audio::update);
         view::draw_road(&device, &road);
-        if is_key_pressed(KeyCode::Escape) || (is_demo_over && device.stats().pending == 0) {
+        let is_done = is_demo_over && !options.stay && device.stats().pending == 0;
+        if is_key_pressed(KeyCode::Escape) || is_done {
             break;
         }
         if road.is_won && is_key_pressed(KeyCode::Enter) {

@@ -46,8 +46,12 @@ export async function fetchAsset(descriptor, kind, { run }) {
 export function renderAsset({ descriptor, asset, contents, settings }) {
   const [folder, name] = splitName(descriptor);
   const closed = { asset: null, as: null };
-  const onkeydown = (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && vary(closed);
-  return h("aside.asset", { key: `${asset?.kind} ${descriptor}`, "aria-label": "Asset", onkeydown },
+  const onkeydown = (/** @type {KeyboardEvent} */ event) => {
+    if (event.key !== "Escape") return;
+    /** @type {HTMLElement | null} */ (document.querySelector(".chosen a, a.chosen"))?.focus();
+    vary(closed);
+  };
+  return h("aside.asset", { key: `${asset?.kind} ${descriptor}`, "aria-label": "Asset", tabindex: -1, onkeydown },
     h("header", null,
       h("div", null, h("small", null, folder), h("h2", null, name)),
       h("a.button.plain", { href: varied(closed), "aria-label": "Close" }, "✕")),
@@ -73,7 +77,7 @@ function body(asset, contents, settings) {
     part("Facts", properties([
       asset.bytes ? ["In memory", size(asset.bytes)] : ["Once loaded", contents.bytes !== undefined && size(contents.bytes)],
       ["Load time", !!asset.load_ms && duration(asset.load_ms)],
-      .../** @type {[string, Content][]} */ (facts.map(([name, value]) => [name[0].toUpperCase() + name.slice(1).replaceAll("_", " "), fact(value)])),
+      .../** @type {[string, Content][]} */ (facts.filter(([name]) => !name.endsWith("sha256")).map(([name, value]) => [name[0].toUpperCase() + name.slice(1).replaceAll("_", " "), fact(value)])),
     ])),
     part("Source", source(asset)),
     asset.file && settings && part("Import settings", settingsForm(settings, asset.file.path)),

@@ -124,12 +124,14 @@ function footer({ total, bytes, assets }, values) {
       button("Next", () => vary({ offset: offset + PAGE }), { disabled: offset + PAGE >= total })));
 }
 
-/** The arrows move from the search to the list, and through it. @param {KeyboardEvent} event */
+/** The arrows move from the search to the list and through it, and Enter on to the chosen asset.
+ * @param {KeyboardEvent} event */
 function step(event) {
   const target = /** @type {HTMLElement} */ (event.target);
   const links = [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-step]"))];
   const index = links.indexOf(target);
   if (event.key === "Escape" && index >= 0) vary({ asset: null, as: null });
+  if (event.key === "Enter" && index >= 0) setTimeout(() => document.querySelector("aside")?.focus());
   const across = links.filter((link) => link.getBoundingClientRect().top === links[0].getBoundingClientRect().top).length;
   const move = { ArrowDown: across, ArrowUp: -across, ArrowRight: 1, ArrowLeft: -1 }[event.key];
   const next = index >= 0 && move ? links[index + move] : target.id === "search" && event.key === "ArrowDown" && links[0];

@@ -48,5 +48,5 @@ const mount = (library) =>
       ["Location", library.location],
       ["Mounted at", library.prefix],
       ["Signer", library.signer && h("code", null, library.signer)],
-      ...Object.entries(library.configuration),
+      ...Object.entries(library.configuration).filter(([name]) => name !== "version"),
     ]));

@@ -6,7 +6,7 @@ import { clock, count, counted, duration, percent, size } from "../format.js";
 import { PHASES, phases } from "../parts/lanes.js";
 import { fetchTimeline, inView, showMoment, timeline, timelineTools } from "../parts/timeline.js";
 import { link } from "../route.js";
-import { assetName, badge, bar, button, card, empty, figure, swatch, table } from "../widgets.js";
+import { assetName, badge, bar, button, card, empty, figure, kindLabel, swatch, table } from "../widgets.js";
 
 export const title = "Loads";
 const SLOWEST_LISTED = 30;
@@ -17,7 +17,7 @@ export const fetchData = async (_, status) => (await Promise.all([get("loads"), 
 /** @param {Loads} loads */
 export function render(loads) {
   const picture = timeline();
-  const perfetto = h("a.button", { href: address("perfetto"), download: true, title: "A file that ui.perfetto.dev opens" }, "Export for Perfetto");
+  const perfetto = h("a.button", { href: address("perfetto"), download: "sutler-loads.json", title: "A file that ui.perfetto.dev opens" }, "Export for Perfetto");
   return [
     figures(loads),
     card("Timeline", { about: "Drag or use the arrows to move; Ctrl with the wheel, or + and −, to zoom.", tools: picture && [timelineTools(), perfetto] },
@@ -57,12 +57,15 @@ const stalls = (places) =>
 
 function slowest() {
   const loads = inView().filter(({ what }) => what === "loaded" || what === "failed" || what === "uploaded");
-  const listed = loads.toSorted((one, other) => other.ms - one.ms).slice(0, SLOWEST_LISTED);
+  const work = (/** @type {Moment} */ event) => phases(event).filter(([phase]) => phase !== "dependencies");
+  const cost = (/** @type {Moment} */ event) => work(event).reduce((sum, [, ms]) => sum + ms, 0);
+  const listed = loads.map((event) => ({ event, ms: cost(event) })).sort((one, other) => other.ms - one.ms).slice(0, SLOWEST_LISTED).map(({ event }) => event);
   const time = (/** @type {number | undefined} */ ms) => (ms ? duration(ms) : "–");
   return card("Slowest in view", { about: `Of ${count(loads.length)} in the part of the timeline that is showing.` }, listed.length
     ? table([
       ["Asset", (event) => assetName(event), "wide"],
-      ["Work", (event) => bar(phases(event).map(([phase, ms]) => [ms, `var(--${phase})`]), listed[0].ms), "gauge"],
+      ["Kind", ({ kind }) => kindLabel(kind)],
+      ["Work", (event) => bar(work(event).map(([phase, ms]) => [ms, `var(--${phase})`]), cost(listed[0])), "gauge"],
       ["Waiting", ({ waiting_ms }) => time(waiting_ms), "number"],
       ["Reading", ({ reading_ms }) => time(reading_ms), "number"],
       ["Decoding", ({ decoding_ms }) => time(decoding_ms), "number"],

@@ -41,7 +41,7 @@ function figures({ bytes, budget, peak_asset_bytes, kinds, eviction_count }) {
     figure("In use", size(bytes), budget === null ? "There is no budget" : `${percent(bytes, budget)} of ${size(budget)}`, isOver && "error"),
     figure("Held", size(total("held", "bytes")), counted(total("held", "count"), "asset")),
     figure("Cached", size(total("cached", "bytes")), counted(total("cached", "count"), "asset")),
-    figure("Peak", size(peak_asset_bytes), "of assets, since the start"),
+    figure("Peak", size(peak_asset_bytes), "in assets, since the start"),
     figure("Evictions", count(eviction_count), "since the start"));
 }
 

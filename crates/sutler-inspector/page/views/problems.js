@@ -44,7 +44,7 @@ function problem({ what, kind, descriptor, ...error }) {
 function findings(check) {
   switch (check.state) {
     case "idle": return empty("Not run yet", "It finds broken files, missing dependencies, names that differ only in case, and assets over their budgets.");
-    case "running": return h("div.empty", null, h("progress", { value: check.done, max: check.total || 1, "aria-label": "Checked" }), h("p", null, `${count(check.done)} of ${count(check.total)} files`));
+    case "running": return h("div.empty", null, h("progress", { max: check.total || 1, value: check.done, "aria-label": "Checked" }), h("p", null, `${count(check.done)} of ${count(check.total)} files`));
     case "failed": case "unavailable": return empty("The check cannot run", check.error);
     case "done": return check.findings.length
       ? h("ul.problems", null, check.findings.map((finding) =>

@@ -1,18 +1,18 @@
 //! Prometheus's text format.
 
 use prometheus::{CounterVec, GaugeVec, Opts, Registry, Result, TextEncoder};
-use sutler::Assets;
+use sutler::__inspector::Probed;
 
-use crate::catalogue::is_shown;
+use crate::catalogue;
 use crate::reply::{Answer, Refusal, Reply};
 use crate::routes::Call;
 
 pub(crate) fn metrics(call: &Call<'_>) -> Answer {
-    let text = measure(&call.game.0, &call.session.name).map_err(Refusal::internal)?;
+    let text = measure(&call.game, &call.session.name).map_err(Refusal::internal)?;
     Ok(Reply::new("text/plain; version=0.0.4; charset=utf-8", text.into_bytes()))
 }
 
-fn measure(assets: &Assets, game: &str) -> Result<String> {
+fn measure(game: &Probed, name: &str) -> Result<String> {
     let registry = Registry::new_custom(Some("sutler".into()), None)?;
     let gauge = |name: &str, help: &str, labels: &[&str]| {
         let gauge = GaugeVec::new(Opts::new(name, help), labels)?;
@@ -22,11 +22,11 @@ fn measure(assets: &Assets, game: &str) -> Result<String> {
         let counter = CounterVec::new(Opts::new(name, help), labels)?;
         registry.register(Box::new(counter.clone())).map(|()| counter)
     };
-    let (stats, unlabelled) = (assets.stats(), &[] as &[&str]);
+    let (stats, unlabelled) = (catalogue::stats(game), &[] as &[&str]);
 
-    gauge("game_info", "The game's name.", &["name"])?.with_label_values(&[game]).set(1.0);
+    gauge("game_info", "The game's name.", &["name"])?.with_label_values(&[name]).set(1.0);
     let libraries = gauge("library_info", "The mounted libraries.", &["key", "name"])?;
-    for mount in assets.files().mounts() {
+    for mount in game.0.files().mounts() {
         libraries.with_label_values(&[mount.key(), mount.name()]).set(1.0);
     }
     for (name, help, value) in [
@@ -69,7 +69,7 @@ fn measure(assets: &Assets, game: &str) -> Result<String> {
     let loads = counter("loads_total", "Finished loads.", &["kind"])?;
     let times = counter("load_seconds_total", "Time spent on loads.", &["kind"])?;
     // Two kinds may share a name, so their figures add up.
-    for kind in stats.kinds.iter().filter(|kind| is_shown(kind.name)) {
+    for kind in &stats.kinds {
         for (status, amount) in [("loaded", kind.held), ("cached", kind.cached)] {
             counts.with_label_values(&[kind.name, status]).add(amount.count as f64);
             sizes.with_label_values(&[kind.name, status]).add(amount.bytes as f64);

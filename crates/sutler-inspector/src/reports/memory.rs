@@ -8,15 +8,15 @@ use sutler::__inspector::What;
 
 use super::{Event, milliseconds};
 use crate::actions::strategy_name;
-use crate::catalogue::is_shown;
+use crate::catalogue;
 use crate::reply::{Answer, Reply};
 use crate::routes::Call;
 
 const MOST_EVICTIONS: usize = 50;
 
 pub(crate) fn memory(call: &Call<'_>) -> Answer {
-    let mut stats = call.game.0.stats();
-    stats.kinds.retain(|kind| is_shown(kind.name) && kind.held.count + kind.cached.count > 0);
+    let mut stats = catalogue::stats(&call.game);
+    stats.kinds.retain(|kind| kind.held.count + kind.cached.count > 0);
     stats.kinds.sort_by_key(|kind| Reverse(kind.held.bytes + kind.cached.bytes));
     let kinds = stats.kinds.iter().map(|kind| {
         json!({
@@ -32,7 +32,7 @@ pub(crate) fn memory(call: &Call<'_>) -> Answer {
     let samples = &history.samples;
     let mut by_kind = BTreeMap::new();
     for (index, sample) in samples.iter().enumerate() {
-        for &(kind, bytes) in sample.kinds.iter().filter(|(kind, _)| is_shown(kind)) {
+        for &(kind, bytes) in &sample.kinds {
             by_kind.entry(kind).or_insert_with(|| vec![0; samples.len()])[index] = bytes;
         }
     }

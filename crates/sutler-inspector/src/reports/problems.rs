@@ -12,7 +12,12 @@ const MOST_PROBLEMS: usize = 300;
 
 pub(crate) fn problems(call: &Call<'_>) -> Answer {
     let mut assets = live_assets(&call.game);
-    assets.sort_by(|a, b| (a.descriptor(), a.kind()).cmp(&(b.descriptor(), b.kind())));
+    assets.sort_by(|a, b| (a.descriptor(), b.kind()).cmp(&(b.descriptor(), a.kind())));
+    // A texture fails with its bitmap, and that is one problem.
+    let trouble = |asset: &Info| Some(asset.error().or(asset.reload_error())?.cause().to_owned());
+    assets.dedup_by(|a, b| {
+        a.descriptor() == b.descriptor() && trouble(a).is_some() && trouble(a) == trouble(b)
+    });
     let problem = |what: &str, asset: Option<&Info>, error: &Error| {
         let mut problem = explained(error);
         problem["what"] = what.into();
@@ -42,9 +47,12 @@ pub(crate) fn problems(call: &Call<'_>) -> Answer {
 }
 
 pub(crate) fn explained(error: &Error) -> Value {
+    let mut needed_by: Vec<_> =
+        error.chain().filter(|&asker| Some(asker) != error.file()).collect();
+    needed_by.dedup();
     json!({
         "file": error.file(),
-        "needed_by": error.chain().collect::<Vec<_>>(),
+        "needed_by": needed_by,
         "message": error.cause(),
         "remedy": error.hint().unwrap_or_else(|| usual_remedy(error.kind())),
     })

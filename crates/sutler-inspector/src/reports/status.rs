@@ -1,10 +1,12 @@
 //! The little that every page shows, and that tells it when to look again.
 
+use std::collections::HashSet;
+
 use serde_json::json;
 use sutler::KindStats;
 
 use super::milliseconds;
-use crate::catalogue::is_shown;
+use crate::catalogue;
 use crate::reply::{Answer, Reply};
 use crate::routes::Call;
 
@@ -16,12 +18,14 @@ pub(crate) fn status(call: &Call<'_>) -> Answer {
     let history = session.history(game);
     let (now, events, failures) = (history.now, history.collected, history.failures.clone());
     drop(history);
-    let failed_reloads = (failures.iter())
-        .filter_map(|(kind, descriptor)| game.info(&game.key(kind, descriptor)?)?.reload_error());
-    let stats = game.0.stats();
-    let total = |count: fn(&KindStats) -> usize| -> usize {
-        stats.kinds.iter().filter(|kind| is_shown(kind.name)).map(count).sum()
-    };
+    let stats = catalogue::stats(game);
+    let total = |count: fn(&KindStats) -> usize| -> usize { stats.kinds.iter().map(count).sum() };
+    // Recent failures are known by name, so a texture and its bitmap count as one.
+    let (mut unnamed, mut named) = (total(|kind| kind.failed), HashSet::new());
+    for asset in failures.iter().filter_map(|(kind, name)| game.info(&game.key(kind, name)?)) {
+        unnamed = unnamed.saturating_sub(asset.error().is_some().into());
+        named.extend(asset.error().or(asset.reload_error()).map(|_| asset.descriptor().to_owned()));
+    }
     let recording = session.recording.lock().state(game);
     Reply::json(json!({
         "version": VERSION,
@@ -34,7 +38,7 @@ pub(crate) fn status(call: &Call<'_>) -> Answer {
         "budget": stats.budget,
         "in_memory": total(|kind| kind.held.count + kind.cached.count),
         "pending": total(|kind| kind.queued + kind.loading),
-        "problems": total(|kind| kind.failed) + failed_reloads.count() + session.checking.errors(),
+        "problems": named.len() + unnamed,
         "recording": recording,
     }))
 }

@@ -19,10 +19,9 @@ pub(super) struct Edit {
 
 /// Selects this file and no other.
 pub(crate) fn exact_glob(file: &Path) -> String {
-    let (mut glob, path) = (String::from("/"), file.as_str());
-    for (at, letter) in path.char_indices() {
-        // A space at the end would be trimmed.
-        if "*?[{}".contains(letter) || (letter == ' ' && at + 1 == path.len()) {
+    let mut glob = String::from("/");
+    for letter in file.as_str().trim_ascii_end().chars() {
+        if "*?[{}".contains(letter) {
             glob.extend(['[', letter, ']']);
         } else {
             glob.push(letter);

@@ -136,7 +136,10 @@ fn shared_memory_counts_once_and_for_as_long_as_either_asset_has_it() {
     let Rig { assets, .. } = rig_with(0, &FILES, lru(9));
     let sharer = assets.load::<Script>("shares-a").unwrap();
     assert_eq!((in_memory(&assets), assets.stats().asset_bytes), ("a shares-a".into(), 1_300_000));
+    let shared = || assets.stats().kinds[0].shared.bytes;
+    assert_eq!(shared(), MB);
     assets.clean_up();
+    assert_eq!(shared(), 0);
     assert_eq!((in_memory(&assets), assets.stats().asset_bytes), ("shares-a".into(), 1_300_000));
     let _second_copy = assets.load::<Script>("a").unwrap();
     assert_eq!(assets.stats().asset_bytes, 2_300_000);

@@ -95,6 +95,13 @@ impl Probed {
         Some(self.slot(key).filter(|_| key.class == Class::of::<T>())?.value()?.typed())
     }
 
+    /// Whether an asset's memory is also that of another, as of this call.
+    pub fn is_shared(&self) -> impl Fn(&Info) -> bool + use<> {
+        let mut addresses = self.0.manager().lock().ledger.shared_values();
+        addresses.sort_unstable();
+        move |asset| addresses.binary_search(&asset.slot().address()).is_ok()
+    }
+
     /// How often its value has been replaced.
     pub fn revision(&self, asset: &Info) -> u32 {
         asset.slot().head().revision.load(Relaxed)

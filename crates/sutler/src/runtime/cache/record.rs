@@ -44,6 +44,7 @@ pub(in crate::runtime) struct Details {
 pub(in crate::runtime) struct Share {
     pub(in crate::runtime) value: Value,
     pub(in crate::runtime) source: Weak<dyn Slot>,
+    pub(in crate::runtime) class: &'static crate::runtime::kind::Class,
     pub(in crate::runtime) name: Name,
 }
 

@@ -72,7 +72,12 @@ impl Usage {
     pub(super) fn share(&mut self, source: &Arc<dyn Slot>, value: Value) {
         self.shares.insert(
             value.address(),
-            Share { value, source: Arc::downgrade(source), name: source.head().name() },
+            Share {
+                value,
+                source: Arc::downgrade(source),
+                class: source.head().class,
+                name: source.head().name(),
+            },
         );
     }
 

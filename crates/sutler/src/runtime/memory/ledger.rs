@@ -129,17 +129,30 @@ impl Ledger {
         self.account(slot.head().class).in_memory.add(bytes);
         if let Some(sharers) = self.sharers.get_mut(&address) {
             *sharers += 1;
-            self.overlap += bytes;
+            self.add_overlap(slot.head().class, bytes);
         }
         for share in record.shares() {
             let address = share.value.address();
             let is_in_its_slot =
                 || share.source.upgrade().is_some_and(|source| source.address() == address);
             let sharers = self.sharers.entry(address).or_insert_with(|| is_in_its_slot().into());
-            self.overlap += if *sharers > 0 { share.value.size as u64 } else { 0 };
             *sharers += 1;
+            if *sharers > 1 {
+                self.add_overlap(share.class, share.value.size as u64);
+            }
         }
         self.tally.peak_asset_bytes = self.tally.peak_asset_bytes.max(self.asset_bytes());
+    }
+
+    fn add_overlap(&mut self, class: &'static Class, bytes: u64) {
+        self.overlap += bytes;
+        self.account(class).tally.shared.add(bytes);
+    }
+
+    /// The addresses of the values that several assets in memory include.
+    #[cfg(feature = "inspect")]
+    pub(in crate::runtime) fn shared_values(&self) -> Vec<usize> {
+        self.sharers.iter().filter(|(_, count)| **count > 1).map(|(address, _)| *address).collect()
     }
 
     /// Undoes [`Self::enter`].
@@ -150,15 +163,17 @@ impl Ledger {
         }
         self.in_memory.remove(bytes);
         self.account(slot.head().class).in_memory.remove(bytes);
-        let shares =
-            record.shares().iter().map(|share| (share.value.address(), share.value.size as u64));
-        for (address, bytes) in
-            shares.chain(self.sharers.contains_key(&address).then_some((address, bytes)))
+        let shares = (record.shares().iter())
+            .map(|share| (share.value.address(), share.class, share.value.size as u64));
+        let own = (address, slot.head().class, bytes);
+        for (address, class, bytes) in
+            shares.chain(self.sharers.contains_key(&address).then_some(own))
         {
             match self.sharers.entry(address) {
                 Entry::Occupied(mut sharers) if *sharers.get() > 1 => {
                     *sharers.get_mut() -= 1;
                     self.overlap -= bytes;
+                    self.account(class).tally.shared.remove(bytes);
                 }
                 Entry::Occupied(last) => _ = last.remove(),
                 Entry::Vacant(_) => {}

@@ -79,6 +79,9 @@ pub struct KindStats {
     pub held: Amount,
     /// In memory, and released.
     pub cached: Amount,
+    /// This kind's memory that other assets count too, as a texture does its bitmap's. Without
+    /// it, the kinds add up to [`Stats::asset_bytes`].
+    pub shared: Amount,
     /// How many wait for their turn.
     pub queued: usize,
     /// How many are being made.

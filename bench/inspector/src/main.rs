@@ -1,0 +1,115 @@
+//! What the inspector costs a game, and how fast its page is, with a real Chromium.
+
+mod games;
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use clap::{Parser, ValueEnum};
+use harness::race::{Entrant, race};
+use harness::report::{Targets, print_figures};
+
+const MANY: usize = 100_000;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Suite {
+    /// Loading SuperTux while a browser watches
+    Overhead,
+    /// The inspector's memory over two million loads
+    History,
+    /// Listing and searching 100,000 assets
+    Many,
+}
+
+#[derive(Parser)]
+enum Command {
+    /// Runs the suites and prints each target beside its figure
+    Compare {
+        /// SuperTux's data folder
+        #[arg(long)]
+        game: PathBuf,
+        /// Where generated files are kept
+        #[arg(long)]
+        data: PathBuf,
+        #[arg(long, default_value_t = 9)]
+        rounds: usize,
+        suites: Vec<Suite>,
+    },
+    /// One entrant
+    #[command(hide = true)]
+    Play { game: String, folder: PathBuf, variant: String },
+}
+
+fn main() {
+    let (game, data, rounds, suites) = match Command::parse() {
+        Command::Compare { game, data, rounds, suites } => (game, data, rounds, suites),
+        Command::Play { game, folder, variant } => {
+            let play = match &*game {
+                "overhead" => games::load_everything,
+                "history" => games::churn,
+                _ => games::be_searched,
+            };
+            return println!("{}", serde_json::json!(play(&folder, &variant)));
+        }
+    };
+    let mut targets = Targets::default();
+    for suite in if suites.is_empty() { Suite::value_variants() } else { &suites } {
+        match suite {
+            Suite::Overhead => overhead(&game, rounds, &mut targets),
+            Suite::History => history(&many_files(&data), &mut targets),
+            Suite::Many => many(&many_files(&data), rounds, &mut targets),
+        }
+    }
+    if !targets.print() {
+        std::process::exit(1);
+    }
+}
+
+fn entrants(game: &str, folder: &Path, variants: &[&str]) -> Vec<Entrant> {
+    let (program, path) = (env::current_exe().unwrap(), folder.to_str().unwrap());
+    let entrant = |variant: &&str| {
+        Entrant::new(variant, folder, &program, &["play", game, path, variant], None)
+    };
+    variants.iter().map(entrant).collect()
+}
+
+fn many_files(data: &Path) -> PathBuf {
+    let folder = data.join("inspector");
+    let file = |number| folder.join(format!("zones/zone_{}/creature_{number}.txt", number / 250));
+    if !file(MANY - 1).exists() {
+        for number in 0..MANY {
+            fs::create_dir_all(file(number).parent().unwrap()).unwrap();
+            fs::write(file(number), number.to_string().repeat(20)).unwrap();
+        }
+    }
+    folder
+}
+
+fn overhead(game: &Path, rounds: usize, targets: &mut Targets) {
+    let variants = ["off", "on", "assets", "memory", "loads"];
+    let results = race(entrants("overhead", game, &variants), rounds);
+    print_figures("SuperTux, with a browser on each page", &results, &["ms"]);
+    for page in &variants[2..] {
+        let slowing = results.median(page, "ms") / results.median("off", "ms") - 1.0;
+        targets.at_most(&format!("% slower with the page {page} open"), slowing * 100.0, 3.0);
+    }
+}
+
+fn history(folder: &Path, targets: &mut Targets) {
+    let results = race(entrants("history", folder, &["off", "on"]), 1);
+    let columns = ["MB after 200,000", "MB after 2,000,000"];
+    print_figures("Memory of the process after so many loads", &results, &columns);
+    let [early, late] = columns.map(|at| results.median("on", at) - results.median("off", at));
+    targets.at_most("MB that the inspector takes after 2,000,000 loads", late, 32.0);
+    targets.at_most("MB more than after 200,000", late - early, 2.0);
+}
+
+fn many(folder: &Path, rounds: usize, targets: &mut Targets) {
+    let (variants, columns) = (["unloaded", "loaded"], ["list ms", "search ms"]);
+    let results = race(entrants("many", folder, &variants), rounds);
+    print_figures("100,000 assets", &results, &columns);
+    for variant in variants {
+        let time = columns.iter().map(|column| results.median(variant, column)).sum();
+        targets.at_most(&format!("ms to list and then search, {variant}"), time, 1000.0);
+    }
+}

@@ -1,0 +1,254 @@
+// `sutler serve` on a folder.
+
+import AxeBuilder from "@axe-core/playwright";
+import { expect } from "@playwright/test";
+import { execFileSync, spawnSync } from "node:child_process";
+import fs from "node:fs";
+import { SUTLER, checkout, choose, download, names, panel, press, region, shown, tab, test } from "./fixtures.js";
+
+const TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n";
+const PAGES = ["Assets", "Memory", "Loads", "Problems", "Libraries", "Settings"];
+
+async function serve(page, start, ...more) {
+  const server = await start(SUTLER, ["serve", "assets", ...more]);
+  await page.goto(server.url);
+  await expect(names(page).first()).toBeVisible();
+  return server;
+}
+
+async function loadAll(page) {
+  await press(page, "Load these");
+  await expect(region(page, "Assets").getByText(/^(unloaded|queued|loading)$/)).toHaveCount(0);
+}
+
+test("assets are listed at once, and can be searched, filtered, sorted and paged", async ({ page, start, project }) => {
+  for (let number = 100; number < 220; number++) project.write(`zone/${number}.txt`, "text");
+  await serve(page, start);
+  await expect(page.getByText("145 assets")).toBeVisible();
+  await press(page, "Next");
+  await expect(names(page)).toHaveCount(45);
+
+  await page.getByRole("searchbox").pressSequentially("SKY art");
+  await expect(names(page)).toHaveText(["cavern", "forest", "meadow", "summit"].map((name) => `art/${name}_sky.png`));
+  await page.getByRole("searchbox").fill("");
+  await page.getByLabel("Kind").selectOption("sound");
+  await press(page, "File");
+  await expect(names(page)).toHaveText([/win/, /./, /./, /./]);
+  await page.getByLabel("Status").selectOption("Failed");
+  await page.getByRole("link", { name: "Clear the filters" }).click();
+
+  await press(page, "Thumbnails");
+  await expect.poll(() => page.getByTitle("art/pedlar.png").locator("img").evaluate((image) => image.naturalWidth)).toBeGreaterThan(0);
+  await page.reload();
+  await expect(page.getByRole("button", { name: "Thumbnails" })).toHaveAttribute("aria-pressed", "true");
+});
+
+test("each kind has its preview", async ({ page, start, project }) => {
+  project.write("rock.obj", TETRAHEDRON);
+  project.write("sans.ttf", fs.readFileSync(`${checkout}/crates/sutler/src/kinds/font/default/OpenSans-Regular.ttf`));
+  project.write("sutler.toml", "");
+  await serve(page, start);
+
+  await choose(page, "sprites/coin.png");
+  const width = project.read("sprites/coin.png").readUInt32BE(16);
+  await expect.poll(() => shown(page)).toMatchObject({ width, isGrey: false });
+  await page.getByLabel("Mip level").selectOption("1");
+  await press(page, "G");
+  await expect.poll(() => shown(page)).toMatchObject({ width: width >> 1, isGrey: true });
+
+  for (const file of ["rock.obj", "sans.ttf", "levels/world.ldtk", "sounds/win.wav"]) {
+    await choose(page, file);
+    await expect.poll(async () => (await shown(page)).colours, file).toBeGreaterThan(1);
+  }
+  for (const file of ["sounds/win.wav", "music/road.ogg"]) {
+    await choose(page, file);
+    await press(panel(page), "Play");
+    await expect.poll(() => page.locator("audio").evaluate((audio) => audio.currentTime)).toBeGreaterThan(0);
+  }
+
+  await choose(page, "pedlar.anim.xml");
+  await page.getByLabel("Clip").selectOption("run");
+  const frames = new Set();
+  await expect.poll(async () => frames.add((await shown(page)).hash ?? [...frames][0]).size, { intervals: [30] }).toBeGreaterThan(2);
+  await expect(region(page, "Dependencies")).toContainText("art/pedlar.png");
+
+  await choose(page, "tuning.toml");
+  await expect(panel(page).locator("pre")).toHaveText(project.read("tuning.toml", "utf8"));
+});
+
+test("an asset is loaded, pinned, prioritised, reloaded and unloaded", async ({ page, start }) => {
+  await serve(page, start);
+  await choose(page, "pedlar.anim.xml");
+  await press(panel(page), "Load");
+  await expect(region(page, "Held by")).toContainText(/Nothing holds it|prefetched/);
+  await press(page, "Pin");
+  await expect(region(page, "Held by")).toContainText("pinned");
+  await press(page, "Unload");
+  await expect(page.getByRole("status")).toContainText("stays in memory");
+  await page.getByLabel("Priority").selectOption("Urgent");
+  await page.reload();
+  await expect(page.getByLabel("Priority")).toHaveValue("2000");
+  await press(page, "Reload");
+  await expect(panel(page)).toContainText("reloaded once");
+
+  await region(page, "Dependencies").getByRole("link").first().click();
+  await region(page, "Dependents").getByRole("link", { name: "pedlar.anim.xml" }).click();
+  await press(page, "Unpin");
+  await expect(page.getByRole("button", { name: "Pin", exact: true })).toBeVisible();
+  await press(page, "Unload");
+  await expect(region(page, "Held by")).toContainText("not in memory");
+});
+
+test("settings are saved with their comments, and never over a newer edit", async ({ page, start, project }) => {
+  const before = project.read("sutler.toml", "utf8");
+  await serve(page, start);
+  await choose(page, "art/forest_sky.png");
+  const size = page.getByLabel("max_size");
+  await size.fill("huge");
+  await size.press("Enter");
+  await expect(page.getByRole("status")).toContainText("huge");
+  await expect(size).toHaveValue("");
+  await size.fill("32");
+  await size.press("Enter");
+  await expect.poll(() => shown(page)).toMatchObject({ width: 32 });
+  const saved = `${before}\n[[rule]]\nfiles = "/art/forest_sky.png"\nmax_size = 32\n`;
+  expect(project.read("sutler.toml", "utf8")).toBe(saved);
+
+  await tab(page, "Settings");
+  await page.route("**/api/settings", (route) => {
+    if (route.request().method() === "POST") project.write("sutler.toml", `${saved}# Mine\n`);
+    return route.continue();
+  });
+  await page.getByLabel("filter").selectOption("linear");
+  await expect(page.getByRole("status")).toContainText("nothing was saved");
+  await expect(page.getByLabel("filter")).toHaveValue("pixel");
+  await expect(region(page, "sutler.toml")).toContainText("# Mine");
+  await page.unrouteAll();
+  await page.getByLabel("filter").selectOption("linear");
+  await expect.poll(() => project.read("sutler.toml", "utf8")).toBe(`${saved.replace("pixel", "linear")}# Mine\n`);
+});
+
+test("memory is charted, mapped, compared and tuned", async ({ page, start }) => {
+  await serve(page, start);
+  await tab(page, "Memory");
+  await expect(region(page, "Treemap")).toContainText("Nothing here is in memory");
+  await press(page, "Take a snapshot");
+  await expect(region(page, "Snapshots")).toContainText("Nothing has changed");
+  await tab(page, "Assets");
+  await loadAll(page);
+  await tab(page, "Memory");
+  await expect(region(page, "Snapshots").getByRole("row", { name: "art/forest_sky.png" }).first()).toContainText("+");
+  await expect(region(page, "Over time")).toContainText("texture");
+  await region(page, "Treemap").getByRole("link", { name: /^art:/ }).click({ position: { x: 8, y: 8 } });
+  await expect(region(page, "Treemap").getByRole("link", { name: /^sounds/ })).toHaveCount(0);
+  await expect(region(page, "Treemap").getByRole("link", { name: "art/forest_sky.png" }).first()).toBeVisible();
+
+  await page.getByLabel("Strategy", { exact: true }).selectOption("lru");
+  await page.getByRole("textbox", { name: "Budget" }).fill("300kib");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("group", { name: "In use" })).toContainText("of 300 KiB");
+  await expect(region(page, "Evictions").getByRole("link").first()).toBeVisible();
+  await page.reload();
+  await expect(page.getByLabel("Strategy", { exact: true })).toHaveValue("lru");
+
+  await tab(page, "Assets");
+  await press(page, "Load these");
+  await tab(page, "Loads");
+  await expect(region(page, "Evicted and loaded again").getByRole("link").first()).toBeVisible();
+});
+
+test("a failure and a check each come with a remedy, and a mended file clears it", async ({ page, start, project }) => {
+  const coin = project.read("sprites/coin.png");
+  project.write("sprites/coin.png", coin.subarray(0, 60));
+  await serve(page, start);
+  await choose(page, "sprites/coin.png");
+  await press(panel(page), "Load");
+  await expect(page.getByRole("link", { name: "Problems 1" })).toBeVisible();
+  await tab(page, "Problems");
+  await expect(region(page, "In the game").getByRole("listitem")).toHaveText([/sprites\/coin\.png.*cut short.*Remedy/]);
+  await press(page, "Try again");
+  await press(page, "Run check");
+  await expect(region(page, "Check").getByRole("listitem").first()).toHaveText(/error.*coin\.png.*Remedy/);
+  project.write("sprites/coin.png", coin);
+  await expect(region(page, "In the game")).toContainText("Nothing has failed");
+});
+
+test("libraries show their order, versions, signatures and conflicts", async ({ page, start, project }) => {
+  const sutler = (line) => execFileSync(SUTLER, line.split(" "), { cwd: project.root });
+  sutler("keygen studio");
+  sutler("pack mods/winter-coat -o mods/zebra.pak --version 7 --sign studio.key");
+  await serve(page, start, "--mods", "mods");
+  await tab(page, "Libraries");
+  await expect(region(page, "Mounts").getByRole("listitem")).toHaveText([/zebra\.pak.*signed, not checked.*Version7/, /winter-coat.*2 hidden/, /assets.*base.*unsigned/]);
+  await expect(region(page, "Overlaps").getByRole("row", { name: "art/pedlar.png" })).toContainText(/conflict.*zebra\.pak v7: wins/);
+  await page.getByRole("link", { name: "2 served" }).click();
+  await expect(names(page)).toHaveText(["art/pedlar.png", "sprites/coin.png"]);
+});
+
+test("names like markup stay text on every page, and promtool accepts them", async ({ page, start, project }) => {
+  const markup = `<img src=x onerror="document.body.id='run'">&amp;`;
+  project.write(`${markup}/${markup}.txt`, "<script>document.body.id='run'</script>");
+  project.write(`${markup}.png`, markup);
+  project.write(`../mods/${markup}/${markup}.png`, markup);
+  project.write("sutler.toml", `# ${markup}\n`);
+  const { url } = await serve(page, start, "--mods", "mods");
+  await loadAll(page);
+  await choose(page, `${markup}/${markup}.txt`);
+  await expect(panel(page).locator("pre")).toContainText("<script>");
+  await tab(page, "Memory");
+  await press(page, "Take a snapshot");
+  await expect(region(page, "Treemap").getByRole("link", { name: markup }).first()).toBeAttached();
+  await tab(page, "Loads");
+  await download(page, "Export for Perfetto", `${project.root}/trace.json`);
+  expect(JSON.parse(project.read("../trace.json")).traceEvents.map(({ name }) => name)).toContain(`${markup}.png`);
+  for (const name of ["Assets", "Problems", "Libraries", "Settings"]) {
+    await tab(page, name);
+    await expect(page.locator(`main.${name.toLowerCase()}`)).toContainText(markup);
+    await expect(page.locator("img[src=x], #run")).toHaveCount(0);
+  }
+
+  const input = await (await fetch(`${url}metrics`)).text();
+  expect(input).toContain(markup.replaceAll('"', '\\"'));
+  expect(spawnSync("promtool", ["check", "metrics"], { input, encoding: "utf8" })).toMatchObject({ status: 0, stderr: "" });
+});
+
+test("the keyboard alone finds and opens an asset, and changes pages", async ({ page, start }) => {
+  await serve(page, start);
+  await page.keyboard.press("/");
+  await page.keyboard.type("sounds");
+  await expect(names(page)).toHaveCount(4);
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("ArrowDown");
+  await expect(panel(page).getByRole("heading", { level: 2 })).toHaveText("hurt.wav");
+  await expect(names(page).nth(1)).toBeFocused();
+  await page.keyboard.press("Enter");
+  await page.keyboard.press("Tab");
+  await expect(panel(page).locator(":focus")).toHaveCount(1);
+  await page.keyboard.press("Escape");
+  await expect(panel(page)).toHaveCount(0);
+  await expect(names(page).nth(1)).toBeFocused();
+  await page.keyboard.press("5");
+  await expect(region(page, "Mounts")).toBeVisible();
+});
+
+for (const colorScheme of ["light", "dark"]) {
+  test(`every page passes axe's checks of contrast and labels in ${colorScheme}`, async ({ page, start, project }) => {
+    project.write("broken.png", "no");
+    await page.emulateMedia({ colorScheme });
+    await serve(page, start, "--mods", "mods");
+    await loadAll(page);
+    await choose(page, "art/pedlar.png");
+    for (const name of PAGES) {
+      if (name !== "Assets") await tab(page, name);
+      await expect(page.locator(`main.${name.toLowerCase()} section`).first()).toBeVisible();
+      const { violations } = await new AxeBuilder({ page }).withTags(["wcag2a", "wcag2aa"]).analyze();
+      expect.soft(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`), name).toEqual([]);
+    }
+  });
+}
+
+test("a port in use is a clear error", async ({ start, project }) => {
+  const { port } = await start(SUTLER, ["serve", "assets"]);
+  const second = spawnSync(SUTLER, ["serve", "assets", "--port", port], { cwd: project.root, encoding: "utf8" });
+  expect(second).toMatchObject({ status: 1, stderr: expect.stringContaining(`port ${port} is in use`) });
+});
