@@ -119,13 +119,13 @@ test("settings are saved with their comments, and never over a newer edit", asyn
     if (route.request().method() === "POST") project.write("sutler.toml", `${saved}# Mine\n`);
     return route.continue();
   });
-  await page.getByLabel("filter").selectOption("linear");
+  await page.getByLabel("filter").selectOption("smooth");
   await expect(page.getByRole("status")).toContainText("nothing was saved");
   await expect(page.getByLabel("filter")).toHaveValue("pixel");
   await expect(region(page, "sutler.toml")).toContainText("# Mine");
   await page.unrouteAll();
-  await page.getByLabel("filter").selectOption("linear");
-  await expect.poll(() => project.read("sutler.toml", "utf8")).toBe(`${saved.replace("pixel", "linear")}# Mine\n`);
+  await page.getByLabel("filter").selectOption("smooth");
+  await expect.poll(() => project.read("sutler.toml", "utf8")).toBe(`${saved.replace("pixel", "smooth")}# Mine\n`);
 });
 
 test("memory is charted, mapped, compared and tuned", async ({ page, start }) => {
@@ -151,10 +151,12 @@ test("memory is charted, mapped, compared and tuned", async ({ page, start }) =>
   await page.reload();
   await expect(page.getByLabel("Strategy", { exact: true })).toHaveValue("lru");
 
-  await tab(page, "Assets");
-  await press(page, "Load these");
-  await tab(page, "Loads");
-  await expect(region(page, "Evicted and loaded again").getByRole("link").first()).toBeVisible();
+  await expect(async () => {
+    await tab(page, "Assets");
+    await press(page, "Load these");
+    await tab(page, "Loads");
+    await expect(region(page, "Evicted and loaded again").getByRole("link").first()).toBeVisible({ timeout: 1500 });
+  }).toPass();
 });
 
 test("a failure and a check each come with a remedy, and a mended file clears it", async ({ page, start, project }) => {

@@ -73,19 +73,19 @@ fn a_blocking_load_names_its_line_and_churn_its_asset() {
     let rig = Rig::with(&[("a", &[0; 60_000]), ("b", &[0; 60_000])], |game| game.budget(100_000));
     rig.assets.update();
     let line = line!() + 2;
-    for (name, other) in [("a", "b"), ("b", "a"), ("a", "b")] {
+    for (name, other) in [("a", "b"), ("b", "a")].into_iter().cycle().take(5) {
         let _held = rig.assets.load::<Bytes>(name).unwrap();
         rig.until(|| rig.get(&format!("asset?descriptor={other}"))["status"] == "unloaded");
     }
     let loads = rig.get("loads");
     let stall = &loads["stalls"][0];
     assert_eq!((&stall["file"], &stall["line"]), (&json!(file!()), &json!(line)));
-    assert_eq!((&stall["count"], &stall["is_in_frame"]), (&json!(3), &json!(true)));
+    assert_eq!((&stall["count"], &stall["is_in_frame"]), (&json!(5), &json!(true)));
     assert_eq!(column(&loads["churn"], "descriptor"), ["a"]);
-    assert_eq!(column(&rig.get("memory")["evictions"], "descriptor"), ["b", "a"]);
+    assert_eq!(column(&rig.get("memory")["evictions"], "descriptor"), ["b", "a", "b", "a"]);
 
     let timeline = rig.get("timeline");
-    assert_eq!(column(&timeline["events"], "what").iter().filter(|it| *it == "loaded").count(), 3);
+    assert_eq!(column(&timeline["events"], "what").iter().filter(|it| *it == "loaded").count(), 5);
     assert_eq!(rig.get(&format!("timeline?after={}", timeline["next"]))["events"], json!([]));
 }
 
@@ -121,7 +121,7 @@ fn mods_that_share_a_file_conflict() {
         ("../mods/b/both.txt", b"b"),
         ("../mods/b/one.txt", b"b"),
     ]);
-    rig.assets.files().mount_mods(rig.folder.path().join("mods"), &Default::default()).unwrap();
+    _ = rig.assets.files().mount_mods(rig.folder.path().join("mods"), &Default::default()).unwrap();
     let report = rig.get("libraries");
     assert_eq!(column(&report["libraries"], "layer"), ["base", "mod", "mod"]);
     assert_eq!(column(&report["libraries"], "files_served"), ["0", "0", "2"]);

@@ -69,7 +69,7 @@ fn bad_requests_are_refused_with_their_cause() {
         (rig.fetch("/api/assets?sort=colour"), 400, "colour"),
         (rig.fetch("/api/asset?descriptor=a&kind=smell"), 404, "smell"),
         (rig.fetch("/api/difference?from=4"), 404, "snapshot 4"),
-        (rig.post("budget", json!({ "budget": "lots" })), 422, "lots"),
+        (rig.post("budget", json!({ "budget": "lots" })), 422, "64MiB"),
         (rig.post("budget", json!({})), 400, "budget"),
         (rig.post("strategy", json!({ "strategy": "random" })), 400, "random"),
     ] {

@@ -30,8 +30,8 @@ fn a_change_reaches_the_game_and_the_file_as_it_was_typed() {
 
         set(&rig, Some("art/a[1].png"), "max_size", "default").ok();
         rig.until(|| texture.read().width() == 16);
-        set(&rig, None, "filter", "linear").ok();
-        assert_eq!(saved(), text.replace("pixel", "linear"));
+        set(&rig, None, "filter", "smooth").ok();
+        assert_eq!(saved(), text.replace("pixel", "smooth"));
     }
 }
 
@@ -42,7 +42,7 @@ fn a_newer_edit_a_bad_value_and_a_broken_file_are_left_as_they_are() {
     let edited = format!("{PROJECT}mips = \"none\"\n");
     fs::write(&file, &edited).unwrap();
     let late =
-        rig.post("settings", json!({ "key": "filter", "value": "linear", "revision": seen }));
+        rig.post("settings", json!({ "key": "filter", "value": "smooth", "revision": seen }));
     for (reply, status, cause) in [
         (late, 409, "has changed"),
         (set(&rig, None, "filter", "blurry"), 422, "blurry"),
@@ -53,7 +53,7 @@ fn a_newer_edit_a_bad_value_and_a_broken_file_are_left_as_they_are() {
     assert_eq!(fs::read_to_string(&file).unwrap(), edited);
 
     fs::write(&file, "filter = ").unwrap();
-    assert_eq!(set(&rig, None, "filter", "linear").status, 422);
+    assert_eq!(set(&rig, None, "filter", "smooth").status, 422);
     assert_eq!(fs::read_to_string(&file).unwrap(), "filter = ");
     assert_eq!(rig.get("problems")["problems"][0]["what"], "unreadable");
 }
