@@ -108,10 +108,10 @@ test("settings are saved with their comments, and never over a newer edit", asyn
   await size.press("Enter");
   await expect(page.getByRole("status")).toContainText("huge");
   await expect(size).toHaveValue("");
-  await size.fill("32");
+  await size.fill("40");
   await size.press("Enter");
-  await expect.poll(() => shown(page)).toMatchObject({ width: 32 });
-  const saved = `${before}\n[[rule]]\nfiles = "/art/forest_sky.png"\nmax_size = 32\n`;
+  await expect.poll(() => shown(page)).toMatchObject({ width: 40 });
+  const saved = `${before}\n[[rule]]\nfiles = "/art/forest_sky.png"\nmax_size = 40\n`;
   expect(project.read("sutler.toml", "utf8")).toBe(saved);
 
   await tab(page, "Settings");

@@ -14,6 +14,7 @@ test("a save appears live, and the page says who holds the asset", async ({ page
   await expect(panel(page)).toContainText("the game keeps the version before");
 
   await choose(page, "art/pedlar.png");
+  await expect(panel(page)).toContainText("on the device");
   await expect.poll(() => shown(page)).toHaveProperty("hash");
   const { hash, width } = await shown(page);
   project.write("art/pedlar.png", project.read("../mods/winter-coat/art/pedlar.png"));
@@ -49,7 +50,7 @@ test("a recording is saved, and replays", async ({ page, start, project }) => {
   await press(page, "Record");
   await press(page, "Stop recording");
   expect(await download(page, "Save trace", `${project.root}/play.trace`)).toMatch(/\.trace$/);
-  expect(execFileSync(SUTLER, ["replay", "play.trace", "--json"], { cwd: project.root, encoding: "utf8" })).toContain("strategy");
+  expect(execFileSync(SUTLER, ["replay", "play.trace", "--budget", "2MiB", "--json"], { cwd: project.root, encoding: "utf8" })).toContain("strategy");
 });
 
 test("the page outlives the game, and acts on its next run", async ({ page, start, project }) => {

@@ -18,12 +18,12 @@ interface Listing {
 }
 
 interface Explained { file: string | null; needed_by: string[]; message: string; remedy: string | null }
-interface Offer { library: string; version: number; is_deletion: boolean; standing: string }
+interface Offer { library: string; version: number | null; is_deletion: boolean; standing: string }
 interface Relative extends Named { relation: string; status: string; bytes: number }
 interface Keeper extends Partial<Named> { reason: string; count?: number }
 interface Asset extends Named {
   status: string; bytes: number; load_ms: number | null; reloads: number; priority: number | null;
-  stamp: string; files_read: string[]; error: Explained | null; reload_error: Explained | null;
+  is_on_device: boolean; stamp: string; files_read: string[]; error: Explained | null; reload_error: Explained | null;
   file: { path: string; bytes: number; library: string; is_cooked: boolean; offers: Offer[] } | null;
   warnings: string[]; kept_by: Keeper[]; dependencies: Relative[]; dependents: Relative[];
 }
@@ -92,7 +92,7 @@ interface Problems { problems: Problem[]; has_more: boolean; check: Check }
 interface Library {
   key: string; name: string; layer: string; prefix: string; location: string | null;
   configuration: Record<string, string>; signer: string | null; is_trusted: boolean;
-  is_encrypted: boolean; version: number; files_served: number; files_hidden: number;
+  is_encrypted: boolean; version: number | null; files_served: number; files_hidden: number;
 }
 interface Overlap { path: string; is_conflict: boolean; offers: Offer[] }
 interface Libraries { libraries: Library[]; overlap_count: number; conflict_count: number; overlaps: Overlap[] }

@@ -8,7 +8,7 @@ import { assetLink } from "./route.js";
 
 const HUES = 12;
 /** Kinds that games use together get hues that differ; a game's own follow as they appear. */
-const kinds = ["texture", "sound", "music", "font", "ldtk level", "scene", "animation", "geometry", "bitmap", "data", "text", "bytes"];
+const kinds = ["texture", "sound", "music", "font", "ldtk level", "scene", "animation", "geometry", "bitmap", "face", "text", "bytes"];
 
 /** @param {string} kind */
 export function hue(kind) {
@@ -42,7 +42,7 @@ export function splitName(descriptor) {
 /** @param {{descriptor: string, kind?: string}} asset @param {Record<string, unknown>} [props] */
 export function assetName(asset, props) {
   const [folder, name] = splitName(asset.descriptor);
-  return h("a.name", { href: assetLink(asset), title: asset.descriptor, ...props }, h("span.folder", null, folder), h("span", null, name));
+  return h("a.name", { href: assetLink(asset), title: asset.descriptor, "aria-label": asset.descriptor, ...props }, h("span.folder", null, folder), h("span", null, name));
 }
 
 /** @param {string} title @param {{about?: Content, tools?: Content}} extras @param {Content[]} content */

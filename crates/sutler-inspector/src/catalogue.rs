@@ -18,7 +18,9 @@ const LIFE_PER_COST: u32 = 50;
 const IDLE_LIFE: Duration = Duration::from_secs(30);
 
 /// Kinds that are a manager's own machinery.
-const HIDDEN_KINDS: [&str; 2] = ["errand", "traced"];
+const HIDDEN_KINDS: [&str; 3] = ["errand", "traced", DEVICE_ANCHOR];
+/// A device holds one of these, of the same descriptor, for each asset that it has a copy of.
+pub(crate) const DEVICE_ANCHOR: &str = "device object";
 
 #[derive(Default)]
 pub(crate) struct Catalogues(Mutex<Option<(Arc<Catalogue>, Instant)>>);

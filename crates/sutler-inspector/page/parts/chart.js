@@ -6,13 +6,15 @@ import { clock, share, size } from "../format.js";
 import { empty, hue, swatch } from "../widgets.js";
 
 const GRID = [0, 0.25, 0.5, 0.75, 1];
+/** The smaller ones are "other", with the manager's own memory. */
+const MOST_KINDS = 6;
 /** Where the pointer is, as a share of the width. @type {number | null} */
 let pointer = null;
 
 /** The least size that reaches `bytes` and has round quarters. @param {number} bytes */
 function ceiling(bytes) {
   const power = 2 ** Math.floor(Math.log2(Math.max(bytes, 1024)));
-  return power * ([1, 1.25, 1.5].find((step) => step * power >= bytes) ?? 2);
+  return power * ([1, 1.5].find((step) => step * power >= bytes) ?? 2);
 }
 
 /** @param {Samples} samples */
@@ -22,13 +24,14 @@ export function chart({ at_ms, bytes, budget, evictions, kinds }) {
   const span = at_ms[last] - at_ms[0];
   const peak = Math.max(...bytes);
   // A budget far above what is used would flatten the chart.
-  const top = ceiling(1.04 * Math.max(peak, ...budget.map((limit) => (limit !== null && limit < 4 * peak ? limit : 0))));
+  const top = ceiling(Math.max(peak, ...budget.map((limit) => (limit !== null && limit < 4 * peak ? limit : 0))));
   const x = (/** @type {number} */ index) => (at_ms[index] - at_ms[0]) / span;
   const points = (/** @type {number[]} */ values) => values.map((value, index) => `${x(index)},${1 - value / top}`);
   const pointed = at_ms.findIndex((_, index) => x(index) >= (pointer ?? 1));
 
   const layers = Object.entries(kinds).filter(([, values]) => values.some(Boolean)).map(([name, values]) => ({ name, values, colour: hue(name) }));
   layers.sort((one, other) => Math.max(...other.values) - Math.max(...one.values));
+  layers.splice(MOST_KINDS);
   const rest = bytes.map((total, index) => Math.max(total - layers.reduce((sum, { values }) => sum + values[index], 0), 0));
   if (rest.some(Boolean)) layers.push({ name: "other", values: rest, colour: "var(--faint)" });
   let floor = at_ms.map(() => 0);

@@ -67,6 +67,7 @@ function body(asset, contents, settings) {
   const facts = Object.entries(contents.facts ?? {});
   return [
     h("div.chips", null, kindLabel(asset.kind), statusBadge(asset.status), asset.file?.is_cooked && badge("cooked", "info"),
+      asset.is_on_device && badge("on the device", "info"),
       asset.reloads > 0 && badge(`reloaded ${asset.reloads === 1 ? "once" : `${count(asset.reloads)} times`}`, "quiet")),
     actions(asset),
     error && h("div.callout.error", null,

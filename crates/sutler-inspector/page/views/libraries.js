@@ -44,7 +44,7 @@ const mount = (library) =>
         h("a", { href: link("assets", { library: library.key }) }, `${count(library.files_served)} served`),
         library.files_hidden > 0 && `, ${count(library.files_hidden)} hidden`,
       ]],
-      ["Version", library.version > 0 && String(library.version)],
+      ["Version", library.version],
       ["Location", library.location],
       ["Mounted at", library.prefix],
       ["Signer", library.signer && h("code", null, library.signer)],

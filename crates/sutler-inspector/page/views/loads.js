@@ -45,8 +45,8 @@ function figures({ loads, hits, misses, reloads, stalls, prefetches_used, prefet
 const stalls = (places) =>
   card("Blocking loads", { about: "Code that waited for an asset. Ask for it earlier with request, or prefetch it." }, places.length
     ? table([
-      ["Asked at", ({ file, line }) => h("code", null, `${file}:${line}`)],
-      ["Thread", ({ is_in_frame }) => (is_in_frame ? badge("stalled a frame", "error") : badge("no frame waited", "quiet"))],
+      ["Asked at", ({ file, line }) => h("code", { title: file }, `${file.split(/[\\/]/).slice(-3).join("/")}:${line}`)],
+      ["Thread", ({ is_in_frame }) => (is_in_frame ? badge("stalled a frame", "error") : badge("outside the frame", "quiet"))],
       ["Longest wait was for", ({ longest }) => assetName(longest), "wide"],
       ["Times", (stall) => count(stall.count), "number"],
       ["Longest", ({ longest }) => duration(longest.ms), "number"],

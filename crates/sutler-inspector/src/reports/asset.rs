@@ -43,6 +43,9 @@ pub(crate) fn asset(call: &Call<'_>) -> Answer {
         "load_ms": live.map_or(0.0, |asset| milliseconds(asset.load_time())),
         "reloads": live.map_or(0, |asset| game.revision(asset)),
         "priority": game.priority(&key).map(Priority::value),
+        "is_on_device": (game.key(catalogue::DEVICE_ANCHOR, key.as_str()))
+            .and_then(|anchor| game.info(&anchor))
+            .is_some_and(|anchor| anchor.status() == Status::Loaded),
         "stamp": catalogue::stamp(call, game.0.rules().fingerprint(), file.as_ref(), live),
         "file": file_json,
         "files_read": read.map(|(path, _)| path.as_str()).collect::<Vec<_>>(),
