@@ -25,7 +25,7 @@ interface Asset extends Named {
   status: string; bytes: number; load_ms: number | null; reloads: number; priority: number | null;
   is_on_device: boolean; stamp: string; files_read: string[]; error: Explained | null; reload_error: Explained | null;
   file: { path: string; bytes: number; library: string; is_cooked: boolean; offers: Offer[] } | null;
-  warnings: string[]; kept_by: Keeper[]; dependencies: Relative[]; dependents: Relative[];
+  warnings: Explained[]; kept_by: Keeper[]; dependencies: Relative[]; dependents: Relative[];
 }
 
 type Fact = boolean | number | string | Fact[] | { [name: string]: Fact };

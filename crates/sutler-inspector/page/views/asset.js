@@ -72,7 +72,7 @@ function body(asset, contents, settings) {
     actions(asset),
     error && h("div.callout.error", null,
       error === asset.reload_error && h("b", null, "The last reload failed, so the game keeps the version before."), explanation(error)),
-    h("div", null, asset.warnings.map((warning) => h("div.callout.warning", null, warning))),
+    h("div", null, asset.warnings.map((warning) => h("div.callout.warning", null, explanation(warning)))),
     contents.preview && preview(asset, contents.preview),
     part("Held by", holders(asset)),
     part("Facts", properties([
