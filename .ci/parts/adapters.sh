@@ -8,5 +8,6 @@ XDG_RUNTIME_DIR=$(mktemp -d)
 export XDG_RUNTIME_DIR ALSA_CONFIG_PATH=$XDG_RUNTIME_DIR/alsa.conf
 trap 'rm -r "$XDG_RUNTIME_DIR"' EXIT
 echo 'pcm.!default { type null }' >"$ALSA_CONFIG_PATH"
-xvfb-run -a -s '-screen 0 1024x768x24 -nolisten tcp' \
-  cargo test --locked --workspace --all-features --no-fail-fast
+on_a_screen() { xvfb-run -a -s '-screen 0 1024x768x24 -nolisten tcp' "$@"; }
+on_a_screen cargo test --locked --workspace --all-features --no-fail-fast
+on_a_screen ../.ci/browser-tests game

@@ -72,6 +72,11 @@ test("each kind has its preview", async ({ page, start, project }) => {
   await expect.poll(async () => frames.add((await shown(page)).hash ?? [...frames][0]).size, { intervals: [30] }).toBeGreaterThan(2);
   await expect(region(page, "Dependencies")).toContainText("art/pedlar.png");
 
+  fs.rmSync(`${project.root}/assets/art/cavern_tiles.png`);
+  await choose(page, "levels/world.ldtk");
+  await press(panel(page), "Load");
+  await expect(panel(page)).toContainText(/does without the image.*cavern_tiles.*Remedy/s);
+
   await choose(page, "tuning.toml");
   await expect(panel(page).locator("pre")).toHaveText(project.read("tuning.toml", "utf8"));
 });
