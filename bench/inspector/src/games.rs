@@ -62,11 +62,13 @@ pub fn churn(folder: &Path, state: &str) -> Figures {
                 assets.update();
             }
         }
-        status_bytes("RssAnon:") / 1e6
+        // SAFETY: it only reads the allocator's counts.
+        let heap = unsafe { libc::mallinfo2() };
+        [(heap.uordblks + heap.hblkhd) as f64 / 1e6, status_bytes("RssAnon:") / 1e6]
     };
-    let memory = [("MB after 200,000", memory_after(2)), ("MB after 2,000,000", memory_after(18))];
+    let memory = [memory_after(2), memory_after(18)].concat();
     assert!(assets.stats().evictions > 1_900_000);
-    figures(memory)
+    crate::MEMORY.map(String::from).into_iter().zip(memory).collect()
 }
 
 pub fn be_searched(folder: &Path, state: &str) -> Figures {
@@ -75,6 +77,7 @@ pub fn be_searched(folder: &Path, state: &str) -> Figures {
     let held = (state == "loaded").then(|| assets.group("**"));
     held.iter().for_each(|group| group.wait().unwrap());
     // 777, 7770 to 7779, and 77700 to 77799.
-    let visit = Command::new("node").args([VISIT, &inspector.url(), "creature_777", "111"]).output();
+    let visit =
+        Command::new("node").args([VISIT, &inspector.url(), "creature_777", "111"]).output();
     serde_json::from_slice(&visit.unwrap().stdout).unwrap()
 }

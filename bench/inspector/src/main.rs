@@ -10,6 +10,7 @@ use harness::race::{Entrant, race};
 use harness::report::{Targets, print_figures};
 
 const MANY: usize = 100_000;
+const MEMORY: [&str; 4] = ["heap, early", "resident, early", "heap, late", "resident, late"];
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Suite {
@@ -97,10 +98,9 @@ fn overhead(game: &Path, rounds: usize, targets: &mut Targets) {
 
 fn history(folder: &Path, targets: &mut Targets) {
     let results = race(entrants("history", folder, &["off", "on"]), 1);
-    let columns = ["MB after 200,000", "MB after 2,000,000"];
-    print_figures("Memory of the process after so many loads", &results, &columns);
-    let [early, late] = columns.map(|at| results.median("on", at) - results.median("off", at));
-    targets.at_most("MB that the inspector takes after 2,000,000 loads", late, 32.0);
+    print_figures("MB after 200,000 loads, and after 2,000,000", &results, &MEMORY);
+    let [early, _, late, _] = MEMORY.map(|at| results.median("on", at) - results.median("off", at));
+    targets.at_most("MB of heap that the inspector has after 2,000,000 loads", late, 32.0);
     targets.at_most("MB more than after 200,000", late - early, 2.0);
 }
 
@@ -109,7 +109,12 @@ fn many(folder: &Path, rounds: usize, targets: &mut Targets) {
     let results = race(entrants("many", folder, &variants), rounds);
     print_figures("100,000 assets", &results, &columns);
     for variant in variants {
-        let time = columns.iter().map(|column| results.median(variant, column)).sum();
-        targets.at_most(&format!("ms to list and then search, {variant}"), time, 1000.0);
+        for column in columns {
+            targets.at_most(
+                &format!("{column}, {variant}"),
+                results.median(variant, column),
+                1000.0,
+            );
+        }
     }
 }

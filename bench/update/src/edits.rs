@@ -66,7 +66,11 @@ pub fn edit_supertux(game: &Path) {
         for _ in 0..60 {
             let end = map + text[map..].find(')').unwrap();
             let is_tile = |at: &usize| text.as_bytes()[*at].is_ascii_digit();
-            let tiles: Vec<_> = text[map..end].match_indices(' ').map(|(at, _)| map + at + 1).filter(is_tile).collect();
+            let tiles: Vec<_> = text[map..end]
+                .match_indices(' ')
+                .map(|(at, _)| map + at + 1)
+                .filter(is_tile)
+                .collect();
             let at = tiles[random.usize(..tiles.len())];
             let len = text[at..].bytes().take_while(u8::is_ascii_digit).count();
             text.replace_range(at..at + len, &random.u32(1..3000).to_string());

@@ -81,6 +81,22 @@ test("each kind has its preview", async ({ page, start, project }) => {
   await expect(panel(page).locator("pre")).toHaveText(project.read("tuning.toml", "utf8"));
 });
 
+test("a preview follows the files that its asset needs", async ({ page, start, project }) => {
+  const sheet = project.read("art/pedlar.png");
+  fs.rmSync(`${project.root}/assets/art/pedlar.png`);
+  await serve(page, start);
+  await choose(page, "pedlar.anim.xml");
+  await expect(panel(page)).toContainText("Remedy");
+  project.write("art/pedlar.png", sheet);
+  await expect(page.getByLabel("Clip")).toBeVisible();
+
+  await choose(page, "levels/world.ldtk");
+  await expect.poll(() => shown(page)).toHaveProperty("hash");
+  const { hash, width } = await shown(page);
+  project.write("art/meadow_sky.png", project.read("art/cavern_sky.png"));
+  await expect.poll(() => shown(page)).toEqual(expect.objectContaining({ width, hash: expect.not.closeTo(hash) }));
+});
+
 test("an asset is loaded, pinned, prioritised, reloaded and unloaded", async ({ page, start }) => {
   await serve(page, start);
   await choose(page, "pedlar.anim.xml");
@@ -118,6 +134,15 @@ test("settings are saved with their comments, and never over a newer edit", asyn
   await expect.poll(() => shown(page)).toMatchObject({ width: 40 });
   const saved = `${before}\n[[rule]]\nfiles = "/art/forest_sky.png"\nmax_size = 40\n`;
   expect(project.read("sutler.toml", "utf8")).toBe(saved);
+
+  await page.getByLabel("wrap").focus();
+  for (let step = 0; step < 3; step++) await page.keyboard.press("ArrowDown");
+  await expect.poll(() => project.read("sutler.toml", "utf8")).toBe(`${saved}wrap = "mirror"\n`);
+  await expect(page.getByLabel("wrap")).toBeFocused();
+  await page.getByLabel("wrap").selectOption("not set");
+  await expect.poll(() => project.read("sutler.toml", "utf8")).toBe(saved);
+  await page.getByLabel("filter").selectOption("pixel");
+  await expect(page.getByLabel("filter").locator(":checked")).toHaveText("pixel (inherited)");
 
   await tab(page, "Settings");
   await page.route("**/api/settings", (route) => {

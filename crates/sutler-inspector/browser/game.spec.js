@@ -21,6 +21,15 @@ test("a save appears live, and the page says who holds the asset", async ({ page
   await expect.poll(() => shown(page)).toEqual(expect.objectContaining({ width, hash: expect.not.closeTo(hash) }));
 });
 
+test("a setting that would keep a level from loading says so", async ({ page, start }) => {
+  await page.goto((await start(GAME, ["assets"])).url);
+  await choose(page, "art/meadow_tiles.png");
+  await expect(region(page, "Held by")).toContainText("world");
+  await page.getByLabel("max_size").fill("16");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("status")).toContainText(/levels\/world.* will no longer load/);
+});
+
 test("loads are on a timeline, with the line that blocked, uploads and prefetches", async ({ page, start, project }) => {
   await page.goto(`${(await start(GAME, ["assets", "--demo", "1000000", "--stay"])).url}#loads`);
   const stall = region(page, "Blocking loads").getByRole("row", { name: /road\.rs:\d+/ }).first();

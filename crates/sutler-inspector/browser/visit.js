@@ -9,17 +9,26 @@ const [url, words, total] = process.argv.slice(2);
 const browser = await chromium.launch(settings.use.launchOptions);
 const page = await browser.newPage({ viewport: settings.use.viewport });
 
-async function timed(act, selector, text = "") {
-  const start = performance.now();
-  await act();
-  await page.waitForFunction(([selector, text]) => document.querySelector(selector)?.textContent.startsWith(text), [selector, text]);
-  return performance.now() - start;
+/** In the page: notes when a frame has been painted with the list, and with the search's answer. */
+function watch(total) {
+  const painted = (selector, text) => new Promise((done) => {
+    const look = () => (document.querySelector(selector)?.textContent.startsWith(text) ? setTimeout(() => done(performance.now())) : requestAnimationFrame(look));
+    requestAnimationFrame(look);
+  });
+  const typed = new Promise((done) => addEventListener("input", (event) => done(event.timeStamp)));
+  window.list = painted("tbody tr", "");
+  window.search = typed.then(async (start) => (await painted("footer b", `${total} `)) - start);
 }
 
 if (words) {
-  const list = await timed(() => page.goto(url), "tbody tr");
-  const search = await timed(() => page.getByRole("searchbox").fill(words), "footer b", `${total} `);
-  console.log(JSON.stringify({ "list ms": list, "search ms": search }));
+  // People have a browser open already, with its fonts found.
+  await page.setContent("<p style='font-family: Inter, system-ui'>Open</p>");
+  await page.waitForTimeout(3000);
+  await page.addInitScript(watch, total);
+  await page.goto(url, { waitUntil: "commit" });
+  const list = await page.evaluate(() => window.list);
+  await page.getByRole("searchbox").fill(words);
+  console.log(JSON.stringify({ "list ms": list, "search ms": await page.evaluate(() => window.search) }));
 } else {
   await page.goto(url);
   await page.waitForSelector("main section");

@@ -1,17 +1,19 @@
 // How a view changes things: in the game, and on the page.
 
 import { Refusal, post } from "./api.js";
-import { h } from "./dom.js";
+import { h, holdFields } from "./dom.js";
 
 const NOTICE_MS = 4000;
 /** @type {{text: string, isError: boolean} | null} */
 let notice = null;
 let noticeTimer = 0;
+/** @type {Promise<unknown>} */
+let lastAction = Promise.resolve();
 
 /** Draws what was fetched again. */
 export const redraw = () => void dispatchEvent(new Event("redraw"));
-/** Fetches anew, and draws. */
-export const refresh = () => void dispatchEvent(new Event("refresh"));
+/** Resolves when the page has been fetched anew, and drawn. */
+const refresh = () => new Promise((done) => dispatchEvent(new CustomEvent("refresh", { detail: done })));
 
 /** An error stays until it is dismissed. @param {string | null} text @param {boolean} [isError] */
 export function tell(text, isError = false) {
@@ -22,21 +24,30 @@ export function tell(text, isError = false) {
 }
 
 /**
- * Resolves to the reply, or to null once the user is told why there is none.
- * @param {string} route @param {import("./api.js").Arguments} values
- * @param {string | ((reply: any) => string)} [done]
+ * Actions go one at a time, each once the page shows what the last did, and a function gives its
+ * values then. Resolves to the reply, or to null once the user is told why there is none.
+ * @param {string} route @param {import("./api.js").Arguments | (() => import("./api.js").Arguments)} values
+ * @param {string | ((reply: any) => string | Error)} [done] What to tell the user.
  */
-export async function act(route, values, done) {
-  try {
-    const reply = await post(route, values);
-    tell(typeof done === "function" ? done(reply) : (done ?? null));
-    return reply;
-  } catch (error) {
-    tell(error instanceof Refusal ? error.message : "The game did not answer.", true);
-    return null;
-  } finally {
-    refresh();
-  }
+export function act(route, values, done) {
+  const attempt = async () => {
+    try {
+      const reply = await post(route, typeof values === "function" ? values() : values);
+      const outcome = typeof done === "function" ? done(reply) : (done ?? null);
+      tell(outcome instanceof Error ? outcome.message : outcome, outcome instanceof Error);
+      return reply;
+    } catch (error) {
+      tell(error instanceof Refusal ? error.message : "The game did not answer.", true);
+      return null;
+    } finally {
+      await refresh();
+      if (lastAction === action) holdFields(false);
+    }
+  };
+  holdFields(true);
+  /** @type {Promise<any>} */
+  const action = (lastAction = lastAction.then(attempt));
+  return action;
 }
 
 export const noticeBoard = () =>

@@ -8,6 +8,21 @@
 const NOT_ATTRIBUTES = new Set(["key", "drawn", "value"]);
 /** @type {WeakMap<Node, Shape>} */
 const shapes = new WeakMap();
+let areFieldsHeld = false;
+/** The field with text that is not entered yet. @type {EventTarget | null} */
+let typedIn = null;
+addEventListener("input", (event) => (typedIn = event.target));
+addEventListener("change", () => (typedIn = null));
+
+/** Fields keep what the user chose while the game is asked, and then show what came of it.
+ * @param {boolean} isHeld */
+export function holdFields(isHeld) {
+  areFieldsHeld = isHeld;
+  for (const field of isHeld ? [] : document.querySelectorAll("input, select")) {
+    const value = shapes.get(field)?.props.value;
+    if (value !== undefined && field !== typedIn) Reflect.set(field, "value", value);
+  }
+}
 
 /**
  * `selector` is a tag with classes, as in "div.card.wide". Among `props`, `key` keeps an element
@@ -75,7 +90,7 @@ function update(element, shape) {
   }
   draw(element, shape.children);
   // Last, as a list can only take a value that is among its options.
-  if (changed.includes("value")) Reflect.set(element, "value", shape.props.value ?? "");
+  if (changed.includes("value") && !(areFieldsHeld && "value" in before)) Reflect.set(element, "value", shape.props.value ?? "");
   shape.props.drawn?.(element);
 }
 

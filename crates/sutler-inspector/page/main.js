@@ -34,6 +34,8 @@ let fetched = null;
 let isFetching = false;
 let isOutdated = false;
 let timer = 0;
+/** Those who wait for the next round. @type {(() => void)[]} */
+const waiting = [];
 
 function place() {
   const { page, values } = current();
@@ -71,12 +73,13 @@ async function follow() {
   if (isFetching) return;
   clearTimeout(timer);
   isFetching = true;
-  const start = performance.now();
+  const [start, served] = [performance.now(), waiting.splice(0)];
   await fetchPage();
   isFetching = false;
   const pause = Math.min(Math.max(PAUSE_MS, RESTRAINT * (performance.now() - start)), LONGEST_PAUSE_MS);
   if (isOutdated || !document.hidden) timer = setTimeout(follow, isOutdated ? 0 : pause);
   drawPage();
+  served.forEach((done) => done());
 }
 
 /** @param {KeyboardEvent} event */
@@ -87,17 +90,23 @@ function shortcut(event) {
   if (page) location.hash = link(page);
   if (event.key === "/") {
     event.preventDefault();
-    document.getElementById("search")?.focus();
+    if (place().page !== "assets") location.hash = link("assets");
+    const focus = () => document.getElementById("search")?.focus();
+    if (fetched?.page === "assets") focus();
+    else waiting.push(focus);
   }
 }
 
 addEventListener("hashchange", () => {
-  drawPage();
   follow();
+  drawPage();
 });
 addEventListener("redraw", drawPage);
 addEventListener("resize", drawPage);
-addEventListener("refresh", follow);
+addEventListener("refresh", (event) => {
+  waiting.push(/** @type {CustomEvent} */ (event).detail);
+  follow();
+});
 addEventListener("keydown", shortcut);
 document.addEventListener("visibilitychange", follow);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawPage);

@@ -33,12 +33,12 @@ interface ImagePreview { type: "image"; levels: number; layers: number }
 interface AnimationPreview { type: "animation"; frames_ms: number[]; clips: { name: string; frames: number[] }[] }
 type Preview = ImagePreview | AnimationPreview | { type: "sound" | "picture" } | { type: "text"; text: string };
 interface Contents {
-  error?: Explained; bytes?: number; facts?: Record<string, Fact>; dependencies?: Relative[];
+  error?: Explained; bytes?: number; whole_bytes?: number | null; facts?: Record<string, Fact>; dependencies?: Relative[];
   preview?: Preview | null;
 }
 
 interface Setting {
-  key: string; value: string | null; project_value: string | null; choices: string[];
+  key: string; value: string | null; project_value: string | null; is_own: boolean; choices: string[];
   is_read_by_games: boolean; rule: { line: number | null; files: string[] } | null;
 }
 interface Settings { saved_in: string | null; revision: string | null; text: string | null; settings: Setting[] }
@@ -51,10 +51,11 @@ interface Timeline {
   now_ms: number; next: number; missed: number; threads: string[]; frame_thread: number | null;
   events: Moment[];
 }
-interface Stall { file: string; line: number; count: number; total_ms: number; is_in_frame: boolean; longest: Moment }
+interface Stall { file: string; line: number; thread: string; count: number; total_ms: number; is_in_frame: boolean; longest: Moment }
 interface Churn extends Named { count: number; total_ms: number; bytes: number }
 interface Loads {
   loads: number; hits: number; misses: number; reloads: number; prefetches_used: number;
+  frame_stalls: number; frame_stalls_ms: number;
   prefetches_wasted: number; prefetches: Moment[]; stalls: Stall[]; churn: Churn[];
 }
 

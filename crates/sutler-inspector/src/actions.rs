@@ -32,7 +32,11 @@ pub(crate) fn load(call: &Call<'_>) -> Answer {
 }
 
 pub(crate) fn reload(call: &Call<'_>) -> Answer {
-    call.game.reload(&call.key()?)?;
+    let key = call.key()?;
+    match call.game.info(&key).map(|asset| asset.status()) {
+        None | Some(Status::Unloaded) => _ = call.game.0.warm([key]),
+        _ => call.game.reload(&key)?,
+    }
     Reply::done()
 }
 

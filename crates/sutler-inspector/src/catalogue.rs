@@ -1,6 +1,5 @@
 //! The tree's files, listed once for many searches.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -8,8 +7,6 @@ use parking_lot::Mutex;
 use sutler::__inspector::Probed;
 use sutler::vfs::{self, File, Mount, Path};
 use sutler::{Bitmap, Bytes, Info, Kind, KindStats, Rules, Stats, Status, Texture};
-
-use crate::routes::Call;
 
 const SHORTEST_LIFE: Duration = Duration::from_secs(1);
 /// A listing lasts this many times as long as it took, so that listing costs 2% of a core at most.
@@ -105,7 +102,8 @@ impl Catalogue {
 
 /// What a file is listed as until the game loads it.
 pub(crate) fn usual_kind(game: &Probed, file: &Path, rules: &Rules) -> &'static str {
-    match game.kind_of(file, rules) {
+    // One that does not ship is no asset, and can still be looked at.
+    match game.kind_of(file, rules).or_else(|| game.kind_of(file, &Rules::default())) {
         // That is what games draw, and what import settings are for.
         Some(Bitmap::NAME) if rules.get(file, "kind").is_none() => Texture::NAME,
         kind => kind.unwrap_or(Bytes::NAME),
@@ -144,20 +142,4 @@ pub(crate) fn file_of(game: &Probed, descriptor: &str) -> Option<File> {
     let ends = descriptor.match_indices(['#', '@', '{', ';']).map(|(end, _)| end);
     let ends = ends.take(16).chain([descriptor.len()]).collect::<Vec<_>>();
     ends.into_iter().rev().find_map(|end| game.0.files().file(&descriptor[..end]).ok())
-}
-
-/// Changes whenever an asset's preview may have. `rules` is their fingerprint.
-pub(crate) fn stamp(
-    call: &Call<'_>,
-    rules: u128,
-    file: Option<&File>,
-    live: Option<&Info>,
-) -> String {
-    let mut hasher = DefaultHasher::new();
-    let file = file.map(|file| {
-        (file.mount().key(), file.digest(), file.size().ok(), file.modified().ok().flatten())
-    });
-    let revision = live.map_or(0, |asset| call.game.revision(asset));
-    (&call.session.run, rules, file, revision).hash(&mut hasher);
-    format!("{:x}", hasher.finish())
 }

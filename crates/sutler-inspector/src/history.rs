@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::panic::Location;
 use std::time::Duration;
 
-use sutler::__inspector::{INSPECTOR_THREAD, Moment, Probed, RunEnding, What};
+use sutler::__inspector::{Moment, Probed, RunEnding, What};
 
 use crate::catalogue;
 
@@ -28,8 +28,8 @@ pub(crate) struct History {
     pub(crate) threads: Vec<String>,
     pub(crate) frame_thread: Option<u16>,
     pub(crate) samples: VecDeque<Sample>,
-    /// One for each line of the game that has blocked.
-    pub(crate) stalls: HashMap<&'static Location<'static>, Stall>,
+    /// One for each line of the game that has blocked, and each thread that it blocked.
+    pub(crate) stalls: HashMap<(&'static Location<'static>, u16), Stall>,
     /// The latest assets whose last run failed.
     pub(crate) failures: VecDeque<(&'static str, Box<str>)>,
     spare: VecDeque<Moment>,
@@ -75,12 +75,9 @@ impl History {
 
     fn add(&mut self, moment: Moment) {
         match moment.what {
-            What::Block(_) if self.threads[usize::from(moment.thread)] == INSPECTOR_THREAD => {
-                return;
-            }
             What::Block(place) => {
                 let first = || Stall { count: 0, time: Duration::ZERO, longest: moment.clone() };
-                let stall = self.stalls.entry(place).or_insert_with(first);
+                let stall = self.stalls.entry((place, moment.thread)).or_insert_with(first);
                 (stall.count, stall.time) = (stall.count + 1, stall.time + moment.time);
                 if moment.time > stall.longest.time {
                     stall.longest = moment.clone();

@@ -25,6 +25,7 @@ mod server;
 mod session;
 mod settings;
 mod snapshots;
+mod stamp;
 
 pub use inspector::{Builder, Inspector};
 

@@ -14,7 +14,7 @@ use crate::routes::Call;
 pub(crate) use picture::picture;
 pub(crate) use sound::sound;
 use workbench::Viewed;
-pub(crate) use workbench::Workbench;
+pub(crate) use workbench::{Workbench, failure_of_holders};
 
 /// Kinds that have no picture, and whose files people read.
 const TEXT_KINDS: [&str; 5] = ["text", "xml", "data", "shader", "bytes"];
@@ -28,6 +28,7 @@ pub(crate) fn contents(call: &Call<'_>) -> Answer {
     };
     Reply::json(json!({
         "bytes": viewed.info.size(),
+        "whole_bytes": viewed.whole_size(),
         "facts": viewed.info.facts(),
         "dependencies": dependencies(&call.game, &viewed.info),
         "preview": description(call, &viewed),

@@ -3,13 +3,18 @@
 mod document;
 mod project_file;
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 use serde_json::json;
 use sutler::__inspector::settings;
 use sutler::Rules;
 use sutler::vfs::Path;
 
+use crate::catalogue::is_shown;
+use crate::preview::failure_of_holders;
 use crate::reply::{Answer, Refusal, Reply};
+use crate::reports::explained;
 use crate::routes::Call;
 pub(crate) use document::exact_glob;
 use project_file::ProjectFile;
@@ -32,6 +37,8 @@ fn value_of<'a>(rules: &'a Rules, file: Option<&Path>, key: &str) -> Option<&'a 
 pub(crate) fn show(call: &Call<'_>) -> Answer {
     let (file, rules) = (subject(call)?, call.game.0.rules());
     let saved = project_folder(call.game.0.files()).map(ProjectFile::read).transpose()?;
+    let kinds = BTreeSet::from_iter(call.game.0.kinds().filter(|kind| is_shown(kind)));
+    let kinds = Vec::from_iter(kinds);
     let offered = settings().filter(|setting| setting.is_of_files || file.is_none()).map(|setting| {
         let rule = file.as_ref().and_then(|file| {
             rules.rules().filter(|rule| rule.get(setting.key).is_some() && rule.selects(file)).last()
@@ -40,7 +47,8 @@ pub(crate) fn show(call: &Call<'_>) -> Answer {
             "key": setting.key,
             "value": value_of(&rules, file.as_ref(), setting.key),
             "project_value": rules.project(setting.key),
-            "choices": setting.choices,
+            "is_own": file.as_ref().is_none_or(|file| rule.is_some_and(|rule| rule.files().eq([&*exact_glob(file)]))),
+            "choices": if setting.key == "kind" { &kinds[..] } else { setting.choices },
             "is_read_by_games": setting.is_read_by_games,
             "rule": rule.map(|rule| json!({ "line": rule.line(), "files": rule.files().collect::<Vec<_>>() })),
         })
@@ -69,12 +77,17 @@ pub(crate) fn change(call: &Call<'_>) -> Answer {
         ));
     }
     let (assets, file) = (&call.game.0, file.as_ref());
+    let reply = |is_saved: bool, is_overruled: bool| {
+        let breaks = file.and_then(|file| failure_of_holders(call, file)).as_ref().map(explained);
+        Reply::json(json!({ "is_saved": is_saved, "is_overruled": is_overruled, "breaks": breaks }))
+    };
     let Some(folder) = project_folder(assets.files()) else {
+        let value = Some(value.trim()).filter(|value| !value.is_empty()).unwrap_or("default");
         match file {
-            Some(file) => assets.set_setting(&exact_glob(file), &key, &value),
-            None => assets.set_project_setting(&key, &value),
+            Some(file) => assets.set_setting(&exact_glob(file), &key, value),
+            None => assets.set_project_setting(&key, value),
         }?;
-        return Reply::json(json!({ "is_saved": false, "is_overruled": false }));
+        return reply(false, false);
     };
 
     let saving = call.session.saving.lock();
@@ -85,6 +98,5 @@ pub(crate) fn change(call: &Call<'_>) -> Answer {
     saved.replace(&edit.text)?;
     drop(saving);
     call.game.notice_settings()?;
-    let is_overruled = value_of(&assets.rules(), file, &key) != edit.value.as_deref();
-    Reply::json(json!({ "is_saved": true, "is_overruled": is_overruled }))
+    reply(true, value_of(&assets.rules(), file, &key) != edit.value.as_deref())
 }

@@ -7,7 +7,7 @@ import { select } from "../widgets.js";
 /** @type {Record<string, [about: string, example?: string]>} */
 const HELP = {
   ship: ["Whether it goes into the game"],
-  kind: ["What it is loaded as", "by extension"],
+  kind: ["What it is loaded as"],
   filter: ["How a texture is sampled"],
   wrap: ["What lies past its edge"],
   color_space: ["Whether it holds colours or data"],
@@ -26,32 +26,31 @@ const HELP = {
   atlas_size: ["The side of an atlas page, in pixels"],
   cache_size: ["The most that the cook cache keeps"],
 };
-/** Counts the changes that were answered, so that a refused value gives way to the true one. */
-let answers = 0;
-/** @type {Map<string, number>} */
-const refusals = new Map();
+/** Of the file as the page last showed it. @type {string | null} */
+let shownRevision = null;
 
-/** @param {{is_saved: boolean, is_overruled: boolean}} reply */
-function outcome({ is_saved, is_overruled }) {
-  if (is_overruled) return "Saved, but the game’s code or another library overrules it.";
+/** @param {{is_saved: boolean, is_overruled: boolean, breaks: Explained | null}} reply */
+function outcome({ is_saved, is_overruled, breaks }) {
+  if (breaks) return new Error(`Changed, but ${breaks.file} will no longer load: ${breaks.message}`);
+  if (is_overruled) return new Error("Saved, but a profile, the game’s code or another library overrules it.");
   return is_saved ? "Saved in sutler.toml." : "Changed until the game ends.";
 }
 
 /** @param {Settings} settings @param {string} [file] */
 export function settingsForm({ settings, saved_in, revision }, file) {
-  const change = async (/** @type {string} */ key, /** @type {string} */ typed) => {
-    const reply = await act("settings", { file, key, value: typed.trim() || "default", revision }, outcome);
-    if (!reply || reply.is_overruled) refusals.set(key, ++answers);
-  };
-  const field = (/** @type {Setting} */ { key, value, choices, rule }) => {
+  shownRevision = revision;
+  const change = (/** @type {string} */ key, /** @type {string} */ value) => act("settings", () => ({ file, key, value, revision: shownRevision }), outcome);
+  const field = (/** @type {Setting} */ { key, value, is_own, choices, rule }) => {
     const [about, example = "default"] = HELP[key] ?? [];
-    const origin = rule ? `${rule.line ? `Line ${rule.line}` : "The game"}: ${rule.files.join(", ")}` : file && value !== null && "From the project";
-    const options = [...new Set([...choices, value ?? ""])].filter(Boolean);
-    return h("label.setting", { key: `${key} ${refusals.get(key)}`, class: value !== null && "set" },
+    const [own, inherited] = is_own ? [value ?? "", null] : ["", value];
+    const origin = rule ? `${rule.line ? `Line ${rule.line}` : "The game"}: ${rule.files.join(", ")}` : inherited !== null && "From the project";
+    const options = [...new Set([...choices, own, inherited === null ? "" : "default"])].filter(Boolean);
+    const unset = inherited === null ? "not set" : `${inherited} (inherited)`;
+    return h("label.setting", { key, class: own && "set" },
       h("span", null, h("code", null, key), h("small", null, origin || about)),
       choices.length
-        ? select(key, [["", "default"], .../** @type {[string, string][]} */ (options.map((choice) => [choice, choice]))], value ?? "", (choice) => change(key, choice))
-        : h("input", { "aria-label": key, value: value ?? "", placeholder: example, onchange: (/** @type {Event} */ event) => change(key, valueOf(event)) }));
+        ? select(key, [["", unset], .../** @type {[string, string][]} */ (options.map((choice) => [choice, choice]))], own, (choice) => change(key, choice))
+        : h("input", { "aria-label": key, value: own, placeholder: inherited === null ? example : unset, onchange: (/** @type {Event} */ event) => change(key, valueOf(event)) }));
   };
   return [
     h("p.muted", null, saved_in ? "A change reaches the game at once, and is saved in sutler.toml." : "No project folder is mounted, so a change lasts until the game ends."),

@@ -77,13 +77,14 @@ function body(asset, contents, settings) {
     part("Held by", holders(asset)),
     part("Facts", properties([
       asset.bytes ? ["In memory", size(asset.bytes)] : ["Once loaded", contents.bytes !== undefined && size(contents.bytes)],
+      ["With its needs", (contents.whole_bytes ?? 0) > (contents.bytes ?? 0) && size(contents.whole_bytes ?? 0)],
       ["Load time", !!asset.load_ms && duration(asset.load_ms)],
       .../** @type {[string, Content][]} */ (facts.filter(([name]) => !name.endsWith("sha256")).map(([name, value]) => [name[0].toUpperCase() + name.slice(1).replaceAll("_", " "), fact(value)])),
     ])),
     part("Source", source(asset)),
     asset.file && settings && part("Import settings", settingsForm(settings, asset.file.path)),
     part("Dependencies", relatives(asset.dependencies.length ? asset.dependencies : (contents.dependencies ?? []), "It needs no other asset.")),
-    part("Dependents", relatives(asset.dependents, "No asset in memory needs it.")),
+    part("Dependents", relatives(asset.dependents, "No asset in memory needs it. To find all that do, empty the search and choose Load these.")),
   ];
 }
 

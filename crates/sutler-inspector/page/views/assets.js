@@ -1,9 +1,10 @@
 // Every asset, loaded or not, with the chosen one beside the list.
 
 import { act } from "../actions.js";
-import { address, get, naming } from "../api.js";
+import { get } from "../api.js";
 import { h, valueOf } from "../dom.js";
 import { count, counted, duration, size } from "../format.js";
+import { thumbnail } from "../parts/thumbnail.js";
 import { assetLink, link, varied, vary } from "../route.js";
 import { assetName, button, empty, hue, kindLabel, segments, select, splitName, statusBadge } from "../widgets.js";
 import { fetchAsset, renderAsset } from "./asset.js";
@@ -13,7 +14,6 @@ import { fetchAsset, renderAsset } from "./asset.js";
 
 export const title = "Assets";
 const PAGE = 100;
-const THUMBNAIL = 128;
 const KINDS_WITHOUT_PICTURES = new Set(["bytes", "text", "xml", "data", "shader", "component"]);
 
 /** @type {Options} */
@@ -36,22 +36,24 @@ const filters = ({ search, kind, status, library }) => ({ search, kind, status, 
 /** @param {Values} values @param {Status} status */
 export async function fetchData(values, status) {
   const { sort, descending, offset, asset } = values;
+  const selection = { ...filters(values), sort, descending, offset, limit: PAGE };
   /** @type {[Listing, import("./asset.js").Details | null]} */
   const [listing, details] = await Promise.all([
-    get("assets", { ...filters(values), sort, descending, offset, limit: PAGE }),
+    get("assets", selection),
     asset ? fetchAsset(asset, values.as, status) : null,
   ]);
-  return { listing, details };
+  return { listing, details, selection: JSON.stringify(selection) };
 }
 
 /** @param {Awaited<ReturnType<typeof fetchData>>} data @param {Values} values */
-export function render({ listing, details }, values) {
+export function render({ listing, details, selection }, values) {
   const isChosen = (/** @type {Row} */ row) => row.descriptor === values.asset && row.kind === (values.as ?? row.kind);
   const list = values.view === "thumbnails" ? thumbnails(listing.assets, isChosen) : rows(listing.assets, values, isChosen);
   return [
     h("section.catalogue", { "aria-label": "Assets", onkeydown: step },
       toolbar(listing, values),
-      h("div.list", { key: varied({ asset: null, as: null }) }, listing.assets.length ? list : nothing(listing, values)),
+      // A new selection starts at its top.
+      h("div.list", { key: selection }, listing.assets.length ? list : nothing(listing, values)),
       footer(listing, values)),
     values.asset && details && renderAsset(details),
   ];
@@ -90,14 +92,9 @@ function rows(assets, { sort = "descriptor", descending }, isChosen) {
 
 /** @param {Row[]} assets @param {(row: Row) => boolean} isChosen */
 function thumbnails(assets, isChosen) {
-  const picture = (/** @type {Row} */ asset) =>
-    h("img", {
-      key: asset.stamp, alt: "", loading: "lazy", fetchpriority: "low", src: address("picture", { ...naming(asset), fit: THUMBNAIL, stamp: asset.stamp }),
-      onload: (/** @type {Event} */ event) => /** @type {Element} */ (event.target).setAttribute("data-arrived", ""),
-    });
   return h("div.thumbnails", null, assets.map((asset) =>
     h("a", { key: `${asset.kind} ${asset.descriptor}`, href: assetLink(asset), title: asset.descriptor, class: isChosen(asset) && "chosen", "data-step": true },
-      h("div.face", { style: `--hue: ${hue(asset.kind)}` }, !KINDS_WITHOUT_PICTURES.has(asset.kind) && picture(asset), h("span", null, asset.kind)),
+      h("div.face", { style: `--hue: ${hue(asset.kind)}` }, !KINDS_WITHOUT_PICTURES.has(asset.kind) && thumbnail(asset), h("span", null, asset.kind)),
       h("b", null, splitName(asset.descriptor)[1]),
       h("small", null, statusBadge(asset.status), size(asset.bytes || (asset.file_bytes ?? 0))))));
 }

@@ -31,13 +31,11 @@ export function render(loads) {
 }
 
 /** @param {Loads} loads */
-function figures({ loads, hits, misses, reloads, stalls, prefetches_used, prefetches_wasted }) {
-  const inFrame = stalls.filter((stall) => stall.is_in_frame);
-  const sum = (/** @type {"count" | "total_ms"} */ measure) => inFrame.reduce((total, stall) => total + stall[measure], 0);
+function figures({ loads, hits, misses, reloads, frame_stalls, frame_stalls_ms, prefetches_used, prefetches_wasted }) {
   return h("div.figures", null,
     figure("Loads", count(loads), counted(reloads, "reload")),
     figure("Already in memory", percent(hits, hits + misses), `of ${counted(hits + misses, "request")}`),
-    figure("Frames stalled for", inFrame.length ? duration(sum("total_ms")) : "0 ms", `by ${counted(sum("count"), "blocking load")}`, inFrame.length > 0 && "error"),
+    figure("Frames stalled for", frame_stalls ? duration(frame_stalls_ms) : "0 ms", `by ${counted(frame_stalls, "blocking load")}`, frame_stalls > 0 && "error"),
     figure("Prefetch hits", percent(prefetches_used, prefetches_used + prefetches_wasted), `${count(prefetches_used)} used, ${count(prefetches_wasted)} wasted`));
 }
 
@@ -46,7 +44,7 @@ const stalls = (places) =>
   card("Blocking loads", { about: "Code that waited for an asset. Ask for it earlier with request, or prefetch it." }, places.length
     ? table([
       ["Asked at", ({ file, line }) => h("code", { title: file }, `${file.split(/[\\/]/).slice(-3).join("/")}:${line}`)],
-      ["Thread", ({ is_in_frame }) => (is_in_frame ? badge("stalled a frame", "error") : badge("outside the frame", "quiet"))],
+      ["Thread", ({ is_in_frame, thread }) => (is_in_frame ? badge("stalled a frame", "error") : badge(thread, "quiet"))],
       ["Longest wait was for", ({ longest }) => assetName(longest), "wide"],
       ["Times", (stall) => count(stall.count), "number"],
       ["Longest", ({ longest }) => duration(longest.ms), "number"],

@@ -7,14 +7,16 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use sutler::__inspector::Probed;
 use sutler::vfs::Path;
-use sutler::{AnyKey, Assets, Group, Info, Key, Kind, Ldtk, Pool, Result, Status, ldtk};
+use sutler::{AnyKey, Assets, Group, Info, Key, Kind, Ldtk, Pool, Relation, Result, Status, ldtk};
 
 use crate::catalogue;
 use crate::routes::Call;
 use crate::settings::exact_glob;
+use crate::stamp::Stamper;
 
 /// Long enough for a page to fetch all that it shows of one asset.
 const LIFE: Duration = Duration::from_secs(3);
+const MOST_HOLDERS_TRIED: usize = 4;
 
 #[derive(Default)]
 pub(crate) struct Workbench(Mutex<Option<Borrowed>>);
@@ -29,13 +31,18 @@ struct Borrowed {
 pub(super) struct Viewed {
     pub(super) info: Info,
     key: AnyKey,
-    _hold: Option<Group>,
+    hold: Option<Group>,
     manager: Probed,
 }
 
 impl Viewed {
     pub(super) fn value<T: Kind>(&self) -> Option<Arc<T>> {
         self.manager.value(&self.key)
+    }
+
+    /// With all that it needs. That is only known of one that was loaded apart from the game.
+    pub(super) fn whole_size(&self) -> Option<u64> {
+        self.hold.as_ref().map(|_| self.manager.0.stats().asset_bytes)
     }
 }
 
@@ -45,11 +52,10 @@ impl Workbench {
         let is_in_memory = |asset: &Info| matches!(asset.status(), Status::Loaded | Status::Cached);
         if let Some(info) = game.info(&shown).filter(is_in_memory) {
             let manager = Probed(game.0.clone());
-            return Ok(Arc::new(Viewed { info, key: shown, _hold: None, manager }));
+            return Ok(Arc::new(Viewed { info, key: shown, hold: None, manager }));
         }
         let file = catalogue::file_of(game, key.as_str());
-        let (rules, live) = (game.0.rules().fingerprint(), game.info(key));
-        let stamp = catalogue::stamp(call, rules, file.as_ref(), live.as_ref());
+        let stamp = Stamper::new(call).stamp(key.kind(), file.as_ref(), game.info(key).as_ref());
         let mut borrowed = self.0.lock();
         if let Some(same) =
             borrowed.as_ref().filter(|last| last.key == shown && last.stamp == stamp)
@@ -68,6 +74,19 @@ impl Workbench {
             borrowed.take_if(|borrowed| borrowed.since.elapsed() > LIFE);
         }
     }
+}
+
+/// The first failure among the game's assets that hold one of a file, if they were loaded now.
+/// A reload does not reach those, so the game would only meet it later.
+pub(crate) fn failure_of_holders(call: &Call<'_>, file: &Path) -> Option<sutler::Error> {
+    let is_of_file =
+        |key: &AnyKey| call.game.info(key).is_some_and(|it| it.path().as_ref() == Some(file));
+    let holders = catalogue::live_assets(&call.game).into_iter().filter(|asset| {
+        (asset.dependencies().iter())
+            .any(|edge| edge.relation() == Relation::Holds && is_of_file(edge.key()))
+    });
+    let keys = holders.filter_map(|holder| call.game.key(holder.kind(), holder.descriptor()));
+    keys.take(MOST_HOLDERS_TRIED).find_map(|key| load(call, &key, Some(file)).err())
 }
 
 /// An LDtk project loads its levels on demand, and its picture needs them.
@@ -101,5 +120,5 @@ fn load(call: &Call<'_>, key: &AnyKey, file: Option<&Path>) -> Result<Viewed> {
     let group = assets.group([key.clone()]);
     group.wait()?;
     let info = group.members().remove(0);
-    Ok(Viewed { info, key: key.clone(), _hold: Some(group), manager: Probed(assets) })
+    Ok(Viewed { info, key: key.clone(), hold: Some(group), manager: Probed(assets) })
 }

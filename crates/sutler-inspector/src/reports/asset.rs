@@ -9,6 +9,7 @@ use super::{explained, milliseconds};
 use crate::catalogue;
 use crate::reply::{Answer, Refusal, Reply};
 use crate::routes::Call;
+use crate::stamp::Stamper;
 
 const MOST_RELATIVES: usize = 500;
 
@@ -46,7 +47,7 @@ pub(crate) fn asset(call: &Call<'_>) -> Answer {
         "is_on_device": (game.key(catalogue::DEVICE_ANCHOR, key.as_str()))
             .and_then(|anchor| game.info(&anchor))
             .is_some_and(|anchor| anchor.status() == Status::Loaded),
-        "stamp": catalogue::stamp(call, game.0.rules().fingerprint(), file.as_ref(), live),
+        "stamp": Stamper::new(call).stamp(key.kind(), file.as_ref(), live),
         "file": file_json,
         "files_read": read.map(|(path, _)| path.as_str()).collect::<Vec<_>>(),
         "error": live.and_then(Info::error).as_ref().map(explained),

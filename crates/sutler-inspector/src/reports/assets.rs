@@ -14,6 +14,7 @@ use super::milliseconds;
 use crate::catalogue::{self, Catalogue, Listed};
 use crate::reply::{Answer, Refusal, Reply};
 use crate::routes::Call;
+use crate::stamp::Stamper;
 
 const USUAL_PAGE: usize = 100;
 const LONGEST_PAGE: usize = 10_000;
@@ -79,7 +80,7 @@ impl Row<'_> {
         by_column.then_with(|| (&self.folded, self.kind).cmp(&(&other.folded, other.kind)))
     }
 
-    fn to_json(&self, call: &Call<'_>, rules: u128) -> Value {
+    fn to_json(&self, call: &Call<'_>, stamper: &Stamper<'_>) -> Value {
         // The catalogue's may be from before a save.
         let file =
             self.listed.and_then(|listed| call.game.0.files().find(listed.file.path()).ok()?);
@@ -91,7 +92,7 @@ impl Row<'_> {
             "file_bytes": file.as_ref().and_then(|file| file.size().ok()),
             "load_ms": milliseconds(self.load_time),
             "library": self.mount().map(Mount::name),
-            "stamp": catalogue::stamp(call, rules, file.as_ref(), self.live),
+            "stamp": stamper.stamp(self.kind, file.as_ref(), self.live),
         })
     }
 }
@@ -202,8 +203,9 @@ pub(crate) fn assets(call: &Call<'_>) -> Answer {
         rows.truncate(end);
     }
     rows.sort_unstable_by(order);
-    let rules = call.game.0.rules().fingerprint();
-    let page: Vec<_> = rows.iter().skip(query.offset).map(|row| row.to_json(call, rules)).collect();
+    let stamper = Stamper::new(call);
+    let page: Vec<_> =
+        rows.iter().skip(query.offset).map(|row| row.to_json(call, &stamper)).collect();
     let libraries: Vec<_> = (catalogue.mounts.iter())
         .map(|mount| json!({ "key": mount.key(), "name": mount.name() }))
         .collect();

@@ -105,7 +105,11 @@ pub(crate) fn loads(call: &Call<'_>) -> Answer {
     let history = call.session.history(&call.game);
     let prefetches = (history.moments.iter().rev())
         .filter(|moment| matches!(moment.what, What::PrefetchUsed | What::PrefetchWasted));
+    let in_frame =
+        || (history.stalls.iter()).filter(|((_, thread), _)| history.frame_thread == Some(*thread));
     Reply::json(json!({
+        "frame_stalls": in_frame().map(|(_, stall)| stall.count).sum::<u64>(),
+        "frame_stalls_ms": milliseconds(in_frame().map(|(_, stall)| stall.time).sum()),
         "loads": stats.kinds.iter().filter(|kind| is_shown(kind.name)).map(|kind| kind.loads.count).sum::<usize>(),
         "hits": stats.hits,
         "misses": stats.misses,
@@ -123,10 +127,11 @@ fn stalls(history: &History) -> Vec<Value> {
     let is_in_frame = |moment: &Moment| history.frame_thread == Some(moment.thread);
     let mut stalls: Vec<_> = history.stalls.iter().collect();
     stalls.sort_by_key(|(_, stall)| Reverse((is_in_frame(&stall.longest), stall.longest.time)));
-    let described = stalls.iter().take(MOST_ROWS).map(|(place, stall)| {
+    let described = stalls.iter().take(MOST_ROWS).map(|((place, thread), stall)| {
         json!({
             "file": place.file(),
             "line": place.line(),
+            "thread": history.threads[usize::from(*thread)],
             "count": stall.count,
             "total_ms": milliseconds(stall.time),
             "is_in_frame": is_in_frame(&stall.longest),

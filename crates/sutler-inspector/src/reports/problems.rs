@@ -1,6 +1,7 @@
 //! What has failed in the game, and what to do about each.
 
 use serde_json::{Value, json};
+use sutler::__inspector::Probed;
 use sutler::{Error, ErrorKind, Info, Rules, vfs};
 
 use crate::catalogue::live_assets;
@@ -25,12 +26,12 @@ pub(crate) fn problems(call: &Call<'_>) -> Answer {
         problem["descriptor"] = asset.map(Info::descriptor).into();
         problem
     };
-    let rules = call.game.0.files().file(Rules::FILE).and_then(|file| file.read());
-    let bad_rules = rules.ok().and_then(|bytes| Rules::parse(&bytes).err());
     let catalogue = call.session.catalogues.current(&call.game);
     let unlisted = catalogue.errors.iter().map(|error| Error::from(vfs::Error::clone(error)));
-    let of_tree =
-        bad_rules.into_iter().chain(unlisted).map(|error| problem("unreadable", None, &error));
+    let of_tree = fault_of_rules(&call.game)
+        .into_iter()
+        .chain(unlisted)
+        .map(|error| problem("unreadable", None, &error));
     let of_loads = assets.iter().filter_map(|asset| match (asset.error(), asset.reload_error()) {
         (Some(error), _) => Some(problem("failed", Some(asset), &error)),
         (_, error) => Some(problem("reload_failed", Some(asset), &error?)),
@@ -44,6 +45,10 @@ pub(crate) fn problems(call: &Call<'_>) -> Answer {
         "has_more": problems.next().is_some(),
         "check": call.session.checking.to_json(&call.game),
     }))
+}
+
+pub(super) fn fault_of_rules(game: &Probed) -> Option<Error> {
+    Rules::parse(&game.0.files().file(Rules::FILE).and_then(|file| file.read()).ok()?).err()
 }
 
 pub(crate) fn explained(error: &Error) -> Value {

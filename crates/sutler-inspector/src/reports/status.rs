@@ -6,6 +6,7 @@ use serde_json::json;
 use sutler::KindStats;
 
 use super::milliseconds;
+use super::problems::fault_of_rules;
 use crate::catalogue;
 use crate::reply::{Answer, Reply};
 use crate::routes::Call;
@@ -38,7 +39,7 @@ pub(crate) fn status(call: &Call<'_>) -> Answer {
         "budget": stats.budget,
         "in_memory": total(|kind| kind.held.count + kind.cached.count),
         "pending": total(|kind| kind.queued + kind.loading),
-        "problems": named.len() + unnamed,
+        "problems": named.len() + unnamed + usize::from(fault_of_rules(game).is_some()),
         "recording": recording,
     }))
 }

@@ -30,7 +30,7 @@ pub(crate) fn exact_glob(file: &Path) -> String {
     glob
 }
 
-/// For one file or, with none, the project.
+/// For one file or, with none, the project. An empty value takes its own out.
 pub(super) fn with_setting(
     text: &str,
     file: Option<&Path>,
@@ -39,7 +39,39 @@ pub(super) fn with_setting(
 ) -> Result<Edit> {
     Rules::parse(text.as_bytes())?;
     let plain = text.trim_start_matches(BOM).replace("\r\n", "\n");
-    let (document, value) = (parsed(&plain)?, typed(value.trim()));
+    let mut edited = match (file, value.trim()) {
+        (Some(file), "") => without_own(&plain, file, key)?,
+        (_, "") => tidiest(&plain, file, key, DEFAULT)?,
+        (_, value) => tidiest(&plain, file, key, value)?,
+    };
+    let value = outcome(&edited, file, key)?;
+    if text.contains("\r\n") {
+        edited = edited.replace('\n', "\r\n");
+    }
+    if text.starts_with(BOM) {
+        edited.insert_str(0, BOM);
+    }
+    Ok(Edit { text: edited, value })
+}
+
+fn without_own(text: &str, file: &Path, key: &str) -> Result<String> {
+    let (mut document, glob) = (parsed(text)?, exact_glob(file));
+    if own_rule(&mut document, &glob)
+        .and_then(|(rules, at)| spelling(rules.get(at)?, key))
+        .is_none()
+    {
+        return Ok(text.into());
+    }
+    remove_from_own_rule(&mut document, &glob, key).map(|()| document.to_string()).ok_or_else(
+        || {
+            let cause = format!("the line of {key} has a comment, so take it out in an editor");
+            Error::new(ErrorKind::Refused, cause).in_file(Rules::FILE)
+        },
+    )
+}
+
+fn tidiest(plain: &str, file: Option<&Path>, key: &str, value: &str) -> Result<String> {
+    let (document, value) = (parsed(plain)?, typed(value));
     let edited = |edit: &dyn Fn(&mut DocumentMut) -> Option<()>| {
         let mut document = document.clone();
         edit(&mut document).map(|()| document.to_string())
@@ -48,32 +80,35 @@ pub(super) fn with_setting(
     let mut choices = match file.map(exact_glob) {
         None => vec![
             edited(&|document| remove(document, key).filter(|()| value.as_str() == Some(DEFAULT))),
-            edited(&|document| Some(set(document, key, &value)).map(drop)),
+            with_first_key(plain, &document, key, &value)
+                .or_else(|| edited(&|document| Some(set(document, key, &value)).map(drop))),
         ],
         Some(glob) => vec![
             edited(&|document| remove_from_own_rule(document, &glob, key)),
             edited(&|document| {
                 own_rule(document, &glob).map(|(rules, at)| set_in(rules, at, key, &value))
             }),
-            Some(with_new_rule(&plain, &document, &glob, key, &value)),
+            Some(with_new_rule(plain, &document, &glob, key, &value)),
         ],
     };
     let sure = choices.pop().flatten().unwrap_or_default();
     let outcome = |text: &str| outcome(text, file, key);
     let wanted = outcome(&sure).map_err(without_place)?;
     // A file needs no rule of its own for what it has anyway.
-    let unchanged = file.map(|_| plain.clone());
+    let unchanged = file.map(|_| plain.to_owned());
     choices.insert(1, unchanged);
     let tidier =
         choices.into_iter().flatten().find(|text| outcome(text).is_ok_and(|got| got == wanted));
-    let mut edited = tidier.unwrap_or(sure);
-    if text.contains("\r\n") {
-        edited = edited.replace('\n', "\r\n");
-    }
-    if text.starts_with(BOM) {
-        edited.insert_str(0, BOM);
-    }
-    Ok(Edit { text: edited, value: wanted })
+    Ok(tidier.unwrap_or(sure))
+}
+
+/// A file's first key goes under the comment at its head, unless that is the first table's.
+fn with_first_key(text: &str, document: &DocumentMut, key: &str, value: &Value) -> Option<String> {
+    let lines = text.split_inclusive('\n').take_while(|line| line.trim_start().starts_with('#'));
+    let (head, rest) = text.split_at(lines.map(str::len).sum());
+    let is_apart =
+        head.ends_with('\n') && rest.lines().next().is_none_or(|line| line.trim().is_empty());
+    (is_apart && document.get_values().is_empty()).then(|| format!("{head}{key} = {value}\n{rest}"))
 }
 
 fn parsed(text: &str) -> Result<DocumentMut> {

@@ -23,7 +23,16 @@ fn assets_load_pin_unload_and_reload() {
     let held = rig.assets.load::<Text>("a.txt").unwrap();
     fs::write(rig.path("a.txt"), "newer").unwrap();
     rig.post("reload", json!({ "descriptor": "a.txt" })).ok();
+    assert_eq!(&**held.read(), "old", "only a frame may change it");
     rig.until(|| &**held.read() == "newer");
+}
+
+#[test]
+fn unloading_a_texture_frees_its_pixels() {
+    let rig = Rig::new(&[("a.png", &crate::rig::image(8, [1; 4]))]);
+    drop(rig.assets.load::<sutler::Texture>("a.png").unwrap());
+    rig.post("unload", json!({ "descriptor": "a.png" })).ok();
+    assert_eq!(rig.assets.stats().asset_bytes, 0);
 }
 
 #[test]

@@ -23,12 +23,12 @@ fn a_change_reaches_the_game_and_the_file_as_it_was_typed() {
         let texture = rig.assets.load::<Texture>("art/a[1].png").unwrap();
         let saved = || fs::read_to_string(rig.path(name)).unwrap();
         let reply = set(&rig, Some("art\\A[1].png"), "max_size", " 4 ").json();
-        assert_eq!(reply, json!({ "is_saved": true, "is_overruled": false }));
+        assert_eq!(reply, json!({ "is_saved": true, "is_overruled": false, "breaks": null }));
         rig.until(|| texture.read().width() == 4);
         let rule = "\n[[rule]]\nfiles = \"/Art/a[[]1].png\"\nmax_size = 4\n".replace('\n', newline);
         assert_eq!(saved(), format!("{text}{rule}"));
 
-        set(&rig, Some("art/a[1].png"), "max_size", "default").ok();
+        set(&rig, Some("art/a[1].png"), "max_size", "").ok();
         rig.until(|| texture.read().width() == 16);
         set(&rig, None, "filter", "smooth").ok();
         assert_eq!(saved(), text.replace("pixel", "smooth"));
@@ -56,6 +56,7 @@ fn a_newer_edit_a_bad_value_and_a_broken_file_are_left_as_they_are() {
     assert_eq!(set(&rig, None, "filter", "smooth").status, 422);
     assert_eq!(fs::read_to_string(&file).unwrap(), "filter = ");
     assert_eq!(rig.get("problems")["problems"][0]["what"], "unreadable");
+    assert_eq!(rig.get("status")["problems"], 1);
 }
 
 #[test]

@@ -41,6 +41,27 @@ fn a_files_settings_share_one_rule_which_goes_with_the_last_of_them() {
 }
 
 #[test]
+fn an_empty_value_gives_a_file_back_to_the_rules_before_and_default_does_not() {
+    let own = edited(WRITTEN, Some("ui/a.png"), "filter", "smooth");
+    assert_eq!(edited(&own, Some("ui/a.png"), "filter", " "), WRITTEN);
+    assert_eq!(edited(WRITTEN, Some("ui/a.png"), "filter", ""), WRITTEN);
+    assert!(edited(&own, Some("ui/a.png"), "filter", "default").ends_with("= \"default\"\n"));
+}
+
+#[test]
+fn the_first_key_goes_under_the_files_heading_and_above_a_rules() {
+    let (key, rule) = ("mips = \"none\"\n", "[[rule]]\nfiles = \"a\"\n");
+    for (head, rest) in
+        [("# A\n", ""), ("# A\n", &format!("\n{rule}")), ("", &format!("# A\n{rule}"))]
+    {
+        assert_eq!(
+            edited(&format!("{head}{rest}"), None, "mips", "none"),
+            format!("{head}{key}{rest}")
+        );
+    }
+}
+
+#[test]
 fn a_value_that_a_file_has_anyway_adds_nothing() {
     assert_eq!(edited(WRITTEN, Some("ui/a.png"), "filter", "pixel"), WRITTEN);
 }

@@ -111,13 +111,24 @@ impl Probed {
         self.0.manager().why(asset.slot())
     }
 
-    pub fn reload(&self, key: &AnyKey) -> Result<()> {
-        let claim = self.0.manager().table.claim(self.0.manager(), key);
-        self.0.manager().reload(&claim.slot())
+    /// Grows with each change of a file, and each reload.
+    pub fn changes(&self) -> u64 {
+        let locked = self.0.manager().lock();
+        locked.ledger.tally.reloads + locked.timeline.as_ref().map_or(0, |it| it.changes)
     }
 
-    pub fn unload(&self, key: &AnyKey) -> bool {
-        self.slot(key).is_some_and(|slot| self.0.manager().unload(&slot))
+    pub fn reload(&self, key: &AnyKey) -> Result<()> {
+        self.slot(key).map_or(Ok(()), |slot| self.0.manager().reload_soon(&slot))
+    }
+
+    /// With what it shares its memory with, or little would be freed.
+    pub fn unload(&self, key: &AnyKey) {
+        let Some(slot) = self.slot(key) else { return };
+        let sources: Vec<_> =
+            slot.head().record().shares().iter().flat_map(|share| share.source.upgrade()).collect();
+        if self.0.manager().unload(&slot) {
+            sources.into_iter().for_each(|source| self.0.manager().let_go(source));
+        }
     }
 
     pub fn pin(&self, key: &AnyKey) {

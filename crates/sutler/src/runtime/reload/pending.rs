@@ -158,6 +158,7 @@ impl Manager {
         if locked.closed {
             return;
         }
+        locked.timeline.iter_mut().for_each(|timeline| timeline.changes += 1);
         for change in changes {
             match change {
                 Change::File(path) => locked.reloads.add_file(path),

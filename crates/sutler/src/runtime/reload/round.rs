@@ -126,6 +126,18 @@ impl Locked<'_> {
     }
 }
 
+fn library_of(head: &Head) -> Tree {
+    head.record().source(&head.descriptor).map(|(_, mount)| mount.alone()).unwrap_or_default()
+}
+
+/// Has the next round look at an asset's files, and make it again if it has been made.
+fn outdate(reloads: &mut Reloads, slot: &Arc<dyn Slot>, is_made: bool) {
+    let head = slot.head();
+    let inputs = head.record().inputs(&head.descriptor).into_owned();
+    inputs.into_iter().filter_map(|input| input.file).for_each(|(path, _)| reloads.add_file(path));
+    reloads.pending.outdated.extend(is_made.then(|| slot.clone()));
+}
+
 impl Manager {
     /// Reloads every file that has changed, and returns how many had.
     #[track_caller]
@@ -141,17 +153,20 @@ impl Manager {
         // Even a first load may be made from cached sources whose files have changed.
         let was_done = head.word.see().is_done();
         _ = self.lock().block_on(slot);
-        let inputs = head.record().inputs(&head.descriptor).into_owned();
-        let library = head.record().source(&head.descriptor).map(|(_, mount)| mount.alone());
-        self.run_round(&library.unwrap_or_default(), |reloads| {
-            inputs
-                .into_iter()
-                .filter_map(|input| input.file)
-                .for_each(|(path, _)| reloads.add_file(path));
-            reloads.pending.outdated.extend(was_done.then(|| slot.clone()));
-        })?;
+        self.run_round(&library_of(head), |reloads| outdate(reloads, slot, was_done))?;
         self.lock().block_on(slot)?;
         head.record().error().cloned().map_or(Ok(()), Err)
+    }
+
+    /// As [`Self::reload`], but the new value comes with an `update()`, as that of a save does.
+    #[cfg(feature = "inspect")]
+    pub(in crate::runtime) fn reload_soon(self: &Arc<Self>, slot: &Arc<dyn Slot>) -> Result<()> {
+        refuse_if_inserted(slot.head())?;
+        library_of(slot.head()).rescan()?;
+        let mut locked = self.lock();
+        outdate(&mut locked.reloads, slot, slot.head().word.see().is_done());
+        locked.start_round(self);
+        Ok(())
     }
 
     /// Sees the running round through, and then one with more changes. Returns its changed files.

@@ -68,6 +68,8 @@ pub(in crate::runtime) struct Timeline {
     pub(in crate::runtime) epoch: Instant,
     pub(in crate::runtime) moments: VecDeque<Moment>,
     pub(in crate::runtime) dropped: u64,
+    /// How often files have been seen to change.
+    pub(in crate::runtime) changes: u64,
     pub(in crate::runtime) threads: Vec<(ThreadId, String)>,
     /// The thread that last called `update()`.
     pub(in crate::runtime) frame_thread: Option<u16>,
@@ -78,7 +80,15 @@ pub(in crate::runtime) struct Timeline {
 impl Timeline {
     pub(in crate::runtime) fn new() -> Self {
         let (moments, threads, priorities) = Default::default();
-        Self { epoch: Instant::now(), moments, dropped: 0, threads, frame_thread: None, priorities }
+        Self {
+            epoch: Instant::now(),
+            moments,
+            dropped: 0,
+            changes: 0,
+            threads,
+            frame_thread: None,
+            priorities,
+        }
     }
 
     pub(super) fn now(&self) -> Duration {
