@@ -106,7 +106,7 @@ test("an asset is loaded, pinned, prioritised, reloaded and unloaded", async ({ 
   await expect(region(page, "Held by")).toContainText("pinned");
   await press(page, "Unload");
   await expect(page.getByRole("status")).toContainText("stays in memory");
-  await page.getByLabel("Priority").selectOption("Urgent");
+  await Promise.all([page.waitForResponse("**/api/priority"), page.getByLabel("Priority").selectOption("Urgent")]);
   await page.reload();
   await expect(page.getByLabel("Priority")).toHaveValue("2000");
   await press(page, "Reload");

@@ -22,8 +22,8 @@ import { empty } from "./widgets.js";
 /** @type {Map<string, View>} */
 const VIEWS = new Map(Object.entries({ assets, memory, loads, problems, libraries, settings: project }));
 const PAUSE_MS = 1000;
-/** The pause is at least this many times what the last round took, so a busy game is left alone. */
-const RESTRAINT = 20;
+/** The pause is at least this many times what the last round took, and more while the game loads. */
+const [RESTRAINT, RESTRAINT_IN_LOADS] = [10, 60];
 const LONGEST_PAUSE_MS = 5000;
 
 /** @type {Status | null} */
@@ -76,9 +76,10 @@ async function follow() {
   const [start, served] = [performance.now(), waiting.splice(0)];
   await fetchPage();
   isFetching = false;
-  const pause = Math.min(Math.max(PAUSE_MS, RESTRAINT * (performance.now() - start)), LONGEST_PAUSE_MS);
-  if (isOutdated || !document.hidden) timer = setTimeout(follow, isOutdated ? 0 : pause);
   drawPage();
+  const cost = (performance.now() - start) * (status?.pending ? RESTRAINT_IN_LOADS : RESTRAINT);
+  const pause = Math.min(Math.max(PAUSE_MS, cost), LONGEST_PAUSE_MS);
+  if (isOutdated || !document.hidden) timer = setTimeout(follow, isOutdated ? 0 : pause);
   served.forEach((done) => done());
 }
 

@@ -14,7 +14,6 @@ use sutler::vfs::Path;
 use crate::catalogue::is_shown;
 use crate::preview::failure_of_holders;
 use crate::reply::{Answer, Refusal, Reply};
-use crate::reports::explained;
 use crate::routes::Call;
 pub(crate) use document::exact_glob;
 use project_file::ProjectFile;
@@ -78,7 +77,9 @@ pub(crate) fn change(call: &Call<'_>) -> Answer {
     }
     let (assets, file) = (&call.game.0, file.as_ref());
     let reply = |is_saved: bool, is_overruled: bool| {
-        let breaks = file.and_then(|file| failure_of_holders(call, file)).as_ref().map(explained);
+        let breaks = file.and_then(|file| failure_of_holders(call, file)).map(
+            |(holder, error)| json!({ "descriptor": holder.as_str(), "message": error.cause() }),
+        );
         Reply::json(json!({ "is_saved": is_saved, "is_overruled": is_overruled, "breaks": breaks }))
     };
     let Some(folder) = project_folder(assets.files()) else {

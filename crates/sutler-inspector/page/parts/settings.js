@@ -29,9 +29,9 @@ const HELP = {
 /** Of the file as the page last showed it. @type {string | null} */
 let shownRevision = null;
 
-/** @param {{is_saved: boolean, is_overruled: boolean, breaks: Explained | null}} reply */
+/** @param {{is_saved: boolean, is_overruled: boolean, breaks: {descriptor: string, message: string} | null}} reply */
 function outcome({ is_saved, is_overruled, breaks }) {
-  if (breaks) return new Error(`Changed, but ${breaks.file} will no longer load: ${breaks.message}`);
+  if (breaks) return new Error(`Changed, but ${breaks.descriptor} will no longer load: ${breaks.message}`);
   if (is_overruled) return new Error("Saved, but a profile, the game’s code or another library overrules it.");
   return is_saved ? "Saved in sutler.toml." : "Changed until the game ends.";
 }

@@ -128,7 +128,11 @@ function step(event) {
   const links = [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-step]"))];
   const index = links.indexOf(target);
   if (event.key === "Escape" && index >= 0) vary({ asset: null, as: null });
-  if (event.key === "Enter" && index >= 0) setTimeout(() => document.querySelector("aside")?.focus());
+  const panel = document.querySelector("aside");
+  if (event.key === "Enter" && panel && target.closest(".chosen")) {
+    event.preventDefault();
+    panel.focus();
+  }
   const across = links.filter((link) => link.getBoundingClientRect().top === links[0].getBoundingClientRect().top).length;
   const move = { ArrowDown: across, ArrowUp: -across, ArrowRight: 1, ArrowLeft: -1 }[event.key];
   const next = index >= 0 && move ? links[index + move] : target.id === "search" && event.key === "ArrowDown" && links[0];

@@ -78,7 +78,7 @@ impl Workbench {
 
 /// The first failure among the game's assets that hold one of a file, if they were loaded now.
 /// A reload does not reach those, so the game would only meet it later.
-pub(crate) fn failure_of_holders(call: &Call<'_>, file: &Path) -> Option<sutler::Error> {
+pub(crate) fn failure_of_holders(call: &Call<'_>, file: &Path) -> Option<(AnyKey, sutler::Error)> {
     let is_of_file =
         |key: &AnyKey| call.game.info(key).is_some_and(|it| it.path().as_ref() == Some(file));
     let holders = catalogue::live_assets(&call.game).into_iter().filter(|asset| {
@@ -86,7 +86,8 @@ pub(crate) fn failure_of_holders(call: &Call<'_>, file: &Path) -> Option<sutler:
             .any(|edge| edge.relation() == Relation::Holds && is_of_file(edge.key()))
     });
     let keys = holders.filter_map(|holder| call.game.key(holder.kind(), holder.descriptor()));
-    keys.take(MOST_HOLDERS_TRIED).find_map(|key| load(call, &key, Some(file)).err())
+    keys.take(MOST_HOLDERS_TRIED)
+        .find_map(|key| load(call, &key, Some(file)).err().map(|error| (key, error)))
 }
 
 /// An LDtk project loads its levels on demand, and its picture needs them.

@@ -45,7 +45,7 @@ fn an_empty_value_gives_a_file_back_to_the_rules_before_and_default_does_not() {
     let own = edited(WRITTEN, Some("ui/a.png"), "filter", "smooth");
     assert_eq!(edited(&own, Some("ui/a.png"), "filter", " "), WRITTEN);
     assert_eq!(edited(WRITTEN, Some("ui/a.png"), "filter", ""), WRITTEN);
-    assert!(edited(&own, Some("ui/a.png"), "filter", "default").ends_with("= \"default\"\n"));
+    assert!(edited(WRITTEN, Some("ui/a.png"), "filter", "default").ends_with("= \"default\"\n"));
 }
 
 #[test]
