@@ -1,6 +1,7 @@
 //! What the inspector costs a game, and how fast its page is, with a real Chromium.
 
 mod games;
+mod overhead;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -32,7 +33,7 @@ enum Command {
         /// Where generated files are kept
         #[arg(long)]
         data: PathBuf,
-        #[arg(long, default_value_t = 9)]
+        #[arg(long, default_value_t = 5)]
         rounds: usize,
         suites: Vec<Suite>,
     },
@@ -46,7 +47,7 @@ fn main() {
         Command::Compare { game, data, rounds, suites } => (game, data, rounds, suites),
         Command::Play { game, folder, variant } => {
             let play = match &*game {
-                "overhead" => games::load_everything,
+                "overhead" => overhead::measure,
                 "history" => games::churn,
                 _ => games::be_searched,
             };
@@ -56,7 +57,7 @@ fn main() {
     let mut targets = Targets::default();
     for suite in if suites.is_empty() { Suite::value_variants() } else { &suites } {
         match suite {
-            Suite::Overhead => overhead(&game, rounds, &mut targets),
+            Suite::Overhead => overhead(&game, &mut targets),
             Suite::History => history(&many_files(&data), &mut targets),
             Suite::Many => many(&many_files(&data), rounds, &mut targets),
         }
@@ -86,13 +87,17 @@ fn many_files(data: &Path) -> PathBuf {
     folder
 }
 
-fn overhead(game: &Path, rounds: usize, targets: &mut Targets) {
-    let variants = ["off", "on", "assets", "memory", "loads"];
-    let results = race(entrants("overhead", game, &variants), rounds);
-    print_figures("SuperTux, with a browser on each page", &results, &["ms"]);
-    for page in &variants[2..] {
-        let slowing = results.median(page, "ms") / results.median("off", "ms") - 1.0;
-        targets.at_most(&format!("% slower with the page {page} open"), slowing * 100.0, 3.0);
+fn overhead(game: &Path, targets: &mut Targets) {
+    let pages = ["none", "assets", "memory", "loads"];
+    let results = race(entrants("overhead", game, &pages), 1);
+    let columns = ["ms without", "% slower", "standard error", "browser's ms"];
+    print_figures("SuperTux, with a browser on each page", &results, &columns);
+    for page in &pages[1..] {
+        targets.at_most(
+            &format!("% slower with the page {page} open"),
+            results.median(page, "% slower"),
+            3.0,
+        );
     }
 }
 

@@ -24,7 +24,7 @@ const VIEWS = new Map(Object.entries({ assets, memory, loads, problems, librarie
 const PAUSE_MS = 1000;
 /** The pause is at least this many times what the last round took, and more while the game loads. */
 const [RESTRAINT, RESTRAINT_IN_LOADS] = [10, 60];
-const LONGEST_PAUSE_MS = 5000;
+const LONGEST_PAUSE_MS = 10_000;
 
 /** @type {Status | null} */
 let status = null;
@@ -34,6 +34,7 @@ let fetched = null;
 let isFetching = false;
 let isOutdated = false;
 let timer = 0;
+let restsUntil = 0;
 /** Those who wait for the next round. @type {(() => void)[]} */
 const waiting = [];
 
@@ -77,10 +78,21 @@ async function follow() {
   await fetchPage();
   isFetching = false;
   drawPage();
-  const cost = (performance.now() - start) * (status?.pending ? RESTRAINT_IN_LOADS : RESTRAINT);
-  const pause = Math.min(Math.max(PAUSE_MS, cost), LONGEST_PAUSE_MS);
-  if (isOutdated || !document.hidden) timer = setTimeout(follow, isOutdated ? 0 : pause);
+  const end = performance.now();
+  const pause = (/** @type {number} */ restraint) => Math.min(Math.max(PAUSE_MS, restraint * (end - start)), LONGEST_PAUSE_MS);
+  restsUntil = end + pause(RESTRAINT_IN_LOADS);
+  if (isOutdated) timer = setTimeout(follow);
+  else if (!document.hidden) timer = setTimeout(followUnlessLoading, pause(RESTRAINT));
   served.forEach((done) => done());
+}
+
+/** A browser shares its cores with the game, and only asking costs far less than drawing. */
+async function followUnlessLoading() {
+  const own = timer;
+  const isLoading = performance.now() < restsUntil && (await getStatus().then(({ pending }) => pending > 0, () => false));
+  if (own !== timer || isFetching) return;
+  if (isLoading) timer = setTimeout(followUnlessLoading, PAUSE_MS);
+  else follow();
 }
 
 /** @param {KeyboardEvent} event */
