@@ -2,12 +2,15 @@
 // `visit.js URL WORDS TOTAL` prints how long the list and a search that finds TOTAL take to appear.
 
 import { chromium } from "@playwright/test";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import { createInterface } from "node:readline";
 import settings from "../playwright.config.js";
 
 const [url, words, total] = process.argv.slice(2);
-const browser = await chromium.launch(settings.use.launchOptions);
-const page = await browser.newPage({ viewport: settings.use.viewport });
+const { launchOptions, viewport } = settings.use;
 
 /** In the page: notes when a frame has been painted with the list, and with the search's answer. */
 function watch(total) {
@@ -20,7 +23,9 @@ function watch(total) {
   window.search = typed.then(async (start) => (await painted("footer b", `${total} `)) - start);
 }
 
-if (words) {
+async function search() {
+  const browser = await chromium.launch(launchOptions);
+  const page = await browser.newPage({ viewport });
   // People have a browser open already, with its fonts found.
   await page.setContent("<p style='font-family: Inter, system-ui'>Open</p>");
   await page.waitForTimeout(3000);
@@ -29,11 +34,27 @@ if (words) {
   const list = await page.evaluate(() => window.list);
   await page.getByRole("searchbox").fill(words);
   console.log(JSON.stringify({ "list ms": list, "search ms": await page.evaluate(() => window.search) }));
-} else {
-  await page.goto(url);
-  await page.waitForSelector("main section");
-  console.log("ready");
-  await once(process.stdin.resume(), "end");
-  console.log((await page.getByRole("alert").count()) ? "lost" : "attached");
+  await browser.close();
 }
-await browser.close();
+
+/** Playwright is connected only before and after, as it has the browser report every request. */
+async function stay() {
+  const profile = fs.mkdtempSync(`${os.tmpdir()}/sutler-browser-`);
+  const flags = ["headless", "no-sandbox", "no-first-run", "disable-background-networking", "disable-component-update", "remote-debugging-port=0",
+    `user-data-dir=${profile}`, `window-size=${viewport.width},${viewport.height}`];
+  const child = spawn(launchOptions.executablePath, [...flags.map((flag) => `--${flag}`), url], { stdio: ["ignore", "ignore", "pipe"] });
+  const endpoint = await new Promise((found) => createInterface(child.stderr).on("line", (line) => /ws:\S+/.test(line) && found(line.match(/ws:\S+/)[0])));
+  const look = async (check) => {
+    const browser = await chromium.connectOverCDP(endpoint);
+    console.log(await check(browser.contexts()[0].pages()[0]));
+    await browser.close();
+  };
+  await look((page) => page.waitForSelector("main section").then(() => "ready"));
+  await once(process.stdin.resume(), "end");
+  await look((page) => page.evaluate(() => (document.hidden || document.querySelector("[role=alert]") ? "lost" : "attached")));
+  child.kill();
+  await once(child, "exit");
+  fs.rmSync(profile, { recursive: true, maxRetries: 10 });
+}
+
+await (words ? search() : stay());

@@ -23,7 +23,9 @@ import { empty } from "./widgets.js";
 const VIEWS = new Map(Object.entries({ assets, memory, loads, problems, libraries, settings: project }));
 const PAUSE_MS = 1000;
 /** The pause is at least this many times what the last round took, and more while the game loads. */
-const [RESTRAINT, RESTRAINT_IN_LOADS] = [10, 60];
+const [RESTRAINT, RESTRAINT_IN_LOADS] = [10, 200];
+/** With more events than this between two looks, the game is loading. */
+const BUSY_EVENTS = 200;
 const LONGEST_PAUSE_MS = 10_000;
 
 /** @type {Status | null} */
@@ -34,7 +36,6 @@ let fetched = null;
 let isFetching = false;
 let isOutdated = false;
 let timer = 0;
-let restsUntil = 0;
 /** Those who wait for the next round. @type {(() => void)[]} */
 const waiting = [];
 
@@ -80,19 +81,21 @@ async function follow() {
   drawPage();
   const end = performance.now();
   const pause = (/** @type {number} */ restraint) => Math.min(Math.max(PAUSE_MS, restraint * (end - start)), LONGEST_PAUSE_MS);
-  restsUntil = end + pause(RESTRAINT_IN_LOADS);
+  const rest = () => followUnlessLoading(pause(RESTRAINT_IN_LOADS) - pause(RESTRAINT), status?.events ?? 0);
   if (isOutdated) timer = setTimeout(follow);
-  else if (!document.hidden) timer = setTimeout(followUnlessLoading, pause(RESTRAINT));
+  else if (!document.hidden) timer = setTimeout(rest, pause(RESTRAINT));
   served.forEach((done) => done());
 }
 
-/** A browser shares its cores with the game, and only asking costs far less than drawing. */
-async function followUnlessLoading() {
+/** A browser shares its cores with the game, and only asking costs far less than drawing.
+ * @param {number} restMs How much longer the page may wait. @param {number} eventsSeen */
+async function followUnlessLoading(restMs, eventsSeen) {
   const own = timer;
-  const isLoading = performance.now() < restsUntil && (await getStatus().then(({ pending }) => pending > 0, () => false));
+  const latest = restMs > 0 ? await getStatus().catch(() => null) : null;
   if (own !== timer || isFetching) return;
-  if (isLoading) timer = setTimeout(followUnlessLoading, PAUSE_MS);
-  else follow();
+  if (latest && (latest.pending > 0 || latest.events > eventsSeen + BUSY_EVENTS)) {
+    timer = setTimeout(followUnlessLoading, PAUSE_MS, restMs - PAUSE_MS, latest.events);
+  } else follow();
 }
 
 /** @param {KeyboardEvent} event */

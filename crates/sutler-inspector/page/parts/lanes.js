@@ -78,12 +78,17 @@ export function paint(canvas, history, { start, end }, marked) {
 
   /** @type {Patch[]} */
   const patches = [];
+  /** @type {Map<number, number>} */
+  const lastColumns = new Map();
   // A load that runs inside another is drawn over it.
   const visible = history.events.filter((event) => isWork(event) && event.start_ms <= end && event.start_ms + event.ms >= start);
   for (const event of visible.sort((one, other) => one.start_ms - other.start_ms)) {
     const lane = AXIS + (threads.indexOf(event.thread) + 1) * LANE;
     const [left, right] = [x(event.start_ms), Math.max(x(event.start_ms + event.ms), x(event.start_ms) + 1)];
     const [top, bottom] = event.what === "blocked" ? [lane + 3, lane + 3 + STRIP] : [lane + STRIP + 5, lane + LANE - 4];
+    // Of the many that can share a pixel, one is enough.
+    if (right - left <= 1.01 && lastColumns.get(top) === Math.floor(left)) continue;
+    lastColumns.set(top, Math.floor(left));
     patches.push({ event, left, right, top, bottom });
     let from = event.start_ms;
     /** @type {[string, number][]} */

@@ -56,8 +56,9 @@ const stalls = (places) =>
 function slowest() {
   const loads = inView().filter(({ what }) => what === "loaded" || what === "failed" || what === "uploaded");
   const work = (/** @type {Moment} */ event) => phases(event).filter(([phase]) => phase !== "dependencies");
-  const cost = (/** @type {Moment} */ event) => work(event).reduce((sum, [, ms]) => sum + ms, 0);
-  const listed = loads.map((event) => ({ event, ms: cost(event) })).sort((one, other) => other.ms - one.ms).slice(0, SLOWEST_LISTED).map(({ event }) => event);
+  const cost = (/** @type {Moment} */ { what, ms, reading_ms = 0, decoding_ms = 0 }) => (what === "uploaded" ? ms : reading_ms + decoding_ms);
+  const least = Float64Array.from(loads, cost).sort().at(-SLOWEST_LISTED) ?? 0;
+  const listed = loads.filter((event) => cost(event) >= least).sort((one, other) => cost(other) - cost(one)).slice(0, SLOWEST_LISTED);
   const time = (/** @type {number | undefined} */ ms) => (ms ? duration(ms) : "–");
   return card("Slowest in view", { about: `Of ${count(loads.length)} in the part of the timeline that is showing.` }, listed.length
     ? table([
