@@ -12,7 +12,7 @@ const MOST_MOMENTS: usize = 50_000;
 const SAMPLE_PAUSE: Duration = Duration::from_millis(450);
 const MOST_SAMPLES: usize = 1200;
 const MOST_FAILURES: usize = 256;
-/// A list that a burst made longer than this is not used again.
+/// A list that a burst made longer than this is let go of once the burst is over.
 const MOST_SPARE_ROOM: usize = 8192;
 
 #[derive(Default)]
@@ -54,8 +54,10 @@ impl History {
         let mut news = game.news(std::mem::take(&mut self.spare));
         (self.now, self.missed) = (news.now, news.dropped);
         (self.threads, self.frame_thread) = (news.threads, news.frame_thread);
+        // Growing a new one each time would scatter the heap.
+        let is_busy = !news.moments.is_empty();
         news.moments.drain(..).for_each(|moment| self.add(moment));
-        if news.moments.capacity() <= MOST_SPARE_ROOM {
+        if is_busy || news.moments.capacity() <= MOST_SPARE_ROOM {
             self.spare = news.moments;
         }
         if self.samples.back().is_none_or(|last| self.now >= last.at + SAMPLE_PAUSE) {
