@@ -9,13 +9,15 @@ use crate::release::{Id, Piece, id, object_key};
 use crate::threads::{self, CONNECTIONS, lock};
 use crate::{Error, ErrorKind, Result};
 
+type SharedBytes = Arc<Vec<u8>>;
+
 /// A request and its reply cost about a kilobyte and a round trip, so a gap this long is read past.
 const LONGEST_GAP: u64 = 8 << 10;
 
 /// Pieces of one object, in order. It is read only as far as has been asked for.
 pub(crate) struct Span {
     pieces: Vec<Piece>,
-    state: Mutex<(Option<Download>, Vec<Arc<Vec<u8>>>)>,
+    state: Mutex<(Option<Download>, Vec<SharedBytes>)>,
 }
 
 /// A piece's span, and its place in that.

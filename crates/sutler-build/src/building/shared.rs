@@ -15,6 +15,9 @@ use sutler_update::__cache::Shelf;
 use super::cache::Attachments;
 use crate::Finding;
 
+/// A queue, and the threads that empty it.
+type Uploaders = (Sender<Upload>, Vec<JoinHandle<()>>);
+
 /// With the version of an entry's format.
 const FOLDER: &str = "cooked-1";
 const LONGEST_ENTRY: usize = 1 << 30;
@@ -28,7 +31,7 @@ type Upload = (String, Vec<u8>, Vec<(String, PathBuf)>);
 
 pub(super) struct Shared {
     state: Arc<State>,
-    uploads: Mutex<Option<(Sender<Upload>, Vec<JoinHandle<()>>)>>,
+    uploads: Mutex<Option<Uploaders>>,
 }
 
 struct State {

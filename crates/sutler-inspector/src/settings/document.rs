@@ -80,8 +80,12 @@ fn tidiest(plain: &str, file: Option<&Path>, key: &str, value: &str) -> Result<S
     let mut choices = match file.map(exact_glob) {
         None => vec![
             edited(&|document| remove(document, key).filter(|()| value.as_str() == Some(DEFAULT))),
-            with_first_key(plain, &document, key, &value)
-                .or_else(|| edited(&|document| Some(set(document, key, &value)).map(drop))),
+            with_first_key(plain, &document, key, &value).or_else(|| {
+                edited(&|document| {
+                    set(document, key, &value);
+                    Some(())
+                })
+            }),
         ],
         Some(glob) => vec![
             edited(&|document| remove_from_own_rule(document, &glob, key)),

@@ -1,5 +1,6 @@
 //! Carries out a plan: the blocks, their tables, the index, a generation and then the pointer.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::sync::Arc;
@@ -114,10 +115,9 @@ impl<'a> Commit<'a> {
         }
         let sparse = survey.base.as_ref().map(sparse_segments).unwrap_or_default();
         for item in targets.iter().flat_map(|target| &target.items).filter(|item| item.size > 0) {
-            if !contents.contains_key(&item.hash) {
+            if let Entry::Vacant(place) = contents.entry(item.hash) {
                 link.control.check().map_err(Stop::Network)?;
-                contents
-                    .insert(item.hash, evacuate(&held[&item.hash], &sparse, &stock, &mut scribe)?);
+                place.insert(evacuate(&held[&item.hash], &sparse, &stock, &mut scribe)?);
             }
         }
         scribe.finish().map_err(Stop::Disk)?;
