@@ -20,7 +20,7 @@ pub fn churn(folder: &Path, state: &str) -> Figures {
     let _inspector = (state == "on").then(|| inspector(&assets));
     let memory_after = |passes| {
         for number in (0..crate::MANY).cycle().take(passes * crate::MANY) {
-            let name = format!("zones/zone_{}/creature_{number}.txt", number / 250);
+            let name = crate::name_among_many(number);
             assets.request::<Text>(&*name, Priority::NORMAL).wait().unwrap();
             if number % 100 == 0 {
                 assets.update();

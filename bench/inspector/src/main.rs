@@ -75,9 +75,13 @@ fn entrants(game: &str, folder: &Path, variants: &[&str]) -> Vec<Entrant> {
     variants.iter().map(entrant).collect()
 }
 
+fn name_among_many(number: usize) -> String {
+    format!("zones/zone_{}/creature_{number}.txt", number / 250)
+}
+
 fn many_files(data: &Path) -> PathBuf {
     let folder = data.join("inspector");
-    let file = |number| folder.join(format!("zones/zone_{}/creature_{number}.txt", number / 250));
+    let file = |number| folder.join(name_among_many(number));
     if !file(MANY - 1).exists() {
         for number in 0..MANY {
             fs::create_dir_all(file(number).parent().unwrap()).unwrap();

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use sutler::__inspector::{Moment, RunEnding, What};
 
 use super::milliseconds;
-use crate::catalogue::is_shown;
+use crate::catalogue;
 use crate::history::History;
 use crate::reply::{Answer, Reply};
 use crate::routes::Call;
@@ -101,7 +101,7 @@ pub(crate) fn timeline(call: &Call<'_>) -> Answer {
 }
 
 pub(crate) fn loads(call: &Call<'_>) -> Answer {
-    let stats = call.game.0.stats();
+    let stats = catalogue::stats(&call.game);
     let history = call.session.history(&call.game);
     let prefetches = (history.moments.iter().rev())
         .filter(|moment| matches!(moment.what, What::PrefetchUsed | What::PrefetchWasted));
@@ -110,7 +110,7 @@ pub(crate) fn loads(call: &Call<'_>) -> Answer {
     Reply::json(json!({
         "frame_stalls": in_frame().map(|(_, stall)| stall.count).sum::<u64>(),
         "frame_stalls_ms": milliseconds(in_frame().map(|(_, stall)| stall.time).sum()),
-        "loads": stats.kinds.iter().filter(|kind| is_shown(kind.name)).map(|kind| kind.loads.count).sum::<usize>(),
+        "loads": stats.kinds.iter().map(|kind| kind.loads.count).sum::<usize>(),
         "hits": stats.hits,
         "misses": stats.misses,
         "reloads": stats.reloads,
