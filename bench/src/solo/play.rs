@@ -113,7 +113,7 @@ pub fn strategies(root: &Path, players: u64) -> Figures {
         (1..=players).for_each(|seed| trace.merge(&record(seed)));
         let [ours, lru] =
             [trace.replay(game.budget, Adaptive::new), trace.replay(game.budget, Lru::new)];
-        ours.reload_stall.div_duration_f64(lru.reload_stall)
+        ours.repeat_stall.div_duration_f64(lru.repeat_stall)
     };
     let course_bytes = game.budget * 6 / 5;
     // A larger file would be more than one of the course's pieces.

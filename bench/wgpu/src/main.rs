@@ -12,7 +12,7 @@ use sutler_wgpu::Wgpu;
 
 const FRAME: Duration = Duration::from_nanos(16_666_667);
 /// The default.
-const ALLOWANCE_MS: f64 = 2.0;
+const TIME_SLICE_MS: f64 = 2.0;
 
 #[derive(Parser)]
 enum Command {
@@ -77,7 +77,7 @@ fn main() {
         targets.at_most(
             &format!("{name}: 99% of frames, ms"),
             results.median(name, "p99 ms"),
-            ALLOWANCE_MS + 1.0,
+            TIME_SLICE_MS + 1.0,
         );
     }
     std::process::exit((!targets.print()).into());
@@ -94,6 +94,7 @@ fn stream(source: &Path) -> Figures {
     while !keys.is_empty() || gpu.stats().pending > 0 {
         let started = Instant::now();
         held.extend(keys.drain(..).map(|key| gpu.request(key, Priority::NORMAL)));
+        gpu.assets().update();
         gpu.update();
         ours.push(milliseconds(started));
         let submitted = Instant::now();

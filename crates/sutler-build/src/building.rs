@@ -20,10 +20,10 @@ use std::path::{Path as OsPath, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::{Deserialize, Serialize};
-use sutler::vfs::{Compression, EncryptionKey, Path, SigningKey};
-use sutler::{Error, ErrorKind, Result, Rules};
+use sutler::vfs::{Compression, EncryptionKey, Path, Progress, SigningKey};
+use sutler::{Error, ErrorKind, Result, Settings};
 
-pub use report::{Report, Share};
+pub use report::{BuiltPack, Report, Sizes};
 pub(crate) use sources::hash;
 
 use crate::checking::{self, References};
@@ -52,11 +52,11 @@ pub struct Build<'a> {
     version: Option<u64>,
     signer: Option<SigningKey>,
     cipher: Option<EncryptionKey>,
+    protected: Vec<String>,
     threads: usize,
     is_strict: bool,
     allows_converters: bool,
-    cooker_tag: String,
-    progress: Box<dyn Fn(u64, u64) + Sync + 'a>,
+    progress: Box<dyn Fn(Progress) + Send + Sync + 'a>,
 }
 
 /// What the cache remembers of a project between builds.
@@ -81,11 +81,11 @@ impl Project {
             version: None,
             signer: None,
             cipher: None,
+            protected: Vec::new(),
             threads: workers::cores(),
             is_strict: false,
             allows_converters: false,
-            cooker_tag: String::new(),
-            progress: Box::new(|_, _| {}),
+            progress: Box::new(drop),
         }
     }
 }
@@ -98,8 +98,8 @@ impl<'a> Build<'a> {
     }
 
     /// A team's cache behind the folder: `s3://BUCKET/PREFIX` with the usual `AWS_` variables or, to
-    /// read only, its web address. If it cannot be reached, the build warns and goes on. It needs
-    /// the `shared-cache` feature.
+    /// read only, its web address. If it cannot be reached, the build warns and goes on.
+    #[cfg(feature = "shared-cache")]
     pub fn shared_cache(self, address: impl Into<String>) -> Self {
         Self { shared_cache: Some(address.into()), ..self }
     }
@@ -121,8 +121,14 @@ impl<'a> Build<'a> {
     }
 
     /// Encrypts the packs. The cache is not encrypted.
-    pub fn encrypt(self, key: EncryptionKey) -> Self {
+    pub fn encryption_key(self, key: EncryptionKey) -> Self {
         Self { cipher: Some(key), ..self }
+    }
+
+    /// Keeps mods and add-ons from replacing, deleting or adding the files that a glob selects.
+    pub fn protect(mut self, glob: impl Into<String>) -> Self {
+        self.protected.push(glob.into());
+        self
     }
 
     /// How many threads work. The default is one for each core.
@@ -141,13 +147,8 @@ impl<'a> Build<'a> {
         Self { allows_converters, ..self }
     }
 
-    /// The version of your own [loaders](Project::kinds). When it changes, all is cooked again.
-    pub fn loaders_version(self, tag: impl Into<String>) -> Self {
-        Self { cooker_tag: tag.into(), ..self }
-    }
-
-    /// Calls `progress`, on any thread, with the bytes of the files that are done and of them all.
-    pub fn on_progress(self, progress: impl Fn(u64, u64) + Sync + 'a) -> Self {
+    /// Calls `progress` on any thread, as files are cooked.
+    pub fn on_progress(self, progress: impl Fn(Progress) + Send + Sync + 'a) -> Self {
         Self { progress: Box::new(progress), ..self }
     }
 
@@ -162,8 +163,8 @@ impl<'a> Build<'a> {
         }
         self.output = absolute(&self.output)?;
         let assets = self.project.manager()?;
-        let rules = assets.rules();
-        let outputs = packing::all_outputs(&self.output, &rules);
+        let settings = assets.settings();
+        let outputs = packing::all_outputs(&self.output, &settings);
         spare_assets(self.project, &outputs)?;
         let shared = self.shared_cache.as_deref().map(Shared::new).transpose()?;
         let mut cache = Cache::open(
@@ -184,11 +185,11 @@ impl<'a> Build<'a> {
         let salt = cache::key(&(
             COOKER,
             env!("CARGO_PKG_VERSION"),
-            &self.cooker_tag,
+            &self.project.kinds_version,
             cookers,
             assets.kinds().collect::<Vec<_>>(),
         ));
-        let fingerprint = self.fingerprint(&salt, &rules, &inventory, &sources);
+        let fingerprint = self.fingerprint(&salt, &settings, &inventory, &sources);
         let is_sound = findings.is_empty() && inventory.errors.is_empty();
 
         if !(is_sound
@@ -197,11 +198,11 @@ impl<'a> Build<'a> {
         {
             let kitchen = Kitchen {
                 assets: &assets,
-                rules: &rules,
+                settings: &settings,
                 cache: &cache,
                 sources: &sources,
                 salt,
-                compression: compression(&rules),
+                compression: compression(&settings),
             };
             let mut report = self.make(&inventory, &kitchen, findings)?;
             let (mut fingerprint, outputs) = match report.packs.is_empty() {
@@ -219,7 +220,7 @@ impl<'a> Build<'a> {
             memory = Memory { hashes: sources.to_remember(), fingerprint, outputs, report };
             cache.store(&memory_key, &memory)?;
             cache.trim(
-                rules
+                settings
                     .project("cache_size")
                     .and_then(|size| size.parse().ok())
                     .unwrap_or(DEFAULT_CACHE_SIZE),
@@ -237,7 +238,7 @@ impl<'a> Build<'a> {
     fn fingerprint(
         &self,
         salt: &str,
-        rules: &Rules,
+        settings: &Settings,
         inventory: &Inventory,
         sources: &Sources,
     ) -> String {
@@ -251,13 +252,13 @@ impl<'a> Build<'a> {
             .iter()
             .map(|item| (item.path().as_str(), sources.hash_of(item.path())))
             .collect();
-        let trace = rules.project("trace").map(|file| stamp(&file.replace('\\', "/")));
+        let trace = settings.project("trace").map(|file| stamp(&file.replace('\\', "/")));
         cache::key(&(
             salt,
-            rules.fingerprint(),
+            settings.fingerprint(),
             &self.output,
             self.version,
-            (self.is_strict, &self.shared_cache, self.shard.is_some()),
+            (self.is_strict, &self.protected, &self.shared_cache, self.shard.is_some()),
             keys,
             files,
             withheld,
@@ -271,7 +272,7 @@ impl<'a> Build<'a> {
         kitchen: &Kitchen<'_>,
         mut findings: Vec<Finding>,
     ) -> Result<Report> {
-        let rules = kitchen.rules;
+        let settings = kitchen.settings;
         let mut items: Vec<_> = inventory
             .items
             .iter()
@@ -279,7 +280,7 @@ impl<'a> Build<'a> {
             .collect();
         let size = |item: &Item| kitchen.sources.size_of(item.path());
         let is_ours = |item: &&Item| {
-            let atlas = atlas::name_of(item, rules);
+            let atlas = atlas::name_of(item, settings);
             shard::owns(self.shard, atlas.as_deref().unwrap_or(item.path().as_str()))
         };
         let theirs: Vec<_> = items.extract_if(.., |item| !is_ours(item)).collect();
@@ -287,7 +288,10 @@ impl<'a> Build<'a> {
         items.sort_by_key(|item| std::cmp::Reverse(size(item)));
         let (done, total) = (AtomicU64::new(0), items.iter().map(|item| size(item)).sum());
         let tick = |item: &Item| {
-            (self.progress)(done.fetch_add(size(item), Ordering::Relaxed) + size(item), total)
+            (self.progress)(Progress::new(
+                done.fetch_add(size(item), Ordering::Relaxed) + size(item),
+                total,
+            ))
         };
         let cook = |items: &[&Item], linear: &HashSet<Path>| {
             // Waiting for a team's cache takes no core, so more threads do that than cook.
@@ -312,7 +316,7 @@ impl<'a> Build<'a> {
         let (images, others): (Vec<_>, Vec<_>) =
             items.into_iter().partition(|item| images::is_image(item));
         let mut cooked = cook(&others, &HashSet::new())?;
-        let matters = images.iter().any(|image| images::is_reworked(image.path(), rules));
+        let matters = images.iter().any(|image| images::is_reworked(image.path(), settings));
         let users: Vec<_> =
             theirs.into_iter().filter(|item| matters && !images::is_image(item)).collect();
         let their_uses = workers::map(self.threads, &users, |item| kitchen.linear_uses(item));
@@ -323,7 +327,7 @@ impl<'a> Build<'a> {
             .filter_map(|path| Path::new(path).ok())
             .collect();
         let (sprites, images): (Vec<_>, Vec<_>) =
-            images.into_iter().partition(|item| atlas::name_of(item, rules).is_some());
+            images.into_iter().partition(|item| atlas::name_of(item, settings).is_some());
         cooked.extend(cook(&images, &linear)?);
         cooked.extend(atlas::cook(&sprites, kitchen, self.threads, &tick)?);
         cooked.sort_by(|a, b| a.path.cmp(&b.path));
@@ -335,7 +339,7 @@ impl<'a> Build<'a> {
             cooked.iter().map(|file| (file.path.clone(), referred(file))).collect();
         findings.extend(cooked.iter().flat_map(|file| file.record.findings.clone()));
         if self.shard.is_none() {
-            findings.extend(checking::of_inventory(inventory, &references, rules));
+            findings.extend(checking::of_inventory(inventory, &references, settings));
         }
         findings.extend(
             inventory
@@ -352,8 +356,8 @@ impl<'a> Build<'a> {
     }
 }
 
-fn compression(rules: &Rules) -> Compression {
-    match rules.project("pack_compression") {
+fn compression(settings: &Settings) -> Compression {
+    match settings.project("pack_compression") {
         Some("none") => Compression::None,
         Some("zstd") => Compression::Zstd,
         _ => Compression::Lz4,

@@ -3,30 +3,60 @@
 mod unused;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use sutler::vfs::Path;
-use sutler::{AnyKey, Assets, Relation, Result, Rules};
+use sutler::vfs::{Path, Progress};
+use sutler::{AnyKey, Assets, Relation, Result, Settings};
 
 use crate::examination::{Examination, load};
 use crate::inventory::{Inventory, Item};
-use crate::{Finding, Project, workers};
+use crate::{Finding, FindingKind, Project, workers};
 
 /// The files that each one reads, holds or names.
 pub(crate) type References = BTreeMap<Path, BTreeSet<Path>>;
 
+/// One check of a [`Project`], to set up and then [run](Self::run).
+#[must_use]
+pub struct Check<'a> {
+    project: &'a Project,
+    threads: usize,
+    progress: Box<dyn Fn(Progress) + Send + Sync + 'a>,
+}
+
 impl Project {
+    /// Starts setting up a check, which writes nothing.
+    pub fn check(&self) -> Check<'_> {
+        Check { project: self, threads: workers::cores(), progress: Box::new(drop) }
+    }
+}
+
+impl<'a> Check<'a> {
+    /// How many threads work. The default is one for each core.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: threads.max(1), ..self }
+    }
+
+    /// Calls `progress` on any thread, as files are loaded.
+    pub fn on_progress(self, progress: impl Fn(Progress) + Send + Sync + 'a) -> Self {
+        Self { progress: Box::new(progress), ..self }
+    }
+
     /// Loads every asset that ships, and finds the unreadable files, broken references, wrong
     /// letter case, duplicates, unused assets, groups over their budgets and rules that select
-    /// nothing. Errors come first. `progress` is told how many files are done, of how many.
-    pub fn check(&self, progress: impl Fn(usize, usize) + Sync) -> Result<Vec<Finding>> {
-        let assets = self.manager()?;
-        let (inventory, rules) = (Inventory::take(self, &assets, &[]), assets.rules());
-        let (items, done) = (&inventory.items, std::sync::atomic::AtomicUsize::new(0));
-        let examined = workers::map(workers::cores(), items, |item| {
+    /// nothing. Errors come first.
+    pub fn run(self) -> Result<Vec<Finding>> {
+        let assets = self.project.manager()?;
+        let (inventory, settings) =
+            (Inventory::take(self.project, &assets, &[]), assets.settings());
+        let (items, size) = (&inventory.items, |item: &Item| item.file.size().unwrap_or(0));
+        let (done, total) = (AtomicU64::new(0), items.iter().map(size).sum());
+        let examined = workers::map(self.threads, items, |item| {
             let Examination { findings, references, .. } =
                 Examination::of(item.path(), keys_to_check(item), &assets);
             assets.update();
-            progress(done.fetch_add(1, std::sync::atomic::Ordering::Relaxed) + 1, items.len());
+            let size = size(item);
+            (self.progress)(Progress::new(done.fetch_add(size, Relaxed) + size, total));
             (findings, (item.path().clone(), references))
         });
         let (findings, references): (Vec<_>, References) = examined.into_iter().unzip();
@@ -35,18 +65,25 @@ impl Project {
         let made: Vec<_> = inventory
             .to_convert
             .iter()
-            .map(|source| crate::inventory::converted_path(source.path(), &rules))
+            .map(|source| crate::inventory::converted_path(source.path(), &settings))
             .collect();
         let is_made = |finding: &Finding| {
             made.iter().any(|path| finding.message.contains(&format!("\"{path}\"")))
         };
-        findings.retain(|finding| !(finding.is_broken_reference && is_made(finding)));
-        findings.extend(of_inventory(&inventory, &references, &rules));
-        findings.extend(duplicates(items));
-        findings.extend(unused::find(self, &inventory, &references, &assets)?);
+        findings
+            .retain(|finding| !(finding.kind == FindingKind::BrokenReference && is_made(finding)));
+        findings.extend(of_inventory(&inventory, &references, &settings));
+        findings.extend(duplicates(items, self.threads));
+        findings.extend(unused::find(self.project, &inventory, &references, &assets)?);
         findings.extend(budgets(items, &assets));
         Finding::settle(&mut findings, true);
         Ok(findings)
+    }
+}
+
+impl fmt::Debug for Check<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Check").field(self.project).finish()
     }
 }
 
@@ -59,11 +96,11 @@ fn keys_to_check(item: &Item) -> Vec<AnyKey> {
 pub(crate) fn of_inventory(
     inventory: &Inventory,
     references: &References,
-    rules: &Rules,
+    settings: &Settings,
 ) -> Vec<Finding> {
     let mut findings: Vec<_> = inventory.errors.iter().map(Finding::unreadable).collect();
     let made =
-        |source: &Item| Path::new(&crate::inventory::converted_path(source.path(), rules)).ok();
+        |source: &Item| Path::new(&crate::inventory::converted_path(source.path(), settings)).ok();
     let made: Vec<_> = inventory.to_convert.iter().filter_map(made).collect();
     let all = inventory
         .items
@@ -73,12 +110,12 @@ pub(crate) fn of_inventory(
         .chain(&inventory.withheld)
         .chain(&made);
     // The built-in profiles' rules have no line.
-    for rule in rules.rules().filter(|rule| rule.line() > 0) {
+    for rule in settings.rules().filter(|rule| rule.line() > 0) {
         if !all.clone().any(|path| rule.selects(path)) {
             let globs: Vec<_> = rule.files().map(|text| format!("\"{text}\"")).collect();
             let message =
                 format!("line {}: the rule for {} matches no file", rule.line(), globs.join(", "));
-            findings.push(Finding::warning(Rules::FILE, message, "mend its glob, or remove it"));
+            findings.push(Finding::warning(Settings::FILE, message, "mend its glob, or remove it"));
         }
     }
     let withheld: HashSet<_> = inventory.withheld.iter().collect();
@@ -96,7 +133,7 @@ pub(crate) fn of_inventory(
     findings
 }
 
-fn duplicates(items: &[Item]) -> Vec<Finding> {
+fn duplicates(items: &[Item], threads: usize) -> Vec<Finding> {
     let mut by_size = BTreeMap::<_, Vec<_>>::new();
     let mut findings = Vec::new();
     for item in items {
@@ -115,19 +152,17 @@ fn duplicates(items: &[Item]) -> Vec<Finding> {
         .flat_map(|(_, items)| items)
         .collect();
     let mut firsts = HashMap::new();
-    for (item, hash) in alike
-        .iter()
-        .zip(workers::map(workers::cores(), &alike, |item| crate::building::hash(&item.file)))
+    for (item, hash) in
+        alike.iter().zip(workers::map(threads, &alike, |item| crate::building::hash(&item.file)))
     {
         let first = hash.map(|hash| *firsts.entry(hash).or_insert(item.path()));
         if let Some(first) = first.ok().filter(|first| *first != item.path()) {
             let remedy =
                 "keep one: a pack stores it once, but a game that loads both holds it twice";
-            findings.push(Finding::warning(
-                item.path(),
-                format!("it is a duplicate of \"{first}\""),
-                remedy,
-            ));
+            findings.push(
+                Finding::warning(item.path(), format!("it is a duplicate of \"{first}\""), remedy)
+                    .of_kind(FindingKind::Duplicate),
+            );
         }
     }
     findings
@@ -135,12 +170,12 @@ fn duplicates(items: &[Item]) -> Vec<Finding> {
 
 /// A group takes what its assets and all that those hold take in memory.
 fn budgets(items: &[Item], assets: &Assets) -> Vec<Finding> {
-    let rules = assets.rules();
-    let budgets = rules.rules().filter_map(|rule| {
+    let settings = assets.settings();
+    let budgets = settings.rules().filter_map(|rule| {
         Some((rule.get("group")?, (rule.get("budget")?.parse::<u64>().ok()?, rule.line())))
     });
     let over = |(group, (budget, line)): (&str, (u64, u32))| {
-        let members = items.iter().filter(|item| rules.get(item.path(), "group") == Some(group));
+        let members = items.iter().filter(|item| settings.get(item.path(), "group") == Some(group));
         let (mut waiting, mut seen): (Vec<_>, _) =
             (members.flat_map(keys_to_check).collect(), HashSet::new());
         let mut sizes = Vec::new();
@@ -169,11 +204,14 @@ fn budgets(items: &[Item], assets: &Assets) -> Vec<Finding> {
         let message = format!(
             "line {line}: the group \"{group}\" takes {total} bytes in memory, over its budget of {budget}"
         );
-        Some(Finding::error(
-            Rules::FILE,
-            message,
-            &format!("raise it, or shrink \"{}\", which takes {most}", largest.as_str()),
-        ))
+        Some(
+            Finding::error(
+                Settings::FILE,
+                message,
+                &format!("raise it, or shrink \"{}\", which takes {most}", largest.as_str()),
+            )
+            .of_kind(FindingKind::OverBudget),
+        )
     };
     budgets.collect::<BTreeMap<_, _>>().into_iter().filter_map(over).collect()
 }

@@ -7,7 +7,7 @@ use std::fmt::Write;
 use std::path::{Path as OsPath, PathBuf};
 
 use sutler::vfs::Path;
-use sutler::{Assets, Error, ErrorKind, Result, Rules};
+use sutler::{Assets, Error, ErrorKind, Result, Settings};
 
 use crate::inventory::{Inventory, converted_path, spare_assets};
 use crate::{Project, io_error};
@@ -84,7 +84,7 @@ impl Project {
         inventory.errors.first().cloned().map_or(Ok(()), Err)?;
         let constants = list(&inventory, &assets)?;
         match language {
-            Language::Rust => rust(&constants, &assets.rules()),
+            Language::Rust => rust(&constants, &assets.settings()),
             Language::C => Ok(c(&constants)),
         }
     }
@@ -92,18 +92,18 @@ impl Project {
 
 /// In order of their names.
 pub(crate) fn list(inventory: &Inventory, assets: &Assets) -> Result<Vec<Constant>> {
-    let (rules, mut files) = (assets.rules(), Vec::new());
+    let (settings, mut files) = (assets.settings(), Vec::new());
     files.extend(inventory.items.iter().map(|item| (item.path().clone(), item.key.kind())));
     for source in &inventory.to_convert {
-        let path = Path::new(&converted_path(source.path(), &rules))?;
+        let path = Path::new(&converted_path(source.path(), &settings))?;
         let kind = assets.any_key(path.as_str(), None).map_or("bytes", |key| key.kind());
-        files.extend((rules.get(&path, "ship") != Some("false")).then_some((path, kind)));
+        files.extend((settings.get(&path, "ship") != Some("false")).then_some((path, kind)));
     }
     files.sort_by(|a, b| a.0.cmp(&b.0));
     files.dedup_by(|a, b| a.0 == b.0);
     // An image is for drawing, unless a rule says that it is not.
     for (path, kind) in &mut files {
-        if *kind == "bitmap" && rules.get(path, "kind").is_none() {
+        if *kind == "bitmap" && settings.get(path, "kind").is_none() {
             *kind = "texture";
         }
     }
@@ -114,7 +114,7 @@ pub(crate) fn list(inventory: &Inventory, assets: &Assets) -> Result<Vec<Constan
     Ok(constants)
 }
 
-fn rust(constants: &[Constant], rules: &Rules) -> Result<String> {
+fn rust(constants: &[Constant], settings: &Settings) -> Result<String> {
     let mut source = format!("// {NOTICE}\n");
     for Constant { name, path, kind } in constants {
         let built_in = BUILT_IN_TYPES
@@ -123,14 +123,14 @@ fn rust(constants: &[Constant], rules: &Rules) -> Result<String> {
             .map(|own| format!("::sutler::{own}"));
         let is_a_type =
             |text: &&str| text.chars().all(|c| c.is_ascii_alphanumeric() || "_:<>, ".contains(c));
-        let own = rules.get(path, "rust_type");
+        let own = settings.get(path, "rust_type");
         let Some(own) = own.map_or(built_in.as_deref(), |own| Some(own).filter(is_a_type)) else {
             let error = Error::new(
                 ErrorKind::Invalid,
                 format!("the Rust type of this {kind} is not known"),
             )
             .in_file(path);
-            return Err(error.with_hint("give it a rule such as rust_type = \"crate::Level\""));
+            return Err(error.with_remedy("give it a rule such as rust_type = \"crate::Level\""));
         };
         let path = path.as_str();
         _ = write!(
@@ -145,8 +145,7 @@ fn c(constants: &[Constant]) -> String {
     let type_of = |constant: &Constant| {
         format!("sutler_{}_key", names::identifier(constant.kind).to_lowercase())
     };
-    let mut source =
-        format!("/* {NOTICE} */\n#ifndef SUTLER_ASSETS_H\n#define SUTLER_ASSETS_H\n\n");
+    let mut source = String::new();
     for name in constants.iter().map(type_of).collect::<BTreeSet<_>>() {
         let guard = name.to_uppercase();
         _ = write!(
@@ -168,5 +167,7 @@ fn c(constants: &[Constant]) -> String {
             constant.name
         );
     }
-    source + "\n#endif\n"
+    // By its content, so that one program can include several projects' headers.
+    let guard = format!("SUTLER_ASSETS_{:016X}", xxhash_rust::xxh3::xxh3_64(source.as_bytes()));
+    format!("/* {NOTICE} */\n#ifndef {guard}\n#define {guard}\n\n{source}\n#endif\n")
 }

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 
+use sutler::__build::{file_ends, has_switch};
 use sutler::vfs::{Path, Tree};
 use sutler::{AnyKey, Assets, Dependency, Error, ErrorKind, FileUse, Group, Info, Relation};
 
-use crate::Finding;
+use crate::{Finding, FindingKind};
 
 #[derive(Default)]
 pub(crate) struct Examination {
@@ -25,10 +26,7 @@ pub(crate) struct Examination {
 /// The files that a descriptor names, each with how it spells it.
 pub(crate) fn files_of<'a>(descriptor: &'a str, tree: &Tree) -> Vec<(&'a str, Path)> {
     let file = |text: &'a str| {
-        let ends = [text.len()]
-            .into_iter()
-            .chain(text.rmatch_indices(['#', '@', '{']).map(|(end, _)| end));
-        ends.take(4).find_map(|end| {
+        file_ends(text).find_map(|end| {
             Some((&text[..end], tree.find(&Path::new(&text[..end]).ok()?).ok()??.path().clone()))
         })
     };
@@ -80,7 +78,7 @@ impl Examination {
     /// Notes a dependency, and says whether it is a part of the same file.
     fn follow(&mut self, file: &Path, dependency: &Dependency, assets: &Assets) -> bool {
         let key = dependency.key();
-        let found = files_of(key.as_str(), assets.files());
+        let found = files_of(key.as_str(), assets.tree());
         if found.iter().any(|(_, path)| path == file) {
             return true;
         }
@@ -93,20 +91,19 @@ impl Examination {
         {
             self.inputs.extend(info.files());
             let message =
-                format!("names the {} \"{}\": {}", key.kind(), key.as_str(), error.cause());
-            self.findings.push(Finding::broken(file, message, error.hint()));
+                format!("names the {} \"{}\": {}", key.kind(), key.as_str(), error.message());
+            self.findings.push(Finding::broken(file, message, error.remedy()));
         }
         for (written, path) in found {
             if Path::new(written).is_ok_and(|written| written.as_str() != path.as_str()) {
                 let message =
                     format!("refers to \"{path}\" as \"{written}\", in other letter case");
-                self.findings.push(Finding::warning(
-                    file,
-                    message,
-                    "spell them alike, for other tools' sake",
-                ));
+                self.findings.push(
+                    Finding::warning(file, message, "spell them alike, for other tools' sake")
+                        .of_kind(FindingKind::LetterCase),
+                );
             }
-            self.linear.extend(key.as_str().contains("{Linear").then(|| path.clone()));
+            self.linear.extend(has_switch(key.as_str(), "Linear").then(|| path.clone()));
             self.inputs.entry(path.clone()).or_insert(FileUse::Found);
             self.references.insert(path);
         }
@@ -117,26 +114,31 @@ impl Examination {
 fn of_warning(file: &Path, warning: &Error) -> Finding {
     match warning.kind() {
         ErrorKind::NotFound | ErrorKind::BadDescriptor => {
-            Finding::broken(file, warning.cause(), warning.hint())
+            Finding::broken(file, warning.message(), warning.remedy())
         }
         _ => Finding::warning(
             file,
-            warning.cause(),
-            warning.hint().unwrap_or("mend that file, or export it in another format"),
-        ),
+            warning.message(),
+            warning.remedy().unwrap_or("mend that file, or export it in another format"),
+        )
+        .of_kind(if warning.kind() == ErrorKind::LetterCase {
+            FindingKind::LetterCase
+        } else {
+            FindingKind::Other
+        }),
     }
 }
 
 fn of_failure(file: &Path, error: &Error) -> Finding {
     let other = error.file().filter(|other| Path::new(other).ok().as_ref() != Some(file));
     let message = other.map_or_else(
-        || error.cause().to_owned(),
-        |other| format!("needs \"{other}\": {}", error.cause()),
+        || error.message().to_owned(),
+        |other| format!("needs \"{other}\": {}", error.message()),
     );
-    let remedy = |usual| error.hint().unwrap_or(usual);
+    let remedy = |usual| error.remedy().unwrap_or(usual);
     match error.kind() {
         ErrorKind::NotFound | ErrorKind::BadDescriptor if other.is_some() => {
-            Finding::broken(file, message, error.hint())
+            Finding::broken(file, message, error.remedy())
         }
         ErrorKind::Unsupported => Finding::warning(
             file,
@@ -147,6 +149,7 @@ fn of_failure(file: &Path, error: &Error) -> Finding {
             file,
             message,
             remedy("mend it, or give it a rule with ship = false or kind = \"bytes\""),
-        ),
+        )
+        .of_kind(FindingKind::Unreadable),
     }
 }

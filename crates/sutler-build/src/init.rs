@@ -5,28 +5,42 @@ use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
 use sutler::vfs::Memory;
-use sutler::{Assets, Element, Error, ErrorKind, Result, Rules, Xml};
+use sutler::{Assets, Element, Error, ErrorKind, Result, Settings, Xml};
 
-use crate::io_error;
+use crate::{Project, io_error};
 
 const PROJECT: &str = include_str!("init/project.toml");
 const RULES: &str = include_str!("init/rules.toml");
 
-/// Writes a commented `sutler.toml` in `folder`, with the settings of a Crossfire `project.xml` if
-/// one is given, and returns its path. It never overwrites.
-pub fn init(folder: impl AsRef<Path>, crossfire: Option<&Path>) -> Result<PathBuf> {
-    let (folder, mut text) = (folder.as_ref(), PROJECT.to_owned());
+impl Project {
+    /// Writes a commented `sutler.toml` in `folder`, and returns its path. It never overwrites.
+    pub fn init(folder: impl AsRef<Path>) -> Result<PathBuf> {
+        init(folder.as_ref(), None)
+    }
+
+    /// As [`init`](Self::init), with the settings of a Crossfire `project.xml`.
+    pub fn init_from_crossfire(
+        folder: impl AsRef<Path>,
+        file: impl AsRef<Path>,
+    ) -> Result<PathBuf> {
+        init(folder.as_ref(), Some(file.as_ref()))
+    }
+}
+
+fn init(folder: &Path, crossfire: Option<&Path>) -> Result<PathBuf> {
+    let mut text = PROJECT.to_owned();
     if let Some(file) = crossfire {
-        let placed = |error: Error| Error::new(error.kind(), error.cause()).in_file(file.display());
+        let placed =
+            |error: Error| Error::new(error.kind(), error.message()).in_file(file.display());
         text += &convert(std::fs::read(file).map_err(io_error("read", file))?).map_err(placed)?;
     }
     text += RULES;
-    Rules::parse(text.as_bytes())?;
-    let file = folder.join(Rules::FILE);
+    Settings::parse(text.as_bytes())?;
+    let file = folder.join(Settings::FILE);
     std::fs::create_dir_all(folder).map_err(io_error("make", folder))?;
     if file.exists() {
         let error = sutler::Error::new(sutler::ErrorKind::Refused, "it is there already");
-        return Err(error.in_file(file.display()).with_hint("edit it, or move it away first"));
+        return Err(error.in_file(file.display()).with_remedy("edit it, or move it away first"));
     }
     let mut new = std::fs::File::create_new(&file).map_err(io_error("create", &file))?;
     new.write_all(text.as_bytes())
@@ -75,7 +89,7 @@ fn convert(file: Vec<u8>) -> Result<String> {
         let path =
             attribute(element, "path").ok_or_else(|| fault(element, "it has no path".into()))?;
         let path = sutler::vfs::Path::new(path)
-            .map_err(|error| fault(element, format!("\"{path}\": {}", error.cause())))?;
+            .map_err(|error| fault(element, format!("\"{path}\": {}", error.message())))?;
         if path.as_str().contains(char::is_control) {
             return Err(fault(element, "its path has a control character".into()));
         }

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use sutler::vfs::{File, Path};
-use sutler::{AnyKey, Assets, Bytes, Error, ErrorKind, Key, Rules};
+use sutler::{AnyKey, Assets, Bytes, Error, ErrorKind, Key, Settings};
 
 use crate::Project;
 use crate::constants::NOTICE;
@@ -44,7 +44,7 @@ impl Item {
 }
 
 fn has_own_kind(path: &str, assets: &Assets) -> bool {
-    let is_ruled = Path::new(path).is_ok_and(|path| assets.rules().get(&path, "kind").is_some());
+    let is_ruled = Path::new(path).is_ok_and(|path| assets.settings().get(&path, "kind").is_some());
     is_ruled || assets.any_key(&path.replace(['#', '@', '{', ';'], "_"), None).is_some()
 }
 
@@ -64,10 +64,10 @@ pub(crate) struct Inventory {
 impl Inventory {
     /// `outputs` are files that are about to be written.
     pub(crate) fn take(project: &Project, assets: &Assets, outputs: &[PathBuf]) -> Self {
-        let (mut inventory, mut files, rules) = (Self::default(), Vec::new(), assets.rules());
+        let (mut inventory, mut files, settings) = (Self::default(), Vec::new(), assets.settings());
         let (mut folders, mut seen) = (vec![Path::root()], std::collections::HashSet::new());
         while let Some(folder) = folders.pop() {
-            let entries = assets.files().list(&folder).unwrap_or_else(|error| {
+            let entries = assets.tree().list(&folder).unwrap_or_else(|error| {
                 inventory.errors.push(error.in_file(&folder).into());
                 Vec::new()
             });
@@ -78,12 +78,12 @@ impl Inventory {
                 let path = entry.path();
                 if entry.is_folder() {
                     folders.extend(seen.insert(path.clone()).then(|| path.clone()));
-                } else if rules.get(path, "ship") == Some("false") {
+                } else if settings.get(path, "ship") == Some("false") {
                     inventory.withheld.push(path.clone());
                 } else if !path.name().starts_with("._")
-                    && !path.as_str().eq_ignore_ascii_case(Rules::FILE)
+                    && !path.as_str().eq_ignore_ascii_case(Settings::FILE)
                 {
-                    match entry.error().cloned().map_or_else(|| assets.files().file(path), Err) {
+                    match entry.error().cloned().map_or_else(|| assets.tree().file(path), Err) {
                         Ok(file) => files.push(file),
                         Err(error) => inventory.errors.push(error.in_file(path).into()),
                     }
@@ -96,7 +96,7 @@ impl Inventory {
             if outputs.contains(&disk) || is_a_build(&file) {
                 continue;
             }
-            let is_converted = rules.get(file.path(), "convert").is_some();
+            let is_converted = settings.get(file.path(), "convert").is_some();
             if is_converted { &mut inventory.to_convert } else { &mut inventory.items }
                 .push(Item::new(file, disk, assets));
         }
@@ -127,16 +127,16 @@ pub(crate) fn spare_assets(project: &Project, outputs: &[PathBuf]) -> sutler::Re
     };
     let Some(asset) = outputs.iter().find(is_an_asset) else { return Ok(()) };
     let error = Error::new(ErrorKind::Refused, "the output would replace this asset");
-    Err(error.in_file(asset.display()).with_hint("name another output"))
+    Err(error.in_file(asset.display()).with_remedy("name another output"))
 }
 
 /// The path of what a converter makes of a file.
-pub(crate) fn converted_path(source: &Path, rules: &Rules) -> String {
+pub(crate) fn converted_path(source: &Path, settings: &Settings) -> String {
     let stem =
         source.as_str().strip_suffix(source.extension().unwrap_or_default()).unwrap_or_default();
     format!(
         "{}.{}",
         stem.trim_end_matches('.'),
-        rules.get(source, "convert_to").unwrap_or_default()
+        settings.get(source, "convert_to").unwrap_or_default()
     )
 }

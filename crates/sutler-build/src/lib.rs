@@ -1,9 +1,10 @@
 //! Turns a game's folder of assets into packs that load at close to the speed of memory, checks
 //! it, and generates a typed constant for each asset. The `sutler` command is a thin shell on this.
+//! Building and checking need the `cook` feature.
 //!
 //! ```no_run
 //! // build.rs
-//! fn main() -> sutler::Result<()> {
+//! fn main() -> sutler_build::Result<()> {
 //!     sutler_build::Project::open("assets")?.write_constants_for_cargo()
 //! }
 //! ```
@@ -26,14 +27,14 @@ mod project;
 mod workers;
 
 #[cfg(feature = "cook")]
-pub use building::{Build, Report, Share};
+pub use building::{Build, BuiltPack, Report, Sizes};
+#[cfg(feature = "cook")]
+pub use checking::Check;
 pub use constants::Language;
 #[cfg(feature = "cook")]
-pub use finding::{Finding, Severity};
-pub use init::init;
+pub use finding::{Finding, FindingKind, Severity};
 pub use project::Project;
-
-use sutler::{Error, ErrorKind};
+pub use sutler::{Error, ErrorKind, Result};
 
 /// An error of the system, with the file that it is about.
 fn io_error(doing: &str, file: &std::path::Path) -> impl FnOnce(std::io::Error) -> Error {

@@ -4,8 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use sutler::vfs::Tree;
-use sutler::{Assets, Builder, Result, Rules};
+use sutler::{Assets, Builder, Result, Settings};
 
 use crate::io_error;
 
@@ -15,6 +14,8 @@ pub struct Project {
     /// Absolute.
     pub(crate) root: PathBuf,
     profile: Option<String>,
+    #[cfg_attr(not(feature = "cook"), expect(dead_code))]
+    pub(crate) kinds_version: String,
     customise: Arc<dyn Fn(Builder) -> Builder + Send + Sync>,
 }
 
@@ -24,7 +25,12 @@ impl Project {
         let folder = folder.as_ref();
         sutler::vfs::Folder::open(folder)?;
         let root = std::fs::canonicalize(folder).map_err(io_error("open", folder))?;
-        Ok(Self { root, profile: None, customise: Arc::new(|builder| builder) })
+        Ok(Self {
+            root,
+            profile: None,
+            kinds_version: String::new(),
+            customise: Arc::new(|builder| builder),
+        })
     }
 
     /// Chooses a profile, in place of the one that `sutler.toml` names.
@@ -38,7 +44,14 @@ impl Project {
     /// kind: its work would be stored, and then done again by the game.
     #[must_use]
     pub fn kinds(self, add: impl Fn(Builder) -> Builder + Send + Sync + 'static) -> Self {
-        Self { customise: Arc::new(add), ..self }
+        let earlier = self.customise;
+        Self { customise: Arc::new(move |builder| add(earlier(builder))), ..self }
+    }
+
+    /// The version of your own [kinds](Self::kinds). When it changes, all is cooked again.
+    #[must_use]
+    pub fn kinds_version(self, version: impl Into<String>) -> Self {
+        Self { kinds_version: version.into(), ..self }
     }
 
     /// A manager of the folder, whose loads run on the threads that wait for them.
@@ -46,19 +59,18 @@ impl Project {
         /// Enough that what scenes share is mostly decoded once.
         const BUDGET: u64 = 512 << 20;
 
-        let tree = Tree::new();
-        tree.mount_source(&self.root)?;
-        let builder = (self.customise)(Assets::builder()).files(tree).threads(0).budget(BUDGET);
+        let builder =
+            (self.customise)(Assets::builder()).source(&self.root).threads(0).budget(BUDGET);
         let named = |error: sutler::Error| match error.file() {
-            Some(Rules::FILE) => {
-                let placed = sutler::Error::new(error.kind(), error.cause())
-                    .in_file(self.root.join(Rules::FILE).display());
-                error.hint().into_iter().fold(placed, sutler::Error::with_hint)
+            Some(Settings::FILE) => {
+                let placed = sutler::Error::new(error.kind(), error.message())
+                    .in_file(self.root.join(Settings::FILE).display());
+                error.remedy().into_iter().fold(placed, sutler::Error::with_remedy)
             }
             _ => error,
         };
         let assets = self.profile.iter().fold(builder, Builder::profile).build().map_err(named)?;
-        assets.rules().check_kinds(&assets.kinds().collect::<Vec<_>>()).map_err(named)?;
+        assets.settings().check_kinds(&assets.kinds().collect::<Vec<_>>()).map_err(named)?;
         Ok(assets)
     }
 }

@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use sutler::vfs::{EncryptionKey, SigningKey};
-use sutler_build::{Report, Severity, Share};
+use sutler_build::{BuiltPack, Report, Severity, Sizes};
+use sutler_update::__tools::is_an_address;
 
 use crate::failure::Failure;
 use crate::output::{self, HEADING};
 use crate::progress;
 use crate::project::{self, Folder};
-use crate::sources::{refuse_to_overwrite_keys, version_parser};
+use crate::sources::{checked_glob, refuse_to_overwrite_keys, version_parser};
 
 const LARGEST_SHOWN: usize = 5;
 
@@ -26,7 +27,7 @@ pub(crate) struct Build {
     #[command(flatten)]
     project: Folder,
 
-    /// The pack to write, or a database if it ends in .db
+    /// The pack to write, or a database if it ends in .db. With --shard it only places the cache
     #[arg(
         short,
         long,
@@ -52,6 +53,10 @@ pub(crate) struct Build {
     /// Fail on a reference that cannot be found
     #[arg(long)]
     strict: bool,
+
+    /// Keep mods and add-ons from changing these files
+    #[arg(long, value_name = "GLOB", value_parser = checked_glob)]
+    protect: Vec<String>,
 
     /// Run the programs that sutler.toml names; only for a project that you trust
     #[arg(long)]
@@ -85,14 +90,19 @@ impl Build {
         refuse_to_overwrite_keys(&self.output, self.sign.iter().chain(&self.encrypt))?;
         let mut build =
             project.build(&self.output).strict(self.strict).allow_converters(self.allow_converters);
-        for cache in &self.cache {
-            build = match cache.to_str().filter(|text| sutler_update::is_an_address(text)) {
-                Some(address) => build.shared_cache(address),
-                None => build.cache(cache),
-            };
+        let (addresses, folders): (Vec<_>, Vec<_>) =
+            self.cache.iter().partition(|cache| cache.to_str().is_some_and(is_an_address));
+        if addresses.len() > 1 || folders.len() > 1 {
+            return Err(Failure::Usage("--cache takes one folder and one address at most".into()));
         }
+        build = folders.into_iter().fold(build, sutler_build::Build::cache);
+        build = addresses
+            .iter()
+            .flat_map(|cache| cache.to_str())
+            .fold(build, sutler_build::Build::shared_cache);
         build =
             self.shard.into_iter().fold(build, |build, (index, count)| build.shard(index, count));
+        build = self.protect.iter().fold(build, sutler_build::Build::protect);
         build = self.version.into_iter().fold(build, sutler_build::Build::version);
         build = self.threads.into_iter().map(usize::from).fold(build, sutler_build::Build::threads);
         build = self
@@ -100,13 +110,9 @@ impl Build {
             .iter()
             .try_fold(build, |build, file| SigningKey::read(file).map(|key| build.sign(key)))?;
         build = self.encrypt.iter().try_fold(build, |build, file| {
-            EncryptionKey::read(file).map(|key| build.encrypt(key))
+            EncryptionKey::read(file).map(|key| build.encryption_key(key))
         })?;
-        let show = |done, total| {
-            bar.set_length(total);
-            bar.set_position(done);
-        };
-        let report = build.on_progress(show).run()?;
+        let report = build.on_progress(progress::mover(&bar)).run()?;
         bar.finish_and_clear();
 
         project::tell(&report.findings);
@@ -131,7 +137,7 @@ fn print(report: &Report, elapsed: Duration) -> io::Result<()> {
     if report.has_failed() {
         return Ok(());
     }
-    let sizes = |share: &Share| {
+    let sizes = |share: &Sizes| {
         format!(
             "{:>12} {:>12}",
             output::bytes(share.source_bytes),
@@ -150,11 +156,11 @@ fn print(report: &Report, elapsed: Duration) -> io::Result<()> {
         output::line(format!("{}  {}", sizes(file), output::plain(&file.name)))?;
     }
     output::line("")?;
-    for (file, size) in &report.packs {
+    for BuiltPack { path, bytes, .. } in &report.packs {
         output::line(format!(
             "{:>12}  {}",
-            output::bytes(*size),
-            output::plain(&file.display().to_string())
+            output::bytes(*bytes),
+            output::plain(&path.display().to_string())
         ))?;
     }
     let Report { cooked, reused, copied, .. } = report;
@@ -165,16 +171,16 @@ fn print(report: &Report, elapsed: Duration) -> io::Result<()> {
 }
 
 fn print_json(report: &Report, elapsed: Duration) -> io::Result<()> {
-    report.findings.iter().try_for_each(|finding| output::json(&project::as_json(finding)))?;
+    report.findings.iter().try_for_each(|finding| output::json(&json!(finding)))?;
     let packs = report
         .packs
         .iter()
-        .map(|(file, size)| json!({ "path": file.display().to_string(), "bytes": size }));
+        .map(|pack| json!({ "path": pack.path.display().to_string(), "bytes": pack.bytes }));
     output::json(&json!({
         "cooked": report.cooked,
         "reused": report.reused,
         "copied": report.copied,
-        "failed": errors(report),
+        "errors": errors(report),
         "bytes": report.bytes(),
         "seconds": elapsed.as_secs_f64(),
         "packs": packs.collect::<Vec<_>>(),

@@ -34,7 +34,7 @@ pub(crate) struct Put {
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   sutler rm game.pak art/old.png
-  sutler rm patch-2.pak art/old.png --hide")]
+  sutler rm patch-2.pak art/old.png --deletion")]
 pub(crate) struct Rm {
     /// The file's path in the library
     #[arg(value_name = "PATH", index = 2)]
@@ -42,7 +42,7 @@ pub(crate) struct Rm {
 
     /// Store a deletion, so that the file is gone from the libraries under this one too
     #[arg(long)]
-    hide: bool,
+    deletion: bool,
 
     #[command(flatten)]
     stamp: Stamp,
@@ -53,6 +53,8 @@ pub(crate) struct Rm {
 
 /// Give back the room that edits have left unused. A signature stays good, and needs no key
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  sutler compact game.pak")]
 pub(crate) struct Compact {
     #[command(flatten)]
     target: Target,
@@ -72,8 +74,8 @@ struct Stamp {
 impl Stamp {
     fn transaction(&self) -> Transaction {
         let mut transaction = Transaction::new();
-        self.version.map(|version| transaction.version(version));
-        self.author.as_ref().map(|author| transaction.author(author));
+        self.version.map(|version| transaction.set_version(version));
+        self.author.as_ref().map(|author| transaction.set_author(author));
         transaction
     }
 }
@@ -114,8 +116,11 @@ impl Rm {
                 "rm takes one file, and not a folder or a glob",
             ));
         }
-        let change =
-            if self.hide { transaction.hide(&self.path) } else { transaction.remove(&self.path) };
+        let change = if self.deletion {
+            transaction.put_deletion(&self.path)
+        } else {
+            transaction.remove(&self.path)
+        };
         Ok(store.commit(change)?)
     }
 }

@@ -58,16 +58,14 @@ impl From<vfs::Error> for Failure {
 /// The flag that mends an error, where the library cannot know of one.
 fn remedy(error: &vfs::Error) -> &'static str {
     match error.kind() {
-        vfs::ErrorKind::Untrusted if error.cause().contains("no key to decrypt") => {
-            "\n  pass --decrypt KEYFILE"
-        }
-        vfs::ErrorKind::Untrusted if error.cause().contains("editing it needs") => {
+        vfs::ErrorKind::Encrypted => "\n  pass its key with --decrypt KEYFILE",
+        vfs::ErrorKind::Untrusted if error.message().contains("editing it needs") => {
             "\n  pass --sign NAME.key"
         }
-        vfs::ErrorKind::Untrusted if error.cause().contains("rotate from that key") => {
+        vfs::ErrorKind::Untrusted if error.message().contains("rotate from that key") => {
             "\n  pass --rotate-from OLD.key"
         }
-        vfs::ErrorKind::Damaged if error.cause().ends_with("repair it") => {
+        vfs::ErrorKind::Damaged if error.message().ends_with("repair it") => {
             "\n  run `sutler update` with --repair"
         }
         _ => "",

@@ -50,7 +50,7 @@ impl Inspect {
             progress::show(|| group.progress(), || _ = group.wait());
             match group.wait().map(|()| group.members().remove(0)) {
                 Ok(asset) => {
-                    let rules = assets.rules();
+                    let rules = assets.settings();
                     let settings = asset.path().map(|path| rules.all(&path)).unwrap_or_default();
                     if json {
                         output::json(&as_json(descriptor, &asset, &settings))
@@ -60,7 +60,7 @@ impl Inspect {
                     self.preview.iter().try_for_each(|file| preview::write(&asset, file))?;
                 }
                 Err(error) => {
-                    let error = with_source_hint(descriptor, error);
+                    let error = with_source_remedy(descriptor, error);
                     output::error(&error);
                     if json {
                         output::json(&json!({ "path": descriptor, "error": error.to_string() }))?;
@@ -100,14 +100,14 @@ impl Inspect {
 }
 
 /// A descriptor is a path inside the sources, which surprises whoever gives one outside them.
-fn with_source_hint(descriptor: &str, error: Error) -> Error {
+fn with_source_remedy(descriptor: &str, error: Error) -> Error {
     let file = Path::new(descriptor);
     match (error.kind(), file.parent(), file.file_name()) {
         (ErrorKind::NotFound | ErrorKind::BadDescriptor, Some(folder), Some(name))
             if file.is_file() =>
         {
             let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
-            error.with_hint(format!(
+            error.with_remedy(format!(
                 "that file is outside the sources; inspect \"{}\" with --from \"{}\"",
                 name.display(),
                 folder.display()

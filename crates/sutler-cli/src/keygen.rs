@@ -10,6 +10,9 @@ use crate::output;
 
 /// Write NAME.key, which signs, and NAME.pub, which checks. It never overwrites
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sutler keygen studio
+  sutler keygen game --encryption")]
 pub(crate) struct Keygen {
     /// The files' name, without an extension
     #[arg(value_name = "NAME")]

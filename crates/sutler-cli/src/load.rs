@@ -34,7 +34,7 @@ pub(crate) struct Load {
     threads: Option<u16>,
 
     /// Let each asset go once loaded, and stay within this much memory, such as 64MiB
-    #[arg(long, value_name = "SIZE", value_parser = sutler::parse_size)]
+    #[arg(long, value_name = "SIZE", value_parser = sutler::__build::parse_size)]
     budget: Option<u64>,
 
     #[command(flatten)]
@@ -130,8 +130,7 @@ impl Report {
             output::json(&json!({ "path": error.chain().next(), "error": error.to_string() }))?;
         }
         let kinds = self.kinds().map(|KindStats { name, loads, load_time, .. }| {
-            let totals = json!({ "count": loads.count, "bytes": loads.bytes, "seconds": load_time.as_secs_f64() });
-            ((*name).to_owned(), totals)
+            json!({ "name": name, "count": loads.count, "bytes": loads.bytes, "seconds": load_time.as_secs_f64() })
         });
         let slowest = self.slowest().map(|load| json!({ "path": load.key.as_str(), "bytes": load.bytes, "seconds": load.time.as_secs_f64() }));
         output::json(&json!({
@@ -141,9 +140,9 @@ impl Report {
             "bytes": self.bytes(),
             "peak_bytes": self.stats.peak_asset_bytes,
             "evicted": self.stats.evictions,
-            "file_bytes": self.progress.total_bytes,
+            "source_bytes": self.progress.total_bytes,
             "seconds": self.elapsed.as_secs_f64(),
-            "kinds": kinds.collect::<serde_json::Map<_, _>>(),
+            "kinds": kinds.collect::<Vec<_>>(),
             "slowest": slowest.collect::<Vec<_>>(),
         }))
     }

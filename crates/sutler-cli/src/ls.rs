@@ -66,7 +66,7 @@ impl Ls {
             }
         }
         out.flush()?;
-        Failure::of_problems(&problems, false)
+        Failure::of_problems(&problems, json)
     }
 
     fn row(&self, tree: &Tree, file: File) -> vfs::Result<Row> {
@@ -84,7 +84,7 @@ impl Ls {
             "original_name": fields.remove("original_name"),
             "library": file.mount().name(),
             "fields": fields,
-            "cooked": file.variants().unwrap_or_default(),
+            "is_cooked": file.is_cooked(),
             "has_source": file.has_source(),
         });
         if self.hidden {
@@ -141,7 +141,7 @@ fn line(object: &Value) -> String {
 }
 
 fn losers_as_json(losers: &[Offer]) -> Value {
-    let loser = |offer: &Offer| json!({ "library": offer.mount().name(), "version": offer.version(), "why": why(offer) });
+    let loser = |offer: &Offer| json!({ "library": offer.mount().name(), "version": offer.version(), "why": why(offer).replace(' ', "_") });
     losers.iter().map(loser).collect()
 }
 

@@ -2,6 +2,7 @@
 
 mod build;
 mod cat;
+mod completions;
 mod edit;
 mod extract;
 mod failure;
@@ -24,7 +25,8 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use failure::Failure;
 
 /// Loads, inspects, checks, cooks, packs, signs and publishes a game's assets.
 #[derive(Parser)]
@@ -64,6 +66,7 @@ enum Command {
     Rollback(update::Rollback),
     Replay(replay::Replay),
     Serve(serve::Serve),
+    Completions(completions::Completions),
 }
 
 fn main() -> ExitCode {
@@ -73,6 +76,11 @@ fn main() -> ExitCode {
     #[cfg(unix)]
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
     let outcome = match command {
+        // Refused, so that it can be given a meaning later.
+        Command::Cat(_) | Command::Constants(_) | Command::Completions(_) if json => {
+            Err(Failure::Usage("this command prints a file, and has no --json".into()))
+        }
+        Command::Completions(completions) => completions.run(Arguments::command()),
         Command::Load(load) => load.run(json),
         Command::Inspect(inspect) => inspect.run(json),
         Command::Ls(ls) => ls.run(json),
@@ -98,5 +106,5 @@ fn main() -> ExitCode {
         Command::Replay(replay) => replay.run(json),
         Command::Serve(serve) => serve.run(json),
     };
-    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }

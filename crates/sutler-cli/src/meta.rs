@@ -1,6 +1,6 @@
 //! `sutler meta`
 
-use serde_json::Value;
+use serde_json::json;
 use sutler::vfs::{Fields, Library, Store, Transaction, Tree};
 
 use crate::failure::Failure;
@@ -45,34 +45,32 @@ impl Meta {
         if !self.pairs.is_empty() || self.target.sign.is_some() {
             store.commit(&transaction)?;
         }
-        let fields = self.fields(&store)?;
+        let (mut fields, is_deletion) = self.fields(&store)?;
+        let signer = store.signer().map(|key| key.to_string());
         if json {
-            let typed = |(key, text): (String, String)| {
-                let version = text.parse::<u64>().ok().filter(|_| key == "version");
-                (key, version.map_or(Value::String(text), Value::from))
-            };
-            return Ok(output::json(&fields.into_iter().map(typed).collect())?);
+            let version = fields.remove("version").and_then(|text| text.parse::<u64>().ok());
+            let all = json!({ "version": version, "fields": fields, "is_deletion": is_deletion, "signer": signer });
+            return Ok(output::json(&all)?);
         }
         for (key, value) in fields {
             output::line(output::plain(&format!("{key}={value}")))?;
         }
-        if let Some(signer) = store.signer().filter(|_| self.file.is_none()) {
+        if let Some(signer) = signer.filter(|_| self.file.is_none()) {
             output::line(format!("# signed by {signer}"))?;
         }
-        Ok(())
+        Ok(is_deletion.then_some("# a deletion").map_or(Ok(()), output::line)?)
     }
 
-    fn fields(&self, store: &Store) -> Result<Fields, Failure> {
-        let Some(path) = &self.file else { return Ok(store.configuration()) };
+    /// With whether they are a deletion's.
+    fn fields(&self, store: &Store) -> Result<(Fields, bool), Failure> {
+        let Some(path) = &self.file else { return Ok((store.configuration(), false)) };
         let tree = Tree::new();
         tree.mount(store.clone());
-        let (version, mut fields) = match &tree.offers(path)?[..] {
-            [deletion] if deletion.file().is_none() => {
-                (deletion.version(), Fields::from([("deleted".into(), "true".into())]))
-            }
-            _ => tree.file(path).and_then(|file| Ok((file.version(), file.fields()?)))?,
+        let (version, mut fields, is_deletion) = match &tree.offers(path)?[..] {
+            [deletion] if deletion.file().is_none() => (deletion.version(), Fields::new(), true),
+            _ => tree.file(path).and_then(|file| Ok((file.version(), file.fields()?, false)))?,
         };
         fields.extend(version.map(|version| ("version".into(), version.to_string())));
-        Ok(fields)
+        Ok((fields, is_deletion))
     }
 }

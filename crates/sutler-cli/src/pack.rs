@@ -90,13 +90,10 @@ impl Pack {
         packer = self.author.iter().fold(packer, Packer::author);
         packer = self.protect.iter().fold(packer, Packer::protect);
         for glob in self.exclude.iter().map(String::as_str).chain([".sutler-cache/"]) {
-            packer = packer.exclude(vfs::Glob::new(glob)?);
+            packer = packer.exclude(glob);
         }
         if !bar.is_hidden() {
-            packer = packer.on_progress(|done, total| {
-                bar.set_length(total);
-                bar.set_position(done);
-            });
+            packer = packer.on_progress(progress::mover(&bar));
         }
         let report = packer.write(&source, &self.output)?;
         bar.finish_and_clear();
@@ -107,8 +104,8 @@ impl Pack {
             return Ok(output::json(&json!({
                 "files": report.files,
                 "deletions": report.deletions,
-                "bytes": report.bytes,
-                "stored_bytes": stored,
+                "source_bytes": report.bytes,
+                "bytes": stored,
                 "seconds": started.elapsed().as_secs_f64(),
             }))?);
         }

@@ -6,7 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use sutler::Progress;
+use sutler::{Progress, vfs};
 
 const TEMPLATE: &str =
     "{wide_bar:.cyan/blue} {percent:>3}%  {decimal_bytes} of {decimal_total_bytes}  {msg}";
@@ -17,10 +17,12 @@ pub(crate) fn bar() -> ProgressBar {
     ProgressBar::new(0).with_style(style)
 }
 
-/// A bar of files.
-pub(crate) fn counter() -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar:.cyan/blue} {pos} of {len} files");
-    ProgressBar::new(0).with_style(style.expect("the template is valid"))
+/// What moves a [`bar`].
+pub(crate) fn mover(bar: &ProgressBar) -> impl Fn(vfs::Progress) + Send + Sync {
+    |progress| {
+        bar.set_length(progress.total_bytes.max(1));
+        bar.set_position(progress.done_bytes.min(progress.total_bytes));
+    }
 }
 
 /// For work whose size is not known.
@@ -62,9 +64,7 @@ pub(crate) fn show(progress: impl Fn() -> Progress + Send, work: impl FnOnce()) 
 pub(crate) fn follow<T>(task: sutler_update::Task<T>) -> sutler_update::Result<T> {
     let bar = bar();
     while !bar.is_hidden() && !task.is_done() {
-        let progress = task.progress();
-        bar.set_length(progress.total_bytes.max(1));
-        bar.set_position(progress.downloaded_bytes.min(progress.total_bytes));
+        mover(&bar)(task.progress());
         bar.set_message(format!("{}/s", crate::output::bytes(bar.per_sec() as u64)));
         thread::sleep(Duration::from_millis(50));
     }

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use serde_json::json;
+use sutler::Builder;
 use sutler_build::{Finding, Project, Severity};
 
 use crate::failure::Failure;
@@ -18,13 +19,20 @@ pub(crate) struct Folder {
     /// desktop, web, small, or one that sutler.toml defines
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
+
+    /// The most that one file or decoded asset may take [default: 2GiB]
+    #[arg(long, value_name = "SIZE", value_parser = sutler::__build::parse_size)]
+    size_limit: Option<u64>,
 }
 
 impl Folder {
     pub(crate) fn open(&self) -> Result<Project, Failure> {
         // What loaders log comes back as findings.
         log::set_max_level(log::LevelFilter::Off);
-        Ok(self.profile.iter().fold(Project::open(&self.folder)?, Project::profile))
+        let (project, limit) = (Project::open(&self.folder)?, self.size_limit);
+        let project =
+            project.kinds(move |builder| limit.into_iter().fold(builder, Builder::size_limit));
+        Ok(self.profile.iter().fold(project, Project::profile))
     }
 }
 
@@ -38,13 +46,11 @@ pub(crate) fn tell(findings: &[Finding]) {
     }
 }
 
-pub(crate) fn as_json(finding: &Finding) -> serde_json::Value {
-    let Finding { path, severity, message, remedy, .. } = finding;
-    json!({ "path": path, "severity": severity.to_string(), "message": message, "remedy": remedy })
-}
-
 /// Write a commented sutler.toml, which holds a project's import settings
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sutler init assets
+  sutler init assets --from project.xml")]
 pub(crate) struct Init {
     /// The project's folder of assets
     #[arg(value_name = "DIR", default_value = ".")]
@@ -57,7 +63,11 @@ pub(crate) struct Init {
 
 impl Init {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
-        let file = sutler_build::init(&self.folder, self.from.as_deref())?.display().to_string();
+        let file = match &self.from {
+            Some(crossfire) => Project::init_from_crossfire(&self.folder, crossfire),
+            None => Project::init(&self.folder),
+        };
+        let file = file?.display().to_string();
         Ok(if json {
             output::json(&json!({ "path": file }))
         } else {
@@ -68,6 +78,9 @@ impl Init {
 
 /// Find unreadable files, broken references, wrong letter case, duplicates, unused assets and exceeded budgets
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sutler check assets
+  sutler check assets --profile web --strict --json")]
 pub(crate) struct Check {
     #[command(flatten)]
     project: Folder,
@@ -79,15 +92,12 @@ pub(crate) struct Check {
 
 impl Check {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
-        let bar = progress::counter();
-        let findings = self.project.open()?.check(|done, total| {
-            bar.set_length(total as u64);
-            bar.set_position(done as u64);
-        })?;
+        let bar = progress::bar();
+        let findings = self.project.open()?.check().on_progress(progress::mover(&bar)).run()?;
         bar.finish_and_clear();
         let errors = findings.iter().filter(|finding| finding.severity == Severity::Error).count();
         let printed = if json {
-            findings.iter().try_for_each(|finding| output::json(&as_json(finding)))
+            findings.iter().try_for_each(|finding| output::json(&json!(finding)))
         } else {
             let (errors, warnings) = (
                 output::count(errors as u64, "error"),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
-use sutler_update::{EncryptionKey, Published, Publisher, Release, SigningKey};
+use sutler_update::{EncryptionKey, Host, Published, Publisher, Release, SigningKey};
 
 use crate::failure::Failure;
 use crate::output::{self, HEADING};
@@ -23,6 +23,10 @@ struct Issue {
     /// What players see it called, such as 1.2.0
     #[arg(long, value_name = "TEXT")]
     label: Option<String>,
+
+    /// Keep it from the games that do not support this, such as levels-2
+    #[arg(long, value_name = "NAME")]
+    requires: Vec<String>,
 
     /// Have updaters refuse it after so long, such as 30d or never [default: as the last release]
     #[arg(long, value_name = "TIME", value_parser = lifetime)]
@@ -59,12 +63,13 @@ impl Issue {
             .channel(self.channel.as_deref().unwrap_or(usual_channel))
             .deltas(self.deltas.into());
         publisher = self.label.iter().fold(publisher, Publisher::label);
+        publisher = self.requires.iter().map(String::as_str).fold(publisher, Publisher::requires);
         publisher = self.expires_in.into_iter().fold(publisher, Publisher::expires_in);
         if let Some(file) = &self.rotate_from {
             publisher = publisher.rotate_from(SigningKey::read(file)?);
         }
         if let Some(file) = &self.decrypt {
-            publisher = publisher.decrypt(EncryptionKey::read(file)?);
+            publisher = publisher.encryption_key(EncryptionKey::read(file)?);
         }
         Ok((publisher, SigningKey::read(&self.sign)?))
     }
@@ -98,10 +103,7 @@ impl Publish {
         let (publisher, key) = self.issue.publisher("stable")?;
         let publisher = self.optional.iter().fold(publisher, Publisher::optional);
         let publisher =
-            self.game.iter().fold(publisher, Publisher::game).on_progress(|done, total| {
-                bar.set_length(total);
-                bar.set_position(done);
-            });
+            self.game.iter().fold(publisher, Publisher::game).on_progress(progress::mover(&bar));
         let published = publisher.publish(&self.packs, &key)?;
         bar.finish_and_clear();
         tell(&published, json)
@@ -130,7 +132,7 @@ impl Promote {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
         let ((publisher, key), spinner) =
             (self.issue.publisher(&self.from)?, progress::spinner("making deltas".into()));
-        let published = publisher.reissue(&self.from, self.release, &key);
+        let published = publisher.promote(&self.from, self.release, &key);
         spinner.finish_and_clear();
         tell(&published?, json)
     }
@@ -152,13 +154,14 @@ fn date(time: SystemTime) -> String {
 
 fn as_json(release: &Release) -> Value {
     let packs = release.packs.iter().map(|pack| {
-        json!({ "name": pack.name, "optional": pack.is_optional, "bytes": pack.download_size })
+        json!({ "name": pack.name, "optional": pack.is_optional, "download_size": pack.download_size })
     });
     json!({
         "release": release.number,
         "channel": release.channel,
         "game": release.game,
         "label": release.label,
+        "requires": release.requires,
         "published": date(release.published),
         "expires": release.expires.map(date),
         "packs": packs.collect::<Vec<_>>(),
@@ -182,18 +185,17 @@ pub(crate) struct Releases {
 
 impl Releases {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
-        let channels = match self
-            .channel
-            .map_or_else(|| Publisher::new(&self.host)?.channels(), |channel| Ok(vec![channel]))
-        {
-            Err(error) if error.kind() == sutler_update::ErrorKind::Refused => {
-                vec!["stable".into()]
-            }
-            channels => channels?,
-        };
+        let host = Host::new(&self.host)?;
+        let channels =
+            match self.channel.map_or_else(|| host.channels(), |channel| Ok(vec![channel])) {
+                Err(error) if error.kind() == sutler_update::ErrorKind::Refused => {
+                    vec!["stable".into()]
+                }
+                channels => channels?,
+            };
         let mut all = Vec::new();
         for channel in channels {
-            all.extend(Publisher::new(&self.host)?.channel(channel).releases()?);
+            all.extend(host.releases(&channel)?);
         }
         if all.is_empty() {
             return Err(Failure::Message("no release is published there".into()));
@@ -243,7 +245,7 @@ pub(crate) struct Collect {
 
 impl Collect {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
-        let collected = Publisher::new(&self.host)?.collect(self.keep as usize, self.grace)?;
+        let collected = Host::new(&self.host)?.collect(self.keep as usize, self.grace)?;
         Ok(if json {
             output::json(&json!({ "deleted": collected.objects, "bytes": collected.bytes }))
         } else {

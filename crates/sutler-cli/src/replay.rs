@@ -20,7 +20,7 @@ pub(crate) struct Replay {
     traces: Vec<PathBuf>,
 
     /// The memory budget, such as 256MiB
-    #[arg(long, value_name = "SIZE", value_parser = sutler::parse_size)]
+    #[arg(long, value_name = "SIZE", value_parser = sutler::__build::parse_size)]
     budget: u64,
 }
 
@@ -28,25 +28,25 @@ impl Replay {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
         let mut trace = Trace::new();
         for path in &self.traces {
-            trace.merge(&Trace::open(path)?);
+            trace.merge(&Trace::read(path)?);
         }
         let budget = self.budget;
         let within_budget = [
             ("adaptive", trace.replay(budget, Adaptive::new)),
             ("lru", trace.replay(budget, Lru::new)),
             ("expiry", trace.replay(budget, || Expiry::after(Duration::from_secs(60)))),
-            ("free-on-release", trace.replay(budget, || FreeOnRelease)),
+            ("free_on_release", trace.replay(budget, || FreeOnRelease)),
         ];
         // The first of equals is the default. Keeping all wins only by ignoring the budget.
         let (recommended, best) =
-            *within_budget.iter().min_by_key(|(_, score)| score.stall).expect("there are four");
+            within_budget.iter().min_by_key(|(_, score)| score.stall).expect("there are four");
         if best.hits + best.misses == 0 {
             return Err(Failure::Message(
                 "the game loaded nothing while it was recorded, so there is nothing to score"
                     .into(),
             ));
         }
-        let all = ("keep-all", trace.replay(budget, || KeepAll));
+        let all = ("keep_all", trace.replay(budget, || KeepAll));
         let scores = within_budget.iter().chain([&all]);
 
         if json {
@@ -56,23 +56,23 @@ impl Replay {
                     "hits": score.hits,
                     "misses": score.misses,
                     "stall_seconds": score.stall.as_secs_f64(),
-                    "reload_seconds": score.reload_stall.as_secs_f64(),
+                    "repeat_seconds": score.repeat_stall.as_secs_f64(),
                     "peak_bytes": score.peak_bytes,
-                    "recommended": *strategy == recommended,
+                    "recommended": strategy == recommended,
                 }))?;
             }
             return Ok(());
         }
         output::line(format!(
             "{HEADING}{:<16} {:>9} {:>9} {:>10} {:>11} {:>11}{HEADING:#}",
-            "strategy", "hits", "misses", "stall", "on reloads", "peak"
+            "strategy", "hits", "misses", "stall", "on repeats", "peak"
         ))?;
-        for (strategy, Score { hits, misses, stall, reload_stall, peak_bytes, .. }) in scores {
-            let (stall, reloads, peak) =
-                (output::time(*stall), output::time(*reload_stall), output::bytes(*peak_bytes));
+        for (strategy, Score { hits, misses, stall, repeat_stall, peak_bytes, .. }) in scores {
+            let (stall, repeats, peak) =
+                (output::time(*stall), output::time(*repeat_stall), output::bytes(*peak_bytes));
             let past = if *peak_bytes > budget { "  past the budget" } else { "" };
             output::line(format!(
-                "{strategy:<16} {hits:>9} {misses:>9} {stall:>10} {reloads:>11} {peak:>11}{past}"
+                "{strategy:<16} {hits:>9} {misses:>9} {stall:>10} {repeats:>11} {peak:>11}{past}"
             ))?;
         }
         output::line(format!("\n{HEADING}recommended: {recommended}{HEADING:#}"))?;

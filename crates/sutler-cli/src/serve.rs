@@ -28,7 +28,7 @@ pub(crate) struct Serve {
     port: u16,
 
     /// Keep what is loaded within this much memory
-    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = sutler::parse_size)]
+    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = sutler::__build::parse_size)]
     budget: u64,
 
     #[command(flatten)]
@@ -39,7 +39,7 @@ impl Serve {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
         let tree = self.reading.tree_or_sample(&self.sources)?;
         let name = tree.mounts().first().map(|mount| mount.name().trim_end_matches('/').to_owned());
-        let assets = Assets::builder().files(tree).budget(self.budget).watch(true).build()?;
+        let assets = Assets::builder().tree(tree).budget(self.budget).watch(true).build()?;
         let inspector =
             Inspector::builder().port(self.port).name(name.unwrap_or_default()).start(&assets)?;
         if json {

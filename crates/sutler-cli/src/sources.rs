@@ -1,16 +1,16 @@
 //! The flags that say how sources are opened, and the tree or manager that they give.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use etcetera::BaseStrategy;
 use sutler::vfs::{
-    self, EncryptionKey, Folder, Glob, Library, Mods, OpenOptions, PublicKey, SigningKey, Store,
-    Tree,
+    self, EncryptionKey, Folder, Glob, Library, Mods, OpenOptions, Pool, PublicKey, SigningKey,
+    Store, Tree,
 };
 use sutler::{Assets, Builder};
+use sutler_update::__tools::is_an_address;
 use sutler_update::{Channel, Remote};
 
 use crate::failure::Failure;
@@ -41,13 +41,13 @@ impl Keys {
     }
 
     pub(crate) fn channel(&self, address: &str, name: Option<&str>) -> vfs::Result<Channel> {
-        let mut channel = name.into_iter().fold(Channel::new(address)?, Channel::name);
+        let mut channel = name.into_iter().fold(Channel::unchecked(address)?, Channel::name);
         for file in &self.trust {
             channel = channel.trust(PublicKey::read(file)?);
         }
-        self.decrypt
-            .iter()
-            .try_fold(channel, |channel, file| Ok(channel.decrypt(EncryptionKey::read(file)?)))
+        self.decrypt.iter().try_fold(channel, |channel, file| {
+            Ok(channel.encryption_key(EncryptionKey::read(file)?))
+        })
     }
 }
 
@@ -60,7 +60,7 @@ pub(crate) fn with_keys(
         options = options.sign(SigningKey::read(file)?);
     }
     if let Some(file) = encryption {
-        options = options.encryption(EncryptionKey::read(file)?);
+        options = options.encryption_key(EncryptionKey::read(file)?);
     }
     Ok(options)
 }
@@ -90,16 +90,24 @@ pub(crate) struct Reading {
     #[arg(long, value_name = "DIR")]
     pub(crate) mods: Vec<PathBuf>,
 
+    /// The most that one file or decoded asset may take [default: 2GiB]
+    #[arg(long, value_name = "SIZE", value_parser = sutler::__build::parse_size)]
+    size_limit: Option<u64>,
+
     /// The channel of a release's URL [default: stable]
     #[arg(long, value_name = "NAME")]
     channel: Option<String>,
+
+    /// Take a release that requires this
+    #[arg(long, value_name = "NAME")]
+    supports: Vec<String>,
 
     /// Where to keep what is fetched from a release's URL [default: in the user's cache folder]
     #[arg(long, value_name = "DIR")]
     stream_cache: Option<PathBuf>,
 
-    /// The most that is kept there
-    #[arg(long, value_name = "SIZE", default_value = "4GiB", value_parser = sutler::parse_size)]
+    /// The most that is kept there of each channel
+    #[arg(long, value_name = "SIZE", default_value = "4GiB", value_parser = sutler::__build::parse_size)]
     stream_cache_size: u64,
 
     #[command(flatten)]
@@ -113,28 +121,24 @@ impl Reading {
         source: &Path,
         options: &OpenOptions,
     ) -> vfs::Result<Arc<dyn Library>> {
-        let Some(address) = source.to_str().filter(|text| sutler_update::is_an_address(text))
+        // As a plain folder, a host would pass `verify` with none of its objects checked.
+        let is_a_host =
+            || ["game", "channels", "objects"].iter().all(|name| source.join(name).exists());
+        let Some(address) = source.to_str().filter(|text| is_an_address(text) || is_a_host())
         else {
             return options.open(source);
         };
-        let name = self.channel.as_deref().unwrap_or("stable");
-        let own_cache = || {
-            let mut hasher = DefaultHasher::new();
-            (
-                address.trim().split('?').next().map(|path| path.trim_end_matches('/')),
-                name,
-                &self.keys.trust,
-            )
-                .hash(&mut hasher);
+        let channel =
+            self.keys.channel(address, Some(self.channel.as_deref().unwrap_or("stable")))?;
+        let channel = self.supports.iter().map(String::as_str).fold(channel, Channel::supports);
+        let usual = || {
             let base = etcetera::choose_base_strategy().map_err(|cause| {
                 vfs::Error::new(vfs::ErrorKind::Io, format!("{cause}; pass --stream-cache DIR"))
             });
-            base.map(|base| base.cache_dir().join(format!("sutler/{:016x}", hasher.finish())))
+            base.map(|base| base.cache_dir().join("sutler"))
         };
-        let cache = self.stream_cache.clone().map_or_else(own_cache, Ok)?;
-        let remote =
-            Remote::open(self.keys.channel(address, Some(name))?, cache, self.stream_cache_size)
-                .wait()?;
+        let cache = self.stream_cache.clone().map_or_else(usual, Ok)?.join(channel.cache_name());
+        let remote = Remote::open(channel, cache, self.stream_cache_size).wait()?;
         if remote.is_offline() {
             output::warning(format!(
                 "{} cannot be reached, so this is release {} from the cache",
@@ -165,7 +169,7 @@ impl Reading {
         sources: &[PathBuf],
         options: &OpenOptions,
     ) -> Result<Tree, Failure> {
-        let tree = Tree::new();
+        let tree = Tree::with_pool(self.size_limit.map_or_else(Pool::new, Pool::with_limit));
         tree.set_max_version(self.max_version);
         for source in sources {
             tree.mount(self.open(source, options)?);
@@ -240,12 +244,12 @@ impl Target {
 }
 
 pub(crate) fn checked_glob(text: &str) -> Result<String, String> {
-    Glob::new(text).map(|_| text.to_owned()).map_err(|error| error.cause().to_owned())
+    Glob::new(text).map(|_| text.to_owned()).map_err(|error| error.message().to_owned())
 }
 
 /// A manager of `tree`, for `threads` threads in all: this one works too.
 pub(crate) fn builder(tree: Tree, threads: Option<u16>) -> Builder {
     let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
     let workers = threads.map_or_else(cores, usize::from).saturating_sub(1);
-    Assets::builder().threads(workers).files(tree)
+    Assets::builder().threads(workers).tree(tree)
 }

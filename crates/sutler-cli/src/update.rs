@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::json;
-use sutler_update::{Channel, Outcome, Updater};
+use sutler_update::{Channel, Updated, Updater};
 
 use crate::failure::Failure;
 use crate::sources::Keys;
@@ -33,6 +33,10 @@ pub(crate) struct Update {
     #[arg(long, value_name = "NAME")]
     game: Option<String>,
 
+    /// Take a release that requires this
+    #[arg(long, value_name = "NAME")]
+    supports: Vec<String>,
+
     /// Install this optional pack too, now and from now on
     #[arg(long, value_name = "PACK")]
     add: Vec<String>,
@@ -47,7 +51,7 @@ pub(crate) struct Update {
 
     /// Only say how much there is to download
     #[arg(long)]
-    check: bool,
+    dry_run: bool,
 
     /// Download at most this much a second
     #[arg(long, value_name = "SIZE", value_parser = rate)]
@@ -62,7 +66,7 @@ pub(crate) struct Update {
 }
 
 fn rate(text: &str) -> Result<u64, String> {
-    match sutler::parse_size(text.trim().trim_end_matches("/s")) {
+    match sutler::__build::parse_size(text.trim().trim_end_matches("/s")) {
         Ok(0) => Err("nothing would ever arrive".into()),
         size => size.map_err(|error| error.to_string()),
     }
@@ -71,10 +75,11 @@ fn rate(text: &str) -> Result<u64, String> {
 impl Update {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
         let channel = self.keys.channel(&self.from, self.channel.as_deref())?.timeout(self.timeout);
+        let channel = self.supports.iter().map(String::as_str).fold(channel, Channel::supports);
         let updater = Updater::new(&self.folder, self.game.iter().fold(channel, Channel::game))
             .repair(self.repair);
-        let updater = self.add.iter().map(String::as_str).fold(updater, Updater::add);
-        let updater = self.remove.iter().map(String::as_str).fold(updater, Updater::remove);
+        let updater = self.add.iter().map(String::as_str).fold(updater, Updater::add_pack);
+        let updater = self.remove.iter().map(String::as_str).fold(updater, Updater::remove_pack);
         let spinner = progress::spinner("checking".into());
         let update = updater.check().wait();
         spinner.finish_and_clear();
@@ -82,11 +87,11 @@ impl Update {
         let update = update?;
         let (release, is_needed, size) =
             (update.release(), update.is_needed(), update.download_size());
-        if self.check {
+        if self.dry_run {
             let name = output::release(release.number, &release.label, &release.channel);
             return Ok(match (json, is_needed) {
                 (true, _) => output::json(
-                    &json!({ "release": release.number, "channel": release.channel, "needed": is_needed, "download_bytes": size }),
+                    &json!({ "release": release.number, "channel": release.channel, "needed": is_needed, "download_size": size }),
                 ),
                 (_, true) => output::line(format!(
                     "{name} is available: {} to download",
@@ -97,7 +102,7 @@ impl Update {
         }
         let task =
             self.rate_limit.into_iter().fold(update, sutler_update::Update::rate_limit).start();
-        let Outcome { release, downloaded_bytes, written_bytes, repaired_files, .. } =
+        let Updated { release, downloaded_bytes, written_bytes, repaired_files, .. } =
             progress::follow(task)?;
         if json {
             return Ok(output::json(&json!({

@@ -14,7 +14,7 @@ use crate::{output, progress};
 #[command(after_help = "Example:
   sutler verify game.pak patch-2.pak --trust game.pub")]
 pub(crate) struct Verify {
-    /// Folders, packs, databases, zips, installs or release URLs. Each is checked whole, with the files that others hide
+    /// Folders, packs, databases, zips, installs or release URLs. Each is checked whole, with the files that others or --max-version hide
     #[arg(value_name = "SOURCE", required = true)]
     sources: Vec<PathBuf>,
 
@@ -45,9 +45,7 @@ impl Verify {
         let outcome = Failure::of_problems(&total.problems, json);
         let problems = total.problems.len() as u64;
         let printed = if json {
-            output::json(
-                &json!({ "files": total.files, "bytes": total.bytes, "damaged": problems }),
-            )
+            output::json(&json!({ "files": total.files, "bytes": total.bytes, "failed": problems }))
         } else {
             let (files, problems) =
                 (output::count(total.files, "file"), output::count(problems, "problem"));

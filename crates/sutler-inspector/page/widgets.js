@@ -8,7 +8,7 @@ import { assetLink } from "./route.js";
 
 const HUES = 12;
 /** Kinds that games use together get hues that differ; a game's own follow as they appear. */
-const kinds = ["texture", "sound", "music", "font", "ldtk level", "scene", "animation", "geometry", "bitmap", "face", "text", "bytes"];
+const kinds = ["texture", "sound", "music", "font", "ldtk_level", "scene", "animation", "geometry", "bitmap", "face", "text", "bytes"];
 
 /** @param {string} kind */
 export function hue(kind) {

@@ -12,7 +12,7 @@ use crate::reply::{Answer, Refusal, Reply};
 use crate::reports::matching_keys;
 use crate::routes::Call;
 
-const USUAL_EXPIRY_SECONDS: u32 = 30;
+const USUAL_EXPIRY_SECONDS: u32 = 60;
 
 /// One asset, or all that a search finds. Nothing holds them afterwards.
 pub(crate) fn load(call: &Call<'_>) -> Answer {
@@ -92,7 +92,7 @@ pub(crate) fn budget(call: &Call<'_>) -> Answer {
     }
     call.game.0.set_budget(match call.arguments::<Wanted>()?.budget {
         Size::Bytes(bytes) => Some(bytes),
-        Size::Typed(text) => Some(sutler::parse_size(&text)?),
+        Size::Typed(text) => Some(sutler::__build::parse_size(&text)?),
         Size::None => None,
     });
     Reply::done()

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use sutler::__inspector::Probed;
 use sutler::vfs::{self, File, Mount, Path};
-use sutler::{Bitmap, Bytes, Info, Kind, KindStats, Rules, Stats, Status, Texture};
+use sutler::{Bitmap, Bytes, Info, Kind, KindStats, Settings, Stats, Status, Texture};
 
 const SHORTEST_LIFE: Duration = Duration::from_secs(1);
 /// A listing lasts this many times as long as it took, so that listing costs 2% of a core at most.
@@ -17,7 +17,7 @@ const IDLE_LIFE: Duration = Duration::from_secs(30);
 /// Kinds that are a manager's own machinery.
 const HIDDEN_KINDS: [&str; 3] = ["errand", "traced", DEVICE_ANCHOR];
 /// A device holds one of these, of the same descriptor, for each asset that it has a copy of.
-pub(crate) const DEVICE_ANCHOR: &str = "device object";
+pub(crate) const DEVICE_ANCHOR: &str = "device_object";
 
 #[derive(Default)]
 pub(crate) struct Catalogues(Mutex<Option<(Arc<Catalogue>, Instant)>>);
@@ -29,7 +29,7 @@ pub(crate) struct Catalogue {
     pub(crate) mounts: Vec<Mount>,
     /// The report on the libraries, which takes as long to make.
     pub(crate) libraries: OnceLock<serde_json::Value>,
-    rules: u128,
+    settings: u128,
     expiry: Instant,
 }
 
@@ -65,13 +65,14 @@ impl Catalogues {
 
 impl Catalogue {
     fn of(game: &Probed) -> Self {
-        let (started, rules, mounts) = (Instant::now(), game.0.rules(), game.0.files().mounts());
+        let (started, settings, mounts) =
+            (Instant::now(), game.0.settings(), game.0.tree().mounts());
         let listed = |file: File| {
-            let kind = usual_kind(game, file.path(), &rules);
+            let kind = usual_kind(game, file.path(), &settings);
             Listed { folded: file.path().folded().into(), file, kind, size: OnceLock::new() }
         };
         let (mut files, mut errors) = (Vec::new(), Vec::new());
-        for file in game.0.files().files() {
+        for file in game.0.tree().files() {
             match file {
                 Ok(file) => files.push(listed(file)),
                 Err(error) => errors.push(error),
@@ -84,15 +85,15 @@ impl Catalogue {
             errors,
             mounts,
             libraries: OnceLock::new(),
-            rules: rules.fingerprint(),
+            settings: settings.fingerprint(),
             expiry,
         }
     }
 
     fn is_current(&self, game: &Probed) -> bool {
         Instant::now() < self.expiry
-            && self.mounts == game.0.files().mounts()
-            && self.rules == game.0.rules().fingerprint()
+            && self.mounts == game.0.tree().mounts()
+            && self.settings == game.0.settings().fingerprint()
     }
 
     pub(crate) fn position(&self, folded: &str) -> Option<usize> {
@@ -101,11 +102,11 @@ impl Catalogue {
 }
 
 /// What a file is listed as until the game loads it.
-pub(crate) fn usual_kind(game: &Probed, file: &Path, rules: &Rules) -> &'static str {
+pub(crate) fn usual_kind(game: &Probed, file: &Path, settings: &Settings) -> &'static str {
     // One that does not ship is no asset, and can still be looked at.
-    match game.kind_of(file, rules).or_else(|| game.kind_of(file, &Rules::default())) {
+    match game.kind_of(file, settings).or_else(|| game.kind_of(file, &Settings::default())) {
         // That is what games draw, and what import settings are for.
-        Some(Bitmap::NAME) if rules.get(file, "kind").is_none() => Texture::NAME,
+        Some(Bitmap::NAME) if settings.get(file, "kind").is_none() => Texture::NAME,
         kind => kind.unwrap_or(Bytes::NAME),
     }
 }
@@ -141,5 +142,5 @@ pub(crate) fn is_shown(kind: &str) -> bool {
 pub(crate) fn file_of(game: &Probed, descriptor: &str) -> Option<File> {
     let ends = descriptor.match_indices(['#', '@', '{', ';']).map(|(end, _)| end);
     let ends = ends.take(16).chain([descriptor.len()]).collect::<Vec<_>>();
-    ends.into_iter().rev().find_map(|end| game.0.files().file(&descriptor[..end]).ok())
+    ends.into_iter().rev().find_map(|end| game.0.tree().file(&descriptor[..end]).ok())
 }

@@ -26,8 +26,8 @@ enum State {
     #[default]
     Idle,
     Running {
-        done: usize,
-        total: usize,
+        done: u64,
+        total: u64,
     },
     Done {
         errors: usize,
@@ -52,16 +52,17 @@ fn folder_to_check(game: &Probed) -> Result<PathBuf, &'static str> {
     if !cfg!(feature = "check") {
         return Err("this inspector was built without its check feature");
     }
-    project_folder(game.0.files()).ok_or("a check needs the project's folder, and none is mounted")
+    project_folder(game.0.tree()).ok_or("a check needs the project's folder, and none is mounted")
 }
 
 pub(crate) fn start(call: &Call<'_>) -> Answer {
     let folder = folder_to_check(&call.game).map_err(|cause| Refusal::new(409, cause))?;
     let (state, kinds) = (call.session.checking.0.clone(), call.session.kinds.clone());
+    let profile = call.game.0.settings().profile().map(str::to_owned);
     let mut current = call.session.checking.0.lock();
     if !matches!(*current, State::Running { .. }) {
         spawn(move || {
-            let ending = check(folder, kinds, &state);
+            let ending = check(folder, profile, kinds, &state);
             *state.lock() =
                 ending.unwrap_or_else(|error| State::Failed { error: error.to_string() });
         })?;
@@ -71,21 +72,28 @@ pub(crate) fn start(call: &Call<'_>) -> Answer {
 }
 
 #[cfg(feature = "check")]
-fn check(folder: PathBuf, kinds: Kinds, state: &Mutex<State>) -> sutler::Result<State> {
+fn check(
+    folder: PathBuf,
+    profile: Option<String>,
+    kinds: Kinds,
+    state: &Mutex<State>,
+) -> sutler::Result<State> {
     use sutler_build::{Finding, Project, Severity};
     let project = Project::open(folder)?.kinds(move |builder| kinds(builder));
-    let findings = project.check(|done, total| *state.lock() = State::Running { done, total })?;
+    let project = profile.into_iter().fold(project, Project::profile);
+    // The game keeps half of the cores.
+    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get() / 2);
+    let show = |at: sutler::vfs::Progress| {
+        *state.lock() = State::Running { done: at.done_bytes, total: at.total_bytes };
+    };
+    let findings = project.check().threads(threads).on_progress(show).run()?;
     let is_error = |finding: &Finding| finding.severity == Severity::Error;
     let errors = findings.iter().filter(|finding| is_error(finding)).count();
-    let shown = findings.iter().take(MOST_FINDINGS).map(|finding| {
-        let Finding { path, message, remedy, .. } = finding;
-        let severity = if is_error(finding) { "error" } else { "warning" };
-        json!({ "severity": severity, "path": path, "message": message, "remedy": remedy })
-    });
+    let shown = findings.iter().take(MOST_FINDINGS).map(|finding| json!(finding));
     Ok(State::Done { errors, warnings: findings.len() - errors, findings: shown.collect() })
 }
 
 #[cfg(not(feature = "check"))]
-fn check(_: PathBuf, _: Kinds, _: &Mutex<State>) -> sutler::Result<State> {
+fn check(_: PathBuf, _: Option<String>, _: Kinds, _: &Mutex<State>) -> sutler::Result<State> {
     Ok(State::Idle)
 }

@@ -73,7 +73,8 @@ impl Builder {
         self,
         add: impl Fn(sutler::Builder) -> sutler::Builder + Send + Sync + 'static,
     ) -> Self {
-        Self { kinds: Arc::new(add), ..self }
+        let earlier = self.kinds;
+        Self { kinds: Arc::new(move |builder| add(earlier(builder))), ..self }
     }
 
     /// As [`Inspector::start`].

@@ -74,8 +74,8 @@ impl Call<'_> {
             return (game.key(&kind, &descriptor))
                 .ok_or_else(|| Refusal::new(404, format!("the game has no kind \"{kind}\"")));
         }
-        let listed = (game.0.files().file(&descriptor).ok())
-            .map(|file| catalogue::usual_kind(game, file.path(), &game.0.rules()));
+        let listed = (game.0.tree().file(&descriptor).ok())
+            .map(|file| catalogue::usual_kind(game, file.path(), &game.0.settings()));
         let keys = [
             listed.and_then(|kind| game.key(kind, &descriptor)),
             game.0.any_key(&descriptor, None),

@@ -34,7 +34,9 @@ impl Server {
         let cannot_listen = |cause: io::Error| match cause.kind() {
             io::ErrorKind::AddrInUse => {
                 Error::new(ErrorKind::Io, format!("the inspector's port {port} is in use"))
-                    .with_hint("close the other program, or choose another port; 0 is any free one")
+                    .with_remedy(
+                        "close the other program, or choose another port; 0 is any free one",
+                    )
             }
             _ => Error::new(
                 ErrorKind::Io,

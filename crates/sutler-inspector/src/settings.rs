@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use serde_json::json;
-use sutler::__inspector::settings;
-use sutler::Rules;
+use sutler::__inspector::offered_settings;
+use sutler::Settings;
 use sutler::vfs::Path;
 
 use crate::catalogue::is_shown;
@@ -26,26 +26,26 @@ fn subject(call: &Call<'_>) -> Result<Option<Path>, Refusal> {
         file: Option<String>,
     }
     let Some(file) = call.arguments::<Subject>()?.file else { return Ok(None) };
-    Ok(Some(call.game.0.files().file(file)?.path().clone()))
+    Ok(Some(call.game.0.tree().file(file)?.path().clone()))
 }
 
-fn value_of<'a>(rules: &'a Rules, file: Option<&Path>, key: &str) -> Option<&'a str> {
-    file.map_or_else(|| rules.project(key), |file| rules.get(file, key))
+fn value_of<'a>(settings: &'a Settings, file: Option<&Path>, key: &str) -> Option<&'a str> {
+    file.map_or_else(|| settings.project(key), |file| settings.get(file, key))
 }
 
 pub(crate) fn show(call: &Call<'_>) -> Answer {
-    let (file, rules) = (subject(call)?, call.game.0.rules());
-    let saved = project_folder(call.game.0.files()).map(ProjectFile::read).transpose()?;
+    let (file, settings) = (subject(call)?, call.game.0.settings());
+    let saved = project_folder(call.game.0.tree()).map(ProjectFile::read).transpose()?;
     let kinds = BTreeSet::from_iter(call.game.0.kinds().filter(|kind| is_shown(kind)));
     let kinds = Vec::from_iter(kinds);
-    let offered = settings().filter(|setting| setting.is_of_files || file.is_none()).map(|setting| {
+    let offered = offered_settings().filter(|setting| setting.is_of_files || file.is_none()).map(|setting| {
         let rule = file.as_ref().and_then(|file| {
-            rules.rules().filter(|rule| rule.get(setting.key).is_some() && rule.selects(file)).last()
+            settings.rules().filter(|rule| rule.get(setting.key).is_some() && rule.selects(file)).last()
         });
         json!({
             "key": setting.key,
-            "value": value_of(&rules, file.as_ref(), setting.key),
-            "project_value": rules.project(setting.key),
+            "value": value_of(&settings, file.as_ref(), setting.key),
+            "project_value": settings.project(setting.key),
             "is_own": file.as_ref().is_none_or(|file| rule.is_some_and(|rule| rule.files().eq([&*exact_glob(file)]))),
             "choices": if setting.key == "kind" { &kinds[..] } else { setting.choices },
             "is_read_by_games": setting.is_read_by_games,
@@ -69,7 +69,7 @@ pub(crate) fn change(call: &Call<'_>) -> Answer {
     }
     let (Change { key, value, revision }, file) = (call.arguments()?, subject(call)?);
     // Others name programs to run and files to read, which is not for a web page to do.
-    if !settings().any(|setting| setting.key == key) {
+    if !offered_settings().any(|setting| setting.key == key) {
         return Err(Refusal::new(
             422,
             format!("\"{key}\" is not a setting that can be changed here"),
@@ -78,11 +78,11 @@ pub(crate) fn change(call: &Call<'_>) -> Answer {
     let (assets, file) = (&call.game.0, file.as_ref());
     let reply = |is_saved: bool, is_overruled: bool| {
         let breaks = file.and_then(|file| failure_of_holders(call, file)).map(
-            |(holder, error)| json!({ "descriptor": holder.as_str(), "message": error.cause() }),
+            |(holder, error)| json!({ "descriptor": holder.as_str(), "message": error.message() }),
         );
         Reply::json(json!({ "is_saved": is_saved, "is_overruled": is_overruled, "breaks": breaks }))
     };
-    let Some(folder) = project_folder(assets.files()) else {
+    let Some(folder) = project_folder(assets.tree()) else {
         let value = Some(value.trim()).filter(|value| !value.is_empty()).unwrap_or("default");
         match file {
             Some(file) => assets.set_setting(&exact_glob(file), &key, value),
@@ -99,5 +99,5 @@ pub(crate) fn change(call: &Call<'_>) -> Answer {
     saved.replace(&edit.text)?;
     drop(saving);
     call.game.notice_settings()?;
-    reply(true, value_of(&assets.rules(), file, &key) != edit.value.as_deref())
+    reply(true, value_of(&assets.settings(), file, &key) != edit.value.as_deref())
 }

@@ -12,23 +12,23 @@ const KINDS_OF_ONE_FILE: [&str; 4] = [Bitmap::NAME, Texture::NAME, Sound::NAME, 
 
 pub(crate) struct Stamper<'a> {
     call: &'a Call<'a>,
-    rules: u128,
+    settings: u128,
     changes: u64,
 }
 
 impl<'a> Stamper<'a> {
     pub(crate) fn new(call: &'a Call<'a>) -> Self {
-        Self { call, rules: call.game.0.rules().fingerprint(), changes: call.game.changes() }
+        Self { call, settings: call.game.0.settings().fingerprint(), changes: call.game.changes() }
     }
 
     pub(crate) fn stamp(&self, kind: &str, file: Option<&File>, live: Option<&Info>) -> String {
         let mut hasher = DefaultHasher::new();
         let file = file.map(|file| {
-            (file.mount().key(), file.digest(), file.size().ok(), file.modified().ok().flatten())
+            (file.mount().label(), file.digest(), file.size().ok(), file.modified().ok().flatten())
         });
         let revision = live.map_or(0, |asset| self.call.game.revision(asset));
         let others = (!KINDS_OF_ONE_FILE.contains(&kind)).then_some(self.changes);
-        (&self.call.session.run, self.rules, file, revision, others).hash(&mut hasher);
+        (&self.call.session.run, self.settings, file, revision, others).hash(&mut hasher);
         format!("{:x}", hasher.finish())
     }
 }

@@ -1,6 +1,6 @@
 //! Where a player's releases come from, and which of them are believed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -21,23 +21,37 @@ pub struct Channel {
     name: Option<String>,
     game: Option<String>,
     pub(crate) trusted: Vec<PublicKey>,
+    supported: BTreeSet<String>,
 }
 
 /// What an install or a stream's cache remembers, so that it cannot be led back or aside.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Memory {
     game: Option<String>,
     channel: Option<String>,
     /// For each channel, the highest release that it has had, and that manifest's hash.
     seen: BTreeMap<String, (u64, Hex<32>)>,
     pub(crate) endorsements: Vec<Succession>,
+    #[serde(flatten)]
+    newer: Newer,
 }
 
+/// What a newer Sutler has noted, which is kept: a launcher and a game may not be of one version.
+pub(crate) type Newer = serde_json::Map<String, serde_json::Value>;
+
 impl Channel {
-    /// The releases at an `https://`, `http://` or `s3://` address, or in a folder. Nothing is
-    /// fetched yet.
-    pub fn new(address: &str) -> Result<Self> {
-        Ok(Self { link: Link::new(address)?, name: None, game: None, trusted: Vec::new() })
+    /// The releases that `key` has signed, at an `https://`, `http://` or `s3://` address or in a
+    /// folder. Nothing is fetched yet.
+    pub fn new(address: &str, key: PublicKey) -> Result<Self> {
+        Ok(Self::unchecked(address)?.trust(key))
+    }
+
+    /// The releases there, whoever signed them: for a tool to [stream](crate::Remote). Downloads are
+    /// checked against accidents and not forgeries, so it cannot be installed.
+    pub fn unchecked(address: &str) -> Result<Self> {
+        let (link, supported) = (Link::new(address)?, BTreeSet::new());
+        Ok(Self { link, name: None, game: None, trusted: Vec::new(), supported })
     }
 
     /// Which channel. The default is the one that was followed last, and at first `stable`.
@@ -50,16 +64,33 @@ impl Channel {
         Self { game: Some(game.into().trim().into()), ..self }
     }
 
-    /// Believes what this key, or a successor that it has named, has signed.
+    /// Also believes what this key, or a successor that it has named, has signed.
     pub fn trust(mut self, key: PublicKey) -> Self {
         self.trusted.push(key);
         self
     }
 
     /// The key of a release whose packs are encrypted.
-    pub fn decrypt(mut self, key: EncryptionKey) -> Self {
+    pub fn encryption_key(mut self, key: EncryptionKey) -> Self {
         self.link.key = Some(key);
         self
+    }
+
+    /// Says that this game has what a release may require, such as `levels-2`. One that requires
+    /// anything else is [`Unsupported`](ErrorKind::Unsupported), before any of it is downloaded.
+    pub fn supports(mut self, requirement: &str) -> Self {
+        self.supported.insert(requirement.trim().to_lowercase());
+        self
+    }
+
+    /// A name for a cache of its own, which is the same for the same address, channel and keys.
+    #[doc(hidden)]
+    pub fn cache_name(&self) -> String {
+        let keys: BTreeSet<_> = self.trusted.iter().map(ToString::to_string).collect();
+        let parts =
+            serde_json::json!([self.link.host.name_of("").trim_end_matches('/'), self.name, keys])
+                .to_string();
+        hex::encode(crate::release::id(parts.as_bytes()))
     }
 
     /// How long the host may be silent. The default is 15 seconds, and the pauses between tries
@@ -150,6 +181,10 @@ impl Channel {
                 "it expired at {end}; if that is wrong, set this computer's clock"
             ));
         }
+        if let Some(lacking) = signed.manifest.requires.difference(&self.supported).next() {
+            let cause = format!("release {release} requires {lacking:?}, which needs a newer game");
+            return Err(Error::new(ErrorKind::Unsupported, cause));
+        }
         self.link_for(&signed.manifest)?;
         (memory.game, memory.channel) = (Some(game.clone()), Some(followed));
         memory.seen.insert(channel.clone(), seen);
@@ -167,7 +202,7 @@ impl Channel {
 
 /// With the key only if it is needed, and then the right one.
 pub(crate) fn keyed(link: &Link, check: Option<[u8; 16]>) -> Result<Link> {
-    let (mut link, refuse) = (link.clone(), |cause| Err(Error::new(ErrorKind::Untrusted, cause)));
+    let (mut link, refuse) = (link.clone(), |cause| Err(Error::new(ErrorKind::Encrypted, cause)));
     match (check, &link.key) {
         (None, _) => link.key = None,
         (Some(_), None) => return refuse("it is encrypted, and no key to decrypt it was given"),

@@ -5,24 +5,7 @@ use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::threads::lock;
-use crate::{Error, ErrorKind, Result};
-
-/// How far a download has come.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// The bytes that have arrived. What has to be fetched again counts again.
-    pub downloaded_bytes: u64,
-    /// The bytes that are expected in all.
-    pub total_bytes: u64,
-}
-
-impl Progress {
-    /// From 0 to 1.
-    pub fn fraction(&self) -> f32 {
-        (self.downloaded_bytes as f64 / self.total_bytes.max(1) as f64).min(1.0) as f32
-    }
-}
+use crate::{Error, ErrorKind, Progress, Result};
 
 #[derive(Debug, Default)]
 pub(crate) struct Control {
@@ -43,10 +26,7 @@ struct State {
 
 impl Control {
     pub(crate) fn progress(&self) -> Progress {
-        Progress {
-            downloaded_bytes: self.downloaded.load(Relaxed),
-            total_bytes: self.total.load(Relaxed),
-        }
+        Progress::new(self.downloaded.load(Relaxed), self.total.load(Relaxed))
     }
 
     pub(crate) fn cancel(&self) {

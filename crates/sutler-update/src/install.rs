@@ -57,7 +57,7 @@ pub struct Update {
 /// What an update did.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Outcome {
+pub struct Updated {
     /// What is installed now.
     pub release: Release,
     /// The bytes of the host's replies, those of the check included, without their headers.
@@ -75,14 +75,13 @@ impl Updater {
     }
 
     /// Installs an optional pack, now and in later updates.
-    #[expect(clippy::should_implement_trait, reason = "it is the opposite of `remove`")]
-    pub fn add(mut self, pack: &str) -> Self {
+    pub fn add_pack(mut self, pack: &str) -> Self {
         self.choices.insert(pack.trim().to_lowercase(), true);
         self
     }
 
     /// Takes an optional pack off the disk.
-    pub fn remove(mut self, pack: &str) -> Self {
+    pub fn remove_pack(mut self, pack: &str) -> Self {
         self.choices.insert(pack.trim().to_lowercase(), false);
         self
     }
@@ -132,14 +131,14 @@ impl Update {
 
     /// Downloads the release and makes it the install's current one. It waits for any other updater
     /// of the folder, and goes on from what that has done.
-    pub fn start(self) -> Task<Outcome> {
+    pub fn start(self) -> Task<Updated> {
         let control = Control::default();
         control.set_rate(self.rate);
         control.total.store(self.download_size(), Relaxed);
         Task::spawn(control, move |control| self.run(&control))
     }
 
-    fn run(self, control: &Arc<Control>) -> Result<Outcome> {
+    fn run(self, control: &Arc<Control>) -> Result<Updated> {
         let Self { updater, mut plan, downloaded, .. } = self;
         let (ledger, mut care, mut written) = (plan.survey.ledger.clone(), updater.care(), 0);
         let lock = match folder::lock(&ledger, control) {
@@ -179,7 +178,7 @@ impl Update {
             return Err(error.in_file(&ledger.name));
         };
         let downloaded_bytes = downloaded + control.downloaded.load(Relaxed);
-        Ok(Outcome { release, downloaded_bytes, written_bytes: written, repaired_files })
+        Ok(Updated { release, downloaded_bytes, written_bytes: written, repaired_files })
     }
 }
 

@@ -7,7 +7,7 @@
 //! use sutler_update::{Channel, Updater};
 //!
 //! # const STUDIO: &str = "";
-//! let channel = Channel::new("https://cdn.example.com/game")?.trust(STUDIO.parse()?);
+//! let channel = Channel::new("https://cdn.example.com/game", STUDIO.parse()?)?;
 //! let update = Updater::new("game", channel).check().wait()?;
 //! println!("release {}: {} bytes to download", update.release().number, update.download_size());
 //! update.start().wait()?;
@@ -28,20 +28,19 @@ mod task;
 mod threads;
 
 pub use channel::Channel;
-pub use control::Progress;
-pub use host::is_an_address;
-pub use install::{Installed, Outcome, Update, Updater, installed, roll_back};
+pub use install::{Installed, Update, Updated, Updater, installed, roll_back};
 #[cfg(feature = "publish")]
-pub use publish::{Collected, Published, Publisher};
+pub use publish::{Collected, Host, Published, Publisher};
 pub use release::{PackInfo, Release};
 pub use remote::Remote;
-pub use sutler_vfs::{EncryptionKey, Error, ErrorKind, PublicKey, Result, SigningKey};
+pub use sutler_vfs::{EncryptionKey, Error, ErrorKind, Progress, PublicKey, Result, SigningKey};
 pub use task::Task;
 
-/// What `sutler-build` keeps its shared cache in. Not part of the API.
-#[cfg(feature = "publish")]
+/// What `sutler-build` and the command are built on. Not part of the API.
 #[doc(hidden)]
-pub mod __cache {
+pub mod __tools {
+    pub use crate::host::is_an_address;
+    #[cfg(feature = "publish")]
     pub use crate::publish::Shelf;
 }
 

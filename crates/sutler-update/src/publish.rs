@@ -8,6 +8,7 @@ mod claim;
 mod collect;
 mod delta;
 mod history;
+mod hosting;
 mod issue;
 mod lineage;
 mod packs;
@@ -15,23 +16,26 @@ mod patch;
 mod shelf;
 mod upload;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use collect::Collected;
+pub use hosting::Host;
 pub use shelf::Shelf;
 
 use crate::channel::keyed;
 use crate::link::Link;
 use crate::release::manifest::{PackEntry, Signed};
 use crate::release::{DEFAULT_CHANNEL, channel_key, channel_name};
-use crate::{EncryptionKey, Error, ErrorKind, Release, Result, SigningKey};
+use crate::{EncryptionKey, Error, ErrorKind, Progress, Release, Result, SigningKey};
 use bundler::Bundler;
 use history::{Archive, Listing};
+use issue::Terms;
 use lineage::Lineage;
 
-/// Puts releases in a folder or an S3 bucket, and looks after them there.
+/// Puts releases in a folder or an S3 bucket.
 ///
 /// ```no_run
 /// use sutler_update::{Publisher, SigningKey};
@@ -51,7 +55,8 @@ pub struct Publisher<'a> {
     old_key: Option<SigningKey>,
     deltas: usize,
     optional: Vec<PathBuf>,
-    progress: Box<dyn Fn(u64, u64) + Sync + 'a>,
+    requires: BTreeSet<String>,
+    progress: Box<dyn Fn(Progress) + Send + Sync + 'a>,
 }
 
 /// What publishing did.
@@ -74,8 +79,7 @@ struct Draft {
 }
 
 impl<'a> Publisher<'a> {
-    /// For a folder, or `s3://BUCKET/PREFIX` with the usual `AWS_` variables. A web address will do
-    /// for [listing](Self::releases).
+    /// For a folder, or `s3://BUCKET/PREFIX` with the usual `AWS_` variables.
     pub fn new(address: &str) -> Result<Self> {
         Ok(Self {
             link: Link::new(address)?,
@@ -86,11 +90,12 @@ impl<'a> Publisher<'a> {
             old_key: None,
             deltas: 4,
             optional: Vec::new(),
-            progress: Box::new(|_, _| {}),
+            requires: BTreeSet::new(),
+            progress: Box::new(drop),
         })
     }
 
-    /// The channel to publish on, or to list. The default is `stable`.
+    /// The channel to publish on. The default is `stable`.
     pub fn channel(self, channel: impl Into<String>) -> Self {
         Self { channel: channel.into(), ..self }
     }
@@ -105,8 +110,15 @@ impl<'a> Publisher<'a> {
         Self { label: Some(label.into()), ..self }
     }
 
+    /// Keeps the release from the games that do not [support](crate::Channel::supports) this, as
+    /// when its files need new code. What is promoted keeps its requirements.
+    pub fn requires(mut self, requirement: &str) -> Self {
+        self.requires.insert(requirement.trim().to_lowercase());
+        self
+    }
+
     /// Has updaters refuse the release after so long, so that no host can hold them at it for ever.
-    /// [Reissue](Self::reissue) it before then. What is installed goes on working. The default is
+    /// [Promote](Self::promote) it before then. What is installed goes on working. The default is
     /// what the channel's last release had, and `Duration::MAX` is never.
     pub fn expires_in(self, lifetime: Duration) -> Self {
         Self { lifetime: Some(lifetime), ..self }
@@ -118,7 +130,7 @@ impl<'a> Publisher<'a> {
     }
 
     /// The key of encrypted packs. All that is uploaded of them is encrypted with it too.
-    pub fn decrypt(mut self, key: EncryptionKey) -> Self {
+    pub fn encryption_key(mut self, key: EncryptionKey) -> Self {
         self.link.key = Some(key);
         self
     }
@@ -134,8 +146,8 @@ impl<'a> Publisher<'a> {
         self
     }
 
-    /// Calls `progress` with the bytes of the packs that are done, and of them all.
-    pub fn on_progress(self, progress: impl Fn(u64, u64) + Sync + 'a) -> Self {
+    /// Calls `progress` on any thread, as the packs are read.
+    pub fn on_progress(self, progress: impl Fn(Progress) + Send + Sync + 'a) -> Self {
         Self { progress: Box::new(progress), ..self }
     }
 
@@ -154,8 +166,11 @@ impl<'a> Publisher<'a> {
         let drafts = upload::run(packs, &lineage, &mut archive, &mut bundler, self)?;
         let issued = self.issue(
             &drafts,
-            self.label.clone().unwrap_or_default(),
-            None,
+            Terms {
+                label: self.label.clone().unwrap_or_default(),
+                requires: self.requires.clone(),
+                renews: None,
+            },
             key,
             &mut archive,
             bundler,
@@ -165,21 +180,21 @@ impl<'a> Publisher<'a> {
 
     /// Publishes anew what a channel has, or had as an earlier release. That promotes it from
     /// another channel, withdraws a bad one in its favour, or renews its expiry.
-    pub fn reissue(
+    pub fn promote(
         &self,
         channel: &str,
         release: Option<u64>,
         key: &SigningKey,
     ) -> Result<Published> {
         loop {
-            if let Some(published) = self.reissue_once(channel, release, key)? {
+            if let Some(published) = self.promote_once(channel, release, key)? {
                 return Ok(published);
             }
         }
     }
 
     /// None if what it would renew has been replaced, which renewing it would undo.
-    fn reissue_once(
+    fn promote_once(
         &self,
         channel: &str,
         release: Option<u64>,
@@ -190,7 +205,10 @@ impl<'a> Publisher<'a> {
         let refusal = |kind, cause: String| Error::new(kind, cause).in_file(&place);
         let head = history::head(&channel, &self.link)?;
         let Some(head) = head else {
-            let cause = format!("there is no such channel; the host has {:?}", self.channels()?);
+            let cause = format!(
+                "there is no such channel; the host has {:?}",
+                history::channels(&self.link)?
+            );
             return Err(refusal(ErrorKind::NotFound, cause));
         };
         lineage.check(&head).map_err(|error| error.in_file(&place))?;
@@ -214,30 +232,15 @@ impl<'a> Publisher<'a> {
         let renews = (release.is_none() && channel == lineage.channel).then_some(number);
         self.issue(
             &drafts,
-            self.label.clone().unwrap_or(old.label),
-            renews,
+            Terms {
+                label: self.label.clone().unwrap_or(old.label),
+                requires: &old.requires | &self.requires,
+                renews,
+            },
             key,
             &mut archive,
             bundler,
         )
-    }
-
-    /// The names of the host's channels. A web server cannot say.
-    pub fn channels(&self) -> Result<Vec<String>> {
-        history::channels(&self.link)
-    }
-
-    /// The channel's releases that have not been collected, newest first. No key is asked about them.
-    pub fn releases(&self) -> Result<Vec<Release>> {
-        let head = history::head(&channel_name(&self.channel)?, &self.link)?;
-        let all = head.into_iter().flat_map(|head| history::back_from(head, &self.link));
-        all.map(|signed| Ok(signed?.manifest.summary())).collect()
-    }
-
-    /// Deletes the objects that no channel's latest `keep` releases use. It spares what was uploaded
-    /// or was current within `grace`, which a publisher or a player may be in the middle of.
-    pub fn collect(&self, keep: usize, grace: Duration) -> Result<Collected> {
-        collect::run(&self.link, keep, grace)
     }
 }
 

@@ -36,6 +36,8 @@ pub struct Release {
     pub number: u64,
     /// What the studio calls it, such as `1.2.0`. It may be empty.
     pub label: String,
+    /// What a game must [support](crate::Channel::supports) to take it.
+    pub requires: Vec<String>,
     /// When it was published.
     pub published: SystemTime,
     /// From when it is refused.
@@ -48,7 +50,7 @@ pub struct Release {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PackInfo {
-    /// What to [ask for](crate::Updater::add) it by.
+    /// What to [ask for](crate::Updater::add_pack) it by.
     pub name: String,
     /// Whether it is installed only on request.
     pub is_optional: bool,

@@ -33,7 +33,7 @@ use fetching::Fetcher;
 /// use sutler_update::{Channel, Remote};
 ///
 /// # const STUDIO: &str = "";
-/// let channel = Channel::new("https://cdn.example.com/game")?.trust(STUDIO.parse()?);
+/// let channel = Channel::new("https://cdn.example.com/game", STUDIO.parse()?)?;
 /// let tree = sutler_vfs::Tree::new();
 /// tree.mount(Remote::open(channel, "cache", 2 << 30).wait()?);
 /// # Ok::<(), sutler_update::Error>(())
@@ -55,8 +55,6 @@ struct Found {
 impl Remote {
     /// Fetches the release's list of files or, if the host cannot be reached, takes the last one
     /// from the `cache` folder. That is kept to `cache_size` bytes.
-    ///
-    /// If the channel trusts no key, downloads are checked against accidents and not forgeries.
     pub fn open(channel: Channel, cache: impl Into<PathBuf>, cache_size: u64) -> Task<Self> {
         let folder = cache.into();
         Task::spawn(Control::default(), move |control| {
@@ -81,7 +79,7 @@ impl Remote {
 
     /// The bytes of files that it has downloaded.
     pub fn downloaded_bytes(&self) -> u64 {
-        self.fetcher.link().control.progress().downloaded_bytes
+        self.fetcher.link().control.progress().done_bytes
     }
 
     /// Limits its downloads to so many bytes a second, or lifts the limit.
@@ -168,7 +166,7 @@ impl Library for Remote {
     }
 
     fn protection(&self) -> sutler_vfs::Protection {
-        self.catalogue.protection
+        self.catalogue.protection.clone()
     }
 
     /// Fetches every object of the release and its patches, past the cache.

@@ -41,7 +41,7 @@ impl<T> Task<T> {
         self.thread.as_ref().map_or(true, JoinHandle::is_finished)
     }
 
-    /// How far it has come.
+    /// How far its download has come. What has to be fetched again counts again.
     pub fn progress(&self) -> Progress {
         self.control.0.progress()
     }

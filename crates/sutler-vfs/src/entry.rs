@@ -27,6 +27,8 @@ enum Sort {
     Flaw,
 }
 
+struct Failure(Error);
+
 impl Entry {
     /// A file, by its whole path.
     pub fn file(path: Path) -> Self {
@@ -53,7 +55,7 @@ impl Entry {
 
     /// Stands in a list for what could not be listed, so that the rest can be.
     pub fn flaw(error: Error) -> Self {
-        Self { sort: Sort::Flaw, ..Self::file(Path::root()).with_note(Arc::new(error)) }
+        Self { sort: Sort::Flaw, ..Self::file(Path::root()).with_error(error) }
     }
 
     /// Gives it a version.
@@ -62,11 +64,16 @@ impl Entry {
         Self { is_versioned: true, version, ..self }
     }
 
-    /// Attaches what the library will want when it is handed this entry again. An [`Error`] is what
-    /// every use of the file then gives.
+    /// Attaches what the library will want when it is handed this entry again.
     #[must_use]
     pub fn with_note(self, note: Arc<dyn Any + Send + Sync>) -> Self {
         Self { note: Some(note), ..self }
+    }
+
+    /// Has every use of the file give this error. It replaces any note.
+    #[must_use]
+    pub fn with_error(self, error: Error) -> Self {
+        self.with_note(Arc::new(Failure(error)))
     }
 
     /// The [note](Self::with_note), if it is a `T`.
@@ -77,6 +84,11 @@ impl Entry {
     /// The whole path, as the library spells it.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Whether this is a file.
+    pub fn is_file(&self) -> bool {
+        self.sort == Sort::File
     }
 
     /// Whether this is a folder.
@@ -94,9 +106,9 @@ impl Entry {
         self.is_versioned.then_some(self.version)
     }
 
-    /// Why it cannot be used, if it is a [flaw](Self::flaw) or has an error as its note.
+    /// Why it cannot be used, if it is a [flaw](Self::flaw) or was [given an error](Self::with_error).
     pub fn error(&self) -> Option<&Error> {
-        self.note()
+        self.note().map(|Failure(error)| error)
     }
 
     pub(crate) fn without_version(self) -> Self {

@@ -21,8 +21,10 @@ pub enum ErrorKind {
     Io,
     /// Stored bytes fail their check, or are cut short.
     Damaged,
-    /// A library lacks the trusted key's signature, or a key is missing or wrong.
+    /// A library lacks the trusted key's signature, or editing it needs the key that signed it.
     Untrusted,
+    /// A library is encrypted, and its key was not given.
+    Encrypted,
     /// A library is in a format that this build cannot read.
     Unsupported,
     /// A view or a read-only library does not allow it, or an archive holds something unsafe.
@@ -62,7 +64,7 @@ impl Error {
     }
 
     /// What went wrong, without the file's name.
-    pub fn cause(&self) -> &str {
+    pub fn message(&self) -> &str {
         &self.cause
     }
 

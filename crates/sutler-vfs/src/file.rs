@@ -51,6 +51,7 @@ impl File {
     }
 
     /// Its path and its mount, without a copy.
+    #[doc(hidden)]
     pub fn into_parts(self) -> (Path, Mount) {
         (self.placed.map_or_else(|| self.entry.into_path(), |path| *path), self.mount)
     }
@@ -141,6 +142,7 @@ impl File {
 
     /// A hash of all that its library stores for it, which changes when its source or any variant
     /// does.
+    #[doc(hidden)]
     pub fn entry_digest(&self) -> Option<[u8; 32]> {
         let stored = self.ask(|library, entry| Ok(library.digest(entry))).ok()??;
         // A sprite's variants say only where it is in its atlas, so a repaint leaves them the same.

@@ -45,6 +45,7 @@ mod packer;
 mod path;
 mod placement;
 mod pool;
+mod progress;
 mod report;
 mod sorted;
 #[cfg(feature = "pack")]
@@ -79,9 +80,10 @@ pub use packer::Packer;
 pub use path::Path;
 pub use placement::{Layer, Placement};
 pub use pool::Pool;
+pub use progress::Progress;
 pub use report::Report;
 #[cfg(feature = "pack")]
-pub use store::{Compression, Parcel, Store};
+pub use store::{Compression, Store};
 pub use stream::Stream;
 pub use transaction::{Action, Content, Step, Transaction};
 #[cfg(feature = "mods")]
@@ -98,8 +100,15 @@ pub mod __embed {
     pub use include_dir;
 }
 
+/// What `sutler-build` is built on. Not part of the API.
+#[cfg(feature = "pack")]
+#[doc(hidden)]
+pub mod __build {
+    pub use crate::store::Parcel;
+}
+
 /// What `sutler-update` is built on. Not part of the API.
-#[cfg(feature = "update")]
+#[cfg(feature = "__update")]
 #[doc(hidden)]
 pub mod __update {
     pub use crate::store::update::*;

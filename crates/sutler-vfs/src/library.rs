@@ -116,6 +116,7 @@ pub trait Library: Send + Sync + 'static {
     }
 
     /// Whether it serves files from `tree`, which then refuses to mount it.
+    #[doc(hidden)]
     fn is_view_of(&self, tree: &Tree) -> bool {
         let _ = tree;
         false
@@ -221,7 +222,7 @@ pub struct Counts {
 }
 
 /// How a library is guarded.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Protection {
     /// The Ed25519 key that it says that it is signed by.

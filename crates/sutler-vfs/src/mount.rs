@@ -25,7 +25,7 @@ pub struct Mount(Arc<Placed>);
 struct Placed {
     library: Arc<dyn Library>,
     pool: Pool,
-    key: String,
+    label: String,
     layer: Layer,
     prefix: Path,
     protected: Vec<Glob>,
@@ -38,12 +38,13 @@ struct Placed {
 impl Mount {
     pub(crate) fn new(library: Arc<dyn Library>, placement: Placement, pool: Pool) -> Result<Self> {
         let (prefix, protected) = placement.parse()?;
-        let key = placement.key.unwrap_or_else(|| library.name().trim_end_matches('/').to_owned());
+        let label =
+            placement.label.unwrap_or_else(|| library.name().trim_end_matches('/').to_owned());
         let (layer, hashes) = (placement.layer, ArcSwap::default());
         Ok(Self(Arc::new(Placed {
             library,
             pool,
-            key,
+            label,
             layer,
             prefix,
             protected,
@@ -53,11 +54,11 @@ impl Mount {
     }
 
     pub(crate) fn with_pool(&self, pool: Pool) -> Self {
-        let Placed { library, key, layer, prefix, protected, hashes, is_edited, .. } = &*self.0;
+        let Placed { library, label, layer, prefix, protected, hashes, is_edited, .. } = &*self.0;
         Self(Arc::new(Placed {
             library: library.clone(),
             pool,
-            key: key.clone(),
+            label: label.clone(),
             layer: *layer,
             prefix: prefix.clone(),
             protected: protected.clone(),
@@ -72,8 +73,8 @@ impl Mount {
     }
 
     /// What [unmounts](Tree::unmount) it.
-    pub fn key(&self) -> &str {
-        &self.0.key
+    pub fn label(&self) -> &str {
+        &self.0.label
     }
 
     /// Its layer.
@@ -113,9 +114,9 @@ impl Mount {
         self.0.library.verify()
     }
 
-    /// A folder's key can be given with or without its final `/`.
-    pub(crate) fn has_key(&self, key: &str) -> bool {
-        self.key().trim_end_matches('/') == key.trim_end_matches('/')
+    /// A folder's label can be given with or without its final `/`.
+    pub(crate) fn has_label(&self, label: &str) -> bool {
+        self.label().trim_end_matches('/') == label.trim_end_matches('/')
     }
 
     pub(crate) fn library(&self) -> &dyn Library {

@@ -50,7 +50,7 @@ impl OpenOptions {
 
     /// Decrypts the packs that are encrypted, and encrypts new ones.
     #[cfg(feature = "crypto")]
-    pub fn encryption(self, key: crate::EncryptionKey) -> Self {
+    pub fn encryption_key(self, key: crate::EncryptionKey) -> Self {
         Self { cipher: Some(key.0), ..self }
     }
 
@@ -102,7 +102,7 @@ impl OpenOptions {
         }
         let folder = Folder::open(source).map_err(|error| match error.kind() {
             ErrorKind::NotFound if source.extension().is_some() => {
-                Error::new(error.kind(), error.cause().replacen("folder", "file", 1))
+                Error::new(error.kind(), error.message().replacen("folder", "file", 1))
             }
             _ => error,
         })?;

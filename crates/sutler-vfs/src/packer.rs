@@ -10,7 +10,7 @@ use crate::placement::PROTECT;
 use crate::store::{Creation, VERSION, library_version};
 use crate::{
     Action, Compression, Content, Error, ErrorKind, File, Glob, Layer, Mount, OpenOptions, Path,
-    Report, Result, Transaction, Tree,
+    Progress, Report, Result, Transaction, Tree,
 };
 
 /// Makes a pack, a database or a patch from a [`Tree`]. The same input gives the same bytes.
@@ -35,8 +35,8 @@ pub struct Packer<'a> {
     author: Option<String>,
     configuration: Vec<(String, String)>,
     protected: Vec<String>,
-    excluded: Vec<Glob>,
-    progress: Option<Box<dyn Fn(u64, u64) + 'a>>,
+    excluded: Vec<String>,
+    progress: Option<Box<dyn Fn(Progress) + Send + Sync + 'a>>,
 }
 
 impl<'a> Packer<'a> {
@@ -84,13 +84,13 @@ impl<'a> Packer<'a> {
     }
 
     /// Leaves out the files that `glob` selects. A patch does not delete them either.
-    pub fn exclude(mut self, glob: Glob) -> Self {
-        self.excluded.push(glob);
+    pub fn exclude(mut self, glob: impl Into<String>) -> Self {
+        self.excluded.push(glob.into());
         self
     }
 
-    /// Calls `progress` with the bytes stored so far, and the bytes in all.
-    pub fn on_progress(self, progress: impl Fn(u64, u64) + 'a) -> Self {
+    /// Calls `progress` on any thread, as files are stored.
+    pub fn on_progress(self, progress: impl Fn(Progress) + Send + Sync + 'a) -> Self {
         Self { progress: Some(Box::new(progress)), ..self }
     }
 
@@ -112,6 +112,7 @@ impl<'a> Packer<'a> {
     }
 
     /// [Writes](Self::write) what a transaction puts, in its order, with no regard to a base.
+    #[doc(hidden)]
     pub fn write_in_order(&self, files: &Transaction, file: impl AsRef<OsPath>) -> Result<Report> {
         let (mut transaction, mut report) = (self.settings(&Tree::new()), Report::default());
         for step in files.steps()? {
@@ -131,7 +132,7 @@ impl<'a> Packer<'a> {
         let (done, total) = (Cell::new(0), report.bytes);
         let progress = &|bytes| {
             done.update(|done| done + bytes);
-            self.progress.iter().for_each(|progress| progress(done.get(), total));
+            self.progress.iter().for_each(|progress| progress(Progress::new(done.get(), total)));
         };
         let (options, compression) = (&self.options, self.compression);
         let creation = Creation { site, options, compression, may_replace: true, progress };
@@ -172,9 +173,11 @@ impl<'a> Packer<'a> {
                 report.warnings.push(Error::new(ErrorKind::NotFound, cause).in_file(text));
             }
         }
+        let excluded =
+            self.excluded.iter().map(|glob| Glob::new(glob)).collect::<Result<Vec<_>>>()?;
         let is_wanted = |file: &File| {
             !own_paths.contains(file.path())
-                && !self.excluded.iter().any(|glob| glob.matches(file.path()))
+                && !excluded.iter().any(|glob| glob.matches(file.path()))
         };
         for listing in source.listings(Path::root()) {
             let listing = listing.whole()?;
@@ -188,6 +191,11 @@ impl<'a> Packer<'a> {
                     if is_same(&old.stored(), &file.stored())? {
                         continue;
                     }
+                    if old.is_cooked() && file.version().is_none() && is_source_of(&file, &old)? {
+                        let cause = "the base has it cooked, and this patch would undo that; \
+                            build the folder, and make the patch from what that gives";
+                        return Err(Error::new(ErrorKind::Refused, cause).in_file(file.path()));
+                    }
                     check_wins(&old)?;
                 }
                 report.warnings.extend(file.path().check_portable().err());
@@ -200,7 +208,7 @@ impl<'a> Packer<'a> {
             }
             for deletion in listing.deletions.iter().filter(|_| self.base.is_none()) {
                 report.deletions += 1;
-                transaction.hide(deletion.path());
+                transaction.put_deletion(deletion.path());
                 let mut fields = deletion.fields()?;
                 fields.extend(self.author.clone().map(|author| ("author".into(), author)));
                 fields.extend(
@@ -216,7 +224,7 @@ impl<'a> Packer<'a> {
             if is_wanted(&old) && source.find(old.path())?.is_none() {
                 check_wins(&old)?;
                 report.deletions += 1;
-                transaction.hide(old.path());
+                transaction.put_deletion(old.path());
             }
         }
         Ok((transaction, report))
@@ -273,17 +281,22 @@ fn is_secret_key(file: &File) -> Result<bool> {
         && is_ours(&String::from_utf8_lossy(&file.read()?)))
 }
 
-fn is_same(old: &File, new: &File) -> Result<bool> {
-    let digest = |file: &File| -> Result<[u8; 32]> {
-        let Some(digest) = file.digest() else {
-            let mut hasher = blake3::Hasher::new();
-            hasher
-                .update_reader(file.open()?)
-                .map_err(|cause| Error::from(cause).in_file(file.path()))?;
-            return Ok(hasher.finalize().into());
-        };
-        Ok(digest)
+fn digest(file: &File) -> Result<[u8; 32]> {
+    let Some(digest) = file.digest() else {
+        let mut hasher = blake3::Hasher::new();
+        hasher
+            .update_reader(file.open()?)
+            .map_err(|cause| Error::from(cause).in_file(file.path()))?;
+        return Ok(hasher.finalize().into());
     };
+    Ok(digest)
+}
+
+fn is_source_of(file: &File, cooked: &File) -> Result<bool> {
+    Ok(file.mount.layer() != Layer::Mod && digest(file)? == digest(cooked)?)
+}
+
+fn is_same(old: &File, new: &File) -> Result<bool> {
     Ok(old.path().as_str() == new.path().as_str()
         && old.size()? == new.size()?
         && digest(old)? == digest(new)?

@@ -19,7 +19,7 @@ pub enum Layer {
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Placement {
-    pub(crate) key: Option<String>,
+    pub(crate) label: Option<String>,
     pub(crate) layer: Layer,
     prefix: String,
     protected: Vec<String>,
@@ -32,9 +32,9 @@ impl Placement {
     }
 
     /// What to [unmount](crate::Tree::unmount) it by, in place of the library's name. It replaces
-    /// any mount that has this key, in one step and at the same place in the order.
-    pub fn key(self, key: impl Into<String>) -> Self {
-        Self { key: Some(key.into()), ..self }
+    /// any mount that has this label, in one step and at the same place in the order.
+    pub fn label(self, label: impl Into<String>) -> Self {
+        Self { label: Some(label.into()), ..self }
     }
 
     /// The layer.

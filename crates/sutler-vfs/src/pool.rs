@@ -83,6 +83,7 @@ impl Pool {
 
     /// Gives free pages back, longest runs first, until the [slack](Self::slack) is at most
     /// `bytes` or only the gaps between buffers are left.
+    #[doc(hidden)]
     pub fn trim_to(&self, bytes: u64) {
         self.slabs.trim_to(bytes.try_into().unwrap_or(usize::MAX));
     }

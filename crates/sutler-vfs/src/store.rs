@@ -6,7 +6,7 @@ mod codec;
 mod commit;
 mod encoding;
 mod format;
-#[cfg_attr(not(feature = "update"), allow(unreachable_pub, dead_code))]
+#[cfg_attr(not(feature = "__update"), allow(unreachable_pub, dead_code))]
 #[doc(hidden)]
 mod install;
 mod medium;
@@ -21,7 +21,7 @@ mod reindex;
 mod snapshot;
 #[cfg(feature = "database")]
 mod sqlite;
-#[cfg(feature = "update")]
+#[cfg(feature = "__update")]
 #[doc(hidden)]
 pub(crate) mod update;
 mod verify;
@@ -61,7 +61,7 @@ use crate::{
 /// # let folder = tempfile::tempdir().unwrap();
 /// # let file = folder.path().join("saves.pak");
 /// let saves = Store::create(file, &OpenOptions::new())?;
-/// saves.commit(Transaction::new().author("Ada").put("slot-1/map.txt", "cave"))?;
+/// saves.commit(Transaction::new().set_author("Ada").put("slot-1/map.txt", "cave"))?;
 ///
 /// let tree = Tree::new();
 /// tree.mount(saves);

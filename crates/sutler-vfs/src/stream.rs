@@ -43,7 +43,7 @@ impl Stream {
 }
 
 /// Where a seek leads, from `position` in `size` bytes.
-#[cfg_attr(not(feature = "update"), allow(unreachable_pub))]
+#[cfg_attr(not(feature = "__update"), allow(unreachable_pub))]
 pub fn sought(to: SeekFrom, position: u64, size: u64) -> io::Result<u64> {
     let target = match to {
         SeekFrom::Start(offset) => Some(offset),

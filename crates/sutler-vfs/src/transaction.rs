@@ -45,8 +45,8 @@ pub enum Action {
     Put(Content),
     /// See [`Transaction::remove`].
     Remove,
-    /// See [`Transaction::hide`].
-    Hide,
+    /// See [`Transaction::put_deletion`].
+    PutDeletion,
     /// See [`Transaction::rename`].
     RenameTo(Path),
     /// See [`Transaction::set_field`].
@@ -64,6 +64,7 @@ pub enum Content {
     /// Those of a file on disk.
     Disk(PathBuf),
     /// Those in a parcel on disk, which only a pack or database takes.
+    #[doc(hidden)]
     Parcel(PathBuf),
 }
 
@@ -73,15 +74,15 @@ impl Transaction {
         Self::default()
     }
 
-    /// The version of the files that it puts, renames and hides. Without one they get the
+    /// The version of the files that it puts, renames and deletes. Without one they get the
     /// library's, or keep their own if that is higher.
-    pub fn version(&mut self, version: u64) -> &mut Self {
+    pub fn set_version(&mut self, version: u64) -> &mut Self {
         self.version = Some(version);
         self
     }
 
-    /// The author of the files that it puts and hides.
-    pub fn author(&mut self, author: impl Into<String>) -> &mut Self {
+    /// The author of the files that it puts and deletes.
+    pub fn set_author(&mut self, author: impl Into<String>) -> &mut Self {
         self.author = Some(author.into());
         self
     }
@@ -96,8 +97,9 @@ impl Transaction {
         self.add(path.as_ref(), Ok(Action::Put(Content::Disk(file.into()))))
     }
 
-    /// [Puts](Self::put) a [`Parcel`](crate::Parcel) from disk. It is read during the commit.
+    /// [Puts](Self::put) a parcel from disk. It is read during the commit.
     #[cfg(feature = "pack")]
+    #[doc(hidden)]
     pub fn put_parcel(&mut self, path: impl AsRef<str>, file: impl Into<PathBuf>) -> &mut Self {
         self.add(path.as_ref(), Ok(Action::Put(Content::Parcel(file.into()))))
     }
@@ -118,12 +120,12 @@ impl Transaction {
     }
 
     /// Stores a deletion, as a patch does: the file is gone from the libraries under this one too.
-    pub fn hide(&mut self, path: impl AsRef<str>) -> &mut Self {
-        self.add(path.as_ref(), Ok(Action::Hide))
+    pub fn put_deletion(&mut self, path: impl AsRef<str>) -> &mut Self {
+        self.add(path.as_ref(), Ok(Action::PutDeletion))
     }
 
-    /// Sets one of a file's fields: `version`, `author`, `original_name` or any other. An empty
-    /// value removes it.
+    /// Sets one of a file's fields: `version`, `author`, `original_name` or any other that does
+    /// not start with `sutler.`. An empty value removes it.
     pub fn set_field(&mut self, path: impl AsRef<str>, key: &str, value: &str) -> &mut Self {
         self.add(path.as_ref(), Ok(Action::SetField(key.into(), value.into())))
     }
@@ -131,7 +133,8 @@ impl Transaction {
     /// Sets a value of the library's configuration. An empty value removes it.
     ///
     /// Sutler itself reads `version`, and `protect`, which is globs with `;` between them, each
-    /// [protected](crate::Placement::protect) wherever the library is mounted.
+    /// [protected](crate::Placement::protect) wherever the library is mounted. Keys that start with
+    /// `sutler.` are reserved.
     pub fn configure(&mut self, key: &str, value: &str) -> &mut Self {
         self.configuration.push((key.into(), value.into()));
         self
@@ -143,6 +146,16 @@ impl Transaction {
             Err(error) => _ = self.error.get_or_insert(error),
         }
         self
+    }
+
+    /// The [version](Self::set_version), for a library to store.
+    pub fn version(&self) -> Option<u64> {
+        self.version
+    }
+
+    /// The [author](Self::set_author), for a library to store.
+    pub fn author(&self) -> Option<&str> {
+        self.author.as_deref()
     }
 
     /// The configuration's keys and new values, for a library to store.
@@ -158,7 +171,8 @@ impl Transaction {
     /// The steps, for a library that holds nothing but content.
     pub(crate) fn plain_steps(&self, library: &str) -> Result<&[Step]> {
         let steps = self.steps()?;
-        let needs_more = |step: &Step| matches!(step.action, Action::Hide | Action::SetField(..));
+        let needs_more =
+            |step: &Step| matches!(step.action, Action::PutDeletion | Action::SetField(..));
         if !self.configuration.is_empty() || steps.iter().any(needs_more) {
             let cause = "only a pack or database stores deletions, fields and a configuration";
             return Err(Error::new(ErrorKind::Refused, cause).in_file(library));

@@ -54,6 +54,7 @@ impl Tree {
 
     /// A tree with the mounts that this one has now, whose files are read into another pool. What a
     /// tool reads through it is not counted against the game.
+    #[doc(hidden)]
     pub fn copy_with_pool(&self, pool: Pool) -> Self {
         let (copy, own) = (Self::with_pool(pool), self.arrangement());
         copy.rearrange(|seats, max_version| {
@@ -63,6 +64,14 @@ impl Tree {
             };
             (*seats, *max_version) = (own.seats.iter().map(seat).collect(), own.max_version);
         });
+        copy
+    }
+
+    /// A tree with the mounts that this one has now, less its mods.
+    #[doc(hidden)]
+    pub fn without_mods(&self) -> Self {
+        let copy = self.copy_with_pool(self.pool().clone());
+        copy.rearrange(|seats, _| seats.retain(|seat| seat.mount.layer() != crate::Layer::Mod));
         copy
     }
 
@@ -116,10 +125,10 @@ impl Tree {
             || self.mounts().iter().any(|mount| mount.library().is_view_of(other))
     }
 
-    /// Makes a transaction's changes in the mount that has `key`. The paths are the tree's.
-    pub fn commit(&self, key: &str, transaction: &Transaction) -> Result<()> {
-        let mount = self.arrangement().mounts().rev().find(|mount| mount.has_key(key)).cloned();
-        let unknown = || Error::new(ErrorKind::NotFound, "no mount has this key").in_file(key);
+    /// Makes a transaction's changes in the mount that has `label`. The paths are the tree's.
+    pub fn commit(&self, label: &str, transaction: &Transaction) -> Result<()> {
+        let mount = self.arrangement().mounts().rev().find(|mount| mount.has_label(label)).cloned();
+        let unknown = || Error::new(ErrorKind::NotFound, "no mount has this label").in_file(label);
         mount.ok_or_else(unknown)?.commit(transaction)
     }
 

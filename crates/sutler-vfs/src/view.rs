@@ -59,7 +59,7 @@ impl View {
         ViewBuilder::new(tree, name)
     }
 
-    /// A new tree of this view alone, in which its name is its key.
+    /// A new tree of this view alone, in which its name is its label.
     pub fn tree(&self) -> Tree {
         let tree = Tree::with_pool(self.tree.pool().clone());
         tree.mount(self.clone());
@@ -181,11 +181,11 @@ impl Library for View {
     }
 
     fn commit(&self, transaction: &Transaction) -> Result<()> {
-        let Some(key) = self.rights.target(transaction)? else { return Ok(()) };
-        if !self.tree.mounts().iter().any(|mount| mount.has_key(key)) {
+        let Some(label) = self.rights.target(transaction)? else { return Ok(()) };
+        if !self.tree.mounts().iter().any(|mount| mount.has_label(label)) {
             return Err(self
                 .rights
-                .refusal("write now: nothing is mounted under the key that it writes to"));
+                .refusal("write now: nothing is mounted under the label that it writes to"));
         }
         let mut moved = transaction.moved(|path| Path::new(self.rights.outside(path).as_str()))?;
         for step in &mut moved.steps {
@@ -193,7 +193,7 @@ impl Library for View {
                 file.entry = file.entry.clone().without_version();
             }
         }
-        self.tree.commit(key, &moved).map_err(|error| {
+        self.tree.commit(label, &moved).map_err(|error| {
             let is_blamed = |path: &&Path| Some(self.rights.outside(path).as_str()) == error.file();
             transaction
                 .paths()

@@ -85,7 +85,7 @@ fn explain(site: &Site, cause: &rawzip::Error) -> Error {
 
 fn entry(member: &Member) -> Entry {
     let file = Entry::file(member.path.clone());
-    member.refusal.iter().fold(file, |file, refusal| file.with_note(refusal.clone()))
+    member.refusal.iter().fold(file, |file, refusal| file.with_error(Error::clone(refusal)))
 }
 
 impl Zip {

@@ -15,10 +15,10 @@ fn opening_says_why_a_path_is_no_folder() {
     let (folder, _) = mounted();
     fs::write(folder.path().join("file"), "").unwrap();
     assert_eq!(
-        Folder::open(folder.path().join("file")).unwrap_err().cause(),
+        Folder::open(folder.path().join("file")).unwrap_err().message(),
         "this is a file, not a folder"
     );
-    assert_eq!(Folder::open(folder.path().join("none")).unwrap_err().cause(), "no such folder");
+    assert_eq!(Folder::open(folder.path().join("none")).unwrap_err().message(), "no such folder");
 }
 
 #[test]
@@ -63,7 +63,7 @@ mod on_linux {
         );
         let error = tree.file("art/same").unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Ambiguous);
-        assert!(error.cause().starts_with("\"Art/same\" and \"art/SAME\""), "{error}");
+        assert!(error.message().starts_with("\"Art/same\" and \"art/SAME\""), "{error}");
 
         fs::remove_file(folder.path().join("art/SAME")).unwrap();
         assert_eq!(&*tree.file("art/same").unwrap().read().unwrap(), b"Art/same");
@@ -82,7 +82,7 @@ mod on_linux {
         }
         assert_eq!(all_paths(&tree), ["broken", "a/file", "b/to_a/file"]);
         assert_eq!(
-            tree.file("broken").unwrap().read().unwrap_err().cause(),
+            tree.file("broken").unwrap().read().unwrap_err().message(),
             "it links to \"gone\", which is missing"
         );
     }

@@ -29,6 +29,7 @@ pub mod ldtk;
     feature = "wav"
 ))]
 mod lfs;
+mod limit;
 #[cfg(feature = "bitmap")]
 mod rect;
 #[cfg(feature = "scene")]
@@ -105,7 +106,7 @@ const BUILT_IN: &[fn(Builder) -> Builder] = &[
     #[cfg(feature = "aseprite")]
     aseprite::register,
     #[cfg(feature = "ldtk")]
-    Builder::kind::<Ldtk>,
+    |builder| builder.kind::<Ldtk>().kind::<ldtk::Level>(),
     #[cfg(feature = "component")]
     Builder::kind::<Component>,
     #[cfg(feature = "scene")]

@@ -58,6 +58,8 @@ pub use sutler_vfs::{Buffer, BufferMut, Pool};
     feature = "mods"
 ))]
 #[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/start.md")]
+#[doc = include_str!("../../../docs/migrating.md")]
 #[doc = include_str!("../../../docs/loading.md")]
 #[doc = include_str!("../../../docs/memory.md")]
 #[doc = include_str!("../../../docs/prefetch.md")]

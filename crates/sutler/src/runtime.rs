@@ -41,11 +41,11 @@ pub use asset::{Asset, Ref};
 pub use assets::Assets;
 pub use builder::Builder;
 pub use clock::{Clock, ManualClock};
-pub use cooking::{Condition, Cook, Variant};
-pub use device::{Device, DeviceStats, Resident, Upload};
+pub use cooking::{Cook, Cooking};
+pub use device::{Device, DeviceStats, Resident, StandIn, Upload, Uploading, Written};
 pub use error::{Error, ErrorKind, LoadResult, Result};
 pub use event::Event;
-pub use events::Subscription;
+pub use events::CancelHandle;
 pub use facts::{Fact, Facts, Picture};
 pub use group::{Group, Warming};
 pub use info::{AssetId, Dependency, FileUse, Info, Relation};
@@ -61,17 +61,25 @@ pub use priority::Priority;
 pub use progress::Progress;
 pub use request::Request;
 pub use selection::Selection;
-#[cfg(feature = "settings")]
-pub use settings::parse_size;
-pub use settings::{Rule, Rules};
+pub use settings::Settings;
 pub use status::Status;
 
-/// What `sutler-inspector` is built on. Not part of the API: the two crates are released together,
-/// and it depends on this exact version.
+/// What `sutler-build` is built on. Like all that is hidden, it is not part of the API: the crates
+/// are released together, and each depends on the others' exact versions.
+#[doc(hidden)]
+pub mod __build {
+    pub use super::cooking::{Condition, Variant};
+    pub use super::descriptor::{file_ends, has_switch};
+    pub use super::settings::Rule;
+    #[cfg(feature = "settings")]
+    pub use super::settings::parse_size;
+}
+
+/// What `sutler-inspector` is built on.
 #[cfg(feature = "inspect")]
 #[doc(hidden)]
 pub mod __inspector {
     pub use super::assets::probe::{News, Probe, Probed};
     pub use super::scheduler::{INSPECTOR_THREAD, Moment, RunEnding, What};
-    pub use super::settings::{Setting, normal_key, settings};
+    pub use super::settings::{Setting, normal_key, offered_settings};
 }

@@ -110,12 +110,15 @@ fn an_error_gives_the_line_the_column_and_the_field() {
             text.replace("2}", "-2}").replace("2)", "-2)").replace("count = 2", "count = -2");
         let error = load::<Data<Enemy>>(name, wrong).unwrap_err();
         assert!(
-            error.cause().starts_with(&format!("line {place}, in drops[0].count: ")),
+            error.message().starts_with(&format!("line {place}, in drops[0].count: ")),
             "{error}"
         );
         assert_eq!((error.kind(), error.file()), (ErrorKind::Invalid, Some(name)));
         let error = load::<Data<Enemy>>(name, text.replace("speed", "sped")).unwrap_err();
-        assert!(error.cause().contains("`sped`") && error.cause().contains("`speed`"), "{error}");
+        assert!(
+            error.message().contains("`sped`") && error.message().contains("`speed`"),
+            "{error}"
+        );
     }
 }
 
@@ -128,7 +131,7 @@ fn a_data_json_of_another_type_or_version_is_refused() {
         ("\"3\"", "\"1,000\"", "in armour: invalid value: \"1,000\""),
     ] {
         let error = load::<Data<Enemy>>("a.data.json", BATS[3].1.replace(from, to)).unwrap_err();
-        assert!(error.cause().contains(words), "{error}");
+        assert!(error.message().contains(words), "{error}");
     }
 }
 
@@ -169,5 +172,13 @@ fn dotted_keys_and_inline_tables_count_together() {
         format!("a={}1{}", format!("{{{}a=", "a.".repeat(60)).repeat(times), "}".repeat(times))
     };
     assert!(load::<Data>("a.toml", nested(2) + &format!("\nb=[{}]", "1.5,".repeat(500))).is_ok());
-    assert!(load::<Data>("a.toml", nested(70)).unwrap_err().cause().contains("128 deep"));
+    assert!(load::<Data>("a.toml", nested(70)).unwrap_err().message().contains("128 deep"));
+}
+
+#[test]
+fn a_json_number_is_the_nearest_float() {
+    assert_eq!(
+        **load::<Data<f64>>("a.json", "0.9999999999999999").unwrap().read(),
+        1f64.next_down()
+    );
 }

@@ -130,7 +130,7 @@ fn streams_are_independent_and_outlive_their_asset_on_other_threads() {
 #[test]
 fn a_long_track_holds_little_memory() {
     let music = load::<Music>(&read("no_header.mp3").repeat(1400)).unwrap();
-    assert!(music.duration().as_secs() > 3600 && music.size() <= 64 * 1024);
+    assert!(music.duration().as_secs() > 3600 && music.memory_size() <= 64 * 1024);
 }
 
 #[test]

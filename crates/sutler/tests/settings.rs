@@ -4,9 +4,10 @@
 mod game;
 
 use game::{Game, saved_on_windows, white_png};
-use sutler::vfs::Path;
+use sutler::vfs::{Layer, Memory, Path, Placement};
 use sutler::{
-    Bitmap, Context, ErrorKind, Filter, Kind, LoadResult, Music, Rules, Sound, Text, Texture,
+    Assets, Bitmap, Context, ErrorKind, Filter, Kind, LoadResult, Music, Settings, Sound, Text,
+    Texture,
 };
 
 const RULES: &str = "filter = \"pixel\"
@@ -41,8 +42,8 @@ fn the_last_rule_wins_over_the_project_and_a_profile_over_both_however_it_is_sav
         spaced.into(),
     ];
     for file in saved {
-        let rules = Rules::parse(&file).unwrap();
-        let all = |rules: &Rules, path| format!("{:?}", rules.all(&Path::new(path).unwrap()));
+        let rules = Settings::parse(&file).unwrap();
+        let all = |rules: &Settings, path| format!("{:?}", rules.all(&Path::new(path).unwrap()));
         assert_eq!(all(&rules, "a.png"), r#"{"filter": "pixel"}"#);
         assert_eq!(all(&rules, "deep/A.TGA"), r#"{"filter": "smooth", "max_size": "64"}"#);
         assert_eq!(
@@ -51,7 +52,7 @@ fn the_last_rule_wins_over_the_project_and_a_profile_over_both_however_it_is_sav
         );
         let phone = rules.with_profile("phone").unwrap();
         assert_eq!(
-            all(&Rules::parse(phone.baked().as_bytes()).unwrap(), "ui/a.png"),
+            all(&Settings::parse(phone.baked().as_bytes()).unwrap(), "ui/a.png"),
             r#"{"filter": "smooth", "max_size": "32"}"#
         );
     }
@@ -72,11 +73,12 @@ fn a_mistake_gives_its_line_and_the_nearest_right_word() {
         ("group = \"icons\"", "", "line 9", "needs group"),
     ];
     for (right, wrong, line, words) in cases {
-        let error = Rules::parse(RULES.replace(right, wrong).as_bytes()).unwrap_err().to_string();
-        assert!([Rules::FILE, line, words].iter().all(|part| error.contains(part)), "{error}");
+        let error =
+            Settings::parse(RULES.replace(right, wrong).as_bytes()).unwrap_err().to_string();
+        assert!([Settings::FILE, line, words].iter().all(|part| error.contains(part)), "{error}");
     }
-    assert_eq!(Rules::parse(b"version = 2").unwrap_err().kind(), ErrorKind::Unsupported);
-    assert!(Rules::parse(format!("a = {}", "[".repeat(100_000)).as_bytes()).is_err());
+    assert_eq!(Settings::parse(b"version = 2").unwrap_err().kind(), ErrorKind::Unsupported);
+    assert!(Settings::parse(format!("a = {}", "[".repeat(100_000)).as_bytes()).is_err());
 }
 
 #[test]
@@ -86,7 +88,7 @@ fn a_saved_setting_reaches_only_the_assets_that_it_changes_and_a_broken_save_non
         ["art/sheet.png", "ui/a.png"].map(|path| game.assets.load::<Texture>(path).unwrap());
     let save = |text: &str| {
         let before = icon.snapshot();
-        game.files.insert(Rules::FILE, text).unwrap();
+        game.files.insert(Settings::FILE, text).unwrap();
         game.assets.reload_changed();
         settle(&game);
         assert!(std::sync::Arc::ptr_eq(&before, &icon.snapshot()), "no rule is about it");
@@ -100,7 +102,7 @@ fn a_saved_setting_reaches_only_the_assets_that_it_changes_and_a_broken_save_non
 
 #[test]
 fn a_flag_goes_before_the_games_setting_and_that_before_the_files() {
-    let game = Game::new(&[(Rules::FILE, "[[rule]]\nfiles = '*.png'\nfilter = 'pixel'")]);
+    let game = Game::new(&[(Settings::FILE, "[[rule]]\nfiles = '*.png'\nfilter = 'pixel'")]);
     let textures = ["art/sheet.png", "art/sheet.png{Filter=pixel}"]
         .map(|key| game.assets.load::<Texture>(key).unwrap());
     let bitmap = game.assets.load::<Bitmap>("art/sheet.png").unwrap();
@@ -130,7 +132,7 @@ fn a_users_kind_reads_its_own_settings_and_follows_them() {
         }
     }
     let game = Game::new(&[
-        (Rules::FILE, "[[rule]]\nfiles = '*.land'\ncustom.detail = 3"),
+        (Settings::FILE, "[[rule]]\nfiles = '*.land'\ncustom.detail = 3"),
         ("a.land", ""),
     ]);
     let terrain = game.assets.load::<Terrain>("a.land").unwrap();
@@ -145,7 +147,7 @@ fn a_picker_lists_what_ships_as_one_kind() {
     let rules =
         "rule = [{ files = 'music/*', kind = 'music' }, { files = 'draft*', ship = false }]";
     let game = Game::new(
-        &["b.WAV", "a.ogg", "music/theme.ogg", "draft.ogg", "._a.ogg", Rules::FILE]
+        &["b.WAV", "a.ogg", "music/theme.ogg", "draft.ogg", "._a.ogg", Settings::FILE]
             .map(|path| (path, rules)),
     );
     let names = |keys: Vec<String>| keys.join(" ");
@@ -156,4 +158,48 @@ fn a_picker_lists_what_ships_as_one_kind() {
     assert_eq!(game.assets.keys::<Music>().unwrap().len(), 3);
     assert_eq!(game.assets.keys::<Texture>().unwrap()[0].as_str(), "art/sheet.png");
     assert!(game.assets.keys::<Text>().unwrap().is_empty());
+}
+
+#[test]
+fn a_mods_own_settings_are_passed_over() {
+    let game = Game::new(&[("sutler.toml", "filter = 'pixel'")]);
+    let (tree, own) = (game.assets.tree().clone(), Memory::new("a mod"));
+    own.insert("sutler.toml", "not even [toml").unwrap();
+    tree.mount_with(own, Placement::new().layer(Layer::Mod)).unwrap();
+    let assets = Assets::builder().tree(tree).build().unwrap();
+    assert_eq!(assets.settings().project("filter"), Some("pixel"));
+}
+
+#[test]
+fn a_pack_keeps_an_empty_profile_and_a_newer_sutlers_settings_are_left_out() {
+    let baked = Settings::parse(b"wrap = 'repeat'\n[profiles.phone]").unwrap().baked();
+    let newer = baked.replace("[profiles", "shimmer = 3\nfilter = 'cubic'\n[profiles");
+    let read = Settings::parse(newer.as_bytes()).unwrap().with_profile("phone").unwrap();
+    assert_eq!([read.project("wrap"), read.project("filter")], [Some("repeat"), None]);
+    assert!(Settings::parse(newer.replace("baked = true", "").as_bytes()).is_err());
+}
+
+#[test]
+fn a_custom_setting_is_found_by_the_spelling_that_wrote_it() {
+    struct Health(Option<String>);
+
+    impl Kind for Health {
+        const NAME: &'static str = "health";
+
+        fn load(context: &mut Context<'_>) -> LoadResult<Self> {
+            Ok(Self(context.setting("custom.max-HP")))
+        }
+    }
+
+    let game = Game::new(&[("sutler.toml", "custom.max-HP = 3")]);
+    assert_eq!(game.load::<Health>("art/sheet.png").0.as_deref(), Some("3"));
+}
+
+#[test]
+fn only_kinds_that_can_be_asked_for_are_listed() {
+    let kinds: Vec<_> = Game::new(&[("a", "")]).assets.kinds().collect();
+    assert!(
+        kinds.contains(&"texture")
+            && !kinds.iter().any(|kind| ["msdf", "scene_file"].contains(kind))
+    );
 }

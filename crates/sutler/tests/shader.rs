@@ -187,7 +187,7 @@ fn a_missing_include_in_a_branch_is_left_to_the_compiler_and_guards_end_a_circle
 
 #[test]
 fn includes_that_explode_are_refused() {
-    for (count, times, words) in [(40, 2, "16 MiB"), (70, 1, "64 deep")] {
+    for (count, times, words) in [(40, 2, "16777216 bytes"), (70, 1, "64 deep")] {
         let file = |number| {
             (
                 format!("{number}.hlsl"),
@@ -199,7 +199,7 @@ fn includes_that_explode_are_refused() {
         let error =
             load("0.hlsl", &files.iter().map(|(name, text)| (&**name, text)).collect::<Vec<_>>())
                 .unwrap_err();
-        assert!(error.kind() == ErrorKind::TooLarge && error.cause().contains(words), "{error}");
+        assert!(error.kind() == ErrorKind::TooLarge && error.message().contains(words), "{error}");
     }
 }
 
@@ -277,7 +277,7 @@ fn a_typo_in_an_include_keeps_the_old_shader_and_names_its_line() {
             assets.reload_changed();
             let error = shader.info().reload_error().unwrap();
             assert!(
-                error.file() == Some("lib") && error.cause().starts_with("line 3: "),
+                error.file() == Some("lib") && error.message().starts_with("line 3: "),
                 "{error}"
             );
             assert!(shader.read().source().unwrap().contains("x * 2"));
@@ -301,5 +301,20 @@ fn a_default_for_a_flag_is_no_guard_and_a_lone_cr_ends_a_line() {
     assert_eq!(
         load("a.wgsl", &[("a.wgsl", "\n".repeat(600_000))]).unwrap_err().kind(),
         ErrorKind::TooLarge
+    );
+}
+
+#[cfg(feature = "naga")]
+#[test]
+fn glsl_that_naga_cannot_judge_loads_and_unchecked_can_be_turned_off() {
+    let textured = "#version 450\nlayout(set=0, binding=0) uniform sampler2D t;\nvoid main() {}";
+    let (assets, _) = game(&[("a.frag", textured), ("bad.wgsl", "fn")]);
+    assert!(assets.load::<Shader>("a.frag").is_ok());
+    let loads = |flag| {
+        assets.load::<Shader>(format!("bad.wgsl{{{flag}}}")).map_err(|it| it.kind()).map(drop)
+    };
+    assert_eq!(
+        ["Unchecked", "unchecked=TRUE", "Unchecked=false", "Unchecked=0"].map(loads),
+        [Ok(()), Ok(()), Err(ErrorKind::Invalid), Err(ErrorKind::BadDescriptor)]
     );
 }

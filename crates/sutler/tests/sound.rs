@@ -412,3 +412,33 @@ fn an_mp3_that_is_cut_inside_a_header_is_refused() {
         assert_refused(&packet.repeat(9)[..8 * 96 + kept], ErrorKind::Invalid, "cut short");
     }
 }
+
+#[test]
+fn flac_that_would_decode_wrongly_is_refused() {
+    // The third and fourth bytes of each packet's header, in a stream of 44.1 kHz stereo.
+    let flac = |bits: u64, packets: [[u8; 2]; 2]| {
+        let info = 44_100 << 44 | 1 << 41 | (bits - 1) << 36 | 384;
+        let mut file =
+            [b"fLaC\x80\0\0\x22\0\xc0\0\xc0\0\0\0\0\0\0", &info.to_be_bytes()[..], &[0; 16]]
+                .concat();
+        for (number, [sizes, layout]) in (0..).zip(packets) {
+            let mut packet = vec![0xff, 0xf8, sizes, layout, number];
+            packet.push(crc::Crc::<u8>::new(&crc::CRC_8_SMBUS).checksum(&packet));
+            packet.resize(packet.len() + 2 * (1 + bits as usize / 8), 0);
+            packet.extend(crc::Crc::<u16>::new(&crc::CRC_16_UMTS).checksum(&packet).to_be_bytes());
+            file.extend(packet);
+        }
+        file
+    };
+    assert_eq!(load_both(&flac(32, [[0x19, 0x1e]; 2])).frames(), 384);
+    for (file, words) in [
+        (flac(32, [[0x19, 0x8e]; 2]), "joint stereo"),
+        (flac(16, [[0x19, 0x18], [0x14, 0x18]]), "rate changes"),
+    ] {
+        let error = refusal(&file);
+        assert!(
+            error.kind() == ErrorKind::Unsupported && error.message().contains(words),
+            "{error}"
+        );
+    }
+}

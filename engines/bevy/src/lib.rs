@@ -2,7 +2,7 @@
 //!
 //! ```no_run
 //! # use bevy_app::{App, NoopPluginGroup as DefaultPlugins};
-//! use sutler_bevy::sutler::vfs::Tree;
+//! use sutler::vfs::Tree;
 //! use sutler_bevy::{CookedImagePlugin, SourcePlugin};
 //!
 //! let files = Tree::new();
@@ -16,7 +16,6 @@ mod source;
 
 pub use images::CookedImagePlugin;
 pub use source::SourcePlugin;
-pub use sutler;
 
 /// Has the manual's examples compiled as tests.
 #[cfg(doctest)]

@@ -22,28 +22,32 @@ extern "C" {
 
 /* It rises with each release that adds to this header. Before reading a later field of a struct
  * that a callback is given, check that the library is as new. */
-enum { SUTLER_VERSION = 1 };
+#define SUTLER_VERSION 1
 uint32_t sutler_version(void);
 
 typedef int32_t sutler_result;
 enum {
     SUTLER_OK = 0,
-    SUTLER_PENDING = 1,        /* The asset has not loaded yet. */
-    SUTLER_BAD_HANDLE = 2,     /* Null, released, or of another type. */
-    SUTLER_BAD_ARGUMENT = 3,   /* Or a call at the wrong time. */
-    SUTLER_WRONG_KIND = 4,     /* The asset, or its file, is of another kind. */
-    SUTLER_NOT_FOUND = 5,
-    SUTLER_BAD_DESCRIPTOR = 6, /* Or a bad path or glob. */
-    SUTLER_AMBIGUOUS = 7,      /* Two files differ only in letter case. */
-    SUTLER_INVALID = 8,        /* The file is damaged, or in no format of its kind. */
-    SUTLER_UNSUPPORTED = 9,
-    SUTLER_TOO_LARGE = 10,
-    SUTLER_IO = 11,
-    SUTLER_REFUSED = 12,       /* A signature or a key is missing or wrong. */
-    SUTLER_CYCLE = 13,
-    SUTLER_PANICKED = 14,      /* A bug in Sutler. */
-    SUTLER_SHUT_DOWN = 15,
-    SUTLER_INTERRUPTED = 16    /* For loaders: this run will be discarded, so return. */
+    SUTLER_PENDING = 1,              /* The asset has not loaded yet. */
+    SUTLER_ERROR_BAD_HANDLE = 2,     /* Null, released, or of another type. */
+    SUTLER_ERROR_BAD_ARGUMENT = 3,   /* Or a call at the wrong time. */
+    SUTLER_ERROR_WRONG_KIND = 4,     /* The asset, or its file, is of another kind. */
+    SUTLER_ERROR_NOT_FOUND = 5,
+    SUTLER_ERROR_BAD_DESCRIPTOR = 6, /* Or a bad path or glob. */
+    SUTLER_ERROR_AMBIGUOUS = 7,      /* Two files differ only in letter case. */
+    SUTLER_ERROR_INVALID = 8,        /* The file is cut, or in no format of its kind. */
+    SUTLER_ERROR_UNSUPPORTED = 9,
+    SUTLER_ERROR_TOO_LARGE = 10,
+    SUTLER_ERROR_IO = 11,
+    SUTLER_ERROR_REFUSED = 12,       /* It is not allowed, or not safe. */
+    SUTLER_ERROR_CYCLE = 13,
+    SUTLER_ERROR_PANICKED = 14,      /* A bug in Sutler. */
+    SUTLER_ERROR_SHUT_DOWN = 15,
+    SUTLER_ERROR_INTERRUPTED = 16,   /* For loaders: this run will be discarded, so return. */
+    SUTLER_ERROR_DAMAGED = 17,       /* A library does not hold what was stored in it. */
+    SUTLER_ERROR_UNTRUSTED = 18,     /* A library lacks a trusted signature. */
+    SUTLER_ERROR_ENCRYPTED = 19,     /* A library's key was not given. */
+    SUTLER_ERROR_COOKED_ONLY = 20    /* A pack has only cooked forms of the file. */
 };
 
 typedef struct sutler_manager { uint64_t id; } sutler_manager;
@@ -103,29 +107,43 @@ sutler_result sutler_get_stats(sutler_manager manager, sutler_stats *stats, size
 
 enum { SUTLER_LAYER_BASE = 0, SUTLER_LAYER_ADD_ON = 1, SUTLER_LAYER_MOD = 2 };
 typedef struct sutler_mount_options {
-    const char *key;        /* Unmounts it, and replaces a mount with that key. NULL: the source. */
-    const char *prefix;     /* The folder of the tree in which it appears. */
-    const char *protect;    /* A glob of the files that higher layers cannot change. */
-    const char *public_key; /* The text of a .pub file. What it did not sign is refused. */
-    const void *secret;     /* The bytes that a pack was encrypted with. */
-    size_t secret_size;
-    size_t layer;
+    const char *label;          /* Unmounts it, and replaces any with it. NULL: the source. */
+    const char *prefix;         /* The folder of the tree in which it appears. */
+    const char *protect;        /* A glob of the files that higher layers cannot change. */
+    const char *public_key;     /* The text of a .pub file. What it did not sign is refused. */
+    const void *encryption_key; /* The bytes that a pack was encrypted with. */
+    size_t encryption_key_size;
+    uint32_t layer, reserved;
 } sutler_mount_options;
 
-/* `source` is a folder, pack, database or zip. `options` can be NULL. */
+/* `source` is a folder, pack, database, zip or install. `options` can be NULL. */
 sutler_result sutler_mount(sutler_manager manager, const char *source,
                            const sutler_mount_options *options, size_t size);
-/* Mounts each mod in a folder. One that cannot be opened is logged and skipped. `options` can be
- * NULL, and can have only a public key and a secret. */
+/* Mounts each mod in a folder, labelled by its path. One that cannot be opened is logged and
+ * skipped. `options` can be NULL, and can have only keys. */
 sutler_result sutler_mount_mods(sutler_manager manager, const char *folder,
                                 const sutler_mount_options *options, size_t size);
-sutler_result sutler_unmount(sutler_manager manager, const char *key);
+sutler_result sutler_unmount(sutler_manager manager, const char *label);
 
-typedef void (*sutler_path_fn)(void *user, const char *path);
-sutler_result sutler_list_files(sutler_manager manager, const char *glob, sutler_path_fn each,
+/* It can gain fields. */
+typedef struct sutler_file_info {
+    const char *path;    /* As its library spells it. */
+    const char *label;   /* Of the mount that serves it. */
+    uint64_t bytes;
+    int64_t modified;    /* In seconds since 1970, or zero if its library keeps no times. */
+    uint64_t version;    /* Zero if it has none. */
+    uint32_t has_source; /* Zero if a pack has only its cooked forms, so that it cannot be opened. */
+    uint32_t reserved;
+} sutler_file_info;
+
+/* Any result but SUTLER_OK ends a listing, and is its result. */
+typedef sutler_result (*sutler_file_fn)(void *user, const sutler_file_info *file);
+sutler_result sutler_list_files(sutler_manager manager, const char *glob, sutler_file_fn each,
                                 void *user);
+sutler_result sutler_stat_file(sutler_manager manager, const char *path, sutler_file_fn tell,
+                               void *user);
 
-enum { SUTLER_FROM_START = 0, SUTLER_FROM_HERE = 1, SUTLER_FROM_END = 2 };
+enum { SUTLER_SEEK_FROM_START = 0, SUTLER_SEEK_FROM_HERE = 1, SUTLER_SEEK_FROM_END = 2 };
 sutler_result sutler_open_file(sutler_manager manager, const char *path, sutler_stream *stream);
 /* `count` falls short of `capacity` only at the end, or with an error. */
 sutler_result sutler_stream_read(sutler_stream stream, void *buffer, size_t capacity,
@@ -138,7 +156,7 @@ sutler_result sutler_stream_close(sutler_stream stream);
 /* ---- Assets ---- */
 
 /* A `kind` is "animation", "bitmap", "bytes", "component", "custom", "data", "font", "geometry",
- * "ldtk", "ldtk level", "music", "scene", "shader", "sound", "sprite", "text", "texture" or "xml".
+ * "ldtk", "ldtk_level", "music", "scene", "shader", "sound", "sprite", "text", "texture" or "xml".
  *
  * SUTLER_KEY(texture, TEXTURE_SHIP) is the kind and the descriptor of a constant from
  * `sutler constants --lang c`. With a constant of another kind, it does not compile. */
@@ -146,10 +164,13 @@ sutler_result sutler_stream_close(sutler_stream stream);
     #kind, ((void)sizeof(((char (*)(sutler_##kind##_key))0)(key)), (key).descriptor)
 
 /* A priority is any int16_t. The higher loads first. */
-enum { SUTLER_LOW = -1000, SUTLER_NORMAL = 0, SUTLER_HIGH = 1000, SUTLER_URGENT = 2000 };
 enum {
-    SUTLER_UNLOADED = 0, SUTLER_QUEUED = 1, SUTLER_LOADING = 2, SUTLER_LOADED = 3,
-    SUTLER_CACHED = 4, SUTLER_FAILED = 5
+    SUTLER_PRIORITY_LOW = -1000, SUTLER_PRIORITY_NORMAL = 0, SUTLER_PRIORITY_HIGH = 1000,
+    SUTLER_PRIORITY_URGENT = 2000
+};
+enum {
+    SUTLER_STATUS_UNLOADED = 0, SUTLER_STATUS_QUEUED = 1, SUTLER_STATUS_LOADING = 2,
+    SUTLER_STATUS_LOADED = 3, SUTLER_STATUS_CACHED = 4, SUTLER_STATUS_FAILED = 5
 };
 typedef struct sutler_info {
     const char *kind;  /* It lasts for ever. */
@@ -164,16 +185,16 @@ sutler_result sutler_load(sutler_manager manager, const char *kind, const char *
                           sutler_asset *asset);
 sutler_result sutler_request(sutler_manager manager, const char *kind, const char *descriptor,
                              int16_t priority, sutler_asset *asset);
-sutler_result sutler_set_priority(sutler_asset asset, int16_t priority);
+sutler_result sutler_asset_set_priority(sutler_asset asset, int16_t priority);
 /* Blocks until the load ends, and gives its result. */
-sutler_result sutler_wait(sutler_asset asset);
-sutler_result sutler_get_info(sutler_asset asset, sutler_info *info, size_t size);
+sutler_result sutler_asset_wait(sutler_asset asset);
+sutler_result sutler_asset_info(sutler_asset asset, sutler_info *info, size_t size);
 /* A further handle on the asset. */
-sutler_result sutler_clone(sutler_asset asset, sutler_asset *clone);
+sutler_result sutler_asset_clone(sutler_asset asset, sutler_asset *clone);
 /* A handle on its present value, which no reload changes: for an audio thread, say. */
-sutler_result sutler_snapshot(sutler_asset asset, sutler_asset *snapshot);
+sutler_result sutler_asset_snapshot(sutler_asset asset, sutler_asset *snapshot);
 /* Releasing an asset's last handle cancels its load, or lets a budget evict it. */
-sutler_result sutler_release(sutler_asset asset);
+sutler_result sutler_asset_release(sutler_asset asset);
 
 /* ---- Groups: many assets with one priority, one progress and one release. ---- */
 
@@ -229,12 +250,14 @@ sutler_result sutler_observe(sutler_manager manager, sutler_event_fn observer, v
 sutler_result sutler_read_bytes(sutler_asset asset, const void **data, size_t *count);
 
 enum {
-    SUTLER_RGBA8 = 1, SUTLER_R16 = 2, SUTLER_RG16 = 3, SUTLER_RGBA16 = 4, SUTLER_R16_FLOAT = 5,
-    SUTLER_RG16_FLOAT = 6, SUTLER_RGBA16_FLOAT = 7, SUTLER_R32_FLOAT = 8, SUTLER_RG32_FLOAT = 9,
-    SUTLER_RGBA32_FLOAT = 10, SUTLER_RG11B10_FLOAT = 11, SUTLER_RGB9E5_FLOAT = 12, SUTLER_BC1 = 13,
-    SUTLER_BC1_OPAQUE = 14, SUTLER_BC2 = 15, SUTLER_BC3 = 16, SUTLER_BC4 = 17,
-    SUTLER_BC4_SIGNED = 18, SUTLER_BC5 = 19, SUTLER_BC5_SIGNED = 20, SUTLER_BC6H = 21,
-    SUTLER_BC6H_SIGNED = 22, SUTLER_BC7 = 23
+    SUTLER_FORMAT_RGBA8 = 1, SUTLER_FORMAT_R16 = 2, SUTLER_FORMAT_RG16 = 3,
+    SUTLER_FORMAT_RGBA16 = 4, SUTLER_FORMAT_R16_FLOAT = 5, SUTLER_FORMAT_RG16_FLOAT = 6,
+    SUTLER_FORMAT_RGBA16_FLOAT = 7, SUTLER_FORMAT_R32_FLOAT = 8, SUTLER_FORMAT_RG32_FLOAT = 9,
+    SUTLER_FORMAT_RGBA32_FLOAT = 10, SUTLER_FORMAT_RG11B10_FLOAT = 11,
+    SUTLER_FORMAT_RGB9E5_FLOAT = 12, SUTLER_FORMAT_BC1 = 13, SUTLER_FORMAT_BC1_OPAQUE = 14,
+    SUTLER_FORMAT_BC2 = 15, SUTLER_FORMAT_BC3 = 16, SUTLER_FORMAT_BC4 = 17,
+    SUTLER_FORMAT_BC4_SIGNED = 18, SUTLER_FORMAT_BC5 = 19, SUTLER_FORMAT_BC5_SIGNED = 20,
+    SUTLER_FORMAT_BC6H = 21, SUTLER_FORMAT_BC6H_SIGNED = 22, SUTLER_FORMAT_BC7 = 23
 };
 enum {
     SUTLER_IMAGE_SRGB = 1, SUTLER_IMAGE_CUBE = 2, SUTLER_IMAGE_ARRAY = 4,
@@ -305,7 +328,7 @@ typedef void (*sutler_quad_fn)(void *user, const sutler_quad *quad);
 sutler_result sutler_draw_text(sutler_asset font, const char *text, sutler_patch_fn upload,
                                sutler_quad_fn draw, void *user);
 
-enum { SUTLER_TRIANGLES = 1, SUTLER_LINES = 2, SUTLER_POINTS = 3 };
+enum { SUTLER_TOPOLOGY_TRIANGLES = 1, SUTLER_TOPOLOGY_LINES = 2, SUTLER_TOPOLOGY_POINTS = 3 };
 /* An array that it lacks is NULL. */
 typedef struct sutler_geometry {
     size_t index_count, vertex_count;
@@ -328,8 +351,8 @@ sutler_result sutler_pose(sutler_asset asset, int32_t clip, float seconds, float
 /* Data, XML, LDtk projects and levels, components, animations, scenes and shaders are trees of
  * values, whose fields the manual lists. */
 enum {
-    SUTLER_NULL = 0, SUTLER_BOOL = 1, SUTLER_NUMBER = 2, SUTLER_STRING = 3, SUTLER_LIST = 4,
-    SUTLER_MAP = 5
+    SUTLER_VALUE_NULL = 0, SUTLER_VALUE_BOOL = 1, SUTLER_VALUE_NUMBER = 2, SUTLER_VALUE_STRING = 3,
+    SUTLER_VALUE_LIST = 4, SUTLER_VALUE_MAP = 5
 };
 typedef struct sutler_value {
     const char *name;      /* In its map; or else empty. */
@@ -373,14 +396,14 @@ sutler_result sutler_context_read(sutler_context context, const char *path, cons
 sutler_result sutler_context_resolve(sutler_context context, const char *reference,
                                      const char **path);
 enum {
-    SUTLER_HOLD = 0,    /* Loads it. The handle is borrowed for as long as the custom value lives. */
-    SUTLER_CONSUME = 1, /* Loads it to make this asset from, which then reloads with it. */
-    SUTLER_START = 2,   /* Starts its load, so that several run at once. `asset` can be NULL. */
-    SUTLER_NAME = 3     /* Records a reference, and loads nothing. `asset` can be NULL. */
+    SUTLER_NEED_HOLD = 0,    /* Loads it. The handle is borrowed while the custom value lives. */
+    SUTLER_NEED_CONSUME = 1, /* Loads it to make this asset from, which then reloads with it. */
+    SUTLER_NEED_START = 2,   /* Starts it, so that several load at once. `asset` can be NULL. */
+    SUTLER_NEED_NAME = 3     /* Records a reference, and loads nothing. `asset` can be NULL. */
 };
 sutler_result sutler_context_need(sutler_context context, uint32_t relation, const char *kind,
                                   const char *descriptor, sutler_asset *asset);
-/* Says what is wrong with the file, and gives SUTLER_INVALID for the loader to return. */
+/* Says what is wrong with the file, and gives SUTLER_ERROR_INVALID for the loader to return. */
 sutler_result sutler_context_fail(sutler_context context, const char *cause);
 
 /* If this succeeds, Sutler owns `value` and counts it as `bytes`. It calls `destroy`, unless that
@@ -388,11 +411,10 @@ sutler_result sutler_context_fail(sutler_context context, const char *cause);
 typedef void (*sutler_destroy_fn)(void *value);
 sutler_result sutler_give_custom(sutler_context context, const char *type, void *value,
                                  size_t bytes, sutler_destroy_fn destroy);
-/* These copy. */
-sutler_result sutler_give_bitmap(sutler_context context, uint32_t width, uint32_t height,
-                                 uint32_t format, const void *pixels, size_t bytes);
-sutler_result sutler_give_sound(sutler_context context, uint32_t sample_rate, uint16_t channels,
-                                const int16_t *samples, size_t count);
+/* These copy. Of an image they read `pixels`, `bytes`, `width`, `height`, `format` and the flag
+ * SUTLER_IMAGE_SRGB; it has one level and one layer. Of a sound they read all but `revision`. */
+sutler_result sutler_give_bitmap(sutler_context context, const sutler_image *image, size_t size);
+sutler_result sutler_give_sound(sutler_context context, const sutler_audio *sound, size_t size);
 sutler_result sutler_give_bytes(sutler_context context, const void *data, size_t count);
 
 #ifdef __cplusplus

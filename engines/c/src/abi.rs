@@ -39,10 +39,14 @@ structs! {
         hits: u64, misses: u64, evictions: u64, reloads: u64,
     }
     sutler_mount_options = MountOptions {
-        key: Text, prefix: Text, protect: Text, public_key: Text,
-        secret: Array<u8>, secret_size: Count<u8>, layer: usize,
+        label: Text, prefix: Text, protect: Text, public_key: Text,
+        encryption_key: Array<u8>, encryption_key_size: Count<u8>, layer: u32, reserved: u32,
     }
     sutler_info = Info { kind: *const c_char, asset_id: u64, bytes: u64, status: u32, revision: u32 }
+    sutler_file_info = FileInfo {
+        path: *const c_char, label: *const c_char, bytes: u64, modified: i64, version: u64,
+        has_source: u32, reserved: u32,
+    }
     sutler_selector = Selector { by: u32, kind: Text, text: Text }
     sutler_progress = Progress {
         total: u64, loaded: u64, failed: u64, total_bytes: u64, done_bytes: u64,
@@ -57,6 +61,15 @@ structs! {
         pixels: *const c_void, bytes: usize, bytes_per_row: usize,
         width: u32, height: u32, format: u32, levels: u32, layers: u32, flags: u32, revision: u32,
         reserved: u32,
+    }
+    sutler_image = GivenImage {
+        pixels: Array<u8>, bytes: Count<u8>, bytes_per_row: usize,
+        width: u32, height: u32, format: u32, levels: u32, layers: u32, flags: u32, revision: u32,
+        reserved: u32,
+    }
+    sutler_audio = GivenAudio {
+        samples: Array<i16>, frames: u64, loop_start: u64, loop_end: u64,
+        sample_rate: u32, channels: u32, revision: u32, reserved: u32,
     }
     sutler_rect = Rect { x: i32, y: i32, width: u32, height: u32 }
     sutler_sprite = Sprite { texture: Handle<Holder>, rect: Rect, frame: u32, revision: u32 }

@@ -83,30 +83,31 @@ pub(crate) struct SizeOf<T>(usize, PhantomData<T>);
 
 impl<T> SizeOf<T> {
     fn checked(self) -> Result<usize> {
-        if self.0 == 0 || !self.0.is_multiple_of(align_of::<T>()) {
+        // No struct has grown yet. One that does must still be taken at its first size.
+        if self.0 < size_of::<T>() || !self.0.is_multiple_of(align_of::<T>()) {
             return Err(Fault::argument(format!("{} is not the size of that struct", self.0)));
         }
         Ok(self.0)
     }
 }
 
-/// A pointer to a struct that may be shorter or longer than this version's.
+/// A pointer to a struct that may be longer than this version's.
 #[repr(transparent)]
 pub(crate) struct Versioned<T>(*mut T);
 
 impl<T: Copy + Default> Versioned<T> {
-    /// Fields that the caller lacks are zero, as all are if the pointer is null.
+    /// All fields are zero if the pointer is null.
     pub(crate) fn read(self, size: SizeOf<T>) -> Result<T> {
         let mut value = T::default();
         if self.0.is_null() {
             return Ok(value);
         }
         let (theirs, size) = (self.0.cast::<u8>(), size.checked()?);
-        let shared = size.min(size_of::<T>());
-        // SAFETY: the caller promised `size` bytes, and any bits are a value of the header's structs.
+        // SAFETY: the caller promised `size` bytes, which is at least a `T`, and any bits are a value
+        // of the header's structs.
         let newer = unsafe {
-            theirs.copy_to_nonoverlapping((&raw mut value).cast(), shared);
-            slice::from_raw_parts(theirs.add(shared), size - shared)
+            value = self.0.read_unaligned();
+            slice::from_raw_parts(theirs.add(size_of::<T>()), size - size_of::<T>())
         };
         if newer.iter().any(|&byte| byte != 0) {
             return Err(Fault::new(UNSUPPORTED, "an option is from a later version of Sutler"));
@@ -123,15 +124,10 @@ impl<T: Copy + Default> Versioned<T> {
         let (theirs, size) = (self.0.cast::<u8>(), size.checked()?);
         let made = make();
         let value = made.as_ref().copied().unwrap_or_default();
-        // SAFETY: the caller promised room for `size` bytes, and no more of `value` is read than it has.
+        // SAFETY: the caller promised room for `size` bytes, which is at least a `T`.
         unsafe {
-            if size == size_of::<T>() {
-                self.0.write_unaligned(value);
-            } else {
-                theirs.write_bytes(0, size);
-                theirs
-                    .copy_from_nonoverlapping((&raw const value).cast(), size.min(size_of::<T>()));
-            }
+            self.0.write_unaligned(value);
+            theirs.add(size_of::<T>()).write_bytes(0, size - size_of::<T>());
         }
         made.map(drop)
     }
@@ -143,6 +139,11 @@ impl<T: Copy + Default> Versioned<T> {
 pub(crate) struct Count<T>(usize, PhantomData<T>);
 
 impl<T> Count<T> {
+    /// One that the caller gave in other units.
+    pub(crate) fn vouched(count: usize) -> Self {
+        Self(count, PhantomData)
+    }
+
     fn checked(self, start: *const T, name: &str) -> Result<usize> {
         if self.0 > 0 && start.is_null() {
             Err(Fault::null(name))

@@ -63,17 +63,17 @@ extern "C" fn sutler_request(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_set_priority(asset: Handle<Holder>, priority: i16) -> i32 {
+extern "C" fn sutler_asset_set_priority(asset: Handle<Holder>, priority: i16) -> i32 {
     call(|| asset.claim().map(|claim| claim.set_priority(Priority::new(priority))))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_wait(asset: Handle<Holder>) -> i32 {
+extern "C" fn sutler_asset_wait(asset: Handle<Holder>) -> i32 {
     call(|| asset.claim()?.wait())
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_get_info(
+extern "C" fn sutler_asset_info(
     asset: Handle<Holder>,
     out: Versioned<Info>,
     size: SizeOf<Info>,
@@ -91,12 +91,12 @@ extern "C" fn sutler_get_info(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_clone(asset: Handle<Holder>, clone: Out<Handle<Holder>>) -> i32 {
+extern "C" fn sutler_asset_clone(asset: Handle<Holder>, clone: Out<Handle<Holder>>) -> i32 {
     hand_out(clone, || Ok(asset.claim()?.duplicate()))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_snapshot(asset: Handle<Holder>, snapshot: Out<Handle<Holder>>) -> i32 {
+extern "C" fn sutler_asset_snapshot(asset: Handle<Holder>, snapshot: Out<Handle<Holder>>) -> i32 {
     hand_out(snapshot, || {
         let claim = asset.claim()?;
         let (revision, value) = claim.value()?;
@@ -105,10 +105,12 @@ extern "C" fn sutler_snapshot(asset: Handle<Holder>, snapshot: Out<Handle<Holder
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_release(asset: Handle<Holder>) -> i32 {
+extern "C" fn sutler_asset_release(asset: Handle<Holder>) -> i32 {
     call(|| {
         if asset.with(|holder| holder.is_lent)? {
-            return Err(Fault::argument("the handle is borrowed; sutler_clone gives one to keep"));
+            return Err(Fault::argument(
+                "the handle is borrowed; sutler_asset_clone gives one to keep",
+            ));
         }
         asset.take().map(drop)
     })

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sutler::{Assets, Event, Subscription};
+use sutler::{Assets, CancelHandle, Event};
 
 use crate::abi::{self, numbers::*};
 use crate::arguments::{Opaque, c_string};
@@ -15,7 +15,7 @@ use crate::manager::ManagerHandle;
 type Observer = extern "C" fn(Opaque, &abi::Event);
 
 /// An observer that is on.
-pub(crate) struct Observation(Subscription, Arc<Gate>);
+pub(crate) struct Observation(CancelHandle, Arc<Gate>);
 
 impl Observation {
     fn start(assets: &Assets, observer: Observer, user: Opaque) -> Self {

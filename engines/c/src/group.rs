@@ -21,7 +21,7 @@ fn select(assets: &Assets, selection: Selection, selector: &Selector) -> Result<
         (BY_GLOB, None) => selection.glob(text),
         (BY_GLOB, Some(kind)) => (Class::named(kind)?.glob)(selection, text),
         (BY_KEY, kind) => selection.key((Class::chosen(assets, kind, text)?.key)(text)),
-        (BY_GROUP, None) => selection.group(text),
+        (BY_GROUP, None) => selection.in_group(text),
         (BY_GROUP, Some(_)) => return Err(Fault::argument("SUTLER_BY_GROUP takes no kind")),
         (other, _) => return Err(Fault::unknown("by", other)),
     })

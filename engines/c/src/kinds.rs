@@ -35,7 +35,7 @@ static CLASSES: &[Class] = &[
     Class::of::<sutler::Font>(c"font"),
     Class::of::<sutler::Geometry>(c"geometry"),
     Class::of::<sutler::Ldtk>(c"ldtk"),
-    Class::of::<sutler::ldtk::Level>(c"ldtk level"),
+    Class::of::<sutler::ldtk::Level>(c"ldtk_level"),
     Class::of::<sutler::Music>(c"music"),
     Class::of::<sutler::Scene>(c"scene"),
     Class::of::<sutler::Shader>(c"shader"),
@@ -93,8 +93,7 @@ mod tests {
             assert_eq!(class.name.to_str(), Ok((class.key)("a").kind()));
         }
         let assets = Assets::builder().threads(0).build().unwrap();
-        // Those two are steps on the way to a scene and a font.
-        for kind in assets.kinds().filter(|kind| !["scene file", "msdf"].contains(kind)) {
+        for kind in assets.kinds() {
             assert!(Class::named(kind).is_ok(), "{kind}");
         }
     }

@@ -48,7 +48,7 @@ pub(crate) struct Custom {
 impl Kind for Custom {
     const NAME: &'static str = "custom";
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         self.bytes
     }
 }

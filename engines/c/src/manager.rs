@@ -118,7 +118,7 @@ extern "C" fn sutler_start(manager: ManagerHandle) -> i32 {
         let manager = manager.get()?;
         let steps = lock(&manager.steps);
         manager.refuse_if_started()?;
-        let builder = Assets::builder().files(manager.tree.clone()).kind::<Custom>();
+        let builder = Assets::builder().tree(manager.tree.clone()).kind::<Custom>();
         let assets = steps.iter().fold(builder, |builder, step| step(builder)).build()?;
         manager.assets.get_or_init(|| assets);
         Ok(())

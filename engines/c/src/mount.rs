@@ -1,11 +1,11 @@
 //! Placing libraries in a manager's tree, and listing it.
 
-use std::ffi::c_char;
+use std::time::UNIX_EPOCH;
 
-use sutler::vfs::{EncryptionKey, Glob, Layer, OpenOptions, Placement};
+use sutler::vfs::{self, EncryptionKey, File, Glob, Layer, OpenOptions, Placement};
 
-use crate::abi::MountOptions;
-use crate::abi::numbers::{LAYER_ADD_ON, LAYER_BASE, LAYER_MOD};
+use crate::abi::numbers::{LAYER_ADD_ON, LAYER_BASE, LAYER_MOD, OK};
+use crate::abi::{FileInfo, MountOptions};
 use crate::arguments::{Opaque, SizeOf, Text, Versioned, c_string};
 use crate::fault::{Fault, Result, call};
 use crate::manager::ManagerHandle;
@@ -16,9 +16,9 @@ impl MountOptions {
         if let Some(public_key) = self.public_key.optional("public_key")? {
             keys = keys.trust(public_key.parse()?);
         }
-        Ok(match self.secret.items(self.secret_size, "secret")? {
+        Ok(match self.encryption_key.items(self.encryption_key_size, "encryption_key")? {
             [] => keys,
-            secret => keys.encryption(EncryptionKey::new(secret)?),
+            encryption_key => keys.encryption_key(EncryptionKey::new(encryption_key)?),
         })
     }
 
@@ -30,7 +30,7 @@ impl MountOptions {
             other => return Err(Fault::unknown("layer", other)),
         };
         let placement =
-            Placement::new().layer(layer).key(self.key.optional("key")?.unwrap_or(source));
+            Placement::new().layer(layer).label(self.label.optional("label")?.unwrap_or(source));
         let placement =
             self.prefix.optional("prefix")?.into_iter().fold(placement, Placement::prefix);
         Ok(self.protect.optional("protect")?.into_iter().fold(placement, Placement::protect))
@@ -62,9 +62,9 @@ extern "C" fn sutler_mount_mods(
 ) -> i32 {
     call(|| {
         let (manager, options) = (manager.get()?, options.read(size)?);
-        let places = [options.key, options.prefix, options.protect];
+        let places = [options.label, options.prefix, options.protect];
         if options.layer != 0 || places.iter().any(|text| !matches!(text.optional(""), Ok(None))) {
-            return Err(Fault::argument("mods take only `public_key` and `secret`"));
+            return Err(Fault::argument("mods take only `public_key` and `encryption_key`"));
         }
         let mods = manager.tree.mount_mods(folder.required("folder")?, &options.keys()?)?;
         mods.skipped
@@ -75,11 +75,32 @@ extern "C" fn sutler_mount_mods(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_unmount(manager: ManagerHandle, key: Text) -> i32 {
+extern "C" fn sutler_unmount(manager: ManagerHandle, label: Text) -> i32 {
     call(|| {
-        let (manager, key) = (manager.get()?, key.required("key")?);
-        let was_mounted = manager.tree.unmount(key);
-        was_mounted.then_some(()).ok_or_else(|| Fault::missing(format!("mount \"{key}\"")))
+        let (manager, label) = (manager.get()?, label.required("label")?);
+        let was_mounted = manager.tree.unmount(label);
+        was_mounted.then_some(()).ok_or_else(|| Fault::missing(format!("mount \"{label}\"")))
+    })
+}
+
+type Tell = extern "C" fn(Opaque, &FileInfo) -> i32;
+
+/// The inner result is the callback's.
+fn describe(file: &File, tell: Tell, user: Opaque) -> vfs::Result<Result<()>> {
+    let (path, label) = (c_string(file.path().as_str()), c_string(file.mount().label()));
+    let since = file.modified()?.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    let info = FileInfo {
+        path: path.as_ptr(),
+        label: label.as_ptr(),
+        bytes: file.size()?,
+        modified: since.map_or(0, |since| since.as_secs() as i64),
+        version: file.version().unwrap_or(0),
+        has_source: file.has_source().into(),
+        reserved: 0,
+    };
+    Ok(match tell(user, &info) {
+        OK => Ok(()),
+        code => Err(Fault::new(code, "the callback ended it")),
     })
 }
 
@@ -87,7 +108,7 @@ extern "C" fn sutler_unmount(manager: ManagerHandle, key: Text) -> i32 {
 extern "C" fn sutler_list_files(
     manager: ManagerHandle,
     glob: Text,
-    each: Option<extern "C" fn(Opaque, *const c_char)>,
+    each: Option<Tell>,
     user: Opaque,
 ) -> i32 {
     call(|| {
@@ -95,11 +116,24 @@ extern "C" fn sutler_list_files(
         // One folder that cannot be listed does not hide the rest.
         let mut first_error = None;
         for file in manager.tree.glob(&Glob::new(glob.required("glob")?)?) {
-            match file {
-                Ok(file) => each(user, c_string(file.path().as_str()).as_ptr()),
+            match file.and_then(|file| describe(&file, each, user)) {
+                Ok(told) => told?,
                 Err(error) => first_error = first_error.or(Some(error)),
             }
         }
         Ok(first_error.map_or(Ok(()), Err)?)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn sutler_stat_file(
+    manager: ManagerHandle,
+    path: Text,
+    tell: Option<Tell>,
+    user: Opaque,
+) -> i32 {
+    call(|| {
+        let (manager, tell) = (manager.get()?, tell.ok_or_else(|| Fault::null("tell"))?);
+        describe(&manager.tree.file(path.required("path")?)?, tell, user)?
     })
 }

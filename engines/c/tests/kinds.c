@@ -10,13 +10,13 @@ static void a_texture_has_levels_and_sampling_and_converts_to_rgba8(void) {
     texture = load(manager, "texture", "a.tga{Filter=Pixel;Wrap=Repeat}");
     OK(sutler_read_image(texture, 0, 0, &image, sizeof image));
     CHECK(image.width == 4 && image.height == 2 && image.bytes_per_row == 16 && image.bytes == 32);
-    CHECK(image.format == SUTLER_RGBA8 && image.levels == 3 && image.layers == 1);
+    CHECK(image.format == SUTLER_FORMAT_RGBA8 && image.levels == 3 && image.layers == 1);
     CHECK(image.flags == (SUTLER_IMAGE_SRGB | SUTLER_IMAGE_PIXEL_FILTER | SUTLER_IMAGE_REPEAT));
     CHECK(color_at(image.pixels, 0) == 0x102030 && color_at(image.pixels, 7) == 0x405060);
     OK(sutler_read_image(texture, 1, 0, &image, sizeof image));
     CHECK(image.width == 2 && image.height == 1);
-    FAILS(sutler_read_image(texture, 3, 0, &image, sizeof image), SUTLER_NOT_FOUND, "level 3");
-    OK(sutler_release(texture));
+    FAILS(sutler_read_image(texture, 3, 0, &image, sizeof image), SUTLER_ERROR_NOT_FOUND, "level 3");
+    OK(sutler_asset_release(texture));
 }
 
 static void compressed_blocks_come_as_they_are_or_decoded(void) {
@@ -30,11 +30,11 @@ static void compressed_blocks_come_as_they_are_or_decoded(void) {
     put("assets/a.dds", dds, sizeof dds);
     bitmap = load(manager, NULL, "a.dds");
     OK(sutler_read_image(bitmap, 0, 0, &image, sizeof image));
-    CHECK(image.format == SUTLER_BC1 && image.bytes == 8 && memcmp(image.pixels, dds + 32, 8) == 0);
-    FAILS(sutler_copy_rgba8(bitmap, 0, 0, pixels, 63), SUTLER_BAD_ARGUMENT, "not 64");
+    CHECK(image.format == SUTLER_FORMAT_BC1 && image.bytes == 8 && memcmp(image.pixels, dds + 32, 8) == 0);
+    FAILS(sutler_copy_rgba8(bitmap, 0, 0, pixels, 63), SUTLER_ERROR_BAD_ARGUMENT, "not 64");
     OK(sutler_copy_rgba8(bitmap, 0, 0, pixels, sizeof pixels));
     CHECK(color_at(pixels, 15) == 0xff0000);
-    OK(sutler_release(bitmap));
+    OK(sutler_asset_release(bitmap));
 }
 
 static void sprites_and_frames_lend_their_textures(void) {
@@ -47,22 +47,22 @@ static void sprites_and_frames_lend_their_textures(void) {
     sprite = load(manager, "sprite", "sheet.tga");
     OK(sutler_read_sprite(sprite, &whole, sizeof whole));
     CHECK(whole.rect.width == 8 && whole.rect.height == 4 && SAME(info_of(whole.texture).kind, "texture"));
-    OK(sutler_release(sprite));
+    OK(sutler_asset_release(sprite));
 
     walk = load(manager, NULL, "a.anim.xml");
     OK(sutler_read_frame(walk, NULL, 0, &first, sizeof first));
     OK(sutler_read_frame(walk, "walk", 0.15, &second, sizeof second));
     CHECK(first.frame == 0 && second.frame == 1 && second.rect.x == 4 && second.rect.width == 4);
     CHECK(first.texture.id == second.texture.id);
-    FAILS(sutler_read_frame(walk, "run", 0, &second, sizeof second), SUTLER_NOT_FOUND, "run");
-    FAILS(sutler_read_frame(walk, NULL, -1, &second, sizeof second), SUTLER_BAD_ARGUMENT, "seconds");
-    FAILS(sutler_release(first.texture), SUTLER_BAD_ARGUMENT, "borrowed");
-    OK(sutler_clone(first.texture, &kept));
-    OK(sutler_release(walk));
-    FAILS(sutler_wait(first.texture), SUTLER_BAD_HANDLE, "stale");
+    FAILS(sutler_read_frame(walk, "run", 0, &second, sizeof second), SUTLER_ERROR_NOT_FOUND, "run");
+    FAILS(sutler_read_frame(walk, NULL, -1, &second, sizeof second), SUTLER_ERROR_BAD_ARGUMENT, "seconds");
+    FAILS(sutler_asset_release(first.texture), SUTLER_ERROR_BAD_ARGUMENT, "borrowed");
+    OK(sutler_asset_clone(first.texture, &kept));
+    OK(sutler_asset_release(walk));
+    FAILS(sutler_asset_wait(first.texture), SUTLER_ERROR_BAD_HANDLE, "stale");
     OK(sutler_read_image(kept, 0, 0, &image, sizeof image));
     CHECK(color_at(image.pixels, 4) == 0x222222);
-    OK(sutler_release(kept));
+    OK(sutler_asset_release(kept));
 }
 
 static void a_sound_and_a_looping_stream_give_the_files_samples(void) {
@@ -77,7 +77,7 @@ static void a_sound_and_a_looping_stream_give_the_files_samples(void) {
     OK(sutler_read_audio(sound, &audio, sizeof audio));
     CHECK(audio.frames == 5000 && audio.channels == 2 && audio.sample_rate == 44100);
     CHECK(audio.loop_end == 0 && memcmp(audio.samples, samples, sizeof samples) == 0);
-    OK(sutler_release(sound));
+    OK(sutler_asset_release(sound));
 
     music = load(manager, "music", "a.wav");
     OK(sutler_read_audio(music, &audio, sizeof audio));
@@ -89,9 +89,9 @@ static void a_sound_and_a_looping_stream_give_the_files_samples(void) {
     OK(sutler_stream_close(stream));
 
     OK(sutler_open_music(music, SUTLER_LOOP_OFF, &stream));
-    OK(sutler_release(music));
-    FAILS(sutler_stream_read(stream, heard, 6, &count), SUTLER_BAD_ARGUMENT, "whole frames");
-    OK(sutler_stream_seek(stream, -8, SUTLER_FROM_END, NULL));
+    OK(sutler_asset_release(music));
+    FAILS(sutler_stream_read(stream, heard, 6, &count), SUTLER_ERROR_BAD_ARGUMENT, "whole frames");
+    OK(sutler_stream_seek(stream, -8, SUTLER_SEEK_FROM_END, NULL));
     OK(sutler_stream_read(stream, heard, sizeof heard, &count));
     CHECK(count == 8 && memcmp(heard, samples + 9996, 8) == 0);
     OK(sutler_stream_close(stream));
@@ -128,12 +128,12 @@ static void a_font_gives_each_glyph_to_each_handle_once(void) {
     sutler_text_size size;
     CHECK(first.patches == 2 && first.pages == 1 && first.quads == 2);
     CHECK(second.patches == 1 && second.pages == 0 && second.quads == 3);
-    OK(sutler_clone(font, &other));
+    OK(sutler_asset_clone(font, &other));
     CHECK(draw(other, "").patches == 3);
     OK(sutler_measure_text(font, "a\nb", &size, sizeof size));
     CHECK(size.width > 0 && size.height == 2 * size.line_height && size.ascent > size.descent);
-    OK(sutler_release(font));
-    OK(sutler_release(other));
+    OK(sutler_asset_release(font));
+    OK(sutler_asset_release(other));
 }
 
 static void a_bmfonts_page_comes_as_a_patch_and_again_when_it_changes(void) {
@@ -152,7 +152,7 @@ static void a_bmfonts_page_comes_as_a_patch_and_again_when_it_changes(void) {
     put_image("assets/page.tga", 16, 8, 0, 0x654321);
     OK(sutler_reload_changed(manager));
     CHECK(draw(font, "A").color == 0x654321);
-    OK(sutler_release(font));
+    OK(sutler_asset_release(font));
 }
 
 static void a_scene_and_its_geometry_give_their_arrays(void) {
@@ -162,11 +162,11 @@ static void a_scene_and_its_geometry_give_their_arrays(void) {
         sutler_asset asset = load(manager, kinds[place], "a.obj");
         sutler_geometry it;
         OK(sutler_read_geometry(asset, 0, 0, &it, sizeof it));
-        CHECK(it.topology == SUTLER_TRIANGLES && it.index_count == 3 && it.vertex_count == 3);
+        CHECK(it.topology == SUTLER_TOPOLOGY_TRIANGLES && it.index_count == 3 && it.vertex_count == 3);
         CHECK(it.positions[3 * it.indices[1]] == 2 && it.positions[3 * it.indices[2] + 1] == 3);
         CHECK(it.normals[2] == 1 && !it.uvs && !it.joints);
-        FAILS(sutler_read_geometry(asset, 0, 1, &it, sizeof it), SUTLER_NOT_FOUND, "primitive 1");
-        OK(sutler_release(asset));
+        FAILS(sutler_read_geometry(asset, 0, 1, &it, sizeof it), SUTLER_ERROR_NOT_FOUND, "primitive 1");
+        OK(sutler_asset_release(asset));
     }
 }
 
@@ -182,8 +182,8 @@ static void a_shader_has_its_includes(void) {
     OK(sutler_read_bytes(shader, &source, &count));
     snprintf(text, sizeof text, "%.*s", (int)count, (const char *)source);
     OK(sutler_find_value(shader, 0, "stage", &stage, sizeof stage));
-    CHECK(strstr(text, "void main") && SAME(stage.string, "Fragment"));
-    OK(sutler_release(shader));
+    CHECK(strstr(text, "void main") && SAME(stage.string, "fragment"));
+    OK(sutler_asset_release(shader));
 }
 
 int main(void) {

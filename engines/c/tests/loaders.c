@@ -12,7 +12,7 @@ static int live_rooms;
 static sutler_context last_context;
 
 static void destroy_room(void *value) {
-    OK(sutler_wait(((struct room *)value)->inside));
+    OK(sutler_asset_wait(((struct room *)value)->inside));
     live_rooms--;
     free(value);
 }
@@ -31,9 +31,9 @@ static sutler_result load_room(void *user, sutler_context context, const char *b
     snprintf(reference, sizeof reference, "%.*s", (int)count, (const char *)data);
     TRY(sutler_context_resolve(context, reference, &path));
     kind = strstr(path, ".room") ? "custom" : "texture";
-    TRY(sutler_context_need(context, SUTLER_NAME, "custom", "elsewhere.room", NULL));
-    TRY(sutler_context_need(context, SUTLER_START, kind, path, NULL));
-    TRY(sutler_context_need(context, SUTLER_HOLD, kind, path, &inside));
+    TRY(sutler_context_need(context, SUTLER_NEED_NAME, "custom", "elsewhere.room", NULL));
+    TRY(sutler_context_need(context, SUTLER_NEED_START, kind, path, NULL));
+    TRY(sutler_context_need(context, SUTLER_NEED_HOLD, kind, path, &inside));
     room = malloc(sizeof *room);
     CHECK(room);
     room->inside = inside;
@@ -47,7 +47,9 @@ static sutler_result make_grey(void *user, sutler_context context, const char *b
     const char *wide;
     (void)user;
     TRY(sutler_context_flag(context, "Wide", &wide));
-    return sutler_give_bitmap(context, wide ? 2 : 1, 1, SUTLER_RGBA8, pixel, sizeof pixel);
+    sutler_image image = {.pixels = pixel, .bytes = sizeof pixel, .width = wide ? 2 : 1, .height = 1,
+                          .format = SUTLER_FORMAT_RGBA8};
+    return sutler_give_bitmap(context, &image, sizeof image);
 }
 
 static sutler_result make_click(void *user, sutler_context context, const char *body) {
@@ -56,7 +58,8 @@ static sutler_result make_click(void *user, sutler_context context, const char *
     if (SAME(body, "nothing")) return SUTLER_OK;
     if (SAME(body, "code")) return 77;
     if (SAME(body, "bytes")) return sutler_give_bytes(context, "a", 1);
-    return sutler_give_sound(context, 8000, 1, samples, 2);
+    sutler_audio sound = {.samples = samples, .frames = 2, .sample_rate = 8000, .channels = 1};
+    return sutler_give_sound(context, &sound, sizeof sound);
 }
 
 static sutler_result make_initial(void *user, sutler_context context, const char *body) {
@@ -64,7 +67,7 @@ static sutler_result make_initial(void *user, sutler_context context, const char
     const void *data;
     size_t count;
     (void)user;
-    TRY(sutler_context_need(context, SUTLER_CONSUME, "text", body, &text));
+    TRY(sutler_context_need(context, SUTLER_NEED_CONSUME, "text", body, &text));
     TRY(sutler_read_bytes(text, &data, &count));
     return sutler_give_bytes(context, data, count ? 1 : 0);
 }
@@ -76,8 +79,8 @@ static sutler_result make_confused(void *user, sutler_context context, const cha
     const void *data;
     size_t count;
     (void)user;
-    CHECK(sutler_context_read(context, "optional.txt", &data, &count) == SUTLER_NOT_FOUND);
-    TRY(sutler_context_need(context, SUTLER_CONSUME, "text", body, &text));
+    CHECK(sutler_context_read(context, "optional.txt", &data, &count) == SUTLER_ERROR_NOT_FOUND);
+    TRY(sutler_context_need(context, SUTLER_NEED_CONSUME, "text", body, &text));
     return sutler_read_image(text, 0, 0, &image, sizeof image);
 }
 
@@ -93,9 +96,9 @@ static sutler_manager with_loaders(void) {
     OK(sutler_add_loader(manager, "sound", "click:", make_click, NULL));
     OK(sutler_add_loader(manager, "bytes", "initial:", make_initial, NULL));
     OK(sutler_add_loader(manager, "bytes", "confused:", make_confused, NULL));
-    FAILS(sutler_add_loader(manager, "font", "a", make_grey, NULL), SUTLER_BAD_ARGUMENT, "font");
+    FAILS(sutler_add_loader(manager, "font", "a", make_grey, NULL), SUTLER_ERROR_BAD_ARGUMENT, "font");
     OK(sutler_start(manager));
-    FAILS(sutler_add_loader(manager, "bitmap", "a", make_grey, NULL), SUTLER_BAD_ARGUMENT, "started");
+    FAILS(sutler_add_loader(manager, "bitmap", "a", make_grey, NULL), SUTLER_ERROR_BAD_ARGUMENT, "started");
     return manager;
 }
 
@@ -117,16 +120,16 @@ static void custom_values_nest_hold_assets_reload_and_are_destroyed(void) {
     CHECK(live_rooms == 2 && info_of(hall).bytes == 1000);
     OK(sutler_read_image(inside(inside(hall)), 0, 0, &image, sizeof image));
     CHECK(color_at(image.pixels, 0) == 0x123456);
-    FAILS(sutler_read_custom(hall, "ship", &value), SUTLER_WRONG_KIND, "room, not ship");
-    FAILS(sutler_context_fail(last_context, "late"), SUTLER_BAD_HANDLE, "stale");
+    FAILS(sutler_read_custom(hall, "ship", &value), SUTLER_ERROR_WRONG_KIND, "room, not ship");
+    FAILS(sutler_context_fail(last_context, "late"), SUTLER_ERROR_BAD_HANDLE, "stale");
 
     put_text("assets/inn/hall.room", "wall.tga");
     OK(sutler_reload_changed(manager));
     texture = inside(hall);
     CHECK(SAME(info_of(texture).kind, "texture"));
-    OK(sutler_release(hall));
+    OK(sutler_asset_release(hall));
     UNTIL(live_rooms == 0) OK(sutler_update(manager)), OK(sutler_low_memory(manager));
-    FAILS(sutler_wait(texture), SUTLER_BAD_HANDLE, "stale");
+    FAILS(sutler_asset_wait(texture), SUTLER_ERROR_BAD_HANDLE, "stale");
     OK(sutler_destroy(manager));
 }
 
@@ -141,15 +144,15 @@ static void a_loaders_failure_keeps_its_cause_and_leaks_nothing(void) {
     put_text("assets/loop.room", "loop.room");
     put_text("assets/regret.room", "wall.tga");
     put_image("assets/wall.tga", 2, 2, 0, 0);
-    FAILS(sutler_load(manager, NULL, "outer.room", &asset), SUTLER_INVALID, "\"long.room\": the name is too");
-    FAILS(sutler_load(manager, NULL, "lost.room", &asset), SUTLER_NOT_FOUND, "gone.tga");
-    FAILS(sutler_load(manager, NULL, "loop.room", &asset), SUTLER_CYCLE, "loop.room");
-    FAILS(sutler_load(manager, NULL, "regret.room", &asset), SUTLER_INVALID, "second thoughts");
-    FAILS(sutler_load(manager, "sound", "click:nothing", &asset), SUTLER_INVALID, "no value");
-    FAILS(sutler_load(manager, "sound", "click:code", &asset), SUTLER_INVALID, "77");
-    FAILS(sutler_load(manager, "sound", "click:bytes", &asset), SUTLER_INVALID, "cannot give bytes");
-    FAILS(sutler_load(manager, "bitmap", "grey:1{Wide}", &asset), SUTLER_INVALID, "grey:1");
-    FAILS(sutler_load(manager, "bytes", "confused:outer.room", &asset), SUTLER_INVALID, "kind is text");
+    FAILS(sutler_load(manager, NULL, "outer.room", &asset), SUTLER_ERROR_INVALID, "\"long.room\": the name is too");
+    FAILS(sutler_load(manager, NULL, "lost.room", &asset), SUTLER_ERROR_NOT_FOUND, "gone.tga");
+    FAILS(sutler_load(manager, NULL, "loop.room", &asset), SUTLER_ERROR_CYCLE, "loop.room");
+    FAILS(sutler_load(manager, NULL, "regret.room", &asset), SUTLER_ERROR_INVALID, "second thoughts");
+    FAILS(sutler_load(manager, "sound", "click:nothing", &asset), SUTLER_ERROR_INVALID, "no value");
+    FAILS(sutler_load(manager, "sound", "click:code", &asset), SUTLER_ERROR_INVALID, "77");
+    FAILS(sutler_load(manager, "sound", "click:bytes", &asset), SUTLER_ERROR_INVALID, "cannot give bytes");
+    FAILS(sutler_load(manager, "bitmap", "grey:1{Wide}", &asset), SUTLER_ERROR_INVALID, "grey:1");
+    FAILS(sutler_load(manager, "bytes", "confused:outer.room", &asset), SUTLER_ERROR_INVALID, "kind is text");
     CHECK(live_rooms == 0);
     OK(sutler_destroy(manager));
 }
@@ -164,8 +167,8 @@ static void a_loader_can_make_a_built_in_kind(void) {
     CHECK(color_at(image.pixels, 0) == 0x101010);
     OK(sutler_read_audio(sound, &audio, sizeof audio));
     CHECK(audio.sample_rate == 8000 && audio.frames == 2 && audio.samples[1] == -100);
-    OK(sutler_release(texture));
-    OK(sutler_release(sound));
+    OK(sutler_asset_release(texture));
+    OK(sutler_asset_release(sound));
     OK(sutler_destroy(manager));
 }
 
@@ -178,7 +181,7 @@ static void an_asset_reloads_with_what_it_consumed(void) {
     put_text("assets/name.txt", "Grace");
     OK(sutler_reload_changed(manager));
     CHECK(reads(initial, "G"));
-    OK(sutler_release(initial));
+    OK(sutler_asset_release(initial));
     OK(sutler_destroy(manager));
 }
 
@@ -195,16 +198,16 @@ static void loaders_run_on_workers_and_never_after_their_manager_is_destroyed(vo
     for (int place = 0; place < COUNT; place++) {
         char name[32];
         snprintf(name, sizeof name, "counted:%d", place);
-        OK(sutler_request(manager, "bytes", name, SUTLER_NORMAL, &assets[place]));
+        OK(sutler_request(manager, "bytes", name, SUTLER_PRIORITY_NORMAL, &assets[place]));
     }
-    UNTIL(info_of(assets[7]).status == SUTLER_LOADED) continue;
+    UNTIL(info_of(assets[7]).status == SUTLER_STATUS_LOADED) continue;
     OK(sutler_destroy(manager));
     CHECK(*runs > 0 && reads(assets[7], "7"));
     free(runs);
     for (int place = 0; place < COUNT; place++) {
-        sutler_result result = sutler_wait(assets[place]);
-        CHECK(result == SUTLER_OK || result == SUTLER_SHUT_DOWN);
-        OK(sutler_release(assets[place]));
+        sutler_result result = sutler_asset_wait(assets[place]);
+        CHECK(result == SUTLER_OK || result == SUTLER_ERROR_SHUT_DOWN);
+        OK(sutler_asset_release(assets[place]));
     }
 }
 

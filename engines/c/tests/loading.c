@@ -8,7 +8,7 @@ static sutler_stats stats_of(sutler_manager manager) {
 }
 
 static void note_loads(void *order, const sutler_event *event) {
-    if (event->type == SUTLER_EVENT_STATUS && event->status == SUTLER_LOADED)
+    if (event->type == SUTLER_EVENT_STATUS && event->status == SUTLER_STATUS_LOADED)
         strncat(order, event->descriptor, 1);
 }
 
@@ -30,15 +30,15 @@ static void a_request_is_pending_until_it_has_loaded(void) {
     const void *data;
     size_t count;
     put_letters();
-    OK(sutler_request(manager, NULL, "a.txt", SUTLER_NORMAL, &asset));
+    OK(sutler_request(manager, NULL, "a.txt", SUTLER_PRIORITY_NORMAL, &asset));
     FAILS(sutler_read_bytes(asset, &data, &count), SUTLER_PENDING, "not loaded");
-    CHECK(info_of(asset).status == SUTLER_QUEUED && SAME(info_of(asset).kind, "text"));
+    CHECK(info_of(asset).status == SUTLER_STATUS_QUEUED && SAME(info_of(asset).kind, "text"));
     OK(sutler_update(manager));
-    CHECK(reads(asset, "A") && info_of(asset).status == SUTLER_LOADED && info_of(asset).bytes > 0);
+    CHECK(reads(asset, "A") && info_of(asset).status == SUTLER_STATUS_LOADED && info_of(asset).bytes > 0);
     same = load(manager, "text", "A.TXT");
     CHECK(info_of(same).asset_id == info_of(asset).asset_id && same.id != asset.id);
-    OK(sutler_release(asset));
-    OK(sutler_release(same));
+    OK(sutler_asset_release(asset));
+    OK(sutler_asset_release(same));
     OK(sutler_destroy(manager));
 }
 
@@ -50,17 +50,17 @@ static void loads_go_by_priority_and_a_released_one_never_runs(void) {
     char order[8] = "";
     put_letters();
     OK(sutler_observe(manager, note_loads, order));
-    OK(sutler_request(manager, "text", "a.txt", SUTLER_NORMAL, &a));
-    OK(sutler_request(manager, "text", "b.txt", SUTLER_LOW, &b));
-    OK(sutler_group_request(manager, &third, 1, SUTLER_LOW, &c));
-    OK(sutler_request(manager, "text", "d.txt", SUTLER_URGENT, &d));
-    OK(sutler_set_priority(b, SUTLER_HIGH));
-    OK(sutler_group_set_priority(c, SUTLER_URGENT));
-    OK(sutler_release(d));
+    OK(sutler_request(manager, "text", "a.txt", SUTLER_PRIORITY_NORMAL, &a));
+    OK(sutler_request(manager, "text", "b.txt", SUTLER_PRIORITY_LOW, &b));
+    OK(sutler_group_request(manager, &third, 1, SUTLER_PRIORITY_LOW, &c));
+    OK(sutler_request(manager, "text", "d.txt", SUTLER_PRIORITY_URGENT, &d));
+    OK(sutler_asset_set_priority(b, SUTLER_PRIORITY_HIGH));
+    OK(sutler_group_set_priority(c, SUTLER_PRIORITY_URGENT));
+    OK(sutler_asset_release(d));
     UNTIL(strlen(order) >= 3) OK(sutler_update(manager));
     CHECK(SAME(order, "cba"));
-    OK(sutler_release(a));
-    OK(sutler_release(b));
+    OK(sutler_asset_release(a));
+    OK(sutler_asset_release(b));
     OK(sutler_group_release(c));
     OK(sutler_destroy(manager));
 }
@@ -70,15 +70,15 @@ static void a_failure_names_its_file_and_is_remembered_until_a_retry(void) {
     sutler_asset asset;
     sutler_image image;
     put_text("assets/ship.tga", "?");
-    OK(sutler_request(manager, "bitmap", "ship.tga", SUTLER_NORMAL, &asset));
-    FAILS(sutler_wait(asset), SUTLER_INVALID, "ship.tga");
+    OK(sutler_request(manager, "bitmap", "ship.tga", SUTLER_PRIORITY_NORMAL, &asset));
+    FAILS(sutler_asset_wait(asset), SUTLER_ERROR_INVALID, "ship.tga");
     put_image("assets/ship.tga", 2, 2, 0, 0);
-    FAILS(sutler_read_image(asset, 0, 0, &image, sizeof image), SUTLER_INVALID, "ship.tga");
-    CHECK(info_of(asset).status == SUTLER_FAILED && stats_of(manager).failed == 1);
+    FAILS(sutler_read_image(asset, 0, 0, &image, sizeof image), SUTLER_ERROR_INVALID, "ship.tga");
+    CHECK(info_of(asset).status == SUTLER_STATUS_FAILED && stats_of(manager).failed == 1);
     OK(sutler_retry_all(manager));
-    OK(sutler_wait(asset));
-    OK(sutler_release(asset));
-    FAILS(sutler_load(manager, "bitmap", "shop.tga", &asset), SUTLER_NOT_FOUND, "ship.tga");
+    OK(sutler_asset_wait(asset));
+    OK(sutler_asset_release(asset));
+    FAILS(sutler_load(manager, "bitmap", "shop.tga", &asset), SUTLER_ERROR_NOT_FOUND, "ship.tga");
     CHECK(asset.id == 0);
     OK(sutler_destroy(manager));
 }
@@ -94,10 +94,10 @@ static void a_group_has_one_progress_and_one_release(void) {
     put_letters();
     put_text("assets/sutler.toml", "[[rule]]\nfiles = \"d.txt\"\ngroup = \"cave\"\n");
     manager = started();
-    OK(sutler_group_request(manager, level, 4, SUTLER_NORMAL, &group));
+    OK(sutler_group_request(manager, level, 4, SUTLER_PRIORITY_NORMAL, &group));
     OK(sutler_group_progress(group, &progress, sizeof progress));
     CHECK(!progress.is_done && progress.fraction == 0);
-    FAILS(sutler_group_wait(group), SUTLER_NOT_FOUND, "gone.txt");
+    FAILS(sutler_group_wait(group), SUTLER_ERROR_NOT_FOUND, "gone.txt");
     OK(sutler_group_progress(group, &progress, sizeof progress));
     CHECK(progress.total == 5 && progress.loaded == 4 && progress.failed == 1);
     CHECK(progress.is_done && progress.fraction == 1 && progress.done_bytes == 4);
@@ -115,8 +115,8 @@ static void a_budget_evicts_only_what_is_released(void) {
     char notes[64] = "";
     put_letters();
     held = load(manager, "text", "a.txt");
-    OK(sutler_release(load(manager, "text", "b.txt")));
-    OK(sutler_release(load(manager, "bytes", "c.txt")));
+    OK(sutler_asset_release(load(manager, "text", "b.txt")));
+    OK(sutler_asset_release(load(manager, "bytes", "c.txt")));
     OK(sutler_update(manager));
     OK(sutler_observe(manager, note_budgets, notes));
 
@@ -127,7 +127,7 @@ static void a_budget_evicts_only_what_is_released(void) {
     UNTIL(SAME(notes, "over text, within text")) OK(sutler_update(manager));
     OK(sutler_set_budget(manager, NULL, 0));
     CHECK(stats_of(manager).evictions == 2 && stats_of(manager).held == 1);
-    OK(sutler_release(held));
+    OK(sutler_asset_release(held));
     OK(sutler_destroy(manager));
 }
 
@@ -136,11 +136,11 @@ static void destroying_a_manager_fails_its_requests_and_keeps_its_assets(void) {
     sutler_asset loaded, waiting;
     put_letters();
     loaded = load(manager, "text", "a.txt");
-    OK(sutler_request(manager, "text", "b.txt", SUTLER_NORMAL, &waiting));
+    OK(sutler_request(manager, "text", "b.txt", SUTLER_PRIORITY_NORMAL, &waiting));
     OK(sutler_destroy(manager));
-    CHECK(reads(loaded, "A") && sutler_wait(waiting) == SUTLER_SHUT_DOWN);
-    OK(sutler_release(loaded));
-    OK(sutler_release(waiting));
+    CHECK(reads(loaded, "A") && sutler_asset_wait(waiting) == SUTLER_ERROR_SHUT_DOWN);
+    OK(sutler_asset_release(loaded));
+    OK(sutler_asset_release(waiting));
 }
 
 static void options_limit_sizes_and_choose_a_profile(void) {
@@ -153,14 +153,14 @@ static void options_limit_sizes_and_choose_a_profile(void) {
     put_text("assets/sutler.toml", "[");
     OK(sutler_create(&options, sizeof options, &manager));
     OK(sutler_mount(manager, "assets", NULL, 0));
-    FAILS(sutler_start(manager), SUTLER_INVALID, "sutler.toml");
+    FAILS(sutler_start(manager), SUTLER_ERROR_INVALID, "sutler.toml");
     put_text("assets/sutler.toml", "[[profiles.small.rule]]\nfiles = \"*.tga\"\nmax_size = 4\n");
     OK(sutler_start(manager));
-    FAILS(sutler_load(manager, "bitmap", "big.tga", &asset), SUTLER_TOO_LARGE, "big.tga");
+    FAILS(sutler_load(manager, "bitmap", "big.tga", &asset), SUTLER_ERROR_TOO_LARGE, "big.tga");
     asset = load(manager, "texture", "little.tga");
     OK(sutler_read_image(asset, 0, 0, &image, sizeof image));
     CHECK(image.width == 4);
-    OK(sutler_release(asset));
+    OK(sutler_asset_release(asset));
     OK(sutler_destroy(manager));
 }
 

@@ -58,21 +58,21 @@ static void every_call_refuses(uint64_t id) {
         sutler_add_loader(manager, "custom", "a", NULL, NULL),
         sutler_stream_read(stream, NULL, 0, &count), sutler_stream_seek(stream, 0, 0, NULL),
         sutler_stream_close(stream),
-        sutler_set_priority(asset, 0), sutler_wait(asset), sutler_get_info(asset, FILL(info)),
-        sutler_clone(asset, &out.asset), sutler_snapshot(asset, &out.asset), sutler_release(asset),
+        sutler_asset_set_priority(asset, 0), sutler_asset_wait(asset), sutler_asset_info(asset, FILL(info)),
+        sutler_asset_clone(asset, &out.asset), sutler_asset_snapshot(asset, &out.asset), sutler_asset_release(asset),
         sutler_read_bytes(asset, &out.data, &count),
         sutler_group_set_priority(group, 0), sutler_group_progress(group, FILL(progress)),
         sutler_group_wait(group), sutler_group_release(group),
         sutler_context_flag(context, "a", &out.string), sutler_context_fail(context, "a"),
         sutler_context_read(context, NULL, &out.data, &count),
         sutler_context_resolve(context, "a", &out.string),
-        sutler_context_need(context, SUTLER_NAME, "text", "a", NULL),
+        sutler_context_need(context, SUTLER_NEED_NAME, "text", "a", NULL),
         sutler_give_custom(context, "a", NULL, 0, NULL), sutler_give_bytes(context, NULL, 0),
-        sutler_give_bitmap(context, 0, 0, 0, NULL, 0), sutler_give_sound(context, 0, 0, NULL, 0),
+        sutler_give_bitmap(context, NULL, 0), sutler_give_sound(context, NULL, 0),
     };
     for (size_t place = 0; place < sizeof results / sizeof *results; place++)
-        CHECK(results[place] == SUTLER_BAD_HANDLE);
-    every_read_fails(asset, SUTLER_BAD_HANDLE, "handle");
+        CHECK(results[place] == SUTLER_ERROR_BAD_HANDLE);
+    every_read_fails(asset, SUTLER_ERROR_BAD_HANDLE, "handle");
 }
 
 static void null_stale_and_foreign_handles_are_errors(void) {
@@ -81,68 +81,64 @@ static void null_stale_and_foreign_handles_are_errors(void) {
     CHECK(SAME(sutler_error_message(), ""));
     put_text("assets/a.txt", "A");
     old = load(manager, "text", "a.txt");
-    OK(sutler_release(old));
+    OK(sutler_asset_release(old));
     reuser = load(manager, "text", "a.txt");
-    FAILS(sutler_release((sutler_asset){0}), SUTLER_BAD_HANDLE, "null");
-    FAILS(sutler_release(old), SUTLER_BAD_HANDLE, "stale");
-    FAILS(sutler_release((sutler_asset){manager.id}), SUTLER_BAD_HANDLE, "that of a manager");
-    FAILS(sutler_release((sutler_asset){12345}), SUTLER_BAD_HANDLE, "not one of");
+    FAILS(sutler_asset_release((sutler_asset){0}), SUTLER_ERROR_BAD_HANDLE, "null");
+    FAILS(sutler_asset_release(old), SUTLER_ERROR_BAD_HANDLE, "stale");
+    FAILS(sutler_asset_release((sutler_asset){manager.id}), SUTLER_ERROR_BAD_HANDLE, "that of a manager");
+    FAILS(sutler_asset_release((sutler_asset){12345}), SUTLER_ERROR_BAD_HANDLE, "not one of");
     OK(sutler_destroy(manager));
     every_call_refuses(0);
     every_call_refuses(old.id);
     every_call_refuses(manager.id);
     every_call_refuses(UINT64_MAX);
     CHECK(reads(reuser, "A"));
-    OK(sutler_release(reuser));
+    OK(sutler_asset_release(reuser));
 }
 
 static void reading_as_another_kind_is_an_error_before_the_load_and_after(void) {
     sutler_manager manager = started();
     sutler_asset asset;
     put_text("assets/a.txt", "A");
-    OK(sutler_request(manager, "text", "a.txt", SUTLER_NORMAL, &asset));
-    every_read_fails(asset, SUTLER_WRONG_KIND, "kind is text");
-    OK(sutler_wait(asset));
+    OK(sutler_request(manager, "text", "a.txt", SUTLER_PRIORITY_NORMAL, &asset));
+    every_read_fails(asset, SUTLER_ERROR_WRONG_KIND, "kind is text");
+    OK(sutler_asset_wait(asset));
     CHECK(reads(asset, "A"));
-    every_read_fails(asset, SUTLER_WRONG_KIND, "kind is text");
-    OK(sutler_release(asset));
+    every_read_fails(asset, SUTLER_ERROR_WRONG_KIND, "kind is text");
+    OK(sutler_asset_release(asset));
     OK(sutler_destroy(manager));
 }
 
 static void bad_arguments_are_named(void) {
     sutler_manager manager = unstarted();
     sutler_mount_options options = {.layer = 9};
-    FAILS(sutler_update(manager), SUTLER_BAD_ARGUMENT, "sutler_start");
+    FAILS(sutler_update(manager), SUTLER_ERROR_BAD_ARGUMENT, "sutler_start");
     OK(sutler_start(manager));
-    FAILS(sutler_start(manager), SUTLER_BAD_ARGUMENT, "already");
-    FAILS(sutler_load(manager, "text", NULL, &out.asset), SUTLER_BAD_ARGUMENT, "`descriptor` is null");
-    FAILS(sutler_load(manager, "text", "a", NULL), SUTLER_BAD_ARGUMENT, "`asset` is null");
-    FAILS(sutler_load(manager, "text", "\xff", &out.asset), SUTLER_BAD_ARGUMENT, "UTF-8");
-    FAILS(sutler_load(manager, "txet", "a", &out.asset), SUTLER_BAD_ARGUMENT, "txet");
-    FAILS(sutler_load(manager, "text", "../a", &out.asset), SUTLER_BAD_DESCRIPTOR, "../a");
-    FAILS(sutler_mount(manager, "assets", &options, sizeof options), SUTLER_BAD_ARGUMENT, "layer");
-    FAILS(sutler_group_request(manager, NULL, 1, 0, &out.group), SUTLER_BAD_ARGUMENT, "selectors");
-    FAILS(sutler_get_stats(manager, NULL, sizeof out.stats), SUTLER_BAD_ARGUMENT, "null");
-    FAILS(sutler_get_stats(manager, &out.stats, 0), SUTLER_BAD_ARGUMENT, "size");
+    FAILS(sutler_start(manager), SUTLER_ERROR_BAD_ARGUMENT, "already");
+    FAILS(sutler_load(manager, "text", NULL, &out.asset), SUTLER_ERROR_BAD_ARGUMENT, "`descriptor` is null");
+    FAILS(sutler_load(manager, "text", "a", NULL), SUTLER_ERROR_BAD_ARGUMENT, "`asset` is null");
+    FAILS(sutler_load(manager, "text", "\xff", &out.asset), SUTLER_ERROR_BAD_ARGUMENT, "UTF-8");
+    FAILS(sutler_load(manager, "txet", "a", &out.asset), SUTLER_ERROR_BAD_ARGUMENT, "txet");
+    FAILS(sutler_load(manager, "text", "../a", &out.asset), SUTLER_ERROR_BAD_DESCRIPTOR, "../a");
+    FAILS(sutler_mount(manager, "assets", &options, sizeof options), SUTLER_ERROR_BAD_ARGUMENT, "layer");
+    FAILS(sutler_group_request(manager, NULL, 1, 0, &out.group), SUTLER_ERROR_BAD_ARGUMENT, "selectors");
+    FAILS(sutler_get_stats(manager, NULL, sizeof out.stats), SUTLER_ERROR_BAD_ARGUMENT, "null");
+    FAILS(sutler_get_stats(manager, &out.stats, 0), SUTLER_ERROR_BAD_ARGUMENT, "size");
     OK(sutler_destroy(manager));
 }
 
-static void a_struct_can_be_shorter_or_longer_than_this_versions(void) {
+static void a_struct_can_be_longer_than_this_versions_and_never_shorter(void) {
     struct { sutler_options options; uint64_t later; } longer = {.options = {0}};
     struct { sutler_stats stats; uint64_t later; } filled = {.later = 7};
-    sutler_options shorter = {.threads = -5};
     sutler_manager manager;
-    OK(sutler_create(&shorter, offsetof(sutler_options, threads), &manager));
-    OK(sutler_destroy(manager));
+    /* As when `sizeof` is given the pointer. */
+    FAILS(sutler_create(&longer.options, sizeof(void *), &manager), SUTLER_ERROR_BAD_ARGUMENT, "size");
     longer.later = 1;
-    FAILS(sutler_create(&longer.options, sizeof longer, &manager), SUTLER_UNSUPPORTED, "later");
+    FAILS(sutler_create(&longer.options, sizeof longer, &manager), SUTLER_ERROR_UNSUPPORTED, "later");
     longer.later = 0;
     OK(sutler_create(&longer.options, sizeof longer, &manager));
 
     OK(sutler_start(manager));
-    filled.stats.hits = filled.stats.misses = 7;
-    OK(sutler_get_stats(manager, &filled.stats, offsetof(sutler_stats, misses)));
-    CHECK(filled.stats.hits == 0 && filled.stats.misses == 7);
     OK(sutler_get_stats(manager, &filled.stats, sizeof filled));
     CHECK(filled.later == 0);
     OK(sutler_destroy(manager));
@@ -157,9 +153,9 @@ static void an_observer_can_destroy_its_manager_and_hears_no_more(void) {
     sutler_manager manager = started();
     put_text("assets/a.txt", "A");
     OK(sutler_observe(manager, destroy_manager, &manager));
-    OK(sutler_release(load(manager, "text", "a.txt")));
+    OK(sutler_asset_release(load(manager, "text", "a.txt")));
     OK(sutler_update(manager));
-    FAILS(sutler_update(manager), SUTLER_BAD_HANDLE, "stale");
+    FAILS(sutler_update(manager), SUTLER_ERROR_BAD_HANDLE, "stale");
 }
 
 static uint64_t shared_id;
@@ -171,8 +167,8 @@ static void *trade_handles(void *manager) {
         sutler_asset theirs = {__atomic_exchange_n(&shared_id, own.id, __ATOMIC_SEQ_CST)};
         sutler_image image;
         sutler_result result = sutler_read_image(own, 0, 0, &image, sizeof image);
-        CHECK(result == SUTLER_OK ? image.width == 6 : result == SUTLER_BAD_HANDLE);
-        OK(sutler_release(theirs));
+        CHECK(result == SUTLER_OK ? image.width == 6 : result == SUTLER_ERROR_BAD_HANDLE);
+        OK(sutler_asset_release(theirs));
     }
     return NULL;
 }
@@ -184,7 +180,7 @@ static void a_release_can_race_with_a_read(void) {
     shared_id = load(manager, "bitmap", "a.tga").id;
     for (int n = 0; n < 4; n++) CHECK(pthread_create(&threads[n], NULL, trade_handles, &manager) == 0);
     for (int n = 0; n < 4; n++) CHECK(pthread_join(threads[n], NULL) == 0);
-    OK(sutler_release((sutler_asset){shared_id}));
+    OK(sutler_asset_release((sutler_asset){shared_id}));
     OK(sutler_get_stats(manager, FILL(stats)));
     CHECK(out.stats.held == 0);
     OK(sutler_destroy(manager));
@@ -194,7 +190,7 @@ int main(void) {
     RUN(null_stale_and_foreign_handles_are_errors);
     RUN(reading_as_another_kind_is_an_error_before_the_load_and_after);
     RUN(bad_arguments_are_named);
-    RUN(a_struct_can_be_shorter_or_longer_than_this_versions);
+    RUN(a_struct_can_be_longer_than_this_versions_and_never_shorter);
     RUN(an_observer_can_destroy_its_manager_and_hears_no_more);
     RUN(a_release_can_race_with_a_read);
     return 0;

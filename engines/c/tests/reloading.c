@@ -15,7 +15,7 @@ static void hear(void *user, const sutler_event *event) {
     }
     if (event->type == SUTLER_EVENT_RELOAD_FAILED) {
         heard->failures++;
-        CHECK(event->error == SUTLER_INVALID && strstr(event->message, "a.tga"));
+        CHECK(event->error == SUTLER_ERROR_INVALID && strstr(event->message, "a.tga"));
     }
 }
 
@@ -51,7 +51,7 @@ static void a_saved_file_is_told_of_and_a_broken_one_keeps_its_value(void) {
     UNTIL(color_of(asset) == 0x333333) OK(sutler_update(manager));
     OK(sutler_update(manager));
     CHECK(heard.reloads == 1);
-    OK(sutler_release(asset));
+    OK(sutler_asset_release(asset));
     OK(sutler_destroy(manager));
 }
 
@@ -62,7 +62,7 @@ static void borrowed_data_outlasts_a_reload_until_its_own_handle_is_read(void) {
     size_t count;
     put_text("assets/a.txt", "old");
     asset = load(manager, "text", "a.txt");
-    OK(sutler_clone(asset, &clone));
+    OK(sutler_asset_clone(asset, &clone));
     OK(sutler_read_bytes(asset, &borrowed, &count));
 
     put_text("assets/a.txt", "newer");
@@ -72,15 +72,15 @@ static void borrowed_data_outlasts_a_reload_until_its_own_handle_is_read(void) {
     OK(sutler_low_memory(manager));
     CHECK(memcmp(borrowed, "old", count) == 0 && reads(asset, "newer"));
 
-    OK(sutler_snapshot(asset, &snapshot));
+    OK(sutler_asset_snapshot(asset, &snapshot));
     put_text("assets/a.txt", "newest");
     OK(sutler_reload_changed(manager));
     CHECK(reads(asset, "newest"));
-    OK(sutler_release(asset));
-    OK(sutler_release(clone));
+    OK(sutler_asset_release(asset));
+    OK(sutler_asset_release(clone));
     OK(sutler_destroy(manager));
     CHECK(reads(snapshot, "newer") && info_of(snapshot).revision == 1);
-    OK(sutler_release(snapshot));
+    OK(sutler_asset_release(snapshot));
 }
 
 static void mounting_reloads_what_it_hides(void) {
@@ -91,7 +91,7 @@ static void mounting_reloads_what_it_hides(void) {
     asset = load(manager, "text", "a.txt");
     OK(sutler_mount(manager, "patch", NULL, 0));
     UNTIL(reads(asset, "patch")) OK(sutler_update(manager));
-    OK(sutler_release(asset));
+    OK(sutler_asset_release(asset));
     OK(sutler_destroy(manager));
 }
 

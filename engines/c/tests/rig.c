@@ -105,7 +105,7 @@ sutler_asset load(sutler_manager manager, const char *kind, const char *descript
 
 sutler_info info_of(sutler_asset asset) {
     sutler_info info;
-    OK(sutler_get_info(asset, &info, sizeof info));
+    OK(sutler_asset_info(asset, &info, sizeof info));
     return info;
 }
 

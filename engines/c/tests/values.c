@@ -24,22 +24,22 @@ static void data_is_found_by_path_or_walked_and_follows_reloads(void) {
     put_text("assets/a.toml", "big = 9007199254740993\nboss = true\n"
                               "[ship]\nname = 'Tern'\nsize = [2, 0.5]\n");
     data = load(manager, NULL, "a.toml");
-    CHECK(at(data, "").type == SUTLER_MAP && at(data, "").count == 3);
+    CHECK(at(data, "").type == SUTLER_VALUE_MAP && at(data, "").count == 3);
     CHECK(at(data, "big").integer == 9007199254740993);
-    CHECK(at(data, "boss").type == SUTLER_BOOL && at(data, "boss").integer == 1);
+    CHECK(at(data, "boss").type == SUTLER_VALUE_BOOL && at(data, "boss").integer == 1);
     CHECK(at(data, "ship/size/1").number == 0.5 && at(data, "ship/size").numbers[1] == 0.5);
     OK(sutler_child_value(data, at(data, "ship").node, 0, &value, sizeof value));
     CHECK(SAME(value.name, "name") && SAME(value.string, "Tern") && value.count == 4);
     OK(sutler_find_value(data, at(data, "ship").node, "size", &value, sizeof value));
-    CHECK(value.type == SUTLER_LIST && value.count == 2);
-    FAILS(sutler_child_value(data, value.node, 2, &value, sizeof value), SUTLER_NOT_FOUND, "child 2");
-    FAILS(sutler_find_value(data, 0, "ship/crew", &value, sizeof value), SUTLER_NOT_FOUND, "crew");
-    FAILS(sutler_find_value(data, 99, "", &value, sizeof value), SUTLER_BAD_ARGUMENT, "99");
+    CHECK(value.type == SUTLER_VALUE_LIST && value.count == 2);
+    FAILS(sutler_child_value(data, value.node, 2, &value, sizeof value), SUTLER_ERROR_NOT_FOUND, "child 2");
+    FAILS(sutler_find_value(data, 0, "ship/crew", &value, sizeof value), SUTLER_ERROR_NOT_FOUND, "crew");
+    FAILS(sutler_find_value(data, 99, "", &value, sizeof value), SUTLER_ERROR_BAD_ARGUMENT, "99");
 
     put_text("assets/a.toml", "boss = false");
     OK(sutler_reload_changed(manager));
     CHECK(at(data, "boss").integer == 0);
-    OK(sutler_release(data));
+    OK(sutler_asset_release(data));
 }
 
 static void xml_has_names_attributes_and_text(void) {
@@ -48,7 +48,7 @@ static void xml_has_names_attributes_and_text(void) {
     xml = load(manager, NULL, "a.xml");
     CHECK(SAME(at(xml, "name").string, "level") && SAME(at(xml, "children/0/text").string, "Crab"));
     CHECK(SAME(at(xml, "children/0/attributes/x").string, "3"));
-    OK(sutler_release(xml));
+    OK(sutler_asset_release(xml));
 }
 
 static void components_and_animations_name_the_assets_that_they_hold(void) {
@@ -59,15 +59,15 @@ static void components_and_animations_name_the_assets_that_they_hold(void) {
     put_text("assets/a.component.xml", "<component name='Lamp'><node kind='Sprite' zIndex='-2'>"
                                        "<node name='Bulb' y='5' animations='a.anim.xml'/></node></component>");
     lamp = load(manager, NULL, "a.component.xml");
-    CHECK(at(lamp, "root/z_index").integer == -2 && at(lamp, "root/texture").type == SUTLER_NULL);
+    CHECK(at(lamp, "root/z_index").integer == -2 && at(lamp, "root/texture").type == SUTLER_VALUE_NULL);
     CHECK(at(lamp, "root/children/0/position").numbers[1] == 5);
     OK(sutler_request(manager, "animation", at(lamp, "root/children/0/animations").string,
-                      SUTLER_NORMAL, &animation));
+                      SUTLER_PRIORITY_NORMAL, &animation));
     CHECK(SAME(at(animation, "clips/0/name").string, "glow"));
     CHECK(at(animation, "clips/0/duration").number == 0.5);
     CHECK(SAME(at(animation, "frames/1/events/0").string, "spark"));
-    OK(sutler_release(animation));
-    OK(sutler_release(lamp));
+    OK(sutler_asset_release(animation));
+    OK(sutler_asset_release(lamp));
 }
 
 static void an_ldtk_project_leads_to_its_levels_and_their_tiles(void) {
@@ -87,13 +87,13 @@ static void an_ldtk_project_leads_to_its_levels_and_their_tiles(void) {
              "'width':2,'height':2,'fieldInstances':[]}]}]}]}]}");
     project = load(manager, NULL, "a.ldtk");
     CHECK(SAME(at(project, "tilesets/0/custom_data/5").string, "hot"));
-    level = load(manager, "ldtk level", at(project, "worlds/0/levels/0/key").string);
+    level = load(manager, "ldtk_level", at(project, "worlds/0/levels/0/key").string);
     CHECK(at(level, "fields/depth").integer == 4 && at(level, "layers/0/values").numbers[1] == 3);
     CHECK(memcmp(at(level, "layers/0/tiles/0").numbers, tile, sizeof tile) == 0);
     CHECK(SAME(at(level, "layers/0/tileset/texture").string, "tiles.tga"));
     CHECK(SAME(at(level, "layers/0/entities/0/name").string, "Door"));
-    OK(sutler_release(level));
-    OK(sutler_release(project));
+    OK(sutler_asset_release(level));
+    OK(sutler_asset_release(project));
 }
 
 static void a_scene_has_nodes_and_materials_and_can_be_posed(void) {
@@ -115,17 +115,17 @@ static void a_scene_has_nodes_and_materials_and_can_be_posed(void) {
              "'channels':[{'sampler':0,'target':{'node':0,'path':'translation'}}]}]}");
     scene = load(manager, NULL, "a.gltf");
     CHECK(at(scene, "nodes").count == 1 && at(scene, "nodes/0/matrix").numbers[13] == 2);
-    CHECK(SAME(at(scene, "cameras/0/projection").string, "Perspective"));
+    CHECK(SAME(at(scene, "cameras/0/projection").string, "perspective"));
     CHECK(SAME(at(scene, "materials/0/alpha").string, "Mask"));
-    CHECK(SAME(at(scene, "materials/0/maps/Color/texture").string, "wood.tga"));
+    CHECK(SAME(at(scene, "materials/0/maps/color/texture").string, "wood.tga"));
     CHECK(at(scene, "clips/0/duration").number == 2);
     OK(sutler_pose(scene, -1, 0, matrix, 16));
     CHECK(matrix[12] == 1 && matrix[14] == 3);
     OK(sutler_pose(scene, 0, 0.5f, matrix, 16));
     CHECK(matrix[12] == 2 && matrix[14] == 0);
-    FAILS(sutler_pose(scene, 1, 0, matrix, 16), SUTLER_NOT_FOUND, "clip 1");
-    FAILS(sutler_pose(scene, 0, 0, matrix, 15), SUTLER_BAD_ARGUMENT, "not 16");
-    OK(sutler_release(scene));
+    FAILS(sutler_pose(scene, 1, 0, matrix, 16), SUTLER_ERROR_NOT_FOUND, "clip 1");
+    FAILS(sutler_pose(scene, 0, 0, matrix, 15), SUTLER_ERROR_BAD_ARGUMENT, "not 16");
+    OK(sutler_asset_release(scene));
 }
 
 int main(void) {

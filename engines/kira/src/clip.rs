@@ -29,7 +29,7 @@ impl Clip {
 }
 
 impl Kind for Clip {
-    const NAME: &'static str = "kira sound";
+    const NAME: &'static str = "kira_sound";
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let key = (context.flags())
@@ -45,7 +45,7 @@ impl Kind for Clip {
         })
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         size_of_val(&*self.frames)
     }
 }

@@ -11,7 +11,7 @@ use macroquad::prelude::{
     load_material, screen_dpi_scale,
 };
 use sutler::font::{AtlasCursor, Ink, Patch, Quad};
-use sutler::{Device, Font, LoadResult, Upload};
+use sutler::{Device, Font, LoadResult, Upload, Uploading, Written};
 
 use crate::{Macroquad, texture, within};
 
@@ -19,7 +19,7 @@ const GLYPHS_IN_A_PIECE: usize = 16;
 
 /// A [`Font`] with its atlas in macroquad's textures.
 #[derive(Debug)]
-pub struct FontAtlas {
+pub struct GpuFont {
     font: Arc<Font>,
     pages: RefCell<Pages>,
 }
@@ -31,7 +31,7 @@ struct Pages {
     textures: Vec<Texture2D>,
 }
 
-impl FontAtlas {
+impl GpuFont {
     /// The font, to measure text with.
     pub fn font(&self) -> &Font {
         &self.font
@@ -140,19 +140,19 @@ impl Inks {
 }
 
 impl Upload<Font> for Macroquad {
-    type Object = FontAtlas;
+    type Object = GpuFont;
 
     const KEEPS_ASSET: bool = true;
 
-    fn create(&mut self, font: &Arc<Font>) -> LoadResult<FontAtlas> {
-        Ok(FontAtlas { font: font.clone(), pages: RefCell::default() })
+    fn create(&mut self, font: &Arc<Font>, _: &Uploading<'_>) -> LoadResult<GpuFont> {
+        Ok(GpuFont { font: font.clone(), pages: RefCell::default() })
     }
 
-    fn write(&mut self, atlas: &mut FontAtlas, _: &Font, _: usize) -> LoadResult<bool> {
-        Ok(atlas.catch_up(GLYPHS_IN_A_PIECE))
+    fn write(&mut self, atlas: &mut GpuFont, _: &Font, _: &Uploading<'_>) -> LoadResult<Written> {
+        Ok(Written::unless_more(atlas.catch_up(GLYPHS_IN_A_PIECE)))
     }
 
-    fn size(&self, atlas: &FontAtlas) -> u64 {
+    fn size(&self, atlas: &GpuFont) -> u64 {
         atlas
             .pages
             .borrow()

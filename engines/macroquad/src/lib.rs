@@ -1,4 +1,6 @@
-#![doc = include_str!("../../../docs/macroquad.md")]
+//! Draws Sutler's textures, sprites, animations and text with macroquad.
+//!
+//! Make a [`Device`](sutler::Device) of a [`Macroquad`], update it once a frame, and [`Draw`] with it.
 
 mod font;
 mod texture;
@@ -9,7 +11,7 @@ use macroquad::texture::{DrawTextureParams, Texture2D, draw_texture_ex};
 use sutler::animation::Frame;
 use sutler::{AsKey, Device, Font, Sprite, Status, Texture};
 
-pub use font::FontAtlas;
+pub use font::GpuFont;
 
 /// The engine of a [`Device`] that makes macroquad's objects.
 #[derive(Debug)]
@@ -129,3 +131,7 @@ fn within(area: sutler::Rect, params: DrawTextureParams) -> DrawTextureParams {
         ..params
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/macroquad.md")]
+struct Manual;

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use macroquad::miniquad::{FilterMode, MipmapFilterMode, RenderingBackend, TextureId, TextureWrap};
 use macroquad::texture::Texture2D;
-use sutler::{Error, ErrorKind, Filter, LoadResult, Rect, Texture, Upload, Wrap};
+use sutler::{
+    Error, ErrorKind, Filter, LoadResult, Rect, StandIn, Texture, Upload, Uploading, Wrap, Written,
+};
 
 use crate::Macroquad;
 
@@ -66,11 +68,11 @@ fn set_sampling(object: &Texture2D, texture: &Texture, has_mips: bool) {
 impl Upload<Texture> for Macroquad {
     type Object = Texture2D;
 
-    fn create(&mut self, texture: &Arc<Texture>) -> LoadResult<Texture2D> {
+    fn create(&mut self, texture: &Arc<Texture>, _: &Uploading<'_>) -> LoadResult<Texture2D> {
         if texture.width().max(texture.height()) > LONGEST_SIDE {
             let error =
                 Error::new(ErrorKind::TooLarge, format!("a side is over {LONGEST_SIDE} pixels"));
-            return Err(error.with_hint("give it a rule with max_size").into());
+            return Err(error.with_remedy("give it a rule with max_size").into());
         }
         Ok(blank([texture.width(), texture.height()]))
     }
@@ -80,9 +82,10 @@ impl Upload<Texture> for Macroquad {
         &mut self,
         object: &mut Texture2D,
         texture: &Texture,
-        piece: usize,
-    ) -> LoadResult<bool> {
-        let strip = texture.strip(piece).filter(|strip| (strip.level(), strip.layer()) == (0, 0));
+        upload: &Uploading<'_>,
+    ) -> LoadResult<Written> {
+        let strip =
+            texture.strip(upload.piece()).filter(|strip| (strip.level(), strip.layer()) == (0, 0));
         match &strip {
             Some(strip) => write(object, strip.rect(), &strip.to_rgba8()),
             None => {
@@ -96,7 +99,7 @@ impl Upload<Texture> for Macroquad {
                 );
             }
         }
-        Ok(strip.is_some())
+        Ok(Written::unless_more(strip.is_some()))
     }
 
     fn refit(&mut self, object: &mut Texture2D, texture: &Arc<Texture>) -> bool {
@@ -112,7 +115,7 @@ impl Upload<Texture> for Macroquad {
         object.width() as u64 * object.height() as u64 * 16 / 3
     }
 
-    fn placeholder(&self, has_failed: bool) -> Option<&Texture2D> {
-        Some(&self.placeholders[usize::from(has_failed)])
+    fn placeholder(&self, stand_in: StandIn) -> Option<&Texture2D> {
+        Some(&self.placeholders[usize::from(stand_in == StandIn::Failed)])
     }
 }

@@ -71,6 +71,7 @@ async fn until(
 ) -> Screen {
     let started = Instant::now();
     loop {
+        device.assets().update();
         device.update();
         clear_background(BLACK);
         draw(device);

@@ -20,7 +20,7 @@ impl Gallery {
         let pack = Store::from_bytes("game.pak", pack, &OpenOptions::new())?;
         let assets = Assets::builder().mount(pack).build()?;
         let mut loading = Vec::new();
-        for file in assets.files().glob(&Glob::new("*.{png,jpg,tga,bmp,webp}")?) {
+        for file in assets.tree().glob(&Glob::new("*.{png,jpg,tga,bmp,webp}")?) {
             let path = file?.path().clone();
             let request = assets.request(&path, Priority::NORMAL);
             loading.push((path, request));

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use sutler::font::{AtlasCursor, Patch};
-use sutler::{Device, Font, LoadResult, Upload};
+use sutler::{Device, Font, LoadResult, Upload, Uploading, Written};
 
 use crate::{GpuTexture, Wgpu};
 
@@ -63,11 +63,11 @@ impl Upload<Font> for Wgpu {
 
     const KEEPS_ASSET: bool = true;
 
-    fn create(&mut self, font: &Arc<Font>) -> LoadResult<GpuFont> {
+    fn create(&mut self, font: &Arc<Font>, _: &Uploading<'_>) -> LoadResult<GpuFont> {
         Ok(GpuFont { font: font.clone(), atlas: RefCell::default() })
     }
 
-    fn write(&mut self, object: &mut GpuFont, _: &Font, _: usize) -> LoadResult<bool> {
+    fn write(&mut self, object: &mut GpuFont, _: &Font, _: &Uploading<'_>) -> LoadResult<Written> {
         object.catch_up(self, GLYPHS_IN_A_PIECE)
     }
 

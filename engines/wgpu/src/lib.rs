@@ -1,4 +1,6 @@
-#![doc = include_str!("../../../docs/wgpu.md")]
+//! Takes Sutler's textures, meshes, scenes, shaders and fonts to a GPU through wgpu.
+//!
+//! Make a [`Device`](sutler::Device) of a [`Wgpu`], update it once a frame, and ask it for objects.
 
 mod font;
 mod formats;
@@ -13,7 +15,7 @@ use std::task::{Context, Poll, Waker};
 use sutler::{Filter, LoadResult, Wrap};
 
 pub use font::GpuFont;
-pub use mesh::{Attribute, GpuMesh};
+pub use mesh::{Attribute, GpuGeometry};
 pub use scene::GpuScene;
 pub use text::TextRenderer;
 pub use texture::GpuTexture;
@@ -82,3 +84,7 @@ fn now<T>(future: impl Future<Output = T>) -> Option<T> {
         Poll::Pending => None,
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/wgpu.md")]
+struct Manual;

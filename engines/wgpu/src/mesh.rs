@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use sutler::scene::{Bounds, Topology};
-use sutler::{Geometry, LoadResult, Upload};
+use sutler::{Geometry, LoadResult, Upload, Uploading, Written};
 
 use crate::Wgpu;
 
@@ -34,7 +34,7 @@ pub enum Attribute {
 
 /// A [`Geometry`] on the GPU, without its morphs.
 #[derive(Clone, Debug)]
-pub struct GpuMesh {
+pub struct GpuGeometry {
     buffer: wgpu::Buffer,
     ranges: Vec<(Attribute, Range<u64>)>,
     indices: u32,
@@ -52,11 +52,11 @@ macro_rules! slot {
     };
 }
 
-impl GpuMesh {
+impl GpuGeometry {
     /// What [`draw`](Self::draw) binds: position, normal and texture coordinates, in slots and at
     /// locations 0, 1 and 2.
-    pub const LAYOUT: [Option<wgpu::VertexBufferLayout<'static>>; 3] =
-        [slot!(0, Float32x3), slot!(1, Float32x3), slot!(2, Float32x2)];
+    pub const LAYOUT: &[Option<wgpu::VertexBufferLayout<'static>>] =
+        &[slot!(0, Float32x3), slot!(1, Float32x3), slot!(2, Float32x2)];
 
     /// Binds its buffers and draws it. Bind any further [attribute](Self::attribute) first.
     pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, instances: Range<u32>) {
@@ -75,6 +75,11 @@ impl GpuMesh {
         let (_, range) =
             self.ranges.iter().find(|(own, range)| *own == attribute && !range.is_empty())?;
         Some(self.buffer.slice(range.clone()))
+    }
+
+    /// How many indices it has.
+    pub fn index_count(&self) -> u32 {
+        self.indices
     }
 
     /// What its indices make.
@@ -159,17 +164,22 @@ fn arrays(geometry: &Geometry) -> impl Iterator<Item = (Attribute, &[u8])> {
 }
 
 impl Upload<Geometry> for Wgpu {
-    type Object = GpuMesh;
+    type Object = GpuGeometry;
 
-    fn create(&mut self, geometry: &Arc<Geometry>) -> LoadResult<GpuMesh> {
-        GpuMesh::new(self, geometry)
+    fn create(&mut self, geometry: &Arc<Geometry>, _: &Uploading<'_>) -> LoadResult<GpuGeometry> {
+        GpuGeometry::new(self, geometry)
     }
 
-    fn write(&mut self, mesh: &mut GpuMesh, geometry: &Geometry, piece: usize) -> LoadResult<bool> {
-        mesh.write(self, geometry, piece)
+    fn write(
+        &mut self,
+        mesh: &mut GpuGeometry,
+        geometry: &Geometry,
+        upload: &Uploading<'_>,
+    ) -> LoadResult<Written> {
+        mesh.write(self, geometry, upload.piece()).map(Written::unless_more)
     }
 
-    fn size(&self, mesh: &GpuMesh) -> u64 {
+    fn size(&self, mesh: &GpuGeometry) -> u64 {
         mesh.bytes()
     }
 }

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use sutler::scene::Primitive;
-use sutler::{LoadResult, Scene, Upload};
+use sutler::{LoadResult, Scene, Upload, Uploading, Written};
 
-use crate::{GpuMesh, Wgpu};
+use crate::{GpuGeometry, Wgpu};
 
 /// A [`Scene`] with its meshes on the GPU. Get a map's texture from the device as you draw it.
 #[derive(Debug)]
 pub struct GpuScene {
     scene: Arc<Scene>,
-    meshes: Vec<Vec<GpuMesh>>,
+    meshes: Vec<Vec<GpuGeometry>>,
     /// The next piece of the last primitive, unless that is whole.
     piece: Option<usize>,
     bytes: u64,
@@ -24,7 +24,7 @@ impl GpuScene {
     }
 
     /// The primitives of the mesh at this place in [`Scene::meshes`].
-    pub fn primitives(&self, mesh: usize) -> impl Iterator<Item = (&Primitive, &GpuMesh)> {
+    pub fn primitives(&self, mesh: usize) -> impl Iterator<Item = (&Primitive, &GpuGeometry)> {
         self.scene.meshes[mesh].primitives.iter().zip(&self.meshes[mesh])
     }
 }
@@ -34,12 +34,17 @@ impl Upload<Scene> for Wgpu {
 
     const KEEPS_ASSET: bool = true;
 
-    fn create(&mut self, scene: &Arc<Scene>) -> LoadResult<GpuScene> {
+    fn create(&mut self, scene: &Arc<Scene>, _: &Uploading<'_>) -> LoadResult<GpuScene> {
         Ok(GpuScene { scene: scene.clone(), meshes: Vec::new(), piece: None, bytes: 0 })
     }
 
     /// Each call takes one step: it writes a piece, or starts a primitive or a mesh.
-    fn write(&mut self, object: &mut GpuScene, scene: &Scene, _: usize) -> LoadResult<bool> {
+    fn write(
+        &mut self,
+        object: &mut GpuScene,
+        scene: &Scene,
+        _: &Uploading<'_>,
+    ) -> LoadResult<Written> {
         let started = object.meshes.len();
         if let Some(made) = object.meshes.last_mut() {
             let primitives = &scene.meshes[started - 1].primitives;
@@ -47,17 +52,17 @@ impl Upload<Scene> for Wgpu {
                 object.piece = mesh
                     .write(self, &primitives[made.len() - 1].geometry, piece)?
                     .then_some(piece + 1);
-                return Ok(true);
+                return Ok(Written::Part);
             }
             if let Some(primitive) = primitives.get(made.len()) {
-                let mesh = GpuMesh::new(self, &primitive.geometry)?;
+                let mesh = GpuGeometry::new(self, &primitive.geometry)?;
                 (object.bytes, object.piece) = (object.bytes + mesh.bytes(), Some(0));
                 made.push(mesh);
-                return Ok(true);
+                return Ok(Written::Part);
             }
         }
         object.meshes.extend(scene.meshes.get(started).map(|_| Vec::new()));
-        Ok(started < scene.meshes.len())
+        Ok(Written::unless_more(started < scene.meshes.len()))
     }
 
     fn size(&self, object: &GpuScene) -> u64 {

@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
-use sutler::{Error, ErrorKind, LoadResult, Shader, ShaderLanguage, Upload};
+use sutler::{Error, ErrorKind, LoadResult, Shader, ShaderLanguage, Upload, Uploading};
 
 use crate::{Wgpu, now};
 
 impl Upload<Shader> for Wgpu {
     type Object = wgpu::ShaderModule;
 
-    fn create(&mut self, shader: &Arc<Shader>) -> LoadResult<wgpu::ShaderModule> {
+    fn create(
+        &mut self,
+        shader: &Arc<Shader>,
+        _: &Uploading<'_>,
+    ) -> LoadResult<wgpu::ShaderModule> {
         let descriptor = wgpu::ShaderModuleDescriptor { label: None, source: source(shader)? };
         let mut first = None;
         let module = self.checked(|| {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use sutler::{Filter, LoadResult, Rect, Shape, Texture, Upload, Wrap};
+use sutler::{Filter, LoadResult, Rect, Shape, StandIn, Texture, Upload, Uploading, Wrap, Written};
 use wgpu::TextureViewDimension as Dimension;
 
 use crate::{Wgpu, formats};
@@ -241,7 +241,7 @@ impl Textures {
 impl Upload<Texture> for Wgpu {
     type Object = GpuTexture;
 
-    fn create(&mut self, texture: &Arc<Texture>) -> LoadResult<GpuTexture> {
+    fn create(&mut self, texture: &Arc<Texture>, _: &Uploading<'_>) -> LoadResult<GpuTexture> {
         let form = Form::of(texture, &self.device);
         self.checked(|| self.textures.create(&form, texture.filter(), texture.wrap()))
     }
@@ -250,15 +250,15 @@ impl Upload<Texture> for Wgpu {
         &mut self,
         object: &mut GpuTexture,
         texture: &Texture,
-        piece: usize,
-    ) -> LoadResult<bool> {
-        if let Some(strip) = texture.strip(piece) {
+        upload: &Uploading<'_>,
+    ) -> LoadResult<Written> {
+        if let Some(strip) = texture.strip(upload.piece()) {
             let pixels = formats::choose(texture, self.device.features()).1.apply(&strip);
             self.checked(|| {
                 object.write(&self.queue, [strip.level(), strip.layer()], strip.rect(), &pixels)
             })?;
         }
-        Ok(texture.strip(piece + 1).is_some())
+        Ok(Written::unless_more(texture.strip(upload.piece() + 1).is_some()))
     }
 
     fn refit(&mut self, object: &mut GpuTexture, texture: &Arc<Texture>) -> bool {
@@ -285,7 +285,7 @@ impl Upload<Texture> for Wgpu {
         object.bytes()
     }
 
-    fn placeholder(&self, has_failed: bool) -> Option<&GpuTexture> {
-        Some(&self.placeholders[usize::from(has_failed)])
+    fn placeholder(&self, stand_in: StandIn) -> Option<&GpuTexture> {
+        Some(&self.placeholders[usize::from(stand_in == StandIn::Failed)])
     }
 }

@@ -78,7 +78,7 @@ async fn play(options: &Options) -> sutler::Result<()> {
     println!("The inspector is at {}", inspector.url());
     if let Some(folder) = &options.mods {
         assets
-            .files()
+            .tree()
             .mount_mods(folder, &Default::default())?
             .skipped
             .iter()
@@ -90,8 +90,9 @@ async fn play(options: &Options) -> sutler::Result<()> {
     device.set_budget(DEVICE_BUDGET);
     let mut audio = Audio::new(&assets).inspect_err(|error| eprintln!("{error}")).ok();
 
-    let start = assets.group(Selection::new().group("start").key(art::DATA_TUNING));
+    let start = assets.group(Selection::new().in_group("start").key(art::DATA_TUNING));
     while !start.is_done() {
+        device.assets().update();
         device.update();
         view::draw_loading(&device, start.progress().fraction());
         next_frame().await;
@@ -102,6 +103,7 @@ async fn play(options: &Options) -> sutler::Result<()> {
 
     let mut unplayed = 0.0;
     loop {
+        device.assets().update();
         device.update();
         let is_demo_over = options.demo.is_some_and(|last| road.steps >= last || road.is_won);
         unplayed += if options.demo.is_some() {

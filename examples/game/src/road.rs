@@ -113,7 +113,7 @@ impl Road {
             ""
         };
         let key = level
-            .neighbours
+            .neighbors
             .iter()
             .find(|neighbour| neighbour.direction == side)
             .map(|neighbour| &neighbour.key);

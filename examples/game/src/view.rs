@@ -85,7 +85,8 @@ fn draw_level(device: &Device<Macroquad>, level: &Level, left: f32) {
         let Some(tileset) = &layer.tileset else { continue };
         let (Some(texture), side) = (&tileset.texture, tileset.tile_size as f32) else { continue };
         for tile in &layer.tiles {
-            let ([x, y], [flip_x, flip_y]) = (tile.position.map(|at| at as f32), tile.flips);
+            let ([x, y], [flip_x, flip_y]) =
+                (tile.position.map(|at| at as f32), [tile.flip_x, tile.flip_y]);
             let source = Some(Rect::new(tile.source[0] as f32, tile.source[1] as f32, side, side));
             device.draw_texture(
                 texture,

@@ -51,6 +51,6 @@ fn it_is_won_alike_from_its_folder_and_its_pack_and_a_mod_changes_the_pack() {
 
 #[test]
 fn its_project_has_nothing_to_mend() {
-    let findings = Project::open("assets").unwrap().check(|_, _| {}).unwrap();
+    let findings = Project::open("assets").unwrap().check().run().unwrap();
     assert!(findings.is_empty(), "{findings:?}");
 }

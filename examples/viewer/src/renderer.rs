@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glam::{Mat3, Mat4, Vec3};
 use sutler::Device;
 use sutler::scene::{Alpha, Map, Role};
-use sutler_wgpu::{GpuMesh, GpuScene, Wgpu};
+use sutler_wgpu::{GpuGeometry, GpuScene, Wgpu};
 use wgpu::util::DeviceExt;
 
 use crate::Orbit;
@@ -48,7 +48,7 @@ impl Renderer {
                 module,
                 entry_point: None,
                 compilation_options: Default::default(),
-                buffers: &[&GpuMesh::LAYOUT[..], &[Some(instances)]].concat(),
+                buffers: &[GpuGeometry::LAYOUT[..], &[Some(instances)]].concat(),
             },
             fragment: Some(wgpu::FragmentState {
                 module,

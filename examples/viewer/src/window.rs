@@ -70,6 +70,7 @@ impl Viewer {
 
     pub(crate) fn draw(&mut self) {
         self.window.request_redraw();
+        self.gpu.assets().update();
         self.gpu.update();
         let size = <[u32; 2]>::from(self.window.inner_size()).map(|side| side.max(1));
         let depth = self

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use sutler::vfs::{Parcel, Path};
-use sutler::{
-    Bitmap, Buffer, ColorSpace, PixelFormat, Rect, Result, Rules, Shape, Sprite, Variant,
-};
+use sutler::__build::Variant;
+use sutler::vfs::__build::Parcel;
+use sutler::vfs::Path;
+use sutler::{Bitmap, Buffer, ColorSpace, PixelFormat, Rect, Result, Settings, Shape, Sprite};
 
 use super::blocks::Blocks;
 use super::cache;
@@ -21,12 +21,14 @@ const BORDER: u32 = 1;
 const BLOCK: u32 = 4;
 
 /// The atlas that an image goes into. Each pack has its own.
-pub(super) fn name_of(item: &Item, rules: &Rules) -> Option<String> {
+pub(super) fn name_of(item: &Item, settings: &Settings) -> Option<String> {
     let path = item.path();
-    let name = rules
+    let name = settings
         .get(path, "atlas")
-        .filter(|_| item.key.kind() == "sprite" && rules.get(path, "cook") != Some("false"))?;
-    Some(rules.get(path, "pack").map_or_else(|| name.to_owned(), |pack| format!("{pack}/{name}")))
+        .filter(|_| item.key.kind() == "sprite" && settings.get(path, "cook") != Some("false"))?;
+    Some(
+        settings.get(path, "pack").map_or_else(|| name.to_owned(), |pack| format!("{pack}/{name}")),
+    )
 }
 
 pub(super) fn cook(
@@ -37,7 +39,7 @@ pub(super) fn cook(
 ) -> Result<Vec<Cooked>> {
     let mut atlases = BTreeMap::<_, Vec<_>>::new();
     sprites.iter().for_each(|&item| {
-        atlases.entry(name_of(item, kitchen.rules).unwrap_or_default()).or_default().push(item)
+        atlases.entry(name_of(item, kitchen.settings).unwrap_or_default()).or_default().push(item)
     });
     let mut cooked = Vec::new();
     for (name, mut members) in atlases {
@@ -61,7 +63,7 @@ type Records = (Vec<Record>, Vec<Option<Record>>);
 impl Atlas<'_> {
     fn side(&self) -> u32 {
         self.kitchen
-            .rules
+            .settings
             .project("atlas_size")
             .and_then(|side| side.parse().ok())
             .unwrap_or(DEFAULT_SIDE)
@@ -91,7 +93,7 @@ impl Atlas<'_> {
             kitchen.share(&key, &records, records.0.iter().chain(records.1.iter().flatten()));
         }
         let (mut cooked, pack) =
-            (Vec::new(), kitchen.rules.get(self.members[0].path(), "pack").map(str::to_owned));
+            (Vec::new(), kitchen.settings.get(self.members[0].path(), "pack").map(str::to_owned));
         for (page, record) in records.0.into_iter().enumerate() {
             cooked.push(Cooked {
                 path: self.page_path(page)?,
@@ -170,7 +172,7 @@ impl Atlas<'_> {
             }
         }
         let mut page = Bitmap::new(width, height, PixelFormat::Rgba8, pixels.into_flattened())?;
-        let blocks = Blocks::of(self.members[0].path(), self.kitchen.rules);
+        let blocks = Blocks::of(self.members[0].path(), self.kitchen.settings);
         if let Some((blocks, whole)) = blocks.zip(page.surface(0, 0)) {
             page = Bitmap::new(
                 width,
@@ -184,7 +186,7 @@ impl Atlas<'_> {
 
     fn member(&self, item: &Item, page: usize, rect: Rect) -> Result<Record> {
         let (page, parcel) = (self.page_path(page)?, Parcel::new(item.file.read()?));
-        let keeps_source = self.kitchen.rules.get(item.path(), "keep_source") == Some("true");
+        let keeps_source = self.kitchen.settings.get(item.path(), "keep_source") == Some("true");
         let mut record = self.record(
             if keeps_source { parcel } else { parcel.without_source() },
             Sprite::variants(item.path(), &page, rect),

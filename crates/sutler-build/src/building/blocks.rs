@@ -4,7 +4,7 @@ use block_compression::{BC6HSettings, CompressionVariant};
 use dds::{ColorFormat, EncodeOptions, Format, ImageView, Size};
 use half::f16;
 use sutler::vfs::Path;
-use sutler::{Buffer, ColorSpace, Error, ErrorKind, PixelFormat, Result, Rules, Surface};
+use sutler::{Buffer, ColorSpace, Error, ErrorKind, PixelFormat, Result, Settings, Surface};
 
 #[derive(Clone, Copy)]
 pub(super) struct Blocks {
@@ -13,8 +13,8 @@ pub(super) struct Blocks {
 }
 
 impl Blocks {
-    pub(super) fn of(path: &Path, rules: &Rules) -> Option<Self> {
-        let (format, encoding) = match rules.get(path, "compression")? {
+    pub(super) fn of(path: &Path, settings: &Settings) -> Option<Self> {
+        let (format, encoding) = match settings.get(path, "compression")? {
             "bc1" => (PixelFormat::Bc1, Format::BC1_UNORM),
             "bc2" => (PixelFormat::Bc2, Format::BC2_UNORM),
             "bc3" => (PixelFormat::Bc3, Format::BC3_UNORM),

@@ -48,7 +48,9 @@ impl Cache {
                 ErrorKind::Refused,
                 "it has other files in it, so it cannot be the cache",
             );
-            return Err(error.in_file(folder.display()).with_hint("name a new or an empty folder"));
+            return Err(error
+                .in_file(folder.display())
+                .with_remedy("name a new or an empty folder"));
         }
         let open = || {
             if !entries.exists() {

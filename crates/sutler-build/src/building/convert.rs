@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use sutler::vfs::{Folder, Path, Placement};
-use sutler::{Assets, Result, Rules};
+use sutler::{Assets, Result, Settings};
 use wait_timeout::ChildExt;
 
 use super::cache::{self, Attachments, Cache};
@@ -26,9 +26,11 @@ pub(super) fn run(
     assets: &Assets,
     cache: &Cache,
 ) -> Result<Vec<Finding>> {
-    let (rules, mut findings) = (assets.rules(), Vec::new());
+    let (settings, mut findings) = (assets.settings(), Vec::new());
     let convert = |source: &Item| match build.allows_converters {
-        true => Converter { source, rules: &rules, root: &build.project.root, cache }.folder(),
+        true => {
+            Converter { source, settings: &settings, root: &build.project.root, cache }.folder()
+        }
         false => Err((
             "its rule names a converter, which was not allowed to run".to_owned(),
             "pass --allow-converters if you trust the project",
@@ -47,12 +49,12 @@ pub(super) fn run(
         };
         let beside = source.path().parent().unwrap_or_default();
         let mount = assets
-            .files()
+            .tree()
             .mount_with(Folder::open(&folder)?, Placement::new().prefix(beside.as_str()))?;
         for inside in mount.alone().files() {
             let inside = inside?;
-            let file = assets.files().file(beside.join(inside.path().as_str())?)?;
-            if rules.get(file.path(), "ship") == Some("false") {
+            let file = assets.tree().file(beside.join(inside.path().as_str())?)?;
+            if settings.get(file.path(), "ship") == Some("false") {
                 inventory.withheld.push(file.path().clone());
             } else if inventory.items.binary_search_by(|item| item.path().cmp(file.path())).is_ok()
                 || !made.insert(file.path().clone())
@@ -75,7 +77,7 @@ pub(super) fn run(
 
 struct Converter<'a> {
     source: &'a Item,
-    rules: &'a Rules,
+    settings: &'a Settings,
     root: &'a OsPath,
     cache: &'a Cache,
 }
@@ -121,8 +123,9 @@ impl Converter<'_> {
     /// The folder of the cache that has its results.
     fn folder(&self) -> Result<PathBuf, Fault> {
         let words: Vec<_> =
-            self.rules.get(self.source.path(), "convert").unwrap_or_default().lines().collect();
-        let output = Path::new(&converted_path(self.source.path(), self.rules)).map_err(fault)?;
+            self.settings.get(self.source.path(), "convert").unwrap_or_default().lines().collect();
+        let output =
+            Path::new(&converted_path(self.source.path(), self.settings)).map_err(fault)?;
         // A script among the arguments is an input too.
         let scripts: Vec<_> = words
             .iter()

@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
-use sutler::vfs::{Compression, File, Parcel, Path};
-use sutler::{AnyKey, Assets, FileUse, Info, Relation, Result, Rules, Variant};
+use sutler::__build::Variant;
+use sutler::vfs::__build::Parcel;
+use sutler::vfs::{Compression, File, Path};
+use sutler::{AnyKey, Assets, FileUse, Info, Relation, Result, Settings};
 
 use super::cache::{self, Cache};
 use super::sources::Sources;
@@ -21,7 +23,7 @@ const LEFT_TO_THE_GAME: [&str; 7] =
 
 pub(super) struct Kitchen<'a> {
     pub(super) assets: &'a Assets,
-    pub(super) rules: &'a Rules,
+    pub(super) settings: &'a Settings,
     pub(super) cache: &'a Cache,
     pub(super) sources: &'a Sources,
     /// Of the cookers and their versions.
@@ -56,7 +58,7 @@ pub(super) struct Cooked {
 impl Kitchen<'_> {
     /// What a file's entry in the cache goes by, besides the other files that it reads.
     pub(super) fn identity(&self, item: &Item) -> String {
-        let mut settings = self.rules.all(item.path());
+        let mut settings = self.settings.all(item.path());
         settings.retain(|key, _| !LEFT_TO_THE_GAME.contains(key));
         let (path, compression) = (item.path(), format!("{:?}", self.compression));
         cache::key(&(
@@ -79,13 +81,13 @@ impl Kitchen<'_> {
 
     /// Of a file that another depends on. `max_size` changes what is made of it.
     fn state(&self, path: &Path, is_read: bool) -> String {
-        self.sources.state(path, is_read, self.assets.files())
-            + self.rules.get(path, "max_size").unwrap_or_default()
+        self.sources.state(path, is_read, self.assets.tree())
+            + self.settings.get(path, "max_size").unwrap_or_default()
     }
 
     pub(super) fn served(&self, item: &Item, record: Record, is_reused: bool) -> Cooked {
         let (path, pack) =
-            (item.path().clone(), self.rules.get(item.path(), "pack").map(str::to_owned));
+            (item.path().clone(), self.settings.get(item.path(), "pack").map(str::to_owned));
         let source = Some((item.file.clone(), self.sources.size_of(&path)));
         Cooked { path, source, kind: item.key.kind(), pack, record, is_reused }
     }
@@ -93,7 +95,7 @@ impl Kitchen<'_> {
     fn key(&self, item: &Item, is_linear: bool) -> String {
         cache::key(&(
             self.identity(item),
-            is_linear && images::is_reworked(item.path(), self.rules),
+            is_linear && images::is_reworked(item.path(), self.settings),
         ))
     }
 
@@ -134,7 +136,7 @@ impl Kitchen<'_> {
             return Ok(found);
         }
         let key = self.key(item, is_linear);
-        let is_linear = is_linear && images::is_reworked(item.path(), self.rules);
+        let is_linear = is_linear && images::is_reworked(item.path(), self.settings);
         let examination = Examination::of(item.path(), self.keys(item), self.assets);
         let mut record = self.record(&examination);
         let parcel = match self.parcel(item, &examination, is_linear, &mut record) {
@@ -173,7 +175,7 @@ impl Kitchen<'_> {
         };
         let suffixes = [""]
             .into_iter()
-            .chain(self.rules.get(item.path(), "also_cook").into_iter().flat_map(str::lines));
+            .chain(self.settings.get(item.path(), "also_cook").into_iter().flat_map(str::lines));
         suffixes
             .filter_map(|suffix| {
                 self.assets.any_key(&format!("{}{suffix}", item.path()), Some(kind))
@@ -204,9 +206,9 @@ impl Kitchen<'_> {
         record: &mut Record,
     ) -> Result<Option<Vec<u8>>> {
         let path = item.path();
-        let is_cooked = !examination.has_failed && self.rules.get(path, "cook") != Some("false");
+        let is_cooked = !examination.has_failed && self.settings.get(path, "cook") != Some("false");
         let (mut variants, mut needs_source) =
-            (BTreeMap::new(), self.rules.get(path, "keep_source") == Some("true"));
+            (BTreeMap::new(), self.settings.get(path, "keep_source") == Some("true"));
         let parts: HashSet<_> = examination.parts.iter().map(|(key, ..)| key).collect();
         for (key, info, _) in examination.parts.iter().filter(|_| is_cooked) {
             let variant = match key.kind() {

@@ -1,7 +1,9 @@
 //! Chooses between a file's plain cooked forms, which the pack compresses, and their compact ones.
 
-use sutler::vfs::{Compression, Parcel, Path};
-use sutler::{Buffer, Condition, Result, Variant};
+use sutler::__build::{Condition, Variant};
+use sutler::vfs::__build::Parcel;
+use sutler::vfs::{Compression, Path};
+use sutler::{Buffer, Result};
 
 /// A variant, and what other files must be like for it to be used.
 pub(super) type Conditional = (Variant, Vec<(Path, Condition)>);

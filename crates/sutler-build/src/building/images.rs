@@ -1,7 +1,8 @@
 //! Cooks a bitmap: as it is or, as its settings say, with its mip levels and in blocks.
 
+use sutler::__build::Variant;
 use sutler::vfs::Path;
-use sutler::{AnyKey, Bitmap, Key, Result, Rules, Surface, Texture, Variant};
+use sutler::{AnyKey, Bitmap, Key, Result, Settings, Surface, Texture};
 
 use super::blocks::Blocks;
 use super::cooking::Kitchen;
@@ -13,8 +14,8 @@ pub(super) fn is_image(item: &Item) -> bool {
 }
 
 /// Whether cooking does more to an image than decode it.
-pub(super) fn is_reworked(path: &Path, rules: &Rules) -> bool {
-    rules.get(path, "mips") == Some("ready") || Blocks::of(path, rules).is_some()
+pub(super) fn is_reworked(path: &Path, settings: &Settings) -> bool {
+    settings.get(path, "mips") == Some("ready") || Blocks::of(path, settings).is_some()
 }
 
 /// `key` is of a bitmap that is made from `file`, and `is_linear` says that it is used as data.
@@ -25,18 +26,18 @@ pub(super) fn cook(
     kitchen: &Kitchen<'_>,
     findings: &mut Vec<Finding>,
 ) -> Result<Option<Variant>> {
-    let Kitchen { assets, rules, .. } = kitchen;
+    let Kitchen { assets, settings, .. } = kitchen;
     let bitmap = assets.load::<Bitmap>(key.as_str())?.snapshot();
-    if !is_reworked(file, rules) || bitmap.format().is_compressed() {
+    if !is_reworked(file, settings) || bitmap.format().is_compressed() {
         return assets.cook(key, file);
     }
     // A scene says by its own textures how it uses an image that it embeds.
     let as_data = Key::<Texture>::from(key.as_str()).with_flag("Linear", "");
     let is_part = Path::new(key.as_str()).ok().as_ref() != Some(file);
     let is_linear = (is_linear || (is_part && assets.info(&as_data).is_some()))
-        && rules.get(file, "color_space").is_none();
+        && settings.get(file, "color_space").is_none();
     let texture = assets.load(if is_linear { as_data } else { key.as_str().into() })?.snapshot();
-    let mut blocks = Blocks::of(file, rules);
+    let mut blocks = Blocks::of(file, settings);
     if blocks.is_some()
         && !(texture.width().is_multiple_of(4) && texture.height().is_multiple_of(4))
     {
@@ -66,7 +67,7 @@ pub(super) fn cook(
         format,
         texture.shape(),
         surfaces,
-    )?;
-    let cooked = bitmap.color_space().into_iter().fold(cooked, Bitmap::with_color_space);
+    )?
+    .standing_for(&bitmap);
     Variant::of(&cooked, key.as_str().get(file.as_str().len()..).unwrap_or_default())
 }

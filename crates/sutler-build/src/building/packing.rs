@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path as OsPath, PathBuf};
 
 use sutler::vfs::{OpenOptions, Packer, Path, Store, Transaction};
-use sutler::{Result, Rules, Trace};
+use sutler::{Result, Settings, Trace};
 
 use super::cooking::{Cooked, Kitchen};
 use super::sources::Stamp;
@@ -22,8 +22,9 @@ fn output_of(main: &OsPath, pack: Option<&str>) -> PathBuf {
 }
 
 /// Every file that the rules could have a build write.
-pub(super) fn all_outputs(main: &OsPath, rules: &Rules) -> Vec<PathBuf> {
-    let packs = rules.rules().map(|rule| rule.get("pack")).chain([rules.project("pack"), None]);
+pub(super) fn all_outputs(main: &OsPath, settings: &Settings) -> Vec<PathBuf> {
+    let packs =
+        settings.rules().map(|rule| rule.get("pack")).chain([settings.project("pack"), None]);
     packs.map(|pack| output_of(main, pack)).collect()
 }
 
@@ -33,7 +34,7 @@ fn options(build: &Build<'_>) -> OpenOptions {
         .iter()
         .cloned()
         .fold(OpenOptions::new().threads(build.threads), OpenOptions::sign);
-    build.cipher.iter().cloned().fold(options, OpenOptions::encryption)
+    build.cipher.iter().cloned().fold(options, OpenOptions::encryption_key)
 }
 
 /// Whether the last build's packs have not been touched, and are encrypted with this one's key.
@@ -46,7 +47,7 @@ pub(super) fn are_as_left(outputs: &[(PathBuf, Stamp)], build: &Build<'_>) -> bo
 /// Removes the packs that an earlier build to this output made and this one has not, which would
 /// serve old files, and returns the stamps of the new ones.
 pub(super) fn succeed(earlier: &[(PathBuf, Stamp)], report: &Report) -> Vec<(PathBuf, Stamp)> {
-    let made = || report.packs.iter().map(|(file, _)| file);
+    let made = || report.packs.iter().map(|pack| &pack.path);
     if earlier.first().map(|(main, _)| main) == made().next() {
         let obsolete = earlier.iter().filter(|(file, stamp)| {
             made().all(|new| new != file) && Stamp::of(file) == Some(*stamp)
@@ -63,11 +64,11 @@ pub(super) fn write(
     kitchen: &Kitchen<'_>,
     report: &mut Report,
 ) -> Result<()> {
-    let settings = kitchen.rules.baked();
+    let settings = kitchen.settings.baked();
     let start = || {
         let mut files = Transaction::new();
         if !settings.is_empty() {
-            files.put(Rules::FILE, settings.as_str());
+            files.put(Settings::FILE, settings.as_str());
         }
         files
     };
@@ -83,7 +84,8 @@ pub(super) fn write(
     let packer = Packer::new().options(options(build)).compression(kitchen.compression);
     let packer = build.version.into_iter().fold(packer, Packer::version);
     // A mod's own settings must not replace the game's.
-    let packer = packer.protect(format!("/{}", Rules::FILE));
+    let packer = packer.protect(format!("/{}", Settings::FILE));
+    let packer = build.protected.iter().fold(packer, Packer::protect);
     // Several are all written before any is replaced.
     let staging = (packs.len() > 1).then(|| Staging::new(&build.output)).transpose()?;
     let mut moves = Vec::new();
@@ -96,14 +98,14 @@ pub(super) fn write(
         report.findings.extend(warnings.iter().map(|warning| {
             Finding::warning(
                 warning.file().unwrap_or("."),
-                warning.cause(),
+                warning.message(),
                 "rename it, or give it a rule with ship = false",
             )
         }));
-        report.packs.push((
-            output.clone(),
-            std::fs::metadata(&draft).map_err(io_error("read", &draft))?.len(),
-        ));
+        report.packs.push(super::BuiltPack {
+            path: output.clone(),
+            bytes: std::fs::metadata(&draft).map_err(io_error("read", &draft))?.len(),
+        });
         moves.extend(staging.is_some().then_some((draft, output)));
     }
     moves.iter().try_for_each(|(draft, output)| {
@@ -144,19 +146,19 @@ fn ordered<'a>(
     kitchen: &Kitchen<'_>,
 ) -> Result<Vec<&'a Cooked>> {
     let trace = kitchen
-        .rules
+        .settings
         .project("trace")
-        .map(|file| Trace::open(build.project.root.join(file.replace('\\', "/"))))
+        .map(|file| Trace::read(build.project.root.join(file.replace('\\', "/"))))
         .transpose()?;
     let mut seen = HashSet::new();
     let asks = trace.iter().flat_map(Trace::asks).filter(|descriptor| seen.insert(*descriptor));
     let mut firsts: Vec<Path> = asks
-        .flat_map(|descriptor| files_of(descriptor, kitchen.assets.files()))
+        .flat_map(|descriptor| files_of(descriptor, kitchen.assets.tree()))
         .map(|(_, path)| path)
         .collect();
     let mut grouped: Vec<_> = cooked
         .iter()
-        .filter_map(|file| Some((kitchen.rules.get(&file.path, "group")?, &file.path)))
+        .filter_map(|file| Some((kitchen.settings.get(&file.path, "group")?, &file.path)))
         .collect();
     grouped.sort();
     firsts.extend(grouped.into_iter().map(|(_, path)| path.clone()));
@@ -169,9 +171,9 @@ fn ordered<'a>(
             // A level names its neighbour, which belongs with its own group.
             let follows = |other: &&Path| {
                 kitchen
-                    .rules
+                    .settings
                     .get(other, "group")
-                    .is_none_or(|other| Some(other) == kitchen.rules.get(path, "group"))
+                    .is_none_or(|other| Some(other) == kitchen.settings.get(path, "group"))
             };
             waiting.extend(references.get(path).into_iter().flatten().rev().filter(follows));
         }

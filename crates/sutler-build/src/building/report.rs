@@ -23,18 +23,28 @@ pub struct Report {
     pub copied: usize,
     /// Errors first.
     pub findings: Vec<Finding>,
-    /// Each pack and its size. There is none if the build has failed, or is a shard.
-    pub packs: Vec<(PathBuf, u64)>,
+    /// The packs. There is none if the build has failed, or is a shard.
+    pub packs: Vec<BuiltPack>,
     /// What each kind takes, most first.
-    pub kinds: Vec<Share>,
+    pub kinds: Vec<Sizes>,
     /// The files that take most.
-    pub largest: Vec<Share>,
+    pub largest: Vec<Sizes>,
+}
+
+/// One file that a build wrote.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct BuiltPack {
+    /// Where it is.
+    pub path: PathBuf,
+    /// Its size.
+    pub bytes: u64,
 }
 
 /// What a kind or a file takes of the packs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Share {
+pub struct Sizes {
     /// The kind or the path.
     pub name: String,
     /// How many source files.
@@ -48,7 +58,7 @@ pub struct Share {
 impl Report {
     pub(super) fn new(cooked: &[Cooked], findings: Vec<Finding>) -> Self {
         let (mut report, mut kinds) =
-            (Self { findings, ..Self::default() }, BTreeMap::<_, Share>::new());
+            (Self { findings, ..Self::default() }, BTreeMap::<_, Sizes>::new());
         for file in cooked {
             let (files, source_bytes) = file.source.as_ref().map_or((0, 0), |(_, size)| (1, *size));
             let stored_bytes = file.record.parcel.as_ref().map_or(source_bytes, |(_, size)| *size);
@@ -59,11 +69,11 @@ impl Report {
             } += files;
             let kind = kinds
                 .entry(file.kind)
-                .or_insert_with(|| Share { name: file.kind.into(), ..Share::default() });
+                .or_insert_with(|| Sizes { name: file.kind.into(), ..Sizes::default() });
             kind.files += files;
             kind.source_bytes += source_bytes;
             kind.stored_bytes += stored_bytes;
-            report.largest.push(Share {
+            report.largest.push(Sizes {
                 name: file.path.to_string(),
                 files,
                 source_bytes,
@@ -71,8 +81,8 @@ impl Report {
             });
         }
         report.kinds.extend(kinds.into_values());
-        for shares in [&mut report.kinds, &mut report.largest] {
-            shares.sort_by_key(|share| std::cmp::Reverse(share.stored_bytes));
+        for rows in [&mut report.kinds, &mut report.largest] {
+            rows.sort_by_key(|sizes| std::cmp::Reverse(sizes.stored_bytes));
         }
         report.largest.truncate(LARGEST_LISTED);
         report
@@ -85,6 +95,6 @@ impl Report {
 
     /// The size of all the packs.
     pub fn bytes(&self) -> u64 {
-        self.packs.iter().map(|(_, size)| size).sum()
+        self.packs.iter().map(|pack| pack.bytes).sum()
     }
 }

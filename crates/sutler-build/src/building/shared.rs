@@ -10,7 +10,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use sutler::vfs::ErrorKind;
-use sutler_update::__cache::Shelf;
+use sutler_update::__tools::Shelf;
 
 use super::cache::Attachments;
 use crate::Finding;
@@ -137,7 +137,7 @@ impl Shared {
         }
         let State { has, unreadable, unwritable, .. } = &*self.state;
         let tell = |what, error: &sutler::vfs::Error| {
-            let message = format!("the shared cache could not be {what}: {}", error.cause());
+            let message = format!("the shared cache could not be {what}: {}", error.message());
             Finding::warning(
                 self.name(),
                 message,

@@ -5,8 +5,9 @@ use std::path::{Path as OsPath, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
+use sutler::__build::Condition;
+use sutler::FileUse;
 use sutler::vfs::{self, File, Path};
-use sutler::{Condition, FileUse};
 
 use super::Build;
 use crate::inventory::Item;

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use sutler::vfs::{Glob, Path};
-use sutler::{Assets, Result, Rules};
+use sutler::{Assets, Result, Settings};
 
 use super::References;
 use crate::constants;
@@ -26,8 +26,8 @@ pub(super) fn find(
     references: &References,
     assets: &Assets,
 ) -> Result<Vec<Finding>> {
-    let (rules, mut findings) = (assets.rules(), Vec::new());
-    let mut folders: Vec<_> = rules
+    let (settings, mut findings) = (assets.settings(), Vec::new());
+    let mut folders: Vec<_> = settings
         .project("code")
         .unwrap_or("../src")
         .lines()
@@ -35,23 +35,23 @@ pub(super) fn find(
         .collect();
     for folder in folders
         .extract_if(.., |folder| !folder.exists())
-        .filter(|_| rules.project("code").is_some())
+        .filter(|_| settings.project("code").is_some())
     {
         let message = format!("code names \"{}\", which is not there", folder.display());
         findings.push(Finding::warning(
-            Rules::FILE,
+            Settings::FILE,
             message,
             "give it from the folder of sutler.toml",
         ));
     }
     let paths = || inventory.items.iter().map(|item| item.path());
     let is_ruled_used = |path: &&Path| {
-        rules.get(path, "used") == Some("true") || rules.get(path, "group").is_some()
+        settings.get(path, "used") == Some("true") || settings.get(path, "group").is_some()
     };
     let mut waiting: Vec<_> = paths().filter(is_ruled_used).collect();
     let constants = constants::list(inventory, assets)?;
     let knows_the_game =
-        !folders.is_empty() || rules.rules().any(|rule| rule.get("used") == Some("true"));
+        !folders.is_empty() || settings.rules().any(|rule| rule.get("used") == Some("true"));
     if knows_the_game {
         let code = Code::read(&folders);
         waiting.extend(
@@ -77,6 +77,7 @@ pub(super) fn find(
     let remedy = "delete it, or give it a rule with ship = false; with used = true if the game builds its name";
     findings.extend(paths().filter(|path| !used.contains(path)).map(|path| {
         Finding::warning(path, "it is unused: no code or used asset refers to it", remedy)
+            .of_kind(crate::FindingKind::Unused)
     }));
     Ok(findings)
 }

@@ -48,7 +48,7 @@ fn a_mods_image_takes_a_sprite_out_of_its_atlas_and_an_edit_cooks_that_atlas_alo
     assert_eq!(a.read().texture().key(), b.read().texture().key());
     assert_eq!(a.read().texture().read().format(), PixelFormat::Bc3);
 
-    pack.files().mount_source(studio.write("mod/ui/a.png", png(5, 3, 1)).at("mod")).unwrap();
+    pack.tree().mount_source(studio.write("mod/ui/a.png", png(5, 3, 1)).at("mod")).unwrap();
     (0..50).for_each(|_| pack.update());
     assert_eq!(
         (a.read().rect().width, a.read().texture().read().width(), b.read().rect().width),

@@ -3,7 +3,7 @@ use sutler_build::Finding;
 use crate::studio::*;
 
 fn check(studio: &Studio) -> Vec<Finding> {
-    studio.project().check(|_, _| {}).unwrap()
+    studio.project().check().run().unwrap()
 }
 
 #[test]
@@ -72,7 +72,9 @@ fn a_missing_name_or_include_is_a_broken_reference() {
         &findings,
         &[("error", "a.wgsl", "gone.wgsl"), ("error", "walk.anim.xml", "gone.png")],
     );
-    assert!(findings.iter().all(|finding| finding.is_broken_reference));
+    assert!(
+        findings.iter().all(|finding| finding.kind == sutler_build::FindingKind::BrokenReference)
+    );
 }
 
 #[cfg(target_os = "linux")]
@@ -95,7 +97,8 @@ fn a_misspelt_kind_gives_its_file_line_and_the_nearest() {
     let error = studio
         .rules("\n[[rule]]\nfiles = '*.png'\nkind = 'textur'")
         .project()
-        .check(|_, _| {})
+        .check()
+        .run()
         .unwrap_err()
         .to_string();
     assert!(

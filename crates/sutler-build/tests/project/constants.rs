@@ -79,7 +79,7 @@ fn adding_a_file_never_gives_an_old_name_to_another() {
         studio.save(&parts.map(|part| *random.choice(part).unwrap()).concat(), "x");
         let now: BTreeMap<_, _> =
             names(&studio).into_iter().map(|(path, name)| (name, path)).collect();
-        assert_eq!(now.len(), studio.open(&["assets"]).files().files().count(), "each has its own");
+        assert_eq!(now.len(), studio.open(&["assets"]).tree().files().count(), "each has its own");
         assert!(
             before.iter().all(|(name, path)| now.get(name).is_none_or(|own| own == path)),
             "{before:?} {now:?}"

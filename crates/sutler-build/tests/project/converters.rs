@@ -26,7 +26,7 @@ fn a_converter_runs_only_when_allowed_and_only_for_what_changed() {
         &refused,
         &["rock.blend", "deep/hill.blend"].map(|path| ("error", path, "--allow-converters")),
     );
-    assert_findings(&studio.project().check(|_, _| {}).unwrap(), &[]);
+    assert_findings(&studio.project().check().run().unwrap(), &[]);
     assert!(
         studio.project().constants(Language::Rust).unwrap().contains("SCENE_HILL")
             && !studio.at("log").exists()
@@ -35,7 +35,7 @@ fn a_converter_runs_only_when_allowed_and_only_for_what_changed() {
     let runs = || (counts(&build(&studio)), studio.bytes("log").len() / 4);
     assert_eq!([runs(), runs()], [([2, 0, 0], 2), ([0, 2, 0], 2)]);
     assert_eq!(studio.shipped().load::<Scene>("deep/hill.obj").unwrap().read().meshes.len(), 1);
-    assert!(studio.shipped().files().file("rock.blend").is_err());
+    assert!(studio.shipped().tree().file("rock.blend").is_err());
     studio.save("rock.blend", grid(4));
     assert_eq!(runs(), ([1, 1, 0], 3));
     studio.write("export.sh", "echo new >> ../log; cp \"$1\" \"$2\"");
@@ -48,7 +48,7 @@ fn a_files_name_stays_one_argument_and_is_never_an_option() {
     let name = "-n $(touch hit); `touch hit` {output}";
     studio.save(&format!("{name}.blend"), grid(2)).rules(&rule("['cp', '{input}', '{output}']"));
     assert!(!build(&studio).has_failed() && !studio.at("assets/hit").exists());
-    assert!(studio.shipped().files().file(format!("{name}.obj")).is_ok());
+    assert!(studio.shipped().tree().file(format!("{name}.obj")).is_ok());
 }
 
 #[test]

@@ -3,20 +3,21 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use sutler::vfs::{self, Packer, Parcel, Transaction};
+use sutler::vfs::__build::Parcel;
+use sutler::vfs::{self, Packer, Transaction};
 use sutler::{
-    Assets, Bitmap, Buffer, Builder, ColorSpace, Context, Cook, ErrorKind, Filter, Font, Geometry,
-    Kind, LoadResult, PixelFormat, Scene, Shader, Texture, Wrap,
+    Assets, Bitmap, Buffer, Builder, ColorSpace, Context, Cook, Cooking, ErrorKind, Filter, Font,
+    Geometry, Kind, LoadResult, PixelFormat, Scene, Shader, Texture, Wrap,
 };
 
 use crate::studio::*;
 
 fn variants(assets: &Assets, path: &str) -> Vec<String> {
-    assets.files().file(path).unwrap().variants().unwrap()
+    assets.tree().file(path).unwrap().variants().unwrap()
 }
 
 fn has_source(assets: &Assets, path: &str) -> bool {
-    assets.files().file(path).unwrap().has_source()
+    assets.tree().file(path).unwrap().has_source()
 }
 
 /// With a file of each kind that is cooked.
@@ -76,7 +77,7 @@ fn an_image_is_one_lossless_bitmap_whose_source_cannot_be_read() {
     let bitmap = pack.load::<Bitmap>("ship.png").unwrap().snapshot();
     assert_eq!((&bitmap.pixels()[..], bitmap.levels()), (&pixels(24, 16, 1)[..], 1));
     assert_eq!(
-        pack.files().file("ship.png").unwrap().read().unwrap_err().kind(),
+        pack.tree().file("ship.png").unwrap().read().unwrap_err().kind(),
         vfs::ErrorKind::CookedOnly
     );
     let error = pack.load::<sutler::Bytes>("ship.png").unwrap_err().to_string();
@@ -84,7 +85,7 @@ fn an_image_is_one_lossless_bitmap_whose_source_cannot_be_read() {
 
     let _ = studio.rules("keep_source = true").build();
     assert_eq!(
-        studio.shipped().files().file("ship.png").unwrap().read().unwrap()[..],
+        studio.shipped().tree().file("ship.png").unwrap().read().unwrap()[..],
         png(24, 16, 1)
     );
     studio.assert_alike(&["bitmap ship.png"]);
@@ -198,7 +199,7 @@ fn a_loose_or_packed_file_overrides_what_was_cooked_from_it() {
     let _ = studio.build();
     studio.write("mod/ship.png", png(4, 4, 9)).write("mod/fx/light.wgsl", "const light = 7;\n");
     studio.write("mod/hut/hut.mtl", "newmtl wood\nKd 1 0 0\n");
-    let _ = Packer::new().write(studio.open(&["mod"]).files(), studio.at("mod.pak")).unwrap();
+    let _ = Packer::new().write(studio.open(&["mod"]).tree(), studio.at("mod.pak")).unwrap();
     for source in ["mod", "mod.pak"] {
         let assets = studio.shipped();
         let (ship, hut) = (
@@ -214,7 +215,7 @@ fn a_loose_or_packed_file_overrides_what_was_cooked_from_it() {
             )
         };
         assert_eq!(seen(), (24, 1.0, false));
-        assets.files().mount_source(studio.at(source)).unwrap();
+        assets.tree().mount_source(studio.at(source)).unwrap();
         (0..50).for_each(|_| assets.update());
         assert_eq!(seen(), (4, 0.0, true), "{source}");
     }
@@ -226,7 +227,7 @@ fn a_pack_under_a_prefix_still_uses_its_cooked_forms() {
     let _ = studio.build();
     let assets = Assets::builder().threads(0).build().unwrap();
     let pack = vfs::Store::open(studio.at("game.pak"), &Default::default()).unwrap();
-    assets.files().mount_with(pack, vfs::Placement::new().prefix("dlc/one")).unwrap();
+    assets.tree().mount_with(pack, vfs::Placement::new().prefix("dlc/one")).unwrap();
     let hut = assets.load::<Scene>("dlc/one/hut/hut.obj").unwrap().snapshot();
     assert_eq!((hut.missing.len(), hut.materials[0].maps.len()), (0, 1));
     assert!(
@@ -283,11 +284,11 @@ impl<const FORMAT: u32> Cook for Heights<FORMAT> {
     const FORMAT: u32 = FORMAT;
     const REPLACES_SOURCE: bool = true;
 
-    fn cook(&self) -> LoadResult<Option<Vec<u8>>> {
+    fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
         Ok(Some(self.0.clone()))
     }
 
-    fn from_cooked(bytes: Buffer, _: u32, _: &mut Context<'_>) -> LoadResult<Self> {
+    fn from_cooked(_: &mut Context<'_>, bytes: Buffer, _: u32) -> LoadResult<Self> {
         Ok(Self(bytes.to_vec()))
     }
 }
@@ -331,7 +332,7 @@ fn a_cooked_form_that_a_mod_has_scrambled_is_a_value_or_an_error() {
     ];
     for (path, kind, flags) in cases {
         let (file, source) =
-            (good.files().file(path).unwrap(), studio.bytes(&format!("assets/{path}")));
+            (good.tree().file(path).unwrap(), studio.bytes(&format!("assets/{path}")));
         for round in 0..120 {
             let mut parcel = Parcel::new(source.clone().into());
             for name in file.variants().unwrap() {
@@ -382,7 +383,7 @@ fn a_shaded_image_is_packed_and_a_repeating_one_compressed_and_both_come_back_ex
     let _ = studio.build();
     for (name, pixels, is_packed) in images {
         let assets = studio.shipped();
-        let stored = assets.files().file(name).unwrap().variant("bitmap").unwrap().unwrap();
+        let stored = assets.tree().file(name).unwrap().variant("bitmap").unwrap().unwrap();
         assert_eq!(stored.size().unwrap() < pixels.len() as u64, is_packed, "{name}");
         assert!(assets.load::<Bitmap>(name).unwrap().read().pixels()[..] == pixels, "{name}");
     }

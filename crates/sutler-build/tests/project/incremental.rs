@@ -51,7 +51,10 @@ fn only_what_changed_is_cooked_again() {
         counts(&studio.rules("[[rule]]\nfiles = 'ship.png'\nmax_size = 8").build()),
         [1, 2, 2]
     );
-    assert_eq!(counts(&studio.try_build(|build| build.loaders_version("2"))), [3, 0, 2]);
+    assert_eq!(
+        counts(&studio.project().kinds_version("2").build(studio.at("game.pak")).run().unwrap()),
+        [3, 0, 2]
+    );
 }
 
 #[test]
@@ -64,7 +67,7 @@ fn an_edit_that_keeps_a_files_size_and_time_is_seen() {
         .open(studio.save("notes.txt", "Jello").at("assets/notes.txt"));
     file.unwrap().set_modified(time).unwrap();
     let _ = studio.build();
-    assert_eq!(&studio.shipped().files().file("notes.txt").unwrap().read().unwrap()[..], b"Jello");
+    assert_eq!(&studio.shipped().tree().file("notes.txt").unwrap().read().unwrap()[..], b"Jello");
 }
 
 #[test]
@@ -175,7 +178,7 @@ fn one_run_names_every_file_that_fails_and_leaves_the_pack() {
     let _ = studio.rules("[[rule]]\nfiles = ['a.png', 'b.json']\nship = false\n[[rule]]\nfiles = ['c.*', 'd.*']\nkind = 'bytes'").build();
     assert!(
         studio.shipped().load::<Bitmap>("a.png").is_err()
-            && studio.shipped().files().file("c.obj").is_ok()
+            && studio.shipped().tree().file("c.obj").is_ok()
     );
 }
 
@@ -206,6 +209,6 @@ fn the_output_the_cache_and_clutter_are_never_assets() {
             .run()
             .unwrap();
         assert_eq!((report.cooked + report.reused, report.copied), (3, 2));
-        assert_eq!(studio.open(&[output]).files().files().count(), 5);
+        assert_eq!(studio.open(&[output]).tree().files().count(), 5);
     }
 }

@@ -1,5 +1,5 @@
-use sutler::{Filter, Rules, Texture};
-use sutler_build::init;
+use sutler::{Filter, Settings, Texture};
+use sutler_build::Project;
 
 use crate::studio::*;
 
@@ -15,15 +15,15 @@ fn the_first_file_changes_nothing_is_never_overwritten_and_its_examples_are_righ
     let studio = Studio::with_game();
     let _ = studio.build();
     let before = studio.bytes("game.pak");
-    let text = std::fs::read_to_string(init(studio.at("assets"), None).unwrap()).unwrap();
+    let text = std::fs::read_to_string(Project::init(studio.at("assets")).unwrap()).unwrap();
     assert!(studio.build().findings.is_empty() && studio.bytes("game.pak") == before);
-    assert!(init(studio.at("assets"), None).unwrap_err().to_string().contains("there already"));
+    assert!(Project::init(studio.at("assets")).unwrap_err().to_string().contains("there already"));
 
     let is_example = |line: &&str| line.starts_with('[') || line.split(' ').nth(1) == Some("=");
     let examples: Vec<_> =
         text.lines().filter_map(|line| line.strip_prefix("# ")).filter(is_example).collect();
     assert_eq!(
-        Rules::parse(examples.join("\n").as_bytes())
+        Settings::parse(examples.join("\n").as_bytes())
             .unwrap()
             .with_profile("web")
             .unwrap()
@@ -50,14 +50,14 @@ fn a_crossfire_project_keeps_its_settings_however_it_is_saved() {
             .save("art/ship [1].png", png(2, 2, 1))
             .save("tile.png", png(2, 2, 2))
             .write("project.xml", project);
-        init(studio.at("assets"), Some(&studio.at("project.xml"))).unwrap();
+        Project::init_from_crossfire(studio.at("assets"), studio.at("project.xml")).unwrap();
         let game = studio.open(&["assets"]);
         let filters = ["art/ship [1].png", "tile.png"]
             .map(|path| game.load::<Texture>(path).unwrap().read().filter());
         assert_eq!(filters, [Filter::Smooth, Filter::Pixel]);
         assert_eq!(game.any_key("theme.wav", None).unwrap().kind(), "music");
         assert_eq!(
-            game.rules().get(&sutler::vfs::Path::new("title.ttf").unwrap(), "msdf"),
+            game.settings().get(&sutler::vfs::Path::new("title.ttf").unwrap(), "msdf"),
             Some("true")
         );
     }
@@ -67,7 +67,9 @@ fn a_crossfire_project_keeps_its_settings_however_it_is_saved() {
 fn a_bad_crossfire_project_names_its_line_and_writes_nothing() {
     let studio = Studio::new();
     studio.write("project.xml", CROSSFIRE.replace("Smooth", "Smoth"));
-    let error = init(studio.at("assets"), Some(&studio.at("project.xml"))).unwrap_err().to_string();
+    let error = Project::init_from_crossfire(studio.at("assets"), studio.at("project.xml"))
+        .unwrap_err()
+        .to_string();
     assert!(
         error.contains("project.xml")
             && error.contains("line 2")

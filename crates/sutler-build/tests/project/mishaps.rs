@@ -1,6 +1,6 @@
 //! Slips of the hand, and settings that meet each other.
 
-use sutler::{Animation, Assets, Bitmap, ErrorKind, PixelFormat, Rules, Texture};
+use sutler::{Animation, Assets, Bitmap, ErrorKind, PixelFormat, Settings, Texture};
 use sutler_build::Language;
 
 use crate::studio::*;
@@ -84,7 +84,7 @@ fn a_mod_brings_no_settings_to_a_game_that_has_none() {
     let studio = Studio::with_game();
     let _ = studio.write("mods/one/sutler.toml", "max_size = 1").build();
     let assets = studio.shipped();
-    let _ = assets.files().mount_mods(studio.at("mods"), &Default::default()).unwrap();
+    let _ = assets.tree().mount_mods(studio.at("mods"), &Default::default()).unwrap();
     assets.reload_changed();
     assert_eq!(assets.load::<Bitmap>("ship.png").unwrap().read().width(), 24);
 }
@@ -96,8 +96,8 @@ fn rules_reach_what_a_converter_makes() {
         "rule = [{ files = '*.src', convert = ['cp', '{input}', '{output}'], convert_to = 'txt' }, { files = '*.txt', ship = false }]",
     );
     assert_findings(&studio.try_build(|build| build.allow_converters(true)).findings, &[]);
-    assert_findings(&studio.project().check(|_, _| {}).unwrap(), &[]);
-    assert!(studio.shipped().files().file("a.txt").is_err());
+    assert_findings(&studio.project().check().run().unwrap(), &[]);
+    assert!(studio.shipped().tree().file("a.txt").is_err());
     assert!(!studio.project().constants(Language::Rust).unwrap().contains("a.txt"));
 }
 
@@ -119,6 +119,9 @@ fn the_small_profile_keeps_compression_and_a_pack_keeps_every_profile() {
 
 #[test]
 fn a_comma_that_could_group_thousands_is_refused() {
-    assert!(Rules::parse(b"cache_size = '1,000KB'").is_err());
-    assert_eq!(Rules::parse(b"cache_size = '1,5KB'").unwrap().project("cache_size"), Some("1500"));
+    assert!(Settings::parse(b"cache_size = '1,000KB'").is_err());
+    assert_eq!(
+        Settings::parse(b"cache_size = '1,5KB'").unwrap().project("cache_size"),
+        Some("1500")
+    );
 }

@@ -9,7 +9,7 @@ use crate::studio::*;
 
 fn paths(assets: &Assets) -> Vec<String> {
     let mut paths: Vec<_> =
-        assets.files().files().map(|file| file.unwrap().path().to_string()).collect();
+        assets.tree().files().map(|file| file.unwrap().path().to_string()).collect();
     paths.sort();
     paths
 }
@@ -24,7 +24,7 @@ fn rules_split_a_project_into_packs_that_mount_together() {
     );
     assert_eq!(paths(&studio.shipped()), ["notes.txt", "ship.png", "sutler.toml"]);
     let both = studio.open(&["game.pak", "game-hut.pak"]);
-    let group = both.group(Selection::new().group("Hut"));
+    let group = both.group(Selection::new().in_group("Hut"));
     group.wait().unwrap();
     assert_eq!(group.members().len(), 2);
     assert_eq!(report.kinds.iter().map(|kind| kind.files).sum::<usize>(), 5);
@@ -43,7 +43,7 @@ fn files_lie_in_the_order_of_a_trace_and_then_by_group() {
         game.load::<Bytes>(path).unwrap();
         game.update();
     }
-    game.stop_recording().save(studio.at("play.trace")).unwrap();
+    game.stop_recording().write(studio.at("play.trace")).unwrap();
     let _ = studio
         .rules("trace = '..\\play.trace'\n[[rule]]\nfiles = ['c.bin', 'f.bin']\ngroup = 'cave'")
         .build();
@@ -68,7 +68,7 @@ fn a_profile_overrides_the_rules_and_is_baked_in() {
         assert_eq!(
             ["ship.png", "sky.jpg"].map(|path| studio
                 .shipped()
-                .files()
+                .tree()
                 .file(path)
                 .unwrap()
                 .is_cooked()),
@@ -76,7 +76,7 @@ fn a_profile_overrides_the_rules_and_is_baked_in() {
         );
         studio.assert_alike(&["texture ship.png", "bitmap sky.jpg"]);
     }
-    assert_eq!(build("fone").unwrap_err().hint(), Some("did you mean \"phone\"?"));
+    assert_eq!(build("fone").unwrap_err().remedy(), Some("did you mean \"phone\"?"));
 }
 
 #[test]
@@ -85,15 +85,19 @@ fn a_build_can_be_signed_encrypted_versioned_and_a_database() {
     let open = |name: &str, options: OpenOptions| {
         let assets = Assets::builder().mount(Store::open(studio.at(name), &options)?).build()?;
         let width = assets.load::<Bitmap>("ship.png")?.read().width();
-        Ok::<_, sutler::Error>((width, assets.files().file("ship.png")?.version()))
+        Ok::<_, sutler::Error>((width, assets.tree().file("ship.png")?.version()))
     };
     let secret =
         |byte| EncryptionKey::read(studio.write("secret", [byte; 32]).at("secret")).unwrap();
     for byte in [1, 2] {
-        let _ = studio.try_build(|build| build.sign(key.clone()).encrypt(secret(byte)).version(4));
+        let _ = studio
+            .try_build(|build| build.sign(key.clone()).encryption_key(secret(byte)).version(4));
         assert_eq!(
-            open("game.pak", OpenOptions::new().trust(key.public_key()).encryption(secret(byte)))
-                .unwrap(),
+            open(
+                "game.pak",
+                OpenOptions::new().trust(key.public_key()).encryption_key(secret(byte))
+            )
+            .unwrap(),
             (24, Some(4))
         );
         assert!(open("game.pak", OpenOptions::new()).is_err());
@@ -110,8 +114,8 @@ fn a_patch_between_two_builds_holds_only_what_was_cooked_anew() {
     // Its source is the same, and its cooked form is not.
     let _ = studio.rules("[[rule]]\nfiles = 'ship.png'\ncompression = 'bc1'").build();
     let _ = Packer::new()
-        .base(studio.open(&["old.pak"]).files())
-        .write(studio.shipped().files(), studio.at("patch.pak"))
+        .base(studio.open(&["old.pak"]).tree())
+        .write(studio.shipped().tree(), studio.at("patch.pak"))
         .unwrap();
     assert_eq!(paths(&studio.open(&["patch.pak"])), ["ship.png"]);
     assert!(
@@ -132,7 +136,7 @@ fn a_mod_cannot_replace_the_games_settings() {
     let game = studio.shipped();
     let folder =
         vfs::Folder::open(studio.write("mod/sutler.toml", "filter = 'smooth'").at("mod")).unwrap();
-    game.files().mount_with(folder, vfs::Placement::new().layer(vfs::Layer::Mod)).unwrap();
+    game.tree().mount_with(folder, vfs::Placement::new().layer(vfs::Layer::Mod)).unwrap();
     assert_eq!(game.load::<Texture>("ship.png").unwrap().read().filter(), Filter::Pixel);
 }
 
@@ -142,7 +146,9 @@ fn progress_reaches_its_total() {
     let report = studio
         .project()
         .build(studio.at("game.pak"))
-        .on_progress(|done, total| seen.lock().unwrap().push((done, total)))
+        .on_progress(|sutler::vfs::Progress { done_bytes: done, total_bytes: total, .. }| {
+            seen.lock().unwrap().push((done, total))
+        })
         .run();
     let total = report.unwrap().kinds.iter().map(|kind| kind.source_bytes).sum();
     assert_eq!(seen.into_inner().unwrap().into_iter().max(), Some((total, total)));

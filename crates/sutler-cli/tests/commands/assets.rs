@@ -204,7 +204,7 @@ fn replay_scores_every_strategy_and_recommends_one_that_fits() {
     let assets = costly.build().unwrap();
     assets.start_recording();
     (0..60).for_each(|turn| drop(assets.load::<sutler::Bytes>((turn % 6).to_string()).unwrap()));
-    assets.stop_recording().save(game.path().join("laps.trace")).unwrap();
+    assets.stop_recording().write(game.path().join("laps.trace")).unwrap();
 
     let scores = run(&game, &["replay", "laps.trace", "--budget", "45k", "--json"]).objects();
     let rows: Vec<_> = scores
@@ -219,8 +219,8 @@ fn replay_scores_every_strategy_and_recommends_one_that_fits() {
             ["adaptive", 27, 33, true],
             ["lru", 0, 60, false],
             ["expiry", 0, 60, false],
-            ["free-on-release", 0, 60, false],
-            ["keep-all", 54, 6, false]
+            ["free_on_release", 0, 60, false],
+            ["keep_all", 54, 6, false]
         ])
     );
     assert_eq!(scores[1]["stall_seconds"], 3.03);

@@ -5,6 +5,7 @@ mod interruptions;
 mod projects;
 mod servers;
 mod storage;
+mod stored;
 mod updates;
 
 use std::fs;
@@ -73,4 +74,30 @@ fn fails(folder: &TempDir, line: &str, words: &str) -> Ran {
     let ran = run(folder, &line.split(' ').collect::<Vec<_>>());
     assert!(ran.code == 1 && ran.err.contains(words), "{line}: {} {}", ran.code, ran.err);
     ran
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn every_command_has_an_example_and_is_completed_by_bash() {
+    let game = game();
+    fs::write(game.path().join("script"), done(&game, "completions bash").out).unwrap();
+    let completed = |line: &str| {
+        let ask = r#"source script; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+            _sutler sutler "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[*]}""#;
+        let mut bash = Command::new("bash");
+        bash.current_dir(&game).args(["-c", ask, "-"]).args(line.split(' '));
+        String::from_utf8(bash.output().unwrap().stdout).unwrap()
+    };
+    assert_eq!(completed("sutler build --allow"), "--allow-converters\n");
+
+    let commands = completed("sutler ");
+    let commands: Vec<_> =
+        commands.split_whitespace().filter(|it| !it.starts_with('-') && *it != "help").collect();
+    assert!(commands.len() > 20);
+    for name in commands {
+        assert!(
+            done(&game, &format!("{name} --help")).out.contains(&format!("\n  sutler {name}")),
+            "{name}"
+        );
+    }
 }

@@ -65,3 +65,13 @@ fn findings_have_a_path_a_severity_and_an_exit_code() {
         assert!(fails(&game, line, "did you mean \"filter\"").err.contains("line 2"));
     }
 }
+
+#[test]
+fn a_built_pack_can_protect_paths_and_is_not_patched_from_its_folder() {
+    let game = game();
+    done(&game, "build images -o game.pak --protect ship.png");
+    assert!(done(&game, "meta game.pak").out.contains(";ship.png"));
+    fails(&game, "pack images -o patch.pak --base game.pak", "the base has it cooked");
+    fails(&game, "build images -o small.pak --size-limit 1kB", "the limit is 1000");
+    fails(&game, "meta game.pak sutler.later=1", "Sutler's own");
+}

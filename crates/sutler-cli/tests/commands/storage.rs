@@ -92,7 +92,7 @@ fn libraries_are_edited_in_place() {
         done(&game, &on("put @ art/deep/boat.png images/ship.png --author Bo"));
         done(&game, &on("rm @ LEVEL.xml"));
         fails(&game, &on("rm @ level.xml"), "\"level.xml\": no such file");
-        fails(&game, &on("rm @ art --hide"), "not a folder");
+        fails(&game, &on("rm @ art --deletion"), "not a folder");
         fails(&game, &on("put @ x nothing"), "\"nothing\"");
         done(&game, &on("meta @ title=a=b version=4"));
         done(&game, &on("meta @ --file art/deep/boat.png mood=calm"));

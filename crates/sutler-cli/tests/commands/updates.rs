@@ -193,3 +193,17 @@ fn several_updaters_at_once_all_end_at_the_release() {
     assert!([(); 4].map(start).iter_mut().all(|process| process.wait().unwrap().success()));
     assert!(big(&game) == bytes);
 }
+
+#[test]
+fn verifying_a_hosts_folder_checks_its_release() {
+    let game = studio();
+    pack(&game, 1);
+    done(&game, PUBLISH);
+    let objects = fs::read_dir(game.path().join("site/objects")).unwrap().map(Result::unwrap);
+    let largest = objects.max_by_key(|object| object.metadata().unwrap().len()).unwrap().path();
+    let mut bytes = fs::read(&largest).unwrap();
+    done(&game, "verify site --stream-cache before");
+    bytes[1000] ^= 1;
+    fs::write(largest, bytes).unwrap();
+    fails(&game, "verify site --stream-cache after", "objects/");
+}

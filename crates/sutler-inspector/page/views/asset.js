@@ -104,7 +104,7 @@ function actions(asset) {
 function holders({ kept_by }) {
   const holder = (/** @type {Keeper} */ { reason, count = 0, kind = "", descriptor }) => {
     if (descriptor !== undefined) return [assetName({ kind, descriptor }), kindLabel(kind)];
-    return reason === "handles" ? `${counted(count, "handle")} in the game’s code` : (REASONS[reason] ?? "The manager keeps it.");
+    return reason === "claims" ? `${counted(count, "handle")} in the game’s code` : (REASONS[reason] ?? "The manager keeps it.");
   };
   return kept_by.length ? h("ul", null, kept_by.map((keeper) => h("li", null, holder(keeper)))) : h("p.muted", null, "Nothing: it is not in memory.");
 }

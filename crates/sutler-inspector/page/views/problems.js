@@ -3,7 +3,7 @@
 import { act } from "../actions.js";
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { count, counted } from "../format.js";
+import { counted, size } from "../format.js";
 import { assetName, badge, button, card, empty, explanation } from "../widgets.js";
 
 export const title = "Problems";
@@ -44,7 +44,7 @@ function problem({ what, kind, descriptor, ...error }) {
 function findings(check) {
   switch (check.state) {
     case "idle": return empty("Not run yet", "It finds broken files, missing dependencies, names that differ only in case, and assets over their budgets.");
-    case "running": return h("div.empty", null, h("progress", { max: check.total || 1, value: check.done, "aria-label": "Checked" }), h("p", null, `${count(check.done)} of ${count(check.total)} files`));
+    case "running": return h("div.empty", null, h("progress", { max: check.total || 1, value: check.done, "aria-label": "Checked" }), h("p", null, `${size(check.done)} of ${size(check.total)}`));
     case "failed": case "unavailable": return empty("The check cannot run", check.error);
     case "done": return check.findings.length
       ? h("ul.problems", null, check.findings.map((finding) =>

@@ -25,9 +25,9 @@ fn measure(game: &Probed, name: &str) -> Result<String> {
     let (stats, unlabelled) = (catalogue::stats(game), &[] as &[&str]);
 
     gauge("game_info", "The game's name.", &["name"])?.with_label_values(&[name]).set(1.0);
-    let libraries = gauge("library_info", "The mounted libraries.", &["key", "name"])?;
-    for mount in game.0.files().mounts() {
-        libraries.with_label_values(&[mount.key(), mount.name()]).set(1.0);
+    let libraries = gauge("library_info", "The mounted libraries.", &["label", "name"])?;
+    for mount in game.0.tree().mounts() {
+        libraries.with_label_values(&[mount.label(), mount.name()]).set(1.0);
     }
     for (name, help, value) in [
         ("memory_bytes", "Memory that counts against the budget.", Some(stats.bytes as f64)),

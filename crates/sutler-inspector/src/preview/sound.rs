@@ -27,7 +27,7 @@ fn decoded(music: &Music) -> sutler::Result<Vec<i16>> {
     let mut samples = vec![0; length.min(MOST_SAMPLES as u64) as usize];
     let (mut stream, mut filled) = (music.stream()?, 0);
     while let read @ 1.. = stream.read(&mut samples[filled..])? {
-        filled += read;
+        filled += read * usize::from(music.channels());
     }
     samples.truncate(filled);
     Ok(samples)

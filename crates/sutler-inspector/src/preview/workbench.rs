@@ -103,11 +103,12 @@ fn key_to_show(key: &AnyKey) -> AnyKey {
 }
 
 fn load(call: &Call<'_>, key: &AnyKey, file: Option<&Path>) -> Result<Viewed> {
-    let tree = call.game.0.files().copy_with_pool(Pool::new());
-    let assets = (call.session.kinds)(Assets::builder().files(tree)).threads(0).build()?;
+    let tree =
+        call.game.0.tree().copy_with_pool(Pool::with_limit(call.game.0.tree().pool().limit()));
+    let assets = (call.session.kinds)(Assets::builder().tree(tree)).threads(0).build()?;
     // The game may have a profile, or settings from its code.
     if let Some(file) = file {
-        let (wanted, own) = (call.game.0.rules(), assets.rules());
+        let (wanted, own) = (call.game.0.settings(), assets.settings());
         for key in wanted.all(file).into_keys().chain(own.all(file).into_keys()) {
             if wanted.get(file, key) != own.get(file, key) {
                 _ = assets.set_setting(

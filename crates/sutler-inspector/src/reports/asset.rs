@@ -17,7 +17,7 @@ pub(crate) fn asset(call: &Call<'_>) -> Answer {
     let (game, key) = (&call.game, call.key()?);
     let live = game.info(&key).filter(|asset| asset.status() != Status::Unloaded);
     let live = live.as_ref();
-    let served = live.and_then(|asset| game.0.files().find(&asset.path()?).ok()?);
+    let served = live.and_then(|asset| game.0.tree().find(&asset.path()?).ok()?);
     let file = served.or_else(|| catalogue::file_of(game, key.as_str()));
     if live.is_none() && file.is_none() {
         let cause = format!("\"{}\" is not in memory, and is no file", key.as_str());
@@ -29,7 +29,7 @@ pub(crate) fn asset(call: &Call<'_>) -> Answer {
             "bytes": file.size().ok(),
             "library": file.mount().name(),
             "is_cooked": file.is_cooked(),
-            "offers": offers(game.0.files(), file.path()),
+            "offers": offers(game.0.tree(), file.path()),
         })
     });
     let reasons = live.map(|asset| game.why(asset)).unwrap_or_default();
@@ -43,7 +43,7 @@ pub(crate) fn asset(call: &Call<'_>) -> Answer {
         "bytes": live.map_or(0, Info::size),
         "load_ms": live.map_or(0.0, |asset| milliseconds(asset.load_time())),
         "reloads": live.map_or(0, |asset| game.revision(asset)),
-        "priority": game.priority(&key).map(Priority::value),
+        "priority": game.priority(&key).map(Priority::get),
         "is_on_device": (game.key(catalogue::DEVICE_ANCHOR, key.as_str()))
             .and_then(|anchor| game.info(&anchor))
             .is_some_and(|anchor| anchor.status() == Status::Loaded),
@@ -98,7 +98,7 @@ fn dependents(game: &Probed, key: &AnyKey, live: Option<&Info>) -> Vec<Value> {
 fn reason(reason: &Reason) -> Value {
     let plain = |name| json!({ "reason": name });
     match reason {
-        Reason::Handles(count) => json!({ "reason": "handles", "count": count }),
+        Reason::Claims(count) => json!({ "reason": "claims", "count": count }),
         Reason::HeldBy(holder) => {
             json!({ "reason": "asset", "kind": holder.kind(), "descriptor": holder.descriptor() })
         }

@@ -83,7 +83,7 @@ impl Row<'_> {
     fn to_json(&self, call: &Call<'_>, stamper: &Stamper<'_>) -> Value {
         // The catalogue's may be from before a save.
         let file =
-            self.listed.and_then(|listed| call.game.0.files().find(listed.file.path()).ok()?);
+            self.listed.and_then(|listed| call.game.0.tree().find(listed.file.path()).ok()?);
         json!({
             "kind": self.kind,
             "descriptor": self.descriptor,
@@ -135,7 +135,7 @@ impl Query {
                 && self
                     .library
                     .as_deref()
-                    .is_none_or(|key| row.mount().map(Mount::key) == Some(key))
+                    .is_none_or(|key| row.mount().map(Mount::label) == Some(key))
         };
         let of_asset = |asset: &'a Info| {
             let folded = Path::fold(asset.descriptor());
@@ -207,7 +207,7 @@ pub(crate) fn assets(call: &Call<'_>) -> Answer {
     let page: Vec<_> =
         rows.iter().skip(query.offset).map(|row| row.to_json(call, &stamper)).collect();
     let libraries: Vec<_> = (catalogue.mounts.iter())
-        .map(|mount| json!({ "key": mount.key(), "name": mount.name() }))
+        .map(|mount| json!({ "key": mount.label(), "name": mount.name() }))
         .collect();
     Reply::json(json!({
         "total": total,

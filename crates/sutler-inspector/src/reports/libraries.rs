@@ -13,7 +13,7 @@ const MOST_OVERLAPS: usize = 500;
 
 pub(crate) fn libraries(call: &Call<'_>) -> Answer {
     let catalogue = call.session.catalogues.current(&call.game);
-    Reply::json(catalogue.libraries.get_or_init(|| survey(call.game.0.files(), &catalogue)))
+    Reply::json(catalogue.libraries.get_or_init(|| survey(call.game.0.tree(), &catalogue)))
 }
 
 #[derive(Clone, Copy, Default)]
@@ -29,7 +29,7 @@ fn survey(tree: &Tree, catalogue: &Catalogue) -> Value {
     for path in catalogue.files.iter().map(|listed| listed.file.path()).chain(&unserved) {
         let offers = tree.offers(path.as_str()).unwrap_or_default();
         for offer in &offers {
-            let tally = tallies.entry(offer.mount().key().into()).or_default();
+            let tally = tallies.entry(offer.mount().label().into()).or_default();
             tally.newest_version = tally.newest_version.max(offer.version());
             match (offer.standing(), offer.file()) {
                 (_, None) => {}
@@ -46,7 +46,7 @@ fn survey(tree: &Tree, catalogue: &Catalogue) -> Value {
         json!({ "path": path.as_str(), "is_conflict": !is_intended, "offers": offers(tree, path) })
     });
     let library =
-        |mount| library(mount, tallies.get(Mount::key(mount)).copied().unwrap_or_default());
+        |mount| library(mount, tallies.get(Mount::label(mount)).copied().unwrap_or_default());
     json!({
         "libraries": catalogue.mounts.iter().map(library).collect::<Vec<_>>(),
         "overlap_count": overlaps.len(),
@@ -66,7 +66,7 @@ fn is_conflict(offers: &[Offer]) -> bool {
 fn library(mount: &Mount, tally: Tally) -> Value {
     let protection = mount.protection();
     json!({
-        "key": mount.key(),
+        "key": mount.label(),
         "name": mount.name(),
         "layer": match mount.layer() {
             Layer::Base => "base",

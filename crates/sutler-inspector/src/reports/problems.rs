@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use sutler::__inspector::Probed;
-use sutler::{Error, ErrorKind, Info, Rules, vfs};
+use sutler::{Error, ErrorKind, Info, Settings, vfs};
 
 use crate::catalogue::live_assets;
 use crate::reply::{Answer, Reply};
@@ -15,7 +15,7 @@ pub(crate) fn problems(call: &Call<'_>) -> Answer {
     let mut assets = live_assets(&call.game);
     assets.sort_by(|a, b| (a.descriptor(), b.kind()).cmp(&(b.descriptor(), a.kind())));
     // A texture fails with its bitmap, and that is one problem.
-    let trouble = |asset: &Info| Some(asset.error().or(asset.reload_error())?.cause().to_owned());
+    let trouble = |asset: &Info| Some(asset.error().or(asset.reload_error())?.message().to_owned());
     assets.dedup_by(|a, b| {
         a.descriptor() == b.descriptor() && trouble(a).is_some() && trouble(a) == trouble(b)
     });
@@ -48,7 +48,7 @@ pub(crate) fn problems(call: &Call<'_>) -> Answer {
 }
 
 pub(super) fn fault_of_rules(game: &Probed) -> Option<Error> {
-    Rules::parse(&game.0.files().file(Rules::FILE).and_then(|file| file.read()).ok()?).err()
+    Settings::parse(&game.0.tree().file(Settings::FILE).and_then(|file| file.read()).ok()?).err()
 }
 
 pub(crate) fn explained(error: &Error) -> Value {
@@ -58,8 +58,8 @@ pub(crate) fn explained(error: &Error) -> Value {
     json!({
         "file": error.file(),
         "needed_by": needed_by,
-        "message": error.cause(),
-        "remedy": error.hint().unwrap_or_else(|| usual_remedy(error.kind())),
+        "message": error.message(),
+        "remedy": error.remedy().unwrap_or_else(|| usual_remedy(error.kind())),
     })
 }
 

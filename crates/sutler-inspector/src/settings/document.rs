@@ -3,7 +3,7 @@
 
 use sutler::__inspector::normal_key;
 use sutler::vfs::Path;
-use sutler::{Error, ErrorKind, Result, Rules};
+use sutler::{Error, ErrorKind, Result, Settings};
 use toml_edit::{ArrayOfTables, Decor, DocumentMut, Item, Table, Value};
 
 use super::value_of;
@@ -37,7 +37,7 @@ pub(super) fn with_setting(
     key: &str,
     value: &str,
 ) -> Result<Edit> {
-    Rules::parse(text.as_bytes())?;
+    Settings::parse(text.as_bytes())?;
     let plain = text.trim_start_matches(BOM).replace("\r\n", "\n");
     let mut edited = match (file, value.trim()) {
         (Some(file), "") => without_own(&plain, file, key)?,
@@ -57,7 +57,7 @@ pub(super) fn with_setting(
 fn without_own(text: &str, file: &Path, key: &str) -> Result<String> {
     let (mut document, glob) = (parsed(text)?, exact_glob(file));
     if own_rule(&mut document, &glob)
-        .and_then(|(rules, at)| spelling(rules.get(at)?, key))
+        .and_then(|(settings, at)| spelling(settings.get(at)?, key))
         .is_none()
     {
         return Ok(text.into());
@@ -65,7 +65,7 @@ fn without_own(text: &str, file: &Path, key: &str) -> Result<String> {
     remove_from_own_rule(&mut document, &glob, key).map(|()| document.to_string()).ok_or_else(
         || {
             let cause = format!("the line of {key} has a comment, so take it out in an editor");
-            Error::new(ErrorKind::Refused, cause).in_file(Rules::FILE)
+            Error::new(ErrorKind::Refused, cause).in_file(Settings::FILE)
         },
     )
 }
@@ -90,7 +90,7 @@ fn tidiest(plain: &str, file: Option<&Path>, key: &str, value: &str) -> Result<S
         Some(glob) => vec![
             edited(&|document| remove_from_own_rule(document, &glob, key)),
             edited(&|document| {
-                own_rule(document, &glob).map(|(rules, at)| set_in(rules, at, key, &value))
+                own_rule(document, &glob).map(|(settings, at)| set_in(settings, at, key, &value))
             }),
             Some(with_new_rule(plain, &document, &glob, key, &value)),
         ],
@@ -116,7 +116,7 @@ fn with_first_key(text: &str, document: &DocumentMut, key: &str, value: &Value) 
 }
 
 fn parsed(text: &str) -> Result<DocumentMut> {
-    text.parse().map_err(|cause| Error::new(ErrorKind::Invalid, cause).in_file(Rules::FILE))
+    text.parse().map_err(|cause| Error::new(ErrorKind::Invalid, cause).in_file(Settings::FILE))
 }
 
 fn typed(text: &str) -> Value {
@@ -134,14 +134,14 @@ fn typed(text: &str) -> Value {
 fn outcome(text: &str, file: Option<&Path>, key: &str) -> Result<Option<String>> {
     let mut document = parsed(text)?;
     document.retain(|name, item| normal_key(name) != "profile" || item.is_table_like());
-    let rules = Rules::parse(document.to_string().as_bytes())?;
-    Ok(value_of(&rules, file, key).map(str::to_owned))
+    let settings = Settings::parse(document.to_string().as_bytes())?;
+    Ok(value_of(&settings, file, key).map(str::to_owned))
 }
 
 /// The line that an error names was never saved.
 fn without_place(error: Error) -> Error {
-    let cause = error.cause().split_once(": ").map_or(error.cause(), |(_, cause)| cause);
-    error.hint().into_iter().fold(Error::new(error.kind(), cause), Error::with_hint)
+    let cause = error.message().split_once(": ").map_or(error.message(), |(_, cause)| cause);
+    error.remedy().into_iter().fold(Error::new(error.kind(), cause), Error::with_remedy)
 }
 
 fn spelling(table: &Table, key: &str) -> Option<String> {
@@ -157,8 +157,8 @@ fn set(table: &mut Table, key: &str, value: &Value) {
     table[&name] = Item::Value(value);
 }
 
-fn set_in(rules: &mut ArrayOfTables, at: usize, key: &str, value: &Value) {
-    rules.get_mut(at).into_iter().for_each(|rule| set(rule, key, value));
+fn set_in(settings: &mut ArrayOfTables, at: usize, key: &str, value: &Value) {
+    settings.get_mut(at).into_iter().for_each(|rule| set(rule, key, value));
 }
 
 fn has_comment(decor: &Decor) -> bool {
@@ -183,20 +183,20 @@ fn own_rule<'a>(
         spelling(rule, "files").is_some_and(|name| rule[&name].as_str() == Some(glob))
     };
     let found = lists.filter_map(|(_, list)| {
-        let rules = list.as_array_of_tables_mut()?;
-        let (at, _) = rules.iter().enumerate().filter(|(_, rule)| is_own(rule)).last()?;
-        Some((rules, at))
+        let settings = list.as_array_of_tables_mut()?;
+        let (at, _) = settings.iter().enumerate().filter(|(_, rule)| is_own(rule)).last()?;
+        Some((settings, at))
     });
     found.last()
 }
 
 fn remove_from_own_rule(document: &mut DocumentMut, glob: &str, key: &str) -> Option<()> {
-    let (rules, at) = own_rule(document, glob)?;
-    let rule = rules.get_mut(at)?;
+    let (settings, at) = own_rule(document, glob)?;
+    let rule = settings.get_mut(at)?;
     remove(rule, key)?;
     if rule.len() == 1 && !has_comment(rule.decor()) && remove(&mut rule.clone(), "files").is_some()
     {
-        rules.remove(at);
+        settings.remove(at);
     }
     Some(())
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, str};
 
-use sutler::Rules;
+use sutler::Settings;
 use sutler::vfs::{Layer, Mount, Tree};
 
 use crate::reply::Refusal;
@@ -19,7 +19,7 @@ pub(crate) fn project_folder(tree: &Tree) -> Option<PathBuf> {
         let is_plain = files.next().is_none_or(|file| file.digest().is_none());
         (is_plain && mount.prefix().is_root()).then(|| location.to_owned())
     };
-    match tree.file(Rules::FILE) {
+    match tree.file(Settings::FILE) {
         Ok(file) => folder(file.mount()),
         Err(_) => {
             tree.mounts().iter().filter(|mount| mount.layer() == Layer::Base).find_map(folder)
@@ -38,8 +38,8 @@ impl ProjectFile {
         // A tree ignores letter case, and the disk may not.
         let mut names =
             fs::read_dir(&folder).into_iter().flatten().flatten().map(|it| it.file_name());
-        let name = names.find(|name| name.eq_ignore_ascii_case(Rules::FILE));
-        Self::at(folder.join(name.unwrap_or_else(|| Rules::FILE.into())))
+        let name = names.find(|name| name.eq_ignore_ascii_case(Settings::FILE));
+        Self::at(folder.join(name.unwrap_or_else(|| Settings::FILE.into())))
     }
 
     fn at(path: PathBuf) -> Result<Self, Refusal> {

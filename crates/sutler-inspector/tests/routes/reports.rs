@@ -64,7 +64,7 @@ fn a_difference_puts_the_leak_first() {
     let difference = rig.get(&format!("difference?from={from}"));
     assert_eq!(column(&difference["changes"], "descriptor"), ["leak", "large", "gone"]);
     assert_eq!([&difference["held_growth"], &difference["growth"]], [100, 9090]);
-    let holders = json!([{ "reason": "handles", "count": 1 }]);
+    let holders = json!([{ "reason": "claims", "count": 1 }]);
     assert_eq!(rig.get("asset?descriptor=leak")["kept_by"], holders);
 }
 
@@ -121,13 +121,13 @@ fn mods_that_share_a_file_conflict() {
         ("../mods/b/both.txt", b"b"),
         ("../mods/b/one.txt", b"b"),
     ]);
-    _ = rig.assets.files().mount_mods(rig.folder.path().join("mods"), &Default::default()).unwrap();
+    _ = rig.assets.tree().mount_mods(rig.folder.path().join("mods"), &Default::default()).unwrap();
     let report = rig.get("libraries");
     assert_eq!(column(&report["libraries"], "layer"), ["base", "mod", "mod"]);
     assert_eq!(column(&report["libraries"], "files_served"), ["0", "0", "2"]);
     assert_eq!(column(&report["overlaps"], "is_conflict"), ["true", "false"]);
     assert_eq!(column(&report["overlaps"][0]["offers"], "standing"), ["wins", "hidden", "hidden"]);
 
-    rig.assets.files().mount(Folder::open(rig.folder.path().join("mods/a")).unwrap());
+    rig.assets.tree().mount(Folder::open(rig.folder.path().join("mods/a")).unwrap());
     assert_eq!(rig.get("libraries")["libraries"].as_array().unwrap().len(), 4);
 }

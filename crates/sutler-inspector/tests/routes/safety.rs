@@ -138,7 +138,7 @@ fn names_stay_text_in_metrics_and_traces() {
     let mut rig = Rig::new(&[]);
     let library = sutler::vfs::Memory::new("a\"b\\c\nd");
     library.insert(file, b"text".to_vec()).unwrap();
-    rig.assets.files().mount(library);
+    rig.assets.tree().mount(library);
     let spare = Inspector::builder().port(0).start(&sutler::Assets::builder().build().unwrap());
     drop(std::mem::replace(&mut rig.inspector, spare.unwrap()));
     rig.inspector = Inspector::builder().port(0).name("x\"} 2\nup 0").start(&rig.assets).unwrap();

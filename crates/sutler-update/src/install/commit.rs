@@ -292,7 +292,7 @@ fn index(
 }
 
 fn used_bytes(generation: &Generation, ledger: &Ledger, link: &Link) -> Result<BTreeMap<u32, u64>> {
-    let options = link.key.iter().cloned().fold(OpenOptions::new(), OpenOptions::encryption);
+    let options = link.key.iter().cloned().fold(OpenOptions::new(), OpenOptions::encryption_key);
     let (mut used, mut seen) = (BTreeMap::new(), HashSet::new());
     for pack in Pack::all_of(generation, ledger, None, &options)? {
         let mut extents = pack.index_extents()?;

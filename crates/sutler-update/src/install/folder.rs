@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sutler_vfs::__update::{Ledger, Pointer};
 
-use crate::channel::Memory;
+use crate::channel::{Memory, Newer};
 use crate::control::Control;
 use crate::{Error, ErrorKind, Result};
 
@@ -18,12 +18,15 @@ const CLUTTER: [&str; 4] = [".DS_Store", "desktop.ini", "lost+found", "Thumbs.db
 
 /// In the pointer, so that a rollback keeps them.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Notes {
     pub(super) memory: Memory,
     /// The optional packs that have been asked for.
     pub(super) optional: BTreeSet<String>,
     /// Each segment's [stamp](Files::stamps) when it was known to be sound.
     pub(super) checked: BTreeMap<u32, u32>,
+    #[serde(flatten)]
+    pub(super) newer: Newer,
 }
 
 /// In a generation.

@@ -51,14 +51,14 @@ pub(super) type Local = (Pack, Content);
 impl Plan {
     pub(super) fn new(updater: &Updater, control: &Arc<Control>, care: &Care) -> Result<Self> {
         let ledger = Ledger::new(&updater.folder)?;
-        if updater.folder.to_str().is_some_and(crate::is_an_address) {
+        if updater.folder.to_str().is_some_and(crate::host::is_an_address) {
             return Err(Error::new(
                 ErrorKind::BadValue,
                 "the install must be a folder, and not an address",
             ));
         }
         if updater.channel.trusted.is_empty() {
-            let cause = "an install needs a key to trust; give the channel one";
+            let cause = "an install needs a key to trust, and this channel is unchecked";
             return Err(Error::new(ErrorKind::Untrusted, cause).in_file(&ledger.name));
         }
         let (mut survey, channel) =

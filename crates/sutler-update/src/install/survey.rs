@@ -85,7 +85,8 @@ impl Survey {
             Err(error) if error.kind() == ErrorKind::Damaged => return Ok(None),
             outcome => outcome?,
         };
-        let options = key.cloned().into_iter().fold(OpenOptions::new(), OpenOptions::encryption);
+        let options =
+            key.cloned().into_iter().fold(OpenOptions::new(), OpenOptions::encryption_key);
         let is_readable = generation.key_check == key.map(sutler_vfs::__update::key_check);
         let packs = Pack::all_of(&generation, &self.ledger, Some(lease), &options)
             .ok()

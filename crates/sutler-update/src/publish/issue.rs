@@ -1,6 +1,6 @@
 //! Turns uploaded packs into a channel's next release.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use sutler_vfs::__update::sign;
@@ -20,14 +20,21 @@ const MOST_RACES: usize = 64;
 /// A release that would last longer has no expiry.
 const A_CENTURY: u64 = 100 * 365 * 86_400;
 
+/// What a release says of itself, besides its packs.
+pub(super) struct Terms {
+    pub(super) label: String,
+    pub(super) requires: BTreeSet<String>,
+    /// The release that it publishes anew on the same channel.
+    pub(super) renews: Option<u64>,
+}
+
 impl Publisher<'_> {
     /// Makes the patches and switches the channel, again for as long as another publisher is quicker.
     /// None if it `renews` a release that has been replaced meanwhile.
     pub(super) fn issue(
         &self,
         drafts: &[Draft],
-        label: String,
-        renews: Option<u64>,
+        Terms { label, requires, renews }: Terms,
         key: &SigningKey,
         archive: &mut Archive,
         mut bundler: Bundler,
@@ -70,6 +77,7 @@ impl Publisher<'_> {
                 channel: lineage.channel.clone(),
                 release: head.map_or(1, |(head, _)| head.manifest.release.saturating_add(1)),
                 label: label.clone(),
+                requires: requires.clone(),
                 published,
                 expires: lifetime
                     .filter(|&lifetime| lifetime < A_CENTURY)

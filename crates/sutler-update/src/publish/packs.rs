@@ -32,7 +32,7 @@ pub(super) fn open(
     required[..=main.unwrap_or(0)].rotate_right(1);
 
     let (prefix, mut names) = (format!("{}-", stem(required[0])), HashSet::new());
-    let options = key.cloned().into_iter().fold(OpenOptions::new(), OpenOptions::encryption);
+    let options = key.cloned().into_iter().fold(OpenOptions::new(), OpenOptions::encryption_key);
     let required = required.into_iter().map(|file| (file, false));
     let mut packs: Vec<(String, bool, Pack)> = Vec::new();
     for (file, optional) in required.chain(optional.iter().map(|file| (file.as_path(), true))) {

@@ -66,7 +66,7 @@ pub(super) fn run(
     let (total, mut done) = (items.iter().flatten().map(|(item, _)| item.size).sum(), 0);
     let mut tick = |bytes| {
         done += bytes;
-        (publisher.progress)(done, total);
+        (publisher.progress)(crate::Progress::new(done, total));
     };
     let draft = |((name, optional, pack), items): ((_, _, Pack), Vec<(Item, Content)>)| {
         let listing = known.upload(&pack, &items, bundler, &mut tick)?;

@@ -1,5 +1,6 @@
 //! The one file of a channel that changes: a line of signed JSON.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,9 @@ pub(crate) struct Manifest {
     pub(crate) release: u64,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub(crate) label: String,
+    /// What a game must support. It is how a later release turns away an updater that has shipped.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) requires: BTreeSet<String>,
     /// In seconds since 1970.
     pub(crate) published: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -114,6 +118,7 @@ impl Manifest {
             channel: self.channel.clone(),
             number: self.release,
             label: self.label.clone(),
+            requires: self.requires.iter().cloned().collect(),
             published: time(self.published),
             expires: self.expires.map(time),
             packs: self.packs.iter().map(pack).collect(),

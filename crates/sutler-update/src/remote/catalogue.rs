@@ -75,7 +75,8 @@ impl Catalogue {
         let (mut catalogue, signed) = match (fresh, last) {
             (Ok(fresh), _) => fresh,
             (Err(error), Some(last))
-                if ![ErrorKind::Untrusted, ErrorKind::Cancelled].contains(&error.kind()) =>
+                if ![ErrorKind::Untrusted, ErrorKind::Encrypted, ErrorKind::Cancelled]
+                    .contains(&error.kind()) =>
             {
                 pieces.used.clear();
                 memory = remembered;

@@ -106,7 +106,7 @@ fn a_query_goes_with_each_request_and_no_message_shows_a_secret() {
         " {}/a b/?token=hush\r\n",
         studio.server.url.replace("http://", "HTTP://ada:hush@")
     );
-    let channel = Channel::new(&address).unwrap().trust(studio.key.public_key());
+    let channel = Channel::new(&address, studio.key.public_key()).unwrap();
     let error = assert_fails(
         run(&Updater::new(studio.path("install"), channel.clone())),
         ErrorKind::Io,
@@ -114,7 +114,7 @@ fn a_query_goes_with_each_request_and_no_message_shows_a_secret() {
     );
     assert!(!format!("{error:?} {channel:?}").contains("hush"));
     assert_fails(
-        Channel::new("ftp://ada:hush@127.0.0.1/"),
+        Channel::unchecked("ftp://ada:hush@127.0.0.1/"),
         ErrorKind::BadValue,
         "\"ftp://127.0.0.1/\"",
     );

@@ -127,7 +127,7 @@ fn a_running_game_keeps_its_release_until_it_switches() {
     studio.update_to(&first);
     let (tree, folder) = (Tree::new(), studio.path("install"));
     let switch = || {
-        tree.mount_with(OpenOptions::new().open(&folder).unwrap(), Placement::new().key("game"))
+        tree.mount_with(OpenOptions::new().open(&folder).unwrap(), Placement::new().label("game"))
             .map(drop)
             .unwrap()
     };
@@ -189,17 +189,17 @@ fn optional_packs_come_and_go_on_request() {
         served < 50_000 && pack.name == "hd" && pack.is_optional && pack.download_size > 600_000
     );
     assert_fails(
-        run(&studio.updater().add("4k")),
+        run(&studio.updater().add_pack("4k")),
         ErrorKind::BadValue,
         r#"its optional ones are ["hd"]"#,
     );
-    assert_fails(run(&studio.updater().remove("main")), ErrorKind::BadValue, "not optional");
+    assert_fails(run(&studio.updater().remove_pack("main")), ErrorKind::BadValue, "not optional");
 
-    run(&studio.updater().add(" HD")).unwrap();
+    run(&studio.updater().add_pack(" HD")).unwrap();
     studio.assert_installed(&both);
     assert!(!installed(studio.path("install")).unwrap().unwrap().can_roll_back);
     studio.update_to(&publish(2));
-    run(&studio.updater().remove("hd")).unwrap();
+    run(&studio.updater().remove_pack("hd")).unwrap();
     assert!(size_on_disk(&studio.path("install")) < 100_000);
     studio.update_to(&main);
     assert_eq!(roll_back(studio.path("install")).unwrap().packs, ["main"]);
@@ -286,8 +286,9 @@ fn a_limited_download_can_be_cancelled_and_goes_on_from_there() {
 #[test]
 fn an_encrypted_release_is_encrypted_on_the_host_and_on_the_disk() {
     let (studio, key) = (Studio::new(), EncryptionKey::new("secret").unwrap());
-    let options = OpenOptions::new().encryption(key.clone());
-    let updater = Updater::new(studio.path("install"), studio.channel().decrypt(key.clone()));
+    let options = OpenOptions::new().encryption_key(key.clone());
+    let updater =
+        Updater::new(studio.path("install"), studio.channel().encryption_key(key.clone()));
     let plain = game(3, 300_000);
     for files in [plain.clone(), with(&plain, "world.bin", |bytes| bytes.push(1))] {
         let pack = studio.pack_with("game.pak", &files, Packer::new().options(options.clone()));
@@ -296,7 +297,7 @@ fn an_encrypted_release_is_encrypted_on_the_host_and_on_the_disk() {
             ErrorKind::Untrusted,
             "no key",
         );
-        studio.publisher().decrypt(key.clone()).publish(&[pack], &studio.key).unwrap();
+        studio.publisher().encryption_key(key.clone()).publish(&[pack], &studio.key).unwrap();
         assert_fails(run(&studio.updater()), ErrorKind::Untrusted, "no key to decrypt");
         let outcome = run(&updater).unwrap();
         assert_eq!(outcome.downloaded_bytes < 3000, outcome.release.number == 2);
@@ -320,7 +321,7 @@ fn an_encrypted_release_is_encrypted_on_the_host_and_on_the_disk() {
 fn a_folder_can_be_the_host_and_a_folder_of_other_files_cannot_be_the_install() {
     let (studio, files) = (Studio::new(), game(5, 100));
     studio.publish(&files);
-    let channel = Channel::new(studio.path("site").to_str().unwrap()).unwrap();
+    let channel = Channel::unchecked(studio.path("site").to_str().unwrap()).unwrap();
     assert_fails(
         run(&Updater::new(studio.path("install"), channel.clone())),
         ErrorKind::Untrusted,

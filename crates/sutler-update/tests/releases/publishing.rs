@@ -35,7 +35,7 @@ fn publishers_at_once_lose_no_release() {
             });
         }
     });
-    let releases = studio.publisher().releases().unwrap();
+    let releases = studio.host().releases("stable").unwrap();
     let mut labels: Vec<_> = releases.iter().map(|release| &*release.label).collect();
     studio.update_to(&game(labels[0].parse().unwrap(), 1000));
     labels.sort_unstable();
@@ -55,20 +55,20 @@ fn a_promoted_release_has_deltas_and_a_withdrawn_one_costs_no_content() {
     studio.publish_with(studio.publisher().label("good"), &good);
     studio.update_to(&good);
     studio.publish_with(studio.publisher().channel("beta").label("bad"), &bad);
-    assert!(studio.publisher().reissue("beta", None, &studio.key).unwrap().uploaded_bytes < 4000);
+    assert!(studio.publisher().promote("beta", None, &studio.key).unwrap().uploaded_bytes < 4000);
     assert!(studio.update_to(&bad).1 < 2000);
     assert_fails(
-        studio.publisher().reissue("stable", Some(9), &studio.key),
+        studio.publisher().promote("stable", Some(9), &studio.key),
         ErrorKind::NotFound,
         "no release 9",
     );
-    studio.publisher().reissue("stable", Some(1), &studio.key).unwrap();
+    studio.publisher().promote("stable", Some(1), &studio.key).unwrap();
     assert!(studio.update_to(&good).1 < 2000);
 
-    let listed = Publisher::new(&studio.server.url).unwrap().releases().unwrap();
+    let listed = sutler_update::Host::new(&studio.server.url).unwrap().releases("stable").unwrap();
     let listed: Vec<_> = listed.iter().map(|release| (release.number, &*release.label)).collect();
     assert_eq!(listed, [(3, "good"), (2, "bad"), (1, "good")]);
-    assert_eq!(studio.publisher().channels().unwrap(), ["beta", "stable"]);
+    assert_eq!(studio.host().channels().unwrap(), ["beta", "stable"]);
 }
 
 #[test]
@@ -80,25 +80,25 @@ fn collecting_keeps_what_each_channel_needs_and_what_is_recent() {
     studio.update_to(&release(0));
     (1..4).for_each(|seed| drop(studio.publish_with(studio.publisher().deltas(0), &release(seed))));
     fs::write(studio.path("site/objects/index.html"), "ours").unwrap();
-    assert_eq!(studio.publisher().collect(1, Duration::from_secs(3600)).unwrap().objects, 0);
+    assert_eq!(studio.host().collect(1, Duration::from_secs(3600)).unwrap().objects, 0);
 
     let before = size_on_disk(&studio.path("site"));
-    let collected = studio.publisher().collect(2, Duration::ZERO).unwrap();
+    let collected = studio.host().collect(2, Duration::ZERO).unwrap();
     assert_eq!(before - size_on_disk(&studio.path("site")), collected.bytes);
     assert!(
         (600_000..610_000).contains(&collected.bytes)
             && studio.path("site/objects/index.html").exists()
     );
-    assert_eq!(studio.publisher().releases().unwrap().len(), 2);
+    assert_eq!(studio.host().releases("stable").unwrap().len(), 2);
     studio.update_to(&release(3));
-    studio.publisher().reissue("stable", Some(3), &studio.key).unwrap();
+    studio.publisher().promote("stable", Some(3), &studio.key).unwrap();
     studio.update_to(&release(2));
     run(&Updater::new(studio.path("install"), studio.channel().name("old"))).unwrap();
     studio.assert_installed(&release(9));
 
     fs::write(studio.path("site/channels/old"), "<html>").unwrap();
     let before = on_disk(&studio.path("site"));
-    assert_fails(studio.publisher().collect(1, Duration::ZERO), ErrorKind::Io, "old");
+    assert_fails(studio.host().collect(1, Duration::ZERO), ErrorKind::Io, "old");
     assert!(on_disk(&studio.path("site")) == before);
 }
 
@@ -108,7 +108,7 @@ fn a_few_small_files_do_not_keep_a_large_old_object_alive() {
     let new = with(&old, "world.bin", |bytes| *bytes = noise(1, 2_000_000));
     studio.publish(&old);
     studio.publish(&new);
-    studio.publisher().collect(1, Duration::ZERO).unwrap();
+    studio.host().collect(1, Duration::ZERO).unwrap();
     assert!(size_on_disk(&studio.path("site")) < 2_100_000);
     studio.update_to(&new);
 }
@@ -194,7 +194,7 @@ fn a_renewal_that_loses_a_race_renews_the_winner() {
     studio.publish(&new);
     let second = fs::read(studio.path("site/channels/stable")).unwrap();
     fs::write(studio.path("site/channels/stable"), first).unwrap();
-    let renew = || studio.publisher().reissue("stable", None, &studio.key).unwrap();
+    let renew = || studio.publisher().promote("stable", None, &studio.key).unwrap();
     let renewed =
         racing(&studio, renew, || fs::write(studio.path("site/channels/stable"), second).unwrap());
     assert_eq!(renewed.release.number, 3);
@@ -206,8 +206,8 @@ fn a_collection_spares_the_old_objects_that_a_publisher_is_about_to_use() {
     let (studio, old) = (Studio::new(), game(0, 300_000));
     studio.publish(&old);
     studio.publish(&Files::from([("other".into(), vec![1])]));
-    let withdraw = || studio.publisher().reissue("stable", Some(1), &studio.key).unwrap();
-    racing(&studio, withdraw, || _ = studio.publisher().collect(1, Duration::ZERO).unwrap());
+    let withdraw = || studio.publisher().promote("stable", Some(1), &studio.key).unwrap();
+    racing(&studio, withdraw, || _ = studio.host().collect(1, Duration::ZERO).unwrap());
     studio.update_to(&old);
 }
 
@@ -226,7 +226,7 @@ fn all_channels_of_a_host_are_one_game_whoever_starts_them() {
     });
     assert!(games[0] == games[1] && games[1] == games[2]);
     studio.update_to(&game(1, 1));
-    let rescue = sutler_update::Channel::new(&studio.server.url)
+    let rescue = sutler_update::Channel::unchecked(&studio.server.url)
         .unwrap()
         .name("rescue")
         .trust(found.public_key());
@@ -238,7 +238,7 @@ fn swapped_keys_and_a_retired_one_on_a_new_channel_are_refused() {
     let (studio, next) = (Studio::new(), SigningKey::generate().unwrap());
     studio.publish(&game(1, 1));
     let rotate = |from: &SigningKey, to| {
-        studio.publisher().rotate_from(from.clone()).reissue("stable", None, to)
+        studio.publisher().rotate_from(from.clone()).promote("stable", None, to)
     };
     assert_fails(rotate(&next, &studio.key), ErrorKind::Untrusted, "swapped");
     rotate(&studio.key, &next).and_then(|_| rotate(&studio.key, &next)).unwrap();

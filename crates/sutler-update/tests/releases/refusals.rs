@@ -37,7 +37,7 @@ fn impersonate(studio: &Studio, key: SigningKey, game_name: Option<String>) {
 }
 
 fn name(studio: &Studio) -> Option<String> {
-    Some(studio.publisher().releases().unwrap().remove(0).game)
+    Some(studio.host().releases("stable").unwrap().remove(0).game)
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn an_expired_release_is_refused_until_it_is_reissued() {
     let (studio, files) = installed();
     studio.publish_with(studio.publisher().expires_in(Duration::ZERO), &files);
     assert_refused(&studio, "it expired at 20");
-    studio.publisher().expires_in(Duration::MAX).reissue("stable", None, &studio.key).unwrap();
+    studio.publisher().expires_in(Duration::MAX).promote("stable", None, &studio.key).unwrap();
     assert_eq!(studio.update_to(&files).0.release.number, 3);
 }
 
@@ -149,7 +149,7 @@ fn a_manifest_survives_being_saved_as_text_and_a_newer_format_is_named() {
     fs::write(studio.path(STABLE), format!("\u{feff}{}\r\n", line.trim())).unwrap();
     studio.update_to(&files);
     studio.publish(&files);
-    assert_eq!(studio.publisher().releases().unwrap().len(), 2);
+    assert_eq!(studio.host().releases("stable").unwrap().len(), 2);
     fs::write(studio.path(STABLE), line.replace("release-1", "release-2")).unwrap();
     assert_fails(run(&studio.updater()), ErrorKind::Unsupported, "newer format");
 }
@@ -164,7 +164,7 @@ fn a_game_that_trusts_the_first_key_follows_rotations_and_then_refuses_the_old_o
         ErrorKind::Untrusted,
         "rotate from that key",
     );
-    studio.publisher().rotate_from(studio.key.clone()).reissue("stable", None, &second).unwrap();
+    studio.publisher().rotate_from(studio.key.clone()).promote("stable", None, &second).unwrap();
     studio.update_to(&files);
     studio.publisher().rotate_from(second.clone()).publish(&pack, &third).unwrap();
     assert_fails(studio.publisher().publish(&pack, &second), ErrorKind::Untrusted, "retired");
@@ -180,7 +180,7 @@ fn a_game_that_trusts_the_first_key_follows_rotations_and_then_refuses_the_old_o
     run(&Updater::new(studio.path("old-game"), studio.channel().name("beta"))).unwrap();
     run(&Updater::new(
         studio.path("new-game"),
-        Channel::new(&studio.server.url).unwrap().trust(third.public_key()),
+        Channel::new(&studio.server.url, third.public_key()).unwrap(),
     ))
     .unwrap();
     assert!(read_all(&studio.open("old-game")) == read_all(&studio.open("new-game")));

@@ -135,7 +135,7 @@ fn a_renewal_leaves_the_release_to_roll_back_to() {
     let ((studio, good), bad) = (installed(), game(1, 1));
     studio.publish(&bad);
     studio.update_to(&bad);
-    studio.publisher().reissue("stable", None, &studio.key).unwrap();
+    studio.publisher().promote("stable", None, &studio.key).unwrap();
     studio.update_to(&bad);
     assert_eq!(roll_back(studio.path("install")).unwrap().number, 1);
     studio.assert_installed(&good);

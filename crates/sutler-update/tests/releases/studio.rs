@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use sutler_update::{
-    Channel, Error, ErrorKind, Outcome, Published, Publisher, Result, SigningKey, Updater,
+    Channel, Error, ErrorKind, Published, Publisher, Result, SigningKey, Updated, Updater,
 };
 use sutler_vfs::{Memory, OpenOptions, Packer, Tree};
 use tempfile::TempDir;
@@ -79,7 +79,7 @@ pub(crate) fn largest(folder: &Path) -> PathBuf {
     on_disk(folder).into_iter().max_by_key(|(_, bytes)| bytes.len()).unwrap().0
 }
 
-pub(crate) fn run(updater: &Updater) -> Result<Outcome> {
+pub(crate) fn run(updater: &Updater) -> Result<Updated> {
     updater.check().wait()?.start().wait()
 }
 
@@ -116,6 +116,10 @@ impl Studio {
         self.pack_with(name, files, Packer::new())
     }
 
+    pub(crate) fn host(&self) -> sutler_update::Host {
+        sutler_update::Host::new(self.path("site").to_str().unwrap()).unwrap()
+    }
+
     pub(crate) fn publisher(&self) -> Publisher<'static> {
         Publisher::new(self.path("site").to_str().unwrap()).unwrap()
     }
@@ -130,7 +134,7 @@ impl Studio {
 
     /// It gives up sooner than a player's.
     pub(crate) fn channel(&self) -> Channel {
-        Channel::new(&self.server.url)
+        Channel::unchecked(&self.server.url)
             .unwrap()
             .trust(self.key.public_key())
             .timeout(Duration::from_secs(4))
@@ -143,7 +147,7 @@ impl Studio {
 
     /// Says how many bytes the server sent for it.
     #[track_caller]
-    pub(crate) fn update_to(&self, files: &Files) -> (Outcome, u64) {
+    pub(crate) fn update_to(&self, files: &Files) -> (Updated, u64) {
         self.server.take_counts();
         let outcome = run(&self.updater()).unwrap();
         self.assert_installed(files);

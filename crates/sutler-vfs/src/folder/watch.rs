@@ -103,7 +103,7 @@ impl Post {
 
     /// Reports that the root is gone, and looks for it after each `pause` until it is back.
     fn await_root(&self, error: &Error, pause: Duration) -> Option<()> {
-        let cause = format!("{}; watching resumes when it is back", error.cause());
+        let cause = format!("{}; watching resumes when it is back", error.message());
         let error = Error::new(error.kind(), cause).in_file(&self.name);
         self.top.forget("");
         self.watcher.report(vec![Change::Error(error), Change::Folder(Path::root())]);

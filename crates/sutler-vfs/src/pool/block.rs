@@ -53,7 +53,10 @@ impl Block {
             return;
         }
         if let Some(slabs) = &self.slabs {
-            slabs.give_back(self.start.addr().get() + capacity, self.capacity - capacity);
+            // SAFETY: this is the end of what the block took, and `&mut self` shows that none is lent.
+            unsafe {
+                slabs.give_back(self.start.addr().get() + capacity, self.capacity - capacity)
+            };
         } else {
             // SAFETY: the block was allocated with this layout, and the new size is smaller and not zero.
             let moved =
@@ -72,7 +75,8 @@ impl Block {
 impl Drop for Block {
     fn drop(&mut self) {
         match &self.slabs {
-            Some(slabs) => slabs.give_back(self.start.addr().get(), self.capacity),
+            // SAFETY: the block took these bytes, and nothing refers to them any more.
+            Some(slabs) => unsafe { slabs.give_back(self.start.addr().get(), self.capacity) },
             // SAFETY: the block was allocated with this layout, and nothing refers to it any more.
             None => unsafe { alloc::dealloc(self.start.as_ptr(), self.heap_layout()) },
         }

@@ -12,7 +12,8 @@ impl Slabs {
         None
     }
 
-    pub(super) fn give_back(&self, _start: usize, _len: usize) {}
+    #[expect(unsafe_code, reason = "as on other systems")]
+    pub(super) unsafe fn give_back(&self, _start: usize, _len: usize) {}
 
     pub(super) fn trim(&self) {}
 

@@ -50,8 +50,9 @@ impl Slabs {
         pages::pointer(range.start)
     }
 
-    /// Frees bytes that came from [`Self::take`] and that nothing refers to any more.
-    pub(super) fn give_back(&self, start: usize, len: usize) {
+    /// # Safety
+    /// The bytes must have come from [`Self::take`], and nothing may refer to them any more.
+    pub(super) unsafe fn give_back(&self, start: usize, len: usize) {
         let mut free = self.lock();
         free.warm.add(start..start + len);
         self.cool(free, WARM_KEPT, WARM_STEP);
@@ -182,7 +183,8 @@ mod tests {
             blocks.push((slabs.take(len).unwrap().addr().get(), len));
             if random.u8(..3) == 0 {
                 let (start, len) = blocks.swap_remove(random.usize(..blocks.len()));
-                slabs.give_back(start, len);
+                // SAFETY: it was taken above, and is no longer listed.
+                unsafe { slabs.give_back(start, len) };
             }
         }
         assert!(slabs.lock().mappings.len() > 1);
@@ -190,7 +192,8 @@ mod tests {
         assert!(blocks.windows(2).all(|pair| pair[0].0 + pair[0].1 <= pair[1].0), "blocks overlap");
 
         random.shuffle(&mut blocks);
-        blocks.into_iter().for_each(|(start, len)| slabs.give_back(start, len));
+        // SAFETY: each was taken above, and is given back once.
+        blocks.into_iter().for_each(|(start, len)| unsafe { slabs.give_back(start, len) });
         slabs.trim();
         let free = slabs.lock();
         assert_eq!((free.mappings.len(), free.warm.total(), free.cold.total()), (0, 0, 0));

@@ -52,7 +52,7 @@ impl Codec {
     }
 
     /// The same, at the pace of a download.
-    #[cfg(feature = "update")]
+    #[cfg(feature = "__update")]
     pub(super) fn compress_quickly(self, block: &[u8]) -> Option<Vec<u8>> {
         in_c::at_levels(self, block, (3, 5)).filter(|packed| saves_enough(packed, block))
     }

@@ -19,6 +19,7 @@ const LONGEST_LAYOUT: usize = 60 << 10;
 /// [put](crate::Transaction::put_parcel) in any number of packs.
 #[derive(Clone, Debug)]
 #[must_use]
+#[doc(hidden)]
 pub struct Parcel {
     source: Buffer,
     has_source: bool,

@@ -12,6 +12,8 @@ use crate::placement::{PROTECT, protected_globs};
 use crate::transaction::{Action, Content, Step};
 use crate::{Error, ErrorKind, Fields, Path, Result, Transaction};
 
+/// New keys are the one way to extend a file's fields or a configuration that old readers pass over.
+pub(crate) const RESERVED: &str = "sutler.";
 const LONGEST_FIELDS: usize = 64 << 10;
 const LONGEST_CONFIGURATION: usize = 1 << 20;
 /// The version of a library that was given none.
@@ -113,7 +115,7 @@ impl<'a> Plan<'a> {
                 }
                 fresh(Kind::File, Some((number, content)))
             }
-            (Action::Hide, _) => {
+            (Action::PutDeletion, _) => {
                 fields.clear();
                 fresh(Kind::Deletion, None)
             }
@@ -127,16 +129,14 @@ impl<'a> Plan<'a> {
                 version = old.record.version;
                 match key.trim() {
                     VERSION => version = parse_version(value)?,
-                    COOKED => {
-                        return Err(Error::new(ErrorKind::Refused, "only a build sets that field"));
-                    }
                     _ => set(&mut fields, key, value)?,
                 }
                 old
             }
             _ => return Err(Error::missing_from(self.library)),
         };
-        if let (Action::Put(_) | Action::Hide, Some(author)) = (action, &transaction.author) {
+        if let (Action::Put(_) | Action::PutDeletion, Some(author)) = (action, &transaction.author)
+        {
             set(&mut fields, AUTHOR, author)?;
         }
         fields.retain(|key, value| key != ORIGINAL_NAME || value != draft.record.path.as_str());
@@ -258,6 +258,10 @@ fn parse_version(text: &str) -> Result<u64> {
 fn set(fields: &mut Fields, key: &str, value: &str) -> Result<()> {
     match (key.trim(), value) {
         ("", _) => return Err(Error::new(ErrorKind::BadValue, "a key cannot be empty")),
+        (key, _) if key.starts_with(RESERVED) => {
+            let cause = format!("keys that start with \"{RESERVED}\" are Sutler's own");
+            return Err(Error::new(ErrorKind::Refused, cause));
+        }
         (key, "") => fields.remove(key),
         (key, value) => fields.insert(key.into(), value.into()),
     };

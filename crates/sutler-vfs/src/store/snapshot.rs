@@ -266,7 +266,7 @@ impl State for Snapshot {
 
 fn cipher_for(header: &Header, options: &OpenOptions) -> Result<Option<Cipher>> {
     let Some(check) = header.key_check else { return Ok(None) };
-    let refusal = |cause| Err(Error::new(ErrorKind::Untrusted, cause));
+    let refusal = |cause| Err(Error::new(ErrorKind::Encrypted, cause));
     match &options.cipher {
         Some(cipher) if cipher.check() == check => Ok(Some(cipher.clone())),
         Some(_) => refusal("it is encrypted with another key"),

@@ -1,7 +1,5 @@
 //! Merges the libraries' listings of a folder.
 
-use std::sync::Arc;
-
 use super::Tree;
 use super::contest::Contest;
 use crate::{Directory, Entry, Error, File, Glob, Path, Result};
@@ -111,7 +109,7 @@ impl Tree {
             for rival in rivals.by_ref() {
                 if rival.mount == file.mount {
                     let clash = Error::ambiguous(file.path().as_str(), rival.path().as_str());
-                    file.entry = file.entry.with_note(Arc::new(clash));
+                    file.entry = file.entry.with_error(clash);
                 } else {
                     contest.enter(std::mem::replace(&mut file, rival), &arrangement);
                 }
@@ -124,7 +122,7 @@ impl Tree {
             if !listing.errors.is_empty()
                 && let Err(error) = arrangement.winner(winner.path())
             {
-                winner.entry = winner.entry.with_note(Arc::new(error));
+                winner.entry = winner.entry.with_error(error);
             }
             let is_deletion = winner.entry.is_deletion();
             if is_deletion { &mut listing.deletions } else { &mut listing.files }.push(winner);

@@ -96,7 +96,7 @@ impl Tree {
     }
 
     fn open_mod(&self, source: &OsPath, options: &OpenOptions) -> Result<(Seat, Vec<File>)> {
-        let placement = Placement::new().layer(Layer::Mod).key(source.to_string_lossy());
+        let placement = Placement::new().layer(Layer::Mod).label(source.to_string_lossy());
         let seat = self.seat(options.open(source)?, placement)?;
         let entries = walk(seat.mount.library()).collect::<Result<Vec<_>>>()?;
         let files = entries.into_iter().filter(|entry| !entry.is_folder());
@@ -114,7 +114,7 @@ impl Tree {
 fn blame(source: &OsPath, error: &Error) -> Error {
     let source = source.to_string_lossy();
     let is_blamed = error.file().is_none_or(|file| file.trim_end_matches('/') == source);
-    let cause = if is_blamed { error.cause().to_owned() } else { error.to_string() };
+    let cause = if is_blamed { error.message().to_owned() } else { error.to_string() };
     Error::new(error.kind(), cause).in_file(source)
 }
 

@@ -10,22 +10,22 @@ use crate::{
 };
 
 impl Tree {
-    /// Adds a library at the root of the base layer. Its name, without a final `/`, is its key.
+    /// Adds a library at the root of the base layer. Its name, without a final `/`, is its label.
     ///
     /// # Panics
     /// If it is a view of this same tree.
-    pub fn mount(&self, library: impl Library) {
-        self.mount_with(library, Placement::new()).unwrap_or_else(|error| panic!("{error}"));
+    pub fn mount(&self, library: impl Library) -> Mount {
+        self.mount_with(library, Placement::new()).unwrap_or_else(|error| panic!("{error}"))
     }
 
     /// Adds a library on any layer or under a prefix. It fails if a path or glob is malformed, or
     /// if the library is a view of this same tree.
     pub fn mount_with(&self, library: impl Library, placement: Placement) -> Result<Mount> {
-        let replaces = placement.key.is_some();
+        let replaces = placement.label.is_some();
         let seat = self.seat(Arc::new(library), placement)?;
         let mount = seat.mount.clone();
         self.rearrange(|seats, _| {
-            let is_replaced = |seat: &Seat| replaces && seat.mount.key() == mount.key();
+            let is_replaced = |seat: &Seat| replaces && seat.mount.label() == mount.label();
             let place = seats.iter().position(is_replaced).unwrap_or(seats.len());
             seats.retain(|seat| !is_replaced(seat));
             seats.insert(place, seat);
@@ -39,13 +39,13 @@ impl Tree {
         self.mount_with(OpenOptions::new().open(source)?, Placement::new())
     }
 
-    /// Takes out the mounts that have this key, and says whether there were any. Files that were
+    /// Takes out the mounts that have this label, and says whether there were any. Files that were
     /// already found in them can still be read.
-    pub fn unmount(&self, key: &str) -> bool {
+    pub fn unmount(&self, label: &str) -> bool {
         let mut found = false;
         self.rearrange(|seats, _| {
-            found = seats.iter().any(|seat| seat.mount.has_key(key));
-            seats.retain(|seat| !seat.mount.has_key(key));
+            found = seats.iter().any(|seat| seat.mount.has_label(label));
+            seats.retain(|seat| !seat.mount.has_label(label));
         });
         found
     }

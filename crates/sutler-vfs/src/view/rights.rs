@@ -16,7 +16,7 @@ pub(super) struct Rights {
     pub(super) name: String,
     pub(super) root: Path,
     pub(super) readable: Vec<Glob>,
-    /// Each with the key of the mount that takes the writes.
+    /// Each with the label of the mount that takes the writes.
     writable: Vec<(Glob, String)>,
     denied: Vec<Glob>,
 }
@@ -36,10 +36,10 @@ impl ViewBuilder {
         self.with(Glob::new(glob), |rights, glob| rights.readable.push(glob))
     }
 
-    /// Lets the files that a [`Glob`] selects be written, in the mount that has `key`. It gives no
+    /// Lets the files that a [`Glob`] selects be written, in the mount that has `label`. It gives no
     /// right to read them, and renaming one needs both.
-    pub fn write(self, glob: &str, key: &str) -> Self {
-        self.with(Glob::new(glob), |rights, glob| rights.writable.push((glob, key.into())))
+    pub fn write(self, glob: &str, label: &str) -> Self {
+        self.with(Glob::new(glob), |rights, glob| rights.writable.push((glob, label.into())))
     }
 
     /// Takes every right to the files that a [`Glob`] selects.
@@ -90,7 +90,7 @@ impl Rights {
     pub(super) fn veil(&self, error: &Error) -> Error {
         let cause = match error.kind() {
             ErrorKind::NotFound => return Error::missing_from(&self.name),
-            ErrorKind::TooLarge | ErrorKind::BadValue => error.cause(),
+            ErrorKind::TooLarge | ErrorKind::BadValue => error.message(),
             ErrorKind::Ambiguous => "another file or a folder has its name",
             ErrorKind::Damaged => "it is damaged",
             ErrorKind::Refused | ErrorKind::Untrusted => "its library refuses this",
@@ -103,7 +103,7 @@ impl Rights {
         Error::new(ErrorKind::Refused, format!("{} may not {what}", self.name))
     }
 
-    /// The key of the mount that a transaction is for, if it is allowed and changes anything.
+    /// The label of the mount that a transaction is for, if it is allowed and changes anything.
     pub(super) fn target(&self, transaction: &Transaction) -> Result<Option<&str>> {
         if !transaction.configuration.is_empty() || transaction.version.is_some() {
             return Err(self.refusal("set a library's configuration or version"));
@@ -114,7 +114,7 @@ impl Rights {
                     "read it, and so may not rename it"
                 }
                 Action::Put(Content::Disk(_) | Content::Parcel(_)) => "read the disk",
-                Action::Hide => "delete from other libraries",
+                Action::PutDeletion => "delete from other libraries",
                 Action::SetField(key, _) if key.trim() == "version" => "set a version",
                 _ => continue,
             };
@@ -123,10 +123,10 @@ impl Rights {
         let mut target = None;
         for path in transaction.paths() {
             let right = self.writable.iter().find(|(glob, _)| glob.matches(path));
-            let Some((_, key)) = right.filter(|_| !self.is_denied(path)) else {
+            let Some((_, label)) = right.filter(|_| !self.is_denied(path)) else {
                 return Err(self.refusal("write it").in_file(path));
             };
-            if *target.get_or_insert(&**key) != key {
+            if *target.get_or_insert(&**label) != label {
                 return Err(self
                     .refusal("write to two libraries in one transaction")
                     .in_file(path));

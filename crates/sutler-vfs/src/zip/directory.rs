@@ -75,7 +75,7 @@ pub(super) fn read(
         let refusal = if record.mode().is_symlink() {
             Some(refusal("it is a link"))
         } else if let Err(bomb) = options.check_ratio(packed, size, HARMLESS_FILE) {
-            Some(refusal(bomb.cause()))
+            Some(refusal(bomb.message()))
         } else if record.flags().is_encrypted() {
             Some(unsupported("it needs a password; zip it without one".into()))
         } else if !super::content::METHODS.contains(&method) {

@@ -2,6 +2,7 @@
 
 use std::io::{Read, Seek, SeekFrom};
 
+use sutler_vfs::__build::Parcel;
 use sutler_vfs::*;
 
 use crate::desk::*;
@@ -78,7 +79,7 @@ fn a_rename_keeps_the_variants_and_new_content_drops_them() {
     for name in STORES {
         let desk = Desk::new();
         let tree = cooked(&desk, name, Compression::Lz4);
-        let key = tree.mounts()[0].key().to_owned();
+        let key = tree.mounts()[0].label().to_owned();
         tree.commit(&key, Transaction::new().rename("kept", "moved").put("dropped", "new"))
             .unwrap();
         assert_eq!(tree.file("moved").unwrap().variants().unwrap().len(), 3);

@@ -21,7 +21,10 @@ fn its_tables_answer_queries_and_follow_edits() {
     assert!(pieces.len() == 3 && pieces.concat() == big);
 
     let mut changes = Transaction::new();
-    changes.hide("music/theme.ogg").set_field(files[0].0, "mood", "calm").configure("title", "T");
+    changes
+        .put_deletion("music/theme.ogg")
+        .set_field(files[0].0, "mood", "calm")
+        .configure("title", "T");
     desk.store("a.db").commit(&changes).unwrap();
     let rows: Vec<String> = ask(
         &db,

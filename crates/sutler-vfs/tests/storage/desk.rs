@@ -147,7 +147,7 @@ pub(crate) fn signed() -> OpenOptions {
 }
 
 pub(crate) fn all_keys() -> OpenOptions {
-    signed().encryption(EncryptionKey::new("for the tests").unwrap())
+    signed().encryption_key(EncryptionKey::new("for the tests").unwrap())
 }
 
 pub(crate) fn contents(tree: &Tree) -> Contents {

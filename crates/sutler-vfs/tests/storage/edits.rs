@@ -93,7 +93,7 @@ fn a_folder_puts_a_file_in_the_directory_that_it_has_and_leaves_nothing_else() {
     assert_eq!((desk.bytes("f/art/ship.png"), desk.bytes("f/art/b")), (b"new".into(), b"b".into()));
     assert_eq!(std::fs::read_dir(desk.at("f")).unwrap().count(), 2);
     assert_fails(
-        folder.commit(Transaction::new().hide("readme")),
+        folder.commit(Transaction::new().put_deletion("readme")),
         ErrorKind::Refused,
         "only a pack",
     );
@@ -136,7 +136,7 @@ fn a_stream_keeps_the_content_that_it_opened() {
 fn a_commit_is_reported_with_its_paths_in_the_tree() {
     on_every_writable(|library| {
         let (tree, (sender, batches)) = (Tree::new(), std::sync::mpsc::channel());
-        tree.mount_with(library, Placement::new().prefix("dlc").key("it")).unwrap();
+        tree.mount_with(library, Placement::new().prefix("dlc").label("it")).unwrap();
         let _watch = tree.watch(WatchMode::Edits, move |batch| _ = sender.send(batch)).unwrap();
         tree.commit("it", Transaction::new().rename("DLC/readme", "dlc/notes")).unwrap();
         let batches: Vec<_> = batches.try_iter().collect();
@@ -254,7 +254,7 @@ fn files_keep_a_version_an_author_their_first_name_and_more() {
         store.commit(changes.put("boat.png", "repainted")).unwrap();
         let disk = desk.write("final_v2.txt", "x");
         store
-            .commit(Transaction::new().version(5).author("Bo").put_from_disk("new", disk))
+            .commit(Transaction::new().set_version(5).set_author("Bo").put_from_disk("new", disk))
             .unwrap();
 
         let tree = desk.tree(&[name]);

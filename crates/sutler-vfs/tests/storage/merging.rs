@@ -62,13 +62,13 @@ fn lookups_listings_and_offers_agree_with_the_rule_on_random_mounts() {
                 content
                     .clone()
                     .map(|content| _ = changes.put(path, content))
-                    .unwrap_or_else(|| _ = changes.hide(path));
+                    .unwrap_or_else(|| _ = changes.put_deletion(path));
                 offers.push((layer, number, path, version, content));
             }
             let library: std::sync::Arc<dyn Library> = match version {
                 None => std::sync::Arc::new(Memory::new("memory")),
                 Some(version) => {
-                    changes.version(version);
+                    changes.set_version(version);
                     std::sync::Arc::new(
                         Store::create(desk.at(&format!("{seed}-{number}")), &OpenOptions::new())
                             .unwrap(),
@@ -111,7 +111,7 @@ fn mounts_come_and_go_by_key_under_any_prefix() {
     let tree = tree_of(memory(&[("top", "base"), ("dlc/ice/map", "base")]));
     let mount = |name: &str, key, prefix| {
         desk.pack(name, &[("map", name)]);
-        tree.mount_with(desk.store(name), Placement::new().key(key).prefix(prefix)).unwrap()
+        tree.mount_with(desk.store(name), Placement::new().label(key).prefix(prefix)).unwrap()
     };
     mount("en", "language", r"DLC\ice\");
     let later = mount("later", "other", "dlc/ice");
@@ -120,7 +120,7 @@ fn mounts_come_and_go_by_key_under_any_prefix() {
     assert_eq!(summary(&later.alone()), "map=later");
     let offers = tree.offers("dlc/ice/map").unwrap();
     let offers: Vec<_> =
-        offers.iter().map(|offer| (offer.mount().key(), offer.standing())).collect();
+        offers.iter().map(|offer| (offer.mount().label(), offer.standing())).collect();
     assert_eq!(
         offers,
         [("other", Standing::Wins), ("language", Standing::Hidden), ("memory", Standing::Hidden)]
@@ -150,8 +150,8 @@ fn protected_paths_hold_against_higher_layers_and_not_against_patches() {
     let cheat = Store::create(desk.at("cheat.pak"), &OpenOptions::new()).unwrap();
     let mut changes = Transaction::new();
     changes
-        .version(9)
-        .hide("rules/a")
+        .set_version(9)
+        .put_deletion("rules/a")
         .put("RULES/B ", "mod")
         .put("rules/new", "mod")
         .put("x/y.CFG", "mod");
@@ -173,7 +173,7 @@ fn mounting_a_small_pack_reports_its_files_and_a_new_version_reports_all() {
     let _watch =
         tree.watch(WatchMode::Edits, move |batch| _ = sender.send(format!("{batch:?}"))).unwrap();
     let store = desk.store("a.pak");
-    tree.mount_with(store.clone(), Placement::new().key("a").prefix("p")).unwrap();
+    tree.mount_with(store.clone(), Placement::new().label("a").prefix("p")).unwrap();
     tree.unmount("a");
     store.commit(Transaction::new().put("unheard", "")).unwrap();
     tree.set_max_version(Some(1));

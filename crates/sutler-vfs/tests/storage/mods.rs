@@ -130,6 +130,6 @@ fn a_pack_that_expands_like_a_bomb_is_skipped() {
         Store::create(desk.folder("mods", &[("readme", "")]).join("a.pak"), &OpenOptions::new());
     store.unwrap().commit(&changes).unwrap();
     let skipped = |options| Tree::new().mount_mods(desk.at("mods"), &options).unwrap().skipped;
-    assert!(skipped(OpenOptions::new())[0].cause().contains("decompression bomb"));
+    assert!(skipped(OpenOptions::new())[0].message().contains("decompression bomb"));
     assert!(skipped(OpenOptions::new().allow_any_expansion()).is_empty());
 }

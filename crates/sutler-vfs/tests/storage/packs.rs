@@ -133,9 +133,13 @@ fn a_source_that_cannot_be_packed_leaves_the_old_pack() {
 fn a_patch_keeps_its_deletions_versions_and_fields_as_a_database() {
     let desk = Desk::new();
     let patch = Store::create(desk.at("a.pak"), &OpenOptions::new()).unwrap();
-    patch.commit(Transaction::new().version(2).author("Ada").hide("old").put("a", "a")).unwrap();
     patch
-        .commit(Transaction::new().version(4).put("b", "b").configure("protect", "*.lua"))
+        .commit(
+            Transaction::new().set_version(2).set_author("Ada").put_deletion("old").put("a", "a"),
+        )
+        .unwrap();
+    patch
+        .commit(Transaction::new().set_version(4).put("b", "b").configure("protect", "*.lua"))
         .unwrap();
     patch.compact().unwrap();
     _ = Packer::new().write(&desk.tree(&["a.pak"]), desk.at("b.db")).unwrap();

@@ -29,7 +29,7 @@ fn it_shows_only_what_it_allows_and_names_nothing_else() {
     for hidden in
         ["secret", "deep/boss.key", "DEEP/./BOSS.KEY ", "/secret", "vault/gold.key", "nothing"]
     {
-        assert_eq!(inside.file(hidden).unwrap_err().cause(), "no such file in the script");
+        assert_eq!(inside.file(hidden).unwrap_err().message(), "no such file in the script");
     }
     for outside in ["../secret", r"deep\..\..\caves\x"] {
         assert_fails(inside.file(outside), ErrorKind::BadPath, "leaves the root");
@@ -71,9 +71,9 @@ fn it_writes_only_where_it_may() {
         start().rename("notes/b", "map"),
         start().rename("deep/boss.key", "notes/loot"),
         start().configure("protect", ""),
-        start().version(9),
+        start().set_version(9),
         start().set_field("notes/c", "version", "9"),
-        start().hide("notes/d"),
+        start().put_deletion("notes/d"),
         start().put_from_disk("notes/d", file!()),
     ] {
         assert_fails(view.commit(refused), ErrorKind::Refused, "the script may not");

@@ -94,7 +94,7 @@ fn watching_a_folder_names_the_missing_feature() {
     let tree = Tree::new();
     tree.mount_source(".").unwrap();
     let error = tree.watch(WatchMode::Native, drop).unwrap_err();
-    assert!(error.cause().contains("`watch` feature"), "{error}");
+    assert!(error.message().contains("`watch` feature"), "{error}");
 }
 
 #[cfg(feature = "watch")]

@@ -62,7 +62,7 @@ pub struct Slice {
     /// Its name, which later ones share if it moves.
     pub name: Arc<str>,
     /// The first frame that it holds for.
-    pub frame: u32,
+    pub frame: usize,
     /// Its place on the canvas.
     pub rect: Rect,
     /// The middle of a nine-patch, from the slice's corner.
@@ -99,10 +99,8 @@ impl Animation {
 
     /// The slice of that name as it is in one of the [frames](Self::frames), unless it is hidden.
     pub fn slice(&self, name: &str, frame: usize) -> Option<&Slice> {
-        let so_far = self
-            .slices
-            .iter()
-            .filter(|slice| *slice.name == *name && slice.frame as usize <= frame);
+        let so_far =
+            self.slices.iter().filter(|slice| *slice.name == *name && slice.frame <= frame);
         so_far.max_by_key(|slice| slice.frame).filter(|slice| slice.rect.width > 0)
     }
 
@@ -126,7 +124,7 @@ impl Kind for Animation {
         Ok(xml::read(xml.root(), context)?)
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         size_of_val(self.frames()) + size_of_val(self.clips()) + size_of_val(self.slices())
     }
 

@@ -27,12 +27,13 @@ pub(super) fn register(builder: Builder) -> Builder {
 
 impl Kind for Document {
     const NAME: &'static str = "aseprite";
+    const IS_STEP: bool = true;
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         Ok(parse::parse(&context.read()?, context.pool())?)
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         self.bytes
     }
 }
@@ -70,7 +71,12 @@ fn sheet_columns(document: &Document) -> usize {
 fn bitmap(context: &mut Context<'_>) -> LoadResult<Bitmap> {
     let Request { path, document, part, layers } = request(context)?;
     let compose = || {
-        let composer = Composer::new(&document, layers, context.pool())?;
+        let composer = Composer::new(
+            &document,
+            layers,
+            context.pool(),
+            super::limit::Limit::MEGAPIXELS.of(context),
+        )?;
         match part.unwrap_or(Part::Frame(0)) {
             Part::Frame(frame) if frame < document.frames.len() => {
                 composer.frames(frame..frame + 1, 1)

@@ -35,18 +35,8 @@ pub use stream::{Looping, MusicStream};
 
 use crate::{Error, ErrorKind, Result};
 
-const EXTENSIONS: &[&str] = &[
-    #[cfg(feature = "wav")]
-    "wav",
-    #[cfg(feature = "ogg")]
-    "ogg",
-    #[cfg(feature = "ogg")]
-    "oga",
-    #[cfg(feature = "mp3")]
-    "mp3",
-    #[cfg(feature = "flac")]
-    "flac",
-];
+/// The same whatever the features, so that a file is always of one kind.
+const EXTENSIONS: &[&str] = &["wav", "ogg", "oga", "mp3", "flac"];
 
 fn invalid(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Invalid, cause)

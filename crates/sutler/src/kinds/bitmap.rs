@@ -83,9 +83,7 @@ pub struct Bitmap {
     shape: Shape,
     /// Every level of the first layer, then every level of the second, and so on.
     surfaces: Box<[Buffer]>,
-    /// By `max_size`, in this load.
-    #[cfg(feature = "texture")]
-    pub(super) is_shrunk: bool,
+    pub(super) original_size: [u32; 2],
 }
 
 impl Bitmap {
@@ -150,8 +148,7 @@ impl Bitmap {
             color_space: None,
             shape,
             surfaces,
-            #[cfg(feature = "texture")]
-            is_shrunk: false,
+            original_size: [width, height],
         })
     }
 
@@ -182,6 +179,18 @@ impl Bitmap {
     /// The height of the largest level, in pixels.
     pub fn height(&self) -> u32 {
         self.height
+    }
+
+    /// Its width and height before the setting `max_size` shrank it, to lay it out by.
+    pub fn original_size(&self) -> [u32; 2] {
+        self.original_size
+    }
+
+    /// Takes over what `source` declares, for one that is made from it.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn standing_for(self, source: &Self) -> Self {
+        Self { color_space: source.color_space, original_size: source.original_size, ..self }
     }
 
     /// How the pixels are stored.
@@ -243,7 +252,7 @@ impl Kind for Bitmap {
         Ok(Self::decode(&file, context.body(), context.pool())?)
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         self.surfaces.iter().map(|surface| surface.len()).sum()
     }
 

@@ -36,7 +36,7 @@ impl Kind for Bytes {
         Ok(Self(context.read()?))
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         self.len()
     }
 }

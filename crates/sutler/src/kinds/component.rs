@@ -35,11 +35,13 @@ pub struct Component {
     pub root: Arc<Node>,
     /// How many nodes it came to when it was loaded, with those of the components in it.
     expanded: usize,
+    most_nodes: super::limit::Limit,
     bytes: usize,
 }
 
 /// Where a node is, from its parent.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Transform {
     /// Across, and down.
     pub position: [f32; 2],
@@ -113,7 +115,7 @@ impl Component {
     /// Every node, with each nested component as it is now in place of the node that names it.
     /// Parents come before their children. It fails only if reloads have made them too many.
     pub fn instantiate(&self) -> Result<Vec<Instance>> {
-        instance::expand(&self.root)
+        instance::expand(&self.root, self.most_nodes)
     }
 }
 
@@ -126,7 +128,7 @@ impl Kind for Component {
         Ok(xml::read(&xml, context)?)
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         self.bytes
     }
 

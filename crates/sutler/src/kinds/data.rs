@@ -81,7 +81,7 @@ impl<T: DeserializeOwned + Send + Sync + 'static> Kind for Data<T> {
         Ok(Self { value, file_bytes: text.len() })
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         size_of::<T>() + self.file_bytes
     }
 

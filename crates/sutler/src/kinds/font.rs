@@ -163,7 +163,7 @@ impl Kind for Font {
         }?)
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         size_of::<Self>()
             + match &self.source {
                 Source::Scalable(font) => font.size(),

@@ -20,8 +20,8 @@ mod source;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use field::{Field, Sprite};
-pub use level::{Background, Entity, Layer, Level, Neighbour, Tile};
+pub use field::{Field, TilesetRect};
+pub use level::{Background, Entity, Layer, Level, Neighbor, Tile};
 use source::Source;
 
 use crate::{Asset, Context, Key, Kind, LoadResult, Texture};
@@ -112,7 +112,7 @@ impl Kind for Ldtk {
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let path = context.locate(context.body())?;
         let source = context.consume::<Source>(&path)?;
-        let holds_levels = context.flag("AllLevels").is_some();
+        let holds_levels = context.switch("AllLevels")? == Some(true);
         let keys: Vec<_> =
             (0..source.levels.len()).map(|level| source.key(level, context)).collect();
         for key in &keys {
@@ -134,7 +134,7 @@ impl Kind for Ldtk {
         Ok(Self { worlds, tilesets })
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         self.levels().count() * size_of::<Outline>() + size_of_val(&*self.tilesets)
     }
 

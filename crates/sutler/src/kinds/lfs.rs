@@ -6,7 +6,7 @@ use crate::{Error, ErrorKind, Result};
 pub(super) fn refuse_pointer(start: &[u8]) -> Result<()> {
     if start.starts_with(b"version http") {
         let error = Error::new(ErrorKind::Invalid, "the file is a Git LFS pointer");
-        return Err(error.with_hint("run `git lfs pull`"));
+        return Err(error.with_remedy("run `git lfs pull`"));
     }
     Ok(())
 }

@@ -59,7 +59,7 @@ pub use values::Values;
 use crate::{Builder, Context, Error, ErrorKind, Kind, LoadResult};
 
 /// A tree of nodes with all that they show, and its textures held. Its parts refer to each other
-/// by their places in these lists.
+/// by their places in these lists, and its methods panic if a place that you have set is not there.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Scene {
@@ -114,8 +114,20 @@ impl Primitive {
 }
 
 impl Scene {
+    /// Adds a node at the root or last in `parent`, and returns its place: for a loader of another
+    /// format. This keeps `parent` and `children` in step.
+    ///
+    /// # Panics
+    /// If there is no such parent yet.
+    pub fn add_node(&mut self, node: Node, parent: Option<usize>) -> usize {
+        let place = self.nodes.len();
+        parent.into_iter().for_each(|parent| self.nodes[parent].children.push(place));
+        self.nodes.push(Node { parent, children: Vec::new(), ..node });
+        place
+    }
+
     /// The place of the first node with this name.
-    pub fn node(&self, name: &str) -> Option<usize> {
+    pub fn node_index(&self, name: &str) -> Option<usize> {
         self.nodes.iter().position(|node| &*node.name == name)
     }
 
@@ -179,19 +191,8 @@ impl Scene {
 
 impl Kind for Scene {
     const NAME: &'static str = "scene";
-    const EXTENSIONS: &'static [&'static str] = &[
-        model::EXTENSION,
-        #[cfg(feature = "gltf")]
-        "gltf",
-        #[cfg(feature = "gltf")]
-        "glb",
-        #[cfg(feature = "collada")]
-        "dae",
-        #[cfg(feature = "obj")]
-        "obj",
-        #[cfg(feature = "directx")]
-        "x",
-    ];
+    const EXTENSIONS: &'static [&'static str] =
+        &[model::EXTENSION, "gltf", "glb", "dae", "obj", "x"];
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let (file, part) = context.split('#');
@@ -205,12 +206,12 @@ impl Kind for Scene {
         Ok(scene)
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         let mut seen = foldhash::HashSet::default();
         let primitives = self.meshes.iter().flat_map(|mesh| &mesh.primitives);
         let geometry = primitives.map(|primitive| &primitive.geometry);
         let geometry: usize =
-            geometry.filter(|one| seen.insert(one.address())).map(Kind::size).sum();
+            geometry.filter(|one| seen.insert(one.address())).map(Kind::memory_size).sum();
         let channels = || self.clips.iter().flat_map(|clip| &clip.channels);
         let keys =
             channels().flat_map(|channel| [channel.times().bytes(), channel.values().bytes()]);
@@ -268,6 +269,10 @@ fn place_of<'a>(
             name => format!("#{name}"),
         };
         let first: Vec<_> = names.enumerate().take(12).map(label).collect();
-        if first.is_empty() { error } else { error.with_hint(format!("try {}", first.join(", "))) }
+        if first.is_empty() {
+            error
+        } else {
+            error.with_remedy(format!("try {}", first.join(", ")))
+        }
     })
 }

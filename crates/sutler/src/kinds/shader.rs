@@ -13,7 +13,7 @@ use assembly::Assembled;
 use crate::vfs::Path;
 use crate::{Context, Error, ErrorKind, Kind, LoadResult, Result};
 
-/// The flags that are not defines.
+/// The flags that are not defines. A new one needs a `-` or a `.` in its name, which no define has.
 const OWN_FLAGS: [&str; 3] = ["Path", "Stage", "Unchecked"];
 
 /// WGSL, GLSL or HLSL source with its includes resolved and its defines set, or a SPIR-V module.
@@ -148,13 +148,13 @@ impl Kind for Shader {
         let text = assembly::assemble(context, path, language, defines)?;
         let shader = Self { language, stage, text, words: Vec::new() };
         #[cfg(feature = "naga")]
-        if context.flag("Unchecked").is_none() {
+        if context.switch("Unchecked")? != Some(true) {
             validation::validate(&shader)?;
         }
         Ok(shader)
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         self.text.size() + size_of_val(&*self.words)
     }
 

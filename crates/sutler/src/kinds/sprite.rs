@@ -1,9 +1,11 @@
 //! The [`Sprite`] kind: an image that a build may have put in an atlas.
 
 use super::bitmap::Cutting;
+use super::texture::Options;
 use super::wire;
+use crate::__build::Variant;
 use crate::vfs::Path;
-use crate::{Asset, Bitmap, Buffer, Context, Cook, Key, Kind, LoadResult, Rect, Texture, Variant};
+use crate::{Asset, Bitmap, Buffer, Context, Cook, Cooking, Key, Kind, LoadResult, Rect, Texture};
 
 /// The folder of a pack's pages.
 pub(super) const PAGES: &str = ".atlases";
@@ -32,12 +34,14 @@ impl Sprite {
     }
 
     /// For builds: the path of an atlas's page.
+    #[doc(hidden)]
     pub fn page_path(atlas: &str, page: usize) -> String {
         format!("{PAGES}/{atlas}-{page}")
     }
 
     /// For builds: the variants of an image's `file` that has gone onto a page. With them it loads
     /// as a sprite, and still as a bitmap or a texture of its own.
+    #[doc(hidden)]
     pub fn variants(file: &Path, page: &Path, rect: Rect) -> [Variant; 2] {
         let cutting = Cutting { page: wire::relative(page, file), rect };
         [
@@ -86,23 +90,14 @@ impl Kind for Sprite {
 impl Cook for Sprite {
     const REPLACES_SOURCE: bool = true;
 
-    /// Where it goes depends on all the others, so see [`Sprite::variants`].
-    fn cook(&self) -> LoadResult<Option<Vec<u8>>> {
+    /// Where it goes depends on all the others, so a build makes its variants itself.
+    fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
         Ok(None)
     }
 
-    /// A page has no mip levels, in which neighbours would run together, and is read as this
-    /// sprite's own settings say.
-    fn from_cooked(bytes: Buffer, _: u32, context: &mut Context<'_>) -> LoadResult<Self> {
+    fn from_cooked(context: &mut Context<'_>, bytes: Buffer, _: u32) -> LoadResult<Self> {
         let Cutting { page, rect } = wire::decode(&bytes, context.pool())?;
-        let filter =
-            context.flag("Filter").map(str::to_owned).or_else(|| context.setting("filter"));
-        let is_linear = context.flag("Linear").is_some()
-            || context.setting("color_space").as_deref() == Some("linear");
-        let key = Key::from(wire::absolute(&page, context)?.as_str())
-            .with_flag("NoMips", "")
-            .with_flag(if is_linear { "Linear" } else { "Srgb" }, "")
-            .with_flag("Filter", filter.as_deref().unwrap_or("smooth"));
+        let key = Options::from_flags(context)?.page_key(&wire::absolute(&page, context)?);
         Ok(Self { texture: context.hold(key)?, rect: Some(rect) })
     }
 }

@@ -71,7 +71,7 @@ impl Kind for Text {
         Ok(Self::new(decode(&context.read()?, UTF_8, context.body())?))
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         self.len()
     }
 

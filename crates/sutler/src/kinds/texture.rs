@@ -16,7 +16,7 @@ use super::bitmap::{
 use crate::{Context, Kind, LoadResult};
 #[cfg(feature = "inspect")]
 use crate::{Facts, Picture};
-use options::Options;
+pub(super) use options::Options;
 pub use sampling::{Filter, Wrap};
 pub(super) use shrinking::shrink;
 pub use strip::Strip;
@@ -63,6 +63,11 @@ impl Texture {
     /// The height of the largest level, in pixels.
     pub fn height(&self) -> u32 {
         self.image.height()
+    }
+
+    /// Its width and height before the setting `max_size` shrank it, to lay it out by.
+    pub fn original_size(&self) -> [u32; 2] {
+        self.image.original_size()
     }
 
     /// How the pixels are stored.
@@ -149,12 +154,12 @@ impl Kind for Texture {
         }
         let mut image =
             Bitmap::from_surfaces(size.0, size.1, format, shape, layers.into_iter().flatten())?;
-        image.is_shrunk = first.is_shrunk;
+        image.original_size = first.original_size;
         Ok(Self { image, color_space, filter: options.filter, wrap: options.wrap })
     }
 
-    fn size(&self) -> usize {
-        self.image.size()
+    fn memory_size(&self) -> usize {
+        self.image.memory_size()
     }
 
     #[cfg(feature = "inspect")]

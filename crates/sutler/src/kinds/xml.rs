@@ -3,12 +3,14 @@
 use encoding_rs::{Encoding, UTF_8};
 use roxmltree::{Document, Node, ParsingOptions};
 
+use super::limit::Limit;
 use super::text::decode;
 use crate::{Context, Error, ErrorKind, Kind, LoadResult, Result};
 
-/// Deep enough for any real document, and shallow enough for code that walks one by recursion.
-const MAX_DEPTH: usize = 256;
-const MAX_NODES: u32 = 20_000_000;
+/// roxmltree compares each attribute with all before it, and gives each element that declares a
+/// namespace a copy of all that are in scope. These bound the time and the memory of that.
+const MOST_ATTRIBUTES: usize = 1024;
+const MOST_NAMESPACE_COPIES: usize = 1 << 24;
 
 /// An XML document. Comments and processing instructions are left out.
 ///
@@ -36,6 +38,11 @@ pub struct Element {
 impl Xml {
     /// Parses a document. An error gives the line and column.
     pub fn parse(text: &str) -> Result<Self> {
+        Self::parse_within(text, Limit::DEPTH, Limit::XML_NODES)
+    }
+
+    fn parse_within(text: &str, depth: Limit, nodes: Limit) -> Result<Self> {
+        check_tags(text)?;
         // Blank lines before the declaration are a common slip. Moved after it, they still count.
         let start = text.len() - text.trim_ascii_start().len();
         let tidied;
@@ -52,7 +59,7 @@ impl Xml {
         // A declared entity can make a small file expand without bound.
         let options = ParsingOptions {
             allow_dtd: !text.contains("<!ENTITY"),
-            nodes_limit: MAX_NODES,
+            nodes_limit: nodes.most as u32,
             ..Default::default()
         };
         let document =
@@ -60,13 +67,11 @@ impl Xml {
                 roxmltree::Error::DtdDetected => {
                     Error::new(ErrorKind::Unsupported, "it declares entities of its own")
                 }
-                roxmltree::Error::NodesLimitReached => {
-                    Error::new(ErrorKind::TooLarge, format!("it has more than {MAX_NODES} nodes"))
-                }
+                roxmltree::Error::NodesLimitReached => nodes.passed("it has", "nodes"),
                 other => Error::new(ErrorKind::Invalid, format!("malformed XML: {other}")),
             })?;
         let mut lines = Lines { text, offset: 0, line: 1 };
-        Ok(Self { root: Element::from_node(document.root_element(), 1, &mut lines)? })
+        Ok(Self { root: Element::from_node(document.root_element(), 1, depth, &mut lines)? })
     }
 
     /// The outermost element.
@@ -111,19 +116,21 @@ impl Element {
         self.line
     }
 
-    fn from_node(node: Node<'_, '_>, depth: usize, lines: &mut Lines<'_>) -> Result<Self> {
+    fn from_node(
+        node: Node<'_, '_>,
+        depth: usize,
+        limit: Limit,
+        lines: &mut Lines<'_>,
+    ) -> Result<Self> {
         let line = lines.at(node.range().start);
-        if depth > MAX_DEPTH {
-            return Err(Error::new(
-                ErrorKind::TooLarge,
-                format!("elements nest more than {MAX_DEPTH} deep at line {line}"),
-            ));
+        if depth > limit.most {
+            return Err(limit.passed("elements nest", &format!("deep at line {line}")));
         }
         let mut children = Vec::new();
         let mut text = String::new();
         for child in node.children() {
             if child.is_element() {
-                children.push(Self::from_node(child, depth + 1, lines)?);
+                children.push(Self::from_node(child, depth + 1, limit, lines)?);
             } else if child.is_text() {
                 text.extend(child.text());
             }
@@ -144,6 +151,40 @@ impl Element {
     fn sum(&self, measure: fn(&Self) -> usize) -> usize {
         measure(self) + self.children.iter().map(|child| child.sum(measure)).sum::<usize>()
     }
+}
+
+fn check_tags(text: &str) -> Result<()> {
+    let (mut prefixes, mut declarations) = (foldhash::HashSet::default(), 0usize);
+    for tag in text.split('<').filter(|tag| !tag.starts_with(['!', '?', '/'])) {
+        let (mut rest, mut count) = (tag, 0);
+        // Each turn passes a name and its value, until the tag ends.
+        while let Some(end) =
+            rest.find(['"', '\'', '>']).filter(|&end| !rest[end..].starts_with('>'))
+        {
+            let (name, quote) = (
+                rest[..end].trim_end_matches(|c: char| c == '=' || c.is_whitespace()),
+                &rest[end..=end],
+            );
+            if let Some(prefix) =
+                name.rsplit(char::is_whitespace).next().and_then(|name| name.strip_prefix("xmlns"))
+            {
+                declarations += 1;
+                prefixes.insert(prefix);
+            }
+            (rest, count) =
+                (rest[end + 1..].split_once(quote).map_or("", |(_, rest)| rest), count + 1);
+        }
+        if count > MOST_ATTRIBUTES {
+            let cause = format!("an element has more than {MOST_ATTRIBUTES} attributes");
+            return Err(Error::new(ErrorKind::TooLarge, cause));
+        }
+    }
+    if prefixes.len().saturating_mul(declarations) > MOST_NAMESPACE_COPIES {
+        let cause =
+            format!("it declares {} namespaces, {declarations} times in all", prefixes.len());
+        return Err(Error::new(ErrorKind::TooLarge, cause));
+    }
+    Ok(())
 }
 
 /// Counts lines as the document is walked from start to end, so each is counted once.
@@ -180,10 +221,11 @@ impl Kind for Xml {
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let bytes = context.read()?;
-        Ok(Self::parse(&decode(&bytes, declared_encoding(&bytes), context.body())?)?)
+        let text = decode(&bytes, declared_encoding(&bytes), context.body())?;
+        Ok(Self::parse_within(&text, Limit::DEPTH.of(context), Limit::XML_NODES.of(context))?)
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         self.root.sum(|element| {
             let attributes: usize =
                 element.attributes().map(|(name, value)| name.len() + value.len()).sum();

@@ -21,8 +21,8 @@ use super::sync::thread::{self, JoinHandle};
 use super::sync::{Instant, unpoisoned};
 use crate::vfs::{Path, Tree, Watch, WatchMode};
 use crate::{
-    AnyKey, AsKey, Asset, Builder, Error, ErrorKind, Event, Group, Info, Kind, Priority, Request,
-    Result, Selection, Status, Subscription,
+    AnyKey, AsKey, Asset, Builder, CancelHandle, Error, ErrorKind, Event, Group, Info, Kind,
+    Priority, Request, Result, Selection, Status,
 };
 
 /// The part of a time slice that eviction may take while there are workers to finish it.
@@ -199,7 +199,7 @@ impl Assets {
     /// Calls `observer` in [`update`](Self::update) with every [`Event`] from now on, in
     /// order. Events wait in memory until then; once 4,096 do, an asset that keeps going between
     /// `Loaded` and `Cached` gets one event for its net change.
-    pub fn observe(&self, observer: impl FnMut(&Event) + Send + 'static) -> Subscription {
+    pub fn observe(&self, observer: impl FnMut(&Event) + Send + 'static) -> CancelHandle {
         self.0.manager.observe(observer)
     }
 
@@ -236,7 +236,7 @@ impl Assets {
 
     /// The merged tree of files that it loads from. Mount and unmount here while the game runs, and
     /// the assets whose files that changes reload.
-    pub fn files(&self) -> &Tree {
+    pub fn tree(&self) -> &Tree {
         &self.0.manager.tree
     }
 
@@ -259,9 +259,9 @@ impl Assets {
                     .match_indices(['#', '@', '{', ';'])
                     .map(|(end, _)| end)
                     .chain([descriptor.len()]);
-                let rules = self.rules();
+                let settings = self.settings();
                 ends.rev().find_map(|end| {
-                    loaders.class_of(&Path::new(&descriptor[..end]).ok()?, &rules)
+                    loaders.class_of(&Path::new(&descriptor[..end]).ok()?, &settings)
                 })?
             }
         };
@@ -306,6 +306,6 @@ impl Drop for Owner {
 
 impl fmt::Debug for Assets {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Assets").field("files", self.files()).finish_non_exhaustive()
+        f.debug_struct("Assets").field("tree", self.tree()).finish_non_exhaustive()
     }
 }

@@ -15,7 +15,8 @@ use super::settings::Live;
 use super::sync::{Instant, Mutex};
 use crate::vfs::{self, Library, Path, Tree, WatchMode};
 use crate::{
-    Adaptive, Assets, Clock, Context, Cook, Kind, LoadResult, Next, Pool, Result, Strategy,
+    Adaptive, Assets, Clock, Context, Cook, Error, ErrorKind, Kind, LoadResult, Next, Pool, Result,
+    Strategy,
 };
 
 /// The most workers that a manager starts unless told. Each has at most one file open.
@@ -31,7 +32,7 @@ pub struct Builder {
     loaders: Loaders,
     threads: usize,
     time_slice: Duration,
-    size_limit: u64,
+    size_limit: Option<u64>,
     /// The manager's, and those of kinds.
     budgets: Vec<(Option<&'static Class>, u64)>,
     /// With the name of its type.
@@ -55,7 +56,7 @@ impl Builder {
             loaders: Loaders::default(),
             threads,
             time_slice,
-            size_limit: Pool::DEFAULT_LIMIT,
+            size_limit: None,
             budgets: Vec::new(),
             strategy: (Box::new(Adaptive::new()), std::any::type_name::<Adaptive>()),
             clock: None,
@@ -66,7 +67,7 @@ impl Builder {
 
     /// Loads from this tree, with its layers, mods and keys, and mounts any further sources in it.
     /// The tree's [pool](Tree::with_pool) sets the [size limit](Self::size_limit).
-    pub fn files(mut self, tree: Tree) -> Self {
+    pub fn tree(mut self, tree: Tree) -> Self {
         self.tree = Some(tree);
         self
     }
@@ -104,9 +105,10 @@ impl Builder {
         self
     }
 
-    /// The most bytes that one file or one decoded asset may take. The default is 2 GiB.
+    /// The most bytes that one file or one decoded asset may take. The default is 2 GiB. A
+    /// [tree](Self::tree) has its own, and another one here is an error.
     pub fn size_limit(mut self, bytes: u64) -> Self {
-        self.size_limit = bytes;
+        self.size_limit = Some(bytes);
         self
     }
 
@@ -117,7 +119,7 @@ impl Builder {
         self
     }
 
-    /// A budget for the [sizes](Kind::size) of the assets of one kind, within the manager's.
+    /// A budget for the [sizes](Kind::memory_size) of the assets of one kind, within the manager's.
     pub fn kind_budget<T: Kind>(mut self, bytes: u64) -> Self {
         self.budgets.push((Some(Class::of::<T>()), bytes));
         self
@@ -160,6 +162,9 @@ impl Builder {
     /// Has `T` load from its cooked form wherever a pack has one that is up to date, in front of
     /// its loaders so far; and has a build with this manager cook it.
     pub fn cooked<T: Cook>(mut self) -> Self {
+        if self.loaders.cookers.iter().any(|cooker| cooker.class == Class::of::<T>()) {
+            return self;
+        }
         self.loaders.cookers.push(Cooker::of::<T>());
         if !self.loaders.classes().contains(&Class::of::<T>()) {
             self = self.kind::<T>();
@@ -259,7 +264,16 @@ impl Builder {
 
     /// Opens the sources, reads any `sutler.toml` and starts the workers.
     pub fn build(self) -> Result<Assets> {
-        let tree = self.tree.unwrap_or_else(|| Tree::with_pool(Pool::with_limit(self.size_limit)));
+        Cooker::check_names(&self.loaders.cookers)?;
+        let pool = self.size_limit.map(Pool::with_limit);
+        let tree = match (self.tree, pool) {
+            (Some(tree), Some(pool)) if tree.pool().limit() != pool.limit() => {
+                let error = Error::new(ErrorKind::Refused, "the tree has a size limit of its own");
+                return Err(error.with_remedy("make it with Tree::with_pool(Pool::with_limit(…))"));
+            }
+            (Some(tree), _) => tree,
+            (None, pool) => Tree::with_pool(pool.unwrap_or_default()),
+        };
         self.mounts.into_iter().try_for_each(|mount| mount(&tree))?;
         let manager = Manager {
             settings: Live::new(&tree, self.profile)?,

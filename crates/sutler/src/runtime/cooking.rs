@@ -7,16 +7,21 @@ mod loading;
 
 pub(super) use loading::try_cooked;
 
+use std::collections::BTreeMap;
+
 use super::descriptor;
 use super::kind::Class;
+use super::settings::{is_custom, normal_key};
 use crate::vfs::Path;
-use crate::{AnyKey, Assets, Buffer, Context, Error, Kind, LoadResult, Result};
+use crate::{
+    AnyKey, Assets, Buffer, Context, Error, ErrorKind, Kind, LoadResult, Result, Settings,
+};
 
 /// A kind that a build can store ready made. [Register](crate::Builder::cooked) it with both the
-/// build's manager and the game's.
+/// build's manager and the game's. Packs know its cooked forms by its [name](Kind::NAME).
 ///
 /// ```
-/// use sutler::{Buffer, Context, Cook, Kind, LoadResult};
+/// use sutler::{Buffer, Context, Cook, Cooking, Kind, LoadResult};
 ///
 /// /// Heights as text, which are slow to parse.
 /// struct Heights(Vec<u8>);
@@ -34,11 +39,11 @@ use crate::{AnyKey, Assets, Buffer, Context, Error, Kind, LoadResult, Result};
 /// impl Cook for Heights {
 ///     const REPLACES_SOURCE: bool = true;
 ///
-///     fn cook(&self) -> LoadResult<Option<Vec<u8>>> {
+///     fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
 ///         Ok(Some(self.0.clone()))
 ///     }
 ///
-///     fn from_cooked(bytes: Buffer, _format: u32, _: &mut Context<'_>) -> LoadResult<Self> {
+///     fn from_cooked(_: &mut Context<'_>, bytes: Buffer, _format: u32) -> LoadResult<Self> {
 ///         Ok(Self(bytes.to_vec()))
 ///     }
 /// }
@@ -47,25 +52,49 @@ use crate::{AnyKey, Assets, Buffer, Context, Error, Kind, LoadResult, Result};
 /// ```
 pub trait Cook: Kind {
     /// The version of what [`cook`](Self::cook) gives. Raise it when that changes, and builds cook
-    /// again. A variant with a higher one is passed over.
+    /// again.
     const FORMAT: u32 = 1;
+
+    /// The earliest that [`from_cooked`](Self::from_cooked) still reads. What was cooked before it
+    /// or after `FORMAT` is made from its source, and fails if that was not kept.
+    const OLDEST_FORMAT: u32 = Self::FORMAT;
 
     /// Whether every descriptor of a file can be made from this, so that its source need not ship.
     const REPLACES_SOURCE: bool = false;
 
     /// The bytes to store, or none if it is as quick from its source. The same asset must always
     /// give the same bytes.
-    fn cook(&self) -> LoadResult<Option<Vec<u8>>>;
+    fn cook(&self, cooking: &mut Cooking) -> LoadResult<Option<Vec<u8>>>;
 
     /// Another form of the same, which is small with no help from the pack and so quicker to load.
     /// A build stores it, uncompressed, unless that takes over half as much room again.
+    #[doc(hidden)]
     fn cook_compactly(&self) -> LoadResult<Option<Vec<u8>>> {
         Ok(None)
     }
 
     /// Makes the asset from what [`cook`](Self::cook) gave in that `format`. The bytes may come
     /// from a mod, so check them. Assets that it holds are asked for here again.
-    fn from_cooked(bytes: Buffer, format: u32, context: &mut Context<'_>) -> LoadResult<Self>;
+    fn from_cooked(context: &mut Context<'_>, bytes: Buffer, format: u32) -> LoadResult<Self>;
+}
+
+/// What a build tells a kind that it [cooks](Cook::cook).
+#[derive(Debug, Default)]
+pub struct Cooking {
+    custom: BTreeMap<String, String>,
+}
+
+impl Cooking {
+    /// One of the file's `custom.` settings, as the build's profile has it. When that changes, the
+    /// file is cooked again.
+    pub fn setting(&self, key: &str) -> Option<&str> {
+        self.custom.get(&normal_key(key)).map(String::as_str)
+    }
+
+    fn of(file: &Path, settings: &Settings) -> Self {
+        let custom = settings.all(file).into_iter().filter(|(key, _)| is_custom(key));
+        Self { custom: custom.map(|(key, value)| (key.into(), value.into())).collect() }
+    }
 }
 
 /// A [`Cook`] as a value.
@@ -79,18 +108,27 @@ pub(super) struct Cooker {
 impl Cooker {
     pub(super) fn of<T: Cook>() -> Self {
         let cook = |assets: &Assets, descriptor: &str, file: &Path| {
-            Variant::of(&*assets.load::<T>(descriptor)?.snapshot(), suffix_of(descriptor, file))
+            let (value, suffix) =
+                (assets.load::<T>(descriptor)?.snapshot(), suffix_of(descriptor, file));
+            Variant::cook(&*value, suffix, Cooking::of(file, &assets.settings()))
         };
         Self { class: Class::of::<T>(), format: T::FORMAT, cook }
+    }
+
+    /// Two kinds of one name would read each other's cooked forms.
+    pub(super) fn check_names(cookers: &[Self]) -> Result<()> {
+        let mut seen = foldhash::HashSet::default();
+        let mut names = cookers.iter().map(|cooker| cooker.class.name);
+        names.find(|name| !seen.insert(*name)).map_or(Ok(()), |name| {
+            let cause = format!("two cooked kinds are named \"{name}\"");
+            Err(Error::new(ErrorKind::Refused, cause).with_remedy("give one another NAME"))
+        })
     }
 }
 
 /// What follows the file in a descriptor: its part and its flags.
 fn suffix_of<'a>(descriptor: &'a str, file: &Path) -> &'a str {
-    let ends = [descriptor.len()]
-        .into_iter()
-        .chain(descriptor.rmatch_indices(['#', '@', '{']).map(|(end, _)| end));
-    let mut splits = ends.map(|end| descriptor.split_at(end));
+    let mut splits = descriptor::file_ends(descriptor).map(|end| descriptor.split_at(end));
     splits
         .find(|(name, _)| Path::new(name).is_ok_and(|name| name == *file))
         .map_or("", |(_, suffix)| suffix)
@@ -103,7 +141,7 @@ fn variant_name(kind: &str, suffix: &str) -> String {
     format!("{kind} {}", &descriptor::identity(&descriptor::normalise(&format!("_{suffix}")))[1..])
 }
 
-/// One cooked form of a file, for a build to store in a [`Parcel`](crate::vfs::Parcel).
+/// One cooked form of a file, for a build to store in a parcel.
 #[derive(Clone, Debug)]
 pub struct Variant {
     name: String,
@@ -128,7 +166,12 @@ pub enum Condition {
 impl Variant {
     /// Cooks a value, to stand for the descriptor that is a file's path and then `suffix`.
     pub fn of<T: Cook>(value: &T, suffix: &str) -> Result<Option<Self>> {
-        let Some(payload) = value.cook().map_err(Error::from_loader)? else { return Ok(None) };
+        Self::cook(value, suffix, Cooking::default())
+    }
+
+    fn cook<T: Cook>(value: &T, suffix: &str, mut cooking: Cooking) -> Result<Option<Self>> {
+        let payload = value.cook(&mut cooking).map_err(Error::from_loader)?;
+        let Some(payload) = payload else { return Ok(None) };
         let compact = value.cook_compactly().map_err(Error::from_loader)?;
         Ok(Some(Self { compact, ..Self::new::<T>(payload, suffix) }))
     }
@@ -186,12 +229,14 @@ impl Variant {
 impl Assets {
     /// Loads an asset that is made from `file` and cooks it, if its kind is
     /// [cooked](crate::Builder::cooked). This is for builds.
+    #[doc(hidden)]
     pub fn cook(&self, key: &AnyKey, file: &Path) -> Result<Option<Variant>> {
         let cooker = self.manager().loaders.cookers.iter().find(|cooker| cooker.class == key.class);
         cooker.map_or(Ok(None), |cooker| (cooker.cook)(self, key.as_str(), file))
     }
 
     /// The name and [format](Cook::FORMAT) of each kind that is cooked.
+    #[doc(hidden)]
     pub fn cookers(&self) -> impl Iterator<Item = (&'static str, u32)> {
         self.manager().loaders.cookers.iter().map(|cooker| (cooker.class.name, cooker.format))
     }

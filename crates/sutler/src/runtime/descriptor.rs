@@ -79,6 +79,23 @@ impl fmt::Display for Descriptor<'_> {
     }
 }
 
+/// Where the file that a descriptor names may end, longest first: at its own end, and before each
+/// part, size or list of flags. A name with more of those marks than this looks at is no file's.
+pub fn file_ends(text: &str) -> impl Iterator<Item = usize> {
+    let marks = text.rmatch_indices(['#', '@', '{']).map(|(end, _)| end);
+    std::iter::once(text.len()).chain(marks).take(5)
+}
+
+/// Whether a descriptor has this [switch](crate::Context::switch) on.
+pub fn has_switch(text: &str, name: &str) -> bool {
+    Descriptor::parse(text).is_ok_and(|parsed| parsed.flag(name).and_then(switch) == Some(true))
+}
+
+pub(super) fn switch(value: &str) -> Option<bool> {
+    let is = |word: &str| value.eq_ignore_ascii_case(word);
+    (is("") || is("true") || is("false")).then(|| !is("false"))
+}
+
 /// The normal spelling: paths resolved and flags sorted, with letter case kept.
 pub(super) fn normalise(text: &str) -> Cow<'_, str> {
     if is_plain_path(text) {

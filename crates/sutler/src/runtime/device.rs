@@ -16,7 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use resident::Resident;
-pub use upload::Upload;
+pub use upload::{StandIn, Upload, Uploading, Written};
 
 use super::cache::Slot;
 use super::sync::Instant;
@@ -37,14 +37,14 @@ type Objects = foldhash::HashMap<AssetId, Box<dyn Any>>;
 /// each frame; then lets the asset go from main memory, follows its reloads and keeps a budget.
 ///
 /// ```
-/// use sutler::{Assets, Bytes, Device, LoadResult, Upload, vfs::Memory};
+/// use sutler::{Assets, Bytes, Device, LoadResult, Upload, Uploading, vfs::Memory};
 ///
 /// struct Engine;
 ///
 /// impl Upload<Bytes> for Engine {
 ///     type Object = Vec<u8>;
 ///
-///     fn create(&mut self, bytes: &std::sync::Arc<Bytes>) -> LoadResult<Vec<u8>> {
+///     fn create(&mut self, bytes: &std::sync::Arc<Bytes>, _: &Uploading<'_>) -> LoadResult<Vec<u8>> {
 ///         Ok(bytes.to_vec())
 ///     }
 ///
@@ -55,8 +55,10 @@ type Objects = foldhash::HashMap<AssetId, Box<dyn Any>>;
 ///
 /// let files = Memory::new("game");
 /// files.insert("palette.bin", [1, 2, 3].as_slice())?;
-/// let mut device = Device::new(&Assets::builder().mount(files).build()?, Engine);
+/// let assets = Assets::builder().mount(files).build()?;
+/// let mut device = Device::new(&assets, Engine);
 /// while device.get::<Bytes>("palette.bin").is_none() {
+///     assets.update();
 ///     device.update();
 /// }
 /// assert_eq!(device.stats().bytes, 3);
@@ -67,7 +69,7 @@ pub struct Device<E: 'static> {
     /// Outside the roster, so that one can be lent while another is asked for.
     objects: Objects,
     roster: RefCell<Roster<E>>,
-    allowance: Duration,
+    time_slice: Duration,
     budget: Option<u64>,
     /// The manager's count, when the anchors were last looked at.
     reloads: u64,
@@ -75,7 +77,7 @@ pub struct Device<E: 'static> {
 }
 
 /// What a [`Device`] has, and has yet to do.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DeviceStats {
     /// Finished objects.
@@ -87,13 +89,13 @@ pub struct DeviceStats {
 }
 
 impl<E: 'static> Device<E> {
-    /// It has an allowance of 2 ms and no budget.
+    /// It has a time slice of 2 ms and no budget.
     pub fn new(assets: &Assets, engine: E) -> Self {
         Self {
             engine,
             objects: Objects::default(),
             roster: RefCell::default(),
-            allowance: Duration::from_millis(2),
+            time_slice: Duration::from_millis(2),
             budget: None,
             reloads: 0,
             assets: assets.clone(),
@@ -117,8 +119,8 @@ impl<E: 'static> Device<E> {
 
     /// Sets the time after which an [update](Self::update) starts no further piece. It always
     /// does one.
-    pub fn set_allowance(&mut self, allowance: Duration) {
-        self.allowance = allowance;
+    pub fn set_time_slice(&mut self, time_slice: Duration) {
+        self.time_slice = time_slice;
     }
 
     /// Sets the bytes past which objects are destroyed, least recently used first, or lifts that.
@@ -140,7 +142,8 @@ impl<E: 'static> Device<E> {
         self.roster.borrow_mut().lease(ticket.id, E::KEEPS_ASSET);
         match self.objects.get(&ticket.id) {
             Some(object) => object.downcast_ref(),
-            None => self.engine.placeholder(ticket.error().is_some()),
+            None if ticket.error().is_some() => self.engine.placeholder(StandIn::Failed),
+            None => self.engine.placeholder(StandIn::Pending),
         }
     }
 
@@ -157,7 +160,7 @@ impl<E: 'static> Device<E> {
         resident
     }
 
-    /// Loads an asset and uploads all of it now, whatever the allowance.
+    /// Loads an asset and uploads all of it now, whatever the time slice.
     #[track_caller]
     pub fn load<T: Kind>(&mut self, key: impl AsKey<T>) -> Result<Resident<T>>
     where
@@ -177,10 +180,9 @@ impl<E: 'static> Device<E> {
         resident.error().filter(|_| !resident.is_ready()).map_or(Ok(resident), Err)
     }
 
-    /// Calls [`Assets::update`], and then starts loads, uploads and evicts. Call it once a frame.
+    /// Starts loads, uploads and evicts. Call it once a frame, after [`Assets::update`].
     pub fn update(&mut self) {
-        self.assets.update();
-        let deadline = Instant::now().checked_add(self.allowance);
+        let deadline = Instant::now().checked_add(self.time_slice);
         let has_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
         let (roster, reloads) =
             (self.roster.get_mut(), self.assets.manager().lock().ledger.tally.reloads);

@@ -22,8 +22,12 @@ pub enum ErrorKind {
     BadDescriptor,
     /// Two files differ only in letter case or Unicode form.
     Ambiguous,
-    /// The file is empty, cut, damaged or in no format of its kind.
+    /// Only a warning: a reference finds its file, in other letter case.
+    LetterCase,
+    /// The file is empty, cut or in no format of its kind.
     Invalid,
+    /// A pack, database, zip or install does not hold what was stored in it, and needs repair.
+    Damaged,
     /// The file did not load as this kind, and its name says that it is another.
     WrongKind,
     /// The file is sound, but uses something that this build cannot read.
@@ -32,7 +36,13 @@ pub enum ErrorKind {
     TooLarge,
     /// A library or the operating system failed.
     Io,
-    /// The file lacks a trusted signature or its key, or an archive holds it in an unsafe way.
+    /// A library lacks a trusted signature.
+    Untrusted,
+    /// A library is encrypted, and its key was not given.
+    Encrypted,
+    /// A pack has only cooked forms of the file, and this needs its source.
+    CookedOnly,
+    /// It is not allowed, or an archive holds the file in an unsafe way.
     Refused,
     /// The asset needs itself.
     Cycle,
@@ -60,7 +70,7 @@ struct Details {
     cause: String,
     file: Option<String>,
     chain: Vec<String>,
-    hint: Option<String>,
+    remedy: Option<String>,
 }
 
 impl Error {
@@ -71,7 +81,7 @@ impl Error {
             cause: cause.to_string(),
             file: None,
             chain: Vec::new(),
-            hint: None,
+            remedy: None,
         }))
     }
 
@@ -83,8 +93,8 @@ impl Error {
 
     /// Adds a line that suggests a remedy.
     #[must_use]
-    pub fn with_hint(self, hint: impl fmt::Display) -> Self {
-        self.edit(|details| details.hint = Some(hint.to_string()))
+    pub fn with_remedy(self, remedy: impl fmt::Display) -> Self {
+        self.edit(|details| details.remedy = Some(remedy.to_string()))
     }
 
     /// The sort of failure. A failed dependency's passes up to the assets that needed it.
@@ -93,7 +103,7 @@ impl Error {
     }
 
     /// What went wrong, without any names.
-    pub fn cause(&self) -> &str {
+    pub fn message(&self) -> &str {
         &self.0.cause
     }
 
@@ -108,8 +118,8 @@ impl Error {
     }
 
     /// The suggested remedy, such as the names of similar files.
-    pub fn hint(&self) -> Option<&str> {
-        self.0.hint.as_deref()
+    pub fn remedy(&self) -> Option<&str> {
+        self.0.remedy.as_deref()
     }
 
     /// For assets of which each needs the next, and the last the first.
@@ -147,7 +157,9 @@ impl Error {
                 cause = format!("{cause}: {source}");
             }
         }
-        Self::new(ErrorKind::Invalid, cause)
+        // A parser reports bad content as an I/O error too, but not with the system's code.
+        let code = error.downcast_ref().and_then(std::io::Error::raw_os_error);
+        Self::new(if code.is_some() { ErrorKind::Io } else { ErrorKind::Invalid }, cause)
     }
 
     fn edit(mut self, change: impl FnOnce(&mut Details)) -> Self {
@@ -163,12 +175,16 @@ impl From<vfs::Error> for Error {
             vfs::ErrorKind::BadPath => ErrorKind::BadDescriptor,
             vfs::ErrorKind::Ambiguous => ErrorKind::Ambiguous,
             vfs::ErrorKind::TooLarge => ErrorKind::TooLarge,
-            vfs::ErrorKind::Damaged | vfs::ErrorKind::BadValue => ErrorKind::Invalid,
-            vfs::ErrorKind::Unsupported | vfs::ErrorKind::CookedOnly => ErrorKind::Unsupported,
-            vfs::ErrorKind::Untrusted | vfs::ErrorKind::Refused => ErrorKind::Refused,
+            vfs::ErrorKind::BadValue => ErrorKind::Invalid,
+            vfs::ErrorKind::Damaged => ErrorKind::Damaged,
+            vfs::ErrorKind::Unsupported => ErrorKind::Unsupported,
+            vfs::ErrorKind::CookedOnly => ErrorKind::CookedOnly,
+            vfs::ErrorKind::Untrusted => ErrorKind::Untrusted,
+            vfs::ErrorKind::Encrypted => ErrorKind::Encrypted,
+            vfs::ErrorKind::Refused => ErrorKind::Refused,
             _ => ErrorKind::Io,
         };
-        Self::new(kind, error.cause())
+        Self::new(kind, error.message())
             .edit(|details| details.file = error.file().map(str::to_owned))
     }
 }
@@ -195,7 +211,7 @@ impl fmt::Display for Error {
             }
         }
         write!(f, "{}{}", if names.is_empty() { "" } else { ": " }, self.0.cause)?;
-        self.hint().map_or(Ok(()), |hint| write!(f, "\n  {hint}"))
+        self.remedy().map_or(Ok(()), |remedy| write!(f, "\n  {remedy}"))
     }
 }
 

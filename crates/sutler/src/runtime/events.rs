@@ -11,9 +11,9 @@ use super::sync::{AtomicBool, Instant, unpoisoned};
 use crate::{Event, Result, Status};
 
 /// The means to stop an observer or a callback. Dropping it stops nothing.
-pub struct Subscription(Weak<dyn Cancel>);
+pub struct CancelHandle(Weak<dyn Cancel>);
 
-impl Subscription {
+impl CancelHandle {
     /// Drops the observer or callback, which is not called again.
     pub fn cancel(self) {
         if let Some(hook) = self.0.upgrade() {
@@ -22,9 +22,9 @@ impl Subscription {
     }
 }
 
-impl fmt::Debug for Subscription {
+impl fmt::Debug for CancelHandle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Subscription").finish_non_exhaustive()
+        f.debug_struct("CancelHandle").finish_non_exhaustive()
     }
 }
 
@@ -39,10 +39,10 @@ struct Hook<F> {
 }
 
 impl<F: Send + 'static> Hook<F> {
-    fn new(function: F) -> (Arc<Self>, Subscription) {
+    fn new(function: F) -> (Arc<Self>, CancelHandle) {
         let hook = Arc::new(Self { function: Mutex::new(Some(function)), cancelled: false.into() });
-        let subscription = Subscription(Arc::<Self>::downgrade(&hook));
-        (hook, subscription)
+        let handle = CancelHandle(Arc::<Self>::downgrade(&hook));
+        (hook, handle)
     }
 
     fn take(&self) -> Option<F> {
@@ -65,9 +65,9 @@ type OnChange = Box<dyn FnMut(&Event) + Send>;
 pub(super) struct Callback(Arc<Hook<OnDone>>);
 
 impl Callback {
-    pub(super) fn new(function: impl FnOnce(Result<()>) + Send + 'static) -> (Self, Subscription) {
-        let (hook, subscription) = Hook::<OnDone>::new(Box::new(function));
-        (Self(hook), subscription)
+    pub(super) fn new(function: impl FnOnce(Result<()>) + Send + 'static) -> (Self, CancelHandle) {
+        let (hook, handle) = Hook::<OnDone>::new(Box::new(function));
+        (Self(hook), handle)
     }
 }
 
@@ -117,8 +117,8 @@ impl Observers {
 }
 
 impl Manager {
-    pub(super) fn observe(&self, observer: impl FnMut(&Event) + Send + 'static) -> Subscription {
-        let (hook, subscription) = Hook::<OnChange>::new(Box::new(observer));
+    pub(super) fn observe(&self, observer: impl FnMut(&Event) + Send + 'static) -> CancelHandle {
+        let (hook, handle) = Hook::<OnChange>::new(Box::new(observer));
         let _locked = self.lock();
         let hooks = self.observers.hooks().iter().cloned().chain([hook]).collect();
         *unpoisoned(self.observers.hooks.lock()) = hooks;
@@ -129,7 +129,7 @@ impl Manager {
                 false
             });
         }
-        subscription
+        handle
     }
 
     /// Tells the game what has happened so far, until `deadline`; at least one thing.

@@ -1,10 +1,12 @@
 //! What an asset shows to tools.
 
+use std::borrow::Cow;
+
 use crate::Buffer;
 
 /// Named facts about an asset, in the order they were added.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Facts(Vec<(&'static str, Fact)>);
+pub struct Facts(Vec<(Cow<'static, str>, Fact)>);
 
 impl Facts {
     /// No facts.
@@ -13,8 +15,8 @@ impl Facts {
     }
 
     /// Adds a fact, under a name in `snake_case`.
-    pub fn add(&mut self, name: &'static str, fact: impl Into<Fact>) {
-        self.0.push((name, fact.into()));
+    pub fn add(&mut self, name: impl Into<Cow<'static, str>>, fact: impl Into<Fact>) {
+        self.0.push((name.into(), fact.into()));
     }
 
     /// The fact of that name.
@@ -23,8 +25,8 @@ impl Facts {
     }
 
     /// Every name and fact.
-    pub fn iter(&self) -> impl Iterator<Item = (&'static str, &Fact)> {
-        self.0.iter().map(|(name, fact)| (*name, fact))
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Fact)> {
+        self.0.iter().map(|(name, fact)| (&**name, fact))
     }
 }
 

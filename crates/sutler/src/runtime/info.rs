@@ -63,7 +63,7 @@ impl Info {
         self.0.head().status()
     }
 
-    /// The [bytes](crate::Kind::size) that it holds: none unless it is loaded.
+    /// The [bytes](crate::Kind::memory_size) that it holds: none unless it is loaded.
     pub fn size(&self) -> u64 {
         self.0.head().bytes()
     }
@@ -116,16 +116,16 @@ impl Info {
     }
 
     /// What its loader found [amiss](crate::Context::warn), and names that it had in the wrong
-    /// letter case, whose kind is [`Ambiguous`](ErrorKind::Ambiguous).
+    /// letter case, whose kind is [`LetterCase`](ErrorKind::LetterCase).
     pub fn warnings(&self) -> Vec<Error> {
         let head = self.0.head();
         let warnings = head.record().details().map(|more| more.warnings.clone());
         // Only now, as the search can take far longer than the load did.
-        let with_hint = |warning: Error| match (warning.kind(), warning.hint()) {
+        let with_remedy = |warning: Error| match (warning.kind(), warning.remedy()) {
             (ErrorKind::NotFound, None) => suggest(&head.manager.tree, warning),
             _ => warning,
         };
-        warnings.into_iter().flatten().map(with_hint).collect()
+        warnings.into_iter().flatten().map(with_remedy).collect()
     }
 
     /// How long its own loader ran, without the time that it waited for other assets.

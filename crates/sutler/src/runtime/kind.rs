@@ -38,8 +38,12 @@ use crate::{Context, Error, ErrorKind, Facts, LoadResult, Picture};
 /// # Ok::<(), sutler::Error>(())
 /// ```
 pub trait Kind: Sized + Send + Sync + 'static {
-    /// What messages and tools call this kind, in lower case.
+    /// What messages, tools, packs and traces call this kind: one word in `snake_case`.
     const NAME: &'static str;
+
+    /// Whether it is only a step on the way to a built-in kind, which no one asks for by name.
+    #[doc(hidden)]
+    const IS_STEP: bool = false;
 
     /// The endings of its files, without the first dot. A glob loads such files as this kind,
     /// once it is [registered](crate::Builder::kind).
@@ -58,7 +62,7 @@ pub trait Kind: Sized + Send + Sync + 'static {
 
     /// The bytes of data that it holds, which count against the [budget](crate::Builder::budget).
     /// Leave out the assets that it [holds](Context::hold).
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         size_of::<Self>()
     }
 
@@ -77,6 +81,7 @@ pub trait Kind: Sized + Send + Sync + 'static {
 pub(super) struct Class {
     pub(super) id: TypeId,
     pub(super) name: &'static str,
+    pub(super) is_step: bool,
     pub(super) extensions: &'static [&'static str],
     pub(super) new_shards: fn() -> Box<dyn AnyShards>,
     pub(super) new_slot: fn(Head) -> Arc<dyn Slot>,
@@ -88,6 +93,7 @@ impl Class {
             &Self {
                 id: TypeId::of::<T>(),
                 name: T::NAME,
+                is_step: T::IS_STEP,
                 extensions: T::EXTENSIONS,
                 new_shards: || Box::new(Shards::<T>::new()),
                 new_slot: |head| Arc::new(Typed::<T>::new(head)),

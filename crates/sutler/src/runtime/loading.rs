@@ -83,18 +83,18 @@ fn explain(head: &Head, files: &[(File, Print)], error: Error) -> Error {
         return error;
     }
     match (error.kind(), files) {
-        (ErrorKind::NotFound, _) if error.hint().is_none() => {
+        (ErrorKind::NotFound, _) if error.remedy().is_none() => {
             search::suggest(&head.manager.tree, error)
         }
         (ErrorKind::Invalid, [(file, _)]) => {
             let error = error.in_file(file.path());
             match head.manager.loaders.other_class_of(file.path().name(), head.class) {
                 Some(usual) => {
-                    let hint = format!(
+                    let remedy = format!(
                         "it was asked for as kind {}, but its name says {}",
                         head.class.name, usual.name
                     );
-                    error.with_kind(ErrorKind::WrongKind).with_hint(hint)
+                    error.with_kind(ErrorKind::WrongKind).with_remedy(remedy)
                 }
                 None => error,
             }

@@ -17,7 +17,7 @@ use super::scheduler::{Locked, Scheduler, survive};
 use super::settings::Live;
 use super::sync::Mutex;
 use crate::vfs::Tree;
-use crate::{Clock, Kind, Rules};
+use crate::{Clock, Kind, Settings};
 
 /// Slots keep their manager alive and its table keeps them; shutting down breaks that cycle.
 pub(super) struct Manager {
@@ -68,8 +68,8 @@ impl Manager {
     }
 
     /// This may read a file, so never call it under a lock.
-    pub(super) fn rules(&self) -> Arc<Rules> {
-        self.settings.rules(&self.tree)
+    pub(super) fn settings(&self) -> Arc<Settings> {
+        self.settings.current(&self.tree)
     }
 
     /// Never call this under a lock.

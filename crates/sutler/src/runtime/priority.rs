@@ -23,7 +23,7 @@ impl Priority {
     }
 
     /// The number behind it.
-    pub const fn value(self) -> i16 {
+    pub const fn get(self) -> i16 {
         self.0
     }
 }

@@ -32,8 +32,8 @@ impl Progress {
             return 1.0;
         }
         // A byte for each member, so that those without a file count too.
-        let done = self.done_bytes + (self.loaded + self.failed) as u64;
-        let total = self.total_bytes + self.total as u64;
+        let done = self.done_bytes.saturating_add((self.loaded + self.failed) as u64);
+        let total = self.total_bytes.saturating_add(self.total as u64);
         (done as f32 / total.max(1) as f32).min(1.0f32.next_down())
     }
 }
@@ -51,7 +51,7 @@ pub(super) struct Count {
 impl Tally {
     pub(super) fn count(&self, bytes: u64, outcome: Result<()>) {
         let Count { progress, errors } = &mut *self.lock();
-        progress.done_bytes += bytes;
+        progress.done_bytes = progress.done_bytes.saturating_add(bytes);
         *if outcome.is_ok() { &mut progress.loaded } else { &mut progress.failed } += 1;
         errors.extend(outcome.err());
     }

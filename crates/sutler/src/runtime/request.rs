@@ -7,7 +7,7 @@ use std::task::{self, Poll};
 use super::cache::{Claim, Slot, Typed};
 use super::events::Callback;
 use super::scheduler::{Listener, Vote};
-use crate::{Asset, Error, Info, Kind, Priority, Result, Status, Subscription};
+use crate::{Asset, CancelHandle, Error, Info, Kind, Priority, Result, Status};
 
 /// A claim on an asset that may not be ready. Dropping the last one cancels the load.
 ///
@@ -76,11 +76,11 @@ impl<T: Kind> Request<T> {
     /// Calls `callback` once, in the first [`update`](crate::Assets::update) after the load ends.
     ///
     /// The callback keeps the load going until then, even if this request is dropped.
-    /// [Cancel](Subscription::cancel) it to let go.
+    /// [Cancel](CancelHandle::cancel) it to let go.
     pub fn on_done(
         &self,
         callback: impl FnOnce(Result<Asset<T>>) + Send + 'static,
-    ) -> Subscription {
+    ) -> CancelHandle {
         let asset = self.asset.clone();
         let (callback, subscription) =
             Callback::new(move |outcome| callback(outcome.map(|()| asset)));

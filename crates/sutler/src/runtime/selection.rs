@@ -59,7 +59,7 @@ impl Selection {
 
     /// Adds the files that the rules put in a `group`, as a [glob](Self::glob) would.
     #[must_use]
-    pub fn group(mut self, name: &str) -> Self {
+    pub fn in_group(mut self, name: &str) -> Self {
         self.groups.push(name.trim().to_lowercase());
         self
     }
@@ -98,14 +98,14 @@ impl Selection {
         let mut skipped = foldhash::HashSet::default();
         let mut named = Vec::new();
         let mut errors = Vec::new();
-        let rules = manager.rules();
+        let settings = manager.settings();
         let of_glob = |(text, class): &'_ (String, _)| {
             let files = Glob::new(text)
                 .map_or_else(|error| vec![Err(error)], |glob| manager.tree.glob(&glob).collect());
             ("glob", text.clone(), *class, files)
         };
         let of_group = |name: &String| {
-            let is_in = |file: &File| rules.get(file.path(), "group") == Some(name);
+            let is_in = |file: &File| settings.get(file.path(), "group") == Some(name);
             (
                 "group",
                 name.clone(),
@@ -123,8 +123,8 @@ impl Selection {
                 file.map_err(|error| errors.push(Error::from(error).wanted_by(&text))).ok()
             }) {
                 let Some(found_class) = class
-                    .filter(|_| Loaders::is_asset(file.path(), &rules))
-                    .or_else(|| manager.loaders.class_of(file.path(), &rules))
+                    .filter(|_| Loaders::is_asset(file.path(), &settings))
+                    .or_else(|| manager.loaders.class_of(file.path(), &settings))
                 else {
                     skipped.insert(file.path().clone());
                     continue;
@@ -156,16 +156,16 @@ pub(super) struct Matcher {
 
 impl Matcher {
     pub(super) fn matches(&self, manager: &Manager, head: &Head) -> bool {
-        let rules = manager.settings.last_read();
+        let settings = manager.settings.last_read();
         let is_globbed = |path: Path| {
             let is_its_kind = |class: Option<_>| {
-                class.or_else(|| manager.loaders.class_of(&path, &rules)) == Some(head.class)
+                class.or_else(|| manager.loaders.class_of(&path, &settings)) == Some(head.class)
             };
             self.globs.iter().any(|(glob, class)| glob.matches(&path) && is_its_kind(*class))
                 || self
                     .groups
                     .iter()
-                    .any(|name| rules.get(&path, "group") == Some(name) && is_its_kind(None))
+                    .any(|name| settings.get(&path, "group") == Some(name) && is_its_kind(None))
         };
         self.keys.contains(&head.name()) || Path::new(&head.descriptor).is_ok_and(is_globbed)
     }

@@ -9,9 +9,11 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 pub(super) use live::Live;
+#[cfg_attr(not(feature = "inspect"), allow(unreachable_pub))]
+pub use schema::normal_key;
 #[cfg(feature = "inspect")]
-pub use schema::{Setting, normal_key, settings};
-pub(super) use schema::{id_of, name_of};
+pub use schema::{Setting, offered_settings};
+pub(super) use schema::{id_of, is_custom, name_of};
 
 use crate::vfs::{Glob, Path};
 use crate::{Error, ErrorKind, Result};
@@ -24,7 +26,7 @@ const DEFAULT: &str = "default";
 /// A file's setting is that of the last rule that selects it and has one, or else the project's.
 /// The chosen profile goes before both.
 #[derive(Clone, Debug, Default)]
-pub struct Rules {
+pub struct Settings {
     own: Section,
     profiles: BTreeMap<String, Section>,
     profile: Option<String>,
@@ -36,6 +38,8 @@ pub struct Rules {
 struct Section {
     project: Values,
     rules: Vec<Rule>,
+    /// Whether it is a profile that no file wrote.
+    is_built_in: bool,
 }
 
 /// Each key's value in its normal spelling, and its line. A list has a line break after each item
@@ -82,22 +86,18 @@ impl Section {
         self.project.get(key).map(|(value, _)| value.as_str())
     }
 
-    fn is_built_in(&self) -> bool {
-        self.project.values().all(|(_, line)| *line == 0)
-            && self.rules.iter().all(|rule| rule.line == 0)
-    }
-
     fn values(&self) -> impl Iterator<Item = &Values> {
         self.rules.iter().map(|rule| &rule.values).chain([&self.project])
     }
 }
 
-impl Rules {
+impl Settings {
     /// Where a tree has its rules.
     pub const FILE: &str = "sutler.toml";
 
     /// Reads a `sutler.toml`. An error gives the line and, for a misspelling, the nearest right word.
     #[cfg(feature = "settings")]
+    #[doc(hidden)]
     pub fn parse(file: &[u8]) -> Result<Self> {
         parse::parse(file).map_err(|error| error.in_file(Self::FILE))
     }
@@ -115,6 +115,11 @@ impl Rules {
         Ok(Self { profile: Some(name), ..self })
     }
 
+    /// The profile that is chosen, if any.
+    pub fn profile(&self) -> Option<&str> {
+        self.profile.as_deref()
+    }
+
     /// A file's setting, if it has one: words in lower case, `true` or `false`, a number, or a list
     /// with an item on each line.
     pub fn get(&self, file: &Path, key: &str) -> Option<&str> {
@@ -122,7 +127,7 @@ impl Rules {
         let needs_cooking = |key| self.get(file, key).is_some_and(|value| value != "none");
         let chosen = self.chosen().filter(|chosen| {
             key != "cook"
-                || !chosen.is_built_in()
+                || !chosen.is_built_in
                 || !["atlas", "compression"].into_iter().any(needs_cooking)
         });
         let own = (self.overrides.of_rules(file, key))
@@ -151,11 +156,13 @@ impl Rules {
     }
 
     /// The file's rules that are in force, in its order.
+    #[doc(hidden)]
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
         self.own.rules.iter().chain(self.chosen().into_iter().flat_map(|section| &section.rules))
     }
 
     /// Refuses a `kind` that is not one of these.
+    #[doc(hidden)]
     pub fn check_kinds(&self, kinds: &[&str]) -> Result<()> {
         let all = self.profiles.values().chain([&self.own]).flat_map(Section::values);
         let mut named = all.filter_map(|values| values.get("kind"));
@@ -164,25 +171,33 @@ impl Rules {
         else {
             return Ok(());
         };
-        let cause = format!("line {line}: there is no kind \"{kind}\"");
+        let cause = format!(
+            "line {line}: there is no kind \"{kind}\", unless it is one of your own, which needs Project::kinds"
+        );
         Err(schema::unknown(cause, kind, kinds.iter().copied()).in_file(Self::FILE))
     }
 
     /// A `sutler.toml` for a pack: the profiles, which is chosen, and only the settings that a
     /// game reads. It is empty if there are none.
+    #[doc(hidden)]
     pub fn baked(&self) -> String {
         let mut text = baked_section(&self.own, "");
-        for (name, profile) in self.profiles.iter().filter(|(_, profile)| !profile.is_built_in()) {
+        for (name, profile) in self.profiles.iter().filter(|(_, profile)| !profile.is_built_in) {
             let table = format!("profiles.{}", quoted(name));
             _ = write!(text, "[{table}]\n{}", baked_section(profile, &format!("{table}.")));
             if self.profile.as_ref() == Some(name) {
                 text.insert_str(0, &format!("profile = {}\n", quoted(name)));
             }
         }
-        if text.is_empty() { text } else { format!("version = {}\n{text}", schema::VERSION) }
+        if text.is_empty() {
+            text
+        } else {
+            format!("version = {}\nbaked = true\n{text}", schema::VERSION)
+        }
     }
 
     /// A hash that changes whenever any setting may have.
+    #[doc(hidden)]
     pub fn fingerprint(&self) -> u128 {
         xxhash_rust::xxh3::xxh3_128(format!("{self:?}").as_bytes())
     }

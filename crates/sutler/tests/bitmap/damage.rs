@@ -53,7 +53,7 @@ fn a_scrambled_file_is_an_error_or_a_whole_bitmap() {
                         bitmap.to_rgba8().len() as u32,
                         bitmap.width() * bitmap.height() * 4
                     );
-                    assert!(bitmap.size() <= 1 << 19);
+                    assert!(bitmap.memory_size() <= 1 << 19);
                 }
                 Err(error) => assert!(!error.to_string().is_empty()),
             }

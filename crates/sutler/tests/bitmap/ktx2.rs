@@ -82,3 +82,26 @@ fn an_absurd_size_is_refused() {
         );
     }
 }
+
+#[test]
+fn each_zstd_frame_is_checked_and_none_may_give_more_than_its_level() {
+    let pixels = noise(16);
+    let with = |stored: &[u8]| {
+        let mut file = ktx2(43, 2, 0, 1, 0, &[stored]);
+        [(44, 2), (96, 16)].into_iter().for_each(|(at, value)| set(&mut file, at, value));
+        file
+    };
+    let frame = |part| {
+        ruzstd::encoding::compress_to_vec(part, ruzstd::encoding::CompressionLevel::Uncompressed)
+    };
+    let mut two = [frame(&pixels[..8]), frame(&pixels[8..])].concat();
+    assert_eq!(decode(&with(&two)).unwrap().pixels()[..], pixels);
+    two[10] ^= 1;
+    assert_refused(&with(&two), ErrorKind::Invalid, "damaged");
+
+    // A window of 2 GiB, and then one raw block, or a gigabyte of runs.
+    let start = [0x28, 0xb5, 0x2f, 0xfd, 0, 21 << 3];
+    assert!(decode(&with(&[&start[..], &[16 << 3 | 1, 0, 0], &pixels].concat())).is_ok());
+    let runs = [&start[..], &[2, 0, 16, 7].repeat(8192), &[1, 0, 0]].concat();
+    assert_refused(&with(&runs), ErrorKind::Invalid, "damaged");
+}

@@ -185,3 +185,21 @@ fn damaged_files_never_panic() {
         survives_damage(&[("a.ttf", &font)], "{Msdf=16}", &bytes, 300);
     }
 }
+
+#[test]
+fn a_glyph_that_would_take_seconds_to_fill_is_left_out() {
+    let zigzag =
+        |points: i16| (0..points).map(|at| [at % 2 * 1900, at % 3 * 900 + at / 3]).collect();
+    let font = file(&truetype(&[vec![zigzag(12)], vec![zigzag(500)]]));
+    let font = Game::new(&[("a.ttf", &font)]).load("a.ttf@1000");
+    assert_eq!([font.layout("A").undrawn(), font.layout("B").undrawn()], [0, 1]);
+}
+
+#[test]
+fn a_flag_turns_off_the_distance_fields_that_a_setting_asks_for() {
+    let game =
+        Game::new(&[("a.ttf", &file(&truetype(&squares()))), ("sutler.toml", b"msdf = true")]);
+    let ranges = ["", "{Msdf=false}", "{Msdf=true}", "{Msdf=64}"]
+        .map(|flag| game.load(&format!("a.ttf{flag}")).distance_range());
+    assert_eq!(ranges, [Some(6.0), None, Some(6.0), Some(8.0)]);
+}

@@ -103,7 +103,7 @@ fn a_reference_is_sought_in_the_path_then_beside_its_file_then_by_its_last_name(
     }
     let missing = assets.load::<Bytes>("m/x.ref{To=c.png}").unwrap_err();
     assert_eq!(
-        (missing.file(), missing.hint()),
+        (missing.file(), missing.remedy()),
         (Some("m/c.png"), Some("did you mean \"m/maps/c.png\"?"))
     );
 }

@@ -6,7 +6,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use sutler::{Assets, Bytes, Context, Device, Kind, LoadResult, Priority, Status, Upload};
+use sutler::{
+    Assets, Bytes, Context, Device, Kind, LoadResult, Priority, StandIn, Status, Upload, Uploading,
+    Written,
+};
 
 use crate::rig::{Rig, Script, in_memory, rig, update_until};
 
@@ -27,20 +30,25 @@ struct Object {
 impl Upload<Script> for Engine {
     type Object = Object;
 
-    fn create(&mut self, script: &Arc<Script>) -> LoadResult<Object> {
+    fn create(&mut self, script: &Arc<Script>, _: &Uploading<'_>) -> LoadResult<Object> {
         self.made += 1;
         self.alive.borrow_mut().insert(self.made);
         Ok(Object { number: self.made, words: vec![String::new(); script.text.split(' ').count()] })
     }
 
-    fn write(&mut self, object: &mut Object, script: &Script, piece: usize) -> LoadResult<bool> {
-        let word = script.text.split(' ').nth(piece).unwrap();
+    fn write(
+        &mut self,
+        object: &mut Object,
+        script: &Script,
+        upload: &Uploading<'_>,
+    ) -> LoadResult<Written> {
+        let word = script.text.split(' ').nth(upload.piece()).unwrap();
         if word == "refuse" {
             return Err("the engine refuses".into());
         }
-        object.words[piece] = format!("{word}{}", script.consumed);
+        object.words[upload.piece()] = format!("{word}{}", script.consumed);
         self.written.push(word.into());
-        Ok(piece + 1 < object.words.len())
+        Ok(Written::unless_more(upload.piece() + 1 < object.words.len()))
     }
 
     fn refit(&mut self, object: &mut Object, script: &Arc<Script>) -> bool {
@@ -55,8 +63,8 @@ impl Upload<Script> for Engine {
         assert!(self.alive.borrow_mut().remove(&object.number));
     }
 
-    fn placeholder(&self, has_failed: bool) -> Option<&Object> {
-        Some(&self.placeholders[usize::from(has_failed)])
+    fn placeholder(&self, stand_in: StandIn) -> Option<&Object> {
+        Some(&self.placeholders[usize::from(stand_in == StandIn::Failed)])
     }
 }
 
@@ -70,7 +78,7 @@ impl Kind for Large {
         Ok(Self)
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         100_000_000
     }
 }
@@ -78,12 +86,12 @@ impl Kind for Large {
 impl Upload<Large> for Engine {
     type Object = ();
 
-    fn create(&mut self, _: &Arc<Large>) -> LoadResult<()> {
+    fn create(&mut self, _: &Arc<Large>, _: &Uploading<'_>) -> LoadResult<()> {
         Ok(())
     }
 
-    fn write(&mut self, (): &mut (), _: &Large, piece: usize) -> LoadResult<bool> {
-        Ok(piece < 5)
+    fn write(&mut self, (): &mut (), _: &Large, upload: &Uploading<'_>) -> LoadResult<Written> {
+        Ok(Written::unless_more(upload.piece() < 5))
     }
 
     fn size(&self, (): &()) -> u64 {
@@ -97,7 +105,7 @@ impl Upload<Bytes> for Engine {
 
     const KEEPS_ASSET: bool = true;
 
-    fn create(&mut self, _: &Arc<Bytes>) -> LoadResult<Cell<u64>> {
+    fn create(&mut self, _: &Arc<Bytes>, _: &Uploading<'_>) -> LoadResult<Cell<u64>> {
         Ok(Cell::new(0))
     }
 
@@ -114,12 +122,17 @@ fn engine() -> Engine {
 fn start(files: &[(&str, &str)]) -> (Rig, Device<Engine>) {
     let rig = rig(0, files);
     let mut device = Device::new(&rig.assets, engine());
-    device.set_allowance(Duration::MAX);
+    device.set_time_slice(Duration::MAX);
     (rig, device)
 }
 
+fn frame(device: &mut Device<Engine>) {
+    device.assets().update();
+    device.update();
+}
+
 fn frames(device: &mut Device<Engine>, count: usize) {
-    (0..count).for_each(|_| device.update());
+    (0..count).for_each(|_| frame(device));
 }
 
 fn shown(device: &Device<Engine>, name: &str) -> String {
@@ -135,8 +148,8 @@ fn save(rig: &Rig, device: &mut Device<Engine>, name: &str, text: &str) {
 #[test]
 fn a_placeholder_shows_until_the_last_piece_and_each_frame_does_one_at_least() {
     let (_rig, mut device) = start(&[("a", "one two three")]);
-    device.set_allowance(Duration::ZERO);
-    let seen = [(); 6].map(|()| (shown(&device, "a"), device.update()).0);
+    device.set_time_slice(Duration::ZERO);
+    let seen = [(); 6].map(|()| (shown(&device, "a"), frame(&mut device)).0);
     assert_eq!(seen[..4], ["waiting"; 4]);
     assert_eq!(seen[4..], ["one two three"; 2]);
     assert_eq!((device.stats().objects, device.stats().bytes, device.stats().pending), (1, 3, 0));
@@ -145,7 +158,7 @@ fn a_placeholder_shows_until_the_last_piece_and_each_frame_does_one_at_least() {
 #[test]
 fn uploads_go_by_priority_and_an_urgent_one_interrupts_a_long_one() {
     let (_rig, mut device) = start(&[("a", "a1 a2 a3"), ("b", "b"), ("c", "c"), ("d", "d")]);
-    device.set_allowance(Duration::ZERO);
+    device.set_time_slice(Duration::ZERO);
     let order = [
         ("d", Priority::LOW),
         ("c", Priority::LOW),
@@ -228,15 +241,15 @@ fn a_budget_evicts_the_least_recently_used_and_never_what_is_held_or_drawn() {
     let _held = device.load::<Script>("held").unwrap();
     for name in ["drawn", "old", "new"] {
         drop(device.load::<Script>(name).unwrap());
-        device.update();
+        frame(&mut device);
     }
     device.set_budget(4);
     shown(&device, "drawn");
     drop(device.load::<Script>("last").unwrap());
-    device.update();
+    frame(&mut device);
     assert_eq!(*device.engine().alive.borrow(), [1, 2, 4, 5].into());
     device.set_budget(0);
-    device.update();
+    frame(&mut device);
     assert_eq!(*device.engine().alive.borrow(), [1, 2].into());
     frames(&mut device, 8);
     assert_eq!(*device.engine().alive.borrow(), [1].into());
@@ -245,7 +258,7 @@ fn a_budget_evicts_the_least_recently_used_and_never_what_is_held_or_drawn() {
 #[test]
 fn dropping_the_last_resident_cancels_its_load_or_its_upload() {
     let (rig, mut device) = start(&[("a", "a1 a2 a3"), ("b", "b")]);
-    device.set_allowance(Duration::ZERO);
+    device.set_time_slice(Duration::ZERO);
     drop(device.request::<Script>("b", Priority::NORMAL));
     let resident = device.request::<Script>("a", Priority::NORMAL);
     frames(&mut device, 2);
@@ -262,7 +275,7 @@ fn dropping_the_last_resident_cancels_its_load_or_its_upload() {
 fn loads_wait_while_much_waits_for_upload_but_a_more_urgent_one_does_not() {
     let (rig, mut device) =
         start(&[("large", "size:100000000 2 3 4 5 6"), ("next", "n"), ("urgent", "u")]);
-    device.set_allowance(Duration::ZERO);
+    device.set_time_slice(Duration::ZERO);
     let _large = device.request::<Script>("large", Priority::NORMAL);
     frames(&mut device, 2);
     let _others = [("next", Priority::NORMAL), ("urgent", Priority::HIGH)]
@@ -278,10 +291,10 @@ fn loads_that_have_not_begun_are_taken_back_while_uploads_lag() {
     let names = ["a", "b", "c", "d"];
     let assets = Assets::builder().threads(0).time_slice(Duration::ZERO).build().unwrap();
     let mut device = Device::new(&assets, Engine::default());
-    device.set_allowance(Duration::ZERO);
+    device.set_time_slice(Duration::ZERO);
     let held = names.map(|name| device.request::<Large>(name, Priority::NORMAL));
     for _ in 0..40 {
-        device.update();
+        frame(&mut device);
         let is_in_memory = |name: &&str| assets.status::<Large>(*name) == Status::Loaded;
         assert!(names.into_iter().filter(is_in_memory).count() <= 1);
     }
@@ -293,7 +306,7 @@ fn an_object_that_grows_as_it_is_drawn_counts_as_it_is_now() {
     let (_rig, mut device) = start(&[("a", "")]);
     let resident = device.load::<Bytes>("a").unwrap();
     device.get(&resident).unwrap().set(500);
-    device.update();
+    frame(&mut device);
     assert_eq!(device.stats().bytes, 500);
 }
 
@@ -330,7 +343,7 @@ fn any_mix_of_calls_ends_with_the_newest_content_and_leaks_nothing() {
         let names = ["a", "b", "c", "d", "e"];
         let rig = rig(seed as usize % 3, &names.map(|name| (name, name)));
         let (mut device, mut texts) = (Device::new(&rig.assets, engine()), names.map(String::from));
-        device.set_allowance(Duration::ZERO);
+        device.set_time_slice(Duration::ZERO);
         let mut held = Vec::new();
         for step in 0..300 {
             let (at, priority) = (random.usize(..5), Priority::new(random.i16(..)));
@@ -347,11 +360,11 @@ fn any_mix_of_calls_ends_with_the_newest_content_and_leaks_nothing() {
                     rig.files.insert(names[at], texts[at].clone()).unwrap();
                     rig.assets.reload_changed();
                 }
-                _ => device.update(),
+                _ => frame(&mut device),
             }
         }
         update_until(&rig.assets, || {
-            device.update();
+            frame(&mut device);
             names.map(|name| shown(&device, name)) == texts && device.stats().pending == 0
         });
         let words = texts.iter().map(|text| text.split(' ').count() as u64).sum::<u64>();

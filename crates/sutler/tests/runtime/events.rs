@@ -3,11 +3,11 @@
 use std::sync::{Arc, Mutex, mpsc};
 
 use sutler::Status::{Cached, Failed, Loaded, Loading, Queued, Unloaded};
-use sutler::{Assets, Priority, Status, Subscription};
+use sutler::{Assets, CancelHandle, Priority, Status};
 
 use crate::rig::{Rig, Script, rig};
 
-fn observe(assets: &Assets) -> (mpsc::Receiver<Status>, Subscription) {
+fn observe(assets: &Assets) -> (mpsc::Receiver<Status>, CancelHandle) {
     let (tell, told) = mpsc::channel();
     (told, assets.observe(move |event| _ = event.status().map(|status| tell.send(status))))
 }
@@ -101,7 +101,7 @@ fn cancelling_a_callback_lets_its_load_go() {
 #[test]
 fn a_callback_can_use_the_manager_and_an_observer_can_cancel_itself() {
     let Rig { assets, .. } = rig(0, &[("a", ""), ("b", "")]);
-    let (own, (tell, told)) = (Arc::new(Mutex::new(None::<Subscription>)), mpsc::channel());
+    let (own, (tell, told)) = (Arc::new(Mutex::new(None::<CancelHandle>)), mpsc::channel());
     let inside = own.clone();
     *own.lock().unwrap() = Some(assets.observe(move |event| {
         tell.send(event.status().unwrap()).unwrap();

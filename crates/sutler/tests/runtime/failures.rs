@@ -33,9 +33,9 @@ fn near_names_for_a_warning_are_sought_only_when_it_is_read() {
         });
     let assets = builder.build().unwrap();
     let _held = assets.load::<Bytes>("hut.model").unwrap();
-    assets.files().mount(memory(&[("maps/wood.png", "")]));
+    assets.tree().mount(memory(&[("maps/wood.png", "")]));
     let warnings = assets.info::<Bytes>("hut.model").unwrap().warnings();
-    assert_eq!(warnings[0].hint(), Some("did you mean \"maps/wood.png\"?"));
+    assert_eq!(warnings[0].remedy(), Some("did you mean \"maps/wood.png\"?"));
 }
 
 #[test]
@@ -58,10 +58,10 @@ fn bad_descriptors_say_what_is_wrong() {
     ] {
         let error = assets.load::<Bytes>(descriptor).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::BadDescriptor, "{error}");
-        assert!(error.cause().contains(cause), "{error}");
+        assert!(error.message().contains(cause), "{error}");
         assert!(error.to_string().len() < 1000);
     }
-    assert_eq!(assets.load(Key::<Bytes>::EMPTY).unwrap_err().cause(), "the key is empty");
+    assert_eq!(assets.load(Key::<Bytes>::EMPTY).unwrap_err().message(), "the key is empty");
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn a_cycle_is_printed() {
         );
         let error = assets.load::<Script>("a").unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Cycle);
-        assert!(error.cause().ends_with("\"a\" → \"b\" → \"c\" → \"a\""), "{error}");
+        assert!(error.message().ends_with("\"a\" → \"b\" → \"c\" → \"a\""), "{error}");
         assert_eq!(assets.load::<Script>("self").unwrap_err().kind(), ErrorKind::Cycle);
         assert!(assets.load::<Script>("fine").is_ok());
     }
@@ -115,7 +115,7 @@ fn a_file_of_another_kind_says_which() {
         .load::<sutler::Xml>("notes.txt")
         .unwrap_err();
     assert_eq!(error.kind(), ErrorKind::WrongKind);
-    assert_eq!(error.hint(), Some("it was asked for as kind xml, but its name says text"));
+    assert_eq!(error.remedy(), Some("it was asked for as kind xml, but its name says text"));
 }
 
 #[test]

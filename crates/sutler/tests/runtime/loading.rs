@@ -158,7 +158,7 @@ fn a_loader_slower_than_the_time_slice_is_not_run_again_for_each_dependency() {
     let files =
         memory(&[("slow", &(0..50).map(|name| format!("hold:{name} ")).collect::<String>())]);
     (0..50).for_each(|name| files.insert(&name.to_string(), "").unwrap());
-    assets.files().mount(files);
+    assets.tree().mount(files);
     let request = assets.request::<Script>("slow", Priority::NORMAL);
     while !request.is_done() {
         assets.update();

@@ -21,7 +21,7 @@ fn assets_follow_the_winning_file_without_watching_and_the_rest_stay() {
         let patch = pack(
             folder.path(),
             "patch.pak",
-            Transaction::new().version(2).put("hero", "2").put("same", "same").put("new", ""),
+            Transaction::new().set_version(2).put("hero", "2").put("same", "same").put("new", ""),
         );
         let assets = Assets::builder()
             .source(folder.path().join("game.pak"))
@@ -34,19 +34,19 @@ fn assets_follow_the_winning_file_without_watching_and_the_rest_stay() {
         new.wait().unwrap_err();
         let becomes = |text: &str| update_until(&assets, || hero.read()[..] == *text.as_bytes());
 
-        assets.files().mount(patch.clone());
+        assets.tree().mount(patch.clone());
         becomes("2");
         update_until(&assets, || new.ready().is_some());
         let skin = Memory::new("skin");
         skin.insert("hero", "modded").unwrap();
-        assets.files().mount_with(skin, Placement::new().layer(Layer::Mod)).unwrap();
+        assets.tree().mount_with(skin, Placement::new().layer(Layer::Mod)).unwrap();
         becomes("modded");
         assert_eq!(hero.info().mount().unwrap().name(), "skin");
-        assets.files().unmount("skin");
+        assets.tree().unmount("skin");
         becomes("2");
         patch.commit(Transaction::new().put("hero", "edited")).unwrap();
         becomes("edited");
-        assets.files().set_max_version(Some(1));
+        assets.tree().set_max_version(Some(1));
         becomes("1");
         assert_eq!(same.read().as_ptr(), first_same);
     }
@@ -80,7 +80,7 @@ fn a_manager_on_a_view_loads_only_its_files_and_follows_the_tree_behind() {
         Transaction::new().put("cave/map", "1").put("cave/mop", "").put("secret", ""),
     );
     let outer = Assets::builder().mount(game.clone()).build().unwrap();
-    let view = View::builder(outer.files(), "the cave").root("cave").read("map").build().unwrap();
+    let view = View::builder(outer.tree(), "the cave").root("cave").read("map").build().unwrap();
     let assets = Assets::builder().mount(view).build().unwrap();
     let map = assets.load::<Bytes>("map").unwrap();
     for outside in ["secret", "mop", "../secret", "secret{Path=..}", "secret{Path=/}"] {

@@ -170,7 +170,7 @@ fn guesses_leave_the_strategy_its_favourite_and_stay_within_its_own_limit() {
     play(&assets, "menu 1 2 3 4 menu 5 6 7 8 menu");
     assert_eq!(runs.count("menu"), 1);
 
-    let Rig { assets, runs, .. } = game(0, |builder| builder.strategy(Lru::by_count(4)));
+    let Rig { assets, runs, .. } = game(0, |builder| builder.strategy(Lru::new().max_count(4)));
     assets.prefetch(&trace_of("1 2 3 4 5 6 7 8")).unwrap();
     play(&assets, "1 2 3 4 5 6 7 8");
     assert_eq!(runs.all().len(), 8);

@@ -78,7 +78,7 @@ fn saving_the_same_bytes_or_an_unused_file_redoes_nothing() {
     runs.take();
     files.insert("source", "old").unwrap();
     files.insert("scene", "changed").unwrap();
-    assets.files().mount(memory(&[("OTHER", "same")]));
+    assets.tree().mount(memory(&[("OTHER", "same")]));
     (0..3).for_each(|_| assets.update());
     assert_eq!((runs.take().len(), top.revision(), assets.reload_changed()), (0, 0, 0));
 }
@@ -133,7 +133,7 @@ fn a_file_that_appears_earlier_in_the_search_takes_over() {
         (asset.read().text.as_str(), asset.info().path().unwrap().as_str()),
         ("first", "first/a")
     );
-    assets.files().mount(memory(&[("first/a", "mod")]));
+    assets.tree().mount(memory(&[("first/a", "mod")]));
     assets.update();
     assert_eq!(asset.read().text, "mod");
 }
@@ -215,7 +215,7 @@ fn one_asset_reloads_for_everyone_with_its_changed_sources_and_its_dependents() 
     assert_eq!(assets.reload::<Script>("top").unwrap().revision(), 2);
 
     files.insert("top", "fail").unwrap();
-    assert_eq!(assets.reload::<Script>("top").unwrap_err().cause(), "scripted failure");
+    assert_eq!(assets.reload::<Script>("top").unwrap_err().message(), "scripted failure");
     assert_eq!(top.revision(), 2);
     assert!(assets.reload::<Script>("late").is_err());
     files.insert("late", "here").unwrap();

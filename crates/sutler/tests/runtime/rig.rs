@@ -52,7 +52,7 @@ impl Kind for Script {
         Ok(Self { text, held, consumed, size })
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         self.size
     }
 }

@@ -154,7 +154,7 @@ fn pending_without_a_ticket_is_an_error_and_not_a_hang() {
 fn a_plain_read_waits_for_a_pending_file() {
     let (assets, slow, _) = slow_rig(0, &[], &[("far", "text")]);
     let deliverer = std::thread::spawn(move || slow.deliver("far"));
-    assert_eq!(&*assets.files().file("far").unwrap().read().unwrap(), b"text");
+    assert_eq!(&*assets.tree().file("far").unwrap().read().unwrap(), b"text");
     deliverer.join().unwrap();
 }
 

@@ -40,8 +40,8 @@ impl Rule {
     fn apply_to(self, assets: &Assets) {
         match self {
             Self::Lru => assets.set_strategy(Lru::new()),
-            Self::LruByBytes(bytes) => assets.set_strategy(Lru::by_bytes(bytes)),
-            Self::LruByCount(count) => assets.set_strategy(Lru::by_count(count)),
+            Self::LruByBytes(bytes) => assets.set_strategy(Lru::new().max_bytes(bytes)),
+            Self::LruByCount(count) => assets.set_strategy(Lru::new().max_count(count)),
             Self::Expiry => assets.set_strategy(Expiry::after(EXPIRY)),
             Self::FreeOnRelease => assets.set_strategy(FreeOnRelease),
             Self::KeepAll => assets.set_strategy(KeepAll),
@@ -199,7 +199,7 @@ const FILES: [(&str, &str); 4] =
 fn a_new_strategy_takes_over_the_cached_assets_in_their_order() {
     let Rig { assets, .. } = rig_with(0, &FILES, |builder| builder.strategy(KeepAll));
     use_each(&assets, "d a c b");
-    assets.set_strategy(Lru::by_count(3));
+    assets.set_strategy(Lru::new().max_count(3));
     assert_eq!(in_memory(&assets), "a b c");
     assets.set_strategy(LargestFirst);
     assets.set_budget(35_000);

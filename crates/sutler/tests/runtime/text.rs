@@ -60,6 +60,6 @@ fn bad_xml_is_a_quick_clear_error() {
         ("<!DOCTYPE a [<!ENTITY e 'x'>]><a>&e;</a>".to_owned(), ErrorKind::Unsupported, "entities"),
     ] {
         let error = load::<Xml>(text).unwrap_err();
-        assert!(error.kind() == kind && error.cause().contains(cause), "{error}");
+        assert!(error.kind() == kind && error.message().contains(cause), "{error}");
     }
 }

@@ -52,7 +52,7 @@ fn a_replay_scores_what_the_game_would_have_met() {
                 "seed {seed}"
             );
             assert_eq!(
-                (score.peak_bytes, score.stall - score.reload_stall),
+                (score.peak_bytes, score.stall - score.repeat_stall),
                 (real.peak_asset_bytes, Duration::from_millis(31))
             );
         }
@@ -81,10 +81,10 @@ fn asking_and_releasing_every_frame_is_one_use() {
 fn a_saved_trace_opens_the_same_and_merges_add_up() {
     let (folder, trace) = (tempfile::tempdir().unwrap(), sample());
     let file = folder.path().join("play.trace");
-    Trace::new().save(&file).unwrap();
-    trace.save(&file).unwrap();
+    Trace::new().write(&file).unwrap();
+    trace.write(&file).unwrap();
     assert_eq!(
-        (Trace::open(&file).unwrap(), fs::read_dir(folder.path()).unwrap().count()),
+        (Trace::read(&file).unwrap(), fs::read_dir(folder.path()).unwrap().count()),
         (trace.clone(), 1)
     );
 
@@ -116,17 +116,17 @@ fn a_missing_foreign_or_newer_file_is_an_error_that_names_it() {
     ] {
         let file = folder.path().join("play.trace");
         content.inspect(|content| fs::write(&file, content).unwrap());
-        let error = Trace::open(&file).unwrap_err();
+        let error = Trace::read(&file).unwrap_err();
         assert!(
             error.kind() == kind
-                && error.cause().contains(cause)
+                && error.message().contains(cause)
                 && error.to_string().contains("play.trace"),
             "{error}"
         );
     }
     assert!(
         sample()
-            .save(folder.path().join("no/folder"))
+            .write(folder.path().join("no/folder"))
             .unwrap_err()
             .to_string()
             .contains("no/folder")

@@ -138,6 +138,6 @@ fn arrays_that_do_not_fit_are_refused() {
     let mut raw = tube(3, &mut fastrand::Rng::with_seed(1));
     raw.colors.push([1.0; 4]);
     assert!(
-        Geometry::new(raw, &Pool::new()).unwrap_err().cause().contains("20 positions, and 1 of")
+        Geometry::new(raw, &Pool::new()).unwrap_err().message().contains("20 positions, and 1 of")
     );
 }

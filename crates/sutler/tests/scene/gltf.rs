@@ -171,7 +171,7 @@ fn a_primitive_takes_only_its_own_part_of_shared_vertices() {
 #[test]
 fn skins_morphs_and_clips_move_vertices() {
     let scene = Gltf::rigged().game().load::<Scene>("a.glb");
-    assert_eq!(scene.nodes[scene.node("Tip").unwrap()].parent, scene.node("Hip"));
+    assert_eq!(scene.nodes[scene.node_index("Tip").unwrap()].parent, scene.node_index("Hip"));
     assert_near(
         skinned(&scene, 9.0).as_flattened(),
         &[0.0, 0.0, 0.0, 0.0, 1.0, 0.0, -0.5, 0.5, 0.0],

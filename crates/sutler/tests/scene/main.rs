@@ -4,6 +4,7 @@ mod collada;
 mod directx;
 mod generation;
 mod gltf;
+mod limits;
 mod model;
 mod obj;
 mod textures;

@@ -34,7 +34,7 @@ fn game() -> Game {
 #[test]
 fn a_model_places_geometry_with_its_materials() {
     let room = game().load::<Scene>("rooms/room.model.xml");
-    let top = room.node("Top").unwrap();
+    let top = room.node_index("Top").unwrap();
     assert_near(&moved(&room.world_matrices()[top], [1.0, 0.0, 0.0]), &[0.0, 1.5, -3.0]);
     let glass =
         &room.materials[room.meshes[room.nodes[top].mesh.unwrap()].primitives[0].material.unwrap()];
@@ -55,7 +55,7 @@ fn each_placement_of_a_scene_shares_its_meshes_and_has_its_own_clips() {
     let game = game();
     let room = game.load::<Scene>("rooms/room.model.xml");
     let [left, right] =
-        ["Left", "Right"].map(|name| room.nodes[room.node(name).unwrap()].children[0]);
+        ["Left", "Right"].map(|name| room.nodes[room.node_index(name).unwrap()].children[0]);
     assert_eq!((room.nodes[left].mesh, room.meshes.len()), (room.nodes[right].mesh, 3));
     let pose = room.pose(room.clip("Right/Rise").unwrap(), 0.0);
     assert_eq!([pose[left][3], pose[right][3]], [[-5.0, 0.0, 0.0, 1.0], [5.0, 7.0, 0.0, 1.0]]);

@@ -41,7 +41,7 @@ fn objects_become_nodes_with_a_primitive_for_each_material() {
     let game = Game::new(&[("house.obj", HOUSE), ("house parts.mtl", MTL)]);
     let scene = game.load::<Scene>("house.obj");
     let parts = |node: &str| {
-        let mesh = &scene.meshes[scene.nodes[scene.node(node).unwrap()].mesh.unwrap()];
+        let mesh = &scene.meshes[scene.nodes[scene.node_index(node).unwrap()].mesh.unwrap()];
         let part = |part: &sutler::scene::Primitive| {
             (
                 &*scene.materials[part.material.unwrap()].name,

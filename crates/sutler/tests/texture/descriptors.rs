@@ -39,7 +39,7 @@ fn one_file_gets_a_full_chain_and_shares_its_bitmap() {
         texture.surfaces().map(|s| (s.level(), s.width(), s.height(), s.bytes_per_row())).collect();
     assert_eq!(levels, [(0, 4, 2, 16), (1, 2, 1, 8), (2, 1, 1, 4)]);
     assert_eq!(
-        (texture.shape(), texture.color_space(), texture.size()),
+        (texture.shape(), texture.color_space(), texture.memory_size()),
         (Shape::Single, ColorSpace::Srgb, 44)
     );
     assert_eq!(texture.surface(0, 0).unwrap().pixels().as_ptr(), bitmap.read().pixels().as_ptr());
@@ -151,7 +151,7 @@ fn a_mismatch_is_an_error_that_names_the_file() {
     ];
     for (descriptor, words) in cases {
         let error = assets.load::<Texture>(descriptor).unwrap_err();
-        assert!(error.cause().contains(words), "{error}");
+        assert!(error.message().contains(words), "{error}");
     }
 }
 
@@ -194,7 +194,7 @@ fn path_reaches_a_procedural_loader_that_reads_files() {
 #[test]
 fn the_size_limit_covers_all_the_generated_levels_and_layers() {
     let assets = builder(&[("a.dds", flat(16, 16, 1))]).size_limit(2700).build().unwrap();
-    assert_eq!(load(&assets, "a.dds").size(), 1364);
+    assert_eq!(load(&assets, "a.dds").memory_size(), 1364);
     let error = assets.load::<Texture>("a.dds;a.dds{Array}").unwrap_err();
     assert_eq!(error.kind(), ErrorKind::TooLarge);
 }

@@ -264,3 +264,13 @@ fn its_parts_are_sampled_by_pixel_unless_a_setting_says_otherwise() {
     game.assets.set_setting("*.aseprite", "filter", "pixel").unwrap();
     assert_eq!(filters(), [Filter::Pixel, Filter::Pixel, Filter::Smooth]);
 }
+
+#[test]
+fn drawing_is_held_to_a_limit_that_a_setting_moves() {
+    let frames =
+        [vec![layer("a", 1, 0, 0, 255), row(0, 0, 0, &[[1; 4]])], vec![row(0, 0, 0, &[[2; 4]])]];
+    let game = Game::new(&[("a.ase", file([1000, 600], 32, 1, &frames))]);
+    game.assets.set_project_setting("limit_megapixels", "1").unwrap();
+    game.fails::<Bitmap>("a.ase#sheet", ErrorKind::TooLarge, "raise limit_megapixels");
+    game.load::<Bitmap>("a.ase#frame1");
+}

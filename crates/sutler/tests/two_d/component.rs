@@ -108,7 +108,7 @@ fn components_that_hold_themselves_or_explode_are_refused() {
         })
         .collect();
     let game = Game::new(&files.iter().map(|(name, text)| (&**name, text)).collect::<Vec<_>>());
-    game.fails::<Component>("0.component.xml", ErrorKind::TooLarge, "more than 1,048,576 nodes");
+    game.fails::<Component>("0.component.xml", ErrorKind::TooLarge, "more than 1048576 nodes");
     assert_eq!(game.load::<Component>("8.component.xml").instantiate().unwrap().len(), 1111);
 
     let deep = format!("<scene>{}{}</scene>", "<node>".repeat(255), "</node>".repeat(255));

@@ -67,7 +67,7 @@ fn levels_load_on_demand_and_name_their_neighbours() {
     assert!(project.tilesets[0].texture.is_some() && project.tilesets[1].texture.is_none());
 
     let cave = game.assets.load::<Level>("maps/game.ldtk#cave").unwrap();
-    let far = cave.read().neighbours[0].key.clone();
+    let far = cave.read().neighbors[0].key.clone();
     let named: Vec<_> = cave
         .info()
         .dependencies()
@@ -97,12 +97,16 @@ fn layers_tiles_and_fields_have_their_values() {
     let [walls, things] = &cave.layers[..] else { panic!() };
     assert_eq!([walls.value(1, 0), walls.value(2, 0), walls.value(0, 1)], [Some(3), None, None]);
     assert_eq!(
-        (walls.tiles[0].source, walls.tiles[0].flips, walls.tiles[0].opacity),
+        (
+            walls.tiles[0].source,
+            [walls.tiles[0].flip_x, walls.tiles[0].flip_y],
+            walls.tiles[0].opacity
+        ),
         ([0, 8], [false, true], 1.0)
     );
     let mut fields = things.entities[0].fields.clone();
     assert!(
-        matches!(fields.remove("Tile"), Some(Field::Sprite(sprite)) if sprite.rect.width == 16)
+        matches!(fields.remove("Tile"), Some(Field::TilesetRect(sprite)) if sprite.rect.width == 16)
     );
     assert_eq!(
         fields.values().map(|field| format!("{field:?}")).collect::<Vec<_>>(),

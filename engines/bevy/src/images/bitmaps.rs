@@ -65,7 +65,7 @@ impl Bitmaps {
         let current = Arc::downgrade(&self.run);
         let end_run = move |_| drop(current.upgrade().and_then(|run| lock(&run).take()));
         let watch = self.files.watch(WatchMode::Edits, end_run)?;
-        let assets = Assets::builder().files(self.files.clone()).threads(0).build()?;
+        let assets = Assets::builder().tree(self.files.clone()).threads(0).build()?;
         let run = Run { assets: assets.clone(), idle_frames: 0, batches, _watch: watch };
         let _rival = lock(&self.run).replace(run);
         Ok(assets)

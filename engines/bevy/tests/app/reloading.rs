@@ -74,7 +74,7 @@ fn mounting_and_unmounting_a_mod_reloads_only_what_it_replaces() {
     let [ship, sky] = ["ship.png", "sky.png"].map(|path| game.server.load::<Image>(path));
     game.until(|game| game.first_pixel(&ship).and(game.first_pixel(&sky)) == Some(RED));
 
-    let placement = Placement::new().layer(Layer::Mod).key("green");
+    let placement = Placement::new().layer(Layer::Mod).label("green");
     files.mount_with(Folder::open(project.path("green")).unwrap(), placement).unwrap();
     game.until(|game| game.first_pixel(&ship) == Some(GREEN));
 

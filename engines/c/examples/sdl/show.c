@@ -25,9 +25,9 @@ bool show_open(struct show *show, const char *source, const char *image, const c
            succeeded(sutler_create(&options, sizeof options, &show->manager)) &&
            succeeded(sutler_mount(show->manager, source, NULL, 0)) &&
            succeeded(sutler_start(show->manager)) &&
-           succeeded(sutler_request(show->manager, "texture", image, SUTLER_URGENT, &show->image)) &&
-           succeeded(sutler_request(show->manager, "text", caption, SUTLER_HIGH, &show->caption)) &&
-           succeeded(sutler_request(show->manager, "sound", sound, SUTLER_LOW, &show->sound)) &&
+           succeeded(sutler_request(show->manager, "texture", image, SUTLER_PRIORITY_URGENT, &show->image)) &&
+           succeeded(sutler_request(show->manager, "text", caption, SUTLER_PRIORITY_HIGH, &show->caption)) &&
+           succeeded(sutler_request(show->manager, "sound", sound, SUTLER_PRIORITY_LOW, &show->sound)) &&
            succeeded(sutler_load(show->manager, "font", "default@24", &show->lettering.font));
 }
 
@@ -109,10 +109,10 @@ bool show_draw(struct show *show) {
 }
 
 void show_close(struct show *show) {
-    sutler_release(show->image);
-    sutler_release(show->sound);
-    sutler_release(show->caption);
-    sutler_release(show->lettering.font);
+    sutler_asset_release(show->image);
+    sutler_asset_release(show->sound);
+    sutler_asset_release(show->caption);
+    sutler_asset_release(show->lettering.font);
     sutler_destroy(show->manager);
     if (show->speaker) SDL_CloseAudioDevice(show->speaker);
     /* Its textures go with it. */

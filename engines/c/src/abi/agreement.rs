@@ -26,12 +26,12 @@ fn the_header_has_the_same_layouts_and_numbers() {
         }
     }
     let priorities = [
-        ("LOW", Priority::LOW),
-        ("NORMAL", Priority::NORMAL),
-        ("HIGH", Priority::HIGH),
-        ("URGENT", Priority::URGENT),
+        ("PRIORITY_LOW", Priority::LOW),
+        ("PRIORITY_NORMAL", Priority::NORMAL),
+        ("PRIORITY_HIGH", Priority::HIGH),
+        ("PRIORITY_URGENT", Priority::URGENT),
     ];
-    let priorities = priorities.map(|(name, priority)| (name, priority.value().into()));
+    let priorities = priorities.map(|(name, priority)| (name, priority.get().into()));
     let numbers = super::numbers::ALL.iter().chain(&priorities);
     claims.extend(numbers.map(|(name, value)| format!("SUTLER_{name} == {value}")));
 

@@ -1,11 +1,15 @@
 //! How a loader hands over what it has made.
 
-use sutler::{Bitmap, Buffer, Bytes, Context, Sound};
+use std::ops::Range;
+
+use sutler::{Bitmap, Buffer, Bytes, ColorSpace, Context, Sound};
 
 use super::Custom;
 use super::run::ContextHandle;
-use crate::arguments::{Array, Count, Opaque, Text};
-use crate::fault::Result;
+use crate::abi::numbers::{IMAGE_SRGB, UNSUPPORTED};
+use crate::abi::{GivenAudio, GivenImage};
+use crate::arguments::{Array, Count, Opaque, SizeOf, Text, Versioned};
+use crate::fault::{Fault, Result};
 use crate::reading::pixel_format;
 
 fn copy(context: &Context<'_>, bytes: &[u8]) -> Result<Buffer> {
@@ -34,16 +38,20 @@ extern "C" fn sutler_give_custom(
 #[unsafe(no_mangle)]
 extern "C" fn sutler_give_bitmap(
     context: ContextHandle,
-    width: u32,
-    height: u32,
-    format: u32,
-    pixels: Array<u8>,
-    bytes: Count<u8>,
+    image: Versioned<GivenImage>,
+    size: SizeOf<GivenImage>,
 ) -> i32 {
     context.call(|run| {
         run.give(|context| {
-            let pixels = copy(context, pixels.items(bytes, "pixels")?)?;
-            Ok(Bitmap::new(width, height, pixel_format(format)?, pixels)?)
+            let image = image.read(size)?;
+            if image.levels > 1 || image.layers > 1 {
+                return Err(Fault::new(UNSUPPORTED, "a loader gives one level of one layer"));
+            }
+            let pixels = copy(context, image.pixels.items(image.bytes, "pixels")?)?;
+            let bitmap =
+                Bitmap::new(image.width, image.height, pixel_format(image.format)?, pixels)?;
+            let is_srgb = image.flags & IMAGE_SRGB != 0;
+            Ok(if is_srgb { bitmap.with_color_space(ColorSpace::Srgb) } else { bitmap })
         })
     })
 }
@@ -51,16 +59,22 @@ extern "C" fn sutler_give_bitmap(
 #[unsafe(no_mangle)]
 extern "C" fn sutler_give_sound(
     context: ContextHandle,
-    sample_rate: u32,
-    channels: u16,
-    samples: Array<i16>,
-    count: Count<i16>,
+    sound: Versioned<GivenAudio>,
+    size: SizeOf<GivenAudio>,
 ) -> i32 {
     context.call(|run| {
         run.give(|context| {
-            let samples = samples.items(count, "samples")?;
-            context.pool().check(size_of_val(samples) as u64)?;
-            Ok(Sound::new(sample_rate, channels, samples)?)
+            let given = sound.read(size)?;
+            let channels = u16::try_from(given.channels)
+                .map_err(|_| Fault::unknown("channels", given.channels))?;
+            let bytes =
+                context.pool().check(given.frames.saturating_mul(2 * u64::from(channels)))?;
+            let samples = given.samples.items(Count::vouched(bytes / 2), "samples")?;
+            let sound = Sound::new(given.sample_rate, channels, samples)?;
+            Ok(match given.loop_start..given.loop_end {
+                Range { start: 0, end: 0 } => sound,
+                points => sound.with_loop_points(points)?,
+            })
         })
     })
 }

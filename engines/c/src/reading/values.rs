@@ -71,9 +71,14 @@ fn rect(it: Rect) -> Value {
     json!([it.x, it.y, it.width, it.height])
 }
 
-/// The name that an enum's variant has in Rust, without its fields.
+/// The name that an enum's variant has in Rust, in `snake_case` and without its fields.
 fn variant(it: impl Debug) -> String {
-    format!("{it:?}").chars().take_while(char::is_ascii_alphanumeric).collect()
+    let mut name = String::new();
+    for letter in format!("{it:?}").chars().take_while(char::is_ascii_alphanumeric) {
+        name.extend((letter.is_ascii_uppercase() && !name.is_empty()).then_some('_'));
+        name.push(letter.to_ascii_lowercase());
+    }
+    name
 }
 
 /// Describes the node that `choose` picks. The first call for a value makes its outline, unlocked.

@@ -16,13 +16,13 @@ static sutler_result mount(sutler_manager manager, const char *source, const cha
     char public_key[256] = "";
     sutler_mount_options options;
     FILE *file = fopen("studio.pub", "r");
-    if (!file) return SUTLER_NOT_FOUND;
+    if (!file) return SUTLER_ERROR_NOT_FOUND;
     public_key[fread(public_key, 1, sizeof public_key - 1, file)] = '\0';
     fclose(file);
     memset(&options, 0, sizeof options);
     options.public_key = public_key;
-    options.secret = secret;
-    options.secret_size = strlen(secret);
+    options.encryption_key = secret;
+    options.encryption_key_size = strlen(secret);
     return sutler_mount(manager, source, &options, sizeof options);
 }
 
@@ -38,19 +38,19 @@ int main(void) {
     sutler_asset ship;
     sutler_image image;
     expect(SUTLER_OK, sutler_create(NULL, 0, &manager));
-    expect(SUTLER_REFUSED, mount(manager, "assets", ""));
-    expect(SUTLER_REFUSED, mount(manager, "game.pak", "open barley"));
+    expect(SUTLER_ERROR_UNTRUSTED, mount(manager, "assets", ""));
+    expect(SUTLER_ERROR_ENCRYPTED, mount(manager, "game.pak", "open barley"));
     expect(SUTLER_OK, mount(manager, "game.pak", "open sesame"));
     expect(SUTLER_OK, sutler_start(manager));
 
     expect(SUTLER_OK, sutler_load(manager, KEY(SHIP_KIND, TEXTURE_SHIP), &ship));
     expect(SUTLER_OK, sutler_read_image(ship, 0, 0, &image, sizeof image));
     assert(memcmp(image.pixels, "\x0a\x14\x1e\xff", 4) == 0);
-    expect(SUTLER_OK, sutler_group_request(manager, &summer, 1, SUTLER_NORMAL, &group));
+    expect(SUTLER_OK, sutler_group_request(manager, &summer, 1, SUTLER_PRIORITY_NORMAL, &group));
     expect(SUTLER_OK, sutler_group_wait(group));
 
     expect(SUTLER_OK, sutler_group_release(group));
-    expect(SUTLER_OK, sutler_release(ship));
+    expect(SUTLER_OK, sutler_asset_release(ship));
     expect(SUTLER_OK, sutler_destroy(manager));
     return 0;
 }

@@ -18,7 +18,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (key, tree) = (SigningKey::generate()?, Tree::new());
     fs::write("studio.pub", key.public_key().to_string())?;
     tree.mount_source("assets")?;
-    let options = OpenOptions::new().sign(key).encryption(EncryptionKey::new("open sesame")?);
+    let options = OpenOptions::new().sign(key).encryption_key(EncryptionKey::new("open sesame")?);
     _ = Packer::new().options(options).write(&tree, "game.pak")?;
     Ok(())
 }

@@ -1,5 +1,5 @@
 use sutler::{Geometry, Scene, Shader};
-use sutler_wgpu::GpuMesh;
+use sutler_wgpu::GpuGeometry;
 use wgpu::Features;
 
 use crate::stage::*;
@@ -32,9 +32,9 @@ fn stage(model: &str) -> Stage {
     )
 }
 
-fn draw<'a>(stage: &Stage, meshes: impl IntoIterator<Item = &'a GpuMesh>) -> Vec<Pixel> {
+fn draw<'a>(stage: &Stage, meshes: impl IntoIterator<Item = &'a GpuGeometry>) -> Vec<Pixel> {
     let pipeline =
-        stage.pipeline(stage.gpu.get::<Shader>("flat.wgsl").unwrap(), &[], &GpuMesh::LAYOUT);
+        stage.pipeline(stage.gpu.get::<Shader>("flat.wgsl").unwrap(), &[], GpuGeometry::LAYOUT);
     stage.draw(|pass| {
         pass.set_pipeline(&pipeline);
         meshes.into_iter().for_each(|mesh| mesh.draw(pass, 0..1));

@@ -55,6 +55,7 @@ impl Stage {
         let started = Instant::now();
         while !condition(self) {
             assert!(started.elapsed() < Duration::from_secs(60), "it never came about");
+            self.gpu.assets().update();
             self.gpu.update();
             self.queue.submit([]);
             std::thread::yield_now();

@@ -33,7 +33,7 @@ fn a_placeholder_gives_way_to_the_files_pixels_and_main_memory_is_let_go() {
 fn a_large_texture_goes_up_in_pieces_that_join() {
     let stripes = |x: u32, y: u32| gradient(x / 16, y / 15);
     let mut stage = Stage::new(Features::empty(), &[("a.png", &png(1024, 960, stripes))]);
-    stage.gpu.set_allowance(Duration::ZERO);
+    stage.gpu.set_time_slice(Duration::ZERO);
     let (resident, mut partial) = (stage.gpu.request::<Texture>("a.png", Priority::NORMAL), 0);
     stage.frames_until(|stage| {
         partial += usize::from(stage.gpu.stats().bytes > 0);
@@ -184,6 +184,7 @@ fn everything_comes_back_after_a_lost_device() {
     stage.device.destroy();
 
     // A game finishes its frame before it hears of the loss.
+    stage.gpu.assets().update();
     stage.gpu.update();
     text.add(&stage.gpu, &font, "a lost", [0.0; 2], [1.0; 4]).unwrap();
     let mut encoder = stage.device.create_command_encoder(&Default::default());

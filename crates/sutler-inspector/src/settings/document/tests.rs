@@ -1,4 +1,4 @@
-use sutler::Rules;
+use sutler::Settings;
 use sutler::vfs::{Glob, Path};
 
 use super::{exact_glob, with_setting};
@@ -69,8 +69,9 @@ fn a_value_that_a_file_has_anyway_adds_nothing() {
 #[test]
 fn a_rule_that_a_later_one_hides_is_not_the_one_to_edit() {
     let text = "[[rule]]\nfiles = \"/a.png\"\nwrap = \"clamp\"\n[[rule]]\nfiles = \"*\"\nwrap = \"repeat\"";
-    let rules = Rules::parse(edited(text, Some("a.png"), "wrap", "mirror").as_bytes()).unwrap();
-    assert_eq!(rules.get(&Path::new("a.png").unwrap(), "wrap"), Some("mirror"));
+    let settings =
+        Settings::parse(edited(text, Some("a.png"), "wrap", "mirror").as_bytes()).unwrap();
+    assert_eq!(settings.get(&Path::new("a.png").unwrap(), "wrap"), Some("mirror"));
 }
 
 #[test]
@@ -86,9 +87,9 @@ fn a_file_from_windows_stays_one() {
 fn a_value_stays_text_and_a_wrong_one_is_explained() {
     let refusal = |key, value| with_setting(WRITTEN, None, key, value).err().unwrap();
     let error = refusal("filter", "pixl");
-    assert_eq!(error.cause(), "filter cannot be \"pixl\"");
-    assert_eq!(error.hint(), Some("did you mean \"pixel\"?"));
-    assert!(refusal("atlas", "a\"\nconvert = \"rm").cause().contains("control character"));
+    assert_eq!(error.message(), "filter cannot be \"pixl\"");
+    assert_eq!(error.remedy(), Some("did you mean \"pixel\"?"));
+    assert!(refusal("atlas", "a\"\nconvert = \"rm").message().contains("control character"));
 }
 
 #[test]
@@ -127,9 +128,9 @@ fn any_edits_give_their_values_change_no_other_file_and_lose_no_comment() {
                 ])
                 .unwrap();
             let (file, value) = (random.choice(&files).unwrap(), *random.choice(&values).unwrap());
-            let before = Rules::parse(text.as_bytes()).unwrap();
+            let before = Settings::parse(text.as_bytes()).unwrap();
             text = with_setting(&text, Some(file), key, value).unwrap().text;
-            let after = Rules::parse(text.as_bytes()).unwrap();
+            let after = Settings::parse(text.as_bytes()).unwrap();
             let wanted = if value == "default" { after.project(key) } else { Some(value) };
             assert_eq!(after.get(file, key), wanted, "{text}");
             for other in files.iter().filter(|other| *other != file) {

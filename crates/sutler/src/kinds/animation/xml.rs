@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::{Animation, Clip, Frame, PlayMode, Reel, position_of};
 use crate::kinds::attributes::Attributes;
+use crate::kinds::limit::Limit;
 use crate::{Asset, Context, Element, Key, Rect, Result, Texture};
 
-const MOST_FRAMES: usize = 1 << 20;
 const MODES: [(&str, PlayMode); 4] = [
     ("Forward", PlayMode::Forward),
     ("Reverse", PlayMode::Reverse),
@@ -21,7 +21,7 @@ pub(super) fn read(element: &Element, context: &mut Context<'_>) -> Result<Anima
     if !has_own_clips {
         children.push(root);
     }
-    let mut sheets = Vec::new();
+    let (mut sheets, most_frames) = (Vec::new(), Limit::FRAMES.of(context));
     for child in &children {
         let sheet = child.key("sheet", context).or_else(|| root.key("texture", context));
         let sheet: Key<Texture> =
@@ -32,7 +32,7 @@ pub(super) fn read(element: &Element, context: &mut Context<'_>) -> Result<Anima
     let (mut frames, mut ranges) = (Vec::new(), Vec::new());
     for (&child, sheet) in children.iter().zip(&sheets) {
         let first = frames.len();
-        add_frames(child, &Grid::new(root, child, sheet, context)?, &mut frames)?;
+        add_frames(child, &Grid::new(root, child, sheet, context)?, most_frames, &mut frames)?;
         ranges.push(first..frames.len());
     }
     let reel = Reel::new(frames);
@@ -130,7 +130,12 @@ impl Grid {
     }
 }
 
-fn add_frames(clip: Attributes<'_>, grid: &Grid, frames: &mut Vec<Frame>) -> Result<()> {
+fn add_frames(
+    clip: Attributes<'_>,
+    grid: &Grid,
+    most: Limit,
+    frames: &mut Vec<Frame>,
+) -> Result<()> {
     let last = u64::from(grid.counts[0]) * u64::from(grid.counts[1]) - 1;
     let start = clip.number::<u64>("start")?.unwrap_or(0);
     let end =
@@ -140,9 +145,8 @@ fn add_frames(clip: Attributes<'_>, grid: &Grid, frames: &mut Vec<Frame>) -> Res
             clip.fault(format!("cells {start} to {end} are not among the grid's 0 to {last}"))
         );
     }
-    if end - start >= (MOST_FRAMES - frames.len()) as u64 {
-        return Err(clip.fault("the animations have more than 1,048,576 frames"));
-    }
+    let count = usize::try_from(end - start).unwrap_or(usize::MAX).saturating_add(frames.len() + 1);
+    most.check(count, "its animations have", "frames")?;
     let duration = |seconds: f64| {
         let duration = Duration::try_from_secs_f64(seconds)
             .ok()

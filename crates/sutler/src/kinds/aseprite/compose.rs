@@ -6,11 +6,9 @@ use std::ops::Range;
 use super::blend::{Rgba, blend, scale};
 use super::document::{Cel, Document, Frame, Tileset};
 use super::no_such;
+use crate::kinds::limit::Limit;
 use crate::vfs::Path;
 use crate::{Bitmap, Error, ErrorKind, PixelFormat, Pool, Result};
-
-/// Linked cels and tiles let a small file ask for any amount of drawing. This takes some seconds.
-const MOST_PIXELS_DRAWN: u64 = 1 << 31;
 
 pub(super) struct Composer<'a> {
     document: &'a Document,
@@ -18,11 +16,17 @@ pub(super) struct Composer<'a> {
     /// For each layer.
     is_shown: Vec<bool>,
     pixels_drawn: Cell<u64>,
+    most_megapixels: Limit,
 }
 
 impl<'a> Composer<'a> {
     /// Shows the visible layers or, with `names`, those layers and groups even if they are hidden.
-    pub(super) fn new(document: &'a Document, names: Option<&str>, pool: &'a Pool) -> Result<Self> {
+    pub(super) fn new(
+        document: &'a Document,
+        names: Option<&str>,
+        pool: &'a Pool,
+        most_megapixels: Limit,
+    ) -> Result<Self> {
         let own_names: Vec<_> =
             document.layers.iter().map(|layer| Path::fold(&layer.name)).collect();
         let wanted: Vec<_> = match names.map(Path::fold) {
@@ -32,11 +36,11 @@ impl<'a> Composer<'a> {
         if let Some(unknown) = wanted.iter().find(|name| !own_names.contains(name)) {
             let layers: Vec<_> =
                 document.layers.iter().take(20).map(|layer| &*layer.name).collect();
-            let hint = format!(
+            let remedy = format!(
                 "its parts are sheet, frame<N>, tileset<N> and the layers {}",
                 layers.join(", ")
             );
-            return Err(no_such(format!("layer \"{unknown}\"")).with_hint(hint));
+            return Err(no_such(format!("layer \"{unknown}\"")).with_remedy(remedy));
         }
         let mut is_shown = Vec::new();
         for (layer, name) in document.layers.iter().zip(&own_names) {
@@ -45,7 +49,7 @@ impl<'a> Composer<'a> {
                 wanted.contains(name) || (is_in_sight && layer.is_visible && !layer.is_reference),
             );
         }
-        Ok(Self { document, pool, is_shown, pixels_drawn: 0.into() })
+        Ok(Self { document, pool, is_shown, pixels_drawn: 0.into(), most_megapixels })
     }
 
     /// Some frames on a grid.
@@ -189,13 +193,8 @@ impl<'a> Composer<'a> {
 
     fn spend(&self, pixels: usize) -> Result<()> {
         self.pixels_drawn.update(|drawn| drawn + pixels as u64);
-        let too_many = || {
-            Error::new(
-                ErrorKind::TooLarge,
-                "its layers and frames come to more than 2 billion pixels",
-            )
-        };
-        (self.pixels_drawn.get() <= MOST_PIXELS_DRAWN).then_some(()).ok_or_else(too_many)
+        let megapixels = self.pixels_drawn.get().div_ceil(1_000_000) as usize;
+        self.most_megapixels.check(megapixels, "its layers and frames come to", "megapixels")
     }
 }
 

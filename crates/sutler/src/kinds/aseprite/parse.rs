@@ -317,7 +317,7 @@ impl Parser<'_> {
         for _ in 0..keys {
             self.document.slices.push(Slice {
                 name: name.clone(),
-                frame: chunk.long()?,
+                frame: chunk.long()? as usize,
                 rect: chunk.rect()?,
                 center: (flags & 1 != 0).then(|| chunk.rect()).transpose()?,
                 pivot: (flags & 2 != 0).then(|| chunk.point()).transpose()?,

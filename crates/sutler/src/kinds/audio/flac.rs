@@ -16,7 +16,7 @@ use super::decoder::Blocks;
 use super::input::Input;
 use super::seek_table::{Point, SeekTable};
 use super::track::{Layout, Spec, Track};
-use super::{Result, comments, cut_short, invalid};
+use super::{Result, comments, cut_short, invalid, unsupported};
 
 static HEADER_CRC: Crc<u8> = Crc::<u8>::new(&crc::CRC_8_SMBUS);
 static PACKET_CRC: Crc<u16, Table<16>> = Crc::<u16, Table<16>>::new(&crc::CRC_16_UMTS);
@@ -25,6 +25,9 @@ const MAX_HEADER: usize = 16;
 /// Twice the largest block, stored uncompressed.
 const MAX_PACKET: usize = 4 << 20;
 
+const RATES: [u32; 12] =
+    [0, 88_200, 176_400, 192_000, 8000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000, 96_000];
+
 type StreamInfo = [u8; 34];
 
 pub(super) fn scan(input: &mut Input, start: u64) -> Result<Track> {
@@ -32,7 +35,7 @@ pub(super) fn scan(input: &mut Input, start: u64) -> Result<Track> {
         .map_err(|_| invalid("the FLAC header is damaged"))?;
     let packed = big_endian(&info[10..18]);
     let (sample_rate, channels) = ((packed >> 44) as u32, (packed >> 41 & 7) as u16 + 1);
-    let stated_frames = packed & ((1 << 36) - 1);
+    let (bits, stated_frames) = ((packed >> 36 & 31) + 1, packed & ((1 << 36) - 1));
 
     let mut loop_points = None;
     let mut offset = start + 4;
@@ -56,6 +59,13 @@ pub(super) fn scan(input: &mut Input, start: u64) -> Result<Track> {
     while offset < input.size() {
         table.offer(Point { frame: frames as i64, offset });
         let header = Header::at(input, offset, channels)?;
+        if header.rate.is_some_and(|rate| rate != sample_rate) {
+            return Err(unsupported("a FLAC file whose sample rate changes"));
+        }
+        // Its difference channel has 33 bits, which Symphonia cannot read.
+        if header.is_joint && bits == 32 {
+            return Err(unsupported("32-bit FLAC in joint stereo"));
+        }
         frames += u64::from(header.frames);
         // The stated limits on block and packet sizes are sometimes wrong, so use what is there.
         largest = header.frames.max(largest);
@@ -84,6 +94,9 @@ struct Header {
     number: u64,
     frames: u16,
     channels: u16,
+    is_joint: bool,
+    /// None for the stream's.
+    rate: Option<u32>,
 }
 
 impl Header {
@@ -107,14 +120,22 @@ impl Header {
             code @ 6..=7 => big_endian(rest.split_off(..usize::from(code) - 5)?) + 1,
             code => 1 << code,
         };
-        let rate_len = match sizes & 15 {
-            12 => 1,
-            13 | 14 => 2,
-            _ => 0,
+        let rate = match sizes & 15 {
+            code @ 0..=11 => RATES[usize::from(code)],
+            12 => big_endian(rest.split_off(..1)?) as u32 * 1000,
+            13 => big_endian(rest.split_off(..2)?) as u32,
+            14 => big_endian(rest.split_off(..2)?) as u32 * 10,
+            _ => return None,
         };
-        let checked = bytes.get(..bytes.len() - rest.len() + rate_len + 1)?;
+        let checked = bytes.get(..bytes.len() - rest.len() + 1)?;
         let channels = if layout < 0x80 { u16::from(layout >> 4) + 1 } else { 2 };
-        let header = Self { number, frames: frames.try_into().ok()?, channels };
+        let header = Self {
+            number,
+            frames: frames.try_into().ok()?,
+            channels,
+            is_joint: layout >= 0x80,
+            rate: (rate != 0).then_some(rate),
+        };
         (HEADER_CRC.checksum(checked) == 0).then_some(header)
     }
 

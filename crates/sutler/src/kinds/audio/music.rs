@@ -89,7 +89,7 @@ impl Kind for Music {
         Ok(Self { file, file_size: input.size(), track })
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         self.track.layout.size()
     }
 

@@ -124,7 +124,7 @@ impl Kind for Sound {
         Ok(Self { spec: track.spec, samples: Samples::Loaded(samples) })
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         self.bytes().len()
     }
 

@@ -3,16 +3,17 @@
 
 use super::super::wire::{self, Wire, malformed, wire_as, wire_enums, wire_structs};
 use super::{Bitmap, ColorSpace, PixelFormat, Shape, full_level_count, level_size, packed};
-use crate::{Buffer, Context, Cook, LoadResult, Pool, Rect, Result};
+use crate::{Buffer, Context, Cook, Cooking, LoadResult, Pool, Rect, Result};
 
 /// The last byte says which it is.
 const PIXELS: u8 = 0;
 const CUTTING: u8 = 1;
 const PACKED: u8 = 2;
-const FOOTER_LEN: usize = 19;
+const FOOTER_LEN: usize = 27;
 
 struct Footer {
     size: [u32; 2],
+    original_size: [u32; 2],
     levels: u32,
     shape: Shape,
     format: PixelFormat,
@@ -30,7 +31,7 @@ const COLOR_SPACES: [Option<ColorSpace>; 3] =
     [None, Some(ColorSpace::Srgb), Some(ColorSpace::Linear)];
 
 wire_structs! {
-    Footer { size, levels, shape, format, color_space }
+    Footer { size, original_size, levels, shape, format, color_space }
     Cutting { page, rect }
     Rect { x, y, width, height }
 }
@@ -58,8 +59,8 @@ wire_as! {
 impl Cook for Bitmap {
     const REPLACES_SOURCE: bool = true;
 
-    fn cook(&self) -> LoadResult<Option<Vec<u8>>> {
-        let mut out = Vec::with_capacity(crate::Kind::size(self) + 64);
+    fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
+        let mut out = Vec::with_capacity(crate::Kind::memory_size(self) + 64);
         self.surfaces.iter().for_each(|surface| out.extend_from_slice(surface));
         Ok(Some(self.with_footer(out, PIXELS)))
     }
@@ -77,7 +78,7 @@ impl Cook for Bitmap {
         Ok(Some(self.with_footer(out, PACKED)))
     }
 
-    fn from_cooked(bytes: Buffer, _: u32, context: &mut Context<'_>) -> LoadResult<Self> {
+    fn from_cooked(context: &mut Context<'_>, bytes: Buffer, _: u32) -> LoadResult<Self> {
         let end = match bytes.last() {
             Some(&(PIXELS | PACKED)) => {
                 (bytes.len() - 1).checked_sub(FOOTER_LEN).ok_or_else(malformed)?
@@ -91,7 +92,7 @@ impl Cook for Bitmap {
             }
             _ => return Err(malformed().into()),
         };
-        let Footer { size: [width, height], levels, shape, format, color_space } =
+        let Footer { size: [width, height], original_size, levels, shape, format, color_space } =
             wire::decode(&bytes.slice(end..end + FOOTER_LEN), context.pool())?;
         if width == 0 || height == 0 || levels > full_level_count(width, height) {
             return Err(malformed().into());
@@ -120,6 +121,7 @@ impl Cook for Bitmap {
         )?;
         Ok(Self {
             color_space: *COLOR_SPACES.get(usize::from(color_space)).ok_or_else(malformed)?,
+            original_size,
             ..bitmap
         })
     }
@@ -130,7 +132,8 @@ impl Bitmap {
         let color_space =
             COLOR_SPACES.iter().position(|&space| space == self.color_space).unwrap_or(0) as u8;
         let (size, levels) = ([self.width, self.height], self.levels());
-        Footer { size, levels, shape: self.shape, format: self.format, color_space }.put(&mut out);
+        let Self { original_size, shape, format, .. } = *self;
+        Footer { size, original_size, levels, shape, format, color_space }.put(&mut out);
         out.push(sort);
         out
     }

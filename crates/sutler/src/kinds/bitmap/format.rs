@@ -57,17 +57,17 @@ pub enum PixelFormat {
 impl PixelFormat {
     /// Whether pixels are stored in compressed blocks.
     pub const fn is_compressed(self) -> bool {
-        self.block_size().0 > 1
+        self.block_size()[0] > 1
     }
 
     /// The width and height of a block, in pixels. An uncompressed format's block is one pixel.
-    pub const fn block_size(self) -> (u32, u32) {
+    pub const fn block_size(self) -> [u32; 2] {
         use PixelFormat::*;
         match self {
             Rgba8 | R16 | Rg16 | Rgba16 | R16Float | Rg16Float | Rgba16Float | R32Float
-            | Rg32Float | Rgba32Float | Rg11b10Float | Rgb9e5Float => (1, 1),
+            | Rg32Float | Rgba32Float | Rg11b10Float | Rgb9e5Float => [1, 1],
             Bc1 | Bc1Opaque | Bc2 | Bc3 | Bc4 | Bc4Signed | Bc5 | Bc5Signed | Bc6h | Bc6hSigned
-            | Bc7 => (4, 4),
+            | Bc7 => [4, 4],
         }
     }
 
@@ -84,7 +84,7 @@ impl PixelFormat {
 
     /// The bytes in an image of this size, or `u64::MAX` if there would be more.
     pub const fn image_len(self, width: u32, height: u32) -> u64 {
-        let (across, down) = self.block_size();
+        let [across, down] = self.block_size();
         (width.div_ceil(across) as u64 * height.div_ceil(down) as u64)
             .saturating_mul(self.block_len() as u64)
     }

@@ -1,6 +1,11 @@
 //! Reads KTX2: plain, or with each level supercompressed by zstd or zlib.
 
+use std::io::Read;
+
+use ruzstd::decoding::BlockDecodingStrategy::UptoBytes;
 use ruzstd::decoding::FrameDecoder;
+use ruzstd::decoding::errors::FrameDecoderError;
+use ruzstd::decoding::errors::ReadFrameHeaderError::SkipFrame;
 
 use super::ColorSpace::{self, Linear, Srgb};
 use super::PixelFormat::*;
@@ -108,17 +113,32 @@ fn decompress(scheme: u32, stored: &[u8], len: u64, pool: &Pool) -> Result<Buffe
     if scheme == ZLIB {
         inflate(stored, &mut level, Integrity::Adler)?;
     } else {
-        let mut decoder = FrameDecoder::new();
-        let filled =
-            decoder.decode_all(stored, &mut level).is_ok_and(|written| written as u64 == len);
-        let intact = decoder
-            .get_checksum_from_data()
-            .is_none_or(|sum| Some(sum) == decoder.get_calculated_checksum());
-        if !(filled && intact) {
-            return Err(invalid("the compressed pixels are damaged"));
-        }
+        unzstd(stored, &mut level).ok_or_else(|| invalid("the compressed pixels are damaged"))?;
     }
     Ok(level.freeze())
+}
+
+/// Not `decode_all`, which fills a whole window before it looks at the room that it has, and keeps
+/// only the last frame's checksum.
+fn unzstd(mut stored: &[u8], mut room: &mut [u8]) -> Option<()> {
+    while !stored.is_empty() {
+        let mut decoder = FrameDecoder::new();
+        // A new decoder takes memory only for what it has decoded.
+        decoder.set_max_window_size(u64::MAX);
+        match decoder.init(&mut stored) {
+            Err(FrameDecoderError::ReadFrameHeaderError(SkipFrame { length, .. })) => {
+                stored = stored.get(length as usize..)?;
+                continue;
+            }
+            started => started.ok()?,
+        }
+        decoder.decode_blocks(&mut stored, UptoBytes(room.len() + 1)).ok().filter(|&ends| ends)?;
+        let part = room.split_off_mut(..decoder.can_collect())?;
+        decoder.read_exact(part).ok()?;
+        let sum = decoder.get_checksum_from_data();
+        (sum.is_none() || sum == decoder.get_calculated_checksum()).then_some(())?;
+    }
+    room.is_empty().then_some(())
 }
 
 fn storage(vk_format: u32) -> Result<Storage, Error> {

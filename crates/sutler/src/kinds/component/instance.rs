@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use super::{Node, Transform};
-use crate::{Error, ErrorKind, Result};
-
-/// A few small files that each hold the next several times could come to any number.
-pub(super) const MOST_NODES: usize = 1 << 20;
+use crate::Result;
+use crate::kinds::limit::Limit;
 
 /// One node of an [instantiated](super::Component::instantiate) component.
 #[derive(Clone, Debug)]
@@ -33,11 +31,11 @@ impl Instance {
     }
 }
 
-pub(super) fn too_many() -> Error {
-    Error::new(ErrorKind::TooLarge, "with the components in it, it has more than 1,048,576 nodes")
+pub(super) fn check_count(nodes: usize, most: Limit) -> Result<()> {
+    most.check(nodes, "with the components in it, it has", "nodes")
 }
 
-pub(super) fn expand(root: &Arc<Node>) -> Result<Vec<Instance>> {
+pub(super) fn expand(root: &Arc<Node>, most: Limit) -> Result<Vec<Instance>> {
     let (mut instances, mut waiting) = (Vec::<Instance>::new(), vec![(root.clone(), None)]);
     while let Some((outer, parent)) = waiting.pop() {
         let mut node = outer.clone();
@@ -54,9 +52,7 @@ pub(super) fn expand(root: &Arc<Node>) -> Result<Vec<Instance>> {
             };
             node = inner;
         }
-        if instances.len() + waiting.len() >= MOST_NODES {
-            return Err(too_many());
-        }
+        check_count(instances.len() + waiting.len() + 1, most)?;
         let own = matrix(outer.transform);
         instances.push(Instance {
             transform: outer.transform,

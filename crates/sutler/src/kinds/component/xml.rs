@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::instance::{MOST_NODES, too_many};
+use super::instance::check_count;
 use super::{Component, Extra, Node, Script, Transform};
 use crate::kinds::attributes::Attributes;
+use crate::kinds::limit::Limit;
 use crate::{Asset, Bytes, Context, Kind, Result, Xml};
 
 const PLAIN_KIND: &str = "Node2D";
@@ -32,16 +33,16 @@ pub(super) fn read(xml: &Xml, context: &mut Context<'_>) -> Result<Component> {
         whole.children.extend(nodes);
         reader.expanded -= 1;
     }
-    if reader.expanded > MOST_NODES {
-        return Err(too_many());
-    }
+    let most_nodes = Limit::NODES.of(reader.context);
+    check_count(reader.expanded, most_nodes)?;
     Ok(Component {
         name,
         attributes,
         extras,
         root: whole.into(),
         expanded: reader.expanded,
-        bytes: 2 * xml.size(),
+        most_nodes,
+        bytes: 2 * xml.memory_size(),
     })
 }
 

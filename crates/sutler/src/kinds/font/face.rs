@@ -66,6 +66,7 @@ impl Face {
 
 impl Kind for Face {
     const NAME: &'static str = "face";
+    const IS_STEP: bool = true;
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let (name, index) = without_index(context, context.body());
@@ -73,7 +74,7 @@ impl Kind for Face {
         Ok(Self::parse(file, index.unwrap_or(0))?)
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         self.file_len
     }
 }

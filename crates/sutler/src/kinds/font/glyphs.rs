@@ -33,9 +33,9 @@ impl Glyphs {
     ) -> Result<Self> {
         // Only heights are fitted, so text is as wide as it is without hints.
         let hints = HintOptions::auto().with_target(RasterTarget::Light);
-        let scaler = match context.flag("Hinted") {
-            Some(_) => ScalerFont::hinted(font.clone(), size, hints),
-            None => ScalerFont::unhinted(font.clone(), Some(size)),
+        let scaler = match context.switch("Hinted")? {
+            Some(true) => ScalerFont::hinted(font.clone(), size, hints),
+            _ => ScalerFont::unhinted(font.clone(), Some(size)),
         };
         let glyphs = Self::new(context.body(), scaler.into(), size, rasterise, None);
         glyphs.prepare(context, "")?;
@@ -90,7 +90,7 @@ impl Glyphs {
         let glyphs: BTreeSet<u32> = mapped.map(|glyph| glyph.to_u32()).chain([0]).collect();
         let too_many = || {
             let cause = format!("{} glyphs of this size need over {MAX_PAGES} pages", glyphs.len());
-            Error::new(ErrorKind::TooLarge, cause).with_hint("give fewer in the flag Chars")
+            Error::new(ErrorKind::TooLarge, cause).with_remedy("give fewer in the flag Chars")
         };
         // Outlines are quick to measure, and drawing them all to find this out would be slow.
         let bounds = |&glyph: &u32| Outline::of(&self.scaler, glyph).ok()?.bounds(1).ok();
@@ -113,13 +113,14 @@ impl Glyphs {
 /// Distance fields serve every size, so they are a hidden asset that the sizes share.
 impl Kind for Glyphs {
     const NAME: &'static str = "msdf";
+    const IS_STEP: bool = true;
 
     #[cfg(feature = "msdf")]
     fn load(context: &mut Context<'_>) -> crate::LoadResult<Self> {
         Ok(super::msdf::load(context)?)
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         self.atlas.size()
     }
 }

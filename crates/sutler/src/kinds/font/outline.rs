@@ -9,6 +9,9 @@ use crate::Rect;
 
 /// TrueType allows a glyph no more points than this.
 const MAX_COMMANDS: usize = 1 << 16;
+/// zeno walks a row's cells at each texel that an edge crosses. This many steps take about 0.1 s, and
+/// a display font's glyphs at the largest size take a small part of it.
+const MAX_STEPS: f32 = 1e8;
 /// How far from its origin a glyph may lie.
 const MAX_REACH: f32 = 32768.0;
 
@@ -16,13 +19,16 @@ pub(super) struct Outline {
     pub(super) commands: Vec<Command>,
     min: Point,
     max: Point,
+    last: Point,
+    /// At least the texels that its edges cross.
+    travel: f32,
 }
 
 impl Outline {
     /// An outline that encloses something, or else the glyph's look.
     pub(super) fn of(scaler: &ScalerFont, glyph: u32) -> Result<Self, Look> {
         let (min, max) = (Point::new(f32::MAX, f32::MAX), Point::new(f32::MIN, f32::MIN));
-        let mut outline = Self { commands: Vec::new(), min, max };
+        let mut outline = Self { commands: Vec::new(), min, max, last: Point::ZERO, travel: 0.0 };
         let source = scaler.outline(GlyphId::new(glyph)).ok_or(Look::Undrawn)?;
         source.draw(DrawMemory::Scratch, &mut outline).map_err(|_| Look::Undrawn)?;
         let Self { min, max, .. } = outline;
@@ -30,7 +36,11 @@ impl Outline {
             return Err(Look::Blank);
         }
         let is_near = [min.x, min.y, max.x, max.y].iter().all(|at| at.abs() < MAX_REACH);
-        if is_near && outline.commands.len() < MAX_COMMANDS {
+        let cells_in_a_row = (outline.travel / (max.y - min.y).max(1.0)).min(max.x - min.x);
+        if is_near
+            && outline.commands.len() < MAX_COMMANDS
+            && outline.travel * cells_in_a_row <= MAX_STEPS
+        {
             Ok(outline)
         } else {
             Err(Look::Undrawn)
@@ -57,6 +67,8 @@ impl Outline {
     fn add<const N: usize>(&mut self, points: [[f32; 2]; N], command: fn([Point; N]) -> Command) {
         let points = points.map(|[x, y]| Point::new(x, -y));
         for point in points {
+            self.travel += (point.x - self.last.x).abs() + (point.y - self.last.y).abs();
+            self.last = point;
             self.min = Point::new(self.min.x.min(point.x), self.min.y.min(point.y));
             self.max = Point::new(self.max.x.max(point.x), self.max.y.max(point.y));
         }

@@ -54,7 +54,7 @@ impl Request {
     }
 
     fn bmfont(context: &Context<'_>, has_part: bool) -> Result<Self> {
-        if has_part || context.flag("Msdf").is_some() {
+        if has_part || super::scalable::asks_for_msdf(context) == Some(true) {
             return Err(bad("only a TrueType or OpenType font takes a size, a face or Msdf"));
         }
         Ok(Self::BmFont)

@@ -30,8 +30,8 @@ pub(super) fn load(context: &mut Context<'_>, face_key: &str, size: f32) -> Resu
     let axes = face.axes(context)?;
     let instance = face.instance(&axes);
     let mut metrics = metrics(&instance, size);
-    let is_msdf =
-        context.flag("Msdf").is_some() || context.setting("msdf").as_deref() == Some("true");
+    let is_msdf = asks_for_msdf(context)
+        .unwrap_or_else(|| context.setting("msdf").as_deref() == Some("true"));
     let (glyphs, shared_glyphs) = if is_msdf {
         let (glyphs, held) = distance_fields(context, face_key, &axes)?;
         (glyphs, Some(held))
@@ -46,6 +46,11 @@ pub(super) fn load(context: &mut Context<'_>, face_key: &str, size: f32) -> Resu
     Ok(Font { family: face.family(), metrics, source: Source::Scalable(font) })
 }
 
+/// The flag is a switch, or a number of texels.
+pub(super) fn asks_for_msdf(context: &Context<'_>) -> Option<bool> {
+    context.switch("Msdf").unwrap_or(Some(true))
+}
+
 #[cfg(feature = "msdf")]
 fn distance_fields(
     context: &mut Context<'_>,
@@ -53,8 +58,9 @@ fn distance_fields(
     axes: &[(Tag, f32)],
 ) -> Result<(Arc<Glyphs>, Asset<Glyphs>)> {
     let mut key = crate::Key::<Glyphs>::from(face_key).with_flag("Msdf", "");
-    for name in ["Msdf", "Chars"] {
-        key = context.flag(name).into_iter().fold(key, |key, value| key.with_flag(name, value));
+    let texels = context.flag("Msdf").filter(|_| context.switch("Msdf").is_err());
+    for (name, value) in [("Msdf", texels), ("Chars", context.flag("Chars"))] {
+        key = value.into_iter().fold(key, |key, value| key.with_flag(name, value));
     }
     for (tag, value) in axes {
         key = key.with_flag(tag.to_string().trim_end(), &value.to_string());

@@ -32,7 +32,7 @@ pub enum Field {
     /// A cell of the layer's grid.
     Point([i32; 2]),
     /// A part of a tileset.
-    Sprite(Sprite),
+    TilesetRect(TilesetRect),
     /// Another entity.
     #[non_exhaustive]
     Entity {
@@ -50,7 +50,7 @@ pub enum Field {
 /// A part of a tileset, which may span several tiles.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Sprite {
+pub struct TilesetRect {
     /// The tileset.
     pub tileset: Arc<Tileset>,
     /// The part.
@@ -87,7 +87,7 @@ impl Surroundings {
             .collect()
     }
 
-    pub(super) fn sprite(&self, value: &Value) -> Option<Sprite> {
+    pub(super) fn sprite(&self, value: &Value) -> Option<TilesetRect> {
         // Before version 1 the four were a list.
         let side = |name: &str, place: usize| value.get(name).unwrap_or(&value["srcRect"][place]);
         let rect = Rect {
@@ -96,7 +96,10 @@ impl Surroundings {
             width: whole(side("w", 2))?,
             height: whole(side("h", 3))?,
         };
-        Some(Sprite { tileset: self.tilesets.get(&value["tilesetUid"].as_i64()?)?.clone(), rect })
+        Some(TilesetRect {
+            tileset: self.tilesets.get(&value["tilesetUid"].as_i64()?)?.clone(),
+            rect,
+        })
     }
 
     fn field(&self, kind: &str, value: &Value) -> Field {
@@ -115,7 +118,7 @@ impl Surroundings {
                 Some(self.folder.join(text).map_or_else(|_| Field::Text(text.clone()), Field::File))
             }
             ("Point", _) => Some(Field::Point([whole(&value["cx"])?, whole(&value["cy"])?])),
-            ("Tile", _) => self.sprite(value).map(Field::Sprite),
+            ("Tile", _) => self.sprite(value).map(Field::TilesetRect),
             ("EntityRef", _) => Some(Field::Entity {
                 entity: text(&value["entityIid"])?,
                 level: text(&value["levelIid"])?,

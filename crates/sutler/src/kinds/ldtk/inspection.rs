@@ -60,7 +60,7 @@ fn draw_layer(layer: &Layer, canvas: &mut Canvas) {
         for tile in &layer.tiles {
             let source = |at: i64, axis: usize| {
                 i64::from(tile.source[axis])
-                    + if tile.flips[axis] { i64::from(side) - 1 - at } else { at }
+                    + if [tile.flip_x, tile.flip_y][axis] { i64::from(side) - 1 - at } else { at }
             };
             canvas.paint(area(tile.position, [side; 2]), layer.opacity * tile.opacity, |x, y| {
                 pixel(&image, source(x, 0), source(y, 1))

@@ -78,7 +78,7 @@ pub(super) struct Level {
     pub(super) field_instances: Vec<Field>,
     pub(super) layer_instances: Option<Vec<Layer>>,
     #[serde(default, rename = "__neighbours")]
-    pub(super) neighbours: Vec<Neighbour>,
+    pub(super) neighbors: Vec<Neighbor>,
 }
 
 impl Level {
@@ -98,7 +98,7 @@ pub(super) struct Placing {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Neighbour {
+pub(super) struct Neighbor {
     pub(super) level_iid: Option<String>,
     pub(super) level_uid: Option<i64>,
     pub(super) dir: String,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::field::{Surroundings, colour, tilesets_in};
 use super::source::{Source, read};
-use super::{Field, Sprite, Tileset, json};
+use super::{Field, Tileset, TilesetRect, json};
 use crate::{Asset, Context, Error, ErrorKind, Key, Kind, LoadResult, Result, Texture};
 
 /// One level of an LDtk project: `game.ldtk#Cave`, by its name or its iid.
@@ -27,7 +27,7 @@ pub struct Level {
     /// Its own fields.
     pub fields: BTreeMap<String, Field>,
     /// The levels that touch it.
-    pub neighbours: Vec<Neighbour>,
+    pub neighbors: Vec<Neighbor>,
 }
 
 /// A level's background image.
@@ -47,7 +47,7 @@ pub struct Background {
 /// A level that touches another.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Neighbour {
+pub struct Neighbor {
     /// What loads it.
     pub key: Key<Level>,
     /// Where it is: `n`, `ne`, `e` and so on; `<` below, `>` above, or `o` overlapping.
@@ -90,8 +90,10 @@ pub struct Tile {
     pub source: [i32; 2],
     /// Its number in the tileset.
     pub id: u32,
-    /// Whether it is mirrored left to right, and top to bottom.
-    pub flips: [bool; 2],
+    /// Whether it is mirrored left to right.
+    pub flip_x: bool,
+    /// Whether it is mirrored top to bottom.
+    pub flip_y: bool,
     /// From 0 to 1.
     pub opacity: f32,
 }
@@ -113,7 +115,7 @@ pub struct Entity {
     /// Its definition's tags.
     pub tags: Vec<String>,
     /// What the editor draws it as.
-    pub sprite: Option<Sprite>,
+    pub sprite: Option<TilesetRect>,
     /// Its fields.
     pub fields: BTreeMap<String, Field>,
 }
@@ -141,7 +143,8 @@ impl Layer {
             position: tile.px,
             source: tile.src,
             id: tile.t,
-            flips: [tile.f & 1 != 0, tile.f & 2 != 0],
+            flip_x: tile.f & 1 != 0,
+            flip_y: tile.f & 2 != 0,
             opacity: tile.a.unwrap_or(1.0),
         };
         let entity = |entity: &json::Entity| Entity {
@@ -170,7 +173,7 @@ impl Layer {
 }
 
 impl Kind for Level {
-    const NAME: &'static str = "ldtk level";
+    const NAME: &'static str = "ldtk_level";
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let (file, name) = context.split('#');
@@ -180,17 +183,17 @@ impl Kind for Level {
             let names: Vec<_> =
                 source.levels.iter().take(20).map(|(_, level)| &*level.identifier).collect();
             let cause = "after a # must come the iid of a level, or a name that only one has";
-            let hint = format!("its levels include {}", names.join(", "));
-            return Err(Error::new(ErrorKind::BadDescriptor, cause).with_hint(hint).into());
+            let remedy = format!("its levels include {}", names.join(", "));
+            return Err(Error::new(ErrorKind::BadDescriptor, cause).with_remedy(remedy).into());
         };
         let outline = &source.levels[place].1;
-        let mut neighbours = Vec::new();
-        for json::Neighbour { level_iid, level_uid, dir } in &outline.neighbours {
+        let mut neighbors = Vec::new();
+        for json::Neighbor { level_iid, level_uid, dir } in &outline.neighbors {
             let id = level_iid.clone().or(level_uid.map(|uid| uid.to_string())).unwrap_or_default();
             if let Some(&other) = source.named(&id).first() {
                 let key = source.key(other, context);
                 context.name(&key);
-                neighbours.push(Neighbour { key, direction: dir.clone() });
+                neighbors.push(Neighbor { key, direction: dir.clone() });
             }
         }
 
@@ -227,11 +230,11 @@ impl Kind for Level {
             }),
             layers: layers.map_err(|error| error.in_file(own_path.unwrap_or(path)))?,
             fields: around.fields(&level.field_instances),
-            neighbours,
+            neighbors,
         })
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         let size = |layer: &Layer| {
             size_of_val(&*layer.tiles) + size_of_val(&*layer.values) + size_of_val(&*layer.entities)
         };
@@ -253,14 +256,15 @@ impl Kind for Level {
 struct OwnFile(json::Level, usize);
 
 impl Kind for OwnFile {
-    const NAME: &'static str = "ldtk level source";
+    const NAME: &'static str = "ldtk_level_source";
+    const IS_STEP: bool = true;
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let (level, bytes) = read(&context.locate(context.body())?, context)?;
         Ok(Self(level, bytes))
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         self.1
     }
 }

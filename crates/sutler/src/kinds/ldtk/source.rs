@@ -35,7 +35,8 @@ pub(super) fn read<T: DeserializeOwned>(
 }
 
 impl Kind for Source {
-    const NAME: &'static str = "ldtk source";
+    const NAME: &'static str = "ldtk_source";
+    const IS_STEP: bool = true;
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let path = context.locate(context.body())?;
@@ -69,7 +70,7 @@ impl Kind for Source {
         Ok(Self { path, worlds, levels, places, tilesets: defs.tilesets, bytes })
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         self.bytes
     }
 }

@@ -66,7 +66,9 @@ impl Clip {
         let mut moved = vec![None; nodes.len()];
         for channel in self.channels.iter().filter(|channel| channel.property != Property::Weights)
         {
-            let transform = moved[channel.node].get_or_insert(nodes[channel.node].transform);
+            // The clip may be from before a reload, or of another scene.
+            let Some(node) = nodes.get(channel.node) else { continue };
+            let transform = moved[channel.node].get_or_insert(node.transform);
             channel.sample(
                 seconds,
                 match channel.property {

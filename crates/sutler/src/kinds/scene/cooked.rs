@@ -10,7 +10,7 @@ use super::{
     Primitive, Projection, Property, Role, Sampling, Skin, Transform, Values,
 };
 use crate::kinds::wire::{self, Reader, Wire, malformed, wire_as, wire_enums, wire_structs};
-use crate::{Buffer, Context, Cook, Filter, LoadResult, Result, Wrap};
+use crate::{Buffer, Context, Cook, Cooking, Filter, LoadResult, Result, Wrap};
 
 struct Cooked {
     geometries: Vec<Geometry>,
@@ -125,7 +125,7 @@ impl Wire for Channel {
 impl Cook for Document {
     const REPLACES_SOURCE: bool = true;
 
-    fn cook(&self) -> LoadResult<Option<Vec<u8>>> {
+    fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
         let scene = self.scene.clone();
         let primitives = || scene.meshes.iter().flat_map(|mesh| &mesh.primitives);
         // What blends shows the order of its triangles.
@@ -177,12 +177,12 @@ impl Cook for Document {
         })))
     }
 
-    fn from_cooked(bytes: Buffer, _: u32, context: &mut Context<'_>) -> LoadResult<Self> {
+    fn from_cooked(context: &mut Context<'_>, bytes: Buffer, _: u32) -> LoadResult<Self> {
         let cooked: Cooked = wire::decode(&bytes, context.pool())?;
         if !cooked.is_in_range() {
             return Err(malformed().into());
         }
-        let mut draft = Draft::new(context.pool());
+        let mut draft = Draft::new(context);
         for node in cooked.nodes {
             let parent = node.parent;
             draft.add_node(node, parent)?;

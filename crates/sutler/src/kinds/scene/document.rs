@@ -87,7 +87,8 @@ const READERS: &[(&str, Reader)] = &[
 ];
 
 impl Kind for Document {
-    const NAME: &'static str = "scene file";
+    const NAME: &'static str = "scene_file";
+    const IS_STEP: bool = true;
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let path = context.locate(context.body())?;
@@ -101,7 +102,7 @@ impl Kind for Document {
             return Err(Error::new(ErrorKind::Unsupported, cause).in_file(path).into());
         };
         crate::kinds::lfs::refuse_pointer(&context.read()?)?;
-        let mut draft = Draft::new(context.pool());
+        let mut draft = Draft::new(context);
         let document = read(context, &mut draft).and_then(|()| Ok(draft.finish()?));
         let document = document.map_err(|error| match error.downcast::<Error>() {
             Ok(error) => error.in_file(&path).into(),
@@ -117,9 +118,9 @@ impl Kind for Document {
         Ok(Self { path, ..document })
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         let embedded =
             |image: &Image| if let Image::Embedded(bytes) = image { bytes.len() } else { 0 };
-        self.scene.size() + self.images.iter().map(embedded).sum::<usize>()
+        self.scene.memory_size() + self.images.iter().map(embedded).sum::<usize>()
     }
 }

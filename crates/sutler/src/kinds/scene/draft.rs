@@ -4,25 +4,34 @@
 use glam::Mat4;
 
 use super::document::{Document, Image, MapSource};
+use super::polygons::Untangling;
 use super::{
     Channel, Geometry, Interpolation, Material, Mesh, Node, Primitive, Property, RawGeometry, Role,
     Sampling, Skin, Transform, invalid,
 };
+use crate::kinds::limit::Limit;
 use crate::vfs::Path;
-use crate::{Error, ErrorKind, Kind, Pool, Result};
-
-pub(super) const MAX_NODES: usize = 1 << 20;
+use crate::{Context, Kind, Pool, Result};
 
 pub(super) struct Draft<'a> {
     pub(super) document: Document,
     pub(super) pool: &'a Pool,
+    pub(super) most_nodes: MostNodes,
+    pub(super) most_depth: Limit,
+    pub(super) untangling: Untangling,
     spent: u64,
     image_files: foldhash::HashMap<(String, Option<Path>), usize>,
     missed: foldhash::HashSet<String>,
 }
 
-pub(super) fn too_many_nodes() -> Error {
-    Error::new(ErrorKind::TooLarge, format!("it comes to more than {MAX_NODES} nodes"))
+/// The limit on a scene's nodes.
+#[derive(Clone, Copy)]
+pub(super) struct MostNodes(Limit);
+
+impl MostNodes {
+    pub(super) fn check(self, count: usize) -> Result<()> {
+        self.0.check(count, "it comes to", "nodes")
+    }
 }
 
 fn push<T>(list: &mut Vec<T>, item: T) -> usize {
@@ -31,9 +40,20 @@ fn push<T>(list: &mut Vec<T>, item: T) -> usize {
 }
 
 impl<'a> Draft<'a> {
-    pub(super) fn new(pool: &'a Pool) -> Self {
+    pub(super) fn new(context: &mut Context<'a>) -> Self {
         let (document, image_files, missed) = Default::default();
-        Self { document, pool, spent: 0, image_files, missed }
+        let most_nodes = MostNodes(Limit::NODES.of(context));
+        let untangling = Untangling::new(Limit::CORNERS.of(context));
+        Self {
+            document,
+            pool: context.pool(),
+            most_nodes,
+            most_depth: Limit::DEPTH.of(context),
+            untangling,
+            spent: 0,
+            image_files,
+            missed,
+        }
     }
 
     /// Counts `count` things of `size` bytes, or the like amount of work.
@@ -43,24 +63,19 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn add_node(&mut self, node: Node, parent: Option<usize>) -> Result<usize> {
-        let nodes = &mut self.document.scene.nodes;
-        if nodes.len() == MAX_NODES {
-            return Err(too_many_nodes());
-        }
+        self.most_nodes.check(self.document.scene.nodes.len() + 1)?;
         if !node.matrix.as_flattened().iter().all(|number| number.is_finite()) {
             return Err(invalid(format!(
                 "the transform of node \"{}\" is not all finite numbers",
                 node.name
             )));
         }
-        let place = push(nodes, Node { parent, children: Vec::new(), ..node });
-        parent.inspect(|&parent| nodes[parent].children.push(place));
-        Ok(place)
+        Ok(self.document.scene.add_node(node, parent))
     }
 
     pub(super) fn geometry(&mut self, raw: RawGeometry) -> Result<Geometry> {
         let geometry = Geometry::new(raw, self.pool)?;
-        self.spend(geometry.size(), 1).map(|()| geometry)
+        self.spend(geometry.memory_size(), 1).map(|()| geometry)
     }
 
     pub(super) fn add_mesh(&mut self, mut mesh: Mesh) -> Result<usize> {

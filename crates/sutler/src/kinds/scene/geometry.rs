@@ -203,8 +203,9 @@ impl Kind for Geometry {
             let document = context.consume(key)?;
             let picked =
                 if part.is_some() { pick(&document.scene) } else { pick(&document.stage(None)?) };
-            let is_small_part =
-                |picked: &Self| document.is_one_buffer && picked.size() < document.size() / 2;
+            let is_small_part = |picked: &Self| {
+                document.is_one_buffer && picked.memory_size() < document.memory_size() / 2
+            };
             picked.and_then(
                 |picked| if is_small_part(&picked) { picked.alone(pool) } else { Ok(picked) },
             )
@@ -212,7 +213,7 @@ impl Kind for Geometry {
         Ok(geometry.map_err(|error| error.in_file(path))?)
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         let own = &*self.0;
         let morphs =
             own.morphs.iter().flat_map(|morph| [&morph.positions, &morph.normals, &morph.tangents]);

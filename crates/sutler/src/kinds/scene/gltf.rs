@@ -63,7 +63,7 @@ fn check(header: &json::Header) -> Result<()> {
     }
     match header.extensions_required.iter().find(|name| !EXTENSIONS.contains(&name.as_str())) {
         Some(name) => Err(unsupported(format!("it requires the glTF extension {name}"))
-            .with_hint("export it again without that")),
+            .with_remedy("export it again without that")),
         None => Ok(()),
     }
 }

@@ -47,7 +47,7 @@ pub(super) fn load(context: &mut Context<'_>) -> LoadResult<Scene> {
     let path = context.locate(context.body())?;
     let (materials, meshes, grafts, textured) = Default::default();
     let reader =
-        Reader { draft: Draft::new(context.pool()), context, materials, meshes, grafts, textured };
+        Reader { draft: Draft::new(context), context, materials, meshes, grafts, textured };
     // A fault in a file that it places names that file.
     Ok(reader
         .read(root)

@@ -69,7 +69,7 @@ impl Skin {
 }
 
 /// A view of the scene.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Camera {
     /// Its name.
@@ -95,7 +95,7 @@ pub enum Projection {
 }
 
 /// A source of light.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Light {
     /// Its name.
@@ -130,6 +130,20 @@ pub enum LightShape {
     Ambient,
 }
 
+impl Default for Camera {
+    fn default() -> Self {
+        let projection = Projection::default();
+        Self { name: Arc::default(), projection, aspect: None, near: 0.1, far: None }
+    }
+}
+
+impl Default for Light {
+    fn default() -> Self {
+        let shape = LightShape::default();
+        Self { name: Arc::default(), shape, color: [1.0; 3], intensity: 1.0, range: None }
+    }
+}
+
 impl Default for Projection {
     fn default() -> Self {
         Self::Perspective(45f32.to_radians())
@@ -152,6 +166,11 @@ impl Node {
             weights: None,
             extras: None,
         }
+    }
+
+    /// Sets its `transform`, and its `matrix` to match.
+    pub fn set_transform(&mut self, transform: Transform) {
+        (self.transform, self.matrix) = (transform, transform.matrix());
     }
 
     pub(super) fn at(name: &str, matrix: Mat4) -> Self {

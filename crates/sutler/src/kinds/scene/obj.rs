@@ -16,13 +16,17 @@ use parse::{Batch, Obj};
 
 pub(super) fn read(context: &mut Context<'_>, draft: &mut Draft<'_>) -> LoadResult<()> {
     let file = context.read()?;
-    let mut obj = parse::parse(&text::decode_as_it_is(&file, UTF_8, context.body())?)?;
+    let mut obj =
+        parse::parse(&text::decode_as_it_is(&file, UTF_8, context.body())?, draft.most_nodes)?;
     let mut materials = mtl::Materials::load(&obj.libraries, context, draft)?;
     for group in std::mem::take(&mut obj.groups) {
         let mut primitives = Vec::new();
         for batch in group.batches {
             let material = batch.material.map(|name| materials.place(&obj.materials[name], draft));
-            primitives.push(Primitive::new(draft.geometry(raw(&obj, batch)?)?, material));
+            primitives.push(Primitive::new(
+                draft.geometry(raw(&obj, batch, &draft.untangling)?)?,
+                material,
+            ));
         }
         let node = Node::new(&group.name, Transform::IDENTITY);
         let mesh =
@@ -32,7 +36,7 @@ pub(super) fn read(context: &mut Context<'_>, draft: &mut Draft<'_>) -> LoadResu
     Ok(())
 }
 
-fn raw(obj: &Obj, batch: Batch) -> Result<RawGeometry> {
+fn raw(obj: &Obj, batch: Batch, untangling: &polygons::Untangling) -> Result<RawGeometry> {
     let welded = Welded::new(&batch.corners, 3, 0);
     let uvs = welded.gather(1, &obj.uvs, [0.0; 2]);
     let mut raw = RawGeometry {
@@ -47,7 +51,7 @@ fn raw(obj: &Obj, batch: Batch) -> Result<RawGeometry> {
     if batch.topology != Topology::Triangles {
         return Ok(raw);
     }
-    raw.indices = polygons::triangulate(&raw.positions, raw.indices, &batch.sizes)?;
+    raw.indices = polygons::triangulate(&raw.positions, raw.indices, &batch.sizes, untangling)?;
     if obj.has_smoothing && raw.normals.is_empty() {
         let faces = batch.smoothing.iter().zip(&batch.sizes);
         let groups: Vec<_> = faces

@@ -1,14 +1,43 @@
 //! Cuts polygons, strips and fans into triangles, and paths into lines.
 
+use std::cell::Cell;
+
 use earcut::Earcut;
 use glam::{Vec2, Vec3};
 
-use crate::{Error, ErrorKind, Result};
+use crate::Result;
+use crate::kinds::limit::Limit;
 
 /// Marks a ring that is a hole in the polygon before it.
 pub(super) const HOLE: u32 = 1 << 31;
-/// Cutting a polygon that crosses itself takes far more than linear time.
-const MAX_CONCAVE_CORNERS: usize = 16_384;
+
+/// The work that a file's concave polygons may take, which at worst goes by the square of each one's
+/// corners: that of four of the largest.
+pub(super) struct Untangling {
+    most_corners: Limit,
+    spent: Cell<u64>,
+}
+
+impl Untangling {
+    pub(super) fn new(most_corners: Limit) -> Self {
+        Self { most_corners, spent: Cell::new(0) }
+    }
+
+    fn spend(&self, corners: usize) -> Result<()> {
+        /// Up to this, the work is in proportion to the file's size.
+        const FREE: usize = 64;
+
+        self.most_corners.check(corners, "a concave polygon has", "corners")?;
+        self.spent
+            .update(|spent| spent.saturating_add((corners.saturating_sub(FREE) as u64).pow(2)));
+        if self.spent.get() / 4 > (self.most_corners.most as u64).pow(2) {
+            return Err(self
+                .most_corners
+                .refusal("it has too many concave polygons of many corners"));
+        }
+        Ok(())
+    }
+}
 
 /// The triangles of polygons whose rings have these sizes, which sum to the number of indices.
 /// A polygon of n corners and no holes gives n - 2, even where some have no area.
@@ -16,6 +45,7 @@ pub(super) fn triangulate(
     positions: &[[f32; 3]],
     indices: Vec<u32>,
     rings: &[u32],
+    untangling: &Untangling,
 ) -> Result<Vec<u32>> {
     if rings.iter().all(|&size| size == 3) {
         return Ok(indices);
@@ -26,7 +56,7 @@ pub(super) fn triangulate(
     for rings in rings.chunk_by(|_, next| next & HOLE != 0) {
         let corners;
         (corners, rest) = rest.split_at(rings.iter().map(|size| (size & !HOLE) as usize).sum());
-        cutter.cut(positions, corners, rings, &mut triangles)?;
+        cutter.cut(positions, corners, rings, untangling, &mut triangles)?;
     }
     Ok(triangles)
 }
@@ -45,6 +75,7 @@ impl Cutter {
         positions: &[[f32; 3]],
         corners: &[u32],
         rings: &[u32],
+        untangling: &Untangling,
         out: &mut Vec<u32>,
     ) -> Result<()> {
         let outer = (rings[0] & !HOLE) as usize;
@@ -65,10 +96,7 @@ impl Cutter {
             out.extend(fan(&corners[..outer]));
             return Ok(());
         };
-        if corners.len() > MAX_CONCAVE_CORNERS {
-            let cause = format!("a concave polygon has more than {MAX_CONCAVE_CORNERS} corners");
-            return Err(Error::new(ErrorKind::TooLarge, cause));
-        }
+        untangling.spend(corners.len())?;
         let across = normal.any_orthonormal_vector();
         let up = normal.cross(across);
         self.flat.clear();

@@ -86,9 +86,10 @@ pub(super) fn hold(
 pub(super) fn miss(scene: &mut Scene, reference: &str, fault: &Error, context: &mut Context<'_>) {
     let kind =
         if fault.kind() == ErrorKind::BadDescriptor { ErrorKind::NotFound } else { fault.kind() };
-    let warning = Error::new(kind, format!("is loaded without \"{reference}\": {}", fault.cause()));
+    let warning =
+        Error::new(kind, format!("is loaded without \"{reference}\": {}", fault.message()));
     let warning = fault.file().into_iter().fold(warning, Error::in_file);
-    context.warn(fault.hint().into_iter().fold(warning, Error::with_hint));
+    context.warn(fault.remedy().into_iter().fold(warning, Error::with_remedy));
     scene.missing.push(reference.to_owned());
 }
 
@@ -159,7 +160,7 @@ fn embedded(context: &mut Context<'_>) -> LoadResult<Bitmap> {
     let Some(part) = part else {
         let error = Error::new(ErrorKind::WrongKind, "it is a scene");
         return Err(error
-            .with_hint("an image in it is a part, such as #image0")
+            .with_remedy("an image in it is a part, such as #image0")
             .in_file(path)
             .into());
     };

@@ -12,15 +12,14 @@ use encoding_rs::UTF_8;
 use super::ShaderLanguage;
 use super::comments::{Comments, directive};
 use super::conditions::Conditions;
+use crate::kinds::limit::Limit;
 use crate::kinds::text::decode;
 use crate::vfs::Path;
 use crate::{Context, Error, ErrorKind, Result};
 
 const DEEPEST_INCLUDE: usize = 64;
-/// Of the result, and of the text that is gone through to make it.
-const MOST_BYTES: usize = 16 << 20;
-/// Of all its files together.
-const MOST_LINES: usize = 1 << 19;
+/// A line is counted as at least this many bytes, for what is kept of each.
+const BYTES_A_LINE: usize = 32;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Assembled {
@@ -123,6 +122,8 @@ struct Assembler<'a, 'context> {
     settled: HashSet<u32>,
     /// The names that a flag or any line so far may have defined.
     defined: HashSet<String>,
+    /// Of the result, and of the text that is gone through to make it.
+    most_bytes: Limit,
     bytes_seen: usize,
     bytes_read: usize,
     lines_read: usize,
@@ -143,6 +144,7 @@ pub(super) fn assemble(
     };
     let (out, units, chain, settled) = Default::default();
     let mut assembler = Assembler {
+        most_bytes: Limit::SHADER_BYTES.of(context),
         context,
         out,
         units,
@@ -173,10 +175,9 @@ impl Assembler<'_, '_> {
         let text = text.replace('\r', "\n");
         self.bytes_read += text.len();
         self.lines_read += text.lines().count();
-        if self.bytes_read > MOST_BYTES || self.lines_read > MOST_LINES {
-            let cause = "a shader's files can have at most 16 MiB and 524,288 lines";
-            return Err(Error::new(ErrorKind::TooLarge, cause).in_file(path));
-        }
+        let counted = self.bytes_read.max(self.lines_read.saturating_mul(BYTES_A_LINE));
+        let checked = self.most_bytes.check(counted, "its files count as", "bytes");
+        checked.map_err(|error| error.in_file(&path))?;
         let unit =
             Rc::new(Unit::new(self.out.files.len() as u32, &text, self.conditions.is_some()));
         self.out.files.push(path.clone());
@@ -235,15 +236,14 @@ impl Assembler<'_, '_> {
     }
 
     fn add_line(&mut self, line: &Line, spot: Spot, is_certain: bool) -> Result<()> {
+        let most = self.most_bytes;
         let too_large = |out: &Assembled| {
-            out.fault(
-                spot,
-                ErrorKind::TooLarge,
-                "with its includes, a shader can be at most 16 MiB",
-            )
+            let cause = format!("with its includes, it comes to more than {} bytes", most.most);
+            let placed = out.fault(spot, ErrorKind::TooLarge, &cause);
+            most.refusal(placed.message()).in_file(placed.file().unwrap_or_default())
         };
         self.bytes_seen += line.text.len() + 1;
-        let room = MOST_BYTES.checked_sub(self.bytes_seen.max(self.out.source.len()));
+        let room = most.most.checked_sub(self.bytes_seen.max(self.out.source.len()));
         let room = room.ok_or_else(|| too_large(&self.out))?;
         let is_active = self.conditions.as_ref().is_none_or(Conditions::is_active);
         match (directive(&line.code), &mut self.conditions) {
@@ -310,7 +310,7 @@ impl Assembler<'_, '_> {
             None => self.context.resolve(name),
         };
         found.map_err(|error| {
-            error.with_hint(format!("line {} of \"{includer}\" includes it", spot.1))
+            error.with_remedy(format!("line {} of \"{includer}\" includes it", spot.1))
         })
     }
 

@@ -3,7 +3,7 @@
 use super::super::wire::{self, malformed, wire_enums, wire_structs};
 use super::assembly::Assembled;
 use super::{Shader, ShaderLanguage, ShaderStage};
-use crate::{Buffer, Context, Cook, LoadResult, Result};
+use crate::{Buffer, Context, Cook, Cooking, LoadResult, Result};
 
 struct Cooked {
     language: ShaderLanguage,
@@ -20,7 +20,7 @@ wire_enums! {
 }
 
 impl Cook for Shader {
-    fn cook(&self) -> LoadResult<Option<Vec<u8>>> {
+    fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
         let Assembled { source, files, origins } = self.text.clone();
         let Some(own) = files.first().filter(|_| files.len() > 1) else { return Ok(None) };
         let files = files.iter().map(|file| wire::relative(file, own)).collect();
@@ -33,7 +33,7 @@ impl Cook for Shader {
         })))
     }
 
-    fn from_cooked(bytes: Buffer, _: u32, context: &mut Context<'_>) -> LoadResult<Self> {
+    fn from_cooked(context: &mut Context<'_>, bytes: Buffer, _: u32) -> LoadResult<Self> {
         let Cooked { language, stage, source, files, origins } =
             wire::decode(&bytes, context.pool())?;
         if files.is_empty()

@@ -22,12 +22,21 @@ pub(super) fn validate(shader: &Shader) -> Result<()> {
     let module = match (shader.language, glsl_stage(shader)) {
         (ShaderLanguage::Wgsl, _) => wgsl::parse_str(source)
             .map_err(|error| fault(error.location(source), error.message().into()))?,
-        (ShaderLanguage::Glsl, Some(stage)) => glsl::Frontend::default()
-            .parse(&stage.into(), source)
-            .map_err(|all| match all.errors.first() {
-                Some(first) => fault(first.location(source), first.kind.to_string()),
-                None => fault(None, all.to_string()),
-            })?,
+        (ShaderLanguage::Glsl, Some(stage)) => {
+            match glsl::Frontend::default().parse(&stage.into(), source) {
+                Ok(module) => module,
+                Err(all) => {
+                    return match all.errors.first() {
+                        // Such as a `sampler2D`, which is sound GLSL that naga cannot judge.
+                        Some(first) if matches!(first.kind, glsl::ErrorKind::NotImplemented(_)) => {
+                            Ok(())
+                        }
+                        Some(first) => Err(fault(first.location(source), first.kind.to_string())),
+                        None => Err(fault(None, all.to_string())),
+                    };
+                }
+            }
+        }
         _ => return Ok(()),
     };
     // What the device can do is for the engine to check.

@@ -2,14 +2,14 @@
 
 use super::{Filter, Wrap};
 use crate::vfs::Path;
-use crate::{Bitmap, ColorSpace, Context, Error, ErrorKind};
+use crate::{Bitmap, ColorSpace, Context, Error, ErrorKind, Key, Texture};
 
 /// The flags that are the texture's own, and so are not passed on to its bitmaps.
 const OWN_FLAGS: [&str; 8] =
     ["Array", "Cube", "Filter", "Linear", "NoMips", "Path", "Srgb", "Wrap"];
 
 #[derive(Default)]
-pub(super) struct Options {
+pub(in super::super) struct Options {
     pub(super) array: bool,
     pub(super) cube: bool,
     pub(super) no_mips: bool,
@@ -36,7 +36,10 @@ fn choice<T: Copy>(
         choices.iter().find(|(own, _)| own.eq_ignore_ascii_case(&word)).map(|(_, value)| *value);
     let words = || choices.iter().map(|(own, _)| *own).collect::<Vec<_>>().join(", ");
     found.map(Some).ok_or_else(|| {
-        Error::new(ErrorKind::Invalid, format!("{flag} is one of {}, and not \"{word}\"", words()))
+        Error::new(
+            ErrorKind::BadDescriptor,
+            format!("{flag} is one of {}, and not \"{word}\"", words()),
+        )
     })
 }
 
@@ -49,35 +52,25 @@ impl Options {
     }
 
     /// Call this once the bitmaps are consumed, so that the settings are their file's.
-    pub(super) fn from_flags(context: &mut Context<'_>) -> Result<Self, Error> {
-        // Otherwise `Linear=false` would mean linear.
-        let is_set = |name| match context.flag(name) {
-            None => Ok(false),
-            Some("") => Ok(true),
-            Some(value) => Err(Error::new(
-                ErrorKind::Invalid,
-                format!("the {name} flag takes no value, but has \"{value}\""),
-            )),
-        };
-        let color_space = match (is_set("Linear")?, is_set("Srgb")?) {
-            (true, true) => {
-                return Err(Error::new(
-                    ErrorKind::Invalid,
-                    "a texture cannot be both Linear and Srgb",
-                ));
+    pub(in super::super) fn from_flags(context: &mut Context<'_>) -> Result<Self, Error> {
+        let color_space = match (context.switch("Linear")?, context.switch("Srgb")?) {
+            (Some(linear), Some(srgb)) if linear == srgb => {
+                let cause = "a texture is either Linear or Srgb";
+                return Err(Error::new(ErrorKind::BadDescriptor, cause));
             }
-            (true, false) => Some(ColorSpace::Linear),
-            (false, true) => Some(ColorSpace::Srgb),
-            (false, false) => None,
+            (Some(true), _) | (_, Some(false)) => Some(ColorSpace::Linear),
+            (Some(false), _) | (_, Some(true)) => Some(ColorSpace::Srgb),
+            (None, None) => None,
         };
-        let (array, cube, no_mips) = (is_set("Array")?, is_set("Cube")?, is_set("NoMips")?);
+        let is_on = |name| context.switch(name).map(Option::unwrap_or_default);
+        let (array, cube, no_mips) = (is_on("Array")?, is_on("Cube")?, context.switch("NoMips")?);
         let usual =
             if context.source().is_some_and(is_aseprite) { Filter::Pixel } else { Filter::Smooth };
         let wraps = [("clamp", Wrap::Clamp), ("repeat", Wrap::Repeat), ("mirror", Wrap::Mirror)];
         Ok(Self {
             array,
             cube,
-            no_mips: no_mips || context.setting("mips").as_deref() == Some("none"),
+            no_mips: no_mips.unwrap_or_else(|| context.setting("mips").as_deref() == Some("none")),
             filter: choice(
                 context,
                 "Filter",
@@ -87,6 +80,16 @@ impl Options {
             wrap: choice(context, "Wrap", &wraps)?.unwrap_or_default(),
             color_space: color_space.or_else(|| Self::of_settings(context).color_space),
         })
+    }
+
+    /// The key of an atlas's page, to be read as this sprite would be. It has no mip levels, in
+    /// which neighbours would run together.
+    pub(in super::super) fn page_key(&self, page: &Path) -> Key<Texture> {
+        let is_linear = self.color_space == Some(ColorSpace::Linear);
+        Key::from(page.as_str())
+            .with_flag("NoMips", "")
+            .with_flag(if is_linear { "Linear" } else { "Srgb" }, "")
+            .with_flag("Filter", if self.filter == Filter::Pixel { "pixel" } else { "smooth" })
     }
 
     pub(super) fn owns_flag(name: &str) -> bool {

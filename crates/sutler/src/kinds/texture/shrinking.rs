@@ -42,20 +42,19 @@ pub(in super::super) fn shrink(
             .extend(levels.drain(halvings as usize..bitmap.levels().max(halvings + 1) as usize));
     }
     let (width, height) = level_size(width, height, halvings);
-    let mut shrunk = Bitmap::from_surfaces(width, height, format, bitmap.shape(), surfaces)?;
-    shrunk.is_shrunk = true;
-    Ok(bitmap.color_space().into_iter().fold(shrunk, Bitmap::with_color_space))
+    Ok(Bitmap::from_surfaces(width, height, format, bitmap.shape(), surfaces)?
+        .standing_for(&bitmap))
 }
 
 #[cfg(any(feature = "animation", feature = "font", feature = "ldtk"))]
 impl crate::Texture {
     /// For the kinds that know the parts of an image by their places in pixels.
     pub(in super::super) fn require_full_size(&self, name: &str) -> crate::Result<()> {
-        if !self.image.is_shrunk {
+        if self.original_size() == [self.width(), self.height()] {
             return Ok(());
         }
         let cause = format!("it measures \"{name}\" in pixels, and max_size has shrunk that");
         let error = crate::Error::new(crate::ErrorKind::Invalid, cause);
-        Err(error.with_hint("give that image a rule with a larger max_size"))
+        Err(error.with_remedy("give that image a rule with a larger max_size"))
     }
 }

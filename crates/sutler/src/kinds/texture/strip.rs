@@ -74,5 +74,5 @@ impl Texture {
 }
 
 fn rows(format: PixelFormat, width: u32) -> u32 {
-    (PIXELS / width).max(1).next_multiple_of(format.block_size().1)
+    (PIXELS / width).max(1).next_multiple_of(format.block_size()[1])
 }

@@ -10,7 +10,7 @@ use crate::runtime::cache::{Name, Slot};
 use crate::runtime::kind::Class;
 use crate::runtime::scheduler::{Moment, Timeline};
 use crate::vfs::{Change, Path};
-use crate::{AnyKey, Error, ErrorKind, Info, Kind, Priority, Reason, Result, Rules};
+use crate::{AnyKey, Error, ErrorKind, Info, Kind, Priority, Reason, Result, Settings};
 
 /// Has a manager keep a timeline, until it is detached. It does not keep the manager alive.
 pub struct Probe(Weak<Owner>);
@@ -78,8 +78,8 @@ impl Probed {
     }
 
     /// What a file loads as, unless another kind is asked for.
-    pub fn kind_of(&self, file: &Path, rules: &Rules) -> Option<&'static str> {
-        self.0.manager().loaders.class_of(file, rules).map(|class| class.name)
+    pub fn kind_of(&self, file: &Path, settings: &Settings) -> Option<&'static str> {
+        self.0.manager().loaders.class_of(file, settings).map(|class| class.name)
     }
 
     fn slot(&self, key: &AnyKey) -> Option<Arc<dyn Slot>> {
@@ -170,8 +170,8 @@ impl Probed {
 
     /// Has the rules read again, whether or not the manager watches its files.
     pub fn notice_settings(&self) -> Result<()> {
-        let file = Path::new(Rules::FILE)?;
-        self.0.files().refresh(&file);
+        let file = Path::new(Settings::FILE)?;
+        self.0.tree().refresh(&file);
         self.0.manager().notice_changes(vec![Change::File(file)]);
         Ok(())
     }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use crate::runtime::kind::Class;
 use crate::vfs::{Change, Path};
-use crate::{Assets, Key, Kind, Result, Rules};
+use crate::{Assets, Key, Kind, Result, Settings};
 
 impl Assets {
     /// The import settings: those of the tree's `sutler.toml`, with the game's own on top.
-    pub fn rules(&self) -> Arc<Rules> {
-        self.manager().rules()
+    pub fn settings(&self) -> Arc<Settings> {
+        self.manager().settings()
     }
 
     /// Sets an import setting for the files that a glob selects, over any rule. The loaded assets
@@ -26,7 +26,7 @@ impl Assets {
 
     fn set(&self, files: Option<&str>, key: &str, value: &str) -> Result<()> {
         self.manager().settings.set(files, key, value)?;
-        self.manager().notice_changes(vec![Change::File(Path::new(Rules::FILE)?)]);
+        self.manager().notice_changes(vec![Change::File(Path::new(Settings::FILE)?)]);
         Ok(())
     }
 
@@ -34,10 +34,10 @@ impl Assets {
     /// A file that a rule gives a kind is listed as that alone. This lists the whole tree.
     pub fn keys<T: Kind>(&self) -> Result<Vec<Key<T>>> {
         let (manager, mut paths) = (self.manager(), Vec::new());
-        let rules = manager.rules();
+        let settings = manager.settings();
         for file in manager.tree.files() {
             let (path, _) = file?.into_parts();
-            if manager.loaders.is_listed_as(&path, Class::of::<T>(), &rules) {
+            if manager.loaders.is_listed_as(&path, Class::of::<T>(), &settings) {
                 paths.push(path);
             }
         }

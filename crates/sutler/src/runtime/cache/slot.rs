@@ -25,7 +25,7 @@ pub(in crate::runtime) struct Value {
 impl Value {
     pub(in crate::runtime) fn new<T: Kind>(value: T) -> Self {
         // Far past any real size, and far from overflowing a sum of them.
-        Self { size: (value.size() as u64).min(1 << 40) as usize, data: Arc::new(value) }
+        Self { size: (value.memory_size() as u64).min(1 << 40) as usize, data: Arc::new(value) }
     }
 
     pub(in crate::runtime) fn of_errand() -> Self {

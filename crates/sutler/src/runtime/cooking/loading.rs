@@ -7,7 +7,8 @@ use crate::{Buffer, Context, Error, ErrorKind, LoadResult};
 
 struct Stored {
     payload: Buffer,
-    conditions: Vec<(Path, Condition)>,
+    /// None if one is of a sort that this version does not know.
+    conditions: Option<Vec<(Path, Condition)>>,
     format: u32,
 }
 
@@ -31,27 +32,31 @@ pub(in crate::runtime) fn try_cooked<T: Cook>(context: &mut Context<'_>) -> Load
     let Some(variant) = variant else { return Ok(None) };
     let malformed = || Error::new(ErrorKind::Invalid, "its cooked form is malformed");
     let stored = parse(context.read_found(variant)?).ok_or_else(malformed)?;
-    if stored.format > T::FORMAT {
-        let cause = format!(
-            "it was cooked in {} format {}, and this build reads up to {}",
-            T::NAME,
-            stored.format,
-            T::FORMAT
-        );
+    let is_known = (T::OLDEST_FORMAT..=T::FORMAT).contains(&stored.format);
+    let Some(conditions) = stored.conditions.filter(|_| is_known) else {
+        let cause = match is_known {
+            true => "it was cooked by a newer Sutler".to_owned(),
+            false => format!(
+                "it was cooked in {} format {}, and this build reads {} to {}",
+                T::NAME,
+                stored.format,
+                T::OLDEST_FORMAT,
+                T::FORMAT
+            ),
+        };
         return if file.has_source() {
             Ok(None)
         } else {
             Err(Error::new(ErrorKind::Unsupported, cause).into())
         };
-    }
-    if !(is_exact || stored.conditions.is_empty()) || !are_met(&stored.conditions, &file, context)?
-    {
+    };
+    if !(is_exact || conditions.is_empty()) || !are_met(&conditions, &file, context)? {
         return Ok(None);
     }
     if is_exact {
         context.flags().for_each(drop);
     }
-    T::from_cooked(stored.payload, stored.format, context).map(Some)
+    T::from_cooked(context, stored.payload, stored.format).map(Some)
 }
 
 fn parse(bytes: Buffer) -> Option<Stored> {
@@ -59,6 +64,13 @@ fn parse(bytes: Buffer) -> Option<Stored> {
     let (rest, len) = rest.split_last_chunk()?;
     let start = rest.len().checked_sub(u32::from_le_bytes(*len) as usize)?;
     let (mut list, mut conditions) = (&rest[start..], Vec::new());
+    let stored = |conditions| {
+        Some(Stored {
+            payload: bytes.slice(..start),
+            conditions,
+            format: u32::from_le_bytes(*format),
+        })
+    };
     while !list.is_empty() {
         let len = u16::from_le_bytes(list.split_off(..2)?.try_into().ok()?);
         let path = Path::new(str::from_utf8(list.split_off(..usize::from(len))?).ok()?).ok()?;
@@ -68,11 +80,11 @@ fn parse(bytes: Buffer) -> Option<Stored> {
                 0 => Condition::Absent,
                 1 => Condition::Present,
                 2 => Condition::Content(list.split_off(..32)?.try_into().ok()?),
-                _ => return None,
+                _ => return stored(None),
             },
         ));
     }
-    Some(Stored { payload: bytes.slice(..start), conditions, format: u32::from_le_bytes(*format) })
+    stored(Some(conditions))
 }
 
 /// A loose file has no hash to go by, and so always counts as changed.

@@ -18,7 +18,7 @@ impl<T> Anchor<T> {
 }
 
 impl<T: Kind> Kind for Anchor<T> {
-    const NAME: &'static str = "device object";
+    const NAME: &'static str = "device_object";
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let with_flag = |key: Key<T>, (name, value)| key.with_flag(name, value);

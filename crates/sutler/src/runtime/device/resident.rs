@@ -35,7 +35,7 @@ impl Ticket {
         Self {
             id,
             descriptor: descriptor.into(),
-            priority: priority.value().into(),
+            priority: priority.get().into(),
             holders: 0.into(),
             is_in_inbox: false.into(),
             is_ready: false.into(),
@@ -124,7 +124,7 @@ impl<T: Kind> Resident<T> {
 
     /// Changes that, for every holder, from the next update.
     pub fn set_priority(&self, priority: Priority) {
-        self.0.priority.store(priority.value(), Relaxed);
+        self.0.priority.store(priority.get(), Relaxed);
         self.0.tell_device();
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Poll, Waker, ready};
 
-use super::Upload;
 use super::anchor::Anchor;
+use super::{Upload, Uploading, Written};
 use crate::runtime::cache::{self, Claim, Slot};
 use crate::runtime::kind::Class;
 use crate::runtime::manager::Manager;
@@ -105,14 +105,15 @@ impl<T: Kind, E: Upload<T>> Typed<T, E> {
     fn write(&mut self, engine: &mut E, shown: &mut Shown) -> LoadResult<bool> {
         let value = self.value.as_ref().expect("an upload follows a load");
         let mut old = shown.as_mut().and_then(|object| object.downcast_mut());
+        let upload = Uploading { descriptor: &self.anchor.head().descriptor, piece: self.piece };
         if self.piece == 0 {
             self.unfinished.take().into_iter().for_each(|object| engine.destroy(object));
             if !old.as_mut().is_some_and(|old| engine.refit(old, value)) {
-                self.unfinished = Some(engine.create(value)?);
+                self.unfinished = Some(engine.create(value, &upload)?);
             }
         }
         let object = self.unfinished.as_mut().or(old).expect("it was created or refitted");
-        if engine.write(object, value, self.piece)? {
+        if engine.write(object, value, &upload)? == Written::Part {
             self.piece += 1;
             return Ok(true);
         }
@@ -135,7 +136,7 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for Typed<T, E> {
         self.has_failed = false;
         let value =
             ready!(self.poll_value(priority, waker)).inspect_err(|_| self.has_failed = true)?;
-        let size = value.size() as u64;
+        let size = value.memory_size() as u64;
         self.set_value(Some(value));
         Poll::Ready(Ok(size))
     }

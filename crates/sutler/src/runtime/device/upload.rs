@@ -19,13 +19,17 @@ pub trait Upload<T: Kind> {
     const KEEPS_ASSET: bool = false;
 
     /// Makes an object. Leave large content to [`write`](Self::write).
-    fn create(&mut self, asset: &Arc<T>) -> LoadResult<Self::Object>;
+    fn create(&mut self, asset: &Arc<T>, upload: &Uploading<'_>) -> LoadResult<Self::Object>;
 
-    /// Writes one piece of its content, counting from 0, and says whether there may be more. Keep
-    /// a piece to a few hundred kilobytes.
-    fn write(&mut self, object: &mut Self::Object, asset: &T, piece: usize) -> LoadResult<bool> {
-        let _ = (object, asset, piece);
-        Ok(false)
+    /// Writes one [piece](Uploading::piece) of its content. Keep a piece to a few hundred kilobytes.
+    fn write(
+        &mut self,
+        object: &mut Self::Object,
+        asset: &T,
+        upload: &Uploading<'_>,
+    ) -> LoadResult<Written> {
+        let _ = (object, asset, upload);
+        Ok(Written::All)
     }
 
     /// Readies an object to be written again from a reloaded asset, in place, and says whether it
@@ -43,9 +47,55 @@ pub trait Upload<T: Kind> {
         drop(object);
     }
 
-    /// What stands in for an object that is on its way, or that `has_failed`.
-    fn placeholder(&self, has_failed: bool) -> Option<&Self::Object> {
-        let _ = has_failed;
+    /// What stands in for an object that is not there.
+    fn placeholder(&self, stand_in: StandIn) -> Option<&Self::Object> {
+        let _ = stand_in;
         None
     }
+}
+
+/// The upload that an engine is asked to take a step of.
+#[derive(Debug)]
+pub struct Uploading<'a> {
+    pub(super) descriptor: &'a str,
+    pub(super) piece: usize,
+}
+
+impl Uploading<'_> {
+    /// The asset's descriptor, to label its object for a debugger.
+    pub fn descriptor(&self) -> &str {
+        self.descriptor
+    }
+
+    /// How many pieces are written already.
+    pub fn piece(&self) -> usize {
+        self.piece
+    }
+}
+
+/// How much of an object is [written](Upload::write).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Written {
+    /// There may be another piece.
+    Part,
+    /// It is whole.
+    All,
+}
+
+impl Written {
+    /// [`Part`](Self::Part) if there is more, and else [`All`](Self::All).
+    pub fn unless_more(has_more: bool) -> Self {
+        if has_more { Self::Part } else { Self::All }
+    }
+}
+
+/// Why a [placeholder](Upload::placeholder) is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StandIn {
+    /// The object is on its way.
+    Pending,
+    /// Its load or its upload has failed.
+    Failed,
 }

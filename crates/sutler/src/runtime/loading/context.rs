@@ -2,16 +2,19 @@
 
 use std::cell::Cell;
 use std::fmt;
+use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::SlowFiles;
 use super::usage::Usage;
 use crate::runtime::cache::{Head, Role, Slot};
-use crate::runtime::descriptor::{Descriptor, PATH_FLAG};
+use crate::runtime::descriptor::{self, Descriptor, PATH_FLAG};
 use crate::runtime::reload::Drafts;
 use crate::runtime::scheduler::JobId;
-use crate::{AnyKey, AsKey, Asset, Buffer, Dependency, Key, Kind, Pool, Relation, Result};
+use crate::{
+    AnyKey, AsKey, Asset, Buffer, Dependency, Error, ErrorKind, Key, Kind, Pool, Relation, Result,
+};
 
 /// A loader's view of its descriptor, the files and the other assets.
 ///
@@ -30,6 +33,8 @@ pub struct Context<'a> {
     pub(super) slow_files: SlowFiles,
     /// A bit for each of the first 64 flags, set once a loader has looked at it.
     flags_read: Cell<u64>,
+    /// A wait goes by its thread's stack of loaders, so a context stays on that thread.
+    _not_send: PhantomData<*const ()>,
 }
 
 impl<'a> Context<'a> {
@@ -46,6 +51,7 @@ impl<'a> Context<'a> {
             content: None,
             slow_files,
             flags_read: Cell::new(0),
+            _not_send: PhantomData,
         }
     }
 
@@ -61,6 +67,18 @@ impl<'a> Context<'a> {
             self.descriptor.flags.iter().position(|(flag, _)| flag.eq_ignore_ascii_case(name))?;
         self.flags_read.update(|read| read | 1u64.unbounded_shl(place as u32));
         Some(self.descriptor.flags[place].1)
+    }
+
+    /// Whether a flag is on or off, if it is there: `Name` and `Name=true` are on, `Name=false` is
+    /// off, and any other value is an error.
+    pub fn switch(&self, name: &str) -> Result<Option<bool>> {
+        let read = |value| {
+            descriptor::switch(value).ok_or_else(|| {
+                let cause = format!("the flag {name} is true or false, and not \"{value}\"");
+                Error::new(ErrorKind::BadDescriptor, cause)
+            })
+        };
+        self.flag(name).map(read).transpose()
     }
 
     /// Every flag's name and value.
@@ -108,7 +126,7 @@ impl<'a> Context<'a> {
     }
 
     /// [Consumes](Self::consume) an asset whose memory becomes part of this one's, as a bitmap's
-    /// pixels are a texture's first level. Count it in this asset's [size](Kind::size): budgets
+    /// pixels are a texture's first level. Count it in this asset's [size](Kind::memory_size): budgets
     /// then count it once.
     pub fn share<T: Kind>(&mut self, key: impl AsKey<T>) -> Result<Arc<T>> {
         let source = self.wait_for::<T>(key.descriptor(), Relation::Consumes)?;

@@ -6,7 +6,7 @@ use std::task::Poll;
 use std::time::Duration;
 
 use super::search;
-use crate::runtime::descriptor::PATH_FLAG;
+use crate::runtime::descriptor::{PATH_FLAG, file_ends};
 use crate::runtime::manager::Manager;
 use crate::runtime::reload::Print;
 use crate::runtime::scheduler::{JobId, Pause};
@@ -102,9 +102,7 @@ impl<'a> Context<'a> {
     /// The file that the body names, and the rest of the body: a part or a size.
     pub(in crate::runtime) fn file_and_part(&mut self) -> Option<(File, &'a str)> {
         let body = self.body();
-        let ends =
-            [body.len()].into_iter().chain(body.rmatch_indices(['#', '@']).map(|(end, _)| end));
-        ends.take(4).find_map(|end| Some((self.find(&body[..end]).ok()?, &body[end..])))
+        file_ends(body).find_map(|end| Some((self.find(&body[..end]).ok()?, &body[end..])))
     }
 
     /// The file that a reference in this asset's file means. It looks in the `Path` flag's

@@ -6,7 +6,7 @@ use std::fmt;
 use crate::runtime::cooking::Cooker;
 use crate::runtime::kind::Class;
 use crate::vfs::Path;
-use crate::{Context, Kind, LoadResult, Rules};
+use crate::{Context, Kind, LoadResult, Settings};
 
 type Loader<T> = Box<dyn Fn(&mut Context<'_>, Next<'_, T>) -> LoadResult<T> + Send + Sync>;
 
@@ -22,7 +22,7 @@ pub(in crate::runtime) struct Loaders {
 
 impl Loaders {
     pub(in crate::runtime) fn add_class(&mut self, class: &'static Class, extensions: &[&str]) {
-        if !self.classes.contains(&class) {
+        if !class.is_step && !self.classes.contains(&class) {
             self.classes.push(class);
         }
         for extension in extensions {
@@ -55,10 +55,10 @@ impl Loaders {
     pub(in crate::runtime) fn class_of(
         &self,
         file: &Path,
-        rules: &Rules,
+        settings: &Settings,
     ) -> Option<&'static Class> {
         let usual = || self.readers_of(file.name()).last().copied();
-        Self::is_asset(file, rules).then(|| self.ruled_class(file, rules).or_else(usual))?
+        Self::is_asset(file, settings).then(|| self.ruled_class(file, settings).or_else(usual))?
     }
 
     /// Whether a list of the assets of a kind has this file.
@@ -66,7 +66,7 @@ impl Loaders {
         &self,
         file: &Path,
         class: &'static Class,
-        rules: &Rules,
+        settings: &Settings,
     ) -> bool {
         let name = Path::fold(file.name());
         let is_own = Self::extensions(&name).any(|end| class.extensions.contains(&end));
@@ -77,25 +77,25 @@ impl Loaders {
         } else {
             is_own
         };
-        Self::is_asset(file, rules)
-            && self.ruled_class(file, rules).map_or(reads, |ruled| ruled.name == class.name)
+        Self::is_asset(file, settings)
+            && self.ruled_class(file, settings).map_or(reads, |ruled| ruled.name == class.name)
     }
 
     /// macOS leaves `._ship.png` beside `ship.png` on other file systems; it is no image.
-    pub(in crate::runtime) fn is_asset(file: &Path, rules: &Rules) -> bool {
+    pub(in crate::runtime) fn is_asset(file: &Path, settings: &Settings) -> bool {
         !file.name().starts_with("._")
-            && !file.as_str().eq_ignore_ascii_case(Rules::FILE)
-            && rules.get(file, "ship") != Some("false")
+            && !file.as_str().eq_ignore_ascii_case(Settings::FILE)
+            && settings.get(file, "ship") != Some("false")
     }
 
     /// The kind that a rule gives a file. An atlas makes sprites of the files that can be those.
-    fn ruled_class(&self, file: &Path, rules: &Rules) -> Option<&'static Class> {
+    fn ruled_class(&self, file: &Path, settings: &Settings) -> Option<&'static Class> {
         let named = |classes: &[&'static Class], name: &str| {
             classes.iter().rfind(|class| class.name == name).copied()
         };
         let sprite =
-            rules.get(file, "atlas").and_then(|_| named(self.readers_of(file.name()), "sprite"));
-        sprite.or_else(|| named(&self.classes, rules.get(file, "kind")?))
+            settings.get(file, "atlas").and_then(|_| named(self.readers_of(file.name()), "sprite"));
+        sprite.or_else(|| named(&self.classes, settings.get(file, "kind")?))
     }
 
     /// The usual kind of a file, if `class` is not among those that read it.

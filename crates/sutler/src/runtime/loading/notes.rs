@@ -1,7 +1,7 @@
 //! What a loader asks of the import settings, and what it has to say besides its value.
 
 use crate::runtime::reload::Print;
-use crate::runtime::settings::id_of;
+use crate::runtime::settings::{id_of, normal_key};
 use crate::vfs::Path;
 use crate::{Context, Error, ErrorKind};
 
@@ -16,6 +16,7 @@ impl Context<'_> {
     /// body names. The asset is reloaded when that changes. A kind of your own can have any key
     /// that starts with `custom.`.
     pub fn setting(&mut self, key: &str) -> Option<String> {
+        let key = &normal_key(key);
         let id = id_of(key)?;
         let path = match self.usage.source() {
             Some(path) => path.clone(),
@@ -24,9 +25,9 @@ impl Context<'_> {
                 .map(|(file, _)| file.into_parts().0)
                 .or_else(|| Path::new(self.body()).ok())?,
         };
-        let rules = self.head.manager.rules();
+        let settings = self.head.manager.settings();
         let (value, print) =
-            (rules.get(&path, key).map(str::to_owned), Print::of_setting(&rules, &path, id));
+            (settings.get(&path, key).map(str::to_owned), Print::of_setting(&settings, &path, id));
         self.usage.settings.push((path, print));
         value
     }
@@ -34,7 +35,7 @@ impl Context<'_> {
     /// Logs what is amiss and does not fail the load, such as a missing texture. `sutler check`
     /// reports it, as a broken reference if its kind is [`NotFound`](ErrorKind::NotFound).
     pub fn warn(&mut self, warning: Error) {
-        log::warn!(target: "sutler", "\"{}\" {}", self.body(), warning.cause());
+        log::warn!(target: "sutler", "\"{}\" {}", self.body(), warning.message());
         self.usage.warnings.push(warning);
     }
 
@@ -47,8 +48,8 @@ impl Context<'_> {
         if alike.any(|(written, found)| written != found) {
             let cause = format!("refers to \"{found}\" as \"{written}\", in other letter case");
             self.usage.warnings.push(
-                Error::new(ErrorKind::Ambiguous, cause)
-                    .with_hint("spell them alike, for other tools' sake"),
+                Error::new(ErrorKind::LetterCase, cause)
+                    .with_remedy("spell them alike, for other tools' sake"),
             );
         }
     }

@@ -41,6 +41,6 @@ pub(in crate::runtime) fn suggest(tree: &Tree, error: Error) -> Error {
     if near.is_empty() {
         error
     } else {
-        error.with_hint(format!("did you mean {}?", near.join(" or ")))
+        error.with_remedy(format!("did you mean {}?", near.join(" or ")))
     }
 }

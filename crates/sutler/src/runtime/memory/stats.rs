@@ -12,7 +12,7 @@ use crate::runtime::manager::Manager;
 pub struct Amount {
     /// How many.
     pub count: usize,
-    /// The sum of their [sizes](crate::Kind::size).
+    /// The sum of their [sizes](crate::Kind::memory_size).
     pub bytes: u64,
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::{Amount, Keep, Released, Strategy};
 
 /// Evicts what was released longest ago.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Lru {
     bytes: Option<u64>,
     count: Option<usize>,
@@ -18,13 +18,15 @@ impl Lru {
     }
 
     /// Keeps at most this many bytes of released assets, within the budget.
-    pub fn by_bytes(bytes: u64) -> Self {
-        Self { bytes: Some(bytes), count: None }
+    #[must_use]
+    pub fn max_bytes(self, bytes: u64) -> Self {
+        Self { bytes: Some(bytes), ..self }
     }
 
     /// Keeps at most this many released assets, within the budget.
-    pub fn by_count(count: usize) -> Self {
-        Self { bytes: None, count: Some(count) }
+    #[must_use]
+    pub fn max_count(self, count: usize) -> Self {
+        Self { count: Some(count), ..self }
     }
 }
 
@@ -40,7 +42,7 @@ impl Strategy for Lru {
 }
 
 /// Frees an asset some time after its release, or sooner if the budget needs its room.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Expiry(Duration);
 
 impl Expiry {

@@ -12,7 +12,7 @@ use crate::{AnyKey, Info, Relation};
 #[non_exhaustive]
 pub enum Reason {
     /// This many of the game's assets, requests and groups claim it, or loads in flight.
-    Handles(usize),
+    Claims(usize),
     /// Another asset [holds](crate::Context::hold) it.
     HeldBy(Info),
     /// It is [pinned](crate::Assets::pin).
@@ -35,7 +35,7 @@ impl Manager {
         if !seen.is_loaded() {
             return Vec::new();
         }
-        let (key, mut reasons, mut handles) = (AnyKey::of(head), Vec::new(), seen.claims());
+        let (key, mut reasons, mut claims) = (AnyKey::of(head), Vec::new(), seen.claims());
         for holder in self
             .table
             .select(|other| other.word.see().is_loaded() && other.record().has_any(Relation::Holds))
@@ -45,15 +45,15 @@ impl Manager {
                 .dependencies()
                 .iter()
                 .filter(|edge| edge.relation() == Relation::Holds && *edge.key() == key);
-            if let claims @ 1.. = edges.count().min(handles) {
-                handles -= claims;
+            if let held @ 1.. = edges.count().min(claims) {
+                claims -= held;
                 reasons.push(Reason::HeldBy(Info::new(holder.clone())));
             }
         }
         let (is_pinned, is_leased) = (self.lock().holds.is_pinned(head), seen.has(Mark::Leased));
-        let handles = handles.saturating_sub(usize::from(is_pinned) + usize::from(is_leased));
+        let claims = claims.saturating_sub(usize::from(is_pinned) + usize::from(is_leased));
         let others = [
-            (handles > 0, Reason::Handles(handles)),
+            (claims > 0, Reason::Claims(claims)),
             (is_pinned, Reason::Pinned),
             (is_leased, Reason::AskedLately),
             (head.inserted.load(Relaxed), Reason::Inserted),

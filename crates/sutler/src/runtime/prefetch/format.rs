@@ -57,7 +57,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Trace> {
 
 fn damaged() -> Error {
     Error::new(ErrorKind::Invalid, "the trace is cut short or damaged")
-        .with_hint("record it again; version control must treat it as binary")
+        .with_remedy("record it again; version control must treat it as binary")
 }
 
 fn read_body(mut body: Reader<'_>) -> Option<Trace> {

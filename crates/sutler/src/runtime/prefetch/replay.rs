@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// How a strategy did on a trace. See [`Trace::replay`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Score {
     /// The asks for an asset that was in memory.
@@ -23,7 +23,7 @@ pub struct Score {
     /// The recorded cost of every load: what the game would wait on one thread.
     pub stall: Duration,
     /// The part of that which went on loading assets again. No strategy can save the rest.
-    pub reload_stall: Duration,
+    pub repeat_stall: Duration,
     /// The most bytes of assets in memory.
     pub peak_bytes: u64,
 }
@@ -68,7 +68,7 @@ struct StandIn {
 impl Kind for StandIn {
     const NAME: &'static str = "traced";
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         self.bytes.try_into().unwrap_or(usize::MAX)
     }
 }
@@ -153,7 +153,7 @@ impl Cast {
         score.hits += stats.hits;
         score.misses += stats.misses;
         score.stall += stall;
-        score.reload_stall += stall.saturating_sub(first_loads);
+        score.repeat_stall += stall.saturating_sub(first_loads);
         score.peak_bytes = score.peak_bytes.max(stats.peak_asset_bytes);
     }
 }

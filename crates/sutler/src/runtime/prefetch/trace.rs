@@ -64,7 +64,7 @@ impl Trace {
     }
 
     /// Reads a trace's file. A damaged one is an error.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let read = || {
             let mut file = fs::File::open(&path).map_err(io_error)?.take(LONGEST_FILE + 1);
             // The start alone shows that a wrong file is wrong, however large it is.
@@ -94,7 +94,7 @@ impl Trace {
     }
 
     /// Writes its file whole, or leaves what was there.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         // Asking for it panics in WebAssembly.
         let process = if cfg!(target_family = "wasm") { 0 } else { std::process::id() };

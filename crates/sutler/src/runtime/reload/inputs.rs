@@ -7,7 +7,7 @@ use std::time::UNIX_EPOCH;
 
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_64_with_seed};
 
-use crate::Rules;
+use crate::Settings;
 use crate::runtime::cache::Name;
 use crate::vfs::{self, Demand, File, Path, Stream, Tree, Waiter};
 
@@ -40,8 +40,8 @@ impl Print {
         file.entry_digest().map(|digest| Self::tagged(xxh3_64(&digest), Self::CONTENT))
     }
 
-    pub(in crate::runtime) fn of_setting(rules: &Rules, file: &Path, id: u8) -> Self {
-        Self(Self::SETTING | rules.hash(file, id) << 8 | u64::from(id) << 2)
+    pub(in crate::runtime) fn of_setting(settings: &Settings, file: &Path, id: u8) -> Self {
+        Self(Self::SETTING | settings.hash(file, id) << 8 | u64::from(id) << 2)
     }
 
     /// The id of the setting that it is of, if it is not of a file.
@@ -154,7 +154,7 @@ impl Input {
 
     pub(super) fn of_settings() -> Name {
         static NAME: LazyLock<Name> =
-            LazyLock::new(|| Name::of_path(&Path::new(Rules::FILE).expect("it is a path")));
+            LazyLock::new(|| Name::of_path(&Path::new(Settings::FILE).expect("it is a path")));
         *NAME
     }
 

@@ -12,7 +12,7 @@ use crate::runtime::events::Notice;
 use crate::runtime::manager::Manager;
 use crate::runtime::scheduler::{JobId, Locked};
 use crate::vfs::{Change, Path};
-use crate::{Error, Event, Rules};
+use crate::{Error, Event, Settings};
 
 /// The mark of a name whose round has not ended: it overtakes every load.
 const OPEN: u64 = u64::MAX;
@@ -147,7 +147,7 @@ impl Manager {
     /// Takes a watcher's report.
     pub(in crate::runtime) fn notice_changes(self: &Arc<Self>, changes: Vec<Change>) {
         let may_be_settings = |change: &Change| match change {
-            Change::File(path) => path.as_str().eq_ignore_ascii_case(Rules::FILE),
+            Change::File(path) => path.as_str().eq_ignore_ascii_case(Settings::FILE),
             Change::Folder(path) => path.is_root(),
             _ => false,
         };

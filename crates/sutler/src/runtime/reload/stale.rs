@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::pending::Changes;
 use super::{Input, Print};
-use crate::Rules;
+use crate::Settings;
 use crate::runtime::cache::{Name, Slot};
 use crate::runtime::manager::Manager;
 use crate::vfs::Path;
@@ -23,7 +23,7 @@ pub(super) fn find(manager: &Manager, changes: &Changes) -> Stale {
         manager.settings.outdate();
     }
     let mut check =
-        Check { manager, changes, rules: manager.rules(), verdicts: Default::default() };
+        Check { manager, changes, settings: manager.settings(), verdicts: Default::default() };
     let mut open = changes.outdated.clone();
     open.extend(changes.suspects.iter().filter(|slot| check.is_stale(slot, true)).cloned());
     open.extend(
@@ -71,7 +71,7 @@ fn candidates(manager: &Manager, changes: &Changes) -> Vec<Arc<dyn Slot>> {
 struct Check<'a> {
     manager: &'a Manager,
     changes: &'a Changes,
-    rules: Arc<Rules>,
+    settings: Arc<Settings>,
     /// So that a file with many readers is read once.
     verdicts: foldhash::HashMap<(Name, Print), bool>,
 }
@@ -86,7 +86,7 @@ impl Check<'_> {
         {
             let is_reported = self.changes.files.contains_key(&name);
             if let Some(id) = print.setting() {
-                if Print::of_setting(&self.rules, &path, id) != print {
+                if Print::of_setting(&self.settings, &path, id) != print {
                     is_stale = true;
                     self.verdicts.insert((name, Print::PRESENT), true);
                 }

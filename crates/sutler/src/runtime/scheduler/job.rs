@@ -27,7 +27,7 @@ impl Level {
 
 impl From<Priority> for Level {
     fn from(priority: Priority) -> Self {
-        Self(priority.value().into())
+        Self(priority.get().into())
     }
 }
 

@@ -19,7 +19,7 @@ pub(in crate::runtime) struct Vote {
 impl Vote {
     /// A vote that no job counts yet.
     pub(in crate::runtime) fn new(priority: Priority) -> Self {
-        Self { job: AtomicU64::new(JobId::NONE.0), priority: AtomicI16::new(priority.value()) }
+        Self { job: AtomicU64::new(JobId::NONE.0), priority: AtomicI16::new(priority.get()) }
     }
 
     pub(in crate::runtime) fn priority(&self) -> Priority {
@@ -29,7 +29,7 @@ impl Vote {
     /// Votes for a claimed slot at `priority`, and starts its load if need be.
     pub(in crate::runtime) fn cast(&self, slot: &Arc<dyn Slot>, priority: Priority) {
         let mut locked = slot.head().manager.lock();
-        let old = Priority::new(self.priority.swap(priority.value(), Relaxed));
+        let old = Priority::new(self.priority.swap(priority.get(), Relaxed));
         if let Some(id) = locked.want(slot, priority.into(), 0) {
             let counted = self.job.swap(id.0, Relaxed) == id.0;
             locked.recount(id, counted.then_some(old.into()), Some(priority.into()));

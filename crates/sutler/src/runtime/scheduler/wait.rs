@@ -55,7 +55,7 @@ impl Locked<'_> {
                     let error =
                         Error::new(ErrorKind::Io, "it has not arrived, and a browser cannot wait");
                     return Err(error
-                        .with_hint("request or await it instead")
+                        .with_remedy("request or await it instead")
                         .wanted_by(&slot.head().descriptor));
                 } else {
                     self.await_progress();

@@ -4,13 +4,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, RwLock};
 
 use super::schema::is_custom;
-use super::{Rules, Section, name_of};
+use super::{Section, Settings, name_of};
 use crate::Result;
 use crate::runtime::sync::unpoisoned;
-use crate::vfs::{Path, Tree};
+use crate::vfs::{File, Layer, Path, Tree};
 
 pub(in crate::runtime) struct Live {
-    current: RwLock<Arc<Rules>>,
+    current: RwLock<Arc<Settings>>,
     /// Whether the file may have changed. It is read again by whoever next needs the rules, so a
     /// load just after a mount has that library's.
     is_stale: AtomicBool,
@@ -19,14 +19,30 @@ pub(in crate::runtime) struct Live {
     profile: Option<String>,
 }
 
-fn read(tree: &Tree, profile: Option<&str>) -> Result<Rules> {
-    #[cfg(feature = "settings")]
-    let file = tree.find(&Path::new(Rules::FILE)?)?;
-    #[cfg(feature = "settings")]
-    let rules = file.map_or(Ok(Rules::default()), |file| Rules::parse(&file.read()?))?;
-    #[cfg(not(feature = "settings"))]
-    let (_, rules) = (tree, Rules::default());
-    profile.into_iter().try_fold(rules, Rules::with_profile)
+fn read(tree: &Tree, profile: Option<&str>) -> Result<Settings> {
+    let settings = file_in(tree)?.map_or(Ok(Settings::default()), |file| parse(&file))?;
+    profile.into_iter().try_fold(settings, Settings::with_profile)
+}
+
+/// Never a mod's: one that was made as a project of its own would replace all of the game's rules.
+fn file_in(tree: &Tree) -> Result<Option<File>> {
+    let winner = tree.find(&Path::new(Settings::FILE)?)?;
+    if winner.as_ref().is_none_or(|file| file.mount().layer() != Layer::Mod) {
+        return Ok(winner);
+    }
+    Ok(tree.without_mods().find(&Path::new(Settings::FILE)?)?)
+}
+
+#[cfg(feature = "settings")]
+fn parse(file: &File) -> Result<Settings> {
+    Settings::parse(&file.read()?)
+}
+
+/// To ignore it would load the same files in another way than a build with the feature does.
+#[cfg(not(feature = "settings"))]
+fn parse(file: &File) -> Result<Settings> {
+    let cause = "reading it needs sutler's `settings` feature";
+    Err(crate::Error::new(crate::ErrorKind::Unsupported, cause).in_file(file.path()))
 }
 
 impl Live {
@@ -40,13 +56,13 @@ impl Live {
     }
 
     /// A file that no longer parses leaves the rules as they were.
-    pub(in crate::runtime) fn rules(&self, tree: &Tree) -> Arc<Rules> {
+    pub(in crate::runtime) fn current(&self, tree: &Tree) -> Arc<Settings> {
         let reading = unpoisoned(self.reading.lock());
         if self.is_stale.swap(false, Ordering::SeqCst) {
             match read(tree, self.profile.as_deref()) {
                 Ok(new) => {
                     let mut current = unpoisoned(self.current.write());
-                    *current = Arc::new(Rules { overrides: current.overrides.clone(), ..new });
+                    *current = Arc::new(Settings { overrides: current.overrides.clone(), ..new });
                 }
                 Err(error) => {
                     // A logger may ask for an asset.
@@ -59,7 +75,7 @@ impl Live {
     }
 
     /// For the frame thread.
-    pub(in crate::runtime) fn last_read(&self) -> Arc<Rules> {
+    pub(in crate::runtime) fn last_read(&self) -> Arc<Settings> {
         unpoisoned(self.current.read()).clone()
     }
 
@@ -71,11 +87,11 @@ impl Live {
     ) -> Result<()> {
         let mut current = unpoisoned(self.current.write());
         let overrides: &mut Section = &mut Arc::make_mut(&mut current).overrides;
-        Rules::set(overrides, files, key, value)
+        Settings::set(overrides, files, key, value)
     }
 }
 
-impl Rules {
+impl Settings {
     /// A hash of what a file has for the key or keys with this [id](super::id_of).
     pub(in crate::runtime) fn hash(&self, file: &Path, id: u8) -> u64 {
         use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};

@@ -4,7 +4,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::schema::{self, VERSION, normal_key};
-use super::{Rule, Rules, Section, Values, invalid};
+use super::{Rule, Section, Settings, Values, invalid};
 use crate::vfs::Glob;
 use crate::{Error, ErrorKind, Result};
 
@@ -12,15 +12,19 @@ const LONGEST_FILE: usize = 16 << 20;
 
 type Value<'a> = Spanned<DeValue<'a>>;
 
-/// Knows where each line starts.
-struct Reader(Vec<usize>);
+struct Reader {
+    line_starts: Vec<usize>,
+    /// A build has checked such a file, so what is unknown in it is from a newer Sutler, and is left out.
+    is_baked: bool,
+}
 
-pub(super) fn parse(file: &[u8]) -> Result<Rules> {
+pub(super) fn parse(file: &[u8]) -> Result<Settings> {
     if file.len() > LONGEST_FILE {
         return Err(Error::new(ErrorKind::TooLarge, "it is longer than 16 MiB"));
     }
     let (text, ..) = encoding_rs::UTF_8.decode(file);
-    let reader = Reader(text.match_indices('\n').map(|(at, _)| at + 1).collect());
+    let line_starts = text.match_indices('\n').map(|(at, _)| at + 1).collect();
+    let reader = Reader { line_starts, is_baked: false };
     if let Some(at) = crate::toml_depth::too_deep(&text) {
         return Err(reader.at(at, invalid(crate::toml_depth::TOO_DEEP)));
     }
@@ -28,12 +32,13 @@ pub(super) fn parse(file: &[u8]) -> Result<Rules> {
         let fault = reader
             .at(error.span().map_or(0, |span| span.start), invalid(error.message().trim_end()));
         if error.message().contains("escape") {
-            fault.with_hint("write / in paths, as \\ starts an escape")
+            fault.with_remedy("write / in paths, as \\ starts an escape")
         } else {
             fault
         }
     })?;
-    reader.rules(root.get_ref())
+    let is_baked = root.get_ref().get("baked").and_then(|value| value.get_ref().as_bool());
+    Reader { is_baked: is_baked == Some(true), ..reader }.settings(root.get_ref())
 }
 
 /// A table's keys in their normal spelling, in the file's order.
@@ -45,21 +50,21 @@ fn entries<'a, 'b>(table: &'a DeTable<'b>) -> Vec<(String, &'a Value<'b>)> {
 
 impl Reader {
     fn line(&self, offset: usize) -> u32 {
-        self.0.partition_point(|&start| start <= offset) as u32 + 1
+        self.line_starts.partition_point(|&start| start <= offset) as u32 + 1
     }
 
     fn at(&self, offset: usize, error: Error) -> Error {
         let placed =
-            Error::new(error.kind(), format!("line {}: {}", self.line(offset), error.cause()));
-        error.hint().into_iter().fold(placed, Error::with_hint)
+            Error::new(error.kind(), format!("line {}: {}", self.line(offset), error.message()));
+        error.remedy().into_iter().fold(placed, Error::with_remedy)
     }
 
     fn fault(&self, value: &Value<'_>, cause: impl std::fmt::Display) -> Error {
         self.at(value.span().start, invalid(cause))
     }
 
-    fn rules(&self, root: &DeTable<'_>) -> Result<Rules> {
-        let (mut rules, mut rest, mut profile) = (Rules::default(), Vec::new(), None);
+    fn settings(&self, root: &DeTable<'_>) -> Result<Settings> {
+        let (mut rules, mut rest, mut profile) = (Settings::default(), Vec::new(), None);
         for (key, value) in entries(root) {
             match (&*key, value.get_ref()) {
                 ("version", _) => match self.items(value)?.concat().parse::<u32>() {
@@ -89,6 +94,7 @@ impl Reader {
                     }
                 }
                 ("profile", _) => profile = Some(value),
+                ("baked", _) if self.is_baked => {}
                 _ => rest.push((key, value)),
             }
         }
@@ -133,10 +139,12 @@ impl Reader {
                 if text.contains(char::is_control) {
                     return Err(self
                         .fault(value, "a glob has a control character")
-                        .with_hint("write / in paths, as \\ starts an escape"));
+                        .with_remedy("write / in paths, as \\ starts an escape"));
                 }
                 let glob = Glob::new(text.trim_start().strip_prefix('!').unwrap_or(&text))
-                    .map_err(|error| self.fault(value, format!("\"{text}\": {}", error.cause())))?;
+                    .map_err(|error| {
+                        self.fault(value, format!("\"{text}\": {}", error.message()))
+                    })?;
                 files.push((text, glob));
             }
         }
@@ -148,6 +156,22 @@ impl Reader {
     }
 
     fn add(
+        &self,
+        key: &str,
+        value: &Value<'_>,
+        is_in_rule: bool,
+        values: &mut Values,
+    ) -> Result<()> {
+        match self.try_add(key, value, is_in_rule, values) {
+            Err(error) if self.is_baked => {
+                log::warn!(target: "sutler", "a setting from a newer Sutler is left out: {error}");
+                Ok(())
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn try_add(
         &self,
         key: &str,
         value: &Value<'_>,

@@ -31,6 +31,7 @@ enum Scope {
     Project,
 }
 
+const COUNT: Takes = Takes::Number(1, i32::MAX as u32);
 const COMPRESSIONS: &[&str] = &["none", "bc1", "bc2", "bc3", "bc4", "bc5", "bc6h", "bc7"];
 
 const KEYS: &[(&str, Takes, Scope)] = &[
@@ -44,6 +45,14 @@ const KEYS: &[(&str, Takes, Scope)] = &[
     ("msdf", Takes::Switch, Scope::Game),
     ("atlas", Takes::Name, Scope::Game),
     ("group", Takes::Name, Scope::Game),
+    // Loaders recurse by this one, so it has a bound of its own.
+    ("limit_depth", Takes::Number(1, 1024), Scope::Game),
+    ("limit_xml_nodes", COUNT, Scope::Game),
+    ("limit_nodes", COUNT, Scope::Game),
+    ("limit_corners", COUNT, Scope::Game),
+    ("limit_frames", COUNT, Scope::Game),
+    ("limit_megapixels", COUNT, Scope::Game),
+    ("limit_shader_bytes", COUNT, Scope::Game),
     ("compression", Takes::Word(COMPRESSIONS), Scope::Build),
     ("pack", Takes::Name, Scope::Build),
     ("budget", Takes::Size, Scope::Build),
@@ -72,24 +81,26 @@ pub struct Setting {
     pub is_read_by_games: bool,
 }
 
-/// Those that take one value, and name no program or file.
+/// Those that take one value, name no program or file, and are not limits.
 #[cfg(feature = "inspect")]
 #[doc(hidden)]
-pub fn settings() -> impl Iterator<Item = Setting> {
-    KEYS.iter().filter(|(key, ..)| *key != "convert_to").filter_map(|&(key, takes, scope)| {
-        let choices: &[_] = match takes {
-            Takes::Word(words) => words,
-            Takes::Switch => &["true", "false"],
-            Takes::Number(..) | Takes::Name | Takes::Size => &[],
-            Takes::Text | Takes::List => return None,
-        };
-        Some(Setting {
-            key,
-            choices,
-            is_of_files: scope != Scope::Project,
-            is_read_by_games: scope == Scope::Game,
-        })
-    })
+pub fn offered_settings() -> impl Iterator<Item = Setting> {
+    KEYS.iter().filter(|(key, ..)| *key != "convert_to" && !key.starts_with("limit_")).filter_map(
+        |&(key, takes, scope)| {
+            let choices: &[_] = match takes {
+                Takes::Word(words) => words,
+                Takes::Switch => &["true", "false"],
+                Takes::Number(..) | Takes::Name | Takes::Size => &[],
+                Takes::Text | Takes::List => return None,
+            };
+            Some(Setting {
+                key,
+                choices,
+                is_of_files: scope != Scope::Project,
+                is_read_by_games: scope == Scope::Game,
+            })
+        },
+    )
 }
 
 /// A small number for a key that a game reads. All custom keys share one.
@@ -107,7 +118,7 @@ pub(super) fn is_of_files(key: &str) -> bool {
     !KEYS.iter().any(|(name, _, scope)| *name == key && *scope == Scope::Project)
 }
 
-pub(super) fn is_custom(key: &str) -> bool {
+pub(in crate::runtime) fn is_custom(key: &str) -> bool {
     key.starts_with(CUSTOM)
 }
 
@@ -125,7 +136,7 @@ pub(super) fn unknown<'a>(
 ) -> Error {
     let known: Vec<_> = known.collect();
     let distances = known.iter().map(|other| (strsim::damerau_levenshtein(word, other), other));
-    invalid(cause).with_hint(
+    invalid(cause).with_remedy(
         match distances.min().filter(|(distance, other)| *distance <= other.len().div_ceil(2)) {
             Some((_, nearest)) => format!("did you mean \"{nearest}\"?"),
             None => format!("it is one of {}", known.join(", ")),
@@ -138,12 +149,12 @@ pub(super) fn check(key: &str, items: &[String], is_in_rule: bool) -> Result<(St
     let key = normal_key(key);
     if items.iter().chain([&key]).any(|item| item.contains(char::is_control)) {
         return Err(invalid(format!("{key} has a control character"))
-            .with_hint("write / in paths, as \\ starts an escape"));
+            .with_remedy("write / in paths, as \\ starts an escape"));
     }
     let takes = match KEYS.iter().find(|(name, ..)| *name == key) {
         Some((.., Scope::Project)) if is_in_rule => {
             return Err(invalid(format!("{key} is the project's"))
-                .with_hint("put it above the first [[rule]]"));
+                .with_remedy("put it above the first [[rule]]"));
         }
         Some(&(_, takes, _)) => takes,
         None if is_custom(&key) => Takes::Text,
@@ -165,8 +176,9 @@ pub(super) fn check(key: &str, items: &[String], is_in_rule: bool) -> Result<(St
 fn value(key: &str, takes: Takes, text: &str) -> Result<String> {
     let word = text.to_lowercase();
     let cause = format!("{key} cannot be \"{text}\"");
-    let or_hint =
-        |value: Option<String>, hint: &str| value.ok_or_else(|| invalid(&cause).with_hint(hint));
+    let or_remedy = |value: Option<String>, remedy: &str| {
+        value.ok_or_else(|| invalid(&cause).with_remedy(remedy))
+    };
     let one_of = |words: &[&str]| match words.contains(&&*word) {
         true => Ok(word.clone()),
         false => Err(unknown(cause.clone(), &word, words.iter().copied())),
@@ -179,7 +191,7 @@ fn value(key: &str, takes: Takes, text: &str) -> Result<String> {
         Takes::Switch => one_of(&["true", "false"]),
         Takes::Number(least, most) => {
             let number = word.parse().ok().filter(|number| (least..=most).contains(number));
-            or_hint(
+            or_remedy(
                 number.map(|number: u32| number.to_string()),
                 &format!("it is a whole number from {least} to {most}"),
             )
@@ -188,9 +200,9 @@ fn value(key: &str, takes: Takes, text: &str) -> Result<String> {
             let name = word.trim_start_matches('.');
             let is_name = (1..=64).contains(&name.len())
                 && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
-            or_hint(is_name.then(|| name.into()), "a name has up to 64 letters, digits, - and _")
+            or_remedy(is_name.then(|| name.into()), "a name has up to 64 letters, digits, - and _")
         }
-        Takes::Size => or_hint(
+        Takes::Size => or_remedy(
             size(&word).map(|bytes| bytes.to_string()),
             "write a size such as 64MiB, 64MB or 65536",
         ),
@@ -215,7 +227,7 @@ fn size(text: &str) -> Option<u64> {
 pub(super) fn built_in_profile(name: &str) -> Option<Section> {
     let values = |key: &str, value: &str| Values::from([(key.into(), (value.into(), 0))]);
     let uncooked = match name {
-        "desktop" => return Some(Section::default()),
+        "desktop" => return Some(Section { is_built_in: true, ..Section::default() }),
         "web" => "*.{jpg,jpeg,webp}",
         "small" => "*.{jpg,jpeg,webp,png}",
         _ => return None,
@@ -225,5 +237,9 @@ pub(super) fn built_in_profile(name: &str) -> Option<Section> {
         values: values("cook", "false"),
         line: 0,
     };
-    Some(Section { project: values("pack_compression", "zstd"), rules: vec![rule] })
+    Some(Section {
+        project: values("pack_compression", "zstd"),
+        rules: vec![rule],
+        is_built_in: true,
+    })
 }

@@ -39,7 +39,7 @@ pub(super) fn level(it: &Level) -> Value {
             "scale": it.scale,
         })),
         "layers": list(&it.layers, layer),
-        "neighbours": list(&it.neighbours, |it| json!({
+        "neighbours": list(&it.neighbors, |it| json!({
             "key": it.key.as_str(), "direction": it.direction,
         })),
     })
@@ -53,7 +53,7 @@ fn layer(it: &Layer) -> Value {
         // A row of numbers each, as a level has thousands and each field would be a call.
         "tiles": list(&it.tiles, |tile| {
             let ([x, y], [source_x, source_y]) = (tile.position, tile.source);
-            let [flips_x, flips_y] = tile.flips.map(u8::from);
+            let [flips_x, flips_y] = [tile.flip_x, tile.flip_y].map(u8::from);
             json!([x, y, source_x, source_y, tile.id, flips_x, flips_y, tile.opacity])
         }),
     })
@@ -83,7 +83,7 @@ fn field(it: &Field) -> Value {
         Field::Color(color) => json!(color),
         Field::File(path) => json!(path.as_str()),
         Field::Point(point) => json!(point),
-        Field::Sprite(it) => sprite(it),
+        Field::TilesetRect(it) => sprite(it),
         Field::Entity { entity, level, .. } => json!({ "entity": entity, "level": level }),
         Field::List(items) => list(items, field),
         Field::Other(value) => value.clone(),

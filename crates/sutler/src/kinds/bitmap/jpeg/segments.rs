@@ -64,7 +64,7 @@ impl<'a> Jpeg<'a> {
                 HUFFMAN_TABLES | QUANTIZATION_TABLES | RESTART_INTERVAL | SCAN => {}
                 // These two say which colour space the components are in.
                 JFIF if content.starts_with(b"JFIF\0") => {}
-                ADOBE if content.starts_with(b"Adobe") => {}
+                ADOBE if content.starts_with(b"Adobe") && content.len() >= 12 => {}
                 EXIF if content.starts_with(b"Exif\0") => {
                     jpeg.exif = jpeg.exif.or(content.get(6..));
                     continue;

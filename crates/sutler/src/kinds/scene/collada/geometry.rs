@@ -47,7 +47,7 @@ impl<'a> Reader<'a, '_, '_> {
         if geometry.child("brep").is_some() {
             let cause = format!("line {}: it is a boundary representation", geometry.0.line());
             return Err(
-                Error::new(ErrorKind::Unsupported, cause).with_hint("export it as polygons")
+                Error::new(ErrorKind::Unsupported, cause).with_remedy("export it as polygons")
             );
         }
         let mut parts = Vec::new();
@@ -148,7 +148,8 @@ impl<'a> Reader<'a, '_, '_> {
                 ..RawMorph::default()
             });
         }
-        (raw.topology, raw.indices) = assemble(primitive, welded.indices, &rings, &raw.positions)?;
+        (raw.topology, raw.indices) =
+            assemble(primitive, welded.indices, &rings, &raw.positions, &self.draft.untangling)?;
         raw.transform(self.axes.matrix() * deformers.bind_shape);
         Ok(Some(Part {
             geometry: self.draft.geometry(raw)?,
@@ -219,6 +220,7 @@ fn assemble(
     indices: Vec<u32>,
     rings: &[u32],
     positions: &[[f32; 3]],
+    untangling: &polygons::Untangling,
 ) -> Result<(Topology, Vec<u32>)> {
     let mut rest = &indices[..];
     let runs = rings.iter().filter_map(|size| rest.split_off(..(size & !HOLE) as usize));
@@ -228,6 +230,6 @@ fn assemble(
         "linestrips" => (Topology::Lines, runs.flat_map(polygons::path).collect()),
         "lines" => (Topology::Lines, indices),
         "triangles" => (Topology::Triangles, indices),
-        _ => (Topology::Triangles, polygons::triangulate(positions, indices, rings)?),
+        _ => (Topology::Triangles, polygons::triangulate(positions, indices, rings, untangling)?),
     })
 }

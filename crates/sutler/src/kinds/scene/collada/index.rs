@@ -38,7 +38,7 @@ impl<'a> Index<'a> {
                 let cause =
                     format!("line {}: it refers into another file, \"{file}\"", tag.0.line());
                 Error::new(ErrorKind::Unsupported, cause)
-                    .with_hint("place both files with a *.model.xml")
+                    .with_remedy("place both files with a *.model.xml")
             }
             _ => tag.fault(format!("there is no <{}> \"{url}\"", names[0])),
         })

@@ -5,14 +5,12 @@ use std::rc::Rc;
 
 use glam::{Mat3, Mat4};
 
-use super::super::draft::{MAX_NODES, too_many_nodes};
+use super::super::draft::MostNodes;
 use super::super::{Node, Skin, Transform};
 use super::geometry::Shape;
 use super::steps::{self, Step};
 use super::{Reader, Tag, address, name_of, optics};
-use crate::{Error, ErrorKind, Result};
-
-const MAX_DEPTH: usize = 256;
+use crate::Result;
 
 #[derive(Default)]
 pub(super) struct Tree<'a> {
@@ -56,12 +54,10 @@ impl<'a> Tree<'a> {
         self.names.iter().find_map(|names| names.get(name).copied())
     }
 
-    fn add(&mut self, mut template: Template<'a>) -> Result<usize> {
+    fn add(&mut self, mut template: Template<'a>, most: MostNodes) -> Result<usize> {
         template.count +=
             template.children.iter().map(|&child| self.templates[child].count).sum::<usize>();
-        if template.count > MAX_NODES {
-            return Err(too_many_nodes());
-        }
+        most.check(template.count)?;
         self.templates.push(template);
         Ok(self.templates.len() - 1)
     }
@@ -88,12 +84,10 @@ impl<'a> Reader<'a, '_, '_> {
                     mesh: Some(self.mesh(&shape, None)?),
                     ..Node::new(&shape.name, Transform::IDENTITY)
                 };
-                roots.push(tree.add(Template::new(node))?);
+                roots.push(tree.add(Template::new(node), self.draft.most_nodes)?);
             }
         }
-        if roots.iter().map(|&root| tree.templates[root].count).sum::<usize>() > MAX_NODES {
-            return Err(too_many_nodes());
-        }
+        self.draft.most_nodes.check(roots.iter().map(|&root| tree.templates[root].count).sum())?;
         let mut waiting: Vec<_> = roots.into_iter().rev().map(|root| (root, None)).collect();
         while let Some((template, parent)) = waiting.pop() {
             let template = &mut tree.templates[template];
@@ -109,12 +103,7 @@ impl<'a> Reader<'a, '_, '_> {
             return place
                 .ok_or_else(|| tag.fault(format!("node \"{}\" contains itself", name_of(tag))));
         }
-        if depth == MAX_DEPTH {
-            return Err(Error::new(
-                ErrorKind::TooLarge,
-                format!("its nodes nest more than {MAX_DEPTH} deep"),
-            ));
-        }
+        self.draft.most_depth.check(depth + 1, "its nodes nest", "deep")?;
         tree.places.insert(address(tag), None);
         let mut children = Vec::new();
         for child in tag.children() {
@@ -149,14 +138,14 @@ impl<'a> Reader<'a, '_, '_> {
                     .iter()
                     .any(|(old, new)| old.and(*new).is_some());
             if is_taken || new.transform != Transform::IDENTITY {
-                own.children.push(tree.add(thing)?);
+                own.children.push(tree.add(thing, self.draft.most_nodes)?);
             } else {
                 (node.mesh, node.camera, node.light) =
                     (node.mesh.or(new.mesh), node.camera.or(new.camera), node.light.or(new.light));
                 own.skinned = own.skinned.or(thing.skinned);
             }
         }
-        let place = tree.add(own)?;
+        let place = tree.add(own, self.draft.most_nodes)?;
         tree.places.insert(address(tag), Some(place));
         for (names, attribute) in tree.names.iter_mut().zip(["id", "sid", "name"]) {
             tag.text(attribute).inspect(|name| _ = names.entry(name).or_insert(place));

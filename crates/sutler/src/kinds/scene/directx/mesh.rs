@@ -82,7 +82,8 @@ impl<T: Tokens> Reader<'_, '_, T> {
         }
         let mut parts = Vec::new();
         for (material, (corners, sizes)) in lists.by_material() {
-            let geometry = self.draft.geometry(lists.raw(corners.as_flattened(), &sizes)?)?;
+            let raw = lists.raw(corners.as_flattened(), &sizes, &self.draft.untangling)?;
+            let geometry = self.draft.geometry(raw)?;
             parts.push((geometry, materials.get(material as usize).cloned()));
         }
         Ok(Shape { name, parts, bones })
@@ -199,7 +200,12 @@ impl Lists {
         faces
     }
 
-    fn raw(&self, corners: &[u32], sizes: &[u32]) -> Result<RawGeometry> {
+    fn raw(
+        &self,
+        corners: &[u32],
+        sizes: &[u32],
+        untangling: &polygons::Untangling,
+    ) -> Result<RawGeometry> {
         /// As many as Direct3D has.
         const UV_SETS: usize = 8;
         let welded = Welded::new(corners, 2, 0);
@@ -215,7 +221,7 @@ impl Lists {
             welded.gather(0, &self.influences, Influences::default()).into_iter(),
             &mut raw,
         );
-        raw.indices = polygons::triangulate(&raw.positions, welded.indices, sizes)?;
+        raw.indices = polygons::triangulate(&raw.positions, welded.indices, sizes, untangling)?;
         raw.transform(AXES.matrix());
         Ok(raw)
     }

@@ -14,7 +14,7 @@ pub(super) fn pick(
     pool: &Pool,
 ) -> Result<Geometry> {
     let Some(part) = part.or(primitive.map(|_| "mesh0")) else {
-        pool.check(scene.sum(Kind::size))?;
+        pool.check(scene.sum(Kind::memory_size))?;
         let instances = scene
             .instances(scene.world_matrices())
             .map(|(primitive, world)| (&primitive.geometry, world));
@@ -34,7 +34,7 @@ pub(super) fn pick(
             format!("the mesh has no primitive \"{number}\": it has {}, from 0", primitives.len());
         return Ok(found.ok_or(Error::new(ErrorKind::BadDescriptor, cause))?.geometry.clone());
     }
-    pool.check(primitives.iter().map(|primitive| primitive.geometry.size() as u64).sum())?;
+    pool.check(primitives.iter().map(|primitive| primitive.geometry.memory_size() as u64).sum())?;
     join(
         primitives.iter().map(|part| (&part.geometry, Transform::IDENTITY.matrix())).collect(),
         pool,

@@ -5,7 +5,7 @@ use std::f32::consts::FRAC_PI_4;
 use glam::{Mat4, Vec4};
 
 use super::super::document::Stage;
-use super::super::draft::{Draft, MAX_NODES, too_many_nodes};
+use super::super::draft::Draft;
 use super::super::{Camera, Light, LightShape, Node, Projection, Transform, invalid};
 use super::accessors::Accessors;
 use super::json::{self, Root};
@@ -97,9 +97,7 @@ fn add(
     // Each GPU instance becomes a child.
     let counts = instances.values().map(|&number| Ok(accessors.get(number)?.count));
     let count = counts.collect::<Result<Vec<_>>>()?.into_iter().max().unwrap_or(0);
-    if count > MAX_NODES {
-        return Err(too_many_nodes());
-    }
+    draft.most_nodes.check(count)?;
     let vectors =
         |name| instances.get(name).map_or(Ok(Vec::new()), |&number| accessors.read(number));
     let (translations, scales) = (vectors("TRANSLATION")?, vectors("SCALE")?);

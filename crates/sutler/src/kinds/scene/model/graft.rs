@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::super::draft::{Draft, MAX_NODES, too_many_nodes};
+use super::super::draft::Draft;
 use super::super::{Channel, Clip, Node, Scene, Skin};
 use crate::{Context, Result};
 
@@ -54,9 +54,7 @@ impl Graft {
         let own = &draft.document.scene;
         let (first_node, first_skin, prefix) =
             (own.nodes.len(), own.skins.len(), own.nodes[parent].name.clone());
-        if first_node + self.scene.nodes.len() > MAX_NODES {
-            return Err(too_many_nodes());
-        }
+        draft.most_nodes.check(first_node + self.scene.nodes.len())?;
         let moved = |place: Option<usize>, first: usize| place.map(|place| place + first);
         for node in &self.scene.nodes {
             let copy = Node {

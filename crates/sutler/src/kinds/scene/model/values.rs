@@ -17,7 +17,7 @@ pub(super) fn check_attributes(tag: Tag<'_>, known: &[&str]) -> Result<()> {
     {
         Some((name, _)) => Err(tag
             .fault(format!("<{}> has no attribute \"{name}\"", tag.0.name()))
-            .with_hint(format!("it has {}", known.join(", ")))),
+            .with_remedy(format!("it has {}", known.join(", ")))),
         None => Ok(()),
     }
 }

@@ -1,7 +1,7 @@
 //! Reads an OBJ file into its lists, with every index in range or absent.
 
 use super::super::corners::ABSENT;
-use super::super::draft::{MAX_NODES, too_many_nodes};
+use super::super::draft::MostNodes;
 use super::super::numbers::{leading_integer, quote};
 use super::super::{Topology, invalid};
 use super::statements::{self, Statement};
@@ -56,10 +56,11 @@ struct Parser {
     highest: [(i64, usize); 3],
     element: Vec<[u32; 3]>,
     has_surfaces: bool,
+    most_nodes: Option<MostNodes>,
 }
 
-pub(super) fn parse(text: &str) -> Result<Obj> {
-    let mut parser = Parser::default();
+pub(super) fn parse(text: &str, most_nodes: MostNodes) -> Result<Obj> {
+    let mut parser = Parser { most_nodes: Some(most_nodes), ..Parser::default() };
     statements::read(text, |keyword, statement| parser.take(keyword, statement))?;
     parser.finish()
 }
@@ -186,7 +187,8 @@ impl Parser {
                 batches.len() - 1
             });
         self.current = Some((topology, group, batch));
-        if self.batch_places.len() > MAX_NODES { Err(too_many_nodes()) } else { Ok((group, batch)) }
+        self.most_nodes.iter().try_for_each(|most| most.check(self.batch_places.len()))?;
+        Ok((group, batch))
     }
 
     fn finish(mut self) -> Result<Obj> {
@@ -211,7 +213,7 @@ impl Parser {
             if self.has_surfaces {
                 let error =
                     Error::new(ErrorKind::Unsupported, "it has only free-form curves and surfaces");
-                return Err(error.with_hint("export it as polygons"));
+                return Err(error.with_remedy("export it as polygons"));
             }
             // A cloud of points, whose normals go by position.
             let corners = (0..obj.positions.len() as u32).flat_map(|at| [at, ABSENT, at]).collect();

@@ -1,0 +1,3 @@
+#version 450
+#include "parts/size.inc"
+void main() {}

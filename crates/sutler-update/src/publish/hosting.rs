@@ -1,0 +1,38 @@
+//! Looks after the releases on a host.
+
+use std::time::Duration;
+
+use super::{Collected, collect, history};
+use crate::link::Link;
+use crate::release::channel_name;
+use crate::{Release, Result};
+
+/// A folder, a bucket or a web server that has releases: to list them, and to delete old ones.
+#[derive(Clone, Debug)]
+pub struct Host(Link);
+
+impl Host {
+    /// For a folder, `s3://BUCKET/PREFIX` with the usual `AWS_` variables or, to list
+    /// [releases](Self::releases) alone, a web address.
+    pub fn new(address: &str) -> Result<Self> {
+        Link::new(address).map(Self)
+    }
+
+    /// The names of its channels. A web server cannot say.
+    pub fn channels(&self) -> Result<Vec<String>> {
+        history::channels(&self.0)
+    }
+
+    /// A channel's releases that have not been collected, newest first. No key is asked about them.
+    pub fn releases(&self, channel: &str) -> Result<Vec<Release>> {
+        let head = history::head(&channel_name(channel)?, &self.0)?;
+        let all = head.into_iter().flat_map(|head| history::back_from(head, &self.0));
+        all.map(|signed| Ok(signed?.manifest.summary())).collect()
+    }
+
+    /// Deletes the objects that no channel's latest `keep` releases use. It spares what was uploaded
+    /// or was current within `grace`, which a publisher or a player may be in the middle of.
+    pub fn collect(&self, keep: usize, grace: Duration) -> Result<Collected> {
+        collect::run(&self.0, keep, grace)
+    }
+}
