@@ -5,6 +5,7 @@
 //! queries. The journal is the rollback one, as a write-ahead log cannot be read from read-only media.
 
 mod editor;
+mod schema;
 mod sink;
 mod tables;
 
@@ -81,6 +82,9 @@ impl Medium for Sqlite {
         if version.cast_unsigned() > FORMAT_VERSION {
             return Err(from_the_future(version.cast_unsigned()));
         }
+        if let Some(how) = self.query(schema::unreadable)? {
+            return Err(self.site.damaged(&how));
+        }
         let sql = "SELECT bytes FROM structure WHERE id = ?";
         let copy = |id: i64| self.query(|db| db.query_one(sql, [id], |row| row.get(0)).optional());
         Ok([copy(0)?, copy(1)?].map(Option::unwrap_or_default))
@@ -135,15 +139,13 @@ impl Medium for Sqlite {
                 records.iter().map(|record| record.blob.ids()).chain(pinned).collect(),
             )
         })?;
-        editor.patiently(|db| db.execute_batch("VACUUM"))
+        editor.patiently(|db| db.execute_batch("VACUUM")).map(|()| editor.checkpoint())
     }
 
     fn audit(&self, records: &[Record], configuration: &Fields) -> Vec<Error> {
-        let sql = "PRAGMA integrity_check(1)";
-        let verdict = self.query(|db| db.query_row(sql, [], |row| row.get::<_, String>(0)));
-        let differing = verdict.and_then(|verdict| match &*verdict {
-            "ok" => self.query(|db| tables::differing(db, records, configuration)),
-            fault => Err(self.site.damaged(&fault.replace('\n', " "))),
+        let differing = self.query(schema::fault).and_then(|fault| match fault {
+            None => self.query(|db| tables::differing(db, records, configuration)),
+            Some(fault) => Err(self.site.damaged(&fault)),
         });
         let how = "its row is not what Sutler stored; `sutler compact` writes the rows again";
         let blame = |name| self.site.damaged(how).in_file(name);
@@ -151,7 +153,7 @@ impl Medium for Sqlite {
     }
 }
 
-/// A connection that runs none of the SQL that the file may hold, as a mod's cannot be trusted.
+/// A connection that does not trust the file, which may be a mod's. [`schema`] does the rest.
 fn connect(path: &OsPath, flags: OpenFlags) -> rusqlite::Result<Connection> {
     let db = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     db.busy_timeout(PATIENCE)?;
@@ -160,6 +162,7 @@ fn connect(path: &OsPath, flags: OpenFlags) -> rusqlite::Result<Connection> {
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, false)?;
     db.set_limit(Limit::SQLITE_LIMIT_LENGTH, 256 << 20)?;
+    db.execute_batch("PRAGMA cell_size_check = ON")?;
     Ok(db)
 }
 

@@ -139,3 +139,59 @@ fn a_writer_that_waits_for_someones_query_keeps_no_reader_out() {
     writer.join().unwrap().unwrap();
     assert_eq!(summary(&desk.tree(&["a.db"])), "a=2");
 }
+
+#[test]
+fn no_expression_in_a_database_is_evaluated_to_read_or_verify_it() {
+    // It fails where a hostile one would take hours.
+    const BOMB: &str = "abs(-9223372036854775807 - 1 + 0 * length(bytes))";
+    let desk = Desk::new();
+    let open_after = |sql: &str| {
+        let db = Connection::open(desk.pack("a.db", &[("a", "1")])).unwrap();
+        db.execute_batch(&format!("PRAGMA writable_schema = ON; {sql}")).unwrap();
+        drop(db);
+        Store::open(desk.at("a.db"), &OpenOptions::new())
+    };
+    let edit = |name, old, new: String| {
+        format!(
+            "UPDATE sqlite_schema SET sql = replace(sql, '{old}', '{new}') WHERE name = '{name}'"
+        )
+    };
+    for table in ["structure", "data"] {
+        let sql = edit(table, "bytes BLOB NOT NULL", "kept, bytes AS (kept)".into());
+        assert_fails(
+            open_after(&sql),
+            ErrorKind::Damaged,
+            &format!("`{table}` was dropped or altered"),
+        );
+    }
+
+    let bomb = BOMB.replace("bytes", "path");
+    let sql = edit("files", "content INTEGER", format!("content AS ({bomb})"));
+    let problems = open_after(&sql).unwrap().verify().problems;
+    assert!(problems[0].to_string().contains("`files` was dropped or altered"), "{problems:?}");
+
+    for sql in [
+        format!("CREATE INDEX mine ON data (+id); {}", edit("mine", "+id", BOMB.into())),
+        format!(
+            "CREATE TABLE mine (bytes, b AS (7) NOT NULL); INSERT INTO mine VALUES (''); {}",
+            edit("mine", "7", BOMB.into())
+        ),
+        "ALTER TABLE files ADD COLUMN note; ANALYZE".into(),
+    ] {
+        let problems = open_after(&sql).unwrap().verify().problems;
+        assert!(problems.is_empty(), "{sql}: {problems:?}");
+    }
+}
+
+#[test]
+fn an_edit_reaches_the_file_itself_after_a_tool_turns_on_the_write_ahead_log() {
+    let desk = Desk::new();
+    let file = desk.pack("a.db", &[("a", b"1".to_vec()), ("big", noise(1, 700_000))]);
+    Connection::open(&file).unwrap().execute_batch("PRAGMA journal_mode = WAL").unwrap();
+    let store = desk.store("a.db");
+    store.commit(Transaction::new().put("a", "2").remove("big")).unwrap();
+    std::fs::copy(&file, desk.at("copy.db")).unwrap();
+    assert_eq!(summary(&desk.tree(&["copy.db"])), "a=2");
+    store.compact().unwrap();
+    assert!(file.metadata().unwrap().len() < 100_000);
+}

@@ -26,8 +26,10 @@ pub(super) struct Editor {
 impl Editor {
     pub(super) fn open(site: &Site, lock: &WriteLock) -> Result<Self> {
         lock.check_one_name().map_err(|cause| site.failed("write", &cause))?;
-        // Only this level syncs the folder once the journal is gone, which is the commit.
-        Self::connect(site, &lock.target, OpenFlags::empty(), "PRAGMA synchronous = EXTRA")
+        // Only this level syncs the folder once the journal is gone, which is the commit. On
+        // macOS a plain sync stops at the drive's cache.
+        let settings = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON";
+        Self::connect(site, &lock.target, OpenFlags::empty(), settings)
     }
 
     /// A new database in the lock's draft, which is synced once at the end.
@@ -66,6 +68,12 @@ impl Editor {
                 outcome => return outcome.map_err(|cause| explain(&self.site, "write", cause)),
             }
         }
+    }
+
+    /// Another tool may have turned on the write-ahead log, which lasts. What is only in that is
+    /// seen by no watcher, and is not in a copy of the file. The commit stands if this fails.
+    pub(super) fn checkpoint(&self) {
+        _ = self.db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
     }
 
     /// Does `work` in one transaction, and gives it the blocks that streams are reading. A stream

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use rusqlite::{Connection, params};
 
-use super::{APPLICATION_ID, Editor, Pins, tables};
+use super::{APPLICATION_ID, Editor, Pins, schema, tables};
 use crate::Result;
 use crate::disk::lock::WriteLock;
 use crate::disk::tracked::Site;
@@ -50,7 +50,7 @@ pub(in crate::store) fn create(site: &Site, lock: &WriteLock) -> Result<Box<dyn 
         "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
     );
     editor
-        .transact(&Pins::default(), |db, _| db.execute_batch(&[&marks, tables::SCHEMA].concat()))?;
+        .transact(&Pins::default(), |db, _| db.execute_batch(&[&marks, schema::SCHEMA].concat()))?;
     Ok(Box::new(SqliteSink::new(site, editor, START, Arc::default(), Some(lock.draft()))))
 }
 
@@ -166,6 +166,7 @@ impl Sink for SqliteSink {
                 old_content.iter().map(|blob| blob.ids()).filter(|ids| !pinned.contains(ids));
             unused.try_for_each(|ids| tables::drop_blocks(db, ids))
         })?;
+        self.editor.checkpoint();
         let Some(draft) = &self.draft else { return Ok(()) };
         let synced = fs::File::options().write(true).open(draft).and_then(|file| file.sync_all());
         synced.map_err(|cause| self.site.failed("write", &cause))

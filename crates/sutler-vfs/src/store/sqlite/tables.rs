@@ -1,4 +1,4 @@
-//! The database's tables, and the keeping of those that repeat the index.
+//! The rows of the database's tables, and the keeping of those that repeat the index.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -8,20 +8,6 @@ use rusqlite::{Connection, Result, params_from_iter};
 
 use crate::Fields;
 use crate::store::record::{AUTHOR, Kind, ORIGINAL_NAME, Record};
-
-pub(super) const SCHEMA: &str = "
-CREATE TABLE config (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE files (
-  path TEXT PRIMARY KEY, size INTEGER NOT NULL, version INTEGER NOT NULL, author TEXT,
-  original_name TEXT, deleted INTEGER NOT NULL, blake3 TEXT, content INTEGER
-) WITHOUT ROWID;
-CREATE TABLE fields (path TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (path, key)) WITHOUT ROWID;
-CREATE TABLE data (
-  id INTEGER PRIMARY KEY, content INTEGER NOT NULL, piece INTEGER NOT NULL, bytes BLOB NOT NULL
-);
-CREATE INDEX data_by_content ON data (content, piece);
-CREATE TABLE structure (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
-";
 
 type Row = Vec<Value>;
 
