@@ -4,6 +4,7 @@
 //! read it may be out of date, and systems differ in what they call things.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{RecvTimeoutError, Sender};
 use std::time::{Duration, Instant, SystemTime};
@@ -94,8 +95,10 @@ impl Native {
             }
             match self.post.inbox.recv_timeout(wait) {
                 Ok(Message::Event(Ok(event))) => self.handle(&event),
+                // On Windows it ends the watch, as when a share is out of reach for a moment.
                 Ok(Message::Event(Err(cause))) => {
-                    self.post.watcher.report(vec![Change::Error(explain(&self.post.name, &cause))]);
+                    self.coverage.refused.insert(PathBuf::new());
+                    self.coverage.refusal.get_or_insert(cause);
                 }
                 Err(RecvTimeoutError::Timeout) => return Some(now + wait),
                 Ok(Message::Stop) | Err(RecvTimeoutError::Disconnected) => return None,
@@ -113,6 +116,11 @@ impl Native {
         }
         for real in &event.paths {
             let mut places = self.coverage.places_of(real);
+            if cfg!(windows) {
+                for folder in places.iter().filter_map(|place| above_short_name(place)) {
+                    self.settler.note(folder, true, State::Whole, Instant::now());
+                }
+            }
             match event.kind {
                 EventKind::Access(AccessKind::Close(AccessMode::Write)) => {
                     places.iter().for_each(|place| self.closed(place));
@@ -272,6 +280,20 @@ impl Native {
     }
 }
 
+/// Windows may name a file by its short alias, such as `BACKGR~1.PNG`, which no listing has and
+/// which cannot be looked up once the file is gone. The folder above it must then stand for it.
+fn above_short_name(place: &Path) -> Option<&Path> {
+    let is_short = |name: &str| {
+        let (stem, extension) = name.split_once('.').unwrap_or((name, ""));
+        stem.rsplit_once('~').is_some_and(|(_, number)| number.parse::<u32>().is_ok())
+            && stem.chars().count() <= 8
+            && extension.chars().count() <= 3
+            && !name.contains(|letter: char| letter.is_ascii_lowercase())
+    };
+    let has_one = |path: &&Path| path.file_name().and_then(OsStr::to_str).is_some_and(is_short);
+    place.ancestors().filter(has_one).last()?.parent()
+}
+
 fn explain(folder: &str, cause: &notify::Error) -> Error {
     const EMFILE: i32 = 24;
     let limit = |what, setting| format!("the limit on {what} is reached; raise {setting}, or");
@@ -290,4 +312,42 @@ fn explain(folder: &str, cause: &notify::Error) -> Error {
         ErrorKind::Io,
         format!("{advice} poll instead (poll_every, or WatchMode::Poll)"),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use super::*;
+
+    #[test]
+    fn a_failed_watch_is_told_of_and_made_again_and_all_may_have_changed() {
+        let folder = tempfile::tempdir().unwrap();
+        let ((sender, inbox), (teller, reports)) = (mpsc::channel(), mpsc::channel());
+        let watcher = crate::Watcher::new(Default::default(), move |all| _ = teller.send(all));
+        let (root, name) = (folder.path().into(), "assets/".into());
+        let post = Post { root, name, top: Default::default(), watcher, inbox };
+        let native = Native::new(post, sender.clone()).unwrap();
+        let thread = std::thread::spawn(|| native.run());
+
+        sender.send(Message::Event(Err(notify::Error::generic("the share is gone")))).unwrap();
+        let next = || reports.recv_timeout(Duration::from_secs(20)).unwrap();
+        assert!(matches!(&next()[..], [Change::Error(error)] if error.message().contains("share")));
+        assert!(matches!(&next()[..], [Change::Folder(path)] if *path == crate::Path::root()));
+        sender.send(Message::Stop).unwrap();
+        thread.join().unwrap();
+    }
+
+    #[test]
+    fn a_short_alias_stands_for_the_folder_above_it() {
+        for (place, folder) in [
+            ("art/BACKGR~1.PNG", Some("art")),
+            ("LEVELS~2/day/BA3F2C~1", Some("")),
+            ("art/ship~1.tmp", None),
+            ("art/BACKGROUND~1.PNG", None),
+            ("art/SHIP~.PNG", None),
+        ] {
+            assert_eq!(above_short_name(Path::new(place)), folder.map(Path::new), "{place}");
+        }
+    }
 }
