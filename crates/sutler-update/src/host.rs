@@ -2,6 +2,7 @@
 
 mod folder;
 mod http;
+mod proxy;
 #[cfg(feature = "publish")]
 mod s3;
 pub(crate) mod watchdog;
@@ -20,7 +21,7 @@ pub(crate) trait Host: fmt::Debug + Send + Sync {
     fn name_of(&self, key: &str) -> String;
 
     /// None if there is no such key. The reply may start before the range, and run past it.
-    fn get(&self, key: &str, range: Option<Range<u64>>, timeout: Duration) -> Try<Option<Reply>>;
+    fn get(&self, key: &str, ask: Ask) -> Try<Option<Reply>>;
 
     /// Says whether the condition held.
     fn put(&self, _key: &str, _bytes: &[u8], _condition: Condition<'_>) -> Try<bool> {
@@ -42,11 +43,20 @@ pub(crate) trait Host: fmt::Debug + Send + Sync {
     }
 }
 
+#[derive(Clone)]
+pub(crate) struct Ask {
+    pub(crate) range: Option<Range<u64>>,
+    /// Whether caches on the way are to look at the host again.
+    pub(crate) is_fresh: bool,
+    pub(crate) timeout: Duration,
+}
+
 pub(crate) struct Reply {
     pub(crate) body: Box<dyn Read + Send>,
     /// The offset of the body's first byte.
     pub(crate) start: u64,
-    pub(crate) has_ranges: bool,
+    /// If this reply shows whether the host has them.
+    pub(crate) has_ranges: Option<bool>,
     /// By its own word. Some hosts say that of any file whose type they do not know.
     pub(crate) is_web_page: bool,
     pub(crate) tag: Option<String>,

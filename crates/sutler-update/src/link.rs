@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use crate::control::Control;
-use crate::host::{self, Fault, Host, Reply, Try, Version};
+use crate::host::{self, Ask, Fault, Host, Reply, Try, Version};
 use crate::{EncryptionKey, Error, ErrorKind, Result};
 
 /// In bytes a second. A reply that is slower for a whole time-out would never end.
@@ -82,12 +82,19 @@ impl Link {
         unreachable!("the tries run out")
     }
 
-    pub(crate) fn open(&self, key: &str, range: Option<Range<u64>>) -> Try<Option<Download>> {
-        let reply = self.host.get(key, range.clone(), self.timeout);
+    /// If it `is_fresh`, caches on the way are asked not to answer from their copy.
+    pub(crate) fn open(
+        &self,
+        key: &str,
+        range: Option<Range<u64>>,
+        is_fresh: bool,
+    ) -> Try<Option<Download>> {
+        let reply = self.host.get(key, Ask { range, is_fresh, timeout: self.timeout });
         self.is_down.store(reply.as_ref().is_err_and(|fault| fault.is_silence), Relaxed);
         let Some(reply) = reply? else { return Ok(None) };
-        if range.is_some_and(|range| !reply.has_ranges || reply.start < range.start) {
-            self.lacks_ranges.store(true, Relaxed);
+        // The latest word counts: an error page or a cache's miss may ignore one range.
+        if let Some(has_ranges) = reply.has_ranges {
+            self.lacks_ranges.store(!has_ranges, Relaxed);
         }
         Ok(Some(Download { position: reply.start, reply, waited: Duration::ZERO, got: 0 }))
     }
@@ -95,7 +102,7 @@ impl Link {
     /// One try at all of something that may have up to `most` bytes, and take up to `longest`.
     pub(crate) fn whole(&self, key: &str, most: usize, longest: Duration) -> Try<Option<Version>> {
         let started = Instant::now();
-        let Some(mut download) = self.open(key, None)? else { return Ok(None) };
+        let Some(mut download) = self.open(key, None, true)? else { return Ok(None) };
         let (mut bytes, mut sip) = (Vec::new(), vec![0; 32 << 10]);
         while let len @ 1.. = download.read(&mut sip, self)? {
             bytes.extend(&sip[..len]);

@@ -82,8 +82,13 @@ impl Span {
             }
             let piece = &self.pieces[done.len()];
             let key = object_key(&piece.object);
-            let (bytes, mut open) =
-                link.retry(&key, || self.read(piece, download.take(), &key, link))?;
+            let mut doubts_caches = false;
+            let (bytes, mut open) = link.retry(&key, || {
+                self.read(piece, download.take(), &key, doubts_caches, link).inspect_err(|fault| {
+                    doubts_caches |=
+                        matches!(fault.error.kind(), ErrorKind::NotFound | ErrorKind::Untrusted);
+                })
+            })?;
             if piece.end() < self.end() {
                 *download = Some(open);
             } else if link.has_ranges() && link.host.is_remote() {
@@ -99,6 +104,7 @@ impl Span {
         piece: &Piece,
         open: Option<Download>,
         key: &str,
+        is_fresh: bool,
         link: &Link,
     ) -> Try<(Vec<u8>, Download)> {
         let start = u64::from(piece.offset);
@@ -109,7 +115,7 @@ impl Span {
         };
         let mut download = match open {
             Some(open) => open,
-            None => link.open(key, Some(start..self.end()))?.ok_or_else(missing)?,
+            None => link.open(key, Some(start..self.end()), is_fresh)?.ok_or_else(missing)?,
         };
         let mut bytes = vec![0; piece.checked_len()?];
         let filled = download.skip_to(start, link).and_then(|()| download.fill(&mut bytes, link));
@@ -120,7 +126,7 @@ impl Span {
         }
         filled?;
         if !is_right {
-            // A cache on the way may have a bad copy, which the next try gets past.
+            // A cache on the way may have a bad copy, which the next try asks it to check.
             let cause = "it is not what was published: it fails its hash";
             return Err(Fault::passing(Error::new(ErrorKind::Untrusted, cause)));
         }

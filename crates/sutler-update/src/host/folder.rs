@@ -2,13 +2,11 @@
 
 use std::fs;
 use std::io::{self, Seek, SeekFrom};
-use std::ops::Range;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use sutler_vfs::__update::replace_file;
 
-use super::{Condition, Host, Listed, Reply, Try};
+use super::{Ask, Condition, Host, Listed, Reply, Try};
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Debug)]
@@ -45,7 +43,7 @@ impl Host for Folder {
         self.name.join(key).display().to_string()
     }
 
-    fn get(&self, key: &str, range: Option<Range<u64>>, _: Duration) -> Try<Option<Reply>> {
+    fn get(&self, key: &str, Ask { range, .. }: Ask) -> Try<Option<Reply>> {
         let Some(mut file) = if_there(fs::File::open(self.path(key)?))? else {
             return Ok(None);
         };
@@ -53,7 +51,7 @@ impl Host for Folder {
         Ok(Some(Reply {
             body: Box::new(file),
             start,
-            has_ranges: true,
+            has_ranges: Some(true),
             is_web_page: false,
             tag: None,
         }))

@@ -1,17 +1,22 @@
 //! A web server as a host, and what its answers mean.
 
 use std::fmt;
-use std::ops::Range;
 use std::time::Duration;
 
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use ureq::http::{Response, StatusCode, Uri};
 use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::{Connector, DefaultConnector};
 use ureq::{Agent, Body};
 
 use super::watchdog::{self, Watchdog};
-use super::{Fault, Host, Reply, Try};
+use super::{Ask, Fault, Host, Reply, Try, proxy};
 use crate::{Error, ErrorKind, Result};
+
+/// What no address may hold as it is, besides all that is not ASCII.
+const UNFIT: &AsciiSet = &CONTROLS.add(b' ');
 
 pub(super) struct Web {
     agent: Agent,
@@ -23,12 +28,12 @@ pub(super) struct Web {
 
 impl Web {
     pub(super) fn new(scheme: &str, rest: &str) -> Result<Self> {
-        let rest = rest.replace(' ', "%20");
+        let rest = utf8_percent_encode(rest, UNFIT).to_string();
         let rest = rest.split('#').next().unwrap_or_default();
         let (path, query) = rest.split_at(rest.find('?').unwrap_or(rest.len()));
         let base = format!("{scheme}://{}", path.replace('\\', "/").trim_end_matches('/'));
         match format!("{base}/{query}").parse::<Uri>() {
-            Ok(_) => Ok(Self { agent: agent(10), base, query: query.into() }),
+            Ok(_) => Ok(Self { agent: agent(scheme, 10), base, query: query.into() }),
             Err(cause) => Err(Error::new(ErrorKind::BadValue, format!("not an address: {cause}"))),
         }
     }
@@ -39,12 +44,14 @@ impl Host for Web {
         without_secrets(&format!("{}/{key}", self.base))
     }
 
-    fn get(&self, key: &str, range: Option<Range<u64>>, timeout: Duration) -> Try<Option<Reply>> {
-        let response =
-            get(&self.agent, &format!("{}/{key}{}", self.base, self.query), range, timeout)?;
-        reply(response).map_err(|refusal| Fault {
-            may_be_a_miss: refusal.status() == StatusCode::FORBIDDEN,
-            ..fault(&refusal, "")
+    fn get(&self, key: &str, ask: Ask) -> Try<Option<Reply>> {
+        let response = get(&self.agent, &format!("{}/{key}{}", self.base, self.query), &ask)?;
+        reply(response, &ask, |refusal| match refusal.status() {
+            StatusCode::FORBIDDEN => Fault {
+                may_be_a_miss: true,
+                ..fault(&refusal, ", which some hosts say of a file that is not there")
+            },
+            _ => fault(&refusal, ""),
         })
     }
 }
@@ -63,8 +70,9 @@ pub(super) fn without_secrets(address: &str) -> String {
     format!("{scheme}://{}", &rest[server.rfind('@').map_or(0, |at| at + 1)..])
 }
 
-pub(super) fn agent(redirects: u32) -> Agent {
+pub(super) fn agent(scheme: &str, redirects: u32) -> Agent {
     let config = Agent::config_builder()
+        .proxy(proxy::for_scheme(scheme, |name| std::env::var(name).ok()))
         .http_status_as_error(false)
         .max_redirects(redirects)
         .max_idle_connections(32)
@@ -104,18 +112,14 @@ pub(super) fn with_timeout<B>(
         .build()
 }
 
-pub(super) fn get(
-    agent: &Agent,
-    url: &str,
-    range: Option<Range<u64>>,
-    timeout: Duration,
-) -> Try<Response<Body>> {
-    let request = with_timeout(agent.get(url), timeout);
-    let request = match range {
-        Some(range) => request.header("Range", format!("bytes={}-{}", range.start, range.end - 1)),
-        // What is fetched whole is a channel, which changes.
-        None => request.header("Cache-Control", "no-cache"),
-    };
+pub(super) fn get(agent: &Agent, url: &str, ask: &Ask) -> Try<Response<Body>> {
+    let mut request = with_timeout(agent.get(url), ask.timeout);
+    if let Some(range) = &ask.range {
+        request = request.header("Range", format!("bytes={}-{}", range.start, range.end - 1));
+    }
+    if ask.is_fresh {
+        request = request.header("Cache-Control", "no-cache");
+    }
     request.call().map_err(unanswered)
 }
 
@@ -137,20 +141,32 @@ pub(super) fn unanswered(cause: ureq::Error) -> Fault {
     }
 }
 
-fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
+pub(super) fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
     response.headers().get(name)?.to_str().ok()
 }
 
-/// The error is a response that refuses.
-pub(super) fn reply(response: Response<Body>) -> Result<Option<Reply>, Box<Response<Body>>> {
+pub(super) fn reply(
+    response: Response<Body>,
+    ask: &Ask,
+    refusal: impl FnOnce(Response<Body>) -> Fault,
+) -> Try<Option<Reply>> {
+    let wanted = ask.range.as_ref().map(|range| range.start);
     let first_byte = |range: &str| range.split([' ', '-']).nth(1)?.parse().ok();
     let (start, has_ranges) = match response.status() {
-        StatusCode::OK => (0, header(&response, "Accept-Ranges") == Some("bytes")),
+        StatusCode::OK => {
+            let offers = header(&response, "Accept-Ranges") == Some("bytes");
+            (0, wanted.is_some_and(|wanted| wanted > 0 || !offers).then_some(false))
+        }
         StatusCode::PARTIAL_CONTENT => {
-            (header(&response, "Content-Range").and_then(first_byte).unwrap_or(0), true)
+            let start = header(&response, "Content-Range").and_then(first_byte);
+            let start = start.filter(|start| Some(*start) <= wanted).ok_or_else(|| {
+                let cause = "the host answered with another range than was asked for";
+                Fault::passing(Error::new(ErrorKind::Io, cause))
+            })?;
+            (start, Some(true))
         }
         StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(None),
-        _ => return Err(response.into()),
+        _ => return Err(refusal(response)),
     };
     let is_web_page =
         header(&response, "Content-Type").is_some_and(|sort| sort.starts_with("text/html"));
@@ -167,11 +183,21 @@ pub(super) fn reply(response: Response<Body>) -> Result<Option<Reply>, Box<Respo
 pub(super) fn fault(response: &Response<Body>, detail: &str) -> Fault {
     let status = response.status();
     let may_pass = matches!(status.as_u16(), 408 | 425 | 429 | 500 | 502..);
-    let seconds = header(response, "Retry-After").and_then(|seconds| seconds.trim().parse().ok());
     Fault {
         error: Error::new(ErrorKind::Io, format!("the host answered {status}{detail}")),
-        retry_after: may_pass.then(|| Duration::from_secs(seconds.unwrap_or(0))),
+        retry_after: may_pass.then(|| retry_after(response).unwrap_or_default()),
         is_silence: false,
         may_be_a_miss: false,
     }
+}
+
+/// It is given in seconds or as a date. A date goes by the host's clock, as a player's may be wrong.
+fn retry_after(response: &Response<Body>) -> Option<Duration> {
+    let date = |name| DateTimeParser::new().parse_timestamp(header(response, name)?).ok();
+    if let Ok(seconds) = header(response, "Retry-After")?.trim().parse() {
+        return Some(Duration::from_secs(seconds));
+    }
+    let now = date("Date").unwrap_or_else(Timestamp::now);
+    let seconds = date("Retry-After")?.as_second() - now.as_second();
+    seconds.try_into().ok().map(Duration::from_secs)
 }

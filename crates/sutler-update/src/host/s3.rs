@@ -3,7 +3,6 @@
 
 use std::fmt;
 use std::io::Read;
-use std::ops::Range;
 use std::time::Duration;
 
 use rusty_s3::actions::ListObjectsV2;
@@ -12,13 +11,16 @@ use ureq::http::Response;
 use ureq::{Agent, Body};
 
 use super::http::{self, unanswered, with_timeout};
-use super::{Condition, Fault, Host, Listed, Reply, Try};
+use super::{Ask, Condition, Fault, Host, Listed, Reply, Try};
 use crate::{Error, ErrorKind, Result};
 
 const SIGNED_FOR: Duration = Duration::from_secs(3600);
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// A page lists 1,000 keys of up to 1 KiB.
 const LONGEST_PAGE: u64 = 8 << 20;
+/// S3 refuses a write without reading its body, and hangs up. So one that is too long for the
+/// system's buffers asks first, or the reason would be lost.
+const LONGEST_UNASKED: usize = 64 << 10;
 
 pub(super) struct Bucket {
     agent: Agent,
@@ -53,8 +55,10 @@ impl Bucket {
             return Err(bad(format!("{region:?} cannot be a region; mend AWS_REGION")));
         }
         let endpoint = variable("AWS_ENDPOINT_URL_S3").or_else(|| variable("AWS_ENDPOINT_URL"));
-        // Amazon's certificate does not cover a bucket's own host name if that has more dots.
-        let style = if endpoint.is_some() || name.contains('.') {
+        // Amazon's certificate does not cover a bucket's own host name if that has more dots,
+        // and an old bucket's name may not be fit for one.
+        let is_unfit = |letter: char| matches!(letter, '.' | '_' | 'A'..='Z');
+        let style = if endpoint.is_some() || name.contains(is_unfit) {
             UrlStyle::Path
         } else {
             UrlStyle::VirtualHost
@@ -74,7 +78,7 @@ impl Bucket {
             _ => None,
         };
         // A signature is for one host, so a redirect could only leak it.
-        Ok(Self { agent: http::agent(0), bucket, credentials, prefix })
+        Ok(Self { agent: http::agent(bucket.base_url().scheme(), 0), bucket, credentials, prefix })
     }
 
     fn refusal(&self, mut response: Response<Body>) -> Fault {
@@ -86,18 +90,24 @@ impl Bucket {
             code.map(|(code, _)| code).filter(|code| code.chars().all(char::is_alphanumeric));
         let remedy = match (response.status().as_u16(), code) {
             (401 | 403, _) if self.credentials.is_none() => {
-                "; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+                "; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY".into()
             }
-            (301, _) | (_, Some("AuthorizationQueryParametersError")) => {
-                "; set AWS_REGION to the bucket's"
+            (301 | 307, _)
+            | (
+                _,
+                Some("AuthorizationQueryParametersError" | "IllegalLocationConstraintException"),
+            ) => {
+                let region = http::header(&response, "x-amz-bucket-region");
+                format!("; set AWS_REGION to {}", region.unwrap_or("the bucket's"))
             }
-            _ => "",
+            _ => String::new(),
         };
         let mut fault = http::fault(
             &response,
-            &(code.map_or(String::new(), |code| format!(" ({code})")) + remedy),
+            &(code.map_or(String::new(), |code| format!(" ({code})")) + &remedy),
         );
-        if code == Some("RequestTimeout") {
+        // A conflict says that another write was under way, and not that it has won.
+        if code == Some("RequestTimeout") || response.status() == 409 {
             fault.retry_after = Some(Duration::ZERO);
         }
         fault
@@ -113,11 +123,11 @@ impl Host for Bucket {
         format!("s3://{}/{}{key}", self.bucket.name(), self.prefix)
     }
 
-    fn get(&self, key: &str, range: Option<Range<u64>>, timeout: Duration) -> Try<Option<Reply>> {
+    fn get(&self, key: &str, ask: Ask) -> Try<Option<Reply>> {
         let key = format!("{}{key}", self.prefix);
         let url = self.bucket.get_object(self.credentials.as_ref(), &key).sign(SIGNED_FOR);
-        let response = http::get(&self.agent, url.as_str(), range, timeout)?;
-        http::reply(response).map_err(|response| self.refusal(*response))
+        let response = http::get(&self.agent, url.as_str(), &ask)?;
+        http::reply(response, &ask, |response| self.refusal(response))
     }
 
     fn put(&self, key: &str, bytes: &[u8], condition: Condition<'_>) -> Try<bool> {
@@ -139,14 +149,15 @@ impl Host for Bucket {
         let mut action = self.bucket.put_object(self.credentials.as_ref(), &key);
         headers.iter().for_each(|&(name, value)| action.headers_mut().insert(name, value));
         let request = with_timeout(self.agent.put(action.sign(SIGNED_FOR).as_str()), TIMEOUT);
+        headers.extend((bytes.len() > LONGEST_UNASKED).then_some(("expect", "100-continue")));
         let request =
             headers.iter().fold(request, |request, &(name, value)| request.header(name, value));
         let response = request.send(bytes).map_err(unanswered)?;
-        // S3 answers 409 to the loser of two writes at once.
-        if matches!((condition, response.status().as_u16()), (Condition::Replacing(_), 409 | 412)) {
-            return Ok(false);
+        match (condition, response.status().as_u16()) {
+            // What was to be replaced has changed, or has been deleted.
+            (Condition::Replacing(_), 412) | (Condition::Replacing(Some(_)), 404) => Ok(false),
+            _ => self.accepted(response).map(|_| true),
         }
-        self.accepted(response).map(|_| true)
     }
 
     fn list(&self, folder: &str) -> Try<Vec<Listed>> {
@@ -164,7 +175,8 @@ impl Host for Bucket {
                 .clone()
                 .into_iter()
                 .for_each(|token: String| action.with_continuation_token(token));
-            let response = http::get(&self.agent, action.sign(SIGNED_FOR).as_str(), None, TIMEOUT)?;
+            let ask = Ask { range: None, is_fresh: true, timeout: TIMEOUT };
+            let response = http::get(&self.agent, action.sign(SIGNED_FOR).as_str(), &ask)?;
             let page = self
                 .accepted(response)?
                 .into_body()
@@ -207,39 +219,4 @@ impl fmt::Debug for Bucket {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn url(address: &str, variables: &[(&str, &str)]) -> Result<String> {
-        let variable =
-            |name: &str| Some(variables.iter().find(|(own, _)| *own == name)?.1.to_owned());
-        Bucket::new(address, variable).map(|s3| s3.bucket.object_url(&s3.prefix).to_string())
-    }
-
-    #[test]
-    fn the_environment_says_where_a_bucket_is() {
-        assert_eq!(
-            url("games//a b/", &[]).unwrap(),
-            "https://games.s3.us-east-1.amazonaws.com/a%20b/"
-        );
-        let region = [("AWS_REGION", ""), ("AWS_DEFAULT_REGION", " eu-west-2\r")];
-        assert_eq!(
-            url("cdn.example", &region).unwrap(),
-            "https://s3.eu-west-2.amazonaws.com/cdn.example/"
-        );
-        let own = [
-            ("AWS_ENDPOINT_URL", "http://127.0.0.1:1"),
-            ("AWS_ENDPOINT_URL_S3", "http://127.0.0.1:2/s3"),
-        ];
-        assert_eq!(url(r"games\a", &own).unwrap(), "http://127.0.0.1:2/s3/games/a/");
-    }
-
-    #[test]
-    fn a_name_cannot_lead_to_another_host_or_bucket() {
-        for address in ["a@b/c", "a#/c", "/", "a/../b", "../b"] {
-            assert_eq!(url(address, &[]).unwrap_err().kind(), ErrorKind::BadValue, "{address}");
-        }
-        assert!(url("a", &[("AWS_REGION", "x/")]).is_err());
-        assert!(url("a", &[("AWS_ENDPOINT_URL", "localhost:9000")]).is_err());
-    }
-}
+mod tests;

@@ -33,7 +33,8 @@ impl Shelf {
 
     /// Whether what is there starts with these bytes.
     pub fn starts_with(&self, key: &str, start: &[u8]) -> bool {
-        let Some(mut download) = self.0.open(key, Some(0..start.len() as u64)).ok().flatten()
+        let Some(mut download) =
+            self.0.open(key, Some(0..start.len() as u64), false).ok().flatten()
         else {
             return false;
         };

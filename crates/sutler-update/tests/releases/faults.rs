@@ -100,10 +100,10 @@ fn redirects_are_followed_but_not_for_ever_and_a_refusal_is_not_repeated() {
 fn a_query_goes_with_each_request_and_no_message_shows_a_secret() {
     let studio = Studio::new();
     studio.server.act(|path, _| {
-        Act::Status(if path == "/a%20b/channels/stable?token=hush" { 403 } else { 400 })
+        Act::Status(if path == "/a%20%C3%A9/channels/stable?token=hush" { 403 } else { 400 })
     });
     let address = format!(
-        " {}/a b/?token=hush\r\n",
+        " {}/a é/?token=hush\r\n",
         studio.server.url.replace("http://", "HTTP://ada:hush@")
     );
     let channel = Channel::new(&address, studio.key.public_key()).unwrap();
@@ -136,4 +136,54 @@ fn an_error_page_keeps_what_has_come_and_a_newer_release_clears_that_away() {
     }
     studio.server.always(Act::Serve);
     assert!(studio.update_to(&release(2)).1 < 4_950_000);
+}
+
+#[test]
+fn a_host_that_asks_for_a_long_pause_in_seconds_or_by_a_date_is_left_alone() {
+    let studio = Studio::new();
+    for (headers, requests) in [
+        ("Retry-After: 3600\r\n", 1),
+        (
+            "Date: Sat, 01 Jan 2000 10:00:00 GMT\r\nRetry-After: Sat, 01 Jan 2000 11:00:00 GMT\r\n",
+            1,
+        ),
+        ("Retry-After: Sat, 01 Jan 2000 11:00:00 GMT\r\n", 2),
+    ] {
+        studio.server.always(Act::Busy(headers));
+        assert_fails(run(&studio.updater()), ErrorKind::Io, "503");
+        assert_eq!(studio.server.take_counts().0, requests, "{headers}");
+    }
+}
+
+#[test]
+fn a_wrong_range_is_the_hosts_fault_and_no_sign_of_tampering() {
+    let (studio, ..) = two_releases();
+    studio.server.always(Act::LateRange);
+    assert_fails(run(&studio.updater()), ErrorKind::Io, "another range");
+}
+
+#[test]
+fn a_cache_that_holds_a_miss_or_a_bad_copy_is_asked_to_check_it() {
+    for is_miss in [true, false] {
+        let (studio, _, new) = two_releases();
+        studio.server.always(Act::Stale { is_miss });
+        studio.update_to(&new);
+    }
+}
+
+#[test]
+fn one_error_page_does_not_make_a_host_one_without_ranges() {
+    let (studio, old) = (Studio::new(), game(20, 3_000_000));
+    studio.publish(&old);
+    studio.update_to(&old);
+    // Release 3 needs only the end of what release 2 added.
+    let two = with(&old, "new", |bytes| *bytes = noise(99, 2_000_000));
+    let three = with(&old, "new", |bytes| *bytes = two["new"][1_500_000..].into());
+    for files in [&two, &three] {
+        studio.publish_with(studio.publisher().deltas(0), files);
+    }
+    let size = || studio.updater().check().wait().unwrap().download_size();
+    let usual = size();
+    studio.server.act(|_, number| if number == 1 { Act::WebPage } else { Act::Serve });
+    assert_eq!(size(), usual);
 }

@@ -23,6 +23,14 @@ pub(crate) enum Act {
     EndlessTrailers,
     Silence,
     Redirect,
+    /// 503, with these headers.
+    Busy(&'static str),
+    /// The range that was asked for, less its first byte.
+    LateRange,
+    /// As a cache that holds a miss or else a bad copy, until it is asked to check.
+    Stale {
+        is_miss: bool,
+    },
 }
 
 type Script = Arc<dyn Fn(&str, usize) -> Act + Send + Sync>;
@@ -91,6 +99,12 @@ fn converse(mut stream: TcpStream, root: &Path, state: &Mutex<State>) -> io::Res
         };
         let act = script(path, number);
         let file = fs::read(root.join(path.trim_start_matches("/moved").trim_start_matches('/')));
+        let is_fresh = headers.iter().any(|line| line == "cache-control: no-cache");
+        let file = match act {
+            Act::Stale { is_miss: true } if !is_fresh => Err(io::ErrorKind::NotFound.into()),
+            Act::Stale { .. } if !is_fresh => file.map(|file| vec![0; file.len()]),
+            _ => file,
+        };
         let (status, extra, body) = match (act, file, range) {
             (Act::Hangup, ..) => return Ok(()),
             (Act::Silence, ..) => continue,
@@ -115,14 +129,15 @@ fn converse(mut stream: TcpStream, root: &Path, state: &Mutex<State>) -> io::Res
             }
             (Act::Redirect, ..) => (302, format!("Location: /moved{path}\r\n"), Vec::new()),
             (Act::Status(status), ..) => (status, String::new(), b"<h1>Sorry</h1>".to_vec()),
+            (Act::Busy(headers), ..) => (503, headers.into(), Vec::new()),
             (Act::WebPage, ..) => {
                 (200, "Content-Type: text/html\r\n".into(), b"<html>Log in</html>".repeat(500))
             }
             (_, Err(_), _) => (404, String::new(), Vec::new()),
             (Act::IgnoreRanges, Ok(file), _) | (_, Ok(file), None) => (200, String::new(), file),
             (_, Ok(file), Some((first, last))) => {
-                let (first, end) =
-                    (first.parse().unwrap(), file.len().min(last.parse::<usize>().unwrap() + 1));
+                let first = first.parse::<usize>().unwrap() + usize::from(act == Act::LateRange);
+                let end = file.len().min(last.parse::<usize>().unwrap() + 1);
                 let extra = format!("Content-Range: bytes {first}-{}/{}\r\n", end - 1, file.len());
                 (206, extra, file[first..end].to_vec())
             }
