@@ -111,7 +111,7 @@ impl Link {
                 return Err(Error::new(ErrorKind::TooLarge, cause).into());
             }
             if started.elapsed() > longest {
-                return Err(Error::new(ErrorKind::Io, "the reply did not end in time").into());
+                return Err(Error::new(ErrorKind::Network, "the reply did not end in time").into());
             }
         }
         Ok(Some(Version { bytes, tag: download.reply.tag }))
@@ -125,7 +125,7 @@ impl Download {
 
     pub(crate) fn read(&mut self, into: &mut [u8], link: &Link) -> Try<usize> {
         let broken = |cause: &dyn std::fmt::Display| {
-            Fault::passing(Error::new(ErrorKind::Io, format!("the reply broke off: {cause}")))
+            Fault::passing(Error::new(ErrorKind::Network, format!("the reply broke off: {cause}")))
         };
         let (started, sip) = (Instant::now(), link.control.sip().min(into.len()));
         host::watchdog::allow(link.timeout);
@@ -161,7 +161,7 @@ impl Download {
             match self.read(into, link)? {
                 0 => {
                     return Err(Fault::passing(Error::new(
-                        ErrorKind::Io,
+                        ErrorKind::Network,
                         "the reply is cut short",
                     )));
                 }

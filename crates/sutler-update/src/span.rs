@@ -122,7 +122,7 @@ impl Span {
         let is_right = filled.is_ok() && id(&bytes) == piece.check;
         if !is_right && download.is_web_page() {
             let cause = "the host answered with a web page, and not with the release";
-            return Err(Fault::passing(Error::new(ErrorKind::Io, cause)));
+            return Err(Fault::passing(Error::new(ErrorKind::Network, cause)));
         }
         filled?;
         if !is_right {

@@ -19,6 +19,8 @@ pub enum ErrorKind {
     TooLarge,
     /// The library could not deliver or store the bytes.
     Io,
+    /// A host could not be reached, or did not give what it should have. Trying later may help.
+    Network,
     /// Stored bytes fail their check, or are cut short.
     Damaged,
     /// A library lacks the trusted key's signature, or editing it needs the key that signed it.

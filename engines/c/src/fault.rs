@@ -101,7 +101,7 @@ pub(crate) fn code_of(error: &Error) -> i32 {
         ErrorKind::WrongKind => WRONG_KIND,
         ErrorKind::Unsupported => UNSUPPORTED,
         ErrorKind::TooLarge => TOO_LARGE,
-        ErrorKind::Io => IO,
+        ErrorKind::Io | ErrorKind::Network => IO,
         ErrorKind::Refused => REFUSED,
         ErrorKind::Damaged => DAMAGED,
         ErrorKind::Untrusted => UNTRUSTED,

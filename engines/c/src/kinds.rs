@@ -63,7 +63,7 @@ impl Class {
                 Ok(Arc::new(Snapshot { kind: T::NAME, revision: 0, value }))
             },
             start: |context, descriptor| context.start::<T>(descriptor),
-            refer: |context, descriptor| context.name::<T>(descriptor),
+            refer: |context, descriptor| context.refer_to::<T>(descriptor),
         }
     }
 

@@ -134,7 +134,7 @@ pub(super) fn unanswered(cause: ureq::Error) -> Fault {
         cause => format!("cannot reach the host: {cause}"),
     };
     Fault {
-        error: Error::new(ErrorKind::Io, cause),
+        error: Error::new(ErrorKind::Network, cause),
         retry_after: (!lasts).then_some(Duration::ZERO),
         is_silence: true,
         may_be_a_miss: false,
@@ -161,7 +161,7 @@ pub(super) fn reply(
             let start = header(&response, "Content-Range").and_then(first_byte);
             let start = start.filter(|start| Some(*start) <= wanted).ok_or_else(|| {
                 let cause = "the host answered with another range than was asked for";
-                Fault::passing(Error::new(ErrorKind::Io, cause))
+                Fault::passing(Error::new(ErrorKind::Network, cause))
             })?;
             (start, Some(true))
         }
@@ -184,7 +184,7 @@ pub(super) fn fault(response: &Response<Body>, detail: &str) -> Fault {
     let status = response.status();
     let may_pass = matches!(status.as_u16(), 408 | 425 | 429 | 500 | 502..);
     Fault {
-        error: Error::new(ErrorKind::Io, format!("the host answered {status}{detail}")),
+        error: Error::new(ErrorKind::Network, format!("the host answered {status}{detail}")),
         retry_after: may_pass.then(|| retry_after(response).unwrap_or_default()),
         is_silence: false,
         may_be_a_miss: false,

@@ -164,7 +164,7 @@ impl Host for Bucket {
         let (prefix, mut all, mut token) = (format!("{}{folder}/", self.prefix), Vec::new(), None);
         let unreadable = |cause: &dyn fmt::Display| {
             Fault::passing(Error::new(
-                ErrorKind::Io,
+                ErrorKind::Network,
                 format!("cannot read the store's list: {cause}"),
             ))
         };

@@ -172,7 +172,7 @@ impl Signed {
             _ => {
                 let what = if line.starts_with('<') { "a web page" } else { "something else" };
                 let cause = format!("the host answered with {what}, and not with a release");
-                return Err(Fault::passing(Error::new(ErrorKind::Io, cause)));
+                return Err(Fault::passing(Error::new(ErrorKind::Network, cause)));
             }
         }
         let mut signed = || {

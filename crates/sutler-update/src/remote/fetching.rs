@@ -415,7 +415,7 @@ impl Shared {
 
 /// It leaves the file to be named, and is never "not found", which would be said of that.
 fn of_the_host(error: &Error) -> Error {
-    let kind = if error.kind() == ErrorKind::NotFound { ErrorKind::Io } else { error.kind() };
+    let kind = if error.kind() == ErrorKind::NotFound { ErrorKind::Network } else { error.kind() };
     Error::new(kind, format!("cannot download {error}"))
 }
 

@@ -70,7 +70,7 @@ fn a_reply_that_never_ends_or_never_comes_is_given_up() {
         (Act::EndlessTrailers, "timeout"),
     ] {
         studio.server.always(act);
-        assert_fails(run(&updater), ErrorKind::Io, words);
+        assert_fails(run(&updater), ErrorKind::Network, words);
     }
     studio.server.always(Act::Endless);
     assert_fails(run(&studio.updater()), ErrorKind::TooLarge, "goes on past");
@@ -86,9 +86,9 @@ fn a_reply_that_never_ends_or_never_comes_is_given_up() {
 fn redirects_are_followed_but_not_for_ever_and_a_refusal_is_not_repeated() {
     let (studio, _, new) = two_releases();
     studio.server.always(Act::Redirect);
-    assert_fails(run(&studio.updater()), ErrorKind::Io, "too many redirects");
+    assert_fails(run(&studio.updater()), ErrorKind::Network, "too many redirects");
     studio.server.always(Act::Status(403));
-    assert_fails(run(&studio.updater()), ErrorKind::Io, "403 Forbidden");
+    assert_fails(run(&studio.updater()), ErrorKind::Network, "403 Forbidden");
     assert_eq!(studio.server.take_counts().0, 1);
     studio
         .server
@@ -109,7 +109,7 @@ fn a_query_goes_with_each_request_and_no_message_shows_a_secret() {
     let channel = Channel::new(&address, studio.key.public_key()).unwrap();
     let error = assert_fails(
         run(&Updater::new(studio.path("install"), channel.clone())),
-        ErrorKind::Io,
+        ErrorKind::Network,
         "403",
     );
     assert!(!format!("{error:?} {channel:?}").contains("hush"));
@@ -131,7 +131,7 @@ fn an_error_page_keeps_what_has_come_and_a_newer_release_clears_that_away() {
             4 | 5 => Act::Drop(700_000),
             _ => Act::WebPage,
         });
-        assert_fails(run(&studio.updater()), ErrorKind::Io, "web page");
+        assert_fails(run(&studio.updater()), ErrorKind::Network, "web page");
         assert!((200_000..1_500_000).contains(&size_on_disk(&studio.path("install"))));
     }
     studio.server.always(Act::Serve);
@@ -150,7 +150,7 @@ fn a_host_that_asks_for_a_long_pause_in_seconds_or_by_a_date_is_left_alone() {
         ("Retry-After: Sat, 01 Jan 2000 11:00:00 GMT\r\n", 2),
     ] {
         studio.server.always(Act::Busy(headers));
-        assert_fails(run(&studio.updater()), ErrorKind::Io, "503");
+        assert_fails(run(&studio.updater()), ErrorKind::Network, "503");
         assert_eq!(studio.server.take_counts().0, requests, "{headers}");
     }
 }
@@ -159,7 +159,7 @@ fn a_host_that_asks_for_a_long_pause_in_seconds_or_by_a_date_is_left_alone() {
 fn a_wrong_range_is_the_hosts_fault_and_no_sign_of_tampering() {
     let (studio, ..) = two_releases();
     studio.server.always(Act::LateRange);
-    assert_fails(run(&studio.updater()), ErrorKind::Io, "another range");
+    assert_fails(run(&studio.updater()), ErrorKind::Network, "another range");
 }
 
 #[test]

@@ -64,7 +64,7 @@ fn only_what_is_read_is_fetched_and_that_works_offline_afterwards() {
     assert_eq!(offline.file("zone-1/8.bin").unwrap().read().unwrap()[..], files["zone-1/8.bin"]);
     assert_fails(
         offline.file("world.bin").unwrap().read(),
-        ErrorKind::Io,
+        ErrorKind::Network,
         "\"world.bin\": cannot download",
     );
     studio.server.always(Act::IgnoreRanges);

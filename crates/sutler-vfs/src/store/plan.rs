@@ -12,8 +12,6 @@ use crate::placement::{PROTECT, protected_globs};
 use crate::transaction::{Action, Content, Step};
 use crate::{Error, ErrorKind, Fields, Path, Result, Transaction};
 
-/// New keys are the one way to extend a file's fields or a configuration that old readers pass over.
-pub(crate) const RESERVED: &str = "sutler.";
 const LONGEST_FIELDS: usize = 64 << 10;
 const LONGEST_CONFIGURATION: usize = 1 << 20;
 /// The version of a library that was given none.
@@ -58,7 +56,7 @@ impl<'a> Plan<'a> {
                 }
                 _ => value,
             };
-            set(&mut plan.configuration, key, value)?;
+            set(&mut plan.configuration, unreserved(key)?, value)?;
         }
         let usual = library_version(&plan.configuration);
         if let Some(version) = transaction.version {
@@ -129,7 +127,7 @@ impl<'a> Plan<'a> {
                 version = old.record.version;
                 match key.trim() {
                     VERSION => version = parse_version(value)?,
-                    _ => set(&mut fields, key, value)?,
+                    _ => set(&mut fields, unreserved(key)?, value)?,
                 }
                 old
             }
@@ -255,13 +253,16 @@ fn parse_version(text: &str) -> Result<u64> {
     version.ok_or_else(|| Error::new(ErrorKind::BadValue, cause()))
 }
 
+/// New keys are the one way to extend fields or a configuration that old readers pass over.
+fn unreserved(key: &str) -> Result<&str> {
+    let refusal =
+        || Error::new(ErrorKind::Refused, "keys that start with \"sutler.\" are Sutler's own");
+    (!key.trim().starts_with("sutler.")).then_some(key).ok_or_else(refusal)
+}
+
 fn set(fields: &mut Fields, key: &str, value: &str) -> Result<()> {
     match (key.trim(), value) {
         ("", _) => return Err(Error::new(ErrorKind::BadValue, "a key cannot be empty")),
-        (key, _) if key.starts_with(RESERVED) => {
-            let cause = format!("keys that start with \"{RESERVED}\" are Sutler's own");
-            return Err(Error::new(ErrorKind::Refused, cause));
-        }
         (key, "") => fields.remove(key),
         (key, value) => fields.insert(key.into(), value.into()),
     };

@@ -77,7 +77,7 @@ impl<T: DeserializeOwned + Send + Sync + 'static> Kind for Data<T> {
             }
         };
         let text = decode(&bytes, UTF_8, context.body())?;
-        let value = context.name_keys_in(|| parse(&text)).map_err(Error::from)?;
+        let value = context.refer_to_keys_in(|| parse(&text)).map_err(Error::from)?;
         Ok(Self { value, file_bytes: text.len() })
     }
 

@@ -152,6 +152,19 @@ impl Font {
     }
 }
 
+impl crate::Key<Font> {
+    /// The key of this font at a size in pixels, for one that has none.
+    ///
+    /// ```
+    /// const TITLE: sutler::Key<sutler::Font> = sutler::Key::new("title.ttf{Hinted}");
+    /// assert_eq!(TITLE.with_size(48.0).as_str(), "title.ttf@48{Hinted}");
+    /// ```
+    #[must_use]
+    pub fn with_size(&self, pixels: f32) -> Self {
+        self.with_ending(&format!("@{pixels}")).into()
+    }
+}
+
 impl Kind for Font {
     const NAME: &'static str = "font";
     const EXTENSIONS: &'static [&'static str] = &["ttf", "otf", "ttc", "otc", "fnt"];

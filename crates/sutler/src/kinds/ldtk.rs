@@ -116,7 +116,7 @@ impl Kind for Ldtk {
         let keys: Vec<_> =
             (0..source.levels.len()).map(|level| source.key(level, context)).collect();
         for key in &keys {
-            if holds_levels { context.start(key) } else { context.name(key) }
+            if holds_levels { context.start(key) } else { context.refer_to(key) }
         }
         let tilesets = source.tilesets(|_| true, context)?.into_values().collect();
         let mut worlds = source.worlds.clone();

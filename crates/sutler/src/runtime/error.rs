@@ -36,6 +36,8 @@ pub enum ErrorKind {
     TooLarge,
     /// A library or the operating system failed.
     Io,
+    /// A host could not be reached, or did not give what it should have. Trying later may help.
+    Network,
     /// A library lacks a trusted signature.
     Untrusted,
     /// A library is encrypted, and its key was not given.
@@ -176,6 +178,7 @@ impl From<vfs::Error> for Error {
             vfs::ErrorKind::Ambiguous => ErrorKind::Ambiguous,
             vfs::ErrorKind::TooLarge => ErrorKind::TooLarge,
             vfs::ErrorKind::BadValue => ErrorKind::Invalid,
+            vfs::ErrorKind::Network => ErrorKind::Network,
             vfs::ErrorKind::Damaged => ErrorKind::Damaged,
             vfs::ErrorKind::Unsupported => ErrorKind::Unsupported,
             vfs::ErrorKind::CookedOnly => ErrorKind::CookedOnly,

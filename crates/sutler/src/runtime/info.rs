@@ -174,7 +174,7 @@ pub enum Relation {
     Consumes,
     /// It [keeps](crate::Context::hold) the other loaded.
     Holds,
-    /// It only [refers to](crate::Context::name) the other.
+    /// It only [refers to](crate::Context::refer_to) the other.
     Names,
 }
 

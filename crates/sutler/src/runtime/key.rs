@@ -62,6 +62,28 @@ impl<T> Key<T> {
         }
     }
 
+    /// The key of a part of its file, which may be of another kind. The flags are kept.
+    ///
+    /// ```
+    /// # use sutler::{Bytes, Key};
+    /// const WORLD: Key<Bytes> = Key::new("world.ldtk{Path=art}");
+    /// assert_eq!(WORLD.part::<Bytes>("Cave").as_str(), "world.ldtk#Cave{Path=art}");
+    /// ```
+    #[must_use]
+    pub fn part<U: Kind>(&self, name: &str) -> Key<U> {
+        self.with_ending(&format!("#{name}")).into()
+    }
+
+    /// Its descriptor, with more at the end of its body. It is malformed if that would be a flag.
+    pub(crate) fn with_ending(&self, ending: &str) -> String {
+        match Descriptor::parse(&self.text) {
+            Ok(parsed) if !ending.contains(['{', '}']) => {
+                Descriptor { body: &format!("{}{ending}", parsed.body), ..parsed }.to_string()
+            }
+            _ => format!("{}{ending}{{", self.text),
+        }
+    }
+
     fn identity(&self) -> String {
         identity_of(&self.text)
     }

@@ -41,7 +41,7 @@ impl Kind for Script {
                 ("size", bytes) => size = bytes.parse()?,
                 ("cost", time) => context.set_cost(Duration::from_millis(time.parse()?)),
                 ("start", other) => context.start::<Self>(other),
-                ("name", other) => context.name::<Self>(other),
+                ("name", other) => context.refer_to::<Self>(other),
                 ("panic", _) => panic!("as scripted"),
                 ("fail", _) => return Err("scripted failure".into()),
                 _ => {}

@@ -266,3 +266,22 @@ fn expiry_counts_from_the_last_release_however_the_clock_jumps() {
     assets.update();
     assert_eq!(in_memory(&assets), "a");
 }
+
+#[test]
+fn a_strategy_that_goes_by_the_players_place_rates_again_when_asked() {
+    struct Near(std::sync::Arc<std::sync::Mutex<&'static str>>);
+
+    impl Strategy for Near {
+        fn rate(&mut self, released: &Released) -> Keep {
+            Keep::worth((released.asset().descriptor() == *self.0.lock().unwrap()).into())
+        }
+    }
+
+    let place = std::sync::Arc::new(std::sync::Mutex::new("d"));
+    let Rig { assets, .. } = rig_with(0, &FILES, |builder| builder.strategy(Near(place.clone())));
+    use_each(&assets, "a d");
+    *place.lock().unwrap() = "a";
+    assets.rate_again();
+    assets.set_budget(15_000);
+    assert_eq!(in_memory(&assets), "a");
+}

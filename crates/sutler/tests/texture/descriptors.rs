@@ -146,8 +146,8 @@ fn a_mismatch_is_an_error_that_names_the_file() {
             &format!("{}{{Cube}}", ["wide.dds"; 6].join(";")),
             r#""wide.dds" is 4×2, but a cube's face must be 4×4"#,
         ),
-        ("a.dds{Linear;Srgb}", "both Linear and Srgb"),
-        ("a.dds{Linear=false}", "takes no value"),
+        ("a.dds{Linear;Srgb}", "either Linear or Srgb"),
+        ("a.dds{Linear=0}", "true or false"),
     ];
     for (descriptor, words) in cases {
         let error = assets.load::<Texture>(descriptor).unwrap_err();

@@ -82,7 +82,7 @@ impl Reader<'_, '_> {
             .saturating_add(component.as_ref().map_or(1, |inner| inner.read().expanded));
         // Sutler has no kind for these.
         for name in ["tilemap", "theme"].into_iter().filter(|_| self.waits) {
-            element.key::<Bytes>(name, self.context).inspect(|key| self.context.name(key));
+            element.key::<Bytes>(name, self.context).inspect(|key| self.context.refer_to(key));
         }
         let number =
             |name, default| Ok::<_, crate::Error>(element.number(name)?.unwrap_or(default));

@@ -192,7 +192,7 @@ impl Kind for Level {
             let id = level_iid.clone().or(level_uid.map(|uid| uid.to_string())).unwrap_or_default();
             if let Some(&other) = source.named(&id).first() {
                 let key = source.key(other, context);
-                context.name(&key);
+                context.refer_to(&key);
                 neighbors.push(Neighbor { key, direction: dir.clone() });
             }
         }

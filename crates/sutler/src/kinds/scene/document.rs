@@ -114,7 +114,7 @@ impl Kind for Document {
             .iter()
             .enumerate()
             .filter(|(_, image)| matches!(image, Image::Embedded(_)));
-        embedded.for_each(|(place, _)| context.name::<Bitmap>(format!("{path}#image{place}")));
+        embedded.for_each(|(place, _)| context.refer_to::<Bitmap>(format!("{path}#image{place}")));
         Ok(Self { path, ..document })
     }
 

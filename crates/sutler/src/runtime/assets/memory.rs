@@ -18,7 +18,14 @@ impl Assets {
     /// Changes the strategy. The new one rates every cached asset, in their order of release.
     pub fn set_strategy(&self, strategy: impl Strategy) {
         self.manager().lock().ledger.strategy = std::any::type_name_of_val(&strategy);
-        self.manager().set_strategy(Box::new(strategy));
+        self.manager().rate_again(Some(Box::new(strategy)));
+        self.manager().tend_and_discard(Pace::Evict);
+    }
+
+    /// Has the strategy rate every cached asset again: for one that goes by what changes, such as
+    /// the player's place. The work goes by the number of them, so do not call it every frame.
+    pub fn rate_again(&self) {
+        self.manager().rate_again(None);
         self.manager().tend_and_discard(Pace::Evict);
     }
 

@@ -42,7 +42,7 @@ impl Assets {
     }
 
     /// From now on, loads what usually comes next in `trace`, and what the assets in use
-    /// [name](crate::Context::name). An empty trace gives the second alone.
+    /// [name](crate::Context::refer_to). An empty trace gives the second alone.
     ///
     /// A guess is made only while nothing else loads, on a thread of its own, and evicts only
     /// what is less likely to be used. One that fails, as for a file since removed, is dropped

@@ -146,7 +146,7 @@ impl<'a> Context<'a> {
     }
 
     /// Records that this asset refers to another without loading it, as a level to its neighbour.
-    pub fn name<T: Kind>(&mut self, key: impl AsKey<T>) {
+    pub fn refer_to<T: Kind>(&mut self, key: impl AsKey<T>) {
         self.record::<T>(key.descriptor(), Relation::Names);
     }
 

@@ -32,7 +32,8 @@ use crate::Info;
 /// ```
 pub trait Strategy: Send + 'static {
     /// Rates an asset that has lost its last holder, or has been prefetched. The rating stands
-    /// until the asset is used again. Several uses within one frame may be rated as one.
+    /// until the asset is used again, or [all are rated again](crate::Assets::rate_again).
+    /// Several uses within one frame may be rated as one.
     fn rate(&mut self, released: &Released) -> Keep;
 
     /// Whether so many cached assets are too many, although the budget has room for them.

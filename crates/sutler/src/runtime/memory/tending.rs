@@ -258,7 +258,8 @@ impl Manager {
     }
 
     /// Has the new strategy rate every cached asset, in their order of release.
-    pub(in crate::runtime) fn set_strategy(&self, strategy: Box<dyn Strategy>) {
+    /// Has every cached asset rated again, by a new strategy if one is given.
+    pub(in crate::runtime) fn rate_again(&self, strategy: Option<Box<dyn Strategy>>) {
         let old = self.with_keeper(true, |keeper| {
             let entries = keeper.ranking.drain();
             let mut locked = self.lock();
@@ -267,7 +268,7 @@ impl Manager {
                     locked.holds.touched.push_front(entry.slot.clone());
                 }
             }
-            (std::mem::replace(&mut keeper.strategy, strategy), entries)
+            (strategy.map(|new| std::mem::replace(&mut keeper.strategy, new)), entries)
         });
         drop(old);
     }
