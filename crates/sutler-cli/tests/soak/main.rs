@@ -13,9 +13,10 @@ mod players;
 mod vitals;
 mod writers;
 
+use std::process::Command;
 use std::sync::{Mutex, mpsc};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{env, thread};
 
 use content::Truth;
 use crew::Crew;
@@ -34,7 +35,14 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 #[test]
 fn nothing_hangs_goes_wrong_or_grows() {
-    let setting = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
+    // glibc has up to eight heaps for each core, and each keeps the most that it has ever held.
+    // Short-lived threads fill them in turn, which for minutes looks like a leak.
+    if env::var_os("MALLOC_ARENA_MAX").is_none() {
+        let mut again = Command::new(env::current_exe().unwrap());
+        again.arg("--nocapture").env("MALLOC_ARENA_MAX", "1");
+        return assert!(again.status().unwrap().success());
+    }
+    let setting = |name, usual| env::var(name).map_or(usual, |text| text.parse().unwrap());
     let length = Duration::from_secs(setting("SUTLER_SOAK_SECONDS", 4));
     let rng = Rng::with_seed(setting("SUTLER_SOAK_SEED", 1));
     let before = Vitals::now();
@@ -81,8 +89,7 @@ fn soak(crew: &Crew, length: Duration, mut rng: Rng) -> Vec<Vitals> {
         crew.hire(scope, "frames".into(), rng.fork(), |rng| players::frame(&assets, rng));
         crew.hire(scope, "memory".into(), rng.fork(), |rng| players::squeeze(&assets, rng));
         crew.hire(scope, "rounds".into(), rng.fork(), |rng| {
-            round(&assets, &truth, &gates, rng);
-            samples.extend(Vitals::now());
+            samples.extend(round(&assets, &truth, &gates, rng));
             if started.elapsed() > length {
                 crew.dismiss();
             }
@@ -105,7 +112,7 @@ fn soak(crew: &Crew, length: Duration, mut rng: Rng) -> Vec<Vitals> {
 }
 
 /// Lets the writers work, stops each at its gate, and checks that nothing stays stale.
-fn round(assets: &Assets, truth: &Truth, gates: &[Mutex<()>], rng: &mut Rng) {
+fn round(assets: &Assets, truth: &Truth, gates: &[Mutex<()>], rng: &mut Rng) -> Option<Vitals> {
     // These cannot come right by being evicted and loaded again.
     let _held: Vec<_> = (0..10).map(|_| assets.load::<Bundle>(Bundle::any(rng))).collect();
     thread::sleep(ROUND);
@@ -119,6 +126,7 @@ fn round(assets: &Assets, truth: &Truth, gates: &[Mutex<()>], rng: &mut Rng) {
     catch_up::<Leaf>(assets, truth);
     catch_up::<Digest>(assets, truth);
     catch_up::<Bundle>(assets, truth);
+    Vitals::now()
 }
 
 /// Waits for every asset of a kind to show what was written last.

@@ -55,8 +55,9 @@ pub(crate) fn judge(samples: &[Vitals], length: Duration) {
         println!("quarter {number}: {quarter}");
     }
     let [_, warm, _, last] = quarters;
+    // A remote library that is on its way out has four threads, and the pool of handles ebbs and flows.
     let is_flat = last.resident_kib <= warm.resident_kib + warm.resident_kib / 10
-        && last.threads <= warm.threads + 2
-        && last.descriptors <= warm.descriptors + 4;
+        && last.threads <= warm.threads + 4
+        && last.descriptors <= warm.descriptors + 12;
     assert!(is_flat || length < SHORTEST_JUDGED, "it grew from {warm} to {last}");
 }

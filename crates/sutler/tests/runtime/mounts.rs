@@ -107,3 +107,18 @@ fn a_damaged_file_fails_its_own_asset_by_name() {
     );
     assert_eq!(&assets.load::<Bytes>("good").unwrap().read()[..], b"fine");
 }
+
+#[test]
+fn an_asset_that_a_new_mount_leaves_as_it_is_lets_go_of_the_old_one() {
+    let assets = Assets::builder().threads(0).build().unwrap();
+    let mount = || {
+        let release = Memory::new("game");
+        release.insert("font", "same").unwrap();
+        assets.tree().mount_with(release, Placement::new().label("game")).unwrap()
+    };
+    mount();
+    let font = assets.load::<Bytes>("font").unwrap();
+    let (revision, new) = (font.revision(), mount());
+    update_until(&assets, || font.info().mount().unwrap() == new);
+    assert_eq!(font.revision(), revision);
+}

@@ -81,6 +81,13 @@ impl Record {
         Some((path?, mount))
     }
 
+    /// Changes nothing if a later load has replaced the `old` mount.
+    pub(in crate::runtime) fn change_mount(&mut self, old: &Mount, new: &Mount) {
+        if self.mount.as_ref() == Some(old) {
+            self.mount = Some(new.clone());
+        }
+    }
+
     pub(in crate::runtime) fn inputs(&self, descriptor: &str) -> Cow<'_, [Input]> {
         match self.details() {
             Some(more) => Cow::Borrowed(&more.inputs),

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::pending::Changes;
 use super::{Input, Print};
 use crate::Settings;
-use crate::runtime::cache::{Name, Slot};
+use crate::runtime::cache::{Head, Name, Slot};
 use crate::runtime::manager::Manager;
-use crate::vfs::Path;
+use crate::vfs::{Mount, Path};
 
 #[derive(Default)]
 pub(super) struct Stale {
@@ -22,8 +22,8 @@ pub(super) fn find(manager: &Manager, changes: &Changes) -> Stale {
     if changes.folders.contains(&Path::root()) {
         manager.settings.outdate();
     }
-    let mut check =
-        Check { manager, changes, settings: manager.settings(), verdicts: Default::default() };
+    let (settings, mounts) = (manager.settings(), manager.tree.mounts());
+    let mut check = Check { manager, changes, settings, mounts, verdicts: Default::default() };
     let mut open = changes.outdated.clone();
     open.extend(changes.suspects.iter().filter(|slot| check.is_stale(slot, true)).cloned());
     open.extend(
@@ -72,6 +72,7 @@ struct Check<'a> {
     manager: &'a Manager,
     changes: &'a Changes,
     settings: Arc<Settings>,
+    mounts: Vec<Mount>,
     /// So that a file with many readers is read once.
     verdicts: foldhash::HashMap<(Name, Print), bool>,
 }
@@ -95,7 +96,22 @@ impl Check<'_> {
                 is_stale |= *self.verdicts.entry((name, print)).or_insert_with(look);
             }
         }
+        if !is_stale {
+            self.leave_old_mount(head);
+        }
         is_stale
+    }
+
+    /// An asset whose bytes are the same in a new mount is not loaded again. It would then keep the
+    /// old library alive, with its threads, its open files and an install's old release.
+    fn leave_old_mount(&self, head: &Head) {
+        let source = head.record().source(&head.descriptor);
+        if let Some((path, old)) = source
+            && !self.mounts.contains(&old)
+            && let Ok(Some(file)) = self.manager.tree.find(&path)
+        {
+            head.record().change_mount(&old, file.mount());
+        }
     }
 
     fn is_in_a_changed_folder(&self, path: &Path) -> bool {
