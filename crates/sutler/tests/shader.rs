@@ -1,5 +1,7 @@
 //! Shaders: includes, defines, SPIR-V and validation.
 
+mod seeds;
+
 use std::io::Write;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -8,6 +10,7 @@ use sutler::vfs::Memory;
 use sutler::{Assets, ErrorKind, Shader, ShaderLanguage, ShaderStage};
 
 fn game(files: &[(&str, impl AsRef<[u8]>)]) -> (Assets, Memory) {
+    seeds::keep(files);
     let memory = Memory::new("game");
     files.iter().for_each(|(path, content)| memory.insert(path, content.as_ref()).unwrap());
     (Assets::builder().threads(0).mount(memory.clone()).build().unwrap(), memory)

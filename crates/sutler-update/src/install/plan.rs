@@ -19,6 +19,10 @@ use crate::release::{Hash, Id, chunks, id, malformed};
 use crate::threads::{self, cores};
 use crate::{Error, ErrorKind, Result};
 
+/// The most content that one update makes. A plan has a place for each block, and a few bytes of a
+/// listing can claim any number of those.
+const MOST_CONTENT: u64 = 1 << 40;
+
 /// How far to doubt what is on the disk.
 pub(super) struct Care {
     pub(super) reads_all: bool,
@@ -146,6 +150,10 @@ impl Work {
                     missing.push((pack, item.clone(), recipe));
                 }
             }
+        }
+        if missing.iter().map(|(_, item, _)| item.size).fold(0, u64::saturating_add) > MOST_CONTENT
+        {
+            return Err(Error::new(ErrorKind::TooLarge, "an update can bring at most 1 TiB"));
         }
         // In the order of the published pack, which is that of loading, and of its objects.
         let order = match targets.iter().any(|target| target.is_new) {

@@ -20,6 +20,8 @@ mod kind;
 mod ktx2;
 mod orientation;
 mod png;
+#[path = "../seeds/mod.rs"]
+mod seeds;
 mod tga;
 mod webp;
 
@@ -37,6 +39,7 @@ fn decode(file: &[u8]) -> Result<Bitmap, Error> {
 
 #[track_caller]
 fn pixels(file: &[u8]) -> Vec<[u8; 4]> {
+    seeds::keep(&[("image.tga", file)]);
     decode(file).unwrap().to_rgba8().as_chunks().0.to_vec()
 }
 

@@ -5,6 +5,8 @@ mod bmfont;
 mod maker;
 mod msdf;
 mod scalable;
+#[path = "../seeds/mod.rs"]
+mod seeds;
 
 use std::sync::Arc;
 
@@ -20,6 +22,7 @@ struct Game {
 
 impl Game {
     fn new(files: &[(&str, &[u8])]) -> Self {
+        seeds::keep(files);
         let memory = Memory::new("game");
         files.iter().for_each(|(path, content)| memory.insert(path, *content).unwrap());
         let assets = Assets::builder().threads(0).size_limit(64 << 20).mount(memory.clone());

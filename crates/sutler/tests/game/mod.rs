@@ -1,5 +1,8 @@
 //! A game in memory, for the tests of several kinds.
 
+#[path = "../seeds/mod.rs"]
+mod seeds;
+
 use std::sync::Arc;
 
 use sutler::vfs::Memory;
@@ -13,6 +16,7 @@ pub(crate) struct Game {
 impl Game {
     /// It has a white `art/sheet.png` of 40×20, beside these.
     pub(crate) fn new(files: &[(&str, impl AsRef<[u8]>)]) -> Self {
+        seeds::keep(files);
         let memory = Memory::new("game");
         memory.insert("art/sheet.png", white_png(40, 20)).unwrap();
         files.iter().for_each(|(path, content)| memory.insert(path, content.as_ref()).unwrap());
