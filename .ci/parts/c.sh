@@ -60,6 +60,13 @@ cargo run --quiet --example project -- "$work"
   grep -q 'cannot load "gone.wav"' log
 )
 
+step "The manual's code"
+# shellcheck disable=SC2016
+{
+  printf '#include <stdlib.h>\nstruct map { int side; } *parse_map(const void *, size_t);\n'
+  sed -n '/^```c$/,/^```$/{/^```/!p}' ../../docs/c.md
+} | cc -std=c99 "${warnings[@]}" -Wno-unused -fsyntax-only -Iinclude -xc -
+
 step "Linters"
 cc -std=c99 "${warnings[@]}" -fsyntax-only -Iinclude ../../bench/c/read.c
 cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability --std=c99 \

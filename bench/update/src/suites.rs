@@ -152,7 +152,7 @@ impl Bench {
         assert_eq!(paths.filter(|path| path.contains("renamed-")).count(), 22);
         let (packed, _) =
             self.sutler(&format!("pack {new} --base {old} --exclude renamed-* -o changed.pak"));
-        packed["stored_bytes"].as_f64().unwrap()
+        packed["bytes"].as_f64().unwrap()
     }
 }
 

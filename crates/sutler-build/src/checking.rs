@@ -187,7 +187,7 @@ fn budgets(items: &[Item], assets: &Assets) -> Vec<Finding> {
                     .into_iter()
                     .filter(|edge| edge.relation() == Relation::Holds);
                 waiting.extend(held.map(|edge| edge.key().clone()));
-                sizes.push((info.size(), key));
+                sizes.push((info.memory_size(), key));
                 assets.update();
             }
         }

@@ -84,7 +84,7 @@ impl Examination {
         }
         // What is only named has not been loaded, and may be made with no file.
         if found.is_empty()
-            && dependency.relation() == Relation::Names
+            && dependency.relation() == Relation::Refers
             && !key.as_str().is_empty()
             && let (info, _holder) = load(key, assets)
             && let Some(error) = info.error()

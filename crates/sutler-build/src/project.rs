@@ -70,6 +70,10 @@ impl Project {
             _ => error,
         };
         let assets = self.profile.iter().fold(builder, Builder::profile).build().map_err(named)?;
+        // A game passes over what it does not know in baked settings, and a project must not.
+        if let Ok(file) = assets.tree().file(Settings::FILE) {
+            Settings::parse(&file.read()?).map_err(named)?;
+        }
         assets.settings().check_kinds(&assets.kinds().collect::<Vec<_>>()).map_err(named)?;
         Ok(assets)
     }

@@ -126,7 +126,7 @@ fn print(descriptor: &str, asset: &Info, settings: &BTreeMap<&str, &str>) -> io:
     if let (Some(path), Some(mount)) = (asset.path(), asset.mount()) {
         row("file", &format!("{path} in {}", mount.name()))?;
     }
-    row("in memory", &output::bytes(asset.size()))?;
+    row("in memory", &output::bytes(asset.memory_size()))?;
     row("load time", &output::time(asset.load_time()))?;
     for (name, fact) in asset.facts().iter() {
         row(name, &fact_as_text(fact))?;
@@ -162,7 +162,7 @@ fn as_json(descriptor: &str, asset: &Info, settings: &BTreeMap<&str, &str>) -> V
         "kind": asset.kind(),
         "file": asset.path().map(|path| path.to_string()),
         "library": asset.mount().map(|mount| mount.name().to_owned()),
-        "bytes": asset.size(),
+        "bytes": asset.memory_size(),
         "settings": settings,
         "dependencies": dependencies.collect::<Vec<_>>(),
     });

@@ -24,9 +24,13 @@ struct Issue {
     #[arg(long, value_name = "TEXT")]
     label: Option<String>,
 
-    /// Keep it from the games that do not support this, such as levels-2
+    /// Keep it from the games that do not support this, such as levels-2. Later releases require it too
     #[arg(long, value_name = "NAME")]
     requires: Vec<String>,
+
+    /// Drop a requirement that it would otherwise have
+    #[arg(long, value_name = "NAME")]
+    waives: Vec<String>,
 
     /// Have updaters refuse it after so long, such as 30d or never [default: as the last release]
     #[arg(long, value_name = "TIME", value_parser = lifetime)]
@@ -64,6 +68,7 @@ impl Issue {
             .deltas(self.deltas.into());
         publisher = self.label.iter().fold(publisher, Publisher::label);
         publisher = self.requires.iter().map(String::as_str).fold(publisher, Publisher::requires);
+        publisher = self.waives.iter().map(String::as_str).fold(publisher, Publisher::waives);
         publisher = self.expires_in.into_iter().fold(publisher, Publisher::expires_in);
         if let Some(file) = &self.rotate_from {
             publisher = publisher.rotate_from(SigningKey::read(file)?);

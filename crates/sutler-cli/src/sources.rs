@@ -122,8 +122,10 @@ impl Reading {
         options: &OpenOptions,
     ) -> vfs::Result<Arc<dyn Library>> {
         // As a plain folder, a host would pass `verify` with none of its objects checked.
-        let is_a_host =
-            || ["game", "channels", "objects"].iter().all(|name| source.join(name).exists());
+        let is_a_host = || {
+            source.join("game").is_file()
+                && ["channels", "objects"].iter().all(|name| source.join(name).is_dir())
+        };
         let Some(address) = source.to_str().filter(|text| is_an_address(text) || is_a_host())
         else {
             return options.open(source);
@@ -139,12 +141,9 @@ impl Reading {
         };
         let cache = self.stream_cache.clone().map_or_else(usual, Ok)?.join(channel.cache_name());
         let remote = Remote::open(channel, cache, self.stream_cache_size).wait()?;
-        if remote.is_offline() {
-            output::warning(format!(
-                "{} cannot be reached, so this is release {} from the cache",
-                remote.name(),
-                remote.release().number
-            ));
+        if let Some(cause) = remote.why_cached() {
+            let number = remote.release().number;
+            output::warning(format!("this is release {number} from the cache: {cause}"));
         }
         Ok(Arc::new(remote))
     }
@@ -164,12 +163,16 @@ impl Reading {
         Ok(tree)
     }
 
+    pub(crate) fn empty_tree(&self) -> Tree {
+        Tree::with_pool(self.size_limit.map_or_else(Pool::new, Pool::with_limit))
+    }
+
     pub(crate) fn without_mods(
         &self,
         sources: &[PathBuf],
         options: &OpenOptions,
     ) -> Result<Tree, Failure> {
-        let tree = Tree::with_pool(self.size_limit.map_or_else(Pool::new, Pool::with_limit));
+        let tree = self.empty_tree();
         tree.set_max_version(self.max_version);
         for source in sources {
             tree.mount(self.open(source, options)?);

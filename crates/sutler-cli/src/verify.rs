@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use sutler::vfs::{Report, Tree};
+use sutler::vfs::Report;
 
 use crate::failure::Failure;
 use crate::sources::{Reading, mount_mods};
@@ -24,7 +24,7 @@ pub(crate) struct Verify {
 
 impl Verify {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
-        let (tree, options) = (Tree::new(), self.reading.keys.options()?);
+        let (tree, options) = (self.reading.empty_tree(), self.reading.keys.options()?);
         let mut total = Report::default();
         for source in &self.sources {
             total.problems.extend(

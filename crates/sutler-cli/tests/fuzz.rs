@@ -37,7 +37,6 @@ fn mutated_inputs_that_pass_their_checksums_end_in_a_value_or_an_error() {
     for target in targets::ALL {
         let rounds = ROUNDS.iter().find(|(name, _)| *name == target.name);
         let Some(&(name, rounds)) = rounds else { continue };
-        let started = std::time::Instant::now();
         let (seeds, mut random, mut accepted) = ((target.seeds)(&[]), Rng::with_seed(1), 0);
         for (round, seed) in seeds.iter().cycle().take(rounds).enumerate() {
             let input = mutate(seed, &mut random);
@@ -46,7 +45,6 @@ fn mutated_inputs_that_pass_their_checksums_end_in_a_value_or_an_error() {
                 Err(panic) => faults.push(format!("{name}, round {round}: {panic}")),
             }
         }
-        eprintln!("TIME {name} {accepted}/{rounds} {:?}", started.elapsed());
         if accepted <= rounds / 20 {
             faults.push(format!("{name} accepts {accepted} inputs, so they do not get deep"));
         }

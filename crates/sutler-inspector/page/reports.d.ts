@@ -3,18 +3,18 @@
 interface Named { kind: string; descriptor: string }
 
 interface Status {
-  version: string; name: string; run: string; token: string; now_ms: number; events: number;
+  version: number; name: string; run: string; token: string; now_ms: number; events: number;
   bytes: number; budget: number | null; in_memory: number; pending: number; problems: number;
   recording: "off" | "on" | "done" | "game";
 }
 
 interface Row extends Named {
-  status: string; bytes: number; file_bytes: number | null; load_ms: number | null;
+  status: string; bytes: number; source_bytes: number | null; load_ms: number | null;
   library: string | null; stamp: string;
 }
 interface Listing {
   total: number; bytes: number; assets: Row[]; kinds: Record<string, number>;
-  libraries: { key: string; name: string }[];
+  libraries: { label: string; name: string }[];
 }
 
 interface Explained { file: string | null; needed_by: string[]; message: string; remedy: string | null }
@@ -82,7 +82,7 @@ interface Change extends Named {
 interface Difference { count: number; growth: number; held_growth: number; kinds: Record<string, number>; changes: Change[] }
 
 interface Problem extends Explained, Partial<Named> { what: string }
-interface Finding { severity: string; path: string | null; message: string; remedy: string | null }
+interface Finding { kind: string; severity: string; path: string | null; message: string; remedy: string | null }
 type Check =
   | { state: "idle" }
   | { state: "running"; done: number; total: number }
@@ -91,7 +91,7 @@ type Check =
 interface Problems { problems: Problem[]; has_more: boolean; check: Check }
 
 interface Library {
-  key: string; name: string; layer: string; prefix: string; location: string | null;
+  label: string; name: string; layer: string; prefix: string; location: string | null;
   configuration: Record<string, string>; signer: string | null; is_trusted: boolean;
   is_encrypted: boolean; version: number | null; files_served: number; files_hidden: number;
 }

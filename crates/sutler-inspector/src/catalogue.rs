@@ -140,7 +140,5 @@ pub(crate) fn is_shown(kind: &str) -> bool {
 
 /// The file that a descriptor names: its longest start that is one.
 pub(crate) fn file_of(game: &Probed, descriptor: &str) -> Option<File> {
-    let ends = descriptor.match_indices(['#', '@', '{', ';']).map(|(end, _)| end);
-    let ends = ends.take(16).chain([descriptor.len()]).collect::<Vec<_>>();
-    ends.into_iter().rev().find_map(|end| game.0.tree().file(&descriptor[..end]).ok())
+    sutler::__build::first_files(descriptor).find_map(|file| game.0.tree().file(file).ok())
 }

@@ -27,7 +27,7 @@ pub(crate) fn contents(call: &Call<'_>) -> Answer {
         Err(error) => return Reply::json(json!({ "error": explained(&error) })),
     };
     Reply::json(json!({
-        "bytes": viewed.info.size(),
+        "bytes": viewed.info.memory_size(),
         "whole_bytes": viewed.whole_size(),
         "facts": viewed.info.facts(),
         "dependencies": dependencies(&call.game, &viewed.info),

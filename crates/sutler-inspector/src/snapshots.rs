@@ -36,7 +36,7 @@ impl Snapshot {
     fn now(call: &Call<'_>) -> Self {
         let assets = live_assets(&call.game).into_iter().filter_map(|asset| {
             let status = asset.status();
-            let kept = Kept { bytes: asset.size(), is_held: status == Status::Loaded };
+            let kept = Kept { bytes: asset.memory_size(), is_held: status == Status::Loaded };
             matches!(status, Status::Loaded | Status::Cached)
                 .then(|| ((asset.kind(), asset.descriptor().into()), kept))
         });

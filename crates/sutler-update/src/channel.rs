@@ -87,9 +87,12 @@ impl Channel {
     #[doc(hidden)]
     pub fn cache_name(&self) -> String {
         let keys: BTreeSet<_> = self.trusted.iter().map(ToString::to_string).collect();
-        let parts =
-            serde_json::json!([self.link.host.name_of("").trim_end_matches('/'), self.name, keys])
-                .to_string();
+        let mut host = self.link.host.name_of("");
+        if let (false, Ok(folder)) = (crate::host::is_an_address(&host), std::path::absolute(&host))
+        {
+            host = folder.display().to_string();
+        }
+        let parts = serde_json::json!([host.trim_end_matches('/'), self.name, keys]).to_string();
         hex::encode(crate::release::id(parts.as_bytes()))
     }
 

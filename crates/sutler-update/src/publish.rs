@@ -56,6 +56,7 @@ pub struct Publisher<'a> {
     deltas: usize,
     optional: Vec<PathBuf>,
     requires: BTreeSet<String>,
+    waived: BTreeSet<String>,
     progress: Box<dyn Fn(Progress) + Send + Sync + 'a>,
 }
 
@@ -91,6 +92,7 @@ impl<'a> Publisher<'a> {
             deltas: 4,
             optional: Vec::new(),
             requires: BTreeSet::new(),
+            waived: BTreeSet::new(),
             progress: Box::new(drop),
         })
     }
@@ -111,9 +113,16 @@ impl<'a> Publisher<'a> {
     }
 
     /// Keeps the release from the games that do not [support](crate::Channel::supports) this, as
-    /// when its files need new code. What is promoted keeps its requirements.
+    /// when its files need new code. The channel's later releases require it too, and what is
+    /// promoted keeps its own requirements.
     pub fn requires(mut self, requirement: &str) -> Self {
         self.requires.insert(requirement.trim().to_lowercase());
+        self
+    }
+
+    /// Drops a [requirement](Self::requires) that the release would otherwise have.
+    pub fn waives(mut self, requirement: &str) -> Self {
+        self.waived.insert(requirement.trim().to_lowercase());
         self
     }
 
@@ -166,11 +175,7 @@ impl<'a> Publisher<'a> {
         let drafts = upload::run(packs, &lineage, &mut archive, &mut bundler, self)?;
         let issued = self.issue(
             &drafts,
-            Terms {
-                label: self.label.clone().unwrap_or_default(),
-                requires: self.requires.clone(),
-                renews: None,
-            },
+            Terms { label: self.label.clone().unwrap_or_default(), requires: None, renews: None },
             key,
             &mut archive,
             bundler,
@@ -234,7 +239,7 @@ impl<'a> Publisher<'a> {
             &drafts,
             Terms {
                 label: self.label.clone().unwrap_or(old.label),
-                requires: &old.requires | &self.requires,
+                requires: Some(old.requires),
                 renews,
             },
             key,

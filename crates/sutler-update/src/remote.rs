@@ -72,9 +72,10 @@ impl Remote {
         &self.catalogue.release
     }
 
-    /// Whether the host gave no release when it was opened, so that this one is from the cache.
-    pub fn is_offline(&self) -> bool {
-        self.catalogue.is_offline
+    /// Why it serves the release that its cache had, and not the channel's, if it does: the host
+    /// could not be reached, or the new release is [`Unsupported`](crate::ErrorKind::Unsupported).
+    pub fn why_cached(&self) -> Option<&crate::Error> {
+        self.catalogue.why_cached.as_ref()
     }
 
     /// The bytes of files that it has downloaded.

@@ -235,3 +235,10 @@ pub struct Protection {
 
 /// Named values: a file's [fields](crate::File::fields), or a library's configuration.
 pub type Fields = BTreeMap<String, String>;
+
+/// New keys are the one way to extend fields or a configuration that old readers pass over. What
+/// such a key says may not hold of new content, so it is not carried over to any.
+#[cfg(feature = "pack")]
+pub(crate) fn is_reserved(key: &str) -> bool {
+    key.trim().starts_with("sutler.")
+}

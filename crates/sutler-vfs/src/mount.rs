@@ -187,7 +187,9 @@ impl Mount {
             return Vec::new();
         }
         let stored = self.configuration().remove(PROTECT).unwrap_or_default();
-        protected_globs(&stored).flatten().chain(self.0.protected.iter().cloned()).collect()
+        // One that cannot be read may have been meant for any path.
+        let stored = protected_globs(&stored).flat_map(|glob| glob.or_else(|_| Glob::new("**")));
+        stored.chain(self.0.protected.iter().cloned()).collect()
     }
 
     /// Whether the tree may remember its paths. A mod's folder does not report what others do to

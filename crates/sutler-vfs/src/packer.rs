@@ -6,6 +6,7 @@ use std::{fmt, fs};
 
 use crate::cooked::COOKED;
 use crate::disk::tracked::Site;
+use crate::library::is_reserved;
 use crate::placement::PROTECT;
 use crate::store::{Creation, VERSION, library_version};
 use crate::{
@@ -210,6 +211,7 @@ impl<'a> Packer<'a> {
                 report.deletions += 1;
                 transaction.put_deletion(deletion.path());
                 let mut fields = deletion.fields()?;
+                fields.retain(|key, _| !is_reserved(key));
                 fields.extend(self.author.clone().map(|author| ("author".into(), author)));
                 fields.extend(
                     version.or(deletion.version()).map(|n| (VERSION.into(), n.to_string())),
@@ -240,7 +242,8 @@ impl<'a> Packer<'a> {
         });
         (transaction.version, transaction.author) = (self.version.or(next), self.author.clone());
         let own = source.mounts().into_iter().filter(|mount| mount.layer() != Layer::Mod);
-        let inherited = own.flat_map(|mount| mount.configuration());
+        let inherited =
+            own.flat_map(|mount| mount.configuration()).filter(|(key, _)| !is_reserved(key));
         transaction.configuration.extend(inherited.chain(self.configuration.iter().cloned()));
         if let Some(version) = transaction.version {
             transaction.configure(VERSION, &version.to_string());

@@ -65,6 +65,8 @@ pub use sutler_vfs::{Buffer, BufferMut, Pool};
 #[doc = include_str!("../../../docs/prefetch.md")]
 #[doc = include_str!("../../../docs/reloading.md")]
 #[doc = include_str!("../../../docs/settings.md")]
+#[doc = include_str!("../../../docs/images.md")]
+#[doc = include_str!("../../../docs/audio.md")]
 #[doc = include_str!("../../../docs/2d.md")]
 #[doc = include_str!("../../../docs/3d.md")]
 #[doc = include_str!("../../../docs/fonts.md")]

@@ -69,7 +69,7 @@ pub use status::Status;
 #[doc(hidden)]
 pub mod __build {
     pub use super::cooking::{Condition, Variant};
-    pub use super::descriptor::{file_ends, has_switch};
+    pub use super::descriptor::{file_ends, first_files, has_switch};
     pub use super::settings::Rule;
     #[cfg(feature = "settings")]
     pub use super::settings::parse_size;

@@ -93,7 +93,7 @@ fn a_key_names_another_asset_without_loading_it() {
         let [note] = &dependencies[..] else { panic!("{name}: {dependencies:?}") };
         assert_eq!(
             (note.relation(), note.key().kind(), note.key().as_str()),
-            (Relation::Names, "text", "a.txt")
+            (Relation::Refers, "text", "a.txt")
         );
         assert_eq!(assets.status(&bat.read().drops[0].note), Status::Unloaded);
     }
@@ -181,4 +181,11 @@ fn a_json_number_is_the_nearest_float() {
         **load::<Data<f64>>("a.json", "0.9999999999999999").unwrap().read(),
         1f64.next_down()
     );
+}
+
+#[test]
+fn a_data_jsons_keys_can_be_numbers() {
+    type Loot = std::collections::BTreeMap<u8, String>;
+    let loot = load::<Data<Loot>>("a.data.json", r#"{"values": {"10": "gem", "2": "coin"}}"#);
+    assert_eq!(**loot.unwrap().read(), [(2, "coin".into()), (10, "gem".into())].into());
 }

@@ -4,7 +4,7 @@
 mod game;
 
 use game::{Game, saved_on_windows, white_png};
-use sutler::vfs::{Layer, Memory, Path, Placement};
+use sutler::vfs::{Layer, Library, Memory, OpenOptions, Path, Placement, Store, Transaction};
 use sutler::{
     Assets, Bitmap, Context, ErrorKind, Filter, Kind, LoadResult, Music, Settings, Sound, Text,
     Texture,
@@ -166,17 +166,24 @@ fn a_mods_own_settings_are_passed_over() {
     let (tree, own) = (game.assets.tree().clone(), Memory::new("a mod"));
     own.insert("sutler.toml", "not even [toml").unwrap();
     tree.mount_with(own, Placement::new().layer(Layer::Mod)).unwrap();
-    let assets = Assets::builder().tree(tree).build().unwrap();
-    assert_eq!(assets.settings().project("filter"), Some("pixel"));
+    let settings = || Assets::builder().tree(tree.clone()).build().unwrap().settings();
+    assert_eq!(settings().project("filter"), Some("pixel"));
+
+    let folder = tempfile::tempdir().unwrap();
+    let patch = Store::create(folder.path().join("mod.pak"), &OpenOptions::new()).unwrap();
+    patch.commit(Transaction::new().put_deletion("sutler.toml")).unwrap();
+    tree.mount_with(patch, Placement::new().layer(Layer::Mod)).unwrap();
+    assert_eq!(settings().project("filter"), Some("pixel"));
 }
 
 #[test]
 fn a_pack_keeps_an_empty_profile_and_a_newer_sutlers_settings_are_left_out() {
     let baked = Settings::parse(b"wrap = 'repeat'\n[profiles.phone]").unwrap().baked();
     let newer = baked.replace("[profiles", "shimmer = 3\nfilter = 'cubic'\n[profiles");
-    let read = Settings::parse(newer.as_bytes()).unwrap().with_profile("phone").unwrap();
+    let files = Game::new(&[("sutler.toml", &*newer)]).assets.tree().clone();
+    let read = Assets::builder().tree(files).profile("phone").build().unwrap().settings();
     assert_eq!([read.project("wrap"), read.project("filter")], [Some("repeat"), None]);
-    assert!(Settings::parse(newer.replace("baked = true", "").as_bytes()).is_err());
+    assert!(Settings::parse(newer.as_bytes()).is_err());
 }
 
 #[test]

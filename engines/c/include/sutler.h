@@ -5,7 +5,8 @@
  *           or wrong handle is an error, never a crash.
  * Strings   UTF-8 with a final zero. Sutler keeps no pointer to one.
  * Structs   One that is passed with its `size` can gain fields at its end: pass its sizeof. Zero
- *           is the default of every option. Enumerations can gain values.
+ *           is the default of every option, and `reserved` must be zero. Enumerations can gain
+ *           values.
  * Callbacks What they are given lasts until they return. They may call Sutler, and must not throw
  *           or longjmp. A call that replaces one, or destroys its manager, waits until it is not
  *           running, so its `user` can then be freed; but from inside a callback it cannot wait.
@@ -136,7 +137,8 @@ typedef struct sutler_file_info {
     uint32_t reserved;
 } sutler_file_info;
 
-/* Any result but SUTLER_OK ends a listing, and is its result. */
+/* Any result but SUTLER_OK ends a listing, and is its result. The glob "**" lists every file.
+ * A path that is a folder, or nothing, has no stat: it is SUTLER_ERROR_NOT_FOUND. */
 typedef sutler_result (*sutler_file_fn)(void *user, const sutler_file_info *file);
 sutler_result sutler_list_files(sutler_manager manager, const char *glob, sutler_file_fn each,
                                 void *user);
@@ -399,7 +401,7 @@ enum {
     SUTLER_NEED_HOLD = 0,    /* Loads it. The handle is borrowed while the custom value lives. */
     SUTLER_NEED_CONSUME = 1, /* Loads it to make this asset from, which then reloads with it. */
     SUTLER_NEED_START = 2,   /* Starts it, so that several load at once. `asset` can be NULL. */
-    SUTLER_NEED_NAME = 3     /* Records a reference, and loads nothing. `asset` can be NULL. */
+    SUTLER_NEED_REFER = 3     /* Records a reference, and loads nothing. `asset` can be NULL. */
 };
 sutler_result sutler_context_need(sutler_context context, uint32_t relation, const char *kind,
                                   const char *descriptor, sutler_asset *asset);
@@ -411,8 +413,8 @@ sutler_result sutler_context_fail(sutler_context context, const char *cause);
 typedef void (*sutler_destroy_fn)(void *value);
 sutler_result sutler_give_custom(sutler_context context, const char *type, void *value,
                                  size_t bytes, sutler_destroy_fn destroy);
-/* These copy. Of an image they read `pixels`, `bytes`, `width`, `height`, `format` and the flag
- * SUTLER_IMAGE_SRGB; it has one level and one layer. Of a sound they read all but `revision`. */
+/* These copy, and ignore `revision`. An image has one level and one layer, rows with no padding,
+ * and no flag but SUTLER_IMAGE_SRGB. */
 sutler_result sutler_give_bitmap(sutler_context context, const sutler_image *image, size_t size);
 sutler_result sutler_give_sound(sutler_context context, const sutler_audio *sound, size_t size);
 sutler_result sutler_give_bytes(sutler_context context, const void *data, size_t count);

@@ -39,6 +39,11 @@ impl Fault {
         Self::argument(format!("`{name}` cannot be {number}"))
     }
 
+    /// What has no meaning yet must be zero, so that it can be given one.
+    pub(crate) fn unless_zero(name: &str, number: u32) -> Result<()> {
+        if number == 0 { Ok(()) } else { Err(Self::unknown(name, number)) }
+    }
+
     pub(crate) fn missing(what: impl fmt::Display) -> Self {
         Self::new(NOT_FOUND, format!("there is no {what}"))
     }

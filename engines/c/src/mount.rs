@@ -12,6 +12,7 @@ use crate::manager::ManagerHandle;
 
 impl MountOptions {
     fn keys(&self) -> Result<OpenOptions> {
+        Fault::unless_zero("reserved", self.reserved)?;
         let mut keys = OpenOptions::new();
         if let Some(public_key) = self.public_key.optional("public_key")? {
             keys = keys.trust(public_key.parse()?);

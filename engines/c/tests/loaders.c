@@ -31,7 +31,7 @@ static sutler_result load_room(void *user, sutler_context context, const char *b
     snprintf(reference, sizeof reference, "%.*s", (int)count, (const char *)data);
     TRY(sutler_context_resolve(context, reference, &path));
     kind = strstr(path, ".room") ? "custom" : "texture";
-    TRY(sutler_context_need(context, SUTLER_NEED_NAME, "custom", "elsewhere.room", NULL));
+    TRY(sutler_context_need(context, SUTLER_NEED_REFER, "custom", "elsewhere.room", NULL));
     TRY(sutler_context_need(context, SUTLER_NEED_START, kind, path, NULL));
     TRY(sutler_context_need(context, SUTLER_NEED_HOLD, kind, path, &inside));
     room = malloc(sizeof *room);

@@ -66,7 +66,7 @@ static void every_call_refuses(uint64_t id) {
         sutler_context_flag(context, "a", &out.string), sutler_context_fail(context, "a"),
         sutler_context_read(context, NULL, &out.data, &count),
         sutler_context_resolve(context, "a", &out.string),
-        sutler_context_need(context, SUTLER_NEED_NAME, "text", "a", NULL),
+        sutler_context_need(context, SUTLER_NEED_REFER, "text", "a", NULL),
         sutler_give_custom(context, "a", NULL, 0, NULL), sutler_give_bytes(context, NULL, 0),
         sutler_give_bitmap(context, NULL, 0), sutler_give_sound(context, NULL, 0),
     };

@@ -1,6 +1,7 @@
 //! Draws Sutler's textures, sprites, animations and text with macroquad.
 //!
-//! Make a [`Device`](sutler::Device) of a [`Macroquad`], update it once a frame, and [`Draw`] with it.
+//! Make a [`Device`](sutler::Device) of a [`Macroquad`], and [`Draw`] with it. Each frame, update the
+//! manager and then the device.
 
 mod font;
 mod texture;

@@ -1,6 +1,7 @@
 //! Takes Sutler's textures, meshes, scenes, shaders and fonts to a GPU through wgpu.
 //!
-//! Make a [`Device`](sutler::Device) of a [`Wgpu`], update it once a frame, and ask it for objects.
+//! Make a [`Device`](sutler::Device) of a [`Wgpu`], and ask it for objects. Each frame, update the
+//! manager and then the device.
 
 mod font;
 mod formats;

@@ -64,7 +64,7 @@ fn edit(pack: &[u8], options: &OpenOptions) -> sutler::vfs::Result<()> {
 
 fn seal(header: &[u8], rest: &[u8]) -> Vec<u8> {
     let bytes = [header, &[0; START - KEPT], rest].concat();
-    let mut pack = Pack { bytes, mends_keys: header[KEEPS_KEYS] % 2 == 0, fuel: 256 };
+    let mut pack = Pack { bytes, mends_keys: header[KEEPS_KEYS].is_multiple_of(2), fuel: 256 };
     pack.root();
     let sum = xxh3_64(&pack.bytes[..504]);
     pack.put(504, &sum.to_le_bytes());
@@ -104,7 +104,8 @@ impl Pack {
     fn sum_and_copy(&mut self, place: usize) -> Option<()> {
         self.sum(place)?;
         let chunk = self.chunk(place)?;
-        self.put(chunk.end, &self.bytes[chunk].to_vec())
+        let copy = self.bytes[chunk.clone()].to_vec();
+        self.put(chunk.end, &copy)
     }
 
     fn root(&mut self) -> Option<()> {

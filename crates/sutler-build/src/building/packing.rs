@@ -86,6 +86,13 @@ pub(super) fn write(
     // A mod's own settings must not replace the game's.
     let packer = packer.protect(format!("/{}", Settings::FILE));
     let packer = build.protected.iter().fold(packer, Packer::protect);
+    for text in &build.protected {
+        let glob = sutler::vfs::Glob::new(text)?;
+        if !cooked.iter().any(|file| glob.matches(&file.path)) {
+            let (fault, remedy) = ("it protects no file that is there now", "correct the glob");
+            report.findings.push(Finding::warning(text, fault, remedy));
+        }
+    }
     // Several are all written before any is replaced.
     let staging = (packs.len() > 1).then(|| Staging::new(&build.output)).transpose()?;
     let mut moves = Vec::new();

@@ -6,6 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
+use sutler::__build::file_ends;
 use sutler::vfs::{Glob, Path};
 use sutler::{Assets, Result, Settings};
 
@@ -119,13 +120,9 @@ impl Code {
             ['"', '\''].into_iter().flat_map(move |quote| line.split(quote).skip(1).step_by(2))
         });
         for string in strings.filter(|string| string.len() <= Path::MAX_LEN) {
-            let starts =
-                string.match_indices(['#', '@', '{']).map(|(end, _)| &string[..end]).take(4);
             // `format!("levels/{name}.ldtk")` starts with a folder.
-            let names = [string]
-                .into_iter()
-                .chain(starts)
-                .flat_map(|start| start.split(';').chain([start]));
+            let starts = file_ends(string).map(|end| &string[..end]);
+            let names = starts.flat_map(|start| start.split(';').chain([start]));
             self.paths.extend(
                 names
                     .filter(|name| name.contains(['.', '/']))

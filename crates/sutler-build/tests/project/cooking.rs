@@ -282,6 +282,7 @@ impl<const FORMAT: u32> Kind for Heights<FORMAT> {
 
 impl<const FORMAT: u32> Cook for Heights<FORMAT> {
     const FORMAT: u32 = FORMAT;
+    const OLDEST_FORMAT: u32 = 1;
     const REPLACES_SOURCE: bool = true;
 
     fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
@@ -386,5 +387,23 @@ fn a_shaded_image_is_packed_and_a_repeating_one_compressed_and_both_come_back_ex
         let stored = assets.tree().file(name).unwrap().variant("bitmap").unwrap().unwrap();
         assert_eq!(stored.size().unwrap() < pixels.len() as u64, is_packed, "{name}");
         assert!(assets.load::<Bitmap>(name).unwrap().read().pixels()[..] == pixels, "{name}");
+    }
+}
+
+#[test]
+fn a_games_own_format_of_a_built_in_kind_loads_once_it_is_cooked() {
+    let own = |builder: sutler::Builder| {
+        builder.format(&["side"], |context| {
+            let side = context.read()?[0];
+            let pixels = vec![9; 4 * usize::from(side).pow(2)];
+            Ok(sutler::Bitmap::new(side.into(), side.into(), sutler::PixelFormat::Rgba8, pixels)?)
+        })
+    };
+    let studio = Studio::new();
+    studio.save("a.side", [8]).rules("max_size = 4");
+    assert_eq!(studio.project().kinds(own).build(studio.at("game.pak")).run().unwrap().cooked, 1);
+    for source in ["assets", "game.pak"] {
+        let assets = own(sutler::Assets::builder()).source(studio.at(source)).build().unwrap();
+        assert_eq!(assets.load::<sutler::Texture>("a.side").unwrap().read().width(), 4);
     }
 }

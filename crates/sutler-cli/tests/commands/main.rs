@@ -2,6 +2,9 @@
 
 mod assets;
 mod interruptions;
+mod limits;
+#[cfg(target_os = "linux")]
+mod manual;
 mod projects;
 mod servers;
 mod storage;
@@ -82,7 +85,7 @@ fn every_command_has_an_example_and_is_completed_by_bash() {
     let game = game();
     fs::write(game.path().join("script"), done(&game, "completions bash").out).unwrap();
     let completed = |line: &str| {
-        let ask = r#"source script; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+        let ask = r#"source ./script; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
             _sutler sutler "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[*]}""#;
         let mut bash = Command::new("bash");
         bash.current_dir(&game).args(["-c", ask, "-"]).args(line.split(' '));

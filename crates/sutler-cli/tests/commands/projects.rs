@@ -33,7 +33,7 @@ fn a_cooked_only_file_is_listed_as_that_and_never_written_out_as_its_source() {
     done(&game, "build -o game.pak");
     let files = done(&game, "ls game.pak --json").objects();
     let ship = files.iter().find(|file| file["path"] == "images/ship.png").unwrap();
-    assert_eq!((&ship["cooked"], &ship["has_source"]), (&json!(["bitmap"]), &json!(false)));
+    assert_eq!((&ship["is_cooked"], &ship["has_source"]), (&json!(true), &json!(false)));
     assert!(fails(&game, "cat images/ship.png --from game.pak", "cooked only").out.is_empty());
     let extracted = done(&game, "extract game.pak -o out --json");
     assert!(
@@ -72,6 +72,15 @@ fn a_built_pack_can_protect_paths_and_is_not_patched_from_its_folder() {
     done(&game, "build images -o game.pak --protect ship.png");
     assert!(done(&game, "meta game.pak").out.contains(";ship.png"));
     fails(&game, "pack images -o patch.pak --base game.pak", "the base has it cooked");
-    fails(&game, "build images -o small.pak --size-limit 1kB", "the limit is 1000");
+    fails(&game, "build images -o small.pak --cache new --size-limit 1kB", "the limit is 1000");
     fails(&game, "meta game.pak sutler.later=1", "Sutler's own");
+}
+
+#[test]
+fn a_build_tells_of_a_glob_that_protects_nothing_and_of_a_misspelt_key_among_baked_ones() {
+    let game = game();
+    let said = done(&game, "build data -o a.pak --protect *.xml --protect *.cgf").err;
+    assert!(said.matches("protects no file").count() == 1 && said.contains("*.cgf"), "{said}");
+    std::fs::write(game.path().join("data/sutler.toml"), "baked = true\nfliter = 'pixel'").unwrap();
+    fails(&game, "check data", "did you mean \"filter\"");
 }

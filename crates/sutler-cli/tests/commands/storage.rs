@@ -101,7 +101,12 @@ fn libraries_are_edited_in_place() {
         assert_eq!(done(&game, &on("meta @")).out, "title=a=b\nversion=4\n");
         assert_eq!(
             done(&game, &on("meta @ --file art/deep/boat.png --json")).objects(),
-            [json!({ "author": "Bo", "mood": "calm", "original_name": "ship.png", "version": 1 })]
+            [json!({
+                "version": 1,
+                "fields": { "author": "Bo", "mood": "calm", "original_name": "ship.png" },
+                "is_deletion": false,
+                "signer": null,
+            })]
         );
         let tree = done(&game, &on("ls @ --tree")).out;
         let names: Vec<_> = tree.lines().map(|line| &line[19..]).collect();
@@ -119,7 +124,7 @@ fn keys_sign_and_encrypt() {
         .map(|line| done(&game, line));
     fails(&game, "keygen other", "never overwritten");
     done(&game, "pack data -o a.pak --sign studio.v1.key --encrypt game.secret");
-    fails(&game, "ls a.pak", "pass --decrypt");
+    fails(&game, "ls a.pak", "with --decrypt");
     fails(&game, "pack data -o other.key --sign other.key", "never overwritten");
     let warnings = done(&game, "pack data -o plain.pak --base a.pak --decrypt game.secret").err;
     assert!(warnings.contains("not encrypted") && warnings.contains("not signed"), "{warnings}");
@@ -134,7 +139,7 @@ fn keys_sign_and_encrypt() {
         "pack data -o b.pak --base a.pak --encrypt game.secret --trust studio.v1.pub --sign studio.v1.key",
     );
     let ran = done(&game, "verify a.pak b.pak --decrypt game.secret --trust studio.v1.pub --json");
-    assert_eq!(ran.last(&["files", "damaged"]), json!([2, 0]));
+    assert_eq!(ran.last(&["files", "failed"]), json!([2, 0]));
 }
 
 #[test]

@@ -58,7 +58,7 @@ fn a_cooked_game_is_published_updated_rolled_back_and_withdrawn() {
             json!([release])
         );
         assert_eq!(
-            done(&game, &format!("{UPDATE} --check --json")).last(&["needed"]),
+            done(&game, &format!("{UPDATE} --dry-run --json")).last(&["needed"]),
             json!([true])
         );
         let updated = done(&game, &format!("{UPDATE} --json")).last(&[
@@ -206,4 +206,31 @@ fn verifying_a_hosts_folder_checks_its_release() {
     bytes[1000] ^= 1;
     fs::write(largest, bytes).unwrap();
     fails(&game, "verify site --stream-cache after", "objects/");
+}
+
+#[test]
+fn a_requirement_lasts_until_it_is_waived() {
+    let game = game();
+    _ = ["keygen a", "pack data -o a.pak"].map(|line| done(&game, line));
+    let publish = |flags: &str| {
+        done(&game, &format!("publish a.pak --to site --sign a.key --json{flags}"))
+            .last(&["requires"])
+    };
+    let stream = "ls site --trust a.pub --stream-cache cache";
+    assert_eq!(publish(""), json!([[]]));
+    done(&game, stream);
+    assert_eq!(publish(" --requires Maps"), json!([["maps"]]));
+    assert_eq!(publish(" --requires boats"), json!([["boats", "maps"]]));
+    let said = done(&game, stream).err;
+    assert!(said.contains("release 1 from the cache") && said.contains("newer game"), "{said}");
+    assert_eq!(publish(" --waives MAPS"), json!([["boats"]]));
+}
+
+#[test]
+fn a_folder_of_assets_is_not_taken_for_a_host() {
+    let game = game();
+    for folder in ["game", "channels", "objects"] {
+        std::fs::create_dir(game.path().join("data").join(folder)).unwrap();
+    }
+    assert!(done(&game, "ls data").out.contains("level.xml"));
 }

@@ -25,7 +25,7 @@ const COLUMNS = [
   ["kind", "Kind", (row) => kindLabel(row.kind)],
   ["status", "Status", (row) => statusBadge(row.status)],
   ["bytes", "Memory", (row) => row.bytes > 0 && size(row.bytes), "number"],
-  ["file_bytes", "File", (row) => row.file_bytes !== null && size(row.file_bytes), "number spare"],
+  ["source_bytes", "File", (row) => row.source_bytes !== null && size(row.source_bytes), "number spare"],
   ["load_ms", "Load time", (row) => !!row.load_ms && duration(row.load_ms), "number spare"],
   ["library", "Library", (row) => row.library, "spare muted"],
 ];
@@ -72,7 +72,7 @@ function toolbar({ kinds, libraries }, values) {
     }),
     select("Kind", [["", "Any kind"], .../** @type {Options} */ (kindOptions.map(([kind, many]) => [kind, `${kind} (${count(many)})`]))], values.kind ?? "", filter("kind")),
     select("Status", STATUSES, values.status ?? "", filter("status")),
-    libraries.length > 1 && select("Library", [["", "Any library"], .../** @type {Options} */ (libraries.map(({ key, name }) => [key, name]))], values.library ?? "", filter("library")),
+    libraries.length > 1 && select("Library", [["", "Any library"], .../** @type {Options} */ (libraries.map(({ label, name }) => [label, name]))], values.library ?? "", filter("library")),
     segments("View", [["", "Table"], ["thumbnails", "Thumbnails"]], values.view ?? "", (view) => vary({ view })));
 }
 
@@ -96,7 +96,7 @@ function thumbnails(assets, isChosen) {
     h("a", { key: `${asset.kind} ${asset.descriptor}`, href: assetLink(asset), title: asset.descriptor, class: isChosen(asset) && "chosen", "data-step": true },
       h("div.face", { style: `--hue: ${hue(asset.kind)}` }, !KINDS_WITHOUT_PICTURES.has(asset.kind) && thumbnail(asset), h("span", null, asset.kind)),
       h("b", null, splitName(asset.descriptor)[1]),
-      h("small", null, statusBadge(asset.status), size(asset.bytes || (asset.file_bytes ?? 0))))));
+      h("small", null, statusBadge(asset.status), size(asset.bytes || (asset.source_bytes ?? 0))))));
 }
 
 /** @param {Listing} listing @param {Values} values */

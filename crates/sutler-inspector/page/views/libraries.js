@@ -37,11 +37,11 @@ function signature({ signer, is_trusted }) {
 
 /** @param {Library} library */
 const mount = (library) =>
-  h("li", { key: library.key },
+  h("li", { key: library.label },
     h("div.chips", null, h("h3", null, library.name), badge(library.layer, "info"), signature(library), library.is_encrypted && badge("encrypted", "info")),
     properties([
       ["Files", [
-        h("a", { href: link("assets", { library: library.key }) }, `${count(library.files_served)} served`),
+        h("a", { href: link("assets", { library: library.label }) }, `${count(library.files_served)} served`),
         library.files_hidden > 0 && `, ${count(library.files_hidden)} hidden`,
       ]],
       ["Version", library.version],

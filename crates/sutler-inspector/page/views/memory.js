@@ -15,7 +15,7 @@ import { assetName, bar, card, empty, figure, hue, kindLabel, select, table } fr
 export const title = "Memory";
 
 /** @type {import("../widgets.js").Options} */
-const STRATEGIES = [["adaptive", "Adaptive"], ["lru", "Least recently used"], ["expiry", "Expire after 30 s"], ["free_on_release", "Free on release"], ["keep_all", "Keep all"]];
+const STRATEGIES = [["adaptive", "Adaptive"], ["lru", "Least recently used"], ["expiry", "Expire after 60 s"], ["free_on_release", "Free on release"], ["keep_all", "Keep all"]];
 
 /** @param {Values} values */
 export async function fetchData(values) {

@@ -40,7 +40,7 @@ pub(crate) fn asset(call: &Call<'_>) -> Answer {
         "kind": key.kind(),
         "descriptor": key.as_str(),
         "status": live.map_or(Status::Unloaded, Info::status).to_string(),
-        "bytes": live.map_or(0, Info::size),
+        "bytes": live.map_or(0, Info::memory_size),
         "load_ms": live.map_or(0.0, |asset| milliseconds(asset.load_time())),
         "reloads": live.map_or(0, |asset| game.revision(asset)),
         "priority": game.priority(&key).map(Priority::get),
@@ -69,7 +69,7 @@ pub(crate) fn dependencies(game: &Probed, asset: &Info) -> Vec<Value> {
             "kind": key.kind(),
             "descriptor": key.as_str(),
             "status": live.as_ref().map_or(Status::Unloaded, Info::status).to_string(),
-            "bytes": live.as_ref().map_or(0, Info::size),
+            "bytes": live.as_ref().map_or(0, Info::memory_size),
         })
     });
     described.collect()
@@ -89,7 +89,7 @@ fn dependents(game: &Probed, key: &AnyKey, live: Option<&Info>) -> Vec<Value> {
             "kind": asset.kind(),
             "descriptor": asset.descriptor(),
             "status": asset.status().to_string(),
-            "bytes": asset.size(),
+            "bytes": asset.memory_size(),
         }))
     });
     dependents.take(MOST_RELATIVES).collect()

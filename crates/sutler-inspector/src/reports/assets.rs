@@ -41,7 +41,7 @@ enum Column {
     Kind,
     Status,
     Bytes,
-    FileBytes,
+    SourceBytes,
     LoadMs,
     Library,
 }
@@ -63,7 +63,7 @@ impl Row<'_> {
         self.listed.map(|listed| listed.file.mount())
     }
 
-    fn file_bytes(&self) -> Option<u64> {
+    fn source_bytes(&self) -> Option<u64> {
         self.listed?.size()
     }
 
@@ -73,7 +73,7 @@ impl Row<'_> {
             Column::Kind => self.kind.cmp(other.kind),
             Column::Status => (self.status as u8).cmp(&(other.status as u8)),
             Column::Bytes => self.bytes.cmp(&other.bytes),
-            Column::FileBytes => self.file_bytes().cmp(&other.file_bytes()),
+            Column::SourceBytes => self.source_bytes().cmp(&other.source_bytes()),
             Column::LoadMs => self.load_time.cmp(&other.load_time),
             Column::Library => self.mount().map(Mount::name).cmp(&other.mount().map(Mount::name)),
         };
@@ -89,7 +89,7 @@ impl Row<'_> {
             "descriptor": self.descriptor,
             "status": self.status.to_string(),
             "bytes": self.bytes,
-            "file_bytes": file.as_ref().and_then(|file| file.size().ok()),
+            "source_bytes": file.as_ref().and_then(|file| file.size().ok()),
             "load_ms": milliseconds(self.load_time),
             "library": self.mount().map(Mount::name),
             "stamp": stamper.stamp(self.kind, file.as_ref(), self.live),
@@ -147,7 +147,7 @@ impl Query {
                 descriptor: asset.descriptor(),
                 kind: asset.kind(),
                 status: asset.status(),
-                bytes: asset.size(),
+                bytes: asset.memory_size(),
                 load_time: asset.load_time(),
                 live: Some(asset),
                 listed: position.map(|position| &catalogue.files[position]),
@@ -207,7 +207,7 @@ pub(crate) fn assets(call: &Call<'_>) -> Answer {
     let page: Vec<_> =
         rows.iter().skip(query.offset).map(|row| row.to_json(call, &stamper)).collect();
     let libraries: Vec<_> = (catalogue.mounts.iter())
-        .map(|mount| json!({ "key": mount.label(), "name": mount.name() }))
+        .map(|mount| json!({ "label": mount.label(), "name": mount.name() }))
         .collect();
     Reply::json(json!({
         "total": total,

@@ -66,7 +66,7 @@ fn is_conflict(offers: &[Offer]) -> bool {
 fn library(mount: &Mount, tally: Tally) -> Value {
     let protection = mount.protection();
     json!({
-        "key": mount.label(),
+        "label": mount.label(),
         "name": mount.name(),
         "layer": match mount.layer() {
             Layer::Base => "base",

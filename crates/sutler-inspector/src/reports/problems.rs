@@ -72,6 +72,11 @@ fn usual_remedy(kind: ErrorKind) -> &'static str {
         }
         ErrorKind::TooLarge => "make it smaller, or raise the game's size limit",
         ErrorKind::Io => "see that the file can be read, and reload it",
+        ErrorKind::Network => "see that the host can be reached, and reload it",
+        ErrorKind::Damaged => "repair or replace the library that holds it",
+        ErrorKind::Untrusted => "sign its library with a key that the game trusts",
+        ErrorKind::Encrypted => "open its library with the key that encrypted it",
+        ErrorKind::CookedOnly => "load it as the kind that it was cooked for, or keep its source",
         _ => "mend the file or export it again, and reload it",
     }
 }

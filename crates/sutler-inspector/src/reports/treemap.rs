@@ -47,7 +47,7 @@ pub(crate) fn treemap(call: &Call<'_>) -> Answer {
     let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
     let assets = live_assets(&call.game);
     let items = assets.iter().filter_map(|asset| {
-        let (descriptor, kind, bytes) = (asset.descriptor(), asset.kind(), asset.size());
+        let (descriptor, kind, bytes) = (asset.descriptor(), asset.kind(), asset.memory_size());
         let rest = descriptor.strip_prefix(&prefix).filter(|_| bytes > 0)?;
         Some(Item { descriptor, rest, kind, bytes })
     });

@@ -17,7 +17,7 @@ fn the_list_has_what_is_loaded_and_what_is_not() {
     assert_eq!(names("search=BOSS+art%5C"), ["Art/Boss.png"]);
     assert_eq!(names("search=*.txt"), ["notes.txt"]);
     assert_eq!(names("status=loaded,cached"), ["art2/boss_small.png"]);
-    assert_eq!(names("kind=texture&sort=file_bytes&descending=true&limit=1"), ["Art/Boss.png"]);
+    assert_eq!(names("kind=texture&sort=source_bytes&descending=true&limit=1"), ["Art/Boss.png"]);
     assert_eq!(names("offset=2"), ["notes.txt"]);
     assert_eq!(rig.get("assets")["kinds"], json!({ "text": 1, "texture": 2 }));
 }

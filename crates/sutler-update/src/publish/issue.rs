@@ -23,7 +23,8 @@ const A_CENTURY: u64 = 100 * 365 * 86_400;
 /// What a release says of itself, besides its packs.
 pub(super) struct Terms {
     pub(super) label: String,
-    pub(super) requires: BTreeSet<String>,
+    /// Its own, if it has been published before. A new one has those of the channel's last.
+    pub(super) requires: Option<BTreeSet<String>>,
     /// The release that it publishes anew on the same channel.
     pub(super) renews: Option<u64>,
 }
@@ -71,13 +72,15 @@ impl Publisher<'_> {
             let usual = head
                 .and_then(|(head, _)| head.manifest.expires?.checked_sub(head.manifest.published));
             let lifetime = self.lifetime.map(|lifetime| lifetime.as_secs()).or(usual);
+            let kept = requires.as_ref().or(head.map(|(head, _)| &head.manifest.requires));
+            let kept = kept.into_iter().flatten().filter(|name| !self.waived.contains(*name));
             let published = now();
             let manifest = Manifest {
                 game: lineage.game.clone(),
                 channel: lineage.channel.clone(),
                 release: head.map_or(1, |(head, _)| head.manifest.release.saturating_add(1)),
                 label: label.clone(),
-                requires: requires.clone(),
+                requires: kept.chain(&self.requires).cloned().collect(),
                 published,
                 expires: lifetime
                     .filter(|&lifetime| lifetime < A_CENTURY)

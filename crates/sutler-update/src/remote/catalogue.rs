@@ -19,7 +19,7 @@ use crate::{Channel, ErrorKind, Release, Result, span};
 pub(super) struct Catalogue {
     pub(super) release: Release,
     pub(super) manifest: Manifest,
-    pub(super) is_offline: bool,
+    pub(super) why_cached: Option<crate::Error>,
     /// With the deletions.
     pub(super) files: HashMap<Path, Arc<Listed>>,
     pub(super) folders: HashMap<Path, Vec<Arc<Listed>>>,
@@ -80,7 +80,7 @@ impl Catalogue {
             {
                 pieces.used.clear();
                 memory = remembered;
-                (Self { is_offline: true, ..Self::of(&last, channel, &mut pieces)? }, last)
+                (Self { why_cached: Some(error), ..Self::of(&last, channel, &mut pieces)? }, last)
             }
             (Err(error), _) => return Err(error),
         };
@@ -144,7 +144,7 @@ impl Catalogue {
         Ok(Self {
             release,
             manifest: signed.manifest.clone(),
-            is_offline: false,
+            why_cached: None,
             files,
             folders,
             configuration,

@@ -294,11 +294,11 @@ fn an_encrypted_release_is_encrypted_on_the_host_and_on_the_disk() {
         let pack = studio.pack_with("game.pak", &files, Packer::new().options(options.clone()));
         assert_fails(
             studio.publisher().publish(&[&pack], &studio.key),
-            ErrorKind::Untrusted,
+            ErrorKind::Encrypted,
             "no key",
         );
         studio.publisher().encryption_key(key.clone()).publish(&[pack], &studio.key).unwrap();
-        assert_fails(run(&studio.updater()), ErrorKind::Untrusted, "no key to decrypt");
+        assert_fails(run(&studio.updater()), ErrorKind::Encrypted, "no key to decrypt");
         let outcome = run(&updater).unwrap();
         assert_eq!(outcome.downloaded_bytes < 3000, outcome.release.number == 2);
         let tree = Tree::new();

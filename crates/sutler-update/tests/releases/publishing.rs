@@ -98,7 +98,7 @@ fn collecting_keeps_what_each_channel_needs_and_what_is_recent() {
 
     fs::write(studio.path("site/channels/old"), "<html>").unwrap();
     let before = on_disk(&studio.path("site"));
-    assert_fails(studio.host().collect(1, Duration::ZERO), ErrorKind::Io, "old");
+    assert_fails(studio.host().collect(1, Duration::ZERO), ErrorKind::Network, "old");
     assert!(on_disk(&studio.path("site")) == before);
 }
 

@@ -60,7 +60,8 @@ fn only_what_is_read_is_fetched_and_that_works_offline_afterwards() {
     studio.server.always(Act::Hangup);
     let remote = open(&studio, 1 << 30);
     let offline = tree(&remote);
-    assert!(remote.is_offline() && remote.release().number == 1);
+    assert_eq!(remote.why_cached().unwrap().kind(), ErrorKind::Network);
+    assert_eq!(remote.release().number, 1);
     assert_eq!(offline.file("zone-1/8.bin").unwrap().read().unwrap()[..], files["zone-1/8.bin"]);
     assert_fails(
         offline.file("world.bin").unwrap().read(),

@@ -7,6 +7,7 @@ use super::format::{Header, Place};
 use super::record::{Blob, Record};
 use super::snapshot::Snapshot;
 use crate::disk::lock::WriteLock;
+use crate::disk::tracked::Site;
 use crate::{Error, Fields, Result};
 
 /// The sorts of chunk. A database keeps blocks in a table of their own.
@@ -28,6 +29,7 @@ impl Area {
     }
 }
 
+/// The defaults suit one that never changes.
 pub(super) trait Medium: Send + Sync {
     /// The header's two copies as they are now.
     fn headers(&self) -> Result<[Vec<u8>; 2]>;
@@ -36,19 +38,25 @@ pub(super) trait Medium: Send + Sync {
     fn read(&self, area: Area, address: u64, into: &mut [u8]) -> Result<()>;
 
     /// Keeps some content readable, whatever is committed, until this is dropped.
-    fn pin(&self, blob: &Blob) -> Result<Box<dyn Any + Send + Sync>>;
+    fn pin(&self, _: &Blob) -> Result<Box<dyn Any + Send + Sync>> {
+        Ok(Box::new(()))
+    }
 
     /// The same for the file that now has this one's name.
     fn reopen(&self) -> Arc<dyn Medium>;
 
     /// Closes the handles that no stream holds. They open again when needed.
-    fn close(&self);
+    fn close(&self) {}
 
     /// Starts adding to the state that `header` names.
-    fn append(&self, lock: &WriteLock, header: &Header) -> Result<Box<dyn Sink>>;
+    fn append(&self, _: &WriteLock, _header: &Header) -> Result<Box<dyn Sink>> {
+        Err(Site::read_only())
+    }
 
     /// Gives back the room that `snapshot` does not use.
-    fn compact(&self, lock: &WriteLock, snapshot: &Snapshot) -> Result<()>;
+    fn compact(&self, _: &WriteLock, _snapshot: &Snapshot) -> Result<()> {
+        Err(Site::read_only())
+    }
 
     /// Checks what only this medium stores, given every file and deletion.
     fn audit(&self, _: &[Record], _: &Fields) -> Vec<Error> {

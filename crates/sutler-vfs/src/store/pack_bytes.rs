@@ -1,14 +1,10 @@
 //! The medium of a pack that is held in memory, which never changes.
 
-use std::any::Any;
 use std::sync::Arc;
 
-use super::format::{HEADER_LEN, Header};
-use super::medium::{Area, Medium, Sink};
-use super::record::Blob;
-use super::snapshot::Snapshot;
+use super::format::HEADER_LEN;
+use super::medium::{Area, Medium};
 use crate::disk::format::Format;
-use crate::disk::lock::WriteLock;
 use crate::disk::tracked::Site;
 use crate::{Buffer, Error, ErrorKind, Result};
 
@@ -40,21 +36,7 @@ impl Medium for PackBytes {
         Ok(())
     }
 
-    fn pin(&self, _: &Blob) -> Result<Box<dyn Any + Send + Sync>> {
-        Ok(Box::new(()))
-    }
-
     fn reopen(&self) -> Arc<dyn Medium> {
         Arc::new(self.clone())
-    }
-
-    fn close(&self) {}
-
-    fn append(&self, _: &WriteLock, _: &Header) -> Result<Box<dyn Sink>> {
-        Err(Site::read_only())
-    }
-
-    fn compact(&self, _: &WriteLock, _: &Snapshot) -> Result<()> {
-        Err(Site::read_only())
     }
 }

@@ -57,7 +57,8 @@ impl PackFile {
     fn open(&self) -> Result<Opened> {
         let file = self.site.open()?;
         #[expect(unsafe_code)]
-        // SAFETY: the caller of `OpenOptions::map_packs` vouches that the file is only appended to.
+        // SAFETY: the caller of `OpenOptions::map_packs` vouches that only Sutler writes the file.
+        // That changes no committed byte but the headers', which are never read through the map.
         let map = self.options.maps_packs.then(|| unsafe { Mmap::map(&file) });
         Ok(Opened {
             file,

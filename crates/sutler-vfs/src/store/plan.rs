@@ -8,6 +8,7 @@ use super::parcel::Opened;
 use super::record::{AUTHOR, Key, Kind, ORIGINAL_NAME, Record, VERSION};
 use super::snapshot::Snapshot;
 use crate::cooked::COOKED;
+use crate::library::is_reserved;
 use crate::placement::{PROTECT, protected_globs};
 use crate::transaction::{Action, Content, Step};
 use crate::{Error, ErrorKind, Fields, Path, Result, Transaction};
@@ -97,7 +98,7 @@ impl<'a> Plan<'a> {
         let fresh = |kind, content| Draft { record: Record::new(path.clone(), kind), content };
         let mut draft = match (action, old) {
             (Action::Put(content), _) => {
-                fields.remove(COOKED);
+                fields.retain(|key, _| !is_reserved(key));
                 match content {
                     Content::Copy(file) => {
                         fields.insert(ORIGINAL_NAME.into(), file.path().to_string());
@@ -253,11 +254,10 @@ fn parse_version(text: &str) -> Result<u64> {
     version.ok_or_else(|| Error::new(ErrorKind::BadValue, cause()))
 }
 
-/// New keys are the one way to extend fields or a configuration that old readers pass over.
 fn unreserved(key: &str) -> Result<&str> {
     let refusal =
         || Error::new(ErrorKind::Refused, "keys that start with \"sutler.\" are Sutler's own");
-    (!key.trim().starts_with("sutler.")).then_some(key).ok_or_else(refusal)
+    (!is_reserved(key)).then_some(key).ok_or_else(refusal)
 }
 
 fn set(fields: &mut Fields, key: &str, value: &str) -> Result<()> {

@@ -45,7 +45,7 @@ pub struct Conflict {
 
 impl Tree {
     /// Mounts each pack, database, zip and subfolder of `folder` on the [mod layer](Layer::Mod),
-    /// with its path as its key. A second call replaces the first one's mounts, in one step.
+    /// with its path as its label. A second call replaces the first one's mounts, in one step.
     ///
     /// Mods mount in the order of their folded names. Those that an `order.txt` in the folder lists,
     /// one on each line, come after the rest and in its order. A line that starts with `-` turns its

@@ -195,3 +195,13 @@ fn an_edit_reaches_the_file_itself_after_a_tool_turns_on_the_write_ahead_log() {
     store.compact().unwrap();
     assert!(file.metadata().unwrap().len() < 100_000);
 }
+
+#[test]
+fn the_manuals_queries_give_what_it_says() {
+    let (desk, files) = (Desk::new(), [("readme.txt", "Hi"), ("long", "Hello")]);
+    let db = Connection::open(desk.pack_with(Packer::new().author("Ada"), "a.db", &files)).unwrap();
+    let manual = include_str!("../../../../docs/pack-format.md");
+    let queries: Vec<_> = manual.lines().filter(|line| line.starts_with("SELECT ")).collect();
+    assert_eq!(ask::<String>(&db, queries[0]), ["long", "readme.txt"]);
+    assert_eq!(ask::<Vec<u8>>(&db, queries[1]), [b"Hi"]);
+}

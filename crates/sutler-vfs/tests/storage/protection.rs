@@ -162,8 +162,8 @@ fn encryption_hides_names_fields_and_content_through_edits() {
         assert!(!pack.windows(secret.len()).any(|window| window == secret));
     }
     let with = |secret| OpenOptions::new().encryption_key(EncryptionKey::new(secret).unwrap());
-    assert_fails(OpenOptions::new().open(&file), ErrorKind::Untrusted, "no key to decrypt");
-    assert_fails(with("another").open(&file), ErrorKind::Untrusted, "another key");
+    assert_fails(OpenOptions::new().open(&file), ErrorKind::Encrypted, "no key to decrypt");
+    assert_fails(with("another").open(&file), ErrorKind::Encrypted, "another key");
     assert_eq!(contents(&tree_of(with("\u{feff}for the tests\r\n").open(&file).unwrap())).len(), 3);
     assert_fails(
         Store::create(desk.at("a.db"), &with("x")),

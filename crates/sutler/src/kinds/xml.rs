@@ -153,9 +153,30 @@ impl Element {
     }
 }
 
+/// What follows each `<` that may open an element, up to the next.
+fn start_tags(text: &str) -> impl Iterator<Item = &str> {
+    const ASIDES: [(&str, &str); 3] = [("!--", "-->"), ("![CDATA[", "]]>"), ("?", "?>")];
+    let (mut awaited, mut has_declarations) = (None, false);
+    text.split('<').filter(move |piece| {
+        let mut rest = *piece;
+        if awaited.is_none() {
+            match ASIDES.iter().find_map(|(start, end)| Some((piece.strip_prefix(start)?, *end))) {
+                // A declaration's quoted text can hold what only looks like the start of an aside.
+                Some((inside, end)) if !has_declarations => (rest, awaited) = (inside, Some(end)),
+                _ => {
+                    has_declarations |= piece.starts_with('!');
+                    return !piece.starts_with(['!', '?', '/']);
+                }
+            }
+        }
+        awaited = awaited.filter(|end| !rest.contains(end));
+        false
+    })
+}
+
 fn check_tags(text: &str) -> Result<()> {
     let (mut prefixes, mut declarations) = (foldhash::HashSet::default(), 0usize);
-    for tag in text.split('<').filter(|tag| !tag.starts_with(['!', '?', '/'])) {
+    for tag in start_tags(text) {
         let (mut rest, mut count) = (tag, 0);
         // Each turn passes a name and its value, until the tag ends.
         while let Some(end) =

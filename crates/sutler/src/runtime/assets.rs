@@ -255,14 +255,9 @@ impl Assets {
                 .iter()
                 .rfind(|class| class.name.eq_ignore_ascii_case(name.trim_ascii()))?,
             None => {
-                let ends = descriptor
-                    .match_indices(['#', '@', '{', ';'])
-                    .map(|(end, _)| end)
-                    .chain([descriptor.len()]);
                 let settings = self.settings();
-                ends.rev().find_map(|end| {
-                    loaders.class_of(&Path::new(&descriptor[..end]).ok()?, &settings)
-                })?
+                super::descriptor::first_files(descriptor)
+                    .find_map(|file| loaders.class_of(&Path::new(file).ok()?, &settings))?
             }
         };
         Some(AnyKey { class, text: descriptor.to_owned().into() })

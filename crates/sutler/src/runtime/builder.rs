@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::cache::Table;
 use super::clock::SystemClock;
 use super::cooking::{Cooker, try_cooked};
+use super::descriptor::file_ends;
 use super::kind::Class;
 use super::loading::Loaders;
 use super::manager::Manager;
@@ -160,7 +161,7 @@ impl Builder {
     }
 
     /// Has `T` load from its cooked form wherever a pack has one that is up to date, in front of
-    /// its loaders so far; and has a build with this manager cook it.
+    /// its formats; and has a build with this manager cook it.
     pub fn cooked<T: Cook>(mut self) -> Self {
         if self.loaders.cookers.iter().any(|cooker| cooker.class == Class::of::<T>()) {
             return self;
@@ -169,7 +170,10 @@ impl Builder {
         if !self.loaders.classes().contains(&Class::of::<T>()) {
             self = self.kind::<T>();
         }
-        self.wrap::<T>(|context, next| try_cooked(context)?.map_or_else(|| next.load(context), Ok))
+        self.loaders.add_cooked::<T>(Box::new(|context, next| {
+            try_cooked(context)?.map_or_else(|| next.load(context), Ok)
+        }));
+        self
     }
 
     /// Makes kind `T` known to globs and tools, as the default for its
@@ -207,15 +211,16 @@ impl Builder {
         let is_ours = move |name: &str| {
             Loaders::extensions(&Path::fold(name)).any(|end| ours.iter().any(|our| our == end))
         };
-        self.wrap(move |context, next| {
+        self.loaders.add_format(Box::new(move |context, next| {
             let body = context.body();
-            let has_part = || body.match_indices(['#', '@']).any(|(end, _)| is_ours(&body[..end]));
+            let has_part = || file_ends(body).any(|end| is_ours(&body[..end]));
             if is_ours(body) || (has_part() && !context.exists(body)) {
                 load(context)
             } else {
                 next.load(context)
             }
-        })
+        }));
+        self
     }
 
     /// Makes `T` with no file, for bodies such as `checker:64`. The loader is given what follows

@@ -86,6 +86,13 @@ pub fn file_ends(text: &str) -> impl Iterator<Item = usize> {
     std::iter::once(text.len()).chain(marks).take(5)
 }
 
+/// The starts of a descriptor that may name its first file, longest first. A list has `;` in it.
+pub fn first_files(text: &str) -> impl Iterator<Item = &str> {
+    let first_of_list = text.split_once(';').map(|(first, _)| first);
+    let texts = std::iter::once(text).chain(first_of_list);
+    texts.flat_map(|text| file_ends(text).map(|end| &text[..end]))
+}
+
 /// Whether a descriptor has this [switch](crate::Context::switch) on.
 pub fn has_switch(text: &str, name: &str) -> bool {
     Descriptor::parse(text).is_ok_and(|parsed| parsed.flag(name).and_then(switch) == Some(true))

@@ -64,7 +64,7 @@ impl Info {
     }
 
     /// The [bytes](crate::Kind::memory_size) that it holds: none unless it is loaded.
-    pub fn size(&self) -> u64 {
+    pub fn memory_size(&self) -> u64 {
         self.0.head().bytes()
     }
 
@@ -175,7 +175,7 @@ pub enum Relation {
     /// It [keeps](crate::Context::hold) the other loaded.
     Holds,
     /// It only [refers to](crate::Context::refer_to) the other.
-    Names,
+    Refers,
 }
 
 impl std::fmt::Display for Relation {
@@ -183,7 +183,7 @@ impl std::fmt::Display for Relation {
         formatter.pad(match self {
             Self::Consumes => "consumes",
             Self::Holds => "holds",
-            Self::Names => "names",
+            Self::Refers => "refers",
         })
     }
 }

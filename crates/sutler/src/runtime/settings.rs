@@ -95,11 +95,11 @@ impl Settings {
     /// Where a tree has its rules.
     pub const FILE: &str = "sutler.toml";
 
-    /// Reads a `sutler.toml`. An error gives the line and, for a misspelling, the nearest right word.
+    /// Reads a project's `sutler.toml`. An error gives the line and, for a misspelling, the nearest right word.
     #[cfg(feature = "settings")]
     #[doc(hidden)]
     pub fn parse(file: &[u8]) -> Result<Self> {
-        parse::parse(file).map_err(|error| error.in_file(Self::FILE))
+        parse::parse(file, false).map_err(|error| error.in_file(Self::FILE))
     }
 
     /// Chooses a profile: one of the file's own, or `desktop`, `web` or `small`.

@@ -80,7 +80,7 @@ fn holders_follow_an_insertion_and_snapshots_and_borrows_do_not() {
     let (snapshot, borrow) = (held.snapshot(), held.read());
     assets.insert("a", Script::of("newer")).unwrap();
     assert_eq!((&*held.read().text, &*snapshot.text, &*borrow.text), ("newer", "old", "old"));
-    assert_eq!(held.info().size(), 5);
+    assert_eq!(held.info().memory_size(), 5);
 }
 
 #[test]

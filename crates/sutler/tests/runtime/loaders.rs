@@ -63,7 +63,11 @@ fn an_asset_lists_its_dependencies_once_each() {
         rig(0, &[("a", "hold:b hold:B consume:c name:d"), ("b", ""), ("c", "")]);
     let dependencies = assets.load::<Script>("a").unwrap().info().dependencies();
     let listed = dependencies.iter().map(|edge| (edge.relation(), edge.key().as_str()));
-    assert!(listed.eq([(Relation::Holds, "b"), (Relation::Consumes, "c"), (Relation::Names, "d")]));
+    assert!(listed.eq([
+        (Relation::Holds, "b"),
+        (Relation::Consumes, "c"),
+        (Relation::Refers, "d")
+    ]));
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn a_blocking_load_needs_no_worker_and_no_update() {
     assert_eq!(ship.read().held.len(), 1);
     let info = ship.info();
     assert_eq!(
-        (info.id(), info.kind(), info.size(), info.status()),
+        (info.id(), info.kind(), info.memory_size(), info.status()),
         (ship.id(), "script", 6, Status::Loaded)
     );
     assert_eq!(info.path().unwrap().as_str(), "Art/Ship.bin");

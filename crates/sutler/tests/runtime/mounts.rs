@@ -102,7 +102,7 @@ fn a_damaged_file_fails_its_own_asset_by_name() {
     let assets = Assets::open(file).unwrap();
     let error = assets.load::<Bytes>("bad").unwrap_err();
     assert!(
-        error.kind() == ErrorKind::Invalid && error.to_string().contains("\"bad\": damaged in"),
+        error.kind() == ErrorKind::Damaged && error.to_string().contains("\"bad\": damaged in"),
         "{error}"
     );
     assert_eq!(&assets.load::<Bytes>("good").unwrap().read()[..], b"fine");

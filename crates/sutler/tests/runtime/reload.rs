@@ -49,7 +49,10 @@ fn a_change_appears_in_update_with_its_dependents_together_and_in_order() {
         top.revision() == 1
     });
     assert_eq!(top.read().consumed, "[consume:source[newer]][same]");
-    assert_eq!((before.text.as_str(), source.info().size(), scene.revision()), ("old", 5, 0));
+    assert_eq!(
+        (before.text.as_str(), source.info().memory_size(), scene.revision()),
+        ("old", 5, 0)
+    );
     assert!(
         matches!(told.try_recv(), Ok(Event::Reloaded { asset, previous_size: 3, .. }) if asset.descriptor() == "source")
     );
@@ -68,7 +71,7 @@ fn a_change_reaches_an_asset_whose_sources_have_been_evicted() {
     assets.update();
     assets.update();
     assert_eq!(top.read().consumed, "[consume:source[new]][same]");
-    assert_eq!(assets.stats().asset_bytes, top.info().size());
+    assert_eq!(assets.stats().asset_bytes, top.info().memory_size());
 }
 
 #[test]
@@ -238,7 +241,7 @@ fn one_holder_reloads_alone_and_every_other_stays_on_the_old_value() {
         (theirs.read().consumed.as_str(), assets.load(mine.key()).unwrap()),
         ("[old]", theirs.clone())
     );
-    assert_eq!(assets.stats().asset_bytes, bytes + mine.info().size());
+    assert_eq!(assets.stats().asset_bytes, bytes + mine.info().memory_size());
     drop(mine);
     assets.update();
     assert_eq!(assets.stats().asset_bytes, bytes);

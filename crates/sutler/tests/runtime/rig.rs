@@ -157,7 +157,7 @@ pub(crate) fn in_memory(assets: &Assets) -> String {
     let mut names: Vec<_> = assets
         .list()
         .iter()
-        .filter(|asset| asset.size() > 0)
+        .filter(|asset| asset.memory_size() > 0)
         .map(|asset| asset.descriptor().to_owned())
         .collect();
     names.sort();

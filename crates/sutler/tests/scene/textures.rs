@@ -92,3 +92,17 @@ fn the_preview_shows_the_material() {
     let ([red, green, blue, _], corner) = (pixels[256 * 512 + 256], pixels[0]);
     assert!(red == 0 && green > 150 && blue == 0 && corner[1] < 80, "{green} {corner:?}");
 }
+
+#[test]
+fn a_texture_that_its_library_cannot_give_fails_the_scene() {
+    use sutler::ErrorKind::{Damaged, Encrypted, Io, Network, Untrusted};
+    for kind in [Damaged, Encrypted, Io, Network, Untrusted] {
+        let assets =
+            sutler::Assets::builder().threads(0).mount(game("map_Kd ../art/sheet.png").files);
+        let assets = assets.wrap::<Texture>(move |context, next| match context.body() {
+            "art/sheet.png" => Err(sutler::Error::new(kind, "no").into()),
+            _ => next.load(context),
+        });
+        assert_eq!(assets.build().unwrap().load::<Scene>("models/a.obj").unwrap_err().kind(), kind);
+    }
+}

@@ -43,7 +43,7 @@ fn nodes_keep_what_sutler_reads_and_what_it_does_not() {
         lamp.info()
             .dependencies()
             .iter()
-            .any(|edge| edge.relation() == Relation::Names && edge.key().as_str() == "a.map")
+            .any(|edge| edge.relation() == Relation::Refers && edge.key().as_str() == "a.map")
     );
 }
 

@@ -72,7 +72,7 @@ fn levels_load_on_demand_and_name_their_neighbours() {
         .info()
         .dependencies()
         .into_iter()
-        .filter(|edge| edge.relation() == Relation::Names)
+        .filter(|edge| edge.relation() == Relation::Refers)
         .collect();
     assert_eq!(
         (named[0].key().as_str(), game.assets.status(&far)),

@@ -44,12 +44,17 @@ extern "C" fn sutler_give_bitmap(
     context.call(|run| {
         run.give(|context| {
             let image = image.read(size)?;
+            Fault::unless_zero("reserved", image.reserved)?;
+            Fault::unless_zero("flags", image.flags & !IMAGE_SRGB)?;
             if image.levels > 1 || image.layers > 1 {
                 return Err(Fault::new(UNSUPPORTED, "a loader gives one level of one layer"));
             }
             let pixels = copy(context, image.pixels.items(image.bytes, "pixels")?)?;
             let bitmap =
                 Bitmap::new(image.width, image.height, pixel_format(image.format)?, pixels)?;
+            if bitmap.surfaces().any(|it| ![0, it.bytes_per_row()].contains(&image.bytes_per_row)) {
+                return Err(Fault::new(UNSUPPORTED, "a loader gives rows with no padding"));
+            }
             let is_srgb = image.flags & IMAGE_SRGB != 0;
             Ok(if is_srgb { bitmap.with_color_space(ColorSpace::Srgb) } else { bitmap })
         })
@@ -65,6 +70,7 @@ extern "C" fn sutler_give_sound(
     context.call(|run| {
         run.give(|context| {
             let given = sound.read(size)?;
+            Fault::unless_zero("reserved", given.reserved)?;
             let channels = u16::try_from(given.channels)
                 .map_err(|_| Fault::unknown("channels", given.channels))?;
             let bytes =

@@ -1,15 +1,11 @@
 //! The medium of an installed pack. An address is a segment's number, above an offset in it.
 
-use std::any::Any;
 use std::sync::Arc;
 
 use super::super::format::Header;
-use super::super::medium::{Area, Medium, Sink};
+use super::super::medium::{Area, Medium};
 use super::super::pack_file::PackFile;
-use super::super::record::Blob;
-use super::super::snapshot::Snapshot;
 use super::ledger::{Lease, Ledger};
-use crate::disk::lock::WriteLock;
 use crate::disk::tracked::Site;
 use crate::{OpenOptions, Result};
 
@@ -57,22 +53,7 @@ impl Medium for Segments {
         file.read(area, address & u64::from(u32::MAX), into)
     }
 
-    /// The lease has done that.
-    fn pin(&self, _: &Blob) -> Result<Box<dyn Any + Send + Sync>> {
-        Ok(Box::new(()))
-    }
-
     fn reopen(&self) -> Arc<dyn Medium> {
         Arc::new(self.clone())
-    }
-
-    fn close(&self) {}
-
-    fn append(&self, _: &WriteLock, _: &Header) -> Result<Box<dyn Sink>> {
-        Err(Site::read_only())
-    }
-
-    fn compact(&self, _: &WriteLock, _: &Snapshot) -> Result<()> {
-        Err(Site::read_only())
     }
 }

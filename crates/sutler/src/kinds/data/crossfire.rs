@@ -2,10 +2,13 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::fmt;
 use std::str::FromStr;
 
 use serde_core::de::value::{MapDeserializer, SeqDeserializer};
-use serde_core::de::{DeserializeOwned, Error as _, IntoDeserializer, Unexpected, Visitor};
+use serde_core::de::{
+    DeserializeOwned, Error as _, IntoDeserializer, MapAccess, Unexpected, Visitor,
+};
 use serde_core::{Deserializer, forward_to_deserialize_any};
 use serde_json::Error;
 use serde_json::value::RawValue;
@@ -13,6 +16,21 @@ use serde_json::value::RawValue;
 use super::fault::{Fault, json_cause};
 
 type Object<'a> = BTreeMap<String, &'a RawValue>;
+
+/// An object whose keys are raw too, so that they can be read as numbers.
+struct Pairs;
+
+impl<'a> Visitor<'a> for Pairs {
+    type Value = Vec<(&'a RawValue, &'a RawValue)>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose()).collect()
+    }
+}
 
 pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {
     // Raw values have no bound on their nesting, and this parse has.
@@ -91,8 +109,8 @@ impl<'a> Deserializer<'a> for Loose<'a, '_> {
         let (text, inner) = (self.raw.get(), |raw| Self { raw, ..self });
         self.noting(|| match text.as_bytes().first() {
             Some(b'{') => {
-                let fields = serde_json::from_str::<Object<'a>>(text)?.into_iter();
-                MapDeserializer::new(fields.map(|(key, raw)| (key, inner(raw))))
+                let fields = self.raw.deserialize_map(Pairs)?.into_iter();
+                MapDeserializer::new(fields.map(|(key, raw)| (inner(key), inner(raw))))
                     .deserialize_any(visitor)
             }
             Some(b'[') => {

@@ -110,9 +110,8 @@ impl Reader<'_, '_> {
     /// comes before a part or flags. It is found as any reference is, and then from the root.
     fn find(&mut self, descriptor: &str) -> Result<String> {
         let mut fault = None;
-        let ends = descriptor.rmatch_indices(['#', '{']).map(|(end, _)| end).take(4);
         for (file, rest) in
-            std::iter::once(descriptor.len()).chain(ends).map(|end| descriptor.split_at(end))
+            crate::__build::file_ends(descriptor).map(|end| descriptor.split_at(end))
         {
             match self
                 .context

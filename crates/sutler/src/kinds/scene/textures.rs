@@ -121,10 +121,9 @@ pub(super) fn or_placeholder(
 
 /// A texture that fails its signature, or a disk that fails, must not pass for a missing image.
 fn is_no_fault_of_the_file(error: &Error) -> bool {
-    matches!(
-        error.kind(),
-        ErrorKind::Interrupted | ErrorKind::ShutDown | ErrorKind::Refused | ErrorKind::Io
-    )
+    use ErrorKind::{Damaged, Encrypted, Interrupted, Io, Network, Refused, ShutDown, Untrusted};
+    [Interrupted, ShutDown, Refused, Io, Network, Damaged, Untrusted, Encrypted]
+        .contains(&error.kind())
 }
 
 /// A missing colour map should be seen at once. The other placeholders change nothing.

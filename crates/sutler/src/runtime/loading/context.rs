@@ -147,12 +147,12 @@ impl<'a> Context<'a> {
 
     /// Records that this asset refers to another without loading it, as a level to its neighbour.
     pub fn refer_to<T: Kind>(&mut self, key: impl AsKey<T>) {
-        self.record::<T>(key.descriptor(), Relation::Names);
+        self.record::<T>(key.descriptor(), Relation::Refers);
     }
 
     #[cfg(feature = "serde")]
     pub(in crate::runtime) fn name_any(&mut self, key: AnyKey) {
-        self.usage.dependencies.push(Dependency::new(Relation::Names, key));
+        self.usage.dependencies.push(Dependency::new(Relation::Refers, key));
     }
 
     /// A flag that no loader looked at is most likely misspelt.

@@ -10,9 +10,15 @@ use crate::{Context, Kind, LoadResult, Settings};
 
 type Loader<T> = Box<dyn Fn(&mut Context<'_>, Next<'_, T>) -> LoadResult<T> + Send + Sync>;
 
+struct Chain<T> {
+    /// The last is asked first.
+    loaders: Vec<Loader<T>>,
+    cooked_at: Option<usize>,
+}
+
 #[derive(Default)]
 pub(in crate::runtime) struct Loaders {
-    /// For each kind `T`, a `Vec<Loader<T>>` whose last is asked first.
+    /// For each kind `T`, a `Chain<T>`.
     by_kind: foldhash::HashMap<TypeId, Box<dyn Any + Send + Sync>>,
     classes: Vec<&'static Class>,
     pub(in crate::runtime) cookers: Vec<Cooker>,
@@ -30,21 +36,34 @@ impl Loaders {
         }
     }
 
-    pub(in crate::runtime) fn add<T: Kind>(&mut self, loader: Loader<T>) {
+    fn of<T: Kind>(&mut self) -> &mut Chain<T> {
         self.add_class(Class::of::<T>(), &[]);
-        let loaders = self
-            .by_kind
-            .entry(TypeId::of::<T>())
-            .or_insert_with(|| Box::new(Vec::<Loader<T>>::new()));
-        loaders.downcast_mut::<Vec<Loader<T>>>().expect("stored by type").push(loader);
+        let empty = || Box::new(Chain::<T> { loaders: Vec::new(), cooked_at: None }) as _;
+        let chain = self.by_kind.entry(TypeId::of::<T>()).or_insert_with(empty);
+        chain.downcast_mut().expect("stored by type")
+    }
+
+    pub(in crate::runtime) fn add<T: Kind>(&mut self, loader: Loader<T>) {
+        self.of().loaders.push(loader);
+    }
+
+    pub(in crate::runtime) fn add_cooked<T: Kind>(&mut self, loader: Loader<T>) {
+        let chain = self.of();
+        chain.cooked_at = Some(chain.loaders.len());
+        chain.loaders.push(loader);
+    }
+
+    /// It goes behind the cooked form, as a build may have left its source file out.
+    pub(in crate::runtime) fn add_format<T: Kind>(&mut self, loader: Loader<T>) {
+        let chain = self.of();
+        chain.loaders.insert(chain.cooked_at.unwrap_or(chain.loaders.len()), loader);
+        chain.cooked_at = chain.cooked_at.map(|at| at + 1);
     }
 
     pub(in crate::runtime) fn chain<T: Kind>(&self) -> Next<'_, T> {
-        let loaders = self
-            .by_kind
-            .get(&TypeId::of::<T>())
-            .and_then(|list| list.downcast_ref::<Vec<Loader<T>>>());
-        Next(loaders.map_or(&[], Vec::as_slice))
+        let chain =
+            self.by_kind.get(&TypeId::of::<T>()).and_then(|chain| chain.downcast_ref::<Chain<T>>());
+        Next(chain.map_or(&[], |chain| &chain.loaders))
     }
 
     pub(in crate::runtime) fn classes(&self) -> &[&'static Class] {

@@ -56,7 +56,8 @@ impl Strategy for Adaptive {
         let (id, past) = (released.asset().id(), part.get(&released.identity()).copied());
         if past.is_none_or(|past| past.last_load != id) {
             let budget = released.budget().unwrap_or(USUAL_BUDGET) as f64;
-            self.time += (released.asset().size() as f64 / budget.max(1.0)).min(1.0) / HALF_LIFE;
+            self.time +=
+                (released.asset().memory_size() as f64 / budget.max(1.0)).min(1.0) / HALF_LIFE;
         }
         let earlier_uses = past.map_or(0.0, |past| (past.standing - self.time).exp2());
         let this_use = if released.is_prefetched() { 0.5 } else { 1.0 };

@@ -257,8 +257,7 @@ impl Manager {
         }
     }
 
-    /// Has the new strategy rate every cached asset, in their order of release.
-    /// Has every cached asset rated again, by a new strategy if one is given.
+    /// Has every cached asset rated again in their order of release, by a new strategy if one is given.
     pub(in crate::runtime) fn rate_again(&self, strategy: Option<Box<dyn Strategy>>) {
         let old = self.with_keeper(true, |keeper| {
             let entries = keeper.ranking.drain();

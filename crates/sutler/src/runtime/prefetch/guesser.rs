@@ -85,7 +85,7 @@ impl Manager {
         };
         *unpoisoned(self.guesser.lock()) = guesser;
         let namers = self.table.select(|head| {
-            head.status() == Status::Loaded && head.record().has_any(Relation::Names)
+            head.status() == Status::Loaded && head.record().has_any(Relation::Refers)
         });
         let mut locked = self.lock();
         let guessing = locked.guessing.get_or_insert_default();

@@ -59,7 +59,7 @@ impl Guessing {
 
     pub(super) fn note_names(&mut self, head: &Head) {
         let record = head.record();
-        let named = record.dependencies().iter().filter(|edge| edge.relation() == Relation::Names);
+        let named = record.dependencies().iter().filter(|edge| edge.relation() == Relation::Refers);
         let room = MOST_WAITING - self.news.named.len();
         self.news.named.extend(named.take(room).map(|edge| edge.key().clone()));
     }

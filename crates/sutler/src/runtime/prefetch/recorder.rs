@@ -95,7 +95,7 @@ impl Recorder {
             let edge = match dependency.relation() {
                 Relation::Holds => Edge::Holds,
                 Relation::Consumes => Edge::Consumes,
-                Relation::Names => continue,
+                Relation::Refers => continue,
             };
             edges.extend(
                 self.place(dependency.key().kind(), dependency.key().as_str())

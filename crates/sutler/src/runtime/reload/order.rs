@@ -114,7 +114,7 @@ impl Graph<'_> {
         };
         let record = slot.head().record();
         let needed =
-            record.dependencies().iter().rev().filter(|edge| edge.relation() != Relation::Names);
+            record.dependencies().iter().rev().filter(|edge| edge.relation() != Relation::Refers);
         let edges_left = needed.map(|edge| edge.key().clone()).collect();
         drop(record);
         Some(Visit { name, slot, edges_left })

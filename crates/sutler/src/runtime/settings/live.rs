@@ -26,16 +26,16 @@ fn read(tree: &Tree, profile: Option<&str>) -> Result<Settings> {
 
 /// Never a mod's: one that was made as a project of its own would replace all of the game's rules.
 fn file_in(tree: &Tree) -> Result<Option<File>> {
-    let winner = tree.find(&Path::new(Settings::FILE)?)?;
-    if winner.as_ref().is_none_or(|file| file.mount().layer() != Layer::Mod) {
-        return Ok(winner);
+    let has_mods = tree.mounts().iter().any(|mount| mount.layer() == Layer::Mod);
+    if !has_mods {
+        return Ok(tree.find(&Path::new(Settings::FILE)?)?);
     }
     Ok(tree.without_mods().find(&Path::new(Settings::FILE)?)?)
 }
 
 #[cfg(feature = "settings")]
 fn parse(file: &File) -> Result<Settings> {
-    Settings::parse(&file.read()?)
+    super::parse::parse(&file.read()?, true).map_err(|error| error.in_file(Settings::FILE))
 }
 
 /// To ignore it would load the same files in another way than a build with the feature does.

@@ -18,7 +18,7 @@ struct Reader {
     is_baked: bool,
 }
 
-pub(super) fn parse(file: &[u8]) -> Result<Settings> {
+pub(super) fn parse(file: &[u8], may_be_baked: bool) -> Result<Settings> {
     if file.len() > LONGEST_FILE {
         return Err(Error::new(ErrorKind::TooLarge, "it is longer than 16 MiB"));
     }
@@ -38,7 +38,7 @@ pub(super) fn parse(file: &[u8]) -> Result<Settings> {
         }
     })?;
     let is_baked = root.get_ref().get("baked").and_then(|value| value.get_ref().as_bool());
-    Reader { is_baked: is_baked == Some(true), ..reader }.settings(root.get_ref())
+    Reader { is_baked: may_be_baked && is_baked == Some(true), ..reader }.settings(root.get_ref())
 }
 
 /// A table's keys in their normal spelling, in the file's order.

@@ -39,7 +39,7 @@ pub(super) fn level(it: &Level) -> Value {
             "scale": it.scale,
         })),
         "layers": list(&it.layers, layer),
-        "neighbours": list(&it.neighbors, |it| json!({
+        "neighbors": list(&it.neighbors, |it| json!({
             "key": it.key.as_str(), "direction": it.direction,
         })),
     })
