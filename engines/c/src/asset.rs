@@ -82,7 +82,7 @@ extern "C" fn sutler_asset_info(
         out.fill(size, || {
             let claim = asset.claim()?;
             let (asset_id, status, bytes) = claim.info().map_or((0, LOADED, 0), |info| {
-                (info.id().get(), status_number(info.status()), info.size())
+                (info.id().get(), status_number(info.status()), info.memory_size())
             });
             let kind = Class::named(claim.kind())?.name.as_ptr();
             Ok(Info { kind, asset_id, bytes, status, revision: claim.revision().unwrap_or(0) })

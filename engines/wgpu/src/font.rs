@@ -68,7 +68,7 @@ impl Upload<Font> for Wgpu {
     }
 
     fn write(&mut self, object: &mut GpuFont, _: &Font, _: &Uploading<'_>) -> LoadResult<Written> {
-        object.catch_up(self, GLYPHS_IN_A_PIECE)
+        object.catch_up(self, GLYPHS_IN_A_PIECE).map(Written::unless_more)
     }
 
     fn size(&self, object: &GpuFont) -> u64 {

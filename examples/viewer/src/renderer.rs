@@ -48,7 +48,7 @@ impl Renderer {
                 module,
                 entry_point: None,
                 compilation_options: Default::default(),
-                buffers: &[GpuGeometry::LAYOUT[..], &[Some(instances)]].concat(),
+                buffers: &[GpuGeometry::LAYOUT, &[Some(instances)]].concat(),
             },
             fragment: Some(wgpu::FragmentState {
                 module,

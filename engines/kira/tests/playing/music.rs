@@ -26,7 +26,7 @@ fn music_streams_from_a_pack_and_loops_without_a_gap() {
     game.audio.play_music(THEME);
     let expected: Vec<_> = track.cycle().take(105_000).map(|sample| [sample, -sample]).collect();
     assert!(game.hear(105_000) == expected);
-    assert!(game.assets.list().iter().map(|asset| asset.size()).sum::<u64>() < 100_000);
+    assert!(game.assets.list().iter().map(|asset| asset.memory_size()).sum::<u64>() < 100_000);
 }
 
 #[test]

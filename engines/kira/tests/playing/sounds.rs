@@ -112,7 +112,7 @@ fn a_sound_counts_as_held_for_as_long_as_it_plays() {
     let bytes_kept = |game: &mut Game| {
         game.frame();
         game.assets.clean_up();
-        game.assets.list().iter().map(|asset| asset.size()).sum::<u64>()
+        game.assets.list().iter().map(|asset| asset.memory_size()).sum::<u64>()
     };
     game.audio.play(JUMP);
     assert_eq!(bytes_kept(&mut game), 800);

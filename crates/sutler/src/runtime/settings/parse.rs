@@ -94,7 +94,7 @@ impl Reader {
                     }
                 }
                 ("profile", _) => profile = Some(value),
-                ("baked", _) if self.is_baked => {}
+                ("baked", DeValue::Boolean(_)) => {}
                 _ => rest.push((key, value)),
             }
         }

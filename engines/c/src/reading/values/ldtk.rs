@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use sutler::Ldtk;
-use sutler::ldtk::{Entity, Field, Layer, Level, Outline, Sprite, Tileset};
+use sutler::ldtk::{Entity, Field, Layer, Level, Outline, Tileset, TilesetRect};
 
 use super::{descriptor, list, rect};
 
@@ -66,7 +66,7 @@ fn entity(it: &Entity) -> Value {
     })
 }
 
-fn sprite(it: &Sprite) -> Value {
+fn sprite(it: &TilesetRect) -> Value {
     json!({ "texture": it.tileset.texture.as_ref().map(descriptor), "rect": rect(it.rect) })
 }
 
