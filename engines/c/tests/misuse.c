@@ -121,6 +121,8 @@ static void bad_arguments_are_named(void) {
     FAILS(sutler_load(manager, "txet", "a", &out.asset), SUTLER_ERROR_BAD_ARGUMENT, "txet");
     FAILS(sutler_load(manager, "text", "../a", &out.asset), SUTLER_ERROR_BAD_DESCRIPTOR, "../a");
     FAILS(sutler_mount(manager, "assets", &options, sizeof options), SUTLER_ERROR_BAD_ARGUMENT, "layer");
+    options = (sutler_mount_options){.reserved = 1};
+    FAILS(sutler_mount(manager, "assets", &options, sizeof options), SUTLER_ERROR_BAD_ARGUMENT, "reserved");
     FAILS(sutler_group_request(manager, NULL, 1, 0, &out.group), SUTLER_ERROR_BAD_ARGUMENT, "selectors");
     FAILS(sutler_get_stats(manager, NULL, sizeof out.stats), SUTLER_ERROR_BAD_ARGUMENT, "null");
     FAILS(sutler_get_stats(manager, &out.stats, 0), SUTLER_ERROR_BAD_ARGUMENT, "size");

@@ -116,7 +116,7 @@ static void a_scene_has_nodes_and_materials_and_can_be_posed(void) {
     scene = load(manager, NULL, "a.gltf");
     CHECK(at(scene, "nodes").count == 1 && at(scene, "nodes/0/matrix").numbers[13] == 2);
     CHECK(SAME(at(scene, "cameras/0/projection").string, "perspective"));
-    CHECK(SAME(at(scene, "materials/0/alpha").string, "Mask"));
+    CHECK(SAME(at(scene, "materials/0/alpha").string, "mask"));
     CHECK(SAME(at(scene, "materials/0/maps/color/texture").string, "wood.tga"));
     CHECK(at(scene, "clips/0/duration").number == 2);
     OK(sutler_pose(scene, -1, 0, matrix, 16));

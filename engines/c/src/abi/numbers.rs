@@ -42,5 +42,5 @@ numbers! {
     u32, "" { INK_COLOR = 0, INK_CHANNEL = 1, INK_DISTANCE = 2 }
     u32, "TOPOLOGY_" { TRIANGLES = 1, LINES = 2, POINTS = 3 }
     u32, "VALUE_" { NULL = 0, BOOL = 1, NUMBER = 2, STRING = 3, LIST = 4, MAP = 5 }
-    u32, "NEED_" { HOLD = 0, CONSUME = 1, START = 2, NAME = 3 }
+    u32, "NEED_" { HOLD = 0, CONSUME = 1, START = 2, REFER = 3 }
 }

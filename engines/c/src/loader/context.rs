@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_void};
 use sutler::{Error, ErrorKind};
 
 use super::run::ContextHandle;
-use crate::abi::numbers::{CONSUME, HOLD, NAME, START};
+use crate::abi::numbers::{CONSUME, HOLD, REFER, START};
 use crate::arguments::{Out, Text};
 use crate::fault::Fault;
 use crate::handle::Handle;
@@ -75,7 +75,7 @@ extern "C" fn sutler_context_need(
         let descriptor = descriptor.required("descriptor")?;
         match relation {
             START => (class.start)(run.context, descriptor),
-            NAME => (class.refer)(run.context, descriptor),
+            REFER => (class.refer)(run.context, descriptor),
             HOLD | CONSUME => {
                 let asset = asset.required("asset")?;
                 let (load, owner) = match relation {
