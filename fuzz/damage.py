@@ -50,7 +50,7 @@ def damaged(whole: bytes, count: int, chance: random.Random) -> Iterator[bytes]:
                 lines = whole.splitlines(keepends=True)
                 line = chance.randrange(len(lines))
                 run = b"".join(lines[line : line + chance.choice([1, 1, 2, 3, 8])])
-                copy = b"".join([*lines[:line], run * (REPEATED // len(run)), *lines[line:]])
+                copy[:] = b"".join([*lines[:line], run * (REPEATED // len(run)), *lines[line:]])
         yield bytes(copy)
 
 
@@ -69,7 +69,7 @@ def outcome(sutler: Path, root: Path, arguments: list[str]) -> str:
     def limit() -> None:
         resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE))
 
-    command = [sutler, "inspect", "--from", root, *arguments]
+    command = [str(sutler), "inspect", "--from", str(root), *arguments]
     try:
         run = subprocess.run(command, capture_output=True, timeout=SECONDS, preexec_fn=limit)
     except subprocess.TimeoutExpired:
