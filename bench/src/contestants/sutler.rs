@@ -19,7 +19,7 @@ pub fn images(root: &Path, hot: bool) -> Figures {
     let group = assets.group("*.{png,jpg}");
     group.wait().unwrap();
     let ms = milliseconds(started);
-    let sizes: Vec<_> = group.members().iter().map(|image| image.size() as f64).collect();
+    let sizes: Vec<_> = group.members().iter().map(|image| image.memory_size() as f64).collect();
     std::mem::forget((group, assets));
     figures([("ms", ms), ("loaded", sizes.len() as f64), ("bytes", sizes.iter().sum())])
 }

@@ -39,7 +39,7 @@ pub fn release_most(game: &Path) -> Figures {
     assets.clean_up();
     // A worker does the freeing.
     std::thread::sleep(Duration::from_millis(250));
-    let held = held.iter().map(|request| request.info().size()).sum::<u64>() as f64 / MIB;
+    let held = held.iter().map(|request| request.info().memory_size()).sum::<u64>() as f64 / MIB;
     figures([
         ("held MiB", held),
         ("resident MiB", resident()),

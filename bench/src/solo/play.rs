@@ -35,8 +35,11 @@ impl<'a> Game<'a> {
         let places = worlds.iter().flat_map(|world| world.levels.iter().chain([&world.map]));
         let all = assets.group(selection(&assets, places.flat_map(|place| &place.files)));
         all.wait().unwrap();
-        let files: Vec<_> =
-            all.members().iter().map(|file| (file.descriptor().to_owned(), file.size())).collect();
+        let files: Vec<_> = all
+            .members()
+            .iter()
+            .map(|file| (file.descriptor().to_owned(), file.memory_size()))
+            .collect();
         let budget = files.iter().map(|(_, bytes)| bytes).sum::<u64>() / BUDGET_PART;
         Self { root, worlds, files, budget }
     }

@@ -1,6 +1,6 @@
 //! Draws Sutler's textures, sprites, animations and text with macroquad.
 //!
-//! Make a [`Device`](sutler::Device) of a [`Macroquad`], and [`Draw`] with it. Each frame, update the
+//! Make a [`Device`] of a [`Macroquad`], and [`Draw`] with it. Each frame, update the
 //! manager and then the device.
 
 mod font;

@@ -71,6 +71,10 @@ fn encode(value: &impl Serialize) -> Vec<u8> {
 }
 
 pub(super) fn seeds(_: &[Vec<u8>]) -> Vec<Vec<u8>> {
+    [published(), vec![endless_copy()]].concat()
+}
+
+fn published() -> Vec<Vec<u8>> {
     let pack = &serde_json::from_str::<Value>(&RELEASES.manifest).unwrap()["packs"][0];
     let plain = |stored: &[u8]| zstd::decode_all(stored).unwrap_or_else(|_| stored.into());
     let stored = |piece: &Piece| piece.stored(RELEASES.object(&hex::encode(piece.object))).unwrap();
@@ -94,9 +98,8 @@ pub(super) fn seeds(_: &[Vec<u8>]) -> Vec<Vec<u8>> {
 }
 
 /// A patch whose one copy claims to make a file of half a petabyte.
-#[cfg(test)]
 pub(crate) fn endless_copy() -> Vec<u8> {
-    let mut files = bundle::split(&seeds(&[])[0]);
+    let mut files = bundle::split(&published()[0]);
     let mut page: Page = postcard::from_bytes(&files[1].1).unwrap();
     let (_, recipe) = page.0.iter_mut().find(|(record, _)| record.0 == "long").unwrap();
     recipe.as_mut().unwrap().2 = vec![Part::Copy(0, 1 << 49)];

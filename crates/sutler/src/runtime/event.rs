@@ -26,7 +26,7 @@ pub enum Event {
     Reloaded {
         /// The asset.
         asset: Info,
-        /// The [size](Info::size) of its old value.
+        /// The [size](Info::memory_size) of its old value.
         previous_size: u64,
     },
     /// An asset could not be reloaded, and keeps its old value.

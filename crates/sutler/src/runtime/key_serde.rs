@@ -28,7 +28,7 @@ impl<'de, T: Kind> Deserialize<'de> for Key<T> {
 }
 
 impl Context<'_> {
-    /// Runs `deserialize`, and [names](Self::name) every [`Key`] that it makes.
+    /// Runs `deserialize`, and [refers](Self::refer_to) to every [`Key`] that it makes.
     pub fn refer_to_keys_in<R>(&mut self, deserialize: impl FnOnce() -> R) -> R {
         /// Puts back what an outer loader had met, even after a panic.
         struct Outer(Option<Vec<AnyKey>>);
