@@ -3,7 +3,7 @@
 import { act } from "../actions.js";
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { counted, size } from "../format.js";
+import { count, counted, size } from "../format.js";
 import { assetName, badge, button, card, empty, explanation } from "../widgets.js";
 
 export const title = "Problems";
