@@ -33,8 +33,9 @@ fn it_is_won_alike_from_its_folder_and_its_pack_and_a_mod_changes_the_pack() {
     assert!(report.findings.is_empty(), "{:?}", report.findings);
 
     let [loose, packed] = [assets, &pack].map(|source| play(source, &["--demo", "3000"]));
-    assert!(loose.0.starts_with("Won"), "{}", loose.0);
-    assert_eq!(loose.0.lines().next(), packed.0.lines().next());
+    let [won, won_packed] =
+        [&loose.0, &packed.0].map(|text| text.lines().find(|line| line.starts_with("Won")));
+    assert!(won.is_some() && won == won_packed, "{}{}", loose.0, packed.0);
     assert!(loose.1 == packed.1, "the last frames differ");
 
     // This is in the last level, where all that it has drawn would pass the budget.

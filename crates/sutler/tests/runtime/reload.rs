@@ -396,3 +396,23 @@ fn a_streamed_file_reloads_when_it_moves_or_changes_under_its_loader() {
     assert_eq!(assets.reload_changed(), 1);
     assert_eq!(asset.read().0.read().unwrap().len(), 5);
 }
+
+#[test]
+fn a_save_reaches_what_consumed_an_overtaken_load_that_is_evicted_before_its_round() {
+    let Rig { assets, files, runs } =
+        watched(2, &[("middle", "consume:source"), ("source", "hold:gate"), ("gate", "")]);
+    runs.shut("gate");
+    let source = assets.request::<Script>("source", Priority::NORMAL);
+    runs.await_start("gate");
+    files.insert("source", "newer").unwrap();
+    assets.reload_changed();
+    runs.open("gate");
+    source.wait().unwrap();
+
+    let middle = assets.load::<Script>("middle").unwrap();
+    assert_eq!(middle.read().consumed, "[hold:gate]");
+    drop(source);
+    assets.clean_up();
+    assert_eq!(assets.status::<Script>("source"), Status::Unloaded);
+    update_until(&assets, || middle.read().consumed == "[newer]");
+}

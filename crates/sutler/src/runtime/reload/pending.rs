@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::Input;
 use super::readers::Readers;
 use super::round::Round;
 use crate::runtime::cache::{Name, Record, Slot};
@@ -27,8 +28,9 @@ const MOST_ECHOES: u8 = 4;
 pub(super) struct Changes {
     pub(super) files: foldhash::HashMap<Name, Path>,
     pub(super) folders: foldhash::HashSet<Path>,
-    /// Assets whose files are all to be checked.
-    pub(super) suspects: Vec<Arc<dyn Slot>>,
+    /// Assets whose files are all to be checked. Their inputs are kept here, as what has consumed
+    /// one is out of date too, even once that one has been evicted.
+    pub(super) suspects: Vec<(Arc<dyn Slot>, Vec<Input>)>,
     /// Assets to be made again in any case.
     pub(super) outdated: Vec<Arc<dyn Slot>>,
 }
@@ -128,8 +130,11 @@ impl Locked<'_> {
         }
         let used_old_value =
             inputs.iter().any(|input| input.file.is_none() && overtakes(input.name));
-        if used_old_value { &mut pending.outdated } else { &mut pending.suspects }
-            .push(slot.clone());
+        if used_old_value {
+            pending.outdated.push(slot.clone());
+        } else {
+            pending.suspects.push((slot.clone(), inputs.into_owned()));
+        }
     }
 
     /// Has all that was made from an asset, or failed for lack of it, made again.

@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use super::pending::Changes;
 use super::{Input, Print};
-use crate::Settings;
 use crate::runtime::cache::{Head, Name, Slot};
 use crate::runtime::manager::Manager;
 use crate::vfs::{Mount, Path};
+use crate::{Settings, Status};
 
 #[derive(Default)]
 pub(super) struct Stale {
     /// Oldest first.
     pub(super) assets: Vec<Arc<dyn Slot>>,
-    /// The names of those that have values, which have been marked.
+    /// The names of those that have not failed, which have been marked.
     pub(super) marked: Vec<Name>,
     pub(super) changed_files: usize,
 }
@@ -25,10 +25,13 @@ pub(super) fn find(manager: &Manager, changes: &Changes) -> Stale {
     let (settings, mounts) = (manager.settings(), manager.tree.mounts());
     let mut check = Check { manager, changes, settings, mounts, verdicts: Default::default() };
     let mut open = changes.outdated.clone();
-    open.extend(changes.suspects.iter().filter(|slot| check.is_stale(slot, true)).cloned());
-    open.extend(
-        candidates(manager, changes).into_iter().filter(|slot| check.is_stale(slot, false)),
-    );
+    for (slot, inputs) in &changes.suspects {
+        open.extend(check.is_stale(slot.head(), inputs.clone(), true).then(|| slot.clone()));
+    }
+    for slot in candidates(manager, changes) {
+        let inputs = slot.head().record().inputs(&slot.head().descriptor).into_owned();
+        open.extend(check.is_stale(slot.head(), inputs, false).then(|| slot.clone()));
+    }
 
     let mut stale = Stale::default();
     let mut seen = foldhash::HashSet::default();
@@ -36,7 +39,8 @@ pub(super) fn find(manager: &Manager, changes: &Changes) -> Stale {
         if seen.insert(slot.head().id) {
             let name = slot.head().exact_name();
             let mut locked = manager.lock();
-            if slot.head().word.see().is_loaded() {
+            // A load in flight may have the old value of one that has been evicted since.
+            if slot.head().status() != Status::Failed {
                 locked.reloads.open_mark(name);
                 stale.marked.push(name);
             }
@@ -78,9 +82,7 @@ struct Check<'a> {
 }
 
 impl Check<'_> {
-    fn is_stale(&mut self, slot: &Arc<dyn Slot>, every_file: bool) -> bool {
-        let head = slot.head();
-        let inputs = head.record().inputs(&head.descriptor).into_owned();
+    fn is_stale(&mut self, head: &Head, inputs: Vec<Input>, every_file: bool) -> bool {
         let mut is_stale = false;
         for (name, (path, print)) in
             inputs.into_iter().filter_map(|input| Some((input.name, input.file?)))
