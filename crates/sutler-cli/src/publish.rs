@@ -159,7 +159,7 @@ fn date(time: SystemTime) -> String {
 
 fn as_json(release: &Release) -> Value {
     let packs = release.packs.iter().map(|pack| {
-        json!({ "name": pack.name, "optional": pack.is_optional, "download_size": pack.download_size })
+        json!({ "name": pack.name, "is_optional": pack.is_optional, "download_size": pack.download_size })
     });
     json!({
         "release": release.number,

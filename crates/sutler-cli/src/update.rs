@@ -91,7 +91,7 @@ impl Update {
             let name = output::release(release.number, &release.label, &release.channel);
             return Ok(match (json, is_needed) {
                 (true, _) => output::json(
-                    &json!({ "release": release.number, "channel": release.channel, "needed": is_needed, "download_size": size }),
+                    &json!({ "release": release.number, "channel": release.channel, "is_needed": is_needed, "download_size": size }),
                 ),
                 (_, true) => output::line(format!(
                     "{name} is available: {} to download",

@@ -99,8 +99,7 @@ extern "C" fn sutler_asset_clone(asset: Handle<Holder>, clone: Out<Handle<Holder
 extern "C" fn sutler_asset_snapshot(asset: Handle<Holder>, snapshot: Out<Handle<Holder>>) -> i32 {
     hand_out(snapshot, || {
         let claim = asset.claim()?;
-        let (revision, value) = claim.value()?;
-        Ok(Arc::new(Snapshot { kind: claim.kind(), revision, value }))
+        Ok(Snapshot::claim(claim.kind(), claim.value()?))
     })
 }
 

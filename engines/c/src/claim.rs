@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use sutler::{Asset, Info, Kind, Priority, Request};
 
@@ -13,8 +14,12 @@ pub(crate) type AnyValue = Arc<dyn Any + Send + Sync>;
 pub(crate) trait Claim: Send + Sync {
     fn kind(&self) -> &'static str;
 
-    /// `None` until it has loaded.
-    fn revision(&self) -> Option<u32>;
+    /// `None` until it has loaded, and from then on always the same.
+    fn revision_counter(&self) -> Option<&AtomicU32>;
+
+    fn revision(&self) -> Option<u32> {
+        self.revision_counter().map(|counter| counter.load(Ordering::Acquire))
+    }
 
     /// The value as it is now, with its revision.
     fn value(&self) -> Result<(u32, AnyValue)>;
@@ -35,8 +40,8 @@ impl<T: Kind> Claim for Asset<T> {
         T::NAME
     }
 
-    fn revision(&self) -> Option<u32> {
-        Some(self.revision())
+    fn revision_counter(&self) -> Option<&AtomicU32> {
+        Some(self.revision_counter())
     }
 
     fn value(&self) -> Result<(u32, AnyValue)> {
@@ -57,8 +62,8 @@ impl<T: Kind> Claim for Request<T> {
         T::NAME
     }
 
-    fn revision(&self) -> Option<u32> {
-        self.ready().map(Asset::revision)
+    fn revision_counter(&self) -> Option<&AtomicU32> {
+        self.ready().map(Asset::revision_counter)
     }
 
     fn value(&self) -> Result<(u32, AnyValue)> {
@@ -84,11 +89,20 @@ impl<T: Kind> Claim for Request<T> {
 }
 
 /// A value that follows no reload, and does not hold its asset.
-#[derive(Clone)]
 pub(crate) struct Snapshot {
-    pub(crate) kind: &'static str,
-    pub(crate) revision: u32,
-    pub(crate) value: AnyValue,
+    kind: &'static str,
+    revision: AtomicU32,
+    value: AnyValue,
+}
+
+impl Snapshot {
+    pub(crate) fn claim(kind: &'static str, (revision, value): (u32, AnyValue)) -> Arc<dyn Claim> {
+        Arc::new(Self { kind, revision: revision.into(), value })
+    }
+
+    fn content(&self) -> (u32, AnyValue) {
+        (self.revision.load(Ordering::Relaxed), self.value.clone())
+    }
 }
 
 impl Claim for Snapshot {
@@ -96,12 +110,12 @@ impl Claim for Snapshot {
         self.kind
     }
 
-    fn revision(&self) -> Option<u32> {
-        Some(self.revision)
+    fn revision_counter(&self) -> Option<&AtomicU32> {
+        Some(&self.revision)
     }
 
     fn value(&self) -> Result<(u32, AnyValue)> {
-        Ok((self.revision, self.value.clone()))
+        Ok(self.content())
     }
 
     fn info(&self) -> Option<Info> {
@@ -109,6 +123,6 @@ impl Claim for Snapshot {
     }
 
     fn duplicate(&self) -> Arc<dyn Claim> {
-        Arc::new(self.clone())
+        Self::claim(self.kind, self.content())
     }
 }

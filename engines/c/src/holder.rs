@@ -3,6 +3,8 @@
 //! The value is replaced only by a read of the same handle, so that neither a reload nor another
 //! handle can free what C has borrowed.
 
+use std::ptr;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
 use sutler::{Asset, AssetId, Kind, Texture};
@@ -16,7 +18,8 @@ use crate::reading::{Outline, Uploads};
 pub(crate) struct Holder {
     /// Before the claim, so that the manager's is the last reference and a worker frees the value.
     view: Option<View>,
-    pub(crate) claim: Arc<dyn Claim>,
+    /// Never replaced, as the view points into it.
+    claim: Arc<dyn Claim>,
     pub(crate) uploads: Option<Arc<Mutex<Uploads>>>,
     pub(crate) is_lent: bool,
 }
@@ -27,6 +30,10 @@ handled!(Holder, Asset);
 pub(crate) struct View {
     pub(crate) value: AnyValue,
     pub(crate) revision: u32,
+    /// The address of the claim's counter. Asking the claim each time would double a read's cost.
+    counter: usize,
+    /// The address and length of a value that is one run of bytes, once it has been read as that.
+    pub(crate) bytes: Option<(usize, usize)>,
     derived: Option<Box<Derived>>,
 }
 
@@ -64,6 +71,16 @@ impl Holder {
         Self { view: None, claim, uploads: None, is_lent: false }
     }
 
+    /// Its view, unless the asset has been reloaded since.
+    #[inline]
+    fn fresh_view(&mut self) -> Option<&mut View> {
+        self.view.as_mut().filter(|view| {
+            // SAFETY: the counter is borrowed from the claim, which this holds and never changes.
+            let counter = unsafe { &*ptr::with_exposed_provenance::<AtomicU32>(view.counter) };
+            counter.load(Ordering::Acquire) == view.revision
+        })
+    }
+
     /// Gives the old view, for the caller to drop once it has unlocked.
     #[cold]
     fn catch_up(&mut self, kinds: &[&str]) -> Result<Option<View>> {
@@ -71,7 +88,9 @@ impl Holder {
             return Err(self.wrong_kind(kinds));
         }
         let (revision, value) = self.claim.value()?;
-        Ok(self.view.replace(View { value, revision, derived: None }))
+        let counter = self.claim.revision_counter().expect("it has a value");
+        let counter = ptr::from_ref(counter).expose_provenance();
+        Ok(self.view.replace(View { value, revision, counter, bytes: None, derived: None }))
     }
 
     #[cold]
@@ -94,9 +113,7 @@ impl Handle<Holder> {
         kinds: &[&str],
         mut look: impl FnMut(&mut View) -> Option<R>,
     ) -> Result<R> {
-        let seen = self.try_with(|Holder { view, claim, .. }| {
-            look(view.as_mut().filter(|view| Some(view.revision) == claim.revision())?)
-        });
+        let seen = self.try_with(|holder| look(holder.fresh_view()?));
         seen.map_or_else(|| self.read_anew(kinds, look), Ok)
     }
 
@@ -106,8 +123,7 @@ impl Handle<Holder> {
     fn read_anew<R>(self, kinds: &[&str], look: impl FnOnce(&mut View) -> Option<R>) -> Result<R> {
         let mut retired = None;
         self.with(|holder| {
-            let latest = holder.claim.revision();
-            if holder.view.as_ref().is_none_or(|view| Some(view.revision) != latest) {
+            if holder.fresh_view().is_none() {
                 retired = holder.catch_up(kinds)?;
             }
             holder.view.as_mut().and_then(look).ok_or_else(|| holder.wrong_kind(kinds))

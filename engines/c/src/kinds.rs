@@ -60,7 +60,7 @@ impl Class {
             hold: |context, descriptor| Ok(Arc::new(context.hold::<T>(descriptor)?)),
             consume: |context, descriptor| {
                 let value = context.consume::<T>(descriptor)?;
-                Ok(Arc::new(Snapshot { kind: T::NAME, revision: 0, value }))
+                Ok(Snapshot::claim(T::NAME, (0, value)))
             },
             start: |context, descriptor| context.start::<T>(descriptor),
             refer: |context, descriptor| context.refer_to::<T>(descriptor),

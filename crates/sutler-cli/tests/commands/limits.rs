@@ -63,6 +63,44 @@ fn of_libraries() {
 }
 
 #[test]
+#[cfg(unix)]
+fn of_a_stored_file_and_a_databases_path() {
+    let folder = tempfile::tempdir().unwrap();
+    let commit = |library: std::path::PathBuf, size| {
+        // It is sparse, and takes no room.
+        let file = folder.path().join("file");
+        std::fs::File::create(&file).unwrap().set_len(size).unwrap();
+        let mut changes = Transaction::new();
+        changes.put_from_disk("a", file);
+        Store::create(library, &OpenOptions::new())?.commit(&changes)
+    };
+    let refusal = commit(folder.path().join("a.pak"), (1 << 40) + 1).unwrap_err();
+    assert!(refusal.to_string().contains("at most 1 TiB"), "{refusal}");
+
+    let database_at = |len: usize| {
+        let deep = folder.path().join("d".repeat(200)).join("e".repeat(100));
+        std::fs::create_dir_all(&deep).unwrap();
+        deep.join("f".repeat(len - deep.as_os_str().len() - 4) + ".db")
+    };
+    commit(database_at(470), 1).unwrap();
+    let refusal = commit(database_at(513), 1).unwrap_err();
+    assert!(refusal.to_string().contains("about 500 bytes"), "{refusal}");
+}
+
+#[test]
+fn of_a_traces_file() {
+    let refusal = sutler::Trace::from_bytes(&vec![0; (1 << 30) + 1]).unwrap_err();
+    assert!(refusal.to_string().contains("1 GiB"), "{refusal}");
+}
+
+#[test]
+fn of_a_defines_value() {
+    ends_at(4096, "4,096 bytes", |len| {
+        load_one::<Shader>("a.wgsl", format!("#define A {}", "1".repeat(len)))
+    });
+}
+
+#[test]
 fn of_settings() {
     ends_at(16 << 20, "16 MiB", |len| Settings::parse(" ".repeat(len).as_bytes()));
     ends_at(1024, "limit_depth", |depth| {
@@ -114,6 +152,45 @@ fn of_scenes() {
         );
         load_one::<Scene>("a.dae", format!("<COLLADA>{scenes}</COLLADA>"))
     });
+}
+
+/// A `.x` file of one triangle, with more in its mesh.
+fn triangle_with(more: &str) -> String {
+    format!(
+        "xof 0303txt 0032 Frame J {{}} Mesh {{ 3; 0;0;0;, 1;0;0;, 0;1;0;; 1; 3;0,1,2;; {more} }}"
+    )
+}
+
+#[test]
+fn of_a_skin() {
+    let joint = r#"SkinWeights { "J"; 3; 0,1,2; 1,1,1; 1,0,0,0,0,1,0,0,0,0,1,0,0,0,0,1;; }"#;
+    ends_at(65535, "65,535 joints", |count| {
+        load_one::<Scene>("a.x", triangle_with(&joint.repeat(count)))
+    });
+}
+
+#[test]
+fn a_ninth_set_of_texture_coordinates_is_left_out() {
+    let directx = triangle_with(&"MeshTextureCoords { 3; 0;0;, 1;0;, 0;1;; }".repeat(9));
+    let inputs = numbered(9, |set| {
+        format!(r##"<input semantic="TEXCOORD" source="#s" offset="0" set="{set}"/>"##)
+    });
+    let collada = format!(
+        r##"<COLLADA><library_geometries><geometry id="g"><mesh>
+        <source id="s"><float_array id="f" count="9">0 0 0 1 0 0 0 1 0</float_array>
+        <technique_common><accessor source="#f" count="3" stride="3"/></technique_common></source>
+        <vertices id="v"><input semantic="POSITION" source="#s"/></vertices>
+        <triangles count="1"><input semantic="VERTEX" source="#v" offset="0"/>{inputs}<p>0 1 2</p></triangles>
+        </mesh></geometry></library_geometries><library_visual_scenes><visual_scene>
+        <node><instance_geometry url="#g"/></node></visual_scene></library_visual_scenes></COLLADA>"##
+    );
+    for (name, text) in [("a.x", directx), ("a.dae", collada)] {
+        let memory = Memory::new("game");
+        memory.insert(name, text.into_bytes()).unwrap();
+        let assets = Assets::builder().threads(0).mount(memory).build().unwrap();
+        let scene = assets.load::<Scene>(name).unwrap();
+        assert_eq!(scene.read().meshes[0].primitives[0].geometry.uvs().len(), 8, "{name}");
+    }
 }
 
 /// A KTX2 file of RGBA8.

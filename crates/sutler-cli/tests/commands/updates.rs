@@ -58,7 +58,7 @@ fn a_cooked_game_is_published_updated_rolled_back_and_withdrawn() {
             json!([release])
         );
         assert_eq!(
-            done(&game, &format!("{UPDATE} --dry-run --json")).last(&["needed"]),
+            done(&game, &format!("{UPDATE} --dry-run --json")).last(&["is_needed"]),
             json!([true])
         );
         let updated = done(&game, &format!("{UPDATE} --json")).last(&[

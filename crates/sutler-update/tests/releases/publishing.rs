@@ -319,3 +319,13 @@ fn a_mistyped_address_is_no_folder_and_shows_no_secret() {
     studio.publish_with(Publisher::new(&address).unwrap(), &game(1, 1));
     assert!(studio.path("a b/channels/stable").exists());
 }
+
+#[test]
+fn a_manifest_that_no_game_would_take_is_not_published() {
+    let (studio, files) = (Studio::new(), game(3, 1000));
+    let labelled = |len| studio.publisher().label("a".repeat(len));
+    studio.publish_with(labelled(254 << 10), &files);
+    let longer = labelled(256 << 10).publish(&[studio.pack("game.pak", &files)], &studio.key);
+    assert_fails(longer, ErrorKind::TooLarge, "256 KiB");
+    studio.update_to(&files);
+}

@@ -33,6 +33,8 @@ use crate::{Error, ErrorKind, Fields, Handles, Result};
 const APPLICATION_ID: i32 = 0x5375_746c;
 /// How many threads can read one database at once.
 const CONNECTIONS: usize = 4;
+/// SQLite has 512 bytes for a path, which must also hold the endings of a draft and its journal.
+const SAFE_PATH: usize = 470;
 
 /// The content that open streams are reading, which no commit of ours deletes.
 type Pins = Mutex<Vec<Weak<Range<i64>>>>;
@@ -198,6 +200,10 @@ fn explain(site: &Site, verb: &str, cause: rusqlite::Error) -> Error {
         // `Unknown` is SQLite's plain error, such as for a table that is not there.
         None | Some(ErrorCode::DatabaseCorrupt | ErrorCode::Unknown) => {
             site.damaged(&cause.to_string())
+        }
+        Some(ErrorCode::CannotOpen) if cfg!(unix) && site.path.as_os_str().len() > SAFE_PATH => {
+            let hint = "SQLite takes a full path of about 500 bytes at most";
+            site.failed(verb, &format!("{cause}; {hint}"))
         }
         Some(_) => site.failed(verb, &cause),
     }

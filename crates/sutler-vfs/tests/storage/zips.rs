@@ -95,7 +95,7 @@ fn bombs_are_refused_and_an_honest_blank_file_is_not() {
         tree.file("zeros")?.open().map(|stream| stream.size())
     };
     assert_eq!(read_after(24, 20 << 20).unwrap(), 20 << 20);
-    assert_fails(read_after(24, 300 << 20), ErrorKind::Refused, "decompression bomb");
+    assert_fails(read_after(24, (256 << 20) + 1), ErrorKind::Refused, "decompression bomb");
     assert_fails(read_after(24, 100), ErrorKind::Damaged, "past its stated size");
     assert_fails(read_after(24, 17 << 20), ErrorKind::Damaged, "past its stated size");
     desk.zip("a.zip", &[("a", "same"), ("b", "same")]);

@@ -4,8 +4,8 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use super::cache::{Claim, Guard, Slot, Typed};
 use super::reload::Drafts;
@@ -44,7 +44,14 @@ impl<T: Kind> Asset<T> {
     /// it before the value.
     #[inline]
     pub fn revision(&self) -> u32 {
-        self.claim.head().revision.load(Acquire)
+        self.revision_counter().load(Acquire)
+    }
+
+    /// For the C API, which keeps its address so that a read need not follow the handle.
+    #[doc(hidden)]
+    #[inline]
+    pub fn revision_counter(&self) -> &AtomicU32 {
+        &self.claim.head().revision
     }
 
     /// Loads it again for this handle alone, with all that it consumes, and blocks until then.

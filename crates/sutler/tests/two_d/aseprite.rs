@@ -274,3 +274,15 @@ fn drawing_is_held_to_a_limit_that_a_setting_moves() {
     game.fails::<Bitmap>("a.ase#sheet", ErrorKind::TooLarge, "raise limit_megapixels");
     game.load::<Bitmap>("a.ase#frame1");
 }
+
+#[test]
+fn groups_nest_64_deep() {
+    let nested = |depth: u16| {
+        let mut chunks: Vec<_> = (0..depth).map(|level| layer("Group", 1, 1, level, 255)).collect();
+        chunks.extend([layer("Dot", 1, 0, depth, 255), row(depth, 0, 0, &[RED])]);
+        file([1, 1], 32, 1, &[chunks])
+    };
+    let game = Game::new(&[("64.ase", nested(64)), ("65.ase", nested(65))]);
+    assert_eq!(game.assets.load::<Bitmap>("64.ase").unwrap().read().pixels()[..], RED);
+    game.fails::<Bitmap>("65.ase", ErrorKind::TooLarge, "more than 64 groups deep");
+}

@@ -11,12 +11,20 @@ use crate::handle::Handle;
 use crate::holder::{Holder, View};
 use crate::loader::Custom;
 
-fn span<T>(items: &[T]) -> (*const c_void, usize) {
-    (items.as_ptr().cast(), size_of_val(items))
+fn span<T>(items: &[T]) -> (usize, usize) {
+    (items.as_ptr().expose_provenance(), size_of_val(items))
 }
 
 #[inline]
-fn content(view: &mut View) -> Option<(*const c_void, usize)> {
+fn content(view: &mut View) -> Option<(usize, usize)> {
+    if view.bytes.is_none() {
+        view.bytes = find_content(view);
+    }
+    view.bytes
+}
+
+#[cold]
+fn find_content(view: &View) -> Option<(usize, usize)> {
     if let Some(bytes) = view.of::<Bytes>() {
         return Some(span(bytes));
     }
@@ -36,7 +44,7 @@ extern "C" fn sutler_read_bytes(
     call(|| {
         let (data, count) = (data.required("data")?, count.required("count")?);
         let (start, len) = asset.read(&[Bytes::NAME, sutler::Text::NAME, Shader::NAME], content)?;
-        data.set(start);
+        data.set(std::ptr::with_exposed_provenance(start));
         count.set(len);
         Ok(())
     })

@@ -177,7 +177,11 @@ impl Parser<'_> {
         let (flags, kind, level) = (chunk.word()?, chunk.word()?, usize::from(chunk.word()?));
         let (blend_mode, opacity, name) =
             (chunk.skip(4)?.word()?, chunk.byte()?, chunk.skip(3)?.text()?);
-        if level > self.groups.len() || level > DEEPEST_GROUP {
+        if level > DEEPEST_GROUP {
+            let cause = format!("the layer \"{name}\" lies more than {DEEPEST_GROUP} groups deep");
+            return Err(Error::new(ErrorKind::TooLarge, cause));
+        }
+        if level > self.groups.len() {
             return Err(invalid(format!(
                 "the layer \"{name}\" lies {level} groups deep, which cannot be"
             )));

@@ -133,3 +133,25 @@ impl Reader<'_> {
         (0..count).map(|_| read(self)).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `assets` nameless assets, and `moments` releases of the first.
+    fn is_read(assets: usize, moments: usize) -> bool {
+        let mut body = vec![0; 4 + 28 * assets + 8 + 8 * moments];
+        let plays = 4 + 28 * assets;
+        for (at, count) in [(0, assets), (plays, 1), (plays + 4, moments)] {
+            body[at..at + 4].copy_from_slice(&(count as u32).to_le_bytes());
+        }
+        read_body(Reader(&body)).is_some()
+    }
+
+    #[test]
+    fn counts_just_past_the_limits_are_refused() {
+        assert!(is_read(1000, 1000));
+        assert!(!is_read(MOST_ASSETS + 1, 0));
+        assert!(!is_read(1, MOST_MOMENTS + 1));
+    }
+}
