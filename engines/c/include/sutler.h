@@ -150,7 +150,7 @@ sutler_result sutler_open_file(sutler_manager manager, const char *path, sutler_
 /* `count` falls short of `capacity` only at the end, or with an error. */
 sutler_result sutler_stream_read(sutler_stream stream, void *buffer, size_t capacity,
                                  size_t *count);
-/* `position` can be NULL. */
+/* `position` can be NULL. A place before the start or past the end is an error. */
 sutler_result sutler_stream_seek(sutler_stream stream, int64_t offset, uint32_t from,
                                  uint64_t *position);
 sutler_result sutler_stream_close(sutler_stream stream);
