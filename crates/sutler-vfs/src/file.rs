@@ -186,10 +186,13 @@ impl File {
     /// Opens it as a stream, or answers "pending" and later wakes the demand's waiter.
     pub fn poll_open(&self, demand: &Demand<'_>) -> Result<Poll<Stream>> {
         let range = self.range()?;
-        self.ask(|library, entry| match (demand.check(library.open(entry, demand)?)?, range) {
-            (Poll::Ready(whole), Some(range)) => window(whole, range).map(Poll::Ready),
-            (answer, _) => Ok(answer),
-        })
+        let answer = self.ask(|library, entry| {
+            match (demand.check(library.open(entry, demand)?)?, range) {
+                (Poll::Ready(whole), Some(range)) => window(whole, range).map(Poll::Ready),
+                (answer, _) => Ok(answer),
+            }
+        })?;
+        Ok(answer.map(|stream| stream.named(self.path())))
     }
 
     fn ask<T>(&self, question: impl FnOnce(&dyn Library, &Entry) -> Result<T>) -> Result<T> {

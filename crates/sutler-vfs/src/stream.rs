@@ -6,12 +6,13 @@ pub(crate) mod blockwise;
 use std::fmt;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 
-use crate::{Buffer, Pool, Result};
+use crate::{Buffer, Error, Path, Pool, Result};
 
 /// An open file that reads and seeks. It does no buffering of its own.
 pub struct Stream {
     source: Box<dyn Source>,
     size: u64,
+    path: Option<Path>,
 }
 
 trait Source: Read + Seek + Send + Sync {}
@@ -21,7 +22,12 @@ impl<S: Read + Seek + Send + Sync> Source for S {}
 impl Stream {
     /// Wraps a source of `size` bytes that stands at its start.
     pub fn new(source: impl Read + Seek + Send + Sync + 'static, size: u64) -> Self {
-        Self { source: Box::new(source), size }
+        Self { source: Box::new(source), size, path: None }
+    }
+
+    /// Has its errors name the file.
+    pub(crate) fn named(self, path: &Path) -> Self {
+        Self { path: Some(path.clone()), ..self }
     }
 
     /// The file's size in bytes when it was opened.
@@ -62,7 +68,10 @@ impl From<Buffer> for Stream {
 
 impl Read for Stream {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        self.source.read(into)
+        self.source.read(into).map_err(|error| match &self.path {
+            Some(path) => io::Error::new(error.kind(), Error::from(error).in_file(path)),
+            None => error,
+        })
     }
 }
 

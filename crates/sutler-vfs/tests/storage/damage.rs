@@ -27,7 +27,11 @@ fn casualties(desk: &Desk, name: &str, options: &OpenOptions) -> Option<Vec<&'st
     }
     let fails = |(path, bytes): (&'static str, Vec<u8>)| {
         let mut streamed = Vec::new();
-        _ = tree.file(path).and_then(|file| Ok(file.open()?.read_to_end(&mut streamed)?));
+        let ending =
+            tree.file(path).and_then(|file| Ok(file.open()?.read_to_end(&mut streamed)?));
+        if let Err(error) = ending {
+            assert_eq!(Path::fold(error.file().unwrap()), path);
+        }
         assert!(bytes.starts_with(&streamed), "{name}: {path}");
         match tree.file(path).and_then(|file| file.read()) {
             Ok(read) => assert!(*read == *bytes, "{name}: {path}"),
