@@ -252,6 +252,8 @@ fn a_faulty_strategy_cannot_free_a_held_asset_or_hang_the_game() {
     let held = assets.load::<Script>("a").unwrap();
     use_each(&assets, "a b c d a b c d");
     assert_eq!((in_memory(&assets), held.read().text.as_str()), ("a".into(), "size:10000"));
+    // The strategy holds its own manager, so neither would be freed.
+    assets.set_strategy(KeepAll);
 }
 
 #[test]

@@ -67,7 +67,9 @@ pub struct SegmentUse {
 
 /// Keeps a generation from being collected.
 #[derive(Debug)]
-pub struct Lease(#[expect(dead_code, reason = "it holds the lock")] fs::File);
+pub struct Lease {
+    _lock: fs::File,
+}
 
 impl Ledger {
     pub fn new(install: &OsPath) -> Result<Self> {
@@ -111,7 +113,7 @@ impl Ledger {
         if !path.exists() {
             return Err(gone());
         }
-        Ok((self.read(&file, Generation::parse)?, Lease(file)))
+        Ok((self.read(&file, Generation::parse)?, Lease { _lock: file }))
     }
 
     pub fn current(&self) -> Result<(Generation, Lease)> {
