@@ -5,9 +5,11 @@ target=x86_64-unknown-linux-gnu
 tests=(
   --locked --no-default-features --features "sutler/png,sutler-vfs/default" -p sutler -p sutler-vfs
   --config profile.dev.debug=false --config 'profile.dev.package."*".opt-level=0'
-  --lib --test pool --test runtime --test storage
+  --no-fail-fast --lib --test pool --test runtime --test storage
 )
 export RUSTC_BOOTSTRAP=1 CARGO_INCREMENTAL=0
+# A test asks for more memory than there is, and expects an error.
+export ASAN_OPTIONS=allocator_may_return_null=1 TSAN_OPTIONS=allocator_may_return_null=1
 RUSTFLAGS=-Zsanitizer=address cargo test --target $target --target-dir target/address "${tests[@]}"
 # It must see the standard library's locks, so that is built again.
 BUILD_STD=1 RUSTFLAGS=-Zsanitizer=thread .ci/cross $target test --target-dir target/thread "${tests[@]}"

@@ -83,7 +83,8 @@ fn a_deleted_watch_folder_is_reported_keeps_the_values_and_is_watched_again_when
     let is_wine = cfg!(windows) && std::env::var_os("WINEPREFIX").is_some();
     in_modes(if is_wine { &[POLLING] } else { &[NATIVE, POLLING] }, |assets, root| {
         let (ship, told) = (assets.load::<Bytes>("art/ship.bin").unwrap(), news(assets));
-        fs::remove_dir_all(root).unwrap();
+        // Wine refuses while the poller is listing the folder.
+        update_until(assets, || fs::remove_dir_all(root).is_ok());
         update_until(assets, || {
             told.try_iter().any(|event| matches!(event, Event::WatchFailed { error, .. } if error.to_string().contains("game")))
         });
