@@ -6,6 +6,8 @@ tests=(
   --locked --no-default-features --features "sutler/png,sutler-vfs/default" -p sutler -p sutler-vfs
   --config profile.dev.debug=false --config 'profile.dev.package."*".opt-level=0'
   --no-fail-fast --lib --test pool --test runtime --test storage
+  # These are slow, and reach no block that the rest do not.
+  -- --skip damage:: --skip zips::
 )
 export RUSTC_BOOTSTRAP=1 CARGO_INCREMENTAL=0
 # A test asks for more memory than there is, and expects an error.
