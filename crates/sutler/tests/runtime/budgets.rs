@@ -156,7 +156,9 @@ fn the_slack_of_the_pool_counts_against_the_budget() {
         std::fs::write(folder.path().join(file.to_string()), vec![1; random.usize(3000..200_000)])
             .unwrap();
     }
-    let assets = Assets::builder().threads(0).source(folder.path()).budget(4 * MB).build().unwrap();
+    // An update that runs out of time leaves the slack to the next.
+    let unhurried = Assets::builder().threads(0).time_slice(std::time::Duration::from_secs(60));
+    let assets = unhurried.source(folder.path()).budget(4 * MB).build().unwrap();
     for _ in 0..1500 {
         drop(assets.load::<Bytes>(random.u32(..300).to_string()).unwrap());
         assets.update();
