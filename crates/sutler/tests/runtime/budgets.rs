@@ -1,6 +1,6 @@
 //! Budgets, pins and changes of level.
 
-use sutler::{Assets, Builder, Bytes, Event, FreeOnRelease, Key, Lru, Status};
+use sutler::{Builder, Bytes, Event, FreeOnRelease, Key, Lru, Status};
 
 use crate::rig::{Rig, Script, in_memory, news, rig_with, update_until, use_each};
 
@@ -156,9 +156,8 @@ fn the_slack_of_the_pool_counts_against_the_budget() {
         std::fs::write(folder.path().join(file.to_string()), vec![1; random.usize(3000..200_000)])
             .unwrap();
     }
-    // An update that runs out of time leaves the slack to the next.
-    let unhurried = Assets::builder().threads(0).time_slice(std::time::Duration::from_secs(60));
-    let assets = unhurried.source(folder.path()).budget(4 * MB).build().unwrap();
+    let Rig { assets, .. } =
+        rig_with(0, &[], |builder| builder.source(folder.path()).budget(4 * MB));
     for _ in 0..1500 {
         drop(assets.load::<Bytes>(random.u32(..300).to_string()).unwrap());
         assets.update();
