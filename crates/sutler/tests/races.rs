@@ -324,6 +324,22 @@ fn any_mix_of_moves_ends_every_request_and_tells_observers_a_true_story() {
 }
 
 #[test]
+fn observers_hear_of_a_release_before_the_unloading_that_it_allows() {
+    explore(|| {
+        let (game, heard) = (game(0), Arc::new(Mutex::new(Vec::new())));
+        let statuses = heard.clone();
+        game.assets.observe(move |event| statuses.lock().unwrap().extend(event.status()));
+        drop(game.assets.load::<Node>("leaf"));
+        let player = game.spawn(|assets| drop(assets.load::<Node>("leaf")));
+        (0..2).for_each(|_| _ = game.assets.clean_up());
+        player.join().unwrap();
+        game.assets.update();
+        let heard = heard.lock().unwrap().clone();
+        assert!(!heard.windows(2).any(|step| step == [Status::Loaded, Status::Unloaded]));
+    });
+}
+
+#[test]
 fn eviction_races_safely_with_revival() {
     explore(|| {
         let game = game_with(1, |builder| builder.budget(900));

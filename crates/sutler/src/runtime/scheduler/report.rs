@@ -36,11 +36,16 @@ impl Locked<'_> {
 
     /// As [`Self::report`], whatever the backlog.
     pub(in crate::runtime) fn report_now(&mut self, slot: &Arc<dyn Slot>) {
+        if self.manager.is_observed() {
+            self.report_as(slot, slot.head().status());
+        }
+    }
+
+    pub(super) fn report_as(&mut self, slot: &Arc<dyn Slot>, status: Status) {
         let head = slot.head();
         if !self.manager.is_observed() || head.role != Role::Asset || self.closed {
             return;
         }
-        let status = head.status();
         let before = Status::from_index(head.reported.swap(status as u8, Relaxed));
         if status == Status::Cached && !has_value(before) {
             self.notices.push_back(Notice::Event(Event::of_status(slot, Status::Loaded)));

@@ -53,6 +53,10 @@ impl Locked<'_> {
         // Observers hear of a release before the unloading that it allowed.
         self.report_now(slot);
         let before = head.word.try_unload()?;
+        if before.is_loaded() {
+            // A release takes no lock, so it may have come since.
+            self.report_as(slot, Status::Cached);
+        }
         self.ledger.count_move(head, before.stored_status(), Status::Unloaded);
         if before.has(Mark::Prefetched) {
             head.word.unmark(Mark::Prefetched);
