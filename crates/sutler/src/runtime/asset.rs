@@ -4,10 +4,10 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
-use std::sync::atomic::{AtomicU32, AtomicUsize};
 
-use super::cache::{Claim, Guard, Slot, Typed};
+use super::cache::{Claim, Guard, Lens, Slot, Typed};
 use super::reload::Drafts;
 use crate::{AsKey, AssetId, Info, Key, Kind, Result};
 
@@ -16,14 +16,12 @@ use crate::{AsKey, AssetId, Info, Key, Kind, Result};
 /// Clones share the asset, and compare equal. When the last is dropped the asset is
 /// [cached](crate::Status::Cached).
 pub struct Asset<T: Kind> {
-    pub(super) claim: Claim<Typed<T>>,
-    /// Where its value was at the last read.
-    hint: AtomicUsize,
+    pub(super) claim: Lens<T>,
 }
 
 impl<T: Kind> Asset<T> {
     pub(super) fn new(claim: Claim<Typed<T>>) -> Self {
-        Self { claim, hint: AtomicUsize::new(0) }
+        Self { claim: Lens::new(claim) }
     }
 
     /// Borrows the value, without a lock or an allocation.
@@ -31,13 +29,13 @@ impl<T: Kind> Asset<T> {
     /// If the asset is replaced meanwhile, the borrow keeps the old value and delays no one.
     #[inline]
     pub fn read(&self) -> Ref<'_, T> {
-        Ref(self.claim.value.read(&self.hint).expect(HAS_VALUE))
+        Ref(self.claim.read().expect(HAS_VALUE))
     }
 
     /// The value as it is now, to keep or to send elsewhere. It does not follow replacements,
     /// and does not count as a holder.
     pub fn snapshot(&self) -> Arc<T> {
-        self.claim.value.snapshot().expect(HAS_VALUE)
+        self.claim.snapshot().expect(HAS_VALUE)
     }
 
     /// How often its value has been replaced. Compare this each frame to see a reload, and read

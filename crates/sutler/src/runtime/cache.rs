@@ -6,6 +6,7 @@
 mod barrier;
 mod cell;
 mod claim;
+mod lens;
 mod name;
 mod record;
 mod shards;
@@ -16,6 +17,7 @@ mod word;
 pub(super) use barrier::prepare_replacing;
 pub(super) use cell::{Guard, Retired, sweep};
 pub(super) use claim::Claim;
+pub(super) use lens::Lens;
 pub(super) use name::Name;
 pub(super) use record::{Details, Load, Record, Share};
 pub(super) use shards::{AnyShards, Shards};

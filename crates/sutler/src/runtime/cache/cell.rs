@@ -5,6 +5,9 @@
 //! needs a fence on both sides, and the [`barrier`](super::barrier) moves both to the replacer:
 //! a fence in each read stops the processor from overlapping cache misses, which made reading
 //! 100,000 assets through `arc-swap` twice as slow as through a lock.
+//!
+//! Among many assets, the check itself is a cache miss. So a reader that remembers the address
+//! skips it, unless a small table of flags says that the cell may have been [disturbed](DISTURBED).
 #![allow(unsafe_code)]
 
 use std::any::Any;
@@ -19,20 +22,42 @@ use super::barrier;
 use crate::runtime::sync::unpoisoned;
 
 /// Null, or one count of an `Arc<T>`.
-pub(in crate::runtime) struct Cell<T>(AtomicPtr<T>, PhantomData<Arc<T>>);
+pub(super) struct Cell<T>(AtomicPtr<T>, PhantomData<Arc<T>>);
+
+/// Set for good once a cell has lost a value that a hint may remember. Cells share these, so a set
+/// flag says only that the cell must be looked at.
+static DISTURBED: [AtomicBool; 1024] = [const { AtomicBool::new(false) }; 1024];
 
 impl<T: Send + Sync + 'static> Cell<T> {
     pub(super) fn empty() -> Self {
         Self(AtomicPtr::default(), PhantomData)
     }
 
-    /// `hint` remembers the value's address for one caller. While it is right, the processor
-    /// fetches the value and the cell at once instead of one after the other.
     #[inline]
-    pub(in crate::runtime) fn read(&self, hint: &AtomicUsize) -> Option<Guard<'_, T>> {
-        match Reader::of_this_thread().slots.iter().find(|slot| slot.load(Acquire) == 0) {
-            Some(slot) => self.protect(slot, hint),
-            None => self.read_counted(),
+    fn disturbed(&self) -> &'static AtomicBool {
+        &DISTURBED[ptr::from_ref(self).addr() / 16 % DISTURBED.len()]
+    }
+
+    /// `hint` remembers the value's address for one caller, who then fetches only the value or,
+    /// if the cell is disturbed, both at once.
+    ///
+    /// # Safety
+    /// `hint` began as zero and has been given to this cell alone, which has not moved since. Each
+    /// [`clear`](Self::clear) that this or an earlier read did not come after is told of hints.
+    #[inline]
+    pub(super) unsafe fn read(&self, hint: &AtomicUsize) -> Option<Guard<'_, T>> {
+        let Some(slot) = Reader::of_this_thread().slots.iter().find(|slot| slot.load(Acquire) == 0)
+        else {
+            return self.read_counted();
+        };
+        let remembered = hint.load(Acquire);
+        slot.store(remembered, Release);
+        barrier::light();
+        match NonNull::new(ptr::with_exposed_provenance_mut(remembered)) {
+            Some(value) if !self.disturbed().load(Acquire) => {
+                Some(Guard { value, slot: Some(slot), cell: PhantomData })
+            }
+            _ => self.protect(slot, hint),
         }
     }
 
@@ -43,7 +68,7 @@ impl<T: Send + Sync + 'static> Cell<T> {
         Some(Guard { value, slot: None, cell: PhantomData })
     }
 
-    pub(in crate::runtime) fn snapshot(&self) -> Option<Arc<T>> {
+    pub(super) fn snapshot(&self) -> Option<Arc<T>> {
         let guard = self.protect(&Reader::of_this_thread().spare, &AtomicUsize::new(0))?;
         // SAFETY: the pointer came from `Arc::into_raw`, and the guard keeps a count alive.
         unsafe {
@@ -64,8 +89,8 @@ impl<T: Send + Sync + 'static> Cell<T> {
                 let value = NonNull::new(ptr::with_exposed_provenance_mut(published))?;
                 return Some(Guard { value, slot: Some(slot), cell: PhantomData });
             }
-            published = current.addr();
-            hint.store(published, Relaxed);
+            published = current.expose_provenance();
+            hint.store(published, Release);
         }
     }
 
@@ -74,9 +99,23 @@ impl<T: Send + Sync + 'static> Cell<T> {
         self.0.load(Relaxed).addr()
     }
 
-    pub(super) fn replace(&self, value: Option<Arc<T>>) -> Option<Retired> {
-        let new = value.map_or(ptr::null(), Arc::into_raw).cast_mut();
-        let old = NonNull::new(self.0.swap(new, SeqCst))?;
+    pub(super) fn set(&self, value: Arc<T>) -> Option<Retired> {
+        // First, so that no one reads the old value after another has read the new.
+        if self.address() != 0 {
+            self.disturbed().store(true, SeqCst);
+        }
+        self.swap(Arc::into_raw(value), true)
+    }
+
+    pub(super) fn clear(&self, may_have_hints: bool) -> Option<Retired> {
+        self.swap(ptr::null(), may_have_hints)
+    }
+
+    fn swap(&self, new: *const T, may_have_hints: bool) -> Option<Retired> {
+        let old = NonNull::new(self.0.swap(new.cast_mut(), SeqCst))?;
+        if may_have_hints {
+            self.disturbed().store(true, SeqCst);
+        }
         // SAFETY: this takes over the cell's count, and `Retired` keeps it until no reader is left.
         let value: Arc<T> = unsafe { Arc::from_raw(old.as_ptr()) };
         Some(Retired(Some(Lingering { value, since: barrier::now() })))
@@ -228,22 +267,50 @@ mod tests {
         }
     }
 
-    fn canary(drops: &Arc<AtomicUsize>) -> Option<Arc<Canary>> {
-        Some(Arc::new(Canary(true.into(), drops.clone())))
+    fn canary(drops: &Arc<AtomicUsize>) -> Arc<Canary> {
+        Arc::new(Canary(true.into(), drops.clone()))
+    }
+
+    /// One cell, and a hint that is for it alone.
+    struct Hinted(Cell<Canary>, AtomicUsize);
+
+    impl Hinted {
+        fn new() -> Self {
+            Self(Cell::empty(), AtomicUsize::new(0))
+        }
+
+        fn read(&self) -> Option<Guard<'_, Canary>> {
+            // SAFETY: the hint is this cell's, and the tests own up to it when they clear the cell.
+            unsafe { self.0.read(&self.1) }
+        }
+    }
+
+    #[test]
+    fn a_hint_never_outlives_its_value() {
+        // Many, as a flag that another test has set would hide a fault.
+        let cells: Vec<_> = (0..64).map(|_| Box::new((Hinted::new(), [0u8; 64]))).collect();
+        for (place, (cell, _)) in cells.iter().map(|cell| &**cell).enumerate() {
+            let (old, new) = (canary(&Arc::default()), canary(&Arc::default()));
+            cell.0.set(old.clone());
+            assert!((0..2).all(|_| ptr::eq(&*cell.read().unwrap(), &*old)));
+            if place % 2 == 0 {
+                cell.0.set(new.clone());
+                assert!(ptr::eq(&*cell.read().unwrap(), &*new));
+            } else {
+                cell.0.clear(true);
+                assert!(cell.read().is_none());
+            }
+        }
     }
 
     #[test]
     fn a_replaced_value_lives_exactly_as_long_as_its_readers() {
-        let (cell, drops) = (Cell::empty(), Arc::default());
+        let (cell, drops) = (Hinted::new(), Arc::default());
         // More than a thread has slots.
-        let guards: Vec<_> = (0..40)
-            .map(|_| (cell.replace(canary(&drops)), cell.read(&AtomicUsize::new(0)).unwrap()).1)
-            .collect();
-        drop((cell.replace(None), sweep()));
-        assert!(
-            cell.read(&AtomicUsize::new(0)).is_none()
-                && guards.iter().all(|canary| canary.0.load(SeqCst))
-        );
+        let guards: Vec<_> =
+            (0..40).map(|_| (cell.0.set(canary(&drops)), cell.read().unwrap()).1).collect();
+        drop((cell.0.clear(true), sweep()));
+        assert!(cell.read().is_none() && guards.iter().all(|canary| canary.0.load(SeqCst)));
         assert_eq!(drops.load(SeqCst), 0);
 
         std::thread::scope(|scope| _ = scope.spawn(move || drop(guards)));
@@ -253,19 +320,18 @@ mod tests {
 
     #[test]
     fn readers_never_see_a_freed_value_while_it_is_replaced() {
-        let (cell, drops, done) = (Cell::empty(), Arc::default(), AtomicBool::new(false));
-        cell.replace(canary(&drops));
+        let (cell, drops, done) = (Hinted::new(), Arc::default(), AtomicBool::new(false));
+        cell.0.set(canary(&drops));
         std::thread::scope(|scope| {
             for _ in 0..2 {
                 scope.spawn(|| {
                     while !done.load(Relaxed) {
-                        let (guard, snapshot) =
-                            (cell.read(&AtomicUsize::new(0)).unwrap(), cell.snapshot().unwrap());
+                        let (guard, snapshot) = (cell.read().unwrap(), cell.0.snapshot().unwrap());
                         assert!(guard.deref().0.load(Relaxed) && snapshot.0.load(Relaxed));
                     }
                 });
             }
-            (0..20_000).for_each(|_| drop(cell.replace(canary(&drops))));
+            (0..20_000).for_each(|_| drop(cell.0.set(canary(&drops))));
             done.store(true, Relaxed);
         });
         assert!(drops.load(SeqCst) > 0);

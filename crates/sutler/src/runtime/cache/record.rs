@@ -11,16 +11,20 @@ use crate::runtime::scheduler::Level;
 use crate::vfs::{Mount, Path};
 use crate::{Dependency, Error, Relation};
 
-/// Four words for the usual asset, which read the one file that its descriptor spells.
-#[derive(Default)]
-pub(in crate::runtime) struct Record {
-    /// The mount of the file that it was made from.
-    mount: Option<Mount>,
-    /// That file's, for the usual asset.
-    print: Print,
-    /// And the one setting that it may have asked for.
-    setting: Print,
-    more: Option<Box<Details>>,
+/// Three words, which are all that the usual asset needs.
+pub(in crate::runtime) struct Record(Shape);
+
+enum Shape {
+    /// It read the one file that its descriptor spells, and asked for at most one setting.
+    Usual { mount: Mount, print: Print, setting: Print },
+    /// With the mount of the file that it was made from. `None` until it has been loaded.
+    Other(Option<Box<(Option<Mount>, Details)>>),
+}
+
+impl Default for Record {
+    fn default() -> Self {
+        Self(Shape::Other(None))
+    }
 }
 
 /// All that an asset has beyond the usual.
@@ -58,24 +62,34 @@ pub(in crate::runtime) struct Load {
 
 impl Record {
     pub(in crate::runtime) fn usual(mount: Mount, print: Print, setting: Option<Print>) -> Self {
-        Self { mount: Some(mount), print, setting: setting.unwrap_or_default(), more: None }
+        Self(Shape::Usual { mount, print, setting: setting.unwrap_or_default() })
     }
 
     pub(in crate::runtime) fn new(mount: Option<Mount>, details: Details) -> Self {
-        Self { mount, more: Some(Box::new(details)), ..Self::default() }
+        Self(Shape::Other(Some(Box::new((mount, details)))))
     }
 
     pub(in crate::runtime) fn is_empty(&self) -> bool {
-        self.mount.is_none() && self.more.is_none()
+        matches!(self.0, Shape::Other(None))
     }
 
     pub(in crate::runtime) fn details(&self) -> Option<&Details> {
-        self.more.as_deref()
+        match &self.0 {
+            Shape::Usual { .. } => None,
+            Shape::Other(other) => other.as_deref().map(|(_, details)| details),
+        }
+    }
+
+    fn mount(&self) -> Option<&Mount> {
+        match &self.0 {
+            Shape::Usual { mount, .. } => Some(mount),
+            Shape::Other(other) => other.as_ref()?.0.as_ref(),
+        }
     }
 
     /// The file that it was made from, and where it came from.
     pub(in crate::runtime) fn source(&self, descriptor: &str) -> Option<(Path, Mount)> {
-        let mount = self.mount.clone()?;
+        let mount = self.mount()?.clone();
         let path =
             self.details().map_or_else(|| Path::new(descriptor).ok(), |more| more.path.clone());
         Some((path?, mount))
@@ -83,21 +97,23 @@ impl Record {
 
     /// Changes nothing if a later load has replaced the `old` mount.
     pub(in crate::runtime) fn change_mount(&mut self, old: &Mount, new: &Mount) {
-        if self.mount.as_ref() == Some(old) {
-            self.mount = Some(new.clone());
+        let own = match &mut self.0 {
+            Shape::Usual { mount, .. } => Some(mount),
+            Shape::Other(other) => other.as_mut().and_then(|other| other.0.as_mut()),
+        };
+        if let Some(own) = own.filter(|own| *own == old) {
+            *own = new.clone();
         }
     }
 
     pub(in crate::runtime) fn inputs(&self, descriptor: &str) -> Cow<'_, [Input]> {
-        match self.details() {
-            Some(more) => Cow::Borrowed(&more.inputs),
-            None => {
-                let Some((path, _)) = self.source(descriptor) else { return Cow::Borrowed(&[]) };
-                let setting =
-                    self.setting.setting().map(|_| Input::setting(path.clone(), self.setting));
-                [Input::file(path, self.print)].into_iter().chain(setting).collect()
-            }
+        if let Shape::Usual { print, setting, .. } = self.0
+            && let Ok(path) = Path::new(descriptor)
+        {
+            let setting = setting.setting().map(|_| Input::setting(path.clone(), setting));
+            return [Input::file(path, print)].into_iter().chain(setting).collect();
         }
+        Cow::Borrowed(self.details().map_or(&[], |more| &more.inputs))
     }
 
     pub(in crate::runtime) fn dependencies(&self) -> &[Dependency] {
@@ -113,7 +129,9 @@ impl Record {
     }
 
     pub(in crate::runtime) fn remember_level(&mut self, level: Level) {
-        self.more.iter_mut().for_each(|more| more.level = level);
+        if let Shape::Other(Some(other)) = &mut self.0 {
+            other.1.level = level;
+        }
     }
 
     pub(in crate::runtime) fn level(&self) -> Level {
@@ -136,7 +154,10 @@ impl Record {
         error: Error,
     ) {
         let path = self.source(descriptor).map(|(path, _)| path);
-        let more = self.more.get_or_insert_default();
-        (more.path, more.inputs, more.error) = (path, inputs, Some(error));
+        let (mount, kept) = match std::mem::take(self).0 {
+            Shape::Usual { mount, .. } => (Some(mount), Details::default()),
+            Shape::Other(other) => *other.unwrap_or_default(),
+        };
+        *self = Self::new(mount, Details { path, inputs, error: Some(error), ..kept });
     }
 }

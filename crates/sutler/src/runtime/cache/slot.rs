@@ -4,7 +4,6 @@ use std::any::Any;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize};
-use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use super::cell::Cell;
@@ -12,7 +11,7 @@ use super::word::Word;
 use super::{Name, Record, Retired};
 use crate::runtime::kind::Class;
 use crate::runtime::manager::Manager;
-use crate::runtime::sync::unpoisoned;
+use crate::runtime::sync::{Mutex, MutexGuard, unpoisoned};
 use crate::{AssetId, Context, Error, Facts, Kind, LoadResult, Picture, Status};
 
 /// An asset's value, of any kind.
@@ -187,15 +186,15 @@ pub(in crate::runtime) trait Slot: Any + Send + Sync {
 }
 
 /// The slot of an asset of kind `T`.
-#[repr(C)] // A read touches the value alone and a lookup the start of the head: keep them together.
+#[repr(C)] // A read touches at most the cell, and a lookup the start of the head: keep them together.
 pub(in crate::runtime) struct Typed<T> {
-    pub(in crate::runtime) value: Cell<T>,
+    pub(super) cell: Cell<T>,
     head: Head,
 }
 
 impl<T: Kind> Typed<T> {
     pub(in crate::runtime) fn new(head: Head) -> Self {
-        Self { value: Cell::empty(), head }
+        Self { cell: Cell::empty(), head }
     }
 }
 
@@ -215,26 +214,39 @@ impl<T: Kind> Slot for Typed<T> {
 
     fn replace(&self, value: Option<Value>) -> Option<Retired> {
         self.head.size.store(value.as_ref().map_or(0, |value| value.size), Relaxed);
-        self.value.replace(value.map(Value::typed))
+        match value {
+            Some(value) => self.cell.set(value.typed()),
+            // A hint lasts no longer than its handle, so an eviction disturbs no one.
+            None => self.cell.clear(self.head.word.see().has_handles()),
+        }
     }
 
     fn value(&self) -> Option<Value> {
-        Some(Value { size: self.head.size.load(Relaxed), data: self.value.snapshot()? })
+        Some(Value { size: self.head.size.load(Relaxed), data: self.cell.snapshot()? })
     }
 
     fn address(&self) -> usize {
-        self.value.address()
+        self.cell.address()
     }
 
     fn facts(&self) -> Facts {
         let mut facts = Facts::new();
-        if let Some(value) = self.value.snapshot() {
+        if let Some(value) = self.cell.snapshot() {
             value.describe(&mut facts);
         }
         facts
     }
 
     fn preview(&self) -> Option<Picture> {
-        self.value.snapshot()?.preview()
+        self.cell.snapshot()?.preview()
+    }
+}
+
+#[cfg(all(test, target_os = "linux", target_pointer_width = "64", not(sutler_shuttle)))]
+mod tests {
+    /// With an `Arc`'s counts and `malloc`'s header, one byte more would cost sixteen.
+    #[test]
+    fn a_slot_stays_small() {
+        assert_eq!(size_of::<super::Typed<super::Errand>>(), 120);
     }
 }

@@ -196,7 +196,7 @@ impl Locked<'_> {
         let state = &mut **self;
         state.queue.tidy(&state.jobs);
         if self.jobs.is_empty() && self.jobs.capacity() > 1024 {
-            self.jobs = slab::Slab::new();
+            (self.jobs, self.queue) = Default::default();
         }
         if self.jobs.is_empty() {
             self.reloads.forget_closed_marks();
