@@ -30,6 +30,13 @@ impl Stream {
         Self { path: Some(path.clone()), ..self }
     }
 
+    fn blame(&self, error: io::Error) -> io::Error {
+        match &self.path {
+            Some(path) => io::Error::new(error.kind(), Error::from(error).in_file(path)),
+            None => error,
+        }
+    }
+
     /// The file's size in bytes when it was opened.
     pub fn size(&self) -> u64 {
         self.size
@@ -68,16 +75,13 @@ impl From<Buffer> for Stream {
 
 impl Read for Stream {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        self.source.read(into).map_err(|error| match &self.path {
-            Some(path) => io::Error::new(error.kind(), Error::from(error).in_file(path)),
-            None => error,
-        })
+        self.source.read(into).map_err(|error| self.blame(error))
     }
 }
 
 impl Seek for Stream {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.source.seek(to)
+        self.source.seek(to).map_err(|error| self.blame(error))
     }
 }
 

@@ -85,7 +85,8 @@ fn files_of_every_size_read_whole_and_at_any_position() {
                     "{file:?}"
                 );
             }
-            assert!(stream.seek(SeekFrom::End(-1 - bytes.len() as i64)).is_err(), "{file:?}");
+            let refusal = stream.seek(SeekFrom::End(-1 - bytes.len() as i64)).unwrap_err();
+            assert!(refusal.to_string().contains(file.path().as_str()), "{file:?}: {refusal}");
         }
     }
 }
