@@ -3,8 +3,6 @@ import { defineConfig } from "@playwright/test";
 export default defineConfig({
   testDir: "browser",
   workers: 1,
-  // Chromium itself now and then crashes as it starts to play a sound.
-  retries: 1,
   timeout: 90_000,
   expect: { timeout: 20_000 },
   forbidOnly: true,

@@ -43,42 +43,47 @@ test("assets are listed at once, and can be searched, filtered, sorted and paged
   await expect(page.getByRole("button", { name: "Thumbnails" })).toHaveAttribute("aria-pressed", "true");
 });
 
-test("each kind has its preview", async ({ page, start, project }) => {
-  project.write("rock.obj", TETRAHEDRON);
-  project.write("sans.ttf", fs.readFileSync(`${checkout}/crates/sutler/src/kinds/font/default/OpenSans-Regular.ttf`));
-  project.write("sutler.toml", "");
-  await serve(page, start);
+test.describe(() => {
+  // Chromium itself now and then crashes as it starts to play a sound.
+  test.describe.configure({ retries: 1 });
 
-  await choose(page, "sprites/coin.png");
-  const width = project.read("sprites/coin.png").readUInt32BE(16);
-  await expect.poll(() => shown(page)).toMatchObject({ width, isGrey: false });
-  await page.getByLabel("Mip level").selectOption("1");
-  await press(page, "G");
-  await expect.poll(() => shown(page)).toMatchObject({ width: width >> 1, isGrey: true });
+  test("each kind has its preview", async ({ page, start, project }) => {
+    project.write("rock.obj", TETRAHEDRON);
+    project.write("sans.ttf", fs.readFileSync(`${checkout}/crates/sutler/src/kinds/font/default/OpenSans-Regular.ttf`));
+    project.write("sutler.toml", "");
+    await serve(page, start);
 
-  for (const file of ["rock.obj", "sans.ttf", "levels/world.ldtk", "sounds/win.wav"]) {
-    await choose(page, file);
-    await expect.poll(async () => (await shown(page)).colours, file).toBeGreaterThan(1);
-  }
-  for (const file of ["sounds/win.wav", "music/road.ogg"]) {
-    await choose(page, file);
-    await press(panel(page), "Play");
-    await expect.poll(() => page.locator("audio").evaluate((audio) => audio.currentTime)).toBeGreaterThan(0);
-  }
+    await choose(page, "sprites/coin.png");
+    const width = project.read("sprites/coin.png").readUInt32BE(16);
+    await expect.poll(() => shown(page)).toMatchObject({ width, isGrey: false });
+    await page.getByLabel("Mip level").selectOption("1");
+    await press(page, "G");
+    await expect.poll(() => shown(page)).toMatchObject({ width: width >> 1, isGrey: true });
 
-  await choose(page, "pedlar.anim.xml");
-  await page.getByLabel("Clip").selectOption("run");
-  const frames = new Set();
-  await expect.poll(async () => frames.add((await shown(page)).hash ?? [...frames][0]).size, { intervals: [30] }).toBeGreaterThan(2);
-  await expect(region(page, "Dependencies")).toContainText("art/pedlar.png");
+    for (const file of ["rock.obj", "sans.ttf", "levels/world.ldtk", "sounds/win.wav"]) {
+      await choose(page, file);
+      await expect.poll(async () => (await shown(page)).colours, file).toBeGreaterThan(1);
+    }
+    for (const file of ["sounds/win.wav", "music/road.ogg"]) {
+      await choose(page, file);
+      await press(panel(page), "Play");
+      await expect.poll(() => page.locator("audio").evaluate((audio) => audio.currentTime)).toBeGreaterThan(0);
+    }
 
-  fs.rmSync(`${project.root}/assets/art/cavern_tiles.png`);
-  await choose(page, "levels/world.ldtk");
-  await press(panel(page), "Load");
-  await expect(panel(page)).toContainText(/does without the image.*cavern_tiles.*Remedy/s);
+    await choose(page, "pedlar.anim.xml");
+    await page.getByLabel("Clip").selectOption("run");
+    const frames = new Set();
+    await expect.poll(async () => frames.add((await shown(page)).hash ?? [...frames][0]).size, { intervals: [30] }).toBeGreaterThan(2);
+    await expect(region(page, "Dependencies")).toContainText("art/pedlar.png");
 
-  await choose(page, "tuning.toml");
-  await expect(panel(page).locator("pre")).toHaveText(project.read("tuning.toml", "utf8"));
+    fs.rmSync(`${project.root}/assets/art/cavern_tiles.png`);
+    await choose(page, "levels/world.ldtk");
+    await press(panel(page), "Load");
+    await expect(panel(page)).toContainText(/does without the image.*cavern_tiles.*Remedy/s);
+
+    await choose(page, "tuning.toml");
+    await expect(panel(page).locator("pre")).toHaveText(project.read("tuning.toml", "utf8"));
+  });
 });
 
 test("a preview follows the files that its asset needs", async ({ page, start, project }) => {

@@ -118,6 +118,13 @@ fn choose<'a>(
     Ok(manifest.packs.iter().filter(|pack| !pack.optional || chosen.contains(&pack.name)).collect())
 }
 
+fn check_amount(sizes: impl IntoIterator<Item = u64>) -> Result<()> {
+    if sizes.into_iter().fold(0, u64::saturating_add) > MOST_CONTENT {
+        return Err(Error::new(ErrorKind::TooLarge, "an update can bring at most 1 TiB"));
+    }
+    Ok(())
+}
+
 impl Work {
     fn new(
         survey: &mut Survey,
@@ -151,10 +158,7 @@ impl Work {
                 }
             }
         }
-        if missing.iter().map(|(_, item, _)| item.size).fold(0, u64::saturating_add) > MOST_CONTENT
-        {
-            return Err(Error::new(ErrorKind::TooLarge, "an update can bring at most 1 TiB"));
-        }
+        check_amount(missing.iter().map(|(_, item, _)| item.size))?;
         // In the order of the published pack, which is that of loading, and of its objects.
         let order = match targets.iter().any(|target| target.is_new) {
             true => manifest.fetch_objects(link)?.into_iter().zip(0..).collect(),
@@ -271,4 +275,17 @@ fn outgoing_chunks(
     };
     let outgoing = held.iter().filter(|(hash, _)| !kept.contains(hash)).collect();
     Ok(threads::map(cores(), outgoing, cut)?.into_iter().flatten().collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_update_brings_a_tebibyte_and_no_more() {
+        assert!(check_amount([1 << 39, 1 << 39]).is_ok());
+        for sizes in [[1 << 40, 1], [u64::MAX, 2]] {
+            assert_eq!(check_amount(sizes).unwrap_err().kind(), ErrorKind::TooLarge);
+        }
+    }
 }

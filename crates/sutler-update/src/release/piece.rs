@@ -94,3 +94,19 @@ impl Piece {
         Ok((Self { len, size, check: super::id(&stored), ..Self::default() }, stored))
     }
 }
+
+#[cfg(all(test, feature = "publish"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_longest_page_is_made_and_read_and_a_longer_one_is_neither() {
+        let page = vec![0; LONGEST as usize + 1];
+        let refusal = Piece::encode(&page, &[], 1, None).unwrap_err();
+        assert!(refusal.to_string().contains("at most 300 GB"), "{refusal}");
+
+        let (piece, stored) = Piece::encode(&page[1..], &[], 1, None).unwrap();
+        assert_eq!(piece.decode(&stored, &[], None).unwrap().len(), LONGEST as usize);
+        assert!(Piece { size: LONGEST + 1, ..piece }.checked_len().is_err());
+    }
+}
