@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Packages every published crate, and uses the packages and the committed git repository as a user
-# would: it installs the command, and builds a new game, outside the checkout.
+# would: it installs the command, builds a new game and checks the adapters, outside the checkout.
 checkout=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -8,7 +8,12 @@ trap 'rm -rf "$work"' EXIT
 export CARGO_TARGET_DIR=$checkout/target/packages CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0
 
 # They are built below, from what is unpacked.
+rm -rf "$CARGO_TARGET_DIR/package"
 cargo package --quiet --locked --no-verify --workspace
+# Their lock files would need `sutler` to be published first.
+adapters=(sutler-bevy sutler-kira sutler-macroquad sutler-wgpu)
+cargo package --quiet --locked --no-verify --exclude-lockfile --manifest-path engines/Cargo.toml \
+  "${adapters[@]/#/--package=}"
 mkdir "$work/packages"
 patches=()
 for package in "$CARGO_TARGET_DIR"/package/*.crate; do
@@ -47,3 +52,8 @@ for from in packages git; do
     fi
   )
 done
+
+"$checkout/.ci/need" libasound2-dev pkg-config
+cargo new --quiet --vcs none --lib engines
+printf '%s = "*"\n' "${adapters[@]}" >>engines/Cargo.toml
+cargo check --quiet --manifest-path engines/Cargo.toml "${patches[@]}"
