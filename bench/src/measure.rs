@@ -41,23 +41,29 @@ pub fn nanoseconds_each(count: usize, mut access: impl FnMut(usize) -> usize) ->
 /// Measures the loading of many small files, from its creation.
 pub struct Scale {
     resident: f64,
+    code: f64,
     started: Instant,
 }
 
 impl Scale {
     pub fn start() -> Self {
-        Self { resident: status_bytes("VmRSS:"), started: Instant::now() }
+        let (resident, code) = (status_bytes("VmRSS:"), status_bytes("RssFile:"));
+        Self { resident, code, started: Instant::now() }
     }
 
     /// Call this while all the assets are still held.
     pub fn stop(self, count: usize, failed: usize) -> Figures {
         let ms = milliseconds(self.started);
-        let bookkeeping =
-            |field| (status_bytes(field) - self.resident) / count as f64 - SMALL_FILE_BYTES as f64;
+        // The program's own pages, of which one file brings in as many as a million do.
+        let code = status_bytes("RssFile:") - self.code;
+        let bookkeeping = |field| {
+            (status_bytes(field) - self.resident - code) / count as f64 - SMALL_FILE_BYTES as f64
+        };
         figures([
             ("ms", ms),
             ("failed", failed as f64),
             ("resident MB", (status_bytes("VmRSS:") - self.resident) / 1e6),
+            ("code MB", code / 1e6),
             ("bookkeeping bytes", bookkeeping("VmRSS:")),
             ("peak bookkeeping bytes", bookkeeping("VmHWM:")),
         ])

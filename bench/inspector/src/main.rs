@@ -118,12 +118,7 @@ fn many(folder: &Path, rounds: usize, targets: &mut Targets) {
     let results = race(entrants("many", folder, &variants), rounds);
     print_figures("100,000 assets", &results, &columns);
     for variant in variants {
-        for column in columns {
-            targets.at_most(
-                &format!("{column}, {variant}"),
-                results.median(variant, column),
-                1000.0,
-            );
-        }
+        let both = columns.map(|column| results.median(variant, column)).iter().sum();
+        targets.at_most(&format!("The list and then a search, ms, {variant}"), both, 1000.0);
     }
 }

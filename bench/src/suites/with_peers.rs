@@ -127,7 +127,8 @@ pub fn many(setup: &Setup, targets: &mut Targets) {
     let entrant = entrants("many", &million, 1_000_000, Some(64));
     field.extend([entrant(MILLION, "sutler"), entrant(HOT_MILLION, "sutler-hot")]);
     let results = race(field, setup.rounds);
-    let columns = ["ms", "failed", "resident MB", "bookkeeping bytes", "peak bookkeeping bytes"];
+    let columns =
+        ["ms", "failed", "resident MB", "code MB", "bookkeeping bytes", "peak bookkeeping bytes"];
     print_figures("100,000 small files at once, under `ulimit -n 64`", &results, &columns);
     let failed = [SUTLER, HOT, MILLION, HOT_MILLION]
         .iter()
