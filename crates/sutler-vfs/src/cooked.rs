@@ -75,7 +75,7 @@ impl fmt::Display for Layout<'_> {
     }
 }
 
-fn malformed() -> Error {
+pub(crate) fn malformed() -> Error {
     Error::new(ErrorKind::Damaged, "its list of cooked variants is malformed")
 }
 

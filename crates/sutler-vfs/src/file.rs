@@ -176,11 +176,13 @@ impl File {
 
     /// Reads it whole, or answers "pending" and later wakes the demand's waiter.
     pub fn poll_read(&self, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
-        if self.range()?.is_none() {
-            return self.ask(|library, entry| demand.check(library.read(entry, demand)?));
-        }
-        let Poll::Ready(stream) = self.poll_open(demand)? else { return Ok(Poll::Pending) };
-        self.named(stream.read_whole(demand.pool())).map(Poll::Ready)
+        let range = self.range()?;
+        self.ask(|library, entry| {
+            demand.check(match range {
+                Some(part) => library.read_part(entry, part, demand)?,
+                None => library.read(entry, demand)?,
+            })
+        })
     }
 
     /// Opens it as a stream, or answers "pending" and later wakes the demand's waiter.

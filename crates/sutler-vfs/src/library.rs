@@ -1,10 +1,12 @@
 //! The trait behind every store of files.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::SystemTime;
 
+use crate::cooked::window;
 use crate::{
     Buffer, Demand, Entry, Error, ErrorKind, Path, Report, Result, Stream, Transaction, Tree,
     Watch, Watcher,
@@ -41,6 +43,18 @@ pub trait Library: Send + Sync + 'static {
             Poll::Ready(stream) => stream.read_whole(demand.pool()).map(Poll::Ready),
             Poll::Pending => Ok(Poll::Pending),
         }
+    }
+
+    /// Reads one of the things that a cooked entry holds.
+    #[doc(hidden)]
+    fn read_part(
+        &self,
+        file: &Entry,
+        part: Range<u64>,
+        demand: &Demand<'_>,
+    ) -> Result<Poll<Buffer>> {
+        let Poll::Ready(whole) = self.open(file, demand)? else { return Ok(Poll::Pending) };
+        window(whole, part)?.read_whole(demand.pool()).map(Poll::Ready)
     }
 
     /// Brings what the library remembers about `path` up to date, if its store can change behind
@@ -152,6 +166,15 @@ impl<L: Library + ?Sized> Library for Arc<L> {
 
     fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
         (**self).read(file, demand)
+    }
+
+    fn read_part(
+        &self,
+        file: &Entry,
+        part: Range<u64>,
+        demand: &Demand<'_>,
+    ) -> Result<Poll<Buffer>> {
+        (**self).read_part(file, part, demand)
     }
 
     fn refresh(&self, path: &Path) {

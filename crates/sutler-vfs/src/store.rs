@@ -28,6 +28,7 @@ mod verify;
 mod writer;
 
 use std::fmt;
+use std::ops::Range;
 use std::path::Path as OsPath;
 use std::sync::Arc;
 use std::task::Poll;
@@ -216,6 +217,19 @@ impl Library for Store {
     fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
         let read = |snapshot: &Arc<Snapshot>, blob: &Blob| {
             snapshot.source.read_whole(blob, demand.pool(), || snapshot.options.thread_count())
+        };
+        self.with_content(file, read).map(Poll::Ready)
+    }
+
+    fn read_part(
+        &self,
+        file: &Entry,
+        part: Range<u64>,
+        demand: &Demand<'_>,
+    ) -> Result<Poll<Buffer>> {
+        let read = |snapshot: &Arc<Snapshot>, blob: &Blob| {
+            let threads = || snapshot.options.thread_count();
+            snapshot.source.read_part(blob, part.clone(), demand.pool(), threads)
         };
         self.with_content(file, read).map(Poll::Ready)
     }

@@ -4,6 +4,7 @@
 //! whatever its block size, and yet one block can be checked alone.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
@@ -161,19 +162,40 @@ impl Source {
             self.read_block(blob, &block, 0, &mut bytes[..len])?;
             return Ok(Buffer::from(&bytes[..len]));
         }
+        self.read_part(blob, 0..blob.size, pool, threads)
+    }
+
+    pub(super) fn read_part(
+        &self,
+        blob: &Blob,
+        part: Range<u64>,
+        pool: &Pool,
+        threads: impl FnOnce() -> usize,
+    ) -> Result<Buffer> {
+        if part.end > blob.size {
+            return Err(crate::cooked::malformed());
+        }
         let (size, blocks) = (self.block_size(blob)?, self.blocks(blob)?);
-        let mut buffer = pool.allocate(blob.size)?;
+        let mut buffer = pool.allocate(part.end - part.start)?;
         let share = SHARE.max(size);
         let wanted = (buffer.len() / share).saturating_sub(1);
-        let read_share = |(number, bytes): (usize, &mut [u8])| {
-            let mut pieces = bytes.chunks_mut(size).zip(number * share / size..);
-            pieces.try_for_each(|(into, at)| {
-                self.read_block(blob, &blocks[at], (at * size) as u64, into)
-            })
+        let read_piece = |(offset, into): (u64, &mut [u8])| {
+            let (at, skip) = (offset / size as u64, offset % size as u64);
+            let (block, start) = (&blocks[at as usize], offset - skip);
+            let len = (blob.size - start).min(size as u64) as usize;
+            if into.len() == len {
+                return self.read_block(blob, block, start, into);
+            }
+            let mut whole = vec![0; len];
+            self.read_block(blob, block, start, &mut whole)?;
+            into.copy_from_slice(&whole[skip as usize..][..into.len()]);
+            Ok(())
         };
-        let mut shares = buffer.chunks_mut(share).enumerate();
+        let read_share = |(offset, bytes)| cut(bytes, offset, size).try_for_each(read_piece);
+        let shares = cut(&mut buffer, part.start, share);
         if wanted == 0 {
-            return shares.try_for_each(read_share).map(|()| buffer.freeze());
+            { shares }.try_for_each(read_share)?;
+            return Ok(buffer.freeze());
         }
         let shares = Mutex::new(shares);
         let next = || shares.lock().unwrap_or_else(PoisonError::into_inner).next();
@@ -190,8 +212,17 @@ impl Source {
             let own = work();
             helpers.into_iter().map(join).fold(own, Result::and)
         })?;
+        drop(shares);
         Ok(buffer.freeze())
     }
+}
+
+/// Cuts the bytes that lie at `offset` in a file at each multiple of `step`, and gives their offsets.
+fn cut(bytes: &mut [u8], offset: u64, step: usize) -> impl Iterator<Item = (u64, &mut [u8])> {
+    let lead = (offset.next_multiple_of(step as u64) - offset) as usize;
+    let (first, rest) = bytes.split_at_mut(lead.min(bytes.len()));
+    let rest = (offset + lead as u64..).step_by(step).zip(rest.chunks_mut(step));
+    (!first.is_empty()).then_some((offset, first)).into_iter().chain(rest)
 }
 
 /// One of the few threads that help with large reads. They are counted for the whole process, so

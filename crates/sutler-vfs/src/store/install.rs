@@ -7,6 +7,7 @@ pub(super) mod segments;
 pub(super) mod succession;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::{Path as OsPath, PathBuf};
 use std::sync::Arc;
 use std::task::Poll;
@@ -92,6 +93,15 @@ impl Library for Install {
 
     fn size(&self, file: &Entry) -> Result<u64> {
         self.pack_of(file)?.size(file)
+    }
+
+    fn read_part(
+        &self,
+        file: &Entry,
+        part: Range<u64>,
+        demand: &Demand<'_>,
+    ) -> Result<Poll<Buffer>> {
+        self.pack_of(file)?.read_part(file, part, demand)
     }
 
     fn open(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Stream>> {

@@ -117,3 +117,30 @@ fn an_entrys_digest_follows_a_source_that_is_not_kept() {
     });
     assert!(digests[0] != digests[1] && digests[0] == digests[2]);
 }
+
+#[test]
+fn a_variant_is_read_whole_wherever_it_lies_among_blocks() {
+    const BLOCK: usize = 256 << 10;
+    let (desk, mut random) = (Desk::new(), fastrand::Rng::with_seed(1));
+    // The long ones are shared between threads.
+    let mut lens = [0, 1, BLOCK - 1, BLOCK, BLOCK + 1, 8 * BLOCK, 17 * BLOCK + 5, 24 * BLOCK - 5];
+    for name in STORES {
+        random.shuffle(&mut lens);
+        let parts = lens.map(|len| (len.to_string(), noise(random.u64(..), len)));
+        let parcel = (parts.iter()).fold(Parcel::new("source".into()), |parcel, (name, bytes)| {
+            parcel.variant(name, bytes.clone())
+        });
+        let mut files = Transaction::new();
+        files.put_parcel("a", desk.write("a", parcel.encode(Compression::None).unwrap()));
+        _ = Packer::new().write_in_order(&files, desk.at(name)).unwrap();
+        let tree = tree_of(Store::open(desk.at(name), &OpenOptions::new()).unwrap());
+        let file = tree.file("a").unwrap();
+        for (name, bytes) in &parts {
+            assert!(
+                file.variant(name).unwrap().unwrap().read().unwrap()[..] == bytes[..],
+                "{name}"
+            );
+        }
+        assert_eq!(&file.read().unwrap()[..], b"source");
+    }
+}
