@@ -70,7 +70,10 @@ impl Work {
                 best_pass(count, |index| assert_eq!(read(&data::path(index)), (index as u8, size)))
             }
             Self::Stream(Files { reader, library, count, size }) => {
-                let (tree, mut piece) = (reader.tree(&library), vec![0; 1 << 20]);
+                let (tree, mut room) = (reader.tree(&library), vec![0u8; 2 << 20]);
+                // Some processors copy far slower to just past a page's start, where `malloc` puts it.
+                let start = room.as_ptr().align_offset(4096);
+                let piece = &mut room[start..][..1 << 20];
                 best_pass(count, |index| {
                     let mut stream: Box<dyn Read> = match reader {
                         Reader::Loose => {
@@ -78,7 +81,7 @@ impl Work {
                         }
                         _ => Box::new(tree.file(data::path(index)).unwrap().open().unwrap()),
                     };
-                    (0..size / piece.len()).for_each(|_| stream.read_exact(&mut piece).unwrap());
+                    (0..size / piece.len()).for_each(|_| stream.read_exact(piece).unwrap());
                     assert_eq!(piece.last(), Some(&(index as u8)));
                 })
             }
