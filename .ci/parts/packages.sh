@@ -20,7 +20,8 @@ for package in "$CARGO_TARGET_DIR"/package/*.crate; do
   tar -xmf "$package" -C "$work/packages"
   folder=$work/packages/$(basename "$package" .crate)
   name=$(basename "${folder%-*}")
-  test -s "$folder/LICENSE-MIT" -a -s "$folder/README.md"
+  readme=$(sed -n 's/^readme = "\(.*\)"$/\1/p' "$folder/Cargo.toml")
+  test -s "$folder/LICENSE-MIT" -a -f "$folder/$readme"
   patches+=(--config "patch.crates-io.$name.path='$folder'")
 done
 
