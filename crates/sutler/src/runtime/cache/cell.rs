@@ -42,8 +42,8 @@ impl<T: Send + Sync + 'static> Cell<T> {
     /// if the cell is disturbed, both at once.
     ///
     /// # Safety
-    /// `hint` began as zero and has been given to this cell alone, which has not moved since. Each
-    /// [`clear`](Self::clear) that this or an earlier read did not come after is told of hints.
+    /// `hint` began as zero and has been given to this cell alone, which has not moved since.
+    /// Every [`clear`](Self::clear) either happens before the hint's first use, or is told of hints.
     #[inline]
     pub(super) unsafe fn read(&self, hint: &AtomicUsize) -> Option<Guard<'_, T>> {
         let Some(slot) = Reader::of_this_thread().slots.iter().find(|slot| slot.load(Acquire) == 0)
