@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 
-use sutler::__build::file_ends;
+use sutler::file_ends;
 use sutler::vfs::{Path, Tree};
 use sutler::{AnyKey, Assets, Dependency, Error, ErrorKind, FileUse, Group, Info, Relation};
 

@@ -92,7 +92,7 @@ pub(crate) fn budget(call: &Call<'_>) -> Answer {
     }
     call.game.0.set_budget(match call.arguments::<Wanted>()?.budget {
         Size::Bytes(bytes) => Some(bytes),
-        Size::Typed(text) => Some(sutler::__build::parse_size(&text)?),
+        Size::Typed(text) => Some(sutler::parse_size(&text)?),
         Size::None => None,
     });
     Reply::done()

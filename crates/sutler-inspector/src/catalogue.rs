@@ -140,5 +140,5 @@ pub(crate) fn is_shown(kind: &str) -> bool {
 
 /// The file that a descriptor names: its longest start that is one.
 pub(crate) fn file_of(game: &Probed, descriptor: &str) -> Option<File> {
-    sutler::__build::first_files(descriptor).find_map(|file| game.0.tree().file(file).ok())
+    sutler::first_files(descriptor).find_map(|file| game.0.tree().file(file).ok())
 }

@@ -14,7 +14,7 @@ use crate::session::{Kinds, spawn};
 use crate::settings::project_folder;
 
 #[cfg(feature = "check")]
-const MOST_FINDINGS: usize = 2000;
+const MAX_FINDINGS: usize = 2000;
 
 #[derive(Default)]
 pub(crate) struct Checking(Arc<Mutex<State>>);
@@ -89,7 +89,7 @@ fn check(
     let findings = project.check().threads(threads).on_progress(show).run()?;
     let is_error = |finding: &Finding| finding.severity == Severity::Error;
     let errors = findings.iter().filter(|finding| is_error(finding)).count();
-    let shown = findings.iter().take(MOST_FINDINGS).map(|finding| json!(finding));
+    let shown = findings.iter().take(MAX_FINDINGS).map(|finding| json!(finding));
     Ok(State::Done { errors, warnings: findings.len() - errors, findings: shown.collect() })
 }
 

@@ -8,12 +8,12 @@ use sutler::__inspector::{Moment, Probed, RunEnding, What};
 
 use crate::catalogue;
 
-const MOST_MOMENTS: usize = 50_000;
+const MAX_MOMENTS: usize = 50_000;
 const SAMPLE_PAUSE: Duration = Duration::from_millis(450);
-const MOST_SAMPLES: usize = 1200;
-const MOST_FAILURES: usize = 256;
+const MAX_SAMPLES: usize = 1200;
+const MAX_FAILURES: usize = 256;
 /// A list that a burst made longer than this is let go of once the burst is over.
-const MOST_SPARE_ROOM: usize = 8192;
+const MAX_SPARE_ROOM: usize = 8192;
 
 #[derive(Default)]
 pub(crate) struct History {
@@ -57,7 +57,7 @@ impl History {
         // Growing a new one each time would scatter the heap.
         let is_busy = !news.moments.is_empty();
         news.moments.drain(..).for_each(|moment| self.add(moment));
-        if is_busy || news.moments.capacity() <= MOST_SPARE_ROOM {
+        if is_busy || news.moments.capacity() <= MAX_SPARE_ROOM {
             self.spare = news.moments;
         }
         if self.samples.back().is_none_or(|last| self.now >= last.at + SAMPLE_PAUSE) {
@@ -71,7 +71,7 @@ impl History {
                 evictions: stats.evictions,
                 kinds: kinds.filter(|(_, bytes)| *bytes > 0).collect(),
             };
-            push_within(&mut self.samples, MOST_SAMPLES, sample);
+            push_within(&mut self.samples, MAX_SAMPLES, sample);
         }
     }
 
@@ -90,13 +90,13 @@ impl History {
                     .retain(|(kind, name)| (*kind, name) != (moment.kind, &moment.descriptor));
                 if ending == RunEnding::Failed {
                     let failure = (moment.kind, moment.descriptor.clone());
-                    push_within(&mut self.failures, MOST_FAILURES, failure);
+                    push_within(&mut self.failures, MAX_FAILURES, failure);
                 }
             }
             _ => {}
         }
         self.collected += 1;
-        push_within(&mut self.moments, MOST_MOMENTS, moment);
+        push_within(&mut self.moments, MAX_MOMENTS, moment);
     }
 
     /// Those that came after the first `count`, and are still kept.

@@ -21,7 +21,7 @@ use crate::routes;
 use crate::session::{Session, spawn};
 pub(crate) use wire::Request;
 
-const MOST_CONNECTIONS: usize = 64;
+const MAX_CONNECTIONS: usize = 64;
 
 pub(crate) struct Server {
     address: SocketAddr,
@@ -73,8 +73,8 @@ fn accept(listener: &TcpListener, session: &Arc<Session>, is_stopping: &AtomicBo
             // The process may be out of descriptors for a while.
             Err(_) => thread::sleep(Duration::from_millis(50)),
             // This fits in the socket's buffer, so it does not wait for the client.
-            Ok(stream) if Arc::strong_count(&open) > MOST_CONNECTIONS => {
-                let busy = Refusal::new(503, format!("{MOST_CONNECTIONS} connections are open"));
+            Ok(stream) if Arc::strong_count(&open) > MAX_CONNECTIONS => {
+                let busy = Refusal::new(503, format!("{MAX_CONNECTIONS} connections are open"));
                 _ = wire::send(&stream, &busy.into(), true);
             }
             Ok(stream) => {

@@ -14,8 +14,8 @@ use crate::reply::{Answer, Refusal, Reply};
 use crate::reports::milliseconds;
 use crate::routes::Call;
 
-const MOST_SNAPSHOTS: usize = 8;
-const MOST_CHANGES: usize = 300;
+const MAX_SNAPSHOTS: usize = 8;
+const MAX_CHANGES: usize = 300;
 
 #[derive(Default)]
 pub(crate) struct Snapshots(VecDeque<(u64, Arc<Snapshot>)>);
@@ -59,7 +59,7 @@ impl Snapshots {
         found.map(|(_, snapshot)| snapshot.clone()).ok_or_else(|| {
             Refusal::new(
                 404,
-                format!("there is no snapshot {id}; the last {MOST_SNAPSHOTS} are kept"),
+                format!("there is no snapshot {id}; the last {MAX_SNAPSHOTS} are kept"),
             )
         })
     }
@@ -69,7 +69,7 @@ pub(crate) fn take(call: &Call<'_>) -> Answer {
     let snapshot = Arc::new(Snapshot::now(call));
     let mut snapshots = call.session.snapshots.lock();
     let id = snapshots.0.back().map_or(1, |(last, _)| last + 1);
-    push_within(&mut snapshots.0, MOST_SNAPSHOTS, (id, snapshot));
+    push_within(&mut snapshots.0, MAX_SNAPSHOTS, (id, snapshot));
     Reply::json(json!({ "id": id }))
 }
 
@@ -116,6 +116,6 @@ pub(crate) fn difference(call: &Call<'_>) -> Answer {
         "growth": kinds.values().sum::<i64>(),
         "held_growth": changes.iter().map(|change| change.held_growth).sum::<i64>(),
         "kinds": kinds,
-        "changes": &changes[..changes.len().min(MOST_CHANGES)],
+        "changes": &changes[..changes.len().min(MAX_CHANGES)],
     }))
 }

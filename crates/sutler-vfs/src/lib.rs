@@ -32,7 +32,7 @@ mod extract;
 mod file;
 mod folder;
 mod glob;
-mod hash;
+pub mod hash;
 #[cfg(feature = "pack")]
 #[cfg_attr(not(feature = "crypto"), path = "no_keys.rs")]
 mod keys;
@@ -115,12 +115,6 @@ pub mod __disk {
     pub use crate::screen::{
         CACHE_TAG, LeftOut, Screen, Unshipped, is_a_backup, marks_a_cache, outward_link,
     };
-}
-
-/// The maps that `sutler` keeps. Not part of the API.
-#[doc(hidden)]
-pub mod __hash {
-    pub use crate::hash::{HashMap, HashSet, RandomState};
 }
 
 /// How `sutler` finds each file's settings. Not part of the API.

@@ -36,17 +36,42 @@
 //! Start at [`Assets`]. To load a type of your own, see [`Kind`]; to add a format to a kind that
 //! exists, see [`Builder::format`].
 
-mod kinds;
-mod runtime;
-#[cfg(any(feature = "data", feature = "settings"))]
-mod toml_depth;
+mod assets;
+mod builder;
 
-pub use kinds::*;
-pub use runtime::*;
-pub use sutler_vfs as vfs;
+pub use assets::Assets;
+pub use builder::Builder;
+#[cfg(feature = "animation")]
+pub use sutler_2d::{Animation, animation};
+#[cfg(feature = "component")]
+pub use sutler_2d::{Component, component};
+#[cfg(feature = "ldtk")]
+pub use sutler_2d::{Ldtk, ldtk};
+#[cfg(feature = "sound")]
+pub use sutler_audio::{Looping, Music, MusicStream, Sound};
+pub use sutler_core::*;
+pub use sutler_data::Bytes;
+#[cfg(feature = "data")]
+pub use sutler_data::Data;
+#[cfg(feature = "text")]
+pub use sutler_data::Text;
+#[cfg(feature = "xml")]
+pub use sutler_data::{Element, Xml};
+#[cfg(feature = "shader")]
+pub use sutler_data::{Shader, ShaderLanguage, ShaderStage};
+#[cfg(feature = "font")]
+pub use sutler_font::{Font, font};
+#[cfg(feature = "bitmap")]
+pub use sutler_image::{Bitmap, ColorSpace, ImageUse, PixelFormat, Rect, Shape, Surface};
+#[cfg(feature = "texture")]
+pub use sutler_image::{Filter, Sprite, Strip, Texture, Wrap};
+#[cfg(feature = "scene")]
+pub use sutler_scene::{Geometry, Scene, scene};
 #[cfg(feature = "embed")]
 pub use sutler_vfs::embed;
-pub use sutler_vfs::{Buffer, BufferMut, Pool};
+
+/// An engine's copies of assets, such as textures on a GPU. See [`sutler_core::Device`].
+pub type Device<E> = sutler_core::Device<E, Assets>;
 
 /// Has the manual's examples compiled and run as tests.
 #[cfg(all(

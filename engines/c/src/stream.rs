@@ -42,9 +42,9 @@ impl Stream {
                 }
             },
             Self::Music(music, samples) => {
-                const MOST_FRAMES: u64 = 4096;
+                const MAX_FRAMES: u64 = 4096;
                 let channels = usize::from(music.channels());
-                let frames = whole_frames(music, buffer.len() as u64)?.min(MOST_FRAMES);
+                let frames = whole_frames(music, buffer.len() as u64)?.min(MAX_FRAMES);
                 samples.resize(frames as usize * channels, 0);
                 let count = music.read(samples)? * channels;
                 for (place, sample) in buffer.as_chunks_mut().0.iter_mut().zip(&samples[..count]) {

@@ -3,10 +3,10 @@
 
 use std::fs;
 
-use sutler::__build::{Condition, Variant};
 use sutler::vfs::__build::Parcel;
 use sutler::vfs::{Compression, OpenOptions, Packer, Path, Store, Transaction};
 use sutler::{Assets, Rect, Sprite};
+use sutler::{Condition, Variant};
 
 use super::bundle::{self, Files};
 use super::{assets, project};

@@ -7,7 +7,7 @@ mod layout;
 
 use std::collections::BTreeMap;
 
-use sutler::__build::Variant;
+use sutler::Variant;
 use sutler::vfs::Path;
 use sutler::{
     Bitmap, ColorSpace, Error, ErrorKind, Key, PixelFormat, Rect, Result, Settings, Shape, Sprite,

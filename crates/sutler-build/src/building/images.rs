@@ -8,7 +8,7 @@ mod uses;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use sutler::__build::Variant;
+use sutler::Variant;
 use sutler::vfs::Path;
 use sutler::{AnyKey, Asset, Bitmap, ImageUse, Key, Result, Settings, Surface, Texture};
 

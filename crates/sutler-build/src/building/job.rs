@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use sutler::__build::Variant;
+use sutler::Variant;
 use sutler::vfs::{Compression, Path};
 use sutler::{AnyKey, Assets, Info, Kind, Relation, Result, Scene, Xml};
 use tempfile::SpooledTempFile;

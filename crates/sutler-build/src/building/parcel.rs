@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
-use sutler::__build::{Condition, Variant};
 use sutler::vfs::__build::ParcelLayout;
 use sutler::vfs::{Compression, File, Path};
+use sutler::{Condition, Variant};
 use sutler::{Error, Result};
 use tempfile::SpooledTempFile;
 

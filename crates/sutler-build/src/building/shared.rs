@@ -25,7 +25,7 @@ const LONGEST_ENTRY: usize = 1 << 30;
 const UPLOADS: usize = 8;
 /// A cache that often takes this long to say no costs more than cooking does.
 const SLOW_MISS: Duration = Duration::from_secs(3);
-const MOST_SLOW_MISSES: usize = 8;
+const MAX_SLOW_MISSES: usize = 8;
 
 /// A key, a record, and the name and place of each of its files.
 type Upload = (String, Vec<u8>, Vec<(String, PathBuf)>);
@@ -96,8 +96,7 @@ impl Shared {
         let started = Instant::now();
         let entry = shelf.get(&format!("{FOLDER}/{key}"), LONGEST_ENTRY);
         let is_slow_miss = matches!(entry, Ok(None)) && started.elapsed() > SLOW_MISS;
-        if is_slow_miss
-            && self.state.slow_misses.fetch_add(1, Ordering::Relaxed) >= MOST_SLOW_MISSES
+        if is_slow_miss && self.state.slow_misses.fetch_add(1, Ordering::Relaxed) >= MAX_SLOW_MISSES
         {
             _ = unreadable.set(sutler::vfs::Error::new(ErrorKind::Io, "it answers too slowly"));
         }

@@ -5,7 +5,7 @@ use std::path::{Path as OsPath, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
-use sutler::__build::Condition;
+use sutler::Condition;
 use sutler::FileUse;
 use sutler::vfs::__disk::Screen;
 use sutler::vfs::{self, File, Path};

@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use sutler::__build::file_ends;
+use sutler::file_ends;
 use sutler::vfs::__disk::CONSTANTS_NOTICE;
 use sutler::vfs::{Glob, GlobIndex, Path};
 use sutler::{Assets, Result, Settings};

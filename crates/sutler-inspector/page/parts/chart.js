@@ -7,7 +7,7 @@ import { empty, hue, swatch } from "../widgets.js";
 
 const GRID = [0, 0.25, 0.5, 0.75, 1];
 /** The smaller ones are "other", with the manager's own memory. */
-const MOST_KINDS = 6;
+const MAX_KINDS = 6;
 /** Where the pointer is, as a share of the width. @type {number | null} */
 let pointer = null;
 
@@ -31,7 +31,7 @@ export function chart({ at_ms, bytes, budget, evictions, kinds }) {
 
   const layers = Object.entries(kinds).filter(([, values]) => values.some(Boolean)).map(([name, values]) => ({ name, values, colour: hue(name) }));
   layers.sort((one, other) => Math.max(...other.values) - Math.max(...one.values));
-  layers.splice(MOST_KINDS);
+  layers.splice(MAX_KINDS);
   const rest = bytes.map((total, index) => Math.max(total - layers.reduce((sum, { values }) => sum + values[index], 0), 0));
   if (rest.some(Boolean)) layers.push({ name: "other", values: rest, colour: "var(--faint)" });
   let floor = at_ms.map(() => 0);

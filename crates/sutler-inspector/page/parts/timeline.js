@@ -11,7 +11,7 @@ import { GUTTER, isWork, paint, phases } from "./lanes.js";
 /** @typedef {import("./lanes.js").Stretch} Stretch */
 
 /** As many as the game keeps. */
-const MOST_EVENTS = 50_000;
+const MAX_EVENTS = 50_000;
 /** A pause this long ends a burst of loads. */
 const LULL_MS = 1000;
 const [SHORTEST_MS, LONGEST_MS] = [0.02, 86_400_000];
@@ -37,7 +37,7 @@ export async function fetchTimeline({ run }) {
   if (run !== history.run) [history, view] = [unread(run), "latest"];
   /** @type {Timeline} */
   const { next, threads, frame_thread, events } = await get("timeline", { after: history.next });
-  history = { run, next, threads, frame_thread, events: history.events.concat(events.filter(isWork)).slice(-MOST_EVENTS) };
+  history = { run, next, threads, frame_thread, events: history.events.concat(events.filter(isWork)).slice(-MAX_EVENTS) };
 }
 
 /** @returns {Stretch} */

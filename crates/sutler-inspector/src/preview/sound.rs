@@ -8,7 +8,7 @@ use crate::reply::{Answer, Refusal, Reply};
 use crate::routes::Call;
 
 /// Six minutes of CD audio. Anything longer is cut short.
-const MOST_SAMPLES: usize = 32 << 20;
+const MAX_SAMPLES: usize = 32 << 20;
 
 pub(crate) fn sound(call: &Call<'_>) -> Answer {
     let viewed = call.session.workbench.view(call, &call.key()?)?;
@@ -24,7 +24,7 @@ pub(crate) fn sound(call: &Call<'_>) -> Answer {
 
 fn decoded(music: &Music) -> sutler::Result<Vec<i16>> {
     let length = music.frames().saturating_mul(music.channels().into());
-    let mut samples = vec![0; length.min(MOST_SAMPLES as u64) as usize];
+    let mut samples = vec![0; length.min(MAX_SAMPLES as u64) as usize];
     let (mut stream, mut filled) = (music.stream()?, 0);
     while let read @ 1.. = stream.read(&mut samples[filled..])? {
         filled += read * usize::from(music.channels());
@@ -36,7 +36,7 @@ fn decoded(music: &Music) -> sutler::Result<Vec<i16>> {
 fn encoded(samples: &[i16], channels: u16, sample_rate: u32) -> hound::Result<Vec<u8>> {
     let sample_format = hound::SampleFormat::Int;
     let spec = hound::WavSpec { channels, sample_rate, bits_per_sample: 16, sample_format };
-    let length = samples.len().min(MOST_SAMPLES) / usize::from(channels) * usize::from(channels);
+    let length = samples.len().min(MAX_SAMPLES) / usize::from(channels) * usize::from(channels);
     let mut file = Cursor::new(Vec::new());
     let mut writer = hound::WavWriter::new(&mut file, spec)?;
     samples[..length].iter().try_for_each(|&sample| writer.write_sample(sample))?;

@@ -16,7 +16,7 @@ use crate::stamp::Stamper;
 
 /// Long enough for a page to fetch all that it shows of one asset.
 const LIFE: Duration = Duration::from_secs(3);
-const MOST_HOLDERS_TRIED: usize = 4;
+const MAX_HOLDERS_TRIED: usize = 4;
 
 #[derive(Default)]
 pub(crate) struct Workbench(Mutex<Option<Borrowed>>);
@@ -86,7 +86,7 @@ pub(crate) fn failure_of_holders(call: &Call<'_>, file: &Path) -> Option<(AnyKey
             .any(|edge| edge.relation() == Relation::Holds && is_of_file(edge.key()))
     });
     let keys = holders.filter_map(|holder| call.game.key(holder.kind(), holder.descriptor()));
-    keys.take(MOST_HOLDERS_TRIED)
+    keys.take(MAX_HOLDERS_TRIED)
         .find_map(|key| load(call, &key, Some(file)).err().map(|error| (key, error)))
 }
 
@@ -122,5 +122,10 @@ fn load(call: &Call<'_>, key: &AnyKey, file: Option<&Path>) -> Result<Viewed> {
     let group = assets.group([key.clone()]);
     group.wait()?;
     let info = group.members().remove(0);
-    Ok(Viewed { info, key: key.clone(), hold: Some(group), manager: Probed(assets) })
+    Ok(Viewed {
+        info,
+        key: key.clone(),
+        hold: Some(group),
+        manager: Probed(assets.as_ref().clone()),
+    })
 }

@@ -11,7 +11,7 @@ use crate::reply::{Answer, Refusal, Reply};
 use crate::routes::Call;
 use crate::stamp::Stamper;
 
-const MOST_RELATIVES: usize = 500;
+const MAX_RELATIVES: usize = 500;
 
 pub(crate) fn asset(call: &Call<'_>) -> Answer {
     let (game, key) = (&call.game, call.key()?);
@@ -35,7 +35,7 @@ pub(crate) fn asset(call: &Call<'_>) -> Answer {
     let reasons = live.map(|asset| game.why(asset)).unwrap_or_default();
     let warnings = live.map(Info::warnings).unwrap_or_default();
     let files = live.map(Info::files).unwrap_or_default();
-    let read = files.iter().filter(|(_, used)| *used == FileUse::Read).take(MOST_RELATIVES);
+    let read = files.iter().filter(|(_, used)| *used == FileUse::Read).take(MAX_RELATIVES);
     Reply::json(json!({
         "kind": key.kind(),
         "descriptor": key.as_str(),
@@ -52,8 +52,8 @@ pub(crate) fn asset(call: &Call<'_>) -> Answer {
         "files_read": read.map(|(path, _)| path.as_str()).collect::<Vec<_>>(),
         "error": live.and_then(Info::error).as_ref().map(explained),
         "reload_error": live.and_then(Info::reload_error).as_ref().map(explained),
-        "warnings": warnings.iter().take(MOST_RELATIVES).map(explained).collect::<Vec<_>>(),
-        "kept_by": reasons.iter().take(MOST_RELATIVES).map(reason).collect::<Vec<_>>(),
+        "warnings": warnings.iter().take(MAX_RELATIVES).map(explained).collect::<Vec<_>>(),
+        "kept_by": reasons.iter().take(MAX_RELATIVES).map(reason).collect::<Vec<_>>(),
         "dependencies": live.map(|asset| dependencies(game, asset)).unwrap_or_default(),
         "dependents": dependents(game, &key, live),
     }))
@@ -62,7 +62,7 @@ pub(crate) fn asset(call: &Call<'_>) -> Answer {
 /// Each with its status in `game`, whichever manager `asset` is of.
 pub(crate) fn dependencies(game: &Probed, asset: &Info) -> Vec<Value> {
     let all = asset.dependencies();
-    let described = all.iter().take(MOST_RELATIVES).map(|dependency| {
+    let described = all.iter().take(MAX_RELATIVES).map(|dependency| {
         let (key, live) = (dependency.key(), game.info(dependency.key()));
         json!({
             "relation": dependency.relation().to_string(),
@@ -92,7 +92,7 @@ fn dependents(game: &Probed, key: &AnyKey, live: Option<&Info>) -> Vec<Value> {
             "bytes": asset.memory_size(),
         }))
     });
-    dependents.take(MOST_RELATIVES).collect()
+    dependents.take(MAX_RELATIVES).collect()
 }
 
 fn reason(reason: &Reason) -> Value {

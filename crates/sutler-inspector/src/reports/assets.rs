@@ -18,7 +18,7 @@ use crate::stamp::Stamper;
 
 const USUAL_PAGE: usize = 100;
 const LONGEST_PAGE: usize = 10_000;
-const MOST_WORDS: usize = 16;
+const MAX_WORDS: usize = 16;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -125,9 +125,9 @@ impl Query {
         live: &'a [Info],
     ) -> Result<Vec<Row<'a>>, Refusal> {
         let words: Vec<_> =
-            self.search.split_whitespace().take(MOST_WORDS + 1).map(Word::new).collect();
-        if words.len() > MOST_WORDS {
-            return Err(Refusal::new(400, format!("a search has at most {MOST_WORDS} words")));
+            self.search.split_whitespace().take(MAX_WORDS + 1).map(Word::new).collect();
+        if words.len() > MAX_WORDS {
+            return Err(Refusal::new(400, format!("a search has at most {MAX_WORDS} words")));
         }
         let mut is_live = vec![false; catalogue.files.len()];
         let is_found = |row: &Row<'_>| {

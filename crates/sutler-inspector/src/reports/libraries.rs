@@ -9,7 +9,7 @@ use crate::catalogue::Catalogue;
 use crate::reply::{Answer, Reply};
 use crate::routes::Call;
 
-const MOST_OVERLAPS: usize = 500;
+const MAX_OVERLAPS: usize = 500;
 
 pub(crate) fn libraries(call: &Call<'_>) -> Answer {
     let catalogue = call.session.catalogues.current(&call.game);
@@ -42,7 +42,7 @@ fn survey(tree: &Tree, catalogue: &Catalogue) -> Value {
         }
     }
     overlaps.sort();
-    let shown = overlaps.iter().take(MOST_OVERLAPS).map(|(is_intended, path)| {
+    let shown = overlaps.iter().take(MAX_OVERLAPS).map(|(is_intended, path)| {
         json!({ "path": path.as_str(), "is_conflict": !is_intended, "offers": offers(tree, path) })
     });
     let library =

@@ -14,7 +14,7 @@ use crate::history::History;
 use crate::reply::{Answer, Reply};
 use crate::routes::Call;
 
-const MOST_ROWS: usize = 50;
+const MAX_ROWS: usize = 50;
 
 /// A moment, as clients see it.
 #[derive(Serialize)]
@@ -116,7 +116,7 @@ pub(crate) fn loads(call: &Call<'_>) -> Answer {
         "reloads": stats.reloads,
         "prefetches_used": stats.prefetches_used,
         "prefetches_wasted": stats.prefetches_wasted,
-        "prefetches": prefetches.take(MOST_ROWS).map(Event::new).collect::<Vec<_>>(),
+        "prefetches": prefetches.take(MAX_ROWS).map(Event::new).collect::<Vec<_>>(),
         "stalls": stalls(&history),
         "churn": churn(&history),
     }))
@@ -127,7 +127,7 @@ fn stalls(history: &History) -> Vec<Value> {
     let is_in_frame = |moment: &Moment| history.frame_thread == Some(moment.thread);
     let mut stalls: Vec<_> = history.stalls.iter().collect();
     stalls.sort_by_key(|(_, stall)| Reverse((is_in_frame(&stall.longest), stall.longest.time)));
-    let described = stalls.iter().take(MOST_ROWS).map(|((place, thread), stall)| {
+    let described = stalls.iter().take(MAX_ROWS).map(|((place, thread), stall)| {
         json!({
             "file": place.file(),
             "line": place.line(),
@@ -166,7 +166,7 @@ fn churn(history: &History) -> Vec<Value> {
     }
     let mut assets: Vec<_> = assets.into_iter().filter(|(_, returns)| returns.count > 1).collect();
     assets.sort_by_key(|(name, returns)| (Reverse(returns.time), *name));
-    let described = assets.iter().take(MOST_ROWS).map(|((kind, descriptor), returns)| {
+    let described = assets.iter().take(MAX_ROWS).map(|((kind, descriptor), returns)| {
         json!({
             "kind": kind,
             "descriptor": descriptor,

@@ -12,7 +12,7 @@ use crate::catalogue;
 use crate::reply::{Answer, Reply};
 use crate::routes::Call;
 
-const MOST_EVICTIONS: usize = 50;
+const MAX_EVICTIONS: usize = 50;
 
 pub(crate) fn memory(call: &Call<'_>) -> Answer {
     let mut stats = catalogue::stats(&call.game);
@@ -53,7 +53,7 @@ pub(crate) fn memory(call: &Call<'_>) -> Answer {
             "kinds": by_kind,
         },
         "eviction_count": stats.evictions,
-        "evictions": evictions.take(MOST_EVICTIONS).map(Event::new).collect::<Vec<_>>(),
+        "evictions": evictions.take(MAX_EVICTIONS).map(Event::new).collect::<Vec<_>>(),
         "snapshots": snapshots,
     }))
 }

@@ -9,7 +9,7 @@ use crate::reply::{Answer, Reply};
 use crate::routes::Call;
 
 /// Finding the nearest name to a missing file takes a while, for each.
-const MOST_PROBLEMS: usize = 300;
+const MAX_PROBLEMS: usize = 300;
 
 pub(crate) fn problems(call: &Call<'_>) -> Answer {
     let mut assets = live_assets(&call.game);
@@ -41,7 +41,7 @@ pub(crate) fn problems(call: &Call<'_>) -> Answer {
     });
     let mut problems = of_tree.chain(of_loads).chain(warnings);
     Reply::json(json!({
-        "problems": problems.by_ref().take(MOST_PROBLEMS).collect::<Vec<_>>(),
+        "problems": problems.by_ref().take(MAX_PROBLEMS).collect::<Vec<_>>(),
         "has_more": problems.next().is_some(),
         "check": call.session.checking.to_json(&call.game),
     }))

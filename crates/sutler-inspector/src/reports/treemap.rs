@@ -10,7 +10,7 @@ use crate::reply::{Answer, Reply};
 use crate::routes::Call;
 
 /// In a folder. The smaller rest share a node.
-const MOST_NODES: usize = 100;
+const MAX_NODES: usize = 100;
 const LEVELS: u32 = 2;
 
 #[derive(Clone, Copy)]
@@ -86,8 +86,8 @@ fn children<'a>(items: &[Item<'a>], levels: u32) -> Vec<Node<'a>> {
     }
     nodes.extend(folders.iter().map(|(&(name, path), items)| of_folder(name, path, items, levels)));
     nodes.sort_by(|a, b| (Reverse(a.bytes), &a.name).cmp(&(Reverse(b.bytes), &b.name)));
-    if nodes.len() > MOST_NODES {
-        let rest = nodes.split_off(MOST_NODES - 1);
+    if nodes.len() > MAX_NODES {
+        let rest = nodes.split_off(MAX_NODES - 1);
         nodes.push(Node {
             name: format!("{} more", rest.len()),
             bytes: rest.iter().map(|node| node.bytes).sum(),

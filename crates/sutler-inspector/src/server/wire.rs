@@ -8,7 +8,7 @@ use crate::reply::{Refusal, Reply};
 
 /// With its headers. Every server on `localhost` shares its cookies, so those can be long.
 const LONGEST_REQUEST: usize = 64 << 10;
-const MOST_HEADERS: usize = 100;
+const MAX_HEADERS: usize = 100;
 const TIME_TO_ASK: Duration = Duration::from_secs(10);
 const TIME_TO_LISTEN: Duration = Duration::from_secs(30);
 
@@ -104,7 +104,7 @@ pub(super) fn receive(stream: &TcpStream) -> Result<Option<Request>, Refusal> {
     loop {
         let Ok(length @ 1..) = client.read(&mut piece) else { return Ok(None) };
         received.extend_from_slice(&piece[..length]);
-        let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS];
+        let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
         let mut head = httparse::Request::new(&mut headers);
         let parsed = (head.parse(&received))
             .map_err(|cause| Refusal::new(400, format!("this is not HTTP: {cause}")))?;

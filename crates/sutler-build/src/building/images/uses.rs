@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::{BitOr, BitOrAssign};
 
 use serde::{Deserialize, Serialize};
-use sutler::__build::has_switch;
+use sutler::has_switch;
 use sutler::scene::{Alpha, Role};
 use sutler::{AnyKey, Assets, Kind, Scene};
 

@@ -1,0 +1,237 @@
+//! A shared value that can be replaced while it is read, where a read is a few plain loads.
+//!
+//! A reader publishes the value's address in a hazard slot of its thread's, and checks that the
+//! value is still current. A replaced value is freed only once no slot holds its address. That
+//! needs a fence on both sides, and the [`barrier`](super::barrier) moves both to the replacer:
+//! a fence in each read stops the processor from overlapping cache misses.
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::ptr::{self, NonNull};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
+
+use super::{Hazards, Retired};
+
+/// Null, or one count of an `Arc<T>`.
+///
+/// Its unsafe methods have one condition: every call on one cell is given the same [`Hazards`].
+pub(super) struct Cell<T>(AtomicPtr<T>, PhantomData<Arc<T>>);
+
+impl<T: Send + Sync + 'static> Cell<T> {
+    pub(super) fn empty() -> Self {
+        Self(AtomicPtr::default(), PhantomData)
+    }
+
+    /// `hint` remembers the value's address, so that the cell and the value are fetched from memory
+    /// at once and not in turn. It is checked, so it can hold anything.
+    ///
+    /// # Safety
+    /// See [`Cell`].
+    #[inline]
+    pub(super) unsafe fn read(
+        &self,
+        hazards: &'static Hazards,
+        hint: &AtomicUsize,
+    ) -> Option<Guard<'_, T>> {
+        match hazards.reader().slots.iter().find(|slot| slot.load(Acquire) == 0) {
+            Some(slot) => self.protect(hazards, slot, hint),
+            None => self.read_counted(hazards),
+        }
+    }
+
+    /// # Safety
+    /// See [`Cell`].
+    pub(super) unsafe fn snapshot(&self, hazards: &'static Hazards) -> Option<Arc<T>> {
+        self.counted(hazards)
+    }
+
+    /// # Safety
+    /// See [`Cell`].
+    pub(super) unsafe fn replace(
+        &self,
+        hazards: &'static Hazards,
+        value: Option<Arc<T>>,
+    ) -> Option<Retired> {
+        let new = value.map_or(ptr::null(), Arc::into_raw);
+        let old = NonNull::new(self.0.swap(new.cast_mut(), SeqCst))?;
+        // SAFETY: this takes over the cell's count, and `Retired` keeps it until no reader is left.
+        let old: Arc<T> = unsafe { Arc::from_raw(old.as_ptr()) };
+        Some(hazards.retire(old))
+    }
+
+    /// Tells its value from every other that is alive. Zero if it has none.
+    pub(super) fn address(&self) -> usize {
+        self.0.load(Relaxed).addr()
+    }
+
+    /// For a thread whose slots are all in use.
+    #[cold]
+    fn read_counted(&self, hazards: &'static Hazards) -> Option<Guard<'_, T>> {
+        let value = NonNull::new(Arc::into_raw(self.counted(hazards)?).cast_mut())?;
+        Some(Guard { value, slot: None, cell: PhantomData })
+    }
+
+    fn counted(&self, hazards: &'static Hazards) -> Option<Arc<T>> {
+        let guard = self.protect(hazards, &hazards.reader().spare, &AtomicUsize::new(0))?;
+        // SAFETY: the pointer came from `Arc::into_raw`, and the guard keeps a count alive.
+        unsafe {
+            Arc::increment_strong_count(guard.value.as_ptr());
+            Some(Arc::from_raw(guard.value.as_ptr()))
+        }
+    }
+
+    /// Takes a free slot of this thread's.
+    #[inline]
+    fn protect(
+        &self,
+        hazards: &Hazards,
+        slot: &'static AtomicUsize,
+        hint: &AtomicUsize,
+    ) -> Option<Guard<'_, T>> {
+        let mut published = hint.load(Relaxed);
+        loop {
+            slot.store(published, Release);
+            hazards.barrier.light();
+            let current = self.0.load(Acquire);
+            if current.expose_provenance() == published {
+                let value = NonNull::new(ptr::with_exposed_provenance_mut(published))?;
+                return Some(Guard { value, slot: Some(slot), cell: PhantomData });
+            }
+            published = current.expose_provenance();
+            hint.store(published, Relaxed);
+        }
+    }
+}
+
+impl<T> Drop for Cell<T> {
+    fn drop(&mut self) {
+        if let Some(value) = NonNull::new(*self.0.get_mut()) {
+            // SAFETY: this is the cell's count, and guards borrow the cell, so none is left.
+            drop(unsafe { Arc::from_raw(value.as_ptr()) });
+        }
+    }
+}
+
+/// Keeps a value alive, by a hazard slot or, with none, by a count of its own.
+pub(crate) struct Guard<'a, T> {
+    value: NonNull<T>,
+    slot: Option<&'static AtomicUsize>,
+    cell: PhantomData<&'a Cell<T>>,
+}
+
+// SAFETY: it acts as an `Arc<T>` does, and any thread may clear a slot.
+unsafe impl<T: Send + Sync> Send for Guard<'_, T> {}
+// SAFETY: as above.
+unsafe impl<T: Send + Sync> Sync for Guard<'_, T> {}
+
+impl<T> Deref for Guard<'_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        // SAFETY: the slot or the count keeps the value alive, and it is never changed.
+        unsafe { self.value.as_ref() }
+    }
+}
+
+impl<T> Drop for Guard<'_, T> {
+    #[inline]
+    fn drop(&mut self) {
+        match self.slot {
+            Some(slot) => slot.store(0, Release),
+            // SAFETY: with no slot, the guard owns a count from `Arc::into_raw`.
+            None => drop(unsafe { Arc::from_raw(self.value.as_ptr()) }),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicBool;
+
+    use super::*;
+
+    /// Spoils itself when dropped, and counts that.
+    struct Canary(AtomicBool, Arc<AtomicUsize>);
+
+    impl Drop for Canary {
+        fn drop(&mut self) {
+            self.0.store(false, SeqCst);
+            self.1.fetch_add(1, SeqCst);
+        }
+    }
+
+    /// One cell, with hazard slots of its own.
+    struct Rig {
+        cell: Cell<Canary>,
+        hazards: &'static Hazards,
+        hint: AtomicUsize,
+        drops: Arc<AtomicUsize>,
+    }
+
+    impl Rig {
+        fn new() -> Self {
+            let (hint, drops) = Default::default();
+            Self { cell: Cell::empty(), hazards: Hazards::leak(), hint, drops }
+        }
+
+        fn read(&self) -> Option<Guard<'_, Canary>> {
+            // SAFETY: these are the cell's only hazards.
+            unsafe { self.cell.read(self.hazards, &self.hint) }
+        }
+
+        fn replace(&self, has_value: bool) {
+            let value = has_value.then(|| Arc::new(Canary(true.into(), self.drops.clone())));
+            // SAFETY: as above.
+            drop(unsafe { self.cell.replace(self.hazards, value) });
+        }
+    }
+
+    #[test]
+    fn a_replaced_value_lives_exactly_as_long_as_its_readers() {
+        // In turn, as a thread does that uses the managers of two copies of the crate.
+        let rigs = [Rig::new(), Rig::new()];
+        // More than a thread has slots.
+        let new_guard = |turn: usize| {
+            rigs[turn % 2].replace(true);
+            rigs[turn % 2].read().unwrap()
+        };
+        let guards: Vec<_> = (0..80).map(new_guard).collect();
+        for rig in &rigs {
+            rig.replace(false);
+            rig.hazards.sweep();
+            assert!(rig.read().is_none() && rig.drops.load(SeqCst) == 0);
+        }
+        assert!(guards.iter().all(|canary| canary.0.load(SeqCst)));
+
+        std::thread::scope(|scope| _ = scope.spawn(move || drop(guards)));
+        for rig in &rigs {
+            rig.hazards.sweep();
+            assert_eq!(rig.drops.load(SeqCst), 40);
+        }
+    }
+
+    #[test]
+    fn readers_never_see_a_freed_value_while_it_is_replaced() {
+        let (rig, done) = (Rig::new(), AtomicBool::new(false));
+        rig.replace(true);
+        std::thread::scope(|scope| {
+            for _ in 0..2 {
+                scope.spawn(|| {
+                    while !done.load(Relaxed) {
+                        let (guard, snapshot) = (rig.read(), rig.cell.counted(rig.hazards));
+                        assert!(
+                            guard.unwrap().0.load(Relaxed) && snapshot.unwrap().0.load(Relaxed)
+                        );
+                    }
+                });
+            }
+            (0..20_000).for_each(|_| rig.replace(true));
+            done.store(true, Relaxed);
+        });
+        assert!(rig.drops.load(SeqCst) > 0);
+    }
+}

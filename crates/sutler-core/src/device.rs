@@ -1,0 +1,288 @@
+//! Turns assets into an engine's objects, on the engine's thread and within its time.
+//!
+//! The `roster` says whose turn it is, a `transfer` moves one asset, and its `anchor` stays in the
+//! manager to hear of reloads after the asset itself has been let go.
+
+mod anchor;
+mod resident;
+mod roster;
+mod transfer;
+mod upload;
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use resident::Resident;
+pub use upload::{StandIn, Upload, Uploading, Written};
+
+use super::cache::Slot;
+use super::sync::Instant;
+use crate::vfs::hash::HashMap;
+use crate::{AsKey, AssetId, Kind, Manager, Priority, Result};
+use anchor::Anchor;
+use resident::Ticket;
+use roster::{Roster, Stage};
+use transfer::Typed;
+
+/// How many loads one update starts, and how many changes it takes in however late it is.
+const BATCH: usize = 64;
+
+type Objects = HashMap<AssetId, Box<dyn Any>>;
+
+/// An engine's copies of assets: textures on a GPU, say.
+///
+/// The engine says how to [make](Upload) them. This loads and uploads them by priority, a little in
+/// each frame; then lets the asset go from main memory, follows its reloads and keeps a budget.
+///
+/// ```
+/// use sutler::{Assets, Bytes, Device, LoadResult, Upload, Uploading, vfs::Memory};
+///
+/// struct Engine;
+///
+/// impl Upload<Bytes> for Engine {
+///     type Object = Vec<u8>;
+///
+///     fn create(&mut self, bytes: &std::sync::Arc<Bytes>, _: &Uploading<'_>) -> LoadResult<Vec<u8>> {
+///         Ok(bytes.to_vec())
+///     }
+///
+///     fn size(&self, object: &Vec<u8>) -> u64 {
+///         object.len() as u64
+///     }
+/// }
+///
+/// let files = Memory::new("game");
+/// files.insert("palette.bin", [1, 2, 3].as_slice())?;
+/// let assets = Assets::builder().mount(files).build()?;
+/// let mut device = Device::new(&assets, Engine);
+/// while device.get::<Bytes>("palette.bin").is_none() {
+///     assets.update();
+///     device.update();
+/// }
+/// assert_eq!(device.stats().bytes, 3);
+/// # Ok::<(), sutler::Error>(())
+/// ```
+pub struct Device<E: 'static, M: AsRef<Manager> + Clone = Manager> {
+    engine: E,
+    /// Outside the roster, so that one can be lent while another is asked for.
+    objects: Objects,
+    roster: RefCell<Roster<E>>,
+    time_slice: Duration,
+    budget: Option<u64>,
+    /// The manager's count, when the anchors were last looked at.
+    reloads: u64,
+    assets: M,
+}
+
+/// What a [`Device`] has, and has yet to do.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeviceStats {
+    /// Finished objects.
+    pub objects: usize,
+    /// Their [sizes](Upload::size), and those of the ones that are part written.
+    pub bytes: u64,
+    /// Objects that are yet to be loaded or uploaded, for the first time or again.
+    pub pending: usize,
+}
+
+impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
+    /// It has a time slice of 2 ms and no budget.
+    pub fn new(assets: &M, engine: E) -> Self {
+        Self {
+            engine,
+            objects: Objects::default(),
+            roster: RefCell::default(),
+            time_slice: Duration::from_millis(2),
+            budget: None,
+            reloads: 0,
+            assets: assets.clone(),
+        }
+    }
+
+    /// The manager that it loads from.
+    pub fn assets(&self) -> &M {
+        &self.assets
+    }
+
+    /// The engine.
+    pub fn engine(&self) -> &E {
+        &self.engine
+    }
+
+    /// The engine, to change.
+    pub fn engine_mut(&mut self) -> &mut E {
+        &mut self.engine
+    }
+
+    /// Sets the time after which an [update](Self::update) starts no further piece. It always
+    /// does one.
+    pub fn set_time_slice(&mut self, time_slice: Duration) {
+        self.time_slice = time_slice;
+    }
+
+    /// Sets the bytes past which objects are destroyed, least recently used first, or lifts that.
+    /// Those that are held or drawn are never destroyed.
+    pub fn set_budget(&mut self, bytes: impl Into<Option<u64>>) {
+        self.budget = bytes.into();
+    }
+
+    /// An asset's object, for calling every frame. Until there is one, this gives the engine's
+    /// [placeholder](Upload::placeholder).
+    ///
+    /// If no one has asked for it, it comes at [`Priority::NORMAL`]. A failure is logged once. The
+    /// object counts as held until 8 updates have gone by without this call.
+    pub fn get<T: Kind>(&self, key: impl AsKey<T>) -> Option<&E::Object>
+    where
+        E: Upload<T>,
+    {
+        let ticket = self.enrol(key.descriptor(), Priority::NORMAL);
+        self.roster.borrow_mut().lease(ticket.id, E::KEEPS_ASSET);
+        match self.objects.get(&ticket.id) {
+            Some(object) => object.downcast_ref(),
+            None if ticket.error().is_some() => self.engine.placeholder(StandIn::Failed),
+            None => self.engine.placeholder(StandIn::Pending),
+        }
+    }
+
+    /// Asks for an asset's object ahead of need, and holds it. This does no I/O. If it was asked
+    /// for already, the higher priority counts.
+    pub fn request<T: Kind>(&self, key: impl AsKey<T>, priority: Priority) -> Resident<T>
+    where
+        E: Upload<T>,
+    {
+        let resident = self.hold(key.descriptor(), priority);
+        if priority > resident.priority() {
+            resident.set_priority(priority);
+        }
+        resident
+    }
+
+    /// Loads an asset and uploads all of it now, whatever the time slice.
+    #[track_caller]
+    pub fn load<T: Kind>(&mut self, key: impl AsKey<T>) -> Result<Resident<T>>
+    where
+        E: Upload<T>,
+    {
+        let resident = self.hold(key.descriptor(), Priority::NORMAL);
+        let id = resident.id();
+        if self.roster.get_mut().stage(id) != Stage::Done {
+            let asset = self.assets.as_ref().load::<T>(&resident)?;
+            self.roster.get_mut().start(id);
+            while self.roster.get_mut().stage(id) == Stage::Loaded {
+                self.upload_piece(id);
+            }
+            drop(asset);
+            self.roster.get_mut().let_go(id);
+        }
+        resident.error().filter(|_| !resident.is_ready()).map_or(Ok(resident), Err)
+    }
+
+    /// Starts loads, uploads and evicts. Call it once a frame, after [`Manager::update`].
+    pub fn update(&mut self) {
+        let deadline = Instant::now().checked_add(self.time_slice);
+        let has_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
+        let (roster, reloads) =
+            (self.roster.get_mut(), self.assets.as_ref().runtime().lock().ledger.tally.reloads);
+        roster.begin_frame();
+        if std::mem::replace(&mut self.reloads, reloads) != reloads {
+            roster.restart_outdated();
+        }
+        roster.take_news(|count| count < BATCH || has_time());
+        roster.pace_loads(BATCH);
+        roster.measure_growing(&self.engine, &self.objects);
+        // Eviction goes first, so the budget is passed by one new object at most.
+        loop {
+            if let Some(id) = self.surplus() {
+                self.destroy(id);
+            } else if let Some(id) = self.roster.get_mut().next_upload() {
+                self.upload_piece(id);
+            } else {
+                break;
+            }
+            if !has_time() {
+                break;
+            }
+        }
+        while let Some(id) = self.roster.get_mut().next_dropped() {
+            self.destroy(id);
+        }
+    }
+
+    /// Destroys every object that is neither held nor lately drawn.
+    pub fn clean_up(&mut self) {
+        self.roster.get_mut().unwanted().into_iter().for_each(|id| self.destroy(id));
+    }
+
+    /// Starts again on a new engine, after a lost device, and returns the old one. The objects
+    /// that are held or drawn come back by priority, with placeholders until then.
+    pub fn restore(&mut self, engine: E) -> E {
+        self.clean_up();
+        let roster = self.roster.get_mut();
+        for id in roster.ids() {
+            roster.reset(id, &mut self.engine, self.objects.remove(&id));
+        }
+        std::mem::replace(&mut self.engine, engine)
+    }
+
+    /// What it has, and has yet to do.
+    pub fn stats(&self) -> DeviceStats {
+        let roster = self.roster.borrow();
+        DeviceStats {
+            objects: self.objects.len(),
+            bytes: roster.bytes(),
+            pending: roster.pending(),
+        }
+    }
+
+    fn hold<T: Kind>(&self, descriptor: &str, priority: Priority) -> Resident<T>
+    where
+        E: Upload<T>,
+    {
+        Resident::new(
+            self.enrol(descriptor, priority),
+            Arc::downgrade(self.assets.as_ref().runtime()),
+        )
+    }
+
+    fn enrol<T: Kind>(&self, descriptor: &str, priority: Priority) -> Arc<Ticket>
+    where
+        E: Upload<T>,
+    {
+        let (anchor, _) = self.assets.as_ref().runtime().claim::<Anchor<T>>(descriptor);
+        let id = anchor.head().id;
+        self.roster
+            .borrow_mut()
+            .enrol(id, descriptor, priority, || Box::new(Typed::<T, E>::new(anchor)))
+    }
+
+    fn upload_piece(&mut self, id: AssetId) {
+        let mut object = self.objects.remove(&id);
+        self.roster.get_mut().upload_piece(id, &mut self.engine, &mut object);
+        self.objects.extend(object.map(|object| (id, object)));
+    }
+
+    fn surplus(&mut self) -> Option<AssetId> {
+        let roster = self.roster.get_mut();
+        (roster.bytes() > self.budget?).then(|| roster.least_recently_used())?
+    }
+
+    fn destroy(&mut self, id: AssetId) {
+        self.roster.get_mut().remove(id, &mut self.engine, self.objects.remove(&id));
+    }
+}
+
+impl<E: 'static, M: AsRef<Manager> + Clone> Drop for Device<E, M> {
+    fn drop(&mut self) {
+        self.roster.get_mut().ids().into_iter().for_each(|id| self.destroy(id));
+    }
+}
+
+impl<E: 'static, M: AsRef<Manager> + Clone> fmt::Debug for Device<E, M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.stats()).finish()
+    }
+}

@@ -1,0 +1,28 @@
+//! What stays in the manager for an asset that lives on a device.
+
+use std::sync::{Arc, Mutex};
+
+use crate::sync::unpoisoned;
+use crate::{Context, Key, Kind, LoadResult};
+
+/// It consumes the asset, so it is reloaded whenever that would be, in memory or not.
+pub(super) struct Anchor<T> {
+    /// The value that it consumed, until a device takes it. This saves loading that again.
+    fresh: Mutex<Option<Arc<T>>>,
+}
+
+impl<T> Anchor<T> {
+    pub(super) fn take(&self) -> Option<Arc<T>> {
+        unpoisoned(self.fresh.lock()).take()
+    }
+}
+
+impl<T: Kind> Kind for Anchor<T> {
+    const NAME: &'static str = "device_object";
+
+    fn load(context: &mut Context<'_>) -> LoadResult<Self> {
+        let with_flag = |key: Key<T>, (name, value)| key.with_flag(name, value);
+        let key = context.flags().fold(Key::from(context.body()), with_flag);
+        Ok(Self { fresh: Mutex::new(Some(context.consume(key)?)) })
+    }
+}

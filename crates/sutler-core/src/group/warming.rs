@@ -1,0 +1,35 @@
+//! Assets that are loaded ahead of need, and not held.
+
+use std::sync::Arc;
+
+use super::{Group, Purpose};
+use crate::runtime::Runtime;
+use crate::{Error, Priority, Progress, Result, Selection};
+
+/// A view of the loads that [`Manager::warm`](crate::Manager::warm) started. It holds no asset, and
+/// dropping it stops nothing.
+#[derive(Debug)]
+pub struct Warming(Group);
+
+impl Warming {
+    pub(crate) fn new(runtime: &Arc<Runtime>, selection: Selection) -> Self {
+        let group = Group::start(runtime, selection, Purpose::Warm, Priority::LOW, Vec::new());
+        runtime.lock().detach(&group.claim.slot(), Priority::LOW.into());
+        Self(group)
+    }
+
+    /// How far it has come.
+    pub fn progress(&self) -> Progress {
+        self.0.progress()
+    }
+
+    /// Blocks as [`Group::wait`] does.
+    pub fn wait(&self) -> Result<()> {
+        self.0.wait()
+    }
+
+    /// Every failure so far.
+    pub fn errors(&self) -> Vec<Error> {
+        self.0.errors()
+    }
+}

@@ -1,0 +1,89 @@
+//! The runtime, which knows no file format.
+//!
+//! Data flows one way: a `descriptor` finds its slot in the `cache`, the `scheduler` gives the
+//! slot a turn, `loading` makes its value, and the handles here lend that to the game.
+//! Around that, `memory` evicts, `prefetch` asks ahead of the game and `reload` replaces values.
+//! Past it, `device` turns values into an engine's objects.
+
+mod asset;
+mod cache;
+mod clock;
+mod config;
+mod cooking;
+mod descriptor;
+mod device;
+mod error;
+mod event;
+mod events;
+mod facts;
+mod group;
+mod info;
+mod key;
+#[cfg(feature = "serde")]
+mod key_serde;
+mod kind;
+mod lfs;
+mod limit;
+mod loading;
+mod manager;
+mod memory;
+mod prefetch;
+mod priority;
+mod progress;
+mod registry;
+mod reload;
+mod request;
+mod runtime;
+mod scheduler;
+mod selection;
+mod settings;
+mod statics;
+mod status;
+mod sync;
+#[cfg(feature = "toml")]
+pub mod toml_depth;
+pub mod wire;
+
+pub use asset::{Asset, Ref};
+pub use clock::{Clock, ManualClock};
+pub use config::Config;
+pub use cooking::{Condition, Cook, Cooking, Variant};
+pub use descriptor::{file_ends, first_files, has_switch};
+pub use device::{Device, DeviceStats, Resident, StandIn, Upload, Uploading, Written};
+pub use error::{Error, ErrorKind, LoadResult, Result};
+pub use event::Event;
+pub use events::CancelHandle;
+pub use facts::{Fact, Facts, Picture};
+pub use group::{Group, Warming};
+pub use info::{AssetId, Dependency, FileUse, Info, Relation};
+pub use key::{AnyKey, AsKey, Key};
+pub use kind::Kind;
+pub use lfs::refuse_lfs_pointer;
+pub use limit::Limit;
+pub use loading::Context;
+pub use manager::Manager;
+pub use memory::{
+    Adaptive, Amount, Expiry, FreeOnRelease, Keep, KeepAll, KindStats, Lru, Reason, Released,
+    SlowLoad, Stats, Strategy,
+};
+pub use prefetch::{Score, Trace};
+pub use priority::Priority;
+pub use progress::Progress;
+pub use registry::{Next, Registry};
+pub use request::Request;
+pub use selection::Selection;
+#[cfg(feature = "settings")]
+pub use settings::parse_size;
+pub use settings::{Rule, Settings};
+pub use status::Status;
+pub use sutler_vfs as vfs;
+pub use sutler_vfs::{Buffer, BufferMut, Pool};
+
+/// What `sutler-inspector` is built on.
+#[cfg(feature = "inspect")]
+#[doc(hidden)]
+pub mod __inspector {
+    pub use super::manager::probe::{News, Probe, Probed};
+    pub use super::scheduler::{INSPECTOR_THREAD, Moment, RunEnding, What};
+    pub use super::settings::{Setting, normal_key, offered_settings};
+}

@@ -1,0 +1,202 @@
+//! All that a loader can ask for. Going through it is what records an asset's dependencies.
+
+use std::cell::Cell;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::SlowFiles;
+use super::usage::Usage;
+use crate::cache::{Head, Role, Slot};
+use crate::descriptor::{self, Descriptor, PATH_FLAG};
+use crate::reload::Drafts;
+use crate::scheduler::JobId;
+use crate::{
+    AnyKey, AsKey, Asset, Buffer, Dependency, Error, ErrorKind, Key, Kind, Pool, Relation, Result,
+};
+
+/// A loader's view of its descriptor, the files and the other assets.
+///
+/// A method that reads or waits can fail with [`Interrupted`](crate::ErrorKind::Interrupted): the load was cancelled,
+/// or needs something that has not arrived. The runtime then discards whatever the loader returns,
+/// and runs it again later if need be.
+pub struct Context<'a> {
+    pub(super) head: &'a Head,
+    pub(crate) job: JobId,
+    pub(super) descriptor: Descriptor<'a>,
+    pub(super) usage: Usage,
+    /// For a reload, what it is made from in place of old values.
+    drafts: Option<Arc<Drafts>>,
+    /// The file that the body names, once it has been read.
+    pub(super) content: Option<Buffer>,
+    pub(super) slow_files: SlowFiles,
+    /// A bit for each of the first 64 flags, set once a loader has looked at it.
+    flags_read: Cell<u64>,
+    /// A wait goes by its thread's stack of loaders, so a context stays on that thread.
+    _not_send: PhantomData<*const ()>,
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn new(head: &'a Head, job: JobId, slow_files: SlowFiles) -> Self {
+        let descriptor = Descriptor::default();
+        Self {
+            head,
+            job,
+            descriptor,
+            usage: Usage::default(),
+            drafts: (head.role == Role::Draft)
+                .then(|| head.runtime.lock().drafts_of(job))
+                .flatten(),
+            content: None,
+            slow_files,
+            flags_read: Cell::new(0),
+            _not_send: PhantomData,
+        }
+    }
+
+    /// The descriptor without its flags. Bodies that differ only in letter case are one asset, so
+    /// take no meaning from case.
+    pub fn body(&self) -> &'a str {
+        self.descriptor.body
+    }
+
+    /// A flag's value, which is empty for a bare flag. Names match in any letter case.
+    pub fn flag(&self, name: &str) -> Option<&'a str> {
+        let place =
+            self.descriptor.flags.iter().position(|(flag, _)| flag.eq_ignore_ascii_case(name))?;
+        self.flags_read.update(|read| read | 1u64.unbounded_shl(place as u32));
+        Some(self.descriptor.flags[place].1)
+    }
+
+    /// Whether a flag is on or off, if it is there: `Name` and `Name=true` are on, `Name=false` is
+    /// off, and any other value is an error.
+    pub fn switch(&self, name: &str) -> Result<Option<bool>> {
+        let read = |value| {
+            descriptor::switch(value).ok_or_else(|| {
+                let cause = format!("the flag {name} is true or false, and not \"{value}\"");
+                Error::new(ErrorKind::BadDescriptor, cause)
+            })
+        };
+        self.flag(name).map(read).transpose()
+    }
+
+    /// Every flag's name and value.
+    pub fn flags(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+        self.flags_read.set(u64::MAX);
+        self.descriptor.flags.clone().into_iter()
+    }
+
+    /// The flags, without counting as a look at them.
+    pub(crate) fn unmarked_flags(&self) -> Vec<(&'a str, &'a str)> {
+        self.descriptor.flags.clone()
+    }
+
+    /// Splits the body at its last `separator` into a file and a part, as in `hero.aseprite#sheet`.
+    /// There is no part when a file exists under the whole name, such as `Track #1.ogg`.
+    pub fn split(&mut self, separator: char) -> (&'a str, Option<&'a str>) {
+        match self.body().rsplit_once(separator) {
+            Some((file, part)) if !self.exists(self.body()) => {
+                (file.trim_ascii(), Some(part.trim_ascii()))
+            }
+            _ => (self.body(), None),
+        }
+    }
+
+    /// Where large results belong. It refuses a size past the manager's limit.
+    pub fn pool(&self) -> &'a Pool {
+        self.head.runtime.tree.pool()
+    }
+
+    /// Starts loading another asset at this one's priority, and does not wait. Start them all,
+    /// then [hold](Self::hold) or [consume](Self::consume) each, and they load in parallel.
+    pub fn start<T: Kind>(&mut self, key: impl AsKey<T>) {
+        if self.drafts.is_some() {
+            // It may be consumed, and then a copy would be loaded as well.
+            return;
+        }
+        let (claim, _) = self.head.runtime.claim::<T>(key.descriptor());
+        // An error here is met again by whoever waits for the asset.
+        _ = self.head.runtime.lock().depend(self.job, &claim.slot());
+    }
+
+    /// Loads another asset to make this one from, as a texture is made from a bitmap.
+    pub fn consume<T: Kind>(&mut self, key: impl AsKey<T>) -> Result<Arc<T>> {
+        Ok(self.wait_for::<T>(key.descriptor(), Relation::Consumes)?.snapshot())
+    }
+
+    /// [Consumes](Self::consume) an asset whose memory becomes part of this one's, as a bitmap's
+    /// pixels are a texture's first level. Count it in this asset's [size](Kind::memory_size): budgets
+    /// then count it once.
+    pub fn share<T: Kind>(&mut self, key: impl AsKey<T>) -> Result<Arc<T>> {
+        let source = self.wait_for::<T>(key.descriptor(), Relation::Consumes)?;
+        let value = source.claim.value().expect("a held asset keeps its value");
+        self.usage.share(&source.claim.slot(), value.clone());
+        Ok(value.typed())
+    }
+
+    /// Says what this load costs, for strategies and traces, in place of its measured time.
+    pub fn set_cost(&mut self, cost: Duration) {
+        self.usage.cost = Some(cost);
+    }
+
+    /// Loads another asset for this one to keep, as a scene keeps its textures.
+    pub fn hold<T: Kind>(&mut self, key: impl AsKey<T>) -> Result<Asset<T>> {
+        self.wait_for(key.descriptor(), Relation::Holds)
+    }
+
+    /// Records that this asset refers to another without loading it, as a level to its neighbour.
+    pub fn refer_to<T: Kind>(&mut self, key: impl AsKey<T>) {
+        self.record::<T>(key.descriptor(), Relation::Refers);
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn name_any(&mut self, key: AnyKey) {
+        self.usage.dependencies.push(Dependency::new(Relation::Refers, key));
+    }
+
+    /// A flag that no loader looked at is most likely misspelt.
+    pub(super) fn warn_of_unread_flags(&self) {
+        for (place, (flag, _)) in self.descriptor.flags.iter().enumerate().take(64) {
+            if self.flags_read.get() >> place & 1 == 0 && *flag != PATH_FLAG {
+                let (descriptor, kind) = (&self.head.descriptor, self.head.class.name);
+                log::warn!(target: "sutler", "\"{descriptor}\": no {kind} loader uses the flag {flag}");
+            }
+        }
+    }
+
+    fn wait_for<T: Kind>(&mut self, descriptor: &str, relation: Relation) -> Result<Asset<T>> {
+        self.record::<T>(descriptor, relation);
+        let runtime = &self.head.runtime;
+        let drafts = self.drafts.as_ref().filter(|_| relation == Relation::Consumes);
+        let draft = drafts
+            .and_then(|drafts| drafts.to_consume(runtime, &Key::<T>::from(descriptor).into()));
+        let claim = draft.unwrap_or_else(|| runtime.claim::<T>(descriptor).0);
+        let slot = claim.slot();
+        let mut locked = runtime.lock();
+        let outcome = locked.depend(self.job, &slot).and_then(|()| {
+            drafts
+                .filter(|_| slot.head().role == Role::Draft)
+                .inspect(|drafts| locked.set_drafts(slot.head(), drafts));
+            locked.await_dependency(self.job, &slot)
+        });
+        drop(locked);
+        let fits = self.usage.count(slot.head(), relation, outcome.is_ok());
+        if !fits && !outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Interrupted) {
+            return Err(Error::too_deep(outcome.as_ref().err()));
+        }
+        outcome.map(|()| Asset::new(claim))
+    }
+
+    fn record<T: Kind>(&mut self, descriptor: &str, relation: Relation) {
+        self.usage
+            .dependencies
+            .push(Dependency::new(relation, AnyKey::from(Key::<T>::from(descriptor))));
+    }
+}
+
+impl fmt::Debug for Context<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Context").field(&self.head.descriptor).finish()
+    }
+}

@@ -1,0 +1,317 @@
+//! How a loader finds and reads files. Each one that it looks for becomes an input of its asset.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
+use std::task::Poll;
+use std::time::Duration;
+
+use super::search;
+use crate::cooking::FOLDER_VARIANT;
+use crate::descriptor::{PATH_FLAG, file_ends};
+use crate::reload::Print;
+use crate::runtime::Runtime;
+use crate::scheduler::{JobId, Pause};
+use crate::sync::Instant;
+use crate::vfs::{self, Demand, File, Path, Waiter};
+use crate::{Buffer, Context, Error, ErrorKind, Result};
+
+/// The files that were pending in a load's earlier runs, with the content of those since read.
+/// It is kept from run to run, so a library need deliver a file only once.
+pub(crate) type SlowFiles = Vec<(Path, Option<Buffer>)>;
+
+/// How often one load waits for one file. Files that push each other out of a cache never stop.
+const MAX_WAITS: usize = 64;
+
+impl<'a> Context<'a> {
+    /// Reads the file that the body names.
+    pub fn read(&mut self) -> Result<Buffer> {
+        if self.content.is_none() {
+            self.content = Some(self.read_file(self.body())?);
+        }
+        Ok(self.content.clone().unwrap_or_default())
+    }
+
+    /// Reads any file, [located](Self::locate) from the root.
+    pub fn read_file(&mut self, name: impl AsRef<str>) -> Result<Buffer> {
+        let file = self.find(name.as_ref())?;
+        if !file.is_cooked() {
+            return self.read_found(file);
+        }
+        // What is remembered of a slow file may be one of its variants.
+        self.fetch(file, File::poll_read, |file, content| {
+            (Print::of_content(file, &content), content)
+        })
+    }
+
+    pub(crate) fn read_found(&mut self, file: File) -> Result<Buffer> {
+        let slow = self.slow_files.iter().position(|(slow, _)| slow == file.path());
+        if let Some(content) = slow.and_then(|place| self.slow_files[place].1.clone()) {
+            self.usage.files.push((file.clone(), Print::of_content(&file, &content)));
+            return Ok(content);
+        }
+        let content = self.fetch(file, File::poll_read, |file, content| {
+            (Print::of_content(file, &content), content)
+        })?;
+        if let Some(place) = slow {
+            self.slow_files[place].1 = Some(content.clone());
+        }
+        Ok(content)
+    }
+
+    /// The file that the body names, ready to be opened as a stream, now or after loading.
+    pub fn file(&mut self) -> Result<File> {
+        let file = self.find(self.body())?;
+        // Opened once here, so that a slow library parks the load instead of blocking a worker.
+        let is_watching = self.head.runtime.is_watching;
+        self.usage.stamps.push((file.clone(), Print::stamp(&file)));
+        self.fetch(file, File::poll_open, |file, stream| {
+            (Print::of_stream(file, stream, is_watching), file.clone())
+        })
+    }
+
+    /// Whether [`Self::locate`] would find a file.
+    pub fn exists(&mut self, name: impl AsRef<str>) -> bool {
+        self.locate(name).err().is_none_or(|error| error.kind() == ErrorKind::Ambiguous)
+    }
+
+    /// The file of a name from the root: as it is or, failing that, in the `Path` flag's folders.
+    pub fn locate(&mut self, name: impl AsRef<str>) -> Result<Path> {
+        let (path, _) = self.find(name.as_ref())?.into_parts();
+        self.usage.probe(&path, Print::PRESENT);
+        if !self.body().contains(name.as_ref()) {
+            self.check_spelling(name.as_ref(), &path);
+        }
+        Ok(path)
+    }
+
+    /// Has the asset load again whenever the file that its body names changes, without reading it.
+    pub fn watch_file(&mut self) {
+        if let Some((file, _)) = self.file_and_part() {
+            self.watch(file.path(), true);
+        }
+    }
+
+    /// The file at a path, which becomes an input: by its content, or only by being there.
+    pub(crate) fn watch(&mut self, path: &Path, is_by_content: bool) -> Option<File> {
+        let file = self.file_at(path.as_str()).ok()?;
+        let print =
+            is_by_content.then(|| Print::of_digest(&file).unwrap_or_else(|| Print::stamp(&file)));
+        self.usage.probe(path, print.unwrap_or(Print::PRESENT));
+        Some(file)
+    }
+
+    /// The file that the body names, and the rest of the body: a part or a size.
+    pub(crate) fn file_and_part(&mut self) -> Option<(File, &'a str)> {
+        let body = self.body();
+        file_ends(body).find_map(|end| Some((self.find(&body[..end]).ok()?, &body[end..])))
+    }
+
+    /// The file that a reference in this asset's file means. It looks in the `Path` flag's
+    /// folders, then beside the file.
+    ///
+    /// Exporters write paths of the artist's machine. So if the folder that the reference names is
+    /// not there either, it looks in the same places for the last name alone, and
+    /// [warns](Self::warn) of a [guess](ErrorKind::GuessedReference).
+    pub fn resolve(&mut self, reference: &str) -> Result<Path> {
+        let referrer = match self.usage.source() {
+            Some(path) => path.clone(),
+            None => Path::new(self.body())?,
+        };
+        self.resolve_from(&referrer, reference)
+    }
+
+    /// [Resolves](Self::resolve) a reference that is in another file, such as an OBJ's MTL.
+    pub fn resolve_from(&mut self, referrer: &Path, reference: &str) -> Result<Path> {
+        self.resolve_among(&[referrer], &[], reference)
+    }
+
+    /// Resolves a reference that can be from any of `referrers`, the first of which has it, or from
+    /// one of `other_folders`. Every exact place comes before any guess.
+    pub fn resolve_among(
+        &mut self,
+        referrers: &[&Path],
+        other_folders: &[Path],
+        reference: &str,
+    ) -> Result<Path> {
+        let reference = reference.trim_ascii();
+        let own_folders = search::folders_of_references(referrers, self.path_flag());
+        let folders = [&own_folders, other_folders].concat();
+        let file = if let Some(file) = self.first_file(&search::places_in(&folders, reference))? {
+            file
+        } else if let Some(file) = self.guess(reference, &own_folders, &folders)? {
+            self.warn_of_guess(referrers[0], reference, file.path());
+            file
+        } else {
+            // Fails, and names the likeliest place.
+            self.file_at(referrers[0].parent().unwrap_or_default().join(reference)?.as_str())?
+        };
+        self.usage.probe(file.path(), Print::PRESENT);
+        self.check_spelling(reference, file.path());
+        Ok(file.path().clone())
+    }
+
+    /// The file in `folders` with a reference's last name, unless the folder that it names from one
+    /// of `starts` is there. Then its file is missing, and a namesake is some other file.
+    fn guess(
+        &mut self,
+        reference: &str,
+        folders: &[Path],
+        starts: &[Path],
+    ) -> Result<Option<File>> {
+        let Some((folder, name)) = search::split_reference(reference) else { return Ok(None) };
+        let Some(file) = self.first_file(&search::places_in(folders, name))? else {
+            return Ok(None);
+        };
+        // `file:///a.png` and Blender's `//a.png` name no folder.
+        if folder.trim_matches(['/', '\\']).is_empty() {
+            return Ok(Some(file));
+        }
+        for named in search::places_in(starts, folder) {
+            if self.had_folder_when_built(&named)? {
+                return Ok(None);
+            }
+            let print = Print::of_folder(&self.head.runtime.tree, &named);
+            self.usage.probe(&named, print);
+            if print == Print::FOLDER {
+                return Ok(None);
+            }
+        }
+        Ok(Some(file))
+    }
+
+    /// A folder may ship no file, or only in another pack. So a build notes those that ruled out a
+    /// guess on the file that has the reference.
+    fn had_folder_when_built(&self, folder: &Path) -> Result<bool> {
+        let Some(source) = self.usage.source() else { return Ok(false) };
+        let Some(file) = self.head.runtime.tree.find(source)? else { return Ok(false) };
+        let names = file.variants()?;
+        let mut folders = names.iter().filter_map(|name| name.strip_prefix(FOLDER_VARIANT));
+        Ok(folders.any(|own| file.mount().prefix().join(own).is_ok_and(|own| own == *folder)))
+    }
+
+    /// Says that `found` was taken for a reference in `referrer` which does not lead to it.
+    pub fn warn_of_guess(&mut self, referrer: &Path, reference: &str, found: &Path) {
+        let cause = format!("refers to \"{reference}\", which is not there, and takes \"{found}\"");
+        let remedy = format!(
+            "if that is the file, write \"{}\" in \"{referrer}\"",
+            search::reference_to(found, referrer)
+        );
+        self.warn(Error::new(ErrorKind::GuessedReference, cause).with_remedy(remedy));
+    }
+
+    fn path_flag(&self) -> &'a str {
+        self.flag(PATH_FLAG).unwrap_or_default()
+    }
+
+    fn find(&mut self, name: &str) -> Result<File> {
+        if !self.path_flag().is_empty()
+            && let Some(file) =
+                self.first_file(&search::places_of_name(&Path::new(name)?, self.path_flag()))?
+        {
+            return Ok(file);
+        }
+        self.file_at(name)
+    }
+
+    fn file_at(&mut self, name: &str) -> Result<File> {
+        let found = self.head.runtime.tree.file(name);
+        if let Err(error) = &found
+            && let Ok(path) = Path::new(name)
+        {
+            let is_absent = error.kind() == vfs::ErrorKind::NotFound;
+            self.usage.probe(&path, if is_absent { Print::ABSENT } else { Print::UNREADABLE });
+        }
+        Ok(found?)
+    }
+
+    fn first_file(&mut self, places: &[Path]) -> Result<Option<File>> {
+        for place in places {
+            match self.file_at(place.as_str()) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                found => return found.map(Some),
+            }
+        }
+        Ok(None)
+    }
+
+    fn fetch<T, R>(
+        &mut self,
+        file: File,
+        poll: fn(&File, &Demand<'_>) -> vfs::Result<Poll<T>>,
+        print: impl FnOnce(&File, T) -> (Print, R),
+    ) -> Result<R> {
+        let runtime = &self.head.runtime;
+        if !self.usage.files.is_empty()
+            || !self.usage.dependencies.is_empty()
+            || !self.head.word.see().is_claimed()
+        {
+            runtime.lock().check_run(self.job)?;
+        }
+        let job = self.job;
+        let waiter = || Arc::new(Parked { runtime: Arc::downgrade(runtime), job }) as _;
+        let demand = Demand::new(self.pool(), &waiter);
+        let started = runtime.is_probed.load(Relaxed).then(Instant::now);
+        let mut answer = poll(&file, &demand);
+        self.usage.reading += started.map_or(Duration::ZERO, |started| started.elapsed());
+        let mut file = file;
+        if answer.as_ref().is_err_and(|error| error.kind() == vfs::ErrorKind::NotFound)
+            && !file.is_cooked()
+        {
+            // Deleted since it was listed; a library under this one may have it.
+            runtime.tree.refresh(file.path());
+            file = self.file_at(file.path().as_str())?;
+            answer = poll(&file, &demand);
+        }
+        let (print, result) = match answer {
+            Ok(Poll::Ready(content)) => {
+                let (print, result) = print(&file, content);
+                (print, Ok(result))
+            }
+            Ok(Poll::Pending)
+                if self.slow_files.iter().filter(|(slow, _)| slow == file.path()).count()
+                    >= MAX_WAITS =>
+            {
+                let cause = "its library keeps dropping it before the load is done; give that a larger cache";
+                (
+                    Print::UNREADABLE,
+                    Err(Error::new(ErrorKind::TooLarge, cause).in_file(file.path())),
+                )
+            }
+            Ok(Poll::Pending) => {
+                self.slow_files.push((file.path().clone(), None));
+                (Print::PRESENT, Err(runtime.lock().pause(self.job, Pause::Library)))
+            }
+            Err(error) => (Print::UNREADABLE, Err(error.into())),
+        };
+        self.usage.files.push((file, print));
+        result
+    }
+}
+
+/// A job as a slow library sees it.
+struct Parked {
+    runtime: Weak<Runtime>,
+    job: JobId,
+}
+
+impl Parked {
+    fn level(&self) -> Option<i32> {
+        Some(self.runtime.upgrade()?.lock().level(self.job)?.0)
+    }
+}
+
+impl Waiter for Parked {
+    fn wake(&self) {
+        if let Some(runtime) = self.runtime.upgrade() {
+            runtime.lock().wake(self.job);
+        }
+    }
+
+    fn priority(&self) -> i32 {
+        self.level().unwrap_or(i32::MIN)
+    }
+
+    fn is_wanted(&self) -> bool {
+        self.level().is_some()
+    }
+}

@@ -1,0 +1,71 @@
+//! What a loader asks of the import settings, and what it has to say besides its value.
+
+use crate::reload::Print;
+use crate::settings::{id_of, normal_key};
+use crate::vfs::Path;
+use crate::{Context, Error, ErrorKind};
+
+impl Context<'_> {
+    /// The file that the asset is made from, so far: the first that it read, or else that of the
+    /// first asset that it consumed.
+    pub fn source(&self) -> Option<&Path> {
+        self.usage.source()
+    }
+
+    /// An import setting of its [source](Self::source) or, with none yet, of the file that the
+    /// body names. The asset is reloaded when that changes. A kind of your own can have any key
+    /// that starts with `custom.`.
+    pub fn setting(&mut self, key: &str) -> Option<String> {
+        let key = &normal_key(key);
+        let id = id_of(key)?;
+        let path = match self.usage.source() {
+            Some(path) => path.clone(),
+            None => self
+                .file_and_part()
+                .map(|(file, _)| file.into_parts().0)
+                .or_else(|| Path::new(self.body()).ok())?,
+        };
+        let runtime = &self.head.runtime;
+        let mut settings = runtime.settings();
+        if settings.fault_of(&path).is_some() && self.usage.fault_of_settings.is_none() {
+            // What kept them from being read may have passed.
+            runtime.settings.outdate();
+            settings = runtime.settings();
+            self.usage.fault_of_settings = settings.fault_of(&path).cloned();
+        }
+        let (value, print) =
+            (settings.get(&path, key).map(str::to_owned), Print::of_setting(&settings, &path, id));
+        self.usage.settings.push((path, print));
+        value
+    }
+
+    /// Logs what is amiss and does not fail the load, such as a missing texture. `sutler check`
+    /// reports it by its kind: [`NotFound`](ErrorKind::NotFound) is a broken reference,
+    /// [`Invalid`](ErrorKind::Invalid) a fault of the file that the loader made up for, and
+    /// [`Unsupported`](ErrorKind::Unsupported) something in it that is ignored.
+    pub fn warn(&mut self, warning: Error) {
+        log::warn!(target: "sutler", "\"{}\" {}", self.body(), warning.message());
+        self.usage.warnings.push(warning);
+    }
+
+    /// Says that the file holds something that this asset leaves out, such as the later frames of an
+    /// animated image. A build then ships the file beside its cooked form.
+    pub fn keep_source(&mut self) {
+        self.usage.keeps_source = true;
+    }
+
+    /// Notes a name that found its file only by folding. It is not logged, as it does no harm here.
+    pub(super) fn check_spelling(&mut self, written: &str, found: &Path) {
+        let names =
+            written.rsplit(['/', '\\']).map(str::trim_ascii).zip(found.as_str().rsplit('/'));
+        let mut alike =
+            names.take_while(|(written, found)| Path::fold(written) == Path::fold(found));
+        if alike.any(|(written, found)| written != found) {
+            let cause = format!("refers to \"{found}\" as \"{written}\", in other letter case");
+            self.usage.warnings.push(
+                Error::new(ErrorKind::LetterCase, cause)
+                    .with_remedy("spell them alike, for other tools' sake"),
+            );
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! A trace's bytes, which `docs/prefetch.md` lays out.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::trace::{Edge, MAX_ASSETS, MAX_MOMENTS, Moment, Traced};
+use crate::{Error, ErrorKind, Result, Trace};
+
+const MAGIC: &[u8; 8] = crate::vfs::__disk::TRACE_MAGIC;
+const VERSION: u32 = 1;
+pub(super) const HEADER_LEN: usize = 12;
+
+pub(super) fn encode(trace: &Trace) -> Vec<u8> {
+    let mut out = Writer(MAGIC.to_vec());
+    out.number(VERSION);
+    out.list(&trace.assets, |out, asset| {
+        out.text(&asset.kind);
+        out.text(&asset.descriptor);
+        out.number(asset.has_loaded.into());
+        out.0.extend(asset.bytes.to_le_bytes());
+        out.number(asset.micros);
+        out.list(&asset.edges, |out, &(edge, other)| out.number(other << 2 | edge as u32));
+    });
+    out.list(&trace.plays, |out, play| {
+        out.list(play, |out, moment| {
+            out.number(moment.millis);
+            out.number(moment.asset << 1 | u32::from(moment.is_ask));
+        });
+    });
+    let checksum = xxh3_64(&out.0);
+    out.0.extend(checksum.to_le_bytes());
+    out.0
+}
+
+pub(super) fn check_header(bytes: &[u8]) -> Result<()> {
+    let Some(rest) = bytes.strip_prefix(MAGIC) else {
+        let cause =
+            if bytes.is_empty() { "the file is empty" } else { "this is not a Sutler trace" };
+        return Err(Error::new(ErrorKind::Invalid, cause));
+    };
+    match Reader(rest).number().ok_or_else(damaged)? {
+        VERSION => Ok(()),
+        other => {
+            let cause =
+                format!("the trace is of version {other}, and this Sutler reads version {VERSION}");
+            Err(Error::new(ErrorKind::Unsupported, cause))
+        }
+    }
+}
+
+pub(super) fn decode(bytes: &[u8]) -> Result<Trace> {
+    check_header(bytes)?;
+    let intact = bytes
+        .split_last_chunk()
+        .filter(|(body, checksum)| xxh3_64(body) == u64::from_le_bytes(**checksum));
+    intact.and_then(|(body, _)| read_body(Reader(body.get(HEADER_LEN..)?))).ok_or_else(damaged)
+}
+
+fn damaged() -> Error {
+    Error::new(ErrorKind::Invalid, "the trace is cut short or damaged")
+        .with_remedy("record it again; version control must treat it as binary")
+}
+
+fn read_body(mut body: Reader<'_>) -> Option<Trace> {
+    let asset_count = Reader(body.0).number()?;
+    let known = |asset: u32| (asset < asset_count).then_some(asset);
+    let assets = body.list(MAX_ASSETS, |body| {
+        Some(Traced {
+            kind: body.text()?,
+            descriptor: body.text()?,
+            has_loaded: body.number()? != 0,
+            bytes: u64::from_le_bytes(body.bytes()?).min(1 << 40),
+            micros: body.number()?,
+            edges: body.list(MAX_ASSETS, |body| {
+                let number = body.number()?;
+                let edge = [Edge::Consumes, Edge::Shares, Edge::Holds].get(number as usize & 3)?;
+                Some((*edge, known(number >> 2)?))
+            })?,
+        })
+    })?;
+    let mut room = MAX_MOMENTS;
+    let plays = body.list(MAX_ASSETS, |body| {
+        let play = body.list(room, |body| {
+            let (millis, number) = (body.number()?, body.number()?);
+            Some(Moment { millis, asset: known(number >> 1)?, is_ask: number & 1 == 1 })
+        })?;
+        room -= play.len();
+        play.is_sorted_by_key(|moment| moment.millis).then_some(play)
+    })?;
+    body.0.is_empty().then_some(Trace { assets, plays })
+}
+
+struct Writer(Vec<u8>);
+
+impl Writer {
+    fn number(&mut self, number: u32) {
+        self.0.extend(number.to_le_bytes());
+    }
+
+    fn text(&mut self, text: &str) {
+        self.number(text.len() as u32);
+        self.0.extend(text.as_bytes());
+    }
+
+    fn list<T>(&mut self, items: &[T], write: impl Fn(&mut Self, &T)) {
+        self.number(items.len() as u32);
+        items.iter().for_each(|item| write(self, item));
+    }
+}
+
+struct Reader<'a>(&'a [u8]);
+
+impl Reader<'_> {
+    fn bytes<const N: usize>(&mut self) -> Option<[u8; N]> {
+        self.0.split_off(..N)?.try_into().ok()
+    }
+
+    fn number(&mut self) -> Option<u32> {
+        self.bytes().map(u32::from_le_bytes)
+    }
+
+    fn text(&mut self) -> Option<String> {
+        let len = self.number()? as usize;
+        str::from_utf8(self.0.split_off(..len)?).ok().map(str::to_owned)
+    }
+
+    /// The list grows as items are read, so a false count allocates nothing.
+    fn list<T>(
+        &mut self,
+        most: usize,
+        mut read: impl FnMut(&mut Self) -> Option<T>,
+    ) -> Option<Vec<T>> {
+        let count = self.number().filter(|&count| count as usize <= most)?;
+        (0..count).map(|_| read(self)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `assets` nameless assets, and `moments` releases of the first.
+    fn is_read(assets: usize, moments: usize) -> bool {
+        let mut body = vec![0; 4 + 28 * assets + 8 + 8 * moments];
+        let plays = 4 + 28 * assets;
+        for (at, count) in [(0, assets), (plays, 1), (plays + 4, moments)] {
+            body[at..at + 4].copy_from_slice(&(count as u32).to_le_bytes());
+        }
+        read_body(Reader(&body)).is_some()
+    }
+
+    #[test]
+    fn counts_just_past_the_limits_are_refused() {
+        assert!(is_read(1000, 1000));
+        assert!(!is_read(MAX_ASSETS + 1, 0));
+        assert!(!is_read(1, MAX_MOMENTS + 1));
+    }
+}

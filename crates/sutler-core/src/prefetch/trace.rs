@@ -1,0 +1,166 @@
+//! Recorded playthroughs.
+
+use std::io::{self, Read};
+use std::path::Path;
+use std::{fmt, fs};
+
+use super::format;
+use crate::cache::Name;
+use crate::vfs::__disk::{Output, Sort};
+use crate::{Error, ErrorKind, Result};
+
+pub(super) const MAX_ASSETS: usize = 1 << 22;
+pub(super) const MAX_MOMENTS: usize = 1 << 24;
+const LONGEST_FILE: u64 = 1 << 30;
+
+/// What a game asked for and released in one or more playthroughs, with each asset's size and cost.
+///
+/// [Record](crate::Manager::start_recording) one, then [prefetch](crate::Manager::prefetch) by it or
+/// [replay](Self::replay) it. It holds up to 4 million assets and 16 million asks and releases.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Trace {
+    pub(super) assets: Vec<Traced>,
+    /// Oldest first.
+    pub(super) plays: Vec<Vec<Moment>>,
+}
+
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(super) struct Traced {
+    pub(super) kind: String,
+    pub(super) descriptor: String,
+    /// If not, it failed or was cancelled, and the rest is unknown.
+    pub(super) has_loaded: bool,
+    pub(super) bytes: u64,
+    /// Its own loader's time.
+    pub(super) micros: u32,
+    pub(super) edges: Vec<(Edge, u32)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Edge {
+    Consumes = 0,
+    Shares = 1,
+    Holds = 2,
+}
+
+/// An ask or a release.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Moment {
+    /// Since the playthrough began.
+    pub(super) millis: u32,
+    pub(super) asset: u32,
+    pub(super) is_ask: bool,
+}
+
+impl Traced {
+    pub(super) fn name(&self) -> Name {
+        Name::of_asset(&self.kind, &self.descriptor)
+    }
+}
+
+impl Trace {
+    /// A trace of no playthrough.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads a trace's file. A damaged one is an error.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let read = || {
+            let mut file = fs::File::open(&path).map_err(io_error)?.take(LONGEST_FILE + 1);
+            // The start alone shows that a wrong file is wrong, however large it is.
+            let mut bytes = Vec::new();
+            file.by_ref()
+                .take(format::HEADER_LEN as u64)
+                .read_to_end(&mut bytes)
+                .map_err(io_error)?;
+            format::check_header(&bytes)?;
+            file.read_to_end(&mut bytes).map_err(io_error)?;
+            Self::from_bytes(&bytes)
+        };
+        read().map_err(|error| error.in_file(path.as_ref().display()))
+    }
+
+    /// Reads the bytes of a trace's file, such as one that ships among the assets.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        if bytes.len() as u64 > LONGEST_FILE {
+            return Err(Error::new(ErrorKind::TooLarge, "a trace may have 1 GiB at most"));
+        }
+        format::decode(bytes)
+    }
+
+    /// The bytes of its file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        format::encode(self)
+    }
+
+    /// Writes its file whole, or leaves what was there. It replaces only an empty file or a trace.
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
+        Ok(Output::new(path.as_ref(), Sort::Trace).write(&self.to_bytes())?)
+    }
+
+    /// [Writes](Self::write) it over any file but one that holds a secret key.
+    pub fn force_write(&self, path: impl AsRef<Path>) -> Result<()> {
+        Ok(Output::new(path.as_ref(), Sort::Trace).force(true).write(&self.to_bytes())?)
+    }
+
+    /// Adds another's playthroughs, and takes its sizes and costs as the newer. Past a trace's
+    /// limits, the oldest playthroughs are dropped.
+    pub fn merge(&mut self, newer: &Self) {
+        let mut places: foldhash::HashMap<_, _> =
+            self.assets.iter().map(Traced::name).zip(0..).collect();
+        let mut place_of = |asset: &Traced| {
+            let next = self.assets.len() as u32;
+            let place = *places.entry(asset.name()).or_insert(next);
+            if place == next {
+                self.assets.push(Traced { edges: Vec::new(), ..asset.clone() });
+            }
+            place
+        };
+        let moved: Vec<u32> = newer.assets.iter().map(&mut place_of).collect();
+        if self.assets.len() > MAX_ASSETS {
+            return self.clone_from(newer);
+        }
+        for (asset, &place) in newer.assets.iter().zip(&moved).filter(|(asset, _)| asset.has_loaded)
+        {
+            let edges =
+                asset.edges.iter().map(|&(edge, other)| (edge, moved[other as usize])).collect();
+            self.assets[place as usize] = Traced { edges, ..asset.clone() };
+        }
+        let move_moment =
+            |moment: &Moment| Moment { asset: moved[moment.asset as usize], ..*moment };
+        self.plays.extend(newer.plays.iter().map(|play| play.iter().map(move_moment).collect()));
+        let mut moments = 0;
+        let fits = |play: &&Vec<Moment>| {
+            moments += play.len();
+            moments <= MAX_MOMENTS
+        };
+        let dropped = self.plays.len() - self.plays.iter().rev().take_while(fits).count();
+        self.plays.drain(..dropped);
+    }
+
+    /// The descriptor of each ask, from the first of the oldest playthrough.
+    pub fn asks(&self) -> impl Iterator<Item = &str> {
+        let asks = self.plays.iter().flatten().filter(|moment| moment.is_ask);
+        asks.map(|moment| self.assets[moment.asset as usize].descriptor.as_str())
+    }
+
+    /// How many playthroughs it has.
+    pub fn playthroughs(&self) -> usize {
+        self.plays.len()
+    }
+}
+
+fn io_error(cause: io::Error) -> Error {
+    let is_missing = cause.kind() == io::ErrorKind::NotFound;
+    Error::new(if is_missing { ErrorKind::NotFound } else { ErrorKind::Io }, cause)
+}
+
+impl fmt::Debug for Trace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Trace")
+            .field("assets", &self.assets.len())
+            .field("playthroughs", &self.plays.len())
+            .finish()
+    }
+}

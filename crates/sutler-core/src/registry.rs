@@ -1,0 +1,308 @@
+//! A manager's kinds, and the loaders that stand in front of each kind's own.
+
+use std::any::{Any, TypeId};
+use std::fmt;
+
+use crate::cooking::{Cook, Cooker, try_cooked};
+use crate::descriptor::file_ends;
+use crate::error::{Error, ErrorKind};
+use crate::kind::Class;
+use crate::vfs::Path;
+use crate::vfs::hash::HashMap;
+use crate::{Context, Kind, LoadResult, Settings};
+
+type Loader<T> = Box<dyn Fn(&mut Context<'_>, Next<'_, T>) -> LoadResult<T> + Send + Sync>;
+
+struct Chain<T> {
+    /// The last is asked first.
+    loaders: Vec<Loader<T>>,
+    cooked_at: Option<usize>,
+}
+
+/// The kinds, formats and cooked forms that a manager knows. A crate of kinds has one function
+/// that adds its own. `sutler::Builder` has the same methods, with examples.
+#[derive(Default)]
+pub struct Registry {
+    /// For each kind `T`, a `Chain<T>`.
+    by_kind: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
+    classes: Vec<&'static Class>,
+    pub(crate) cookers: Vec<Cooker>,
+    /// The kinds that read each folded extension. The last is its default.
+    by_extension: HashMap<String, Vec<&'static Class>>,
+    /// The cargo feature that is off, for each extension that needs one.
+    missing_features: HashMap<String, &'static str>,
+    /// The stand-ins for kinds that are not compiled.
+    declared: Vec<&'static Class>,
+}
+
+impl Registry {
+    /// Makes kind `T` known to globs and tools, as the default for its
+    /// [extensions](Kind::EXTENSIONS).
+    pub fn kind<T: Kind>(&mut self) -> &mut Self {
+        self.add_class(Class::of::<T>(), T::EXTENSIONS);
+        self
+    }
+
+    /// Has `T` load from its cooked form wherever a pack has one that is up to date, and has a
+    /// build cook it.
+    pub fn cooked<T: Cook>(&mut self) -> &mut Self {
+        if self.cookers.iter().any(|cooker| cooker.class == Class::of::<T>()) {
+            return self;
+        }
+        self.cookers.push(Cooker::of::<T>());
+        if !self.classes.contains(&Class::of::<T>()) {
+            self.kind::<T>();
+        }
+        let chain = self.of::<T>();
+        chain.cooked_at = Some(chain.loaders.len());
+        self.wrap(|context, next| try_cooked::<T>(context)?.map_or_else(|| next.load(context), Ok))
+    }
+
+    /// Loads `T` from files with these extensions, and from their parts (`file.ext#part`).
+    pub fn format<T: Kind>(
+        &mut self,
+        extensions: &[&str],
+        load: impl Fn(&mut Context<'_>) -> LoadResult<T> + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.add_class(Class::of::<T>(), extensions);
+        let ours: Vec<_> = extensions.iter().map(|end| Self::fold_extension(end)).collect();
+        let is_ours = move |name: &str| {
+            Self::extensions(&Path::fold(name)).any(|end| ours.iter().any(|our| our == end))
+        };
+        let loader: Loader<T> = Box::new(move |context, next| {
+            let body = context.body();
+            let has_part = || file_ends(body).any(|end| is_ours(&body[..end]));
+            if is_ours(body) || (has_part() && !context.exists(body)) {
+                load(context)
+            } else {
+                next.load(context)
+            }
+        });
+        // It goes behind the cooked form, as a build may have left its source file out.
+        let chain = self.of();
+        chain.loaders.insert(chain.cooked_at.unwrap_or(chain.loaders.len()), loader);
+        chain.cooked_at = chain.cooked_at.map(|at| at + 1);
+        self
+    }
+
+    /// Makes `T` with no file, for bodies such as `checker:64`. The loader is given what follows
+    /// the colon.
+    pub fn procedural<T: Kind>(
+        &mut self,
+        name: &str,
+        make: impl Fn(&mut Context<'_>, &str) -> LoadResult<T> + Send + Sync + 'static,
+    ) -> &mut Self {
+        let name = Path::fold(name.trim_end_matches(':')).into_owned();
+        self.wrap(move |context, next| match context.body().split_once(':') {
+            Some((prefix, rest))
+                if Path::fold(prefix) == name && !context.exists(context.body()) =>
+            {
+                make(context, rest.trim_ascii())
+            }
+            _ => next.load(context),
+        })
+    }
+
+    /// Puts a loader in front of all those for `T` so far.
+    pub fn wrap<T: Kind>(
+        &mut self,
+        load: impl Fn(&mut Context<'_>, Next<'_, T>) -> LoadResult<T> + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.of().loaders.push(Box::new(load));
+        self
+    }
+
+    /// Registers `T` in place of a kind whose cargo feature is off, so that tools still know its
+    /// files. Globs pass over those, with a warning. [`register_kind!`](crate::register_kind)
+    /// calls this.
+    pub fn declare<T: Kind>(&mut self, feature: &'static str) -> &mut Self {
+        self.declared.push(Class::of::<T>());
+        self.kind::<T>().declare_format(T::NAME, T::EXTENSIONS, feature)
+    }
+
+    /// Says that a registered kind would read these extensions, if a cargo feature were on.
+    pub fn declare_format(
+        &mut self,
+        kind: &str,
+        extensions: &[&str],
+        feature: &'static str,
+    ) -> &mut Self {
+        if let Some(&class) = self.classes.iter().rfind(|class| class.name == kind) {
+            self.add_class(class, extensions);
+        }
+        for extension in extensions {
+            self.missing_features.entry(Self::fold_extension(extension)).or_insert(feature);
+        }
+        self
+    }
+
+    /// Whether a kind only [stands in](Self::declare) for one that is not compiled.
+    pub(crate) fn is_declared(&self, class: &'static Class) -> bool {
+        self.declared.contains(&class)
+    }
+
+    /// As [`Self::missing_feature`], unless it is a whole kind that is missing: then a load of the
+    /// file was as some other kind, whose own error says more.
+    pub(crate) fn missing_format(&self, name: &str) -> Option<Error> {
+        let is_compiled = self.readers_of(name).iter().any(|class| !self.is_declared(class));
+        self.missing_feature(name).filter(|_| is_compiled)
+    }
+
+    /// The error for a file whose usual kind or format is not compiled.
+    pub(crate) fn missing_feature(&self, name: &str) -> Option<Error> {
+        let name = Path::fold(name);
+        let longest = Self::extensions(&name).find(|end| self.by_extension.contains_key(*end))?;
+        let cause = format!("it needs sutler's `{}` feature", self.missing_features.get(longest)?);
+        Some(Error::new(ErrorKind::Unsupported, cause))
+    }
+
+    fn add_class(&mut self, class: &'static Class, extensions: &[&str]) {
+        if !class.is_internal && !self.classes.contains(&class) {
+            self.classes.push(class);
+        }
+        for extension in extensions {
+            self.by_extension.entry(Self::fold_extension(extension)).or_default().push(class);
+        }
+    }
+
+    fn of<T: Kind>(&mut self) -> &mut Chain<T> {
+        self.add_class(Class::of::<T>(), &[]);
+        let empty = || Box::new(Chain::<T> { loaders: Vec::new(), cooked_at: None }) as _;
+        let chain = self.by_kind.entry(TypeId::of::<T>()).or_insert_with(empty);
+        chain.downcast_mut().expect("stored by type")
+    }
+
+    pub(crate) fn chain<T: Kind>(&self) -> Next<'_, T> {
+        let chain =
+            self.by_kind.get(&TypeId::of::<T>()).and_then(|chain| chain.downcast_ref::<Chain<T>>());
+        Next(chain.map_or(&[], |chain| &chain.loaders))
+    }
+
+    pub(crate) fn classes(&self) -> &[&'static Class] {
+        &self.classes
+    }
+
+    /// The kind that a file loads as, unless another is asked for. One that is no asset has none.
+    pub(crate) fn class_of(&self, file: &Path, settings: &Settings) -> Option<&'static Class> {
+        let usual = || self.readers_of(file.name()).last().copied();
+        Self::is_asset(file, settings).then(|| self.ruled_class(file, settings).or_else(usual))?
+    }
+
+    /// Whether a list of the assets of a kind has this file.
+    pub(crate) fn is_listed_as(
+        &self,
+        file: &Path,
+        class: &'static Class,
+        settings: &Settings,
+    ) -> bool {
+        let name = Path::fold(file.name());
+        let is_own = Self::extensions(&name).any(|end| class.extensions.contains(&end));
+        // By name, as a generic kind is registered for only one type. `*.anim.xml` is not listed as XML.
+        let readers = self.readers_of(file.name());
+        let reads = if self.classes.iter().any(|known| known.name == class.name) {
+            readers.iter().any(|reader| reader.name == class.name)
+        } else {
+            is_own
+        };
+        Self::is_asset(file, settings)
+            && self.ruled_class(file, settings).map_or(reads, |ruled| ruled.name == class.name)
+    }
+
+    /// macOS leaves `._ship.png` beside `ship.png` on other file systems; it is no image.
+    pub(crate) fn is_asset(file: &Path, settings: &Settings) -> bool {
+        !file.name().starts_with("._")
+            && !file.as_str().eq_ignore_ascii_case(Settings::FILE)
+            && settings.get(file, "ship") != Some("false")
+    }
+
+    /// The kind that a rule gives a file. An atlas makes sprites of the files that can be those.
+    fn ruled_class(&self, file: &Path, settings: &Settings) -> Option<&'static Class> {
+        let named = |classes: &[&'static Class], name: &str| {
+            classes.iter().rfind(|class| class.name == name).copied()
+        };
+        let sprite =
+            settings.get(file, "atlas").and_then(|_| named(self.readers_of(file.name()), "sprite"));
+        sprite.or_else(|| named(&self.classes, settings.get(file, "kind")?))
+    }
+
+    /// The usual kind of a file, if `class` is not among those that read it.
+    pub(crate) fn other_class_of(
+        &self,
+        name: &str,
+        class: &'static Class,
+    ) -> Option<&'static Class> {
+        let readers = self.readers_of(name);
+        readers
+            .last()
+            .copied()
+            // By name, as a generic kind such as `Data<T>` is registered for only one `T`.
+            .filter(|_| {
+                !class.extensions.is_empty()
+                    && readers.iter().all(|reader| reader.name != class.name)
+            })
+    }
+
+    fn readers_of(&self, name: &str) -> &[&'static Class] {
+        let name = Path::fold(name);
+        let longest =
+            Self::extensions(&name).find_map(|extension| self.by_extension.get(extension));
+        longest.map_or(&[], Vec::as_slice)
+    }
+
+    /// What follows each dot of a name, longest first: `anim.xml`, then `xml`.
+    fn extensions(name: &str) -> impl Iterator<Item = &str> {
+        name.match_indices('.').map(|(dot, _)| &name[dot + 1..])
+    }
+
+    fn fold_extension(extension: &str) -> String {
+        Path::fold(extension).trim_start_matches(['*', '.']).to_owned()
+    }
+}
+
+/// Registers a kind if a cargo feature of the calling crate is on, and otherwise
+/// [declares](Registry::declare) it by its name and extensions.
+#[macro_export]
+macro_rules! register_kind {
+    ($registry:expr, $kind:ty, $name:literal, $extensions:expr, feature = $feature:literal) => {{
+        struct Declared;
+        impl $crate::Kind for Declared {
+            const NAME: &'static str = $name;
+            const EXTENSIONS: &'static [&'static str] = $extensions;
+
+            fn load(_: &mut $crate::Context<'_>) -> $crate::LoadResult<Self> {
+                let cause = concat!("it needs sutler's `", $feature, "` feature");
+                Err($crate::Error::new($crate::ErrorKind::Unsupported, cause).into())
+            }
+        }
+        #[cfg(feature = $feature)]
+        {
+            use $crate::Kind;
+            debug_assert_eq!(
+                (<$kind>::NAME, <$kind>::EXTENSIONS),
+                (Declared::NAME, Declared::EXTENSIONS)
+            );
+            $registry.kind::<$kind>();
+        }
+        #[cfg(not(feature = $feature))]
+        $registry.declare::<Declared>($feature);
+    }};
+}
+
+/// The loaders behind a [wrapping](crate::Registry::wrap) one, down to the kind's own.
+pub struct Next<'a, T>(&'a [Loader<T>]);
+
+impl<T: Kind> Next<'_, T> {
+    /// Loads the asset as if the wrapping loader were not there.
+    pub fn load(self, context: &mut Context<'_>) -> LoadResult<T> {
+        match self.0.split_last() {
+            Some((loader, behind)) => loader(context, Next(behind)),
+            None => T::load(context),
+        }
+    }
+}
+
+impl<T> fmt::Debug for Next<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Next").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,180 @@
+//! The `sutler.toml` of each project in a tree: the game's, its expansions' and its mods'.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::Settings;
+use super::document::Document;
+use crate::vfs::__settings::{Project, Projects};
+use crate::vfs::hash::HashMap;
+use crate::vfs::{File, Layer, Path, Tree};
+use crate::{Error, Result};
+
+#[derive(Clone, Default)]
+pub(super) struct Documents {
+    game: Document,
+    /// None where every file goes by the game's, so that no file need be looked for.
+    others: Option<Others>,
+}
+
+#[derive(Clone)]
+struct Others {
+    projects: Arc<Projects>,
+    /// For each project. With None, its files go by the game's.
+    documents: Vec<Option<Document>>,
+    /// Why an expansion has no document, by its place. Its files must not go by the game's.
+    faults: HashMap<usize, Error>,
+}
+
+/// A document that is not the game's.
+pub(super) struct Other<'a> {
+    pub(super) document: &'a Document,
+    /// A path from the folder that the document is in.
+    pub(super) inside: Path,
+    pub(super) is_of_a_mod: bool,
+}
+
+impl Documents {
+    #[cfg(feature = "settings")]
+    pub(super) fn of_game(game: Document) -> Self {
+        Self { game, others: None }
+    }
+
+    pub(super) fn game(&self) -> &Document {
+        &self.game
+    }
+
+    /// The one that a file goes by, unless that is the game's.
+    pub(super) fn other_of(&self, file: &Path) -> Option<Other<'_>> {
+        let Others { projects, documents, .. } = self.others.as_ref()?;
+        let (place, inside) = projects.of_file(file)?;
+        let is_of_a_mod = projects.all()[place].mount.layer() == Layer::Mod;
+        Some(Other { document: documents[place].as_ref()?, inside, is_of_a_mod })
+    }
+
+    /// Why a file's settings are not known, if they are not.
+    pub(super) fn fault_of(&self, file: &Path) -> Option<&Error> {
+        let others = self.others.as_ref().filter(|others| !others.faults.is_empty())?;
+        others.faults.get(&others.projects.of_file(file)?.0)
+    }
+
+    /// Each with the folder of the tree that it is in.
+    pub(super) fn others(&self) -> impl Iterator<Item = (&Path, &Document)> {
+        let all = self.others.iter().flat_map(|all| all.projects.all().iter().zip(&all.documents));
+        all.filter_map(|(project, document)| Some((project.mount.prefix(), document.as_ref()?)))
+    }
+
+    /// One that lacks the profile stays as it is. That they all do is an error.
+    pub(super) fn with_profile(&self, name: &str) -> Result<Self> {
+        let mut new = self.clone();
+        let mut outcome = self.game.with_profile(name).map(|game| new.game = game);
+        for document in new.others.iter_mut().flat_map(|all| &mut all.documents).flatten() {
+            if let Ok(chosen) = document.with_profile(name) {
+                (*document, outcome) = (chosen, Ok(()));
+            }
+        }
+        outcome.map(|()| new)
+    }
+}
+
+impl Hash for Documents {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.game, self.others().collect::<Vec<_>>()).hash(state);
+    }
+}
+
+impl fmt::Debug for Documents {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entry(&self.game).entries(self.others()).finish()
+    }
+}
+
+/// Reads a tree's documents, and parses only those that have changed since it last did.
+#[derive(Default)]
+pub(super) struct Reader {
+    /// By the hash of the file, and whether it is a mod's.
+    parsed: HashMap<(u128, bool), Result<Document>>,
+    /// The last that could be used, by the label of its project's mount.
+    usable: HashMap<String, Document>,
+}
+
+/// What a [`Reader`] found.
+pub(super) struct Reading {
+    pub(super) documents: Documents,
+    /// Why the documents of the game or its expansions could not be read.
+    pub(super) errors: Vec<Error>,
+    /// The same for mods, which cannot keep a game from starting.
+    pub(super) errors_of_mods: Vec<Error>,
+}
+
+impl Reader {
+    /// A project whose file cannot be read keeps its last document. With none, a mod goes by the
+    /// game's, and the game falls back on `old`.
+    pub(super) fn read(&mut self, tree: &Tree, old: &Document) -> Result<Reading> {
+        let projects = Projects::of(tree)?;
+        let last = std::mem::take(self);
+        let (mut documents, mut errors, mut errors_of_mods) = (Vec::new(), Vec::new(), Vec::new());
+        let mut faults = HashMap::default();
+        for (place, project) in projects.all().iter().enumerate() {
+            let label = project.mount.label();
+            let document = match self.document(project, &last) {
+                Ok(document) => Some(document),
+                Err(error) => {
+                    let name = match projects.game() == Some(place) {
+                        true => Settings::FILE.to_owned(),
+                        false => format!("{label}/{}", Settings::FILE),
+                    };
+                    let is_mod = project.mount.layer() == Layer::Mod;
+                    let (error, usable) = (error.in_file(name), last.usable.get(label).cloned());
+                    if usable.is_none() && !is_mod && projects.game() != Some(place) {
+                        faults.insert(place, error.clone());
+                    }
+                    if is_mod { &mut errors_of_mods } else { &mut errors }.push(error);
+                    usable
+                }
+            };
+            self.usable.extend(document.clone().map(|document| (label.to_owned(), document)));
+            documents.push(document);
+        }
+        let game = match projects.game() {
+            Some(game) => documents[game].take().unwrap_or_else(|| old.clone()),
+            None => Document::default(),
+        };
+        let has_others = documents.iter().any(Option::is_some) || !faults.is_empty();
+        let others = has_others.then(|| Others { projects: projects.into(), documents, faults });
+        Ok(Reading { documents: Documents { game, others }, errors, errors_of_mods })
+    }
+
+    fn document(&mut self, project: &Project, last: &Self) -> Result<Document> {
+        let Some(file) = &project.settings else { return Ok(Document::default()) };
+        // A stream's file may have left its cache, and its digest is enough to know it by.
+        let (hash, content) = match file.digest() {
+            Some(digest) => (xxh3_128(&digest), None),
+            None => file.read().map(|content| (xxh3_128(&content), Some(content)))?,
+        };
+        let key = (hash, project.mount.layer() == Layer::Mod);
+        let document = match self.parsed.get(&key).or(last.parsed.get(&key)) {
+            Some(document) => document.clone(),
+            None => parse(file, &content.map_or_else(|| file.read(), Ok)?),
+        };
+        self.parsed.insert(key, document.clone());
+        document
+    }
+}
+
+#[cfg(feature = "settings")]
+fn parse(file: &File, content: &[u8]) -> Result<Document> {
+    use super::parse::Source;
+
+    let source = if file.mount().layer() == Layer::Mod { Source::Mod } else { Source::Game };
+    super::parse::parse(content, source)
+}
+
+/// To ignore it would load the same files in another way than a build with the feature does.
+#[cfg(not(feature = "settings"))]
+fn parse(_: &File, _: &[u8]) -> Result<Document> {
+    Err(Error::new(crate::ErrorKind::Unsupported, "reading it needs sutler's `settings` feature"))
+}

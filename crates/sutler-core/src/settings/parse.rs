@@ -1,0 +1,262 @@
+//! Reads `sutler.toml`.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::document::Document;
+use super::schema::{self, VERSION, normal_key};
+use super::section::{Section, Values};
+use super::{Rule, invalid};
+use crate::vfs::Glob;
+use crate::{Error, ErrorKind, Result};
+
+const LONGEST_FILE: usize = 16 << 20;
+/// What a mod's globs may come to with their `{…}` groups written out.
+const MAX_GLOB_BYTES_OF_A_MOD: usize = 1 << 20;
+
+/// Where a file is from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Source {
+    /// A folder that is being built, where nothing is baked.
+    Project,
+    /// A library of the game or of an expansion.
+    Game,
+    Mod,
+}
+
+type Value<'a> = Spanned<DeValue<'a>>;
+
+struct Reader {
+    line_starts: Vec<usize>,
+    /// A build has checked such a file, so what is unknown in it is from a newer Sutler, and is left out.
+    is_baked: bool,
+    glob_bytes_left: Cell<Option<usize>>,
+}
+
+pub(super) fn parse(file: &[u8], source: Source) -> Result<Document> {
+    if file.len() > LONGEST_FILE {
+        return Err(Error::new(ErrorKind::TooLarge, "it is longer than 16 MiB"));
+    }
+    let (text, ..) = encoding_rs::UTF_8.decode(file);
+    let line_starts = text.match_indices('\n').map(|(at, _)| at + 1).collect();
+    let glob_bytes = (source == Source::Mod).then_some(MAX_GLOB_BYTES_OF_A_MOD);
+    let reader = Reader { line_starts, is_baked: false, glob_bytes_left: glob_bytes.into() };
+    if let Some(at) = crate::toml_depth::too_deep(&text) {
+        return Err(reader.at(at, invalid(crate::toml_depth::TOO_DEEP)));
+    }
+    let root = DeTable::parse(&text).map_err(|error| {
+        let fault = reader
+            .at(error.span().map_or(0, |span| span.start), invalid(error.message().trim_end()));
+        if error.message().contains("escape") {
+            fault.with_remedy("write / in paths, as \\ starts an escape")
+        } else {
+            fault
+        }
+    })?;
+    let is_baked = root.get_ref().get("baked").and_then(|value| value.get_ref().as_bool());
+    Reader { is_baked: source != Source::Project && is_baked == Some(true), ..reader }
+        .settings(root.get_ref())
+}
+
+/// A table's keys in their normal spelling, in the file's order.
+fn entries<'a, 'b>(table: &'a DeTable<'b>) -> Vec<(String, &'a Value<'b>)> {
+    let mut entries: Vec<_> = table.iter().collect();
+    entries.sort_by_key(|(key, _)| key.span().start);
+    entries.into_iter().map(|(key, value)| (normal_key(key.get_ref()), value)).collect()
+}
+
+impl Reader {
+    fn line(&self, offset: usize) -> u32 {
+        self.line_starts.partition_point(|&start| start <= offset) as u32 + 1
+    }
+
+    fn at(&self, offset: usize, error: Error) -> Error {
+        let placed =
+            Error::new(error.kind(), format!("line {}: {}", self.line(offset), error.message()));
+        error.remedy().into_iter().fold(placed, Error::with_remedy)
+    }
+
+    fn fault(&self, value: &Value<'_>, cause: impl std::fmt::Display) -> Error {
+        self.at(value.span().start, invalid(cause))
+    }
+
+    fn settings(&self, root: &DeTable<'_>) -> Result<Document> {
+        let (mut sections, mut rest, mut profile) = (BTreeMap::new(), Vec::new(), None);
+        for (key, value) in entries(root) {
+            match (&*key, value.get_ref()) {
+                ("version", _) => match self.items(value)?.concat().parse::<u32>() {
+                    Ok(..=VERSION) => {}
+                    Ok(version) => {
+                        let cause = format!(
+                            "its version is {version}, and this Sutler reads up to {VERSION}"
+                        );
+                        return Err(Error::new(ErrorKind::Unsupported, cause));
+                    }
+                    Err(_) => {
+                        return Err(
+                            self.fault(value, "version is that of the file's format, such as 1")
+                        );
+                    }
+                },
+                ("profiles" | "profile", DeValue::Table(profiles)) => {
+                    for (name, profile) in profiles.iter() {
+                        let table = profile.get_ref().as_table();
+                        let table = table.ok_or_else(|| {
+                            self.fault(profile, "write a profile as [profiles.NAME]")
+                        })?;
+                        sections.insert(
+                            name.get_ref().trim().to_lowercase(),
+                            self.section(entries(table))?,
+                        );
+                    }
+                }
+                ("profile", _) => profile = Some(value),
+                ("baked", DeValue::Boolean(_)) => {}
+                _ => rest.push((key, value)),
+            }
+        }
+        let rules = Document::new(self.section(rest)?, sections);
+        let Some(profile) = profile else { return Ok(rules) };
+        rules
+            .with_profile(&self.items(profile)?.concat())
+            .map_err(|error| self.at(profile.span().start, error))
+    }
+
+    fn section(&self, entries: Vec<(String, &Value<'_>)>) -> Result<Section> {
+        let (mut project, mut rules) = (Values::new(), Vec::new());
+        for (key, value) in entries {
+            match (&*key, value.get_ref()) {
+                ("rule" | "rules", DeValue::Array(list)) => {
+                    for rule in list.iter() {
+                        rules.push(self.rule(rule)?);
+                    }
+                }
+                ("rule" | "rules", _) => rules.push(self.rule(value)?),
+                _ => self.add(&key, value, false, &mut project)?,
+            }
+        }
+        check_partners(&project)?;
+        // `[[rule]]` and `[[Rule]]` are two lists to TOML.
+        rules.sort_by_key(Rule::line);
+        Ok(Section { project, rules: rules.into_iter().collect() })
+    }
+
+    fn rule(&self, rule: &Value<'_>) -> Result<Rule> {
+        let table = rule
+            .get_ref()
+            .as_table()
+            .ok_or_else(|| self.fault(rule, "write a rule as [[rule]]"))?;
+        let (mut files, mut values) = (Vec::new(), Values::new());
+        for (key, value) in entries(table) {
+            if key != "files" {
+                self.add(&key, value, true, &mut values)?;
+                continue;
+            }
+            for text in self.items(value)? {
+                if text.contains(char::is_control) {
+                    return Err(self
+                        .fault(value, "a glob has a control character")
+                        .with_remedy("write / in paths, as \\ starts an escape"));
+                }
+                self.count_glob(&text)?;
+                let glob = Glob::new(text.trim_start().strip_prefix('!').unwrap_or(&text))
+                    .map_err(|error| {
+                        self.fault(value, format!("\"{text}\": {}", error.message()))
+                    })?;
+                files.push((text, glob));
+            }
+        }
+        if files.is_empty() {
+            return Err(self.fault(rule, "a rule needs files, such as files = \"ui/**\""));
+        }
+        check_partners(&values)?;
+        Ok(Rule::new(files, values, self.line(rule.span().start)))
+    }
+
+    /// A short glob can stand for a thousand, each of which takes memory.
+    fn count_glob(&self, text: &str) -> Result<()> {
+        let Some(left) = self.glob_bytes_left.get() else { return Ok(()) };
+        let groups = text.split('{').skip(1).filter_map(|rest| rest.split('}').next());
+        let choices = groups.map(|group| group.split(',').count());
+        let left = left.checked_sub(choices.fold(text.len(), usize::saturating_mul));
+        let cause = "a mod's globs can come to at most 1 MiB";
+        self.glob_bytes_left.set(left);
+        left.map(drop).ok_or_else(|| Error::new(ErrorKind::TooLarge, cause))
+    }
+
+    fn add(
+        &self,
+        key: &str,
+        value: &Value<'_>,
+        is_in_rule: bool,
+        values: &mut Values,
+    ) -> Result<()> {
+        match self.try_add(key, value, is_in_rule, values) {
+            Err(error) if self.is_baked => {
+                log::warn!(target: "sutler", "a setting from a newer Sutler is left out: {error}");
+                Ok(())
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn try_add(
+        &self,
+        key: &str,
+        value: &Value<'_>,
+        is_in_rule: bool,
+        values: &mut Values,
+    ) -> Result<()> {
+        let at = value.span().start;
+        if let (DeValue::Table(custom), "custom") = (value.get_ref(), key) {
+            return entries(custom).into_iter().try_for_each(|(key, value)| {
+                self.add(&format!("custom.{key}"), value, is_in_rule, values)
+            });
+        }
+        // A misspelt table is best explained by its name.
+        let items = self.items(value).or_else(|error| {
+            schema::check(key, &[super::DEFAULT.into()], is_in_rule)
+                .map_err(|error| self.at(at, error))
+                .and(Err(error))
+        })?;
+        let (key, text) =
+            schema::check(key, &items, is_in_rule).map_err(|error| self.at(at, error))?;
+        match values.insert(key.clone(), (text, self.line(at))) {
+            Some((_, line)) => {
+                Err(self.fault(value, format!("{key} is set on line {line} already")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// A value as text, or each of a list's.
+    fn items(&self, value: &Value<'_>) -> Result<Vec<String>> {
+        let text = |value: &Value<'_>| match value.get_ref() {
+            DeValue::String(text) => Ok(text.to_string()),
+            DeValue::Boolean(switch) => Ok(switch.to_string()),
+            DeValue::Float(number) => Ok(number.as_str().to_owned()),
+            DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix())
+                .map(|number| number.to_string())
+                .map_err(|_| self.fault(value, "the number is too large")),
+            _ => Err(self.fault(value, "a setting is text, a number, true or false")),
+        };
+        match value.get_ref() {
+            DeValue::Array(items) => items.iter().map(text).collect(),
+            _ => text(value).map(|item| vec![item]),
+        }
+    }
+}
+
+fn check_partners(values: &Values) -> Result<()> {
+    for (key, partner) in
+        [("budget", "group"), ("convert", "convert_to"), ("convert_to", "convert")]
+    {
+        if let Some((_, line)) = values.get(key).filter(|_| !values.contains_key(partner)) {
+            return Err(invalid(format!("line {line}: a rule with {key} needs {partner} too")));
+        }
+    }
+    Ok(())
+}

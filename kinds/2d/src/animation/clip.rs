@@ -1,0 +1,165 @@
+//! Says which frame and which events belong to a time.
+//!
+//! Playing is a row of *steps*, each of which shows one frame. They repeat in a *cycle*: one pass,
+//! or for a ping-pong there and back, without the frames at its ends twice.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Frame;
+
+/// The order in which a clip's frames show.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PlayMode {
+    /// First to last.
+    #[default]
+    Forward,
+    /// Last to first.
+    Reverse,
+    /// First to last, and back.
+    PingPong,
+    /// Last to first, and back.
+    PingPongReverse,
+}
+
+/// All of an animation's frames.
+#[derive(Debug)]
+pub(crate) struct Reel {
+    pub(super) frames: Vec<Frame>,
+    /// The nanoseconds before each frame, and then of all.
+    starts: Vec<u128>,
+}
+
+impl Reel {
+    pub(crate) fn new(frames: Vec<Frame>) -> Arc<Self> {
+        let mut starts = vec![0];
+        frames
+            .iter()
+            .for_each(|frame| starts.push(starts[starts.len() - 1] + frame.duration.as_nanos()));
+        Arc::new(Self { frames, starts })
+    }
+}
+
+/// A named run of an [`Animation`](super::Animation)'s frames. Times count from its start.
+#[derive(Clone, Debug)]
+pub struct Clip {
+    name: String,
+    reel: Arc<Reel>,
+    range: Range<usize>,
+    mode: PlayMode,
+    passes: Option<u32>,
+}
+
+impl Clip {
+    /// `range` is not empty, and `passes` is not zero.
+    pub(crate) fn new(
+        name: &str,
+        reel: &Arc<Reel>,
+        range: Range<usize>,
+        mode: PlayMode,
+        passes: Option<u32>,
+    ) -> Self {
+        Self { name: name.into(), reel: reel.clone(), range, mode, passes }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Which of the animation's [frames](super::Animation::frames) it has.
+    pub fn range(&self) -> Range<usize> {
+        self.range.clone()
+    }
+
+    /// The order of its frames.
+    pub fn mode(&self) -> PlayMode {
+        self.mode
+    }
+
+    /// How long it plays, unless it loops.
+    pub fn duration(&self) -> Option<Duration> {
+        let nanos = self.start_of(self.steps()?);
+        Some(Duration::from_nanos_u128(nanos.min(Duration::MAX.as_nanos())))
+    }
+
+    /// The frame that shows at a time. Once the clip has ended, its last one stays.
+    pub fn frame_at(&self, time: Duration) -> &Frame {
+        &self.reel.frames[self.index_at(time)]
+    }
+
+    /// The place of that frame among the animation's.
+    pub fn index_at(&self, time: Duration) -> usize {
+        let step = self.step_at(time.as_nanos());
+        self.index_of(self.steps().map_or(step, |steps| step.min(steps - 1)))
+    }
+
+    /// The events of the frames that begin in a span of time, such as from the game's last frame to
+    /// this one. A span longer than one cycle of the clip gives those of its last cycle.
+    pub fn events(&self, span: Range<Duration>) -> impl Iterator<Item = &str> {
+        let first_from = |time: Duration| {
+            time.as_nanos().checked_sub(1).map_or(0, |before| self.step_at(before) + 1)
+        };
+        let end = first_from(span.end).min(self.steps().unwrap_or(u128::MAX));
+        let steps = first_from(span.start).max(end.saturating_sub(self.cycle() as u128))..end;
+        steps.flat_map(|step| {
+            self.reel.frames[self.index_of(step)].events.iter().map(String::as_str)
+        })
+    }
+
+    fn turns(&self) -> bool {
+        matches!(self.mode, PlayMode::PingPong | PlayMode::PingPongReverse) && self.range.len() > 1
+    }
+
+    fn is_reversed(&self) -> bool {
+        matches!(self.mode, PlayMode::Reverse | PlayMode::PingPongReverse)
+    }
+
+    /// The steps in a cycle.
+    fn cycle(&self) -> usize {
+        if self.turns() { 2 * self.range.len() - 2 } else { self.range.len() }
+    }
+
+    fn steps(&self) -> Option<u128> {
+        let (len, shared) = (self.range.len() as u128, u128::from(self.turns()));
+        self.passes.map(|passes| u128::from(passes) * (len - shared) + shared)
+    }
+
+    fn index_of(&self, step: u128) -> usize {
+        let step = (step % self.cycle() as u128) as usize;
+        let along = if step < self.range.len() { step } else { self.cycle() - step };
+        if self.is_reversed() { self.range.end - 1 - along } else { self.range.start + along }
+    }
+
+    /// The time of up to one cycle's first steps.
+    fn time_of(&self, steps: usize) -> u128 {
+        let (Range { start, end }, starts, len) =
+            (self.range.clone(), &self.reel.starts, self.range.len());
+        let outward = |count: usize| match self.is_reversed() {
+            true => starts[end] - starts[end - count],
+            false => starts[start + count] - starts[start],
+        };
+        match steps.checked_sub(len) {
+            None => outward(steps),
+            Some(back) => outward(len) + outward(len - 1) - outward(len - 1 - back),
+        }
+    }
+
+    fn start_of(&self, step: u128) -> u128 {
+        let cycle = self.cycle() as u128;
+        step / cycle * self.time_of(self.cycle()) + self.time_of((step % cycle) as usize)
+    }
+
+    fn step_at(&self, nanos: u128) -> u128 {
+        let cycle_time = self.time_of(self.cycle());
+        let (mut low, mut high) = (0, self.cycle());
+        while high - low > 1 {
+            let middle = low.midpoint(high);
+            *(if self.time_of(middle) <= nanos % cycle_time { &mut low } else { &mut high }) =
+                middle;
+        }
+        nanos / cycle_time * self.cycle() as u128 + low as u128
+    }
+}

@@ -1,0 +1,39 @@
+//! Animations, LDtk levels and components.
+//!
+//! A game uses these through the `sutler` crate.
+
+#[cfg(feature = "animation")]
+pub mod animation;
+#[cfg(feature = "aseprite")]
+mod aseprite;
+#[cfg(feature = "component")]
+pub mod component;
+#[cfg(feature = "ldtk")]
+pub mod ldtk;
+
+#[cfg(feature = "animation")]
+pub use animation::Animation;
+#[cfg(feature = "component")]
+pub use component::Component;
+#[cfg(feature = "ldtk")]
+pub use ldtk::Ldtk;
+use sutler_core::{Registry, register_kind};
+
+const ASEPRITE_EXTENSIONS: &[&str] = &["aseprite", "ase"];
+const COMPONENT_EXTENSIONS: &[&str] = &["component.xml", "scene.xml"];
+
+/// Adds this crate's kinds. Where two read one extension, the later is its default.
+pub fn register(registry: &mut Registry) {
+    register_kind!(registry, Animation, "animation", &["anim.xml"], feature = "animation");
+    register_kind!(registry, Ldtk, "ldtk", &["ldtk"], feature = "ldtk");
+    register_kind!(registry, ldtk::Level, "ldtk_level", &[], feature = "ldtk");
+    register_kind!(registry, Component, "component", COMPONENT_EXTENSIONS, feature = "component");
+    #[cfg(feature = "aseprite")]
+    registry
+        .format(ASEPRITE_EXTENSIONS, aseprite::bitmap)
+        .format(ASEPRITE_EXTENSIONS, aseprite::animation);
+    #[cfg(not(feature = "aseprite"))]
+    for kind in ["bitmap", "animation"] {
+        registry.declare_format(kind, ASEPRITE_EXTENSIONS, "aseprite");
+    }
+}

@@ -1,0 +1,93 @@
+//! Reads XML as people type it: names in any case, stray spaces, and decimal commas. An attribute
+//! that is empty counts as missing.
+
+// Each format uses only some of this.
+use std::str::FromStr;
+
+use crate::Element;
+use crate::text::number;
+use sutler_core::vfs::Path;
+use sutler_core::{Context, Error, ErrorKind, Key, Result};
+
+/// The newest that the Crossfire engine writes.
+const FORMAT_VERSION: u32 = 14;
+
+#[derive(Clone, Copy)]
+pub struct Attributes<'a>(pub &'a Element);
+
+impl<'a> Attributes<'a> {
+    /// Those of a Crossfire file's root, which must have one of `names`.
+    pub fn of_root(root: &'a Element, names: &[&str]) -> Result<Self> {
+        let root = Self(root);
+        if !names.iter().any(|name| root.is(name)) {
+            return Err(root.fault(format!(
+                "the root element is <{}>, and not <{}>",
+                root.0.name(),
+                names.join("> or <")
+            )));
+        }
+        if let Some(version) =
+            root.number::<u32>("formatVersion")?.filter(|&version| version > FORMAT_VERSION)
+        {
+            let cause = format!(
+                "its formatVersion is {version}, and this Sutler reads up to {FORMAT_VERSION}"
+            );
+            return Err(Error::new(ErrorKind::Unsupported, cause));
+        }
+        // Its children look up their defaults among these.
+        if root.0.attributes().count() > 256 {
+            return Err(Error::new(ErrorKind::TooLarge, "its root has more than 256 attributes"));
+        }
+        Ok(root)
+    }
+
+    pub fn is(self, name: &str) -> bool {
+        self.0.name().eq_ignore_ascii_case(name)
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        self.0.children().iter().map(Self)
+    }
+
+    /// The children of this name.
+    pub fn all(self, name: &str) -> impl Iterator<Item = Self> {
+        self.children().filter(move |child| child.is(name))
+    }
+
+    pub fn child(self, name: &str) -> Option<Self> {
+        self.all(name).next()
+    }
+
+    pub fn text(self, name: &str) -> Option<&'a str> {
+        let (_, value) = self.0.attributes().find(|(other, _)| other.eq_ignore_ascii_case(name))?;
+        Some(value.trim()).filter(|value| !value.is_empty())
+    }
+
+    pub fn number<N: FromStr>(self, name: &str) -> Result<Option<N>> {
+        self.text(name).map(|text| self.parse(name, text)).transpose()
+    }
+
+    /// A number that is in the attribute `name`.
+    pub fn parse<N: FromStr>(self, name: &str, text: &str) -> Result<N> {
+        let number = number(text).filter(|_| number(text).is_some_and(f32::is_finite));
+        number.ok_or_else(|| self.fault(format!("{name} cannot be \"{text}\"")))
+    }
+
+    pub fn boolean(self, name: &str) -> Option<bool> {
+        self.text(name).map(|text| text == "1" || text.eq_ignore_ascii_case("true"))
+    }
+
+    /// The asset that an attribute names: from the root or, failing that, as any reference is found.
+    pub fn key<T>(self, name: &str, context: &mut Context<'_>) -> Option<Key<T>> {
+        let text = self.text(name)?;
+        let referrer = context.source().cloned().unwrap_or_default();
+        let found = context
+            .locate(text)
+            .or_else(|_| context.resolve_among(&[&referrer], &[Path::root()], text));
+        Some(found.map_or_else(|_| text.into(), |path| path.as_str().into()))
+    }
+
+    pub fn fault(self, cause: impl std::fmt::Display) -> Error {
+        Error::new(ErrorKind::Invalid, format!("line {}: {cause}", self.0.line()))
+    }
+}

@@ -1,0 +1,40 @@
+//! Bytes, text, XML, structured data and shaders.
+//!
+//! A game uses these through the `sutler` crate.
+
+#[cfg(feature = "xml")]
+pub mod attributes;
+mod bytes;
+#[cfg(feature = "data")]
+pub mod data;
+#[cfg(feature = "shader")]
+mod shader;
+#[cfg(feature = "text")]
+pub mod text;
+#[cfg(feature = "xml")]
+mod xml;
+
+pub use bytes::Bytes;
+#[cfg(feature = "data")]
+pub use data::Data;
+#[cfg(feature = "shader")]
+pub use shader::{Shader, ShaderLanguage, ShaderStage};
+use sutler_core::{Registry, register_kind};
+#[cfg(feature = "text")]
+pub use text::Text;
+#[cfg(feature = "xml")]
+pub use xml::{Element, Xml};
+
+const SHADER_EXTENSIONS: &[&str] =
+    &["wgsl", "glsl", "vert", "tesc", "tese", "geom", "frag", "comp", "hlsl", "spv"];
+
+/// Adds this crate's kinds. Where two read one extension, the later is its default.
+pub fn register(registry: &mut Registry) {
+    registry.kind::<Bytes>();
+    register_kind!(registry, Text, "text", &["txt"], feature = "text");
+    register_kind!(registry, Xml, "xml", &["xml"], feature = "xml");
+    register_kind!(registry, Data, "data", &["json", "ron", "toml"], feature = "data");
+    register_kind!(registry, Shader, "shader", SHADER_EXTENSIONS, feature = "shader");
+    #[cfg(feature = "shader")]
+    registry.cooked::<Shader>();
+}

@@ -1,0 +1,19 @@
+//! Fonts, with text layout and distance fields.
+//!
+//! A game uses these through the `sutler` crate.
+
+#[cfg(feature = "font")]
+pub mod font;
+
+#[cfg(feature = "font")]
+pub use font::Font;
+use sutler_core::{Registry, register_kind};
+
+const EXTENSIONS: &[&str] = &["ttf", "otf", "ttc", "otc", "fnt"];
+
+/// Adds this crate's kinds. Where two read one extension, the later is its default.
+pub fn register(registry: &mut Registry) {
+    register_kind!(registry, Font, "font", EXTENSIONS, feature = "font");
+    #[cfg(feature = "msdf")]
+    font::register_cooked(registry);
+}

@@ -1,0 +1,318 @@
+//! The [`Bitmap`] kind: the pixels of one image file.
+//!
+//! A bitmap is never empty, and each of its buffers is exactly as long as its size and format say.
+
+// The formats share the pieces below, and a build with only some formats uses only some of them.
+#![cfg_attr(
+    not(all(
+        feature = "texture",
+        feature = "png",
+        feature = "jpeg",
+        feature = "tga",
+        feature = "bmp",
+        feature = "webp",
+        feature = "dds",
+        feature = "ktx2"
+    )),
+    allow(dead_code)
+)]
+
+mod blocks;
+mod channels;
+mod cooked;
+mod detect;
+mod fault;
+mod fields;
+mod format;
+#[cfg(any(feature = "png", feature = "ktx2"))]
+mod inflate;
+mod masks;
+mod metadata;
+mod notes;
+mod opaque;
+mod orientation;
+mod packed;
+mod profile;
+mod storage;
+mod surface;
+pub(crate) mod texel;
+
+#[cfg(feature = "bmp")]
+mod bmp;
+#[cfg(feature = "dds")]
+mod dds;
+#[cfg(feature = "jpeg")]
+mod jpeg;
+#[cfg(feature = "ktx2")]
+mod ktx2;
+#[cfg(feature = "png")]
+mod png;
+#[cfg(feature = "tga")]
+mod tga;
+#[cfg(feature = "webp")]
+mod webp;
+
+use std::fmt;
+
+#[cfg(feature = "texture")]
+pub(crate) use cooked::Cutting;
+pub use format::{ColorSpace, PixelFormat};
+pub use metadata::ImageUse;
+pub(crate) use metadata::Metadata;
+pub(crate) use notes::report_notes;
+pub use surface::{Shape, Surface};
+pub(crate) use surface::{full_level_count, level_size};
+
+use fault::invalid;
+use notes::Notes;
+use sutler_core::{Buffer, Context, Error, Kind, LoadResult, Pool};
+#[cfg(feature = "inspect")]
+use sutler_core::{Facts, Picture};
+
+/// An image in memory: rows from the top, no padding between them, straight alpha.
+///
+/// Files with up to 8 bits a channel load as [`PixelFormat::Rgba8`]. Deeper and block-compressed
+/// ones keep their data, and [`to_rgba8`](Self::to_rgba8) converts it. The mip levels and layers
+/// of a DDS or KTX2 file are its [`surfaces`](Self::surfaces). A clone shares the pixels.
+///
+/// ```
+/// use sutler::{Bitmap, PixelFormat};
+///
+/// let red_and_blue = vec![255, 0, 0, 255, 0, 0, 255, 255];
+/// let bitmap = Bitmap::new(2, 1, PixelFormat::Rgba8, red_and_blue)?;
+/// assert_eq!(bitmap.pixels()[4..], [0, 0, 255, 255]);
+/// # Ok::<(), sutler::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Bitmap {
+    width: u32,
+    height: u32,
+    format: PixelFormat,
+    shape: Shape,
+    /// Every level of the first layer, then every level of the second, and so on.
+    surfaces: Box<[Buffer]>,
+    pub(crate) metadata: Metadata,
+    /// Until its load reports them.
+    notes: Option<Box<Notes>>,
+}
+
+impl Bitmap {
+    /// Makes a bitmap of one image.
+    ///
+    /// # Errors
+    ///
+    /// If a side is zero, or `pixels` is not exactly [`PixelFormat::image_len`] bytes long.
+    pub fn new(
+        width: u32,
+        height: u32,
+        format: PixelFormat,
+        pixels: impl Into<Buffer>,
+    ) -> Result<Self, Error> {
+        Self::from_surfaces(width, height, format, Shape::Single, [pixels.into()])
+    }
+
+    /// Makes a bitmap with mip levels or layers: all the levels of the first layer, largest
+    /// first, then all those of the second, and so on.
+    ///
+    /// # Errors
+    ///
+    /// If a side is zero, a cube's faces are not square, the layers cannot all have the same
+    /// number of levels, there are levels below 1×1, or a surface has the wrong length.
+    pub fn from_surfaces(
+        width: u32,
+        height: u32,
+        format: PixelFormat,
+        shape: Shape,
+        surfaces: impl IntoIterator<Item = Buffer>,
+    ) -> Result<Self, Error> {
+        let surfaces: Box<[Buffer]> = surfaces.into_iter().collect();
+        if width == 0 || height == 0 {
+            return Err(fault::no_pixels(width, height));
+        }
+        if shape.is_cube() && width != height {
+            return Err(invalid(format!("a cube's faces must be square, not {width}×{height}")));
+        }
+        let (count, layers) = (surfaces.len(), shape.layers() as usize);
+        if count == 0 || !count.is_multiple_of(layers) {
+            return Err(invalid(format!("{count} surfaces do not fill {layers} layers evenly")));
+        }
+        let (levels, most) = (count / layers, full_level_count(width, height));
+        if levels > most as usize {
+            return Err(invalid(format!(
+                "a {width}×{height} image has at most {most} mip levels, not {levels}"
+            )));
+        }
+        for (index, surface) in surfaces.iter().enumerate() {
+            let (width, height) = level_size(width, height, (index % levels) as u32);
+            let (needed, len) = (format.image_len(width, height), surface.len());
+            if len as u64 != needed {
+                return Err(invalid(format!(
+                    "{width}×{height} pixels of {format} take {needed} bytes, not {len}"
+                )));
+            }
+        }
+        let metadata = Metadata::new([width, height]);
+        Ok(Self { width, height, format, shape, surfaces, metadata, notes: None })
+    }
+
+    /// Decodes the contents of an image file, such as one embedded in a model, into `pool`.
+    ///
+    /// `name` is the file's name, or empty. It matters only for a TGA without a footer, which
+    /// nothing but its extension identifies. When a loader returns the result, the load
+    /// [warns](Context::warn) of the file's faults and [keeps its source](Context::keep_source) if need be.
+    ///
+    /// # Errors
+    ///
+    /// If the file is damaged, its format is not supported, or its pixels exceed the pool's limit.
+    pub fn decode(file: &Buffer, name: &str, pool: &Pool) -> Result<Self, Error> {
+        let mut notes = Notes::default();
+        let bitmap = detect::decoder(file, name)?(file, pool, &mut notes)?;
+        Ok(Self { notes: (!notes.is_empty()).then(|| Box::new(notes)), ..bitmap })
+    }
+
+    /// The image as its file stores it, before its EXIF orientation turned it upright. This is
+    /// how programs that ignore EXIF show it. Blocks are decompressed if they must be turned.
+    ///
+    /// # Errors
+    ///
+    /// If the turned pixels exceed the pool's limit.
+    pub fn without_exif_orientation(&self, pool: &Pool) -> Result<Self, Error> {
+        orientation::as_stored(self.clone(), pool)
+    }
+
+    /// Declares how the colour channels are encoded.
+    #[must_use]
+    pub fn with_color_space(mut self, color_space: ColorSpace) -> Self {
+        self.metadata.color_space = Some(color_space);
+        self
+    }
+
+    /// The width of the largest level, in pixels.
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    /// The height of the largest level, in pixels.
+    pub fn height(&self) -> u32 {
+        self.height
+    }
+
+    /// Its width and height before the setting `max_size` shrank it, to lay it out by.
+    pub fn original_size(&self) -> [u32; 2] {
+        self.metadata.original_size
+    }
+
+    /// Takes over what `source` declares, for one that is made from it.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn standing_for(self, source: &Self) -> Self {
+        Self { metadata: source.metadata, ..self }
+    }
+
+    /// How the pixels are stored.
+    pub fn format(&self) -> PixelFormat {
+        self.format
+    }
+
+    /// The colour space that the file declares. KTX2 and DX10-style DDS files have one, and
+    /// any other only if its profile or gamma says that it is linear.
+    pub fn color_space(&self) -> Option<ColorSpace> {
+        self.metadata.color_space
+    }
+
+    /// Whether this is one image, an array or a cube map.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    /// The number of mip levels in each layer: at least 1.
+    pub fn levels(&self) -> u32 {
+        (self.surfaces.len() / self.shape.layers() as usize) as u32
+    }
+
+    /// The largest level of the first layer, which for most files is the only image.
+    pub fn pixels(&self) -> &Buffer {
+        &self.surfaces[0]
+    }
+
+    /// One mip level of one layer, if there is such a level and layer.
+    pub fn surface(&self, level: u32, layer: u32) -> Option<Surface<'_>> {
+        (level < self.levels() && layer < self.shape.layers())
+            .then(|| self.surface_at(layer as usize * self.levels() as usize + level as usize))
+    }
+
+    /// All the levels of the first layer, largest first, then those of the second, and so on.
+    pub fn surfaces(&self) -> impl ExactSizeIterator<Item = Surface<'_>> {
+        (0..self.surfaces.len()).map(|index| self.surface_at(index))
+    }
+
+    /// [`pixels`](Self::pixels) converted as by [`Surface::to_rgba8`].
+    pub fn to_rgba8(&self) -> Buffer {
+        self.surface_at(0).to_rgba8()
+    }
+
+    fn surface_at(&self, index: usize) -> Surface<'_> {
+        let levels = self.levels() as usize;
+        let (level, layer) = ((index % levels) as u32, (index / levels) as u32);
+        let (width, height) = level_size(self.width, self.height, level);
+        Surface { level, layer, width, height, format: self.format, pixels: &self.surfaces[index] }
+    }
+}
+
+impl Kind for Bitmap {
+    const NAME: &'static str = "bitmap";
+    const EXTENSIONS: &'static [&'static str] = crate::EXTENSIONS;
+
+    fn load(context: &mut Context<'_>) -> LoadResult<Self> {
+        let file = context.read()?;
+        Ok(Self::decode(&file, context.body(), context.pool())?)
+    }
+
+    fn memory_size(&self) -> usize {
+        self.surfaces.iter().map(|surface| surface.len()).sum()
+    }
+
+    #[cfg(feature = "inspect")]
+    fn describe(&self, facts: &mut Facts) {
+        use sha2::{Digest, Sha256};
+
+        facts.add("width", self.width);
+        facts.add("height", self.height);
+        facts.add("format", self.format.to_string());
+        if let Some(color_space) = self.color_space() {
+            facts.add("color_space", color_space.to_string());
+        }
+        facts.add("levels", self.levels());
+        facts.add("layers", self.shape.layers());
+        facts.add("cube", self.shape.is_cube());
+
+        let rgba = self.to_rgba8();
+        let hash: String =
+            Sha256::digest(&rgba[..]).iter().map(|byte| format!("{byte:02x}")).collect();
+        facts.add("rgba8_sha256", hash);
+        let pixels = rgba.as_chunks::<4>().0;
+        let mean = |channel: usize| {
+            let sum: u64 = pixels.iter().map(|pixel| u64::from(pixel[channel])).sum();
+            (sum as f64 / pixels.len() as f64 * 1000.0).round() / 1000.0
+        };
+        facts.add("mean_rgba", [0, 1, 2, 3].map(mean));
+    }
+
+    #[cfg(feature = "inspect")]
+    fn preview(&self) -> Option<Picture> {
+        Some(Picture::new(self.width, self.height, self.to_rgba8()))
+    }
+}
+
+impl fmt::Debug for Bitmap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Bitmap")
+            .field("width", &self.width)
+            .field("height", &self.height)
+            .field("format", &self.format)
+            .field("color_space", &self.color_space())
+            .field("shape", &self.shape)
+            .field("levels", &self.levels())
+            .finish_non_exhaustive()
+    }
+}

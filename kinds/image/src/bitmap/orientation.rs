@@ -1,0 +1,105 @@
+//! Turns and flips an image. Orientations have the numbers that EXIF gives them, from 1 to 8.
+
+use super::Bitmap;
+use sutler_core::{Error, Pool};
+
+/// Rows copied together, so that a quarter turn uses whole cache lines of its source.
+const STRIP: usize = 16;
+
+/// Applies the orientation in `exif`. Unreadable EXIF data is ignored.
+pub(super) fn upright(bitmap: Bitmap, exif: Option<&[u8]>, pool: &Pool) -> Result<Bitmap, Error> {
+    let Some(orientation @ 2..=8) = exif.and_then(orientation) else { return Ok(bitmap) };
+    let mut turned = turn(bitmap, orientation as u8, pool)?;
+    turned.metadata.exif_orientation = orientation as u8;
+    Ok(turned)
+}
+
+/// Undoes [`upright`].
+pub(super) fn as_stored(mut bitmap: Bitmap, pool: &Pool) -> Result<Bitmap, Error> {
+    // All but the two quarter turns undo themselves.
+    let inverse = match std::mem::replace(&mut bitmap.metadata.exif_orientation, 1) {
+        6 => 8,
+        8 => 6,
+        other => other,
+    };
+    turn(bitmap, inverse, pool)
+}
+
+/// Turns every surface. Blocks are decompressed, unless there is nothing to do.
+pub(super) fn turn(bitmap: Bitmap, orientation: u8, pool: &Pool) -> Result<Bitmap, Error> {
+    if !(2..=8).contains(&orientation) {
+        return Ok(bitmap);
+    }
+    let mut bitmap = bitmap.decompress(pool)?;
+    let exchanges_sides = orientation >= 5;
+    let mut surfaces = Vec::new();
+    for surface in bitmap.surfaces() {
+        let (width, height) = (surface.width() as isize, surface.height() as isize);
+        let (right, bottom) = (width - 1, (height - 1) * width);
+        // In stored pixels: where the upright image starts, and its steps across and down.
+        let walk = match orientation {
+            2 => [right, -1, width],
+            3 => [bottom + right, -1, -width],
+            4 => [bottom, 1, -width],
+            5 => [0, width, 1],
+            6 => [bottom, -width, 1],
+            7 => [bottom + right, -width, -1],
+            _ => [right, width, -1],
+        };
+        let copy = match bitmap.format.block_len() {
+            2 => copy::<2>,
+            4 => copy::<4>,
+            8 => copy::<8>,
+            _ => copy::<16>,
+        };
+        let mut turned = pool.allocate(surface.pixels().len() as u64)?;
+        let turned_width = if exchanges_sides { height } else { width };
+        copy(surface.pixels(), &mut turned, turned_width as usize, walk);
+        surfaces.push(turned.freeze());
+    }
+    bitmap.surfaces = surfaces.into();
+    if exchanges_sides {
+        (bitmap.width, bitmap.height) = (bitmap.height, bitmap.width);
+        bitmap.metadata.original_size.reverse();
+    }
+    Ok(bitmap)
+}
+
+fn copy<const N: usize>(
+    stored: &[u8],
+    turned: &mut [u8],
+    width: usize,
+    [start, across, down]: [isize; 3],
+) {
+    let stored = stored.as_chunks::<N>().0;
+    for (index, strip) in turned.as_chunks_mut::<N>().0.chunks_mut(width * STRIP).enumerate() {
+        let rows = strip.len() / width;
+        for x in 0..width {
+            for y in 0..rows {
+                let source = start + x as isize * across + (index * STRIP + y) as isize * down;
+                strip[y * width + x] = stored[source as usize];
+            }
+        }
+    }
+}
+
+/// Finds the orientation tag in the first directory of a TIFF structure.
+fn orientation(exif: &[u8]) -> Option<u32> {
+    const TAG: u32 = 0x112;
+    const LONG: u32 = 4;
+    let tiff = exif.strip_prefix(b"Exif\0\0").unwrap_or(exif);
+    let big_endian = match tiff.first_chunk()? {
+        b"MM\0*" => true,
+        b"II*\0" => false,
+        _ => return None,
+    };
+    let number = |at: usize, len: usize| {
+        let bytes = tiff.get(at..)?.get(..len)?.iter();
+        let push = |value: u32, byte: &u8| value << 8 | u32::from(*byte);
+        Some(if big_endian { bytes.fold(0, push) } else { bytes.rfold(0, push) })
+    };
+    let directory = number(4, 4)? as usize;
+    let mut entries = (0..number(directory, 2)? as usize).map(|index| directory + 2 + index * 12);
+    let entry = entries.find(|&entry| number(entry, 2) == Some(TAG))?;
+    number(entry + 8, if number(entry + 2, 2)? == LONG { 4 } else { 2 })
+}

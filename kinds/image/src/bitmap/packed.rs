@@ -1,0 +1,275 @@
+//! RGBA8 pixels as differences from the row above, in as few bits as each group of 16 needs.
+//!
+//! It is about as small as LZ4 makes most art, and with AVX2 decodes twice as fast.
+//! `docs/pack-format.md` has the layout.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+
+/// The bytes of 16 pixels.
+pub(super) const GROUP: usize = 64;
+/// With more, a pixel could lie across five bytes, so the group is stored in whole bytes.
+const MAX_BITS: usize = 25;
+/// A header from this up counts groups that equal those above.
+const RUN: u16 = 0xf000;
+/// How far past its start a group's bits may be read.
+const REACH: usize = GROUP;
+
+type Group = [u8; GROUP];
+
+/// The bits of each channel, from 0 to 8, a byte for each.
+#[derive(Clone, Copy)]
+struct Widths(u32);
+
+impl Widths {
+    #[inline(always)]
+    fn of_header(header: u16) -> Option<Self> {
+        let pairs = (u32::from(header) | u32::from(header) << 8) & 0x00ff_00ff;
+        let widths = Self((pairs | pairs << 4) & 0x0f0f_0f0f);
+        let fits = (widths.0 + 0x0707_0707) & 0x1010_1010 == 0;
+        (fits && (widths.total() <= MAX_BITS || header == 0x8888)).then_some(widths)
+    }
+
+    /// Each byte has the sum of its own and the lower ones.
+    #[inline(always)]
+    fn ends(self) -> u32 {
+        self.0.wrapping_mul(0x0101_0101)
+    }
+
+    #[inline(always)]
+    fn total(self) -> usize {
+        (self.ends() >> 24) as usize
+    }
+
+    /// A channel's bits in a pixel, and how far up they move to get there.
+    #[inline(always)]
+    fn field(self, channel: u32) -> (u32, u32) {
+        let place = 8 * channel;
+        let (width, start) = (self.0 >> place & 15, self.ends() << 8 >> place & 31);
+        (((1 << width) - 1) << place, place - start)
+    }
+
+    /// What is added to a channel's differences, so that none is negative.
+    #[inline(always)]
+    fn bias(self, channel: u32) -> u8 {
+        (1u32 << (self.0 >> (8 * channel) & 15) >> 1) as u8
+    }
+}
+
+/// How far back the pixel above is: whole rows, and at least a group.
+fn distance(width: u32) -> usize {
+    GROUP.next_multiple_of(width as usize * 4)
+}
+
+/// The group that the one at `start` is predicted from, with zeros before the image.
+fn above(pixels: &[u8], start: usize, distance: usize) -> Group {
+    let mut group = [0; GROUP];
+    let known = &pixels[start.saturating_sub(distance)..(start + GROUP).saturating_sub(distance)];
+    group[GROUP - known.len()..].copy_from_slice(known);
+    group
+}
+
+pub(super) fn encode(pixels: &[u8], width: u32) -> Vec<u8> {
+    let (mut headers, mut bits) = (Vec::<u16>::new(), Vec::new());
+    for (number, group) in pixels.chunks(GROUP).enumerate() {
+        let (mut differences, above) =
+            ([[0; 4]; 16], above(pixels, number * GROUP, distance(width)));
+        for ((difference, own), above) in
+            differences.as_flattened_mut().iter_mut().zip(group).zip(above)
+        {
+            *difference = own.wrapping_sub(above);
+        }
+        for [red, green, blue, _] in &mut differences {
+            (*red, *blue) = (red.wrapping_sub(*green), blue.wrapping_sub(*green));
+        }
+        let needed = |at: usize| {
+            let zigzag = |pixel: &[u8; 4]| pixel[at] << 1 ^ (pixel[at] as i8 >> 7) as u8;
+            8 - differences.iter().map(zigzag).fold(0, |all, own| all | own).leading_zeros() as u16
+        };
+        let header = (0..4).map(|at| needed(at) << (4 * at)).sum();
+        if header == 0 {
+            match headers.last_mut() {
+                Some(run) if (RUN..u16::MAX).contains(run) => *run += 1,
+                _ => headers.push(RUN + 1),
+            }
+            continue;
+        }
+        let (header, widths) =
+            Widths::of_header(header).map_or((0x8888, Widths(0x0808_0808)), |own| (header, own));
+        headers.push(header);
+        let (mut waiting, mut count) = (0, 0);
+        for difference in differences {
+            for (own, channel) in difference.into_iter().zip(0..) {
+                let start = 8 * channel - widths.field(channel).1;
+                waiting |=
+                    u64::from(own.wrapping_add(widths.bias(channel))) << (count + start as usize);
+            }
+            count += widths.total();
+            bits.extend(waiting.to_le_bytes());
+            bits.truncate(bits.len() - 8 + count / 8);
+            (waiting, count) = (waiting >> (count / 8 * 8), count % 8);
+        }
+    }
+    let count = (headers.len() as u32).to_le_bytes();
+    count.into_iter().chain(headers.into_iter().flat_map(u16::to_le_bytes)).chain(bits).collect()
+}
+
+/// Fills `pixels`, which is whole groups, or finds that `packed` is malformed.
+pub(super) fn decode(packed: &[u8], width: u32, pixels: &mut [u8]) -> Option<()> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(outcome) = avx2::try_decode(packed, width, pixels) {
+        return outcome;
+    }
+    decode_with(packed, width, pixels, unpack)
+}
+
+#[inline(always)]
+fn decode_with(
+    packed: &[u8],
+    width: u32,
+    pixels: &mut [u8],
+    unpack: impl Fn(Widths, &[u8; REACH], &Group, &mut Group),
+) -> Option<()> {
+    let (count, rest) = packed.split_first_chunk()?;
+    let (headers, mut bits) =
+        rest.split_at_checked((u32::from_le_bytes(*count) as usize).checked_mul(2)?)?;
+    let (distance, mut start) = (distance(width), 0);
+    let (mut first_above, mut last_bits);
+    for header in headers.as_chunks().0.iter().map(|header| u16::from_le_bytes(*header)) {
+        if header >= RUN {
+            let end = start + usize::from(header - RUN) * GROUP;
+            copy_from_above(pixels.get_mut(..end)?, start, distance);
+            start = end;
+            continue;
+        }
+        let (widths, (done, rest)) =
+            (Widths::of_header(header)?, pixels.split_at_mut_checked(start)?);
+        let above = match start.checked_sub(distance) {
+            Some(at) => done[at..].first_chunk()?,
+            None => {
+                first_above = above(done, start, distance);
+                &first_above
+            }
+        };
+        let own = match bits.first_chunk() {
+            Some(own) => own,
+            None => {
+                last_bits = [0; REACH];
+                last_bits[..bits.len()].copy_from_slice(bits);
+                &last_bits
+            }
+        };
+        unpack(widths, own, above, rest.first_chunk_mut()?);
+        (bits, start) = (bits.get(2 * widths.total()..)?, start + GROUP);
+    }
+    (start == pixels.len()).then_some(())
+}
+
+#[inline(always)]
+fn copy_from_above(pixels: &mut [u8], mut start: usize, distance: usize) {
+    while start < distance && start < pixels.len() {
+        let group = above(pixels, start, distance);
+        pixels[start..][..GROUP].copy_from_slice(&group);
+        start += GROUP;
+    }
+    for start in (start..pixels.len()).step_by(GROUP) {
+        pixels.copy_within(start - distance..start - distance + GROUP, start);
+    }
+}
+
+/// Two pixels at a time, in one word.
+#[inline(always)]
+fn unpack(widths: Widths, bits: &[u8; REACH], above: &Group, group: &mut Group) {
+    let (total, twice) = (widths.total().min(32), |pixel: u32| u64::from(pixel) * (1 << 32 | 1));
+    let field =
+        |word: u64, channel| word << widths.field(channel).1 & twice(widths.field(channel).0);
+    let bias =
+        |channel| widths.bias(channel).wrapping_add(widths.bias(1) * u8::from(channel % 2 == 0));
+    let bias = u32::from_le_bytes([bias(0), bias(1), bias(2), bias(3)]);
+    let mut pairs = [[0; 8]; 8];
+    for (pair, at) in pairs.iter_mut().zip(0..) {
+        let start = 2 * at * total;
+        let word = bits[start / 8..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word))
+            >> (start % 8);
+        let word = word & 0xffff_ffff | word >> total << 32;
+        let green = field(word, 1);
+        // Red and blue carry into the bytes between them, which are then cleared.
+        let red_and_blue =
+            ((field(word, 0) | field(word, 2)) + (green >> 8) + (green << 8)) & twice(0xff_00ff);
+        *pair = (red_and_blue | green | field(word, 3)).to_le_bytes();
+    }
+    add(above, pairs.as_flattened(), [bias.to_le_bytes(); 16].as_flattened(), group);
+}
+
+/// Apart, so that it compiles to vector instructions.
+#[inline(never)]
+fn add(above: &Group, differences: &[u8], bias: &[u8], sum: &mut Group) {
+    let (differences, bias) = (&differences[..GROUP], &bias[..GROUP]);
+    for at in 0..GROUP {
+        sum[at] = above[at].wrapping_add(differences[at]).wrapping_sub(bias[at]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn decoded_both_ways(packed: &[u8], width: u32, len: usize) -> Option<Vec<u8>> {
+        let (mut fast, mut portable) =
+            (vec![1; len.next_multiple_of(GROUP)], vec![2; len.next_multiple_of(GROUP)]);
+        let fast = decode(packed, width, &mut fast).map(|()| fast);
+        assert_eq!(fast, decode_with(packed, width, &mut portable, unpack).map(|()| portable));
+        fast.map(|pixels| pixels[..len].to_vec())
+    }
+
+    #[test]
+    fn any_image_comes_back_and_any_damage_ends_the_same_on_every_processor() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..400 {
+            let (width, height) = (random.usize(1..50), random.usize(1..20));
+            let (mut pixels, mut noise) = (vec![0u8; width * height * 4], [0; 4]);
+            for at in 0..pixels.len() {
+                if random.u8(..100) == 0 {
+                    let is_still = random.bool();
+                    noise = [(); 4]
+                        .map(|()| if is_still { 0 } else { (0xffu32 >> random.u32(..9)) as u8 });
+                }
+                let above = at.checked_sub(width * 4).map_or(0, |above| pixels[above]);
+                pixels[at] = above
+                    .wrapping_add(random.u8(..) & noise[at % 4])
+                    .wrapping_sub(noise[at % 4] / 2);
+            }
+            let mut packed = encode(&pixels, width as u32);
+            assert_eq!(
+                decoded_both_ways(&packed, width as u32, pixels.len()).as_ref(),
+                Some(&pixels)
+            );
+            assert_eq!(
+                decoded_both_ways(&packed[..packed.len() - 1], width as u32, pixels.len()),
+                None
+            );
+            let at = random.usize(..packed.len());
+            packed[at] = random.u8(..);
+            decoded_both_ways(&packed, width as u32, pixels.len());
+        }
+    }
+
+    #[test]
+    fn the_layout_is_as_documented() {
+        let row = [[3, 1, 0, 0], [0; 4]].repeat(8).concat();
+        // Less green, that is 2, 1 and -1: widths of 3, 2, 1 and 0 bits, and then a run of one.
+        let (first, second) = (6 | 3 << 3, 4 | 2 << 3 | 1 << 5);
+        let four = u32::to_le_bytes(first | second << 6 | first << 12 | second << 18);
+        assert_eq!(
+            encode(&row.repeat(2), 16),
+            [&[2, 0, 0, 0, 0x23, 0x01, 0x01, 0xf0], &four[..3].repeat(4)[..]].concat()
+        );
+    }
+
+    #[test]
+    fn a_long_run_is_split() {
+        let pixels = vec![0; 5000 * GROUP];
+        let packed = encode(&pixels, 16);
+        assert_eq!((packed.len(), decoded_both_ways(&packed, 16, pixels.len())), (8, Some(pixels)));
+    }
+}

@@ -1,0 +1,108 @@
+//! The [`Sprite`] kind: an image that a build may have put in an atlas.
+
+use crate::bitmap::Cutting;
+use crate::texture::Options;
+use crate::{Bitmap, Rect, Texture};
+use sutler_core::Variant;
+use sutler_core::vfs::Path;
+use sutler_core::wire;
+use sutler_core::{Asset, Buffer, Context, Cook, Cooking, Key, Kind, LoadResult};
+
+/// The folder of a pack's pages.
+pub(crate) const PAGES: &str = ".atlases";
+
+/// An image as a rectangle of a texture. From a pack whose rules give it an `atlas`, the texture
+/// is a page that it shares with others; otherwise it is the image's own, whole.
+#[derive(Clone, Debug)]
+pub struct Sprite {
+    texture: Asset<Texture>,
+    /// None for the whole, whose size can change.
+    rect: Option<Rect>,
+}
+
+impl Sprite {
+    /// What to draw from. Sprites with equal textures can be drawn in one batch.
+    pub fn texture(&self) -> &Asset<Texture> {
+        &self.texture
+    }
+
+    /// Where it is in the texture, in pixels.
+    pub fn rect(&self) -> Rect {
+        self.rect.unwrap_or_else(|| {
+            let texture = self.texture.read();
+            Rect { x: 0, y: 0, width: texture.width(), height: texture.height() }
+        })
+    }
+
+    /// For builds: the path of an atlas's page.
+    #[doc(hidden)]
+    pub fn page_path(atlas: &str, page: usize) -> String {
+        format!("{PAGES}/{atlas}-{page}")
+    }
+
+    /// For builds: the variants of an image's `file` that has gone onto a page. With them it loads
+    /// as a sprite, and still as a bitmap or a texture of its own. `bitmap` gives their metadata.
+    #[doc(hidden)]
+    pub fn variants(file: &Path, page: &Path, rect: Rect, bitmap: &Bitmap) -> [Variant; 2] {
+        let cutting = Cutting { page: wire::relative(page, file), rect, metadata: bitmap.metadata };
+        [
+            Variant::new::<Bitmap>(cutting.cook(), ""),
+            Variant::new::<Self>(wire::encode(&cutting), ""),
+        ]
+    }
+}
+
+impl Kind for Sprite {
+    const NAME: &'static str = "sprite";
+    const EXTENSIONS: &'static [&'static str] = Bitmap::EXTENSIONS;
+
+    fn load(context: &mut Context<'_>) -> LoadResult<Self> {
+        // Which makes it load again when a pack with an atlas is mounted over this file, or taken away.
+        context.watch_file();
+        let key = context
+            .flags()
+            .fold(Key::from(context.body()), |key, (name, value)| key.with_flag(name, value));
+        Ok(Self { texture: context.hold(key)?, rect: None })
+    }
+
+    #[cfg(feature = "inspect")]
+    fn describe(&self, facts: &mut sutler_core::Facts) {
+        let Rect { x, y, width, height } = self.rect();
+        facts.add("page", self.texture.key().as_str());
+        facts.add("x", x);
+        facts.add("y", y);
+        facts.add("width", width);
+        facts.add("height", height);
+    }
+
+    #[cfg(feature = "inspect")]
+    fn preview(&self) -> Option<sutler_core::Picture> {
+        use crate::canvas::{Canvas, picture_of, pixel};
+
+        let (page, rect) = (picture_of(&self.texture.read()), self.rect());
+        let mut canvas = Canvas::new([rect.width.into(), rect.height.into()], [0; 4]);
+        canvas.paint(Rect { x: 0, y: 0, ..rect }, 1.0, |x, y| {
+            pixel(&page, x + i64::from(rect.x), y + i64::from(rect.y))
+        });
+        Some(canvas.finish())
+    }
+}
+
+impl Cook for Sprite {
+    const FORMAT: u32 = 2;
+    const OLDEST_FORMAT: u32 = 1;
+    const REPLACES_SOURCE: bool = true;
+
+    /// Where it goes depends on all the others, so a build makes its variants itself.
+    fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
+        Ok(None)
+    }
+
+    fn from_cooked(context: &mut Context<'_>, bytes: Buffer, version: u32) -> LoadResult<Self> {
+        let Cutting { page, rect, metadata } = Cutting::decode(&bytes, version, context.pool())?;
+        match Options::from_flags(context)?.page_key(&wire::absolute(&page, context)?, &metadata) {
+            Some(key) => Ok(Self { texture: context.hold(key)?, rect: Some(rect) }),
+            None => Self::load(context),
+        }
+    }
+}

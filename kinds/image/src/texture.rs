@@ -1,0 +1,201 @@
+//! The [`Texture`] kind: bitmaps arranged into layers and mip levels, ready for a GPU.
+//!
+//! A texture reads no file itself. It consumes [`Bitmap`]s, so whatever can make one of those can
+//! make a texture, and it shares their pixels.
+
+mod mips;
+mod options;
+mod sampling;
+mod shrinking;
+mod sources;
+mod strip;
+
+use crate::bitmap::{
+    Bitmap, ColorSpace, ImageUse, PixelFormat, Shape, Surface, full_level_count, level_size,
+};
+pub(crate) use options::Options;
+pub use sampling::{Filter, Wrap};
+pub(crate) use shrinking::shrink;
+pub use strip::Strip;
+use sutler_core::{Context, Kind, LoadResult};
+#[cfg(feature = "inspect")]
+use sutler_core::{Facts, Picture};
+
+/// An image with its mip levels and layers, ready to upload.
+///
+/// | Descriptor | Texture |
+/// |---|---|
+/// | `bark.png` | The image, with mip levels generated down to 1×1 |
+/// | `bark.png;bark_1.png` | A file for each of the first levels, and the rest generated |
+/// | `sky.ktx2` | The file's own levels, layers and faces |
+/// | `grass.png;sand.png{Array}` | A file for each layer |
+/// | `px.png;nx.png;py.png;ny.png;pz.png;nz.png{Cube}` | A file for each face |
+/// | `normals.png{Linear}` | Data: no sRGB curve, and alpha is a channel like the others |
+/// | `bark.dds{Srgb}` | Colour, whatever the file declares |
+/// | `brick.png{Opaque}` | Colour that shows whatever its alpha is, so alpha does not weight its mips |
+/// | `photo.jpg{NoExif}` | As the file stores it, without its EXIF orientation |
+/// | `icon.png{NoMips}` | The largest level only |
+/// | `tiles.png{Filter=pixel;Wrap=repeat}` | With these for its sampler |
+///
+/// Where a flag is silent, the file's import settings decide. `Path` finds the files, and any other flag is passed on to the bitmaps. Levels cannot be
+/// generated for block-compressed formats, which have only those that their files supply.
+///
+/// ```
+/// # fn upload(level: u32, layer: u32, bytes_per_row: usize, pixels: &[u8]) {}
+/// fn upload_all(texture: &sutler::Texture) {
+///     for surface in texture.surfaces() {
+///         upload(surface.level(), surface.layer(), surface.bytes_per_row(), surface.pixels());
+///     }
+/// }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Texture {
+    image: Bitmap,
+    usage: ImageUse,
+    filter: Filter,
+    wrap: Wrap,
+}
+
+impl Texture {
+    /// The width of the largest level, in pixels.
+    pub fn width(&self) -> u32 {
+        self.image.width()
+    }
+
+    /// The height of the largest level, in pixels.
+    pub fn height(&self) -> u32 {
+        self.image.height()
+    }
+
+    /// Its width and height before the setting `max_size` shrank it, to lay it out by.
+    pub fn original_size(&self) -> [u32; 2] {
+        self.image.original_size()
+    }
+
+    /// How the pixels are stored.
+    pub fn format(&self) -> PixelFormat {
+        self.image.format()
+    }
+
+    /// How the colour is encoded: as the flags or settings say, or else as the first bitmap declares,
+    /// or else sRGB. Floats, and formats with one or two channels, are always linear.
+    pub fn color_space(&self) -> ColorSpace {
+        self.usage.color_space(self.format())
+    }
+
+    /// For builds: how its pixels are averaged.
+    #[doc(hidden)]
+    pub fn usage(&self) -> ImageUse {
+        self.usage
+    }
+
+    /// How to sample it: as the flags or settings say, or else by pixel if it is from Aseprite and
+    /// smoothly if not.
+    pub fn filter(&self) -> Filter {
+        self.filter
+    }
+
+    /// What shows past its edges.
+    pub fn wrap(&self) -> Wrap {
+        self.wrap
+    }
+
+    /// Whether this is one image, an array or a cube map.
+    pub fn shape(&self) -> Shape {
+        self.image.shape()
+    }
+
+    /// The number of mip levels in each layer: at least 1.
+    pub fn levels(&self) -> u32 {
+        self.image.levels()
+    }
+
+    /// One mip level of one layer, if there is such a level and layer.
+    pub fn surface(&self, level: u32, layer: u32) -> Option<Surface<'_>> {
+        self.image.surface(level, layer)
+    }
+
+    /// All the levels of the first layer, largest first, then those of the second, and so on.
+    pub fn surfaces(&self) -> impl ExactSizeIterator<Item = Surface<'_>> {
+        self.image.surfaces()
+    }
+}
+
+impl Texture {
+    /// Whether alpha has changed its colours, so that `{Opaque}` gives others.
+    pub fn depends_on_alpha(&self) -> bool {
+        let mut depends = !self.image.suits(ImageUse::Opaque);
+        // One transparent pixel still shows in this level, which is far quicker to read.
+        if self.levels() > 1
+            && !self.format().is_compressed()
+            && let Some(small) = self.surface(2, 0).or(self.surface(1, 0))
+        {
+            small.read_rows(|row| depends |= row.iter().any(|texel| texel[3] < 1.0));
+        }
+        depends && self.usage == ImageUse::Color
+    }
+}
+
+/// Takes the bitmap's surfaces as they are, generating nothing: for textures made in code.
+impl From<Bitmap> for Texture {
+    fn from(image: Bitmap) -> Self {
+        Self {
+            usage: Options::default().use_of(&image.metadata),
+            image,
+            filter: Filter::default(),
+            wrap: Wrap::default(),
+        }
+    }
+}
+
+impl Kind for Texture {
+    const NAME: &'static str = "texture";
+    const EXTENSIONS: &'static [&'static str] = Bitmap::EXTENSIONS;
+
+    fn load(context: &mut Context<'_>) -> LoadResult<Self> {
+        let mut sources = sources::consume(context)?;
+        let options = Options::from_flags(context)?;
+        let usage = options.use_of(&sources[0].bitmap.metadata);
+        for source in &mut sources {
+            source.adapt(usage, &options, context)?;
+        }
+        let first = &sources[0].bitmap;
+        let (size, format) = ((first.width(), first.height()), first.format());
+        let (shape, mut layers) = sources::arrange(&sources, &options)?;
+        if options.no_mips.unwrap_or(first.metadata.is_single_level && layers[0].len() == 1) {
+            layers.iter_mut().for_each(|levels| levels.truncate(1));
+        } else if format.is_compressed() {
+            let shared = layers.iter().map(Vec::len).min().unwrap_or(1);
+            layers.iter_mut().for_each(|levels| levels.truncate(shared));
+        } else {
+            let chain = (0..full_level_count(size.0, size.1))
+                .map(|level| level_size(size.0, size.1, level))
+                .map(|(width, height)| format.image_len(width, height));
+            context.pool().check(chain.sum::<u64>().saturating_mul(layers.len() as u64))?;
+            let filter = mips::Filter { format, usage };
+            for levels in &mut layers {
+                filter.complete(levels, size, context.pool())?;
+            }
+        }
+        let image =
+            Bitmap::from_surfaces(size.0, size.1, format, shape, layers.into_iter().flatten())?
+                .standing_for(first);
+        Ok(Self { image, usage, filter: options.filter, wrap: options.wrap })
+    }
+
+    fn memory_size(&self) -> usize {
+        self.image.memory_size()
+    }
+
+    #[cfg(feature = "inspect")]
+    fn describe(&self, facts: &mut Facts) {
+        self.image.clone().with_color_space(self.color_space()).describe(facts);
+        facts.add("filter", format!("{:?}", self.filter).to_lowercase());
+        facts.add("wrap", format!("{:?}", self.wrap).to_lowercase());
+    }
+
+    #[cfg(feature = "inspect")]
+    fn preview(&self) -> Option<Picture> {
+        self.image.preview()
+    }
+}

@@ -1,0 +1,123 @@
+//! What a texture's flags and import settings ask for.
+
+use super::{Filter, Wrap};
+use crate::bitmap::Metadata;
+use crate::{ColorSpace, ImageUse, Texture};
+use sutler_core::vfs::Path;
+use sutler_core::{Context, Error, ErrorKind, Key};
+
+/// The flags that are the texture's own, and so are not passed on to its bitmaps.
+const OWN_FLAGS: [&str; 10] =
+    ["Array", "Cube", "Filter", "Linear", "NoExif", "NoMips", "Opaque", "Path", "Srgb", "Wrap"];
+
+#[derive(Default)]
+pub(crate) struct Options {
+    pub(super) array: bool,
+    pub(super) cube: bool,
+    /// None where the file decides.
+    pub(super) no_mips: Option<bool>,
+    pub(super) no_exif: bool,
+    opaque: bool,
+    pub(super) filter: Filter,
+    pub(super) wrap: Wrap,
+    color_space: Option<ColorSpace>,
+}
+
+pub(super) fn is_aseprite(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|own| ["ase", "aseprite"].iter().any(|end| own.eq_ignore_ascii_case(end)))
+}
+
+/// What a flag says or, with none, the setting of the same name.
+fn choice<T: Copy>(
+    context: &mut Context<'_>,
+    flag: &str,
+    choices: &[(&str, T)],
+) -> Result<Option<T>, Error> {
+    let word =
+        context.flag(flag).map(str::to_owned).or_else(|| context.setting(&flag.to_lowercase()));
+    let Some(word) = word else { return Ok(None) };
+    let found =
+        choices.iter().find(|(own, _)| own.eq_ignore_ascii_case(&word)).map(|(_, value)| *value);
+    let words = || choices.iter().map(|(own, _)| *own).collect::<Vec<_>>().join(", ");
+    found.map(Some).ok_or_else(|| {
+        Error::new(
+            ErrorKind::BadDescriptor,
+            format!("{flag} is one of {}, and not \"{word}\"", words()),
+        )
+    })
+}
+
+impl Options {
+    /// With only the colour space.
+    pub(super) fn of_settings(context: &mut Context<'_>) -> Self {
+        let space =
+            |word: String| if word == "linear" { ColorSpace::Linear } else { ColorSpace::Srgb };
+        Self { color_space: context.setting("color_space").map(space), ..Self::default() }
+    }
+
+    /// Call this once the bitmaps are consumed, so that the settings are their file's.
+    pub(crate) fn from_flags(context: &mut Context<'_>) -> Result<Self, Error> {
+        let color_space = match (context.switch("Linear")?, context.switch("Srgb")?) {
+            (Some(linear), Some(srgb)) if linear == srgb => {
+                let cause = "a texture is either Linear or Srgb";
+                return Err(Error::new(ErrorKind::BadDescriptor, cause));
+            }
+            (Some(true), _) | (_, Some(false)) => Some(ColorSpace::Linear),
+            (Some(false), _) | (_, Some(true)) => Some(ColorSpace::Srgb),
+            (None, None) => None,
+        };
+        let is_on = |name| context.switch(name).map(Option::unwrap_or_default);
+        let (array, cube, no_mips) = (is_on("Array")?, is_on("Cube")?, context.switch("NoMips")?);
+        let (no_exif, opaque) = (is_on("NoExif")?, is_on("Opaque")?);
+        let usual =
+            if context.source().is_some_and(is_aseprite) { Filter::Pixel } else { Filter::Smooth };
+        let wraps = [("clamp", Wrap::Clamp), ("repeat", Wrap::Repeat), ("mirror", Wrap::Mirror)];
+        Ok(Self {
+            array,
+            cube,
+            no_mips: no_mips.or_else(|| Some(context.setting("mips")? == "none")),
+            no_exif,
+            opaque,
+            filter: choice(
+                context,
+                "Filter",
+                &[("smooth", Filter::Smooth), ("pixel", Filter::Pixel)],
+            )?
+            .unwrap_or(usual),
+            wrap: choice(context, "Wrap", &wraps)?.unwrap_or_default(),
+            color_space: color_space.or_else(|| Self::of_settings(context).color_space),
+        })
+    }
+
+    /// The key of an atlas's page, to be read as a sprite with this metadata would be, unless the
+    /// page has other pixels than that needs. It has no mip levels, in which neighbours would run
+    /// together.
+    pub(crate) fn page_key(&self, page: &Path, sprite: &Metadata) -> Option<Key<Texture>> {
+        let usage = self.use_of(sprite);
+        if sprite.valid_levels(usage) == 0 || self.no_exif {
+            return None;
+        }
+        let key = Key::from(page.as_str())
+            .with_flag("NoMips", "")
+            .with_flag(if usage == ImageUse::Data { "Linear" } else { "Srgb" }, "")
+            .with_flag("Filter", if self.filter == Filter::Pixel { "pixel" } else { "smooth" });
+        Some(key)
+    }
+
+    pub(super) fn owns_flag(name: &str) -> bool {
+        OWN_FLAGS.iter().any(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    /// The alpha of an image that is marked linear is likely a height or a roughness, which must not
+    /// tint the other channels.
+    pub(super) fn use_of(&self, image: &Metadata) -> ImageUse {
+        if self.color_space.or(image.color_space) == Some(ColorSpace::Linear) {
+            ImageUse::Data
+        } else if self.opaque || image.is_alpha_data {
+            ImageUse::Opaque
+        } else {
+            ImageUse::Color
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! The setting `max_size`, which applies to a bitmap however it was loaded.
+
+use super::mips::Filter;
+use super::options::{Options, is_aseprite};
+use crate::bitmap::{full_level_count, level_size};
+use crate::sprite::PAGES;
+use crate::{Bitmap, ImageUse};
+use sutler_core::{Context, LoadResult, Next};
+
+/// Halves a bitmap until it fits. One that is block-compressed can only drop levels that it has.
+///
+/// It is averaged for the use that its key's [flag](ImageUse::flag) names, or else as its settings say.
+pub(crate) fn shrink(context: &mut Context<'_>, next: Next<'_, Bitmap>) -> LoadResult<Bitmap> {
+    let mut flagged = None;
+    for usage in ImageUse::ALL {
+        if context.switch(usage.flag())? == Some(true) {
+            flagged = Some(usage);
+        }
+    }
+    let mut bitmap = next.load(context)?;
+    if let Some(usage) = flagged.filter(|&usage| !bitmap.serves(usage)) {
+        // Fails if its pixels were cooked for another use alone.
+        bitmap.levels_for(usage, context.body())?;
+    }
+    // Frames and sprites are known by their places in pixels.
+    let has_places =
+        context.source().is_none_or(|path| is_aseprite(path) || path.as_str().contains(PAGES));
+    let most = if has_places { None } else { context.setting("max_size") };
+    let Some(most) = most.and_then(|most| most.parse::<u32>().ok()) else { return Ok(bitmap) };
+    let (width, height, format) = (bitmap.width(), bitmap.height(), bitmap.format());
+    let available =
+        if format.is_compressed() { bitmap.levels() } else { full_level_count(width, height) };
+    let halvings =
+        (0..available).find(|&level| width.max(height) >> level <= most).unwrap_or(available - 1);
+    if halvings == 0 {
+        return Ok(bitmap);
+    }
+    let usage = flagged.unwrap_or_else(|| Options::of_settings(context).use_of(&bitmap.metadata));
+    if bitmap.serves(usage) {
+        bitmap = bitmap.levels_for(usage, context.body())?;
+    }
+    let (filter, is_averaged) = (Filter { format, usage }, halvings >= bitmap.levels());
+    let mut surfaces = Vec::new();
+    for layer in 0..bitmap.shape().layers() {
+        let mut levels: Vec<_> =
+            (0..).map_while(|level| Some(bitmap.surface(level, layer)?.pixels().clone())).collect();
+        if is_averaged {
+            filter.complete(&mut levels, (width, height), context.pool())?;
+        }
+        surfaces
+            .extend(levels.drain(halvings as usize..bitmap.levels().max(halvings + 1) as usize));
+    }
+    let (width, height) = level_size(width, height, halvings);
+    let mut shrunk = Bitmap::from_surfaces(width, height, format, bitmap.shape(), surfaces)?
+        .standing_for(&bitmap);
+    shrunk.metadata.skip_levels(halvings);
+    Ok(if is_averaged { shrunk.averaged_for(usage, &bitmap, 0) } else { shrunk })
+}
+
+impl crate::Texture {
+    /// For the kinds that know the parts of an image by their places in pixels.
+    pub fn require_full_size(&self, name: &str) -> sutler_core::Result<()> {
+        if self.original_size() == [self.width(), self.height()] {
+            return Ok(());
+        }
+        let cause = format!("it measures \"{name}\" in pixels, and max_size has shrunk that");
+        let error = sutler_core::Error::new(sutler_core::ErrorKind::Invalid, cause);
+        Err(error.with_remedy("give that image a rule with a larger max_size"))
+    }
+}

@@ -1,0 +1,200 @@
+//! Loads the bitmaps that a texture's body lists, and arranges their surfaces into layers.
+
+use std::sync::Arc;
+
+use super::options::Options;
+use crate::bitmap::{full_level_count, level_size};
+use crate::{Bitmap, ImageUse, Shape};
+use sutler_core::{Buffer, Context, Error, ErrorKind, Key};
+
+pub(super) struct Source {
+    name: String,
+    key: Key<Bitmap>,
+    pub(super) bitmap: Arc<Bitmap>,
+}
+
+/// The mip levels of one layer, largest first.
+pub(super) type Levels = Vec<Buffer>;
+
+/// Loads the bitmaps side by side. There is at least one.
+pub(super) fn consume(context: &mut Context<'_>) -> Result<Vec<Source>, Error> {
+    let body = context.body();
+    let names: Vec<&str> = if !body.contains(';') || context.exists(body) {
+        vec![body]
+    } else {
+        body.split(';').map(str::trim).filter(|name| !name.is_empty()).collect()
+    };
+    if names.is_empty() {
+        return Err(invalid("the texture names no bitmap".into()));
+    }
+    let keys: Vec<_> = names.iter().map(|name| bitmap_key(context, name)).collect();
+    for key in &keys[1..] {
+        context.start(key);
+    }
+    names
+        .iter()
+        .zip(keys)
+        .map(|(&name, key)| Ok(Source { name: name.into(), bitmap: context.share(&key)?, key }))
+        .collect()
+}
+
+fn bitmap_key(context: &mut Context<'_>, name: &str) -> Key<Bitmap> {
+    let located = locate(context, name);
+    // Without a file the name may be procedural, and its loader may look for files of its own.
+    let path = context.flag("Path").filter(|_| located.is_none()).map(|folders| ("Path", folders));
+    let flags = context.flags().filter(|(name, _)| !Options::owns_flag(name)).chain(path);
+    let key = Key::from(located.unwrap_or_else(|| name.to_owned()));
+    flags.fold(key, |key, (name, value)| key.with_flag(name, value))
+}
+
+/// `name` with its file's path from the root, so that textures share a bitmap however they found
+/// it. The file is the whole name, or else what comes before a part or a size.
+fn locate(context: &mut Context<'_>, name: &str) -> Option<String> {
+    let (file, rest) = sutler_core::file_ends(name)
+        .map(|end| name.split_at(end))
+        .find(|(file, _)| context.exists(file))?;
+    Some(format!("{}{rest}", context.locate(file).ok()?))
+}
+
+/// Takes the sources as layers if the flags ask for an array or a cube, and otherwise as levels.
+pub(super) fn arrange(
+    sources: &[Source],
+    options: &Options,
+) -> Result<(Shape, Vec<Levels>), Error> {
+    let first = &sources[0];
+    if let Some(odd) = sources.iter().find(|source| source.bitmap.format() != first.bitmap.format())
+    {
+        let (found, wanted) = (odd.bitmap.format(), first.bitmap.format());
+        return Err(invalid(format!(
+            "\"{}\" is {found}, but \"{}\" is {wanted}",
+            odd.name, first.name
+        )));
+    }
+    if options.array || options.cube { as_layers(sources, options) } else { as_levels(sources) }
+}
+
+fn as_layers(sources: &[Source], options: &Options) -> Result<(Shape, Vec<Levels>), Error> {
+    let first = &sources[0];
+    let (width, height) = first.size();
+    let mut layers = Vec::new();
+    for source in sources {
+        source.expect_size((width, height), format_args!("a layer beside \"{}\"", first.name))?;
+        layers.extend(
+            (0..source.bitmap.shape().layers()).map(|layer| source.levels(layer).collect()),
+        );
+    }
+    let count = layers.len() as u32;
+    let is_cube = options.cube || sources.iter().all(|source| source.bitmap.shape().is_cube());
+    let shape = match (is_cube, options.array) {
+        (false, _) => Shape::Array(count),
+        (true, false) if count == 6 => Shape::Cube,
+        (true, true) if count.is_multiple_of(6) => Shape::CubeArray(count / 6),
+        (true, _) => {
+            return Err(invalid(format!(
+                "a cube needs six faces (+X, -X, +Y, -Y, +Z, -Z), not {count}"
+            )));
+        }
+    };
+    if is_cube {
+        first.expect_size((width, width), format_args!("a cube's face"))?;
+    }
+    Ok((shape, layers))
+}
+
+/// Each source gives one level, and the last also gives any smaller ones that it has.
+fn as_levels(sources: &[Source]) -> Result<(Shape, Vec<Levels>), Error> {
+    let first = &sources[0];
+    let ((width, height), shape) = (first.size(), first.bitmap.shape());
+    let mut layers = vec![Levels::new(); shape.layers() as usize];
+    for (level, source) in (0..).zip(sources) {
+        if level == full_level_count(width, height) {
+            return Err(invalid(format!(
+                "\"{}\" is a mip level too many: the one before it is 1×1",
+                source.name
+            )));
+        }
+        source.expect_size(
+            level_size(width, height, level),
+            format_args!("mip level {level} of \"{}\"", first.name),
+        )?;
+        if source.bitmap.shape() != shape {
+            return Err(invalid(format!(
+                "\"{}\" does not have the same layers as \"{}\"",
+                source.name, first.name
+            )));
+        }
+        for (layer, levels) in (0..).zip(&mut layers) {
+            levels.truncate(level as usize);
+            levels.extend(source.levels(layer));
+        }
+    }
+    Ok((shape, layers))
+}
+
+impl Source {
+    /// Gives it the pixels that this texture needs, if the bitmap has others.
+    pub(super) fn adapt(
+        &mut self,
+        usage: ImageUse,
+        options: &Options,
+        context: &mut Context<'_>,
+    ) -> Result<(), Error> {
+        let has_largest = self.bitmap.metadata.valid_levels(usage) > 0;
+        if !(self.bitmap.suits(usage) || has_largest && options.no_mips == Some(true)) {
+            self.bitmap = self.made_for(usage, context)?;
+        }
+        if options.no_exif {
+            self.bitmap = self.bitmap.without_exif_orientation(context.pool())?.into();
+        }
+        Ok(())
+    }
+
+    /// A bitmap with no level that was made for another use. The texture generates what it lacks.
+    fn made_for(&self, usage: ImageUse, context: &mut Context<'_>) -> Result<Arc<Bitmap>, Error> {
+        if !self.bitmap.serves(usage) {
+            // This is another cooked form or, if the source is there, is made from that.
+            let key = self.key.with_flag(usage.flag(), "");
+            match context.consume(&key) {
+                Ok(other) if other.suits(usage) => return context.share(&key),
+                Ok(_) => {}
+                // A pack can have a source that this program has no decoder for.
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::Invalid | ErrorKind::Unsupported) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        let bitmap = self.bitmap.levels_for(usage, &self.name)?;
+        if bitmap.format().is_compressed() {
+            let cause = format!(
+                "is decompressed, as it is loaded as {usage} and its mip levels were cooked for \
+                 another use; {}",
+                usage.remedy(&self.name)
+            );
+            context.warn(Error::new(ErrorKind::CookedOnly, cause));
+        }
+        Ok(bitmap.decompress(context.pool())?.into())
+    }
+
+    fn size(&self) -> (u32, u32) {
+        (self.bitmap.width(), self.bitmap.height())
+    }
+
+    fn levels(&self, layer: u32) -> impl Iterator<Item = Buffer> {
+        (0..).map_while(move |level| Some(self.bitmap.surface(level, layer)?.pixels().clone()))
+    }
+
+    fn expect_size(&self, wanted: (u32, u32), role: std::fmt::Arguments<'_>) -> Result<(), Error> {
+        let (name, (width, height)) = (&self.name, self.size());
+        if (width, height) != wanted {
+            return Err(invalid(format!(
+                "\"{name}\" is {width}×{height}, but {role} must be {}×{}",
+                wanted.0, wanted.1
+            )));
+        }
+        Ok(())
+    }
+}
+
+fn invalid(message: String) -> Error {
+    Error::new(ErrorKind::Invalid, message)
+}

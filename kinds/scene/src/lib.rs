@@ -1,0 +1,20 @@
+//! 3D scenes and their meshes.
+//!
+//! A game uses these through the `sutler` crate.
+
+#[cfg(feature = "scene")]
+pub mod scene;
+
+#[cfg(feature = "scene")]
+pub use scene::{Geometry, Scene};
+use sutler_core::{Registry, register_kind};
+
+const EXTENSIONS: &[&str] = &["model.xml", "gltf", "glb", "dae", "obj", "x"];
+
+/// Adds this crate's kinds. Where two read one extension, the later is its default.
+pub fn register(registry: &mut Registry) {
+    #[cfg(feature = "scene")]
+    scene::register_internal(registry);
+    register_kind!(registry, Geometry, "geometry", EXTENSIONS, feature = "scene");
+    register_kind!(registry, Scene, "scene", EXTENSIONS, feature = "scene");
+}

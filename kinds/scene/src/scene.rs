@@ -1,0 +1,281 @@
+//! 3D scenes and their meshes, the same from every format: in metres, Y up and right-handed, with
+//! texture coordinates from the top left. A mesh's front faces are counter-clockwise, and a node
+//! whose world matrix has a negative determinant mirrors them.
+//!
+//! ```no_run
+//! # let assets = sutler::Assets::open("assets")?;
+//! let castle = assets.load::<sutler::Scene>("castle.glb")?.snapshot();
+//! for (node, world) in castle.nodes.iter().zip(castle.world_matrices()) {
+//!     for primitive in node.mesh.iter().flat_map(|&mesh| &castle.meshes[mesh].primitives) {
+//!         println!("{} indices at {:?}", primitive.geometry.indices().len(), world[3]);
+//!     }
+//! }
+//! # Ok::<(), sutler::Error>(())
+//! ```
+
+// The formats share the pieces below, and a build with only some formats uses only some of them.
+#![cfg_attr(
+    not(all(feature = "gltf", feature = "obj", feature = "collada", feature = "directx")),
+    allow(dead_code)
+)]
+
+mod axes;
+mod clip;
+mod cooked;
+mod corners;
+mod document;
+mod draft;
+mod geometry;
+mod influences;
+#[cfg(feature = "inspect")]
+mod inspection;
+mod material;
+mod model;
+mod node;
+mod numbers;
+mod parts;
+mod polygons;
+mod quantization;
+mod remarks;
+#[cfg(feature = "inspect")]
+mod render;
+mod text;
+mod textures;
+mod values;
+
+#[cfg(feature = "collada")]
+mod collada;
+#[cfg(feature = "directx")]
+mod directx;
+#[cfg(feature = "gltf")]
+mod gltf;
+#[cfg(feature = "obj")]
+mod obj;
+
+use std::sync::Arc;
+
+pub use clip::{Channel, Clip, Interpolation, Property};
+use document::Document;
+pub use geometry::{Bounds, Geometry, Morph, RawGeometry, Topology};
+pub use material::{Alpha, Map, Material, Role, Sampling};
+pub use node::{Camera, Light, LightShape, Matrix, Node, Projection, Skin, Transform};
+use quantization::Quantization;
+pub use values::Values;
+
+use sutler_core::{Context, Error, ErrorKind, Kind, LoadResult, Registry};
+
+/// A tree of nodes with all that they show, and its textures held. Its parts refer to each other
+/// by their places in these lists, and its methods panic if a place that you have set is not there.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Scene {
+    /// Parents come before their children.
+    pub nodes: Vec<Node>,
+    /// What the nodes draw. Many can share one.
+    pub meshes: Vec<Mesh>,
+    /// How the meshes look.
+    pub materials: Vec<Material>,
+    /// The nodes' cameras.
+    pub cameras: Vec<Camera>,
+    /// The nodes' lights.
+    pub lights: Vec<Light>,
+    /// How joints move the meshes.
+    pub skins: Vec<Skin>,
+    /// Its animations.
+    pub clips: Vec<Clip>,
+    /// What its file refers to and could not be had, as the file writes it. A placeholder stands
+    /// in for each such texture.
+    pub missing: Vec<String>,
+    /// The image files that its file lists, as it writes them.
+    image_files: Vec<String>,
+}
+
+/// What one node draws.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Mesh {
+    /// Its name, which can be empty.
+    pub name: Arc<str>,
+    /// A draw call each.
+    pub primitives: Vec<Primitive>,
+    /// How much of each [morph](Geometry::morphs) shows, unless the node says otherwise.
+    pub weights: Arc<[f32]>,
+}
+
+/// The part of a mesh that has one material.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Primitive {
+    /// Its vertices and indices.
+    pub geometry: Geometry,
+    /// Its place in [`Scene::materials`].
+    pub material: Option<usize>,
+    quantization: Option<Arc<Quantization>>,
+}
+
+impl Primitive {
+    /// For a loader of another format.
+    pub fn new(geometry: Geometry, material: Option<usize>) -> Self {
+        Self { geometry, material, quantization: None }
+    }
+}
+
+impl Scene {
+    /// Adds a node at the root or last in `parent`, and returns its place: for a loader of another
+    /// format. This keeps `parent` and `children` in step.
+    ///
+    /// # Panics
+    /// If there is no such parent yet.
+    pub fn add_node(&mut self, node: Node, parent: Option<usize>) -> usize {
+        let place = self.nodes.len();
+        parent.into_iter().for_each(|parent| self.nodes[parent].children.push(place));
+        self.nodes.push(Node { parent, children: Vec::new(), ..node });
+        place
+    }
+
+    /// The place of the first node with this name.
+    pub fn node_index(&self, name: &str) -> Option<usize> {
+        self.nodes.iter().position(|node| &*node.name == name)
+    }
+
+    /// The first clip with this name.
+    pub fn clip(&self, name: &str) -> Option<&Clip> {
+        self.clips.iter().find(|clip| &*clip.name == name)
+    }
+
+    /// Each node's matrix into the scene's space, at rest.
+    pub fn world_matrices(&self) -> Vec<Matrix> {
+        node::to_world(&self.nodes, self.nodes.iter().map(|node| node.matrix).collect())
+    }
+
+    /// Each node's matrix into the scene's space, some seconds into one of its clips.
+    pub fn pose(&self, clip: &Clip, seconds: f32) -> Vec<Matrix> {
+        node::to_world(&self.nodes, clip.local_matrices(&self.nodes, seconds))
+    }
+
+    /// A box around all that it draws at rest, if it draws anything.
+    pub fn bounds(&self) -> Option<Bounds> {
+        let of_mesh = |mesh: &Mesh| {
+            mesh.primitives.iter().map(|part| part.geometry.bounds()).reduce(Bounds::union)
+        };
+        let of_meshes: Vec<_> = self.meshes.iter().map(of_mesh).collect();
+        let nodes = self.nodes.iter().zip(self.drawn_matrices());
+        nodes
+            .filter_map(|(node, world)| Some(of_meshes[node.mesh?]?.moved(&world)))
+            .reduce(Bounds::union)
+    }
+
+    /// Where each node's mesh is at rest. A skinned one is wherever its first joint has it.
+    fn drawn_matrices(&self) -> Vec<Matrix> {
+        let worlds = self.world_matrices();
+        let of_skin = |node: &Node| self.skins[node.skin?].rest_matrix(&worlds);
+        self.nodes
+            .iter()
+            .zip(&worlds)
+            .map(|(node, world)| of_skin(node).unwrap_or(*world))
+            .collect()
+    }
+
+    /// Each primitive that is drawn, with its node and where it is at rest.
+    fn instances(&self) -> impl Iterator<Item = (&Primitive, &Node, Matrix)> {
+        self.nodes.iter().zip(self.drawn_matrices()).flat_map(|(node, matrix)| {
+            let primitives = node.mesh.iter().flat_map(|&mesh| &self.meshes[mesh].primitives);
+            primitives.map(move |primitive| (primitive, node, matrix))
+        })
+    }
+
+    /// The sum of `measure` over the [instances](Self::instances), without visiting each.
+    fn sum(&self, measure: impl Fn(&Geometry) -> usize) -> u64 {
+        let of_mesh =
+            |mesh: &Mesh| mesh.primitives.iter().map(|part| measure(&part.geometry) as u64).sum();
+        let of_meshes: Vec<u64> = self.meshes.iter().map(of_mesh).collect();
+        self.nodes
+            .iter()
+            .filter_map(|node| Some(of_meshes[node.mesh?]))
+            .fold(0, u64::saturating_add)
+    }
+}
+
+impl Kind for Scene {
+    const NAME: &'static str = "scene";
+    const EXTENSIONS: &'static [&'static str] = crate::EXTENSIONS;
+
+    fn load(context: &mut Context<'_>) -> LoadResult<Self> {
+        let (file, part) = context.split('#');
+        let path = context.locate(file)?;
+        if model::is_model(&path) && part.is_none() {
+            return model::load(context);
+        }
+        let document = context.share(Document::key(&path, context.flag("Path")))?;
+        let mut scene = document.stage(part).map_err(|error| error.in_file(&path))?;
+        textures::hold(&mut scene, &document, &path, context)?;
+        Ok(scene)
+    }
+
+    fn memory_size(&self) -> usize {
+        let mut seen = foldhash::HashSet::default();
+        let primitives = self.meshes.iter().flat_map(|mesh| &mesh.primitives);
+        let geometry = primitives.map(|primitive| &primitive.geometry);
+        let geometry: usize =
+            geometry.filter(|one| seen.insert(one.address())).map(Kind::memory_size).sum();
+        let channels = || self.clips.iter().flat_map(|clip| &clip.channels);
+        let keys =
+            channels().flat_map(|channel| [channel.times().bytes(), channel.values().bytes()]);
+        let keys: usize =
+            keys.filter(|keys| seen.insert(keys.as_ptr().addr())).map(|keys| keys.len()).sum();
+        let joints: usize = self.skins.iter().map(|skin| skin.joints.len()).sum();
+        geometry
+            + keys
+            + channels().count() * size_of::<Channel>()
+            + joints * size_of::<(usize, Matrix)>()
+            + size_of_val(&*self.nodes)
+            + size_of_val(&*self.meshes)
+            + size_of_val(&*self.materials)
+    }
+
+    #[cfg(feature = "inspect")]
+    fn describe(&self, facts: &mut sutler_core::Facts) {
+        inspection::describe_scene(self, facts);
+    }
+
+    #[cfg(feature = "inspect")]
+    fn preview(&self) -> Option<sutler_core::Picture> {
+        render::scene(self)
+    }
+}
+
+pub(crate) fn register_internal(registry: &mut Registry) {
+    textures::register(registry.cooked::<Document>());
+}
+
+fn invalid(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Invalid, cause)
+}
+
+/// The place that a part such as `mesh3` gives, or else that of the first of `names` that it is.
+fn place_of<'a>(
+    part: &str,
+    noun: &str,
+    names: impl ExactSizeIterator<Item = &'a str> + Clone,
+) -> Result<usize, Error> {
+    use sutler_core::vfs::Path;
+
+    let part = Path::fold(part);
+    let place = names.clone().position(|name| Path::fold(name) == part);
+    place.or(numbered(&part, noun, names.len())).ok_or_else(|| no_such_part(&part, noun, names))
+}
+
+/// The place that a folded part such as `mesh3` gives, among `len`.
+fn numbered(part: &str, noun: &str, len: usize) -> Option<usize> {
+    part.strip_prefix(noun)?.trim().parse().ok().filter(|&place| place < len)
+}
+
+fn no_such_part<'a>(part: &str, noun: &str, names: impl Iterator<Item = &'a str>) -> Error {
+    let error = Error::new(ErrorKind::BadDescriptor, format!("it has no {noun} \"{part}\""));
+    let label = |(place, name): (usize, &str)| match name {
+        "" => format!("#{noun}{place}"),
+        name => format!("#{name}"),
+    };
+    let first: Vec<_> = names.enumerate().take(12).map(label).collect();
+    if first.is_empty() { error } else { error.with_remedy(format!("try {}", first.join(", "))) }
+}

@@ -1,0 +1,140 @@
+//! Generates the normals that a mesh of triangles lacks.
+
+use glam::Vec3A;
+
+use super::raw::{NONE, RawGeometry, bits};
+use sutler_core::{Pool, Result};
+
+/// The cosine of just under 60°, so that a hexagon's edges are sharp however they were rounded.
+const CREASE: f32 = 0.501;
+
+/// Which of the triangles at a position share a normal there.
+#[derive(Clone, Debug, Default)]
+pub(in super::super) enum Smoothing {
+    /// Those that face about the same way.
+    #[default]
+    ByAngle,
+    /// None.
+    Flat,
+    /// Those with the same number, unless it is 0. There is one for each triangle.
+    Groups(Vec<u32>),
+}
+
+/// The triangles that share a normal at one position.
+struct Fan {
+    first: Vec3A,
+    /// Of their normals, each times the angle at its corner, so that it does not matter how a
+    /// polygon was cut.
+    sum: Vec3A,
+    /// Another at the same position.
+    next: u32,
+}
+
+pub(super) fn complete(raw: &mut RawGeometry, pool: &Pool) -> Result<()> {
+    if !raw.normals.is_empty() {
+        fill_gaps(raw);
+        return Ok(());
+    }
+    // They would not be square to the new normals.
+    raw.tangents.clear();
+    match std::mem::take(&mut raw.smoothing) {
+        Smoothing::Flat => flat(raw, pool),
+        Smoothing::ByAngle => smooth(raw, None, pool),
+        Smoothing::Groups(groups) => smooth(raw, Some(&groups), pool),
+    }
+}
+
+/// A triangle's unit normal, which is zero if it has no area, and the angle at each corner.
+fn measure(positions: &[[f32; 3]], triangle: &[u32; 3]) -> (Vec3A, [f32; 3]) {
+    let [a, b, c] = triangle.map(|vertex| Vec3A::from(positions[vertex as usize]));
+    let [ab, bc, ca] = [b - a, c - b, a - c].map(Vec3A::normalize_or_zero);
+    let angles = [(ab, ca), (bc, ab), (ca, bc)].map(|(out, back)| angle_between(out, -back));
+    (ca.cross(ab).normalize_or_zero(), angles)
+}
+
+/// The angle between two vectors whose lengths are 1 or 0. Abramowitz and Stegun's 4.4.45 is within
+/// 0.0001 of `acos`, takes a fraction of its time, and gives the same bits on every system.
+#[inline]
+pub(super) fn angle_between(a: Vec3A, b: Vec3A) -> f32 {
+    let cosine = a.dot(b);
+    let x = cosine.abs().min(1.0);
+    let acute =
+        (1.0 - x).sqrt() * (1.570_728_8 + x * (-0.212_114_4 + x * (0.074_261 - x * 0.018_729_3)));
+    if cosine < 0.0 { std::f32::consts::PI - acute } else { acute }
+}
+
+fn unit(sum: Vec3A) -> [f32; 3] {
+    sum.normalize_or(Vec3A::Y).into()
+}
+
+fn flat(raw: &mut RawGeometry, pool: &Pool) -> Result<()> {
+    let corners = (0..raw.indices.len() as u32).collect();
+    let origins = std::mem::replace(&mut raw.indices, corners);
+    raw.pick_vertices(&origins, pool)?;
+    let normal = |[a, b, c]: [Vec3A; 3]| Vec3A::from(unit((b - a).cross(c - a)));
+    let triangles = raw.positions.as_chunks::<3>().0.iter().map(|own| own.map(Vec3A::from));
+    let normals = triangles.clone().map(|triangle| [normal(triangle).into(); 3]);
+    raw.normals = normals.collect::<Vec<_>>().into_flattened();
+    // Each morph turns the faces, and so needs flat normals of its own.
+    for morph in &mut raw.morphs {
+        let turn = |(triangle, offsets): ([Vec3A; 3], &[[f32; 3]; 3])| {
+            let morphed = [0, 1, 2].map(|at| triangle[at] + Vec3A::from(offsets[at]));
+            [(normal(morphed) - normal(triangle)).into(); 3]
+        };
+        let turns = triangles.clone().zip(morph.positions.as_chunks().0).map(turn);
+        morph.normals = turns.collect::<Vec<_>>().into_flattened();
+    }
+    Ok(())
+}
+
+fn smooth(raw: &mut RawGeometry, groups: Option<&[u32]>, pool: &Pool) -> Result<()> {
+    let places = raw.twins(|vertex| bits(raw.positions[vertex]));
+    let (mut fans, mut newest) = (Vec::<Fan>::new(), vec![NONE; places.len()]);
+    let mut by_group = foldhash::HashMap::default();
+    let mut corner_fans = Vec::with_capacity(raw.indices.len());
+    for (number, triangle) in raw.indices.as_chunks().0.iter().enumerate() {
+        let (normal, angles) = measure(&raw.positions, triangle);
+        for (&vertex, angle) in triangle.iter().zip(angles) {
+            let (place, fresh) = (places[vertex as usize] as usize, fans.len() as u32);
+            let fan = match groups.map(|groups| groups[number]) {
+                Some(0) => fresh,
+                Some(group) => *by_group.entry((place, group)).or_insert(fresh),
+                // Only a dozen or so directions can be 60° apart, so the list is short.
+                None => {
+                    let joins = |fan: &Fan| fan.first.dot(normal) > CREASE || normal == Vec3A::ZERO;
+                    let mut fan = newest[place];
+                    while fan != NONE && !joins(&fans[fan as usize]) {
+                        fan = fans[fan as usize].next;
+                    }
+                    fan.min(fresh)
+                }
+            };
+            if fan == fresh {
+                let next = std::mem::replace(&mut newest[place], fresh);
+                fans.push(Fan { first: normal, sum: Vec3A::ZERO, next });
+            }
+            fans[fan as usize].sum += normal * angle;
+            corner_fans.push(fan);
+        }
+    }
+    let sum = |fan: u32| fans.get(fan as usize).map_or(Vec3A::ZERO, |fan| fan.sum);
+    raw.normals = raw.split(&corner_fans, pool)?.into_iter().map(|fan| unit(sum(fan))).collect();
+    Ok(())
+}
+
+/// Replaces the normals that are zero.
+fn fill_gaps(raw: &mut RawGeometry) {
+    if !raw.normals.contains(&[0.0; 3]) {
+        return;
+    }
+    let mut sums = vec![Vec3A::ZERO; raw.normals.len()];
+    for triangle in raw.indices.as_chunks().0 {
+        let (normal, angles) = measure(&raw.positions, triangle);
+        triangle
+            .iter()
+            .zip(angles)
+            .for_each(|(&vertex, angle)| sums[vertex as usize] += normal * angle);
+    }
+    let gaps = raw.normals.iter_mut().zip(sums).filter(|(normal, _)| **normal == [0.0; 3]);
+    gaps.for_each(|(normal, sum)| *normal = unit(sum));
+}

@@ -1,0 +1,268 @@
+//! A mesh while it is being made.
+
+use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
+
+use glam::{Mat3, Mat4, Vec3};
+use hashbrown::HashTable;
+
+use super::super::invalid;
+use super::{Smoothing, Topology};
+use sutler_core::{Pool, Result};
+
+pub(super) const NONE: u32 = u32::MAX;
+
+/// What a [`Geometry`](super::Geometry) is made from, which describes each array. All but the
+/// indices and positions can be left empty.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RawGeometry {
+    /// What the indices make.
+    pub topology: Topology,
+    /// The vertices, in the order to draw them.
+    pub indices: Vec<u32>,
+    /// In metres.
+    pub positions: Vec<[f32; 3]>,
+    /// If there are none, edges of 60° and more are sharp.
+    pub normals: Vec<[f32; 3]>,
+    /// With their signs.
+    pub tangents: Vec<[f32; 4]>,
+    /// Each set of texture coordinates.
+    pub uvs: Vec<Vec<[f32; 2]>>,
+    /// RGBA.
+    pub colors: Vec<[f32; 4]>,
+    /// Places in a skin.
+    pub joints: Vec<[u16; 4]>,
+    /// For the joints.
+    pub weights: Vec<[f32; 4]>,
+    pub(in super::super) morphs: Vec<RawMorph>,
+    pub(in super::super) smoothing: Smoothing,
+    /// The set of coordinates that tangents follow.
+    pub(in super::super) normal_map_uvs: usize,
+    /// Whether the file gives some vertex more joints than the four here.
+    pub(in super::super) has_more_joints: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(in super::super) struct RawMorph {
+    pub(in super::super) name: Arc<str>,
+    pub(in super::super) positions: Vec<[f32; 3]>,
+    pub(in super::super) normals: Vec<[f32; 3]>,
+    pub(in super::super) tangents: Vec<[f32; 3]>,
+}
+
+impl RawGeometry {
+    pub(super) fn check(&self) -> Result<()> {
+        let count = self.positions.len();
+        if let Some(index) = self.indices.iter().max().filter(|&&index| index as usize >= count) {
+            return Err(invalid(format!("a mesh uses vertex {index}, and has only {count}")));
+        }
+        if let Some((len, _)) = self.arrays().find(|&(len, _)| len != 0 && len != count) {
+            return Err(invalid(format!(
+                "a mesh has {count} positions, and {len} of something else"
+            )));
+        }
+        if self.joints.len() != self.weights.len() {
+            return Err(invalid("a mesh has joints without weights, or weights without joints"));
+        }
+        if !self.positions.as_flattened().iter().all(|number| number.is_finite()) {
+            return Err(invalid("a mesh has a position that is not a finite number"));
+        }
+        Ok(())
+    }
+
+    /// Cuts the arrays that are longer than the positions, and empties those that are shorter.
+    /// Returns whether there were any.
+    pub(in super::super) fn fit_to_positions(&mut self) -> bool {
+        fn fit<T>(array: &mut Vec<T>, count: usize) {
+            array.truncate(if array.len() < count { 0 } else { count });
+        }
+        let count = self.positions.len();
+        if self.arrays().all(|(len, _)| len == 0 || len == count) {
+            return false;
+        }
+        for morph in &mut self.morphs {
+            for array in [&mut morph.positions, &mut morph.normals, &mut morph.tangents] {
+                fit(array, count);
+            }
+        }
+        for array in [&mut self.tangents, &mut self.colors, &mut self.weights] {
+            fit(array, count);
+        }
+        for array in &mut self.uvs {
+            fit(array, count);
+        }
+        fit(&mut self.normals, count);
+        fit(&mut self.joints, count);
+        true
+    }
+
+    /// Each array's length, and the size of its elements.
+    fn arrays(&self) -> impl Iterator<Item = (usize, usize)> {
+        let morphs = self
+            .morphs
+            .iter()
+            .flat_map(|morph| [&morph.positions, &morph.normals, &morph.tangents]);
+        (morphs.chain([&self.positions, &self.normals]).map(|array| (array.len(), 12)))
+            .chain([&self.tangents, &self.colors, &self.weights].map(|array| (array.len(), 16)))
+            .chain(self.uvs.iter().map(|array| (array.len(), 8)))
+            .chain([(self.joints.len(), 8)])
+    }
+
+    /// Mends what exporters leave: a last triangle that is cut, "not a number" where a vertex has
+    /// no value, and weights that do not sum to 1. Returns what is a fault of the file.
+    pub(super) fn tidy(&mut self) -> Option<&'static str> {
+        let mut fault = None;
+        let corners = self.topology.corners();
+        if !self.indices.len().is_multiple_of(corners) {
+            fault = Some("has a mesh whose last triangle or line is cut short, which is left out");
+            self.indices.truncate(self.indices.len() / corners * corners);
+        }
+        let mut are_numbers = true;
+        let numbers = self.uvs.iter_mut().flat_map(|uvs| uvs.as_flattened_mut());
+        for number in numbers.chain(self.colors.as_flattened_mut()) {
+            if !number.is_finite() {
+                (*number, are_numbers) = (0.0, false);
+            }
+        }
+        for normal in &mut self.normals {
+            let vector = Vec3::from(*normal);
+            are_numbers &= vector.is_finite();
+            *normal = vector.normalize_or_zero().into();
+        }
+        if !are_numbers {
+            fault = Some(
+                "has normals, colours or texture coordinates that are not numbers, which are replaced",
+            );
+        }
+        for (joints, weights) in self.joints.iter_mut().zip(&mut self.weights) {
+            for (joint, weight) in joints.iter_mut().zip(&mut *weights) {
+                if !(weight.is_normal() && *weight > 0.0) {
+                    (*joint, *weight) = (0, 0.0);
+                }
+            }
+            let sum: f32 = weights.iter().sum();
+            *weights =
+                if sum > 0.0 { weights.map(|weight| weight / sum) } else { [1.0, 0.0, 0.0, 0.0] };
+        }
+        fault
+    }
+
+    /// Moves the vertices. Triangles keep facing outwards, even in a mirror.
+    pub(in super::super) fn transform(&mut self, matrix: Mat4) {
+        if matrix == Mat4::IDENTITY {
+            return;
+        }
+        let linear = Mat3::from_mat4(matrix);
+        let sign = linear.determinant().signum();
+        // The cofactors turn normals as the inverse transpose does, and exist for every matrix.
+        let [x, y, z] = [linear.x_axis, linear.y_axis, linear.z_axis];
+        let cofactors = Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * sign;
+        let apply = |by: Mat3, vectors: &mut [[f32; 3]]| {
+            vectors.iter_mut().for_each(|vector| *vector = (by * Vec3::from(*vector)).into());
+        };
+        self.positions.iter_mut().for_each(|at| *at = matrix.transform_point3((*at).into()).into());
+        apply(cofactors, &mut self.normals);
+        for morph in &mut self.morphs {
+            apply(linear, &mut morph.positions);
+            // These are added to unit vectors, so they shrink as those do when made unit again.
+            for (offset, &normal) in morph.normals.iter_mut().zip(&self.normals) {
+                *offset = (cofactors * Vec3::from(*offset) * inverse_length(normal.into())).into();
+            }
+            for (offset, tangent) in morph.tangents.iter_mut().zip(&self.tangents) {
+                let scale = inverse_length(linear * Vec3::from_slice(tangent));
+                *offset = (linear * Vec3::from(*offset) * scale).into();
+            }
+        }
+        for tangent in &mut self.tangents {
+            let turned = (linear * Vec3::from_slice(tangent)).normalize_or_zero();
+            *tangent = turned.extend(tangent[3] * sign).into();
+        }
+        if sign < 0.0 && self.topology == Topology::Triangles {
+            self.indices.as_chunks_mut::<3>().0.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+        }
+    }
+
+    /// Replaces the vertices with copies of those at `origins`, and leaves the indices.
+    pub(super) fn pick_vertices(&mut self, origins: &[u32], pool: &Pool) -> Result<()> {
+        fn pick<T: Copy>(array: &mut Vec<T>, origins: &[u32]) {
+            if !array.is_empty() {
+                *array = origins.iter().map(|&origin| array[origin as usize]).collect();
+            }
+        }
+        let each: usize = self.arrays().filter(|(len, _)| *len > 0).map(|(_, size)| size).sum();
+        pool.check(each as u64 * origins.len() as u64)?;
+        let morphs = self.morphs.iter_mut();
+        let morphs = morphs
+            .flat_map(|morph| [&mut morph.positions, &mut morph.normals, &mut morph.tangents]);
+        morphs
+            .chain([&mut self.positions, &mut self.normals])
+            .for_each(|array| pick(array, origins));
+        let fours = [&mut self.tangents, &mut self.colors, &mut self.weights];
+        fours.into_iter().for_each(|array| pick(array, origins));
+        self.uvs.iter_mut().for_each(|array| pick(array, origins));
+        pick(&mut self.joints, origins);
+        Ok(())
+    }
+
+    /// Gives each vertex one class, by copying those whose corners differ in theirs. Returns each
+    /// vertex's class, which is [`NONE`] where no corner uses it.
+    pub(super) fn split(&mut self, corner_classes: &[u32], pool: &Pool) -> Result<Vec<u32>> {
+        let count = self.positions.len() as u32;
+        let mut classes = vec![NONE; count as usize];
+        let (mut copies, mut origins) = (foldhash::HashMap::default(), Vec::new());
+        for (index, &class) in self.indices.iter_mut().zip(corner_classes) {
+            let vertex = *index;
+            if classes[vertex as usize] == NONE {
+                classes[vertex as usize] = class;
+            } else if classes[vertex as usize] != class {
+                *index = *copies.entry((vertex, class)).or_insert_with(|| {
+                    origins.push(vertex);
+                    classes.push(class);
+                    classes.len() as u32 - 1
+                });
+            }
+        }
+        if !origins.is_empty() {
+            self.pick_vertices(&(0..count).chain(origins).collect::<Vec<_>>(), pool)?;
+        }
+        Ok(classes)
+    }
+
+    /// For each vertex, the first that has an equal key.
+    pub(super) fn twins<K: Hash + Eq>(&self, key: impl Fn(usize) -> K) -> Vec<u32> {
+        let hasher = foldhash::fast::RandomState::default();
+        // A table of every vertex would miss the cache at each one. So two small sets of bits first
+        // find the hashes that come up twice, and only those vertices go into it.
+        let words = (self.positions.len() / 4).next_power_of_two();
+        let hashes: Vec<_> =
+            (0..self.positions.len()).map(|vertex| hasher.hash_one(key(vertex))).collect();
+        let bit = |hash: u64| ((hash >> 24) as usize & (words - 1), 1u32 << (hash >> 19 & 31));
+        let mut seen = vec![[0u32; 2]; words];
+        for (word, bit) in hashes.iter().copied().map(bit) {
+            let [once, twice] = &mut seen[word];
+            *twice |= *once & bit;
+            *once |= bit;
+        }
+        let mut firsts = HashTable::new();
+        let twin = |vertex: usize| {
+            let (word, bit) = bit(hashes[vertex]);
+            if seen[word][1] & bit == 0 {
+                return vertex as u32;
+            }
+            let is_twin = |&other: &u32| key(other as usize) == key(vertex);
+            let entry = firsts.entry(hashes[vertex], is_twin, |&other| hashes[other as usize]);
+            *entry.or_insert(vertex as u32).get()
+        };
+        (0..self.positions.len()).map(twin).collect()
+    }
+}
+
+fn inverse_length(vector: Vec3) -> f32 {
+    Some(vector.length_recip()).filter(|inverse| inverse.is_finite()).unwrap_or(0.0)
+}
+
+/// Bits that are equal for equal numbers, the two zeros included.
+pub(super) fn bits<const N: usize>(numbers: [f32; N]) -> [u32; N] {
+    numbers.map(|number| (number + 0.0).to_bits())
+}

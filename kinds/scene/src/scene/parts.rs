@@ -1,0 +1,113 @@
+//! Finds the meshes that a part such as `#Barrel` means. It is made once for a scene, so that a
+//! load of one part does not take longer for each other part.
+
+use glam::{Mat4, Vec3};
+
+use super::{Matrix, Node, Primitive, Scene, Transform, no_such_part, numbered};
+use sutler_core::Result;
+use sutler_core::vfs::Path;
+
+/// A primitive that goes into a geometry.
+#[derive(Clone, Copy)]
+pub(super) struct Piece<'a> {
+    pub(super) primitive: &'a Primitive,
+    pub(super) matrix: Matrix,
+    pub(super) skin: Option<usize>,
+}
+
+pub(super) struct Parts {
+    /// By their folded names.
+    meshes: foldhash::HashMap<String, usize>,
+    nodes: foldhash::HashMap<String, usize>,
+    /// The first node that draws each mesh.
+    users: Vec<Option<usize>>,
+    /// For each node, what takes quantized positions to metres.
+    scalings: Vec<Matrix>,
+}
+
+impl Parts {
+    pub(super) fn new(scene: &Scene) -> Self {
+        let (mut meshes, mut nodes) = (foldhash::HashMap::default(), foldhash::HashMap::default());
+        for (place, mesh) in scene.meshes.iter().enumerate() {
+            meshes.entry(Path::fold(&mesh.name).into_owned()).or_insert(place);
+        }
+        let mut users = vec![None; scene.meshes.len()];
+        for (place, node) in scene.nodes.iter().enumerate() {
+            if let Some(mesh) = node.mesh {
+                users[mesh].get_or_insert(place);
+                nodes.entry(Path::fold(&node.name).into_owned()).or_insert(place);
+            }
+        }
+        for (place, node) in scene.nodes.iter().enumerate() {
+            if holders(scene, node).next().is_some() {
+                nodes.entry(Path::fold(&node.name).into_owned()).or_insert(place);
+            }
+        }
+        Self { meshes, nodes, users, scalings: scalings(scene) }
+    }
+
+    /// The primitives of a mesh, by its name or its place, or of a node.
+    pub(super) fn find<'a>(&self, scene: &'a Scene, part: &str) -> Result<Vec<Piece<'a>>> {
+        const UNMOVED: Transform = Transform::IDENTITY;
+        let part = Path::fold(part);
+        let mesh = self.meshes.get(&*part).copied().or(numbered(&part, "mesh", scene.meshes.len()));
+        if let Some(mesh) = mesh {
+            return Ok(self.pieces(scene, mesh, self.users[mesh], UNMOVED.matrix()).collect());
+        }
+        let Some(&place) = self.nodes.get(&*part) else {
+            return Err(no_such_part(&part, "mesh", scene.meshes.iter().map(|mesh| &*mesh.name)));
+        };
+        if let Some(mesh) = scene.nodes[place].mesh {
+            return Ok(self.pieces(scene, mesh, Some(place), UNMOVED.matrix()).collect());
+        }
+        let mut pieces = Vec::new();
+        for (child, mesh) in holders(scene, &scene.nodes[place]) {
+            let node = &scene.nodes[child];
+            let matrix = if node.skin.is_some() { UNMOVED.matrix() } else { node.matrix };
+            pieces.extend(self.pieces(scene, mesh, Some(child), matrix));
+        }
+        Ok(pieces)
+    }
+
+    /// A mesh's primitives at `matrix` or, if they are quantized, as `node` scales them.
+    fn pieces<'a>(
+        &self,
+        scene: &'a Scene,
+        mesh: usize,
+        node: Option<usize>,
+        matrix: Matrix,
+    ) -> impl Iterator<Item = Piece<'a>> + use<'a> {
+        let scaling = node.map_or(matrix, |node| self.scalings[node]);
+        let skin = node.and_then(|node| scene.nodes[node].skin);
+        scene.meshes[mesh].primitives.iter().map(move |primitive| {
+            let is_quantized = primitive.quantization.as_ref().is_some_and(|own| own.has_positions);
+            Piece { primitive, matrix: if is_quantized { scaling } else { matrix }, skin }
+        })
+    }
+}
+
+/// A node's children that have a mesh and no name, and those meshes. Optimizers move a node's mesh
+/// to such children, and instances are read as such.
+fn holders(scene: &Scene, node: &Node) -> impl Iterator<Item = (usize, usize)> {
+    let unnamed = node.children.iter().filter(|&&child| scene.nodes[child].name.is_empty());
+    unnamed.filter_map(|&child| Some((child, scene.nodes[child].mesh?)))
+}
+
+/// glTF does not say which part of a transform undoes the quantization. It is taken to be the
+/// skin's, or else the matrices from the node up to the first that scales.
+fn scalings(scene: &Scene) -> Vec<Matrix> {
+    let mut to_scale = Vec::<Option<Mat4>>::with_capacity(scene.nodes.len());
+    for node in &scene.nodes {
+        let own = Mat4::from_cols_array_2d(&node.matrix);
+        let scales = !Vec3::from(node.transform.scale).abs_diff_eq(Vec3::ONE, 1e-5);
+        let above = node.parent.and_then(|parent| to_scale[parent]);
+        to_scale.push(if scales { Some(own) } else { above.map(|above| above * own) });
+    }
+    let scaling = |((node, drawn), to_scale): ((&Node, Matrix), Option<Mat4>)| match to_scale {
+        _ if node.skin.is_some() => drawn,
+        Some(matrix) => matrix.to_cols_array_2d(),
+        None if node.name.is_empty() => node.matrix,
+        None => Transform::IDENTITY.matrix(),
+    };
+    scene.nodes.iter().zip(scene.drawn_matrices()).zip(to_scale).map(scaling).collect()
+}

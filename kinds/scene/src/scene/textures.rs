@@ -1,0 +1,198 @@
+//! Loads a scene's textures through the manager, with placeholders for those that cannot be had.
+
+use super::document::{Document, Image, MapSource};
+use super::{Alpha, Map, Role, Scene, text};
+use sutler_core::vfs::Path;
+use sutler_core::{Asset, Context, Error, ErrorKind, Key, LoadResult, Registry, Result};
+use sutler_image::{Bitmap, PixelFormat, Texture};
+
+/// A texture keeps `Path` from a bitmap whose file it has found, and an embedded image's document
+/// may need that to find its buffers.
+const FOLDERS_FLAG: &str = "ScenePath";
+
+pub(super) fn register(registry: &mut Registry) {
+    registry.format(&["gltf", "glb", "dae"], embedded).procedural("placeholder", placeholder);
+}
+
+/// Puts the document's maps on the scene's materials.
+pub(super) fn hold(
+    scene: &mut Scene,
+    document: &Document,
+    path: &Path,
+    context: &mut Context<'_>,
+) -> Result<()> {
+    let mut found = Vec::new();
+    scene.image_files.clear();
+    for (place, image) in document.images.iter().enumerate() {
+        let Image::File { reference, referrer } = image else {
+            found.push(Ok(format!("{path}#image{place}")));
+            continue;
+        };
+        let referrers: Vec<_> = referrer.iter().chain([path]).collect();
+        let resolved = text::resolve(reference, &referrers, context);
+        scene.image_files.push(resolved.as_ref().map_or(reference, |(_, name)| name).clone());
+        found.push(resolved.map(|(path, _)| path.to_string()));
+    }
+    let folders = context.flag("Path");
+    let key = |(place, map): (usize, &MapSource)| {
+        let mut key = key_for(found[map.image].as_ref().ok()?, map.role);
+        if document.maps_without_mips.contains(&place) {
+            key = key.with_flag("NoMips", "");
+        }
+        if let (Some(folders), Image::Embedded(_)) = (folders, &document.images[map.image]) {
+            key = key.with_flag(FOLDERS_FLAG, folders);
+        }
+        Some(key)
+    };
+    let keys: Vec<_> = document.maps.iter().enumerate().map(key).collect();
+    let mut started = foldhash::HashSet::default();
+    keys.iter()
+        .flatten()
+        .filter(|key| started.insert(key.as_str()))
+        .for_each(|key| context.start(key));
+
+    let mut faults: Vec<_> = found.iter().map(|found| found.as_ref().err().cloned()).collect();
+    let mut held = foldhash::HashMap::default();
+    for (map, key) in document.maps.iter().zip(&keys) {
+        let stand_in = placeholder_for(map.role);
+        let texture = match held.get(&(key.as_ref().map(Key::as_str), stand_in)) {
+            Some(texture) => Asset::clone(texture),
+            None => or_placeholder(key.as_ref(), map.role, &mut faults[map.image], context)?,
+        };
+        held.insert((key.as_ref().map(Key::as_str), stand_in), texture.clone());
+        let texture = as_shown(texture, map.role, scene.materials[map.material].alpha, context)?;
+        let maps = &mut scene.materials[map.material].maps;
+        maps.retain(|earlier| earlier.role != map.role);
+        maps.push(Map::new(map.role, texture, map.sampling));
+    }
+    for reference in &scene.missing {
+        context.warn(Error::new(
+            ErrorKind::NotFound,
+            format!("is loaded without \"{reference}\", which was not found"),
+        ));
+    }
+    for (place, (image, fault)) in document.images.iter().zip(faults).enumerate() {
+        match (image, fault) {
+            (Image::File { reference, .. }, Some(fault)) => miss(scene, reference, &fault, context),
+            (Image::Embedded(_), Some(fault)) => {
+                miss(scene, &format!("#image{place}"), &fault, context)
+            }
+            (_, None) => {}
+        }
+    }
+    scene.missing.sort_unstable();
+    scene.missing.dedup();
+    Ok(())
+}
+
+pub(super) fn miss(scene: &mut Scene, reference: &str, fault: &Error, context: &mut Context<'_>) {
+    let kind =
+        if fault.kind() == ErrorKind::BadDescriptor { ErrorKind::NotFound } else { fault.kind() };
+    let warning =
+        Error::new(kind, format!("is loaded without \"{reference}\": {}", fault.message()));
+    let warning = fault.file().into_iter().fold(warning, Error::in_file);
+    context.warn(fault.remedy().into_iter().fold(warning, Error::with_remedy));
+    scene.missing.push(reference.to_owned());
+}
+
+/// A colour map has no flag unless its file could declare itself linear, so the game shares it too.
+pub(super) fn key_for(name: &str, role: Role) -> Key<Texture> {
+    let can_declare = [".dds", ".ktx2"].iter().any(|end| Path::fold(name).ends_with(end));
+    match (role.is_color(), can_declare) {
+        (true, false) => name.into(),
+        (true, true) => format!("{name}{{Srgb}}").into(),
+        (false, _) => format!("{name}{{Linear}}").into(),
+    }
+}
+
+/// The texture again as `{Opaque}`, if it has alpha that its material ignores. Any other keeps its
+/// key, so that the game shares it.
+pub(super) fn as_shown(
+    texture: Asset<Texture>,
+    role: Role,
+    alpha: Alpha,
+    context: &mut Context<'_>,
+) -> Result<Asset<Texture>> {
+    if role == Role::Color && alpha != Alpha::Opaque || !texture.read().depends_on_alpha() {
+        return Ok(texture);
+    }
+    match context.hold(texture.key().with_flag("Opaque", "")) {
+        // A mod's scene can use an image that the game's pack has cooked only for another use.
+        Err(error) if error.kind() == ErrorKind::CookedOnly => Ok(texture),
+        opaque => opaque,
+    }
+}
+
+/// Holds a texture or, with no key or if it fails, a placeholder.
+pub(super) fn or_placeholder(
+    key: Option<&Key<Texture>>,
+    role: Role,
+    fault: &mut Option<Error>,
+    context: &mut Context<'_>,
+) -> Result<Asset<Texture>> {
+    match key.map(|key| context.hold(key)) {
+        Some(Ok(texture)) => return Ok(texture),
+        Some(Err(error)) if is_no_fault_of_the_file(&error) => return Err(error),
+        Some(Err(error)) => *fault = Some(error),
+        None => {}
+    }
+    context.hold(placeholder_for(role))
+}
+
+/// A texture that fails its signature or was cooked for another use, or a disk that fails, must not
+/// pass for a missing image.
+fn is_no_fault_of_the_file(error: &Error) -> bool {
+    use ErrorKind::{
+        CookedOnly, Damaged, Encrypted, Interrupted, Io, Network, Refused, ShutDown, Untrusted,
+    };
+    [Interrupted, ShutDown, Refused, Io, Network, Damaged, Untrusted, Encrypted, CookedOnly]
+        .contains(&error.kind())
+}
+
+/// A missing colour map should be seen at once. The other placeholders change nothing.
+fn placeholder_for(role: Role) -> &'static str {
+    match role {
+        Role::Color => "placeholder:color",
+        Role::Emissive => "placeholder:black",
+        Role::Normal => "placeholder:normal{Linear}",
+        _ if role.is_color() => "placeholder:white",
+        _ => "placeholder:white{Linear}",
+    }
+}
+
+fn placeholder(_: &mut Context<'_>, name: &str) -> LoadResult<Bitmap> {
+    let squares = match &*name.to_ascii_lowercase() {
+        "color" => [[255, 0, 255, 255], [48, 0, 48, 255]],
+        "normal" => [[128, 128, 255, 255]; 2],
+        "white" => [[255; 4]; 2],
+        "black" => [[0, 0, 0, 255]; 2],
+        _ => {
+            let cause = "the placeholders are color, normal, white and black";
+            return Err(Error::new(ErrorKind::BadDescriptor, cause).into());
+        }
+    };
+    let pixels: Vec<u8> = (0..32 * 32).flat_map(|at| squares[(at / 4 + at / 128) % 2]).collect();
+    Ok(Bitmap::new(32, 32, PixelFormat::Rgba8, pixels)?)
+}
+
+/// `model.glb#image0`
+fn embedded(context: &mut Context<'_>) -> LoadResult<Bitmap> {
+    let (file, part) = context.split('#');
+    let path = context.locate(file)?;
+    let Some(part) = part else {
+        let error = Error::new(ErrorKind::WrongKind, "it is a scene");
+        return Err(error
+            .with_remedy("an image in it is a part, such as #image0")
+            .in_file(path)
+            .into());
+    };
+    let document = context.consume(Document::key(&path, context.flag(FOLDERS_FLAG)))?;
+    let number =
+        part.to_ascii_lowercase().strip_prefix("image").and_then(|number| number.parse().ok());
+    let bitmap = match number.and_then(|number: usize| document.images.get(number)) {
+        // Only its name could say that an image is a TGA, so one of no other format is tried as that.
+        Some(Image::Embedded(bytes)) => Bitmap::decode(bytes, "embedded.tga", context.pool()),
+        _ => Err(Error::new(ErrorKind::BadDescriptor, format!("it embeds no image \"{part}\""))),
+    };
+    Ok(bitmap.map_err(|error| error.in_file(path))?)
+}
