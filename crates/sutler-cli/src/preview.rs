@@ -23,7 +23,7 @@ pub(crate) fn write(asset: &Info, file: &Path, output: &Output) -> Result<(), Fa
 pub(crate) fn inputs(assets: &Assets, asset: &Info) -> Vec<PathBuf> {
     let mut paths = Vec::from_iter(vfs::Path::new(Settings::FILE));
     let (mut left, mut seen) = (vec![asset.clone()], HashSet::new());
-    let probed = Probed(assets.clone(.as_ref().clone()));
+    let probed = Probed(assets.as_ref().clone());
     while let Some(asset) = left.pop() {
         if seen.insert(asset.id()) {
             paths.extend(asset.files().into_iter().map(|(path, _)| path));
