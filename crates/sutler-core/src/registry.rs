@@ -33,6 +33,8 @@ pub struct Registry {
     missing_features: HashMap<String, &'static str>,
     /// The stand-ins for kinds that are not compiled.
     declared: Vec<&'static Class>,
+    /// For each type `T`, a `Vec<T>` of what was [provided](Self::provide).
+    provided: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
 }
 
 impl Registry {
@@ -40,6 +42,21 @@ impl Registry {
     /// [extensions](Kind::EXTENSIONS).
     pub fn kind<T: Kind>(&mut self) -> &mut Self {
         self.add_class(Class::of::<T>(), T::EXTENSIONS);
+        self
+    }
+
+    /// Makes globs and tools take files with these extensions for `T` too. Its own loader reads them.
+    pub fn file_extensions<T: Kind>(&mut self, extensions: &[&str]) -> &mut Self {
+        self.add_class(Class::of::<T>(), extensions);
+        self
+    }
+
+    /// Adds a value that loaders find by its type, with [`Context::provided`]. This is how a kind
+    /// takes plug-ins of its own, as `Bitmap` takes image formats.
+    pub fn provide<T: Send + Sync + 'static>(&mut self, value: T) -> &mut Self {
+        let values =
+            self.provided.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(Vec::<T>::new()));
+        values.downcast_mut::<Vec<T>>().expect("stored by type").push(value);
         self
     }
 
@@ -176,6 +193,11 @@ impl Registry {
         let chain =
             self.by_kind.get(&TypeId::of::<T>()).and_then(|chain| chain.downcast_ref::<Chain<T>>());
         Next(chain.map_or(&[], |chain| &chain.loaders))
+    }
+
+    pub(crate) fn provided<T: 'static>(&self) -> &[T] {
+        let values = self.provided.get(&TypeId::of::<T>());
+        values.and_then(|values| values.downcast_ref::<Vec<T>>()).map_or(&[], Vec::as_slice)
     }
 
     pub(crate) fn classes(&self) -> &[&'static Class] {

@@ -2,72 +2,25 @@
 //!
 //! A bitmap is never empty, and each of its buffers is exactly as long as its size and format say.
 
-// The formats share the pieces below, and a build with only some formats uses only some of them.
-#![cfg_attr(
-    not(all(
-        feature = "texture",
-        feature = "png",
-        feature = "jpeg",
-        feature = "tga",
-        feature = "bmp",
-        feature = "webp",
-        feature = "dds",
-        feature = "ktx2"
-    )),
-    allow(dead_code)
-)]
-
-mod blocks;
-mod channels;
-mod cooked;
-mod detect;
-mod fault;
-mod fields;
-mod format;
-#[cfg(any(feature = "png", feature = "ktx2"))]
-mod inflate;
-mod masks;
+pub(crate) mod channels;
 mod metadata;
-mod notes;
-mod opaque;
-mod orientation;
-mod packed;
-mod profile;
-mod storage;
+pub(crate) mod opaque;
+pub(crate) mod orientation;
 mod surface;
-pub(crate) mod texel;
-
-#[cfg(feature = "bmp")]
-mod bmp;
-#[cfg(feature = "dds")]
-mod dds;
-#[cfg(feature = "jpeg")]
-mod jpeg;
-#[cfg(feature = "ktx2")]
-mod ktx2;
-#[cfg(feature = "png")]
-mod png;
-#[cfg(feature = "tga")]
-mod tga;
-#[cfg(feature = "webp")]
-mod webp;
 
 use std::fmt;
 
-#[cfg(feature = "texture")]
-pub(crate) use cooked::Cutting;
-pub use format::{ColorSpace, PixelFormat};
-pub use metadata::ImageUse;
-pub(crate) use metadata::Metadata;
-pub(crate) use notes::report_notes;
-pub use surface::{Shape, Surface};
-pub(crate) use surface::{full_level_count, level_size};
-
-use fault::invalid;
-use notes::Notes;
 use sutler_core::{Buffer, Context, Error, Kind, LoadResult, Pool};
 #[cfg(feature = "inspect")]
 use sutler_core::{Facts, Picture};
+
+use crate::formats::fault::{self, invalid};
+use crate::formats::notes::Notes;
+use crate::{ColorSpace, PixelFormat, formats};
+pub use metadata::ImageUse;
+pub(crate) use metadata::Metadata;
+pub use surface::{Shape, Surface};
+pub(crate) use surface::{full_level_count, level_size};
 
 /// An image in memory: rows from the top, no padding between them, straight alpha.
 ///
@@ -85,15 +38,15 @@ use sutler_core::{Facts, Picture};
 /// ```
 #[derive(Clone)]
 pub struct Bitmap {
-    width: u32,
-    height: u32,
-    format: PixelFormat,
-    shape: Shape,
+    pub(crate) width: u32,
+    pub(crate) height: u32,
+    pub(crate) format: PixelFormat,
+    pub(crate) shape: Shape,
     /// Every level of the first layer, then every level of the second, and so on.
-    surfaces: Box<[Buffer]>,
+    pub(crate) surfaces: Box<[Buffer]>,
     pub(crate) metadata: Metadata,
     /// Until its load reports them.
-    notes: Option<Box<Notes>>,
+    pub(crate) notes: Option<Box<Notes>>,
 }
 
 impl Bitmap {
@@ -166,7 +119,7 @@ impl Bitmap {
     /// If the file is damaged, its format is not supported, or its pixels exceed the pool's limit.
     pub fn decode(file: &Buffer, name: &str, pool: &Pool) -> Result<Self, Error> {
         let mut notes = Notes::default();
-        let bitmap = detect::decoder(file, name)?(file, pool, &mut notes)?;
+        let bitmap = formats::decoder(file, name)?(file, pool, &mut notes)?;
         Ok(Self { notes: (!notes.is_empty()).then(|| Box::new(notes)), ..bitmap })
     }
 
@@ -274,28 +227,7 @@ impl Kind for Bitmap {
 
     #[cfg(feature = "inspect")]
     fn describe(&self, facts: &mut Facts) {
-        use sha2::{Digest, Sha256};
-
-        facts.add("width", self.width);
-        facts.add("height", self.height);
-        facts.add("format", self.format.to_string());
-        if let Some(color_space) = self.color_space() {
-            facts.add("color_space", color_space.to_string());
-        }
-        facts.add("levels", self.levels());
-        facts.add("layers", self.shape.layers());
-        facts.add("cube", self.shape.is_cube());
-
-        let rgba = self.to_rgba8();
-        let hash: String =
-            Sha256::digest(&rgba[..]).iter().map(|byte| format!("{byte:02x}")).collect();
-        facts.add("rgba8_sha256", hash);
-        let pixels = rgba.as_chunks::<4>().0;
-        let mean = |channel: usize| {
-            let sum: u64 = pixels.iter().map(|pixel| u64::from(pixel[channel])).sum();
-            (sum as f64 / pixels.len() as f64 * 1000.0).round() / 1000.0
-        };
-        facts.add("mean_rgba", [0, 1, 2, 3].map(mean));
+        crate::preview::describe_bitmap(self, facts);
     }
 
     #[cfg(feature = "inspect")]

@@ -1,7 +1,8 @@
 //! Draws the previews that are made of parts of textures.
 
-use crate::{Rect, Texture};
 use sutler_core::Picture;
+
+use crate::{Rect, Texture};
 
 /// A larger picture is drawn at a whole fraction of its size.
 const LONGEST_SIDE: u64 = 4096;

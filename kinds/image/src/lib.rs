@@ -6,6 +6,15 @@
 mod bitmap;
 #[cfg(all(feature = "inspect", feature = "texture"))]
 pub mod canvas;
+mod color;
+#[cfg(feature = "bitmap")]
+mod cooked;
+#[cfg(feature = "bitmap")]
+mod formats;
+#[cfg(feature = "bitmap")]
+mod pixel_format;
+#[cfg(all(feature = "inspect", feature = "bitmap"))]
+mod preview;
 #[cfg(feature = "bitmap")]
 mod rect;
 #[cfg(feature = "texture")]
@@ -14,7 +23,10 @@ mod sprite;
 mod texture;
 
 #[cfg(feature = "bitmap")]
-pub use bitmap::{Bitmap, ColorSpace, ImageUse, PixelFormat, Shape, Surface};
+pub use bitmap::{Bitmap, ImageUse, Shape, Surface};
+pub use color::{ColorSpace, linear_to_srgb, srgb_to_linear};
+#[cfg(feature = "bitmap")]
+pub use pixel_format::PixelFormat;
 #[cfg(feature = "bitmap")]
 pub use rect::Rect;
 #[cfg(feature = "texture")]
@@ -31,7 +43,7 @@ pub fn register(registry: &mut Registry) {
     register_kind!(registry, Texture, "texture", EXTENSIONS, feature = "texture");
     register_kind!(registry, Bitmap, "bitmap", EXTENSIONS, feature = "bitmap");
     #[cfg(feature = "bitmap")]
-    registry.cooked::<Bitmap>().wrap(bitmap::report_notes);
+    registry.cooked::<Bitmap>().wrap(formats::notes::report_notes);
     #[cfg(feature = "texture")]
     registry.wrap(texture::shrink).cooked::<Sprite>();
 }

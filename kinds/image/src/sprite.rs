@@ -1,12 +1,11 @@
 //! The [`Sprite`] kind: an image that a build may have put in an atlas.
 
-use crate::bitmap::Cutting;
+use sutler_core::vfs::Path;
+use sutler_core::{Asset, Buffer, Context, Cook, Cooking, Key, Kind, LoadResult, Variant, wire};
+
+use crate::cooked::Cutting;
 use crate::texture::Options;
 use crate::{Bitmap, Rect, Texture};
-use sutler_core::Variant;
-use sutler_core::vfs::Path;
-use sutler_core::wire;
-use sutler_core::{Asset, Buffer, Context, Cook, Cooking, Key, Kind, LoadResult};
 
 /// The folder of a pack's pages.
 pub(crate) const PAGES: &str = ".atlases";
@@ -67,24 +66,12 @@ impl Kind for Sprite {
 
     #[cfg(feature = "inspect")]
     fn describe(&self, facts: &mut sutler_core::Facts) {
-        let Rect { x, y, width, height } = self.rect();
-        facts.add("page", self.texture.key().as_str());
-        facts.add("x", x);
-        facts.add("y", y);
-        facts.add("width", width);
-        facts.add("height", height);
+        crate::preview::describe_sprite(self, facts);
     }
 
     #[cfg(feature = "inspect")]
     fn preview(&self) -> Option<sutler_core::Picture> {
-        use crate::canvas::{Canvas, picture_of, pixel};
-
-        let (page, rect) = (picture_of(&self.texture.read()), self.rect());
-        let mut canvas = Canvas::new([rect.width.into(), rect.height.into()], [0; 4]);
-        canvas.paint(Rect { x: 0, y: 0, ..rect }, 1.0, |x, y| {
-            pixel(&page, x + i64::from(rect.x), y + i64::from(rect.y))
-        });
-        Some(canvas.finish())
+        Some(crate::preview::sprite_picture(self))
     }
 }
 

@@ -10,16 +10,16 @@ mod shrinking;
 mod sources;
 mod strip;
 
-use crate::bitmap::{
-    Bitmap, ColorSpace, ImageUse, PixelFormat, Shape, Surface, full_level_count, level_size,
-};
+use sutler_core::{Context, Kind, LoadResult};
+#[cfg(feature = "inspect")]
+use sutler_core::{Facts, Picture};
+
+use crate::bitmap::{full_level_count, level_size};
+use crate::{Bitmap, ColorSpace, ImageUse, PixelFormat, Shape, Surface};
 pub(crate) use options::Options;
 pub use sampling::{Filter, Wrap};
 pub(crate) use shrinking::shrink;
 pub use strip::Strip;
-use sutler_core::{Context, Kind, LoadResult};
-#[cfg(feature = "inspect")]
-use sutler_core::{Facts, Picture};
 
 /// An image with its mip levels and layers, ready to upload.
 ///
@@ -50,7 +50,7 @@ use sutler_core::{Facts, Picture};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Texture {
-    image: Bitmap,
+    pub(crate) image: Bitmap,
     usage: ImageUse,
     filter: Filter,
     wrap: Wrap,
@@ -189,9 +189,7 @@ impl Kind for Texture {
 
     #[cfg(feature = "inspect")]
     fn describe(&self, facts: &mut Facts) {
-        self.image.clone().with_color_space(self.color_space()).describe(facts);
-        facts.add("filter", format!("{:?}", self.filter).to_lowercase());
-        facts.add("wrap", format!("{:?}", self.wrap).to_lowercase());
+        crate::preview::describe_texture(self, facts);
     }
 
     #[cfg(feature = "inspect")]

@@ -108,6 +108,11 @@ impl<'a> Context<'a> {
         self.head.runtime.tree.pool()
     }
 
+    /// The values of this type that were [provided](crate::Registry::provide), in that order.
+    pub fn provided<T: 'static>(&self) -> &'a [T] {
+        self.head.runtime.registry.provided()
+    }
+
     /// Starts loading another asset at this one's priority, and does not wait. Start them all,
     /// then [hold](Self::hold) or [consume](Self::consume) each, and they load in parallel.
     pub fn start<T: Kind>(&mut self, key: impl AsKey<T>) {

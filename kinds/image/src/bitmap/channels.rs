@@ -2,17 +2,19 @@
 //!
 //! A bitmap that already has them is left as it is, so its blocks stay compressed and shared.
 
-use super::PixelFormat::{self, *};
-use super::notes::Notes;
-use super::texel::{self, Texel};
-use super::{Bitmap, ColorSpace, opaque};
 use sutler_core::{Error, Pool};
+
+use crate::PixelFormat::{self, *};
+use crate::bitmap::opaque;
+use crate::formats::notes::Notes;
+use crate::pixel_format::texel::{self, Texel};
+use crate::{Bitmap, ColorSpace, linear_to_srgb, srgb_to_linear};
 
 /// How far block compression can raise a premultiplied colour above its alpha.
 const BLOCK_NOISE: f32 = 8.0 / 255.0;
 
 /// Changes every pixel of every surface. The result has four channels and no blocks.
-pub(super) fn map(
+pub(crate) fn map(
     bitmap: &Bitmap,
     pool: &Pool,
     mut change: impl FnMut(Texel) -> Texel,
@@ -48,7 +50,7 @@ fn with_four_channels(format: PixelFormat) -> PixelFormat {
 }
 
 /// `sources` says where each channel comes from: `r`, `g`, `b`, `a`, `0` or `1`.
-pub(super) fn swizzle(bitmap: Bitmap, sources: [u8; 4], pool: &Pool) -> Result<Bitmap, Error> {
+pub(crate) fn swizzle(bitmap: Bitmap, sources: [u8; 4], pool: &Pool) -> Result<Bitmap, Error> {
     const ZERO: usize = 4;
     const ONE: usize = 5;
     let index = |source: u8| match b"rgba01".iter().position(|&own| own == source) {
@@ -67,7 +69,7 @@ pub(super) fn swizzle(bitmap: Bitmap, sources: [u8; 4], pool: &Pool) -> Result<B
 }
 
 /// Divides colour by alpha.
-pub(super) fn unpremultiply(
+pub(crate) fn unpremultiply(
     bitmap: Bitmap,
     pool: &Pool,
     notes: &mut Notes,
@@ -88,7 +90,7 @@ pub(super) fn unpremultiply(
     map(&bitmap, pool, |[r, g, b, alpha]| {
         let [r, g, b] = [r, g, b].map(|value| match value {
             _ if alpha <= 0.0 => value,
-            _ if is_in_linear_light => texel::to_srgb(texel::from_srgb(value) / alpha),
+            _ if is_in_linear_light => linear_to_srgb(srgb_to_linear(value) / alpha),
             _ => value / alpha,
         });
         // Straight alpha cannot hold a glow that is brighter than its coverage allows.
@@ -106,7 +108,7 @@ impl Bitmap {
     }
 
     /// The alpha of every pixel, if they all have the same.
-    pub(super) fn uniform_alpha(&self) -> Option<f32> {
+    pub(crate) fn uniform_alpha(&self) -> Option<f32> {
         if self.format.channels() < 4 {
             return Some(1.0);
         }

@@ -5,8 +5,9 @@
 
 use std::fmt;
 
-use super::{Bitmap, ColorSpace, PixelFormat};
 use sutler_core::{Error, ErrorKind};
+
+use crate::{Bitmap, ColorSpace, PixelFormat};
 
 /// As a count of levels.
 const ALL_LEVELS: u8 = u8::MAX;
@@ -77,17 +78,17 @@ pub(crate) struct Metadata {
     pub(crate) original_size: [u32; 2],
     pub(crate) color_space: Option<ColorSpace>,
     /// The one that has been applied, from 1 to 8.
-    pub(super) exif_orientation: u8,
+    pub(crate) exif_orientation: u8,
     /// Whether the file says that it is to have no mip levels.
     pub(crate) is_single_level: bool,
     /// Whether the file says that its fourth channel is not transparency.
     pub(crate) is_alpha_data: bool,
     /// For each [`ImageUse`], how many of the levels, from the largest, are right for it.
-    pub(super) valid_levels: [u8; 3],
+    pub(crate) valid_levels: [u8; 3],
 }
 
 impl Metadata {
-    pub(super) fn new(original_size: [u32; 2]) -> Self {
+    pub(crate) fn new(original_size: [u32; 2]) -> Self {
         Self {
             original_size,
             color_space: None,

@@ -3,11 +3,13 @@
 //! Tools mark every image without transparency in this way, so blocks are not decompressed, and
 //! are copied only if one of them changes.
 
-use super::PixelFormat::*;
-use super::{Bitmap, channels};
 use sutler_core::{Error, Pool};
 
-pub(super) fn ignore_alpha(bitmap: Bitmap, pool: &Pool) -> Result<Bitmap, Error> {
+use crate::Bitmap;
+use crate::PixelFormat::*;
+use crate::bitmap::channels;
+
+pub(crate) fn ignore_alpha(bitmap: Bitmap, pool: &Pool) -> Result<Bitmap, Error> {
     match bitmap.format {
         Bc1 => {
             let mut blocks = bitmap.surfaces.iter().flat_map(|surface| surface.as_chunks().0);

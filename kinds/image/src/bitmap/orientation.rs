@@ -1,13 +1,14 @@
 //! Turns and flips an image. Orientations have the numbers that EXIF gives them, from 1 to 8.
 
-use super::Bitmap;
 use sutler_core::{Error, Pool};
+
+use crate::Bitmap;
 
 /// Rows copied together, so that a quarter turn uses whole cache lines of its source.
 const STRIP: usize = 16;
 
 /// Applies the orientation in `exif`. Unreadable EXIF data is ignored.
-pub(super) fn upright(bitmap: Bitmap, exif: Option<&[u8]>, pool: &Pool) -> Result<Bitmap, Error> {
+pub(crate) fn upright(bitmap: Bitmap, exif: Option<&[u8]>, pool: &Pool) -> Result<Bitmap, Error> {
     let Some(orientation @ 2..=8) = exif.and_then(orientation) else { return Ok(bitmap) };
     let mut turned = turn(bitmap, orientation as u8, pool)?;
     turned.metadata.exif_orientation = orientation as u8;
@@ -15,7 +16,7 @@ pub(super) fn upright(bitmap: Bitmap, exif: Option<&[u8]>, pool: &Pool) -> Resul
 }
 
 /// Undoes [`upright`].
-pub(super) fn as_stored(mut bitmap: Bitmap, pool: &Pool) -> Result<Bitmap, Error> {
+pub(crate) fn as_stored(mut bitmap: Bitmap, pool: &Pool) -> Result<Bitmap, Error> {
     // All but the two quarter turns undo themselves.
     let inverse = match std::mem::replace(&mut bitmap.metadata.exif_orientation, 1) {
         6 => 8,
@@ -26,7 +27,7 @@ pub(super) fn as_stored(mut bitmap: Bitmap, pool: &Pool) -> Result<Bitmap, Error
 }
 
 /// Turns every surface. Blocks are decompressed, unless there is nothing to do.
-pub(super) fn turn(bitmap: Bitmap, orientation: u8, pool: &Pool) -> Result<Bitmap, Error> {
+pub(crate) fn turn(bitmap: Bitmap, orientation: u8, pool: &Pool) -> Result<Bitmap, Error> {
     if !(2..=8).contains(&orientation) {
         return Ok(bitmap);
     }

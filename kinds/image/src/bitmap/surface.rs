@@ -1,8 +1,10 @@
 //! How an image divides into layers and mip levels.
 
-use super::texel::{self, Texel};
-use super::{PixelFormat, blocks};
 use sutler_core::Buffer;
+
+use crate::PixelFormat;
+use crate::pixel_format::bc;
+use crate::pixel_format::texel::{self, Texel};
 
 /// What the layers of a bitmap or texture are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,12 +40,12 @@ impl Shape {
 /// One mip level of one layer: the unit of a GPU upload.
 #[derive(Clone, Copy, Debug)]
 pub struct Surface<'a> {
-    pub(super) level: u32,
-    pub(super) layer: u32,
-    pub(super) width: u32,
-    pub(super) height: u32,
-    pub(super) format: PixelFormat,
-    pub(super) pixels: &'a Buffer,
+    pub(crate) level: u32,
+    pub(crate) layer: u32,
+    pub(crate) width: u32,
+    pub(crate) height: u32,
+    pub(crate) format: PixelFormat,
+    pub(crate) pixels: &'a Buffer,
 }
 
 impl<'a> Surface<'a> {
@@ -98,7 +100,7 @@ impl<'a> Surface<'a> {
         let width = self.width as usize;
         let mut rgba = vec![0; width * self.height as usize * 4];
         if self.format.is_compressed() {
-            blocks::decompress(self.format, self.pixels, width, &mut rgba);
+            bc::decompress(self.format, self.pixels, width, &mut rgba);
         } else {
             let mut at = 0;
             self.read_rows(|texels| {
@@ -124,8 +126,7 @@ impl<'a> Surface<'a> {
         }
         for (row, top) in rows.zip((0..self.height as usize).step_by(4)) {
             let blocks = row.chunks_exact(self.format.block_len());
-            let tiles: Vec<_> =
-                blocks.map(|block| blocks::read_block(self.format, block)).collect();
+            let tiles: Vec<_> = blocks.map(|block| bc::read_block(self.format, block)).collect();
             for y in 0..(self.height as usize - top).min(4) {
                 for (x, texel) in texels.iter_mut().enumerate() {
                     *texel = tiles[x / 4][y * 4 + x % 4];

@@ -6,10 +6,11 @@
 use std::array;
 use std::sync::LazyLock;
 
-use crate::bitmap::texel::{self, Texel, from_srgb, to_srgb};
-use crate::bitmap::{full_level_count, level_size};
-use crate::{ColorSpace, ImageUse, PixelFormat};
 use sutler_core::{Buffer, Error, Pool};
+
+use crate::bitmap::{full_level_count, level_size};
+use crate::pixel_format::texel::{self, Texel};
+use crate::{ColorSpace, ImageUse, PixelFormat, linear_to_srgb, srgb_to_linear};
 
 /// The weight of a fully transparent pixel. It is too small to show beside any other, but where
 /// all are transparent their colours survive, and keep bilinear filtering free of dark fringes.
@@ -25,9 +26,9 @@ struct Tables {
 }
 
 static TABLES: LazyLock<Tables> = LazyLock::new(|| Tables {
-    linear: array::from_fn(|byte| from_srgb(byte as f32 / 255.0)),
+    linear: array::from_fn(|byte| srgb_to_linear(byte as f32 / 255.0)),
     weight: array::from_fn(|alpha| (alpha as f32 / 255.0).max(MIN_WEIGHT)),
-    srgb: array::from_fn(|step| texel::to_byte(to_srgb(step as f32 / ENCODE_STEPS as f32))),
+    srgb: array::from_fn(|step| texel::to_byte(linear_to_srgb(step as f32 / ENCODE_STEPS as f32))),
 });
 
 pub(super) struct Filter {
@@ -106,7 +107,7 @@ impl Filter {
             return;
         }
         texel::read(self.format, row, texels);
-        self.apply_curve(texels, from_srgb);
+        self.apply_curve(texels, srgb_to_linear);
         if self.is_weighted_by_alpha() {
             for texel in texels {
                 let [r, g, b, alpha] = *texel;
@@ -132,7 +133,7 @@ impl Filter {
                 *texel = [r / weight, g / weight, b / weight, alpha];
             }
         }
-        self.apply_curve(texels, to_srgb);
+        self.apply_curve(texels, linear_to_srgb);
         texel::write(self.format, texels, row);
     }
 

@@ -1,10 +1,11 @@
 //! What a texture's flags and import settings ask for.
 
+use sutler_core::vfs::Path;
+use sutler_core::{Context, Error, ErrorKind, Key};
+
 use super::{Filter, Wrap};
 use crate::bitmap::Metadata;
 use crate::{ColorSpace, ImageUse, Texture};
-use sutler_core::vfs::Path;
-use sutler_core::{Context, Error, ErrorKind, Key};
 
 /// The flags that are the texture's own, and so are not passed on to its bitmaps.
 const OWN_FLAGS: [&str; 10] =

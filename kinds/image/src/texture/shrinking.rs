@@ -1,11 +1,12 @@
 //! The setting `max_size`, which applies to a bitmap however it was loaded.
 
+use sutler_core::{Context, LoadResult, Next};
+
 use super::mips::Filter;
 use super::options::{Options, is_aseprite};
 use crate::bitmap::{full_level_count, level_size};
 use crate::sprite::PAGES;
 use crate::{Bitmap, ImageUse};
-use sutler_core::{Context, LoadResult, Next};
 
 /// Halves a bitmap until it fits. One that is block-compressed can only drop levels that it has.
 ///

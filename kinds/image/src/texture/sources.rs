@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use sutler_core::{Buffer, Context, Error, ErrorKind, Key};
+
 use super::options::Options;
 use crate::bitmap::{full_level_count, level_size};
 use crate::{Bitmap, ImageUse, Shape};
-use sutler_core::{Buffer, Context, Error, ErrorKind, Key};
 
 pub(super) struct Source {
     name: String,

@@ -1,8 +1,9 @@
 //! A texture in pieces that are quick to upload.
 
+use sutler_core::Buffer;
+
 use super::Texture;
 use crate::{PixelFormat, Rect, Surface};
-use sutler_core::Buffer;
 
 /// A strip has about this many pixels, or one row of blocks if that is more.
 const PIXELS: u32 = 64 << 10;

@@ -1,0 +1,79 @@
+//! The ways in which a DDS's channels differ from colour and straight alpha.
+
+use sutler_core::{Error, Pool};
+
+use crate::Bitmap;
+use crate::bitmap::{channels, opaque};
+use crate::formats::masks;
+use crate::formats::notes::Notes;
+use crate::pixel_format::texel::{Texel, to_byte};
+
+/// 256 colours, as RGBA8.
+const PALETTE_LEN: usize = 1024;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Encoding {
+    Plain,
+    /// Alpha is to be ignored.
+    Opaque,
+    /// Alpha is a fourth channel, and not transparency.
+    AlphaIsData,
+    Premultiplied,
+    /// As [`channels::swizzle`] takes it.
+    Swizzled([u8; 4]),
+    /// Red is an index into the palette that comes before the surfaces.
+    Palette,
+    /// Red and green are the chroma, blue is alpha, and alpha is the luma.
+    YCoCg,
+    /// The same, but blue says how much the chroma was multiplied by.
+    ScaledYCoCg,
+    /// Colour was divided by alpha, which is its brightest channel.
+    AlphaExponent,
+}
+
+impl Encoding {
+    pub(super) fn palette_len(self) -> usize {
+        if self == Self::Palette { PALETTE_LEN } else { 0 }
+    }
+
+    pub(super) fn decode(
+        self,
+        mut bitmap: Bitmap,
+        palette: &[u8],
+        pool: &Pool,
+        notes: &mut Notes,
+    ) -> Result<Bitmap, Error> {
+        match self {
+            Self::Plain => Ok(bitmap),
+            Self::Opaque => opaque::ignore_alpha(bitmap, pool),
+            Self::AlphaIsData => {
+                bitmap.metadata.is_alpha_data = true;
+                Ok(bitmap)
+            }
+            Self::Premultiplied => channels::unpremultiply(bitmap, pool, notes),
+            Self::Swizzled(sources) => channels::swizzle(bitmap, sources, pool),
+            Self::Palette => {
+                let mut palette = palette.to_vec();
+                masks::ignore_blank_alpha(&mut palette);
+                let colors = palette.as_chunks::<4>().0;
+                channels::map(&bitmap, pool, |[index, _, _, alpha]| {
+                    let color = colors[usize::from(to_byte(index))];
+                    let [r, g, b, a] = color.map(|byte| f32::from(byte) / 255.0);
+                    [r, g, b, a * alpha]
+                })
+            }
+            Self::YCoCg => channels::map(&bitmap, pool, |texel| from_ycocg(texel, 1.0, texel[2])),
+            Self::ScaledYCoCg => channels::map(&bitmap, pool, |texel| {
+                from_ycocg(texel, f32::from(to_byte(texel[2]) / 8 + 1), 1.0)
+            }),
+            Self::AlphaExponent => {
+                channels::map(&bitmap, pool, |[r, g, b, a]| [r * a, g * a, b * a, 1.0])
+            }
+        }
+    }
+}
+
+fn from_ycocg([orange, green, _, luma]: Texel, scale: f32, alpha: f32) -> Texel {
+    let [orange, green] = [orange, green].map(|chroma| (chroma - 128.0 / 255.0) / scale);
+    [luma + orange - green, luma + green, luma - orange - green, alpha]
+}

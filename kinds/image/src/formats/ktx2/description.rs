@@ -1,0 +1,103 @@
+//! Applies what a KTX2's data format descriptor and key/value data say of its pixels.
+
+use sutler_core::{Error, Pool};
+
+use crate::Bitmap;
+use crate::ColorSpace::{Linear, Srgb};
+use crate::bitmap::{channels, orientation};
+use crate::formats::fields::Fields;
+use crate::formats::notes::Notes;
+use crate::formats::profile::Profile;
+
+// Where the header has the offset and length of each.
+const DESCRIPTOR_AT: usize = 48;
+const KEYS_AT: usize = 56;
+
+// Values in the descriptor. For primaries and transfer functions, 0 is "unspecified".
+const PRIMARIES_SRGB: u8 = 1;
+const TRANSFER_LINEAR: u8 = 1;
+const TRANSFER_SRGB: u8 = 2;
+const PREMULTIPLIED: u8 = 1;
+
+/// Keys that name the writer, or the format as another API does.
+const KEYS_WITHOUT_CONTENT: [&[u8]; 5] = [
+    b"KTXwriter",
+    b"KTXwriterScParams",
+    b"KTXglFormat",
+    b"KTXdxgiFormat__",
+    b"KTXmetalPixelFormat",
+];
+
+pub(super) fn apply(
+    bitmap: Bitmap,
+    is_srgb_format: bool,
+    file: Fields<'_>,
+    pool: &Pool,
+    notes: &mut Notes,
+) -> Result<Bitmap, Error> {
+    let descriptor = Fields(section(file, DESCRIPTOR_AT, notes));
+    let [primaries, transfer, flags] = descriptor.array(13).unwrap_or_default();
+    // A format with no sRGB twin can still declare that curve. Any other curve is nearer it than none.
+    let is_srgb = is_srgb_format || transfer > TRANSFER_LINEAR;
+    let mut bitmap = bitmap.with_color_space(if is_srgb { Srgb } else { Linear });
+    if primaries > PRIMARIES_SRGB || transfer > TRANSFER_SRGB {
+        bitmap = Profile::Other.apply(bitmap, notes);
+    }
+
+    let (mut swizzle, mut turn) = (*b"rgba", 1);
+    let mut entries = section(file, KEYS_AT, notes);
+    while !entries.is_empty() {
+        let Some((key, value)) = take_entry(&mut entries) else {
+            notes.keep_source();
+            notes.fault("has key/value data that is cut short, and is read without the rest");
+            break;
+        };
+        match (key, value) {
+            (b"KTXswizzle", &[r, g, b, a]) if value.iter().all(|it| b"rgba01".contains(it)) => {
+                swizzle = [r, g, b, a];
+            }
+            // As the numbers of EXIF.
+            (b"KTXorientation", b"r" | [b'r', b'd', ..]) => turn = 1,
+            (b"KTXorientation", b"l" | [b'l', b'd', ..]) => turn = 2,
+            (b"KTXorientation", [b'l', b'u', ..]) => turn = 3,
+            (b"KTXorientation", [b'r', b'u', ..]) => turn = 4,
+            // Version 1's spelling, which converters carry over.
+            (b"KTXorientation", _) if value.starts_with(b"S=r,T=d") => turn = 1,
+            (b"KTXorientation", _) if value.starts_with(b"S=r,T=u") => turn = 4,
+            (b"KTXswizzle" | b"KTXorientation", _) => {
+                let (key, value) = (key.escape_ascii(), value.escape_ascii());
+                notes.keep_source();
+                notes.fault(format!("has \"{value}\" for {key}, and is read without it"));
+            }
+            _ if KEYS_WITHOUT_CONTENT.contains(&key) => {}
+            _ => notes.keep_source(),
+        }
+    }
+
+    // Alpha may be where only the swizzle finds it, and a swizzle may also drop it.
+    let is_premultiplied = flags & PREMULTIPLIED != 0;
+    bitmap = channels::swizzle(bitmap, swizzle, pool)?;
+    if is_premultiplied {
+        bitmap = channels::unpremultiply(bitmap, pool, notes)?;
+    }
+    orientation::turn(bitmap, turn, pool)
+}
+
+/// The part of the file whose offset and length are at `at`.
+fn section<'a>(file: Fields<'a>, at: usize, notes: &mut Notes) -> &'a [u8] {
+    let read = || file.bytes(file.u32(at)? as usize, file.u32(at + 4)? as usize);
+    read().unwrap_or_else(|_| {
+        notes.fault("has metadata that lies past its end, and is read without it");
+        &[]
+    })
+}
+
+/// A key, and its value without any final NUL.
+fn take_entry<'a>(entries: &mut &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+    let (len, rest) = entries.split_first_chunk()?;
+    let entry = rest.get(..u32::from_le_bytes(*len) as usize)?;
+    *entries = rest.get(entry.len().next_multiple_of(4)..).unwrap_or_default();
+    let mut parts = entry.splitn(2, |&byte| byte == 0);
+    let (key, value) = (parts.next()?, parts.next().unwrap_or_default());
+    Some((key, value.strip_suffix(&[0]).unwrap_or(value)))
+}
