@@ -49,7 +49,7 @@ test.describe(() => {
 
   test("each kind has its preview", async ({ page, start, project }) => {
     project.write("rock.obj", TETRAHEDRON);
-    project.write("sans.ttf", fs.readFileSync(`${checkout}/kinds/font/src/font/default/OpenSans-Regular.ttf`));
+    project.write("sans.ttf", fs.readFileSync(`${checkout}/kinds/font/src/default/OpenSans-Regular.ttf`));
     project.write("sutler.toml", "");
     await serve(page, start);
 

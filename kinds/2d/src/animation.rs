@@ -1,19 +1,16 @@
 //! Sprite animations, from Aseprite's files and from `*.anim.xml`.
 
 mod clip;
-#[cfg(feature = "inspect")]
-mod inspection;
-mod xml;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use clip::Reel;
-pub use clip::{Clip, PlayMode};
-
 use sutler_core::{Asset, Context, Kind, LoadResult};
 use sutler_data::{Element, Xml};
 use sutler_image::{Rect, Texture};
+
+pub(crate) use clip::Reel;
+pub use clip::{Clip, PlayMode};
 
 /// Named clips over frames of sprite sheets, which it holds.
 ///
@@ -112,7 +109,7 @@ impl Animation {
     }
 }
 
-fn position_of(clips: &[Clip], name: &str) -> Option<usize> {
+pub(crate) fn position_of(clips: &[Clip], name: &str) -> Option<usize> {
     let exact = clips.iter().position(|clip| clip.name() == name);
     exact.or_else(|| clips.iter().position(|clip| clip.name().eq_ignore_ascii_case(name)))
 }
@@ -123,7 +120,7 @@ impl Kind for Animation {
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let xml = Xml::load(context)?;
-        Ok(xml::read(xml.root(), context)?)
+        Ok(crate::formats::anim_xml::read(xml.root(), context)?)
     }
 
     fn memory_size(&self) -> usize {
@@ -132,11 +129,11 @@ impl Kind for Animation {
 
     #[cfg(feature = "inspect")]
     fn describe(&self, facts: &mut sutler_core::Facts) {
-        inspection::describe(self, facts);
+        crate::preview::animation::describe(self, facts);
     }
 
     #[cfg(feature = "inspect")]
     fn preview(&self) -> Option<sutler_core::Picture> {
-        Some(inspection::strip(self))
+        Some(crate::preview::animation::strip(self))
     }
 }

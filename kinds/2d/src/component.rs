@@ -1,17 +1,17 @@
 //! The Crossfire engine's `*.component.xml` and `*.scene.xml`: trees of 2D nodes.
 
-mod instance;
-mod xml;
+pub(crate) mod instance;
 
 use std::sync::Arc;
 
-pub use instance::Instance;
-
-use crate::{Animation, Ldtk};
 use sutler_audio::Sound;
 use sutler_core::{Asset, Context, Kind, LoadResult, Result};
 use sutler_data::{Element, Xml};
 use sutler_image::Texture;
+
+use crate::{Animation, Ldtk};
+
+pub use instance::Instance;
 
 /// A tree of nodes, with the assets that they name held. Components nest.
 ///
@@ -36,9 +36,9 @@ pub struct Component {
     /// of a root that has the scene's name.
     pub root: Arc<Node>,
     /// How many nodes it came to when it was loaded, with those of the components in it.
-    expanded: usize,
-    most_nodes: sutler_core::Limit,
-    bytes: usize,
+    pub(crate) expanded: usize,
+    pub(crate) most_nodes: sutler_core::Limit,
+    pub(crate) bytes: usize,
 }
 
 /// Where a node is, from its parent.
@@ -127,7 +127,7 @@ impl Kind for Component {
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let xml = Xml::load(context)?;
-        Ok(xml::read(&xml, context)?)
+        Ok(crate::formats::component_xml::read(&xml, context)?)
     }
 
     fn memory_size(&self) -> usize {

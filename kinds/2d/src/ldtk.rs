@@ -11,23 +11,16 @@
 //! ```
 
 mod field;
-#[cfg(feature = "inspect")]
-mod inspection;
-mod json;
-mod layers;
-mod lenient;
 mod level;
-mod source;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use field::{Field, TilesetRect};
-pub use level::{Background, Entity, Layer, Level, Neighbor, Tile};
-use source::Source;
-
 use sutler_core::{Asset, Context, Key, Kind, LoadResult};
 use sutler_image::Texture;
+
+pub use field::{Field, TilesetRect};
+pub use level::{Background, Entity, Layer, Level, Neighbor, Tile};
 
 /// An LDtk project: its worlds, and its tilesets with their textures held.
 ///
@@ -113,28 +106,7 @@ impl Kind for Ldtk {
     const EXTENSIONS: &'static [&'static str] = &["ldtk"];
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
-        let path = context.locate(context.body())?;
-        let source = context.consume::<Source>(&path)?;
-        let holds_levels = context.switch("AllLevels")? == Some(true);
-        let keys: Vec<_> =
-            (0..source.levels.len()).map(|level| source.key(level, context)).collect();
-        for key in &keys {
-            if holds_levels { context.start(key) } else { context.refer_to(key) }
-        }
-        let tilesets = source.tilesets(|_| true, context)?.into_values().collect();
-        let mut worlds = source.worlds.clone();
-        for ((world, level), key) in source.levels.iter().zip(keys) {
-            worlds[*world].levels.push(Outline {
-                name: level.identifier.clone(),
-                iid: level.id(),
-                position: [level.world_x, level.world_y],
-                depth: level.world_depth,
-                size: [level.px_wid, level.px_hei],
-                held: holds_levels.then(|| context.hold(&key)).transpose()?,
-                key,
-            });
-        }
-        Ok(Self { worlds, tilesets })
+        Ok(crate::formats::ldtk::project(context)?)
     }
 
     fn memory_size(&self) -> usize {
@@ -143,7 +115,7 @@ impl Kind for Ldtk {
 
     #[cfg(feature = "inspect")]
     fn describe(&self, facts: &mut sutler_core::Facts) {
-        inspection::describe_project(self, facts);
+        crate::preview::ldtk::describe_project(self, facts);
     }
 
     #[cfg(feature = "inspect")]

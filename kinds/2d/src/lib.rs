@@ -4,12 +4,13 @@
 
 #[cfg(feature = "animation")]
 pub mod animation;
-#[cfg(feature = "aseprite")]
-mod aseprite;
 #[cfg(feature = "component")]
 pub mod component;
+mod formats;
 #[cfg(feature = "ldtk")]
 pub mod ldtk;
+#[cfg(feature = "inspect")]
+mod preview;
 
 #[cfg(feature = "animation")]
 pub use animation::Animation;
@@ -30,8 +31,8 @@ pub fn register(registry: &mut Registry) {
     register_kind!(registry, Component, "component", COMPONENT_EXTENSIONS, feature = "component");
     #[cfg(feature = "aseprite")]
     registry
-        .format(ASEPRITE_EXTENSIONS, aseprite::bitmap)
-        .format(ASEPRITE_EXTENSIONS, aseprite::animation);
+        .format(ASEPRITE_EXTENSIONS, formats::aseprite::bitmap)
+        .format(ASEPRITE_EXTENSIONS, formats::aseprite::animation);
     #[cfg(not(feature = "aseprite"))]
     for kind in ["bitmap", "animation"] {
         registry.declare_format(kind, ASEPRITE_EXTENSIONS, "aseprite");

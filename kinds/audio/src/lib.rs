@@ -1,14 +1,35 @@
 //! Sounds, which are decoded whole, and music, which is streamed.
 //!
 //! A game uses these through the `sutler` crate.
+//!
+//! Both kinds take the same two steps, so they always agree. `track` scans a file once without
+//! decoding it, which checks its framing, counts its frames and notes where decoding can start.
+//! `decoder` then turns any range of it into samples. Each format supplies its half of both.
 
 #[cfg(feature = "sound")]
-mod audio;
+mod decoder;
+#[cfg(feature = "sound")]
+mod error;
+#[cfg(feature = "sound")]
+mod formats;
+#[cfg(feature = "sound")]
+mod input;
+#[cfg(feature = "sound")]
+mod music;
+#[cfg(all(feature = "sound", feature = "inspect"))]
+mod preview;
+#[cfg(feature = "sound")]
+mod sound;
+#[cfg(feature = "sound")]
+mod stream;
+#[cfg(feature = "sound")]
+mod track;
 
 #[cfg(feature = "sound")]
-pub use audio::{Looping, Music, MusicStream, Sound};
+pub use self::{music::Music, sound::Sound, stream::Looping, stream::MusicStream};
 use sutler_core::{Registry, register_kind};
 
+/// The same whatever the features, so that a file is always of one kind.
 const EXTENSIONS: &[&str] = &["wav", "ogg", "oga", "mp3", "flac"];
 
 /// Adds this crate's kinds. Where two read one extension, the later is its default.

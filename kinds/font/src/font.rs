@@ -1,32 +1,22 @@
 //! The [`Font`] kind, and the parts of text that it lays out.
 
-mod atlas;
-mod bmfont;
-mod face;
-mod glyphs;
-#[cfg(feature = "inspect")]
-mod inspection;
-mod layout;
-#[cfg(feature = "msdf")]
-mod msdf;
-mod outline;
+pub(crate) mod layout;
 mod patch;
-mod request;
-mod scalable;
-mod shaper;
 
 use std::fmt;
 
-pub use layout::{Ink, Layout, Quad};
-#[cfg(feature = "msdf")]
-pub use msdf::{MSDF_GLSL_FRAGMENT, MSDF_GLSL_FUNCTION, MSDF_GLSL_VERTEX, MSDF_WGSL};
-pub use patch::{AtlasCursor, Patch};
-
-use bmfont::BmFont;
-use request::Request;
-use scalable::Scalable;
 use sutler_core::{Asset, Context, Kind, LoadResult};
 use sutler_image::Texture;
+
+use crate::formats::Request;
+use crate::formats::bmfont::BmFont;
+use crate::formats::truetype::Scalable;
+use crate::formats::{bmfont, truetype};
+
+#[cfg(feature = "msdf")]
+pub use crate::msdf::{MSDF_GLSL_FRAGMENT, MSDF_GLSL_FUNCTION, MSDF_GLSL_VERTEX, MSDF_WGSL};
+pub use layout::{Ink, Layout, Quad};
+pub use patch::{AtlasCursor, Patch};
 
 /// A typeface at one size, which turns text into quads to draw. Threads can share one.
 ///
@@ -58,12 +48,12 @@ use sutler_image::Texture;
 /// }
 /// ```
 pub struct Font {
-    family: String,
-    metrics: Metrics,
-    source: Source,
+    pub(crate) family: String,
+    pub(crate) metrics: Metrics,
+    pub(crate) source: Source,
 }
 
-enum Source {
+pub(crate) enum Source {
     Scalable(Scalable),
     BmFont(BmFont),
 }
@@ -85,7 +75,8 @@ pub struct Metrics {
 impl Font {
     /// Open Sans Regular at size 16, which needs no file. `default@24` is another size.
     #[cfg(feature = "default-font")]
-    pub const DEFAULT: sutler_core::Key<Self> = sutler_core::Key::new(face::DEFAULT);
+    pub const DEFAULT: sutler_core::Key<Self> =
+        sutler_core::Key::new(crate::formats::truetype::face::DEFAULT);
 
     /// The name of its family, which is empty if the file has none.
     pub fn family(&self) -> &str {
@@ -159,7 +150,7 @@ impl Kind for Font {
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         Ok(match Request::parse(context)? {
-            Request::Scalable { face, size } => scalable::load(context, &face, size),
+            Request::Scalable { face, size } => truetype::load(context, &face, size),
             Request::BmFont => bmfont::load(context),
         }?)
     }
@@ -174,18 +165,13 @@ impl Kind for Font {
 
     #[cfg(feature = "inspect")]
     fn describe(&self, facts: &mut sutler_core::Facts) {
-        inspection::describe(self, facts);
+        crate::preview::describe(self, facts);
     }
 
     #[cfg(feature = "inspect")]
     fn preview(&self) -> Option<sutler_core::Picture> {
-        Some(inspection::preview(self))
+        Some(crate::preview::preview(self))
     }
-}
-
-#[cfg(feature = "msdf")]
-pub(crate) fn register_cooked(registry: &mut sutler_core::Registry) {
-    registry.cooked::<glyphs::Glyphs>();
 }
 
 impl fmt::Debug for Font {

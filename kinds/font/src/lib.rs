@@ -2,8 +2,16 @@
 //!
 //! A game uses these through the `sutler` crate.
 
+#[cfg(feature = "msdf")]
+mod cooked;
 #[cfg(feature = "font")]
 pub mod font;
+#[cfg(feature = "font")]
+mod formats;
+#[cfg(feature = "msdf")]
+mod msdf;
+#[cfg(all(feature = "font", feature = "inspect"))]
+mod preview;
 
 #[cfg(feature = "font")]
 pub use font::Font;
@@ -15,5 +23,5 @@ const EXTENSIONS: &[&str] = &["ttf", "otf", "ttc", "otc", "fnt"];
 pub fn register(registry: &mut Registry) {
     register_kind!(registry, Font, "font", EXTENSIONS, feature = "font");
     #[cfg(feature = "msdf")]
-    font::register_cooked(registry);
+    registry.cooked::<formats::truetype::glyphs::Glyphs>();
 }

@@ -7,7 +7,7 @@ use sutler::Assets;
 use sutler_build::{Build, Finding, Project, Report};
 
 pub(crate) const FONT: &[u8] =
-    include_bytes!("../../../../kinds/font/src/font/default/OpenSans-Regular.ttf");
+    include_bytes!("../../../../kinds/font/src/default/OpenSans-Regular.ttf");
 pub(crate) const SOUND: &[u8] = include_bytes!("../../../sutler-cli/sample/sounds/laser.wav");
 pub(crate) const JPEG: &[u8] = include_bytes!("../../../sutler-cli/sample/images/sky.jpg");
 

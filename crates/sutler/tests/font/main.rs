@@ -13,8 +13,7 @@ use std::sync::Arc;
 use sutler::vfs::Memory;
 use sutler::{Assets, ErrorKind, Font};
 
-const OPEN_SANS: &[u8] =
-    include_bytes!("../../../../kinds/font/src/font/default/OpenSans-Regular.ttf");
+const OPEN_SANS: &[u8] = include_bytes!("../../../../kinds/font/src/default/OpenSans-Regular.ttf");
 
 struct Game {
     assets: Assets,

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use sutler_core::{Limit, Result};
+
 use super::{Node, Transform};
-use sutler_core::Limit;
-use sutler_core::Result;
 
 /// One node of an [instantiated](super::Component::instantiate) component.
 #[derive(Clone, Debug)]
@@ -31,11 +31,11 @@ impl Instance {
     }
 }
 
-pub(super) fn check_count(nodes: usize, most: Limit) -> Result<()> {
+pub(crate) fn check_count(nodes: usize, most: Limit) -> Result<()> {
     most.check(nodes, "with the components in it, it has", "nodes")
 }
 
-pub(super) fn expand(root: &Arc<Node>, most: Limit) -> Result<Vec<Instance>> {
+pub(crate) fn expand(root: &Arc<Node>, most: Limit) -> Result<Vec<Instance>> {
     let (mut instances, mut waiting) = (Vec::<Instance>::new(), vec![(root.clone(), None)]);
     while let Some((outer, parent)) = waiting.pop() {
         let mut node = outer.clone();

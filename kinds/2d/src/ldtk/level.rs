@@ -1,13 +1,12 @@
 //! One level, from the project's file or from its own.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::field::{Surroundings, colour, tilesets_in};
-use super::source::{Source, read};
-use super::{Field, Tileset, TilesetRect, json, layers};
-use sutler_core::{Asset, Context, Error, ErrorKind, Key, Kind, LoadResult, Result};
+use sutler_core::{Asset, Context, Key, Kind, LoadResult};
 use sutler_image::Texture;
+
+use super::{Field, Tileset, TilesetRect};
 
 /// One level of an LDtk project: `game.ldtk#Cave`, by its name or its iid.
 ///
@@ -133,66 +132,7 @@ impl Kind for Level {
     const NAME: &'static str = "ldtk_level";
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
-        let (file, name) = context.split('#');
-        let path = context.locate(file)?;
-        let source = context.consume::<Source>(&path)?;
-        let &[place] = source.named(name.unwrap_or_default()) else {
-            let names: Vec<_> =
-                source.levels.iter().take(20).map(|(_, level)| &*level.identifier).collect();
-            let cause = "after a # must come the iid of a level, or a name that only one has";
-            let remedy = format!("its levels include {}", names.join(", "));
-            return Err(Error::new(ErrorKind::BadDescriptor, cause).with_remedy(remedy).into());
-        };
-        let outline = &source.levels[place].1;
-        let mut neighbors = Vec::new();
-        for json::Neighbor { level_iid, level_uid, dir } in &outline.neighbors {
-            let id =
-                level_iid.clone().or(level_uid.map(|uid| uid.0.to_string())).unwrap_or_default();
-            if let Some(&other) = source.named(&id).first() {
-                let key = source.key(other, context);
-                context.refer_to(&key);
-                neighbors.push(Neighbor { key, direction: dir.clone() });
-            }
-        }
-
-        let own_path =
-            outline.external_rel_path.as_ref().filter(|_| outline.layer_instances.is_none());
-        let own_path = own_path.map(|reference| context.resolve(reference)).transpose()?;
-        let own_file =
-            own_path.as_ref().map(|path| context.consume::<OwnFile>(path)).transpose()?;
-        let level = own_file.as_ref().map_or(outline, |file| &file.0);
-        let layers = level.layer_instances.as_deref().unwrap_or_default();
-        let entities = || layers.iter().flat_map(|layer| &layer.entity_instances);
-        let fields =
-            entities().flat_map(|entity| &entity.field_instances).chain(&level.field_instances);
-        let values = fields.map(|field| &field.value).chain(entities().map(|entity| &entity.tile));
-        let used: HashSet<_> = values
-            .flat_map(tilesets_in)
-            .chain(layers.iter().filter_map(|layer| Some(layer.tileset?.0)))
-            .collect();
-        let tilesets = source.tilesets(|uid| used.contains(&uid), context)?;
-        let around = Surroundings { folder: path.parent().unwrap_or_default(), tilesets };
-        let image = source.image(level.bg_rel_path.as_deref(), context)?;
-        let background = image.zip(level.bg_pos.as_ref()).map(|(texture, at)| {
-            let whole = [0, 0, texture.read().width(), texture.read().height()];
-            Background {
-                texture,
-                crop: at.crop_rect.unwrap_or(whole.map(|pixels| pixels as f32)),
-                position: at.top_left_px.unwrap_or_default(),
-                scale: at.scale.unwrap_or([1.0; 2]),
-            }
-        });
-        let layer = |layer| layers::layer(layer, &level.identifier, &source, &around, context);
-        let layers = layers.iter().rev().map(layer).collect::<Result<_>>();
-        Ok(Self {
-            name: level.identifier.clone(),
-            size: [level.px_wid, level.px_hei],
-            color: level.bg_color.as_deref().and_then(colour).unwrap_or_default(),
-            background,
-            layers: layers.map_err(|error| error.in_file(own_path.unwrap_or(path)))?,
-            fields: around.fields(&level.field_instances),
-            neighbors,
-        })
+        Ok(crate::formats::ldtk::level(context)?)
     }
 
     fn memory_size(&self) -> usize {
@@ -204,28 +144,11 @@ impl Kind for Level {
 
     #[cfg(feature = "inspect")]
     fn describe(&self, facts: &mut sutler_core::Facts) {
-        super::inspection::describe_level(&self.name, self.size, Some(self), facts);
+        crate::preview::ldtk::describe_level(&self.name, self.size, Some(self), facts);
     }
 
     #[cfg(feature = "inspect")]
     fn preview(&self) -> Option<sutler_core::Picture> {
-        Some(super::inspection::draw(self))
-    }
-}
-
-/// An `.ldtkl` file. Were the level to read it itself, references would start at its folder.
-struct OwnFile(json::Level, usize);
-
-impl Kind for OwnFile {
-    const NAME: &'static str = "ldtk_level_source";
-    const IS_INTERNAL: bool = true;
-
-    fn load(context: &mut Context<'_>) -> LoadResult<Self> {
-        let (level, bytes) = read(&context.locate(context.body())?, context)?;
-        Ok(Self(level, bytes))
-    }
-
-    fn memory_size(&self) -> usize {
-        self.1
+        Some(crate::preview::ldtk::draw(self))
     }
 }

@@ -1,7 +1,8 @@
 //! Lines of text as quads, in the same way for every sort of font.
 
-use super::{Font, Source};
 use sutler_image::Rect;
+
+use super::{Font, Source};
 
 const SPACES_IN_A_TAB: f32 = 4.0;
 
@@ -67,31 +68,31 @@ pub enum Ink {
 
 /// A glyph's picture in a page.
 #[derive(Clone, Copy)]
-pub(super) struct Sprite {
-    pub(super) page: usize,
-    pub(super) page_size: [u32; 2],
-    pub(super) rect: Rect,
+pub(crate) struct Sprite {
+    pub(crate) page: usize,
+    pub(crate) page_size: [u32; 2],
+    pub(crate) rect: Rect,
     /// From the glyph's origin on the baseline to the top left of `rect`, in texels.
-    pub(super) offset: [f32; 2],
-    pub(super) ink: Ink,
+    pub(crate) offset: [f32; 2],
+    pub(crate) ink: Ink,
 }
 
 /// What a font has to show for a glyph.
 #[derive(Clone, Copy)]
-pub(super) enum Look {
+pub(crate) enum Look {
     Sprite(Sprite),
     Blank,
     Undrawn,
 }
 
 /// A glyph on a baseline.
-pub(super) struct Placed {
-    pub(super) glyph: u32,
-    pub(super) origin: [f32; 2],
-    pub(super) index: usize,
+pub(crate) struct Placed {
+    pub(crate) glyph: u32,
+    pub(crate) origin: [f32; 2],
+    pub(crate) index: usize,
 }
 
-pub(super) fn lay_out(font: &Font, text: &str) -> Layout {
+pub(crate) fn lay_out(font: &Font, text: &str) -> Layout {
     let (mut quads, mut undrawn) = (Vec::with_capacity(text.len()), 0);
     let size = walk(font, text, |Placed { glyph, origin, index }| {
         let (look, scale) = match &font.source {
@@ -110,7 +111,7 @@ pub(super) fn lay_out(font: &Font, text: &str) -> Layout {
 }
 
 /// Places every glyph, and returns the size of the text.
-pub(super) fn walk(font: &Font, text: &str, mut place: impl FnMut(Placed)) -> [f32; 2] {
+pub(crate) fn walk(font: &Font, text: &str, mut place: impl FnMut(Placed)) -> [f32; 2] {
     let run = |text: &str, place: &mut dyn FnMut(Placed)| match &font.source {
         Source::Scalable(font) => font.shaper.run(text, place),
         Source::BmFont(font) => font.run(text, place),

@@ -6,8 +6,8 @@ use sutler_image::Rect;
 /// How much of an atlas a renderer has seen. See [`Font::changes`](super::Font::changes).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct AtlasCursor {
-    pub(super) atlas: u64,
-    pub(super) patches: usize,
+    pub(crate) atlas: u64,
+    pub(crate) patches: usize,
 }
 
 /// Texels to copy into a page of an atlas: one glyph, inside a clear border.
@@ -15,11 +15,11 @@ pub struct AtlasCursor {
 /// Patches never overlap, and filtering never reads outside them, so a page need not be cleared.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Patch {
-    pub(super) page: usize,
-    pub(super) page_side: u32,
-    pub(super) rect: Rect,
+    pub(crate) page: usize,
+    pub(crate) page_side: u32,
+    pub(crate) rect: Rect,
     /// One byte for each texel, or four.
-    pub(super) texels: Buffer,
+    pub(crate) texels: Buffer,
 }
 
 impl Patch {

@@ -1,0 +1,180 @@
+//! The Crossfire engine's `*.anim.xml`: clips over the cells of grids.
+
+use std::time::Duration;
+
+use sutler_core::{Asset, Context, Key, Limit, Result};
+use sutler_data::Element;
+use sutler_data::attributes::Attributes;
+use sutler_image::{Rect, Texture};
+
+use crate::animation::{Animation, Clip, Frame, PlayMode, Reel, position_of};
+
+const MODES: [(&str, PlayMode); 4] = [
+    ("Forward", PlayMode::Forward),
+    ("Reverse", PlayMode::Reverse),
+    ("PingPong", PlayMode::PingPong),
+    ("PingPongReverse", PlayMode::PingPongReverse),
+];
+
+pub(crate) fn read(element: &Element, context: &mut Context<'_>) -> Result<Animation> {
+    let root = Attributes::of_root(element, &["animations"])?;
+    let mut children: Vec<_> = root.children().filter(|child| child.is("animation")).collect();
+    let has_own_clips = !children.is_empty();
+    if !has_own_clips {
+        children.push(root);
+    }
+    let (mut sheets, most_frames) = (Vec::new(), Limit::FRAMES.of(context));
+    for child in &children {
+        let sheet = child.key("sheet", context).or_else(|| root.key("texture", context));
+        let sheet: Key<Texture> =
+            sheet.ok_or_else(|| child.fault("it has no sheet, and the root no texture"))?;
+        context.start(&sheet);
+        sheets.push(sheet);
+    }
+    let (mut frames, mut ranges) = (Vec::new(), Vec::new());
+    for (&child, sheet) in children.iter().zip(&sheets) {
+        let first = frames.len();
+        add_frames(child, &Grid::new(root, child, sheet, context)?, most_frames, &mut frames)?;
+        ranges.push(first..frames.len());
+    }
+    let reel = Reel::new(frames);
+    let clip = |(child, range): (Attributes<'_>, _)| {
+        let (mode, passes) = playing(child)?;
+        Ok(Clip::new(child.text("name").unwrap_or("default"), &reel, range, mode, passes))
+    };
+    let clips = children.into_iter().zip(ranges).map(clip).collect::<Result<Vec<_>>>()?;
+    let autoplay = root.text("autoplay").map_or(Some(0), |name| position_of(&clips, name));
+    let autoplay = autoplay.ok_or_else(|| root.fault("autoplay names none of the animations"))?;
+    Ok(Animation {
+        reel,
+        clips,
+        autoplay,
+        has_own_clips,
+        slices: Vec::new(),
+        element: Some(element.clone()),
+    })
+}
+
+fn playing(clip: Attributes<'_>) -> Result<(PlayMode, Option<u32>)> {
+    let name = clip.text("playMode").unwrap_or("Forward");
+    let known = MODES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+    let &(_, mode) = known.ok_or_else(|| {
+        clip.fault(format!(
+            "playMode is Forward, Reverse, PingPong or PingPongReverse, and not \"{name}\""
+        ))
+    })?;
+    let passes_in_a_play =
+        if matches!(mode, PlayMode::Forward | PlayMode::Reverse) { 1 } else { 2 };
+    let plays = clip.number::<u32>("repeat")?.unwrap_or(1).max(1);
+    Ok((
+        mode,
+        (clip.boolean("loop") != Some(true)).then_some(plays.saturating_mul(passes_in_a_play)),
+    ))
+}
+
+/// Each pair is across and down.
+struct Grid {
+    texture: Asset<Texture>,
+    counts: [u32; 2],
+    cell: [u32; 2],
+    margin: u32,
+    spacing: u32,
+}
+
+impl Grid {
+    fn new(
+        root: Attributes<'_>,
+        clip: Attributes<'_>,
+        sheet: &Key<Texture>,
+        context: &mut Context<'_>,
+    ) -> Result<Self> {
+        // Consumed too, as the cells must be measured again if the sheet changes size.
+        let image = context.consume(sheet)?;
+        let size = [image.width(), image.height()];
+        let number =
+            |name| Ok::<_, sutler_core::Error>(clip.number::<u32>(name)?.or(root.number(name)?));
+        let (margin, spacing) = (number("margin")?.unwrap_or(0), number("spacing")?.unwrap_or(0));
+        let is_by_size = clip.text("grid").is_some_and(|grid| grid.eq_ignore_ascii_case("Size"));
+        if is_by_size || margin > 0 || spacing > 0 {
+            image.require_full_size(sheet.as_str())?;
+        }
+        let (mut counts, mut cell) = ([0; 2], [0; 2]);
+        for (axis, (count_name, size_name)) in
+            [("columns", "cellWidth"), ("rows", "cellHeight")].into_iter().enumerate()
+        {
+            // With one more gap, each cell has its own.
+            let room = size[axis].saturating_sub(margin.saturating_mul(2)).saturating_add(spacing);
+            if is_by_size {
+                cell[axis] = number(size_name)?.unwrap_or(0);
+                counts[axis] = room.checked_div(cell[axis].saturating_add(spacing)).unwrap_or(0);
+            } else {
+                counts[axis] = number(count_name)?.unwrap_or(1);
+                cell[axis] = room.checked_div(counts[axis]).unwrap_or(0).saturating_sub(spacing);
+            }
+        }
+        if counts.contains(&0) || cell.contains(&0) {
+            return Err(clip
+                .fault(format!("no cell of its grid fits on a sheet of {}×{}", size[0], size[1])));
+        }
+        Ok(Self { texture: context.hold(sheet)?, counts, cell, margin, spacing })
+    }
+
+    fn rect(&self, cell: u64) -> Rect {
+        let columns = u64::from(self.counts[0]);
+        let start = |place: u64, axis: usize| {
+            u64::from(self.margin) + place * (u64::from(self.cell[axis]) + u64::from(self.spacing))
+        };
+        Rect {
+            x: start(cell % columns, 0) as i32,
+            y: start(cell / columns, 1) as i32,
+            width: self.cell[0],
+            height: self.cell[1],
+        }
+    }
+}
+
+fn add_frames(
+    clip: Attributes<'_>,
+    grid: &Grid,
+    most: Limit,
+    frames: &mut Vec<Frame>,
+) -> Result<()> {
+    let last = u64::from(grid.counts[0]) * u64::from(grid.counts[1]) - 1;
+    let start = clip.number::<u64>("start")?.unwrap_or(0);
+    let end = match clip.number::<i64>("end")? {
+        Some(-1) => last,
+        _ => clip.number("end")?.unwrap_or(last),
+    };
+    if start > end || end > last {
+        return Err(
+            clip.fault(format!("cells {start} to {end} are not among the grid's 0 to {last}"))
+        );
+    }
+    let count = usize::try_from(end - start).unwrap_or(usize::MAX).saturating_add(frames.len() + 1);
+    most.check(count, "its animations have", "frames")?;
+    let duration = |seconds: f64| {
+        let duration = Duration::try_from_secs_f64(seconds)
+            .ok()
+            .filter(|time| !time.is_zero() && time.as_secs() < 1 << 32);
+        duration.ok_or_else(|| clip.fault("fps and durations must be above zero"))
+    };
+    if start < end
+        && clip.text("durations").is_some_and(|list| list.contains(',') && !list.contains(' '))
+    {
+        return Err(clip.fault("durations have spaces between them; a comma is a decimal one"));
+    }
+    let mut durations = clip.text("durations").unwrap_or_default().split_whitespace();
+    let mut events = clip.text("events").unwrap_or_default().split(';');
+    let fps = clip.number("fps")?.unwrap_or(8.0);
+    for cell in start..=end {
+        let own = durations.next().map(|text| clip.parse::<f64>("durations", text)).transpose()?;
+        let names = events.next().unwrap_or_default().split(',').map(str::trim);
+        frames.push(Frame {
+            texture: grid.texture.clone(),
+            rect: grid.rect(cell),
+            duration: duration(own.map_or(1.0 / fps, |milliseconds| milliseconds / 1000.0))?,
+            events: names.filter(|name| !name.is_empty()).map(String::from).collect(),
+        });
+    }
+    Ok(())
+}

@@ -1,0 +1,133 @@
+//! Aseprite's files, as animations and as images. Every part of a file consumes one parse of it.
+
+mod blend;
+mod compose;
+mod document;
+mod parse;
+
+use std::sync::Arc;
+
+use sutler_core::vfs::Path;
+use sutler_core::{Context, Error, ErrorKind, Key, Kind, LoadResult, Result};
+use sutler_image::{Bitmap, Rect, Texture};
+
+use self::compose::Composer;
+use self::document::Document;
+use crate::Animation;
+use crate::animation::{Clip, Frame, PlayMode, Reel};
+
+const LAYERS_FLAG: &str = "Layers";
+
+impl Kind for Document {
+    const NAME: &'static str = "aseprite";
+    const IS_INTERNAL: bool = true;
+
+    fn load(context: &mut Context<'_>) -> LoadResult<Self> {
+        let (document, fault) = parse::parse(&context.read()?, context.pool())?;
+        if let Some(fault) = fault {
+            context.warn(Error::new(ErrorKind::Invalid, fault).with_remedy("save it again"));
+        }
+        Ok(document)
+    }
+
+    fn memory_size(&self) -> usize {
+        self.bytes
+    }
+}
+
+enum Part {
+    Frame(usize),
+    Sheet,
+    Tileset(usize),
+}
+
+struct Request<'a> {
+    path: Path,
+    document: Arc<Document>,
+    part: Option<Part>,
+    /// Names with commas between them.
+    layers: Option<&'a str>,
+}
+
+fn request<'a>(context: &mut Context<'a>) -> Result<Request<'a>> {
+    let (file, name) = context.split('#');
+    let path = context.locate(file)?;
+    let lower = name.unwrap_or_default().to_ascii_lowercase();
+    let numbered = |word| lower.strip_prefix(word)?.trim().parse().ok();
+    let part = (numbered("frame").map(Part::Frame).or(numbered("tileset").map(Part::Tileset)))
+        .or((lower == "sheet").then_some(Part::Sheet));
+    let layers = name.filter(|_| part.is_none()).or(context.flag(LAYERS_FLAG));
+    Ok(Request { document: context.consume(&path)?, path, part, layers })
+}
+
+/// The sheet is as nearly square as the number of frames allows.
+fn sheet_columns(document: &Document) -> usize {
+    (document.frames.len() - 1).isqrt() + 1
+}
+
+pub(crate) fn bitmap(context: &mut Context<'_>) -> LoadResult<Bitmap> {
+    let Request { path, document, part, layers } = request(context)?;
+    let compose = || {
+        let composer = Composer::new(
+            &document,
+            layers,
+            context.pool(),
+            sutler_core::Limit::MEGAPIXELS.of(context),
+        )?;
+        match part.unwrap_or(Part::Frame(0)) {
+            Part::Frame(frame) if frame < document.frames.len() => {
+                composer.frames(frame..frame + 1, 1)
+            }
+            Part::Frame(frame) => {
+                Err(no_such(format!("frame {frame}: it has 0 to {}", document.frames.len() - 1)))
+            }
+            Part::Sheet => composer.frames(0..document.frames.len(), sheet_columns(&document)),
+            Part::Tileset(number) => composer.tileset(number),
+        }
+    };
+    Ok(compose().map_err(|error| error.in_file(path))?)
+}
+
+fn no_such(what: String) -> Error {
+    Error::new(ErrorKind::BadDescriptor, format!("it has no {what}"))
+}
+
+pub(crate) fn animation(context: &mut Context<'_>) -> LoadResult<Animation> {
+    let Request { path, document, part, layers } = request(context)?;
+    if matches!(part, Some(Part::Frame(_) | Part::Tileset(_))) {
+        return Err(Error::new(ErrorKind::WrongKind, "this part is a bitmap or a texture").into());
+    }
+    let sheet = Key::<Texture>::from(format!("{path}#sheet"));
+    let texture = context
+        .hold(layers.into_iter().fold(sheet, |key, layers| key.with_flag(LAYERS_FLAG, layers)))?;
+    let ([width, height], columns) = (document.size, sheet_columns(&document));
+    let frame = |(place, frame): (usize, &document::Frame)| Frame {
+        texture: texture.clone(),
+        rect: Rect {
+            x: (place % columns * width) as i32,
+            y: (place / columns * height) as i32,
+            width: width as u32,
+            height: height as u32,
+        },
+        duration: frame.duration,
+        events: frame.events.clone(),
+    };
+    let reel = Reel::new(document.frames.iter().enumerate().map(frame).collect());
+    let tagged = document
+        .tags
+        .iter()
+        .map(|tag| Clip::new(&tag.name, &reel, tag.frames.clone(), tag.mode, tag.passes));
+    let mut clips: Vec<_> = tagged.collect();
+    let has_own_clips = !clips.is_empty();
+    if !has_own_clips {
+        clips.push(Clip::new("default", &reel, 0..document.frames.len(), PlayMode::Forward, None));
+    }
+    Ok(Animation {
+        reel,
+        clips,
+        autoplay: 0,
+        has_own_clips,
+        slices: document.slices.clone(),
+        element: None,
+    })
+}

@@ -1,0 +1,217 @@
+//! Draws an Aseprite file's layers into pictures.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use sutler_core::vfs::Path;
+use sutler_core::{Error, ErrorKind, Limit, Pool, Result};
+use sutler_image::{Bitmap, PixelFormat};
+
+use super::blend::{Rgba, blend, scale};
+use super::document::{Cel, Document, Frame, Tileset};
+use super::no_such;
+
+pub(super) struct Composer<'a> {
+    document: &'a Document,
+    pool: &'a Pool,
+    /// For each layer.
+    is_shown: Vec<bool>,
+    pixels_drawn: Cell<u64>,
+    most_megapixels: Limit,
+}
+
+impl<'a> Composer<'a> {
+    /// Shows the visible layers or, with `names`, those layers and groups even if they are hidden.
+    pub(super) fn new(
+        document: &'a Document,
+        names: Option<&str>,
+        pool: &'a Pool,
+        most_megapixels: Limit,
+    ) -> Result<Self> {
+        let own_names: Vec<_> =
+            document.layers.iter().map(|layer| Path::fold(&layer.name)).collect();
+        let wanted: Vec<_> = match names.map(Path::fold) {
+            Some(whole) if own_names.contains(&whole) => vec![whole],
+            _ => names.iter().flat_map(|names| names.split(',')).map(Path::fold).collect(),
+        };
+        if let Some(unknown) = wanted.iter().find(|name| !own_names.contains(name)) {
+            let layers: Vec<_> =
+                document.layers.iter().take(20).map(|layer| &*layer.name).collect();
+            let remedy = format!(
+                "its parts are sheet, frame<N>, tileset<N> and the layers {}",
+                layers.join(", ")
+            );
+            return Err(no_such(format!("layer \"{unknown}\"")).with_remedy(remedy));
+        }
+        let mut is_shown = Vec::new();
+        for (layer, name) in document.layers.iter().zip(&own_names) {
+            let is_in_sight = layer.parent.map_or(names.is_none(), |group| is_shown[group]);
+            is_shown.push(
+                wanted.contains(name) || (is_in_sight && layer.is_visible && !layer.is_reference),
+            );
+        }
+        Ok(Self { document, pool, is_shown, pixels_drawn: 0.into(), most_megapixels })
+    }
+
+    /// Some frames on a grid.
+    pub(super) fn frames(&self, frames: Range<usize>, columns: usize) -> Result<Bitmap> {
+        let [width, height] = self.document.size;
+        let (across, down) = (columns * width, frames.len().div_ceil(columns) * height);
+        let mut sheet = self.pool.zeroed((across as u64 * down as u64).saturating_mul(4))?;
+        for (place, frame) in self.document.frames[frames].iter().enumerate() {
+            let cels = frame.cels.iter().filter(|(layer, _)| self.is_shown[**layer]);
+            let picture = self.group(
+                frame,
+                &cels.map(|(&layer, cel)| (layer, cel)).collect::<Vec<_>>(),
+                None,
+                0,
+            )?;
+            let corner = place / columns * height * across + place % columns * width;
+            let rows = sheet.as_chunks_mut().0[corner..].chunks_mut(across);
+            rows.zip(picture.chunks(width))
+                .for_each(|(row, pixels)| row[..width].copy_from_slice(pixels));
+        }
+        Bitmap::new(across as u32, down as u32, PixelFormat::Rgba8, sheet)
+    }
+
+    /// Its tiles, one below the other.
+    pub(super) fn tileset(&self, number: usize) -> Result<Bitmap> {
+        let tileset = self.document.tilesets.values().nth(number);
+        let Tileset { tile_size: [width, _], bytes } =
+            embedded(tileset.ok_or_else(|| no_such(format!("tileset {number}")))?)?;
+        let count = bytes.len() / self.document.pixel_bytes;
+        let mut pixels = self.pool.allocate(count as u64 * 4)?;
+        for (at, pixel) in pixels.as_chunks_mut().0.iter_mut().enumerate() {
+            *pixel = self.colour(&self.document.frames[0], bytes, at, false);
+        }
+        Bitmap::new(*width as u32, (count / width) as u32, PixelFormat::Rgba8, pixels)
+    }
+
+    /// Draws cels, which are in order of their layers and all inside `group`, on a clear canvas.
+    fn group(
+        &self,
+        frame: &Frame,
+        cels: &[(usize, &Cel)],
+        group: Option<usize>,
+        depth: u64,
+    ) -> Result<Vec<Rgba>> {
+        let Document { layers, size: [width, height], composes_groups, .. } = self.document;
+        self.pool.check(*width as u64 * *height as u64 * 4 * (depth + 1))?;
+        self.spend(width * height)?;
+        // The layer or the group directly in `group` that a cel is drawn as a part of.
+        let member = |layer: usize| {
+            let mut outwards = std::iter::successors(Some(layer), |&layer| layers[layer].parent);
+            outwards
+                .find(|&layer| !composes_groups || layers[layer].parent == group)
+                .unwrap_or(layer)
+        };
+        let mut members: Vec<_> = cels.chunk_by(|a, b| member(a.0) == member(b.0)).collect();
+        members.sort_by_key(|cels| {
+            let (layer, cel) = cels[0];
+            let z_index = if member(layer) == layer { cel.z_index } else { 0 };
+            (layer as i64 + i64::from(z_index), z_index)
+        });
+        let mut canvas = vec![[0; 4]; width * height];
+        for cels in members {
+            let (layer, cel) = cels[0];
+            if member(layer) == layer {
+                self.draw(frame, layer, cel, &mut canvas)?;
+                continue;
+            }
+            let (inner, picture) =
+                (&layers[member(layer)], self.group(frame, cels, Some(member(layer)), depth + 1)?);
+            for (under, over) in canvas.iter_mut().zip(picture).filter(|(_, over)| *over != [0; 4])
+            {
+                *under = blend(inner.blend_mode, *under, over, inner.opacity);
+            }
+        }
+        Ok(canvas)
+    }
+
+    fn draw(&self, frame: &Frame, layer: usize, cel: &Cel, canvas: &mut [Rgba]) -> Result<()> {
+        let (layer, image, size) = (&self.document.layers[layer], &*cel.image, self.document.size);
+        let tileset = image.tile_masks.map(|_| {
+            let tileset = layer.tileset.and_then(|id| self.document.tilesets.get(&id));
+            embedded(
+                tileset
+                    .ok_or_else(|| Error::new(ErrorKind::Invalid, "a tilemap has no tileset"))?,
+            )
+        });
+        let tiles = tileset.transpose()?.zip(image.tile_masks);
+        let [columns, rows] = [0, 1].map(|axis| {
+            let len = image.size[axis] as i64
+                * tiles.map_or(1, |(tileset, _)| tileset.tile_size[axis]) as i64;
+            let on_canvas =
+                |at: i64| (at + i64::from(cel.corner[axis])).clamp(0, size[axis] as i64) as usize;
+            on_canvas(0)..on_canvas(len)
+        });
+        self.spend(columns.len() * rows.len())?;
+        let opacity = scale(cel.opacity.into(), layer.opacity.into()) as u8;
+        for y in rows {
+            for x in columns.clone() {
+                let [across, down] =
+                    [x as i32 - cel.corner[0], y as i32 - cel.corner[1]].map(|at| at as usize);
+                let over = match tiles {
+                    None => self.colour(
+                        frame,
+                        &image.bytes,
+                        down * image.size[0] + across,
+                        layer.is_background,
+                    ),
+                    Some((tileset, masks)) => {
+                        let [width, height] = tileset.tile_size;
+                        let tile = image.bytes.as_chunks().0
+                            [down / height * image.size[0] + across / width];
+                        let at = place_in_tileset(
+                            tileset,
+                            u32::from_le_bytes(tile),
+                            masks,
+                            [across % width, down % height],
+                        );
+                        self.colour(frame, &tileset.bytes, at, false)
+                    }
+                };
+                if over != [0; 4] {
+                    canvas[y * size[0] + x] =
+                        blend(layer.blend_mode, canvas[y * size[0] + x], over, opacity);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Nothing where there is no such pixel, which is how old files mark an empty tile.
+    fn colour(&self, frame: &Frame, pixels: &[u8], at: usize, is_background: bool) -> Rgba {
+        match pixels.chunks_exact(self.document.pixel_bytes).nth(at) {
+            Some(&[red, green, blue, alpha]) => [red, green, blue, alpha],
+            Some(&[grey, alpha]) => [grey, grey, grey, alpha],
+            Some(&[index]) if is_background || index != self.document.transparent_index => {
+                frame.palette[usize::from(index)]
+            }
+            _ => [0; 4],
+        }
+    }
+
+    fn spend(&self, pixels: usize) -> Result<()> {
+        self.pixels_drawn.update(|drawn| drawn + pixels as u64);
+        let megapixels = self.pixels_drawn.get().div_ceil(1_000_000) as usize;
+        self.most_megapixels.check(megapixels, "its layers and frames come to", "megapixels")
+    }
+}
+
+fn embedded(tileset: &Tileset) -> Result<&Tileset> {
+    let cause = "a tileset is in another file; embed it in this one";
+    Some(tileset)
+        .filter(|tileset| !tileset.bytes.is_empty())
+        .ok_or_else(|| Error::new(ErrorKind::Unsupported, cause))
+}
+
+fn place_in_tileset(tileset: &Tileset, tile: u32, masks: [u32; 4], [x, y]: [usize; 2]) -> usize {
+    let ([width, height], [number, across, down, diagonally]) =
+        (tileset.tile_size, masks.map(|mask| tile & mask));
+    let (x, y) =
+        (if across == 0 { x } else { width - 1 - x }, if down == 0 { y } else { height - 1 - y });
+    let (x, y) = if diagonally == 0 { (x, y) } else { (y, x) };
+    let first = (number as usize).saturating_mul(width * height);
+    if x < width && y < height { first.saturating_add(y * width + x) } else { usize::MAX }
+}

@@ -1,0 +1,143 @@
+//! Makes a level's layers from their JSON, and makes up for what that leaves out.
+
+use std::sync::Arc;
+
+use sutler_core::{Context, Error, ErrorKind, Result};
+
+use super::fields::Surroundings;
+use super::json;
+use super::source::Source;
+use crate::ldtk::{Entity, Layer, Tile};
+
+pub(super) fn layer(
+    layer: &json::Layer,
+    level: &str,
+    source: &Source,
+    around: &Surroundings,
+    context: &mut Context<'_>,
+) -> Result<Layer> {
+    let uid = layer.tileset.map(|uid| uid.0);
+    let grid = uid.and_then(|uid| TileGrid::of(source.tileset(uid)?));
+    let listed = || layer.auto_layer_tiles.iter().chain(&layer.grid_tiles);
+    let mut tiles = Vec::with_capacity(listed().size_hint().0);
+    tiles.extend(listed().filter_map(|listed| tile(listed, grid)));
+    let whole_tiles = listed().filter(|it| it.px.and(it.src).and(it.t).is_some()).count();
+    let entities = layer.entity_instances.iter().filter_map(|it| entity(it, source, around));
+    let entities: Vec<_> = entities.collect();
+
+    let null_cells = layer.int_grid_csv.as_ref().map_or(0, |grid| grid.nulls);
+    for (count, what) in [
+        (tiles.len() - whole_tiles, "tiles that lack their id or their place in the tileset"),
+        (listed().count() - tiles.len(), "tiles that cannot be drawn, and are left out"),
+        (layer.entity_instances.len() - entities.len(), "entities with no position, left out"),
+        (null_cells, "cells that are null, and count as empty"),
+    ] {
+        if count > 0 {
+            let cause = format!("has {what}: {count} in {level}'s layer {}", layer.identifier);
+            let remedy = "look for a rule or a tile whose tileset has changed, and save it in LDtk";
+            context.warn(Error::new(ErrorKind::Invalid, cause).with_remedy(remedy));
+        }
+    }
+    Ok(Layer {
+        name: layer.identifier.clone(),
+        cells: [layer.columns, layer.rows],
+        cell_size: layer.grid_size,
+        offset: [layer.offset_x, layer.offset_y],
+        opacity: layer.opacity.unwrap_or(1.0),
+        is_visible: layer.visible.unwrap_or(true),
+        tileset: uid.and_then(|uid| around.tilesets.get(&uid).cloned()),
+        tiles,
+        values: values(layer, context)?,
+        entities,
+    })
+}
+
+fn values(layer: &json::Layer, context: &Context<'_>) -> Result<Arc<[i32]>> {
+    let json::Layer { identifier, columns, rows, .. } = layer;
+    let cells = u64::from(*columns) * u64::from(*rows);
+    if let Some(json::Grid { values, .. }) = &layer.int_grid_csv {
+        let count = values.len();
+        if count > 0 && count as u64 != cells {
+            let cause =
+                format!("the layer {identifier} has {count} values for {columns}×{rows} cells");
+            return Err(Error::new(ErrorKind::Invalid, cause));
+        }
+        return Ok(values.clone());
+    }
+    if layer.int_grid.is_empty() {
+        return Ok(Arc::default());
+    }
+    context.pool().check(cells.saturating_mul(size_of::<i32>() as u64))?;
+    let mut values = vec![0; cells as usize];
+    for cell in &layer.int_grid {
+        if let Some((place, value)) = cell.coord_id.zip(cell.v)
+            && let Some(slot) = values.get_mut(place as usize)
+        {
+            *slot = value.0.saturating_add(1);
+        }
+    }
+    Ok(values.into())
+}
+
+/// A tile's id and its corner in the tileset each follow from the other.
+fn tile(tile: &json::Tile, grid: Option<TileGrid>) -> Option<Tile> {
+    let flips = tile.f.unwrap_or(0);
+    Some(Tile {
+        position: tile.px?,
+        source: tile.src.or_else(|| grid?.corner(tile.t?))?,
+        id: tile.t.or_else(|| grid?.id(tile.src?)).unwrap_or(0),
+        flip_x: flips & 1 != 0,
+        flip_y: flips & 2 != 0,
+        opacity: tile.a.unwrap_or(1.0),
+    })
+}
+
+fn entity(entity: &json::Entity, source: &Source, around: &Surroundings) -> Option<Entity> {
+    let definition = || source.entities.get(&entity.identifier);
+    let size = [
+        entity.width.or_else(|| definition()?.width),
+        entity.height.or_else(|| definition()?.height),
+    ];
+    let pivot = entity.pivot.or_else(|| definition().map(|it| [it.pivot_x, it.pivot_y]));
+    Some(Entity {
+        name: entity.identifier.clone(),
+        iid: entity.iid.clone(),
+        position: entity.px?,
+        size: size.map(Option::unwrap_or_default),
+        pivot: pivot.unwrap_or_default(),
+        tags: entity.tags.clone(),
+        sprite: around.sprite(&entity.tile),
+        fields: around.fields(&entity.field_instances),
+    })
+}
+
+/// Where a tileset's tiles lie. They are numbered along the rows.
+#[derive(Clone, Copy)]
+struct TileGrid {
+    padding: u32,
+    /// Never 0, and nor is `columns`.
+    step: u32,
+    columns: u32,
+}
+
+impl TileGrid {
+    fn of(tileset: &json::Tileset) -> Option<Self> {
+        let step = tileset.tile_grid_size.checked_add(tileset.spacing).filter(|&step| step > 0)?;
+        let room = tileset.px_wid?.saturating_sub(tileset.padding.saturating_mul(2));
+        // LDtk counts a column that is only partly there.
+        Some(Self { padding: tileset.padding, step, columns: room.div_ceil(step).max(1) })
+    }
+
+    fn id(self, corner: [i32; 2]) -> Option<u32> {
+        let [column, row] =
+            corner.map(|at| Some(u32::try_from(at).ok()?.checked_sub(self.padding)? / self.step));
+        row?.checked_mul(self.columns)?.checked_add(column?)
+    }
+
+    fn corner(self, id: u32) -> Option<[i32; 2]> {
+        let start = |place: u32| {
+            i32::try_from(place.checked_mul(self.step)?.checked_add(self.padding)?).ok()
+        };
+        Some([start(id % self.columns)?, start(id / self.columns)?])
+    }
+}

@@ -1,0 +1,181 @@
+//! The one parse of a project file, which the project and each of its levels consume.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use encoding_rs::UTF_8;
+use serde::de::DeserializeOwned;
+use sutler_core::vfs::Path;
+use sutler_core::{Asset, Context, Error, ErrorKind, Key, Kind, LoadResult, Result};
+use sutler_data::data::formats;
+use sutler_data::text::decode;
+use sutler_image::Texture;
+
+use super::json;
+use crate::ldtk::{Level, Tileset, World};
+
+pub(super) struct Source {
+    pub(super) path: Path,
+    /// Without their levels.
+    pub(super) worlds: Vec<World>,
+    /// Each with its world.
+    pub(super) levels: Vec<(usize, json::Level)>,
+    /// The levels that have each folded name, iid and uid.
+    places: HashMap<String, Vec<usize>>,
+    tilesets: Vec<json::Tileset>,
+    /// By name.
+    pub(super) entities: HashMap<String, json::EntityDefinition>,
+    bytes: usize,
+}
+
+/// Gives the file's length too.
+pub(super) fn read<T: DeserializeOwned>(
+    path: &Path,
+    context: &mut Context<'_>,
+) -> Result<(T, usize)> {
+    let bytes = context.read_file(path)?;
+    let value = decode(&bytes, UTF_8, path.as_str()).and_then(|text| Ok(formats::json(&text)?));
+    Ok((value.map_err(|error| error.in_file(path))?, bytes.len()))
+}
+
+impl Kind for Source {
+    const NAME: &'static str = "ldtk_source";
+    const IS_INTERNAL: bool = true;
+
+    fn load(context: &mut Context<'_>) -> LoadResult<Self> {
+        let path = context.locate(context.body())?;
+        let (json::Project { defs, world_layout, levels, worlds: mut all }, bytes) =
+            read(&path, context)?;
+        if all.is_empty() {
+            all.push(json::World { identifier: "World".into(), world_layout, levels });
+        }
+        let (mut worlds, mut levels, mut places) =
+            (Vec::new(), Vec::new(), HashMap::<_, Vec<_>>::new());
+        for world in all {
+            for level in world.levels {
+                for name in [Some(&level.identifier), level.iid.as_ref(), level.number().as_ref()]
+                    .into_iter()
+                    .flatten()
+                {
+                    let same = places.entry(Path::fold(name).into_owned()).or_default();
+                    if same.last() != Some(&levels.len()) {
+                        same.push(levels.len());
+                    }
+                }
+                levels.push((worlds.len(), level));
+            }
+            worlds.push(World {
+                name: world.identifier,
+                layout: world.world_layout.unwrap_or_default(),
+                levels: Vec::new(),
+            });
+        }
+        let entities = defs.entities.into_iter().map(|it| (it.identifier.clone(), it)).collect();
+        Ok(Self { path, worlds, levels, places, tilesets: defs.tilesets, entities, bytes })
+    }
+
+    fn memory_size(&self) -> usize {
+        self.bytes
+    }
+}
+
+impl Source {
+    /// The levels that have this name, iid or uid.
+    pub(super) fn named(&self, name: &str) -> &[usize] {
+        self.places.get(&*Path::fold(name)).map_or(&[], Vec::as_slice)
+    }
+
+    /// By its name, as a user would write it, unless a level in another world has that too.
+    pub(super) fn key(&self, place: usize, context: &Context<'_>) -> Key<Level> {
+        let level = &self.levels[place].1;
+        let part = if self.named(&level.identifier).len() == 1 {
+            level.identifier.clone()
+        } else {
+            level.id()
+        };
+        let key = Key::from(format!("{}#{part}", self.path));
+        context.flag("Path").into_iter().fold(key, |key, folders| key.with_flag("Path", folders))
+    }
+
+    pub(super) fn tileset(&self, uid: i64) -> Option<&json::Tileset> {
+        self.tilesets.iter().find(|tileset| tileset.uid == uid)
+    }
+
+    /// The tilesets whose uids are wanted, by those.
+    pub(super) fn tilesets(
+        &self,
+        is_wanted: impl Fn(i64) -> bool,
+        context: &mut Context<'_>,
+    ) -> Result<BTreeMap<i64, Arc<Tileset>>> {
+        let wanted: Vec<_> =
+            self.tilesets.iter().filter(|tileset| is_wanted(tileset.uid)).collect();
+        let images =
+            wanted.iter().map(|tileset| self.start_image(tileset.rel_path.as_deref(), context));
+        let images = images.collect::<Result<Vec<_>>>()?;
+        let hold = |(tileset, image): (&json::Tileset, Option<Path>)| {
+            let held = Tileset {
+                name: tileset.identifier.clone(),
+                texture: Self::hold_image(image, context)?,
+                tile_size: tileset.tile_grid_size,
+                spacing: tileset.spacing,
+                padding: tileset.padding,
+                custom_data: tileset
+                    .custom_data
+                    .iter()
+                    .filter_map(|tile| tile.tile_id.zip(tile.data.clone()))
+                    .collect(),
+                tags: tileset
+                    .enum_tags
+                    .iter()
+                    .filter_map(|tag| {
+                        let ids = tag.tile_ids.iter().filter_map(|id| id.0.try_into().ok());
+                        Some((tag.enum_value_id.clone()?, ids.collect()))
+                    })
+                    .collect(),
+            };
+            Ok((tileset.uid, Arc::new(held)))
+        };
+        wanted.into_iter().zip(images).map(hold).collect()
+    }
+
+    pub(super) fn image(
+        &self,
+        reference: Option<&str>,
+        context: &mut Context<'_>,
+    ) -> Result<Option<Asset<Texture>>> {
+        let image = self.start_image(reference, context)?;
+        Self::hold_image(image, context)
+    }
+
+    /// LDtk takes formats that Sutler does not, such as GIF. That failure is in the log already.
+    fn hold_image(
+        image: Option<Path>,
+        context: &mut Context<'_>,
+    ) -> Result<Option<Asset<Texture>>> {
+        let Some(image) = image else { return Ok(None) };
+        let texture = match context.hold::<Texture>(&image) {
+            Err(error) if error.kind() == ErrorKind::Unsupported => return Ok(None),
+            held => held?,
+        };
+        texture.read().require_full_size(image.as_str())?;
+        Ok(Some(texture))
+    }
+
+    fn start_image(
+        &self,
+        reference: Option<&str>,
+        context: &mut Context<'_>,
+    ) -> Result<Option<Path>> {
+        let is_missing =
+            |error: &Error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::BadDescriptor);
+        let reference = reference.filter(|reference| !reference.is_empty());
+        match reference.map(|reference| context.resolve(reference)).transpose() {
+            Err(error) if is_missing(&error) => {
+                context.warn(Error::new(error.kind(), format!("does without the image {error}")));
+                Ok(None)
+            }
+            found => found
+                .inspect(|image| image.iter().for_each(|image| context.start::<Texture>(image))),
+        }
+    }
+}

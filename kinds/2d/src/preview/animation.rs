@@ -1,0 +1,87 @@
+//! What tools show of an animation.
+
+use std::collections::HashMap;
+
+use sha2::{Digest, Sha256};
+use sutler_core::{Facts, Picture};
+use sutler_image::Rect;
+use sutler_image::canvas::{Canvas, picture_of, pixel};
+
+use crate::animation::{Animation, Clip, PlayMode};
+
+const FRAMES_IN_A_ROW: usize = 16;
+
+pub(crate) fn describe(animation: &Animation, facts: &mut Facts) {
+    let (frames, first) = (animation.frames(), &animation.frames()[0]);
+    let Rect { x, y, width, height } = first.rect;
+    facts.add("width", width);
+    facts.add("height", height);
+    facts.add("frames", frames.len());
+    facts.add(
+        "durations_ms",
+        frames.iter().map(|frame| frame.duration.as_millis() as u64).collect::<Vec<_>>(),
+    );
+    facts.add(
+        "tags",
+        animation.clips.iter().filter(|_| animation.has_own_clips).map(tag).collect::<Vec<_>>(),
+    );
+    let mut slices: Vec<_> = animation.slices.iter().map(|slice| &*slice.name).collect();
+    slices.dedup();
+    facts.add("slices", slices);
+
+    let (sheet, mut hash) = (picture_of(&first.texture.snapshot()), Sha256::new());
+    for down in 0..i64::from(height) {
+        (0..i64::from(width)).for_each(|across| {
+            hash.update(pixel(&sheet, i64::from(x) + across, i64::from(y) + down))
+        });
+    }
+    facts.add(
+        "frame0_rgba8_sha256",
+        hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect::<String>(),
+    );
+}
+
+fn tag(clip: &Clip) -> Facts {
+    let mut facts = Facts::new();
+    facts.add("name", clip.name());
+    facts.add("from", clip.range().start);
+    facts.add("to", clip.range().end - 1);
+    facts.add(
+        "direction",
+        match clip.mode() {
+            PlayMode::Forward => "forward",
+            PlayMode::Reverse => "reverse",
+            PlayMode::PingPong => "pingpong",
+            PlayMode::PingPongReverse => "pingpong_reverse",
+        },
+    );
+    facts
+}
+
+/// The frames side by side, in rows.
+pub(crate) fn strip(animation: &Animation) -> Picture {
+    let frames = animation.frames();
+    let cell = frames.iter().fold([0; 2], |[width, height], frame| {
+        [frame.rect.width.max(width), frame.rect.height.max(height)]
+    });
+    let corner = |across: usize, down: usize| {
+        [across as u64 * u64::from(cell[0]), down as u64 * u64::from(cell[1])]
+    };
+    let mut canvas = Canvas::new(
+        corner(frames.len().min(FRAMES_IN_A_ROW), frames.len().div_ceil(FRAMES_IN_A_ROW)),
+        [0; 4],
+    );
+    let mut sheets = HashMap::new();
+    for (place, frame) in frames.iter().enumerate() {
+        let sheet = sheets
+            .entry(frame.texture.id())
+            .or_insert_with(|| picture_of(&frame.texture.snapshot()));
+        let [x, y] = corner(place % FRAMES_IN_A_ROW, place / FRAMES_IN_A_ROW)
+            .map(|at| at.try_into().unwrap_or(i32::MAX));
+        let from = frame.rect;
+        canvas.paint(Rect { x, y, ..from }, 1.0, |x, y| {
+            pixel(sheet, x + i64::from(from.x), y + i64::from(from.y))
+        });
+    }
+    canvas.finish()
+}

@@ -1,0 +1,26 @@
+//! The errors and warnings that every format words alike.
+
+use sutler_core::{Error, ErrorKind};
+
+pub(crate) fn invalid(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Invalid, cause)
+}
+
+pub(crate) fn unsupported(what: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Unsupported, format!("{what} is not supported"))
+}
+
+/// A fault of the file that the scan made up for. The cause follows the file's name.
+pub(crate) fn finding(cause: impl std::fmt::Display) -> Error {
+    invalid(cause).with_remedy("listen for what may be missing, and encode it again")
+}
+
+#[cfg(any(feature = "wav", feature = "mp3", feature = "flac"))]
+pub(crate) fn wrong_length(stated: u64, held: u64, units: &str) -> Error {
+    let doubt = if held < stated { ", so it may be cut short" } else { "" };
+    finding(format!("says that it has {stated} {units}, and holds {held}{doubt}"))
+}
+
+pub(crate) fn cut_short(detail: impl std::fmt::Display) -> Error {
+    invalid(format!("the file is cut short: {detail}"))
+}

@@ -1,0 +1,91 @@
+//! Recognises a file's format by its content, and has that format's module scan it.
+
+#[cfg(any(feature = "ogg", feature = "flac"))]
+mod comments;
+#[cfg(feature = "flac")]
+mod flac;
+#[cfg(feature = "mp3")]
+mod mp3;
+#[cfg(feature = "ogg")]
+mod ogg;
+#[cfg(any(feature = "wav", feature = "ogg", feature = "mp3"))]
+mod sample;
+#[cfg(any(feature = "ogg", feature = "mp3", feature = "flac"))]
+mod seek_table;
+mod tags;
+#[cfg(feature = "ogg")]
+mod vorbis;
+#[cfg(feature = "wav")]
+mod wav;
+
+use sutler_core::{Error, Result};
+
+use crate::error::{cut_short, invalid, unsupported};
+use crate::input::Input;
+use crate::track::Track;
+
+pub(crate) fn scan(input: &mut Input, findings: &mut Vec<Error>) -> Result<Track> {
+    if input.size() == 0 {
+        return Err(invalid("the file is empty"));
+    }
+    let is_tagged = tags::id3v2_len(input.at(0, tags::HEADER_LEN)?).is_some();
+    let start = if is_tagged { tags::skip(input, 0)? } else { 0 };
+    if start >= input.size() {
+        return Err(cut_short("no audio follows its ID3 tag"));
+    }
+
+    macro_rules! scan_as {
+        ($feature:literal, $scan:expr) => {{
+            #[cfg(feature = $feature)]
+            return $scan;
+            #[cfg(not(feature = $feature))]
+            return Err(unsupported(concat!("without the `", $feature, "` feature, this format")));
+        }};
+    }
+    let magic = input.at(start, 32)?;
+    sutler_core::refuse_lfs_pointer(magic)?;
+    if let Some(name) = foreign_format(magic) {
+        return Err(unsupported(name));
+    }
+    match magic {
+        [b'R', b'I', b'F', b'F', ..]
+        | [b'R', b'F', b'6', b'4', ..]
+        | [b'B', b'W', b'6', b'4', ..] => {
+            scan_as!("wav", wav::scan(input, start, findings))
+        }
+        [b'O', b'g', b'g', b'S', ..] => scan_as!("ogg", ogg::scan(input, start, findings)),
+        [b'f', b'L', b'a', b'C', ..] => scan_as!("flac", flac::scan(input, start, findings)),
+        #[cfg(not(feature = "mp3"))]
+        [0xff, 0xe0..=0xff, ..] => scan_as!("mp3", ()),
+        _ => {}
+    }
+    // MP3 has no signature, so it is tried last.
+    #[cfg(feature = "mp3")]
+    if let Some(track) = mp3::scan(input, start..input.size(), false, findings)? {
+        return Ok(track);
+    }
+    Err(invalid("not a WAV, Ogg Vorbis, MP3 or FLAC file"))
+}
+
+fn foreign_format(magic: &[u8]) -> Option<&'static str> {
+    const SIGNATURES: &[(usize, &[u8], &str)] = &[
+        (0, b"RIFX", "big-endian WAV (RIFX)"),
+        (0, b"riff", "Wave64"),
+        (8, b"AIF", "AIFF"),
+        (8, b"XWMA", "xWMA"),
+        (4, b"ftyp", "MP4 (AAC or ALAC)"),
+        (0, b"\xff\xf1", "AAC"),
+        (0, b"\xff\xf9", "AAC"),
+        (0, b"\x1a\x45\xdf\xa3", "Matroska or WebM"),
+        (0, b"\x30\x26\xb2\x75", "Windows Media Audio"),
+        (0, b"caff", "Core Audio Format"),
+        (0, b".snd", "Sun AU"),
+        (0, b"wvpk", "WavPack"),
+        (0, b"qoaf", "QOA"),
+        (0, b"MThd", "MIDI"),
+        (0, b"IMPM", "tracker music (IT)"),
+        (0, b"Extended Module", "tracker music (XM)"),
+    ];
+    let found = |at: usize, signature| magic.get(at..).is_some_and(|m| m.starts_with(signature));
+    SIGNATURES.iter().find(|(at, signature, _)| found(*at, signature)).map(|entry| entry.2)
+}

@@ -1,0 +1,188 @@
+//! MP3: counts the packets, trims the encoder's delay and padding, and feeds symphonia's decoder.
+
+mod packets;
+mod summary;
+mod survey;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use sutler_core::{Error, Result};
+use symphonia_bundle_mp3::MpaDecoder;
+use symphonia_core::audio::{Audio, GenericAudioBufferRef};
+use symphonia_core::codecs::audio::well_known::CODEC_ID_MP3;
+use symphonia_core::codecs::audio::{AudioCodecParameters, AudioDecoder};
+use symphonia_core::packet::PacketRef;
+
+use self::packets::Header;
+use self::summary::{Summary, Trim};
+use self::survey::Survey;
+use super::sample;
+use super::seek_table::{Point, SeekTable};
+use crate::decoder::Blocks;
+use crate::error::{cut_short, finding, invalid, unsupported};
+use crate::input::Input;
+use crate::track::{Layout, Spec, Track};
+
+/// The length of the longest packet.
+const MAX_PACKET: usize = 1441;
+
+/// Gives `None` if these bytes of the file are not MPEG audio. `is_whole` says that a container has
+/// shown that none are missing.
+pub(super) fn scan(
+    input: &mut Input,
+    mut bytes: Range<u64>,
+    mut is_whole: bool,
+    findings: &mut Vec<Error>,
+) -> Result<Option<Track>> {
+    // So does an ID3v1 tag, which is written last.
+    if bytes.end - bytes.start > 128 && input.at(bytes.end - 128, 3)? == b"TAG" {
+        (bytes.end, is_whole) = (bytes.end - 128, true);
+    }
+    let (leading, Some((start, first))) = packets::find(input, bytes.clone(), None)? else {
+        return match input.at(bytes.start, 4)? {
+            [0xff, 0xe2 | 0xe3 | 0xf2 | 0xf3 | 0xfa | 0xfb, 0..16, _] => {
+                Err(unsupported("free-format MP3"))
+            }
+            [0xff, 0xe2 | 0xe3 | 0xf2 | 0xf3 | 0xfa | 0xfb, ..] => {
+                Err(invalid("the MP3 data is damaged or cut short"))
+            }
+            _ => Ok(None),
+        };
+    };
+    if first.layer != 3 {
+        return Err(unsupported("MPEG layer II (MP2)"));
+    }
+    if leading.junk > 0 {
+        findings.push(finding(format!("has junk before its first MP3 frame, at byte {start}")));
+    }
+    let summary = Summary::parse(input.exact(start, first.len, "an MP3 frame")?, &first);
+    let audio_start = start + if summary.is_some() { first.len as u64 } else { 0 };
+    let summary = summary.unwrap_or_default();
+    let survey = Survey::of(input, audio_start..bytes.end, &first, &summary)?;
+    survey.check(&summary, is_whole, findings)?;
+
+    let held = survey.count * first.frames();
+    let trim = match summary.trim {
+        Some(trim) if survey.is_as_encoded => trim,
+        // Where a file was trimmed or joined to another, its padding says nothing about the end.
+        Some(trim) => Trim { end: 0, ..trim },
+        None => summary::itunes_trim(input, held)?.unwrap_or_default(),
+    };
+    let Survey { table, channels, least_data, .. } = survey;
+    // A packet's output depends on the two before it, and theirs on the bit reservoir.
+    let lead = (reservoir_len(&first).div_ceil(least_data.max(1)) as i64 + 3) * first.frames();
+    let spec = Spec::new(first.sample_rate, channels, (held - trim.start - trim.end).max(0) as u64);
+    let mp3 = Mp3 { first, channels, end: bytes.end, delay: trim.start, lead, table };
+    Ok(Some(Track { spec, layout: Arc::new(mp3) }))
+}
+
+/// How far back in earlier packets a packet's main data may begin.
+fn reservoir_len(header: &Header) -> usize {
+    if header.is_mpeg1() { 511 } else { 255 }
+}
+
+struct Mp3 {
+    first: Header,
+    channels: u16,
+    end: u64,
+    /// The decoded frames that come before the track's first.
+    delay: i64,
+    /// How many frames early decoding must start to be exact.
+    lead: i64,
+    table: SeekTable,
+}
+
+impl Layout for Mp3 {
+    fn blocks(self: Arc<Self>) -> Result<Box<dyn Blocks>> {
+        let next = self.table.before(i64::MIN);
+        Ok(Box::new(Reader { mp3: self, next, decoder: None, reservoir: 0, bad_packets: 0 }))
+    }
+
+    fn size(&self) -> usize {
+        self.table.size()
+    }
+}
+
+struct Reader {
+    mp3: Arc<Mp3>,
+    next: Point,
+    /// With its channel count: it takes only one, and joined files may change theirs.
+    decoder: Option<(MpaDecoder, u16)>,
+    /// The bytes of earlier main data that the decoder has seen.
+    reservoir: usize,
+    /// Rises with each packet that fails to decode, and falls slowly with the good ones.
+    bad_packets: u32,
+}
+
+impl Reader {
+    /// Gives false for a packet that does not decode.
+    fn decode(&mut self, header: &Header, bytes: &[u8], samples: &mut Vec<i16>) -> Result<bool> {
+        let decoder = match &mut self.decoder {
+            Some((decoder, channels)) if *channels == header.channels => decoder,
+            slot => {
+                self.reservoir = 0;
+                let mut parameters = AudioCodecParameters::new();
+                let decoder =
+                    MpaDecoder::try_new(parameters.for_codec(CODEC_ID_MP3), &Default::default());
+                &mut slot.insert((decoder.map_err(invalid)?, header.channels)).0
+            }
+        };
+
+        // After a seek, the first packets begin in data that was never read. Blanking their side
+        // information makes them silence that still fills the reservoir, and logs no warning.
+        let side_info = header.side_info();
+        let shift = if header.is_mpeg1() { 7 } else { 8 };
+        let mut blanked = [0; MAX_PACKET];
+        let mut data = bytes;
+        if header.data_begins(bytes) > self.reservoir {
+            blanked[..side_info.start].copy_from_slice(&bytes[..side_info.start]);
+            blanked[side_info.start..][..2]
+                .copy_from_slice(&((self.reservoir as u16) << shift).to_be_bytes());
+            blanked[side_info.end..bytes.len()].copy_from_slice(&bytes[side_info.end..]);
+            data = &blanked[..bytes.len()];
+        }
+        self.reservoir = (self.reservoir + bytes.len() - side_info.end).min(reservoir_len(header));
+
+        let packet = PacketRef::new(0, Default::default(), Default::default(), data);
+        let Ok(GenericAudioBufferRef::F32(planes)) = decoder.decode_ref(&packet) else {
+            return Ok(false);
+        };
+        let plane = |channel| planes.plane(channel).or(planes.plane(0)).unwrap_or_default();
+        sample::interleave(self.mp3.channels.into(), plane, samples);
+        Ok(true)
+    }
+}
+
+impl Blocks for Reader {
+    fn next(&mut self, input: &mut Input, samples: &mut Vec<i16>) -> Result<i64> {
+        let Point { frame, offset } = self.next;
+        let (_, found) = packets::find(input, offset..self.mp3.end, Some(&self.mp3.first))?;
+        let (at, header) = found.ok_or_else(|| cut_short("its audio ends early"))?;
+        let present = (self.mp3.end - at).min(header.len as u64) as usize;
+        let mut bytes = Cow::from(input.exact(at, present, "an MP3 frame")?);
+        if present < header.len {
+            header.complete(bytes.to_mut());
+        }
+        if self.decode(&header, &bytes, samples)? {
+            self.bad_packets = self.bad_packets.saturating_sub(1);
+        } else {
+            // Ordinary files have the odd bad packet, which players skip. Many mean damage.
+            self.bad_packets += 16;
+            if self.bad_packets > 48 {
+                return Err(invalid(format!("the MP3 data is damaged at byte {at}")));
+            }
+            self.decoder = None;
+            samples.clear();
+            samples.resize(header.frames() as usize * usize::from(self.mp3.channels), 0);
+        }
+        self.next = Point { frame: frame + header.frames(), offset: at + header.len as u64 };
+        Ok(frame - self.mp3.delay)
+    }
+
+    fn seek(&mut self, frame: u64) {
+        self.next = self.mp3.table.before(frame as i64 + self.mp3.delay - self.mp3.lead);
+        (self.decoder, self.bad_packets) = (None, 0);
+    }
+}

@@ -1,0 +1,215 @@
+//! Ogg Vorbis: lays the Vorbis streams of a file, its *links*, end to end.
+//!
+//! Positions come from adding up packet lengths. Granule positions, which muxers often get
+//! slightly wrong, only trim a link's two ends, so a seek cannot disagree with playing through.
+
+mod length;
+mod pages;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use sutler_core::{Error, Result};
+
+use self::pages::{Packets, Page};
+use super::comments;
+use super::seek_table::SeekTable;
+use super::vorbis::{Setup, Synthesis};
+use crate::decoder::Blocks;
+use crate::error::{cut_short, invalid, unsupported};
+use crate::input::Input;
+use crate::track::{Layout, Spec, Track};
+
+/// The bytes of codebooks that the links of one file may unpack to, one after another: about a
+/// thousand ordinary links. Without it, a small file could take minutes to scan.
+const MAX_CHAINED_TABLES: usize = 512 << 20;
+
+struct Ogg {
+    links: Vec<Link>,
+    /// The first link's. Those of the rare others are parsed when playback reaches them.
+    setup: Arc<Setup>,
+    /// In packet time: frames as the packets give them, before any trimming.
+    table: SeekTable,
+}
+
+struct Link {
+    /// Its first page.
+    offset: u64,
+    /// Where it starts in packet time.
+    origin: i64,
+    /// The part of it that plays, in packet time.
+    kept: Range<i64>,
+    /// The track's frame at `kept.start`.
+    start: i64,
+}
+
+pub(super) fn scan(input: &mut Input, start: u64, findings: &mut Vec<Error>) -> Result<Track> {
+    let mut packets = Packets::new(find_vorbis(input, start)?, true);
+    let mut offset = packets.page.offset;
+    let (setup, comments) = read_headers(input, &mut packets)?;
+    let (sample_rate, channels) = (setup.sample_rate, setup.channels as u16);
+    let loop_points = comments::loop_points(comments.get(7..).unwrap_or_default(), sample_rate);
+
+    let mut ogg = Ogg { links: Vec::new(), setup: Arc::new(setup), table: SeekTable::new() };
+    let mut setup = ogg.setup.clone();
+    let (mut time, mut frames, mut tables) = (0, 0, 0);
+    let mut first_finding = None;
+    loop {
+        let origin = time;
+        let (kept, finding) =
+            length::measure(input, &mut packets, &setup, &mut time, &mut ogg.table)?;
+        // A chain can repeat one fault a thousand times.
+        first_finding = first_finding.or(finding);
+        ogg.links.push(Link { offset, origin, kept: kept.clone(), start: frames });
+        frames += kept.end - kept.start;
+
+        let Some(next) = find_next_link(input, packets.end)? else { break };
+        packets = Packets::new(find_vorbis(input, next)?, true);
+        offset = packets.page.offset;
+        setup = Arc::new(read_headers(input, &mut packets)?.0);
+        if (setup.sample_rate, setup.channels) != (sample_rate, channels.into()) {
+            return Err(unsupported("a chained Ogg that changes its sample rate or channels"));
+        }
+        tables += setup.size();
+        if tables > MAX_CHAINED_TABLES {
+            return Err(unsupported(format_args!("a chain of {} Ogg streams", ogg.links.len())));
+        }
+    }
+    findings.extend(first_finding);
+    let spec = Spec { loop_points, ..Spec::new(sample_rate, channels, frames as u64) };
+    Ok(Track { spec, layout: Arc::new(ogg) })
+}
+
+/// The first page of the first Vorbis stream among those that begin at `offset`.
+fn find_vorbis(input: &mut Input, mut offset: u64) -> Result<Page> {
+    const CODECS: &[(&[u8], &str)] = &[
+        (b"OpusHead", "Opus"),
+        (b"\x7fFLAC", "FLAC in an Ogg file"),
+        (b"Speex", "Speex"),
+        (b"\x80theora", "Theora video without Vorbis audio"),
+    ];
+    let mut other = None;
+    while let Some(page) = Page::read(input, offset, true)?.filter(Page::begins_stream) {
+        let magic = input.at(page.body, 8)?;
+        if magic.starts_with(b"\x01vorbis") {
+            return Ok(page);
+        }
+        other = CODECS.iter().find(|codec| magic.starts_with(codec.0)).or(other);
+        offset = page.end;
+    }
+    Err(other.map_or_else(
+        || invalid("no Vorbis stream begins in this Ogg file"),
+        |codec| unsupported(codec.1),
+    ))
+}
+
+/// Looks past the tags or junk that may follow a link.
+fn find_next_link(input: &mut Input, offset: u64) -> Result<Option<u64>> {
+    match Page::find(input, offset, true)? {
+        Some(page) if !page.begins_stream() => {
+            Err(invalid(format!("the Ogg data is damaged before byte {}", page.offset)))
+        }
+        page => Ok(page.map(|page| page.offset)),
+    }
+}
+
+/// Gives the setup and the comment packet.
+fn read_headers(input: &mut Input, packets: &mut Packets) -> Result<(Setup, Vec<u8>)> {
+    let mut headers: [Vec<u8>; 3] = Default::default();
+    for header in &mut headers {
+        packets.next(input, header)?.ok_or_else(|| cut_short("a Vorbis header is missing"))?;
+    }
+    let [identification, comments, setup] = headers;
+    Ok((Setup::parse(&identification, &setup)?, comments))
+}
+
+impl Layout for Ogg {
+    fn blocks(self: Arc<Self>) -> Result<Box<dyn Blocks>> {
+        let synthesis = Synthesis::new(self.setup.clone());
+        Ok(Box::new(Reader {
+            ogg: self,
+            link: 0,
+            synthesis,
+            synthesis_link: 0,
+            packets: None,
+            resume: None,
+            time: 0,
+            packet: Vec::new(),
+        }))
+    }
+
+    fn size(&self) -> usize {
+        self.setup.size() + self.table.size() + size_of_val(self.links.as_slice())
+    }
+}
+
+struct Reader {
+    ogg: Arc<Ogg>,
+    link: usize,
+    synthesis: Synthesis,
+    /// The link whose setup `synthesis` has.
+    synthesis_link: usize,
+    /// `None` until the link is entered: at the page `resume`, or else at its start.
+    packets: Option<Packets>,
+    resume: Option<u64>,
+    /// The packet time of the next frame.
+    time: i64,
+    packet: Vec<u8>,
+}
+
+impl Reader {
+    fn enter_link(&mut self, input: &mut Input) -> Result<Packets> {
+        // Bytes in memory cannot have changed since the scan checked them.
+        let verify = matches!(input, Input::Streamed(_));
+        let packets_at = |input: &mut Input, offset| match Page::read(input, offset, verify)? {
+            Some(page) => Ok(Packets::new(page, verify)),
+            None => Err(invalid(format!("the Ogg page at byte {offset} is damaged"))),
+        };
+        let link =
+            self.ogg.links.get(self.link).ok_or_else(|| cut_short("its audio ends early"))?;
+        if self.synthesis_link != self.link {
+            let mut headers = packets_at(input, link.offset)?;
+            let setup = read_headers(input, &mut headers)?.0;
+            (self.synthesis, self.synthesis_link) = (Synthesis::new(Arc::new(setup)), self.link);
+        }
+        self.synthesis.reset();
+        // Header packets are not audio, so the synthesis passes over them.
+        packets_at(input, self.resume.unwrap_or(link.offset))
+    }
+}
+
+impl Blocks for Reader {
+    fn next(&mut self, input: &mut Input, samples: &mut Vec<i16>) -> Result<i64> {
+        if self.packets.is_none() {
+            self.packets = Some(self.enter_link(input)?);
+        }
+        let place = self.packets.as_mut().map(|packets| packets.next(input, &mut self.packet));
+        place.transpose()?.flatten().ok_or_else(|| invalid("the Ogg data is damaged"))?;
+        self.synthesis.decode(&self.packet, samples);
+
+        let Link { kept, start, .. } = &self.ogg.links[self.link];
+        let channels = self.ogg.setup.channels;
+        let block = self.time..self.time + (samples.len() / channels) as i64;
+        let before =
+            |time: i64| (time.clamp(block.start, block.end) - block.start) as usize * channels;
+        samples.truncate(before(kept.end));
+        samples.drain(..before(kept.start));
+        self.time = block.end;
+        if let Some(next) = self.ogg.links.get(self.link + 1).filter(|_| block.end >= kept.end) {
+            (self.link, self.time, self.packets, self.resume) =
+                (self.link + 1, next.origin, None, None);
+        }
+        Ok(start + block.start.clamp(kept.start, kept.end) - kept.start)
+    }
+
+    fn seek(&mut self, frame: u64) {
+        let frame = frame as i64;
+        self.link = self.ogg.links.partition_point(|link| link.start <= frame) - 1;
+        let link = &self.ogg.links[self.link];
+        let time = frame - link.start + link.kept.start;
+        let point = Some(self.ogg.table.before(time))
+            .filter(|point| point.offset > link.offset && point.frame <= time);
+        self.time = point.map_or(link.origin, |point| point.frame);
+        (self.packets, self.resume) = (None, point.map(|point| point.offset));
+    }
+}

@@ -1,0 +1,170 @@
+//! A Vorbis I decoder: one packet in, interleaved samples out.
+//!
+//! Every number that indexes a table is checked when the setup is parsed, so audio packets cannot
+//! fail: as the specification asks, one that ends early decodes as far as it goes.
+
+mod bits;
+mod codebook;
+mod floor0;
+mod floor1;
+mod residue;
+mod setup;
+mod transform;
+
+use std::sync::Arc;
+
+use self::bits::Bits;
+use self::setup::{Floor, Mapping};
+use self::transform::Transform;
+use super::sample;
+
+pub(super) use self::setup::Setup;
+
+/// The state that carries from one packet to the next, and room to work in.
+pub(super) struct Synthesis {
+    setup: Arc<Setup>,
+    channels: Vec<Channel>,
+    /// The spectrum length of the packet before.
+    previous: Option<usize>,
+    floor: Vec<f32>,
+    residue: residue::Scratch,
+    transform: transform::Scratch,
+}
+
+struct Channel {
+    has_floor: bool,
+    has_residue: bool,
+    floor0: floor0::Curve,
+    floor1: floor1::Curve,
+    spectrum: Vec<f32>,
+    /// The half of the last block that the next one overlaps.
+    overlap: Vec<f32>,
+    output: Vec<f32>,
+}
+
+impl Synthesis {
+    pub(super) fn new(setup: Arc<Setup>) -> Self {
+        let len = setup.long_block() / 2;
+        let channel = |_| Channel {
+            has_floor: false,
+            has_residue: false,
+            floor0: Default::default(),
+            floor1: floor1::Curve::new(),
+            spectrum: vec![0.0; len],
+            overlap: vec![0.0; len / 2],
+            output: vec![0.0; len],
+        };
+        let channels = (0..setup.channels).map(channel).collect();
+        Self {
+            setup,
+            channels,
+            previous: None,
+            floor: Vec::new(),
+            residue: Default::default(),
+            transform: Default::default(),
+        }
+    }
+
+    pub(super) fn reset(&mut self) {
+        self.previous = None;
+    }
+
+    /// Replaces `samples` with the frames that this packet completes. There are none for the first
+    /// packet after a reset, or for one that is not audio.
+    pub(super) fn decode(&mut self, packet: &[u8], samples: &mut Vec<i16>) {
+        let setup = &*self.setup;
+        let mut bits = Bits::new(packet);
+        let Some((block, mapping)) = setup.read_mode(&mut bits) else { return samples.clear() };
+        let len = block / 2;
+        read_floors(setup, mapping, &mut bits, &mut self.channels);
+        let used =
+            read_residues(setup, mapping, &mut bits, len, &mut self.channels, &mut self.residue);
+        uncouple(mapping, used, &mut self.channels);
+
+        let transform = Transform::of_len(len);
+        let frames = self.previous.map_or(0, |previous| (previous + len) / 2);
+        for (channel, &submap) in self.channels.iter_mut().zip(&mapping.submap_of) {
+            let spectrum = &mut channel.spectrum[..len];
+            if channel.has_floor {
+                match &setup.floors[mapping.submaps[submap].floor] {
+                    Floor::Zero(floor) => floor.apply(&channel.floor0, spectrum),
+                    Floor::One(floor) => {
+                        floor.apply(&channel.floor1, &mut spectrum[..used], &mut self.floor)
+                    }
+                }
+                transform.run(spectrum, &mut self.transform);
+            } else {
+                spectrum.fill(0.0);
+            }
+            let (later, earlier) = spectrum.split_at(len / 2);
+            if let Some(previous) = self.previous {
+                transform::overlap(
+                    &channel.overlap[..previous / 2],
+                    earlier,
+                    &mut channel.output[..frames],
+                );
+            }
+            channel.overlap[..len / 2].copy_from_slice(later);
+        }
+        self.previous = Some(len);
+
+        let order = wav_order(setup.channels);
+        let plane =
+            |at: usize| &self.channels[order.get(at).copied().unwrap_or(at)].output[..frames];
+        sample::interleave(setup.channels, plane, samples);
+    }
+}
+
+fn read_floors(setup: &Setup, mapping: &Mapping, bits: &mut Bits<'_>, channels: &mut [Channel]) {
+    for (channel, &submap) in channels.iter_mut().zip(&mapping.submap_of) {
+        let read = match &setup.floors[mapping.submaps[submap].floor] {
+            Floor::Zero(floor) => floor.read(bits, &setup.books, &mut channel.floor0),
+            Floor::One(floor) => floor.read(bits, &setup.books, &mut channel.floor1),
+        };
+        (channel.has_floor, channel.has_residue) = (read.is_some(), read.is_some());
+    }
+    for &[magnitude, angle] in &mapping.couplings {
+        let either = channels[magnitude].has_residue || channels[angle].has_residue;
+        (channels[magnitude].has_residue, channels[angle].has_residue) = (either, either);
+    }
+}
+
+/// Fills the spectra, and gives the index from which all of them are zero.
+fn read_residues(
+    setup: &Setup,
+    mapping: &Mapping,
+    bits: &mut Bits<'_>,
+    len: usize,
+    channels: &mut [Channel],
+    scratch: &mut residue::Scratch,
+) -> usize {
+    let mut used = 0;
+    for submap in &mapping.submaps {
+        let residue = &setup.residues[submap.residue];
+        used = used.max(residue.read(bits, &setup.books, len, channels, &submap.channels, scratch));
+    }
+    used
+}
+
+/// Turns each pair of magnitude and angle back into two channels, last coupled first.
+fn uncouple(mapping: &Mapping, used: usize, channels: &mut [Channel]) {
+    for &pair in mapping.couplings.iter().rev() {
+        let Ok([magnitudes, angles]) = channels.get_disjoint_mut(pair) else { continue };
+        for (m, a) in magnitudes.spectrum[..used].iter_mut().zip(&mut angles.spectrum[..used]) {
+            let turn = if *m > 0.0 { *a } else { -*a };
+            let (first, second) = if *a > 0.0 { (0.0, turn) } else { (turn, 0.0) };
+            (*m, *a) = (*m + first, *m - second);
+        }
+    }
+}
+
+/// For each channel in WAV order, its place in Vorbis order. Empty where they agree.
+fn wav_order(channels: usize) -> &'static [usize] {
+    match channels {
+        3 | 5 => &[0, 2, 1],
+        6 => &[0, 2, 1, 5, 3, 4],
+        7 => &[0, 2, 1, 6, 5, 3, 4],
+        8 => &[0, 2, 1, 7, 5, 6, 3, 4],
+        _ => &[],
+    }
+}

@@ -1,0 +1,197 @@
+//! WAV: finds the chunks, trusting as few of the sizes that writers get wrong as it can.
+
+mod adpcm;
+mod encoding;
+mod extent;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use sutler_core::{Error, Result};
+
+use self::encoding::Format;
+use crate::decoder::Blocks;
+use crate::error::{cut_short, finding, invalid};
+use crate::input::Input;
+use crate::track::{Layout, Spec, Track};
+
+/// The most that is read of any chunk but the data.
+const MAX_HEADER: u64 = 2048;
+/// How far into a file the audio is looked for when the chunks do not lead to it.
+const MAX_SEARCH: usize = 64 * 1024;
+/// The size that says that the true one is in the `ds64` chunk, or is not known.
+const LONG: u64 = u32::MAX as u64;
+
+#[derive(Default)]
+struct Chunks {
+    riff_end: u64,
+    long_data_len: Option<u64>,
+    format: Option<Vec<u8>>,
+    data: Option<Range<u64>>,
+    stated_frames: Option<u64>,
+    loop_points: Option<Range<u64>>,
+}
+
+pub(super) fn scan(input: &mut Input, start: u64, findings: &mut Vec<Error>) -> Result<Track> {
+    let mut chunks = Chunks::find(input, start, findings)?;
+    let loop_points = chunks.loop_points.take();
+    let mut track = scan_data(input, chunks, findings)?;
+    track.spec.loop_points = loop_points.or(track.spec.loop_points);
+    Ok(track)
+}
+
+#[cfg_attr(not(any(feature = "mp3", feature = "ogg")), allow(unused_variables))]
+fn scan_data(input: &mut Input, chunks: Chunks, findings: &mut Vec<Error>) -> Result<Track> {
+    let header = chunks.format.ok_or_else(|| cut_short("it has no WAV `fmt ` chunk"))?;
+    let data = chunks.data.ok_or_else(|| cut_short("it has no WAV `data` chunk"))?;
+    if encoding::tag(&header) == encoding::MP3 {
+        #[cfg(feature = "mp3")]
+        return super::mp3::scan(input, data, true, findings)?
+            .ok_or_else(|| invalid("its MP3 data is damaged"));
+        #[cfg(not(feature = "mp3"))]
+        return Err(crate::error::unsupported("without the `mp3` feature, MP3 in a WAV file"));
+    }
+
+    #[cfg(feature = "ogg")]
+    if encoding::is_vorbis(&header) && input.at(data.start, 4)? == b"OggS" {
+        return super::ogg::scan(input, data.start, findings);
+    }
+
+    let format = Format::parse(&header, findings)?;
+    let held = format.frames_in(data.end - data.start);
+    let frames = match chunks.stated_frames {
+        // The `fact` chunk is often stale, so it may only take the padding off the last block.
+        Some(stated) if stated <= held && held - stated < format.block_frames as u64 => stated,
+        None | Some(0 | LONG) => held,
+        Some(stated) => {
+            let cause = format!("has {held} frames, and its `fact` chunk says {stated}");
+            findings.push(finding(cause));
+            held
+        }
+    };
+    let stated_mask = encoding::channel_mask(&header);
+    let spec = Spec { stated_mask, ..Spec::new(format.sample_rate, format.channels, frames) };
+    Ok(Track { spec, layout: Arc::new(Wav { format, data }) })
+}
+
+impl Chunks {
+    fn find(input: &mut Input, start: u64, findings: &mut Vec<Error>) -> Result<Self> {
+        let riff = input.exact(start, 12, "the WAV header")?;
+        if &riff[8..] != b"WAVE" {
+            return Err(invalid(format!("a RIFF `{}` file, not a WAV", riff[8..].escape_ascii())));
+        }
+        let mut chunks =
+            Self { riff_end: start + 8 + little_endian(riff, 4..8), ..Self::default() };
+        chunks.read(input, start, start + 12, findings)?;
+        if chunks.data.is_none()
+            && let Some(at) = input.at(start, MAX_SEARCH)?.windows(4).position(|id| id == b"data")
+        {
+            findings.push(finding("has a chunk of the wrong size before its audio"));
+            chunks.read(input, start, start + at as u64, findings)?;
+        }
+        Ok(chunks)
+    }
+
+    /// Reads the chunks from `offset` on, in a WAV that begins at `start`.
+    fn read(
+        &mut self,
+        input: &mut Input,
+        start: u64,
+        mut offset: u64,
+        findings: &mut Vec<Error>,
+    ) -> Result<()> {
+        let mut lacks_pad = false;
+        while let Some(&header) = input.at(offset, 8)?.first_chunk::<8>() {
+            let (body, len) = (offset + 8, little_endian(&header, 4..8));
+            if header.starts_with(b"data") && self.data.is_none() {
+                let stated = self.long_data_len.filter(|_| len == LONG).unwrap_or(len);
+                let extent = extent::measure(input, body, stated, self.riff_end, findings)?;
+                (self.data, offset) = (Some(body..body + extent.len), extent.next);
+                continue;
+            }
+            let bytes = input.at(body, len.min(MAX_HEADER) as usize)?;
+            match &header[..4] {
+                b"fmt " if self.format.is_none() => self.format = Some(bytes.to_vec()),
+                b"ds64" => {
+                    self.riff_end = little_endian(bytes, 0..8).saturating_add(start + 8);
+                    self.long_data_len = Some(little_endian(bytes, 8..16));
+                }
+                b"fact" => self.stated_frames = Some(little_endian(bytes, 0..4)),
+                b"smpl" if bytes.len() >= 52 && little_endian(bytes, 28..32) > 0 => {
+                    let (first, last) =
+                        (little_endian(bytes, 44..48), little_endian(bytes, 48..52));
+                    self.loop_points = (first < last).then_some(first..last + 1);
+                }
+                _ => {}
+            }
+            offset = body + len;
+            // An odd chunk should be followed by a pad byte, which some writers leave out.
+            if len % 2 == 1 && starts_chunk(input.at(offset, 4)?) {
+                lacks_pad = true;
+            } else {
+                offset += len % 2;
+            }
+        }
+        if lacks_pad {
+            findings.push(finding("lacks the pad byte after a chunk of odd size"));
+        }
+        Ok(())
+    }
+}
+
+fn starts_chunk(id: &[u8]) -> bool {
+    let is_letter = |byte: &u8| byte.is_ascii_alphabetic() || *byte == b'_';
+    matches!(id, [first, _, _, _] if is_letter(first))
+        && id.iter().all(|byte| is_letter(byte) || byte.is_ascii_digit() || *byte == b' ')
+}
+
+/// A field of a chunk, or 0 if the chunk stops before it.
+fn little_endian(bytes: &[u8], field: Range<usize>) -> u64 {
+    let field = bytes.get(field).unwrap_or_default();
+    field.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
+}
+
+struct Wav {
+    format: Format,
+    data: Range<u64>,
+}
+
+impl Layout for Wav {
+    fn blocks(self: Arc<Self>) -> Result<Box<dyn Blocks>> {
+        Ok(Box::new(Reader { wav: self, block: 0 }))
+    }
+
+    fn size(&self) -> usize {
+        size_of::<Self>()
+    }
+
+    fn verbatim(&self) -> Option<Range<u64>> {
+        let spare = (self.data.end - self.data.start) % self.format.block_len as u64;
+        self.format.is_16_bit().then_some(self.data.start..self.data.end - spare)
+    }
+}
+
+struct Reader {
+    wav: Arc<Wav>,
+    block: u64,
+}
+
+impl Blocks for Reader {
+    fn next(&mut self, input: &mut Input, samples: &mut Vec<i16>) -> Result<i64> {
+        let Wav { format, data } = &*self.wav;
+        let offset = data.start + self.block * format.block_len as u64;
+        if offset >= data.end {
+            return Err(cut_short("its audio ends early"));
+        }
+        let count = (8192 / format.block_len).max(1);
+        let len = (data.end - offset).min((count * format.block_len) as u64) as usize;
+        format.decode(input.exact(offset, len, "its audio")?, samples)?;
+        let start = self.block * format.block_frames as u64;
+        self.block += count as u64;
+        Ok(start as i64)
+    }
+
+    fn seek(&mut self, frame: u64) {
+        self.block = frame / self.wav.format.block_frames as u64;
+    }
+}

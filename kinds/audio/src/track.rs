@@ -1,0 +1,95 @@
+//! What one pass over a file learns: its format, found from content, and its exact length.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use sutler_core::{Context, Result};
+
+use crate::decoder::Blocks;
+use crate::error::invalid;
+use crate::formats;
+use crate::input::Input;
+
+/// What a `Sound` and a `Music` both know about themselves.
+#[derive(Clone, Debug)]
+pub(crate) struct Spec {
+    pub(crate) sample_rate: u32,
+    pub(crate) channels: u16,
+    pub(crate) frames: u64,
+    pub(crate) loop_points: Option<Range<u64>>,
+    /// The speakers that the file names, as the bits of a WAV's channel mask, or else 0.
+    pub(crate) stated_mask: u32,
+}
+
+#[derive(Clone)]
+pub(crate) struct Track {
+    pub(crate) spec: Spec,
+    pub(crate) layout: Arc<dyn Layout>,
+}
+
+/// Where a format keeps its audio in one file.
+pub(crate) trait Layout: Send + Sync {
+    /// A reader at the first frame.
+    fn blocks(self: Arc<Self>) -> Result<Box<dyn Blocks>>;
+
+    /// The bytes of tables held.
+    fn size(&self) -> usize;
+
+    /// The bytes of the file that already are its samples, as little-endian `i16`.
+    fn verbatim(&self) -> Option<Range<u64>> {
+        None
+    }
+}
+
+impl Spec {
+    pub(crate) fn new(sample_rate: u32, channels: u16, frames: u64) -> Self {
+        Self { sample_rate, channels, frames, loop_points: None, stated_mask: 0 }
+    }
+
+    pub(crate) fn channel_mask(&self) -> u32 {
+        /// The layouts that FLAC and Vorbis define for one to eight channels.
+        const USUAL: [u32; 8] = [0x4, 0x3, 0x7, 0x33, 0x37, 0x3f, 0x70f, 0x63f];
+        const KNOWN_SPEAKERS: u32 = (1 << 18) - 1;
+        match self.stated_mask & KNOWN_SPEAKERS {
+            stated if stated.count_ones() == u32::from(self.channels) => stated,
+            _ => USUAL[usize::from(self.channels).min(USUAL.len()) - 1],
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        match (self.sample_rate, self.channels) {
+            (0, _) => Err(invalid("the sample rate is 0")),
+            (_, 0) => Err(invalid("there are no channels")),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn check_loop(&self, range: &Range<u64>) -> Result<()> {
+        if range.is_empty() || range.end > self.frames {
+            return Err(invalid(format!("cannot loop over {range:?} of {} frames", self.frames)));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn duration(&self) -> Duration {
+        let rate = u64::from(self.sample_rate);
+        Duration::new(self.frames / rate, (self.frames % rate * 1_000_000_000 / rate) as u32)
+    }
+}
+
+impl Track {
+    pub(crate) fn scan(input: &mut Input, context: &mut Context<'_>) -> Result<Self> {
+        let mut findings = Vec::new();
+        let mut track = formats::scan(input, &mut findings)?;
+        let spec = &mut track.spec;
+        spec.check()?;
+        // Editors leave loop points behind when a sound is trimmed; that is no reason to refuse it.
+        let points = spec.loop_points.take().map(|range| range.start..range.end.min(spec.frames));
+        spec.loop_points = points.filter(|range| !range.is_empty());
+        for finding in findings {
+            context.warn(finding);
+        }
+        Ok(track)
+    }
+}

@@ -1,0 +1,51 @@
+//! Cooked distance fields: the texels to the em and the distance range, and then each glyph that
+//! was drawn at load, in the order that it was placed.
+
+use sutler_core::wire::{self, malformed};
+use sutler_core::{Buffer, Context, Cook, Cooking, LoadResult};
+use sutler_image::Rect;
+
+use crate::font::Ink;
+use crate::formats::truetype::atlas::{Image, MAX_GLYPH_SIDE};
+use crate::formats::truetype::glyphs::Glyphs;
+
+/// A glyph's number, bounds and texels.
+type Drawn = (u32, (Rect, Buffer));
+
+impl Cook for Glyphs {
+    fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
+        let images = self.atlas.images().into_iter();
+        let glyphs: Vec<_> = images
+            .map(|(glyph, image)| (glyph, (image.bounds, Buffer::from(image.texels))))
+            .collect();
+        Ok(Some(wire::encode(&(self.scale(), glyphs))))
+    }
+
+    /// The face is loaded too, for layout and for the glyphs that are yet to be drawn.
+    fn from_cooked(context: &mut Context<'_>, bytes: Buffer, _: u32) -> LoadResult<Self> {
+        let glyphs = crate::msdf::blank(context)?;
+        let (scale, drawn): ([f32; 2], Vec<Drawn>) = wire::decode(&bytes, context.pool())?;
+        // At another scale they would not match the glyphs that are drawn later.
+        if scale != glyphs.scale() {
+            return Ok(crate::msdf::load(context)?);
+        }
+        for (glyph, (bounds, texels)) in drawn {
+            let fits = [bounds.width, bounds.height]
+                .iter()
+                .all(|side| (1..=MAX_GLYPH_SIDE).contains(side));
+            if !fits || texels.len() != (bounds.width * bounds.height * 4) as usize {
+                return Err(malformed().into());
+            }
+            glyphs
+                .atlas
+                .insert(glyph, Ok(Image { bounds, texels: texels.to_vec(), ink: Ink::Distance }));
+        }
+        Ok(glyphs)
+    }
+}
+
+impl Glyphs {
+    fn scale(&self) -> [f32; 2] {
+        [self.em, self.distance_range().unwrap_or_default()]
+    }
+}

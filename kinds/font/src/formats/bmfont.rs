@@ -1,0 +1,134 @@
+//! AngelCode's BMFont: glyphs that are already drawn, in images beside a description.
+
+mod binary;
+mod charset;
+mod description;
+mod pages;
+mod tag;
+mod text;
+
+use sutler_core::vfs::hash::HashMap;
+use sutler_core::{Asset, Context, Error, ErrorKind, Result};
+use sutler_image::{Rect, Texture};
+
+use self::description::Char;
+use self::pages::Page;
+use crate::font::layout::{Look, Placed, Sprite};
+use crate::font::{Font, Ink, Metrics, Source};
+
+/// The id -1, which BMFont gives the glyph for characters that it lacks.
+const MISSING: u32 = u32::MAX;
+
+pub(crate) struct BmFont {
+    /// By id, which need not be a code point.
+    pub(crate) glyphs: HashMap<u32, Glyph>,
+    pub(crate) pairs: HashMap<(u32, u32), f32>,
+    pub(crate) textures: Vec<Asset<Texture>>,
+    pub(crate) distance_range: Option<f32>,
+    missing: Option<u32>,
+    space: f32,
+}
+
+pub(crate) struct Glyph {
+    look: Look,
+    advance: f32,
+}
+
+impl BmFont {
+    pub(crate) fn has(&self, character: char) -> bool {
+        self.glyphs.contains_key(&character.into())
+    }
+
+    pub(crate) fn look(&self, id: u32) -> Look {
+        self.glyphs.get(&id).map_or(Look::Blank, |glyph| glyph.look)
+    }
+
+    pub(crate) fn kerning(&self, left: u32, right: u32) -> f32 {
+        self.pairs.get(&(left, right)).copied().unwrap_or(0.0)
+    }
+
+    /// Places the glyphs of text that has no line breaks or tabs, and returns its advance.
+    pub(crate) fn run(&self, text: &str, mut place: impl FnMut(Placed)) -> f32 {
+        let (mut pen, mut previous) = (0.0, None);
+        for (index, character) in text.char_indices() {
+            let id = match character {
+                _ if self.has(character) => Some(character.into()),
+                _ if character.is_whitespace() => None,
+                _ => self.missing,
+            };
+            pen += previous.zip(id).map_or(0.0, |(left, right)| self.kerning(left, right));
+            id.inspect(|&glyph| place(Placed { glyph, origin: [pen, 0.0], index }));
+            pen += id.map_or(self.space, |id| self.glyphs[&id].advance);
+            previous = id;
+        }
+        pen
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.glyphs.capacity() * size_of::<(u32, Glyph)>()
+            + self.pairs.capacity() * size_of::<((u32, u32), f32)>()
+    }
+}
+
+pub(crate) fn load(context: &mut Context<'_>) -> Result<Font> {
+    let file = context.read()?;
+    let mut description = match file.strip_prefix(b"BMF") {
+        Some(blocks) => binary::parse(blocks)?,
+        None => text::parse(&file, context.body())?,
+    };
+    description.check()?;
+    for fault in description.faults.drain(..) {
+        context
+            .warn(invalid(fault).with_remedy("correct that in a text editor, or export it again"));
+    }
+    charset::to_unicode(&mut description);
+    let (textures, pages) = pages::hold(context, &description)?;
+    let line = description.line.unwrap_or_default();
+    let base = line.base.unwrap_or(line.height);
+    let glyph = |char: &Char| {
+        Ok((char.id, Glyph { look: look(char, &pages, base)?, advance: char.advance }))
+    };
+    let glyphs: HashMap<_, _> = description.chars.iter().map(glyph).collect::<Result<_>>()?;
+    // A negative size says that it is the height of the letters, and not of their cells.
+    let size = if description.size == 0.0 { line.height } else { description.size.abs() };
+    let font = BmFont {
+        missing: [MISSING, 0xfffd, '?'.into()].into_iter().find(|id| glyphs.contains_key(id)),
+        space: glyphs.get(&' '.into()).map_or((size / 4.0).round(), |space| space.advance),
+        glyphs,
+        pairs: description.pairs.into_iter().collect(),
+        textures,
+        distance_range: description.distance_range,
+    };
+    let descent = (line.height - base).max(0.0);
+    let metrics = Metrics { size, ascent: base, descent, line_height: line.height };
+    Ok(Font { family: description.face, metrics, source: Source::BmFont(font) })
+}
+
+/// A rectangle includes the glyph's padding and the offsets allow for it, so that needs no more.
+fn look(char: &Char, pages: &[Page], base: f32) -> Result<Look> {
+    if char.is_blank() {
+        return Ok(Look::Blank);
+    }
+    let page = &pages[char.page as usize];
+    // Padding can hang over the edge of a page.
+    let [(x, width), (y, height)] = [0, 1].map(|axis| {
+        let clip = |at: f32| at.round().clamp(0.0, page.size[axis] as f32);
+        let start = clip(char.corner[axis]);
+        (start, clip(char.corner[axis] + char.size[axis]) - start)
+    });
+    if width == 0.0 || height == 0.0 {
+        let (id, [across, down]) = (char.id as i32, page.size);
+        return Err(invalid(format!("char {id} lies outside its page of {across}×{down}")));
+    }
+    Ok(Look::Sprite(Sprite {
+        page: char.page as usize,
+        page_size: page.size,
+        rect: Rect { x: x as i32, y: y as i32, width: width as u32, height: height as u32 },
+        offset: [char.offset[0] + x - char.corner[0], char.offset[1] + y - char.corner[1] - base],
+        ink: char.channel().map_or(page.ink, Ink::Channel),
+    }))
+}
+
+fn invalid(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Invalid, cause)
+}

@@ -1,0 +1,199 @@
+//! Pages that glyphs are added to and never leave.
+//!
+//! The pages themselves exist only in renderers. The atlas is the list of patches that fills them,
+//! so what has changed is the end of that list. Its one lock is never held while drawing.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
+
+use sutler_core::vfs::hash::HashMap;
+use sutler_image::Rect;
+
+use crate::font::layout::{Look, Sprite};
+use crate::font::{AtlasCursor, Ink, Patch};
+
+/// The largest texture that every device takes.
+const MAX_PAGE_SIDE: u32 = 2048;
+pub(crate) const MAX_PAGES: usize = 16;
+pub(crate) const MAX_TEXELS: u64 = MAX_PAGES as u64 * (MAX_PAGE_SIDE as u64).pow(2);
+/// What is left of a page inside a border.
+pub(crate) const MAX_GLYPH_SIDE: u32 = MAX_PAGE_SIDE - 2;
+
+/// A glyph's picture, before it has a place.
+pub(crate) struct Image {
+    /// From the glyph's origin. No side is 0 or more than `MAX_GLYPH_SIDE`.
+    pub(crate) bounds: Rect,
+    /// Four bytes for each texel of distances, and otherwise one.
+    pub(crate) texels: Vec<u8>,
+    pub(crate) ink: Ink,
+}
+
+/// A glyph's picture, or why it has none.
+pub(crate) type Drawn = Result<Image, Look>;
+
+pub(crate) struct Atlas {
+    /// Never 0, which is that of a new cursor.
+    id: u64,
+    first_side: u32,
+    content: RwLock<Content>,
+}
+
+#[derive(Default)]
+struct Content {
+    looks: HashMap<u32, Look>,
+    patches: Vec<Patch>,
+    pages: Vec<Page>,
+    has_overflowed: bool,
+}
+
+struct Page {
+    side: u32,
+    /// The part that is still free of each row of glyphs, from the top.
+    shelves: Vec<Rect>,
+}
+
+impl Atlas {
+    /// Its first page has room for a few hundred glyphs of `em` texels.
+    pub(crate) fn new(em: f32) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        Self {
+            // A game's dynamic library has a counter of its own, at another address.
+            id: (((&raw const NEXT_ID).addr() as u64) << 16)
+                .wrapping_add(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
+            first_side: (em as u32 * 16).next_power_of_two().clamp(256, MAX_PAGE_SIDE),
+            content: RwLock::default(),
+        }
+    }
+
+    pub(crate) fn get(&self, glyph: u32) -> Option<Look> {
+        self.read().looks.get(&glyph).copied()
+    }
+
+    /// Adds a glyph, unless another thread has just done so.
+    pub(crate) fn insert(&self, glyph: u32, drawn: Drawn) -> Look {
+        let mut content = self.content.write().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&look) = content.looks.get(&glyph) {
+            return look;
+        }
+        let look = drawn.map_or_else(|look| look, |image| content.add(&image, self.first_side));
+        content.looks.insert(glyph, look);
+        look
+    }
+
+    pub(crate) fn changes(&self, cursor: &mut AtlasCursor) -> Vec<Patch> {
+        let content = self.read();
+        let seen = if cursor.atlas == self.id { cursor.patches } else { 0 };
+        *cursor = AtlasCursor { atlas: self.id, patches: content.patches.len() };
+        content.patches[seen..].to_vec()
+    }
+
+    /// Each glyph that has a picture, in the order that they were added.
+    #[cfg(feature = "msdf")]
+    pub(crate) fn images(&self) -> Vec<(u32, Image)> {
+        let content = self.read();
+        let sprites = content.looks.iter().filter_map(|(&glyph, look)| match look {
+            Look::Sprite(sprite) => {
+                Some(((sprite.page, sprite.rect.x - 1, sprite.rect.y - 1), (glyph, *sprite)))
+            }
+            _ => None,
+        });
+        let sprites: HashMap<_, _> = sprites.collect();
+        let image = |patch: &Patch| {
+            let (glyph, sprite) = sprites[&(patch.page, patch.rect.x, patch.rect.y)];
+            let stride = patch.texels.len() / patch.rect.height as usize;
+            let texel = stride / patch.rect.width as usize;
+            let rows = patch.texels.chunks_exact(stride).skip(1).take(sprite.rect.height as usize);
+            let texels = rows.flat_map(|row| &row[texel..stride - texel]).copied().collect();
+            let bounds =
+                Rect { x: sprite.offset[0] as i32, y: sprite.offset[1] as i32, ..sprite.rect };
+            (glyph, Image { bounds, texels, ink: sprite.ink })
+        };
+        content.patches.iter().map(image).collect()
+    }
+
+    pub(crate) fn has_overflowed(&self) -> bool {
+        self.read().has_overflowed
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        let content = self.read();
+        let texels: usize = content.patches.iter().map(|patch| patch.texels.len()).sum();
+        texels + size_of_val(&*content.patches) + content.looks.len() * size_of::<(u32, Look)>()
+    }
+
+    fn read(&self) -> RwLockReadGuard<'_, Content> {
+        self.content.read().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Content {
+    fn add(&mut self, image: &Image, first_side: u32) -> Look {
+        let Rect { x, y, width, height } = image.bounds;
+        let Some((page, area)) = self.allocate(width + 2, height + 2, first_side) else {
+            self.has_overflowed = true;
+            return Look::Undrawn;
+        };
+        let page_side = self.pages[page].side;
+        self.patches.push(Patch { page, page_side, rect: area, texels: bordered(image).into() });
+        Look::Sprite(Sprite {
+            page,
+            page_size: [page_side; 2],
+            rect: Rect { x: area.x + 1, y: area.y + 1, width, height },
+            offset: [x as f32, y as f32],
+            ink: image.ink,
+        })
+    }
+
+    fn allocate(&mut self, width: u32, height: u32, first_side: u32) -> Option<(usize, Rect)> {
+        let mut pages = self.pages.iter_mut().enumerate();
+        if let found @ Some(_) = pages.find_map(|(at, page)| Some((at, page.take(width, height)?)))
+        {
+            return found;
+        }
+        if self.pages.len() == MAX_PAGES {
+            return None;
+        }
+        // Doubling keeps the pages, and so a renderer's draw calls, few.
+        let side = self.pages.last().map_or(first_side, |page| page.side * 2);
+        let side = side.max(width.max(height).next_power_of_two()).min(MAX_PAGE_SIDE);
+        let mut page = Page { side, shelves: Vec::new() };
+        let area = page.take(width, height)?;
+        self.pages.push(page);
+        Some((self.pages.len() - 1, area))
+    }
+}
+
+impl Page {
+    fn take(&mut self, width: u32, height: u32) -> Option<Rect> {
+        let bottom = self.shelves.last().map_or(0, |last| last.y as u32 + last.height);
+        let can_add = bottom + height <= self.side && width <= self.side;
+        let tallest = if can_add { height + height / 3 + 3 } else { self.side };
+        let fits =
+            |free: &&mut Rect| width <= free.width && (height..=tallest).contains(&free.height);
+        let free = match self.shelves.iter_mut().filter(fits).min_by_key(|free| free.height) {
+            Some(free) => free,
+            None if can_add => {
+                let height = height.next_multiple_of(4).min(self.side - bottom);
+                self.shelves.push(Rect { x: 0, y: bottom as i32, width: self.side, height });
+                self.shelves.last_mut()?
+            }
+            None => return None,
+        };
+        let area = Rect { width, height, ..*free };
+        free.x += width as i32;
+        free.width -= width;
+        Some(area)
+    }
+}
+
+fn bordered(image: &Image) -> Vec<u8> {
+    let (width, height) = (image.bounds.width as usize, image.bounds.height as usize);
+    let texel = image.texels.len() / (width * height);
+    let stride = (width + 2) * texel;
+    let mut texels = vec![0; stride * (height + 2)];
+    let rows = image.texels.chunks_exact(width * texel);
+    for (row, out) in rows.zip(texels.chunks_exact_mut(stride).skip(1)) {
+        out[texel..][..row.len()].copy_from_slice(row);
+    }
+    texels
+}

@@ -1,0 +1,132 @@
+//! The pictures of a face's glyphs at one size, each drawn when it is first needed.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Once};
+
+use skrifa::{HintOptions, RasterTarget, ScalerFont};
+use sutler_core::{Context, Error, ErrorKind, Kind, Result};
+
+use super::atlas::{Atlas, Drawn, Image, MAX_PAGES, MAX_TEXELS};
+use super::outline::Outline;
+use crate::font::Ink;
+use crate::font::layout::Look;
+use crate::formats::characters;
+
+/// A way to draw an outline, given the texels in an em.
+pub(crate) type Draw = fn(&Outline, f32) -> Drawn;
+
+pub(crate) struct Glyphs {
+    /// Texels to the em.
+    pub(crate) em: f32,
+    pub(crate) atlas: Atlas,
+    scaler: Arc<ScalerFont>,
+    draw: Draw,
+    distance_range: Option<f32>,
+    name: String,
+    warning: Once,
+}
+
+impl Glyphs {
+    pub(crate) fn rasterised(
+        context: &Context<'_>,
+        font: &skrifa::Font,
+        size: f32,
+    ) -> Result<Self> {
+        // Only heights are fitted, so text is as wide as it is without hints.
+        let hints = HintOptions::auto().with_target(RasterTarget::Light);
+        let scaler = match context.switch("Hinted")? {
+            Some(true) => ScalerFont::hinted(font.clone(), size, hints),
+            _ => ScalerFont::unhinted(font.clone(), Some(size)),
+        };
+        let glyphs = Self::new(context.body(), scaler.into(), size, rasterise, None);
+        glyphs.prepare(context, "")?;
+        Ok(glyphs)
+    }
+
+    pub(crate) fn new(
+        name: &str,
+        scaler: Arc<ScalerFont>,
+        em: f32,
+        draw: Draw,
+        distance_range: Option<f32>,
+    ) -> Self {
+        let (atlas, warning) = (Atlas::new(em), Once::new());
+        Self { em, atlas, scaler, draw, distance_range, name: name.into(), warning }
+    }
+
+    /// The same glyphs with an empty atlas.
+    #[cfg(feature = "inspect")]
+    pub(crate) fn afresh(&self) -> Self {
+        Self::new(&self.name, self.scaler.clone(), self.em, self.draw, self.distance_range)
+    }
+
+    pub(crate) fn distance_range(&self) -> Option<f32> {
+        self.distance_range
+    }
+
+    pub(crate) fn look(&self, glyph: u32) -> Look {
+        self.atlas.get(glyph).unwrap_or_else(|| {
+            let drawn = Outline::of(&self.scaler, glyph).and_then(|it| (self.draw)(&it, self.em));
+            let cause =
+                if drawn.is_ok() { "does not fit the atlas" } else { "is damaged or too large" };
+            let look = self.atlas.insert(glyph, drawn);
+            if matches!(look, Look::Undrawn) {
+                self.warning.call_once(|| {
+                    log::warn!(target: "sutler", "\"{}\": glyph {glyph} {cause}", self.name);
+                });
+            }
+            look
+        })
+    }
+
+    /// Draws the missing glyph and the characters of the `Chars` flag, or else of `default`, in the
+    /// order of the font, so that the result is always the same.
+    pub(crate) fn prepare(&self, context: &Context<'_>, default: &str) -> Result<()> {
+        let characters = characters(context.flag("Chars").unwrap_or(default))?;
+        if characters.is_empty() {
+            return Ok(());
+        }
+        let charmap = self.scaler.font().charmap();
+        let mapped = characters.into_iter().filter_map(|character| charmap.map_unicode(character));
+        let glyphs: BTreeSet<u32> = mapped.map(|glyph| glyph.to_u32()).chain([0]).collect();
+        let too_many = || {
+            let cause = format!("{} glyphs of this size need over {MAX_PAGES} pages", glyphs.len());
+            Error::new(ErrorKind::TooLarge, cause).with_remedy("give fewer in the flag Chars")
+        };
+        // Outlines are quick to measure, and drawing them all to find this out would be slow.
+        let bounds = |&glyph: &u32| Outline::of(&self.scaler, glyph).ok()?.bounds(1).ok();
+        let areas = glyphs.iter().filter_map(bounds).map(|it| u64::from(it.width * it.height));
+        let texels: u64 = areas.sum();
+        if texels > MAX_TEXELS {
+            return Err(too_many());
+        }
+        context.pool().check(texels * if self.distance_range.is_some() { 4 } else { 1 })?;
+        for &glyph in &glyphs {
+            self.look(glyph);
+            if self.atlas.has_overflowed() {
+                return Err(too_many());
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Distance fields serve every size, so they are a hidden asset that the sizes share.
+impl Kind for Glyphs {
+    const NAME: &'static str = "msdf";
+    const IS_INTERNAL: bool = true;
+
+    #[cfg(feature = "msdf")]
+    fn load(context: &mut Context<'_>) -> sutler_core::LoadResult<Self> {
+        Ok(crate::msdf::load(context)?)
+    }
+
+    fn memory_size(&self) -> usize {
+        self.atlas.size()
+    }
+}
+
+fn rasterise(outline: &Outline, _: f32) -> Drawn {
+    let bounds = outline.bounds(0)?;
+    Ok(Image { bounds, texels: outline.coverage(bounds, 1), ink: Ink::Color })
+}
