@@ -35,7 +35,7 @@ fn init(folder: &Path, crossfire: Option<&Path>) -> Result<PathBuf> {
         text += &convert(std::fs::read(file).map_err(io_error("read", file))?).map_err(placed)?;
     }
     text += RULES;
-    Settings::parse(text.as_bytes())?;
+    Settings::parse(text.as_bytes(), &sutler::settings::schema())?;
     let file = folder.join(Settings::FILE);
     std::fs::create_dir_all(folder).map_err(io_error("make", folder))?;
     if file.exists() {

@@ -79,9 +79,14 @@ impl Project {
         let assets = builder.build().map_err(named)?;
         // A game passes over what it does not know in baked settings, and a project must not.
         if let Ok(file) = assets.tree().file(Settings::FILE) {
-            Settings::parse(&file.read()?).map_err(named)?;
+            Settings::parse(&file.read()?, assets.settings().schema()).map_err(named)?;
         }
-        assets.settings().check_kinds(&assets.kinds().collect::<Vec<_>>()).map_err(named)?;
+        let kinds: Vec<_> = assets.kinds().collect();
+        assets.settings().check_choices("kind", &kinds).map_err(|error| {
+            let cause = "unless it is one of your own, which needs Project::kinds";
+            let told = sutler::Error::new(error.kind(), format!("{}, {cause}", error.message()));
+            named(told.with_remedy(error.remedy().unwrap_or_default()).in_file(Settings::FILE))
+        })?;
         #[cfg(feature = "cook")]
         crate::allow::check(&assets.settings()).map_err(named)?;
         Ok(assets)

@@ -184,7 +184,7 @@ fn is_ruled(settings: &OnceLock<Option<Settings>>, source: &Tree, file: &vfs::Pa
         let offers = source.offers(Settings::FILE)?;
         let mut own = offers.iter().filter(|offer| offer.mount().layer() != vfs::Layer::Mod);
         let found = own.next().and_then(vfs::Offer::file);
-        found.map(|file| Settings::parse(&file.read()?)).transpose()
+        found.map(|file| Settings::parse(&file.read()?, &sutler::settings::schema())).transpose()
     };
     let settings = settings.get_or_init(|| {
         read().unwrap_or_else(|error| {

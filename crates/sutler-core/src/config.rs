@@ -56,7 +56,7 @@ impl Config {
         Cooker::check_names(&registry.cookers)?;
         let runtime = Runtime {
             statics: Statics::of_this_copy(),
-            settings: Live::new(&self.tree, self.profile)?,
+            settings: Live::new(&self.tree, registry.schema.clone(), self.profile)?,
             tree: self.tree,
             registry,
             table: Table::default(),

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 use super::descriptor;
 use super::kind::Class;
-use super::settings::{is_custom, normal_key};
+use super::settings::SettingKey;
 use crate::vfs::Path;
 use crate::vfs::hash::HashSet;
 use crate::{
@@ -92,11 +92,11 @@ impl Cooking {
     /// One of the file's `custom.` settings, as the build's profile has it. When that changes, the
     /// file is cooked again.
     pub fn setting(&self, key: &str) -> Option<&str> {
-        self.custom.get(&normal_key(key)).map(String::as_str)
+        self.custom.get(&SettingKey::normalize(key)).map(String::as_str)
     }
 
     fn of(file: &Path, settings: &Settings) -> Self {
-        let custom = settings.all(file).into_iter().filter(|(key, _)| is_custom(key));
+        let custom = settings.all(file).into_iter().filter(|(key, _)| key.starts_with("custom."));
         Self { custom: custom.map(|(key, value)| (key.into(), value.into())).collect() }
     }
 }

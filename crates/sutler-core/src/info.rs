@@ -9,7 +9,6 @@ use std::time::Duration;
 use super::cache::Slot;
 use super::loading::suggest;
 use super::reload::Print;
-use super::settings::name_of;
 use crate::vfs::hash::HashSet;
 use crate::vfs::{Mount, Path};
 use crate::{AnyKey, Error, ErrorKind, Facts, Picture, Status};
@@ -122,8 +121,10 @@ impl Info {
     pub fn settings(&self) -> Vec<(Path, &'static str)> {
         let inputs = self.0.head().record().inputs(self.descriptor()).into_owned();
         let files = inputs.into_iter().filter_map(|input| input.file);
-        let mut asked: Vec<_> =
-            files.filter_map(|(path, print)| Some((path, name_of(print.setting()?)))).collect();
+        let schema = &self.0.head().runtime.registry.schema;
+        let mut asked: Vec<_> = files
+            .filter_map(|(path, print)| Some((path, schema.name_of(print.setting()?))))
+            .collect();
         asked.sort();
         asked.dedup();
         asked

@@ -23,7 +23,6 @@ mod key;
 mod key_serde;
 mod kind;
 mod lfs;
-mod limit;
 mod loading;
 mod manager;
 mod memory;
@@ -36,7 +35,7 @@ mod request;
 mod runtime;
 mod scheduler;
 mod selection;
-mod settings;
+pub mod settings;
 mod statics;
 mod status;
 mod sync;
@@ -59,7 +58,6 @@ pub use info::{AssetId, Dependency, FileUse, Info, Relation};
 pub use key::{AnyKey, AsKey, Key};
 pub use kind::Kind;
 pub use lfs::refuse_lfs_pointer;
-pub use limit::Limit;
 pub use loading::Context;
 pub use manager::Manager;
 pub use memory::{
@@ -74,7 +72,7 @@ pub use request::Request;
 pub use selection::Selection;
 #[cfg(feature = "settings")]
 pub use settings::parse_size;
-pub use settings::{Rule, Settings};
+pub use settings::{ImportSettings, Limit, Setting, SettingChoice, Settings};
 pub use status::Status;
 pub use sutler_vfs as vfs;
 pub use sutler_vfs::{Buffer, BufferMut, Pool};
@@ -85,5 +83,4 @@ pub use sutler_vfs::{Buffer, BufferMut, Pool};
 pub mod __inspector {
     pub use super::manager::probe::{News, Probe, Probed};
     pub use super::scheduler::{INSPECTOR_THREAD, Moment, RunEnding, What};
-    pub use super::settings::{Setting, normal_key, offered_settings};
 }

@@ -7,9 +7,10 @@ use crate::cooking::{Cook, Cooker, try_cooked};
 use crate::descriptor::file_ends;
 use crate::error::{Error, ErrorKind};
 use crate::kind::Class;
+use crate::settings::SettingsSchema;
 use crate::vfs::Path;
 use crate::vfs::hash::HashMap;
-use crate::{Context, Kind, LoadResult, Settings};
+use crate::{Context, ImportSettings, Kind, LoadResult, Settings};
 
 type Loader<T> = Box<dyn Fn(&mut Context<'_>, Next<'_, T>) -> LoadResult<T> + Send + Sync>;
 
@@ -35,6 +36,7 @@ pub struct Registry {
     declared: Vec<&'static Class>,
     /// For each type `T`, a `Vec<T>` of what was [provided](Self::provide).
     provided: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
+    pub(crate) schema: SettingsSchema,
 }
 
 impl Registry {
@@ -58,6 +60,17 @@ impl Registry {
             self.provided.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(Vec::<T>::new()));
         values.downcast_mut::<Vec<T>>().expect("stored by type").push(value);
         self
+    }
+
+    /// Has `sutler.toml` accept and check the keys of `S`.
+    pub fn settings<S: ImportSettings>(&mut self) -> &mut Self {
+        self.schema.add::<S>();
+        self
+    }
+
+    /// The keys and built-in profiles so far.
+    pub fn settings_schema(&mut self) -> &mut SettingsSchema {
+        &mut self.schema
     }
 
     /// Has `T` load from its cooked form wherever a pack has one that is up to date, and has a
@@ -237,14 +250,15 @@ impl Registry {
             && settings.get(file, "ship") != Some("false")
     }
 
-    /// The kind that a rule gives a file. An atlas makes sprites of the files that can be those.
+    /// The kind that a rule gives a file, by `kind` or by a key that selects one.
     fn ruled_class(&self, file: &Path, settings: &Settings) -> Option<&'static Class> {
         let named = |classes: &[&'static Class], name: &str| {
             classes.iter().rfind(|class| class.name == name).copied()
         };
-        let sprite =
-            settings.get(file, "atlas").and_then(|_| named(self.readers_of(file.name()), "sprite"));
-        sprite.or_else(|| named(&self.classes, settings.get(file, "kind")?))
+        let selected = self.schema.kind_selectors().find_map(|(key, kind)| {
+            settings.get(file, key).and_then(|_| named(self.readers_of(file.name()), kind))
+        });
+        selected.or_else(|| named(&self.classes, settings.get(file, "kind")?))
     }
 
     /// The usual kind of a file, if `class` is not among those that read it.

@@ -2,13 +2,16 @@
 
 mod document;
 mod documents;
+mod key;
+mod limit;
 mod live;
 mod lookup;
-#[cfg(feature = "settings")]
+#[cfg(feature = "baked-settings")]
 mod parse;
 mod rules;
 mod schema;
 mod section;
+mod typed;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,15 +19,15 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use documents::Documents;
+pub use key::{SettingKey, SettingScope, SettingType};
+pub use limit::Limit;
 pub(crate) use live::Live;
 use lookup::Lookup;
 pub use rules::Rule;
-#[cfg_attr(not(feature = "inspect"), allow(unreachable_pub))]
-pub use schema::normal_key;
-#[cfg(feature = "inspect")]
-pub use schema::{Setting, offered_settings};
-pub(crate) use schema::{id_of, is_custom, name_of};
+use schema::CUSTOM;
+pub use schema::SettingsSchema;
 use section::{Overrides, Section};
+pub use typed::{FileSettings, ImportSettings, Setting, SettingChoice, SettingValues};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_64_with_seed};
 
 use crate::vfs::Path;
@@ -40,6 +43,7 @@ const DEFAULT: &str = "default";
 /// of its own goes by that project's `sutler.toml`.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
+    schema: Arc<SettingsSchema>,
     documents: Arc<Documents>,
     overrides: Arc<Overrides>,
 }
@@ -48,18 +52,40 @@ impl Settings {
     /// Where a project has its rules.
     pub const FILE: &str = crate::vfs::__settings::SETTINGS_FILE;
 
-    /// Reads a project's `sutler.toml`. An error gives the line and, for a misspelling, the nearest right word.
-    #[cfg(feature = "settings")]
-    #[doc(hidden)]
-    pub fn parse(file: &[u8]) -> Result<Self> {
-        let document = parse::parse(file, parse::Source::Project)
+    /// Reads a project's `sutler.toml`. An error gives the line and, for a misspelling, the
+    /// nearest right word.
+    #[cfg(feature = "baked-settings")]
+    pub fn parse(file: &[u8], schema: &SettingsSchema) -> Result<Self> {
+        let document = parse::parse(file, parse::Source::Project, schema)
             .map_err(|error| error.in_file(Self::FILE))?;
-        Ok(Self { documents: Documents::of_game(document).into(), overrides: Arc::default() })
+        let (schema, documents) = (schema.clone().into(), Documents::of_game(document).into());
+        Ok(Self { schema, documents, overrides: Arc::default() })
     }
 
-    /// Chooses a profile: one of the file's own, or `desktop`, `web` or `small`.
+    /// The keys and built-in profiles that it knows.
+    pub fn schema(&self) -> &SettingsSchema {
+        &self.schema
+    }
+
+    /// Chooses a profile: one of the file's own, or a built-in one.
     pub fn with_profile(self, name: &str) -> Result<Self> {
-        Ok(Self { documents: self.documents.with_profile(name)?.into(), ..self })
+        Ok(Self { documents: self.documents.with_profile(name, &self.schema)?.into(), ..self })
+    }
+
+    /// A file's settings. A value that its key does not take counts as unset, which can only
+    /// happen to a key that is not in the [schema](Self::schema).
+    pub fn of<S: ImportSettings>(&self, file: &Path) -> S {
+        SettingValues::read(&|key| key.check_lines(self.get(file, key.name)?).ok())
+    }
+
+    /// As [`of`](Self::of), for the files that have no settings of their own.
+    pub fn of_project<S: ImportSettings>(&self) -> S {
+        SettingValues::read(&|key| key.check_lines(self.project(key.name)?).ok())
+    }
+
+    /// As [`of`](Self::of), for one key.
+    pub fn value<T>(&self, file: &Path, setting: Setting<T>) -> T {
+        setting.read(|key| key.check_lines(self.get(file, key.name)?).ok())
     }
 
     /// The profile that is chosen, if any.
@@ -81,23 +107,21 @@ impl Settings {
     /// Every setting that a file has.
     pub fn all(&self, file: &Path) -> BTreeMap<&str, &str> {
         let mut keys = self.lookup(file, "").likely_keys();
-        keys.extend(self.lookup(file, schema::LIMIT).likely_keys());
-        keys.retain(|key| schema::is_of_files(key));
+        keys.extend(self.lookup_in_game(file).likely_keys());
+        keys.retain(|key| !self.schema.has_scope(key, SettingScope::Project));
         keys.into_iter().filter_map(|key| Some((key, self.get(file, key)?))).collect()
     }
 
     /// The rules of the game's file that are in force, in its order.
-    #[doc(hidden)]
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
         self.documents.game().sections().flat_map(|section| section.rules.iter())
     }
 
-    /// Those of the [rules](Self::rules) that select a file, in order and with their places.
-    #[doc(hidden)]
+    /// Those of the [rules](Self::rules) that select a file, in order and with their indices.
     pub fn rules_for(&self, file: &Path) -> Vec<(usize, &Rule)> {
         let (mut found, mut first) = (Vec::new(), 0);
         for section in self.documents.game().sections() {
-            found.extend(section.rules.selecting(file).map(|(place, rule)| (first + place, rule)));
+            found.extend(section.rules.selecting(file).map(|(index, rule)| (first + index, rule)));
             first += section.rules.len();
         }
         found
@@ -111,7 +135,6 @@ impl Settings {
     /// Whether a rule with `ship = true` ships a file that would be left out. Its glob must name
     /// the file, or a folder such as `.git` that is the reason: a rule for `data/**` says nothing
     /// of a secret that has strayed there.
-    #[doc(hidden)]
     pub fn asks_to_ship(&self, file: &Path) -> bool {
         let rule = self.lookup(file, "ship").of_file("ship").and_then(|(_, rule)| rule);
         let rule = rule.filter(|rule| rule.get("ship") == Some("true"));
@@ -126,7 +149,6 @@ impl Settings {
     }
 
     /// The items of a list, from the project, the profile and every rule that selects the file.
-    #[doc(hidden)]
     pub fn union(&self, file: &Path, key: &str) -> BTreeSet<&str> {
         let mut items = BTreeSet::new();
         for section in self.sections_of_game() {
@@ -138,32 +160,29 @@ impl Settings {
 
     /// A hash of a file's path and its setting, which is the same in every run. The key `custom.`
     /// stands for all of the custom keys.
-    #[doc(hidden)]
     pub fn hash(&self, file: &Path, key: &str) -> u64 {
         let (lookup, seed) = (self.lookup(file, key), xxh3_64(file.folded().as_bytes()));
-        if key != schema::CUSTOM {
+        if key != CUSTOM {
             return xxh3_64_with_seed(lookup.get(key).unwrap_or_default().as_bytes(), seed);
         }
-        let keys = lookup.likely_keys().into_iter().filter(|key| is_custom(key));
+        let keys = lookup.likely_keys().into_iter().filter(|key| key.starts_with(CUSTOM));
         let lines = keys.filter_map(|key| Some([key, "\n", lookup.get(key)?, "\n"]));
         xxh3_64_with_seed(lines.flatten().collect::<String>().as_bytes(), seed)
     }
 
-    /// Refuses a `kind` that is not one of these.
-    #[doc(hidden)]
-    pub fn check_kinds(&self, kinds: &[&str]) -> Result<()> {
-        self.documents.game().check_kinds(kinds)
+    /// Refuses any value of a key that is not among `choices`, in any profile of the game's file.
+    /// It is for a key such as `kind`, whose choices are known only at run time.
+    pub fn check_choices(&self, key: &str, choices: &[&str]) -> Result<()> {
+        self.documents.game().check_choices(key, choices)
     }
 
     /// A `sutler.toml` for a pack: the profiles, which is chosen, and only the settings that a
     /// game reads. It is empty if there are none.
-    #[doc(hidden)]
     pub fn baked(&self) -> String {
-        self.documents.game().baked()
+        self.documents.game().baked(&self.schema)
     }
 
     /// A hash that changes whenever any rule or value has.
-    #[doc(hidden)]
     pub fn fingerprint(&self) -> u128 {
         let mut hasher = Xxh3Default::new();
         (&self.documents, self.overrides.section()).hash(&mut hasher);
@@ -178,7 +197,9 @@ impl Settings {
             .chain(self.sections_of_game().map(|section| (&root, section)));
         let mut folders = Vec::new();
         for (at, section) in sections {
-            folders.extend((section.of_project("group") == Some(name)).then(|| at.clone()));
+            if section.of_project("group") == Some(name) {
+                folders.push(at.clone());
+            }
             let ruled = section.rules.folders_of_group(name);
             folders.extend(ruled.filter_map(|folder| at.join(folder.as_str()).ok()));
         }
@@ -190,19 +211,39 @@ impl Settings {
     }
 
     fn lookup<'file>(&self, file: &'file Path, key: &str) -> Lookup<'_, 'file> {
-        // The limits guard a game from its mods.
-        let other = (self.documents.other_of(file))
-            .filter(|other| !other.is_of_a_mod || !key.starts_with(schema::LIMIT));
-        let (document, inside) = match other {
-            Some(other) => (other.document, Cow::Owned(other.inside)),
-            None => (self.documents.game(), Cow::Borrowed(file)),
-        };
-        Lookup { overrides: self.overrides.section(), file, document, inside }
+        let lookup = self.lookup_in_game(file);
+        match self.documents.other_of(file) {
+            // The limits guard a game from its mods.
+            Some(other) if other.is_of_a_mod && self.schema.has_scope(key, SettingScope::Limit) => {
+                lookup
+            }
+            Some(other) => {
+                Lookup { document: other.document, relative: Cow::Owned(other.relative), ..lookup }
+            }
+            None => lookup,
+        }
+    }
+
+    fn lookup_in_game<'file>(&self, file: &'file Path) -> Lookup<'_, 'file> {
+        let (overrides, document) = (self.overrides.section(), self.documents.game());
+        Lookup { overrides, file, document, relative: Cow::Borrowed(file) }
     }
 }
 
 fn invalid(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Invalid, cause)
+}
+
+/// An error whose remedy is the nearest of `known` or, if none is near, all of them.
+fn unknown<'a>(cause: String, word: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
+    let known = Vec::from_iter(known);
+    let distances = known.iter().map(|other| (strsim::damerau_levenshtein(word, other), other));
+    invalid(cause).with_remedy(
+        match distances.min().filter(|(distance, other)| *distance <= other.len().div_ceil(2)) {
+            Some((_, nearest)) => format!("did you mean \"{nearest}\"?"),
+            None => format!("it is one of {}", known.join(", ")),
+        },
+    )
 }
 
 /// Reads a size as people type one. `64MiB` and `64m` count in 1024s, and `64MB` in 1000s.

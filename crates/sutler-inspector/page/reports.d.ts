@@ -38,7 +38,7 @@ interface Contents {
 }
 
 interface Setting {
-  key: string; value: string | null; project_value: string | null; is_own: boolean; own_value: string | null; choices: string[];
+  key: string; help: string; value: string | null; project_value: string | null; is_own: boolean; own_value: string | null; choices: string[];
   is_read_by_games: boolean; rule: { line: number | null; files: string[] } | null;
 }
 interface Settings { saved_in: string | null; revision: string | null; text: string | null; settings: Setting[] }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use sutler::__inspector::Probed;
+use sutler::settings::FileSettings;
 use sutler::vfs::{self, File, Mount, Path};
 use sutler::{Bitmap, Bytes, Info, Kind, KindStats, Settings, Stats, Status, Texture};
 
@@ -106,7 +107,7 @@ pub(crate) fn usual_kind(game: &Probed, file: &Path, settings: &Settings) -> &'s
     // One that does not ship is no asset, and can still be looked at.
     match game.kind_of(file, settings).or_else(|| game.kind_of(file, &Settings::default())) {
         // That is what games draw, and what import settings are for.
-        Some(Bitmap::NAME) if settings.get(file, "kind").is_none() => Texture::NAME,
+        Some(Bitmap::NAME) if settings.value(file, FileSettings::KIND).is_none() => Texture::NAME,
         kind => kind.unwrap_or(Bytes::NAME),
     }
 }

@@ -46,6 +46,11 @@ impl Session {
     pub(crate) fn attach(assets: &Assets, name: String, kinds: Kinds) -> Result<Self> {
         let mut random = [0; 24];
         getrandom::fill(&mut random).map_err(|cause| Error::new(ErrorKind::Io, cause))?;
+        // The inspector's own managers read the same `sutler.toml`, so they need the game's keys.
+        let schema = assets.settings().schema().clone();
+        let kinds = Arc::new(move |builder| {
+            kinds(builder).plugin(|registry| *registry.settings_schema() = schema.clone())
+        });
         Ok(Self {
             probe: Probe::attach(assets)?,
             is_over: AtomicBool::new(false),

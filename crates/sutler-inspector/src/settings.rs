@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use serde_json::json;
-use sutler::__inspector::offered_settings;
 use sutler::Settings;
+use sutler::settings::{FileSettings, Rule, SettingKey, SettingScope, SettingType, SettingsSchema};
 use sutler::vfs::Path;
 
 use crate::catalogue::is_shown;
@@ -33,12 +33,26 @@ fn value_of<'a>(settings: &'a Settings, file: Option<&Path>, key: &str) -> Optio
     file.map_or_else(|| settings.project(key), |file| settings.get(file, key))
 }
 
+fn last_rule<'a>(settings: &'a Settings, file: &Path, key: &str) -> Option<&'a Rule> {
+    settings.rules_for(file).into_iter().map(|(_, rule)| rule).rfind(|rule| rule.get(key).is_some())
+}
+
 /// Whether the value is the project's or comes from the rule for this one file, as opposed to
 /// being inherited.
 fn is_own(settings: &Settings, file: Option<&Path>, key: &str) -> bool {
     file.is_none_or(|file| {
-        let rule = settings.rules().filter(|rule| rule.get(key).is_some() && rule.selects(file));
-        rule.last().is_some_and(|rule| rule.files().eq([&*exact_glob(file)]))
+        last_rule(settings, file, key).is_some_and(|rule| rule.files().eq([&*exact_glob(file)]))
+    })
+}
+
+/// The keys that a page may change. Free text and lists are left out, as they can name programs to
+/// run and files to read; so are the keys that need one of those, and the limits.
+fn editable_keys(schema: &SettingsSchema) -> impl Iterator<Item = &SettingKey> {
+    let is_free =
+        |key: &SettingKey| matches!(key.value_type(), SettingType::Text | SettingType::List);
+    schema.keys().iter().filter(move |key| {
+        let required = key.requires().and_then(|name| schema.key(name));
+        !is_free(key) && !required.is_some_and(is_free) && key.scope() != SettingScope::Limit
     })
 }
 
@@ -46,22 +60,25 @@ pub(crate) fn show(call: &Call<'_>) -> Answer {
     let (file, settings) = (subject(call)?, call.game.0.settings());
     let saved = project_folder(call.game.0.tree()).map(ProjectFile::read).transpose()?;
     // A change replaces what is in the file, which a game that does not watch it has yet to see.
-    let on_disk = saved.as_ref().and_then(ProjectFile::settings);
+    let on_disk = saved.as_ref().and_then(|saved| saved.settings(settings.schema()));
     let edited = on_disk.as_ref().unwrap_or(&settings);
     let kinds = BTreeSet::from_iter(call.game.0.kinds().filter(|kind| is_shown(kind)));
     let kinds = Vec::from_iter(kinds);
-    let offered = offered_settings().filter(|setting| setting.is_of_files || file.is_none()).map(|setting| {
-        let rule = file.as_ref().and_then(|file| {
-            settings.rules().filter(|rule| rule.get(setting.key).is_some() && rule.selects(file)).last()
-        });
+    let file = file.as_ref();
+    let keys = editable_keys(settings.schema())
+        .filter(|key| key.scope() != SettingScope::Project || file.is_none());
+    let offered = keys.map(|key| {
+        let name = key.name();
+        let rule = file.and_then(|file| last_rule(&settings, file, name));
         json!({
-            "key": setting.key,
-            "value": value_of(&settings, file.as_ref(), setting.key),
-            "project_value": settings.project(setting.key),
-            "is_own": is_own(&settings, file.as_ref(), setting.key),
-            "own_value": value_of(edited, file.as_ref(), setting.key).filter(|_| is_own(edited, file.as_ref(), setting.key)),
-            "choices": if setting.key == "kind" { &kinds[..] } else { setting.choices },
-            "is_read_by_games": setting.is_read_by_games,
+            "key": name,
+            "help": key.help(),
+            "value": value_of(&settings, file, name),
+            "project_value": settings.project(name),
+            "is_own": is_own(&settings, file, name),
+            "own_value": value_of(edited, file, name).filter(|_| is_own(edited, file, name)),
+            "choices": if name == FileSettings::KIND.name() { kinds.clone() } else { key.choices() },
+            "is_read_by_games": key.is_read_by_games(),
             "rule": rule.map(|rule| json!({ "line": rule.line(), "files": rule.files().collect::<Vec<_>>() })),
         })
     });
@@ -81,8 +98,8 @@ pub(crate) fn change(call: &Call<'_>) -> Answer {
         revision: Option<String>,
     }
     let (Change { key, value, revision }, file) = (call.arguments()?, subject(call)?);
-    // Others name programs to run and files to read, which is not for a web page to do.
-    if !offered_settings().any(|setting| setting.key == key) {
+    let settings = call.game.0.settings();
+    if !editable_keys(settings.schema()).any(|editable| editable.name() == key) {
         return Err(Refusal::new(
             422,
             format!("\"{key}\" is not a setting that can be changed here"),
@@ -113,7 +130,7 @@ pub(crate) fn change(call: &Call<'_>) -> Answer {
     let mut saved = ProjectFile::read(folder)?;
     let revision = revision.ok_or_else(|| Refusal::new(400, "give the revision that you saw"))?;
     saved.expect_revision(&revision)?;
-    let edit = document::with_setting(saved.text()?, file, &key, &value)?;
+    let edit = document::with_setting(settings.schema(), saved.text()?, file, &key, &value)?;
     saved.replace(&edit.text)?;
     drop(saving);
     call.game.notice_settings()?;

@@ -8,18 +8,19 @@ use sutler_core::Config;
 
 use crate::vfs::{self, Library, Tree, WatchMode};
 use crate::{
-    Assets, Clock, Context, Cook, Error, ErrorKind, Kind, LoadResult, Manager, Next, Pool,
-    Registry, Result, Strategy,
+    Assets, Clock, Context, Cook, Error, ErrorKind, ImportSettings, Kind, LoadResult, Manager,
+    Next, Pool, Registry, Result, Strategy,
 };
 
 /// Each comes after those whose kinds it adds formats to.
-const BUILT_IN: [fn(&mut Registry); 6] = [
+pub(crate) const BUILT_IN: [fn(&mut Registry); 7] = [
     sutler_data::register,
     sutler_image::register,
     sutler_audio::register,
     sutler_2d::register,
     sutler_scene::register,
     sutler_font::register,
+    crate::settings::register,
 ];
 
 type Mounting = Box<dyn FnOnce(&Tree) -> vfs::Result<()> + Send>;
@@ -141,6 +142,13 @@ impl Builder {
     /// Chooses a profile of the import settings, in place of the one that `sutler.toml` names.
     pub fn profile(mut self, name: impl Into<String>) -> Self {
         self.config.profile = Some(name.into());
+        self
+    }
+
+    /// Has `sutler.toml` accept and check the keys of `S`, which loaders read through
+    /// [`Context::settings`].
+    pub fn settings<S: ImportSettings>(mut self) -> Self {
+        self.registry.settings::<S>();
         self
     }
 

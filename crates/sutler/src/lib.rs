@@ -38,9 +38,11 @@
 
 mod assets;
 mod builder;
+pub mod settings;
 
 pub use assets::Assets;
 pub use builder::Builder;
+pub use settings::{BuildSettings, ProjectSettings};
 #[cfg(feature = "animation")]
 pub use sutler_2d::{Animation, animation};
 #[cfg(feature = "component")]

@@ -4,12 +4,13 @@
 mod game;
 
 use game::{Game, saved_on_windows, white_png};
+use sutler::settings::{SettingKey, SettingValues, schema};
 use sutler::vfs::{
     Glob, GlobIndex, Layer, Library, Memory, OpenOptions, Path, Placement, Store, Transaction,
 };
 use sutler::{
-    Assets, Bitmap, Context, ErrorKind, Filter, Kind, LoadResult, Music, Selection, Settings,
-    Sound, Text, Texture,
+    Assets, Bitmap, Context, ErrorKind, Filter, ImportSettings, Kind, LoadResult, Music, Selection,
+    Setting, SettingChoice, Settings, Sound, Text, Texture, import_settings,
 };
 
 const RULES: &str = "filter = \"pixel\"
@@ -27,7 +28,9 @@ max_size = 32
 ";
 
 fn settle(game: &Game) {
-    (0..20).for_each(|_| game.assets.update());
+    for _ in 0..20 {
+        game.assets.update();
+    }
 }
 
 #[test]
@@ -44,7 +47,7 @@ fn the_last_rule_wins_over_the_project_and_a_profile_over_both_however_it_is_sav
         spaced.into(),
     ];
     for file in saved {
-        let rules = Settings::parse(&file).unwrap();
+        let rules = Settings::parse(&file, &schema()).unwrap();
         let all = |rules: &Settings, path| format!("{:?}", rules.all(&Path::new(path).unwrap()));
         assert_eq!(all(&rules, "a.png"), r#"{"filter": "pixel"}"#);
         assert_eq!(all(&rules, "deep/A.TGA"), r#"{"filter": "smooth", "max_size": "64"}"#);
@@ -54,7 +57,7 @@ fn the_last_rule_wins_over_the_project_and_a_profile_over_both_however_it_is_sav
         );
         let phone = rules.with_profile("phone").unwrap();
         assert_eq!(
-            all(&Settings::parse(phone.baked().as_bytes()).unwrap(), "ui/a.png"),
+            all(&Settings::parse(phone.baked().as_bytes(), &schema()).unwrap(), "ui/a.png"),
             r#"{"filter": "smooth", "max_size": "32"}"#
         );
     }
@@ -75,12 +78,16 @@ fn a_mistake_gives_its_line_and_the_nearest_right_word() {
         ("group = \"icons\"", "", "line 9", "needs group"),
     ];
     for (right, wrong, line, words) in cases {
-        let error =
-            Settings::parse(RULES.replace(right, wrong).as_bytes()).unwrap_err().to_string();
+        let error = Settings::parse(RULES.replace(right, wrong).as_bytes(), &schema())
+            .unwrap_err()
+            .to_string();
         assert!([Settings::FILE, line, words].iter().all(|part| error.contains(part)), "{error}");
     }
-    assert_eq!(Settings::parse(b"version = 2").unwrap_err().kind(), ErrorKind::Unsupported);
-    assert!(Settings::parse(format!("a = {}", "[".repeat(100_000)).as_bytes()).is_err());
+    assert_eq!(
+        Settings::parse(b"version = 2", &schema()).unwrap_err().kind(),
+        ErrorKind::Unsupported
+    );
+    assert!(Settings::parse(format!("a = {}", "[".repeat(100_000)).as_bytes(), &schema()).is_err());
 }
 
 #[test]
@@ -180,12 +187,12 @@ fn a_mods_own_settings_are_passed_over() {
 
 #[test]
 fn a_pack_keeps_an_empty_profile_and_a_newer_sutlers_settings_are_left_out() {
-    let baked = Settings::parse(b"wrap = 'repeat'\n[profiles.phone]").unwrap().baked();
+    let baked = Settings::parse(b"wrap = 'repeat'\n[profiles.phone]", &schema()).unwrap().baked();
     let newer = baked.replace("[profiles", "shimmer = 3\nfilter = 'cubic'\n[profiles");
     let files = Game::new(&[("sutler.toml", &*newer)]).assets.tree().clone();
     let read = Assets::builder().tree(files).profile("phone").build().unwrap().settings();
     assert_eq!([read.project("wrap"), read.project("filter")], [Some("repeat"), None]);
-    assert!(Settings::parse(newer.as_bytes()).is_err());
+    assert!(Settings::parse(newer.as_bytes(), &schema()).is_err());
 }
 
 #[test]
@@ -217,13 +224,15 @@ fn only_kinds_that_can_be_asked_for_are_listed() {
 fn a_profile_with_a_built_in_name_extends_it() {
     let text =
         "[profiles.web]\nmax_size = 1024\n[[profiles.web.rule]]\nfiles = 'ui/*'\ncook = true";
-    let web = |text: &str| Settings::parse(text.as_bytes()).unwrap().with_profile("web").unwrap();
+    let web = |text: &str| {
+        Settings::parse(text.as_bytes(), &schema()).unwrap().with_profile("web").unwrap()
+    };
     let all = |rules: &Settings, path| format!("{:?}", rules.all(&Path::new(path).unwrap()));
     let rules = web(text);
     assert_eq!(rules.project("pack_compression"), Some("zstd"));
     assert_eq!(all(&rules, "a.jpg"), r#"{"cook": "false", "max_size": "1024"}"#);
     assert_eq!(all(&rules, "ui/a.jpg"), r#"{"cook": "true", "max_size": "1024"}"#);
-    let baked = Settings::parse(rules.baked().as_bytes()).unwrap();
+    let baked = Settings::parse(rules.baked().as_bytes(), &schema()).unwrap();
     assert_eq!(all(&baked, "a.jpg"), all(&rules, "a.jpg"));
     assert_ne!(rules.fingerprint(), web(&text.replace("1024", "512")).fingerprint());
     assert_ne!(web("").fingerprint(), web("").with_profile("small").unwrap().fingerprint());
@@ -276,23 +285,23 @@ fn a_files_rules_are_those_that_trying_every_glob_finds() {
             let globs: Vec<_> = (0..count).map(glob).collect();
             rules.push((globs, format!("custom.k{}", random.u8(..3))));
         }
-        let rule = |(place, (globs, key)): (usize, &(Vec<String>, String))| {
-            format!("[[rule]]\nfiles = {globs:?}\n{key} = {place}\n")
+        let rule = |(index, (globs, key)): (usize, &(Vec<String>, String))| {
+            format!("[[rule]]\nfiles = {globs:?}\n{key} = {index}\n")
         };
         let text: String = rules.iter().enumerate().map(rule).collect();
-        let settings = Settings::parse(text.as_bytes()).unwrap();
+        let settings = Settings::parse(text.as_bytes(), &schema()).unwrap();
         for _ in 0..20 {
             let file = Path::new(&path(&mut random, &NAMES)).unwrap();
             let matches =
                 |glob: &&String| Glob::new(glob.trim_start_matches('!')).unwrap().matches(&file);
-            let selects = |&place: &usize| {
-                rules[place].0.iter().rfind(matches).is_some_and(|glob| !glob.starts_with('!'))
+            let selects = |&index: &usize| {
+                rules[index].0.iter().rfind(matches).is_some_and(|glob| !glob.starts_with('!'))
             };
             let expected: Vec<_> = (0..rules.len()).filter(selects).collect();
             let found: Vec<_> = settings.rules_for(&file).iter().map(|rule| rule.0).collect();
             assert_eq!(found, expected, "{file} in\n{text}");
             let values: std::collections::BTreeMap<_, _> =
-                expected.iter().map(|&place| (&rules[place].1, place.to_string())).collect();
+                expected.iter().map(|&index| (&rules[index].1, index.to_string())).collect();
             assert_eq!(format!("{:?}", settings.all(&file)), format!("{values:?}"));
             selected += found.len();
         }
@@ -389,9 +398,172 @@ fn a_value_is_traced_to_its_rule_and_a_list_is_joined_over_all_rules() {
     let text =
         "ship = true\nallow = 'a'\n[[rule]]\nfiles = ['x', '*.psd']\nship = true\nallow = ['b']
         [[rule]]\nfiles = 'old/*'\nship = 'default'\nallow = ['c', 'b']";
-    let settings = Settings::parse(text.as_bytes()).unwrap();
+    let settings = Settings::parse(text.as_bytes(), &schema()).unwrap();
     let [psd, old, png] = ["a.psd", "old/a.psd", "a.png"].map(|path| Path::new(path).unwrap());
     assert_eq!([&psd, &old, &png].map(|file| settings.asks_to_ship(file)), [true, false, false]);
     assert_eq!(Vec::from_iter(settings.union(&old, "allow")), ["a", "b", "c"]);
     assert_eq!(Vec::from_iter(settings.union(&png, "allow")), ["a"]);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Biome {
+    Desert,
+    Tundra,
+}
+
+impl SettingChoice for Biome {
+    const CHOICES: &[(&str, Self)] = &[("desert", Self::Desert), ("tundra", Self::Tundra)];
+}
+
+import_settings! {
+    struct LandSettings {
+        /// What grows on it.
+        biome: Option<Biome> = Setting::choice("biome"),
+        /// Its highest point.
+        height: Option<f32> = Setting::decimal("custom.height", 0.0..=9000.0),
+        /// What lives on it.
+        herds: Option<Vec<String>> = Setting::list("custom.herds"),
+    }
+}
+
+/// A kind from outside, which has typed settings.
+#[derive(Debug)]
+struct Land(LandSettings);
+
+impl Kind for Land {
+    const NAME: &'static str = "land";
+
+    fn load(context: &mut Context<'_>) -> LoadResult<Self> {
+        context.read()?;
+        Ok(Self(context.settings()))
+    }
+
+    fn memory_size(&self) -> usize {
+        size_of::<Self>()
+    }
+}
+
+fn with_land(rules: &str) -> sutler::Builder {
+    let files = Memory::new("game");
+    files.insert(Settings::FILE, rules).unwrap();
+    files.insert("a.land", "").unwrap();
+    Assets::builder().mount(files).threads(0)
+}
+
+#[test]
+fn an_outside_kind_reads_typed_settings_and_is_reloaded_for_those_alone() {
+    let rules = "[[rule]]\nfiles = '*.land'\nBiome = ' Tundra'\ncustom.height = '1,5'";
+    let assets = with_land(rules).settings::<LandSettings>().build().unwrap();
+    let land = assets.load::<Land>("a.land").unwrap();
+    assert_eq!((land.read().0.biome, land.read().0.height), (Some(Biome::Tundra), Some(1.5)));
+    let revision_after = |key, value| {
+        assets.set_setting("*.land", key, value).unwrap();
+        for _ in 0..20 {
+            assets.update();
+        }
+        land.revision()
+    };
+    assert_eq!([revision_after("filter", "pixel"), revision_after("custom.other", "1")], [0, 0]);
+    assert_eq!(revision_after("biome", "desert"), 1);
+    assert_eq!(land.read().0.biome, Some(Biome::Desert));
+    assert_eq!(assets.settings().schema().key("biome").unwrap().help(), "What grows on it.");
+}
+
+#[test]
+fn a_mistake_in_an_outside_key_is_caught_as_in_a_built_in_one() {
+    for (rules, words) in [
+        ("bioem = 'desert'", "did you mean \"biome\"?"),
+        ("biome = 'dessert'", "did you mean \"desert\"?"),
+        ("custom.height = 'nan'", "a number from 0 to 9000"),
+    ] {
+        let error = with_land(rules).settings::<LandSettings>().build().unwrap_err().to_string();
+        assert!(error.contains("line 1") && error.contains(words), "{error}");
+    }
+    assert!(with_land("biome = 'desert'").build().is_err(), "the key is not registered");
+}
+
+#[test]
+fn a_stock_build_carries_custom_keys_and_the_load_checks_them() {
+    let load = |rules: &str| {
+        let baked = Settings::parse(rules.as_bytes(), &schema()).unwrap().baked();
+        with_land(&baked).build().unwrap().load::<Land>("a.land")
+    };
+    let land = load("custom.herds = ['elk', 'yak']\ncustom.height = 12").unwrap().snapshot();
+    assert_eq!(land.0.herds.as_deref().unwrap(), ["elk", "yak"]);
+    assert_eq!(land.0.height, Some(12.0));
+    let error = load("custom.height = 'tall'").unwrap_err().to_string();
+    assert!(error.contains(Settings::FILE) && error.contains("cannot be \"tall\""), "{error}");
+}
+
+#[test]
+fn a_key_cannot_be_registered_with_two_meanings() {
+    import_settings! {
+        struct Clash {
+            /// A number, where textures have a word.
+            _filter: Option<u32> = Setting::integer("filter", 0..=9),
+        }
+    }
+    let error = Assets::builder().settings::<Clash>().build().unwrap_err();
+    assert!(error.to_string().contains("\"filter\" has another meaning"), "{error}");
+}
+
+#[test]
+#[should_panic(expected = "wet is missing from KEYS")]
+fn reading_a_key_that_was_not_declared_is_caught() {
+    struct Undeclared;
+    impl ImportSettings for Undeclared {
+        const KEYS: &[SettingKey] = &[];
+
+        fn read(values: &SettingValues<'_>) -> Self {
+            values.get(Setting::switch("wet", false));
+            Self
+        }
+    }
+    Undeclared::unset();
+}
+
+#[test]
+fn every_built_in_key_has_help_and_is_in_the_manual() {
+    let manual =
+        [include_str!("../../../docs/settings.md"), include_str!("../../../docs/limits.md")];
+    for key in schema().keys() {
+        assert!(key.help().ends_with('.'), "{}", key.name());
+        assert!(manual.concat().contains(&format!("`{}`", key.name())), "{}", key.name());
+    }
+}
+
+#[test]
+fn the_core_names_no_format_kind_or_build_setting() {
+    const FORMATS: &str = "png jpg jpeg webp tga bmp dds ktx2 bc1 bc7 astc msdf gltf glb collada \
+        ogg vorbis flac mp3 wav ttf bmfont wgsl glsl ldtk aseprite xml json atlas sprite bitmap";
+    let assets = Assets::builder().threads(0).build().unwrap();
+    let settings = assets.settings();
+    let keys = settings.schema().keys().iter().map(SettingKey::name);
+    // These are words of English too, so only a whole string counts.
+    let names: Vec<_> = (keys.chain(assets.kinds()).chain(["desktop", "web", "small"]))
+        .filter(|name| !["ship", "kind", "group"].contains(name))
+        .map(|name| format!("\"{name}\""))
+        .collect();
+    let mut paths =
+        vec![std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../sutler-core/src")];
+    let (mut found, mut lines) = (Vec::new(), 0);
+    while let Some(path) = paths.pop() {
+        if path.is_dir() {
+            paths.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+            continue;
+        }
+        let text = std::fs::read_to_string(&path).unwrap();
+        let code = text.lines().take_while(|line| !line.starts_with("mod tests {"));
+        for line in code.filter(|line| !line.trim_start().starts_with("//")) {
+            lines += 1;
+            let lower = line.to_lowercase();
+            let mut words = lower.split(|letter: char| !letter.is_alphanumeric());
+            if words.any(|word| FORMATS.split(' ').any(|format| format == word))
+                || names.iter().any(|name| line.contains(name))
+            {
+                found.push(format!("{}: {line}", path.display()));
+            }
+        }
+    }
+    assert!(lines > 1000 && found.is_empty(), "{found:#?}");
 }

@@ -15,9 +15,10 @@ pub(super) fn seeds(_: &[Vec<u8>]) -> Vec<Vec<u8>> {
 }
 
 pub(super) fn run(input: &[u8]) -> bool {
-    let Ok(settings) = Settings::parse(input) else { return false };
-    Settings::parse(settings.baked().as_bytes()).expect("what is baked can be read");
-    _ = (settings.fingerprint(), settings.check_kinds(&["texture"]));
+    let Ok(settings) = Settings::parse(input, &sutler::settings::schema()) else { return false };
+    Settings::parse(settings.baked().as_bytes(), &sutler::settings::schema())
+        .expect("what is baked can be read");
+    _ = (settings.fingerprint(), settings.check_choices("kind", &["texture"]));
     _ = settings
         .with_profile("phone")
         .map(|settings| settings.all(&Path::new("ui/a.psd").unwrap()).len());

@@ -11,6 +11,7 @@ mod formats;
 pub mod ldtk;
 #[cfg(feature = "inspect")]
 mod preview;
+pub mod settings;
 
 #[cfg(feature = "animation")]
 pub use animation::Animation;
@@ -25,6 +26,8 @@ const COMPONENT_EXTENSIONS: &[&str] = &["component.xml", "scene.xml"];
 
 /// Adds this crate's kinds. Where two read one extension, the later is its default.
 pub fn register(registry: &mut Registry) {
+    registry.settings::<settings::AnimationLimits>();
+    registry.settings::<settings::AsepriteLimits>();
     register_kind!(registry, Animation, "animation", &["anim.xml"], feature = "animation");
     register_kind!(registry, Ldtk, "ldtk", &["ldtk"], feature = "ldtk");
     register_kind!(registry, ldtk::Level, "ldtk_level", &[], feature = "ldtk");

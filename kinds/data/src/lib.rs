@@ -7,6 +7,7 @@ pub mod attributes;
 mod bytes;
 #[cfg(feature = "data")]
 pub mod data;
+pub mod settings;
 #[cfg(feature = "shader")]
 mod shader;
 #[cfg(feature = "text")]
@@ -30,6 +31,9 @@ const SHADER_EXTENSIONS: &[&str] =
 
 /// Adds this crate's kinds. Where two read one extension, the later is its default.
 pub fn register(registry: &mut Registry) {
+    registry.settings::<settings::XmlLimits>();
+    registry.settings::<settings::InstanceLimits>();
+    registry.settings::<settings::ShaderLimits>();
     registry.kind::<Bytes>();
     register_kind!(registry, Text, "text", &["txt"], feature = "text");
     register_kind!(registry, Xml, "xml", &["xml"], feature = "xml");

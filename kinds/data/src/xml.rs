@@ -3,9 +3,10 @@
 use encoding_rs::{Encoding, UTF_8};
 use roxmltree::{Document, Node, ParsingOptions};
 
+use crate::settings::XmlLimits;
 use crate::text::decode;
 use sutler_core::Limit;
-use sutler_core::{Context, Error, ErrorKind, Kind, LoadResult, Result};
+use sutler_core::{Context, Error, ErrorKind, ImportSettings, Kind, LoadResult, Result};
 
 /// roxmltree compares each attribute with all before it, and gives each element that declares a
 /// namespace a copy of all that are in scope. These bound the time and the memory of that.
@@ -38,10 +39,10 @@ pub struct Element {
 impl Xml {
     /// Parses a document. An error gives the line and column.
     pub fn parse(text: &str) -> Result<Self> {
-        Self::parse_within(text, Limit::DEPTH, Limit::XML_NODES)
+        Self::parse_within(text, XmlLimits::unset())
     }
 
-    fn parse_within(text: &str, depth: Limit, nodes: Limit) -> Result<Self> {
+    fn parse_within(text: &str, XmlLimits { depth, nodes }: XmlLimits) -> Result<Self> {
         check_tags(text)?;
         // Blank lines before the declaration are a common slip. Moved after it, they still count.
         let start = text.len() - text.trim_ascii_start().len();
@@ -59,7 +60,7 @@ impl Xml {
         // A declared entity can make a small file expand without bound.
         let options = ParsingOptions {
             allow_dtd: !text.contains("<!ENTITY"),
-            nodes_limit: nodes.most as u32,
+            nodes_limit: nodes.max as u32,
             ..Default::default()
         };
         let document =
@@ -123,7 +124,7 @@ impl Element {
         lines: &mut Lines<'_>,
     ) -> Result<Self> {
         let line = lines.at(node.range().start);
-        if depth > limit.most {
+        if depth > limit.max {
             return Err(limit.passed("elements nest", &format!("deep at line {line}")));
         }
         let mut children = Vec::new();
@@ -253,7 +254,7 @@ impl Kind for Xml {
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let bytes = context.read()?;
         let text = decode(&bytes, declared_encoding(&bytes), context.body())?;
-        Ok(Self::parse_within(&text, Limit::DEPTH.of(context), Limit::XML_NODES.of(context))?)
+        Ok(Self::parse_within(&text, context.settings())?)
     }
 
     fn memory_size(&self) -> usize {

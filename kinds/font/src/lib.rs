@@ -12,6 +12,7 @@ mod formats;
 mod msdf;
 #[cfg(all(feature = "font", feature = "inspect"))]
 mod preview;
+pub mod settings;
 
 #[cfg(feature = "font")]
 pub use font::Font;
@@ -21,6 +22,7 @@ const EXTENSIONS: &[&str] = &["ttf", "otf", "ttc", "otc", "fnt"];
 
 /// Adds this crate's kinds. Where two read one extension, the later is its default.
 pub fn register(registry: &mut Registry) {
+    registry.settings::<settings::FontSettings>();
     register_kind!(registry, Font, "font", EXTENSIONS, feature = "font");
     #[cfg(feature = "msdf")]
     registry.cooked::<formats::truetype::glyphs::Glyphs>();

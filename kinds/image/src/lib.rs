@@ -17,6 +17,7 @@ mod pixel_format;
 mod preview;
 #[cfg(feature = "bitmap")]
 mod rect;
+pub mod settings;
 #[cfg(feature = "texture")]
 mod sprite;
 #[cfg(feature = "texture")]
@@ -39,6 +40,9 @@ const EXTENSIONS: &[&str] = &["png", "jpg", "jpeg", "tga", "bmp", "webp", "dds",
 
 /// Adds this crate's kinds. Where two read one extension, the later is its default.
 pub fn register(registry: &mut Registry) {
+    registry.settings::<settings::TextureSettings>();
+    registry.settings::<settings::BitmapSettings>();
+    registry.settings::<settings::AtlasSettings>();
     register_kind!(registry, Sprite, "sprite", EXTENSIONS, feature = "texture");
     register_kind!(registry, Texture, "texture", EXTENSIONS, feature = "texture");
     register_kind!(registry, Bitmap, "bitmap", EXTENSIONS, feature = "bitmap");

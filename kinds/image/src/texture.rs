@@ -5,7 +5,6 @@
 
 mod mips;
 mod options;
-mod sampling;
 mod shrinking;
 mod sources;
 mod strip;
@@ -15,9 +14,9 @@ use sutler_core::{Context, Kind, LoadResult};
 use sutler_core::{Facts, Picture};
 
 use crate::bitmap::{full_level_count, level_size};
+pub use crate::settings::{Filter, Wrap};
 use crate::{Bitmap, ColorSpace, ImageUse, PixelFormat, Shape, Surface};
 pub(crate) use options::Options;
-pub use sampling::{Filter, Wrap};
 pub(crate) use shrinking::shrink;
 pub use strip::Strip;
 

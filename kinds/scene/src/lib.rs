@@ -4,6 +4,7 @@
 
 #[cfg(feature = "scene")]
 pub mod scene;
+pub mod settings;
 
 #[cfg(feature = "scene")]
 pub use scene::{Geometry, Scene};
@@ -13,6 +14,7 @@ const EXTENSIONS: &[&str] = &["model.xml", "gltf", "glb", "dae", "obj", "x"];
 
 /// Adds this crate's kinds. Where two read one extension, the later is its default.
 pub fn register(registry: &mut Registry) {
+    registry.settings::<settings::SceneLimits>();
     #[cfg(feature = "scene")]
     scene::register_internal(registry);
     register_kind!(registry, Geometry, "geometry", EXTENSIONS, feature = "scene");

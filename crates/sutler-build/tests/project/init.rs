@@ -23,7 +23,7 @@ fn the_first_file_changes_nothing_is_never_overwritten_and_its_examples_are_righ
     let examples: Vec<_> =
         text.lines().filter_map(|line| line.strip_prefix("# ")).filter(is_example).collect();
     assert_eq!(
-        Settings::parse(examples.join("\n").as_bytes())
+        Settings::parse(examples.join("\n").as_bytes(), &sutler::settings::schema())
             .unwrap()
             .with_profile("web")
             .unwrap()

@@ -110,9 +110,11 @@ fn the_small_profile_keeps_compression_and_a_pack_keeps_every_profile() {
 
 #[test]
 fn a_comma_that_could_group_thousands_is_refused() {
-    assert!(Settings::parse(b"cache_size = '1,000KB'").is_err());
+    assert!(Settings::parse(b"cache_size = '1,000KB'", &sutler::settings::schema()).is_err());
     assert_eq!(
-        Settings::parse(b"cache_size = '1,5KB'").unwrap().project("cache_size"),
+        Settings::parse(b"cache_size = '1,5KB'", &sutler::settings::schema())
+            .unwrap()
+            .project("cache_size"),
         Some("1500")
     );
 }

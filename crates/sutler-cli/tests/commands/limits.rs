@@ -102,9 +102,11 @@ fn of_a_defines_value() {
 
 #[test]
 fn of_settings() {
-    ends_at(16 << 20, "16 MiB", |len| Settings::parse(" ".repeat(len).as_bytes()));
+    ends_at(16 << 20, "16 MiB", |len| {
+        Settings::parse(" ".repeat(len).as_bytes(), &sutler::settings::schema())
+    });
     ends_at(1024, "limit_depth", |depth| {
-        Settings::parse(format!("limit_depth = {depth}").as_bytes())
+        Settings::parse(format!("limit_depth = {depth}").as_bytes(), &sutler::settings::schema())
     });
 }
 

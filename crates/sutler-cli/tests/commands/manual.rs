@@ -74,7 +74,13 @@ fn each_command_takes_the_flags_of_its_synopsis() {
 fn its_rules_are_right() {
     for page in ["bevy", "building", "limits", "settings"] {
         for rules in blocks(&format!("docs/{page}.md"), "toml") {
-            assert!(Settings::parse(rules.as_bytes()).unwrap().rules().next().is_some());
+            assert!(
+                Settings::parse(rules.as_bytes(), &sutler::settings::schema())
+                    .unwrap()
+                    .rules()
+                    .next()
+                    .is_some()
+            );
         }
     }
 }

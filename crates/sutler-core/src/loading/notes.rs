@@ -1,7 +1,9 @@
 //! What a loader asks of the import settings, and what it has to say besides its value.
 
+use std::cell::RefCell;
+
 use crate::reload::Print;
-use crate::settings::{id_of, normal_key};
+use crate::settings::{ImportSettings, Setting, SettingKey, SettingValues};
 use crate::vfs::Path;
 use crate::{Context, Error, ErrorKind};
 
@@ -12,12 +14,42 @@ impl Context<'_> {
         self.usage.source()
     }
 
-    /// An import setting of its [source](Self::source) or, with none yet, of the file that the
-    /// body names. The asset is reloaded when that changes. A kind of your own can have any key
-    /// that starts with `custom.`.
+    /// The import settings of its [source](Self::source) or, with none yet, of the file that the
+    /// body names. The asset is reloaded when one that was read changes.
+    pub fn settings<S: ImportSettings>(&mut self) -> S {
+        let context = RefCell::new(self);
+        SettingValues::read(&|key| context.borrow_mut().checked_setting(key))
+    }
+
+    /// As [`settings`](Self::settings), for one key.
+    pub fn setting_value<T>(&mut self, setting: Setting<T>) -> T {
+        setting.read(|key| self.checked_setting(key))
+    }
+
+    /// As [`settings`](Self::settings), for one key that games read, as text. A key that starts
+    /// with `custom.` needs no registration.
     pub fn setting(&mut self, key: &str) -> Option<String> {
-        let key = &normal_key(key);
-        let id = id_of(key)?;
+        let key = SettingKey::normalize(key);
+        if self.head.runtime.registry.schema.is_read_by_games(&key) {
+            self.read_setting(&key)
+        } else {
+            None
+        }
+    }
+
+    /// Fails the load for a wrong value, which parsing lets by if the key is not registered.
+    fn checked_setting(&mut self, key: &SettingKey) -> Option<String> {
+        match key.check_lines(&self.read_setting(key.name())?) {
+            Ok(text) => Some(text),
+            Err(error) => {
+                self.usage.fault_of_settings.get_or_insert(error.in_file(crate::Settings::FILE));
+                None
+            }
+        }
+    }
+
+    fn read_setting(&mut self, key: &str) -> Option<String> {
+        let id = self.head.runtime.registry.schema.id_of(key)?;
         let path = match self.usage.source() {
             Some(path) => path.clone(),
             None => self

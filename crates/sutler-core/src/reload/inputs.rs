@@ -9,7 +9,6 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_64_with_seed};
 
 use crate::Settings;
 use crate::cache::Name;
-use crate::settings::name_of;
 use crate::vfs::{self, Demand, File, Path, Stream, Tree, Waiter};
 
 /// A longer stream is known by its size and time, as reading it through would delay its load.
@@ -29,7 +28,7 @@ impl Print {
     /// The path is a folder's, which is there or is not.
     pub(crate) const FOLDER: Self = Self(16);
     const NO_FOLDER: Self = Self(20);
-    /// With the low two bits clear, it marks a setting, whose id is in the six above those.
+    /// With the low two bits clear, it marks a setting, whose id is in the 16 above those.
     const SETTING: u64 = 1 << 63;
     const CONTENT: u64 = 1;
     const STAMP: u64 = 2;
@@ -44,8 +43,12 @@ impl Print {
         file.entry_digest().map(|digest| Self::tagged(xxh3_64(&digest), Self::CONTENT))
     }
 
-    pub(crate) fn of_setting(settings: &Settings, file: &Path, id: u8) -> Self {
-        Self(Self::SETTING | settings.hash(file, name_of(id)) << 8 | u64::from(id) << 2)
+    pub(crate) fn of_setting(settings: &Settings, file: &Path, id: u16) -> Self {
+        Self(
+            Self::SETTING
+                | settings.hash(file, settings.schema().name_of(id)) << 18
+                | u64::from(id) << 2,
+        )
     }
 
     pub(crate) fn of_folder(tree: &Tree, folder: &Path) -> Self {
@@ -57,8 +60,8 @@ impl Print {
     }
 
     /// The id of the setting that it is of, if it is not of a file.
-    pub(crate) fn setting(self) -> Option<u8> {
-        (self.0 & (Self::SETTING | 3) == Self::SETTING).then_some(self.0 as u8 >> 2)
+    pub(crate) fn setting(self) -> Option<u16> {
+        (self.0 & (Self::SETTING | 3) == Self::SETTING).then_some((self.0 >> 2) as u16)
     }
 
     /// Reads the stream through only where its time would not do: there is none, or saves of the

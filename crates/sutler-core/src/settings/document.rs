@@ -5,9 +5,12 @@ use std::fmt::Write;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::section::{Section, Values};
-use super::{DEFAULT, Settings, id_of, schema};
+use super::section::{Overrides, Section, Values};
+use super::{DEFAULT, Settings, SettingsSchema, unknown};
 use crate::Result;
+
+/// The version of the file's format.
+pub(super) const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Document {
@@ -16,22 +19,31 @@ pub(super) struct Document {
     profile: Option<String>,
     /// The built-in profile of the chosen name, which the file's profile of that name extends.
     built_in: Option<Arc<Section>>,
+    /// The keys that exempt a file from the built-in profile's rules.
+    yields_to: &'static [&'static str],
 }
 
 impl Document {
-    #[cfg(feature = "settings")]
+    #[cfg(feature = "baked-settings")]
     pub(super) fn new(own: Section, profiles: BTreeMap<String, Section>) -> Self {
-        Self { own: own.into(), profiles: profiles.into(), profile: None, built_in: None }
+        Self { own: own.into(), profiles: profiles.into(), ..Self::default() }
     }
 
-    pub(super) fn with_profile(&self, name: &str) -> Result<Self> {
+    pub(super) fn with_profile(&self, name: &str, schema: &SettingsSchema) -> Result<Self> {
         let name = name.trim().to_lowercase();
-        let built_in = schema::built_in_profile(&name).map(Arc::new);
-        if built_in.is_none() && !self.profiles.contains_key(&name) {
-            let known = self.profiles.keys().map(String::as_str).chain(schema::PROFILES);
-            return Err(schema::unknown(format!("there is no profile \"{name}\""), &name, known));
+        let (mut built_in, mut yields_to) = (None, &[][..]);
+        if let Some(profile) = schema.profiles().iter().rfind(|profile| profile.name == name) {
+            let mut values = Overrides::default();
+            for &(files, key, value) in profile.values {
+                values.set(files, key, value, schema)?;
+            }
+            (built_in, yields_to) = (Some(values.section().clone().into()), profile.yields_to);
+        } else if !self.profiles.contains_key(&name) {
+            let built_in = schema.profiles().iter().map(|profile| profile.name);
+            let known = self.profiles.keys().map(String::as_str).chain(built_in);
+            return Err(unknown(format!("there is no profile \"{name}\""), &name, known));
         }
-        Ok(Self { profile: Some(name), built_in, ..self.clone() })
+        Ok(Self { profile: Some(name), built_in, yields_to, ..self.clone() })
     }
 
     pub(super) fn profile(&self) -> Option<&str> {
@@ -46,6 +58,10 @@ impl Document {
         self.built_in.as_deref()
     }
 
+    pub(super) fn yields_to(&self) -> &'static [&'static str] {
+        self.yields_to
+    }
+
     pub(super) fn chosen(&self) -> Option<&Section> {
         self.profiles.get(self.profile.as_ref()?)
     }
@@ -55,34 +71,27 @@ impl Document {
         [Some(self.own()), self.built_in(), self.chosen()].into_iter().flatten()
     }
 
-    pub(super) fn check_kinds(&self, kinds: &[&str]) -> Result<()> {
+    pub(super) fn check_choices(&self, key: &str, choices: &[&str]) -> Result<()> {
         let all = self.profiles.values().chain([self.own()]).flat_map(Section::values);
-        let mut named = all.filter_map(|values| values.get("kind"));
-        let Some((kind, line)) =
-            named.find(|(kind, _)| kind != DEFAULT && !kinds.contains(&&**kind))
-        else {
-            return Ok(());
-        };
-        let cause = format!(
-            "line {line}: there is no kind \"{kind}\", unless it is one of your own, which needs Project::kinds"
-        );
-        Err(schema::unknown(cause, kind, kinds.iter().copied()).in_file(Settings::FILE))
+        for (value, line) in all.filter_map(|values| values.get(key)) {
+            if value != DEFAULT && !choices.contains(&&**value) {
+                let cause = format!("line {line}: there is no {key} \"{value}\"");
+                return Err(unknown(cause, value, choices.iter().copied()).in_file(Settings::FILE));
+            }
+        }
+        Ok(())
     }
 
-    pub(super) fn baked(&self) -> String {
-        let mut text = baked_section(&self.own, "");
+    pub(super) fn baked(&self, schema: &SettingsSchema) -> String {
+        let mut text = baked_section(&self.own, "", schema);
         for (name, profile) in self.profiles.iter() {
             let table = format!("profiles.{}", quoted(name));
-            _ = write!(text, "[{table}]\n{}", baked_section(profile, &format!("{table}.")));
+            _ = write!(text, "[{table}]\n{}", baked_section(profile, &format!("{table}."), schema));
             if self.profile.as_ref() == Some(name) {
                 text.insert_str(0, &format!("profile = {}\n", quoted(name)));
             }
         }
-        if text.is_empty() {
-            text
-        } else {
-            format!("version = {}\nbaked = true\n{text}", schema::VERSION)
-        }
+        if text.is_empty() { text } else { format!("version = {VERSION}\nbaked = true\n{text}") }
     }
 }
 
@@ -92,10 +101,10 @@ impl Hash for Document {
     }
 }
 
-fn baked_section(section: &Section, prefix: &str) -> String {
+fn baked_section(section: &Section, prefix: &str, schema: &SettingsSchema) -> String {
     let lines = |values: &Values| {
-        let read = values.iter().filter(|(key, _)| id_of(key).is_some());
-        read.map(|(key, (value, _))| format!("{} = {}\n", quoted(key), quoted(value)))
+        let read = values.iter().filter(|(key, _)| schema.is_read_by_games(key));
+        read.map(|(key, (value, _))| format!("{} = {}\n", quoted(key), baked_value(value)))
             .collect::<String>()
     };
     let mut text = lines(&section.project);
@@ -108,7 +117,12 @@ fn baked_section(section: &Section, prefix: &str) -> String {
     text
 }
 
-/// No value that is baked has a control character.
+fn baked_value(value: &str) -> String {
+    let items: Vec<_> = value.split('\n').map(quoted).collect();
+    if items.len() == 1 { items.concat() } else { format!("[{}]", items.join(", ")) }
+}
+
+/// Parsing refuses control characters, so none needs an escape.
 fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::Settings;
 use super::document::Document;
+use super::{Settings, SettingsSchema};
 use crate::vfs::__settings::{Project, Projects};
 use crate::vfs::hash::HashMap;
 use crate::vfs::{File, Layer, Path, Tree};
@@ -25,7 +25,7 @@ struct Others {
     projects: Arc<Projects>,
     /// For each project. With None, its files go by the game's.
     documents: Vec<Option<Document>>,
-    /// Why an expansion has no document, by its place. Its files must not go by the game's.
+    /// Why an expansion has no document, by its index. Its files must not go by the game's.
     faults: HashMap<usize, Error>,
 }
 
@@ -33,12 +33,12 @@ struct Others {
 pub(super) struct Other<'a> {
     pub(super) document: &'a Document,
     /// A path from the folder that the document is in.
-    pub(super) inside: Path,
+    pub(super) relative: Path,
     pub(super) is_of_a_mod: bool,
 }
 
 impl Documents {
-    #[cfg(feature = "settings")]
+    #[cfg(feature = "baked-settings")]
     pub(super) fn of_game(game: Document) -> Self {
         Self { game, others: None }
     }
@@ -50,9 +50,9 @@ impl Documents {
     /// The one that a file goes by, unless that is the game's.
     pub(super) fn other_of(&self, file: &Path) -> Option<Other<'_>> {
         let Others { projects, documents, .. } = self.others.as_ref()?;
-        let (place, inside) = projects.of_file(file)?;
-        let is_of_a_mod = projects.all()[place].mount.layer() == Layer::Mod;
-        Some(Other { document: documents[place].as_ref()?, inside, is_of_a_mod })
+        let (index, relative) = projects.of_file(file)?;
+        let is_of_a_mod = projects.all()[index].mount.layer() == Layer::Mod;
+        Some(Other { document: documents[index].as_ref()?, relative, is_of_a_mod })
     }
 
     /// Why a file's settings are not known, if they are not.
@@ -68,11 +68,11 @@ impl Documents {
     }
 
     /// One that lacks the profile stays as it is. That they all do is an error.
-    pub(super) fn with_profile(&self, name: &str) -> Result<Self> {
+    pub(super) fn with_profile(&self, name: &str, schema: &SettingsSchema) -> Result<Self> {
         let mut new = self.clone();
-        let mut outcome = self.game.with_profile(name).map(|game| new.game = game);
+        let mut outcome = self.game.with_profile(name, schema).map(|game| new.game = game);
         for document in new.others.iter_mut().flat_map(|all| &mut all.documents).flatten() {
-            if let Ok(chosen) = document.with_profile(name) {
+            if let Ok(chosen) = document.with_profile(name, schema) {
                 (*document, outcome) = (chosen, Ok(()));
             }
         }
@@ -113,24 +113,29 @@ pub(super) struct Reading {
 impl Reader {
     /// A project whose file cannot be read keeps its last document. With none, a mod goes by the
     /// game's, and the game falls back on `old`.
-    pub(super) fn read(&mut self, tree: &Tree, old: &Document) -> Result<Reading> {
+    pub(super) fn read(
+        &mut self,
+        tree: &Tree,
+        old: &Document,
+        schema: &SettingsSchema,
+    ) -> Result<Reading> {
         let projects = Projects::of(tree)?;
         let last = std::mem::take(self);
         let (mut documents, mut errors, mut errors_of_mods) = (Vec::new(), Vec::new(), Vec::new());
         let mut faults = HashMap::default();
-        for (place, project) in projects.all().iter().enumerate() {
+        for (index, project) in projects.all().iter().enumerate() {
             let label = project.mount.label();
-            let document = match self.document(project, &last) {
+            let document = match self.document(project, &last, schema) {
                 Ok(document) => Some(document),
                 Err(error) => {
-                    let name = match projects.game() == Some(place) {
+                    let name = match projects.game() == Some(index) {
                         true => Settings::FILE.to_owned(),
                         false => format!("{label}/{}", Settings::FILE),
                     };
                     let is_mod = project.mount.layer() == Layer::Mod;
                     let (error, usable) = (error.in_file(name), last.usable.get(label).cloned());
-                    if usable.is_none() && !is_mod && projects.game() != Some(place) {
-                        faults.insert(place, error.clone());
+                    if usable.is_none() && !is_mod && projects.game() != Some(index) {
+                        faults.insert(index, error.clone());
                     }
                     if is_mod { &mut errors_of_mods } else { &mut errors }.push(error);
                     usable
@@ -148,7 +153,12 @@ impl Reader {
         Ok(Reading { documents: Documents { game, others }, errors, errors_of_mods })
     }
 
-    fn document(&mut self, project: &Project, last: &Self) -> Result<Document> {
+    fn document(
+        &mut self,
+        project: &Project,
+        last: &Self,
+        schema: &SettingsSchema,
+    ) -> Result<Document> {
         let Some(file) = &project.settings else { return Ok(Document::default()) };
         // A stream's file may have left its cache, and its digest is enough to know it by.
         let (hash, content) = match file.digest() {
@@ -158,23 +168,23 @@ impl Reader {
         let key = (hash, project.mount.layer() == Layer::Mod);
         let document = match self.parsed.get(&key).or(last.parsed.get(&key)) {
             Some(document) => document.clone(),
-            None => parse(file, &content.map_or_else(|| file.read(), Ok)?),
+            None => parse(file, &content.map_or_else(|| file.read(), Ok)?, schema),
         };
         self.parsed.insert(key, document.clone());
         document
     }
 }
 
-#[cfg(feature = "settings")]
-fn parse(file: &File, content: &[u8]) -> Result<Document> {
+#[cfg(feature = "baked-settings")]
+fn parse(file: &File, content: &[u8], schema: &SettingsSchema) -> Result<Document> {
     use super::parse::Source;
 
     let source = if file.mount().layer() == Layer::Mod { Source::Mod } else { Source::Game };
-    super::parse::parse(content, source)
+    super::parse::parse(content, source, schema)
 }
 
 /// To ignore it would load the same files in another way than a build with the feature does.
-#[cfg(not(feature = "settings"))]
-fn parse(_: &File, _: &[u8]) -> Result<Document> {
+#[cfg(not(feature = "baked-settings"))]
+fn parse(_: &File, _: &[u8], _: &SettingsSchema) -> Result<Document> {
     Err(Error::new(crate::ErrorKind::Unsupported, "reading it needs sutler's `settings` feature"))
 }

@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, RwLock};
 
-use super::Settings;
 use super::documents::{Documents, Reader};
+use super::{Settings, SettingsSchema};
 use crate::sync::unpoisoned;
 use crate::vfs::__settings::{Projects, Revision};
 use crate::vfs::Tree;
@@ -21,17 +21,23 @@ pub(crate) struct Live {
 }
 
 impl Live {
-    pub(crate) fn new(tree: &Tree, profile: Option<String>) -> Result<Self> {
+    pub(crate) fn new(
+        tree: &Tree,
+        schema: SettingsSchema,
+        profile: Option<String>,
+    ) -> Result<Self> {
+        schema.check_names()?;
         let (revision, mut reader) = (Revision::of(tree), Reader::default());
         Projects::refresh(tree);
-        let reading = reader.read(tree, &Default::default())?;
+        let reading = reader.read(tree, &Default::default(), &schema)?;
         if let Some(error) = reading.errors.into_iter().next() {
             return Err(error);
         }
         warn(reading.errors_of_mods);
-        let documents = with_profile(reading.documents, profile.as_deref())?.into();
+        let documents = with_profile(reading.documents, profile.as_deref(), &schema)?.into();
+        let settings = Settings { schema: schema.into(), documents, overrides: Arc::default() };
         Ok(Self {
-            current: RwLock::new(Settings { documents, overrides: Arc::default() }.into()),
+            current: RwLock::new(settings.into()),
             is_stale: false.into(),
             reading: Mutex::new((reader, revision)),
             profile,
@@ -67,7 +73,8 @@ impl Live {
 
     pub(crate) fn set(&self, files: Option<&str>, key: &str, value: &str) -> Result<()> {
         let mut current = unpoisoned(self.current.write());
-        Arc::make_mut(&mut Arc::make_mut(&mut current).overrides).set(files, key, value)
+        let Settings { schema, overrides, .. } = Arc::make_mut(&mut current);
+        Arc::make_mut(overrides).set(files, key, value, schema)
     }
 
     fn read_again(
@@ -80,10 +87,10 @@ impl Live {
         if is_stale {
             Projects::refresh(tree);
         }
-        let old = self.last_read().documents.clone();
-        let reading = reader.read(tree, old.game())?;
+        let Settings { schema, documents: old, .. } = Settings::clone(&self.last_read());
+        let reading = reader.read(tree, old.game(), &schema)?;
         errors.extend(reading.errors.into_iter().chain(reading.errors_of_mods));
-        let documents = with_profile(reading.documents, self.profile.as_deref())?.into();
+        let documents = with_profile(reading.documents, self.profile.as_deref(), &schema)?.into();
         // `old` outlives the lock, as it may be the last to hold a library.
         let mut current = unpoisoned(self.current.write());
         Arc::make_mut(&mut current).documents = documents;
@@ -91,9 +98,13 @@ impl Live {
     }
 }
 
-fn with_profile(documents: Documents, profile: Option<&str>) -> Result<Documents> {
+fn with_profile(
+    documents: Documents,
+    profile: Option<&str>,
+    schema: &SettingsSchema,
+) -> Result<Documents> {
     match profile {
-        Some(name) => documents.with_profile(name),
+        Some(name) => documents.with_profile(name, schema),
         None => Ok(documents),
     }
 }

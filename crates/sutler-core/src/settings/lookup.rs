@@ -14,37 +14,44 @@ pub(super) struct Lookup<'a, 'file> {
     pub(super) file: &'file Path,
     pub(super) document: &'a Document,
     /// Its path from the folder that the document is in.
-    pub(super) inside: Cow<'file, Path>,
+    pub(super) relative: Cow<'file, Path>,
 }
+
+/// A value, with its rule if it has one.
+type Found<'a> = Option<(&'a str, Option<&'a Rule>)>;
 
 impl<'a> Lookup<'a, '_> {
     pub(super) fn get(&self, key: &str) -> Option<&'a str> {
-        let own = self.of_file(key).map(|(value, _)| value);
-        own.or_else(|| of_project(self.overrides, self.document, key))
+        self.or_project(self.of_file(key), key)
     }
 
-    /// The setting that goes before the project's, with its rule if it has one.
-    pub(super) fn of_file(&self, key: &str) -> Option<(&'a str, Option<&'a Rule>)> {
-        // A built-in profile does not undo a setting that only cooking can obey.
-        let needs_cooking = |key| self.get(key).is_some_and(|value| value != "none");
-        let of_built_in = || {
-            let found = self.document.built_in()?.of_rules(&self.inside, key)?;
-            (key != "cook" || !["atlas", "compression"].into_iter().any(needs_cooking))
-                .then_some(found)
+    /// The setting that goes before the project's.
+    pub(super) fn of_file(&self, key: &str) -> Found<'a> {
+        let is_set = |key: &&str| {
+            self.or_project(self.search(key, None), key).is_some_and(|value| value != "none")
         };
-        let chosen = self.document.chosen();
-        (self.overrides.of_rules(self.file, key))
-            .or_else(|| chosen?.of_rules(&self.inside, key))
-            .or_else(|| Some((chosen?.of_project(key)?, None)))
-            .or_else(of_built_in)
-            .or_else(|| self.document.own().of_rules(&self.inside, key))
-            .filter(|&(value, _)| value != DEFAULT)
+        let built_in = self.document.built_in().and_then(|it| it.of_rules(&self.relative, key));
+        self.search(key, built_in.filter(|_| !self.document.yields_to().iter().any(is_set)))
     }
 
     /// Every key that the file has, and perhaps others.
     pub(super) fn likely_keys(&self) -> BTreeSet<&'a str> {
-        let keys = self.document.sections().flat_map(|section| section.likely_keys(&self.inside));
+        let keys = self.document.sections().flat_map(|section| section.likely_keys(&self.relative));
         keys.chain(self.overrides.likely_keys(self.file)).collect()
+    }
+
+    fn search(&self, key: &str, built_in: Found<'a>) -> Found<'a> {
+        let chosen = self.document.chosen();
+        (self.overrides.of_rules(self.file, key))
+            .or_else(|| chosen?.of_rules(&self.relative, key))
+            .or_else(|| Some((chosen?.of_project(key)?, None)))
+            .or(built_in)
+            .or_else(|| self.document.own().of_rules(&self.relative, key))
+            .filter(|&(value, _)| value != DEFAULT)
+    }
+
+    fn or_project(&self, found: Found<'a>, key: &str) -> Option<&'a str> {
+        found.map(|(value, _)| value).or_else(|| of_project(self.overrides, self.document, key))
     }
 }
 

@@ -6,14 +6,13 @@ use std::collections::BTreeMap;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::document::Document;
-use super::schema::{self, VERSION, normal_key};
+use super::document::{Document, VERSION};
 use super::section::{Section, Values};
-use super::{Rule, invalid};
+use super::{Rule, SettingKey, SettingsSchema, invalid};
 use crate::vfs::Glob;
 use crate::{Error, ErrorKind, Result};
 
-const LONGEST_FILE: usize = 16 << 20;
+const MAX_FILE_BYTES: usize = 16 << 20;
 /// What a mod's globs may come to with their `{…}` groups written out.
 const MAX_GLOB_BYTES_OF_A_MOD: usize = 1 << 20;
 
@@ -29,31 +28,41 @@ pub(super) enum Source {
 
 type Value<'a> = Spanned<DeValue<'a>>;
 
-struct Reader {
+struct Reader<'a> {
+    schema: &'a SettingsSchema,
     line_starts: Vec<usize>,
     /// A build has checked such a file, so what is unknown in it is from a newer Sutler, and is left out.
     is_baked: bool,
     glob_bytes_left: Cell<Option<usize>>,
 }
 
-pub(super) fn parse(file: &[u8], source: Source) -> Result<Document> {
-    if file.len() > LONGEST_FILE {
+pub(super) fn parse(file: &[u8], source: Source, schema: &SettingsSchema) -> Result<Document> {
+    if file.len() > MAX_FILE_BYTES {
         return Err(Error::new(ErrorKind::TooLarge, "it is longer than 16 MiB"));
     }
+    #[cfg(feature = "settings")]
     let (text, ..) = encoding_rs::UTF_8.decode(file);
+    #[cfg(not(feature = "settings"))]
+    let text = str::from_utf8(file).map(std::borrow::Cow::Borrowed).map_err(|_| {
+        Error::new(
+            ErrorKind::Unsupported,
+            "it is not UTF-8, so it needs sutler's `settings` feature",
+        )
+    })?;
     let line_starts = text.match_indices('\n').map(|(at, _)| at + 1).collect();
     let glob_bytes = (source == Source::Mod).then_some(MAX_GLOB_BYTES_OF_A_MOD);
-    let reader = Reader { line_starts, is_baked: false, glob_bytes_left: glob_bytes.into() };
+    let reader =
+        Reader { schema, line_starts, is_baked: false, glob_bytes_left: glob_bytes.into() };
     if let Some(at) = crate::toml_depth::too_deep(&text) {
         return Err(reader.at(at, invalid(crate::toml_depth::TOO_DEEP)));
     }
     let root = DeTable::parse(&text).map_err(|error| {
-        let fault = reader
+        let located = reader
             .at(error.span().map_or(0, |span| span.start), invalid(error.message().trim_end()));
         if error.message().contains("escape") {
-            fault.with_remedy("write / in paths, as \\ starts an escape")
+            located.with_remedy("write / in paths, as \\ starts an escape")
         } else {
-            fault
+            located
         }
     })?;
     let is_baked = root.get_ref().get("baked").and_then(|value| value.get_ref().as_bool());
@@ -65,21 +74,21 @@ pub(super) fn parse(file: &[u8], source: Source) -> Result<Document> {
 fn entries<'a, 'b>(table: &'a DeTable<'b>) -> Vec<(String, &'a Value<'b>)> {
     let mut entries: Vec<_> = table.iter().collect();
     entries.sort_by_key(|(key, _)| key.span().start);
-    entries.into_iter().map(|(key, value)| (normal_key(key.get_ref()), value)).collect()
+    entries.into_iter().map(|(key, value)| (SettingKey::normalize(key.get_ref()), value)).collect()
 }
 
-impl Reader {
+impl Reader<'_> {
     fn line(&self, offset: usize) -> u32 {
         self.line_starts.partition_point(|&start| start <= offset) as u32 + 1
     }
 
     fn at(&self, offset: usize, error: Error) -> Error {
-        let placed =
+        let located =
             Error::new(error.kind(), format!("line {}: {}", self.line(offset), error.message()));
-        error.remedy().into_iter().fold(placed, Error::with_remedy)
+        error.remedy().into_iter().fold(located, Error::with_remedy)
     }
 
-    fn fault(&self, value: &Value<'_>, cause: impl std::fmt::Display) -> Error {
+    fn error(&self, value: &Value<'_>, cause: impl std::fmt::Display) -> Error {
         self.at(value.span().start, invalid(cause))
     }
 
@@ -97,7 +106,7 @@ impl Reader {
                     }
                     Err(_) => {
                         return Err(
-                            self.fault(value, "version is that of the file's format, such as 1")
+                            self.error(value, "version is that of the file's format, such as 1")
                         );
                     }
                 },
@@ -105,7 +114,7 @@ impl Reader {
                     for (name, profile) in profiles.iter() {
                         let table = profile.get_ref().as_table();
                         let table = table.ok_or_else(|| {
-                            self.fault(profile, "write a profile as [profiles.NAME]")
+                            self.error(profile, "write a profile as [profiles.NAME]")
                         })?;
                         sections.insert(
                             name.get_ref().trim().to_lowercase(),
@@ -121,7 +130,7 @@ impl Reader {
         let rules = Document::new(self.section(rest)?, sections);
         let Some(profile) = profile else { return Ok(rules) };
         rules
-            .with_profile(&self.items(profile)?.concat())
+            .with_profile(&self.items(profile)?.concat(), self.schema)
             .map_err(|error| self.at(profile.span().start, error))
     }
 
@@ -138,7 +147,7 @@ impl Reader {
                 _ => self.add(&key, value, false, &mut project)?,
             }
         }
-        check_partners(&project)?;
+        self.check_required(&project)?;
         // `[[rule]]` and `[[Rule]]` are two lists to TOML.
         rules.sort_by_key(Rule::line);
         Ok(Section { project, rules: rules.into_iter().collect() })
@@ -148,7 +157,7 @@ impl Reader {
         let table = rule
             .get_ref()
             .as_table()
-            .ok_or_else(|| self.fault(rule, "write a rule as [[rule]]"))?;
+            .ok_or_else(|| self.error(rule, "write a rule as [[rule]]"))?;
         let (mut files, mut values) = (Vec::new(), Values::new());
         for (key, value) in entries(table) {
             if key != "files" {
@@ -158,21 +167,21 @@ impl Reader {
             for text in self.items(value)? {
                 if text.contains(char::is_control) {
                     return Err(self
-                        .fault(value, "a glob has a control character")
+                        .error(value, "a glob has a control character")
                         .with_remedy("write / in paths, as \\ starts an escape"));
                 }
                 self.count_glob(&text)?;
                 let glob = Glob::new(text.trim_start().strip_prefix('!').unwrap_or(&text))
                     .map_err(|error| {
-                        self.fault(value, format!("\"{text}\": {}", error.message()))
+                        self.error(value, format!("\"{text}\": {}", error.message()))
                     })?;
                 files.push((text, glob));
             }
         }
         if files.is_empty() {
-            return Err(self.fault(rule, "a rule needs files, such as files = \"ui/**\""));
+            return Err(self.error(rule, "a rule needs files, such as files = \"ui/**\""));
         }
-        check_partners(&values)?;
+        self.check_required(&values)?;
         Ok(Rule::new(files, values, self.line(rule.span().start)))
     }
 
@@ -212,21 +221,24 @@ impl Reader {
     ) -> Result<()> {
         let at = value.span().start;
         if let (DeValue::Table(custom), "custom") = (value.get_ref(), key) {
-            return entries(custom).into_iter().try_for_each(|(key, value)| {
-                self.add(&format!("custom.{key}"), value, is_in_rule, values)
-            });
+            for (key, value) in entries(custom) {
+                self.add(&format!("custom.{key}"), value, is_in_rule, values)?;
+            }
+            return Ok(());
         }
         // A misspelt table is best explained by its name.
         let items = self.items(value).or_else(|error| {
-            schema::check(key, &[super::DEFAULT.into()], is_in_rule)
+            self.schema
+                .check(key, &[super::DEFAULT], is_in_rule)
                 .map_err(|error| self.at(at, error))
                 .and(Err(error))
         })?;
+        let items: Vec<_> = items.iter().map(String::as_str).collect();
         let (key, text) =
-            schema::check(key, &items, is_in_rule).map_err(|error| self.at(at, error))?;
+            self.schema.check(key, &items, is_in_rule).map_err(|error| self.at(at, error))?;
         match values.insert(key.clone(), (text, self.line(at))) {
             Some((_, line)) => {
-                Err(self.fault(value, format!("{key} is set on line {line} already")))
+                Err(self.error(value, format!("{key} is set on line {line} already")))
             }
             None => Ok(()),
         }
@@ -240,23 +252,22 @@ impl Reader {
             DeValue::Float(number) => Ok(number.as_str().to_owned()),
             DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix())
                 .map(|number| number.to_string())
-                .map_err(|_| self.fault(value, "the number is too large")),
-            _ => Err(self.fault(value, "a setting is text, a number, true or false")),
+                .map_err(|_| self.error(value, "the number is too large")),
+            _ => Err(self.error(value, "a setting is text, a number, true or false")),
         };
         match value.get_ref() {
             DeValue::Array(items) => items.iter().map(text).collect(),
             _ => text(value).map(|item| vec![item]),
         }
     }
-}
 
-fn check_partners(values: &Values) -> Result<()> {
-    for (key, partner) in
-        [("budget", "group"), ("convert", "convert_to"), ("convert_to", "convert")]
-    {
-        if let Some((_, line)) = values.get(key).filter(|_| !values.contains_key(partner)) {
-            return Err(invalid(format!("line {line}: a rule with {key} needs {partner} too")));
+    fn check_required(&self, values: &Values) -> Result<()> {
+        for (key, (_, line)) in values {
+            let required = self.schema.key(key).and_then(SettingKey::requires);
+            if let Some(other) = required.filter(|&other| !values.contains_key(other)) {
+                return Err(invalid(format!("line {line}: a rule with {key} needs {other} too")));
+            }
         }
+        Ok(())
     }
-    Ok(())
 }

@@ -2,17 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Setting;
 use super::section::Values;
 use crate::vfs::{Glob, GlobIndex, Path};
 
 /// A rule with more globs has an index of its own.
 const MAX_SCANNED: usize = 8;
 
-/// One `[[rule]]`.
+/// One `[[rule]]` of `sutler.toml`.
 #[derive(Clone, Debug)]
 pub struct Rule {
     files: Vec<(String, Glob)>,
-    /// Places in `files`, in order.
+    /// Indices into `files`, in order.
     index: Option<Box<GlobIndex<Vec<usize>>>>,
     values: Values,
     line: u32,
@@ -22,8 +23,8 @@ impl Rule {
     pub(super) fn new(files: Vec<(String, Glob)>, values: Values, line: u32) -> Self {
         let index = (files.len() > MAX_SCANNED).then(|| {
             let mut index = GlobIndex::<Vec<usize>>::default();
-            for (place, (_, glob)) in files.iter().enumerate() {
-                index.update(glob, |places| places.push(place));
+            for (at, (_, glob)) in files.iter().enumerate() {
+                index.update(glob, |indices| indices.push(at));
             }
             Box::new(index)
         });
@@ -47,10 +48,10 @@ impl Rule {
 
     /// The glob by which it [selects](Self::selects) this file, as it is written.
     pub fn selecting_glob(&self, file: &Path) -> Option<&str> {
-        let matches = |&place: &usize| self.files[place].1.matches(file);
+        let matches = |&at: &usize| self.files[at].1.matches(file);
         let last = match &self.index {
             Some(index) => (index.candidates(file).into_iter())
-                .filter_map(|places| places.iter().copied().rfind(matches))
+                .filter_map(|indices| indices.iter().copied().rfind(matches))
                 .max(),
             None => (0..self.files.len()).rfind(matches),
         };
@@ -60,6 +61,12 @@ impl Rule {
     /// Its value for a key.
     pub fn get(&self, key: &str) -> Option<&str> {
         self.values.get(key).map(|(value, _)| value.as_str())
+    }
+
+    /// Its value for a typed key.
+    pub fn value<T>(&self, setting: Setting<T>) -> T {
+        setting
+            .read(|key| key.check_lines(self.get(key.name)?).ok().filter(|it| it != super::DEFAULT))
     }
 
     pub(super) fn values(&self) -> &Values {
@@ -76,7 +83,7 @@ fn is_exception(glob: &str) -> bool {
     glob.trim_start().starts_with('!')
 }
 
-/// Rules in order. Each has a number, which is its place unless one has been removed.
+/// Rules in order. Each has a number, which is its index unless one has been removed.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Rules {
     rules: BTreeMap<usize, Rule>,

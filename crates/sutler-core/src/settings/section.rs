@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 
+use super::SettingsSchema;
 use super::rules::{Rule, Rules};
-use super::schema;
 use crate::Result;
 use crate::vfs::{Glob, Path};
 
@@ -47,7 +47,7 @@ impl Hash for Section {
     }
 }
 
-/// What the game has set.
+/// Values that are set by code, and not by a file.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Overrides {
     section: Section,
@@ -61,8 +61,14 @@ impl Overrides {
     }
 
     /// For some files or, with none, the project.
-    pub(super) fn set(&mut self, files: Option<&str>, key: &str, value: &str) -> Result<()> {
-        let (key, value) = schema::check(key, &[value.to_owned()], files.is_some())?;
+    pub(super) fn set(
+        &mut self,
+        files: Option<&str>,
+        key: &str,
+        value: &str,
+        schema: &SettingsSchema,
+    ) -> Result<()> {
+        let (key, value) = schema.check(key, &[value], files.is_some())?;
         let values = Values::from([(key.clone(), (value, 0))]);
         let Some(files) = files else {
             self.section.project.extend(values);

@@ -6,28 +6,8 @@ import { h, valueOf } from "../dom.js";
 import { editStart } from "../fields.js";
 import { select } from "../widgets.js";
 
-/** @type {Record<string, [about: string, example?: string]>} */
-const HELP = {
-  ship: ["Whether it goes into the game"],
-  kind: ["What it is loaded as"],
-  filter: ["How a texture is sampled"],
-  wrap: ["What lies past its edge"],
-  color_space: ["Whether it holds colours or data"],
-  mips: ["Whether it gets smaller levels"],
-  max_size: ["Its longest side, in pixels", "no limit"],
-  msdf: ["Whether a font scales freely"],
-  atlas: ["The atlas that it is packed into", "none"],
-  group: ["The groups that it loads with", "none"],
-  compression: ["The format on the GPU"],
-  pack: ["The pack that it goes into", "the main one"],
-  budget: ["The most memory that it may take", "no limit"],
-  cook: ["Whether it is converted ahead of time"],
-  keep_source: ["Whether the source ships too"],
-  used: ["Whether check counts it as used"],
-  pack_compression: ["How hard packs are compressed"],
-  atlas_size: ["The side of an atlas page, in pixels"],
-  cache_size: ["The most that the cook cache keeps"],
-};
+/** What a key that is not set comes to. @type {Record<string, string>} */
+const UNSET = { max_size: "no limit", atlas: "none", group: "none", pack: "the main one", budget: "no limit" };
 /** Of the file as the page last showed it. @type {string | null} */
 let shownRevision = null;
 /** Of the file as this page last saved it. @type {string | null} */
@@ -77,14 +57,14 @@ function outcome({ is_saved, is_overruled, breaks }) {
 export function settingsForm(shown, file) {
   const { settings, saved_in } = shown;
   noteChanges(shown, file);
-  const field = (/** @type {Setting} */ { key, value, own_value, choices, rule }) => {
-    const [about, example = "default"] = HELP[key] ?? [];
+  const field = (/** @type {Setting} */ { key, help, value, own_value, choices, rule }) => {
+    const example = UNSET[key] ?? "default";
     const [own, inherited] = own_value === null ? ["", value] : [own_value, null];
     const origin = rule ? `${rule.line ? `Line ${rule.line}` : "The game"}: ${rule.files.join(", ")}` : inherited !== null && "From the project";
     const options = [...new Set([...choices, own, inherited === null ? "" : "default"])].filter(Boolean);
     const unset = inherited === null ? "not set" : `${inherited} (inherited)`;
     return h("label.setting", { key, class: own && "set" },
-      h("span", null, h("code", null, key), h("small", null, origin || about)),
+      h("span", null, h("code", null, key), h("small", null, origin || help)),
       choices.length
         ? select(key, [["", unset], .../** @type {[string, string][]} */ (options.map((choice) => [choice, choice]))], own, (choice, event) => change(file, key, choice, event))
         : h("input", { "aria-label": key, value: own, placeholder: inherited === null ? example : unset, onchange: (/** @type {Event} */ event) => change(file, key, valueOf(event), event) }));

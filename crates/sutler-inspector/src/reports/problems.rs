@@ -48,7 +48,8 @@ pub(crate) fn problems(call: &Call<'_>) -> Answer {
 }
 
 pub(super) fn fault_of_rules(game: &Probed) -> Option<Error> {
-    Settings::parse(&game.0.tree().file(Settings::FILE).and_then(|file| file.read()).ok()?).err()
+    let text = game.0.tree().file(Settings::FILE).and_then(|file| file.read()).ok()?;
+    Settings::parse(&text, game.0.settings().schema()).err()
 }
 
 pub(crate) fn explained(error: &Error) -> Value {

@@ -1,7 +1,7 @@
 //! The smallest edit to a `sutler.toml` that gives a setting its value. Comments, order and
 //! spelling stay as they are.
 
-use sutler::__inspector::normal_key;
+use sutler::settings::{SettingKey, SettingsSchema};
 use sutler::vfs::Path;
 use sutler::{Error, ErrorKind, Result, Settings};
 use toml_edit::{ArrayOfTables, Decor, DocumentMut, Item, Table, Value};
@@ -32,19 +32,20 @@ pub(crate) fn exact_glob(file: &Path) -> String {
 
 /// For one file or, with none, the project. An empty value takes its own out.
 pub(super) fn with_setting(
+    schema: &SettingsSchema,
     text: &str,
     file: Option<&Path>,
     key: &str,
     value: &str,
 ) -> Result<Edit> {
-    Settings::parse(text.as_bytes())?;
+    Settings::parse(text.as_bytes(), schema)?;
     let plain = text.trim_start_matches(BOM).replace("\r\n", "\n");
     let mut edited = match (file, value.trim()) {
         (Some(file), "") => without_own(&plain, file, key)?,
-        (_, "") => tidiest(&plain, file, key, DEFAULT)?,
-        (_, value) => tidiest(&plain, file, key, value)?,
+        (_, "") => tidiest(schema, &plain, file, key, DEFAULT)?,
+        (_, value) => tidiest(schema, &plain, file, key, value)?,
     };
-    let value = outcome(&edited, file, key)?;
+    let value = outcome(schema, &edited, file, key)?;
     if text.contains("\r\n") {
         edited = edited.replace('\n', "\r\n");
     }
@@ -70,7 +71,13 @@ fn without_own(text: &str, file: &Path, key: &str) -> Result<String> {
     )
 }
 
-fn tidiest(plain: &str, file: Option<&Path>, key: &str, value: &str) -> Result<String> {
+fn tidiest(
+    schema: &SettingsSchema,
+    plain: &str,
+    file: Option<&Path>,
+    key: &str,
+    value: &str,
+) -> Result<String> {
     let (document, value) = (parsed(plain)?, typed(value));
     let edited = |edit: &dyn Fn(&mut DocumentMut) -> Option<()>| {
         let mut document = document.clone();
@@ -96,8 +103,8 @@ fn tidiest(plain: &str, file: Option<&Path>, key: &str, value: &str) -> Result<S
         ],
     };
     let sure = choices.pop().flatten().unwrap_or_default();
-    let outcome = |text: &str| outcome(text, file, key);
-    let wanted = outcome(&sure).map_err(without_place)?;
+    let outcome = |text: &str| outcome(schema, text, file, key);
+    let wanted = outcome(&sure).map_err(without_line)?;
     // A file needs no rule of its own for what it has anyway.
     let unchanged = file.map(|_| plain.to_owned());
     choices.insert(1, unchanged);
@@ -131,21 +138,30 @@ fn typed(text: &str) -> Value {
 }
 
 /// Without the chosen profile, which would hide whether an edit works for the others.
-fn outcome(text: &str, file: Option<&Path>, key: &str) -> Result<Option<String>> {
+fn outcome(
+    schema: &SettingsSchema,
+    text: &str,
+    file: Option<&Path>,
+    key: &str,
+) -> Result<Option<String>> {
     let mut document = parsed(text)?;
-    document.retain(|name, item| normal_key(name) != "profile" || item.is_table_like());
-    let settings = Settings::parse(document.to_string().as_bytes())?;
+    document.retain(|name, item| SettingKey::normalize(name) != "profile" || item.is_table_like());
+    let settings = Settings::parse(document.to_string().as_bytes(), schema)?;
     Ok(value_of(&settings, file, key).map(str::to_owned))
 }
 
 /// The line that an error names was never saved.
-fn without_place(error: Error) -> Error {
+fn without_line(error: Error) -> Error {
     let cause = error.message().split_once(": ").map_or(error.message(), |(_, cause)| cause);
     error.remedy().into_iter().fold(Error::new(error.kind(), cause), Error::with_remedy)
 }
 
 fn spelling(table: &Table, key: &str) -> Option<String> {
-    table.iter().map(|(name, _)| name).find(|name| normal_key(name) == key).map(str::to_owned)
+    table
+        .iter()
+        .map(|(name, _)| name)
+        .find(|name| SettingKey::normalize(name) == key)
+        .map(str::to_owned)
 }
 
 fn set(table: &mut Table, key: &str, value: &Value) {
@@ -158,7 +174,9 @@ fn set(table: &mut Table, key: &str, value: &Value) {
 }
 
 fn set_in(settings: &mut ArrayOfTables, at: usize, key: &str, value: &Value) {
-    settings.get_mut(at).into_iter().for_each(|rule| set(rule, key, value));
+    if let Some(rule) = settings.get_mut(at) {
+        set(rule, key, value);
+    }
 }
 
 fn has_comment(decor: &Decor) -> bool {
@@ -177,8 +195,9 @@ fn own_rule<'a>(
     document: &'a mut DocumentMut,
     glob: &str,
 ) -> Option<(&'a mut ArrayOfTables, usize)> {
-    let lists =
-        document.iter_mut().filter(|(name, _)| ["rule", "rules"].contains(&&*normal_key(name)));
+    let lists = document
+        .iter_mut()
+        .filter(|(name, _)| ["rule", "rules"].contains(&&*SettingKey::normalize(name)));
     let is_own = |rule: &Table| {
         spelling(rule, "files").is_some_and(|name| rule[&name].as_str() == Some(glob))
     };

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, str};
 
 use sutler::Settings;
+use sutler::settings::SettingsSchema;
 use sutler::vfs::{Layer, Mount, Tree};
 
 use crate::reply::Refusal;
@@ -81,8 +82,8 @@ impl ProjectFile {
     }
 
     /// None if it cannot be parsed.
-    pub(super) fn settings(&self) -> Option<Settings> {
-        Settings::parse(self.bytes.as_deref().unwrap_or_default()).ok()
+    pub(super) fn settings(&self, schema: &SettingsSchema) -> Option<Settings> {
+        Settings::parse(self.bytes.as_deref().unwrap_or_default(), schema).ok()
     }
 
     pub(super) fn replace(&mut self, text: &str) -> Result<(), Refusal> {

@@ -8,6 +8,7 @@ use sutler_data::attributes::Attributes;
 use sutler_image::{Rect, Texture};
 
 use crate::animation::{Animation, Clip, Frame, PlayMode, Reel, position_of};
+use crate::settings::AnimationLimits;
 
 const MODES: [(&str, PlayMode); 4] = [
     ("Forward", PlayMode::Forward),
@@ -23,7 +24,7 @@ pub(crate) fn read(element: &Element, context: &mut Context<'_>) -> Result<Anima
     if !has_own_clips {
         children.push(root);
     }
-    let (mut sheets, most_frames) = (Vec::new(), Limit::FRAMES.of(context));
+    let (mut sheets, most_frames) = (Vec::new(), context.settings::<AnimationLimits>().frames);
     for child in &children {
         let sheet = child.key("sheet", context).or_else(|| root.key("texture", context));
         let sheet: Key<Texture> =

@@ -15,6 +15,7 @@ use self::compose::Composer;
 use self::document::Document;
 use crate::Animation;
 use crate::animation::{Clip, Frame, PlayMode, Reel};
+use crate::settings::AsepriteLimits;
 
 const LAYERS_FLAG: &str = "Layers";
 
@@ -72,7 +73,7 @@ pub(crate) fn bitmap(context: &mut Context<'_>) -> LoadResult<Bitmap> {
             &document,
             layers,
             context.pool(),
-            sutler_core::Limit::MEGAPIXELS.of(context),
+            context.settings::<AsepriteLimits>().megapixels,
         )?;
         match part.unwrap_or(Part::Frame(0)) {
             Part::Frame(frame) if frame < document.frames.len() => {

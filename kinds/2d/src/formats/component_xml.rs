@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sutler_core::{Asset, Context, Kind, Limit, Result};
+use sutler_core::{Asset, Context, Kind, Result};
 use sutler_data::attributes::Attributes;
 use sutler_data::{Bytes, Xml};
 
@@ -34,7 +34,7 @@ pub(crate) fn read(xml: &Xml, context: &mut Context<'_>) -> Result<Component> {
         whole.children.extend(nodes);
         reader.expanded -= 1;
     }
-    let most_nodes = Limit::NODES.of(reader.context);
+    let most_nodes = reader.context.setting_value(sutler_data::settings::InstanceLimits::NODES);
     check_count(reader.expanded, most_nodes)?;
     Ok(Component {
         name,

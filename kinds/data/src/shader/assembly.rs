@@ -12,6 +12,7 @@ use encoding_rs::UTF_8;
 use super::ShaderLanguage;
 use super::comments::{Comments, directive};
 use super::conditions::Conditions;
+use crate::settings::ShaderLimits;
 use crate::text::decode;
 use sutler_core::Limit;
 use sutler_core::vfs::Path;
@@ -144,7 +145,7 @@ pub(super) fn assemble(
     };
     let (out, units, chain, settled) = Default::default();
     let mut assembler = Assembler {
-        most_bytes: Limit::SHADER_BYTES.of(context),
+        most_bytes: context.settings::<ShaderLimits>().bytes,
         context,
         out,
         units,
@@ -238,12 +239,12 @@ impl Assembler<'_, '_> {
     fn add_line(&mut self, line: &Line, spot: Spot, is_certain: bool) -> Result<()> {
         let most = self.most_bytes;
         let too_large = |out: &Assembled| {
-            let cause = format!("with its includes, it comes to more than {} bytes", most.most);
+            let cause = format!("with its includes, it comes to more than {} bytes", most.max);
             let placed = out.fault(spot, ErrorKind::TooLarge, &cause);
             most.refusal(placed.message()).in_file(placed.file().unwrap_or_default())
         };
         self.bytes_seen += line.text.len() + 1;
-        let room = most.most.checked_sub(self.bytes_seen.max(self.out.source.len()));
+        let room = most.max.checked_sub(self.bytes_seen.max(self.out.source.len()));
         let room = room.ok_or_else(|| too_large(&self.out))?;
         let is_active = self.conditions.as_ref().is_none_or(Conditions::is_active);
         match (directive(&line.code), &mut self.conditions) {

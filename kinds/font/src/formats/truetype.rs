@@ -37,7 +37,7 @@ pub(crate) fn load(context: &mut Context<'_>, face_key: &str, size: f32) -> Resu
     let instance = face.instance(&axes);
     let mut metrics = metrics(&instance, size);
     let is_msdf = asks_for_msdf(context)
-        .unwrap_or_else(|| context.setting("msdf").as_deref() == Some("true"));
+        .unwrap_or_else(|| context.settings::<crate::settings::FontSettings>().msdf);
     let (glyphs, shared_glyphs) = if is_msdf {
         let (glyphs, held) = distance_fields(context, face_key, &axes)?;
         (glyphs, Some(held))

@@ -1,10 +1,11 @@
 //! What a texture's flags and import settings ask for.
 
 use sutler_core::vfs::Path;
-use sutler_core::{Context, Error, ErrorKind, Key};
+use sutler_core::{Context, Error, ErrorKind, Key, Setting, SettingChoice};
 
 use super::{Filter, Wrap};
 use crate::bitmap::Metadata;
+use crate::settings::{Mips, TextureSettings};
 use crate::{ColorSpace, ImageUse, Texture};
 
 /// The flags that are the texture's own, and so are not passed on to its bitmaps.
@@ -29,32 +30,25 @@ pub(super) fn is_aseprite(path: &Path) -> bool {
         .is_some_and(|own| ["ase", "aseprite"].iter().any(|end| own.eq_ignore_ascii_case(end)))
 }
 
-/// What a flag says or, with none, the setting of the same name.
-fn choice<T: Copy>(
+/// What a flag says or, with none, the setting.
+fn flag_or_setting<T: SettingChoice>(
     context: &mut Context<'_>,
     flag: &str,
-    choices: &[(&str, T)],
+    setting: Setting<Option<T>>,
 ) -> Result<Option<T>, Error> {
-    let word =
-        context.flag(flag).map(str::to_owned).or_else(|| context.setting(&flag.to_lowercase()));
-    let Some(word) = word else { return Ok(None) };
-    let found =
-        choices.iter().find(|(own, _)| own.eq_ignore_ascii_case(&word)).map(|(_, value)| *value);
-    let words = || choices.iter().map(|(own, _)| *own).collect::<Vec<_>>().join(", ");
-    found.map(Some).ok_or_else(|| {
-        Error::new(
-            ErrorKind::BadDescriptor,
-            format!("{flag} is one of {}, and not \"{word}\"", words()),
-        )
-    })
+    let Some(word) = context.flag(flag) else { return Ok(context.setting_value(setting)) };
+    if let Some(&(_, value)) = T::CHOICES.iter().find(|(own, _)| own.eq_ignore_ascii_case(word)) {
+        return Ok(Some(value));
+    }
+    let words: Vec<_> = T::CHOICES.iter().map(|&(own, _)| own).collect();
+    let cause = format!("{flag} is one of {}, and not \"{word}\"", words.join(", "));
+    Err(Error::new(ErrorKind::BadDescriptor, cause))
 }
 
 impl Options {
     /// With only the colour space.
     pub(super) fn of_settings(context: &mut Context<'_>) -> Self {
-        let space =
-            |word: String| if word == "linear" { ColorSpace::Linear } else { ColorSpace::Srgb };
-        Self { color_space: context.setting("color_space").map(space), ..Self::default() }
+        Self { color_space: context.setting_value(TextureSettings::COLOR_SPACE), ..Self::default() }
     }
 
     /// Call this once the bitmaps are consumed, so that the settings are their file's.
@@ -73,20 +67,15 @@ impl Options {
         let (no_exif, opaque) = (is_on("NoExif")?, is_on("Opaque")?);
         let usual =
             if context.source().is_some_and(is_aseprite) { Filter::Pixel } else { Filter::Smooth };
-        let wraps = [("clamp", Wrap::Clamp), ("repeat", Wrap::Repeat), ("mirror", Wrap::Mirror)];
         Ok(Self {
             array,
             cube,
-            no_mips: no_mips.or_else(|| Some(context.setting("mips")? == "none")),
+            no_mips: no_mips
+                .or_else(|| Some(context.setting_value(TextureSettings::MIPS)? == Mips::None)),
             no_exif,
             opaque,
-            filter: choice(
-                context,
-                "Filter",
-                &[("smooth", Filter::Smooth), ("pixel", Filter::Pixel)],
-            )?
-            .unwrap_or(usual),
-            wrap: choice(context, "Wrap", &wraps)?.unwrap_or_default(),
+            filter: flag_or_setting(context, "Filter", TextureSettings::FILTER)?.unwrap_or(usual),
+            wrap: flag_or_setting(context, "Wrap", TextureSettings::WRAP)?.unwrap_or_default(),
             color_space: color_space.or_else(|| Self::of_settings(context).color_space),
         })
     }

@@ -5,6 +5,7 @@ use sutler_core::{Context, LoadResult, Next};
 use super::mips::Filter;
 use super::options::{Options, is_aseprite};
 use crate::bitmap::{full_level_count, level_size};
+use crate::settings::BitmapSettings;
 use crate::sprite::PAGES;
 use crate::{Bitmap, ImageUse};
 
@@ -26,8 +27,8 @@ pub(crate) fn shrink(context: &mut Context<'_>, next: Next<'_, Bitmap>) -> LoadR
     // Frames and sprites are known by their places in pixels.
     let has_places =
         context.source().is_none_or(|path| is_aseprite(path) || path.as_str().contains(PAGES));
-    let most = if has_places { None } else { context.setting("max_size") };
-    let Some(most) = most.and_then(|most| most.parse::<u32>().ok()) else { return Ok(bitmap) };
+    let most = if has_places { None } else { context.setting_value(BitmapSettings::MAX_SIZE) };
+    let Some(most) = most else { return Ok(bitmap) };
     let (width, height, format) = (bitmap.width(), bitmap.height(), bitmap.format());
     let available =
         if format.is_compressed() { bitmap.levels() } else { full_level_count(width, height) };

@@ -10,6 +10,7 @@ use super::{
     Channel, Geometry, Interpolation, Material, Mesh, Node, Primitive, Property, RawGeometry, Role,
     Sampling, Skin, Transform, invalid,
 };
+use crate::settings::SceneLimits;
 use sutler_core::Limit;
 use sutler_core::vfs::Path;
 use sutler_core::{Context, Kind, Pool, Result};
@@ -44,13 +45,14 @@ fn push<T>(list: &mut Vec<T>, item: T) -> usize {
 impl<'a> Draft<'a> {
     pub(super) fn new(context: &mut Context<'a>) -> Self {
         let (document, image_files, missed) = Default::default();
-        let most_nodes = MostNodes(Limit::NODES.of(context));
-        let untangling = Untangling::new(Limit::CORNERS.of(context));
+        let limits: SceneLimits = context.settings();
+        let most_nodes = MostNodes(limits.nodes);
+        let untangling = Untangling::new(limits.corners);
         Self {
             document,
             pool: context.pool(),
             most_nodes,
-            most_depth: Limit::DEPTH.of(context),
+            most_depth: limits.depth,
             untangling,
             remarks: Remarks::default(),
             spent: 0,

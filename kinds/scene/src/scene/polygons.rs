@@ -30,7 +30,7 @@ impl Untangling {
         self.most_corners.check(corners, "a concave polygon has", "corners")?;
         self.spent
             .update(|spent| spent.saturating_add((corners.saturating_sub(FREE) as u64).pow(2)));
-        if self.spent.get() / 4 > (self.most_corners.most as u64).pow(2) {
+        if self.spent.get() / 4 > (self.most_corners.max as u64).pow(2) {
             return Err(self
                 .most_corners
                 .refusal("it has too many concave polygons of many corners"));

@@ -1,4 +1,5 @@
 use sutler::Settings;
+use sutler::settings::schema;
 use sutler::vfs::{Glob, Path};
 
 use super::{exact_glob, with_setting};
@@ -19,7 +20,7 @@ max_size = 256
 
 fn edited(text: &str, file: Option<&str>, key: &str, value: &str) -> String {
     let file = file.map(|file| Path::new(file).unwrap());
-    with_setting(text, file.as_ref(), key, value).unwrap().text
+    with_setting(&schema(), text, file.as_ref(), key, value).unwrap().text
 }
 
 #[test]
@@ -85,7 +86,7 @@ fn a_file_from_windows_stays_one() {
 
 #[test]
 fn a_value_stays_text_and_a_wrong_one_is_explained() {
-    let refusal = |key, value| with_setting(WRITTEN, None, key, value).err().unwrap();
+    let refusal = |key, value| with_setting(&schema(), WRITTEN, None, key, value).err().unwrap();
     let error = refusal("filter", "pixl");
     assert_eq!(error.message(), "filter cannot be \"pixl\"");
     assert_eq!(error.remedy(), Some("did you mean \"pixel\"?"));
@@ -128,9 +129,9 @@ fn any_edits_give_their_values_change_no_other_file_and_lose_no_comment() {
                 ])
                 .unwrap();
             let (file, value) = (random.choice(&files).unwrap(), *random.choice(&values).unwrap());
-            let before = Settings::parse(text.as_bytes()).unwrap();
-            text = with_setting(&text, Some(file), key, value).unwrap().text;
-            let after = Settings::parse(text.as_bytes()).unwrap();
+            let before = Settings::parse(text.as_bytes(), &schema()).unwrap();
+            text = with_setting(&schema(), &text, Some(file), key, value).unwrap().text;
+            let after = Settings::parse(text.as_bytes(), &schema()).unwrap();
             let wanted = if value == "default" { after.project(key) } else { Some(value) };
             assert_eq!(after.get(file, key), wanted, "{text}");
             for other in files.iter().filter(|other| *other != file) {
