@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use crate::cache::Table;
 use crate::clock::{Clock, SystemClock};
-use crate::cooking::Cooker;
 use crate::error::Result;
-use crate::kind::{Class, Kind};
 use crate::memory::{Adaptive, Keeper, Strategy};
-use crate::registry::Registry;
+use crate::plugin::cooking::Cooker;
+use crate::plugin::kind::{Class, Kind};
+use crate::plugin::registry::Registry;
 use crate::runtime::Runtime;
 use crate::settings::Live;
 use crate::statics::Statics;

@@ -5,11 +5,9 @@
 //! Around that, `memory` evicts, `prefetch` asks ahead of the game and `reload` replaces values.
 //! Past it, `device` turns values into an engine's objects.
 
-mod asset;
 mod cache;
 mod clock;
 mod config;
-mod cooking;
 mod descriptor;
 mod device;
 mod error;
@@ -17,19 +15,13 @@ mod event;
 mod events;
 mod facts;
 mod group;
-mod info;
-mod key;
-#[cfg(feature = "serde")]
-mod key_serde;
-mod kind;
 mod lfs;
-mod loading;
 mod manager;
 mod memory;
+mod plugin;
 mod prefetch;
 mod priority;
 mod progress;
-mod registry;
 mod reload;
 mod request;
 mod runtime;
@@ -43,10 +35,8 @@ mod sync;
 pub mod toml_depth;
 pub mod wire;
 
-pub use asset::{Asset, Ref};
 pub use clock::{Clock, ManualClock};
 pub use config::Config;
-pub use cooking::{Condition, Cook, Cooking, Variant};
 pub use descriptor::{file_ends, first_files, has_switch};
 pub use device::{Device, DeviceStats, Resident, StandIn, Upload, Uploading, Written};
 pub use error::{Error, ErrorKind, LoadResult, Result};
@@ -54,20 +44,22 @@ pub use event::Event;
 pub use events::CancelHandle;
 pub use facts::{Fact, Facts, Picture};
 pub use group::{Group, Warming};
-pub use info::{AssetId, Dependency, FileUse, Info, Relation};
-pub use key::{AnyKey, AsKey, Key};
-pub use kind::Kind;
 pub use lfs::refuse_lfs_pointer;
-pub use loading::Context;
 pub use manager::Manager;
 pub use memory::{
     Adaptive, Amount, Expiry, FreeOnRelease, Keep, KeepAll, KindStats, Lru, Reason, Released,
     SlowLoad, Stats, Strategy,
 };
+pub use plugin::Context;
+pub use plugin::asset::{Asset, Ref};
+pub use plugin::cooking::{Condition, Cook, Cooking, Variant};
+pub use plugin::info::{AssetId, Dependency, FileUse, Info, Relation};
+pub use plugin::key::{AnyKey, AsKey, Key};
+pub use plugin::kind::Kind;
+pub use plugin::registry::{Next, Registry};
 pub use prefetch::{Score, Trace};
 pub use priority::Priority;
 pub use progress::Progress;
-pub use registry::{Next, Registry};
 pub use request::Request;
 pub use selection::Selection;
 #[cfg(feature = "settings")]

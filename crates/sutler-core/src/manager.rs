@@ -13,11 +13,11 @@ use std::sync::{Arc, Mutex, TryLockError};
 
 use super::cache::{Mark, Value};
 use super::descriptor::Descriptor;
-use super::kind::Class;
 use super::runtime::Runtime;
 use super::scheduler;
 use super::sync::thread::{self, JoinHandle};
 use super::sync::{Instant, unpoisoned};
+use crate::plugin::kind::Class;
 use crate::vfs::{Path, Tree, Watch, WatchMode};
 use crate::{
     AnyKey, AsKey, Asset, CancelHandle, Config, Error, ErrorKind, Event, Group, Info, Kind,

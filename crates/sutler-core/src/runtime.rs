@@ -12,11 +12,11 @@ use super::cache::{Claim, Mark, Seen, Table, Typed};
 use super::events::Observers;
 use super::memory::Keeper;
 use super::prefetch::Guesser;
-use super::registry::Registry;
 use super::scheduler::{Locked, Scheduler, survive};
 use super::settings::Live;
 use super::statics::Statics;
 use super::sync::Mutex;
+use crate::plugin::registry::Registry;
 use crate::vfs::Tree;
 use crate::{Clock, Kind, Settings};
 

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::cache::{Claim, Head, Name};
 use super::descriptor::Descriptor;
-use super::kind::Class;
-use super::registry::Registry;
 use super::runtime::Runtime;
+use crate::plugin::kind::Class;
+use crate::plugin::registry::Registry;
 use crate::vfs::hash::{HashMap, HashSet};
 use crate::vfs::{File, Glob, Path, Tree};
 use crate::{AnyKey, Error, Key, Kind, Settings};

@@ -6,7 +6,7 @@ use foldhash::fast::FixedState;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::descriptor::{identity, normalise};
-use crate::kind::Class;
+use crate::plugin::kind::Class;
 use crate::vfs::Path;
 
 /// A hash that is the same in every run. Two that collide cost a needless reload or a poor guess.

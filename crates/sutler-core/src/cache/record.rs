@@ -5,7 +5,7 @@ use std::sync::Weak;
 use std::time::Duration;
 
 use super::{Name, Slot, Value};
-use crate::kind::Class;
+use crate::plugin::kind::Class;
 use crate::reload::{Input, Print};
 use crate::scheduler::Level;
 use crate::vfs::{Mount, Path};
@@ -50,7 +50,7 @@ pub(crate) struct Details {
 pub(crate) struct Share {
     pub(crate) value: Value,
     pub(crate) source: Weak<dyn Slot>,
-    pub(crate) class: &'static crate::kind::Class,
+    pub(crate) class: &'static crate::plugin::kind::Class,
     pub(crate) name: Name,
 }
 

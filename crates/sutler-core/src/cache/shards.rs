@@ -12,7 +12,7 @@ use hashbrown::HashTable;
 use super::{Claim, Head, Role, Seen, Slot, Typed};
 use crate::Kind;
 use crate::descriptor::{identity, normalise};
-use crate::kind::Class;
+use crate::plugin::kind::Class;
 use crate::runtime::Runtime;
 use crate::sync::{RwLock, unpoisoned};
 use crate::vfs::hash::RandomState;

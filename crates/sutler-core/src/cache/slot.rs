@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::cell::Cell;
 use super::word::Word;
 use super::{Name, Record, Retired};
-use crate::kind::Class;
+use crate::plugin::kind::Class;
 use crate::runtime::Runtime;
 use crate::sync::{Mutex, MutexGuard, unpoisoned};
 use crate::{AssetId, Context, Error, Facts, Kind, LoadResult, Picture, Status};

@@ -8,7 +8,7 @@ use foldhash::fast::FixedState;
 
 use super::shards::{AnyShards, Shards};
 use super::{Claim, Head, Slot};
-use crate::kind::Class;
+use crate::plugin::kind::Class;
 use crate::runtime::Runtime;
 use crate::{AnyKey, Kind};
 

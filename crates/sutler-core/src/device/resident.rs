@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::task::Wake;
 
 use super::anchor::Anchor;
-use crate::kind::Class;
+use crate::plugin::kind::Class;
 use crate::runtime::Runtime;
 use crate::sync::unpoisoned;
 use crate::{AsKey, AssetId, Error, Info, Kind, Priority};

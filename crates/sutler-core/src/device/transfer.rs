@@ -8,7 +8,7 @@ use std::task::{Poll, Waker, ready};
 use super::anchor::Anchor;
 use super::{Upload, Uploading, Written};
 use crate::cache::{self, Claim, Slot};
-use crate::kind::Class;
+use crate::plugin::kind::Class;
 use crate::runtime::Runtime;
 use crate::scheduler::What;
 use crate::sync::Instant;

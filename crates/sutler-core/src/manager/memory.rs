@@ -1,7 +1,7 @@
 //! The calls that decide what stays in memory.
 
-use crate::kind::Class;
 use crate::memory::Pace;
+use crate::plugin::kind::Class;
 use crate::{AsKey, Kind, Manager, Reason, Stats, Strategy};
 
 impl Manager {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::{Manager, Owner};
 use crate::cache::{Name, Slot};
-use crate::kind::Class;
+use crate::plugin::kind::Class;
 use crate::scheduler::{Moment, Timeline};
 use crate::vfs::{Change, Path};
 use crate::{AnyKey, Error, ErrorKind, Info, Kind, Priority, Reason, Result, Settings};

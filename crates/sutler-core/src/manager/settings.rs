@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::kind::Class;
+use crate::plugin::kind::Class;
 use crate::vfs::{Change, Path};
 use crate::{Key, Kind, Manager, Result, Settings};
 

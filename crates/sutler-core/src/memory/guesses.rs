@@ -6,7 +6,7 @@ use super::keeper::Keeper;
 use super::ledger::BOOKKEEPING;
 use super::tending::{Evicted, Pace};
 use crate::cache::{Head, Name, Slot};
-use crate::kind::Class;
+use crate::plugin::kind::Class;
 use crate::runtime::Runtime;
 use crate::vfs::hash::HashMap;
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::ledger::{BOOKKEEPING, Ledger};
 use super::ranking::{Entry, Ranking};
 use crate::cache::{Mark, Name, Role, Seen, Slot};
-use crate::kind::Class;
+use crate::plugin::kind::Class;
 use crate::scheduler::survive;
 use crate::vfs::hash::HashMap;
 use crate::{Amount, Info, Keep, Released, Status, Strategy};

@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use crate::cache::{Head, Record, Role, Slot};
-use crate::kind::Class;
+use crate::plugin::kind::Class;
 use crate::vfs::hash::HashMap;
 use crate::{Amount, AnyKey, KindStats, SlowLoad, Stats, Status};
 

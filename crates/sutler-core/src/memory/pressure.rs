@@ -6,7 +6,7 @@ use super::ledger::BOOKKEEPING;
 use super::tending::Pace;
 use crate::Event;
 use crate::cache::{Head, Role};
-use crate::kind::Class;
+use crate::plugin::kind::Class;
 use crate::scheduler::Locked;
 use crate::sync::Instant;
 

@@ -10,7 +10,7 @@ use slab::Slab;
 
 use crate::Amount;
 use crate::cache::{Head, Name, Slot};
-use crate::kind::Class;
+use crate::plugin::kind::Class;
 
 pub(super) struct Entry {
     pub(super) slot: Arc<dyn Slot>,

@@ -10,7 +10,7 @@ use super::keeper::Keeper;
 use super::pressure::BACKLOG;
 use super::ranking::Entry;
 use crate::cache::{Mark, Role, Slot};
-use crate::kind::Class;
+use crate::plugin::kind::Class;
 use crate::runtime::Runtime;
 use crate::scheduler::What;
 use crate::scheduler::{Remains, survive};

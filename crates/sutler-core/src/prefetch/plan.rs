@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::trace::{Edge, Traced};
 use crate::cache::{Name, Slot};
-use crate::kind::Class;
+use crate::plugin::kind::Class;
 use crate::runtime::Runtime;
 use crate::vfs::hash::{HashMap, HashSet};
 use crate::{AnyKey, Trace};

@@ -8,7 +8,7 @@ use tinyvec::TinyVec;
 
 use crate::cache::Slot;
 use crate::events::Callback;
-use crate::loading::SlowFiles;
+use crate::plugin::SlowFiles;
 use crate::progress::Tally;
 use crate::reload::Drafts;
 use crate::vfs::hash::HashMap;

@@ -9,7 +9,7 @@ use super::job::{JobId, Level, Pause, Stage};
 use super::locked::{Later, Locked, survive};
 use super::timeline::{RunEnding, What};
 use crate::cache::{Record, Role, Slot, Value};
-use crate::loading::{self, SlowFiles};
+use crate::plugin::{self, SlowFiles};
 use crate::runtime::Runtime;
 use crate::sync::Instant;
 use crate::{Result, Status};
@@ -68,7 +68,7 @@ impl Locked<'_> {
         self.stacked.extend(under);
 
         let runtime = self.runtime;
-        let load = || loading::run(&*slot, id, slow_files.unwrap_or_default());
+        let load = || plugin::run(&*slot, id, slow_files.unwrap_or_default());
         let (ending, busy) =
             self.unlocked(|| frames::within(runtime, id, deadline, is_rerun, load));
 

@@ -3,10 +3,10 @@
 use std::any::{Any, TypeId};
 use std::fmt;
 
-use crate::cooking::{Cook, Cooker, try_cooked};
 use crate::descriptor::file_ends;
 use crate::error::{Error, ErrorKind};
-use crate::kind::Class;
+use crate::plugin::cooking::{Cook, Cooker, try_cooked};
+use crate::plugin::kind::Class;
 use crate::settings::SettingsSchema;
 use crate::vfs::Path;
 use crate::vfs::hash::HashMap;

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
-use super::cache::{Claim, Guard, Lens, Slot, Typed};
-use super::reload::Drafts;
+use crate::cache::{Claim, Guard, Lens, Slot, Typed};
+use crate::reload::Drafts;
 use crate::{AsKey, AssetId, Info, Key, Kind, Result};
 
 /// A counted claim on a loaded asset. It always has a value, even after its manager is dropped.

@@ -9,9 +9,9 @@ pub(crate) use loading::try_cooked;
 
 use std::collections::BTreeMap;
 
-use super::descriptor;
-use super::kind::Class;
-use super::settings::SettingKey;
+use crate::descriptor;
+use crate::plugin::kind::Class;
+use crate::settings::SettingKey;
 use crate::vfs::Path;
 use crate::vfs::hash::HashSet;
 use crate::{

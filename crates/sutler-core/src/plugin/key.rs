@@ -6,9 +6,9 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
-use super::cache::{Head, Name};
-use super::descriptor::{self, Descriptor};
-use super::kind::Class;
+use crate::cache::{Head, Name};
+use crate::descriptor::{self, Descriptor};
+use crate::plugin::kind::Class;
 use crate::{Kind, vfs};
 
 /// The name of an asset of kind `T`: a descriptor, `body{Flag;Key=Value}`.

@@ -1,8 +1,16 @@
 //! One run of an asset's loaders, from its descriptor to a value or a finished error.
 
+pub(crate) mod asset;
 mod context;
+pub(crate) mod cooking;
 mod files;
+pub(crate) mod info;
+pub(crate) mod key;
+#[cfg(feature = "serde")]
+mod key_serde;
+pub(crate) mod kind;
 mod notes;
+pub(crate) mod registry;
 mod search;
 mod usage;
 

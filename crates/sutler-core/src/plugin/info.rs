@@ -6,9 +6,9 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::cache::Slot;
-use super::loading::suggest;
-use super::reload::Print;
+use crate::cache::Slot;
+use crate::plugin::suggest;
+use crate::reload::Print;
 use crate::vfs::hash::HashSet;
 use crate::vfs::{Mount, Path};
 use crate::{AnyKey, Error, ErrorKind, Facts, Picture, Status};

@@ -6,8 +6,8 @@ use std::task::Poll;
 use std::time::Duration;
 
 use super::search;
-use crate::cooking::FOLDER_VARIANT;
 use crate::descriptor::{PATH_FLAG, file_ends};
+use crate::plugin::cooking::FOLDER_VARIANT;
 use crate::reload::Print;
 use crate::runtime::Runtime;
 use crate::scheduler::{JobId, Pause};

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
-use super::cache::{AnyShards, Head, Shards, Slot, Typed};
+use crate::cache::{AnyShards, Head, Shards, Slot, Typed};
 use crate::{Context, Error, ErrorKind, Facts, LoadResult, Picture};
 
 /// A type of asset. Implementing this is all that it takes to load one.
