@@ -43,7 +43,7 @@ pub mod settings;
 pub use assets::Assets;
 pub use builder::Builder;
 pub use settings::{BuildSettings, ProjectSettings};
-#[cfg(feature = "animation")]
+#[cfg(any(feature = "animation", feature = "aseprite"))]
 pub use sutler_2d::{Animation, animation};
 #[cfg(feature = "component")]
 pub use sutler_2d::{Component, component};
@@ -61,7 +61,7 @@ pub use sutler_data::Text;
 pub use sutler_data::{Element, Xml};
 #[cfg(feature = "shader")]
 pub use sutler_data::{Shader, ShaderLanguage, ShaderStage};
-#[cfg(feature = "font")]
+#[cfg(any(feature = "bmfont", feature = "truetype"))]
 pub use sutler_font::{Font, font};
 #[cfg(feature = "bitmap")]
 pub use sutler_image::{Bitmap, ColorSpace, ImageUse, PixelFormat, Rect, Shape, Surface};

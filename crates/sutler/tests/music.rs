@@ -19,14 +19,14 @@ fn exercise(name: &str, file: &[u8], rng: &mut fastrand::Rng) {
         match rng.u8(..8) {
             0..4 => {
                 let near = rng.u64(..frames.min(600));
-                let places = [
+                let positions = [
                     rng.u64(..frames),
                     rng.u64(..frames),
                     near,
                     frames - near,
                     position.saturating_sub(near),
                 ];
-                position = rng.choice(places).unwrap();
+                position = rng.choice(positions).unwrap();
                 stream.seek(position).unwrap();
             }
             4 | 5 => {

@@ -301,7 +301,9 @@ fn a_scrambled_file_is_refused_where_the_format_can_tell() {
             // An MP3 has no checksums: only damage that reaches a header shows.
             let len = if name.ends_with("mp3") { 1100 } else { 1 };
             let start = rng.usize(1000..file.len() - 3 * len);
-            file[start..][..len].iter_mut().for_each(|byte| *byte ^= rng.u8(1..));
+            for byte in &mut file[start..][..len] {
+                *byte ^= rng.u8(1..);
+            }
             assert_eq!(refusal(&file).kind(), ErrorKind::Invalid, "{name} at {start}");
         }
     }
@@ -323,7 +325,9 @@ fn damage_that_passes_the_checksums_causes_no_panic() {
                 });
             } else {
                 let reach = if rng.bool() { 80 } else { file.len() };
-                (0..3).for_each(|_| file[rng.usize(..reach)] = rng.u8(..));
+                for _ in 0..3 {
+                    file[rng.usize(..reach)] = rng.u8(..);
+                }
             }
             match load::<Sound>(&file) {
                 Ok(sound) => assert_eq!(

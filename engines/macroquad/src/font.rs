@@ -10,7 +10,7 @@ use macroquad::prelude::{
     UniformDesc, UniformType, draw_texture_ex, gl_use_default_material, gl_use_material,
     load_material, screen_dpi_scale,
 };
-use sutler::font::{AtlasCursor, Ink, Patch, Quad};
+use sutler::font::{AtlasCursor, Ink, AtlasUpdate, Quad};
 use sutler::{Device, Font, LoadResult, Upload, Uploading, Written};
 
 use crate::{Macroquad, texture, within};
@@ -27,7 +27,7 @@ pub struct GpuFont {
 #[derive(Debug, Default)]
 struct Pages {
     cursor: AtlasCursor,
-    waiting: VecDeque<Patch>,
+    waiting: VecDeque<AtlasUpdate>,
     textures: Vec<Texture2D>,
 }
 
@@ -75,9 +75,9 @@ impl GpuFont {
     fn catch_up(&self, most: usize) -> bool {
         let Pages { cursor, waiting, textures } = &mut *self.pages.borrow_mut();
         waiting.extend(self.font.changes(cursor));
-        for patch in waiting.drain(..most.min(waiting.len())) {
-            textures.extend(patch.starts_page().then(|| texture::blank(patch.page_size())));
-            texture::write(&textures[patch.page()], patch.rect(), &patch.to_rgba8());
+        for update in waiting.drain(..most.min(waiting.len())) {
+            textures.extend(update.starts_page().then(|| texture::blank(update.page_size())));
+            texture::write(&textures[update.page()], update.rect(), &update.to_rgba8());
         }
         !waiting.is_empty()
     }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use sutler::font::{AtlasCursor, Patch};
+use sutler::font::{AtlasCursor, AtlasUpdate};
 use sutler::{Device, Font, LoadResult, Upload, Uploading, Written};
 
 use crate::{GpuTexture, Wgpu};
@@ -21,7 +21,7 @@ pub struct GpuFont {
 #[derive(Debug, Default)]
 struct Atlas {
     cursor: AtlasCursor,
-    waiting: VecDeque<Patch>,
+    waiting: VecDeque<AtlasUpdate>,
     pages: Vec<GpuTexture>,
 }
 
@@ -49,9 +49,9 @@ impl GpuFont {
             return Ok(false);
         }
         engine.checked(|| {
-            for patch in waiting.drain(..most.min(waiting.len())) {
-                pages.extend(patch.starts_page().then(|| engine.textures.page(patch.page_size())));
-                pages[patch.page()].write(&engine.queue, [0, 0], patch.rect(), &patch.to_rgba8());
+            for update in waiting.drain(..most.min(waiting.len())) {
+                pages.extend(update.starts_page().then(|| engine.textures.page(update.page_size())));
+                pages[update.page()].write(&engine.queue, [0, 0], update.rect(), &update.to_rgba8());
             }
             !waiting.is_empty()
         })

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sutler_core::{Asset, Context, Kind, LoadResult};
-use sutler_data::{Element, Xml};
 use sutler_image::{Rect, Texture};
 
-pub(crate) use clip::Reel;
+pub(crate) use clip::FrameList;
 pub use clip::{Clip, PlayMode};
 
 /// Named clips over frames of sprite sheets, which it holds.
@@ -24,20 +23,23 @@ pub use clip::{Clip, PlayMode};
 /// let (before, now) = (Duration::from_millis(184), Duration::from_millis(200));
 /// let frame = walk.frame_at(now);
 /// println!("draw {:?} of {:?}", frame.rect, frame.texture);
-/// walk.events(before..now).for_each(|event| println!("{event}"));
+/// for event in walk.events(before..now) {
+///     println!("{event}");
+/// }
 /// # Ok::<(), sutler::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Animation {
-    pub(crate) reel: Arc<Reel>,
+    pub(crate) frame_list: Arc<FrameList>,
     /// Never empty.
     pub(crate) clips: Vec<Clip>,
     pub(crate) autoplay: usize,
-    /// Whether the clips are the file's, and not the one that stands in for none.
+    /// False if the file has no clips, so that its only one is `default`.
     #[cfg_attr(not(feature = "inspect"), expect(dead_code, reason = "only tools tell them apart"))]
-    pub(crate) has_own_clips: bool,
+    pub(crate) has_named_clips: bool,
     pub(crate) slices: Vec<Slice>,
-    pub(crate) element: Option<Element>,
+    #[cfg(feature = "anim-xml")]
+    pub(crate) element: Option<sutler_data::Element>,
 }
 
 /// One picture of an animation.
@@ -46,7 +48,7 @@ pub struct Animation {
 pub struct Frame {
     /// The sheet that it is on.
     pub texture: Asset<Texture>,
-    /// Its place there.
+    /// Its area on that sheet.
     pub rect: Rect,
     /// How long it shows. It is never zero.
     pub duration: Duration,
@@ -62,7 +64,7 @@ pub struct Slice {
     pub name: Arc<str>,
     /// The first frame that it holds for.
     pub frame: usize,
-    /// Its place on the canvas.
+    /// Its area on the canvas.
     pub rect: Rect,
     /// The middle of a nine-patch, from the slice's corner.
     pub center: Option<Rect>,
@@ -73,7 +75,7 @@ pub struct Slice {
 impl Animation {
     /// Every frame: an Aseprite file's in order, or each clip's in turn.
     pub fn frames(&self) -> &[Frame] {
-        &self.reel.frames
+        &self.frame_list.frames
     }
 
     /// The clips, in the file's order. A file that has none gets one named `default`.
@@ -83,7 +85,7 @@ impl Animation {
 
     /// The clip of that name or, failing that, of that name in another letter case.
     pub fn clip(&self, name: &str) -> Option<&Clip> {
-        position_of(&self.clips, name).map(|place| &self.clips[place])
+        find_clip(&self.clips, name).map(|index| &self.clips[index])
     }
 
     /// The clip to play unless told otherwise.
@@ -104,12 +106,13 @@ impl Animation {
     }
 
     /// The root of an `*.anim.xml`, with whatever Sutler does not read.
-    pub fn element(&self) -> Option<&Element> {
+    #[cfg(feature = "anim-xml")]
+    pub fn element(&self) -> Option<&sutler_data::Element> {
         self.element.as_ref()
     }
 }
 
-pub(crate) fn position_of(clips: &[Clip], name: &str) -> Option<usize> {
+pub(crate) fn find_clip(clips: &[Clip], name: &str) -> Option<usize> {
     let exact = clips.iter().position(|clip| clip.name() == name);
     exact.or_else(|| clips.iter().position(|clip| clip.name().eq_ignore_ascii_case(name)))
 }
@@ -118,8 +121,14 @@ impl Kind for Animation {
     const NAME: &'static str = "animation";
     const EXTENSIONS: &'static [&'static str] = &["anim.xml"];
 
+    #[cfg(not(feature = "anim-xml"))]
+    fn load(_: &mut Context<'_>) -> LoadResult<Self> {
+        Err("it is not an Aseprite file, and *.anim.xml needs sutler's `animation` feature".into())
+    }
+
+    #[cfg(feature = "anim-xml")]
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
-        let xml = Xml::load(context)?;
+        let xml = sutler_data::Xml::load(context)?;
         Ok(crate::formats::anim_xml::read(xml.root(), context)?)
     }
 

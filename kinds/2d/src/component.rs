@@ -37,7 +37,7 @@ pub struct Component {
     pub root: Arc<Node>,
     /// How many nodes it came to when it was loaded, with those of the components in it.
     pub(crate) expanded: usize,
-    pub(crate) most_nodes: sutler_core::Limit,
+    pub(crate) max_nodes: sutler_core::Limit,
     pub(crate) bytes: usize,
 }
 
@@ -117,7 +117,7 @@ impl Component {
     /// Every node, with each nested component as it is now in place of the node that names it.
     /// Parents come before their children. It fails only if reloads have made them too many.
     pub fn instantiate(&self) -> Result<Vec<Instance>> {
-        instance::expand(&self.root, self.most_nodes)
+        instance::expand(&self.root, self.max_nodes)
     }
 }
 

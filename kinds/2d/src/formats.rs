@@ -1,6 +1,6 @@
 //! The source formats, each behind its feature.
 
-#[cfg(feature = "animation")]
+#[cfg(feature = "anim-xml")]
 pub(crate) mod anim_xml;
 #[cfg(feature = "aseprite")]
 pub(crate) mod aseprite;

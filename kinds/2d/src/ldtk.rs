@@ -44,13 +44,13 @@ pub struct World {
     /// `Free`, `GridVania`, `LinearHorizontal` or `LinearVertical`.
     pub layout: String,
     /// Its levels, in the file's order.
-    pub levels: Vec<Outline>,
+    pub levels: Vec<LevelSummary>,
 }
 
 /// What a project knows of a level that need not be loaded.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Outline {
+pub struct LevelSummary {
     /// Its identifier.
     pub name: String,
     /// What references know it by.
@@ -79,7 +79,7 @@ pub struct Tileset {
     pub tile_size: u32,
     /// The pixels between tiles.
     pub spacing: u32,
-    /// The pixels around them all.
+    /// The pixels fields them all.
     pub padding: u32,
     /// The text that tiles were given, by [tile id](Tile::id).
     pub custom_data: BTreeMap<u32, String>,
@@ -89,12 +89,12 @@ pub struct Tileset {
 
 impl Ldtk {
     /// The levels of every world.
-    pub fn levels(&self) -> impl Iterator<Item = &Outline> {
+    pub fn levels(&self) -> impl Iterator<Item = &LevelSummary> {
         self.worlds.iter().flat_map(|world| &world.levels)
     }
 
     /// The first level with this name or iid, in any letter case.
-    pub fn level(&self, name: &str) -> Option<&Outline> {
+    pub fn level(&self, name: &str) -> Option<&LevelSummary> {
         self.levels().find(|level| {
             [&level.name, &level.iid].iter().any(|own| own.eq_ignore_ascii_case(name))
         })
@@ -110,7 +110,7 @@ impl Kind for Ldtk {
     }
 
     fn memory_size(&self) -> usize {
-        self.levels().count() * size_of::<Outline>() + size_of_val(&*self.tilesets)
+        self.levels().count() * size_of::<LevelSummary>() + size_of_val(&*self.tilesets)
     }
 
     #[cfg(feature = "inspect")]

@@ -32,6 +32,8 @@ pub fn register(registry: &mut Registry) {
     register_kind!(registry, Ldtk, "ldtk", &["ldtk"], feature = "ldtk");
     register_kind!(registry, ldtk::Level, "ldtk_level", &[], feature = "ldtk");
     register_kind!(registry, Component, "component", COMPONENT_EXTENSIONS, feature = "component");
+    #[cfg(not(feature = "anim-xml"))]
+    registry.declare_format("animation", &["anim.xml"], "animation");
     #[cfg(feature = "aseprite")]
     registry
         .format(ASEPRITE_EXTENSIONS, formats::aseprite::bitmap)

@@ -10,15 +10,15 @@ pub(crate) fn unsupported(what: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Unsupported, format!("{what} is not supported"))
 }
 
-/// A fault of the file that the scan made up for. The cause follows the file's name.
-pub(crate) fn finding(cause: impl std::fmt::Display) -> Error {
+/// A defect that the scan worked around. In the message, `cause` follows the file's name.
+pub(crate) fn warning(cause: impl std::fmt::Display) -> Error {
     invalid(cause).with_remedy("listen for what may be missing, and encode it again")
 }
 
 #[cfg(any(feature = "wav", feature = "mp3", feature = "flac"))]
 pub(crate) fn wrong_length(stated: u64, held: u64, units: &str) -> Error {
-    let doubt = if held < stated { ", so it may be cut short" } else { "" };
-    finding(format!("says that it has {stated} {units}, and holds {held}{doubt}"))
+    let hint = if held < stated { ", so it may be cut short" } else { "" };
+    warning(format!("says that it has {stated} {units}, and holds {held}{hint}"))
 }
 
 pub(crate) fn cut_short(detail: impl std::fmt::Display) -> Error {

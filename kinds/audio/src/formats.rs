@@ -24,7 +24,7 @@ use crate::error::{cut_short, invalid, unsupported};
 use crate::input::Input;
 use crate::track::Track;
 
-pub(crate) fn scan(input: &mut Input, findings: &mut Vec<Error>) -> Result<Track> {
+pub(crate) fn scan(input: &mut Input, warnings: &mut Vec<Error>) -> Result<Track> {
     if input.size() == 0 {
         return Err(invalid("the file is empty"));
     }
@@ -51,17 +51,17 @@ pub(crate) fn scan(input: &mut Input, findings: &mut Vec<Error>) -> Result<Track
         [b'R', b'I', b'F', b'F', ..]
         | [b'R', b'F', b'6', b'4', ..]
         | [b'B', b'W', b'6', b'4', ..] => {
-            scan_as!("wav", wav::scan(input, start, findings))
+            scan_as!("wav", wav::scan(input, start, warnings))
         }
-        [b'O', b'g', b'g', b'S', ..] => scan_as!("ogg", ogg::scan(input, start, findings)),
-        [b'f', b'L', b'a', b'C', ..] => scan_as!("flac", flac::scan(input, start, findings)),
+        [b'O', b'g', b'g', b'S', ..] => scan_as!("ogg", ogg::scan(input, start, warnings)),
+        [b'f', b'L', b'a', b'C', ..] => scan_as!("flac", flac::scan(input, start, warnings)),
         #[cfg(not(feature = "mp3"))]
         [0xff, 0xe0..=0xff, ..] => scan_as!("mp3", ()),
         _ => {}
     }
     // MP3 has no signature, so it is tried last.
     #[cfg(feature = "mp3")]
-    if let Some(track) = mp3::scan(input, start..input.size(), false, findings)? {
+    if let Some(track) = mp3::scan(input, start..input.size(), false, warnings)? {
         return Ok(track);
     }
     Err(invalid("not a WAV, Ogg Vorbis, MP3 or FLAC file"))

@@ -97,7 +97,7 @@ impl Kind for Music {
     }
 
     fn memory_size(&self) -> usize {
-        self.track.layout.size()
+        self.track.layout.memory_size()
     }
 
     #[cfg(feature = "inspect")]

@@ -8,12 +8,12 @@ const WIDTH: usize = 640;
 const HEIGHT: usize = 192;
 const MAX_LANES: usize = 8;
 
-type Colour = [f32; 3];
-const BACKGROUND: Colour = [17.0, 21.0, 30.0];
-const LOOP_BACKGROUND: Colour = [38.0, 39.0, 44.0];
-const LOOP_EDGE: Colour = [240.0, 184.0, 84.0];
-const PEAK: Colour = [48.0, 134.0, 196.0];
-const LOUDNESS: Colour = [142.0, 220.0, 250.0];
+type Color = [f32; 3];
+const BACKGROUND: Color = [17.0, 21.0, 30.0];
+const LOOP_BACKGROUND: Color = [38.0, 39.0, 44.0];
+const LOOP_EDGE: Color = [240.0, 184.0, 84.0];
+const PEAK: Color = [48.0, 134.0, 196.0];
+const LOUDNESS: Color = [142.0, 220.0, 250.0];
 
 pub(crate) struct Waveform<'a> {
     spec: &'a Spec,
@@ -74,16 +74,16 @@ impl<'a> Waveform<'a> {
                 let cell = self.cells[x * columns / WIDTH * self.lanes + y / lane_height];
                 let (low, high) = (f32::from(cell.low), f32::from(cell.high));
                 let rms = (cell.energy / cell.count.max(1) as f64).sqrt() as f32;
-                let colour = mix(self.background(x), PEAK, cover(low, high));
-                let colour = mix(colour, LOUDNESS, cover(low.max(-rms), high.min(rms)));
-                pixels.extend(colour.map(|channel| channel as u8));
+                let color = mix(self.background(x), PEAK, cover(low, high));
+                let color = mix(color, LOUDNESS, cover(low.max(-rms), high.min(rms)));
+                pixels.extend(color.map(|channel| channel as u8));
                 pixels.push(255);
             }
         }
         Picture::new(WIDTH as u32, height as u32, pixels)
     }
 
-    fn background(&self, x: usize) -> Colour {
+    fn background(&self, x: usize) -> Color {
         let Some(points) = &self.spec.loop_points else { return BACKGROUND };
         let x_of = |frame: u64| (frame * WIDTH as u64 / self.spec.frames) as usize;
         let (first, last) = (x_of(points.start), x_of(points.end - 1));
@@ -95,7 +95,7 @@ impl<'a> Waveform<'a> {
     }
 }
 
-fn mix(under: Colour, over: Colour, share: f32) -> Colour {
+fn mix(under: Color, over: Color, share: f32) -> Color {
     std::array::from_fn(|i| under[i] + (over[i] - under[i]) * share)
 }
 

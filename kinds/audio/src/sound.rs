@@ -154,7 +154,7 @@ impl Kind for Sound {
 
 /// A 16-bit WAV needs no decoding and no copy, unless sharing would keep much else of it alive.
 fn share(track: &Track, file: &Buffer) -> Option<Buffer> {
-    let range = track.layout.verbatim().filter(|_| cfg!(target_endian = "little"))?;
+    let range = track.layout.raw_samples().filter(|_| cfg!(target_endian = "little"))?;
     let samples = file.slice(range.start as usize..range.end as usize);
     let little_else = file.len() - samples.len() <= 256 + samples.len() / 64;
     (little_else && samples.as_ptr().cast::<i16>().is_aligned()).then_some(samples)

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use sutler_core::{Context, Result};
 
-use crate::decoder::Blocks;
+use crate::decoder::BlockReader;
 use crate::error::invalid;
 use crate::formats;
 use crate::input::Input;
@@ -31,13 +31,13 @@ pub(crate) struct Track {
 /// Where a format keeps its audio in one file.
 pub(crate) trait Layout: Send + Sync {
     /// A reader at the first frame.
-    fn blocks(self: Arc<Self>) -> Result<Box<dyn Blocks>>;
+    fn reader(self: Arc<Self>) -> Result<Box<dyn BlockReader>>;
 
-    /// The bytes of tables held.
-    fn size(&self) -> usize;
+    /// The bytes that its seek table and codebooks take.
+    fn memory_size(&self) -> usize;
 
     /// The bytes of the file that already are its samples, as little-endian `i16`.
-    fn verbatim(&self) -> Option<Range<u64>> {
+    fn raw_samples(&self) -> Option<Range<u64>> {
         None
     }
 }
@@ -80,15 +80,15 @@ impl Spec {
 
 impl Track {
     pub(crate) fn scan(input: &mut Input, context: &mut Context<'_>) -> Result<Self> {
-        let mut findings = Vec::new();
-        let mut track = formats::scan(input, &mut findings)?;
+        let mut warnings = Vec::new();
+        let mut track = formats::scan(input, &mut warnings)?;
         let spec = &mut track.spec;
         spec.check()?;
         // Editors leave loop points behind when a sound is trimmed; that is no reason to refuse it.
         let points = spec.loop_points.take().map(|range| range.start..range.end.min(spec.frames));
         spec.loop_points = points.filter(|range| !range.is_empty());
-        for finding in findings {
-            context.warn(finding);
+        for warning in warnings {
+            context.warn(warning);
         }
         Ok(track)
     }

@@ -1,5 +1,5 @@
 //! Cooked distance fields: the texels to the em and the distance range, and then each glyph that
-//! was drawn at load, in the order that it was placed.
+//! was drawn at load, in the order that it was packed.
 
 use sutler_core::wire::{self, malformed};
 use sutler_core::{Buffer, Context, Cook, Cooking, LoadResult};
@@ -18,7 +18,7 @@ impl Cook for Glyphs {
         let glyphs: Vec<_> = images
             .map(|(glyph, image)| (glyph, (image.bounds, Buffer::from(image.texels))))
             .collect();
-        Ok(Some(wire::encode(&(self.scale(), glyphs))))
+        Ok(Some(wire::encode(&(scale_of(self), glyphs))))
     }
 
     /// The face is loaded too, for layout and for the glyphs that are yet to be drawn.
@@ -26,7 +26,7 @@ impl Cook for Glyphs {
         let glyphs = crate::msdf::blank(context)?;
         let (scale, drawn): ([f32; 2], Vec<Drawn>) = wire::decode(&bytes, context.pool())?;
         // At another scale they would not match the glyphs that are drawn later.
-        if scale != glyphs.scale() {
+        if scale != scale_of(&glyphs) {
             return Ok(crate::msdf::load(context)?);
         }
         for (glyph, (bounds, texels)) in drawn {
@@ -44,8 +44,6 @@ impl Cook for Glyphs {
     }
 }
 
-impl Glyphs {
-    fn scale(&self) -> [f32; 2] {
-        [self.em, self.distance_range().unwrap_or_default()]
-    }
+fn scale_of(glyphs: &Glyphs) -> [f32; 2] {
+    [glyphs.em, glyphs.distance_range.unwrap_or_default()]
 }

@@ -1,22 +1,20 @@
 //! The [`Font`] kind, and the parts of text that it lays out.
 
+mod atlas_update;
 pub(crate) mod layout;
-mod patch;
+pub(crate) mod source;
 
 use std::fmt;
 
 use sutler_core::{Asset, Context, Kind, LoadResult};
 use sutler_image::Texture;
 
-use crate::formats::Request;
-use crate::formats::bmfont::BmFont;
-use crate::formats::truetype::Scalable;
-use crate::formats::{bmfont, truetype};
+use self::source::GlyphSource;
 
 #[cfg(feature = "msdf")]
 pub use crate::msdf::{MSDF_GLSL_FRAGMENT, MSDF_GLSL_FUNCTION, MSDF_GLSL_VERTEX, MSDF_WGSL};
+pub use atlas_update::{AtlasCursor, AtlasUpdate};
 pub use layout::{Ink, Layout, Quad};
-pub use patch::{AtlasCursor, Patch};
 
 /// A typeface at one size, which turns text into quads to draw. Threads can share one.
 ///
@@ -39,8 +37,8 @@ pub use patch::{AtlasCursor, Patch};
 ///
 /// fn draw(font: &Font, uploaded: &mut AtlasCursor) {
 ///     let layout = font.layout("Game over");
-///     for patch in font.changes(uploaded) {
-///         println!("copy to {:?} of page {}", patch.rect(), patch.page());
+///     for update in font.changes(uploaded) {
+///         println!("copy to {:?} of page {}", update.rect(), update.page());
 ///     }
 ///     for quad in layout.quads() {
 ///         println!("draw {:?} of page {} at {:?}", quad.uv, quad.page, quad.position);
@@ -50,12 +48,7 @@ pub use patch::{AtlasCursor, Patch};
 pub struct Font {
     pub(crate) family: String,
     pub(crate) metrics: Metrics,
-    pub(crate) source: Source,
-}
-
-pub(crate) enum Source {
-    Scalable(Scalable),
-    BmFont(BmFont),
+    pub(crate) source: Box<dyn GlyphSource>,
 }
 
 /// The measures of a font's lines, in pixels.
@@ -75,8 +68,7 @@ pub struct Metrics {
 impl Font {
     /// Open Sans Regular at size 16, which needs no file. `default@24` is another size.
     #[cfg(feature = "default-font")]
-    pub const DEFAULT: sutler_core::Key<Self> =
-        sutler_core::Key::new(crate::formats::truetype::face::DEFAULT);
+    pub const DEFAULT: sutler_core::Key<Self> = sutler_core::Key::new(crate::formats::DEFAULT_FONT);
 
     /// The name of its family, which is empty if the file has none.
     pub fn family(&self) -> &str {
@@ -90,10 +82,7 @@ impl Font {
 
     /// Whether it has a glyph for `character`. One that it lacks is drawn as its missing glyph.
     pub fn has(&self, character: char) -> bool {
-        match &self.source {
-            Source::Scalable(font) => font.shaper.has(character),
-            Source::BmFont(font) => font.has(character),
-        }
+        self.source.has(character)
     }
 
     /// Lays out text, with kerning, and draws into the atlas the glyphs that it does not yet have.
@@ -110,37 +99,25 @@ impl Font {
 
     /// What is added to the advance of `left` when `right` follows it, in pixels.
     pub fn kerning(&self, left: char, right: char) -> f32 {
-        match &self.source {
-            Source::Scalable(font) => font.shaper.kerning(left, right),
-            Source::BmFont(font) => font.kerning(left.into(), right.into()),
-        }
+        self.source.kerning(left, right)
     }
 
     /// A BMFont's pages. Other fonts have none: see [`changes`](Self::changes).
     pub fn textures(&self) -> &[Asset<Texture>] {
-        match &self.source {
-            Source::Scalable(_) => &[],
-            Source::BmFont(font) => &font.textures,
-        }
+        self.source.textures()
     }
 
     /// What has been drawn into the atlas since `cursor` was last passed here, oldest first.
     ///
     /// A cursor that is new, or was last used with another atlas as happens after a reload, is
     /// given everything. When nothing has changed, this allocates nothing.
-    pub fn changes(&self, cursor: &mut AtlasCursor) -> Vec<Patch> {
-        match &self.source {
-            Source::Scalable(font) => font.glyphs.atlas.changes(cursor),
-            Source::BmFont(_) => Vec::new(),
-        }
+    pub fn changes(&self, cursor: &mut AtlasCursor) -> Vec<AtlasUpdate> {
+        self.source.changes(cursor)
     }
 
     /// If its pages hold [distances](Ink::Distance), how many texels lie between the values 0 and 1.
     pub fn distance_range(&self) -> Option<f32> {
-        match &self.source {
-            Source::Scalable(font) => font.glyphs.distance_range(),
-            Source::BmFont(font) => font.distance_range,
-        }
+        self.source.distance_range()
     }
 }
 
@@ -149,18 +126,11 @@ impl Kind for Font {
     const EXTENSIONS: &'static [&'static str] = crate::EXTENSIONS;
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
-        Ok(match Request::parse(context)? {
-            Request::Scalable { face, size } => truetype::load(context, &face, size),
-            Request::BmFont => bmfont::load(context),
-        }?)
+        Ok(crate::formats::load(context)?)
     }
 
     fn memory_size(&self) -> usize {
-        size_of::<Self>()
-            + match &self.source {
-                Source::Scalable(font) => font.size(),
-                Source::BmFont(font) => font.size(),
-            }
+        size_of::<Self>() + self.source.memory_size()
     }
 
     #[cfg(feature = "inspect")]

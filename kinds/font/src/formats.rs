@@ -1,68 +1,54 @@
-//! What a font's descriptor asks for.
+//! Parses a font's descriptor, and has the file's format load it.
 
-pub(crate) mod bmfont;
+#[cfg(feature = "bmfont")]
+mod bmfont;
+#[cfg(feature = "truetype")]
 pub(crate) mod truetype;
-
-use std::ops::RangeInclusive;
 
 use sutler_core::{Context, Error, ErrorKind, Result};
 
-use self::truetype::face;
+use crate::Font;
 
-const DEFAULT_SIZE: f32 = 16.0;
-/// At the largest, a glyph two ems wide still fits a page.
-const SIZES: RangeInclusive<f32> = 1.0..=1000.0;
+/// The name of the embedded font.
+pub(crate) const DEFAULT_FONT: &str = "default";
 
-pub(crate) enum Request {
-    /// `face` is the descriptor that every size shares.
-    Scalable {
-        face: String,
-        size: f32,
-    },
-    BmFont,
+pub(crate) fn load(context: &mut Context<'_>) -> Result<Font> {
+    let (name, size) = match context.split('@') {
+        // A missing `icon@2x.ttf` is a missing file, and not a bad size.
+        (name, Some(size)) if number(size).is_none() && !names_a_font(context, name) => {
+            (context.body(), None)
+        }
+        split => split,
+    };
+    let (file, index) = without_index(context, name);
+    let Some(file) = locate_truetype(context, file)? else {
+        if size.is_some() || index.is_some() || asks_for_msdf(context) == Some(true) {
+            return Err(bad_descriptor(
+                "only a TrueType or OpenType font takes a size, a face or Msdf",
+            ));
+        }
+        #[cfg(feature = "bmfont")]
+        return bmfont::load(context);
+        #[cfg(not(feature = "bmfont"))]
+        return Err(Error::new(ErrorKind::Unsupported, "a BMFont needs sutler's `bmfont` feature"));
+    };
+    #[cfg(feature = "truetype")]
+    return truetype::load(context, file, index.unwrap_or(0), size);
+    #[cfg(not(feature = "truetype"))]
+    Err(Error::new(ErrorKind::Unsupported, format!("{file} needs sutler's `truetype` feature")))
 }
 
-impl Request {
-    pub(crate) fn parse(context: &mut Context<'_>) -> Result<Self> {
-        let (name, size) = match context.split('@') {
-            // A missing `icon@2x.ttf` is a missing file, and not a bad size.
-            (name, Some(size)) if number(size).is_none() && !names_a_font(context, name) => {
-                (context.body(), None)
-            }
-            split => split,
-        };
-        let (file, index) = without_index(context, name);
-        let file = if face::is_default(context, file) {
-            face::DEFAULT.to_owned()
-        } else {
-            let path = context.locate(file)?;
-            let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-            // The usual names spare each size a read of the file.
-            if !matches!(&*extension, "ttf" | "otf" | "ttc" | "otc")
-                && !face::is_scalable(&context.read_file(&path)?)
-            {
-                return Self::bmfont(context, size.is_some() || index.is_some());
-            }
-            path.to_string()
-        };
-        let size = size.map_or(Ok(DEFAULT_SIZE), |text| {
-            number(text).filter(|size| SIZES.contains(size)).ok_or_else(|| {
-                bad(format!("a size is from {} to {}, not \"{text}\"", SIZES.start(), SIZES.end()))
-            })
-        })?;
-        let face = match index {
-            None | Some(0) => file,
-            Some(index) => format!("{file}#{index}"),
-        };
-        Ok(Self::Scalable { face, size })
+/// The path of a TrueType or OpenType file, or `None` if the file is anything else.
+fn locate_truetype(context: &mut Context<'_>, file: &str) -> Result<Option<String>> {
+    if is_default(context, file) {
+        return Ok(Some(DEFAULT_FONT.into()));
     }
-
-    fn bmfont(context: &Context<'_>, has_part: bool) -> Result<Self> {
-        if has_part || truetype::asks_for_msdf(context) == Some(true) {
-            return Err(bad("only a TrueType or OpenType font takes a size, a face or Msdf"));
-        }
-        Ok(Self::BmFont)
-    }
+    let path = context.locate(file)?;
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    // Trusting the usual extensions saves reading the file again for each size.
+    let is_truetype = crate::TRUETYPE_EXTENSIONS.contains(&&*extension)
+        || is_truetype(&context.read_file(&path)?);
+    Ok(is_truetype.then(|| path.to_string()))
 }
 
 /// Splits `family.ttc#1`, unless a file has that name.
@@ -78,30 +64,7 @@ pub(crate) fn without_index<'a>(
 
 fn names_a_font(context: &mut Context<'_>, name: &str) -> bool {
     let (file, _) = without_index(context, name);
-    face::is_default(context, file) || context.exists(file)
-}
-
-/// The code points of the `Chars` flag, in order and each once.
-pub(crate) fn characters(list: &str) -> Result<Vec<char>> {
-    let code = |text: &str| {
-        let digits = text.trim().trim_start_matches(['U', 'u', '+']);
-        u32::from_str_radix(digits, 16).ok().filter(|&code| code <= char::MAX.into())
-    };
-    let range = |text: &str| {
-        let (first, last) = text.split_once('-').unwrap_or((text, text));
-        code(first).zip(code(last)).filter(|(first, last)| first <= last).ok_or_else(|| {
-            bad(format!("Chars is code points in hex, such as 20-7e,20ac, not \"{text}\""))
-        })
-    };
-    let items = list.split(',').filter(|item| !item.trim().is_empty());
-    let mut ranges = items.map(range).collect::<Result<Vec<_>>>()?;
-    ranges.sort_unstable();
-    let (mut characters, mut next) = (Vec::new(), 0);
-    for (first, last) in ranges {
-        characters.extend((first.max(next)..=last).filter_map(char::from_u32));
-        next = next.max(last + 1);
-    }
-    Ok(characters)
+    is_default(context, file) || context.exists(file)
 }
 
 /// A finite number, which may have a decimal comma.
@@ -110,6 +73,23 @@ pub(crate) fn number(text: &str) -> Option<f32> {
     parsed.ok().filter(|number: &f32| number.is_finite())
 }
 
-pub(crate) fn bad(cause: impl std::fmt::Display) -> Error {
+pub(crate) fn bad_descriptor(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::BadDescriptor, cause)
+}
+
+/// Whether this names the embedded font. A file of the same name wins.
+pub(crate) fn is_default(context: &mut Context<'_>, name: &str) -> bool {
+    name.eq_ignore_ascii_case(DEFAULT_FONT) && !context.exists(name)
+}
+
+pub(crate) fn is_truetype(file: &[u8]) -> bool {
+    matches!(
+        file.first_chunk(),
+        Some(b"\0\x01\0\0" | b"OTTO" | b"true" | b"ttcf" | b"wOFF" | b"wOF2")
+    )
+}
+
+/// What the flag `Msdf` says, if it is given. A number of texels counts as yes.
+pub(crate) fn asks_for_msdf(context: &Context<'_>) -> Option<bool> {
+    context.switch("Msdf").unwrap_or(Some(true))
 }

@@ -19,11 +19,16 @@ pub use font::Font;
 use sutler_core::{Registry, register_kind};
 
 const EXTENSIONS: &[&str] = &["ttf", "otf", "ttc", "otc", "fnt"];
+const TRUETYPE_EXTENSIONS: &[&str] = &["ttf", "otf", "ttc", "otc"];
 
 /// Adds this crate's kinds. Where two read one extension, the later is its default.
 pub fn register(registry: &mut Registry) {
     registry.settings::<settings::FontSettings>();
     register_kind!(registry, Font, "font", EXTENSIONS, feature = "font");
+    #[cfg(not(feature = "bmfont"))]
+    registry.declare_format("font", &["fnt"], "bmfont");
+    #[cfg(not(feature = "truetype"))]
+    registry.declare_format("font", TRUETYPE_EXTENSIONS, "truetype");
     #[cfg(feature = "msdf")]
     registry.cooked::<formats::truetype::glyphs::Glyphs>();
 }

@@ -17,8 +17,8 @@ use sutler_core::{Context, Result};
 
 use self::field::Field;
 use crate::font::Ink;
-use crate::font::layout::Look;
-use crate::formats::bad;
+use crate::font::source::GlyphEntry;
+use crate::formats::bad_descriptor;
 use crate::formats::truetype::atlas::{Drawn, Image};
 use crate::formats::truetype::face::Face;
 use crate::formats::truetype::glyphs::Glyphs;
@@ -63,8 +63,8 @@ pub(crate) fn blank(context: &mut Context<'_>) -> Result<Glyphs> {
     let em = match context.flag("Msdf").unwrap_or_default() {
         "" => DEFAULT_EM,
         text => text.parse().ok().filter(|em| EMS.contains(em)).ok_or_else(|| {
-            let (least, most) = EMS.into_inner();
-            bad(format!("Msdf is from {least} to {most} texels to the em, not \"{text}\""))
+            let (min, max) = EMS.into_inner();
+            bad_descriptor(format!("Msdf is from {min} to {max} texels to the em, not \"{text}\""))
         })?,
     } as f32;
     let face = context.consume::<Face>(context.body())?;
@@ -81,10 +81,10 @@ fn draw(outline: &Outline, em: f32) -> Drawn {
     let range = range(em);
     let bounds = outline.bounds(range / 2)?;
     if (bounds.width * bounds.height) as f32 > MAX_AREA * em * em {
-        return Err(Look::Undrawn);
+        return Err(GlyphEntry::Undrawn);
     }
-    let segments = segment::flatten(&outline.commands, bounds).ok_or(Look::Undrawn)?;
-    let (boundary, fill) = boundary::resolve(segments, bounds).ok_or(Look::Undrawn)?;
+    let segments = segment::flatten(&outline.commands, bounds).ok_or(GlyphEntry::Undrawn)?;
+    let (boundary, fill) = boundary::resolve(segments, bounds).ok_or(GlyphEntry::Undrawn)?;
     let mut field = Field::new(&colors::color(&boundary), &fill, bounds, range);
     repair::repair(&mut field, &outline.coverage(bounds, repair::ZOOM as u32));
     Ok(Image { bounds, texels: field.encode(), ink: Ink::Distance })

@@ -1,14 +1,10 @@
 //! A font's facts, and a sheet of its glyphs drawn as a renderer would draw them.
 
-use std::sync::Arc;
-
 use sutler_core::{Facts, Picture};
 use sutler_image::Rect;
 use sutler_image::canvas::{Canvas, picture_of, pixel};
 
-use crate::font::{AtlasCursor, Font, Ink, Quad, Source};
-use crate::formats::truetype::Scalable;
-use crate::formats::truetype::shaper::Shaper;
+use crate::font::{AtlasCursor, Font, Ink, Quad};
 
 const SAMPLE: &str = "AVATAR Wavy. To fix the jug, Quiz 120!";
 const BACKGROUND: [u8; 4] = [36, 40, 52, 255];
@@ -22,37 +18,16 @@ pub(crate) fn describe(font: &Font, facts: &mut Facts) {
     facts.add("ascent", font.metrics.ascent);
     facts.add("descent", font.metrics.descent);
     facts.add("line_height", font.metrics.line_height);
-    match &font.source {
-        Source::Scalable(Scalable { shaper, .. }) => {
-            facts.add("glyphs", shaper.font.num_glyphs());
-            facts.add("units_per_em", shaper.font.units_per_em());
-            let axes: Vec<_> =
-                shaper.font.axes().iter().map(|axis| axis.tag().to_string()).collect();
-            if !axes.is_empty() {
-                facts.add("axes", axes);
-            }
-            let patches = font.changes(&mut AtlasCursor::default());
-            facts.add("pages", patches.iter().filter(|patch| patch.starts_page()).count());
-        }
-        Source::BmFont(font) => {
-            facts.add("glyphs", font.glyphs.len());
-            facts.add("kerning_pairs", font.pairs.len());
-            facts.add("pages", font.textures.len());
-        }
+    font.source.describe(facts);
+    if let Some(range) = font.distance_range() {
+        facts.add("distance_range", range);
     }
-    font.distance_range().inspect(|&range| facts.add("distance_range", range));
 }
 
 pub(crate) fn preview(font: &Font) -> Picture {
-    let Source::Scalable(scalable) = &font.source else { return sheet(font) };
-    // Looking at a font must not use up the game's atlas.
-    let copy = Scalable {
-        shaper: Shaper::new(scalable.shaper.font.clone(), font.metrics.size),
-        glyphs: Arc::new(scalable.glyphs.afresh()),
-        _face: scalable._face.clone(),
-        shared_glyphs: None,
-    };
-    sheet(&Font { family: String::new(), metrics: font.metrics, source: Source::Scalable(copy) })
+    // Drawing a preview must not fill the game's atlas.
+    let Some(source) = font.source.with_empty_atlas() else { return sheet(font) };
+    sheet(&Font { family: String::new(), metrics: font.metrics, source })
 }
 
 /// A line of text, above a grid of the font's first characters.
@@ -85,13 +60,13 @@ fn sheet(font: &Font) -> Picture {
 
 fn pages(font: &Font) -> Vec<Picture> {
     let mut drawn: Vec<(u32, Vec<u8>)> = Vec::new();
-    for patch in font.changes(&mut AtlasCursor::default()) {
-        let (side, area) = (patch.page_side as usize, patch.rect);
-        if patch.starts_page() {
-            drawn.push((patch.page_side, vec![0; side * side * 4]));
+    for update in font.changes(&mut AtlasCursor::default()) {
+        let (side, area) = (update.page_side as usize, update.rect);
+        if update.starts_page() {
+            drawn.push((update.page_side, vec![0; side * side * 4]));
         }
-        for (row, y) in patch.to_rgba8().chunks(area.width as usize * 4).zip(area.y as usize..) {
-            drawn[patch.page].1[(y * side + area.x as usize) * 4..][..row.len()]
+        for (row, y) in update.to_rgba8().chunks(area.width as usize * 4).zip(area.y as usize..) {
+            drawn[update.page].1[(y * side + area.x as usize) * 4..][..row.len()]
                 .copy_from_slice(row);
         }
     }

@@ -21,7 +21,7 @@ fn a_cursor_is_given_each_glyph_once() {
     assert_eq!(font.changes(&mut cursor), []);
     font.layout("abba ");
     let first = font.changes(&mut cursor);
-    assert_eq!(first.iter().map(|patch| patch.starts_page()).collect::<Vec<_>>(), [true, false]);
+    assert_eq!(first.iter().map(|update| update.starts_page()).collect::<Vec<_>>(), [true, false]);
     font.layout("cab");
     assert_eq!((font.changes(&mut cursor).len(), font.changes(&mut cursor).len()), (1, 0));
 
@@ -39,27 +39,31 @@ fn glyphs_never_move_or_overlap_while_threads_fill_the_pages() {
                 (&font, letters().chain('\u{1e80}'..='\u{1ef9}').collect::<Vec<_>>());
             letters.extend(('\u{384}'..='\u{3ce}').chain('\u{460}'..='\u{513}'));
             fastrand::Rng::with_seed(seed).shuffle(&mut letters);
-            scope.spawn(move || letters.iter().for_each(|it| _ = font.layout(&it.to_string())));
+            scope.spawn(move || {
+                for letter in letters {
+                    font.layout(&letter.to_string());
+                }
+            });
         }
     });
     assert_eq!(font.layout("Hello"), before);
 
-    let patches = font.changes(&mut AtlasCursor::default());
+    let updates = font.changes(&mut AtlasCursor::default());
     let (mut taken, mut pages) = (HashSet::new(), 0);
-    for patch in &patches {
-        pages += usize::from(patch.starts_page());
-        let (Rect { x, y, width, height }, [across, down]) = (patch.rect(), patch.page_size());
-        assert!(patch.page() < pages && x as u32 + width <= across && y as u32 + height <= down);
+    for update in &updates {
+        pages += usize::from(update.starts_page());
+        let (Rect { x, y, width, height }, [across, down]) = (update.rect(), update.page_size());
+        assert!(update.page() < pages && x as u32 + width <= across && y as u32 + height <= down);
         let mut texels =
             (0..width * height).map(|at| (x as u32 + at % width, y as u32 + at / width));
-        assert!(texels.all(|texel| taken.insert((patch.page(), texel))));
+        assert!(texels.all(|texel| taken.insert((update.page(), texel))));
     }
     assert_eq!(pages, 2);
     for quad in font.layout(&letters().collect::<String>()).quads() {
         let Rect { x, y, width, height } = quad.rect;
         let bordered = Rect { x: x - 1, y: y - 1, width: width + 2, height: height + 2 };
-        let patch = patches.iter().find(|it| (it.page(), it.rect()) == (quad.page, bordered));
-        assert_eq!(quad.uv[2] * patch.unwrap().page_size()[0] as f32, (x as u32 + width) as f32);
+        let update = updates.iter().find(|it| (it.page(), it.rect()) == (quad.page, bordered));
+        assert_eq!(quad.uv[2] * update.unwrap().page_size()[0] as f32, (x as u32 + width) as f32);
     }
 }
 

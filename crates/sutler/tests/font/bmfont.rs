@@ -95,7 +95,9 @@ fn is_old_town(description: impl AsRef<[u8]>) {
 
 #[test]
 fn the_three_forms_give_one_font() {
-    [TEXT.into(), xml().into_bytes(), binary()].into_iter().for_each(is_old_town);
+    for form in [TEXT.into(), xml().into_bytes(), binary()] {
+        is_old_town(form);
+    }
 }
 
 #[test]

@@ -24,7 +24,9 @@ impl Game {
     fn new(files: &[(&str, &[u8])]) -> Self {
         seeds::keep(files);
         let memory = Memory::new("game");
-        files.iter().for_each(|(path, content)| memory.insert(path, *content).unwrap());
+        for (path, content) in files {
+            memory.insert(path, *content).unwrap();
+        }
         let assets = Assets::builder().threads(0).size_limit(64 << 20).mount(memory.clone());
         Self { assets: assets.build().unwrap(), files: memory }
     }
@@ -54,9 +56,11 @@ fn survives_damage(files: &[(&str, &[u8])], part: &str, replacements: &[u8], rou
         let mut damaged = bytes.to_vec();
         match round % 8 {
             0 => damaged.truncate(random.usize(..bytes.len())),
-            changes => (0..changes.div_ceil(3)).for_each(|_| {
-                damaged[random.usize(..bytes.len())] = *random.choice(replacements).unwrap();
-            }),
+            changes => {
+                for _ in 0..changes.div_ceil(3) {
+                    damaged[random.usize(..bytes.len())] = *random.choice(replacements).unwrap();
+                }
+            }
         }
         let game = Game::new(&[&[(name, &*damaged)], &files[1..]].concat());
         match game.assets.load::<Font>(format!("{name}{part}")) {

@@ -139,7 +139,9 @@ fn steps(points: &[[i16; 2]]) -> impl Iterator<Item = [i16; 2]> {
 
 fn index(items: &[Vec<u8>]) -> Vec<u8> {
     let mut offsets = vec![1];
-    items.iter().for_each(|item| offsets.push(offsets[offsets.len() - 1] + item.len() as i32));
+    for item in items {
+        offsets.push(offsets[offsets.len() - 1] + item.len() as i32);
+    }
     [words(&[items.len() as i32]), vec![2], words(&offsets), items.concat()].concat()
 }
 

@@ -1,29 +1,35 @@
 //! Distance fields, drawn with the shader's formula and compared with the rasteriser.
 
-use sutler::font::{self, AtlasCursor, Ink, Patch, Quad};
+use sutler::font::{self, AtlasCursor, AtlasUpdate, Ink, Quad};
 use sutler::{ErrorKind, Font};
 
 use crate::Game;
 use crate::maker::{Contour, file, postscript, rectangle, reversed, truetype};
 
-/// One glyph's quad and texels, and its place from the baseline.
-fn glyph(font: &Font, character: char) -> (Quad, Patch, [f32; 2]) {
+/// One glyph's quad and texels, and its offset from the baseline.
+fn glyph(font: &Font, character: char) -> (Quad, AtlasUpdate, [f32; 2]) {
     let quad = font.layout(&character.to_string()).quads()[0];
-    let is_its = |patch: &Patch| {
-        (patch.page(), patch.rect().x + 1, patch.rect().y + 1)
+    let is_its = |update: &AtlasUpdate| {
+        (update.page(), update.rect().x + 1, update.rect().y + 1)
             == (quad.page, quad.rect.x, quad.rect.y)
     };
-    let patch = font.changes(&mut AtlasCursor::default()).into_iter().find(is_its).unwrap();
-    (quad, patch, [quad.position[0], quad.position[1] - font.metrics().ascent])
+    let update = font.changes(&mut AtlasCursor::default()).into_iter().find(is_its).unwrap();
+    (quad, update, [quad.position[0], quad.position[1] - font.metrics().ascent])
 }
 
-/// What the fragment shader gives at a place in a patch.
-fn shade(patch: &Patch, texels: &[u8], at: [f32; 2], texels_per_pixel: f32, range: f32) -> f32 {
+/// What the fragment shader gives at a point in an update.
+fn shade(
+    update: &AtlasUpdate,
+    texels: &[u8],
+    at: [f32; 2],
+    texels_per_pixel: f32,
+    range: f32,
+) -> f32 {
     let [x, y] = at.map(|at| at - 0.5);
     let [red, green, blue] = [0, 1, 2].map(|channel| {
         let texel = |across: usize, down: usize| {
-            let place = (y as usize + down) * patch.rect().width as usize + x as usize + across;
-            f32::from(texels[place * 4 + channel]) / 255.0
+            let index = (y as usize + down) * update.rect().width as usize + x as usize + across;
+            f32::from(texels[index * 4 + channel]) / 255.0
         };
         let row = |down| texel(0, down) * (1.0 - x.fract()) + texel(1, down) * x.fract();
         row(0) * (1.0 - y.fract()) + row(1) * y.fract()
@@ -120,11 +126,11 @@ fn tangled_polygons_are_filled_as_the_rasteriser_fills_them() {
 
 #[test]
 fn every_size_shares_one_atlas_that_is_the_same_on_every_load() {
-    let patches = |font: &Font| font.changes(&mut AtlasCursor::default());
+    let updates = |font: &Font| font.changes(&mut AtlasCursor::default());
     let game = Game::new(&[]);
     let (small, large) = (game.load("default@12{Msdf=16}"), game.load("default@96{Msdf=16}"));
     assert_eq!(game.count("msdf"), 1);
-    assert_eq!(patches(&small), patches(&Game::new(&[]).load("default{Msdf=16}")));
+    assert_eq!(updates(&small), updates(&Game::new(&[]).load("default{Msdf=16}")));
 
     let mut cursor = AtlasCursor::default();
     assert!(small.changes(&mut cursor).len() > 190);

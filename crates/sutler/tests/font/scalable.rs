@@ -17,10 +17,10 @@ fn both_sorts_of_outline_are_drawn_where_they_were_designed() {
         let metrics = font.metrics();
         assert_eq!([metrics.ascent, metrics.descent, metrics.line_height], [8.0, 2.0, 11.0]);
         assert_eq!(positions(&font, "AB"), [[1.0, 3.0], [10.0, 2.0]]);
-        let patches = font.changes(&mut AtlasCursor::default());
-        let middle_row = &patches[1].coverage().unwrap()[50..60];
+        let updates = font.changes(&mut AtlasCursor::default());
+        let middle_row = &updates[1].coverage().unwrap()[50..60];
         assert_eq!(middle_row, [0, 255, 255, 0, 0, 0, 0, 255, 255, 0]);
-        assert_eq!(patches[1].to_rgba8()[200..208], [255, 255, 255, 0, 255, 255, 255, 255]);
+        assert_eq!(updates[1].to_rgba8()[200..208], [255, 255, 255, 0, 255, 255, 255, 255]);
     }
 }
 
@@ -88,8 +88,8 @@ fn hinting_sharpens_rows_and_keeps_widths() {
     let (plain, hinted) = (game.load("default@12"), game.load("default@12{Hinted}"));
     let top_of_z = |font: &Font| {
         font.layout("z");
-        let patch = font.changes(&mut AtlasCursor::default()).remove(0);
-        patch.coverage().unwrap()[patch.rect().width as usize * 3 / 2]
+        let update = font.changes(&mut AtlasCursor::default()).remove(0);
+        update.coverage().unwrap()[update.rect().width as usize * 3 / 2]
     };
     assert!(top_of_z(&plain) < 160 && top_of_z(&hinted) > 200);
     assert_eq!(plain.measure("Hamburg"), hinted.measure("Hamburg"));

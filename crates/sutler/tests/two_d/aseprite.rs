@@ -286,7 +286,9 @@ fn its_parts_are_sampled_by_pixel_unless_a_setting_says_otherwise() {
     let textures = ["hero.aseprite", "hero.aseprite#sheet", "art/sheet.png"]
         .map(|key| game.assets.load::<Texture>(key).unwrap());
     let filters = || {
-        (0..20).for_each(|_| game.assets.update());
+        for _ in 0..20 {
+            game.assets.update();
+        }
         textures.each_ref().map(|texture| texture.read().filter())
     };
     assert_eq!(filters(), [Filter::Pixel, Filter::Pixel, Filter::Smooth]);

@@ -1,6 +1,6 @@
 //! Says which frame and which events belong to a time.
 //!
-//! Playing is a row of *steps*, each of which shows one frame. They repeat in a *cycle*: one pass,
+//! Playback is a sequence of *steps*, each of which shows one frame. They repeat in a *cycle*: one pass,
 //! or for a ping-pong there and back, without the frames at its ends twice.
 
 use std::ops::Range;
@@ -26,18 +26,18 @@ pub enum PlayMode {
 
 /// All of an animation's frames.
 #[derive(Debug)]
-pub(crate) struct Reel {
+pub(crate) struct FrameList {
     pub(super) frames: Vec<Frame>,
-    /// The nanoseconds before each frame, and then of all.
+    /// The nanoseconds before each frame starts, and last the total.
     starts: Vec<u128>,
 }
 
-impl Reel {
+impl FrameList {
     pub(crate) fn new(frames: Vec<Frame>) -> Arc<Self> {
         let mut starts = vec![0];
-        frames
-            .iter()
-            .for_each(|frame| starts.push(starts[starts.len() - 1] + frame.duration.as_nanos()));
+        for frame in &frames {
+            starts.push(starts[starts.len() - 1] + frame.duration.as_nanos());
+        }
         Arc::new(Self { frames, starts })
     }
 }
@@ -46,7 +46,7 @@ impl Reel {
 #[derive(Clone, Debug)]
 pub struct Clip {
     name: String,
-    reel: Arc<Reel>,
+    frame_list: Arc<FrameList>,
     range: Range<usize>,
     mode: PlayMode,
     passes: Option<u32>,
@@ -56,12 +56,12 @@ impl Clip {
     /// `range` is not empty, and `passes` is not zero.
     pub(crate) fn new(
         name: &str,
-        reel: &Arc<Reel>,
+        frame_list: &Arc<FrameList>,
         range: Range<usize>,
         mode: PlayMode,
         passes: Option<u32>,
     ) -> Self {
-        Self { name: name.into(), reel: reel.clone(), range, mode, passes }
+        Self { name: name.into(), frame_list: frame_list.clone(), range, mode, passes }
     }
 
     /// Its name.
@@ -87,10 +87,10 @@ impl Clip {
 
     /// The frame that shows at a time. Once the clip has ended, its last one stays.
     pub fn frame_at(&self, time: Duration) -> &Frame {
-        &self.reel.frames[self.index_at(time)]
+        &self.frame_list.frames[self.index_at(time)]
     }
 
-    /// The place of that frame among the animation's.
+    /// The index of that frame among the animation's.
     pub fn index_at(&self, time: Duration) -> usize {
         let step = self.step_at(time.as_nanos());
         self.index_of(self.steps().map_or(step, |steps| step.min(steps - 1)))
@@ -105,11 +105,11 @@ impl Clip {
         let end = first_from(span.end).min(self.steps().unwrap_or(u128::MAX));
         let steps = first_from(span.start).max(end.saturating_sub(self.cycle() as u128))..end;
         steps.flat_map(|step| {
-            self.reel.frames[self.index_of(step)].events.iter().map(String::as_str)
+            self.frame_list.frames[self.index_of(step)].events.iter().map(String::as_str)
         })
     }
 
-    fn turns(&self) -> bool {
+    fn is_ping_pong(&self) -> bool {
         matches!(self.mode, PlayMode::PingPong | PlayMode::PingPongReverse) && self.range.len() > 1
     }
 
@@ -119,11 +119,11 @@ impl Clip {
 
     /// The steps in a cycle.
     fn cycle(&self) -> usize {
-        if self.turns() { 2 * self.range.len() - 2 } else { self.range.len() }
+        if self.is_ping_pong() { 2 * self.range.len() - 2 } else { self.range.len() }
     }
 
     fn steps(&self) -> Option<u128> {
-        let (len, shared) = (self.range.len() as u128, u128::from(self.turns()));
+        let (len, shared) = (self.range.len() as u128, u128::from(self.is_ping_pong()));
         self.passes.map(|passes| u128::from(passes) * (len - shared) + shared)
     }
 
@@ -133,10 +133,10 @@ impl Clip {
         if self.is_reversed() { self.range.end - 1 - along } else { self.range.start + along }
     }
 
-    /// The time of up to one cycle's first steps.
+    /// The nanoseconds that the first `steps` of a cycle take.
     fn time_of(&self, steps: usize) -> u128 {
         let (Range { start, end }, starts, len) =
-            (self.range.clone(), &self.reel.starts, self.range.len());
+            (self.range.clone(), &self.frame_list.starts, self.range.len());
         let outward = |count: usize| match self.is_reversed() {
             true => starts[end] - starts[end - count],
             false => starts[start + count] - starts[start],
@@ -157,8 +157,11 @@ impl Clip {
         let (mut low, mut high) = (0, self.cycle());
         while high - low > 1 {
             let middle = low.midpoint(high);
-            *(if self.time_of(middle) <= nanos % cycle_time { &mut low } else { &mut high }) =
-                middle;
+            if self.time_of(middle) <= nanos % cycle_time {
+                low = middle;
+            } else {
+                high = middle;
+            }
         }
         nanos / cycle_time * self.cycle() as u128 + low as u128
     }

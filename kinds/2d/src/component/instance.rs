@@ -14,7 +14,7 @@ pub struct Instance {
     pub node: Arc<Node>,
     /// For a nested component, the node that placed it here, which may have scripts of its own.
     pub placed_by: Option<Arc<Node>>,
-    /// The place of its parent in the list.
+    /// The index of its parent in the list.
     pub parent: Option<usize>,
     /// Its transform, or that of the node that placed it.
     pub transform: Transform,
@@ -31,20 +31,20 @@ impl Instance {
     }
 }
 
-pub(crate) fn check_count(nodes: usize, most: Limit) -> Result<()> {
-    most.check(nodes, "with the components in it, it has", "nodes")
+pub(crate) fn check_count(nodes: usize, limit: Limit) -> Result<()> {
+    limit.check(nodes, "with the components in it, it has", "nodes")
 }
 
-pub(crate) fn expand(root: &Arc<Node>, most: Limit) -> Result<Vec<Instance>> {
-    let (mut instances, mut waiting) = (Vec::<Instance>::new(), vec![(root.clone(), None)]);
-    while let Some((outer, parent)) = waiting.pop() {
+pub(crate) fn expand(root: &Arc<Node>, limit: Limit) -> Result<Vec<Instance>> {
+    let (mut instances, mut stack) = (Vec::<Instance>::new(), vec![(root.clone(), None)]);
+    while let Some((outer, parent)) = stack.pop() {
         let mut node = outer.clone();
         let above = parent.map(|parent: usize| &instances[parent]);
         let mut is_visible = above.is_none_or(|above| above.is_visible);
         loop {
             is_visible &= node.is_visible;
             // The list is taken from its end, so a component's own children come before those added.
-            waiting.extend(
+            stack.extend(
                 node.children.iter().rev().map(|child| (child.clone(), Some(instances.len()))),
             );
             let Some(inner) = node.component.as_ref().map(|inner| inner.read().root.clone()) else {
@@ -52,7 +52,7 @@ pub(crate) fn expand(root: &Arc<Node>, most: Limit) -> Result<Vec<Instance>> {
             };
             node = inner;
         }
-        check_count(instances.len() + waiting.len() + 1, most)?;
+        check_count(instances.len() + stack.len() + 1, limit)?;
         let own = matrix(outer.transform);
         instances.push(Instance {
             transform: outer.transform,

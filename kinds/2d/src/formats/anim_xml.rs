@@ -7,7 +7,7 @@ use sutler_data::Element;
 use sutler_data::attributes::Attributes;
 use sutler_image::{Rect, Texture};
 
-use crate::animation::{Animation, Clip, Frame, PlayMode, Reel, position_of};
+use crate::animation::{Animation, Clip, Frame, PlayMode, FrameList, find_clip};
 use crate::settings::AnimationLimits;
 
 const MODES: [(&str, PlayMode); 4] = [
@@ -20,11 +20,11 @@ const MODES: [(&str, PlayMode); 4] = [
 pub(crate) fn read(element: &Element, context: &mut Context<'_>) -> Result<Animation> {
     let root = Attributes::of_root(element, &["animations"])?;
     let mut children: Vec<_> = root.children().filter(|child| child.is("animation")).collect();
-    let has_own_clips = !children.is_empty();
-    if !has_own_clips {
+    let has_named_clips = !children.is_empty();
+    if !has_named_clips {
         children.push(root);
     }
-    let (mut sheets, most_frames) = (Vec::new(), context.settings::<AnimationLimits>().frames);
+    let (mut sheets, max_frames) = (Vec::new(), context.settings::<AnimationLimits>().frames);
     for child in &children {
         let sheet = child.key("sheet", context).or_else(|| root.key("texture", context));
         let sheet: Key<Texture> =
@@ -35,22 +35,22 @@ pub(crate) fn read(element: &Element, context: &mut Context<'_>) -> Result<Anima
     let (mut frames, mut ranges) = (Vec::new(), Vec::new());
     for (&child, sheet) in children.iter().zip(&sheets) {
         let first = frames.len();
-        add_frames(child, &Grid::new(root, child, sheet, context)?, most_frames, &mut frames)?;
+        add_frames(child, &Grid::new(root, child, sheet, context)?, max_frames, &mut frames)?;
         ranges.push(first..frames.len());
     }
-    let reel = Reel::new(frames);
+    let frame_list = FrameList::new(frames);
     let clip = |(child, range): (Attributes<'_>, _)| {
         let (mode, passes) = playing(child)?;
-        Ok(Clip::new(child.text("name").unwrap_or("default"), &reel, range, mode, passes))
+        Ok(Clip::new(child.text("name").unwrap_or("default"), &frame_list, range, mode, passes))
     };
     let clips = children.into_iter().zip(ranges).map(clip).collect::<Result<Vec<_>>>()?;
-    let autoplay = root.text("autoplay").map_or(Some(0), |name| position_of(&clips, name));
+    let autoplay = root.text("autoplay").map_or(Some(0), |name| find_clip(&clips, name));
     let autoplay = autoplay.ok_or_else(|| root.fault("autoplay names none of the animations"))?;
     Ok(Animation {
-        reel,
+        frame_list,
         clips,
         autoplay,
-        has_own_clips,
+        has_named_clips,
         slices: Vec::new(),
         element: Some(element.clone()),
     })
@@ -64,12 +64,11 @@ fn playing(clip: Attributes<'_>) -> Result<(PlayMode, Option<u32>)> {
             "playMode is Forward, Reverse, PingPong or PingPongReverse, and not \"{name}\""
         ))
     })?;
-    let passes_in_a_play =
-        if matches!(mode, PlayMode::Forward | PlayMode::Reverse) { 1 } else { 2 };
+    let passes_per_play = if matches!(mode, PlayMode::Forward | PlayMode::Reverse) { 1 } else { 2 };
     let plays = clip.number::<u32>("repeat")?.unwrap_or(1).max(1);
     Ok((
         mode,
-        (clip.boolean("loop") != Some(true)).then_some(plays.saturating_mul(passes_in_a_play)),
+        (clip.boolean("loop") != Some(true)).then_some(plays.saturating_mul(passes_per_play)),
     ))
 }
 
@@ -122,8 +121,8 @@ impl Grid {
 
     fn rect(&self, cell: u64) -> Rect {
         let columns = u64::from(self.counts[0]);
-        let start = |place: u64, axis: usize| {
-            u64::from(self.margin) + place * (u64::from(self.cell[axis]) + u64::from(self.spacing))
+        let start = |index: u64, axis: usize| {
+            u64::from(self.margin) + index * (u64::from(self.cell[axis]) + u64::from(self.spacing))
         };
         Rect {
             x: start(cell % columns, 0) as i32,
@@ -137,7 +136,7 @@ impl Grid {
 fn add_frames(
     clip: Attributes<'_>,
     grid: &Grid,
-    most: Limit,
+    limit: Limit,
     frames: &mut Vec<Frame>,
 ) -> Result<()> {
     let last = u64::from(grid.counts[0]) * u64::from(grid.counts[1]) - 1;
@@ -152,7 +151,7 @@ fn add_frames(
         );
     }
     let count = usize::try_from(end - start).unwrap_or(usize::MAX).saturating_add(frames.len() + 1);
-    most.check(count, "its animations have", "frames")?;
+    limit.check(count, "its animations have", "frames")?;
     let duration = |seconds: f64| {
         let duration = Duration::try_from_secs_f64(seconds)
             .ok()

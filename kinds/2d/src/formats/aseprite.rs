@@ -11,10 +11,10 @@ use sutler_core::vfs::Path;
 use sutler_core::{Context, Error, ErrorKind, Key, Kind, LoadResult, Result};
 use sutler_image::{Bitmap, Rect, Texture};
 
-use self::compose::Composer;
+use self::compose::Compositor;
 use self::document::Document;
 use crate::Animation;
-use crate::animation::{Clip, Frame, PlayMode, Reel};
+use crate::animation::{Clip, Frame, PlayMode, FrameList};
 use crate::settings::AsepriteLimits;
 
 const LAYERS_FLAG: &str = "Layers";
@@ -24,9 +24,9 @@ impl Kind for Document {
     const IS_INTERNAL: bool = true;
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
-        let (document, fault) = parse::parse(&context.read()?, context.pool())?;
-        if let Some(fault) = fault {
-            context.warn(Error::new(ErrorKind::Invalid, fault).with_remedy("save it again"));
+        let (document, warning) = parse::parse(&context.read()?, context.pool())?;
+        if let Some(warning) = warning {
+            context.warn(Error::new(ErrorKind::Invalid, warning).with_remedy("save it again"));
         }
         Ok(document)
     }
@@ -42,7 +42,7 @@ enum Part {
     Tileset(usize),
 }
 
-struct Request<'a> {
+struct PartRequest<'a> {
     path: Path,
     document: Arc<Document>,
     part: Option<Part>,
@@ -50,7 +50,7 @@ struct Request<'a> {
     layers: Option<&'a str>,
 }
 
-fn request<'a>(context: &mut Context<'a>) -> Result<Request<'a>> {
+fn request<'a>(context: &mut Context<'a>) -> Result<PartRequest<'a>> {
     let (file, name) = context.split('#');
     let path = context.locate(file)?;
     let lower = name.unwrap_or_default().to_ascii_lowercase();
@@ -58,7 +58,7 @@ fn request<'a>(context: &mut Context<'a>) -> Result<Request<'a>> {
     let part = (numbered("frame").map(Part::Frame).or(numbered("tileset").map(Part::Tileset)))
         .or((lower == "sheet").then_some(Part::Sheet));
     let layers = name.filter(|_| part.is_none()).or(context.flag(LAYERS_FLAG));
-    Ok(Request { document: context.consume(&path)?, path, part, layers })
+    Ok(PartRequest { document: context.consume(&path)?, path, part, layers })
 }
 
 /// The sheet is as nearly square as the number of frames allows.
@@ -67,9 +67,9 @@ fn sheet_columns(document: &Document) -> usize {
 }
 
 pub(crate) fn bitmap(context: &mut Context<'_>) -> LoadResult<Bitmap> {
-    let Request { path, document, part, layers } = request(context)?;
+    let PartRequest { path, document, part, layers } = request(context)?;
     let compose = || {
-        let composer = Composer::new(
+        let compositor = Compositor::new(
             &document,
             layers,
             context.pool(),
@@ -77,13 +77,13 @@ pub(crate) fn bitmap(context: &mut Context<'_>) -> LoadResult<Bitmap> {
         )?;
         match part.unwrap_or(Part::Frame(0)) {
             Part::Frame(frame) if frame < document.frames.len() => {
-                composer.frames(frame..frame + 1, 1)
+                compositor.frames(frame..frame + 1, 1)
             }
             Part::Frame(frame) => {
                 Err(no_such(format!("frame {frame}: it has 0 to {}", document.frames.len() - 1)))
             }
-            Part::Sheet => composer.frames(0..document.frames.len(), sheet_columns(&document)),
-            Part::Tileset(number) => composer.tileset(number),
+            Part::Sheet => compositor.frames(0..document.frames.len(), sheet_columns(&document)),
+            Part::Tileset(number) => compositor.tileset(number),
         }
     };
     Ok(compose().map_err(|error| error.in_file(path))?)
@@ -94,41 +94,50 @@ fn no_such(what: String) -> Error {
 }
 
 pub(crate) fn animation(context: &mut Context<'_>) -> LoadResult<Animation> {
-    let Request { path, document, part, layers } = request(context)?;
+    let PartRequest { path, document, part, layers } = request(context)?;
     if matches!(part, Some(Part::Frame(_) | Part::Tileset(_))) {
         return Err(Error::new(ErrorKind::WrongKind, "this part is a bitmap or a texture").into());
     }
-    let sheet = Key::<Texture>::from(format!("{path}#sheet"));
-    let texture = context
-        .hold(layers.into_iter().fold(sheet, |key, layers| key.with_flag(LAYERS_FLAG, layers)))?;
+    let mut sheet = Key::<Texture>::from(format!("{path}#sheet"));
+    if let Some(layers) = layers {
+        sheet = sheet.with_flag(LAYERS_FLAG, layers);
+    }
+    let texture = context.hold(sheet)?;
     let ([width, height], columns) = (document.size, sheet_columns(&document));
-    let frame = |(place, frame): (usize, &document::Frame)| Frame {
+    let frame = |(index, frame): (usize, &document::Frame)| Frame {
         texture: texture.clone(),
         rect: Rect {
-            x: (place % columns * width) as i32,
-            y: (place / columns * height) as i32,
+            x: (index % columns * width) as i32,
+            y: (index / columns * height) as i32,
             width: width as u32,
             height: height as u32,
         },
         duration: frame.duration,
         events: frame.events.clone(),
     };
-    let reel = Reel::new(document.frames.iter().enumerate().map(frame).collect());
+    let frame_list = FrameList::new(document.frames.iter().enumerate().map(frame).collect());
     let tagged = document
         .tags
         .iter()
-        .map(|tag| Clip::new(&tag.name, &reel, tag.frames.clone(), tag.mode, tag.passes));
+        .map(|tag| Clip::new(&tag.name, &frame_list, tag.frames.clone(), tag.mode, tag.passes));
     let mut clips: Vec<_> = tagged.collect();
-    let has_own_clips = !clips.is_empty();
-    if !has_own_clips {
-        clips.push(Clip::new("default", &reel, 0..document.frames.len(), PlayMode::Forward, None));
+    let has_named_clips = !clips.is_empty();
+    if !has_named_clips {
+        clips.push(Clip::new(
+            "default",
+            &frame_list,
+            0..document.frames.len(),
+            PlayMode::Forward,
+            None,
+        ));
     }
     Ok(Animation {
-        reel,
+        frame_list,
         clips,
         autoplay: 0,
-        has_own_clips,
+        has_named_clips,
         slices: document.slices.clone(),
+        #[cfg(feature = "anim-xml")]
         element: None,
     })
 }

@@ -9,7 +9,7 @@ use sutler_data::{Bytes, Xml};
 use crate::component::instance::check_count;
 use crate::component::{Component, Extra, Node, Script, Transform};
 
-const PLAIN_KIND: &str = "Node2D";
+const DEFAULT_KIND: &str = "Node2D";
 
 /// The tree is walked twice: first to start every load, and then to wait for each.
 struct Reader<'a, 'context> {
@@ -34,33 +34,32 @@ pub(crate) fn read(xml: &Xml, context: &mut Context<'_>) -> Result<Component> {
         whole.children.extend(nodes);
         reader.expanded -= 1;
     }
-    let most_nodes = reader.context.setting_value(sutler_data::settings::InstanceLimits::NODES);
-    check_count(reader.expanded, most_nodes)?;
+    let max_nodes = reader.context.setting_value(sutler_data::settings::InstanceLimits::NODES);
+    check_count(reader.expanded, max_nodes)?;
     Ok(Component {
         name,
         attributes,
         extras,
         root: whole.into(),
         expanded: reader.expanded,
-        most_nodes,
+        max_nodes,
         bytes: 2 * xml.memory_size(),
     })
 }
 
 impl Reader<'_, '_> {
     fn asset<T: Kind>(&mut self, element: Attributes<'_>, name: &str) -> Result<Option<Asset<T>>> {
-        match element.key(name, self.context) {
-            Some(key) if self.waits => self.context.hold(key).map(Some),
-            key => {
-                key.inspect(|key| self.context.start(key));
-                Ok(None)
-            }
+        let Some(key) = element.key(name, self.context) else { return Ok(None) };
+        if self.waits {
+            return self.context.hold(key).map(Some);
         }
+        self.context.start(&key);
+        Ok(None)
     }
 
     /// The depth of XML is bounded, and so is this recursion.
     fn node(&mut self, element: Attributes<'_>) -> Result<Node> {
-        let mut node = self.alone(element)?;
+        let mut node = self.childless_node(element)?;
         for child in element.children() {
             if child.is("node") {
                 node.children.push(self.node(child)?.into());
@@ -73,17 +72,19 @@ impl Reader<'_, '_> {
         Ok(node)
     }
 
-    fn alone(&mut self, element: Attributes<'_>) -> Result<Node> {
-        let kind = element.text("kind").unwrap_or(PLAIN_KIND);
+    fn childless_node(&mut self, element: Attributes<'_>) -> Result<Node> {
+        let kind = element.text("kind").unwrap_or(DEFAULT_KIND);
         let is_instance = kind.eq_ignore_ascii_case("Component");
         let component =
             if is_instance { self.asset::<Component>(element, "component")? } else { None };
         self.expanded = self
             .expanded
             .saturating_add(component.as_ref().map_or(1, |inner| inner.read().expanded));
-        // Sutler has no kind for these.
+        // Sutler has no kind for these files, so they are referred to and not loaded.
         for name in ["tilemap", "theme"].into_iter().filter(|_| self.waits) {
-            element.key::<Bytes>(name, self.context).inspect(|key| self.context.refer_to(key));
+            if let Some(key) = element.key::<Bytes>(name, self.context) {
+                self.context.refer_to(&key);
+            }
         }
         let number =
             |name, default| Ok::<_, sutler_core::Error>(element.number(name)?.unwrap_or(default));

@@ -10,9 +10,9 @@ use std::collections::HashSet;
 
 use sutler_core::{Context, Error, ErrorKind, Kind, LoadResult, Result};
 
-use self::fields::{Surroundings, colour, tilesets_in};
+use self::fields::{FieldContext, color, tilesets_in};
 use self::source::{Source, read};
-use crate::ldtk::{Background, Ldtk, Level, Neighbor, Outline};
+use crate::ldtk::{Background, Ldtk, Level, LevelSummary, Neighbor};
 
 pub(crate) fn project(context: &mut Context<'_>) -> Result<Ldtk> {
     let path = context.locate(context.body())?;
@@ -25,7 +25,7 @@ pub(crate) fn project(context: &mut Context<'_>) -> Result<Ldtk> {
     let tilesets = source.tilesets(|_| true, context)?.into_values().collect();
     let mut worlds = source.worlds.clone();
     for ((world, level), key) in source.levels.iter().zip(keys) {
-        worlds[*world].levels.push(Outline {
+        worlds[*world].levels.push(LevelSummary {
             name: level.identifier.clone(),
             iid: level.id(),
             position: [level.world_x, level.world_y],
@@ -42,16 +42,16 @@ pub(crate) fn level(context: &mut Context<'_>) -> Result<Level> {
     let (file, name) = context.split('#');
     let path = context.locate(file)?;
     let source = context.consume::<Source>(&path)?;
-    let &[place] = source.named(name.unwrap_or_default()) else {
+    let &[index] = source.named(name.unwrap_or_default()) else {
         let names: Vec<_> =
             source.levels.iter().take(20).map(|(_, level)| &*level.identifier).collect();
         let cause = "after a # must come the iid of a level, or a name that only one has";
         let remedy = format!("its levels include {}", names.join(", "));
         return Err(Error::new(ErrorKind::BadDescriptor, cause).with_remedy(remedy));
     };
-    let outline = &source.levels[place].1;
+    let summary = &source.levels[index].1;
     let mut neighbors = Vec::new();
-    for json::Neighbor { level_iid, level_uid, dir } in &outline.neighbors {
+    for json::Neighbor { level_iid, level_uid, dir } in &summary.neighbors {
         let id = level_iid.clone().or(level_uid.map(|uid| uid.0.to_string())).unwrap_or_default();
         if let Some(&other) = source.named(&id).first() {
             let key = source.key(other, context);
@@ -60,10 +60,12 @@ pub(crate) fn level(context: &mut Context<'_>) -> Result<Level> {
         }
     }
 
-    let own_path = outline.external_rel_path.as_ref().filter(|_| outline.layer_instances.is_none());
-    let own_path = own_path.map(|reference| context.resolve(reference)).transpose()?;
-    let own_file = own_path.as_ref().map(|path| context.consume::<OwnFile>(path)).transpose()?;
-    let level = own_file.as_ref().map_or(outline, |file| &file.0);
+    let level_path =
+        summary.external_rel_path.as_ref().filter(|_| summary.layer_instances.is_none());
+    let level_path = level_path.map(|reference| context.resolve(reference)).transpose()?;
+    let level_file =
+        level_path.as_ref().map(|path| context.consume::<LevelFile>(path)).transpose()?;
+    let level = level_file.as_ref().map_or(summary, |file| &file.0);
     let layers = level.layer_instances.as_deref().unwrap_or_default();
     let entities = || layers.iter().flat_map(|layer| &layer.entity_instances);
     let fields =
@@ -74,7 +76,7 @@ pub(crate) fn level(context: &mut Context<'_>) -> Result<Level> {
         .chain(layers.iter().filter_map(|layer| Some(layer.tileset?.0)))
         .collect();
     let tilesets = source.tilesets(|uid| used.contains(&uid), context)?;
-    let around = Surroundings { folder: path.parent().unwrap_or_default(), tilesets };
+    let field_context = FieldContext { folder: path.parent().unwrap_or_default(), tilesets };
     let image = source.image(level.bg_rel_path.as_deref(), context)?;
     let background = image.zip(level.bg_pos.as_ref()).map(|(texture, at)| {
         let whole = [0, 0, texture.read().width(), texture.read().height()];
@@ -85,23 +87,24 @@ pub(crate) fn level(context: &mut Context<'_>) -> Result<Level> {
             scale: at.scale.unwrap_or([1.0; 2]),
         }
     });
-    let layer = |layer| layers::layer(layer, &level.identifier, &source, &around, context);
+    let layer = |layer| layers::layer(layer, &level.identifier, &source, &field_context, context);
     let layers = layers.iter().rev().map(layer).collect::<Result<_>>();
     Ok(Level {
         name: level.identifier.clone(),
         size: [level.px_wid, level.px_hei],
-        color: level.bg_color.as_deref().and_then(colour).unwrap_or_default(),
+        color: level.bg_color.as_deref().and_then(color).unwrap_or_default(),
         background,
-        layers: layers.map_err(|error| error.in_file(own_path.unwrap_or(path)))?,
-        fields: around.fields(&level.field_instances),
+        layers: layers.map_err(|error| error.in_file(level_path.unwrap_or(path)))?,
+        fields: field_context.convert(&level.field_instances),
         neighbors,
     })
 }
 
-/// An `.ldtkl` file. Were the level to read it itself, references would start at its folder.
-struct OwnFile(json::Level, usize);
+/// An `.ldtkl` file and its length. It is an asset of its own so that the level's references still
+/// start at the project's folder.
+struct LevelFile(json::Level, usize);
 
-impl Kind for OwnFile {
+impl Kind for LevelFile {
     const NAME: &'static str = "ldtk_level_source";
     const IS_INTERNAL: bool = true;
 

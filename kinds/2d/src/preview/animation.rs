@@ -9,7 +9,7 @@ use sutler_image::canvas::{Canvas, picture_of, pixel};
 
 use crate::animation::{Animation, Clip, PlayMode};
 
-const FRAMES_IN_A_ROW: usize = 16;
+const FRAMES_PER_ROW: usize = 16;
 
 pub(crate) fn describe(animation: &Animation, facts: &mut Facts) {
     let (frames, first) = (animation.frames(), &animation.frames()[0]);
@@ -23,7 +23,7 @@ pub(crate) fn describe(animation: &Animation, facts: &mut Facts) {
     );
     facts.add(
         "tags",
-        animation.clips.iter().filter(|_| animation.has_own_clips).map(tag).collect::<Vec<_>>(),
+        animation.clips.iter().filter(|_| animation.has_named_clips).map(tag).collect::<Vec<_>>(),
     );
     let mut slices: Vec<_> = animation.slices.iter().map(|slice| &*slice.name).collect();
     slices.dedup();
@@ -31,9 +31,9 @@ pub(crate) fn describe(animation: &Animation, facts: &mut Facts) {
 
     let (sheet, mut hash) = (picture_of(&first.texture.snapshot()), Sha256::new());
     for down in 0..i64::from(height) {
-        (0..i64::from(width)).for_each(|across| {
-            hash.update(pixel(&sheet, i64::from(x) + across, i64::from(y) + down))
-        });
+        for across in 0..i64::from(width) {
+            hash.update(pixel(&sheet, i64::from(x) + across, i64::from(y) + down));
+        }
     }
     facts.add(
         "frame0_rgba8_sha256",
@@ -68,15 +68,15 @@ pub(crate) fn strip(animation: &Animation) -> Picture {
         [across as u64 * u64::from(cell[0]), down as u64 * u64::from(cell[1])]
     };
     let mut canvas = Canvas::new(
-        corner(frames.len().min(FRAMES_IN_A_ROW), frames.len().div_ceil(FRAMES_IN_A_ROW)),
+        corner(frames.len().min(FRAMES_PER_ROW), frames.len().div_ceil(FRAMES_PER_ROW)),
         [0; 4],
     );
     let mut sheets = HashMap::new();
-    for (place, frame) in frames.iter().enumerate() {
+    for (index, frame) in frames.iter().enumerate() {
         let sheet = sheets
             .entry(frame.texture.id())
             .or_insert_with(|| picture_of(&frame.texture.snapshot()));
-        let [x, y] = corner(place % FRAMES_IN_A_ROW, place / FRAMES_IN_A_ROW)
+        let [x, y] = corner(index % FRAMES_PER_ROW, index / FRAMES_PER_ROW)
             .map(|at| at.try_into().unwrap_or(i32::MAX));
         let from = frame.rect;
         canvas.paint(Rect { x, y, ..from }, 1.0, |x, y| {

@@ -4,13 +4,13 @@ use sutler_core::{Facts, Picture};
 use sutler_image::Rect;
 use sutler_image::canvas::{Canvas, picture_of, pixel};
 
-use crate::ldtk::{Background, Layer, Ldtk, Level, Outline, Tileset};
+use crate::ldtk::{Background, Layer, Ldtk, Level, LevelSummary, Tileset};
 
 pub(crate) fn describe_project(project: &Ldtk, facts: &mut Facts) {
-    let level = |outline: &Outline| {
+    let level = |summary: &LevelSummary| {
         let (mut facts, level) =
-            (Facts::new(), outline.held.as_ref().map(|level| level.snapshot()));
-        describe_level(&outline.name, outline.size, level.as_deref(), &mut facts);
+            (Facts::new(), summary.held.as_ref().map(|level| level.snapshot()));
+        describe_level(&summary.name, summary.size, level.as_deref(), &mut facts);
         facts
     };
     facts.add("worlds", project.worlds.iter().map(|world| &*world.name).collect::<Vec<_>>());
@@ -40,11 +40,9 @@ pub(crate) fn draw(level: &Level) -> Picture {
         let area = Rect { x: position[0] as i32, y: position[1] as i32, width, height };
         canvas.paint(area, 1.0, |x, y| pixel(&image, source(x, 0), source(y, 1)));
     }
-    level
-        .layers
-        .iter()
-        .filter(|layer| layer.is_visible)
-        .for_each(|layer| draw_layer(layer, &mut canvas));
+    for layer in level.layers.iter().filter(|layer| layer.is_visible) {
+        draw_layer(layer, &mut canvas);
+    }
     canvas.finish()
 }
 

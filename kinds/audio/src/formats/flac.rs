@@ -13,10 +13,10 @@ use symphonia_core::codecs::audio::well_known::CODEC_ID_FLAC;
 use symphonia_core::codecs::audio::{AudioCodecParameters, AudioDecoder};
 use symphonia_core::packet::PacketRef;
 
-use super::seek_table::{Point, SeekTable};
+use super::seek_table::{SeekPoint, SeekTable};
 use super::{comments, tags};
-use crate::decoder::Blocks;
-use crate::error::{cut_short, finding, invalid, unsupported, wrong_length};
+use crate::decoder::BlockReader;
+use crate::error::{cut_short, invalid, unsupported, warning, wrong_length};
 use crate::input::Input;
 use crate::track::{Layout, Spec, Track};
 
@@ -32,7 +32,7 @@ const RATES: [u32; 12] =
 
 type StreamInfo = [u8; 34];
 
-pub(super) fn scan(input: &mut Input, start: u64, findings: &mut Vec<Error>) -> Result<Track> {
+pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> Result<Track> {
     let mut info = StreamInfo::try_from(input.exact(start + 8, 34, "the FLAC header")?)
         .map_err(|_| invalid("the FLAC header is damaged"))?;
     let packed = big_endian(&info[10..18]);
@@ -46,7 +46,7 @@ pub(super) fn scan(input: &mut Input, start: u64, findings: &mut Vec<Error>) -> 
         let (kind, len) = (header[0], big_endian(&header[1..]));
         // No block is of this kind, and every packet starts with it.
         if kind == 0xff {
-            findings.push(finding("does not mark the last block of its FLAC metadata"));
+            warnings.push(warning("does not mark the last block of its FLAC metadata"));
             break;
         }
         if kind & 0x7f == 4 {
@@ -63,13 +63,13 @@ pub(super) fn scan(input: &mut Input, start: u64, findings: &mut Vec<Error>) -> 
         return Err(cut_short("it ends inside the FLAC metadata"));
     }
 
-    offset = first_packet(input, offset, findings)?;
+    offset = first_packet(input, offset, warnings)?;
 
     let mut table = SeekTable::new();
     let (mut previous, mut first_gap) = (None, None);
     let (mut frames, mut largest, mut last) = (0, 16, 0..0);
     while offset < input.size() {
-        table.offer(Point { frame: frames as i64, offset });
+        table.add(SeekPoint { frame: frames as i64, offset });
         let header = Header::at(input, offset, channels)?;
         if header.rate.is_some_and(|rate| rate != sample_rate) {
             return Err(unsupported("a FLAC file whose sample rate changes"));
@@ -98,7 +98,7 @@ pub(super) fn scan(input: &mut Input, start: u64, findings: &mut Vec<Error>) -> 
     if input.at(rest, 4)? == b"fLaC" {
         let cause = format!("has a second FLAC file at byte {rest}, which is not played");
         let remedy = "join the two in an audio editor";
-        findings.push(Error::new(ErrorKind::Unsupported, cause).with_remedy(remedy));
+        warnings.push(Error::new(ErrorKind::Unsupported, cause).with_remedy(remedy));
     } else if let Some(header) = previous.filter(|_| rest < input.size() && frames != stated_frames)
         && (frames < stated_frames || more_follows(input, rest, &header)?)
     {
@@ -114,7 +114,7 @@ pub(super) fn scan(input: &mut Input, start: u64, findings: &mut Vec<Error>) -> 
         // Tools that trim a FLAC by copying its packets keep the old length. Their cut falls
         // between two packets, which an accident hardly ever does.
         if stated_frames > 0 {
-            findings.push(wrong_length(stated_frames, frames, "frames"));
+            warnings.push(wrong_length(stated_frames, frames, "frames"));
         }
     }
     let spec = Spec { loop_points, stated_mask, ..Spec::new(sample_rate, channels, frames) };
@@ -193,19 +193,19 @@ impl Header {
 }
 
 /// Looks past the zeros or junk that a tagger may have left after the metadata.
-fn first_packet(input: &mut Input, offset: u64, findings: &mut Vec<Error>) -> Result<u64> {
+fn first_packet(input: &mut Input, offset: u64, warnings: &mut Vec<Error>) -> Result<u64> {
     if Header::parse(input.at(offset, MAX_HEADER)?).is_some() {
         return Ok(offset);
     }
     let bytes = input.at(offset, MAX_PACKET)?;
     let is_first = |&at: &usize| Header::parse(&bytes[at..]).is_some_and(|it| it.number == 0);
     let Some(junk) = memchr::memchr_iter(0xff, bytes).find(is_first) else { return Ok(offset) };
-    findings.push(finding(format!("has {junk} bytes of junk before its first FLAC frame")));
+    warnings.push(warning(format!("has {junk} bytes of junk before its first FLAC frame")));
     Ok(offset + junk as u64)
 }
 
 /// A packet states no length: it ends where its checksum holds and the next header starts. `None`
-/// means that no such place exists, so this packet is the last or is damaged.
+/// means that there is no such offset, so this packet is the last or is damaged.
 fn packet_len(input: &mut Input, offset: u64, header: &Header) -> Result<Option<usize>> {
     let mut crc = PACKET_CRC.digest();
     let (mut searched, mut summed) = (1, 0);
@@ -282,25 +282,25 @@ struct Flac {
 }
 
 impl Layout for Flac {
-    fn blocks(self: Arc<Self>) -> Result<Box<dyn Blocks>> {
+    fn reader(self: Arc<Self>) -> Result<Box<dyn BlockReader>> {
         let (decoder, next) = (new_decoder(&self.info)?, self.table.before(0));
         Ok(Box::new(Reader { flac: self, decoder, next }))
     }
 
-    fn size(&self) -> usize {
-        self.table.size()
+    fn memory_size(&self) -> usize {
+        self.table.memory_size()
     }
 }
 
 struct Reader {
     flac: Arc<Flac>,
     decoder: FlacDecoder,
-    next: Point,
+    next: SeekPoint,
 }
 
-impl Blocks for Reader {
+impl BlockReader for Reader {
     fn next(&mut self, input: &mut Input, samples: &mut Vec<i16>) -> Result<i64> {
-        let Point { frame, offset } = self.next;
+        let SeekPoint { frame, offset } = self.next;
         let header = Header::at(input, offset, self.flac.channels)?;
         let len = if offset == self.flac.last.start {
             (self.flac.last.end - offset) as usize
@@ -317,7 +317,8 @@ impl Blocks for Reader {
                 frame[channel] = (sample.saturating_add(1 << 15) >> 16) as i16;
             }
         }
-        self.next = Point { frame: frame + i64::from(header.frames), offset: offset + len as u64 };
+        self.next =
+            SeekPoint { frame: frame + i64::from(header.frames), offset: offset + len as u64 };
         Ok(frame)
     }
 

@@ -1,8 +1,8 @@
 //! MP3: counts the packets, trims the encoder's delay and padding, and feeds symphonia's decoder.
 
 mod packets;
-mod summary;
-mod survey;
+mod scan;
+mod vbr_header;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -16,29 +16,29 @@ use symphonia_core::codecs::audio::{AudioCodecParameters, AudioDecoder};
 use symphonia_core::packet::PacketRef;
 
 use self::packets::Header;
-use self::summary::{Summary, Trim};
-use self::survey::Survey;
+use self::scan::Scan;
+use self::vbr_header::{Trim, VbrHeader};
 use super::sample;
-use super::seek_table::{Point, SeekTable};
-use crate::decoder::Blocks;
-use crate::error::{cut_short, finding, invalid, unsupported};
+use super::seek_table::{SeekPoint, SeekTable};
+use crate::decoder::BlockReader;
+use crate::error::{cut_short, invalid, unsupported, warning};
 use crate::input::Input;
 use crate::track::{Layout, Spec, Track};
 
 /// The length of the longest packet.
 const MAX_PACKET: usize = 1441;
 
-/// Gives `None` if these bytes of the file are not MPEG audio. `is_whole` says that a container has
+/// Returns `None` if these bytes of the file are not MPEG audio. `is_complete` says that a container has
 /// shown that none are missing.
 pub(super) fn scan(
     input: &mut Input,
     mut bytes: Range<u64>,
-    mut is_whole: bool,
-    findings: &mut Vec<Error>,
+    mut is_complete: bool,
+    warnings: &mut Vec<Error>,
 ) -> Result<Option<Track>> {
-    // So does an ID3v1 tag, which is written last.
+    // An ID3v1 tag is written last, so it shows that the file is complete.
     if bytes.end - bytes.start > 128 && input.at(bytes.end - 128, 3)? == b"TAG" {
-        (bytes.end, is_whole) = (bytes.end - 128, true);
+        (bytes.end, is_complete) = (bytes.end - 128, true);
     }
     let (leading, Some((start, first))) = packets::find(input, bytes.clone(), None)? else {
         return match input.at(bytes.start, 4)? {
@@ -55,26 +55,26 @@ pub(super) fn scan(
         return Err(unsupported("MPEG layer II (MP2)"));
     }
     if leading.junk > 0 {
-        findings.push(finding(format!("has junk before its first MP3 frame, at byte {start}")));
+        warnings.push(warning(format!("has junk before its first MP3 frame, at byte {start}")));
     }
-    let summary = Summary::parse(input.exact(start, first.len, "an MP3 frame")?, &first);
-    let audio_start = start + if summary.is_some() { first.len as u64 } else { 0 };
-    let summary = summary.unwrap_or_default();
-    let survey = Survey::of(input, audio_start..bytes.end, &first, &summary)?;
-    survey.check(&summary, is_whole, findings)?;
+    let vbr_header = VbrHeader::parse(input.exact(start, first.len, "an MP3 frame")?, &first);
+    let audio_start = start + if vbr_header.is_some() { first.len as u64 } else { 0 };
+    let vbr_header = vbr_header.unwrap_or_default();
+    let scan = Scan::of(input, audio_start..bytes.end, &first, &vbr_header)?;
+    scan.check(&vbr_header, is_complete, warnings)?;
 
-    let held = survey.count * first.frames();
-    let trim = match summary.trim {
-        Some(trim) if survey.is_as_encoded => trim,
+    let held = scan.count * first.frames();
+    let trim = match vbr_header.trim {
+        Some(trim) if scan.matches_vbr_header => trim,
         // Where a file was trimmed or joined to another, its padding says nothing about the end.
         Some(trim) => Trim { end: 0, ..trim },
-        None => summary::itunes_trim(input, held)?.unwrap_or_default(),
+        None => vbr_header::itunes_trim(input, held)?.unwrap_or_default(),
     };
-    let Survey { table, channels, least_data, .. } = survey;
+    let Scan { table, channels, min_data_len, .. } = scan;
     // A packet's output depends on the two before it, and theirs on the bit reservoir.
-    let lead = (reservoir_len(&first).div_ceil(least_data.max(1)) as i64 + 3) * first.frames();
+    let preroll = (reservoir_len(&first).div_ceil(min_data_len.max(1)) as i64 + 3) * first.frames();
     let spec = Spec::new(first.sample_rate, channels, (held - trim.start - trim.end).max(0) as u64);
-    let mp3 = Mp3 { first, channels, end: bytes.end, delay: trim.start, lead, table };
+    let mp3 = Mp3 { first, channels, end: bytes.end, delay: trim.start, preroll, table };
     Ok(Some(Track { spec, layout: Arc::new(mp3) }))
 }
 
@@ -90,24 +90,24 @@ struct Mp3 {
     /// The decoded frames that come before the track's first.
     delay: i64,
     /// How many frames early decoding must start to be exact.
-    lead: i64,
+    preroll: i64,
     table: SeekTable,
 }
 
 impl Layout for Mp3 {
-    fn blocks(self: Arc<Self>) -> Result<Box<dyn Blocks>> {
+    fn reader(self: Arc<Self>) -> Result<Box<dyn BlockReader>> {
         let next = self.table.before(i64::MIN);
         Ok(Box::new(Reader { mp3: self, next, decoder: None, reservoir: 0, bad_packets: 0 }))
     }
 
-    fn size(&self) -> usize {
-        self.table.size()
+    fn memory_size(&self) -> usize {
+        self.table.memory_size()
     }
 }
 
 struct Reader {
     mp3: Arc<Mp3>,
-    next: Point,
+    next: SeekPoint,
     /// With its channel count: it takes only one, and joined files may change theirs.
     decoder: Option<(MpaDecoder, u16)>,
     /// The bytes of earlier main data that the decoder has seen.
@@ -117,7 +117,7 @@ struct Reader {
 }
 
 impl Reader {
-    /// Gives false for a packet that does not decode.
+    /// Returns false for a packet that does not decode.
     fn decode(&mut self, header: &Header, bytes: &[u8], samples: &mut Vec<i16>) -> Result<bool> {
         let decoder = match &mut self.decoder {
             Some((decoder, channels)) if *channels == header.channels => decoder,
@@ -155,9 +155,9 @@ impl Reader {
     }
 }
 
-impl Blocks for Reader {
+impl BlockReader for Reader {
     fn next(&mut self, input: &mut Input, samples: &mut Vec<i16>) -> Result<i64> {
-        let Point { frame, offset } = self.next;
+        let SeekPoint { frame, offset } = self.next;
         let (_, found) = packets::find(input, offset..self.mp3.end, Some(&self.mp3.first))?;
         let (at, header) = found.ok_or_else(|| cut_short("its audio ends early"))?;
         let present = (self.mp3.end - at).min(header.len as u64) as usize;
@@ -177,12 +177,12 @@ impl Blocks for Reader {
             samples.clear();
             samples.resize(header.frames() as usize * usize::from(self.mp3.channels), 0);
         }
-        self.next = Point { frame: frame + header.frames(), offset: at + header.len as u64 };
+        self.next = SeekPoint { frame: frame + header.frames(), offset: at + header.len as u64 };
         Ok(frame - self.mp3.delay)
     }
 
     fn seek(&mut self, frame: u64) {
-        self.next = self.mp3.table.before(frame as i64 + self.mp3.delay - self.mp3.lead);
+        self.next = self.mp3.table.before(frame as i64 + self.mp3.delay - self.mp3.preroll);
         (self.decoder, self.bad_packets) = (None, 0);
     }
 }

@@ -15,7 +15,7 @@ use self::pages::{Packets, Page};
 use super::comments;
 use super::seek_table::SeekTable;
 use super::vorbis::{Setup, Synthesis};
-use crate::decoder::Blocks;
+use crate::decoder::BlockReader;
 use crate::error::{cut_short, invalid, unsupported};
 use crate::input::Input;
 use crate::track::{Layout, Spec, Track};
@@ -43,7 +43,7 @@ struct Link {
     start: i64,
 }
 
-pub(super) fn scan(input: &mut Input, start: u64, findings: &mut Vec<Error>) -> Result<Track> {
+pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> Result<Track> {
     let mut packets = Packets::new(find_vorbis(input, start)?, true);
     let mut offset = packets.page.offset;
     let (setup, comments) = read_headers(input, &mut packets)?;
@@ -53,13 +53,13 @@ pub(super) fn scan(input: &mut Input, start: u64, findings: &mut Vec<Error>) -> 
     let mut ogg = Ogg { links: Vec::new(), setup: Arc::new(setup), table: SeekTable::new() };
     let mut setup = ogg.setup.clone();
     let (mut time, mut frames, mut tables) = (0, 0, 0);
-    let mut first_finding = None;
+    let mut first_warning = None;
     loop {
         let origin = time;
-        let (kept, finding) =
+        let (kept, warning) =
             length::measure(input, &mut packets, &setup, &mut time, &mut ogg.table)?;
-        // A chain can repeat one fault a thousand times.
-        first_finding = first_finding.or(finding);
+        // A chain can repeat one defect a thousand times.
+        first_warning = first_warning.or(warning);
         ogg.links.push(Link { offset, origin, kept: kept.clone(), start: frames });
         frames += kept.end - kept.start;
 
@@ -70,12 +70,12 @@ pub(super) fn scan(input: &mut Input, start: u64, findings: &mut Vec<Error>) -> 
         if (setup.sample_rate, setup.channels) != (sample_rate, channels.into()) {
             return Err(unsupported("a chained Ogg that changes its sample rate or channels"));
         }
-        tables += setup.size();
+        tables += setup.memory_size();
         if tables > MAX_CHAINED_TABLES {
             return Err(unsupported(format_args!("a chain of {} Ogg streams", ogg.links.len())));
         }
     }
-    findings.extend(first_finding);
+    warnings.extend(first_warning);
     let spec = Spec { loop_points, ..Spec::new(sample_rate, channels, frames as u64) };
     Ok(Track { spec, layout: Arc::new(ogg) })
 }
@@ -113,7 +113,7 @@ fn find_next_link(input: &mut Input, offset: u64) -> Result<Option<u64>> {
     }
 }
 
-/// Gives the setup and the comment packet.
+/// Returns the setup and the comment packet.
 fn read_headers(input: &mut Input, packets: &mut Packets) -> Result<(Setup, Vec<u8>)> {
     let mut headers: [Vec<u8>; 3] = Default::default();
     for header in &mut headers {
@@ -124,7 +124,7 @@ fn read_headers(input: &mut Input, packets: &mut Packets) -> Result<(Setup, Vec<
 }
 
 impl Layout for Ogg {
-    fn blocks(self: Arc<Self>) -> Result<Box<dyn Blocks>> {
+    fn reader(self: Arc<Self>) -> Result<Box<dyn BlockReader>> {
         let synthesis = Synthesis::new(self.setup.clone());
         Ok(Box::new(Reader {
             ogg: self,
@@ -138,8 +138,8 @@ impl Layout for Ogg {
         }))
     }
 
-    fn size(&self) -> usize {
-        self.setup.size() + self.table.size() + size_of_val(self.links.as_slice())
+    fn memory_size(&self) -> usize {
+        self.setup.memory_size() + self.table.memory_size() + size_of_val(self.links.as_slice())
     }
 }
 
@@ -178,13 +178,16 @@ impl Reader {
     }
 }
 
-impl Blocks for Reader {
+impl BlockReader for Reader {
     fn next(&mut self, input: &mut Input, samples: &mut Vec<i16>) -> Result<i64> {
-        if self.packets.is_none() {
-            self.packets = Some(self.enter_link(input)?);
-        }
-        let place = self.packets.as_mut().map(|packets| packets.next(input, &mut self.packet));
-        place.transpose()?.flatten().ok_or_else(|| invalid("the Ogg data is damaged"))?;
+        let packets = match &mut self.packets {
+            Some(packets) => packets,
+            None => {
+                let packets = self.enter_link(input)?;
+                self.packets.insert(packets)
+            }
+        };
+        packets.next(input, &mut self.packet)?.ok_or_else(|| invalid("the Ogg data is damaged"))?;
         self.synthesis.decode(&self.packet, samples);
 
         let Link { kept, start, .. } = &self.ogg.links[self.link];

@@ -17,7 +17,11 @@ pub(super) fn interleave<'a>(
 ) {
     samples.resize(plane(0).len() * channels, 0);
     match channels {
-        1 => samples.iter_mut().zip(plane(0)).for_each(|(out, &mono)| *out = from_float(mono)),
+        1 => {
+            for (out, &mono) in samples.iter_mut().zip(plane(0)) {
+                *out = from_float(mono);
+            }
+        }
         2 => {
             let pairs = plane(0).iter().zip(plane(1));
             for (out, (&left, &right)) in samples.as_chunks_mut().0.iter_mut().zip(pairs) {

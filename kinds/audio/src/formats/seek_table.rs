@@ -1,16 +1,16 @@
-//! Places where decoding can start, thinned out as a file grows so that the table stays small.
+//! Points where decoding can start, thinned out as a file grows so that the table stays small.
 
 const MAX_POINTS: usize = 4096;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Point {
+pub(super) struct SeekPoint {
     /// The position of the first frame that decoding from here gives.
     pub(super) frame: i64,
     pub(super) offset: u64,
 }
 
 pub(super) struct SeekTable {
-    points: Vec<Point>,
+    points: Vec<SeekPoint>,
     spacing: i64,
 }
 
@@ -19,8 +19,8 @@ impl SeekTable {
         Self { points: Vec::new(), spacing: 4096 }
     }
 
-    /// Offers a point that is no earlier than those before it. The first is always kept.
-    pub(super) fn offer(&mut self, point: Point) {
+    /// Adds a point, unless it is too near the last. Points must come in order.
+    pub(super) fn add(&mut self, point: SeekPoint) {
         if self.points.last().is_some_and(|last| point.frame < last.frame + self.spacing) {
             return;
         }
@@ -32,13 +32,13 @@ impl SeekTable {
     }
 
     /// The last point at or before `frame`, or else the first.
-    pub(super) fn before(&self, frame: i64) -> Point {
+    pub(super) fn before(&self, frame: i64) -> SeekPoint {
         let after = self.points.partition_point(|point| point.frame <= frame);
         self.points.get(after.saturating_sub(1)).copied().unwrap_or_default()
     }
 
-    pub(super) fn size(&self) -> usize {
-        self.points.capacity() * size_of::<Point>()
+    pub(super) fn memory_size(&self) -> usize {
+        self.points.capacity() * size_of::<SeekPoint>()
     }
 }
 
@@ -51,9 +51,9 @@ mod tests {
         let mut table = SeekTable::new();
         let frames = 3 * 3600 * 44_100;
         for frame in (0..frames).step_by(1152) {
-            table.offer(Point { frame, offset: frame as u64 });
+            table.add(SeekPoint { frame, offset: frame as u64 });
         }
-        assert!(table.size() <= 64 * 1024);
+        assert!(table.memory_size() <= 64 * 1024);
         for frame in (0..frames).step_by(99_991) {
             assert!((0..frames / 1024).contains(&(frame - table.before(frame).frame)));
         }

@@ -20,7 +20,7 @@ use super::sample;
 
 pub(super) use self::setup::Setup;
 
-/// The state that carries from one packet to the next, and room to work in.
+/// The state that carries from one packet to the next, and scratch buffers.
 pub(super) struct Synthesis {
     setup: Arc<Setup>,
     channels: Vec<Channel>,
@@ -28,7 +28,7 @@ pub(super) struct Synthesis {
     previous: Option<usize>,
     floor: Vec<f32>,
     residue: residue::Scratch,
-    transform: transform::Scratch,
+    transform: Vec<f32>,
 }
 
 struct Channel {
@@ -158,7 +158,7 @@ fn uncouple(mapping: &Mapping, used: usize, channels: &mut [Channel]) {
     }
 }
 
-/// For each channel in WAV order, its place in Vorbis order. Empty where they agree.
+/// For each channel in WAV order, its index in Vorbis order. Empty where they agree.
 fn wav_order(channels: usize) -> &'static [usize] {
     match channels {
         3 | 5 => &[0, 2, 1],

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use sutler_core::{Error, Result};
 
 use self::encoding::Format;
-use crate::decoder::Blocks;
-use crate::error::{cut_short, finding, invalid};
+use crate::decoder::BlockReader;
+use crate::error::{cut_short, invalid, warning};
 use crate::input::Input;
 use crate::track::{Layout, Spec, Track};
 
@@ -20,7 +20,7 @@ const MAX_HEADER: u64 = 2048;
 /// How far into a file the audio is looked for when the chunks do not lead to it.
 const MAX_SEARCH: usize = 64 * 1024;
 /// The size that says that the true one is in the `ds64` chunk, or is not known.
-const LONG: u64 = u32::MAX as u64;
+const UNKNOWN_LEN: u64 = u32::MAX as u64;
 
 #[derive(Default)]
 struct Chunks {
@@ -32,21 +32,21 @@ struct Chunks {
     loop_points: Option<Range<u64>>,
 }
 
-pub(super) fn scan(input: &mut Input, start: u64, findings: &mut Vec<Error>) -> Result<Track> {
-    let mut chunks = Chunks::find(input, start, findings)?;
+pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> Result<Track> {
+    let mut chunks = Chunks::find(input, start, warnings)?;
     let loop_points = chunks.loop_points.take();
-    let mut track = scan_data(input, chunks, findings)?;
+    let mut track = scan_data(input, chunks, warnings)?;
     track.spec.loop_points = loop_points.or(track.spec.loop_points);
     Ok(track)
 }
 
 #[cfg_attr(not(any(feature = "mp3", feature = "ogg")), allow(unused_variables))]
-fn scan_data(input: &mut Input, chunks: Chunks, findings: &mut Vec<Error>) -> Result<Track> {
+fn scan_data(input: &mut Input, chunks: Chunks, warnings: &mut Vec<Error>) -> Result<Track> {
     let header = chunks.format.ok_or_else(|| cut_short("it has no WAV `fmt ` chunk"))?;
     let data = chunks.data.ok_or_else(|| cut_short("it has no WAV `data` chunk"))?;
     if encoding::tag(&header) == encoding::MP3 {
         #[cfg(feature = "mp3")]
-        return super::mp3::scan(input, data, true, findings)?
+        return super::mp3::scan(input, data, true, warnings)?
             .ok_or_else(|| invalid("its MP3 data is damaged"));
         #[cfg(not(feature = "mp3"))]
         return Err(crate::error::unsupported("without the `mp3` feature, MP3 in a WAV file"));
@@ -54,18 +54,18 @@ fn scan_data(input: &mut Input, chunks: Chunks, findings: &mut Vec<Error>) -> Re
 
     #[cfg(feature = "ogg")]
     if encoding::is_vorbis(&header) && input.at(data.start, 4)? == b"OggS" {
-        return super::ogg::scan(input, data.start, findings);
+        return super::ogg::scan(input, data.start, warnings);
     }
 
-    let format = Format::parse(&header, findings)?;
+    let format = Format::parse(&header, warnings)?;
     let held = format.frames_in(data.end - data.start);
     let frames = match chunks.stated_frames {
         // The `fact` chunk is often stale, so it may only take the padding off the last block.
         Some(stated) if stated <= held && held - stated < format.block_frames as u64 => stated,
-        None | Some(0 | LONG) => held,
+        None | Some(0 | UNKNOWN_LEN) => held,
         Some(stated) => {
             let cause = format!("has {held} frames, and its `fact` chunk says {stated}");
-            findings.push(finding(cause));
+            warnings.push(warning(cause));
             held
         }
     };
@@ -75,19 +75,19 @@ fn scan_data(input: &mut Input, chunks: Chunks, findings: &mut Vec<Error>) -> Re
 }
 
 impl Chunks {
-    fn find(input: &mut Input, start: u64, findings: &mut Vec<Error>) -> Result<Self> {
+    fn find(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> Result<Self> {
         let riff = input.exact(start, 12, "the WAV header")?;
         if &riff[8..] != b"WAVE" {
             return Err(invalid(format!("a RIFF `{}` file, not a WAV", riff[8..].escape_ascii())));
         }
         let mut chunks =
             Self { riff_end: start + 8 + little_endian(riff, 4..8), ..Self::default() };
-        chunks.read(input, start, start + 12, findings)?;
+        chunks.read(input, start, start + 12, warnings)?;
         if chunks.data.is_none()
             && let Some(at) = input.at(start, MAX_SEARCH)?.windows(4).position(|id| id == b"data")
         {
-            findings.push(finding("has a chunk of the wrong size before its audio"));
-            chunks.read(input, start, start + at as u64, findings)?;
+            warnings.push(warning("has a chunk of the wrong size before its audio"));
+            chunks.read(input, start, start + at as u64, warnings)?;
         }
         Ok(chunks)
     }
@@ -98,14 +98,14 @@ impl Chunks {
         input: &mut Input,
         start: u64,
         mut offset: u64,
-        findings: &mut Vec<Error>,
+        warnings: &mut Vec<Error>,
     ) -> Result<()> {
         let mut lacks_pad = false;
         while let Some(&header) = input.at(offset, 8)?.first_chunk::<8>() {
             let (body, len) = (offset + 8, little_endian(&header, 4..8));
             if header.starts_with(b"data") && self.data.is_none() {
-                let stated = self.long_data_len.filter(|_| len == LONG).unwrap_or(len);
-                let extent = extent::measure(input, body, stated, self.riff_end, findings)?;
+                let stated = self.long_data_len.filter(|_| len == UNKNOWN_LEN).unwrap_or(len);
+                let extent = extent::measure(input, body, stated, self.riff_end, warnings)?;
                 (self.data, offset) = (Some(body..body + extent.len), extent.next);
                 continue;
             }
@@ -133,7 +133,7 @@ impl Chunks {
             }
         }
         if lacks_pad {
-            findings.push(finding("lacks the pad byte after a chunk of odd size"));
+            warnings.push(warning("lacks the pad byte after a chunk of odd size"));
         }
         Ok(())
     }
@@ -157,15 +157,15 @@ struct Wav {
 }
 
 impl Layout for Wav {
-    fn blocks(self: Arc<Self>) -> Result<Box<dyn Blocks>> {
+    fn reader(self: Arc<Self>) -> Result<Box<dyn BlockReader>> {
         Ok(Box::new(Reader { wav: self, block: 0 }))
     }
 
-    fn size(&self) -> usize {
+    fn memory_size(&self) -> usize {
         size_of::<Self>()
     }
 
-    fn verbatim(&self) -> Option<Range<u64>> {
+    fn raw_samples(&self) -> Option<Range<u64>> {
         let spare = (self.data.end - self.data.start) % self.format.block_len as u64;
         self.format.is_16_bit().then_some(self.data.start..self.data.end - spare)
     }
@@ -176,7 +176,7 @@ struct Reader {
     block: u64,
 }
 
-impl Blocks for Reader {
+impl BlockReader for Reader {
     fn next(&mut self, input: &mut Input, samples: &mut Vec<i16>) -> Result<i64> {
         let Wav { format, data } = &*self.wav;
         let offset = data.start + self.block * format.block_len as u64;

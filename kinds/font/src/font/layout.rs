@@ -2,9 +2,10 @@
 
 use sutler_image::Rect;
 
-use super::{Font, Source};
+use super::Font;
+use super::source::{GlyphEntry, PositionedGlyph, Sprite};
 
-const SPACES_IN_A_TAB: f32 = 4.0;
+const SPACES_PER_TAB: f32 = 4.0;
 
 /// Text that is ready to draw, in pixels from its top left corner, with y going down.
 ///
@@ -55,6 +56,7 @@ pub struct Quad {
 }
 
 /// How to turn a [`Quad`]'s texels into a colour.
+#[doc(alias = "GlyphFormat")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Ink {
@@ -66,66 +68,35 @@ pub enum Ink {
     Distance,
 }
 
-/// A glyph's picture in a page.
-#[derive(Clone, Copy)]
-pub(crate) struct Sprite {
-    pub(crate) page: usize,
-    pub(crate) page_size: [u32; 2],
-    pub(crate) rect: Rect,
-    /// From the glyph's origin on the baseline to the top left of `rect`, in texels.
-    pub(crate) offset: [f32; 2],
-    pub(crate) ink: Ink,
-}
-
-/// What a font has to show for a glyph.
-#[derive(Clone, Copy)]
-pub(crate) enum Look {
-    Sprite(Sprite),
-    Blank,
-    Undrawn,
-}
-
-/// A glyph on a baseline.
-pub(crate) struct Placed {
-    pub(crate) glyph: u32,
-    pub(crate) origin: [f32; 2],
-    pub(crate) index: usize,
-}
-
 pub(crate) fn lay_out(font: &Font, text: &str) -> Layout {
     let (mut quads, mut undrawn) = (Vec::with_capacity(text.len()), 0);
-    let size = walk(font, text, |Placed { glyph, origin, index }| {
-        let (look, scale) = match &font.source {
-            Source::Scalable(scalable) => {
-                (scalable.glyphs.look(glyph), font.metrics.size / scalable.glyphs.em)
-            }
-            Source::BmFont(font) => (font.look(glyph), 1.0),
-        };
-        match look {
-            Look::Sprite(sprite) => quads.push(sprite.at(origin, scale, index)),
-            Look::Blank => {}
-            Look::Undrawn => undrawn += 1,
+    let scale = font.source.scale();
+    let size = walk(font, text, |PositionedGlyph { glyph, origin, index }| {
+        match font.source.entry(glyph) {
+            GlyphEntry::Sprite(sprite) => quads.push(quad(sprite, origin, scale, index)),
+            GlyphEntry::Blank => {}
+            GlyphEntry::Undrawn => undrawn += 1,
         }
     });
     Layout { quads, size, undrawn }
 }
 
-/// Places every glyph, and returns the size of the text.
-pub(crate) fn walk(font: &Font, text: &str, mut place: impl FnMut(Placed)) -> [f32; 2] {
-    let run = |text: &str, place: &mut dyn FnMut(Placed)| match &font.source {
-        Source::Scalable(font) => font.shaper.run(text, place),
-        Source::BmFont(font) => font.run(text, place),
-    };
+/// Positions every glyph, and returns the size of the text.
+pub(crate) fn walk(font: &Font, text: &str, mut emit: impl FnMut(PositionedGlyph)) -> [f32; 2] {
     let (mut x, mut width, mut line, mut start) = (0.0, 0f32, 0usize, 0);
     for piece in text.split(['\n', '\r', '\t']) {
         let y = font.metrics.ascent + line as f32 * font.metrics.line_height;
-        x += run(piece, &mut |Placed { glyph, origin, index }| {
-            place(Placed { glyph, origin: [x + origin[0], y + origin[1]], index: start + index });
+        x += font.source.shape(piece, &mut |PositionedGlyph { glyph, origin, index }| {
+            emit(PositionedGlyph {
+                glyph,
+                origin: [x + origin[0], y + origin[1]],
+                index: start + index,
+            });
         });
         start += piece.len() + 1;
         let separator = text.as_bytes().get(start - 1);
         if separator == Some(&b'\t') {
-            let tab = (SPACES_IN_A_TAB * run(" ", &mut |_| {})).max(1.0);
+            let tab = (SPACES_PER_TAB * font.source.shape(" ", &mut |_| {})).max(1.0);
             // The small excess keeps rounding from finding the stop that `x` is already at.
             x = ((x / tab + 1e-3).floor() + 1.0) * tab;
         }
@@ -137,18 +108,16 @@ pub(crate) fn walk(font: &Font, text: &str, mut place: impl FnMut(Placed)) -> [f
     [width, (line + 1) as f32 * font.metrics.line_height]
 }
 
-impl Sprite {
-    fn at(self, origin: [f32; 2], scale: f32, index: usize) -> Quad {
-        let Self { page, page_size, rect, offset, ink } = self;
-        let mut position = [0, 1].map(|axis| origin[axis] + offset[axis] * scale);
-        if ink != Ink::Distance {
-            // Between pixels, a filtered texture would blur.
-            position = position.map(|at| (at + 0.5).floor());
-        }
-        let [x, y, width, height] =
-            [rect.x as f32, rect.y as f32, rect.width as f32, rect.height as f32];
-        let [across, down] = page_size.map(|side| side as f32);
-        let uv = [x / across, y / down, (x + width) / across, (y + height) / down];
-        Quad { position, size: [width * scale, height * scale], page, rect, uv, ink, index }
+fn quad(sprite: Sprite, origin: [f32; 2], scale: f32, index: usize) -> Quad {
+    let Sprite { page, page_size, rect, offset, ink } = sprite;
+    let mut position = [0, 1].map(|axis| origin[axis] + offset[axis] * scale);
+    if ink != Ink::Distance {
+        // Between pixels, a filtered texture would blur.
+        position = position.map(|at| (at + 0.5).floor());
     }
+    let [x, y, width, height] =
+        [rect.x as f32, rect.y as f32, rect.width as f32, rect.height as f32];
+    let [across, down] = page_size.map(|side| side as f32);
+    let uv = [x / across, y / down, (x + width) / across, (y + height) / down];
+    Quad { position, size: [width * scale, height * scale], page, rect, uv, ink, index }
 }

@@ -13,42 +13,39 @@ use sutler_image::{Rect, Texture};
 
 use self::description::Char;
 use self::pages::Page;
-use crate::font::layout::{Look, Placed, Sprite};
-use crate::font::{Font, Ink, Metrics, Source};
+use crate::font::source::{GlyphEntry, GlyphSource, PositionedGlyph, Sprite};
+use crate::font::{Font, Ink, Metrics};
 
 /// The id -1, which BMFont gives the glyph for characters that it lacks.
 const MISSING: u32 = u32::MAX;
 
-pub(crate) struct BmFont {
+struct BmFont {
     /// By id, which need not be a code point.
-    pub(crate) glyphs: HashMap<u32, Glyph>,
-    pub(crate) pairs: HashMap<(u32, u32), f32>,
-    pub(crate) textures: Vec<Asset<Texture>>,
-    pub(crate) distance_range: Option<f32>,
+    glyphs: HashMap<u32, Glyph>,
+    pairs: HashMap<(u32, u32), f32>,
+    textures: Vec<Asset<Texture>>,
+    distance_range: Option<f32>,
+    /// The glyph that is drawn for a character that the font lacks.
     missing: Option<u32>,
+    /// The advance of white space that has no glyph.
     space: f32,
 }
 
-pub(crate) struct Glyph {
-    look: Look,
+struct Glyph {
+    entry: GlyphEntry,
     advance: f32,
 }
 
-impl BmFont {
-    pub(crate) fn has(&self, character: char) -> bool {
+impl GlyphSource for BmFont {
+    fn has(&self, character: char) -> bool {
         self.glyphs.contains_key(&character.into())
     }
 
-    pub(crate) fn look(&self, id: u32) -> Look {
-        self.glyphs.get(&id).map_or(Look::Blank, |glyph| glyph.look)
+    fn kerning(&self, left: char, right: char) -> f32 {
+        self.pairs.get(&(left.into(), right.into())).copied().unwrap_or(0.0)
     }
 
-    pub(crate) fn kerning(&self, left: u32, right: u32) -> f32 {
-        self.pairs.get(&(left, right)).copied().unwrap_or(0.0)
-    }
-
-    /// Places the glyphs of text that has no line breaks or tabs, and returns its advance.
-    pub(crate) fn run(&self, text: &str, mut place: impl FnMut(Placed)) -> f32 {
+    fn shape(&self, text: &str, emit: &mut dyn FnMut(PositionedGlyph)) -> f32 {
         let (mut pen, mut previous) = (0.0, None);
         for (index, character) in text.char_indices() {
             let id = match character {
@@ -56,17 +53,38 @@ impl BmFont {
                 _ if character.is_whitespace() => None,
                 _ => self.missing,
             };
-            pen += previous.zip(id).map_or(0.0, |(left, right)| self.kerning(left, right));
-            id.inspect(|&glyph| place(Placed { glyph, origin: [pen, 0.0], index }));
+            pen += previous.zip(id).and_then(|pair| self.pairs.get(&pair)).unwrap_or(&0.0);
+            if let Some(glyph) = id {
+                emit(PositionedGlyph { glyph, origin: [pen, 0.0], index });
+            }
             pen += id.map_or(self.space, |id| self.glyphs[&id].advance);
             previous = id;
         }
         pen
     }
 
-    pub(crate) fn size(&self) -> usize {
+    fn entry(&self, id: u32) -> GlyphEntry {
+        self.glyphs.get(&id).map_or(GlyphEntry::Blank, |glyph| glyph.entry)
+    }
+
+    fn textures(&self) -> &[Asset<Texture>] {
+        &self.textures
+    }
+
+    fn distance_range(&self) -> Option<f32> {
+        self.distance_range
+    }
+
+    fn memory_size(&self) -> usize {
         self.glyphs.capacity() * size_of::<(u32, Glyph)>()
             + self.pairs.capacity() * size_of::<((u32, u32), f32)>()
+    }
+
+    #[cfg(feature = "inspect")]
+    fn describe(&self, facts: &mut sutler_core::Facts) {
+        facts.add("glyphs", self.glyphs.len());
+        facts.add("kerning_pairs", self.pairs.len());
+        facts.add("pages", self.textures.len());
     }
 }
 
@@ -74,19 +92,19 @@ pub(crate) fn load(context: &mut Context<'_>) -> Result<Font> {
     let file = context.read()?;
     let mut description = match file.strip_prefix(b"BMF") {
         Some(blocks) => binary::parse(blocks)?,
-        None => text::parse(&file, context.body())?,
+        None => text::parse(&file)?,
     };
     description.check()?;
-    for fault in description.faults.drain(..) {
+    for cause in description.warnings.drain(..) {
         context
-            .warn(invalid(fault).with_remedy("correct that in a text editor, or export it again"));
+            .warn(invalid(cause).with_remedy("correct that in a text editor, or export it again"));
     }
     charset::to_unicode(&mut description);
     let (textures, pages) = pages::hold(context, &description)?;
     let line = description.line.unwrap_or_default();
     let base = line.base.unwrap_or(line.height);
     let glyph = |char: &Char| {
-        Ok((char.id, Glyph { look: look(char, &pages, base)?, advance: char.advance }))
+        Ok((char.id, Glyph { entry: entry(char, &pages, base)?, advance: char.advance }))
     };
     let glyphs: HashMap<_, _> = description.chars.iter().map(glyph).collect::<Result<_>>()?;
     // A negative size says that it is the height of the letters, and not of their cells.
@@ -101,13 +119,13 @@ pub(crate) fn load(context: &mut Context<'_>) -> Result<Font> {
     };
     let descent = (line.height - base).max(0.0);
     let metrics = Metrics { size, ascent: base, descent, line_height: line.height };
-    Ok(Font { family: description.face, metrics, source: Source::BmFont(font) })
+    Ok(Font { family: description.face, metrics, source: Box::new(font) })
 }
 
-/// A rectangle includes the glyph's padding and the offsets allow for it, so that needs no more.
-fn look(char: &Char, pages: &[Page], base: f32) -> Result<Look> {
+/// The font's `padding` is not needed: each rectangle includes it, and the offsets allow for it.
+fn entry(char: &Char, pages: &[Page], base: f32) -> Result<GlyphEntry> {
     if char.is_blank() {
-        return Ok(Look::Blank);
+        return Ok(GlyphEntry::Blank);
     }
     let page = &pages[char.page as usize];
     // Padding can hang over the edge of a page.
@@ -120,7 +138,7 @@ fn look(char: &Char, pages: &[Page], base: f32) -> Result<Look> {
         let (id, [across, down]) = (char.id as i32, page.size);
         return Err(invalid(format!("char {id} lies outside its page of {across}×{down}")));
     }
-    Ok(Look::Sprite(Sprite {
+    Ok(GlyphEntry::Sprite(Sprite {
         page: char.page as usize,
         page_size: page.size,
         rect: Rect { x: x as i32, y: y as i32, width: width as u32, height: height as u32 },

@@ -4,8 +4,9 @@ pub(crate) mod atlas;
 pub(crate) mod face;
 pub(crate) mod glyphs;
 pub(crate) mod outline;
-pub(crate) mod shaper;
+mod shaper;
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use skrifa::Tag;
@@ -14,24 +15,97 @@ use sutler_core::{Asset, Context, Result};
 use self::face::Face;
 use self::glyphs::Glyphs;
 use self::shaper::Shaper;
-use crate::font::{Font, Metrics, Source};
+use super::{asks_for_msdf, bad_descriptor, number};
+use crate::font::source::{GlyphEntry, GlyphSource, PositionedGlyph};
+use crate::font::{AtlasCursor, AtlasUpdate, Font, Metrics};
 
-pub(crate) struct Scalable {
-    pub(crate) shaper: Shaper,
-    pub(crate) glyphs: Arc<Glyphs>,
-    /// What other sizes share is held, or it could be evicted and the next size would load a copy.
-    /// It is consumed too, so that a change to the file makes this font again.
-    pub(crate) _face: Asset<Face>,
-    pub(crate) shared_glyphs: Option<Asset<Glyphs>>,
+const DEFAULT_SIZE: f32 = 16.0;
+/// At the largest, a glyph two ems wide still fits a page.
+const SIZES: RangeInclusive<f32> = 1.0..=1000.0;
+
+struct TrueType {
+    shaper: Shaper,
+    glyphs: Arc<Glyphs>,
+    /// Pixels to the em.
+    size: f32,
+    /// The assets that all sizes share are held, or they could be evicted and the next size would
+    /// load a copy. They are consumed too, so that a change to the file reloads this font.
+    _face: Asset<Face>,
+    shared_glyphs: Option<Asset<Glyphs>>,
 }
 
-impl Scalable {
-    pub(crate) fn size(&self) -> usize {
-        if self.shared_glyphs.is_some() { 0 } else { self.glyphs.atlas.size() }
+impl GlyphSource for TrueType {
+    fn has(&self, character: char) -> bool {
+        self.shaper.font.charmap().map_unicode(character).is_some()
+    }
+
+    fn kerning(&self, left: char, right: char) -> f32 {
+        self.shaper.kerning(left, right)
+    }
+
+    fn shape(&self, text: &str, emit: &mut dyn FnMut(PositionedGlyph)) -> f32 {
+        self.shaper.shape(text, emit)
+    }
+
+    fn entry(&self, glyph: u32) -> GlyphEntry {
+        self.glyphs.entry(glyph)
+    }
+
+    fn scale(&self) -> f32 {
+        self.size / self.glyphs.em
+    }
+
+    fn changes(&self, cursor: &mut AtlasCursor) -> Vec<AtlasUpdate> {
+        self.glyphs.atlas.changes(cursor)
+    }
+
+    fn distance_range(&self) -> Option<f32> {
+        self.glyphs.distance_range
+    }
+
+    fn memory_size(&self) -> usize {
+        size_of::<Self>()
+            + if self.shared_glyphs.is_some() { 0 } else { self.glyphs.atlas.memory_size() }
+    }
+
+    #[cfg(feature = "inspect")]
+    fn describe(&self, facts: &mut sutler_core::Facts) {
+        let font = &self.shaper.font;
+        facts.add("glyphs", font.num_glyphs());
+        facts.add("units_per_em", font.units_per_em());
+        let axes: Vec<_> = font.axes().iter().map(|axis| axis.tag().to_string()).collect();
+        if !axes.is_empty() {
+            facts.add("axes", axes);
+        }
+        let updates = self.changes(&mut AtlasCursor::default());
+        facts.add("pages", updates.iter().filter(|update| update.starts_page()).count());
+    }
+
+    #[cfg(feature = "inspect")]
+    fn with_empty_atlas(&self) -> Option<Box<dyn GlyphSource>> {
+        Some(Box::new(Self {
+            shaper: Shaper::new(self.shaper.font.clone(), self.size),
+            glyphs: Arc::new(self.glyphs.with_empty_atlas()),
+            size: self.size,
+            _face: self._face.clone(),
+            shared_glyphs: None,
+        }))
     }
 }
 
-pub(crate) fn load(context: &mut Context<'_>, face_key: &str, size: f32) -> Result<Font> {
+pub(super) fn load(
+    context: &mut Context<'_>,
+    file: String,
+    index: u32,
+    size: Option<&str>,
+) -> Result<Font> {
+    let size = size.map_or(Ok(DEFAULT_SIZE), |text| {
+        number(text).filter(|size| SIZES.contains(size)).ok_or_else(|| {
+            let (min, max) = SIZES.into_inner();
+            bad_descriptor(format!("a size is from {min} to {max}, not \"{text}\""))
+        })
+    })?;
+    let face_key: &str = &if index == 0 { file } else { format!("{file}#{index}") };
     let face = context.consume::<Face>(face_key)?;
     let axes = face.axes(context)?;
     let instance = face.instance(&axes);
@@ -48,13 +122,8 @@ pub(crate) fn load(context: &mut Context<'_>, face_key: &str, size: f32) -> Resu
         (Arc::new(Glyphs::rasterised(context, &instance, size)?), None)
     };
     let shaper = Shaper::new(instance, size);
-    let font = Scalable { shaper, glyphs, _face: context.hold(face_key)?, shared_glyphs };
-    Ok(Font { family: face.family(), metrics, source: Source::Scalable(font) })
-}
-
-/// The flag is a switch, or a number of texels.
-pub(crate) fn asks_for_msdf(context: &Context<'_>) -> Option<bool> {
-    context.switch("Msdf").unwrap_or(Some(true))
+    let font = TrueType { shaper, glyphs, size, _face: context.hold(face_key)?, shared_glyphs };
+    Ok(Font { family: face.family(), metrics, source: Box::new(font) })
 }
 
 #[cfg(feature = "msdf")]
@@ -66,7 +135,9 @@ fn distance_fields(
     let mut key = sutler_core::Key::<Glyphs>::from(face_key).with_flag("Msdf", "");
     let texels = context.flag("Msdf").filter(|_| context.switch("Msdf").is_err());
     for (name, value) in [("Msdf", texels), ("Chars", context.flag("Chars"))] {
-        key = value.into_iter().fold(key, |key, value| key.with_flag(name, value));
+        if let Some(value) = value {
+            key = key.with_flag(name, value);
+        }
     }
     for (tag, value) in axes {
         key = key.with_flag(tag.to_string().trim_end(), &value.to_string());
@@ -82,7 +153,7 @@ fn distance_fields(
 ) -> Result<(Arc<Glyphs>, Asset<Glyphs>)> {
     Err(sutler_core::Error::new(
         sutler_core::ErrorKind::Unsupported,
-        "the flag Msdf needs the feature msdf",
+        "the flag Msdf needs sutler's `msdf` feature",
     ))
 }
 

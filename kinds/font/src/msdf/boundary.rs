@@ -8,8 +8,8 @@ use sutler_image::Rect;
 use super::segment::{MAX_SEGMENTS, Point, Segment, between, dot, key, minus, snap};
 
 /// Outlines are rounded to 1/64 of a texel, which opens slivers between sides that were designed to
-/// coincide. Looking this far aside steps over them.
-const ASIDE: f64 = 0.02;
+/// coincide. Testing the fill this far from an edge steps over them.
+const PROBE_DISTANCE: f64 = 0.02;
 /// How often a segment may share a row with another, or with a texel. It bounds a glyph's time.
 const MAX_PAIRS: usize = 1 << 23;
 
@@ -22,14 +22,18 @@ impl Fill {
         for &segment in segments {
             let (top, bottom) = segment.span(1);
             let reached = rows.iter_mut().take(bottom.ceil() as usize).skip(top as usize);
-            reached.for_each(|row| row.push(segment));
+            for row in reached {
+                row.push(segment);
+            }
         }
         Self(rows)
     }
 
     /// Whether most of what is just around a point is filled.
     pub(super) fn surrounds(&self, [x, y]: Point) -> bool {
-        let at = |across: f64, down: f64| self.contains([x + across * ASIDE, y + down * ASIDE]);
+        let at = |across: f64, down: f64| {
+            self.contains([x + across * PROBE_DISTANCE, y + down * PROBE_DISTANCE])
+        };
         let first = at(0.9, 0.3);
         if first == at(-0.7, 0.6) { first } else { at(-0.2, -0.9) }
     }
@@ -49,7 +53,7 @@ impl Fill {
 }
 
 /// The boundary, filled on the positive side of each segment and sorted by where they start.
-/// There is none if the outline is too tangled.
+/// Returns `None` if the outline is too complex.
 pub(super) fn resolve(segments: Vec<Segment>, bounds: Rect) -> Option<(Vec<Segment>, Fill)> {
     let rows: f64 = segments.iter().map(|segment| segment.vector()[1].abs() + 1.0).sum();
     if rows * f64::from(bounds.width) > MAX_PAIRS as f64 {
@@ -59,7 +63,9 @@ pub(super) fn resolve(segments: Vec<Segment>, bounds: Rect) -> Option<(Vec<Segme
     let fill = Fill::new(&pieces, bounds.height);
     let facing = |&piece: &Segment| {
         let ([x, y], [along_x, along_y]) = (between(piece.from, piece.to, 0.5), piece.direction());
-        match [ASIDE, -ASIDE].map(|by| fill.contains([x - along_y * by, y + along_x * by])) {
+        match [PROBE_DISTANCE, -PROBE_DISTANCE]
+            .map(|by| fill.contains([x - along_y * by, y + along_x * by]))
+        {
             [true, false] => Some(piece),
             [false, true] => Some(Segment { from: piece.to, to: piece.from }),
             _ => None,

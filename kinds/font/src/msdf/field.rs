@@ -37,8 +37,8 @@ impl Field {
             measure(segment, channels, reach, size, &mut nearest);
         }
         let texel = |(at, nearest): (usize, &[Nearest; 3])| {
-            let centre = [(at % size[0]) as f64 + 0.5, (at / size[0]) as f64 + 0.5];
-            let sign = if fill.surrounds(centre) { 1.0 } else { -1.0 };
+            let center = [(at % size[0]) as f64 + 0.5, (at / size[0]) as f64 + 0.5];
+            let sign = if fill.surrounds(center) { 1.0 } else { -1.0 };
             let clamp = |distance: f64| distance.clamp(-limit, limit) as f32;
             let squared = nearest[0].squared.min(nearest[1].squared).min(nearest[2].squared);
             let exact = clamp(sign * squared.sqrt());
@@ -61,7 +61,7 @@ pub(super) fn median(a: f32, b: f32, c: f32) -> f32 {
     a.min(b).max(a.max(b).min(c))
 }
 
-/// Offers a segment to the texels within `reach` of it.
+/// Updates the nearest segment of each texel within `reach` of this one.
 fn measure(
     segment: Segment,
     channels: Channels,
@@ -72,19 +72,19 @@ fn measure(
     let direction = segment.direction();
     let length = dot(segment.vector(), direction);
     let near = |axis: usize| {
-        let (least, most) = segment.span(axis);
-        (least - reach + 0.5) as usize..((most + reach + 0.5) as usize).min(size[axis])
+        let (min, max) = segment.span(axis);
+        (min - reach + 0.5) as usize..((max + reach + 0.5) as usize).min(size[axis])
     };
     let columns = near(0);
     for y in near(1) {
         for x in columns.clone() {
-            let centre = [x as f64 + 0.5, y as f64 + 0.5];
-            let offset = minus(centre, segment.from);
+            let center = [x as f64 + 0.5, y as f64 + 0.5];
+            let offset = minus(center, segment.from);
             let (along, to_line) = (dot(offset, direction), cross(direction, offset));
             let squared = if along <= 0.0 {
                 dot(offset, offset)
             } else if along >= length {
-                let beyond = minus(centre, segment.to);
+                let beyond = minus(center, segment.to);
                 dot(beyond, beyond)
             } else {
                 to_line * to_line

@@ -1,4 +1,4 @@
-//! Removes the specks that filtering makes where the channels of unrelated edges meet.
+//! Error correction: removes the artifacts that filtering makes where the channels of unrelated edges meet.
 //!
 //! The space between each four texels is drawn as a shader would, and compared with the rasterised
 //! glyph. Where the true distance would draw it clearly better, those texels take that instead.
@@ -15,7 +15,7 @@ pub(super) fn repair(field: &mut Field, coverage: &[u8]) {
     let width = field.width;
     // A repair changes the cells around it, so those are looked at again.
     for _ in 0..3 {
-        let mut is_sound = true;
+        let mut is_clean = true;
         for y in 0..field.texels.len() / width - 1 {
             for x in 0..width - 1 {
                 let at = y * width + x;
@@ -24,12 +24,14 @@ pub(super) fn repair(field: &mut Field, coverage: &[u8]) {
                 let samples =
                     &coverage[(y * ZOOM + ZOOM / 2) * width * ZOOM + x * ZOOM + ZOOM / 2..];
                 if !is_plain(&cell) && gain(&cell, samples, width * ZOOM) > MARGIN {
-                    corners.into_iter().for_each(|at| field.texels[at] = [field.texels[at][3]; 4]);
-                    is_sound = false;
+                    for at in corners {
+                        field.texels[at] = [field.texels[at][3]; 4];
+                    }
+                    is_clean = false;
                 }
             }
         }
-        if is_sound {
+        if is_clean {
             return;
         }
     }

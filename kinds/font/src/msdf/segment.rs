@@ -36,7 +36,7 @@ impl Segment {
         cross(self.vector(), minus(point, self.from))
     }
 
-    /// Its least and greatest coordinate on an axis.
+    /// Its lowest and highest coordinate on an axis.
     pub(super) fn span(self, axis: usize) -> (f64, f64) {
         (self.from[axis].min(self.to[axis]), self.from[axis].max(self.to[axis]))
     }
@@ -102,8 +102,8 @@ fn add_curve<const N: usize>(points: [Point; N], segments: &mut Vec<Segment>) ->
         let difference = minus(minus(three[2], three[1]), minus(three[1], three[0]));
         dot(difference, difference).sqrt()
     };
-    let most = points.windows(3).map(bend).fold(0.0, f64::max);
-    let steps = (((N - 1) * (N - 2)) as f64 * most / (8.0 * TOLERANCE)).sqrt().ceil().max(1.0);
+    let max_bend = points.windows(3).map(bend).fold(0.0, f64::max);
+    let steps = (((N - 1) * (N - 2)) as f64 * max_bend / (8.0 * TOLERANCE)).sqrt().ceil().max(1.0);
     let mut from = points[0];
     for step in 1..=steps as u32 {
         let mut blend = points;

@@ -4,20 +4,20 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use sutler::Ldtk;
-use sutler::ldtk::{Entity, Field, Layer, Level, Outline, Tileset, TilesetRect};
+use sutler::ldtk::{Entity, Field, Layer, Level, LevelSummary, Tileset, TilesetRect};
 
 use super::{descriptor, list, rect};
 
 pub(super) fn project(it: &Ldtk) -> Value {
     json!({
         "worlds": list(&it.worlds, |world| json!({
-            "name": world.name, "layout": world.layout, "levels": list(&world.levels, outline),
+            "name": world.name, "layout": world.layout, "levels": list(&world.levels, summary),
         })),
         "tilesets": list(&it.tilesets, |it| tileset(it)),
     })
 }
 
-fn outline(it: &Outline) -> Value {
+fn summary(it: &LevelSummary) -> Value {
     json!({
         "name": it.name, "iid": it.iid, "position": it.position, "depth": it.depth,
         "size": it.size, "key": it.key.as_str(),

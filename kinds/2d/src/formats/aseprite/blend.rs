@@ -14,21 +14,22 @@ pub(super) fn scale(a: i32, b: i32) -> i32 {
 /// `mode` is as the file numbers it.
 pub(super) fn blend(mode: u16, under: Rgba, over: Rgba, opacity: u8) -> Rgba {
     let ([under, over], opacity) =
-        ([under, over].map(|colour| colour.map(i32::from)), opacity.into());
-    let plain = lay(under, over, opacity);
+        ([under, over].map(|color| color.map(i32::from)), opacity.into());
+    let plain = normal(under, over, opacity);
     let result = if mode == 0 || under[3] == 0 {
         plain
     } else {
         let [red, green, blue] = mix(mode, under, over);
-        let mixed = lay(under, [red, green, blue, over[3]], opacity);
+        let mixed = normal(under, [red, green, blue, over[3]], opacity);
         // The mode counts for as much as there is under it, and again for as much as both overlap.
         let overlap = scale(under[3], scale(over[3], opacity));
-        fade(fade(plain, mixed, under[3]), mixed, overlap)
+        lerp(lerp(plain, mixed, under[3]), mixed, overlap)
     };
     result.map(|value| value as u8)
 }
 
-fn lay(under: [i32; 4], over: [i32; 4], opacity: i32) -> [i32; 4] {
+/// The Normal mode: `over` on top of `under`.
+fn normal(under: [i32; 4], over: [i32; 4], opacity: i32) -> [i32; 4] {
     let cover = scale(over[3], opacity);
     if under[3] == 0 {
         return [over[0], over[1], over[2], cover];
@@ -37,7 +38,7 @@ fn lay(under: [i32; 4], over: [i32; 4], opacity: i32) -> [i32; 4] {
     from_fn(|at| if at == 3 { alpha } else { under[at] + (over[at] - under[at]) * cover / alpha })
 }
 
-fn fade(from: [i32; 4], to: [i32; 4], amount: i32) -> [i32; 4] {
+fn lerp(from: [i32; 4], to: [i32; 4], amount: i32) -> [i32; 4] {
     from_fn(|at| from[at] + scale(to[at] - from[at], amount))
 }
 
@@ -45,7 +46,7 @@ fn mix(mode: u16, under: [i32; 4], over: [i32; 4]) -> [i32; 3] {
     if !(12..=15).contains(&mode) {
         return from_fn(|at| mix_channel(mode, under[at], over[at]));
     }
-    let [under, over] = [under, over].map(|colour| from_fn(|at| f64::from(colour[at]) / 255.0));
+    let [under, over] = [under, over].map(|color| from_fn(|at| f64::from(color[at]) / 255.0));
     let mixed = match mode {
         12 => with_luminosity(with_saturation(over, under), under),
         13 => with_luminosity(with_saturation(under, over), under),
@@ -105,37 +106,36 @@ fn extremes([red, green, blue]: [f64; 3]) -> (f64, f64) {
     (red.min(green).min(blue), red.max(green).max(blue))
 }
 
-fn with_luminosity(colour: [f64; 3], model: [f64; 3]) -> [f64; 3] {
-    let shift = luminosity(model) - luminosity(colour);
-    let mut colour = colour.map(|value| value + shift);
-    let (grey, (low, high)) = (luminosity(colour), extremes(colour));
+fn with_luminosity(color: [f64; 3], reference: [f64; 3]) -> [f64; 3] {
+    let shift = luminosity(reference) - luminosity(color);
+    let mut color = color.map(|value| value + shift);
+    let (grey, (low, high)) = (luminosity(color), extremes(color));
     if low < 0.0 {
-        colour = colour.map(|value| grey + (value - grey) * grey / (grey - low));
+        color = color.map(|value| grey + (value - grey) * grey / (grey - low));
     }
     if high > 1.0 {
-        colour = colour.map(|value| grey + (value - grey) * (1.0 - grey) / (high - grey));
+        color = color.map(|value| grey + (value - grey) * (1.0 - grey) / (high - grey));
     }
-    colour
+    color
 }
 
-fn with_saturation(mut colour: [f64; 3], model: [f64; 3]) -> [f64; 3] {
-    let (low, high) = extremes(model);
-    let [red, green, blue] = colour;
+fn with_saturation(mut color: [f64; 3], reference: [f64; 3]) -> [f64; 3] {
+    let (low, high) = extremes(reference);
+    let [red, green, blue] = color;
     // Of equal channels, Aseprite takes the last as the lowest and as the highest. It can then take
     // that one as the middle too, and leave another as it was.
-    let last_of = |value| colour.iter().rposition(|&other| other == value).unwrap_or(0);
-    let (least, most) = extremes(colour);
-    let (lowest, highest) = (last_of(least), last_of(most));
+    let last_of = |value| color.iter().rposition(|&other| other == value).unwrap_or(0);
+    let (min, max) = extremes(color);
+    let (lowest, highest) = (last_of(min), last_of(max));
     let middle = match (red > green, green > blue) {
         (true, true) | (false, false) => 1,
         (true, false) if red > blue => 2,
         (false, true) if blue > red => 2,
         _ => 0,
     };
-    let is_grey = most == least;
-    colour[middle] =
-        if is_grey { 0.0 } else { (colour[middle] - least) * (high - low) / (most - least) };
-    colour[highest] = if is_grey { 0.0 } else { high - low };
-    colour[lowest] = 0.0;
-    colour
+    let is_grey = max == min;
+    color[middle] = if is_grey { 0.0 } else { (color[middle] - min) * (high - low) / (max - min) };
+    color[highest] = if is_grey { 0.0 } else { high - low };
+    color[lowest] = 0.0;
+    color
 }

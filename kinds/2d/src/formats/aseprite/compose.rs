@@ -11,30 +11,30 @@ use super::blend::{Rgba, blend, scale};
 use super::document::{Cel, Document, Frame, Tileset};
 use super::no_such;
 
-pub(super) struct Composer<'a> {
+pub(super) struct Compositor<'a> {
     document: &'a Document,
     pool: &'a Pool,
-    /// For each layer.
+    /// Whether each layer is drawn.
     is_shown: Vec<bool>,
     pixels_drawn: Cell<u64>,
-    most_megapixels: Limit,
+    max_megapixels: Limit,
 }
 
-impl<'a> Composer<'a> {
+impl<'a> Compositor<'a> {
     /// Shows the visible layers or, with `names`, those layers and groups even if they are hidden.
     pub(super) fn new(
         document: &'a Document,
         names: Option<&str>,
         pool: &'a Pool,
-        most_megapixels: Limit,
+        max_megapixels: Limit,
     ) -> Result<Self> {
-        let own_names: Vec<_> =
+        let layer_names: Vec<_> =
             document.layers.iter().map(|layer| Path::fold(&layer.name)).collect();
         let wanted: Vec<_> = match names.map(Path::fold) {
-            Some(whole) if own_names.contains(&whole) => vec![whole],
+            Some(whole) if layer_names.contains(&whole) => vec![whole],
             _ => names.iter().flat_map(|names| names.split(',')).map(Path::fold).collect(),
         };
-        if let Some(unknown) = wanted.iter().find(|name| !own_names.contains(name)) {
+        if let Some(unknown) = wanted.iter().find(|name| !layer_names.contains(name)) {
             let layers: Vec<_> =
                 document.layers.iter().take(20).map(|layer| &*layer.name).collect();
             let remedy = format!(
@@ -44,21 +44,22 @@ impl<'a> Composer<'a> {
             return Err(no_such(format!("layer \"{unknown}\"")).with_remedy(remedy));
         }
         let mut is_shown = Vec::new();
-        for (layer, name) in document.layers.iter().zip(&own_names) {
-            let is_in_sight = layer.parent.map_or(names.is_none(), |group| is_shown[group]);
+        for (layer, name) in document.layers.iter().zip(&layer_names) {
+            let is_parent_shown = layer.parent.map_or(names.is_none(), |group| is_shown[group]);
             is_shown.push(
-                wanted.contains(name) || (is_in_sight && layer.is_visible && !layer.is_reference),
+                wanted.contains(name)
+                    || (is_parent_shown && layer.is_visible && !layer.is_reference),
             );
         }
-        Ok(Self { document, pool, is_shown, pixels_drawn: 0.into(), most_megapixels })
+        Ok(Self { document, pool, is_shown, pixels_drawn: 0.into(), max_megapixels })
     }
 
-    /// Some frames on a grid.
+    /// Draws a range of frames on a grid.
     pub(super) fn frames(&self, frames: Range<usize>, columns: usize) -> Result<Bitmap> {
         let [width, height] = self.document.size;
         let (across, down) = (columns * width, frames.len().div_ceil(columns) * height);
         let mut sheet = self.pool.zeroed((across as u64 * down as u64).saturating_mul(4))?;
-        for (place, frame) in self.document.frames[frames].iter().enumerate() {
+        for (index, frame) in self.document.frames[frames].iter().enumerate() {
             let cels = frame.cels.iter().filter(|(layer, _)| self.is_shown[**layer]);
             let picture = self.group(
                 frame,
@@ -66,15 +67,16 @@ impl<'a> Composer<'a> {
                 None,
                 0,
             )?;
-            let corner = place / columns * height * across + place % columns * width;
+            let corner = index / columns * height * across + index % columns * width;
             let rows = sheet.as_chunks_mut().0[corner..].chunks_mut(across);
-            rows.zip(picture.chunks(width))
-                .for_each(|(row, pixels)| row[..width].copy_from_slice(pixels));
+            for (row, pixels) in rows.zip(picture.chunks(width)) {
+                row[..width].copy_from_slice(pixels);
+            }
         }
         Bitmap::new(across as u32, down as u32, PixelFormat::Rgba8, sheet)
     }
 
-    /// Its tiles, one below the other.
+    /// Draws a tileset's tiles, one below the other.
     pub(super) fn tileset(&self, number: usize) -> Result<Bitmap> {
         let tileset = self.document.tilesets.values().nth(number);
         let Tileset { tile_size: [width, _], bytes } =
@@ -82,7 +84,7 @@ impl<'a> Composer<'a> {
         let count = bytes.len() / self.document.pixel_bytes;
         let mut pixels = self.pool.allocate(count as u64 * 4)?;
         for (at, pixel) in pixels.as_chunks_mut().0.iter_mut().enumerate() {
-            *pixel = self.colour(&self.document.frames[0], bytes, at, false);
+            *pixel = self.color(&self.document.frames[0], bytes, at, false);
         }
         Bitmap::new(*width as u32, (count / width) as u32, PixelFormat::Rgba8, pixels)
     }
@@ -97,7 +99,7 @@ impl<'a> Composer<'a> {
     ) -> Result<Vec<Rgba>> {
         let Document { layers, size: [width, height], composes_groups, .. } = self.document;
         self.pool.check(*width as u64 * *height as u64 * 4 * (depth + 1))?;
-        self.spend(width * height)?;
+        self.count_pixels(width * height)?;
         // The layer or the group directly in `group` that a cel is drawn as a part of.
         let member = |layer: usize| {
             let mut outwards = std::iter::successors(Some(layer), |&layer| layers[layer].parent);
@@ -145,14 +147,14 @@ impl<'a> Composer<'a> {
                 |at: i64| (at + i64::from(cel.corner[axis])).clamp(0, size[axis] as i64) as usize;
             on_canvas(0)..on_canvas(len)
         });
-        self.spend(columns.len() * rows.len())?;
+        self.count_pixels(columns.len() * rows.len())?;
         let opacity = scale(cel.opacity.into(), layer.opacity.into()) as u8;
         for y in rows {
             for x in columns.clone() {
                 let [across, down] =
                     [x as i32 - cel.corner[0], y as i32 - cel.corner[1]].map(|at| at as usize);
                 let over = match tiles {
-                    None => self.colour(
+                    None => self.color(
                         frame,
                         &image.bytes,
                         down * image.size[0] + across,
@@ -162,13 +164,13 @@ impl<'a> Composer<'a> {
                         let [width, height] = tileset.tile_size;
                         let tile = image.bytes.as_chunks().0
                             [down / height * image.size[0] + across / width];
-                        let at = place_in_tileset(
+                        let at = index_in_tileset(
                             tileset,
                             u32::from_le_bytes(tile),
                             masks,
                             [across % width, down % height],
                         );
-                        self.colour(frame, &tileset.bytes, at, false)
+                        self.color(frame, &tileset.bytes, at, false)
                     }
                 };
                 if over != [0; 4] {
@@ -180,8 +182,8 @@ impl<'a> Composer<'a> {
         Ok(())
     }
 
-    /// Nothing where there is no such pixel, which is how old files mark an empty tile.
-    fn colour(&self, frame: &Frame, pixels: &[u8], at: usize, is_background: bool) -> Rgba {
+    /// Clear if there is no such pixel, which is how old files mark an empty tile.
+    fn color(&self, frame: &Frame, pixels: &[u8], at: usize, is_background: bool) -> Rgba {
         match pixels.chunks_exact(self.document.pixel_bytes).nth(at) {
             Some(&[red, green, blue, alpha]) => [red, green, blue, alpha],
             Some(&[grey, alpha]) => [grey, grey, grey, alpha],
@@ -192,10 +194,10 @@ impl<'a> Composer<'a> {
         }
     }
 
-    fn spend(&self, pixels: usize) -> Result<()> {
+    fn count_pixels(&self, pixels: usize) -> Result<()> {
         self.pixels_drawn.update(|drawn| drawn + pixels as u64);
         let megapixels = self.pixels_drawn.get().div_ceil(1_000_000) as usize;
-        self.most_megapixels.check(megapixels, "its layers and frames come to", "megapixels")
+        self.max_megapixels.check(megapixels, "its layers and frames come to", "megapixels")
     }
 }
 
@@ -206,7 +208,7 @@ fn embedded(tileset: &Tileset) -> Result<&Tileset> {
         .ok_or_else(|| Error::new(ErrorKind::Unsupported, cause))
 }
 
-fn place_in_tileset(tileset: &Tileset, tile: u32, masks: [u32; 4], [x, y]: [usize; 2]) -> usize {
+fn index_in_tileset(tileset: &Tileset, tile: u32, masks: [u32; 4], [x, y]: [usize; 2]) -> usize {
     let ([width, height], [number, across, down, diagonally]) =
         (tileset.tile_size, masks.map(|mask| tile & mask));
     let (x, y) =

@@ -12,7 +12,7 @@ use crate::animation::{PlayMode, Slice};
 
 const FILE_MAGIC: u16 = 0xa5e0;
 const FRAME_MAGIC: u16 = 0xf1fa;
-const DEEPEST_GROUP: usize = 64;
+const MAX_GROUP_DEPTH: usize = 64;
 
 struct Reader<'a>(&'a [u8]);
 
@@ -77,10 +77,10 @@ struct Parser<'a> {
     has_new_palette: bool,
     /// The last layer on each level, from the top level in.
     groups: Vec<usize>,
-    fault: Option<String>,
+    warning: Option<String>,
 }
 
-/// Gives the first fault that it made up for, too.
+/// Also returns a warning for the first defect that it worked around.
 pub(super) fn parse(file: &[u8], pool: &Pool) -> Result<(Document, Option<String>)> {
     let mut file = Reader(file);
     if file.0.get(4..6) != Some(&FILE_MAGIC.to_le_bytes()) {
@@ -106,11 +106,11 @@ pub(super) fn parse(file: &[u8], pool: &Pool) -> Result<(Document, Option<String
         has_layer_opacity: flags & 1 != 0,
         has_new_palette: false,
         groups: Vec::new(),
-        fault: None,
+        warning: None,
     };
     for held in 0..frames {
         if is_whole && held > 0 && file.0.is_empty() {
-            parser.note(format!("says that it has {frames} frames, and holds {held}"));
+            parser.warn(format!("says that it has {frames} frames, and holds {held}"));
             break;
         }
         let frame = parser.frame(file.part()?, speed)?;
@@ -122,12 +122,12 @@ pub(super) fn parse(file: &[u8], pool: &Pool) -> Result<(Document, Option<String
         *range =
             range.start.min(frames - 1)..range.end.clamp(range.start.min(frames - 1) + 1, frames);
     }
-    Ok((parser.document, parser.fault))
+    Ok((parser.document, parser.warning))
 }
 
 impl Parser<'_> {
-    fn note(&mut self, fault: impl Into<String>) {
-        self.fault.get_or_insert_with(|| fault.into());
+    fn warn(&mut self, warning: impl Into<String>) {
+        self.warning.get_or_insert_with(|| warning.into());
     }
 
     fn frame(&mut self, mut bytes: Reader<'_>, speed: u16) -> Result<Frame> {
@@ -152,7 +152,7 @@ impl Parser<'_> {
         for _ in 0..if count == 0 { old_count.into() } else { count } {
             if bytes.0.is_empty() {
                 let number = self.document.frames.len();
-                self.note(format!("counts more chunks in frame {number} than it holds"));
+                self.warn(format!("counts more chunks in frame {number} than it holds"));
                 break;
             }
             let mut chunk = bytes.part()?;
@@ -180,7 +180,7 @@ impl Parser<'_> {
         }
         // Aseprite writes an empty palette as one of 256 colours.
         if is_palette_short {
-            self.note("has a palette with fewer colours than it says");
+            self.warn("has a palette with fewer colours than it says");
         }
         for cel in frame.cels.values() {
             // Links repeat a text at no cost to the file, and each of its words takes a string.
@@ -200,8 +200,9 @@ impl Parser<'_> {
         let (flags, kind, level) = (chunk.word()?, chunk.word()?, usize::from(chunk.word()?));
         let (blend_mode, opacity, name) =
             (chunk.skip(4)?.word()?, chunk.byte()?, chunk.skip(3)?.text()?);
-        if level > DEEPEST_GROUP {
-            let cause = format!("the layer \"{name}\" lies more than {DEEPEST_GROUP} groups deep");
+        if level > MAX_GROUP_DEPTH {
+            let cause =
+                format!("the layer \"{name}\" lies more than {MAX_GROUP_DEPTH} groups deep");
             return Err(Error::new(ErrorKind::TooLarge, cause));
         }
         if level > self.groups.len() {
@@ -313,7 +314,9 @@ impl Parser<'_> {
         for index in first..=last.min(255) {
             let has_name = chunk.word()? & 1 != 0;
             Arc::make_mut(&mut frame.palette)[index as usize] = chunk.array()?;
-            has_name.then(|| chunk.text()).transpose()?;
+            if has_name {
+                chunk.text()?;
+            }
         }
         Ok(())
     }
@@ -364,10 +367,9 @@ fn old_palette(mut chunk: Reader<'_>, has_six_bits: bool, frame: &mut Frame) -> 
             let [red, green, blue] = chunk
                 .array()?
                 .map(|value| if has_six_bits { value << 2 | value >> 4 } else { value });
-            Arc::make_mut(&mut frame.palette)
-                .get_mut(index)
-                .into_iter()
-                .for_each(|colour| *colour = [red, green, blue, 255]);
+            if let Some(color) = Arc::make_mut(&mut frame.palette).get_mut(index) {
+                *color = [red, green, blue, 255];
+            }
             index += 1;
         }
     }

@@ -10,8 +10,8 @@ use sutler_image::Rect;
 use super::json;
 use crate::ldtk::{Field, Tileset, TilesetRect};
 
-/// What a value may refer to.
-pub(super) struct Surroundings {
+/// What a field's value may refer to: files by a path from `folder`, and tilesets by uid.
+pub(super) struct FieldContext {
     pub(super) folder: Path,
     pub(super) tilesets: BTreeMap<i64, Arc<Tileset>>,
 }
@@ -22,19 +22,19 @@ pub(super) fn tilesets_in(value: &Value) -> impl Iterator<Item = i64> {
     items.iter().filter_map(|item| item["tilesetUid"].as_i64())
 }
 
-pub(super) fn colour(text: &str) -> Option<[u8; 3]> {
+pub(super) fn color(text: &str) -> Option<[u8; 3]> {
     let [_, red, green, blue] =
         u32::from_str_radix(text.strip_prefix('#')?, 16).ok()?.to_be_bytes();
     Some([red, green, blue])
 }
 
-fn whole<N: TryFrom<i64>>(value: &Value) -> Option<N> {
+fn integer<N: TryFrom<i64>>(value: &Value) -> Option<N> {
     let decimal = || value.as_f64().filter(|number| number.fract() == 0.0).map(|it| it as i64);
     value.as_i64().or_else(decimal)?.try_into().ok()
 }
 
-impl Surroundings {
-    pub(super) fn fields(&self, fields: &[json::Field]) -> BTreeMap<String, Field> {
+impl FieldContext {
+    pub(super) fn convert(&self, fields: &[json::Field]) -> BTreeMap<String, Field> {
         fields
             .iter()
             .map(|field| (field.identifier.clone(), self.field(&field.kind, &field.value)))
@@ -43,12 +43,12 @@ impl Surroundings {
 
     pub(super) fn sprite(&self, value: &Value) -> Option<TilesetRect> {
         // Before version 1 the four were a list.
-        let side = |name: &str, place: usize| value.get(name).unwrap_or(&value["srcRect"][place]);
+        let side = |name: &str, index: usize| value.get(name).unwrap_or(&value["srcRect"][index]);
         let rect = Rect {
-            x: whole(side("x", 0))?,
-            y: whole(side("y", 1))?,
-            width: whole(side("w", 2))?,
-            height: whole(side("h", 3))?,
+            x: integer(side("x", 0))?,
+            y: integer(side("y", 1))?,
+            width: integer(side("w", 2))?,
+            height: integer(side("h", 3))?,
         };
         Some(TilesetRect {
             tileset: self.tilesets.get(&value["tilesetUid"].as_i64()?)?.clone(),
@@ -63,15 +63,15 @@ impl Surroundings {
             (kind, Value::Array(items)) => {
                 Some(Field::List(items.iter().map(|item| self.field(kind, item)).collect()))
             }
-            ("Int", _) => whole(value).map(Field::Integer),
+            ("Int", _) => integer(value).map(Field::Integer),
             ("Float", _) => value.as_f64().map(Field::Number),
             ("Bool", _) => value.as_bool().map(Field::Bool),
             ("String" | "Multilines", _) => text(value).map(Field::Text),
-            ("Color", Value::String(text)) => colour(text).map(Field::Color),
+            ("Color", Value::String(text)) => color(text).map(Field::Color),
             ("FilePath", Value::String(text)) => {
                 Some(self.folder.join(text).map_or_else(|_| Field::Text(text.clone()), Field::File))
             }
-            ("Point", _) => Some(Field::Point([whole(&value["cx"])?, whole(&value["cy"])?])),
+            ("Point", _) => Some(Field::Point([integer(&value["cx"])?, integer(&value["cy"])?])),
             ("Tile", _) => self.sprite(value).map(Field::TilesetRect),
             ("EntityRef", _) => Some(Field::Entity {
                 entity: text(&value["entityIid"])?,

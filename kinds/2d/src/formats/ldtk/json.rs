@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::lenient::{
-    Whole, index, list, numbers, optional_list, or_default, point, whole, whole_or_zero,
+    Integer, index, integer, integer_or_zero, list, numbers, optional_list, or_default, point,
 };
 
 #[derive(Deserialize)]
@@ -41,18 +41,18 @@ pub(super) struct World {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Tileset {
-    #[serde(deserialize_with = "whole_or_zero")]
+    #[serde(deserialize_with = "integer_or_zero")]
     pub(super) uid: i64,
     #[serde(deserialize_with = "or_default")]
     pub(super) identifier: String,
     pub(super) rel_path: Option<String>,
     #[serde(deserialize_with = "index")]
     pub(super) px_wid: Option<u32>,
-    #[serde(deserialize_with = "whole_or_zero")]
+    #[serde(deserialize_with = "integer_or_zero")]
     pub(super) tile_grid_size: u32,
-    #[serde(deserialize_with = "whole_or_zero")]
+    #[serde(deserialize_with = "integer_or_zero")]
     pub(super) spacing: u32,
-    #[serde(deserialize_with = "whole_or_zero")]
+    #[serde(deserialize_with = "integer_or_zero")]
     pub(super) padding: u32,
     #[serde(deserialize_with = "list")]
     pub(super) custom_data: Vec<TileData>,
@@ -73,7 +73,7 @@ pub(super) struct TileData {
 pub(super) struct TileTag {
     pub(super) enum_value_id: Option<String>,
     #[serde(deserialize_with = "list")]
-    pub(super) tile_ids: Vec<Whole<i64>>,
+    pub(super) tile_ids: Vec<Integer<i64>>,
 }
 
 /// What an entity has from its definition. Since version 0.8, each one repeats it.
@@ -96,23 +96,23 @@ pub(super) struct EntityDefinition {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Level {
     pub(super) identifier: String,
-    pub(super) uid: Option<Whole<i64>>,
+    pub(super) uid: Option<Integer<i64>>,
     pub(super) iid: Option<String>,
-    #[serde(default, deserialize_with = "whole_or_zero")]
+    #[serde(default, deserialize_with = "integer_or_zero")]
     pub(super) world_x: i32,
-    #[serde(default, deserialize_with = "whole_or_zero")]
+    #[serde(default, deserialize_with = "integer_or_zero")]
     pub(super) world_y: i32,
-    #[serde(default, deserialize_with = "whole_or_zero")]
+    #[serde(default, deserialize_with = "integer_or_zero")]
     pub(super) world_depth: i32,
-    #[serde(deserialize_with = "whole")]
+    #[serde(deserialize_with = "integer")]
     pub(super) px_wid: u32,
-    #[serde(deserialize_with = "whole")]
+    #[serde(deserialize_with = "integer")]
     pub(super) px_hei: u32,
     #[serde(rename = "__bgColor")]
     pub(super) bg_color: Option<String>,
     pub(super) bg_rel_path: Option<String>,
     #[serde(rename = "__bgPos")]
-    pub(super) bg_pos: Option<Placing>,
+    pub(super) bg_pos: Option<BackgroundPosition>,
     pub(super) external_rel_path: Option<String>,
     #[serde(default, deserialize_with = "list")]
     pub(super) field_instances: Vec<Field>,
@@ -135,7 +135,7 @@ impl Level {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Placing {
+pub(super) struct BackgroundPosition {
     #[serde(deserialize_with = "numbers")]
     pub(super) top_left_px: Option<[f32; 2]>,
     #[serde(deserialize_with = "numbers")]
@@ -148,7 +148,7 @@ pub(super) struct Placing {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Neighbor {
     pub(super) level_iid: Option<String>,
-    pub(super) level_uid: Option<Whole<i64>>,
+    pub(super) level_uid: Option<Integer<i64>>,
     #[serde(default, deserialize_with = "or_default")]
     pub(super) dir: String,
 }
@@ -158,20 +158,20 @@ pub(super) struct Neighbor {
 pub(super) struct Layer {
     #[serde(rename = "__identifier")]
     pub(super) identifier: String,
-    #[serde(deserialize_with = "whole", rename = "__cWid")]
+    #[serde(deserialize_with = "integer", rename = "__cWid")]
     pub(super) columns: u32,
-    #[serde(deserialize_with = "whole", rename = "__cHei")]
+    #[serde(deserialize_with = "integer", rename = "__cHei")]
     pub(super) rows: u32,
-    #[serde(deserialize_with = "whole", rename = "__gridSize")]
+    #[serde(deserialize_with = "integer", rename = "__gridSize")]
     pub(super) grid_size: u32,
     #[serde(rename = "__opacity")]
     pub(super) opacity: Option<f32>,
-    #[serde(default, deserialize_with = "whole_or_zero", rename = "__pxTotalOffsetX")]
+    #[serde(default, deserialize_with = "integer_or_zero", rename = "__pxTotalOffsetX")]
     pub(super) offset_x: i32,
-    #[serde(default, deserialize_with = "whole_or_zero", rename = "__pxTotalOffsetY")]
+    #[serde(default, deserialize_with = "integer_or_zero", rename = "__pxTotalOffsetY")]
     pub(super) offset_y: i32,
     #[serde(rename = "__tilesetDefUid")]
-    pub(super) tileset: Option<Whole<i64>>,
+    pub(super) tileset: Option<Integer<i64>>,
     pub(super) visible: Option<bool>,
     pub(super) int_grid_csv: Option<Grid>,
     /// What versions before 0.8 have instead.
@@ -187,14 +187,14 @@ pub(super) struct Layer {
 
 /// The number in each cell, with 0 for null.
 #[derive(Deserialize)]
-#[serde(from = "Vec<Option<Whole<i32>>>")]
+#[serde(from = "Vec<Option<Integer<i32>>>")]
 pub(super) struct Grid {
     pub(super) values: Arc<[i32]>,
     pub(super) nulls: usize,
 }
 
-impl From<Vec<Option<Whole<i32>>>> for Grid {
-    fn from(cells: Vec<Option<Whole<i32>>>) -> Self {
+impl From<Vec<Option<Integer<i32>>>> for Grid {
+    fn from(cells: Vec<Option<Integer<i32>>>) -> Self {
         let nulls = cells.iter().filter(|cell| cell.is_none()).count();
         Self { values: cells.iter().map(|cell| cell.unwrap_or_default().0).collect(), nulls }
     }
@@ -206,7 +206,7 @@ pub(super) struct Cell {
     #[serde(deserialize_with = "index")]
     pub(super) coord_id: Option<u32>,
     /// One less than the number.
-    pub(super) v: Option<Whole<i32>>,
+    pub(super) v: Option<Integer<i32>>,
 }
 
 #[derive(Default, Deserialize)]

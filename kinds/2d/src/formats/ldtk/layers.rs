@@ -1,10 +1,10 @@
-//! Makes a level's layers from their JSON, and makes up for what that leaves out.
+//! Makes a level's layers from their JSON, and repairs what that leaves out.
 
 use std::sync::Arc;
 
 use sutler_core::{Context, Error, ErrorKind, Result};
 
-use super::fields::Surroundings;
+use super::fields::FieldContext;
 use super::json;
 use super::source::Source;
 use crate::ldtk::{Entity, Layer, Tile};
@@ -13,7 +13,7 @@ pub(super) fn layer(
     layer: &json::Layer,
     level: &str,
     source: &Source,
-    around: &Surroundings,
+    fields: &FieldContext,
     context: &mut Context<'_>,
 ) -> Result<Layer> {
     let uid = layer.tileset.map(|uid| uid.0);
@@ -21,13 +21,13 @@ pub(super) fn layer(
     let listed = || layer.auto_layer_tiles.iter().chain(&layer.grid_tiles);
     let mut tiles = Vec::with_capacity(listed().size_hint().0);
     tiles.extend(listed().filter_map(|listed| tile(listed, grid)));
-    let whole_tiles = listed().filter(|it| it.px.and(it.src).and(it.t).is_some()).count();
-    let entities = layer.entity_instances.iter().filter_map(|it| entity(it, source, around));
+    let complete_tiles = listed().filter(|it| it.px.and(it.src).and(it.t).is_some()).count();
+    let entities = layer.entity_instances.iter().filter_map(|it| entity(it, source, fields));
     let entities: Vec<_> = entities.collect();
 
     let null_cells = layer.int_grid_csv.as_ref().map_or(0, |grid| grid.nulls);
     for (count, what) in [
-        (tiles.len() - whole_tiles, "tiles that lack their id or their place in the tileset"),
+        (tiles.len() - complete_tiles, "tiles that lack their id or their place in the tileset"),
         (listed().count() - tiles.len(), "tiles that cannot be drawn, and are left out"),
         (layer.entity_instances.len() - entities.len(), "entities with no position, left out"),
         (null_cells, "cells that are null, and count as empty"),
@@ -45,7 +45,7 @@ pub(super) fn layer(
         offset: [layer.offset_x, layer.offset_y],
         opacity: layer.opacity.unwrap_or(1.0),
         is_visible: layer.visible.unwrap_or(true),
-        tileset: uid.and_then(|uid| around.tilesets.get(&uid).cloned()),
+        tileset: uid.and_then(|uid| fields.tilesets.get(&uid).cloned()),
         tiles,
         values: values(layer, context)?,
         entities,
@@ -70,8 +70,8 @@ fn values(layer: &json::Layer, context: &Context<'_>) -> Result<Arc<[i32]>> {
     context.pool().check(cells.saturating_mul(size_of::<i32>() as u64))?;
     let mut values = vec![0; cells as usize];
     for cell in &layer.int_grid {
-        if let Some((place, value)) = cell.coord_id.zip(cell.v)
-            && let Some(slot) = values.get_mut(place as usize)
+        if let Some((index, value)) = cell.coord_id.zip(cell.v)
+            && let Some(slot) = values.get_mut(index as usize)
         {
             *slot = value.0.saturating_add(1);
         }
@@ -92,7 +92,7 @@ fn tile(tile: &json::Tile, grid: Option<TileGrid>) -> Option<Tile> {
     })
 }
 
-fn entity(entity: &json::Entity, source: &Source, around: &Surroundings) -> Option<Entity> {
+fn entity(entity: &json::Entity, source: &Source, fields: &FieldContext) -> Option<Entity> {
     let definition = || source.entities.get(&entity.identifier);
     let size = [
         entity.width.or_else(|| definition()?.width),
@@ -106,8 +106,8 @@ fn entity(entity: &json::Entity, source: &Source, around: &Surroundings) -> Opti
         size: size.map(Option::unwrap_or_default),
         pivot: pivot.unwrap_or_default(),
         tags: entity.tags.clone(),
-        sprite: around.sprite(&entity.tile),
-        fields: around.fields(&entity.field_instances),
+        sprite: fields.sprite(&entity.tile),
+        fields: fields.convert(&entity.field_instances),
     })
 }
 
@@ -135,8 +135,8 @@ impl TileGrid {
     }
 
     fn corner(self, id: u32) -> Option<[i32; 2]> {
-        let start = |place: u32| {
-            i32::try_from(place.checked_mul(self.step)?.checked_add(self.padding)?).ok()
+        let start = |index: u32| {
+            i32::try_from(index.checked_mul(self.step)?.checked_add(self.padding)?).ok()
         };
         Some([start(id % self.columns)?, start(id / self.columns)?])
     }

@@ -6,36 +6,36 @@ use serde::{Deserialize, Deserializer};
 
 /// A number that is rounded if it has a fraction.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Whole<N>(pub(super) N);
+pub(super) struct Integer<N>(pub(super) N);
 
-impl<'de, N: TryFrom<i64>> Deserialize<'de> for Whole<N> {
+impl<'de, N: TryFrom<i64>> Deserialize<'de> for Integer<N> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let number = f64::deserialize(from)?;
-        let whole = N::try_from(number.round() as i64);
-        whole.map(Self).map_err(|_| D::Error::custom(format_args!("{number} is out of range")))
+        let integer = N::try_from(number.round() as i64);
+        integer.map(Self).map_err(|_| D::Error::custom(format_args!("{number} is out of range")))
     }
 }
 
-pub(super) fn whole<'de, D: Deserializer<'de>, N: TryFrom<i64>>(from: D) -> Result<N, D::Error> {
-    Ok(Whole::deserialize(from)?.0)
+pub(super) fn integer<'de, D: Deserializer<'de>, N: TryFrom<i64>>(from: D) -> Result<N, D::Error> {
+    Ok(Integer::deserialize(from)?.0)
 }
 
-pub(super) fn whole_or_zero<'de, D, N>(from: D) -> Result<N, D::Error>
+pub(super) fn integer_or_zero<'de, D, N>(from: D) -> Result<N, D::Error>
 where
     D: Deserializer<'de>,
     N: TryFrom<i64> + Default,
 {
-    Ok(or_default::<D, Whole<N>>(from)?.0)
+    Ok(or_default::<D, Integer<N>>(from)?.0)
 }
 
 /// None for null, and for a negative number, which stands for none.
 pub(super) fn index<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u32>, D::Error> {
-    Ok(Option::<Whole<i64>>::deserialize(from)?.and_then(|number| number.0.try_into().ok()))
+    Ok(Option::<Integer<i64>>::deserialize(from)?.and_then(|number| number.0.try_into().ok()))
 }
 
 /// None if it or either half is null, which is how JSON has what is not a number.
 pub(super) fn point<'de, D: Deserializer<'de>>(from: D) -> Result<Option<[i32; 2]>, D::Error> {
-    let [x, y]: [Option<Whole<i32>>; 2] = or_default(from)?;
+    let [x, y]: [Option<Integer<i32>>; 2] = or_default(from)?;
     Ok(x.zip(y).map(|(x, y)| [x.0, y.0]))
 }
 

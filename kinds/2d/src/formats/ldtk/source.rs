@@ -18,17 +18,17 @@ pub(super) struct Source {
     pub(super) path: Path,
     /// Without their levels.
     pub(super) worlds: Vec<World>,
-    /// Each with its world.
+    /// Each with the index of its world.
     pub(super) levels: Vec<(usize, json::Level)>,
-    /// The levels that have each folded name, iid and uid.
-    places: HashMap<String, Vec<usize>>,
+    /// The indices in `levels` for each case-folded name, iid and uid.
+    indices: HashMap<String, Vec<usize>>,
     tilesets: Vec<json::Tileset>,
     /// By name.
     pub(super) entities: HashMap<String, json::EntityDefinition>,
     bytes: usize,
 }
 
-/// Gives the file's length too.
+/// Parses a JSON file, and also returns its length.
 pub(super) fn read<T: DeserializeOwned>(
     path: &Path,
     context: &mut Context<'_>,
@@ -49,7 +49,7 @@ impl Kind for Source {
         if all.is_empty() {
             all.push(json::World { identifier: "World".into(), world_layout, levels });
         }
-        let (mut worlds, mut levels, mut places) =
+        let (mut worlds, mut levels, mut indices) =
             (Vec::new(), Vec::new(), HashMap::<_, Vec<_>>::new());
         for world in all {
             for level in world.levels {
@@ -57,7 +57,7 @@ impl Kind for Source {
                     .into_iter()
                     .flatten()
                 {
-                    let same = places.entry(Path::fold(name).into_owned()).or_default();
+                    let same = indices.entry(Path::fold(name).into_owned()).or_default();
                     if same.last() != Some(&levels.len()) {
                         same.push(levels.len());
                     }
@@ -71,7 +71,7 @@ impl Kind for Source {
             });
         }
         let entities = defs.entities.into_iter().map(|it| (it.identifier.clone(), it)).collect();
-        Ok(Self { path, worlds, levels, places, tilesets: defs.tilesets, entities, bytes })
+        Ok(Self { path, worlds, levels, indices, tilesets: defs.tilesets, entities, bytes })
     }
 
     fn memory_size(&self) -> usize {
@@ -82,26 +82,29 @@ impl Kind for Source {
 impl Source {
     /// The levels that have this name, iid or uid.
     pub(super) fn named(&self, name: &str) -> &[usize] {
-        self.places.get(&*Path::fold(name)).map_or(&[], Vec::as_slice)
+        self.indices.get(&*Path::fold(name)).map_or(&[], Vec::as_slice)
     }
 
-    /// By its name, as a user would write it, unless a level in another world has that too.
-    pub(super) fn key(&self, place: usize, context: &Context<'_>) -> Key<Level> {
-        let level = &self.levels[place].1;
+    /// A level's key: by its name, or by its iid if a level in another world has the same name.
+    pub(super) fn key(&self, index: usize, context: &Context<'_>) -> Key<Level> {
+        let level = &self.levels[index].1;
         let part = if self.named(&level.identifier).len() == 1 {
             level.identifier.clone()
         } else {
             level.id()
         };
         let key = Key::from(format!("{}#{part}", self.path));
-        context.flag("Path").into_iter().fold(key, |key, folders| key.with_flag("Path", folders))
+        match context.flag("Path") {
+            Some(folders) => key.with_flag("Path", folders),
+            None => key,
+        }
     }
 
     pub(super) fn tileset(&self, uid: i64) -> Option<&json::Tileset> {
         self.tilesets.iter().find(|tileset| tileset.uid == uid)
     }
 
-    /// The tilesets whose uids are wanted, by those.
+    /// Loads the textures of the wanted tilesets, and returns the tilesets by uid.
     pub(super) fn tilesets(
         &self,
         is_wanted: impl Fn(i64) -> bool,
@@ -147,7 +150,7 @@ impl Source {
         Self::hold_image(image, context)
     }
 
-    /// LDtk takes formats that Sutler does not, such as GIF. That failure is in the log already.
+    /// An image in a format that only LDtk reads, such as GIF, gives `None`. Its failure is logged.
     fn hold_image(
         image: Option<Path>,
         context: &mut Context<'_>,
@@ -168,14 +171,15 @@ impl Source {
     ) -> Result<Option<Path>> {
         let is_missing =
             |error: &Error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::BadDescriptor);
-        let reference = reference.filter(|reference| !reference.is_empty());
-        match reference.map(|reference| context.resolve(reference)).transpose() {
+        let Some(reference) = reference.filter(|it| !it.is_empty()) else { return Ok(None) };
+        let image = match context.resolve(reference) {
             Err(error) if is_missing(&error) => {
                 context.warn(Error::new(error.kind(), format!("does without the image {error}")));
-                Ok(None)
+                return Ok(None);
             }
-            found => found
-                .inspect(|image| image.iter().for_each(|image| context.start::<Texture>(image))),
-        }
+            found => found?,
+        };
+        context.start::<Texture>(&image);
+        Ok(Some(image))
     }
 }

@@ -6,12 +6,12 @@ use std::ops::Range;
 
 use sutler_core::Result;
 
-use super::summary::Summary;
+use super::vbr_header::VbrHeader;
 use crate::formats::tags;
 use crate::input::Input;
 
 /// The Shine encoder writes four bytes at a time, and never writes the rest of its last packet.
-pub(super) const UNFLUSHED: u64 = 3;
+pub(super) const MAX_UNFLUSHED: u64 = 3;
 /// The width of a length in the side information.
 const LEN_BITS: usize = 12;
 /// How much junk the first packet is looked for behind.
@@ -87,7 +87,7 @@ impl Header {
     /// Pads the start of a packet to the packet's length.
     pub(super) fn complete(&self, packet: &mut Vec<u8>) {
         /// The unflushed bytes and the longest code, which the decoder must not read past the end.
-        const DROPPED_BITS: usize = 8 * UNFLUSHED as usize + 47;
+        const DROPPED_BITS: usize = 8 * MAX_UNFLUSHED as usize + 47;
         let is_data_whole = self.holds_its_data(packet);
         packet.resize(self.len, 0);
         // What is dropped is the highest frequencies of the last granule.
@@ -144,7 +144,7 @@ pub(super) fn find(
         if let Some(header) = Header::parse(input.at(offset, 4)?) {
             let is_expected = gap.junk == 0;
             if (is_expected && like.is_some_and(|like| header.matches(like)))
-                || is_borne_out(input, offset..bytes.end, &header, is_expected)?
+                || is_confirmed(input, offset..bytes.end, &header, is_expected)?
             {
                 return Ok((gap, Some((offset, header))));
             }
@@ -164,7 +164,7 @@ pub(super) fn find(
 /// Where the packet that should end at `end` really does. It may be short where files were joined
 /// or tagged.
 fn previous_end(input: &mut Input, end: u64, like: &Header) -> Result<u64> {
-    for offset in (end.saturating_sub(UNFLUSHED)..=end).rev() {
+    for offset in (end.saturating_sub(MAX_UNFLUSHED)..=end).rev() {
         let bytes = input.at(offset, tags::HEADER_LEN)?;
         if Header::parse(bytes).is_some_and(|header| header.matches(like))
             || tags::len(bytes).is_some()
@@ -175,15 +175,15 @@ fn previous_end(input: &mut Input, end: u64, like: &Header) -> Result<u64> {
     Ok(end)
 }
 
-/// Whether the packet at the start of `bytes` is a summary, is followed by others, or ends the
+/// Whether the packet at the start of `bytes` is a VBR header, is followed by others, or ends the
 /// audio. One header alone proves little: any few kilobytes of data hold one.
-fn is_borne_out(
+fn is_confirmed(
     input: &mut Input,
     bytes: Range<u64>,
     first: &Header,
     is_expected: bool,
 ) -> Result<bool> {
-    if Summary::parse(input.at(bytes.start, first.len)?, first).is_some() {
+    if VbrHeader::parse(input.at(bytes.start, first.len)?, first).is_some() {
         return Ok(true);
     }
     let (mut next, mut run) = (bytes.start + first.len as u64, 1);

@@ -1,20 +1,20 @@
 //! The length of one link, and whether any of it is missing.
 //!
-//! A page's *lead* is the frames that the packets have given by its end, less its granule position.
+//! A page's *drift* is the frames that the packets have given by its end, less its granule position.
 
 use std::ops::Range;
 
 use sutler_core::{Error, Result};
 
 use super::pages::{Packets, Page};
-use crate::error::{finding, invalid};
-use crate::formats::seek_table::{Point, SeekTable};
+use crate::error::{invalid, warning};
+use crate::formats::seek_table::{SeekPoint, SeekTable};
 use crate::formats::tags;
 use crate::formats::vorbis::Setup;
 use crate::input::Input;
 
-/// Walks a link's audio, advancing `time`. Gives the part of it that plays, and the gravest fault
-/// that it made up for.
+/// Walks a link's audio, advancing `time`. Returns the part of it that plays, and a warning for
+/// its worst defect.
 pub(super) fn measure(
     input: &mut Input,
     packets: &mut Packets,
@@ -26,37 +26,37 @@ pub(super) fn measure(
     let long_block = setup.long_block() as i64;
     let mut packet = Vec::new();
     let mut previous = None;
-    // At the first page that states a position, at the latest but the final one, and at the last.
-    let (mut first_lead, mut inner_lead, mut last_lead) = (None, 0, 0);
+    // The drift at the first page that states a position, at the latest but the final one, and at the last.
+    let (mut first_drift, mut inner_drift, mut last_drift) = (None, 0, 0);
     let mut last_page = origin..origin;
     // A page out of sequence, and one that no granule position has yet shown to follow on.
-    let (mut renumbered, mut doubted) = (None, None);
-    while let Some(place) = packets.next(input, &mut packet)? {
+    let (mut renumbered, mut unconfirmed) = (None, None);
+    while let Some(position) = packets.next(input, &mut packet)? {
         if let Some(offset) = packets.out_of_sequence.take() {
             renumbered.get_or_insert(offset);
-            // Before any audio it marks a recording of a broadcast, or a tagger's new pages.
-            doubted = previous.and(Some(offset));
+            // Before any audio, a gap only means a recording of a broadcast, or a tagger's new pages.
+            unconfirmed = previous.and(Some(offset));
         }
         if let Some(block) = setup.block_of(&packet) {
             *time += previous.replace(block).map_or(0, |previous| (previous + block) as i64 / 4);
-            if let Some(offset) = place.opens_page {
-                table.offer(Point { frame: *time, offset });
+            if let Some(offset) = position.opens_page {
+                table.add(SeekPoint { frame: *time, offset });
             }
         }
-        if let Some(granule) = place.granule.filter(|&granule| granule > 0) {
-            let (lead, is_final) = (*time - origin - granule, packets.page.ends_stream());
-            let follows_on = lead == last_lead || (is_final && lead > last_lead);
-            if let Some(offset) = doubted.take().filter(|_| !follows_on) {
+        if let Some(granule) = position.granule.filter(|&granule| granule > 0) {
+            let (drift, is_final) = (*time - origin - granule, packets.page.ends_stream());
+            let follows_on = drift == last_drift || (is_final && drift > last_drift);
+            if let Some(offset) = unconfirmed.take().filter(|_| !follows_on) {
                 return Err(page_missing(offset));
             }
-            (last_lead, last_page) = (lead, last_page.end..*time);
+            (last_drift, last_page) = (drift, last_page.end..*time);
             if !is_final {
-                first_lead.get_or_insert(lead);
-                inner_lead = lead;
+                first_drift.get_or_insert(drift);
+                inner_drift = drift;
             }
         }
     }
-    if let Some(offset) = doubted.or(packets.out_of_sequence) {
+    if let Some(offset) = unconfirmed.or(packets.out_of_sequence) {
         return Err(page_missing(offset));
     }
 
@@ -68,19 +68,19 @@ pub(super) fn measure(
         return Err(invalid(format!("the Ogg data is damaged or cut short at byte {end}")));
     }
 
-    let start_lead = first_lead.unwrap_or(0);
+    let start_drift = first_drift.unwrap_or(0);
     // Where positions jump on the way, the end is measured from the page before it.
-    let has_jumped = inner_lead.abs_diff(start_lead) > long_block as u64;
-    let padding = last_lead.saturating_sub(if has_jumped { inner_lead } else { start_lead });
+    let has_jumped = inner_drift.abs_diff(start_drift) > long_block as u64;
+    let padding = last_drift.saturating_sub(if has_jumped { inner_drift } else { start_drift });
     // Padding is confined to the last page; a granule position that claims more is wrong.
     let is_end_wrong = padding > last_page.end - last_page.start + long_block
-        || (first_lead.is_some() && padding < -long_block);
+        || (first_drift.is_some() && padding < -long_block);
     let padding = if is_marked && !is_end_wrong { padding.max(0) } else { 0 };
-    // A negative lead is a stream recorded from its middle; a huge one is a muxer's mistake.
-    let skipped = if start_lead <= 2 * long_block { start_lead.max(0) } else { 0 };
+    // A negative drift is a stream recorded from its middle; a huge one is a muxer's mistake.
+    let skipped = if start_drift <= 2 * long_block { start_drift.max(0) } else { 0 };
     let start = (origin + skipped).min(*time);
 
-    let fault = if !is_marked {
+    let defect = if !is_marked {
         Some("does not mark the end of its Ogg stream, so it may be cut short".to_owned())
     } else if let Some(offset) = renumbered {
         Some(format!("has an Ogg page out of sequence at byte {offset}"))
@@ -90,7 +90,7 @@ pub(super) fn measure(
         (is_end_wrong || has_jumped)
             .then(|| "has Ogg granule positions that do not fit its audio".to_owned())
     };
-    Ok((start..(*time - padding).max(start), fault.map(finding)))
+    Ok((start..(*time - padding).max(start), defect.map(warning)))
 }
 
 /// Up to the end of the file, or the next link.

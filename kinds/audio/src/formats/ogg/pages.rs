@@ -28,7 +28,7 @@ pub(super) struct Page {
 }
 
 impl Page {
-    /// Gives `None` where no page starts.
+    /// Returns `None` where no page starts.
     pub(super) fn read(input: &mut Input, offset: u64, verify: bool) -> Result<Option<Self>> {
         let magic = input.at(offset, 4)?;
         if magic.is_empty() || !b"OggS".starts_with(magic) {
@@ -43,7 +43,9 @@ impl Page {
         let word = |at: usize| u32::from_le_bytes(std::array::from_fn(|i| bytes[at + i]));
         if verify {
             let mut crc = CRC.digest();
-            [&bytes[..22], &[0; 4], &bytes[26..]].into_iter().for_each(|part| crc.update(part));
+            for part in [&bytes[..22], &[0; 4], &bytes[26..]] {
+                crc.update(part);
+            }
             if crc.finalize() != word(22) {
                 return Err(invalid(format!("the Ogg page at byte {offset} is damaged")));
             }
@@ -69,7 +71,9 @@ impl Page {
         }
         let mut offset = tags::skip(input, offset)?;
         while offset < input.size() {
-            if let Some(at) = memchr::memmem::find(input.at(offset, STRIDE + 4)?, b"OggS\0") {
+            if let Some(at) =
+                input.at(offset, STRIDE + 4)?.windows(5).position(|it| it == b"OggS\0")
+            {
                 return Self::read(input, offset + at as u64, verify);
             }
             offset += STRIDE as u64;
@@ -90,8 +94,8 @@ impl Page {
     }
 }
 
-/// Where a packet lay.
-pub(super) struct Place {
+/// Where a packet lies among the pages.
+pub(super) struct PacketPosition {
     /// The offset of the page that it starts on, if no other packet starts there before it.
     pub(super) opens_page: Option<u64>,
     /// The granule position of the page that it ends on, if no other packet ends there after it.
@@ -146,19 +150,19 @@ impl Packets {
         &mut self,
         input: &mut Input,
         packet: &mut Vec<u8>,
-    ) -> Result<Option<Place>> {
+    ) -> Result<Option<PacketPosition>> {
         packet.clear();
         let mut opens_page = None;
         loop {
             while self.segment == self.page.segments {
-                if !self.turn_page(input)? {
+                if !self.next_page(input)? {
                     return Ok(None);
                 }
                 // A stream that was recorded from its middle may begin inside a packet.
                 if packet.is_empty() && self.out_of_sequence == Some(self.page.offset) {
                     self.skip_continued_packet();
                 }
-                // A seek believes the flag, so a page that has it wrong is no place to seek to.
+                // A seek trusts the continuation flag, so a page that has it wrong is no seek point.
                 self.page_opened = self.page.continues_packet() == packet.is_empty();
             }
             if packet.is_empty() && !std::mem::replace(&mut self.page_opened, true) {
@@ -175,12 +179,12 @@ impl Packets {
             self.offset += len as u64;
             if last.is_some() {
                 let granule = rest.iter().all(|&len| len == 255).then_some(self.page.granule);
-                return Ok(Some(Place { opens_page, granule }));
+                return Ok(Some(PacketPosition { opens_page, granule }));
             }
         }
     }
 
-    fn turn_page(&mut self, input: &mut Input) -> Result<bool> {
+    fn next_page(&mut self, input: &mut Input) -> Result<bool> {
         loop {
             let Some(page) = Page::find(input, self.end, self.verify)? else { return Ok(false) };
             // Streams that play together all begin before any goes on, so this is the next link.

@@ -22,7 +22,7 @@ impl<'a> Bits<'a> {
 
     /// As `peek`, without a refill: only as many bits are right as `try_skip` would pass over.
     #[inline(always)]
-    pub(super) fn glance(&self) -> u32 {
+    pub(super) fn peek_buffered(&self) -> u32 {
         self.window as u32
     }
 
@@ -63,7 +63,7 @@ impl<'a> Bits<'a> {
         holds
     }
 
-    /// Gives up on the rest of the packet.
+    /// Returns up on the rest of the packet.
     #[inline(always)]
     pub(super) fn finish(&mut self) {
         *self = Self::new(&[]);

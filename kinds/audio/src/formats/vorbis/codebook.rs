@@ -3,7 +3,7 @@
 use super::bits::{Bits, width};
 
 /// Codes up to this long are found by one look-up.
-const QUICK_BITS: usize = 10;
+const LOOKUP_BITS: usize = 10;
 /// An entry too long for any window of bits, so that one test finds every unusual case.
 const ABSENT: u32 = 0xff;
 
@@ -11,7 +11,7 @@ const ABSENT: u32 = 0xff;
 pub(super) struct Codebook {
     pub(super) dimensions: usize,
     /// The entry for each value of the next few bits, or `ABSENT` where the code is longer.
-    quick: Box<[u32; 1 << QUICK_BITS]>,
+    lookup: Box<[u32; 1 << LOOKUP_BITS]>,
     /// The longer codes, first bit highest and sorted, with their entries.
     long: Vec<(u32, u32)>,
     /// `dimensions` values for each entry; empty if the book holds only numbers.
@@ -33,12 +33,13 @@ impl Codebook {
             }
             _ => return None,
         };
-        let mut book = Self { dimensions, quick: Box::new([ABSENT; _]), long: Vec::new(), vectors };
+        let mut book =
+            Self { dimensions, lookup: Box::new([ABSENT; _]), long: Vec::new(), vectors };
         book.assign_codes(&lengths)?;
         Some(book)
     }
 
-    /// Gives each entry in turn the lowest free code of its length.
+    /// Returns each entry in turn the lowest free code of its length.
     fn assign_codes(&mut self, lengths: &[u8]) -> Option<()> {
         // The tree has at most one free branch at each depth, and the deepest is the lowest.
         let mut free = [None; 33];
@@ -52,17 +53,20 @@ impl Codebook {
                 *branch = Some(code | 1 << (32 - below));
             }
             let entry = (number << 8 | len) as u32;
-            if len <= QUICK_BITS {
-                let slots = self.quick[code.reverse_bits() as usize..].iter_mut().step_by(1 << len);
-                slots.for_each(|slot| *slot = entry);
+            if len <= LOOKUP_BITS {
+                let slots =
+                    self.lookup[code.reverse_bits() as usize..].iter_mut().step_by(1 << len);
+                for slot in slots {
+                    *slot = entry;
+                }
             } else {
                 self.long.push((code, entry));
             }
         }
         // A book of one entry gives it whatever the bits are.
         if used().count() == 1 && self.long.is_empty() {
-            let only = self.quick[0];
-            self.quick.fill(only);
+            let only = self.lookup[0];
+            self.lookup.fill(only);
         }
         self.long.sort_unstable();
         Some(())
@@ -78,7 +82,7 @@ impl Codebook {
     /// The same, for a caller that refills once for several entries.
     #[inline(always)]
     pub(super) fn read_ahead(&self, bits: &mut Bits<'_>) -> Option<usize> {
-        let mut entry = self.quick[bits.glance() as usize % self.quick.len()];
+        let mut entry = self.lookup[bits.peek_buffered() as usize % self.lookup.len()];
         if !bits.try_skip(entry & 0xff) {
             entry = self.search(bits.peek());
             bits.skip(entry & 0xff)?;
@@ -88,9 +92,9 @@ impl Codebook {
 
     #[cold]
     fn search(&self, next: u32) -> u32 {
-        let quick = self.quick[next as usize % self.quick.len()];
-        if quick != ABSENT {
-            return quick;
+        let lookup = self.lookup[next as usize % self.lookup.len()];
+        if lookup != ABSENT {
+            return lookup;
         }
         let next = next.reverse_bits();
         match self.long[..self.long.partition_point(|&(code, _)| code <= next)].last() {
@@ -103,8 +107,8 @@ impl Codebook {
         self.vectors.get(self.read(bits)? * self.dimensions..)?.get(..self.dimensions)
     }
 
-    pub(super) fn size(&self) -> usize {
-        size_of_val(&*self.quick) + size_of_val(&*self.long) + size_of_val(&*self.vectors)
+    pub(super) fn memory_size(&self) -> usize {
+        size_of_val(&*self.lookup) + size_of_val(&*self.long) + size_of_val(&*self.vectors)
     }
 }
 
@@ -133,11 +137,11 @@ fn read_vectors(
     entries: usize,
     dimensions: usize,
 ) -> Option<Vec<f32>> {
-    let (least, step) = (read_float(bits)?, read_float(bits)?);
+    let (min, step) = (read_float(bits)?, read_float(bits)?);
     let (value_bits, cumulative) = (bits.read(4)? as u32 + 1, bits.flag()?);
     let fits = |side: &usize| side.checked_pow(dimensions as u32).is_some_and(|all| all <= entries);
     let count = if lattice { (1..).take_while(fits).count() } else { entries * dimensions };
-    let values = (0..count).map(|_| Some(bits.read(value_bits)? as f32 * step + least));
+    let values = (0..count).map(|_| Some(bits.read(value_bits)? as f32 * step + min));
     let values = values.collect::<Option<Vec<f32>>>()?;
 
     let mut vectors = values.clone();
@@ -156,7 +160,9 @@ fn read_vectors(
     }
     if cumulative {
         for vector in vectors.chunks_exact_mut(dimensions) {
-            (1..dimensions).for_each(|at| vector[at] += vector[at - 1]);
+            for at in 1..dimensions {
+                vector[at] += vector[at - 1];
+            }
         }
     }
     vectors.shrink_to_fit();

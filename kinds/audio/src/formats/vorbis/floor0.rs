@@ -49,7 +49,7 @@ impl Floor0 {
         })
     }
 
-    /// Gives `None` if the channel is silent.
+    /// Returns `None` if the channel is silent.
     pub(super) fn read(
         &self,
         bits: &mut Bits<'_>,

@@ -81,7 +81,7 @@ impl Floor1 {
         (posts.len() <= MAX_POSTS).then_some(Self { partitions, multiplier, posts, sorted })
     }
 
-    /// Gives `None` if the channel is silent.
+    /// Returns `None` if the channel is silent.
     pub(super) fn read(
         &self,
         bits: &mut Bits<'_>,
@@ -133,7 +133,7 @@ impl Floor1 {
         }
     }
 
-    /// `lines` is room to draw in.
+    /// Multiplies the spectrum by the curve. `lines` is a scratch buffer.
     pub(super) fn apply(&self, curve: &Curve, spectrum: &mut [f32], lines: &mut Vec<f32>) {
         // Which posts are drawn is unpredictable, so they are listed without a branch.
         let (mut posts, mut count) = ([0; MAX_POSTS], 0);
@@ -164,6 +164,8 @@ impl Floor1 {
             (x0, y0) = (end, y1);
         }
         lines[x0..spectrum.len()].fill(gains[y0 as usize]);
-        spectrum.iter_mut().zip(lines.iter()).for_each(|(line, gain)| *line *= gain);
+        for (line, gain) in spectrum.iter_mut().zip(lines.iter()) {
+            *line *= gain;
+        }
     }
 }

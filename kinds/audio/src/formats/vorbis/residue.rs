@@ -29,9 +29,9 @@ enum Kind {
 pub(super) struct Scratch {
     /// A row for each coded channel, or one for them all.
     values: Vec<f32>,
-    /// Each partition's place in `values`, and its class.
+    /// Each partition's offset in `values`, and its class.
     classes: Vec<(u32, u8)>,
-    /// The places of the partitions in one pass, and their books.
+    /// The offsets of the partitions in one pass, and their books.
     pending: Vec<(u32, u8)>,
 }
 
@@ -84,7 +84,7 @@ impl Residue {
             let mut rows = values.chunks_exact(len);
             for &member in members {
                 let Channel { has_residue, spectrum, .. } = &mut channels[member];
-                match has_residue.then(|| rows.next()).flatten() {
+                match if *has_residue { rows.next() } else { None } {
                     Some(row) => spectrum[..len].copy_from_slice(row),
                     None => spectrum[..len].fill(0.0),
                 }
@@ -95,14 +95,16 @@ impl Residue {
             members.try_into().ok().and_then(|pair| channels.get_disjoint_mut(pair).ok())
         {
             let lines = left.spectrum.iter_mut().zip(&mut right.spectrum);
-            lines
-                .zip(values.as_chunks().0)
-                .for_each(|((left, right), &[l, r])| (*left, *right) = (l, r));
+            for ((left, right), &[l, r]) in lines.zip(values.as_chunks().0) {
+                (*left, *right) = (l, r);
+            }
         } else {
             for (at, &member) in members.iter().enumerate() {
                 let lines =
                     channels[member].spectrum.iter_mut().zip(values.chunks_exact(members.len()));
-                lines.for_each(|(line, all)| *line = all[at]);
+                for (line, all) in lines {
+                    *line = all[at];
+                }
             }
         }
         self.end.div_ceil(members.len()).min(len)
@@ -178,23 +180,26 @@ impl Residue {
             0 => None,
             dimensions if self.kind == Kind::Spread => {
                 let stride = partition.len() / dimensions;
-                (0..stride).try_for_each(|first| {
+                for first in 0..stride {
                     let lines = partition[first..].iter_mut().step_by(stride);
-                    lines.zip(book.read_vector(bits)?).for_each(|(line, value)| *line += value);
-                    Some(())
-                })
+                    for (line, value) in lines.zip(book.read_vector(bits)?) {
+                        *line += value;
+                    }
+                }
+                Some(())
             }
             1 => add_adjacent::<1>(bits, book, partition),
             2 if partition.len().is_multiple_of(2) => add_adjacent::<2>(bits, book, partition),
             4 if partition.len().is_multiple_of(4) => add_adjacent::<4>(bits, book, partition),
             8 if partition.len().is_multiple_of(8) => add_adjacent::<8>(bits, book, partition),
-            dimensions => partition.chunks_mut(dimensions).try_for_each(|lines| {
-                lines
-                    .iter_mut()
-                    .zip(book.read_vector(bits)?)
-                    .for_each(|(line, value)| *line += value);
+            dimensions => {
+                for lines in partition.chunks_mut(dimensions) {
+                    for (line, value) in lines.iter_mut().zip(book.read_vector(bits)?) {
+                        *line += value;
+                    }
+                }
                 Some(())
-            }),
+            }
         }
     }
 }
@@ -209,7 +214,9 @@ fn add_adjacent<const N: usize>(
     let mut local = *bits;
     let vectors = book.vectors.as_chunks::<N>().0;
     let add = |lines: &mut [f32; N], number: usize| {
-        lines.iter_mut().zip(*vectors.get(number)?).for_each(|(line, value)| *line += value);
+        for (line, value) in lines.iter_mut().zip(*vectors.get(number)?) {
+            *line += value;
+        }
         Some(())
     };
     let (fours, rest) = partition.as_chunks_mut::<N>().0.as_chunks_mut::<4>();

@@ -10,11 +10,11 @@ use super::residue::Residue;
 use crate::error::invalid;
 
 /// The values that all codebooks may hold together, which is far more than encoders write.
-const CODEBOOK_BUDGET: usize = 1 << 23;
+const MAX_CODEBOOK_VALUES: usize = 1 << 23;
 
-pub(in super::super) struct Setup {
-    pub(in super::super) sample_rate: u32,
-    pub(in super::super) channels: usize,
+pub(crate) struct Setup {
+    pub(crate) sample_rate: u32,
+    pub(crate) channels: usize,
     /// Short, then long.
     blocks: [usize; 2],
     pub(super) books: Vec<Codebook>,
@@ -48,7 +48,7 @@ struct Mode {
 }
 
 impl Setup {
-    pub(in super::super) fn parse(identification: &[u8], setup: &[u8]) -> Result<Self> {
+    pub(crate) fn parse(identification: &[u8], setup: &[u8]) -> Result<Self> {
         let mut this = Self::identify(identification)
             .ok_or_else(|| invalid("the Vorbis identification header is damaged"))?;
         this.read_tables(setup).ok_or_else(|| {
@@ -76,7 +76,7 @@ impl Setup {
 
     fn read_tables(&mut self, packet: &[u8]) -> Option<()> {
         let mut bits = Bits::new(packet.strip_prefix(b"\x05vorbis")?);
-        let mut budget = CODEBOOK_BUDGET;
+        let mut budget = MAX_CODEBOOK_VALUES;
         self.books = bits.list(8, |bits| Codebook::parse(bits, &mut budget))?;
         let _time_transforms = bits.list(6, |bits| bits.index(16, 1))?;
         self.floors = bits.list(6, |bits| match bits.read(16)? {
@@ -125,15 +125,15 @@ impl Setup {
     }
 
     /// A packet's block size, or `None` if it is not audio.
-    pub(in super::super) fn block_of(&self, packet: &[u8]) -> Option<usize> {
+    pub(crate) fn block_of(&self, packet: &[u8]) -> Option<usize> {
         Some(self.read_mode(&mut Bits::new(packet))?.0)
     }
 
-    pub(in super::super) fn long_block(&self) -> usize {
+    pub(crate) fn long_block(&self) -> usize {
         self.blocks[1]
     }
 
-    pub(in super::super) fn size(&self) -> usize {
-        self.books.iter().map(Codebook::size).sum()
+    pub(crate) fn memory_size(&self) -> usize {
+        self.books.iter().map(Codebook::memory_size).sum()
     }
 }

@@ -4,25 +4,21 @@
 //! to the overlap, so the doubled block is never stored.
 
 use std::f64::consts::{FRAC_PI_2, PI};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
-use rustfft::num_complex::Complex32;
-use rustfft::{Fft, FftPlanner};
+use phastft::fft_f32_dit_with_planner_and_opts as fft;
+use phastft::options::Options;
+use phastft::planner::{Direction, PlannerDit32};
 
 /// The tables for one spectrum length, shared by every decoder in the process.
 pub(super) struct Transform {
-    fft: Arc<dyn Fft<f32>>,
+    plan: PlannerDit32,
+    options: Options,
     cosines: Vec<f32>,
     sines: Vec<f32>,
     /// The window's slope, going outwards from its middle: towards 1, and towards 0.
     rising: Vec<f32>,
     falling: Vec<f32>,
-}
-
-#[derive(Default)]
-pub(super) struct Scratch {
-    points: Vec<Complex32>,
-    fft: Vec<Complex32>,
 }
 
 impl Transform {
@@ -37,7 +33,8 @@ impl Transform {
                     as f32
             };
             Self {
-                fft: FftPlanner::new().plan_fft_forward(half),
+                plan: PlannerDit32::new(half),
+                options: Options::guess_options(half),
                 cosines: (0..half).map(|at| angle(at).cos() as f32).collect(),
                 sines: (0..half).map(|at| angle(at).sin() as f32).collect(),
                 rising: (half..len).map(window).collect(),
@@ -47,38 +44,29 @@ impl Transform {
     }
 
     /// The DCT-IV in place, as a complex FFT of half the length between two rotations.
-    pub(super) fn run(&self, values: &mut [f32], scratch: &mut Scratch) {
+    pub(super) fn run(&self, values: &mut [f32], scratch: &mut Vec<f32>) {
         let pairs = values.as_chunks_mut::<2>().0;
         let half = pairs.len();
-        let points = at_least(&mut scratch.points, half);
+        scratch.resize(scratch.len().max(2 * half), 0.0);
+        let (real, imaginary) = scratch[..2 * half].split_at_mut(half);
         let (cosines, sines) = (&self.cosines[..half], &self.sines[..half]);
         for at in 0..half {
             let (re, im) = (pairs[at][0], pairs[half - 1 - at][1]);
-            points[at] = Complex32::new(
-                re * cosines[at] + im * sines[at],
-                im * cosines[at] - re * sines[at],
-            );
+            real[at] = re * cosines[at] + im * sines[at];
+            imaginary[at] = im * cosines[at] - re * sines[at];
         }
-        self.fft.process_with_scratch(
-            points,
-            at_least(&mut scratch.fft, self.fft.get_inplace_scratch_len()),
-        );
+        fft(real, imaginary, Direction::Forward, &self.plan, &self.options);
         for at in 0..half {
             let back = half - 1 - at;
             pairs[at] = [
-                points[at].re * cosines[at] + points[at].im * sines[at],
-                points[back].re * sines[back] - points[back].im * cosines[back],
+                real[at] * cosines[at] + imaginary[at] * sines[at],
+                real[back] * sines[back] - imaginary[back] * cosines[back],
             ];
         }
     }
 }
 
-fn at_least(buffer: &mut Vec<Complex32>, len: usize) -> &mut [Complex32] {
-    buffer.resize(buffer.len().max(len), Complex32::ZERO);
-    &mut buffer[..len]
-}
-
-/// Gives the frames between the middles of two blocks, from the first half of the earlier one's
+/// Writes the frames between the middles of two blocks, from the first half of the earlier one's
 /// transform and the second half of the later one's. They cross-fade over the shorter's length.
 pub(super) fn overlap(old: &[f32], new: &[f32], out: &mut [f32]) {
     let fade = old.len().min(new.len());
@@ -90,12 +78,16 @@ pub(super) fn overlap(old: &[f32], new: &[f32], out: &mut [f32]) {
     let (left, rest) = rest.split_at_mut(fade);
     let (right, after) = rest.split_at_mut(fade);
 
-    before.iter_mut().zip(old_alone.iter().rev()).for_each(|(out, old)| *out = -old);
+    for (out, old) in before.iter_mut().zip(old_alone.iter().rev()) {
+        *out = -old;
+    }
     let new_fading = &new_fading[..fade];
     for at in 0..fade {
         let (old, new) = (old_fading[at], new_fading[fade - 1 - at]);
         left[fade - 1 - at] = new * falling[at] - old * rising[at];
         right[at] = -(old * falling[at] + new * rising[at]);
     }
-    after.iter_mut().zip(new_alone.iter().rev()).for_each(|(out, new)| *out = -new);
+    for (out, new) in after.iter_mut().zip(new_alone.iter().rev()) {
+        *out = -new;
+    }
 }

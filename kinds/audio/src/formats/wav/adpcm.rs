@@ -45,12 +45,14 @@ impl Codec {
 
     /// Fills `out`, which has room for exactly the block's frames.
     pub(super) fn decode(&self, block: &[u8], channels: usize, out: &mut [i16]) -> Result<()> {
-        (0..channels)
-            .try_for_each(|channel| match self {
+        for channel in 0..channels {
+            let decoded = match self {
                 Self::Ima => ima(block, channel, channels, out),
                 Self::Microsoft(predictors) => microsoft(block, channel, channels, predictors, out),
-            })
-            .ok_or_else(|| invalid("an ADPCM block is damaged"))
+            };
+            decoded.ok_or_else(|| invalid("an ADPCM block is damaged"))?;
+        }
+        Ok(())
     }
 }
 

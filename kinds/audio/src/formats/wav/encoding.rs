@@ -3,7 +3,7 @@
 use sutler_core::{Error, Result};
 
 use super::{adpcm, little_endian};
-use crate::error::{finding, invalid, unsupported};
+use crate::error::{invalid, unsupported, warning};
 use crate::formats::sample::from_float;
 
 pub(super) const MP3: u64 = 0x55;
@@ -53,7 +53,7 @@ pub(super) fn is_vorbis(chunk: &[u8]) -> bool {
 }
 
 impl Format {
-    pub(super) fn parse(chunk: &[u8], findings: &mut Vec<Error>) -> Result<Self> {
+    pub(super) fn parse(chunk: &[u8], warnings: &mut Vec<Error>) -> Result<Self> {
         if chunk.len() < 14 {
             return Err(invalid("the WAV `fmt ` chunk is too short"));
         }
@@ -92,14 +92,14 @@ impl Format {
         if block_len != stated_len {
             let cause =
                 format!("has frames of {block_len} bytes, and its header says {stated_len}");
-            findings.push(finding(cause));
+            warnings.push(warning(cause));
         }
         // That of ADPCM is an average, which writers round in many ways.
         let (byte_rate, stated_rate) = (field(4..8) as u64 * block_len as u64, field(8..12) as u64);
         if block_frames == 1 && byte_rate != stated_rate {
             let cause =
                 format!("has {byte_rate} bytes a second, and its header says {stated_rate}");
-            findings.push(finding(cause));
+            warnings.push(warning(cause));
         }
         let (sample_rate, channels) = (field(4..8) as u32, channels as u16);
         Ok(Self { sample_rate, channels, block_len, block_frames, encoding })
@@ -121,7 +121,9 @@ impl Format {
     /// Replaces `samples` with the blocks in `bytes`.
     pub(super) fn decode(&self, bytes: &[u8], samples: &mut Vec<i16>) -> Result<()> {
         fn each<const N: usize>(bytes: &[u8], out: &mut [i16], decode: impl Fn([u8; N]) -> i16) {
-            out.iter_mut().zip(bytes.as_chunks().0).for_each(|(out, &raw)| *out = decode(raw));
+            for (out, &raw) in out.iter_mut().zip(bytes.as_chunks().0) {
+                *out = decode(raw);
+            }
         }
         let channels = usize::from(self.channels);
         samples.resize(self.frames_in(bytes.len() as u64) as usize * channels, 0);

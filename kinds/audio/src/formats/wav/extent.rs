@@ -3,7 +3,7 @@
 use sutler_core::{Error, Result};
 
 use super::{little_endian, starts_chunk};
-use crate::error::{cut_short, finding, wrong_length};
+use crate::error::{cut_short, warning, wrong_length};
 use crate::formats::tags;
 use crate::input::Input;
 
@@ -28,16 +28,16 @@ pub(super) fn measure(
     body: u64,
     stated: u64,
     riff_end: u64,
-    findings: &mut Vec<Error>,
+    warnings: &mut Vec<Error>,
 ) -> Result<Extent> {
     let size = input.size();
     if let Some(next) = next_after(input, body, stated)? {
         if stated % 2 == 1 && next == body + stated && next < size {
-            findings.push(finding("lacks the pad byte after its audio"));
+            warnings.push(warning("lacks the pad byte after its audio"));
         }
         // The last pad byte is often counted and not written.
         if !(body + stated..=size + 1).contains(&riff_end) {
-            findings.push(finding(format!("has a RIFF size that does not fit its {size} bytes")));
+            warnings.push(warning(format!("has a RIFF size that does not fit its {size} bytes")));
         }
         return Ok(Extent { len: stated, next });
     }
@@ -50,7 +50,7 @@ pub(super) fn measure(
     // Written to a pipe: 0, or about the largest signed or unsigned number, in whole frames.
     let is_placeholder = matches!(stated, 0x7fff_0000..=0x8000_0000 | 0xffff_0000..=0xffff_ffff);
     if stated == 0 || (is_placeholder && stated > held) {
-        findings.push(finding("does not state the length of its audio"));
+        warnings.push(warning("does not state the length of its audio"));
         return Ok(Extent { len: held, next });
     }
     if stated > held && !riff_is_right && stated - held > MAX_MISCOUNT.min(held / 2) {
@@ -62,16 +62,15 @@ pub(super) fn measure(
         }
         if !riff_is_right {
             let extra = held - stated;
-            findings.push(finding(format!("has {extra} bytes after its audio, which are ignored")));
+            warnings.push(warning(format!("has {extra} bytes after its audio, which are ignored")));
             return Ok(Extent { len: stated, next });
         }
     }
-    findings.push(wrong_length(stated, held, "bytes of audio"));
+    warnings.push(wrong_length(stated, held, "bytes of audio"));
     Ok(Extent { len: held, next })
 }
 
-/// Where the file goes on after audio of the stated size, if a chunk or the file's end bears that
-/// size out.
+/// The offset after audio of the stated size, if a chunk or the file's end confirms that size.
 fn next_after(input: &mut Input, body: u64, stated: u64) -> Result<Option<u64>> {
     let size = input.size();
     if stated > size - body {
@@ -100,8 +99,9 @@ fn trailer_start(input: &mut Input, body: u64) -> Result<u64> {
     let size = input.size();
     let start = body.max(size.saturating_sub(MAX_TRAILER));
     let ids = input.at(start, MAX_TRAILER as usize)?.windows(4).zip(start..);
-    let places: Vec<_> = ids.filter(|(id, _)| TRAILER_IDS.contains(id)).map(|(_, at)| at).collect();
-    for at in places {
+    let offsets: Vec<_> =
+        ids.filter(|(id, _)| TRAILER_IDS.contains(id)).map(|(_, at)| at).collect();
+    for at in offsets {
         if chunks_reach_end(input, at)? {
             return Ok(at);
         }

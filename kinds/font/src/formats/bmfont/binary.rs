@@ -1,10 +1,9 @@
 //! BMFont's binary form, version 3: blocks that each have a type and a length.
 
-use encoding_rs::WINDOWS_1252;
 use sutler_core::{Error, ErrorKind, Result};
 
 use super::description::{Char, Description, Line};
-use super::invalid;
+use super::{charset, invalid};
 
 /// BMFont numbers the bits of its flags from the top, and some other tools from the bottom.
 const UNICODE: u8 = 0x40 | 0x02;
@@ -74,10 +73,8 @@ fn records<const N: usize>(block: &[u8]) -> Option<&[[u8; N]]> {
 }
 
 fn names(block: &[u8]) -> impl Iterator<Item = String> {
-    block.split(|&byte| byte == 0).filter(|name| !name.is_empty()).map(|name| {
-        let latin = |_| WINDOWS_1252.decode_without_bom_handling(name).0.into_owned();
-        str::from_utf8(name).map_or_else(latin, str::to_owned)
-    })
+    let names = block.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+    names.map(|name| charset::decode(name).into_owned())
 }
 
 fn u16_at(bytes: &[u8], at: usize) -> u16 {

@@ -1,6 +1,8 @@
-//! Fonts whose ids are the bytes of a Windows code page.
+//! Windows code pages, in which a BMFont can have its names and its ids.
 
-use encoding_rs::Encoding;
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
 use super::MISSING;
 use super::description::Description;
@@ -18,6 +20,13 @@ const CHARSETS: [(u8, &str, &str); 10] = [
     (222, "THAI", "windows-874"),
     (238, "EASTEUROPE", "windows-1250"),
 ];
+
+/// BMFont writes names in the system's code page and does not say which, so text that has no byte
+/// order mark and is not UTF-8 is read as Windows-1252.
+pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let encoding = if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
+    encoding.decode(bytes).0
+}
 
 pub(super) fn named(name: &str) -> Option<u8> {
     let known = CHARSETS.iter().find(|(_, known, _)| known.eq_ignore_ascii_case(name));
@@ -40,6 +49,11 @@ pub(super) fn to_unicode(description: &mut Description) {
         let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes);
         *id = text.and_then(|text| text.chars().next()).map_or(*id, u32::from);
     };
-    description.chars.iter_mut().for_each(|char| convert(&mut char.id));
-    description.pairs.iter_mut().flat_map(|((left, right), _)| [left, right]).for_each(convert);
+    for char in &mut description.chars {
+        convert(&mut char.id);
+    }
+    for ((left, right), _) in &mut description.pairs {
+        convert(left);
+        convert(right);
+    }
 }

@@ -21,12 +21,12 @@ pub(super) struct Description {
     pub(super) channels: [u8; 4],
     pub(super) distance_range: Option<f32>,
     pub(super) stated_pages: Option<u64>,
-    /// Each page's id and file. Once checked, a char's page is a place here.
+    /// Each page's id and file. Once checked, a char's page is an index into this.
     pub(super) pages: Vec<(i64, String)>,
     pub(super) chars: Vec<Char>,
     pub(super) pairs: Vec<((u32, u32), f32)>,
-    /// What is wrong with the file, and was made up for.
-    pub(super) faults: Vec<String>,
+    /// What is wrong with the file, and was worked around.
+    pub(super) warnings: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -60,7 +60,7 @@ impl Char {
 impl Description {
     pub(super) fn compare_count(&mut self, stated: Option<u64>, listed: usize, what: &str) {
         if let Some(stated) = stated.filter(|&stated| stated != listed as u64) {
-            self.faults.push(format!("says that it has {stated} {what}, and lists {listed}"));
+            self.warnings.push(format!("says that it has {stated} {what}, and lists {listed}"));
         }
     }
 
@@ -72,7 +72,7 @@ impl Description {
         if line.height <= 0.0 {
             let bottoms = self.chars.iter().map(|char| char.offset[1] + char.size[1]);
             line.height = bottoms.fold(self.size.abs().max(1.0), f32::max);
-            self.faults.push(format!("has no lineHeight above 0, so {} is used", line.height));
+            self.warnings.push(format!("has no lineHeight above 0, so {} is used", line.height));
         }
         self.check_pages()
     }
@@ -95,23 +95,23 @@ impl Description {
         if let ([(id, _)], Some(&page), 1) = (&mut self.pages[..], used.first(), used.len())
             && *id != page
         {
-            self.faults.push(format!("has its chars on page {page}, and lists only page {id}"));
+            self.warnings.push(format!("has its chars on page {page}, and lists only page {id}"));
             *id = page;
         }
         for (id, _) in self.pages.extract_if(.., |(_, file)| file.trim().is_empty()) {
             if used.contains(&id) {
                 return Err(invalid(format!("page {id} names no file")));
             }
-            self.faults.push(format!("names no file for page {id}, which it does not use"));
+            self.warnings.push(format!("names no file for page {id}, which it does not use"));
         }
         for char in self.chars.iter_mut().filter(|char| !char.is_blank()) {
-            let Ok(place) = self.pages.binary_search_by_key(&char.page, |(id, _)| *id) else {
+            let Ok(index) = self.pages.binary_search_by_key(&char.page, |(id, _)| *id) else {
                 let (id, page) = (char.id as i32, char.page);
                 return Err(invalid(format!(
                     "char {id} is on page {page}, which it does not list"
                 )));
             };
-            char.page = place as i64;
+            char.page = index as i64;
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use crate::font::Ink;
 
 pub(super) struct Page {
     pub(super) size: [u32; 2],
-    /// That of the glyphs that are not packed into one channel.
+    /// The ink of the glyphs that are not packed into one channel.
     pub(super) ink: Ink,
 }
 
@@ -18,7 +18,9 @@ pub(super) fn hold(
 ) -> Result<(Vec<Asset<Texture>>, Vec<Page>)> {
     let paths = description.pages.iter().map(|(_, file)| context.resolve(file));
     let paths = paths.collect::<Result<Vec<_>>>()?;
-    paths.iter().for_each(|path| context.start::<Bitmap>(path));
+    for path in &paths {
+        context.start::<Bitmap>(path);
+    }
     let is_packed = description.chars.iter().any(|char| char.channel().is_some());
     let (mut textures, mut pages) = (Vec::new(), Vec::new());
     for path in &paths {
@@ -35,7 +37,7 @@ pub(super) fn hold(
     Ok((textures, pages))
 }
 
-/// The description cannot be trusted alone: an 8-bit page is grey, whatever it says of alpha.
+/// Looks at the texels, as an 8-bit page is grey whatever the description says of its alpha.
 fn ink(bitmap: &Bitmap, description: &Description) -> Ink {
     if description.distance_range.is_some() {
         return Ink::Distance;

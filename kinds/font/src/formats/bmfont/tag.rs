@@ -10,7 +10,7 @@ use crate::formats::number;
 const MAX_PIXELS: f32 = 65535.0;
 /// A tag has about a dozen, so any past these are not looked at.
 const MAX_ATTRIBUTES: usize = 64;
-/// The last pair is what a word processor makes of the first.
+/// Word processors turn straight quotes into the curly pair.
 const QUOTES: [(char, char); 3] = [('"', '"'), ('\'', '\''), ('“', '”')];
 
 pub(super) struct Tag<'a> {
@@ -33,8 +33,9 @@ impl<'a> Tag<'a> {
             && attributes.len() < MAX_ATTRIBUTES
         {
             let name = before.split_whitespace().next_back().unwrap_or_default();
-            let is_prose = ["face", "file"].iter().any(|it| it.eq_ignore_ascii_case(name));
-            let (value, remainder) = quoted(after).unwrap_or_else(|| unquoted(after, is_prose));
+            let may_have_spaces = ["face", "file"].iter().any(|it| it.eq_ignore_ascii_case(name));
+            let (value, remainder) =
+                quoted(after).unwrap_or_else(|| unquoted(after, may_have_spaces));
             attributes.push((name, value));
             rest = remainder;
         }
@@ -56,42 +57,42 @@ impl<'a> Tag<'a> {
     pub(super) fn pixels(&self, name: &str) -> Result<Option<f32>> {
         let Some(text) = self.text(name).filter(|text| !is_null(text)) else { return Ok(None) };
         let pixels = number(text.trim_end_matches("px")).filter(|it| it.abs() <= MAX_PIXELS);
-        pixels.map(Some).ok_or_else(|| self.fault(name))
+        pixels.map(Some).ok_or_else(|| self.error(name))
     }
 
     pub(super) fn pixels_or_zero(&self, name: &str) -> Result<f32> {
         Ok(self.pixels(name)?.unwrap_or(0.0))
     }
 
-    pub(super) fn needed_pixels(&self, name: &str) -> Result<f32> {
-        self.pixels(name)?.ok_or_else(|| self.lacks(name))
+    pub(super) fn required_pixels(&self, name: &str) -> Result<f32> {
+        self.pixels(name)?.ok_or_else(|| self.missing(name))
     }
 
     /// None if it is missing or null. It may be written as a decimal, such as `3.0`.
-    pub(super) fn whole(&self, name: &str) -> Result<Option<i64>> {
+    pub(super) fn integer(&self, name: &str) -> Result<Option<i64>> {
         let Some(text) = self.text(name).filter(|text| !is_null(text)) else { return Ok(None) };
         let (digits, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
-        let whole = digits.parse().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0'));
-        whole.map(Some).ok_or_else(|| self.fault(name))
+        let integer = digits.parse().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0'));
+        integer.map(Some).ok_or_else(|| self.error(name))
     }
 
     /// Tools write the same 32 bits with and without a sign.
     pub(super) fn id(&self, name: &str) -> Result<u32> {
-        let id = self.whole(name)?.ok_or_else(|| self.lacks(name))?;
+        let id = self.integer(name)?.ok_or_else(|| self.missing(name))?;
         let fits = u32::try_from(id).is_ok() || i32::try_from(id).is_ok();
-        if fits { Ok(id as u32) } else { Err(self.fault(name)) }
+        if fits { Ok(id as u32) } else { Err(self.error(name)) }
     }
 
     /// How many of something the file says that it lists. Hiero writes -1 for none.
     pub(super) fn count(&self, name: &str) -> Option<u64> {
-        self.whole(name).ok().flatten().and_then(|count| count.try_into().ok())
+        self.integer(name).ok().flatten().and_then(|count| count.try_into().ok())
     }
 
-    fn lacks(&self, name: &str) -> Error {
+    fn missing(&self, name: &str) -> Error {
         invalid(format!("line {}: {} has no {name}", self.line, self.name))
     }
 
-    fn fault(&self, name: &str) -> Error {
+    fn error(&self, name: &str) -> Error {
         let text: String = self.text(name).unwrap_or_default().chars().take(40).collect();
         invalid(format!("line {}: {name} cannot be \"{text}\"", self.line))
     }
@@ -126,8 +127,8 @@ fn quoted(text: &str) -> Option<(&str, &str)> {
     (!inside.starts_with(char::is_whitespace) && close == '"').then_some((inside, ""))
 }
 
-/// The same without quotes. Prose runs on to the next attribute, and anything else is one word.
-fn unquoted(text: &str, is_prose: bool) -> (&str, &str) {
+/// The same without quotes. A value is one word, or with `may_have_spaces` all up to the next name.
+fn unquoted(text: &str, may_have_spaces: bool) -> (&str, &str) {
     let trimmed = text.trim_start();
     // In `charset= unicode=1`, the word is the next attribute.
     if trimmed.len() < text.len() && starts_attribute(trimmed) {
@@ -135,11 +136,11 @@ fn unquoted(text: &str, is_prose: bool) -> (&str, &str) {
     }
     // Hiero runs a long number into the next name, as in `id=128512x=704`.
     let after_number = trimmed.trim_start_matches(|it: char| it.is_ascii_digit() || it == '-');
-    if !is_prose && after_number.len() < trimmed.len() && starts_attribute(after_number) {
+    if !may_have_spaces && after_number.len() < trimmed.len() && starts_attribute(after_number) {
         return trimmed.split_at(trimmed.len() - after_number.len());
     }
     let mut rest = word(trimmed).1;
-    while is_prose && !rest.trim_start().is_empty() && !starts_attribute(rest.trim_start()) {
+    while may_have_spaces && !rest.trim_start().is_empty() && !starts_attribute(rest.trim_start()) {
         rest = word(rest.trim_start()).1;
     }
     trimmed.split_at(trimmed.len() - rest.len())

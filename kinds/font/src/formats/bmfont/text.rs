@@ -1,10 +1,6 @@
 //! BMFont's text and XML forms, which have the same tags and attributes.
 
-use std::borrow::Cow;
-
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use sutler_core::Result;
-use sutler_data::text::decode;
 use sutler_data::{Element, Xml};
 
 use super::description::{Char, Description, Line};
@@ -23,19 +19,19 @@ struct Reader {
     unfinished_line: Option<usize>,
 }
 
-pub(super) fn parse(file: &[u8], name: &str) -> Result<Description> {
+pub(super) fn parse(file: &[u8]) -> Result<Description> {
     let mut reader = Reader::default();
-    // Programs in C write the zero that ends their string, and others the letter of char 0.
-    let mut file = Cow::from(file);
-    let is_utf16 = Encoding::for_bom(&file).is_some_and(|(encoding, _)| encoding != UTF_8)
-        || file.iter().take(4).any(|&byte| byte == 0);
-    if !is_utf16 && file.contains(&0) {
-        reader.description.faults.push("has zero bytes in its text".into());
-        file = file.iter().map(|&byte| if byte == 0 { b' ' } else { byte }).collect();
+    let mut text = charset::decode(file);
+    if text.chars().take(4).any(|character| character == '\0') {
+        return Err(invalid(
+            "it holds zero bytes, so it is not text, or is UTF-16 without a byte order mark",
+        ));
     }
-    // BMFont writes names in the system's code page. A byte order mark overrides this.
-    let encoding = if str::from_utf8(&file).is_ok() { UTF_8 } else { WINDOWS_1252 };
-    let text = decode(&file, encoding, name)?;
+    // Programs in C write the zero that ends their string, and others the letter of char 0.
+    if text.contains('\0') {
+        reader.description.warnings.push("has zero bytes in its text".into());
+        text = text.replace('\0', " ").into();
+    }
     match text.trim_start().chars().next() {
         None => return Err(invalid("the file is empty")),
         Some('<') => {
@@ -44,7 +40,7 @@ pub(super) fn parse(file: &[u8], name: &str) -> Result<Description> {
             reader.unfinished_line = None;
         }
         Some(_) => {
-            for (text, line) in text.split(['\n', '\r']).zip(1..) {
+            for (text, line) in text.lines().flat_map(|line| line.split('\r')).zip(1..) {
                 reader.read(&Tag::of_line(text, line))?;
             }
         }
@@ -72,7 +68,10 @@ impl Reader {
 
     fn read_element(&mut self, element: &Element) -> Result<()> {
         self.read(&Tag::of_element(element))?;
-        element.children().iter().try_for_each(|child| self.read_element(child))
+        for child in element.children() {
+            self.read_element(child)?;
+        }
+        Ok(())
     }
 
     fn read(&mut self, tag: &Tag<'_>) -> Result<()> {
@@ -92,9 +91,9 @@ impl Reader {
                 font.channels = ["redChnl", "greenChnl", "blueChnl", "alphaChnl"]
                     .map(|name| tag.text(name).and_then(|text| text.parse().ok()).unwrap_or(0));
             }
-            "distancefield" => font.distance_range = Some(tag.needed_pixels("distanceRange")?),
+            "distancefield" => font.distance_range = Some(tag.required_pixels("distanceRange")?),
             "page" => {
-                let id = tag.whole("id")?.unwrap_or(font.pages.len() as i64);
+                let id = tag.integer("id")?.unwrap_or(font.pages.len() as i64);
                 font.pages.push((id, tag.text("file").unwrap_or_default().into()));
             }
             "chars" => self.stated_chars = tag.count("count"),
@@ -115,7 +114,7 @@ impl Reader {
             && let Some((name, value)) = tag.first_null()
         {
             self.has_null = true;
-            font.faults.push(format!("has \"{value}\" for {name} in line {}", tag.line));
+            font.warnings.push(format!("has \"{value}\" for {name} in line {}", tag.line));
         }
         Ok(())
     }
@@ -129,8 +128,8 @@ fn char(tag: &Tag<'_>) -> Result<Char> {
         ([0.0; 2], [0.0; 2])
     } else {
         (
-            [tag.needed_pixels("x")?, tag.needed_pixels("y")?],
-            [tag.needed_pixels("width")?, tag.needed_pixels("height")?],
+            [tag.required_pixels("x")?, tag.required_pixels("y")?],
+            [tag.required_pixels("width")?, tag.required_pixels("height")?],
         )
     };
     Ok(Char {
@@ -138,8 +137,8 @@ fn char(tag: &Tag<'_>) -> Result<Char> {
         corner,
         size,
         offset: [tag.pixels_or_zero("xoffset")?, tag.pixels_or_zero("yoffset")?],
-        advance: tag.needed_pixels("xadvance")?,
-        page: tag.whole("page")?.unwrap_or(0),
-        channels: tag.whole("chnl")?.unwrap_or(0).clamp(0, 15) as u8,
+        advance: tag.required_pixels("xadvance")?,
+        page: tag.integer("page")?.unwrap_or(0),
+        channels: tag.integer("chnl")?.unwrap_or(0).clamp(0, 15) as u8,
     })
 }

@@ -1,6 +1,6 @@
 //! Pages that glyphs are added to and never leave.
 //!
-//! The pages themselves exist only in renderers. The atlas is the list of patches that fills them,
+//! The pages themselves exist only in renderers. The atlas is the list of updates that fills them,
 //! so what has changed is the end of that list. Its one lock is never held while drawing.
 
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -9,8 +9,8 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 use sutler_core::vfs::hash::HashMap;
 use sutler_image::Rect;
 
-use crate::font::layout::{Look, Sprite};
-use crate::font::{AtlasCursor, Ink, Patch};
+use crate::font::source::{GlyphEntry, Sprite};
+use crate::font::{AtlasCursor, AtlasUpdate, Ink};
 
 /// The largest texture that every device takes.
 const MAX_PAGE_SIDE: u32 = 2048;
@@ -19,7 +19,7 @@ pub(crate) const MAX_TEXELS: u64 = MAX_PAGES as u64 * (MAX_PAGE_SIDE as u64).pow
 /// What is left of a page inside a border.
 pub(crate) const MAX_GLYPH_SIDE: u32 = MAX_PAGE_SIDE - 2;
 
-/// A glyph's picture, before it has a place.
+/// A glyph's picture, before it is packed into a page.
 pub(crate) struct Image {
     /// From the glyph's origin. No side is 0 or more than `MAX_GLYPH_SIDE`.
     pub(crate) bounds: Rect,
@@ -29,10 +29,10 @@ pub(crate) struct Image {
 }
 
 /// A glyph's picture, or why it has none.
-pub(crate) type Drawn = Result<Image, Look>;
+pub(crate) type Drawn = Result<Image, GlyphEntry>;
 
 pub(crate) struct Atlas {
-    /// Never 0, which is that of a new cursor.
+    /// Never 0, which a new cursor has.
     id: u64,
     first_side: u32,
     content: RwLock<Content>,
@@ -40,8 +40,8 @@ pub(crate) struct Atlas {
 
 #[derive(Default)]
 struct Content {
-    looks: HashMap<u32, Look>,
-    patches: Vec<Patch>,
+    entries: HashMap<u32, GlyphEntry>,
+    updates: Vec<AtlasUpdate>,
     pages: Vec<Page>,
     has_overflowed: bool,
 }
@@ -65,60 +65,65 @@ impl Atlas {
         }
     }
 
-    pub(crate) fn get(&self, glyph: u32) -> Option<Look> {
-        self.read().looks.get(&glyph).copied()
+    pub(crate) fn get(&self, glyph: u32) -> Option<GlyphEntry> {
+        self.read().entries.get(&glyph).copied()
     }
 
     /// Adds a glyph, unless another thread has just done so.
-    pub(crate) fn insert(&self, glyph: u32, drawn: Drawn) -> Look {
+    pub(crate) fn insert(&self, glyph: u32, drawn: Drawn) -> GlyphEntry {
         let mut content = self.content.write().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&look) = content.looks.get(&glyph) {
-            return look;
+        if let Some(&entry) = content.entries.get(&glyph) {
+            return entry;
         }
-        let look = drawn.map_or_else(|look| look, |image| content.add(&image, self.first_side));
-        content.looks.insert(glyph, look);
-        look
+        let entry = match drawn {
+            Ok(image) => content.add(&image, self.first_side),
+            Err(entry) => entry,
+        };
+        content.entries.insert(glyph, entry);
+        entry
     }
 
-    pub(crate) fn changes(&self, cursor: &mut AtlasCursor) -> Vec<Patch> {
+    pub(crate) fn changes(&self, cursor: &mut AtlasCursor) -> Vec<AtlasUpdate> {
         let content = self.read();
-        let seen = if cursor.atlas == self.id { cursor.patches } else { 0 };
-        *cursor = AtlasCursor { atlas: self.id, patches: content.patches.len() };
-        content.patches[seen..].to_vec()
+        let seen = if cursor.atlas == self.id { cursor.updates } else { 0 };
+        *cursor = AtlasCursor { atlas: self.id, updates: content.updates.len() };
+        content.updates[seen..].to_vec()
     }
 
     /// Each glyph that has a picture, in the order that they were added.
     #[cfg(feature = "msdf")]
     pub(crate) fn images(&self) -> Vec<(u32, Image)> {
         let content = self.read();
-        let sprites = content.looks.iter().filter_map(|(&glyph, look)| match look {
-            Look::Sprite(sprite) => {
+        let sprites = content.entries.iter().filter_map(|(&glyph, entry)| match entry {
+            GlyphEntry::Sprite(sprite) => {
                 Some(((sprite.page, sprite.rect.x - 1, sprite.rect.y - 1), (glyph, *sprite)))
             }
             _ => None,
         });
         let sprites: HashMap<_, _> = sprites.collect();
-        let image = |patch: &Patch| {
-            let (glyph, sprite) = sprites[&(patch.page, patch.rect.x, patch.rect.y)];
-            let stride = patch.texels.len() / patch.rect.height as usize;
-            let texel = stride / patch.rect.width as usize;
-            let rows = patch.texels.chunks_exact(stride).skip(1).take(sprite.rect.height as usize);
+        let image = |update: &AtlasUpdate| {
+            let (glyph, sprite) = sprites[&(update.page, update.rect.x, update.rect.y)];
+            let stride = update.texels.len() / update.rect.height as usize;
+            let texel = stride / update.rect.width as usize;
+            let rows = update.texels.chunks_exact(stride).skip(1).take(sprite.rect.height as usize);
             let texels = rows.flat_map(|row| &row[texel..stride - texel]).copied().collect();
             let bounds =
                 Rect { x: sprite.offset[0] as i32, y: sprite.offset[1] as i32, ..sprite.rect };
             (glyph, Image { bounds, texels, ink: sprite.ink })
         };
-        content.patches.iter().map(image).collect()
+        content.updates.iter().map(image).collect()
     }
 
     pub(crate) fn has_overflowed(&self) -> bool {
         self.read().has_overflowed
     }
 
-    pub(crate) fn size(&self) -> usize {
+    pub(crate) fn memory_size(&self) -> usize {
         let content = self.read();
-        let texels: usize = content.patches.iter().map(|patch| patch.texels.len()).sum();
-        texels + size_of_val(&*content.patches) + content.looks.len() * size_of::<(u32, Look)>()
+        let texels: usize = content.updates.iter().map(|update| update.texels.len()).sum();
+        texels
+            + size_of_val(&*content.updates)
+            + content.entries.len() * size_of::<(u32, GlyphEntry)>()
     }
 
     fn read(&self) -> RwLockReadGuard<'_, Content> {
@@ -127,15 +132,20 @@ impl Atlas {
 }
 
 impl Content {
-    fn add(&mut self, image: &Image, first_side: u32) -> Look {
+    fn add(&mut self, image: &Image, first_side: u32) -> GlyphEntry {
         let Rect { x, y, width, height } = image.bounds;
         let Some((page, area)) = self.allocate(width + 2, height + 2, first_side) else {
             self.has_overflowed = true;
-            return Look::Undrawn;
+            return GlyphEntry::Undrawn;
         };
         let page_side = self.pages[page].side;
-        self.patches.push(Patch { page, page_side, rect: area, texels: bordered(image).into() });
-        Look::Sprite(Sprite {
+        self.updates.push(AtlasUpdate {
+            page,
+            page_side,
+            rect: area,
+            texels: bordered(image).into(),
+        });
+        GlyphEntry::Sprite(Sprite {
             page,
             page_size: [page_side; 2],
             rect: Rect { x: area.x + 1, y: area.y + 1, width, height },
@@ -146,7 +156,8 @@ impl Content {
 
     fn allocate(&mut self, width: u32, height: u32, first_side: u32) -> Option<(usize, Rect)> {
         let mut pages = self.pages.iter_mut().enumerate();
-        if let found @ Some(_) = pages.find_map(|(at, page)| Some((at, page.take(width, height)?)))
+        if let found @ Some(_) =
+            pages.find_map(|(at, page)| Some((at, page.allocate(width, height)?)))
         {
             return found;
         }
@@ -157,14 +168,14 @@ impl Content {
         let side = self.pages.last().map_or(first_side, |page| page.side * 2);
         let side = side.max(width.max(height).next_power_of_two()).min(MAX_PAGE_SIDE);
         let mut page = Page { side, shelves: Vec::new() };
-        let area = page.take(width, height)?;
+        let area = page.allocate(width, height)?;
         self.pages.push(page);
         Some((self.pages.len() - 1, area))
     }
 }
 
 impl Page {
-    fn take(&mut self, width: u32, height: u32) -> Option<Rect> {
+    fn allocate(&mut self, width: u32, height: u32) -> Option<Rect> {
         let bottom = self.shelves.last().map_or(0, |last| last.y as u32 + last.height);
         let can_add = bottom + height <= self.side && width <= self.side;
         let tallest = if can_add { height + height / 3 + 3 } else { self.side };

@@ -1,4 +1,4 @@
-//! One face of a TrueType or OpenType file: a hidden asset, so that all its sizes share it.
+//! One face of a TrueType or OpenType file: an internal asset, so that all its sizes share it.
 
 use std::sync::Arc;
 
@@ -7,12 +7,9 @@ use skrifa::font::name::NameId;
 use skrifa::raw::{FileRef, FontRef};
 use sutler_core::{Buffer, Context, Error, ErrorKind, Kind, LoadResult, Result};
 
-use crate::formats::{bad, number, without_index};
+use crate::formats::{bad_descriptor, is_default, is_truetype, number, without_index};
 
-/// The name of the embedded font.
-pub(crate) const DEFAULT: &str = "default";
-
-const NEEDED: [&[u8; 4]; 5] = [b"head", b"maxp", b"hhea", b"hmtx", b"cmap"];
+const REQUIRED: [&[u8; 4]; 5] = [b"head", b"maxp", b"hhea", b"hmtx", b"cmap"];
 /// The other tables that are read. Damage to the rest, such as a signature, does no harm.
 const USED: [&[u8; 4]; 10] =
     [b"glyf", b"loca", b"CFF ", b"CFF2", b"gvar", b"GPOS", b"GSUB", b"kern", b"name", b"OS/2"];
@@ -33,8 +30,8 @@ impl Face {
     pub(crate) fn axes(&self, context: &Context<'_>) -> Result<Vec<(Tag, f32)>> {
         let setting = |tag: Tag| {
             let text = context.flag(tag.to_string().trim_end())?;
-            let fault = || bad(format!("the axis {tag} takes a number, not \"{text}\""));
-            Some(number(text).map(|value| (tag, value)).ok_or_else(fault))
+            let error = || bad_descriptor(format!("the axis {tag} takes a number, not \"{text}\""));
+            Some(number(text).map(|value| (tag, value)).ok_or_else(error))
         };
         self.font.axes().iter().filter_map(|axis| setting(axis.tag())).collect()
     }
@@ -79,11 +76,6 @@ impl Kind for Face {
     }
 }
 
-/// A file of the same name wins.
-pub(crate) fn is_default(context: &mut Context<'_>, name: &str) -> bool {
-    name.eq_ignore_ascii_case(DEFAULT) && !context.exists(name)
-}
-
 #[cfg(feature = "default-font")]
 fn embedded() -> Result<Buffer> {
     Ok(Buffer::from_static(include_bytes!("../../default/OpenSans-Regular.ttf")))
@@ -91,14 +83,10 @@ fn embedded() -> Result<Buffer> {
 
 #[cfg(not(feature = "default-font"))]
 fn embedded() -> Result<Buffer> {
-    Err(Error::new(ErrorKind::Unsupported, "the default font needs the feature default-font"))
-}
-
-pub(crate) fn is_scalable(file: &[u8]) -> bool {
-    matches!(
-        file.first_chunk(),
-        Some(b"\0\x01\0\0" | b"OTTO" | b"true" | b"ttcf" | b"wOFF" | b"wOF2")
-    )
+    Err(Error::new(
+        ErrorKind::Unsupported,
+        "the default font needs sutler's `default-font` feature",
+    ))
 }
 
 fn directory(file: &[u8], index: u32) -> Result<FontRef<'_>> {
@@ -108,7 +96,7 @@ fn directory(file: &[u8], index: u32) -> Result<FontRef<'_>> {
     if file.starts_with(b"wOF") {
         return Err(Error::new(ErrorKind::Unsupported, "it is a WOFF; convert it to TTF or OTF"));
     }
-    if !is_scalable(file) {
+    if !is_truetype(file) {
         return Err(invalid("it is not a TrueType or OpenType font"));
     }
     let damaged = |_| invalid("its list of tables is cut short or damaged");
@@ -118,7 +106,9 @@ fn directory(file: &[u8], index: u32) -> Result<FontRef<'_>> {
     };
     match faces {
         0 => Err(invalid("the collection is empty or cut short")),
-        _ if index >= faces => Err(bad(format!("it has no face {index}: only 0 to {}", faces - 1))),
+        _ if index >= faces => {
+            Err(bad_descriptor(format!("it has no face {index}: only 0 to {}", faces - 1)))
+        }
         _ => FontRef::from_index(file, index).map_err(damaged),
     }
 }
@@ -127,7 +117,7 @@ fn directory(file: &[u8], index: u32) -> Result<FontRef<'_>> {
 fn check_tables(font: &FontRef<'_>, file_len: usize) -> Result<()> {
     let records = font.table_directory.table_records();
     let find = |tag: &[u8; 4]| records.iter().find(|record| record.tag() == Tag::new(tag));
-    for record in NEEDED.into_iter().chain(USED).filter_map(find) {
+    for record in REQUIRED.into_iter().chain(USED).filter_map(find) {
         let end = u64::from(record.offset()) + u64::from(record.length());
         if end > file_len as u64 {
             let tag = record.tag();
@@ -140,7 +130,7 @@ fn check_tables(font: &FontRef<'_>, file_len: usize) -> Result<()> {
     if !has_any([b"glyf", b"CFF ", b"CFF2"]) && has_any([b"CBDT", b"EBDT", b"sbix"]) {
         return Err(Error::new(ErrorKind::Unsupported, "it has only bitmaps, and no outlines"));
     }
-    match NEEDED.into_iter().find(|tag| find(tag).is_none()) {
+    match REQUIRED.into_iter().find(|tag| find(tag).is_none()) {
         Some(tag) => Err(invalid(format!("it has no {} table", Tag::new(tag)))),
         None => Ok(()),
     }

@@ -9,8 +9,8 @@ use sutler_core::{Context, Error, ErrorKind, Kind, Result};
 use super::atlas::{Atlas, Drawn, Image, MAX_PAGES, MAX_TEXELS};
 use super::outline::Outline;
 use crate::font::Ink;
-use crate::font::layout::Look;
-use crate::formats::characters;
+use crate::font::source::GlyphEntry;
+use crate::formats::bad_descriptor;
 
 /// A way to draw an outline, given the texels in an em.
 pub(crate) type Draw = fn(&Outline, f32) -> Drawn;
@@ -21,7 +21,7 @@ pub(crate) struct Glyphs {
     pub(crate) atlas: Atlas,
     scaler: Arc<ScalerFont>,
     draw: Draw,
-    distance_range: Option<f32>,
+    pub(crate) distance_range: Option<f32>,
     name: String,
     warning: Once,
 }
@@ -56,26 +56,22 @@ impl Glyphs {
 
     /// The same glyphs with an empty atlas.
     #[cfg(feature = "inspect")]
-    pub(crate) fn afresh(&self) -> Self {
+    pub(crate) fn with_empty_atlas(&self) -> Self {
         Self::new(&self.name, self.scaler.clone(), self.em, self.draw, self.distance_range)
     }
 
-    pub(crate) fn distance_range(&self) -> Option<f32> {
-        self.distance_range
-    }
-
-    pub(crate) fn look(&self, glyph: u32) -> Look {
+    pub(crate) fn entry(&self, glyph: u32) -> GlyphEntry {
         self.atlas.get(glyph).unwrap_or_else(|| {
             let drawn = Outline::of(&self.scaler, glyph).and_then(|it| (self.draw)(&it, self.em));
             let cause =
                 if drawn.is_ok() { "does not fit the atlas" } else { "is damaged or too large" };
-            let look = self.atlas.insert(glyph, drawn);
-            if matches!(look, Look::Undrawn) {
+            let entry = self.atlas.insert(glyph, drawn);
+            if matches!(entry, GlyphEntry::Undrawn) {
                 self.warning.call_once(|| {
                     log::warn!(target: "sutler", "\"{}\": glyph {glyph} {cause}", self.name);
                 });
             }
-            look
+            entry
         })
     }
 
@@ -102,7 +98,7 @@ impl Glyphs {
         }
         context.pool().check(texels * if self.distance_range.is_some() { 4 } else { 1 })?;
         for &glyph in &glyphs {
-            self.look(glyph);
+            self.entry(glyph);
             if self.atlas.has_overflowed() {
                 return Err(too_many());
             }
@@ -111,7 +107,7 @@ impl Glyphs {
     }
 }
 
-/// Distance fields serve every size, so they are a hidden asset that the sizes share.
+/// Distance fields serve every size, so they are an internal asset that the sizes share.
 impl Kind for Glyphs {
     const NAME: &'static str = "msdf";
     const IS_INTERNAL: bool = true;
@@ -122,11 +118,36 @@ impl Kind for Glyphs {
     }
 
     fn memory_size(&self) -> usize {
-        self.atlas.size()
+        self.atlas.memory_size()
     }
 }
 
 fn rasterise(outline: &Outline, _: f32) -> Drawn {
     let bounds = outline.bounds(0)?;
     Ok(Image { bounds, texels: outline.coverage(bounds, 1), ink: Ink::Color })
+}
+
+/// The code points of the `Chars` flag, in order and each once.
+fn characters(list: &str) -> Result<Vec<char>> {
+    let code = |text: &str| {
+        let digits = text.trim().trim_start_matches(['U', 'u', '+']);
+        u32::from_str_radix(digits, 16).ok().filter(|&code| code <= char::MAX.into())
+    };
+    let range = |text: &str| {
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        code(first).zip(code(last)).filter(|(first, last)| first <= last).ok_or_else(|| {
+            bad_descriptor(format!(
+                "Chars is code points in hex, such as 20-7e,20ac, not \"{text}\""
+            ))
+        })
+    };
+    let items = list.split(',').filter(|item| !item.trim().is_empty());
+    let mut ranges = items.map(range).collect::<Result<Vec<_>>>()?;
+    ranges.sort_unstable();
+    let (mut characters, mut next) = (Vec::new(), 0);
+    for (first, last) in ranges {
+        characters.extend((first.max(next)..=last).filter_map(char::from_u32));
+        next = next.max(last + 1);
+    }
+    Ok(characters)
 }

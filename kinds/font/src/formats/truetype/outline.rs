@@ -5,7 +5,7 @@ use sutler_image::Rect;
 use zeno::{Command, Mask, Point, Transform};
 
 use super::atlas::MAX_GLYPH_SIDE;
-use crate::font::layout::Look;
+use crate::font::source::GlyphEntry;
 
 /// TrueType allows a glyph no more points than this.
 const MAX_COMMANDS: usize = 1 << 16;
@@ -13,47 +13,48 @@ const MAX_COMMANDS: usize = 1 << 16;
 /// a display font's glyphs at the largest size take a small part of it.
 const MAX_STEPS: f32 = 1e8;
 /// How far from its origin a glyph may lie.
-const MAX_REACH: f32 = 32768.0;
+const MAX_COORDINATE: f32 = 32768.0;
 
 pub(crate) struct Outline {
     pub(crate) commands: Vec<Command>,
     min: Point,
     max: Point,
     last: Point,
-    /// At least the texels that its edges cross.
-    travel: f32,
+    /// An upper bound on the texels that its edges cross.
+    edge_length: f32,
 }
 
 impl Outline {
-    /// An outline that encloses something, or else the glyph's look.
-    pub(crate) fn of(scaler: &ScalerFont, glyph: u32) -> Result<Self, Look> {
+    /// Fails with the glyph's entry if it is blank or cannot be drawn.
+    pub(crate) fn of(scaler: &ScalerFont, glyph: u32) -> Result<Self, GlyphEntry> {
         let (min, max) = (Point::new(f32::MAX, f32::MAX), Point::new(f32::MIN, f32::MIN));
-        let mut outline = Self { commands: Vec::new(), min, max, last: Point::ZERO, travel: 0.0 };
-        let source = scaler.outline(GlyphId::new(glyph)).ok_or(Look::Undrawn)?;
-        source.draw(DrawMemory::Scratch, &mut outline).map_err(|_| Look::Undrawn)?;
+        let mut outline =
+            Self { commands: Vec::new(), min, max, last: Point::ZERO, edge_length: 0.0 };
+        let source = scaler.outline(GlyphId::new(glyph)).ok_or(GlyphEntry::Undrawn)?;
+        source.draw(DrawMemory::Scratch, &mut outline).map_err(|_| GlyphEntry::Undrawn)?;
         let Self { min, max, .. } = outline;
         if min.x >= max.x || min.y >= max.y {
-            return Err(Look::Blank);
+            return Err(GlyphEntry::Blank);
         }
-        let is_near = [min.x, min.y, max.x, max.y].iter().all(|at| at.abs() < MAX_REACH);
-        let cells_in_a_row = (outline.travel / (max.y - min.y).max(1.0)).min(max.x - min.x);
+        let is_near = [min.x, min.y, max.x, max.y].iter().all(|at| at.abs() < MAX_COORDINATE);
+        let cells_in_a_row = (outline.edge_length / (max.y - min.y).max(1.0)).min(max.x - min.x);
         if is_near
             && outline.commands.len() < MAX_COMMANDS
-            && outline.travel * cells_in_a_row <= MAX_STEPS
+            && outline.edge_length * cells_in_a_row <= MAX_STEPS
         {
             Ok(outline)
         } else {
-            Err(Look::Undrawn)
+            Err(GlyphEntry::Undrawn)
         }
     }
 
     /// The whole texels that hold it and `margin` more on each side, if they fit a page.
-    pub(crate) fn bounds(&self, margin: u32) -> Result<Rect, Look> {
+    pub(crate) fn bounds(&self, margin: u32) -> Result<Rect, GlyphEntry> {
         let (min, max) = (self.min.floor(), self.max.ceil());
         let [x, y] = [min.x, min.y].map(|at| at as i32 - margin as i32);
         let [width, height] = [max.x - min.x, max.y - min.y].map(|len| len as u32 + 2 * margin);
         let fits = width.max(height) <= MAX_GLYPH_SIDE;
-        fits.then_some(Rect { x, y, width, height }).ok_or(Look::Undrawn)
+        fits.then_some(Rect { x, y, width, height }).ok_or(GlyphEntry::Undrawn)
     }
 
     /// How much of each texel of `bounds` it covers, with `zoom` samples to a texel's side.
@@ -67,7 +68,7 @@ impl Outline {
     fn add<const N: usize>(&mut self, points: [[f32; 2]; N], command: fn([Point; N]) -> Command) {
         let points = points.map(|[x, y]| Point::new(x, -y));
         for point in points {
-            self.travel += (point.x - self.last.x).abs() + (point.y - self.last.y).abs();
+            self.edge_length += (point.x - self.last.x).abs() + (point.y - self.last.y).abs();
             self.last = point;
             self.min = Point::new(self.min.x.min(point.x), self.min.y.min(point.y));
             self.max = Point::new(self.max.x.max(point.x), self.max.y.max(point.y));

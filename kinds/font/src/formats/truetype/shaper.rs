@@ -1,10 +1,10 @@
-//! Turns a run of text into glyphs and their places, by a font's own tables.
+//! Turns a run of text into glyphs and their positions, by a font's own tables.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
 use harfrust::{Buffer, Feature, Script, ShapeOptions, ShapePlan, ShaperFont, Tag};
 
-use crate::font::layout::Placed;
+use crate::font::source::PositionedGlyph;
 
 pub(crate) struct Shaper {
     pub(crate) font: skrifa::Font,
@@ -19,12 +19,8 @@ impl Shaper {
         Self { scale: size / f32::from(font.units_per_em()), font, plans: Mutex::default() }
     }
 
-    pub(crate) fn has(&self, character: char) -> bool {
-        self.font.charmap().map_unicode(character).is_some()
-    }
-
-    /// Places the glyphs of text that has no line breaks or tabs, and returns its advance.
-    pub(crate) fn run(&self, text: &str, mut place: impl FnMut(Placed)) -> f32 {
+    /// Positions the glyphs of text that has no line breaks or tabs, and returns its advance.
+    pub(crate) fn shape(&self, text: &str, emit: &mut dyn FnMut(PositionedGlyph)) -> f32 {
         let font = ShaperFont::new(&self.font);
         let mut buffer = Buffer::new();
         let (mut start, mut pen) = (0, 0i64);
@@ -38,7 +34,7 @@ impl Shaper {
                 for (info, at) in buffer.glyph_infos().iter().zip(buffer.glyph_positions()) {
                     let units = [(pen + i64::from(at.x_offset)) as f32, -(at.y_offset as f32)];
                     let origin = units.map(|units| units * self.scale);
-                    place(Placed {
+                    emit(PositionedGlyph {
                         glyph: info.glyph_id,
                         origin,
                         index: start + info.cluster as usize,

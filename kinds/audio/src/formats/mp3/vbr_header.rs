@@ -11,7 +11,7 @@ const DECODER_DELAY: i64 = 529;
 
 /// What a Xing, Info or VBRI header says. It fills the first packet, in place of audio.
 #[derive(Default)]
-pub(super) struct Summary {
+pub(super) struct VbrHeader {
     pub(super) packets: Option<i64>,
     /// Those of all the packets, its own included.
     pub(super) bytes: Option<i64>,
@@ -33,7 +33,7 @@ impl Trim {
     }
 }
 
-impl Summary {
+impl VbrHeader {
     pub(super) fn parse(packet: &[u8], header: &Header) -> Option<Self> {
         let number =
             |at: usize| Some(i64::from(u32::from_be_bytes(*packet.get(at..)?.first_chunk()?)));
@@ -48,8 +48,8 @@ impl Summary {
             return Some(Self { packets, bytes, may_count_itself: true, trim });
         }
         // Encoders differ on whether a checksum moves it.
-        let places = [header.side_info().end, 4 + header.side_info().len()];
-        let start = places.into_iter().find(|&at| says(at, &[b"Xing", b"Info"]))?;
+        let offsets = [header.side_info().end, 4 + header.side_info().len()];
+        let start = offsets.into_iter().find(|&at| says(at, &[b"Xing", b"Info"]))?;
         let flags = number(start + 4)?;
         // Each flag announces a field: packets, bytes, a table for seeking, and quality.
         let field = |index: usize| {

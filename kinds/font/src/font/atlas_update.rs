@@ -7,14 +7,14 @@ use sutler_image::Rect;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct AtlasCursor {
     pub(crate) atlas: u64,
-    pub(crate) patches: usize,
+    pub(crate) updates: usize,
 }
 
 /// Texels to copy into a page of an atlas: one glyph, inside a clear border.
 ///
-/// Patches never overlap, and filtering never reads outside them, so a page need not be cleared.
+/// Updates never overlap, and filtering never reads outside them, so a page need not be cleared.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Patch {
+pub struct AtlasUpdate {
     pub(crate) page: usize,
     pub(crate) page_side: u32,
     pub(crate) rect: Rect,
@@ -22,7 +22,7 @@ pub struct Patch {
     pub(crate) texels: Buffer,
 }
 
-impl Patch {
+impl AtlasUpdate {
     /// The page that it belongs in.
     pub fn page(&self) -> usize {
         self.page
