@@ -32,10 +32,10 @@ impl Kind for Clip {
     const NAME: &'static str = "kira_sound";
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
-        let key = (context.flags())
-            .fold(Key::<Sound>::from(context.body()), |key, (name, value)| {
-                key.with_flag(name, value)
-            });
+        let mut key = Key::<Sound>::from(context.body());
+        for (name, value) in context.flags() {
+            key = key.with_flag(name, value);
+        }
         let sound = context.consume(key)?;
         context.pool().check(sound.frames().saturating_mul(size_of::<Frame>() as u64))?;
         Ok(Self {

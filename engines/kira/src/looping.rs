@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use kira::sound::{EndPosition, PlaybackPosition, Region};
 
-/// The part of the region that was asked for that the file has, where the whole stands for the
-/// file's loop points. kira never leaves a loop of no frames, and a save can shorten any file.
+/// Clips a loop region to the file, which a save can shorten. `..` stands for the file's loop points.
+/// An empty region becomes no loop, because kira would never leave it.
 pub(crate) fn region(
     asked: Option<Region>,
     points: Option<Range<u64>>,

@@ -1,4 +1,4 @@
-//! The one piece of music that is on, which follows its file through reloads.
+//! The one piece of music that is playing, which follows its file through reloads.
 
 use std::time::{Duration, Instant};
 
@@ -11,15 +11,15 @@ use sutler::{Asset, Error, Music, Request};
 use crate::decoder::MusicDecoder;
 use crate::looping;
 
-/// How long broken music rests before it is tried again.
-const REST: Duration = Duration::from_secs(1);
+/// How long to wait before starting music again after its stream has failed.
+const RETRY_DELAY: Duration = Duration::from_secs(1);
 
 pub(crate) struct MusicPlayer {
     pub(crate) track: TrackHandle,
-    piece: Option<Piece>,
+    current: Option<CurrentMusic>,
 }
 
-struct Piece {
+struct CurrentMusic {
     music: Request<Music>,
     settings: StreamingSoundSettings,
     /// The asset's revision when it was last started.
@@ -27,20 +27,24 @@ struct Piece {
     handle: Option<StreamingSoundHandle<Error>>,
     /// A save in place can break the stream, and if it writes the same bytes no reload follows.
     broken_at: Option<Instant>,
-    /// For this revision.
+    /// Whether an error has been logged for this revision.
     has_logged: bool,
 }
 
 impl MusicPlayer {
     pub(crate) fn new(track: TrackHandle) -> Self {
-        Self { track, piece: None }
+        Self { track, current: None }
     }
 
     pub(crate) fn play(&mut self, music: Request<Music>, settings: StreamingSoundSettings) {
         self.update();
-        if self.piece.as_ref().is_none_or(|piece| piece.music.info().id() != music.info().id()) {
+        if self
+            .current
+            .as_ref()
+            .is_none_or(|current| current.music.info().id() != music.info().id())
+        {
             self.stop(Tween::default());
-            self.piece = Some(Piece {
+            self.current = Some(CurrentMusic {
                 music,
                 settings,
                 revision: None,
@@ -53,24 +57,26 @@ impl MusicPlayer {
     }
 
     pub(crate) fn stop(&mut self, fade: Tween) {
-        if let Some(mut handle) = self.piece.take().and_then(|piece| piece.handle) {
+        if let Some(mut handle) = self.current.take().and_then(|current| current.handle) {
             handle.stop(fade);
         }
     }
 
     pub(crate) fn handle(&mut self) -> Option<&mut StreamingSoundHandle<Error>> {
-        self.piece.as_mut()?.handle.as_mut()
+        self.current.as_mut()?.handle.as_mut()
     }
 
     pub(crate) fn update(&mut self) {
-        self.piece.take_if(|piece| piece.has_ended());
-        if let Some(piece) = &mut self.piece
-            && let Some(music) = piece.music.ready().cloned()
+        if self.current.as_mut().is_some_and(CurrentMusic::has_ended) {
+            self.current = None;
+        }
+        if let Some(current) = &mut self.current
+            && let Some(music) = current.music.ready().cloned()
         {
-            let is_new = piece.revision.replace(music.revision()) != Some(music.revision());
-            piece.has_logged &= !is_new;
-            if is_new || piece.broken_at.is_some_and(|at| at.elapsed() >= REST) {
-                piece.start(&music, &mut self.track);
+            let is_new = current.revision.replace(music.revision()) != Some(music.revision());
+            current.has_logged &= !is_new;
+            if is_new || current.broken_at.is_some_and(|at| at.elapsed() >= RETRY_DELAY) {
+                current.start(&music, &mut self.track);
             }
         }
     }
@@ -79,12 +85,14 @@ impl MusicPlayer {
     pub(crate) fn set_track(&mut self, track: TrackHandle) {
         self.update();
         self.track = track;
-        self.piece.iter_mut().for_each(|piece| piece.revision = None);
+        if let Some(current) = &mut self.current {
+            current.revision = None;
+        }
         self.update();
     }
 }
 
-impl Piece {
+impl CurrentMusic {
     /// Also logs the error that broke its stream, once.
     fn has_ended(&mut self) -> bool {
         let Some(handle) = &mut self.handle else { return false };

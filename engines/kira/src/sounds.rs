@@ -8,7 +8,7 @@ use sutler::Request;
 
 use crate::clip::Clip;
 
-/// Names one playing of a sound, to the [`Audio`](crate::Audio) that gave it. Dropping it stops
+/// Identifies one playing of a sound to the [`Audio`](crate::Audio) that gave it. Dropping it stops
 /// nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Playback(u64);
@@ -16,11 +16,11 @@ pub struct Playback(u64);
 pub(crate) struct SoundPlayer {
     pub(crate) track: TrackHandle,
     voices: Vec<Voice>,
-    playbacks_named: u64,
+    last_id: u64,
 }
 
 struct Voice {
-    name: Option<Playback>,
+    playback: Option<Playback>,
     clip: Request<Clip>,
     settings: StaticSoundSettings,
     handle: Option<StaticSoundHandle>,
@@ -28,17 +28,18 @@ struct Voice {
 
 impl SoundPlayer {
     pub(crate) fn new(track: TrackHandle) -> Self {
-        Self { track, voices: Vec::new(), playbacks_named: 0 }
+        Self { track, voices: Vec::new(), last_id: 0 }
     }
 
     pub(crate) fn play(&mut self, clip: Request<Clip>) {
-        // Those that waited would all start on the same sample, and be that many times as loud.
+        // Plays that pile up during a load count as one. Otherwise they would all start on the
+        // same sample, and be that many times as loud.
         let id = clip.info().id();
-        let waits_for_it = |voice: &Voice| {
-            voice.name.is_none() && voice.handle.is_none() && voice.clip.info().id() == id
+        let is_duplicate = |voice: &Voice| {
+            voice.playback.is_none() && voice.handle.is_none() && voice.clip.info().id() == id
         };
-        if !self.voices.iter().any(waits_for_it) {
-            self.add(Voice { name: None, clip, settings: Default::default(), handle: None });
+        if !self.voices.iter().any(is_duplicate) {
+            self.add(Voice { playback: None, clip, settings: Default::default(), handle: None });
         }
     }
 
@@ -47,21 +48,21 @@ impl SoundPlayer {
         clip: Request<Clip>,
         settings: StaticSoundSettings,
     ) -> Playback {
-        self.playbacks_named += 1;
-        let playback = Playback(self.playbacks_named);
-        self.add(Voice { name: Some(playback), clip, settings, handle: None });
+        self.last_id += 1;
+        let playback = Playback(self.last_id);
+        self.add(Voice { playback: Some(playback), clip, settings, handle: None });
         playback
     }
 
     pub(crate) fn stop(&mut self, playback: Playback, fade: Tween) {
         match self.handle(playback) {
             Some(handle) => handle.stop(fade),
-            None => self.voices.retain(|voice| voice.name != Some(playback)),
+            None => self.voices.retain(|voice| voice.playback != Some(playback)),
         }
     }
 
     pub(crate) fn handle(&mut self, playback: Playback) -> Option<&mut StaticSoundHandle> {
-        self.voices.iter_mut().find(|voice| voice.name == Some(playback))?.handle.as_mut()
+        self.voices.iter_mut().find(|voice| voice.playback == Some(playback))?.handle.as_mut()
     }
 
     pub(crate) fn update(&mut self) {

@@ -10,25 +10,24 @@ type Gains = [f32; 2];
 const BOTH: Gains = [1.0, 1.0];
 const LEFT: Gains = [1.0, 0.0];
 const RIGHT: Gains = [0.0, 1.0];
-const CENTRE: Gains = [HALF_POWER, HALF_POWER];
-const LOW: Gains = [0.0, 0.0];
-const FAR_LEFT: Gains = [HALF_POWER, 0.0];
-const FAR_RIGHT: Gains = [0.0, HALF_POWER];
-const BEHIND: Gains = [0.5, 0.5];
+const CENTER: Gains = [HALF_POWER, HALF_POWER];
+const LFE: Gains = [0.0, 0.0];
+const BACK_LEFT: Gains = [HALF_POWER, 0.0];
+const BACK_RIGHT: Gains = [0.0, HALF_POWER];
+const BACK: Gains = [0.5, 0.5];
 
-/// By the bits of a channel mask. The last seven are above the listener.
+/// Each speaker's gains, by its bit in a channel mask. The last seven are above the listener.
 const SPEAKERS: [Gains; 18] = [
-    LEFT, RIGHT, CENTRE, LOW, FAR_LEFT, FAR_RIGHT, LEFT, RIGHT, BEHIND, FAR_LEFT, FAR_RIGHT,
-    BEHIND, FAR_LEFT, BEHIND, FAR_RIGHT, FAR_LEFT, BEHIND, FAR_RIGHT,
+    LEFT, RIGHT, CENTER, LFE, BACK_LEFT, BACK_RIGHT, LEFT, RIGHT, BACK, BACK_LEFT, BACK_RIGHT,
+    BACK, BACK_LEFT, BACK, BACK_RIGHT, BACK_LEFT, BACK, BACK_RIGHT,
 ];
-/// The bits of the centre and the low speaker.
-const MIDDLE: u32 = 0b1100;
+const CENTER_AND_LFE: u32 = 0b1100;
 
 /// The gains of each channel. One that has no speaker is dropped.
 fn layout(channels: u16, mask: u32) -> Vec<Gains> {
     match channels {
         1 => vec![BOTH],
-        2 if mask & MIDDLE == 0 => vec![LEFT, RIGHT],
+        2 if mask & CENTER_AND_LFE == 0 => vec![LEFT, RIGHT],
         _ => (0..SPEAKERS.len())
             .filter(|bit| mask >> bit & 1 != 0)
             .map(|bit| SPEAKERS[bit])

@@ -10,12 +10,12 @@ use macroquad::prelude::{
     UniformDesc, UniformType, draw_texture_ex, gl_use_default_material, gl_use_material,
     load_material, screen_dpi_scale,
 };
-use sutler::font::{AtlasCursor, Ink, AtlasUpdate, Quad};
+use sutler::font::{AtlasCursor, AtlasUpdate, Ink, Quad};
 use sutler::{Device, Font, LoadResult, Upload, Uploading, Written};
 
 use crate::{Macroquad, texture, within};
 
-const GLYPHS_IN_A_PIECE: usize = 16;
+const GLYPHS_PER_PIECE: usize = 16;
 
 /// A [`Font`] with its atlas in macroquad's textures.
 #[derive(Debug)]
@@ -27,7 +27,7 @@ pub struct GpuFont {
 #[derive(Debug, Default)]
 struct Pages {
     cursor: AtlasCursor,
-    waiting: VecDeque<AtlasUpdate>,
+    pending: VecDeque<AtlasUpdate>,
     textures: Vec<Texture2D>,
 }
 
@@ -45,16 +45,18 @@ impl GpuFont {
         color: Color,
     ) -> [f32; 2] {
         let layout = self.font.layout(text);
-        self.catch_up(usize::MAX);
+        self.upload_glyphs(usize::MAX);
         let pages = self.pages.borrow();
         for quads in layout.quads().chunk_by(|a, b| (a.page, a.ink) == (b.page, b.ink)) {
             let first = &quads[0];
             let held = self.font.textures().get(first.page).and_then(|texture| device.get(texture));
             let Some(page) = held.or(pages.textures.get(first.page)) else { continue };
             let material = (first.ink != Ink::Color)
-                .then(|| device.engine().inks.set_for(first, &self.font))
+                .then(|| device.engine().glyph_material.set_for(first, &self.font))
                 .flatten();
-            material.inspect(|material| gl_use_material(material));
+            if let Some(material) = material {
+                gl_use_material(material);
+            }
             for quad in quads {
                 let params =
                     DrawTextureParams { dest_size: Some(quad.size.into()), ..Default::default() };
@@ -66,29 +68,33 @@ impl GpuFont {
                     within(quad.rect, params),
                 );
             }
-            material.inspect(|_| gl_use_default_material());
+            if material.is_some() {
+                gl_use_default_material();
+            }
         }
         layout.size()
     }
 
-    /// Says whether more glyphs wait.
-    fn catch_up(&self, most: usize) -> bool {
-        let Pages { cursor, waiting, textures } = &mut *self.pages.borrow_mut();
-        waiting.extend(self.font.changes(cursor));
-        for update in waiting.drain(..most.min(waiting.len())) {
-            textures.extend(update.starts_page().then(|| texture::blank(update.page_size())));
+    /// Uploads glyphs that the atlas has gained, and returns whether more are pending.
+    fn upload_glyphs(&self, max_glyphs: usize) -> bool {
+        let Pages { cursor, pending, textures } = &mut *self.pages.borrow_mut();
+        pending.extend(self.font.changes(cursor));
+        for update in pending.drain(..max_glyphs.min(pending.len())) {
+            if update.starts_page() {
+                textures.push(texture::blank(update.page_size()));
+            }
             texture::write(&textures[update.page()], update.rect(), &update.to_rgba8());
         }
-        !waiting.is_empty()
+        !pending.is_empty()
     }
 }
 
 /// The material for glyphs that are not plain pictures, made when one is first drawn.
 #[derive(Debug, Default)]
-pub(crate) struct Inks(OnceCell<Option<Material>>);
+pub(crate) struct GlyphMaterial(OnceCell<Option<Material>>);
 
 /// macroquad deletes a material at once, and panics if it has yet to draw with it.
-impl Drop for Inks {
+impl Drop for GlyphMaterial {
     fn drop(&mut self) {
         if self.0.get().is_some_and(Option::is_some) {
             texture::flush();
@@ -96,7 +102,7 @@ impl Drop for Inks {
     }
 }
 
-impl Inks {
+impl GlyphMaterial {
     fn set_for(&self, quad: &Quad, font: &Font) -> Option<&Material> {
         let material = self
             .0
@@ -149,7 +155,7 @@ impl Upload<Font> for Macroquad {
     }
 
     fn write(&mut self, atlas: &mut GpuFont, _: &Font, _: &Uploading<'_>) -> LoadResult<Written> {
-        Ok(Written::unless_more(atlas.catch_up(GLYPHS_IN_A_PIECE)))
+        Ok(Written::unless_more(atlas.upload_glyphs(GLYPHS_PER_PIECE)))
     }
 
     fn size(&self, atlas: &GpuFont) -> u64 {

@@ -19,7 +19,7 @@ pub use font::GpuFont;
 pub struct Macroquad {
     /// For a texture that is on its way, and for one that failed.
     placeholders: [Texture2D; 2],
-    inks: font::Inks,
+    glyph_material: font::GlyphMaterial,
 }
 
 impl Macroquad {
@@ -27,7 +27,7 @@ impl Macroquad {
     pub fn new() -> Self {
         let placeholders = [[0; 4], [255, 0, 255, 255]]
             .map(|pixel| Texture2D::from_rgba8(16, 16, &pixel.repeat(16 * 16)));
-        Self { placeholders, inks: font::Inks::default() }
+        Self { placeholders, glyph_material: font::GlyphMaterial::default() }
     }
 }
 

@@ -10,8 +10,8 @@ use sutler::{
 
 use crate::Macroquad;
 
-/// miniquad cannot ask the driver, and few take more.
-const LONGEST_SIDE: u32 = 16384;
+/// miniquad cannot ask the driver for its limit, and few drivers take a larger texture.
+const MAX_SIDE: u32 = 16384;
 
 /// `act` must not call macroquad.
 #[allow(unsafe_code)]
@@ -41,7 +41,7 @@ fn is_restricted(texture: &Texture) -> bool {
     !info.glsl_support.v300es
 }
 
-/// It would be black.
+/// Whether it asks for wrapping that the driver lacks, which would draw it black.
 fn cannot_wrap(texture: &Texture) -> bool {
     texture.wrap() != Wrap::Clamp && is_restricted(texture)
 }
@@ -87,9 +87,9 @@ impl Upload<Texture> for Macroquad {
     type Object = Texture2D;
 
     fn create(&mut self, texture: &Arc<Texture>, _: &Uploading<'_>) -> LoadResult<Texture2D> {
-        if texture.width().max(texture.height()) > LONGEST_SIDE {
+        if texture.width().max(texture.height()) > MAX_SIDE {
             let error =
-                Error::new(ErrorKind::TooLarge, format!("a side is over {LONGEST_SIDE} pixels"));
+                Error::new(ErrorKind::TooLarge, format!("a side is over {MAX_SIDE} pixels"));
             return Err(error.with_remedy("give it a rule with max_size").into());
         }
         if cannot_wrap(texture) {
@@ -129,7 +129,7 @@ impl Upload<Texture> for Macroquad {
         fits
     }
 
-    /// As if it had levels.
+    /// Counts a full chain of mip levels, as macroquad does not say whether it has one.
     fn size(&self, object: &Texture2D) -> u64 {
         object.width() as u64 * object.height() as u64 * 16 / 3
     }

@@ -19,7 +19,7 @@ function draw(picture) {
 }
 
 /** @param {unknown} error */
-function complain(error) {
+function showError(error) {
   document.body.appendChild(document.createElement("pre")).textContent = String(error);
 }
 
@@ -32,11 +32,11 @@ async function main() {
     try {
       for (let picture; (picture = gallery.take()); ) draw(picture);
     } catch (error) {
-      complain(error);
+      showError(error);
     }
   }
   gallery.free();
 }
 
-await main().catch(complain);
+await main().catch(showError);
 document.body.ariaBusy = "false";

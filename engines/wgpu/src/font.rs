@@ -9,7 +9,7 @@ use sutler::{Device, Font, LoadResult, Upload, Uploading, Written};
 
 use crate::{GpuTexture, Wgpu};
 
-const GLYPHS_IN_A_PIECE: usize = 8;
+const GLYPHS_PER_PIECE: usize = 8;
 
 /// A [`Font`] with its atlas on the GPU. [`TextRenderer`](crate::TextRenderer) draws with it.
 #[derive(Debug)]
@@ -21,7 +21,7 @@ pub struct GpuFont {
 #[derive(Debug, Default)]
 struct Atlas {
     cursor: AtlasCursor,
-    waiting: VecDeque<AtlasUpdate>,
+    pending: VecDeque<AtlasUpdate>,
     pages: Vec<GpuTexture>,
 }
 
@@ -37,23 +37,30 @@ impl GpuFont {
         if let Some(texture) = self.font.textures().get(page) {
             return device.get(texture).filter(|texture| !texture.is_placeholder()).cloned();
         }
-        self.catch_up(device.engine(), usize::MAX).ok()?;
+        self.upload_glyphs(device.engine(), usize::MAX).ok()?;
         self.atlas.borrow().pages.get(page).cloned()
     }
 
-    /// Says whether more glyphs wait.
-    fn catch_up(&self, engine: &Wgpu, most: usize) -> LoadResult<bool> {
-        let Atlas { cursor, waiting, pages } = &mut *self.atlas.borrow_mut();
-        waiting.extend(self.font.changes(cursor));
-        if waiting.is_empty() {
+    /// Uploads glyphs that the atlas has gained, and returns whether more are pending.
+    fn upload_glyphs(&self, engine: &Wgpu, max_glyphs: usize) -> LoadResult<bool> {
+        let Atlas { cursor, pending, pages } = &mut *self.atlas.borrow_mut();
+        pending.extend(self.font.changes(cursor));
+        if pending.is_empty() {
             return Ok(false);
         }
         engine.checked(|| {
-            for update in waiting.drain(..most.min(waiting.len())) {
-                pages.extend(update.starts_page().then(|| engine.textures.page(update.page_size())));
-                pages[update.page()].write(&engine.queue, [0, 0], update.rect(), &update.to_rgba8());
+            for update in pending.drain(..max_glyphs.min(pending.len())) {
+                if update.starts_page() {
+                    pages.push(engine.textures.page(update.page_size()));
+                }
+                pages[update.page()].write(
+                    &engine.queue,
+                    [0, 0],
+                    update.rect(),
+                    &update.to_rgba8(),
+                );
             }
-            !waiting.is_empty()
+            !pending.is_empty()
         })
     }
 }
@@ -68,7 +75,7 @@ impl Upload<Font> for Wgpu {
     }
 
     fn write(&mut self, object: &mut GpuFont, _: &Font, _: &Uploading<'_>) -> LoadResult<Written> {
-        object.catch_up(self, GLYPHS_IN_A_PIECE).map(Written::unless_more)
+        object.upload_glyphs(self, GLYPHS_PER_PIECE).map(Written::unless_more)
     }
 
     fn size(&self, object: &GpuFont) -> u64 {

@@ -81,8 +81,8 @@ impl Conversion {
 
 /// What is too large for a half becomes the largest, as infinity would spread through filtering.
 fn halves<const N: usize>(pixels: &[u8], read: impl Fn([u8; N]) -> f32) -> Buffer {
-    let most = f16::MAX.to_f32();
-    let half = |bytes: &[u8; N]| f16::from_f32(read(*bytes).clamp(-most, most));
+    let max = f16::MAX.to_f32();
+    let half = |bytes: &[u8; N]| f16::from_f32(read(*bytes).clamp(-max, max));
     pixels.as_chunks().0.iter().map(half).flat_map(f16::to_le_bytes).collect::<Vec<_>>().into()
 }
 

@@ -72,14 +72,20 @@ impl Wgpu {
         let filters = [wgpu::ErrorFilter::OutOfMemory, wgpu::ErrorFilter::Validation];
         let [outer, inner] = filters.map(|filter| self.device.push_error_scope(filter));
         let made = make();
-        match [inner, outer].map(|scope| now(scope.pop()).flatten()).into_iter().flatten().next() {
+        match [inner, outer]
+            .map(|scope| poll_once(scope.pop()).flatten())
+            .into_iter()
+            .flatten()
+            .next()
+        {
             Some(error) => Err(error.to_string().trim().into()),
             None => Ok(made),
         }
     }
 }
 
-fn now<T>(future: impl Future<Output = T>) -> Option<T> {
+/// The future's value if it is ready at once, as wgpu's are outside a browser.
+fn poll_once<T>(future: impl Future<Output = T>) -> Option<T> {
     match std::pin::pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
         Poll::Ready(value) => Some(value),
         Poll::Pending => None,

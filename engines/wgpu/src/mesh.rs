@@ -9,7 +9,8 @@ use sutler::{Geometry, LoadResult, Upload, Uploading, Written};
 
 use crate::Wgpu;
 
-const PIECE: u64 = 256 << 10;
+/// The most bytes that one step of an upload writes.
+const PIECE_BYTES: u64 = 256 << 10;
 
 /// One of a [`Geometry`]'s arrays, in the form that it has there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,8 +77,8 @@ impl GpuGeometry {
     /// One of its arrays, if it has that.
     pub fn attribute(&self, attribute: Attribute) -> Option<wgpu::BufferSlice<'_>> {
         let (_, range) =
-            self.ranges.iter().find(|(own, range)| *own == attribute && !range.is_empty())?;
-        let (buffer, start) = self.place(attribute, range.start);
+            self.ranges.iter().find(|(other, range)| *other == attribute && !range.is_empty())?;
+        let (buffer, start) = self.locate(attribute, range.start);
         Some(buffer.slice(start..start + (range.end - range.start)))
     }
 
@@ -98,17 +99,18 @@ impl GpuGeometry {
 
     pub(crate) fn new(engine: &Wgpu, geometry: &Geometry) -> LoadResult<Self> {
         let mut size = 0;
-        let place = |(attribute, bytes): (Attribute, &[u8])| {
-            let least = match attribute {
+        let allocate = |(attribute, bytes): (Attribute, &[u8])| {
+            // `draw` binds these even if the geometry has none, so they get room for zeros.
+            let min_stride = match attribute {
                 Attribute::Normal => 12,
                 Attribute::Uv(0) => 8,
                 _ => 0,
             };
             let start = size;
-            size += bytes.len().max(least * geometry.positions().len()) as u64;
+            size += bytes.len().max(min_stride * geometry.positions().len()) as u64;
             (attribute, start..size)
         };
-        let ranges = arrays(geometry).map(place).collect();
+        let ranges = arrays(geometry).map(allocate).collect();
         let create = |size, usage: wgpu::BufferUsages| {
             let usage = usage | wgpu::BufferUsages::COPY_DST;
             let descriptor =
@@ -136,13 +138,13 @@ impl GpuGeometry {
         geometry: &Geometry,
         piece: usize,
     ) -> LoadResult<bool> {
-        let piece = piece as u64 * PIECE..(piece as u64 + 1) * PIECE;
+        let piece = piece as u64 * PIECE_BYTES..(piece as u64 + 1) * PIECE_BYTES;
         for ((attribute, bytes), (_, range)) in arrays(geometry).zip(&self.ranges) {
             let (start, end) =
                 (piece.start.max(range.start), piece.end.min(range.start + bytes.len() as u64));
             if start < end {
                 let part = &bytes[(start - range.start) as usize..(end - range.start) as usize];
-                let (buffer, offset) = self.place(attribute, start);
+                let (buffer, offset) = self.locate(attribute, start);
                 engine.checked(|| engine.queue.write_buffer(buffer, offset, part))?;
             }
         }
@@ -153,8 +155,8 @@ impl GpuGeometry {
         self.index_buffer.size() + self.vertex_buffer.size()
     }
 
-    /// The buffer that has an array, and where in it an offset of `ranges` is.
-    fn place(&self, attribute: Attribute, offset: u64) -> (&wgpu::Buffer, u64) {
+    /// Turns an offset from `ranges` into the attribute's buffer and an offset within that buffer.
+    fn locate(&self, attribute: Attribute, offset: u64) -> (&wgpu::Buffer, u64) {
         match attribute {
             Attribute::Index => (&self.index_buffer, offset),
             _ => (&self.vertex_buffer, offset - self.index_buffer.size()),
@@ -162,7 +164,7 @@ impl GpuGeometry {
     }
 }
 
-/// The indices come first.
+/// Each attribute with its bytes, in upload order. The indices come first.
 fn arrays(geometry: &Geometry) -> impl Iterator<Item = (Attribute, &[u8])> {
     let uvs =
         |set| (Attribute::Uv(set), geometry.uvs().get(set).map_or(&[][..], |uvs| uvs.bytes()));

@@ -23,7 +23,7 @@ impl GpuScene {
         &self.scene
     }
 
-    /// The primitives of the mesh at this place in [`Scene::meshes`].
+    /// The primitives of the mesh at this index in [`Scene::meshes`].
     pub fn primitives(&self, mesh: usize) -> impl Iterator<Item = (&Primitive, &GpuGeometry)> {
         self.scene.meshes[mesh].primitives.iter().zip(&self.meshes[mesh])
     }
@@ -46,22 +46,24 @@ impl Upload<Scene> for Wgpu {
         _: &Uploading<'_>,
     ) -> LoadResult<Written> {
         let started = object.meshes.len();
-        if let Some(made) = object.meshes.last_mut() {
+        if let Some(uploaded) = object.meshes.last_mut() {
             let primitives = &scene.meshes[started - 1].primitives;
-            if let (Some(piece), Some(mesh)) = (object.piece, made.last()) {
+            if let (Some(piece), Some(mesh)) = (object.piece, uploaded.last()) {
                 object.piece = mesh
-                    .write(self, &primitives[made.len() - 1].geometry, piece)?
+                    .write(self, &primitives[uploaded.len() - 1].geometry, piece)?
                     .then_some(piece + 1);
                 return Ok(Written::Part);
             }
-            if let Some(primitive) = primitives.get(made.len()) {
+            if let Some(primitive) = primitives.get(uploaded.len()) {
                 let mesh = GpuGeometry::new(self, &primitive.geometry)?;
                 (object.bytes, object.piece) = (object.bytes + mesh.bytes(), Some(0));
-                made.push(mesh);
+                uploaded.push(mesh);
                 return Ok(Written::Part);
             }
         }
-        object.meshes.extend(scene.meshes.get(started).map(|_| Vec::new()));
+        if started < scene.meshes.len() {
+            object.meshes.push(Vec::new());
+        }
         Ok(Written::unless_more(started < scene.meshes.len()))
     }
 

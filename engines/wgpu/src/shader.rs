@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sutler::{Error, ErrorKind, LoadResult, Shader, ShaderLanguage, Upload, Uploading};
 
-use crate::{Wgpu, now};
+use crate::{Wgpu, poll_once};
 
 impl Upload<Shader> for Wgpu {
     type Object = wgpu::ShaderModule;
@@ -19,7 +19,7 @@ impl Upload<Shader> for Wgpu {
         let module = self.checked(|| {
             let module = self.device.create_shader_module(descriptor);
             let mut messages =
-                now(module.get_compilation_info()).into_iter().flat_map(|info| info.messages);
+                poll_once(module.get_compilation_info()).into_iter().flat_map(|info| info.messages);
             first = messages
                 .find(|message| message.message_type == wgpu::CompilationMessageType::Error);
             module
@@ -40,7 +40,7 @@ impl Upload<Shader> for Wgpu {
         })
     }
 
-    /// wgpu does not say.
+    /// wgpu does not report a module's size.
     fn size(&self, _: &wgpu::ShaderModule) -> u64 {
         0
     }

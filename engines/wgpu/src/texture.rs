@@ -29,7 +29,7 @@ impl GpuTexture {
         &self.view
     }
 
-    /// That view's. A placeholder's is always `D2`.
+    /// The view's dimension. A placeholder's is always `D2`.
     pub fn dimension(&self) -> Dimension {
         self.dimension
     }
@@ -44,7 +44,7 @@ impl GpuTexture {
         &self.bind_group
     }
 
-    /// Whether it only stands in: one pixel, of clear grey or, after a failure, of magenta.
+    /// Whether it is a placeholder: one pixel, of clear grey or, after a failure, of magenta.
     pub fn is_placeholder(&self) -> bool {
         self.is_placeholder
     }
@@ -85,16 +85,16 @@ impl GpuTexture {
     }
 }
 
-/// What makes two textures interchangeable.
+/// A reload can write into the old texture only if all of this is unchanged.
 #[derive(PartialEq)]
-struct Form {
+struct TextureLayout {
     size: wgpu::Extent3d,
     levels: u32,
     format: wgpu::TextureFormat,
     dimension: Dimension,
 }
 
-impl Form {
+impl TextureLayout {
     fn of(texture: &Texture, device: &wgpu::Device) -> Self {
         Self {
             size: extent(texture.width(), texture.height(), texture.shape().layers()),
@@ -170,11 +170,11 @@ impl Textures {
         samplers.entry((filter, wrap)).or_insert_with(make).clone()
     }
 
-    /// One level of linear RGBA8.
+    /// A page for a font's atlas: one level of linear RGBA8.
     pub(crate) fn page(&self, [width, height]: [u32; 2]) -> GpuTexture {
         let (size, format) = (extent(width, height, 1), wgpu::TextureFormat::Rgba8Unorm);
         self.create(
-            &Form { size, levels: 1, format, dimension: Dimension::D2 },
+            &TextureLayout { size, levels: 1, format, dimension: Dimension::D2 },
             Filter::Smooth,
             Wrap::Clamp,
         )
@@ -186,21 +186,21 @@ impl Textures {
         pixel
     }
 
-    fn create(&self, form: &Form, filter: Filter, wrap: Wrap) -> GpuTexture {
+    fn create(&self, layout: &TextureLayout, filter: Filter, wrap: Wrap) -> GpuTexture {
         let texture = self.device.create_texture(&wgpu::TextureDescriptor {
             label: None,
-            size: form.size,
-            mip_level_count: form.levels,
+            size: layout.size,
+            mip_level_count: layout.levels,
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
-            format: form.format,
+            format: layout.format,
             usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
             view_formats: &[],
-            texture_binding_view_dimension: Some(form.dimension),
+            texture_binding_view_dimension: Some(layout.dimension),
         });
         let view =
-            wgpu::TextureViewDescriptor { dimension: Some(form.dimension), ..Default::default() };
-        self.bind(texture.create_view(&view), form.dimension, filter, wrap)
+            wgpu::TextureViewDescriptor { dimension: Some(layout.dimension), ..Default::default() };
+        self.bind(texture.create_view(&view), layout.dimension, filter, wrap)
     }
 
     fn bind(
@@ -242,8 +242,8 @@ impl Upload<Texture> for Wgpu {
     type Object = GpuTexture;
 
     fn create(&mut self, texture: &Arc<Texture>, _: &Uploading<'_>) -> LoadResult<GpuTexture> {
-        let form = Form::of(texture, &self.device);
-        self.checked(|| self.textures.create(&form, texture.filter(), texture.wrap()))
+        let layout = TextureLayout::of(texture, &self.device);
+        self.checked(|| self.textures.create(&layout, texture.filter(), texture.wrap()))
     }
 
     fn write(
@@ -263,13 +263,13 @@ impl Upload<Texture> for Wgpu {
 
     fn refit(&mut self, object: &mut GpuTexture, texture: &Arc<Texture>) -> bool {
         let (old, dimension) = (object.texture(), object.dimension);
-        let form = Form {
+        let layout = TextureLayout {
             size: old.size(),
             levels: old.mip_level_count(),
             format: old.format(),
             dimension,
         };
-        let fits = form == Form::of(texture, &self.device);
+        let fits = layout == TextureLayout::of(texture, &self.device);
         if fits {
             *object = self.textures.bind(
                 object.view.clone(),

@@ -22,12 +22,12 @@ use sutler_macroquad::Macroquad;
 use pedlar::{Controls, STEP};
 use road::Road;
 
-/// Too little for all four levels, so that those behind the player have to go.
+/// Too little for all four levels, so that those behind the player are evicted.
 const BUDGET: u64 = 2 << 20;
-/// The fonts take five of these.
+/// The fonts take 5 MiB of this.
 const DEVICE_BUDGET: u64 = 6 << 20;
 /// A demo runs this many steps in a frame.
-const DEMO_PACE: u32 = 8;
+const DEMO_STEPS_PER_FRAME: u32 = 8;
 
 #[derive(Parser)]
 struct Options {
@@ -77,14 +77,11 @@ async fn play(options: &Options) -> sutler::Result<()> {
     #[cfg(feature = "inspector")]
     println!("The inspector is at {}", inspector.url());
     if let Some(folder) = &options.mods {
-        assets
-            .tree()
-            .mount_mods(folder, &Default::default())?
-            .skipped
-            .iter()
-            .for_each(|error| eprintln!("{error}"));
+        for error in assets.tree().mount_mods(folder, &Default::default())?.skipped {
+            eprintln!("{error}");
+        }
     }
-    // With no recorded play to go by, this loads what is named: each level's neighbours.
+    // With an empty trace, prefetch loads only what assets refer to: each level's neighbours.
     assets.prefetch(&Trace::new())?;
     let mut device = Device::new(&assets, Macroquad::new());
     device.set_budget(DEVICE_BUDGET);
@@ -99,28 +96,34 @@ async fn play(options: &Options) -> sutler::Result<()> {
     }
     start.wait()?;
     let mut road = Road::new(&device)?;
-    audio.iter_mut().for_each(|audio| audio.play_music(art::MUSIC_ROAD));
+    if let Some(audio) = &mut audio {
+        audio.play_music(art::MUSIC_ROAD);
+    }
 
-    let mut unplayed = 0.0;
+    let mut accumulator = 0.0;
     loop {
         device.assets().update();
         device.update();
         let is_demo_over = options.demo.is_some_and(|last| road.steps >= last || road.is_won);
-        unplayed += if options.demo.is_some() {
-            STEP * DEMO_PACE as f32
+        accumulator += if options.demo.is_some() {
+            STEP * DEMO_STEPS_PER_FRAME as f32
         } else {
             get_frame_time().min(0.1)
         };
-        while unplayed >= STEP {
-            unplayed -= STEP;
+        while accumulator >= STEP {
+            accumulator -= STEP;
             if options.demo.is_none_or(|last| road.steps < last) {
                 let controls = if options.demo.is_some() { road.autopilot() } else { keyboard() };
                 for sound in road.step(&device, controls)? {
-                    audio.iter_mut().for_each(|audio| audio.play(&sound));
+                    if let Some(audio) = &mut audio {
+                        audio.play(&sound);
+                    }
                 }
             }
         }
-        audio.iter_mut().for_each(Audio::update);
+        if let Some(audio) = &mut audio {
+            audio.update();
+        }
         view::draw_road(&device, &road);
         let is_done = is_demo_over && !options.stay && device.stats().pending == 0;
         if is_key_pressed(KeyCode::Escape) || is_done {
@@ -131,7 +134,9 @@ async fn play(options: &Options) -> sutler::Result<()> {
         }
         next_frame().await;
     }
-    options.screenshot.iter().for_each(|file| get_screen_data().export_png(file));
+    if let Some(file) = &options.screenshot {
+        get_screen_data().export_png(file);
+    }
     let (coins, stats) = (road.coins.len(), assets.stats());
     println!(
         "{} with {coins} coins after {} steps",

@@ -42,8 +42,9 @@ impl Road {
         let missing = |what| Error::new(ErrorKind::Invalid, format!("the world has no {what}"));
         let world = assets.load(art::LDTK_WORLD)?.snapshot();
         let level = assets.load(&world.levels().next().ok_or_else(|| missing("level"))?.key)?;
-        let start =
-            things(&level.read()).find(|thing| thing.name == "Start").map(|thing| thing.position);
+        let start = entities(&level.read())
+            .find(|entity| entity.name == "Start")
+            .map(|entity| entity.position);
         let entrance = start.ok_or_else(|| missing("Start"))?.map(|at| at as f32).into();
         Ok(Self {
             level,
@@ -69,13 +70,13 @@ impl Road {
             return Ok(sounds);
         }
         self.steps += 1;
-        sounds.extend(
-            self.pedlar.step(controls, &self.tuning.read(), &level).then_some(art::SOUND_JUMP),
-        );
+        if self.pedlar.step(controls, &self.tuning.read(), &level) {
+            sounds.push(art::SOUND_JUMP);
+        }
         let mut is_hurt = self.pedlar.feet.y > level.size[1] as f32 + 32.0;
-        for thing in things(&level).filter(|thing| area(thing).overlaps(&self.pedlar.body())) {
-            match &*thing.name {
-                "Coin" if self.coins.insert(thing.iid.clone()) => sounds.push(art::SOUND_COIN),
+        for entity in entities(&level).filter(|entity| area(entity).overlaps(&self.pedlar.body())) {
+            match &*entity.name {
+                "Coin" if self.coins.insert(entity.iid.clone()) => sounds.push(art::SOUND_COIN),
                 "Thorns" => is_hurt = true,
                 "Lantern" => {
                     self.is_won = true;
@@ -88,7 +89,7 @@ impl Road {
             self.pedlar = Pedlar::at(self.entrance);
             sounds.push(art::SOUND_HURT);
         }
-        self.look_ahead(device, &level);
+        self.preload_neighbor(device, &level);
         self.cross_edge(&level)?;
         Ok(sounds)
     }
@@ -96,14 +97,15 @@ impl Road {
     /// Runs right, and jumps at whatever is in the way.
     pub(crate) fn autopilot(&self) -> Controls {
         let (level, feet) = (self.level.read(), self.pedlar.feet);
-        let is_thorny = things(&level)
-            .any(|thing| thing.name == "Thorns" && area(thing).contains(feet + vec2(16.0, -1.0)));
+        let is_thorny = entities(&level).any(|entity| {
+            entity.name == "Thorns" && area(entity).contains(feet + vec2(16.0, -1.0))
+        });
         let is_blocked = ground(&level, feet + vec2(14.0, -1.0)) != 0
             || ground(&level, feet + vec2(2.0, 1.0)) == 0;
         Controls { run: 1.0, jump: is_thorny || is_blocked }
     }
 
-    fn look_ahead(&mut self, device: &Device<Macroquad>, level: &Level) {
+    fn preload_neighbor(&mut self, device: &Device<Macroquad>, level: &Level) {
         let x = self.pedlar.feet.x;
         let side = if x < NEAR {
             "w"
@@ -138,7 +140,7 @@ impl Road {
         let (x, width) = (self.pedlar.feet.x, level.size[0] as f32);
         self.pedlar.feet.x = x.clamp(0.0, width);
         if let Some(next) = self.next.take_if(|_| x < 0.0 || x > width) {
-            // It has had two seconds, so this seldom waits.
+            // It was requested about two seconds ago, so this seldom waits.
             self.level = next.level.wait()?;
             self.pedlar.feet.x = if x < 0.0 { self.level.read().size[0] as f32 - 1.0 } else { 1.0 };
             self.entrance = self.pedlar.feet;
@@ -147,12 +149,12 @@ impl Road {
     }
 }
 
-pub(crate) fn things(level: &Level) -> impl Iterator<Item = &Entity> {
+pub(crate) fn entities(level: &Level) -> impl Iterator<Item = &Entity> {
     level.layers.iter().flat_map(|layer| &layer.entities)
 }
 
-pub(crate) fn area(thing: &Entity) -> Rect {
-    let size = Vec2::from(thing.size.map(|side| side as f32));
-    let corner = Vec2::from(thing.position.map(|at| at as f32)) - size * Vec2::from(thing.pivot);
+pub(crate) fn area(entity: &Entity) -> Rect {
+    let size = Vec2::from(entity.size.map(|side| side as f32));
+    let corner = Vec2::from(entity.position.map(|at| at as f32)) - size * Vec2::from(entity.pivot);
     Rect::new(corner.x, corner.y, size.x, size.y)
 }

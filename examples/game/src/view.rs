@@ -12,7 +12,7 @@ use sutler_macroquad::{Draw, Macroquad};
 
 use crate::art;
 use crate::pedlar::STEP;
-use crate::road::{Road, area, things};
+use crate::road::{Road, area, entities};
 
 /// How much of a level shows, in its own pixels.
 pub(crate) const SIZE: Vec2 = vec2(320.0, 192.0);
@@ -40,9 +40,9 @@ pub(crate) fn draw_road(device: &Device<Macroquad>, road: &Road) {
         ..Camera2D::default()
     });
     draw_level(device, &level, left);
-    for thing in things(&level).filter(|thing| !road.coins.contains(&thing.iid)) {
-        let Rect { x, y, .. } = area(thing);
-        let (sprite, y) = match &*thing.name {
+    for entity in entities(&level).filter(|entity| !road.coins.contains(&entity.iid)) {
+        let Rect { x, y, .. } = area(entity);
+        let (sprite, y) = match &*entity.name {
             "Coin" => (art::SPRITE_COIN, y + snap((seconds * 4.0 + x).sin() * 1.5)),
             "Thorns" => (art::SPRITE_THORNS, y),
             "Lantern" => (art::SPRITE_LANTERN, y),

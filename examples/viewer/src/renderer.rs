@@ -103,10 +103,10 @@ impl Renderer {
             for (primitive, mesh) in primitives
                 .filter(|(_, mesh)| mesh.topology() == wgpu::PrimitiveTopology::TriangleList)
             {
-                let material = primitive.material.map(|place| &scene.materials[place]);
+                let material = primitive.material.map(|index| &scene.materials[index]);
                 let map = material.and_then(|material| material.map(Role::Color));
-                let least_alpha = match material.map(|material| material.alpha) {
-                    Some(Alpha::Mask(least)) => least,
+                let alpha_cutoff = match material.map(|material| material.alpha) {
+                    Some(Alpha::Mask(cutoff)) => cutoff,
                     Some(Alpha::Blend) => 0.1,
                     _ => 0.0,
                 };
@@ -120,7 +120,7 @@ impl Renderer {
                     up,
                     back,
                     color,
-                    [f32::from(map.is_some()), least_alpha, 0.0, 0.0],
+                    [f32::from(map.is_some()), alpha_cutoff, 0.0, 0.0],
                 ]);
                 draws.push((mesh, self.bind(gpu, map, &mut used)));
             }

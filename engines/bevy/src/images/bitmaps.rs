@@ -11,17 +11,17 @@ use bevy_tasks::IoTaskPool;
 use sutler::vfs::{File, Path, Tree, Watch, WatchMode};
 use sutler::{Assets, Bitmap, ImageUse, Key, Result};
 
-const IDLE_FRAMES_KEPT: u32 = 60;
+const MAX_IDLE_FRAMES: u32 = 60;
 
 pub(super) struct Bitmaps {
     files: Tree,
-    /// Of the source's changes, which can reach Bevy before they reach a run's own watch.
+    /// Counts the source's batches of changes, which can reach Bevy before a session's own watch.
     batches: Arc<AtomicU64>,
-    run: Arc<Mutex<Option<Run>>>,
+    session: Arc<Mutex<Option<Session>>>,
 }
 
-/// A spell of loading.
-struct Run {
+/// A manager that lives until the tree changes or loading pauses.
+struct Session {
     assets: Assets,
     idle_frames: u32,
     batches: u64,
@@ -30,7 +30,7 @@ struct Run {
 
 impl Bitmaps {
     pub(super) fn new(files: Tree, batches: Arc<AtomicU64>) -> Self {
-        Self { files, batches, run: Arc::default() }
+        Self { files, batches, session: Arc::default() }
     }
 
     /// The file at a path, if it is cooked.
@@ -59,28 +59,35 @@ impl Bitmaps {
     }
 
     pub(super) fn end_frame(&self) {
-        let ended = lock(&self.run).take_if(|run| {
-            run.idle_frames += 1;
-            run.idle_frames > IDLE_FRAMES_KEPT
+        let ended = lock(&self.session).take_if(|session| {
+            session.idle_frames += 1;
+            session.idle_frames > MAX_IDLE_FRAMES
         });
-        if let Some(run) = ended {
-            IoTaskPool::get().spawn(async move { _ = run.assets.low_memory() }).detach();
+        if let Some(session) = ended {
+            IoTaskPool::get().spawn(async move { _ = session.assets.low_memory() }).detach();
         }
     }
 
     fn manager(&self) -> Result<Assets> {
         let batches = self.batches.load(Ordering::SeqCst);
-        if let Some(run) = lock(&self.run).as_mut().filter(|run| run.batches == batches) {
-            run.idle_frames = 0;
-            return Ok(run.assets.clone());
+        if let Some(session) =
+            lock(&self.session).as_mut().filter(|session| session.batches == batches)
+        {
+            session.idle_frames = 0;
+            return Ok(session.assets.clone());
         }
         // This reads files and may report changes, so it is done outside the lock.
-        let current = Arc::downgrade(&self.run);
-        let end_run = move |_| drop(current.upgrade().and_then(|run| lock(&run).take()));
-        let watch = self.files.watch(WatchMode::Edits, end_run)?;
+        let current = Arc::downgrade(&self.session);
+        let end_session = move |_| {
+            if let Some(session) = current.upgrade() {
+                // Bound to a name so that it is dropped after the lock is released.
+                let _ended = lock(&session).take();
+            }
+        };
+        let watch = self.files.watch(WatchMode::Edits, end_session)?;
         let assets = Assets::builder().tree(self.files.clone()).threads(0).build()?;
-        let run = Run { assets: assets.clone(), idle_frames: 0, batches, _watch: watch };
-        let _rival = lock(&self.run).replace(run);
+        let session = Session { assets: assets.clone(), idle_frames: 0, batches, _watch: watch };
+        let _replaced = lock(&self.session).replace(session);
         Ok(assets)
     }
 }

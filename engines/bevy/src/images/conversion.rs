@@ -73,7 +73,7 @@ fn view_dimension(shape: Shape) -> Option<TextureViewDimension> {
     }
 }
 
-/// The others stay linear when they are decoded to RGBA8 too.
+/// A format with no sRGB variant stays linear, even when it is decoded to RGBA8.
 fn can_be_srgb(format: PixelFormat) -> bool {
     texture_format(format).is_none_or(|format| format.add_srgb_suffix() != format)
 }

@@ -6,11 +6,14 @@ pub(super) fn concat(surfaces: &[Buffer]) -> Vec<u8> {
     let mut pixels = Vec::with_capacity(surfaces.iter().map(|surface| surface.len()).sum());
     #[cfg(target_os = "linux")]
     ask_for_huge_pages(pixels.spare_capacity_mut());
-    surfaces.iter().for_each(|surface| pixels.extend_from_slice(surface));
+    for surface in surfaces {
+        pixels.extend_from_slice(surface);
+    }
     pixels
 }
 
-/// Having the system supply the small pages at once is slower: it locks out other threads' `malloc`.
+/// Huge pages save most page faults. Prefaulting small pages instead is slower, because it blocks
+/// `malloc` on other threads.
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code)]
 fn ask_for_huge_pages(memory: &mut [std::mem::MaybeUninit<u8>]) {

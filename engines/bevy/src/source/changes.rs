@@ -1,7 +1,7 @@
 //! Tells Bevy which of the things that it has asked for have changed.
 //!
 //! A tree may report a whole folder, in its own spelling, while Bevy reloads only an exact path. So
-//! each question is noted, before it is answered, with Bevy's spelling and the answer of the time.
+//! each path is recorded before it is read, with Bevy's spelling and its state at that time.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path as BevyPath, PathBuf};
@@ -16,20 +16,21 @@ use sutler::vfs::{Change, Mount, Path, Tree, Watch, WatchMode};
 
 use super::listing;
 
-/// Answers by a path in the tree and Bevy's path for it. No lock is held while the tree is asked.
-type Answers<T> = Mutex<HashMap<(Path, PathBuf), T>>;
+/// The state of each path, keyed by the tree's spelling and Bevy's. The lock is never held during a
+/// call to the tree.
+type Recorded<T> = Mutex<HashMap<(Path, PathBuf), T>>;
 
 pub(super) struct Changes {
     files: Tree,
     is_watching: AtomicBool,
     /// Counts up before Bevy hears of a batch.
     batches: Arc<AtomicU64>,
-    stamps: Answers<Stamp>,
-    listings: Answers<BTreeSet<String>>,
+    fingerprints: Recorded<Fingerprint>,
+    listings: Recorded<BTreeSet<String>>,
 }
 
 #[derive(Clone, PartialEq)]
-enum Stamp {
+enum Fingerprint {
     Missing,
     Hashed([u8; 32]),
     Loose(Mount, Option<u64>, Option<SystemTime>),
@@ -37,18 +38,18 @@ enum Stamp {
 
 /// A batch of changes.
 #[derive(Default)]
-struct Scope {
+struct ChangeSet {
     files: HashSet<Path>,
     folders: HashSet<Path>,
     /// The folders that hold those, at any depth.
-    holders: HashSet<Path>,
+    parents: HashSet<Path>,
 }
 
-struct Watching {
+struct Watcher {
     _watch: Watch,
 }
 
-impl AssetWatcher for Watching {}
+impl AssetWatcher for Watcher {}
 
 impl Changes {
     pub(super) fn new(files: Tree, batches: Arc<AtomicU64>) -> Self {
@@ -56,8 +57,8 @@ impl Changes {
             files,
             batches,
             is_watching: false.into(),
-            stamps: Answers::default(),
-            listings: Answers::default(),
+            fingerprints: Recorded::default(),
+            listings: Recorded::default(),
         }
     }
 
@@ -68,59 +69,66 @@ impl Changes {
     ) -> Option<Box<dyn AssetWatcher>> {
         let changes = self.clone();
         let report = move |batch| {
-            let scope = Scope::of(batch);
+            let changed = ChangeSet::of(batch);
             changes.batches.fetch_add(1, SeqCst);
-            for event in changes.of_files(&scope).chain(changes.of_folders(&scope)) {
+            for event in changes.file_events(&changed).chain(changes.folder_events(&changed)) {
                 // This fails only once the app is gone.
                 _ = events.try_send(event);
             }
         };
         let watch = self.files.watch(mode, report).inspect_err(log_failure).ok()?;
         self.is_watching.store(true, Relaxed);
-        Some(Box::new(Watching { _watch: watch }))
+        Some(Box::new(Watcher { _watch: watch }))
     }
 
     /// `path` is the asset's own file or its `.meta`.
-    pub(super) fn note_file(&self, path: &Path, asset: &BevyPath) {
+    pub(super) fn record_file(&self, path: &Path, asset: &BevyPath) {
         if self.is_watching.load(Relaxed) {
-            let stamp = self.stamp(path);
-            lock(&self.stamps).entry((path.clone(), asset.to_owned())).or_insert(stamp);
+            let fingerprint = self.fingerprint(path);
+            lock(&self.fingerprints).entry((path.clone(), asset.to_owned())).or_insert(fingerprint);
         }
     }
 
-    pub(super) fn note_folder(&self, path: &Path, spelling: &BevyPath) {
+    pub(super) fn record_folder(&self, path: &Path, spelling: &BevyPath) {
         if self.is_watching.load(Relaxed) {
             let names = listing::names(&self.files, path).unwrap_or_default();
             lock(&self.listings).entry((path.clone(), spelling.to_owned())).or_insert(names);
         }
     }
 
-    fn stamp(&self, path: &Path) -> Stamp {
-        let Ok(Some(file)) = self.files.find(path) else { return Stamp::Missing };
-        let loose =
-            || Stamp::Loose(file.mount().clone(), file.size().ok(), file.modified().ok().flatten());
-        file.entry_digest().map_or_else(loose, Stamp::Hashed)
+    fn fingerprint(&self, path: &Path) -> Fingerprint {
+        let Ok(Some(file)) = self.files.find(path) else { return Fingerprint::Missing };
+        let loose = || {
+            Fingerprint::Loose(
+                file.mount().clone(),
+                file.size().ok(),
+                file.modified().ok().flatten(),
+            )
+        };
+        file.entry_digest().map_or_else(loose, Fingerprint::Hashed)
     }
 
-    fn of_files(&self, scope: &Scope) -> impl Iterator<Item = AssetSourceEvent> {
-        noted(&self.stamps, |path| scope.covers(path)).into_iter().filter_map(|key| {
-            let (path, asset) = &key;
-            let now = self.stamp(path);
-            let before = lock(&self.stamps).insert(key.clone(), now.clone());
-            let has_changed = match now {
-                // An asset whose file is gone keeps its value, as with Bevy's own source.
-                Stamp::Missing if path.extension() != Some("meta") => false,
-                // Its size and time cannot vouch for its content.
-                Stamp::Loose(..) if scope.files.contains(path) => true,
-                _ => before != Some(now),
-            };
-            has_changed.then(|| AssetSourceEvent::ModifiedAsset(asset.clone()))
-        })
+    fn file_events(&self, changed: &ChangeSet) -> impl Iterator<Item = AssetSourceEvent> {
+        recorded_paths(&self.fingerprints, |path| changed.covers(path)).into_iter().filter_map(
+            |key| {
+                let (path, asset) = &key;
+                let now = self.fingerprint(path);
+                let before = lock(&self.fingerprints).insert(key.clone(), now.clone());
+                let has_changed = match now {
+                    // An asset whose file is gone keeps its value, as with Bevy's own source.
+                    Fingerprint::Missing if path.extension() != Some("meta") => false,
+                    // Its size and time cannot vouch for its content.
+                    Fingerprint::Loose(..) if changed.files.contains(path) => true,
+                    _ => before != Some(now),
+                };
+                has_changed.then(|| AssetSourceEvent::ModifiedAsset(asset.clone()))
+            },
+        )
     }
 
-    fn of_folders(&self, scope: &Scope) -> impl Iterator<Item = AssetSourceEvent> {
-        let is_touched = |path: &Path| scope.covers(path) || scope.holders.contains(path);
-        noted(&self.listings, is_touched).into_iter().filter_map(|key| {
+    fn folder_events(&self, changed: &ChangeSet) -> impl Iterator<Item = AssetSourceEvent> {
+        let is_touched = |path: &Path| changed.covers(path) || changed.parents.contains(path);
+        recorded_paths(&self.listings, is_touched).into_iter().filter_map(|key| {
             let now = listing::names(&self.files, &key.0).unwrap_or_default();
             let before = lock(&self.listings).insert(key.clone(), now.clone())?;
             let child = listing::child(&key.1, now.symmetric_difference(&before).next()?);
@@ -130,38 +138,42 @@ impl Changes {
     }
 }
 
-impl Scope {
+impl ChangeSet {
     fn of(batch: Vec<Change>) -> Self {
-        let mut scope = Self::default();
+        let mut changed = Self::default();
         for change in batch {
             let (paths, path) = match change {
-                Change::File(path) => (&mut scope.files, path),
-                Change::Folder(path) => (&mut scope.folders, path),
+                Change::File(path) => (&mut changed.files, path),
+                Change::Folder(path) => (&mut changed.folders, path),
                 Change::Error(error) => {
                     log_failure(&error);
                     continue;
                 }
-                _ => (&mut scope.folders, Path::root()),
+                _ => (&mut changed.folders, Path::root()),
             };
-            scope.holders.extend(lineage(&path).skip(1));
+            changed.parents.extend(ancestors(&path).skip(1));
             paths.insert(path);
         }
-        scope
+        changed
     }
 
     fn covers(&self, path: &Path) -> bool {
         self.files.contains(path)
-            || (!self.folders.is_empty() && lineage(path).any(|path| self.folders.contains(&path)))
+            || (!self.folders.is_empty()
+                && ancestors(path).any(|path| self.folders.contains(&path)))
     }
 }
 
 /// A path, and then each folder above it.
-fn lineage(path: &Path) -> impl Iterator<Item = Path> + use<> {
+fn ancestors(path: &Path) -> impl Iterator<Item = Path> + use<> {
     std::iter::successors(Some(path.clone()), Path::parent)
 }
 
-fn noted<T>(answers: &Answers<T>, is_wanted: impl Fn(&Path) -> bool) -> Vec<(Path, PathBuf)> {
-    lock(answers).keys().filter(|(path, _)| is_wanted(path)).cloned().collect()
+fn recorded_paths<T>(
+    recorded: &Recorded<T>,
+    is_wanted: impl Fn(&Path) -> bool,
+) -> Vec<(Path, PathBuf)> {
+    lock(recorded).keys().filter(|(path, _)| is_wanted(path)).cloned().collect()
 }
 
 fn log_failure(error: &sutler::vfs::Error) {

@@ -27,9 +27,9 @@ impl TreeReader {
 
     /// Finds the file that has this ending after an asset's path.
     fn find(&self, asset: &BevyPath, ending: &str) -> Result<vfs::File> {
-        let path = Path::new(&format!("{}{ending}", asset.display())).map_err(failure)?;
-        self.changes.note_file(&path, asset);
-        let file = self.files.find(&path).map_err(failure)?;
+        let path = Path::new(&format!("{}{ending}", asset.display())).map_err(reader_error)?;
+        self.changes.record_file(&path, asset);
+        let file = self.files.find(&path).map_err(reader_error)?;
         file.ok_or_else(|| AssetReaderError::NotFound(asset.to_owned()))
     }
 }
@@ -40,7 +40,7 @@ impl AssetReader for TreeReader {
     }
 
     async fn read_meta<'a>(&'a self, path: &'a BevyPath) -> Result<VecReader> {
-        let meta = self.find(path, ".meta")?.read().map_err(failure)?;
+        let meta = self.find(path, ".meta")?.read().map_err(reader_error)?;
         let is_cooked_only = self.find(path, "").is_ok_and(|file| !file.has_source());
         Ok(VecReader::new(match str::from_utf8(&meta) {
             Ok(meta) if is_cooked_only => images::redirect_meta(meta).into_bytes(),
@@ -49,34 +49,34 @@ impl AssetReader for TreeReader {
     }
 
     async fn read_directory<'a>(&'a self, path: &'a BevyPath) -> Result<Box<PathStream>> {
-        let folder = Path::new(&path.to_string_lossy()).map_err(failure)?;
-        self.changes.note_folder(&folder, path);
+        let folder = Path::new(&path.to_string_lossy()).map_err(reader_error)?;
+        self.changes.record_folder(&folder, path);
         if !self.is_directory(path).await? {
             return Err(AssetReaderError::NotFound(path.to_owned()));
         }
         let (names, path) =
-            (listing::names(&self.files, &folder).map_err(failure)?, path.to_owned());
+            (listing::names(&self.files, &folder).map_err(reader_error)?, path.to_owned());
         let paths = names.into_iter().map(move |name| listing::child(&path, &name));
         Ok(Box::new(futures_lite::stream::iter(paths)))
     }
 
     async fn is_directory<'a>(&'a self, path: &'a BevyPath) -> Result<bool> {
-        let ours = Path::new(&path.to_string_lossy()).map_err(failure)?;
+        let ours = Path::new(&path.to_string_lossy()).map_err(reader_error)?;
         // Bevy asks this of every file that it lists, and finding a file costs less.
-        if !ours.is_root() && self.files.find(&ours).map_err(failure)?.is_some() {
+        if !ours.is_root() && self.files.find(&ours).map_err(reader_error)?.is_some() {
             return Ok(false);
         }
         match self.files.root().subfolder(&ours) {
             Ok(_) => Ok(true),
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                self.changes.note_folder(&ours, path);
+                self.changes.record_folder(&ours, path);
                 Err(AssetReaderError::NotFound(path.to_owned()))
             }
-            Err(error) => Err(failure(error)),
+            Err(error) => Err(reader_error(error)),
         }
     }
 }
 
-fn failure(error: vfs::Error) -> AssetReaderError {
+fn reader_error(error: vfs::Error) -> AssetReaderError {
     io::Error::from(error).into()
 }

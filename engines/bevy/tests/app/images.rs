@@ -4,7 +4,7 @@ use png::{BitDepth, ColorType};
 use sutler::vfs::OpenOptions;
 use wgpu_types::{TextureFormat, TextureViewDimension};
 
-use crate::rig::{AS_USUAL, Change, Game, Project, linear_meta, plain, png};
+use crate::harness::{AS_USUAL, Change, Game, Project, linear_meta, plain, png};
 
 const RED: [u8; 4] = [255, 0, 0, 255];
 const BLUE: [u8; 4] = [0, 0, 255, 255];
@@ -200,9 +200,9 @@ fn a_sprite_in_an_atlas_loads_as_its_own_image() {
 #[test]
 fn a_mods_loose_image_replaces_a_cooked_one_and_a_broken_one_fails_alone() {
     let project = Project::new();
-    ["ship", "sky", "sea"]
-        .iter()
-        .for_each(|name| _ = project.save(&format!("assets/{name}.png"), plain(RED)));
+    for name in ["ship", "sky", "sea"] {
+        project.save(&format!("assets/{name}.png"), plain(RED));
+    }
     project
         .build()
         .save("mods/blue/ship.png", plain(BLUE))

@@ -1,6 +1,6 @@
 //! What a real headless Bevy app loads.
 
+mod harness;
 mod images;
 mod reloading;
-mod rig;
 mod source;

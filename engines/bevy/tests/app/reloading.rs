@@ -2,7 +2,7 @@ use bevy_asset::io::{AssetSourceEvent, AssetSourceId};
 use bevy_image::Image;
 use sutler::vfs::{Folder, Layer, Placement};
 
-use crate::rig::{Game, Note, Project, linear_meta, plain};
+use crate::harness::{Game, Note, Project, linear_meta, plain};
 
 const RED: [u8; 4] = [255, 0, 0, 255];
 const GREEN: [u8; 4] = [0, 255, 0, 255];

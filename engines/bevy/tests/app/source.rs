@@ -7,15 +7,17 @@ use futures_lite::{AsyncReadExt, AsyncSeekExt, future};
 use sutler::vfs::{OpenOptions, Packer, Tree};
 use sutler_bevy::{CookedImagePlugin, SourcePlugin};
 
-use crate::rig::{Game, Project, linear_meta, plain};
+use crate::harness::{Game, Project, linear_meta, plain};
 
 #[test]
 fn bevys_loaders_read_the_file_that_wins_among_packs_and_mods() {
     let project = Project::new();
-    ["kept", "patched", "modded", "deleted"]
-        .iter()
-        .for_each(|name| _ = project.save(&format!("assets/{name}.txt"), "1"));
-    ["kept", "modded"].iter().for_each(|name| _ = project.save(&format!("next/{name}.txt"), "1"));
+    for name in ["kept", "patched", "modded", "deleted"] {
+        project.save(&format!("assets/{name}.txt"), "1");
+    }
+    for name in ["kept", "modded"] {
+        project.save(&format!("next/{name}.txt"), "1");
+    }
     project.build().save("next/patched.txt", "2").save("mods/mine/modded.txt", "3");
     let files = project.tree("game.pak");
     _ = Packer::new().base(&files).write(&project.tree("next"), project.path("patch.pak")).unwrap();

@@ -5,7 +5,7 @@ use std::process::Command;
 use sutler::{Assets, ErrorKind, Sound};
 use sutler_kira::Audio;
 
-use crate::rig::RATE;
+use crate::harness::RATE;
 
 /// Runs `test` in a process of its own, in which this is ALSA's whole configuration.
 fn with_alsa(configuration: &str, test: impl FnOnce(&Assets)) {

@@ -2,6 +2,6 @@
 
 #[cfg(all(feature = "cpal", target_os = "linux"))]
 mod device;
+mod harness;
 mod music;
-mod rig;
 mod sounds;

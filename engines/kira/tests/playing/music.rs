@@ -3,7 +3,7 @@ use kira::sound::{PlaybackPosition, PlaybackState};
 use sutler::vfs::{Packer, Transaction};
 use sutler::{Assets, Key, Music};
 
-use crate::rig::{AT_ONCE, Game, RATE, mono, on_both_sides, wav};
+use crate::harness::{AT_ONCE, Game, RATE, mono, on_both_sides, wav};
 
 const THEME: Key<Music> = Key::new("theme.wav");
 /// Longer than kira's default fade.

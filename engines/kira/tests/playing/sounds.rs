@@ -2,7 +2,7 @@ use kira::Decibels;
 use kira::sound::static_sound::StaticSoundSettings;
 use sutler::{Assets, Key, Sound, Status};
 
-use crate::rig::{AT_ONCE, Game, RATE, mono, on_both_sides, wav};
+use crate::harness::{AT_ONCE, Game, RATE, mono, on_both_sides, wav};
 
 const JUMP: Key<Sound> = Key::new("jump.wav");
 
@@ -22,12 +22,16 @@ fn a_sound_loads_after_its_first_call_and_then_plays_at_once() {
 #[test]
 fn sounds_mix_and_the_calls_made_during_a_load_count_as_one() {
     let (mut game, _) = Game::with(&[("jump.wav", mono([1, 2, 3])), ("coin.wav", mono([10, 20]))]);
-    (0..5).for_each(|_| game.audio.play(JUMP));
+    for _ in 0..5 {
+        game.audio.play(JUMP);
+    }
     game.audio.play("coin.wav");
     game.frame();
     assert_eq!(game.audible(), on_both_sides([11, 22, 3]));
 
-    (0..2).for_each(|_| game.audio.play(JUMP));
+    for _ in 0..2 {
+        game.audio.play(JUMP);
+    }
     assert_eq!(game.audible(), on_both_sides([2, 4, 6]));
 }
 

@@ -10,9 +10,9 @@ use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 use std::{fs, thread};
 
-const TIME_OUT: Duration = Duration::from_secs(60);
-const WITNESS: &str =
-    concat!("<body><script type=module>", include_str!("witness.js"), "</script>");
+const TIMEOUT: Duration = Duration::from_secs(60);
+const REPORT_SCRIPT: &str =
+    concat!("<body><script type=module>", include_str!("report.js"), "</script>");
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Image {
@@ -37,7 +37,7 @@ pub(crate) fn visit(site: &Path) -> Page {
         for stream in listener.incoming().flatten() {
             let (site, sender) = (served.clone(), sender.clone());
             // Chromium opens connections that it may never use.
-            thread::spawn(move || answer(&stream, &site, &sender));
+            thread::spawn(move || respond(&stream, &site, &sender));
         }
     });
 
@@ -50,7 +50,7 @@ pub(crate) fn visit(site: &Path) -> Page {
         .expect("chromium is on PATH");
     let mut canvases = BTreeMap::new();
     let text = loop {
-        let Ok((path, body)) = posts.recv_timeout(TIME_OUT) else { break None };
+        let Ok((path, body)) = posts.recv_timeout(TIMEOUT) else { break None };
         let Some(canvas) = path.strip_prefix("canvas/") else { break String::from_utf8(body).ok() };
         let (width, title) = canvas.split_once('/').unwrap();
         canvases.insert(title.into(), Image { width: width.parse().unwrap(), rgba: body });
@@ -73,7 +73,7 @@ fn chromium(profile: &Path) -> Command {
     command
 }
 
-fn answer(mut stream: &TcpStream, site: &Path, posts: &Sender<Post>) -> io::Result<()> {
+fn respond(mut stream: &TcpStream, site: &Path, posts: &Sender<Post>) -> io::Result<()> {
     let mut reader = BufReader::new(stream);
     let lines = reader.by_ref().lines().map_while(Result::ok);
     let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
@@ -88,7 +88,7 @@ fn answer(mut stream: &TcpStream, site: &Path, posts: &Sender<Post>) -> io::Resu
             reader.read_exact(&mut body)?;
             posts.send((path.into(), body)).ok().map(|()| Vec::new())
         }
-        (_, "") => Some(WITNESS.into()),
+        (_, "") => Some(REPORT_SCRIPT.into()),
         _ if path.starts_with('/') || path.contains("..") => None,
         _ => fs::read(site.join(path)).ok(),
     };

@@ -13,10 +13,10 @@ use tempfile::TempDir;
 
 /// Opaque, as a canvas rounds the colours of what is not.
 fn image(width: u32, height: u32, color: impl Fn(u32, u32) -> u32) -> Image {
-    let places = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
+    let positions = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
     Image {
         width,
-        rgba: places.flat_map(|(x, y)| (color(x, y) << 8 | 255).to_be_bytes()).collect(),
+        rgba: positions.flat_map(|(x, y)| (color(x, y) << 8 | 255).to_be_bytes()).collect(),
     }
 }
 
@@ -81,8 +81,9 @@ fn a_damaged_image_is_an_error_that_names_it_and_the_other_loads() {
     pack[at] ^= 1;
     fs::write(file, pack).unwrap();
     let page = visit(site.path());
-    let is_told = page.text.contains("Art/Ship.png") && page.text.contains("damaged in game.pak");
-    assert!(is_told, "{}", page.text);
+    let is_reported =
+        page.text.contains("Art/Ship.png") && page.text.contains("damaged in game.pak");
+    assert!(is_reported, "{}", page.text);
     assert!(page.canvases == intact, "{:?}", page.canvases.keys());
 }
 

@@ -1,6 +1,6 @@
 //! Draws on a real device, and reads the pixels back.
 
+mod harness;
 mod meshes;
-mod stage;
 mod text;
 mod textures;

@@ -2,7 +2,7 @@ use sutler::{Geometry, Scene, Shader};
 use sutler_wgpu::{Attribute, GpuGeometry};
 use wgpu::{BufferUsages, Features};
 
-use crate::stage::*;
+use crate::harness::*;
 
 const FLAT: &str = "#include \"color.wgsl\"
 struct Point { @builtin(position) position: vec4f, @location(0) normal: vec3f }
@@ -37,7 +37,9 @@ fn draw<'a>(stage: &Stage, meshes: impl IntoIterator<Item = &'a GpuGeometry>) ->
         stage.pipeline(stage.gpu.get::<Shader>("flat.wgsl").unwrap(), &[], GpuGeometry::LAYOUT);
     stage.draw(|pass| {
         pass.set_pipeline(&pipeline);
-        meshes.into_iter().for_each(|mesh| mesh.draw(pass, 0..1));
+        for mesh in meshes {
+            mesh.draw(pass, 0..1);
+        }
     })
 }
 

@@ -3,7 +3,7 @@ use sutler::font::AtlasCursor;
 use sutler_wgpu::TextRenderer;
 use wgpu::Features;
 
-use crate::stage::*;
+use crate::harness::*;
 
 fn write(stage: &Stage, font: &str, text: &str) -> Vec<Pixel> {
     let mut renderer = TextRenderer::new(stage.gpu.engine(), FORMAT);

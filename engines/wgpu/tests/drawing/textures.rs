@@ -4,7 +4,7 @@ use sutler::{Bitmap, ColorSpace, Font, PixelFormat, Priority, Status, Texture};
 use sutler_wgpu::{TextRenderer, Wgpu};
 use wgpu::Features;
 
-use crate::stage::*;
+use crate::harness::*;
 
 fn gradient(x: u32, y: u32) -> Pixel {
     [x as u8 * 4, y as u8 * 4, 77, 255]

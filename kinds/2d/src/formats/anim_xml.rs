@@ -7,7 +7,7 @@ use sutler_data::Element;
 use sutler_data::attributes::Attributes;
 use sutler_image::{Rect, Texture};
 
-use crate::animation::{Animation, Clip, Frame, PlayMode, FrameList, find_clip};
+use crate::animation::{Animation, Clip, Frame, FrameList, PlayMode, find_clip};
 use crate::settings::AnimationLimits;
 
 const MODES: [(&str, PlayMode); 4] = [

@@ -14,7 +14,7 @@ use sutler_image::{Bitmap, Rect, Texture};
 use self::compose::Compositor;
 use self::document::Document;
 use crate::Animation;
-use crate::animation::{Clip, Frame, PlayMode, FrameList};
+use crate::animation::{Clip, Frame, FrameList, PlayMode};
 use crate::settings::AsepriteLimits;
 
 const LAYERS_FLAG: &str = "Layers";

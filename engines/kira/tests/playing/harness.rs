@@ -51,7 +51,9 @@ impl Game {
     /// It has no workers, so nothing loads between frames, and all that can does in one.
     pub(crate) fn with(files: &[(&str, Vec<u8>)]) -> (Self, Memory) {
         let library = Memory::new("game");
-        files.iter().for_each(|(path, bytes)| library.insert(path, bytes.clone()).unwrap());
+        for (path, bytes) in files {
+            library.insert(path, bytes.clone()).unwrap();
+        }
         let builder = Assets::builder().mount(library.clone()).threads(0);
         (Self::on(builder.time_slice(Duration::from_secs(60)).build().unwrap()), library)
     }

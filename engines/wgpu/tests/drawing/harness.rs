@@ -40,9 +40,9 @@ pub(crate) fn png(width: u32, height: u32, pixel: impl Fn(u32, u32) -> Pixel) ->
 impl Stage {
     pub(crate) fn new(features: wgpu::Features, files: &[(&str, &[u8])]) -> Self {
         let ((device, queue), folder) = (open_device(features), tempfile::tempdir().unwrap());
-        files
-            .iter()
-            .for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+        for (name, bytes) in files {
+            std::fs::write(folder.path().join(name), bytes).unwrap();
+        }
         let assets = Assets::builder().source(folder.path()).watch(true).build().unwrap();
         Self { gpu: Device::new(&assets, Wgpu::new(&device, &queue)), device, queue, folder }
     }
