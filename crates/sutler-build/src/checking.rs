@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use sutler::vfs::__disk::Screen;
+use sutler::vfs::ShipFilter;
 use sutler::vfs::{Path, Progress};
 use sutler::{AnyKey, Result};
 
@@ -52,7 +52,7 @@ impl<'a> Check<'a> {
         let assets = self.project.manager()?;
         let (mut inventory, settings) =
             (Inventory::take(self.project, &assets, &[]), assets.settings());
-        let screen = Screen::new();
+        let screen = ShipFilter::new();
         let verdicts = parallel::map(self.threads, &inventory.items, |item| item.screen(&screen));
         inventory.apply(verdicts);
 

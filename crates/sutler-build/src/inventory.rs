@@ -1,16 +1,19 @@
 //! Which files of a project are its assets.
 
 use std::collections::{BTreeMap, HashSet};
-use std::io::Read;
 use std::path::PathBuf;
 
-use sutler::vfs::__disk::{
-    CACHE_TAG, LeftOut, Screen, Sort, Unshipped, is_a_backup, marks_a_cache, outward_link,
-};
-use sutler::vfs::{self, Entry, File, Path};
+use sutler::vfs::disk::OutputFormat;
+use sutler::vfs::{self, Entry, Excluded, ExclusionReason, File, Path, ShipFilter};
 use sutler::{AnyKey, Assets, Bytes, Error, Key, Settings};
 
 use crate::Project;
+
+/// The name and content of what marks a folder as a cache, to Sutler and to backup programs.
+pub(crate) const CACHE_TAG: (&str, &str) = (
+    "CACHEDIR.TAG",
+    "Signature: 8a477f597d28d172789f06886806bc55\n# Sutler's build cache. It can be deleted.\n",
+);
 
 /// The documents of Photoshop, GIMP and Krita. Blender's are `.blend`, `.blend1` and so on.
 const EDITORS_SOURCES: [&str; 4] = ["psd", "psb", "xcf", "kra"];
@@ -47,16 +50,12 @@ impl Item {
     }
 
     /// Reads it, to find whether it is a secret or the output of another build.
-    pub(crate) fn screen(&self, screen: &Screen) -> vfs::Result<Verdict> {
-        if !self.is_asked_for {
-            let mut start = Vec::new();
-            self.file.open()?.take(Sort::START_LEN as u64).read_to_end(&mut start)?;
-            if Sort::of(&start) == Some(Sort::Store) {
-                return Ok(Some((self.path().clone(), Exclusion::Pack)));
-            }
+    pub(crate) fn screen(&self, screen: &ShipFilter) -> vfs::Result<Verdict> {
+        if !self.is_asked_for && OutputFormat::STORE.matches(self.file.open()?)? {
+            return Ok(Some((self.path().clone(), Exclusion::Pack)));
         }
         let left_out = screen.check(&self.file, self.is_asked_for)?;
-        Ok(left_out.map(|LeftOut { path, reason }| (path, Exclusion::Screened(reason))))
+        Ok(left_out.map(|Excluded { path, reason }| (path, Exclusion::Screened(reason))))
     }
 
     /// A game that has a kind for such files wants them.
@@ -65,9 +64,7 @@ impl Item {
         let is_blenders = extension
             .strip_prefix("blend")
             .is_some_and(|backup| backup.bytes().all(|digit| digit.is_ascii_digit()));
-        (is_blenders
-            || EDITORS_SOURCES.contains(&&*extension)
-            || is_a_backup(&self.path().name().to_ascii_lowercase()))
+        (is_blenders || EDITORS_SOURCES.contains(&&*extension) || self.path().is_backup())
             && !self.is_asked_for
             && self.key.kind() == "bytes"
             && settings.get(self.path(), "kind").is_none()
@@ -82,7 +79,7 @@ fn has_own_kind(path: &str, assets: &Assets) -> bool {
 /// Why something is left out although no rule says so.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Exclusion {
-    Screened(Unshipped),
+    Screened(ExclusionReason),
     EditorsFile,
     Pack,
 }
@@ -93,7 +90,7 @@ pub(crate) type Verdict = Option<(Path, Exclusion)>;
 impl Exclusion {
     #[cfg(feature = "cook")]
     pub(crate) fn is_secret(self) -> bool {
-        matches!(self, Self::Screened(Unshipped::Secret | Unshipped::OwnSecret))
+        matches!(self, Self::Screened(ExclusionReason::Secret | ExclusionReason::OwnSecret))
     }
 }
 
@@ -157,14 +154,14 @@ impl Inventory {
         for (item, verdict) in std::mem::take(&mut self.items).into_iter().zip(verdicts) {
             match verdict {
                 Ok(None) => {
-                    self.outward_links.extend(outward_link(&item.file));
+                    self.outward_links.extend(item.file.outward_link());
                     self.items.push(item);
                 }
                 Ok(Some((path, reason))) => {
                     self.left_out.insert(path, reason);
                     self.withheld.push(item.path().clone());
                 }
-                Err(error) => self.errors.push(error.in_file(item.path()).into()),
+                Err(error) => self.errors.push(error.in_file(item.path())),
             }
         }
     }
@@ -183,20 +180,20 @@ impl Inventory {
         let mut folders = vec![Path::root()];
         while let Some(folder) = folders.pop() {
             let entries = assets.tree().list(&folder).unwrap_or_else(|error| {
-                self.errors.push(error.in_file(&folder).into());
+                self.errors.push(error.in_file(&folder));
                 Vec::new()
             });
             let tag = entries.iter().find(|entry| entry.path().name() == CACHE_TAG.0);
             let tag = tag.and_then(|tag| assets.tree().file(tag.path()).ok());
-            if !folder.is_root() && tag.is_some_and(|tag| marks_a_cache(&tag)) {
-                self.left_out.insert(folder, Exclusion::Screened(Unshipped::Cache));
+            if !folder.is_root() && tag.is_some_and(|tag| tag.is_cache_tag()) {
+                self.left_out.insert(folder, Exclusion::Screened(ExclusionReason::Cache));
                 continue;
             }
             for entry in &entries {
                 let path = entry.path();
                 if !entry.is_folder() {
                     files.extend(self.admit(entry, assets, &settings));
-                } else if let Some(named) = LeftOut::by_name(path).filter(|_| !may_ask) {
+                } else if let Some(named) = Excluded::by_name(path).filter(|_| !may_ask) {
                     if settings.get(path, "ship") != Some("false") {
                         self.left_out.insert(named.path, Exclusion::Screened(named.reason));
                     }
@@ -219,13 +216,13 @@ impl Inventory {
             self.withheld.push(path.clone());
             return None;
         }
-        if let Some(named) = LeftOut::by_name(path).filter(|_| !settings.asks_to_ship(path)) {
+        if let Some(named) = Excluded::by_name(path).filter(|_| !settings.asks_to_ship(path)) {
             self.withheld.push(path.clone());
             self.left_out.insert(named.path, Exclusion::Screened(named.reason));
             return None;
         }
         let file = entry.error().cloned().map_or_else(|| assets.tree().file(path), Err);
-        file.map_err(|error| self.errors.push(error.in_file(path).into())).ok()
+        file.map_err(|error| self.errors.push(error.in_file(path))).ok()
     }
 }
 

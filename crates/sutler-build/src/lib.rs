@@ -25,12 +25,13 @@ mod finding;
 mod init;
 mod inventory;
 #[cfg(feature = "cook")]
-mod parallel;
 mod project;
 #[cfg(feature = "cook")]
 mod suggestions;
 
 #[cfg(feature = "cook")]
+use sutler::vfs::parallel;
+
 pub use building::{Build, BuiltPack, LeftOut, Report, Sizes};
 #[cfg(feature = "cook")]
 pub use checking::Check;

@@ -33,7 +33,8 @@ pub(crate) fn add(noted: Vec<Noted>, tree: &Tree, files: usize) -> Vec<Finding> 
     let missing: BTreeSet<_> = noted.iter().filter_map(|noted| noted.missing.clone()).collect();
     let remedy = |missing: String| {
         // A tree limits its searches by the clock, and a new one has made none.
-        let near = tree.copy_with_pool(tree.pool().clone()).near(&Path::new(&missing).ok()?);
+        let near =
+            tree.copy_with_pool(tree.pool().clone()).similar_paths(&Path::new(&missing).ok()?);
         let near: Vec<_> = near.iter().map(|path| format!("\"{path}\"")).collect();
         (!near.is_empty()).then(|| (missing, format!("did you mean {}?", near.join(" or "))))
     };

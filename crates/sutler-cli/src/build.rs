@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use sutler::vfs::{EncryptionKey, SigningKey};
 use sutler_build::{BuiltPack, LeftOut, Report, Severity, Sizes};
-use sutler_update::__tools::is_an_address;
+use sutler_update::is_an_address;
 
 use crate::failure::Failure;
 use crate::output::{self, HEADING};

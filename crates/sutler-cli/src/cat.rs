@@ -38,7 +38,7 @@ impl Cat {
             Ok(path)
                 if error.kind() == ErrorKind::NotFound
                     && tree.offers(&path).is_ok_and(|offers| offers.is_empty())
-                    && let [near, ..] = &tree.near(&path)[..] =>
+                    && let [near, ..] = &tree.similar_paths(&path)[..] =>
             {
                 Failure::Message(format!("{error}\n  did you mean \"{near}\"?"))
             }

@@ -3,7 +3,7 @@
 use std::io;
 use std::process::ExitCode;
 
-use sutler::vfs;
+use sutler::{Error, ErrorKind};
 
 use crate::output;
 
@@ -23,11 +23,16 @@ impl Failure {
     }
 
     /// Tells of each problem, and fails if there is any.
-    pub(crate) fn of_problems(problems: &[vfs::Error], json: bool) -> Result<(), Self> {
-        problems.iter().for_each(|error| output::error(format!("{error}{}", remedy(error))));
-        let line = |error: &vfs::Error| serde_json::json!({ "path": error.file(), "error": error.to_string() });
-        // A closed pipe must not hide the failure.
-        _ = problems.iter().filter(|_| json).try_for_each(|error| output::json(&line(error)));
+    pub(crate) fn of_problems(problems: &[Error], json: bool) -> Result<(), Self> {
+        for error in problems {
+            output::error(format!("{error}{}", remedy(error)));
+            if json {
+                // A closed pipe must not hide the failure.
+                _ = output::json(
+                    &serde_json::json!({ "path": error.file(), "error": error.to_string() }),
+                );
+            }
+        }
         if problems.is_empty() { Ok(()) } else { Err(Self::Told) }
     }
 
@@ -43,32 +48,29 @@ impl Failure {
     }
 }
 
-impl From<sutler::Error> for Failure {
-    fn from(error: sutler::Error) -> Self {
-        Self::Message(error.to_string())
-    }
-}
-
-impl From<vfs::Error> for Failure {
-    fn from(error: vfs::Error) -> Self {
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
         Self::Message(format!("{error}{}", remedy(&error)))
     }
 }
 
 /// The flag that mends an error, where the library cannot know of one.
-fn remedy(error: &vfs::Error) -> &'static str {
+fn remedy(error: &Error) -> &'static str {
     match error.kind() {
-        vfs::ErrorKind::Encrypted => "\n  pass its key with --decrypt KEYFILE",
-        vfs::ErrorKind::Untrusted if error.message().contains("editing it needs") => {
+        ErrorKind::CookedOnly if error.remedy().is_none() => {
+            "\n  to ship its own bytes too, build it with keep_source = true"
+        }
+        ErrorKind::Encrypted => "\n  pass its key with --decrypt KEYFILE",
+        ErrorKind::Untrusted if error.message().contains("editing it needs") => {
             "\n  pass --sign NAME.key"
         }
-        vfs::ErrorKind::Untrusted if error.message().contains("rotate from that key") => {
+        ErrorKind::Untrusted if error.message().contains("rotate from that key") => {
             "\n  pass --rotate-from OLD.key"
         }
-        vfs::ErrorKind::Untrusted if error.message().ends_with("sign it as it is first") => {
+        ErrorKind::Untrusted if error.message().ends_with("sign it as it is first") => {
             "\n  run `sutler meta LIBRARY --sign NAME.key`"
         }
-        vfs::ErrorKind::Damaged if error.message().ends_with("repair it") => {
+        ErrorKind::Damaged if error.message().ends_with("repair it") => {
             "\n  run `sutler update` with --repair"
         }
         _ => "",

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use sutler::vfs::__disk::{Output, Sort};
+use sutler::vfs::disk::Output;
 use sutler::{AnyKey, Assets, Bytes, Error, ErrorKind, Fact, Info, Key, Kind, Ldtk, ldtk};
 
 use crate::failure::Failure;
@@ -63,7 +63,7 @@ impl Inspect {
                         print(descriptor, &asset, &settings)
                     }?;
                     if let Some(file) = &self.preview {
-                        let output = Output::new(file, Sort::Preview)
+                        let output = Output::new(file, preview::FORMAT)
                             .inputs(preview::inputs(&assets, &asset))
                             .inputs(self.reading.keys.files())
                             .force(self.force);

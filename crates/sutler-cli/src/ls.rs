@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use sutler::vfs::{self, File, Offer, Standing, Tree};
+use sutler::vfs::{self, File, Offer, OfferStatus, Tree};
 
 use crate::failure::Failure;
 use crate::output::{self, HEADING, QUIET};
@@ -72,7 +72,7 @@ impl Ls {
     fn row(&self, tree: &Tree, file: File) -> vfs::Result<Row> {
         file.path().check_spelling().unwrap_or_else(output::warning);
         let mut losers = if self.hidden { tree.offers(file.path())? } else { Vec::new() };
-        losers.retain(|offer| offer.standing() != Standing::Wins);
+        losers.retain(|offer| offer.status() != OfferStatus::Wins);
         Ok(Row { size: file.size()?, fields: file.fields()?, losers, file })
     }
 
@@ -154,10 +154,10 @@ fn print_losers(losers: &[Offer], indent: &str, out: &mut impl Write) -> io::Res
 }
 
 fn why(offer: &Offer) -> &'static str {
-    match offer.standing() {
-        Standing::Wins => "deleted",
-        Standing::TooNew => "too new",
-        Standing::Protected => "protected",
+    match offer.status() {
+        OfferStatus::Wins => "deleted",
+        OfferStatus::TooNew => "too new",
+        OfferStatus::Protected => "protected",
         _ => "hidden",
     }
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use serde_json::json;
 use sutler::Settings;
-use sutler::vfs::__disk::{Output, Sort};
+use sutler::vfs::disk::{Output, OutputFormat};
 use sutler::vfs::{self, OpenOptions, Packer, SigningKey, Store, Tree};
 
 use crate::failure::Failure;
@@ -100,6 +100,7 @@ impl Pack {
         packer = packer
             .reading(self.options()?)
             .force(self.force)
+            .settings_file(vfs::Path::new(Settings::FILE)?)
             .ship_where(|path| is_ruled(&settings, &source, path));
         packer = self.ship.iter().fold(packer, Packer::ship);
         packer = base.iter().fold(packer, Packer::base);
@@ -141,7 +142,7 @@ impl Pack {
         let Reading { keys, .. } = &self.reading;
         // The packer knows its sources, and decides about the rest.
         let files = self.sign.iter().chain(&self.encrypt).chain(keys.files());
-        Output::new(&self.output, Sort::Store).inputs(files).force(true).check()?;
+        Output::new(&self.output, OutputFormat::STORE).inputs(files).force(true).check()?;
         if self.encrypt.as_ref().is_some_and(|file| SigningKey::read(file).is_ok()) {
             output::warning(
                 "a game must hold the --encrypt key, and this one signs too; `sutler keygen NAME --encryption` makes one that does not",

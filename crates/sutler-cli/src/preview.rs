@@ -5,10 +5,19 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use sutler::__inspector::Probed;
-use sutler::vfs::__disk::{Output, PREVIEW_CHUNK};
+use sutler::vfs::disk::{Output, OutputFormat};
 use sutler::{Assets, Info, Picture, Settings, vfs};
 
 use crate::failure::Failure;
+
+/// The type of the empty PNG chunk that follows a preview's header. Its last capital makes it
+/// "unsafe to copy", so an editor drops it, and a preview that was painted over is the user's.
+const PREVIEW_CHUNK: [u8; 4] = *b"suTL";
+
+pub(crate) const FORMAT: OutputFormat =
+    OutputFormat::new("this is not a preview that Sutler made", |start| {
+        start.starts_with(b"\x89PNG") && start.get(37..41) == Some(&PREVIEW_CHUNK)
+    });
 
 pub(crate) fn write(asset: &Info, file: &Path, output: &Output) -> Result<(), Failure> {
     let fail =

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
-use sutler_update::__tools::folder_at;
+use sutler_update::folder_at;
 use sutler_update::{EncryptionKey, Host, Published, Publisher, Release, SigningKey};
 
 use crate::failure::Failure;

@@ -10,7 +10,7 @@ use sutler::vfs::{
     Store, Tree,
 };
 use sutler::{Assets, Builder};
-use sutler_update::__tools::is_an_address;
+use sutler_update::is_an_address;
 use sutler_update::{Channel, Remote};
 
 use crate::failure::Failure;

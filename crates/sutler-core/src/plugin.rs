@@ -44,7 +44,7 @@ pub(crate) fn run(slot: &dyn Slot, job: JobId, slow_files: SlowFiles) -> Ending 
         value.inspect(|_| context.warn_of_unread_flags())
     };
     // Even a loader's error has code of the user's in it, so it is read in here too.
-    let result = catch_unwind(AssertUnwindSafe(|| { attempt }().map_err(Error::from_loader)));
+    let result = catch_unwind(AssertUnwindSafe(|| { attempt }().map_err(Error::from_boxed)));
     let Context { usage, slow_files, .. } = context;
     let (mut value, error) = match result.unwrap_or_else(|panic| Err(panicked(head, &*panic))) {
         Ok(value) => (Some(value), None),
@@ -93,6 +93,9 @@ fn explain(head: &Head, files: &[(File, Print)], error: Error) -> Error {
     match (error.kind(), files) {
         (ErrorKind::NotFound, _) if error.remedy().is_none() => {
             search::suggest(&head.runtime.tree, error)
+        }
+        (ErrorKind::CookedOnly, _) => {
+            error.with_remedy("to ship its own bytes too, build it with keep_source = true")
         }
         (ErrorKind::Invalid, [(file, _)]) => {
             let error = error.in_file(file.path());

@@ -119,9 +119,10 @@ impl Selection {
             if files.is_empty() {
                 log::warn!(target: "sutler", "the {noun} \"{text}\" selects no file");
             }
-            for file in files.into_iter().filter_map(|file| {
-                file.map_err(|error| errors.push(Error::from(error).wanted_by(&text))).ok()
-            }) {
+            for file in files
+                .into_iter()
+                .filter_map(|file| file.map_err(|error| errors.push(error.wanted_by(&text))).ok())
+            {
                 let Some(found_class) = class
                     .filter(|_| Registry::is_asset(file.path(), &settings))
                     .or_else(|| runtime.registry.class_of(file.path(), &settings))
@@ -180,7 +181,7 @@ fn files_by_group<'a>(
                         files.push(file);
                     }
                 }
-                Err(error) => errors.push(Error::from(error).wanted_by(name)),
+                Err(error) => errors.push(error.wanted_by(name)),
             }
         }
     }

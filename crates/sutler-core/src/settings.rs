@@ -50,7 +50,7 @@ pub struct Settings {
 
 impl Settings {
     /// Where a project has its rules.
-    pub const FILE: &str = crate::vfs::__settings::SETTINGS_FILE;
+    pub const FILE: &str = "sutler.toml";
 
     /// Reads a project's `sutler.toml`. An error gives the line and, for a misspelling, the
     /// nearest right word.
@@ -139,7 +139,7 @@ impl Settings {
         let rule = self.lookup(file, "ship").of_file("ship").and_then(|(_, rule)| rule);
         let rule = rule.filter(|rule| rule.get("ship") == Some("true"));
         let Some(glob) = rule.and_then(|rule| rule.selecting_glob(file)) else { return false };
-        let flagged = crate::vfs::__disk::LeftOut::by_name(file).map(|named| named.path);
+        let flagged = crate::vfs::Excluded::by_name(file).map(|named| named.path);
         let names = [file].into_iter().chain(&flagged).filter_map(|it| Path::new(it.name()).ok());
         let names: Vec<_> = names.collect();
         glob.split(['/', '\\'])

@@ -63,7 +63,7 @@ pub fn relative(path: &Path, file: &Path) -> String {
 
 /// Where a [relative] path leads from the file that is being loaded.
 pub fn absolute(relative: &str, context: &crate::Context<'_>) -> Result<Path> {
-    Ok(context.source().and_then(Path::parent).unwrap_or_default().join(relative)?)
+    context.source().and_then(Path::parent).unwrap_or_default().join(relative)
 }
 
 macro_rules! numbers {

@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use serde::Serialize;
 use serde_json::json;
-use sutler::{Error, ErrorKind, vfs};
+use sutler::{Error, ErrorKind};
 
 pub(crate) type Answer = Result<Reply, Refusal>;
 
@@ -50,12 +50,6 @@ impl Refusal {
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         Self::new(if error.kind() == ErrorKind::NotFound { 404 } else { 422 }, error)
-    }
-}
-
-impl From<vfs::Error> for Refusal {
-    fn from(error: vfs::Error) -> Self {
-        Error::from(error).into()
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
-use sutler_vfs::__update::{follow, key_bytes, key_check};
+use sutler_vfs::Endorsement;
 
 use crate::control::Control;
 use crate::link::Link;
@@ -91,7 +91,6 @@ impl Channel {
     }
 
     /// A name for a cache of its own, which is the same for the same address, channel and keys.
-    #[doc(hidden)]
     pub fn cache_name(&self) -> String {
         let keys: BTreeSet<_> = self.trusted.iter().map(ToString::to_string).collect();
         let mut host = self.link.host.name_of("");
@@ -118,8 +117,7 @@ impl Channel {
         self
     }
 
-    /// For tests, which would otherwise wait ten seconds.
-    #[doc(hidden)]
+    /// For how long the host's CDN repeats an error. The default is CloudFront's ten seconds.
     pub fn cached_error_lifetime(mut self, lifetime: Duration) -> Self {
         self.link.policy.error_lifetime = lifetime;
         self
@@ -167,7 +165,7 @@ impl Channel {
     /// Whether a key is trusted, or was until it was retired.
     fn has_trusted(&self, signer: &[u8; 32], memory: &Memory) -> bool {
         let known = endorsements(&memory.endorsements);
-        self.trusted.iter().any(|key| key_bytes(key) == *signer)
+        self.trusted.iter().any(|key| key.to_bytes() == *signer)
             || known.iter().any(|step| [step.from, step.to].contains(signer))
     }
 
@@ -182,12 +180,12 @@ impl Channel {
         let Manifest { game, channel, release, expires, .. } = &signed.manifest;
         let mut keys = self.trusted.clone();
         let known = endorsements(&memory.endorsements);
-        follow(&mut keys, &known);
-        let new = follow(&mut keys, &endorsements(&signed.manifest.endorsements));
+        Endorsement::follow(&mut keys, &known);
+        let new = Endorsement::follow(&mut keys, &endorsements(&signed.manifest.endorsements));
         if known.iter().any(|old| old.from == signed.signer) {
             return refuse("it is signed by a key that the studio has retired".into());
         }
-        if !keys.is_empty() && !keys.iter().any(|key| key_bytes(key) == signed.signer) {
+        if !keys.is_empty() && !keys.iter().any(|key| key.to_bytes() == signed.signer) {
             return refuse("it is signed by a key that is not trusted".into());
         }
         if let Some(ours) = self.game.iter().chain(&memory.game).find(|ours| *ours != game) {
@@ -219,7 +217,7 @@ impl Channel {
         }
         if let Some(lacking) = signed.manifest.requires.difference(&self.supported).next() {
             let cause = format!("release {release} requires {lacking:?}, which needs a newer game");
-            return Err(Error::new(ErrorKind::Unsupported, cause));
+            return Err(Error::unsupported(cause));
         }
         self.link_for(&signed.manifest)?;
         (memory.game, memory.channel) = (Some(game.clone()), Some(followed));
@@ -250,7 +248,7 @@ pub(crate) fn keyed(link: &Link, check: Option<[u8; 16]>) -> Result<Link> {
     match (check, &link.key) {
         (None, _) => link.key = None,
         (Some(_), None) => return refuse("it is encrypted, and no key to decrypt it was given"),
-        (Some(check), Some(key)) if key_check(key) != check => {
+        (Some(check), Some(key)) if key.fingerprint() != check => {
             return refuse("it is encrypted with another key");
         }
         _ => {}

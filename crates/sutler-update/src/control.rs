@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::threads::lock;
+use sutler_vfs::parallel::lock;
+
 use crate::{Error, ErrorKind, Progress, Result};
 
 #[derive(Debug, Default)]

@@ -169,7 +169,7 @@ pub fn folder_at(address: &str) -> Option<std::path::PathBuf> {
 pub(crate) fn open(address: &str) -> Result<Box<dyn Host>> {
     let address = address.trim();
     let (scheme, rest) = address.split_once("://").unwrap_or(("", address));
-    let bad = |cause: &str| Error::new(ErrorKind::BadValue, cause);
+    let bad = |cause: &str| Error::invalid(cause);
     let host: Result<Box<dyn Host>> = match &*scheme.to_ascii_lowercase() {
         _ if rest.is_empty() => Err(bad("the address is empty")),
         "" if is_an_address(address) => Err(bad("an address has two slashes after its colon")),

@@ -1,15 +1,13 @@
 //! Brings a player's copy to a channel's release.
 //!
-//! An update is [surveyed](survey), [listed](target), [planned](plan), [assembled](assemble) in new
-//! segments and [committed](commit) by replacing one pointer. Until then nothing that a release uses
-//! is touched, so any failure leaves the old one whole.
+//! This fetches and decides, and [`sutler_vfs::install`] writes. An update is [listed](target),
+//! [planned](plan), [downloaded](assemble) and then committed in one step, so any failure leaves the
+//! old release whole.
 
 mod assemble;
-mod commit;
-mod folder;
+mod notes;
+mod offline;
 mod plan;
-mod rollback;
-mod survey;
 mod target;
 
 use std::collections::{BTreeMap, HashSet};
@@ -18,14 +16,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-pub use rollback::{Installed, installed, roll_back};
+pub use offline::{Installed, installed, roll_back};
 
 use crate::control::Control;
 use crate::{Channel, ErrorKind, Release, Result, Task};
 use assemble::Stop;
-use folder::Files;
-use plan::{Care, Plan};
+use plan::{Distrust, Plan};
 
+/// How many contents are fetched again because they came out wrong, before an update fails.
+const MAX_REFETCHES: usize = 16;
 /// A refused update takes back what it wrote, unless that would throw away more than this.
 const WORTH_KEEPING: u64 = 64 << 20;
 
@@ -96,15 +95,15 @@ impl Updater {
     pub fn check(&self) -> Task<Update> {
         let updater = self.clone();
         Task::spawn(Control::default(), move |control| {
-            let plan = Plan::new(&updater, &control, &updater.care())?;
+            let plan = Plan::new(&updater, &control, &updater.distrust())?;
             let (release, downloaded) =
                 (plan.signed.manifest.summary(), control.downloaded.load(Relaxed));
             Ok(Update { updater, plan, release, downloaded, rate: None })
         })
     }
 
-    fn care(&self) -> Care {
-        Care { reads_all: self.repairs, distrusted: HashSet::new() }
+    fn distrust(&self) -> Distrust {
+        Distrust { everything: self.repairs, contents: HashSet::new() }
     }
 }
 
@@ -127,7 +126,7 @@ impl Update {
 
     /// The bytes that are left to download.
     pub fn download_size(&self) -> u64 {
-        self.plan.work.as_ref().map_or(0, |work| work.schedule.bytes)
+        self.plan.download_size()
     }
 
     /// Downloads at most so many bytes a second. The task can [change that](Task::set_rate_limit).
@@ -146,43 +145,47 @@ impl Update {
 
     fn run(self, control: &Arc<Control>) -> Result<Updated> {
         let Self { updater, mut plan, downloaded, .. } = self;
-        let (ledger, mut care, mut written) = (plan.survey.ledger.clone(), updater.care(), 0);
-        let lock = match folder::lock(&ledger, control) {
+        let lock = match plan.installer.lock(|pause| control.sleep(pause)) {
             // One that is up to date may be on a disk that cannot be written.
             Err(error) if error.kind() == ErrorKind::Io && plan.work.is_none() => None,
             lock => Some(lock?),
         };
-        let before = Files::of(&ledger)?;
-        let mut is_stale = lock.is_some() && !plan.survey.is_current(&before);
-        let (release, repaired_files) = loop {
-            if is_stale {
-                drop(plan);
-                plan = Plan::new(&updater, control, &care)?;
-                let left = plan.work.as_ref().map_or(0, |work| work.schedule.bytes);
-                control.total.store(control.downloaded.load(Relaxed) + left, Relaxed);
-            }
-            let summary = (plan.signed.manifest.summary(), plan.survey.damaged_files);
-            if lock.is_none() {
-                break summary;
-            }
-            let (error, is_network) = match commit::run(&mut plan, control, &mut written) {
-                Ok(()) => break summary,
-                // What was on the disk and seemed sound was not. Fetch that content whole.
-                Err(Stop::Local(content, _))
-                    if care.distrusted.len() < 16 && care.distrusted.insert(content) =>
-                {
-                    (care.reads_all, is_stale) = (true, true);
-                    continue;
+        let (mut distrust, mut written) = (updater.distrust(), 0);
+        if let Some(lock) = lock {
+            let mut is_stale = plan.installer.is_stale(&lock);
+            loop {
+                if is_stale {
+                    drop(plan);
+                    plan = Plan::new(&updater, control, &distrust)?;
+                    control
+                        .total
+                        .store(control.downloaded.load(Relaxed) + plan.download_size(), Relaxed);
                 }
-                Err(Stop::Network(error)) => (error, true),
-                Err(Stop::Local(_, error) | Stop::Disk(error)) => (error, false),
-            };
-            let is_refused = error.kind() == ErrorKind::Untrusted && written < WORTH_KEEPING;
-            if !is_network || is_refused {
-                Files::remove_all_since(&ledger, &before);
+                let outcome = plan.run(&lock, control);
+                written += plan.installer.written_bytes();
+                let (error, keeps_downloads) = match outcome {
+                    Ok(()) => break,
+                    // What was on the disk and seemed sound was not. Fetch that content whole.
+                    Err(Stop::Local(content, _))
+                        if distrust.contents.len() < MAX_REFETCHES
+                            && distrust.contents.insert(content) =>
+                    {
+                        (distrust.everything, is_stale) = (true, true);
+                        continue;
+                    }
+                    Err(Stop::Network(error)) => {
+                        let is_refused = error.kind() == ErrorKind::Untrusted;
+                        (error, !is_refused || written >= WORTH_KEEPING)
+                    }
+                    Err(Stop::Local(_, error) | Stop::Disk(error)) => (error, false),
+                };
+                if !keeps_downloads {
+                    lock.discard_new_files();
+                }
+                return Err(error.in_file(updater.folder.display()));
             }
-            return Err(error.in_file(&ledger.name));
-        };
+        }
+        let (release, repaired_files) = (plan.signed.manifest.summary(), plan.damaged_files);
         let downloaded_bytes = downloaded + control.downloaded.load(Relaxed);
         Ok(Updated { release, downloaded_bytes, written_bytes: written, repaired_files })
     }

@@ -26,24 +26,16 @@ mod release;
 mod remote;
 mod span;
 mod task;
-mod threads;
 
 pub use channel::Channel;
+pub use host::{folder_at, is_an_address};
 pub use install::{Installed, Update, Updated, Updater, installed, roll_back};
 #[cfg(feature = "publish")]
-pub use publish::{Collected, Host, Published, Publisher};
+pub use publish::{Collected, Host, ObjectStore, Published, Publisher};
 pub use release::{PackInfo, Release};
 pub use remote::Remote;
 pub use sutler_vfs::{EncryptionKey, Error, ErrorKind, Progress, PublicKey, Result, SigningKey};
 pub use task::Task;
-
-/// What `sutler-build` and the command are built on. Not part of the API.
-#[doc(hidden)]
-pub mod __tools {
-    pub use crate::host::{folder_at, is_an_address};
-    #[cfg(feature = "publish")]
-    pub use crate::publish::Shelf;
-}
 
 #[cfg(all(doctest, feature = "publish"))]
 #[doc = include_str!("../../../docs/updates.md")]

@@ -12,6 +12,8 @@ use crate::host::{self, Ask, Fault, Host, Reply, Try, Version};
 use crate::release::Format;
 use crate::{EncryptionKey, Error, ErrorKind, Result};
 
+/// As many as browsers keep to one host.
+pub(crate) const CONNECTIONS: usize = 6;
 /// In bytes a second. A reply that is slower for a whole time-out would never end.
 const LEAST_PACE: f64 = 512.0;
 

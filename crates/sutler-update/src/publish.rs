@@ -11,11 +11,11 @@ mod history;
 mod hosting;
 mod issue;
 mod lineage;
+mod object_store;
 mod packs;
 mod patch;
 mod probe;
 mod secrets;
-mod shelf;
 mod upload;
 
 use std::collections::BTreeSet;
@@ -25,7 +25,7 @@ use std::time::Duration;
 
 pub use collect::Collected;
 pub use hosting::Host;
-pub use shelf::Shelf;
+pub use object_store::ObjectStore;
 
 use crate::channel::keyed;
 use crate::link::Link;
@@ -173,7 +173,7 @@ impl<'a> Publisher<'a> {
             &self.optional,
             self.link.key.as_ref(),
         )?;
-        let link = keyed(&self.link, packs[0].2.key_check())?;
+        let link = keyed(&self.link, packs[0].2.key_fingerprint())?;
         let lineage = Lineage::read(self, key)?;
         let (link, dialect) = (link.with_format(lineage.format), probe::find_dialect(&link)?);
         let mut archive = Archive::new(&link)?;

@@ -84,7 +84,7 @@ pub(crate) fn channel_name(given: &str) -> Result<String> {
             "{given:?} cannot name a channel: use up to 64 letters and digits, with . - or _ between"
         )
     };
-    is_fit.then_some(name).ok_or_else(|| Error::new(ErrorKind::BadValue, cause()))
+    is_fit.then_some(name).ok_or_else(|| Error::invalid(cause()))
 }
 
 pub(crate) fn malformed() -> Error {
@@ -93,5 +93,5 @@ pub(crate) fn malformed() -> Error {
 
 pub(crate) fn too_new() -> Error {
     let cause = "the release is in a newer format than this Sutler reads; use a newer one";
-    Error::new(ErrorKind::Unsupported, cause)
+    Error::unsupported(cause)
 }

@@ -11,13 +11,13 @@ use std::sync::{Arc, OnceLock};
 use std::task::Poll;
 use std::time::Duration;
 
-use sutler_vfs::__update::fields_of;
+use sutler_vfs::parallel;
 use sutler_vfs::{Counts, Demand, Entry, Fields, Library, Path, Report, Stream};
 
 use crate::control::Control;
 use crate::host::Version;
+use crate::link::CONNECTIONS;
 use crate::release::Hash;
-use crate::threads::{self, CONNECTIONS};
 use crate::{Channel, Error, ErrorKind, Release, Result, Task};
 use cache::{Cache, Pin};
 use catalogue::{Catalogue, Listed};
@@ -44,7 +44,7 @@ pub struct Remote {
     fetcher: Fetcher,
 }
 
-/// The note of an entry.
+/// The user data of an entry.
 struct Found {
     listed: Arc<Listed>,
     /// Once it has been opened, it stays in the cache for as long as the entry is held. So music
@@ -90,7 +90,7 @@ impl Remote {
     }
 
     fn found<'a>(&self, file: &'a Entry) -> Result<&'a Found> {
-        file.note().ok_or_else(|| {
+        file.user_data().ok_or_else(|| {
             Error::new(ErrorKind::NotFound, format!("no such file in {}", self.name))
         })
     }
@@ -118,7 +118,10 @@ impl Remote {
 }
 
 fn entry(listed: &Arc<Listed>) -> Entry {
-    listed.item.entry().with_note(Arc::new(Found { listed: listed.clone(), pin: OnceLock::new() }))
+    listed
+        .item
+        .entry()
+        .with_user_data(Arc::new(Found { listed: listed.clone(), pin: OnceLock::new() }))
 }
 
 impl Library for Remote {
@@ -160,11 +163,7 @@ impl Library for Remote {
     }
 
     fn fields(&self, file: &Entry) -> Result<Fields> {
-        Ok(fields_of(&self.found(file)?.listed.item))
-    }
-
-    fn configuration(&self) -> Fields {
-        sutler_vfs::__update::merged(self.packs())
+        Ok(self.found(file)?.listed.item.fields())
     }
 
     fn packs(&self) -> Vec<Fields> {
@@ -203,7 +202,7 @@ impl Library for Remote {
             .catalogue
             .manifest
             .fetch_objects(link)
-            .and_then(|objects| threads::map(CONNECTIONS, objects, check))
+            .and_then(|objects| parallel::try_map(CONNECTIONS, objects, check))
         {
             Ok(problems) => report.problems.extend(problems.into_iter().flatten()),
             Err(error) => report.problems.push(error),

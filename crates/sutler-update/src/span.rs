@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use sutler_vfs::parallel::{self, lock};
+
 use crate::host::{Fault, Try};
-use crate::link::{Download, Link};
+use crate::link::{CONNECTIONS, Download, Link};
 use crate::release::{Id, Piece, id};
-use crate::threads::{self, CONNECTIONS, lock};
 use crate::{Error, ErrorKind, Result};
 
 type SharedBytes = Arc<Vec<u8>>;
@@ -64,7 +65,7 @@ impl Spans {
 /// The stored bytes of each piece.
 pub(crate) fn fetch(pieces: &[Piece], link: &Link) -> Result<Vec<Arc<Vec<u8>>>> {
     let spans = Spans::of(pieces.to_vec(), link);
-    threads::map(CONNECTIONS, spans.all, |span| span.piece(span.pieces.len() - 1, link))?;
+    parallel::try_map(CONNECTIONS, spans.all, |span| span.piece(span.pieces.len() - 1, link))?;
     pieces.iter().map(|piece| spans.seats[&piece.check].bytes(link)).collect()
 }
 

@@ -4,18 +4,17 @@
 //! signatures and mods treat a source and its variants as one.
 
 use std::fmt;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
-use crate::stream::sought;
 use crate::{Error, ErrorKind, Result, Stream};
 
-/// The field that holds a [`Layout`].
+/// The field that holds a [`EntryLayout`].
 pub(crate) const COOKED: &str = "sutler.cooked";
 
-/// What a cooked file is made of.
-#[cfg_attr(not(feature = "pack"), allow(unreachable_pub))]
-pub struct Layout<'a> {
+/// What a cooked entry is made of: its variants, one after another, and then its source.
+#[derive(Clone, Debug)]
+pub struct EntryLayout<'a> {
     /// The source's BLAKE3 hash.
     pub source_digest: [u8; 32],
     /// The source's size.
@@ -26,7 +25,7 @@ pub struct Layout<'a> {
     pub variants: Vec<(&'a str, u64)>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> EntryLayout<'a> {
     pub(crate) fn parse(text: &'a str) -> Result<Self> {
         let parse = || {
             let mut lines = text.split('\n');
@@ -59,8 +58,7 @@ impl<'a> Layout<'a> {
 
     pub(crate) fn source(&self) -> Result<Range<u64>> {
         if !self.has_source {
-            let cause =
-                "it is cooked only; to ship its own bytes too, build it with keep_source = true";
+            let cause = "it is cooked only, and its own bytes are not stored";
             return Err(Error::new(ErrorKind::CookedOnly, cause));
         }
         let start = self.start_of(self.variants.len());
@@ -72,7 +70,7 @@ impl<'a> Layout<'a> {
     }
 }
 
-impl fmt::Display for Layout<'_> {
+impl fmt::Display for EntryLayout<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.source_digest.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
         write!(f, " {} {}", self.source_size, if self.has_source { "kept" } else { "dropped" })?;
@@ -89,31 +87,13 @@ pub(crate) fn window(mut whole: Stream, range: Range<u64>) -> Result<Stream> {
     if range.end > whole.size() {
         return Err(malformed());
     }
-    whole.seek(SeekFrom::Start(range.start))?;
-    let size = range.end - range.start;
-    Ok(Stream::new(Window { whole, start: range.start, size, position: 0 }, size))
-}
-
-struct Window {
-    whole: Stream,
-    start: u64,
-    size: u64,
-    position: u64,
-}
-
-impl Read for Window {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let len = (&mut self.whole).take(self.size.saturating_sub(self.position)).read(into)?;
-        self.position += len as u64;
+    let mut next = None;
+    Ok(Stream::from_fn(range.end - range.start, move |position, into| {
+        if next.take() != Some(position) {
+            whole.seek(SeekFrom::Start(range.start + position))?;
+        }
+        let len = whole.read(into)?;
+        next = Some(position + len as u64);
         Ok(len)
-    }
-}
-
-impl Seek for Window {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let position = sought(to, self.position, self.size)?;
-        self.whole.seek(SeekFrom::Start(self.start + position.min(self.size)))?;
-        self.position = position;
-        Ok(position)
-    }
+    }))
 }

@@ -27,6 +27,7 @@ pub trait Waiter: Send + Sync {
 }
 
 /// What a library is told with one read.
+#[doc(alias = "ReadContext")]
 pub struct Demand<'a> {
     pool: &'a Pool,
     waiter: &'a dyn Fn() -> Arc<dyn Waiter>,
@@ -72,6 +73,7 @@ impl fmt::Debug for Demand<'_> {
 }
 
 /// A library's promise to wake a reader. Dropping it wakes the reader too, so none waits for ever.
+#[doc(alias = "Waker")]
 pub struct Ticket(Arc<dyn Waiter>);
 
 impl Ticket {

@@ -1,19 +1,27 @@
-//! What the libraries that live on disk share.
+//! Writing files safely: [whole or not at all](AtomicFile), [one writer at a time](WriteLock), and
+//! [never over what the user made](Output).
+//!
+//! On Windows, each of these waits up to two seconds for another program, such as a virus scanner,
+//! to let go of a file.
 
-pub(crate) mod denial;
+mod atomic;
 #[cfg(any(feature = "pack", feature = "zip"))]
 pub(crate) mod format;
 #[cfg(any(feature = "pack", feature = "zip"))]
 pub(crate) mod handles;
 pub(crate) mod lock;
 pub(crate) mod output;
-pub(crate) mod sort;
+mod sharing;
 pub(crate) mod staging;
 pub(crate) mod sync;
 pub(crate) mod times;
 #[cfg(any(feature = "pack", feature = "zip"))]
 pub(crate) mod tracked;
 
+pub use atomic::{AtomicFile, rename, replace};
+pub use lock::WriteLock;
+pub use output::{Output, OutputFormat};
+pub(crate) use sharing::retry_if_in_use;
 pub(crate) use sync::{sync_all, sync_directory};
 
 /// Ends the name of whatever is being written and not yet in place. Folders do not list those.

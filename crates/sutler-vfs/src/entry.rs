@@ -10,21 +10,21 @@ use crate::{Error, Library, Path, Result};
 #[derive(Clone)]
 pub struct Entry {
     path: Path,
-    sort: Sort,
+    kind: Kind,
     is_versioned: bool,
     /// Whether its fields have the layout of [cooked](crate::cooked) content.
     pub(crate) is_cooked: bool,
     version: u64,
-    note: Option<Arc<dyn Any + Send + Sync>>,
+    user_data: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Sort {
+enum Kind {
     File,
     Folder,
     Deletion,
-    /// Something that has no name to be listed by. Its note is the error.
-    Flaw,
+    /// Something that has no name to be listed by. Its user data is the error.
+    ListingError,
 }
 
 struct Failure(Error);
@@ -34,28 +34,28 @@ impl Entry {
     pub fn file(path: Path) -> Self {
         Self {
             path,
-            sort: Sort::File,
+            kind: Kind::File,
             is_versioned: false,
             is_cooked: false,
             version: 0,
-            note: None,
+            user_data: None,
         }
     }
 
     /// A folder, by its whole path.
     pub fn folder(path: Path) -> Self {
-        Self { sort: Sort::Folder, ..Self::file(path) }
+        Self { kind: Kind::Folder, ..Self::file(path) }
     }
 
     /// The mark of a deleted file. Where it wins, the tree has no file at that path. A library that
     /// has any must [count](Library::counts) them.
     pub fn deletion(path: Path) -> Self {
-        Self { sort: Sort::Deletion, ..Self::file(path) }
+        Self { kind: Kind::Deletion, ..Self::file(path) }
     }
 
     /// Stands in a list for what could not be listed, so that the rest can be.
-    pub fn flaw(error: Error) -> Self {
-        Self { sort: Sort::Flaw, ..Self::file(Path::root()).with_error(error) }
+    pub fn listing_error(error: Error) -> Self {
+        Self { kind: Kind::ListingError, ..Self::file(Path::root()).with_error(error) }
     }
 
     /// Gives it a version.
@@ -66,19 +66,19 @@ impl Entry {
 
     /// Attaches what the library will want when it is handed this entry again.
     #[must_use]
-    pub fn with_note(self, note: Arc<dyn Any + Send + Sync>) -> Self {
-        Self { note: Some(note), ..self }
+    pub fn with_user_data(self, user_data: Arc<dyn Any + Send + Sync>) -> Self {
+        Self { user_data: Some(user_data), ..self }
     }
 
-    /// Has every use of the file give this error. It replaces any note.
+    /// Has every use of the file give this error. It replaces any user data.
     #[must_use]
     pub fn with_error(self, error: Error) -> Self {
-        self.with_note(Arc::new(Failure(error)))
+        self.with_user_data(Arc::new(Failure(error)))
     }
 
-    /// The [note](Self::with_note), if it is a `T`.
-    pub fn note<T: Any>(&self) -> Option<&T> {
-        self.note.as_deref()?.downcast_ref()
+    /// The [user data](Self::with_user_data), if it is a `T`.
+    pub fn user_data<T: Any>(&self) -> Option<&T> {
+        self.user_data.as_deref()?.downcast_ref()
     }
 
     /// The whole path, as the library spells it.
@@ -88,17 +88,17 @@ impl Entry {
 
     /// Whether this is a file.
     pub fn is_file(&self) -> bool {
-        self.sort == Sort::File
+        self.kind == Kind::File
     }
 
     /// Whether this is a folder.
     pub fn is_folder(&self) -> bool {
-        self.sort == Sort::Folder
+        self.kind == Kind::Folder
     }
 
     /// Whether this is a [deletion](Self::deletion).
     pub fn is_deletion(&self) -> bool {
-        self.sort == Sort::Deletion
+        self.kind == Kind::Deletion
     }
 
     /// Its version. Files in folders and zips have none.
@@ -106,9 +106,9 @@ impl Entry {
         self.is_versioned.then_some(self.version)
     }
 
-    /// Why it cannot be used, if it is a [flaw](Self::flaw) or was [given an error](Self::with_error).
+    /// Why it cannot be used, if it is a [listing error](Self::listing_error) or was [given an error](Self::with_error).
     pub fn error(&self) -> Option<&Error> {
-        self.note().map(|Failure(error)| error)
+        self.user_data().map(|Failure(error)| error)
     }
 
     pub(crate) fn without_version(self) -> Self {
@@ -123,11 +123,11 @@ impl Entry {
         Self { path, ..self }
     }
 
-    pub(crate) fn is_flaw(&self) -> bool {
-        self.sort == Sort::Flaw
+    pub(crate) fn is_listing_error(&self) -> bool {
+        self.kind == Kind::ListingError
     }
 
-    /// The error of a flaw, or of a file that cannot be used.
+    /// The error of a listing, or of a file that cannot be used.
     pub(crate) fn check(&self) -> Result<()> {
         self.error().map_or(Ok(()), |error| Err(error.clone().in_file(&self.path)))
     }
@@ -135,7 +135,7 @@ impl Entry {
 
 impl fmt::Debug for Entry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}({:?})", self.sort, self.path)
+        write!(f, "{:?}({:?})", self.kind, self.path)
     }
 }
 

@@ -4,10 +4,13 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path as OsPath, PathBuf};
 use std::{fs, io};
 
-use crate::disk::output::Output;
-use crate::disk::sort::Sort;
 use crate::disk::staging::{Fault, Staging, check_name, move_over};
+use crate::disk::{Output, OutputFormat};
 use crate::{Error, ErrorKind, File, Mount, Path, Report, Result};
+
+/// Nothing shows that Sutler wrote an extracted file.
+const EXTRACTED: OutputFormat =
+    OutputFormat::of_file("kept, as it differs from the file to extract", |_| false);
 
 /// [Extracts](Extractor::write) `files` into `folder`, and keeps the files there that differ.
 pub fn extract(
@@ -38,7 +41,6 @@ impl Extractor {
     }
 
     /// Names more files and folders that are being read, and so are never replaced.
-    #[doc(hidden)]
     pub fn inputs(self, inputs: Vec<PathBuf>) -> Self {
         Self { inputs, ..self }
     }
@@ -55,7 +57,7 @@ impl Extractor {
         folder: impl AsRef<OsPath>,
     ) -> Result<Report> {
         let (folder, mut made) = (folder.as_ref(), Vec::new());
-        let rule = Output::new(folder, Sort::Extracted).inputs(&self.inputs).force(self.is_forced);
+        let rule = Output::new(folder, EXTRACTED).inputs(&self.inputs).force(self.is_forced);
         let outcome = write(files, folder, rule, &mut made);
         if outcome.is_err() {
             made.iter().rev().for_each(|directory| _ = fs::remove_dir(directory));

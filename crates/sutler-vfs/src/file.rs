@@ -1,11 +1,13 @@
 //! A file that has been found, and the library that serves it.
 
 use std::fmt;
+use std::io::Read;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::task::Poll;
 use std::time::SystemTime;
 
-use crate::cooked::{COOKED, Layout, window};
+use crate::cooked::{COOKED, EntryLayout, window};
 use crate::demand::block_on;
 use crate::{Buffer, Demand, Entry, Fields, Library, Mount, Path, Result, Stream};
 
@@ -52,13 +54,28 @@ impl File {
 
     /// Where it is on disk, if a folder serves it. That is spelled otherwise than its path if a
     /// name there is not Unicode.
-    #[doc(hidden)]
-    pub fn disk_path(&self) -> Option<std::path::PathBuf> {
+    pub fn disk_path(&self) -> Option<PathBuf> {
         self.mount.library().as_folder()?.real_path(self.entry.path())
     }
 
+    /// The link through which it comes from outside its folder, and where on disk that link leads.
+    pub fn outward_link(&self) -> Option<(Path, PathBuf)> {
+        let folder = self.mount.library().as_folder()?;
+        let linked = folder.linked(self.entry.path()).filter(|linked| linked.is_outside)?;
+        let target = std::fs::canonicalize(folder.real_path(&linked.link)?).ok()?;
+        Some((self.mount.prefix().child(linked.link.as_str()), target))
+    }
+
+    /// Whether it is a `CACHEDIR.TAG`, which marks its folder as a cache that is not to be shipped or backed up.
+    pub fn is_cache_tag(&self) -> bool {
+        const SIGNATURE: &[u8] = b"Signature: 8a477f597d28d172789f06886806bc55";
+        let mut start = [0; SIGNATURE.len()];
+        self.path().name() == "CACHEDIR.TAG"
+            && self.open().is_ok_and(|mut content| content.read_exact(&mut start).is_ok())
+            && start == SIGNATURE
+    }
+
     /// Its path and its mount, without a copy.
-    #[doc(hidden)]
     pub fn into_parts(self) -> (Path, Mount) {
         (self.placed.map_or_else(|| self.entry.into_path(), |path| *path), self.mount)
     }
@@ -97,7 +114,7 @@ impl File {
 
     /// The names of its cooked forms.
     pub fn variants(&self) -> Result<Vec<String>> {
-        let names = |layout: Layout<'_>| {
+        let names = |layout: EntryLayout<'_>| {
             layout.variants.iter().map(|(name, _)| (*name).to_owned()).collect()
         };
         Ok(self.with_layout(names)?.unwrap_or_default())
@@ -116,12 +133,12 @@ impl File {
     }
 
     /// None unless this stands for the source of a cooked entry.
-    fn with_layout<T>(&self, look: impl FnOnce(Layout<'_>) -> T) -> Result<Option<T>> {
+    fn with_layout<T>(&self, look: impl FnOnce(EntryLayout<'_>) -> T) -> Result<Option<T>> {
         if !self.is_cooked() || self.part.is_some() {
             return Ok(None);
         }
         self.ask(|library, entry| {
-            Layout::parse(library.fields(entry)?.get(COOKED).map_or("", String::as_str))
+            EntryLayout::parse(library.fields(entry)?.get(COOKED).map_or("", String::as_str))
                 .map(look)
                 .map(Some)
         })
@@ -149,10 +166,9 @@ impl File {
 
     /// A hash of all that its library stores for it, which changes when its source or any variant
     /// does.
-    #[doc(hidden)]
     pub fn entry_digest(&self) -> Option<[u8; 32]> {
         let stored = self.ask(|library, entry| Ok(library.digest(entry))).ok()??;
-        // A sprite's variants say only where it is in its atlas, so a repaint leaves them the same.
+        // A source that is not stored can change and leave its variants the same.
         let source = self.with_layout(|layout| layout.source_digest).ok()?.unwrap_or_default();
         Some(std::array::from_fn(|at| stored[at].wrapping_add(source[at])))
     }

@@ -49,7 +49,7 @@ impl Folder {
         let given = root.as_ref();
         let fail = |kind, cause: String| Error::new(kind, cause).in_file(given.display());
         let root = std::path::absolute(given)
-            .map_err(|cause| fail(ErrorKind::BadPath, cause.to_string()))?;
+            .map_err(|cause| fail(ErrorKind::BadDescriptor, cause.to_string()))?;
         match fs::read_dir(&root) {
             Ok(_) => {}
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {

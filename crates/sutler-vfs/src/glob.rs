@@ -36,7 +36,7 @@ impl Glob {
     pub fn new(text: &str) -> Result<Self> {
         let text = text.trim_ascii();
         let malformed = |cause: &str| {
-            Error::new(ErrorKind::BadPath, format!("malformed glob: {cause}")).in_file(text)
+            Error::new(ErrorKind::BadDescriptor, format!("malformed glob: {cause}")).in_file(text)
         };
         if text.is_empty() {
             return Err(malformed("it is empty"));
@@ -60,7 +60,6 @@ impl Glob {
     }
 
     /// Selects all that a folder holds.
-    #[doc(hidden)]
     pub fn of_folder(folder: &Path) -> Self {
         let literal =
             if folder.is_root() { String::new() } else { format!("{}/", folder.folded()) };
@@ -93,7 +92,6 @@ impl Glob {
     }
 
     /// The deepest folder that holds every match.
-    #[doc(hidden)]
     pub fn base(&self) -> Path {
         let plain = self.literal.split(['*', '?', '[', '{']).next().unwrap_or_default();
         Path::new(split_last(plain).0).unwrap_or_default()

@@ -9,8 +9,7 @@ use std::{fmt, fs};
 use chacha20poly1305::{AeadInOut, KeyInit, XChaCha20Poly1305};
 use ed25519_dalek::{Signature, Signer, VerifyingKey};
 
-use crate::disk::output::Output;
-use crate::disk::sort::Sort;
+use crate::disk::{Output, OutputFormat};
 use crate::{Error, ErrorKind, Result};
 
 /// The words that start a key file, with its format's version. The key follows in hexadecimal.
@@ -18,6 +17,9 @@ const PUBLIC: &str = "sutler-public-key-1";
 const SECRET: &str = "sutler-secret-key-1";
 pub(crate) const ENCRYPTION: &str = "sutler-encryption-key-1";
 const LONGEST_KEY_FILE: u64 = 1 << 20;
+/// No key is ever taken for an earlier output, as it cannot be made again.
+const KEY_FILE: OutputFormat =
+    OutputFormat::of_file("it exists already, and is never overwritten unasked", |_| false);
 const NONCE_LEN: usize = 24;
 /// What encrypting adds to a chunk: its nonce and its tag.
 pub(crate) const SEAL_LEN: usize = NONCE_LEN + 16;
@@ -45,18 +47,24 @@ impl PublicKey {
         read_key_file(file.as_ref(), |bytes| String::from_utf8_lossy(bytes).parse())
     }
 
-    pub(crate) fn from_bytes(bytes: &[u8; 32]) -> Option<Self> {
+    /// The key with these bytes, unless they are no Ed25519 key.
+    pub fn from_bytes(bytes: &[u8; 32]) -> Option<Self> {
         VerifyingKey::from_bytes(bytes).ok().map(Self)
     }
 
-    pub(crate) fn bytes(&self) -> [u8; 32] {
+    /// Its Ed25519 bytes.
+    pub fn to_bytes(&self) -> [u8; 32] {
         self.0.to_bytes()
     }
 
+    /// Whether `signature` is this key's [signature](SigningKey::sign) of `digest`.
+    pub fn verifies(&self, digest: &[u8; 32], signature: &[u8; 64]) -> bool {
+        self.0.verify_strict(digest, &Signature::from_bytes(signature)).is_ok()
+    }
+
     /// Whether `signature` is shown not to be `signer`'s.
-    pub(crate) fn refutes(signer: &[u8; 32], message: &[u8], signature: &[u8; 64]) -> bool {
-        let signature = Signature::from_bytes(signature);
-        Self::from_bytes(signer).is_none_or(|key| key.0.verify_strict(message, &signature).is_err())
+    pub(crate) fn refutes(signer: &[u8; 32], digest: &[u8; 32], signature: &[u8; 64]) -> bool {
+        Self::from_bytes(signer).is_none_or(|key| !key.verifies(digest, signature))
     }
 }
 
@@ -71,7 +79,7 @@ impl FromStr for PublicKey {
 
 impl fmt::Display for PublicKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{PUBLIC} {}", hex::encode(self.bytes()))
+        write!(f, "{PUBLIC} {}", hex::encode(self.to_bytes()))
     }
 }
 
@@ -124,9 +132,10 @@ impl SigningKey {
         hex::encode(self.0.as_bytes())
     }
 
-    /// Its public key, and its signature.
-    pub(crate) fn sign(&self, message: &[u8]) -> ([u8; 32], [u8; 64]) {
-        (self.public_key().bytes(), self.0.sign(message).to_bytes())
+    /// Signs a hash. Derive that with a context of your own, as `blake3::derive_key` does, so that a
+    /// signature made for one purpose cannot be taken for another's.
+    pub fn sign(&self, digest: &[u8; 32]) -> [u8; 64] {
+        self.0.sign(digest).to_bytes()
     }
 }
 
@@ -177,6 +186,22 @@ impl EncryptionKey {
     /// [Writes a new key](Self::generate_file) over any file but one that holds a secret key.
     pub fn force_generate_file(file: impl AsRef<OsPath>) -> Result<()> {
         Self::write_new(file.as_ref(), true)
+    }
+
+    /// Tells this key from others, and reveals nothing of it.
+    pub fn fingerprint(&self) -> [u8; 16] {
+        self.0.check()
+    }
+
+    /// Encrypts and authenticates `bytes` in place, which adds 40. Equal bytes give equal results.
+    pub fn encrypt(&self, bytes: &mut Vec<u8>) {
+        self.0.seal(bytes);
+    }
+
+    /// Undoes [`encrypt`](Self::encrypt), and says whether the bytes were genuine.
+    #[must_use]
+    pub fn decrypt(&self, bytes: &mut Vec<u8>) -> bool {
+        self.0.open(bytes)
     }
 
     fn write_new(file: &OsPath, is_forced: bool) -> Result<()> {
@@ -236,7 +261,7 @@ impl fmt::Debug for Cipher {
 
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 fn random() -> Result<[u8; 32]> {
-    Err(Error::new(ErrorKind::Unsupported, "keys cannot be made in a browser"))
+    Err(Error::unsupported("keys cannot be made in a browser"))
 }
 
 #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
@@ -269,7 +294,7 @@ fn parse_key(text: &str, expected: &str) -> Result<[u8; 32]> {
 }
 
 fn bad_key(cause: &str) -> Error {
-    Error::new(ErrorKind::BadValue, cause)
+    Error::invalid(cause)
 }
 
 fn read_key_file<T>(file: &OsPath, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
@@ -290,7 +315,7 @@ fn read_key_file<T>(file: &OsPath, parse: impl FnOnce(&[u8]) -> Result<T>) -> Re
 fn make_room(files: &[&OsPath], is_forced: bool) -> Result<()> {
     let existing: Vec<_> = files.iter().filter(|file| file.exists()).collect();
     for file in &existing {
-        Output::new(file, Sort::Key).force(is_forced).check()?;
+        Output::new(file, KEY_FILE).force(is_forced).check()?;
     }
     for file in existing {
         fs::remove_file(file).map_err(|cause| Error::from(cause).in_file(file.display()))?;

@@ -23,7 +23,7 @@ mod buffer;
 mod cooked;
 mod demand;
 mod directory;
-mod disk;
+pub mod disk;
 #[cfg(feature = "embed")]
 mod embed;
 mod entry;
@@ -44,10 +44,12 @@ mod options;
 mod origin;
 #[cfg(feature = "pack")]
 mod packer;
+pub mod parallel;
 mod path;
 mod placement;
 mod pool;
 mod progress;
+mod reader;
 mod report;
 mod screen;
 mod sorted;
@@ -63,6 +65,7 @@ mod watch;
 mod zip;
 
 pub use buffer::{Buffer, BufferMut};
+pub use cooked::EntryLayout;
 pub use demand::{Demand, Ticket, Waiter};
 pub use directory::Directory;
 #[cfg(any(feature = "pack", feature = "zip"))]
@@ -75,7 +78,7 @@ pub use folder::Folder;
 pub use glob::{Glob, GlobIndex};
 #[cfg(feature = "crypto")]
 pub use keys::{EncryptionKey, PublicKey, SigningKey};
-pub use library::{Counts, Fields, Library, Protection};
+pub use library::{Counts, Fields, Library, LinkTarget, Protection};
 pub use memory::Memory;
 pub use mount::Mount;
 pub use options::OpenOptions;
@@ -85,14 +88,20 @@ pub use path::Path;
 pub use placement::{Layer, Placement};
 pub use pool::{Meter, Pool};
 pub use progress::Progress;
+pub use reader::{ByteReader, Malformed};
 pub use report::Report;
+pub use screen::{Excluded, ExclusionReason, ShipFilter};
+#[cfg(feature = "crypto")]
+pub use store::Endorsement;
+#[cfg(feature = "install")]
+pub use store::install;
 #[cfg(feature = "pack")]
-pub use store::{Compression, Store};
+pub use store::{Compression, PrecompressedEntry, Store};
 pub use stream::Stream;
 pub use transaction::{Action, Content, Step, Transaction};
 #[cfg(feature = "mods")]
 pub use tree::{Conflict, Mods};
-pub use tree::{Offer, Standing, Tree};
+pub use tree::{Offer, OfferStatus, Project, Projects, Revision, Tree};
 pub use view::{View, ViewBuilder};
 pub use watch::{Change, Watch, WatchMode, Watcher};
 
@@ -102,38 +111,4 @@ pub use watch::{Change, Watch, WatchMode, Watcher};
 pub mod __embed {
     pub use crate::embed::library;
     pub use include_dir;
-}
-
-/// How Sutler's other crates write to disk. Not part of the API.
-#[doc(hidden)]
-pub mod __disk {
-    pub use crate::disk::lock::WriteLock;
-    pub use crate::disk::output::{Output, rename, replace};
-    pub use crate::disk::sort::{CONSTANTS_NOTICE, PREVIEW_CHUNK, Sort, TRACE_MAGIC};
-    pub use crate::disk::sync::{sync_all, sync_data};
-    pub use crate::library::Destination;
-    pub use crate::screen::{
-        CACHE_TAG, LeftOut, Screen, Unshipped, is_a_backup, marks_a_cache, outward_link,
-    };
-}
-
-/// How `sutler` finds each file's settings. Not part of the API.
-#[doc(hidden)]
-pub mod __settings {
-    pub use crate::tree::{Project, Projects, Revision, SETTINGS_FILE};
-}
-
-/// What `sutler-build` is built on. Not part of the API.
-#[cfg(feature = "pack")]
-#[doc(hidden)]
-pub mod __build {
-    pub use crate::cooked::Layout as ParcelLayout;
-    pub use crate::store::Parcel;
-}
-
-/// What `sutler-update` is built on. Not part of the API.
-#[cfg(feature = "__update")]
-#[doc(hidden)]
-pub mod __update {
-    pub use crate::store::update::*;
 }

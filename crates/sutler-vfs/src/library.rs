@@ -7,6 +7,7 @@ use std::task::Poll;
 use std::time::SystemTime;
 
 use crate::cooked::window;
+use crate::placement::PROTECT;
 use crate::{
     Buffer, Demand, Entry, Error, ErrorKind, Folder, Path, Report, Result, Stream, Transaction,
     Tree, Watch, Watcher,
@@ -21,6 +22,7 @@ use crate::{
 ///
 /// An [`Entry`] that a library is given is one that it returned, perhaps long before.
 /// Errors need not name the file; the [`Tree`](crate::Tree) adds it.
+#[doc(alias("Source", "Backend"))]
 pub trait Library: Send + Sync + 'static {
     /// What messages call this library, such as `assets/`.
     fn name(&self) -> &str;
@@ -51,8 +53,8 @@ pub trait Library: Send + Sync + 'static {
         }
     }
 
-    /// Reads one of the things that a cooked entry holds.
-    #[doc(hidden)]
+    /// Reads a range of a file, such as one [variant](crate::File::variant). Implement it if that can
+    /// be done quicker than through a stream.
     fn read_part(
         &self,
         file: &Entry,
@@ -108,19 +110,25 @@ pub trait Library: Send + Sync + 'static {
         Ok(Fields::new())
     }
 
-    /// The library's own settings.
+    /// The library's own settings. By default they are those of its [packs](Self::packs) as one: the
+    /// later pack's values win, and the paths that any protects stay protected.
     fn configuration(&self) -> Fields {
-        Fields::new()
+        let mut all = Fields::new();
+        for (key, value) in self.packs().into_iter().flatten() {
+            let earlier = all.get(&key).filter(|earlier| key == PROTECT && **earlier != value);
+            let value = earlier.map(|earlier| format!("{earlier};{value}")).unwrap_or(value);
+            all.insert(key, value);
+        }
+        all
     }
 
-    /// The configuration of each pack that it joins, if it is made of packs.
-    #[doc(hidden)]
+    /// The configuration of each pack that it joins, if it is made of packs as an install is. Each
+    /// can belong to another [project](crate::Projects).
     fn packs(&self) -> Vec<Fields> {
         Vec::new()
     }
 
-    /// What one of its [packs](Self::packs) has at `path`, whether or not that wins.
-    #[doc(hidden)]
+    /// What the [pack](Self::packs) with this index has at `path`, whether or not that wins.
     fn find_in_pack(&self, pack: usize, path: &Path) -> Result<Option<Entry>> {
         let _ = pack;
         self.find(path)
@@ -148,8 +156,8 @@ pub trait Library: Send + Sync + 'static {
         Err(Error::new(ErrorKind::Refused, "this library is read-only").in_file(self.name()))
     }
 
-    /// Whether it serves files from `tree`, which then refuses to mount it.
-    #[doc(hidden)]
+    /// Whether it serves files from `tree`, which then refuses to mount it. A library that wraps
+    /// another must forward this.
     fn is_view_of(&self, tree: &Tree) -> bool {
         let _ = tree;
         false
@@ -160,16 +168,15 @@ pub trait Library: Send + Sync + 'static {
         Vec::new()
     }
 
-    /// The folder on disk that it is.
-    #[doc(hidden)]
+    /// The [`Folder`] that it is. A library that wraps one must forward this, so that the links in
+    /// it are checked when it is a mod, is behind a view or is packed.
     fn as_folder(&self) -> Option<&Folder> {
         None
     }
 
     /// Where `path` is, or would be written, once the links below the folder `within` are followed.
-    #[doc(hidden)]
-    fn destination(&self, path: &Path, within: &Path) -> Destination<Path> {
-        self.as_folder().map_or(Destination::Same, |folder| folder.follow(path, within))
+    fn follow_links(&self, path: &Path, within: &Path) -> LinkTarget {
+        self.as_folder().map_or(LinkTarget::NoLink, |folder| folder.follow(path, within))
     }
 
     /// Checks every stored byte.
@@ -285,8 +292,8 @@ impl<L: Library + ?Sized> Library for Arc<L> {
         (**self).as_folder()
     }
 
-    fn destination(&self, path: &Path, within: &Path) -> Destination<Path> {
-        (**self).destination(path, within)
+    fn follow_links(&self, path: &Path, within: &Path) -> LinkTarget {
+        (**self).follow_links(path, within)
     }
 
     fn verify(&self) -> Report {
@@ -294,23 +301,24 @@ impl<L: Library + ?Sized> Library for Arc<L> {
     }
 }
 
-/// Where a path leads.
+/// Where a path leads once its links are [followed](Library::follow_links).
 #[derive(Debug)]
-pub enum Destination<P> {
+#[non_exhaustive]
+pub enum LinkTarget<P = Path> {
     /// There is no link on its way.
-    Same,
+    NoLink,
     /// To this path, in the folder that was asked about.
-    At(P),
+    Inside(P),
     /// Out of that folder, or nowhere.
     Outside,
 }
 
-impl<P> Destination<P> {
-    pub(crate) fn map<Q>(self, convert: impl FnOnce(P) -> Q) -> Destination<Q> {
+impl<P> LinkTarget<P> {
+    pub(crate) fn map<Q>(self, convert: impl FnOnce(P) -> Q) -> LinkTarget<Q> {
         match self {
-            Self::Same => Destination::Same,
-            Self::At(path) => Destination::At(convert(path)),
-            Self::Outside => Destination::Outside,
+            Self::NoLink => LinkTarget::NoLink,
+            Self::Inside(path) => LinkTarget::Inside(convert(path)),
+            Self::Outside => LinkTarget::Outside,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use crate::entry::walk;
-use crate::library::Destination;
+use crate::library::LinkTarget;
 use crate::placement::{PROTECT, protected_globs};
 use crate::swap::Swap;
 use crate::{
@@ -152,15 +152,15 @@ impl Mount {
         let outside = format!("it is outside {}, which is at \"{}\"", self.name(), self.prefix());
         self.0.library.commit(&transaction.moved(|path| {
             let inside = path.below(self.prefix()).filter(|inside| !inside.is_root());
-            inside.ok_or_else(|| Error::new(ErrorKind::BadPath, &outside).in_file(path))
+            inside.ok_or_else(|| Error::new(ErrorKind::BadDescriptor, &outside).in_file(path))
         })?)
     }
 
-    /// [`Library::destination`], in the tree's paths.
-    pub(crate) fn destination(&self, path: &Path, within: &Path) -> Destination<Path> {
+    /// [`Library::follow_links`], in the tree's paths.
+    pub(crate) fn follow_links(&self, path: &Path, within: &Path) -> LinkTarget {
         let within = within.below(self.prefix()).unwrap_or_default();
-        let found = self.inside(path, |path| self.0.library.destination(path, &within));
-        found.unwrap_or(Destination::Same).map(|target| self.prefix().child(target.as_str()))
+        let found = self.inside(path, |path| self.0.library.follow_links(path, &within));
+        found.unwrap_or(LinkTarget::NoLink).map(|target| self.prefix().child(target.as_str()))
     }
 
     fn inside<T>(&self, path: &Path, ask: impl FnOnce(&Path) -> T) -> Option<T> {

@@ -1,9 +1,10 @@
 //! Finds the files that a mistyped path may have meant.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Instant;
 
+use crate::parallel::lock;
 use crate::path::split_last;
 use crate::{Path, Tree};
 
@@ -26,7 +27,7 @@ struct Spending {
 impl Allowance {
     /// Counts `names` as seen, and says whether any may still be.
     fn spend(&self, names: i64) -> bool {
-        let mut spent = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut spent = lock(&self.0);
         // A browser has no `Instant`, and so gets the first burst alone.
         let now = (!cfg!(target_family = "wasm")).then(Instant::now);
         let passed = now

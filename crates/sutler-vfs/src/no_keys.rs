@@ -16,12 +16,12 @@ impl PublicKey {
         None
     }
 
-    pub(crate) fn bytes(&self) -> [u8; 32] {
+    pub(crate) fn to_bytes(&self) -> [u8; 32] {
         match *self {}
     }
 
     /// No key can be trusted, so no signature is relied on.
-    pub(crate) fn refutes(_: &[u8; 32], _: &[u8], _: &[u8; 64]) -> bool {
+    pub(crate) fn refutes(_: &[u8; 32], _: &[u8; 32], _: &[u8; 64]) -> bool {
         false
     }
 }
@@ -31,7 +31,7 @@ impl SigningKey {
         match *self {}
     }
 
-    pub(crate) fn sign(&self, _: &[u8]) -> ([u8; 32], [u8; 64]) {
+    pub(crate) fn sign(&self, _: &[u8; 32]) -> [u8; 64] {
         match *self {}
     }
 }

@@ -145,7 +145,7 @@ impl OpenOptions {
     #[cfg(not(any(feature = "pack", feature = "zip")))]
     fn open_file(&self, _: &OsPath) -> Result<Arc<dyn Library>> {
         let cause = "this is a file, and the `pack`, `database` and `zip` features are off";
-        Err(Error::new(ErrorKind::Unsupported, cause))
+        Err(Error::unsupported(cause))
     }
 
     /// Refuses an archive of `packed` bytes whose files come to `size`, if it is a bomb.
@@ -177,10 +177,6 @@ impl OpenOptions {
 
     #[cfg(feature = "pack")]
     pub(crate) fn thread_count(&self) -> usize {
-        // Asking reads several files on Linux.
-        static CORES: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| {
-            std::thread::available_parallelism().map_or(1, std::num::NonZero::get)
-        });
-        self.threads.unwrap_or_else(|| *CORES)
+        self.threads.unwrap_or_else(crate::parallel::cores)
     }
 }

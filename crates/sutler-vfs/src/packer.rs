@@ -9,15 +9,13 @@ use std::{fmt, fs};
 use screening::Screening;
 
 use crate::cooked::COOKED;
-use crate::disk::output::Output;
-use crate::disk::sort::Sort;
 use crate::disk::tracked::Site;
+use crate::disk::{Output, OutputFormat};
 use crate::library::is_reserved;
 use crate::origin::Origin;
 use crate::placement::PROTECT;
-use crate::screen::{LeftOut, Screen, Unshipped};
+use crate::screen::{Excluded, ExclusionReason, ShipFilter};
 use crate::store::{Creation, VERSION, library_version};
-use crate::tree::SETTINGS_FILE;
 use crate::{
     Action, Compression, Error, ErrorKind, File, Glob, Layer, Mount, OpenOptions, Path, Progress,
     Report, Result, Step, Transaction, Tree,
@@ -49,6 +47,7 @@ pub struct Packer<'a> {
     shipped: Vec<String>,
     is_ruled: Option<Rule<'a>>,
     is_forced: bool,
+    settings_file: Option<Path>,
     reading: OpenOptions,
     progress: Option<Box<dyn Fn(Progress) + Send + Sync + 'a>>,
 }
@@ -112,16 +111,20 @@ impl<'a> Packer<'a> {
         self
     }
 
-    /// [Ships](Self::ship) the files that a project's rules say so of.
-    #[doc(hidden)]
+    /// [Ships](Self::ship) the files that pass a test.
     pub fn ship_where(self, is_ruled: impl Fn(&Path) -> bool + Send + Sync + 'a) -> Self {
         Self { is_ruled: Some(Box::new(is_ruled)), ..self }
     }
 
     /// The options that the source and the base were opened with, whose keys must not ship either.
-    #[doc(hidden)]
     pub fn reading(self, reading: OpenOptions) -> Self {
         Self { reading, ..self }
+    }
+
+    /// Names the file that makes a library a [project](crate::Projects). A source without it then gives a
+    /// pack with no mark of whether it is a patch, as only projects need one.
+    pub fn settings_file(self, path: Path) -> Self {
+        Self { settings_file: Some(path), ..self }
     }
 
     /// Whether to replace a file that Sutler did not make. A source, a base and a secret key are
@@ -146,7 +149,10 @@ impl<'a> Packer<'a> {
         let site = &Site::new(file.as_ref())?;
         let mounts: Vec<_> = self.base.iter().chain([source]).flat_map(Tree::mounts).collect();
         let inputs = mounts.iter().filter_map(|mount| mount.library().location());
-        Output::new(file.as_ref(), Sort::Store).inputs(inputs).force(self.is_forced).check()?;
+        Output::new(file.as_ref(), OutputFormat::STORE)
+            .inputs(inputs)
+            .force(self.is_forced)
+            .check()?;
         // A new signature must not vouch for what an old one shows to be forged.
         let stores = source.mounts().into_iter().filter(|mount| !mount.configuration().is_empty());
         let mut problems = stores
@@ -158,17 +164,17 @@ impl<'a> Packer<'a> {
     }
 
     /// [Writes](Self::write) what a transaction puts, in its order, with no regard to a base.
-    #[doc(hidden)]
     pub fn write_in_order(&self, files: &Transaction, file: impl AsRef<OsPath>) -> Result<Report> {
         let (mut transaction, mut report) = (self.settings(&Tree::new()), Report::default());
         transaction.origin = files.origin.clone().or(Some(Origin::Whole));
-        Output::new(file.as_ref(), Sort::Store).force(self.is_forced).check()?;
+        Output::new(file.as_ref(), OutputFormat::STORE).force(self.is_forced).check()?;
         let screen = self.screen();
         for step in files.steps()? {
             if let Action::Put(content) = &step.action
                 && screen.stores_own_secret(content).map_err(|error| error.in_file(&step.path))?
             {
-                let left_out = LeftOut { path: step.path.clone(), reason: Unshipped::OwnSecret };
+                let left_out =
+                    Excluded { path: step.path.clone(), reason: ExclusionReason::OwnSecret };
                 report.warnings.push(left_out.warning());
                 continue;
             }
@@ -179,8 +185,8 @@ impl<'a> Packer<'a> {
         self.store(&transaction, &Site::new(file.as_ref())?, report)
     }
 
-    fn screen(&self) -> Screen {
-        Screen::new().with_keys(&self.options).with_keys(&self.reading)
+    fn screen(&self) -> ShipFilter {
+        ShipFilter::new().with_keys(&self.options).with_keys(&self.reading)
     }
 
     fn store(&self, transaction: &Transaction, site: &Site, mut report: Report) -> Result<Report> {
@@ -204,7 +210,7 @@ impl<'a> Packer<'a> {
             (Some(theirs), Some(ours)) if theirs > ours => {
                 let cause =
                     format!("the base has it at version {theirs}, which {ours} would lose to");
-                Err(Error::new(ErrorKind::BadValue, cause).in_file(old.path()))
+                Err(Error::invalid(cause).in_file(old.path()))
             }
             _ => Ok(()),
         };
@@ -216,7 +222,7 @@ impl<'a> Packer<'a> {
                 && base.configuration().get(VERSION) == version.map(|n| n.to_string()).as_ref()
             {
                 let cause = "it has the patch's version, so the later mounted of the two will win";
-                report.warnings.push(Error::new(ErrorKind::BadValue, cause).in_file(base.name()));
+                report.warnings.push(Error::invalid(cause).in_file(base.name()));
             }
         }
         for text in &self.protected {
@@ -244,9 +250,11 @@ impl<'a> Packer<'a> {
             let listing = source.listing(&folder);
             // Folders such as `.ssh` and `.Trashes` are often closed to others.
             let listing =
-                if LeftOut::by_name(&folder).is_some() { listing } else { listing.whole()? };
-            if !folder.is_root() && listing.files.iter().any(crate::screen::marks_a_cache) {
-                report.warnings.push(LeftOut { path: folder, reason: Unshipped::Cache }.warning());
+                if Excluded::by_name(&folder).is_some() { listing } else { listing.whole()? };
+            if !folder.is_root() && listing.files.iter().any(File::is_cache_tag) {
+                report
+                    .warnings
+                    .push(Excluded { path: folder, reason: ExclusionReason::Cache }.warning());
                 continue;
             }
             folders.extend(listing.folders.into_iter().rev());
@@ -296,7 +304,7 @@ impl<'a> Packer<'a> {
         for old in self.base.iter().flat_map(Tree::files) {
             let old = old?;
             // A base that is a folder has files that never shipped, and whose names must not.
-            let has_shipped = is_ruled(&old) || LeftOut::by_name(old.path()).is_none();
+            let has_shipped = is_ruled(&old) || Excluded::by_name(old.path()).is_none();
             if has_shipped && is_wanted(&old) && source.find(old.path())?.is_none() {
                 check_wins(&old)?;
                 report.deletions += 1;
@@ -323,7 +331,10 @@ impl<'a> Packer<'a> {
         let last_version = packs.iter().map(library_version).chain(self.version).max();
         let looks_like_a_patch = library_version(first) <= 1
             && last_version > Some(1)
-            && source.find(&Path::new(SETTINGS_FILE)?)?.is_some();
+            && match &self.settings_file {
+                Some(path) => source.find(path)?.is_some(),
+                None => true,
+            };
         Ok(Origin::of(first).or(looks_like_a_patch.then_some(Origin::Whole)))
     }
 

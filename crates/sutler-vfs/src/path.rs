@@ -53,7 +53,7 @@ impl Path {
                 "" | "." => {}
                 ".." if path.is_empty() => {
                     let cause = "the path leaves the root folder";
-                    return Err(Error::new(ErrorKind::BadPath, cause).in_file(text));
+                    return Err(Error::new(ErrorKind::BadDescriptor, cause).in_file(text));
                 }
                 ".." => path.truncate(path.rfind('/').unwrap_or(0)),
                 _ => {
@@ -67,7 +67,7 @@ impl Path {
         if path.len() > Self::MAX_LEN {
             let cause = format!("the path is longer than {} bytes", Self::MAX_LEN);
             let start = &path[..path.floor_char_boundary(60)];
-            return Err(Error::new(ErrorKind::BadPath, cause).in_file(format!("{start}…")));
+            return Err(Error::new(ErrorKind::BadDescriptor, cause).in_file(format!("{start}…")));
         }
         Ok(Self(path.into()))
     }
@@ -90,6 +90,13 @@ impl Path {
     /// What follows the last dot of the last name, as it is spelled.
     pub fn extension(&self) -> Option<&str> {
         self.name().rsplit_once('.').map(|(_, extension)| extension.trim_ascii())
+    }
+
+    /// Whether its name is that of an editor's backup or swap file of another file.
+    pub fn is_backup(&self) -> bool {
+        let name = self.name().to_ascii_lowercase();
+        let original = crate::screen::names::original(&name);
+        name.ends_with('~') || (original != name && original.contains('.'))
     }
 
     /// The folder that holds this path. The root has none.
@@ -160,7 +167,7 @@ impl Path {
 
     /// Resolves `text` as the path of a file, which the root cannot be.
     pub(crate) fn of_file(text: &str) -> Result<Self> {
-        let nameless = || Error::new(ErrorKind::BadPath, "a file needs a name").in_file(text);
+        let nameless = || Error::new(ErrorKind::BadDescriptor, "a file needs a name").in_file(text);
         Some(Self::new(text)?).filter(|path| !path.is_root()).ok_or_else(nameless)
     }
 }

@@ -30,12 +30,11 @@ pub struct Pool {
 }
 
 /// Counts the bytes of a [metered](Pool::metered) pool's buffers.
-#[doc(hidden)]
 pub trait Meter: Send + Sync + std::panic::RefUnwindSafe {
     /// Says whether this many more may be allocated and, if so, counts them.
     fn take(&self, bytes: u64) -> bool;
 
-    /// They have been freed.
+    /// Stops counting bytes that have been freed.
     fn give_back(&self, bytes: u64);
 }
 
@@ -67,7 +66,6 @@ impl Pool {
     }
 
     /// A pool that also refuses what `meter` does.
-    #[doc(hidden)]
     pub fn metered(limit: u64, meter: Arc<dyn Meter>) -> Self {
         Self::of(Source::Metered(meter), limit)
     }
@@ -118,7 +116,6 @@ impl Pool {
 
     /// Gives free pages back, longest runs first, until the [slack](Self::slack) is at most
     /// `bytes` or only the gaps between buffers are left.
-    #[doc(hidden)]
     pub fn trim_to(&self, bytes: u64) {
         if let Some(slabs) = self.source.slabs() {
             slabs.trim_to(bytes.try_into().unwrap_or(usize::MAX));

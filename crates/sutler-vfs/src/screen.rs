@@ -2,22 +2,22 @@
 
 mod given;
 mod markers;
-mod names;
+pub(crate) mod names;
 
 use std::fmt;
 use std::io::{self, Read};
-use std::path::PathBuf;
 
 use given::GivenKeys;
 
-use crate::{Error, ErrorKind, File, OpenOptions, Path, Result};
+use crate::{Error, File, OpenOptions, Path, Result};
 
 /// How much is searched of a file that is not text. Text is searched to its end.
 const BINARY_BOUND: usize = 64 << 10;
 
 /// Why a file does not ship.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Unshipped {
+#[non_exhaustive]
+pub enum ExclusionReason {
     /// What a file manager leaves about, such as `.DS_Store`.
     Clutter,
     /// A folder or file of version control, such as `.git`.
@@ -30,7 +30,7 @@ pub enum Unshipped {
     OwnSecret,
 }
 
-impl fmt::Display for Unshipped {
+impl fmt::Display for ExclusionReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Clutter => "a file manager made it",
@@ -44,14 +44,14 @@ impl fmt::Display for Unshipped {
 
 /// Something that does not ship.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LeftOut {
+pub struct Excluded {
     /// The file, or the folder whose name keeps all that is in it from shipping.
     pub path: Path,
     /// Why.
-    pub reason: Unshipped,
+    pub reason: ExclusionReason,
 }
 
-impl LeftOut {
+impl Excluded {
     /// The outermost folder or file on `path` whose name keeps it from shipping. It reads nothing.
     pub fn by_name(path: &Path) -> Option<Self> {
         let (len, reason) = names::find(path.as_str())?;
@@ -73,53 +73,25 @@ impl LeftOut {
     }
 
     /// Whether a rule can ship it all the same.
-    pub fn can_be_ruled(&self) -> bool {
-        self.reason != Unshipped::OwnSecret
+    pub(crate) fn can_be_ruled(&self) -> bool {
+        self.reason != ExclusionReason::OwnSecret
     }
 
-    /// Says so.
-    pub fn warning(&self) -> Error {
-        Error::new(ErrorKind::Refused, format!("left out: {}", self.reason)).in_file(&self.path)
+    #[cfg(feature = "pack")]
+    pub(crate) fn warning(&self) -> Error {
+        Error::new(crate::ErrorKind::Refused, format!("left out: {}", self.reason))
+            .in_file(&self.path)
     }
 }
 
-/// Whether a name in lower case is that of an editor's backup of another file.
-pub fn is_a_backup(name: &str) -> bool {
-    let original = names::original(name);
-    name.ends_with('~') || (original != name && original.contains('.'))
-}
-
-/// The name and content of what marks a folder as a cache, to Sutler and to backup programs.
-pub const CACHE_TAG: (&str, &str) = (
-    "CACHEDIR.TAG",
-    "Signature: 8a477f597d28d172789f06886806bc55\n# Sutler's build cache. It can be deleted.\n",
-);
-
-/// Whether a file marks its folder as a cache, of Sutler's or of another program's.
-pub fn marks_a_cache(file: &File) -> bool {
-    const SIGNATURE_LEN: usize = 43;
-    let mut start = [0; SIGNATURE_LEN];
-    file.path().name() == CACHE_TAG.0
-        && file.open().is_ok_and(|mut content| content.read_exact(&mut start).is_ok())
-        && CACHE_TAG.1.as_bytes().starts_with(&start)
-}
-
-/// The link through which a file comes from outside its folder, and where that link leads.
-pub fn outward_link(file: &File) -> Option<(Path, PathBuf)> {
-    let linked = file.mount().library().as_folder()?.linked(file.entry.path())?;
-    let link = file.mount().prefix().child(linked.link.as_str());
-    let on_disk = file.mount().library().as_folder()?.real_path(&linked.link)?;
-    let target = std::fs::canonicalize(on_disk).ok().filter(|_| linked.is_outside)?;
-    Some((link, target))
-}
-
-/// Finds what must not ship, by name and by content.
+/// Finds what must not ship, by name and by content. A [`Packer`](crate::Packer) has one of its own;
+/// this is for other tools that ship files.
 #[derive(Clone, Default, Hash)]
-pub struct Screen {
+pub struct ShipFilter {
     given: GivenKeys,
 }
 
-impl Screen {
+impl ShipFilter {
     /// One that knows secrets by their form alone.
     pub fn new() -> Self {
         Self::default()
@@ -143,26 +115,26 @@ impl Screen {
 
     /// Why `file` does not ship, if it does not. With `is_ruled`, a rule says that it ships, and
     /// only Sutler's own secrets are kept back.
-    pub fn check(&self, file: &File, is_ruled: bool) -> Result<Option<LeftOut>> {
-        if !is_ruled && let Some(named) = LeftOut::by_place(file) {
+    pub fn check(&self, file: &File, is_ruled: bool) -> Result<Option<Excluded>> {
+        if !is_ruled && let Some(named) = Excluded::by_place(file) {
             return Ok(Some(named));
         }
         let left_out = self.by_content(file.path(), file.stored().open()?)?;
         Ok(left_out.filter(|left_out| !is_ruled || !left_out.can_be_ruled()))
     }
 
-    pub(crate) fn by_content(&self, path: &Path, content: impl Read) -> Result<Option<LeftOut>> {
+    pub(crate) fn by_content(&self, path: &Path, content: impl Read) -> Result<Option<Excluded>> {
         let found = self.search(content, names::original(&path.name().to_ascii_lowercase()));
         let found = found.map_err(|cause| Error::from(cause).in_file(path))?;
-        Ok(found.map(|reason| LeftOut { path: path.clone(), reason }))
+        Ok(found.map(|reason| Excluded { path: path.clone(), reason }))
     }
 
-    /// Whether a pack would come to hold one of Sutler's secret keys. A parcel is not opened.
+    /// Whether a pack would come to hold one of Sutler's secret keys. A precompressed entry is not opened.
     #[cfg(feature = "pack")]
     pub(crate) fn stores_own_secret(&self, content: &crate::Content) -> Result<bool> {
         use crate::Content;
         let stream = match content {
-            Content::Parcel(_) => return Ok(false),
+            Content::Precompressed(_) => return Ok(false),
             Content::Copy(file) => file.stored().open()?,
             content => content.open()?,
         };
@@ -171,11 +143,11 @@ impl Screen {
 
     /// Whether content holds one of Sutler's secret keys.
     pub fn holds_own_secret(&self, content: impl Read) -> io::Result<bool> {
-        Ok(self.search(content, "")? == Some(Unshipped::OwnSecret))
+        Ok(self.search(content, "")? == Some(ExclusionReason::OwnSecret))
     }
 
     /// The gravest secret in the content of a file with this name, which is in lower case.
-    fn search(&self, mut content: impl Read, name: &str) -> io::Result<Option<Unshipped>> {
+    fn search(&self, mut content: impl Read, name: &str) -> io::Result<Option<ExclusionReason>> {
         // Pieces overlap by more than a key can take, so each key is whole in one of them.
         let overlap = markers::REACH + self.given.reach();
         let step = BINARY_BOUND.max(overlap);
@@ -183,18 +155,18 @@ impl Screen {
         let mut piece = Vec::with_capacity(piece_len);
         content.by_ref().take(piece_len as u64).read_to_end(&mut piece)?;
         if self.given.is_copy(&piece) {
-            return Ok(Some(Unshipped::OwnSecret));
+            return Ok(Some(ExclusionReason::OwnSecret));
         }
         // It matters only for reading on, and for the given keys.
         let is_text = (piece.len() == piece_len || !self.given.is_empty()) && is_text(&piece);
         let is_environment =
             name.ends_with(".env") && markers::sets_variables(&given::normal(&piece));
         let mut found =
-            (is_environment || markers::is_key_store(&piece)).then_some(Unshipped::Secret);
+            (is_environment || markers::is_key_store(&piece)).then_some(ExclusionReason::Secret);
         loop {
             found = found.max(markers::find(&piece));
-            if found == Some(Unshipped::OwnSecret) || (is_text && self.given.is_in(&piece)) {
-                return Ok(Some(Unshipped::OwnSecret));
+            if found == Some(ExclusionReason::OwnSecret) || (is_text && self.given.is_in(&piece)) {
+                return Ok(Some(ExclusionReason::OwnSecret));
             }
             if !is_text || piece.len() < piece_len {
                 return Ok(found);
@@ -205,9 +177,9 @@ impl Screen {
     }
 }
 
-impl fmt::Debug for Screen {
+impl fmt::Debug for ShipFilter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Screen").finish_non_exhaustive()
+        f.debug_struct("ShipFilter").finish_non_exhaustive()
     }
 }
 

@@ -6,24 +6,21 @@ mod codec;
 mod commit;
 mod encoding;
 mod format;
-#[cfg_attr(not(feature = "__update"), allow(unreachable_pub, dead_code))]
-#[doc(hidden)]
-mod install;
+#[cfg(feature = "install")]
+pub mod install;
+mod installed;
 mod medium;
 mod node;
 mod pack_bytes;
 mod pack_file;
 mod page_cache;
-mod parcel;
 mod plan;
+mod precompressed;
 mod record;
 mod reindex;
 mod snapshot;
 #[cfg(feature = "database")]
 mod sqlite;
-#[cfg(feature = "__update")]
-#[doc(hidden)]
-pub(crate) mod update;
 mod verify;
 mod writer;
 
@@ -35,10 +32,12 @@ use std::task::Poll;
 
 pub use codec::Compression;
 pub(crate) use commit::Creation;
-pub(crate) use install::Install;
+pub(crate) use installed::Install;
+#[cfg(feature = "crypto")]
+pub use installed::endorsement::Endorsement;
 use medium::Medium;
-pub use parcel::Parcel;
 pub(crate) use plan::library_version;
+pub use precompressed::PrecompressedEntry;
 pub(crate) use record::VERSION;
 use record::{Blob, Key, Kind, Record};
 use snapshot::Snapshot;
@@ -48,8 +47,8 @@ pub(crate) use sqlite::is_sqlite;
 use crate::disk::format::Format;
 use crate::disk::tracked::{Site, Tracked};
 use crate::{
-    Buffer, Change, Counts, Demand, Entry, Error, ErrorKind, Fields, Library, OpenOptions, Path,
-    Protection, Report, Result, Stream, Transaction, Watch, Watcher,
+    Buffer, Change, Counts, Demand, Entry, Error, Fields, Library, OpenOptions, Path, Protection,
+    Report, Result, Stream, Transaction, Watch, Watcher,
 };
 
 /// A pack (`.pak`) or a SQLite database (`.db`). Clones share it.
@@ -75,7 +74,7 @@ use crate::{
 #[derive(Clone)]
 pub struct Store(Arc<Tracked<Snapshot>>);
 
-/// The note of an entry, so that reading it needs no second lookup.
+/// The user data of an entry, so that reading it needs no second lookup.
 struct Found {
     snapshot: Arc<Snapshot>,
     blob: Blob,
@@ -109,10 +108,7 @@ impl Store {
                 #[cfg(not(feature = "database"))]
                 Format::Database => return Err(format.not_built()),
                 Format::Zip => {
-                    return Err(Error::new(
-                        ErrorKind::Unsupported,
-                        "this is a zip, not a pack or database",
-                    ));
+                    return Err(Error::unsupported("this is a zip, not a pack or database"));
                 }
             };
             Snapshot::load(site, medium, options, false)
@@ -150,7 +146,7 @@ impl Store {
         file: &Entry,
         work: impl Fn(&Arc<Snapshot>, &Blob) -> Result<T>,
     ) -> Result<T> {
-        if let Some(Found { snapshot, blob, .. }) = file.note() {
+        if let Some(Found { snapshot, blob, .. }) = file.user_data() {
             match work(snapshot, blob) {
                 Err(error) if self.0.outdates(snapshot, &error) => {}
                 outcome => return outcome,
@@ -176,7 +172,7 @@ fn entry(snapshot: &Arc<Snapshot>, Record { path, kind, version, blob, fields }:
         Kind::File => Entry::file(path),
     };
     entry.is_cooked = record::is_cooked(&fields);
-    entry.with_version(version).with_note(Arc::new(Found {
+    entry.with_version(version).with_user_data(Arc::new(Found {
         snapshot: snapshot.clone(),
         blob,
         fields,
@@ -197,7 +193,7 @@ impl Library for Store {
         let list = |snapshot: &Arc<Snapshot>| -> Vec<_> {
             let listed = |record: Result<Record>| match record {
                 Ok(record) => (record.path.parent()? == *folder).then(|| entry(snapshot, record)),
-                Err(error) => Some(Entry::flaw(error.in_file(format!("{folder}/")))),
+                Err(error) => Some(Entry::listing_error(error.in_file(format!("{folder}/")))),
             };
             snapshot.records(Key::inside(folder)).into_iter().filter_map(listed).collect()
         };
@@ -245,11 +241,11 @@ impl Library for Store {
     }
 
     fn digest(&self, file: &Entry) -> Option<[u8; 32]> {
-        file.note::<Found>().map(|found| found.blob.hash)
+        file.user_data::<Found>().map(|found| found.blob.hash)
     }
 
     fn fields(&self, file: &Entry) -> Result<Fields> {
-        let found = file.note::<Found>().ok_or_else(|| Error::missing_from(self.name()))?;
+        let found = file.user_data::<Found>().ok_or_else(|| Error::missing_from(self.name()))?;
         Ok(record::shown_fields(&found.fields, file.path()))
     }
 

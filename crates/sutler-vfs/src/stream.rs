@@ -25,6 +25,15 @@ impl Stream {
         Self { source: Box::new(source), size, path: None }
     }
 
+    /// A stream of `size` bytes over a function that reads at an offset, and says how many bytes it
+    /// read. The function is never asked for no bytes, or for any past the end.
+    pub fn from_fn(
+        size: u64,
+        read_at: impl FnMut(u64, &mut [u8]) -> Result<usize> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(Positional { read_at, size, position: 0 }, size)
+    }
+
     /// Has its errors name the file.
     pub(crate) fn named(self, path: &Path) -> Self {
         Self { path: Some(path.clone()), ..self }
@@ -55,15 +64,36 @@ impl Stream {
     }
 }
 
-/// Where a seek leads, from `position` in `size` bytes.
-#[cfg_attr(not(feature = "__update"), allow(unreachable_pub))]
-pub fn sought(to: SeekFrom, position: u64, size: u64) -> io::Result<u64> {
-    let target = match to {
-        SeekFrom::Start(offset) => Some(offset),
-        SeekFrom::Current(offset) => position.checked_add_signed(offset),
-        SeekFrom::End(offset) => size.checked_add_signed(offset),
-    };
-    target.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidInput, "a seek before the start"))
+/// Keeps the position for a source that reads at offsets.
+struct Positional<F> {
+    read_at: F,
+    size: u64,
+    position: u64,
+}
+
+impl<F: FnMut(u64, &mut [u8]) -> Result<usize>> Read for Positional<F> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let len = self.size.saturating_sub(self.position).min(into.len() as u64) as usize;
+        if len == 0 {
+            return Ok(0);
+        }
+        let len = (self.read_at)(self.position, &mut into[..len])?;
+        self.position += len as u64;
+        Ok(len)
+    }
+}
+
+impl<F> Seek for Positional<F> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let target = match to {
+            SeekFrom::Start(offset) => Some(offset),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+            SeekFrom::End(offset) => self.size.checked_add_signed(offset),
+        };
+        let too_early = || io::Error::new(io::ErrorKind::InvalidInput, "a seek before the start");
+        self.position = target.ok_or_else(too_early)?;
+        Ok(self.position)
+    }
 }
 
 impl From<Buffer> for Stream {

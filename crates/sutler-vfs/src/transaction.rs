@@ -66,11 +66,9 @@ pub enum Content {
     Copy(File),
     /// Those of a file on disk.
     Disk(PathBuf),
-    /// Those in a parcel on disk, which only a pack or database takes.
-    #[doc(hidden)]
-    Parcel(PathBuf),
-    /// Those of a file in a tree, as its library stores them, which have been read already.
-    #[doc(hidden)]
+    /// Those in a [precompressed entry](Transaction::put_precompressed) on disk, which only a pack or database takes.
+    Precompressed(PathBuf),
+    /// Those of a file in a tree, which have been read already. A [`Packer`](crate::Packer) puts small files so.
     Loaded(File, Buffer),
 }
 
@@ -103,11 +101,15 @@ impl Transaction {
         self.add(path.as_ref(), Ok(Action::Put(Content::Disk(file.into()))))
     }
 
-    /// [Puts](Self::put) a parcel from disk. It is read during the commit.
+    /// [Puts](Self::put) a [`PrecompressedEntry`](crate::PrecompressedEntry) from disk, which costs only a
+    /// copy. It is read during the commit.
     #[cfg(feature = "pack")]
-    #[doc(hidden)]
-    pub fn put_parcel(&mut self, path: impl AsRef<str>, file: impl Into<PathBuf>) -> &mut Self {
-        self.add(path.as_ref(), Ok(Action::Put(Content::Parcel(file.into()))))
+    pub fn put_precompressed(
+        &mut self,
+        path: impl AsRef<str>,
+        file: impl Into<PathBuf>,
+    ) -> &mut Self {
+        self.add(path.as_ref(), Ok(Action::Put(Content::Precompressed(file.into()))))
     }
 
     /// [Puts](Self::put) a file of any tree, with its version and fields.
@@ -154,9 +156,9 @@ impl Transaction {
         self
     }
 
-    /// Says that it is for a further pack of a build, and not for the main one.
+    /// Marks the library as a further part of a [project](crate::Projects), whose main pack has the same
+    /// settings file.
     #[cfg(feature = "pack")]
-    #[doc(hidden)]
     pub fn mark_as_part(&mut self) -> &mut Self {
         self.origin = Some(crate::origin::Origin::Part);
         self
@@ -221,9 +223,10 @@ impl Content {
         match self {
             Self::Bytes(bytes) | Self::Loaded(_, bytes) => Ok(bytes.clone().into()),
             Self::Copy(file) => file.open(),
-            Self::Parcel(_) => {
-                Err(Error::new(ErrorKind::Refused, "only a pack or database stores a parcel"))
-            }
+            Self::Precompressed(_) => Err(Error::new(
+                ErrorKind::Refused,
+                "only a pack or database stores a precompressed entry",
+            )),
             Self::Disk(file) => {
                 // Asked first, as opening a pipe would wait for its other end.
                 let open = || match fs::metadata(file)?.is_file() {

@@ -13,10 +13,10 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use arrangement::Arrangement;
-pub use contest::{Offer, Standing};
+pub use contest::{Offer, OfferStatus};
 #[cfg(feature = "mods")]
 pub use mods::{Conflict, Mods};
-pub use projects::{Project, Projects, Revision, SETTINGS_FILE};
+pub use projects::{Project, Projects, Revision};
 use subscription::Subscription;
 
 use crate::near::Allowance;
@@ -28,6 +28,7 @@ use crate::{Change, Error, ErrorKind, File, Mount, Path, Pool, Result, Transacti
 ///
 /// At each path the highest [`Layer`](crate::Layer) wins, and on it the highest version and then
 /// the later mount. Where either file has no version, the later mount wins.
+#[doc(alias("Vfs", "FileSystem"))]
 #[derive(Clone, Default)]
 pub struct Tree(Arc<Shared>);
 
@@ -56,7 +57,6 @@ impl Tree {
 
     /// A tree with the mounts that this one has now, whose files are read into another pool. What a
     /// tool reads through it is not counted against the game.
-    #[doc(hidden)]
     pub fn copy_with_pool(&self, pool: Pool) -> Self {
         let (copy, own) = (Self::with_pool(pool), self.arrangement());
         copy.rearrange(|seats, max_version| {
@@ -138,7 +138,7 @@ impl Tree {
     ///
     /// The search is rationed, so that a flood of missing files stays cheap: during one, most get
     /// no answer.
-    pub fn near(&self, path: &Path) -> Vec<Path> {
+    pub fn similar_paths(&self, path: &Path) -> Vec<Path> {
         self.0.near.search(self, path)
     }
 

@@ -15,7 +15,7 @@ use std::time::SystemTime;
 use rights::Rights;
 pub use rights::ViewBuilder;
 
-use crate::library::Destination;
+use crate::library::LinkTarget;
 use crate::{
     Action, Buffer, Change, Content, Demand, Entry, Error, Fields, File, Library, Path, Result,
     Stream, Transaction, Tree, Watch, Watcher,
@@ -50,7 +50,7 @@ pub struct View {
     rights: Arc<Rights>,
 }
 
-/// The note of an entry. It is private, as a `File` leads to its whole library.
+/// The user data of an entry. It is private, as a `File` leads to its whole library.
 struct Behind(File);
 
 /// A stream whose errors name no library.
@@ -78,14 +78,14 @@ impl View {
         let mut entry = Entry::file(self.visible(&file)?);
         entry.is_cooked = file.is_cooked();
         let entry = file.version().into_iter().fold(entry, Entry::with_version);
-        Some(entry.with_note(Arc::new(Behind(file.stored()))))
+        Some(entry.with_user_data(Arc::new(Behind(file.stored()))))
     }
 
     /// Asks the file behind an entry. Anyone can make an entry, and a file can become a link, so
     /// it is checked again.
     fn ask<T>(&self, entry: &Entry, question: impl FnOnce(&File) -> Result<T>) -> Result<T> {
         let file =
-            entry.note().map(|Behind(file)| file).filter(|file| self.visible(file).is_some());
+            entry.user_data().map(|Behind(file)| file).filter(|file| self.visible(file).is_some());
         let file = file.ok_or_else(|| Error::missing_from(self.name()))?;
         question(file).map_err(|error| self.rights.veil(&error))
     }
@@ -159,7 +159,9 @@ impl Library for View {
         let files = listing.files.into_iter().filter_map(|file| self.entry(file));
         let mut entries: Vec<_> = files.chain(folders.map(Entry::folder)).collect();
         if !entries.is_empty() || self.rights.can_read(folder) {
-            entries.extend(listing.errors.iter().map(|error| Entry::flaw(self.rights.veil(error))));
+            entries.extend(
+                listing.errors.iter().map(|error| Entry::listing_error(self.rights.veil(error))),
+            );
         }
         Ok(entries)
     }
@@ -216,15 +218,15 @@ impl Library for View {
         self.tree.reaches(tree)
     }
 
-    fn destination(&self, path: &Path, within: &Path) -> Destination<Path> {
+    fn follow_links(&self, path: &Path, within: &Path) -> LinkTarget {
         let (path, within) = (self.rights.outside(path), self.rights.outside(within));
         for mount in self.tree.mounts_for(&path) {
-            match mount.destination(&path, &within) {
-                Destination::Same => {}
+            match mount.follow_links(&path, &within) {
+                LinkTarget::NoLink => {}
                 found => return found.map(|it| it.below(&self.rights.root).unwrap_or_default()),
             }
         }
-        Destination::Same
+        LinkTarget::NoLink
     }
 
     fn commit(&self, transaction: &Transaction) -> Result<()> {

@@ -5,9 +5,10 @@
 
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
+use crate::parallel::lock;
 use crate::{Error, Path};
 
 /// How changes on disk are noticed.
@@ -126,14 +127,14 @@ pub(crate) struct Audience<T>(Mutex<Vec<Weak<T>>>);
 impl<T> Audience<T> {
     pub(crate) fn join(&self, member: T) -> Arc<T> {
         let member = Arc::new(member);
-        let mut members = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut members = lock(&self.0);
         members.retain(|member| member.strong_count() > 0);
         members.push(Arc::downgrade(&member));
         member
     }
 
     pub(crate) fn members(&self) -> Vec<Arc<T>> {
-        let members = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let members = lock(&self.0);
         members.iter().filter_map(Weak::upgrade).collect()
     }
 }

@@ -124,7 +124,8 @@ impl Library for Zip {
     fn list(&self, folder: &Path) -> Result<Vec<Entry>> {
         let Directory { members, flaws, .. } = &self.0.current().directory;
         let mut entries = sorted::list(members, folder, entry)?;
-        entries.extend(flaws.iter().filter(|_| folder.is_root()).cloned().map(Entry::flaw));
+        entries
+            .extend(flaws.iter().filter(|_| folder.is_root()).cloned().map(Entry::listing_error));
         Ok(entries)
     }
 

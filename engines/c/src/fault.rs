@@ -7,7 +7,7 @@ use std::ffi::c_char;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{fmt, io};
 
-use sutler::{Error, ErrorKind, vfs};
+use sutler::{Error, ErrorKind};
 
 use crate::abi::numbers::*;
 
@@ -86,15 +86,10 @@ impl From<Error> for Fault {
     }
 }
 
-impl From<vfs::Error> for Fault {
-    fn from(error: vfs::Error) -> Self {
-        Self::Sutler(error.into())
-    }
-}
 
 impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Self {
-        vfs::Error::from(error).into()
+        Error::from(error).into()
     }
 }
 
@@ -106,7 +101,7 @@ pub(crate) fn code_of(error: &Error) -> i32 {
         ErrorKind::WrongKind => WRONG_KIND,
         ErrorKind::Unsupported => UNSUPPORTED,
         ErrorKind::TooLarge => TOO_LARGE,
-        ErrorKind::Io | ErrorKind::Network => IO,
+        ErrorKind::Io | ErrorKind::Network | ErrorKind::Cancelled => IO,
         ErrorKind::Refused => REFUSED,
         ErrorKind::Damaged => DAMAGED,
         ErrorKind::Untrusted => UNTRUSTED,

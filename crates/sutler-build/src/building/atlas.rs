@@ -87,7 +87,7 @@ impl Atlas<'_> {
     }
 
     fn page_path(&self, page: usize) -> Result<Path> {
-        Ok(Path::new(&Sprite::page_path(&self.name, page))?)
+        Path::new(&Sprite::page_path(&self.name, page))
     }
 
     fn cook(&self) -> Result<Vec<Cooked>> {

@@ -10,11 +10,12 @@ use std::time::SystemTime;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sutler::vfs::__disk::CACHE_TAG;
+use sutler::vfs::disk::AtomicFile;
 use sutler::{Error, ErrorKind, Result};
 use tempfile::SpooledTempFile;
 
 use super::shared::Shared;
+use crate::inventory::CACHE_TAG;
 use crate::io_error;
 
 /// All that is in here is Sutler's to delete.
@@ -106,9 +107,9 @@ impl Cache {
 
     fn write(&self, name: &str, mut content: impl Read) -> Result<u64> {
         let mut write = || {
-            let mut draft = tempfile::NamedTempFile::new_in(&self.entries)?;
-            let size = io::copy(&mut content, draft.as_file_mut())?;
-            draft.persist(self.path(name))?;
+            let mut entry = AtomicFile::create(&self.path(name))?;
+            let size = io::copy(&mut content, &mut entry)?;
+            entry.commit()?;
             Ok(size)
         };
         write().map_err(self.unwritable())

@@ -176,7 +176,7 @@ impl Converter<'_> {
         if digest(&folder).as_ref() != Some(&name) {
             _ = fs::remove_dir_all(&folder);
             // Another thread may just have put the same there.
-            fs::rename(&results, &folder)
+            sutler::vfs::disk::rename(&results, &folder)
                 .or_else(|cause| if folder.exists() { Ok(()) } else { Err(fault(cause)) })?;
         }
         Ok(name)

@@ -1,8 +1,8 @@
 //! Cooks one file, or finds that the cache has it.
 
 use serde::{Deserialize, Serialize};
-use sutler::vfs::__disk::{Screen, Unshipped};
 use sutler::vfs::{Compression, File, Path};
+use sutler::vfs::{ExclusionReason, ShipFilter};
 use sutler::{Assets, FileUse, Result, Settings};
 
 use super::cache::{self, Cache};
@@ -25,7 +25,7 @@ pub(super) struct Kitchen<'a> {
     pub(super) settings: &'a Settings,
     pub(super) cache: &'a Cache,
     pub(super) sources: &'a Sources,
-    pub(super) screen: &'a Screen,
+    pub(super) screen: &'a ShipFilter,
     pub(super) workers: &'a Workers<'a>,
     /// Of the cookers and their versions.
     pub(super) salt: &'a str,
@@ -127,8 +127,8 @@ impl Kitchen<'_> {
             let file = self.assets.tree().file(&path).ok()?;
             let reason = self.screen.check(&file, false).ok()??.reason;
             let remedy = match reason {
-                Unshipped::OwnSecret => "remove the reference",
-                Unshipped::Secret => "remove the reference, or ship that file by a rule",
+                ExclusionReason::OwnSecret => "remove the reference",
+                ExclusionReason::Secret => "remove the reference, or ship that file by a rule",
                 _ => return None,
             };
             let message = format!("it is made from \"{path}\", which is left out: {reason}");

@@ -30,8 +30,7 @@ pub(super) fn open(root: &Path) -> Result<Cache> {
         }
         if let Some(root) = root.to_str() {
             let file = own.join(OWNER);
-            sutler::vfs::__disk::replace(&file, root.as_bytes())
-                .map_err(io_error("write", &file))?;
+            sutler::vfs::disk::replace(&file, root.as_bytes()).map_err(io_error("write", &file))?;
         }
     }
     Ok(cache)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path as OsPath, PathBuf};
 
-use sutler::vfs::__disk::{self, Output, Sort, WriteLock};
+use sutler::vfs::disk::{self, Output, OutputFormat, WriteLock};
 use sutler::vfs::{Library, OpenOptions, Packer, Store, Transaction};
 use sutler::{Result, Settings};
 
@@ -35,8 +35,8 @@ pub(super) fn all(main: &OsPath, settings: &Settings) -> Vec<PathBuf> {
 
 /// Refuses to go on if a pack would replace a file that it must not.
 pub(super) fn check(file: &OsPath, build: &Build<'_>) -> Result<()> {
-    let output = Output::new(file, Sort::Store).inputs([&build.project.root]);
-    Ok(output.inputs(&build.inputs).force(build.is_forced).check()?)
+    let output = Output::new(file, OutputFormat::STORE).inputs([&build.project.root]);
+    output.inputs(&build.inputs).force(build.is_forced).check()
 }
 
 /// Whether the last build's packs have not been touched, and are encrypted with this one's key.
@@ -84,7 +84,7 @@ pub(super) fn write(
     let mut written = Vec::new();
     for (draft, path) in drafts {
         if draft != path {
-            __disk::rename(&draft, &path).map_err(io_error("replace", &path))?;
+            disk::rename(&draft, &path).map_err(io_error("replace", &path))?;
         }
         let bytes = fs::metadata(&path).map_err(io_error("read", &path))?.len();
         let stamp = Stamp::of(&path);

@@ -38,7 +38,9 @@ pub(super) fn write(
     for file in ordered(cooked, references, build, kitchen)? {
         let pack = packs.entry(file.pack.as_deref()).or_insert_with(start);
         match (&file.record.parcel, &file.source) {
-            (Some((name, _)), _) => _ = pack.put_parcel(&file.path, kitchen.cache.path(name)),
+            (Some((name, _)), _) => {
+                _ = pack.put_precompressed(&file.path, kitchen.cache.path(name))
+            }
             (None, Some((source, _))) => _ = pack.copy(&file.path, source.clone()),
             (None, None) => {}
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
-use sutler::vfs::__build::ParcelLayout;
+use sutler::vfs::EntryLayout;
 use sutler::vfs::{Compression, File, Path};
 use sutler::{Condition, Variant};
 use sutler::{Error, Result};
@@ -108,7 +108,7 @@ impl<'a> Parcel<'a> {
         };
         let ranges: Vec<_> = self.variants.values().map(range).collect();
         let sizes = ranges.iter().map(|range| range.end - range.start);
-        let layout = ParcelLayout {
+        let layout = EntryLayout {
             source_digest: original.hash.into(),
             source_size: original.size,
             has_source: original.kept.is_some(),
@@ -120,7 +120,7 @@ impl<'a> Parcel<'a> {
         };
         let content = Ranges { spool: &mut self.spool, ranges: ranges.into() }.chain(source);
         let mut encoded = self.cache.spool();
-        layout.encode(content, compression, &mut encoded).map_err(Error::from)?;
+        layout.encode(content, compression, &mut encoded)?;
         let size = encoded.stream_position().map_err(self.cache.unwritable())?;
         encoded.rewind().map_err(self.cache.unwritable())?;
         Ok((encoded, size))

@@ -4,8 +4,8 @@
 use std::hash::BuildHasher;
 
 use serde::{Deserialize, Serialize};
-use sutler::vfs::__disk::Screen;
 use sutler::vfs::Compression;
+use sutler::vfs::ShipFilter;
 use sutler::{Assets, Result, Settings};
 
 use super::cache::{self, Cache};
@@ -50,7 +50,7 @@ pub(super) fn run(build: &Build<'_>, assets: &Assets) -> Result<Report> {
 
     let mut inventory = Inventory::take(build.project, assets, &outputs);
     let failures = convert::run(&mut inventory, build, assets, &cache)?;
-    let screen = Screen::new().with_keys(&build.options());
+    let screen = ShipFilter::new().with_keys(&build.options());
     let sources = read_sources(&mut inventory, &screen, build, &cache)?;
     let salt = cache::key(&(
         COOKER,
@@ -127,7 +127,7 @@ fn open_cache(build: &Build<'_>) -> Result<(Cache, Option<(tempfile::TempDir, Fi
 
 fn read_sources(
     inventory: &mut Inventory,
-    screen: &Screen,
+    screen: &ShipFilter,
     build: &Build<'_>,
     cache: &Cache,
 ) -> Result<Sources> {

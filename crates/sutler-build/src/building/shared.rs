@@ -10,7 +10,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use sutler::vfs::ErrorKind;
-use sutler_update::__tools::Shelf;
+use sutler_update::ObjectStore;
 
 use super::cache::Attachments;
 use crate::Finding;
@@ -36,7 +36,7 @@ pub(super) struct Shared {
 }
 
 struct State {
-    shelf: Shelf,
+    shelf: ObjectStore,
     /// The keys that this build has asked for.
     asked: Mutex<HashSet<String>>,
     /// The [`mark`]s of the entries that it had earlier today, and of those that it has now.
@@ -59,7 +59,7 @@ impl Shared {
     pub(super) fn new(address: &str) -> sutler::Result<Self> {
         let (asked, had, has, slow_misses, unreadable, unwritable) = Default::default();
         let state = Arc::new(State {
-            shelf: Shelf::new(address)?,
+            shelf: ObjectStore::new(address)?,
             asked,
             had,
             has,

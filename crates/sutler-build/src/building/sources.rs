@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 use sutler::Condition;
 use sutler::FileUse;
-use sutler::vfs::__disk::Screen;
+use sutler::vfs::ShipFilter;
 use sutler::vfs::{self, File, Path};
 
 use crate::inventory::{Exclusion, Inventory, Item};
@@ -83,7 +83,7 @@ impl Sources {
     pub(super) fn read(
         inventory: &mut Inventory,
         known: &Known,
-        screen: &Screen,
+        screen: &ShipFilter,
         threads: usize,
     ) -> Self {
         let started = SystemTime::now();

@@ -7,7 +7,6 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use sutler::file_ends;
-use sutler::vfs::__disk::CONSTANTS_NOTICE;
 use sutler::vfs::{Glob, GlobIndex, Path};
 use sutler::{Assets, Result, Settings};
 
@@ -110,7 +109,7 @@ impl Code {
 
     fn add(&mut self, text: &str) {
         // The generated constants name everything.
-        if text.lines().next().is_some_and(|line| line.contains(CONSTANTS_NOTICE)) {
+        if text.lines().next().is_some_and(|line| line.contains(crate::constants::NOTICE)) {
             return;
         }
         let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use sutler::vfs::__build::Parcel;
+use sutler::vfs::PrecompressedEntry;
 use sutler::vfs::{self, Packer, Transaction};
 use sutler::{
     Assets, Bitmap, Buffer, Builder, ColorSpace, Context, Cook, Cooking, ErrorKind, Filter, Font,
@@ -339,7 +339,7 @@ fn a_cooked_form_that_a_mod_has_scrambled_is_a_value_or_an_error() {
         let (file, source) =
             (good.tree().file(path).unwrap(), studio.bytes(&format!("assets/{path}")));
         for round in 0..120 {
-            let mut parcel = Parcel::new(source.clone().into());
+            let mut parcel = PrecompressedEntry::new(source.clone().into());
             for name in file.variants().unwrap() {
                 let mut bytes = file.variant(&name).unwrap().unwrap().read().unwrap().to_vec();
                 // Its structure is at its ends.
@@ -354,7 +354,7 @@ fn a_cooked_form_that_a_mod_has_scrambled_is_a_value_or_an_error() {
             studio.write("parcel", parcel.encode(vfs::Compression::None).unwrap());
             let _ = Packer::new()
                 .write_in_order(
-                    Transaction::new().put_parcel(path, studio.at("parcel")),
+                    Transaction::new().put_precompressed(path, studio.at("parcel")),
                     studio.at("mod.pak"),
                 )
                 .unwrap();

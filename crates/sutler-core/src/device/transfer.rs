@@ -172,8 +172,7 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for Typed<T, E> {
             self.set_value(None);
             self.let_go();
         }
-        has_more
-            .map_err(|error| Error::from_loader(error).wanted_by(&self.anchor.head().descriptor))
+        has_more.map_err(|error| Error::from_boxed(error).wanted_by(&self.anchor.head().descriptor))
     }
 
     fn bytes(&self, engine: &E, shown: Option<&dyn Any>) -> u64 {

@@ -188,7 +188,7 @@ impl<'a> Context<'a> {
         drop(locked);
         let fits = self.usage.count(slot.head(), relation, outcome.is_ok());
         if !fits && !outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Interrupted) {
-            return Err(Error::too_deep(outcome.as_ref().err()));
+            return Err(crate::error::too_deep(outcome.as_ref().err()));
         }
         outcome.map(|()| Asset::new(claim))
     }

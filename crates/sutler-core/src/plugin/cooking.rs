@@ -174,9 +174,9 @@ impl Variant {
     }
 
     fn cook<T: Cook>(value: &T, suffix: &str, mut cooking: Cooking) -> Result<Option<Self>> {
-        let payload = value.cook(&mut cooking).map_err(Error::from_loader)?;
+        let payload = value.cook(&mut cooking).map_err(Error::from_boxed)?;
         let Some(payload) = payload else { return Ok(None) };
-        let compact = value.cook_compactly().map_err(Error::from_loader)?;
+        let compact = value.cook_compactly().map_err(Error::from_boxed)?;
         Ok(Some(Self { compact, ..Self::new::<T>(payload, suffix) }))
     }
 

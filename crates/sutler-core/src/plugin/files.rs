@@ -221,7 +221,7 @@ impl<'a> Context<'a> {
             let is_absent = error.kind() == vfs::ErrorKind::NotFound;
             self.usage.probe(&path, if is_absent { Print::ABSENT } else { Print::UNREADABLE });
         }
-        Ok(found?)
+        found
     }
 
     fn first_file(&mut self, places: &[Path]) -> Result<Option<File>> {
@@ -281,7 +281,7 @@ impl<'a> Context<'a> {
                 self.slow_files.push((file.path().clone(), None));
                 (Print::PRESENT, Err(runtime.lock().pause(self.job, Pause::Library)))
             }
-            Err(error) => (Print::UNREADABLE, Err(error.into())),
+            Err(error) => (Print::UNREADABLE, Err(error)),
         };
         self.usage.files.push((file, print));
         result

@@ -54,7 +54,8 @@ fn folders(path_flag: &str, file: &Path) -> Vec<Path> {
 /// Adds the names of similar files to the error of a missing one.
 pub(crate) fn suggest(tree: &Tree, error: Error) -> Error {
     let Some(missing) = error.file().and_then(|file| Path::new(file).ok()) else { return error };
-    let near: Vec<_> = tree.near(&missing).iter().map(|path| format!("\"{path}\"")).collect();
+    let near: Vec<_> =
+        tree.similar_paths(&missing).iter().map(|path| format!("\"{path}\"")).collect();
     if near.is_empty() {
         error
     } else {

@@ -3,9 +3,13 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::trace::{Edge, MAX_ASSETS, MAX_MOMENTS, Moment, Traced};
+use crate::vfs::disk::OutputFormat;
+use crate::vfs::{ByteReader, Malformed};
 use crate::{Error, ErrorKind, Result, Trace};
 
-const MAGIC: &[u8; 8] = crate::vfs::__disk::TRACE_MAGIC;
+const MAGIC: &[u8; 8] = b"SUTLERTR";
+pub(super) const OUTPUT: OutputFormat =
+    OutputFormat::new("this is not a trace", |start| start.starts_with(MAGIC));
 const VERSION: u32 = 1;
 pub(super) const HEADER_LEN: usize = 12;
 
@@ -37,7 +41,7 @@ pub(super) fn check_header(bytes: &[u8]) -> Result<()> {
             if bytes.is_empty() { "the file is empty" } else { "this is not a Sutler trace" };
         return Err(Error::new(ErrorKind::Invalid, cause));
     };
-    match Reader(rest).number().ok_or_else(damaged)? {
+    match ByteReader::new(rest).u32().map_err(|_| damaged())? {
         VERSION => Ok(()),
         other => {
             let cause =
@@ -52,7 +56,9 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Trace> {
     let intact = bytes
         .split_last_chunk()
         .filter(|(body, checksum)| xxh3_64(body) == u64::from_le_bytes(**checksum));
-    intact.and_then(|(body, _)| read_body(Reader(body.get(HEADER_LEN..)?))).ok_or_else(damaged)
+    intact
+        .and_then(|(body, _)| read_body(ByteReader::new(body).at(HEADER_LEN)).ok())
+        .ok_or_else(damaged)
 }
 
 fn damaged() -> Error {
@@ -60,33 +66,33 @@ fn damaged() -> Error {
         .with_remedy("record it again; version control must treat it as binary")
 }
 
-fn read_body(mut body: Reader<'_>) -> Option<Trace> {
-    let asset_count = Reader(body.0).number()?;
-    let known = |asset: u32| (asset < asset_count).then_some(asset);
+fn read_body(mut body: ByteReader<'_>) -> Result<Trace, Malformed> {
+    let asset_count = body.at(0).u32()?;
+    let known = |asset: u32| (asset < asset_count).then_some(asset).ok_or(Malformed);
     let assets = body.list(MAX_ASSETS, |body| {
-        Some(Traced {
-            kind: body.text()?,
-            descriptor: body.text()?,
-            has_loaded: body.number()? != 0,
-            bytes: u64::from_le_bytes(body.bytes()?).min(1 << 40),
-            micros: body.number()?,
+        Ok(Traced {
+            kind: body.text()?.into(),
+            descriptor: body.text()?.into(),
+            has_loaded: body.u32()? != 0,
+            bytes: body.u64()?.min(1 << 40),
+            micros: body.u32()?,
             edges: body.list(MAX_ASSETS, |body| {
-                let number = body.number()?;
-                let edge = [Edge::Consumes, Edge::Shares, Edge::Holds].get(number as usize & 3)?;
-                Some((*edge, known(number >> 2)?))
+                let number = body.u32()?;
+                let edge = [Edge::Consumes, Edge::Shares, Edge::Holds].get(number as usize & 3);
+                Ok((*edge.ok_or(Malformed)?, known(number >> 2)?))
             })?,
         })
     })?;
     let mut room = MAX_MOMENTS;
     let plays = body.list(MAX_ASSETS, |body| {
         let play = body.list(room, |body| {
-            let (millis, number) = (body.number()?, body.number()?);
-            Some(Moment { millis, asset: known(number >> 1)?, is_ask: number & 1 == 1 })
+            let (millis, number) = (body.u32()?, body.u32()?);
+            Ok(Moment { millis, asset: known(number >> 1)?, is_ask: number & 1 == 1 })
         })?;
         room -= play.len();
-        play.is_sorted_by_key(|moment| moment.millis).then_some(play)
+        play.is_sorted_by_key(|moment| moment.millis).then_some(play).ok_or(Malformed)
     })?;
-    body.0.is_empty().then_some(Trace { assets, plays })
+    body.is_empty().then_some(Trace { assets, plays }).ok_or(Malformed)
 }
 
 struct Writer(Vec<u8>);
@@ -107,33 +113,6 @@ impl Writer {
     }
 }
 
-struct Reader<'a>(&'a [u8]);
-
-impl Reader<'_> {
-    fn bytes<const N: usize>(&mut self) -> Option<[u8; N]> {
-        self.0.split_off(..N)?.try_into().ok()
-    }
-
-    fn number(&mut self) -> Option<u32> {
-        self.bytes().map(u32::from_le_bytes)
-    }
-
-    fn text(&mut self) -> Option<String> {
-        let len = self.number()? as usize;
-        str::from_utf8(self.0.split_off(..len)?).ok().map(str::to_owned)
-    }
-
-    /// The list grows as items are read, so a false count allocates nothing.
-    fn list<T>(
-        &mut self,
-        most: usize,
-        mut read: impl FnMut(&mut Self) -> Option<T>,
-    ) -> Option<Vec<T>> {
-        let count = self.number().filter(|&count| count as usize <= most)?;
-        (0..count).map(|_| read(self)).collect()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -145,7 +124,7 @@ mod tests {
         for (at, count) in [(0, assets), (plays, 1), (plays + 4, moments)] {
             body[at..at + 4].copy_from_slice(&(count as u32).to_le_bytes());
         }
-        read_body(Reader(&body)).is_some()
+        read_body(ByteReader::new(&body)).is_ok()
     }
 
     #[test]

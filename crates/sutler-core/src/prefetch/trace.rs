@@ -6,7 +6,7 @@ use std::{fmt, fs};
 
 use super::format;
 use crate::cache::Name;
-use crate::vfs::__disk::{Output, Sort};
+use crate::vfs::disk::Output;
 use crate::{Error, ErrorKind, Result};
 
 pub(super) const MAX_ASSETS: usize = 1 << 22;
@@ -96,12 +96,12 @@ impl Trace {
 
     /// Writes its file whole, or leaves what was there. It replaces only an empty file or a trace.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
-        Ok(Output::new(path.as_ref(), Sort::Trace).write(&self.to_bytes())?)
+        Output::new(path.as_ref(), format::OUTPUT).write(&self.to_bytes())
     }
 
     /// [Writes](Self::write) it over any file but one that holds a secret key.
     pub fn force_write(&self, path: impl AsRef<Path>) -> Result<()> {
-        Ok(Output::new(path.as_ref(), Sort::Trace).force(true).write(&self.to_bytes())?)
+        Output::new(path.as_ref(), format::OUTPUT).force(true).write(&self.to_bytes())
     }
 
     /// Adds another's playthroughs, and takes its sizes and costs as the newer. Past a trace's

@@ -151,7 +151,7 @@ impl Graph<'_> {
     }
 
     fn refuse_cycle(&mut self, cycle: &[Visit]) {
-        let error = Error::cycle(cycle.iter().map(|visit| &*visit.slot.head().descriptor));
+        let error = crate::error::cycle(cycle.iter().map(|visit| &*visit.slot.head().descriptor));
         for visit in cycle {
             if let Some(&place) =
                 self.places.get(&visit.name).filter(|&&place| self.swaps[place].refusal.is_none())

@@ -183,7 +183,6 @@ impl Runtime {
                 Change::File(path) => locked.reloads.add_file(path),
                 Change::Folder(path) => locked.reloads.add_folder(path),
                 Change::Error(error) => {
-                    let error = Error::from(error);
                     locked.log(log::Level::Warn, &error);
                     // Kept with no observer too: one cannot be added before watching starts.
                     locked.notices.push_back(Notice::Event(Event::WatchFailed { error }));

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::job::{JobId, Level, Stage};
 use super::locked::Locked;
+use crate::Result;
 use crate::cache::Slot;
 use crate::vfs::hash::{HashMap, HashSet};
-use crate::{Error, Result};
 
 /// The longest chain of dependencies that an asset can have. It is measured from the far end, as
 /// each link ends, because those near that end are sound whatever lies before them.
@@ -30,12 +30,12 @@ impl Locked<'_> {
             && self.may_close_cycle(parent, child)
             && let Some(cycle) = self.path(child, parent)
         {
-            return Err(Error::cycle(
+            return Err(crate::error::cycle(
                 cycle.iter().map(|id| &*self.jobs[id.place()].slot.head().descriptor),
             ));
         }
         if depth > MAX_DESCENT && !head.word.see().is_done() {
-            return Err(Error::too_deep(None));
+            return Err(crate::error::too_deep(None));
         }
 
         if level > Level::GUESS {

@@ -8,9 +8,8 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::document::Document;
 use super::{Settings, SettingsSchema};
-use crate::vfs::__settings::{Project, Projects};
 use crate::vfs::hash::HashMap;
-use crate::vfs::{File, Layer, Path, Tree};
+use crate::vfs::{File, Layer, Path, Project, Projects, Tree};
 use crate::{Error, Result};
 
 #[derive(Clone, Default)]
@@ -119,7 +118,7 @@ impl Reader {
         old: &Document,
         schema: &SettingsSchema,
     ) -> Result<Reading> {
-        let projects = Projects::of(tree)?;
+        let projects = Projects::of(tree, &Path::new(Settings::FILE)?)?;
         let last = std::mem::take(self);
         let (mut documents, mut errors, mut errors_of_mods) = (Vec::new(), Vec::new(), Vec::new());
         let mut faults = HashMap::default();

@@ -6,8 +6,7 @@ use std::sync::{Arc, Mutex, RwLock};
 use super::documents::{Documents, Reader};
 use super::{Settings, SettingsSchema};
 use crate::sync::unpoisoned;
-use crate::vfs::__settings::{Projects, Revision};
-use crate::vfs::Tree;
+use crate::vfs::{Path, Projects, Revision, Tree};
 use crate::{Error, Result};
 
 pub(crate) struct Live {
@@ -28,7 +27,7 @@ impl Live {
     ) -> Result<Self> {
         schema.check_names()?;
         let (revision, mut reader) = (Revision::of(tree), Reader::default());
-        Projects::refresh(tree);
+        refresh(tree);
         let reading = reader.read(tree, &Default::default(), &schema)?;
         if let Some(error) = reading.errors.into_iter().next() {
             return Err(error);
@@ -85,7 +84,7 @@ impl Live {
         errors: &mut Vec<Error>,
     ) -> Result<()> {
         if is_stale {
-            Projects::refresh(tree);
+            refresh(tree);
         }
         let Settings { schema, documents: old, .. } = Settings::clone(&self.last_read());
         let reading = reader.read(tree, old.game(), &schema)?;
@@ -113,4 +112,9 @@ fn warn(errors: Vec<Error>) {
     for error in errors {
         log::warn!(target: "sutler", "the settings stay as they were: {error}");
     }
+}
+
+/// Has the folders look again for their settings files.
+fn refresh(tree: &Tree) {
+    Projects::refresh(tree, &Path::new(Settings::FILE).expect("it is a plain name"));
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
-use sutler::vfs::{Layer, Mount, Offer, Path, Standing, Tree};
+use sutler::vfs::{Layer, Mount, Offer, OfferStatus, Path, Tree};
 
 use crate::catalogue::Catalogue;
 use crate::reply::{Answer, Reply};
@@ -31,13 +31,13 @@ fn survey(tree: &Tree, catalogue: &Catalogue) -> Value {
         for offer in &offers {
             let tally = tallies.entry(offer.mount().label().into()).or_default();
             tally.newest_version = tally.newest_version.max(offer.version());
-            match (offer.standing(), offer.file()) {
+            match (offer.status(), offer.file()) {
                 (_, None) => {}
-                (Standing::Wins, _) => tally.served += 1,
+                (OfferStatus::Wins, _) => tally.served += 1,
                 _ => tally.unserved += 1,
             }
         }
-        if offers.len() > 1 || offers.iter().any(|offer| offer.standing() != Standing::Wins) {
+        if offers.len() > 1 || offers.iter().any(|offer| offer.status() != OfferStatus::Wins) {
             overlaps.push((!is_conflict(&offers), path));
         }
     }
@@ -59,7 +59,7 @@ fn survey(tree: &Tree, catalogue: &Catalogue) -> Value {
 fn is_conflict(offers: &[Offer]) -> bool {
     offers.iter().any(|offer| {
         offer.mount().layer() == Layer::Mod
-            && matches!(offer.standing(), Standing::Hidden | Standing::Protected)
+            && matches!(offer.status(), OfferStatus::Hidden | OfferStatus::Protected)
     })
 }
 
@@ -91,10 +91,10 @@ pub(super) fn offers(tree: &Tree, path: &Path) -> Vec<Value> {
             "library": offer.mount().name(),
             "version": offer.version(),
             "is_deletion": offer.file().is_none(),
-            "standing": match offer.standing() {
-                Standing::Wins => "wins",
-                Standing::TooNew => "too_new",
-                Standing::Protected => "protected",
+            "standing": match offer.status() {
+                OfferStatus::Wins => "wins",
+                OfferStatus::TooNew => "too_new",
+                OfferStatus::Protected => "protected",
                 _ => "hidden",
             },
         })

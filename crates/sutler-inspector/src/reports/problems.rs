@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use sutler::__inspector::Probed;
-use sutler::{Error, ErrorKind, Info, Settings, vfs};
+use sutler::{Error, ErrorKind, Info, Settings};
 
 use crate::catalogue::live_assets;
 use crate::reply::{Answer, Reply};
@@ -27,7 +27,7 @@ pub(crate) fn problems(call: &Call<'_>) -> Answer {
         problem
     };
     let catalogue = call.session.catalogues.current(&call.game);
-    let unlisted = catalogue.errors.iter().map(|error| Error::from(vfs::Error::clone(error)));
+    let unlisted = catalogue.errors.iter().cloned();
     let of_tree = fault_of_rules(&call.game)
         .into_iter()
         .chain(unlisted)

@@ -7,6 +7,7 @@ use std::{fs, str};
 
 use sutler::Settings;
 use sutler::settings::SettingsSchema;
+use sutler::vfs::disk::AtomicFile;
 use sutler::vfs::{Layer, Mount, Tree};
 
 use crate::reply::Refusal;
@@ -101,23 +102,17 @@ impl ProjectFile {
         }
         // A link stays one.
         let target = self.path.canonicalize().map_err(failed)?;
-        let permissions = fs::metadata(&target).map_err(failed)?.permissions();
-        if permissions.readonly() {
+        if fs::metadata(&target).map_err(failed)?.permissions().readonly() {
             return Err(Refusal::new(409, "sutler.toml is read-only; check it out, and try again"));
         }
-        let written = || {
-            let mut file = tempfile::NamedTempFile::new_in(target.with_file_name(""))?;
-            file.write_all(text.as_bytes())?;
-            file.as_file().set_permissions(permissions)?;
-            sutler::vfs::__disk::sync_all(file.as_file()).map(|()| file)
-        };
-        let file = written().map_err(failed)?;
+        let mut file = AtomicFile::create(&target).map_err(failed)?;
+        file.write_all(text.as_bytes()).and_then(|()| file.sync()).map_err(failed)?;
         // Another inspector of this folder must not save between the check and the rename. Not
         // every file system has locks, and those of Windows would bar the check itself.
         #[cfg(unix)]
         let _lock = fs::File::open(&target).and_then(|old| old.lock().map(|()| old));
         // Writing took a while, in which an editor may have saved.
         Self::at(self.path.clone())?.expect_revision(&self.revision())?;
-        file.persist(&target).map(drop).map_err(|error| failed(error.error))
+        file.commit().map_err(failed)
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use sutler_vfs::parallel::lock;
 use ureq::http::{Response, Uri};
 use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::{Connector, DefaultConnector};
@@ -11,7 +12,6 @@ use ureq::{Agent, Body, Proxy};
 
 use super::watchdog::{self, Watchdog};
 use super::{Ask, Fault, Try, proxy};
-use crate::threads::lock;
 use crate::{Error, ErrorKind};
 
 pub(super) struct Client {

@@ -6,7 +6,7 @@ use std::fs;
 use std::io::{self, Seek, SeekFrom};
 use std::path::PathBuf;
 
-use sutler_vfs::__update::replace_file;
+use sutler_vfs::disk::AtomicFile;
 
 use super::{Ask, Condition, Host, Listed, Reply, Try};
 use crate::{Error, ErrorKind, Result};
@@ -28,7 +28,7 @@ impl Folder {
     fn path(&self, key: &str) -> Result<PathBuf> {
         if self.root.is_file() {
             let cause = format!("{:?} is a file, and a folder is needed", self.name);
-            return Err(Error::new(ErrorKind::BadValue, cause));
+            return Err(Error::invalid(cause));
         }
         Ok(self.root.join(key))
     }
@@ -76,8 +76,8 @@ impl Host for Folder {
                 return Ok(false);
             }
         }
-        let draft = file.with_file_name(format!(".{:016x}.sutler-part", fastrand::u64(..)));
-        Ok(replace_file(&file, &draft, bytes).map(|()| true)?)
+        AtomicFile::create(&file)?.commit_with(bytes)?;
+        Ok(true)
     }
 
     fn list(&self, folder: &str) -> Try<Vec<Listed>> {

@@ -32,7 +32,7 @@ impl Web {
         let base = format!("{scheme}://{}", path.replace('\\', "/").trim_end_matches('/'));
         match format!("{base}/{query}").parse::<Uri>() {
             Ok(uri) => Ok(Self { client: Client::new(&uri, 10), base, query: query.into() }),
-            Err(cause) => Err(Error::new(ErrorKind::BadValue, format!("not an address: {cause}"))),
+            Err(cause) => Err(Error::invalid(format!("not an address: {cause}"))),
         }
     }
 }

@@ -78,8 +78,7 @@ impl Bucket {
             ("cache-control", caching.into()),
             ("content-type", "application/octet-stream".into()),
         ];
-        let untagged =
-            || Error::new(ErrorKind::Unsupported, "it gives no ETag to replace a file by");
+        let untagged = || Error::unsupported("it gives no ETag to replace a file by");
         let tag = |old: &Version| old.tag.clone().ok_or_else(untagged);
         match condition {
             Condition::Immutable | Condition::Always => {}

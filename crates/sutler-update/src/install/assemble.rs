@@ -7,14 +7,13 @@ use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use sutler_vfs::__update::{BLOCK_SIZE, Scribe, Stock, Stored};
-use sutler_vfs::{Compression, Stream};
+use sutler_vfs::Stream;
+use sutler_vfs::install::{BLOCK_SIZE, BlockWriter, InstallLock, Staging, StoredContent};
+use sutler_vfs::parallel::{self, lock};
 
-use super::plan::Local;
-use crate::link::Link;
+use crate::link::{CONNECTIONS, Link};
 use crate::release::{Hash, Id, Piece, malformed};
 use crate::span::{Seat, Spans};
-use crate::threads::{self, CONNECTIONS, lock};
 use crate::{Error, Result};
 
 /// Requests are planned for this many bytes at a time, which bounds what waits in memory.
@@ -29,17 +28,13 @@ pub(super) struct Want {
     pub(super) pack: usize,
     pub(super) size: u64,
     pub(super) hash: Hash,
-    pub(super) compression: Compression,
     pub(super) parts: Vec<(Range<u64>, Source)>,
-    pub(super) blocks: Vec<OnceLock<Stored>>,
-    /// Of the file that it replaces. Those that have not changed are not written again.
-    pub(super) old_blocks: Vec<Stored>,
 }
 
 pub(super) enum Source {
     Piece(Piece),
-    Copy { from: Local, offset: u64 },
-    Delta { from: Local, offset: u64, base_size: u32, piece: Piece },
+    Copy { from: StoredContent, offset: u64 },
+    Delta { from: StoredContent, offset: u64, base_size: u32, piece: Piece },
 }
 
 /// Why an update has stopped.
@@ -87,13 +82,11 @@ impl Want {
 }
 
 impl Schedule {
-    pub(super) fn of(wants: &[Want], link: &Link) -> Self {
+    pub(super) fn of(wants: &[Want], staging: &Staging, link: &Link) -> Self {
         let (mut schedule, mut blocks) = (Self::default(), Vec::new());
         let (mut pieces, mut bytes) = (HashMap::new(), 0);
         for (place, want) in wants.iter().enumerate() {
-            for (_, number) in
-                want.blocks.iter().zip(0..).filter(|(block, _)| block.get().is_none())
-            {
+            for number in staging.missing_blocks(place) {
                 if bytes >= WINDOW {
                     schedule.add(
                         wants,
@@ -143,48 +136,49 @@ impl Schedule {
             size += want.range(number).end - want.range(number).start;
             requests += usize::from(begins);
         }
-        self.batches.extend((!batch.blocks.is_empty()).then_some(batch));
+        if !batch.blocks.is_empty() {
+            self.batches.push(batch);
+        }
     }
 
-    /// Fills in every want's blocks, and adds what it writes to `written`.
-    pub(super) fn run<'a>(
+    /// Writes every missing block.
+    pub(super) fn run(
         self,
         wants: &[Want],
-        stock: &Stock,
-        scribe: impl Fn() -> Scribe<'a> + Sync,
+        staging: &Staging,
+        install_lock: &InstallLock,
         link: &Link,
-        written: &mut u64,
     ) -> Result<(), Stop> {
         let (threads, stop) = (CONNECTIONS.min(self.batches.len()), OnceLock::new());
         let batches = Mutex::new(self.batches.into_iter());
-        let work = || {
-            let mut worker =
-                Worker { wants, stock, link, scribe: scribe(), pack: 0, part: None, stream: None };
+        parallel::map(threads, 0..threads, |_| {
+            let writer = staging.block_writer(install_lock);
+            let mut worker = Worker { wants, link, writer, part: None, stream: None };
             while let Some(batch) = { lock(&batches).next().filter(|_| stop.get().is_none()) } {
-                let mut blocks = batch.blocks.iter().take_while(|_| stop.get().is_none());
-                if let Err(why) = blocks.try_for_each(|&block| worker.store(block, &batch)) {
-                    _ = stop.set(why);
+                for &block in batch.blocks.iter().take_while(|_| stop.get().is_none()) {
+                    if let Err(why) = worker.store(block, &batch) {
+                        _ = stop.set(why);
+                    }
                 }
             }
-            worker.scribe.finish().map_err(|error| stop.set(Stop::Disk(error))).unwrap_or(0)
-        };
-        *written += threads::on_each(threads, work).into_iter().sum::<u64>();
+            if let Err(error) = worker.writer.finish() {
+                _ = stop.set(Stop::Disk(error));
+            }
+        });
         stop.into_inner().map_or(Ok(()), Err)
     }
 }
 
-struct Worker<'a, 'b> {
+struct Worker<'a> {
     wants: &'a [Want],
-    stock: &'a Stock,
     link: &'a Link,
-    scribe: Scribe<'b>,
-    pack: usize,
+    writer: BlockWriter<'a>,
     /// The last that was decoded, as the next block may start in it.
     part: Option<((usize, usize), Vec<u8>)>,
     stream: Option<(Hash, Stream)>,
 }
 
-impl Worker<'_, '_> {
+impl Worker<'_> {
     fn store(&mut self, (place, number): Block, batch: &Batch) -> Result<(), Stop> {
         self.link.control.check().map_err(Stop::Network)?;
         let want = &self.wants[place];
@@ -221,27 +215,19 @@ impl Worker<'_, '_> {
             plain.extend(&decoded[skip as usize..end as usize]);
             self.part = Some(((place, at), decoded));
         }
-        // A pack that has segments of its own gives their room back when it is removed.
-        if std::mem::replace(&mut self.pack, want.pack) != want.pack {
-            self.scribe.finish().map_err(Stop::Disk)?;
-        }
-        let old = want.old_blocks.get(number as usize).map(|&old| (self.stock, old));
-        let stored =
-            self.scribe.block((want.size, &want.hash), number, &plain, want.compression, old);
-        _ = want.blocks[number as usize].set(stored.map_err(Stop::Disk)?);
-        Ok(())
+        self.writer.write(place, number, &plain).map_err(Stop::Disk)
     }
 
     fn copy(
         &mut self,
-        (pack, content): &Local,
+        content: &StoredContent,
         offset: u64,
         len: u64,
         into: &mut Vec<u8>,
     ) -> Result<()> {
         let (_, stream) = match self.stream.take().filter(|(own, _)| *own == content.hash()) {
             Some(open) => self.stream.insert(open),
-            None => self.stream.insert((content.hash(), pack.open(content)?)),
+            None => self.stream.insert((content.hash(), content.open()?)),
         };
         stream.seek(SeekFrom::Start(offset))?;
         (stream.take(len).read_to_end(into)? as u64 == len).then_some(()).ok_or_else(malformed)

@@ -1,76 +1,85 @@
 //! Decides which packs are wanted, and where each missing byte will come from.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::{Arc, OnceLock};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
 
-use sutler_vfs::__update::{BLOCK_SIZE, Content, Ledger, Pack, Stock};
-use sutler_vfs::{Compression, Path};
+use sutler_vfs::install::{
+    CommitError, IndexEntry, InstallLock, Installer, NewRelease, PackRoot, Staging, Stamps,
+    StoredContent, Wanted,
+};
+use sutler_vfs::{Compression, parallel};
 
-use super::assemble::{Schedule, Source, Want};
-use super::folder::{Notes, ReleaseNotes, encode_notes};
-use super::survey::{Opened, Survey};
+use super::assemble::{Schedule, Source, Stop, Want};
+use super::notes::{self, Notes, ReleaseNotes};
 use super::target::Target;
 use super::{Updater, installed};
 use crate::channel::Fetched;
 use crate::control::Control;
 use crate::link::Link;
 use crate::release::listing::{Part, Recipe};
-use crate::release::manifest::{Manifest, PackEntry, Signed};
+use crate::release::manifest::{Manifest, PackEntry, Signed, endorsements};
 use crate::release::{Hash, Id, chunks, id, malformed};
-use crate::threads::{self, cores};
 use crate::{Channel, Error, ErrorKind, Result};
 
-/// The most content that one update makes. A plan has a place for each block, and a few bytes of a
+/// The most content that one update makes. A plan has an entry for each block, and a few bytes of a
 /// listing can claim any number of those.
 const MOST_CONTENT: u64 = 1 << 40;
 
-/// How far to doubt what is on the disk.
-pub(super) struct Care {
-    pub(super) reads_all: bool,
-    /// Contents that have come out wrong once, and are now made of downloaded chunks alone.
-    pub(super) distrusted: HashSet<Hash>,
+/// What on the disk is not to be believed.
+pub(super) struct Distrust {
+    /// Whether every installed byte is read, and not only the files that have changed.
+    pub(super) everything: bool,
+    /// Those that have come out wrong once, and are now made of downloaded chunks alone.
+    pub(super) contents: HashSet<Hash>,
 }
 
 pub(super) struct Plan {
-    pub(super) survey: Survey,
+    pub(super) installer: Installer,
     pub(super) signed: Signed,
     /// Why that is the manifest which the install had, if it is.
     pub(super) why_cached: Option<Error>,
-    pub(super) link: Link,
-    /// As they will be.
-    pub(super) notes: Notes,
-    pub(super) release_notes: String,
+    pub(super) damaged_files: u64,
     /// None if the install is the release already.
     pub(super) work: Option<Work>,
+    link: Link,
+    /// As they will be.
+    notes: Notes,
+    release_notes: String,
+    removed_packs: Vec<String>,
 }
 
 pub(super) struct Work {
-    pub(super) targets: Vec<Target>,
-    pub(super) held: HashMap<Hash, Local>,
-    pub(super) stock: Stock,
-    pub(super) wants: Vec<Want>,
-    pub(super) schedule: Schedule,
+    targets: Vec<Target>,
+    staging: Staging,
+    /// In the order of the staged contents.
+    wants: Vec<Want>,
+    schedule: Schedule,
 }
 
-/// Installed content, and a pack that reads it.
-pub(super) type Local = (Pack, Content);
+/// Installed contents by their hashes.
+type Contents = HashMap<Hash, StoredContent>;
+
+/// A content that the install lacks, with the index of its pack.
+type Missing = (usize, IndexEntry, Recipe);
 
 impl Plan {
-    pub(super) fn new(updater: &Updater, control: &Arc<Control>, care: &Care) -> Result<Self> {
-        let ledger = Ledger::new(&updater.folder)?;
-        if updater.folder.to_str().is_some_and(crate::host::is_an_address) {
-            return Err(Error::new(
-                ErrorKind::BadValue,
-                "the install must be a folder, and not an address",
-            ));
+    pub(super) fn new(
+        updater: &Updater,
+        control: &Arc<Control>,
+        distrust: &Distrust,
+    ) -> Result<Self> {
+        let folder = &updater.folder;
+        if folder.to_str().is_some_and(crate::is_an_address) {
+            return Err(Error::invalid("the install must be a folder, and not an address"));
         }
         if updater.channel.trusted.is_empty() {
             let cause = "an install needs a key to trust, and this channel is unchecked";
-            return Err(Error::new(ErrorKind::Untrusted, cause).in_file(&ledger.name));
+            return Err(Error::new(ErrorKind::Untrusted, cause).in_file(folder.display()));
         }
-        let (mut survey, channel) =
-            (Survey::new(ledger, care.reads_all)?, updater.channel.clone().under(control.clone()));
-        let mut notes = survey.notes.clone();
+        let (mut installer, mut notes) = open(folder, distrust)?;
+        let channel = updater.channel.clone().under(control.clone());
         let (signed, why_cached) = match channel.fetch(&mut notes.memory)? {
             Fetched::Current(signed) => (*signed, None),
             Fetched::Stale(error) => match installed_manifest(updater, &channel, &notes) {
@@ -80,22 +89,86 @@ impl Plan {
         };
         notes.manifest.clone_from(&signed.line);
         let (manifest, link) = (&signed.manifest, channel.link_for(&signed.manifest)?);
-        let wanted = choose(manifest, updater, &mut notes.optional)
-            .map_err(|error| error.in_file(&survey.ledger.name))?;
-        survey.examine(&link)?;
+        let chosen_before = notes.optional.clone();
+        let packs = choose(manifest, updater, &mut notes.optional)
+            .map_err(|error| error.in_file(folder.display()))?;
+        let removed_packs = chosen_before.difference(&notes.optional).cloned().collect();
 
+        let stamps = if distrust.everything { Stamps::new() } else { notes.checked.clone() };
+        let damaged_files = installer.verify(link.key.as_ref(), stamps, &|| control.check())?;
         let Manifest { channel, release, label, .. } = manifest.clone();
-        let release_notes = encode_notes(&ReleaseNotes { channel, release, label });
-        let is_done = survey.base.as_ref().is_some_and(|base| {
-            let installed = base.packs.iter().map(|held| (&held.name, held.pack.digest()));
-            base.generation.notes == release_notes
-                && base.is_sound()
-                && installed.eq(wanted.iter().map(|entry| (&entry.name, entry.digest.0)))
-        });
-        let work = (!is_done)
-            .then(|| Work::new(&mut survey, manifest, &wanted, care, &link))
-            .transpose()?;
-        Ok(Self { survey, signed, why_cached, link, notes, release_notes, work })
+        let release_notes = notes::encode(&ReleaseNotes { channel, release, label });
+        let digests = packs.iter().map(|entry| (&*entry.name, entry.digest.0));
+        let work = match installer.has_release(&release_notes, digests) {
+            true => None,
+            false => Some(Work::new(&installer, manifest, &packs, distrust, &link)?),
+        };
+        Ok(Self {
+            installer,
+            signed,
+            why_cached,
+            damaged_files,
+            work,
+            link,
+            notes,
+            release_notes,
+            removed_packs,
+        })
+    }
+
+    pub(super) fn download_size(&self) -> u64 {
+        self.work.as_ref().map_or(0, |work| work.schedule.bytes)
+    }
+
+    /// Downloads what is missing, and commits.
+    pub(super) fn run(&mut self, lock: &InstallLock, control: &Arc<Control>) -> Result<(), Stop> {
+        self.link.control = control.clone();
+        let release = self.work.take().map(|work| self.download(work, lock)).transpose()?;
+        let removed: Vec<_> = self.removed_packs.iter().map(String::as_str).collect();
+        let notes = |checked| notes::encode(&Notes { checked, ..self.notes.clone() });
+        match self.installer.commit(lock, release, &removed, notes, &|| control.check()) {
+            Ok(()) => Ok(()),
+            Err(CommitError { error, content: Some(content), .. }) => {
+                Err(Stop::Local(content, error))
+            }
+            Err(CommitError { error, .. }) if error.kind() == ErrorKind::Cancelled => {
+                Err(Stop::Network(error))
+            }
+            Err(CommitError { error, .. }) => Err(Stop::Disk(error)),
+        }
+    }
+
+    fn download(&self, work: Work, lock: &InstallLock) -> Result<NewRelease, Stop> {
+        let Work { targets, staging, wants, schedule } = work;
+        self.installer.make_room(lock, &staging);
+        schedule.run(&wants, &staging, lock, &self.link)?;
+        let pack = |Target { entry, configuration, compression, entries, .. }| {
+            let signature = Some((self.signed.signer, entry.signature.0));
+            (
+                entry.name,
+                PackRoot { configuration, compression, digest: entry.digest.0, signature },
+                entries,
+            )
+        };
+        let known = &self.notes.memory.endorsements;
+        let new = self.signed.manifest.endorsements.iter().filter(|own| !known.contains(own));
+        let endorsements = endorsements(known).into_iter().chain(new.map(Into::into)).collect();
+        let (notes, packs) = (self.release_notes.clone(), targets.into_iter().map(pack).collect());
+        Ok(NewRelease { staging, notes, endorsements, packs })
+    }
+}
+
+/// In a repair, an install whose own records are damaged is taken for a new one.
+fn open(folder: &Path, distrust: &Distrust) -> Result<(Installer, Notes)> {
+    let opened = Installer::open(folder).and_then(|installer| {
+        let notes = installer.notes().map(|text| notes::parse(text, folder)).transpose()?;
+        Ok((installer, notes.unwrap_or_default()))
+    });
+    match opened {
+        Err(error) if distrust.everything && error.kind() == ErrorKind::Damaged => {
+            Ok((Installer::salvage(folder)?, Notes::default()))
+        }
+        opened => opened,
     }
 }
 
@@ -116,7 +189,9 @@ fn choose<'a>(
     for (name, &is_wanted) in &updater.choices {
         let pack = manifest.packs.iter().find(|pack| pack.name == *name);
         let was_chosen = chosen.remove(name);
-        chosen.extend(is_wanted.then(|| name.clone()));
+        if is_wanted {
+            chosen.insert(name.clone());
+        }
         let cause = match pack {
             Some(pack) if !is_wanted && !pack.optional => {
                 format!("the pack {name:?} is not optional")
@@ -132,7 +207,7 @@ fn choose<'a>(
             }
             _ => continue,
         };
-        return Err(Error::new(ErrorKind::BadValue, cause));
+        return Err(Error::invalid(cause));
     }
     Ok(manifest.packs.iter().filter(|pack| !pack.optional || chosen.contains(&pack.name)).collect())
 }
@@ -146,154 +221,122 @@ fn check_amount(sizes: impl IntoIterator<Item = u64>) -> Result<()> {
 
 impl Work {
     fn new(
-        survey: &mut Survey,
+        installer: &Installer,
         manifest: &Manifest,
-        wanted: &[&PackEntry],
-        care: &Care,
+        packs: &[&PackEntry],
+        distrust: &Distrust,
         link: &Link,
     ) -> Result<Self> {
-        survey.base.iter_mut().for_each(Opened::read);
-        let base = survey.base.as_ref();
-        let held = base.map(Opened::sound_contents).unwrap_or_default();
-        let fetch = |entry: &&PackEntry| {
-            let old = base.and_then(|base| base.packs.iter().find(|old| old.name == entry.name));
+        let installed = installer.contents();
+        let mut targets = Vec::new();
+        for &entry in packs {
+            let mut entry = entry.clone();
             // A patch is all deltas, which is what has failed.
-            let mut entry = (*entry).clone();
-            entry.patches.retain(|_| care.distrusted.is_empty());
-            Target::fetch(&entry, old, |content| !held.contains_key(content), link)
-        };
-        let mut targets = wanted.iter().map(fetch).collect::<Result<Vec<_>>>()?;
-
-        let mut missing = Vec::new();
-        let mut seen = HashSet::new();
-        for (pack, target) in targets.iter_mut().enumerate() {
-            let mut recipes = std::mem::take(&mut target.recipes);
-            for item in
-                target.items.iter().filter(|item| item.size > 0 && !held.contains_key(&item.hash))
-            {
-                if seen.insert(item.hash) {
-                    let recipe = recipes.remove(&item.hash).ok_or_else(malformed)?;
-                    missing.push((pack, item.clone(), recipe));
-                }
+            if !distrust.contents.is_empty() {
+                entry.patches.clear();
             }
+            let old = installer.pack(&entry.name);
+            targets.push(Target::fetch(entry, old, |hash| !installed.contains_key(hash), link)?);
         }
-        check_amount(missing.iter().map(|(_, item, _)| item.size))?;
-        // In the order of the published pack, which is that of loading, and of its objects.
-        let order = match targets.iter().any(|target| target.is_new) {
-            true => manifest.fetch_objects(link)?.into_iter().zip(0..).collect(),
-            false => HashMap::<Hash, u64>::new(),
-        };
-        missing.sort_by_cached_key(|(pack, _, recipe)| {
-            (
-                *pack,
-                recipe
-                    .pieces()
-                    .last()
-                    .map(|piece| (order.get(&piece.object), piece.object, piece.offset)),
-            )
-        });
+        let missing = missing_contents(&mut targets, &installed, manifest, link)?;
 
-        let segments: Vec<_> = survey.files.segments.keys().copied().collect();
-        let trusted = seen.iter().filter(|content| !care.distrusted.contains(*content));
-        let mut stock = Stock::take(&survey.ledger, &segments, link.key.as_ref(), trusted);
-        for old in base.iter().flat_map(|base| &base.packs) {
-            let is_to_mend = |content: &&Content| {
-                old.damaged.contains(&content.hash()) && !care.distrusted.contains(&content.hash())
-            };
-            for content in old.items.iter().flatten().map(|(_, content)| content).filter(is_to_mend)
-            {
-                stock.add(&content.hash(), &old.pack.blocks(content).unwrap_or_default());
-            }
-        }
-        let by_path: HashMap<&Path, Local> = (base.iter().flat_map(|base| &base.packs))
-            .flat_map(|old| {
-                old.items
-                    .iter()
-                    .flatten()
-                    .map(|(item, content)| (&item.path, (old.pack.clone(), *content)))
-            })
-            .filter(|(_, (_, content))| content.size() > 0)
-            .collect();
         // Only a file of several chunks can share one with another.
-        let is_cut = |recipe: &Recipe| recipe.base.is_none() && recipe.parts.len() > 1;
-        let chunks = match missing.iter().any(|(.., recipe)| is_cut(recipe)) {
-            true => outgoing_chunks(&held, &targets, link)?,
+        let is_cut = |(.., recipe): &Missing| recipe.base.is_none() && recipe.parts.len() > 1;
+        let chunks = match missing.iter().any(is_cut) {
+            true => outgoing_chunks(&installed, &targets, link)?,
             false => HashMap::new(),
         };
-
-        let want = |(pack, item, recipe): (usize, sutler_vfs::__update::Item, Recipe)| {
-            let is_trusted = !care.distrusted.contains(&item.hash);
-            let base =
-                || recipe.base.and_then(|base| held.get(&base)).cloned().ok_or_else(malformed);
-            let source = |part: &Part| -> Result<Source> {
-                Ok(match *part {
-                    Part::Chunk { id, piece } => match chunks.get(&id).filter(|_| is_trusted) {
-                        Some((from, offset)) => {
-                            Source::Copy { from: held[from].clone(), offset: *offset }
-                        }
-                        None => Source::Piece(piece),
-                    },
-                    Part::Copy { offset, .. } => Source::Copy { from: base()?, offset },
-                    Part::Delta { offset, base_size, piece } => {
-                        Source::Delta { from: base()?, offset, base_size, piece }
-                    }
-                })
-            };
-            let mut end = 0;
-            let place = |part: &Part| {
-                end += part.size();
-                Ok((end - part.size()..end, source(part)?))
-            };
-            let salvage = |number| {
-                link.control.check()?;
-                Ok(stock
-                    .find((item.size, &item.hash), number)
-                    .map_or_else(OnceLock::new, OnceLock::from))
-            };
-            let count = u32::try_from(item.size.div_ceil(BLOCK_SIZE)).map_err(|_| malformed())?;
-            let old = by_path.get(&item.path).filter(|_| is_trusted && count > 1);
-            Ok(Want {
-                pack,
-                size: item.size,
-                hash: item.hash,
-                compression: if recipe.is_compressed {
-                    targets[pack].compression
-                } else {
-                    Compression::None
-                },
-                parts: recipe.parts.iter().map(place).collect::<Result<_>>()?,
-                blocks: (0..count).map(salvage).collect::<Result<_>>()?,
-                old_blocks: old
-                    .and_then(|(pack, content)| pack.blocks(content).ok())
-                    .unwrap_or_default(),
-            })
-        };
-        let wants = threads::map(cores(), missing, want)?;
-        let schedule = Schedule::of(&wants, link);
-        Ok(Self { targets, held, stock, wants, schedule })
+        let (mut wanted, mut wants) = (Vec::new(), Vec::new());
+        for (pack, entry, recipe) in missing {
+            let compression =
+                if recipe.is_compressed { targets[pack].compression } else { Compression::None };
+            let mut content = Wanted::new(&entry, pack, compression);
+            content.reuses_blocks = !distrust.contents.contains(&entry.hash);
+            let local_chunk = |id: &Id| chunks.get(id).copied().filter(|_| content.reuses_blocks);
+            let parts = sources(&recipe, &installed, local_chunk)?;
+            wants.push(Want { pack, size: entry.size, hash: entry.hash, parts });
+            wanted.push(content);
+        }
+        let staging = installer.stage(wanted, &|| link.control.check())?;
+        let schedule = Schedule::of(&wants, &staging, link);
+        Ok(Self { targets, staging, wants, schedule })
     }
+}
+
+/// Each once, in the order of the published pack, which is that of loading, and of its objects.
+fn missing_contents(
+    targets: &mut [Target],
+    installed: &Contents,
+    manifest: &Manifest,
+    link: &Link,
+) -> Result<Vec<Missing>> {
+    let (mut missing, mut seen) = (Vec::new(), HashSet::new());
+    for (pack, target) in targets.iter_mut().enumerate() {
+        let mut recipes = std::mem::take(&mut target.recipes);
+        for entry in &target.entries {
+            if entry.size > 0 && !installed.contains_key(&entry.hash) && seen.insert(entry.hash) {
+                let recipe = recipes.remove(&entry.hash).ok_or_else(malformed)?;
+                missing.push((pack, entry.clone(), recipe));
+            }
+        }
+    }
+    check_amount(missing.iter().map(|(_, entry, _)| entry.size))?;
+    let order = match targets.iter().any(|target| target.is_new) {
+        true => manifest.fetch_objects(link)?.into_iter().zip(0..).collect(),
+        false => HashMap::<Hash, u64>::new(),
+    };
+    missing.sort_by_cached_key(|(pack, _, recipe)| {
+        let last = recipe.pieces().last();
+        (*pack, last.map(|piece| (order.get(&piece.object), piece.object, piece.offset)))
+    });
+    Ok(missing)
+}
+
+/// Where each range of a content comes from. `local_chunk` finds a chunk in an installed content.
+fn sources<'a>(
+    recipe: &Recipe,
+    installed: &Contents,
+    local_chunk: impl Fn(&Id) -> Option<(&'a StoredContent, u64)>,
+) -> Result<Vec<(Range<u64>, Source)>> {
+    let base = || recipe.base.and_then(|base| installed.get(&base)).cloned().ok_or_else(malformed);
+    let (mut sources, mut start) = (Vec::new(), 0);
+    for part in &recipe.parts {
+        let source = match *part {
+            Part::Chunk { id, piece } => match local_chunk(&id) {
+                Some((from, offset)) => Source::Copy { from: from.clone(), offset },
+                None => Source::Piece(piece),
+            },
+            Part::Copy { offset, .. } => Source::Copy { from: base()?, offset },
+            Part::Delta { offset, base_size, piece } => {
+                Source::Delta { from: base()?, offset, base_size, piece }
+            }
+        };
+        sources.push((start..start + part.size(), source));
+        start += part.size();
+    }
+    Ok(sources)
 }
 
 /// The chunks of the installed contents that the new release drops, each with its content and its
 /// offset. Those are the old versions of what has changed, whatever it is called now.
-fn outgoing_chunks(
-    held: &HashMap<Hash, Local>,
+fn outgoing_chunks<'a>(
+    installed: &'a Contents,
     targets: &[Target],
     link: &Link,
-) -> Result<HashMap<Id, (Hash, u64)>> {
+) -> Result<HashMap<Id, (&'a StoredContent, u64)>> {
     let kept: HashSet<_> =
-        targets.iter().flat_map(|target| &target.items).map(|item| &item.hash).collect();
-    let cut = |(hash, (pack, content)): (&Hash, &Local)| {
+        targets.iter().flat_map(|target| &target.entries).map(|entry| entry.hash).collect();
+    let cut = |content: &'a StoredContent| {
         let (mut all, mut offset) = (Vec::new(), 0);
-        for chunk in pack.open(content).into_iter().flat_map(chunks::cut).map_while(Result::ok) {
+        for chunk in content.open().into_iter().flat_map(chunks::cut).map_while(Result::ok) {
             link.control.check()?;
-            all.push((id(&chunk), (*hash, offset)));
+            all.push((id(&chunk), (content, offset)));
             offset += chunk.len() as u64;
         }
         Ok(all)
     };
-    let outgoing = held.iter().filter(|(hash, _)| !kept.contains(hash)).collect();
-    Ok(threads::map(cores(), outgoing, cut)?.into_iter().flatten().collect())
+    let outgoing = installed.values().filter(|content| !kept.contains(&content.hash()));
+    Ok(parallel::try_map(parallel::cores(), outgoing, cut)?.into_iter().flatten().collect())
 }
 
 #[cfg(test)]

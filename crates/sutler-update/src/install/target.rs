@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use sutler_vfs::__update::{Item, version_of};
+use sutler_vfs::install::{IndexEntry, Pack, StoredContent};
 use sutler_vfs::{Compression, Fields};
 
-use super::survey::Held;
 use crate::Result;
 use crate::link::Link;
 use crate::release::Hash;
@@ -16,7 +15,7 @@ pub(super) struct Target {
     pub(super) entry: PackEntry,
     pub(super) configuration: Fields,
     pub(super) compression: Compression,
-    pub(super) items: Vec<Item>,
+    pub(super) entries: Vec<IndexEntry>,
     /// For at least the contents that the installed pack lacks.
     pub(super) recipes: HashMap<Hash, Recipe>,
     /// Whether nothing of it is installed.
@@ -26,23 +25,21 @@ pub(super) struct Target {
 impl Target {
     /// `is_lacking` says which of the installed contents cannot be used.
     pub(super) fn fetch(
-        entry: &PackEntry,
-        held: Option<&Held>,
+        entry: PackEntry,
+        installed: Option<(&Pack, &[(IndexEntry, StoredContent)])>,
         is_lacking: impl Fn(&Hash) -> bool,
         link: &Link,
     ) -> Result<Self> {
-        let held = held.filter(|held| held.items.is_some());
-        let old: Vec<_> = held
-            .iter()
-            .flat_map(|held| held.items.iter().flatten())
-            .map(|(item, _)| item)
-            .collect();
-        let is_sound =
-            |items: &[&Item]| !items.iter().any(|item| item.size > 0 && is_lacking(&item.hash));
-        let whole = held.map(|held| &held.pack).filter(|_| is_sound(&old));
-        let usual = held.map_or(0, |held| version_of(held.pack.configuration()));
-        let records =
-            |items: &[&Item]| items.iter().map(|item| Record::of(item, usual)).collect::<Vec<_>>();
+        let old: Vec<_> =
+            installed.iter().flat_map(|(_, entries)| *entries).map(|(item, _)| item).collect();
+        let is_sound = |items: &[&IndexEntry]| {
+            !items.iter().any(|item| item.size > 0 && is_lacking(&item.hash))
+        };
+        let whole = installed.map(|(pack, _)| pack).filter(|_| is_sound(&old));
+        let usual = installed.map_or(0, |(pack, _)| Pack::version_in(&pack.root().configuration));
+        let records = |items: &[&IndexEntry]| {
+            items.iter().map(|item| Record::of(item, usual)).collect::<Vec<_>>()
+        };
 
         let patch = entry
             .patches
@@ -57,9 +54,12 @@ impl Target {
                 let mut own: HashMap<_, _> =
                     pages.map(records).map(|page| (page_id(page.iter()), page)).collect();
                 let (mut table, mut kept) = (Table::fetch(entry.table.piece(), link)?, Vec::new());
-                table
-                    .pages
-                    .retain(|(id, _)| own.remove(id).map(|page| kept.extend(page)).is_none());
+                for (id, piece) in std::mem::take(&mut table.pages) {
+                    match own.remove(&id) {
+                        Some(page) => kept.extend(page),
+                        None => table.pages.push((id, piece)),
+                    }
+                }
                 (table, kept)
             }
         };
@@ -69,19 +69,21 @@ impl Target {
         let (pieces, mut recipes): (Vec<_>, _) =
             (table.pages.iter().map(|(_, piece)| *piece).collect(), HashMap::new());
         for page in Page::fetch(&pieces, link)? {
-            page.removed.iter().for_each(|key| _ = items.remove(key));
+            for key in &page.removed {
+                items.remove(key);
+            }
             for (record, recipe) in page.entries {
                 items.extend([keyed(&record)?]);
                 recipes.extend(recipe.map(|recipe| (record.hash, recipe)));
             }
         }
         Ok(Self {
-            entry: entry.clone(),
+            entry,
             compression: table.compression(),
             configuration: table.configuration,
-            items: items.into_values().collect(),
+            entries: items.into_values().collect(),
             recipes,
-            is_new: held.is_none(),
+            is_new: installed.is_none(),
         })
     }
 }

@@ -3,6 +3,8 @@
 use std::collections::{HashMap, VecDeque};
 use std::thread::{self, JoinHandle};
 
+use sutler_vfs::parallel;
+
 use crate::Result;
 use crate::host::Condition;
 use crate::link::Link;
@@ -88,7 +90,7 @@ impl Bundler {
         let key = self.link.key.clone();
         let pack = |bytes: Vec<u8>| Piece::encode(&bytes, &[], LISTING_LEVEL, key.as_ref());
         self.close()?;
-        let packed = crate::threads::map(crate::threads::cores(), pages, |(id, page)| {
+        let packed = parallel::try_map(parallel::cores(), pages, |(id, page)| {
             Ok((id, pack(encode(page))?))
         })?;
         table.pages = packed

@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
+use sutler_vfs::parallel;
+
 use super::claim::{self, Claim};
 use super::history;
 use crate::host::Listed;
-use crate::link::Link;
+use crate::link::{CONNECTIONS, Link};
 use crate::release::{CHANNELS, Format, Hash, OBJECTS, channel_key};
-use crate::threads::{self, CONNECTIONS};
 use crate::{Error, ErrorKind, Result};
 
 /// What a collection deleted.
@@ -64,7 +65,7 @@ fn round(link: &Link, keep: usize, grace: Duration, collected: &mut Collected) -
         Ok(Outcome::Deleted { bytes: object.size })
     };
     let (before, mut has_finished) = (collected.objects, true);
-    for outcome in threads::map(CONNECTIONS, listed, delete)? {
+    for outcome in parallel::try_map(CONNECTIONS, listed, delete)? {
         match outcome {
             Outcome::Deleted { bytes } => {
                 collected.objects += 1;

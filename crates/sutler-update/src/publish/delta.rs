@@ -7,6 +7,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use sutler_vfs::parallel::{self, cores};
+
 use super::bundler::Bundler;
 use super::history::{self, if_whole};
 use super::upload::{self, Local};
@@ -14,7 +16,6 @@ use crate::Result;
 use crate::link::Link;
 use crate::release::listing::{Part, Recipe};
 use crate::release::{Hash, Id, Piece};
-use crate::threads::{self, cores};
 
 /// The most new bytes in one delta, and how far from their own place their old ones are looked for.
 const WINDOW: u64 = 4 << 20;
@@ -148,7 +149,7 @@ pub(super) fn make(
     };
     for round in steps.chunks(ROUND) {
         // More than the cores, as each waits for the host; few, as each takes up to 200 MB.
-        let deltas = threads::map(cores().clamp(4, 8), round.iter().collect(), encode)?;
+        let deltas = parallel::try_map(cores().clamp(4, 8), round, encode)?;
         for ((pair, step), delta) in round.iter().zip(deltas) {
             let ((before, after), parts) = (&sides[*pair], &mut parts[*pair]);
             match (step, delta) {
@@ -178,10 +179,10 @@ fn read_new(
     local: Option<&Local>,
     link: &Link,
 ) -> Result<Vec<u8>> {
-    let Some(Local(pack, contents)) = local else {
+    let Some(contents) = local else {
         return history::read(&chunks.pieces[range.clone()], link);
     };
-    upload::read(pack, &contents[content], chunks.starts[range.start], chunks.size(range))
+    upload::read(&contents[content], chunks.starts[range.start], chunks.size(range))
 }
 
 #[cfg(test)]

@@ -138,7 +138,7 @@ impl Archive {
     pub(super) fn can_read(&self, release: &Signed) -> bool {
         release.manifest.format == self.link.format
             && release.manifest.key_check.map(|check| check.0)
-                == self.link.key.as_ref().map(sutler_vfs::__update::key_check)
+                == self.link.key.as_ref().map(crate::EncryptionKey::fingerprint)
     }
 
     pub(super) fn listing(&mut self, pack: &PackEntry) -> Result<Listing> {

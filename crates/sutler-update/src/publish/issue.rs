@@ -3,8 +3,6 @@
 use std::collections::{BTreeSet, HashSet};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use sutler_vfs::__update::sign;
-
 use super::bundler::Bundler;
 use super::claim::Claim;
 use super::history::{self, Archive, Listing};
@@ -69,7 +67,7 @@ impl Publisher<'_> {
                     optional: draft.optional,
                     bytes: draft.listing.download_size(),
                     digest: Hex(digest),
-                    signature: Hex(sign(key, &digest)),
+                    signature: Hex(key.sign(&digest)),
                     table: whole,
                     patches,
                 });
@@ -97,11 +95,7 @@ impl Publisher<'_> {
                     .map(|(head, _)| bundler.dated_object(head.line.clone().into()))
                     .transpose()?
                     .map(|whole| whole.0),
-                key_check: archive
-                    .link
-                    .key
-                    .as_ref()
-                    .map(|key| Hex(sutler_vfs::__update::key_check(key))),
+                key_check: archive.link.key.as_ref().map(|key| Hex(key.fingerprint())),
                 endorsements: lineage.endorsements.clone(),
                 objects: bundler.object(objects.as_flattened().to_vec())?,
                 packs,
@@ -152,7 +146,7 @@ impl Publisher<'_> {
             "the store refuses to replace it (412), although it has not changed; {}",
             super::probe::THROUGH_A_FOLDER
         );
-        Err(Error::new(ErrorKind::Unsupported, cause).in_file(self.link.host.name_of(&key)))
+        Err(Error::unsupported(cause).in_file(self.link.host.name_of(&key)))
     }
 }
 

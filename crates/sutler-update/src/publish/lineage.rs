@@ -1,6 +1,6 @@
 //! What a new release inherits from a host: its game, format and number, and the succession of its keys.
 
-use sutler_vfs::__update::{endorse, key_bytes};
+use sutler_vfs::Endorsement;
 
 use super::{Publisher, history};
 use crate::host::{Condition, Dialect, Version};
@@ -42,11 +42,11 @@ impl Lineage {
             others.extend(history::head(other, link).ok().flatten());
         }
 
-        let ours = key_bytes(&key.public_key());
+        let ours = key.public_key().to_bytes();
         let rotation = publisher
             .old_key
             .iter()
-            .map(|old| endorse(old, &key.public_key()))
+            .map(|old| Endorsement::new(old, &key.public_key()))
             .find(|own| own.from != ours);
         let own = || head.iter().map(|(head, _)| head);
         let mut successions: Vec<Succession> = Vec::new();

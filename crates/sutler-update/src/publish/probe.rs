@@ -36,11 +36,11 @@ pub(super) fn find_dialect(link: &Link) -> Result<Dialect> {
         releases: {}; {THROUGH_A_FOLDER}",
         reason.as_ref().map_or("", Error::message)
     );
-    Err(Error::new(ErrorKind::Unsupported, cause).in_file(link.host.name_of("")))
+    Err(Error::unsupported(cause).in_file(link.host.name_of("")))
 }
 
 fn check(link: &Link, key: &str, dialect: Dialect) -> Result<()> {
-    let unsupported = |cause| Err(Error::new(ErrorKind::Unsupported, cause));
+    let unsupported = |cause| Err(Error::unsupported(cause));
     let replaces = |old| link.retry(key, || put(link, key, Condition::Replacing(old, dialect)));
     if replaces(None)? {
         return unsupported("it ignores If-None-Match");

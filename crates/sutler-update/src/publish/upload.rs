@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::io::{Read, Seek, SeekFrom};
 use std::sync::Arc;
 
-use sutler_vfs::__disk::Screen;
-use sutler_vfs::__update::{Content, Item, Pack, Stored};
-use sutler_vfs::OpenOptions;
+use sutler_vfs::install::{IndexEntry, Pack, StoredContent};
+use sutler_vfs::parallel::{self, cores};
+use sutler_vfs::{OpenOptions, ShipFilter};
 
 use super::bundler::Bundler;
 use super::history::{Archive, Listing};
@@ -14,7 +14,6 @@ use super::lineage::Lineage;
 use super::{Draft, Publisher, secrets};
 use crate::release::listing::{Page, Part, Recipe, Record, Table, ends_a_page, page_id};
 use crate::release::{Hash, Id, Piece, chunks, id};
-use crate::threads::{self, cores};
 use crate::{Result, SigningKey};
 
 /// Higher levels save a few hundredths, at a fifth of the speed.
@@ -22,11 +21,11 @@ const LEVEL: i32 = 9;
 /// So many bytes of chunks are compressed at a time, on all cores.
 const ROUND: usize = 32 << 20;
 
-/// A pack on this disk, and its contents.
-pub(super) struct Local(pub(super) Pack, pub(super) HashMap<Hash, Content>);
+/// The contents of a pack on this disk.
+pub(super) type Local = HashMap<Hash, StoredContent>;
 
-pub(super) fn read(pack: &Pack, content: &Content, offset: u64, len: u64) -> Result<Vec<u8>> {
-    let (mut stream, mut bytes) = (pack.open(content)?, vec![0; len as usize]);
+pub(super) fn read(content: &StoredContent, offset: u64, len: u64) -> Result<Vec<u8>> {
+    let (mut stream, mut bytes) = (content.open()?, vec![0; len as usize]);
     stream.seek(SeekFrom::Start(offset))?;
     Ok(stream.read_exact(&mut bytes).map(|()| bytes)?)
 }
@@ -65,12 +64,12 @@ pub(super) fn run(
             }
         }
     }
-    let items = packs.iter().map(|(.., pack)| pack.items()).collect::<Result<Vec<_>>>()?;
+    let items = packs.iter().map(|(.., pack)| pack.entries()).collect::<Result<Vec<_>>>()?;
     let mut keys = OpenOptions::new().sign(key.clone());
     if let Some(key) = &publisher.link.key {
         keys = keys.encryption_key(key.clone());
     }
-    let screen = Screen::new().with_keys(&keys);
+    let screen = ShipFilter::new().with_keys(&keys);
     for ((.., pack), items) in packs.iter().zip(&items) {
         secrets::refuse(pack, items, &screen, |content| known.contents.contains_key(content))?;
     }
@@ -79,17 +78,20 @@ pub(super) fn run(
         done += bytes;
         (publisher.progress)(crate::Progress::new(done, total));
     };
-    let draft = |((name, optional, pack), items): ((_, _, Pack), Vec<(Item, Content)>)| {
-        let listing = known.upload(&pack, &items, bundler, &mut tick)?;
-        let contents = items.into_iter().map(|(item, content)| (item.hash, content)).collect();
-        Ok(Draft { name, optional, listing, local: Some(Local(pack, contents)) })
-    };
+    let draft =
+        |((name, optional, pack), items): ((_, _, Pack), Vec<(IndexEntry, StoredContent)>)| {
+            let listing = known.upload(&pack, &items, bundler, &mut tick)?;
+            let contents = items.into_iter().map(|(item, content)| (item.hash, content)).collect();
+            Ok(Draft { name, optional, listing, local: Some(contents) })
+        };
     packs.into_iter().zip(items).map(draft).collect()
 }
 
 impl Known {
     fn learn(&mut self, listing: &Listing, archive: &Archive, bundler: &mut Bundler) {
-        listing.table.pages.iter().for_each(|(_, page)| bundler.know(*page));
+        for (_, page) in &listing.table.pages {
+            bundler.know(*page);
+        }
         for (content, recipe) in listing.recipes() {
             let chunk = |part: &Part| match *part {
                 Part::Chunk { id, piece } if archive.has(&piece) => {
@@ -108,7 +110,7 @@ impl Known {
     fn upload(
         &mut self,
         pack: &Pack,
-        items: &[(Item, Content)],
+        items: &[(IndexEntry, StoredContent)],
         bundler: &mut Bundler,
         tick: &mut dyn FnMut(u64),
     ) -> Result<Listing> {
@@ -121,19 +123,18 @@ impl Known {
         for group in [new, changed] {
             bundler.close()?;
             for (item, content) in group {
-                self.cut(pack, content, bundler, tick)
-                    .map_err(|error| error.in_file(&item.path))?;
+                self.cut(content, bundler, tick).map_err(|error| error.in_file(&item.path))?;
             }
             self.compress(bundler)?;
         }
-        self.gather_stragglers(pack, &files, bundler)?;
+        self.gather_stragglers(&files, bundler)?;
         bundler.close()?;
 
-        let recipe = |content: &Content| -> Result<Recipe> {
+        let recipe = |content: &StoredContent| -> Result<Recipe> {
             let parts = self.contents[&content.hash()]
                 .iter()
                 .map(|&id| Part::Chunk { id, piece: self.chunks[&id] });
-            let is_compressed = pack.blocks(content)?.iter().any(Stored::is_compressed);
+            let is_compressed = content.is_compressed()?;
             let mut recipe = Recipe { is_compressed, base: None, parts: parts.collect() };
             bundler.place(&mut recipe);
             Ok(recipe)
@@ -148,8 +149,8 @@ impl Known {
             );
         }
         let mut table = Table::of(pack);
-        let page = |items: &[(Item, Content)]| {
-            let entry = |(item, content): &(Item, Content)| {
+        let page = |items: &[(IndexEntry, StoredContent)]| {
+            let entry = |(item, content): &(IndexEntry, StoredContent)| {
                 Ok((
                     Record::of(item, table.version()),
                     (item.size > 0).then(|| recipe(content)).transpose()?,
@@ -173,8 +174,7 @@ impl Known {
 
     fn cut(
         &mut self,
-        pack: &Pack,
-        content: &Content,
+        content: &StoredContent,
         bundler: &mut Bundler,
         tick: &mut dyn FnMut(u64),
     ) -> Result<()> {
@@ -183,7 +183,7 @@ impl Known {
             return Ok(());
         }
         let mut ids = Vec::new();
-        for chunk in chunks::cut(pack.open(content)?) {
+        for chunk in chunks::cut(content.open()?) {
             let (id, chunk) = chunk.map(|chunk| (id(&chunk), chunk))?;
             ids.push(id);
             tick(chunk.len() as u64);
@@ -200,8 +200,7 @@ impl Known {
     /// quarter to an upload.
     fn gather_stragglers(
         &mut self,
-        pack: &Pack,
-        files: &[&(Item, Content)],
+        files: &[&(IndexEntry, StoredContent)],
         bundler: &mut Bundler,
     ) -> Result<()> {
         let ids: HashSet<_> =
@@ -215,16 +214,19 @@ impl Known {
         let is_sparse = |(object, used): &(Hash, u64)| *used < bundler.size_of(object) / 4;
         let mut sparse: Vec<_> = used.into_iter().filter(is_sparse).collect();
         sparse.sort_unstable_by_key(|&(object, used)| (used, object));
-        let afford =
-            |(object, used)| allowance.checked_sub(used).map(|left| (allowance = left, object).1);
-        let leaving: HashSet<_> = sparse.into_iter().map_while(afford).collect();
+        let mut leaving = HashSet::new();
+        for (object, used) in sparse {
+            let Some(left) = allowance.checked_sub(used) else { break };
+            allowance = left;
+            leaving.insert(object);
+        }
 
         for (item, content) in files.iter().filter(|_| !leaving.is_empty()) {
             let mut offset = 0;
             for id in self.contents[&item.hash].clone() {
                 let Piece { object, size, .. } = self.chunks[&id];
                 if leaving.contains(&object) {
-                    let chunk = read(pack, content, offset, size.into())
+                    let chunk = read(content, offset, size.into())
                         .map_err(|error| error.in_file(&item.path))?;
                     self.add(id, chunk, bundler)?;
                 }
@@ -246,7 +248,7 @@ impl Known {
         let encode =
             |(id, chunk): (Id, Vec<u8>)| Ok((id, Piece::encode(&chunk, &[], LEVEL, key.as_ref())?));
         self.waiting_bytes = 0;
-        for (id, packed) in threads::map(cores(), std::mem::take(&mut self.waiting), encode)? {
+        for (id, packed) in parallel::try_map(cores(), std::mem::take(&mut self.waiting), encode)? {
             self.chunks.insert(id, bundler.add(packed)?);
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use sutler_vfs::__update::{Item, Pack, version_of};
+use sutler_vfs::install::{IndexEntry, Pack};
 use sutler_vfs::{Compression, Fields, Path};
 
 use super::{Hash, Id, Piece, id, malformed};
@@ -89,18 +89,18 @@ impl Recipe {
 
 impl Record {
     /// `usual` is the version of its pack.
-    pub(crate) fn of(item: &Item, usual: u64) -> Self {
-        let Item { path, kind, version, size, hash, fields } = item.clone();
+    pub(crate) fn of(item: &IndexEntry, usual: u64) -> Self {
+        let IndexEntry { path, kind, version, size, hash, encoded_fields: fields } = item.clone();
         let version = Some(version).filter(|&version| version != usual);
         Self { path: path.to_string(), kind, version, size, hash, fields: fields.into() }
     }
 
-    pub(crate) fn item(&self, usual: u64) -> Result<Item> {
+    pub(crate) fn item(&self, usual: u64) -> Result<IndexEntry> {
         let Self { path, kind, version, size, hash, fields } = self.clone();
         // Only a path that resolves to itself is sure to stay under the root.
         let path = Path::new(&path).ok().filter(|own| own.as_str() == path && !own.is_root());
         let (path, version) = (path.ok_or_else(malformed)?, version.unwrap_or(usual));
-        Ok(Item { path, kind, version, size, hash, fields: fields.into() })
+        Ok(IndexEntry { path, kind, version, size, hash, encoded_fields: fields.into() })
     }
 }
 
@@ -112,11 +112,11 @@ impl Table {
             Compression::Zstd => 2,
             _ => 1,
         };
-        Self { configuration: pack.configuration().clone(), codec, pages: Vec::new() }
+        Self { configuration: pack.root().configuration, codec, pages: Vec::new() }
     }
 
     pub(crate) fn version(&self) -> u64 {
-        version_of(&self.configuration)
+        Pack::version_in(&self.configuration)
     }
 
     pub(crate) fn compression(&self) -> Compression {
@@ -151,7 +151,7 @@ impl Page {
     }
 }
 
-pub(crate) fn ends_a_page(item: &Item) -> bool {
+pub(crate) fn ends_a_page(item: &IndexEntry) -> bool {
     item.key().trailing_zeros() >= ENDING_BITS
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
-use sutler_vfs::__update::{Endorsement, is_signed};
+use sutler_vfs::{Endorsement, PublicKey};
 
 use super::{Format, Hash, PackInfo, Piece, Release, half, malformed, too_new};
 use crate::host::{Fault, Try, Version};
@@ -133,11 +133,9 @@ impl Manifest {
 
     #[cfg(feature = "publish")]
     pub(crate) fn sign(self, key: &crate::SigningKey) -> Result<Signed> {
-        use sutler_vfs::__update::{key_bytes, sign};
-
         let json = serde_json::to_string(&self).expect("its keys are text");
-        let (signer, number) = (key_bytes(&key.public_key()), self.format as u8);
-        let signature = hex::encode(sign(key, &self.format.message(&json)));
+        let (signer, number) = (key.public_key().to_bytes(), self.format as u8);
+        let signature = hex::encode(key.sign(&self.format.message(&json)));
         let line = format!("{START}{number} {} {signature} {json}\n", hex::encode(signer));
         if line.len() > LONGEST {
             let cause = "a manifest can hold at most 256 KiB; publish fewer packs or deltas";
@@ -172,7 +170,9 @@ impl Signed {
         let mut signed = || {
             let signer = hex::FromHex::from_hex(words.next()?).ok()?;
             let (signature, json) = (hex::FromHex::from_hex(words.next()?).ok()?, words.next()?);
-            is_signed(&signer, &format.message(json), &signature).then_some((signer, json))
+            PublicKey::from_bytes(&signer)?
+                .verifies(&format.message(json), &signature)
+                .then_some((signer, json))
         };
         let (signer, json) = signed().ok_or_else(|| {
             let cause = "it was tampered with or cut short: its signature does not match";

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
-use sutler_vfs::__update::unseal;
 use zstd::zstd_safe::DCtx;
 
 use super::{Hash, Id, malformed};
@@ -43,7 +42,7 @@ impl Piece {
     ) -> Result<Vec<u8>> {
         self.checked_len()?;
         let mut packed = Cow::Borrowed(stored);
-        if key.is_some_and(|key| !unseal(key, packed.to_mut())) {
+        if key.is_some_and(|key| !key.decrypt(packed.to_mut())) {
             return Err(malformed());
         }
         if packed.len() == self.size as usize {
@@ -88,7 +87,9 @@ impl Piece {
             .flatten()
             .filter(|packed| packed.len() < plain.len());
         let mut stored = packed.unwrap_or_else(|| plain.to_vec());
-        key.inspect(|key| sutler_vfs::__update::seal(key, &mut stored));
+        if let Some(key) = key {
+            key.encrypt(&mut stored);
+        }
         stored.shrink_to_fit();
         let (len, size) = (stored.len() as u32, plain.len() as u32);
         Ok((Self { len, size, check: super::id(&stored), ..Self::default() }, stored))

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
+use sutler_vfs::parallel::lock;
+
 use crate::release::Id;
-use crate::threads::lock;
 use crate::{Error, ErrorKind, Result};
 
 /// All that is in here is Sutler's to delete. The number is its format's version.
@@ -64,10 +65,6 @@ pub(super) fn prepare(folder: &Path) -> Result<PathBuf> {
     })
 }
 
-pub(super) fn draft_in(folder: &Path) -> PathBuf {
-    folder.join(format!("{:016x}.{DRAFT}", fastrand::u64(..)))
-}
-
 impl Cache {
     pub(super) fn open(folder: PathBuf, limit: u64) -> Arc<Self> {
         let mut state = State::default();
@@ -114,9 +111,12 @@ impl Cache {
     pub(super) fn reserve(self: &Arc<Self>, len: u64) -> Option<Draft> {
         let mut state = lock(&self.state);
         let excess = (state.bytes + state.promised).saturating_add(len).saturating_sub(self.limit);
-        state.least_used(excess).1.then_some(())?;
+        if !state.least_used(excess).1 {
+            return None;
+        }
         state.promised += len;
-        Some(Draft { cache: self.clone(), path: draft_in(&self.folder), len: 0, promised: len })
+        let path = self.folder.join(format!("{:016x}.{DRAFT}", fastrand::u64(..)));
+        Some(Draft { cache: self.clone(), path, len: 0, promised: len })
     }
 
     fn trim(&self, state: &mut State) {
@@ -135,9 +135,15 @@ impl State {
             .iter()
             .map(|(_, name)| *name)
             .filter(|name| Arc::strong_count(&self.files[name].pins) == 1);
-        let is_needed =
-            |name: &Id| (bytes > 0, bytes = bytes.saturating_sub(self.files[name].len)).0;
-        (free.take_while(is_needed).collect(), bytes == 0)
+        let mut victims = Vec::new();
+        for name in free {
+            if bytes == 0 {
+                break;
+            }
+            bytes = bytes.saturating_sub(self.files[&name].len);
+            victims.push(name);
+        }
+        (victims, bytes == 0)
     }
 
     fn insert(&mut self, name: Id, len: u64, used: SystemTime) -> Arc<()> {
@@ -164,7 +170,7 @@ impl Draft {
     }
 
     pub(super) fn keep(mut self, name: Id) -> std::io::Result<Pin> {
-        fs::rename(&self.path, self.cache.path(&name))?;
+        sutler_vfs::disk::rename(&self.path, &self.cache.path(&name))?;
         let count =
             lock(&self.cache.state).insert(name, std::mem::take(&mut self.len), SystemTime::now());
         Ok(Pin { cache: self.cache.clone(), name, _count: count })

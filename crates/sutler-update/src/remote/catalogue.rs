@@ -6,15 +6,16 @@ use std::path::Path as OsPath;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use sutler_vfs::__update::{Item, replace_file};
+use sutler_vfs::disk::AtomicFile;
+use sutler_vfs::install::IndexEntry;
+use sutler_vfs::parallel;
 use sutler_vfs::{Counts, Fields, Path, Protection};
 
 use crate::channel::{Fetched, Memory};
-use crate::link::Link;
+use crate::link::{CONNECTIONS, Link};
 use crate::release::listing::{Page, Table, decode, encode};
 use crate::release::manifest::{Manifest, Signed};
 use crate::release::{Id, Piece, id, malformed};
-use crate::threads::{self, CONNECTIONS};
 use crate::{Channel, Error, ErrorKind, Release, Result, span};
 
 /// So many of a new release's objects are looked for before a stream moves on to it.
@@ -37,7 +38,7 @@ pub(super) struct Catalogue {
 }
 
 pub(super) struct Listed {
-    pub(super) item: Item,
+    pub(super) item: IndexEntry,
     /// Its pack's place in the release.
     pub(super) pack: usize,
     pub(super) pieces: Vec<Piece>,
@@ -93,7 +94,7 @@ impl Catalogue {
         catalogue.stored_bytes = bytes.len() as u64;
         if new != saved {
             // Without it, the game only cannot start offline.
-            _ = replace_file(&file, &super::cache::draft_in(folder), &bytes);
+            _ = AtomicFile::create(&file).and_then(|new| new.commit_with(&bytes));
         }
         Ok((catalogue, channel.link_for(&signed.manifest)?))
     }
@@ -148,7 +149,7 @@ impl Catalogue {
             let key = link.format.object_key(&object);
             link.retry(&key, || span::open_object(&key, end - 1..end, false, link).map(drop))
         };
-        threads::map(CONNECTIONS, ends.into_iter().rev().take(SAMPLE).collect(), look).map(drop)
+        parallel::try_map(CONNECTIONS, ends.into_iter().rev().take(SAMPLE), look).map(drop)
     }
 
     fn pieces(&self) -> impl Iterator<Item = &Piece> {

@@ -15,6 +15,7 @@ use std::task::Poll;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use sutler_vfs::parallel::lock;
 use sutler_vfs::{Demand, Ticket};
 
 use super::cache::{Cache, Draft, Pin};
@@ -22,7 +23,6 @@ use super::catalogue::Listed;
 use crate::link::Link;
 use crate::release::{Id, Piece};
 use crate::span::Spans;
-use crate::threads::lock;
 use crate::{Error, ErrorKind, Result};
 
 const THREADS: usize = 4;

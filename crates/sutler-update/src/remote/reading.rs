@@ -4,7 +4,6 @@ use std::fs;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
-use sutler_vfs::__update::sought;
 use sutler_vfs::Stream;
 
 use super::cache::Pin;
@@ -19,7 +18,6 @@ struct Reader {
     key: Option<EncryptionKey>,
     /// Of each chunk, in the content and in the cache's file.
     starts: Vec<(u64, u64)>,
-    position: u64,
     /// With its place.
     chunk: (usize, Vec<u8>),
 }
@@ -38,18 +36,11 @@ pub(super) fn open(listed: &Arc<Listed>, pin: Pin, key: Option<EncryptionKey>) -
         .ok()
         .filter(|file| file.metadata().is_ok_and(|file| file.len() == starts[starts.len() - 1].1));
     let file = file.ok_or_else(|| pin.discard())?;
-    let mut reader = Reader {
-        listed: listed.clone(),
-        pin,
-        file,
-        key,
-        starts,
-        position: 0,
-        chunk: Default::default(),
-    };
+    let mut reader =
+        Reader { listed: listed.clone(), pin, file, key, starts, chunk: Default::default() };
     // Now, damage can still be met by fetching it again.
     reader.load(0)?;
-    Ok(Stream::new(reader, listed.item.size))
+    Ok(Stream::from_fn(listed.item.size, move |position, into| reader.read_at(position, into)))
 }
 
 impl Reader {
@@ -66,26 +57,12 @@ impl Reader {
         self.chunk = (place, piece.decode(&stored, &[], self.key.as_ref())?);
         Ok(())
     }
-}
 
-impl Read for Reader {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        if self.position >= self.listed.item.size {
-            return Ok(0);
-        }
-        let place = self.starts.partition_point(|&(start, _)| start <= self.position) - 1;
+    fn read_at(&mut self, position: u64, into: &mut [u8]) -> Result<usize> {
+        let place = self.starts.partition_point(|&(start, _)| start <= position) - 1;
         if self.chunk.0 != place {
             self.load(place)?;
         }
-        let len = (&self.chunk.1[(self.position - self.starts[place].0) as usize..]).read(into)?;
-        self.position += len as u64;
-        Ok(len)
-    }
-}
-
-impl Seek for Reader {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.position = sought(to, self.position, self.listed.item.size)?;
-        Ok(self.position)
+        Ok((&self.chunk.1[(position - self.starts[place].0) as usize..]).read(into)?)
     }
 }

@@ -115,7 +115,7 @@ fn a_query_goes_with_each_request_and_no_message_shows_a_secret() {
     assert!(!format!("{error:?} {channel:?}").contains("hush"));
     assert_fails(
         Channel::unchecked("ftp://ada:hush@127.0.0.1/"),
-        ErrorKind::BadValue,
+        ErrorKind::Invalid,
         "\"ftp://127.0.0.1/\"",
     );
 }

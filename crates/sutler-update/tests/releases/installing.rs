@@ -190,10 +190,10 @@ fn optional_packs_come_and_go_on_request() {
     );
     assert_fails(
         run(&studio.updater().add_pack("4k")),
-        ErrorKind::BadValue,
+        ErrorKind::Invalid,
         r#"its optional ones are ["hd"]"#,
     );
-    assert_fails(run(&studio.updater().remove_pack("main")), ErrorKind::BadValue, "not optional");
+    assert_fails(run(&studio.updater().remove_pack("main")), ErrorKind::Invalid, "not optional");
 
     run(&studio.updater().add_pack(" HD")).unwrap();
     studio.assert_installed(&both);

@@ -134,18 +134,18 @@ fn what_cannot_be_published_is_named_and_changes_no_channel() {
     for name in ["", "../a", "a/b", ".a", "é"] {
         assert_fails(
             publish(studio.publisher().channel(name), &pack),
-            ErrorKind::BadValue,
+            ErrorKind::Invalid,
             "cannot name a channel",
         );
     }
     assert_fails(
         publish(studio.publisher(), &studio.path("")),
-        ErrorKind::BadValue,
+        ErrorKind::Invalid,
         "this is a folder",
     );
     assert_fails(
         publish(studio.publisher().optional(studio.pack("main.pak", &files)), &pack),
-        ErrorKind::BadValue,
+        ErrorKind::Invalid,
         "\"main\" too",
     );
     assert_fails(
@@ -309,10 +309,7 @@ fn verifying_names_each_damaged_object_whatever_is_cached_and_none_blocks_publis
 fn a_mistyped_address_is_no_folder_and_shows_no_secret() {
     for address in ["s3:/games/a", "HTTP:\\\\a", "s3://key:hu/sh@games/a", "s3://key:hush@games"] {
         let error = Publisher::new(address).unwrap_err();
-        assert!(
-            error.kind() == ErrorKind::BadValue && !error.to_string().contains("hu"),
-            "{error}"
-        );
+        assert!(error.kind() == ErrorKind::Invalid && !error.to_string().contains("hu"), "{error}");
     }
     let studio = Studio::new();
     let address = format!("file://{}", studio.path("a%20b").display());

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::sort::{PACK_MAGIC, SQLITE_MAGIC};
+use super::output::{PACK_MAGIC, SQLITE_MAGIC};
 use super::tracked::Site;
 use crate::{Error, ErrorKind, Result};
 
@@ -54,19 +54,13 @@ impl Format {
         } else if start.is_empty() {
             Err(Error::new(ErrorKind::Damaged, "the file is empty"))
         } else {
-            Err(Error::new(
-                ErrorKind::Unsupported,
-                "this is not a folder, Sutler pack, database or zip",
-            ))
+            Err(Error::unsupported("this is not a folder, Sutler pack, database or zip"))
         }
     }
 
     #[cfg(not(all(feature = "database", feature = "zip")))]
     pub(crate) fn not_built(self) -> Error {
         let feature = ["pack", "database", "zip"][self as usize];
-        Error::new(
-            ErrorKind::Unsupported,
-            format!("this is a {feature}, and the `{feature}` feature is off"),
-        )
+        Error::unsupported(format!("this is a {feature}, and the `{feature}` feature is off"))
     }
 }

@@ -5,10 +5,11 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
+use std::sync::{Arc, LazyLock, Mutex, Weak};
 use std::{fmt, fs, io};
 
 use crate::Result;
+use crate::parallel::lock;
 use crate::swap::Swap;
 
 /// A bound on the files and connections that packs, databases and zips keep open. Clones share it.
@@ -42,7 +43,7 @@ impl Handles {
         let queue = Arc::new(Queue { limit: limit.max(1), open: Mutex::default() });
         #[cfg(windows)]
         {
-            let mut queues = QUEUES.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut queues = lock(&QUEUES);
             queues.retain(|queue| queue.strong_count() > 0);
             queues.push(Arc::downgrade(&queue));
         }
@@ -52,7 +53,7 @@ impl Handles {
     /// Queues a slot that has opened, and closes the least used until the limit holds.
     fn admit(&self, slot: Weak<dyn Closable>) {
         let (mut closing, mut spared) = (Vec::new(), Vec::new());
-        let mut open = self.0.open.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut open = lock(&self.0.open);
         open.retain(|other| other.strong_count() > 0 && !other.ptr_eq(&slot));
         let count = open.len();
         for turn in 0..2 * count {
@@ -79,9 +80,9 @@ static QUEUES: Mutex<Vec<Weak<Queue>>> = Mutex::new(Vec::new());
 /// Closes each handle in the process that nothing is using. They open again when needed.
 #[cfg(windows)]
 pub(super) fn close_idle() {
-    let queues = QUEUES.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    let queues = lock(&QUEUES).clone();
     for queue in queues.iter().filter_map(Weak::upgrade) {
-        let open = queue.open.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let open = lock(&queue.open).clone();
         open.iter().filter_map(Weak::upgrade).for_each(|slot| slot.close());
     }
 }

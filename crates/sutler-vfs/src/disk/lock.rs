@@ -9,18 +9,17 @@ use std::path::{Path as OsPath, PathBuf};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use same_file::Handle;
-
-use super::UNFINISHED;
-use super::denial::outwait;
+use super::times::{file_id, open_file_id};
+use super::{UNFINISHED, retry_if_in_use};
 
 /// How long a writer waits for another.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
 
 /// The right to write one file, which other processes wait for until this is dropped.
+#[derive(Debug)]
 pub struct WriteLock {
     pub(crate) target: PathBuf,
-    _held: Handle,
+    _held: fs::File,
 }
 
 impl WriteLock {
@@ -55,7 +54,8 @@ impl WriteLock {
         _ = fs::remove_file(self.draft()).or_else(|_| fs::remove_dir_all(self.draft()));
     }
 
-    /// Where to write what is not yet in place. It is removed with the lock.
+    /// A free path beside the target, for a file or a folder that is not yet in place. Whatever is
+    /// there is removed with the lock.
     pub fn draft(&self) -> PathBuf {
         beside(&self.target, "")
     }
@@ -66,7 +66,7 @@ impl WriteLock {
         if let Ok(old) = fs::metadata(&self.target) {
             fs::set_permissions(self.draft(), old.permissions())?;
         }
-        outwait(|| fs::rename(self.draft(), &self.target))?;
+        super::rename(&self.draft(), &self.target)?;
         // The file is in place by now, and a failure here cannot take it back.
         _ = self.target.parent().map(super::sync_directory);
         Ok(())
@@ -80,19 +80,20 @@ impl Drop for WriteLock {
     }
 }
 
-fn try_lock(path: &OsPath) -> io::Result<Option<Handle>> {
+fn try_lock(path: &OsPath) -> io::Result<Option<fs::File>> {
     if path.is_symlink() {
         fs::remove_file(path)?;
     }
-    let file = outwait(|| fs::File::options().write(true).create(true).truncate(false).open(path))?;
+    let file = retry_if_in_use(|| {
+        fs::File::options().write(true).create(true).truncate(false).open(path)
+    })?;
     match file.try_lock() {
         Ok(()) => {}
         Err(TryLockError::WouldBlock) => return Ok(None),
         Err(TryLockError::Error(error)) => return Err(error),
     }
     // The last holder removes the file before it lets go, so this one may have no name now.
-    let held = Handle::from_file(file)?;
-    Ok(Handle::from_path(path).is_ok_and(|named| named == held).then_some(held))
+    Ok((file_id(path) == Some(open_file_id(&file)?)).then_some(file))
 }
 
 #[cfg(feature = "pack")]

@@ -2,26 +2,69 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path as OsPath, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::UNFINISHED;
-use super::denial::outwait;
-use super::sort::Sort;
 use super::times::file_id;
-use crate::screen::Screen;
+use super::{replace, retry_if_in_use};
+use crate::screen::ShipFilter;
 use crate::{Error, ErrorKind, Result};
 
-/// A file that is about to be written.
+/// Starts each of the two copies of a pack's header.
+pub(crate) const PACK_MAGIC: [u8; 8] = *b"\x89SUTLER\n";
+pub(crate) const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
+/// The `application_id` of a database, which SQLite keeps at byte 68.
+pub(crate) const APPLICATION_ID: [u8; 4] = *b"Sutl";
+
+/// How to tell a tool's earlier [`Output`] from a file of the user's, by its first bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct OutputFormat {
+    refusal: &'static str,
+    recognizes: fn(&[u8]) -> bool,
+    /// Whether a device or a pipe will not do.
+    needs_file: bool,
+}
+
+impl OutputFormat {
+    /// A pack or a database, even a damaged one.
+    pub const STORE: Self =
+        Self::of_file("this is not a pack or database that Sutler made", is_store);
+
+    /// `recognizes` is given the first 2 KiB of a file, or all of a shorter one. `refusal` is what is
+    /// said of a file that fails, such as "this is not a trace".
+    pub const fn new(refusal: &'static str, recognizes: fn(&[u8]) -> bool) -> Self {
+        Self { refusal, recognizes, needs_file: false }
+    }
+
+    pub(crate) const fn of_file(refusal: &'static str, recognizes: fn(&[u8]) -> bool) -> Self {
+        Self { refusal, recognizes, needs_file: true }
+    }
+
+    /// Whether `content` is in this format.
+    pub fn matches(&self, content: impl Read) -> io::Result<bool> {
+        let mut start = Vec::new();
+        content.take(2 << 10).read_to_end(&mut start)?;
+        Ok((self.recognizes)(&start))
+    }
+}
+
+fn is_store(start: &[u8]) -> bool {
+    let has = |at: usize, bytes: &[u8]| start.get(at..).is_some_and(|s| s.starts_with(bytes));
+    // A tar whose first member is a pack has the two headers one sector later.
+    let has_second_header = has(512, &PACK_MAGIC) && !has(1024, &PACK_MAGIC);
+    has(0, &PACK_MAGIC) || has_second_header || (has(0, SQLITE_MAGIC) && has(68, &APPLICATION_ID))
+}
+
+/// A file that a tool is about to write, at a path that a user gave.
 ///
-/// It replaces only what is missing, empty or of its own sort, and anything else if it is forced.
+/// It replaces only what is missing, empty or in its own format, and anything else if it is forced.
 /// It never replaces an input, or a file that holds one of Sutler's secret keys.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Output {
     path: PathBuf,
-    sort: Sort,
+    format: OutputFormat,
     inputs: Arc<Vec<PathBuf>>,
     /// The files in the input folders, which are looked for only if something would be lost.
     contents: Arc<OnceLock<HashSet<(u64, u64)>>>,
@@ -30,9 +73,9 @@ pub struct Output {
 
 impl Output {
     /// An output with no inputs, which is not forced.
-    pub fn new(path: impl Into<PathBuf>, sort: Sort) -> Self {
+    pub fn new(path: impl Into<PathBuf>, format: OutputFormat) -> Self {
         let (inputs, contents) = Default::default();
-        Self { path: path.into(), sort, inputs, contents, is_forced: false }
+        Self { path: path.into(), format, inputs, contents, is_forced: false }
     }
 
     /// Another output of the same work.
@@ -41,7 +84,7 @@ impl Output {
     }
 
     /// Adds files and folders that are read. Every file in such a folder is an input, except one
-    /// that is empty or of the output's own sort: an earlier output may lie among the assets.
+    /// that is empty or in the output's format: an earlier output may lie among the assets.
     pub fn inputs(mut self, inputs: impl IntoIterator<Item: AsRef<OsPath>>) -> Self {
         Arc::make_mut(&mut self.inputs)
             .extend(inputs.into_iter().map(|input| input.as_ref().to_owned()));
@@ -86,40 +129,27 @@ impl Output {
             return Ok(Some("this is a folder".into()));
         }
         if !existing.is_file() {
-            let needs_a_file = matches!(self.sort, Sort::Store | Sort::Key | Sort::Extracted);
-            return Ok(needs_a_file.then(|| "this is not a regular file".into()));
+            return Ok(self.format.needs_file.then(|| "this is not a regular file".into()));
         }
         let id = file_id(&self.path);
         let is_an_input = id.is_some() && self.inputs.iter().any(|input| file_id(input) == id);
         let contents = || self.contents.get_or_init(|| files_in(&self.inputs));
-        let is_replaceable = existing.len() == 0 || self.sort_there()? == Some(self.sort);
+        let is_replaceable = existing.len() == 0
+            || self.format.matches(retry_if_in_use(|| fs::File::open(&self.path))?)?;
         let cause = if is_replaceable && !is_an_input {
             return Ok(None);
-        } else if !is_replaceable && Screen::new().holds_own_secret(fs::File::open(&self.path)?)? {
+        } else if !is_replaceable
+            && ShipFilter::new().holds_own_secret(fs::File::open(&self.path)?)?
+        {
             A_KEY.into()
         } else if is_an_input || id.is_some_and(|id| contents().contains(&id)) {
             AN_INPUT.into()
         } else if self.is_forced {
             return Ok(None);
         } else {
-            let what = match self.sort {
-                Sort::Store => "this is not a pack or database that Sutler made",
-                Sort::Constants => "this is not a file of constants that Sutler made",
-                Sort::Preview => "this is not a preview that Sutler made",
-                Sort::Trace => "this is not a trace",
-                Sort::Key => "it exists already, and is never overwritten unasked",
-                Sort::Extracted => "kept, as it differs from the file to extract",
-            };
-            format!("{what}; name another output, or replace it with --force")
+            format!("{}; name another output, or replace it with --force", self.format.refusal)
         };
         Ok(Some(cause))
-    }
-
-    fn sort_there(&self) -> io::Result<Option<Sort>> {
-        let mut start = Vec::new();
-        let file = outwait(|| fs::File::open(&self.path))?;
-        file.take(Sort::START_LEN as u64).read_to_end(&mut start)?;
-        Ok(Sort::of(&start))
     }
 }
 
@@ -143,43 +173,4 @@ fn files_in(folders: &[PathBuf]) -> HashSet<(u64, u64)> {
         }
     }
     files
-}
-
-/// Writes a file whole, or leaves what was there, with no regard to the rule. It writes through a
-/// link, and keeps the old file's permissions.
-pub fn replace(file: &OsPath, content: &[u8]) -> io::Result<()> {
-    let old = fs::metadata(file).ok();
-    // Renaming over a device such as /dev/null would replace the device.
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return fs::write(file, content);
-    }
-    let target = fs::canonicalize(file).unwrap_or_else(|_| file.to_owned());
-    let (draft, mut new) = create_draft(&target)?;
-    let fill = move || {
-        if let Some(old) = old {
-            new.set_permissions(old.permissions())?;
-        }
-        new.write_all(content)?;
-        super::sync_all(&new)
-    };
-    fill().and_then(|()| rename(&draft, &target)).inspect_err(|_| _ = fs::remove_file(&draft))
-}
-
-/// Moves a file over another in one step, and on Windows waits for whoever has that open.
-pub fn rename(from: &OsPath, to: &OsPath) -> io::Result<()> {
-    outwait(|| fs::rename(from, to))
-}
-
-/// Creates a file beside `target`, under a name that nothing has and that no folder lists.
-fn create_draft(target: &OsPath) -> io::Result<(PathBuf, fs::File)> {
-    // Asking for it panics in WebAssembly.
-    let process = if cfg!(target_family = "wasm") { 0 } else { std::process::id() };
-    let mut number = 0_u64;
-    loop {
-        let draft = target.with_file_name(format!(".{process}-{number}{UNFINISHED}"));
-        match outwait(|| fs::File::create_new(&draft)) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
-            created => return Ok((draft, created?)),
-        }
-    }
 }

@@ -4,9 +4,8 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path as OsPath, PathBuf};
 
-use super::UNFINISHED;
-use super::denial::outwait;
 use super::lock::WriteLock;
+use super::{UNFINISHED, rename, retry_if_in_use};
 use crate::transaction::read_piece;
 use crate::{Error, ErrorKind, Path, Result, Stream};
 
@@ -59,7 +58,8 @@ pub(crate) fn check_name(path: &Path) -> Result<()> {
     match path.check_portable() {
         Err(objection) if cfg!(windows) => Err(objection),
         _ if path.as_str().split('/').any(is_unfit) => {
-            Err(Error::new(ErrorKind::BadPath, "a folder cannot hold this name").in_file(path))
+            Err(Error::new(ErrorKind::BadDescriptor, "a folder cannot hold this name")
+                .in_file(path))
         }
         _ => Ok(()),
     }
@@ -75,12 +75,12 @@ fn copy_durably(from: &OsPath, to: &OsPath) -> io::Result<()> {
 
 /// Moves a file over `to` in one step, even where a link or a mount leads to another disk.
 pub(crate) fn move_over(from: &OsPath, to: &OsPath) -> io::Result<()> {
-    match outwait(|| fs::rename(from, to)) {
+    match rename(from, to) {
         Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
             let near = WriteLock::take(&to.with_file_name("sutler-moving"))?;
             copy_durably(from, &near.draft())?;
-            outwait(|| fs::rename(near.draft(), to))?;
-            outwait(|| fs::remove_file(from))
+            rename(&near.draft(), to)?;
+            retry_if_in_use(|| fs::remove_file(from))
         }
         outcome => outcome,
     }

@@ -8,12 +8,13 @@ use std::io;
 use std::path::Path as OsPath;
 
 /// Syncs a file's content and metadata.
-pub fn sync_all(file: &File) -> io::Result<()> {
+pub(crate) fn sync_all(file: &File) -> io::Result<()> {
     or_weaker(file.sync_all(), || fsync(file))
 }
 
 /// Syncs a file's content, and the metadata that is needed to read it.
-pub fn sync_data(file: &File) -> io::Result<()> {
+#[cfg(feature = "pack")]
+pub(crate) fn sync_data(file: &File) -> io::Result<()> {
     or_weaker(file.sync_data(), || fsync(file))
 }
 

@@ -1,8 +1,8 @@
 //! Tells from its metadata whether a file has changed.
 
-use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
+use std::{fs, io};
 
 /// What tells a file or a directory from another that takes its name. On Windows this opens it.
 pub(crate) fn identity(real: &Path, metadata: &fs::Metadata) -> u64 {
@@ -29,15 +29,27 @@ pub(crate) fn file_id(path: &Path) -> Option<(u64, u64)> {
             use std::os::unix::fs::MetadataExt;
             fs::metadata(path).ok().map(|file| (file.dev(), file.ino()))
         }
-        windows => {
-            let file = winapi_util::Handle::from_path_any(path).and_then(winapi_util::file::information);
-            file.ok().map(|file| (file.volume_serial_number(), file.file_index()))
-        }
+        windows => open_file_id(winapi_util::Handle::from_path_any(path).ok()?.as_file()).ok(),
         _ => {
             use std::hash::BuildHasher;
             let real = fs::canonicalize(path).ok()?;
             Some((0, foldhash::quality::FixedState::default().hash_one(real)))
         }
+    }
+}
+
+/// The [`file_id`] of an open file, which may have lost its name.
+pub(crate) fn open_file_id(file: &fs::File) -> io::Result<(u64, u64)> {
+    cfg_select! {
+        unix => {
+            use std::os::unix::fs::MetadataExt;
+            file.metadata().map(|file| (file.dev(), file.ino()))
+        }
+        windows => {
+            let file = winapi_util::file::information(file)?;
+            Ok((file.volume_serial_number(), file.file_index()))
+        }
+        _ => file.metadata().and(Err(io::ErrorKind::Unsupported.into())),
     }
 }
 

@@ -1,11 +1,12 @@
 //! The state of a library that is one file, which other programs may edit or replace.
 
 use std::path::{Path as OsPath, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 use std::{fs, io};
 
 use super::times::{identity, is_settled, last_change};
+use crate::parallel::lock;
 use crate::swap::{Guard, Swap};
 use crate::watch::Audience;
 use crate::{Change, Error, ErrorKind, Path, Result, Watcher};
@@ -77,10 +78,7 @@ impl Site {
             _ => cause.into(),
         })?;
         if !metadata.is_file() {
-            return Err(Error::new(
-                ErrorKind::Unsupported,
-                "this is not a file, as a pack or database is",
-            ));
+            return Err(Error::unsupported("this is not a file, as a pack or database is"));
         }
         Ok((last_change(&metadata), identity(&self.path, &metadata), metadata.len()))
     }
@@ -122,7 +120,7 @@ impl<S: State> Tracked<S> {
 
     /// Says whether there was a change. Unless `surely`, an unchanged stamp is believed.
     pub(crate) fn look(&self, surely: bool) -> Result<bool> {
-        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut seen = lock(&self.seen);
         let stamp = self.site.stamp();
         let now = stamp.as_ref().ok().copied();
         if !surely && *seen == Some(now) {

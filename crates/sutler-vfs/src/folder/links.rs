@@ -5,7 +5,7 @@ use std::path::{Path as OsPath, PathBuf};
 
 use super::Folder;
 use super::listing::{Listing, path_of};
-use crate::library::Destination;
+use crate::library::LinkTarget;
 use crate::path::split_last;
 use crate::{Error, ErrorKind, Path};
 
@@ -21,11 +21,11 @@ pub(crate) struct Linked {
 
 /// Where `real`, which is spelled as a path in `bound`, is from there once links are followed. The
 /// links that lead to `bound` itself play no part. It asks the disk, and not a listing.
-pub(super) fn destination(bound: &OsPath, real: &OsPath) -> Destination<PathBuf> {
-    let Ok(way) = real.strip_prefix(bound) else { return Destination::Outside };
+pub(super) fn follow_links(bound: &OsPath, real: &OsPath) -> LinkTarget<PathBuf> {
+    let Ok(way) = real.strip_prefix(bound) else { return LinkTarget::Outside };
     let steps = || real.ancestors().take(way.components().count());
     if !steps().any(OsPath::is_symlink) {
-        return Destination::Same;
+        return LinkTarget::NoLink;
     }
     let follow = || {
         // A file that is about to be written does not exist. A broken link does, and leads nowhere.
@@ -33,12 +33,12 @@ pub(super) fn destination(bound: &OsPath, real: &OsPath) -> Destination<PathBuf>
         let target = fs::canonicalize(existing).ok()?.join(real.strip_prefix(existing).ok()?);
         Some(target.strip_prefix(fs::canonicalize(bound).ok()?).ok()?.to_owned())
     };
-    follow().map_or(Destination::Outside, Destination::At)
+    follow().map_or(LinkTarget::Outside, LinkTarget::Inside)
 }
 
 /// Whether a link on the way from `bound` to `real` leads out of `bound`, or nowhere.
 pub(super) fn escapes(bound: &OsPath, real: &OsPath) -> bool {
-    matches!(destination(bound, real), Destination::Outside)
+    matches!(follow_links(bound, real), LinkTarget::Outside)
 }
 
 pub(super) fn refusal() -> Error {
@@ -50,12 +50,12 @@ pub(super) fn refusal() -> Error {
 
 impl Folder {
     /// Where a file or folder is, or would be written, once the links below `within` are followed.
-    pub(crate) fn follow(&self, path: &Path, within: &Path) -> Destination<Path> {
-        let Some(real) = self.real_path(path) else { return Destination::Outside };
+    pub(crate) fn follow(&self, path: &Path, within: &Path) -> LinkTarget {
+        let Some(real) = self.real_path(path) else { return LinkTarget::Outside };
         let depth = |path: &Path| path.as_str().split_terminator('/').count();
         match real.ancestors().nth(depth(path).saturating_sub(depth(within))) {
-            Some(bound) => destination(bound, &real).map(|way| path_of(within, &way)),
-            None => Destination::Outside,
+            Some(bound) => follow_links(bound, &real).map(|way| path_of(within, &way)),
+            None => LinkTarget::Outside,
         }
     }
 
@@ -106,7 +106,7 @@ impl Folder {
         }
         self.visit(split_last(&path.folded()).0, true, |_| Ok(()))?;
         match self.follow(path, &Path::root()) {
-            Destination::Outside => Err(refusal().in_file(path)),
+            LinkTarget::Outside => Err(refusal().in_file(path)),
             _ => Ok(()),
         }
     }

@@ -1,10 +1,11 @@
 //! Where a directory's listing is kept. Threads that read it do not wait for each other.
 
 use std::ops::Deref;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::listing::{Directory, Listing};
 use crate::Result;
+use crate::parallel::lock;
 use crate::swap::{Guard, Swap};
 
 #[derive(Default)]
@@ -34,7 +35,7 @@ impl Shelf {
         if let Some(listing) = usable() {
             return Ok(listing);
         }
-        let _reading = self.reading.lock().unwrap_or_else(PoisonError::into_inner);
+        let _reading = lock(&self.reading);
         if let Some(listing) = usable() {
             return Ok(listing);
         }
@@ -48,7 +49,7 @@ impl Shelf {
     pub(super) fn forget(&self, directory: &str) {
         if directory.is_empty() {
             // A read that is under way may have begun before the change.
-            let _reading = self.reading.lock().unwrap_or_else(PoisonError::into_inner);
+            let _reading = lock(&self.reading);
             self.listing.store(None);
             return;
         }

@@ -9,7 +9,7 @@ use std::path::{Path as OsPath, PathBuf};
 
 use super::Folder;
 use super::listing::Listing;
-use crate::disk::denial::outwait;
+use crate::disk::retry_if_in_use;
 use crate::disk::staging::{Fault, Staging, check_name, move_over};
 use crate::disk::sync_directory;
 use crate::transaction::{Action, Step};
@@ -113,7 +113,7 @@ impl Mover<'_> {
             (Action::RenameTo(to), _) => (old.ok_or_else(missing)?, to, self.file(to)?),
             _ => {
                 let old = old.ok_or_else(missing)?;
-                outwait(|| fs::remove_file(&old))?;
+                retry_if_in_use(|| fs::remove_file(&old))?;
                 return Ok(vec![old]);
             }
         };

@@ -10,7 +10,6 @@ use crate::Path;
 use crate::hash::{HashMap, HashSet};
 
 /// Values by glob. Globs that differ only in their wildcards share a value.
-#[doc(hidden)]
 #[derive(Clone, Default)]
 pub struct GlobIndex<T> {
     /// The root is 0, and every other node is numbered by the edge that leads to it.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::screen::{LeftOut, Screen, outward_link};
+use crate::screen::{Excluded, ShipFilter};
 use crate::transaction::read_piece;
 use crate::{Content, Error, ErrorKind, File, Path, Result};
 
@@ -15,7 +15,7 @@ const MOST_KEPT: u64 = 64 << 20;
 const LINKS_NAMED: usize = 20;
 
 pub(super) struct Screening {
-    screen: Screen,
+    screen: ShipFilter,
     kept_bytes: u64,
     /// The files, folders and links that have been warned of.
     told: BTreeSet<Path>,
@@ -24,13 +24,13 @@ pub(super) struct Screening {
 }
 
 impl Screening {
-    pub(super) fn new(screen: Screen) -> Self {
+    pub(super) fn new(screen: ShipFilter) -> Self {
         Self { screen, kept_bytes: 0, told: BTreeSet::new(), links: 0, warnings: Vec::new() }
     }
 
     /// Whether a file may ship, as far as its name and that of any link's target tell.
     pub(super) fn admits_name(&mut self, file: &File, is_ruled: impl FnOnce() -> bool) -> bool {
-        match LeftOut::by_place(file) {
+        match Excluded::by_place(file) {
             Some(left_out) if !is_ruled() => {
                 self.tell(&left_out);
                 false
@@ -59,7 +59,7 @@ impl Screening {
             self.tell(&left_out);
             return Ok(None);
         }
-        if let Some((link, target)) = outward_link(&file).filter(|_| !is_ruled(&file))
+        if let Some((link, target)) = file.outward_link().filter(|_| !is_ruled(&file))
             && self.told.insert(link.clone())
         {
             self.links += 1;
@@ -68,7 +68,7 @@ impl Screening {
                     "this link brings in \"{}\", from outside the folder",
                     target.display()
                 );
-                self.warnings.push(Error::new(ErrorKind::BadPath, cause).in_file(link));
+                self.warnings.push(Error::new(ErrorKind::BadDescriptor, cause).in_file(link));
             }
         }
         Ok(Some(match kept {
@@ -80,12 +80,12 @@ impl Screening {
     pub(super) fn into_warnings(mut self) -> Vec<Error> {
         if let more @ 1.. = self.links.saturating_sub(LINKS_NAMED) {
             let cause = format!("{more} more links bring in files from outside the folder");
-            self.warnings.push(Error::new(ErrorKind::BadPath, cause));
+            self.warnings.push(Error::new(ErrorKind::BadDescriptor, cause));
         }
         self.warnings
     }
 
-    fn tell(&mut self, left_out: &LeftOut) {
+    fn tell(&mut self, left_out: &Excluded) {
         if self.told.insert(left_out.path.clone()) {
             self.warnings.push(left_out.warning());
         }

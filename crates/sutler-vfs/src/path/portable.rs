@@ -8,19 +8,19 @@ impl Path {
     /// Says why Windows could not hold a file at this path, if it could not.
     pub fn check_portable(&self) -> Result<()> {
         self.check_spelling()?;
-        let error = |what| Error::new(ErrorKind::BadPath, format!("Windows cannot hold {what}"));
+        let error =
+            |what| Error::new(ErrorKind::BadDescriptor, format!("Windows cannot hold {what}"));
         self.0.split('/').find_map(objection).map_or(Ok(()), |what| Err(error(what).in_file(self)))
     }
 
     /// Says so if a folder has put U+FFFD for something in a name that no path can spell.
-    #[doc(hidden)]
     pub fn check_spelling(&self) -> Result<()> {
         if !self.0.contains('\u{fffd}') {
             return Ok(());
         }
         let cause = "its name on disk is not valid UTF-8, or is blank or has a backslash, so it \
             cannot be asked for by that name; rename it";
-        Err(Error::new(ErrorKind::BadPath, cause).in_file(self))
+        Err(Error::new(ErrorKind::BadDescriptor, cause).in_file(self))
     }
 }
 

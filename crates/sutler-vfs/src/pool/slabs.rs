@@ -9,10 +9,11 @@ use std::ops::{Deref, DerefMut, Range};
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use super::pages::{self, HUGE_PAGE, Mapping};
 use super::ranges::Ranges;
+use crate::parallel::lock;
 
 /// Blocks start and end on cache lines, so threads that fill neighbours do not contend.
 pub(super) const GRAIN: usize = 64;
@@ -97,7 +98,7 @@ impl Slabs {
     }
 
     fn lock(&self) -> Locked<'_> {
-        Locked(self.free.lock().unwrap_or_else(PoisonError::into_inner), &self.slack)
+        Locked(lock(&self.free), &self.slack)
     }
 }
 

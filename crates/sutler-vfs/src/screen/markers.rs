@@ -5,7 +5,7 @@
 
 use memchr::memmem;
 
-use super::Unshipped;
+use super::ExclusionReason;
 
 /// How many characters are looked at on each side of the word.
 const BEFORE: usize = 48;
@@ -14,7 +14,7 @@ const AFTER: usize = 400;
 pub(super) const REACH: usize = 2 * (BEFORE + AFTER);
 
 /// The gravest secret whose marker is in `bytes`.
-pub(super) fn find(bytes: &[u8]) -> Option<Unshipped> {
+pub(super) fn find(bytes: &[u8]) -> Option<ExclusionReason> {
     let mut found = None;
     for at in memchr::memchr2_iter(b'y', b'Y', bytes) {
         let width = match bytes[..at] {
@@ -37,10 +37,10 @@ pub(super) fn find(bytes: &[u8]) -> Option<Unshipped> {
 }
 
 /// `before` ends with the word. Both sides are in lower case.
-fn judge(before: &[u8], after: impl Fn() -> Vec<u8>) -> Option<Unshipped> {
+fn judge(before: &[u8], after: impl Fn() -> Vec<u8>) -> Option<ExclusionReason> {
     let is_after = |words: &str| before.ends_with(words.as_bytes());
     if is_after("sutler-secret-key") || is_after("sutler-encryption-key") {
-        return starts_with_digits(&after()).then_some(Unshipped::OwnSecret);
+        return starts_with_digits(&after()).then_some(ExclusionReason::OwnSecret);
     }
     let is_secret = if is_after(" private key") || is_after("pgp secret key") {
         let has = |words: &[u8]| memmem::find(before, words).is_some();
@@ -52,7 +52,7 @@ fn judge(before: &[u8], after: impl Fn() -> Vec<u8>) -> Option<Unshipped> {
     } else {
         false
     };
-    is_secret.then_some(Unshipped::Secret)
+    is_secret.then_some(ExclusionReason::Secret)
 }
 
 /// Whether the first word is a key's digits. It passes over the version, and escapes such as `%20`.

@@ -1,9 +1,9 @@
 //! Knows by their names the folders and files that do not ship.
 
-use super::Unshipped;
+use super::ExclusionReason;
 
 /// The outermost such name on a path with `/` between its names, and where in the path it ends.
-pub(super) fn find(path: &str) -> Option<(usize, Unshipped)> {
+pub(super) fn find(path: &str) -> Option<(usize, ExclusionReason)> {
     let lower = path.to_ascii_lowercase();
     let (mut start, mut parent) = (0, "");
     for name in lower.split('/') {
@@ -11,13 +11,13 @@ pub(super) fn find(path: &str) -> Option<(usize, Unshipped)> {
         // In lower case it is an ordinary word.
         let is_cvs = &path[start..end] == "CVS" && end < path.len();
         if is_cvs || is_version_control(name) {
-            return Some((end, Unshipped::VersionControl));
+            return Some((end, ExclusionReason::VersionControl));
         } else if is_clutter(name) {
-            return Some((end, Unshipped::Clutter));
+            return Some((end, ExclusionReason::Clutter));
         } else if is_secret(original(name))
             || (end == path.len() && is_secret_file(parent, original(name)))
         {
-            return Some((end, Unshipped::Secret));
+            return Some((end, ExclusionReason::Secret));
         }
         (start, parent) = (end + 1, name);
     }

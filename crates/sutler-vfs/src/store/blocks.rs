@@ -6,19 +6,20 @@
 use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 
 use blake3::hazmat::{HasherExt, Mode, merge_subtrees_non_root, merge_subtrees_root};
 
 use super::codec::Codec;
-use super::format::{Hash, Parser, Place};
+use super::format::{Hash, Place};
 use super::medium::Area;
 use super::record::Blob;
 use super::snapshot::{Snapshot, Source};
 use crate::keys::SEAL_LEN;
+use crate::parallel::lock;
 use crate::stream::blockwise;
-use crate::{Buffer, Pool, Result, Stream};
+use crate::{Buffer, ByteReader, Pool, Result, Stream};
 
 /// New files get blocks of 256 KiB: a seek decodes little, and compression loses little.
 pub(super) const BLOCK_BITS: u8 = 18;
@@ -93,10 +94,10 @@ impl Source {
             }
             let mut table = Vec::new();
             self.plain(Area::Table, &blob.place, &mut table)?;
-            let mut table = Parser(&table);
-            let mut next =
-                || Some(Block { place: Place::parse(&mut table)?, hash: table.array()? });
-            blocks.extend(std::iter::from_fn(&mut next));
+            let mut table = ByteReader::new(&table);
+            while let (Ok(place), Ok(hash)) = (Place::parse(&mut table), table.array()) {
+                blocks.push(Block { place, hash });
+            }
         } else if count == 1 {
             blocks.push(Block { place: blob.place, hash: blob.hash });
         }
@@ -198,7 +199,7 @@ impl Source {
             return Ok(buffer.freeze());
         }
         let shares = Mutex::new(shares);
-        let next = || shares.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let next = || lock(&shares).next();
         let work = || std::iter::from_fn(next).try_for_each(read_share);
         let most = threads() - 1;
         thread::scope(|scope| {

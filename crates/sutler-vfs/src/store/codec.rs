@@ -1,5 +1,16 @@
 //! Compresses and decompresses one block, in C or in Rust. Each reads what the other wrote.
 
+#[cfg(feature = "c-lz4")]
+use lz4_in_c as chosen_lz4;
+#[cfg(not(feature = "c-lz4"))]
+use lz4_in_rust as chosen_lz4;
+#[cfg(feature = "c-zstd")]
+use zstd_in_c as chosen_zstd;
+#[cfg(not(feature = "c-zstd"))]
+use zstd_in_rust as chosen_zstd;
+
+use crate::Malformed;
+
 /// How a pack stores content. A block that it would shrink by less than a sixteenth is stored as it
 /// is, so images and sounds that are compressed already cost nothing to read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,6 +34,15 @@ pub(super) enum Codec {
     Zstd = 2,
 }
 
+/// How hard to compress, from the quickest to the slowest. The codecs in Rust have one level.
+#[derive(Clone, Copy)]
+pub(super) enum Effort {
+    #[cfg(feature = "install")]
+    Download,
+    Pack,
+    Precompress,
+}
+
 impl Compression {
     pub(super) fn codec(self) -> Codec {
         match self {
@@ -34,120 +54,116 @@ impl Compression {
 }
 
 impl Codec {
-    pub(super) fn from_number(number: u8) -> Option<Self> {
-        [Self::Raw, Self::Lz4, Self::Zstd].get(usize::from(number)).copied()
+    pub(super) fn from_number(number: u8) -> Result<Self, Malformed> {
+        [Self::Raw, Self::Lz4, Self::Zstd].get(usize::from(number)).copied().ok_or(Malformed)
     }
 
     pub(super) fn compression(self) -> Compression {
         [Compression::None, Compression::Lz4, Compression::Zstd][self as usize]
     }
 
-    /// The block compressed, if that is worth it. `is_thorough` takes longer, for a smaller result.
-    pub(super) fn compress(self, block: &[u8], is_thorough: bool) -> Option<Vec<u8>> {
-        let is_worth_it = |packed: &Vec<u8>| saves_enough(packed, block);
-        #[cfg(feature = "c-codecs")]
-        return in_c::compress(self, block, is_thorough).filter(is_worth_it);
-        #[cfg(not(feature = "c-codecs"))]
-        in_rust::compress(self, block, is_thorough).filter(is_worth_it)
-    }
-
-    /// The same, at the pace of a download.
-    #[cfg(feature = "__update")]
-    pub(super) fn compress_quickly(self, block: &[u8]) -> Option<Vec<u8>> {
-        in_c::at_levels(self, block, (3, 5)).filter(|packed| saves_enough(packed, block))
+    /// The block compressed, if that is worth it.
+    pub(super) fn compress(self, block: &[u8], effort: Effort) -> Option<Vec<u8>> {
+        let packed = match self {
+            Self::Raw => None,
+            Self::Lz4 => chosen_lz4::compress(block, effort),
+            Self::Zstd => chosen_zstd::compress(block, effort),
+        };
+        packed.filter(|packed| packed.len() < block.len() - block.len() / 16)
     }
 
     /// Says whether `packed` held exactly enough to fill `block`.
     pub(super) fn decompress(self, packed: &[u8], block: &mut [u8]) -> bool {
-        #[cfg(feature = "c-codecs")]
-        return in_c::decompress(self, packed, block) == Some(block.len());
-        #[cfg(not(feature = "c-codecs"))]
-        (in_rust::decompress(self, packed, block) == Some(block.len()))
-    }
-}
-
-fn saves_enough(packed: &[u8], block: &[u8]) -> bool {
-    packed.len() < block.len() - block.len() / 16
-}
-
-fn copy(packed: &[u8], block: &mut [u8]) -> Option<usize> {
-    block.get_mut(..packed.len())?.copy_from_slice(packed);
-    Some(packed.len())
-}
-
-#[cfg(feature = "c-codecs")]
-mod in_c {
-    use std::cell::RefCell;
-
-    use lz4::block::CompressionMode;
-
-    use super::Codec;
-
-    pub(super) fn compress(codec: Codec, block: &[u8], is_thorough: bool) -> Option<Vec<u8>> {
-        at_levels(codec, block, (if is_thorough { 9 } else { 6 }, 12))
-    }
-
-    pub(super) fn at_levels(
-        codec: Codec,
-        block: &[u8],
-        (lz4, zstd): (i32, i32),
-    ) -> Option<Vec<u8>> {
-        let squeeze = |hard: bool| match codec {
-            Codec::Raw => None,
-            Codec::Lz4 => {
-                let mode = hard.then_some(CompressionMode::HIGHCOMPRESSION(lz4));
-                lz4::block::compress(block, mode, false).ok()
+        match self {
+            Self::Raw if packed.len() != block.len() => false,
+            Self::Raw => {
+                block.copy_from_slice(packed);
+                true
             }
-            Codec::Zstd => zstd::bulk::compress(block, if hard { zstd } else { 1 }).ok(),
-        };
-        // A quick try spares the slow one for content that is compressed already.
-        let quick = squeeze(false).filter(|quick| quick.len() < block.len() - block.len() / 64)?;
-        squeeze(true).filter(|hard| hard.len() < quick.len()).or(Some(quick))
-    }
-
-    pub(super) fn decompress(codec: Codec, packed: &[u8], block: &mut [u8]) -> Option<usize> {
-        thread_local!(static ZSTD: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default());
-        match codec {
-            Codec::Raw => super::copy(packed, block),
-            Codec::Lz4 => {
-                lz4::block::decompress_to_buffer(packed, Some(block.len() as i32), block).ok()
-            }
-            Codec::Zstd => {
-                ZSTD.with_borrow_mut(|zstd| zstd.decompress_to_buffer(packed, block).ok())
-            }
+            Self::Lz4 => chosen_lz4::decompress(packed, block) == Some(block.len()),
+            Self::Zstd => chosen_zstd::decompress(packed, block) == Some(block.len()),
         }
     }
 }
 
-#[cfg(any(test, not(feature = "c-codecs")))]
-mod in_rust {
+/// A quick try spares the slow one for content that is compressed already.
+#[cfg(any(feature = "c-lz4", feature = "c-zstd"))]
+fn quick_then_slow(block: &[u8], compress: impl Fn(bool) -> Option<Vec<u8>>) -> Option<Vec<u8>> {
+    let quick = compress(false).filter(|quick| quick.len() < block.len() - block.len() / 64)?;
+    compress(true).filter(|slow| slow.len() < quick.len()).or(Some(quick))
+}
+
+#[cfg(feature = "c-lz4")]
+mod lz4_in_c {
+    use lz4::block::CompressionMode;
+
+    use super::Effort;
+
+    pub(super) fn compress(block: &[u8], effort: Effort) -> Option<Vec<u8>> {
+        let level = match effort {
+            #[cfg(feature = "install")]
+            Effort::Download => 3,
+            Effort::Pack => 6,
+            Effort::Precompress => 9,
+        };
+        super::quick_then_slow(block, |is_slow| {
+            let mode = is_slow.then_some(CompressionMode::HIGHCOMPRESSION(level));
+            lz4::block::compress(block, mode, false).ok()
+        })
+    }
+
+    pub(super) fn decompress(packed: &[u8], block: &mut [u8]) -> Option<usize> {
+        lz4::block::decompress_to_buffer(packed, Some(block.len() as i32), block).ok()
+    }
+}
+
+#[cfg(any(test, not(feature = "c-lz4")))]
+mod lz4_in_rust {
+    pub(super) fn compress(block: &[u8], _: super::Effort) -> Option<Vec<u8>> {
+        Some(lz4_flex::block::compress(block))
+    }
+
+    pub(super) fn decompress(packed: &[u8], block: &mut [u8]) -> Option<usize> {
+        lz4_flex::block::decompress_into(packed, block).ok()
+    }
+}
+
+#[cfg(feature = "c-zstd")]
+mod zstd_in_c {
+    use std::cell::RefCell;
+
+    use super::Effort;
+
+    pub(super) fn compress(block: &[u8], effort: Effort) -> Option<Vec<u8>> {
+        let level = if matches!(effort, Effort::Pack | Effort::Precompress) { 12 } else { 5 };
+        super::quick_then_slow(block, |is_slow| {
+            zstd::bulk::compress(block, if is_slow { level } else { 1 }).ok()
+        })
+    }
+
+    pub(super) fn decompress(packed: &[u8], block: &mut [u8]) -> Option<usize> {
+        thread_local!(static ZSTD: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default());
+        ZSTD.with_borrow_mut(|zstd| zstd.decompress_to_buffer(packed, block).ok())
+    }
+}
+
+#[cfg(any(test, not(feature = "c-zstd")))]
+mod zstd_in_rust {
     use ruzstd::decoding::FrameDecoder;
     use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
-    use super::Codec;
-
-    pub(super) fn compress(codec: Codec, block: &[u8], _: bool) -> Option<Vec<u8>> {
-        match codec {
-            Codec::Raw => None,
-            Codec::Lz4 => Some(lz4_flex::block::compress(block)),
-            Codec::Zstd => Some(compress_to_vec(block, CompressionLevel::Fastest)),
-        }
+    pub(super) fn compress(block: &[u8], _: super::Effort) -> Option<Vec<u8>> {
+        Some(compress_to_vec(block, CompressionLevel::Fastest))
     }
 
-    pub(super) fn decompress(codec: Codec, packed: &[u8], block: &mut [u8]) -> Option<usize> {
-        match codec {
-            Codec::Raw => super::copy(packed, block),
-            Codec::Lz4 => lz4_flex::block::decompress_into(packed, block).ok(),
-            Codec::Zstd => {
-                let mut decoder = FrameDecoder::new();
-                decoder.set_max_window_size(8 << 20);
-                decoder.decode_all(packed, block).ok()
-            }
-        }
+    pub(super) fn decompress(packed: &[u8], block: &mut [u8]) -> Option<usize> {
+        let mut decoder = FrameDecoder::new();
+        decoder.set_max_window_size(8 << 20);
+        decoder.decode_all(packed, block).ok()
     }
 }
 
-#[cfg(all(test, feature = "c-codecs"))]
+#[cfg(all(test, feature = "c-lz4", feature = "c-zstd"))]
 mod tests {
     use super::*;
 
@@ -160,14 +176,22 @@ mod tests {
             while block.len() < len {
                 block.extend(std::iter::repeat_n(random.u8(..), random.usize(1..60)));
             }
-            let codec = [Codec::Lz4, Codec::Zstd][round % 2];
-            for compress in [in_c::compress, in_rust::compress] {
-                let packed = compress(codec, &block, round < 12).unwrap();
-                for decompress in [in_c::decompress, in_rust::decompress] {
+            let compressors = [
+                [lz4_in_c::compress, lz4_in_rust::compress],
+                [zstd_in_c::compress, zstd_in_rust::compress],
+            ];
+            let decompressors = [
+                [lz4_in_c::decompress, lz4_in_rust::decompress],
+                [zstd_in_c::decompress, zstd_in_rust::decompress],
+            ];
+            let effort = if round < 12 { Effort::Precompress } else { Effort::Pack };
+            for compress in compressors[round % 2] {
+                let packed = compress(&block, effort).unwrap();
+                for decompress in decompressors[round % 2] {
                     let mut back = vec![0; block.len()];
-                    assert_eq!(decompress(codec, &packed, &mut back), Some(block.len()));
+                    assert_eq!(decompress(&packed, &mut back), Some(block.len()));
                     assert!(back == block, "round {round}");
-                    assert_eq!(decompress(codec, &packed, &mut back[1..]), None);
+                    assert_eq!(decompress(&packed, &mut back[1..]), None);
                 }
             }
         }

@@ -12,7 +12,7 @@ use super::snapshot::Snapshot;
 use super::writer::Writer;
 use crate::disk::format::Format;
 use crate::disk::tracked::Site;
-use crate::screen::Screen;
+use crate::screen::ShipFilter;
 use crate::{Action, Error, ErrorKind, OpenOptions, Result, Transaction};
 
 /// A store to be.
@@ -41,14 +41,11 @@ impl Creation<'_> {
         }
         let (sink, compression) = match Format::by_extension(&site.path) {
             Some(Format::Zip) => {
-                return Err(Error::new(
-                    ErrorKind::Unsupported,
-                    "zips are read-only; write a .pak or a .db",
-                ));
+                return Err(Error::unsupported("zips are read-only; write a .pak or a .db"));
             }
             Some(Format::Database) if options.cipher.is_some() => {
                 let cause = "a database is for querying, and cannot be encrypted; write a .pak";
-                return Err(Error::new(ErrorKind::Unsupported, cause));
+                return Err(Error::unsupported(cause));
             }
             #[cfg(feature = "database")]
             Some(Format::Database) => (super::sqlite::create(site, &lock)?, Compression::None),
@@ -99,7 +96,10 @@ fn write(
     writer.encode(&mut plan, encoder, progress)?;
     writer.finish(&plan, |root| {
         root.compression = compression;
-        root.signature = options.signer.as_ref().map(|key| key.sign(&root.digest()));
+        root.signature = options
+            .signer
+            .as_ref()
+            .map(|key| (key.public_key().to_bytes(), key.sign(&root.digest())));
         Ok(())
     })
 }
@@ -120,7 +120,7 @@ fn check_is_not_signed_in_passing(base: &Snapshot, transaction: &Transaction) ->
 
 /// Refuses an edit that would store one of Sutler's secret keys.
 fn check_for_keys(options: &OpenOptions, transaction: &Transaction) -> Result<()> {
-    let screen = Screen::new().with_keys(options);
+    let screen = ShipFilter::new().with_keys(options);
     let refusal = || Error::new(ErrorKind::Refused, "it holds a secret key, which must never ship");
     for step in transaction.steps()? {
         let holds_a_key = match &step.action {
@@ -142,8 +142,8 @@ fn check_for_keys(options: &OpenOptions, transaction: &Transaction) -> Result<()
 
 /// Refuses a write that would drop or change a signature, or that its own options would not open.
 fn check_signer(options: &OpenOptions, base: Option<&Root>) -> Result<()> {
-    let ours = options.signer.as_ref().map(|key| key.public_key().bytes());
-    let is_trusted = options.trusted.iter().any(|key| Some(key.bytes()) == ours);
+    let ours = options.signer.as_ref().map(|key| key.public_key().to_bytes());
+    let is_trusted = options.trusted.iter().any(|key| Some(key.to_bytes()) == ours);
     let cause = match (base.and_then(|root| root.signature), ours) {
         (Some(_), None) => "it is signed, so editing it needs the key that signed it",
         (Some((theirs, _)), Some(ours)) if theirs != ours => "it is signed by another key",

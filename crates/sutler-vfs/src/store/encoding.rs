@@ -4,15 +4,16 @@
 //! of threads. It reads only a few batches ahead, which bounds the memory.
 
 use std::collections::VecDeque;
+use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use super::blocks::{BLOCK_BITS, MOST_BLOCKS, block_hash};
-use super::codec::Codec;
+use super::codec::{Codec, Effort};
 use super::format::{Hash, checksum};
-use super::parcel::Opened;
+use super::precompressed::Opened;
 use crate::keys::Cipher;
+use crate::parallel::lock;
 use crate::transaction::{Content, read_piece};
 use crate::{Error, ErrorKind, Path, Result, Stream};
 
@@ -33,7 +34,7 @@ pub(super) struct Piece {
     pub(super) hash: Hash,
     pub(super) codec: Codec,
     pub(super) checksum: u64,
-    /// Whether it came hashed and compressed, from a parcel.
+    /// Whether it came hashed and compressed, from a precompressed entry.
     pub(super) is_encoded: bool,
 }
 
@@ -58,7 +59,7 @@ impl Encoder<'_> {
         let threads = if cutter.is_done() { 1 } else { self.threads.min(MOST_THREADS) };
         let (jobs, inbox) = mpsc::channel::<Job>();
         let inbox = Mutex::new(inbox);
-        let next_job = || inbox.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
+        let next_job = || lock(&inbox).recv().ok();
         let work = || {
             std::iter::from_fn(next_job)
                 .for_each(|(batch, reply)| _ = reply.send(self.encode(batch)));
@@ -94,7 +95,7 @@ impl Encoder<'_> {
         for piece in &mut batch {
             if !piece.is_encoded {
                 piece.hash = block_hash(&piece.bytes, piece.offset, piece.size);
-                if let Some(packed) = self.codec.compress(&piece.bytes, false) {
+                if let Some(packed) = self.codec.compress(&piece.bytes, Effort::Pack) {
                     (piece.bytes, piece.codec) = (packed, self.codec);
                 }
             }
@@ -117,7 +118,7 @@ struct Cutter<'a> {
 
 enum Source {
     Stream(Stream),
-    Parcel(Opened),
+    Precompressed(Opened),
 }
 
 impl Cutter<'_> {
@@ -139,13 +140,13 @@ impl Cutter<'_> {
     fn piece(&mut self, content: &Content) -> Result<Piece> {
         let (mut source, offset) = match (self.open.take(), content) {
             (Some(open), _) => open,
-            (None, Content::Parcel(file)) => (Source::Parcel(Opened::new(file)?), 0),
+            (None, Content::Precompressed(file)) => (Source::Precompressed(Opened::new(file)?), 0),
             (None, Content::Copy(file)) => (Source::Stream(file.stored().open()?), 0),
             (None, content) => (Source::Stream(content.open()?), 0),
         };
         let size = match &source {
             Source::Stream(stream) => stream.size(),
-            Source::Parcel(parcel) => parcel.size,
+            Source::Precompressed(precompressed) => precompressed.size,
         };
         if size > MOST_BLOCKS << BLOCK_BITS {
             return Err(Error::new(ErrorKind::TooLarge, "a file can hold at most 1 TiB"));
@@ -157,7 +158,7 @@ impl Cutter<'_> {
                 piece.bytes = vec![0; len as usize];
                 read_piece(stream, &mut piece.bytes, offset + len == size)?;
             }
-            Source::Parcel(parcel) => parcel.fill(&mut piece, self.is_raw)?,
+            Source::Precompressed(precompressed) => precompressed.fill(&mut piece, self.is_raw)?,
         }
         if offset + len == size {
             self.file += 1;

@@ -4,15 +4,16 @@
 use twox_hash::XxHash3_64;
 
 use super::codec::{Codec, Compression};
-use crate::disk::sort::PACK_MAGIC as MAGIC;
+use crate::disk::output::PACK_MAGIC as MAGIC;
 use crate::disk::tracked::Site;
-use crate::{Counts, Error, ErrorKind, Fields, Result};
+use crate::{ByteReader, Counts, Error, Fields, Malformed, Result};
 
 pub(super) const FORMAT_VERSION: u32 = 1;
 /// One disk sector, so that a torn write harms one copy.
 pub(super) const HEADER_LEN: usize = 512;
 /// The first address after the header's two copies.
 pub(super) const START: u64 = 2 * HEADER_LEN as u64;
+const MAX_ADDRESS: u64 = 1 << 62;
 const ENCRYPTED: u32 = 1;
 
 /// A BLAKE3 hash or chaining value.
@@ -22,39 +23,12 @@ pub(super) fn checksum(bytes: &[u8]) -> u64 {
     XxHash3_64::oneshot(bytes)
 }
 
-/// Takes values from the front of some bytes, or `None` where they run out.
-pub(super) struct Parser<'a>(pub(super) &'a [u8]);
-
-impl<'a> Parser<'a> {
-    pub(super) fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
-        self.0.split_off(..N)?.try_into().ok()
+pub(super) fn parse_fields(encoded: &[u8]) -> Result<Fields, Malformed> {
+    let (mut reader, mut fields) = (ByteReader::new(encoded), Fields::new());
+    while !reader.is_empty() {
+        fields.insert(reader.text()?.into(), reader.text()?.into());
     }
-
-    pub(super) fn u8(&mut self) -> Option<u8> {
-        self.0.split_off_first().copied()
-    }
-
-    pub(super) fn u32(&mut self) -> Option<u32> {
-        self.array().map(u32::from_le_bytes)
-    }
-
-    pub(super) fn u64(&mut self) -> Option<u64> {
-        self.array().map(u64::from_le_bytes)
-    }
-
-    pub(super) fn text(&mut self) -> Option<&'a str> {
-        let len = self.u32()? as usize;
-        str::from_utf8(self.0.split_off(..len)?).ok()
-    }
-
-    /// Takes all that is left.
-    pub(super) fn fields(mut self) -> Option<Fields> {
-        let mut fields = Fields::new();
-        while !self.0.is_empty() {
-            fields.insert(self.text()?.into(), self.text()?.into());
-        }
-        Some(fields)
-    }
+    Ok(fields)
 }
 
 pub(super) fn put_text(text: &str, into: &mut Vec<u8>) {
@@ -64,7 +38,10 @@ pub(super) fn put_text(text: &str, into: &mut Vec<u8>) {
 
 pub(super) fn encode_fields(fields: &Fields) -> Vec<u8> {
     let mut bytes = Vec::new();
-    fields.iter().flat_map(|(key, value)| [key, value]).for_each(|text| put_text(text, &mut bytes));
+    for (key, value) in fields {
+        put_text(key, &mut bytes);
+        put_text(value, &mut bytes);
+    }
     bytes
 }
 
@@ -90,14 +67,13 @@ impl Place {
         into.extend([self.codec as u8, self.block_bits]);
     }
 
-    pub(super) fn parse(bytes: &mut Parser<'_>) -> Option<Self> {
-        Some(Self {
-            address: bytes.u64().filter(|&address| address < 1 << 62)?,
-            len: bytes.u32()?,
-            checksum: bytes.u64()?,
-            codec: Codec::from_number(bytes.u8()?)?,
-            block_bits: bytes.u8()?,
-        })
+    pub(super) fn parse(bytes: &mut ByteReader<'_>) -> Result<Self, Malformed> {
+        let (address, len, checksum) = (bytes.u64()?, bytes.u32()?, bytes.u64()?);
+        let (codec, block_bits) = (Codec::from_number(bytes.u8()?)?, bytes.u8()?);
+        if address >= MAX_ADDRESS {
+            return Err(Malformed);
+        }
+        Ok(Self { address, len, checksum, codec, block_bits })
     }
 }
 
@@ -124,25 +100,25 @@ impl Header {
         bytes
     }
 
-    pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
-        let mut body = Parser(checked(bytes)?);
-        (body.array()? == MAGIC && body.u32()? == FORMAT_VERSION).then_some(())?;
-        let (flags, key_check) = (body.u32().filter(|&flags| flags <= ENCRYPTED)?, body.array()?);
-        Some(Self {
-            key_check: (flags == ENCRYPTED).then_some(key_check),
-            end: body.u64().filter(|end| (START..1 << 62).contains(end))?,
-            root: Place::parse(&mut body)?,
-        })
+    pub(super) fn parse(bytes: &[u8]) -> Result<Self, Malformed> {
+        let mut body = ByteReader::new(checked(bytes).ok_or(Malformed)?);
+        let is_known = body.array()? == MAGIC && body.u32()? == FORMAT_VERSION;
+        let (flags, key_check, end) = (body.u32()?, body.array()?, body.u64()?);
+        if !is_known || flags > ENCRYPTED || !(START..MAX_ADDRESS).contains(&end) {
+            return Err(Malformed);
+        }
+        let key_check = (flags == ENCRYPTED).then_some(key_check);
+        Ok(Self { key_check, end, root: Place::parse(&mut body)? })
     }
 
     /// The first copy, unless it is broken. Each may be cut short.
     pub(super) fn choose(copies: &[Vec<u8>; 2], site: &Site) -> Result<Self> {
-        let version = |copy: &Vec<u8>| Parser(copy.strip_prefix(&MAGIC)?).u32();
+        let version = |copy: &Vec<u8>| ByteReader::new(copy.strip_prefix(&MAGIC)?).u32().ok();
         let sound = copies.iter().find(|copy| checked(copy).is_some());
         match sound.map_or_else(|| copies.iter().find_map(version), version) {
             Some(version) if version > FORMAT_VERSION => Err(from_the_future(version)),
             _ => sound
-                .and_then(|copy| Self::parse(copy))
+                .and_then(|copy| Self::parse(copy).ok())
                 .ok_or_else(|| site.damaged("its header is broken or cut short")),
         }
     }
@@ -159,7 +135,7 @@ pub(super) fn from_the_future(version: u32) -> Error {
         "it is in format version {version}, and this Sutler reads up to {FORMAT_VERSION}; \
          use a newer one"
     );
-    Error::new(ErrorKind::Unsupported, cause)
+    Error::unsupported(cause)
 }
 
 /// One state of a library.
@@ -184,18 +160,18 @@ impl Root {
         [&bytes[..], &signer, &signature, &self.signed_part()].concat()
     }
 
-    pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
-        let mut bytes = Parser(bytes);
+    pub(super) fn parse(bytes: &[u8]) -> Result<Self, Malformed> {
+        let mut bytes = ByteReader::new(bytes);
         let index = Place::parse(&mut bytes)?;
         let compression = Codec::from_number(bytes.u8()?)?.compression();
         let (is_signed, signer, signature) = (bytes.u8()? != 0, bytes.array()?, bytes.array()?);
-        Some(Self {
+        Ok(Self {
             index,
             compression,
             signature: is_signed.then_some((signer, signature)),
             counts: Counts { files: bytes.u64()?, deletions: bytes.u64()? },
             index_hash: bytes.array()?,
-            configuration: bytes.fields()?,
+            configuration: parse_fields(bytes.rest())?,
         })
     }
 

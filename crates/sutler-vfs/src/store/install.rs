@@ -1,168 +1,282 @@
-//! An install: the packs of one release, kept in segments that updates add to and never overwrite.
+//! Writes installs: folders that hold the packs of one release, and that updates add to and never
+//! overwrite. [`OpenOptions::open`](crate::OpenOptions::open) reads one, as it does a pack.
 //!
-//! This reads one. `sutler-update` writes one, through [`update`](super::update).
+//! This module owns what is on disk. Its caller decides what to install, and brings the bytes:
+//!
+//! 1. [Open](Installer::open) the folder, and [verify](Installer::verify) what it has.
+//! 2. [Stage](Installer::stage) the contents that it lacks.
+//! 3. Take the [lock](Installer::lock), and [write](BlockWriter::write) the missing blocks.
+//! 4. [Commit](Installer::commit), which replaces one small file. Until then the old release is
+//!    whole, and the blocks of an attempt that was killed are found again by the next.
+//!
+//! This installs a signed [`Pack`] from the same disk:
+//!
+//! ```
+//! # use sutler_vfs::{Library, OpenOptions, SigningKey, Store, Transaction, Tree};
+//! use std::io::Read;
+//! use sutler_vfs::install::{BLOCK_SIZE, Installer, NewRelease, Pack, Stamps, Wanted};
+//!
+//! # let root = tempfile::tempdir()?;
+//! # let (folder, key) = (root.path().join("game"), SigningKey::generate()?);
+//! # let store = Store::create(root.path().join("game.pak"), &OpenOptions::new().sign(key.clone()))?;
+//! # store.commit(Transaction::new().put("intro.txt", "Once upon a time"))?;
+//! let pack = Pack::of(&store)?;
+//! let (entries, contents): (Vec<_>, Vec<_>) = pack.entries()?.into_iter().unzip();
+//!
+//! let mut installer = Installer::open(&folder)?;
+//! let lock = installer.lock(|pause| Ok(std::thread::sleep(pause)))?;
+//! installer.verify(None, Stamps::new(), &|| Ok(()))?;
+//! let wanted = entries.iter().map(|entry| Wanted::new(entry, 0, pack.compression()));
+//! let staging = installer.stage(wanted.collect(), &|| Ok(()))?;
+//!
+//! let mut writer = staging.block_writer(&lock);
+//! for (index, content) in contents.iter().enumerate() {
+//!     let mut stream = content.open()?;
+//!     for block in 0..content.size().div_ceil(BLOCK_SIZE) as u32 {
+//!         let mut bytes = Vec::new();
+//!         stream.by_ref().take(BLOCK_SIZE).read_to_end(&mut bytes)?;
+//!         writer.write(index, block, &bytes)?;
+//!     }
+//! }
+//! writer.finish()?;
+//!
+//! let packs = vec![("main".into(), pack.root(), entries)];
+//! let release = NewRelease { staging, notes: "1.0".into(), endorsements: Vec::new(), packs };
+//! installer.commit(&lock, Some(release), &[], |_| String::new(), &|| Ok(())).map_err(|failed| failed.error)?;
+//!
+//! let tree = Tree::new();
+//! tree.mount(OpenOptions::new().trust(key.public_key()).open(&folder)?);
+//! assert_eq!(&*tree.file("intro.txt")?.read()?, b"Once upon a time");
+//! # Ok::<(), sutler_vfs::Error>(())
+//! ```
 
-pub(super) mod ledger;
-pub(super) mod segments;
-pub(super) mod succession;
+mod block_index;
+mod commit;
+mod files;
+mod output;
+mod pack;
+mod scan;
+mod segment_writer;
+mod staging;
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-use std::path::{Path as OsPath, PathBuf};
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::path::Path as OsPath;
 use std::sync::Arc;
-use std::task::Poll;
+use std::time::Duration;
 
-use super::{Found, Store};
-use crate::disk::tracked::{Site, Tracked};
-use crate::placement::PROTECT;
-use crate::{
-    Buffer, Counts, Demand, Entry, Error, Fields, Library, OpenOptions, Path, Report, Result,
-    Stream,
-};
-use ledger::Ledger;
+pub use commit::{CommitError, NewRelease};
+pub use files::InstallLock;
+pub use pack::{IndexEntry, Pack, PackRoot, StoredContent};
+pub use staging::{BlockWriter, Staging, Wanted};
 
-/// The release that was current when it was opened, whatever is installed later.
-pub(crate) struct Install {
-    name: String,
-    folder: PathBuf,
-    packs: Vec<Store>,
+use super::installed::metadata::{InstallFolder, Pointer};
+use crate::{EncryptionKey, Error, ErrorKind, Result};
+use output::Output;
+use scan::{Release, Scan};
+
+/// Content is written in blocks of this many bytes. A content's last block has what is left.
+pub const BLOCK_SIZE: u64 = 1 << super::blocks::BLOCK_BITS;
+
+/// Tells which of an install's files were sound when it was last written. The caller keeps this in
+/// its notes, so that the next [verification](Installer::verify) reads only what has changed since.
+pub type Stamps = BTreeMap<u32, u32>;
+
+/// Called often during long work, from any thread. An error ends the work, and is returned.
+pub type Interrupt<'a> = &'a (dyn Fn() -> Result<()> + Sync);
+
+/// An install as it was when it was opened, and the way to change it.
+pub struct Installer {
+    scan: Scan,
+    /// None if there is none, or if it is damaged or has another key.
+    current: Option<Release>,
+    output: Arc<Output>,
 }
 
-impl Install {
-    pub(crate) fn is_in(folder: &OsPath) -> bool {
-        folder.join(ledger::FOLDER).is_dir()
-    }
-
-    /// Whether a folder holds an install that is, or has, a link.
-    #[cfg(feature = "mods")]
-    pub(crate) fn has_links(folder: &OsPath) -> bool {
-        let own = folder.join(ledger::FOLDER);
-        let mut files = std::fs::read_dir(&own).into_iter().flatten().flatten();
-        Self::is_in(folder) && (own.is_symlink() || files.any(|file| file.path().is_symlink()))
-    }
-
-    pub(crate) fn open(folder: &OsPath, options: &OpenOptions) -> Result<Self> {
-        let ledger = Ledger::new(folder)?;
-        let (generation, lease) = ledger.current()?;
-        let mut options = options.clone();
-        succession::follow(&mut options.trusted, &generation.endorsements);
-        let site = Site::in_memory(&ledger.name);
-        let open = |snapshot| Ok(Store(Arc::new(Tracked::open(site.clone(), |_| Ok(snapshot))?)));
-        let packs = generation.open(&ledger, Some(lease), &options, false)?.into_iter().map(open);
-        let packs = packs.collect::<Result<_>>()?;
-        Ok(Self { name: ledger.name, folder: std::path::absolute(folder)?, packs })
-    }
-
-    fn pack_of(&self, file: &Entry) -> Result<&Store> {
-        let is_owner = |pack: &&Store| {
-            file.note::<Found>()
-                .is_some_and(|found| Arc::ptr_eq(&found.snapshot, &pack.0.current()))
-        };
-        self.packs.iter().find(is_owner).ok_or_else(|| Error::missing_from(&self.name))
-    }
+/// What an install holds.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Status {
+    /// The [notes](NewRelease::notes) of its release.
+    pub release_notes: String,
+    /// The names of its packs.
+    pub packs: Vec<String>,
+    /// Whether it has a release to [roll back](Installer::roll_back) to.
+    pub can_roll_back: bool,
 }
 
-/// The configuration of several packs as one. The later pack's values win, and all protect.
-pub fn merged(configurations: impl IntoIterator<Item = Fields>) -> Fields {
-    let mut all = Fields::new();
-    for (key, value) in configurations.into_iter().flatten() {
-        let earlier = all.get(&key).filter(|earlier| key == PROTECT && **earlier != value);
-        let value = earlier.map(|earlier| format!("{earlier};{value}")).unwrap_or(value);
-        all.insert(key, value);
-    }
-    all
-}
-
-impl Library for Install {
-    fn name(&self) -> &str {
-        &self.name
+impl Installer {
+    /// Opens a folder that is an install, is empty or is not there yet. It writes nothing.
+    pub fn open(folder: &OsPath) -> Result<Self> {
+        let install = InstallFolder::new(folder)?;
+        let pointer = install.pointer()?;
+        Self::with_pointer(install, pointer)
     }
 
-    fn find(&self, path: &Path) -> Result<Option<Entry>> {
-        self.packs.iter().try_fold(None, |leader, pack| {
-            Ok(Option::into_iter(leader).chain(pack.find(path)?).max_by_key(Entry::version))
+    /// Opens an install that is too damaged to [open](Self::open), as if it had no release. Its
+    /// sound blocks are still used.
+    pub fn salvage(folder: &OsPath) -> Result<Self> {
+        Self::with_pointer(InstallFolder::new(folder)?, None)
+    }
+
+    fn with_pointer(install: InstallFolder, pointer: Option<Pointer>) -> Result<Self> {
+        let scan = Scan::new(install, pointer)?;
+        Ok(Self { output: Output::new(&scan, None, None).into(), scan, current: None })
+    }
+
+    /// What a folder holds, if a first install has finished there.
+    pub fn status(folder: &OsPath) -> Result<Option<Status>> {
+        let install = InstallFolder::new(folder)?;
+        let Some(pointer) = install.pointer()? else { return Ok(None) };
+        let (generation, _) = install.current()?;
+        let packs = generation.packs.into_iter().map(|(name, _)| name).collect();
+        Ok(Some(Status {
+            release_notes: generation.notes,
+            packs,
+            can_roll_back: pointer.previous != 0,
+        }))
+    }
+
+    /// Makes the previous release the current one, unless it is damaged. `stamps` finds the
+    /// [`Stamps`] in the install's notes.
+    pub fn roll_back(
+        folder: &OsPath,
+        stamps: impl FnOnce(&str) -> Result<Stamps>,
+    ) -> Result<Status> {
+        let install = InstallFolder::new(folder)?;
+        let refusal = |kind, cause| Error::new(kind, cause).in_file(&install.name);
+        let none = || refusal(ErrorKind::NotFound, "no release is installed here");
+        install.pointer()?.ok_or_else(none)?;
+        let _lock = InstallLock::take(&install, |pause| {
+            std::thread::sleep(pause);
+            Ok(())
+        })?;
+        let pointer = install.pointer()?.ok_or_else(none)?;
+        if pointer.previous == 0 {
+            return Err(refusal(ErrorKind::Refused, "it has no earlier release to roll back to"));
+        }
+        let mut scan = Scan::new(install.clone(), None)?;
+        scan.trust(stamps(&pointer.notes)?);
+        if !scan.is_sound(pointer.previous)? {
+            let cause = "its earlier release is damaged, so it stays as it is";
+            return Err(refusal(ErrorKind::Damaged, cause));
+        }
+        let earlier = Pointer { current: pointer.previous, previous: 0, ..pointer };
+        Output::new(&scan, None, None).write_pointer(&earlier)?;
+        Self::status(folder)?.ok_or_else(none)
+    }
+
+    /// The text that the last [commit](Self::commit) stored. It outlasts releases and rollbacks.
+    pub fn notes(&self) -> Option<&str> {
+        self.scan.pointer.as_ref().map(|pointer| &*pointer.notes)
+    }
+
+    /// Opens the current release, and reads those of its files that have changed since `stamps`:
+    /// with none, all of it. Returns how many of the release's files are damaged.
+    ///
+    /// `key` is that of the release to come. One that has another is not used for anything.
+    pub fn verify(
+        &mut self,
+        key: Option<&EncryptionKey>,
+        stamps: Stamps,
+        interrupt: Interrupt<'_>,
+    ) -> Result<u64> {
+        self.scan.trust(stamps);
+        if let Some(pointer) = &self.scan.pointer {
+            self.current = self.scan.open(pointer.current, key)?;
+        }
+        self.output = Output::new(&self.scan, self.current.as_ref(), key).into();
+        match &mut self.current {
+            Some(current) if self.scan.has_suspects(&current.generation) => {
+                self.scan.check(current, &Default::default(), interrupt)
+            }
+            _ => Ok(0),
+        }
+    }
+
+    /// Whether the current release is sound, and has these notes and these packs' names and
+    /// [digests](PackRoot::digest).
+    pub fn has_release<'a>(
+        &self,
+        notes: &str,
+        packs: impl IntoIterator<Item = (&'a str, [u8; 32])>,
+    ) -> bool {
+        self.current.as_ref().is_some_and(|current| {
+            let installed = current.packs.iter().map(|own| (&*own.name, own.pack.digest()));
+            current.generation.notes == notes
+                && current.is_sound()
+                && packs.into_iter().collect::<Vec<_>>() == installed.collect::<Vec<_>>()
         })
     }
 
-    fn list(&self, folder: &Path) -> Result<Vec<Entry>> {
-        let (mut winners, mut flaws) = (BTreeMap::<_, Entry>::new(), Vec::new());
-        for pack in &self.packs {
-            for entry in pack.list(folder)? {
-                let key = (entry.path().clone(), entry.is_folder());
-                if entry.is_flaw() {
-                    flaws.push(entry);
-                } else if winners.get(&key).is_none_or(|old| old.version() <= entry.version()) {
-                    winners.insert(key, entry);
-                }
-            }
+    /// The current release's pack of this name and its entries, unless its index is lost.
+    pub fn pack(&self, name: &str) -> Option<(&Pack, &[(IndexEntry, StoredContent)])> {
+        let own = self.current.as_ref()?.packs.iter().find(|own| own.name == name)?;
+        Some((&own.pack, own.entries()?))
+    }
+
+    /// The current release's contents by their hashes, but for those that are empty or damaged.
+    pub fn contents(&self) -> HashMap<[u8; 32], StoredContent> {
+        let all = self.current.iter().flat_map(Release::sound_contents);
+        all.map(|content| (content.hash(), content.clone())).collect()
+    }
+
+    /// Prepares for new contents, and finds those of their blocks that are on disk already. It
+    /// writes nothing.
+    pub fn stage(&self, wanted: Vec<Wanted>, interrupt: Interrupt<'_>) -> Result<Staging> {
+        Staging::new(&self.scan, self.current.as_ref(), self.output.clone(), wanted, interrupt)
+    }
+
+    /// Waits to be the install's only writer, by calling `sleep`, whose error ends the wait.
+    pub fn lock(&self, sleep: impl Fn(Duration) -> Result<()>) -> Result<InstallLock> {
+        InstallLock::take(&self.scan.install, sleep)
+    }
+
+    /// Whether another writer was at work between opening and the lock. If so, open it again.
+    pub fn is_stale(&self, lock: &InstallLock) -> bool {
+        self.scan.files != lock.files
+            || self.scan.install.pointer().ok().flatten() != self.scan.pointer
+    }
+
+    /// Deletes what is left of downloads for other releases, which may be the room that `staging` needs.
+    pub fn make_room(&self, _lock: &InstallLock, staging: &Staging) {
+        let Scan { install, files, pointer, .. } = &self.scan;
+        // A release that cannot be opened does not say which files it needs.
+        if self.current.is_some() || files.generations.is_empty() {
+            files.collect_garbage(
+                install,
+                &pointer.clone().unwrap_or_default(),
+                staging.segments(),
+            );
         }
-        Ok(winners.into_values().chain(flaws).collect())
     }
 
-    fn size(&self, file: &Entry) -> Result<u64> {
-        self.pack_of(file)?.size(file)
+    /// Makes `release` the current one, or with none keeps that, and stores the text that `notes`
+    /// makes. The release to roll back to is mended, and loses its `removed_packs`.
+    ///
+    /// Then it deletes what no release needs. A [`Pack`] or a [`StoredContent`] that is still held
+    /// keeps its release on disk until the next commit.
+    pub fn commit(
+        &mut self,
+        _lock: &InstallLock,
+        release: Option<NewRelease>,
+        removed_packs: &[&str],
+        notes: impl FnOnce(Stamps) -> String,
+        interrupt: Interrupt<'_>,
+    ) -> Result<(), CommitError> {
+        let commit =
+            commit::Commit { scan: &self.scan, output: &self.output, removed_packs, interrupt };
+        commit.run(self.current.take(), release, notes)
     }
 
-    fn read_part(
-        &self,
-        file: &Entry,
-        part: Range<u64>,
-        demand: &Demand<'_>,
-    ) -> Result<Poll<Buffer>> {
-        self.pack_of(file)?.read_part(file, part, demand)
+    /// The bytes that it and its block writers have written.
+    pub fn written_bytes(&self) -> u64 {
+        self.output.written_bytes()
     }
+}
 
-    fn open(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Stream>> {
-        Library::open(self.pack_of(file)?, file, demand)
-    }
-
-    fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
-        self.pack_of(file)?.read(file, demand)
-    }
-
-    fn digest(&self, file: &Entry) -> Option<[u8; 32]> {
-        self.pack_of(file).ok()?.digest(file)
-    }
-
-    fn fields(&self, file: &Entry) -> Result<Fields> {
-        self.pack_of(file)?.fields(file)
-    }
-
-    fn configuration(&self) -> Fields {
-        merged(self.packs())
-    }
-
-    fn packs(&self) -> Vec<Fields> {
-        self.packs.iter().map(Store::configuration).collect()
-    }
-
-    fn find_in_pack(&self, pack: usize, path: &Path) -> Result<Option<Entry>> {
-        self.packs.get(pack).map_or(Ok(None), |pack| pack.find(path))
-    }
-
-    fn counts(&self) -> Option<Counts> {
-        let sum = |all: Counts, own: Counts| Counts {
-            files: all.files.saturating_add(own.files),
-            deletions: all.deletions.saturating_add(own.deletions),
-        };
-        self.packs.iter().filter_map(Store::counts).reduce(sum)
-    }
-
-    fn protection(&self) -> crate::Protection {
-        self.packs[0].protection()
-    }
-
-    fn location(&self) -> Option<&OsPath> {
-        Some(&self.folder)
-    }
-
-    fn verify(&self) -> Report {
-        let mut all = Report::default();
-        for report in self.packs.iter().map(Store::verify) {
-            (all.files, all.bytes) = (all.files + report.files, all.bytes + report.bytes);
-            all.deletions += report.deletions;
-            all.problems.extend(report.problems);
-        }
-        all
+impl fmt::Debug for Installer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Installer").field(&self.scan.install.name).finish()
     }
 }

@@ -5,8 +5,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::format::{Hash, Parser, Place};
+use super::format::{Hash, Place};
 use super::record::Key;
+use crate::ByteReader;
 
 /// The level of the top node. Leaves, which hold records, are level 0.
 pub(super) const TOP: usize = 3;
@@ -55,7 +56,7 @@ pub(super) fn hash(level: usize, len: usize, bytes: &[u8]) -> Hash {
 
 impl Node {
     pub(super) fn parse(bytes: Vec<u8>, level: usize) -> Option<Self> {
-        let len = Parser(&bytes).u32()? as usize;
+        let len = ByteReader::new(&bytes).u32().ok()? as usize;
         let bodies = bytes.len().checked_sub(len.checked_mul(Place::LEN + 20)?.checked_add(4)?)?;
         let children = (0..if level == 0 { 0 } else { len }).map(|_| OnceLock::new()).collect();
         let node = Self { bytes: bytes.into(), len, level, children };
@@ -98,7 +99,7 @@ impl Node {
     }
 
     pub(super) fn place(&self, at: usize) -> Option<Place> {
-        Place::parse(&mut Parser(&self.bytes[4 + at * Place::LEN..]))
+        Place::parse(&mut ByteReader::new(&self.bytes[4 + at * Place::LEN..])).ok()
     }
 
     pub(super) fn body(&self, at: usize) -> &[u8] {

@@ -6,7 +6,7 @@ use super::format::HEADER_LEN;
 use super::medium::{Area, Medium};
 use crate::disk::format::Format;
 use crate::disk::tracked::Site;
-use crate::{Buffer, Error, ErrorKind, Result};
+use crate::{Buffer, Error, Result};
 
 #[derive(Clone)]
 pub(super) struct PackBytes {
@@ -17,7 +17,7 @@ pub(super) struct PackBytes {
 impl PackBytes {
     pub(super) fn new(site: &Site, bytes: Buffer) -> Result<Self> {
         if !Format::starts_a_pack(&bytes) {
-            return Err(Error::new(ErrorKind::Unsupported, "this is not a Sutler pack"));
+            return Err(Error::unsupported("this is not a Sutler pack"));
         }
         Ok(Self { site: site.clone(), bytes })
     }

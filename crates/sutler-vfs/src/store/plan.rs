@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
 use super::format::encode_fields;
-use super::parcel::Opened;
+use super::precompressed::Opened;
 use super::record::{AUTHOR, Key, Kind, ORIGINAL_NAME, Record, VERSION};
 use super::snapshot::Snapshot;
 use crate::cooked::COOKED;
@@ -113,7 +113,9 @@ impl<'a> Plan<'a> {
                         let name = file.file_name().unwrap_or_default().to_string_lossy();
                         fields.insert(ORIGINAL_NAME.into(), name.into());
                     }
-                    Content::Parcel(file) => set(&mut fields, COOKED, &Opened::new(file)?.layout)?,
+                    Content::Precompressed(file) => {
+                        set(&mut fields, COOKED, &Opened::new(file)?.layout)?
+                    }
                     Content::Bytes(_) => {}
                 }
                 fresh(Kind::File, Some((number, content)))
@@ -255,7 +257,7 @@ pub(crate) fn library_version(configuration: &Fields) -> u64 {
 fn parse_version(text: &str) -> Result<u64> {
     let version = text.trim().parse::<i64>().ok().and_then(|version| version.try_into().ok());
     let cause = || format!("a version is a whole number from 0 to {}, not {text:?}", i64::MAX);
-    version.ok_or_else(|| Error::new(ErrorKind::BadValue, cause()))
+    version.ok_or_else(|| Error::invalid(cause()))
 }
 
 fn unreserved(key: &str) -> Result<&str> {
@@ -266,7 +268,7 @@ fn unreserved(key: &str) -> Result<&str> {
 
 fn set(fields: &mut Fields, key: &str, value: &str) -> Result<()> {
     match (key.trim(), value) {
-        ("", _) => return Err(Error::new(ErrorKind::BadValue, "a key cannot be empty")),
+        ("", _) => return Err(Error::invalid("a key cannot be empty")),
         (key, "") => fields.remove(key),
         (key, value) => fields.insert(key.into(), value.into()),
     };

@@ -2,11 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use super::format::{Hash, Parser, Place, checksum, put_text};
+use super::format::{Hash, Place, checksum, parse_fields, put_text};
 use super::node::Item;
 use crate::cooked::COOKED;
 use crate::path::split_last;
-use crate::{Fields, Path};
+use crate::{ByteReader, Fields, Malformed, Path};
 
 pub(super) const AUTHOR: &str = "author";
 pub(super) const ORIGINAL_NAME: &str = "original_name";
@@ -45,8 +45,11 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    pub(super) fn from_number(number: u8) -> Option<Self> {
-        [Self::File, Self::Deletion, Self::Folder].get(usize::from(number)).copied()
+    pub(super) fn from_number(number: u8) -> Result<Self, Malformed> {
+        [Self::File, Self::Deletion, Self::Folder]
+            .get(usize::from(number))
+            .copied()
+            .ok_or(Malformed)
     }
 }
 
@@ -100,25 +103,26 @@ impl Record {
         Item { key, place: self.blob.place, body }
     }
 
-    pub(super) fn parse(place: Place, body: &[u8]) -> Option<Self> {
-        let mut body = Parser(body);
+    pub(super) fn parse(place: Place, body: &[u8]) -> Result<Self, Malformed> {
+        let mut body = ByteReader::new(body);
         let kind = Kind::from_number(body.u8()?)?;
         let (version, size, hash) = (body.u64()?, body.u64()?, body.array()?);
         let spelling = body.text()?;
         // Only a path that resolves to itself is sure to stay under the root.
-        let path = Path::of_file(spelling).ok().filter(|path| path.as_str() == spelling)?;
-        Some(Self { path, kind, version, blob: Blob { size, hash, place }, fields: body.0.into() })
+        let path = Path::of_file(spelling).ok().filter(|path| path.as_str() == spelling);
+        let (blob, fields) = (Blob { size, hash, place }, body.rest().into());
+        Ok(Self { path: path.ok_or(Malformed)?, kind, version, blob, fields })
     }
 }
 
 /// An original name is stored only where it is not the path.
 pub(super) fn shown_fields(encoded: &[u8], path: &Path) -> Fields {
-    let mut fields = Parser(encoded).fields().unwrap_or_default();
+    let mut fields = parse_fields(encoded).unwrap_or_default();
     fields.entry(ORIGINAL_NAME.into()).or_insert_with(|| path.to_string());
     fields
 }
 
 pub(super) fn is_cooked(encoded: &[u8]) -> bool {
-    let mut fields = Parser(encoded);
-    std::iter::from_fn(|| Some((fields.text()?, fields.text()?))).any(|(key, _)| key == COOKED)
+    let mut fields = ByteReader::new(encoded);
+    std::iter::from_fn(|| fields.text().ok().zip(fields.text().ok())).any(|(key, _)| key == COOKED)
 }

@@ -137,7 +137,7 @@ impl Snapshot {
 
     fn of_header(source: Source, header: Header, options: &OpenOptions) -> Result<Self> {
         let root = Root::parse(&source.index_chunk(&header.root)?);
-        let root = root.ok_or_else(|| source.malformed())?;
+        let root = root.map_err(|_| source.malformed())?;
         check_signature(&root, &options.trusted, &source)?;
         let top = Arc::new(source.node(&root.index, TOP, &root.index_hash)?);
         Ok(Self {
@@ -196,7 +196,7 @@ impl Snapshot {
     }
 
     fn record(&self, leaf: &Node, at: usize) -> Result<Record> {
-        let record = leaf.place(at).and_then(|place| Record::parse(place, leaf.body(at)));
+        let record = leaf.place(at).and_then(|place| Record::parse(place, leaf.body(at)).ok());
         record.ok_or_else(|| self.source.malformed())
     }
 
@@ -279,7 +279,7 @@ fn check_signature(root: &Root, trusted: &[PublicKey], source: &Source) -> Resul
     let Some((signer, signature)) = &root.signature else {
         return if trusted.is_empty() { Ok(()) } else { refusal("it is not signed") };
     };
-    if !trusted.is_empty() && !trusted.iter().any(|key| key.bytes() == *signer) {
+    if !trusted.is_empty() && !trusted.iter().any(|key| key.to_bytes() == *signer) {
         return refusal("it is signed by a key that is not trusted");
     }
     if source.is_strict && PublicKey::refutes(signer, &root.digest(), signature) {

@@ -12,7 +12,7 @@ mod tables;
 use std::any::Any;
 use std::ops::Range;
 use std::path::Path as OsPath;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use editor::Editor;
 use rusqlite::config::DbConfig;
@@ -27,9 +27,10 @@ use super::snapshot::Snapshot;
 use crate::disk::handles::Slot;
 use crate::disk::lock::{PATIENCE, WriteLock};
 use crate::disk::tracked::Site;
+use crate::parallel::lock;
 use crate::{Error, ErrorKind, Fields, Handles, Result};
 
-const APPLICATION_ID: i32 = i32::from_be_bytes(crate::disk::sort::APPLICATION_ID);
+const APPLICATION_ID: i32 = i32::from_be_bytes(crate::disk::output::APPLICATION_ID);
 /// How many threads can read one database at once.
 const CONNECTIONS: usize = 4;
 /// SQLite has 512 bytes for a path, which must also hold the endings of a draft and its journal.
@@ -78,7 +79,7 @@ impl Medium for Sqlite {
             (number("application_id")?, number("user_version")?);
         if application != APPLICATION_ID {
             let cause = "this is not a Sutler database; `sutler pack` makes those";
-            return Err(Error::new(ErrorKind::Unsupported, cause));
+            return Err(Error::unsupported(cause));
         }
         if version.cast_unsigned() > FORMAT_VERSION {
             return Err(from_the_future(version.cast_unsigned()));
@@ -224,7 +225,7 @@ fn may_be_a_journal(file: &OsPath) -> bool {
 fn explain(site: &Site, verb: &str, cause: rusqlite::Error) -> Error {
     match cause.sqlite_error_code() {
         Some(ErrorCode::NotADatabase) => {
-            Error::new(ErrorKind::Unsupported, "this is not a database, or its start is damaged")
+            Error::unsupported("this is not a database, or its start is damaged")
         }
         // `Unknown` is SQLite's plain error, such as for a table that is not there.
         None | Some(ErrorCode::DatabaseCorrupt | ErrorCode::Unknown) => {
@@ -236,8 +237,4 @@ fn explain(site: &Site, verb: &str, cause: rusqlite::Error) -> Error {
         }
         Some(_) => site.failed(verb, &cause),
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

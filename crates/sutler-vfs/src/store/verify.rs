@@ -45,7 +45,7 @@ fn check(snapshot: &Snapshot) -> Report {
     if is_index_whole {
         let headers = source.medium.headers();
         let is_sound = headers
-            .is_ok_and(|copies| copies.iter().all(|copy| Header::parse(copy).is_some()))
+            .is_ok_and(|copies| copies.iter().all(|copy| Header::parse(copy).is_ok()))
             && index_has_both_copies(snapshot);
         let how = "one of the two copies of its index is broken, which harms no file yet";
         report.problems.extend((!is_sound).then(|| source.site.damaged(how)));

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::hash::HashMap;
 use crate::mount::path_hash;
-use crate::{File, Glob, Layer, Mount, Path, Standing, Watch};
+use crate::{File, Glob, Layer, Mount, OfferStatus, Path, Watch};
 
 /// With no more mounts than this, asking each is as quick as a table.
 const FEW_MOUNTS: usize = 4;
@@ -64,12 +64,12 @@ impl Arrangement {
     }
 
     /// Why a file takes no part in the contest for its path, if it does not.
-    pub(super) fn exclusion(&self, file: &File) -> Option<Standing> {
+    pub(super) fn exclusion(&self, file: &File) -> Option<OfferStatus> {
         let layer = file.mount.layer();
         if layer != Layer::Mod && self.max_version.is_some_and(|max| file.version() > Some(max)) {
-            return Some(Standing::TooNew);
+            return Some(OfferStatus::TooNew);
         }
-        self.is_protected(file.path(), layer).then_some(Standing::Protected)
+        self.is_protected(file.path(), layer).then_some(OfferStatus::Protected)
     }
 
     fn is_protected(&self, path: &Path, against: Layer) -> bool {

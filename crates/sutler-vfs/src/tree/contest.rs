@@ -7,7 +7,7 @@ use crate::{File, Layer, Mount, Path, Result};
 /// How a library's file fares against the others at its path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Standing {
+pub enum OfferStatus {
     /// It is the one that the tree serves or, if it is a deletion, obeys.
     Wins,
     /// Another wins.
@@ -22,7 +22,7 @@ pub enum Standing {
 #[derive(Clone, Debug)]
 pub struct Offer {
     file: File,
-    standing: Standing,
+    status: OfferStatus,
 }
 
 impl Offer {
@@ -42,8 +42,8 @@ impl Offer {
     }
 
     /// How it fares.
-    pub fn standing(&self) -> Standing {
-        self.standing
+    pub fn status(&self) -> OfferStatus {
+        self.status
     }
 }
 
@@ -99,8 +99,8 @@ impl Tree {
         files.iter().for_each(|file| contest.enter(file.clone(), &arrangement));
         let offer = |file: File| {
             let wins = contest.leader.as_ref().is_some_and(|leader| leader.mount == file.mount);
-            let loses = || arrangement.exclusion(&file).unwrap_or(Standing::Hidden);
-            Offer { standing: if wins { Standing::Wins } else { loses() }, file }
+            let loses = || arrangement.exclusion(&file).unwrap_or(OfferStatus::Hidden);
+            Offer { status: if wins { OfferStatus::Wins } else { loses() }, file }
         };
         Ok(files.into_iter().map(offer).collect())
     }

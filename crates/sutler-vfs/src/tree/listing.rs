@@ -96,8 +96,10 @@ impl Tree {
         let mut named = Vec::new();
         for mount in arrangement.candidates(folder) {
             let files = mount.list(folder);
-            for file in files.unwrap_or_else(|error| vec![File::new(mount, Entry::flaw(error))]) {
-                if file.entry.is_flaw() {
+            for file in
+                files.unwrap_or_else(|error| vec![File::new(mount, Entry::listing_error(error))])
+            {
+                if file.entry.is_listing_error() {
                     listing.errors.extend(file.entry.error().cloned());
                 } else {
                     let name = Path::fold(file.path().name()).into_owned();

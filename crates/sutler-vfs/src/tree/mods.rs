@@ -10,7 +10,7 @@ use super::arrangement::Seat;
 use crate::disk::is_system_clutter;
 use crate::entry::walk;
 use crate::{
-    Entry, Error, ErrorKind, File, Layer, Mount, OpenOptions, Path, Placement, Result, Standing,
+    Entry, Error, ErrorKind, File, Layer, Mount, OfferStatus, OpenOptions, Path, Placement, Result,
 };
 
 const ORDER_FILE: &str = "order.txt";
@@ -93,7 +93,7 @@ impl Tree {
 
         let arrangement = self.arrangement();
         for mut files in claims.into_values() {
-            if arrangement.exclusion(&files[0]) == Some(Standing::Protected) {
+            if arrangement.exclusion(&files[0]) == Some(OfferStatus::Protected) {
                 mods.blocked.append(&mut files);
             } else if files.len() > 1
                 && let Some((path, winner)) = files.pop().map(File::into_parts)

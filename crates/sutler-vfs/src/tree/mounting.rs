@@ -1,9 +1,10 @@
 //! Adds libraries to a tree and takes them out, while others read it.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use super::Tree;
 use super::arrangement::{Arrangement, Seat};
+use crate::parallel::lock;
 use crate::{
     Change, Error, ErrorKind, Library, Mount, OpenOptions, Path, Placement, Result, Watch,
     WatchMode, Watcher,
@@ -88,7 +89,7 @@ impl Tree {
     /// Makes a change in one step, and tells those who watch.
     pub(super) fn rearrange(&self, change: impl FnOnce(&mut Vec<Seat>, &mut Option<u64>)) {
         let (before, after, subscriptions) = {
-            let _arranging = self.0.arranging.lock().unwrap_or_else(PoisonError::into_inner);
+            let _arranging = lock(&self.0.arranging);
             let before = self.0.arrangement.load_full();
             let (mut seats, mut max_version) = (before.seats.clone(), before.max_version);
             change(&mut seats, &mut max_version);

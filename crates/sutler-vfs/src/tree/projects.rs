@@ -1,12 +1,9 @@
 //! Which settings file each file of a tree goes by.
-//!
-//! A *project* is the libraries that were made from one folder of assets: a build's packs and
-//! their patches. A library that was not built and has no settings file is *loose*, and its files
-//! go by the project whose files they replace, or else by the game's.
 
 mod grouping;
 mod member;
 
+use std::fmt;
 use std::sync::{Arc, Weak};
 
 use member::Member;
@@ -15,10 +12,12 @@ use super::Tree;
 use super::arrangement::Arrangement;
 use crate::{File, Layer, Mount, Path, Result};
 
-/// Where a project has its settings.
-pub const SETTINGS_FILE: &str = "sutler.toml";
-
 /// The projects of a tree at one moment.
+///
+/// A *project* is the libraries that were made from one folder of assets: a build's packs and their
+/// patches. They share a settings file, whose name the caller gives and whose content is not parsed
+/// here. A library that was not built and has no such file is *loose*, and its files go by the
+/// project whose files they replace, or else by the game's.
 pub struct Projects {
     arrangement: Arc<Arrangement>,
     /// In the order of the mounts, each with its place in `all` unless it is loose.
@@ -28,6 +27,8 @@ pub struct Projects {
 }
 
 /// The libraries that share a settings file.
+#[derive(Debug)]
+#[non_exhaustive]
 pub struct Project {
     /// The one that the others are parts or patches of.
     pub mount: Mount,
@@ -35,7 +36,9 @@ pub struct Project {
     pub settings: Option<File>,
 }
 
-/// Tells whether a tree has been rearranged, and keeps no library open.
+/// Tells whether a tree's mounts have changed, and so whether its [`Projects`] may have. It keeps no
+/// library open.
+#[derive(Debug)]
 pub struct Revision(Weak<Arrangement>);
 
 impl Revision {
@@ -51,9 +54,8 @@ impl Revision {
 }
 
 impl Projects {
-    /// Groups a tree's libraries.
-    pub fn of(tree: &Tree) -> Result<Self> {
-        let name = &Path::root().child(SETTINGS_FILE);
+    /// Groups a tree's libraries. `name` is where each has its settings file.
+    pub fn of(tree: &Tree, name: &Path) -> Result<Self> {
         let arrangement = tree.0.arrangement.load_full();
         let mut members = Vec::new();
         for mount in arrangement.mounts() {
@@ -65,9 +67,9 @@ impl Projects {
     }
 
     /// Has the folders look again for their settings files.
-    pub fn refresh(tree: &Tree) {
+    pub fn refresh(tree: &Tree, name: &Path) {
         for mount in tree.mounts() {
-            mount.library().refresh(&Path::root().child(SETTINGS_FILE));
+            mount.library().refresh(name);
         }
     }
 
@@ -130,5 +132,11 @@ impl Projects {
             member.find(file.entry.path()).is_some_and(|own| own.version() == file.version())
         };
         packs.iter().rfind(|(member, _)| has_it(member))?.1
+    }
+}
+
+impl fmt::Debug for Projects {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(&self.all).finish()
     }
 }

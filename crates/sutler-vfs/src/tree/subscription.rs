@@ -1,11 +1,12 @@
 //! One watch of a tree: a watch of each mount, which follows the mounts as they come and go.
 
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
 use super::Tree;
+use crate::parallel::lock;
 use crate::{Change, Error, Mount, Path, Result, Watch, WatchMode, Watcher};
 
 /// How often packs, databases and zips are looked at, unless the user gave a pause. One thread's
@@ -162,8 +163,4 @@ impl Drop for Active {
         self.0.watcher.silence();
         lock(&self.0.watched).iter().for_each(|watched| watched.watcher.silence());
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -4,7 +4,7 @@
 //! to. The view's root may itself be a link. The paths here are the tree's.
 
 use super::View;
-use crate::library::Destination;
+use crate::library::LinkTarget;
 use crate::{Mount, Path};
 
 impl View {
@@ -15,12 +15,12 @@ impl View {
         path: &Path,
         is_allowed: impl FnOnce(&Path) -> bool,
     ) -> bool {
-        match mount.destination(path, &self.rights.root) {
-            Destination::Same => true,
-            Destination::At(target) => {
+        match mount.follow_links(path, &self.rights.root) {
+            LinkTarget::NoLink => true,
+            LinkTarget::Inside(target) => {
                 target.below(&self.rights.root).is_some_and(|it| is_allowed(&it))
             }
-            Destination::Outside => false,
+            LinkTarget::Outside => false,
         }
     }
 

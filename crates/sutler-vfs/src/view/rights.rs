@@ -96,7 +96,7 @@ impl Rights {
     pub(super) fn veil(&self, error: &Error) -> Error {
         let cause = match error.kind() {
             ErrorKind::NotFound => return Error::missing_from(&self.name),
-            ErrorKind::TooLarge | ErrorKind::BadValue => error.message(),
+            ErrorKind::TooLarge | ErrorKind::Invalid => error.message(),
             ErrorKind::Ambiguous => "another file or a folder has its name",
             ErrorKind::Damaged => "it is damaged",
             ErrorKind::Refused | ErrorKind::Untrusted => "its library refuses this",
@@ -119,7 +119,7 @@ impl Rights {
                 Action::RenameTo(_) if !self.can_read(&step.path) => {
                     "read it, and so may not rename it"
                 }
-                Action::Put(Content::Disk(_) | Content::Parcel(_)) => "read the disk",
+                Action::Put(Content::Disk(_) | Content::Precompressed(_)) => "read the disk",
                 Action::PutDeletion => "delete from other libraries",
                 Action::SetField(key, _) if key.trim() == "version" => "set a version",
                 _ => continue,

@@ -71,9 +71,7 @@ pub(super) fn read(
             continue;
         };
         let method = record.compression_method();
-        let unsupported = |cause: String| {
-            Error::new(ErrorKind::Unsupported, format!("in {}, {cause}", site.name))
-        };
+        let unsupported = |cause: String| Error::unsupported(format!("in {}, {cause}", site.name));
         let refusal = if record.mode().is_symlink() {
             Some(refusal("it is a link"))
         } else if let Err(bomb) = options.check_ratio(packed, size, HARMLESS_FILE) {
@@ -184,8 +182,7 @@ impl Directory {
                     "in {}, its name is not {encoding}; give the zip's true encoding",
                     site.name
                 );
-                self.flaws
-                    .push(Error::new(ErrorKind::Unsupported, cause).in_file(stored.escape_ascii()));
+                self.flaws.push(Error::unsupported(cause).in_file(stored.escape_ascii()));
             }
             return name;
         }
@@ -199,7 +196,7 @@ impl Directory {
                 code page 437 (\"{name}\"); if that is wrong, give the encoding, as in \
                 --zip-encoding shift_jis"
             );
-            Error::new(ErrorKind::Unsupported, cause).in_file(&site.name)
+            Error::unsupported(cause).in_file(&site.name)
         });
         Some(name)
     }

@@ -8,7 +8,7 @@ use oem_cp::code_table_type::TableType;
 use rawzip::ZipFileHeaderRecord;
 use rawzip::extra_fields::ExtraFieldId;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 /// The encoding of names that are not UTF-8.
 #[derive(Clone, Copy, Debug)]
@@ -36,12 +36,9 @@ impl Encoding {
         };
         match encoding_rs::Encoding::for_label(standard.as_bytes()) {
             Some(encoding) if encoding.is_ascii_compatible() => Ok(Self::Web(encoding)),
-            _ => Err(Error::new(
-                ErrorKind::BadValue,
-                format!(
-                    "\"{label}\" is not an encoding of names; give one such as shift_jis, gbk, big5, euc-kr, cp866 or cp850"
-                ),
-            )),
+            _ => Err(Error::invalid(format!(
+                "\"{label}\" is not an encoding of names; give one such as shift_jis, gbk, big5, euc-kr, cp866 or cp850"
+            ))),
         }
     }
 

@@ -46,7 +46,11 @@ fn folders_and_paths_outside_the_root_are_not_files() {
             assert_eq!(tree.file(missing).unwrap_err().kind(), ErrorKind::NotFound, "{missing}");
         }
         for outside in ["..", "art/../../Top.PNG", r"..\x", " .. /x"] {
-            assert_eq!(tree.file(outside).unwrap_err().kind(), ErrorKind::BadPath, "{outside}");
+            assert_eq!(
+                tree.file(outside).unwrap_err().kind(),
+                ErrorKind::BadDescriptor,
+                "{outside}"
+            );
         }
     });
 }
@@ -178,7 +182,7 @@ fn globs_select_as_documented() {
         assert_eq!(tree.glob(&Glob::new("**").unwrap()).map(Result::unwrap).count(), FILES.len());
     });
     for malformed in ["", "[a", "{a,b", "../*", "{a,{b,c}}", &"{a,b}".repeat(11)] {
-        assert_eq!(Glob::new(malformed).unwrap_err().kind(), ErrorKind::BadPath);
+        assert_eq!(Glob::new(malformed).unwrap_err().kind(), ErrorKind::BadDescriptor);
     }
 }
 
@@ -194,7 +198,7 @@ fn near_names_cover_typos_extensions_and_folders() {
             ("art/boss.png", "art/boss_1.png"),
             ("music/theme.ogg", ""),
         ] {
-            let near = tree.near(&Path::new(asked).unwrap());
+            let near = tree.similar_paths(&Path::new(asked).unwrap());
             assert_eq!(near.iter().map(Path::as_str).collect::<String>(), meant, "{asked}");
         }
     });

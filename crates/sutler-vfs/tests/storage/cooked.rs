@@ -2,7 +2,6 @@
 
 use std::io::{Read, Seek, SeekFrom};
 
-use sutler_vfs::__build::Parcel;
 use sutler_vfs::*;
 
 use crate::desk::*;
@@ -13,16 +12,18 @@ fn pattern(len: usize, seed: u8) -> Vec<u8> {
 
 /// `kept` has its source and variants that straddle blocks, and `dropped` has one variant alone.
 fn cooked(desk: &Desk, name: &str, compression: Compression) -> Tree {
-    let kept = Parcel::new(pattern(300_000, 1).into())
+    let kept = PrecompressedEntry::new(pattern(300_000, 1).into())
         .variant("a", pattern(270_001, 2))
         .variant("b c", "")
         .variant("d", "four");
-    let dropped = Parcel::new("source".into()).variant("a", "cooked").without_source();
+    let dropped = PrecompressedEntry::new("source".into()).variant("a", "cooked").without_source();
     let mut files = Transaction::new();
-    for (path, parcel) in
-        [("kept", kept), ("dropped", dropped), ("plain", Parcel::new("as it is".into()))]
-    {
-        files.put_parcel(path, desk.write(path, parcel.encode(compression).unwrap()));
+    for (path, precompressed) in [
+        ("kept", kept),
+        ("dropped", dropped),
+        ("plain", PrecompressedEntry::new("as it is".into())),
+    ] {
+        files.put_precompressed(path, desk.write(path, precompressed.encode(compression).unwrap()));
     }
     _ = Packer::new().write_in_order(&files, desk.at(name)).unwrap();
     tree_of(Store::open(desk.at(name), &OpenOptions::new()).unwrap())
@@ -92,14 +93,16 @@ fn a_rename_keeps_the_variants_and_new_content_drops_them() {
 }
 
 #[test]
-fn a_damaged_parcel_is_refused() {
+fn a_damaged_precompressed_entry_is_refused() {
     let desk = Desk::new();
-    let good = Parcel::new(pattern(5000, 1).into()).encode(Compression::Lz4).unwrap();
+    let good = PrecompressedEntry::new(pattern(5000, 1).into()).encode(Compression::Lz4).unwrap();
     let flipped = [&good[..good.len() - 1], &[!good[good.len() - 1]]].concat();
     for bad in [&good[..good.len() - 1], &good[..10], &flipped] {
         let mut files = Transaction::new();
-        let outcome = Packer::new()
-            .write_in_order(files.put_parcel("a", desk.write("parcel", bad)), desk.at("a.pak"));
+        let outcome = Packer::new().write_in_order(
+            files.put_precompressed("a", desk.write("precompressed", bad)),
+            desk.at("a.pak"),
+        );
         assert!(outcome.unwrap_err().kind() == ErrorKind::Damaged && !desk.at("a.pak").exists());
     }
 }
@@ -108,10 +111,14 @@ fn a_damaged_parcel_is_refused() {
 fn an_entrys_digest_follows_a_source_that_is_not_kept() {
     let desk = Desk::new();
     let digests = ["red", "tan", "red"].map(|source| {
-        let parcel = Parcel::new(source.into()).variant("a", "the same").without_source();
-        let parcel = desk.write("parcel", parcel.encode(Compression::None).unwrap());
+        let precompressed =
+            PrecompressedEntry::new(source.into()).variant("a", "the same").without_source();
+        let precompressed =
+            desk.write("precompressed", precompressed.encode(Compression::None).unwrap());
         let mut files = Transaction::new();
-        _ = Packer::new().write_in_order(files.put_parcel("a", parcel), desk.at("a.pak")).unwrap();
+        _ = Packer::new()
+            .write_in_order(files.put_precompressed("a", precompressed), desk.at("a.pak"))
+            .unwrap();
         let tree = tree_of(Store::open(desk.at("a.pak"), &OpenOptions::new()).unwrap());
         tree.file("a").unwrap().entry_digest().unwrap()
     });
@@ -127,11 +134,15 @@ fn a_variant_is_read_whole_wherever_it_lies_among_blocks() {
     for name in STORES {
         random.shuffle(&mut lens);
         let parts = lens.map(|len| (len.to_string(), noise(random.u64(..), len)));
-        let parcel = (parts.iter()).fold(Parcel::new("source".into()), |parcel, (name, bytes)| {
-            parcel.variant(name, bytes.clone())
-        });
+        let precompressed = (parts.iter())
+            .fold(PrecompressedEntry::new("source".into()), |precompressed, (name, bytes)| {
+                precompressed.variant(name, bytes.clone())
+            });
         let mut files = Transaction::new();
-        files.put_parcel("a", desk.write("a", parcel.encode(Compression::None).unwrap()));
+        files.put_precompressed(
+            "a",
+            desk.write("a", precompressed.encode(Compression::None).unwrap()),
+        );
         _ = Packer::new().write_in_order(&files, desk.at(name)).unwrap();
         let tree = tree_of(Store::open(desk.at(name), &OpenOptions::new()).unwrap());
         let file = tree.file("a").unwrap();

@@ -61,8 +61,12 @@ fn a_transaction_with_one_bad_step_changes_nothing() {
             ErrorKind::NotFound,
             "ship",
         );
-        assert_fails(library.commit(start().put("../x", "")), ErrorKind::BadPath, "../x");
-        assert_fails(library.commit(start().put("/", "")), ErrorKind::BadPath, "needs a name");
+        assert_fails(library.commit(start().put("../x", "")), ErrorKind::BadDescriptor, "../x");
+        assert_fails(
+            library.commit(start().put("/", "")),
+            ErrorKind::BadDescriptor,
+            "needs a name",
+        );
         assert_fails(
             library.commit(start().put_from_disk("x", "no/such")),
             ErrorKind::NotFound,
@@ -143,7 +147,7 @@ fn a_commit_is_reported_with_its_paths_in_the_tree() {
         assert_eq!(format!("{batches:?}"), r#"[[File("dlc/readme"), File("dlc/notes")]]"#);
         assert_fails(
             tree.commit("it", Transaction::new().put("x", "")),
-            ErrorKind::BadPath,
+            ErrorKind::BadDescriptor,
             "outside",
         );
     });
@@ -274,11 +278,11 @@ fn files_keep_a_version_an_author_their_first_name_and_more() {
         );
 
         let set = |key, value: &str| store.commit(Transaction::new().set_field("new", key, value));
-        assert_fails(set("version", "-1"), ErrorKind::BadValue, "whole number");
+        assert_fails(set("version", "-1"), ErrorKind::Invalid, "whole number");
         assert_fails(set("notes", &"x".repeat(65 << 10)), ErrorKind::TooLarge, "64 KiB");
         assert_fails(
             store.commit(Transaction::new().configure("protect", "[a")),
-            ErrorKind::BadPath,
+            ErrorKind::BadDescriptor,
             "glob",
         );
     }

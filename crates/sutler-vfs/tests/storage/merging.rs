@@ -41,7 +41,7 @@ fn patches_hold_only_the_difference_and_any_version_can_be_seen() {
     }
     let older =
         Packer::new().base(&desk.tree(&["3.pak"])).version(2).write(&Tree::new(), desk.at("x.pak"));
-    assert_fails(older, ErrorKind::BadValue, "version 3");
+    assert_fails(older, ErrorKind::Invalid, "version 3");
 }
 
 /// The rule as the manual gives it, going up from the lowest mount.
@@ -97,7 +97,7 @@ fn lookups_listings_and_offers_agree_with_the_rule_on_random_mounts() {
                 .offers(path)
                 .unwrap()
                 .into_iter()
-                .find(|offer| offer.standing() == Standing::Wins);
+                .find(|offer| offer.status() == OfferStatus::Wins);
             assert_eq!(offered.and_then(|offer| offer.file().map(read)), content, "seed {seed}");
             expected.extend(content.map(|content| (path.to_owned(), content)));
         }
@@ -120,10 +120,14 @@ fn mounts_come_and_go_by_key_under_any_prefix() {
     assert_eq!(summary(&later.alone()), "map=later");
     let offers = tree.offers("dlc/ice/map").unwrap();
     let offers: Vec<_> =
-        offers.iter().map(|offer| (offer.mount().label(), offer.standing())).collect();
+        offers.iter().map(|offer| (offer.mount().label(), offer.status())).collect();
     assert_eq!(
         offers,
-        [("other", Standing::Wins), ("language", Standing::Hidden), ("memory", Standing::Hidden)]
+        [
+            ("other", OfferStatus::Wins),
+            ("language", OfferStatus::Hidden),
+            ("memory", OfferStatus::Hidden)
+        ]
     );
 
     let found = tree.file("dlc/ice/map").unwrap();
@@ -131,7 +135,7 @@ fn mounts_come_and_go_by_key_under_any_prefix() {
     assert_eq!((&*summary(&tree), &*found.read().unwrap()), ("dlc/ice/map=fr", &b"later"[..]));
     assert_fails(
         tree.mount_with(Memory::new("x"), Placement::new().prefix("..")),
-        ErrorKind::BadPath,
+        ErrorKind::BadDescriptor,
         "..",
     );
 }
@@ -162,7 +166,7 @@ fn protected_paths_hold_against_higher_layers_and_not_against_patches() {
     tree.mount_with(cheat, Placement::new().layer(Layer::AddOn).prefix("rules")).unwrap();
     assert_eq!(summary(&tree), "art=mod rules/a=base rules/b=patch");
     assert!(tree.unserved().any(|path| path.as_str() == "rules/new"));
-    assert_eq!(tree.offers("rules/b").unwrap()[0].standing(), Standing::Protected);
+    assert_eq!(tree.offers("rules/b").unwrap()[0].status(), OfferStatus::Protected);
 }
 
 #[test]

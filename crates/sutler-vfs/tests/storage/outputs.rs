@@ -2,10 +2,17 @@
 
 use std::fs;
 
-use sutler_vfs::__disk::{CONSTANTS_NOTICE, Output, Sort};
+use sutler_vfs::disk::{Output, OutputFormat};
 use sutler_vfs::*;
 
 use crate::desk::*;
+
+const NOTICE: &str = "Generated. Do not edit.";
+const CONSTANTS: OutputFormat = OutputFormat::new("this is not a file of constants", |start| {
+    String::from_utf8_lossy(start)
+        .trim_start_matches('\u{feff}')
+        .starts_with(&format!("// {NOTICE}"))
+});
 
 fn pack(desk: &Desk, output: &str, is_forced: bool) -> Result<Report> {
     Packer::new().force(is_forced).write(&desk.tree(&["game"]), desk.at(output))
@@ -38,7 +45,7 @@ fn any_other_file_is_kept_unless_the_output_is_forced() {
     let tar = [&[b'x'; 512][..], &fs::read(desk.pack("old.pak", &[("a", "")])).unwrap()].concat();
     desk.write("backup.tar", tar);
     desk.write("notes.pak", "a day's work");
-    desk.write("assets.rs", format!("// {CONSTANTS_NOTICE}\n"));
+    desk.write("assets.rs", format!("// {NOTICE}\n"));
     for output in ["saves.db", "backup.tar", "notes.pak", "assets.rs"] {
         let before = desk.bytes(output);
         assert_fails(pack(&desk, output, false), ErrorKind::Refused, "--force");
@@ -94,16 +101,16 @@ fn writing_touches_no_neighbour_and_leaves_no_draft() {
     for name in neighbours {
         desk.write(name, "mine");
     }
-    let output = Output::new(desk.at("assets.rs"), Sort::Constants);
+    let output = Output::new(desk.at("assets.rs"), CONSTANTS);
     for text in ["one", "two"] {
-        let content = format!("\u{feff}// {CONSTANTS_NOTICE}\r\n{text}");
+        let content = format!("\u{feff}// {NOTICE}\r\n{text}");
         output.write(content.as_bytes()).unwrap();
         assert_eq!(desk.bytes("assets.rs"), content.as_bytes());
     }
     assert!(neighbours.iter().all(|name| desk.bytes(name) == b"mine"));
     assert_eq!(fs::read_dir(desk.at("")).unwrap().count(), 4);
 
-    let quoting = desk.write("main.rs", format!("const NOTICE: &str = \"{CONSTANTS_NOTICE}\";"));
+    let quoting = desk.write("main.rs", format!("const NOTICE: &str = \"{NOTICE}\";"));
     assert_fails(output.at(quoting).write(b""), ErrorKind::Refused, "not a file of constants");
 }
 

@@ -183,14 +183,14 @@ fn key_files_survive_editors_and_are_never_mixed_up_or_overwritten() {
         PublicKey::read(edited).unwrap(),
         SigningKey::read(desk.at("a.key")).unwrap().public_key()
     );
-    assert_fails(PublicKey::read(desk.at("a.key")), ErrorKind::BadValue, "must stay secret");
-    assert_fails(SigningKey::read(desk.at("a.pub")), ErrorKind::BadValue, "is a public key");
-    assert_fails(text[..40].parse::<PublicKey>(), ErrorKind::BadValue, "64 hexadecimal");
+    assert_fails(PublicKey::read(desk.at("a.key")), ErrorKind::Invalid, "must stay secret");
+    assert_fails(SigningKey::read(desk.at("a.pub")), ErrorKind::Invalid, "is a public key");
+    assert_fails(text[..40].parse::<PublicKey>(), ErrorKind::Invalid, "64 hexadecimal");
     assert_fails(
         new.write(desk.at("b.key"), desk.at("b.pub")),
         ErrorKind::Refused,
         "never overwritten",
     );
     assert!(!desk.at("b.key").exists());
-    assert_fails(EncryptionKey::new(" \n"), ErrorKind::BadValue, "empty");
+    assert_fails(EncryptionKey::new(" \n"), ErrorKind::Invalid, "empty");
 }

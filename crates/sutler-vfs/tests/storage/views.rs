@@ -32,9 +32,9 @@ fn it_shows_only_what_it_allows_and_names_nothing_else() {
         assert_eq!(inside.file(hidden).unwrap_err().message(), "no such file in the script");
     }
     for outside in ["../secret", r"deep\..\..\caves\x"] {
-        assert_fails(inside.file(outside), ErrorKind::BadPath, "leaves the root");
+        assert_fails(inside.file(outside), ErrorKind::BadDescriptor, "leaves the root");
     }
-    assert!(inside.near(&Path::new("deep/bos.key").unwrap()).is_empty());
+    assert!(inside.similar_paths(&Path::new("deep/bos.key").unwrap()).is_empty());
     assert_eq!(inside.file("map").unwrap().mount().name(), "the script");
     assert_eq!(summary(&View::builder(&tree, "blind").build().unwrap().tree()), "");
     assert_eq!(
@@ -46,7 +46,7 @@ fn it_shows_only_what_it_allows_and_names_nothing_else() {
 
     let wider = View::builder(&tree, "wider").read("**").build().unwrap();
     let borrowed = wider.find(&Path::new("secret").unwrap()).unwrap().unwrap();
-    assert!(borrowed.note::<File>().is_none());
+    assert!(borrowed.user_data::<File>().is_none());
     assert_eq!(format!("{view:?}"), r#"View("the script")"#);
     assert_fails(
         tree.mount_with(View::builder(&inside, "loop").build().unwrap(), Placement::new()),

@@ -97,7 +97,7 @@ fn names_in_a_code_page_read_in_the_encoding_that_is_given_and_are_in_doubt_with
         assert_fails(tree.file(name), ErrorKind::NotFound, "read as code page 437");
     }
     for label in ["klingon", "utf-16", "cp1", ""] {
-        assert_fails(OpenOptions::new().zip_encoding(label), ErrorKind::BadValue, "such as");
+        assert_fails(OpenOptions::new().zip_encoding(label), ErrorKind::Invalid, "such as");
     }
 }
 

@@ -64,7 +64,7 @@ impl<'a> Draft<'a> {
     /// Counts `count` things of `size` bytes, or the like amount of work.
     pub(super) fn spend(&mut self, count: usize, size: usize) -> Result<()> {
         self.spent = self.spent.saturating_add((count as u64).saturating_mul(size as u64));
-        Ok(self.pool.check(self.spent).map(drop)?)
+        self.pool.check(self.spent).map(drop)
     }
 
     pub(super) fn add_node(&mut self, node: Node, parent: Option<usize>) -> Result<usize> {

@@ -2,13 +2,13 @@
 
 use rusty_s3::UrlStyle;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 /// Alibaba's, Huawei's and Tencent's stores refuse a bucket's name in the path.
 const VIRTUAL_HOSTS_ONLY: [&str; 3] = [".aliyuncs.com", ".myhuaweicloud.com", ".myqcloud.com"];
 
 pub(super) fn bad(cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::BadValue, cause)
+    Error::invalid(cause)
 }
 
 /// With the prefix of its keys, which is empty or has a final `/`.

@@ -50,7 +50,7 @@ fn a_list_that_is_cut_short_or_is_none_is_not_taken_for_a_whole_one() {
 #[test]
 fn a_name_cannot_lead_to_another_host_or_bucket() {
     for address in ["a@b/c", "a#/c", "/", "a/../b", "../b"] {
-        assert_eq!(url(address, &[]).unwrap_err().kind(), ErrorKind::BadValue, "{address}");
+        assert_eq!(url(address, &[]).unwrap_err().kind(), ErrorKind::Invalid, "{address}");
     }
     assert!(url("a", &[("AWS_REGION", "x/")]).is_err());
     assert!(url("a", &[("AWS_ENDPOINT_URL", "localhost:9000")]).is_err());

@@ -6,11 +6,12 @@ use crate::Result;
 use crate::host::{Condition, Fault};
 use crate::link::Link;
 
-/// It tries less hard than a release does, as a build can do without it.
+/// Bytes by key in an S3 bucket or on a web server, such as a team's cook cache. It retries less
+/// than a release does, as its user is taken to be able to do without it.
 #[derive(Debug)]
-pub struct Shelf(Link);
+pub struct ObjectStore(Link);
 
-impl Shelf {
+impl ObjectStore {
     /// For an `s3://` address or, to read only, a web address.
     pub fn new(address: &str) -> Result<Self> {
         let mut link = Link::new(address)?;
@@ -18,12 +19,12 @@ impl Shelf {
         Ok(Self(link))
     }
 
-    /// It holds no secret.
+    /// What messages call it. It holds no secret.
     pub fn name(&self) -> String {
         self.0.host.name_of("")
     }
 
-    /// It is refused if it has more than `most` bytes.
+    /// What is stored under `key`, if anything. It is refused if it has more than `most` bytes.
     pub fn get(&self, key: &str, most: usize) -> Result<Option<Vec<u8>>> {
         let found = self.0.retry(key, || {
             self.0.whole(key, most, Duration::from_secs(300)).or_else(Fault::or_a_miss)

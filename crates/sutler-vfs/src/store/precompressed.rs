@@ -5,28 +5,30 @@ use std::io::{BufReader, Read, Write};
 use std::path::Path as OsPath;
 
 use super::blocks::{BLOCK_BITS, block_hash};
-use super::codec::{Codec, Compression};
+use super::codec::{Codec, Compression, Effort};
 use super::encoding::Piece;
 use super::format::{checksum, put_text};
-use crate::cooked::Layout;
-use crate::{Buffer, Error, ErrorKind, Result};
+use crate::cooked::EntryLayout;
+use crate::{Buffer, ByteReader, Error, ErrorKind, Result};
 
 const MAGIC: &[u8; 8] = b"Parcel\0\x01";
+/// A block's codec, length, hash and checksum.
+const BLOCK_HEADER_LEN: usize = 1 + 4 + 32 + 8;
 /// A little under what a file's fields can hold.
 const LONGEST_LAYOUT: usize = 60 << 10;
 
-/// One file and its cooked variants, for a build to keep in its cache and
-/// [put](crate::Transaction::put_parcel) in any number of packs.
+/// One file and its cooked variants in memory, to compress once and
+/// [put](crate::Transaction::put_precompressed) in any number of packs. For content that is too large
+/// for memory, see [`EntryLayout::encode`].
 #[derive(Clone, Debug)]
 #[must_use]
-#[doc(hidden)]
-pub struct Parcel {
+pub struct PrecompressedEntry {
     source: Buffer,
     has_source: bool,
     variants: Vec<(String, Buffer)>,
 }
 
-impl Parcel {
+impl PrecompressedEntry {
     /// A file with no variants yet.
     pub fn new(source: Buffer) -> Self {
         Self { source, has_source: true, variants: Vec::new() }
@@ -43,10 +45,10 @@ impl Parcel {
         Self { has_source: false, ..self }
     }
 
-    /// The bytes of its file.
+    /// The bytes of the precompressed file. They are for a cache: another version may not read them.
     pub fn encode(&self, compression: Compression) -> Result<Vec<u8>> {
         let variants = self.variants.iter().map(|(name, bytes)| (&**name, bytes.len() as u64));
-        let layout = Layout {
+        let layout = EntryLayout {
             source_digest: blake3::hash(&self.source).into(),
             source_size: self.source.len() as u64,
             has_source: self.has_source,
@@ -59,8 +61,8 @@ impl Parcel {
     }
 }
 
-impl Layout<'_> {
-    /// Writes the parcel of a file with this layout, a block at a time. `content` has its variants
+impl EntryLayout<'_> {
+    /// Writes a precompressed entry with this layout, a block at a time. `content` has its variants
     /// and then its source. This is the slow part, as it compresses harder than packing does.
     pub fn encode(
         &self,
@@ -77,7 +79,7 @@ impl Layout<'_> {
         for offset in (0..size.max(1)).step_by(1 << BLOCK_BITS) {
             block.resize((size - offset).min(1 << BLOCK_BITS) as usize, 0);
             content.read_exact(&mut block)?;
-            let packed = codec.compress(&block, true);
+            let packed = codec.compress(&block, Effort::Precompress);
             let (stored, codec) =
                 packed.as_ref().map_or((&block, Codec::Raw), |packed| (packed, codec));
             bytes.push(codec as u8);
@@ -102,14 +104,14 @@ impl Layout<'_> {
                 "the names of its cooked variants take more than 60 KiB",
             )),
             _ if self.variants.iter().any(|(name, _)| name.contains('\n')) => {
-                Err(Error::new(ErrorKind::BadValue, "a variant's name cannot have a line break"))
+                Err(Error::invalid("a variant's name cannot have a line break"))
             }
             text => Ok(text),
         }
     }
 }
 
-/// A parcel's file, whose blocks are read in turn.
+/// A precompressed entry's file, whose blocks are read in turn.
 pub(super) struct Opened {
     file: BufReader<fs::File>,
     pub(super) size: u64,
@@ -117,7 +119,7 @@ pub(super) struct Opened {
 }
 
 fn damaged() -> Error {
-    Error::new(ErrorKind::Damaged, "its parcel is damaged")
+    Error::new(ErrorKind::Damaged, "its precompressed entry is damaged")
 }
 
 fn array<const N: usize>(file: &mut impl Read) -> Result<[u8; N]> {
@@ -147,11 +149,12 @@ impl Opened {
 
     /// Fills in the next block, compressed unless `is_wanted_raw`.
     pub(super) fn fill(&mut self, piece: &mut Piece, is_wanted_raw: bool) -> Result<()> {
-        let file = &mut self.file;
-        piece.codec = Codec::from_number(array::<1>(file)?[0]).ok_or_else(damaged)?;
-        let len = u32::from_le_bytes(array(file)?);
-        (piece.hash, piece.checksum) = (array(file)?, u64::from_le_bytes(array(file)?));
-        (piece.bytes, piece.is_encoded) = (bytes(file, len, piece.len as usize)?, true);
+        let header: [u8; BLOCK_HEADER_LEN] = array(&mut self.file)?;
+        let mut header = ByteReader::new(&header);
+        piece.codec = Codec::from_number(header.u8()?).map_err(|_| damaged())?;
+        let len = header.u32()?;
+        (piece.hash, piece.checksum) = (header.array()?, header.u64()?);
+        (piece.bytes, piece.is_encoded) = (bytes(&mut self.file, len, piece.len as usize)?, true);
         if checksum(&piece.bytes) != piece.checksum {
             return Err(damaged());
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::super::format::Header;
 use super::super::medium::{Area, Medium};
 use super::super::pack_file::PackFile;
-use super::ledger::{Lease, Ledger};
+use super::metadata::{InstallFolder, Lease};
 use crate::disk::tracked::Site;
 use crate::hash::HashMap;
 use crate::{OpenOptions, Result};
@@ -17,24 +17,24 @@ pub(in crate::store) struct Segments {
 }
 
 struct Files {
-    ledger: Ledger,
+    install: InstallFolder,
     by_number: HashMap<u32, PackFile>,
     _lease: Option<Lease>,
 }
 
 impl Segments {
     pub(in crate::store) fn new(
-        ledger: &Ledger,
+        install: &InstallFolder,
         numbers: impl Iterator<Item = u32>,
         lease: Option<Lease>,
         options: &OpenOptions,
     ) -> Self {
         let file = |number| {
-            let site = Site { name: ledger.name.clone(), path: ledger.file(number, "segment") };
+            let site = Site { name: install.name.clone(), path: install.file(number, "segment") };
             (number, PackFile::new(&site, options))
         };
         let by_number = numbers.map(file).collect();
-        let files = Files { ledger: ledger.clone(), by_number, _lease: lease };
+        let files = Files { install: install.clone(), by_number, _lease: lease };
         Self { files: Arc::new(files), header: Vec::new() }
     }
 
@@ -50,7 +50,7 @@ impl Medium for Segments {
 
     fn read(&self, area: Area, address: u64, into: &mut [u8]) -> Result<()> {
         let file = self.files.by_number.get(&((address >> 32) as u32));
-        let file = file.ok_or_else(|| self.files.ledger.damaged("a file is missing"))?;
+        let file = file.ok_or_else(|| self.files.install.damaged("a file is missing"))?;
         file.read(area, address & u64::from(u32::MAX), into)
     }
 

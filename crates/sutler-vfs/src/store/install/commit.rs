@@ -1,0 +1,316 @@
+//! Makes a release the current one: its tables of blocks, its indexes, a generation and then the pointer.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::{fmt, fs};
+
+use super::block_index::BlockIndex;
+use super::files::Files;
+use super::output::{Output, cannot_write};
+use super::pack::segment_of;
+use super::scan::{InstalledPack, Release, Scan, open_packs};
+use super::segment_writer::SegmentWriter;
+use super::{IndexEntry, Interrupt, PackRoot, Staging, Stamps, StoredContent};
+use crate::disk::sync::sync_data;
+use crate::store::blocks::BLOCK_BITS;
+use crate::store::format::{Hash, Place};
+use crate::store::installed::metadata::{Generation, POINTERS, Pointer, SegmentUse};
+use crate::{EncryptionKey, Endorsement, Error, ErrorKind, Result};
+
+/// An index is written afresh when the segments that it is spread over take this many times its size.
+const MAX_INDEX_SPREAD: u64 = 4;
+
+/// A release to [commit](super::Installer::commit).
+#[derive(Debug)]
+pub struct NewRelease {
+    /// With all the blocks of each content that the install lacked.
+    pub staging: Staging,
+    /// Any text that tells this release from others.
+    pub notes: String,
+    /// The changes of key that lead to the one which signed it.
+    pub endorsements: Vec<Endorsement>,
+    /// Each pack's name, root and entries. There must be at least one.
+    pub packs: Vec<(String, PackRoot, Vec<IndexEntry>)>,
+}
+
+/// A failed commit, after which the old release is still the current one.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct CommitError {
+    /// What went wrong.
+    pub error: Error,
+    /// The hash of a content that came out wrong, if that was it. It may succeed from fresh bytes.
+    pub content: Option<[u8; 32]>,
+}
+
+impl From<Error> for CommitError {
+    fn from(error: Error) -> Self {
+        Self { error, content: None }
+    }
+}
+
+impl fmt::Display for CommitError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.error.fmt(f)
+    }
+}
+
+impl std::error::Error for CommitError {}
+
+/// Where each content is, by its hash.
+type Contents = HashMap<Hash, Place>;
+
+pub(super) struct Commit<'a> {
+    pub(super) scan: &'a Scan,
+    pub(super) output: &'a Output,
+    pub(super) removed_packs: &'a [&'a str],
+    pub(super) interrupt: Interrupt<'a>,
+}
+
+impl Commit<'_> {
+    pub(super) fn run(
+        &self,
+        current: Option<Release>,
+        new: Option<NewRelease>,
+        notes: impl FnOnce(Stamps) -> String,
+    ) -> Result<(), CommitError> {
+        let (scan, install, is_new) = (self.scan, &self.scan.install, new.is_some());
+        let mut pointer = scan.pointer.clone().unwrap_or_default();
+        if let Some(new) = new {
+            let contents = self.install(current.as_ref(), new, &mut pointer)?;
+            pointer.previous = self.mend(current.as_ref(), pointer.previous, &contents)?;
+        } else if scan.pointer.is_none() {
+            return Err(Error::new(ErrorKind::NotFound, "no release is installed here").into());
+        } else if let Some(current) = current.as_ref().filter(|_| !scan.suspects.is_empty()) {
+            let contents = current.sound_contents().map(|own| (own.hash(), own.blob.place));
+            pointer.previous = self.mend(Some(current), pointer.previous, &contents.collect())?;
+        }
+        let files = Files::of(install)?;
+        // The stamps of segments that were collected since are no reason to write.
+        let is_as_checked = !is_new && scan.suspects.is_empty() && files == scan.files;
+        pointer.notes = notes(if is_as_checked { scan.stamps.clone() } else { files.stamps() });
+        let is_stored =
+            |name| install.pointer_in(name).is_ok_and(|own| own.as_ref() == Some(&pointer));
+        if !POINTERS.into_iter().all(is_stored) {
+            self.output.write_pointer(&pointer)?;
+        }
+        // Its lease would keep it from being collected.
+        drop(current);
+        // Otherwise, what no generation uses is the start of a download that may yet be finished.
+        let is_unused = |number| ![pointer.current, pointer.previous].contains(number);
+        if is_new || files.generations.iter().any(is_unused) {
+            files.collect_garbage(install, &pointer, BTreeSet::new());
+        }
+        Ok(())
+    }
+
+    /// Writes a generation and points `pointer` at it. Returns all of its contents.
+    fn install(
+        &self,
+        current: Option<&Release>,
+        new: NewRelease,
+        pointer: &mut Pointer,
+    ) -> Result<Contents, CommitError> {
+        if new.packs.is_empty() {
+            return Err(Error::invalid("a release needs a pack").into());
+        }
+        let mut writer = SegmentWriter::new(self.output);
+        let contents = self.gather_contents(current, &new, &mut writer)?;
+        writer.finish()?;
+
+        let NewRelease { notes, endorsements, packs: new_packs, .. } = new;
+        let digests = new_packs.iter().map(|(_, root, _)| root.digest);
+        // A renewal has the same files, and going back to those would undo nothing.
+        let is_renewal =
+            current.is_some_and(|old| old.packs.iter().map(|own| own.pack.digest()).eq(digests));
+        let old = self.scan.install.generation(pointer.current).ok();
+        let is_same_release = old.is_none_or(|(old, _)| old.notes == notes);
+
+        let bases =
+            current.filter(|old| !self.has_scattered_index(old)).map_or(&[][..], |old| &old.packs);
+        let empty = Place { block_bits: BLOCK_BITS, ..Place::default() };
+        let record = |entry: IndexEntry| {
+            let place = if entry.size == 0 { empty } else { contents[&entry.hash] };
+            entry.into_record(place)
+        };
+        let mut packs = Vec::new();
+        for (name, root, entries) in new_packs {
+            let base = bases.iter().find(|old| old.name == name && old.has_sound_index());
+            let records = entries.into_iter().map(record).collect::<Result<_>>()?;
+            packs.push((name, writer.index(base.map(|old| &old.pack), records, root)?));
+        }
+        writer.finish()?;
+
+        let key_check = self.output.key.as_ref().map(EncryptionKey::fingerprint);
+        let generation = Generation { notes, key_check, endorsements, packs, segments: Vec::new() };
+        if !is_same_release && (!is_renewal || pointer.previous == 0) {
+            pointer.previous = pointer.current;
+        }
+        pointer.current = self.add_generation(current, generation)?;
+        Ok(contents)
+    }
+
+    /// Finishes the staged contents, and moves those that are kept out of segments that are less
+    /// than half used. That costs less than what was written to make them so.
+    fn gather_contents(
+        &self,
+        current: Option<&Release>,
+        new: &NewRelease,
+        writer: &mut SegmentWriter<'_>,
+    ) -> Result<Contents, CommitError> {
+        let mut contents = Contents::new();
+        for staged in new.staging.contents.iter().filter(|staged| staged.wanted.size > 0) {
+            let blocks = staged.blocks.iter().filter_map(|block| block.get().copied()).collect();
+            let hash = staged.wanted.hash;
+            contents.insert(hash, writer.content(&hash, blocks)?.ok_or_else(|| wrong_hash(hash))?);
+        }
+        let kept: HashMap<_, _> = current
+            .into_iter()
+            .flat_map(Release::sound_contents)
+            .map(|own| (own.hash(), own))
+            .collect();
+        let segments = current.iter().flat_map(|current| &current.generation.segments);
+        let sparse = segments.filter(|own| own.used < own.len / 2).map(|own| own.segment).collect();
+        for entry in
+            new.packs.iter().flat_map(|(.., entries)| entries).filter(|entry| entry.size > 0)
+        {
+            if let Entry::Vacant(vacant) = contents.entry(entry.hash) {
+                (self.interrupt)()?;
+                let absent = || {
+                    Error::invalid("its content is neither installed nor staged")
+                        .in_file(&entry.path)
+                };
+                let content = kept.get(&entry.hash).ok_or_else(absent)?;
+                vacant.insert(evacuate(content, &sparse, &new.staging.block_index, writer)?);
+            }
+        }
+        Ok(contents)
+    }
+
+    fn has_scattered_index(&self, release: &Release) -> bool {
+        let extents_of = |own: &InstalledPack| own.pack.index_extents().unwrap_or_default();
+        let extents: Vec<_> = release.packs.iter().flat_map(extents_of).collect();
+        let segments: BTreeSet<_> = extents.iter().map(|(segment, _)| segment).collect();
+        let files = segments.into_iter().filter_map(|number| self.scan.files.segments.get(number));
+        let size: u64 = extents.iter().map(|(_, len)| len).sum();
+        files.map(|file| file.len).sum::<u64>() > MAX_INDEX_SPREAD * size
+    }
+
+    /// The generation to roll back to: this one, or one like it with its damage made good from
+    /// `contents` and without the packs that have been removed, or 0 for none.
+    fn mend(&self, current: Option<&Release>, number: u32, contents: &Contents) -> Result<u32> {
+        let (scan, key) = (self.scan, self.output.key.as_ref());
+        let Ok((generation, _lease)) = scan.install.generation(number) else { return Ok(0) };
+        let is_removed = |name: &str| self.removed_packs.contains(&name);
+        let is_untouched = !scan.has_suspects(&generation)
+            && !generation.packs.iter().any(|(name, _)| is_removed(name));
+        // Under another key, it cannot be checked.
+        if is_untouched || generation.key_check != key.map(EncryptionKey::fingerprint) {
+            return Ok(number);
+        }
+        let Some(mut old) = scan.open(number, key)? else { return Ok(0) };
+        old.packs.retain(|own| !is_removed(&own.name));
+        let sound =
+            current.into_iter().flat_map(Release::sound_contents).map(StoredContent::address);
+        scan.check(&mut old, &sound.collect(), self.interrupt)?;
+        if old.is_sound() && old.packs.len() == generation.packs.len() {
+            return Ok(number);
+        }
+        let can_be_mended = |own: &InstalledPack| {
+            own.entries().is_some() && own.damaged.iter().all(|hash| contents.contains_key(hash))
+        };
+        if old.packs.is_empty() || !old.packs.iter().all(can_be_mended) {
+            return Ok(0);
+        }
+        let (mut writer, mut packs) = (SegmentWriter::new(self.output), Vec::new());
+        for own in &old.packs {
+            let mended = |(entry, content): &(IndexEntry, StoredContent)| {
+                let is_damaged = own.damaged.contains(&entry.hash);
+                entry.clone().into_record(if is_damaged {
+                    contents[&entry.hash]
+                } else {
+                    content.blob.place
+                })
+            };
+            let records = own.entries().into_iter().flatten().map(mended).collect::<Result<_>>()?;
+            let base = own.has_sound_index().then_some(&own.pack);
+            packs.push((own.name.clone(), writer.index(base, records, own.pack.root())?));
+        }
+        writer.finish()?;
+        self.add_generation(current, Generation { packs, ..generation })
+    }
+
+    /// Works out which segments it uses, writes it and returns its number.
+    fn add_generation(&self, current: Option<&Release>, mut generation: Generation) -> Result<u32> {
+        let install = &self.scan.install;
+        let segments = Files::of(install)?.segments.into_iter();
+        generation.segments = segments
+            .map(|(segment, file)| SegmentUse { segment, len: file.len, used: 0 })
+            .collect();
+        let used = self.used_bytes(&generation)?;
+        let with_use =
+            |own: &SegmentUse| Some(SegmentUse { used: *used.get(&own.segment)?, ..*own });
+        generation.segments = generation.segments.iter().filter_map(with_use).collect();
+        // An update that was killed did not sync what this one has taken over from it.
+        let synced: HashSet<_> = current
+            .iter()
+            .flat_map(|own| &own.generation.segments)
+            .map(|used| used.segment)
+            .collect();
+        for &number in used.keys() {
+            if self.scan.files.segments.contains_key(&number) && !synced.contains(&number) {
+                let file = fs::File::options().write(true).open(install.file(number, "segment"));
+                file.and_then(|file| sync_data(&file))
+                    .map_err(|cause| cannot_write(install, &cause))?;
+            }
+        }
+        self.output.write_generation(&generation)
+    }
+
+    /// By segment.
+    fn used_bytes(&self, generation: &Generation) -> Result<BTreeMap<u32, u64>> {
+        let (mut used, mut seen) = (BTreeMap::new(), HashSet::new());
+        for pack in open_packs(&self.scan.install, generation, None, self.output.key.as_ref())? {
+            let mut extents = pack.index_extents()?;
+            for (entry, content) in pack.entries()? {
+                if entry.size > 0 && seen.insert(content.address()) {
+                    extents.extend(content.extents()?);
+                }
+            }
+            for (segment, len) in extents {
+                *used.entry(segment).or_default() += len;
+            }
+        }
+        Ok(used)
+    }
+}
+
+fn wrong_hash(content: Hash) -> CommitError {
+    let error = Error::new(
+        ErrorKind::Damaged,
+        "a file's blocks do not have the hash that its release gives",
+    );
+    CommitError { error, content: Some(content) }
+}
+
+/// Where a content is, once what lay in `sparse` segments has been moved to a new one.
+fn evacuate(
+    content: &StoredContent,
+    sparse: &BTreeSet<u32>,
+    block_index: &BlockIndex,
+    writer: &mut SegmentWriter<'_>,
+) -> Result<Place, CommitError> {
+    let hash = content.hash();
+    let damaged = |error| CommitError { error, content: Some(hash) };
+    if !content.extents().map_err(damaged)?.iter().any(|(segment, _)| sparse.contains(segment)) {
+        return Ok(content.blob.place);
+    }
+    let mut blocks = content.blocks().map_err(damaged)?;
+    for (number, block) in (0..).zip(&mut blocks) {
+        if sparse.contains(&segment_of(&block.place)) {
+            let bytes = block_index.stored_bytes(block).map_err(damaged)?;
+            *block = writer.move_block(&hash, number, *block, &bytes)?;
+        }
+    }
+    writer.content(&hash, blocks)?.ok_or_else(|| wrong_hash(hash))
+}

@@ -1,0 +1,212 @@
+//! A pack's index and contents as they are stored, read with every hash checked.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::store::blocks::{self, Block};
+use crate::store::codec::Codec;
+use crate::store::format::{Hash, Place};
+use crate::store::node::Node;
+use crate::store::record::{self, Blob, Key, Kind, Record};
+use crate::store::snapshot::Snapshot;
+use crate::store::{Store, library_version};
+use crate::{Compression, Entry, Error, ErrorKind, Fields, Path, Result, Stream};
+
+/// One state of a pack or database, to publish, or of a pack in an install. Its
+/// [root](Self::root), its [entries](Self::entries) and their contents are all that it takes to
+/// install it elsewhere.
+#[derive(Clone)]
+pub struct Pack(pub(super) Arc<Snapshot>);
+
+/// What a pack has besides its entries.
+#[derive(Clone, Debug)]
+pub struct PackRoot {
+    /// The library's own settings.
+    pub configuration: Fields,
+    /// How its content is stored.
+    pub compression: Compression,
+    /// Stands for every name, field and byte, wherever they are stored.
+    pub digest: [u8; 32],
+    /// A public key, and its [signature](crate::SigningKey::sign) of the digest.
+    pub signature: Option<([u8; 32], [u8; 64])>,
+}
+
+/// A file, deletion or folder in a pack's index, without where it is stored.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct IndexEntry {
+    /// Its path in the pack.
+    pub path: Path,
+    /// 0 for a file, 1 for a deletion and 2 for a folder.
+    pub kind: u8,
+    /// Its version.
+    pub version: u64,
+    /// The size of its content.
+    pub size: u64,
+    /// The BLAKE3 hash of its content.
+    pub hash: [u8; 32],
+    /// Its [fields](Self::fields), as the pack encodes them.
+    pub encoded_fields: Box<[u8]>,
+}
+
+/// A file's content in a [`Pack`].
+#[derive(Clone)]
+pub struct StoredContent {
+    snapshot: Arc<Snapshot>,
+    pub(super) blob: Blob,
+}
+
+/// A segment, and a number of its bytes.
+type Extent = (u32, u64);
+
+pub(super) fn segment_of(place: &Place) -> u32 {
+    (place.address >> 32) as u32
+}
+
+impl Pack {
+    /// The state that a store's file has now.
+    pub fn of(store: &Store) -> Result<Self> {
+        store.0.current().afresh().map(|snapshot| Self(snapshot.into()))
+    }
+
+    /// The version of a pack that has this configuration.
+    pub fn version_in(configuration: &Fields) -> u64 {
+        library_version(configuration)
+    }
+
+    /// Its configuration, digest and signature.
+    pub fn root(&self) -> PackRoot {
+        PackRoot {
+            configuration: self.0.root.configuration.clone(),
+            compression: self.compression(),
+            digest: self.digest(),
+            signature: self.0.root.signature,
+        }
+    }
+
+    /// Its root's [digest](PackRoot::digest).
+    pub fn digest(&self) -> [u8; 32] {
+        self.0.root.digest()
+    }
+
+    /// How its content is stored.
+    pub fn compression(&self) -> Compression {
+        self.0.root.compression
+    }
+
+    /// The [fingerprint](crate::EncryptionKey::fingerprint) of its key, if it is encrypted.
+    pub fn key_fingerprint(&self) -> Option<[u8; 16]> {
+        self.0.header.key_check
+    }
+
+    /// All of its index, in order of the [keys](IndexEntry::key).
+    pub fn entries(&self) -> Result<Vec<(IndexEntry, StoredContent)>> {
+        let entry = |record: Result<Record>| {
+            let Record { path, kind, version, blob, fields: encoded_fields } = record?;
+            let (kind, Blob { size, hash, .. }) = (kind as u8, blob);
+            let content = StoredContent { snapshot: self.0.clone(), blob };
+            Ok((IndexEntry { path, kind, version, size, hash, encoded_fields }, content))
+        };
+        self.0.records(Key::ALL).into_iter().map(entry).collect()
+    }
+
+    /// Where both copies of its nodes and its root are.
+    pub(super) fn index_extents(&self) -> Result<Vec<Extent>> {
+        fn under(snapshot: &Snapshot, node: &Node, places: &mut Vec<Place>) -> Result<()> {
+            for at in 0..node.len() {
+                places.extend(node.place(at));
+                if node.level > 1 {
+                    under(snapshot, snapshot.child(node, at)?.as_ref(), places)?;
+                }
+            }
+            Ok(())
+        }
+        let mut places = vec![self.0.header.root, self.0.root.index];
+        under(&self.0, &self.0.top, &mut places)?;
+        Ok(places.iter().map(|place| (segment_of(place), 2 * u64::from(place.len))).collect())
+    }
+}
+
+impl IndexEntry {
+    /// A hash of its path, by which the index is ordered.
+    pub fn key(&self) -> u128 {
+        Key::new(&self.path, self.kind == Kind::Folder as u8).0
+    }
+
+    /// What a [`Library`](crate::Library) that serves it answers for its path.
+    pub fn entry(&self) -> Entry {
+        let mut entry = match Kind::from_number(self.kind) {
+            Ok(Kind::Folder) => return Entry::folder(self.path.clone()),
+            Ok(Kind::Deletion) => Entry::deletion(self.path.clone()),
+            _ => Entry::file(self.path.clone()),
+        };
+        entry.is_cooked = record::is_cooked(&self.encoded_fields);
+        entry.with_version(self.version)
+    }
+
+    /// What such a library answers for its [fields](crate::Library::fields).
+    pub fn fields(&self) -> Fields {
+        record::shown_fields(&self.encoded_fields, &self.path)
+    }
+
+    pub(super) fn into_record(self, place: Place) -> Result<Record> {
+        let Self { path, kind, version, size, hash, encoded_fields: fields } = self;
+        let unknown = |_| Error::new(ErrorKind::Damaged, "it is of no known sort").in_file(&path);
+        let kind = Kind::from_number(kind).map_err(unknown)?;
+        Ok(Record { path, kind, version, blob: Blob { size, hash, place }, fields })
+    }
+}
+
+impl StoredContent {
+    /// Its size in bytes.
+    pub fn size(&self) -> u64 {
+        self.blob.size
+    }
+
+    /// Its BLAKE3 hash.
+    pub fn hash(&self) -> Hash {
+        self.blob.hash
+    }
+
+    /// Where it is. Contents that were stored later have a higher address.
+    pub fn address(&self) -> u64 {
+        self.blob.place.address
+    }
+
+    /// Starts reading it.
+    pub fn open(&self) -> Result<Stream> {
+        blocks::open(&self.snapshot, &self.blob)
+    }
+
+    /// Whether any of its blocks is stored compressed.
+    pub fn is_compressed(&self) -> Result<bool> {
+        Ok(self.blocks()?.iter().any(|block| block.place.codec != Codec::Raw))
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        self.snapshot.source.check_content(&self.blob)
+    }
+
+    pub(super) fn blocks(&self) -> Result<Vec<Block>> {
+        self.snapshot.source.blocks(&self.blob)
+    }
+
+    /// Where its blocks and their table are.
+    pub(super) fn extents(&self) -> Result<Vec<Extent>> {
+        let blocks = self.blocks()?;
+        let table = (blocks.len() > 1).then_some(&self.blob.place);
+        let places = blocks.iter().map(|block| &block.place).chain(table);
+        Ok(places.map(|place| (segment_of(place), place.len.into())).collect())
+    }
+}
+
+impl fmt::Debug for Pack {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Pack").field(&self.0.source.site.name).finish()
+    }
+}
+
+impl fmt::Debug for StoredContent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "StoredContent({} bytes)", self.size())
+    }
+}

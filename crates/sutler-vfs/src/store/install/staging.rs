@@ -1,0 +1,160 @@
+//! The contents that an update brings, and which of their blocks are on disk so far.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use super::block_index::BlockIndex;
+use super::output::Output;
+use super::pack::segment_of;
+use super::scan::{Release, Scan};
+use super::segment_writer::SegmentWriter;
+use super::{BLOCK_SIZE, IndexEntry, InstallLock, Interrupt};
+use crate::store::blocks::{Block, MOST_BLOCKS};
+use crate::{Compression, Error, ErrorKind, Path, Result, parallel};
+
+/// A content to [stage](super::Installer::stage).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Wanted {
+    /// A file that will have it. Blocks that the installed file at this path shares are not written again.
+    pub path: Path,
+    /// Its size in bytes.
+    pub size: u64,
+    /// Its BLAKE3 hash.
+    pub hash: [u8; 32],
+    /// The index of its pack. Each pack has files of its own, so that removing it frees their room.
+    pub pack: usize,
+    /// How to store it.
+    pub compression: Compression,
+    /// Whether blocks that are on disk may be used. Clear it after a [`CommitError`](super::CommitError) names it.
+    pub reuses_blocks: bool,
+}
+
+impl Wanted {
+    /// The content of an entry.
+    pub fn new(entry: &IndexEntry, pack: usize, compression: Compression) -> Self {
+        let IndexEntry { size, hash, .. } = *entry;
+        Self { path: entry.path.clone(), size, hash, pack, compression, reuses_blocks: true }
+    }
+}
+
+/// New contents on their way into an install. Each is known by its index among those that were wanted.
+pub struct Staging {
+    output: Arc<Output>,
+    pub(super) block_index: BlockIndex,
+    pub(super) contents: Vec<Staged>,
+}
+
+pub(super) struct Staged {
+    pub(super) wanted: Wanted,
+    pub(super) blocks: Vec<OnceLock<Block>>,
+    /// Those of the file that it replaces.
+    old_blocks: Vec<Block>,
+}
+
+/// Stores blocks from one thread. Any number can be at work at once.
+pub struct BlockWriter<'a> {
+    staging: &'a Staging,
+    segments: SegmentWriter<'a>,
+    pack: usize,
+}
+
+impl Staging {
+    pub(super) fn new(
+        scan: &Scan,
+        current: Option<&Release>,
+        output: Arc<Output>,
+        wanted: Vec<Wanted>,
+        interrupt: Interrupt<'_>,
+    ) -> Result<Self> {
+        let reusable = wanted.iter().filter(|wanted| wanted.reuses_blocks);
+        let mut block_index = BlockIndex::read(scan, &output, reusable.map(|wanted| &wanted.hash));
+        let mut by_path = HashMap::new();
+        for own in current.iter().flat_map(|current| &current.packs) {
+            for (entry, content) in
+                own.entries().into_iter().flatten().filter(|(entry, _)| entry.size > 0)
+            {
+                by_path.insert(&entry.path, content);
+                if own.damaged.contains(&entry.hash) {
+                    block_index.add(&entry.hash, &content.blocks().unwrap_or_default());
+                }
+            }
+        }
+        let stage = |wanted: Wanted| {
+            let count = wanted.size.div_ceil(BLOCK_SIZE);
+            if count > MOST_BLOCKS {
+                return Err(Error::new(ErrorKind::TooLarge, "a file can hold at most 1 TiB")
+                    .in_file(&wanted.path));
+            }
+            let mut blocks = Vec::with_capacity(count as usize);
+            for number in 0..count as u32 {
+                interrupt()?;
+                let found =
+                    wanted.reuses_blocks.then(|| block_index.find(&wanted, number)).flatten();
+                blocks.push(found.map_or_else(OnceLock::new, OnceLock::from));
+            }
+            let old = by_path.get(&wanted.path).filter(|_| wanted.reuses_blocks && count > 1);
+            let old_blocks = old.and_then(|old| old.blocks().ok()).unwrap_or_default();
+            Ok(Staged { wanted, blocks, old_blocks })
+        };
+        let contents = parallel::try_map(parallel::cores(), wanted, stage)?;
+        Ok(Self { output, block_index, contents })
+    }
+
+    /// The numbers of the blocks of a content that have yet to be written.
+    pub fn missing_blocks(&self, content: usize) -> impl Iterator<Item = u32> {
+        let blocks = (0..).zip(&self.contents[content].blocks);
+        blocks.filter(|(_, block)| block.get().is_none()).map(|(number, _)| number)
+    }
+
+    /// A writer for this thread.
+    pub fn block_writer<'a>(&'a self, _lock: &'a InstallLock) -> BlockWriter<'a> {
+        BlockWriter { staging: self, segments: SegmentWriter::new(&self.output), pack: 0 }
+    }
+
+    /// Those that hold its blocks so far.
+    pub(super) fn segments(&self) -> BTreeSet<u32> {
+        let blocks =
+            self.contents.iter().flat_map(|staged| &staged.blocks).filter_map(OnceLock::get);
+        blocks.map(|block| segment_of(&block.place)).collect()
+    }
+}
+
+impl BlockWriter<'_> {
+    /// Stores a block of a content. The commit checks that the blocks together have its hash.
+    ///
+    /// # Panics
+    /// If there is no such content or block.
+    pub fn write(&mut self, content: usize, block: u32, bytes: &[u8]) -> Result<()> {
+        let Staged { wanted, blocks, old_blocks } = &self.staging.contents[content];
+        let slot = &blocks[block as usize];
+        if bytes.len() as u64 != BLOCK_SIZE.min(wanted.size - u64::from(block) * BLOCK_SIZE) {
+            return Err(Error::invalid(format!("its block {block} has the wrong size"))
+                .in_file(&wanted.path));
+        }
+        if std::mem::replace(&mut self.pack, wanted.pack) != wanted.pack {
+            self.segments.finish()?;
+        }
+        let old = old_blocks.get(block as usize).map(|old| (&self.staging.block_index, old));
+        _ = slot.set(self.segments.block(wanted, block, bytes, old)?);
+        Ok(())
+    }
+
+    /// Makes all that it has written durable. It must come before the commit.
+    pub fn finish(mut self) -> Result<()> {
+        self.segments.finish()
+    }
+}
+
+impl fmt::Debug for Staging {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Staging({} contents)", self.contents.len())
+    }
+}
+
+impl fmt::Debug for BlockWriter<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("BlockWriter").finish_non_exhaustive()
+    }
+}
