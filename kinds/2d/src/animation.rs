@@ -123,7 +123,8 @@ impl Kind for Animation {
 
     #[cfg(not(feature = "anim-xml"))]
     fn load(_: &mut Context<'_>) -> LoadResult<Self> {
-        Err("it is not an Aseprite file, and *.anim.xml needs sutler's `animation` feature".into())
+        let cause = "an animation that is not an Aseprite file needs sutler's `animation` feature";
+        Err(sutler_core::Error::unsupported(cause).into())
     }
 
     #[cfg(feature = "anim-xml")]

@@ -2,9 +2,8 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use sutler_core::Result;
+use sutler_core::{Error, Result};
 
-use crate::error::invalid;
 use crate::input::Input;
 use crate::track::Track;
 
@@ -42,7 +41,9 @@ impl Decoder {
         if !(self.block_start..self.block_end()).contains(&(frame as i64)) {
             // Unwind safe, because the next call seeks, which resets the format's reader.
             let result = catch_unwind(AssertUnwindSafe(|| self.decode_to(frame as i64)))
-                .unwrap_or_else(|_| Err(invalid(format!("the decoder panicked at frame {frame}"))));
+                .unwrap_or_else(|_| {
+                    Err(Error::invalid(format!("the decoder panicked at frame {frame}")))
+                });
             if let Err(error) = result {
                 self.block.clear();
                 self.is_in_sync = false;
@@ -64,7 +65,7 @@ impl Decoder {
         loop {
             self.block_start = self.reader.next(&mut self.input, &mut self.block)?;
             if self.block_start > frame {
-                return Err(invalid("the file has changed since it was loaded"));
+                return Err(Error::invalid("the file has changed since it was loaded"));
             }
             if self.block_end() > frame {
                 return Ok(());

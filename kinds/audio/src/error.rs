@@ -1,18 +1,14 @@
 //! The errors and warnings that every format words alike.
 
-use sutler_core::{Error, ErrorKind};
+use sutler_core::Error;
 
-pub(crate) fn invalid(cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Invalid, cause)
-}
-
-pub(crate) fn unsupported(what: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Unsupported, format!("{what} is not supported"))
+pub(crate) fn not_supported(what: impl std::fmt::Display) -> Error {
+    Error::unsupported(format!("{what} is not supported"))
 }
 
 /// A defect that the scan worked around. In the message, `cause` follows the file's name.
 pub(crate) fn warning(cause: impl std::fmt::Display) -> Error {
-    invalid(cause).with_remedy("listen for what may be missing, and encode it again")
+    Error::invalid(cause).with_remedy("listen for what may be missing, and encode it again")
 }
 
 #[cfg(any(feature = "wav", feature = "mp3", feature = "flac"))]
@@ -22,5 +18,5 @@ pub(crate) fn wrong_length(stated: u64, held: u64, units: &str) -> Error {
 }
 
 pub(crate) fn cut_short(detail: impl std::fmt::Display) -> Error {
-    invalid(format!("the file is cut short: {detail}"))
+    Error::invalid(format!("the file is cut short: {detail}"))
 }

@@ -20,13 +20,13 @@ mod wav;
 
 use sutler_core::{Error, Result};
 
-use crate::error::{cut_short, invalid, unsupported};
+use crate::error::{cut_short, not_supported};
 use crate::input::Input;
 use crate::track::Track;
 
 pub(crate) fn scan(input: &mut Input, warnings: &mut Vec<Error>) -> Result<Track> {
     if input.size() == 0 {
-        return Err(invalid("the file is empty"));
+        return Err(Error::invalid("the file is empty"));
     }
     let is_tagged = tags::id3v2_len(input.at(0, tags::HEADER_LEN)?).is_some();
     let start = if is_tagged { tags::skip(input, 0)? } else { 0 };
@@ -39,13 +39,13 @@ pub(crate) fn scan(input: &mut Input, warnings: &mut Vec<Error>) -> Result<Track
             #[cfg(feature = $feature)]
             return $scan;
             #[cfg(not(feature = $feature))]
-            return Err(unsupported(concat!("without the `", $feature, "` feature, this format")));
+            return Err(Error::unsupported(concat!("it needs sutler's `", $feature, "` feature")));
         }};
     }
     let magic = input.at(start, 32)?;
     sutler_core::refuse_lfs_pointer(magic)?;
     if let Some(name) = foreign_format(magic) {
-        return Err(unsupported(name));
+        return Err(not_supported(name));
     }
     match magic {
         [b'R', b'I', b'F', b'F', ..]
@@ -64,7 +64,7 @@ pub(crate) fn scan(input: &mut Input, warnings: &mut Vec<Error>) -> Result<Track
     if let Some(track) = mp3::scan(input, start..input.size(), false, warnings)? {
         return Ok(track);
     }
-    Err(invalid("not a WAV, Ogg Vorbis, MP3 or FLAC file"))
+    Err(Error::invalid("not a WAV, Ogg Vorbis, MP3 or FLAC file"))
 }
 
 fn foreign_format(magic: &[u8]) -> Option<&'static str> {

@@ -4,11 +4,10 @@ use std::fmt;
 use std::ops::Range;
 use std::time::Duration;
 
-use sutler_core::{Context, Kind, LoadResult, Result, vfs};
+use sutler_core::{Context, Error, Kind, LoadResult, Result, vfs};
 
 use crate::MusicStream;
 use crate::decoder::Decoder;
-use crate::error::invalid;
 use crate::input::Input;
 use crate::track::Track;
 
@@ -49,7 +48,7 @@ impl Music {
     fn decoder(&self) -> Result<Decoder> {
         let input = Input::streamed(self.file.open()?);
         if input.size() != self.file_size {
-            return Err(invalid("the file has changed since it was loaded"));
+            return Err(Error::invalid("the file has changed since it was loaded"));
         }
         Decoder::new(&self.track, input)
     }

@@ -5,10 +5,9 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use sutler_core::{Buffer, Context, Kind, LoadResult, Pool, Result};
+use sutler_core::{Buffer, Context, Error, Kind, LoadResult, Pool, Result};
 
 use crate::decoder::Decoder;
-use crate::error::invalid;
 use crate::input::Input;
 use crate::track::{Spec, Track};
 
@@ -55,7 +54,9 @@ impl Sound {
         let spec = Spec::new(sample_rate, channels, frames);
         spec.check()?;
         if !count.is_multiple_of(channels.into()) {
-            return Err(invalid(format!("{count} samples do not divide into {channels} channels")));
+            return Err(Error::invalid(format!(
+                "{count} samples do not divide into {channels} channels"
+            )));
         }
         Ok(Self { spec, samples: Samples::Made(samples) })
     }

@@ -6,7 +6,6 @@ use std::ops::Range;
 use sutler_core::{Error, Result, vfs};
 
 use crate::decoder::Decoder;
-use crate::error::invalid;
 use crate::track::Spec;
 
 /// What a [`MusicStream`] repeats.
@@ -53,7 +52,9 @@ impl MusicStream {
     pub fn read(&mut self, samples: &mut [i16]) -> Result<usize> {
         let channels = usize::from(self.spec.channels);
         if (1..channels).contains(&samples.len()) {
-            return Err(self.named(invalid(format!("a frame needs room for {channels} samples"))));
+            return Err(
+                self.named(Error::invalid(format!("a frame needs room for {channels} samples")))
+            );
         }
         let wanted = samples.len() / channels;
         let mut done = 0;
@@ -95,7 +96,9 @@ impl MusicStream {
     pub fn seek(&mut self, frame: u64) -> Result<()> {
         let frames = self.spec.frames;
         if frame > frames {
-            return Err(self.named(invalid(format!("cannot seek to {frame} of {frames} frames"))));
+            return Err(
+                self.named(Error::invalid(format!("cannot seek to {frame} of {frames} frames")))
+            );
         }
         self.position = frame;
         Ok(())

@@ -4,10 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use sutler_core::{Context, Result};
+use sutler_core::{Context, Error, Result};
 
 use crate::decoder::BlockReader;
-use crate::error::invalid;
 use crate::formats;
 use crate::input::Input;
 
@@ -59,15 +58,18 @@ impl Spec {
 
     pub(crate) fn check(&self) -> Result<()> {
         match (self.sample_rate, self.channels) {
-            (0, _) => Err(invalid("the sample rate is 0")),
-            (_, 0) => Err(invalid("there are no channels")),
+            (0, _) => Err(Error::invalid("the sample rate is 0")),
+            (_, 0) => Err(Error::invalid("there are no channels")),
             _ => Ok(()),
         }
     }
 
     pub(crate) fn check_loop(&self, range: &Range<u64>) -> Result<()> {
         if range.is_empty() || range.end > self.frames {
-            return Err(invalid(format!("cannot loop over {range:?} of {} frames", self.frames)));
+            return Err(Error::invalid(format!(
+                "cannot loop over {range:?} of {} frames",
+                self.frames
+            )));
         }
         Ok(())
     }

@@ -30,12 +30,12 @@ pub(crate) fn load(context: &mut Context<'_>) -> Result<Font> {
         #[cfg(feature = "bmfont")]
         return bmfont::load(context);
         #[cfg(not(feature = "bmfont"))]
-        return Err(Error::new(ErrorKind::Unsupported, "a BMFont needs sutler's `bmfont` feature"));
+        return Err(Error::unsupported("a BMFont needs sutler's `bmfont` feature"));
     };
     #[cfg(feature = "truetype")]
     return truetype::load(context, file, index.unwrap_or(0), size);
     #[cfg(not(feature = "truetype"))]
-    Err(Error::new(ErrorKind::Unsupported, format!("{file} needs sutler's `truetype` feature")))
+    Err(Error::unsupported(format!("{file} needs sutler's `truetype` feature")))
 }
 
 /// The path of a TrueType or OpenType file, or `None` if the file is anything else.

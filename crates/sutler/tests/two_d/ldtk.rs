@@ -164,7 +164,7 @@ fn a_tile_that_lacks_its_id_or_its_source_gets_it_from_the_other() {
     assert_eq!(
         findings,
         [
-            "has tiles that lack their id or their place in the tileset: 3 in Cave's layer Walls",
+            "has tiles that lack their id or their position in the tileset: 3 in Cave's layer Walls",
             "has tiles that cannot be drawn, and are left out: 1 in Cave's layer Walls",
             "has cells that are null, and count as empty: 1 in Cave's layer Walls",
         ]

@@ -26,7 +26,7 @@ impl Kind for Document {
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let (document, warning) = parse::parse(&context.read()?, context.pool())?;
         if let Some(warning) = warning {
-            context.warn(Error::new(ErrorKind::Invalid, warning).with_remedy("save it again"));
+            context.warn(Error::invalid(warning).with_remedy("save it again"));
         }
         Ok(document)
     }

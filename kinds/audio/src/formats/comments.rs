@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
+use sutler_core::vfs::ByteReader;
+
 /// Each short comment's name, in capitals and without `_` or `-`, and its value. A damaged list
 /// gives what came before the damage, since tags never decide whether a file plays.
-fn fields(mut list: &[u8]) -> impl Iterator<Item = (String, &str)> {
+fn fields(list: &[u8]) -> impl Iterator<Item = (String, &str)> {
+    let mut list = ByteReader::new(list);
     let _vendor = take_field(&mut list);
-    let _count = list.split_off(..4);
+    let _count = list.u32();
     std::iter::from_fn(move || take_field(&mut list)).filter_map(|field| {
         // Longer fields are lyrics and pictures.
         let text = str::from_utf8(field).ok().filter(|text| text.len() < 64)?;
@@ -40,9 +43,9 @@ pub(super) fn loop_points(list: &[u8], sample_rate: u32) -> Option<Range<u64>> {
     Some(start..by_length.or(end.filter(|&end| end > 0)).unwrap_or(u64::MAX))
 }
 
-fn take_field<'a>(list: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let len = u32::from_le_bytes(list.split_off(..4)?.try_into().ok()?);
-    list.split_off(..len as usize)
+fn take_field<'a>(list: &mut ByteReader<'a>) -> Option<&'a [u8]> {
+    let len = list.u32().ok()?;
+    list.take(len as usize).ok()
 }
 
 /// A count of frames, or a time such as `1:02.5`.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crc::{Crc, Table};
-use sutler_core::{Error, ErrorKind, Result};
+use sutler_core::{Error, Result};
 use symphonia_bundle_flac::FlacDecoder;
 use symphonia_core::audio::{Audio, GenericAudioBufferRef};
 use symphonia_core::codecs::audio::well_known::CODEC_ID_FLAC;
@@ -16,7 +16,7 @@ use symphonia_core::packet::PacketRef;
 use super::seek_table::{SeekPoint, SeekTable};
 use super::{comments, tags};
 use crate::decoder::BlockReader;
-use crate::error::{cut_short, invalid, unsupported, warning, wrong_length};
+use crate::error::{cut_short, not_supported, warning, wrong_length};
 use crate::input::Input;
 use crate::track::{Layout, Spec, Track};
 
@@ -34,7 +34,7 @@ type StreamInfo = [u8; 34];
 
 pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> Result<Track> {
     let mut info = StreamInfo::try_from(input.exact(start + 8, 34, "the FLAC header")?)
-        .map_err(|_| invalid("the FLAC header is damaged"))?;
+        .map_err(|_| Error::invalid("the FLAC header is damaged"))?;
     let packed = big_endian(&info[10..18]);
     let (sample_rate, channels) = ((packed >> 44) as u32, (packed >> 41 & 7) as u16 + 1);
     let (bits, stated_frames) = ((packed >> 36 & 31) + 1, packed & ((1 << 36) - 1));
@@ -72,11 +72,11 @@ pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> 
         table.add(SeekPoint { frame: frames as i64, offset });
         let header = Header::at(input, offset, channels)?;
         if header.rate.is_some_and(|rate| rate != sample_rate) {
-            return Err(unsupported("a FLAC file whose sample rate changes"));
+            return Err(not_supported("a FLAC file whose sample rate changes"));
         }
         // Its difference channel has 33 bits, which Symphonia cannot read.
         if header.is_joint && bits == 32 {
-            return Err(unsupported("32-bit FLAC in joint stereo"));
+            return Err(not_supported("32-bit FLAC in joint stereo"));
         }
         if previous.replace(header).is_some_and(|previous| header.skips_from(&previous)) {
             first_gap.get_or_insert(offset);
@@ -98,7 +98,7 @@ pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> 
     if input.at(rest, 4)? == b"fLaC" {
         let cause = format!("has a second FLAC file at byte {rest}, which is not played");
         let remedy = "join the two in an audio editor";
-        warnings.push(Error::new(ErrorKind::Unsupported, cause).with_remedy(remedy));
+        warnings.push(Error::unsupported(cause).with_remedy(remedy));
     } else if let Some(header) = previous.filter(|_| rest < input.size() && frames != stated_frames)
         && (frames < stated_frames || more_follows(input, rest, &header)?)
     {
@@ -106,7 +106,7 @@ pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> 
     }
     if frames != stated_frames {
         if let Some(at) = first_gap {
-            return Err(invalid(format!("FLAC frames are missing before byte {at}")));
+            return Err(Error::invalid(format!("FLAC frames are missing before byte {at}")));
         }
         if frames == 0 {
             return Err(cut_short(format_args!("it holds none of its {stated_frames} frames")));
@@ -258,7 +258,7 @@ fn new_decoder(info: &StreamInfo) -> Result<FlacDecoder> {
     let mut parameters = AudioCodecParameters::new();
     parameters.for_codec(CODEC_ID_FLAC).with_extra_data(info.as_slice().into());
     FlacDecoder::try_new(&parameters, &Default::default())
-        .map_err(|error| invalid(format!("the FLAC header is damaged ({error})")))
+        .map_err(|error| Error::invalid(format!("the FLAC header is damaged ({error})")))
 }
 
 fn packet(bytes: &[u8]) -> PacketRef<'_> {
@@ -266,7 +266,7 @@ fn packet(bytes: &[u8]) -> PacketRef<'_> {
 }
 
 fn damaged(offset: u64) -> Error {
-    invalid(format!("the FLAC data is damaged or cut short after byte {offset}"))
+    Error::invalid(format!("the FLAC data is damaged or cut short after byte {offset}"))
 }
 
 fn big_endian(bytes: &[u8]) -> u64 {

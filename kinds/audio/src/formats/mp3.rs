@@ -21,15 +21,15 @@ use self::vbr_header::{Trim, VbrHeader};
 use super::sample;
 use super::seek_table::{SeekPoint, SeekTable};
 use crate::decoder::BlockReader;
-use crate::error::{cut_short, invalid, unsupported, warning};
+use crate::error::{cut_short, not_supported, warning};
 use crate::input::Input;
 use crate::track::{Layout, Spec, Track};
 
 /// The length of the longest packet.
 const MAX_PACKET: usize = 1441;
 
-/// Returns `None` if these bytes of the file are not MPEG audio. `is_complete` says that a container has
-/// shown that none are missing.
+/// Returns `None` if these bytes of the file are not MPEG audio. `is_complete` says that a
+/// container has shown that none are missing.
 pub(super) fn scan(
     input: &mut Input,
     mut bytes: Range<u64>,
@@ -43,16 +43,16 @@ pub(super) fn scan(
     let (leading, Some((start, first))) = packets::find(input, bytes.clone(), None)? else {
         return match input.at(bytes.start, 4)? {
             [0xff, 0xe2 | 0xe3 | 0xf2 | 0xf3 | 0xfa | 0xfb, 0..16, _] => {
-                Err(unsupported("free-format MP3"))
+                Err(not_supported("free-format MP3"))
             }
             [0xff, 0xe2 | 0xe3 | 0xf2 | 0xf3 | 0xfa | 0xfb, ..] => {
-                Err(invalid("the MP3 data is damaged or cut short"))
+                Err(Error::invalid("the MP3 data is damaged or cut short"))
             }
             _ => Ok(None),
         };
     };
     if first.layer != 3 {
-        return Err(unsupported("MPEG layer II (MP2)"));
+        return Err(not_supported("MPEG layer II (MP2)"));
     }
     if leading.junk > 0 {
         warnings.push(warning(format!("has junk before its first MP3 frame, at byte {start}")));
@@ -126,7 +126,7 @@ impl Reader {
                 let mut parameters = AudioCodecParameters::new();
                 let decoder =
                     MpaDecoder::try_new(parameters.for_codec(CODEC_ID_MP3), &Default::default());
-                &mut slot.insert((decoder.map_err(invalid)?, header.channels)).0
+                &mut slot.insert((decoder.map_err(Error::invalid)?, header.channels)).0
             }
         };
 
@@ -171,7 +171,7 @@ impl BlockReader for Reader {
             // Ordinary files have the odd bad packet, which players skip. Many mean damage.
             self.bad_packets += 16;
             if self.bad_packets > 48 {
-                return Err(invalid(format!("the MP3 data is damaged at byte {at}")));
+                return Err(Error::invalid(format!("the MP3 data is damaged at byte {at}")));
             }
             self.decoder = None;
             samples.clear();

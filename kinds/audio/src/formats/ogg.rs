@@ -16,7 +16,7 @@ use super::comments;
 use super::seek_table::SeekTable;
 use super::vorbis::{Setup, Synthesis};
 use crate::decoder::BlockReader;
-use crate::error::{cut_short, invalid, unsupported};
+use crate::error::{cut_short, not_supported};
 use crate::input::Input;
 use crate::track::{Layout, Spec, Track};
 
@@ -68,11 +68,11 @@ pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> 
         offset = packets.page.offset;
         setup = Arc::new(read_headers(input, &mut packets)?.0);
         if (setup.sample_rate, setup.channels) != (sample_rate, channels.into()) {
-            return Err(unsupported("a chained Ogg that changes its sample rate or channels"));
+            return Err(not_supported("a chained Ogg that changes its sample rate or channels"));
         }
         tables += setup.memory_size();
         if tables > MAX_CHAINED_TABLES {
-            return Err(unsupported(format_args!("a chain of {} Ogg streams", ogg.links.len())));
+            return Err(not_supported(format_args!("a chain of {} Ogg streams", ogg.links.len())));
         }
     }
     warnings.extend(first_warning);
@@ -98,8 +98,8 @@ fn find_vorbis(input: &mut Input, mut offset: u64) -> Result<Page> {
         offset = page.end;
     }
     Err(other.map_or_else(
-        || invalid("no Vorbis stream begins in this Ogg file"),
-        |codec| unsupported(codec.1),
+        || Error::invalid("no Vorbis stream begins in this Ogg file"),
+        |codec| not_supported(codec.1),
     ))
 }
 
@@ -107,7 +107,7 @@ fn find_vorbis(input: &mut Input, mut offset: u64) -> Result<Page> {
 fn find_next_link(input: &mut Input, offset: u64) -> Result<Option<u64>> {
     match Page::find(input, offset, true)? {
         Some(page) if !page.begins_stream() => {
-            Err(invalid(format!("the Ogg data is damaged before byte {}", page.offset)))
+            Err(Error::invalid(format!("the Ogg data is damaged before byte {}", page.offset)))
         }
         page => Ok(page.map(|page| page.offset)),
     }
@@ -163,7 +163,7 @@ impl Reader {
         let verify = matches!(input, Input::Streamed(_));
         let packets_at = |input: &mut Input, offset| match Page::read(input, offset, verify)? {
             Some(page) => Ok(Packets::new(page, verify)),
-            None => Err(invalid(format!("the Ogg page at byte {offset} is damaged"))),
+            None => Err(Error::invalid(format!("the Ogg page at byte {offset} is damaged"))),
         };
         let link =
             self.ogg.links.get(self.link).ok_or_else(|| cut_short("its audio ends early"))?;
@@ -187,7 +187,9 @@ impl BlockReader for Reader {
                 self.packets.insert(packets)
             }
         };
-        packets.next(input, &mut self.packet)?.ok_or_else(|| invalid("the Ogg data is damaged"))?;
+        packets
+            .next(input, &mut self.packet)?
+            .ok_or_else(|| Error::invalid("the Ogg data is damaged"))?;
         self.synthesis.decode(&self.packet, samples);
 
         let Link { kept, start, .. } = &self.ogg.links[self.link];

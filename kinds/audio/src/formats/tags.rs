@@ -1,6 +1,7 @@
 //! The ID3 and APE tags that taggers put around every format, not only MP3.
 
 use sutler_core::Result;
+use sutler_core::vfs::ByteReader;
 
 use crate::input::Input;
 
@@ -28,7 +29,7 @@ pub(super) fn len(bytes: &[u8]) -> Option<u64> {
     let Some(ape) = bytes.strip_prefix(b"APETAGEX") else { return id3v2_len(bytes) };
     // A footer looks like a header, but the size that it states lies behind it.
     let is_header = ape.get(15)? & 0x20 != 0;
-    let size = u32::from_le_bytes(*ape[4..].first_chunk()?);
+    let size = ByteReader::new(ape).at(4).u32().ok()?;
     Some(32 + if is_header { u64::from(size) } else { 0 })
 }
 

@@ -7,11 +7,12 @@ mod extent;
 use std::ops::Range;
 use std::sync::Arc;
 
+use sutler_core::vfs::ByteReader;
 use sutler_core::{Error, Result};
 
 use self::encoding::Format;
 use crate::decoder::BlockReader;
-use crate::error::{cut_short, invalid, warning};
+use crate::error::{cut_short, warning};
 use crate::input::Input;
 use crate::track::{Layout, Spec, Track};
 
@@ -47,9 +48,9 @@ fn scan_data(input: &mut Input, chunks: Chunks, warnings: &mut Vec<Error>) -> Re
     if encoding::tag(&header) == encoding::MP3 {
         #[cfg(feature = "mp3")]
         return super::mp3::scan(input, data, true, warnings)?
-            .ok_or_else(|| invalid("its MP3 data is damaged"));
+            .ok_or_else(|| Error::invalid("its MP3 data is damaged"));
         #[cfg(not(feature = "mp3"))]
-        return Err(crate::error::unsupported("without the `mp3` feature, MP3 in a WAV file"));
+        return Err(Error::unsupported("MP3 in a WAV file needs sutler's `mp3` feature"));
     }
 
     #[cfg(feature = "ogg")]
@@ -78,10 +79,15 @@ impl Chunks {
     fn find(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> Result<Self> {
         let riff = input.exact(start, 12, "the WAV header")?;
         if &riff[8..] != b"WAVE" {
-            return Err(invalid(format!("a RIFF `{}` file, not a WAV", riff[8..].escape_ascii())));
+            return Err(Error::invalid(format!(
+                "a RIFF `{}` file, not a WAV",
+                riff[8..].escape_ascii()
+            )));
         }
-        let mut chunks =
-            Self { riff_end: start + 8 + little_endian(riff, 4..8), ..Self::default() };
+        let mut chunks = Self {
+            riff_end: start + 8 + u64::from(ByteReader::new(riff).at(4).u32()?),
+            ..Self::default()
+        };
         chunks.read(input, start, start + 12, warnings)?;
         if chunks.data.is_none()
             && let Some(at) = input.at(start, MAX_SEARCH)?.windows(4).position(|id| id == b"data")
@@ -102,25 +108,27 @@ impl Chunks {
     ) -> Result<()> {
         let mut lacks_pad = false;
         while let Some(&header) = input.at(offset, 8)?.first_chunk::<8>() {
-            let (body, len) = (offset + 8, little_endian(&header, 4..8));
+            let (body, len) = (offset + 8, u64::from(ByteReader::new(&header).at(4).u32()?));
             if header.starts_with(b"data") && self.data.is_none() {
                 let stated = self.long_data_len.filter(|_| len == UNKNOWN_LEN).unwrap_or(len);
                 let extent = extent::measure(input, body, stated, self.riff_end, warnings)?;
                 (self.data, offset) = (Some(body..body + extent.len), extent.next);
                 continue;
             }
-            let bytes = input.at(body, len.min(MAX_HEADER) as usize)?;
+            let mut chunk = ByteReader::new(input.at(body, len.min(MAX_HEADER) as usize)?);
             match &header[..4] {
-                b"fmt " if self.format.is_none() => self.format = Some(bytes.to_vec()),
+                b"fmt " if self.format.is_none() => self.format = Some(chunk.rest().to_vec()),
                 b"ds64" => {
-                    self.riff_end = little_endian(bytes, 0..8).saturating_add(start + 8);
-                    self.long_data_len = Some(little_endian(bytes, 8..16));
+                    self.riff_end = chunk.u64().unwrap_or(0).saturating_add(start + 8);
+                    self.long_data_len = Some(chunk.u64().unwrap_or(0));
                 }
-                b"fact" => self.stated_frames = Some(little_endian(bytes, 0..4)),
-                b"smpl" if bytes.len() >= 52 && little_endian(bytes, 28..32) > 0 => {
-                    let (first, last) =
-                        (little_endian(bytes, 44..48), little_endian(bytes, 48..52));
-                    self.loop_points = (first < last).then_some(first..last + 1);
+                b"fact" => self.stated_frames = chunk.u32().ok().map(u64::from),
+                b"smpl" => {
+                    let [loops, first, last] =
+                        [28, 44, 48].map(|at| chunk.at(at).u32().map(u64::from));
+                    if let (Ok(1..), Ok(first), Ok(last)) = (loops, first, last) {
+                        self.loop_points = (first < last).then_some(first..last + 1);
+                    }
                 }
                 _ => {}
             }
@@ -143,12 +151,6 @@ fn starts_chunk(id: &[u8]) -> bool {
     let is_letter = |byte: &u8| byte.is_ascii_alphabetic() || *byte == b'_';
     matches!(id, [first, _, _, _] if is_letter(first))
         && id.iter().all(|byte| is_letter(byte) || byte.is_ascii_digit() || *byte == b' ')
-}
-
-/// A field of a chunk, or 0 if the chunk stops before it.
-fn little_endian(bytes: &[u8], field: Range<usize>) -> u64 {
-    let field = bytes.get(field).unwrap_or_default();
-    field.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }
 
 struct Wav {

@@ -8,7 +8,7 @@ mod tag;
 mod text;
 
 use sutler_core::vfs::hash::HashMap;
-use sutler_core::{Asset, Context, Error, ErrorKind, Result};
+use sutler_core::{Asset, Context, Error, Result};
 use sutler_image::{Rect, Texture};
 
 use self::description::Char;
@@ -96,8 +96,9 @@ pub(crate) fn load(context: &mut Context<'_>) -> Result<Font> {
     };
     description.check()?;
     for cause in description.warnings.drain(..) {
-        context
-            .warn(invalid(cause).with_remedy("correct that in a text editor, or export it again"));
+        context.warn(
+            Error::invalid(cause).with_remedy("correct that in a text editor, or export it again"),
+        );
     }
     charset::to_unicode(&mut description);
     let (textures, pages) = pages::hold(context, &description)?;
@@ -136,7 +137,7 @@ fn entry(char: &Char, pages: &[Page], base: f32) -> Result<GlyphEntry> {
     });
     if width == 0.0 || height == 0.0 {
         let (id, [across, down]) = (char.id as i32, page.size);
-        return Err(invalid(format!("char {id} lies outside its page of {across}×{down}")));
+        return Err(Error::invalid(format!("char {id} lies outside its page of {across}×{down}")));
     }
     Ok(GlyphEntry::Sprite(Sprite {
         page: char.page as usize,
@@ -145,8 +146,4 @@ fn entry(char: &Char, pages: &[Page], base: f32) -> Result<GlyphEntry> {
         offset: [char.offset[0] + x - char.corner[0], char.offset[1] + y - char.corner[1] - base],
         ink: char.channel().map_or(page.ink, Ink::Channel),
     }))
-}
-
-fn invalid(cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Invalid, cause)
 }

@@ -151,10 +151,7 @@ fn distance_fields(
     _: &str,
     _: &[(Tag, f32)],
 ) -> Result<(Arc<Glyphs>, Asset<Glyphs>)> {
-    Err(sutler_core::Error::new(
-        sutler_core::ErrorKind::Unsupported,
-        "the flag Msdf needs sutler's `msdf` feature",
-    ))
+    Err(sutler_core::Error::unsupported("the flag Msdf needs sutler's `msdf` feature"))
 }
 
 fn metrics(font: &skrifa::Font, size: f32) -> Metrics {

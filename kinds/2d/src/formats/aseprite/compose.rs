@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use sutler_core::vfs::Path;
-use sutler_core::{Error, ErrorKind, Limit, Pool, Result};
+use sutler_core::{Error, Limit, Pool, Result};
 use sutler_image::{Bitmap, PixelFormat};
 
 use super::blend::{Rgba, blend, scale};
@@ -134,10 +134,7 @@ impl<'a> Compositor<'a> {
         let (layer, image, size) = (&self.document.layers[layer], &*cel.image, self.document.size);
         let tileset = image.tile_masks.map(|_| {
             let tileset = layer.tileset.and_then(|id| self.document.tilesets.get(&id));
-            embedded(
-                tileset
-                    .ok_or_else(|| Error::new(ErrorKind::Invalid, "a tilemap has no tileset"))?,
-            )
+            embedded(tileset.ok_or_else(|| Error::invalid("a tilemap has no tileset"))?)
         });
         let tiles = tileset.transpose()?.zip(image.tile_masks);
         let [columns, rows] = [0, 1].map(|axis| {
@@ -205,7 +202,7 @@ fn embedded(tileset: &Tileset) -> Result<&Tileset> {
     let cause = "a tileset is in another file; embed it in this one";
     Some(tileset)
         .filter(|tileset| !tileset.bytes.is_empty())
-        .ok_or_else(|| Error::new(ErrorKind::Unsupported, cause))
+        .ok_or_else(|| Error::unsupported(cause))
 }
 
 fn index_in_tileset(tileset: &Tileset, tile: u32, masks: [u32; 4], [x, y]: [usize; 2]) -> usize {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use sutler_core::vfs::ByteReader;
 use sutler_core::{Error, ErrorKind, Pool, Result};
 use sutler_image::Rect;
 
@@ -13,62 +14,6 @@ use crate::animation::{PlayMode, Slice};
 const FILE_MAGIC: u16 = 0xa5e0;
 const FRAME_MAGIC: u16 = 0xf1fa;
 const MAX_GROUP_DEPTH: usize = 64;
-
-struct Reader<'a>(&'a [u8]);
-
-fn invalid(cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Invalid, cause)
-}
-
-impl<'a> Reader<'a> {
-    fn take(&mut self, len: usize) -> Result<&'a [u8]> {
-        self.0.split_off(..len).ok_or_else(|| invalid("this Aseprite file is cut short or damaged"))
-    }
-
-    fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
-        self.take(N).map(|bytes| std::array::from_fn(|at| bytes[at]))
-    }
-
-    fn skip(&mut self, len: usize) -> Result<&mut Self> {
-        self.take(len).map(|_| self)
-    }
-
-    fn byte(&mut self) -> Result<u8> {
-        self.array().map(u8::from_le_bytes)
-    }
-
-    fn word(&mut self) -> Result<u16> {
-        self.array().map(u16::from_le_bytes)
-    }
-
-    fn long(&mut self) -> Result<u32> {
-        self.array().map(u32::from_le_bytes)
-    }
-
-    fn size(&mut self) -> Result<[usize; 2]> {
-        Ok([self.word()?.into(), self.word()?.into()])
-    }
-
-    fn point(&mut self) -> Result<[i32; 2]> {
-        Ok([self.long()?, self.long()?].map(u32::cast_signed))
-    }
-
-    fn rect(&mut self) -> Result<Rect> {
-        let [x, y] = self.point()?;
-        Ok(Rect { x, y, width: self.long()?, height: self.long()? })
-    }
-
-    fn text(&mut self) -> Result<String> {
-        let len = self.word()?;
-        Ok(String::from_utf8_lossy(self.take(len.into())?).into_owned())
-    }
-
-    /// A frame or a chunk, whose length counts itself.
-    fn part(&mut self) -> Result<Self> {
-        let len = (self.long()? as usize).wrapping_sub(4);
-        self.take(len).map(Self)
-    }
-}
 
 struct Parser<'a> {
     document: Document,
@@ -82,17 +27,16 @@ struct Parser<'a> {
 
 /// Also returns a warning for the first defect that it worked around.
 pub(super) fn parse(file: &[u8], pool: &Pool) -> Result<(Document, Option<String>)> {
-    let mut file = Reader(file);
-    if file.0.get(4..6) != Some(&FILE_MAGIC.to_le_bytes()) {
-        return Err(invalid("this is not an Aseprite file"));
+    let mut file = ByteReader::new(file);
+    if file.at(4).u16() != Ok(FILE_MAGIC) {
+        return Err(Error::invalid("this is not an Aseprite file"));
     }
-    let mut header = Reader(file.take(128)?);
-    let is_whole = header.long()? as usize == 128 + file.0.len();
-    let (frames, size, depth) = (header.skip(2)?.word()?, header.size()?, header.word()?);
-    let (flags, speed, transparent_index) =
-        (header.long()?, header.word()?, header.skip(8)?.byte()?);
+    let mut header = ByteReader::new(file.take(128)?);
+    let is_complete = header.u32()? as usize == 128 + file.rest().len();
+    let (frames, size, depth) = (header.skip(2)?.u16()?, pair(&mut header)?, header.u16()?);
+    let (flags, speed, transparent_index) = (header.u32()?, header.u16()?, header.skip(8)?.u8()?);
     if frames == 0 || size.contains(&0) || ![8, 16, 32].contains(&depth) {
-        return Err(invalid(format!(
+        return Err(Error::invalid(format!(
             "it has {frames} frames of {}×{} pixels in {depth} bits",
             size[0], size[1]
         )));
@@ -109,11 +53,11 @@ pub(super) fn parse(file: &[u8], pool: &Pool) -> Result<(Document, Option<String
         warning: None,
     };
     for held in 0..frames {
-        if is_whole && held > 0 && file.0.is_empty() {
+        if is_complete && held > 0 && file.is_empty() {
             parser.warn(format!("says that it has {frames} frames, and holds {held}"));
             break;
         }
-        let frame = parser.frame(file.part()?, speed)?;
+        let frame = parser.frame(section(&mut file)?, speed)?;
         parser.document.frames.push(frame);
     }
     // Deleting frames can leave a tag past the end.
@@ -130,12 +74,11 @@ impl Parser<'_> {
         self.warning.get_or_insert_with(|| warning.into());
     }
 
-    fn frame(&mut self, mut bytes: Reader<'_>, speed: u16) -> Result<Frame> {
-        if bytes.word()? != FRAME_MAGIC {
-            return Err(invalid(format!("frame {} is damaged", self.document.frames.len())));
+    fn frame(&mut self, mut bytes: ByteReader<'_>, speed: u16) -> Result<Frame> {
+        if bytes.u16()? != FRAME_MAGIC {
+            return Err(Error::invalid(format!("frame {} is damaged", self.document.frames.len())));
         }
-        let (old_count, milliseconds, count) =
-            (bytes.word()?, bytes.word()?, bytes.skip(2)?.long()?);
+        let (old_count, milliseconds, count) = (bytes.u16()?, bytes.u16()?, bytes.skip(2)?.u32()?);
         let milliseconds = if milliseconds == 0 { speed.max(1) } else { milliseconds };
         let palette = self
             .document
@@ -150,13 +93,13 @@ impl Parser<'_> {
         };
         let (mut last_cel, mut is_palette_short) = (None, false);
         for _ in 0..if count == 0 { old_count.into() } else { count } {
-            if bytes.0.is_empty() {
+            if bytes.is_empty() {
                 let number = self.document.frames.len();
                 self.warn(format!("counts more chunks in frame {number} than it holds"));
                 break;
             }
-            let mut chunk = bytes.part()?;
-            let kind = chunk.word()?;
+            let mut chunk = section(&mut bytes)?;
+            let kind = chunk.u16()?;
             match kind {
                 0x0004 | 0x0011 if !self.has_new_palette => {
                     is_palette_short |= old_palette(chunk, kind == 0x0011, &mut frame).is_err();
@@ -167,9 +110,9 @@ impl Parser<'_> {
                 0x2019 => is_palette_short |= self.palette(chunk, &mut frame).is_err(),
                 0x2020
                     if let Some(cel) = last_cel.and_then(|layer| frame.cels.get_mut(&layer))
-                        && chunk.long()? & 1 != 0 =>
+                        && chunk.u32()? & 1 != 0 =>
                 {
-                    cel.text = chunk.text()?.into()
+                    cel.text = string(&mut chunk)?.into()
                 }
                 0x2022 => self.slice(chunk)?,
                 0x2023 => self.tileset(chunk)?,
@@ -184,7 +127,7 @@ impl Parser<'_> {
         }
         for cel in frame.cels.values() {
             // Links repeat a text at no cost to the file, and each of its words takes a string.
-            self.count(32 * cel.text.len() as u64)?;
+            self.charge(32 * cel.text.len() as u64)?;
             frame.events.extend(
                 cel.text
                     .split(',')
@@ -196,17 +139,17 @@ impl Parser<'_> {
         Ok(frame)
     }
 
-    fn layer(&mut self, mut chunk: Reader<'_>) -> Result<()> {
-        let (flags, kind, level) = (chunk.word()?, chunk.word()?, usize::from(chunk.word()?));
+    fn layer(&mut self, mut chunk: ByteReader<'_>) -> Result<()> {
+        let (flags, kind, level) = (chunk.u16()?, chunk.u16()?, usize::from(chunk.u16()?));
         let (blend_mode, opacity, name) =
-            (chunk.skip(4)?.word()?, chunk.byte()?, chunk.skip(3)?.text()?);
+            (chunk.skip(4)?.u16()?, chunk.u8()?, string(chunk.skip(3)?)?);
         if level > MAX_GROUP_DEPTH {
             let cause =
                 format!("the layer \"{name}\" lies more than {MAX_GROUP_DEPTH} groups deep");
             return Err(Error::new(ErrorKind::TooLarge, cause));
         }
         if level > self.groups.len() {
-            return Err(invalid(format!(
+            return Err(Error::invalid(format!(
                 "the layer \"{name}\" lies {level} groups deep, which cannot be"
             )));
         }
@@ -221,28 +164,28 @@ impl Parser<'_> {
             is_reference: flags & 64 != 0,
             blend_mode,
             opacity: if self.has_layer_opacity && !is_background { opacity } else { 255 },
-            tileset: (kind == 2).then(|| chunk.long()).transpose()?,
+            tileset: (kind == 2).then(|| chunk.u32()).transpose()?,
         });
         Ok(())
     }
 
     /// Returns its layer.
-    fn cel(&mut self, mut chunk: Reader<'_>, frame: &mut Frame) -> Result<usize> {
-        let layer = usize::from(chunk.word()?);
-        let corner = [chunk.word()?, chunk.word()?].map(|at| at.cast_signed().into());
-        let (opacity, kind, z_index) = (chunk.byte()?, chunk.word()?, chunk.word()?.cast_signed());
+    fn cel(&mut self, mut chunk: ByteReader<'_>, frame: &mut Frame) -> Result<usize> {
+        let layer = usize::from(chunk.u16()?);
+        let corner = [chunk.i16()?.into(), chunk.i16()?.into()];
+        let (opacity, kind, z_index) = (chunk.u8()?, chunk.u16()?, chunk.i16()?);
         if layer >= self.document.layers.len() {
-            return Err(invalid(format!("a cel is on layer {layer}, which is not there")));
+            return Err(Error::invalid(format!("a cel is on layer {layer}, which is not there")));
         }
         chunk.skip(5)?;
         let (image, text) = if kind == 1 {
             let linked = self
                 .document
                 .frames
-                .get(usize::from(chunk.word()?))
+                .get(usize::from(chunk.u16()?))
                 .and_then(|frame| frame.cels.get(&layer));
             let linked =
-                linked.ok_or_else(|| invalid("a cel is linked to one that is not there"))?;
+                linked.ok_or_else(|| Error::invalid("a cel is linked to one that is not there"))?;
             (linked.image.clone(), linked.text.clone())
         } else {
             (Arc::new(self.image(chunk, kind)?), Arc::default())
@@ -251,38 +194,37 @@ impl Parser<'_> {
         Ok(layer)
     }
 
-    fn image(&mut self, mut chunk: Reader<'_>, kind: u16) -> Result<Image> {
-        let size = chunk.size()?;
+    fn image(&mut self, mut chunk: ByteReader<'_>, kind: u16) -> Result<Image> {
+        let size = pair(&mut chunk)?;
         let (area, pixel_bytes) =
             (size[0] as u64 * size[1] as u64, self.document.pixel_bytes as u64);
         let (bytes, tile_masks) = match kind {
             0 | 2 if area == 0 => (Vec::new(), None),
-            0 => (self.count(area * pixel_bytes).and_then(|len| chunk.take(len))?.to_vec(), None),
-            2 => (self.inflate(chunk.0, area * pixel_bytes)?, None),
-            3 if chunk.word()? == 32 => {
-                let masks = [chunk.long()?, chunk.long()?, chunk.long()?, chunk.long()?];
-                (self.inflate(chunk.skip(10)?.0, area * 4)?, Some(masks))
+            0 => (chunk.take(self.charge(area * pixel_bytes)?)?.to_vec(), None),
+            2 => (self.inflate(chunk.rest(), area * pixel_bytes)?, None),
+            3 if chunk.u16()? == 32 => {
+                let masks = [chunk.u32()?, chunk.u32()?, chunk.u32()?, chunk.u32()?];
+                (self.inflate(chunk.skip(10)?.rest(), area * 4)?, Some(masks))
             }
             _ => {
-                return Err(Error::new(
-                    ErrorKind::Unsupported,
-                    format!("it has a cel of type {kind}, in a form that is not known"),
-                ));
+                return Err(Error::unsupported(format!(
+                    "it has a cel of type {kind}, in a form that is not known"
+                )));
             }
         };
         Ok(Image { size, bytes, tile_masks })
     }
 
-    fn tileset(&mut self, mut chunk: Reader<'_>) -> Result<()> {
+    fn tileset(&mut self, mut chunk: ByteReader<'_>) -> Result<()> {
         let (id, flags, count, tile_size) =
-            (chunk.long()?, chunk.long()?, chunk.long()?, chunk.size()?);
-        chunk.skip(16)?.text()?;
+            (chunk.u32()?, chunk.u32()?, chunk.u32()?, pair(&mut chunk)?);
+        string(chunk.skip(16)?)?;
         if tile_size.contains(&0) {
-            return Err(invalid("a tileset's tiles have no pixels"));
+            return Err(Error::invalid("a tileset's tiles have no pixels"));
         }
         let mut bytes = Vec::new();
         if flags & 2 != 0 {
-            let len = chunk.skip(if flags & 1 == 0 { 0 } else { 8 })?.long()?;
+            let len = chunk.skip(if flags & 1 == 0 { 0 } else { 8 })?.u32()?;
             let tile_bytes =
                 tile_size[0] as u64 * tile_size[1] as u64 * self.document.pixel_bytes as u64;
             bytes =
@@ -293,39 +235,39 @@ impl Parser<'_> {
     }
 
     /// Counts bytes against the limit on one asset.
-    fn count(&mut self, len: u64) -> Result<usize> {
+    fn charge(&mut self, len: u64) -> Result<usize> {
         self.document.bytes = self.pool.check(len.saturating_add(self.document.bytes as u64))?;
         Ok(len as usize)
     }
 
     fn inflate(&mut self, stream: &[u8], len: u64) -> Result<Vec<u8>> {
-        let len = self.count(len)?;
+        let len = self.charge(len)?;
         let bytes = fdeflate::decompress_to_vec_bounded(stream, len)
             .ok()
             .filter(|bytes| bytes.len() == len);
-        bytes.ok_or_else(|| invalid("the pixels of a cel or a tileset are damaged"))
+        bytes.ok_or_else(|| Error::invalid("the pixels of a cel or a tileset are damaged"))
     }
 
-    fn palette(&mut self, mut chunk: Reader<'_>, frame: &mut Frame) -> Result<()> {
+    fn palette(&mut self, mut chunk: ByteReader<'_>, frame: &mut Frame) -> Result<()> {
         self.has_new_palette = true;
-        let (first, last) = (chunk.skip(4)?.long()?, chunk.long()?);
+        let (first, last) = (chunk.skip(4)?.u32()?, chunk.u32()?);
         chunk.skip(8)?;
         // A pixel cannot refer to more than 256.
         for index in first..=last.min(255) {
-            let has_name = chunk.word()? & 1 != 0;
+            let has_name = chunk.u16()? & 1 != 0;
             Arc::make_mut(&mut frame.palette)[index as usize] = chunk.array()?;
             if has_name {
-                chunk.text()?;
+                string(&mut chunk)?;
             }
         }
         Ok(())
     }
 
-    fn tags(&mut self, mut chunk: Reader<'_>) -> Result<()> {
-        let count = chunk.word()?;
+    fn tags(&mut self, mut chunk: ByteReader<'_>) -> Result<()> {
+        let count = chunk.u16()?;
         chunk.skip(8)?;
         for _ in 0..count {
-            let ([from, to], direction, repeat) = (chunk.size()?, chunk.byte()?, chunk.word()?);
+            let ([from, to], direction, repeat) = (pair(&mut chunk)?, chunk.u8()?, chunk.u16()?);
             let modes = [
                 PlayMode::Forward,
                 PlayMode::Reverse,
@@ -333,7 +275,7 @@ impl Parser<'_> {
                 PlayMode::PingPongReverse,
             ];
             self.document.tags.push(Tag {
-                name: chunk.skip(10)?.text()?,
+                name: string(chunk.skip(10)?)?,
                 frames: from..to + 1,
                 mode: modes.get(usize::from(direction)).copied().unwrap_or_default(),
                 passes: (repeat > 0).then_some(repeat.into()),
@@ -342,28 +284,28 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn slice(&mut self, mut chunk: Reader<'_>) -> Result<()> {
+    fn slice(&mut self, mut chunk: ByteReader<'_>) -> Result<()> {
         let (keys, flags, name) =
-            (chunk.long()?, chunk.long()?, Arc::<str>::from(chunk.skip(4)?.text()?));
+            (chunk.u32()?, chunk.u32()?, Arc::<str>::from(string(chunk.skip(4)?)?));
         for _ in 0..keys {
             self.document.slices.push(Slice {
                 name: name.clone(),
-                frame: chunk.long()? as usize,
-                rect: chunk.rect()?,
-                center: (flags & 1 != 0).then(|| chunk.rect()).transpose()?,
-                pivot: (flags & 2 != 0).then(|| chunk.point()).transpose()?,
+                frame: chunk.u32()? as usize,
+                rect: rect(&mut chunk)?,
+                center: (flags & 1 != 0).then(|| rect(&mut chunk)).transpose()?,
+                pivot: (flags & 2 != 0).then(|| point(&mut chunk)).transpose()?,
             });
         }
         Ok(())
     }
 }
 
-fn old_palette(mut chunk: Reader<'_>, has_six_bits: bool, frame: &mut Frame) -> Result<()> {
+fn old_palette(mut chunk: ByteReader<'_>, has_six_bits: bool, frame: &mut Frame) -> Result<()> {
     let mut index = 0;
-    for _ in 0..chunk.word()? {
-        index += usize::from(chunk.byte()?);
+    for _ in 0..chunk.u16()? {
+        index += usize::from(chunk.u8()?);
         // A count of 0 means 256.
-        for _ in 0..=chunk.byte()?.wrapping_sub(1) {
+        for _ in 0..=chunk.u8()?.wrapping_sub(1) {
             let [red, green, blue] = chunk
                 .array()?
                 .map(|value| if has_six_bits { value << 2 | value >> 4 } else { value });
@@ -374,4 +316,27 @@ fn old_palette(mut chunk: Reader<'_>, has_six_bits: bool, frame: &mut Frame) -> 
         }
     }
     Ok(())
+}
+
+/// A frame or a chunk, whose length includes its own four bytes.
+fn section<'a>(from: &mut ByteReader<'a>) -> Result<ByteReader<'a>> {
+    let len = (from.u32()? as usize).wrapping_sub(4);
+    Ok(ByteReader::new(from.take(len)?))
+}
+
+fn pair(from: &mut ByteReader<'_>) -> Result<[usize; 2]> {
+    Ok([from.u16()?.into(), from.u16()?.into()])
+}
+
+fn point(from: &mut ByteReader<'_>) -> Result<[i32; 2]> {
+    Ok([from.i32()?, from.i32()?])
+}
+
+fn rect(from: &mut ByteReader<'_>) -> Result<Rect> {
+    Ok(Rect { x: from.i32()?, y: from.i32()?, width: from.u32()?, height: from.u32()? })
+}
+
+fn string(from: &mut ByteReader<'_>) -> Result<String> {
+    let len = from.u16()?;
+    Ok(String::from_utf8_lossy(from.take(len.into())?).into_owned())
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sutler_core::{Context, Error, ErrorKind, Result};
+use sutler_core::{Context, Error, Result};
 
 use super::fields::FieldContext;
 use super::json;
@@ -27,7 +27,7 @@ pub(super) fn layer(
 
     let null_cells = layer.int_grid_csv.as_ref().map_or(0, |grid| grid.nulls);
     for (count, what) in [
-        (tiles.len() - complete_tiles, "tiles that lack their id or their place in the tileset"),
+        (tiles.len() - complete_tiles, "tiles that lack their id or their position in the tileset"),
         (listed().count() - tiles.len(), "tiles that cannot be drawn, and are left out"),
         (layer.entity_instances.len() - entities.len(), "entities with no position, left out"),
         (null_cells, "cells that are null, and count as empty"),
@@ -35,7 +35,7 @@ pub(super) fn layer(
         if count > 0 {
             let cause = format!("has {what}: {count} in {level}'s layer {}", layer.identifier);
             let remedy = "look for a rule or a tile whose tileset has changed, and save it in LDtk";
-            context.warn(Error::new(ErrorKind::Invalid, cause).with_remedy(remedy));
+            context.warn(Error::invalid(cause).with_remedy(remedy));
         }
     }
     Ok(Layer {
@@ -60,7 +60,7 @@ fn values(layer: &json::Layer, context: &Context<'_>) -> Result<Arc<[i32]>> {
         if count > 0 && count as u64 != cells {
             let cause =
                 format!("the layer {identifier} has {count} values for {columns}×{rows} cells");
-            return Err(Error::new(ErrorKind::Invalid, cause));
+            return Err(Error::invalid(cause));
         }
         return Ok(values.clone());
     }

@@ -6,7 +6,7 @@ use sutler_core::{Error, Result};
 
 use super::packets::{self, Header, MAX_UNFLUSHED};
 use super::vbr_header::VbrHeader;
-use crate::error::{cut_short, invalid, unsupported, warning, wrong_length};
+use crate::error::{cut_short, not_supported, warning, wrong_length};
 use crate::formats::seek_table::{SeekPoint, SeekTable};
 use crate::input::Input;
 
@@ -72,7 +72,7 @@ impl Scan {
                 break;
             };
             if !header.matches(first) {
-                return Err(unsupported("an MP3 that changes its sample rate"));
+                return Err(not_supported("an MP3 that changes its sample rate"));
             }
             if gap.junk > 0 || (gap.has_zeros && !gap.has_tag) {
                 scan.first_gap.get_or_insert(offset);
@@ -122,7 +122,7 @@ impl Scan {
             None => (junk_len >= self.min_packet_len as u64).then_some(junk_at),
         };
         if let Some(at) = damage {
-            return Err(invalid(format!("the MP3 data is damaged at byte {at}")));
+            return Err(Error::invalid(format!("the MP3 data is damaged at byte {at}")));
         }
         if self.ending == Ending::Cut && !is_complete && stated.is_none_or(|stated| count < stated)
         {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use sutler_core::{Error, Result};
 
 use super::pages::{Packets, Page};
-use crate::error::{invalid, warning};
+use crate::error::warning;
 use crate::formats::seek_table::{SeekPoint, SeekTable};
 use crate::formats::tags;
 use crate::formats::vorbis::Setup;
@@ -26,7 +26,8 @@ pub(super) fn measure(
     let long_block = setup.long_block() as i64;
     let mut packet = Vec::new();
     let mut previous = None;
-    // The drift at the first page that states a position, at the latest but the final one, and at the last.
+    // The drift at the first page that states a position, at the latest one that does not end the
+    // stream, and at the last.
     let (mut first_drift, mut inner_drift, mut last_drift) = (None, 0, 0);
     let mut last_page = origin..origin;
     // A page out of sequence, and one that no granule position has yet shown to follow on.
@@ -65,7 +66,7 @@ pub(super) fn measure(
     // which a cut or damaged file almost never will.
     if !is_marked && (previous.is_none() || !only_tags_follow(input, packets.end)?) {
         let end = packets.end;
-        return Err(invalid(format!("the Ogg data is damaged or cut short at byte {end}")));
+        return Err(Error::invalid(format!("the Ogg data is damaged or cut short at byte {end}")));
     }
 
     let start_drift = first_drift.unwrap_or(0);
@@ -100,5 +101,5 @@ fn only_tags_follow(input: &mut Input, offset: u64) -> Result<bool> {
 }
 
 fn page_missing(offset: u64) -> Error {
-    invalid(format!("an Ogg page is missing at byte {offset}"))
+    Error::invalid(format!("an Ogg page is missing at byte {offset}"))
 }

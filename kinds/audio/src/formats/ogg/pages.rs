@@ -1,9 +1,9 @@
 //! Ogg's framing: checksummed pages, and the packets that one logical stream lays across them.
 
 use crc::{Crc, Table};
-use sutler_core::Result;
+use sutler_core::vfs::ByteReader;
+use sutler_core::{Error, Result};
 
-use crate::error::invalid;
 use crate::formats::tags;
 use crate::input::Input;
 
@@ -40,24 +40,26 @@ impl Page {
             .copy_from_slice(&input.exact(offset, 27 + segments, "an Ogg page")?[27..]);
         let len = 27 + segments + lacing.iter().map(|&len| usize::from(len)).sum::<usize>();
         let bytes = input.exact(offset, len, "an Ogg page")?;
-        let word = |at: usize| u32::from_le_bytes(std::array::from_fn(|i| bytes[at + i]));
+        let mut header = ByteReader::new(bytes).at(5);
+        let (flags, granule) = (header.u8()?, header.u64()?.cast_signed());
+        let (serial, sequence, checksum) = (header.u32()?, header.u32()?, header.u32()?);
         if verify {
             let mut crc = CRC.digest();
             for part in [&bytes[..22], &[0; 4], &bytes[26..]] {
                 crc.update(part);
             }
-            if crc.finalize() != word(22) {
-                return Err(invalid(format!("the Ogg page at byte {offset} is damaged")));
+            if crc.finalize() != checksum {
+                return Err(Error::invalid(format!("the Ogg page at byte {offset} is damaged")));
             }
         }
         Ok(Some(Self {
             offset,
             body: offset + 27 + segments as u64,
             end: offset + len as u64,
-            serial: word(14),
-            granule: i64::from(word(10)) << 32 | i64::from(word(6)),
-            sequence: word(18),
-            flags: bytes[5],
+            serial,
+            granule,
+            sequence,
+            flags,
             segments,
             lacing,
         }))

@@ -63,7 +63,7 @@ impl<'a> Bits<'a> {
         holds
     }
 
-    /// Returns up on the rest of the packet.
+    /// Gives up on the rest of the packet.
     #[inline(always)]
     pub(super) fn finish(&mut self) {
         *self = Self::new(&[]);

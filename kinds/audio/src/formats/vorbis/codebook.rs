@@ -39,7 +39,7 @@ impl Codebook {
         Some(book)
     }
 
-    /// Returns each entry in turn the lowest free code of its length.
+    /// Assigns each entry in turn the lowest free code of its length.
     fn assign_codes(&mut self, lengths: &[u8]) -> Option<()> {
         // The tree has at most one free branch at each depth, and the deepest is the lowest.
         let mut free = [None; 33];

@@ -1,13 +1,12 @@
 //! The identification and setup headers: everything that audio packets refer to by number.
 
-use sutler_core::Result;
+use sutler_core::{Error, Result};
 
 use super::bits::{Bits, width};
 use super::codebook::Codebook;
 use super::floor0::Floor0;
 use super::floor1::Floor1;
 use super::residue::Residue;
-use crate::error::invalid;
 
 /// The values that all codebooks may hold together, which is far more than encoders write.
 const MAX_CODEBOOK_VALUES: usize = 1 << 23;
@@ -50,9 +49,9 @@ struct Mode {
 impl Setup {
     pub(crate) fn parse(identification: &[u8], setup: &[u8]) -> Result<Self> {
         let mut this = Self::identify(identification)
-            .ok_or_else(|| invalid("the Vorbis identification header is damaged"))?;
+            .ok_or_else(|| Error::invalid("the Vorbis identification header is damaged"))?;
         this.read_tables(setup).ok_or_else(|| {
-            invalid("the Vorbis setup header is damaged, or its tables are absurdly large")
+            Error::invalid("the Vorbis setup header is damaged, or its tables are absurdly large")
         })?;
         Ok(this)
     }

@@ -1,8 +1,7 @@
 //! The two 4-bit ADPCM codecs of WAV files. Each block starts afresh, and the last may be short.
 
-use sutler_core::Result;
-
-use crate::error::invalid;
+use sutler_core::vfs::ByteReader;
+use sutler_core::{Error, Result};
 
 pub(super) enum Codec {
     Ima,
@@ -27,8 +26,9 @@ const IMA_STEPS: [u16; 89] = [
 impl Codec {
     /// Takes the predictors from a `fmt ` chunk, if it lists them.
     pub(super) fn microsoft(chunk: &[u8]) -> Self {
-        let pairs = chunk.get(22..).unwrap_or_default().as_chunks::<4>().0;
-        let listed: Vec<_> = pairs.iter().map(|pair| [word(pair, 0), word(pair, 2)]).collect();
+        let mut pairs = ByteReader::new(chunk).at(22);
+        let listed: Vec<_> =
+            std::iter::from_fn(|| Some([pairs.i16().ok()?, pairs.i16().ok()?])).collect();
         Self::Microsoft(if listed.len() < 7 { STANDARD_PREDICTORS.to_vec() } else { listed })
     }
 
@@ -50,14 +50,14 @@ impl Codec {
                 Self::Ima => ima(block, channel, channels, out),
                 Self::Microsoft(predictors) => microsoft(block, channel, channels, predictors, out),
             };
-            decoded.ok_or_else(|| invalid("an ADPCM block is damaged"))?;
+            decoded.ok_or_else(|| Error::invalid("an ADPCM block is damaged"))?;
         }
         Ok(())
     }
 }
 
 fn ima(block: &[u8], channel: usize, channels: usize, out: &mut [i16]) -> Option<()> {
-    let mut sample = word(block, 4 * channel);
+    let mut sample = ByteReader::new(block).at(4 * channel).i16().ok()?;
     let mut index = Some(usize::from(block[4 * channel + 2])).filter(|&i| i < IMA_STEPS.len())?;
     out[channel] = sample;
     // The channels take turns, four bytes each.
@@ -87,8 +87,8 @@ fn microsoft(
     out: &mut [i16],
 ) -> Option<()> {
     let weights = predictors.get(usize::from(block[channel]))?.map(i64::from);
-    let [step, mut last, mut before] = [1, 3, 5].map(|at| word(block, at * channels + 2 * channel));
-    let mut step = i32::from(step);
+    let field = |at: usize| ByteReader::new(block).at(at * channels + 2 * channel).i16().ok();
+    let (mut step, mut last, mut before) = (i32::from(field(1)?), field(3)?, field(5)?);
     (out[channel], out[channels + channel]) = (before, last);
     for at in (channel..out.len() - 2 * channels).step_by(channels) {
         let byte = block[7 * channels + at / 2];
@@ -99,10 +99,6 @@ fn microsoft(
         step = (step * MICROSOFT_GROWTH[code.unsigned_abs() as usize] / 256).clamp(16, 1 << 21);
     }
     Some(())
-}
-
-fn word(bytes: &[u8], at: usize) -> i16 {
-    i16::from_le_bytes([bytes[at], bytes[at + 1]])
 }
 
 fn clip(sample: i32) -> i16 {

@@ -1,13 +1,14 @@
 //! A WAV's `fmt ` chunk, and the sample encodings that it can name.
 
+use sutler_core::vfs::ByteReader;
 use sutler_core::{Error, Result};
 
-use super::{adpcm, little_endian};
-use crate::error::{invalid, unsupported, warning};
+use super::adpcm;
+use crate::error::{not_supported, warning};
 use crate::formats::sample::from_float;
 
-pub(super) const MP3: u64 = 0x55;
-const EXTENSIBLE: u64 = 0xfffe;
+pub(super) const MP3: u16 = 0x55;
+const EXTENSIBLE: u16 = 0xfffe;
 
 pub(super) struct Format {
     pub(super) sample_rate: u32,
@@ -33,17 +34,18 @@ enum Encoding {
 }
 
 /// The number that names the encoding.
-pub(super) fn tag(chunk: &[u8]) -> u64 {
-    match little_endian(chunk, 0..2) {
-        EXTENSIBLE if chunk.len() < 26 => 1,
-        EXTENSIBLE => little_endian(chunk, 24..26),
+pub(super) fn tag(chunk: &[u8]) -> u16 {
+    let mut chunk = ByteReader::new(chunk);
+    match chunk.u16().unwrap_or(0) {
+        EXTENSIBLE => chunk.at(22).u16().unwrap_or(1),
         tag => tag,
     }
 }
 
 /// The speakers that an extensible header names, or else 0.
 pub(super) fn channel_mask(chunk: &[u8]) -> u32 {
-    if little_endian(chunk, 0..2) == EXTENSIBLE { little_endian(chunk, 20..24) as u32 } else { 0 }
+    let mut chunk = ByteReader::new(chunk);
+    if chunk.u16() == Ok(EXTENSIBLE) { chunk.at(18).u32().unwrap_or(0) } else { 0 }
 }
 
 /// Whether the data may be an ordinary Ogg stream, as the Vorbis codec for Windows wrote it.
@@ -55,12 +57,15 @@ pub(super) fn is_vorbis(chunk: &[u8]) -> bool {
 impl Format {
     pub(super) fn parse(chunk: &[u8], warnings: &mut Vec<Error>) -> Result<Self> {
         if chunk.len() < 14 {
-            return Err(invalid("the WAV `fmt ` chunk is too short"));
+            return Err(Error::invalid("the WAV `fmt ` chunk is too short"));
         }
-        let field = |bytes| little_endian(chunk, bytes) as usize;
-        let (channels, stated_len, bits) = (field(2..4), field(12..14), field(14..16));
+        let mut fields = ByteReader::new(chunk);
+        let (outer_tag, channels) = (fields.u16()?, usize::from(fields.u16()?));
+        let (sample_rate, stated_rate) = (fields.u32()?, u64::from(fields.u32()?));
+        let (stated_len, bits) =
+            (usize::from(fields.u16()?), usize::from(fields.u16().unwrap_or(0)));
         if channels == 0 {
-            return Err(invalid("there are no channels"));
+            return Err(Error::invalid("there are no channels"));
         }
         // Writers get the block length wrong more often than the depth, so it is believed only
         // where it says that deep samples are padded, or there is no depth.
@@ -70,39 +75,40 @@ impl Format {
         };
         let (encoding, width) = match (tag(chunk), width) {
             (1, 1) => (Encoding::Unsigned8, 1),
-            (1, 4) if bits == 24 && field(0..2) == 1 => (Encoding::Signed24In32, 4),
+            (1, 4) if bits == 24 && outer_tag == 1 => (Encoding::Signed24In32, 4),
             (1, 2..=8) => (Encoding::Signed(width), width),
             (3, 4) => (Encoding::Float32, 4),
             (3, 8) => (Encoding::Float64, 8),
-            (1 | 3, _) => return Err(invalid(format!("a WAV cannot have {bits}-bit samples"))),
+            (1 | 3, _) => {
+                return Err(Error::invalid(format!("a WAV cannot have {bits}-bit samples")));
+            }
             (6, _) => (Encoding::ALaw, 1),
             (7, _) => (Encoding::MuLaw, 1),
             (2, _) if bits == 4 => (Encoding::Adpcm(adpcm::Codec::microsoft(chunk)), 0),
             (0x11, _) if bits == 4 => (Encoding::Adpcm(adpcm::Codec::Ima), 0),
-            (2 | 0x11, _) => return Err(unsupported(format_args!("{bits}-bit ADPCM"))),
-            (tag, _) => return Err(unsupported(format_args!("{} in a WAV file", name(tag)))),
+            (2 | 0x11, _) => return Err(not_supported(format_args!("{bits}-bit ADPCM"))),
+            (tag, _) => return Err(not_supported(format_args!("{} in a WAV file", name(tag)))),
         };
         let (block_len, block_frames) = match &encoding {
             Encoding::Adpcm(codec) => (stated_len, codec.frames_in(stated_len, channels)),
             _ => (width * channels, 1),
         };
         if block_frames == 0 {
-            return Err(invalid(format!("ADPCM blocks cannot be {block_len} bytes long")));
+            return Err(Error::invalid(format!("ADPCM blocks cannot be {block_len} bytes long")));
         }
         if block_len != stated_len {
             let cause =
                 format!("has frames of {block_len} bytes, and its header says {stated_len}");
             warnings.push(warning(cause));
         }
-        // That of ADPCM is an average, which writers round in many ways.
-        let (byte_rate, stated_rate) = (field(4..8) as u64 * block_len as u64, field(8..12) as u64);
+        // ADPCM's byte rate is an average, which writers round in many ways.
+        let byte_rate = u64::from(sample_rate) * block_len as u64;
         if block_frames == 1 && byte_rate != stated_rate {
             let cause =
                 format!("has {byte_rate} bytes a second, and its header says {stated_rate}");
             warnings.push(warning(cause));
         }
-        let (sample_rate, channels) = (field(4..8) as u32, channels as u16);
-        Ok(Self { sample_rate, channels, block_len, block_frames, encoding })
+        Ok(Self { sample_rate, channels: channels as u16, block_len, block_frames, encoding })
     }
 
     pub(super) fn is_16_bit(&self) -> bool {
@@ -174,7 +180,7 @@ fn mu_law([byte]: [u8; 1]) -> i16 {
     if code & 0x80 == 0 { magnitude } else { -magnitude }
 }
 
-fn name(tag: u64) -> String {
+fn name(tag: u16) -> String {
     let name = match tag {
         0x20 => "Yamaha ADPCM",
         0x22 => "TrueSpeech",

@@ -1,8 +1,9 @@
 //! Where a WAV's audio ends, when the size of its `data` chunk cannot be taken on trust.
 
+use sutler_core::vfs::ByteReader;
 use sutler_core::{Error, Result};
 
-use super::{little_endian, starts_chunk};
+use super::starts_chunk;
 use crate::error::{cut_short, warning, wrong_length};
 use crate::formats::tags;
 use crate::input::Input;
@@ -116,7 +117,7 @@ fn chunks_reach_end(input: &mut Input, mut offset: u64) -> Result<bool> {
         if header.len() < 8 || !starts_chunk(&header[..4]) {
             break;
         }
-        let end = offset + 8 + little_endian(header, 4..8);
+        let end = offset + 8 + u64::from(ByteReader::new(header).at(4).u32()?);
         offset = tags::skip(input, end)?;
         if offset >= input.size() {
             return Ok(end <= input.size());

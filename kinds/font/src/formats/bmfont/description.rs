@@ -4,8 +4,6 @@ use std::collections::BTreeSet;
 
 use sutler_core::{Error, ErrorKind, Result};
 
-use super::invalid;
-
 /// The binary form has a byte for a page's number.
 const MAX_PAGES: usize = 256;
 
@@ -65,9 +63,10 @@ impl Description {
     }
 
     pub(super) fn check(&mut self) -> Result<()> {
-        let line = self.line.as_mut().ok_or_else(|| invalid("it has no \"common\" block"))?;
+        let line =
+            self.line.as_mut().ok_or_else(|| Error::invalid("it has no \"common\" block"))?;
         if self.chars.is_empty() {
-            return Err(invalid("it has no chars"));
+            return Err(Error::invalid("it has no chars"));
         }
         if line.height <= 0.0 {
             let bottoms = self.chars.iter().map(|char| char.offset[1] + char.size[1]);
@@ -87,7 +86,7 @@ impl Description {
             return Err(Error::new(ErrorKind::TooLarge, cause));
         }
         if let Some(pair) = self.pages.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            return Err(invalid(format!("it lists page {} twice", pair[0].0)));
+            return Err(Error::invalid(format!("it lists page {} twice", pair[0].0)));
         }
         let used: BTreeSet<_> =
             self.chars.iter().filter(|char| !char.is_blank()).map(|char| char.page).collect();
@@ -100,14 +99,14 @@ impl Description {
         }
         for (id, _) in self.pages.extract_if(.., |(_, file)| file.trim().is_empty()) {
             if used.contains(&id) {
-                return Err(invalid(format!("page {id} names no file")));
+                return Err(Error::invalid(format!("page {id} names no file")));
             }
             self.warnings.push(format!("names no file for page {id}, which it does not use"));
         }
         for char in self.chars.iter_mut().filter(|char| !char.is_blank()) {
             let Ok(index) = self.pages.binary_search_by_key(&char.page, |(id, _)| *id) else {
                 let (id, page) = (char.id as i32, char.page);
-                return Err(invalid(format!(
+                return Err(Error::invalid(format!(
                     "char {id} is on page {page}, which it does not list"
                 )));
             };

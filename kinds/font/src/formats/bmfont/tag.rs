@@ -3,7 +3,6 @@
 use sutler_core::{Error, Result};
 use sutler_data::Element;
 
-use super::invalid;
 use crate::formats::number;
 
 /// No measure in pixels is larger, so sums of them stay finite.
@@ -89,12 +88,12 @@ impl<'a> Tag<'a> {
     }
 
     fn missing(&self, name: &str) -> Error {
-        invalid(format!("line {}: {} has no {name}", self.line, self.name))
+        Error::invalid(format!("line {}: {} has no {name}", self.line, self.name))
     }
 
     fn error(&self, name: &str) -> Error {
         let text: String = self.text(name).unwrap_or_default().chars().take(40).collect();
-        invalid(format!("line {}: {name} cannot be \"{text}\"", self.line))
+        Error::invalid(format!("line {}: {name} cannot be \"{text}\"", self.line))
     }
 }
 

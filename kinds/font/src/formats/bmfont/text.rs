@@ -1,11 +1,11 @@
 //! BMFont's text and XML forms, which have the same tags and attributes.
 
-use sutler_core::Result;
+use sutler_core::{Error, Result};
 use sutler_data::{Element, Xml};
 
+use super::charset;
 use super::description::{Char, Description, Line};
 use super::tag::Tag;
-use super::{charset, invalid};
 
 #[derive(Default)]
 struct Reader {
@@ -23,7 +23,7 @@ pub(super) fn parse(file: &[u8]) -> Result<Description> {
     let mut reader = Reader::default();
     let mut text = charset::decode(file);
     if text.chars().take(4).any(|character| character == '\0') {
-        return Err(invalid(
+        return Err(Error::invalid(
             "it holds zero bytes, so it is not text, or is UTF-16 without a byte order mark",
         ));
     }
@@ -33,7 +33,7 @@ pub(super) fn parse(file: &[u8]) -> Result<Description> {
         text = text.replace('\0', " ").into();
     }
     match text.trim_start().chars().next() {
-        None => return Err(invalid("the file is empty")),
+        None => return Err(Error::invalid("the file is empty")),
         Some('<') => {
             reader.read_element(Xml::parse(&text)?.root())?;
             // A document that is well-formed is not cut.
@@ -53,13 +53,13 @@ impl Reader {
         let mut font = self.description;
         let (chars, pairs) = (font.chars.len(), font.pairs.len());
         if font.line.is_none() && font.pages.is_empty() && chars == 0 {
-            return Err(invalid("it is not a BMFont, nor a TrueType or OpenType font"));
+            return Err(Error::invalid("it is not a BMFont, nor a TrueType or OpenType font"));
         }
         if let (Some(line), Some(stated)) = (self.unfinished_line, self.stated_chars)
             && stated > chars as u64 + 1
         {
             let cause = format!("it is cut short in line {line}, at {chars} of its {stated} chars");
-            return Err(invalid(cause));
+            return Err(Error::invalid(cause));
         }
         font.compare_count(self.stated_chars, chars, "chars");
         font.compare_count(self.stated_pairs, pairs, "kernings");

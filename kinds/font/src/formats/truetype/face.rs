@@ -5,7 +5,7 @@ use std::sync::Arc;
 use skrifa::Tag;
 use skrifa::font::name::NameId;
 use skrifa::raw::{FileRef, FontRef};
-use sutler_core::{Buffer, Context, Error, ErrorKind, Kind, LoadResult, Result};
+use sutler_core::{Buffer, Context, Error, Kind, LoadResult, Result};
 
 use crate::formats::{bad_descriptor, is_default, is_truetype, number, without_index};
 
@@ -46,16 +46,18 @@ impl Face {
         let file_len = file.len();
         let shared: Arc<dyn AsRef<[u8]> + Send + Sync> = Arc::new(file);
         let font = skrifa::Font::new(shared, index)
-            .ok_or_else(|| invalid("its list of tables is damaged"))?;
+            .ok_or_else(|| Error::invalid("its list of tables is damaged"))?;
         let units = font.metrics().raw_units_per_em;
         if !(16..=16384).contains(&units) {
-            return Err(invalid(format!("it has {units} units to the em, and not 16 to 16384")));
+            return Err(Error::invalid(format!(
+                "it has {units} units to the em, and not 16 to 16384"
+            )));
         }
         if font.num_glyphs() == 0 {
-            return Err(invalid("it has no glyphs"));
+            return Err(Error::invalid("it has no glyphs"));
         }
         if font.outline_glyphs().source().is_none() {
-            return Err(invalid("its outlines are missing or damaged"));
+            return Err(Error::invalid("its outlines are missing or damaged"));
         }
         Ok(Self { font, file_len })
     }
@@ -83,29 +85,26 @@ fn embedded() -> Result<Buffer> {
 
 #[cfg(not(feature = "default-font"))]
 fn embedded() -> Result<Buffer> {
-    Err(Error::new(
-        ErrorKind::Unsupported,
-        "the default font needs sutler's `default-font` feature",
-    ))
+    Err(Error::unsupported("the default font needs sutler's `default-font` feature"))
 }
 
 fn directory(file: &[u8], index: u32) -> Result<FontRef<'_>> {
     if file.is_empty() {
-        return Err(invalid("the file is empty"));
+        return Err(Error::invalid("the file is empty"));
     }
     if file.starts_with(b"wOF") {
-        return Err(Error::new(ErrorKind::Unsupported, "it is a WOFF; convert it to TTF or OTF"));
+        return Err(Error::unsupported("it is a WOFF; convert it to TTF or OTF"));
     }
     if !is_truetype(file) {
-        return Err(invalid("it is not a TrueType or OpenType font"));
+        return Err(Error::invalid("it is not a TrueType or OpenType font"));
     }
-    let damaged = |_| invalid("its list of tables is cut short or damaged");
+    let damaged = |_| Error::invalid("its list of tables is cut short or damaged");
     let faces = match FileRef::new(file).map_err(damaged)? {
         FileRef::Font(_) => 1,
         FileRef::Collection(collection) => collection.len(),
     };
     match faces {
-        0 => Err(invalid("the collection is empty or cut short")),
+        0 => Err(Error::invalid("the collection is empty or cut short")),
         _ if index >= faces => {
             Err(bad_descriptor(format!("it has no face {index}: only 0 to {}", faces - 1)))
         }
@@ -121,21 +120,17 @@ fn check_tables(font: &FontRef<'_>, file_len: usize) -> Result<()> {
         let end = u64::from(record.offset()) + u64::from(record.length());
         if end > file_len as u64 {
             let tag = record.tag();
-            return Err(invalid(format!(
+            return Err(Error::invalid(format!(
                 "it is cut short: the table {tag} ends at byte {end} of {file_len}"
             )));
         }
     }
     let has_any = |tags: [&[u8; 4]; 3]| tags.into_iter().any(|tag| find(tag).is_some());
     if !has_any([b"glyf", b"CFF ", b"CFF2"]) && has_any([b"CBDT", b"EBDT", b"sbix"]) {
-        return Err(Error::new(ErrorKind::Unsupported, "it has only bitmaps, and no outlines"));
+        return Err(Error::unsupported("it has only bitmaps, and no outlines"));
     }
     match REQUIRED.into_iter().find(|tag| find(tag).is_none()) {
-        Some(tag) => Err(invalid(format!("it has no {} table", Tag::new(tag)))),
+        Some(tag) => Err(Error::invalid(format!("it has no {} table", Tag::new(tag)))),
         None => Ok(()),
     }
-}
-
-fn invalid(cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Invalid, cause)
 }
