@@ -51,10 +51,13 @@ impl Inspect {
         let assets = sources::builder(self.reading.tree(&self.sources)?, None).build()?;
         let mut outcome = Ok(());
         for descriptor in &self.descriptors {
-            let group = assets.group([self.key(&assets, descriptor)?]);
-            progress::show(|| group.progress(), || _ = group.wait());
-            match group.wait().map(|()| group.members().remove(0)) {
-                Ok(asset) => {
+            let key = self.key(&assets, descriptor)?;
+            let spinner = progress::spinner(format!("loading {}", output::plain(descriptor)));
+            let loaded = assets.load_any(&key);
+            spinner.finish_and_clear();
+            match loaded {
+                Ok(held) => {
+                    let asset = held.info();
                     let rules = assets.settings();
                     let settings = asset.path().map(|path| rules.all(&path)).unwrap_or_default();
                     if json {
@@ -79,7 +82,7 @@ impl Inspect {
                     outcome = Err(Failure::Told);
                 }
             }
-            drop(group);
+
             assets.clean_up();
         }
         outcome

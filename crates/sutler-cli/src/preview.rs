@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use sutler::__inspector::Probed;
 use sutler::vfs::disk::{Output, OutputFormat};
 use sutler::{Assets, Info, Picture, Settings, vfs};
 
@@ -32,11 +31,10 @@ pub(crate) fn write(asset: &Info, file: &Path, output: &Output) -> Result<(), Fa
 pub(crate) fn inputs(assets: &Assets, asset: &Info) -> Vec<PathBuf> {
     let mut paths = Vec::from_iter(vfs::Path::new(Settings::FILE));
     let (mut left, mut seen) = (vec![asset.clone()], HashSet::new());
-    let probed = Probed(assets.as_ref().clone());
     while let Some(asset) = left.pop() {
         if seen.insert(asset.id()) {
             paths.extend(asset.files().into_iter().map(|(path, _)| path));
-            left.extend(asset.dependencies().iter().filter_map(|it| probed.info(it.key())));
+            left.extend(asset.dependencies().iter().filter_map(|it| assets.find(it.key())));
         }
     }
     let files = paths.iter().filter_map(|path| assets.tree().find(path).ok()?);

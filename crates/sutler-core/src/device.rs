@@ -16,7 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use resident::Resident;
-pub use upload::{StandIn, Upload, Uploading, Written};
+pub use upload::{PlaceholderReason, Upload, Uploading, Written};
 
 use super::cache::Slot;
 use super::sync::Instant;
@@ -143,8 +143,8 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
         self.roster.borrow_mut().lease(ticket.id, E::KEEPS_ASSET);
         match self.objects.get(&ticket.id) {
             Some(object) => object.downcast_ref(),
-            None if ticket.error().is_some() => self.engine.placeholder(StandIn::Failed),
-            None => self.engine.placeholder(StandIn::Pending),
+            None if ticket.error().is_some() => self.engine.placeholder(PlaceholderReason::Failed),
+            None => self.engine.placeholder(PlaceholderReason::Pending),
         }
     }
 

@@ -5,6 +5,7 @@
 //! Around that, `memory` evicts, `prefetch` asks ahead of the game and `reload` replaces values.
 //! Past it, `device` turns values into an engine's objects.
 
+mod any_request;
 mod cache;
 mod clock;
 mod config;
@@ -18,6 +19,8 @@ mod group;
 mod lfs;
 mod manager;
 mod memory;
+#[cfg(feature = "inspect")]
+mod monitor;
 mod plugin;
 mod prefetch;
 mod priority;
@@ -35,10 +38,11 @@ mod sync;
 pub mod toml_depth;
 pub mod wire;
 
+pub use any_request::AnyRequest;
 pub use clock::{Clock, ManualClock};
 pub use config::Config;
 pub use descriptor::{file_ends, first_files, has_switch};
-pub use device::{Device, DeviceStats, Resident, StandIn, Upload, Uploading, Written};
+pub use device::{Device, DeviceStats, PlaceholderReason, Resident, Upload, Uploading, Written};
 pub use error::{Error, ErrorKind, LoadResult, Result};
 pub use event::Event;
 pub use events::CancelHandle;
@@ -51,11 +55,12 @@ pub use memory::{
     SlowLoad, Stats, Strategy,
 };
 pub use plugin::Context;
+pub use plugin::any_asset::{AnyAsset, AnyValue};
 pub use plugin::asset::{Asset, Ref};
 pub use plugin::cooking::{Condition, Cook, Cooking, Variant};
 pub use plugin::info::{AssetId, Dependency, FileUse, Info, Relation};
 pub use plugin::key::{AnyKey, AsKey, Key};
-pub use plugin::kind::Kind;
+pub use plugin::kind::{AnyKind, Kind};
 pub use plugin::registry::{Next, Registry};
 pub use prefetch::{Score, Trace};
 pub use priority::Priority;
@@ -69,10 +74,9 @@ pub use status::Status;
 pub use sutler_vfs as vfs;
 pub use sutler_vfs::{Buffer, BufferMut, Pool};
 
-/// What `sutler-inspector` is built on.
+/// What a profiler or an inspector can see of a running manager.
 #[cfg(feature = "inspect")]
-#[doc(hidden)]
-pub mod __inspector {
-    pub use super::manager::probe::{News, Probe, Probed};
-    pub use super::scheduler::{INSPECTOR_THREAD, Moment, RunEnding, What};
+pub mod diagnostics {
+    pub use crate::monitor::{Monitor, TimelineBatch};
+    pub use crate::scheduler::{RunOutcome, TimelineEvent, TimelineEventKind};
 }

@@ -2,9 +2,6 @@
 
 mod memory;
 mod prefetch;
-#[cfg(feature = "inspect")]
-#[doc(hidden)]
-pub(crate) mod probe;
 mod reload;
 mod settings;
 
@@ -20,8 +17,8 @@ use super::sync::{Instant, unpoisoned};
 use crate::plugin::kind::Class;
 use crate::vfs::{Path, Tree, Watch, WatchMode};
 use crate::{
-    AnyKey, AsKey, Asset, CancelHandle, Config, Error, ErrorKind, Event, Group, Info, Kind,
-    Priority, Registry, Request, Result, Selection, Status,
+    AnyAsset, AnyKey, AnyKind, AnyRequest, AsKey, Asset, CancelHandle, Config, Error, ErrorKind,
+    Event, Group, Info, Kind, Priority, Registry, Request, Result, Selection, Settings, Status,
 };
 
 /// The part of a time slice that eviction may take while there are workers to finish it.
@@ -42,9 +39,9 @@ const WORKER_STACK: usize = 8 << 20;
 /// flight with [`ErrorKind::ShutDown`] and waits for running loaders to return. Held assets stay
 /// valid.
 #[derive(Clone)]
-pub struct Manager(Arc<Owner>);
+pub struct Manager(pub(crate) Arc<Owner>);
 
-struct Owner {
+pub(crate) struct Owner {
     runtime: Arc<Runtime>,
     workers: Vec<JoinHandle<()>>,
     /// Started by the first [`Manager::prefetch`].
@@ -100,6 +97,21 @@ impl Manager {
     /// Starts loading an asset in the background. This does no I/O.
     pub fn request<T: Kind>(&self, key: impl AsKey<T>, priority: Priority) -> Request<T> {
         Request::new(self.0.runtime.ask(key.descriptor()).0, priority)
+    }
+
+    /// As [`load`](Self::load), for a kind that is known only at run time.
+    #[track_caller]
+    pub fn load_any(&self, key: &AnyKey) -> Result<AnyAsset> {
+        let (claim, before) = self.0.runtime.ask_any(key);
+        if !before.is_loaded() {
+            self.0.runtime.lock().block_on(&claim.slot())?;
+        }
+        Ok(AnyAsset(claim))
+    }
+
+    /// As [`request`](Self::request), for a kind that is known only at run time.
+    pub fn request_any(&self, key: &AnyKey, priority: Priority) -> AnyRequest {
+        AnyRequest::new(self.0.runtime.ask_any(key).0, priority)
     }
 
     /// The asset if it is ready, for calling every frame.
@@ -201,6 +213,11 @@ impl Manager {
         self.0.runtime.table.find(Class::of::<T>(), key.descriptor()).map(Info::new)
     }
 
+    /// As [`info`](Self::info), for a kind that is known only at run time.
+    pub fn find(&self, key: &AnyKey) -> Option<Info> {
+        self.0.runtime.table.find_key(key).map(Info::new)
+    }
+
     /// Every asset that is in memory, in flight or failed, oldest first.
     pub fn list(&self) -> Vec<Info> {
         self.0.runtime.table.select(|_| true).into_iter().map(Info::new).collect()
@@ -233,22 +250,29 @@ impl Manager {
         self.0.runtime.registry.classes().iter().map(|class| class.name)
     }
 
+    /// The registered kind of this name, in any letter case.
+    pub fn kind_named(&self, name: &str) -> Option<AnyKind> {
+        let mut classes = self.0.runtime.registry.classes().iter().copied();
+        classes.rfind(|class| class.name.eq_ignore_ascii_case(name.trim_ascii())).map(AnyKind)
+    }
+
+    /// The kind that a rule of `settings` or its extension gives a file. One that does not ship has none.
+    pub fn kind_of(&self, file: &Path, settings: &Settings) -> Option<AnyKind> {
+        self.0.runtime.registry.class_of(file, settings).map(AnyKind)
+    }
+
     /// A key for a tool that has only strings: of the named kind or, with none, of the kind that
     /// a rule or the descriptor's extension says. `None` if there is no such kind.
     pub fn any_key(&self, descriptor: &str, kind: Option<&str>) -> Option<AnyKey> {
-        let loaders = &self.0.runtime.registry;
-        let class = match kind {
-            Some(name) => *loaders
-                .classes()
-                .iter()
-                .rfind(|class| class.name.eq_ignore_ascii_case(name.trim_ascii()))?,
+        let kind = match kind {
+            Some(name) => self.kind_named(name)?,
             None => {
                 let settings = self.settings();
                 super::descriptor::first_files(descriptor)
-                    .find_map(|file| loaders.class_of(&Path::new(file).ok()?, &settings))?
+                    .find_map(|file| self.kind_of(&Path::new(file).ok()?, &settings))?
             }
         };
-        Some(AnyKey { class, text: descriptor.to_owned().into() })
+        Some(kind.key(descriptor))
     }
 }
 

@@ -1,5 +1,6 @@
 //! One run of an asset's loaders, from its descriptor to a value or a finished error.
 
+pub(crate) mod any_asset;
 pub(crate) mod asset;
 mod context;
 pub(crate) mod cooking;

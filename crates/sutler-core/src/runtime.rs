@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
-use super::cache::{Claim, Mark, Seen, Table, Typed};
+use super::cache::{Claim, Mark, Seen, Slot, Table, Typed};
 use super::events::Observers;
 use super::memory::Keeper;
 use super::prefetch::Guesser;
@@ -18,7 +18,7 @@ use super::statics::Statics;
 use super::sync::Mutex;
 use crate::plugin::registry::Registry;
 use crate::vfs::Tree;
-use crate::{Clock, Kind, Settings};
+use crate::{AnyKey, Clock, Kind, Settings};
 
 /// Slots keep their manager alive and its table keeps them; shutting down breaks that cycle.
 pub(crate) struct Runtime {
@@ -92,7 +92,25 @@ impl Runtime {
     /// Claims an asset. Unless it is done, the caller must go on to tell the scheduler.
     #[inline]
     pub(crate) fn claim<T: Kind>(self: &Arc<Self>, descriptor: &str) -> (Claim<Typed<T>>, Seen) {
-        let (claim, before) = self.table.of::<T>().claim(self, descriptor);
+        self.note_claim(self.table.of::<T>().claim(self, descriptor))
+    }
+
+    pub(crate) fn claim_any(self: &Arc<Self>, key: &AnyKey) -> (Claim, Seen) {
+        self.note_claim(self.table.claim(self, key))
+    }
+
+    /// [Claims](Self::claim) an asset for the game, which is what statistics and traces count.
+    #[inline]
+    pub(crate) fn ask<T: Kind>(self: &Arc<Self>, descriptor: &str) -> (Claim<Typed<T>>, Seen) {
+        self.note_ask(self.claim::<T>(descriptor))
+    }
+
+    pub(crate) fn ask_any(self: &Arc<Self>, key: &AnyKey) -> (Claim, Seen) {
+        self.note_ask(self.claim_any(key))
+    }
+
+    #[inline]
+    fn note_claim<S: Slot + ?Sized>(&self, (claim, before): (Claim<S>, Seen)) -> (Claim<S>, Seen) {
         if !before.is_claimed()
             && before.is_loaded()
             && (!before.has(Mark::Touched) || self.is_observed())
@@ -102,10 +120,8 @@ impl Runtime {
         (claim, before)
     }
 
-    /// [Claims](Self::claim) an asset for the game, which is what statistics and traces count.
     #[inline]
-    pub(crate) fn ask<T: Kind>(self: &Arc<Self>, descriptor: &str) -> (Claim<Typed<T>>, Seen) {
-        let (claim, before) = self.claim::<T>(descriptor);
+    fn note_ask<S: Slot + ?Sized>(&self, (claim, before): (Claim<S>, Seen)) -> (Claim<S>, Seen) {
         self.asks.count(before);
         if before.has(Mark::Prefetched) || self.is_journalled() {
             let now = self.now();

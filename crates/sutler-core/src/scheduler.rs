@@ -38,9 +38,9 @@ use slab::Slab;
 pub(crate) use store::Remains;
 pub(crate) use timeline::Timeline;
 #[cfg_attr(not(feature = "inspect"), allow(unreachable_pub))]
-pub use timeline::What;
+pub use timeline::TimelineEventKind;
 #[cfg(feature = "inspect")]
-pub use timeline::{INSPECTOR_THREAD, Moment, RunEnding};
+pub use timeline::{RunOutcome, TimelineEvent};
 pub(crate) use vote::Vote;
 
 use super::events::Notice;

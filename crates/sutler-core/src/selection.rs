@@ -11,7 +11,7 @@ use crate::plugin::kind::Class;
 use crate::plugin::registry::Registry;
 use crate::vfs::hash::{HashMap, HashSet};
 use crate::vfs::{File, Glob, Path, Tree};
-use crate::{AnyKey, Error, Key, Kind, Settings};
+use crate::{AnyKey, AnyKind, Error, Key, Kind, Settings};
 
 /// The globs and keys that make up a [`Group`](crate::Group).
 ///
@@ -55,8 +55,14 @@ impl Selection {
 
     /// Adds all the files that a [glob](Glob) selects, as kind `T`.
     #[must_use]
-    pub fn glob_as<T: Kind>(mut self, glob: &str) -> Self {
-        self.globs.push((glob.to_owned(), Some(Class::of::<T>())));
+    pub fn glob_as<T: Kind>(self, glob: &str) -> Self {
+        self.glob_as_any(AnyKind::of::<T>(), glob)
+    }
+
+    /// As [`glob_as`](Self::glob_as), for a kind that is known only at run time.
+    #[must_use]
+    pub fn glob_as_any(mut self, kind: AnyKind, glob: &str) -> Self {
+        self.globs.push((glob.to_owned(), Some(kind.0)));
         self
     }
 
@@ -90,7 +96,7 @@ impl Selection {
     pub(crate) fn expand(&self, runtime: &Arc<Runtime>) -> Expansion {
         let mut seen = HashSet::default();
         let mut member = |key: &AnyKey, measure: &dyn Fn() -> u64| {
-            let claim = runtime.table.claim(runtime, key);
+            let claim = runtime.table.claim(runtime, key).0;
             let is_loaded = claim.head().word.see().is_loaded();
             seen.insert(claim.head().id).then(|| (claim, if is_loaded { 0 } else { measure() }))
         };

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
-use sutler::__inspector::Probed;
 use sutler::{Adaptive, Expiry, FreeOnRelease, KeepAll, Lru, Priority, Status};
 
 use crate::reply::{Answer, Refusal, Reply};
 use crate::reports::matching_keys;
 use crate::routes::Call;
+use crate::session::Game;
 
 const USUAL_EXPIRY_SECONDS: u32 = 60;
 
@@ -27,23 +27,23 @@ pub(crate) fn load(call: &Call<'_>) -> Answer {
         _ => return Err(Refusal::new(400, "give a descriptor or a search")),
     };
     let count = keys.len();
-    call.game.0.warm(keys);
+    call.game.warm(keys);
     Reply::json(json!({ "count": count }))
 }
 
 pub(crate) fn reload(call: &Call<'_>) -> Answer {
     let key = call.key()?;
-    match call.game.info(&key).map(|asset| asset.status()) {
-        None | Some(Status::Unloaded) => _ = call.game.0.warm([key]),
-        _ => call.game.reload(&key)?,
+    match call.game.find(&key).map(|asset| asset.status()) {
+        None | Some(Status::Unloaded) => _ = call.game.warm([key]),
+        _ => call.game.monitor.reload(&key)?,
     }
     Reply::done()
 }
 
 pub(crate) fn unload(call: &Call<'_>) -> Answer {
     let key = call.key()?;
-    call.game.unload(&key);
-    match call.game.info(&key).map(|asset| asset.status()) {
+    call.game.monitor.unload(&key);
+    match call.game.find(&key).map(|asset| asset.status()) {
         None | Some(Status::Unloaded) => Reply::done(),
         _ => Err(Refusal::new(409, "it is held or pinned, so it stays in memory")),
     }
@@ -56,10 +56,10 @@ pub(crate) fn pin(call: &Call<'_>) -> Answer {
     }
     let (key, Wanted { is_pinned }) = (call.key()?, call.arguments()?);
     if is_pinned {
-        call.game.pin(&key);
-        call.game.0.warm([key]);
+        call.game.monitor.pin(&key);
+        call.game.warm([key]);
     } else {
-        call.game.unpin(&key);
+        call.game.monitor.unpin(&key);
     }
     Reply::done()
 }
@@ -70,7 +70,7 @@ pub(crate) fn priority(call: &Call<'_>) -> Answer {
         priority: Option<i16>,
     }
     let Wanted { priority } = call.arguments()?;
-    call.game.set_priority(&call.key()?, priority.map(Priority::new));
+    call.game.monitor.override_priority(&call.key()?, priority.map(Priority::new));
     Reply::done()
 }
 
@@ -90,7 +90,7 @@ pub(crate) fn budget(call: &Call<'_>) -> Answer {
     struct Wanted {
         budget: Size,
     }
-    call.game.0.set_budget(match call.arguments::<Wanted>()?.budget {
+    call.game.set_budget(match call.arguments::<Wanted>()?.budget {
         Size::Bytes(bytes) => Some(bytes),
         Size::Typed(text) => Some(sutler::parse_size(&text)?),
         Size::None => None,
@@ -108,7 +108,7 @@ pub(crate) fn strategy(call: &Call<'_>) -> Answer {
         FreeOnRelease,
         KeepAll,
     }
-    let assets = &call.game.0;
+    let assets = &call.game;
     match call.arguments()? {
         Wanted::Adaptive => assets.set_strategy(Adaptive::new()),
         Wanted::Lru => assets.set_strategy(Lru::new()),
@@ -143,8 +143,8 @@ pub(crate) struct Recording {
 }
 
 impl Recording {
-    pub(crate) fn state(&mut self, game: &Probed) -> &'static str {
-        let is_recording = game.is_recording();
+    pub(crate) fn state(&mut self, game: &Game) -> &'static str {
+        let is_recording = game.monitor.is_recording();
         self.is_the_pages &= is_recording;
         match (is_recording, self.is_the_pages, &self.last) {
             (true, true, _) => "on",
@@ -164,8 +164,8 @@ pub(crate) fn record(call: &Call<'_>) -> Answer {
     let mut recording = call.session.recording.lock();
     match (recording.state(&call.game), is_on) {
         ("game", _) => return Err(Refusal::new(409, "the game is making a recording of its own")),
-        ("on", false) => recording.last = Some(call.game.0.stop_recording().to_bytes()),
-        ("off" | "done", true) => call.game.0.start_recording(),
+        ("on", false) => recording.last = Some(call.game.stop_recording().to_bytes()),
+        ("off" | "done", true) => call.game.start_recording(),
         _ => {}
     }
     recording.is_the_pages = is_on;

@@ -3,11 +3,11 @@
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use crate::session::Game;
 use parking_lot::Mutex;
-use sutler::__inspector::Probed;
 use sutler::settings::FileSettings;
 use sutler::vfs::{self, File, Mount, Path};
-use sutler::{Bitmap, Bytes, Info, Kind, KindStats, Settings, Stats, Status, Texture};
+use sutler::{AnyKind, Bitmap, Bytes, Info, Kind, KindStats, Settings, Stats, Status, Texture};
 
 const SHORTEST_LIFE: Duration = Duration::from_secs(1);
 /// A listing lasts this many times as long as it took, so that listing costs 2% of a core at most.
@@ -49,7 +49,7 @@ impl Listed {
 }
 
 impl Catalogues {
-    pub(crate) fn current(&self, game: &Probed) -> Arc<Catalogue> {
+    pub(crate) fn current(&self, game: &Game) -> Arc<Catalogue> {
         let mut kept = self.0.lock();
         let last = kept.take().map(|(last, _)| last).filter(|last| last.is_current(game));
         let catalogue = last.unwrap_or_else(|| Arc::new(Catalogue::of(game)));
@@ -65,15 +65,14 @@ impl Catalogues {
 }
 
 impl Catalogue {
-    fn of(game: &Probed) -> Self {
-        let (started, settings, mounts) =
-            (Instant::now(), game.0.settings(), game.0.tree().mounts());
+    fn of(game: &Game) -> Self {
+        let (started, settings, mounts) = (Instant::now(), game.settings(), game.tree().mounts());
         let listed = |file: File| {
             let kind = usual_kind(game, file.path(), &settings);
             Listed { folded: file.path().folded().into(), file, kind, size: OnceLock::new() }
         };
         let (mut files, mut errors) = (Vec::new(), Vec::new());
-        for file in game.0.tree().files() {
+        for file in game.tree().files() {
             match file {
                 Ok(file) => files.push(listed(file)),
                 Err(error) => errors.push(error),
@@ -91,10 +90,10 @@ impl Catalogue {
         }
     }
 
-    fn is_current(&self, game: &Probed) -> bool {
+    fn is_current(&self, game: &Game) -> bool {
         Instant::now() < self.expiry
-            && self.mounts == game.0.tree().mounts()
-            && self.settings == game.0.settings().fingerprint()
+            && self.mounts == game.tree().mounts()
+            && self.settings == game.settings().fingerprint()
     }
 
     pub(crate) fn position(&self, folded: &str) -> Option<usize> {
@@ -103,9 +102,10 @@ impl Catalogue {
 }
 
 /// What a file is listed as until the game loads it.
-pub(crate) fn usual_kind(game: &Probed, file: &Path, settings: &Settings) -> &'static str {
+pub(crate) fn usual_kind(game: &Game, file: &Path, settings: &Settings) -> &'static str {
     // One that does not ship is no asset, and can still be looked at.
-    match game.kind_of(file, settings).or_else(|| game.kind_of(file, &Settings::default())) {
+    let kind = game.kind_of(file, settings).or_else(|| game.kind_of(file, &Settings::default()));
+    match kind.map(AnyKind::name) {
         // That is what games draw, and what import settings are for.
         Some(Bitmap::NAME) if settings.value(file, FileSettings::KIND).is_none() => Texture::NAME,
         kind => kind.unwrap_or(Bytes::NAME),
@@ -114,8 +114,8 @@ pub(crate) fn usual_kind(game: &Probed, file: &Path, settings: &Settings) -> &'s
 
 /// The game's assets that are in memory, on their way or failed. One that lives on only as a part
 /// of another, as a texture's bitmap does, is left out so that its memory counts once.
-pub(crate) fn live_assets(game: &Probed) -> Vec<Info> {
-    let (mut assets, is_shared) = (game.0.list(), game.is_shared());
+pub(crate) fn live_assets(game: &Game) -> Vec<Info> {
+    let (mut assets, is_shared) = (game.list(), game.monitor.shared_assets());
     assets.retain(|asset| match asset.status() {
         Status::Unloaded => false,
         Status::Cached if is_shared(asset) => false,
@@ -125,8 +125,8 @@ pub(crate) fn live_assets(game: &Probed) -> Vec<Info> {
 }
 
 /// Likewise without what is a part of other assets.
-pub(crate) fn stats(game: &Probed) -> Stats {
-    let mut stats = game.0.stats();
+pub(crate) fn stats(game: &Game) -> Stats {
+    let mut stats = game.stats();
     stats.kinds.retain(|kind| is_shown(kind.name));
     for KindStats { cached, shared, .. } in &mut stats.kinds {
         cached.count = cached.count.saturating_sub(shared.count);
@@ -140,6 +140,6 @@ pub(crate) fn is_shown(kind: &str) -> bool {
 }
 
 /// The file that a descriptor names: its longest start that is one.
-pub(crate) fn file_of(game: &Probed, descriptor: &str) -> Option<File> {
-    sutler::first_files(descriptor).find_map(|file| game.0.tree().file(file).ok())
+pub(crate) fn file_of(game: &Game, descriptor: &str) -> Option<File> {
+    sutler::first_files(descriptor).find_map(|file| game.tree().file(file).ok())
 }

@@ -6,11 +6,10 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json};
-use sutler::__inspector::Probed;
 
 use crate::reply::{Answer, Refusal, Reply};
 use crate::routes::Call;
-use crate::session::{Kinds, spawn};
+use crate::session::{Game, Kinds, spawn};
 use crate::settings::project_folder;
 
 #[cfg(feature = "check")]
@@ -40,7 +39,7 @@ enum State {
 }
 
 impl Checking {
-    pub(crate) fn to_json(&self, game: &Probed) -> Value {
+    pub(crate) fn to_json(&self, game: &Game) -> Value {
         match folder_to_check(game) {
             Ok(_) => json!(*self.0.lock()),
             Err(cause) => json!({ "state": "unavailable", "error": cause }),
@@ -48,17 +47,17 @@ impl Checking {
     }
 }
 
-fn folder_to_check(game: &Probed) -> Result<PathBuf, &'static str> {
+fn folder_to_check(game: &Game) -> Result<PathBuf, &'static str> {
     if !cfg!(feature = "check") {
         return Err("this inspector was built without its check feature");
     }
-    project_folder(game.0.tree()).ok_or("a check needs the project's folder, and none is mounted")
+    project_folder(game.tree()).ok_or("a check needs the project's folder, and none is mounted")
 }
 
 pub(crate) fn start(call: &Call<'_>) -> Answer {
     let folder = folder_to_check(&call.game).map_err(|cause| Refusal::new(409, cause))?;
     let (state, kinds) = (call.session.checking.0.clone(), call.session.kinds.clone());
-    let profile = call.game.0.settings().profile().map(str::to_owned);
+    let profile = call.game.settings().profile().map(str::to_owned);
     let mut current = call.session.checking.0.lock();
     if !matches!(*current, State::Running { .. }) {
         spawn(move || {

@@ -4,11 +4,12 @@ use std::collections::{HashMap, VecDeque};
 use std::panic::Location;
 use std::time::Duration;
 
-use sutler::__inspector::{Moment, Probed, RunEnding, What};
+use sutler::diagnostics::{RunOutcome, TimelineEvent, TimelineEventKind};
 
 use crate::catalogue;
+use crate::session::Game;
 
-const MAX_MOMENTS: usize = 50_000;
+const MAX_EVENTS: usize = 50_000;
 const SAMPLE_PAUSE: Duration = Duration::from_millis(450);
 const MAX_SAMPLES: usize = 1200;
 const MAX_FAILURES: usize = 256;
@@ -20,7 +21,7 @@ pub(crate) struct History {
     /// Since the inspector started, as all times here are.
     pub(crate) now: Duration,
     /// In the order that they ended.
-    pub(crate) moments: VecDeque<Moment>,
+    pub(crate) events: VecDeque<TimelineEvent>,
     /// How many have been collected, which numbers them.
     pub(crate) collected: u64,
     /// How many the manager let go of before they were collected.
@@ -32,7 +33,7 @@ pub(crate) struct History {
     pub(crate) stalls: HashMap<(&'static Location<'static>, u16), Stall>,
     /// The latest assets whose last run failed.
     pub(crate) failures: VecDeque<(&'static str, Box<str>)>,
-    spare: VecDeque<Moment>,
+    spare: VecDeque<TimelineEvent>,
 }
 
 pub(crate) struct Sample {
@@ -46,19 +47,21 @@ pub(crate) struct Sample {
 pub(crate) struct Stall {
     pub(crate) count: u64,
     pub(crate) time: Duration,
-    pub(crate) longest: Moment,
+    pub(crate) longest: TimelineEvent,
 }
 
 impl History {
-    pub(crate) fn collect(&mut self, game: &Probed) {
-        let mut news = game.news(std::mem::take(&mut self.spare));
-        (self.now, self.missed) = (news.now, news.dropped);
-        (self.threads, self.frame_thread) = (news.threads, news.frame_thread);
+    pub(crate) fn collect(&mut self, game: &Game) {
+        let mut batch = game.monitor.collect(std::mem::take(&mut self.spare));
+        (self.now, self.missed) = (batch.now, batch.dropped);
+        (self.threads, self.frame_thread) = (batch.threads, batch.frame_thread);
         // Growing a new one each time would scatter the heap.
-        let is_busy = !news.moments.is_empty();
-        news.moments.drain(..).for_each(|moment| self.add(moment));
-        if is_busy || news.moments.capacity() <= MAX_SPARE_ROOM {
-            self.spare = news.moments;
+        let is_busy = !batch.events.is_empty();
+        for event in batch.events.drain(..) {
+            self.add(event);
+        }
+        if is_busy || batch.events.capacity() <= MAX_SPARE_ROOM {
+            self.spare = batch.events;
         }
         if self.samples.back().is_none_or(|last| self.now >= last.at + SAMPLE_PAUSE) {
             let stats = catalogue::stats(game);
@@ -75,34 +78,34 @@ impl History {
         }
     }
 
-    fn add(&mut self, moment: Moment) {
-        match moment.what {
-            What::Block(place) => {
-                let first = || Stall { count: 0, time: Duration::ZERO, longest: moment.clone() };
-                let stall = self.stalls.entry((place, moment.thread)).or_insert_with(first);
-                (stall.count, stall.time) = (stall.count + 1, stall.time + moment.time);
-                if moment.time > stall.longest.time {
-                    stall.longest = moment.clone();
+    fn add(&mut self, event: TimelineEvent) {
+        match event.what {
+            TimelineEventKind::Block(place) => {
+                let first = || Stall { count: 0, time: Duration::ZERO, longest: event.clone() };
+                let stall = self.stalls.entry((place, event.thread)).or_insert_with(first);
+                (stall.count, stall.time) = (stall.count + 1, stall.time + event.time);
+                if event.time > stall.longest.time {
+                    stall.longest = event.clone();
                 }
             }
-            What::Run { ending, .. } if ending != RunEnding::Parked => {
+            TimelineEventKind::Run { outcome, .. } if outcome != RunOutcome::Parked => {
                 self.failures
-                    .retain(|(kind, name)| (*kind, name) != (moment.kind, &moment.descriptor));
-                if ending == RunEnding::Failed {
-                    let failure = (moment.kind, moment.descriptor.clone());
+                    .retain(|(kind, name)| (*kind, name) != (event.kind, &event.descriptor));
+                if outcome == RunOutcome::Failed {
+                    let failure = (event.kind, event.descriptor.clone());
                     push_within(&mut self.failures, MAX_FAILURES, failure);
                 }
             }
             _ => {}
         }
         self.collected += 1;
-        push_within(&mut self.moments, MAX_MOMENTS, moment);
+        push_within(&mut self.events, MAX_EVENTS, event);
     }
 
     /// Those that came after the first `count`, and are still kept.
-    pub(crate) fn after(&self, count: u64) -> impl ExactSizeIterator<Item = &Moment> {
-        let newer = self.collected.saturating_sub(count).min(self.moments.len() as u64);
-        self.moments.range(self.moments.len() - newer as usize..)
+    pub(crate) fn after(&self, count: u64) -> impl ExactSizeIterator<Item = &TimelineEvent> {
+        let newer = self.collected.saturating_sub(count).min(self.events.len() as u64);
+        self.events.range(self.events.len() - newer as usize..)
     }
 }
 

@@ -69,7 +69,7 @@ fn clip(clip: &Clip) -> Value {
 
 fn excerpt(call: &Call<'_>, viewed: &Viewed) -> Option<String> {
     use std::io::Read;
-    let file = call.game.0.tree().find(&viewed.info.path()?).ok()??;
+    let file = call.game.tree().find(&viewed.info.path()?).ok()??;
     let mut start = Vec::new();
     file.open().ok()?.take(LONGEST_EXCERPT).read_to_end(&mut start).ok()?;
     (!start.contains(&0)).then(|| String::from_utf8_lossy(&start).into_owned())

@@ -2,12 +2,11 @@
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use sutler::__inspector::Probed;
 use sutler::{AnyKey, Bytes, Key, Status};
 
 use crate::reply::{Answer, Refusal};
 use crate::server::Request;
-use crate::session::Session;
+use crate::session::{Game, Session};
 use crate::{actions, catalogue, checking, export, page, preview, reports, settings, snapshots};
 
 type Route = (&'static str, &'static str, fn(&Call<'_>) -> Answer);
@@ -46,7 +45,7 @@ const ROUTES: &[Route] = &[
 pub(crate) struct Call<'a> {
     pub(crate) session: &'a Session,
     /// It is let go of before the reply is sent.
-    pub(crate) game: Probed,
+    pub(crate) game: Game,
     request: &'a Request,
 }
 
@@ -71,17 +70,17 @@ impl Call<'_> {
         let Named { descriptor, kind } = self.arguments()?;
         let game = &self.game;
         if let Some(kind) = kind {
-            return (game.key(&kind, &descriptor))
+            return (game.monitor.key(&kind, &descriptor))
                 .ok_or_else(|| Refusal::new(404, format!("the game has no kind \"{kind}\"")));
         }
-        let listed = (game.0.tree().file(&descriptor).ok())
-            .map(|file| catalogue::usual_kind(game, file.path(), &game.0.settings()));
+        let listed = (game.tree().file(&descriptor).ok())
+            .map(|file| catalogue::usual_kind(game, file.path(), &game.settings()));
         let keys = [
-            listed.and_then(|kind| game.key(kind, &descriptor)),
-            game.0.any_key(&descriptor, None),
+            listed.and_then(|kind| game.monitor.key(kind, &descriptor)),
+            game.any_key(&descriptor, None),
         ];
         let is_live =
-            |key: &AnyKey| game.info(key).is_some_and(|it| it.status() != Status::Unloaded);
+            |key: &AnyKey| game.find(key).is_some_and(|it| it.status() != Status::Unloaded);
         let best = keys.into_iter().flatten().min_by_key(|key| !is_live(key));
         Ok(best.unwrap_or_else(|| Key::<Bytes>::from(descriptor.as_str()).into()))
     }

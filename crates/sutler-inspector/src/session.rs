@@ -2,6 +2,7 @@
 //!
 //! None of these locks is taken while another is held, and the game takes none of them.
 
+use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,8 +10,8 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
-use sutler::__inspector::{INSPECTOR_THREAD, Probe, Probed};
-use sutler::{Assets, Error, ErrorKind, Result};
+use sutler::diagnostics::Monitor;
+use sutler::{Assets, Error, ErrorKind, Manager, Result};
 
 use crate::actions::Recording;
 use crate::catalogue::Catalogues;
@@ -19,12 +20,13 @@ use crate::history::History;
 use crate::preview::Workbench;
 use crate::snapshots::Snapshots;
 
+const THREAD_NAME: &str = "sutler-inspector";
 const COLLECTION_PAUSE: Duration = Duration::from_millis(250);
 
 pub(crate) type Kinds = Arc<dyn Fn(sutler::Builder) -> sutler::Builder + Send + Sync>;
 
 pub(crate) struct Session {
-    probe: Probe,
+    monitor: Arc<Monitor>,
     is_over: AtomicBool,
     history: Mutex<History>,
     pub(crate) name: String,
@@ -42,6 +44,20 @@ pub(crate) struct Session {
     pub(crate) saving: Mutex<()>,
 }
 
+/// The game's manager, kept alive for one request.
+pub(crate) struct Game {
+    manager: Manager,
+    pub(crate) monitor: Arc<Monitor>,
+}
+
+impl Deref for Game {
+    type Target = Manager;
+
+    fn deref(&self) -> &Manager {
+        &self.manager
+    }
+}
+
 impl Session {
     pub(crate) fn attach(assets: &Assets, name: String, kinds: Kinds) -> Result<Self> {
         let mut random = [0; 24];
@@ -52,7 +68,7 @@ impl Session {
             kinds(builder).plugin(|registry| *registry.settings_schema() = schema.clone())
         });
         Ok(Self {
-            probe: Probe::attach(assets)?,
+            monitor: Monitor::attach(assets, THREAD_NAME)?.into(),
             is_over: AtomicBool::new(false),
             history: Mutex::default(),
             name,
@@ -69,12 +85,12 @@ impl Session {
     }
 
     /// The manager, unless it or the inspector has been dropped.
-    pub(crate) fn game(&self) -> Option<Probed> {
-        self.probe.get().filter(|_| !self.is_over.load(Relaxed))
+    pub(crate) fn game(&self) -> Option<Game> {
+        Some(Game { manager: self.monitor.manager()?, monitor: self.monitor.clone() })
     }
 
     /// As of now.
-    pub(crate) fn history(&self, game: &Probed) -> MutexGuard<'_, History> {
+    pub(crate) fn history(&self, game: &Game) -> MutexGuard<'_, History> {
         let mut history = self.history.lock();
         history.collect(game);
         history
@@ -92,7 +108,9 @@ impl Collector {
         let mut collector = Self { session: session.clone(), thread: None };
         collector.thread = Some(spawn(move || {
             while !session.is_over.load(Relaxed) {
-                session.game().iter().for_each(|game| drop(session.history(game)));
+                if let Some(game) = session.game() {
+                    session.history.lock().collect(&game);
+                }
                 session.catalogues.forget_if_idle();
                 session.workbench.clear_if_old();
                 thread::park_timeout(COLLECTION_PAUSE);
@@ -109,11 +127,11 @@ impl Drop for Collector {
             thread.thread().unpark();
             _ = thread.join();
         }
-        self.session.probe.detach();
+        self.session.monitor.detach();
     }
 }
 
 pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
-    (thread::Builder::new().name(INSPECTOR_THREAD.into()).spawn(work))
+    (thread::Builder::new().name(THREAD_NAME.into()).spawn(work))
         .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot start a thread: {cause}")))
 }

@@ -26,7 +26,7 @@ fn subject(call: &Call<'_>) -> Result<Option<Path>, Refusal> {
         file: Option<String>,
     }
     let Some(file) = call.arguments::<Subject>()?.file else { return Ok(None) };
-    Ok(Some(call.game.0.tree().file(file)?.path().clone()))
+    Ok(Some(call.game.tree().file(file)?.path().clone()))
 }
 
 fn value_of<'a>(settings: &'a Settings, file: Option<&Path>, key: &str) -> Option<&'a str> {
@@ -57,12 +57,12 @@ fn editable_keys(schema: &SettingsSchema) -> impl Iterator<Item = &SettingKey> {
 }
 
 pub(crate) fn show(call: &Call<'_>) -> Answer {
-    let (file, settings) = (subject(call)?, call.game.0.settings());
-    let saved = project_folder(call.game.0.tree()).map(ProjectFile::read).transpose()?;
+    let (file, settings) = (subject(call)?, call.game.settings());
+    let saved = project_folder(call.game.tree()).map(ProjectFile::read).transpose()?;
     // A change replaces what is in the file, which a game that does not watch it has yet to see.
     let on_disk = saved.as_ref().and_then(|saved| saved.settings(settings.schema()));
     let edited = on_disk.as_ref().unwrap_or(&settings);
-    let kinds = BTreeSet::from_iter(call.game.0.kinds().filter(|kind| is_shown(kind)));
+    let kinds = BTreeSet::from_iter(call.game.kinds().filter(|kind| is_shown(kind)));
     let kinds = Vec::from_iter(kinds);
     let file = file.as_ref();
     let keys = editable_keys(settings.schema())
@@ -98,14 +98,14 @@ pub(crate) fn change(call: &Call<'_>) -> Answer {
         revision: Option<String>,
     }
     let (Change { key, value, revision }, file) = (call.arguments()?, subject(call)?);
-    let settings = call.game.0.settings();
+    let settings = call.game.settings();
     if !editable_keys(settings.schema()).any(|editable| editable.name() == key) {
         return Err(Refusal::new(
             422,
             format!("\"{key}\" is not a setting that can be changed here"),
         ));
     }
-    let (assets, file) = (&call.game.0, file.as_ref());
+    let (assets, file) = (&call.game, file.as_ref());
     let reply = |revision: Option<String>, is_overruled: bool| {
         let breaks = file.and_then(|file| failure_of_holders(call, file)).map(
             |(holder, error)| json!({ "descriptor": holder.as_str(), "message": error.message() }),
@@ -133,6 +133,6 @@ pub(crate) fn change(call: &Call<'_>) -> Answer {
     let edit = document::with_setting(settings.schema(), saved.text()?, file, &key, &value)?;
     saved.replace(&edit.text)?;
     drop(saving);
-    call.game.notice_settings()?;
+    call.game.monitor.file_changed(&Path::new(Settings::FILE)?);
     reply(Some(saved.revision()), value_of(&assets.settings(), file, &key) != edit.value.as_deref())
 }

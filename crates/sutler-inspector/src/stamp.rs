@@ -18,7 +18,11 @@ pub(crate) struct Stamper<'a> {
 
 impl<'a> Stamper<'a> {
     pub(crate) fn new(call: &'a Call<'a>) -> Self {
-        Self { call, settings: call.game.0.settings().fingerprint(), changes: call.game.changes() }
+        Self {
+            call,
+            settings: call.game.settings().fingerprint(),
+            changes: call.game.monitor.changes(),
+        }
     }
 
     pub(crate) fn stamp(&self, kind: &str, file: Option<&File>, live: Option<&Info>) -> String {
@@ -26,7 +30,7 @@ impl<'a> Stamper<'a> {
         let file = file.map(|file| {
             (file.mount().label(), file.digest(), file.size().ok(), file.modified().ok().flatten())
         });
-        let revision = live.map_or(0, |asset| self.call.game.revision(asset));
+        let revision = live.map_or(0, Info::revision);
         let others = (!KINDS_OF_ONE_FILE.contains(&kind)).then_some(self.changes);
         (&self.call.session.run, self.settings, file, revision, others).hash(&mut hasher);
         format!("{:x}", hasher.finish())

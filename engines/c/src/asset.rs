@@ -1,18 +1,16 @@
 //! Asking for assets of any kind, and letting them go.
 
-use std::sync::Arc;
-
 use sutler::{Priority, Status};
 
 use crate::abi::Info;
 use crate::abi::numbers::*;
 use crate::arguments::{Out, SizeOf, Text, Versioned};
-use crate::claim::{Claim, Snapshot};
 use crate::fault::{Fault, Result, call};
 use crate::handle::Handle;
 use crate::holder::Holder;
-use crate::kinds::Class;
+use crate::kinds;
 use crate::manager::ManagerHandle;
+use crate::source::Source;
 
 pub(crate) fn status_number(status: Status) -> u32 {
     match status {
@@ -26,9 +24,9 @@ pub(crate) fn status_number(status: Status) -> u32 {
 }
 
 /// Runs the body of an exported function that gives C a handle to release.
-fn hand_out(out: Out<Handle<Holder>>, claim: impl FnOnce() -> Result<Arc<dyn Claim>>) -> i32 {
+fn hand_out(out: Out<Handle<Holder>>, source: impl FnOnce() -> Result<Source>) -> i32 {
     call(|| {
-        out.required("asset")?.set(Handle::new(Holder::new(claim()?))?);
+        out.required("asset")?.set(Handle::new(Holder::new(source()?))?);
         Ok(())
     })
 }
@@ -42,8 +40,8 @@ extern "C" fn sutler_load(
 ) -> i32 {
     hand_out(asset, || {
         let (manager, descriptor) = (manager.get()?, descriptor.required("descriptor")?);
-        let class = Class::chosen(manager.assets()?, kind.optional("kind")?, descriptor)?;
-        Ok((class.load)(manager.assets()?, descriptor)?)
+        let key = kinds::key(manager.assets()?, kind.optional("kind")?, descriptor)?;
+        Ok(Source::Asset(manager.assets()?.load_any(&key)?))
     })
 }
 
@@ -57,19 +55,29 @@ extern "C" fn sutler_request(
 ) -> i32 {
     hand_out(asset, || {
         let (manager, descriptor) = (manager.get()?, descriptor.required("descriptor")?);
-        let class = Class::chosen(manager.assets()?, kind.optional("kind")?, descriptor)?;
-        Ok((class.request)(manager.assets()?, descriptor, Priority::new(priority)))
+        let key = kinds::key(manager.assets()?, kind.optional("kind")?, descriptor)?;
+        Ok(Source::Request(manager.assets()?.request_any(&key, Priority::new(priority))))
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_asset_set_priority(asset: Handle<Holder>, priority: i16) -> i32 {
-    call(|| asset.claim().map(|claim| claim.set_priority(Priority::new(priority))))
+    call(|| {
+        if let Source::Request(request) = &*asset.source()? {
+            request.set_priority(Priority::new(priority));
+        }
+        Ok(())
+    })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_asset_wait(asset: Handle<Holder>) -> i32 {
-    call(|| asset.claim()?.wait())
+    call(|| {
+        if let Source::Request(request) = &*asset.source()? {
+            request.wait()?;
+        }
+        Ok(())
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -80,26 +88,35 @@ extern "C" fn sutler_asset_info(
 ) -> i32 {
     call(|| {
         out.fill(size, || {
-            let claim = asset.claim()?;
-            let (asset_id, status, bytes) = claim.info().map_or((0, LOADED, 0), |info| {
-                (info.id().get(), status_number(info.status()), info.memory_size())
-            });
-            let kind = Class::named(claim.kind())?.name.as_ptr();
-            Ok(Info { kind, asset_id, bytes, status, revision: claim.revision().unwrap_or(0) })
+            let source = asset.source()?;
+            let (asset_id, status, bytes, revision) = match source.info() {
+                Some(it) => {
+                    (it.id().get(), status_number(it.status()), it.memory_size(), it.revision())
+                }
+                None => (0, LOADED, 0, source.value()?.0),
+            };
+            Ok(Info {
+                kind: kinds::c_name(source.kind())?.as_ptr(),
+                asset_id,
+                bytes,
+                status,
+                revision,
+            })
         })
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_asset_clone(asset: Handle<Holder>, clone: Out<Handle<Holder>>) -> i32 {
-    hand_out(clone, || Ok(asset.claim()?.duplicate()))
+    hand_out(clone, || Ok(Source::clone(&*asset.source()?)))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_asset_snapshot(asset: Handle<Holder>, snapshot: Out<Handle<Holder>>) -> i32 {
     hand_out(snapshot, || {
-        let claim = asset.claim()?;
-        Ok(Snapshot::claim(claim.kind(), claim.value()?))
+        let source = asset.source()?;
+        let (revision, value) = source.value()?;
+        Ok(Source::Snapshot { kind: source.kind(), revision, value })
     })
 }
 

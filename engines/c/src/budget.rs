@@ -5,7 +5,7 @@ use sutler::KindStats;
 use crate::abi::Stats;
 use crate::arguments::{SizeOf, Text, Versioned};
 use crate::fault::call;
-use crate::kinds::Class;
+use crate::kinds;
 use crate::manager::{ManagerHandle, call_started};
 
 #[unsafe(no_mangle)]
@@ -13,7 +13,7 @@ extern "C" fn sutler_set_budget(manager: ManagerHandle, kind: Text, bytes: u64) 
     call_started(manager, |assets| {
         let bytes = (bytes != u64::MAX).then_some(bytes);
         match kind.optional("kind")? {
-            Some(kind) => (Class::named(kind)?.set_budget)(assets, bytes),
+            Some(kind) => assets.set_any_kind_budget(kinds::named(kind)?, bytes),
             None => assets.set_budget(bytes),
         }
         Ok(())

@@ -68,7 +68,9 @@ extern "C" fn sutler_observe(
         let assets = manager.assets()?;
         let new = observer.map(|observer| Observation::start(assets, observer, user));
         let old = std::mem::replace(&mut *lock(&manager.observer), new);
-        old.into_iter().for_each(Observation::end);
+        if let Some(old) = old {
+            old.end();
+        }
         Ok(())
     })
 }

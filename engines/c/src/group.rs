@@ -9,7 +9,7 @@ use crate::abi::{Progress, Selector};
 use crate::arguments::{Array, Count, Out, SizeOf, Versioned};
 use crate::fault::{Fault, Result, call};
 use crate::handle::{Handle, handled};
-use crate::kinds::Class;
+use crate::kinds;
 use crate::manager::ManagerHandle;
 
 type GroupHandle = Handle<Arc<Group>>;
@@ -19,8 +19,8 @@ fn select(assets: &Assets, selection: Selection, selector: &Selector) -> Result<
     let text = selector.text.required("text")?;
     Ok(match (selector.by, selector.kind.optional("kind")?) {
         (BY_GLOB, None) => selection.glob(text),
-        (BY_GLOB, Some(kind)) => (Class::named(kind)?.glob)(selection, text),
-        (BY_KEY, kind) => selection.key((Class::chosen(assets, kind, text)?.key)(text)),
+        (BY_GLOB, Some(kind)) => selection.glob_as_any(kinds::named(kind)?, text),
+        (BY_KEY, kind) => selection.key(kinds::key(assets, kind, text)?),
         (BY_GROUP, None) => selection.in_group(text),
         (BY_GROUP, Some(_)) => return Err(Fault::argument("SUTLER_BY_GROUP takes no kind")),
         (other, _) => return Err(Fault::unknown("by", other)),

@@ -1,25 +1,23 @@
-//! What an asset's handle stands for: a claim, and the value that C's pointers point into.
+//! What an asset's handle stands for: its source, and the value that C's pointers point into.
 //!
 //! The value is replaced only by a read of the same handle, so that neither a reload nor another
 //! handle can free what C has borrowed.
 
-use std::ptr;
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
-use sutler::{Asset, AssetId, Kind, Texture};
+use sutler::{AnyValue, Asset, AssetId, Info, Kind, Texture};
 
 use crate::abi::numbers::WRONG_KIND;
-use crate::claim::{AnyValue, Claim};
 use crate::fault::{Fault, Result};
 use crate::handle::{Handle, handled};
 use crate::reading::{Outline, Uploads};
+use crate::source::Source;
 
 pub(crate) struct Holder {
-    /// Before the claim, so that the manager's is the last reference and a worker frees the value.
+    /// Dropped before the source, so that the manager's is the last reference and a worker frees the value.
     view: Option<View>,
-    /// Never replaced, as the view points into it.
-    claim: Arc<dyn Claim>,
+    /// Shared, so that a call can wait on it without the handle's lock.
+    source: Arc<Source>,
     pub(crate) uploads: Option<Arc<Mutex<Uploads>>>,
     pub(crate) is_lent: bool,
 }
@@ -30,8 +28,8 @@ handled!(Holder, Asset);
 pub(crate) struct View {
     pub(crate) value: AnyValue,
     pub(crate) revision: u32,
-    /// The address of the claim's counter. Asking the claim each time would double a read's cost.
-    counter: usize,
+    /// Gives the latest revision; a snapshot has none. Asking the source would double a read's cost.
+    info: Option<Info>,
     /// The address and length of a value that is one run of bytes, once it has been read as that.
     pub(crate) bytes: Option<(usize, usize)>,
     derived: Option<Box<Derived>>,
@@ -55,7 +53,7 @@ impl View {
         if let Some((_, lent)) = textures.iter().find(|(id, _)| *id == texture.id()) {
             return Ok(lent.handle());
         }
-        let lent = Lent::new(Arc::new(texture.clone()))?;
+        let lent = Lent::new(Source::Asset(texture.into()))?;
         let handle = lent.handle();
         textures.push((texture.id(), lent));
         Ok(handle)
@@ -67,42 +65,44 @@ impl View {
 }
 
 impl Holder {
-    pub(crate) fn new(claim: Arc<dyn Claim>) -> Self {
-        Self { view: None, claim, uploads: None, is_lent: false }
+    pub(crate) fn new(source: Source) -> Self {
+        Self { view: None, source: source.into(), uploads: None, is_lent: false }
     }
 
     /// Its view, unless the asset has been reloaded since.
     #[inline]
     fn fresh_view(&mut self) -> Option<&mut View> {
-        self.view.as_mut().filter(|view| {
-            // SAFETY: the counter is borrowed from the claim, which this holds and never changes.
-            let counter = unsafe { &*ptr::with_exposed_provenance::<AtomicU32>(view.counter) };
-            counter.load(Ordering::Acquire) == view.revision
-        })
+        self.view
+            .as_mut()
+            .filter(|view| view.info.as_ref().is_none_or(|info| info.revision() == view.revision))
     }
 
     /// Gives the old view, for the caller to drop once it has unlocked.
     #[cold]
     fn catch_up(&mut self, kinds: &[&str]) -> Result<Option<View>> {
-        if !kinds.contains(&self.claim.kind()) {
+        if !kinds.contains(&self.source.kind()) {
             return Err(self.wrong_kind(kinds));
         }
-        let (revision, value) = self.claim.value()?;
-        let counter = self.claim.revision_counter().expect("it has a value");
-        let counter = ptr::from_ref(counter).expose_provenance();
-        Ok(self.view.replace(View { value, revision, counter, bytes: None, derived: None }))
+        let (revision, value) = self.source.value()?;
+        Ok(self.view.replace(View {
+            value,
+            revision,
+            info: self.source.info(),
+            bytes: None,
+            derived: None,
+        }))
     }
 
     #[cold]
     fn wrong_kind(&self, kinds: &[&str]) -> Fault {
-        let (own, wanted) = (self.claim.kind(), kinds.join(" or "));
+        let (own, wanted) = (self.source.kind(), kinds.join(" or "));
         Fault::new(WRONG_KIND, format!("the asset's kind is {own}, and this call reads {wanted}"))
     }
 }
 
 impl Handle<Holder> {
-    pub(crate) fn claim(self) -> Result<Arc<dyn Claim>> {
-        self.with(|holder| holder.claim.clone())
+    pub(crate) fn source(self) -> Result<Arc<Source>> {
+        self.with(|holder| holder.source.clone())
     }
 
     /// Has `look` see the present value, under the handle's lock. It gives `None` for a value
@@ -140,8 +140,8 @@ impl Handle<Holder> {
 pub(crate) struct Lent(Handle<Holder>);
 
 impl Lent {
-    pub(crate) fn new(claim: Arc<dyn Claim>) -> Result<Self> {
-        Handle::new(Holder { is_lent: true, ..Holder::new(claim) }).map(Self)
+    pub(crate) fn new(source: Source) -> Result<Self> {
+        Handle::new(Holder { is_lent: true, ..Holder::new(source) }).map(Self)
     }
 
     pub(crate) fn handle(&self) -> Handle<Holder> {

@@ -120,6 +120,7 @@ extern "C" fn sutler_start(manager: ManagerHandle) -> i32 {
         manager.refuse_if_started()?;
         let builder = Assets::builder().tree(manager.tree.clone()).kind::<Custom>();
         let assets = steps.iter().fold(builder, |builder, step| step(builder)).build()?;
+        crate::kinds::learn(&assets);
         manager.assets.get_or_init(|| assets);
         Ok(())
     })
@@ -131,7 +132,9 @@ extern "C" fn sutler_destroy(manager: ManagerHandle) -> i32 {
         // A call that is running has the manager still, and must reach the game no more.
         let manager = manager.take()?;
         let observation = lock(&manager.observer).take();
-        observation.into_iter().for_each(Observation::end);
+        if let Some(observation) = observation {
+            observation.end();
+        }
         manager.gate.close();
         Ok(())
     })

@@ -155,7 +155,7 @@ impl Upload<Font> for Macroquad {
     }
 
     fn write(&mut self, atlas: &mut GpuFont, _: &Font, _: &Uploading<'_>) -> LoadResult<Written> {
-        Ok(Written::unless_more(atlas.upload_glyphs(GLYPHS_PER_PIECE)))
+        Ok(Written::part_if(atlas.upload_glyphs(GLYPHS_PER_PIECE)))
     }
 
     fn size(&self, atlas: &GpuFont) -> u64 {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use macroquad::miniquad::{FilterMode, MipmapFilterMode, RenderingBackend, TextureId, TextureWrap};
 use macroquad::texture::Texture2D;
 use sutler::{
-    Error, ErrorKind, Filter, LoadResult, Rect, StandIn, Texture, Upload, Uploading, Wrap, Written,
+    Error, ErrorKind, Filter, LoadResult, PlaceholderReason, Rect, Texture, Upload, Uploading,
+    Wrap, Written,
 };
 
 use crate::Macroquad;
@@ -117,10 +118,10 @@ impl Upload<Texture> for Macroquad {
                 set_sampling(object, texture, has_mips && !is_restricted(texture));
             }
         }
-        Ok(Written::unless_more(strip.is_some()))
+        Ok(Written::part_if(strip.is_some()))
     }
 
-    fn refit(&mut self, object: &mut Texture2D, texture: &Arc<Texture>) -> bool {
+    fn reuse(&mut self, object: &mut Texture2D, texture: &Arc<Texture>) -> bool {
         let fits = object.size().to_array() == [texture.width() as f32, texture.height() as f32]
             && !cannot_wrap(texture);
         if fits {
@@ -134,7 +135,7 @@ impl Upload<Texture> for Macroquad {
         object.width() as u64 * object.height() as u64 * 16 / 3
     }
 
-    fn placeholder(&self, stand_in: StandIn) -> Option<&Texture2D> {
-        Some(&self.placeholders[usize::from(stand_in == StandIn::Failed)])
+    fn placeholder(&self, reason: PlaceholderReason) -> Option<&Texture2D> {
+        Some(&self.placeholders[usize::from(reason == PlaceholderReason::Failed)])
     }
 }

@@ -75,7 +75,7 @@ impl Upload<Font> for Wgpu {
     }
 
     fn write(&mut self, object: &mut GpuFont, _: &Font, _: &Uploading<'_>) -> LoadResult<Written> {
-        object.upload_glyphs(self, GLYPHS_PER_PIECE).map(Written::unless_more)
+        object.upload_glyphs(self, GLYPHS_PER_PIECE).map(Written::part_if)
     }
 
     fn size(&self, object: &GpuFont) -> u64 {

@@ -196,7 +196,7 @@ impl Upload<Geometry> for Wgpu {
         geometry: &Geometry,
         upload: &Uploading<'_>,
     ) -> LoadResult<Written> {
-        mesh.write(self, geometry, upload.piece()).map(Written::unless_more)
+        mesh.write(self, geometry, upload.piece()).map(Written::part_if)
     }
 
     fn size(&self, mesh: &GpuGeometry) -> u64 {

@@ -64,7 +64,7 @@ impl Upload<Scene> for Wgpu {
         if started < scene.meshes.len() {
             object.meshes.push(Vec::new());
         }
-        Ok(Written::unless_more(started < scene.meshes.len()))
+        Ok(Written::part_if(started < scene.meshes.len()))
     }
 
     fn size(&self, object: &GpuScene) -> u64 {

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use sutler::{Filter, LoadResult, Rect, Shape, StandIn, Texture, Upload, Uploading, Wrap, Written};
+use sutler::{
+    Filter, LoadResult, PlaceholderReason, Rect, Shape, Texture, Upload, Uploading, Wrap, Written,
+};
 use wgpu::TextureViewDimension as Dimension;
 
 use crate::{Wgpu, formats};
@@ -258,10 +260,10 @@ impl Upload<Texture> for Wgpu {
                 object.write(&self.queue, [strip.level(), strip.layer()], strip.rect(), &pixels)
             })?;
         }
-        Ok(Written::unless_more(texture.strip(upload.piece() + 1).is_some()))
+        Ok(Written::part_if(texture.strip(upload.piece() + 1).is_some()))
     }
 
-    fn refit(&mut self, object: &mut GpuTexture, texture: &Arc<Texture>) -> bool {
+    fn reuse(&mut self, object: &mut GpuTexture, texture: &Arc<Texture>) -> bool {
         let (old, dimension) = (object.texture(), object.dimension);
         let layout = TextureLayout {
             size: old.size(),
@@ -285,7 +287,7 @@ impl Upload<Texture> for Wgpu {
         object.bytes()
     }
 
-    fn placeholder(&self, stand_in: StandIn) -> Option<&GpuTexture> {
-        Some(&self.placeholders[usize::from(stand_in == StandIn::Failed)])
+    fn placeholder(&self, reason: PlaceholderReason) -> Option<&GpuTexture> {
+        Some(&self.placeholders[usize::from(reason == PlaceholderReason::Failed)])
     }
 }

@@ -31,7 +31,7 @@ pub(crate) struct Shards<T> {
 /// [`Shards`] of any kind.
 pub(crate) trait AnyShards: Any + Send + Sync {
     /// As [`Shards::claim`].
-    fn claim_any(&self, runtime: &Arc<Runtime>, text: &str) -> Claim;
+    fn claim_any(&self, runtime: &Arc<Runtime>, text: &str) -> (Claim, Seen);
 
     fn find(&self, text: &str) -> Option<Arc<dyn Slot>>;
 
@@ -82,8 +82,9 @@ impl<T: Kind> Shards<T> {
 }
 
 impl<T: Kind> AnyShards for Shards<T> {
-    fn claim_any(&self, runtime: &Arc<Runtime>, text: &str) -> Claim {
-        Claim::on(self.claim(runtime, text).0.slot())
+    fn claim_any(&self, runtime: &Arc<Runtime>, text: &str) -> (Claim, Seen) {
+        let (claim, before) = self.claim(runtime, text);
+        (Claim::on(claim.slot()), before)
     }
 
     fn find(&self, text: &str) -> Option<Arc<dyn Slot>> {

@@ -35,6 +35,10 @@ impl Value {
         Arc::as_ptr(&self.data).addr()
     }
 
+    pub(crate) fn into_any(self) -> Arc<dyn Any + Send + Sync> {
+        self.data
+    }
+
     pub(crate) fn typed<T: Kind>(self) -> Arc<T> {
         self.data.downcast().expect("a slot is given values of its kind")
     }

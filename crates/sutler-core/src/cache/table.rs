@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use foldhash::fast::FixedState;
 
 use super::shards::{AnyShards, Shards};
-use super::{Claim, Head, Slot};
+use super::{Claim, Head, Seen, Slot};
 use crate::plugin::kind::Class;
 use crate::runtime::Runtime;
 use crate::{AnyKey, Kind};
@@ -69,7 +69,7 @@ impl Table {
     }
 
     /// Finds or makes a slot, and claims it. The caller must go on to tell the scheduler.
-    pub(crate) fn claim(&self, runtime: &Arc<Runtime>, key: &AnyKey) -> Claim {
+    pub(crate) fn claim(&self, runtime: &Arc<Runtime>, key: &AnyKey) -> (Claim, Seen) {
         self.of_class(key.class).claim_any(runtime, key.as_str())
     }
 

@@ -10,7 +10,7 @@ use super::{Upload, Uploading, Written};
 use crate::cache::{self, Claim, Slot};
 use crate::plugin::kind::Class;
 use crate::runtime::Runtime;
-use crate::scheduler::What;
+use crate::scheduler::TimelineEventKind;
 use crate::sync::Instant;
 use crate::{Asset, Error, Kind, LoadResult, Priority, Request, Result, Status};
 
@@ -43,7 +43,7 @@ pub(super) struct Typed<T: Kind, E: Upload<T>> {
     request: Option<Request<T>>,
     has_failed: bool,
     value: Option<Arc<T>>,
-    /// The next piece. At 0 the object is yet to be created or refitted.
+    /// The next piece. At 0 the object is yet to be created or reused.
     piece: usize,
     /// A new object that is part written.
     unfinished: Option<E::Object>,
@@ -108,11 +108,11 @@ impl<T: Kind, E: Upload<T>> Typed<T, E> {
         let upload = Uploading { descriptor: &self.anchor.head().descriptor, piece: self.piece };
         if self.piece == 0 {
             self.unfinished.take().into_iter().for_each(|object| engine.destroy(object));
-            if !old.as_mut().is_some_and(|old| engine.refit(old, value)) {
+            if !old.as_mut().is_some_and(|old| engine.reuse(old, value)) {
                 self.unfinished = Some(engine.create(value, &upload)?);
             }
         }
-        let object = self.unfinished.as_mut().or(old).expect("it was created or refitted");
+        let object = self.unfinished.as_mut().or(old).expect("it was created or reused");
         if engine.write(object, value, &upload)? == Written::Part {
             self.piece += 1;
             return Ok(true);
@@ -164,7 +164,7 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for Typed<T, E> {
                 &self.anchor.head().descriptor,
                 0,
                 time,
-                What::Upload,
+                TimelineEventKind::Upload,
             );
         }
         if !matches!(has_more, Ok(true)) {

@@ -7,7 +7,7 @@ use crate::{Kind, LoadResult};
 /// How an engine makes its object for the kind `T`. Only [`Device`](crate::Device) calls this, on
 /// the engine's thread.
 ///
-/// An object is [created](Self::create) or [refitted](Self::refit), and then
+/// An object is [created](Self::create) or [reused](Self::reuse), and then
 /// [written](Self::write) piece by piece. If any of that fails for a reload, the game keeps the
 /// object that it had.
 pub trait Upload<T: Kind> {
@@ -34,7 +34,7 @@ pub trait Upload<T: Kind> {
 
     /// Readies an object to be written again from a reloaded asset, in place, and says whether it
     /// could. If not, a new one takes its place once that is whole.
-    fn refit(&mut self, object: &mut Self::Object, asset: &Arc<T>) -> bool {
+    fn reuse(&mut self, object: &mut Self::Object, asset: &Arc<T>) -> bool {
         let _ = (object, asset);
         false
     }
@@ -48,8 +48,8 @@ pub trait Upload<T: Kind> {
     }
 
     /// What stands in for an object that is not there.
-    fn placeholder(&self, stand_in: StandIn) -> Option<&Self::Object> {
-        let _ = stand_in;
+    fn placeholder(&self, reason: PlaceholderReason) -> Option<&Self::Object> {
+        let _ = reason;
         None
     }
 }
@@ -85,7 +85,7 @@ pub enum Written {
 
 impl Written {
     /// [`Part`](Self::Part) if there is more, and else [`All`](Self::All).
-    pub fn unless_more(has_more: bool) -> Self {
+    pub fn part_if(has_more: bool) -> Self {
         if has_more { Self::Part } else { Self::All }
     }
 }
@@ -93,7 +93,7 @@ impl Written {
 /// Why a [placeholder](Upload::placeholder) is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum StandIn {
+pub enum PlaceholderReason {
     /// The object is on its way.
     Pending,
     /// Its load or its upload has failed.

@@ -2,7 +2,7 @@
 
 use crate::memory::Pace;
 use crate::plugin::kind::Class;
-use crate::{AsKey, Kind, Manager, Reason, Stats, Strategy};
+use crate::{AnyKind, AsKey, Kind, Manager, Reason, Stats, Strategy};
 
 impl Manager {
     /// Changes the [budget](crate::Registry::budget), or lifts it, and evicts what no longer fits.
@@ -12,7 +12,12 @@ impl Manager {
 
     /// Changes [one kind's budget](crate::Registry::kind_budget), or lifts it.
     pub fn set_kind_budget<T: Kind>(&self, bytes: impl Into<Option<u64>>) {
-        self.runtime().set_budget(Some(Class::of::<T>()), bytes.into());
+        self.set_any_kind_budget(AnyKind::of::<T>(), bytes);
+    }
+
+    /// As [`set_kind_budget`](Self::set_kind_budget), for a kind that is known only at run time.
+    pub fn set_any_kind_budget(&self, kind: AnyKind, bytes: impl Into<Option<u64>>) {
+        self.runtime().set_budget(Some(kind.0), bytes.into());
     }
 
     /// Changes the strategy. The new one rates every cached asset, in their order of release.
@@ -69,7 +74,6 @@ impl Manager {
     /// All that keeps an asset in memory: nothing if it is not there. This looks at every asset,
     /// so it is for tools.
     pub fn why<T: Kind>(&self, key: impl AsKey<T>) -> Vec<Reason> {
-        let slot = self.runtime().table.find(Class::of::<T>(), key.descriptor());
-        slot.map(|slot| self.runtime().why(&slot)).unwrap_or_default()
+        self.info(key).map(|asset| asset.why()).unwrap_or_default()
     }
 }

@@ -12,7 +12,7 @@ use super::ranking::Entry;
 use crate::cache::{Mark, Role, Slot};
 use crate::plugin::kind::Class;
 use crate::runtime::Runtime;
-use crate::scheduler::What;
+use crate::scheduler::TimelineEventKind;
 use crate::scheduler::{Remains, survive};
 use crate::sync::{Instant, unpoisoned};
 use crate::{Relation, Stats, Strategy};
@@ -228,7 +228,7 @@ impl Runtime {
                     &head.descriptor,
                     bytes,
                     Duration::ZERO,
-                    What::Evicted,
+                    TimelineEventKind::Evicted,
                 );
             }
             if remains.record.has_any(Relation::Holds) && evicted.has_holder.is_none() {

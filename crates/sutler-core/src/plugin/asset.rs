@@ -4,7 +4,6 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use crate::cache::{Claim, Guard, Lens, Slot, Typed};
@@ -42,14 +41,7 @@ impl<T: Kind> Asset<T> {
     /// it before the value.
     #[inline]
     pub fn revision(&self) -> u32 {
-        self.revision_counter().load(Acquire)
-    }
-
-    /// For the C API, which keeps its address so that a read need not follow the handle.
-    #[doc(hidden)]
-    #[inline]
-    pub fn revision_counter(&self) -> &AtomicU32 {
-        &self.claim.head().revision
+        self.claim.head().revision.load(Acquire)
     }
 
     /// Loads it again for this handle alone, with all that it consumes, and blocks until then.

@@ -8,12 +8,13 @@ use std::time::Duration;
 
 use super::SlowFiles;
 use super::usage::Usage;
-use crate::cache::{Head, Role, Slot};
+use crate::cache::{Head, Role};
 use crate::descriptor::{self, Descriptor, PATH_FLAG};
 use crate::reload::Drafts;
 use crate::scheduler::JobId;
 use crate::{
-    AnyKey, AsKey, Asset, Buffer, Dependency, Error, ErrorKind, Key, Kind, Pool, Relation, Result,
+    AnyAsset, AnyKey, AnyValue, AsKey, Asset, Buffer, Dependency, Error, ErrorKind, Key, Kind,
+    Pool, Relation, Result,
 };
 
 /// A loader's view of its descriptor, the files and the other assets.
@@ -116,27 +117,37 @@ impl<'a> Context<'a> {
     /// Starts loading another asset at this one's priority, and does not wait. Start them all,
     /// then [hold](Self::hold) or [consume](Self::consume) each, and they load in parallel.
     pub fn start<T: Kind>(&mut self, key: impl AsKey<T>) {
+        self.start_any(&any_key::<T>(key));
+    }
+
+    /// As [`start`](Self::start), for a kind that is known only at run time.
+    pub fn start_any(&mut self, key: &AnyKey) {
         if self.drafts.is_some() {
             // It may be consumed, and then a copy would be loaded as well.
             return;
         }
-        let (claim, _) = self.head.runtime.claim::<T>(key.descriptor());
+        let (claim, _) = self.head.runtime.claim_any(key);
         // An error here is met again by whoever waits for the asset.
         _ = self.head.runtime.lock().depend(self.job, &claim.slot());
     }
 
     /// Loads another asset to make this one from, as a texture is made from a bitmap.
     pub fn consume<T: Kind>(&mut self, key: impl AsKey<T>) -> Result<Arc<T>> {
-        Ok(self.wait_for::<T>(key.descriptor(), Relation::Consumes)?.snapshot())
+        Ok(self.consume_any(&any_key::<T>(key))?.downcast().expect(IS_OF_KEYS_KIND))
+    }
+
+    /// As [`consume`](Self::consume), for a kind that is known only at run time.
+    pub fn consume_any(&mut self, key: &AnyKey) -> Result<AnyValue> {
+        Ok(self.wait_for(key, Relation::Consumes)?.snapshot())
     }
 
     /// [Consumes](Self::consume) an asset whose memory becomes part of this one's, as a bitmap's
     /// pixels are a texture's first level. Count it in this asset's [size](Kind::memory_size): budgets
     /// then count it once.
     pub fn share<T: Kind>(&mut self, key: impl AsKey<T>) -> Result<Arc<T>> {
-        let source = self.wait_for::<T>(key.descriptor(), Relation::Consumes)?;
-        let value = source.claim.value().expect("a held asset keeps its value");
-        self.usage.share(&source.claim.slot(), value.clone());
+        let source = self.wait_for(&any_key::<T>(key), Relation::Consumes)?;
+        let value = source.0.value().expect("a held asset keeps its value");
+        self.usage.share(&source.0.slot(), value.clone());
         Ok(value.typed())
     }
 
@@ -147,17 +158,22 @@ impl<'a> Context<'a> {
 
     /// Loads another asset for this one to keep, as a scene keeps its textures.
     pub fn hold<T: Kind>(&mut self, key: impl AsKey<T>) -> Result<Asset<T>> {
-        self.wait_for(key.descriptor(), Relation::Holds)
+        Ok(self.hold_any(&any_key::<T>(key))?.downcast().expect(IS_OF_KEYS_KIND))
+    }
+
+    /// As [`hold`](Self::hold), for a kind that is known only at run time.
+    pub fn hold_any(&mut self, key: &AnyKey) -> Result<AnyAsset> {
+        self.wait_for(key, Relation::Holds)
     }
 
     /// Records that this asset refers to another without loading it, as a level to its neighbour.
     pub fn refer_to<T: Kind>(&mut self, key: impl AsKey<T>) {
-        self.record::<T>(key.descriptor(), Relation::Refers);
+        self.refer_to_any(&any_key::<T>(key));
     }
 
-    #[cfg(feature = "serde")]
-    pub(crate) fn name_any(&mut self, key: AnyKey) {
-        self.usage.dependencies.push(Dependency::new(Relation::Refers, key));
+    /// As [`refer_to`](Self::refer_to), for a kind that is known only at run time.
+    pub fn refer_to_any(&mut self, key: &AnyKey) {
+        self.usage.dependencies.push(Dependency::new(Relation::Refers, key.clone()));
     }
 
     /// A flag that no loader looked at is most likely misspelt.
@@ -170,13 +186,12 @@ impl<'a> Context<'a> {
         }
     }
 
-    fn wait_for<T: Kind>(&mut self, descriptor: &str, relation: Relation) -> Result<Asset<T>> {
-        self.record::<T>(descriptor, relation);
+    fn wait_for(&mut self, key: &AnyKey, relation: Relation) -> Result<AnyAsset> {
+        self.usage.dependencies.push(Dependency::new(relation, key.clone()));
         let runtime = &self.head.runtime;
         let drafts = self.drafts.as_ref().filter(|_| relation == Relation::Consumes);
-        let draft = drafts
-            .and_then(|drafts| drafts.to_consume(runtime, &Key::<T>::from(descriptor).into()));
-        let claim = draft.unwrap_or_else(|| runtime.claim::<T>(descriptor).0);
+        let draft = drafts.and_then(|drafts| drafts.to_consume(runtime, key));
+        let claim = draft.unwrap_or_else(|| runtime.claim_any(key).0);
         let slot = claim.slot();
         let mut locked = runtime.lock();
         let outcome = locked.depend(self.job, &slot).and_then(|()| {
@@ -190,14 +205,14 @@ impl<'a> Context<'a> {
         if !fits && !outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Interrupted) {
             return Err(crate::error::too_deep(outcome.as_ref().err()));
         }
-        outcome.map(|()| Asset::new(claim))
+        outcome.map(|()| AnyAsset(claim))
     }
+}
 
-    fn record<T: Kind>(&mut self, descriptor: &str, relation: Relation) {
-        self.usage
-            .dependencies
-            .push(Dependency::new(relation, AnyKey::from(Key::<T>::from(descriptor))));
-    }
+const IS_OF_KEYS_KIND: &str = "an asset is of its key's kind";
+
+fn any_key<T: Kind>(key: impl AsKey<T>) -> AnyKey {
+    Key::<T>::from(key.descriptor()).into()
 }
 
 impl fmt::Debug for Context<'_> {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::Duration;
 
 use crate::cache::Slot;
@@ -11,7 +11,7 @@ use crate::plugin::suggest;
 use crate::reload::Print;
 use crate::vfs::hash::HashSet;
 use crate::vfs::{Mount, Path};
-use crate::{AnyKey, Error, ErrorKind, Facts, Picture, Status};
+use crate::{AnyKey, AnyValue, Error, ErrorKind, Facts, Picture, Reason, Status};
 
 /// A number that no other asset in the process has. An asset that is unloaded and asked for again
 /// gets a new one.
@@ -56,6 +56,27 @@ impl Info {
     /// Its descriptor, with paths resolved and flags sorted.
     pub fn descriptor(&self) -> &str {
         &self.0.head().descriptor
+    }
+
+    /// A key that names it.
+    pub fn key(&self) -> AnyKey {
+        AnyKey::of(self.0.head())
+    }
+
+    /// As [`Asset::revision`](crate::Asset::revision).
+    #[inline]
+    pub fn revision(&self) -> u32 {
+        self.0.head().revision.load(Acquire)
+    }
+
+    /// Its value, if it is loaded. This does not count as a use of it.
+    pub fn snapshot(&self) -> Option<AnyValue> {
+        Some(self.0.value()?.into_any())
+    }
+
+    /// As [`Manager::why`](crate::Manager::why).
+    pub fn why(&self) -> Vec<Reason> {
+        self.0.head().runtime.why(&self.0)
     }
 
     /// Where it stands now.

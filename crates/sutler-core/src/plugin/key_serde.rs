@@ -43,7 +43,7 @@ impl Context<'_> {
         let result = deserialize();
         let mut seen = foldhash::HashSet::default();
         let met = MET.take().into_iter().flatten();
-        met.filter(|key| seen.insert(key.clone())).for_each(|key| self.name_any(key));
+        met.filter(|key| seen.insert(key.clone())).for_each(|key| self.refer_to_any(&key));
         result
     }
 }

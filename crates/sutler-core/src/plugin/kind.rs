@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use crate::cache::{AnyShards, Head, Shards, Slot, Typed};
-use crate::{Context, Error, ErrorKind, Facts, LoadResult, Picture};
+use crate::{AnyKey, Context, Error, ErrorKind, Facts, LoadResult, Picture};
 
 /// A type of asset. Implementing this is all that it takes to load one.
 ///
@@ -74,6 +74,33 @@ pub trait Kind: Sized + Send + Sync + 'static {
     /// A picture of it for a tool to show.
     fn preview(&self) -> Option<Picture> {
         None
+    }
+}
+
+/// A [`Kind`] as a value, for tools and bindings.
+#[derive(Clone, Copy, PartialEq)]
+pub struct AnyKind(pub(crate) &'static Class);
+
+impl AnyKind {
+    /// The kind `T`.
+    pub const fn of<T: Kind>() -> Self {
+        Self(Class::of::<T>())
+    }
+
+    /// Its [name](Kind::NAME).
+    pub fn name(self) -> &'static str {
+        self.0.name
+    }
+
+    /// The key of one of its assets.
+    pub fn key(self, descriptor: &str) -> AnyKey {
+        AnyKey { class: self.0, text: descriptor.to_owned().into() }
+    }
+}
+
+impl std::fmt::Debug for AnyKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name())
     }
 }
 

@@ -110,7 +110,7 @@ impl Guesser {
             self.plan(runtime);
         }
         let chosen = if is_paused { None } else { self.next_with_room(runtime) };
-        let claim = chosen.as_ref().map(|candidate| runtime.table.claim(runtime, &candidate.key));
+        let claim = chosen.as_ref().map(|candidate| runtime.table.claim(runtime, &candidate.key).0);
 
         let mut locked = runtime.lock();
         let mut current = None;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::steps::Cutter;
 use crate::cache::{Head, Mark, Name, Role, Slot};
-use crate::scheduler::What;
+use crate::scheduler::TimelineEventKind;
 use crate::scheduler::{JobId, Level, Locked, Pause};
 use crate::{AnyKey, Relation};
 
@@ -135,7 +135,7 @@ impl Locked<'_> {
         if head.word.see().has(Mark::Prefetched) {
             head.word.unmark(Mark::Prefetched);
             self.ledger.tally.prefetches_used += 1;
-            self.note(head, Duration::ZERO, What::PrefetchUsed);
+            self.note(head, Duration::ZERO, TimelineEventKind::PrefetchUsed);
         }
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::order::Swap;
 use crate::cache::{Record, Slot};
-use crate::scheduler::What;
+use crate::scheduler::TimelineEventKind;
 use crate::scheduler::{Locked, Remains};
 use crate::{Event, Info, Priority, Status};
 
@@ -55,7 +55,7 @@ impl Locked<'_> {
         self.touch(asset);
         self.journal_load(head, Priority::HIGH.into());
         self.ledger.tally.reloads += 1;
-        self.note(head, Duration::ZERO, What::Reloaded);
+        self.note(head, Duration::ZERO, TimelineEventKind::Reloaded);
         self.announce(|| Event::Reloaded { asset: Info::new(asset.clone()), previous_size });
         Some([vacated, old])
     }

@@ -34,11 +34,7 @@ impl Drafts {
     }
 
     /// The draft that a draft must consume in place of an asset, unless the asset will do.
-    pub(crate) fn to_consume<T: Kind>(
-        &self,
-        runtime: &Arc<Runtime>,
-        key: &AnyKey,
-    ) -> Option<Claim<Typed<T>>> {
+    pub(crate) fn to_consume(&self, runtime: &Arc<Runtime>, key: &AnyKey) -> Option<Claim> {
         let will_do = |head: &Head| {
             head.word.see().is_loaded()
                 && (head.inserted.load(Relaxed)
@@ -47,7 +43,7 @@ impl Drafts {
         let has_draft = unpoisoned(self.by_name.lock()).contains_key(&key.exact_name());
         let needs_draft =
             has_draft || !runtime.table.find_key(key).is_some_and(|slot| will_do(slot.head()));
-        needs_draft.then(|| self.of(runtime, key).typed())?
+        needs_draft.then(|| self.of(runtime, key))
     }
 
     /// Loads a copy of an asset that no one else has, from the files as they are now.

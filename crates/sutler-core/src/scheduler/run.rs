@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::frames;
 use super::job::{JobId, Level, Pause, Stage};
 use super::locked::{Later, Locked, survive};
-use super::timeline::{RunEnding, What};
+use super::timeline::{RunOutcome, TimelineEventKind};
 use crate::cache::{Record, Role, Slot, Value};
 use crate::plugin::{self, SlowFiles};
 use crate::runtime::Runtime;
@@ -104,16 +104,16 @@ impl Locked<'_> {
         let Some(job) = self.job_mut(id) else { return };
         job.waiting_since = now;
         let ending = match (job.pause, &run.value) {
-            (Some(_), _) => RunEnding::Parked,
-            (None, Some(_)) => RunEnding::Loaded,
-            (None, None) => RunEnding::Failed,
+            (Some(_), _) => RunOutcome::Parked,
+            (None, Some(_)) => RunOutcome::Loaded,
+            (None, None) => RunOutcome::Failed,
         };
-        let what = What::Run {
-            ending,
+        let what = TimelineEventKind::Run {
+            outcome: ending,
             queued: started.saturating_sub(waiting_since),
             reading: run.reading,
             decoding: busy.saturating_sub(run.reading),
-            is_guess: job.level == Level::GUESS,
+            is_prefetch: job.level == Level::GUESS,
         };
         let (head, bytes) = (slot.head(), run.value.as_ref().map_or(0, |value| value.size as u64));
         self.note_as(head.class.name, &head.descriptor, bytes, now.saturating_sub(started), what);

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::locked::Locked;
-use super::timeline::What;
+use super::timeline::TimelineEventKind;
 use crate::Status;
 use crate::cache::{Mark, Record, Retired, Role, Slot, Value};
 
@@ -62,7 +62,7 @@ impl Locked<'_> {
             head.word.unmark(Mark::Prefetched);
             if before.is_loaded() {
                 self.ledger.tally.prefetches_wasted += 1;
-                self.note(head, Duration::ZERO, What::PrefetchWasted);
+                self.note(head, Duration::ZERO, TimelineEventKind::PrefetchWasted);
             }
         }
         head.inserted.store(false, Relaxed);

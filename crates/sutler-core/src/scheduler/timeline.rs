@@ -13,53 +13,70 @@ use crate::sync::Instant;
 use crate::vfs::hash::HashMap;
 
 /// If no one collects them, the oldest are dropped past this many.
-const MAX_MOMENTS: usize = 1 << 16;
+const MAX_EVENTS: usize = 1 << 16;
 const LONGEST_DESCRIPTOR: usize = 256;
 /// Any more share the last one's lane.
 const MAX_THREADS: usize = 128;
-/// The name of an inspector's threads, which come and go, and so share a lane.
-pub const INSPECTOR_THREAD: &str = "sutler-inspector";
 
 /// Something that happened to an asset.
 #[derive(Clone, Debug)]
-pub struct Moment {
-    pub what: What,
+#[non_exhaustive]
+pub struct TimelineEvent {
+    /// What happened.
+    pub what: TimelineEventKind,
+    /// The name of the asset's kind.
     pub kind: &'static str,
-    /// Cut short if it is very long.
+    /// The asset's descriptor, cut short if it is very long.
     pub descriptor: Box<str>,
+    /// The asset's size in memory.
     pub bytes: u64,
-    /// Its place among the threads that have been seen.
+    /// The index of its thread, among those that have been seen.
     pub thread: u16,
-    /// Since the inspector was attached.
+    /// When it began, since the monitor was attached.
     pub start: Duration,
+    /// How long it took.
     pub time: Duration,
 }
 
+/// What a [`TimelineEvent`] is.
 #[derive(Clone, Copy, Debug)]
-pub enum What {
+#[non_exhaustive]
+pub enum TimelineEventKind {
     /// One run of its loader.
+    #[non_exhaustive]
     Run {
-        ending: RunEnding,
-        /// Before the run, for its turn or for what it was parked on.
+        /// How it ended.
+        outcome: RunOutcome,
+        /// The wait before the run, for its turn or for what it was parked on.
         queued: Duration,
-        /// Of the run's time. The rest went on other assets.
+        /// The part of the run that went on reading files.
         reading: Duration,
+        /// The part that went on the loader's own code. The rest went on other assets.
         decoding: Duration,
-        is_guess: bool,
+        /// Whether only prefetch wanted it.
+        is_prefetch: bool,
     },
     /// A piece of it went to a device.
     Upload,
-    /// A thread of the game's waited for it.
+    /// A thread of the game's waited for it, at this line.
     Block(&'static Location<'static>),
+    /// It was evicted.
     Evicted,
+    /// Its value was replaced.
     Reloaded,
+    /// The game asked for it after it was prefetched.
     PrefetchUsed,
+    /// It was prefetched, and freed without being asked for.
     PrefetchWasted,
 }
 
+/// How a run of a loader ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RunEnding {
+#[non_exhaustive]
+pub enum RunOutcome {
+    /// With a value.
     Loaded,
+    /// With an error.
     Failed,
     /// It will run again, unless it was cancelled.
     Parked,
@@ -67,7 +84,7 @@ pub enum RunEnding {
 
 pub(crate) struct Timeline {
     pub(crate) epoch: Instant,
-    pub(crate) moments: VecDeque<Moment>,
+    pub(crate) events: VecDeque<TimelineEvent>,
     pub(crate) dropped: u64,
     /// How often files have been seen to change.
     pub(crate) changes: u64,
@@ -76,19 +93,22 @@ pub(crate) struct Timeline {
     pub(crate) frame_thread: Option<u16>,
     /// What these assets load at, whatever is asked, unless a thread waits for them.
     pub(crate) priorities: HashMap<Name, Level>,
+    /// The name of the monitor's own threads, which come and go, and so count as one.
+    monitor_threads: &'static str,
 }
 
 impl Timeline {
-    pub(crate) fn new() -> Self {
-        let (moments, threads, priorities) = Default::default();
+    pub(crate) fn new(monitor_threads: &'static str) -> Self {
+        let (events, threads, priorities) = Default::default();
         Self {
             epoch: Instant::now(),
-            moments,
+            events,
             dropped: 0,
             changes: 0,
             threads,
             frame_thread: None,
             priorities,
+            monitor_threads,
         }
     }
 
@@ -105,9 +125,9 @@ impl Timeline {
 
     fn this_thread(&mut self) -> u16 {
         let current = thread::current();
-        let is_inspectors = current.name() == Some(INSPECTOR_THREAD);
+        let is_monitors = current.name() == Some(self.monitor_threads);
         let known = (self.threads.iter()).position(|(id, name)| {
-            *id == current.id() || is_inspectors && name == INSPECTOR_THREAD
+            *id == current.id() || is_monitors && name == self.monitor_threads
         });
         if known.is_none() && self.threads.len() < MAX_THREADS {
             let name =
@@ -121,7 +141,7 @@ impl Timeline {
 impl Locked<'_> {
     /// Notes something that took `time` and has just ended.
     #[inline]
-    pub(crate) fn note(&mut self, head: &Head, time: Duration, what: What) {
+    pub(crate) fn note(&mut self, head: &Head, time: Duration, what: TimelineEventKind) {
         if self.timeline.is_some() {
             self.note_as(head.class.name, &head.descriptor, head.bytes(), time, what);
         }
@@ -133,16 +153,24 @@ impl Locked<'_> {
         descriptor: &str,
         bytes: u64,
         time: Duration,
-        what: What,
+        what: TimelineEventKind,
     ) {
         let Some(timeline) = &mut self.timeline else { return };
-        if timeline.moments.len() == MAX_MOMENTS {
-            timeline.moments.pop_front();
+        if timeline.events.len() == MAX_EVENTS {
+            timeline.events.pop_front();
             timeline.dropped += 1;
         }
         let descriptor = descriptor[..descriptor.floor_char_boundary(LONGEST_DESCRIPTOR)].into();
         let (thread, start) = (timeline.this_thread(), timeline.now().saturating_sub(time));
-        timeline.moments.push_back(Moment { what, kind, descriptor, bytes, thread, start, time });
+        timeline.events.push_back(TimelineEvent {
+            what,
+            kind,
+            descriptor,
+            bytes,
+            thread,
+            start,
+            time,
+        });
     }
 
     pub(crate) fn note_frame(&mut self) {

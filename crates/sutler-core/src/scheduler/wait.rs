@@ -7,7 +7,7 @@ use std::task::{Poll, Waker};
 use super::frames;
 use super::job::{JobId, Level, Listener, Pause, Stage};
 use super::locked::{Later, Locked};
-use super::timeline::What;
+use super::timeline::TimelineEventKind;
 use crate::cache::Slot;
 use crate::sync::Instant;
 use crate::{Error, ErrorKind, Result};
@@ -29,7 +29,7 @@ impl Locked<'_> {
         let time = started.elapsed();
         self.ledger.tally.count_block(time);
         if !was_done {
-            self.note(slot.head(), time, What::Block(Location::caller()));
+            self.note(slot.head(), time, TimelineEventKind::Block(Location::caller()));
         }
         outcome
     }

@@ -1,18 +1,18 @@
 //! Prometheus's text format.
 
 use prometheus::{CounterVec, GaugeVec, Opts, Registry, Result, TextEncoder};
-use sutler::__inspector::Probed;
 
 use crate::catalogue;
 use crate::reply::{Answer, Refusal, Reply};
 use crate::routes::Call;
+use crate::session::Game;
 
 pub(crate) fn metrics(call: &Call<'_>) -> Answer {
     let text = measure(&call.game, &call.session.name).map_err(Refusal::internal)?;
     Ok(Reply::new("text/plain; version=0.0.4; charset=utf-8", text.into_bytes()))
 }
 
-fn measure(game: &Probed, name: &str) -> Result<String> {
+fn measure(game: &Game, name: &str) -> Result<String> {
     let registry = Registry::new_custom(Some("sutler".into()), None)?;
     let gauge = |name: &str, help: &str, labels: &[&str]| {
         let gauge = GaugeVec::new(Opts::new(name, help), labels)?;
@@ -26,7 +26,7 @@ fn measure(game: &Probed, name: &str) -> Result<String> {
 
     gauge("game_info", "The game's name.", &["name"])?.with_label_values(&[name]).set(1.0);
     let libraries = gauge("library_info", "The mounted libraries.", &["label", "name"])?;
-    for mount in game.0.tree().mounts() {
+    for mount in game.tree().mounts() {
         libraries.with_label_values(&[mount.label(), mount.name()]).set(1.0);
     }
     for (name, help, value) in [

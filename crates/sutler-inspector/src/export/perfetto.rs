@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use sutler::__inspector::{Moment, What};
+use sutler::diagnostics::{TimelineEvent, TimelineEventKind};
 
 use crate::reply::{Answer, Reply};
 use crate::reports::Event;
@@ -56,8 +56,8 @@ pub(crate) fn perfetto(call: &Call<'_>) -> Answer {
     });
     let others = [named("process_name", PROCESS, &call.session.name)].into_iter().chain(threads);
     let mut lanes = vec![Vec::new(); history.threads.len()];
-    let mut slices: Vec<_> = (history.moments.iter())
-        .map(|moment| slice(moment, &mut lanes[usize::from(moment.thread)]))
+    let mut slices: Vec<_> = (history.events.iter())
+        .map(|event| slice(event, &mut lanes[usize::from(event.thread)]))
         .collect();
     // Of two that start together, the outer has to come first.
     slices.reverse();
@@ -68,21 +68,24 @@ pub(crate) fn perfetto(call: &Call<'_>) -> Answer {
     })
 }
 
-fn slice<'a>(moment: &'a Moment, lane: &mut Vec<Range<u64>>) -> Slice<'a> {
-    let (args, end) = (Event::new(moment), (moment.start + moment.time).as_micros() as u64);
-    let takes_time = matches!(moment.what, What::Run { .. } | What::Upload | What::Block(_));
-    let span = takes_time.then(|| nest(lane, moment.start.as_micros() as u64..end));
+fn slice<'a>(event: &'a TimelineEvent, lane: &mut Vec<Range<u64>>) -> Slice<'a> {
+    let (args, end) = (Event::new(event), (event.start + event.time).as_micros() as u64);
+    let takes_time = matches!(
+        event.what,
+        TimelineEventKind::Run { .. } | TimelineEventKind::Upload | TimelineEventKind::Block(_)
+    );
+    let span = takes_time.then(|| nest(lane, event.start.as_micros() as u64..end));
     Slice {
-        name: match moment.what {
-            What::Run { .. } => moment.descriptor.to_string(),
-            _ => format!("{} {}", args.what.replace('_', " "), moment.descriptor),
+        name: match event.what {
+            TimelineEventKind::Run { .. } => event.descriptor.to_string(),
+            _ => format!("{} {}", args.what.replace('_', " "), event.descriptor),
         },
-        cat: moment.kind,
+        cat: event.kind,
         ph: if takes_time { "X" } else { "i" },
         ts: span.as_ref().map_or(end, |span| span.start),
         dur: span.map(|span| span.end - span.start),
         pid: PROCESS,
-        tid: thread_id(moment.thread.into()),
+        tid: thread_id(event.thread.into()),
         args,
     }
 }

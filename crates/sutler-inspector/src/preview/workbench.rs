@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use sutler::__inspector::Probed;
 use sutler::vfs::Path;
-use sutler::{AnyKey, Assets, Group, Info, Key, Kind, Ldtk, Pool, Relation, Result, Status, ldtk};
+use sutler::{
+    AnyAsset, AnyKey, Assets, Info, Key, Kind, Ldtk, Pool, Relation, Result, Status, ldtk,
+};
 
 use crate::catalogue;
 use crate::routes::Call;
@@ -30,19 +31,18 @@ struct Borrowed {
 
 pub(super) struct Viewed {
     pub(super) info: Info,
-    key: AnyKey,
-    hold: Option<Group>,
-    manager: Probed,
+    /// The asset and its manager, if the game does not have it.
+    own: Option<(AnyAsset, Assets)>,
 }
 
 impl Viewed {
     pub(super) fn value<T: Kind>(&self) -> Option<Arc<T>> {
-        self.manager.value(&self.key)
+        self.info.snapshot()?.downcast().ok()
     }
 
     /// With all that it needs. That is only known of one that was loaded apart from the game.
     pub(super) fn whole_size(&self) -> Option<u64> {
-        self.hold.as_ref().map(|_| self.manager.0.stats().asset_bytes)
+        self.own.as_ref().map(|(_, assets)| assets.stats().asset_bytes)
     }
 }
 
@@ -50,12 +50,11 @@ impl Workbench {
     pub(super) fn view(&self, call: &Call<'_>, key: &AnyKey) -> Result<Arc<Viewed>> {
         let (game, shown) = (&call.game, key_to_show(key));
         let is_in_memory = |asset: &Info| matches!(asset.status(), Status::Loaded | Status::Cached);
-        if let Some(info) = game.info(&shown).filter(is_in_memory) {
-            let manager = Probed(game.0.clone());
-            return Ok(Arc::new(Viewed { info, key: shown, hold: None, manager }));
+        if let Some(info) = game.find(&shown).filter(is_in_memory) {
+            return Ok(Arc::new(Viewed { info, own: None }));
         }
         let file = catalogue::file_of(game, key.as_str());
-        let stamp = Stamper::new(call).stamp(key.kind(), file.as_ref(), game.info(key).as_ref());
+        let stamp = Stamper::new(call).stamp(key.kind(), file.as_ref(), game.find(key).as_ref());
         let mut borrowed = self.0.lock();
         if let Some(same) =
             borrowed.as_ref().filter(|last| last.key == shown && last.stamp == stamp)
@@ -80,13 +79,14 @@ impl Workbench {
 /// A reload does not reach those, so the game would only meet it later.
 pub(crate) fn failure_of_holders(call: &Call<'_>, file: &Path) -> Option<(AnyKey, sutler::Error)> {
     let is_of_file =
-        |key: &AnyKey| call.game.info(key).is_some_and(|it| it.path().as_ref() == Some(file));
+        |key: &AnyKey| call.game.find(key).is_some_and(|it| it.path().as_ref() == Some(file));
     let holders = catalogue::live_assets(&call.game).into_iter().filter(|asset| {
         (asset.dependencies().iter())
             .any(|edge| edge.relation() == Relation::Holds && is_of_file(edge.key()))
     });
-    let keys = holders.filter_map(|holder| call.game.key(holder.kind(), holder.descriptor()));
-    keys.take(MAX_HOLDERS_TRIED)
+    holders
+        .map(|holder| holder.key())
+        .take(MAX_HOLDERS_TRIED)
         .find_map(|key| load(call, &key, Some(file)).err().map(|error| (key, error)))
 }
 
@@ -103,12 +103,11 @@ fn key_to_show(key: &AnyKey) -> AnyKey {
 }
 
 fn load(call: &Call<'_>, key: &AnyKey, file: Option<&Path>) -> Result<Viewed> {
-    let tree =
-        call.game.0.tree().copy_with_pool(Pool::with_limit(call.game.0.tree().pool().limit()));
+    let tree = call.game.tree().copy_with_pool(Pool::with_limit(call.game.tree().pool().limit()));
     let assets = (call.session.kinds)(Assets::builder().tree(tree)).threads(0).build()?;
     // The game may have a profile, or settings from its code.
     if let Some(file) = file {
-        let (wanted, own) = (call.game.0.settings(), assets.settings());
+        let (wanted, own) = (call.game.settings(), assets.settings());
         for key in wanted.all(file).into_keys().chain(own.all(file).into_keys()) {
             if wanted.get(file, key) != own.get(file, key) {
                 _ = assets.set_setting(
@@ -119,13 +118,6 @@ fn load(call: &Call<'_>, key: &AnyKey, file: Option<&Path>) -> Result<Viewed> {
             }
         }
     }
-    let group = assets.group([key.clone()]);
-    group.wait()?;
-    let info = group.members().remove(0);
-    Ok(Viewed {
-        info,
-        key: key.clone(),
-        hold: Some(group),
-        manager: Probed(assets.as_ref().clone()),
-    })
+    let asset = assets.load_any(key)?;
+    Ok(Viewed { info: asset.info(), own: Some((asset, assets)) })
 }

@@ -1,7 +1,6 @@
 //! One asset as the game has it: where it is from, what it needs and what keeps it.
 
 use serde_json::{Value, json};
-use sutler::__inspector::Probed;
 use sutler::{AnyKey, FileUse, Info, Priority, Reason, Status};
 
 use super::libraries::offers;
@@ -9,15 +8,16 @@ use super::{explained, milliseconds};
 use crate::catalogue;
 use crate::reply::{Answer, Refusal, Reply};
 use crate::routes::Call;
+use crate::session::Game;
 use crate::stamp::Stamper;
 
 const MAX_RELATIVES: usize = 500;
 
 pub(crate) fn asset(call: &Call<'_>) -> Answer {
     let (game, key) = (&call.game, call.key()?);
-    let live = game.info(&key).filter(|asset| asset.status() != Status::Unloaded);
+    let live = game.find(&key).filter(|asset| asset.status() != Status::Unloaded);
     let live = live.as_ref();
-    let served = live.and_then(|asset| game.0.tree().find(&asset.path()?).ok()?);
+    let served = live.and_then(|asset| game.tree().find(&asset.path()?).ok()?);
     let file = served.or_else(|| catalogue::file_of(game, key.as_str()));
     if live.is_none() && file.is_none() {
         let cause = format!("\"{}\" is not in memory, and is no file", key.as_str());
@@ -29,10 +29,10 @@ pub(crate) fn asset(call: &Call<'_>) -> Answer {
             "bytes": file.size().ok(),
             "library": file.mount().name(),
             "is_cooked": file.is_cooked(),
-            "offers": offers(game.0.tree(), file.path()),
+            "offers": offers(game.tree(), file.path()),
         })
     });
-    let reasons = live.map(|asset| game.why(asset)).unwrap_or_default();
+    let reasons = live.map(Info::why).unwrap_or_default();
     let warnings = live.map(Info::warnings).unwrap_or_default();
     let files = live.map(Info::files).unwrap_or_default();
     let read = files.iter().filter(|(_, used)| *used == FileUse::Read).take(MAX_RELATIVES);
@@ -42,10 +42,10 @@ pub(crate) fn asset(call: &Call<'_>) -> Answer {
         "status": live.map_or(Status::Unloaded, Info::status).to_string(),
         "bytes": live.map_or(0, Info::memory_size),
         "load_ms": live.map_or(0.0, |asset| milliseconds(asset.load_time())),
-        "reloads": live.map_or(0, |asset| game.revision(asset)),
-        "priority": game.priority(&key).map(Priority::get),
-        "is_on_device": (game.key(catalogue::DEVICE_ANCHOR, key.as_str()))
-            .and_then(|anchor| game.info(&anchor))
+        "reloads": live.map_or(0, Info::revision),
+        "priority": game.monitor.priority_override(&key).map(Priority::get),
+        "is_on_device": (game.monitor.key(catalogue::DEVICE_ANCHOR, key.as_str()))
+            .and_then(|anchor| game.find(&anchor))
             .is_some_and(|anchor| anchor.status() == Status::Loaded),
         "stamp": Stamper::new(call).stamp(key.kind(), file.as_ref(), live),
         "file": file_json,
@@ -60,10 +60,10 @@ pub(crate) fn asset(call: &Call<'_>) -> Answer {
 }
 
 /// Each with its status in `game`, whichever manager `asset` is of.
-pub(crate) fn dependencies(game: &Probed, asset: &Info) -> Vec<Value> {
+pub(crate) fn dependencies(game: &Game, asset: &Info) -> Vec<Value> {
     let all = asset.dependencies();
     let described = all.iter().take(MAX_RELATIVES).map(|dependency| {
-        let (key, live) = (dependency.key(), game.info(dependency.key()));
+        let (key, live) = (dependency.key(), game.find(dependency.key()));
         json!({
             "relation": dependency.relation().to_string(),
             "kind": key.kind(),
@@ -75,12 +75,12 @@ pub(crate) fn dependencies(game: &Probed, asset: &Info) -> Vec<Value> {
     described.collect()
 }
 
-fn dependents(game: &Probed, key: &AnyKey, live: Option<&Info>) -> Vec<Value> {
+fn dependents(game: &Game, key: &AnyKey, live: Option<&Info>) -> Vec<Value> {
     // Two spellings can name one asset.
     let is_this = |other: &AnyKey| {
         other == key
             || other.kind() == key.kind()
-                && live.is_some_and(|live| game.info(other).is_some_and(|it| it.id() == live.id()))
+                && live.is_some_and(|live| game.find(other).is_some_and(|it| it.id() == live.id()))
     };
     let dependents = catalogue::live_assets(game).into_iter().filter_map(|asset| {
         let edge = asset.dependencies().into_iter().find(|edge| is_this(edge.key()))?;

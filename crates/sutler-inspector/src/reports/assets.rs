@@ -82,8 +82,7 @@ impl Row<'_> {
 
     fn to_json(&self, call: &Call<'_>, stamper: &Stamper<'_>) -> Value {
         // The catalogue's may be from before a save.
-        let file =
-            self.listed.and_then(|listed| call.game.0.tree().find(listed.file.path()).ok()?);
+        let file = self.listed.and_then(|listed| call.game.tree().find(listed.file.path()).ok()?);
         json!({
             "kind": self.kind,
             "descriptor": self.descriptor,
@@ -225,5 +224,5 @@ pub(crate) fn matching_keys(call: &Call<'_>) -> Result<Vec<AnyKey>, Refusal> {
     let (live, statuses) = (catalogue::live_assets(&call.game), query.statuses());
     let rows = query.found(&catalogue, &live)?.into_iter();
     let selected = rows.filter(|row| query.has_kind(row.kind) && statuses.contains(&row.status));
-    Ok(selected.filter_map(|row| call.game.key(row.kind, row.descriptor)).collect())
+    Ok(selected.filter_map(|row| call.game.monitor.key(row.kind, row.descriptor)).collect())
 }

@@ -13,7 +13,7 @@ const MAX_OVERLAPS: usize = 500;
 
 pub(crate) fn libraries(call: &Call<'_>) -> Answer {
     let catalogue = call.session.catalogues.current(&call.game);
-    Reply::json(catalogue.libraries.get_or_init(|| survey(call.game.0.tree(), &catalogue)))
+    Reply::json(catalogue.libraries.get_or_init(|| survey(call.game.tree(), &catalogue)))
 }
 
 #[derive(Clone, Copy, Default)]

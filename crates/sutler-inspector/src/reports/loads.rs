@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sutler::__inspector::{Moment, RunEnding, What};
+use sutler::diagnostics::{RunOutcome, TimelineEvent, TimelineEventKind};
 
 use super::milliseconds;
 use crate::catalogue;
@@ -16,7 +16,7 @@ use crate::routes::Call;
 
 const MAX_ROWS: usize = 50;
 
-/// A moment, as clients see it.
+/// An event, as clients see it.
 #[derive(Serialize)]
 pub(crate) struct Event<'a> {
     pub(crate) what: &'static str,
@@ -41,33 +41,34 @@ struct Run {
 }
 
 impl<'a> Event<'a> {
-    pub(crate) fn new(moment: &'a Moment) -> Self {
+    pub(crate) fn new(event: &'a TimelineEvent) -> Self {
         let (mut run, mut place) = (None, None);
-        let what = match moment.what {
-            What::Run { ending, queued, reading, decoding, is_guess } => {
+        let what = match event.what {
+            TimelineEventKind::Run { outcome, queued, reading, decoding, is_prefetch, .. } => {
                 run = Some(Run {
                     waiting_ms: milliseconds(queued),
                     reading_ms: milliseconds(reading),
                     decoding_ms: milliseconds(decoding),
-                    is_prefetch: is_guess,
+                    is_prefetch,
                 });
-                match ending {
-                    RunEnding::Loaded => "loaded",
-                    RunEnding::Failed => "failed",
-                    RunEnding::Parked => "parked",
+                match outcome {
+                    RunOutcome::Loaded => "loaded",
+                    RunOutcome::Failed => "failed",
+                    _ => "parked",
                 }
             }
-            What::Block(location) => {
+            TimelineEventKind::Block(location) => {
                 place = Some(location.to_string());
                 "blocked"
             }
-            What::Upload => "uploaded",
-            What::Evicted => "evicted",
-            What::Reloaded => "reloaded",
-            What::PrefetchUsed => "prefetch_used",
-            What::PrefetchWasted => "prefetch_wasted",
+            TimelineEventKind::Upload => "uploaded",
+            TimelineEventKind::Evicted => "evicted",
+            TimelineEventKind::Reloaded => "reloaded",
+            TimelineEventKind::PrefetchUsed => "prefetch_used",
+            TimelineEventKind::PrefetchWasted => "prefetch_wasted",
+            _ => "other",
         };
-        let Moment { kind, descriptor, bytes, thread, start, time, .. } = moment;
+        let TimelineEvent { kind, descriptor, bytes, thread, start, time, .. } = event;
         let (start_ms, ms) = (milliseconds(*start), milliseconds(*time));
         Self { what, kind, descriptor, bytes: *bytes, thread: *thread, start_ms, ms, run, place }
     }
@@ -103,8 +104,9 @@ pub(crate) fn timeline(call: &Call<'_>) -> Answer {
 pub(crate) fn loads(call: &Call<'_>) -> Answer {
     let stats = catalogue::stats(&call.game);
     let history = call.session.history(&call.game);
-    let prefetches = (history.moments.iter().rev())
-        .filter(|moment| matches!(moment.what, What::PrefetchUsed | What::PrefetchWasted));
+    let prefetches = (history.events.iter().rev()).filter(|event| {
+        matches!(event.what, TimelineEventKind::PrefetchUsed | TimelineEventKind::PrefetchWasted)
+    });
     let in_frame =
         || (history.stalls.iter()).filter(|((_, thread), _)| history.frame_thread == Some(*thread));
     Reply::json(json!({
@@ -124,7 +126,7 @@ pub(crate) fn loads(call: &Call<'_>) -> Answer {
 
 /// Those of the frame's thread first, and then the longest.
 fn stalls(history: &History) -> Vec<Value> {
-    let is_in_frame = |moment: &Moment| history.frame_thread == Some(moment.thread);
+    let is_in_frame = |event: &TimelineEvent| history.frame_thread == Some(event.thread);
     let mut stalls: Vec<_> = history.stalls.iter().collect();
     stalls.sort_by_key(|(_, stall)| Reverse((is_in_frame(&stall.longest), stall.longest.time)));
     let described = stalls.iter().take(MAX_ROWS).map(|((place, thread), stall)| {
@@ -151,14 +153,14 @@ fn churn(history: &History) -> Vec<Value> {
         bytes: u64,
     }
     let mut assets = HashMap::<_, Returns>::new();
-    for moment in &history.moments {
-        let name = (moment.kind, &*moment.descriptor);
-        match moment.what {
-            What::Evicted => assets.entry(name).or_default().is_out = true,
-            What::Run { ending: RunEnding::Loaded, .. } => {
+    for event in &history.events {
+        let name = (event.kind, &*event.descriptor);
+        match event.what {
+            TimelineEventKind::Evicted => assets.entry(name).or_default().is_out = true,
+            TimelineEventKind::Run { outcome: RunOutcome::Loaded, .. } => {
                 if let Some(returns) = assets.get_mut(&name).filter(|returns| returns.is_out) {
-                    let (count, time) = (returns.count + 1, returns.time + moment.time);
-                    *returns = Returns { is_out: false, count, time, bytes: moment.bytes };
+                    let (count, time) = (returns.count + 1, returns.time + event.time);
+                    *returns = Returns { is_out: false, count, time, bytes: event.bytes };
                 }
             }
             _ => {}

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde_json::json;
-use sutler::__inspector::What;
+use sutler::diagnostics::TimelineEventKind;
 
 use super::{Event, milliseconds};
 use crate::actions::strategy_name;
@@ -36,14 +36,17 @@ pub(crate) fn memory(call: &Call<'_>) -> Answer {
             by_kind.entry(kind).or_insert_with(|| vec![0; samples.len()])[index] = bytes;
         }
     }
-    let evictions =
-        history.moments.iter().rev().filter(|moment| matches!(moment.what, What::Evicted));
+    let evictions = history
+        .events
+        .iter()
+        .rev()
+        .filter(|event| matches!(event.what, TimelineEventKind::Evicted));
     Reply::json(json!({
         "bytes": stats.bytes,
         "asset_bytes": stats.asset_bytes,
         "peak_asset_bytes": stats.peak_asset_bytes,
         "budget": stats.budget,
-        "strategy": strategy_name(call.game.strategy()),
+        "strategy": strategy_name(call.game.monitor.strategy()),
         "kinds": kinds.collect::<Vec<_>>(),
         "samples": {
             "at_ms": samples.iter().map(|sample| milliseconds(sample.at)).collect::<Vec<_>>(),

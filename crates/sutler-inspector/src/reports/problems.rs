@@ -1,12 +1,12 @@
 //! What has failed in the game, and what to do about each.
 
 use serde_json::{Value, json};
-use sutler::__inspector::Probed;
 use sutler::{Error, ErrorKind, Info, Settings};
 
 use crate::catalogue::live_assets;
 use crate::reply::{Answer, Reply};
 use crate::routes::Call;
+use crate::session::Game;
 
 /// Finding the nearest name to a missing file takes a while, for each.
 const MAX_PROBLEMS: usize = 300;
@@ -47,9 +47,9 @@ pub(crate) fn problems(call: &Call<'_>) -> Answer {
     }))
 }
 
-pub(super) fn fault_of_rules(game: &Probed) -> Option<Error> {
-    let text = game.0.tree().file(Settings::FILE).and_then(|file| file.read()).ok()?;
-    Settings::parse(&text, game.0.settings().schema()).err()
+pub(super) fn fault_of_rules(game: &Game) -> Option<Error> {
+    let text = game.tree().file(Settings::FILE).and_then(|file| file.read()).ok()?;
+    Settings::parse(&text, game.settings().schema()).err()
 }
 
 pub(crate) fn explained(error: &Error) -> Value {

@@ -23,7 +23,9 @@ pub(crate) fn status(call: &Call<'_>) -> Answer {
     let total = |count: fn(&KindStats) -> usize| -> usize { stats.kinds.iter().map(count).sum() };
     // Recent failures are known by name, so a texture and its bitmap count as one.
     let (mut unnamed, mut named) = (total(|kind| kind.failed), HashSet::new());
-    for asset in failures.iter().filter_map(|(kind, name)| game.info(&game.key(kind, name)?)) {
+    for asset in
+        failures.iter().filter_map(|(kind, name)| game.find(&game.monitor.key(kind, name)?))
+    {
         unnamed = unnamed.saturating_sub(asset.error().is_some().into());
         named.extend(asset.error().or(asset.reload_error()).map(|_| asset.descriptor().to_owned()));
     }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sutler::{
-    Assets, Bytes, Context, Device, Kind, LoadResult, Priority, StandIn, Status, Upload, Uploading,
-    Written,
+    Assets, Bytes, Context, Device, Kind, LoadResult, PlaceholderReason, Priority, Status, Upload,
+    Uploading, Written,
 };
 
 use crate::rig::{Rig, Script, in_memory, rig, update_until};
@@ -48,10 +48,10 @@ impl Upload<Script> for Engine {
         }
         object.words[upload.piece()] = format!("{word}{}", script.consumed);
         self.written.push(word.into());
-        Ok(Written::unless_more(upload.piece() + 1 < object.words.len()))
+        Ok(Written::part_if(upload.piece() + 1 < object.words.len()))
     }
 
-    fn refit(&mut self, object: &mut Object, script: &Arc<Script>) -> bool {
+    fn reuse(&mut self, object: &mut Object, script: &Arc<Script>) -> bool {
         object.words.len() == script.text.split(' ').count()
     }
 
@@ -63,8 +63,8 @@ impl Upload<Script> for Engine {
         assert!(self.alive.borrow_mut().remove(&object.number));
     }
 
-    fn placeholder(&self, stand_in: StandIn) -> Option<&Object> {
-        Some(&self.placeholders[usize::from(stand_in == StandIn::Failed)])
+    fn placeholder(&self, reason: PlaceholderReason) -> Option<&Object> {
+        Some(&self.placeholders[usize::from(reason == PlaceholderReason::Failed)])
     }
 }
 
@@ -91,7 +91,7 @@ impl Upload<Large> for Engine {
     }
 
     fn write(&mut self, (): &mut (), _: &Large, upload: &Uploading<'_>) -> LoadResult<Written> {
-        Ok(Written::unless_more(upload.piece() < 5))
+        Ok(Written::part_if(upload.piece() < 5))
     }
 
     fn size(&self, (): &()) -> u64 {

@@ -22,5 +22,6 @@ mod strategies;
 #[cfg(feature = "xml")]
 mod text;
 mod traces;
+mod untyped;
 #[cfg(feature = "watch")]
 mod watching;

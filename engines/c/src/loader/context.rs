@@ -10,7 +10,8 @@ use crate::arguments::{Out, Text};
 use crate::fault::Fault;
 use crate::handle::Handle;
 use crate::holder::{Holder, Lent};
-use crate::kinds::Class;
+use crate::kinds;
+use crate::source::Source;
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_context_flag(
@@ -71,18 +72,23 @@ extern "C" fn sutler_context_need(
 ) -> i32 {
     context.call(|run| {
         asset.set(Handle::default());
-        let class = Class::named(kind.required("kind")?)?;
-        let descriptor = descriptor.required("descriptor")?;
+        let key = kinds::named(kind.required("kind")?)?.key(descriptor.required("descriptor")?);
         match relation {
-            START => (class.start)(run.context, descriptor),
-            REFER => (class.refer)(run.context, descriptor),
+            START => run.context.start_any(&key),
+            REFER => run.context.refer_to_any(&key),
             HOLD | CONSUME => {
                 let asset = asset.required("asset")?;
-                let (load, owner) = match relation {
-                    HOLD => (class.hold, &mut run.held),
-                    _ => (class.consume, &mut run.consumed),
+                let (source, owner) = match relation {
+                    HOLD => (Source::Asset(run.context.hold_any(&key)?), &mut run.held),
+                    _ => {
+                        let value = run.context.consume_any(&key)?;
+                        (
+                            Source::Snapshot { kind: key.kind(), revision: 0, value },
+                            &mut run.consumed,
+                        )
+                    }
                 };
-                let lent = Lent::new(load(run.context, descriptor)?)?;
+                let lent = Lent::new(source)?;
                 asset.set(lent.handle());
                 owner.push(lent);
             }

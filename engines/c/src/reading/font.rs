@@ -103,7 +103,9 @@ extern "C" fn sutler_draw_text(
         for (patch, texels) in patches {
             upload(user, &Patch { pixels: texels.as_ptr().cast(), ..patch });
         }
-        layout.quads().iter().for_each(|quad| draw(user, &quad.into()));
+        for quad in layout.quads() {
+            draw(user, &quad.into());
+        }
         Ok(())
     })
 }

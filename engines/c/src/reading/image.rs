@@ -1,11 +1,12 @@
 //! Bitmaps and textures.
 
-use sutler::{Bitmap, ColorSpace, Filter, Kind, PixelFormat, Shape, Surface, Texture, Wrap};
+use sutler::{
+    AnyValue, Bitmap, ColorSpace, Filter, Kind, PixelFormat, Shape, Surface, Texture, Wrap,
+};
 
 use crate::abi::Image;
 use crate::abi::numbers::*;
 use crate::arguments::{Count, Room, SizeOf, Versioned};
-use crate::claim::AnyValue;
 use crate::fault::{Fault, Result, call};
 use crate::handle::Handle;
 use crate::holder::Holder;

@@ -2,22 +2,33 @@
 //!
 //! A name in a tree is promised as the header is. An asset that one holds appears as its descriptor.
 
+/// The name that C is promised for a variant of an enum. One that is newer than this list is "other".
+macro_rules! variant_name {
+    ($value:expr, $type:ident { $($variant:ident => $name:literal),+ $(,)? }) => {
+        match $value {
+            $($type::$variant { .. } => $name,)+
+            _ => "other",
+        }
+    };
+}
+
 mod ldtk;
 mod scene;
 mod two_d;
 
 use std::borrow::Cow;
-use std::fmt::Debug;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 use sutler::ldtk::Level;
-use sutler::{Animation, Asset, Component, Data, Element, Kind, Ldtk, Rect, Scene, Shader, Xml};
+use sutler::{
+    Animation, AnyValue, Asset, Component, Data, Element, Kind, Ldtk, Rect, Scene, Shader,
+    ShaderLanguage, ShaderStage, Xml,
+};
 
 use super::Outline;
 use crate::abi;
 use crate::arguments::{SizeOf, Text, Versioned};
-use crate::claim::AnyValue;
 use crate::fault::{Result, call};
 use crate::handle::Handle;
 use crate::holder::Holder;
@@ -56,7 +67,17 @@ fn element(it: &Element) -> Value {
 }
 
 fn shader(it: &Shader) -> Value {
-    json!({ "language": variant(it.language()), "stage": it.stage().map(variant) })
+    let language = variant_name!(it.language(), ShaderLanguage {
+        Wgsl => "wgsl", Glsl => "glsl", Hlsl => "hlsl", SpirV => "spir_v",
+    });
+    let stage = it.stage().map(|stage| {
+        variant_name!(stage, ShaderStage {
+            Vertex => "vertex", TessellationControl => "tessellation_control",
+            TessellationEvaluation => "tessellation_evaluation", Geometry => "geometry",
+            Fragment => "fragment", Compute => "compute",
+        })
+    });
+    json!({ "language": language, "stage": stage })
 }
 
 fn list<T>(items: impl IntoIterator<Item = T>, convert: impl FnMut(T) -> Value) -> Value {
@@ -69,16 +90,6 @@ fn descriptor<T: Kind>(asset: &Asset<T>) -> Value {
 
 fn rect(it: Rect) -> Value {
     json!([it.x, it.y, it.width, it.height])
-}
-
-/// The name that an enum's variant has in Rust, in `snake_case` and without its fields.
-fn variant(it: impl Debug) -> String {
-    let mut name = String::new();
-    for letter in format!("{it:?}").chars().take_while(char::is_ascii_alphanumeric) {
-        name.extend((letter.is_ascii_uppercase() && !name.is_empty()).then_some('_'));
-        name.push(letter.to_ascii_lowercase());
-    }
-    name
 }
 
 /// Describes the node that `choose` picks. The first call for a value makes its outline, unlocked.

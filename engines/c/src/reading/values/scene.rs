@@ -1,10 +1,10 @@
 //! A scene as a tree, without its arrays of vertices and keys.
 
 use serde_json::{Value, json};
-use sutler::Scene;
-use sutler::scene::{Alpha, Camera, Light, LightShape, Map, Material, Node, Projection};
+use sutler::scene::{Alpha, Camera, Light, LightShape, Map, Material, Node, Projection, Role};
+use sutler::{Filter, Scene, Wrap};
 
-use super::{descriptor, list, variant};
+use super::{descriptor, list};
 
 pub(super) fn scene(it: &Scene) -> Value {
     json!({
@@ -37,41 +37,59 @@ fn node(it: &Node) -> Value {
 
 fn material(it: &Material) -> Value {
     let cutoff = if let Alpha::Mask(cutoff) = it.alpha { Some(cutoff) } else { None };
-    let maps: Value = it.maps.iter().map(|it| (variant(it.role), map(it))).collect();
+    let alpha =
+        variant_name!(it.alpha, Alpha { Opaque => "opaque", Mask => "mask", Blend => "blend" });
+    let maps: Value = it.maps.iter().map(|it| (role(it.role), map(it))).collect();
     json!({
         "name": &*it.name, "color": it.color, "metallic": it.metallic, "roughness": it.roughness,
-        "emissive": it.emissive, "specular": it.specular, "alpha": variant(it.alpha),
+        "emissive": it.emissive, "specular": it.specular, "alpha": alpha,
         "cutoff": cutoff, "is_double_sided": it.is_double_sided, "is_unlit": it.is_unlit,
         "maps": maps,
     })
 }
 
+fn role(it: Role) -> &'static str {
+    variant_name!(it, Role {
+        Color => "color", Emissive => "emissive", Specular => "specular", Ambient => "ambient",
+        Normal => "normal", MetallicRoughness => "metallic_roughness", Occlusion => "occlusion",
+        Metallic => "metallic", Roughness => "roughness", Gloss => "gloss", Height => "height",
+        Opacity => "opacity",
+    })
+}
+
 fn map(Map { texture, sampling: it, .. }: &Map) -> Value {
+    let wrap =
+        |it| variant_name!(it, Wrap { Clamp => "clamp", Repeat => "repeat", Mirror => "mirror" });
+    let filter = |it| variant_name!(it, Filter { Smooth => "smooth", Pixel => "pixel" });
     json!({
         "texture": descriptor(texture), "uv_set": it.uv_set, "scale": it.scale,
-        "rotation": it.rotation, "offset": it.offset, "wrap": it.wrap.map(variant),
-        "filter": it.filter.map(variant), "strength": it.strength,
+        "rotation": it.rotation, "offset": it.offset, "wrap": it.wrap.map(wrap),
+        "filter": it.filter.map(filter), "strength": it.strength,
     })
 }
 
 fn camera(it: &Camera) -> Value {
-    let extent = match it.projection {
-        Projection::Perspective(extent) | Projection::Orthographic(extent) => Some(extent),
-        _ => None,
+    let (projection, extent) = match it.projection {
+        Projection::Perspective(extent) => ("perspective", Some(extent)),
+        Projection::Orthographic(extent) => ("orthographic", Some(extent)),
+        _ => ("other", None),
     };
     json!({
-        "name": &*it.name, "projection": variant(it.projection), "extent": extent,
+        "name": &*it.name, "projection": projection, "extent": extent,
         "aspect": it.aspect, "near": it.near, "far": it.far,
     })
 }
 
 fn light(it: &Light) -> Value {
+    let shape = variant_name!(it.shape, LightShape {
+        Point => "point", Directional => "directional", Spot => "spot", Ambient => "ambient",
+    });
     let cone = match it.shape {
         LightShape::Spot { inner, outer, .. } => Some([inner, outer]),
         _ => None,
     };
     json!({
-        "name": &*it.name, "shape": variant(it.shape), "cone": cone, "color": it.color,
+        "name": &*it.name, "shape": shape, "cone": cone, "color": it.color,
         "intensity": it.intensity, "range": it.range,
     })
 }

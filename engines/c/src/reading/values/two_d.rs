@@ -1,10 +1,11 @@
 //! Animations and components as trees.
 
 use serde_json::{Value, json};
+use sutler::animation::PlayMode;
 use sutler::component::Node;
 use sutler::{Animation, Component};
 
-use super::{descriptor, element, list, rect, variant};
+use super::{descriptor, element, list, rect};
 
 pub(super) fn animation(it: &Animation) -> Value {
     json!({
@@ -15,12 +16,19 @@ pub(super) fn animation(it: &Animation) -> Value {
         })),
         "clips": list(it.clips(), |it| json!({
             "name": it.name(), "range": [it.range().start, it.range().end],
-            "mode": variant(it.mode()), "duration": it.duration().map(|time| time.as_secs_f64()),
+            "mode": mode(it.mode()), "duration": it.duration().map(|time| time.as_secs_f64()),
         })),
         "slices": list(it.slices(), |it| json!({
             "name": &*it.name, "frame": it.frame, "rect": rect(it.rect),
             "center": it.center.map(rect), "pivot": it.pivot,
         })),
+    })
+}
+
+fn mode(it: PlayMode) -> &'static str {
+    variant_name!(it, PlayMode {
+        Forward => "forward", Reverse => "reverse", PingPong => "ping_pong",
+        PingPongReverse => "ping_pong_reverse",
     })
 }
 
