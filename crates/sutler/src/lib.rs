@@ -53,7 +53,7 @@ pub use sutler_2d::{Ldtk, ldtk};
 pub use sutler_audio::{Looping, Music, MusicStream, Sound};
 pub use sutler_core::*;
 pub use sutler_data::Bytes;
-#[cfg(feature = "data")]
+#[cfg(any(feature = "json", feature = "ron", feature = "toml"))]
 pub use sutler_data::Data;
 #[cfg(feature = "text")]
 pub use sutler_data::Text;

@@ -1,30 +1,28 @@
 //! Reads XML as people type it: names in any case, stray spaces, and decimal commas. An attribute
 //! that is empty counts as missing.
 
-// Each format uses only some of this.
 use std::str::FromStr;
+
+use sutler_core::vfs::Path;
+use sutler_core::{Context, Error, ErrorKind, Key, Result};
 
 use crate::Element;
 use crate::text::number;
-use sutler_core::vfs::Path;
-use sutler_core::{Context, Error, ErrorKind, Key, Result};
 
 /// The newest that the Crossfire engine writes.
 const FORMAT_VERSION: u32 = 14;
 
-#[derive(Clone, Copy)]
+/// An element, with lookups that tolerate such slips.
+#[derive(Clone, Copy, Debug)]
 pub struct Attributes<'a>(pub &'a Element);
 
 impl<'a> Attributes<'a> {
-    /// Those of a Crossfire file's root, which must have one of `names`.
+    /// The root of a Crossfire file, which must have one of `names` and a known `formatVersion`.
     pub fn of_root(root: &'a Element, names: &[&str]) -> Result<Self> {
         let root = Self(root);
         if !names.iter().any(|name| root.is(name)) {
-            return Err(root.fault(format!(
-                "the root element is <{}>, and not <{}>",
-                root.0.name(),
-                names.join("> or <")
-            )));
+            let (found, wanted) = (root.0.name(), names.join("> or <"));
+            return Err(root.error(format!("the root element is <{found}>, and not <{wanted}>")));
         }
         if let Some(version) =
             root.number::<u32>("formatVersion")?.filter(|&version| version > FORMAT_VERSION)
@@ -32,19 +30,21 @@ impl<'a> Attributes<'a> {
             let cause = format!(
                 "its formatVersion is {version}, and this Sutler reads up to {FORMAT_VERSION}"
             );
-            return Err(Error::new(ErrorKind::Unsupported, cause));
+            return Err(Error::unsupported(cause));
         }
-        // Its children look up their defaults among these.
+        // Each child searches the root's attributes for its defaults, so they must be few.
         if root.0.attributes().count() > 256 {
             return Err(Error::new(ErrorKind::TooLarge, "its root has more than 256 attributes"));
         }
         Ok(root)
     }
 
+    /// Whether it has this name.
     pub fn is(self, name: &str) -> bool {
         self.0.name().eq_ignore_ascii_case(name)
     }
 
+    /// The elements directly inside it.
     pub fn children(self) -> impl Iterator<Item = Self> {
         self.0.children().iter().map(Self)
     }
@@ -54,25 +54,29 @@ impl<'a> Attributes<'a> {
         self.children().filter(move |child| child.is(name))
     }
 
+    /// The first child of this name.
     pub fn child(self, name: &str) -> Option<Self> {
         self.all(name).next()
     }
 
+    /// An attribute's value, without spaces at its ends.
     pub fn text(self, name: &str) -> Option<&'a str> {
         let (_, value) = self.0.attributes().find(|(other, _)| other.eq_ignore_ascii_case(name))?;
         Some(value.trim()).filter(|value| !value.is_empty())
     }
 
+    /// An attribute's value as a finite number.
     pub fn number<N: FromStr>(self, name: &str) -> Result<Option<N>> {
         self.text(name).map(|text| self.parse(name, text)).transpose()
     }
 
-    /// A number that is in the attribute `name`.
+    /// Parses `text`, a part of the attribute `name`, as a finite number.
     pub fn parse<N: FromStr>(self, name: &str, text: &str) -> Result<N> {
         let number = number(text).filter(|_| number(text).is_some_and(f32::is_finite));
-        number.ok_or_else(|| self.fault(format!("{name} cannot be \"{text}\"")))
+        number.ok_or_else(|| self.error(format!("{name} cannot be \"{text}\"")))
     }
 
+    /// Whether an attribute is `true` or `1`.
     pub fn boolean(self, name: &str) -> Option<bool> {
         self.text(name).map(|text| text == "1" || text.eq_ignore_ascii_case("true"))
     }
@@ -87,7 +91,8 @@ impl<'a> Attributes<'a> {
         Some(found.map_or_else(|_| text.into(), |path| path.as_str().into()))
     }
 
-    pub fn fault(self, cause: impl std::fmt::Display) -> Error {
-        Error::new(ErrorKind::Invalid, format!("line {}: {cause}", self.0.line()))
+    /// An error that gives the element's line.
+    pub fn error(self, cause: impl std::fmt::Display) -> Error {
+        Error::invalid(format!("line {}: {cause}", self.0.line()))
     }
 }

@@ -1,16 +1,12 @@
 //! Any serde type, from a text file.
 
-mod crossfire;
-mod fault;
-pub mod formats;
-
 use std::ops::Deref;
 
-use encoding_rs::UTF_8;
 use serde_core::de::DeserializeOwned;
+use sutler_core::{Context, Error, Kind, LoadResult};
 
+use crate::formats;
 use crate::text::decode;
-use sutler_core::{Context, Error, ErrorKind, Kind, LoadResult};
 
 /// A value of any serde type, from JSON, TOML, RON or Crossfire's `*.data.json`. It dereferences to
 /// the value. Without a type it is plain JSON, whatever the file's format.
@@ -40,7 +36,7 @@ use sutler_core::{Context, Error, ErrorKind, Kind, LoadResult};
 #[derive(Clone, Debug)]
 pub struct Data<T = serde_json::Value> {
     value: T,
-    /// Of its file, which stands in for what the value has on the heap.
+    /// The size of its file, as an estimate of what the value has on the heap.
     file_bytes: usize,
 }
 
@@ -67,17 +63,21 @@ impl<T: DeserializeOwned + Send + Sync + 'static> Kind for Data<T> {
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let bytes = context.read()?;
         let parse = match context.body().to_ascii_lowercase() {
-            name if name.ends_with(".data.json") => crossfire::parse,
-            name if name.ends_with(".json") => formats::json,
-            name if name.ends_with(".ron") => formats::ron,
-            name if name.ends_with(".toml") => formats::toml,
+            #[cfg(feature = "json")]
+            name if name.ends_with(".data.json") => formats::crossfire::parse,
+            #[cfg(feature = "json")]
+            name if name.ends_with(".json") => formats::json::parse,
+            #[cfg(feature = "ron")]
+            name if name.ends_with(".ron") => formats::ron::parse,
+            #[cfg(feature = "toml")]
+            name if name.ends_with(".toml") => formats::toml::parse,
             _ => {
                 let cause = "data is read from files that end in .json, .ron or .toml";
-                return Err(Error::new(ErrorKind::Invalid, cause).into());
+                return Err(Error::invalid(cause).into());
             }
         };
-        let text = decode(&bytes, UTF_8, context.body())?;
-        let value = context.refer_to_keys_in(|| parse(&text)).map_err(Error::from)?;
+        let text = decode(&bytes, context.body())?;
+        let value = context.refer_to_keys_in(|| parse(&text))?;
         Ok(Self { value, file_bytes: text.len() })
     }
 

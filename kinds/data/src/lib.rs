@@ -5,8 +5,11 @@
 #[cfg(feature = "xml")]
 pub mod attributes;
 mod bytes;
+#[cfg(feature = "shader")]
+mod cooked;
 #[cfg(feature = "data")]
-pub mod data;
+mod data;
+mod formats;
 pub mod settings;
 #[cfg(feature = "shader")]
 mod shader;
@@ -18,6 +21,10 @@ mod xml;
 pub use bytes::Bytes;
 #[cfg(feature = "data")]
 pub use data::Data;
+#[cfg(feature = "json")]
+pub use formats::json;
+#[cfg(feature = "xml")]
+pub use formats::xml::declared_code_page;
 #[cfg(feature = "shader")]
 pub use shader::{Shader, ShaderLanguage, ShaderStage};
 use sutler_core::{Registry, register_kind};
@@ -38,6 +45,15 @@ pub fn register(registry: &mut Registry) {
     register_kind!(registry, Text, "text", &["txt"], feature = "text");
     register_kind!(registry, Xml, "xml", &["xml"], feature = "xml");
     register_kind!(registry, Data, "data", &["json", "ron", "toml"], feature = "data");
+    for (format, is_on) in [
+        ("json", cfg!(feature = "json")),
+        ("ron", cfg!(feature = "ron")),
+        ("toml", cfg!(feature = "toml")),
+    ] {
+        if !is_on {
+            registry.declare_format("data", &[format], format);
+        }
+    }
     register_kind!(registry, Shader, "shader", SHADER_EXTENSIONS, feature = "shader");
     #[cfg(feature = "shader")]
     registry.cooked::<Shader>();

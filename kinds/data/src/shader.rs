@@ -1,17 +1,13 @@
 //! A shader, as source that is ready for a compiler or as SPIR-V.
 
-mod assembly;
-mod comments;
-mod conditions;
-mod cooked;
-mod spirv;
 #[cfg(feature = "naga")]
 mod validation;
 
-use assembly::Assembled;
-
 use sutler_core::vfs::Path;
 use sutler_core::{Context, Error, ErrorKind, Kind, LoadResult, Result};
+
+use crate::formats::preprocessor::{self, Assembled, conditions};
+use crate::formats::spirv;
 
 /// The flags that are not defines. A new one needs a `-` or a `.` in its name, which no define has.
 const OWN_FLAGS: [&str; 3] = ["Path", "Stage", "Unchecked"];
@@ -34,10 +30,10 @@ const OWN_FLAGS: [&str; 3] = ["Path", "Stage", "Unchecked"];
 /// ```
 #[derive(Clone, Debug)]
 pub struct Shader {
-    language: ShaderLanguage,
-    stage: Option<ShaderStage>,
-    text: Assembled,
-    words: Vec<u32>,
+    pub(crate) language: ShaderLanguage,
+    pub(crate) stage: Option<ShaderStage>,
+    pub(crate) text: Assembled,
+    pub(crate) words: Vec<u32>,
 }
 
 /// What a [`Shader`] is written in.
@@ -72,17 +68,20 @@ pub enum ShaderStage {
     Compute,
 }
 
+/// In the order of SPIR-V's execution models, each with its names in facts, flags and file names.
+pub(crate) const STAGES: [(ShaderStage, &[&str]); 6] = [
+    (ShaderStage::Vertex, &["vertex", "vert", "vs"]),
+    (ShaderStage::TessellationControl, &["tessellationcontrol", "tesc", "hull"]),
+    (ShaderStage::TessellationEvaluation, &["tessellationevaluation", "tese", "domain"]),
+    (ShaderStage::Geometry, &["geometry", "geom"]),
+    (ShaderStage::Fragment, &["fragment", "frag", "fs", "ps", "pixel"]),
+    (ShaderStage::Compute, &["compute", "comp"]),
+];
+
 impl ShaderStage {
     fn named(name: &str) -> Option<Self> {
-        Some(match &*name.to_ascii_lowercase() {
-            "vert" | "vs" | "vertex" => Self::Vertex,
-            "tesc" | "hull" => Self::TessellationControl,
-            "tese" | "domain" => Self::TessellationEvaluation,
-            "geom" | "geometry" => Self::Geometry,
-            "frag" | "fs" | "ps" | "fragment" | "pixel" => Self::Fragment,
-            "comp" | "compute" => Self::Compute,
-            _ => return None,
-        })
+        let name = name.to_ascii_lowercase();
+        STAGES.iter().find(|(_, names)| names.contains(&&*name)).map(|&(stage, _)| stage)
     }
 }
 
@@ -136,15 +135,11 @@ impl Kind for Shader {
         let stage = stage_of(context, &path)?;
         if language == ShaderLanguage::SpirV {
             let (words, own_stage) = spirv::parse(&context.read()?)?;
-            return Ok(Self {
-                language,
-                stage: own_stage.or(stage),
-                text: Assembled::default(),
-                words,
-            });
+            let (stage, text) = (own_stage.or(stage), Assembled::default());
+            return Ok(Self { language, stage, text, words });
         }
         let defines = defines(context)?;
-        let text = assembly::assemble(context, path, language, defines)?;
+        let text = preprocessor::assemble(context, path, language, defines)?;
         let shader = Self { language, stage, text, words: Vec::new() };
         #[cfg(feature = "naga")]
         if context.switch("Unchecked")? != Some(true) {
@@ -159,8 +154,16 @@ impl Kind for Shader {
 
     #[cfg(feature = "inspect")]
     fn describe(&self, facts: &mut sutler_core::Facts) {
-        facts.add("language", format!("{:?}", self.language).to_lowercase());
-        self.stage.inspect(|stage| facts.add("stage", format!("{stage:?}").to_lowercase()));
+        let language = match self.language {
+            ShaderLanguage::Wgsl => "wgsl",
+            ShaderLanguage::Glsl => "glsl",
+            ShaderLanguage::Hlsl => "hlsl",
+            ShaderLanguage::SpirV => "spirv",
+        };
+        facts.add("language", language);
+        if let Some((_, names)) = STAGES.iter().find(|(stage, _)| Some(*stage) == self.stage) {
+            facts.add("stage", names[0]);
+        }
         let Some(source) = self.source() else { return facts.add("words", self.words.len()) };
         facts.add("lines", source.lines().count());
         facts.add("includes", self.text.files[1..].iter().map(Path::as_str).collect::<Vec<_>>());
@@ -175,18 +178,16 @@ fn stage_of(context: &Context<'_>, path: &Path) -> Result<Option<ShaderStage>> {
     ShaderStage::named(name).map(Some).ok_or_else(|| Error::new(ErrorKind::BadDescriptor, cause))
 }
 
-/// In capitals, as two flags that differ only in case name one asset.
+/// The defines that the flags set. Their names are in capitals, as two flags that differ only in
+/// case name one asset.
 fn defines(context: &Context<'_>) -> Result<Vec<(String, String)>> {
     let is_define =
         |(name, _): &(&str, &str)| !OWN_FLAGS.iter().any(|own| own.eq_ignore_ascii_case(name));
     let define = |(name, value): (&str, &str)| {
-        // These would run on into the lines that follow.
+        // A line break, a backslash or a comment would run on into the lines after the define.
         let is_one_line = !value.contains(char::is_control) && !value.ends_with('\\');
-        if !conditions::is_name(name)
-            || !is_one_line
-            || value.contains("/*")
-            || value.contains("//")
-        {
+        let has_comment = value.contains("/*") || value.contains("//");
+        if !conditions::is_name(name) || !is_one_line || has_comment {
             let cause = format!("the flag {name} is not a define: a name, and a value on one line");
             return Err(Error::new(ErrorKind::BadDescriptor, cause));
         }

@@ -3,9 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Deref;
 
-use encoding_rs::{Encoding, UTF_8};
-
-use sutler_core::{Context, Error, ErrorKind, Kind, LoadResult, Result};
+use sutler_core::{Context, Error, Kind, LoadResult, Result};
 
 /// A text file. It dereferences to `str`.
 ///
@@ -26,40 +24,53 @@ impl Text {
     }
 }
 
-/// Decodes a file as its byte order mark says or, with none, as `encoding`. CRLF becomes LF.
-pub fn decode<'a>(
-    bytes: &'a [u8],
-    encoding: &'static Encoding,
-    name: &str,
-) -> Result<Cow<'a, str>> {
-    let text = decode_as_it_is(bytes, encoding, name)?;
+/// Decodes a file as [`Text`] does. `name` is for the warning about bytes that are not Unicode.
+pub fn decode<'a>(bytes: &'a [u8], name: &str) -> Result<Cow<'a, str>> {
+    let text = decode_keeping_crlf(bytes, name)?;
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text })
 }
 
-/// The same with its line ends kept, which copies no UTF-8.
-pub fn decode_as_it_is<'a>(
-    bytes: &'a [u8],
-    encoding: &'static Encoding,
-    name: &str,
-) -> Result<Cow<'a, str>> {
-    let (text, encoding, had_errors) = encoding.decode(bytes);
-    if let Some(at) = text.find('\0') {
-        let line = text[..at].matches('\n').count() + 1;
-        let cause = format!(
+/// As [`decode`], but with line ends kept, so that UTF-8 is never copied.
+pub fn decode_keeping_crlf<'a>(bytes: &'a [u8], name: &str) -> Result<Cow<'a, str>> {
+    let decoded = match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
+            str::from_utf8(rest).map(Cow::from).map_err(|_| String::from_utf8_lossy(rest))
+        }
+    };
+    let text = decoded.unwrap_or_else(|lossy| {
+        log::warn!(target: "sutler", "\"{name}\" is not all Unicode; save it as UTF-8");
+        lossy
+    });
+    if let Some(offset) = text.find('\0') {
+        let (line, _) = line_and_column(&text, offset);
+        return Err(Error::invalid(format!(
             "line {line}: it holds zero bytes, so it is not text, or is UTF-16 without a byte order mark"
-        );
-        return Err(Error::new(ErrorKind::Invalid, cause));
-    }
-    if had_errors {
-        log::warn!(target: "sutler", "\"{name}\" is not all {}; save it as UTF-8", encoding.name());
+        )));
     }
     Ok(text)
+}
+
+/// The error is the text with U+FFFD for what is not UTF-16.
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'_, str>, Cow<'_, str>> {
+    // An odd last byte becomes an unpaired surrogate.
+    let units = bytes.chunks(2).map(|pair| pair.try_into().map_or(0xd800, unit));
+    let units: Vec<_> = units.collect();
+    String::from_utf16(&units).map(Cow::from).map_err(|_| String::from_utf16_lossy(&units).into())
+}
+
+/// Where a byte offset is. Both count from 1, the column in characters.
+pub(crate) fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
+    let before = &text[..text.floor_char_boundary(offset)];
+    let column = before.chars().rev().take_while(|&c| c != '\n').count();
+    (before.matches('\n').count() + 1, column + 1)
 }
 
 /// A number, which may have a decimal comma. A whole one may be written as `3.0`.
 pub fn number<N: std::str::FromStr>(text: &str) -> Option<N> {
     let whole = || {
-        // Three zeros may be thousands.
+        // `3,000` may mean three thousand, so it is not taken as 3.
         let (digits, fraction) = text.split_once(['.', ','])?;
         let is_zero = fraction.len() != 3 && fraction.bytes().all(|digit| digit == b'0');
         digits.parse().ok().filter(|_| is_zero)
@@ -81,7 +92,7 @@ impl Kind for Text {
     const EXTENSIONS: &'static [&'static str] = &["txt"];
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
-        Ok(Self::new(decode(&context.read()?, UTF_8, context.body())?))
+        Ok(Self::new(decode(&context.read()?, context.body())?))
     }
 
     fn memory_size(&self) -> usize {

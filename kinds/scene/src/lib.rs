@@ -3,6 +3,14 @@
 //! A game uses these through the `sutler` crate.
 
 #[cfg(feature = "scene")]
+mod cooked;
+#[cfg(feature = "scene")]
+mod formats;
+#[cfg(any(feature = "import", feature = "model-xml"))]
+mod import;
+#[cfg(all(feature = "scene", feature = "inspect"))]
+mod preview;
+#[cfg(feature = "scene")]
 pub mod scene;
 pub mod settings;
 
@@ -16,7 +24,9 @@ const EXTENSIONS: &[&str] = &["model.xml", "gltf", "glb", "dae", "obj", "x"];
 pub fn register(registry: &mut Registry) {
     registry.settings::<settings::SceneLimits>();
     #[cfg(feature = "scene")]
-    scene::register_internal(registry);
+    scene::textures::register(registry.cooked::<scene::document::Document>());
     register_kind!(registry, Geometry, "geometry", EXTENSIONS, feature = "scene");
     register_kind!(registry, Scene, "scene", EXTENSIONS, feature = "scene");
+    #[cfg(feature = "scene")]
+    formats::declare_missing(registry);
 }

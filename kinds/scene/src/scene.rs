@@ -13,46 +13,20 @@
 //! # Ok::<(), sutler::Error>(())
 //! ```
 
-// The formats share the pieces below, and a build with only some formats uses only some of them.
-#![cfg_attr(
-    not(all(feature = "gltf", feature = "obj", feature = "collada", feature = "directx")),
-    allow(dead_code)
-)]
-
-mod axes;
 mod clip;
-mod cooked;
-mod corners;
-mod document;
-mod draft;
-mod geometry;
-mod influences;
-#[cfg(feature = "inspect")]
-mod inspection;
+pub(crate) mod document;
+pub(crate) mod geometry;
 mod material;
-mod model;
 mod node;
-mod numbers;
 mod parts;
-mod polygons;
-mod quantization;
-mod remarks;
-#[cfg(feature = "inspect")]
-mod render;
-mod text;
-mod textures;
+pub(crate) mod quantization;
+pub(crate) mod textures;
 mod values;
 
-#[cfg(feature = "collada")]
-mod collada;
-#[cfg(feature = "directx")]
-mod directx;
-#[cfg(feature = "gltf")]
-mod gltf;
-#[cfg(feature = "obj")]
-mod obj;
-
 use std::sync::Arc;
+
+use sutler_core::vfs::Path;
+use sutler_core::{Context, Error, ErrorKind, Kind, LoadResult};
 
 pub use clip::{Channel, Clip, Interpolation, Property};
 use document::Document;
@@ -62,10 +36,8 @@ pub use node::{Camera, Light, LightShape, Matrix, Node, Projection, Skin, Transf
 use quantization::Quantization;
 pub use values::Values;
 
-use sutler_core::{Context, Error, ErrorKind, Kind, LoadResult, Registry};
-
 /// A tree of nodes with all that they show, and its textures held. Its parts refer to each other
-/// by their places in these lists, and its methods panic if a place that you have set is not there.
+/// by their indices in these lists, and its methods panic if you have set one out of range.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Scene {
@@ -87,7 +59,7 @@ pub struct Scene {
     /// in for each such texture.
     pub missing: Vec<String>,
     /// The image files that its file lists, as it writes them.
-    image_files: Vec<String>,
+    pub(crate) image_files: Vec<String>,
 }
 
 /// What one node draws.
@@ -108,9 +80,9 @@ pub struct Mesh {
 pub struct Primitive {
     /// Its vertices and indices.
     pub geometry: Geometry,
-    /// Its place in [`Scene::materials`].
+    /// Its index in [`Scene::materials`].
     pub material: Option<usize>,
-    quantization: Option<Arc<Quantization>>,
+    pub(crate) quantization: Option<Arc<Quantization>>,
 }
 
 impl Primitive {
@@ -121,19 +93,21 @@ impl Primitive {
 }
 
 impl Scene {
-    /// Adds a node at the root or last in `parent`, and returns its place: for a loader of another
+    /// Adds a node at the root or last in `parent`, and returns its index, for a loader of another
     /// format. This keeps `parent` and `children` in step.
     ///
     /// # Panics
     /// If there is no such parent yet.
     pub fn add_node(&mut self, node: Node, parent: Option<usize>) -> usize {
-        let place = self.nodes.len();
-        parent.into_iter().for_each(|parent| self.nodes[parent].children.push(place));
+        let index = self.nodes.len();
+        if let Some(parent) = parent {
+            self.nodes[parent].children.push(index);
+        }
         self.nodes.push(Node { parent, children: Vec::new(), ..node });
-        place
+        index
     }
 
-    /// The place of the first node with this name.
+    /// The index of the first node with this name.
     pub fn node_index(&self, name: &str) -> Option<usize> {
         self.nodes.iter().position(|node| &*node.name == name)
     }
@@ -165,6 +139,33 @@ impl Scene {
             .reduce(Bounds::union)
     }
 
+    /// Checks that each skin has the joints that its node's mesh uses. Takes the skin off a node whose
+    /// mesh has no joints, and returns whether there was one.
+    pub(crate) fn check_skins(&mut self) -> Result<bool, Error> {
+        let mut by_geometry = foldhash::HashMap::default();
+        let mut highest_joint = |Primitive { geometry, .. }: &Primitive| {
+            let highest = || geometry.joints().as_flattened().iter().copied().max();
+            *by_geometry.entry(geometry.address()).or_insert_with(highest)
+        };
+        let of_mesh = |mesh: &Mesh| mesh.primitives.iter().filter_map(&mut highest_joint).max();
+        let highest: Vec<_> = self.meshes.iter().map(of_mesh).collect();
+        let mut has_unused_skin = false;
+        for node in &mut self.nodes {
+            let Some(count) = node.skin.map(|skin| self.skins[skin].joints.len()) else { continue };
+            match node.mesh.and_then(|mesh| highest[mesh]) {
+                None => (node.skin, has_unused_skin) = (None, true),
+                Some(joint) if usize::from(joint) >= count => {
+                    let name = &node.name;
+                    return Err(Error::invalid(format!(
+                        "node \"{name}\" uses joint {joint}, and its skin has only {count}"
+                    )));
+                }
+                Some(_) => {}
+            }
+        }
+        Ok(has_unused_skin)
+    }
+
     /// Where each node's mesh is at rest. A skinned one is wherever its first joint has it.
     fn drawn_matrices(&self) -> Vec<Matrix> {
         let worlds = self.world_matrices();
@@ -177,7 +178,7 @@ impl Scene {
     }
 
     /// Each primitive that is drawn, with its node and where it is at rest.
-    fn instances(&self) -> impl Iterator<Item = (&Primitive, &Node, Matrix)> {
+    pub(crate) fn instances(&self) -> impl Iterator<Item = (&Primitive, &Node, Matrix)> {
         self.nodes.iter().zip(self.drawn_matrices()).flat_map(|(node, matrix)| {
             let primitives = node.mesh.iter().flat_map(|&mesh| &self.meshes[mesh].primitives);
             primitives.map(move |primitive| (primitive, node, matrix))
@@ -185,7 +186,7 @@ impl Scene {
     }
 
     /// The sum of `measure` over the [instances](Self::instances), without visiting each.
-    fn sum(&self, measure: impl Fn(&Geometry) -> usize) -> u64 {
+    pub(crate) fn sum(&self, measure: impl Fn(&Geometry) -> usize) -> u64 {
         let of_mesh =
             |mesh: &Mesh| mesh.primitives.iter().map(|part| measure(&part.geometry) as u64).sum();
         let of_meshes: Vec<u64> = self.meshes.iter().map(of_mesh).collect();
@@ -203,11 +204,12 @@ impl Kind for Scene {
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let (file, part) = context.split('#');
         let path = context.locate(file)?;
-        if model::is_model(&path) && part.is_none() {
-            return model::load(context);
+        #[cfg(feature = "model-xml")]
+        if crate::formats::feature_of(&path) == Some("model-xml") {
+            return crate::formats::model::load(context, &path, part);
         }
         let document = context.share(Document::key(&path, context.flag("Path")))?;
-        let mut scene = document.stage(part).map_err(|error| error.in_file(&path))?;
+        let mut scene = document.subscene(part).map_err(|error| error.in_file(&path))?;
         textures::hold(&mut scene, &document, &path, context)?;
         Ok(scene)
     }
@@ -235,45 +237,35 @@ impl Kind for Scene {
 
     #[cfg(feature = "inspect")]
     fn describe(&self, facts: &mut sutler_core::Facts) {
-        inspection::describe_scene(self, facts);
+        crate::preview::describe_scene(self, facts);
     }
 
     #[cfg(feature = "inspect")]
     fn preview(&self) -> Option<sutler_core::Picture> {
-        render::scene(self)
+        crate::preview::render::scene(self)
     }
 }
 
-pub(crate) fn register_internal(registry: &mut Registry) {
-    textures::register(registry.cooked::<Document>());
-}
-
-fn invalid(cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Invalid, cause)
-}
-
-/// The place that a part such as `mesh3` gives, or else that of the first of `names` that it is.
-fn place_of<'a>(
+/// The index of the item that a descriptor's part means: one of `names`, or a number as in `mesh3`.
+pub(crate) fn index_of<'a>(
     part: &str,
     noun: &str,
     names: impl ExactSizeIterator<Item = &'a str> + Clone,
 ) -> Result<usize, Error> {
-    use sutler_core::vfs::Path;
-
     let part = Path::fold(part);
-    let place = names.clone().position(|name| Path::fold(name) == part);
-    place.or(numbered(&part, noun, names.len())).ok_or_else(|| no_such_part(&part, noun, names))
+    let index = names.clone().position(|name| Path::fold(name) == part);
+    index.or(numbered(&part, noun, names.len())).ok_or_else(|| no_such_part(&part, noun, names))
 }
 
-/// The place that a folded part such as `mesh3` gives, among `len`.
+/// The number in a lower-case part such as `mesh3`, if it is less than `len`.
 fn numbered(part: &str, noun: &str, len: usize) -> Option<usize> {
-    part.strip_prefix(noun)?.trim().parse().ok().filter(|&place| place < len)
+    part.strip_prefix(noun)?.trim().parse().ok().filter(|&index| index < len)
 }
 
 fn no_such_part<'a>(part: &str, noun: &str, names: impl Iterator<Item = &'a str>) -> Error {
     let error = Error::new(ErrorKind::BadDescriptor, format!("it has no {noun} \"{part}\""));
-    let label = |(place, name): (usize, &str)| match name {
-        "" => format!("#{noun}{place}"),
+    let label = |(index, name): (usize, &str)| match name {
+        "" => format!("#{noun}{index}"),
         name => format!("#{name}"),
     };
     let first: Vec<_> = names.enumerate().take(12).map(label).collect();

@@ -77,16 +77,16 @@ fn normals_are_smooth_across_a_seam_and_sharp_at_a_corner() {
     }
 }
 
-/// Has the reference compare its tangents with a geometry's.
-struct Reference(Geometry, usize);
+/// Collects what the library gives each corner of a whole mesh, with none of Sutler's guards.
+struct Reference<'a>(&'a Geometry, Vec<Option<[f32; 4]>>);
 
-impl Reference {
+impl Reference<'_> {
     fn vertex(&self, face: usize, corner: usize) -> usize {
         self.0.indices()[face * 3 + corner] as usize
     }
 }
 
-impl bevy_mikktspace::Geometry for Reference {
+impl bevy_mikktspace::Geometry for Reference<'_> {
     fn num_faces(&self) -> usize {
         self.0.indices().len() / 3
     }
@@ -95,12 +95,13 @@ impl bevy_mikktspace::Geometry for Reference {
         3
     }
 
+    // Adding 0 turns -0 into 0, which the C original takes as equal.
     fn position(&self, face: usize, corner: usize) -> [f32; 3] {
-        self.0.positions()[self.vertex(face, corner)]
+        self.0.positions()[self.vertex(face, corner)].map(|number| number + 0.0)
     }
 
     fn normal(&self, face: usize, corner: usize) -> [f32; 3] {
-        self.0.normals()[self.vertex(face, corner)]
+        self.0.normals()[self.vertex(face, corner)].map(|number| number + 0.0)
     }
 
     fn tex_coord(&self, face: usize, corner: usize) -> [f32; 2] {
@@ -108,28 +109,90 @@ impl bevy_mikktspace::Geometry for Reference {
         [u, 1.0 - v]
     }
 
-    fn set_tangent(
-        &mut self,
-        space: Option<bevy_mikktspace::TangentSpace>,
-        face: usize,
-        corner: usize,
-    ) {
-        assert_near(
-            &self.0.tangents()[self.vertex(face, corner)],
-            &space.unwrap().tangent_encoded(),
+    fn set_tangent(&mut self, space: Option<bevy_mikktspace::TangentSpace>, _: usize, _: usize) {
+        self.1.push(space.map(|space| space.tangent_encoded()));
+    }
+}
+
+/// Every corner must have a unit tangent, and the library's very bits where it gives one. Returns
+/// how many those are.
+#[track_caller]
+fn assert_as_mikktspace(geometry: &Geometry) -> usize {
+    let mut reference = Reference(geometry, Vec::new());
+    bevy_mikktspace::generate_tangents(&mut reference).unwrap();
+    let is_unit = |[x, y, z, _]: &[f32; 4]| (x * x + y * y + z * z - 1.0).abs() < 1e-3;
+    let mut compared = 0;
+    for (&vertex, wanted) in geometry.indices().iter().zip(reference.1) {
+        let tangent = geometry.tangents()[vertex as usize];
+        assert!(is_unit(&tangent), "{tangent:?}");
+        if let Some(wanted) = wanted.filter(is_unit) {
+            assert_eq!(tangent, wanted);
+            compared += 1;
+        }
+    }
+    compared
+}
+
+#[test]
+fn tangents_are_those_of_mikktspace_across_seams_and_mirrors() {
+    let mut random = fastrand::Rng::with_seed(2);
+    for sides in 3..30 {
+        let geometry = Geometry::new(tube(sides, &mut random), &Pool::new()).unwrap();
+        assert_eq!(assert_as_mikktspace(&geometry), sides as usize * 24);
+        assert!(
+            [1.0, -1.0].iter().all(|&sign| geometry.tangents().iter().any(|own| own[3] == sign))
         );
-        self.1 += 1;
     }
 }
 
 #[test]
-fn tangents_are_those_of_mikktspace() {
-    let mut random = fastrand::Rng::with_seed(2);
-    for sides in 3..30 {
-        let mut reference =
-            Reference(Geometry::new(tube(sides, &mut random), &Pool::new()).unwrap(), 0);
-        bevy_mikktspace::generate_tangents(&mut reference).unwrap();
-        assert_eq!(reference.1, sides as usize * 24);
+fn tangents_are_those_of_mikktspace_in_any_tangle_of_triangles() {
+    let (mut random, mut compared) = (fastrand::Rng::with_seed(3), 0);
+    for _ in 0..1000 {
+        // So few values that triangles are often degenerate, repeated, or many on one edge.
+        let (mut raw, mut number) = (RawGeometry::default(), || f32::from(random.u8(..3)));
+        raw.positions = (0..10).map(|_| [number(), number(), number()]).collect();
+        raw.normals = (0..10).map(|_| [number(), 0.5, 1.0]).collect();
+        raw.uvs.push((0..10).map(|_| [number(), number()]).collect());
+        raw.indices = (0..90).map(|_| random.u32(..10)).collect();
+        compared += assert_as_mikktspace(&Geometry::new(raw, &Pool::new()).unwrap());
+    }
+    assert!(compared > 50_000, "{compared}");
+}
+
+#[test]
+fn triangles_that_meet_at_only_a_vertex_split_it_with_its_joints() {
+    let mut raw = RawGeometry::default();
+    raw.positions =
+        [[0, 0], [1, 0], [0, 1], [-1, 0], [0, -1]].map(|[x, y]| [x as f32, y as f32, 0.0]).into();
+    raw.uvs.push(vec![[0.0, 0.0], [1.0, 0.0], [0.0, -1.0], [0.0, 1.0], [1.0, 0.0]]);
+    (raw.joints, raw.weights) =
+        ((0..5).map(|joint| [joint + 7, 0, 0, 0]).collect(), vec![[1.0, 0.0, 0.0, 0.0]; 5]);
+    raw.indices = vec![0, 1, 2, 0, 3, 4];
+    let geometry = Geometry::new(raw, &Pool::new()).unwrap();
+    assert_eq!(assert_as_mikktspace(&geometry), 6);
+    assert_eq!(geometry.indices()[..], [0, 1, 2, 5, 3, 4]);
+    assert_eq!(
+        (geometry.tangents()[0], geometry.tangents()[5]),
+        ([1.0, 0.0, 0.0, 1.0], [0.0, -1.0, 0.0, 1.0])
+    );
+    assert_eq!(geometry.joints()[5], [7, 0, 0, 0]);
+}
+
+/// Given these whole, the library would compare each triangle with each other, and overflow the stack.
+#[test]
+fn a_huge_fan_and_many_degenerate_triangles_get_tangents_in_linear_time() {
+    const SIDES: u32 = 20_000;
+    let mut raw = RawGeometry::default();
+    let rim = (0..SIDES).map(|side| (side as f32 / SIDES as f32 * TAU).sin_cos());
+    raw.positions = [[0.0; 3]].into_iter().chain(rim.map(|(y, x)| [x, y, 0.0])).collect();
+    raw.uvs.push(raw.positions.iter().map(|&[x, y, _]| [x, -y]).collect());
+    raw.indices = (1..SIDES).flat_map(|side| [0, side, side + 1]).collect();
+    raw.indices.extend(std::iter::repeat_n(SIDES, 600_000));
+    let generate = move || Geometry::new(raw, &Pool::new()).unwrap();
+    let thread = std::thread::Builder::new().stack_size(256 << 10).spawn(generate).unwrap();
+    for tangent in thread.join().unwrap().tangents().iter() {
+        assert_near(tangent, &[1.0, 0.0, 0.0, 1.0]);
     }
 }
 

@@ -327,6 +327,12 @@ fn faults_are_named() {
     );
     let old = r#"{"asset": {"version": "1.0"}, "nodes": {"a": {}}}"#;
     Game::new(&[("a.gltf", old)]).fails::<Scene>("a.gltf", ErrorKind::Unsupported, "glTF 1.0");
+    let late = r#"{"nodes": {"a": {}}, "scene": "main", "asset": {"version": "1.0"}}"#;
+    Game::new(&[("a.gltf", late)]).fails::<Scene>("a.gltf", ErrorKind::Unsupported, "glTF 1.0");
+    invalid("/nodes/0/children", json!({}), "in nodes[0].children: it is an object");
+    invalid("/nodes/0/scale", json!(2), "in nodes[0].scale");
+    invalid("/accessors/0/count", json!(-1), "in accessors[0].count");
+    invalid("/skins/0/joints", json!([2, null]), "in skins[0].joints");
 }
 
 #[test]
@@ -381,6 +387,22 @@ fn tangents_follow_the_coordinates_that_a_transform_picks() {
         .with("/meshes/0/primitives/0/attributes/TEXCOORD_1", json!(turned))
         .with("/materials/0/normalTexture", map);
     assert_near(&gltf.game().load::<Geometry>("a.glb").tangents()[0][..3], &[0.0, 1.0, 0.0]);
+}
+
+#[test]
+fn a_morph_follows_the_vertices_that_tangents_split() {
+    let mut gltf = Gltf::triangle();
+    let points = [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0, -1.0, 0.0, 0.0];
+    let (positions, normals) =
+        (gltf.floats("VEC3", 4, &points), gltf.floats("VEC3", 4, &[0.0, 0.0, 1.0].repeat(4)));
+    let mirrored = gltf.floats("VEC2", 4, &[0.0, 1.0, 1.0, 1.0, 0.0, 0.0, 1.0, 1.0]);
+    let indices = gltf.accessor("SCALAR", 5121, 6, &[0, 1, 2, 0, 2, 3]);
+    let attributes = json!({"POSITION": positions, "NORMAL": normals, "TEXCOORD_0": mirrored});
+    *gltf.primitive() =
+        json!({"attributes": attributes, "indices": indices, "targets": [{"POSITION": positions}]});
+    let geometry = gltf.game().load::<Geometry>("a.glb");
+    assert_eq!(geometry.positions().len(), 6);
+    assert_eq!(geometry.morphs()[0].positions[..], geometry.positions()[..]);
 }
 
 #[test]

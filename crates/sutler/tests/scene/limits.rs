@@ -12,7 +12,9 @@ fn is_held_to<T: Kind>(key: &str, most: usize, name: &str, content: &str) {
     assert!(error.remedy().unwrap().contains(key), "{error}");
 
     game.assets.set_setting(name, key, &most.to_string()).unwrap();
-    (0..20).for_each(|_| game.assets.update());
+    for _ in 0..20 {
+        game.assets.update();
+    }
     game.load::<T>(name);
 }
 
@@ -63,7 +65,7 @@ fn animations_and_shaders_are_held_to_their_frames_and_bytes() {
 }
 
 #[test]
-fn xml_that_takes_quadratic_work_is_refused() {
+fn xml_is_held_to_its_attributes_and_namespaces_cost_nothing() {
     let tag = |count: usize, name: &str| {
         (0..count).map(|at| format!(" {name}{at}='>'")).collect::<String>()
     };
@@ -72,5 +74,6 @@ fn xml_that_takes_quadratic_work_is_refused() {
     with(1025).fails::<Xml>("a.xml", ErrorKind::TooLarge, "more than 1024 attributes");
 
     let xml = format!("<a{}>{}</a>", tag(1000, "xmlns:p"), "<b xmlns:q='q'/>".repeat(20_000));
-    Game::new(&[("a.xml", xml)]).fails::<Xml>("a.xml", ErrorKind::TooLarge, "1001 namespaces");
+    let xml = Game::new(&[("a.xml", xml)]).load::<Xml>("a.xml");
+    assert_eq!((xml.root().attributes().count(), xml.root().children().len()), (0, 20_000));
 }

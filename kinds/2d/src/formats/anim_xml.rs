@@ -28,7 +28,7 @@ pub(crate) fn read(element: &Element, context: &mut Context<'_>) -> Result<Anima
     for child in &children {
         let sheet = child.key("sheet", context).or_else(|| root.key("texture", context));
         let sheet: Key<Texture> =
-            sheet.ok_or_else(|| child.fault("it has no sheet, and the root no texture"))?;
+            sheet.ok_or_else(|| child.error("it has no sheet, and the root no texture"))?;
         context.start(&sheet);
         sheets.push(sheet);
     }
@@ -45,7 +45,7 @@ pub(crate) fn read(element: &Element, context: &mut Context<'_>) -> Result<Anima
     };
     let clips = children.into_iter().zip(ranges).map(clip).collect::<Result<Vec<_>>>()?;
     let autoplay = root.text("autoplay").map_or(Some(0), |name| find_clip(&clips, name));
-    let autoplay = autoplay.ok_or_else(|| root.fault("autoplay names none of the animations"))?;
+    let autoplay = autoplay.ok_or_else(|| root.error("autoplay names none of the animations"))?;
     Ok(Animation {
         frame_list,
         clips,
@@ -60,7 +60,7 @@ fn playing(clip: Attributes<'_>) -> Result<(PlayMode, Option<u32>)> {
     let name = clip.text("playMode").unwrap_or("Forward");
     let known = MODES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
     let &(_, mode) = known.ok_or_else(|| {
-        clip.fault(format!(
+        clip.error(format!(
             "playMode is Forward, Reverse, PingPong or PingPongReverse, and not \"{name}\""
         ))
     })?;
@@ -114,7 +114,7 @@ impl Grid {
         }
         if counts.contains(&0) || cell.contains(&0) {
             return Err(clip
-                .fault(format!("no cell of its grid fits on a sheet of {}×{}", size[0], size[1])));
+                .error(format!("no cell of its grid fits on a sheet of {}×{}", size[0], size[1])));
         }
         Ok(Self { texture: context.hold(sheet)?, counts, cell, margin, spacing })
     }
@@ -147,7 +147,7 @@ fn add_frames(
     };
     if start > end || end > last {
         return Err(
-            clip.fault(format!("cells {start} to {end} are not among the grid's 0 to {last}"))
+            clip.error(format!("cells {start} to {end} are not among the grid's 0 to {last}"))
         );
     }
     let count = usize::try_from(end - start).unwrap_or(usize::MAX).saturating_add(frames.len() + 1);
@@ -156,12 +156,12 @@ fn add_frames(
         let duration = Duration::try_from_secs_f64(seconds)
             .ok()
             .filter(|time| !time.is_zero() && time.as_secs() < 1 << 32);
-        duration.ok_or_else(|| clip.fault("fps and durations must be above zero"))
+        duration.ok_or_else(|| clip.error("fps and durations must be above zero"))
     };
     if start < end
         && clip.text("durations").is_some_and(|list| list.contains(',') && !list.contains(' '))
     {
-        return Err(clip.fault("durations have spaces between them; a comma is a decimal one"));
+        return Err(clip.error("durations have spaces between them; a comma is a decimal one"));
     }
     let mut durations = clip.text("durations").unwrap_or_default().split_whitespace();
     let mut events = clip.text("events").unwrap_or_default().split(';');

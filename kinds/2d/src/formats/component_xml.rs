@@ -29,7 +29,7 @@ pub(crate) fn read(xml: &Xml, context: &mut Context<'_>) -> Result<Component> {
     if top.is("component") {
         let mut nodes = whole.children.into_iter();
         whole = Arc::unwrap_or_clone(
-            nodes.next().ok_or_else(|| top.fault("a component needs a node"))?,
+            nodes.next().ok_or_else(|| top.error("a component needs a node"))?,
         );
         whole.children.extend(nodes);
         reader.expanded -= 1;

@@ -1,39 +1,37 @@
-//! Has naga check a shader, and says where in the shader's own files a fault is.
+//! Has naga check a shader, and says where in the shader's own files an error is.
 
 use std::error::Error as _;
 
 use naga::SourceLocation;
 use naga::front::{glsl, wgsl};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
+use sutler_core::{Error, Result};
 
-use super::comments::directive;
 use super::{Shader, ShaderLanguage, ShaderStage};
-use sutler_core::{Error, ErrorKind, Result};
+use crate::formats::preprocessor::comments::directive;
 
-pub(super) fn validate(shader: &Shader) -> Result<()> {
+pub(crate) fn validate(shader: &Shader) -> Result<()> {
     let source = &*shader.text.source;
-    let fault = |at: Option<SourceLocation>, cause: String| {
-        let error = |cause| Error::new(ErrorKind::Invalid, cause);
-        match at.and_then(|at| shader.origin(at.line_number)) {
-            Some((file, line)) => error(format!("line {line}: {cause}")).in_file(file),
-            None => error(cause).in_file(&shader.text.files[0]),
-        }
+    let error_at = |at: Option<SourceLocation>, cause: String| match at
+        .and_then(|at| shader.origin(at.line_number))
+    {
+        Some((file, line)) => Error::invalid(format!("line {line}: {cause}")).in_file(file),
+        None => Error::invalid(cause).in_file(&shader.text.files[0]),
     };
     let module = match (shader.language, glsl_stage(shader)) {
         (ShaderLanguage::Wgsl, _) => wgsl::parse_str(source)
-            .map_err(|error| fault(error.location(source), error.message().into()))?,
+            .map_err(|error| error_at(error.location(source), error.message().into()))?,
         (ShaderLanguage::Glsl, Some(stage)) => {
             match glsl::Frontend::default().parse(&stage.into(), source) {
                 Ok(module) => module,
                 Err(all) => {
-                    return match all.errors.first() {
-                        // Such as a `sampler2D`, which is sound GLSL that naga cannot judge.
-                        Some(first) if matches!(first.kind, glsl::ErrorKind::NotImplemented(_)) => {
-                            Ok(())
-                        }
-                        Some(first) => Err(fault(first.location(source), first.kind.to_string())),
-                        None => Err(fault(None, all.to_string())),
-                    };
+                    let first =
+                        all.errors.first().ok_or_else(|| error_at(None, all.to_string()))?;
+                    // naga cannot judge some valid GLSL, such as a `sampler2D`.
+                    if matches!(first.kind, glsl::ErrorKind::NotImplemented(_)) {
+                        return Ok(());
+                    }
+                    return Err(error_at(first.location(source), first.kind.to_string()));
                 }
             }
         }
@@ -46,7 +44,7 @@ pub(super) fn validate(shader: &Shader) -> Result<()> {
         let cause =
             causes.fold(error.as_inner().to_string(), |all, cause| format!("{all}: {cause}"));
         // The spans go from the function inwards.
-        fault(error.spans().last().map(|(span, _)| span.location(source)), cause)
+        error_at(error.spans().last().map(|(span, _)| span.location(source)), cause)
     })
 }
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use glam::{Quat, Vec4};
+use sutler_core::{Error, Pool, Result};
 
-use super::{Matrix, Node, Values, invalid};
-use sutler_core::{Pool, Result};
+use super::{Matrix, Node, Values};
 
 /// An animation of a scene's nodes. [`Scene::pose`](super::Scene::pose) plays it.
 #[derive(Clone, Debug, Default)]
@@ -20,7 +20,7 @@ pub struct Clip {
 /// The keys for one property of one node.
 #[derive(Clone, Debug)]
 pub struct Channel {
-    pub(super) node: usize,
+    pub(crate) node: usize,
     property: Property,
     interpolation: Interpolation,
     times: Values<f32>,
@@ -56,33 +56,25 @@ pub enum Interpolation {
 impl Clip {
     /// The time of its last key, in seconds.
     pub fn duration(&self) -> f32 {
-        self.channels
-            .iter()
-            .map(|channel| channel.times[channel.times.len() - 1])
-            .fold(0.0, f32::max)
+        self.channels.iter().filter_map(|own| own.times.last().copied()).fold(0.0, f32::max)
     }
 
-    pub(super) fn local_matrices(&self, nodes: &[Node], seconds: f32) -> Vec<Matrix> {
+    pub(crate) fn local_matrices(&self, nodes: &[Node], seconds: f32) -> Vec<Matrix> {
         let mut moved = vec![None; nodes.len()];
         for channel in self.channels.iter().filter(|channel| channel.property != Property::Weights)
         {
             // The clip may be from before a reload, or of another scene.
             let Some(node) = nodes.get(channel.node) else { continue };
             let transform = moved[channel.node].get_or_insert(node.transform);
-            channel.sample(
-                seconds,
-                match channel.property {
-                    Property::Translation => &mut transform.translation,
-                    Property::Rotation => &mut transform.rotation,
-                    _ => &mut transform.scale,
-                },
-            );
+            let out: &mut [f32] = match channel.property {
+                Property::Translation => &mut transform.translation,
+                Property::Rotation => &mut transform.rotation,
+                _ => &mut transform.scale,
+            };
+            channel.sample(seconds, out);
         }
-        nodes
-            .iter()
-            .zip(moved)
-            .map(|(node, moved)| moved.map_or(node.matrix, |to| to.matrix()))
-            .collect()
+        let nodes = nodes.iter().zip(moved);
+        nodes.map(|(node, moved)| moved.map_or(node.matrix, |to| to.matrix())).collect()
     }
 }
 
@@ -100,10 +92,10 @@ impl Channel {
         pool: &Pool,
     ) -> Result<Self> {
         if times.is_empty() || !times.is_sorted() {
-            return Err(invalid("an animation has no keys, or their times go back"));
+            return Err(Error::invalid("an animation has no keys, or their times go back"));
         }
         if !times.iter().chain(values).all(|number| number.is_finite()) {
-            return Err(invalid("an animation has a key that is not a finite number"));
+            return Err(Error::invalid("an animation has a key that is not a finite number"));
         }
         let points = times.len() * if interpolation == Interpolation::Cubic { 3 } else { 1 };
         let width = match property {
@@ -113,7 +105,9 @@ impl Channel {
         };
         if values.len() != points * width {
             let (keys, numbers) = (times.len(), values.len());
-            return Err(invalid(format!("an animation has {numbers} numbers for {keys} keys")));
+            return Err(Error::invalid(format!(
+                "an animation has {numbers} numbers for {keys} keys"
+            )));
         }
         let (times, values) = (Values::new(times, pool)?, Values::new(values, pool)?);
         Ok(Self { node, property, interpolation, times, values })
@@ -165,13 +159,17 @@ impl Channel {
             }
         };
         if self.property != Property::Rotation {
-            return out.iter_mut().zip(0..width).for_each(|(out, at)| *out = number(at));
+            for (at, out) in out.iter_mut().enumerate().take(width) {
+                *out = number(at);
+            }
+            return;
         }
         let unit = |numbers| Quat::from_vec4(Vec4::from_slice(numbers).normalize_or(Vec4::W));
         let rotation = match self.interpolation {
             Interpolation::Linear => unit(from).slerp(unit(to), t),
             _ => Quat::from_vec4(Vec4::from([0, 1, 2, 3].map(number)).normalize_or(Vec4::W)),
         };
-        out.iter_mut().zip(rotation.to_array()).for_each(|(out, number)| *out = number);
+        let len = out.len().min(4);
+        out[..len].copy_from_slice(&rotation.to_array()[..len]);
     }
 }

@@ -4,32 +4,31 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use super::draft::Draft;
-use super::parts::Parts;
-use super::{Role, Sampling, Scene, place_of};
 use sutler_core::vfs::Path;
-use sutler_core::{Buffer, Context, Error, ErrorKind, Key, Kind, LoadResult, Result};
-use sutler_image::Bitmap;
+use sutler_core::{Buffer, Context, Key, Kind, LoadResult, Result};
+
+use super::parts::Parts;
+use super::{Role, Sampling, Scene, index_of};
 
 #[derive(Default)]
-pub(super) struct Document {
-    /// With no maps on its materials, and the nodes of every stage.
-    pub(super) scene: Scene,
-    pub(super) images: Vec<Image>,
-    pub(super) maps: Vec<MapSource>,
-    /// The places of the maps that ask for no mip levels.
-    pub(super) maps_without_mips: BTreeSet<usize>,
-    /// A glTF file's scenes. With none, every node shows.
-    pub(super) stages: Vec<Stage>,
-    pub(super) default_stage: usize,
-    pub(super) path: Path,
+pub(crate) struct Document {
+    /// With no maps on its materials, and the nodes of every subscene.
+    pub(crate) scene: Scene,
+    pub(crate) images: Vec<Image>,
+    pub(crate) maps: Vec<MapSource>,
+    /// The indices of the maps that ask for no mip levels.
+    pub(crate) maps_without_mips: BTreeSet<usize>,
+    /// With none, every node shows.
+    pub(crate) subscenes: Vec<Subscene>,
+    pub(crate) default_subscene: usize,
+    pub(crate) path: Path,
     /// The size of the cooked buffer that its arrays are parts of, and that any of them keeps in
     /// memory. It is 0 if they are apart.
-    pub(super) buffer_size: usize,
-    parts: OnceLock<Parts>,
+    pub(crate) buffer_size: usize,
+    pub(crate) parts: OnceLock<Parts>,
 }
 
-pub(super) enum Image {
+pub(crate) enum Image {
     /// `referrer` is the file that names it, where that is not the scene's.
     File {
         reference: String,
@@ -38,45 +37,52 @@ pub(super) enum Image {
     Embedded(Buffer),
 }
 
+/// A material's map, before its texture is loaded.
 #[derive(Clone)]
-pub(super) struct MapSource {
-    pub(super) material: usize,
-    pub(super) role: Role,
-    pub(super) image: usize,
-    pub(super) sampling: Sampling,
+pub(crate) struct MapSource {
+    pub(crate) material: usize,
+    pub(crate) role: Role,
+    pub(crate) image: usize,
+    pub(crate) sampling: Sampling,
 }
 
+/// One of a glTF file's scenes.
 #[derive(Clone)]
-pub(super) struct Stage {
-    pub(super) name: String,
-    pub(super) roots: Vec<usize>,
+pub(crate) struct Subscene {
+    pub(crate) name: String,
+    pub(crate) roots: Vec<usize>,
 }
 
 impl Document {
     /// `folders` is a `Path` flag, which finds buffers and material files too.
-    pub(super) fn key(path: &Path, folders: Option<&str>) -> Key<Self> {
+    pub(crate) fn key(path: &Path, folders: Option<&str>) -> Key<Self> {
         let key = Key::from(path.as_str());
-        folders.into_iter().fold(key, |key, folders| key.with_flag("Path", folders))
+        match folders {
+            Some(folders) => key.with_flag("Path", folders),
+            None => key,
+        }
     }
 
-    pub(super) fn parts(&self) -> &Parts {
+    pub(crate) fn parts(&self) -> &Parts {
         self.parts.get_or_init(|| Parts::new(&self.scene))
     }
 
-    /// The scene as one stage has it. The other stages' nodes stay, as a skin or a clip may use
-    /// them, and show nothing.
-    pub(super) fn stage(&self, part: Option<&str>) -> Result<Scene> {
-        let names = self.stages.iter().map(|stage| &*stage.name);
-        let place = part.map(|part| place_of(part, "scene", names)).transpose()?;
+    /// The subscene that `part` names, or the default. The other subscenes' nodes show nothing, but
+    /// stay, as a skin or a clip may use them.
+    pub(crate) fn subscene(&self, part: Option<&str>) -> Result<Scene> {
+        let names = self.subscenes.iter().map(|subscene| &*subscene.name);
+        let index = part.map(|part| index_of(part, "scene", names)).transpose()?;
         let mut scene = self.scene.clone();
-        let Some(stage) = self.stages.get(place.unwrap_or(self.default_stage)) else {
+        let Some(subscene) = self.subscenes.get(index.unwrap_or(self.default_subscene)) else {
             return Ok(scene);
         };
         let mut shows = vec![false; scene.nodes.len()];
-        stage.roots.iter().for_each(|&root| shows[root] = true);
-        for (place, node) in scene.nodes.iter_mut().enumerate() {
-            shows[place] |= node.parent.is_some_and(|parent| shows[parent]);
-            if !shows[place] {
+        for &root in &subscene.roots {
+            shows[root] = true;
+        }
+        for (index, node) in scene.nodes.iter_mut().enumerate() {
+            shows[index] |= node.parent.is_some_and(|parent| shows[parent]);
+            if !shows[index] {
                 (node.mesh, node.skin, node.camera, node.light) = (None, None, None, None);
             }
         }
@@ -84,51 +90,12 @@ impl Document {
     }
 }
 
-type Reader = fn(&mut Context<'_>, &mut Draft<'_>) -> LoadResult<()>;
-
-const READERS: &[(&str, Reader)] = &[
-    #[cfg(feature = "gltf")]
-    ("gltf", super::gltf::read),
-    #[cfg(feature = "gltf")]
-    ("glb", super::gltf::read),
-    #[cfg(feature = "collada")]
-    ("dae", super::collada::read),
-    #[cfg(feature = "obj")]
-    ("obj", super::obj::read),
-    #[cfg(feature = "directx")]
-    ("x", super::directx::read),
-];
-
 impl Kind for Document {
     const NAME: &'static str = "scene_file";
     const IS_INTERNAL: bool = true;
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
-        let path = context.locate(context.body())?;
-        let extension = path.extension().unwrap_or_default();
-        let Some((_, read)) = READERS.iter().find(|(ours, _)| ours.eq_ignore_ascii_case(extension))
-        else {
-            let cause = format!(
-                "scenes are read from files that end in .{}",
-                Scene::EXTENSIONS.join(", .")
-            );
-            return Err(Error::new(ErrorKind::Unsupported, cause).in_file(path).into());
-        };
-        sutler_core::refuse_lfs_pointer(&context.read()?)?;
-        let mut draft = Draft::new(context);
-        let document = read(context, &mut draft).and_then(|()| Ok(draft.finish(context)?));
-        let document = document.map_err(|error| match error.downcast::<Error>() {
-            Ok(error) => error.in_file(&path).into(),
-            Err(error) => error,
-        })?;
-        // So that a build finds and cooks those too that no material uses.
-        let embedded = document
-            .images
-            .iter()
-            .enumerate()
-            .filter(|(_, image)| matches!(image, Image::Embedded(_)));
-        embedded.for_each(|(place, _)| context.refer_to::<Bitmap>(format!("{path}#image{place}")));
-        Ok(Self { path, ..document })
+        crate::formats::read(context)
     }
 
     fn memory_size(&self) -> usize {

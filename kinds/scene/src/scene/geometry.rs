@@ -1,47 +1,70 @@
 //! The [`Geometry`] kind. Every array in one has an element for each vertex or none, every index
 //! is in range, and every position is finite.
 
-mod cooked;
 mod merge;
+#[cfg(feature = "tangents")]
+mod mikktspace;
 mod normals;
 mod raw;
-mod tangents;
 mod vertex_cache;
 
 use std::sync::Arc;
 
 use glam::{Mat4, Vec3};
-pub(super) use normals::Smoothing;
-pub use raw::RawGeometry;
-pub(super) use raw::RawMorph;
+use sutler_core::{Context, Key, Kind, LoadResult, Pool, Result, wire};
 
+use super::document::Document;
 use super::parts::Parts;
-use super::{Document, Matrix, Scene, Values, model};
-use sutler_core::{Context, Key, Kind, LoadResult, Pool, Result};
+use super::{Matrix, Scene, Values};
+#[cfg(any(feature = "gltf", feature = "obj"))]
+pub(crate) use normals::Smoothing;
+pub use raw::RawGeometry;
+#[cfg(any(feature = "collada", feature = "gltf"))]
+pub(crate) use raw::RawMorph;
+
+/// The lengths and element sizes of the vertex arrays of a [`RawGeometry`] or of [`Arrays`].
+macro_rules! attribute_sizes {
+    ($own:expr) => {{
+        let morphs =
+            $own.morphs.iter().flat_map(|own| [&own.positions, &own.normals, &own.tangents]);
+        (morphs.chain([&$own.positions, &$own.normals]).map(|array| (array.len(), 12)))
+            .chain([&$own.tangents, &$own.colors, &$own.weights].map(|array| (array.len(), 16)))
+            .chain($own.uvs.iter().map(|array| (array.len(), 8)))
+            .chain([($own.joints.len(), 8)])
+    }};
+}
+use attribute_sizes;
 
 /// An indexed mesh, ready to upload. An array that it lacks is empty. A clone shares the memory.
 ///
 /// | Descriptor | Geometry |
 /// |---|---|
 /// | `crate.obj` | All the triangles that the scene draws, where it draws them |
-/// | `props.glb#Barrel`, `props.glb#mesh3` | One mesh, by its name, its node's name or its place |
+/// | `props.glb#Barrel`, `props.glb#mesh3` | One mesh, by its name, its node's name or its index |
 /// | `props.glb#Barrel{Primitive=1}` | One primitive of that |
 #[derive(Clone, Debug)]
-pub struct Geometry(Arc<Arrays>);
+pub struct Geometry(pub(crate) Arc<Arrays>);
 
 #[derive(Clone, Debug)]
-struct Arrays {
-    topology: Topology,
-    bounds: Bounds,
-    indices: Values<u32>,
-    positions: Values<[f32; 3]>,
-    normals: Values<[f32; 3]>,
-    tangents: Values<[f32; 4]>,
-    uvs: Vec<Values<[f32; 2]>>,
-    colors: Values<[f32; 4]>,
-    joints: Values<[u16; 4]>,
-    weights: Values<[f32; 4]>,
-    morphs: Vec<Morph>,
+pub(crate) struct Arrays {
+    pub(crate) topology: Topology,
+    pub(crate) bounds: Bounds,
+    pub(crate) indices: Values<u32>,
+    pub(crate) positions: Values<[f32; 3]>,
+    pub(crate) normals: Values<[f32; 3]>,
+    pub(crate) tangents: Values<[f32; 4]>,
+    pub(crate) uvs: Vec<Values<[f32; 2]>>,
+    pub(crate) colors: Values<[f32; 4]>,
+    pub(crate) joints: Values<[u16; 4]>,
+    pub(crate) weights: Values<[f32; 4]>,
+    pub(crate) morphs: Vec<Morph>,
+}
+
+impl Arrays {
+    /// The length and the element size of each array that has an element for each vertex, or none.
+    pub(crate) fn attributes(&self) -> impl Iterator<Item = (usize, usize)> {
+        attribute_sizes!(self)
+    }
 }
 
 /// What a geometry's indices make. Strips, fans and polygons are turned into these.
@@ -81,24 +104,31 @@ pub struct Bounds {
 }
 
 impl Geometry {
-    /// Checks a mesh, and generates the normals and tangents that its triangles lack.
+    /// Checks a mesh, and generates the normals that its triangles lack. With the `tangents` feature,
+    /// which every exported format turns on, it generates their tangents too.
     ///
     /// # Errors
     /// If an index is out of range, a position is not finite or the arrays differ in length.
     pub fn new(raw: RawGeometry, pool: &Pool) -> Result<Self> {
-        Ok(Self::with_fault(raw, pool)?.0)
+        Ok(Self::repaired(raw, pool)?.0)
     }
 
-    /// The same, with what was wrong with the mesh and has been made up for.
-    pub(super) fn with_fault(
+    /// The same, with a warning about anything that had to be repaired.
+    pub(crate) fn repaired(
         mut raw: RawGeometry,
         pool: &Pool,
     ) -> Result<(Self, Option<&'static str>)> {
         raw.check()?;
-        let fault = raw.tidy();
+        let repair = raw.sanitize();
         if raw.topology == Topology::Triangles {
             normals::complete(&mut raw, pool)?;
-            tangents::complete(&mut raw, pool)?;
+            if !raw.tangents.iter().all(raw::is_usable_tangent) {
+                raw.tangents.clear();
+            }
+            #[cfg(feature = "tangents")]
+            if raw.tangents.is_empty() {
+                mikktspace::generate(&mut raw, pool)?;
+            }
         }
         let morph = |morph: &RawMorph| {
             Ok(Morph {
@@ -109,7 +139,7 @@ impl Geometry {
             })
         };
         let bounds = Bounds::around(raw.positions.iter().map(|&position| position.into()));
-        // Each array is let go as soon as it is copied, which halves the peak.
+        // Each array is freed as soon as it is copied, which halves the peak.
         let arrays = Arrays {
             topology: raw.topology,
             bounds: bounds.unwrap_or_default(),
@@ -123,7 +153,7 @@ impl Geometry {
             weights: pooled(raw.weights, pool)?,
             morphs: raw.morphs.iter().map(morph).collect::<Result<_>>()?,
         };
-        Ok((Self(Arc::new(arrays)), fault))
+        Ok((Self(Arc::new(arrays)), repair))
     }
 
     /// What its indices make.
@@ -152,7 +182,7 @@ impl Geometry {
     }
 
     /// Unit vectors, each with the sign that makes normal × tangent point up the texture.
-    /// Triangles with texture coordinates always have them.
+    /// Triangles from a file always have them if they have texture coordinates.
     pub fn tangents(&self) -> &Values<[f32; 4]> {
         &self.0.tangents
     }
@@ -167,7 +197,7 @@ impl Geometry {
         &self.0.colors
     }
 
-    /// The places in a [skin](super::Skin) of the four joints that move each vertex most.
+    /// The indices in a [skin](super::Skin) of the four joints that move each vertex most.
     pub fn joints(&self) -> &Values<[u16; 4]> {
         &self.0.joints
     }
@@ -182,12 +212,31 @@ impl Geometry {
         &self.0.morphs
     }
 
-    pub(super) fn triangles(&self) -> &[[u32; 3]] {
+    pub(crate) fn triangles(&self) -> &[[u32; 3]] {
         if self.0.topology == Topology::Triangles { self.0.indices.as_chunks().0 } else { &[] }
     }
 
-    /// What clones have in common.
-    pub(super) fn address(&self) -> usize {
+    /// The same triangles in an order that a GPU shades fewer vertices for.
+    pub(crate) fn reordered(&self) -> Result<Self> {
+        let Some(indices) = vertex_cache::reorder(self.triangles(), self.0.positions.len()) else {
+            return Ok(self.clone());
+        };
+        Ok(Self(Arc::new(Arrays {
+            indices: Values::new(indices.as_flattened(), &Pool::new())?,
+            ..Arrays::clone(&self.0)
+        })))
+    }
+
+    /// A copy that does not keep the rest of a cooked scene in memory.
+    fn detached(&self, pool: &Pool) -> Result<Self> {
+        let bytes = wire::encode(self);
+        let mut copy = pool.allocate(bytes.len() as u64)?;
+        copy.copy_from_slice(&bytes);
+        wire::decode(&copy.freeze(), pool)
+    }
+
+    /// An identity that its clones share.
+    pub(crate) fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
 }
@@ -207,7 +256,7 @@ impl Kind for Geometry {
             (Document::key(&path, context.flag("Path")), context.flag("Primitive"));
         let pool = context.pool();
         let part = part.or(primitive.map(|_| "mesh0")).map(|part| (part, primitive));
-        let geometry = if model::is_model(&path) {
+        let geometry = if crate::formats::feature_of(&path) == Some("model-xml") {
             let scene = context.consume(Key::<Scene>::from(key.as_str()))?;
             match part {
                 Some(part) => merge::part(&scene, &Parts::new(&scene), part, pool),
@@ -217,41 +266,36 @@ impl Kind for Geometry {
             let document = context.consume(key)?;
             let picked = match part {
                 Some(part) => merge::part(&document.scene, document.parts(), part, pool),
-                None => merge::whole(&document.stage(None)?, pool),
+                None => merge::whole(&document.subscene(None)?, pool),
             };
             let is_small_part = |picked: &Self| picked.memory_size() < document.buffer_size / 2;
-            picked.and_then(
-                |picked| if is_small_part(&picked) { picked.alone(pool) } else { Ok(picked) },
-            )
+            match picked {
+                Ok(picked) if is_small_part(&picked) => picked.detached(pool),
+                picked => picked,
+            }
         };
         Ok(geometry.map_err(|error| error.in_file(path))?)
     }
 
     fn memory_size(&self) -> usize {
-        let own = &*self.0;
-        let morphs =
-            own.morphs.iter().flat_map(|morph| [&morph.positions, &morph.normals, &morph.tangents]);
-        let vectors = morphs.chain([&own.positions, &own.normals]).map(Values::bytes);
-        let fours = [&own.tangents, &own.colors, &own.weights].map(Values::bytes);
-        let rest =
-            own.uvs.iter().map(Values::bytes).chain([own.indices.bytes(), own.joints.bytes()]);
         size_of::<Arrays>()
-            + vectors.chain(fours).chain(rest).map(|bytes| bytes.len()).sum::<usize>()
+            + self.0.indices.bytes().len()
+            + self.0.attributes().map(|(len, size)| len * size).sum::<usize>()
     }
 
     #[cfg(feature = "inspect")]
     fn describe(&self, facts: &mut sutler_core::Facts) {
-        super::inspection::describe_geometry(self, facts);
+        crate::preview::describe_geometry(self, facts);
     }
 
     #[cfg(feature = "inspect")]
     fn preview(&self) -> Option<sutler_core::Picture> {
-        super::render::geometry(self)
+        crate::preview::render::geometry(self)
     }
 }
 
 impl Topology {
-    pub(super) fn corners(self) -> usize {
+    pub(crate) fn corners(self) -> usize {
         match self {
             Self::Triangles => 3,
             Self::Lines => 2,
@@ -261,20 +305,20 @@ impl Topology {
 }
 
 impl Bounds {
-    pub(super) fn around(points: impl Iterator<Item = Vec3>) -> Option<Self> {
+    pub(crate) fn around(points: impl Iterator<Item = Vec3>) -> Option<Self> {
         let corners = points.map(|point| (point, point));
         let (min, max) = corners.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
         Some(Self { min: min.into(), max: max.into() })
     }
 
-    pub(super) fn union(self, other: Self) -> Self {
+    pub(crate) fn union(self, other: Self) -> Self {
         Self {
             min: Vec3::from(self.min).min(other.min.into()).into(),
             max: Vec3::from(self.max).max(other.max.into()).into(),
         }
     }
 
-    pub(super) fn moved(self, matrix: &Matrix) -> Self {
+    pub(crate) fn moved(self, matrix: &Matrix) -> Self {
         let matrix = Mat4::from_cols_array_2d(matrix);
         let corner =
             |bits: usize| [0, 1, 2].map(|axis| [self.min, self.max][bits >> axis & 1][axis]);

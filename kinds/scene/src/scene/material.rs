@@ -111,28 +111,19 @@ impl Material {
         self.maps.iter().find(|map| map.role == role)
     }
 
-    pub(super) fn named(name: &str) -> Self {
+    #[cfg(any(feature = "import", feature = "model-xml"))]
+    pub(crate) fn named(name: &str) -> Self {
         Self { name: name.into(), ..Self::default() }
     }
 
-    /// Gives each value that is not a finite number its default, and says whether there were any.
-    pub(super) fn replace_non_numbers(&mut self) -> bool {
-        let ones = self.color.iter_mut().chain([&mut self.roughness]).map(|value| (value, 1.0));
-        let zeros = self.emissive.iter_mut().chain(self.specular.iter_mut().flatten());
-        let zeros = zeros.chain([&mut self.metallic]).map(|value| (value, 0.0));
-        let mut has_replaced = false;
-        for (value, default) in ones.chain(zeros).filter(|(value, _)| !value.is_finite()) {
-            (*value, has_replaced) = (default, true);
-        }
-        has_replaced
-    }
-
     /// Takes the roughness whose highlight is as wide as that of a Blinn-Phong exponent.
-    pub(super) fn set_shininess(&mut self, exponent: f32) {
+    #[cfg(feature = "polygons")]
+    pub(crate) fn set_shininess(&mut self, exponent: f32) {
         self.roughness = (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25);
     }
 
-    pub(super) fn set_opacity(&mut self, opacity: f32) {
+    #[cfg(any(feature = "polygons", feature = "model-xml"))]
+    pub(crate) fn set_opacity(&mut self, opacity: f32) {
         self.color[3] = opacity.clamp(0.0, 1.0);
         self.alpha = if opacity < 1.0 { Alpha::Blend } else { Alpha::Opaque };
     }
@@ -164,7 +155,7 @@ impl Map {
 }
 
 impl Role {
-    pub(super) fn is_color(self) -> bool {
+    pub(crate) fn is_color(self) -> bool {
         matches!(self, Self::Color | Self::Emissive | Self::Specular | Self::Ambient)
     }
 }
@@ -185,7 +176,8 @@ impl Default for Sampling {
 
 impl Sampling {
     /// Takes a scale and an offset that are meant for coordinates from the bottom left.
-    pub(super) fn tile_from_below(&mut self, scale: [f32; 2], offset: [f32; 2]) {
+    #[cfg(any(feature = "collada", feature = "obj"))]
+    pub(crate) fn tile_from_below(&mut self, scale: [f32; 2], offset: [f32; 2]) {
         (self.scale, self.offset) = (scale, [offset[0], 1.0 - scale[1] - offset[1]]);
     }
 }

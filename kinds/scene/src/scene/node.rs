@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use glam::{Mat3, Mat4, Quat, Vec3};
+use glam::{Mat4, Quat};
 
 /// Four columns, the last of which is the translation.
 pub type Matrix = [[f32; 4]; 4];
 
-/// One place in a scene's tree.
+/// One node in a scene's tree.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Node {
@@ -69,7 +69,7 @@ impl Skin {
 
     /// Where its first joint has the mesh. For most skins that is no move but for rounding, which
     /// is left out so that their vertices can be shared.
-    pub(super) fn rest_matrix(&self, worlds: &[Matrix]) -> Option<Matrix> {
+    pub(crate) fn rest_matrix(&self, worlds: &[Matrix]) -> Option<Matrix> {
         let matrix = self.matrices(worlds).next()?;
         let is_unmoved = Mat4::from_cols_array_2d(&matrix).abs_diff_eq(Mat4::IDENTITY, 1e-5);
         Some(if is_unmoved { Transform::IDENTITY.matrix() } else { matrix })
@@ -181,7 +181,8 @@ impl Node {
         (self.transform, self.matrix) = (transform, transform.matrix());
     }
 
-    pub(super) fn at(name: &str, matrix: Mat4) -> Self {
+    #[cfg(any(feature = "collada", feature = "directx", feature = "gltf"))]
+    pub(crate) fn at(name: &str, matrix: Mat4) -> Self {
         Self { matrix: matrix.to_cols_array_2d(), ..Self::new(name, Transform::of(matrix)) }
     }
 }
@@ -198,8 +199,11 @@ impl Transform {
             .to_cols_array_2d()
     }
 
-    /// Unlike glam's, this gives a rotation for a matrix that flattens, as one that hides a part does.
-    pub(super) fn of(matrix: Mat4) -> Self {
+    /// Decomposes a matrix. Unlike glam, it gives a rotation even where a scale is zero.
+    #[cfg(any(feature = "collada", feature = "directx", feature = "gltf"))]
+    pub(crate) fn of(matrix: Mat4) -> Self {
+        use glam::{Mat3, Vec3};
+
         let linear = Mat3::from_mat4(matrix);
         let mirror = if linear.determinant() < 0.0 { -1.0 } else { 1.0 };
         let [x, y, z] = [linear.x_axis * mirror, linear.y_axis, linear.z_axis];
@@ -218,11 +222,11 @@ impl Transform {
 }
 
 /// Turns each node's matrix into its parent's space into one into the scene's.
-pub(super) fn to_world(nodes: &[Node], mut matrices: Vec<Matrix>) -> Vec<Matrix> {
-    for (place, node) in nodes.iter().enumerate() {
+pub(crate) fn to_world(nodes: &[Node], mut matrices: Vec<Matrix>) -> Vec<Matrix> {
+    for (index, node) in nodes.iter().enumerate() {
         if let Some(parent) = node.parent {
-            let [parent, own] = [parent, place].map(|at| Mat4::from_cols_array_2d(&matrices[at]));
-            matrices[place] = (parent * own).to_cols_array_2d();
+            let [parent, own] = [parent, index].map(|at| Mat4::from_cols_array_2d(&matrices[at]));
+            matrices[index] = (parent * own).to_cols_array_2d();
         }
     }
     matrices

@@ -2,20 +2,20 @@
 //! load of one part does not take longer for each other part.
 
 use glam::{Mat4, Vec3};
-
-use super::{Matrix, Node, Primitive, Scene, Transform, no_such_part, numbered};
 use sutler_core::Result;
 use sutler_core::vfs::Path;
 
+use super::{Matrix, Node, Primitive, Scene, Transform, no_such_part, numbered};
+
 /// A primitive that goes into a geometry.
 #[derive(Clone, Copy)]
-pub(super) struct Piece<'a> {
-    pub(super) primitive: &'a Primitive,
-    pub(super) matrix: Matrix,
-    pub(super) skin: Option<usize>,
+pub(crate) struct Piece<'a> {
+    pub(crate) primitive: &'a Primitive,
+    pub(crate) matrix: Matrix,
+    pub(crate) skin: Option<usize>,
 }
 
-pub(super) struct Parts {
+pub(crate) struct Parts {
     /// By their folded names.
     meshes: foldhash::HashMap<String, usize>,
     nodes: foldhash::HashMap<String, usize>,
@@ -26,42 +26,42 @@ pub(super) struct Parts {
 }
 
 impl Parts {
-    pub(super) fn new(scene: &Scene) -> Self {
+    pub(crate) fn new(scene: &Scene) -> Self {
         let (mut meshes, mut nodes) = (foldhash::HashMap::default(), foldhash::HashMap::default());
-        for (place, mesh) in scene.meshes.iter().enumerate() {
-            meshes.entry(Path::fold(&mesh.name).into_owned()).or_insert(place);
+        for (index, mesh) in scene.meshes.iter().enumerate() {
+            meshes.entry(Path::fold(&mesh.name).into_owned()).or_insert(index);
         }
         let mut users = vec![None; scene.meshes.len()];
-        for (place, node) in scene.nodes.iter().enumerate() {
+        for (index, node) in scene.nodes.iter().enumerate() {
             if let Some(mesh) = node.mesh {
-                users[mesh].get_or_insert(place);
-                nodes.entry(Path::fold(&node.name).into_owned()).or_insert(place);
+                users[mesh].get_or_insert(index);
+                nodes.entry(Path::fold(&node.name).into_owned()).or_insert(index);
             }
         }
-        for (place, node) in scene.nodes.iter().enumerate() {
-            if holders(scene, node).next().is_some() {
-                nodes.entry(Path::fold(&node.name).into_owned()).or_insert(place);
+        for (index, node) in scene.nodes.iter().enumerate() {
+            if mesh_children(scene, node).next().is_some() {
+                nodes.entry(Path::fold(&node.name).into_owned()).or_insert(index);
             }
         }
         Self { meshes, nodes, users, scalings: scalings(scene) }
     }
 
-    /// The primitives of a mesh, by its name or its place, or of a node.
-    pub(super) fn find<'a>(&self, scene: &'a Scene, part: &str) -> Result<Vec<Piece<'a>>> {
+    /// The primitives of a mesh, by its name or its index, or of a node.
+    pub(crate) fn find<'a>(&self, scene: &'a Scene, part: &str) -> Result<Vec<Piece<'a>>> {
         const UNMOVED: Transform = Transform::IDENTITY;
         let part = Path::fold(part);
         let mesh = self.meshes.get(&*part).copied().or(numbered(&part, "mesh", scene.meshes.len()));
         if let Some(mesh) = mesh {
             return Ok(self.pieces(scene, mesh, self.users[mesh], UNMOVED.matrix()).collect());
         }
-        let Some(&place) = self.nodes.get(&*part) else {
+        let Some(&index) = self.nodes.get(&*part) else {
             return Err(no_such_part(&part, "mesh", scene.meshes.iter().map(|mesh| &*mesh.name)));
         };
-        if let Some(mesh) = scene.nodes[place].mesh {
-            return Ok(self.pieces(scene, mesh, Some(place), UNMOVED.matrix()).collect());
+        if let Some(mesh) = scene.nodes[index].mesh {
+            return Ok(self.pieces(scene, mesh, Some(index), UNMOVED.matrix()).collect());
         }
         let mut pieces = Vec::new();
-        for (child, mesh) in holders(scene, &scene.nodes[place]) {
+        for (child, mesh) in mesh_children(scene, &scene.nodes[index]) {
             let node = &scene.nodes[child];
             let matrix = if node.skin.is_some() { UNMOVED.matrix() } else { node.matrix };
             pieces.extend(self.pieces(scene, mesh, Some(child), matrix));
@@ -88,7 +88,7 @@ impl Parts {
 
 /// A node's children that have a mesh and no name, and those meshes. Optimizers move a node's mesh
 /// to such children, and instances are read as such.
-fn holders(scene: &Scene, node: &Node) -> impl Iterator<Item = (usize, usize)> {
+fn mesh_children(scene: &Scene, node: &Node) -> impl Iterator<Item = (usize, usize)> {
     let unnamed = node.children.iter().filter(|&&child| scene.nodes[child].name.is_empty());
     unnamed.filter_map(|&child| Some((child, scene.nodes[child].mesh?)))
 }

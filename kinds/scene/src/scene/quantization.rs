@@ -3,19 +3,18 @@
 
 use glam::{Affine2, Vec2};
 
-use super::Sampling;
-
 #[derive(Clone, Debug, Default)]
-pub(super) struct Quantization {
+pub(crate) struct Quantization {
     /// Whether its positions are in metres only after its node's or its skin's matrix.
-    pub(super) has_positions: bool,
+    pub(crate) has_positions: bool,
     /// Sets of texture coordinates, each with the columns of the transform that restores it.
-    pub(super) uvs: Vec<(usize, [f32; 6])>,
+    pub(crate) uvs: Vec<(usize, [f32; 6])>,
 }
 
 impl Quantization {
     /// Takes a map's transform as that which restores its set of coordinates.
-    pub(super) fn add_uvs(&mut self, sampling: &Sampling) {
+    #[cfg(feature = "gltf")]
+    pub(crate) fn add_uvs(&mut self, sampling: &super::Sampling) {
         if self.uvs.iter().any(|(set, _)| *set == sampling.uv_set) {
             return;
         }
@@ -25,7 +24,7 @@ impl Quantization {
         self.uvs.push((sampling.uv_set, transform.to_cols_array()));
     }
 
-    pub(super) fn restore_uvs(&self, sets: &mut [Vec<[f32; 2]>]) {
+    pub(crate) fn restore_uvs(&self, sets: &mut [Vec<[f32; 2]>]) {
         for (set, columns) in &self.uvs {
             let transform = Affine2::from_cols_array(columns);
             for uv in sets.get_mut(*set).into_iter().flatten() {

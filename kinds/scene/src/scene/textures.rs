@@ -1,21 +1,22 @@
 //! Loads a scene's textures through the manager, with placeholders for those that cannot be had.
 
-use super::document::{Document, Image, MapSource};
-use super::{Alpha, Map, Role, Scene, text};
 use sutler_core::vfs::Path;
 use sutler_core::{Asset, Context, Error, ErrorKind, Key, LoadResult, Registry, Result};
 use sutler_image::{Bitmap, PixelFormat, Texture};
 
-/// A texture keeps `Path` from a bitmap whose file it has found, and an embedded image's document
-/// may need that to find its buffers.
+use super::document::{Document, Image, MapSource};
+use super::{Alpha, Map, Role, Scene};
+
+/// Carries a scene's `Path` flag to its embedded images, whose document needs it to find buffers. A
+/// texture does not pass `Path` itself on to its bitmap.
 const FOLDERS_FLAG: &str = "ScenePath";
 
-pub(super) fn register(registry: &mut Registry) {
+pub(crate) fn register(registry: &mut Registry) {
     registry.format(&["gltf", "glb", "dae"], embedded).procedural("placeholder", placeholder);
 }
 
 /// Puts the document's maps on the scene's materials.
-pub(super) fn hold(
+pub(crate) fn hold(
     scene: &mut Scene,
     document: &Document,
     path: &Path,
@@ -23,20 +24,25 @@ pub(super) fn hold(
 ) -> Result<()> {
     let mut found = Vec::new();
     scene.image_files.clear();
-    for (place, image) in document.images.iter().enumerate() {
+    for (index, image) in document.images.iter().enumerate() {
         let Image::File { reference, referrer } = image else {
-            found.push(Ok(format!("{path}#image{place}")));
+            found.push(Ok(format!("{path}#image{index}")));
             continue;
         };
         let referrers: Vec<_> = referrer.iter().chain([path]).collect();
-        let resolved = text::resolve(reference, &referrers, context);
+        // An older cooked scene can have a name whose code page was not settled.
+        #[cfg(feature = "import")]
+        let resolved = crate::import::text::resolve(reference, &referrers, context);
+        #[cfg(not(feature = "import"))]
+        let resolved =
+            context.resolve_among(&referrers, &[], reference).map(|path| (path, reference.clone()));
         scene.image_files.push(resolved.as_ref().map_or(reference, |(_, name)| name).clone());
         found.push(resolved.map(|(path, _)| path.to_string()));
     }
     let folders = context.flag("Path");
-    let key = |(place, map): (usize, &MapSource)| {
+    let key = |(index, map): (usize, &MapSource)| {
         let mut key = key_for(found[map.image].as_ref().ok()?, map.role);
-        if document.maps_without_mips.contains(&place) {
+        if document.maps_without_mips.contains(&index) {
             key = key.with_flag("NoMips", "");
         }
         if let (Some(folders), Image::Embedded(_)) = (folders, &document.images[map.image]) {
@@ -46,57 +52,68 @@ pub(super) fn hold(
     };
     let keys: Vec<_> = document.maps.iter().enumerate().map(key).collect();
     let mut started = foldhash::HashSet::default();
-    keys.iter()
-        .flatten()
-        .filter(|key| started.insert(key.as_str()))
-        .for_each(|key| context.start(key));
+    for key in keys.iter().flatten().filter(|key| started.insert(key.as_str())) {
+        context.start(key);
+    }
 
-    let mut faults: Vec<_> = found.iter().map(|found| found.as_ref().err().cloned()).collect();
+    let mut failures: Vec<_> = found.iter().map(|found| found.as_ref().err().cloned()).collect();
     let mut held = foldhash::HashMap::default();
     for (map, key) in document.maps.iter().zip(&keys) {
-        let stand_in = placeholder_for(map.role);
-        let texture = match held.get(&(key.as_ref().map(Key::as_str), stand_in)) {
+        let placeholder = placeholder_for(map.role);
+        let texture = match held.get(&(key.as_ref().map(Key::as_str), placeholder)) {
             Some(texture) => Asset::clone(texture),
-            None => or_placeholder(key.as_ref(), map.role, &mut faults[map.image], context)?,
+            None => or_placeholder(key.as_ref(), map.role, &mut failures[map.image], context)?,
         };
-        held.insert((key.as_ref().map(Key::as_str), stand_in), texture.clone());
-        let texture = as_shown(texture, map.role, scene.materials[map.material].alpha, context)?;
+        held.insert((key.as_ref().map(Key::as_str), placeholder), texture.clone());
+        let texture =
+            without_unused_alpha(texture, map.role, scene.materials[map.material].alpha, context)?;
         let maps = &mut scene.materials[map.material].maps;
         maps.retain(|earlier| earlier.role != map.role);
         maps.push(Map::new(map.role, texture, map.sampling));
     }
     for reference in &scene.missing {
-        context.warn(Error::new(
-            ErrorKind::NotFound,
-            format!("is loaded without \"{reference}\", which was not found"),
-        ));
+        let cause = format!("is loaded without \"{reference}\", which was not found");
+        context.warn(Error::new(ErrorKind::NotFound, cause));
     }
-    for (place, (image, fault)) in document.images.iter().zip(faults).enumerate() {
-        match (image, fault) {
-            (Image::File { reference, .. }, Some(fault)) => miss(scene, reference, &fault, context),
-            (Image::Embedded(_), Some(fault)) => {
-                miss(scene, &format!("#image{place}"), &fault, context)
-            }
-            (_, None) => {}
-        }
+    for (index, (image, failure)) in document.images.iter().zip(failures).enumerate() {
+        let Some(failure) = failure else { continue };
+        let name = match image {
+            Image::File { reference, .. } => reference,
+            Image::Embedded(_) => &format!("#image{index}"),
+        };
+        add_missing(scene, name, &failure, context);
     }
     scene.missing.sort_unstable();
     scene.missing.dedup();
     Ok(())
 }
 
-pub(super) fn miss(scene: &mut Scene, reference: &str, fault: &Error, context: &mut Context<'_>) {
-    let kind =
-        if fault.kind() == ErrorKind::BadDescriptor { ErrorKind::NotFound } else { fault.kind() };
-    let warning =
-        Error::new(kind, format!("is loaded without \"{reference}\": {}", fault.message()));
-    let warning = fault.file().into_iter().fold(warning, Error::in_file);
-    context.warn(fault.remedy().into_iter().fold(warning, Error::with_remedy));
+pub(crate) fn add_missing(
+    scene: &mut Scene,
+    reference: &str,
+    failure: &Error,
+    context: &mut Context<'_>,
+) {
+    let kind = if failure.kind() == ErrorKind::BadDescriptor {
+        ErrorKind::NotFound
+    } else {
+        failure.kind()
+    };
+    let cause = format!("is loaded without \"{reference}\": {}", failure.message());
+    let mut warning = Error::new(kind, cause);
+    if let Some(file) = failure.file() {
+        warning = warning.in_file(file);
+    }
+    if let Some(remedy) = failure.remedy() {
+        warning = warning.with_remedy(remedy);
+    }
+    context.warn(warning);
     scene.missing.push(reference.to_owned());
 }
 
-/// A colour map has no flag unless its file could declare itself linear, so the game shares it too.
-pub(super) fn key_for(name: &str, role: Role) -> Key<Texture> {
+/// The key of a map's texture. A colour map has a flag only if its file could declare itself linear,
+/// so that it is usually the same asset that the game gets by its plain name.
+pub(crate) fn key_for(name: &str, role: Role) -> Key<Texture> {
     let can_declare = [".dds", ".ktx2"].iter().any(|end| Path::fold(name).ends_with(end));
     match (role.is_color(), can_declare) {
         (true, false) => name.into(),
@@ -107,7 +124,7 @@ pub(super) fn key_for(name: &str, role: Role) -> Key<Texture> {
 
 /// The texture again as `{Opaque}`, if it has alpha that its material ignores. Any other keeps its
 /// key, so that the game shares it.
-pub(super) fn as_shown(
+pub(crate) fn without_unused_alpha(
     texture: Asset<Texture>,
     role: Role,
     alpha: Alpha,
@@ -124,16 +141,16 @@ pub(super) fn as_shown(
 }
 
 /// Holds a texture or, with no key or if it fails, a placeholder.
-pub(super) fn or_placeholder(
+pub(crate) fn or_placeholder(
     key: Option<&Key<Texture>>,
     role: Role,
-    fault: &mut Option<Error>,
+    failure: &mut Option<Error>,
     context: &mut Context<'_>,
 ) -> Result<Asset<Texture>> {
     match key.map(|key| context.hold(key)) {
         Some(Ok(texture)) => return Ok(texture),
-        Some(Err(error)) if is_no_fault_of_the_file(&error) => return Err(error),
-        Some(Err(error)) => *fault = Some(error),
+        Some(Err(error)) if is_fatal(&error) => return Err(error),
+        Some(Err(error)) => *failure = Some(error),
         None => {}
     }
     context.hold(placeholder_for(role))
@@ -141,7 +158,7 @@ pub(super) fn or_placeholder(
 
 /// A texture that fails its signature or was cooked for another use, or a disk that fails, must not
 /// pass for a missing image.
-fn is_no_fault_of_the_file(error: &Error) -> bool {
+fn is_fatal(error: &Error) -> bool {
     use ErrorKind::{
         CookedOnly, Damaged, Encrypted, Interrupted, Io, Network, Refused, ShutDown, Untrusted,
     };
@@ -175,16 +192,13 @@ fn placeholder(_: &mut Context<'_>, name: &str) -> LoadResult<Bitmap> {
     Ok(Bitmap::new(32, 32, PixelFormat::Rgba8, pixels)?)
 }
 
-/// `model.glb#image0`
+/// Loads an embedded image, such as `model.glb#image0`.
 fn embedded(context: &mut Context<'_>) -> LoadResult<Bitmap> {
     let (file, part) = context.split('#');
     let path = context.locate(file)?;
     let Some(part) = part else {
-        let error = Error::new(ErrorKind::WrongKind, "it is a scene");
-        return Err(error
-            .with_remedy("an image in it is a part, such as #image0")
-            .in_file(path)
-            .into());
+        let error = Error::new(ErrorKind::WrongKind, "it is a scene").in_file(path);
+        return Err(error.with_remedy("an image in it is a part, such as #image0").into());
     };
     let document = context.consume(Document::key(&path, context.flag(FOLDERS_FLAG)))?;
     let number =

@@ -5,7 +5,6 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use bytemuck::Pod;
-
 use sutler_core::wire::{Reader, Wire};
 use sutler_core::{Buffer, Pool, Result};
 
@@ -18,7 +17,7 @@ pub struct Values<T> {
 }
 
 impl<T: Pod> Values<T> {
-    pub(super) fn new(values: &[T], pool: &Pool) -> Result<Self> {
+    pub(crate) fn new(values: &[T], pool: &Pool) -> Result<Self> {
         if values.is_empty() {
             return Ok(Self::default());
         }

@@ -61,6 +61,15 @@ fn a_null_among_extras_is_no_fault() {
 }
 
 #[test]
+fn a_repair_leaves_extras_as_they_are_written() {
+    let text = r#"{"asset": {"version": "2.0"}, "nodes": [{"m\u0065sh": -1, "extras": {"b": 1.0, "a": 2}}]}"#;
+    let game = Game::new(&[("a.gltf", text)]);
+    assert_warns(&game, "a.gltf", ErrorKind::Invalid, "-1 for \"mesh\"");
+    let scene = game.load::<Scene>("a.gltf");
+    assert_eq!(scene.nodes[0].extras.as_deref(), Some(r#"{"b": 1.0, "a": 2}"#));
+}
+
+#[test]
 fn wrong_lengths_do_no_harm_while_the_data_is_whole() {
     let glb = Gltf::textured().glb();
     let binary = glb.len() - Gltf::textured().buffer.len() - 8;

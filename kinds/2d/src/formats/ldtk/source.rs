@@ -3,11 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use encoding_rs::UTF_8;
 use serde::de::DeserializeOwned;
 use sutler_core::vfs::Path;
 use sutler_core::{Asset, Context, Error, ErrorKind, Key, Kind, LoadResult, Result};
-use sutler_data::data::formats;
 use sutler_data::text::decode;
 use sutler_image::Texture;
 
@@ -34,7 +32,7 @@ pub(super) fn read<T: DeserializeOwned>(
     context: &mut Context<'_>,
 ) -> Result<(T, usize)> {
     let bytes = context.read_file(path)?;
-    let value = decode(&bytes, UTF_8, path.as_str()).and_then(|text| Ok(formats::json(&text)?));
+    let value = decode(&bytes, path.as_str()).and_then(|text| sutler_data::json::parse(&text));
     Ok((value.map_err(|error| error.in_file(path))?, bytes.len()))
 }
 

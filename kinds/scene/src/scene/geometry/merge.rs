@@ -1,25 +1,23 @@
 //! Takes one geometry out of a scene, joining primitives where several are asked for.
 
+use super::raw::RawMorph;
 use glam::Mat4;
-
-use super::super::parts::{Parts, Piece};
-use super::super::{Scene, Transform, invalid};
-use super::{Geometry, Morph, RawGeometry, RawMorph, Topology};
 use sutler_core::{Error, ErrorKind, Kind, Pool, Result};
 
+use super::{Geometry, Morph, RawGeometry, Topology};
+use crate::scene::parts::{Parts, Piece};
+use crate::scene::{Node, Scene, Transform};
+
 /// All that a scene draws, where it is at rest.
-pub(super) fn whole(scene: &Scene, pool: &Pool) -> Result<Geometry> {
+pub(crate) fn whole(scene: &Scene, pool: &Pool) -> Result<Geometry> {
     pool.check(scene.sum(Kind::memory_size))?;
-    let pieces = scene.instances().map(|(primitive, node, matrix)| Piece {
-        primitive,
-        matrix,
-        skin: node.skin,
-    });
-    join(pieces.collect(), scene, pool)
+    let piece =
+        |(primitive, node, matrix): (_, &Node, _)| Piece { primitive, matrix, skin: node.skin };
+    join(scene.instances().map(piece).collect(), scene, pool)
 }
 
 /// A mesh, or the one of its primitives that has this number.
-pub(super) fn part(
+pub(crate) fn part(
     scene: &Scene,
     parts: &Parts,
     (part, primitive): (&str, Option<&str>),
@@ -42,7 +40,7 @@ fn join(mut pieces: Vec<Piece<'_>>, scene: &Scene, pool: &Pool) -> Result<Geomet
     let is_of = |piece: &Piece<'_>, topology| piece.primitive.geometry.topology() == topology;
     let has = |topology: &Topology| pieces.iter().any(|piece| is_of(piece, *topology));
     let topology = [Topology::Triangles, Topology::Lines, Topology::Points].into_iter().find(has);
-    let topology = topology.ok_or_else(|| invalid("it draws nothing"))?;
+    let topology = topology.ok_or_else(|| Error::invalid("it draws nothing"))?;
     pieces.retain(|piece| is_of(piece, topology));
     if let [only] = &pieces[..] {
         let (primitive, is_unmoved) = (only.primitive, only.matrix == Transform::IDENTITY.matrix());
@@ -75,6 +73,7 @@ fn join(mut pieces: Vec<Piece<'_>>, scene: &Scene, pool: &Pool) -> Result<Geomet
             whole.weights.extend(part.weights);
         }
     }
+    whole.fill_tangent_gaps();
     Geometry::new(whole, pool)
 }
 
@@ -104,14 +103,15 @@ fn moved(piece: &Piece<'_>, morphs: &[Morph]) -> RawGeometry {
     if let Some(quantization) = &piece.primitive.quantization {
         quantization.restore_uvs(&mut raw.uvs);
     }
+    raw.fill_tangent_gaps();
     raw
 }
 
 /// Once any part has an array, the others' vertices have `absent` in it.
-fn append<T: Copy>(whole: &mut Vec<T>, part: &[T], place: std::ops::Range<usize>, absent: T) {
+fn append<T: Copy>(whole: &mut Vec<T>, part: &[T], range: std::ops::Range<usize>, absent: T) {
     if !(whole.is_empty() && part.is_empty()) {
-        whole.resize(place.start, absent);
+        whole.resize(range.start, absent);
         whole.extend(part);
-        whole.resize(place.end, absent);
+        whole.resize(range.end, absent);
     }
 }

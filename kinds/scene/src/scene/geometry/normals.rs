@@ -1,22 +1,24 @@
 //! Generates the normals that a mesh of triangles lacks.
 
 use glam::Vec3A;
+use sutler_core::{Pool, Result};
 
 use super::raw::{NONE, RawGeometry, bits};
-use sutler_core::{Pool, Result};
 
 /// The cosine of just under 60°, so that a hexagon's edges are sharp however they were rounded.
 const CREASE: f32 = 0.501;
 
 /// Which of the triangles at a position share a normal there.
 #[derive(Clone, Debug, Default)]
-pub(in super::super) enum Smoothing {
+pub(crate) enum Smoothing {
     /// Those that face about the same way.
     #[default]
     ByAngle,
     /// None.
+    #[cfg(any(feature = "gltf", feature = "obj"))]
     Flat,
     /// Those with the same number, unless it is 0. There is one for each triangle.
+    #[cfg(feature = "obj")]
     Groups(Vec<u32>),
 }
 
@@ -30,16 +32,18 @@ struct Fan {
     next: u32,
 }
 
-pub(super) fn complete(raw: &mut RawGeometry, pool: &Pool) -> Result<()> {
+pub(crate) fn complete(raw: &mut RawGeometry, pool: &Pool) -> Result<()> {
     if !raw.normals.is_empty() {
         fill_gaps(raw);
         return Ok(());
     }
-    // They would not be square to the new normals.
+    // The file's tangents would not be square to the new normals.
     raw.tangents.clear();
     match std::mem::take(&mut raw.smoothing) {
+        #[cfg(any(feature = "gltf", feature = "obj"))]
         Smoothing::Flat => flat(raw, pool),
         Smoothing::ByAngle => smooth(raw, None, pool),
+        #[cfg(feature = "obj")]
         Smoothing::Groups(groups) => smooth(raw, Some(&groups), pool),
     }
 }
@@ -55,7 +59,7 @@ fn measure(positions: &[[f32; 3]], triangle: &[u32; 3]) -> (Vec3A, [f32; 3]) {
 /// The angle between two vectors whose lengths are 1 or 0. Abramowitz and Stegun's 4.4.45 is within
 /// 0.0001 of `acos`, takes a fraction of its time, and gives the same bits on every system.
 #[inline]
-pub(super) fn angle_between(a: Vec3A, b: Vec3A) -> f32 {
+fn angle_between(a: Vec3A, b: Vec3A) -> f32 {
     let cosine = a.dot(b);
     let x = cosine.abs().min(1.0);
     let acute =
@@ -67,6 +71,7 @@ fn unit(sum: Vec3A) -> [f32; 3] {
     sum.normalize_or(Vec3A::Y).into()
 }
 
+#[cfg(any(feature = "gltf", feature = "obj"))]
 fn flat(raw: &mut RawGeometry, pool: &Pool) -> Result<()> {
     let corners = (0..raw.indices.len() as u32).collect();
     let origins = std::mem::replace(&mut raw.indices, corners);
@@ -88,21 +93,21 @@ fn flat(raw: &mut RawGeometry, pool: &Pool) -> Result<()> {
 }
 
 fn smooth(raw: &mut RawGeometry, groups: Option<&[u32]>, pool: &Pool) -> Result<()> {
-    let places = raw.twins(|vertex| bits(raw.positions[vertex]));
-    let (mut fans, mut newest) = (Vec::<Fan>::new(), vec![NONE; places.len()]);
+    let welded = raw.weld(|vertex| bits(raw.positions[vertex]));
+    let (mut fans, mut newest) = (Vec::<Fan>::new(), vec![NONE; welded.len()]);
     let mut by_group = foldhash::HashMap::default();
     let mut corner_fans = Vec::with_capacity(raw.indices.len());
     for (number, triangle) in raw.indices.as_chunks().0.iter().enumerate() {
         let (normal, angles) = measure(&raw.positions, triangle);
         for (&vertex, angle) in triangle.iter().zip(angles) {
-            let (place, fresh) = (places[vertex as usize] as usize, fans.len() as u32);
+            let (position, fresh) = (welded[vertex as usize] as usize, fans.len() as u32);
             let fan = match groups.map(|groups| groups[number]) {
                 Some(0) => fresh,
-                Some(group) => *by_group.entry((place, group)).or_insert(fresh),
+                Some(group) => *by_group.entry((position, group)).or_insert(fresh),
                 // Only a dozen or so directions can be 60° apart, so the list is short.
                 None => {
                     let joins = |fan: &Fan| fan.first.dot(normal) > CREASE || normal == Vec3A::ZERO;
-                    let mut fan = newest[place];
+                    let mut fan = newest[position];
                     while fan != NONE && !joins(&fans[fan as usize]) {
                         fan = fans[fan as usize].next;
                     }
@@ -110,7 +115,7 @@ fn smooth(raw: &mut RawGeometry, groups: Option<&[u32]>, pool: &Pool) -> Result<
                 }
             };
             if fan == fresh {
-                let next = std::mem::replace(&mut newest[place], fresh);
+                let next = std::mem::replace(&mut newest[position], fresh);
                 fans.push(Fan { first: normal, sum: Vec3A::ZERO, next });
             }
             fans[fan as usize].sum += normal * angle;
@@ -130,11 +135,11 @@ fn fill_gaps(raw: &mut RawGeometry) {
     let mut sums = vec![Vec3A::ZERO; raw.normals.len()];
     for triangle in raw.indices.as_chunks().0 {
         let (normal, angles) = measure(&raw.positions, triangle);
-        triangle
-            .iter()
-            .zip(angles)
-            .for_each(|(&vertex, angle)| sums[vertex as usize] += normal * angle);
+        for (&vertex, angle) in triangle.iter().zip(angles) {
+            sums[vertex as usize] += normal * angle;
+        }
     }
-    let gaps = raw.normals.iter_mut().zip(sums).filter(|(normal, _)| **normal == [0.0; 3]);
-    gaps.for_each(|(normal, sum)| *normal = unit(sum));
+    for (normal, sum) in raw.normals.iter_mut().zip(sums).filter(|(own, _)| **own == [0.0; 3]) {
+        *normal = unit(sum);
+    }
 }

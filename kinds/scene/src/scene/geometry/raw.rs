@@ -3,14 +3,34 @@
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
+use super::normals::Smoothing;
 use glam::{Mat3, Mat4, Vec3};
 use hashbrown::HashTable;
+use sutler_core::{Error, Pool, Result};
 
-use super::super::invalid;
-use super::{Smoothing, Topology};
-use sutler_core::{Pool, Result};
+use super::Topology;
 
-pub(super) const NONE: u32 = u32::MAX;
+pub(crate) const NONE: u32 = u32::MAX;
+
+/// Calls a generic function with each of a [`RawGeometry`]'s vertex arrays, and one more argument.
+macro_rules! for_each_array {
+    ($raw:expr, $function:ident, $argument:expr) => {
+        for morph in &mut $raw.morphs {
+            $function(&mut morph.positions, $argument);
+            $function(&mut morph.normals, $argument);
+            $function(&mut morph.tangents, $argument);
+        }
+        for uvs in &mut $raw.uvs {
+            $function(uvs, $argument);
+        }
+        $function(&mut $raw.positions, $argument);
+        $function(&mut $raw.normals, $argument);
+        $function(&mut $raw.tangents, $argument);
+        $function(&mut $raw.colors, $argument);
+        $function(&mut $raw.joints, $argument);
+        $function(&mut $raw.weights, $argument);
+    };
+}
 
 /// What a [`Geometry`](super::Geometry) is made from, which describes each array. All but the
 /// indices and positions can be left empty.
@@ -31,49 +51,56 @@ pub struct RawGeometry {
     pub uvs: Vec<Vec<[f32; 2]>>,
     /// RGBA.
     pub colors: Vec<[f32; 4]>,
-    /// Places in a skin.
+    /// Indices in a skin.
     pub joints: Vec<[u16; 4]>,
     /// For the joints.
     pub weights: Vec<[f32; 4]>,
-    pub(in super::super) morphs: Vec<RawMorph>,
-    pub(in super::super) smoothing: Smoothing,
+    pub(crate) morphs: Vec<RawMorph>,
+    pub(crate) smoothing: Smoothing,
     /// The set of coordinates that tangents follow.
-    pub(in super::super) normal_map_uvs: usize,
+    #[cfg(feature = "tangents")]
+    pub(crate) normal_map_uvs: usize,
     /// Whether the file gives some vertex more joints than the four here.
-    pub(in super::super) has_more_joints: bool,
+    #[cfg(feature = "import")]
+    pub(crate) has_more_joints: bool,
 }
 
 #[derive(Clone, Debug, Default)]
-pub(in super::super) struct RawMorph {
-    pub(in super::super) name: Arc<str>,
-    pub(in super::super) positions: Vec<[f32; 3]>,
-    pub(in super::super) normals: Vec<[f32; 3]>,
-    pub(in super::super) tangents: Vec<[f32; 3]>,
+pub(crate) struct RawMorph {
+    pub(crate) name: Arc<str>,
+    pub(crate) positions: Vec<[f32; 3]>,
+    pub(crate) normals: Vec<[f32; 3]>,
+    pub(crate) tangents: Vec<[f32; 3]>,
 }
 
 impl RawGeometry {
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         let count = self.positions.len();
         if let Some(index) = self.indices.iter().max().filter(|&&index| index as usize >= count) {
-            return Err(invalid(format!("a mesh uses vertex {index}, and has only {count}")));
+            return Err(Error::invalid(format!(
+                "a mesh uses vertex {index}, and has only {count}"
+            )));
         }
         if let Some((len, _)) = self.arrays().find(|&(len, _)| len != 0 && len != count) {
-            return Err(invalid(format!(
+            return Err(Error::invalid(format!(
                 "a mesh has {count} positions, and {len} of something else"
             )));
         }
         if self.joints.len() != self.weights.len() {
-            return Err(invalid("a mesh has joints without weights, or weights without joints"));
+            return Err(Error::invalid(
+                "a mesh has joints without weights, or weights without joints",
+            ));
         }
         if !self.positions.as_flattened().iter().all(|number| number.is_finite()) {
-            return Err(invalid("a mesh has a position that is not a finite number"));
+            return Err(Error::invalid("a mesh has a position that is not a finite number"));
         }
         Ok(())
     }
 
     /// Cuts the arrays that are longer than the positions, and empties those that are shorter.
     /// Returns whether there were any.
-    pub(in super::super) fn fit_to_positions(&mut self) -> bool {
+    #[cfg(feature = "gltf")]
+    pub(crate) fn fit_to_positions(&mut self) -> bool {
         fn fit<T>(array: &mut Vec<T>, count: usize) {
             array.truncate(if array.len() < count { 0 } else { count });
         }
@@ -81,41 +108,23 @@ impl RawGeometry {
         if self.arrays().all(|(len, _)| len == 0 || len == count) {
             return false;
         }
-        for morph in &mut self.morphs {
-            for array in [&mut morph.positions, &mut morph.normals, &mut morph.tangents] {
-                fit(array, count);
-            }
-        }
-        for array in [&mut self.tangents, &mut self.colors, &mut self.weights] {
-            fit(array, count);
-        }
-        for array in &mut self.uvs {
-            fit(array, count);
-        }
-        fit(&mut self.normals, count);
-        fit(&mut self.joints, count);
+        for_each_array!(self, fit, count);
         true
     }
 
     /// Each array's length, and the size of its elements.
     fn arrays(&self) -> impl Iterator<Item = (usize, usize)> {
-        let morphs = self
-            .morphs
-            .iter()
-            .flat_map(|morph| [&morph.positions, &morph.normals, &morph.tangents]);
-        (morphs.chain([&self.positions, &self.normals]).map(|array| (array.len(), 12)))
-            .chain([&self.tangents, &self.colors, &self.weights].map(|array| (array.len(), 16)))
-            .chain(self.uvs.iter().map(|array| (array.len(), 8)))
-            .chain([(self.joints.len(), 8)])
+        super::attribute_sizes!(self)
     }
 
-    /// Mends what exporters leave: a last triangle that is cut, "not a number" where a vertex has
-    /// no value, and weights that do not sum to 1. Returns what is a fault of the file.
-    pub(super) fn tidy(&mut self) -> Option<&'static str> {
-        let mut fault = None;
+    /// Repairs what exporters leave: a last triangle that is cut, "not a number" where a vertex has
+    /// no value, and weights that do not sum to 1. Returns a warning if the file was wrong.
+    pub(crate) fn sanitize(&mut self) -> Option<&'static str> {
+        let mut warning = None;
         let corners = self.topology.corners();
         if !self.indices.len().is_multiple_of(corners) {
-            fault = Some("has a mesh whose last triangle or line is cut short, which is left out");
+            warning =
+                Some("has a mesh whose last triangle or line is cut short, which is left out");
             self.indices.truncate(self.indices.len() / corners * corners);
         }
         let mut are_numbers = true;
@@ -131,7 +140,7 @@ impl RawGeometry {
             *normal = vector.normalize_or_zero().into();
         }
         if !are_numbers {
-            fault = Some(
+            warning = Some(
                 "has normals, colours or texture coordinates that are not numbers, which are replaced",
             );
         }
@@ -145,11 +154,21 @@ impl RawGeometry {
             *weights =
                 if sum > 0.0 { weights.map(|weight| weight / sum) } else { [1.0, 0.0, 0.0, 0.0] };
         }
-        fault
+        warning
+    }
+
+    /// Gives each vertex whose tangent is not usable one that is square to its normal.
+    pub(crate) fn fill_tangent_gaps(&mut self) {
+        for (tangent, &normal) in self.tangents.iter_mut().zip(&self.normals) {
+            if !is_usable_tangent(tangent) {
+                let normal = Vec3::from(normal).normalize_or(Vec3::Y);
+                *tangent = normal.any_orthonormal_vector().extend(1.0).into();
+            }
+        }
     }
 
     /// Moves the vertices. Triangles keep facing outwards, even in a mirror.
-    pub(in super::super) fn transform(&mut self, matrix: Mat4) {
+    pub(crate) fn transform(&mut self, matrix: Mat4) {
         if matrix == Mat4::IDENTITY {
             return;
         }
@@ -159,9 +178,13 @@ impl RawGeometry {
         let [x, y, z] = [linear.x_axis, linear.y_axis, linear.z_axis];
         let cofactors = Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * sign;
         let apply = |by: Mat3, vectors: &mut [[f32; 3]]| {
-            vectors.iter_mut().for_each(|vector| *vector = (by * Vec3::from(*vector)).into());
+            for vector in vectors {
+                *vector = (by * Vec3::from(*vector)).into();
+            }
         };
-        self.positions.iter_mut().for_each(|at| *at = matrix.transform_point3((*at).into()).into());
+        for position in &mut self.positions {
+            *position = matrix.transform_point3((*position).into()).into();
+        }
         apply(cofactors, &mut self.normals);
         for morph in &mut self.morphs {
             apply(linear, &mut morph.positions);
@@ -179,12 +202,14 @@ impl RawGeometry {
             *tangent = turned.extend(tangent[3] * sign).into();
         }
         if sign < 0.0 && self.topology == Topology::Triangles {
-            self.indices.as_chunks_mut::<3>().0.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+            for triangle in self.indices.as_chunks_mut::<3>().0 {
+                triangle.swap(1, 2);
+            }
         }
     }
 
     /// Replaces the vertices with copies of those at `origins`, and leaves the indices.
-    pub(super) fn pick_vertices(&mut self, origins: &[u32], pool: &Pool) -> Result<()> {
+    pub(crate) fn pick_vertices(&mut self, origins: &[u32], pool: &Pool) -> Result<()> {
         fn pick<T: Copy>(array: &mut Vec<T>, origins: &[u32]) {
             if !array.is_empty() {
                 *array = origins.iter().map(|&origin| array[origin as usize]).collect();
@@ -192,22 +217,13 @@ impl RawGeometry {
         }
         let each: usize = self.arrays().filter(|(len, _)| *len > 0).map(|(_, size)| size).sum();
         pool.check(each as u64 * origins.len() as u64)?;
-        let morphs = self.morphs.iter_mut();
-        let morphs = morphs
-            .flat_map(|morph| [&mut morph.positions, &mut morph.normals, &mut morph.tangents]);
-        morphs
-            .chain([&mut self.positions, &mut self.normals])
-            .for_each(|array| pick(array, origins));
-        let fours = [&mut self.tangents, &mut self.colors, &mut self.weights];
-        fours.into_iter().for_each(|array| pick(array, origins));
-        self.uvs.iter_mut().for_each(|array| pick(array, origins));
-        pick(&mut self.joints, origins);
+        for_each_array!(self, pick, origins);
         Ok(())
     }
 
     /// Gives each vertex one class, by copying those whose corners differ in theirs. Returns each
     /// vertex's class, which is [`NONE`] where no corner uses it.
-    pub(super) fn split(&mut self, corner_classes: &[u32], pool: &Pool) -> Result<Vec<u32>> {
+    pub(crate) fn split(&mut self, corner_classes: &[u32], pool: &Pool) -> Result<Vec<u32>> {
         let count = self.positions.len() as u32;
         let mut classes = vec![NONE; count as usize];
         let (mut copies, mut origins) = (foldhash::HashMap::default(), Vec::new());
@@ -229,8 +245,8 @@ impl RawGeometry {
         Ok(classes)
     }
 
-    /// For each vertex, the first that has an equal key.
-    pub(super) fn twins<K: Hash + Eq>(&self, key: impl Fn(usize) -> K) -> Vec<u32> {
+    /// For each vertex, the index of the first vertex that has an equal key.
+    pub(crate) fn weld<K: Hash + Eq>(&self, key: impl Fn(usize) -> K) -> Vec<u32> {
         let hasher = foldhash::fast::RandomState::default();
         // A table of every vertex would miss the cache at each one. So two small sets of bits first
         // find the hashes that come up twice, and only those vertices go into it.
@@ -245,17 +261,22 @@ impl RawGeometry {
             *once |= bit;
         }
         let mut firsts = HashTable::new();
-        let twin = |vertex: usize| {
+        let first_equal = |vertex: usize| {
             let (word, bit) = bit(hashes[vertex]);
             if seen[word][1] & bit == 0 {
                 return vertex as u32;
             }
-            let is_twin = |&other: &u32| key(other as usize) == key(vertex);
-            let entry = firsts.entry(hashes[vertex], is_twin, |&other| hashes[other as usize]);
+            let is_equal = |&other: &u32| key(other as usize) == key(vertex);
+            let entry = firsts.entry(hashes[vertex], is_equal, |&other| hashes[other as usize]);
             *entry.or_insert(vertex as u32).get()
         };
-        (0..self.positions.len()).map(twin).collect()
+        (0..self.positions.len()).map(first_equal).collect()
     }
+}
+
+/// Whether it is near enough to a unit vector. Exporters write zeros for one that they lack.
+pub(crate) fn is_usable_tangent(tangent: &[f32; 4]) -> bool {
+    (0.25..4.0).contains(&Vec3::from_slice(tangent).length_squared())
 }
 
 fn inverse_length(vector: Vec3) -> f32 {
@@ -263,6 +284,6 @@ fn inverse_length(vector: Vec3) -> f32 {
 }
 
 /// Bits that are equal for equal numbers, the two zeros included.
-pub(super) fn bits<const N: usize>(numbers: [f32; N]) -> [u32; N] {
+pub(crate) fn bits<const N: usize>(numbers: [f32; N]) -> [u32; N] {
     numbers.map(|number| (number + 0.0).to_bits())
 }

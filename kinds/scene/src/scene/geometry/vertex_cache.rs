@@ -5,7 +5,7 @@
 const CACHE: usize = 16;
 
 /// None unless the new order has fewer misses.
-pub(super) fn reorder(triangles: &[[u32; 3]], vertices: usize) -> Option<Vec<[u32; 3]>> {
+pub(crate) fn reorder(triangles: &[[u32; 3]], vertices: usize) -> Option<Vec<[u32; 3]>> {
     let corners = || triangles.as_flattened().iter().map(|&vertex| vertex as usize);
     // How many triangles each vertex has left, and which those were at first.
     let mut live = vec![0; vertices];

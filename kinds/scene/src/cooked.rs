@@ -1,0 +1,283 @@
+//! A cooked scene file: its [`Document`], less the embedded images, which are cooked as bitmaps.
+//! Textures stay references, which are found as the scene loads.
+//!
+//! Format 1 is a [`Cooked`]. Format 2 has [`Additions`] after that.
+
+mod geometry;
+
+use std::sync::Arc;
+
+use sutler_core::wire::{self, Reader, Wire, malformed, wire_as, wire_enums, wire_structs};
+use sutler_core::{Buffer, Context, Cook, Cooking, LoadResult, Result};
+
+use crate::scene::document::{Document, Image, MapSource, Subscene};
+use crate::scene::quantization::Quantization;
+use crate::scene::{
+    Alpha, Camera, Channel, Clip, Geometry, Interpolation, Light, LightShape, Material, Mesh, Node,
+    Primitive, Projection, Property, Role, Sampling, Scene, Skin, Transform, Values,
+};
+
+struct Cooked {
+    geometries: Vec<Geometry>,
+    meshes: Vec<CookedMesh>,
+    nodes: Vec<Node>,
+    materials: Vec<Material>,
+    cameras: Vec<Camera>,
+    lights: Vec<Light>,
+    skins: Vec<Skin>,
+    clips: Vec<Clip>,
+    missing: Vec<String>,
+    /// A file's reference and referrer, or none for one that is embedded.
+    images: Vec<Option<(String, Option<String>)>>,
+    maps: Vec<MapSource>,
+    subscenes: Vec<Subscene>,
+    default_subscene: usize,
+}
+
+#[derive(Default)]
+struct Additions {
+    maps_without_mips: Vec<usize>,
+    /// Each with the indices of its mesh and its primitive.
+    quantizations: Vec<([usize; 2], Quantization)>,
+}
+
+struct CookedMesh {
+    name: Arc<str>,
+    weights: Arc<[f32]>,
+    /// The indices of each one's geometry and material.
+    primitives: Vec<(usize, Option<usize>)>,
+}
+
+wire_structs! {
+    Cooked { geometries, meshes, nodes, materials, cameras, lights, skins, clips, missing, images, maps, subscenes, default_subscene }
+    Additions { maps_without_mips, quantizations }
+    Quantization { has_positions, uvs }
+    CookedMesh { name, weights, primitives }
+    Node { name, parent, children, matrix, transform, mesh, skin, camera, light, weights, extras }
+    Transform { translation, rotation, scale }
+    Camera { name, projection, aspect, near, far }
+    Light { name, shape, color, intensity, range }
+    Skin { joints, inverse_binds }
+    Clip { name, channels }
+    MapSource { material, role, image, sampling }
+    Sampling { uv_set, scale, rotation, offset, wrap, filter, strength }
+    Subscene { name, roots }
+}
+wire_enums! {
+    Role { Color, Emissive, Specular, Ambient, Normal, MetallicRoughness, Occlusion, Metallic, Roughness, Gloss, Height, Opacity }
+    Property { Translation, Rotation, Scale, Weights }
+    Interpolation { Step, Linear, Cubic }
+}
+wire_as! {
+    Alpha as (u8, f32):
+        |alpha| match *alpha {
+            Alpha::Opaque => (0, 0.0),
+            Alpha::Mask(cutoff) => (1, cutoff),
+            Alpha::Blend => (2, 0.0),
+        },
+        |(tag, cutoff)| [Alpha::Opaque, Alpha::Mask(cutoff), Alpha::Blend].get(usize::from(tag)).copied();
+    Projection as (u8, f32):
+        |projection| match *projection {
+            Projection::Perspective(angle) => (0, angle),
+            Projection::Orthographic(height) => (1, height),
+        },
+        |(tag, size)| [Projection::Perspective(size), Projection::Orthographic(size)].get(usize::from(tag)).copied();
+    LightShape as (u8, [f32; 2]):
+        |shape| match *shape {
+            LightShape::Point => (0, [0.0; 2]),
+            LightShape::Directional => (1, [0.0; 2]),
+            LightShape::Spot { inner, outer } => (2, [inner, outer]),
+            LightShape::Ambient => (3, [0.0; 2]),
+        },
+        |(tag, [inner, outer])| {
+            let shapes = [LightShape::Point, LightShape::Directional, LightShape::Spot { inner, outer }, LightShape::Ambient];
+            shapes.get(usize::from(tag)).copied()
+        };
+}
+
+/// A material is stored without its maps, which the document lists.
+impl Wire for Material {
+    fn put(&self, out: &mut Vec<u8>) {
+        (self.name.clone(), self.color).put(out);
+        ([self.metallic, self.roughness], self.emissive).put(out);
+        ((self.specular, self.alpha), [self.is_double_sided, self.is_unlit]).put(out);
+    }
+
+    fn take(from: &mut Reader<'_>) -> Option<Self> {
+        let mut own = Self::default();
+        (own.name, own.color) = Wire::take(from)?;
+        ([own.metallic, own.roughness], own.emissive) = Wire::take(from)?;
+        ((own.specular, own.alpha), [own.is_double_sided, own.is_unlit]) = Wire::take(from)?;
+        Some(own)
+    }
+}
+
+impl Wire for Channel {
+    fn put(&self, out: &mut Vec<u8>) {
+        (self.node(), (self.property(), self.interpolation())).put(out);
+        (self.times().clone(), self.values().clone()).put(out);
+    }
+
+    fn take(from: &mut Reader<'_>) -> Option<Self> {
+        let (node, (property, interpolation)) = Wire::take(from)?;
+        let (times, values): (Values<f32>, Values<f32>) = Wire::take(from)?;
+        Self::new(node, property, interpolation, &times, &values, from.pool).ok()
+    }
+}
+
+impl Cook for Document {
+    const FORMAT: u32 = 2;
+    const OLDEST_FORMAT: u32 = 1;
+    const REPLACES_SOURCE: bool = true;
+
+    fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
+        let scene = self.scene.clone();
+        let primitives = || scene.meshes.iter().flat_map(|mesh| &mesh.primitives);
+        // What blends shows the order of its triangles.
+        let blends = |part: &&Primitive| {
+            part.material.is_some_and(|index| scene.materials[index].alpha == Alpha::Blend)
+        };
+        let blended: foldhash::HashSet<_> =
+            primitives().filter(blends).map(|part| part.geometry.address()).collect();
+        let (mut geometries, mut indices) = (Vec::new(), foldhash::HashMap::default());
+        for geometry in primitives().map(|part| &part.geometry) {
+            if *indices.entry(geometry.address()).or_insert(geometries.len()) == geometries.len() {
+                geometries.push(if blended.contains(&geometry.address()) {
+                    geometry.clone()
+                } else {
+                    geometry.reordered()?
+                });
+            }
+        }
+        let mesh = |mesh: &Mesh| CookedMesh {
+            name: mesh.name.clone(),
+            weights: mesh.weights.clone(),
+            primitives: mesh
+                .primitives
+                .iter()
+                .map(|part| (indices[&part.geometry.address()], part.material))
+                .collect(),
+        };
+        let image = |image: &Image| match image {
+            Image::File { reference, referrer } => Some((
+                reference.clone(),
+                referrer.as_ref().map(|file| wire::relative(file, &self.path)),
+            )),
+            Image::Embedded(_) => None,
+        };
+        let cooked = Cooked {
+            geometries,
+            meshes: scene.meshes.iter().map(mesh).collect(),
+            nodes: scene.nodes,
+            materials: scene.materials,
+            cameras: scene.cameras,
+            lights: scene.lights,
+            skins: scene.skins,
+            clips: scene.clips,
+            missing: scene.missing,
+            images: self.images.iter().map(image).collect(),
+            maps: self.maps.clone(),
+            subscenes: self.subscenes.clone(),
+            default_subscene: self.default_subscene,
+        };
+        Ok(Some(wire::encode(&(cooked, Additions::of(self)))))
+    }
+
+    fn from_cooked(context: &mut Context<'_>, bytes: Buffer, format: u32) -> LoadResult<Self> {
+        let (cooked, additions): (Cooked, _) = match format {
+            1 => (wire::decode(&bytes, context.pool())?, Additions::default()),
+            _ => wire::decode(&bytes, context.pool())?,
+        };
+        if !cooked.is_in_range() {
+            return Err(malformed().into());
+        }
+        let Cooked { geometries, materials, cameras, lights, skins, clips, missing, .. } = cooked;
+        let mut scene =
+            Scene { materials, cameras, lights, skins, clips, missing, ..Scene::default() };
+        for node in cooked.nodes {
+            let parent = node.parent;
+            scene.add_node(node, parent);
+        }
+        for CookedMesh { name, weights, primitives } in cooked.meshes {
+            let primitive =
+                |(index, material): (usize, _)| Primitive::new(geometries[index].clone(), material);
+            let primitives = primitives.into_iter().map(primitive).collect();
+            scene.meshes.push(Mesh { name, weights, primitives });
+        }
+        scene.check_skins()?;
+        let image = |image: Option<(String, Option<String>)>| {
+            let Some((reference, referrer)) = image else {
+                return Ok(Image::Embedded(Buffer::default()));
+            };
+            let referrer = referrer.map(|file| wire::absolute(&file, context)).transpose()?;
+            Ok(Image::File { reference, referrer })
+        };
+        let mut document = Self {
+            scene,
+            images: cooked.images.into_iter().map(image).collect::<Result<_>>()?,
+            maps: cooked.maps,
+            subscenes: cooked.subscenes,
+            default_subscene: cooked.default_subscene,
+            path: context.source().cloned().unwrap_or_default(),
+            buffer_size: bytes.len(),
+            ..Self::default()
+        };
+        additions.apply(&mut document).ok_or_else(malformed)?;
+        Ok(document)
+    }
+}
+
+impl Additions {
+    fn of(document: &Document) -> Self {
+        let mut quantizations = Vec::new();
+        for (index, mesh) in document.scene.meshes.iter().enumerate() {
+            for (number, primitive) in mesh.primitives.iter().enumerate() {
+                if let Some(quantization) = primitive.quantization.as_deref() {
+                    quantizations.push(([index, number], quantization.clone()));
+                }
+            }
+        }
+        Self {
+            maps_without_mips: document.maps_without_mips.iter().copied().collect(),
+            quantizations,
+        }
+    }
+
+    /// None if an index is out of range.
+    fn apply(self, document: &mut Document) -> Option<()> {
+        document.maps_without_mips.extend(self.maps_without_mips);
+        for ([mesh, number], quantization) in self.quantizations {
+            let primitive = document.scene.meshes.get_mut(mesh)?.primitives.get_mut(number)?;
+            primitive.quantization = Some(quantization.into());
+        }
+        Some(())
+    }
+}
+
+impl Cooked {
+    fn is_in_range(&self) -> bool {
+        let within = |index: Option<usize>, len: usize| index.is_none_or(|index| index < len);
+        let is_valid = |(index, node): (usize, &Node)| {
+            within(node.parent, index)
+                && node.matrix.as_flattened().iter().all(|number| number.is_finite())
+                && within(node.mesh, self.meshes.len())
+                && within(node.skin, self.skins.len())
+                && within(node.camera, self.cameras.len())
+                && within(node.light, self.lights.len())
+        };
+        let mut nodes = (self.skins.iter().flat_map(|skin| &skin.joints))
+            .chain(self.subscenes.iter().flat_map(|subscene| &subscene.roots))
+            .chain(self.clips.iter().flat_map(|clip| &clip.channels).map(|channel| &channel.node));
+        let mut primitives = self.meshes.iter().flat_map(|mesh| &mesh.primitives);
+        self.nodes.iter().enumerate().all(is_valid)
+            && nodes.all(|&node| node < self.nodes.len())
+            && primitives.all(|&(geometry, material)| {
+                geometry < self.geometries.len() && within(material, self.materials.len())
+            })
+            && self
+                .maps
+                .iter()
+                .all(|map| map.material < self.materials.len() && map.image < self.images.len())
+            && self.skins.iter().all(|skin| skin.joints.len() == skin.inverse_binds.len())
+    }
+}

@@ -1,0 +1,106 @@
+//! COLLADA 1.4 and 1.5: the visual scene that a file instances, with what it uses.
+
+mod animation;
+mod controllers;
+mod coverage;
+mod curve;
+mod effects;
+mod geometry;
+mod index;
+mod nodes;
+mod optics;
+mod sources;
+mod transforms;
+
+use glam::{Mat3, Vec3};
+use sutler_core::{Context, Limit, Result};
+use sutler_data::attributes::Attributes as Tag;
+use sutler_data::{Xml, declared_code_page};
+
+use crate::import::axes::Axes;
+use crate::import::{SceneBuilder, text};
+use crate::settings::SceneLimits;
+use index::Index;
+use sources::Sources;
+
+/// A material, and the UV set that each of its names is bound to.
+type BoundMaterial<'a> = (usize, Vec<(&'a str, usize)>);
+
+/// What every part of the reading needs.
+struct Reader<'a, 'b, 'c> {
+    root: Tag<'a>,
+    index: Index<'a>,
+    sources: Sources,
+    axes: Axes,
+    max_depth: Limit,
+    builder: &'b mut SceneBuilder<'c>,
+    /// What has been read, so that each instance of it is the same.
+    images: foldhash::HashMap<usize, Option<usize>>,
+    materials: foldhash::HashMap<BoundMaterial<'a>, usize>,
+    shapes: foldhash::HashMap<usize, std::rc::Rc<geometry::Shape<'a>>>,
+    meshes: foldhash::HashMap<(usize, Vec<Option<usize>>), usize>,
+}
+
+pub(super) fn read(context: &mut Context<'_>, builder: &mut SceneBuilder<'_>) -> Result<()> {
+    let xml = parse(context, builder)?;
+    let max_depth = context.settings::<SceneLimits>().depth;
+    let root = Tag(xml.root());
+    if !root.is("COLLADA") {
+        let name = root.0.name();
+        return Err(root.error(format!("the root element is <{name}>, and not <COLLADA>")));
+    }
+    let (sources, images, materials, shapes, meshes) = Default::default();
+    let (index, axes) = (Index::new(root), axes(root)?);
+    let mut reader = Reader {
+        root,
+        index,
+        sources,
+        axes,
+        max_depth,
+        builder,
+        images,
+        materials,
+        shapes,
+        meshes,
+    };
+    for image in root.all("library_images").flat_map(|library| library.all("image")) {
+        reader.image(image)?;
+    }
+    let tree = reader.tree()?;
+    reader.clips(&tree)?;
+    if !coverage::is_all_read(root, &reader.index) {
+        reader.builder.report.keep_source();
+    }
+    Ok(())
+}
+
+/// Unlike other XML, it can have padding after it, or a code page that it does not declare.
+fn parse(context: &mut Context<'_>, builder: &mut SceneBuilder<'_>) -> Result<Xml> {
+    let file = context.read()?;
+    let converted = declared_code_page(&file).map(|code_page| code_page.decode(&file).0);
+    let bytes = converted.as_deref().map_or(&*file, str::as_bytes);
+    Xml::parse_in(&text::decode(bytes, context.body(), &mut builder.report)?, context)
+}
+
+fn axes(root: Tag<'_>) -> Result<Axes> {
+    let asset = root.child("asset");
+    let up = asset.and_then(|asset| asset.child("up_axis"));
+    let turn = match up.map(|axis| axis.0.text().to_ascii_uppercase()).as_deref() {
+        Some("Z_UP") => Mat3::from_cols(Vec3::X, Vec3::NEG_Z, Vec3::Y),
+        Some("X_UP") => Mat3::from_cols(Vec3::Y, Vec3::NEG_X, Vec3::Z),
+        _ => Mat3::IDENTITY,
+    };
+    let unit = asset.and_then(|asset| asset.child("unit"));
+    let metres = unit.map(|unit| unit.number::<f32>("meter")).transpose()?.flatten();
+    Ok(Axes { turn, metres: metres.filter(|&metres| metres > 0.0).unwrap_or(1.0) })
+}
+
+/// Its name or, with none, its id.
+fn name_of(tag: Tag<'_>) -> &str {
+    tag.text("name").or(tag.text("id")).or(tag.text("sid")).unwrap_or_default()
+}
+
+/// What tells an element from every other.
+fn address(tag: Tag<'_>) -> usize {
+    std::ptr::from_ref(tag.0).addr()
+}

@@ -1,0 +1,144 @@
+//! `skin` and `morph`, which deform a geometry.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use glam::Mat4;
+use sutler_core::Result;
+
+use super::geometry::Shape;
+use super::sources::{Source, indices, reals};
+use super::{Reader, Tag, address, name_of};
+use crate::import::corners::ABSENT;
+use crate::import::influences::Influences;
+use crate::scene::{Matrix, Transform};
+
+#[derive(Default)]
+pub(super) struct Deformers<'a> {
+    /// It goes into the vertices, so that the mesh is right without its skin too.
+    pub(super) bind_shape: Mat4,
+    /// By position.
+    pub(super) influences: Vec<Influences>,
+    pub(super) rig: Option<Rig<'a>>,
+    pub(super) morphs: Vec<Target>,
+    pub(super) are_morphs_relative: bool,
+}
+
+/// Each joint's name and inverse bind. One with no name takes the vertices that have no joint.
+pub(super) type Rig<'a> = Vec<(Option<&'a str>, Matrix)>;
+
+pub(super) struct Target {
+    pub(super) name: Arc<str>,
+    pub(super) positions: Source,
+    pub(super) weight: f32,
+}
+
+const SHAPES: &[&str] = &["geometry", "controller"];
+
+impl<'a> Reader<'a, '_, '_> {
+    /// What an `instance_geometry` or an `instance_controller` shows.
+    pub(super) fn shape_of(&mut self, instance: Tag<'a>) -> Result<Option<Rc<Shape<'a>>>> {
+        let names =
+            if instance.is("instance_controller") { &["controller", "geometry"] } else { SHAPES };
+        self.follow(instance, "url", names).map(|tag| self.deformed(tag)).transpose()
+    }
+
+    pub(super) fn deformed(&mut self, start: Tag<'a>) -> Result<Rc<Shape<'a>>> {
+        if let Some(shape) = self.shapes.get(&address(start)) {
+            return Ok(shape.clone());
+        }
+        let (mut tag, mut deformers) = (start, Deformers::default());
+        if let Some(skin) = tag.child("skin") {
+            self.skin(skin, &mut deformers)?;
+            tag = self.index.need(skin, "source", SHAPES)?;
+        }
+        if let Some(morph) = tag.child("morph") {
+            self.morph(morph, &mut deformers)?;
+            tag = self.index.need(morph, "source", SHAPES)?;
+        }
+        if !tag.is("geometry") {
+            return Err(start.error("a controller must be a skin, a morph or a skin of a morph"));
+        }
+        let shape = Rc::new(self.shape(tag, deformers)?);
+        self.shapes.insert(address(start), shape.clone());
+        Ok(shape)
+    }
+
+    fn morph(&mut self, morph: Tag<'a>, deformers: &mut Deformers<'a>) -> Result<()> {
+        deformers.are_morphs_relative =
+            morph.text("method").is_some_and(|method| method.eq_ignore_ascii_case("RELATIVE"));
+        let Some(targets) = morph.child("targets") else { return Ok(()) };
+        let weights = self.source(Self::needed_input(targets, "MORPH_WEIGHT")?)?;
+        for (row, id) in (0..).zip(self.words(Self::needed_input(targets, "MORPH_TARGET")?)?) {
+            let missing = || targets.error(format!("there is no <geometry> \"{id}\""));
+            let geometry = self.index.find(id, &["geometry"]).ok_or_else(missing)?;
+            let [weight] = weights.vector(row, [0.0]);
+            deformers.morphs.push(Target {
+                name: name_of(geometry).into(),
+                positions: self.positions(geometry)?,
+                weight,
+            });
+        }
+        Ok(())
+    }
+
+    fn skin(&mut self, skin: Tag<'a>, deformers: &mut Deformers<'a>) -> Result<()> {
+        let from_rows = |numbers: &[f32; 16]| Mat4::from_cols_array(numbers).transpose();
+        let bind_shape =
+            skin.child("bind_shape_matrix").map(reals).transpose()?.unwrap_or_default();
+        deformers.bind_shape = bind_shape.first_chunk().map_or(Mat4::IDENTITY, from_rows);
+        let Some((joints, table)) = skin.child("joints").zip(skin.child("vertex_weights")) else {
+            return Ok(());
+        };
+        let names = self.words(Self::needed_input(joints, "JOINT")?)?;
+        let matrices = self.source(Self::needed_input(joints, "INV_BIND_MATRIX")?)?;
+        let matrices = matrices.numbers().as_chunks().0;
+        if matrices.len() < names.len() {
+            let (names, count) = (names.len(), matrices.len());
+            return Err(joints.error(format!("it names {names} joints, and has {count} matrices")));
+        }
+        let inverse_binds =
+            matrices.iter().map(|rows| self.axes.convert(from_rows(rows)).to_cols_array_2d());
+        let mut rig: Rig<'a> = names.into_iter().map(Some).zip(inverse_binds).collect();
+        deformers.influences = self.influences(table, rig.len())?;
+        if Influences::fill_gaps(&mut deformers.influences, Influences::joint(rig.len())?) {
+            rig.push((None, Transform::IDENTITY.matrix()));
+        }
+        deformers.rig = Some(rig);
+        Ok(())
+    }
+
+    fn influences(&mut self, table: Tag<'a>, joints: usize) -> Result<Vec<Influences>> {
+        let (joint, weight) =
+            (Self::needed_input(table, "JOINT")?, Self::needed_input(table, "WEIGHT")?);
+        let offset = |input: Tag<'_>| Ok(usize::from(input.number::<u16>("offset")?.unwrap_or(0)));
+        let offsets = table.all("input").map(offset).collect::<Result<Vec<_>>>()?;
+        let stride = offsets.into_iter().max().unwrap_or(0) + 1;
+        let (weights, joint, weight) = (self.source(weight)?, offset(joint)?, offset(weight)?);
+        let list = |name| table.child(name).map_or(Ok(Vec::new()), indices);
+        let (counts, pairs) = (list("vcount")?, list("v")?);
+        self.builder.spend(counts.len() + pairs.len(), 4)?;
+        let mut pairs = pairs.chunks_exact(stride);
+        let vertex = |count: u32| {
+            let mut influences = Influences::default();
+            for _ in 0..count {
+                let pair = pairs
+                    .next()
+                    .ok_or_else(|| table.error("it lists fewer weights than it counts"))?;
+                // -1 is the bind shape itself.
+                if pair[joint] == ABSENT {
+                    continue;
+                }
+                if pair[joint] as usize >= joints || pair[weight] as usize >= weights.count {
+                    return Err(table.error("it uses a joint or a weight that there is not"));
+                }
+                influences.add(
+                    Influences::joint(pair[joint] as usize)?,
+                    weights.vector(pair[weight], [0.0])[0],
+                );
+            }
+            Ok(influences)
+        };
+        counts.into_iter().map(vertex).collect()
+    }
+}

@@ -1,0 +1,130 @@
+//! A `sampler`: how some numbers change with time.
+
+use sutler_core::Result;
+
+use super::sources::Source;
+use super::{Reader, Tag};
+
+/// How finely a Bézier curve is followed by straight keys.
+const KEYS_PER_SECOND: f32 = 30.0;
+/// A rotation is keyed at least this often, as a quaternion cannot say that it goes all the way round.
+const DEGREES_PER_KEY: f32 = 45.0;
+const MAX_KEYS_PER_SPAN: f32 = 256.0;
+
+pub(super) struct Curve {
+    times: Vec<f32>,
+    values: Source,
+    /// How many numbers a key has.
+    width: usize,
+    /// From each key to the next.
+    spans: Vec<Span>,
+    /// Control points before and after each key: a time and a value for each number.
+    tangents: Option<[Source; 2]>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Span {
+    Step,
+    Linear,
+    Bezier,
+}
+
+impl<'a> Reader<'a, '_, '_> {
+    /// None for one with no keys.
+    pub(super) fn curve(&mut self, sampler: Tag<'a>) -> Result<Option<Curve>> {
+        let times = self.source(Self::needed_input(sampler, "INPUT")?)?;
+        self.builder.spend(times.count, 8)?;
+        let times: Vec<_> = (0..times.count).map(|key| times.row(key)[0]).collect();
+        let values = self.source(Self::needed_input(sampler, "OUTPUT")?)?;
+        let Some(width) = values.numbers().len().checked_div(times.len()) else { return Ok(None) };
+        if width == 0 || !times.is_sorted() || !times.iter().all(|time| time.is_finite()) {
+            return Err(sampler.error("an animation has too few values, or its times go back"));
+        }
+        let mut tangents = Vec::new();
+        for input in ["IN_TANGENT", "OUT_TANGENT"]
+            .iter()
+            .filter_map(|semantic| Self::input(sampler, semantic))
+        {
+            tangents.extend(
+                Some(self.source(input)?)
+                    .filter(|source| source.numbers().len() >= times.len() * width * 2),
+            );
+        }
+        let tangents = <[Source; 2]>::try_from(tangents).ok();
+        let words = Self::input(sampler, "INTERPOLATION")
+            .map_or(Ok(Vec::new()), |input| self.words(input))?;
+        let span = |key: usize| match words.get(key).or(words.last()) {
+            Some(word) if word.eq_ignore_ascii_case("STEP") => Span::Step,
+            Some(word) if word.eq_ignore_ascii_case("BEZIER") && tangents.is_some() => Span::Bezier,
+            _ => Span::Linear,
+        };
+        Ok(Some(Curve {
+            spans: (0..times.len()).map(span).collect(),
+            times,
+            values,
+            width,
+            tangents,
+        }))
+    }
+}
+
+impl Curve {
+    fn value(&self, key: usize, number: usize) -> f32 {
+        self.values.numbers()[key * self.width + number]
+    }
+
+    /// The times at which straight keys follow it. `angle` is the number that is one, if any is.
+    pub(super) fn key_times(&self, angle: Option<usize>) -> impl Iterator<Item = f32> {
+        let between = self.times.windows(2).enumerate().flat_map(move |(key, ends)| {
+            let (start, len) = (ends[0], ends[1] - ends[0]);
+            let angle = angle.filter(|&angle| angle < self.width);
+            let turn = angle
+                .map_or(0.0, |angle| (self.value(key + 1, angle) - self.value(key, angle)).abs());
+            let pieces = match self.spans[key] {
+                Span::Step => 1.0,
+                Span::Linear => turn / DEGREES_PER_KEY,
+                Span::Bezier => (turn / DEGREES_PER_KEY).max(len * KEYS_PER_SECOND),
+            };
+            let pieces = pieces.ceil().clamp(1.0, MAX_KEYS_PER_SPAN) as usize;
+            let last_moment =
+                (self.spans[key] == Span::Step).then(|| ends[1].next_down().max(start));
+            (1..pieces)
+                .map(move |piece| start + len * piece as f32 / pieces as f32)
+                .chain(last_moment)
+        });
+        self.times.iter().copied().chain(between)
+    }
+
+    /// Writes its numbers at a time into `out`, as far as that has room.
+    pub(super) fn sample(&self, time: f32, out: &mut [f32]) {
+        let next = self.times.partition_point(|&key| key <= time);
+        let (from, to) = (next.saturating_sub(1), next.min(self.times.len() - 1));
+        let (start, end) = (self.times[from], self.times[to]);
+        for (number, out) in out.iter_mut().enumerate().take(self.width) {
+            let (first, last) = (self.value(from, number), self.value(to, number));
+            *out = match (self.spans[from], &self.tangents) {
+                _ if from == to || time == start => first,
+                (Span::Step, _) => first,
+                (Span::Bezier, Some([before, after])) => {
+                    let point = |source: &Source, key: usize| {
+                        source.numbers().as_chunks::<2>().0[key * self.width + number]
+                    };
+                    let ([time_out, value_out], [time_in, value_in]) =
+                        (point(after, from), point(before, to));
+                    // The time is a curve too, so the parameter at this time is found by bisection.
+                    let t = (2..20).fold(0.5, |t, halving| {
+                        let is_early = bezier([start, time_out, time_in, end], t) < time;
+                        t + 0.5f32.powi(halving) * if is_early { 1.0 } else { -1.0 }
+                    });
+                    bezier([first, value_out, value_in, last], t)
+                }
+                _ => first + (last - first) * (time - start) / (end - start),
+            };
+        }
+    }
+}
+
+fn bezier([a, b, c, d]: [f32; 4], t: f32) -> f32 {
+    let s = 1.0 - t;
+    s * s * (s * a + 3.0 * t * b) + t * t * (3.0 * s * c + t * d)
+}

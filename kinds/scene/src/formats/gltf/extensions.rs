@@ -1,0 +1,49 @@
+//! Which of glTF's extensions are read, and what becomes of a file that has another.
+
+use std::collections::BTreeSet;
+
+use sutler_core::{Error, Result};
+
+use super::json::Root;
+use crate::import::report::Report;
+
+const READ: &[&str] = &[
+    "EXT_mesh_gpu_instancing",
+    "EXT_texture_webp",
+    "KHR_lights_punctual",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_unlit",
+    "KHR_mesh_quantization",
+    "KHR_texture_transform",
+    "MSFT_texture_dds",
+];
+
+/// How the names start, after their vendor's prefix, of those that leave every shape as it is:
+/// they are about shading, lighting, images or metadata.
+const OPTIONAL_PREFIXES: [&str; 6] =
+    ["materials_", "technique", "blend", "lights_", "texture_", "xmp"];
+
+fn is_read(name: &str) -> bool {
+    READ.contains(&name)
+}
+
+/// Refuses a file whose meshes or nodes would be wrong without an extension that is not read.
+pub(super) fn check_required(required: &[String]) -> Result<()> {
+    let is_dispensable = |name: &str| {
+        let subject = name.split_once('_').map_or(name, |(_, subject)| subject);
+        is_read(name) || OPTIONAL_PREFIXES.iter().any(|start| subject.starts_with(start))
+    };
+    let Some(name) = required.iter().find(|name| !is_dispensable(name)) else { return Ok(()) };
+    let cause = format!("it requires the glTF extension {name}");
+    Err(Error::unsupported(cause).with_remedy("export it again without that"))
+}
+
+/// Warns of each extension that is not read, whether the file lists it or it was `found` in use.
+pub(super) fn report_ignored(root: &Root, found: &BTreeSet<String>, report: &mut Report) {
+    let listed = root.extensions_used.iter().chain(&root.extensions_required);
+    let unread = listed.filter(|name| !is_read(name));
+    for name in unread.chain(found).collect::<BTreeSet<_>>() {
+        report.ignore(format_args!("the glTF extension {name}"));
+    }
+}

@@ -1,0 +1,314 @@
+//! `*.model.xml`: a scene that is written by hand, and places geometry, textures and other scenes.
+
+mod prefab;
+mod values;
+
+use sutler_core::vfs::Path;
+use sutler_core::{Context, Error, Key, Kind, LoadResult, Result};
+use sutler_data::Xml;
+use sutler_data::attributes::Attributes as Tag;
+use sutler_image::Wrap;
+
+use crate::import::SceneBuilder;
+use crate::scene::{
+    Alpha, Camera, Geometry, Light, LightShape, Map, Material, Mesh, Node, Primitive, Projection,
+    Role, Sampling, Scene, index_of, textures,
+};
+use prefab::Prefab;
+use values::{boolean, check_attributes, choice, color, transform, vector, within};
+
+const VERSION: u32 = 1;
+const MAPS: [(&str, Role); 7] = [
+    ("texture", Role::Color),
+    ("normalMap", Role::Normal),
+    ("emissiveMap", Role::Emissive),
+    ("metallicRoughnessMap", Role::MetallicRoughness),
+    ("metallicMap", Role::Metallic),
+    ("roughnessMap", Role::Roughness),
+    ("occlusionMap", Role::Occlusion),
+];
+
+struct Reader<'a, 'b> {
+    context: &'b mut Context<'a>,
+    path: &'b Path,
+    builder: SceneBuilder<'a>,
+    /// By their names in lower case.
+    materials: foldhash::HashMap<String, usize>,
+    /// What is placed many times is added once.
+    meshes: foldhash::HashMap<(String, Option<usize>), usize>,
+    prefabs: foldhash::HashMap<String, Prefab>,
+    textured: foldhash::HashMap<String, usize>,
+    /// What each descriptor has been found to mean.
+    found: foldhash::HashMap<String, Result<String>>,
+}
+
+pub(crate) fn load(
+    context: &mut Context<'_>,
+    path: &Path,
+    part: Option<&str>,
+) -> LoadResult<Scene> {
+    if let Some(part) = part {
+        index_of(part, "scene", [].into_iter()).map_err(|error| error.in_file(path))?;
+    }
+    let xml = Xml::load(context)?;
+
+    let (materials, meshes, prefabs, textured, found) = Default::default();
+    let builder = SceneBuilder::new(context);
+    let reader = Reader { context, path, builder, materials, meshes, prefabs, textured, found };
+    // An error from a file that the model places already names that file.
+    let located = |error: Error| if error.chain().len() == 0 { error.in_file(path) } else { error };
+    Ok(reader.read(Tag(xml.root())).map_err(located)?)
+}
+
+impl Reader<'_, '_> {
+    fn read(mut self, root: Tag<'_>) -> Result<Scene> {
+        if !root.is("model") {
+            let name = root.0.name();
+            return Err(root.error(format!("the root element is <{name}>, and not <model>")));
+        }
+        if let Some(version) = root.number::<u32>("version")?.filter(|&version| version > VERSION) {
+            let cause = format!("its version is {version}, and this Sutler reads up to {VERSION}");
+            return Err(Error::unsupported(cause));
+        }
+        self.start_all(root);
+        for tag in root.all("material") {
+            let name = tag.text("name").ok_or_else(|| tag.error("a material needs a name"))?;
+            let material = self.material(tag)?;
+            if self.materials.insert(name.to_lowercase(), material).is_some() {
+                return Err(tag.error(format!("there are two materials named \"{name}\"")));
+            }
+        }
+        let mut stack: Vec<_> =
+            root.children().filter(|tag| !tag.is("material")).map(|tag| (tag, None)).collect();
+        stack.reverse();
+        while let Some((tag, parent)) = stack.pop() {
+            let index = self.node(tag, parent)?;
+            stack.extend(tag.0.children().iter().rev().map(|child| (Tag(child), Some(index))));
+        }
+        let mut scene = self.builder.document.scene;
+        scene.missing.sort_unstable();
+        scene.missing.dedup();
+        Ok(scene)
+    }
+
+    /// Starts the load of all that the model refers to, so that those run in parallel.
+    fn start_all(&mut self, root: Tag<'_>) {
+        let (mut stack, mut seen) = (vec![root], foldhash::HashSet::default());
+        while let Some(tag) = stack.pop() {
+            stack.extend(tag.children());
+            let mut new = |name| tag.text(name).filter(|text| seen.insert((name, *text)));
+            if let Some(Ok(key)) = new("geometry").map(|text| self.part_key::<Geometry>(text)) {
+                self.context.start(key);
+            }
+            if let Some(Ok(key)) = new("scene").map(|text| self.part_key::<Scene>(text)) {
+                self.context.start(key);
+            }
+            for (name, role) in MAPS {
+                if let Some(Ok(found)) = new(name).map(|text| self.find(text)) {
+                    self.context.start(textures::key_for(&found, role));
+                }
+            }
+        }
+    }
+
+    /// A descriptor with its file's path from the root.
+    fn find(&mut self, descriptor: &str) -> Result<String> {
+        if !self.found.contains_key(descriptor) {
+            let found = self.search(descriptor);
+            self.found.insert(descriptor.to_owned(), found);
+        }
+        self.found[descriptor].clone()
+    }
+
+    /// The file is the whole descriptor, or else what comes before a part or flags. It is found as
+    /// any reference is, or from the root.
+    fn search(&mut self, descriptor: &str) -> Result<String> {
+        let mut failure = None;
+        for (file, rest) in sutler_core::file_ends(descriptor).map(|end| descriptor.split_at(end)) {
+            match self.context.resolve_among(&[self.path], &[Path::root()], file) {
+                Ok(path) => return Ok(format!("{path}{rest}")),
+                Err(error) => failure = Some(error),
+            }
+        }
+        Err(failure.expect("the whole was tried"))
+    }
+
+    /// The key of a geometry or a scene, which inherits the model's `Path` unless it has its own.
+    fn part_key<T>(&mut self, descriptor: &str) -> Result<Key<T>> {
+        let key = Key::from(self.find(descriptor)?);
+        let folders =
+            self.context.flag("Path").filter(|_| !descriptor.to_lowercase().contains("path="));
+        Ok(match folders {
+            Some(folders) => key.with_flag("Path", folders),
+            None => key,
+        })
+    }
+
+    fn material(&mut self, tag: Tag<'_>) -> Result<usize> {
+        let own = "name color emissive metallic roughness alpha cutoff doubleSided unlit tile wrap";
+        check_attributes(tag, own.split(' ').chain(MAPS.map(|(name, _)| name)))?;
+        let has = |name| tag.text(name).is_some();
+        let full_if = |is_mapped: bool| f32::from(u8::from(is_mapped));
+        let [red, green, blue, _] =
+            color(tag, "emissive")?.unwrap_or([full_if(has("emissiveMap")); 4]);
+        let mut material = Material {
+            color: color(tag, "color")?.unwrap_or([1.0; 4]),
+            emissive: [red, green, blue],
+            metallic: within(tag, "metallic", 0.0..=1.0)?
+                .unwrap_or(full_if(has("metallicMap") || has("metallicRoughnessMap"))),
+            roughness: within(tag, "roughness", 0.0..=1.0)?.unwrap_or(1.0),
+            is_double_sided: boolean(tag, "doubleSided")?,
+            is_unlit: boolean(tag, "unlit")?,
+            ..Material::named(tag.text("name").unwrap_or_default())
+        };
+        material.set_opacity(material.color[3]);
+        let mask = Alpha::Mask(within(tag, "cutoff", 0.0..=1.0)?.unwrap_or(0.5));
+        let alphas = [("opaque", Alpha::Opaque), ("mask", mask), ("blend", Alpha::Blend)];
+        material.alpha = choice(tag, "alpha", &alphas)?.unwrap_or(material.alpha);
+        let wraps = [("repeat", Wrap::Repeat), ("clamp", Wrap::Clamp), ("mirror", Wrap::Mirror)];
+        let sampling = Sampling {
+            scale: vector(tag, "tile")?.unwrap_or([1.0; 2]),
+            wrap: [choice(tag, "wrap", &wraps)?.unwrap_or(Wrap::Repeat); 2],
+            ..Sampling::default()
+        };
+        for (reference, role) in
+            MAPS.iter().filter_map(|&(name, role)| Some((tag.text(name)?, role)))
+        {
+            material.maps.push(self.map(reference, role, material.alpha, sampling)?);
+        }
+        Ok(self.builder.add_material(material))
+    }
+
+    fn map(
+        &mut self,
+        reference: &str,
+        role: Role,
+        alpha: Alpha,
+        sampling: Sampling,
+    ) -> Result<Map> {
+        let key = self.find(reference).map(|found| textures::key_for(&found, role));
+        let mut failure = key.as_ref().err().cloned();
+        let texture =
+            textures::or_placeholder(key.as_ref().ok(), role, &mut failure, self.context)?;
+        let scene = &mut self.builder.document.scene;
+        scene.image_files.push(reference.to_owned());
+        if let Some(failure) = failure {
+            textures::add_missing(scene, reference, &failure, self.context);
+        }
+        Ok(Map::new(
+            role,
+            textures::without_unused_alpha(texture, role, alpha, self.context)?,
+            sampling,
+        ))
+    }
+
+    fn node(&mut self, tag: Tag<'_>, parent: Option<usize>) -> Result<usize> {
+        let own: &[&str] = match &*tag.0.name().to_ascii_lowercase() {
+            "node" => &["geometry", "material", "texture", "scene"],
+            "camera" => &["fov", "height", "near", "far"],
+            "light" => &["type", "color", "intensity", "range", "angle", "innerAngle"],
+            other => {
+                let cause = format!("<{other}> cannot be here; write <node>, <camera> or <light>");
+                return Err(tag.error(cause));
+            }
+        };
+        check_attributes(
+            tag,
+            ["name", "position", "rotation", "scale"].iter().chain(own).copied(),
+        )?;
+        let mut node = Node::new(tag.text("name").unwrap_or_default(), transform(tag)?);
+        let scene = &mut self.builder.document.scene;
+        if tag.is("camera") {
+            node.camera = Some(scene.cameras.len());
+            scene.cameras.push(Camera { name: node.name.clone(), ..camera(tag)? });
+        } else if tag.is("light") {
+            node.light = Some(scene.lights.len());
+            scene.lights.push(Light { name: node.name.clone(), ..light(tag)? });
+        }
+        let material = self.material_of(tag)?;
+        node.mesh =
+            tag.text("geometry").map(|geometry| self.mesh(geometry, material)).transpose()?;
+        let index = self.builder.add_node(node, parent)?;
+        if let Some(descriptor) = tag.text("scene") {
+            if !self.prefabs.contains_key(descriptor) {
+                let key = self.part_key(descriptor)?;
+                let prefab =
+                    Prefab::new(self.context.share(key)?, &mut self.builder, self.context)?;
+                self.prefabs.insert(descriptor.to_owned(), prefab);
+            }
+            self.prefabs[descriptor].instantiate(index, &mut self.builder)?;
+        }
+        Ok(index)
+    }
+
+    /// The one that a node names, or a plain one with the texture that it names.
+    fn material_of(&mut self, tag: Tag<'_>) -> Result<Option<usize>> {
+        match (tag.text("material"), tag.text("texture")) {
+            (None, None) => Ok(None),
+            _ if tag.text("geometry").is_none() => {
+                Err(tag.error("a material or a texture needs a geometry"))
+            }
+            (Some(_), Some(_)) => Err(tag.error("give a material or a texture, and not both")),
+            (Some(name), None) => match self.materials.get(&name.to_lowercase()) {
+                Some(&index) => Ok(Some(index)),
+                None => Err(tag.error(format!("there is no <material> named \"{name}\""))),
+            },
+            (None, Some(reference)) => {
+                if !self.textured.contains_key(reference) {
+                    let map =
+                        self.map(reference, Role::Color, Alpha::Opaque, Sampling::default())?;
+                    let material = Material { maps: vec![map], ..Material::named(reference) };
+                    let index = self.builder.add_material(material);
+                    self.textured.insert(reference.to_owned(), index);
+                }
+                Ok(Some(self.textured[reference]))
+            }
+        }
+    }
+
+    fn mesh(&mut self, descriptor: &str, material: Option<usize>) -> Result<usize> {
+        if let Some(&mesh) = self.meshes.get(&(descriptor.to_owned(), material)) {
+            return Ok(mesh);
+        }
+        let key = self.part_key(descriptor)?;
+        let primitives =
+            vec![Primitive::new(Geometry::clone(&*self.context.share(key)?), material)];
+        let weights = vec![0.0; primitives[0].geometry.morphs().len()].into();
+        let mesh = self.builder.add_mesh(Mesh { name: descriptor.into(), primitives, weights })?;
+        self.meshes.insert((descriptor.to_owned(), material), mesh);
+        Ok(mesh)
+    }
+}
+
+fn camera(tag: Tag<'_>) -> Result<Camera> {
+    let perspective = within(tag, "fov", 0.0..=180.0)?
+        .map(|degrees: f32| Projection::Perspective(degrees.to_radians()));
+    let orthographic = tag.number("height")?.map(Projection::Orthographic);
+    Ok(Camera {
+        projection: orthographic.or(perspective).unwrap_or_default(),
+        near: tag.number("near")?.unwrap_or(0.1),
+        far: tag.number("far")?,
+        ..Camera::default()
+    })
+}
+
+fn light(tag: Tag<'_>) -> Result<Light> {
+    let angle = |name, absent: f32| {
+        Ok::<_, Error>(within(tag, name, 0.0..=90.0)?.unwrap_or(absent).to_radians())
+    };
+    let (inner, outer) = (angle("innerAngle", 0.0)?, angle("angle", 45.0)?);
+    let shapes = [
+        ("point", LightShape::Point),
+        ("directional", LightShape::Directional),
+        ("spot", LightShape::Spot { inner, outer }),
+        ("ambient", LightShape::Ambient),
+    ];
+    let [red, green, blue, _] = color(tag, "color")?.unwrap_or([1.0; 4]);
+    Ok(Light {
+        shape: choice(tag, "type", &shapes)?.unwrap_or_default(),
+        color: [red, green, blue],
+        intensity: tag.number("intensity")?.unwrap_or(1.0),
+        range: tag.number("range")?,
+        ..Light::default()
+    })
+}

@@ -1,0 +1,236 @@
+//! What the source formats share. Each fills in a [`SceneBuilder`], which counts all that a small
+//! file could multiply against the manager's size limit.
+
+#[cfg(any(feature = "collada", feature = "directx"))]
+pub(crate) mod axes;
+#[cfg(feature = "import")]
+pub(crate) mod corners;
+#[cfg(any(feature = "collada", feature = "directx", feature = "gltf"))]
+pub(crate) mod influences;
+#[cfg(any(feature = "collada", feature = "directx"))]
+pub(crate) mod keyframes;
+#[cfg(feature = "polygons")]
+pub(crate) mod numbers;
+#[cfg(feature = "import")]
+pub(crate) mod primitives;
+#[cfg(feature = "import")]
+pub(crate) mod report;
+#[cfg(feature = "import")]
+pub(crate) mod text;
+#[cfg(feature = "polygons")]
+pub(crate) mod triangulation;
+
+use sutler_core::{Context, Error, Limit, Pool, Result};
+#[cfg(feature = "import")]
+use sutler_core::{Kind, LoadResult, vfs::Path};
+
+use crate::scene::document::Document;
+#[cfg(feature = "import")]
+use crate::scene::document::{Image, MapSource};
+#[cfg(feature = "import")]
+use crate::scene::{Geometry, RawGeometry, Role, Sampling};
+use crate::scene::{Material, Mesh, Node, Primitive};
+use crate::settings::SceneLimits;
+
+/// Parses the file at `path` with a format's `read`.
+#[cfg(feature = "import")]
+pub(crate) fn run(
+    read: fn(&mut Context<'_>, &mut SceneBuilder<'_>) -> Result<()>,
+    path: Path,
+    context: &mut Context<'_>,
+) -> LoadResult<Document> {
+    sutler_core::refuse_lfs_pointer(&context.read()?)?;
+    let mut builder = SceneBuilder::new(context);
+    let document = read(context, &mut builder).and_then(|()| builder.finish(context));
+    let mut document = document.map_err(|error| error.in_file(&path))?;
+    for (index, image) in document.images.iter_mut().enumerate() {
+        match image {
+            // So that a build also cooks those that no material uses.
+            Image::Embedded(_) => {
+                context.refer_to::<sutler_image::Bitmap>(format!("{path}#image{index}"))
+            }
+            // A name's code page is settled now, as a game that reads only cooked scenes has no decoder.
+            Image::File { reference, referrer } if !reference.is_ascii() => {
+                let referrers: Vec<_> = referrer.iter().chain([&path]).collect();
+                if let Ok((_, found)) = text::resolve(reference, &referrers, context) {
+                    *reference = found;
+                }
+            }
+            Image::File { .. } => {}
+        }
+    }
+    Ok(Document { path, ..document })
+}
+
+/// A scene while its file is being read.
+pub(crate) struct SceneBuilder<'a> {
+    pub(crate) document: Document,
+    pub(crate) pool: &'a Pool,
+    pub(crate) max_nodes: NodeLimit,
+    #[cfg(feature = "polygons")]
+    pub(crate) triangulator: triangulation::Triangulator,
+    #[cfg(feature = "import")]
+    pub(crate) report: report::Report,
+    spent: u64,
+    #[cfg(feature = "polygons")]
+    image_files: foldhash::HashMap<(String, Option<Path>), usize>,
+}
+
+/// The limit on a scene's nodes.
+#[derive(Clone, Copy)]
+pub(crate) struct NodeLimit(Limit);
+
+impl NodeLimit {
+    pub(crate) fn check(self, count: usize) -> Result<()> {
+        self.0.check(count, "it comes to", "nodes")
+    }
+}
+
+fn push<T>(list: &mut Vec<T>, item: T) -> usize {
+    list.push(item);
+    list.len() - 1
+}
+
+impl<'a> SceneBuilder<'a> {
+    pub(crate) fn new(context: &mut Context<'a>) -> Self {
+        let limits: SceneLimits = context.settings();
+        Self {
+            document: Document::default(),
+            pool: context.pool(),
+            max_nodes: NodeLimit(limits.nodes),
+            #[cfg(feature = "polygons")]
+            triangulator: triangulation::Triangulator::new(limits.corners),
+
+            #[cfg(feature = "import")]
+            report: Default::default(),
+            spent: 0,
+            #[cfg(feature = "polygons")]
+            image_files: Default::default(),
+        }
+    }
+
+    /// Counts `count` items of `size` bytes, or an equal amount of work, against the size limit.
+    pub(crate) fn spend(&mut self, count: usize, size: usize) -> Result<()> {
+        self.spent = self.spent.saturating_add((count as u64).saturating_mul(size as u64));
+        self.pool.check(self.spent).map(drop)
+    }
+
+    pub(crate) fn add_node(&mut self, node: Node, parent: Option<usize>) -> Result<usize> {
+        self.max_nodes.check(self.document.scene.nodes.len() + 1)?;
+        if !node.matrix.as_flattened().iter().all(|number| number.is_finite()) {
+            let cause =
+                format!("the transform of node \"{}\" is not all finite numbers", node.name);
+            return Err(Error::invalid(cause));
+        }
+        Ok(self.document.scene.add_node(node, parent))
+    }
+
+    #[cfg(feature = "import")]
+    pub(crate) fn geometry(&mut self, raw: RawGeometry) -> Result<Geometry> {
+        if raw.has_more_joints {
+            self.report.keep_source();
+        }
+        let (geometry, repair) = Geometry::repaired(raw, self.pool)?;
+        if let Some(repair) = repair {
+            self.report.repair(repair);
+        }
+        self.spend(geometry.memory_size(), 1).map(|()| geometry)
+    }
+
+    pub(crate) fn add_mesh(&mut self, mut mesh: Mesh) -> Result<usize> {
+        self.spend(mesh.primitives.len(), size_of::<Primitive>())?;
+        #[cfg(feature = "import")]
+        if mesh.primitives.iter().any(|primitive| primitive.geometry.indices().is_empty()) {
+            self.report.keep_source();
+        }
+        mesh.primitives.retain(|primitive| !primitive.geometry.indices().is_empty());
+        Ok(push(&mut self.document.scene.meshes, mesh))
+    }
+
+    #[cfg(any(feature = "collada", feature = "directx", feature = "gltf", feature = "model-xml"))]
+    pub(crate) fn add_skin(&mut self, skin: crate::scene::Skin) -> Result<usize> {
+        self.spend(skin.joints.len(), size_of::<(usize, crate::scene::Matrix)>())?;
+        Ok(push(&mut self.document.scene.skins, skin))
+    }
+
+    pub(crate) fn add_material(&mut self, material: Material) -> usize {
+        push(&mut self.document.scene.materials, material)
+    }
+
+    #[cfg(feature = "import")]
+    pub(crate) fn add_map(
+        &mut self,
+        material: usize,
+        role: Role,
+        image: usize,
+        sampling: Sampling,
+    ) {
+        self.document.maps.push(MapSource { material, role, image, sampling });
+    }
+
+    /// The index of an image file, which is added if it is new.
+    #[cfg(feature = "polygons")]
+    pub(crate) fn image_file(&mut self, reference: &str, referrer: Option<&Path>) -> usize {
+        let key = (reference.to_owned(), referrer.cloned());
+        let index = *self.image_files.entry(key).or_insert(self.document.images.len());
+        if index == self.document.images.len() {
+            self.add_image_file(reference, referrer);
+        }
+        index
+    }
+
+    #[cfg(feature = "import")]
+    pub(crate) fn add_image_file(&mut self, reference: &str, referrer: Option<&Path>) -> usize {
+        let image = Image::File { reference: reference.to_owned(), referrer: referrer.cloned() };
+        push(&mut self.document.images, image)
+    }
+
+    /// The bytes are copied, so that they do not keep the whole file in memory.
+    #[cfg(any(feature = "collada", feature = "gltf"))]
+    pub(crate) fn embedded_image(&mut self, bytes: &[u8]) -> Result<usize> {
+        self.spend(bytes.len(), 1)?;
+        let mut copy = self.pool.allocate(bytes.len() as u64)?;
+        copy.copy_from_slice(bytes);
+        Ok(push(&mut self.document.images, Image::Embedded(copy.freeze())))
+    }
+
+    #[cfg(any(feature = "collada", feature = "obj"))]
+    pub(crate) fn add_missing(&mut self, reference: &str) {
+        self.report.keep_source();
+        self.document.scene.missing.push(reference.to_owned());
+    }
+
+    /// Makes the checks that need the whole scene, and gives `context` the report.
+    #[cfg(feature = "import")]
+    fn finish(mut self, context: &mut Context<'_>) -> Result<Document> {
+        let scene = &mut self.document.scene;
+        for material in &mut scene.materials {
+            if replace_non_numbers(material) {
+                let name = &material.name;
+                self.report.repair(format!(
+                    "has values in material \"{name}\" that are not numbers, which are replaced"
+                ));
+            }
+        }
+        scene.missing.sort_unstable();
+        scene.missing.dedup();
+        if scene.check_skins()? {
+            self.report.keep_source();
+        }
+        self.report.submit(context);
+        Ok(self.document)
+    }
+}
+
+/// Gives each value of a material that is not a finite number its default, and says whether there were any.
+#[cfg(feature = "import")]
+fn replace_non_numbers(own: &mut Material) -> bool {
+    let ones = own.color.iter_mut().chain([&mut own.roughness]).map(|value| (value, 1.0));
+    let zeros = own.emissive.iter_mut().chain(own.specular.iter_mut().flatten());
+    let zeros = zeros.chain([&mut own.metallic]).map(|value| (value, 0.0));
+    let mut has_replaced = false;
+    for (value, default) in ones.chain(zeros).filter(|(value, _)| !value.is_finite()) {
+        (*value, has_replaced) = (default, true);
+    }
+    has_replaced
+}
