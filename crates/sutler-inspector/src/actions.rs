@@ -7,15 +7,15 @@ use serde::Deserialize;
 use serde_json::json;
 use sutler::{Adaptive, Expiry, FreeOnRelease, KeepAll, Lru, Priority, Status};
 
-use crate::reply::{Answer, Refusal, Reply};
+use crate::game::Game;
+use crate::reply::{HttpError, Reply, RouteResult};
 use crate::reports::matching_keys;
 use crate::routes::Call;
-use crate::session::Game;
 
-const USUAL_EXPIRY_SECONDS: u32 = 60;
+const DEFAULT_EXPIRY_SECONDS: u32 = 60;
 
 /// One asset, or all that a search finds. Nothing holds them afterwards.
-pub(crate) fn load(call: &Call<'_>) -> Answer {
+pub(crate) fn load(call: &Call<'_>) -> RouteResult {
     #[derive(Deserialize)]
     struct Target {
         descriptor: Option<String>,
@@ -24,14 +24,14 @@ pub(crate) fn load(call: &Call<'_>) -> Answer {
     let keys = match call.arguments()? {
         Target { descriptor: Some(_), .. } => vec![call.key()?],
         Target { search: Some(_), .. } => matching_keys(call)?,
-        _ => return Err(Refusal::new(400, "give a descriptor or a search")),
+        _ => return Err(HttpError::new(400, "give a descriptor or a search")),
     };
     let count = keys.len();
     call.game.warm(keys);
     Reply::json(json!({ "count": count }))
 }
 
-pub(crate) fn reload(call: &Call<'_>) -> Answer {
+pub(crate) fn reload(call: &Call<'_>) -> RouteResult {
     let key = call.key()?;
     match call.game.find(&key).map(|asset| asset.status()) {
         None | Some(Status::Unloaded) => _ = call.game.warm([key]),
@@ -40,16 +40,16 @@ pub(crate) fn reload(call: &Call<'_>) -> Answer {
     Reply::done()
 }
 
-pub(crate) fn unload(call: &Call<'_>) -> Answer {
+pub(crate) fn unload(call: &Call<'_>) -> RouteResult {
     let key = call.key()?;
     call.game.monitor.unload(&key);
     match call.game.find(&key).map(|asset| asset.status()) {
         None | Some(Status::Unloaded) => Reply::done(),
-        _ => Err(Refusal::new(409, "it is held or pinned, so it stays in memory")),
+        _ => Err(HttpError::new(409, "it is held or pinned, so it stays in memory")),
     }
 }
 
-pub(crate) fn pin(call: &Call<'_>) -> Answer {
+pub(crate) fn pin(call: &Call<'_>) -> RouteResult {
     #[derive(Deserialize)]
     struct Wanted {
         is_pinned: bool,
@@ -64,7 +64,7 @@ pub(crate) fn pin(call: &Call<'_>) -> Answer {
     Reply::done()
 }
 
-pub(crate) fn priority(call: &Call<'_>) -> Answer {
+pub(crate) fn priority(call: &Call<'_>) -> RouteResult {
     #[derive(Deserialize)]
     struct Wanted {
         priority: Option<i16>,
@@ -74,7 +74,7 @@ pub(crate) fn priority(call: &Call<'_>) -> Answer {
     Reply::done()
 }
 
-pub(crate) fn budget(call: &Call<'_>) -> Answer {
+pub(crate) fn budget(call: &Call<'_>) -> RouteResult {
     #[derive(Deserialize)]
     #[serde(
         untagged,
@@ -98,7 +98,7 @@ pub(crate) fn budget(call: &Call<'_>) -> Answer {
     Reply::done()
 }
 
-pub(crate) fn strategy(call: &Call<'_>) -> Answer {
+pub(crate) fn strategy(call: &Call<'_>) -> RouteResult {
     #[derive(Deserialize)]
     #[serde(tag = "strategy", rename_all = "snake_case")]
     enum Wanted {
@@ -113,7 +113,7 @@ pub(crate) fn strategy(call: &Call<'_>) -> Answer {
         Wanted::Adaptive => assets.set_strategy(Adaptive::new()),
         Wanted::Lru => assets.set_strategy(Lru::new()),
         Wanted::Expiry { seconds } => {
-            let seconds = seconds.unwrap_or(USUAL_EXPIRY_SECONDS);
+            let seconds = seconds.unwrap_or(DEFAULT_EXPIRY_SECONDS);
             assets.set_strategy(Expiry::after(Duration::from_secs(seconds.into())));
         }
         Wanted::FreeOnRelease => assets.set_strategy(FreeOnRelease),
@@ -138,15 +138,15 @@ pub(crate) fn strategy_name(type_of_strategy: &'static str) -> &'static str {
 /// A manager makes one recording at a time, and the game's own is not the page's to end.
 #[derive(Default)]
 pub(crate) struct Recording {
-    is_the_pages: bool,
+    was_started_by_page: bool,
     last: Option<Vec<u8>>,
 }
 
 impl Recording {
     pub(crate) fn state(&mut self, game: &Game) -> &'static str {
         let is_recording = game.monitor.is_recording();
-        self.is_the_pages &= is_recording;
-        match (is_recording, self.is_the_pages, &self.last) {
+        self.was_started_by_page &= is_recording;
+        match (is_recording, self.was_started_by_page, &self.last) {
             (true, true, _) => "on",
             (true, false, _) => "game",
             (false, _, Some(_)) => "done",
@@ -155,7 +155,7 @@ impl Recording {
     }
 }
 
-pub(crate) fn record(call: &Call<'_>) -> Answer {
+pub(crate) fn record(call: &Call<'_>) -> RouteResult {
     #[derive(Deserialize)]
     struct Wanted {
         is_on: bool,
@@ -163,17 +163,19 @@ pub(crate) fn record(call: &Call<'_>) -> Answer {
     let Wanted { is_on } = call.arguments()?;
     let mut recording = call.session.recording.lock();
     match (recording.state(&call.game), is_on) {
-        ("game", _) => return Err(Refusal::new(409, "the game is making a recording of its own")),
+        ("game", _) => {
+            return Err(HttpError::new(409, "the game is making a recording of its own"));
+        }
         ("on", false) => recording.last = Some(call.game.stop_recording().to_bytes()),
         ("off" | "done", true) => call.game.start_recording(),
         _ => {}
     }
-    recording.is_the_pages = is_on;
+    recording.was_started_by_page = is_on;
     Reply::done()
 }
 
-pub(crate) fn recorded(call: &Call<'_>) -> Answer {
+pub(crate) fn recorded(call: &Call<'_>) -> RouteResult {
     let trace = call.session.recording.lock().last.clone();
-    let trace = trace.ok_or_else(|| Refusal::new(404, "no recording has been made"))?;
+    let trace = trace.ok_or_else(|| HttpError::new(404, "no recording has been made"))?;
     Ok(Reply::new("application/octet-stream", trace))
 }

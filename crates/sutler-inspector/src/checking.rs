@@ -7,16 +7,17 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::reply::{Answer, Refusal, Reply};
+use crate::game::Game;
+use crate::reply::{HttpError, Reply, RouteResult};
 use crate::routes::Call;
-use crate::session::{Game, Kinds, spawn};
+use crate::session::{Kinds, spawn};
 use crate::settings::project_folder;
 
 #[cfg(feature = "check")]
 const MAX_FINDINGS: usize = 2000;
 
 #[derive(Default)]
-pub(crate) struct Checking(Arc<Mutex<State>>);
+pub(crate) struct BackgroundCheck(Arc<Mutex<State>>);
 
 #[derive(Default, Serialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
@@ -38,7 +39,7 @@ enum State {
     },
 }
 
-impl Checking {
+impl BackgroundCheck {
     pub(crate) fn to_json(&self, game: &Game) -> Value {
         match folder_to_check(game) {
             Ok(_) => json!(*self.0.lock()),
@@ -54,8 +55,8 @@ fn folder_to_check(game: &Game) -> Result<PathBuf, &'static str> {
     project_folder(game.tree()).ok_or("a check needs the project's folder, and none is mounted")
 }
 
-pub(crate) fn start(call: &Call<'_>) -> Answer {
-    let folder = folder_to_check(&call.game).map_err(|cause| Refusal::new(409, cause))?;
+pub(crate) fn start(call: &Call<'_>) -> RouteResult {
+    let folder = folder_to_check(&call.game).map_err(|cause| HttpError::new(409, cause))?;
     let (state, kinds) = (call.session.checking.0.clone(), call.session.kinds.clone());
     let profile = call.game.settings().profile().map(str::to_owned);
     let mut current = call.session.checking.0.lock();

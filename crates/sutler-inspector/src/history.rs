@@ -6,15 +6,14 @@ use std::time::Duration;
 
 use sutler::diagnostics::{RunOutcome, TimelineEvent, TimelineEventKind};
 
-use crate::catalogue;
-use crate::session::Game;
+use crate::game::Game;
 
 const MAX_EVENTS: usize = 50_000;
-const SAMPLE_PAUSE: Duration = Duration::from_millis(450);
+const SAMPLE_INTERVAL: Duration = Duration::from_millis(450);
 const MAX_SAMPLES: usize = 1200;
 const MAX_FAILURES: usize = 256;
 /// A list that a burst made longer than this is let go of once the burst is over.
-const MAX_SPARE_ROOM: usize = 8192;
+const MAX_SPARE_CAPACITY: usize = 8192;
 
 #[derive(Default)]
 pub(crate) struct History {
@@ -60,11 +59,11 @@ impl History {
         for event in batch.events.drain(..) {
             self.add(event);
         }
-        if is_busy || batch.events.capacity() <= MAX_SPARE_ROOM {
+        if is_busy || batch.events.capacity() <= MAX_SPARE_CAPACITY {
             self.spare = batch.events;
         }
-        if self.samples.back().is_none_or(|last| self.now >= last.at + SAMPLE_PAUSE) {
-            let stats = catalogue::stats(game);
+        if self.samples.back().is_none_or(|last| self.now >= last.at + SAMPLE_INTERVAL) {
+            let stats = game.live_stats();
             let kinds =
                 stats.kinds.iter().map(|kind| (kind.name, kind.held.bytes + kind.cached.bytes));
             let sample = Sample {
@@ -74,15 +73,15 @@ impl History {
                 evictions: stats.evictions,
                 kinds: kinds.filter(|(_, bytes)| *bytes > 0).collect(),
             };
-            push_within(&mut self.samples, MAX_SAMPLES, sample);
+            push_bounded(&mut self.samples, MAX_SAMPLES, sample);
         }
     }
 
     fn add(&mut self, event: TimelineEvent) {
         match event.what {
-            TimelineEventKind::Block(place) => {
+            TimelineEventKind::Block(location) => {
                 let first = || Stall { count: 0, time: Duration::ZERO, longest: event.clone() };
-                let stall = self.stalls.entry((place, event.thread)).or_insert_with(first);
+                let stall = self.stalls.entry((location, event.thread)).or_insert_with(first);
                 (stall.count, stall.time) = (stall.count + 1, stall.time + event.time);
                 if event.time > stall.longest.time {
                     stall.longest = event.clone();
@@ -93,13 +92,13 @@ impl History {
                     .retain(|(kind, name)| (*kind, name) != (event.kind, &event.descriptor));
                 if outcome == RunOutcome::Failed {
                     let failure = (event.kind, event.descriptor.clone());
-                    push_within(&mut self.failures, MAX_FAILURES, failure);
+                    push_bounded(&mut self.failures, MAX_FAILURES, failure);
                 }
             }
             _ => {}
         }
         self.collected += 1;
-        push_within(&mut self.events, MAX_EVENTS, event);
+        push_bounded(&mut self.events, MAX_EVENTS, event);
     }
 
     /// Those that came after the first `count`, and are still kept.
@@ -109,8 +108,8 @@ impl History {
     }
 }
 
-pub(crate) fn push_within<T>(list: &mut VecDeque<T>, most: usize, item: T) {
-    if list.len() == most {
+pub(crate) fn push_bounded<T>(list: &mut VecDeque<T>, max: usize, item: T) {
+    if list.len() == max {
         list.pop_front();
     }
     list.push_back(item);

@@ -11,9 +11,10 @@
 //! copy or change something, and never while they talk to a client.
 
 mod actions;
-mod catalogue;
 mod checking;
 mod export;
+mod file_index;
+mod game;
 mod history;
 mod inspector;
 mod page;

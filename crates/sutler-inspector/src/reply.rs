@@ -7,37 +7,37 @@ use serde::Serialize;
 use serde_json::json;
 use sutler::{Error, ErrorKind};
 
-pub(crate) type Answer = Result<Reply, Refusal>;
+pub(crate) type RouteResult = Result<Reply, HttpError>;
 
 pub(crate) struct Reply {
     pub(crate) status: u16,
     pub(crate) media_type: &'static str,
     pub(crate) body: Cow<'static, [u8]>,
     /// Whether its address changes with its content, so that a browser may keep it.
-    pub(crate) is_lasting: bool,
+    pub(crate) is_cacheable: bool,
 }
 
 impl Reply {
     pub(crate) fn new(media_type: &'static str, body: impl Into<Cow<'static, [u8]>>) -> Self {
-        Self { status: 200, media_type, body: body.into(), is_lasting: false }
+        Self { status: 200, media_type, body: body.into(), is_cacheable: false }
     }
 
-    pub(crate) fn json(value: impl Serialize) -> Answer {
-        Ok(Self::new("application/json", serde_json::to_vec(&value).map_err(Refusal::internal)?))
+    pub(crate) fn json(value: impl Serialize) -> RouteResult {
+        Ok(Self::new("application/json", serde_json::to_vec(&value).map_err(HttpError::internal)?))
     }
 
-    pub(crate) fn done() -> Answer {
+    pub(crate) fn done() -> RouteResult {
         Self::json(json!({}))
     }
 }
 
 #[derive(Debug)]
-pub(crate) struct Refusal {
+pub(crate) struct HttpError {
     status: u16,
     message: String,
 }
 
-impl Refusal {
+impl HttpError {
     pub(crate) fn new(status: u16, message: impl Display) -> Self {
         Self { status, message: message.to_string() }
     }
@@ -47,14 +47,14 @@ impl Refusal {
     }
 }
 
-impl From<Error> for Refusal {
+impl From<Error> for HttpError {
     fn from(error: Error) -> Self {
         Self::new(if error.kind() == ErrorKind::NotFound { 404 } else { 422 }, error)
     }
 }
 
-impl From<Refusal> for Reply {
-    fn from(Refusal { status, message }: Refusal) -> Self {
+impl From<HttpError> for Reply {
+    fn from(HttpError { status, message }: HttpError) -> Self {
         let body = json!({ "error": message }).to_string().into_bytes();
         Self { status, ..Self::new("application/json", body) }
     }

@@ -4,12 +4,13 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use sutler::{AnyKey, Bytes, Key, Status};
 
-use crate::reply::{Answer, Refusal};
+use crate::game::Game;
+use crate::reply::{HttpError, RouteResult};
 use crate::server::Request;
-use crate::session::{Game, Session};
-use crate::{actions, catalogue, checking, export, page, preview, reports, settings, snapshots};
+use crate::session::Session;
+use crate::{actions, checking, export, page, preview, reports, settings, snapshots};
 
-type Route = (&'static str, &'static str, fn(&Call<'_>) -> Answer);
+type Route = (&'static str, &'static str, fn(&Call<'_>) -> RouteResult);
 
 const ROUTES: &[Route] = &[
     ("GET", "/api/status", reports::status),
@@ -51,17 +52,17 @@ pub(crate) struct Call<'a> {
 
 impl Call<'_> {
     /// From an action's JSON body, or else from the query.
-    pub(crate) fn arguments<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
+    pub(crate) fn arguments<T: DeserializeOwned>(&self) -> Result<T, HttpError> {
         let Request { method, query, body, .. } = self.request;
         if method == "POST" {
-            serde_json::from_slice(body).map_err(|cause| Refusal::new(400, cause))
+            serde_json::from_slice(body).map_err(|cause| HttpError::new(400, cause))
         } else {
-            serde_urlencoded::from_str(query).map_err(|cause| Refusal::new(400, cause))
+            serde_urlencoded::from_str(query).map_err(|cause| HttpError::new(400, cause))
         }
     }
 
     /// The asset that the arguments name. With no kind, it is the one that the list shows.
-    pub(crate) fn key(&self) -> Result<AnyKey, Refusal> {
+    pub(crate) fn key(&self) -> Result<AnyKey, HttpError> {
         #[derive(Deserialize)]
         struct Named {
             descriptor: String,
@@ -71,10 +72,10 @@ impl Call<'_> {
         let game = &self.game;
         if let Some(kind) = kind {
             return (game.monitor.key(&kind, &descriptor))
-                .ok_or_else(|| Refusal::new(404, format!("the game has no kind \"{kind}\"")));
+                .ok_or_else(|| HttpError::new(404, format!("the game has no kind \"{kind}\"")));
         }
         let listed = (game.tree().file(&descriptor).ok())
-            .map(|file| catalogue::usual_kind(game, file.path(), &game.settings()));
+            .map(|file| game.default_kind(file.path(), &game.settings()));
         let keys = [
             listed.and_then(|kind| game.monitor.key(kind, &descriptor)),
             game.any_key(&descriptor, None),
@@ -86,16 +87,18 @@ impl Call<'_> {
     }
 }
 
-pub(crate) fn answer(request: &Request, session: &Session) -> Answer {
+pub(crate) fn answer(request: &Request, session: &Session) -> RouteResult {
     let method = if request.method == "HEAD" { "GET" } else { &request.method };
     if let Some(file) = page::file(&request.path).filter(|_| method == "GET") {
         return Ok(file);
     }
     let mut at_path = ROUTES.iter().filter(|(_, path, _)| *path == request.path).peekable();
-    let (other_method, ..) = **at_path.peek().ok_or_else(|| Refusal::new(404, "no such route"))?;
+    let (other_method, ..) =
+        **at_path.peek().ok_or_else(|| HttpError::new(404, "no such route"))?;
     let (.., handle) = (at_path.find(|(wanted, ..)| *wanted == method))
-        .ok_or_else(|| Refusal::new(405, format!("this route takes {other_method}")))?;
-    let game = session.game().ok_or_else(|| Refusal::new(503, "the game has closed its assets"))?;
+        .ok_or_else(|| HttpError::new(405, format!("this route takes {other_method}")))?;
+    let game =
+        session.game().ok_or_else(|| HttpError::new(503, "the game has closed its assets"))?;
     handle(&Call { session, game, request })
 }
 

@@ -3,7 +3,7 @@
 //! Each has a thread and deadlines of its own, so a slow client holds up nothing else.
 
 mod guard;
-mod wire;
+mod http;
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
@@ -16,10 +16,10 @@ use std::time::Duration;
 
 use sutler::{Error, ErrorKind, Result};
 
-use crate::reply::{Refusal, Reply};
+use crate::reply::{HttpError, Reply};
 use crate::routes;
 use crate::session::{Session, spawn};
-pub(crate) use wire::Request;
+pub(crate) use http::Request;
 
 const MAX_CONNECTIONS: usize = 64;
 
@@ -60,8 +60,10 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.is_stopping.store(true, SeqCst);
         // Only a connection wakes a thread that is in `accept`.
-        if TcpStream::connect_timeout(&self.address, Duration::from_secs(1)).is_ok() {
-            _ = self.acceptor.take().map(JoinHandle::join);
+        if TcpStream::connect_timeout(&self.address, Duration::from_secs(1)).is_ok()
+            && let Some(acceptor) = self.acceptor.take()
+        {
+            _ = acceptor.join();
         }
     }
 }
@@ -74,13 +76,13 @@ fn accept(listener: &TcpListener, session: &Arc<Session>, is_stopping: &AtomicBo
             Err(_) => thread::sleep(Duration::from_millis(50)),
             // This fits in the socket's buffer, so it does not wait for the client.
             Ok(stream) if Arc::strong_count(&open) > MAX_CONNECTIONS => {
-                let busy = Refusal::new(503, format!("{MAX_CONNECTIONS} connections are open"));
-                _ = wire::send(&stream, &busy.into(), true);
+                let busy = HttpError::new(503, format!("{MAX_CONNECTIONS} connections are open"));
+                _ = http::send(&stream, &busy.into(), true);
             }
             Ok(stream) => {
                 let (session, counted) = (session.clone(), open.clone());
                 _ = spawn(move || {
-                    converse(&stream, &session);
+                    serve_connection(&stream, &session);
                     drop(counted);
                 });
             }
@@ -88,21 +90,21 @@ fn accept(listener: &TcpListener, session: &Arc<Session>, is_stopping: &AtomicBo
     }
 }
 
-fn converse(stream: &TcpStream, session: &Session) {
-    _ = match wire::receive(stream) {
+fn serve_connection(stream: &TcpStream, session: &Session) {
+    _ = match http::receive(stream) {
         Ok(None) => Ok(()),
-        Ok(Some(request)) => wire::send(stream, &answer(&request, session), !request.is_head()),
-        Err(refusal) => wire::refuse_unread(stream, refusal),
+        Ok(Some(request)) => http::send(stream, &answer(&request, session), !request.is_head()),
+        Err(error) => http::send_error_and_drain(stream, error),
     };
 }
 
 fn answer(request: &Request, session: &Session) -> Reply {
     let attempt = || {
-        guard::admit(request, &session.token)?;
+        guard::authorize(request, &session.token)?;
         routes::answer(request, session)
     };
     // The facts and previews of a game's own kinds run here.
     catch_unwind(AssertUnwindSafe(attempt))
-        .unwrap_or_else(|_| Err(Refusal::new(500, "this panicked; see the game's output")))
+        .unwrap_or_else(|_| Err(HttpError::new(500, "this panicked; see the game's output")))
         .unwrap_or_else(Reply::from)
 }

@@ -2,32 +2,30 @@
 //!
 //! None of these locks is taken while another is held, and the game takes none of them.
 
-use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
 use sutler::diagnostics::Monitor;
-use sutler::{Assets, Error, ErrorKind, Manager, Result};
+use sutler::{Assets, Error, ErrorKind, Result};
 
 use crate::actions::Recording;
-use crate::catalogue::Catalogues;
-use crate::checking::Checking;
+use crate::checking::BackgroundCheck;
+use crate::file_index::FileIndexCache;
+use crate::game::Game;
 use crate::history::History;
-use crate::preview::Workbench;
+use crate::preview::PreviewCache;
 use crate::snapshots::Snapshots;
 
 const THREAD_NAME: &str = "sutler-inspector";
-const COLLECTION_PAUSE: Duration = Duration::from_millis(250);
+const COLLECTION_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(crate) type Kinds = Arc<dyn Fn(sutler::Builder) -> sutler::Builder + Send + Sync>;
 
 pub(crate) struct Session {
     monitor: Arc<Monitor>,
-    is_over: AtomicBool,
     history: Mutex<History>,
     pub(crate) name: String,
     /// Tells this run of the game from the next on the same port.
@@ -35,27 +33,13 @@ pub(crate) struct Session {
     /// What an action has to bring.
     pub(crate) token: String,
     pub(crate) kinds: Kinds,
-    pub(crate) catalogues: Catalogues,
-    pub(crate) workbench: Workbench,
-    pub(crate) checking: Checking,
+    pub(crate) file_index: FileIndexCache,
+    pub(crate) previews: PreviewCache,
+    pub(crate) checking: BackgroundCheck,
     pub(crate) snapshots: Mutex<Snapshots>,
     pub(crate) recording: Mutex<Recording>,
     /// Held from reading `sutler.toml` to replacing it.
     pub(crate) saving: Mutex<()>,
-}
-
-/// The game's manager, kept alive for one request.
-pub(crate) struct Game {
-    manager: Manager,
-    pub(crate) monitor: Arc<Monitor>,
-}
-
-impl Deref for Game {
-    type Target = Manager;
-
-    fn deref(&self) -> &Manager {
-        &self.manager
-    }
 }
 
 impl Session {
@@ -69,15 +53,15 @@ impl Session {
         });
         Ok(Self {
             monitor: Monitor::attach(assets, THREAD_NAME)?.into(),
-            is_over: AtomicBool::new(false),
+
             history: Mutex::default(),
             name,
             run: hex::encode(&random[..8]),
             token: hex::encode(&random[8..]),
             kinds,
-            catalogues: Catalogues::default(),
-            workbench: Workbench::default(),
-            checking: Checking::default(),
+            file_index: FileIndexCache::default(),
+            previews: PreviewCache::default(),
+            checking: BackgroundCheck::default(),
             snapshots: Mutex::default(),
             recording: Mutex::default(),
             saving: Mutex::default(),
@@ -86,7 +70,7 @@ impl Session {
 
     /// The manager, unless it or the inspector has been dropped.
     pub(crate) fn game(&self) -> Option<Game> {
-        Some(Game { manager: self.monitor.manager()?, monitor: self.monitor.clone() })
+        Game::of(&self.monitor)
     }
 
     /// As of now.
@@ -97,37 +81,36 @@ impl Session {
     }
 }
 
-/// Collects the manager's timeline, and lets go of what no page has asked for lately.
+/// Collects the manager's timeline, and drops what no page has asked for lately.
 pub(crate) struct Collector {
     session: Arc<Session>,
-    thread: Option<JoinHandle<()>>,
+    /// The thread ends when the sender is dropped.
+    thread: Option<(Sender<()>, JoinHandle<()>)>,
 }
 
 impl Collector {
     pub(crate) fn start(session: Arc<Session>) -> Result<Self> {
-        let mut collector = Self { session: session.clone(), thread: None };
-        collector.thread = Some(spawn(move || {
-            while !session.is_over.load(Relaxed) {
-                if let Some(game) = session.game() {
-                    session.history.lock().collect(&game);
+        let ((stop, stopped), own) = (mpsc::channel(), session.clone());
+        let thread = spawn(move || {
+            while stopped.recv_timeout(COLLECTION_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                if let Some(game) = own.game() {
+                    own.history.lock().collect(&game);
                 }
-                session.catalogues.forget_if_idle();
-                session.workbench.clear_if_old();
-                thread::park_timeout(COLLECTION_PAUSE);
+                own.file_index.forget_if_idle();
+                own.previews.clear_if_old();
             }
-        })?);
-        Ok(collector)
+        })?;
+        Ok(Self { session, thread: Some((stop, thread)) })
     }
 }
 
 impl Drop for Collector {
     fn drop(&mut self) {
-        self.session.is_over.store(true, Relaxed);
-        if let Some(thread) = self.thread.take() {
-            thread.thread().unpark();
+        self.session.monitor.detach();
+        if let Some((stop, thread)) = self.thread.take() {
+            drop(stop);
             _ = thread.join();
         }
-        self.session.monitor.detach();
     }
 }
 

@@ -11,16 +11,16 @@ use sutler::Settings;
 use sutler::settings::{FileSettings, Rule, SettingKey, SettingScope, SettingType, SettingsSchema};
 use sutler::vfs::Path;
 
-use crate::catalogue::is_shown;
+use crate::game::is_shown;
 use crate::preview::failure_of_holders;
-use crate::reply::{Answer, Refusal, Reply};
+use crate::reply::{HttpError, Reply, RouteResult};
 use crate::routes::Call;
 pub(crate) use document::exact_glob;
 use project_file::ProjectFile;
 pub(crate) use project_file::project_folder;
 
 /// As the tree spells it, or None for the project.
-fn subject(call: &Call<'_>) -> Result<Option<Path>, Refusal> {
+fn subject(call: &Call<'_>) -> Result<Option<Path>, HttpError> {
     #[derive(Deserialize)]
     struct Subject {
         file: Option<String>,
@@ -56,7 +56,7 @@ fn editable_keys(schema: &SettingsSchema) -> impl Iterator<Item = &SettingKey> {
     })
 }
 
-pub(crate) fn show(call: &Call<'_>) -> Answer {
+pub(crate) fn show(call: &Call<'_>) -> RouteResult {
     let (file, settings) = (subject(call)?, call.game.settings());
     let saved = project_folder(call.game.tree()).map(ProjectFile::read).transpose()?;
     // A change replaces what is in the file, which a game that does not watch it has yet to see.
@@ -90,7 +90,7 @@ pub(crate) fn show(call: &Call<'_>) -> Answer {
     }))
 }
 
-pub(crate) fn change(call: &Call<'_>) -> Answer {
+pub(crate) fn change(call: &Call<'_>) -> RouteResult {
     #[derive(Deserialize)]
     struct Change {
         key: String,
@@ -100,7 +100,7 @@ pub(crate) fn change(call: &Call<'_>) -> Answer {
     let (Change { key, value, revision }, file) = (call.arguments()?, subject(call)?);
     let settings = call.game.settings();
     if !editable_keys(settings.schema()).any(|editable| editable.name() == key) {
-        return Err(Refusal::new(
+        return Err(HttpError::new(
             422,
             format!("\"{key}\" is not a setting that can be changed here"),
         ));
@@ -128,7 +128,7 @@ pub(crate) fn change(call: &Call<'_>) -> Answer {
 
     let saving = call.session.saving.lock();
     let mut saved = ProjectFile::read(folder)?;
-    let revision = revision.ok_or_else(|| Refusal::new(400, "give the revision that you saw"))?;
+    let revision = revision.ok_or_else(|| HttpError::new(400, "give the revision that you saw"))?;
     saved.expect_revision(&revision)?;
     let edit = document::with_setting(settings.schema(), saved.text()?, file, &key, &value)?;
     saved.replace(&edit.text)?;

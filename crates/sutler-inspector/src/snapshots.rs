@@ -8,9 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sutler::Status;
 
-use crate::catalogue::live_assets;
-use crate::history::push_within;
-use crate::reply::{Answer, Refusal, Reply};
+use crate::history::push_bounded;
+use crate::reply::{HttpError, Reply, RouteResult};
 use crate::reports::milliseconds;
 use crate::routes::Call;
 
@@ -22,11 +21,11 @@ pub(crate) struct Snapshots(VecDeque<(u64, Arc<Snapshot>)>);
 
 struct Snapshot {
     at_ms: f64,
-    assets: HashMap<(&'static str, Box<str>), Kept>,
+    assets: HashMap<(&'static str, Box<str>), Footprint>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
-struct Kept {
+struct Footprint {
     bytes: u64,
     /// If so, no budget can free it.
     is_held: bool,
@@ -34,9 +33,9 @@ struct Kept {
 
 impl Snapshot {
     fn now(call: &Call<'_>) -> Self {
-        let assets = live_assets(&call.game).into_iter().filter_map(|asset| {
+        let assets = call.game.live_assets().into_iter().filter_map(|asset| {
             let status = asset.status();
-            let kept = Kept { bytes: asset.memory_size(), is_held: status == Status::Loaded };
+            let kept = Footprint { bytes: asset.memory_size(), is_held: status == Status::Loaded };
             matches!(status, Status::Loaded | Status::Cached)
                 .then(|| ((asset.kind(), asset.descriptor().into()), kept))
         });
@@ -54,10 +53,10 @@ impl Snapshots {
         described.collect()
     }
 
-    fn get(&self, id: u64) -> Result<Arc<Snapshot>, Refusal> {
+    fn get(&self, id: u64) -> Result<Arc<Snapshot>, HttpError> {
         let found = self.0.iter().find(|(other, _)| *other == id);
         found.map(|(_, snapshot)| snapshot.clone()).ok_or_else(|| {
-            Refusal::new(
+            HttpError::new(
                 404,
                 format!("there is no snapshot {id}; the last {MAX_SNAPSHOTS} are kept"),
             )
@@ -65,11 +64,11 @@ impl Snapshots {
     }
 }
 
-pub(crate) fn take(call: &Call<'_>) -> Answer {
+pub(crate) fn take(call: &Call<'_>) -> RouteResult {
     let snapshot = Arc::new(Snapshot::now(call));
     let mut snapshots = call.session.snapshots.lock();
     let id = snapshots.0.back().map_or(1, |(last, _)| last + 1);
-    push_within(&mut snapshots.0, MAX_SNAPSHOTS, (id, snapshot));
+    push_bounded(&mut snapshots.0, MAX_SNAPSHOTS, (id, snapshot));
     Reply::json(json!({ "id": id }))
 }
 
@@ -77,13 +76,13 @@ pub(crate) fn take(call: &Call<'_>) -> Answer {
 struct Change<'a> {
     kind: &'static str,
     descriptor: &'a str,
-    before: Option<Kept>,
-    after: Option<Kept>,
+    before: Option<Footprint>,
+    after: Option<Footprint>,
     growth: i64,
     held_growth: i64,
 }
 
-pub(crate) fn difference(call: &Call<'_>) -> Answer {
+pub(crate) fn difference(call: &Call<'_>) -> RouteResult {
     #[derive(Deserialize)]
     struct Query {
         from: u64,
@@ -95,9 +94,9 @@ pub(crate) fn difference(call: &Call<'_>) -> Answer {
     let gone = old.assets.keys().filter(|name| !new.assets.contains_key(*name));
     let changes = new.assets.keys().chain(gone).filter_map(|name| {
         let (before, after) = (old.assets.get(name).copied(), new.assets.get(name).copied());
-        let growth = |counts: fn(&Kept) -> bool| {
+        let growth = |counts: fn(&Footprint) -> bool| {
             let bytes =
-                |kept: Option<Kept>| kept.filter(counts).map_or(0, |kept| kept.bytes as i64);
+                |kept: Option<Footprint>| kept.filter(counts).map_or(0, |kept| kept.bytes as i64);
             bytes(after) - bytes(before)
         };
         let (growth, held_growth) = (growth(|_| true), growth(|kept| kept.is_held));
@@ -110,7 +109,9 @@ pub(crate) fn difference(call: &Call<'_>) -> Answer {
         (Reverse((change.held_growth.max(0), change.growth.abs())), change.descriptor, change.kind)
     });
     let mut kinds = BTreeMap::<_, i64>::new();
-    changes.iter().for_each(|change| *kinds.entry(change.kind).or_default() += change.growth);
+    for change in &changes {
+        *kinds.entry(change.kind).or_default() += change.growth;
+    }
     Reply::json(json!({
         "count": changes.len(),
         "growth": kinds.values().sum::<i64>(),

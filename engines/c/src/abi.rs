@@ -10,8 +10,8 @@ pub(crate) mod numbers;
 use std::ffi::{c_char, c_void};
 
 use crate::arguments::{Array, Count, Text};
+use crate::entry::AssetEntry;
 use crate::handle::Handle;
-use crate::holder::Holder;
 
 macro_rules! structs {
     ($($c_name:ident = $name:ident { $($field:ident: $type:ty),* $(,)? })*) => {
@@ -72,7 +72,7 @@ structs! {
         sample_rate: u32, channels: u32, revision: u32, reserved: u32,
     }
     sutler_rect = Rect { x: i32, y: i32, width: u32, height: u32 }
-    sutler_sprite = Sprite { texture: Handle<Holder>, rect: Rect, frame: u32, revision: u32 }
+    sutler_sprite = Sprite { texture: Handle<AssetEntry>, rect: Rect, frame: u32, revision: u32 }
     sutler_audio = Audio {
         samples: *const i16, frames: u64, loop_start: u64, loop_end: u64,
         sample_rate: u32, channels: u32, revision: u32, reserved: u32,

@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 use std::slice;
 
 use crate::abi::numbers::UNSUPPORTED;
-use crate::fault::{Fault, Result};
+use crate::error::{CallError, Result};
 
 /// A `const char *`.
 #[repr(transparent)]
@@ -23,11 +23,11 @@ impl Text {
         }
         // SAFETY: the caller promised a string with a final zero.
         let text = unsafe { CStr::from_ptr(self.0) }.to_str();
-        text.map(Some).map_err(|_| Fault::argument(format!("`{name}` is not UTF-8")))
+        text.map(Some).map_err(|_| CallError::argument(format!("`{name}` is not UTF-8")))
     }
 
     pub(crate) fn required(&self, name: &str) -> Result<&str> {
-        self.optional(name)?.ok_or_else(|| Fault::null(name))
+        self.optional(name)?.ok_or_else(|| CallError::null(name))
     }
 }
 
@@ -57,17 +57,17 @@ impl Opaque {
 pub(crate) struct Out<T>(*mut T);
 
 impl<T: Copy + Default> Out<T> {
-    /// Checks that there is a place, and zeroes it so that a failed call leaves a null handle.
+    /// Checks that it is not null, and zeroes it so that a failed call leaves a null handle.
     #[inline]
     pub(crate) fn required(self, name: &str) -> Result<Self> {
         if self.0.is_null() {
-            return Err(Fault::null(name));
+            return Err(CallError::null(name));
         }
         self.set(T::default());
         Ok(self)
     }
 
-    /// Does nothing if there is no place.
+    /// Does nothing if it is null.
     #[inline]
     pub(crate) fn set(&self, value: T) {
         if !self.0.is_null() {
@@ -85,7 +85,7 @@ impl<T> SizeOf<T> {
     fn checked(self) -> Result<usize> {
         // No struct has grown yet. One that does must still be taken at its first size.
         if self.0 < size_of::<T>() || !self.0.is_multiple_of(align_of::<T>()) {
-            return Err(Fault::argument(format!("{} is not the size of that struct", self.0)));
+            return Err(CallError::argument(format!("{} is not the size of that struct", self.0)));
         }
         Ok(self.0)
     }
@@ -110,7 +110,7 @@ impl<T: Copy + Default> Versioned<T> {
             slice::from_raw_parts(theirs.add(size_of::<T>()), size - size_of::<T>())
         };
         if newer.iter().any(|&byte| byte != 0) {
-            return Err(Fault::new(UNSUPPORTED, "an option is from a later version of Sutler"));
+            return Err(CallError::new(UNSUPPORTED, "an option is from a later version of Sutler"));
         }
         Ok(value)
     }
@@ -119,7 +119,7 @@ impl<T: Copy + Default> Versioned<T> {
     #[inline]
     pub(crate) fn fill(self, size: SizeOf<T>, make: impl FnOnce() -> Result<T>) -> Result<()> {
         if self.0.is_null() {
-            return Err(Fault::argument("the struct to fill is null"));
+            return Err(CallError::argument("the struct to fill is null"));
         }
         let (theirs, size) = (self.0.cast::<u8>(), size.checked()?);
         let made = make();
@@ -133,22 +133,22 @@ impl<T: Copy + Default> Versioned<T> {
     }
 }
 
-/// The length of an [`Array`] or a [`Room`].
+/// The length of an [`Array`] or an [`OutArray`].
 #[repr(transparent)]
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Count<T>(usize, PhantomData<T>);
 
 impl<T> Count<T> {
     /// One that the caller gave in other units.
-    pub(crate) fn vouched(count: usize) -> Self {
+    pub(crate) fn trusted(count: usize) -> Self {
         Self(count, PhantomData)
     }
 
     fn checked(self, start: *const T, name: &str) -> Result<usize> {
         if self.0 > 0 && start.is_null() {
-            Err(Fault::null(name))
+            Err(CallError::null(name))
         } else if !start.is_aligned() || self.0 > isize::MAX as usize / size_of::<T>() {
-            Err(Fault::argument(format!("`{name}` is misaligned, or too long")))
+            Err(CallError::argument(format!("`{name}` is misaligned, or too long")))
         } else {
             Ok(self.0)
         }
@@ -172,16 +172,18 @@ impl<T> Array<T> {
 
 /// A `T *` to several that are to be written, and so may be uninitialised.
 #[repr(transparent)]
-pub(crate) struct Room<T>(*mut T);
+pub(crate) struct OutArray<T>(*mut T);
 
-impl<T: Copy + Default> Room<T> {
+impl<T: Copy + Default> OutArray<T> {
     pub(crate) fn cleared(&mut self, capacity: Count<T>, name: &str) -> Result<&mut [T]> {
         Ok(match capacity.checked(self.0, name)? {
             0 => &mut [],
             // SAFETY: it is aligned and not null, the caller promised room for that many, and
             // each is initialised before the slice exists.
             count => unsafe {
-                (0..count).for_each(|place| self.0.add(place).write(T::default()));
+                for index in 0..count {
+                    self.0.add(index).write(T::default());
+                }
                 slice::from_raw_parts_mut(self.0, count)
             },
         })
@@ -190,7 +192,9 @@ impl<T: Copy + Default> Room<T> {
     pub(crate) fn write(self, capacity: Count<T>, name: &str, items: &[T]) -> Result<()> {
         let (capacity, count) = (capacity.checked(self.0, name)?, items.len());
         if capacity < count {
-            return Err(Fault::argument(format!("`{name}` has room for {capacity}, not {count}")));
+            return Err(CallError::argument(format!(
+                "`{name}` has room for {capacity}, not {count}"
+            )));
         }
         if count > 0 {
             // SAFETY: it is aligned and not null, and the caller promised room for that many.

@@ -5,9 +5,9 @@ use sutler::{Priority, Status};
 use crate::abi::Info;
 use crate::abi::numbers::*;
 use crate::arguments::{Out, SizeOf, Text, Versioned};
-use crate::fault::{Fault, Result, call};
+use crate::entry::AssetEntry;
+use crate::error::{CallError, Result, call};
 use crate::handle::Handle;
-use crate::holder::Holder;
 use crate::kinds;
 use crate::manager::ManagerHandle;
 use crate::source::Source;
@@ -24,9 +24,9 @@ pub(crate) fn status_number(status: Status) -> u32 {
 }
 
 /// Runs the body of an exported function that gives C a handle to release.
-fn hand_out(out: Out<Handle<Holder>>, source: impl FnOnce() -> Result<Source>) -> i32 {
+fn return_handle(out: Out<Handle<AssetEntry>>, source: impl FnOnce() -> Result<Source>) -> i32 {
     call(|| {
-        out.required("asset")?.set(Handle::new(Holder::new(source()?))?);
+        out.required("asset")?.set(Handle::new(AssetEntry::new(source()?))?);
         Ok(())
     })
 }
@@ -36,9 +36,9 @@ extern "C" fn sutler_load(
     manager: ManagerHandle,
     kind: Text,
     descriptor: Text,
-    asset: Out<Handle<Holder>>,
+    asset: Out<Handle<AssetEntry>>,
 ) -> i32 {
-    hand_out(asset, || {
+    return_handle(asset, || {
         let (manager, descriptor) = (manager.get()?, descriptor.required("descriptor")?);
         let key = kinds::key(manager.assets()?, kind.optional("kind")?, descriptor)?;
         Ok(Source::Asset(manager.assets()?.load_any(&key)?))
@@ -51,9 +51,9 @@ extern "C" fn sutler_request(
     kind: Text,
     descriptor: Text,
     priority: i16,
-    asset: Out<Handle<Holder>>,
+    asset: Out<Handle<AssetEntry>>,
 ) -> i32 {
-    hand_out(asset, || {
+    return_handle(asset, || {
         let (manager, descriptor) = (manager.get()?, descriptor.required("descriptor")?);
         let key = kinds::key(manager.assets()?, kind.optional("kind")?, descriptor)?;
         Ok(Source::Request(manager.assets()?.request_any(&key, Priority::new(priority))))
@@ -61,7 +61,7 @@ extern "C" fn sutler_request(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_asset_set_priority(asset: Handle<Holder>, priority: i16) -> i32 {
+extern "C" fn sutler_asset_set_priority(asset: Handle<AssetEntry>, priority: i16) -> i32 {
     call(|| {
         if let Source::Request(request) = &*asset.source()? {
             request.set_priority(Priority::new(priority));
@@ -71,7 +71,7 @@ extern "C" fn sutler_asset_set_priority(asset: Handle<Holder>, priority: i16) ->
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_asset_wait(asset: Handle<Holder>) -> i32 {
+extern "C" fn sutler_asset_wait(asset: Handle<AssetEntry>) -> i32 {
     call(|| {
         if let Source::Request(request) = &*asset.source()? {
             request.wait()?;
@@ -82,7 +82,7 @@ extern "C" fn sutler_asset_wait(asset: Handle<Holder>) -> i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_asset_info(
-    asset: Handle<Holder>,
+    asset: Handle<AssetEntry>,
     out: Versioned<Info>,
     size: SizeOf<Info>,
 ) -> i32 {
@@ -107,13 +107,16 @@ extern "C" fn sutler_asset_info(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_asset_clone(asset: Handle<Holder>, clone: Out<Handle<Holder>>) -> i32 {
-    hand_out(clone, || Ok(Source::clone(&*asset.source()?)))
+extern "C" fn sutler_asset_clone(asset: Handle<AssetEntry>, clone: Out<Handle<AssetEntry>>) -> i32 {
+    return_handle(clone, || Ok(Source::clone(&*asset.source()?)))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_asset_snapshot(asset: Handle<Holder>, snapshot: Out<Handle<Holder>>) -> i32 {
-    hand_out(snapshot, || {
+extern "C" fn sutler_asset_snapshot(
+    asset: Handle<AssetEntry>,
+    snapshot: Out<Handle<AssetEntry>>,
+) -> i32 {
+    return_handle(snapshot, || {
         let source = asset.source()?;
         let (revision, value) = source.value()?;
         Ok(Source::Snapshot { kind: source.kind(), revision, value })
@@ -121,10 +124,10 @@ extern "C" fn sutler_asset_snapshot(asset: Handle<Holder>, snapshot: Out<Handle<
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sutler_asset_release(asset: Handle<Holder>) -> i32 {
+extern "C" fn sutler_asset_release(asset: Handle<AssetEntry>) -> i32 {
     call(|| {
-        if asset.with(|holder| holder.is_lent)? {
-            return Err(Fault::argument(
+        if asset.with(|entry| entry.is_borrowed)? {
+            return Err(CallError::argument(
                 "the handle is borrowed; sutler_asset_clone gives one to keep",
             ));
         }

@@ -4,7 +4,7 @@ use sutler::KindStats;
 
 use crate::abi::Stats;
 use crate::arguments::{SizeOf, Text, Versioned};
-use crate::fault::call;
+use crate::error::call;
 use crate::kinds;
 use crate::manager::{ManagerHandle, call_started};
 

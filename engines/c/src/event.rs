@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
+use sutler::vfs::parallel::lock;
 use sutler::{Assets, CancelHandle, Event};
 
 use crate::abi::{self, numbers::*};
 use crate::arguments::{Opaque, c_string};
 use crate::asset::status_number;
-use crate::fault::{call, code_of};
+use crate::error::{call, code_of};
 use crate::gate::Gate;
-use crate::handle::lock;
 use crate::manager::ManagerHandle;
 
 type Observer = extern "C" fn(Opaque, &abi::Event);
@@ -21,7 +21,7 @@ impl Observation {
     fn start(assets: &Assets, observer: Observer, user: Opaque) -> Self {
         let gate = Arc::<Gate>::default();
         let own = gate.clone();
-        Self(assets.observe(move |event| _ = own.pass(|| tell(observer, user, event))), gate)
+        Self(assets.observe(move |event| _ = own.pass(|| notify(observer, user, event))), gate)
     }
 
     pub(crate) fn end(self) {
@@ -30,7 +30,7 @@ impl Observation {
     }
 }
 
-fn tell(observer: Observer, user: Opaque, event: &Event) {
+fn notify(observer: Observer, user: Opaque, event: &Event) {
     let (r#type, budget) = match event {
         Event::Status { .. } => (EVENT_STATUS, None),
         Event::Reloaded { .. } => (EVENT_RELOADED, None),
@@ -44,7 +44,7 @@ fn tell(observer: Observer, user: Opaque, event: &Event) {
     let kind = c_string(asset.map(|asset| asset.kind()).or(budget).unwrap_or(""));
     let descriptor = c_string(asset.map_or("", |asset| asset.descriptor()));
     let message = c_string(&event.error().map(ToString::to_string).unwrap_or_default());
-    let told = abi::Event {
+    let converted = abi::Event {
         r#type,
         status: event.status().map_or(0, status_number),
         asset_id: asset.map_or(0, |asset| asset.id().get()),
@@ -54,7 +54,7 @@ fn tell(observer: Observer, user: Opaque, event: &Event) {
         error: event.error().map_or(OK, code_of),
         reserved: 0,
     };
-    observer(user, &told);
+    observer(user, &converted);
 }
 
 #[unsafe(no_mangle)]

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::{Condvar, Mutex, PoisonError};
 
-use crate::handle::lock;
+use sutler::vfs::parallel::lock;
 
 /// Callbacks pass through it until it is closed.
 #[derive(Default)]
@@ -23,12 +23,12 @@ thread_local! {
     static DEPTH: Cell<usize> = const { Cell::new(0) };
 }
 
-struct Visit<'a>(&'a Gate);
+struct Running<'a>(&'a Gate);
 
 impl Gate {
     /// Runs `callback`, unless the gate is closed.
     pub(crate) fn pass<R>(&self, callback: impl FnOnce() -> R) -> Option<R> {
-        let _visit = Visit::begin(self)?;
+        let _visit = Running::begin(self)?;
         Some(callback())
     }
 
@@ -41,7 +41,7 @@ impl Gate {
     }
 }
 
-impl<'a> Visit<'a> {
+impl<'a> Running<'a> {
     fn begin(gate: &'a Gate) -> Option<Self> {
         Some(lock(&gate.state)).filter(|state| !state.is_closed)?.inside += 1;
         DEPTH.set(DEPTH.get() + 1);
@@ -49,7 +49,7 @@ impl<'a> Visit<'a> {
     }
 }
 
-impl Drop for Visit<'_> {
+impl Drop for Running<'_> {
     fn drop(&mut self) {
         DEPTH.set(DEPTH.get() - 1);
         let mut state = lock(&self.0.state);

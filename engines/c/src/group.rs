@@ -7,13 +7,13 @@ use sutler::{Assets, Group, Priority, Selection};
 use crate::abi::numbers::{BY_GLOB, BY_GROUP, BY_KEY};
 use crate::abi::{Progress, Selector};
 use crate::arguments::{Array, Count, Out, SizeOf, Versioned};
-use crate::fault::{Fault, Result, call};
-use crate::handle::{Handle, handled};
+use crate::error::{CallError, Result, call};
+use crate::handle::{Handle, handle_target};
 use crate::kinds;
 use crate::manager::ManagerHandle;
 
 type GroupHandle = Handle<Arc<Group>>;
-handled!(Arc<Group>, Group);
+handle_target!(Arc<Group>, Group);
 
 fn select(assets: &Assets, selection: Selection, selector: &Selector) -> Result<Selection> {
     let text = selector.text.required("text")?;
@@ -22,8 +22,8 @@ fn select(assets: &Assets, selection: Selection, selector: &Selector) -> Result<
         (BY_GLOB, Some(kind)) => selection.glob_as_any(kinds::named(kind)?, text),
         (BY_KEY, kind) => selection.key(kinds::key(assets, kind, text)?),
         (BY_GROUP, None) => selection.in_group(text),
-        (BY_GROUP, Some(_)) => return Err(Fault::argument("SUTLER_BY_GROUP takes no kind")),
-        (other, _) => return Err(Fault::unknown("by", other)),
+        (BY_GROUP, Some(_)) => return Err(CallError::argument("SUTLER_BY_GROUP takes no kind")),
+        (other, _) => return Err(CallError::unknown("by", other)),
     })
 }
 

@@ -1,19 +1,20 @@
 //! Handles: numbers that are checked on every use, and never given out twice.
 //!
-//! An id is a table's tag, a slot's generation and that slot's place. A slot's lock is held only
+//! An id is a table's tag, a slot's generation and that slot's index. A slot's lock is held only
 //! for a few instructions: never across a wait, a callback or the drop of its value. The only two
 //! that are held together are an asset's and then that of a handle which it is making to lend.
 
 use std::marker::PhantomData;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use spin::Yield;
 use spin::mutex::SpinMutex;
+use sutler::vfs::parallel::lock;
 
 use crate::abi::numbers::{BAD_HANDLE, TOO_LARGE};
-use crate::fault::{Fault, Result};
+use crate::error::{CallError, Result};
 
-const PLACES: u64 = 1 << 28;
+const MAX_SLOTS: u64 = 1 << 28;
 const TAG_SHIFT: u32 = 56;
 
 /// What a handle stands for.
@@ -35,7 +36,7 @@ impl Tag {
 
     /// Why `id` is not a live handle with this tag.
     #[cold]
-    pub(crate) fn reject(self, id: u64) -> Fault {
+    pub(crate) fn reject(self, id: u64) -> CallError {
         let noun = |tag: u64| Self::NOUNS.get((tag as usize).wrapping_sub(1));
         let wanted = Self::NOUNS[self as usize - 1];
         let problem = match (noun(id >> TAG_SHIFT), self) {
@@ -45,12 +46,12 @@ impl Tag {
             (_, Self::Context) => "is stale, or not that of the loader on this thread".to_owned(),
             _ => "is stale: it has been released".to_owned(),
         };
-        Fault::new(BAD_HANDLE, format!("the handle for {wanted} {problem}"))
+        CallError::new(BAD_HANDLE, format!("the handle for {wanted} {problem}"))
     }
 }
 
 /// A type that C has handles on.
-pub(crate) trait Handled: Sized + 'static {
+pub(crate) trait HandleTarget: Sized + 'static {
     const TAG: Tag;
 
     fn table() -> &'static Table<Self>;
@@ -80,21 +81,21 @@ pub(crate) struct Handle<T> {
     to: PhantomData<fn() -> T>,
 }
 
-impl<T: Handled> Handle<T> {
+impl<T: HandleTarget> Handle<T> {
     pub(crate) fn new(value: T) -> Result<Self> {
         let table = T::table();
         let reused = lock(&table.free).pop();
         let id = match reused {
             Some(id) => id,
-            None if table.slots.count() as u64 >= PLACES / 2 => {
-                return Err(Fault::new(TOO_LARGE, "there are too many handles"));
+            None if table.slots.count() as u64 >= MAX_SLOTS / 2 => {
+                return Err(CallError::new(TOO_LARGE, "there are too many handles"));
             }
             None => {
-                let place = table.slots.push(SpinMutex::new(Slot { id: 0, value: None }));
-                T::TAG.first_id() + place as u64
+                let index = table.slots.push(SpinMutex::new(Slot { id: 0, value: None }));
+                T::TAG.first_id() + index as u64
             }
         };
-        *table.slots[(id % PLACES) as usize].lock() = Slot { id, value: Some(value) };
+        *table.slots[(id % MAX_SLOTS) as usize].lock() = Slot { id, value: Some(value) };
         Ok(Self { id, to: PhantomData })
     }
 
@@ -114,7 +115,7 @@ impl<T: Handled> Handle<T> {
     /// Makes the handle stale, and gives its value to be dropped.
     pub(crate) fn take(self) -> Result<T> {
         let value = self.with_slot(Option::take)?;
-        let next = self.id + PLACES;
+        let next = self.id + MAX_SLOTS;
         // A slot that has run out of generations is not used again.
         if next >> TAG_SHIFT == T::TAG as u64 {
             lock(&T::table().free).push(next);
@@ -135,7 +136,7 @@ impl<T: Handled> Handle<T> {
 
     #[inline]
     fn try_with_slot<R>(self, work: impl FnOnce(&mut Option<T>) -> Option<R>) -> Option<R> {
-        let mut slot = T::table().slots.get((self.id % PLACES) as usize)?.lock();
+        let mut slot = T::table().slots.get((self.id % MAX_SLOTS) as usize)?.lock();
         if slot.id == self.id { work(&mut slot.value) } else { None }
     }
 }
@@ -154,15 +155,10 @@ impl<T> Default for Handle<T> {
     }
 }
 
-/// A panic has been reported as its call's result, and must not fail every later call.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Gives a type its table.
-macro_rules! handled {
+macro_rules! handle_target {
     ($type:ty, $tag:ident) => {
-        impl $crate::handle::Handled for $type {
+        impl $crate::handle::HandleTarget for $type {
             const TAG: $crate::handle::Tag = $crate::handle::Tag::$tag;
 
             #[inline]
@@ -173,4 +169,4 @@ macro_rules! handled {
         }
     };
 }
-pub(crate) use handled;
+pub(crate) use handle_target;

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use sutler::{AnyKey, AnyKind, Assets, Bytes};
 
 use crate::arguments::c_string;
-use crate::fault::{Fault, Result};
+use crate::error::{CallError, Result};
 
 /// C cannot add kinds, so all of its managers have the same ones.
 static KINDS: OnceLock<Vec<(AnyKind, CString)>> = OnceLock::new();
@@ -19,7 +19,7 @@ pub(crate) fn learn(assets: &Assets) {
 
 fn find(name: &str) -> Result<&'static (AnyKind, CString)> {
     let found = KINDS.get().into_iter().flatten().find(|(kind, _)| kind.name() == name);
-    found.ok_or_else(|| Fault::argument(format!("there is no kind \"{name}\"")))
+    found.ok_or_else(|| CallError::argument(format!("there is no kind \"{name}\"")))
 }
 
 pub(crate) fn named(name: &str) -> Result<AnyKind> {

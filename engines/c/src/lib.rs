@@ -1,7 +1,7 @@
 //! Sutler's C API. `include/sutler.h` is its reference, and states what a caller must uphold.
 //!
 //! `abi` mirrors the header's types, `arguments` is where C's pointers are trusted, `handle` checks
-//! handles, and `fault` turns errors and panics into results. The other modules are the header's
+//! handles, and `error` turns errors and panics into results. The other modules are the header's
 //! sections.
 
 // To export a symbol is unsafe in itself. Each name starts with `sutler_`, so none clashes.
@@ -11,12 +11,12 @@ mod abi;
 mod arguments;
 mod asset;
 mod budget;
+mod entry;
+mod error;
 mod event;
-mod fault;
 mod gate;
 mod group;
 mod handle;
-mod holder;
 mod kinds;
 mod loader;
 mod logging;

@@ -1,7 +1,7 @@
 //! Loaders that are written in C.
 
 mod context;
-mod giving;
+mod give;
 mod run;
 
 use std::ffi::c_char;
@@ -10,9 +10,9 @@ use std::sync::Arc;
 use sutler::{Bitmap, Builder, Bytes, Kind, Sound};
 
 use crate::arguments::{Opaque, Text};
-use crate::fault::{Fault, call};
+use crate::entry::BorrowedHandle;
+use crate::error::{CallError, call};
 use crate::gate::Gate;
-use crate::holder::Lent;
 use crate::manager::ManagerHandle;
 use run::{ContextHandle, run};
 
@@ -42,7 +42,7 @@ pub(crate) struct Custom {
     bytes: usize,
     destroy: Option<extern "C" fn(Opaque)>,
     /// They outlast `destroy`, which may still use them.
-    held: Vec<Lent>,
+    held: Vec<BorrowedHandle>,
 }
 
 impl Kind for Custom {
@@ -73,18 +73,20 @@ extern "C" fn sutler_add_loader(
         let (manager, pattern) = (manager.get()?, pattern.required("pattern")?.to_owned());
         let loader = Loader {
             gate: manager.gate.clone(),
-            load: load.ok_or_else(|| Fault::null("load"))?,
+            load: load.ok_or_else(|| CallError::null("load"))?,
             user,
         };
         if pattern.trim_matches(['*', '.', ':', ' ']).is_empty() {
-            return Err(Fault::argument("`pattern` is empty"));
+            return Err(CallError::argument("`pattern` is empty"));
         }
         let register = match kind.required("kind")? {
             Custom::NAME => Loader::register::<Custom>,
             Bitmap::NAME => Loader::register::<Bitmap>,
             Sound::NAME => Loader::register::<Sound>,
             Bytes::NAME => Loader::register::<Bytes>,
-            other => return Err(Fault::argument(format!("a loader cannot make kind \"{other}\""))),
+            other => {
+                return Err(CallError::argument(format!("a loader cannot make kind \"{other}\"")));
+            }
         };
         manager.before_start(move |builder| register(loader.clone(), builder, &pattern))
     })

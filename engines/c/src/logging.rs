@@ -4,12 +4,12 @@ use std::ffi::c_char;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
+use sutler::vfs::parallel::lock;
 
 use crate::abi::numbers::{LOG_ERROR, LOG_WARNING, REFUSED};
 use crate::arguments::{Opaque, c_string};
-use crate::fault::{Fault, call};
+use crate::error::{CallError, call};
 use crate::gate::Gate;
-use crate::handle::lock;
 
 type LogFn = extern "C" fn(Opaque, u32, *const c_char);
 
@@ -38,11 +38,16 @@ extern "C" fn sutler_set_log(log: Option<LogFn>, user: Opaque) -> i32 {
     static IS_INSTALLED: OnceLock<bool> = OnceLock::new();
     call(|| {
         if !IS_INSTALLED.get_or_init(|| log::set_logger(&LOGGER).is_ok()) {
-            return Err(Fault::new(REFUSED, "Rust code in this program has set a logger already"));
+            return Err(CallError::new(
+                REFUSED,
+                "Rust code in this program has set a logger already",
+            ));
         }
         let old =
             std::mem::replace(&mut *lock(&LOGGER.0), log.map(|log| (log, user, Arc::default())));
-        old.into_iter().for_each(|(_, _, gate)| gate.close());
+        if let Some((.., gate)) = old {
+            gate.close();
+        }
         log::set_max_level(LevelFilter::Warn);
         Ok(())
     })

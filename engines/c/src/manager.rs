@@ -4,15 +4,16 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use sutler::vfs::Tree;
+use sutler::vfs::parallel::lock;
 use sutler::{Assets, Builder, Pool};
 
 use crate::abi::Options;
 use crate::abi::numbers::{NO_THREADS, VERSION};
 use crate::arguments::{Out, SizeOf, Versioned};
+use crate::error::{CallError, Result, call};
 use crate::event::Observation;
-use crate::fault::{Fault, Result, call};
 use crate::gate::Gate;
-use crate::handle::{Handle, handled, lock};
+use crate::handle::{Handle, handle_target};
 use crate::loader::Custom;
 
 type Step = Box<dyn Fn(Builder) -> Builder + Send>;
@@ -28,11 +29,11 @@ pub(crate) struct Manager {
 }
 
 pub(crate) type ManagerHandle = Handle<Arc<Manager>>;
-handled!(Arc<Manager>, Manager);
+handle_target!(Arc<Manager>, Manager);
 
 impl Manager {
     pub(crate) fn assets(&self) -> Result<&Assets> {
-        self.assets.get().ok_or_else(|| Fault::argument("call sutler_start first"))
+        self.assets.get().ok_or_else(|| CallError::argument("call sutler_start first"))
     }
 
     pub(crate) fn before_start(
@@ -48,7 +49,7 @@ impl Manager {
     fn refuse_if_started(&self) -> Result<()> {
         self.assets
             .get()
-            .map_or(Ok(()), |_| Err(Fault::argument("the manager has started already")))
+            .map_or(Ok(()), |_| Err(CallError::argument("the manager has started already")))
     }
 
     fn configure(&self, options: &Options) -> Result<()> {
@@ -60,7 +61,7 @@ impl Manager {
             0 => {}
             NO_THREADS => self.before_start(|builder| builder.threads(0))?,
             1.. => self.before_start(move |builder| builder.threads(threads as usize))?,
-            _ => return Err(Fault::unknown("threads", threads)),
+            _ => return Err(CallError::unknown("threads", threads)),
         }
         if time_slice_us > 0 {
             let slice = Duration::from_micros(time_slice_us.into());

@@ -7,12 +7,12 @@ use sutler::vfs::{self, EncryptionKey, File, Glob, Layer, OpenOptions, Placement
 use crate::abi::numbers::{LAYER_ADD_ON, LAYER_BASE, LAYER_MOD, OK};
 use crate::abi::{FileInfo, MountOptions};
 use crate::arguments::{Opaque, SizeOf, Text, Versioned, c_string};
-use crate::fault::{Fault, Result, call};
+use crate::error::{CallError, Result, call};
 use crate::manager::ManagerHandle;
 
 impl MountOptions {
     fn keys(&self) -> Result<OpenOptions> {
-        Fault::unless_zero("reserved", self.reserved)?;
+        CallError::unless_zero("reserved", self.reserved)?;
         let mut keys = OpenOptions::new();
         if let Some(public_key) = self.public_key.optional("public_key")? {
             keys = keys.trust(public_key.parse()?);
@@ -28,7 +28,7 @@ impl MountOptions {
             LAYER_BASE => Layer::Base,
             LAYER_ADD_ON => Layer::AddOn,
             LAYER_MOD => Layer::Mod,
-            other => return Err(Fault::unknown("layer", other)),
+            other => return Err(CallError::unknown("layer", other)),
         };
         let placement =
             Placement::new().layer(layer).label(self.label.optional("label")?.unwrap_or(source));
@@ -63,14 +63,14 @@ extern "C" fn sutler_mount_mods(
 ) -> i32 {
     call(|| {
         let (manager, options) = (manager.get()?, options.read(size)?);
-        let places = [options.label, options.prefix, options.protect];
-        if options.layer != 0 || places.iter().any(|text| !matches!(text.optional(""), Ok(None))) {
-            return Err(Fault::argument("mods take only `public_key` and `encryption_key`"));
+        let texts = [options.label, options.prefix, options.protect];
+        if options.layer != 0 || texts.iter().any(|text| !matches!(text.optional(""), Ok(None))) {
+            return Err(CallError::argument("mods take only `public_key` and `encryption_key`"));
         }
         let mods = manager.tree.mount_mods(folder.required("folder")?, &options.keys()?)?;
-        mods.skipped
-            .iter()
-            .for_each(|error| log::warn!(target: "sutler", "skipped a mod: {error}"));
+        for error in &mods.skipped {
+            log::warn!(target: "sutler", "skipped a mod: {error}");
+        }
         Ok(())
     })
 }
@@ -80,7 +80,7 @@ extern "C" fn sutler_unmount(manager: ManagerHandle, label: Text) -> i32 {
     call(|| {
         let (manager, label) = (manager.get()?, label.required("label")?);
         let was_mounted = manager.tree.unmount(label);
-        was_mounted.then_some(()).ok_or_else(|| Fault::missing(format!("mount \"{label}\"")))
+        was_mounted.then_some(()).ok_or_else(|| CallError::missing(format!("mount \"{label}\"")))
     })
 }
 
@@ -101,7 +101,7 @@ fn describe(file: &File, tell: Tell, user: Opaque) -> vfs::Result<Result<()>> {
     };
     Ok(match tell(user, &info) {
         OK => Ok(()),
-        code => Err(Fault::new(code, "the callback ended it")),
+        code => Err(CallError::new(code, "the callback ended it")),
     })
 }
 
@@ -113,7 +113,7 @@ extern "C" fn sutler_list_files(
     user: Opaque,
 ) -> i32 {
     call(|| {
-        let (manager, each) = (manager.get()?, each.ok_or_else(|| Fault::null("each"))?);
+        let (manager, each) = (manager.get()?, each.ok_or_else(|| CallError::null("each"))?);
         // One folder that cannot be listed does not hide the rest.
         let mut first_error = None;
         for file in manager.tree.glob(&Glob::new(glob.required("glob")?)?) {
@@ -134,7 +134,7 @@ extern "C" fn sutler_stat_file(
     user: Opaque,
 ) -> i32 {
     call(|| {
-        let (manager, tell) = (manager.get()?, tell.ok_or_else(|| Fault::null("tell"))?);
+        let (manager, tell) = (manager.get()?, tell.ok_or_else(|| CallError::null("tell"))?);
         describe(&manager.tree.file(path.required("path")?)?, tell, user)?
     })
 }

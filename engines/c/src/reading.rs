@@ -5,10 +5,10 @@ mod bytes;
 mod font;
 mod geometry;
 mod image;
-mod outline;
 mod sprite;
+mod value_tree;
 mod values;
 
 pub(crate) use font::Uploads;
 pub(crate) use image::pixel_format;
-pub(crate) use outline::Outline;
+pub(crate) use value_tree::ValueTree;

@@ -3,7 +3,7 @@
 use sutler::{AnyAsset, AnyRequest, AnyValue, Info};
 
 use crate::abi::numbers::PENDING;
-use crate::fault::{Fault, Result};
+use crate::error::{CallError, Result};
 
 #[derive(Clone)]
 pub(crate) enum Source {
@@ -41,7 +41,7 @@ impl Source {
             Self::Request(request) => {
                 request.ready().ok_or_else(|| match request.info().error() {
                     Some(error) => error.into(),
-                    None => Fault::new(PENDING, "the asset has not loaded yet"),
+                    None => CallError::new(PENDING, "the asset has not loaded yet"),
                 })?
             }
             Self::Snapshot { revision, value, .. } => return Ok((*revision, value.clone())),

@@ -3,13 +3,14 @@
 use std::io::{ErrorKind, Read, Seek, SeekFrom};
 use std::sync::{Arc, Mutex};
 
+use sutler::vfs::parallel::lock;
 use sutler::{Looping, Music, MusicStream, vfs};
 
 use crate::abi::numbers::*;
-use crate::arguments::{Count, Out, Room, Text};
-use crate::fault::{Fault, Result, call};
-use crate::handle::{Handle, handled, lock};
-use crate::holder::Holder;
+use crate::arguments::{Count, Out, OutArray, Text};
+use crate::entry::AssetEntry;
+use crate::error::{CallError, Result, call};
+use crate::handle::{Handle, handle_target};
 use crate::manager::ManagerHandle;
 
 pub(crate) enum Stream {
@@ -19,7 +20,7 @@ pub(crate) enum Stream {
 }
 
 type StreamHandle = Handle<Arc<Mutex<Stream>>>;
-handled!(Arc<Mutex<Stream>>, Stream);
+handle_target!(Arc<Mutex<Stream>>, Stream);
 
 fn frame_bytes(music: &MusicStream) -> u64 {
     u64::from(music.channels()) * size_of::<i16>() as u64
@@ -27,7 +28,7 @@ fn frame_bytes(music: &MusicStream) -> u64 {
 
 fn whole_frames(music: &MusicStream, bytes: u64) -> Result<u64> {
     let frame = frame_bytes(music);
-    let cut = || Fault::argument(format!("{bytes} bytes are not whole frames of {frame}"));
+    let cut = || CallError::argument(format!("{bytes} bytes are not whole frames of {frame}"));
     bytes.is_multiple_of(frame).then_some(bytes / frame).ok_or_else(cut)
 }
 
@@ -47,8 +48,8 @@ impl Stream {
                 let frames = whole_frames(music, buffer.len() as u64)?.min(MAX_FRAMES);
                 samples.resize(frames as usize * channels, 0);
                 let count = music.read(samples)? * channels;
-                for (place, sample) in buffer.as_chunks_mut().0.iter_mut().zip(&samples[..count]) {
-                    *place = sample.to_ne_bytes();
+                for (bytes, sample) in buffer.as_chunks_mut().0.iter_mut().zip(&samples[..count]) {
+                    *bytes = sample.to_ne_bytes();
                 }
                 Ok(count * size_of::<i16>())
             }
@@ -66,9 +67,9 @@ impl Stream {
             FROM_START => 0,
             FROM_HERE => here,
             FROM_END => end,
-            other => return Err(Fault::unknown("from", other)),
+            other => return Err(CallError::unknown("from", other)),
         };
-        let outside = || Fault::argument(format!("that is outside the stream's {end} bytes"));
+        let outside = || CallError::argument(format!("that is outside the stream's {end} bytes"));
         let target =
             origin.checked_add_signed(offset).filter(|&to| to <= end).ok_or_else(outside)?;
         match self {
@@ -99,7 +100,7 @@ extern "C" fn sutler_open_file(
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_open_music(
-    asset: Handle<Holder>,
+    asset: Handle<AssetEntry>,
     looping: u32,
     stream: Out<StreamHandle>,
 ) -> i32 {
@@ -110,7 +111,7 @@ extern "C" fn sutler_open_music(
             LOOP_OFF => Looping::Off,
             LOOP_WHOLE => Looping::Whole,
             LOOP_POINTS => Looping::Points,
-            other => return Err(Fault::unknown("looping", other)),
+            other => return Err(CallError::unknown("looping", other)),
         })?;
         stream.set(Stream::Music(Box::new(music), Vec::new()).into_handle()?);
         Ok(())
@@ -120,7 +121,7 @@ extern "C" fn sutler_open_music(
 #[unsafe(no_mangle)]
 extern "C" fn sutler_stream_read(
     stream: StreamHandle,
-    mut buffer: Room<u8>,
+    mut buffer: OutArray<u8>,
     capacity: Count<u8>,
     count: Out<usize>,
 ) -> i32 {

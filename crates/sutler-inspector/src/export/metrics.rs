@@ -2,13 +2,12 @@
 
 use prometheus::{CounterVec, GaugeVec, Opts, Registry, Result, TextEncoder};
 
-use crate::catalogue;
-use crate::reply::{Answer, Refusal, Reply};
+use crate::game::Game;
+use crate::reply::{HttpError, Reply, RouteResult};
 use crate::routes::Call;
-use crate::session::Game;
 
-pub(crate) fn metrics(call: &Call<'_>) -> Answer {
-    let text = measure(&call.game, &call.session.name).map_err(Refusal::internal)?;
+pub(crate) fn metrics(call: &Call<'_>) -> RouteResult {
+    let text = measure(&call.game, &call.session.name).map_err(HttpError::internal)?;
     Ok(Reply::new("text/plain; version=0.0.4; charset=utf-8", text.into_bytes()))
 }
 
@@ -22,7 +21,7 @@ fn measure(game: &Game, name: &str) -> Result<String> {
         let counter = CounterVec::new(Opts::new(name, help), labels)?;
         registry.register(Box::new(counter.clone())).map(|()| counter)
     };
-    let (stats, unlabelled) = (catalogue::stats(game), &[] as &[&str]);
+    let (stats, unlabelled) = (game.live_stats(), &[] as &[&str]);
 
     gauge("game_info", "The game's name.", &["name"])?.with_label_values(&[name]).set(1.0);
     let libraries = gauge("library_info", "The mounted libraries.", &["label", "name"])?;

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sutler::diagnostics::{TimelineEvent, TimelineEventKind};
 
-use crate::reply::{Answer, Reply};
+use crate::reply::{Reply, RouteResult};
 use crate::reports::Event;
 use crate::routes::Call;
 
@@ -37,7 +37,7 @@ fn thread_id(thread: usize) -> u32 {
     PROCESS + 1 + thread as u32
 }
 
-pub(crate) fn perfetto(call: &Call<'_>) -> Answer {
+pub(crate) fn perfetto(call: &Call<'_>) -> RouteResult {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Trace<'a> {

@@ -3,11 +3,11 @@
 use serde::Deserialize;
 use sutler::{Animation, Bitmap, Picture, Rect, Surface, Texture};
 
-use super::Viewed;
-use crate::reply::{Answer, Refusal, Reply};
+use super::PreviewAsset;
+use crate::reply::{HttpError, Reply, RouteResult};
 use crate::routes::Call;
 
-const LONGEST_SIDE: u32 = 4096;
+const MAX_SIDE: u32 = 4096;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -30,32 +30,32 @@ enum Channel {
     Rgb,
 }
 
-pub(crate) fn picture(call: &Call<'_>) -> Answer {
+pub(crate) fn picture(call: &Call<'_>) -> RouteResult {
     let (key, query) = (call.key()?, call.arguments::<Query>()?);
-    let viewed = call.session.workbench.view(call, &key)?;
-    let reply = match chosen(&viewed, &query).filter(|picture| !picture.rgba8().is_empty()) {
+    let asset = call.session.previews.view(call, &key)?;
+    let reply = match chosen(&asset, &query).filter(|picture| !picture.rgba8().is_empty()) {
         None => Reply { status: 204, ..Reply::new("image/png", Vec::new()) },
         Some(picture) => {
             let picture = query.channel.into_iter().fold(picture, isolated);
-            let picture = shrunk(picture, query.fit.unwrap_or(LONGEST_SIDE).clamp(1, LONGEST_SIDE));
-            Reply::new("image/png", encoded(&picture).map_err(Refusal::internal)?)
+            let picture = shrunk(picture, query.fit.unwrap_or(MAX_SIDE).clamp(1, MAX_SIDE));
+            Reply::new("image/png", encoded(&picture).map_err(HttpError::internal)?)
         }
     };
-    Ok(Reply { is_lasting: query.stamp.is_some(), ..reply })
+    Ok(Reply { is_cacheable: query.stamp.is_some(), ..reply })
 }
 
-fn chosen(viewed: &Viewed, query: &Query) -> Option<Picture> {
+fn chosen(asset: &PreviewAsset, query: &Query) -> Option<Picture> {
     let whole =
         |surface: Surface<'_>| Picture::new(surface.width(), surface.height(), surface.to_rgba8());
-    if let Some(texture) = viewed.value::<Texture>() {
+    if let Some(texture) = asset.value::<Texture>() {
         texture.surface(query.level, query.layer).map(whole)
-    } else if let Some(bitmap) = viewed.value::<Bitmap>() {
+    } else if let Some(bitmap) = asset.value::<Bitmap>() {
         bitmap.surface(query.level, query.layer).map(whole)
-    } else if let Some((animation, index)) = viewed.value::<Animation>().zip(query.frame) {
+    } else if let Some((animation, index)) = asset.value::<Animation>().zip(query.frame) {
         let frame = animation.frames().get(index)?;
         cropped(&frame.texture.read().surface(0, 0).map(whole)?, frame.rect)
     } else {
-        viewed.info.preview()
+        asset.info.preview()
     }
 }
 

@@ -4,22 +4,22 @@ use std::io::Cursor;
 
 use sutler::{Music, Sound};
 
-use crate::reply::{Answer, Refusal, Reply};
+use crate::reply::{HttpError, Reply, RouteResult};
 use crate::routes::Call;
 
 /// Six minutes of CD audio. Anything longer is cut short.
 const MAX_SAMPLES: usize = 32 << 20;
 
-pub(crate) fn sound(call: &Call<'_>) -> Answer {
-    let viewed = call.session.workbench.view(call, &call.key()?)?;
-    let file = if let Some(sound) = viewed.value::<Sound>() {
+pub(crate) fn sound(call: &Call<'_>) -> RouteResult {
+    let asset = call.session.previews.view(call, &call.key()?)?;
+    let file = if let Some(sound) = asset.value::<Sound>() {
         encoded(sound.samples(), sound.channels(), sound.sample_rate())
-    } else if let Some(music) = viewed.value::<Music>() {
+    } else if let Some(music) = asset.value::<Music>() {
         encoded(&decoded(&music)?, music.channels(), music.sample_rate())
     } else {
-        return Err(Refusal::new(422, format!("a {} has no sound", viewed.info.kind())));
+        return Err(HttpError::new(422, format!("a {} has no sound", asset.info.kind())));
     };
-    Ok(Reply::new("audio/wav", file.map_err(Refusal::internal)?))
+    Ok(Reply::new("audio/wav", file.map_err(HttpError::internal)?))
 }
 
 fn decoded(music: &Music) -> sutler::Result<Vec<i16>> {
@@ -39,7 +39,9 @@ fn encoded(samples: &[i16], channels: u16, sample_rate: u32) -> hound::Result<Ve
     let length = samples.len().min(MAX_SAMPLES) / usize::from(channels) * usize::from(channels);
     let mut file = Cursor::new(Vec::new());
     let mut writer = hound::WavWriter::new(&mut file, spec)?;
-    samples[..length].iter().try_for_each(|&sample| writer.write_sample(sample))?;
+    for &sample in &samples[..length] {
+        writer.write_sample(sample)?;
+    }
     writer.finalize()?;
     Ok(file.into_inner())
 }

@@ -5,23 +5,22 @@ use sutler::{AnyKey, FileUse, Info, Priority, Reason, Status};
 
 use super::libraries::offers;
 use super::{explained, milliseconds};
-use crate::catalogue;
-use crate::reply::{Answer, Refusal, Reply};
+use crate::game::Game;
+use crate::reply::{HttpError, Reply, RouteResult};
 use crate::routes::Call;
-use crate::session::Game;
 use crate::stamp::Stamper;
 
 const MAX_RELATIVES: usize = 500;
 
-pub(crate) fn asset(call: &Call<'_>) -> Answer {
+pub(crate) fn asset(call: &Call<'_>) -> RouteResult {
     let (game, key) = (&call.game, call.key()?);
     let live = game.find(&key).filter(|asset| asset.status() != Status::Unloaded);
     let live = live.as_ref();
     let served = live.and_then(|asset| game.tree().find(&asset.path()?).ok()?);
-    let file = served.or_else(|| catalogue::file_of(game, key.as_str()));
+    let file = served.or_else(|| game.file_of(key.as_str()));
     if live.is_none() && file.is_none() {
         let cause = format!("\"{}\" is not in memory, and is no file", key.as_str());
-        return Err(Refusal::new(404, cause));
+        return Err(HttpError::new(404, cause));
     }
     let file_json = file.as_ref().map(|file| {
         json!({
@@ -44,7 +43,7 @@ pub(crate) fn asset(call: &Call<'_>) -> Answer {
         "load_ms": live.map_or(0.0, |asset| milliseconds(asset.load_time())),
         "reloads": live.map_or(0, Info::revision),
         "priority": game.monitor.priority_override(&key).map(Priority::get),
-        "is_on_device": (game.monitor.key(catalogue::DEVICE_ANCHOR, key.as_str()))
+        "is_on_device": (game.monitor.key(crate::game::DEVICE_OBJECT, key.as_str()))
             .and_then(|anchor| game.find(&anchor))
             .is_some_and(|anchor| anchor.status() == Status::Loaded),
         "stamp": Stamper::new(call).stamp(key.kind(), file.as_ref(), live),
@@ -82,7 +81,7 @@ fn dependents(game: &Game, key: &AnyKey, live: Option<&Info>) -> Vec<Value> {
             || other.kind() == key.kind()
                 && live.is_some_and(|live| game.find(other).is_some_and(|it| it.id() == live.id()))
     };
-    let dependents = catalogue::live_assets(game).into_iter().filter_map(|asset| {
+    let dependents = game.live_assets().into_iter().filter_map(|asset| {
         let edge = asset.dependencies().into_iter().find(|edge| is_this(edge.key()))?;
         Some(json!({
             "relation": edge.relation().to_string(),

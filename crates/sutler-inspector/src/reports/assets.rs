@@ -11,13 +11,13 @@ use sutler::vfs::{Glob, Mount, Path};
 use sutler::{AnyKey, Info, Status};
 
 use super::milliseconds;
-use crate::catalogue::{self, Catalogue, Listed};
-use crate::reply::{Answer, Refusal, Reply};
+use crate::file_index::{FileIndex, IndexedFile};
+use crate::reply::{HttpError, Reply, RouteResult};
 use crate::routes::Call;
 use crate::stamp::Stamper;
 
-const USUAL_PAGE: usize = 100;
-const LONGEST_PAGE: usize = 10_000;
+const DEFAULT_PAGE_ROWS: usize = 100;
+const MAX_PAGE_ROWS: usize = 10_000;
 const MAX_WORDS: usize = 16;
 
 #[derive(Default, Deserialize)]
@@ -55,7 +55,7 @@ struct Row<'a> {
     bytes: u64,
     load_time: Duration,
     live: Option<&'a Info>,
-    listed: Option<&'a Listed>,
+    listed: Option<&'a IndexedFile>,
 }
 
 impl Row<'_> {
@@ -81,7 +81,7 @@ impl Row<'_> {
     }
 
     fn to_json(&self, call: &Call<'_>, stamper: &Stamper<'_>) -> Value {
-        // The catalogue's may be from before a save.
+        // The indexed file may be from before a save.
         let file = self.listed.and_then(|listed| call.game.tree().find(listed.file.path()).ok()?);
         json!({
             "kind": self.kind,
@@ -118,17 +118,13 @@ impl Word {
 
 impl Query {
     /// The rows that its search and library select.
-    fn found<'a>(
-        &self,
-        catalogue: &'a Catalogue,
-        live: &'a [Info],
-    ) -> Result<Vec<Row<'a>>, Refusal> {
+    fn found<'a>(&self, index: &'a FileIndex, live: &'a [Info]) -> Result<Vec<Row<'a>>, HttpError> {
         let words: Vec<_> =
             self.search.split_whitespace().take(MAX_WORDS + 1).map(Word::new).collect();
         if words.len() > MAX_WORDS {
-            return Err(Refusal::new(400, format!("a search has at most {MAX_WORDS} words")));
+            return Err(HttpError::new(400, format!("a search has at most {MAX_WORDS} words")));
         }
-        let mut is_live = vec![false; catalogue.files.len()];
+        let mut is_live = vec![false; index.files.len()];
         let is_found = |row: &Row<'_>| {
             words.iter().all(|word| word.is_in(row))
                 && self
@@ -139,8 +135,10 @@ impl Query {
         let of_asset = |asset: &'a Info| {
             let folded = Path::fold(asset.descriptor());
             let position =
-                catalogue.position(&folded).or_else(|| catalogue.position(&asset.path()?.folded()));
-            position.iter().for_each(|&position| is_live[position] = true);
+                index.position(&folded).or_else(|| index.position(&asset.path()?.folded()));
+            if let Some(position) = position {
+                is_live[position] = true;
+            }
             Row {
                 folded,
                 descriptor: asset.descriptor(),
@@ -149,11 +147,11 @@ impl Query {
                 bytes: asset.memory_size(),
                 load_time: asset.load_time(),
                 live: Some(asset),
-                listed: position.map(|position| &catalogue.files[position]),
+                listed: position.map(|position| &index.files[position]),
             }
         };
         let mut rows: Vec<_> = live.iter().map(of_asset).filter(is_found).collect();
-        let of_file = |(listed, _): (&'a Listed, bool)| Row {
+        let of_file = |(listed, _): (&'a IndexedFile, bool)| Row {
             folded: Cow::Borrowed(&listed.folded),
             descriptor: listed.file.path().as_str(),
             kind: listed.kind,
@@ -163,7 +161,7 @@ impl Query {
             live: None,
             listed: Some(listed),
         };
-        let unused = catalogue.files.iter().zip(is_live).filter(|(_, is_live)| !is_live);
+        let unused = index.files.iter().zip(is_live).filter(|(_, is_live)| !is_live);
         rows.extend(unused.map(of_file).filter(is_found));
         Ok(rows)
     }
@@ -182,21 +180,24 @@ impl Query {
     }
 }
 
-pub(crate) fn assets(call: &Call<'_>) -> Answer {
+pub(crate) fn assets(call: &Call<'_>) -> RouteResult {
     let query: Query = call.arguments()?;
-    let catalogue = call.session.catalogues.current(&call.game);
-    let live = catalogue::live_assets(&call.game);
-    let (mut rows, statuses) = (query.found(&catalogue, &live)?, query.statuses());
+    let index = call.session.file_index.current(&call.game);
+    let live = call.game.live_assets();
+    let (mut rows, statuses) = (query.found(&index, &live)?, query.statuses());
     rows.retain(|row| statuses.contains(&row.status));
     let mut kinds = BTreeMap::<_, usize>::new();
-    rows.iter().for_each(|row| *kinds.entry(row.kind).or_default() += 1);
+    for row in &rows {
+        *kinds.entry(row.kind).or_default() += 1;
+    }
     rows.retain(|row| query.has_kind(row.kind));
     let (total, bytes) = (rows.len(), rows.iter().map(|row| row.bytes).sum::<u64>());
 
     let order = |a: &Row<'_>, b: &Row<'_>| {
         if query.descending { b.compare(a, query.sort) } else { a.compare(b, query.sort) }
     };
-    let end = query.offset.saturating_add(query.limit.unwrap_or(USUAL_PAGE).min(LONGEST_PAGE));
+    let end =
+        query.offset.saturating_add(query.limit.unwrap_or(DEFAULT_PAGE_ROWS).min(MAX_PAGE_ROWS));
     if end < total {
         rows.select_nth_unstable_by(end, order);
         rows.truncate(end);
@@ -205,7 +206,7 @@ pub(crate) fn assets(call: &Call<'_>) -> Answer {
     let stamper = Stamper::new(call);
     let page: Vec<_> =
         rows.iter().skip(query.offset).map(|row| row.to_json(call, &stamper)).collect();
-    let libraries: Vec<_> = (catalogue.mounts.iter())
+    let libraries: Vec<_> = (index.mounts.iter())
         .map(|mount| json!({ "label": mount.label(), "name": mount.name() }))
         .collect();
     Reply::json(json!({
@@ -218,11 +219,11 @@ pub(crate) fn assets(call: &Call<'_>) -> Answer {
 }
 
 /// Of every row that the call's query selects.
-pub(crate) fn matching_keys(call: &Call<'_>) -> Result<Vec<AnyKey>, Refusal> {
+pub(crate) fn matching_keys(call: &Call<'_>) -> Result<Vec<AnyKey>, HttpError> {
     let query: Query = call.arguments()?;
-    let catalogue = call.session.catalogues.current(&call.game);
-    let (live, statuses) = (catalogue::live_assets(&call.game), query.statuses());
-    let rows = query.found(&catalogue, &live)?.into_iter();
+    let index = call.session.file_index.current(&call.game);
+    let (live, statuses) = (call.game.live_assets(), query.statuses());
+    let rows = query.found(&index, &live)?.into_iter();
     let selected = rows.filter(|row| query.has_kind(row.kind) && statuses.contains(&row.status));
     Ok(selected.filter_map(|row| call.game.monitor.key(row.kind, row.descriptor)).collect())
 }

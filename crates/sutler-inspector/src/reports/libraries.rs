@@ -5,36 +5,36 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 use sutler::vfs::{Layer, Mount, Offer, OfferStatus, Path, Tree};
 
-use crate::catalogue::Catalogue;
-use crate::reply::{Answer, Reply};
+use crate::file_index::FileIndex;
+use crate::reply::{Reply, RouteResult};
 use crate::routes::Call;
 
 const MAX_OVERLAPS: usize = 500;
 
-pub(crate) fn libraries(call: &Call<'_>) -> Answer {
-    let catalogue = call.session.catalogues.current(&call.game);
-    Reply::json(catalogue.libraries.get_or_init(|| survey(call.game.tree(), &catalogue)))
+pub(crate) fn libraries(call: &Call<'_>) -> RouteResult {
+    let index = call.session.file_index.current(&call.game);
+    Reply::json(index.libraries.get_or_init(|| report(call.game.tree(), &index)))
 }
 
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct FileCounts {
     served: usize,
     unserved: usize,
     newest_version: Option<u64>,
 }
 
-fn survey(tree: &Tree, catalogue: &Catalogue) -> Value {
-    let mut tallies = HashMap::<String, Tally>::new();
+fn report(tree: &Tree, index: &FileIndex) -> Value {
+    let mut counts_by_mount = HashMap::<String, FileCounts>::new();
     let (mut overlaps, unserved) = (Vec::new(), tree.unserved().collect::<Vec<_>>());
-    for path in catalogue.files.iter().map(|listed| listed.file.path()).chain(&unserved) {
+    for path in index.files.iter().map(|listed| listed.file.path()).chain(&unserved) {
         let offers = tree.offers(path.as_str()).unwrap_or_default();
         for offer in &offers {
-            let tally = tallies.entry(offer.mount().label().into()).or_default();
-            tally.newest_version = tally.newest_version.max(offer.version());
+            let counts = counts_by_mount.entry(offer.mount().label().into()).or_default();
+            counts.newest_version = counts.newest_version.max(offer.version());
             match (offer.status(), offer.file()) {
                 (_, None) => {}
-                (OfferStatus::Wins, _) => tally.served += 1,
-                _ => tally.unserved += 1,
+                (OfferStatus::Wins, _) => counts.served += 1,
+                _ => counts.unserved += 1,
             }
         }
         if offers.len() > 1 || offers.iter().any(|offer| offer.status() != OfferStatus::Wins) {
@@ -45,10 +45,11 @@ fn survey(tree: &Tree, catalogue: &Catalogue) -> Value {
     let shown = overlaps.iter().take(MAX_OVERLAPS).map(|(is_intended, path)| {
         json!({ "path": path.as_str(), "is_conflict": !is_intended, "offers": offers(tree, path) })
     });
-    let library =
-        |mount| library(mount, tallies.get(Mount::label(mount)).copied().unwrap_or_default());
+    let library = |mount| {
+        library(mount, counts_by_mount.get(Mount::label(mount)).copied().unwrap_or_default())
+    };
     json!({
-        "libraries": catalogue.mounts.iter().map(library).collect::<Vec<_>>(),
+        "libraries": index.mounts.iter().map(library).collect::<Vec<_>>(),
         "overlap_count": overlaps.len(),
         "conflict_count": overlaps.iter().filter(|(is_intended, _)| !is_intended).count(),
         "overlaps": shown.collect::<Vec<_>>(),
@@ -63,7 +64,7 @@ fn is_conflict(offers: &[Offer]) -> bool {
     })
 }
 
-fn library(mount: &Mount, tally: Tally) -> Value {
+fn library(mount: &Mount, counts: FileCounts) -> Value {
     let protection = mount.protection();
     json!({
         "label": mount.label(),
@@ -79,9 +80,9 @@ fn library(mount: &Mount, tally: Tally) -> Value {
         "signer": protection.signer.map(hex::encode),
         "is_trusted": protection.is_trusted,
         "is_encrypted": protection.is_encrypted,
-        "version": tally.newest_version,
-        "files_served": tally.served,
-        "files_hidden": tally.unserved,
+        "version": counts.newest_version,
+        "files_served": counts.served,
+        "files_hidden": counts.unserved,
     })
 }
 

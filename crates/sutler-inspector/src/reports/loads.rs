@@ -9,9 +9,8 @@ use serde_json::{Value, json};
 use sutler::diagnostics::{RunOutcome, TimelineEvent, TimelineEventKind};
 
 use super::milliseconds;
-use crate::catalogue;
 use crate::history::History;
-use crate::reply::{Answer, Reply};
+use crate::reply::{Reply, RouteResult};
 use crate::routes::Call;
 
 const MAX_ROWS: usize = 50;
@@ -74,7 +73,7 @@ impl<'a> Event<'a> {
     }
 }
 
-pub(crate) fn timeline(call: &Call<'_>) -> Answer {
+pub(crate) fn timeline(call: &Call<'_>) -> RouteResult {
     #[derive(Deserialize)]
     struct Query {
         #[serde(default)]
@@ -101,8 +100,8 @@ pub(crate) fn timeline(call: &Call<'_>) -> Answer {
     })
 }
 
-pub(crate) fn loads(call: &Call<'_>) -> Answer {
-    let stats = catalogue::stats(&call.game);
+pub(crate) fn loads(call: &Call<'_>) -> RouteResult {
+    let stats = call.game.live_stats();
     let history = call.session.history(&call.game);
     let prefetches = (history.events.iter().rev()).filter(|event| {
         matches!(event.what, TimelineEventKind::PrefetchUsed | TimelineEventKind::PrefetchWasted)
@@ -129,10 +128,10 @@ fn stalls(history: &History) -> Vec<Value> {
     let is_in_frame = |event: &TimelineEvent| history.frame_thread == Some(event.thread);
     let mut stalls: Vec<_> = history.stalls.iter().collect();
     stalls.sort_by_key(|(_, stall)| Reverse((is_in_frame(&stall.longest), stall.longest.time)));
-    let described = stalls.iter().take(MAX_ROWS).map(|((place, thread), stall)| {
+    let described = stalls.iter().take(MAX_ROWS).map(|((location, thread), stall)| {
         json!({
-            "file": place.file(),
-            "line": place.line(),
+            "file": location.file(),
+            "line": location.line(),
             "thread": history.threads[usize::from(*thread)],
             "count": stall.count,
             "total_ms": milliseconds(stall.time),
@@ -146,35 +145,35 @@ fn stalls(history: &History) -> Vec<Value> {
 /// The assets that came back after an eviction more than once.
 fn churn(history: &History) -> Vec<Value> {
     #[derive(Default)]
-    struct Returns {
+    struct Churn {
         is_out: bool,
         count: u64,
         time: Duration,
         bytes: u64,
     }
-    let mut assets = HashMap::<_, Returns>::new();
+    let mut assets = HashMap::<_, Churn>::new();
     for event in &history.events {
         let name = (event.kind, &*event.descriptor);
         match event.what {
             TimelineEventKind::Evicted => assets.entry(name).or_default().is_out = true,
             TimelineEventKind::Run { outcome: RunOutcome::Loaded, .. } => {
-                if let Some(returns) = assets.get_mut(&name).filter(|returns| returns.is_out) {
-                    let (count, time) = (returns.count + 1, returns.time + event.time);
-                    *returns = Returns { is_out: false, count, time, bytes: event.bytes };
+                if let Some(churn) = assets.get_mut(&name).filter(|churn| churn.is_out) {
+                    let (count, time) = (churn.count + 1, churn.time + event.time);
+                    *churn = Churn { is_out: false, count, time, bytes: event.bytes };
                 }
             }
             _ => {}
         }
     }
-    let mut assets: Vec<_> = assets.into_iter().filter(|(_, returns)| returns.count > 1).collect();
-    assets.sort_by_key(|(name, returns)| (Reverse(returns.time), *name));
-    let described = assets.iter().take(MAX_ROWS).map(|((kind, descriptor), returns)| {
+    let mut assets: Vec<_> = assets.into_iter().filter(|(_, churn)| churn.count > 1).collect();
+    assets.sort_by_key(|(name, churn)| (Reverse(churn.time), *name));
+    let described = assets.iter().take(MAX_ROWS).map(|((kind, descriptor), churn)| {
         json!({
             "kind": kind,
             "descriptor": descriptor,
-            "count": returns.count,
-            "total_ms": milliseconds(returns.time),
-            "bytes": returns.bytes,
+            "count": churn.count,
+            "total_ms": milliseconds(churn.time),
+            "bytes": churn.bytes,
         })
     });
     described.collect()

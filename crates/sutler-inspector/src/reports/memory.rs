@@ -8,14 +8,13 @@ use sutler::diagnostics::TimelineEventKind;
 
 use super::{Event, milliseconds};
 use crate::actions::strategy_name;
-use crate::catalogue;
-use crate::reply::{Answer, Reply};
+use crate::reply::{Reply, RouteResult};
 use crate::routes::Call;
 
 const MAX_EVICTIONS: usize = 50;
 
-pub(crate) fn memory(call: &Call<'_>) -> Answer {
-    let mut stats = catalogue::stats(&call.game);
+pub(crate) fn memory(call: &Call<'_>) -> RouteResult {
+    let mut stats = call.game.live_stats();
     stats.kinds.retain(|kind| kind.held.count + kind.cached.count > 0);
     stats.kinds.sort_by_key(|kind| Reverse(kind.held.bytes + kind.cached.bytes));
     let kinds = stats.kinds.iter().map(|kind| {

@@ -3,16 +3,15 @@
 use serde_json::{Value, json};
 use sutler::{Error, ErrorKind, Info, Settings};
 
-use crate::catalogue::live_assets;
-use crate::reply::{Answer, Reply};
+use crate::game::Game;
+use crate::reply::{Reply, RouteResult};
 use crate::routes::Call;
-use crate::session::Game;
 
 /// Finding the nearest name to a missing file takes a while, for each.
 const MAX_PROBLEMS: usize = 300;
 
-pub(crate) fn problems(call: &Call<'_>) -> Answer {
-    let mut assets = live_assets(&call.game);
+pub(crate) fn problems(call: &Call<'_>) -> RouteResult {
+    let mut assets = call.game.live_assets();
     assets.sort_by(|a, b| (a.descriptor(), b.kind()).cmp(&(b.descriptor(), a.kind())));
     // A texture fails with its bitmap, and that is one problem.
     let trouble = |asset: &Info| Some(asset.error().or(asset.reload_error())?.message().to_owned());
@@ -26,9 +25,9 @@ pub(crate) fn problems(call: &Call<'_>) -> Answer {
         problem["descriptor"] = asset.map(Info::descriptor).into();
         problem
     };
-    let catalogue = call.session.catalogues.current(&call.game);
-    let unlisted = catalogue.errors.iter().cloned();
-    let of_tree = fault_of_rules(&call.game)
+    let index = call.session.file_index.current(&call.game);
+    let unlisted = index.errors.iter().cloned();
+    let of_tree = settings_error(&call.game)
         .into_iter()
         .chain(unlisted)
         .map(|error| problem("unreadable", None, &error));
@@ -47,7 +46,7 @@ pub(crate) fn problems(call: &Call<'_>) -> Answer {
     }))
 }
 
-pub(super) fn fault_of_rules(game: &Game) -> Option<Error> {
+pub(super) fn settings_error(game: &Game) -> Option<Error> {
     let text = game.tree().file(Settings::FILE).and_then(|file| file.read()).ok()?;
     Settings::parse(&text, game.settings().schema()).err()
 }
@@ -60,11 +59,11 @@ pub(crate) fn explained(error: &Error) -> Value {
         "file": error.file(),
         "needed_by": needed_by,
         "message": error.message(),
-        "remedy": error.remedy().unwrap_or_else(|| usual_remedy(error.kind())),
+        "remedy": error.remedy().unwrap_or_else(|| default_remedy(error.kind())),
     })
 }
 
-fn usual_remedy(kind: ErrorKind) -> &'static str {
+fn default_remedy(kind: ErrorKind) -> &'static str {
     match kind {
         ErrorKind::NotFound => "add the file, or correct the name in what asks for it",
         ErrorKind::BadDescriptor => "correct the descriptor in what asks for it",

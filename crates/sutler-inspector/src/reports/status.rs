@@ -6,20 +6,19 @@ use serde_json::json;
 use sutler::KindStats;
 
 use super::milliseconds;
-use super::problems::fault_of_rules;
-use crate::catalogue;
-use crate::reply::{Answer, Reply};
+use super::problems::settings_error;
+use crate::reply::{Reply, RouteResult};
 use crate::routes::Call;
 
 /// Of the routes. It goes up if one has to change in a way that could break a client.
 const VERSION: u32 = 1;
 
-pub(crate) fn status(call: &Call<'_>) -> Answer {
+pub(crate) fn status(call: &Call<'_>) -> RouteResult {
     let (session, game) = (call.session, &call.game);
     let history = session.history(game);
     let (now, events, failures) = (history.now, history.collected, history.failures.clone());
     drop(history);
-    let stats = catalogue::stats(game);
+    let stats = game.live_stats();
     let total = |count: fn(&KindStats) -> usize| -> usize { stats.kinds.iter().map(count).sum() };
     // Recent failures are known by name, so a texture and its bitmap count as one.
     let (mut unnamed, mut named) = (total(|kind| kind.failed), HashSet::new());
@@ -27,7 +26,9 @@ pub(crate) fn status(call: &Call<'_>) -> Answer {
         failures.iter().filter_map(|(kind, name)| game.find(&game.monitor.key(kind, name)?))
     {
         unnamed = unnamed.saturating_sub(asset.error().is_some().into());
-        named.extend(asset.error().or(asset.reload_error()).map(|_| asset.descriptor().to_owned()));
+        if asset.error().or(asset.reload_error()).is_some() {
+            named.insert(asset.descriptor().to_owned());
+        }
     }
     let recording = session.recording.lock().state(game);
     Reply::json(json!({
@@ -41,7 +42,7 @@ pub(crate) fn status(call: &Call<'_>) -> Answer {
         "budget": stats.budget,
         "in_memory": total(|kind| kind.held.count + kind.cached.count),
         "pending": total(|kind| kind.queued + kind.loading),
-        "problems": named.len() + unnamed + usize::from(fault_of_rules(game).is_some()),
+        "problems": named.len() + unnamed + usize::from(settings_error(game).is_some()),
         "recording": recording,
     }))
 }

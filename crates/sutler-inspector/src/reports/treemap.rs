@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::catalogue::live_assets;
-use crate::reply::{Answer, Reply};
+use crate::reply::{Reply, RouteResult};
 use crate::routes::Call;
 
 /// In a folder. The smaller rest share a node.
@@ -36,7 +35,7 @@ struct Node<'a> {
     children: Vec<Self>,
 }
 
-pub(crate) fn treemap(call: &Call<'_>) -> Answer {
+pub(crate) fn treemap(call: &Call<'_>) -> RouteResult {
     #[derive(Deserialize)]
     struct Query {
         #[serde(default)]
@@ -45,7 +44,7 @@ pub(crate) fn treemap(call: &Call<'_>) -> Answer {
     let Query { folder } = call.arguments()?;
     let folder = folder.trim_matches('/');
     let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-    let assets = live_assets(&call.game);
+    let assets = call.game.live_assets();
     let items = assets.iter().filter_map(|asset| {
         let (descriptor, kind, bytes) = (asset.descriptor(), asset.kind(), asset.memory_size());
         let rest = descriptor.strip_prefix(&prefix).filter(|_| bytes > 0)?;
@@ -56,7 +55,9 @@ pub(crate) fn treemap(call: &Call<'_>) -> Answer {
 
 fn of_folder<'a>(name: &str, path: &'a str, items: &[Item<'a>], levels: u32) -> Node<'a> {
     let mut kinds = BTreeMap::<_, u64>::new();
-    items.iter().for_each(|item| *kinds.entry(item.kind).or_default() += item.bytes);
+    for item in items {
+        *kinds.entry(item.kind).or_default() += item.bytes;
+    }
     Node {
         name: name.into(),
         bytes: kinds.values().sum(),

@@ -1,12 +1,12 @@
 //! Keeps other web pages in the same browser from reading or changing anything.
 
 use super::Request;
-use crate::reply::Refusal;
+use crate::reply::HttpError;
 
 const OWN_HOSTS: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 
-pub(super) fn admit(request: &Request, token: &str) -> Result<(), Refusal> {
-    let forbid = |cause| Err(Refusal::new(403, cause));
+pub(super) fn authorize(request: &Request, token: &str) -> Result<(), HttpError> {
+    let forbid = |cause| Err(HttpError::new(403, cause));
     let Some(host) = request.header("host").filter(|host| is_own(host)) else {
         return forbid("the inspector answers only to 127.0.0.1 and localhost");
     };

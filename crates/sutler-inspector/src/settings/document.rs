@@ -42,8 +42,8 @@ pub(super) fn with_setting(
     let plain = text.trim_start_matches(BOM).replace("\r\n", "\n");
     let mut edited = match (file, value.trim()) {
         (Some(file), "") => without_own(&plain, file, key)?,
-        (_, "") => tidiest(schema, &plain, file, key, DEFAULT)?,
-        (_, value) => tidiest(schema, &plain, file, key, value)?,
+        (_, "") => smallest_edit(schema, &plain, file, key, DEFAULT)?,
+        (_, value) => smallest_edit(schema, &plain, file, key, value)?,
     };
     let value = outcome(schema, &edited, file, key)?;
     if text.contains("\r\n") {
@@ -71,7 +71,7 @@ fn without_own(text: &str, file: &Path, key: &str) -> Result<String> {
     )
 }
 
-fn tidiest(
+fn smallest_edit(
     schema: &SettingsSchema,
     plain: &str,
     file: Option<&Path>,

@@ -10,7 +10,7 @@ use sutler::settings::SettingsSchema;
 use sutler::vfs::disk::AtomicFile;
 use sutler::vfs::{Layer, Mount, Tree};
 
-use crate::reply::Refusal;
+use crate::reply::HttpError;
 
 /// The folder whose `sutler.toml` the game goes by, or would if it had one.
 pub(crate) fn project_folder(tree: &Tree) -> Option<PathBuf> {
@@ -36,7 +36,7 @@ pub(super) struct ProjectFile {
 }
 
 impl ProjectFile {
-    pub(super) fn read(folder: PathBuf) -> Result<Self, Refusal> {
+    pub(super) fn read(folder: PathBuf) -> Result<Self, HttpError> {
         // A tree ignores letter case, and the disk may not.
         let mut names =
             fs::read_dir(&folder).into_iter().flatten().flatten().map(|it| it.file_name());
@@ -44,12 +44,12 @@ impl ProjectFile {
         Self::at(folder.join(name.unwrap_or_else(|| Settings::FILE.into())))
     }
 
-    fn at(path: PathBuf) -> Result<Self, Refusal> {
+    fn at(path: PathBuf) -> Result<Self, HttpError> {
         match fs::read(&path) {
             Ok(bytes) => Ok(Self { path, bytes: Some(bytes) }),
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(Self { path, bytes: None }),
             Err(cause) => {
-                Err(Refusal::internal(format!("cannot read {}: {cause}", path.display())))
+                Err(HttpError::internal(format!("cannot read {}: {cause}", path.display())))
             }
         }
     }
@@ -64,21 +64,21 @@ impl ProjectFile {
         format!("{:x}", hasher.finish())
     }
 
-    pub(super) fn expect_revision(&self, revision: &str) -> Result<(), Refusal> {
+    pub(super) fn expect_revision(&self, revision: &str) -> Result<(), HttpError> {
         if self.revision() == revision {
             return Ok(());
         }
         let cause = "sutler.toml has changed since it was shown, so nothing was saved; try again";
-        Err(Refusal::new(409, cause))
+        Err(HttpError::new(409, cause))
     }
 
     pub(super) fn lossy_text(&self) -> String {
         String::from_utf8_lossy(self.bytes.as_deref().unwrap_or_default()).into_owned()
     }
 
-    pub(super) fn text(&self) -> Result<&str, Refusal> {
+    pub(super) fn text(&self) -> Result<&str, HttpError> {
         str::from_utf8(self.bytes.as_deref().unwrap_or(b"version = 1\n")).map_err(|_| {
-            Refusal::new(422, "sutler.toml is not UTF-8; save it as that, and try again")
+            HttpError::new(422, "sutler.toml is not UTF-8; save it as that, and try again")
         })
     }
 
@@ -87,15 +87,15 @@ impl ProjectFile {
         Settings::parse(self.bytes.as_deref().unwrap_or_default(), schema).ok()
     }
 
-    pub(super) fn replace(&mut self, text: &str) -> Result<(), Refusal> {
+    pub(super) fn replace(&mut self, text: &str) -> Result<(), HttpError> {
         self.write(text)?;
         self.bytes = Some(text.into());
         Ok(())
     }
 
-    fn write(&self, text: &str) -> Result<(), Refusal> {
+    fn write(&self, text: &str) -> Result<(), HttpError> {
         let failed =
-            |cause| Refusal::internal(format!("cannot save {}: {cause}", self.path.display()));
+            |cause| HttpError::internal(format!("cannot save {}: {cause}", self.path.display()));
         if self.bytes.is_none() {
             let file = fs::File::create_new(&self.path);
             return file.and_then(|mut file| file.write_all(text.as_bytes())).map_err(failed);
@@ -103,7 +103,10 @@ impl ProjectFile {
         // A link stays one.
         let target = self.path.canonicalize().map_err(failed)?;
         if fs::metadata(&target).map_err(failed)?.permissions().readonly() {
-            return Err(Refusal::new(409, "sutler.toml is read-only; check it out, and try again"));
+            return Err(HttpError::new(
+                409,
+                "sutler.toml is read-only; check it out, and try again",
+            ));
         }
         let mut file = AtomicFile::create(&target).map_err(failed)?;
         file.write_all(text.as_bytes()).and_then(|()| file.sync()).map_err(failed)?;

@@ -88,7 +88,9 @@ fn scrambled_arguments_never_panic() {
         let mut pick = |list: &[&'static str]| *random.choice(list).unwrap();
         let (route, tail) = (pick(&routes), pick(&["", "", "%23", "@x", "{", ";a"]));
         let mut target = format!("/api/{route}?descriptor=a.png{tail}");
-        (0..2).for_each(|_| target += &format!("&{}={}", pick(&names), pick(&values)));
+        for _ in 0..2 {
+            target += &format!("&{}={}", pick(&names), pick(&values));
+        }
         assert!(rig.fetch(&target).status < 500, "{target}");
     }
 }

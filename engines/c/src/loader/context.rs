@@ -7,9 +7,9 @@ use sutler::{Error, ErrorKind};
 use super::run::ContextHandle;
 use crate::abi::numbers::{CONSUME, HOLD, REFER, START};
 use crate::arguments::{Out, Text};
-use crate::fault::Fault;
+use crate::entry::{AssetEntry, BorrowedHandle};
+use crate::error::CallError;
 use crate::handle::Handle;
-use crate::holder::{Holder, Lent};
 use crate::kinds;
 use crate::source::Source;
 
@@ -68,7 +68,7 @@ extern "C" fn sutler_context_need(
     relation: u32,
     kind: Text,
     descriptor: Text,
-    asset: Out<Handle<Holder>>,
+    asset: Out<Handle<AssetEntry>>,
 ) -> i32 {
     context.call(|run| {
         asset.set(Handle::default());
@@ -88,11 +88,11 @@ extern "C" fn sutler_context_need(
                         )
                     }
                 };
-                let lent = Lent::new(source)?;
+                let lent = BorrowedHandle::new(source)?;
                 asset.set(lent.handle());
                 owner.push(lent);
             }
-            other => return Err(Fault::unknown("relation", other)),
+            other => return Err(CallError::unknown("relation", other)),
         }
         Ok(())
     })

@@ -13,20 +13,20 @@ use sutler::{Buffer, Context, Error, ErrorKind, Kind, LoadResult};
 use super::{Custom, Loader};
 use crate::abi::numbers::OK;
 use crate::arguments::c_string;
-use crate::fault::{self, Fault, Result, call};
+use crate::entry::BorrowedHandle;
+use crate::error::{self, CallError, Result, call};
 use crate::handle::Tag;
-use crate::holder::Lent;
 
 pub(super) struct Run<'a, 'b> {
     pub(super) context: &'a mut Context<'b>,
     kind: &'static str,
     /// Before the handles, which its `destroy` may use.
     product: Option<Box<dyn Any>>,
-    pub(super) held: Vec<Lent>,
-    pub(super) consumed: Vec<Lent>,
+    pub(super) held: Vec<BorrowedHandle>,
+    pub(super) consumed: Vec<BorrowedHandle>,
     pub(super) files: Vec<Buffer>,
     strings: Vec<CString>,
-    last_fault: Option<Fault>,
+    last_error: Option<CallError>,
 }
 
 impl Run<'_, '_> {
@@ -41,10 +41,14 @@ impl Run<'_, '_> {
         make: impl FnOnce(&Context<'_>) -> Result<T>,
     ) -> Result<()> {
         if self.kind != T::NAME {
-            return Err(Fault::argument(format!("a {} loader cannot give {}", self.kind, T::NAME)));
+            return Err(CallError::argument(format!(
+                "a {} loader cannot give {}",
+                self.kind,
+                T::NAME
+            )));
         }
         if self.product.is_some() {
-            return Err(Fault::argument("the loader has given a value already"));
+            return Err(CallError::argument("the loader has given a value already"));
         }
         self.product = Some(Box::new(make(self.context)?));
         Ok(())
@@ -83,7 +87,7 @@ impl ContextHandle {
             // the loader, and does not touch the value meanwhile. The cell is empty until `body`
             // returns, so this is the only reference, and `body` can assume no lifetime of it.
             let run = unsafe { &mut *run.cast::<Run<'_, '_>>() };
-            body(run).inspect_err(|fault| run.last_fault = Some(fault.clone()))
+            body(run).inspect_err(|error| run.last_error = Some(error.clone()))
         })
     }
 }
@@ -103,10 +107,10 @@ pub(super) fn run<T: Kind>(
         consumed: Vec::new(),
         files: Vec::new(),
         strings: Vec::new(),
-        last_fault: None,
+        last_error: None,
     };
     let outer = Restore(REACHABLE.replace(Some((handle, (&raw mut run).cast()))));
-    let faults = fault::count();
+    let earlier_errors = error::count();
     let result = loader.gate.pass(|| (loader.load)(loader.user, handle, c_string(body).as_ptr()));
     drop(outer);
     let result =
@@ -114,11 +118,13 @@ pub(super) fn run<T: Kind>(
 
     if result != OK {
         // It may have ignored one failure, and be passing on another.
-        let own = run.last_fault.take().filter(|fault| fault.code() == result);
+        let own = run.last_error.take().filter(|error| error.code() == result);
         return Err(
-            match own.or_else(|| fault::last_since(faults).filter(|fault| fault.code() == result)) {
-                Some(Fault::Sutler(error)) => error.into(),
-                Some(Fault::Call(_, message)) => message.into(),
+            match own.or_else(|| {
+                error::last_since(earlier_errors).filter(|error| error.code() == result)
+            }) {
+                Some(CallError::Sutler(error)) => error.into(),
+                Some(CallError::Call(_, message)) => message.into(),
                 None => format!("its loader returned {result}").into(),
             },
         );

@@ -6,9 +6,9 @@ use sutler::{Kind, Music, Sound};
 
 use crate::abi::Audio;
 use crate::arguments::{SizeOf, Versioned};
-use crate::fault::call;
+use crate::entry::{AssetEntry, View};
+use crate::error::call;
 use crate::handle::Handle;
-use crate::holder::{Holder, View};
 
 fn describe(view: &mut View) -> Option<Audio> {
     let (samples, frames, points, sample_rate, channels) = match view.of::<Sound>() {
@@ -35,7 +35,7 @@ fn describe(view: &mut View) -> Option<Audio> {
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_read_audio(
-    asset: Handle<Holder>,
+    asset: Handle<AssetEntry>,
     audio: Versioned<Audio>,
     size: SizeOf<Audio>,
 ) -> i32 {

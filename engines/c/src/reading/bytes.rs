@@ -6,9 +6,9 @@ use sutler::{Bytes, Kind, Shader};
 
 use crate::abi::numbers::WRONG_KIND;
 use crate::arguments::{Out, Text};
-use crate::fault::{Fault, call};
+use crate::entry::{AssetEntry, View};
+use crate::error::{CallError, call};
 use crate::handle::Handle;
-use crate::holder::{Holder, View};
 use crate::loader::Custom;
 
 fn span<T>(items: &[T]) -> (usize, usize) {
@@ -37,7 +37,7 @@ fn find_content(view: &View) -> Option<(usize, usize)> {
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_read_bytes(
-    asset: Handle<Holder>,
+    asset: Handle<AssetEntry>,
     data: Out<*const c_void>,
     count: Out<usize>,
 ) -> i32 {
@@ -52,7 +52,7 @@ extern "C" fn sutler_read_bytes(
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_read_custom(
-    asset: Handle<Holder>,
+    asset: Handle<AssetEntry>,
     r#type: Text,
     value: Out<*const c_void>,
 ) -> i32 {
@@ -62,7 +62,7 @@ extern "C" fn sutler_read_custom(
             let Custom { r#type, value, .. } = view.of()?;
             let wrong = || format!("the custom asset's type is {type}, not {wanted}");
             let address = (r#type == wanted).then_some(value.address());
-            Some(address.ok_or_else(|| Fault::new(WRONG_KIND, wrong())))
+            Some(address.ok_or_else(|| CallError::new(WRONG_KIND, wrong())))
         })??;
         value.set(address);
         Ok(())

@@ -1,14 +1,15 @@
 //! Text. A BMFont's pages come as patches too, so that a renderer has one way to draw every font.
 
 use sutler::font::{AtlasCursor, Ink, Quad};
+use sutler::vfs::parallel::lock;
 use sutler::{AssetId, Buffer, Font};
 
 use crate::abi::numbers::{INK_CHANNEL, INK_COLOR, INK_DISTANCE};
 use crate::abi::{self, Patch, Rect, TextSize};
 use crate::arguments::{Opaque, SizeOf, Text, Versioned};
-use crate::fault::{Fault, call};
-use crate::handle::{Handle, lock};
-use crate::holder::Holder;
+use crate::entry::AssetEntry;
+use crate::error::{CallError, call};
+use crate::handle::Handle;
 
 /// How much of its font's pages a handle has given.
 #[derive(Default)]
@@ -20,7 +21,7 @@ pub(crate) struct Uploads {
 
 impl Uploads {
     /// Each patch, with the texels that it is yet to point to.
-    fn catch_up(&mut self, font: &Font) -> Vec<(Patch, Buffer)> {
+    fn refresh(&mut self, font: &Font) -> Vec<(Patch, Buffer)> {
         let patch =
             |page: usize, [page_width, page_height]: [u32; 2], rect, starts_page: bool| Patch {
                 pixels: std::ptr::null(),
@@ -64,7 +65,7 @@ impl From<&Quad> for abi::Quad {
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_measure_text(
-    font: Handle<Holder>,
+    font: Handle<AssetEntry>,
     text: Text,
     measures: Versioned<TextSize>,
     size: SizeOf<TextSize>,
@@ -87,7 +88,7 @@ extern "C" fn sutler_measure_text(
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_draw_text(
-    handle: Handle<Holder>,
+    handle: Handle<AssetEntry>,
     text: Text,
     upload: Option<extern "C" fn(Opaque, &Patch)>,
     draw: Option<extern "C" fn(Opaque, &abi::Quad)>,
@@ -95,11 +96,11 @@ extern "C" fn sutler_draw_text(
 ) -> i32 {
     call(|| {
         let font = handle.share::<Font>()?;
-        let upload = upload.ok_or_else(|| Fault::null("upload"))?;
-        let draw = draw.ok_or_else(|| Fault::null("draw"))?;
+        let upload = upload.ok_or_else(|| CallError::null("upload"))?;
+        let draw = draw.ok_or_else(|| CallError::null("draw"))?;
         let layout = font.layout(text.required("text")?);
-        let uploads = handle.with(|holder| holder.uploads.get_or_insert_default().clone())?;
-        let patches = lock(&uploads).catch_up(&font);
+        let uploads = handle.with(|entry| entry.uploads.get_or_insert_default().clone())?;
+        let patches = lock(&uploads).refresh(&font);
         for (patch, texels) in patches {
             upload(user, &Patch { pixels: texels.as_ptr().cast(), ..patch });
         }

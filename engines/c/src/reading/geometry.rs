@@ -6,10 +6,10 @@ use sutler::scene::Topology;
 use sutler::{Geometry, Kind, Scene};
 
 use crate::abi::{self, numbers::*};
-use crate::arguments::{Count, Room, SizeOf, Versioned};
-use crate::fault::{Fault, call};
+use crate::arguments::{Count, OutArray, SizeOf, Versioned};
+use crate::entry::AssetEntry;
+use crate::error::{CallError, call};
 use crate::handle::Handle;
-use crate::holder::Holder;
 
 fn start<T>(items: &[T]) -> *const T {
     if items.is_empty() { ptr::null() } else { items.as_ptr() }
@@ -41,7 +41,7 @@ fn describe(geometry: &Geometry, revision: u32) -> abi::Geometry {
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_read_geometry(
-    asset: Handle<Holder>,
+    asset: Handle<AssetEntry>,
     mesh: usize,
     primitive: usize,
     out: Versioned<abi::Geometry>,
@@ -57,17 +57,17 @@ extern "C" fn sutler_read_geometry(
                 };
                 Some(geometry.map(|geometry| describe(geometry, view.revision)))
             })?;
-            found.ok_or_else(|| Fault::missing(format!("primitive {primitive} of mesh {mesh}")))
+            found.ok_or_else(|| CallError::missing(format!("primitive {primitive} of mesh {mesh}")))
         })
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_pose(
-    asset: Handle<Holder>,
+    asset: Handle<AssetEntry>,
     clip: i32,
     seconds: f32,
-    matrices: Room<f32>,
+    matrices: OutArray<f32>,
     capacity: Count<f32>,
 ) -> i32 {
     const AT_REST: i32 = -1;
@@ -76,7 +76,7 @@ extern "C" fn sutler_pose(
         let pose = match usize::try_from(clip).ok().and_then(|clip| scene.clips.get(clip)) {
             Some(clip) => scene.pose(clip, seconds),
             None if clip == AT_REST => scene.world_matrices(),
-            None => return Err(Fault::missing(format!("clip {clip}"))),
+            None => return Err(CallError::missing(format!("clip {clip}"))),
         };
         matrices.write(capacity, "matrices", pose.as_flattened().as_flattened())
     })

@@ -6,10 +6,10 @@ use sutler::{
 
 use crate::abi::Image;
 use crate::abi::numbers::*;
-use crate::arguments::{Count, Room, SizeOf, Versioned};
-use crate::fault::{Fault, Result, call};
+use crate::arguments::{Count, OutArray, SizeOf, Versioned};
+use crate::entry::AssetEntry;
+use crate::error::{CallError, Result, call};
 use crate::handle::Handle;
-use crate::holder::Holder;
 
 const KINDS: &[&str] = &[Bitmap::NAME, Texture::NAME];
 
@@ -41,7 +41,7 @@ const FORMATS: &[(u32, PixelFormat)] = &[
 
 pub(crate) fn pixel_format(number: u32) -> Result<PixelFormat> {
     let found = FORMATS.iter().find(|(own, _)| *own == number);
-    found.map(|&(_, format)| format).ok_or_else(|| Fault::unknown("format", number))
+    found.map(|&(_, format)| format).ok_or_else(|| CallError::unknown("format", number))
 }
 
 /// What a bitmap and a texture have in common.
@@ -66,7 +66,7 @@ impl<'a> Parts<'a> {
             (it.surface(level, layer), it.levels(), it.shape(), flags)
         };
         let surface =
-            surface.ok_or_else(|| Fault::missing(format!("level {level} of layer {layer}")));
+            surface.ok_or_else(|| CallError::missing(format!("level {level} of layer {layer}")));
         Some(Self { surface, levels, shape, flags })
     }
 
@@ -96,7 +96,7 @@ fn flag(is_set: bool, bit: u32) -> u32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_read_image(
-    asset: Handle<Holder>,
+    asset: Handle<AssetEntry>,
     level: u32,
     layer: u32,
     image: Versioned<Image>,
@@ -113,10 +113,10 @@ extern "C" fn sutler_read_image(
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_copy_rgba8(
-    asset: Handle<Holder>,
+    asset: Handle<AssetEntry>,
     level: u32,
     layer: u32,
-    buffer: Room<u8>,
+    buffer: OutArray<u8>,
     capacity: Count<u8>,
 ) -> i32 {
     call(|| {

@@ -6,14 +6,14 @@ use sutler::{Animation, Asset, Kind, Rect, Sprite, Texture};
 
 use crate::abi;
 use crate::arguments::{SizeOf, Text, Versioned};
-use crate::fault::{Fault, Result, call};
+use crate::entry::AssetEntry;
+use crate::error::{CallError, Result, call};
 use crate::handle::Handle;
-use crate::holder::Holder;
 
 type Picture<'a> = (&'a Asset<Texture>, Rect, usize);
 
 fn read<T: Kind>(
-    asset: Handle<Holder>,
+    asset: Handle<AssetEntry>,
     choose: impl Fn(&T) -> Result<Picture<'_>>,
 ) -> Result<abi::Sprite> {
     asset.read(&[T::NAME], |view| {
@@ -31,7 +31,7 @@ fn read<T: Kind>(
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_read_sprite(
-    asset: Handle<Holder>,
+    asset: Handle<AssetEntry>,
     out: Versioned<abi::Sprite>,
     size: SizeOf<abi::Sprite>,
 ) -> i32 {
@@ -40,7 +40,7 @@ extern "C" fn sutler_read_sprite(
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_read_frame(
-    asset: Handle<Holder>,
+    asset: Handle<AssetEntry>,
     clip: Text,
     seconds: f64,
     out: Versioned<abi::Sprite>,
@@ -51,14 +51,16 @@ extern "C" fn sutler_read_frame(
             // It may be a string of the old value, which the read frees.
             let name = clip.optional("clip")?.map(str::to_owned);
             let time = Duration::try_from_secs_f64(seconds)
-                .map_err(|_| Fault::unknown("seconds", seconds))?;
+                .map_err(|_| CallError::unknown("seconds", seconds))?;
             read::<Animation>(asset, |animation| {
                 let named = |name| {
-                    animation.clip(name).ok_or_else(|| Fault::missing(format!("clip \"{name}\"")))
+                    animation
+                        .clip(name)
+                        .ok_or_else(|| CallError::missing(format!("clip \"{name}\"")))
                 };
-                let place = name.as_deref().map_or(Ok(animation.autoplay()), named)?.index_at(time);
-                let frame = &animation.frames()[place];
-                Ok((&frame.texture, frame.rect, place))
+                let index = name.as_deref().map_or(Ok(animation.autoplay()), named)?.index_at(time);
+                let frame = &animation.frames()[index];
+                Ok((&frame.texture, frame.rect, index))
             })
         })
     })

@@ -26,12 +26,12 @@ use sutler::{
     ShaderLanguage, ShaderStage, Xml,
 };
 
-use super::Outline;
+use super::ValueTree;
 use crate::abi;
 use crate::arguments::{SizeOf, Text, Versioned};
-use crate::fault::{Result, call};
+use crate::entry::AssetEntry;
+use crate::error::{Result, call};
 use crate::handle::Handle;
-use crate::holder::Holder;
 
 const KINDS: &[&str] = &[
     <Data>::NAME,
@@ -92,37 +92,42 @@ fn rect(it: Rect) -> Value {
     json!([it.x, it.y, it.width, it.height])
 }
 
-/// Describes the node that `choose` picks. The first call for a value makes its outline, unlocked.
-fn read(asset: Handle<Holder>, choose: impl Fn(&Outline) -> Result<usize>) -> Result<abi::Value> {
-    let mut made: Option<(AnyValue, Outline)> = None;
+/// Describes the node that `choose` picks. The first call for a value builds its tree, unlocked.
+fn read(
+    asset: Handle<AssetEntry>,
+    choose: impl Fn(&ValueTree) -> Result<usize>,
+) -> Result<abi::Value> {
+    let mut made: Option<(AnyValue, ValueTree)> = None;
     loop {
         let mut bare = None;
         let found = asset.read(KINDS, |view| {
-            if view.outline().is_none() {
+            if view.value_tree().is_none() {
                 let fitting = made.take_if(|(value, _)| Arc::ptr_eq(value, &view.value));
-                *view.outline() = fitting.map(|(_, outline)| outline);
+                *view.value_tree() = fitting.map(|(_, value_tree)| value_tree);
             }
-            bare = view.outline().is_none().then(|| view.value.clone());
+            bare = view.value_tree().is_none().then(|| view.value.clone());
             let revision = view.revision;
             Some(
-                view.outline().as_ref().map(|outline| outline.describe(choose(outline)?, revision)),
+                view.value_tree()
+                    .as_ref()
+                    .map(|value_tree| value_tree.describe(choose(value_tree)?, revision)),
             )
         })?;
         if let Some(found) = found {
             return found;
         }
-        let value = bare.expect("a view without an outline gives its value");
-        let Some(outline) = tree(&value).map(|tree| Outline::new(&tree)) else {
+        let value = bare.expect("a view without a tree gives its value");
+        let Some(value_tree) = tree(&value).map(|tree| ValueTree::new(&tree)) else {
             // Declining the value gives the error that names its kind.
             return asset.read(KINDS, |_| None);
         };
-        made = Some((value, outline));
+        made = Some((value, value_tree));
     }
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_find_value(
-    asset: Handle<Holder>,
+    asset: Handle<AssetEntry>,
     node: usize,
     path: Text,
     value: Versioned<abi::Value>,
@@ -132,18 +137,18 @@ extern "C" fn sutler_find_value(
     let path = path.required("path").map(str::to_owned);
     call(|| {
         value.fill(size, || {
-            read(asset, |outline| outline.find(node, path.as_ref().map_err(Clone::clone)?))
+            read(asset, |value_tree| value_tree.find(node, path.as_ref().map_err(Clone::clone)?))
         })
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn sutler_child_value(
-    asset: Handle<Holder>,
+    asset: Handle<AssetEntry>,
     node: usize,
-    place: usize,
+    index: usize,
     value: Versioned<abi::Value>,
     size: SizeOf<abi::Value>,
 ) -> i32 {
-    call(|| value.fill(size, || read(asset, |outline| outline.child(node, place))))
+    call(|| value.fill(size, || read(asset, |value_tree| value_tree.child(node, index))))
 }

@@ -10,32 +10,31 @@ use sutler::{
     AnyAsset, AnyKey, Assets, Info, Key, Kind, Ldtk, Pool, Relation, Result, Status, ldtk,
 };
 
-use crate::catalogue;
 use crate::routes::Call;
 use crate::settings::exact_glob;
 use crate::stamp::Stamper;
 
 /// Long enough for a page to fetch all that it shows of one asset.
-const LIFE: Duration = Duration::from_secs(3);
+const LIFETIME: Duration = Duration::from_secs(3);
 const MAX_HOLDERS_TRIED: usize = 4;
 
 #[derive(Default)]
-pub(crate) struct Workbench(Mutex<Option<Borrowed>>);
+pub(crate) struct PreviewCache(Mutex<Option<CachedPreview>>);
 
-struct Borrowed {
+struct CachedPreview {
     key: AnyKey,
     stamp: String,
     since: Instant,
-    viewed: Arc<Viewed>,
+    asset: Arc<PreviewAsset>,
 }
 
-pub(super) struct Viewed {
+pub(super) struct PreviewAsset {
     pub(super) info: Info,
     /// The asset and its manager, if the game does not have it.
     own: Option<(AnyAsset, Assets)>,
 }
 
-impl Viewed {
+impl PreviewAsset {
     pub(super) fn value<T: Kind>(&self) -> Option<Arc<T>> {
         self.info.snapshot()?.downcast().ok()
     }
@@ -46,31 +45,30 @@ impl Viewed {
     }
 }
 
-impl Workbench {
-    pub(super) fn view(&self, call: &Call<'_>, key: &AnyKey) -> Result<Arc<Viewed>> {
+impl PreviewCache {
+    pub(super) fn view(&self, call: &Call<'_>, key: &AnyKey) -> Result<Arc<PreviewAsset>> {
         let (game, shown) = (&call.game, key_to_show(key));
         let is_in_memory = |asset: &Info| matches!(asset.status(), Status::Loaded | Status::Cached);
         if let Some(info) = game.find(&shown).filter(is_in_memory) {
-            return Ok(Arc::new(Viewed { info, own: None }));
+            return Ok(Arc::new(PreviewAsset { info, own: None }));
         }
-        let file = catalogue::file_of(game, key.as_str());
+        let file = game.file_of(key.as_str());
         let stamp = Stamper::new(call).stamp(key.kind(), file.as_ref(), game.find(key).as_ref());
-        let mut borrowed = self.0.lock();
-        if let Some(same) =
-            borrowed.as_ref().filter(|last| last.key == shown && last.stamp == stamp)
+        let mut cached = self.0.lock();
+        if let Some(same) = cached.as_ref().filter(|last| last.key == shown && last.stamp == stamp)
         {
-            return Ok(same.viewed.clone());
+            return Ok(same.asset.clone());
         }
-        *borrowed = None;
-        let viewed = Arc::new(load(call, &shown, file.as_ref().map(|file| file.path()))?);
-        *borrowed =
-            Some(Borrowed { key: shown, stamp, since: Instant::now(), viewed: viewed.clone() });
-        Ok(viewed)
+        *cached = None;
+        let asset = Arc::new(load(call, &shown, file.as_ref().map(|file| file.path()))?);
+        *cached =
+            Some(CachedPreview { key: shown, stamp, since: Instant::now(), asset: asset.clone() });
+        Ok(asset)
     }
 
     pub(crate) fn clear_if_old(&self) {
-        if let Some(mut borrowed) = self.0.try_lock() {
-            borrowed.take_if(|borrowed| borrowed.since.elapsed() > LIFE);
+        if let Some(mut cached) = self.0.try_lock() {
+            cached.take_if(|cached| cached.since.elapsed() > LIFETIME);
         }
     }
 }
@@ -80,7 +78,7 @@ impl Workbench {
 pub(crate) fn failure_of_holders(call: &Call<'_>, file: &Path) -> Option<(AnyKey, sutler::Error)> {
     let is_of_file =
         |key: &AnyKey| call.game.find(key).is_some_and(|it| it.path().as_ref() == Some(file));
-    let holders = catalogue::live_assets(&call.game).into_iter().filter(|asset| {
+    let holders = call.game.live_assets().into_iter().filter(|asset| {
         (asset.dependencies().iter())
             .any(|edge| edge.relation() == Relation::Holds && is_of_file(edge.key()))
     });
@@ -102,7 +100,7 @@ fn key_to_show(key: &AnyKey) -> AnyKey {
     }
 }
 
-fn load(call: &Call<'_>, key: &AnyKey, file: Option<&Path>) -> Result<Viewed> {
+fn load(call: &Call<'_>, key: &AnyKey, file: Option<&Path>) -> Result<PreviewAsset> {
     let tree = call.game.tree().copy_with_pool(Pool::with_limit(call.game.tree().pool().limit()));
     let assets = (call.session.kinds)(Assets::builder().tree(tree)).threads(0).build()?;
     // The game may have a profile, or settings from its code.
@@ -119,5 +117,5 @@ fn load(call: &Call<'_>, key: &AnyKey, file: Option<&Path>) -> Result<Viewed> {
         }
     }
     let asset = assets.load_any(key)?;
-    Ok(Viewed { info: asset.info(), own: Some((asset, assets)) })
+    Ok(PreviewAsset { info: asset.info(), own: Some((asset, assets)) })
 }

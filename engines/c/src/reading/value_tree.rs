@@ -6,9 +6,9 @@ use std::ops::Range;
 use serde_json::Value;
 
 use crate::abi::{self, numbers::*};
-use crate::fault::{Fault, Result};
+use crate::error::{CallError, Result};
 
-pub(crate) struct Outline {
+pub(crate) struct ValueTree {
     /// Breadth first, so that each node's children lie together.
     nodes: Vec<Node>,
     /// Each node's number, apart, so that a list's are an array.
@@ -26,19 +26,20 @@ struct Node {
     children: Range<usize>,
 }
 
-impl Outline {
+impl ValueTree {
     pub(super) fn new(root: &Value) -> Self {
-        let mut outline = Self { nodes: Vec::new(), numbers: Vec::new(), texts: "\0".to_owned() };
+        let mut value_tree =
+            Self { nodes: Vec::new(), numbers: Vec::new(), texts: "\0".to_owned() };
         let mut waiting = VecDeque::from([("", root)]);
         while let Some((name, value)) = waiting.pop_front() {
-            let next_place = |waiting: &VecDeque<_>| outline.nodes.len() + 1 + waiting.len();
-            let first_child = next_place(&waiting);
+            let next_index = |waiting: &VecDeque<_>| value_tree.nodes.len() + 1 + waiting.len();
+            let first_child = next_index(&waiting);
             waiting.extend(value.as_array().into_iter().flatten().map(|item| ("", item)));
             waiting.extend(value.as_object().into_iter().flatten().map(|(name, it)| (&**name, it)));
-            let children = first_child..next_place(&waiting);
-            outline.push(name, value, children);
+            let children = first_child..next_index(&waiting);
+            value_tree.push(name, value, children);
         }
-        outline
+        value_tree
     }
 
     fn push(&mut self, name: &str, value: &Value, children: Range<usize>) {
@@ -72,13 +73,13 @@ impl Outline {
         start..start + text.len()
     }
 
-    fn node(&self, place: usize) -> Result<&Node> {
-        self.nodes.get(place).ok_or_else(|| Fault::unknown("node", place))
+    fn node(&self, index: usize) -> Result<&Node> {
+        self.nodes.get(index).ok_or_else(|| CallError::unknown("node", index))
     }
 
-    pub(super) fn child(&self, parent: usize, place: usize) -> Result<usize> {
-        let child = self.node(parent)?.children.clone().nth(place);
-        child.ok_or_else(|| Fault::missing(format!("child {place}")))
+    pub(super) fn child(&self, parent: usize, index: usize) -> Result<usize> {
+        let child = self.node(parent)?.children.clone().nth(index);
+        child.ok_or_else(|| CallError::missing(format!("child {index}")))
     }
 
     pub(super) fn find(&self, from: usize, path: &str) -> Result<usize> {
@@ -86,23 +87,23 @@ impl Outline {
             let parent = self.node(parent)?;
             let mut children = parent.children.clone();
             let child = match parent.r#type {
-                LIST => step.parse().ok().and_then(|place| children.nth(place)),
+                LIST => step.parse().ok().and_then(|index| children.nth(index)),
                 _ => children.find(|&child| self.texts[self.nodes[child].name.clone()] == *step),
             };
-            child.ok_or_else(|| Fault::missing(format!("value at \"{step}\" in \"{path}\"")))
+            child.ok_or_else(|| CallError::missing(format!("value at \"{step}\" in \"{path}\"")))
         })
     }
 
-    pub(super) fn describe(&self, place: usize, revision: u32) -> Result<abi::Value> {
-        let node = self.node(place)?;
+    pub(super) fn describe(&self, index: usize, revision: u32) -> Result<abi::Value> {
+        let node = self.node(index)?;
         let numbers = node.has_only_numbers.then(|| self.numbers[node.children.clone()].as_ptr());
         Ok(abi::Value {
             name: self.texts[node.name.start..].as_ptr().cast(),
             string: self.texts[node.string.start..].as_ptr().cast(),
             numbers: numbers.unwrap_or_default(),
             count: node.children.len() + node.string.len(),
-            node: place,
-            number: self.numbers[place],
+            node: index,
+            number: self.numbers[index],
             integer: node.integer,
             r#type: node.r#type,
             revision,

@@ -8,21 +8,21 @@ use std::sync::{Arc, Mutex};
 use sutler::{AnyValue, Asset, AssetId, Info, Kind, Texture};
 
 use crate::abi::numbers::WRONG_KIND;
-use crate::fault::{Fault, Result};
-use crate::handle::{Handle, handled};
-use crate::reading::{Outline, Uploads};
+use crate::error::{CallError, Result};
+use crate::handle::{Handle, handle_target};
+use crate::reading::{Uploads, ValueTree};
 use crate::source::Source;
 
-pub(crate) struct Holder {
+pub(crate) struct AssetEntry {
     /// Dropped before the source, so that the manager's is the last reference and a worker frees the value.
     view: Option<View>,
     /// Shared, so that a call can wait on it without the handle's lock.
     source: Arc<Source>,
     pub(crate) uploads: Option<Arc<Mutex<Uploads>>>,
-    pub(crate) is_lent: bool,
+    pub(crate) is_borrowed: bool,
 }
 
-handled!(Holder, Asset);
+handle_target!(AssetEntry, Asset);
 
 /// One revision of an asset.
 pub(crate) struct View {
@@ -38,8 +38,8 @@ pub(crate) struct View {
 /// What reads have made from a value, which lasts as long as it does.
 #[derive(Default)]
 struct Derived {
-    textures: Vec<(AssetId, Lent)>,
-    outline: Option<Outline>,
+    textures: Vec<(AssetId, BorrowedHandle)>,
+    value_tree: Option<ValueTree>,
 }
 
 impl View {
@@ -48,25 +48,25 @@ impl View {
         self.value.downcast_ref()
     }
 
-    pub(crate) fn lend(&mut self, texture: &Asset<Texture>) -> Result<Handle<Holder>> {
+    pub(crate) fn lend(&mut self, texture: &Asset<Texture>) -> Result<Handle<AssetEntry>> {
         let textures = &mut self.derived.get_or_insert_default().textures;
         if let Some((_, lent)) = textures.iter().find(|(id, _)| *id == texture.id()) {
             return Ok(lent.handle());
         }
-        let lent = Lent::new(Source::Asset(texture.into()))?;
+        let lent = BorrowedHandle::new(Source::Asset(texture.into()))?;
         let handle = lent.handle();
         textures.push((texture.id(), lent));
         Ok(handle)
     }
 
-    pub(crate) fn outline(&mut self) -> &mut Option<Outline> {
-        &mut self.derived.get_or_insert_default().outline
+    pub(crate) fn value_tree(&mut self) -> &mut Option<ValueTree> {
+        &mut self.derived.get_or_insert_default().value_tree
     }
 }
 
-impl Holder {
+impl AssetEntry {
     pub(crate) fn new(source: Source) -> Self {
-        Self { view: None, source: source.into(), uploads: None, is_lent: false }
+        Self { view: None, source: source.into(), uploads: None, is_borrowed: false }
     }
 
     /// Its view, unless the asset has been reloaded since.
@@ -79,7 +79,7 @@ impl Holder {
 
     /// Gives the old view, for the caller to drop once it has unlocked.
     #[cold]
-    fn catch_up(&mut self, kinds: &[&str]) -> Result<Option<View>> {
+    fn refresh(&mut self, kinds: &[&str]) -> Result<Option<View>> {
         if !kinds.contains(&self.source.kind()) {
             return Err(self.wrong_kind(kinds));
         }
@@ -94,15 +94,18 @@ impl Holder {
     }
 
     #[cold]
-    fn wrong_kind(&self, kinds: &[&str]) -> Fault {
+    fn wrong_kind(&self, kinds: &[&str]) -> CallError {
         let (own, wanted) = (self.source.kind(), kinds.join(" or "));
-        Fault::new(WRONG_KIND, format!("the asset's kind is {own}, and this call reads {wanted}"))
+        CallError::new(
+            WRONG_KIND,
+            format!("the asset's kind is {own}, and this call reads {wanted}"),
+        )
     }
 }
 
-impl Handle<Holder> {
+impl Handle<AssetEntry> {
     pub(crate) fn source(self) -> Result<Arc<Source>> {
-        self.with(|holder| holder.source.clone())
+        self.with(|entry| entry.source.clone())
     }
 
     /// Has `look` see the present value, under the handle's lock. It gives `None` for a value
@@ -113,20 +116,20 @@ impl Handle<Holder> {
         kinds: &[&str],
         mut look: impl FnMut(&mut View) -> Option<R>,
     ) -> Result<R> {
-        let seen = self.try_with(|holder| look(holder.fresh_view()?));
-        seen.map_or_else(|| self.read_anew(kinds, look), Ok)
+        let seen = self.try_with(|entry| look(entry.fresh_view()?));
+        seen.map_or_else(|| self.read_slow(kinds, look), Ok)
     }
 
     /// Apart, because its errors and its old value would triple the time of every other read.
     #[cold]
     #[inline(never)]
-    fn read_anew<R>(self, kinds: &[&str], look: impl FnOnce(&mut View) -> Option<R>) -> Result<R> {
+    fn read_slow<R>(self, kinds: &[&str], look: impl FnOnce(&mut View) -> Option<R>) -> Result<R> {
         let mut retired = None;
-        self.with(|holder| {
-            if holder.fresh_view().is_none() {
-                retired = holder.catch_up(kinds)?;
+        self.with(|entry| {
+            if entry.fresh_view().is_none() {
+                retired = entry.refresh(kinds)?;
             }
-            holder.view.as_mut().and_then(look).ok_or_else(|| holder.wrong_kind(kinds))
+            entry.view.as_mut().and_then(look).ok_or_else(|| entry.wrong_kind(kinds))
         })?
     }
 
@@ -137,19 +140,19 @@ impl Handle<Holder> {
 }
 
 /// A handle that C can use and cannot release.
-pub(crate) struct Lent(Handle<Holder>);
+pub(crate) struct BorrowedHandle(Handle<AssetEntry>);
 
-impl Lent {
+impl BorrowedHandle {
     pub(crate) fn new(source: Source) -> Result<Self> {
-        Handle::new(Holder { is_lent: true, ..Holder::new(source) }).map(Self)
+        Handle::new(AssetEntry { is_borrowed: true, ..AssetEntry::new(source) }).map(Self)
     }
 
-    pub(crate) fn handle(&self) -> Handle<Holder> {
+    pub(crate) fn handle(&self) -> Handle<AssetEntry> {
         self.0
     }
 }
 
-impl Drop for Lent {
+impl Drop for BorrowedHandle {
     fn drop(&mut self) {
         _ = self.0.take();
     }

@@ -4,15 +4,15 @@ use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpStream};
 use std::time::{Duration, Instant};
 
-use crate::reply::{Refusal, Reply};
+use crate::reply::{HttpError, Reply};
 
 /// With its headers. Every server on `localhost` shares its cookies, so those can be long.
-const LONGEST_REQUEST: usize = 64 << 10;
+const MAX_REQUEST_BYTES: usize = 64 << 10;
 const MAX_HEADERS: usize = 100;
-const TIME_TO_ASK: Duration = Duration::from_secs(10);
-const TIME_TO_LISTEN: Duration = Duration::from_secs(30);
+const READ_TIMEOUT: Duration = Duration::from_secs(10);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 
-const PROTECTIONS: &str = "\
+const SECURITY_HEADERS: &str = "\
     Content-Security-Policy: default-src 'self'; media-src blob:; base-uri 'none'; \
     form-action 'none'; frame-ancestors 'none'\r\n\
     Cross-Origin-Resource-Policy: same-origin\r\n\
@@ -52,22 +52,22 @@ impl Request {
         self.method == "HEAD"
     }
 
-    fn body_length(&self) -> Result<usize, Refusal> {
+    fn body_length(&self) -> Result<usize, HttpError> {
         if self.header("transfer-encoding").is_some() {
-            return Err(Refusal::new(411, "a body needs a Content-Length"));
+            return Err(HttpError::new(411, "a body needs a Content-Length"));
         }
         (self.header("content-length").map_or(Ok(0), str::parse))
-            .map_err(|_| Refusal::new(400, "the Content-Length is not a number"))
+            .map_err(|_| HttpError::new(400, "the Content-Length is not a number"))
     }
 }
 
 /// A socket's own time-out starts anew with each byte, and this does not.
-struct Timed<'a> {
+struct DeadlineStream<'a> {
     stream: &'a TcpStream,
     deadline: Instant,
 }
 
-impl<'a> Timed<'a> {
+impl<'a> DeadlineStream<'a> {
     fn new(stream: &'a TcpStream, time: Duration) -> Self {
         Self { stream, deadline: Instant::now() + time }
     }
@@ -78,14 +78,14 @@ impl<'a> Timed<'a> {
     }
 }
 
-impl Read for Timed<'_> {
+impl Read for DeadlineStream<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.stream.set_read_timeout(self.time_left()?)?;
         self.stream.read(buffer)
     }
 }
 
-impl Write for Timed<'_> {
+impl Write for DeadlineStream<'_> {
     fn write(&mut self, buffer: &[u8]) -> io::Result<usize> {
         self.stream.set_write_timeout(self.time_left()?)?;
         self.stream.write(buffer)
@@ -97,9 +97,9 @@ impl Write for Timed<'_> {
 }
 
 /// None if the client leaves or falls silent first, as browsers' spare connections do.
-pub(super) fn receive(stream: &TcpStream) -> Result<Option<Request>, Refusal> {
-    let too_long = || Refusal::new(413, "a request has at most 64 KiB");
-    let (mut client, mut received) = (Timed::new(stream, TIME_TO_ASK), Vec::new());
+pub(super) fn receive(stream: &TcpStream) -> Result<Option<Request>, HttpError> {
+    let too_long = || HttpError::new(413, "a request has at most 64 KiB");
+    let (mut client, mut received) = (DeadlineStream::new(stream, READ_TIMEOUT), Vec::new());
     let mut piece = [0; 8 << 10];
     loop {
         let Ok(length @ 1..) = client.read(&mut piece) else { return Ok(None) };
@@ -107,40 +107,40 @@ pub(super) fn receive(stream: &TcpStream) -> Result<Option<Request>, Refusal> {
         let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
         let mut head = httparse::Request::new(&mut headers);
         let parsed = (head.parse(&received))
-            .map_err(|cause| Refusal::new(400, format!("this is not HTTP: {cause}")))?;
+            .map_err(|cause| HttpError::new(400, format!("this is not HTTP: {cause}")))?;
         if let httparse::Status::Complete(start) = parsed {
             let request = Request::new(&head);
             let end = start.saturating_add(request.body_length()?);
-            if end > LONGEST_REQUEST {
+            if end > MAX_REQUEST_BYTES {
                 return Err(too_long());
             }
             if let Some(body) = received.get(start..end) {
                 return Ok(Some(Request { body: body.into(), ..request }));
             }
-        } else if received.len() > LONGEST_REQUEST {
+        } else if received.len() > MAX_REQUEST_BYTES {
             return Err(too_long());
         }
     }
 }
 
 pub(super) fn send(stream: &TcpStream, reply: &Reply, with_body: bool) -> io::Result<()> {
-    let Reply { status, media_type, body, is_lasting } = reply;
-    let caching = if *is_lasting { "private, max-age=600" } else { "no-store" };
+    let Reply { status, media_type, body, is_cacheable } = reply;
+    let caching = if *is_cacheable { "private, max-age=600" } else { "no-store" };
     let head = format!(
         "HTTP/1.1 {status} \r\nContent-Type: {media_type}\r\nContent-Length: {}\r\n\
-         Cache-Control: {caching}\r\nConnection: close\r\n{PROTECTIONS}\r\n",
+         Cache-Control: {caching}\r\nConnection: close\r\n{SECURITY_HEADERS}\r\n",
         body.len()
     );
     stream.set_nodelay(true)?;
-    let mut client = Timed::new(stream, TIME_TO_LISTEN);
+    let mut client = DeadlineStream::new(stream, WRITE_TIMEOUT);
     client.write_all(head.as_bytes())?;
     client.write_all(if with_body { body } else { &[] })
 }
 
 /// Closing a socket with bytes unread resets it, and the client might not see why.
-pub(super) fn refuse_unread(stream: &TcpStream, refusal: Refusal) -> io::Result<()> {
-    send(stream, &refusal.into(), true)?;
+pub(super) fn send_error_and_drain(stream: &TcpStream, error: HttpError) -> io::Result<()> {
+    send(stream, &error.into(), true)?;
     stream.shutdown(Shutdown::Write)?;
-    let mut rest = Timed::new(stream, Duration::from_secs(1)).take(1 << 20);
+    let mut rest = DeadlineStream::new(stream, Duration::from_secs(1)).take(1 << 20);
     io::copy(&mut rest, &mut io::sink()).map(drop)
 }

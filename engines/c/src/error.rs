@@ -11,16 +11,16 @@ use sutler::{Error, ErrorKind};
 
 use crate::abi::numbers::*;
 
-pub(crate) type Result<T> = std::result::Result<T, Fault>;
+pub(crate) type Result<T> = std::result::Result<T, CallError>;
 
 #[derive(Clone, Debug)]
-pub(crate) enum Fault {
+pub(crate) enum CallError {
     /// Kept whole, so that a loader passes on its file and its chain of assets.
     Sutler(Error),
     Call(i32, Cow<'static, str>),
 }
 
-impl Fault {
+impl CallError {
     pub(crate) fn new(code: i32, message: impl Into<Cow<'static, str>>) -> Self {
         Self::Call(code, message.into())
     }
@@ -70,7 +70,7 @@ impl Fault {
             Self::Call(_, text) => text,
         };
         REPORTED.set((count() + 1, code));
-        // A thread that is ending has no place for it.
+        // A thread that is ending can no longer store it.
         _ = MESSAGE.try_with(|message| {
             let mut message = message.borrow_mut();
             message.clear();
@@ -80,14 +80,13 @@ impl Fault {
     }
 }
 
-impl From<Error> for Fault {
+impl From<Error> for CallError {
     fn from(error: Error) -> Self {
         Self::Sutler(error)
     }
 }
 
-
-impl From<io::Error> for Fault {
+impl From<io::Error> for CallError {
     fn from(error: io::Error) -> Self {
         Error::from(error).into()
     }
@@ -128,17 +127,17 @@ pub(crate) fn count() -> u64 {
 }
 
 /// This thread's last error, if it came after so many.
-pub(crate) fn last_since(earlier: u64) -> Option<Fault> {
+pub(crate) fn last_since(earlier: u64) -> Option<CallError> {
     let text =
         |message: &Vec<u8>| String::from_utf8_lossy(&message[..message.len() - 1]).into_owned();
-    (count() > earlier).then(|| Fault::new(REPORTED.get().1, MESSAGE.with_borrow(text)))
+    (count() > earlier).then(|| CallError::new(REPORTED.get().1, MESSAGE.with_borrow(text)))
 }
 
 /// Runs the body of an exported function.
 #[inline]
 pub(crate) fn call(body: impl FnOnce() -> Result<()>) -> i32 {
-    catch_unwind(AssertUnwindSafe(|| body().map_or_else(Fault::report, |()| OK)))
-        .unwrap_or_else(|panic| Fault::panicked(&*panic).report())
+    catch_unwind(AssertUnwindSafe(|| body().map_or_else(CallError::report, |()| OK)))
+        .unwrap_or_else(|panic| CallError::panicked(&*panic).report())
 }
 
 #[unsafe(no_mangle)]

@@ -9,7 +9,7 @@ use super::run::ContextHandle;
 use crate::abi::numbers::{IMAGE_SRGB, UNSUPPORTED};
 use crate::abi::{GivenAudio, GivenImage};
 use crate::arguments::{Array, Count, Opaque, SizeOf, Text, Versioned};
-use crate::fault::{Fault, Result};
+use crate::error::{CallError, Result};
 use crate::reading::pixel_format;
 
 fn copy(context: &Context<'_>, bytes: &[u8]) -> Result<Buffer> {
@@ -44,16 +44,16 @@ extern "C" fn sutler_give_bitmap(
     context.call(|run| {
         run.give(|context| {
             let image = image.read(size)?;
-            Fault::unless_zero("reserved", image.reserved)?;
-            Fault::unless_zero("flags", image.flags & !IMAGE_SRGB)?;
+            CallError::unless_zero("reserved", image.reserved)?;
+            CallError::unless_zero("flags", image.flags & !IMAGE_SRGB)?;
             if image.levels > 1 || image.layers > 1 {
-                return Err(Fault::new(UNSUPPORTED, "a loader gives one level of one layer"));
+                return Err(CallError::new(UNSUPPORTED, "a loader gives one level of one layer"));
             }
             let pixels = copy(context, image.pixels.items(image.bytes, "pixels")?)?;
             let bitmap =
                 Bitmap::new(image.width, image.height, pixel_format(image.format)?, pixels)?;
             if bitmap.surfaces().any(|it| ![0, it.bytes_per_row()].contains(&image.bytes_per_row)) {
-                return Err(Fault::new(UNSUPPORTED, "a loader gives rows with no padding"));
+                return Err(CallError::new(UNSUPPORTED, "a loader gives rows with no padding"));
             }
             let is_srgb = image.flags & IMAGE_SRGB != 0;
             Ok(if is_srgb { bitmap.with_color_space(ColorSpace::Srgb) } else { bitmap })
@@ -70,12 +70,12 @@ extern "C" fn sutler_give_sound(
     context.call(|run| {
         run.give(|context| {
             let given = sound.read(size)?;
-            Fault::unless_zero("reserved", given.reserved)?;
+            CallError::unless_zero("reserved", given.reserved)?;
             let channels = u16::try_from(given.channels)
-                .map_err(|_| Fault::unknown("channels", given.channels))?;
+                .map_err(|_| CallError::unknown("channels", given.channels))?;
             let bytes =
                 context.pool().check(given.frames.saturating_mul(2 * u64::from(channels)))?;
-            let samples = given.samples.items(Count::vouched(bytes / 2), "samples")?;
+            let samples = given.samples.items(Count::trusted(bytes / 2), "samples")?;
             let sound = Sound::new(given.sample_rate, channels, samples)?;
             Ok(match given.loop_start..given.loop_end {
                 Range { start: 0, end: 0 } => sound,

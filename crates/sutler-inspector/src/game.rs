@@ -1,0 +1,83 @@
+//! The game's manager as the pages show it, without the manager's own machinery.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use sutler::diagnostics::Monitor;
+use sutler::settings::FileSettings;
+use sutler::vfs::{File, Path};
+use sutler::{
+    AnyKind, Bitmap, Bytes, Info, Kind, KindStats, Manager, Settings, Stats, Status, Texture,
+};
+
+/// Kinds that are a manager's own machinery.
+const HIDDEN_KINDS: [&str; 3] = ["errand", "traced", DEVICE_OBJECT];
+/// A device holds one of these, of the same descriptor, for each asset that it has a copy of.
+pub(crate) const DEVICE_OBJECT: &str = "device_object";
+
+/// Keeps the game's manager alive, so it lasts for one request at most.
+pub(crate) struct Game {
+    manager: Manager,
+    pub(crate) monitor: Arc<Monitor>,
+}
+
+impl Game {
+    /// None if the manager or the inspector has been dropped.
+    pub(crate) fn of(monitor: &Arc<Monitor>) -> Option<Self> {
+        Some(Self { manager: monitor.manager()?, monitor: monitor.clone() })
+    }
+
+    /// What a file is listed as until the game loads it.
+    pub(crate) fn default_kind(&self, file: &Path, settings: &Settings) -> &'static str {
+        // One that does not ship is no asset, and can still be looked at.
+        let kind =
+            self.kind_of(file, settings).or_else(|| self.kind_of(file, &Settings::default()));
+        match kind.map(AnyKind::name) {
+            // That is what games draw, and what import settings are for.
+            Some(Bitmap::NAME) if settings.value(file, FileSettings::KIND).is_none() => {
+                Texture::NAME
+            }
+            kind => kind.unwrap_or(Bytes::NAME),
+        }
+    }
+
+    /// The assets that are in memory, on their way or failed. One that lives on only as a part of
+    /// another, as a texture's bitmap does, is left out so that its memory counts once.
+    pub(crate) fn live_assets(&self) -> Vec<Info> {
+        let (mut assets, is_shared) = (self.list(), self.monitor.shared_assets());
+        assets.retain(|asset| match asset.status() {
+            Status::Unloaded => false,
+            Status::Cached if is_shared(asset) => false,
+            _ => is_shown(asset.kind()),
+        });
+        assets
+    }
+
+    /// The statistics of the [live assets](Self::live_assets).
+    pub(crate) fn live_stats(&self) -> Stats {
+        let mut stats = self.stats();
+        stats.kinds.retain(|kind| is_shown(kind.name));
+        for KindStats { cached, shared, .. } in &mut stats.kinds {
+            cached.count = cached.count.saturating_sub(shared.count);
+            cached.bytes = cached.bytes.saturating_sub(shared.bytes);
+        }
+        stats
+    }
+
+    /// The file that a descriptor names: its longest start that is one.
+    pub(crate) fn file_of(&self, descriptor: &str) -> Option<File> {
+        sutler::first_files(descriptor).find_map(|file| self.tree().file(file).ok())
+    }
+}
+
+impl Deref for Game {
+    type Target = Manager;
+
+    fn deref(&self) -> &Manager {
+        &self.manager
+    }
+}
+
+pub(crate) fn is_shown(kind: &str) -> bool {
+    !HIDDEN_KINDS.contains(&kind)
+}
