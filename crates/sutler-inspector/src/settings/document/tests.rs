@@ -71,7 +71,8 @@ fn a_value_that_a_file_has_anyway_adds_nothing() {
 fn a_rule_that_a_later_one_hides_is_not_the_one_to_edit() {
     let text = "[[rule]]\nfiles = \"/a.png\"\nwrap = \"clamp\"\n[[rule]]\nfiles = \"*\"\nwrap = \"repeat\"";
     let settings =
-        Settings::parse(edited(text, Some("a.png"), "wrap", "mirror").as_bytes()).unwrap();
+        Settings::parse(edited(text, Some("a.png"), "wrap", "mirror").as_bytes(), &schema())
+            .unwrap();
     assert_eq!(settings.get(&Path::new("a.png").unwrap(), "wrap"), Some("mirror"));
 }
 
