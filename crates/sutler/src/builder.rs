@@ -192,6 +192,14 @@ impl Builder {
         self
     }
 
+    /// Adds an image format. It is found by a file's content, so unlike a [`format`](Self::format)
+    /// it also serves images that are embedded in other files.
+    #[cfg(feature = "bitmap")]
+    pub fn image_format(mut self, format: crate::ImageFormat) -> Self {
+        format.register(&mut self.registry);
+        self
+    }
+
     /// Makes `T` with no file, for bodies such as `checker:64`. The loader is given what follows
     /// the colon.
     pub fn procedural<T: Kind>(

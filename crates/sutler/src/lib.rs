@@ -64,7 +64,10 @@ pub use sutler_data::{Shader, ShaderLanguage, ShaderStage};
 #[cfg(any(feature = "bmfont", feature = "truetype"))]
 pub use sutler_font::{Font, font};
 #[cfg(feature = "bitmap")]
-pub use sutler_image::{Bitmap, ColorSpace, ImageUse, PixelFormat, Rect, Shape, Surface};
+pub use sutler_image::{
+    Bitmap, ColorSpace, ImageFormat, ImageNotes, ImageUse, PixelFormat, Rect, Shape, Surface,
+    linear_to_srgb, srgb_to_linear,
+};
 #[cfg(feature = "texture")]
 pub use sutler_image::{Filter, Sprite, Strip, Texture, Wrap};
 #[cfg(feature = "scene")]

@@ -112,7 +112,7 @@ impl Upload<Texture> for Macroquad {
         let strip =
             texture.strip(upload.piece()).filter(|strip| (strip.level(), strip.layer()) == (0, 0));
         match &strip {
-            Some(strip) => write(object, strip.rect(), &strip.to_rgba8()),
+            Some(strip) => write(object, strip.rect(), &strip.try_to_rgba8()?),
             None => {
                 let has_mips = texture.levels() > 1 && texture.filter() == Filter::Smooth;
                 set_sampling(object, texture, has_mips && !is_restricted(texture));

@@ -26,10 +26,10 @@ pub(crate) fn choose(texture: &Texture, features: Features) -> (TextureFormat, C
     };
     let float =
         |own, half| or_half(Features::FLOAT32_FILTERABLE, own, half, Conversion::FloatToHalf);
-    let has_blocks = features.contains(Features::TEXTURE_COMPRESSION_BC)
-        && texture.width().is_multiple_of(4)
-        && texture.height().is_multiple_of(4);
-    let blocks = |format| as_is(format).filter(|_| has_blocks);
+    let is_aligned = texture.format().is_block_aligned(texture.width(), texture.height());
+    let blocks = |format: TextureFormat| {
+        as_is(format).filter(|_| is_aligned && features.contains(format.required_features()))
+    };
     let chosen = match texture.format() {
         PixelFormat::Rgba8 => as_is(Rgba8Unorm),
         PixelFormat::R16 => unorm(R16Unorm, R16Float),
@@ -61,13 +61,13 @@ pub(crate) fn choose(texture: &Texture, features: Features) -> (TextureFormat, C
 }
 
 impl Conversion {
-    pub(crate) fn apply(self, strip: &Strip<'_>) -> Buffer {
+    pub(crate) fn apply(self, strip: &Strip<'_>) -> sutler::Result<Buffer> {
         let pixels = strip.pixels();
-        match self {
+        Ok(match self {
             Self::None => pixels.clone(),
-            Self::ToRgba8 => strip.to_rgba8(),
+            Self::ToRgba8 => strip.try_to_rgba8()?,
             Self::ToSigned(channels) => {
-                let rgba = strip.to_rgba8();
+                let rgba = strip.try_to_rgba8()?;
                 let kept = rgba.chunks_exact(4).flat_map(|pixel| &pixel[..channels]);
                 kept.map(|value| value ^ 0x80).collect::<Vec<_>>().into()
             }
@@ -75,7 +75,7 @@ impl Conversion {
                 halves(pixels, |bytes| f32::from(u16::from_le_bytes(bytes)) / 65535.0)
             }
             Self::FloatToHalf => halves(pixels, f32::from_le_bytes),
-        }
+        })
     }
 }
 

@@ -255,7 +255,7 @@ impl Upload<Texture> for Wgpu {
         upload: &Uploading<'_>,
     ) -> LoadResult<Written> {
         if let Some(strip) = texture.strip(upload.piece()) {
-            let pixels = formats::choose(texture, self.device.features()).1.apply(&strip);
+            let pixels = formats::choose(texture, self.device.features()).1.apply(&strip)?;
             self.checked(|| {
                 object.write(&self.queue, [strip.level(), strip.layer()], strip.rect(), &pixels)
             })?;

@@ -2,9 +2,8 @@
 //!
 //! A bitmap is never empty, and each of its buffers is exactly as long as its size and format say.
 
-pub(crate) mod channels;
 mod metadata;
-pub(crate) mod opaque;
+
 pub(crate) mod orientation;
 mod surface;
 
@@ -14,9 +13,8 @@ use sutler_core::{Buffer, Context, Error, Kind, LoadResult, Pool};
 #[cfg(feature = "inspect")]
 use sutler_core::{Facts, Picture};
 
-use crate::formats::fault::{self, invalid};
-use crate::formats::notes::Notes;
-use crate::{ColorSpace, PixelFormat, formats};
+use crate::formats::{BUILT_IN, ImageNotes, detect};
+use crate::{ColorSpace, PixelFormat};
 pub use metadata::ImageUse;
 pub(crate) use metadata::Metadata;
 pub use surface::{Shape, Surface};
@@ -45,8 +43,8 @@ pub struct Bitmap {
     /// Every level of the first layer, then every level of the second, and so on.
     pub(crate) surfaces: Box<[Buffer]>,
     pub(crate) metadata: Metadata,
-    /// Until its load reports them.
-    pub(crate) notes: Option<Box<Notes>>,
+    /// Left by [`decode`](Self::decode), for its load to report.
+    pub(crate) notes: Option<Box<ImageNotes>>,
 }
 
 impl Bitmap {
@@ -80,26 +78,30 @@ impl Bitmap {
     ) -> Result<Self, Error> {
         let surfaces: Box<[Buffer]> = surfaces.into_iter().collect();
         if width == 0 || height == 0 {
-            return Err(fault::no_pixels(width, height));
+            return Err(Error::invalid(format!("a {width}×{height} image has no pixels")));
         }
         if shape.is_cube() && width != height {
-            return Err(invalid(format!("a cube's faces must be square, not {width}×{height}")));
+            return Err(Error::invalid(format!(
+                "a cube's faces must be square, not {width}×{height}"
+            )));
         }
         let (count, layers) = (surfaces.len(), shape.layers() as usize);
         if count == 0 || !count.is_multiple_of(layers) {
-            return Err(invalid(format!("{count} surfaces do not fill {layers} layers evenly")));
+            return Err(Error::invalid(format!(
+                "{count} surfaces do not fill {layers} layers evenly"
+            )));
         }
-        let (levels, most) = (count / layers, full_level_count(width, height));
-        if levels > most as usize {
-            return Err(invalid(format!(
-                "a {width}×{height} image has at most {most} mip levels, not {levels}"
+        let (levels, max_levels) = (count / layers, full_level_count(width, height));
+        if levels > max_levels as usize {
+            return Err(Error::invalid(format!(
+                "a {width}×{height} image has at most {max_levels} mip levels, not {levels}"
             )));
         }
         for (index, surface) in surfaces.iter().enumerate() {
             let (width, height) = level_size(width, height, (index % levels) as u32);
             let (needed, len) = (format.image_len(width, height), surface.len());
             if len as u64 != needed {
-                return Err(invalid(format!(
+                return Err(Error::invalid(format!(
                     "{width}×{height} pixels of {format} take {needed} bytes, not {len}"
                 )));
             }
@@ -108,7 +110,8 @@ impl Bitmap {
         Ok(Self { width, height, format, shape, surfaces, metadata, notes: None })
     }
 
-    /// Decodes the contents of an image file, such as one embedded in a model, into `pool`.
+    /// Decodes the contents of a file in a built-in image format into `pool`. A loader should call
+    /// [`decode_in`](Self::decode_in), which also knows the formats that the game has added.
     ///
     /// `name` is the file's name, or empty. It matters only for a TGA without a footer, which
     /// nothing but its extension identifies. When a loader returns the result, the load
@@ -118,9 +121,20 @@ impl Bitmap {
     ///
     /// If the file is damaged, its format is not supported, or its pixels exceed the pool's limit.
     pub fn decode(file: &Buffer, name: &str, pool: &Pool) -> Result<Self, Error> {
-        let mut notes = Notes::default();
-        let bitmap = formats::decoder(file, name)?(file, pool, &mut notes)?;
+        let (bitmap, notes) = detect::decode(BUILT_IN, file, name, pool)?;
         Ok(Self { notes: (!notes.is_empty()).then(|| Box::new(notes)), ..bitmap })
+    }
+
+    /// Decodes an image for a loader, such as one embedded in a model, in any registered
+    /// [format](crate::ImageFormat). It is otherwise like [`decode`](Self::decode).
+    ///
+    /// # Errors
+    ///
+    /// If the file is damaged, its format is not registered, or its pixels exceed the size limit.
+    pub fn decode_in(context: &mut Context<'_>, file: &Buffer, name: &str) -> Result<Self, Error> {
+        let (bitmap, notes) = detect::decode(context.provided(), file, name, context.pool())?;
+        notes.report(context);
+        Ok(bitmap)
     }
 
     /// The image as its file stores it, before its EXIF orientation turned it upright. This is
@@ -204,6 +218,77 @@ impl Bitmap {
         self.surface_at(0).to_rgba8()
     }
 
+    /// [`pixels`](Self::pixels) converted as by [`Surface::try_to_rgba8`].
+    ///
+    /// # Errors
+    ///
+    /// If only a GPU can decode their format.
+    pub fn try_to_rgba8(&self) -> Result<Buffer, Error> {
+        self.surface_at(0).try_to_rgba8()
+    }
+
+    /// Changes every pixel of every surface, as RGBA floats with no colour curve applied. The result
+    /// has the same metadata, and the narrowest format of four channels that holds this one's values.
+    ///
+    /// # Errors
+    ///
+    /// If only a GPU can decode its format, or the result exceeds the pool's limit.
+    pub fn map_pixels(
+        &self,
+        pool: &Pool,
+        mut change: impl FnMut([f32; 4]) -> [f32; 4],
+    ) -> Result<Self, Error> {
+        let format = self.format.info().expanded;
+        let codec = format.pixel_codec()?;
+        let layer_len = format.image_len(self.width, self.height);
+        pool.check(layer_len.saturating_mul(self.shape.layers().into()))?;
+        let mut surfaces = Vec::new();
+        for surface in self.surfaces() {
+            let mut pixels = pool.allocate(format.image_len(surface.width(), surface.height()))?;
+            let mut at = 0;
+            surface.read_rows(|texels| {
+                for texel in &mut *texels {
+                    *texel = change(*texel);
+                }
+                (codec.write)(format, texels, &mut pixels[at..]);
+                at += texels.len() * format.block_len();
+            })?;
+            surfaces.push(pixels.freeze());
+        }
+        Ok(Self { format, surfaces: surfaces.into(), notes: self.notes.clone(), ..*self })
+    }
+
+    /// The same pixels in a format without blocks.
+    pub(crate) fn decompress(&self, pool: &Pool) -> Result<Self, Error> {
+        if self.format.is_compressed() {
+            self.map_pixels(pool, |texel| texel)
+        } else {
+            Ok(self.clone())
+        }
+    }
+
+    /// The alpha of every pixel, if they can be decoded and all have the same.
+    pub(crate) fn uniform_alpha(&self) -> Option<f32> {
+        if self.format.info().channels < 4 {
+            return Some(1.0);
+        }
+        if self.format == PixelFormat::Rgba8 {
+            let first = self.pixels()[3];
+            let mut pixels = self.surfaces.iter().flat_map(|surface| surface.as_chunks::<4>().0);
+            return pixels.all(|pixel| pixel[3] == first).then(|| f32::from(first) / 255.0);
+        }
+        let (mut first, mut is_uniform) = (None, true);
+        for surface in self.surfaces() {
+            surface
+                .read_rows(|texels| {
+                    let first = *first.get_or_insert(texels[0][3]);
+                    is_uniform &= texels.iter().all(|texel| texel[3] == first);
+                })
+                .ok()?;
+        }
+        first.filter(|_| is_uniform)
+    }
+
     fn surface_at(&self, index: usize) -> Surface<'_> {
         let levels = self.levels() as usize;
         let (level, layer) = ((index % levels) as u32, (index / levels) as u32);
@@ -218,7 +303,7 @@ impl Kind for Bitmap {
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let file = context.read()?;
-        Ok(Self::decode(&file, context.body(), context.pool())?)
+        Ok(Self::decode_in(context, &file, context.body())?)
     }
 
     fn memory_size(&self) -> usize {
@@ -232,7 +317,7 @@ impl Kind for Bitmap {
 
     #[cfg(feature = "inspect")]
     fn preview(&self) -> Option<Picture> {
-        Some(Picture::new(self.width, self.height, self.to_rgba8()))
+        Some(Picture::new(self.width, self.height, self.try_to_rgba8().ok()?))
     }
 }
 

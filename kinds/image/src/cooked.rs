@@ -1,11 +1,11 @@
 //! A cooked bitmap: its surfaces, as they are in memory or each [`packed`] after its length, and
-//! then a footer. Or, for a sprite that has gone into an atlas, where on which page to cut it from.
+//! then a footer. Or, for a sprite that has gone into an atlas, its page and rectangle.
 //!
 //! Format 2 has the bitmap's [`Metadata`] in both. Format 1 has two fields of it in the footer.
 
 mod packed;
 
-use sutler_core::wire::{self, Wire, malformed, wire_as, wire_enums, wire_structs};
+use sutler_core::wire::{self, Wire, malformed, wire_as, wire_structs};
 use sutler_core::{Buffer, Context, Cook, Cooking, LoadResult, Pool, Result};
 
 use crate::bitmap::{Metadata, full_level_count, level_size};
@@ -33,7 +33,7 @@ struct FooterV1 {
     color_space: u8,
 }
 
-/// A sprite's place in an atlas.
+/// Where a sprite is in an atlas.
 pub(crate) struct Cutting {
     /// [Relative](wire::relative) to the sprite's file.
     pub(crate) page: String,
@@ -50,14 +50,11 @@ wire_structs! {
     Cutting { page, rect, metadata }
     Rect { x, y, width, height }
 }
-wire_enums! {
-    PixelFormat {
-        Rgba8, R16, Rg16, Rgba16, R16Float, Rg16Float, Rgba16Float, R32Float, Rg32Float, Rgba32Float,
-        Rg11b10Float, Rgb9e5Float, Bc1, Bc1Opaque, Bc2, Bc3, Bc4, Bc4Signed, Bc5, Bc5Signed, Bc6h,
-        Bc6hSigned, Bc7
-    }
-}
+
 wire_as! {
+    PixelFormat as u8:
+        |format| format.info().cooked_id,
+        |id| PixelFormat::find(|info| info.cooked_id == id);
     Shape as (u8, u32):
         |shape| match *shape {
             Shape::Single => (0, 1),
@@ -65,9 +62,9 @@ wire_as! {
             Shape::Cube => (2, 1),
             Shape::CubeArray(cubes) => (3, cubes),
         },
-        |(sort, count)| {
+        |(tag, count)| {
             let shapes = [Shape::Single, Shape::Array(count), Shape::Cube, Shape::CubeArray(count)];
-            shapes.get(usize::from(sort)).copied().filter(|_| (1..=1 << 24).contains(&count))
+            shapes.get(usize::from(tag)).copied().filter(|_| (1..=1 << 24).contains(&count))
         };
     Metadata as ([u32; 2], ([u8; 4], [u8; 3])):
         |it| {
@@ -94,7 +91,9 @@ impl Cook for Bitmap {
 
     fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
         let mut out = Vec::with_capacity(sutler_core::Kind::memory_size(self) + 64);
-        self.surfaces.iter().for_each(|surface| out.extend_from_slice(surface));
+        for surface in &self.surfaces {
+            out.extend_from_slice(surface);
+        }
         Ok(Some(self.with_footer(out, PIXELS)))
     }
 
@@ -112,9 +111,9 @@ impl Cook for Bitmap {
     }
 
     fn from_cooked(context: &mut Context<'_>, bytes: Buffer, version: u32) -> LoadResult<Self> {
-        let sort = *bytes.last().ok_or_else(malformed)?;
+        let tag = *bytes.last().ok_or_else(malformed)?;
         let mut rest = bytes.slice(..bytes.len() - 1);
-        let is_packed = match sort {
+        let is_packed = match tag {
             PIXELS => false,
             PACKED => true,
             CUTTING => return Ok(Cutting::decode(&rest, version, context.pool())?.cut(context)?),
@@ -151,11 +150,11 @@ impl Cook for Bitmap {
 }
 
 impl Bitmap {
-    fn with_footer(&self, mut out: Vec<u8>, sort: u8) -> Vec<u8> {
+    fn with_footer(&self, mut out: Vec<u8>, tag: u8) -> Vec<u8> {
         let (size, levels) = ([self.width, self.height], self.levels());
         let Self { shape, format, metadata, .. } = *self;
         Footer { size, levels, shape, format, metadata }.put(&mut out);
-        out.push(sort);
+        out.push(tag);
         out
     }
 }
@@ -218,7 +217,7 @@ impl Cutting {
             return Err(malformed());
         }
         let (pixels, mut own) = (
-            page.to_rgba8(),
+            page.try_to_rgba8()?,
             context.pool().allocate(PixelFormat::Rgba8.image_len(width, height))?,
         );
         let rows = pixels.chunks_exact(page.width as usize * 4).skip(y as usize);

@@ -1,4 +1,4 @@
-//! Chooses the decoder for a file, by its content wherever the format has a signature.
+//! Image file formats: the table of the built-in ones, and the code that their decoders share.
 
 #[cfg(feature = "bmp")]
 mod bmp;
@@ -15,65 +15,77 @@ mod tga;
 #[cfg(feature = "webp")]
 mod webp;
 
-pub(crate) mod fault;
-mod fields;
-#[cfg(any(feature = "png", feature = "ktx2"))]
+#[cfg(any(feature = "dds", feature = "ktx2", feature = "tga"))]
+mod alpha;
+#[cfg(feature = "bitmap")]
+pub(crate) mod detect;
+#[cfg(any(feature = "jpeg", feature = "png", feature = "webp"))]
+mod exif;
+#[cfg(any(feature = "ktx2", feature = "png"))]
 mod inflate;
+#[cfg(any(feature = "bmp", feature = "dds", feature = "ktx2", feature = "tga"))]
 mod masks;
-pub(crate) mod notes;
+#[cfg(feature = "bitmap")]
+mod notes;
+#[cfg(any(feature = "bmp", feature = "jpeg", feature = "png", feature = "webp"))]
 mod profile;
+#[cfg(any(
+    feature = "bmp",
+    feature = "dds",
+    feature = "jpeg",
+    feature = "png",
+    feature = "tga",
+    feature = "webp"
+))]
+mod rgba;
+#[cfg(any(feature = "dds", feature = "ktx2"))]
 mod storage;
+#[cfg(any(feature = "dds", feature = "ktx2"))]
+mod swizzle;
+#[cfg(any(
+    feature = "bmp",
+    feature = "dds",
+    feature = "jpeg",
+    feature = "ktx2",
+    feature = "png",
+    feature = "tga",
+    feature = "webp"
+))]
+mod validation;
 
-use sutler_core::{Buffer, Error, Pool};
+#[cfg(feature = "bitmap")]
+pub use notes::ImageNotes;
+#[cfg(feature = "bitmap")]
+pub(crate) use notes::report_notes;
 
-use crate::Bitmap;
-use crate::formats::fault::{invalid, unsupported};
-use crate::formats::notes::Notes;
+/// A format whose feature is off keeps its row, so that its files get an error that names the feature.
+macro_rules! built_in {
+    ($($module:ident, $feature:literal, $name:literal, [$($extension:literal),+], $detect:expr;)*) => {
+        pub(crate) const EXTENSIONS: &[&str] = &[$($($extension),+),*];
 
-type Decoder = fn(&Buffer, &Pool, &mut Notes) -> Result<Bitmap, Error>;
-
-/// The decoder in `$module`, or an error that names the cargo feature it needs.
-macro_rules! decoder {
-    ($module:ident, $feature:literal) => {{
-        #[cfg(feature = $feature)]
-        let decoder = Ok($module::decode as Decoder);
-        #[cfg(not(feature = $feature))]
-        let decoder =
-            Err(unsupported(concat!("this image needs sutler's `", $feature, "` feature")));
-        decoder
-    }};
+        #[cfg(feature = "bitmap")]
+        pub(crate) const BUILT_IN: &[crate::ImageFormat] = &[$({
+            #[cfg(feature = $feature)]
+            let decode = $module::decode;
+            #[cfg(not(feature = $feature))]
+            let decode = |_: &_, _: &_, _: &mut _| {
+                let cause = concat!("this image needs sutler's `", $feature, "` feature");
+                Err(sutler_core::Error::unsupported(cause))
+            };
+            crate::ImageFormat::new($name, &[$($extension),+], $detect, decode)
+        }),*];
+    };
 }
 
-/// Files that are often found where an image was expected.
-const OTHERS: [(&[u8], &str); 8] = [
-    (b"GIF8", "a GIF image"),
-    (b"\xabKTX 11", "a KTX 1 texture"),
-    (b"8BPS", "a Photoshop document"),
-    (b"II*\0", "a TIFF image"),
-    (b"MM\0*", "a TIFF image"),
-    (b"qoif", "a QOI image"),
-    (b"#?RADIANCE", "a Radiance HDR image"),
-    (b"v/1\x01", "an OpenEXR image"),
-];
-
-pub(crate) fn decoder(file: &[u8], name: &str) -> Result<Decoder, Error> {
-    sutler_core::refuse_lfs_pointer(file)?;
-    let named_tga =
-        name.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("tga"));
-    match file {
-        [] => Err(invalid("the image file is empty")),
-        [0x89, b'P', b'N', b'G', ..] => decoder!(png, "png"),
-        [0xff, 0xd8, 0xff, ..] => decoder!(jpeg, "jpeg"),
-        [b'B', b'M', ..] => decoder!(bmp, "bmp"),
-        [b'D', b'D', b'S', b' ', ..] => decoder!(dds, "dds"),
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => decoder!(webp, "webp"),
-        _ if file.starts_with(b"\xabKTX 20\xbb\r\n\x1a\n") => decoder!(ktx2, "ktx2"),
-        _ => match OTHERS.iter().find(|(signature, _)| file.starts_with(signature)) {
-            Some((_, what)) => {
-                Err(unsupported(format!("the file is {what}, which cannot be loaded as a bitmap")))
-            }
-            None if named_tga || file.ends_with(b"TRUEVISION-XFILE.\0") => decoder!(tga, "tga"),
-            None => Err(invalid("not a PNG, JPEG, TGA, BMP, WebP, DDS or KTX2 image")),
-        },
-    }
+built_in! {
+    png, "png", "PNG", ["png"], |file, _| file.starts_with(b"\x89PNG");
+    jpeg, "jpeg", "JPEG", ["jpg", "jpeg"], |file, _| file.starts_with(b"\xff\xd8\xff");
+    // Only a TGA of version 2 has a signature.
+    tga, "tga", "TGA", ["tga"], |file, name| {
+        file.ends_with(b"TRUEVISION-XFILE.\0") || name.to_ascii_lowercase().ends_with(".tga")
+    };
+    bmp, "bmp", "BMP", ["bmp"], |file, _| file.starts_with(b"BM");
+    webp, "webp", "WebP", ["webp"], |file, _| file.starts_with(b"RIFF") && file.get(8..12) == Some(b"WEBP");
+    dds, "dds", "DDS", ["dds"], |file, _| file.starts_with(b"DDS ");
+    ktx2, "ktx2", "KTX2", ["ktx2"], |file, _| file.starts_with(b"\xabKTX 20\xbb\r\n\x1a\n");
 }

@@ -9,7 +9,6 @@ pub mod canvas;
 mod color;
 #[cfg(feature = "bitmap")]
 mod cooked;
-#[cfg(feature = "bitmap")]
 mod formats;
 #[cfg(feature = "bitmap")]
 mod pixel_format;
@@ -26,6 +25,9 @@ mod texture;
 #[cfg(feature = "bitmap")]
 pub use bitmap::{Bitmap, ImageUse, Shape, Surface};
 pub use color::{ColorSpace, linear_to_srgb, srgb_to_linear};
+use formats::EXTENSIONS;
+#[cfg(feature = "bitmap")]
+pub use formats::{ImageNotes, detect::ImageFormat};
 #[cfg(feature = "bitmap")]
 pub use pixel_format::PixelFormat;
 #[cfg(feature = "bitmap")]
@@ -36,8 +38,6 @@ use sutler_core::{Registry, register_kind};
 #[cfg(feature = "texture")]
 pub use texture::{Filter, Strip, Texture, Wrap};
 
-const EXTENSIONS: &[&str] = &["png", "jpg", "jpeg", "tga", "bmp", "webp", "dds", "ktx2"];
-
 /// Adds this crate's kinds. Where two read one extension, the later is its default.
 pub fn register(registry: &mut Registry) {
     registry.settings::<settings::TextureSettings>();
@@ -47,7 +47,11 @@ pub fn register(registry: &mut Registry) {
     register_kind!(registry, Texture, "texture", EXTENSIONS, feature = "texture");
     register_kind!(registry, Bitmap, "bitmap", EXTENSIONS, feature = "bitmap");
     #[cfg(feature = "bitmap")]
-    registry.cooked::<Bitmap>().wrap(formats::notes::report_notes);
+    for format in formats::BUILT_IN {
+        format.register(registry);
+    }
+    #[cfg(feature = "bitmap")]
+    registry.cooked::<Bitmap>().wrap(formats::report_notes);
     #[cfg(feature = "texture")]
     registry.wrap(texture::shrink).cooked::<Sprite>();
 }

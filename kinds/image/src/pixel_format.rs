@@ -1,88 +1,143 @@
-//! How pixels are stored.
+//! The one table of pixel formats. Sizes, file headers, the cooked form and decoding all go by it.
 
-pub(crate) mod bc;
+mod bc;
+#[cfg(test)]
+mod tests;
 pub(crate) mod texel;
 
 use std::fmt;
 
-/// How pixels are stored. Each is a GPU texture format; numbers are little-endian.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum PixelFormat {
+use sutler_core::{Error, Result};
+
+use Codec::{Float, Snorm, Unorm8};
+use texel::{PixelCodec, Texel};
+
+/// How the processor decodes a format. A block's decoder fills a tile of its pixels, row by row.
+#[derive(Clone, Copy)]
+pub(crate) enum Codec {
+    /// Uncompressed pixels, which can be written too.
+    Pixels(PixelCodec),
+    /// Blocks that decode to bytes.
+    Unorm8(fn(block: &[u8], tile: &mut [[u8; 4]])),
+    /// Blocks that decode to floats.
+    Float(fn(block: &[u8], tile: &mut [Texel])),
+    /// Blocks that decode to floats from −1 to 1, which RGBA8 spreads over its whole range.
+    Snorm(fn(block: &[u8], tile: &mut [Texel])),
+}
+
+/// One row of the table. An id of 0 means that the API has no such format.
+pub(crate) struct FormatInfo {
+    name: &'static str,
+    /// The byte that stands for it in a cooked bitmap. It must never change.
+    pub(crate) cooked_id: u8,
+    block_size: [u32; 2],
+    block_len: usize,
+    /// How many of red, green, blue and alpha it stores.
+    pub(crate) channels: usize,
+    /// Its linear, sRGB and typeless `DXGI_FORMAT`.
+    #[cfg(feature = "dds")]
+    pub(crate) dxgi: [u32; 3],
+    /// Its linear and sRGB `VkFormat`.
+    #[cfg(feature = "ktx2")]
+    pub(crate) vulkan: [u32; 2],
+    /// The narrowest uncompressed format of four channels that holds its values.
+    pub(crate) expanded: PixelFormat,
+    codec: Option<Codec>,
+}
+
+macro_rules! pixel_formats {
+    ($(
+        $(#[doc = $doc:literal])+ $(#[cfg($only:meta)])?
+        $name:ident: $id:expr, $size:expr, $len:expr, $channels:expr, $dxgi:expr, $vulkan:expr,
+        $expanded:ident, $codec:expr;
+    )*) => {
+        /// How pixels are stored. Each is a GPU texture format; numbers are little-endian.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum PixelFormat {
+            $($(#[doc = $doc])+ $(#[cfg($only)])? $name,)*
+        }
+
+        /// In the order of the enum's variants.
+        const TABLE: &[(PixelFormat, FormatInfo)] = &[$($(#[cfg($only)])? (PixelFormat::$name, FormatInfo {
+            name: stringify!($name), cooked_id: $id, block_size: $size, block_len: $len, channels: $channels,
+            #[cfg(feature = "dds")] dxgi: $dxgi,
+            #[cfg(feature = "ktx2")] vulkan: $vulkan,
+            expanded: PixelFormat::$expanded, codec: $codec,
+        }),)*];
+    };
+}
+
+// The columns are the fields of `FormatInfo`.
+pixel_formats! {
     /// Red, green, blue and alpha, a byte each.
-    Rgba8,
+    Rgba8:          0, [1, 1],  4, 4, [28, 29, 27], [ 37,  43], Rgba8,       Some(texel::UNORM8);
     /// One 16-bit channel, where 65,535 means 1.
-    R16,
+    R16:            1, [1, 1],  2, 1, [56,  0,  0], [ 70,   0], Rgba16,      Some(texel::UNORM16);
     /// Two 16-bit channels, where 65,535 means 1.
-    Rg16,
+    Rg16:           2, [1, 1],  4, 2, [35,  0,  0], [ 77,   0], Rgba16,      Some(texel::UNORM16);
     /// Four 16-bit channels, where 65,535 means 1.
-    Rgba16,
+    Rgba16:         3, [1, 1],  8, 4, [11,  0,  0], [ 91,   0], Rgba16,      Some(texel::UNORM16);
     /// One half-precision float.
-    R16Float,
+    R16Float:       4, [1, 1],  2, 1, [54,  0,  0], [ 76,   0], Rgba16Float, Some(texel::FLOAT16);
     /// Two half-precision floats.
-    Rg16Float,
+    Rg16Float:      5, [1, 1],  4, 2, [34,  0,  0], [ 83,   0], Rgba16Float, Some(texel::FLOAT16);
     /// Four half-precision floats.
-    Rgba16Float,
+    Rgba16Float:    6, [1, 1],  8, 4, [10,  0,  0], [ 97,   0], Rgba16Float, Some(texel::FLOAT16);
     /// One single-precision float.
-    R32Float,
+    R32Float:       7, [1, 1],  4, 1, [41,  0, 39], [100,   0], Rgba32Float, Some(texel::FLOAT32);
     /// Two single-precision floats.
-    Rg32Float,
+    Rg32Float:      8, [1, 1],  8, 2, [16,  0, 15], [103,   0], Rgba32Float, Some(texel::FLOAT32);
     /// Four single-precision floats.
-    Rgba32Float,
+    Rgba32Float:    9, [1, 1], 16, 4, [ 2,  0,  1], [109,   0], Rgba32Float, Some(texel::FLOAT32);
     /// Unsigned floats of 11, 11 and 10 bits, red lowest.
-    Rg11b10Float,
+    Rg11b10Float:  10, [1, 1],  4, 3, [26,  0,  0], [122,   0], Rgba16Float, Some(texel::RG11B10);
     /// Three 9-bit mantissas, red lowest, under a shared 5-bit exponent.
-    Rgb9e5Float,
+    Rgb9e5Float:   11, [1, 1],  4, 3, [67,  0,  0], [123,   0], Rgba16Float, Some(texel::RGB9E5);
     /// BC1 (DXT1): colour with 1-bit alpha.
-    Bc1,
+    Bc1:           12, [4, 4],  8, 4, [71, 72, 70], [133, 134], Rgba8,       Some(Unorm8(bc::bc1));
     /// BC1 whose transparent pixels are meant as opaque black.
-    Bc1Opaque,
+    Bc1Opaque:     13, [4, 4],  8, 3, [ 0,  0,  0], [131, 132], Rgba8,       Some(Unorm8(bc::bc1_opaque));
     /// BC2 (DXT3): colour with 4-bit alpha.
-    Bc2,
+    Bc2:           14, [4, 4], 16, 4, [74, 75, 73], [135, 136], Rgba8,       Some(Unorm8(bc::bc2));
     /// BC3 (DXT5): colour with interpolated alpha.
-    Bc3,
+    Bc3:           15, [4, 4], 16, 4, [77, 78, 76], [137, 138], Rgba8,       Some(Unorm8(bc::bc3));
     /// BC4: one channel.
-    Bc4,
+    Bc4:           16, [4, 4],  8, 1, [80,  0, 79], [139,   0], Rgba8,       Some(Float(bc::bc4_5::<false>));
     /// BC4: one channel from −1 to 1.
-    Bc4Signed,
+    Bc4Signed:     17, [4, 4],  8, 1, [81,  0,  0], [140,   0], Rgba16Float, Some(Snorm(bc::bc4_5::<true>));
     /// BC5: two channels.
-    Bc5,
+    Bc5:           18, [4, 4], 16, 2, [83,  0, 82], [141,   0], Rgba8,       Some(Float(bc::bc4_5::<false>));
     /// BC5: two channels from −1 to 1.
-    Bc5Signed,
+    Bc5Signed:     19, [4, 4], 16, 2, [84,  0,  0], [142,   0], Rgba16Float, Some(Snorm(bc::bc4_5::<true>));
     /// BC6H: high dynamic range colour.
-    Bc6h,
+    Bc6h:          20, [4, 4], 16, 3, [95,  0, 94], [143,   0], Rgba16Float, Some(Float(bc::bc6h::<false>));
     /// BC6H: high dynamic range colour that may be negative.
-    Bc6hSigned,
+    Bc6hSigned:    21, [4, 4], 16, 3, [96,  0,  0], [144,   0], Rgba16Float, Some(Float(bc::bc6h::<true>));
     /// BC7: colour and alpha.
-    Bc7,
+    Bc7:           22, [4, 4], 16, 4, [98, 99, 97], [145, 146], Rgba8,       Some(Unorm8(bc::bc7));
+    /// For tests: blocks that are neither square nor 4 wide, with one grey byte for each pixel.
+    #[cfg(test)]
+    Grey5x3:      254, [5, 3], 15, 3, [ 0,  0,  0], [900, 901], Rgba8,       Some(Unorm8(tests::grey));
+    /// For tests: a format that only a GPU can decode.
+    #[cfg(test)]
+    Gpu6x5:       255, [6, 5], 16, 4, [200,  0,  0], [902,   0], Rgba8,       None;
 }
 
 impl PixelFormat {
     /// Whether pixels are stored in compressed blocks.
     pub const fn is_compressed(self) -> bool {
-        self.block_size()[0] > 1
+        !matches!(self.block_size(), [1, 1])
     }
 
     /// The width and height of a block, in pixels. An uncompressed format's block is one pixel.
     pub const fn block_size(self) -> [u32; 2] {
-        use PixelFormat::*;
-        match self {
-            Rgba8 | R16 | Rg16 | Rgba16 | R16Float | Rg16Float | Rgba16Float | R32Float
-            | Rg32Float | Rgba32Float | Rg11b10Float | Rgb9e5Float => [1, 1],
-            Bc1 | Bc1Opaque | Bc2 | Bc3 | Bc4 | Bc4Signed | Bc5 | Bc5Signed | Bc6h | Bc6hSigned
-            | Bc7 => [4, 4],
-        }
+        self.info().block_size
     }
 
     /// The bytes in a block.
     pub const fn block_len(self) -> usize {
-        use PixelFormat::*;
-        match self {
-            R16 | R16Float => 2,
-            Rgba8 | Rg16 | Rg16Float | R32Float | Rg11b10Float | Rgb9e5Float => 4,
-            Rgba16 | Rgba16Float | Rg32Float | Bc1 | Bc1Opaque | Bc4 | Bc4Signed => 8,
-            Rgba32Float | Bc2 | Bc3 | Bc5 | Bc5Signed | Bc6h | Bc6hSigned | Bc7 => 16,
-        }
+        self.info().block_len
     }
 
     /// The bytes in an image of this size, or `u64::MAX` if there would be more.
@@ -92,26 +147,43 @@ impl PixelFormat {
             .saturating_mul(self.block_len() as u64)
     }
 
-    /// How many of red, green, blue and alpha it stores.
-    pub(crate) const fn channels(self) -> usize {
-        use PixelFormat::*;
-        match self {
-            R16 | R16Float | R32Float | Bc4 | Bc4Signed => 1,
-            Rg16 | Rg16Float | Rg32Float | Bc5 | Bc5Signed => 2,
-            Rg11b10Float | Rgb9e5Float | Bc1Opaque | Bc6h | Bc6hSigned => 3,
-            Rgba8 | Rgba16 | Rgba16Float | Rgba32Float | Bc1 | Bc2 | Bc3 | Bc7 => 4,
-        }
+    /// Whether an image of this size is whole blocks, as GPUs require of a texture's largest level.
+    pub const fn is_block_aligned(self, width: u32, height: u32) -> bool {
+        let [across, down] = self.block_size();
+        width.is_multiple_of(across) && height.is_multiple_of(down)
+    }
+
+    pub(crate) const fn info(self) -> &'static FormatInfo {
+        &TABLE[self as usize].1
+    }
+
+    /// The first format whose row passes a test.
+    pub(crate) fn find(test: impl Fn(&FormatInfo) -> bool) -> Option<Self> {
+        TABLE.iter().find(|(_, info)| test(info)).map(|(format, _)| *format)
     }
 
     /// Whether the format is used for sRGB-encoded colour. The others always hold linear values.
-    pub(crate) const fn can_be_srgb(self) -> bool {
-        use PixelFormat::*;
-        matches!(self, Rgba8 | Rgba16 | Bc1 | Bc1Opaque | Bc2 | Bc3 | Bc7)
+    pub const fn can_be_srgb(self) -> bool {
+        self.info().channels >= 3 && matches!(self.info().expanded, Self::Rgba8 | Self::Rgba16)
+    }
+
+    pub(crate) fn codec(self) -> Result<Codec> {
+        self.info().codec.ok_or_else(|| {
+            Error::unsupported(format!("{self} pixels can be decoded only by a GPU"))
+                .with_remedy("store the image in another format for this platform")
+        })
+    }
+
+    pub(crate) fn pixel_codec(self) -> Result<PixelCodec> {
+        match self.codec()? {
+            Codec::Pixels(codec) => Ok(codec),
+            _ => Err(Error::unsupported(format!("{self} pixels cannot be changed one by one"))),
+        }
     }
 }
 
 impl fmt::Display for PixelFormat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
+        f.write_str(self.info().name)
     }
 }

@@ -9,7 +9,7 @@ mod shrinking;
 mod sources;
 mod strip;
 
-use sutler_core::{Context, Kind, LoadResult};
+use sutler_core::{Context, Error, Kind, LoadResult, Result};
 #[cfg(feature = "inspect")]
 use sutler_core::{Facts, Picture};
 
@@ -36,8 +36,9 @@ pub use strip::Strip;
 /// | `icon.png{NoMips}` | The largest level only |
 /// | `tiles.png{Filter=pixel;Wrap=repeat}` | With these for its sampler |
 ///
-/// Where a flag is silent, the file's import settings decide. `Path` finds the files, and any other flag is passed on to the bitmaps. Levels cannot be
-/// generated for block-compressed formats, which have only those that their files supply.
+/// Where a flag is silent, the file's import settings decide. `Path` finds the files, and any other
+/// flag is passed on to the bitmaps. Levels cannot be generated for block-compressed formats, which
+/// have only those that their files supply.
 ///
 /// ```
 /// # fn upload(level: u32, layer: u32, bytes_per_row: usize, pixels: &[u8]) {}
@@ -118,10 +119,27 @@ impl Texture {
     pub fn surfaces(&self) -> impl ExactSizeIterator<Item = Surface<'_>> {
         self.image.surfaces()
     }
-}
 
-impl Texture {
-    /// Whether alpha has changed its colours, so that `{Opaque}` gives others.
+    /// One of the strips that it divides into, of about 65,000 pixels at most. They count from 0,
+    /// in the order of the [surfaces](Self::surfaces).
+    pub fn strip(&self, index: usize) -> Option<Strip<'_>> {
+        Strip::new(&self.image, index)
+    }
+
+    /// Checks that `max_size` has not shrunk it, for a loader that locates parts of it in pixels.
+    ///
+    /// # Errors
+    ///
+    /// If it is shrunk. The error names the image as `name`.
+    pub fn require_full_size(&self, name: &str) -> Result<()> {
+        if self.original_size() == [self.width(), self.height()] {
+            return Ok(());
+        }
+        let cause = format!("it measures \"{name}\" in pixels, and max_size has shrunk that");
+        Err(Error::invalid(cause).with_remedy("give that image a rule with a larger max_size"))
+    }
+
+    /// Whether its colours were weighted by alpha, so that loading it as `{Opaque}` gives others.
     pub fn depends_on_alpha(&self) -> bool {
         let mut depends = !self.image.suits(ImageUse::Opaque);
         // One transparent pixel still shows in this level, which is far quicker to read.
@@ -129,7 +147,8 @@ impl Texture {
             && !self.format().is_compressed()
             && let Some(small) = self.surface(2, 0).or(self.surface(1, 0))
         {
-            small.read_rows(|row| depends |= row.iter().any(|texel| texel[3] < 1.0));
+            let read = small.read_rows(|row| depends |= row.iter().any(|texel| texel[3] < 1.0));
+            depends |= read.is_err();
         }
         depends && self.usage == ImageUse::Color
     }
@@ -162,10 +181,14 @@ impl Kind for Texture {
         let (size, format) = ((first.width(), first.height()), first.format());
         let (shape, mut layers) = sources::arrange(&sources, &options)?;
         if options.no_mips.unwrap_or(first.metadata.is_single_level && layers[0].len() == 1) {
-            layers.iter_mut().for_each(|levels| levels.truncate(1));
+            for levels in &mut layers {
+                levels.truncate(1);
+            }
         } else if format.is_compressed() {
             let shared = layers.iter().map(Vec::len).min().unwrap_or(1);
-            layers.iter_mut().for_each(|levels| levels.truncate(shared));
+            for levels in &mut layers {
+                levels.truncate(shared);
+            }
         } else {
             let chain = (0..full_level_count(size.0, size.1))
                 .map(|level| level_size(size.0, size.1, level))

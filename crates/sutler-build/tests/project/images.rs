@@ -53,7 +53,7 @@ fn float_dds(format: u32, pixel: &[f32]) -> Vec<u8> {
 }
 
 /// A GLB that embeds `image`, and draws a triangle in a material with these members.
-fn glb(material: &str, image: &[u8]) -> Vec<u8> {
+pub(crate) fn glb(material: &str, image: &[u8]) -> Vec<u8> {
     let json = format!(
         r#"{{"asset":{{"version":"2.0"}},"materials":[{{{material}}}],"textures":[{{"source":0}}],
         "images":[{{"bufferView":0,"mimeType":"image/png"}}],"scenes":[{{"nodes":[0]}}],

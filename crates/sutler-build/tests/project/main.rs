@@ -8,6 +8,7 @@ mod constants;
 mod converters;
 mod cooking;
 mod equivalence;
+mod image_formats;
 mod images;
 mod incremental;
 mod init;

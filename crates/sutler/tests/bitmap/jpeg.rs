@@ -117,6 +117,15 @@ fn a_scan_that_ends_early_is_an_error_and_not_grey() {
 }
 
 #[test]
+fn a_progressive_file_that_lacks_scans_is_an_error_even_with_an_end_marker() {
+    let file = progressive_sample();
+    let last_scan = file.windows(2).rposition(|pair| pair == [0xff, 0xda]).unwrap();
+    for len in position(&file, 0xda)..=last_scan {
+        assert!(decode(&[&file[..len], b"\xff\xd9"].concat()).is_err(), "{len} of {}", file.len());
+    }
+}
+
+#[test]
 fn arithmetic_coding_and_twelve_bits_are_unsupported() {
     for (offset, value, words) in
         [(1, 0xc9, "arithmetic"), (4, 12, "12-bit"), (11, 0x31, "sampling factor")]

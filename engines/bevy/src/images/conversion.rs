@@ -14,16 +14,17 @@ pub(super) fn image(
     // Cutting into layers needs plain pixels, and would put the wrong ones in the lower levels.
     let is_cut = settings.array_layout.is_some();
     let levels = if is_cut { 1 } else { bitmap.levels() };
-    let takes_blocks = gpu_formats.contains(CompressedImageFormats::BC)
-        && !is_cut
-        && settings.texture_format.is_none_or(|format| format.is_compressed());
+    let takes_blocks =
+        !is_cut && settings.texture_format.is_none_or(|format| format.is_compressed());
     let stored = texture_format(bitmap.format())
-        .filter(|_| takes_blocks || !bitmap.format().is_compressed());
+        .filter(|&format| !format.is_compressed() || takes_blocks && gpu_formats.supports(format));
 
     let surfaces = bitmap.surfaces().filter(|surface| surface.level() < levels);
-    let pixels: Vec<_> = surfaces
-        .map(|surface| if stored.is_some() { surface.pixels().clone() } else { surface.to_rgba8() })
-        .collect();
+    let pixels = surfaces.map(|surface| match stored {
+        Some(_) => Ok(surface.pixels().clone()),
+        None => surface.try_to_rgba8(),
+    });
+    let pixels = pixels.collect::<sutler::Result<Vec<_>>>()?;
     let format = stored.unwrap_or(TextureFormat::Rgba8Unorm);
     let format = if settings.is_srgb && can_be_srgb(bitmap.format()) {
         format.add_srgb_suffix()

@@ -124,6 +124,6 @@ extern "C" fn sutler_copy_rgba8(
         let value =
             asset.read(KINDS, |view| Parts::of(&view.value, 0, 0).map(|_| view.value.clone()))?;
         let parts = Parts::of(&value, level, layer).expect("it was an image just now");
-        buffer.write(capacity, "buffer", &parts.surface?.to_rgba8())
+        buffer.write(capacity, "buffer", &parts.surface?.try_to_rgba8()?)
     })
 }

@@ -1,10 +1,10 @@
 //! How an image divides into layers and mip levels.
 
-use sutler_core::Buffer;
+use sutler_core::{Buffer, Result};
 
 use crate::PixelFormat;
-use crate::pixel_format::bc;
-use crate::pixel_format::texel::{self, Texel};
+use crate::pixel_format::Codec;
+use crate::pixel_format::texel::{from_byte, to_byte};
 
 /// What the layers of a bitmap or texture are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -93,45 +93,88 @@ impl<'a> Surface<'a> {
     ///
     /// As on a GPU, a missing colour channel is 0 and missing alpha is opaque. Floats are clamped
     /// to 0..1, signed BC4 and BC5 map −1..1 to 0..255, and no colour curve is applied.
-    pub fn to_rgba8(&self) -> Buffer {
+    ///
+    /// # Errors
+    ///
+    /// If only a GPU can decode their format.
+    pub fn try_to_rgba8(&self) -> Result<Buffer> {
         if self.format == PixelFormat::Rgba8 {
-            return self.pixels.clone();
+            return Ok(self.pixels.clone());
         }
-        let width = self.width as usize;
-        let mut rgba = vec![0; width * self.height as usize * 4];
-        if self.format.is_compressed() {
-            bc::decompress(self.format, self.pixels, width, &mut rgba);
-        } else {
-            let mut at = 0;
-            self.read_rows(|texels| {
-                texel::write(PixelFormat::Rgba8, texels, &mut rgba[at..]);
-                at += width * 4;
-            });
+        let mut rgba = Vec::with_capacity(self.width as usize * self.height as usize * 4);
+        match self.format.codec()? {
+            Codec::Unorm8(decode) => {
+                self.decode_blocks(decode, |row| rgba.extend_from_slice(row.as_flattened()));
+            }
+            Codec::Snorm(decode) => self.decode_blocks(decode, |row| {
+                for texel in row {
+                    for value in &mut texel[..self.format.info().channels] {
+                        *value = *value * 0.5 + 0.5;
+                    }
+                    rgba.extend(texel.map(to_byte));
+                }
+            }),
+            _ => {
+                self.read_rows(|row| rgba.extend(row.as_flattened().iter().copied().map(to_byte)))?
+            }
         }
-        rgba.into()
+        Ok(rgba.into())
     }
 
-    /// Passes each row of pixels to `visit`, from the top, as a GPU samples them. No colour curve
-    /// is applied.
-    #[doc(hidden)]
-    pub fn read_rows(&self, mut visit: impl FnMut(&mut [Texel])) {
-        let (width, rows) = (self.width as usize, self.pixels.chunks_exact(self.bytes_per_row()));
-        let mut texels = vec![[0.0; 4]; width];
-        if !self.format.is_compressed() {
-            for row in rows {
-                texel::read(self.format, row, &mut texels);
-                visit(&mut texels);
+    /// [`try_to_rgba8`](Self::try_to_rgba8), with a magenta placeholder in place of an error.
+    pub fn to_rgba8(&self) -> Buffer {
+        let count = self.width as usize * self.height as usize;
+        self.try_to_rgba8().unwrap_or_else(|_| [255, 0, 255, 255].repeat(count).into())
+    }
+
+    /// Passes each row to `visit` as RGBA floats, from the top, as a GPU samples them. No colour
+    /// curve is applied.
+    ///
+    /// # Errors
+    ///
+    /// If only a GPU can decode their format.
+    pub fn read_rows(&self, mut visit: impl FnMut(&mut [[f32; 4]])) -> Result<()> {
+        let mut texels = vec![[0.0; 4]; self.width as usize];
+        match self.format.codec()? {
+            Codec::Pixels(codec) => {
+                for row in self.pixels.chunks_exact(self.bytes_per_row()) {
+                    (codec.read)(self.format, row, &mut texels);
+                    visit(&mut texels);
+                }
             }
-            return;
-        }
-        for (row, top) in rows.zip((0..self.height as usize).step_by(4)) {
-            let blocks = row.chunks_exact(self.format.block_len());
-            let tiles: Vec<_> = blocks.map(|block| bc::read_block(self.format, block)).collect();
-            for y in 0..(self.height as usize - top).min(4) {
-                for (x, texel) in texels.iter_mut().enumerate() {
-                    *texel = tiles[x / 4][y * 4 + x % 4];
+            Codec::Unorm8(decode) => self.decode_blocks(decode, |row| {
+                for (texel, pixel) in texels.iter_mut().zip(row) {
+                    *texel = pixel.map(from_byte);
                 }
                 visit(&mut texels);
+            }),
+            Codec::Float(decode) | Codec::Snorm(decode) => self.decode_blocks(decode, visit),
+        }
+        Ok(())
+    }
+
+    /// Passes each row of pixels to `visit`. Blocks that overhang the edges are cropped.
+    fn decode_blocks<T: Copy + Default>(
+        &self,
+        decode: fn(&[u8], &mut [T]),
+        mut visit: impl FnMut(&mut [T]),
+    ) {
+        let (width, height) = (self.width as usize, self.height as usize);
+        let [block_width, block_height] = self.format.block_size().map(|side| side as usize);
+        let stride = width.next_multiple_of(block_width);
+        let mut tile = vec![T::default(); block_width * block_height];
+        let mut rows = vec![T::default(); stride * block_height];
+        let tops = (0..height).step_by(block_height);
+        for (blocks, top) in self.pixels.chunks_exact(self.bytes_per_row()).zip(tops) {
+            for (column, block) in blocks.chunks_exact(self.format.block_len()).enumerate() {
+                decode(block, &mut tile);
+                for y in 0..block_height {
+                    rows[y * stride + column * block_width..][..block_width]
+                        .copy_from_slice(&tile[y * block_width..][..block_width]);
+                }
+            }
+            for row in rows.chunks_exact_mut(stride).take(height - top) {
+                visit(&mut row[..width]);
             }
         }
     }

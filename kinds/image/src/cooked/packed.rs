@@ -13,7 +13,7 @@ const MAX_BITS: usize = 25;
 /// A header from this up counts groups that equal those above.
 const RUN: u16 = 0xf000;
 /// How far past its start a group's bits may be read.
-const REACH: usize = GROUP;
+const MAX_READ: usize = GROUP;
 
 type Group = [u8; GROUP];
 
@@ -44,9 +44,9 @@ impl Widths {
     /// A channel's bits in a pixel, and how far up they move to get there.
     #[inline(always)]
     fn field(self, channel: u32) -> (u32, u32) {
-        let place = 8 * channel;
-        let (width, start) = (self.0 >> place & 15, self.ends() << 8 >> place & 31);
-        (((1 << width) - 1) << place, place - start)
+        let shift = 8 * channel;
+        let (width, start) = (self.0 >> shift & 15, self.ends() << 8 >> shift & 31);
+        (((1 << width) - 1) << shift, shift - start)
     }
 
     /// What is added to a channel's differences, so that none is negative.
@@ -71,9 +71,9 @@ fn above(pixels: &[u8], start: usize, distance: usize) -> Group {
 
 pub(super) fn encode(pixels: &[u8], width: u32) -> Vec<u8> {
     let (mut headers, mut bits) = (Vec::<u16>::new(), Vec::new());
-    for (number, group) in pixels.chunks(GROUP).enumerate() {
+    for (index, group) in pixels.chunks(GROUP).enumerate() {
         let (mut differences, above) =
-            ([[0; 4]; 16], above(pixels, number * GROUP, distance(width)));
+            ([[0; 4]; 16], above(pixels, index * GROUP, distance(width)));
         for ((difference, own), above) in
             differences.as_flattened_mut().iter_mut().zip(group).zip(above)
         {
@@ -97,17 +97,17 @@ pub(super) fn encode(pixels: &[u8], width: u32) -> Vec<u8> {
         let (header, widths) =
             Widths::of_header(header).map_or((0x8888, Widths(0x0808_0808)), |own| (header, own));
         headers.push(header);
-        let (mut waiting, mut count) = (0, 0);
+        let (mut pending, mut count) = (0, 0);
         for difference in differences {
             for (own, channel) in difference.into_iter().zip(0..) {
                 let start = 8 * channel - widths.field(channel).1;
-                waiting |=
+                pending |=
                     u64::from(own.wrapping_add(widths.bias(channel))) << (count + start as usize);
             }
             count += widths.total();
-            bits.extend(waiting.to_le_bytes());
+            bits.extend(pending.to_le_bytes());
             bits.truncate(bits.len() - 8 + count / 8);
-            (waiting, count) = (waiting >> (count / 8 * 8), count % 8);
+            (pending, count) = (pending >> (count / 8 * 8), count % 8);
         }
     }
     let count = (headers.len() as u32).to_le_bytes();
@@ -128,7 +128,7 @@ fn decode_with(
     packed: &[u8],
     width: u32,
     pixels: &mut [u8],
-    unpack: impl Fn(Widths, &[u8; REACH], &Group, &mut Group),
+    unpack: impl Fn(Widths, &[u8; MAX_READ], &Group, &mut Group),
 ) -> Option<()> {
     let (count, rest) = packed.split_first_chunk()?;
     let (headers, mut bits) =
@@ -154,7 +154,7 @@ fn decode_with(
         let own = match bits.first_chunk() {
             Some(own) => own,
             None => {
-                last_bits = [0; REACH];
+                last_bits = [0; MAX_READ];
                 last_bits[..bits.len()].copy_from_slice(bits);
                 &last_bits
             }
@@ -179,7 +179,7 @@ fn copy_from_above(pixels: &mut [u8], mut start: usize, distance: usize) {
 
 /// Two pixels at a time, in one word.
 #[inline(always)]
-fn unpack(widths: Widths, bits: &[u8; REACH], above: &Group, group: &mut Group) {
+fn unpack(widths: Widths, bits: &[u8; MAX_READ], above: &Group, group: &mut Group) {
     let (total, twice) = (widths.total().min(32), |pixel: u32| u64::from(pixel) * (1 << 32 | 1));
     let field =
         |word: u64, channel| word << widths.field(channel).1 & twice(widths.field(channel).0);

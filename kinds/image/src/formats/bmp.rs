@@ -1,12 +1,12 @@
 //! Decodes BMP: every Windows and OS/2 header, with a palette, bit fields or run-length coding.
 
+use sutler_core::vfs::{ByteReader, Malformed};
 use sutler_core::{Buffer, BufferMut, Error, Pool};
 
-use super::fault::{check_claim, cut_short, invalid, unsupported};
-use super::fields::Fields;
-use super::masks::{self, Masks};
-use super::notes::Notes;
+use super::masks::Masks;
 use super::profile::Profile;
+use super::validation::check_claim;
+use super::{ImageNotes, rgba};
 use crate::{Bitmap, PixelFormat};
 
 const FILE_HEADER_LEN: usize = 14;
@@ -41,17 +41,17 @@ struct Header {
     pixels_at: usize,
 }
 
-pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut Notes) -> Result<Bitmap, Error> {
-    let file = Fields(file);
+pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Result<Bitmap, Error> {
+    let file = ByteReader::new(file);
     let header = Header::parse(file)?;
     pool.check(PixelFormat::Rgba8.image_len(header.width, header.height))?;
-    let stored = file.rest(header.pixels_at)?;
+    let stored = file.at(header.pixels_at).rest();
     let pixels = match (header.compression, header.bits) {
         (PLAIN, bits @ (1 | 2 | 4 | 8)) => {
             let palette = header.palette(file)?;
             header.convert_rows(stored, pool, |stored, row| {
                 for (pixel, index) in
-                    row.as_chunks_mut().0.iter_mut().zip(masks::bit_fields(stored, bits as u8))
+                    row.as_chunks_mut().0.iter_mut().zip(rgba::bit_fields(stored, bits as u8))
                 {
                     *pixel = palette[usize::from(index)];
                 }
@@ -62,9 +62,10 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut Notes) -> Result<Bi
             let mut pixels =
                 header.convert_rows(stored, pool, |stored, row| masks.to_rgba8(stored, row))?;
             // Officially the fourth byte is padding, but many tools keep alpha in it.
-            let is_blank = masks.rgba[3] != 0 && masks::ignore_blank_alpha(&mut pixels);
+            let is_blank = masks.rgba[3] != 0 && rgba::ignore_blank_alpha(&mut pixels);
             if is_blank && header.compression != PLAIN {
-                notes.fault("declares alpha that is zero throughout, and is read as opaque");
+                notes
+                    .warn_of_fault("declares alpha that is zero throughout, and is read as opaque");
             }
             if masks.format() != PixelFormat::Rgba8 {
                 notes.keep_source();
@@ -81,7 +82,7 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut Notes) -> Result<Bi
             )?;
             let palette = header.palette(file)?;
             let mut pixels = pool.zeroed(count * 4)?;
-            header.expand_runs(stored, &palette, pixels.as_chunks_mut().0).ok_or_else(cut_short)?;
+            header.expand_runs(stored, &palette, pixels.as_chunks_mut().0).ok_or(Malformed)?;
             pixels
         }
         (compression, bits) => return Err(unsupported_coding(compression, bits)),
@@ -91,25 +92,29 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut Notes) -> Result<Bi
 }
 
 fn unsupported_coding(compression: u32, bits: u16) -> Error {
-    unsupported(format!("BMP compression {compression} with {bits} bits a pixel is not supported"))
+    Error::unsupported(format!(
+        "BMP compression {compression} with {bits} bits a pixel is not supported"
+    ))
 }
 
 impl Header {
-    fn parse(file: Fields<'_>) -> Result<Self, Error> {
-        let (pixels_at, len) = (file.u32(10)? as usize, file.u32(14)? as usize);
+    fn parse(file: ByteReader<'_>) -> Result<Self, Error> {
+        let (pixels_at, len) = (file.at(10).u32()? as usize, file.at(14).u32()? as usize);
         let (width, height, bits) = match len {
-            OS2_V1_LEN => (file.u16(18)?.into(), file.u16(20)?.into(), file.u16(24)?),
-            16..=124 => (file.u32(18)?, file.u32(22)?.cast_signed(), file.u16(28)?),
-            _ => return Err(invalid("the BMP's header is not valid")),
+            OS2_V1_LEN => {
+                (file.at(18).u16()?.into(), file.at(20).u16()?.into(), file.at(24).u16()?)
+            }
+            16..=124 => (file.at(18).u32()?, file.at(22).u32()?.cast_signed(), file.at(28).u16()?),
+            _ => return Err(Error::invalid("the BMP's header is not valid")),
         };
         // An OS/2 header may stop after any field, and gives the later codes other meanings.
-        let optional = |at| if at + 4 <= FILE_HEADER_LEN + len { file.u32(at) } else { Ok(0) };
+        let optional = |at| if at + 4 <= FILE_HEADER_LEN + len { file.at(at).u32() } else { Ok(0) };
         let compression = optional(30)?;
         if len == OS2_V2_LEN && compression > RLE4 {
             return Err(unsupported_coding(compression, bits));
         }
         if pixels_at < FILE_HEADER_LEN + len {
-            return Err(invalid("the BMP's pixels start inside its header"));
+            return Err(Error::invalid("the BMP's pixels start inside its header"));
         }
         let colors = optional(46)? as usize;
         Ok(Self {
@@ -125,13 +130,14 @@ impl Header {
     }
 
     /// The palette ends where the pixels start, whatever the header counts. The rest is black.
-    fn palette(&self, file: Fields<'_>) -> Result<Palette, Error> {
+    fn palette(&self, file: ByteReader<'_>) -> Result<Palette, Error> {
         let start = FILE_HEADER_LEN + self.len;
         let entries = file
-            .bytes(start, self.pixels_at - start)?
+            .at(start)
+            .take(self.pixels_at - start)?
             .chunks_exact(if self.len == OS2_V1_LEN { 3 } else { 4 });
         if entries.len() == 0 {
-            return Err(invalid("the BMP's palette is missing"));
+            return Err(Error::invalid("the BMP's palette is missing"));
         }
         let mut palette = [[0, 0, 0, 255]; 256];
         for (color, bgr) in
@@ -142,16 +148,16 @@ impl Header {
         Ok(palette)
     }
 
-    fn icc<'a>(&self, file: Fields<'a>) -> Option<&'a [u8]> {
-        if self.len != V5_LEN || file.array(70).ok()? != *b"DEBM" {
+    fn icc<'a>(&self, file: ByteReader<'a>) -> Option<&'a [u8]> {
+        if self.len != V5_LEN || file.at(70).array().ok()? != *b"DEBM" {
             return None;
         }
-        let (start, len) = (file.u32(126).ok()?, file.u32(130).ok()?);
-        Fields(file.rest(FILE_HEADER_LEN).ok()?).bytes(start as usize, len as usize).ok()
+        let (start, len) = (file.at(126).u32().ok()?, file.at(130).u32().ok()?);
+        file.at(FILE_HEADER_LEN).at(start as usize).take(len as usize).ok()
     }
 
-    fn masks(&self, file: Fields<'_>) -> Result<Masks, Error> {
-        let mask = |channel: usize| file.u32(MASKS_AT + 4 * channel);
+    fn masks(&self, file: ByteReader<'_>) -> Result<Masks, Error> {
+        let mask = |channel: usize| file.at(MASKS_AT + 4 * channel).u32();
         let has_alpha_mask = self.len >= V3_LEN && self.len != OS2_V2_LEN;
         Ok(match (self.compression, self.bits) {
             (PLAIN, 16) => Masks::BGRA5551.opaque(),
@@ -166,7 +172,7 @@ impl Header {
         })
     }
 
-    /// Converts between a row's place in the file and its place from the top.
+    /// Converts between a row's index in the file and its index from the top.
     fn flip(&self, y: usize) -> usize {
         if self.top_down { y } else { self.height as usize - 1 - y }
     }
@@ -220,9 +226,9 @@ impl Header {
             };
             // Some writers code a row's padding too, so runs are cropped at its end.
             let row = pixels[self.flip(y) * width..][..width].iter_mut().skip(x).take(count);
-            for (pixel, index) in row.zip(
-                std::iter::repeat(indices).flat_map(|indices| masks::bit_fields(indices, bits)),
-            ) {
+            for (pixel, index) in row
+                .zip(std::iter::repeat(indices).flat_map(|indices| rgba::bit_fields(indices, bits)))
+            {
                 *pixel = palette[usize::from(index)];
             }
             x += count;

@@ -3,13 +3,13 @@
 mod encoding;
 mod formats;
 
+use sutler_core::vfs::ByteReader;
 use sutler_core::{Buffer, Error, Pool};
 
-use super::fault::{check_claim, invalid, unsupported};
-use super::fields::Fields;
-use super::notes::Notes;
+use super::ImageNotes;
 use super::storage::MAX_LAYERS;
 use super::storage::Storage::Packed;
+use super::validation::check_claim;
 use crate::bitmap::{full_level_count, level_size};
 use crate::{Bitmap, Shape};
 use formats::{FOUR_CC, Format};
@@ -26,29 +26,29 @@ const VOLUME: u32 = 0x20_0000;
 const DX10_VOLUME: u32 = 4;
 const DX10_CUBE: u32 = 0x4;
 
-pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut Notes) -> Result<Bitmap, Error> {
-    let header = Fields(file);
+pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Result<Bitmap, Error> {
+    let header = ByteReader::new(file);
     let (height, width, pitch, depth) =
-        (header.u32(12)?, header.u32(16)?, header.u32(20)?, header.u32(24)?);
-    let capabilities = header.u32(112)?;
-    let is_dx10 = header.u32(80)? & FOUR_CC != 0 && header.array(84)? == *b"DX10";
-    let is_volume = capabilities & VOLUME != 0 || is_dx10 && header.u32(132)? == DX10_VOLUME;
+        (header.at(12).u32()?, header.at(16).u32()?, header.at(20).u32()?, header.at(24).u32()?);
+    let capabilities = header.at(112).u32()?;
+    let is_dx10 = header.at(80).u32()? & FOUR_CC != 0 && header.at(84).array()? == *b"DX10";
+    let is_volume = capabilities & VOLUME != 0 || is_dx10 && header.at(132).u32()? == DX10_VOLUME;
     if is_volume && depth > 1 {
-        return Err(unsupported("volume textures are not supported"));
+        return Err(Error::unsupported("volume textures are not supported"));
     }
-    let is_cube = capabilities & CUBE != 0 || is_dx10 && header.u32(136)? & DX10_CUBE != 0;
+    let is_cube = capabilities & CUBE != 0 || is_dx10 && header.at(136).u32()? & DX10_CUBE != 0;
     if is_cube && !matches!(capabilities & ALL_FACES, 0 | ALL_FACES) {
-        return Err(unsupported("cube maps with fewer than six faces are not supported"));
+        return Err(Error::unsupported("cube maps with fewer than six faces are not supported"));
     }
     let Format { storage, color_space, encoding } =
         if is_dx10 { Format::of_dx10(header)? } else { Format::of_legacy(header, notes)? };
     let (header_len, mut count) =
-        if is_dx10 { (DX10_LEN, header.u32(140)?.max(1)) } else { (LEGACY_LEN, 1) };
-    let palette = header.bytes(header_len, encoding.palette_len())?;
+        if is_dx10 { (DX10_LEN, header.at(140).u32()?.max(1)) } else { (LEGACY_LEN, 1) };
+    let palette = header.at(header_len).take(encoding.palette_len())?;
     let start = header_len + palette.len();
-    let holds = header.rest(start)?.len() as u64;
+    let holds = header.at(start).rest().len() as u64;
     // The flag that should accompany the level count is often missing, so it is not consulted.
-    let mut levels = header.u32(28)?.clamp(1, u32::BITS);
+    let mut levels = header.at(28).u32()?.clamp(1, u32::BITS);
 
     // Old writers round uncompressed rows up to four bytes, and say so only through the pitch.
     let tight_pitch = storage.len((width, 1));
@@ -74,13 +74,13 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut Notes) -> Result<Bi
         && count.is_multiple_of(6)
         && chain_len(levels, padded).saturating_mul(count.into()) == holds
     {
-        notes.fault("counts the faces of its cubes where it should count the cubes");
+        notes.warn_of_fault("counts the faces of its cubes where it should count the cubes");
         count /= 6;
     } else if !is_cube
         && count == 1
         && let Some(fewer) = (1..levels).find(|&fewer| chain_len(fewer, padded) == holds)
     {
-        notes.fault(format!("counts {levels} mip levels, and holds {fewer}"));
+        notes.warn_of_fault(format!("counts {levels} mip levels, and holds {fewer}"));
         levels = fewer;
     }
     let shape = match (is_cube, count) {
@@ -97,7 +97,7 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut Notes) -> Result<Bi
         notes.keep_source();
     }
     if shape.layers() > MAX_LAYERS {
-        return Err(invalid(format!("the DDS claims {} layers", shape.layers())));
+        return Err(Error::invalid(format!("the DDS claims {} layers", shape.layers())));
     }
 
     let mut surfaces = Vec::new();

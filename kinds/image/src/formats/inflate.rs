@@ -1,86 +1,85 @@
-//! Inflates a zlib stream of known length in one call: with libdeflate if that feature is on,
-//! and otherwise in safe Rust.
+//! Inflates a zlib stream in one call: with libdeflate if that feature is on, and otherwise with
+//! `fdeflate`, which is safe Rust.
 
-use sutler_core::Error;
-
-use super::fault::invalid;
+use sutler_core::{Error, Result};
 
 /// Deflate's best: 258 bytes from two bits.
 pub(super) const MAX_RATIO: u64 = 1032;
 
-/// What vouches for the stream.
+/// Whether a stream's Adler-32 is checked.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Integrity {
-    /// Its own Adler-32, so it must end exactly where the output does.
-    Adler,
-    /// A checksum that the caller has verified. Whatever follows the wanted bytes is ignored.
-    Verified,
+pub(super) enum Checksum {
+    /// The stream must also end within the output.
+    Verify,
+    /// The caller has verified a checksum of its own. Whatever follows the wanted bytes is ignored.
+    Skip,
 }
 
 /// Fills all of `output`.
-pub(super) fn inflate(stream: &[u8], output: &mut [u8], integrity: Integrity) -> Result<(), Error> {
-    // libdeflate gives nothing unless the stream is perfect; the other decoder judges the rest.
-    #[cfg(feature = "libdeflate")]
-    if with_libdeflate(stream, output, integrity) {
-        return Ok(());
+pub(super) fn inflate(stream: &[u8], output: &mut [u8], checksum: Checksum) -> Result<()> {
+    match inflate_up_to(stream, output, checksum) {
+        Some(written) if written == output.len() => Ok(()),
+        Some(_) => Err(Error::invalid("the compressed pixels end before the image does")),
+        None => Err(Error::invalid("the compressed pixels are damaged")),
     }
-    with_fdeflate(stream, output, integrity)
 }
 
+/// Returns how many bytes it wrote, or `None` if the stream is damaged.
 #[cfg(feature = "libdeflate")]
-fn with_libdeflate(stream: &[u8], output: &mut [u8], integrity: Integrity) -> bool {
+pub(super) fn inflate_up_to(stream: &[u8], output: &mut [u8], checksum: Checksum) -> Option<usize> {
+    /// More than this after the wanted bytes counts as damage.
+    const MAX_SURPLUS: usize = 16 << 20;
+
     let mut decompressor = libdeflater::Decompressor::new();
-    let written = match (integrity, stream) {
-        (Integrity::Verified, [method, flags, deflate @ ..]) if is_zlib_header(*method, *flags) => {
-            decompressor.deflate_decompress(deflate, output)
+    if checksum == Checksum::Verify {
+        return decompressor.zlib_decompress(stream, output).ok();
+    }
+    let (&[method, flags], deflate) = stream.split_first_chunk()?;
+    if method & 0x8f != 8 || flags & 0x20 != 0 || u16::from_be_bytes([method, flags]) % 31 != 0 {
+        return None;
+    }
+    match decompressor.deflate_decompress(deflate, output) {
+        // libdeflate cannot stop early, so a stream with surplus bytes needs room for them.
+        Err(libdeflater::DecompressionError::InsufficientSpace) => {
+            let mut whole = vec![0; output.len() + MAX_SURPLUS];
+            decompressor.deflate_decompress(deflate, &mut whole).ok()?;
+            output.copy_from_slice(&whole[..output.len()]);
+            Some(output.len())
         }
-        _ => decompressor.zlib_decompress(stream, output),
-    };
-    written == Ok(output.len())
+        written => written.ok(),
+    }
 }
 
-#[cfg(feature = "libdeflate")]
-fn is_zlib_header(method: u8, flags: u8) -> bool {
-    method & 0x8f == 8
-        && flags & 0x20 == 0
-        && u16::from_be_bytes([method, flags]).is_multiple_of(31)
-}
-
-fn with_fdeflate(stream: &[u8], output: &mut [u8], integrity: Integrity) -> Result<(), Error> {
+/// Returns how many bytes it wrote, or `None` if the stream is damaged.
+#[cfg(not(feature = "libdeflate"))]
+pub(super) fn inflate_up_to(stream: &[u8], output: &mut [u8], checksum: Checksum) -> Option<usize> {
     let mut decompressor = fdeflate::Decompressor::new();
-    if integrity == Integrity::Verified {
+    if checksum == Checksum::Skip {
         decompressor.ignore_adler32();
     }
-    match decompressor.read(stream, output, 0, false) {
-        Ok((_, written)) if written < output.len() => {
-            Err(invalid("the compressed pixels end before the image does"))
-        }
-        Ok(_) if integrity == Integrity::Verified || decompressor.is_done() => Ok(()),
-        _ => Err(invalid("the compressed pixels are damaged")),
-    }
+    let (_, written) = decompressor.read(stream, output, 0, false).ok()?;
+    (checksum == Checksum::Skip || decompressor.is_done()).then_some(written)
 }
 
-#[cfg(all(test, feature = "libdeflate"))]
+#[cfg(test)]
 mod tests {
-    use libdeflater::{CompressionLvl, Compressor};
-
     use super::*;
 
     #[test]
-    fn both_inflaters_restore_the_same_bytes() {
-        let mut rng = fastrand::Rng::with_seed(1);
-        for _ in 0..200 {
-            let variety = rng.u8(1..);
-            let bytes: Vec<u8> = (0..rng.usize(1..5000)).map(|_| rng.u8(..variety)).collect();
-            let mut stream = vec![0; bytes.len() + 100];
-            let level = CompressionLvl::new(rng.i32(0..10)).unwrap();
-            let len = Compressor::new(level).zlib_compress(&bytes, &mut stream).unwrap();
-            for integrity in [Integrity::Adler, Integrity::Verified] {
-                let (mut fast, mut safe) = (vec![0; bytes.len()], vec![0; bytes.len()]);
-                assert!(with_libdeflate(&stream[..len], &mut fast, integrity));
-                with_fdeflate(&stream[..len], &mut safe, integrity).unwrap();
-                assert!(fast == bytes && safe == bytes);
-            }
-        }
+    fn surplus_bytes_and_a_wrong_sum_pass_only_if_the_sum_is_skipped() {
+        let bytes: Vec<u8> = (0..5000).map(|at| (at % 251) as u8).collect();
+        let stream = fdeflate::compress_to_vec(&bytes);
+        let mut wrong_sum = stream.clone();
+        wrong_sum[stream.len() - 1] ^= 1;
+        let restores = |stream: &[u8], len: usize| {
+            [Checksum::Verify, Checksum::Skip].map(|checksum| {
+                let mut output = vec![0; len];
+                inflate(stream, &mut output, checksum).is_ok() && bytes.starts_with(&output)
+            })
+        };
+        assert_eq!(restores(&stream, 5000), [true, true]);
+        assert_eq!(restores(&stream, 4000), [false, true]);
+        assert_eq!(restores(&wrong_sum, 5000), [false, true]);
+        assert_eq!(restores(&stream[..stream.len() / 2], 5000), [false, false]);
     }
 }

@@ -8,16 +8,16 @@ use ruzstd::decoding::BlockDecodingStrategy::UptoBytes;
 use ruzstd::decoding::FrameDecoder;
 use ruzstd::decoding::errors::FrameDecoderError;
 use ruzstd::decoding::errors::ReadFrameHeaderError::SkipFrame;
+use sutler_core::vfs::{ByteReader, Malformed};
 use sutler_core::{Buffer, Error, Pool};
 
-use super::fault::{check_claim, cut_short, invalid, unsupported};
-use super::fields::Fields;
-use super::inflate::{self, Integrity, inflate};
+use super::ImageNotes;
+use super::inflate::{self, Checksum, inflate};
 use super::masks::Masks;
-use super::notes::Notes;
 use super::storage::MAX_LAYERS;
 use super::storage::Storage::{self, Native, NoAlpha, Packed, SignedRgba16};
-use crate::PixelFormat::*;
+use super::validation::check_claim;
+use crate::PixelFormat::{self, *};
 use crate::bitmap::{full_level_count, level_size};
 use crate::{Bitmap, Shape};
 
@@ -32,13 +32,13 @@ const ZLIB: u32 = 3;
 /// Zstandard's best: a block of 128 KiB from four bytes.
 const MAX_ZSTD_RATIO: u64 = 1 << 15;
 
-pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut Notes) -> Result<Bitmap, Error> {
-    let header = Fields(file);
-    let (vk_format, scheme) = (header.u32(12)?, header.u32(44)?);
+pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Result<Bitmap, Error> {
+    let header = ByteReader::new(file);
+    let (vk_format, scheme) = (header.at(12).u32()?, header.at(44).u32()?);
     // A one-dimensional texture has height 0.
-    let (width, height) = (header.u32(20)?, header.u32(24)?.max(1));
+    let (width, height) = (header.at(20).u32()?, header.at(24).u32()?.max(1));
     if vk_format == 0 || scheme == BASIS_LZ {
-        return Err(unsupported(
+        return Err(Error::unsupported(
             "Basis Universal (ETC1S or UASTC) is not supported; transcode the file to BC7 or RGBA8",
         ));
     }
@@ -47,21 +47,23 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut Notes) -> Result<Bi
         ZSTD => MAX_ZSTD_RATIO,
         ZLIB => inflate::MAX_RATIO,
         _ => {
-            return Err(unsupported(format!(
+            return Err(Error::unsupported(format!(
                 "KTX2 supercompression scheme {scheme} is not supported"
             )));
         }
     };
-    if header.u32(28)? > 1 {
-        return Err(unsupported("volume textures are not supported"));
+    if header.at(28).u32()? > 1 {
+        return Err(Error::unsupported("volume textures are not supported"));
     }
-    let shape = match (header.u32(32)?, header.u32(36)?) {
+    let shape = match (header.at(32).u32()?, header.at(36).u32()?) {
         (0, 1) => Shape::Single,
         (0, 6) => Shape::Cube,
         (layers @ ..=MAX_LAYERS, 1) => Shape::Array(layers),
         (cubes, 6) if cubes <= MAX_LAYERS / 6 => Shape::CubeArray(cubes),
         (layers, faces) => {
-            return Err(invalid(format!("the KTX2 claims {layers} layers of {faces} faces")));
+            return Err(Error::invalid(format!(
+                "the KTX2 claims {layers} layers of {faces} faces"
+            )));
         }
     };
     let storage = storage(vk_format)?;
@@ -69,27 +71,29 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut Notes) -> Result<Bi
 
     let layers = shape.layers() as usize;
     let mut levels = Vec::new();
-    let (level_count, most) = (header.u32(40)?, full_level_count(width, height));
-    if level_count > most {
-        notes.fault(format!("counts {level_count} mip levels, and its size allows {most}"));
+    let (level_count, max_levels) = (header.at(40).u32()?, full_level_count(width, height));
+    if level_count > max_levels {
+        notes.warn_of_fault(format!(
+            "counts {level_count} mip levels, and its size allows {max_levels}"
+        ));
     }
-    for level in 0..level_count.clamp(1, most) {
+    for level in 0..level_count.clamp(1, max_levels) {
         let entry = LEVEL_INDEX_AT + LEVEL_ENTRY_LEN * level as usize;
-        let start = header.u64(entry)?;
-        let end = start.saturating_add(header.u64(entry + 8)?);
+        let start = header.at(entry).u64()?;
+        let end = start.saturating_add(header.at(entry + 8).u64()?);
         if end > file.len() as u64 {
-            return Err(cut_short());
+            return Err(Malformed.into());
         }
         let stored = file.slice(start as usize..end as usize);
         let size = level_size(width, height, level);
         let len = storage.len(size) * layers as u64;
         check_claim(width, height, len, stored.len() as u64 * max_ratio)?;
         let (claimed, format) = (
-            if scheme == PLAIN { stored.len() as u64 } else { header.u64(entry + 16)? },
+            if scheme == PLAIN { stored.len() as u64 } else { header.at(entry + 16).u64()? },
             storage.format(),
         );
         if claimed != len {
-            return Err(invalid(format!(
+            return Err(Error::invalid(format!(
                 "level {level} of the {format} KTX2 has {claimed} bytes instead of {len}"
             )));
         }
@@ -114,17 +118,18 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut Notes) -> Result<Bi
     let mut bitmap = Bitmap::from_surfaces(width, height, storage.format(), shape, surfaces)?;
     // A count of 0 asks for levels to be generated, and one of 1 forbids it.
     bitmap.metadata.is_single_level = level_count == 1;
-    let is_srgb_format =
-        matches!(vk_format, 15 | 22 | 29 | 36 | 43 | 50 | 57 | 132 | 134 | 136 | 138 | 146);
+    let is_srgb_format = storage.format().info().vulkan[1] == vk_format
+        || matches!(vk_format, 15 | 22 | 29 | 36 | 50 | 57);
     description::apply(bitmap, is_srgb_format, header, pool, notes)
 }
 
 fn decompress(scheme: u32, stored: &[u8], len: u64, pool: &Pool) -> Result<Buffer, Error> {
     let mut level = pool.allocate(len)?;
     if scheme == ZLIB {
-        inflate(stored, &mut level, Integrity::Adler)?;
+        inflate(stored, &mut level, Checksum::Verify)?;
     } else {
-        unzstd(stored, &mut level).ok_or_else(|| invalid("the compressed pixels are damaged"))?;
+        unzstd(stored, &mut level)
+            .ok_or_else(|| Error::invalid("the compressed pixels are damaged"))?;
     }
     Ok(level.freeze())
 }
@@ -147,12 +152,17 @@ fn unzstd(mut stored: &[u8], mut room: &mut [u8]) -> Option<()> {
         let part = room.split_off_mut(..decoder.can_collect())?;
         decoder.read_exact(part).ok()?;
         let sum = decoder.get_checksum_from_data();
-        (sum.is_none() || sum == decoder.get_calculated_checksum()).then_some(())?;
+        if sum.is_some() && sum != decoder.get_calculated_checksum() {
+            return None;
+        }
     }
     room.is_empty().then_some(())
 }
 
 fn storage(vk_format: u32) -> Result<Storage, Error> {
+    if let Some(format) = PixelFormat::find(|info| info.vulkan.contains(&vk_format)) {
+        return Ok(Native(format));
+    }
     Ok(match vk_format {
         1 => Packed(Masks::new(1, [0xf0, 0xf, 0, 0])),
         2 => Packed(Masks::ABGR4444),
@@ -170,46 +180,24 @@ fn storage(vk_format: u32) -> Result<Storage, Error> {
         24 => Packed(Masks::RGB.signed(3)),
         30 | 36 => Packed(Masks::BGR),
         31 => Packed(Masks::BGR.signed(3)),
-        37 | 43 | 51 | 57 => Native(Rgba8),
+        51 | 57 => Native(Rgba8),
         38 | 52 => Packed(Masks::RGBA.signed(4)),
         44 | 50 => Packed(Masks::BGRA),
         45 => Packed(Masks::BGRA.signed(4)),
         58 => Packed(Masks::BGR10A2),
         64 => Packed(Masks::RGB10A2),
-        70 => Native(R16),
         71 => Packed(Masks::R16.signed(1)),
-        76 => Native(R16Float),
-        77 => Native(Rg16),
         78 => Packed(Masks::RG16.signed(2)),
-        83 => Native(Rg16Float),
         84 => NoAlpha(Rgba16),
         90 => NoAlpha(Rgba16Float),
-        91 => Native(Rgba16),
         92 => SignedRgba16,
-        97 => Native(Rgba16Float),
-        100 => Native(R32Float),
-        103 => Native(Rg32Float),
         106 => NoAlpha(Rgba32Float),
-        109 => Native(Rgba32Float),
-        122 => Native(Rg11b10Float),
-        123 => Native(Rgb9e5Float),
-        131 | 132 => Native(Bc1Opaque),
-        133 | 134 => Native(Bc1),
-        135 | 136 => Native(Bc2),
-        137 | 138 => Native(Bc3),
-        139 => Native(Bc4),
-        140 => Native(Bc4Signed),
-        141 => Native(Bc5),
-        142 => Native(Bc5Signed),
-        143 => Native(Bc6h),
-        144 => Native(Bc6hSigned),
-        145 | 146 => Native(Bc7),
         1_000_340_000 => Packed(Masks::BGRA4444),
         1_000_340_001 => Packed(Masks::new(2, [0xf, 0xf0, 0xf00, 0xf000])),
         1_000_470_000 => Packed(Masks::new(2, [0x1f, 0x3e0, 0x7c00, 0x8000])),
         1_000_470_001 => Packed(Masks::A),
-        147..=156 => return Err(unsupported("ETC2 and EAC textures are not supported")),
-        157..=184 => return Err(unsupported("ASTC textures are not supported")),
-        _ => return Err(unsupported(format!("Vulkan format {vk_format} is not supported"))),
+        147..=156 => return Err(Error::unsupported("ETC2 and EAC textures are not supported")),
+        157..=184 => return Err(Error::unsupported("ASTC textures are not supported")),
+        _ => return Err(Error::unsupported(format!("Vulkan format {vk_format} is not supported"))),
     })
 }

@@ -14,6 +14,7 @@ pub(super) struct Masks {
     pub(super) signs: u32,
 }
 
+#[cfg_attr(not(feature = "dds"), expect(dead_code, reason = "only DDS has every layout"))]
 impl Masks {
     pub(super) const GREY: Self = Self::new(1, [0xff, 0xff, 0xff, 0]);
     pub(super) const GREY_ALPHA: Self = Self::new(2, [0xff, 0xff, 0xff, 0xff00]);
@@ -102,29 +103,4 @@ fn shuffle<const N: usize>(packed: &[u8], rgba: &mut [u8], convert: impl Fn([u8;
     for (bytes, pixel) in packed.as_chunks().0.iter().zip(rgba.as_chunks_mut().0) {
         *pixel = convert(*bytes);
     }
-}
-
-/// Makes an image opaque if all of its alpha is zero, which is the mark of a writer that meant it
-/// as padding, and says whether it was.
-pub(super) fn ignore_blank_alpha(rgba: &mut [u8]) -> bool {
-    let pixels = rgba.as_chunks_mut::<4>().0;
-    let is_blank = pixels.iter().all(|pixel| pixel[3] == 0);
-    if is_blank {
-        pixels.iter_mut().for_each(|pixel| pixel[3] = 255);
-    }
-    is_blank
-}
-
-/// Widens the RGB pixels in the first three quarters of `rgba` to fill it.
-pub(super) fn widen_rgb(rgba: &mut [u8]) {
-    for index in (0..rgba.len() / 4).rev() {
-        let pixel = [rgba[index * 3], rgba[index * 3 + 1], rgba[index * 3 + 2], 255];
-        rgba[index * 4..][..4].copy_from_slice(&pixel);
-    }
-}
-
-/// The values in a row of 1-, 2-, 4- or 8-bit fields, high bits first.
-pub(super) fn bit_fields(row: &[u8], bits: u8) -> impl Iterator<Item = u8> {
-    row.iter()
-        .flat_map(move |&byte| (0..8 / bits).map(move |field| byte << (field * bits) >> (8 - bits)))
 }

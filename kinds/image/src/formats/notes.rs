@@ -1,55 +1,65 @@
 //! What a decoder has to say of a file besides its pixels.
-//!
-//! Notes travel in the bitmap until its load ends, so every loader that calls [`Bitmap::decode`]
-//! reports them, also for an image that is embedded in another file.
 
 use sutler_core::{Context, Error, LoadResult, Next};
 
-use super::fault::{invalid, unsupported};
 use crate::Bitmap;
 
-#[derive(Clone, Default)]
-pub(crate) struct Notes {
+/// What an [image format](crate::ImageFormat)'s decoder reports to the load, beside the bitmap.
+#[derive(Clone, Debug, Default)]
+pub struct ImageNotes {
     warnings: Vec<Error>,
     keeps_source: bool,
 }
 
-impl Notes {
+impl ImageNotes {
+    /// The file has content that the bitmap does not hold, so a build must ship it too.
+    pub fn keep_source(&mut self) {
+        self.keeps_source = true;
+    }
+
+    /// Warns that the file is at fault, and that the decoder has made up for it.
+    pub fn warn_of_fault(&mut self, message: impl Into<String>) {
+        let warning = Error::invalid(message.into());
+        self.warnings.push(warning.with_remedy("save it again with a current tool"));
+    }
+
+    /// Warns that the file has something that changes how it should look, and that is not applied.
+    pub fn warn_of_ignored(&mut self, what: &str, remedy: &str) {
+        self.keep_source();
+        let warning = Error::unsupported(format!("has {what}, which is ignored"));
+        self.warnings.push(warning.with_remedy(remedy));
+    }
+
+    /// Warns that the file's colours are in a space that is not converted to sRGB.
+    pub fn warn_of_color_profile(&mut self) {
+        self.warn_of_ignored(
+            "a colour profile or gamma other than sRGB",
+            "convert it to sRGB or, if it is data, save it with no profile",
+        );
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.warnings.is_empty() && !self.keeps_source
     }
 
-    /// The file has content that the bitmap does not hold.
-    pub(crate) fn keep_source(&mut self) {
-        self.keeps_source = true;
-    }
-
-    /// The file is at fault, and the decoder has made up for it.
-    pub(crate) fn fault(&mut self, message: impl Into<String>) {
-        self.warnings.push(invalid(message).with_remedy("save it again with a current tool"));
-    }
-
-    /// The file has something that changes how it should look, and that is not applied.
-    pub(crate) fn ignore(&mut self, what: &str, remedy: &str) {
-        self.keep_source();
-        let warning = unsupported(format!("has {what}, which is ignored"));
-        self.warnings.push(warning.with_remedy(remedy));
+    pub(crate) fn report(self, context: &mut Context<'_>) {
+        if self.keeps_source {
+            context.keep_source();
+        }
+        for warning in self.warnings {
+            context.warn(warning);
+        }
     }
 }
 
-/// Stands in front of every bitmap loader.
+/// Wraps every bitmap loader, to report the notes that [`Bitmap::decode`] left in its result.
 pub(crate) fn report_notes(
     context: &mut Context<'_>,
     next: Next<'_, Bitmap>,
 ) -> LoadResult<Bitmap> {
     let mut bitmap = next.load(context)?;
     if let Some(notes) = bitmap.notes.take() {
-        if notes.keeps_source {
-            context.keep_source();
-        }
-        for warning in notes.warnings {
-            context.warn(warning);
-        }
+        notes.report(context);
     }
     Ok(bitmap)
 }

@@ -14,11 +14,10 @@ mod rows;
 
 use sutler_core::{Buffer, BufferMut, Error, Pool};
 
-use super::fault::check_claim;
-use super::inflate::{self, Integrity, inflate};
-use super::notes::Notes;
+use super::inflate::{self, Checksum, inflate};
+use super::validation::check_claim;
+use super::{ImageNotes, exif};
 use crate::Bitmap;
-use crate::bitmap::orientation;
 use chunks::Png;
 use color::Color;
 
@@ -33,7 +32,7 @@ const ADAM7: [[u32; 4]; 7] = [
     [0, 1, 1, 2],
 ];
 
-pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut Notes) -> Result<Bitmap, Error> {
+pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Result<Bitmap, Error> {
     let png = Png::parse(file)?;
     let color = Color::new(&png)?;
     let (width, height) = (png.width, png.height);
@@ -53,12 +52,12 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut Notes) -> Result<Bi
         notes.keep_source();
     }
     let bitmap = Bitmap::new(width, height, color.format(), pixels.freeze())?;
-    orientation::upright(png.ancillary.profile().apply(bitmap, notes), png.exif, pool)
+    exif::upright(png.ancillary.profile().apply(bitmap, notes), png.exif, pool)
 }
 
 fn sequential(png: &Png<'_>, color: &Color, pool: &Pool) -> Result<BufferMut, Error> {
     decode_image(color, png.width, png.height, pool, |filtered| {
-        inflate(&png.stream, filtered, Integrity::Verified)
+        inflate(&png.stream, filtered, Checksum::Skip)
     })
 }
 
@@ -77,7 +76,7 @@ fn interlaced(png: &Png<'_>, color: &Color, pool: &Pool) -> Result<BufferMut, Er
     let mut filtered = pool.allocate(
         passes.clone().map(|(_, (width, height))| color.filtered_len(width, height)).sum(),
     )?;
-    inflate(&png.stream, &mut filtered, Integrity::Verified)?;
+    inflate(&png.stream, &mut filtered, Checksum::Skip)?;
 
     let mut pixels = pool.allocate(color.format().image_len(png.width, png.height))?;
     let pixel_len = color.format().block_len();

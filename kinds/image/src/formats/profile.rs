@@ -1,6 +1,6 @@
 //! Tells whether a file's colours are sRGB, linear, or in a space that Sutler does not convert.
 
-use super::notes::Notes;
+use super::ImageNotes;
 use crate::{Bitmap, ColorSpace, srgb_to_linear};
 
 /// The XYZ of sRGB's primaries, adapted to D50 as ICC profiles have them.
@@ -54,15 +54,12 @@ impl Profile {
         }
     }
 
-    pub(super) fn apply(self, bitmap: Bitmap, notes: &mut Notes) -> Bitmap {
+    pub(super) fn apply(self, bitmap: Bitmap, notes: &mut ImageNotes) -> Bitmap {
         match self {
             Self::Srgb => bitmap,
             Self::Linear => bitmap.with_color_space(ColorSpace::Linear),
             Self::Other => {
-                notes.ignore(
-                    "a colour profile or gamma other than sRGB",
-                    "convert it to sRGB or, if it is data, save it with no profile",
-                );
+                notes.warn_of_color_profile();
                 bitmap
             }
         }
@@ -94,9 +91,9 @@ fn evaluate(tag: &[u8], x: f32) -> Option<f32> {
             0 => Some(x),
             1 => Some(x.powf(entry(0)? / 256.0)),
             count => {
-                let place = x * (count - 1) as f32;
-                let (low, high) = (entry(place as usize)?, entry(place as usize + 1)?);
-                Some((low + (high - low) * place.fract()) / 65535.0)
+                let position = x * (count - 1) as f32;
+                let (low, high) = (entry(position as usize)?, entry(position as usize + 1)?);
+                Some((low + (high - low) * position.fract()) / 65535.0)
             }
         };
     }

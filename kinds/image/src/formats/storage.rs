@@ -29,6 +29,7 @@ impl Storage {
         }
     }
 
+    #[cfg(feature = "dds")]
     pub(super) fn is_signed(self) -> bool {
         matches!(self, Self::SignedRgba16 | Self::Packed(Masks { signs: 1.., .. }))
     }
@@ -86,7 +87,7 @@ impl Storage {
             Self::NoAlpha(format) => {
                 let mut pixels = allocate()?;
                 let mut opaque = vec![0; format.block_len()];
-                crate::pixel_format::texel::write(format, &[[1.0; 4]], &mut opaque);
+                (format.pixel_codec()?.write)(format, &[[1.0; 4]], &mut opaque);
                 let rgb_len = opaque.len() / 4 * 3;
                 for (pixel, rgb) in
                     pixels.chunks_exact_mut(opaque.len()).zip(stored.chunks_exact(rgb_len))

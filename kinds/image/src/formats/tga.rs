@@ -1,12 +1,11 @@
 //! Decodes TGA: true colour, grey or colour-mapped, plain or run-length coded, from any corner.
 
+use sutler_core::vfs::{ByteReader, Malformed};
 use sutler_core::{Buffer, Error, Pool};
 
-use super::fault::{check_claim, cut_short, invalid};
-use super::fields::Fields;
-use super::masks::{self, Masks};
-use super::notes::Notes;
-use crate::bitmap::{channels, opaque};
+use super::masks::Masks;
+use super::validation::check_claim;
+use super::{ImageNotes, alpha, rgba};
 use crate::{Bitmap, PixelFormat};
 
 const HEADER_LEN: usize = 18;
@@ -29,13 +28,13 @@ const RETAINED: u8 = 2;
 const ALPHA: u8 = 3;
 const PREMULTIPLIED: u8 = 4;
 
-pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut Notes) -> Result<Bitmap, Error> {
-    let header = Fields(file);
-    let [id_len, has_map, image_type] = header.array(0)?;
+pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Result<Bitmap, Error> {
+    let header = ByteReader::new(file);
+    let [id_len, has_map, image_type] = header.at(0).array()?;
     let (first_entry, entries, entry_bits) =
-        (usize::from(header.u16(3)?), usize::from(header.u16(5)?), header.u8(7)?);
-    let (width, height) = (u32::from(header.u16(12)?), u32::from(header.u16(14)?));
-    let [bits, descriptor] = header.array(16)?;
+        (usize::from(header.at(3).u16()?), usize::from(header.at(5).u16()?), header.at(7).u8()?);
+    let (width, height) = (u32::from(header.at(12).u16()?), u32::from(header.at(14).u16()?));
+    let [bits, descriptor] = header.at(16).array()?;
     let alpha_bits = descriptor & 0xf;
     let model = image_type & !RUN_LENGTH;
     let masks = match (model, has_map, bits) {
@@ -45,12 +44,13 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut Notes) -> Result<Bi
         (GREY, 0 | 1, 16) => Some(Masks::GREY_ALPHA),
         _ => None,
     };
-    let masks = masks.ok_or_else(|| invalid("the TGA's header is not valid"))?;
+    let masks = masks.ok_or_else(|| Error::invalid("the TGA's header is not valid"))?;
 
     let map_start = HEADER_LEN + usize::from(id_len);
     let map = header
-        .bytes(map_start, usize::from(has_map) * entries * usize::from(entry_bits.div_ceil(8)))?;
-    let mut stored = header.rest(map_start + map.len())?;
+        .at(map_start)
+        .take(usize::from(has_map) * entries * usize::from(entry_bits.div_ceil(8)))?;
+    let mut stored = header.at(map_start + map.len()).rest();
     let pixel_len = usize::from(bits.div_ceil(8));
     let count = u64::from(width) * u64::from(height);
     let coded = image_type & RUN_LENGTH != 0;
@@ -65,7 +65,7 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut Notes) -> Result<Bi
     let mut expanded;
     if coded {
         expanded = pool.allocate(count * pixel_len as u64)?;
-        expand_runs(stored, pixel_len, &mut expanded).ok_or_else(cut_short)?;
+        expand_runs(stored, pixel_len, &mut expanded).ok_or(Malformed)?;
         stored = &expanded;
     }
     let mut palette = vec![[0; 4]; if model == MAPPED { entries } else { 0 }];
@@ -83,7 +83,7 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut Notes) -> Result<Bi
                 let index = index.iter().rfold(0, |index, &byte| index << 8 | usize::from(byte));
                 let color = palette.get(index.wrapping_sub(first_entry));
                 *pixel = *color.ok_or_else(|| {
-                    invalid("the TGA is damaged: a pixel is outside its colour map")
+                    Error::invalid("the TGA is damaged: a pixel is outside its colour map")
                 })?;
             }
         } else {
@@ -94,45 +94,47 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut Notes) -> Result<Bi
         }
     }
     // Many writers give the image's height as the origin of one that is stored from the top.
-    if header.u16(8)? != 0 || ![0, height].contains(&header.u16(10)?.into()) {
+    if header.at(8).u16()? != 0 || ![0, height].contains(&header.at(10).u16()?.into()) {
         notes.keep_source();
     }
     let attributes = read_footer(file, notes).filter(|_| masks.rgba[3] != 0);
     // Writers store real alpha without declaring it, and declare a single bit that they never set.
     if alpha_bits < 8 && !matches!(attributes, Some(ALPHA | PREMULTIPLIED)) {
-        masks::ignore_blank_alpha(&mut pixels);
+        rgba::ignore_blank_alpha(&mut pixels);
     }
     let mut bitmap = Bitmap::new(width, height, PixelFormat::Rgba8, pixels.freeze())?;
     bitmap.metadata.is_alpha_data = attributes == Some(RETAINED);
     if attributes == Some(NO_ALPHA) && alpha_bits > 0 {
-        notes
-            .fault("has alpha by its header and none by its extension area, and is read as opaque");
+        notes.warn_of_fault(
+            "has alpha by its header and none by its extension area, and is read as opaque",
+        );
         if bitmap.uniform_alpha().is_none() {
             notes.keep_source();
         }
     }
     match attributes {
-        Some(NO_ALPHA | IGNORED) => opaque::ignore_alpha(bitmap, pool),
-        Some(PREMULTIPLIED) => channels::unpremultiply(bitmap, pool, notes),
+        Some(NO_ALPHA | IGNORED) => alpha::ignore_alpha(bitmap, pool),
+        Some(PREMULTIPLIED) => alpha::unpremultiply(bitmap, pool, notes),
         _ => Ok(bitmap),
     }
 }
 
-/// Notes what a file of version 2 holds besides its pixels, and gives its attributes type.
-fn read_footer(file: &[u8], notes: &mut Notes) -> Option<u8> {
-    let offsets = Fields(file.strip_suffix(SIGNATURE)?.last_chunk::<8>()?);
-    if offsets.u32(4).ok()? != 0 {
+/// ImageNotes what a file of version 2 holds besides its pixels, and gives its attributes type.
+fn read_footer(file: &[u8], notes: &mut ImageNotes) -> Option<u8> {
+    let offsets = ByteReader::new(file.strip_suffix(SIGNATURE)?.last_chunk::<8>()?);
+    if offsets.at(4).u32().ok()? != 0 {
         notes.keep_source();
     }
-    let start = offsets.u32(0).ok().filter(|&start| start != 0)?;
-    let area = Fields(Fields(file).bytes(start as usize, EXTENSION_LEN.into()).ok()?);
-    if area.u16(0).ok()? < EXTENSION_LEN {
+    let start = offsets.at(0).u32().ok().filter(|&start| start != 0)?;
+    let area =
+        ByteReader::new(ByteReader::new(file).at(start as usize).take(EXTENSION_LEN.into()).ok()?);
+    if area.at(0).u16().ok()? < EXTENSION_LEN {
         return None;
     }
-    if area.u32(482).ok()? != 0 {
-        notes.ignore("a colour correction table", "save it with the correction applied");
+    if area.at(482).u32().ok()? != 0 {
+        notes.warn_of_ignored("a colour correction table", "save it with the correction applied");
     }
-    area.u8(494).ok()
+    area.at(494).u8().ok()
 }
 
 fn color_masks(bits: u8, alpha_bits: u8) -> Option<Masks> {
@@ -155,7 +157,9 @@ fn expand_runs(mut packets: &[u8], pixel_len: usize, mut pixels: &mut [u8]) -> O
             run.copy_from_slice(packets.split_off(..len)?);
         } else {
             let pixel = packets.split_off(..pixel_len)?;
-            run.iter_mut().zip(pixel.iter().cycle()).for_each(|(byte, value)| *byte = *value);
+            for (byte, value) in run.iter_mut().zip(pixel.iter().cycle()) {
+                *byte = *value;
+            }
         }
     }
     Some(())

@@ -1,64 +1,81 @@
-//! Converts rows of any uncompressed format to and from RGBA floats. No colour curve is applied.
+//! Converts rows of uncompressed pixels to and from RGBA floats. No colour curve is applied.
 
-use crate::PixelFormat::{self, *};
+use super::{Codec, PixelFormat};
+use PixelFormat::{Rg11b10Float, Rgb9e5Float};
 
 /// Red, green, blue and alpha.
 pub(crate) type Texel = [f32; 4];
 
-/// Reads a row. Missing colour channels are 0, and missing alpha is 1.
-pub(crate) fn read(format: PixelFormat, row: &[u8], texels: &mut [Texel]) {
-    let words = row.as_chunks::<4>().0.iter().map(|word| u32::from_le_bytes(*word));
-    match format {
-        Rgba8 => read_channels(format, row, texels, |[byte]| f32::from(byte) / 255.0),
-        R16 | Rg16 | Rgba16 => {
-            read_channels(format, row, texels, |b| f32::from(u16::from_le_bytes(b)) / 65535.0)
-        }
-        R16Float | Rg16Float | Rgba16Float => {
-            read_channels(format, row, texels, |b| from_half(u16::from_le_bytes(b)))
-        }
-        R32Float | Rg32Float | Rgba32Float => {
-            read_channels(format, row, texels, f32::from_le_bytes)
-        }
-        Rg11b10Float => {
-            for (texel, word) in texels.iter_mut().zip(words) {
-                let [r, g, b] = [(word & 0x7ff) << 4, (word >> 11 & 0x7ff) << 4, word >> 22 << 5];
-                *texel = [from_half(r as u16), from_half(g as u16), from_half(b as u16), 1.0];
-            }
-        }
-        Rgb9e5Float => {
-            for (texel, word) in texels.iter_mut().zip(words) {
-                let [r, g, b] = [0, 9, 18]
-                    .map(|shift| (word >> shift & 0x1ff) as f32 * shared_unit(word >> 27));
-                *texel = [r, g, b, 1.0];
-            }
-        }
-        _ => unreachable!("{format} is compressed"),
-    }
+#[derive(Clone, Copy)]
+pub(crate) struct PixelCodec {
+    /// Reads a row. Missing colour channels are 0, and missing alpha is 1.
+    pub(crate) read: fn(PixelFormat, row: &[u8], &mut [Texel]),
+    /// Writes a row, rounding each channel to the nearest value that the format has.
+    pub(crate) write: fn(PixelFormat, &[Texel], row: &mut [u8]),
 }
 
-/// Writes a row, rounding each channel to the nearest value that the format has.
-pub(crate) fn write(format: PixelFormat, texels: &[Texel], row: &mut [u8]) {
-    match format {
-        Rgba8 => write_channels(format, texels, row, |value| [to_byte(value)]),
-        R16 | Rg16 | Rgba16 => {
-            write_channels(format, texels, row, |v| ((v * 65535.0 + 0.5) as u16).to_le_bytes())
-        }
-        R16Float | Rg16Float | Rgba16Float => {
-            write_channels(format, texels, row, |v| to_half(v).to_le_bytes())
-        }
-        R32Float | Rg32Float | Rgba32Float => write_channels(format, texels, row, f32::to_le_bytes),
-        Rg11b10Float => write_words(texels, row, |[r, g, b, _]| {
+/// The codec of a format whose channels are all alike, from the conversions of one channel.
+macro_rules! per_channel {
+    ($read:expr, $write:expr) => {
+        Codec::Pixels(PixelCodec {
+            read: |format, row, texels| read_channels(format, row, texels, $read),
+            write: |format, texels, row| write_channels(format, texels, row, $write),
+        })
+    };
+}
+
+pub(super) const UNORM8: Codec = per_channel!(|[byte]| from_byte(byte), |value| [to_byte(value)]);
+pub(super) const UNORM16: Codec =
+    per_channel!(|bytes| f32::from(u16::from_le_bytes(bytes)) / 65535.0, |value| ((value * 65535.0
+        + 0.5)
+        as u16)
+        .to_le_bytes());
+pub(super) const FLOAT16: Codec =
+    per_channel!(|bytes| from_half(u16::from_le_bytes(bytes)), |value| to_half(value)
+        .to_le_bytes());
+pub(super) const FLOAT32: Codec = per_channel!(f32::from_le_bytes, f32::to_le_bytes);
+
+pub(super) const RG11B10: Codec = Codec::Pixels(PixelCodec {
+    read: |_, row, texels| {
+        read_words(row, texels, |word| {
+            [(word & 0x7ff) << 4, (word >> 11 & 0x7ff) << 4, word >> 22 << 5]
+                .map(|half| from_half(half as u16))
+        });
+    },
+    write: |_, texels, row| {
+        write_words(texels, row, |[r, g, b, _]| {
             to_small_float(r, 6) | to_small_float(g, 6) << 11 | to_small_float(b, 5) << 22
-        }),
-        Rgb9e5Float => write_words(texels, row, |[r, g, b, _]| {
+        });
+    },
+});
+
+pub(super) const RGB9E5: Codec = Codec::Pixels(PixelCodec {
+    read: |_, row, texels| {
+        read_words(row, texels, |word| {
+            [0, 9, 18].map(|shift| (word >> shift & 0x1ff) as f32 * shared_unit(word >> 27))
+        });
+    },
+    write: |_, texels, row| {
+        write_words(texels, row, |[r, g, b, _]| {
             let largest = r.max(g).max(b);
             let exponent =
                 (0..31).find(|&exponent| largest < 511.5 * shared_unit(exponent)).unwrap_or(31);
             let [r, g, b] =
                 [r, g, b].map(|value| ((value / shared_unit(exponent) + 0.5) as u32).min(511));
             r | g << 9 | b << 18 | exponent << 27
-        }),
-        _ => unreachable!("{format} is compressed"),
+        });
+    },
+});
+
+/// Maps 0..255 to 0..1.
+pub(crate) fn from_byte(byte: u8) -> f32 {
+    f32::from(byte) / 255.0
+}
+
+fn read_words(row: &[u8], texels: &mut [Texel], unpack: impl Fn(u32) -> [f32; 3]) {
+    for (texel, word) in texels.iter_mut().zip(row.as_chunks().0) {
+        let [r, g, b] = unpack(u32::from_le_bytes(*word));
+        *texel = [r, g, b, 1.0];
     }
 }
 
@@ -162,6 +179,7 @@ mod tests {
         ];
         for (format, word) in known {
             let (mut texels, mut row) = ([[0.0; 4]], [0; 4]);
+            let PixelCodec { read, write } = format.pixel_codec().unwrap();
             read(format, &word.to_le_bytes(), &mut texels);
             assert_eq!(texels, [[1.0, 0.5, 2.0, 1.0]]);
             write(format, &texels, &mut row);

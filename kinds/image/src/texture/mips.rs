@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use sutler_core::{Buffer, Error, Pool};
 
 use crate::bitmap::{full_level_count, level_size};
-use crate::pixel_format::texel::{self, Texel};
+use crate::pixel_format::texel::{self, PixelCodec, Texel};
 use crate::{ColorSpace, ImageUse, PixelFormat, linear_to_srgb, srgb_to_linear};
 
 /// The weight of a fully transparent pixel. It is too small to show beside any other, but where
@@ -66,22 +66,22 @@ impl Filter {
         let row_len = width as usize * self.format.block_len();
         let mut texels = vec![[0.0; 4]; width as usize];
         let mut sums = vec![[0.0; 4]; half_width as usize];
-        let mut loaded = None;
+        let (codec, mut loaded) = (self.format.pixel_codec()?, None);
         for (y, row) in level.chunks_exact_mut(sums.len() * self.format.block_len()).enumerate() {
             sums.fill([0.0; 4]);
             for (source_y, share) in footprint(y, height as usize) {
                 // With an odd height, one row's last source is the next row's first.
                 if loaded.replace(source_y) != Some(source_y) {
-                    self.read(&source[source_y * row_len..][..row_len], &mut texels);
+                    self.read(codec, &source[source_y * row_len..][..row_len], &mut texels);
                 }
                 add_halved(&texels, share, &mut sums);
             }
-            self.write(&mut sums, row);
+            self.write(codec, &mut sums, row);
         }
         Ok(level.freeze())
     }
 
-    /// Nearly every texture is of this sort, so it gets tables instead of the general code.
+    /// Nearly every texture is sRGB bytes, so it gets tables instead of the general code.
     fn is_srgb8(&self) -> bool {
         self.format == PixelFormat::Rgba8 && self.usage != ImageUse::Data
     }
@@ -91,7 +91,7 @@ impl Filter {
     }
 
     /// Reads a row into a form that can be averaged.
-    fn read(&self, row: &[u8], texels: &mut [Texel]) {
+    fn read(&self, codec: PixelCodec, row: &[u8], texels: &mut [Texel]) {
         if self.is_srgb8() {
             let Tables { linear, weight, .. } = &*TABLES;
             let pixels = row.as_chunks::<4>().0.iter().map(|pixel| pixel.map(usize::from));
@@ -106,7 +106,7 @@ impl Filter {
             }
             return;
         }
-        texel::read(self.format, row, texels);
+        (codec.read)(self.format, row, texels);
         self.apply_curve(texels, srgb_to_linear);
         if self.is_weighted_by_alpha() {
             for texel in texels {
@@ -116,7 +116,7 @@ impl Filter {
         }
     }
 
-    fn write(&self, texels: &mut [Texel], row: &mut [u8]) {
+    fn write(&self, codec: PixelCodec, texels: &mut [Texel], row: &mut [u8]) {
         if self.is_srgb8() {
             let (table, is_weighted) = (&TABLES.srgb, self.is_weighted_by_alpha());
             for (pixel, &[r, g, b, weight]) in row.as_chunks_mut().0.iter_mut().zip(&*texels) {
@@ -134,15 +134,14 @@ impl Filter {
             }
         }
         self.apply_curve(texels, linear_to_srgb);
-        texel::write(self.format, texels, row);
+        (codec.write)(self.format, texels, row);
     }
 
     fn apply_curve(&self, texels: &mut [Texel], curve: fn(f32) -> f32) {
         if self.usage.color_space(self.format) == ColorSpace::Srgb {
-            texels
-                .iter_mut()
-                .flat_map(|texel| &mut texel[..3])
-                .for_each(|value| *value = curve(*value));
+            for value in texels.iter_mut().flat_map(|texel| &mut texel[..3]) {
+                *value = curve(*value);
+            }
         }
     }
 }

@@ -58,15 +58,3 @@ pub(crate) fn shrink(context: &mut Context<'_>, next: Next<'_, Bitmap>) -> LoadR
     shrunk.metadata.skip_levels(halvings);
     Ok(if is_averaged { shrunk.averaged_for(usage, &bitmap, 0) } else { shrunk })
 }
-
-impl crate::Texture {
-    /// For the kinds that know the parts of an image by their places in pixels.
-    pub fn require_full_size(&self, name: &str) -> sutler_core::Result<()> {
-        if self.original_size() == [self.width(), self.height()] {
-            return Ok(());
-        }
-        let cause = format!("it measures \"{name}\" in pixels, and max_size has shrunk that");
-        let error = sutler_core::Error::new(sutler_core::ErrorKind::Invalid, cause);
-        Err(error.with_remedy("give that image a rule with a larger max_size"))
-    }
-}

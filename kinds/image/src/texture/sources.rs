@@ -26,7 +26,7 @@ pub(super) fn consume(context: &mut Context<'_>) -> Result<Vec<Source>, Error> {
         body.split(';').map(str::trim).filter(|name| !name.is_empty()).collect()
     };
     if names.is_empty() {
-        return Err(invalid("the texture names no bitmap".into()));
+        return Err(Error::invalid("the texture names no bitmap"));
     }
     let keys: Vec<_> = names.iter().map(|name| bitmap_key(context, name)).collect();
     for key in &keys[1..] {
@@ -66,7 +66,7 @@ pub(super) fn arrange(
     if let Some(odd) = sources.iter().find(|source| source.bitmap.format() != first.bitmap.format())
     {
         let (found, wanted) = (odd.bitmap.format(), first.bitmap.format());
-        return Err(invalid(format!(
+        return Err(Error::invalid(format!(
             "\"{}\" is {found}, but \"{}\" is {wanted}",
             odd.name, first.name
         )));
@@ -91,7 +91,7 @@ fn as_layers(sources: &[Source], options: &Options) -> Result<(Shape, Vec<Levels
         (true, false) if count == 6 => Shape::Cube,
         (true, true) if count.is_multiple_of(6) => Shape::CubeArray(count / 6),
         (true, _) => {
-            return Err(invalid(format!(
+            return Err(Error::invalid(format!(
                 "a cube needs six faces (+X, -X, +Y, -Y, +Z, -Z), not {count}"
             )));
         }
@@ -109,7 +109,7 @@ fn as_levels(sources: &[Source]) -> Result<(Shape, Vec<Levels>), Error> {
     let mut layers = vec![Levels::new(); shape.layers() as usize];
     for (level, source) in (0..).zip(sources) {
         if level == full_level_count(width, height) {
-            return Err(invalid(format!(
+            return Err(Error::invalid(format!(
                 "\"{}\" is a mip level too many: the one before it is 1×1",
                 source.name
             )));
@@ -119,7 +119,7 @@ fn as_levels(sources: &[Source]) -> Result<(Shape, Vec<Levels>), Error> {
             format_args!("mip level {level} of \"{}\"", first.name),
         )?;
         if source.bitmap.shape() != shape {
-            return Err(invalid(format!(
+            return Err(Error::invalid(format!(
                 "\"{}\" does not have the same layers as \"{}\"",
                 source.name, first.name
             )));
@@ -187,15 +187,11 @@ impl Source {
     fn expect_size(&self, wanted: (u32, u32), role: std::fmt::Arguments<'_>) -> Result<(), Error> {
         let (name, (width, height)) = (&self.name, self.size());
         if (width, height) != wanted {
-            return Err(invalid(format!(
+            return Err(Error::invalid(format!(
                 "\"{name}\" is {width}×{height}, but {role} must be {}×{}",
                 wanted.0, wanted.1
             )));
         }
         Ok(())
     }
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::Invalid, message)
 }

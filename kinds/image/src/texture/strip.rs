@@ -1,12 +1,11 @@
 //! A texture in pieces that are quick to upload.
 
-use sutler_core::Buffer;
+use sutler_core::{Buffer, Result};
 
-use super::Texture;
-use crate::{PixelFormat, Rect, Surface};
+use crate::{Bitmap, Rect, Surface};
 
 /// A strip has about this many pixels, or one row of blocks if that is more.
-const PIXELS: u32 = 64 << 10;
+const MAX_PIXELS: u32 = 64 << 10;
 
 /// Whole rows of one [`Surface`]: a piece for [`Upload::write`](sutler_core::Upload::write).
 #[derive(Clone, Debug)]
@@ -17,7 +16,28 @@ pub struct Strip<'a> {
     pixels: Buffer,
 }
 
-impl Strip<'_> {
+impl<'a> Strip<'a> {
+    /// The strip with this index, if the image has that many.
+    pub(super) fn new(image: &'a Bitmap, index: usize) -> Option<Self> {
+        let rows = |surface: &Surface<'_>| {
+            (MAX_PIXELS / surface.width()).max(1).next_multiple_of(image.format().block_size()[1])
+        };
+        let count = |surface: &Surface<'_>| surface.height().div_ceil(rows(surface)) as usize;
+        let first_layer = image.surfaces().take(image.levels() as usize);
+        let per_layer: usize = first_layer.map(|surface| count(&surface)).sum();
+        let (layer, mut index) = (u32::try_from(index / per_layer).ok()?, index % per_layer);
+        let mut whole = image.surface(0, layer)?;
+        while index >= count(&whole) {
+            index -= count(&whole);
+            whole = image.surface(whole.level() + 1, layer)?;
+        }
+        let top = index as u32 * rows(&whole);
+        let height = rows(&whole).min(whole.height() - top);
+        let offset = |row| image.format().image_len(whole.width(), row) as usize;
+        let pixels = whole.pixels().slice(offset(top)..offset(top + height));
+        Some(Self { whole, top, height, pixels })
+    }
+
     /// The mip level.
     pub fn level(&self) -> u32 {
         self.whole.level()
@@ -47,34 +67,13 @@ impl Strip<'_> {
     pub fn to_rgba8(&self) -> Buffer {
         self.whole.with_rows(self.height, &self.pixels).to_rgba8()
     }
-}
 
-impl Texture {
-    /// One of the strips that it divides into, of about 65,000 pixels at most. They count from 0,
-    /// in the order of the [surfaces](Self::surfaces).
-    pub fn strip(&self, number: usize) -> Option<Strip<'_>> {
-        let count = |surface: Surface<'_>| {
-            surface.height().div_ceil(rows(surface.format(), surface.width())) as usize
-        };
-        let counts = || self.surfaces().take(self.levels() as usize).map(count).zip(0..);
-        let in_a_layer: usize = counts().map(|(count, _)| count).sum();
-        let (layer, mut number) = (u32::try_from(number / in_a_layer).ok()?, number % in_a_layer);
-        let (_, level) = counts()
-            .find(|&(count, _)| number.checked_sub(count).map(|rest| number = rest).is_none())?;
-        let whole = self.surface(level, layer)?;
-        let (format, width) = (whole.format(), whole.width());
-        let top = number as u32 * rows(format, width);
-        let height = rows(format, width).min(whole.height() - top);
-        let offset = |row| format.image_len(width, row) as usize;
-        Some(Strip {
-            whole,
-            top,
-            height,
-            pixels: whole.pixels().slice(offset(top)..offset(top + height)),
-        })
+    /// [`to_rgba8`](Self::to_rgba8), with an error in place of a placeholder.
+    ///
+    /// # Errors
+    ///
+    /// If only a GPU can decode its format.
+    pub fn try_to_rgba8(&self) -> Result<Buffer> {
+        self.whole.with_rows(self.height, &self.pixels).try_to_rgba8()
     }
-}
-
-fn rows(format: PixelFormat, width: u32) -> u32 {
-    (PIXELS / width).max(1).next_multiple_of(format.block_size()[1])
 }

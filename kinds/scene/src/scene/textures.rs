@@ -205,7 +205,7 @@ fn embedded(context: &mut Context<'_>) -> LoadResult<Bitmap> {
         part.to_ascii_lowercase().strip_prefix("image").and_then(|number| number.parse().ok());
     let bitmap = match number.and_then(|number: usize| document.images.get(number)) {
         // Only its name could say that an image is a TGA, so one of no other format is tried as that.
-        Some(Image::Embedded(bytes)) => Bitmap::decode(bytes, "embedded.tga", context.pool()),
+        Some(Image::Embedded(bytes)) => Bitmap::decode_in(context, bytes, "embedded.tga"),
         _ => Err(Error::new(ErrorKind::BadDescriptor, format!("it embeds no image \"{part}\""))),
     };
     Ok(bitmap.map_err(|error| error.in_file(path))?)

@@ -3,21 +3,21 @@
 
 use std::arch::x86_64::*;
 
-use super::{Group, REACH, Widths};
+use super::{Group, MAX_READ, Widths};
 
 /// For each size of pixel: which bytes each of eight lies in, counted from the start of its four;
 /// and how far into the first it starts.
-static PLACES: [[[u8; 32]; 2]; 33] = {
-    let mut places = [[[0; 32]; 2]; 33];
+static LAYOUTS: [[[u8; 32]; 2]; 33] = {
+    let mut layouts = [[[0; 32]; 2]; 33];
     let mut at = 0;
     while at < 33 * 32 {
         let (total, byte) = (at / 32, at % 32);
         let start = byte / 4 * total - byte / 16 * (total / 2 * 8);
-        places[total][0][byte] = (start / 8 + byte % 4) as u8;
-        places[total][1][byte / 4 * 4] = (start % 8) as u8;
+        layouts[total][0][byte] = (start / 8 + byte % 4) as u8;
+        layouts[total][1][byte / 4 * 4] = (start % 8) as u8;
         at += 1;
     }
-    places
+    layouts
 };
 
 /// None if the processor lacks the instructions.
@@ -35,9 +35,9 @@ fn decode(packed: &[u8], width: u32, pixels: &mut [u8]) -> Option<()> {
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn unpack(widths: Widths, bits: &[u8; REACH], above: &Group, group: &mut Group) {
+fn unpack(widths: Widths, bits: &[u8; MAX_READ], above: &Group, group: &mut Group) {
     let total = widths.total().min(32);
-    let [bytes, skipped] = [load(&PLACES[total][0]), load(&PLACES[total][1])];
+    let [bytes, skipped] = [load(&LAYOUTS[total][0]), load(&LAYOUTS[total][1])];
     let all = _mm256_set1_epi32(widths.0 as i32);
     let table = |low: u64, ninth: i64| _mm256_set_epi64x(ninth, low as i64, ninth, low as i64);
     let masks = _mm256_shuffle_epi8(table(0x7f3f_1f0f_0703_0100, 0xff), all);
@@ -74,12 +74,12 @@ fn unpack(widths: Widths, bits: &[u8; REACH], above: &Group, group: &mut Group) 
 
 /// Copies each pixel's green to its red and blue, and clears the rest.
 static GREENS: [u8; 32] = {
-    let (mut places, mut at) = ([0x80; 32], 0);
+    let (mut indices, mut at) = ([0x80; 32], 0);
     while at < 32 {
-        places[at] = (at as u8 & 12) + 1;
+        indices[at] = (at as u8 & 12) + 1;
         at += 2;
     }
-    places
+    indices
 };
 
 #[inline]

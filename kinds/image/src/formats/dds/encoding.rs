@@ -3,9 +3,8 @@
 use sutler_core::{Error, Pool};
 
 use crate::Bitmap;
-use crate::bitmap::{channels, opaque};
-use crate::formats::masks;
-use crate::formats::notes::Notes;
+use crate::formats::swizzle::swizzle;
+use crate::formats::{ImageNotes, alpha, rgba};
 use crate::pixel_format::texel::{Texel, to_byte};
 
 /// 256 colours, as RGBA8.
@@ -19,7 +18,7 @@ pub(super) enum Encoding {
     /// Alpha is a fourth channel, and not transparency.
     AlphaIsData,
     Premultiplied,
-    /// As [`channels::swizzle`] takes it.
+    /// As [`swizzle`] takes it.
     Swizzled([u8; 4]),
     /// Red is an index into the palette that comes before the surfaces.
     Palette,
@@ -41,33 +40,33 @@ impl Encoding {
         mut bitmap: Bitmap,
         palette: &[u8],
         pool: &Pool,
-        notes: &mut Notes,
+        notes: &mut ImageNotes,
     ) -> Result<Bitmap, Error> {
         match self {
             Self::Plain => Ok(bitmap),
-            Self::Opaque => opaque::ignore_alpha(bitmap, pool),
+            Self::Opaque => alpha::ignore_alpha(bitmap, pool),
             Self::AlphaIsData => {
                 bitmap.metadata.is_alpha_data = true;
                 Ok(bitmap)
             }
-            Self::Premultiplied => channels::unpremultiply(bitmap, pool, notes),
-            Self::Swizzled(sources) => channels::swizzle(bitmap, sources, pool),
+            Self::Premultiplied => alpha::unpremultiply(bitmap, pool, notes),
+            Self::Swizzled(sources) => swizzle(bitmap, sources, pool),
             Self::Palette => {
                 let mut palette = palette.to_vec();
-                masks::ignore_blank_alpha(&mut palette);
+                rgba::ignore_blank_alpha(&mut palette);
                 let colors = palette.as_chunks::<4>().0;
-                channels::map(&bitmap, pool, |[index, _, _, alpha]| {
+                bitmap.map_pixels(pool, |[index, _, _, alpha]| {
                     let color = colors[usize::from(to_byte(index))];
                     let [r, g, b, a] = color.map(|byte| f32::from(byte) / 255.0);
                     [r, g, b, a * alpha]
                 })
             }
-            Self::YCoCg => channels::map(&bitmap, pool, |texel| from_ycocg(texel, 1.0, texel[2])),
-            Self::ScaledYCoCg => channels::map(&bitmap, pool, |texel| {
+            Self::YCoCg => bitmap.map_pixels(pool, |texel| from_ycocg(texel, 1.0, texel[2])),
+            Self::ScaledYCoCg => bitmap.map_pixels(pool, |texel| {
                 from_ycocg(texel, f32::from(to_byte(texel[2]) / 8 + 1), 1.0)
             }),
             Self::AlphaExponent => {
-                channels::map(&bitmap, pool, |[r, g, b, a]| [r * a, g * a, b * a, 1.0])
+                bitmap.map_pixels(pool, |[r, g, b, a]| [r * a, g * a, b * a, 1.0])
             }
         }
     }

@@ -1,14 +1,13 @@
 //! What a DDS header's codes and masks say of its pixels.
 
 use sutler_core::Error;
+use sutler_core::vfs::ByteReader;
 
 use super::encoding::Encoding;
 use crate::ColorSpace::{self, Linear, Srgb};
-use crate::PixelFormat::*;
-use crate::formats::fault::{invalid, unsupported};
-use crate::formats::fields::Fields;
+use crate::PixelFormat::{self, *};
+use crate::formats::ImageNotes;
 use crate::formats::masks::Masks;
-use crate::formats::notes::Notes;
 use crate::formats::storage::Storage::{self, Native, NoAlpha, Packed, SignedRgba16};
 
 // Flags of the pixel format.
@@ -31,33 +30,27 @@ pub(super) struct Format {
 }
 
 impl Format {
-    pub(super) fn of_dx10(header: Fields<'_>) -> Result<Self, Error> {
-        let format = header.u32(128)?;
-        let color_space = match format {
-            29 | 72 | 75 | 78 | 91 | 93 | 99 => Some(Srgb),
-            // Typeless formats, and those with no sRGB twin that the writer could have chosen.
-            27 | 70 | 73 | 76 | 90 | 92 | 97 | 85 | 86 | 115 | 191 => None,
-            _ => Some(Linear),
-        };
-        let encoding = match header.u32(144)? & 7 {
+    pub(super) fn of_dx10(header: ByteReader<'_>) -> Result<Self, Error> {
+        let (storage, color_space) = dxgi_format(header.at(128).u32()?)?;
+        let encoding = match header.at(144).u32()? & 7 {
             2 => Encoding::Premultiplied,
             3 => Encoding::Opaque,
             4 => Encoding::AlphaIsData,
             _ => Encoding::Plain,
         };
-        Ok(Self { storage: dxgi_storage(format)?, color_space, encoding })
+        Ok(Self { storage, color_space, encoding })
     }
 
-    pub(super) fn of_legacy(header: Fields<'_>, notes: &mut Notes) -> Result<Self, Error> {
-        let (flags, code) = (header.u32(80)?, header.array::<4>(84)?);
+    pub(super) fn of_legacy(header: ByteReader<'_>, notes: &mut ImageNotes) -> Result<Self, Error> {
+        let (flags, code) = (header.at(80).u32()?, header.at(84).array::<4>()?);
         let has_code = code != [0; 4] && (flags & FOUR_CC != 0 || flags & MASKED == 0);
         if has_code != (flags & FOUR_CC != 0) {
-            notes.fault("has a format code that its header's flags contradict");
+            notes.warn_of_fault("has a format code that its header's flags contradict");
         }
         let storage = if has_code { coded_storage(code)? } else { masked_storage(header, notes)? };
         // ATI's tools put a swizzle's code where the bit count would be, and GIMP its own after its name.
-        let swizzle = swizzle(code).or(swizzle(header.array(88)?));
-        let gimps = header.array::<16>(32)?;
+        let swizzle = swizzle(code).or(swizzle(header.at(88).array()?));
+        let gimps = header.at(32).array::<16>()?;
         let encoding = match (storage, swizzle, gimps.strip_prefix(b"GIMP-DDS").map(|it| &it[4..]))
         {
             (Native(Bc3), Some(sources), _) => Encoding::Swizzled(sources),
@@ -101,7 +94,7 @@ fn coded_storage(code: [u8; 4]) -> Result<Storage, Error> {
         _ => swizzle(code).map(|_| Native(Bc3)),
     };
     storage.ok_or_else(|| {
-        unsupported(format!("the DDS format \"{}\" is not supported", code.escape_ascii()))
+        Error::unsupported(format!("the DDS format \"{}\" is not supported", code.escape_ascii()))
     })
 }
 
@@ -143,11 +136,12 @@ fn direct3d_9_storage(format: u8) -> Option<Storage> {
     })
 }
 
-fn masked_storage(header: Fields<'_>, notes: &mut Notes) -> Result<Storage, Error> {
-    let flags = header.u32(80)?;
+fn masked_storage(header: ByteReader<'_>, notes: &mut ImageNotes) -> Result<Storage, Error> {
+    let flags = header.at(80).u32()?;
     let has_alpha = flags & (HAS_ALPHA | ALPHA_ONLY) != 0;
-    let masks = [header.u32(92)?, header.u32(96)?, header.u32(100)?, header.u32(104)?];
-    let bits = bit_count(header.u32(88)?, flags, masks, notes)?;
+    let masks =
+        [header.at(92).u32()?, header.at(96).u32()?, header.at(100).u32()?, header.at(104).u32()?];
+    let bits = bit_count(header.at(88).u32()?, flags, masks, notes)?;
     let (bytes, all) = (bits as usize / 8, u32::MAX >> (32 - bits));
     let masks = masks.map(|mask| mask & all);
     let [red, green, blue, alpha] = masks;
@@ -164,7 +158,9 @@ fn masked_storage(header: Fields<'_>, notes: &mut Notes) -> Result<Storage, Erro
     let is_one_color = green == 0 && blue == 0 && (red != 0 || bits == 8);
     let rgba = if flags & LUMINANCE != 0 || flags & RGB != 0 && is_one_color {
         if flags & LUMINANCE == 0 {
-            notes.fault("is flagged as RGB and has only one colour mask, so it is read as grey");
+            notes.warn_of_fault(
+                "is flagged as RGB and has only one colour mask, so it is read as grey",
+            );
         }
         // Some writers give grey and its alpha the masks of a 32-bit pixel.
         let alpha = if has_alpha && alpha == 0 && bits == 16 { 0xff00 } else { alpha };
@@ -175,12 +171,14 @@ fn masked_storage(header: Fields<'_>, notes: &mut Notes) -> Result<Storage, Erro
     } else if flags & ALPHA_ONLY != 0 {
         [0, 0, 0, if alpha == 0 { all } else { alpha }]
     } else {
-        return Err(unsupported("DDS files with YUV or a palette under 8 bits are not supported"));
+        return Err(Error::unsupported(
+            "DDS files with YUV or a palette under 8 bits are not supported",
+        ));
     };
     Ok(match rgba {
         [0xffff, 0xffff_0000, 0, 0] => Native(Rg16),
         [0x3ff, 0xf_fc00, 0x3ff0_0000, alpha] | [0x3ff0_0000, 0xf_fc00, 0x3ff, alpha] => {
-            notes.fault(
+            notes.warn_of_fault(
                 "has 10-bit masks, which D3DX writes with red and blue exchanged, and is read so; \
                  only a DX10 header is certain",
             );
@@ -191,63 +189,67 @@ fn masked_storage(header: Fields<'_>, notes: &mut Notes) -> Result<Storage, Erro
 }
 
 /// The header's count or, where that cannot be right, what the masks need.
-fn bit_count(stated: u32, flags: u32, masks: [u32; 4], notes: &mut Notes) -> Result<u32, Error> {
+fn bit_count(
+    stated: u32,
+    flags: u32,
+    masks: [u32; 4],
+    notes: &mut ImageNotes,
+) -> Result<u32, Error> {
     let used = masks.iter().fold(0, |used, mask| used | mask);
     let needed = (u32::BITS - used.leading_zeros()).next_multiple_of(8);
     let bits = match stated {
         8 if flags & HAS_ALPHA != 0 && masks[3] == 0xff00 => 16,
         8 | 16 | 24 | 32 => return Ok(stated),
-        // These two sorts need state no count.
+        // These two layouts may omit the count.
         0 if flags & MASKED == ALPHA_ONLY => return Ok(needed.max(8)),
         0 if flags & PALETTE != 0 => return Ok(if flags & HAS_ALPHA != 0 { 16 } else { 8 }),
         0 | 15 if needed > 0 => needed,
-        _ => return Err(invalid("the DDS's pixel format is not valid")),
+        _ => return Err(Error::invalid("the DDS's pixel format is not valid")),
     };
-    notes.fault(format!("states {stated} bits a pixel, and is read with the {bits} of its masks"));
+    notes.warn_of_fault(format!(
+        "states {stated} bits a pixel, and is read with the {bits} of its masks"
+    ));
     Ok(bits)
 }
 
-fn dxgi_storage(format: u32) -> Result<Storage, Error> {
+/// A typeless format with an sRGB twin declares no colour space, nor does a packed one with no twin.
+fn dxgi_format(id: u32) -> Result<(Storage, Option<ColorSpace>), Error> {
+    if let Some(format) = PixelFormat::find(|info| id != 0 && info.dxgi.contains(&id)) {
+        let color_space = match format.info().dxgi {
+            [_, srgb, _] if id == srgb => Some(Srgb),
+            [_, 1.., typeless] if id == typeless => None,
+            _ => Some(Linear),
+        };
+        return Ok((Native(format), color_space));
+    }
+    let color_space = match id {
+        91 | 93 => Some(Srgb),
+        85 | 86 | 90 | 92 | 115 | 191 => None,
+        _ => Some(Linear),
+    };
+    Ok((converted_dxgi_storage(id)?, color_space))
+}
+
+/// The formats that are converted as they load.
+fn converted_dxgi_storage(format: u32) -> Result<Storage, Error> {
     Ok(match format {
-        1 | 2 => Native(Rgba32Float),
         5 | 6 => NoAlpha(Rgba32Float),
-        10 => Native(Rgba16Float),
-        11 => Native(Rgba16),
         13 => SignedRgba16,
-        15 | 16 => Native(Rg32Float),
         23 | 24 => Packed(Masks::RGB10A2),
-        26 => Native(Rg11b10Float),
-        27..=29 => Native(Rgba8),
         31 => Packed(Masks::RGBA.signed(4)),
-        34 => Native(Rg16Float),
-        35 => Native(Rg16),
         37 => Packed(Masks::RG16.signed(2)),
-        39 | 41 => Native(R32Float),
         48 | 49 => Packed(Masks::RG),
         51 => Packed(Masks::RG.signed(2)),
-        54 => Native(R16Float),
-        56 => Native(R16),
         58 => Packed(Masks::R16.signed(1)),
         60 | 61 => Packed(Masks::R),
         63 => Packed(Masks::R.signed(1)),
         65 => Packed(Masks::A),
-        67 => Native(Rgb9e5Float),
-        70..=72 => Native(Bc1),
-        73..=75 => Native(Bc2),
-        76..=78 => Native(Bc3),
-        79 | 80 => Native(Bc4),
-        81 => Native(Bc4Signed),
-        82 | 83 => Native(Bc5),
-        84 => Native(Bc5Signed),
         85 => Packed(Masks::BGR565),
         86 => Packed(Masks::BGRA5551),
         87 | 90 | 91 => Packed(Masks::BGRA),
         88 | 92 | 93 => Packed(Masks::BGRX),
-        94 | 95 => Native(Bc6h),
-        96 => Native(Bc6hSigned),
-        97..=99 => Native(Bc7),
         115 => Packed(Masks::BGRA4444),
         191 => Packed(Masks::ABGR4444),
-        _ => return Err(unsupported(format!("DXGI format {format} is not supported"))),
+        _ => return Err(Error::unsupported(format!("DXGI format {format} is not supported"))),
     })
 }

@@ -1,13 +1,13 @@
 //! Applies what a KTX2's data format descriptor and key/value data say of its pixels.
 
+use sutler_core::vfs::ByteReader;
 use sutler_core::{Error, Pool};
 
 use crate::Bitmap;
 use crate::ColorSpace::{Linear, Srgb};
-use crate::bitmap::{channels, orientation};
-use crate::formats::fields::Fields;
-use crate::formats::notes::Notes;
-use crate::formats::profile::Profile;
+use crate::bitmap::orientation;
+use crate::formats::swizzle::swizzle;
+use crate::formats::{ImageNotes, alpha};
 
 // Where the header has the offset and length of each.
 const DESCRIPTOR_AT: usize = 48;
@@ -31,30 +31,32 @@ const KEYS_WITHOUT_CONTENT: [&[u8]; 5] = [
 pub(super) fn apply(
     bitmap: Bitmap,
     is_srgb_format: bool,
-    file: Fields<'_>,
+    file: ByteReader<'_>,
     pool: &Pool,
-    notes: &mut Notes,
+    notes: &mut ImageNotes,
 ) -> Result<Bitmap, Error> {
-    let descriptor = Fields(section(file, DESCRIPTOR_AT, notes));
-    let [primaries, transfer, flags] = descriptor.array(13).unwrap_or_default();
+    let descriptor = ByteReader::new(section(file, DESCRIPTOR_AT, notes));
+    let [primaries, transfer, flags] = descriptor.at(13).array().unwrap_or_default();
     // A format with no sRGB twin can still declare that curve. Any other curve is nearer it than none.
     let is_srgb = is_srgb_format || transfer > TRANSFER_LINEAR;
     let mut bitmap = bitmap.with_color_space(if is_srgb { Srgb } else { Linear });
     if primaries > PRIMARIES_SRGB || transfer > TRANSFER_SRGB {
-        bitmap = Profile::Other.apply(bitmap, notes);
+        notes.warn_of_color_profile();
     }
 
-    let (mut swizzle, mut turn) = (*b"rgba", 1);
+    let (mut sources, mut turn) = (*b"rgba", 1);
     let mut entries = section(file, KEYS_AT, notes);
     while !entries.is_empty() {
         let Some((key, value)) = take_entry(&mut entries) else {
             notes.keep_source();
-            notes.fault("has key/value data that is cut short, and is read without the rest");
+            notes.warn_of_fault(
+                "has key/value data that is cut short, and is read without the rest",
+            );
             break;
         };
         match (key, value) {
             (b"KTXswizzle", &[r, g, b, a]) if value.iter().all(|it| b"rgba01".contains(it)) => {
-                swizzle = [r, g, b, a];
+                sources = [r, g, b, a];
             }
             // As the numbers of EXIF.
             (b"KTXorientation", b"r" | [b'r', b'd', ..]) => turn = 1,
@@ -67,7 +69,7 @@ pub(super) fn apply(
             (b"KTXswizzle" | b"KTXorientation", _) => {
                 let (key, value) = (key.escape_ascii(), value.escape_ascii());
                 notes.keep_source();
-                notes.fault(format!("has \"{value}\" for {key}, and is read without it"));
+                notes.warn_of_fault(format!("has \"{value}\" for {key}, and is read without it"));
             }
             _ if KEYS_WITHOUT_CONTENT.contains(&key) => {}
             _ => notes.keep_source(),
@@ -76,18 +78,18 @@ pub(super) fn apply(
 
     // Alpha may be where only the swizzle finds it, and a swizzle may also drop it.
     let is_premultiplied = flags & PREMULTIPLIED != 0;
-    bitmap = channels::swizzle(bitmap, swizzle, pool)?;
+    bitmap = swizzle(bitmap, sources, pool)?;
     if is_premultiplied {
-        bitmap = channels::unpremultiply(bitmap, pool, notes)?;
+        bitmap = alpha::unpremultiply(bitmap, pool, notes)?;
     }
     orientation::turn(bitmap, turn, pool)
 }
 
 /// The part of the file whose offset and length are at `at`.
-fn section<'a>(file: Fields<'a>, at: usize, notes: &mut Notes) -> &'a [u8] {
-    let read = || file.bytes(file.u32(at)? as usize, file.u32(at + 4)? as usize);
+fn section<'a>(file: ByteReader<'a>, at: usize, notes: &mut ImageNotes) -> &'a [u8] {
+    let read = || file.at(file.at(at).u32()? as usize).take(file.at(at + 4).u32()? as usize);
     read().unwrap_or_else(|_| {
-        notes.fault("has metadata that lies past its end, and is read without it");
+        notes.warn_of_fault("has metadata that lies past its end, and is read without it");
         &[]
     })
 }

@@ -1,6 +1,7 @@
 //! Reads the chunks of a PNG that do not decide its pixels: how its colours are meant, and whether
 //! it holds anything that a bitmap does not.
 
+use crate::formats::inflate::{Checksum, inflate_up_to};
 use crate::formats::profile::Profile;
 
 /// No profile of three curves and a matrix is this long.
@@ -14,7 +15,7 @@ const CHUNKS_WITHOUT_CONTENT: [&[u8]; 9] =
 /// Keywords of text that says who made the file, when, and with what. `Description` is not among
 /// them, as some games keep a sprite sheet's frames there, nor is `Copyright`, which a licence may
 /// require to stay.
-const STAMPS: [&str; 16] = [
+const METADATA_KEYWORDS: [&str; 16] = [
     "Author",
     "Comment",
     "Creation Time",
@@ -33,7 +34,7 @@ const STAMPS: [&str; 16] = [
     "Scene",
     "Time",
 ];
-const STAMP_PREFIXES: [&str; 10] = [
+const METADATA_PREFIXES: [&str; 10] = [
     "Raw profile type ",
     "Thumb::",
     "cycles.",
@@ -71,7 +72,7 @@ impl<'a> Ancillary<'a> {
             b"sRGB" => self.is_srgb = true,
             b"gAMA" => self.gamma = verified(),
             b"cHRM" => self.chromaticities = verified(),
-            b"tEXt" | b"zTXt" | b"iTXt" => self.has_content |= !is_stamp(data),
+            b"tEXt" | b"zTXt" | b"iTXt" => self.has_content |= !is_metadata(data),
             _ => self.has_content |= !CHUNKS_WITHOUT_CONTENT.contains(&name),
         }
     }
@@ -88,8 +89,9 @@ impl<'a> Ancillary<'a> {
         if let Some(chunk) = self.icc {
             // After its name, and a byte for the method of compression.
             let stream = chunk.splitn(2, |&byte| byte == 0).nth(1).and_then(|rest| rest.get(1..));
-            let icc = fdeflate::decompress_to_vec_bounded(stream.unwrap_or(&[]), MAX_PROFILE_LEN);
-            return icc.map_or(Profile::Other, |icc| Profile::of_icc(&icc));
+            let mut icc = vec![0; MAX_PROFILE_LEN];
+            let len = inflate_up_to(stream.unwrap_or_default(), &mut icc, Checksum::Verify);
+            return len.map_or(Profile::Other, |len| Profile::of_icc(&icc[..len]));
         }
         if self.is_srgb {
             return Profile::Srgb;
@@ -109,12 +111,12 @@ fn numbers(chunk: Option<&[u8]>) -> impl Iterator<Item = u32> {
     chunk.unwrap_or_default().as_chunks().0.iter().map(|bytes| u32::from_be_bytes(*bytes))
 }
 
-fn is_stamp(text: &[u8]) -> bool {
+fn is_metadata(text: &[u8]) -> bool {
     let keyword = text.split(|&byte| byte == 0).next().unwrap_or_default();
     // JSON in a comment is for a program.
     if keyword == b"Comment" && matches!(text.get(keyword.len() + 1), Some(b'{' | b'[')) {
         return false;
     }
-    STAMPS.iter().any(|stamp| keyword.eq_ignore_ascii_case(stamp.as_bytes()))
-        || STAMP_PREFIXES.iter().any(|prefix| keyword.starts_with(prefix.as_bytes()))
+    METADATA_KEYWORDS.iter().any(|known| keyword.eq_ignore_ascii_case(known.as_bytes()))
+        || METADATA_PREFIXES.iter().any(|prefix| keyword.starts_with(prefix.as_bytes()))
 }

@@ -5,10 +5,10 @@
 use std::borrow::Cow;
 
 use sutler_core::Error;
+use sutler_core::vfs::Malformed;
 
 use super::ancillary::Ancillary;
-use crate::formats::fault::{cut_short, invalid, unsupported};
-use crate::formats::fields::is_padding;
+use crate::formats::validation::is_padding;
 
 #[derive(Default)]
 pub(super) struct Png<'a> {
@@ -27,19 +27,19 @@ pub(super) struct Png<'a> {
 
 impl<'a> Png<'a> {
     pub(super) fn parse(file: &'a [u8]) -> Result<Self, Error> {
-        let (signature, mut rest) = file.split_first_chunk::<8>().ok_or_else(cut_short)?;
+        let (signature, mut rest) = file.split_first_chunk::<8>().ok_or(Malformed)?;
         if signature != b"\x89PNG\r\n\x1a\n" {
-            return Err(invalid(
+            return Err(Error::invalid(
                 "the PNG's signature is damaged, as by a conversion of line endings",
             ));
         }
-        let mut png = Self::from_header(&Chunk::take(&mut rest).ok_or_else(cut_short)?)?;
+        let mut png = Self::from_header(&Chunk::take(&mut rest).ok_or(Malformed)?)?;
         let mut parts = Vec::new();
         loop {
             let Some(chunk) = Chunk::take(&mut rest) else {
                 // Some writers omit the end chunk. If pixels are missing too, inflating finds out.
                 if parts.is_empty() || rest.get(4..8) == Some(b"IDAT") {
-                    return Err(cut_short());
+                    return Err(Malformed.into());
                 }
                 break;
             };
@@ -55,13 +55,13 @@ impl<'a> Png<'a> {
                 // A capital marks a chunk that a reader must understand.
                 name if parts.is_empty() && !name[0].is_ascii_lowercase() => {
                     chunk.verified()?;
-                    return Err(unsupported(format!(
+                    return Err(Error::unsupported(format!(
                         "the PNG has an unexpected {} chunk",
                         name.escape_ascii()
                     )));
                 }
                 _ if chunk.is_damaged_transparency() => {
-                    return Err(invalid("the PNG is damaged: its tRNS chunk is misspelt"));
+                    return Err(Error::invalid("the PNG is damaged: its tRNS chunk is misspelt"));
                 }
                 name => {
                     png.ancillary.read(name, &chunk.name_and_data[4..], || chunk.verified().ok())
@@ -69,7 +69,7 @@ impl<'a> Png<'a> {
             }
         }
         png.stream = match parts[..] {
-            [] => return Err(invalid("the PNG has no pixel data")),
+            [] => return Err(Error::invalid("the PNG has no pixel data")),
             [whole] => Cow::Borrowed(whole),
             _ => Cow::Owned(parts.concat()),
         };
@@ -89,10 +89,10 @@ impl<'a> Png<'a> {
                 interlaced: interlace == 1,
                 ..Self::default()
             }),
-            (b"CgBI", _) => Err(unsupported(
+            (b"CgBI", _) => Err(Error::unsupported(
                 "the PNG is in Apple's CgBI form; turn off Xcode's PNG compression",
             )),
-            _ => Err(invalid("the PNG's header is not valid")),
+            _ => Err(Error::invalid("the PNG's header is not valid")),
         }
     }
 }
@@ -128,7 +128,7 @@ impl<'a> Chunk<'a> {
 
     fn verified(&self) -> Result<&'a [u8], Error> {
         if crc32fast::hash(self.name_and_data) != self.crc {
-            return Err(invalid(format!(
+            return Err(Error::invalid(format!(
                 "the PNG is damaged: its {} chunk fails its checksum",
                 self.name().escape_ascii()
             )));

@@ -7,8 +7,7 @@ use sutler_core::Error;
 
 use super::chunks::Png;
 use crate::PixelFormat;
-use crate::formats::fault::invalid;
-use crate::formats::masks::bit_fields;
+use crate::formats::rgba::bit_fields;
 
 pub(super) struct Color {
     depth: u8,
@@ -40,7 +39,9 @@ impl Color {
             (2, 8 | 16) => 3,
             (6, 8 | 16) => 4,
             (other, _) => {
-                return Err(invalid(format!("PNG has no colour type {other} with {depth} bits")));
+                return Err(Error::invalid(format!(
+                    "PNG has no colour type {other} with {depth} bits"
+                )));
             }
         };
         let max = u16::MAX >> (16 - depth);
@@ -57,7 +58,9 @@ impl Color {
                 [grey, grey, grey, if key == Some([value as u16; 3]) { 0 } else { 255 }]
             }))),
             2 => Model::Rgb { key },
-            3 if png.palette.len() < 3 => return Err(invalid("the PNG's palette is missing")),
+            3 if png.palette.len() < 3 => {
+                return Err(Error::invalid("the PNG's palette is missing"));
+            }
             // Browsers show an index past the palette as black.
             3 => Model::Table(Box::new(std::array::from_fn(|index| {
                 let [red, green, blue] =

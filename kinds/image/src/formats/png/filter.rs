@@ -2,8 +2,6 @@
 
 use sutler_core::Error;
 
-use crate::formats::fault::invalid;
-
 /// What each byte of a row was predicted from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Filter {
@@ -19,7 +17,9 @@ impl Filter {
         let filter = [Self::None, Self::Left, Self::Up, Self::Average, Self::Paeth]
             .get(usize::from(byte))
             .copied();
-        filter.ok_or_else(|| invalid(format!("the PNG is damaged: a row has filter type {byte}")))
+        filter.ok_or_else(|| {
+            Error::invalid(format!("the PNG is damaged: a row has filter type {byte}"))
+        })
     }
 
     /// Restores `line`, in which a byte's left neighbour is `step` bytes back.
@@ -39,7 +39,9 @@ impl Filter {
             Self::None => {}
             Self::Left => add::<N>(above, line, |left, _, _| left),
             Self::Up => {
-                line.iter_mut().zip(above).for_each(|(byte, up)| *byte = byte.wrapping_add(*up))
+                for (byte, up) in line.iter_mut().zip(above) {
+                    *byte = byte.wrapping_add(*up);
+                }
             }
             Self::Average => add::<N>(above, line, |left, up, _| left.midpoint(up)),
             Self::Paeth => add::<N>(above, line, paeth),

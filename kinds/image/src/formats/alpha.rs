@@ -1,15 +1,51 @@
-//! Makes a bitmap opaque whose file says to ignore its alpha.
-//!
-//! Tools mark every image without transparency in this way, so blocks are not decompressed, and
-//! are copied only if one of them changes.
+//! Gives a bitmap straight alpha when its file says that alpha is unused or premultiplied.
 
 use sutler_core::{Error, Pool};
 
-use crate::Bitmap;
+use super::ImageNotes;
 use crate::PixelFormat::*;
-use crate::bitmap::channels;
+use crate::pixel_format::texel::Texel;
+use crate::{Bitmap, ColorSpace, linear_to_srgb, srgb_to_linear};
 
-pub(crate) fn ignore_alpha(bitmap: Bitmap, pool: &Pool) -> Result<Bitmap, Error> {
+/// How far block compression can raise a premultiplied colour above its alpha.
+const BLOCK_NOISE: f32 = 8.0 / 255.0;
+
+/// Divides colour by alpha.
+pub(super) fn unpremultiply(
+    bitmap: Bitmap,
+    pool: &Pool,
+    notes: &mut ImageNotes,
+) -> Result<Bitmap, Error> {
+    if bitmap.uniform_alpha() == Some(1.0) {
+        return Ok(bitmap);
+    }
+    // Some tools multiply sRGB's bytes, and others the light that those stand for. Only the second
+    // leaves a colour above its alpha.
+    let mut is_in_linear_light = false;
+    if bitmap.color_space() == Some(ColorSpace::Srgb) && bitmap.format.can_be_srgb() {
+        let exceeds = |&[r, g, b, a]: &Texel| r.max(g).max(b) > a + BLOCK_NOISE;
+        for surface in bitmap.surfaces().filter(|surface| surface.level() == 0) {
+            surface.read_rows(|texels| is_in_linear_light |= texels.iter().any(exceeds))?;
+        }
+    }
+    let is_bounded = bitmap.format.can_be_srgb();
+    bitmap.map_pixels(pool, |[r, g, b, alpha]| {
+        let [r, g, b] = [r, g, b].map(|value| match value {
+            _ if alpha <= 0.0 => value,
+            _ if is_in_linear_light => linear_to_srgb(srgb_to_linear(value) / alpha),
+            _ => value / alpha,
+        });
+        // Straight alpha cannot hold a glow that is brighter than its coverage allows.
+        if is_bounded && r.max(g).max(b) > 1.0 + BLOCK_NOISE {
+            notes.keep_source();
+        }
+        [r, g, b, alpha]
+    })
+}
+
+/// Tools mark every image without transparency in this way, so blocks are not decompressed, and
+/// are copied only if one of them changes.
+pub(super) fn ignore_alpha(bitmap: Bitmap, pool: &Pool) -> Result<Bitmap, Error> {
     match bitmap.format {
         Bc1 => {
             let mut blocks = bitmap.surfaces.iter().flat_map(|surface| surface.as_chunks().0);
@@ -21,7 +57,7 @@ pub(crate) fn ignore_alpha(bitmap: Bitmap, pool: &Pool) -> Result<Bitmap, Error>
         Bc3 => map_blocks(bitmap, pool, |block| block & !ones(0, 64) | ones(0, 16)),
         Bc7 => map_blocks(bitmap, pool, opaque_bc7),
         _ if bitmap.uniform_alpha() == Some(1.0) => Ok(bitmap),
-        _ => channels::map(&bitmap, pool, |[r, g, b, _]| [r, g, b, 1.0]),
+        _ => bitmap.map_pixels(pool, |[r, g, b, _]| [r, g, b, 1.0]),
     }
 }
 
