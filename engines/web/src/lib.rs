@@ -39,7 +39,7 @@ impl Gallery {
         let Some((path, request)) = done else { return Ok(None) };
         let bitmap = request.wait()?;
         let bitmap = bitmap.read();
-        let rgba = Clamped(bitmap.to_rgba8().to_vec());
+        let rgba = Clamped(bitmap.try_to_rgba8()?.to_vec());
         Ok(Some(Picture { path: path.to_string(), width: bitmap.width(), rgba }))
     }
 

@@ -92,7 +92,7 @@ fn it_is_a_fonts_page_and_goes_onto_an_atlas() {
     studio.rules("[[rule]]\nfiles = 'ui/*'\natlas = 'ui'");
     let [folder, pack] = folder_and_pack(&studio);
     for assets in [&folder, &pack] {
-        assert_is_flat(&assets.load::<Font>("a.fnt").unwrap().read().pages()[0].read());
+        assert_is_flat(&assets.load::<Font>("a.fnt").unwrap().read().textures()[0].read());
     }
     let sprite = pack.load::<Sprite>("ui/a.flat").unwrap().snapshot();
     assert!(sprite.texture().key().as_str().starts_with(".atlases/ui"));
