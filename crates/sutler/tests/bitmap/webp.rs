@@ -82,6 +82,10 @@ fn a_canvas_that_is_not_the_size_of_its_image_is_refused() {
     let mut file = encode(7, 5, &noise(140), ColorType::Rgba8, b"II*\0");
     file[25] = 0x10;
     assert_refused(&file, ErrorKind::Invalid, "disagree");
+    let mut animated = animated_sample();
+    let frame = animated.windows(4).position(|name| name == b"ANMF").unwrap() + 8;
+    animated[frame + 6] = 0;
+    assert_refused(&animated, ErrorKind::Invalid, "disagree");
 }
 
 #[test]

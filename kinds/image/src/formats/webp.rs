@@ -19,12 +19,16 @@ const MAX_LOSSY_PIXELS_PER_BYTE: u64 = 8 * 256;
 /// An animation's canvas costs nothing to declare. More than this around a frame is not believed.
 const MAX_BORDER_PIXELS: u64 = 4096 * 4096;
 
+const LOSSY: &[u8; 4] = b"VP8 ";
+const LOSSLESS: &[u8; 4] = b"VP8L";
 /// The chunks of one picture, and editors' records. Any other is content, such as a frame.
 const STILL_CHUNKS: [&[u8; 4]; 8] =
-    [b"VP8 ", b"VP8L", b"ALPH", b"VP8X", b"ICCP", b"EXIF", b"XMP ", b"PSAI"];
+    [LOSSY, LOSSLESS, b"ALPH", b"VP8X", b"ICCP", b"EXIF", b"XMP ", b"PSAI"];
 /// In the first byte of the extended header, and in the fifth of a lossless picture.
 const HAS_ALPHA: u8 = 0x10;
 const IS_ANIMATED: u8 = 0x02;
+/// In the last byte of a frame's header.
+const NO_BLENDING: u8 = 0x02;
 const FIRST_CHUNK_AT: usize = 20;
 
 pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Result<Bitmap, Error> {
@@ -34,18 +38,28 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Resu
         return Err(Malformed.into());
     }
     let (chunks, trailer) = file[12..].split_at(riff_len.saturating_sub(4).min(file.len() - 12));
-    let first_frame = find(chunks, b"ANMF");
-    let picture = first_frame.map_or(chunks, |frame| frame.get(16..).unwrap_or_default());
-    let lossless = find(picture, b"VP8L");
-    let picture_pixels = check_picture(picture, pool)?;
+    let is_extended = chunks.starts_with(b"VP8X");
+    let frame = find(chunks, b"ANMF").filter(|_| is_extended).map(ByteReader::new);
+    let (coding, coded) = match frame.map(|frame| frame.at(16).rest()) {
+        Some(frame) if frame.starts_with(b"ALPH") => {
+            split(frame).nth(1).filter(|(name, _)| *name == LOSSY)
+        }
+        Some(frame) => split(frame).next(),
+        None => split(chunks).find(|(name, _)| [LOSSY, LOSSLESS].contains(name)),
+    }
+    .unwrap_or((&[0; 4], &[]));
+    let coded_size = coded_size(coding, coded, pool)?;
 
-    // For a lossless picture with no alpha, the decoder would work in a second buffer on the heap.
-    let has_alpha = lossless.or(first_frame).or(find(picture, b"ALPH")).is_some();
     let mut copy = file.to_vec();
-    if chunks.starts_with(b"VP8X") {
-        copy[FIRST_CHUNK_AT] =
-            u8::from(has_alpha) * HAS_ALPHA + first_frame.map_or(0, |_| IS_ANIMATED);
-    } else if chunks.starts_with(b"VP8L") {
+    if let Some(flags) = frame.and_then(|frame| file.element_offset(frame.rest().get(15)?)) {
+        // Blending onto the clear canvas would only lose the colours of transparent pixels.
+        copy[flags] |= NO_BLENDING;
+        copy[FIRST_CHUNK_AT] = IS_ANIMATED | HAS_ALPHA;
+    } else if is_extended {
+        // For a lossless picture with no alpha, the decoder would work in a second buffer on the heap.
+        let has_alpha = coding == LOSSLESS || find(chunks, b"ALPH").is_some();
+        copy[FIRST_CHUNK_AT] = if has_alpha { HAS_ALPHA } else { 0 };
+    } else if chunks.starts_with(LOSSLESS) {
         copy[FIRST_CHUNK_AT + 4] |= HAS_ALPHA;
     }
 
@@ -53,16 +67,23 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Resu
     let (width, height) = decoder.dimensions();
     let len = PixelFormat::Rgba8.image_len(width, height);
     pool.check(len)?;
-    if first_frame.is_none() && len / 4 != picture_pixels {
+    // The decoder panics on an animation whose frame is not the size of its coded data.
+    let side = |frame: ByteReader<'_>, at| frame.at(at).u32().map(|bits| (bits & 0xff_ffff) + 1);
+    let stated_size = match frame {
+        Some(frame) => (side(frame, 6)?, side(frame, 9)?),
+        None => (width, height),
+    };
+    if stated_size != coded_size {
         return Err(Error::invalid("the WebP's headers disagree on its size"));
     }
-    check_claim(width, height, len / 4, picture_pixels + MAX_BORDER_PIXELS)?;
+    let max_pixels = u64::from(coded_size.0 * coded_size.1) + MAX_BORDER_PIXELS;
+    check_claim(width, height, len / 4, max_pixels)?;
     let mut pixels = pool.allocate(len)?;
     let decoded_len = pixels.len() / 4 * if decoder.has_alpha() { 4 } else { 3 };
     decoder.read_image(&mut pixels[..decoded_len]).map_err(damaged)?;
     if !decoder.has_alpha() {
         rgba::widen_rgb(&mut pixels);
-    } else if first_frame.is_none() && lossless.is_some_and(|coded| coded[4] & HAS_ALPHA == 0) {
+    } else if frame.is_none() && coding == LOSSLESS && coded[4] & HAS_ALPHA == 0 {
         for pixel in pixels.as_chunks_mut::<4>().0 {
             pixel[3] = 255;
         }
@@ -83,13 +104,13 @@ fn damaged(error: DecodingError) -> Error {
     }
 }
 
-/// Returns the number of pixels that the coded data claims, after checking it against the limit.
-/// The decoder allocates for that many before it compares them with the canvas.
-fn check_picture(chunks: &[u8], pool: &Pool) -> Result<u64, Error> {
-    let (width, height, holds) = if let Some(coded) = find(chunks, b"VP8L") {
+/// The size that the coded data claims, checked against the limit. The decoder allocates for it
+/// before it compares it with the canvas.
+fn coded_size(coding: &[u8; 4], coded: &[u8], pool: &Pool) -> Result<(u32, u32), Error> {
+    let (width, height, holds) = if coding == LOSSLESS {
         let bits = ByteReader::new(coded).at(1).u32()?;
         ((bits & 0x3fff) + 1, (bits >> 14 & 0x3fff) + 1, u64::MAX)
-    } else if let Some(coded) = find(chunks, b"VP8 ") {
+    } else if coding == LOSSY {
         let bits = ByteReader::new(coded).at(6).u32()?;
         (bits & 0x3fff, bits >> 16 & 0x3fff, coded.len() as u64 * MAX_LOSSY_PIXELS_PER_BYTE)
     } else {
@@ -98,7 +119,7 @@ fn check_picture(chunks: &[u8], pool: &Pool) -> Result<u64, Error> {
     let count = u64::from(width * height);
     pool.check(count * 4)?;
     check_claim(width, height, count, holds)?;
-    Ok(count)
+    Ok((width, height))
 }
 
 /// The name and content of each whole chunk.

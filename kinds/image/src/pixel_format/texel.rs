@@ -1,7 +1,6 @@
 //! Converts rows of uncompressed pixels to and from RGBA floats. No colour curve is applied.
 
 use super::{Codec, PixelFormat};
-use PixelFormat::{Rg11b10Float, Rgb9e5Float};
 
 /// Red, green, blue and alpha.
 pub(crate) type Texel = [f32; 4];
@@ -149,6 +148,7 @@ fn to_small_float(value: f32, mantissa_bits: u32) -> u32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use PixelFormat::{Rg11b10Float, Rgb9e5Float};
 
     #[test]
     fn halves_have_their_standard_values() {

@@ -217,7 +217,7 @@ fn dxgi_format(id: u32) -> Result<(Storage, Option<ColorSpace>), Error> {
     if let Some(format) = PixelFormat::find(|info| id != 0 && info.dxgi.contains(&id)) {
         let color_space = match format.info().dxgi {
             [_, srgb, _] if id == srgb => Some(Srgb),
-            [_, 1.., typeless] if id == typeless => None,
+            [_, srgb, typeless] if id == typeless && srgb != 0 => None,
             _ => Some(Linear),
         };
         return Ok((Native(format), color_space));
