@@ -95,7 +95,7 @@ fn explain(head: &Head, files: &[(File, Print)], error: Error) -> Error {
         (ErrorKind::NotFound, _) if error.remedy().is_none() => {
             search::suggest(&head.runtime.tree, error)
         }
-        (ErrorKind::CookedOnly, _) => {
+        (ErrorKind::CookedOnly, _) if error.remedy().is_none() => {
             error.with_remedy("to ship its own bytes too, build it with keep_source = true")
         }
         (ErrorKind::Invalid, [(file, _)]) => {
