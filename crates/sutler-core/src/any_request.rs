@@ -2,9 +2,13 @@
 
 use std::fmt;
 
-use crate::cache::Claim;
-use crate::scheduler::Vote;
-use crate::{AnyAsset, Info, Priority, Result};
+use crate::cache::StrongRef;
+use crate::error::Result;
+use crate::plugin::any_asset::AnyAsset;
+use crate::plugin::info::Info;
+use crate::priority::Priority;
+use crate::runtime::Runtime;
+use crate::scheduler::{RequestedPriority, Target};
 
 /// A [`Request`](crate::Request) of any kind, for tools and bindings.
 ///
@@ -23,13 +27,13 @@ use crate::{AnyAsset, Info, Priority, Result};
 pub struct AnyRequest {
     /// Lent out only once it is loaded.
     asset: AnyAsset,
-    vote: Vote,
+    priority: RequestedPriority,
 }
 
 impl AnyRequest {
-    pub(crate) fn new(claim: Claim, priority: Priority) -> Self {
-        let request = Self { asset: AnyAsset(claim), vote: Vote::new(priority) };
-        if !request.asset.0.head().word.see().is_done() {
+    pub(crate) fn new(slot: StrongRef, priority: Priority) -> Self {
+        let request = Self { asset: AnyAsset(slot), priority: RequestedPriority::new(priority) };
+        if !request.asset.0.state.get().is_done() {
             request.set_priority(priority);
         }
         request
@@ -37,23 +41,24 @@ impl AnyRequest {
 
     /// The asset, if it has loaded.
     pub fn ready(&self) -> Option<&AnyAsset> {
-        self.asset.0.head().word.see().is_loaded().then_some(&self.asset)
+        self.asset.0.state.get().is_loaded().then_some(&self.asset)
     }
 
     /// Blocks as [`Manager::load`](crate::Manager::load) does.
     #[track_caller]
     pub fn wait(&self) -> Result<AnyAsset> {
-        let head = self.asset.0.head();
-        match head.outcome() {
+        let slot = &self.asset.0;
+        match slot.outcome() {
             Some(outcome) => outcome?,
-            None => head.runtime.lock().block_on(&self.asset.0.slot())?,
+            None => Runtime::of(slot).block_on(Target::Slot(slot))?,
         }
         Ok(self.asset.clone())
     }
 
     /// As [`Request::set_priority`](crate::Request::set_priority).
     pub fn set_priority(&self, priority: Priority) {
-        self.vote.cast(&self.asset.0.slot(), priority);
+        let slot = &self.asset.0;
+        Runtime::of(slot).prioritise(Target::Slot(slot), &self.priority, priority);
     }
 
     /// The asset's status and, if it has failed, its error.
@@ -65,13 +70,13 @@ impl AnyRequest {
 /// A further request, whose priority starts the same and changes on its own.
 impl Clone for AnyRequest {
     fn clone(&self) -> Self {
-        Self::new(self.asset.0.clone(), self.vote.priority())
+        Self::new(self.asset.0.clone(), self.priority.get())
     }
 }
 
 impl Drop for AnyRequest {
     fn drop(&mut self) {
-        self.vote.withdraw(self.asset.0.head());
+        Runtime::withdraw(&self.asset.0, &mut self.priority);
     }
 }
 

@@ -1,27 +1,28 @@
-//! The cache: one slot for each identity, and the claims that keep a slot's value.
+//! The cache: one slot for each asset, and the strong references that keep a slot's value.
 //!
-//! A slot's status and its count of claims share one atomic word. So claiming a loaded asset and
-//! freeing an unclaimed one cannot both succeed, and neither needs the scheduler's lock to decide.
+//! It imports nothing else of the core. What it must tell the runtime goes through [`Owner`], and
+//! all of its `unsafe` code is in [`raw`].
 
-mod barrier;
-mod cell;
-mod claim;
-mod hazards;
-mod lens;
-mod name;
+pub(crate) mod descriptor;
+mod fingerprint;
+#[cfg(all(test, not(sutler_shuttle)))]
+pub(crate) mod fixture;
+mod key;
+mod raw;
 mod record;
 mod shards;
 mod slot;
+mod status;
+mod sync;
 mod table;
-mod word;
 
-pub(crate) use cell::Guard;
-pub(crate) use claim::Claim;
-pub(crate) use hazards::{Hazards, Retired};
-pub(crate) use lens::Lens;
-pub(crate) use name::Name;
-pub(crate) use record::{Details, Load, Record, Share};
-pub(crate) use shards::{AnyShards, Shards};
-pub(crate) use slot::{Head, Role, Slot, Typed, Value};
-pub(crate) use table::Table;
-pub(crate) use word::{Mark, Seen};
+pub(crate) use fingerprint::{Fingerprint, Input};
+pub use key::AnyKey;
+pub(crate) use key::{KindVtable, StableHash};
+pub(crate) use raw::{Cell, Flag, Guard, State};
+pub use record::{Dependency, Relation};
+pub(crate) use record::{Details, MAX_DEPTH, Record, Share, Subtree};
+pub use slot::AssetId;
+pub(crate) use slot::{Contents, Owner, Slot, StrongRef, Value};
+pub use status::Status;
+pub(crate) use table::Cache;

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::sync::Instant;
+use crate::sync::Instant;
 
 /// The time that expiry and [traces](crate::Trace) go by, such as a game's own, which can pause.
 ///

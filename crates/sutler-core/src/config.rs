@@ -3,18 +3,12 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::cache::Table;
-use crate::clock::{Clock, SystemClock};
-use crate::error::Result;
-use crate::memory::{Adaptive, Keeper, Strategy};
-use crate::plugin::cooking::Cooker;
-use crate::plugin::kind::{Class, Kind};
-use crate::plugin::registry::Registry;
-use crate::runtime::Runtime;
-use crate::settings::Live;
-use crate::statics::Statics;
-use crate::sync::{Instant, Mutex};
-use crate::vfs::{Tree, WatchMode};
+use sutler_vfs::{Tree, WatchMode};
+
+use crate::cache::KindVtable;
+use crate::clock::Clock;
+use crate::eviction::{Adaptive, Strategy};
+use crate::plugin::kind::{Kind, vtable};
 
 /// The most workers that a manager starts unless told. Each has at most one file open.
 const MAX_DEFAULT_THREADS: usize = 32;
@@ -36,53 +30,20 @@ pub struct Config {
     pub watch: Option<WatchMode>,
     /// The profile of the import settings, in place of the one that `sutler.toml` names.
     pub profile: Option<String>,
-    kind_budgets: Vec<(&'static Class, u64)>,
+    pub(crate) kind_budgets: Vec<(&'static KindVtable, u64)>,
     /// With the name of its type.
-    strategy: (Box<dyn Strategy>, &'static str),
+    pub(crate) strategy: (Box<dyn Strategy>, &'static str),
 }
 
 impl Config {
     /// Sets a budget for the assets of one kind.
     pub fn set_kind_budget<T: Kind>(&mut self, bytes: u64) {
-        self.kind_budgets.push((Class::of::<T>(), bytes));
+        self.kind_budgets.push((vtable::<T>(), bytes));
     }
 
     /// Sets what decides which released assets stay.
     pub fn set_strategy<S: Strategy>(&mut self, strategy: S) {
         self.strategy = (Box::new(strategy), std::any::type_name::<S>());
-    }
-
-    pub(crate) fn into_runtime(self, registry: Registry) -> Result<Runtime> {
-        Cooker::check_names(&registry.cookers)?;
-        let runtime = Runtime {
-            statics: Statics::of_this_copy(),
-            settings: Live::new(&self.tree, registry.schema.clone(), self.profile)?,
-            tree: self.tree,
-            registry,
-            table: Table::default(),
-            scheduler: Default::default(),
-            observers: Default::default(),
-            keeper: Mutex::new(Keeper::new(self.strategy.0)),
-            guesser: Default::default(),
-            asks: Default::default(),
-            journalled: false.into(),
-            is_recording: false.into(),
-            is_probed: false.into(),
-            has_own_clock: self.clock.is_some(),
-            clock: self.clock.unwrap_or_else(|| Box::new(SystemClock(Instant::now()))),
-            threads: self.threads,
-            // Longer is for ever, and would overflow a deadline.
-            time_slice: self.time_slice.min(Duration::from_secs(1 << 24)),
-            is_watching: self.watch.is_some(),
-        };
-        let mut locked = runtime.lock();
-        locked.ledger.strategy = self.strategy.1;
-        locked.ledger.set_budget(None, self.budget);
-        for (class, bytes) in self.kind_budgets {
-            locked.ledger.set_budget(Some(class), Some(bytes));
-        }
-        drop(locked);
-        Ok(runtime)
     }
 }
 

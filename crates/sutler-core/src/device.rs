@@ -18,10 +18,15 @@ use std::time::Duration;
 pub use resident::Resident;
 pub use upload::{PlaceholderReason, Upload, Uploading, Written};
 
-use super::cache::Slot;
-use super::sync::Instant;
-use crate::vfs::hash::HashMap;
-use crate::{AsKey, AssetId, Kind, Manager, Priority, Result};
+use sutler_vfs::hash::HashMap;
+
+use crate::cache::AssetId;
+use crate::error::Result;
+use crate::manager::Manager;
+use crate::plugin::key::AsKey;
+use crate::plugin::kind::{Kind, vtable};
+use crate::priority::Priority;
+use crate::sync::Instant;
 use anchor::Anchor;
 use resident::Ticket;
 use roster::{Roster, Stage};
@@ -186,7 +191,7 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
         let deadline = Instant::now().checked_add(self.time_slice);
         let has_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
         let (roster, reloads) =
-            (self.roster.get_mut(), self.assets.as_ref().runtime().lock().ledger.tally.reloads);
+            (self.roster.get_mut(), self.assets.as_ref().runtime().lock().diagnostics.reloads());
         roster.begin_frame();
         if std::mem::replace(&mut self.reloads, reloads) != reloads {
             roster.restart_outdated();
@@ -252,8 +257,9 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
     where
         E: Upload<T>,
     {
-        let (anchor, _) = self.assets.as_ref().runtime().claim::<Anchor<T>>(descriptor);
-        let id = anchor.head().id;
+        let (anchor, _) =
+            self.assets.as_ref().runtime().cache.acquire(vtable::<Anchor<T>>(), descriptor);
+        let id = anchor.id;
         self.roster
             .borrow_mut()
             .enrol(id, descriptor, priority, || Box::new(Typed::<T, E>::new(anchor)))

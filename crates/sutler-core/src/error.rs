@@ -1,7 +1,7 @@
 //! What a loader returns, and the errors about the graph of dependencies.
 
-use crate::scheduler::MAX_DEPTH;
-pub use crate::vfs::{Error, ErrorKind, Result};
+use crate::cache::MAX_DEPTH;
+pub use sutler_vfs::{Error, ErrorKind, Result};
 
 /// What a loader returns. Any error will do, so `?` works on a parser's. The runtime adds the
 /// file and the chain, and files an error that is not an [`Error`] under [`ErrorKind::Invalid`].

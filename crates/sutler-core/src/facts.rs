@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::Buffer;
+use sutler_vfs::Buffer;
 
 /// Named facts about an asset, in the order they were added.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,9 +1,9 @@
 //! Many assets behind one handle.
 //!
-//! A group is a job like any other, whose dependencies are its members. So its priority reaches
-//! them, and a thread that waits for it runs them, by the scheduler's usual rules.
+//! A group is a [`Barrier`] that waits for its members' loads.
 
-mod slot;
+mod members;
+mod selection;
 mod warming;
 
 use std::fmt;
@@ -11,25 +11,26 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{self, Poll};
 
-pub(crate) use slot::GroupSlot;
-use slot::Purpose;
+use members::{Members, Purpose};
+pub use selection::Selection;
 pub use warming::Warming;
 
-use super::cache::Claim;
-use super::progress::Progress;
-use super::request::poll_slot;
-use super::runtime::Runtime;
-use super::scheduler::Vote;
-use crate::{Error, Info, Priority, Result, Selection, Status};
+use crate::cache::{Status, StrongRef};
+use crate::error::{Error, Result};
+use crate::plugin::info::Info;
+use crate::priority::Priority;
+use crate::progress::Progress;
+use crate::runtime::{Runtime, wait};
+use crate::scheduler::{Barrier, RequestedPriority, Target, Work};
 
-/// A claim on many assets, with one priority and one measure of progress.
+/// Holds many assets, with one priority and one measure of progress.
 ///
 /// Dropping it releases them all, and cancels the loads that nothing else wants. While it is held,
 /// [`Manager::get`](crate::Manager::get) finds each member that has loaded.
 #[must_use = "dropping a group cancels its loads"]
 pub struct Group {
-    claim: Claim<GroupSlot>,
-    vote: Vote,
+    barrier: Arc<Barrier<Arc<Members>>>,
+    priority: RequestedPriority,
 }
 
 impl Group {
@@ -42,10 +43,17 @@ impl Group {
         selection: Selection,
         purpose: Purpose,
         priority: Priority,
-        earlier: Vec<Claim>,
+        earlier: Vec<StrongRef>,
     ) -> Self {
-        let claim = GroupSlot::new(runtime, selection, purpose, earlier);
-        let group = Self { claim, vote: Vote::new(priority) };
+        let members = Arc::new(Members::new(runtime.clone(), selection, purpose, earlier));
+        let barrier = Arc::new(Barrier::new("a group", members.clone()));
+        let mut guard = runtime.lock();
+        if purpose == Purpose::Hold {
+            guard.pins.add_group(members);
+        }
+        guard.submit(Work::Barrier(barrier.clone()), priority.into(), 0);
+        drop(guard);
+        let group = Self { barrier, priority: RequestedPriority::new(priority) };
         group.set_priority(priority);
         group
     }
@@ -53,58 +61,63 @@ impl Group {
     /// How far it has come. This is cheap enough for every frame.
     pub fn progress(&self) -> Progress {
         let is_done = self.is_done();
-        Progress { is_done, ..self.claim.tally.lock().progress }
+        Progress { is_done, ..self.barrier.task.tally.progress() }
     }
 
     /// Whether every member has loaded or failed.
     pub fn is_done(&self) -> bool {
-        self.claim.head.word.see().is_done()
+        self.barrier.is_done()
     }
 
     /// Blocks until every member has loaded or failed, and helps to load them.
     /// The error is the first of [`Self::errors`].
     #[track_caller]
     pub fn wait(&self) -> Result<()> {
-        self.claim.head.runtime.lock().block_on(&self.claim.slot())?;
+        self.barrier.task.runtime.block_on(self.target())?;
         self.first_error()
     }
 
     /// Its priority, which starts as [`Priority::NORMAL`].
     pub fn priority(&self) -> Priority {
-        self.vote.priority()
+        self.priority.get()
     }
 
     /// Changes the priority of all its members, unless something else wants one sooner.
     pub fn set_priority(&self, priority: Priority) {
-        self.vote.cast(&self.claim.slot(), priority);
+        self.barrier.task.runtime.prioritise(self.target(), &self.priority, priority);
     }
 
     /// Its members, once a worker has listed them: keys in their order, then the globs' files.
     pub fn members(&self) -> Vec<Info> {
-        self.claim.members().iter().flatten().map(|member| Info::new(member.slot())).collect()
+        self.barrier
+            .task
+            .listed()
+            .iter()
+            .flatten()
+            .map(|member| Info::new(Arc::clone(member)))
+            .collect()
     }
 
     /// Every failure so far: of a member, of a glob, or to list a folder.
     pub fn errors(&self) -> Vec<Error> {
-        let own = self.claim.head.outcome().and_then(Result::err);
-        own.into_iter().chain(self.claim.tally.lock().errors.iter().cloned()).collect()
+        let own = self.barrier.outcome().and_then(Result::err);
+        own.into_iter().chain(self.barrier.task.tally.errors(usize::MAX)).collect()
     }
 
     /// [Retries](crate::Manager::retry) the members that failed, and lists its globs again.
     /// Progress starts over, and what has loaded stays held.
     pub fn retry(&mut self) {
-        let runtime = self.claim.head.runtime.clone();
-        let mut earlier = self.claim.take_claims();
-        // Unclaimed, a failed member is forgotten, and so starts again at the group's priority.
-        let failed = earlier.extract_if(.., |member| {
-            member.head().outcome().is_some_and(|outcome| outcome.is_err())
-        });
-        for slot in failed.map(|member| member.slot()).collect::<Vec<_>>() {
+        let runtime = self.barrier.task.runtime.clone();
+        let mut earlier = self.barrier.task.take_all();
+        // Unreferenced, a failed member is forgotten, and so starts again at the group's priority.
+        let failed = earlier
+            .extract_if(.., |member| member.outcome().is_some_and(|outcome| outcome.is_err()));
+        for slot in failed.map(|member| Arc::clone(&member)).collect::<Vec<_>>() {
             runtime.lock().retry(&slot);
         }
         *self = Self::start(
             &runtime,
-            self.claim.selection.clone(),
+            self.barrier.task.selection.clone(),
             Purpose::Hold,
             self.priority(),
             earlier,
@@ -117,14 +130,19 @@ impl Group {
     /// Assigning a new group over the old one releases the rest sooner. Shared members stay then
     /// too, but what only the members' loaders share may be evicted.
     pub fn switch_to(&mut self, selection: impl Into<Selection>) {
-        let (runtime, mut earlier) = (self.claim.head.runtime.clone(), self.claim.take_claims());
+        let (runtime, mut earlier) =
+            (self.barrier.task.runtime.clone(), self.barrier.task.take_all());
         // What has not begun is not worth keeping.
-        earlier.retain(|member| member.head().status() != Status::Queued);
+        earlier.retain(|member| member.status() != Status::Queued);
         *self = Self::start(&runtime, selection.into(), Purpose::Hold, self.priority(), earlier);
     }
 
     fn first_error(&self) -> Result<()> {
-        self.claim.tally.lock().errors.first().cloned().map_or(Ok(()), Err)
+        self.barrier.task.tally.errors(1).pop().map_or(Ok(()), Err)
+    }
+
+    fn target(&self) -> Target<'_> {
+        Target::Barrier(&*self.barrier)
     }
 }
 
@@ -133,17 +151,24 @@ impl Future for &Group {
     type Output = Result<()>;
 
     fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Self::Output> {
-        poll_slot(&self.claim, context).map(|outcome| outcome.and_then(|()| self.first_error()))
+        wait::poll(&self.barrier.task.runtime, self.target(), context.waker())
+            .map(|outcome| outcome.and_then(|()| self.first_error()))
     }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
-        if self.claim.purpose == Purpose::Hold {
-            self.claim.stop_adopting();
-            drop(self.claim.take_claims());
+        let members = &*self.barrier.task;
+        if members.purpose == Purpose::Warm {
+            return;
         }
-        self.vote.withdraw(&self.claim.head);
+        members.runtime.lock().pins.remove_group(members);
+        drop(members.take_all());
+        let mut guard = members.runtime.lock();
+        self.priority.withdraw(&mut guard.scheduler);
+        if let Some(id) = guard.scheduler.job_of(self.target()) {
+            guard.abandon(id);
+        }
     }
 }
 

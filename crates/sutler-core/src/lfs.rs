@@ -1,6 +1,6 @@
 //! What a clone has in place of a large file until Git LFS has fetched it.
 
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// Fails for a Git LFS pointer, with the remedy. `start` is a file's first 12 bytes or more.
 pub fn refuse_lfs_pointer(start: &[u8]) -> Result<()> {

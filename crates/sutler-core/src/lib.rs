@@ -1,82 +1,80 @@
-//! The runtime, which knows no file format.
+//! Sutler's runtime and plug-in traits, which know no file format. A game uses them through `sutler`.
 //!
-//! Data flows one way: a `descriptor` finds its slot in the `cache`, the `scheduler` gives the
-//! slot a turn, `loading` makes its value, and the handles here lend that to the game.
-//! Around that, `memory` evicts, `prefetch` asks ahead of the game and `reload` replaces values.
-//! Past it, `device` turns values into an engine's objects.
+//! Each module imports only those before it, which `tests/layers.rs` checks:
+//!
+//! 1. `cache` has one slot for each asset, and all of the `unsafe` code.
+//! 2. `plugin` is what a kind is written with, and runs its loaders.
+//! 3. `scheduler`, `events`, `eviction`, `reload`, `prefetch` and `diagnostics` each own their state.
+//! 4. `runtime` joins those, under one lock.
+//! 5. `request`, `group`, `manager` and `device` are what a game calls.
+//!
+//! A game that loads its code as a dynamic library has two copies of this crate, and so of each
+//! static. So whatever uses a static or a thread-local keeps a reference to that of the copy that made
+//! it, a map that outlives a call carries its seed, and nothing is compared by a static's address.
 
 mod any_request;
 mod cache;
 mod clock;
 mod config;
-mod descriptor;
+mod cook;
 mod device;
+mod diagnostics;
 mod error;
-mod event;
 mod events;
+mod eviction;
 mod facts;
 mod group;
 mod lfs;
 mod manager;
-mod memory;
 #[cfg(feature = "inspect")]
-mod monitor;
+pub mod monitor;
 mod plugin;
 mod prefetch;
 mod priority;
 mod progress;
 mod reload;
+mod replay;
 mod request;
 mod runtime;
 mod scheduler;
-mod selection;
 pub mod settings;
-mod statics;
-mod status;
 mod sync;
 #[cfg(feature = "toml")]
 pub mod toml_depth;
 pub mod wire;
 
 pub use any_request::AnyRequest;
+pub use cache::descriptor::{file_ends, first_files, has_switch};
+pub use cache::{AnyKey, AssetId, Dependency, Relation, Status};
 pub use clock::{Clock, ManualClock};
 pub use config::Config;
-pub use descriptor::{file_ends, first_files, has_switch};
 pub use device::{Device, DeviceStats, PlaceholderReason, Resident, Upload, Uploading, Written};
+pub use diagnostics::{KindStats, SlowLoad, Stats};
 pub use error::{Error, ErrorKind, LoadResult, Result};
-pub use event::Event;
-pub use events::CancelHandle;
+pub use events::{CancelHandle, Event};
+pub use eviction::{
+    Adaptive, Amount, Expiry, FreeOnRelease, Keep, KeepAll, Lru, Released, Strategy,
+};
 pub use facts::{Fact, Facts, Picture};
-pub use group::{Group, Warming};
+pub use group::{Group, Selection, Warming};
 pub use lfs::refuse_lfs_pointer;
 pub use manager::Manager;
-pub use memory::{
-    Adaptive, Amount, Expiry, FreeOnRelease, Keep, KeepAll, KindStats, Lru, Reason, Released,
-    SlowLoad, Stats, Strategy,
-};
 pub use plugin::Context;
 pub use plugin::any_asset::{AnyAsset, AnyValue};
 pub use plugin::asset::{Asset, Ref};
 pub use plugin::cooking::{Condition, Cook, Cooking, Variant};
-pub use plugin::info::{AssetId, Dependency, FileUse, Info, Relation};
-pub use plugin::key::{AnyKey, AsKey, Key};
+pub use plugin::info::{FileUse, Info};
+pub use plugin::key::{AsKey, Key};
 pub use plugin::kind::{AnyKind, Kind};
+pub use plugin::reason::Reason;
 pub use plugin::registry::{Next, Registry};
-pub use prefetch::{Score, Trace};
+pub use prefetch::Trace;
 pub use priority::Priority;
 pub use progress::Progress;
+pub use replay::Score;
 pub use request::Request;
-pub use selection::Selection;
 #[cfg(feature = "settings")]
 pub use settings::parse_size;
 pub use settings::{ImportSettings, Limit, Setting, SettingChoice, Settings};
-pub use status::Status;
 pub use sutler_vfs as vfs;
 pub use sutler_vfs::{Buffer, BufferMut, Pool};
-
-/// What a profiler or an inspector can see of a running manager.
-#[cfg(feature = "inspect")]
-pub mod diagnostics {
-    pub use crate::monitor::{Monitor, TimelineBatch};
-    pub use crate::scheduler::{RunOutcome, TimelineEvent, TimelineEventKind};
-}

@@ -1,30 +1,34 @@
 //! The manager as a game sees it.
 
-mod memory;
-mod prefetch;
-mod reload;
-mod settings;
-
 use std::fmt;
 use std::sync::{Arc, Mutex, TryLockError};
 
-use super::cache::{Mark, Value};
-use super::descriptor::Descriptor;
-use super::runtime::Runtime;
-use super::scheduler;
-use super::sync::thread::{self, JoinHandle};
-use super::sync::{Instant, unpoisoned};
-use crate::plugin::kind::Class;
-use crate::vfs::{Path, Tree, Watch, WatchMode};
-use crate::{
-    AnyAsset, AnyKey, AnyKind, AnyRequest, AsKey, Asset, CancelHandle, Config, Error, ErrorKind,
-    Event, Group, Info, Kind, Priority, Registry, Request, Result, Selection, Settings, Status,
-};
+use sutler_vfs::{Change, Path, Tree, Watch, WatchMode};
 
-/// The part of a time slice that eviction may take while there are workers to finish it.
-const TENDING_PART: u32 = 16;
-/// Room for nested loaders and recursive parsers; only what is touched takes memory.
-const WORKER_STACK: usize = 8 << 20;
+use crate::any_request::AnyRequest;
+use crate::cache::descriptor::{Descriptor, first_files};
+use crate::cache::{AnyKey, Flag, KindVtable, Relation, Slot, Status};
+use crate::config::Config;
+use crate::diagnostics::Stats;
+use crate::error::{Error, ErrorKind, Result};
+use crate::events::{CancelHandle, Event};
+use crate::eviction::{Mode, Strategy};
+use crate::group::{Group, Selection, Warming};
+use crate::plugin::any_asset::AnyAsset;
+use crate::plugin::asset::Asset;
+use crate::plugin::info::Info;
+use crate::plugin::key::{AsKey, Key};
+use crate::plugin::kind::{AnyKind, Kind, measure, vtable};
+use crate::plugin::reason::Reason;
+use crate::plugin::registry::Registry;
+use crate::prefetch::{Planner, Recorder, Trace};
+use crate::priority::Priority;
+use crate::request::Request;
+use crate::runtime::{Runtime, reloads, run, unload};
+use crate::scheduler::Target;
+use crate::settings::Settings;
+use crate::sync::thread::JoinHandle;
+use crate::sync::unpoisoned;
 
 /// A manager: it finds, loads and shares assets. One descriptor gives one object.
 ///
@@ -43,9 +47,9 @@ pub struct Manager(pub(crate) Arc<Owner>);
 
 pub(crate) struct Owner {
     runtime: Arc<Runtime>,
-    workers: Vec<JoinHandle<()>>,
+    threads: Vec<JoinHandle<()>>,
     /// Started by the first [`Manager::prefetch`].
-    guesser: Mutex<Option<JoinHandle<()>>>,
+    prefetch_thread: Mutex<Option<JoinHandle<()>>>,
     watch: Option<Watch>,
     /// Held during `update()`, so that events arrive in order.
     updating: Mutex<()>,
@@ -56,26 +60,29 @@ impl Manager {
     /// registers the built-in kinds.
     pub fn start(config: Config, registry: Registry) -> Result<Self> {
         let mode = config.watch.unwrap_or(WatchMode::Edits);
-        let runtime = Arc::new(config.into_runtime(registry)?);
+        let runtime = Runtime::new(config, registry)?;
         let watched = Arc::downgrade(&runtime);
-        let report =
-            move |changes| _ = watched.upgrade().map(|runtime| runtime.notice_changes(changes));
-        let watch = Some(runtime.tree.watch(mode, report)?);
+        let report = move |changes| {
+            if let Some(runtime) = watched.upgrade() {
+                reloads::notice(&runtime, changes);
+            }
+        };
+        let watch = Some(runtime.env.tree.watch(mode, report)?);
         let mut owner = Owner {
             runtime,
-            workers: Vec::new(),
-            guesser: Mutex::default(),
+            threads: Vec::new(),
+            prefetch_thread: Mutex::default(),
             watch,
             updating: Mutex::default(),
         };
         for number in 1..=owner.runtime.threads {
-            owner
-                .workers
-                .push(spawn(format!("sutler-{number}"), &owner.runtime, |it| scheduler::work(it))?);
+            let thread = run::spawn(&owner.runtime, format!("sutler-{number}"), run::worker_step)?;
+            owner.threads.push(thread);
         }
         Ok(Self(Arc::new(owner)))
     }
 
+    #[inline]
     pub(crate) fn runtime(&self) -> &Arc<Runtime> {
         &self.0.runtime
     }
@@ -87,31 +94,31 @@ impl Manager {
     #[inline]
     #[track_caller]
     pub fn load<T: Kind>(&self, key: impl AsKey<T>) -> Result<Asset<T>> {
-        let (claim, before) = self.0.runtime.ask(key.descriptor());
+        let (slot, before) = self.runtime().request(key.descriptor());
         if !before.is_loaded() {
-            self.0.runtime.lock().block_on(&claim.slot())?;
+            self.runtime().block_on(Target::Slot(&slot.slot()))?;
         }
-        Ok(Asset::new(claim))
+        Ok(Asset::new(slot))
     }
 
     /// Starts loading an asset in the background. This does no I/O.
     pub fn request<T: Kind>(&self, key: impl AsKey<T>, priority: Priority) -> Request<T> {
-        Request::new(self.0.runtime.ask(key.descriptor()).0, priority)
+        Request::new(self.runtime().request(key.descriptor()).0, priority)
     }
 
     /// As [`load`](Self::load), for a kind that is known only at run time.
     #[track_caller]
     pub fn load_any(&self, key: &AnyKey) -> Result<AnyAsset> {
-        let (claim, before) = self.0.runtime.ask_any(key);
+        let (slot, before) = self.runtime().request_any(key);
         if !before.is_loaded() {
-            self.0.runtime.lock().block_on(&claim.slot())?;
+            self.runtime().block_on(Target::Slot(&slot))?;
         }
-        Ok(AnyAsset(claim))
+        Ok(AnyAsset(slot))
     }
 
     /// As [`request`](Self::request), for a kind that is known only at run time.
     pub fn request_any(&self, key: &AnyKey, priority: Priority) -> AnyRequest {
-        AnyRequest::new(self.0.runtime.ask_any(key).0, priority)
+        AnyRequest::new(self.runtime().request_any(key).0, priority)
     }
 
     /// The asset if it is ready, for calling every frame.
@@ -121,11 +128,11 @@ impl Manager {
     /// gone by without this call, so no budget evicts what is drawn every frame.
     #[inline]
     pub fn get<T: Kind>(&self, key: impl AsKey<T>) -> Option<Asset<T>> {
-        let (claim, before) = self.0.runtime.claim(key.descriptor());
-        if !before.has(Mark::Asked) {
-            self.0.runtime.lease(&claim.slot(), before);
+        let (slot, before) = self.runtime().cache.acquire(vtable::<T>(), key.descriptor());
+        if !before.has(Flag::Requested) {
+            self.runtime().lease(&slot.slot(), before);
         }
-        before.is_loaded().then(|| Asset::new(claim))
+        before.is_loaded().then(|| Asset::new(slot))
     }
 
     /// Starts loading a glob's files, a list of keys or any [`Selection`]. This does no I/O.
@@ -150,10 +157,15 @@ impl Manager {
                 format!("cannot insert \"{text}\": {cause}"),
             ));
         }
-        let value = Value::new(value);
-        let (claim, _) = self.0.runtime.claim(text);
-        self.0.runtime.lock().insert(&claim.slot(), value);
-        Ok(Asset::new(claim))
+        let (value, is_size_known) = measure(value);
+        let (slot, _) = self.runtime().cache.acquire(vtable::<T>(), text);
+        let mut guard = self.runtime().lock();
+        guard.insert(&slot.slot(), value);
+        if !is_size_known {
+            guard.warn_of_size(&**slot);
+        }
+        drop(guard);
+        Ok(Asset::new(slot))
     }
 
     /// Swaps reloads in, evicts, runs observers and callbacks and, with no workers, loads. Call it
@@ -163,44 +175,17 @@ impl Manager {
     /// next call. A call during another one does nothing.
     pub fn update(&self) {
         let updating = self.0.updating.try_lock();
-        if matches!(updating, Err(TryLockError::WouldBlock)) {
-            return;
+        if !matches!(updating, Err(TryLockError::WouldBlock)) {
+            self.runtime().update();
         }
-        let runtime = &self.0.runtime;
-        let deadline = Instant::now() + runtime.time_slice;
-        let no_longer_read = runtime.statics.hazards.sweep();
-        if !no_longer_read.is_empty() {
-            runtime.lock().discard(no_longer_read);
-        }
-        let now = runtime.is_journalled().then(|| runtime.now());
-        let mut locked = runtime.lock();
-        now.inspect(|&now| locked.journal_time(now));
-        locked.note_frame();
-        locked.review_leases();
-        if runtime.threads == 0 {
-            // Earlier news goes first, so that endless loading cannot starve it.
-            locked.unlocked(|| runtime.deliver(deadline));
-            locked.start_round(runtime);
-            while locked.run_next(Some(deadline)) && Instant::now() < deadline {}
-        }
-        locked.commit_round();
-        locked.start_round(runtime);
-        drop(locked);
-        if runtime.threads == 0 {
-            runtime.tend_for_frame(deadline);
-            let mut locked = runtime.lock();
-            while Instant::now() < deadline && locked.guess_once(runtime, Some(deadline)) {}
-        } else {
-            runtime.tend_for_frame(Instant::now() + runtime.time_slice / TENDING_PART);
-        }
-        runtime.deliver(deadline);
     }
 
     /// Calls `observer` in [`update`](Self::update) with every [`Event`] from now on, in
     /// order. Events wait in memory until then; once 4,096 do, an asset that keeps going between
     /// `Loaded` and `Cached` gets one event for its net change.
     pub fn observe(&self, observer: impl FnMut(&Event) + Send + 'static) -> CancelHandle {
-        self.0.runtime.observe(observer)
+        let runtime = &**self.runtime();
+        runtime.observers.add(runtime, &runtime.cache, observer)
     }
 
     /// Where an asset stands, without loading it.
@@ -210,55 +195,56 @@ impl Manager {
 
     /// All about an asset, without loading it. `None` if it is unloaded.
     pub fn info<T: Kind>(&self, key: impl AsKey<T>) -> Option<Info> {
-        self.0.runtime.table.find(Class::of::<T>(), key.descriptor()).map(Info::new)
+        self.find_slot(key).map(Info::new)
     }
 
     /// As [`info`](Self::info), for a kind that is known only at run time.
     pub fn find(&self, key: &AnyKey) -> Option<Info> {
-        self.0.runtime.table.find_key(key).map(Info::new)
+        self.runtime().cache.find_key(key).map(Info::new)
     }
 
     /// Every asset that is in memory, in flight or failed, oldest first.
     pub fn list(&self) -> Vec<Info> {
-        self.0.runtime.table.select(|_| true).into_iter().map(Info::new).collect()
+        self.runtime().cache.select(|_| true).into_iter().map(Info::new).collect()
     }
 
     /// Forgets an asset's failure, and those of the dependencies that caused it. It loads again:
     /// at once if a request holds it, or else when it is next asked for.
     /// Returns whether it had failed.
     pub fn retry<T: Kind>(&self, key: impl AsKey<T>) -> bool {
-        let slot = self.0.runtime.table.find(Class::of::<T>(), key.descriptor());
-        slot.is_some_and(|slot| self.0.runtime.lock().retry(&slot))
+        self.find_slot(key).is_some_and(|slot| self.runtime().lock().retry(&slot))
     }
 
     /// [Retries](Self::retry) every failed asset, and returns how many there were.
     pub fn retry_all(&self) -> usize {
-        let failed = self.0.runtime.table.select(|head| head.status() == Status::Failed);
-        let mut locked = self.0.runtime.lock();
-        failed.iter().for_each(|slot| _ = locked.retry(slot));
+        let failed = self.runtime().cache.select(|slot| slot.status() == Status::Failed);
+        let mut guard = self.runtime().lock();
+        for slot in &failed {
+            guard.retry(slot);
+        }
         failed.len()
     }
 
     /// The merged tree of files that it loads from. Mount and unmount here while the game runs, and
     /// the assets whose files that changes reload.
     pub fn tree(&self) -> &Tree {
-        &self.0.runtime.tree
+        &self.runtime().env.tree
     }
 
     /// The names of the [registered](Registry::kind) kinds.
     pub fn kinds(&self) -> impl Iterator<Item = &'static str> {
-        self.0.runtime.registry.classes().iter().map(|class| class.name)
+        self.runtime().env.registry.kinds().iter().map(|kind| kind.name)
     }
 
     /// The registered kind of this name, in any letter case.
     pub fn kind_named(&self, name: &str) -> Option<AnyKind> {
-        let mut classes = self.0.runtime.registry.classes().iter().copied();
-        classes.rfind(|class| class.name.eq_ignore_ascii_case(name.trim_ascii())).map(AnyKind)
+        let mut kinds = self.runtime().env.registry.kinds().iter().copied();
+        kinds.rfind(|kind| kind.name.eq_ignore_ascii_case(name.trim_ascii())).map(AnyKind)
     }
 
     /// The kind that a rule of `settings` or its extension gives a file. One that does not ship has none.
     pub fn kind_of(&self, file: &Path, settings: &Settings) -> Option<AnyKind> {
-        self.0.runtime.registry.class_of(file, settings).map(AnyKind)
+        self.runtime().env.registry.kind_of(file, settings).map(AnyKind)
     }
 
     /// A key for a tool that has only strings: of the named kind or, with none, of the kind that
@@ -268,51 +254,212 @@ impl Manager {
             Some(name) => self.kind_named(name)?,
             None => {
                 let settings = self.settings();
-                super::descriptor::first_files(descriptor)
+                first_files(descriptor)
                     .find_map(|file| self.kind_of(&Path::new(file).ok()?, &settings))?
             }
         };
         Some(kind.key(descriptor))
     }
-}
 
-fn spawn(name: String, runtime: &Arc<Runtime>, work: fn(&Arc<Runtime>)) -> Result<JoinHandle<()>> {
-    let runtime = runtime.clone();
-    let work = move || {
-        runtime.statics.started_by.with(|own| own.set(Arc::as_ptr(&runtime).addr()));
-        work(&runtime);
-    };
-    let thread = thread::Builder::new().name(name.clone()).stack_size(WORKER_STACK);
-    thread.spawn(work).map_err(|cause| {
-        Error::new(ErrorKind::Io, format!("cannot start the thread {name}: {cause}"))
-    })
+    /// Changes the [budget](crate::Registry::budget), or lifts it, and evicts what no longer fits.
+    pub fn set_budget(&self, bytes: impl Into<Option<u64>>) {
+        self.limit(None, bytes.into());
+    }
+
+    /// Changes [one kind's budget](crate::Registry::kind_budget), or lifts it.
+    pub fn set_kind_budget<T: Kind>(&self, bytes: impl Into<Option<u64>>) {
+        self.set_any_kind_budget(AnyKind::of::<T>(), bytes);
+    }
+
+    /// As [`set_kind_budget`](Self::set_kind_budget), for a kind that is known only at run time.
+    pub fn set_any_kind_budget(&self, kind: AnyKind, bytes: impl Into<Option<u64>>) {
+        self.limit(Some(kind.0), bytes.into());
+    }
+
+    /// Changes the strategy. The new one rates every cached asset, in their order of release.
+    pub fn set_strategy(&self, strategy: impl Strategy) {
+        self.runtime().lock().diagnostics.set_strategy(std::any::type_name_of_val(&strategy));
+        self.runtime().evictor.rate_again(&**self.runtime(), Some(Box::new(strategy)));
+    }
+
+    /// Has the strategy rate every cached asset again: for one that goes by what changes, such as
+    /// the player's place. The work goes by the number of them, so do not call it every frame.
+    pub fn rate_again(&self) {
+        self.runtime().evictor.rate_again(&**self.runtime(), None);
+    }
+
+    /// Holds an asset until it is [unpinned](Self::unpin), and starts its load if need be.
+    pub fn pin<T: Kind>(&self, key: impl AsKey<T>) {
+        let (slot, _) = self.runtime().request::<T>(key.descriptor());
+        self.runtime().lock().pin(&slot.slot());
+    }
+
+    /// Undoes any number of [pins](Self::pin), and says whether there was one.
+    pub fn unpin<T: Kind>(&self, key: impl AsKey<T>) -> bool {
+        self.find_slot(key).is_some_and(|slot| self.runtime().lock().unpin(&slot))
+    }
+
+    /// Frees one asset, or forgets its failure, and says whether it did. A held asset is left.
+    pub fn unload<T: Kind>(&self, key: impl AsKey<T>) -> bool {
+        self.find_slot(key).is_some_and(|slot| unload::one(self.runtime(), &slot))
+    }
+
+    /// Frees every cached asset, then those that only they held, and returns how many. It also
+    /// forgets the failures that no request holds. A worker does the actual freeing, except of the
+    /// assets that hold others.
+    pub fn clean_up(&self) -> usize {
+        unload::clean_up(self.runtime())
+    }
+
+    /// Call this on the system's low-memory warning. It frees every cached asset, whatever the
+    /// strategy, and has given the memory back when it returns how many. Learned prefetch rests
+    /// for a minute.
+    pub fn low_memory(&self) -> usize {
+        unload::low_memory(self.runtime())
+    }
+
+    /// What the manager holds and has done. This is cheap enough for every frame.
+    pub fn stats(&self) -> Stats {
+        self.runtime().stats()
+    }
+
+    /// All that keeps an asset in memory: nothing if it is not there. This looks at every asset,
+    /// so it is for tools.
+    pub fn why<T: Kind>(&self, key: impl AsKey<T>) -> Vec<Reason> {
+        self.info(key).map(|asset| asset.why()).unwrap_or_default()
+    }
+
+    /// Loads a key, a glob's files or any [`Selection`] at [`Priority::LOW`](crate::Priority::LOW),
+    /// without holding them. They stay as cached assets do.
+    pub fn warm(&self, selection: impl Into<Selection>) -> Warming {
+        Warming::new(self.runtime(), selection.into())
+    }
+
+    /// Starts writing down what the game holds, asks for and releases, in place of any recording so far.
+    pub fn start_recording(&self) {
+        let runtime = self.runtime();
+        let recorder = Recorder::new(runtime.now());
+        runtime.configure_prefetcher(|prefetcher| prefetcher.set_recorder(Some(recorder)));
+        let loaded = runtime.cache.select(|slot| slot.state.get().is_loaded());
+        // All are described first, so that the recorder knows which references are other assets'.
+        for slot in &loaded {
+            runtime.lock().prefetcher.describe(slot);
+        }
+        for slot in &loaded {
+            runtime.lock().prefetcher.record_if_held(slot);
+        }
+    }
+
+    /// Ends the recording, and returns it as one playthrough. With none, the trace is empty.
+    pub fn stop_recording(&self) -> Trace {
+        let recorder = self.runtime().configure_prefetcher(|it| it.set_recorder(None));
+        recorder.map(Recorder::finish).unwrap_or_default()
+    }
+
+    /// From now on, loads what usually comes next in `trace`, and what the assets in use
+    /// [name](crate::Context::refer_to). An empty trace gives the second alone.
+    ///
+    /// A prefetch is made only while nothing else loads, on a thread of its own, and evicts only
+    /// what is less likely to be used. One that fails, as for a file since removed, is dropped
+    /// without a word. The error is that the thread could not be started.
+    pub fn prefetch(&self, trace: &Trace) -> Result<()> {
+        let mut thread = unpoisoned(self.0.prefetch_thread.lock());
+        if thread.is_none() && self.runtime().threads > 0 {
+            *thread =
+                Some(run::spawn(self.runtime(), "sutler-prefetch".into(), run::prefetch_step)?);
+        }
+        drop(thread);
+        let (runtime, planner) = (self.runtime(), Planner::new(trace));
+        *unpoisoned(runtime.planner.lock()) = planner;
+        let refers =
+            |it: &Slot| it.status() == Status::Loaded && it.record().has_any(Relation::Refers);
+        let referrers = runtime.cache.select(refers);
+        runtime.configure_prefetcher(|prefetcher| prefetcher.start(&referrers));
+        Ok(())
+    }
+
+    /// Loads an asset again for every holder, with all that is made from it, and blocks until
+    /// they are swapped in. If it fails, it keeps its old value. To reload for one holder, see
+    /// [`Asset::reload_alone`].
+    #[track_caller]
+    pub fn reload<T: Kind>(&self, key: impl AsKey<T>) -> Result<Asset<T>> {
+        let (slot, _) = self.runtime().cache.acquire(vtable::<T>(), key.descriptor());
+        reloads::one(self.runtime(), &slot.slot())?;
+        Ok(Asset::new(slot))
+    }
+
+    /// Reads every file that the assets in memory depend on, reloads what has changed, and
+    /// returns how many files had. It blocks until the new values are swapped in.
+    #[track_caller]
+    pub fn reload_changed(&self) -> usize {
+        reloads::changed(self.runtime())
+    }
+
+    /// The import settings: those of the tree's `sutler.toml`, with the game's own on top.
+    pub fn settings(&self) -> Arc<Settings> {
+        self.runtime().env.settings()
+    }
+
+    /// Sets an import setting for the files that a glob selects, over any rule. The loaded assets
+    /// that it changes are reloaded, and appear in [`update`](Self::update). The value `default`
+    /// leaves it to the project.
+    pub fn set_setting(&self, files: &str, key: &str, value: &str) -> Result<()> {
+        self.set(Some(files), key, value)
+    }
+
+    /// [Sets](Self::set_setting) it for every file that has none of its own.
+    pub fn set_project_setting(&self, key: &str, value: &str) -> Result<()> {
+        self.set(None, key, value)
+    }
+
+    fn set(&self, files: Option<&str>, key: &str, value: &str) -> Result<()> {
+        self.runtime().env.live_settings.set(files, key, value)?;
+        reloads::queue(self.runtime(), vec![Change::File(Path::new(Settings::FILE)?)]);
+        Ok(())
+    }
+
+    /// The files that ship and load as a `T`, in order of their paths: for an editor's picker.
+    /// A file that a rule gives a kind is listed as that alone. This lists the whole tree.
+    pub fn keys<T: Kind>(&self) -> Result<Vec<Key<T>>> {
+        let (runtime, mut paths) = (self.runtime(), Vec::new());
+        let settings = runtime.env.settings();
+        for file in runtime.env.tree.files() {
+            let (path, _) = file?.into_parts();
+            if runtime.env.registry.is_listed_as(&path, vtable::<T>(), &settings) {
+                paths.push(path);
+            }
+        }
+        paths.sort();
+        Ok(paths.iter().map(|path| path.as_str().into()).collect())
+    }
+
+    fn limit(&self, kind: Option<&'static KindVtable>, bytes: Option<u64>) {
+        let runtime = &**self.runtime();
+        runtime.lock().accounting.set_budget(kind, bytes);
+        runtime.evictor.run(runtime, Mode::Evict);
+    }
+
+    fn find_slot<T: Kind>(&self, key: impl AsKey<T>) -> Option<Arc<Slot>> {
+        self.runtime().cache.find(vtable::<T>(), key.descriptor())
+    }
 }
 
 impl Drop for Owner {
     fn drop(&mut self) {
         drop(self.watch.take());
-        self.workers.extend(unpoisoned(self.guesser.get_mut()).take());
-        self.runtime.lock().close();
-        self.runtime.drop_observers();
-        // A loader may have owned the last handle, and a worker cannot wait for itself.
-        let started_by = self.runtime.statics.started_by.try_with(|own| own.get());
-        if started_by.ok() != Some(Arc::as_ptr(&self.runtime).addr()) {
-            self.workers.drain(..).for_each(|worker| _ = worker.join());
-        }
-        self.runtime.forget_ranking();
-        self.runtime.table.clear();
-        self.runtime.statics.hazards.sweep();
-    }
-}
-
-impl AsRef<Self> for Manager {
-    fn as_ref(&self) -> &Self {
-        self
+        self.threads.extend(unpoisoned(self.prefetch_thread.get_mut()).take());
+        run::shut_down(&self.runtime, std::mem::take(&mut self.threads));
     }
 }
 
 impl fmt::Debug for Manager {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Assets").field("tree", self.tree()).finish_non_exhaustive()
+    }
+}
+
+impl AsRef<Self> for Manager {
+    fn as_ref(&self) -> &Self {
+        self
     }
 }

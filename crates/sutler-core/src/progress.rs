@@ -1,9 +1,9 @@
 //! A group's progress, and the tally that it is read from.
 
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
-use super::sync::unpoisoned;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
+use crate::sync::unpoisoned;
 
 /// How far a [`Group`](crate::Group) has come. The totals are zero until a worker has listed its files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,25 +38,37 @@ impl Progress {
     }
 }
 
-/// What the scheduler adds to as a group's members end.
+/// What the runtime adds to as a group's members end.
 #[derive(Default)]
-pub(crate) struct Tally(Mutex<Count>);
-
-#[derive(Default)]
-pub(crate) struct Count {
-    pub(crate) progress: Progress,
-    pub(crate) errors: Vec<Error>,
-}
+pub(crate) struct Tally(Mutex<(Progress, Vec<Error>)>);
 
 impl Tally {
+    /// `errors` are those of listing the members, and each counts as one that failed.
+    pub(crate) fn start(
+        &self,
+        members: usize,
+        total_bytes: u64,
+        skipped: usize,
+        errors: Vec<Error>,
+    ) {
+        let (total, failed) = (members + errors.len(), errors.len());
+        let progress = Progress { total, failed, total_bytes, skipped, ..Progress::default() };
+        *unpoisoned(self.0.lock()) = (progress, errors);
+    }
+
     pub(crate) fn count(&self, bytes: u64, outcome: Result<()>) {
-        let Count { progress, errors } = &mut *self.lock();
+        let (progress, errors) = &mut *unpoisoned(self.0.lock());
         progress.done_bytes = progress.done_bytes.saturating_add(bytes);
         *if outcome.is_ok() { &mut progress.loaded } else { &mut progress.failed } += 1;
         errors.extend(outcome.err());
     }
 
-    pub(crate) fn lock(&self) -> MutexGuard<'_, Count> {
-        unpoisoned(self.0.lock())
+    pub(crate) fn progress(&self) -> Progress {
+        unpoisoned(self.0.lock()).0
+    }
+
+    /// The first `count` of them.
+    pub(crate) fn errors(&self, count: usize) -> Vec<Error> {
+        unpoisoned(self.0.lock()).1.iter().take(count).cloned().collect()
     }
 }

@@ -4,12 +4,18 @@ use std::fmt;
 use std::pin::Pin;
 use std::task::{self, Poll};
 
-use super::cache::{Claim, Slot, Typed};
-use super::events::Callback;
-use super::scheduler::{Listener, Vote};
-use crate::{Asset, CancelHandle, Error, Info, Kind, Priority, Result, Status};
+use crate::cache::{Cell, Status, StrongRef};
+use crate::error::{Error, Result};
+use crate::events;
+use crate::events::CancelHandle;
+use crate::plugin::asset::Asset;
+use crate::plugin::info::Info;
+use crate::plugin::kind::Kind;
+use crate::priority::Priority;
+use crate::runtime::{Listener, Runtime, wait};
+use crate::scheduler::{RequestedPriority, Target};
 
-/// A claim on an asset that may not be ready. Dropping the last one cancels the load.
+/// A strong reference to an asset that may not be ready. Dropping the last one cancels the load.
 ///
 /// Look at it each frame with [`ready`](Self::ready), [`wait`](Self::wait) for it, give it a
 /// [callback](Self::on_done), or `.await` it on any executor.
@@ -17,12 +23,12 @@ use crate::{Asset, CancelHandle, Error, Info, Kind, Priority, Result, Status};
 pub struct Request<T: Kind> {
     /// Lent out only once it is loaded.
     asset: Asset<T>,
-    vote: Vote,
+    priority: RequestedPriority,
 }
 
 impl<T: Kind> Request<T> {
-    pub(crate) fn new(claim: Claim<Typed<T>>, priority: Priority) -> Self {
-        let request = Self { asset: Asset::new(claim), vote: Vote::new(priority) };
+    pub(crate) fn new(slot: StrongRef<Cell<T>>, priority: Priority) -> Self {
+        let request = Self { asset: Asset::new(slot), priority: RequestedPriority::new(priority) };
         if !request.is_done() {
             request.set_priority(priority);
         }
@@ -32,45 +38,44 @@ impl<T: Kind> Request<T> {
     /// The asset, if it has loaded. This is one atomic read.
     #[inline]
     pub fn ready(&self) -> Option<&Asset<T>> {
-        self.asset.claim.head().word.see().is_loaded().then_some(&self.asset)
+        self.asset.slot.state.get().is_loaded().then_some(&self.asset)
     }
 
     /// Why the load failed, if it has.
     pub fn error(&self) -> Option<Error> {
-        self.asset.claim.head().outcome()?.err()
+        self.asset.slot.outcome()?.err()
     }
 
     /// Whether it has loaded or failed.
     #[inline]
     pub fn is_done(&self) -> bool {
-        self.asset.claim.head().word.see().is_done()
+        self.asset.slot.state.get().is_done()
     }
 
     /// Where the load stands.
     pub fn status(&self) -> Status {
-        self.asset.claim.head().status()
+        self.asset.slot.status()
     }
 
     /// Blocks as [`Manager::load`](crate::Manager::load) does.
     #[track_caller]
     pub fn wait(&self) -> Result<Asset<T>> {
-        let head = self.asset.claim.head();
-        match head.outcome() {
+        match self.asset.slot.outcome() {
             Some(outcome) => outcome?,
-            None => head.runtime.lock().block_on(&self.asset.claim.slot())?,
+            None => self.runtime().block_on(Target::Slot(&self.asset.slot.slot()))?,
         }
         Ok(self.asset.clone())
     }
 
     /// This request's priority.
     pub fn priority(&self) -> Priority {
-        self.vote.priority()
+        self.priority.get()
     }
 
     /// Changes this request's priority. The load and its dependencies follow, unless something
     /// else wants them sooner.
     pub fn set_priority(&self, priority: Priority) {
-        self.vote.cast(&self.asset.claim.slot(), priority);
+        self.runtime().prioritise(Target::Slot(&self.asset.slot.slot()), &self.priority, priority);
     }
 
     /// Calls `callback` once, in the first [`update`](crate::Manager::update) after the load ends.
@@ -83,28 +88,29 @@ impl<T: Kind> Request<T> {
     ) -> CancelHandle {
         let asset = self.asset.clone();
         let (callback, subscription) =
-            Callback::new(move |outcome| callback(outcome.map(|()| asset)));
-        self.asset
-            .claim
-            .head()
-            .runtime
-            .lock()
-            .listen(&self.asset.claim.slot(), Listener::Callback(callback));
+            events::callback(move |outcome| callback(outcome.map(|()| asset)));
+        let slot = self.asset.slot.slot();
+        self.runtime().lock().listen(Target::Slot(&slot), Listener::Callback(callback));
         subscription
     }
 
     /// As a future's poll, except that it never runs the load.
     pub(crate) fn watch(&self, waker: &task::Waker) -> Poll<Result<Asset<T>>> {
-        let (head, slot) = (self.asset.claim.head(), self.asset.claim.slot());
+        let slot = self.asset.slot.slot();
         if !self.is_done() {
-            head.runtime.lock().listen(&slot, Listener::Future(waker.clone()));
+            let listener = Listener::Future(waker.clone());
+            self.runtime().lock().listen(Target::Slot(&slot), listener);
         }
-        head.outcome().map_or(Poll::Pending, Poll::Ready).map_ok(|()| self.asset.clone())
+        slot.outcome().map_or(Poll::Pending, Poll::Ready).map_ok(|()| self.asset.clone())
     }
 
     /// The asset's id, kind, path, size and status.
     pub fn info(&self) -> Info {
         self.asset.info()
+    }
+
+    fn runtime(&self) -> &Runtime {
+        Runtime::of(&**self.asset.slot)
     }
 }
 
@@ -112,31 +118,22 @@ impl<T: Kind> Future for Request<T> {
     type Output = Result<Asset<T>>;
 
     fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Self::Output> {
-        poll_slot(&self.asset.claim, context).map_ok(|()| self.asset.clone())
+        let slot = self.asset.slot.slot();
+        wait::poll(self.runtime(), Target::Slot(&slot), context.waker())
+            .map_ok(|()| self.asset.clone())
     }
-}
-
-pub(crate) fn poll_slot<S: Slot>(
-    claim: &Claim<S>,
-    context: &task::Context<'_>,
-) -> Poll<Result<()>> {
-    if let Some(outcome) = claim.head().outcome() {
-        return Poll::Ready(outcome);
-    }
-    let waker = context.waker().clone();
-    claim.head().runtime.lock().poll(&claim.slot(), waker)
 }
 
 /// A further request, whose priority starts the same and changes on its own.
 impl<T: Kind> Clone for Request<T> {
     fn clone(&self) -> Self {
-        Self::new(self.asset.claim.clone(), self.priority())
+        Self::new(self.asset.slot.clone(), self.priority())
     }
 }
 
 impl<T: Kind> Drop for Request<T> {
     fn drop(&mut self) {
-        self.vote.withdraw(self.asset.claim.head());
+        Runtime::withdraw(&**self.asset.slot, &mut self.priority);
     }
 }
 

@@ -27,11 +27,11 @@ pub use rules::Rule;
 use schema::CUSTOM;
 pub use schema::SettingsSchema;
 use section::{Overrides, Section};
+use sutler_vfs::Path;
 pub use typed::{FileSettings, ImportSettings, Setting, SettingChoice, SettingValues};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_64_with_seed};
 
-use crate::vfs::Path;
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// The value that leaves a setting to the project, or to Sutler.
 const DEFAULT: &str = "default";
@@ -139,12 +139,12 @@ impl Settings {
         let rule = self.lookup(file, "ship").of_file("ship").and_then(|(_, rule)| rule);
         let rule = rule.filter(|rule| rule.get("ship") == Some("true"));
         let Some(glob) = rule.and_then(|rule| rule.selecting_glob(file)) else { return false };
-        let flagged = crate::vfs::Excluded::by_name(file).map(|named| named.path);
+        let flagged = sutler_vfs::Excluded::by_name(file).map(|named| named.path);
         let names = [file].into_iter().chain(&flagged).filter_map(|it| Path::new(it.name()).ok());
         let names: Vec<_> = names.collect();
         glob.split(['/', '\\'])
             .filter(|part| part.contains(char::is_alphanumeric))
-            .filter_map(|part| crate::vfs::Glob::new(part).ok())
+            .filter_map(|part| sutler_vfs::Glob::new(part).ok())
             .any(|part| names.iter().any(|name| part.matches(name)))
     }
 

@@ -1,6 +1,7 @@
 //! The primitives that the runtime synchronises with, so that the race tests can swap in
 //! shuttle's and still run the real code.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 #[cfg(not(sutler_shuttle))]
 use std::sync as primitives;
 use std::sync::PoisonError;
@@ -10,7 +11,7 @@ pub(crate) use std::time::Instant;
 pub(crate) use std::{thread, thread_local};
 
 pub(crate) use primitives::atomic::{AtomicBool, AtomicU64};
-pub(crate) use primitives::{Condvar, Mutex, MutexGuard, RwLock};
+pub(crate) use primitives::{Condvar, Mutex, MutexGuard};
 #[cfg(sutler_shuttle)]
 use shuttle::sync as primitives;
 #[cfg(sutler_shuttle)]
@@ -32,7 +33,14 @@ pub(crate) fn lock_spinning<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
         if let Ok(guard) = mutex.try_lock() {
             return guard;
         }
-        (0..4).for_each(|_| std::hint::spin_loop());
+        for _ in 0..4 {
+            std::hint::spin_loop();
+        }
     }
     unpoisoned(mutex.lock())
+}
+
+/// Runs code of the user's. The panic hook reports a panic, which must not strand a job.
+pub(crate) fn catch_panic<R>(work: impl FnOnce() -> R) -> Option<R> {
+    catch_unwind(AssertUnwindSafe(work)).ok()
 }

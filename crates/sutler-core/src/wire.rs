@@ -5,8 +5,9 @@
 
 use std::sync::Arc;
 
-use crate::vfs::Path;
-use crate::{Buffer, Error, ErrorKind, Pool, Result};
+use sutler_vfs::{Buffer, Path, Pool};
+
+use crate::error::{Error, ErrorKind, Result};
 
 pub trait Wire: Sized {
     fn put(&self, out: &mut Vec<u8>);
@@ -62,7 +63,7 @@ pub fn relative(path: &Path, file: &Path) -> String {
 }
 
 /// Where a [relative] path leads from the file that is being loaded.
-pub fn absolute(relative: &str, context: &crate::Context<'_>) -> Result<Path> {
+pub fn absolute(relative: &str, context: &crate::plugin::Context<'_>) -> Result<Path> {
     context.source().and_then(Path::parent).unwrap_or_default().join(relative)
 }
 
@@ -135,7 +136,9 @@ macro_rules! wire_enums {
     )*};
 }
 
-pub use crate::{wire_as, wire_enums, wire_structs};
+pub use crate::wire_as;
+pub use crate::wire_enums;
+pub use crate::wire_structs;
 
 wire_as! {
     bool as u8: |&switch| switch.into(), |byte| Some(byte != 0);

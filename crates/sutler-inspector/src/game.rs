@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use sutler::diagnostics::Monitor;
+use sutler::monitor::Monitor;
 use sutler::settings::FileSettings;
 use sutler::vfs::{File, Path};
 use sutler::{
@@ -11,7 +11,7 @@ use sutler::{
 };
 
 /// Kinds that are a manager's own machinery.
-const HIDDEN_KINDS: [&str; 3] = ["errand", "traced", DEVICE_OBJECT];
+const HIDDEN_KINDS: [&str; 2] = ["traced", DEVICE_OBJECT];
 /// A device holds one of these, of the same descriptor, for each asset that it has a copy of.
 pub(crate) const DEVICE_OBJECT: &str = "device_object";
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::panic::Location;
 use std::time::Duration;
 
-use sutler::diagnostics::{RunOutcome, TimelineEvent, TimelineEventKind};
+use sutler::monitor::{RunOutcome, TimelineEvent, TimelineEventKind};
 
 use crate::game::Game;
 

@@ -8,7 +8,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
-use sutler::diagnostics::Monitor;
+use sutler::monitor::Monitor;
 use sutler::{Assets, Error, ErrorKind, Result};
 
 use crate::actions::Recording;

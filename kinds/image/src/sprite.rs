@@ -73,6 +73,11 @@ impl Kind for Sprite {
     fn preview(&self) -> Option<sutler_core::Picture> {
         Some(crate::preview::sprite_picture(self))
     }
+
+    /// Its pixels are those of the texture that it holds.
+    fn memory_size(&self) -> usize {
+        size_of::<Self>()
+    }
 }
 
 impl Cook for Sprite {

@@ -1,22 +1,25 @@
 //! What an asset's last load used, and how it failed.
 
 use std::borrow::Cow;
-use std::sync::Weak;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use super::{Name, Slot, Value};
-use crate::plugin::kind::Class;
-use crate::reload::{Input, Print};
-use crate::scheduler::Level;
-use crate::vfs::{Mount, Path};
-use crate::{Dependency, Error, Relation};
+use sutler_vfs::{Error, Mount, Path};
+
+use super::fingerprint::{Fingerprint, Input};
+use super::key::{AnyKey, KindVtable, StableHash};
+use super::slot::{Slot, Value};
+
+/// The longest chain of dependencies that an asset can have. It is measured from the far end, as
+/// each link ends, because those near that end are sound whatever lies before them.
+pub(crate) const MAX_DEPTH: u16 = 256;
 
 /// Three words, which are all that the usual asset needs.
 pub(crate) struct Record(Shape);
 
 enum Shape {
     /// It read the one file that its descriptor spells, and asked for at most one setting.
-    Usual { mount: Mount, print: Print, setting: Print },
+    Usual { mount: Mount, fingerprint: Fingerprint, setting: Fingerprint },
     /// With the mount of the file that it was made from. `None` until it has been loaded.
     Other(Option<Box<(Option<Mount>, Details)>>),
 }
@@ -36,37 +39,41 @@ pub(crate) struct Details {
     /// Its own inputs and those of all that it consumed, which may since have been evicted.
     pub(crate) inputs: Vec<Input>,
     pub(crate) shares: Vec<Share>,
-    pub(crate) load: Load,
+    pub(crate) subtree: Subtree,
     /// Why it failed or, if it has a value, why its last reload did.
     pub(crate) error: Option<Error>,
     pub(crate) warnings: Vec<Error>,
     /// Whether its file holds something that it does not.
     pub(crate) keeps_source: bool,
-    /// The level that it failed at, for a retry.
-    pub(crate) level: Level,
+    /// The priority that it failed at, for a retry.
+    pub(crate) retry_priority: i16,
 }
 
 /// Another asset's value, whose memory is part of this one's.
 pub(crate) struct Share {
     pub(crate) value: Value,
-    pub(crate) source: Weak<dyn Slot>,
-    pub(crate) class: &'static crate::plugin::kind::Class,
-    pub(crate) name: Name,
+    pub(crate) source: Weak<Slot>,
+    pub(crate) kind: &'static KindVtable,
+    pub(crate) hash: StableHash,
 }
 
 /// What an asset's dependencies add to keeping it, and to loading it again.
 #[derive(Clone, Default)]
-pub(crate) struct Load {
+pub(crate) struct Subtree {
     pub(crate) time: Duration,
     /// How many assets its longest chain of dependencies has, whether or not they loaded.
     pub(crate) depth: u16,
     pub(crate) held_bytes: u64,
-    pub(crate) held_kinds: Vec<&'static Class>,
+    pub(crate) held_kinds: Vec<&'static KindVtable>,
 }
 
 impl Record {
-    pub(crate) fn usual(mount: Mount, print: Print, setting: Option<Print>) -> Self {
-        Self(Shape::Usual { mount, print, setting: setting.unwrap_or_default() })
+    pub(crate) fn usual(
+        mount: Mount,
+        fingerprint: Fingerprint,
+        setting: Option<Fingerprint>,
+    ) -> Self {
+        Self(Shape::Usual { mount, fingerprint, setting: setting.unwrap_or_default() })
     }
 
     pub(crate) fn new(mount: Option<Mount>, details: Details) -> Self {
@@ -111,13 +118,18 @@ impl Record {
     }
 
     pub(crate) fn inputs(&self, descriptor: &str) -> Cow<'_, [Input]> {
-        if let Shape::Usual { print, setting, .. } = self.0
+        if let Shape::Usual { fingerprint, setting, .. } = self.0
             && let Ok(path) = Path::new(descriptor)
         {
             let setting = setting.setting().map(|_| Input::setting(path.clone(), setting));
-            return [Input::file(path, print)].into_iter().chain(setting).collect();
+            return [Input::file(path, fingerprint)].into_iter().chain(setting).collect();
         }
-        Cow::Borrowed(self.details().map_or(&[], |more| &more.inputs))
+        Cow::Borrowed(self.listed_inputs())
+    }
+
+    /// Its inputs, unless they are only the usual.
+    pub(crate) fn listed_inputs(&self) -> &[Input] {
+        self.details().map_or(&[], |more| &more.inputs)
     }
 
     pub(crate) fn dependencies(&self) -> &[Dependency] {
@@ -128,18 +140,23 @@ impl Record {
         self.details().map_or(&[], |more| &more.shares)
     }
 
-    pub(crate) fn load(&self) -> Load {
-        self.details().map(|more| more.load.clone()).unwrap_or_default()
+    /// The slots of the assets whose memory it shares.
+    pub(crate) fn shared_sources(&self) -> Vec<Arc<Slot>> {
+        self.shares().iter().filter_map(|share| share.source.upgrade()).collect()
     }
 
-    pub(crate) fn remember_level(&mut self, level: Level) {
+    pub(crate) fn subtree(&self) -> Subtree {
+        self.details().map(|more| more.subtree.clone()).unwrap_or_default()
+    }
+
+    pub(crate) fn set_retry_priority(&mut self, priority: i16) {
         if let Shape::Other(Some(other)) = &mut self.0 {
-            other.1.level = level;
+            other.1.retry_priority = priority;
         }
     }
 
-    pub(crate) fn level(&self) -> Level {
-        self.details().map_or(Level::default(), |more| more.level)
+    pub(crate) fn retry_priority(&self) -> i16 {
+        self.details().map_or(0, |more| more.retry_priority)
     }
 
     pub(crate) fn has_any(&self, relation: Relation) -> bool {
@@ -151,17 +168,64 @@ impl Record {
     }
 
     /// Keeps what describes the old value. Only a change to the failed run's inputs can mend it.
+    /// Returns the inputs that those replace.
     pub(crate) fn note_failed_reload(
         &mut self,
         descriptor: &str,
         inputs: Vec<Input>,
         error: Error,
-    ) {
+    ) -> Vec<Input> {
         let path = self.source(descriptor).map(|(path, _)| path);
         let (mount, kept) = match std::mem::take(self).0 {
             Shape::Usual { mount, .. } => (Some(mount), Details::default()),
             Shape::Other(other) => *other.unwrap_or_default(),
         };
         *self = Self::new(mount, Details { path, inputs, error: Some(error), ..kept });
+        kept.inputs
+    }
+}
+
+/// How one asset depends on another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Relation {
+    /// It was [made from](crate::Context::consume) the other, and does not keep it.
+    Consumes,
+    /// It [keeps](crate::Context::hold) the other loaded.
+    Holds,
+    /// It only [refers to](crate::Context::refer_to) the other.
+    Refers,
+}
+
+impl std::fmt::Display for Relation {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.pad(match self {
+            Self::Consumes => "consumes",
+            Self::Holds => "holds",
+            Self::Refers => "refers",
+        })
+    }
+}
+
+/// An asset that another one's loader asked for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Dependency {
+    relation: Relation,
+    key: AnyKey,
+}
+
+impl Dependency {
+    pub(crate) fn new(relation: Relation, key: AnyKey) -> Self {
+        Self { relation, key }
+    }
+
+    /// How it is depended on.
+    pub fn relation(&self) -> Relation {
+        self.relation
+    }
+
+    /// Its kind and descriptor.
+    pub fn key(&self) -> &AnyKey {
+        &self.key
     }
 }

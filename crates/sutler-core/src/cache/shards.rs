@@ -1,78 +1,93 @@
 //! The slots of one kind, by descriptor.
 //!
-//! A slot is first claimed under its shard's lock, and leaves only unclaimed under the same lock.
-//! So every claim is on the one slot of its identity.
+//! A slot is first referenced under its shard's lock, and leaves only unreferenced under the same
+//! lock. So every strong reference is to the one slot of its identity.
 
 use std::any::Any;
 use std::hash::{BuildHasher, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use hashbrown::HashTable;
+use sutler_vfs::hash::RandomState;
 
-use super::{Claim, Head, Role, Seen, Slot, Typed};
-use crate::Kind;
-use crate::descriptor::{identity, normalise};
-use crate::plugin::kind::Class;
-use crate::runtime::Runtime;
-use crate::sync::{RwLock, unpoisoned};
-use crate::vfs::hash::RandomState;
+use super::descriptor::{identity, normalise};
+use super::key::{AnyKey, KindVtable};
+use super::raw::{Cell, State};
+use super::slot::{Header, SharedHeader, Slot, StrongRef};
+use super::sync::{RwLock, unpoisoned};
+use super::table::Cache;
 
 /// Enough that growing one, which its readers wait for, is brief even with a million assets.
 const SHARDS: usize = if cfg!(sutler_shuttle) { 2 } else { 64 };
 
-/// Typed, so that an entry is one word: with many assets, a lookup's cost is its cache misses.
-type Shard<T> = HashTable<Arc<Typed<T>>>;
+/// Typed, so that it is one word: with many assets, a lookup's cost is its cache misses.
+type Entry<T> = Arc<Slot<Cell<T>>>;
 
-pub(crate) struct Shards<T> {
+struct Shard<T> {
+    slots: HashTable<Entry<T>>,
+    /// That of its slots. It is weak, so that an empty cache does not keep its owner alive.
+    header: Weak<SharedHeader>,
+}
+
+pub(super) struct Shards<T> {
     shards: [RwLock<Shard<T>>; SHARDS],
     hasher: RandomState,
 }
 
-/// [`Shards`] of any kind.
-pub(crate) trait AnyShards: Any + Send + Sync {
-    /// As [`Shards::claim`].
-    fn claim_any(&self, runtime: &Arc<Runtime>, text: &str) -> (Claim, Seen);
-
-    fn find(&self, text: &str) -> Option<Arc<dyn Slot>>;
-
-    fn remove(&self, head: &Head);
-
-    fn select(&self, test: &dyn Fn(&Head) -> bool, slots: &mut Vec<Arc<dyn Slot>>);
-
+/// [`Shards`] of any kind. [`Cache`] describes these.
+pub(super) trait AnyShards: Any + Send + Sync {
+    fn acquire_any(&self, cache: &Cache, key: &AnyKey) -> (StrongRef, State);
+    fn find(&self, text: &str) -> Option<Arc<Slot>>;
+    fn remove(&self, slot: &Slot);
+    fn select(&self, test: &dyn Fn(&Slot) -> bool, slots: &mut Vec<Arc<Slot>>);
     fn clear(&self);
 }
 
-impl<T: Kind> Shards<T> {
-    pub(crate) fn new() -> Self {
-        Self { shards: std::array::from_fn(|_| RwLock::default()), hasher: RandomState::default() }
+impl<T: Send + Sync + 'static> Shards<T> {
+    pub(super) fn new() -> Self {
+        let shard = |_| RwLock::new(Shard { slots: HashTable::new(), header: Weak::new() });
+        Self { shards: std::array::from_fn(shard), hasher: RandomState::default() }
     }
 
-    /// Finds or makes a slot and claims it. Returns its word from before.
     #[inline]
-    pub(crate) fn claim(&self, runtime: &Arc<Runtime>, text: &str) -> (Claim<Typed<T>>, Seen) {
+    pub(super) fn acquire(
+        &self,
+        cache: &Cache,
+        kind: &'static KindVtable,
+        text: &str,
+    ) -> (StrongRef<Cell<T>>, State) {
         // Nearly every caller spells an asset as the first one did, which needs no normalising.
         let hash = hash(&self.hasher, text);
         let shard = unpoisoned(self.shard(hash).read());
-        if let Some(slot) = shard.find(spread(hash), |slot| *slot.head().descriptor == *text) {
-            return Claim::new(slot);
+        if let Some(slot) = shard.slots.find(spread(hash), |slot| *slot.descriptor == *text) {
+            return StrongRef::new(slot);
         }
         drop(shard);
-        self.claim_by_identity(runtime, text)
+        self.acquire_by_identity(cache, kind, text)
     }
 
     #[inline(never)]
-    fn claim_by_identity(&self, runtime: &Arc<Runtime>, text: &str) -> (Claim<Typed<T>>, Seen) {
+    fn acquire_by_identity(
+        &self,
+        cache: &Cache,
+        kind: &'static KindVtable,
+        text: &str,
+    ) -> (StrongRef<Cell<T>>, State) {
         let normal = normalise(text);
         let identity = identity(&normal);
         let hash = hash(&self.hasher, &identity);
-        let mut shard = unpoisoned(self.shard(hash).write());
-        let entry =
-            shard.entry(spread(hash), has_identity(hash, &identity), rehash).or_insert_with(|| {
-                let mut head = Head::new(runtime, Class::of::<T>(), &normal, Role::Asset);
-                head.hash = hash;
-                Arc::new(Typed::new(head))
+        let Shard { slots, header } = &mut *unpoisoned(self.shard(hash).write());
+        let entry = slots.entry(spread(hash), has_identity(hash, &identity), rehash);
+        let entry = entry.or_insert_with(|| {
+            let shared = header.upgrade().unwrap_or_else(|| {
+                let shared = cache.shared_header(kind);
+                *header = Arc::downgrade(&shared);
+                shared
             });
-        Claim::new(entry.get())
+            let header = Header::new(shared, cache.last_id, &normal, Some(hash));
+            Arc::new((header, Cell::new(cache.hazards)).into())
+        });
+        StrongRef::new(entry.get())
     }
 
     #[inline]
@@ -81,47 +96,45 @@ impl<T: Kind> Shards<T> {
     }
 }
 
-impl<T: Kind> AnyShards for Shards<T> {
-    fn claim_any(&self, runtime: &Arc<Runtime>, text: &str) -> (Claim, Seen) {
-        let (claim, before) = self.claim(runtime, text);
-        (Claim::on(claim.slot()), before)
+impl<T: Send + Sync + 'static> AnyShards for Shards<T> {
+    fn acquire_any(&self, cache: &Cache, key: &AnyKey) -> (StrongRef, State) {
+        let (typed, before) = self.acquire(cache, key.vtable, key.as_str());
+        (StrongRef::new(&typed.slot()).0, before)
     }
 
-    fn find(&self, text: &str) -> Option<Arc<dyn Slot>> {
+    fn find(&self, text: &str) -> Option<Arc<Slot>> {
         let normal = normalise(text);
         let identity = identity(&normal);
         let hash = hash(&self.hasher, &identity);
-        Some(
-            unpoisoned(self.shard(hash).read())
-                .find(spread(hash), has_identity(hash, &identity))?
-                .clone(),
-        )
+        let shard = unpoisoned(self.shard(hash).read());
+        Some(shard.slots.find(spread(hash), has_identity(hash, &identity))?.clone())
     }
 
-    fn remove(&self, head: &Head) {
-        let mut shard = unpoisoned(self.shard(head.hash).write());
-        if !head.word.see().is_claimed()
-            && let Ok(entry) = shard.find_entry(spread(head.hash), |slot| slot.head().id == head.id)
+    fn remove(&self, slot: &Slot) {
+        let slots = &mut unpoisoned(self.shard(slot.hash).write()).slots;
+        if !slot.state.get().is_referenced()
+            && let Ok(entry) = slots.find_entry(spread(slot.hash), |other| other.id == slot.id)
         {
             entry.remove();
-            if shard.len() < shard.capacity() / 8 {
-                shard.shrink_to_fit(rehash);
+            if slots.len() < slots.capacity() / 8 {
+                slots.shrink_to_fit(rehash);
             }
         }
     }
 
-    fn select(&self, test: &dyn Fn(&Head) -> bool, slots: &mut Vec<Arc<dyn Slot>>) {
+    fn select(&self, test: &dyn Fn(&Slot) -> bool, slots: &mut Vec<Arc<Slot>>) {
         for shard in &self.shards {
-            let shard = unpoisoned(shard.read());
-            slots.extend(
-                shard.iter().filter(|slot| test(slot.head())).map(|slot| slot.clone().erased()),
-            );
+            for slot in &unpoisoned(shard.read()).slots {
+                if test(&**slot) {
+                    slots.push(slot.clone());
+                }
+            }
         }
     }
 
     fn clear(&self) {
         for shard in &self.shards {
-            let slots = std::mem::take(&mut *unpoisoned(shard.write()));
+            let slots = std::mem::take(&mut unpoisoned(shard.write()).slots);
             drop(slots);
         }
     }
@@ -155,10 +168,10 @@ fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
-fn rehash<T: Kind>(slot: &Arc<Typed<T>>) -> u64 {
-    spread(slot.head().hash)
+fn rehash<T>(slot: &Entry<T>) -> u64 {
+    spread(slot.hash)
 }
 
-fn has_identity<T: Kind>(hash: u32, wanted: &str) -> impl Fn(&Arc<Typed<T>>) -> bool {
-    move |slot| slot.head().hash == hash && identity(&slot.head().descriptor) == wanted
+fn has_identity<T>(hash: u32, wanted: &str) -> impl Fn(&Entry<T>) -> bool {
+    move |slot| slot.hash == hash && identity(&slot.descriptor) == wanted
 }

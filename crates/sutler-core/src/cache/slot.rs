@@ -2,136 +2,185 @@
 
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize};
+use std::sync::atomic::Ordering::{self, Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
 use std::time::Duration;
 
-use super::cell::Cell;
-use super::word::Word;
-use super::{Name, Record, Retired};
-use crate::plugin::kind::Class;
-use crate::runtime::Runtime;
-use crate::sync::{Mutex, MutexGuard, unpoisoned};
-use crate::{AssetId, Context, Error, Facts, Kind, LoadResult, Picture, Status};
+use sutler_vfs::Result;
+
+use super::fingerprint::Input;
+use super::key::{AnyKey, KindVtable, StableHash};
+use super::raw::{AnyCell, Cell, Counted, Flag, Handle, Release, Retired, State};
+use super::record::Record;
+use super::status::Status;
+use super::sync::{Mutex, MutexGuard, unpoisoned};
+use super::table::Cache;
+
+/// A [`Header`], a state word and a value. `Slot<Cell<T>>` coerces to `Slot`, which is of any kind.
+pub(crate) type Slot<C = dyn AnyCell> = Counted<Header, C>;
+
+/// While one exists, its slot keeps its value or its load goes on.
+///
+/// Never drop one under the runtime's lock, because the last one takes that lock. Nor make a slot's
+/// first one, unless the cache does, no table lists the slot, or it is loaded and the lock is held.
+pub(crate) type StrongRef<C = dyn AnyCell> = Handle<Header, C>;
+
+/// The runtime, as its slots see it.
+pub(crate) trait Owner: Any + Send + Sync {
+    fn cache(&self) -> &Cache;
+
+    /// What its loaders see, whose type the cache does not know.
+    fn environment(&self) -> &dyn Any;
+
+    fn is_pinned(&self, slot: &Slot) -> bool;
+
+    /// Whether prefetch expects a cached asset to be asked for soon.
+    fn is_expected(&self, slot: &Slot) -> bool;
+
+    /// Whether it wants to hear of every change between loaded and cached.
+    fn is_observed(&self) -> bool;
+
+    /// Whether it wants to hear of every release of a [logged](Flag::Logged) slot.
+    fn is_recording(&self) -> bool;
+
+    /// A cached asset has been referenced again.
+    fn revived(&self, slot: &Arc<Slot>);
+
+    /// A strong reference has been dropped: the last, or any while it is recording.
+    fn released(&self, slot: &Arc<Slot>, after: State);
+
+    /// Loads a copy of an asset that no one else has, from the files as they are now.
+    #[track_caller]
+    fn load_copy(&self, original: &Slot) -> Result<StrongRef>;
+}
+
+/// A number that no other asset in the process has. An asset that is unloaded and asked for again
+/// gets a new one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AssetId(u64);
+
+impl AssetId {
+    /// The number, which is never zero.
+    pub fn get(self) -> u64 {
+        self.0
+    }
+}
 
 /// An asset's value, of any kind.
 #[derive(Clone)]
 pub(crate) struct Value {
     pub(crate) size: usize,
-    data: Arc<dyn Any + Send + Sync>,
+    pub(crate) data: Arc<dyn Any + Send + Sync>,
 }
 
 impl Value {
-    pub(crate) fn new<T: Kind>(value: T) -> Self {
-        // Far past any real size, and far from overflowing a sum of them.
-        Self { size: (value.memory_size() as u64).min(1 << 40) as usize, data: Arc::new(value) }
-    }
-
-    pub(crate) fn of_errand() -> Self {
-        Self::new(Errand)
-    }
-
     pub(crate) fn address(&self) -> usize {
         Arc::as_ptr(&self.data).addr()
     }
 
-    pub(crate) fn into_any(self) -> Arc<dyn Any + Send + Sync> {
-        self.data
-    }
-
-    pub(crate) fn typed<T: Kind>(self) -> Arc<T> {
+    pub(crate) fn typed<T: Send + Sync + 'static>(self) -> Arc<T> {
         self.data.downcast().expect("a slot is given values of its kind")
     }
 }
 
-/// The kind of an [errand](Role::Errand)'s slot.
-struct Errand;
-
-impl Kind for Errand {
-    const NAME: &'static str = "errand";
+/// What has left a slot. Dropping it can run the user's code, so that is done outside any lock.
+pub(crate) struct Contents {
+    pub(crate) value: Option<Retired>,
+    /// The value's, or zero.
+    pub(crate) address: usize,
+    pub(crate) bytes: u64,
+    pub(crate) record: Record,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
-    /// The one slot of its identity. Only these are in the table, and known to observers.
-    Asset,
-    /// A second copy of an asset: its next value during a reload, or one holder's own.
-    Draft,
-    /// No asset, but a job that waits for many: a group, or a round of reloads.
-    Errand,
+/// The part of a header that is the same for many slots, which share it to stay small.
+pub(super) struct SharedHeader {
+    pub(super) kind: &'static KindVtable,
+    pub(super) owner: Arc<dyn Owner>,
 }
 
-/// The part of a slot that is the same for every kind.
+/// The part of a slot whose type is the same for every kind.
 ///
-/// The relaxed fields are written under the scheduler's lock, before the word that publishes them.
-#[repr(C)] // What a read and a lookup touch comes first.
-pub(crate) struct Head {
-    pub(crate) runtime: Arc<Runtime>,
-    pub(crate) word: Word,
-    /// The normal spelling of whoever asked first.
-    pub(crate) descriptor: Box<str>,
-    pub(crate) class: &'static Class,
+/// Its atomics are written under the runtime's lock, before the state that publishes them.
+#[repr(C)]
+pub(crate) struct Header {
+    record: Mutex<Record>,
     pub(crate) id: AssetId,
-    pub(super) hash: u32,
-    /// The job's place in the scheduler, if it has one.
+    size: AtomicUsize,
+    load_micros: AtomicU32,
+    /// The scheduler's: the index of its job, if it has one.
     pub(crate) job: AtomicU32,
-    pub(crate) size: AtomicUsize,
-    pub(crate) load_micros: AtomicU32,
+    /// The evictor's, under its own lock: the index of its entry in the ranking, if it has one.
+    pub(crate) rank: AtomicU32,
+    /// The event queue's: the last status that observers were told.
+    pub(crate) reported: AtomicU8,
+    /// The event queue's: whether a report of its status is waiting to be made.
+    pub(crate) is_report_due: AtomicBool,
+    is_inserted: AtomicBool,
+    /// Whether it is a second copy of an asset, which no table lists and no observer hears of: the
+    /// next value during a reload, or one holder's own.
+    pub(crate) is_staged: bool,
     /// How many values it has had before this one.
     pub(crate) revision: AtomicU32,
-    /// Its place in the keeper's ranking, if it has one. This changes under the keeper's lock.
-    pub(crate) rank: AtomicU32,
-    /// The last status that observers were told.
-    pub(crate) reported: AtomicU8,
-    /// Whether a `Notice::Flipped` for it is waiting.
-    pub(crate) flipped: AtomicBool,
-    /// Made in code, so no loader can bring it back.
-    pub(crate) inserted: AtomicBool,
-    pub(crate) role: Role,
-    record: Mutex<Record>,
+    pub(super) hash: u32,
+    shared: Arc<SharedHeader>,
+    /// The normal spelling of whoever asked first.
+    pub(crate) descriptor: Box<str>,
 }
 
-impl Head {
-    pub(crate) fn new(
-        runtime: &Arc<Runtime>,
-        class: &'static Class,
+impl Header {
+    /// With no `hash` to list it by, it is a staged slot's.
+    pub(super) fn new(
+        shared: Arc<SharedHeader>,
+        last_id: &AtomicU64,
         descriptor: &str,
-        role: Role,
+        hash: Option<u32>,
     ) -> Self {
         Self {
-            word: Word::new(),
-            class,
-            descriptor: descriptor.into(),
-            runtime: runtime.clone(),
-            id: AssetId::after(runtime.statics.last_id),
-            hash: 0,
-            job: AtomicU32::new(u32::MAX),
-            size: AtomicUsize::new(0),
-            load_micros: AtomicU32::new(0),
-            revision: AtomicU32::new(0),
-            rank: AtomicU32::new(u32::MAX),
-            reported: AtomicU8::new(Status::Unloaded as u8),
-            flipped: AtomicBool::new(false),
-            inserted: AtomicBool::new(false),
-            role,
             record: Mutex::default(),
+            id: AssetId(last_id.fetch_add(1, Relaxed) + 1),
+            size: 0.into(),
+            load_micros: 0.into(),
+            job: u32::MAX.into(),
+            rank: u32::MAX.into(),
+            reported: (Status::Unloaded as u8).into(),
+            is_report_due: false.into(),
+            is_inserted: false.into(),
+            is_staged: hash.is_none(),
+            revision: 0.into(),
+            hash: hash.unwrap_or(0),
+            shared,
+            descriptor: descriptor.into(),
         }
     }
 
-    pub(crate) fn of_errand(runtime: &Arc<Runtime>, what: &str) -> Self {
-        Self::new(runtime, Class::of::<Errand>(), what, Role::Errand)
+    #[inline]
+    pub(crate) fn kind(&self) -> &'static KindVtable {
+        self.shared.kind
+    }
+
+    #[inline]
+    pub(crate) fn owner(&self) -> &dyn Owner {
+        &*self.shared.owner
+    }
+
+    pub(crate) fn key(&self) -> AnyKey {
+        AnyKey { vtable: self.kind(), text: self.descriptor.to_string().into() }
+    }
+
+    pub(crate) fn stable_hash(&self) -> StableHash {
+        StableHash::of_asset(self.kind().name, &self.descriptor)
+    }
+
+    pub(crate) fn exact_hash(&self) -> StableHash {
+        self.stable_hash().exact(self.kind())
     }
 
     pub(crate) fn record(&self) -> MutexGuard<'_, Record> {
         unpoisoned(self.record.lock())
     }
 
-    pub(crate) fn name(&self) -> Name {
-        Name::of_asset(self.class.name, &self.descriptor)
-    }
-
-    pub(crate) fn exact_name(&self) -> Name {
-        self.name().exact(self.class)
+    pub(crate) fn inputs(&self) -> Vec<Input> {
+        self.record().inputs(&self.descriptor).into_owned()
     }
 
     pub(crate) fn bytes(&self) -> u64 {
@@ -143,110 +192,100 @@ impl Head {
         Duration::from_micros(self.load_micros.load(Relaxed).into())
     }
 
+    pub(crate) fn set_load_time(&self, time: Duration) {
+        self.load_micros.store(time.as_micros().try_into().unwrap_or(u32::MAX), Relaxed);
+    }
+
+    /// Whether it was made in code, so that no loader can bring it back.
+    pub(crate) fn is_inserted(&self) -> bool {
+        self.is_inserted.load(Relaxed)
+    }
+
+    pub(crate) fn set_inserted(&self, is_inserted: bool) {
+        self.is_inserted.store(is_inserted, Relaxed);
+    }
+}
+
+impl<C: AnyCell + ?Sized> Slot<C> {
     pub(crate) fn status(&self) -> Status {
-        self.word.see().status()
+        self.state.get().status()
     }
 
     /// How the load ended, if it has.
-    pub(crate) fn outcome(&self) -> Option<Result<(), Error>> {
+    pub(crate) fn outcome(&self) -> Option<Result<()>> {
         match self.status() {
             Status::Loaded | Status::Cached => Some(Ok(())),
             Status::Failed => self.record().error().cloned().map(Err),
             _ => None,
         }
     }
-}
 
-/// A slot of any kind.
-pub(crate) trait Slot: Any + Send + Sync {
-    fn head(&self) -> &Head;
-
-    fn erased(self: Arc<Self>) -> Arc<dyn Slot>;
-
-    /// Runs its loaders.
-    fn load(&self, context: &mut Context<'_>) -> LoadResult<Value>;
-
-    /// Sets the value, and returns the old one for the caller to drop outside any lock.
-    fn replace(&self, _value: Option<Value>) -> Option<Retired> {
-        None
-    }
-
-    fn value(&self) -> Option<Value> {
-        None
+    pub(crate) fn value(&self) -> Option<Value> {
+        Some(Value { size: self.size.load(Relaxed), data: self.cell.get()? })
     }
 
     /// The [address](Value::address) of its value, or zero.
-    fn address(&self) -> usize {
-        0
-    }
-
-    fn facts(&self) -> Facts {
-        Facts::new()
-    }
-
-    fn preview(&self) -> Option<Picture> {
-        None
-    }
-}
-
-/// The slot of an asset of kind `T`.
-#[repr(C)] // A read touches the cell and the first word of the head: keep them together.
-pub(crate) struct Typed<T> {
-    pub(super) cell: Cell<T>,
-    head: Head,
-}
-
-impl<T: Kind> Typed<T> {
-    pub(crate) fn new(head: Head) -> Self {
-        Self { cell: Cell::empty(), head }
-    }
-}
-
-impl<T: Kind> Slot for Typed<T> {
-    #[inline]
-    fn head(&self) -> &Head {
-        &self.head
-    }
-
-    fn erased(self: Arc<Self>) -> Arc<dyn Slot> {
-        self
-    }
-
-    fn load(&self, context: &mut Context<'_>) -> LoadResult<Value> {
-        self.head.runtime.registry.chain::<T>().load(context).map(Value::new)
-    }
-
-    fn replace(&self, value: Option<Value>) -> Option<Retired> {
-        self.head.size.store(value.as_ref().map_or(0, |value| value.size), Relaxed);
-        self.replace_value(value.map(Value::typed))
-    }
-
-    fn value(&self) -> Option<Value> {
-        Some(Value { size: self.head.size.load(Relaxed), data: self.snapshot()? })
-    }
-
-    fn address(&self) -> usize {
+    pub(crate) fn address(&self) -> usize {
         self.cell.address()
     }
 
-    fn facts(&self) -> Facts {
-        let mut facts = Facts::new();
-        if let Some(value) = self.snapshot() {
-            value.describe(&mut facts);
+    /// Replaces its value and its record, but not its status.
+    pub(crate) fn replace(&self, value: Option<Value>, record: Record) -> Contents {
+        // Held throughout, so that whoever reads the new record then finds the new value.
+        let mut stored = self.record();
+        let (address, bytes) = (self.address(), self.bytes());
+        let is_revised = address != 0 && value.is_some();
+        self.size.store(value.as_ref().map_or(0, |value| value.size), Relaxed);
+        let value = self.cell.replace(value.map(|value| value.data));
+        if is_revised {
+            self.revision.fetch_add(1, Ordering::Release);
         }
-        facts
+        Contents { value, address, bytes, record: std::mem::replace(&mut *stored, record) }
     }
 
-    fn preview(&self) -> Option<Picture> {
-        self.snapshot()?.preview()
+    /// A recorder hears of every release, as the references that are left may be other assets'.
+    #[inline]
+    fn is_recorded(&self) -> bool {
+        let state = self.state.get();
+        state.has(Flag::Logged) && !state.has(Flag::Leased) && self.owner().is_recording()
+    }
+}
+
+impl Release for Slot {
+    fn hears_every_release(&self) -> bool {
+        self.is_recorded()
+    }
+
+    fn released(self: Arc<Self>, after: State) {
+        self.owner().released(&self, after);
+    }
+}
+
+impl<T: Send + Sync + 'static> Release for Slot<Cell<T>> {
+    #[inline]
+    fn hears_every_release(&self) -> bool {
+        self.is_recorded()
+    }
+
+    fn released(self: Arc<Self>, after: State) {
+        <Slot as Release>::released(self, after);
+    }
+}
+
+impl<T: Send + Sync + 'static> StrongRef<Cell<T>> {
+    /// Its slot, as one of any kind and with no strong reference.
+    pub(crate) fn slot(&self) -> Arc<Slot> {
+        Arc::<Slot<Cell<T>>>::clone(self)
     }
 }
 
 #[cfg(all(test, target_os = "linux", target_pointer_width = "64", not(sutler_shuttle)))]
 mod tests {
+    use super::*;
+
     /// With an `Arc`'s counts and `malloc`'s header, one byte more would cost sixteen.
     #[test]
     fn a_slot_stays_small() {
-        assert_eq!(size_of::<super::Typed<super::Errand>>(), 120);
+        assert_eq!(size_of::<Slot<Cell<()>>>(), 120);
     }
 }

@@ -2,8 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
+use crate::error::LoadResult;
+use crate::plugin::Context;
+use crate::plugin::key::Key;
+use crate::plugin::kind::Kind;
 use crate::sync::unpoisoned;
-use crate::{Context, Key, Kind, LoadResult};
 
 /// It consumes the asset, so it is reloaded whenever that would be, in memory or not.
 pub(super) struct Anchor<T> {
@@ -24,5 +27,10 @@ impl<T: Kind> Kind for Anchor<T> {
         let with_flag = |key: Key<T>, (name, value)| key.with_flag(name, value);
         let key = context.flags().fold(Key::from(context.body()), with_flag);
         Ok(Self { fresh: Mutex::new(Some(context.consume(key)?)) })
+    }
+
+    /// The value is its own asset's to count, and a device soon takes it.
+    fn memory_size(&self) -> usize {
+        size_of::<Self>()
     }
 }

@@ -9,10 +9,14 @@ use std::sync::{Arc, Mutex, Weak};
 use std::task::Wake;
 
 use super::anchor::Anchor;
-use crate::plugin::kind::Class;
+use crate::cache::AssetId;
+use crate::error::Error;
+use crate::plugin::info::Info;
+use crate::plugin::key::AsKey;
+use crate::plugin::kind::{Kind, vtable};
+use crate::priority::Priority;
 use crate::runtime::Runtime;
 use crate::sync::unpoisoned;
-use crate::{AsKey, AssetId, Error, Info, Kind, Priority};
 
 /// The objects that the device must look at again. No other lock is taken under this one.
 pub(super) type Inbox = Arc<Mutex<VecDeque<AssetId>>>;
@@ -104,11 +108,11 @@ impl<T: Kind> Resident<T> {
     /// Why its last load, reload or upload failed, if that did.
     pub fn error(&self) -> Option<Error> {
         let runtime = self.1.upgrade();
-        let reload_error = |class| {
-            Info::new(runtime.as_ref()?.table.find(class, &self.0.descriptor)?).reload_error()
+        let reload_error = |kind| {
+            Info::new(runtime.as_ref()?.cache.find(kind, &self.0.descriptor)?).reload_error()
         };
-        let classes = [Class::of::<T>(), Class::of::<Anchor<T>>()];
-        classes.into_iter().find_map(reload_error).or_else(|| self.0.error())
+        let kinds = [vtable::<T>(), vtable::<Anchor<T>>()];
+        kinds.into_iter().find_map(reload_error).or_else(|| self.0.error())
     }
 
     /// How often it has been uploaded. When this changes, make again what you made from the object,

@@ -8,12 +8,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::task::{Poll, Waker};
 
+use sutler_vfs::hash::HashMap;
+
 use super::Objects;
 use super::resident::{Inbox, Ticket};
 use super::transfer::{Shown, Transfer};
+use crate::cache::AssetId;
+use crate::priority::Priority;
 use crate::sync::unpoisoned;
-use crate::vfs::hash::HashMap;
-use crate::{AssetId, Priority};
 
 /// How many updates `get` holds an object for.
 const LEASE: u64 = 8;

@@ -7,12 +7,16 @@ use std::task::{Poll, Waker, ready};
 
 use super::anchor::Anchor;
 use super::{Upload, Uploading, Written};
-use crate::cache::{self, Claim, Slot};
-use crate::plugin::kind::Class;
-use crate::runtime::Runtime;
-use crate::scheduler::TimelineEventKind;
+use crate::cache::{Cell, Slot, Status, StrongRef};
+use crate::diagnostics::timeline::TimelineEventKind;
+use crate::error::{Error, LoadResult, Result};
+use crate::plugin::asset::Asset;
+use crate::plugin::kind::{Kind, vtable};
+use crate::priority::Priority;
+use crate::request::Request;
+use crate::runtime::{Runtime, unload, wait};
+use crate::scheduler::Target;
 use crate::sync::Instant;
-use crate::{Asset, Error, Kind, LoadResult, Priority, Request, Result, Status};
 
 /// The object that the game draws with, if there is one yet.
 pub(super) type Shown = Option<Box<dyn Any>>;
@@ -37,7 +41,7 @@ pub(super) trait Transfer<E> {
 }
 
 pub(super) struct Typed<T: Kind, E: Upload<T>> {
-    anchor: Claim<cache::Typed<Anchor<T>>>,
+    anchor: StrongRef<Cell<Anchor<T>>>,
     /// The anchor's, when the value was taken.
     revision: u32,
     request: Option<Request<T>>,
@@ -50,7 +54,7 @@ pub(super) struct Typed<T: Kind, E: Upload<T>> {
 }
 
 impl<T: Kind, E: Upload<T>> Typed<T, E> {
-    pub(super) fn new(anchor: Claim<cache::Typed<Anchor<T>>>) -> Self {
+    pub(super) fn new(anchor: StrongRef<Cell<Anchor<T>>>) -> Self {
         Self {
             anchor,
             revision: 0,
@@ -62,12 +66,12 @@ impl<T: Kind, E: Upload<T>> Typed<T, E> {
         }
     }
 
-    fn runtime(&self) -> &Arc<Runtime> {
-        &self.anchor.head().runtime
+    fn runtime(&self) -> &Runtime {
+        Runtime::of(&**self.anchor)
     }
 
     fn loaded_anchor(&self) -> Option<Asset<Anchor<T>>> {
-        self.anchor.head().word.see().is_loaded().then(|| Asset::new(self.anchor.clone()))
+        self.anchor.state.get().is_loaded().then(|| Asset::new(self.anchor.clone()))
     }
 
     fn take_fresh(&mut self) -> Option<Arc<T>> {
@@ -80,14 +84,15 @@ impl<T: Kind, E: Upload<T>> Typed<T, E> {
         if let Some(value) = self.take_fresh() {
             return Poll::Ready(Ok(value));
         }
-        let head = self.anchor.head();
-        let ask = || Request::new(head.runtime.ask::<T>(&head.descriptor).0, priority);
+        let slot: &Slot = &**self.anchor;
+        let ask = || Request::new(Runtime::of(slot).request::<T>(&slot.descriptor).0, priority);
         let asset = ready!(self.request.get_or_insert_with(ask).watch(waker))?;
         if self.loaded_anchor().is_none() {
             // All that this does is note what the asset was made from.
-            let (slot, mut locked) = (self.anchor.slot(), head.runtime.lock());
-            locked.retry(&slot);
-            locked.work_on(&slot)?;
+            let (slot, runtime) = (self.anchor.slot(), self.runtime());
+            let mut guard = runtime.lock();
+            guard.retry(&slot);
+            wait::work_on(runtime, &mut guard, Target::Slot(&slot))?;
         }
         Poll::Ready(Ok(self.take_fresh().unwrap_or_else(|| asset.snapshot())))
     }
@@ -105,7 +110,7 @@ impl<T: Kind, E: Upload<T>> Typed<T, E> {
     fn write(&mut self, engine: &mut E, shown: &mut Shown) -> LoadResult<bool> {
         let value = self.value.as_ref().expect("an upload follows a load");
         let mut old = shown.as_mut().and_then(|object| object.downcast_mut());
-        let upload = Uploading { descriptor: &self.anchor.head().descriptor, piece: self.piece };
+        let upload = Uploading { descriptor: &self.anchor.descriptor, piece: self.piece };
         if self.piece == 0 {
             self.unfinished.take().into_iter().for_each(|object| engine.destroy(object));
             if !old.as_mut().is_some_and(|old| engine.reuse(old, value)) {
@@ -151,28 +156,24 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for Typed<T, E> {
 
     fn is_outdated(&self) -> bool {
         let is_retried = |request: &Request<T>| request.ready().is_some() || !request.is_done();
-        self.anchor.head().revision.load(std::sync::atomic::Ordering::Acquire) != self.revision
+        self.anchor.revision.load(std::sync::atomic::Ordering::Acquire) != self.revision
             || (self.has_failed && self.request.as_ref().is_some_and(is_retried))
     }
 
     fn upload_piece(&mut self, engine: &mut E, shown: &mut Shown) -> Result<bool> {
-        let started = self.runtime().is_probed.load(Relaxed).then(Instant::now);
+        let started = self.runtime().env.is_timed.load(Relaxed).then(Instant::now);
         let has_more = self.write(engine, shown);
-        if let Some(time) = started.map(|started| started.elapsed()) {
-            self.runtime().lock().note_as(
-                T::NAME,
-                &self.anchor.head().descriptor,
-                0,
-                time,
-                TimelineEventKind::Upload,
-            );
+        if let Some(time) = started.map(|started| started.elapsed())
+            && let Some(timeline) = self.runtime().lock().diagnostics.timeline()
+        {
+            timeline.push(T::NAME, &self.anchor.descriptor, 0, time, TimelineEventKind::Upload);
         }
         if !matches!(has_more, Ok(true)) {
             self.unfinished.take().into_iter().for_each(|object| engine.destroy(object));
             self.set_value(None);
             self.let_go();
         }
-        has_more.map_err(|error| Error::from_boxed(error).wanted_by(&self.anchor.head().descriptor))
+        has_more.map_err(|error| Error::from_boxed(error).wanted_by(&self.anchor.descriptor))
     }
 
     fn bytes(&self, engine: &E, shown: Option<&dyn Any>) -> u64 {
@@ -184,8 +185,10 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for Typed<T, E> {
         if !E::KEEPS_ASSET {
             self.request = None;
             let runtime = self.runtime();
-            let slot = runtime.table.find(Class::of::<T>(), &self.anchor.head().descriptor);
-            slot.into_iter().for_each(|slot| runtime.let_go(slot));
+            let slot = runtime.cache.find(vtable::<T>(), &self.anchor.descriptor);
+            if let Some(slot) = slot {
+                unload::with_sources(runtime, slot);
+            }
         }
     }
 
@@ -197,8 +200,8 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for Typed<T, E> {
     }
 
     fn retire(self: Box<Self>) {
-        let (runtime, anchor) = (self.runtime().clone(), self.anchor.slot());
+        let anchor = self.anchor.slot();
         drop(self);
-        runtime.let_go(anchor);
+        unload::with_sources(Runtime::of(&anchor), anchor.clone());
     }
 }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::{Kind, LoadResult};
+use crate::error::LoadResult;
+use crate::plugin::kind::Kind;
 
 /// How an engine makes its object for the kind `T`. Only [`Device`](crate::Device) calls this, on
 /// the engine's thread.

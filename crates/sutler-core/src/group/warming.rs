@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use super::{Group, Purpose};
+use crate::error::{Error, Result};
+use crate::group::Selection;
+use crate::priority::Priority;
+use crate::progress::Progress;
 use crate::runtime::Runtime;
-use crate::{Error, Priority, Progress, Result, Selection};
 
 /// A view of the loads that [`Manager::warm`](crate::Manager::warm) started. It holds no asset, and
 /// dropping it stops nothing.
@@ -13,9 +16,7 @@ pub struct Warming(Group);
 
 impl Warming {
     pub(crate) fn new(runtime: &Arc<Runtime>, selection: Selection) -> Self {
-        let group = Group::start(runtime, selection, Purpose::Warm, Priority::LOW, Vec::new());
-        runtime.lock().detach(&group.claim.slot(), Priority::LOW.into());
-        Self(group)
+        Self(Group::start(runtime, selection, Purpose::Warm, Priority::LOW, Vec::new()))
     }
 
     /// How far it has come.

@@ -4,36 +4,38 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::cache::Claim;
-use crate::{Asset, Info, Kind};
+use crate::cache::StrongRef;
+use crate::plugin::asset::Asset;
+use crate::plugin::info::Info;
+use crate::plugin::kind::Kind;
 
 /// An asset's value, of any kind.
 pub type AnyValue = Arc<dyn Any + Send + Sync>;
 
 /// An [`Asset`] of any kind, for tools and bindings.
 #[derive(Clone)]
-pub struct AnyAsset(pub(crate) Claim);
+pub struct AnyAsset(pub(crate) StrongRef);
 
 impl AnyAsset {
     /// Its kind, status, revision, facts and preview.
     pub fn info(&self) -> Info {
-        Info::new(self.0.slot())
+        Info::new(Arc::clone(&self.0))
     }
 
     /// As [`Asset::snapshot`].
     pub fn snapshot(&self) -> AnyValue {
-        self.0.value().expect("a held asset keeps its value").into_any()
+        self.0.value().expect("a held asset keeps its value").data
     }
 
     /// The typed handle, if its kind is `T`.
     pub fn downcast<T: Kind>(&self) -> Option<Asset<T>> {
-        self.0.typed().map(Asset::new)
+        self.0.downcast_cell().map(Asset::new)
     }
 }
 
 impl<T: Kind> From<&Asset<T>> for AnyAsset {
     fn from(asset: &Asset<T>) -> Self {
-        Self(Claim::on(asset.claim.slot()))
+        Self(StrongRef::new(&asset.slot.slot()).0)
     }
 }
 

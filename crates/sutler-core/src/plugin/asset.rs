@@ -4,23 +4,28 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
-use crate::cache::{Claim, Guard, Lens, Slot, Typed};
-use crate::reload::Drafts;
-use crate::{AsKey, AssetId, Info, Key, Kind, Result};
+use crate::cache::{AssetId, Cell, Guard, StrongRef};
+use crate::error::Result;
+use crate::plugin::info::Info;
+use crate::plugin::key::{AsKey, Key};
+use crate::plugin::kind::Kind;
 
-/// A counted claim on a loaded asset. It always has a value, even after its manager is dropped.
+/// A strong reference to a loaded asset. It always has a value, even after its manager is dropped.
 ///
 /// Clones share the asset, and compare equal. When the last is dropped the asset is
 /// [cached](crate::Status::Cached).
 pub struct Asset<T: Kind> {
-    pub(crate) claim: Lens<T>,
+    pub(crate) slot: StrongRef<Cell<T>>,
+    /// Where the value was at the last read.
+    hint: AtomicUsize,
 }
 
 impl<T: Kind> Asset<T> {
-    pub(crate) fn new(claim: Claim<Typed<T>>) -> Self {
-        Self { claim: Lens::new(claim) }
+    pub(crate) fn new(slot: StrongRef<Cell<T>>) -> Self {
+        Self { slot, hint: AtomicUsize::new(0) }
     }
 
     /// Borrows the value, without a lock or an allocation.
@@ -28,20 +33,20 @@ impl<T: Kind> Asset<T> {
     /// If the asset is replaced meanwhile, the borrow keeps the old value and delays no one.
     #[inline]
     pub fn read(&self) -> Ref<'_, T> {
-        Ref(self.claim.read().expect(HAS_VALUE))
+        Ref(self.slot.cell.read(&self.hint).expect(HAS_VALUE))
     }
 
     /// The value as it is now, to keep or to send elsewhere. It does not follow replacements,
     /// and does not count as a holder.
     pub fn snapshot(&self) -> Arc<T> {
-        self.claim.snapshot().expect(HAS_VALUE)
+        self.slot.cell.snapshot().expect(HAS_VALUE)
     }
 
     /// How often its value has been replaced. Compare this each frame to see a reload, and read
     /// it before the value.
     #[inline]
     pub fn revision(&self) -> u32 {
-        self.claim.head().revision.load(Acquire)
+        self.slot.revision.load(Acquire)
     }
 
     /// Loads it again for this handle alone, with all that it consumes, and blocks until then.
@@ -51,25 +56,25 @@ impl<T: Kind> Asset<T> {
     /// not reach. Load its [key](Self::key) to share again.
     #[track_caller]
     pub fn reload_alone(&mut self) -> Result<()> {
-        let copy = Drafts::load_alone(self.claim.head())?;
-        copy.head().revision.store(self.revision().wrapping_add(1), Relaxed);
-        *self = Self::new(copy);
+        let copy = self.slot.owner().load_copy(&**self.slot)?;
+        copy.revision.store(self.revision().wrapping_add(1), Relaxed);
+        *self = Self::new(copy.downcast_cell().expect("a copy is of its asset's kind"));
         Ok(())
     }
 
     /// What tells it from every other asset.
     pub fn id(&self) -> AssetId {
-        self.claim.head().id
+        self.slot.id
     }
 
     /// A key that names it.
     pub fn key(&self) -> Key<T> {
-        Key::from(&*self.claim.head().descriptor)
+        Key::from(&*self.slot.descriptor)
     }
 
     /// Its kind, path, size, status and dependencies.
     pub fn info(&self) -> Info {
-        Info::new(self.claim.slot())
+        Info::new(self.slot.slot())
     }
 }
 
@@ -77,13 +82,13 @@ const HAS_VALUE: &str = "a held asset keeps its value";
 
 impl<T: Kind> Clone for Asset<T> {
     fn clone(&self) -> Self {
-        Self::new(self.claim.clone())
+        Self::new(self.slot.clone())
     }
 }
 
 impl<T: Kind> AsKey<T> for Asset<T> {
     fn descriptor(&self) -> &str {
-        &self.claim.head().descriptor
+        &self.slot.descriptor
     }
 }
 

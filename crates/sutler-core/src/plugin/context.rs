@@ -2,20 +2,21 @@
 
 use std::cell::Cell;
 use std::fmt;
-use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::SlowFiles;
+use sutler_vfs::{Buffer, Pool};
+
+use super::environment::{Environment, Host};
+use super::files::SlowFiles;
 use super::usage::Usage;
-use crate::cache::{Head, Role};
-use crate::descriptor::{self, Descriptor, PATH_FLAG};
-use crate::reload::Drafts;
-use crate::scheduler::JobId;
-use crate::{
-    AnyAsset, AnyKey, AnyValue, AsKey, Asset, Buffer, Dependency, Error, ErrorKind, Key, Kind,
-    Pool, Relation, Result,
-};
+use crate::cache::descriptor::{self, Descriptor, PATH_FLAG};
+use crate::cache::{AnyKey, Dependency, Relation, Slot};
+use crate::error::{Error, ErrorKind, Result};
+use crate::plugin::any_asset::{AnyAsset, AnyValue};
+use crate::plugin::asset::Asset;
+use crate::plugin::key::{AsKey, Key};
+use crate::plugin::kind::Kind;
 
 /// A loader's view of its descriptor, the files and the other assets.
 ///
@@ -23,37 +24,28 @@ use crate::{
 /// or needs something that has not arrived. The runtime then discards whatever the loader returns,
 /// and runs it again later if need be.
 pub struct Context<'a> {
-    pub(super) head: &'a Head,
-    pub(crate) job: JobId,
+    pub(super) slot: &'a Slot,
+    pub(super) env: &'a Environment,
+    /// A wait goes by its thread's stack of loaders, and this keeps a context on that thread.
+    pub(super) host: &'a dyn Host,
     pub(super) descriptor: Descriptor<'a>,
     pub(super) usage: Usage,
-    /// For a reload, what it is made from in place of old values.
-    drafts: Option<Arc<Drafts>>,
     /// The file that the body names, once it has been read.
     pub(super) content: Option<Buffer>,
     pub(super) slow_files: SlowFiles,
     /// A bit for each of the first 64 flags, set once a loader has looked at it.
     flags_read: Cell<u64>,
-    /// A wait goes by its thread's stack of loaders, so a context stays on that thread.
-    _not_send: PhantomData<*const ()>,
 }
 
 impl<'a> Context<'a> {
-    pub(super) fn new(head: &'a Head, job: JobId, slow_files: SlowFiles) -> Self {
-        let descriptor = Descriptor::default();
-        Self {
-            head,
-            job,
-            descriptor,
-            usage: Usage::default(),
-            drafts: (head.role == Role::Draft)
-                .then(|| head.runtime.lock().drafts_of(job))
-                .flatten(),
-            content: None,
-            slow_files,
-            flags_read: Cell::new(0),
-            _not_send: PhantomData,
-        }
+    pub(super) fn new(
+        slot: &'a Slot,
+        env: &'a Environment,
+        host: &'a dyn Host,
+        slow_files: SlowFiles,
+    ) -> Self {
+        let (descriptor, usage, flags_read) = Default::default();
+        Self { slot, env, host, descriptor, usage, content: None, slow_files, flags_read }
     }
 
     /// The descriptor without its flags. Bodies that differ only in letter case are one asset, so
@@ -64,10 +56,10 @@ impl<'a> Context<'a> {
 
     /// A flag's value, which is empty for a bare flag. Names match in any letter case.
     pub fn flag(&self, name: &str) -> Option<&'a str> {
-        let place =
+        let index =
             self.descriptor.flags.iter().position(|(flag, _)| flag.eq_ignore_ascii_case(name))?;
-        self.flags_read.update(|read| read | 1u64.unbounded_shl(place as u32));
-        Some(self.descriptor.flags[place].1)
+        self.flags_read.update(|read| read | 1u64.unbounded_shl(index as u32));
+        Some(self.descriptor.flags[index].1)
     }
 
     /// Whether a flag is on or off, if it is there: `Name` and `Name=true` are on, `Name=false` is
@@ -106,12 +98,12 @@ impl<'a> Context<'a> {
 
     /// Where large results belong. It refuses a size past the manager's limit.
     pub fn pool(&self) -> &'a Pool {
-        self.head.runtime.tree.pool()
+        self.env.tree.pool()
     }
 
     /// The values of this type that were [provided](crate::Registry::provide), in that order.
     pub fn provided<T: 'static>(&self) -> &'a [T] {
-        self.head.runtime.registry.provided()
+        self.env.registry.provided()
     }
 
     /// Starts loading another asset at this one's priority, and does not wait. Start them all,
@@ -122,13 +114,10 @@ impl<'a> Context<'a> {
 
     /// As [`start`](Self::start), for a kind that is known only at run time.
     pub fn start_any(&mut self, key: &AnyKey) {
-        if self.drafts.is_some() {
-            // It may be consumed, and then a copy would be loaded as well.
-            return;
+        // A staged load may consume it, and then a copy would be loaded as well.
+        if !self.host.is_staged() {
+            self.host.start(&self.slot.owner().cache().acquire_any(key).0);
         }
-        let (claim, _) = self.head.runtime.claim_any(key);
-        // An error here is met again by whoever waits for the asset.
-        _ = self.head.runtime.lock().depend(self.job, &claim.slot());
     }
 
     /// Loads another asset to make this one from, as a texture is made from a bitmap.
@@ -147,7 +136,7 @@ impl<'a> Context<'a> {
     pub fn share<T: Kind>(&mut self, key: impl AsKey<T>) -> Result<Arc<T>> {
         let source = self.wait_for(&any_key::<T>(key), Relation::Consumes)?;
         let value = source.0.value().expect("a held asset keeps its value");
-        self.usage.share(&source.0.slot(), value.clone());
+        self.usage.share(&source.0, value.clone());
         Ok(value.typed())
     }
 
@@ -178,9 +167,9 @@ impl<'a> Context<'a> {
 
     /// A flag that no loader looked at is most likely misspelt.
     pub(super) fn warn_of_unread_flags(&self) {
-        for (place, (flag, _)) in self.descriptor.flags.iter().enumerate().take(64) {
-            if self.flags_read.get() >> place & 1 == 0 && *flag != PATH_FLAG {
-                let (descriptor, kind) = (&self.head.descriptor, self.head.class.name);
+        for (index, (flag, _)) in self.descriptor.flags.iter().enumerate().take(64) {
+            if self.flags_read.get() >> index & 1 == 0 && *flag != PATH_FLAG {
+                let (descriptor, kind) = (&self.slot.descriptor, self.slot.kind().name);
                 log::warn!(target: "sutler", "\"{descriptor}\": no {kind} loader uses the flag {flag}");
             }
         }
@@ -188,24 +177,14 @@ impl<'a> Context<'a> {
 
     fn wait_for(&mut self, key: &AnyKey, relation: Relation) -> Result<AnyAsset> {
         self.usage.dependencies.push(Dependency::new(relation, key.clone()));
-        let runtime = &self.head.runtime;
-        let drafts = self.drafts.as_ref().filter(|_| relation == Relation::Consumes);
-        let draft = drafts.and_then(|drafts| drafts.to_consume(runtime, key));
-        let claim = draft.unwrap_or_else(|| runtime.claim_any(key).0);
-        let slot = claim.slot();
-        let mut locked = runtime.lock();
-        let outcome = locked.depend(self.job, &slot).and_then(|()| {
-            drafts
-                .filter(|_| slot.head().role == Role::Draft)
-                .inspect(|drafts| locked.set_drafts(slot.head(), drafts));
-            locked.await_dependency(self.job, &slot)
-        });
-        drop(locked);
-        let fits = self.usage.count(slot.head(), relation, outcome.is_ok());
+        let staged = (relation == Relation::Consumes).then(|| self.host.substitute(key)).flatten();
+        let slot = staged.unwrap_or_else(|| self.slot.owner().cache().acquire_any(key).0);
+        let outcome = self.host.wait_for(&slot);
+        let fits = self.usage.count(&slot, relation, outcome.is_ok());
         if !fits && !outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Interrupted) {
             return Err(crate::error::too_deep(outcome.as_ref().err()));
         }
-        outcome.map(|()| AnyAsset(claim))
+        outcome.map(|()| AnyAsset(slot))
     }
 }
 
@@ -217,6 +196,6 @@ fn any_key<T: Kind>(key: impl AsKey<T>) -> AnyKey {
 
 impl fmt::Debug for Context<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Context").field(&self.head.descriptor).finish()
+        f.debug_tuple("Context").field(&self.slot.descriptor).finish()
     }
 }

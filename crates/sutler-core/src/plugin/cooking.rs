@@ -9,14 +9,14 @@ pub(crate) use loading::try_cooked;
 
 use std::collections::BTreeMap;
 
-use crate::descriptor;
-use crate::plugin::kind::Class;
-use crate::settings::SettingKey;
-use crate::vfs::Path;
-use crate::vfs::hash::HashSet;
-use crate::{
-    AnyKey, Buffer, Context, Error, ErrorKind, Kind, LoadResult, Manager, Result, Settings,
-};
+use sutler_vfs::hash::HashSet;
+use sutler_vfs::{Buffer, Path};
+
+use crate::cache::{KindVtable, Value, descriptor};
+use crate::error::{Error, ErrorKind, LoadResult, Result};
+use crate::plugin::Context;
+use crate::plugin::kind::{Kind, vtable};
+use crate::settings::{SettingKey, Settings};
 
 /// How the name of a [`Variant::of_folder`] starts. No kind has such a name.
 pub(crate) const FOLDER_VARIANT: &str = "/folder ";
@@ -104,25 +104,27 @@ impl Cooking {
 /// A [`Cook`] as a value.
 #[derive(Clone, Copy)]
 pub(crate) struct Cooker {
-    pub(crate) class: &'static Class,
-    format: u32,
-    cook: fn(&Manager, &str, &Path) -> Result<Option<Variant>>,
+    pub(crate) kind: &'static KindVtable,
+    pub(crate) format: u32,
+    pub(crate) cook: fn(Value, &str, &Path, &Settings) -> Result<Option<Variant>>,
 }
 
 impl Cooker {
     pub(crate) fn of<T: Cook>() -> Self {
-        let cook = |assets: &Manager, descriptor: &str, file: &Path| {
-            let (value, suffix) =
-                (assets.load::<T>(descriptor)?.snapshot(), suffix_of(descriptor, file));
-            Variant::cook(&*value, suffix, Cooking::of(file, &assets.settings()))
+        let cook = |value: Value, descriptor: &str, file: &Path, settings: &Settings| {
+            Variant::cook(
+                &*value.typed::<T>(),
+                suffix_of(descriptor, file),
+                Cooking::of(file, settings),
+            )
         };
-        Self { class: Class::of::<T>(), format: T::FORMAT, cook }
+        Self { kind: vtable::<T>(), format: T::FORMAT, cook }
     }
 
     /// Two kinds of one name would read each other's cooked forms.
     pub(crate) fn check_names(cookers: &[Self]) -> Result<()> {
         let mut seen = HashSet::default();
-        let mut names = cookers.iter().map(|cooker| cooker.class.name);
+        let mut names = cookers.iter().map(|cooker| cooker.kind.name);
         names.find(|name| !seen.insert(*name)).map_or(Ok(()), |name| {
             let cause = format!("two cooked kinds are named \"{name}\"");
             Err(Error::new(ErrorKind::Refused, cause).with_remedy("give one another NAME"))
@@ -233,22 +235,5 @@ impl Variant {
         let len = (bytes.len() - start) as u32;
         bytes.extend([len, self.format].map(u32::to_le_bytes).as_flattened());
         bytes
-    }
-}
-
-impl Manager {
-    /// Loads an asset that is made from `file` and cooks it, if its kind is
-    /// [cooked](crate::Registry::cooked). This is for builds.
-    #[doc(hidden)]
-    pub fn cook(&self, key: &AnyKey, file: &Path) -> Result<Option<Variant>> {
-        let cooker =
-            self.runtime().registry.cookers.iter().find(|cooker| cooker.class == key.class);
-        cooker.map_or(Ok(None), |cooker| (cooker.cook)(self, key.as_str(), file))
-    }
-
-    /// The name and [format](Cook::FORMAT) of each kind that is cooked.
-    #[doc(hidden)]
-    pub fn cookers(&self) -> impl Iterator<Item = (&'static str, u32)> {
-        self.runtime().registry.cookers.iter().map(|cooker| (cooker.class.name, cooker.format))
     }
 }

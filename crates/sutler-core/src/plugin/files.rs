@@ -1,19 +1,18 @@
 //! How a loader finds and reads files. Each one that it looks for becomes an input of its asset.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Weak};
 use std::task::Poll;
 use std::time::Duration;
 
+use sutler_vfs::{self as vfs, Buffer, Demand, File, Path};
+
 use super::search;
-use crate::descriptor::{PATH_FLAG, file_ends};
+use crate::cache::Fingerprint;
+use crate::cache::descriptor::{PATH_FLAG, file_ends};
+use crate::error::{Error, ErrorKind, Result};
+use crate::plugin::Context;
 use crate::plugin::cooking::FOLDER_VARIANT;
-use crate::reload::Print;
-use crate::runtime::Runtime;
-use crate::scheduler::{JobId, Pause};
 use crate::sync::Instant;
-use crate::vfs::{self, Demand, File, Path, Waiter};
-use crate::{Buffer, Context, Error, ErrorKind, Result};
 
 /// The files that were pending in a load's earlier runs, with the content of those since read.
 /// It is kept from run to run, so a library need deliver a file only once.
@@ -38,23 +37,28 @@ impl<'a> Context<'a> {
             return self.read_found(file);
         }
         // What is remembered of a slow file may be one of its variants.
-        self.fetch(file, File::poll_read, |file, content| {
-            (Print::of_content(file, &content), content)
-        })
+        self.read_afresh(file)
     }
 
     pub(crate) fn read_found(&mut self, file: File) -> Result<Buffer> {
         let slow = self.slow_files.iter().position(|(slow, _)| slow == file.path());
-        if let Some(content) = slow.and_then(|place| self.slow_files[place].1.clone()) {
-            self.usage.files.push((file.clone(), Print::of_content(&file, &content)));
+        if let Some(content) = slow.and_then(|index| self.slow_files[index].1.clone()) {
+            self.usage.files.push((file.clone(), Fingerprint::of_content(&file, &content)));
+            self.usage.bytes_taken = self.usage.bytes_taken.saturating_add(content.len());
             return Ok(content);
         }
-        let content = self.fetch(file, File::poll_read, |file, content| {
-            (Print::of_content(file, &content), content)
-        })?;
-        if let Some(place) = slow {
-            self.slow_files[place].1 = Some(content.clone());
+        let content = self.read_afresh(file)?;
+        if let Some(index) = slow {
+            self.slow_files[index].1 = Some(content.clone());
         }
+        Ok(content)
+    }
+
+    fn read_afresh(&mut self, file: File) -> Result<Buffer> {
+        let content = self.fetch(file, File::poll_read, |file, content| {
+            (Fingerprint::of_content(file, &content), content)
+        })?;
+        self.usage.bytes_taken = self.usage.bytes_taken.saturating_add(content.len());
         Ok(content)
     }
 
@@ -62,10 +66,10 @@ impl<'a> Context<'a> {
     pub fn file(&mut self) -> Result<File> {
         let file = self.find(self.body())?;
         // Opened once here, so that a slow library parks the load instead of blocking a worker.
-        let is_watching = self.head.runtime.is_watching;
-        self.usage.stamps.push((file.clone(), Print::stamp(&file)));
+        let is_watching = self.env.is_watching;
+        self.usage.stamps.push((file.clone(), Fingerprint::stamp(&file)));
         self.fetch(file, File::poll_open, |file, stream| {
-            (Print::of_stream(file, stream, is_watching), file.clone())
+            (Fingerprint::of_stream(file, stream, is_watching), file.clone())
         })
     }
 
@@ -77,7 +81,7 @@ impl<'a> Context<'a> {
     /// The file of a name from the root: as it is or, failing that, in the `Path` flag's folders.
     pub fn locate(&mut self, name: impl AsRef<str>) -> Result<Path> {
         let (path, _) = self.find(name.as_ref())?.into_parts();
-        self.usage.probe(&path, Print::PRESENT);
+        self.usage.probe(&path, Fingerprint::PRESENT);
         if !self.body().contains(name.as_ref()) {
             self.check_spelling(name.as_ref(), &path);
         }
@@ -94,9 +98,9 @@ impl<'a> Context<'a> {
     /// The file at a path, which becomes an input: by its content, or only by being there.
     pub(crate) fn watch(&mut self, path: &Path, is_by_content: bool) -> Option<File> {
         let file = self.file_at(path.as_str()).ok()?;
-        let print =
-            is_by_content.then(|| Print::of_digest(&file).unwrap_or_else(|| Print::stamp(&file)));
-        self.usage.probe(path, print.unwrap_or(Print::PRESENT));
+        let fingerprint = is_by_content
+            .then(|| Fingerprint::of_digest(&file).unwrap_or_else(|| Fingerprint::stamp(&file)));
+        self.usage.probe(path, fingerprint.unwrap_or(Fingerprint::PRESENT));
         Some(file)
     }
 
@@ -145,7 +149,7 @@ impl<'a> Context<'a> {
             // Fails, and names the likeliest place.
             self.file_at(referrers[0].parent().unwrap_or_default().join(reference)?.as_str())?
         };
-        self.usage.probe(file.path(), Print::PRESENT);
+        self.usage.probe(file.path(), Fingerprint::PRESENT);
         self.check_spelling(reference, file.path());
         Ok(file.path().clone())
     }
@@ -170,9 +174,9 @@ impl<'a> Context<'a> {
             if self.had_folder_when_built(&named)? {
                 return Ok(None);
             }
-            let print = Print::of_folder(&self.head.runtime.tree, &named);
-            self.usage.probe(&named, print);
-            if print == Print::FOLDER {
+            let fingerprint = Fingerprint::of_folder(&self.env.tree, &named);
+            self.usage.probe(&named, fingerprint);
+            if fingerprint == Fingerprint::FOLDER {
                 return Ok(None);
             }
         }
@@ -183,7 +187,7 @@ impl<'a> Context<'a> {
     /// guess on the file that has the reference.
     fn had_folder_when_built(&self, folder: &Path) -> Result<bool> {
         let Some(source) = self.usage.source() else { return Ok(false) };
-        let Some(file) = self.head.runtime.tree.find(source)? else { return Ok(false) };
+        let Some(file) = self.env.tree.find(source)? else { return Ok(false) };
         let names = file.variants()?;
         let mut folders = names.iter().filter_map(|name| name.strip_prefix(FOLDER_VARIANT));
         Ok(folders.any(|own| file.mount().prefix().join(own).is_ok_and(|own| own == *folder)))
@@ -214,12 +218,15 @@ impl<'a> Context<'a> {
     }
 
     fn file_at(&mut self, name: &str) -> Result<File> {
-        let found = self.head.runtime.tree.file(name);
+        let found = self.env.tree.file(name);
         if let Err(error) = &found
             && let Ok(path) = Path::new(name)
         {
             let is_absent = error.kind() == vfs::ErrorKind::NotFound;
-            self.usage.probe(&path, if is_absent { Print::ABSENT } else { Print::UNREADABLE });
+            self.usage.probe(
+                &path,
+                if is_absent { Fingerprint::ABSENT } else { Fingerprint::UNREADABLE },
+            );
         }
         found
     }
@@ -238,19 +245,18 @@ impl<'a> Context<'a> {
         &mut self,
         file: File,
         poll: fn(&File, &Demand<'_>) -> vfs::Result<Poll<T>>,
-        print: impl FnOnce(&File, T) -> (Print, R),
+        fingerprint: impl FnOnce(&File, T) -> (Fingerprint, R),
     ) -> Result<R> {
-        let runtime = &self.head.runtime;
         if !self.usage.files.is_empty()
             || !self.usage.dependencies.is_empty()
-            || !self.head.word.see().is_claimed()
+            || !self.slot.state.get().is_referenced()
         {
-            runtime.lock().check_run(self.job)?;
+            self.host.check()?;
         }
-        let job = self.job;
-        let waiter = || Arc::new(Parked { runtime: Arc::downgrade(runtime), job }) as _;
+        let host = self.host;
+        let waiter = || host.waiter();
         let demand = Demand::new(self.pool(), &waiter);
-        let started = runtime.is_probed.load(Relaxed).then(Instant::now);
+        let started = self.env.is_timed.load(Relaxed).then(Instant::now);
         let mut answer = poll(&file, &demand);
         self.usage.reading += started.map_or(Duration::ZERO, |started| started.elapsed());
         let mut file = file;
@@ -258,14 +264,14 @@ impl<'a> Context<'a> {
             && !file.is_cooked()
         {
             // Deleted since it was listed; a library under this one may have it.
-            runtime.tree.refresh(file.path());
+            self.env.tree.refresh(file.path());
             file = self.file_at(file.path().as_str())?;
             answer = poll(&file, &demand);
         }
-        let (print, result) = match answer {
+        let (fingerprint, result) = match answer {
             Ok(Poll::Ready(content)) => {
-                let (print, result) = print(&file, content);
-                (print, Ok(result))
+                let (fingerprint, result) = fingerprint(&file, content);
+                (fingerprint, Ok(result))
             }
             Ok(Poll::Pending)
                 if self.slow_files.iter().filter(|(slow, _)| slow == file.path()).count()
@@ -273,45 +279,17 @@ impl<'a> Context<'a> {
             {
                 let cause = "its library keeps dropping it before the load is done; give that a larger cache";
                 (
-                    Print::UNREADABLE,
+                    Fingerprint::UNREADABLE,
                     Err(Error::new(ErrorKind::TooLarge, cause).in_file(file.path())),
                 )
             }
             Ok(Poll::Pending) => {
                 self.slow_files.push((file.path().clone(), None));
-                (Print::PRESENT, Err(runtime.lock().pause(self.job, Pause::Library)))
+                (Fingerprint::PRESENT, Err(self.host.park()))
             }
-            Err(error) => (Print::UNREADABLE, Err(error)),
+            Err(error) => (Fingerprint::UNREADABLE, Err(error)),
         };
-        self.usage.files.push((file, print));
+        self.usage.files.push((file, fingerprint));
         result
-    }
-}
-
-/// A job as a slow library sees it.
-struct Parked {
-    runtime: Weak<Runtime>,
-    job: JobId,
-}
-
-impl Parked {
-    fn level(&self) -> Option<i32> {
-        Some(self.runtime.upgrade()?.lock().level(self.job)?.0)
-    }
-}
-
-impl Waiter for Parked {
-    fn wake(&self) {
-        if let Some(runtime) = self.runtime.upgrade() {
-            runtime.lock().wake(self.job);
-        }
-    }
-
-    fn priority(&self) -> i32 {
-        self.level().unwrap_or(i32::MIN)
-    }
-
-    fn is_wanted(&self) -> bool {
-        self.level().is_some()
     }
 }

@@ -2,91 +2,80 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Acquire, Relaxed};
+
+use std::sync::atomic::Ordering::Acquire;
 use std::time::Duration;
 
-use crate::cache::Slot;
-use crate::plugin::suggest;
-use crate::reload::Print;
-use crate::vfs::hash::HashSet;
-use crate::vfs::{Mount, Path};
-use crate::{AnyKey, AnyValue, Error, ErrorKind, Facts, Picture, Reason, Status};
+use sutler_vfs::hash::HashSet;
+use sutler_vfs::{Mount, Path};
 
-/// A number that no other asset in the process has. An asset that is unloaded and asked for again
-/// gets a new one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct AssetId(u64);
-
-impl AssetId {
-    pub(crate) fn after(last: &AtomicU64) -> Self {
-        Self(last.fetch_add(1, Relaxed) + 1)
-    }
-
-    /// The number, which is never zero.
-    pub fn get(self) -> u64 {
-        self.0
-    }
-}
+use crate::cache::{AnyKey, AssetId, Dependency, Fingerprint, Slot, Status};
+use crate::error::{Error, ErrorKind};
+use crate::facts::{Facts, Picture};
+use crate::plugin::Environment;
+use crate::plugin::any_asset::AnyValue;
+use crate::plugin::kind::functions;
+use crate::plugin::reason::{Reason, reasons};
+use crate::plugin::search::suggest;
 
 /// A live view of one asset of any kind. It is not a holder.
 #[derive(Clone)]
-pub struct Info(Arc<dyn Slot>);
+pub struct Info(Arc<Slot>);
 
 impl Info {
-    pub(crate) fn new(slot: Arc<dyn Slot>) -> Self {
+    pub(crate) fn new(slot: Arc<Slot>) -> Self {
         Self(slot)
     }
 
     #[cfg(feature = "inspect")]
-    pub(crate) fn slot(&self) -> &Arc<dyn Slot> {
+    pub(crate) fn slot(&self) -> &Arc<Slot> {
         &self.0
     }
 
     /// What tells it from every other asset.
     pub fn id(&self) -> AssetId {
-        self.0.head().id
+        self.0.id
     }
 
     /// The [name](crate::Kind::NAME) of its kind.
     pub fn kind(&self) -> &'static str {
-        self.0.head().class.name
+        self.0.kind().name
     }
 
     /// Its descriptor, with paths resolved and flags sorted.
     pub fn descriptor(&self) -> &str {
-        &self.0.head().descriptor
+        &self.0.descriptor
     }
 
     /// A key that names it.
     pub fn key(&self) -> AnyKey {
-        AnyKey::of(self.0.head())
+        self.0.key()
     }
 
     /// As [`Asset::revision`](crate::Asset::revision).
     #[inline]
     pub fn revision(&self) -> u32 {
-        self.0.head().revision.load(Acquire)
+        self.0.revision.load(Acquire)
     }
 
     /// Its value, if it is loaded. This does not count as a use of it.
     pub fn snapshot(&self) -> Option<AnyValue> {
-        Some(self.0.value()?.into_any())
+        Some(self.0.value()?.data)
     }
 
     /// As [`Manager::why`](crate::Manager::why).
     pub fn why(&self) -> Vec<Reason> {
-        self.0.head().runtime.why(&self.0)
+        reasons(&self.0)
     }
 
     /// Where it stands now.
     pub fn status(&self) -> Status {
-        self.0.head().status()
+        self.0.status()
     }
 
     /// The [bytes](crate::Kind::memory_size) that it holds: none unless it is loaded.
     pub fn memory_size(&self) -> u64 {
-        self.0.head().bytes()
+        self.0.bytes()
     }
 
     /// The file that it was made from, as its library spells it: the first that it read, or else
@@ -102,36 +91,36 @@ impl Info {
 
     /// Why it failed, if it has.
     pub fn error(&self) -> Option<Error> {
-        self.0.head().outcome()?.err()
+        self.0.outcome()?.err()
     }
 
     /// Why its last reload failed, if it still has the value from before that.
     pub fn reload_error(&self) -> Option<Error> {
-        let record = self.0.head().record();
+        let record = self.0.record();
         record.error().filter(|_| self.0.address() != 0).cloned()
     }
 
     /// The other assets that its loader asked for, in order, whether or not they loaded.
     pub fn dependencies(&self) -> Vec<Dependency> {
         let mut seen = HashSet::default();
-        let mut dependencies = self.0.head().record().dependencies().to_vec();
+        let mut dependencies = self.0.record().dependencies().to_vec();
         dependencies.retain(|dependency| seen.insert(dependency.clone()));
         dependencies
     }
 
     /// The files that it, or what it consumed, read or looked for.
     pub fn files(&self) -> Vec<(Path, FileUse)> {
-        let inputs = self.0.head().record().inputs(self.descriptor()).into_owned();
-        let files = inputs
-            .into_iter()
-            .filter_map(|input| input.file)
-            .filter(|(_, print)| print.setting().is_none() && !print.is_of_a_folder());
-        let used = |print| match print {
-            Print::ABSENT => FileUse::Missed,
-            Print::PRESENT => FileUse::Found,
+        let inputs = self.0.inputs();
+        let files = inputs.into_iter().filter_map(|input| input.file).filter(|(_, fingerprint)| {
+            fingerprint.setting().is_none() && !fingerprint.is_of_a_folder()
+        });
+        let used = |fingerprint| match fingerprint {
+            Fingerprint::ABSENT => FileUse::Missed,
+            Fingerprint::PRESENT => FileUse::Found,
             _ => FileUse::Read,
         };
-        let mut files: Vec<_> = files.map(|(path, print)| (path, used(print))).collect();
+        let mut files: Vec<_> =
+            files.map(|(path, fingerprint)| (path, used(fingerprint))).collect();
         files.sort();
         files
     }
@@ -140,11 +129,11 @@ impl Info {
     /// `custom.` stands for all of the custom keys.
     #[doc(hidden)]
     pub fn settings(&self) -> Vec<(Path, &'static str)> {
-        let inputs = self.0.head().record().inputs(self.descriptor()).into_owned();
+        let inputs = self.0.inputs();
         let files = inputs.into_iter().filter_map(|input| input.file);
-        let schema = &self.0.head().runtime.registry.schema;
+        let schema = &Environment::of(self.0.owner()).registry.schema;
         let mut asked: Vec<_> = files
-            .filter_map(|(path, print)| Some((path, schema.name_of(print.setting()?))))
+            .filter_map(|(path, fingerprint)| Some((path, schema.name_of(fingerprint.setting()?))))
             .collect();
         asked.sort();
         asked.dedup();
@@ -154,19 +143,22 @@ impl Info {
     /// The folders that ruled out a guess at one of its references by being there. This is for builds.
     #[doc(hidden)]
     pub fn folders(&self) -> Vec<Path> {
-        let inputs = self.0.head().record().inputs(self.descriptor()).into_owned();
+        let inputs = self.0.inputs();
         let paths = inputs.into_iter().filter_map(|input| input.file);
-        paths.filter(|(_, print)| *print == Print::FOLDER).map(|(path, _)| path).collect()
+        paths
+            .filter(|(_, fingerprint)| *fingerprint == Fingerprint::FOLDER)
+            .map(|(path, _)| path)
+            .collect()
     }
 
     /// What its loader found [amiss](crate::Context::warn), and names that it had in the wrong
     /// letter case, whose kind is [`LetterCase`](ErrorKind::LetterCase).
     pub fn warnings(&self) -> Vec<Error> {
-        let head = self.0.head();
-        let warnings = head.record().details().map(|more| more.warnings.clone());
+        let slot = &self.0;
+        let warnings = slot.record().details().map(|more| more.warnings.clone());
         // Only now, as the search can take far longer than the load did.
         let with_remedy = |warning: Error| match (warning.kind(), warning.remedy()) {
-            (ErrorKind::NotFound, None) => suggest(&head.runtime.tree, warning),
+            (ErrorKind::NotFound, None) => suggest(&Environment::of(slot.owner()).tree, warning),
             _ => warning,
         };
         warnings.into_iter().flatten().map(with_remedy).collect()
@@ -174,26 +166,30 @@ impl Info {
 
     /// Whether its loader said that a build must [keep its source](crate::Context::keep_source).
     pub fn keeps_source(&self) -> bool {
-        self.0.head().record().details().is_some_and(|more| more.keeps_source)
+        self.0.record().details().is_some_and(|more| more.keeps_source)
     }
 
     /// How long its own loader ran, without the time that it waited for other assets.
     pub fn load_time(&self) -> Duration {
-        self.0.head().load_time()
+        self.0.load_time()
     }
 
     /// What its kind [says](crate::Kind::describe) about it, if it is loaded. This can be slow.
     pub fn facts(&self) -> Facts {
-        self.0.facts()
+        let mut facts = Facts::new();
+        if let Some(value) = self.0.value() {
+            (functions(self.0.kind()).describe)(value, &mut facts);
+        }
+        facts
     }
 
     /// A [picture](crate::Kind::preview) of it, if it is loaded and its kind has one.
     pub fn preview(&self) -> Option<Picture> {
-        self.0.preview()
+        (functions(self.0.kind()).preview)(self.0.value()?)
     }
 
     fn source(&self) -> Option<(Path, Mount)> {
-        self.0.head().record().source(self.descriptor())
+        self.0.record().source(self.descriptor())
     }
 }
 
@@ -213,49 +209,4 @@ pub enum FileUse {
     Found,
     /// It read it.
     Read,
-}
-
-/// How one asset depends on another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Relation {
-    /// It was [made from](crate::Context::consume) the other, and does not keep it.
-    Consumes,
-    /// It [keeps](crate::Context::hold) the other loaded.
-    Holds,
-    /// It only [refers to](crate::Context::refer_to) the other.
-    Refers,
-}
-
-impl std::fmt::Display for Relation {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.pad(match self {
-            Self::Consumes => "consumes",
-            Self::Holds => "holds",
-            Self::Refers => "refers",
-        })
-    }
-}
-
-/// An asset that another one's loader asked for.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Dependency {
-    relation: Relation,
-    key: AnyKey,
-}
-
-impl Dependency {
-    pub(crate) fn new(relation: Relation, key: AnyKey) -> Self {
-        Self { relation, key }
-    }
-
-    /// How it is depended on.
-    pub fn relation(&self) -> Relation {
-        self.relation
-    }
-
-    /// Its kind and descriptor.
-    pub fn key(&self) -> &AnyKey {
-        &self.key
-    }
 }

@@ -6,10 +6,11 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
-use crate::cache::{Head, Name};
-use crate::descriptor::{self, Descriptor};
-use crate::plugin::kind::Class;
-use crate::{Kind, vfs};
+use sutler_vfs::{self as vfs};
+
+use crate::cache::AnyKey;
+use crate::cache::descriptor::{self, Descriptor};
+use crate::plugin::kind::{Kind, vtable};
 
 /// The name of an asset of kind `T`: a descriptor, `body{Flag;Key=Value}`.
 ///
@@ -96,12 +97,8 @@ impl<T> Key<T> {
     }
 
     fn identity(&self) -> String {
-        identity_of(&self.text)
+        descriptor::identity(&descriptor::normalise(&self.text)).into_owned()
     }
-}
-
-fn identity_of(text: &str) -> String {
-    descriptor::identity(&descriptor::normalise(text)).into_owned()
 }
 
 impl<T> From<String> for Key<T> {
@@ -212,59 +209,8 @@ impl<T, K: AsKey<T> + ?Sized> AsKey<T> for &K {
     }
 }
 
-/// A key whose kind is known only at run time, for lists of mixed kinds and for tools.
-#[derive(Clone)]
-pub struct AnyKey {
-    pub(crate) class: &'static Class,
-    pub(crate) text: Cow<'static, str>,
-}
-
-impl AnyKey {
-    /// The [name](Kind::NAME) of its kind.
-    pub fn kind(&self) -> &'static str {
-        self.class.name
-    }
-
-    /// The descriptor as it was written.
-    pub fn as_str(&self) -> &str {
-        &self.text
-    }
-
-    pub(crate) fn of(head: &Head) -> Self {
-        Self { class: head.class, text: head.descriptor.to_string().into() }
-    }
-
-    pub(crate) fn exact_name(&self) -> Name {
-        self.name().exact(self.class)
-    }
-
-    pub(crate) fn name(&self) -> Name {
-        Name::of_asset(self.class.name, &self.text)
-    }
-}
-
 impl<T: Kind> From<Key<T>> for AnyKey {
     fn from(key: Key<T>) -> Self {
-        Self { class: Class::of::<T>(), text: key.text }
-    }
-}
-
-impl PartialEq for AnyKey {
-    fn eq(&self, other: &Self) -> bool {
-        self.class == other.class && identity_of(&self.text) == identity_of(&other.text)
-    }
-}
-
-impl Eq for AnyKey {}
-
-impl Hash for AnyKey {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.class.id, identity_of(&self.text)).hash(state);
-    }
-}
-
-impl fmt::Debug for AnyKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {:?}", self.kind(), self.text)
+        Self { vtable: vtable::<T>(), text: key.text }
     }
 }

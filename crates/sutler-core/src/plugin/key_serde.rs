@@ -4,7 +4,11 @@ use std::cell::RefCell;
 
 use serde_core::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{AnyKey, Context, Key, Kind};
+use crate::cache::AnyKey;
+use crate::error::Result;
+use crate::plugin::Context;
+use crate::plugin::key::Key;
+use crate::plugin::kind::Kind;
 
 thread_local! {
     /// The keys met so far, while a loader listens. Serde passes no context of its own.
@@ -21,7 +25,11 @@ impl<'de, T: Kind> Deserialize<'de> for Key<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let key = Self::from(String::deserialize(deserializer)?);
         if !key.is_empty() {
-            MET.with_borrow_mut(|met| met.iter_mut().for_each(|met| met.push(key.clone().into())));
+            MET.with_borrow_mut(|met| {
+                if let Some(met) = met {
+                    met.push(key.clone().into());
+                }
+            });
         }
         Ok(key)
     }
@@ -42,8 +50,9 @@ impl Context<'_> {
         let _outer = Outer(MET.replace(Some(Vec::new())));
         let result = deserialize();
         let mut seen = foldhash::HashSet::default();
-        let met = MET.take().into_iter().flatten();
-        met.filter(|key| seen.insert(key.clone())).for_each(|key| self.refer_to_any(&key));
+        for key in MET.take().into_iter().flatten().filter(|key| seen.insert(key.clone())) {
+            self.refer_to_any(&key);
+        }
         result
     }
 }

@@ -1,10 +1,13 @@
 //! What makes a type an asset.
 
 use std::any::TypeId;
+use std::cell::Cell;
 use std::sync::Arc;
 
-use crate::cache::{AnyShards, Head, Shards, Slot, Typed};
-use crate::{AnyKey, Context, Error, ErrorKind, Facts, LoadResult, Picture};
+use crate::cache::{AnyKey, KindVtable, Value};
+use crate::error::{Error, ErrorKind, LoadResult};
+use crate::facts::{Facts, Picture};
+use crate::plugin::Context;
 
 /// A type of asset. Implementing this is all that it takes to load one.
 ///
@@ -62,7 +65,11 @@ pub trait Kind: Sized + Send + Sync + 'static {
 
     /// The bytes of data that it holds, which count against the [budget](crate::Registry::budget).
     /// Leave out the assets that it [holds](Context::hold).
+    ///
+    /// The default suits a type that owns no other memory. For one that may, such as one with a
+    /// `Vec`, the manager counts at least the bytes that the load read or consumed, and warns once.
     fn memory_size(&self) -> usize {
+        LAST_WITH_DEFAULT_SIZE.set(Some(TypeId::of::<Self>()));
         size_of::<Self>()
     }
 
@@ -79,12 +86,12 @@ pub trait Kind: Sized + Send + Sync + 'static {
 
 /// A [`Kind`] as a value, for tools and bindings.
 #[derive(Clone, Copy, PartialEq)]
-pub struct AnyKind(pub(crate) &'static Class);
+pub struct AnyKind(pub(crate) &'static KindVtable);
 
 impl AnyKind {
     /// The kind `T`.
     pub const fn of<T: Kind>() -> Self {
-        Self(Class::of::<T>())
+        Self(vtable::<T>())
     }
 
     /// Its [name](Kind::NAME).
@@ -94,7 +101,7 @@ impl AnyKind {
 
     /// The key of one of its assets.
     pub fn key(self, descriptor: &str) -> AnyKey {
-        AnyKey { class: self.0, text: descriptor.to_owned().into() }
+        AnyKey { vtable: self.0, text: descriptor.to_owned().into() }
     }
 }
 
@@ -104,34 +111,45 @@ impl std::fmt::Debug for AnyKind {
     }
 }
 
-/// A kind as a value.
-pub(crate) struct Class {
-    pub(crate) id: TypeId,
-    pub(crate) name: &'static str,
-    pub(crate) is_internal: bool,
-    pub(crate) extensions: &'static [&'static str],
-    pub(crate) new_shards: fn() -> Box<dyn AnyShards>,
-    pub(crate) new_slot: fn(Head) -> Arc<dyn Slot>,
+/// Those functions of a kind that the cache's vtable cannot name.
+pub(super) struct Functions {
+    /// Gives what [`measure`] does.
+    pub(super) load: fn(&mut Context<'_>) -> LoadResult<(Value, bool)>,
+    pub(super) describe: fn(Value, &mut Facts),
+    pub(super) preview: fn(Value) -> Option<Picture>,
 }
 
-impl Class {
-    pub(crate) const fn of<T: Kind>() -> &'static Self {
-        const {
-            &Self {
-                id: TypeId::of::<T>(),
-                name: T::NAME,
-                is_internal: T::IS_INTERNAL,
-                extensions: T::EXTENSIONS,
-                new_shards: || Box::new(Shards::<T>::new()),
-                new_slot: |head| Arc::new(Typed::<T>::new(head)),
-            }
-        }
+pub(crate) const fn vtable<T: Kind>() -> &'static KindVtable {
+    const {
+        &KindVtable::new::<T>(
+            T::NAME,
+            T::IS_INTERNAL,
+            T::EXTENSIONS,
+            const {
+                &Functions {
+                    load: |context| context.env.registry.chain::<T>().load(context).map(measure),
+                    describe: |value, facts| value.typed::<T>().describe(facts),
+                    preview: |value| value.typed::<T>().preview(),
+                }
+            },
+        )
     }
 }
 
-impl PartialEq for Class {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        self.id == other.id
-    }
+pub(super) fn functions(kind: &KindVtable) -> &'static Functions {
+    kind.functions.downcast_ref().expect("every kind's vtable is made by `vtable`")
+}
+
+/// Erases a value's type, and says whether its size can be trusted. It cannot if the type may own
+/// memory and the default [`Kind::memory_size`] answered.
+pub(crate) fn measure<T: Kind>(value: T) -> (Value, bool) {
+    // Far past any real size, and far from overflowing a sum of them.
+    let size = (value.memory_size() as u64).min(1 << 40) as usize;
+    let is_default = LAST_WITH_DEFAULT_SIZE.get() == Some(TypeId::of::<T>());
+    (Value { size, data: Arc::new(value) }, !(is_default && std::mem::needs_drop::<T>()))
+}
+
+thread_local! {
+    /// The last kind on this thread for which the default [`Kind::memory_size`] answered.
+    static LAST_WITH_DEFAULT_SIZE: Cell<Option<TypeId>> = const { Cell::new(None) };
 }

@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 
-use crate::reload::Print;
-use crate::settings::{ImportSettings, Setting, SettingKey, SettingValues};
-use crate::vfs::Path;
-use crate::{Context, Error, ErrorKind};
+use sutler_vfs::Path;
+
+use crate::error::{Error, ErrorKind};
+use crate::plugin::Context;
+use crate::settings::{ImportSettings, Setting, SettingKey, SettingValues, Settings};
 
 impl Context<'_> {
     /// The file that the asset is made from, so far: the first that it read, or else that of the
@@ -30,11 +31,7 @@ impl Context<'_> {
     /// with `custom.` needs no registration.
     pub fn setting(&mut self, key: &str) -> Option<String> {
         let key = SettingKey::normalize(key);
-        if self.head.runtime.registry.schema.is_read_by_games(&key) {
-            self.read_setting(&key)
-        } else {
-            None
-        }
+        if self.env.registry.schema.is_read_by_games(&key) { self.read_setting(&key) } else { None }
     }
 
     /// Fails the load for a wrong value, which parsing lets by if the key is not registered.
@@ -42,14 +39,14 @@ impl Context<'_> {
         match key.check_lines(&self.read_setting(key.name())?) {
             Ok(text) => Some(text),
             Err(error) => {
-                self.usage.fault_of_settings.get_or_insert(error.in_file(crate::Settings::FILE));
+                self.usage.fault_of_settings.get_or_insert(error.in_file(Settings::FILE));
                 None
             }
         }
     }
 
     fn read_setting(&mut self, key: &str) -> Option<String> {
-        let id = self.head.runtime.registry.schema.id_of(key)?;
+        let id = self.env.registry.schema.id_of(key)?;
         let path = match self.usage.source() {
             Some(path) => path.clone(),
             None => self
@@ -57,17 +54,19 @@ impl Context<'_> {
                 .map(|(file, _)| file.into_parts().0)
                 .or_else(|| Path::new(self.body()).ok())?,
         };
-        let runtime = &self.head.runtime;
-        let mut settings = runtime.settings();
+
+        let mut settings = self.env.settings();
         if settings.fault_of(&path).is_some() && self.usage.fault_of_settings.is_none() {
             // What kept them from being read may have passed.
-            runtime.settings.outdate();
-            settings = runtime.settings();
+            self.env.live_settings.outdate();
+            settings = self.env.settings();
             self.usage.fault_of_settings = settings.fault_of(&path).cloned();
         }
-        let (value, print) =
-            (settings.get(&path, key).map(str::to_owned), Print::of_setting(&settings, &path, id));
-        self.usage.settings.push((path, print));
+        let (value, fingerprint) = (
+            settings.get(&path, key).map(str::to_owned),
+            super::setting_fingerprint(&settings, &path, id),
+        );
+        self.usage.settings.push((path, fingerprint));
         value
     }
 

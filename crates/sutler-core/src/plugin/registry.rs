@@ -3,14 +3,16 @@
 use std::any::{Any, TypeId};
 use std::fmt;
 
-use crate::descriptor::file_ends;
-use crate::error::{Error, ErrorKind};
+use sutler_vfs::Path;
+use sutler_vfs::hash::HashMap;
+
+use crate::cache::KindVtable;
+use crate::cache::descriptor::file_ends;
+use crate::error::{Error, ErrorKind, LoadResult};
+use crate::plugin::Context;
 use crate::plugin::cooking::{Cook, Cooker, try_cooked};
-use crate::plugin::kind::Class;
-use crate::settings::SettingsSchema;
-use crate::vfs::Path;
-use crate::vfs::hash::HashMap;
-use crate::{Context, ImportSettings, Kind, LoadResult, Settings};
+use crate::plugin::kind::{Kind, vtable};
+use crate::settings::{ImportSettings, Settings, SettingsSchema};
 
 type Loader<T> = Box<dyn Fn(&mut Context<'_>, Next<'_, T>) -> LoadResult<T> + Send + Sync>;
 
@@ -26,14 +28,14 @@ struct Chain<T> {
 pub struct Registry {
     /// For each kind `T`, a `Chain<T>`.
     by_kind: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
-    classes: Vec<&'static Class>,
+    kinds: Vec<&'static KindVtable>,
     pub(crate) cookers: Vec<Cooker>,
     /// The kinds that read each folded extension. The last is its default.
-    by_extension: HashMap<String, Vec<&'static Class>>,
+    by_extension: HashMap<String, Vec<&'static KindVtable>>,
     /// The cargo feature that is off, for each extension that needs one.
     missing_features: HashMap<String, &'static str>,
     /// The stand-ins for kinds that are not compiled.
-    declared: Vec<&'static Class>,
+    declared: Vec<&'static KindVtable>,
     /// For each type `T`, a `Vec<T>` of what was [provided](Self::provide).
     provided: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
     pub(crate) schema: SettingsSchema,
@@ -43,13 +45,13 @@ impl Registry {
     /// Makes kind `T` known to globs and tools, as the default for its
     /// [extensions](Kind::EXTENSIONS).
     pub fn kind<T: Kind>(&mut self) -> &mut Self {
-        self.add_class(Class::of::<T>(), T::EXTENSIONS);
+        self.add_kind(vtable::<T>(), T::EXTENSIONS);
         self
     }
 
     /// Makes globs and tools take files with these extensions for `T` too. Its own loader reads them.
     pub fn file_extensions<T: Kind>(&mut self, extensions: &[&str]) -> &mut Self {
-        self.add_class(Class::of::<T>(), extensions);
+        self.add_kind(vtable::<T>(), extensions);
         self
     }
 
@@ -76,11 +78,11 @@ impl Registry {
     /// Has `T` load from its cooked form wherever a pack has one that is up to date, and has a
     /// build cook it.
     pub fn cooked<T: Cook>(&mut self) -> &mut Self {
-        if self.cookers.iter().any(|cooker| cooker.class == Class::of::<T>()) {
+        if self.cookers.iter().any(|cooker| cooker.kind == vtable::<T>()) {
             return self;
         }
         self.cookers.push(Cooker::of::<T>());
-        if !self.classes.contains(&Class::of::<T>()) {
+        if !self.kinds.contains(&vtable::<T>()) {
             self.kind::<T>();
         }
         let chain = self.of::<T>();
@@ -94,7 +96,7 @@ impl Registry {
         extensions: &[&str],
         load: impl Fn(&mut Context<'_>) -> LoadResult<T> + Send + Sync + 'static,
     ) -> &mut Self {
-        self.add_class(Class::of::<T>(), extensions);
+        self.add_kind(vtable::<T>(), extensions);
         let ours: Vec<_> = extensions.iter().map(|end| Self::fold_extension(end)).collect();
         let is_ours = move |name: &str| {
             Self::extensions(&Path::fold(name)).any(|end| ours.iter().any(|our| our == end))
@@ -146,7 +148,7 @@ impl Registry {
     /// files. Globs pass over those, with a warning. [`register_kind!`](crate::register_kind)
     /// calls this.
     pub fn declare<T: Kind>(&mut self, feature: &'static str) -> &mut Self {
-        self.declared.push(Class::of::<T>());
+        self.declared.push(vtable::<T>());
         self.kind::<T>().declare_format(T::NAME, T::EXTENSIONS, feature)
     }
 
@@ -157,8 +159,8 @@ impl Registry {
         extensions: &[&str],
         feature: &'static str,
     ) -> &mut Self {
-        if let Some(&class) = self.classes.iter().rfind(|class| class.name == kind) {
-            self.add_class(class, extensions);
+        if let Some(&kind) = self.kinds.iter().rfind(|known| known.name == kind) {
+            self.add_kind(kind, extensions);
         }
         for extension in extensions {
             self.missing_features.entry(Self::fold_extension(extension)).or_insert(feature);
@@ -167,14 +169,14 @@ impl Registry {
     }
 
     /// Whether a kind only [stands in](Self::declare) for one that is not compiled.
-    pub(crate) fn is_declared(&self, class: &'static Class) -> bool {
-        self.declared.contains(&class)
+    pub(crate) fn is_declared(&self, kind: &'static KindVtable) -> bool {
+        self.declared.contains(&kind)
     }
 
     /// As [`Self::missing_feature`], unless it is a whole kind that is missing: then a load of the
     /// file was as some other kind, whose own error says more.
     pub(crate) fn missing_format(&self, name: &str) -> Option<Error> {
-        let is_compiled = self.readers_of(name).iter().any(|class| !self.is_declared(class));
+        let is_compiled = self.readers_of(name).iter().any(|kind| !self.is_declared(kind));
         self.missing_feature(name).filter(|_| is_compiled)
     }
 
@@ -186,17 +188,17 @@ impl Registry {
         Some(Error::new(ErrorKind::Unsupported, cause))
     }
 
-    fn add_class(&mut self, class: &'static Class, extensions: &[&str]) {
-        if !class.is_internal && !self.classes.contains(&class) {
-            self.classes.push(class);
+    fn add_kind(&mut self, kind: &'static KindVtable, extensions: &[&str]) {
+        if !kind.is_internal && !self.kinds.contains(&kind) {
+            self.kinds.push(kind);
         }
         for extension in extensions {
-            self.by_extension.entry(Self::fold_extension(extension)).or_default().push(class);
+            self.by_extension.entry(Self::fold_extension(extension)).or_default().push(kind);
         }
     }
 
     fn of<T: Kind>(&mut self) -> &mut Chain<T> {
-        self.add_class(Class::of::<T>(), &[]);
+        self.add_kind(vtable::<T>(), &[]);
         let empty = || Box::new(Chain::<T> { loaders: Vec::new(), cooked_at: None }) as _;
         let chain = self.by_kind.entry(TypeId::of::<T>()).or_insert_with(empty);
         chain.downcast_mut().expect("stored by type")
@@ -213,34 +215,34 @@ impl Registry {
         values.and_then(|values| values.downcast_ref::<Vec<T>>()).map_or(&[], Vec::as_slice)
     }
 
-    pub(crate) fn classes(&self) -> &[&'static Class] {
-        &self.classes
+    pub(crate) fn kinds(&self) -> &[&'static KindVtable] {
+        &self.kinds
     }
 
     /// The kind that a file loads as, unless another is asked for. One that is no asset has none.
-    pub(crate) fn class_of(&self, file: &Path, settings: &Settings) -> Option<&'static Class> {
+    pub(crate) fn kind_of(&self, file: &Path, settings: &Settings) -> Option<&'static KindVtable> {
         let usual = || self.readers_of(file.name()).last().copied();
-        Self::is_asset(file, settings).then(|| self.ruled_class(file, settings).or_else(usual))?
+        Self::is_asset(file, settings).then(|| self.ruled_kind(file, settings).or_else(usual))?
     }
 
     /// Whether a list of the assets of a kind has this file.
     pub(crate) fn is_listed_as(
         &self,
         file: &Path,
-        class: &'static Class,
+        kind: &'static KindVtable,
         settings: &Settings,
     ) -> bool {
         let name = Path::fold(file.name());
-        let is_own = Self::extensions(&name).any(|end| class.extensions.contains(&end));
+        let is_own = Self::extensions(&name).any(|end| kind.extensions.contains(&end));
         // By name, as a generic kind is registered for only one type. `*.anim.xml` is not listed as XML.
         let readers = self.readers_of(file.name());
-        let reads = if self.classes.iter().any(|known| known.name == class.name) {
-            readers.iter().any(|reader| reader.name == class.name)
+        let reads = if self.kinds.iter().any(|known| known.name == kind.name) {
+            readers.iter().any(|reader| reader.name == kind.name)
         } else {
             is_own
         };
         Self::is_asset(file, settings)
-            && self.ruled_class(file, settings).map_or(reads, |ruled| ruled.name == class.name)
+            && self.ruled_kind(file, settings).map_or(reads, |ruled| ruled.name == kind.name)
     }
 
     /// macOS leaves `._ship.png` beside `ship.png` on other file systems; it is no image.
@@ -251,34 +253,33 @@ impl Registry {
     }
 
     /// The kind that a rule gives a file, by `kind` or by a key that selects one.
-    fn ruled_class(&self, file: &Path, settings: &Settings) -> Option<&'static Class> {
-        let named = |classes: &[&'static Class], name: &str| {
-            classes.iter().rfind(|class| class.name == name).copied()
+    fn ruled_kind(&self, file: &Path, settings: &Settings) -> Option<&'static KindVtable> {
+        let named = |kinds: &[&'static KindVtable], name: &str| {
+            kinds.iter().rfind(|kind| kind.name == name).copied()
         };
         let selected = self.schema.kind_selectors().find_map(|(key, kind)| {
             settings.get(file, key).and_then(|_| named(self.readers_of(file.name()), kind))
         });
-        selected.or_else(|| named(&self.classes, settings.get(file, "kind")?))
+        selected.or_else(|| named(&self.kinds, settings.get(file, "kind")?))
     }
 
-    /// The usual kind of a file, if `class` is not among those that read it.
-    pub(crate) fn other_class_of(
+    /// The usual kind of a file, if `kind` is not among those that read it.
+    pub(crate) fn other_kind_of(
         &self,
         name: &str,
-        class: &'static Class,
-    ) -> Option<&'static Class> {
+        kind: &'static KindVtable,
+    ) -> Option<&'static KindVtable> {
         let readers = self.readers_of(name);
         readers
             .last()
             .copied()
             // By name, as a generic kind such as `Data<T>` is registered for only one `T`.
             .filter(|_| {
-                !class.extensions.is_empty()
-                    && readers.iter().all(|reader| reader.name != class.name)
+                !kind.extensions.is_empty() && readers.iter().all(|reader| reader.name != kind.name)
             })
     }
 
-    fn readers_of(&self, name: &str) -> &[&'static Class] {
+    fn readers_of(&self, name: &str) -> &[&'static KindVtable] {
         let name = Path::fold(name);
         let longest =
             Self::extensions(&name).find_map(|extension| self.by_extension.get(extension));

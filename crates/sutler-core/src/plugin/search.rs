@@ -1,7 +1,8 @@
 //! Where a name in a descriptor or in a file may lead, in the order that those places are tried.
 
-use crate::Error;
-use crate::vfs::{Path, Tree};
+use sutler_vfs::{Path, Tree};
+
+use crate::error::Error;
 
 /// The places for a name from the root: as it is, then in each `Path` folder.
 pub(super) fn places_of_name(name: &Path, path_flag: &str) -> Vec<Path> {

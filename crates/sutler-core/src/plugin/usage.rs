@@ -3,36 +3,40 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::cache::{Details, Head, Load, Record, Share, Slot, Value};
-use crate::reload::{Input, Print};
-use crate::scheduler::MAX_DEPTH;
-use crate::vfs::hash::{HashMap, HashSet};
-use crate::vfs::{File, Mount, Path};
-use crate::{AssetId, Dependency, Error, Relation};
+use sutler_vfs::hash::{HashMap, HashSet};
+use sutler_vfs::{File, Mount, Path};
+
+use crate::cache::{
+    AssetId, Dependency, Details, Fingerprint, Input, MAX_DEPTH, Record, Relation, Share, Slot,
+    Subtree, Value,
+};
+use crate::error::Error;
 
 #[derive(Default)]
 pub(super) struct Usage {
     /// The files read or opened, in order.
-    pub(super) files: Vec<(File, Print)>,
-    /// From before each stream was opened. The loader reads those later than their prints were taken.
-    pub(super) stamps: Vec<(File, Print)>,
+    pub(super) files: Vec<(File, Fingerprint)>,
+    /// From before each stream was opened. The loader reads those later than their fingerprints were taken.
+    pub(super) stamps: Vec<(File, Fingerprint)>,
     pub(super) dependencies: Vec<Dependency>,
     /// The settings that it asked for, each of some file.
-    pub(super) settings: Vec<(Path, Print)>,
+    pub(super) settings: Vec<(Path, Fingerprint)>,
     pub(super) warnings: Vec<Error>,
     pub(super) keeps_source: bool,
-    /// Why a setting that it asked for is not known, which fails the load.
+    /// Why a setting that it asked for is not known, which fails the subtree.
     pub(super) fault_of_settings: Option<Error>,
     /// The file of the first consumed asset that has one.
     consumed_source: Option<(Path, Mount)>,
     /// Without the `files`.
     inputs: Vec<Input>,
     shares: HashMap<usize, Share>,
-    load: Load,
+    subtree: Subtree,
     counted: HashSet<(AssetId, Relation)>,
+    /// The size of the files that it read and the assets that it consumed.
+    pub(super) bytes_taken: usize,
     /// What the loader says that it cost.
     pub(super) cost: Option<Duration>,
-    /// Its time in libraries, if an inspector is attached.
+    /// Its time in libraries, if a monitor is attached.
     pub(super) reading: Duration,
 }
 
@@ -44,8 +48,8 @@ impl Usage {
     }
 
     /// Notes a file that was looked for and not read.
-    pub(super) fn probe(&mut self, path: &Path, print: Print) {
-        self.inputs.push(Input::file(path.clone(), print));
+    pub(super) fn probe(&mut self, path: &Path, fingerprint: Fingerprint) {
+        self.inputs.push(Input::file(path.clone(), fingerprint));
     }
 
     /// Notes a dependency that has loaded or failed. Call this before taking its value: if a
@@ -53,27 +57,32 @@ impl Usage {
     ///
     /// Returns false if it makes this asset's chain of dependencies too long. That goes by the
     /// dependency's own record, so it is the same in whatever order they are loaded.
-    pub(super) fn count(&mut self, other: &Head, relation: Relation, is_loaded: bool) -> bool {
+    pub(super) fn count(&mut self, other: &Slot, relation: Relation, is_loaded: bool) -> bool {
         let record = other.record();
-        let load = record.load();
-        let (depth, fits) = (load.depth, load.depth < MAX_DEPTH);
+        let subtree = record.subtree();
+        let (depth, fits) = (subtree.depth, subtree.depth < MAX_DEPTH);
         if !self.counted.insert((other.id, relation)) {
             return fits;
         }
         let is_loaded = is_loaded && fits;
-        self.load.depth = self.load.depth.max(depth.saturating_add(1));
-        self.load.time = self.load.time.saturating_add(load.time).saturating_add(other.load_time());
+        self.subtree.depth = self.subtree.depth.max(depth.saturating_add(1));
+        self.subtree.time =
+            self.subtree.time.saturating_add(subtree.time).saturating_add(other.load_time());
         if relation == Relation::Holds && is_loaded {
-            self.load.held_bytes =
-                self.load.held_bytes.saturating_add(load.held_bytes).saturating_add(other.bytes());
-            for class in load.held_kinds.into_iter().chain([other.class]) {
-                if !self.load.held_kinds.contains(&class) {
-                    self.load.held_kinds.push(class);
+            self.subtree.held_bytes = self
+                .subtree
+                .held_bytes
+                .saturating_add(subtree.held_bytes)
+                .saturating_add(other.bytes());
+            for kind in subtree.held_kinds.into_iter().chain([other.kind()]) {
+                if !self.subtree.held_kinds.contains(&kind) {
+                    self.subtree.held_kinds.push(kind);
                 }
             }
             return true;
         }
-        self.inputs.push(Input::asset(other.exact_name()));
+        self.bytes_taken = self.bytes_taken.saturating_add(other.bytes() as usize);
+        self.inputs.push(Input::asset(other.exact_hash()));
         // Past the limit, a copy in each link would make a chain quadratic. A change still reaches
         // them all, from one to the next.
         if depth <= MAX_DEPTH {
@@ -85,14 +94,14 @@ impl Usage {
         fits
     }
 
-    pub(super) fn share(&mut self, source: &Arc<dyn Slot>, value: Value) {
+    pub(super) fn share(&mut self, source: &Arc<Slot>, value: Value) {
         self.shares.insert(
             value.address(),
             Share {
                 value,
                 source: Arc::downgrade(source),
-                class: source.head().class,
-                name: source.head().name(),
+                kind: source.kind(),
+                hash: source.stable_hash(),
             },
         );
     }
@@ -100,8 +109,8 @@ impl Usage {
     /// Notes the streams that have changed since they were opened.
     pub(super) fn check_streams(&mut self) {
         for (file, stamp) in std::mem::take(&mut self.stamps) {
-            if Print::stamp(&file) != stamp {
-                self.probe(file.path(), Print::TORN);
+            if Fingerprint::stamp(&file) != stamp {
+                self.probe(file.path(), Fingerprint::TORN);
             }
         }
     }
@@ -109,24 +118,24 @@ impl Usage {
     /// Also raises the value's size to that of all that it keeps alive.
     pub(super) fn into_record(
         mut self,
-        head: &Head,
+        slot: &Slot,
         value: Option<&mut Value>,
         error: Option<Error>,
     ) -> Record {
         if let [(file, _)] = &self.files[..]
-            && file.path().as_str() == &*head.descriptor
+            && file.path().as_str() == &*slot.descriptor
             && self.inputs.iter().all(|input| input.is_probe_of(file.path()))
             && self.dependencies.is_empty()
             && error.is_none()
             && self.warnings.is_empty()
             && !self.keeps_source
             && self.settings.len() < 2
-            && let Some((file, print)) = self.files.pop()
+            && let Some((file, fingerprint)) = self.files.pop()
         {
             return Record::usual(
                 file.into_parts().1,
-                print,
-                self.settings.pop().map(|(_, print)| print),
+                fingerprint,
+                self.settings.pop().map(|(_, fingerprint)| fingerprint),
             );
         }
         let mut shares = Vec::new();
@@ -134,16 +143,20 @@ impl Usage {
             shares.extend(self.shares.into_values());
             value.size = value.size.max(shares.iter().map(|share| share.value.size).sum());
         }
-        let (mut inputs, name) = (self.inputs, head.exact_name());
-        inputs.retain(|input| input.name != name);
+        let (mut inputs, own) = (self.inputs, slot.exact_hash());
+        inputs.retain(|input| input.hash != own);
         inputs.extend(
-            self.files.iter().map(|(file, print)| Input::file(file.path().clone(), *print)),
+            self.files
+                .iter()
+                .map(|(file, fingerprint)| Input::file(file.path().clone(), *fingerprint)),
         );
-        inputs.extend(self.settings.into_iter().map(|(path, print)| Input::setting(path, print)));
-        Input::tidy(&mut inputs);
+        inputs.extend(
+            self.settings.into_iter().map(|(path, fingerprint)| Input::setting(path, fingerprint)),
+        );
+        Input::deduplicate(&mut inputs);
         let source = self.files.into_iter().next().map(|(file, _)| file.into_parts());
         let (path, mount) = source.or(self.consumed_source).unzip();
-        let (dependencies, load) = (self.dependencies, self.load);
+        let (dependencies, subtree) = (self.dependencies, self.subtree);
         Record::new(
             mount,
             Details {
@@ -151,7 +164,7 @@ impl Usage {
                 dependencies,
                 inputs,
                 shares,
-                load,
+                subtree,
                 error,
                 warnings: self.warnings,
                 keeps_source: self.keeps_source,

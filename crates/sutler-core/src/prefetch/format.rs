@@ -1,11 +1,12 @@
 //! A trace's bytes, which `docs/prefetch.md` lays out.
 
+use sutler_vfs::disk::OutputFormat;
+use sutler_vfs::{ByteReader, Malformed};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::trace::{Edge, MAX_ASSETS, MAX_MOMENTS, Moment, Traced};
-use crate::vfs::disk::OutputFormat;
-use crate::vfs::{ByteReader, Malformed};
-use crate::{Error, ErrorKind, Result, Trace};
+use super::trace::{Edge, MAX_ASSETS, MAX_EVENTS, TraceEvent, TracedAsset};
+use crate::error::{Error, ErrorKind, Result};
+use crate::prefetch::Trace;
 
 const MAGIC: &[u8; 8] = b"SUTLERTR";
 pub(super) const OUTPUT: OutputFormat =
@@ -25,9 +26,9 @@ pub(super) fn encode(trace: &Trace) -> Vec<u8> {
         out.list(&asset.edges, |out, &(edge, other)| out.number(other << 2 | edge as u32));
     });
     out.list(&trace.plays, |out, play| {
-        out.list(play, |out, moment| {
-            out.number(moment.millis);
-            out.number(moment.asset << 1 | u32::from(moment.is_ask));
+        out.list(play, |out, event| {
+            out.number(event.millis);
+            out.number(event.asset << 1 | u32::from(event.is_ask));
         });
     });
     let checksum = xxh3_64(&out.0);
@@ -70,7 +71,7 @@ fn read_body(mut body: ByteReader<'_>) -> Result<Trace, Malformed> {
     let asset_count = body.at(0).u32()?;
     let known = |asset: u32| (asset < asset_count).then_some(asset).ok_or(Malformed);
     let assets = body.list(MAX_ASSETS, |body| {
-        Ok(Traced {
+        Ok(TracedAsset {
             kind: body.text()?.into(),
             descriptor: body.text()?.into(),
             has_loaded: body.u32()? != 0,
@@ -83,14 +84,14 @@ fn read_body(mut body: ByteReader<'_>) -> Result<Trace, Malformed> {
             })?,
         })
     })?;
-    let mut room = MAX_MOMENTS;
+    let mut room = MAX_EVENTS;
     let plays = body.list(MAX_ASSETS, |body| {
         let play = body.list(room, |body| {
             let (millis, number) = (body.u32()?, body.u32()?);
-            Ok(Moment { millis, asset: known(number >> 1)?, is_ask: number & 1 == 1 })
+            Ok(TraceEvent { millis, asset: known(number >> 1)?, is_ask: number & 1 == 1 })
         })?;
         room -= play.len();
-        play.is_sorted_by_key(|moment| moment.millis).then_some(play).ok_or(Malformed)
+        play.is_sorted_by_key(|event| event.millis).then_some(play).ok_or(Malformed)
     })?;
     body.is_empty().then_some(Trace { assets, plays }).ok_or(Malformed)
 }
@@ -109,7 +110,9 @@ impl Writer {
 
     fn list<T>(&mut self, items: &[T], write: impl Fn(&mut Self, &T)) {
         self.number(items.len() as u32);
-        items.iter().for_each(|item| write(self, item));
+        for item in items {
+            write(self, item);
+        }
     }
 }
 
@@ -117,11 +120,11 @@ impl Writer {
 mod tests {
     use super::*;
 
-    /// `assets` nameless assets, and `moments` releases of the first.
-    fn is_read(assets: usize, moments: usize) -> bool {
-        let mut body = vec![0; 4 + 28 * assets + 8 + 8 * moments];
+    /// `assets` nameless assets, and `events` releases of the first.
+    fn is_read(assets: usize, events: usize) -> bool {
+        let mut body = vec![0; 4 + 28 * assets + 8 + 8 * events];
         let plays = 4 + 28 * assets;
-        for (at, count) in [(0, assets), (plays, 1), (plays + 4, moments)] {
+        for (at, count) in [(0, assets), (plays, 1), (plays + 4, events)] {
             body[at..at + 4].copy_from_slice(&(count as u32).to_le_bytes());
         }
         read_body(ByteReader::new(&body)).is_ok()
@@ -131,6 +134,6 @@ mod tests {
     fn counts_just_past_the_limits_are_refused() {
         assert!(is_read(1000, 1000));
         assert!(!is_read(MAX_ASSETS + 1, 0));
-        assert!(!is_read(1, MAX_MOMENTS + 1));
+        assert!(!is_read(1, MAX_EVENTS + 1));
     }
 }

@@ -4,41 +4,58 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::trace::{Edge, Traced};
-use crate::cache::{Name, Slot};
-use crate::plugin::kind::Class;
-use crate::runtime::Runtime;
-use crate::vfs::hash::{HashMap, HashSet};
-use crate::{AnyKey, Trace};
+use sutler_vfs::hash::{HashMap, HashSet};
+
+use super::trace::{Edge, TracedAsset};
+use crate::cache::{AnyKey, KindVtable, Owner, Slot, StableHash};
+use crate::prefetch::Trace;
 
 /// Of the budget that held assets leave, this part stays with the strategy's own favourites.
 const STRATEGY_PART: u64 = 5;
 /// What an asset that no trace knows is taken to cost.
 const UNKNOWN_COST: Duration = Duration::from_secs(1);
 
-/// What is known of the assets that may be guessed.
+/// What the planner needs of the runtime.
+pub(crate) trait Host: Owner {
+    /// Those that are registered, after those that the game has asked for.
+    fn kinds(&self) -> Vec<&'static KindVtable>;
+
+    /// With no thread of its own, a prefetch must not cost the game a frame.
+    fn max_load_time(&self) -> Duration;
+
+    /// The part of the budget that held assets leave.
+    fn spare_budget(&self) -> u64;
+
+    /// Whether evicting only assets with less chance of being used would make room.
+    fn has_room(&self, kind: &'static KindVtable, bytes: u64, chance: f32) -> bool;
+
+    /// Has these assets evicted last. `slots` are those of them that are in memory.
+    fn expect(&self, chances: HashMap<StableHash, f32>, slots: &[Arc<Slot>], step: u32);
+}
+
+/// What is known of the assets that may be prefetched.
 #[derive(Default)]
 pub(super) struct Known {
-    assets: Vec<(Name, Traced)>,
-    pub(super) places: HashMap<Name, u32>,
-    /// The sizes that dropped guesses turned out to have. One that failed has the greatest.
-    pub(super) sizes: HashMap<Name, u64>,
+    assets: Vec<(StableHash, TracedAsset)>,
+    pub(super) indices: HashMap<StableHash, u32>,
+    /// The sizes that dropped prefetches turned out to have. One that failed has the greatest.
+    pub(super) sizes: HashMap<StableHash, u64>,
 }
 
 impl Known {
     pub(super) fn new(trace: &Trace) -> Self {
         let assets: Vec<_> =
-            trace.assets.iter().map(|asset| (asset.name(), asset.clone())).collect();
+            trace.assets.iter().map(|asset| (asset.stable_hash(), asset.clone())).collect();
         Self {
-            places: assets.iter().map(|&(name, _)| name).zip(0..).collect(),
+            indices: assets.iter().map(|&(hash, _)| hash).zip(0..).collect(),
             assets,
             sizes: Default::default(),
         }
     }
 }
 
-pub(super) struct Wish {
-    pub(super) name: Name,
+pub(super) struct Prediction {
+    pub(super) hash: StableHash,
     pub(super) key: AnyKey,
     pub(super) chance: f32,
     /// What was only used lately is kept, but not brought back.
@@ -53,18 +70,18 @@ pub(super) struct Candidate {
 }
 
 pub(super) struct Plan<'a> {
-    runtime: &'a Runtime,
+    host: &'a dyn Host,
     known: &'a Known,
-    classes: Vec<&'static Class>,
-    chances: HashMap<Name, f32>,
-    in_memory: Vec<Arc<dyn Slot>>,
+    kinds: Vec<&'static KindVtable>,
+    chances: HashMap<StableHash, f32>,
+    in_memory: Vec<Arc<Slot>>,
 }
 
-/// What a wish comes to, beyond the likelier ones.
+/// What a prediction comes to, beyond the likelier ones.
 #[derive(Default)]
 struct Footprint {
-    names: HashSet<Name>,
-    in_memory: Vec<Arc<dyn Slot>>,
+    hashes: HashSet<StableHash>,
+    in_memory: Vec<Arc<Slot>>,
     cached_bytes: u64,
     absent_bytes: u64,
     /// Of any one loader that would run.
@@ -72,35 +89,39 @@ struct Footprint {
 }
 
 impl<'a> Plan<'a> {
-    pub(super) fn new(runtime: &'a Runtime, known: &'a Known) -> Self {
-        // A kind that is not registered is known once the game has asked for one of it.
-        let classes = runtime
-            .table
-            .classes()
-            .chain(runtime.registry.classes().iter().rev().copied())
-            .collect();
-        Self { runtime, known, classes, chances: Default::default(), in_memory: Vec::new() }
+    pub(super) fn new(host: &'a dyn Host, known: &'a Known) -> Self {
+        let kinds = host.kinds();
+        Self { host, known, kinds, chances: Default::default(), in_memory: Vec::new() }
     }
 
-    pub(super) fn wish(&self, asset: u32, chance: f32, is_loaded_if_absent: bool) -> Option<Wish> {
-        let (name, key) = self.identify(asset)?;
-        Some(Wish { name, key, chance, is_loaded_if_absent })
+    pub(super) fn predict(
+        &self,
+        asset: u32,
+        chance: f32,
+        is_loaded_if_absent: bool,
+    ) -> Option<Prediction> {
+        let (hash, key) = self.identify(asset)?;
+        Some(Prediction { hash, key, chance, is_loaded_if_absent })
     }
 
-    /// Has the keeper evict last the wishes that fit, and returns those of them to load.
-    pub(super) fn settle(mut self, mut wishes: Vec<Wish>, step: u32) -> VecDeque<Candidate> {
-        wishes.sort_by(|a, b| b.chance.total_cmp(&a.chance).then(a.name.cmp(&b.name)));
-        let spare = self.runtime.spare_budget();
+    /// Has the evictor take last the predictions that fit, and returns those of them to load.
+    pub(super) fn fit(
+        mut self,
+        mut predictions: Vec<Prediction>,
+        step: u32,
+    ) -> VecDeque<Candidate> {
+        predictions.sort_by(|a, b| b.chance.total_cmp(&a.chance).then(a.hash.cmp(&b.hash)));
+        let spare = self.host.spare_budget();
         let (mut room, mut candidates) = (spare - spare / STRATEGY_PART, VecDeque::new());
-        for wish in wishes {
-            let is_absent = self.runtime.table.find_key(&wish.key).is_none();
-            if self.chances.contains_key(&wish.name) || (is_absent && !wish.is_loaded_if_absent) {
+        for prediction in predictions {
+            let is_absent = self.host.cache().find_key(&prediction.key).is_none();
+            if self.chances.contains_key(&prediction.hash)
+                || (is_absent && !prediction.is_loaded_if_absent)
+            {
                 continue;
             }
-            let footprint = self.footprint(&wish);
-            // With no thread of its own, a guess must not cost the game a frame.
-            let is_too_slow =
-                self.runtime.threads == 0 && footprint.longest_load > self.runtime.time_slice;
+            let footprint = self.footprint(&prediction);
+            let is_too_slow = footprint.longest_load > self.host.max_load_time();
             let Some(left) = room
                 .checked_sub(footprint.cached_bytes.saturating_add(footprint.absent_bytes))
                 .filter(|_| !is_too_slow)
@@ -108,50 +129,47 @@ impl<'a> Plan<'a> {
                 continue;
             };
             room = left;
-            self.chances.extend(footprint.names.into_iter().map(|name| (name, wish.chance)));
+            self.chances.extend(footprint.hashes.into_iter().map(|hash| (hash, prediction.chance)));
             self.in_memory.extend(footprint.in_memory);
             if is_absent {
                 candidates.push_back(Candidate {
-                    key: wish.key,
-                    chance: wish.chance,
+                    key: prediction.key,
+                    chance: prediction.chance,
                     bytes: footprint.absent_bytes,
                 });
             }
         }
-        self.runtime.expect(self.chances, &self.in_memory, step);
+        self.host.expect(self.chances, &self.in_memory, step);
         candidates
     }
 
-    fn identify(&self, asset: u32) -> Option<(Name, AnyKey)> {
-        let (name, asset) = &self.known.assets[asset as usize];
-        let class = self
-            .classes
-            .iter()
-            .find(|class| class.name == asset.kind)
-            .filter(|_| asset.has_loaded)?;
-        Some((*name, AnyKey { class, text: asset.descriptor.clone().into() }))
+    fn identify(&self, asset: u32) -> Option<(StableHash, AnyKey)> {
+        let (hash, asset) = &self.known.assets[asset as usize];
+        let kind =
+            self.kinds.iter().find(|kind| kind.name == asset.kind).filter(|_| asset.has_loaded)?;
+        Some((*hash, AnyKey { vtable: kind, text: asset.descriptor.clone().into() }))
     }
 
-    fn footprint(&self, wish: &Wish) -> Footprint {
+    fn footprint(&self, prediction: &Prediction) -> Footprint {
         let (mut footprint, mut seen) = (Footprint::default(), HashSet::default());
-        // Each with whether it stays in memory for as long as the wish does.
-        let mut open = vec![(wish.name, wish.key.clone(), true)];
-        while let Some((name, key, stays)) = open.pop() {
-            if self.chances.contains_key(&name) || !seen.insert((name, stays)) {
+        // Each with whether it stays in memory for as long as the prediction does.
+        let mut open = vec![(prediction.hash, prediction.key.clone(), true)];
+        while let Some((hash, key, stays)) = open.pop() {
+            if self.chances.contains_key(&hash) || !seen.insert((hash, stays)) {
                 continue;
             }
             let traced = self
                 .known
-                .places
-                .get(&name)
+                .indices
+                .get(&hash)
                 .map(|&asset| &self.known.assets[asset as usize].1)
                 .filter(|asset| asset.has_loaded);
-            let slot = self.runtime.table.find_key(&key);
+            let slot = self.host.cache().find_key(&key);
             for &(edge, other) in traced.map_or(&[][..], |asset| &asset.edges) {
                 if slot.is_none() || (edge == Edge::Holds && stays) {
                     open.extend(
                         self.identify(other)
-                            .map(|(name, key)| (name, key, stays && edge == Edge::Holds)),
+                            .map(|(hash, key)| (hash, key, stays && edge == Edge::Holds)),
                     );
                 }
             }
@@ -163,14 +181,14 @@ impl<'a> Plan<'a> {
             if !stays {
                 continue;
             }
-            footprint.names.insert(name);
+            footprint.hashes.insert(hash);
             if let Some(slot) = slot {
                 footprint.cached_bytes +=
-                    if slot.head().word.see().is_claimed() { 0 } else { slot.head().bytes() };
+                    if slot.state.get().is_referenced() { 0 } else { slot.bytes() };
                 footprint.in_memory.push(slot);
             } else {
                 let bytes =
-                    self.known.sizes.get(&name).copied().or(traced.map(|asset| asset.bytes));
+                    self.known.sizes.get(&hash).copied().or(traced.map(|asset| asset.bytes));
                 footprint.absent_bytes = footprint.absent_bytes.saturating_add(bytes.unwrap_or(0));
             }
         }

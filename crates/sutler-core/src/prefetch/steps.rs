@@ -1,31 +1,31 @@
-//! Cuts a playthrough, recorded or live, into steps: the assets that are asked for together.
+//! Splits a playthrough, recorded or live, into steps: the assets that are asked for together.
 
-use crate::vfs::hash::HashMap;
+use sutler_vfs::hash::HashMap;
 
 /// A longer pause between two asks begins a step.
 const PAUSE_MILLIS: u64 = 200;
 /// So that a steady stream of asks has steps too.
-const LONGEST_MILLIS: u64 = 2000;
+const MAX_STEP_MILLIS: u64 = 2000;
 
 #[derive(Default)]
-pub(super) struct Cutter {
+pub(crate) struct Splitter {
     /// When the step began, and its last ask. `None` after a release, which ends a step.
     step: Option<(u64, u64)>,
 }
 
-impl Cutter {
+impl Splitter {
     /// Returns whether this ask begins a step.
-    pub(super) fn ask(&mut self, millis: u64) -> bool {
+    pub(crate) fn ask(&mut self, millis: u64) -> bool {
         let goes_on = |&(began, last): &(u64, u64)| {
             millis.saturating_sub(last) <= PAUSE_MILLIS
-                && millis.saturating_sub(began) <= LONGEST_MILLIS
+                && millis.saturating_sub(began) <= MAX_STEP_MILLIS
         };
         let began = self.step.filter(goes_on).map(|(began, _)| began);
         self.step = Some((began.unwrap_or(millis), millis));
         began.is_none()
     }
 
-    pub(super) fn release(&mut self) {
+    pub(crate) fn release(&mut self) {
         self.step = None;
     }
 }
@@ -33,7 +33,7 @@ impl Cutter {
 /// Tells the steps that move a playthrough on from those that repeat what is recent, such as a
 /// retry or the sound of a jump. Only the first sort says where the player is.
 #[derive(Default)]
-pub(super) struct Novelty {
+pub(super) struct RepeatFilter {
     /// An asset is recent until this many new bytes have been asked for since.
     window: u64,
     new_bytes: u64,
@@ -41,7 +41,7 @@ pub(super) struct Novelty {
     asked_at: HashMap<u32, u64>,
 }
 
-impl Novelty {
+impl RepeatFilter {
     pub(super) fn new(window: u64) -> Self {
         Self { window, ..Self::default() }
     }

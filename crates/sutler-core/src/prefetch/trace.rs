@@ -4,14 +4,15 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::{fmt, fs};
 
-use super::format;
-use crate::cache::Name;
-use crate::vfs::disk::Output;
-use crate::{Error, ErrorKind, Result};
+use sutler_vfs::disk::Output;
 
-pub(super) const MAX_ASSETS: usize = 1 << 22;
-pub(super) const MAX_MOMENTS: usize = 1 << 24;
-const LONGEST_FILE: u64 = 1 << 30;
+use super::format;
+use crate::cache::StableHash;
+use crate::error::{Error, ErrorKind, Result};
+
+pub(crate) const MAX_ASSETS: usize = 1 << 22;
+pub(crate) const MAX_EVENTS: usize = 1 << 24;
+const MAX_FILE_SIZE: u64 = 1 << 30;
 
 /// What a game asked for and released in one or more playthroughs, with each asset's size and cost.
 ///
@@ -19,25 +20,25 @@ const LONGEST_FILE: u64 = 1 << 30;
 /// [replay](Self::replay) it. It holds up to 4 million assets and 16 million asks and releases.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Trace {
-    pub(super) assets: Vec<Traced>,
+    pub(crate) assets: Vec<TracedAsset>,
     /// Oldest first.
-    pub(super) plays: Vec<Vec<Moment>>,
+    pub(crate) plays: Vec<Vec<TraceEvent>>,
 }
 
 #[derive(Clone, Default, PartialEq, Eq)]
-pub(super) struct Traced {
-    pub(super) kind: String,
-    pub(super) descriptor: String,
+pub(crate) struct TracedAsset {
+    pub(crate) kind: String,
+    pub(crate) descriptor: String,
     /// If not, it failed or was cancelled, and the rest is unknown.
-    pub(super) has_loaded: bool,
-    pub(super) bytes: u64,
+    pub(crate) has_loaded: bool,
+    pub(crate) bytes: u64,
     /// Its own loader's time.
-    pub(super) micros: u32,
-    pub(super) edges: Vec<(Edge, u32)>,
+    pub(crate) micros: u32,
+    pub(crate) edges: Vec<(Edge, u32)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Edge {
+pub(crate) enum Edge {
     Consumes = 0,
     Shares = 1,
     Holds = 2,
@@ -45,16 +46,16 @@ pub(super) enum Edge {
 
 /// An ask or a release.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Moment {
+pub(crate) struct TraceEvent {
     /// Since the playthrough began.
-    pub(super) millis: u32,
-    pub(super) asset: u32,
-    pub(super) is_ask: bool,
+    pub(crate) millis: u32,
+    pub(crate) asset: u32,
+    pub(crate) is_ask: bool,
 }
 
-impl Traced {
-    pub(super) fn name(&self) -> Name {
-        Name::of_asset(&self.kind, &self.descriptor)
+impl TracedAsset {
+    pub(crate) fn stable_hash(&self) -> StableHash {
+        StableHash::of_asset(&self.kind, &self.descriptor)
     }
 }
 
@@ -67,7 +68,7 @@ impl Trace {
     /// Reads a trace's file. A damaged one is an error.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let read = || {
-            let mut file = fs::File::open(&path).map_err(io_error)?.take(LONGEST_FILE + 1);
+            let mut file = fs::File::open(&path).map_err(io_error)?.take(MAX_FILE_SIZE + 1);
             // The start alone shows that a wrong file is wrong, however large it is.
             let mut bytes = Vec::new();
             file.by_ref()
@@ -83,7 +84,7 @@ impl Trace {
 
     /// Reads the bytes of a trace's file, such as one that ships among the assets.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        if bytes.len() as u64 > LONGEST_FILE {
+        if bytes.len() as u64 > MAX_FILE_SIZE {
             return Err(Error::new(ErrorKind::TooLarge, "a trace may have 1 GiB at most"));
         }
         format::decode(bytes)
@@ -107,33 +108,33 @@ impl Trace {
     /// Adds another's playthroughs, and takes its sizes and costs as the newer. Past a trace's
     /// limits, the oldest playthroughs are dropped.
     pub fn merge(&mut self, newer: &Self) {
-        let mut places: foldhash::HashMap<_, _> =
-            self.assets.iter().map(Traced::name).zip(0..).collect();
-        let mut place_of = |asset: &Traced| {
+        let mut indices: foldhash::HashMap<_, _> =
+            self.assets.iter().map(TracedAsset::stable_hash).zip(0..).collect();
+        let mut index_of = |asset: &TracedAsset| {
             let next = self.assets.len() as u32;
-            let place = *places.entry(asset.name()).or_insert(next);
-            if place == next {
-                self.assets.push(Traced { edges: Vec::new(), ..asset.clone() });
+            let index = *indices.entry(asset.stable_hash()).or_insert(next);
+            if index == next {
+                self.assets.push(TracedAsset { edges: Vec::new(), ..asset.clone() });
             }
-            place
+            index
         };
-        let moved: Vec<u32> = newer.assets.iter().map(&mut place_of).collect();
+        let moved: Vec<u32> = newer.assets.iter().map(&mut index_of).collect();
         if self.assets.len() > MAX_ASSETS {
             return self.clone_from(newer);
         }
-        for (asset, &place) in newer.assets.iter().zip(&moved).filter(|(asset, _)| asset.has_loaded)
+        for (asset, &index) in newer.assets.iter().zip(&moved).filter(|(asset, _)| asset.has_loaded)
         {
             let edges =
                 asset.edges.iter().map(|&(edge, other)| (edge, moved[other as usize])).collect();
-            self.assets[place as usize] = Traced { edges, ..asset.clone() };
+            self.assets[index as usize] = TracedAsset { edges, ..asset.clone() };
         }
-        let move_moment =
-            |moment: &Moment| Moment { asset: moved[moment.asset as usize], ..*moment };
-        self.plays.extend(newer.plays.iter().map(|play| play.iter().map(move_moment).collect()));
-        let mut moments = 0;
-        let fits = |play: &&Vec<Moment>| {
-            moments += play.len();
-            moments <= MAX_MOMENTS
+        let move_event =
+            |event: &TraceEvent| TraceEvent { asset: moved[event.asset as usize], ..*event };
+        self.plays.extend(newer.plays.iter().map(|play| play.iter().map(move_event).collect()));
+        let mut events = 0;
+        let fits = |play: &&Vec<TraceEvent>| {
+            events += play.len();
+            events <= MAX_EVENTS
         };
         let dropped = self.plays.len() - self.plays.iter().rev().take_while(fits).count();
         self.plays.drain(..dropped);
@@ -141,8 +142,8 @@ impl Trace {
 
     /// The descriptor of each ask, from the first of the oldest playthrough.
     pub fn asks(&self) -> impl Iterator<Item = &str> {
-        let asks = self.plays.iter().flatten().filter(|moment| moment.is_ask);
-        asks.map(|moment| self.assets[moment.asset as usize].descriptor.as_str())
+        let asks = self.plays.iter().flatten().filter(|event| event.is_ask);
+        asks.map(|event| self.assets[event.asset as usize].descriptor.as_str())
     }
 
     /// How many playthroughs it has.

@@ -2,127 +2,146 @@
 
 use std::sync::Arc;
 
-use super::pending::Changes;
-use super::{Input, Print};
-use crate::cache::{Head, Name, Slot};
-use crate::runtime::Runtime;
-use crate::vfs::hash::{HashMap, HashSet};
-use crate::vfs::{Mount, Path};
-use crate::{Settings, Status};
+use sutler_vfs::hash::{HashMap, HashSet};
+use sutler_vfs::{Mount, Path, Tree};
+
+use super::batch::Host;
+use crate::cache::{Fingerprint, Input, Slot, StableHash, Status};
+use crate::plugin::{Environment, setting_fingerprint};
+use crate::settings::Settings;
+
+/// What a batch is to check.
+#[derive(Default)]
+pub(super) struct Changes {
+    pub(super) files: HashMap<StableHash, Path>,
+    pub(super) folders: HashSet<Path>,
+    /// Assets whose files are all to be checked. Their inputs are kept here, as what has consumed
+    /// one is out of date too, even once that one has been evicted.
+    pub(super) suspects: Vec<(Arc<Slot>, Vec<Input>)>,
+    /// Assets to be made again in any case.
+    pub(super) outdated: Vec<Arc<Slot>>,
+}
+
+impl Changes {
+    pub(super) fn is_empty(&self) -> bool {
+        self.files.is_empty()
+            && self.folders.is_empty()
+            && self.suspects.is_empty()
+            && self.outdated.is_empty()
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Stale {
     /// Oldest first.
-    pub(super) assets: Vec<Arc<dyn Slot>>,
-    /// The names of those that have not failed, which have been marked.
-    pub(super) marked: Vec<Name>,
+    pub(super) assets: Vec<Arc<Slot>>,
+    /// The hashes of those that have not failed, which have been marked.
+    pub(super) marked: Vec<StableHash>,
     pub(super) changed_files: usize,
 }
 
-pub(super) fn find(runtime: &Runtime, changes: &Changes) -> Stale {
+pub(super) fn find(host: &dyn Host, changes: &Changes) -> Stale {
+    let env = Environment::of(host);
     if changes.folders.contains(&Path::root()) {
-        runtime.settings.outdate();
+        env.live_settings.outdate();
     }
-    let (settings, mounts) = (runtime.settings(), runtime.tree.mounts());
-    let mut check = Check { runtime, changes, settings, mounts, verdicts: Default::default() };
+    let (settings, mounts) = (env.settings(), env.tree.mounts());
+    let mut check =
+        Check { tree: &env.tree, changes, settings, mounts, verdicts: Default::default() };
     let mut open = changes.outdated.clone();
     for (slot, inputs) in &changes.suspects {
-        open.extend(check.is_stale(slot.head(), inputs.clone(), true).then(|| slot.clone()));
+        open.extend(check.is_stale(slot, inputs.clone(), true).then(|| slot.clone()));
     }
-    for slot in candidates(runtime, changes) {
-        let inputs = slot.head().record().inputs(&slot.head().descriptor).into_owned();
-        open.extend(check.is_stale(slot.head(), inputs, false).then(|| slot.clone()));
+    for slot in candidates(host, changes) {
+        open.extend(check.is_stale(&slot, slot.inputs(), false).then(|| slot.clone()));
     }
 
     let mut stale = Stale::default();
     let mut seen = HashSet::default();
     while let Some(slot) = open.pop() {
-        if seen.insert(slot.head().id) {
-            let name = slot.head().exact_name();
-            let mut locked = runtime.lock();
+        if seen.insert(slot.id) {
+            let hash = slot.exact_hash();
             // A load in flight may have the old value of one that has been evicted since.
-            if slot.head().status() != Status::Failed {
-                locked.reloads.open_mark(name);
-                stale.marked.push(name);
+            if slot.status() != Status::Failed {
+                host.mark(hash);
+                stale.marked.push(hash);
             }
-            open.extend(locked.reloads.readers.of(name));
-            drop(locked);
+            open.extend(host.readers_of(hash));
             stale.assets.push(slot);
         }
     }
-    stale.assets.sort_by_key(|slot| slot.head().id);
+    stale.assets.sort_by_key(|slot| slot.id);
     let changed = check.verdicts.iter().filter(|(_, has_changed)| **has_changed);
-    stale.changed_files = changed.map(|((name, _), _)| name).collect::<HashSet<_>>().len();
+    stale.changed_files = changed.map(|((hash, _), _)| hash).collect::<HashSet<_>>().len();
     stale
 }
 
-fn candidates(runtime: &Runtime, changes: &Changes) -> Vec<Arc<dyn Slot>> {
+fn candidates(host: &dyn Host, changes: &Changes) -> Vec<Arc<Slot>> {
     if !changes.folders.is_empty() || changes.files.contains_key(&Input::of_settings()) {
-        return runtime.table.select(|head| head.word.see().is_done());
+        return host.cache().select(|slot| slot.state.get().is_done());
     }
     let (mut slots, mut folders) = (Vec::new(), foldhash::HashSet::default());
-    for (&name, path) in &changes.files {
-        slots.extend(runtime.lock().reloads.readers.of(name));
+    for (&hash, path) in &changes.files {
+        slots.extend(host.readers_of(hash));
         // A file can be the first or the last in its folders.
         for folder in std::iter::successors(path.parent(), Path::parent) {
             if folders.insert(folder.clone()) {
-                slots.extend(runtime.lock().reloads.readers.of(Name::of_path(&folder)));
+                slots.extend(host.readers_of(StableHash::of_path(&folder)));
             }
         }
-        slots.extend(
-            runtime.table.classes().filter_map(|class| runtime.table.find(class, path.as_str())),
-        );
+        slots
+            .extend(host.cache().kinds().filter_map(|kind| host.cache().find(kind, path.as_str())));
     }
-    slots.sort_by_key(|slot| slot.head().id);
-    slots.dedup_by_key(|slot| slot.head().id);
+    slots.sort_by_key(|slot| slot.id);
+    slots.dedup_by_key(|slot| slot.id);
     slots
 }
 
 struct Check<'a> {
-    runtime: &'a Runtime,
+    tree: &'a Tree,
     changes: &'a Changes,
     settings: Arc<Settings>,
     mounts: Vec<Mount>,
     /// So that a file with many readers is read once.
-    verdicts: HashMap<(Name, Print), bool>,
+    verdicts: HashMap<(StableHash, Fingerprint), bool>,
 }
 
 impl Check<'_> {
-    fn is_stale(&mut self, head: &Head, inputs: Vec<Input>, every_file: bool) -> bool {
+    fn is_stale(&mut self, slot: &Slot, inputs: Vec<Input>, every_file: bool) -> bool {
         let mut is_stale = false;
-        for (name, (path, print)) in
-            inputs.into_iter().filter_map(|input| Some((input.name, input.file?)))
+        for (hash, (path, fingerprint)) in
+            inputs.into_iter().filter_map(|input| Some((input.hash, input.file?)))
         {
-            let is_reported = self.changes.files.contains_key(&name);
-            if let Some(id) = print.setting() {
-                if Print::of_setting(&self.settings, &path, id) != print {
+            let is_reported = self.changes.files.contains_key(&hash);
+            if let Some(id) = fingerprint.setting() {
+                if setting_fingerprint(&self.settings, &path, id) != fingerprint {
                     is_stale = true;
-                    self.verdicts.insert((name, Print::PRESENT), true);
+                    self.verdicts.insert((hash, Fingerprint::PRESENT), true);
                 }
             } else if every_file
                 || is_reported
-                || print.is_of_a_folder()
+                || fingerprint.is_of_a_folder()
                 || self.is_in_a_changed_folder(&path)
             {
-                let look = || print.has_changed(&self.runtime.tree, &path, is_reported);
-                is_stale |= *self.verdicts.entry((name, print)).or_insert_with(look);
+                let look = || fingerprint.has_changed(self.tree, &path, is_reported);
+                is_stale |= *self.verdicts.entry((hash, fingerprint)).or_insert_with(look);
             }
         }
         if !is_stale {
-            self.leave_old_mount(head);
+            self.leave_old_mount(slot);
         }
         is_stale
     }
 
     /// An asset whose bytes are the same in a new mount is not loaded again. It would then keep the
     /// old library alive, with its threads, its open files and an install's old release.
-    fn leave_old_mount(&self, head: &Head) {
-        let source = head.record().source(&head.descriptor);
+    fn leave_old_mount(&self, slot: &Slot) {
+        let source = slot.record().source(&slot.descriptor);
         if let Some((path, old)) = source
             && !self.mounts.contains(&old)
-            && let Ok(Some(file)) = self.runtime.tree.find(&path)
+            && let Ok(Some(file)) = self.tree.find(&path)
         {
-            head.record().change_mount(&old, file.mount());
+            slot.record().change_mount(&old, file.mount());
         }
     }
 

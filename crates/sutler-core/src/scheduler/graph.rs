@@ -1,99 +1,86 @@
-//! The edges between jobs in flight, which never form a cycle.
+//! The jobs in flight, and the searches along the edges between them.
 
 use std::collections::hash_map::Entry;
-use std::sync::Arc;
+use std::iter::successors;
+use std::ops::{Index, IndexMut};
 
-use super::job::{JobId, Level, Stage};
-use super::locked::Locked;
-use crate::Result;
-use crate::cache::Slot;
-use crate::vfs::hash::{HashMap, HashSet};
+use slab::Slab;
+use sutler_vfs::hash::{HashMap, HashSet};
 
-/// The longest chain of dependencies that an asset can have. It is measured from the far end, as
-/// each link ends, because those near that end are sound whatever lies before them.
-pub(crate) const MAX_DEPTH: u16 = 256;
-/// How far down a chain is followed in search of its end, which stops a loader that recurses for
-/// ever. A link counts once more for each 4 KiB of its descriptor, as those may grow without end too.
-const MAX_DESCENT: u16 = 20_000;
+use super::job::{Job, JobId, Stage};
+
 /// How many levels a search that is only a shortcut goes through.
 const MAX_STEPS: usize = 32;
 
-impl Locked<'_> {
-    /// Makes a claimed slot a dependency of a running job, and starts its load if need be.
-    pub(crate) fn depend(&mut self, parent: JobId, slot: &Arc<dyn Slot>) -> Result<()> {
-        self.check_run(parent)?;
-        let head = slot.head();
-        let job = &self.jobs[parent.place()];
-        let steps = u16::try_from(1 + head.descriptor.len() / 4096).unwrap_or(u16::MAX);
-        let (level, depth) = (job.level, job.depth.saturating_add(steps));
-        if let Some(child) = self.job_of(head)
-            && self.may_close_cycle(parent, child)
-            && let Some(cycle) = self.path(child, parent)
-        {
-            return Err(crate::error::cycle(
-                cycle.iter().map(|id| &*self.jobs[id.place()].slot.head().descriptor),
-            ));
-        }
-        if depth > MAX_DESCENT && !head.word.see().is_done() {
-            return Err(crate::error::too_deep(None));
-        }
+#[derive(Default)]
+pub(super) struct Graph<D> {
+    jobs: Slab<Job<D>>,
+    /// Each job under another on some thread's stack, and that other, which it cannot end before.
+    stacked: Vec<(JobId, JobId)>,
+}
 
-        if level > Level::GUESS {
-            self.count_use(head);
-        }
-        let child = self.want(slot, level, depth);
-        let (_, linked) =
-            self.jobs[parent.place()].links().kept.entry(head.id).or_insert_with(|| {
-                head.word.claim();
-                (slot.clone(), JobId::NONE)
-            });
-        if let Some(child) = child
-            && std::mem::replace(linked, child) != child
-        {
-            self.link(parent, child);
-        }
-        Ok(())
+impl<D: Default> Graph<D> {
+    /// The job, unless it has ended.
+    pub(super) fn get(&self, id: JobId) -> Option<&Job<D>> {
+        self.jobs.get(id.index()).filter(|job| job.id == id)
     }
 
-    /// Makes a slot that an errand has claimed one of the things that its running job waits for.
-    pub(crate) fn enlist(&mut self, group: JobId, slot: &Arc<dyn Slot>) {
-        let level = self.jobs[group.place()].level;
-        match self.want(slot, level, 0) {
-            Some(member) => self.link(group, member),
-            None => self.changed_hands(slot),
+    pub(super) fn get_mut(&mut self, id: JobId) -> Option<&mut Job<D>> {
+        self.jobs.get_mut(id.index()).filter(|job| job.id == id)
+    }
+
+    pub(super) fn id_at(&self, index: usize) -> Option<JobId> {
+        self.jobs.get(index).map(|job| job.id)
+    }
+
+    pub(super) fn ids(&self) -> Vec<JobId> {
+        self.jobs.iter().map(|(_, job)| job.id).collect()
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.jobs.is_empty()
+    }
+
+    pub(super) fn next_index(&self) -> usize {
+        self.jobs.vacant_key()
+    }
+
+    pub(super) fn insert(&mut self, job: Job<D>) {
+        self.jobs.insert(job);
+    }
+
+    pub(super) fn remove(&mut self, id: JobId) -> Job<D> {
+        self.jobs.remove(id.index())
+    }
+
+    /// Gives back the room that a burst of jobs took, and says whether it did.
+    pub(super) fn shrink_if_empty(&mut self) -> bool {
+        let shrinks = self.jobs.is_empty() && self.jobs.capacity() > 1024;
+        if shrinks {
+            self.jobs = Slab::new();
         }
+        shrinks
     }
 
-    fn link(&mut self, parent: JobId, child: JobId) {
-        let job = &mut self.jobs[parent.place()];
-        let level = job.level;
-        job.links().children.push(child);
-        job.links().children_in_flight += 1;
-        self.jobs[child.place()].links().parents.push(parent);
-        self.recount(child, None, Some(level));
-        self.progressed = true;
+    pub(super) fn stack(&mut self, under: Option<JobId>, id: JobId) {
+        self.stacked.extend(under.map(|under| (under, id)));
     }
 
-    /// False where that is plain without a search, as it is for each link of a long chain.
-    fn may_close_cycle(&self, parent: JobId, child: JobId) -> bool {
-        let (waiting, needed) = (&self.jobs[parent.place()], &self.jobs[child.place()]);
-        // A cycle comes back through one of the job's parents, which something must need in turn.
-        let is_needed =
-            |&id: &JobId| id == child || self.job(id).is_some_and(|job| !job.parents().is_empty());
-        parent == child
-            || (!needed.children().is_empty()
-                && !waiting.is_linked_to(needed)
-                && waiting.parents().iter().any(is_needed))
+    pub(super) fn unstack(&mut self, id: JobId) {
+        self.stacked.retain(|&(_, above)| above != id);
     }
 
-    /// The jobs from `from` down to `to`, if `from` needs `to`.
-    fn path(&self, from: JobId, to: JobId) -> Option<Vec<JobId>> {
+    /// The jobs from `child` down to `parent`, if an edge from `parent` to `child` would close a cycle.
+    pub(super) fn cycle(&self, parent: JobId, child: JobId) -> Option<Vec<JobId>> {
+        if !self.may_close_cycle(parent, child) {
+            return None;
+        }
         let mut came_from = HashMap::default();
-        let mut open = vec![from];
+        let mut open = vec![child];
         while let Some(id) = open.pop() {
-            if id == to {
-                let back = |id: &JobId| (*id != from).then(|| came_from[id]);
-                let mut path: Vec<_> = std::iter::successors(Some(to), back).collect();
+            if id == parent {
+                let back = |id: &JobId| (*id != child).then(|| came_from[id]);
+                let mut path: Vec<_> = successors(Some(parent), back).collect();
                 path.reverse();
                 return Some(path);
             }
@@ -124,40 +111,29 @@ impl Locked<'_> {
         true
     }
 
-    fn children_in_flight(&self, id: JobId) -> impl Iterator<Item = JobId> {
-        let children = self.job(id).map_or(&[][..], |job| job.children());
-        children.iter().copied().filter(|&child| self.job(child).is_some())
+    /// Whether a short walk up from `id` meets `root`, which spares one past many parked children.
+    pub(super) fn is_near_under(&self, id: JobId, root: JobId) -> bool {
+        let last_parent = |&id: &JobId| self.get(id)?.parents().last().copied();
+        successors(Some(id), last_parent).take(MAX_STEPS).any(|id| id == root)
     }
 
-    /// A queued job that `root` needs, or `root` itself.
-    pub(super) fn runnable_under(&mut self, root: JobId) -> Option<JobId> {
-        let (stage, level) = self.job(root).map(|job| (job.stage, job.level))?;
-        if stage == Stage::Queued {
-            return Some(root);
-        }
-        // The head of the queue usually settles it, without a walk past many parked children:
-        // what a job needs has at least its level.
-        let first = self.first_queued().filter(|job| job.level >= level)?.id;
-        let last_parent = |&id: &JobId| self.job(id)?.parents().last().copied();
-        if std::iter::successors(Some(first), last_parent).take(MAX_STEPS).any(|id| id == root) {
-            return Some(first);
-        }
-
+    /// A queued job that `root` needs.
+    pub(super) fn queued_under(&mut self, root: JobId) -> Option<JobId> {
         // Along a chain, the next job is close to the last.
-        let mut searched = std::mem::take(&mut self.jobs[root.place()].existing_links()?.searched);
-        while searched.pop_if(|id| self.job(*id).is_none()).is_some() {}
+        let mut searched = std::mem::take(&mut self[root].links.as_mut()?.searched);
+        while searched.pop_if(|id| self.get(*id).is_none()).is_some() {}
         let found =
             searched.pop().and_then(|last| self.search(last, &mut searched)).or_else(|| {
                 searched.clear();
                 self.search(root, &mut searched)
             });
-        self.jobs[root.place()].links().searched = searched;
+        self[root].links().searched = searched;
         found
     }
 
     /// The first queued job from `start` down. Adds the jobs that it passes to `searched`.
     fn search(&mut self, start: JobId, searched: &mut Vec<JobId>) -> Option<JobId> {
-        if self.jobs[start.place()].stage == Stage::Queued {
+        if self[start].stage == Stage::Queued {
             return Some(start);
         }
         let mut seen = HashSet::default();
@@ -167,15 +143,47 @@ impl Locked<'_> {
             searched.push(id);
             // Ended children are dropped on the way, so that many searches of one large family
             // cost no more than one.
-            for place in (0..self.jobs[id.place()].children().len()).rev() {
-                let child = self.jobs[id.place()].children()[place];
-                match self.job(child).map(|job| job.stage) {
+            for index in (0..self[id].children().len()).rev() {
+                let child = self[id].children()[index];
+                match self.get(child).map(|job| job.stage) {
                     Some(Stage::Queued) => return Some(child),
                     Some(_) => open.extend(seen.insert(child).then_some(child)),
-                    None => _ = self.jobs[id.place()].links().children.swap_remove(place),
+                    None => _ = self[id].links().children.swap_remove(index),
                 }
             }
         }
         None
+    }
+
+    /// False where that is plain without a search, as it is for each link of a long chain.
+    fn may_close_cycle(&self, parent: JobId, child: JobId) -> bool {
+        let (waiting, needed) = (&self[parent], &self[child]);
+        // A cycle comes back through one of the job's parents, which something must need in turn.
+        let is_needed =
+            |&id: &JobId| id == child || self.get(id).is_some_and(|job| !job.parents().is_empty());
+        parent == child
+            || (!needed.children().is_empty()
+                && !waiting.is_linked_to(needed)
+                && waiting.parents().iter().any(is_needed))
+    }
+
+    fn children_in_flight(&self, id: JobId) -> impl Iterator<Item = JobId> {
+        let children = self.get(id).map_or(&[][..], |job| job.children());
+        children.iter().copied().filter(|&child| self.get(child).is_some())
+    }
+}
+
+/// For a job that is known not to have ended.
+impl<D> Index<JobId> for Graph<D> {
+    type Output = Job<D>;
+
+    fn index(&self, id: JobId) -> &Job<D> {
+        &self.jobs[id.index()]
+    }
+}
+
+impl<D> IndexMut<JobId> for Graph<D> {
+    fn index_mut(&mut self, id: JobId) -> &mut Job<D> {
+        &mut self.jobs[id.index()]
     }
 }

@@ -1,57 +1,89 @@
-//! One load in flight.
+//! One job in flight.
 
 use std::sync::Arc;
-use std::task::Waker;
+use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 
-use tinyvec::TinyVec;
+use sutler_vfs::hash::HashMap;
 
-use crate::cache::Slot;
-use crate::events::Callback;
-use crate::plugin::SlowFiles;
-use crate::progress::Tally;
-use crate::reload::Drafts;
-use crate::vfs::hash::HashMap;
-use crate::{AssetId, Priority};
+use super::barrier::Barrier;
+use super::priority::{Demands, EffectivePriority};
+use crate::cache::{AssetId, Slot};
+use crate::error::Result;
 
-/// A [`Priority`], or a level above or below them all.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Level(pub(crate) i32);
-
-impl Level {
-    /// Below every priority. Workers leave such jobs to the thread that guesses.
-    pub(crate) const GUESS: Self = Self(i32::MIN);
-    pub(super) const LOWEST_PRIORITY: Self = Self(i16::MIN as i32);
-    pub(super) const BLOCKING: Self = Self(i32::MAX);
-    pub(super) const HIGHEST_PRIORITY: Self = Self(i16::MAX as i32);
-}
-
-impl From<Priority> for Level {
-    fn from(priority: Priority) -> Self {
-        Self(priority.get().into())
-    }
-}
-
-/// A job's place in the scheduler and a serial number, so that it never names a later job.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// A job's index and a serial number, so that it never names a later job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct JobId(pub(super) u64);
 
 impl JobId {
-    pub(super) const NONE: Self = Self(u64::MAX);
     /// Leaves 36 bits for the serial number.
-    const PLACE_BITS: u32 = 28;
+    const INDEX_BITS: u32 = 28;
 
-    pub(super) fn new(place: usize, serial: u64) -> Self {
-        assert!(place < (1 << Self::PLACE_BITS) - 1, "too many loads in flight");
-        Self(serial << Self::PLACE_BITS | place as u64)
+    pub(crate) fn new(index: usize, serial: u64) -> Self {
+        assert!(index < (1 << Self::INDEX_BITS) - 1, "too many loads in flight");
+        Self(serial << Self::INDEX_BITS | index as u64)
     }
 
     pub(crate) fn serial(self) -> u64 {
-        self.0 >> Self::PLACE_BITS
+        self.0 >> Self::INDEX_BITS
     }
 
-    pub(super) fn place(self) -> usize {
-        (self.0 % (1 << Self::PLACE_BITS)) as usize
+    pub(super) fn index(self) -> usize {
+        (self.0 % (1 << Self::INDEX_BITS)) as usize
+    }
+}
+
+/// What a job does.
+#[derive(Clone)]
+pub(crate) enum Work {
+    Load(Arc<Slot>),
+    Barrier(Arc<Barrier>),
+}
+
+impl Work {
+    pub(crate) fn target(&self) -> Target<'_> {
+        match self {
+            Self::Load(slot) => Target::Slot(slot),
+            Self::Barrier(barrier) => Target::Barrier(barrier),
+        }
+    }
+}
+
+/// Something to wait for. A slot must be referenced, and a barrier must have been submitted.
+#[derive(Clone, Copy)]
+pub(crate) enum Target<'a> {
+    Slot(&'a Arc<Slot>),
+    Barrier(&'a Barrier),
+}
+
+impl<'a> Target<'a> {
+    pub(crate) fn name(self) -> &'a str {
+        match self {
+            Self::Slot(slot) => &slot.descriptor,
+            Self::Barrier(barrier) => barrier.name,
+        }
+    }
+
+    /// How it ended, if it has.
+    pub(crate) fn outcome(self) -> Option<Result<()>> {
+        match self {
+            Self::Slot(slot) => slot.outcome(),
+            Self::Barrier(barrier) => barrier.outcome(),
+        }
+    }
+
+    pub(crate) fn is_done(self) -> bool {
+        match self {
+            Self::Slot(slot) => slot.state.get().is_done(),
+            Self::Barrier(barrier) => barrier.is_done(),
+        }
+    }
+
+    pub(super) fn job_index(self) -> &'a AtomicU32 {
+        match self {
+            Self::Slot(slot) => &slot.job,
+            Self::Barrier(barrier) => &barrier.job,
+        }
     }
 }
 
@@ -73,80 +105,74 @@ pub(crate) enum Pause {
     Cancelled,
 }
 
-/// Something to do when a job ends.
-pub(crate) enum Listener {
-    Future(Waker),
-    Callback(Callback),
-    /// Counts the asset, and this many bytes, towards a group's progress.
-    Group(Arc<Tally>, u64),
-}
-
-pub(super) struct Job {
+pub(super) struct Job<D> {
     pub(super) id: JobId,
-    pub(super) slot: Arc<dyn Slot>,
+    pub(super) work: Work,
     pub(super) stage: Stage,
     /// Tells its entry in the queue from those that it has left behind.
     pub(super) turn: u32,
     pub(super) pause: Option<Pause>,
     /// Whether a library has woken it since its run began.
-    pub(super) woken: bool,
-    /// Whether it goes on with no claim on its slot.
-    pub(super) detached: bool,
+    pub(super) is_woken: bool,
+    /// Whether it goes on with no reference to its slot.
+    pub(super) is_detached: bool,
     /// How far it was from the game's request when it was made, in loads.
     pub(super) depth: u16,
-    /// The highest vote. With none left, it stays as it was.
-    pub(super) level: Level,
-    pub(super) votes: Votes,
-    /// When it was made or last parked, if there is a timeline.
+    pub(super) priority: EffectivePriority,
+    pub(super) demands: Demands,
+    /// When it was made or last parked.
     pub(super) waiting_since: Duration,
-    links: Option<Box<Links>>,
+    pub(super) links: Option<Box<Links<D>>>,
 }
 
 /// What only some jobs have.
 #[derive(Default)]
-pub(super) struct Links {
+pub(super) struct Links<D> {
     /// Jobs that wait for this one; some may have ended.
     pub(super) parents: Vec<JobId>,
-    /// Jobs that this one waits for; some may have ended. Each holds one vote at its level.
+    /// Jobs that this one waits for; some may have ended. Each counts one demand at its priority.
     pub(super) children: Vec<JobId>,
     pub(super) children_in_flight: usize,
-    /// Its dependencies, each with a counted claim and the job last linked, kept across runs.
-    pub(super) kept: HashMap<AssetId, (Arc<dyn Slot>, JobId)>,
+    /// Its dependencies, each with the job that was last linked for it.
+    pub(super) retained: HashMap<AssetId, (Arc<Slot>, Option<JobId>)>,
     /// Jobs that it needs, which the last searches for a queued one passed; some may have ended.
     pub(super) searched: Vec<JobId>,
-    pub(super) listeners: Vec<Listener>,
-    pub(super) slow_files: SlowFiles,
-    /// For a draft, the others that it is made from in place of their assets.
-    pub(super) drafts: Option<Arc<Drafts>>,
+    pub(super) data: D,
 }
 
-impl Job {
-    pub(super) fn new(id: JobId, slot: Arc<dyn Slot>, level: Level, depth: u16) -> Self {
-        let (stage, votes) = (Stage::Queued, Votes::default());
+impl<D: Default> Job<D> {
+    pub(super) fn new(
+        id: JobId,
+        work: Work,
+        priority: EffectivePriority,
+        depth: u16,
+        now: Duration,
+    ) -> Self {
         Self {
             id,
-            slot,
-            stage,
+            stage: Stage::Queued,
             turn: 0,
             pause: None,
-            woken: false,
-            detached: false,
+            is_woken: false,
+            is_detached: matches!(work, Work::Barrier(_)),
+            work,
             depth,
-            level,
-            votes,
-            waiting_since: Duration::ZERO,
+            priority,
+            demands: Demands::default(),
+            waiting_since: now,
             links: None,
         }
     }
 
     pub(super) fn is_wanted(&self) -> bool {
-        self.detached || self.slot.head().word.see().is_claimed()
+        self.is_detached
+            || matches!(&self.work, Work::Load(slot) if slot.state.get().is_referenced())
     }
 
     /// Whether what it paused for has come.
     pub(super) fn can_resume(&self) -> bool {
         match self.pause {
-            Some(Pause::Library) => self.woken,
+            Some(Pause::Library) => self.is_woken,
             Some(Pause::Dependencies) => {
                 self.links.as_ref().is_none_or(|links| links.children_in_flight == 0)
             }
@@ -154,52 +180,20 @@ impl Job {
         }
     }
 
-    pub(super) fn children(&self) -> &[JobId] {
-        self.links.as_ref().map_or(&[], |links| &links.children)
+    pub(super) fn is_linked_to(&self, child: &Self) -> bool {
+        let (Some(links), Work::Load(slot)) = (&self.links, &child.work) else { return false };
+        links.retained.get(&slot.id).is_some_and(|(_, linked)| *linked == Some(child.id))
     }
 
-    pub(super) fn is_linked_to(&self, child: &Self) -> bool {
-        let kept = self.links.as_ref().and_then(|links| links.kept.get(&child.slot.head().id));
-        kept.is_some_and(|(_, linked)| *linked == child.id)
+    pub(super) fn children(&self) -> &[JobId] {
+        self.links.as_ref().map_or(&[], |links| &links.children)
     }
 
     pub(super) fn parents(&self) -> &[JobId] {
         self.links.as_ref().map_or(&[], |links| &links.parents)
     }
 
-    pub(super) fn links(&mut self) -> &mut Links {
+    pub(super) fn links(&mut self) -> &mut Links<D> {
         self.links.get_or_insert_default()
-    }
-
-    pub(super) fn existing_links(&mut self) -> Option<&mut Links> {
-        self.links.as_deref_mut()
-    }
-}
-
-/// How many want a job at each level.
-#[derive(Default)]
-pub(super) struct Votes(TinyVec<[(Level, u32); 2]>);
-
-impl Votes {
-    pub(super) fn add(&mut self, level: Level) {
-        match self.0.binary_search_by_key(&level, |&(level, _)| level) {
-            Ok(place) => self.0[place].1 += 1,
-            Err(place) => self.0.insert(place, (level, 1)),
-        }
-    }
-
-    pub(super) fn remove(&mut self, level: Level) {
-        let place = self
-            .0
-            .binary_search_by_key(&level, |&(level, _)| level)
-            .expect("a vote is removed once");
-        self.0[place].1 -= 1;
-        if self.0[place].1 == 0 {
-            self.0.remove(place);
-        }
-    }
-
-    pub(super) fn highest(&self) -> Option<Level> {
-        self.0.last().map(|&(level, _)| level)
     }
 }

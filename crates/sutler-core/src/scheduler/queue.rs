@@ -1,4 +1,4 @@
-//! The order in which queued jobs run: by level, then work that a started load needs, then by age.
+//! The order in which queued jobs run: by priority, then work that a started load needs, then by age.
 //!
 //! A job that leaves from the middle of a line leaves its entry behind, to be skipped. Taking the
 //! next job then writes to one word, which matters when every worker does so every few microseconds.
@@ -6,20 +6,20 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 
-use slab::Slab;
-
-use super::job::{Job, JobId, Level, Stage};
+use super::graph::Graph;
+use super::job::{Job, JobId, Stage};
+use super::priority::EffectivePriority;
 
 /// A job, and its `turn` when it was queued.
 type Entry = (JobId, u32);
 
 #[derive(Default)]
 pub(super) struct Queue {
-    /// By level, and by whether the job is new work.
-    lines: BTreeMap<(Reverse<Level>, bool), VecDeque<Entry>>,
-    /// Without the guesses.
+    /// By priority, and by whether the job is new work.
+    lines: BTreeMap<(Reverse<EffectivePriority>, bool), VecDeque<Entry>>,
+    /// Without the prefetches.
     len: usize,
-    guesses: usize,
+    prefetches: usize,
     /// Entries that have been left behind.
     stale: usize,
 }
@@ -30,18 +30,18 @@ impl Queue {
         self.len
     }
 
-    pub(super) fn has_only_guesses(&self) -> bool {
-        self.len == 0 && self.guesses > 0
+    pub(super) fn has_only_prefetches(&self) -> bool {
+        self.len == 0 && self.prefetches > 0
     }
 
-    fn count_of(&mut self, job: &Job) -> &mut usize {
-        if job.level == Level::GUESS { &mut self.guesses } else { &mut self.len }
+    fn count_of<D>(&mut self, job: &Job<D>) -> &mut usize {
+        if job.priority.is_prefetch() { &mut self.prefetches } else { &mut self.len }
     }
 
     /// Queues a job at the back of its line or, if it has had a run already, at the front.
-    pub(super) fn push(&mut self, job: &mut Job) {
+    pub(super) fn push<D>(&mut self, job: &mut Job<D>) {
         job.stage = Stage::Queued;
-        let line = self.lines.entry((Reverse(job.level), job.depth == 0)).or_default();
+        let line = self.lines.entry((Reverse(job.priority), job.depth == 0)).or_default();
         if job.pause.is_some() {
             line.push_front((job.id, job.turn))
         } else {
@@ -50,15 +50,16 @@ impl Queue {
         *self.count_of(job) += 1;
     }
 
-    /// Takes a queued job out, before its level changes. The caller gives it another stage, ends it or pushes it again.
-    pub(super) fn remove(&mut self, job: &mut Job) {
+    /// Takes a queued job out, before its priority changes. The caller gives it another stage, ends
+    /// it or pushes it again.
+    pub(super) fn remove<D>(&mut self, job: &mut Job<D>) {
         job.turn = job.turn.wrapping_add(1);
         *self.count_of(job) -= 1;
         self.stale += 1;
     }
 
     /// The job whose turn it is.
-    pub(super) fn first<'a>(&mut self, jobs: &'a Slab<Job>) -> Option<&'a Job> {
+    pub(super) fn first<'a, D: Default>(&mut self, jobs: &'a Graph<D>) -> Option<&'a Job<D>> {
         while let Some(mut line) = self.lines.first_entry() {
             match line.get().front().map(|entry| live(entry, jobs)) {
                 Some(Some(job)) => return Some(job),
@@ -73,7 +74,7 @@ impl Queue {
     }
 
     /// Drops the entries left behind, once they outnumber the rest.
-    pub(super) fn tidy(&mut self, jobs: &Slab<Job>) {
+    pub(super) fn compact<D: Default>(&mut self, jobs: &Graph<D>) {
         if self.stale > self.len + 1024 {
             self.lines.retain(|_, line| {
                 line.retain(|entry| live(entry, jobs).is_some());
@@ -84,6 +85,6 @@ impl Queue {
     }
 }
 
-fn live<'a>(&(id, turn): &Entry, jobs: &'a Slab<Job>) -> Option<&'a Job> {
-    jobs.get(id.place()).filter(|job| job.id == id && job.turn == turn)
+fn live<'a, D: Default>(&(id, turn): &Entry, jobs: &'a Graph<D>) -> Option<&'a Job<D>> {
+    jobs.get(id).filter(|job| job.turn == turn)
 }

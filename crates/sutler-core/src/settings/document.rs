@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::section::{Overrides, Section, Values};
 use super::{DEFAULT, Settings, SettingsSchema, unknown};
-use crate::Result;
+use crate::error::Result;
 
 /// The version of the file's format.
 pub(super) const VERSION: u32 = 1;

@@ -4,13 +4,13 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use sutler_vfs::hash::HashMap;
+use sutler_vfs::{File, Layer, Path, Project, Projects, Tree};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::document::Document;
 use super::{Settings, SettingsSchema};
-use crate::vfs::hash::HashMap;
-use crate::vfs::{File, Layer, Path, Project, Projects, Tree};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 #[derive(Clone, Default)]
 pub(super) struct Documents {
@@ -185,5 +185,8 @@ fn parse(file: &File, content: &[u8], schema: &SettingsSchema) -> Result<Documen
 /// To ignore it would load the same files in another way than a build with the feature does.
 #[cfg(not(feature = "baked-settings"))]
 fn parse(_: &File, _: &[u8], _: &SettingsSchema) -> Result<Document> {
-    Err(Error::new(crate::ErrorKind::Unsupported, "reading it needs sutler's `settings` feature"))
+    Err(Error::new(
+        crate::error::ErrorKind::Unsupported,
+        "reading it needs sutler's `settings` feature",
+    ))
 }

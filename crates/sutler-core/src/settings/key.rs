@@ -1,7 +1,7 @@
 //! The description of one key of `sutler.toml`, and the check of the values given for it.
 
 use super::{DEFAULT, invalid, unknown};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The values that a key takes.
 #[derive(Clone, Copy, Debug, PartialEq)]

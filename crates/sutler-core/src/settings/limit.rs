@@ -1,6 +1,6 @@
 //! A bound on what one file may come to, and the error for passing it.
 
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// The value of a [limit](super::Setting::limit) for one file.
 #[derive(Clone, Copy, Debug)]

@@ -3,11 +3,12 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, RwLock};
 
+use sutler_vfs::{Path, Projects, Revision, Tree};
+
 use super::documents::{Documents, Reader};
 use super::{Settings, SettingsSchema};
+use crate::error::{Error, Result};
 use crate::sync::unpoisoned;
-use crate::vfs::{Path, Projects, Revision, Tree};
-use crate::{Error, Result};
 
 pub(crate) struct Live {
     current: RwLock<Arc<Settings>>,

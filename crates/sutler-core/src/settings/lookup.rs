@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use sutler_vfs::Path;
+
 use super::document::Document;
 use super::section::Section;
 use super::{DEFAULT, Rule};
-use crate::vfs::Path;
 
 pub(super) struct Lookup<'a, 'file> {
     pub(super) overrides: &'a Section,

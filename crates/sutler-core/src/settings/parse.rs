@@ -3,14 +3,14 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
+use sutler_vfs::Glob;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::document::{Document, VERSION};
 use super::section::{Section, Values};
 use super::{Rule, SettingKey, SettingsSchema, invalid};
-use crate::vfs::Glob;
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 const MAX_FILE_BYTES: usize = 16 << 20;
 /// What a mod's globs may come to with their `{…}` groups written out.

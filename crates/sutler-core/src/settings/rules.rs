@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use sutler_vfs::{Glob, GlobIndex, Path};
+
 use super::Setting;
 use super::section::Values;
-use crate::vfs::{Glob, GlobIndex, Path};
 
 /// A rule with more globs has an index of its own.
 const MAX_SCANNED: usize = 8;

@@ -2,7 +2,7 @@
 
 use super::{FileSettings, ImportSettings, SettingKey, SettingScope, SettingType};
 use super::{invalid, unknown};
-use crate::Result;
+use crate::error::Result;
 
 /// Keys that start with this take any value, unless they are registered.
 pub(super) const CUSTOM: &str = "custom.";

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 
+use sutler_vfs::{Glob, Path};
+
 use super::SettingsSchema;
 use super::rules::{Rule, Rules};
-use crate::Result;
-use crate::vfs::{Glob, Path};
+use crate::error::Result;
 
 /// Each key's value in its normal spelling, and its line. A list has a line break after each item
 /// but the last.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use sutler::diagnostics::{TimelineEvent, TimelineEventKind};
+use sutler::monitor::{TimelineEvent, TimelineEventKind};
 
 use crate::reply::{Reply, RouteResult};
 use crate::reports::Event;

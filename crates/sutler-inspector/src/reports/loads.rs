@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sutler::diagnostics::{RunOutcome, TimelineEvent, TimelineEventKind};
+use sutler::monitor::{RunOutcome, TimelineEvent, TimelineEventKind};
 
 use super::milliseconds;
 use crate::history::History;

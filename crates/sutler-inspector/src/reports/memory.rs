@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde_json::json;
-use sutler::diagnostics::TimelineEventKind;
+use sutler::monitor::TimelineEventKind;
 
 use super::{Event, milliseconds};
 use crate::actions::strategy_name;

@@ -1,10 +1,8 @@
 //! Bad input fails one request, with a message that says why.
 
-use std::sync::Mutex;
-
 use sutler::{Assets, Bytes, ErrorKind, Key, Priority, Status};
 
-use crate::rig::{Rig, Script, memory, rig};
+use crate::rig::{Rig, Script, memory, rig, start_logging};
 
 #[test]
 fn a_missing_file_names_the_chain_the_library_and_a_near_name() {
@@ -138,20 +136,7 @@ fn a_loader_can_go_on_without_a_dependency() {
 
 #[test]
 fn a_failure_is_remembered_and_logged_once_and_so_is_an_unused_flag() {
-    static LOGGED: Mutex<Vec<String>> = Mutex::new(Vec::new());
-    struct Logger;
-    impl log::Log for Logger {
-        fn enabled(&self, _: &log::Metadata<'_>) -> bool {
-            true
-        }
-        fn log(&self, record: &log::Record<'_>) {
-            LOGGED.lock().unwrap().push(record.args().to_string());
-        }
-        fn flush(&self) {}
-    }
-    log::set_logger(&Logger).unwrap();
-    log::set_max_level(log::LevelFilter::Warn);
-
+    let log = start_logging();
     let Rig { assets, runs, .. } = rig(0, &[("logged-once", "fail")]);
     for _ in 0..5 {
         assert!(assets.get::<Script>("logged-once").is_none());
@@ -160,13 +145,8 @@ fn a_failure_is_remembered_and_logged_once_and_so_is_an_unused_flag() {
     }
     assert_eq!(runs.all().len(), 1);
     (0..2).for_each(|_| drop(assets.load::<Bytes>("logged-once{Linaer;Path=x}").unwrap()));
-    let logged: Vec<_> = LOGGED
-        .lock()
-        .unwrap()
-        .iter()
-        .filter(|line| line.contains("logged-once"))
-        .cloned()
-        .collect();
+    let logged: Vec<_> =
+        log.lock().unwrap().iter().filter(|line| line.contains("logged-once")).cloned().collect();
     assert_eq!(
         logged,
         [

@@ -16,6 +16,7 @@ mod prefetch;
 mod priorities;
 mod reload;
 mod rig;
+mod sizes;
 mod slow_library;
 mod statistics;
 mod strategies;

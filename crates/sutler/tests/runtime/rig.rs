@@ -180,3 +180,26 @@ pub(crate) fn update_until(assets: &Assets, mut condition: impl FnMut() -> bool)
         std::thread::yield_now();
     }
 }
+
+/// The warnings and errors that any test has logged since the first call of this.
+pub(crate) fn start_logging() -> &'static Mutex<Vec<String>> {
+    struct Logger(Mutex<Vec<String>>);
+
+    impl log::Log for Logger {
+        fn enabled(&self, _: &log::Metadata<'_>) -> bool {
+            true
+        }
+
+        fn log(&self, record: &log::Record<'_>) {
+            self.0.lock().unwrap().push(record.args().to_string());
+        }
+
+        fn flush(&self) {}
+    }
+
+    static LOGGER: Logger = Logger(Mutex::new(Vec::new()));
+    // It is refused if another test has set it.
+    _ = log::set_logger(&LOGGER);
+    log::set_max_level(log::LevelFilter::Warn);
+    &LOGGER.0
+}

@@ -79,7 +79,7 @@ fn a_loader_can_depend_on_untyped_keys() {
 #[cfg(feature = "inspect")]
 #[test]
 fn a_monitor_sees_loads_until_it_is_dropped_and_does_not_keep_its_manager() {
-    use sutler::diagnostics::{Monitor, RunOutcome, TimelineEventKind};
+    use sutler::monitor::{Monitor, RunOutcome, TimelineEventKind};
 
     let (assets, _) = game();
     let first = Monitor::attach(&assets, "tool").unwrap();

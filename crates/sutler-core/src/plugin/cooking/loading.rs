@@ -1,9 +1,11 @@
 //! Finds the variant that a descriptor means, and checks that it still stands for its sources.
 
+use sutler_vfs::{Buffer, File, Path};
+
 use super::{Condition, Cook, variant_name};
-use crate::descriptor::{Descriptor, PATH_FLAG};
-use crate::vfs::{File, Path};
-use crate::{Buffer, Context, Error, ErrorKind, LoadResult};
+use crate::cache::descriptor::{Descriptor, PATH_FLAG};
+use crate::error::{Error, ErrorKind, LoadResult};
+use crate::plugin::Context;
 
 struct Stored {
     payload: Buffer,

@@ -1,0 +1,295 @@
+//! Which assets a group is made of.
+
+use std::collections::BTreeMap;
+use std::iter::successors;
+
+use sutler_vfs::hash::{HashMap, HashSet};
+use sutler_vfs::{File, Glob, Path, Tree};
+
+use crate::cache::descriptor::Descriptor;
+use crate::cache::{AnyKey, KindVtable, Slot, StableHash, StrongRef};
+use crate::error::Error;
+use crate::plugin::Environment;
+use crate::plugin::key::Key;
+use crate::plugin::kind::{AnyKind, Kind};
+use crate::plugin::registry::Registry;
+use crate::runtime::Runtime;
+use crate::settings::Settings;
+
+/// The globs and keys that make up a [`Group`](crate::Group).
+///
+/// Strings convert to globs, and a list of keys to those keys.
+///
+/// ```
+/// # use sutler::{Bytes, Key, Selection};
+/// const RULES: Key<Bytes> = Key::new("rules.bin");
+/// let level = Selection::new().glob("levels/forest/**").glob_as::<Bytes>("maps/*.map").key(RULES);
+/// ```
+#[derive(Clone, Default)]
+pub struct Selection {
+    globs: Vec<(String, Option<&'static KindVtable>)>,
+    keys: Vec<AnyKey>,
+    groups: Vec<String>,
+}
+
+/// What a selection stands for in a tree.
+pub(super) struct Expansion {
+    /// Each once, with the bytes of its file unless it is loaded. The runtime is yet to be told.
+    pub(super) members: Vec<(StrongRef, u64)>,
+    /// Files of no known kind.
+    pub(super) skipped: usize,
+    /// Malformed globs, and folders that could not be listed.
+    pub(super) errors: Vec<Error>,
+}
+
+impl Selection {
+    /// Nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds the files that a [glob](Glob) selects, each as the kind that a rule or its
+    /// extension says. Files of no known kind are skipped, and so are those that do not ship.
+    #[must_use]
+    pub fn glob(mut self, glob: &str) -> Self {
+        self.globs.push((glob.to_owned(), None));
+        self
+    }
+
+    /// Adds all the files that a [glob](Glob) selects, as kind `T`.
+    #[must_use]
+    pub fn glob_as<T: Kind>(self, glob: &str) -> Self {
+        self.glob_as_any(AnyKind::of::<T>(), glob)
+    }
+
+    /// As [`glob_as`](Self::glob_as), for a kind that is known only at run time.
+    #[must_use]
+    pub fn glob_as_any(mut self, kind: AnyKind, glob: &str) -> Self {
+        self.globs.push((glob.to_owned(), Some(kind.0)));
+        self
+    }
+
+    /// Adds the files that the rules put in a `group`, as a [glob](Self::glob) would.
+    #[must_use]
+    pub fn in_group(mut self, name: &str) -> Self {
+        self.groups.push(name.trim().to_lowercase());
+        self
+    }
+
+    /// Adds one asset.
+    #[must_use]
+    pub fn key(mut self, key: impl Into<AnyKey>) -> Self {
+        self.keys.push(key.into());
+        self
+    }
+
+    pub(super) fn matcher(&self) -> Matcher {
+        Matcher {
+            globs: self
+                .globs
+                .iter()
+                .filter_map(|(text, kind)| Some((Glob::new(text).ok()?, *kind)))
+                .collect(),
+            keys: self.keys.iter().map(AnyKey::stable_hash).collect(),
+            groups: self.groups.iter().cloned().collect(),
+        }
+    }
+
+    /// Lists, references and measures the members, which is a worker's job.
+    pub(super) fn expand(&self, runtime: &Runtime) -> Expansion {
+        let mut seen = HashSet::default();
+        let mut member = |key: &AnyKey, measure: &dyn Fn() -> u64| {
+            let slot = runtime.cache.acquire_unreported(key).0;
+            let is_loaded = slot.state.get().is_loaded();
+            seen.insert(slot.id).then(|| (slot, if is_loaded { 0 } else { measure() }))
+        };
+        let listed =
+            self.keys.iter().filter_map(|key| member(key, &|| file_bytes(runtime, key.as_str())));
+        let mut members: Vec<_> = listed.collect();
+        let mut found = Vec::new();
+        let mut skipped = HashSet::default();
+        let mut named = Vec::new();
+        let mut errors = Vec::new();
+        let settings = runtime.env.settings();
+        let of_glob = |(text, kind): &'_ (String, _)| {
+            let files = Glob::new(text).map_or_else(
+                |error| vec![Err(error)],
+                |glob| runtime.env.tree.glob(&glob).collect(),
+            );
+            ("glob", text.clone(), *kind, files)
+        };
+        let (mut grouped, listing_errors) =
+            files_by_group(&runtime.env.tree, &settings, &self.groups);
+        errors.extend(listing_errors);
+        let of_group = |name: &String| {
+            let files = grouped.remove(name.as_str())?;
+            Some(("group", name.clone(), None, files.into_iter().map(Ok).collect()))
+        };
+        for (noun, text, kind, files) in
+            self.globs.iter().map(of_glob).chain(self.groups.iter().filter_map(of_group))
+        {
+            if files.is_empty() {
+                log::warn!(target: "sutler", "the {noun} \"{text}\" selects no file");
+            }
+            for file in files
+                .into_iter()
+                .filter_map(|file| file.map_err(|error| errors.push(error.wanted_by(&text))).ok())
+            {
+                let Some(found_kind) = kind
+                    .filter(|_| Registry::is_asset(file.path(), &settings))
+                    .or_else(|| runtime.env.registry.kind_of(file.path(), &settings))
+                else {
+                    skipped.insert(file.path().clone());
+                    continue;
+                };
+                if runtime.env.registry.is_declared(found_kind) {
+                    let path = file.path();
+                    if let Some(error) = runtime.env.registry.missing_feature(path.name()) {
+                        log::warn!(target: "sutler", "the {noun} \"{text}\" skips {}", error.in_file(path));
+                    }
+                    skipped.insert(path.clone());
+                    continue;
+                }
+                named.extend(kind.map(|_| file.path().clone()));
+                // A file that cannot be measured fails, with its cause, when it is loaded.
+                let key = AnyKey { vtable: found_kind, text: file.path().to_string().into() };
+                found.extend(member(&key, &|| file.size().unwrap_or(0)));
+            }
+        }
+        for path in &named {
+            skipped.remove(path);
+        }
+        // A file that is much of a worker's share goes first, or it might leave the others idle at
+        // the end. The rest keep their order, in which a disk reads them fastest.
+        let total = found.iter().fold(0, |total: u64, &(_, size)| total.saturating_add(size));
+        let large = (total / 32 / runtime.threads.max(1) as u64).max(128 << 10);
+        found.sort_by_key(|&(_, size)| std::cmp::Reverse(if size > large { size } else { 0 }));
+        members.append(&mut found);
+        for error in &errors {
+            log::error!(target: "sutler", "{error}");
+        }
+        Expansion { members, skipped: skipped.len(), errors }
+    }
+}
+
+/// The files of each group, from one listing of the folders that can hold any, and what could not
+/// be listed.
+fn files_by_group<'a>(
+    tree: &Tree,
+    settings: &Settings,
+    groups: &'a [String],
+) -> (HashMap<&'a str, Vec<File>>, Vec<Error>) {
+    let mut grouped: HashMap<_, _> =
+        groups.iter().map(|name| (name.as_str(), Vec::new())).collect();
+    let folders: BTreeMap<_, _> = (groups.iter())
+        .flat_map(|name| settings.folders_of_group(name).into_iter().map(move |path| (path, name)))
+        .collect();
+    let mut errors = Vec::new();
+    for (folder, name) in &folders {
+        if successors(folder.parent(), Path::parent).any(|outer| folders.contains_key(&outer)) {
+            continue;
+        }
+        for file in tree.glob(&Glob::of_folder(folder)) {
+            match file {
+                Ok(file) => {
+                    let group = settings.get(file.path(), "group");
+                    if let Some(files) = group.and_then(|group| grouped.get_mut(group)) {
+                        files.push(file);
+                    }
+                }
+                Err(error) => errors.push(error.wanted_by(name)),
+            }
+        }
+    }
+    (grouped, errors)
+}
+
+/// Tells whether a selection has an asset, without listing any files.
+pub(super) struct Matcher {
+    globs: Vec<(Glob, Option<&'static KindVtable>)>,
+    keys: HashSet<StableHash>,
+    groups: HashSet<String>,
+}
+
+impl Matcher {
+    pub(super) fn matches(&self, env: &Environment, slot: &Slot) -> bool {
+        let settings = env.live_settings.last_read();
+        let is_globbed = |path: Path| {
+            let is_its_kind = |kind: Option<_>| {
+                kind.or_else(|| env.registry.kind_of(&path, &settings)) == Some(slot.kind())
+            };
+            self.globs.iter().any(|(glob, kind)| glob.matches(&path) && is_its_kind(*kind))
+                || (!self.groups.is_empty()
+                    && settings.get(&path, "group").is_some_and(|name| self.groups.contains(name))
+                    && is_its_kind(None))
+        };
+        self.keys.contains(&slot.stable_hash()) || Path::new(&slot.descriptor).is_ok_and(is_globbed)
+    }
+}
+
+/// The size of the files that a descriptor seems to name: the whole, a list, or one with a part.
+fn file_bytes(runtime: &Runtime, descriptor: &str) -> u64 {
+    let size = |name: &str| runtime.env.tree.find(&Path::new(name).ok()?).ok()??.size().ok();
+    let body = Descriptor::parse(descriptor).map_or(descriptor, |descriptor| descriptor.body);
+    let item = |name: &str| size(name).or_else(|| size(name.rsplit_once(['#', '@'])?.0));
+    item(body)
+        .unwrap_or_else(|| body.split(';').filter(|&name| name != body).filter_map(item).sum())
+}
+
+impl From<&str> for Selection {
+    fn from(glob: &str) -> Self {
+        Self::new().glob(glob)
+    }
+}
+
+impl<const N: usize> From<[&str; N]> for Selection {
+    fn from(globs: [&str; N]) -> Self {
+        globs.into_iter().fold(Self::new(), Self::glob)
+    }
+}
+
+impl From<&String> for Selection {
+    fn from(glob: &String) -> Self {
+        Self::new().glob(glob)
+    }
+}
+
+impl From<String> for Selection {
+    fn from(glob: String) -> Self {
+        Self::new().glob(&glob)
+    }
+}
+
+impl<T: Kind> From<Key<T>> for Selection {
+    fn from(key: Key<T>) -> Self {
+        Self::new().key(key)
+    }
+}
+
+impl<K: Into<AnyKey>, const N: usize> From<[K; N]> for Selection {
+    fn from(keys: [K; N]) -> Self {
+        keys.into_iter().collect()
+    }
+}
+
+impl<K: Into<AnyKey>> From<Vec<K>> for Selection {
+    fn from(keys: Vec<K>) -> Self {
+        keys.into_iter().collect()
+    }
+}
+
+impl<K: Into<AnyKey>> FromIterator<K> for Selection {
+    fn from_iter<I: IntoIterator<Item = K>>(keys: I) -> Self {
+        keys.into_iter().fold(Self::new(), Self::key)
+    }
+}
+
+impl std::fmt::Debug for Selection {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list()
+            .entries(self.globs.iter().map(|(glob, _)| glob))
+            .entries(&self.keys)
+            .entries(&self.groups)
+            .finish()
+    }
+}

@@ -1,0 +1,72 @@
+//! What a loader's context needs of its manager.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use sutler_vfs::{Path, Tree, Waiter};
+
+use super::cooking::Cooker;
+use super::registry::Registry;
+use crate::cache::{AnyKey, Fingerprint, Owner, Slot, StrongRef};
+use crate::error::{Error, Result};
+use crate::settings::{Live, Settings};
+
+/// What all of a manager's loads share.
+pub(crate) struct Environment {
+    pub(crate) tree: Tree,
+    pub(crate) registry: Registry,
+    pub(crate) live_settings: Live,
+    pub(super) is_watching: bool,
+    /// Whether a monitor wants loads timed in their parts.
+    pub(crate) is_timed: AtomicBool,
+}
+
+impl Environment {
+    pub(crate) fn new(
+        tree: Tree,
+        registry: Registry,
+        profile: Option<String>,
+        is_watching: bool,
+    ) -> Result<Self> {
+        Cooker::check_names(&registry.cookers)?;
+        let live_settings = Live::new(&tree, registry.schema.clone(), profile)?;
+        Ok(Self { tree, registry, live_settings, is_watching, is_timed: false.into() })
+    }
+
+    pub(crate) fn of(owner: &dyn Owner) -> &Self {
+        owner.environment().downcast_ref().expect("every runtime has an environment")
+    }
+
+    /// This may read a file, so never call it under a lock.
+    pub(crate) fn settings(&self) -> Arc<Settings> {
+        self.live_settings.current(&self.tree)
+    }
+}
+
+pub(crate) fn setting_fingerprint(settings: &Settings, file: &Path, id: u16) -> Fingerprint {
+    Fingerprint::of_setting(id, settings.hash(file, settings.schema().name_of(id)))
+}
+
+/// The job that a loader runs in. The slots that it is given are referenced.
+pub(crate) trait Host {
+    /// Whether it loads a staged copy, which may need [substitutes](Self::substitute).
+    fn is_staged(&self) -> bool;
+
+    /// What to consume in place of an asset, if that may be out of date.
+    fn substitute(&self, key: &AnyKey) -> Option<StrongRef>;
+
+    /// Starts a dependency.
+    fn start(&self, slot: &Arc<Slot>);
+
+    /// Starts a dependency, and waits for it.
+    fn wait_for(&self, slot: &Arc<Slot>) -> Result<()>;
+
+    /// Fails if the run should stop.
+    fn check(&self) -> Result<()>;
+
+    /// What a slow library wakes the job with.
+    fn waiter(&self) -> Arc<dyn Waiter>;
+
+    /// Has the run discarded, and repeated when the job is woken. Returns the error for its loader.
+    fn park(&self) -> Error;
+}

@@ -1,0 +1,138 @@
+//! One run of an asset's loaders, from its descriptor to a value or a finished error.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
+
+use sutler_vfs::File;
+
+use super::environment::{Environment, Host};
+use super::files::SlowFiles;
+use super::kind::functions;
+use super::{Context, search};
+use crate::cache::descriptor::{self, Descriptor};
+use crate::cache::{Fingerprint, Record, Slot, Value};
+use crate::error::{Error, ErrorKind, LoadResult, Result};
+
+/// What one run of a loader came to.
+pub(crate) struct Outcome {
+    /// `None` when the record holds an error.
+    pub(crate) value: Option<Value>,
+    /// Whether the value's size is what the load took in, as its kind does not say.
+    pub(crate) is_size_estimated: bool,
+    pub(crate) record: Record,
+    pub(crate) slow_files: SlowFiles,
+    /// What the loader says that it cost, in place of its measured time.
+    pub(crate) cost: Option<Duration>,
+    /// Its time in libraries, if a monitor is attached.
+    pub(crate) reading: Duration,
+}
+
+impl Outcome {
+    /// The size of its value, without the memory that it shares with other assets.
+    pub(crate) fn new_bytes(&self) -> Option<u64> {
+        let shared: usize = self.record.shares().iter().map(|share| share.value.size).sum();
+        Some(self.value.as_ref()?.size.saturating_sub(shared) as u64)
+    }
+}
+
+/// Runs a slot's loaders. Whatever they do, this returns.
+pub(crate) fn run(
+    slot: &Slot,
+    env: &Environment,
+    host: &dyn Host,
+    slow_files: SlowFiles,
+) -> Outcome {
+    let mut context = Context::new(slot, env, host, slow_files);
+    let attempt = || -> LoadResult<_> {
+        context.descriptor = parse(&mut context, &slot.descriptor)?;
+        let value = (functions(slot.kind()).load)(&mut context);
+        context.usage.check_streams();
+        if let Some(fault) = context.usage.fault_of_settings.take() {
+            return Err(fault.into());
+        }
+        if value.is_ok() {
+            context.warn_of_unread_flags();
+        }
+        value
+    };
+    // Even a loader's error has code of the user's in it, so it is read in here too.
+    let result = catch_unwind(AssertUnwindSafe(|| { attempt }().map_err(Error::from_boxed)));
+    let Context { usage, slow_files, .. } = context;
+    let loader = || format!("the {} loader", slot.kind().name);
+    let (mut value, is_size_estimated, error) = match result
+        .unwrap_or_else(|panic| Err(panicked(&loader(), &*panic)))
+    {
+        Ok((mut value, is_size_known)) => {
+            if !is_size_known {
+                value.size = value.size.max(usage.bytes_taken);
+            }
+            (Some(value), !is_size_known, None)
+        }
+        Err(error) => {
+            // Explaining asks the libraries for near names, and they can panic too.
+            let explained =
+                catch_unwind(AssertUnwindSafe(|| explain(slot, env, &usage.files, error.clone())));
+            (None, false, Some(explained.unwrap_or(error).wanted_by(&slot.descriptor)))
+        }
+    };
+    let (cost, reading) = (usage.cost, usage.reading);
+    let record = usage.into_record(slot, value.as_mut(), error);
+    Outcome { value, is_size_estimated, record, slow_files, cost, reading }
+}
+
+fn parse<'a>(context: &mut Context<'_>, text: &'a str) -> Result<Descriptor<'a>> {
+    if text.is_empty() {
+        return Err(Error::new(ErrorKind::BadDescriptor, "the key is empty"));
+    }
+    let whole = Descriptor { body: text, flags: Vec::new() };
+    if text.len() <= descriptor::MAX_LEN && (!text.contains(['{', '}']) || context.exists(text)) {
+        return Ok(whole);
+    }
+    Descriptor::parse(text).map_err(|cause| {
+        Error::new(ErrorKind::BadDescriptor, format!("malformed descriptor: {cause}"))
+    })
+}
+
+pub(crate) fn panicked(what: &str, panic: &(dyn Any + Send)) -> Error {
+    let message = panic
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or_else(|| panic.downcast_ref().copied());
+    let cause = format!("{what} panicked: {}", message.unwrap_or("no message"));
+    Error::new(ErrorKind::Panicked, cause)
+}
+
+/// Adds what the runtime knows to an error that arose in this asset's own loader.
+fn explain(slot: &Slot, env: &Environment, files: &[(File, Fingerprint)], error: Error) -> Error {
+    if error.chain().len() > 0 {
+        return error;
+    }
+    match (error.kind(), files) {
+        (ErrorKind::NotFound, _) if error.remedy().is_none() => search::suggest(&env.tree, error),
+        (ErrorKind::CookedOnly, _) if error.remedy().is_none() => {
+            error.with_remedy("to ship its own bytes too, build it with keep_source = true")
+        }
+        (ErrorKind::Invalid, [(file, _)]) => {
+            let error = error.in_file(file.path());
+            if let Some(missing) = env.registry.missing_format(file.path().name()) {
+                return missing.in_file(file.path());
+            }
+            match env.registry.other_kind_of(file.path().name(), slot.kind()) {
+                Some(usual) => {
+                    let remedy = format!(
+                        "it was asked for as kind {}, but its name says {}",
+                        slot.kind().name,
+                        usual.name
+                    );
+                    error.with_kind(ErrorKind::WrongKind).with_remedy(remedy)
+                }
+                None => error,
+            }
+        }
+        (ErrorKind::Unsupported | ErrorKind::TooLarge | ErrorKind::Panicked, [(file, _)]) => {
+            error.in_file(file.path())
+        }
+        _ => error,
+    }
+}
