@@ -79,14 +79,7 @@ pub use sutler_vfs::embed;
 pub type Device<E> = sutler_core::Device<E, Assets>;
 
 /// Has the manual's examples compiled and run as tests.
-#[cfg(all(
-    doctest,
-    feature = "component",
-    feature = "audio",
-    feature = "crypto",
-    feature = "default-font",
-    feature = "mods"
-))]
+#[cfg(all(doctest, feature = "full"))]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/start.md")]
 #[doc = include_str!("../../../docs/migrating.md")]
