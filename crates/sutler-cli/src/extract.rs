@@ -52,9 +52,9 @@ impl Extract {
             Extractor::new().force(self.force).inputs(inputs).write(files, &self.output)?;
         spinner.finish_and_clear();
 
-        unused
-            .iter()
-            .for_each(|(_, glob)| output::warning(format!("the glob \"{glob}\" selects no file")));
+        for (_, glob) in &unused {
+            output::warning(format!("the glob \"{glob}\" selects no file"));
+        }
         for skipped in &report.warnings {
             output::warning(format!(
                 "skipped \"{}\": it is cooked only",

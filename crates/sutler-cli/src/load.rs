@@ -70,7 +70,9 @@ impl Load {
         }
         failed.sort_by_cached_key(Error::to_string);
         let report = Report { stats: assets.stats(), failed, progress, elapsed };
-        report.failed.iter().for_each(output::error);
+        for error in &report.failed {
+            output::error(error);
+        }
         let printed = if json { report.print_json() } else { report.print() };
         if report.failed.is_empty() { Ok(printed?) } else { Err(Failure::Told) }
     }

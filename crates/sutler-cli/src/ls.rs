@@ -147,10 +147,11 @@ fn losers_as_json(losers: &[Offer]) -> Value {
 }
 
 fn print_losers(losers: &[Offer], indent: &str, out: &mut impl Write) -> io::Result<()> {
-    losers.iter().try_for_each(|offer| {
+    for offer in losers {
         let library = output::plain(offer.mount().name());
-        writeln!(out, "{:21}{indent}{QUIET}{}: {library}{QUIET:#}", "", why(offer))
-    })
+        writeln!(out, "{:21}{indent}{QUIET}{}: {library}{QUIET:#}", "", why(offer))?;
+    }
+    Ok(())
 }
 
 fn why(offer: &Offer) -> &'static str {

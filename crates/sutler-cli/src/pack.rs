@@ -89,8 +89,11 @@ impl Pack {
         let (started, bar) = (Instant::now(), progress::bar());
         let (source, base) = self.trees()?;
         self.check_keys()?;
-        let options = with_keys(OpenOptions::new(), self.sign.as_deref(), self.encrypt.as_deref())?;
-        let options = self.threads.into_iter().map(usize::from).fold(options, OpenOptions::threads);
+        let mut options =
+            with_keys(OpenOptions::new(), self.sign.as_deref(), self.encrypt.as_deref())?;
+        if let Some(threads) = self.threads {
+            options = options.threads(threads.into());
+        }
         let settings = OnceLock::new();
         let mut packer = Packer::new().options(options).compression(match self.compression {
             Compression::None => vfs::Compression::None,
@@ -103,9 +106,15 @@ impl Pack {
             .settings_file(vfs::Path::new(Settings::FILE)?)
             .ship_where(|path| is_ruled(&settings, &source, path));
         packer = self.ship.iter().fold(packer, Packer::ship);
-        packer = base.iter().fold(packer, Packer::base);
-        packer = self.version.into_iter().fold(packer, Packer::version);
-        packer = self.author.iter().fold(packer, Packer::author);
+        if let Some(base) = &base {
+            packer = packer.base(base);
+        }
+        if let Some(version) = self.version {
+            packer = packer.version(version);
+        }
+        if let Some(author) = &self.author {
+            packer = packer.author(author);
+        }
         packer = self.protect.iter().fold(packer, Packer::protect);
         packer = self.exclude.iter().fold(packer, Packer::exclude);
         if !bar.is_hidden() {
@@ -114,7 +123,9 @@ impl Pack {
         let report = packer.write(&source, &self.output)?;
         bar.finish_and_clear();
 
-        report.warnings.iter().for_each(output::warning);
+        for warning in &report.warnings {
+            output::warning(warning);
+        }
         let stored = std::fs::metadata(&self.output).map_or(0, |file| file.len());
         if json {
             return Ok(output::json(&json!({

@@ -4,8 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
-use sutler_update::folder_at;
-use sutler_update::{EncryptionKey, Host, Published, Publisher, Release, SigningKey};
+use sutler_update::{EncryptionKey, Host, Published, Publisher, Release, SigningKey, folder_at};
 
 use crate::failure::Failure;
 use crate::output::{self, HEADING};
@@ -68,10 +67,14 @@ impl Issue {
         let mut publisher = Publisher::new(&self.to)?
             .channel(self.channel.as_deref().unwrap_or(usual_channel))
             .deltas(self.deltas.into());
-        publisher = self.label.iter().fold(publisher, Publisher::label);
+        if let Some(label) = &self.label {
+            publisher = publisher.label(label);
+        }
         publisher = self.requires.iter().map(String::as_str).fold(publisher, Publisher::requires);
         publisher = self.waives.iter().map(String::as_str).fold(publisher, Publisher::waives);
-        publisher = self.expires_in.into_iter().fold(publisher, Publisher::expires_in);
+        if let Some(lifetime) = self.expires_in {
+            publisher = publisher.expires_in(lifetime);
+        }
         if let Some(file) = &self.rotate_from {
             publisher = publisher.rotate_from(SigningKey::read(file)?);
         }
@@ -123,9 +126,11 @@ impl Publish {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
         let bar = progress::bar();
         let (publisher, key) = self.issue.publisher("stable")?;
-        let publisher = self.optional.iter().fold(publisher, Publisher::optional);
-        let publisher =
-            self.game.iter().fold(publisher, Publisher::game).on_progress(progress::mover(&bar));
+        let mut publisher = self.optional.iter().fold(publisher, Publisher::optional);
+        if let Some(game) = &self.game {
+            publisher = publisher.game(game);
+        }
+        let publisher = publisher.on_progress(progress::mover(&bar));
         let published = publisher.publish(&self.packs, &key)?;
         bar.finish_and_clear();
         tell(&published, json)

@@ -1,6 +1,5 @@
 //! The flags that say how sources are opened, and the tree or manager that they give.
 
-use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,8 +9,7 @@ use sutler::vfs::{
     Store, Tree,
 };
 use sutler::{Assets, Builder};
-use sutler_update::is_an_address;
-use sutler_update::{Channel, Remote};
+use sutler_update::{Channel, Remote, is_an_address};
 
 use crate::failure::Failure;
 use crate::output;
@@ -45,13 +43,17 @@ impl Keys {
     }
 
     pub(crate) fn channel(&self, address: &str, name: Option<&str>) -> vfs::Result<Channel> {
-        let mut channel = name.into_iter().fold(Channel::unchecked(address)?, Channel::name);
+        let mut channel = Channel::unchecked(address)?;
+        if let Some(name) = name {
+            channel = channel.name(name);
+        }
         for file in &self.trust {
             channel = channel.trust(PublicKey::read(file)?);
         }
-        self.decrypt.iter().try_fold(channel, |channel, file| {
-            Ok(channel.encryption_key(EncryptionKey::read(file)?))
-        })
+        if let Some(file) = &self.decrypt {
+            channel = channel.encryption_key(EncryptionKey::read(file)?);
+        }
+        Ok(channel)
     }
 }
 
@@ -135,7 +137,9 @@ impl Reading {
         let Some(address) = source.to_str().filter(|text| is_an_address(text) || is_a_host())
         else {
             let library = options.open(source)?;
-            library.warnings().iter().for_each(output::warning);
+            for warning in &library.warnings() {
+                output::warning(warning);
+            }
             return Ok(library);
         };
         let channel =
@@ -204,7 +208,9 @@ pub(crate) fn mount_mods(
 ) -> Result<Mods, Failure> {
     Folder::open(folder)?;
     let mods = tree.mount_mods(folder, options)?;
-    mods.warnings.iter().for_each(output::warning);
+    for warning in &mods.warnings {
+        output::warning(warning);
+    }
     Ok(mods)
 }
 
@@ -214,7 +220,9 @@ pub(crate) fn version_parser() -> clap::builder::RangedU64ValueParser {
 }
 
 fn warn_of(mods: &Mods) {
-    mods.skipped.iter().for_each(|error| output::warning(format!("skipped the mod {error}")));
+    for error in &mods.skipped {
+        output::warning(format!("skipped the mod {error}"));
+    }
     let blocked = mods.blocked.iter().map(|file| {
         format!(
             "\"{}\" is protected, so the one in {} is ignored",
@@ -227,7 +235,9 @@ fn warn_of(mods: &Mods) {
         let (path, winner) = (&conflict.path, conflict.winner.name());
         format!("conflict: \"{path}\" in {winner} hides that in {}", hidden.join(", "))
     });
-    blocked.chain(conflicts).take(CONFLICTS_SHOWN).for_each(output::warning);
+    for warning in blocked.chain(conflicts).take(CONFLICTS_SHOWN) {
+        output::warning(warning);
+    }
     if let more @ 1.. = (mods.blocked.len() + mods.conflicts.len()).saturating_sub(CONFLICTS_SHOWN)
     {
         output::warning(format!("and {more} more conflicts; `sutler ls --hidden` lists them all"));
@@ -267,7 +277,6 @@ fn checked_encoding(label: &str) -> Result<String, String> {
 
 /// A manager of `tree`, for `threads` threads in all: this one works too.
 pub(crate) fn builder(tree: Tree, threads: Option<u16>) -> Builder {
-    let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
-    let workers = threads.map_or_else(cores, usize::from).saturating_sub(1);
+    let workers = threads.map_or_else(vfs::parallel::cores, usize::from).saturating_sub(1);
     Assets::builder().threads(workers).tree(tree)
 }

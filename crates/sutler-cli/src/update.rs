@@ -75,16 +75,18 @@ fn rate(text: &str) -> Result<u64, String> {
 impl Update {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
         let channel = self.keys.channel(&self.from, self.channel.as_deref())?.timeout(self.timeout);
-        let channel = self.supports.iter().map(String::as_str).fold(channel, Channel::supports);
-        let updater = Updater::new(&self.folder, self.game.iter().fold(channel, Channel::game))
-            .repair(self.repair);
+        let mut channel = self.supports.iter().map(String::as_str).fold(channel, Channel::supports);
+        if let Some(game) = &self.game {
+            channel = channel.game(game);
+        }
+        let updater = Updater::new(&self.folder, channel).repair(self.repair);
         let updater = self.add.iter().map(String::as_str).fold(updater, Updater::add_pack);
         let updater = self.remove.iter().map(String::as_str).fold(updater, Updater::remove_pack);
         let spinner = progress::spinner("checking".into());
         let update = updater.check().wait();
         spinner.finish_and_clear();
 
-        let update = update?;
+        let mut update = update?;
         let why_cached = update.why_cached().map(ToString::to_string);
         if let Some(cause) = &why_cached {
             output::warning(format!("the install keeps its release: {cause}"));
@@ -104,10 +106,11 @@ impl Update {
                 _ => output::line(format!("up to date at {name}")),
             }?);
         }
-        let task =
-            self.rate_limit.into_iter().fold(update, sutler_update::Update::rate_limit).start();
+        if let Some(rate) = self.rate_limit {
+            update = update.rate_limit(rate);
+        }
         let Updated { release, downloaded_bytes, written_bytes, repaired_files, .. } =
-            progress::follow(task)?;
+            progress::follow(update.start())?;
         if json {
             return Ok(output::json(&json!({
                 "release": release.number,

@@ -23,7 +23,11 @@ fn mutate(seed: &[u8], random: &mut Rng) -> Vec<u8> {
     match random.u8(..8) {
         0 => _ = input.remove(at),
         1 => input.insert(at, *random.choice(seed).unwrap()),
-        2 => input[at..].iter_mut().take(8).for_each(|byte| *byte = 0xff),
+        2 => {
+            for byte in input[at..].iter_mut().take(8) {
+                *byte = 0xff;
+            }
+        }
         3 => input[at] = random.choice([0, 1, 0x7f, 0x80]).unwrap(),
         4 | 5 => input[at] ^= 1 << random.u8(..8),
         _ => input[at] = *random.choice(seed).unwrap(),

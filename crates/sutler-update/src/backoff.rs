@@ -45,20 +45,20 @@ impl Backoff {
     pub(crate) fn after(&mut self, fault: &Fault, took: Duration) -> Option<Duration> {
         let RetryPolicy { timeout, retries, error_lifetime } = self.policy;
         self.lost += took.min(timeout);
-        let mut least = fault.retry_after.filter(|_| self.lost < 2 * timeout)?;
+        let mut min_pause = fault.retry_after.filter(|_| self.lost < 2 * timeout)?;
         if fault.may_be_cached && retries >= USUAL_RETRIES {
             // A tenth more, for a cache that counts in whole seconds.
             self.cached_for.get_or_insert(error_lifetime + error_lifetime / 10);
         }
         let mut usual = self.pause.mul_f32(0.5 + fastrand::f32());
         if self.retries_left == 0 {
-            least = least.max(self.cached_for.filter(|left| !left.is_zero())?);
-            usual = least.mul_f32(1.0 + fastrand::f32() / 8.0);
+            min_pause = min_pause.max(self.cached_for.filter(|left| !left.is_zero())?);
+            usual = min_pause.mul_f32(1.0 + fastrand::f32() / 8.0);
         }
-        if least > 4 * timeout {
+        if min_pause > 4 * timeout {
             return None;
         }
-        let pause = least.max(usual);
+        let pause = min_pause.max(usual);
         self.retries_left = self.retries_left.saturating_sub(1);
         self.pause = (2 * self.pause).min(timeout);
         self.cached_for = self.cached_for.map(|left| left.saturating_sub(pause));

@@ -7,9 +7,9 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use sutler_vfs::Endorsement;
 
+use crate::client::Client;
 use crate::control::Control;
-use crate::link::Link;
-use crate::release::manifest::{Hex, Manifest, Signed, Succession, endorsements, time};
+use crate::release::manifest::{Hex, HexEndorsement, Manifest, Signed, endorsements, time};
 use crate::release::{DEFAULT_CHANNEL, channel_key, channel_name};
 use crate::{EncryptionKey, Error, ErrorKind, PublicKey, Result};
 
@@ -17,7 +17,7 @@ use crate::{EncryptionKey, Error, ErrorKind, PublicKey, Result};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Channel {
-    pub(crate) link: Link,
+    pub(crate) client: Client,
     name: Option<String>,
     game: Option<String>,
     pub(crate) trusted: Vec<PublicKey>,
@@ -27,12 +27,12 @@ pub struct Channel {
 /// What an install or a stream's cache remembers, so that it cannot be led back or aside.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Memory {
+pub(crate) struct TrustState {
     game: Option<String>,
     channel: Option<String>,
     /// For each channel, the highest release that it has had, and that manifest's hash.
     seen: BTreeMap<String, (u64, Hex<32>)>,
-    pub(crate) endorsements: Vec<Succession>,
+    pub(crate) endorsements: Vec<HexEndorsement>,
     #[serde(flatten)]
     newer: Newer,
 }
@@ -57,8 +57,8 @@ impl Channel {
     /// The releases there, whoever signed them: for a tool to [stream](crate::Remote). Downloads are
     /// checked against accidents and not forgeries, so it cannot be installed.
     pub fn unchecked(address: &str) -> Result<Self> {
-        let (link, supported) = (Link::new(address)?, BTreeSet::new());
-        Ok(Self { link, name: None, game: None, trusted: Vec::new(), supported })
+        let (client, supported) = (Client::new(address)?, BTreeSet::new());
+        Ok(Self { client, name: None, game: None, trusted: Vec::new(), supported })
     }
 
     /// Which channel. The default is the one that was followed last, and at first `stable`.
@@ -79,7 +79,7 @@ impl Channel {
 
     /// The key of a release whose packs are encrypted.
     pub fn encryption_key(mut self, key: EncryptionKey) -> Self {
-        self.link.key = Some(key);
+        self.client.key = Some(key);
         self
     }
 
@@ -93,7 +93,7 @@ impl Channel {
     /// A name for a cache of its own, which is the same for the same address, channel and keys.
     pub fn cache_name(&self) -> String {
         let keys: BTreeSet<_> = self.trusted.iter().map(ToString::to_string).collect();
-        let mut host = self.link.host.name_of("");
+        let mut host = self.client.host.name_of("");
         if let (false, Ok(folder)) = (crate::host::is_an_address(&host), std::path::absolute(&host))
         {
             host = folder.display().to_string();
@@ -105,7 +105,7 @@ impl Channel {
     /// How long the host may be silent. The default is 15 seconds, and the pauses between tries
     /// start at a 64th of it.
     pub fn timeout(mut self, timeout: Duration) -> Self {
-        self.link.policy.timeout =
+        self.client.policy.timeout =
             timeout.clamp(Duration::from_millis(1), Duration::from_secs(86_400));
         self
     }
@@ -113,36 +113,36 @@ impl Channel {
     /// How often a request is made again while it brings nothing. The default is 5. With so many or
     /// more, one last try waits until a CDN has forgotten an error that it may have cached.
     pub fn retries(mut self, retries: u32) -> Self {
-        self.link.policy.retries = retries;
+        self.client.policy.retries = retries;
         self
     }
 
     /// For how long the host's CDN repeats an error. The default is CloudFront's ten seconds.
     pub fn cached_error_lifetime(mut self, lifetime: Duration) -> Self {
-        self.link.policy.error_lifetime = lifetime;
+        self.client.policy.error_lifetime = lifetime;
         self
     }
 
     pub(crate) fn under(mut self, control: Arc<Control>) -> Self {
-        self.link.control = control;
+        self.client.control = control;
         self
     }
 
-    fn followed(&self, memory: &Memory) -> Result<String> {
+    fn followed(&self, memory: &TrustState) -> Result<String> {
         channel_name(self.name.as_deref().or(memory.channel.as_deref()).unwrap_or(DEFAULT_CHANNEL))
     }
 
     /// The channel's release, if it is to be believed.
-    pub(crate) fn fetch(&self, memory: &mut Memory) -> Result<Fetched> {
+    pub(crate) fn fetch(&self, memory: &mut TrustState) -> Result<Fetched> {
         let followed = self.followed(memory)?;
         let key = channel_key(&followed);
-        let name = self.link.host.name_of(&key);
+        let name = self.client.host.name_of(&key);
         let none = |detail: &str| {
             let cause =
                 format!("no release is published here{detail}; check the address and the channel");
             Error::new(ErrorKind::NotFound, cause).in_file(&name)
         };
-        let signed = match Signed::fetch(&key, &self.link) {
+        let signed = match Signed::fetch(&key, &self.client) {
             Ok(found) => found.ok_or_else(|| none(""))?.0,
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 return Err(none(&format!(", or it may not be read: {}", error.message())));
@@ -163,7 +163,7 @@ impl Channel {
     }
 
     /// Whether a key is trusted, or was until it was retired.
-    fn has_trusted(&self, signer: &[u8; 32], memory: &Memory) -> bool {
+    fn has_trusted(&self, signer: &[u8; 32], memory: &TrustState) -> bool {
         let known = endorsements(&memory.endorsements);
         self.trusted.iter().any(|key| key.to_bytes() == *signer)
             || known.iter().any(|step| [step.from, step.to].contains(signer))
@@ -173,7 +173,7 @@ impl Channel {
     pub(crate) fn accept(
         &self,
         signed: &Signed,
-        memory: &mut Memory,
+        memory: &mut TrustState,
         must_be_fresh: bool,
     ) -> Result<()> {
         let refuse = |cause: String| Err(Error::new(ErrorKind::Untrusted, cause));
@@ -219,18 +219,18 @@ impl Channel {
             let cause = format!("release {release} requires {lacking:?}, which needs a newer game");
             return Err(Error::unsupported(cause));
         }
-        self.link_for(&signed.manifest)?;
+        self.client_for(&signed.manifest)?;
         (memory.game, memory.channel) = (Some(game.clone()), Some(followed));
         memory.seen.insert(channel.clone(), seen);
         memory
             .endorsements
-            .extend(new.into_iter().filter(|new| !known.contains(new)).map(Succession::from));
+            .extend(new.into_iter().filter(|new| !known.contains(new)).map(HexEndorsement::from));
         Ok(())
     }
 
-    /// The link that reads this release's pieces.
-    pub(crate) fn link_for(&self, manifest: &Manifest) -> Result<Link> {
-        keyed(&self.link.with_format(manifest.format), manifest.key_check.map(|Hex(check)| check))
+    /// The client that reads this release's pieces.
+    pub(crate) fn client_for(&self, manifest: &Manifest) -> Result<Client> {
+        keyed(&self.client.with_format(manifest.format), manifest.key_check.map(|Hex(check)| check))
     }
 }
 
@@ -243,15 +243,16 @@ fn older(release: u64, highest: u64) -> Error {
 }
 
 /// With the key only if it is needed, and then the right one.
-pub(crate) fn keyed(link: &Link, check: Option<[u8; 16]>) -> Result<Link> {
-    let (mut link, refuse) = (link.clone(), |cause| Err(Error::new(ErrorKind::Encrypted, cause)));
-    match (check, &link.key) {
-        (None, _) => link.key = None,
+pub(crate) fn keyed(client: &Client, check: Option<[u8; 16]>) -> Result<Client> {
+    let (mut client, refuse) =
+        (client.clone(), |cause| Err(Error::new(ErrorKind::Encrypted, cause)));
+    match (check, &client.key) {
+        (None, _) => client.key = None,
         (Some(_), None) => return refuse("it is encrypted, and no key to decrypt it was given"),
         (Some(check), Some(key)) if key.fingerprint() != check => {
             return refuse("it is encrypted with another key");
         }
         _ => {}
     }
-    Ok(link)
+    Ok(client)
 }

@@ -21,8 +21,8 @@ struct State {
     is_cancelled: bool,
     /// In bytes a second.
     rate: Option<u64>,
-    /// When the bytes that have been read will have been paid for.
-    paid: Option<Instant>,
+    /// When the bytes that have been read are within the rate again.
+    resume_at: Option<Instant>,
 }
 
 impl Control {
@@ -39,7 +39,7 @@ impl Control {
         let mut state = lock(&self.state);
         let rate = rate.map(|rate| rate.max(1));
         if std::mem::replace(&mut state.rate, rate) != rate {
-            state.paid = None;
+            state.resume_at = None;
             self.changed.notify_all();
         }
     }
@@ -53,20 +53,20 @@ impl Control {
     }
 
     /// How much to read at once, so that no connection is left idle for long.
-    pub(crate) fn sip(&self) -> usize {
+    pub(crate) fn read_size(&self) -> usize {
         lock(&self.state).rate.map_or(u64::MAX, |rate| rate / 20).clamp(1, 128 << 10) as usize
     }
 
     /// Counts bytes that have been read, and waits until the rate allows more.
-    pub(crate) fn pay(&self, bytes: usize) -> Result<()> {
+    pub(crate) fn throttle(&self, bytes: usize) -> Result<()> {
         self.downloaded.fetch_add(bytes as u64, Relaxed);
         let (mut state, now) = (lock(&self.state), Instant::now());
         let rate = state.rate;
         let cost = Duration::from_secs_f64(rate.map_or(0.0, |rate| bytes as f64 / rate as f64));
-        let paid = state.paid.map_or(now, |paid| paid.max(now)) + cost;
-        state.paid = Some(paid);
+        let resume_at = state.resume_at.map_or(now, |resume_at| resume_at.max(now)) + cost;
+        state.resume_at = Some(resume_at);
         drop(state);
-        self.sleep_while(paid - now, |state| state.rate == rate)
+        self.sleep_while(resume_at - now, |state| state.rate == rate)
     }
 
     fn sleep_while(&self, time: Duration, goes_on: impl Fn(&State) -> bool) -> Result<()> {

@@ -1,8 +1,8 @@
 //! Where releases are kept: a folder, a web server or an S3 bucket. Each call here is one try.
 
-mod client;
 mod folder;
 mod http;
+mod http_client;
 mod proxy;
 #[cfg(feature = "publish")]
 mod s3;
@@ -25,7 +25,7 @@ pub(crate) trait Host: fmt::Debug + Send + Sync {
     ///
     /// The fault is `NotFound` for a 403 that may mean the same: a bucket answers that about a
     /// missing key to whoever may not list it.
-    fn get(&self, key: &str, ask: Ask) -> Try<Option<Reply>>;
+    fn get(&self, key: &str, options: GetOptions) -> Try<Option<Reply>>;
 
     /// Says whether the condition held.
     fn put(&self, _key: &str, _bytes: &[u8], _condition: Condition<'_>) -> Try<bool> {
@@ -48,7 +48,7 @@ pub(crate) trait Host: fmt::Debug + Send + Sync {
 }
 
 #[derive(Clone)]
-pub(crate) struct Ask {
+pub(crate) struct GetOptions {
     pub(crate) range: Option<Range<u64>>,
     /// Whether caches on the way are to look at the host again.
     pub(crate) is_fresh: bool,

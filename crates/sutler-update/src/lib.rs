@@ -16,10 +16,10 @@
 
 mod backoff;
 mod channel;
+mod client;
 mod control;
 mod host;
 mod install;
-mod link;
 #[cfg(feature = "publish")]
 mod publish;
 mod release;

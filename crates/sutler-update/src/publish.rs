@@ -4,13 +4,13 @@
 //! replaced it meanwhile. So a player sees one whole release or another.
 
 mod bundler;
+mod channel_state;
 mod claim;
 mod collect;
 mod delta;
 mod history;
 mod hosting;
 mod issue;
-mod lineage;
 mod object_store;
 mod packs;
 mod patch;
@@ -28,14 +28,14 @@ pub use hosting::Host;
 pub use object_store::ObjectStore;
 
 use crate::channel::keyed;
-use crate::link::Link;
+use crate::client::Client;
 use crate::release::manifest::{PackEntry, Signed};
 use crate::release::{DEFAULT_CHANNEL, channel_key, channel_name};
 use crate::{EncryptionKey, Error, ErrorKind, Progress, Release, Result, SigningKey};
 use bundler::Bundler;
+use channel_state::ChannelState;
 use history::{Archive, Listing};
-use issue::Terms;
-use lineage::Lineage;
+use issue::ReleaseInfo;
 
 /// Puts releases in a folder or an S3 bucket.
 ///
@@ -49,7 +49,7 @@ use lineage::Lineage;
 /// ```
 #[must_use]
 pub struct Publisher<'a> {
-    link: Link,
+    client: Client,
     channel: String,
     game: Option<String>,
     label: Option<String>,
@@ -73,7 +73,7 @@ pub struct Published {
 }
 
 /// A pack of the release that is being made.
-struct Draft {
+struct NewPack {
     name: String,
     optional: bool,
     listing: Listing,
@@ -85,7 +85,7 @@ impl<'a> Publisher<'a> {
     /// For a folder, or `s3://BUCKET/PREFIX` with the usual `AWS_` variables.
     pub fn new(address: &str) -> Result<Self> {
         Ok(Self {
-            link: Link::new(address)?,
+            client: Client::new(address)?,
             channel: DEFAULT_CHANNEL.into(),
             game: None,
             label: None,
@@ -142,7 +142,7 @@ impl<'a> Publisher<'a> {
 
     /// The key of encrypted packs. All that is uploaded of them is encrypted with it too.
     pub fn encryption_key(mut self, key: EncryptionKey) -> Self {
-        self.link.key = Some(key);
+        self.client.key = Some(key);
         self
     }
 
@@ -171,17 +171,22 @@ impl<'a> Publisher<'a> {
         let packs = packs::open(
             packs.iter().map(AsRef::as_ref).collect(),
             &self.optional,
-            self.link.key.as_ref(),
+            self.client.key.as_ref(),
         )?;
-        let link = keyed(&self.link, packs[0].2.key_fingerprint())?;
-        let lineage = Lineage::read(self, key)?;
-        let (link, dialect) = (link.with_format(lineage.format), probe::find_dialect(&link)?);
-        let mut archive = Archive::new(&link)?;
-        let mut bundler = Bundler::new(&link, archive.objects.clone());
-        let drafts = upload::run(packs, &lineage, &mut archive, &mut bundler, self, key)?;
+        let client = keyed(&self.client, packs[0].2.key_fingerprint())?;
+        let channel_state = ChannelState::read(self, key)?;
+        let (client, dialect) =
+            (client.with_format(channel_state.format), probe::find_dialect(&client)?);
+        let mut archive = Archive::new(&client)?;
+        let mut bundler = Bundler::new(&client, archive.objects.clone());
+        let new_packs = upload::run(packs, &channel_state, &mut archive, &mut bundler, self, key)?;
         let issued = self.issue(
-            &drafts,
-            Terms { label: self.label.clone().unwrap_or_default(), requires: None, renews: None },
+            &new_packs,
+            ReleaseInfo {
+                label: self.label.clone().unwrap_or_default(),
+                requires: None,
+                renews: None,
+            },
             key,
             &mut archive,
             bundler,
@@ -212,40 +217,42 @@ impl<'a> Publisher<'a> {
         release: Option<u64>,
         key: &SigningKey,
     ) -> Result<Option<Published>> {
-        let (channel, lineage) = (channel_name(channel)?, Lineage::read(self, key)?);
-        let place = self.link.host.name_of(&channel_key(&channel));
-        let refusal = |kind, cause: String| Error::new(kind, cause).in_file(&place);
-        let head = history::head(&channel, &self.link)?;
+        let (channel, channel_state) = (channel_name(channel)?, ChannelState::read(self, key)?);
+        let name = self.client.host.name_of(&channel_key(&channel));
+        let refusal = |kind, cause: String| Error::new(kind, cause).in_file(&name);
+        let head = history::head(&channel, &self.client)?;
         let Some(head) = head else {
             let cause = format!(
                 "there is no such channel; the host has {:?}",
-                history::channels(&self.link)?
+                history::channels(&self.client)?
             );
             return Err(refusal(ErrorKind::NotFound, cause));
         };
-        lineage.check(&head).map_err(|error| error.in_file(&place))?;
+        channel_state.check(&head).map_err(|error| error.in_file(&name))?;
         let number = release.unwrap_or(head.manifest.release);
         let is_due = |signed: &Result<Signed>| {
             signed.as_ref().map_or(true, |signed| signed.manifest.release == number)
         };
-        let found = history::back_from(head, &self.link).find(is_due).transpose()?;
+        let found = history::back_from(head, &self.client).find(is_due).transpose()?;
         let cause = || format!("it has no release {number}, or that has been collected");
         let old = found.ok_or_else(|| refusal(ErrorKind::NotFound, cause()))?.manifest;
 
-        let link =
-            keyed(&self.link.with_format(lineage.format), old.key_check.map(|check| check.0))
-                .map_err(|error| error.in_file(&place))?;
-        let (mut archive, order) = (Archive::new(&link)?, old.fetch_objects(&link)?);
-        let draft = |pack: &PackEntry| {
+        let client = keyed(
+            &self.client.with_format(channel_state.format),
+            old.key_check.map(|check| check.0),
+        )
+        .map_err(|error| error.in_file(&name))?;
+        let (mut archive, order) = (Archive::new(&client)?, old.fetch_objects(&client)?);
+        let new_pack = |pack: &PackEntry| {
             let listing = Listing { order: order.clone(), ..archive.listing(pack)? };
-            Ok(Draft { name: pack.name.clone(), optional: pack.optional, listing, local: None })
+            Ok(NewPack { name: pack.name.clone(), optional: pack.optional, listing, local: None })
         };
-        let drafts = old.packs.iter().map(draft).collect::<Result<Vec<_>>>()?;
-        let bundler = Bundler::new(&link, archive.objects.clone());
-        let renews = (release.is_none() && channel == lineage.channel).then_some(number);
+        let new_packs = old.packs.iter().map(new_pack).collect::<Result<Vec<_>>>()?;
+        let bundler = Bundler::new(&client, archive.objects.clone());
+        let renews = (release.is_none() && channel == channel_state.channel).then_some(number);
         self.issue(
-            &drafts,
-            Terms {
+            &new_packs,
+            ReleaseInfo {
                 label: self.label.clone().unwrap_or(old.label),
                 requires: Some(old.requires),
                 renews,
@@ -253,7 +260,7 @@ impl<'a> Publisher<'a> {
             key,
             &mut archive,
             bundler,
-            probe::find_dialect(&link)?,
+            probe::find_dialect(&client)?,
         )
     }
 }
@@ -261,7 +268,7 @@ impl<'a> Publisher<'a> {
 impl fmt::Debug for Publisher<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Publisher")
-            .field("host", &self.link.host)
+            .field("host", &self.client.host)
             .field("channel", &self.channel)
             .finish_non_exhaustive()
     }

@@ -14,9 +14,9 @@ use std::time::Duration;
 use sutler_vfs::parallel;
 use sutler_vfs::{Counts, Demand, Entry, Fields, Library, Path, Report, Stream};
 
+use crate::client::CONNECTIONS;
 use crate::control::Control;
 use crate::host::Version;
-use crate::link::CONNECTIONS;
 use crate::release::Hash;
 use crate::{Channel, Error, ErrorKind, Release, Result, Task};
 use cache::{Cache, Pin};
@@ -58,12 +58,12 @@ impl Remote {
     pub fn open(channel: Channel, cache: impl Into<PathBuf>, cache_size: u64) -> Task<Self> {
         let folder = cache.into();
         Task::spawn(Control::default(), move |control| {
-            let name = channel.link.host.name_of("");
+            let name = channel.client.host.name_of("");
             let folder = cache::prepare(&folder)?;
-            let (catalogue, mut link) = Catalogue::open(&channel.under(control), &folder)?;
-            link.control = Arc::default();
+            let (catalogue, mut client) = Catalogue::open(&channel.under(control), &folder)?;
+            client.control = Arc::default();
             let cache = Cache::open(folder, cache_size.saturating_sub(catalogue.stored_bytes));
-            Ok(Self { name, catalogue, fetcher: Fetcher::start(link, cache)? })
+            Ok(Self { name, catalogue, fetcher: Fetcher::start(client, cache)? })
         })
     }
 
@@ -81,12 +81,12 @@ impl Remote {
 
     /// The bytes of files that it has downloaded.
     pub fn downloaded_bytes(&self) -> u64 {
-        self.fetcher.link().control.progress().done_bytes
+        self.fetcher.client().control.progress().done_bytes
     }
 
     /// Limits its downloads to so many bytes a second, or lifts the limit.
     pub fn set_rate_limit(&self, bytes_a_second: Option<u64>) {
-        self.fetcher.link().control.set_rate(bytes_a_second);
+        self.fetcher.client().control.set_rate(bytes_a_second);
     }
 
     fn found<'a>(&self, file: &'a Entry) -> Result<&'a Found> {
@@ -108,7 +108,7 @@ impl Remote {
             let Poll::Ready(pin) = self.fetcher.ask(listed, demand)? else {
                 return Ok(Poll::Pending);
             };
-            let stream = reading::open(listed, pin.clone(), self.fetcher.link().key.clone());
+            let stream = reading::open(listed, pin.clone(), self.fetcher.client().key.clone());
             match stream.and_then(|stream| work(stream, pin)) {
                 Err(error) if error.kind() == ErrorKind::Damaged && tries.next().is_some() => {}
                 outcome => return outcome.map(Poll::Ready),
@@ -181,27 +181,27 @@ impl Library for Remote {
 
     /// Fetches every object of the release and its patches, past the cache.
     fn verify(&self) -> Report {
-        let (link, mut report) = (self.fetcher.link(), Report::default());
+        let (client, mut report) = (self.fetcher.client(), Report::default());
         // The host's own release is the one in question, if it lacks part of that.
         report
             .problems
             .extend(self.why_cached().filter(|why| why.kind() == ErrorKind::NotFound).cloned());
         let check = |object: Hash| {
-            let key = link.format.object_key(&object);
+            let key = client.format.object_key(&object);
             let is_right = |found: Version| blake3::hash(&found.bytes) == object;
-            let outcome = link.retry(&key, || {
-                match link.whole(&key, 512 << 20, Duration::MAX)?.map(is_right) {
+            let outcome = client.retry(&key, || {
+                match client.whole(&key, 512 << 20, Duration::MAX)?.map(is_right) {
                     Some(true) => Ok(()),
                     Some(false) => Err(Error::new(ErrorKind::Damaged, "it fails its hash").into()),
                     None => Err(Error::new(ErrorKind::Damaged, "the host lacks it").into()),
                 }
             });
-            if link.is_down() { outcome.map(|()| None) } else { Ok(outcome.err()) }
+            if client.is_down() { outcome.map(|()| None) } else { Ok(outcome.err()) }
         };
         match self
             .catalogue
             .manifest
-            .fetch_objects(link)
+            .fetch_objects(client)
             .and_then(|objects| parallel::try_map(CONNECTIONS, objects, check))
         {
             Ok(problems) => report.problems.extend(problems.into_iter().flatten()),

@@ -6,15 +6,15 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use sutler_vfs::parallel::{self, lock};
 
+use crate::client::{CONNECTIONS, Client, Download};
 use crate::host::{Fault, Try};
-use crate::link::{CONNECTIONS, Download, Link};
 use crate::release::{Id, Piece, id};
 use crate::{Error, ErrorKind, Result};
 
 type SharedBytes = Arc<Vec<u8>>;
 
 /// A request and its reply cost about a kilobyte and a round trip, so a gap this long is read past.
-const LONGEST_GAP: u64 = 8 << 10;
+const MAX_GAP: u64 = 8 << 10;
 
 /// Pieces of one object, in order. It is read only as far as has been asked for.
 pub(crate) struct Span {
@@ -24,28 +24,28 @@ pub(crate) struct Span {
     missing: OnceLock<Error>,
 }
 
-/// A piece's span, and its place in that.
+/// A piece's span, and its index in that.
 #[derive(Clone)]
-pub(crate) struct Seat(pub(crate) Arc<Span>, usize);
+pub(crate) struct PieceRef(pub(crate) Arc<Span>, usize);
 
 /// The spans that hold some pieces.
 #[derive(Default)]
 pub(crate) struct Spans {
     pub(crate) all: Vec<Arc<Span>>,
-    pub(crate) seats: HashMap<Id, Seat>,
+    pub(crate) by_check: HashMap<Id, PieceRef>,
     /// What fetching them will download.
     pub(crate) bytes: u64,
 }
 
 impl Spans {
-    pub(crate) fn of(mut pieces: Vec<Piece>, link: &Link) -> Self {
+    pub(crate) fn of(mut pieces: Vec<Piece>, client: &Client) -> Self {
         pieces.sort_unstable_by_key(|piece| piece.check);
         pieces.dedup_by_key(|piece| piece.check);
         pieces.sort_unstable_by_key(|piece| (piece.object, piece.offset));
-        let (mut spans, has_ranges) = (Self::default(), link.has_ranges());
+        let (mut spans, has_ranges) = (Self::default(), client.has_ranges());
         let lie_together = |a: &Piece, b: &Piece| {
             let gap = u64::from(b.offset).checked_sub(a.end());
-            a.object == b.object && gap.is_some_and(|gap| gap <= LONGEST_GAP || !has_ranges)
+            a.object == b.object && gap.is_some_and(|gap| gap <= MAX_GAP || !has_ranges)
         };
         for pieces in pieces.chunk_by(lie_together) {
             let span = Arc::new(Span {
@@ -54,8 +54,9 @@ impl Spans {
                 missing: OnceLock::new(),
             });
             spans.bytes += span.end() - if has_ranges { pieces[0].offset.into() } else { 0 };
-            let seat = |(place, piece): (usize, &Piece)| (piece.check, Seat(span.clone(), place));
-            spans.seats.extend(pieces.iter().enumerate().map(seat));
+            let piece_ref =
+                |(index, piece): (usize, &Piece)| (piece.check, PieceRef(span.clone(), index));
+            spans.by_check.extend(pieces.iter().enumerate().map(piece_ref));
             spans.all.push(span);
         }
         spans
@@ -63,10 +64,10 @@ impl Spans {
 }
 
 /// The stored bytes of each piece.
-pub(crate) fn fetch(pieces: &[Piece], link: &Link) -> Result<Vec<Arc<Vec<u8>>>> {
-    let spans = Spans::of(pieces.to_vec(), link);
-    parallel::try_map(CONNECTIONS, spans.all, |span| span.piece(span.pieces.len() - 1, link))?;
-    pieces.iter().map(|piece| spans.seats[&piece.check].bytes(link)).collect()
+pub(crate) fn fetch(pieces: &[Piece], client: &Client) -> Result<Vec<Arc<Vec<u8>>>> {
+    let spans = Spans::of(pieces.to_vec(), client);
+    parallel::try_map(CONNECTIONS, spans.all, |span| span.piece(span.pieces.len() - 1, client))?;
+    pieces.iter().map(|piece| spans.by_check[&piece.check].bytes(client)).collect()
 }
 
 /// A missing object is a fault that may pass: a CDN can remember a miss, and a folder that is being
@@ -75,9 +76,9 @@ pub(crate) fn open_object(
     key: &str,
     range: Range<u64>,
     is_fresh: bool,
-    link: &Link,
+    client: &Client,
 ) -> Try<Download> {
-    let refusal = match link.open(key, Some(range), is_fresh) {
+    let refusal = match client.open(key, Some(range), is_fresh) {
         Ok(Some(download)) => return Ok(download),
         Ok(None) => "",
         Err(fault) if fault.error.kind() == ErrorKind::NotFound => ", or forbids it (403)",
@@ -90,10 +91,10 @@ pub(crate) fn open_object(
     Err(Fault { may_be_cached: true, ..Fault::passing(Error::new(ErrorKind::NotFound, cause)) })
 }
 
-impl Seat {
+impl PieceRef {
     /// As they are stored.
-    pub(crate) fn bytes(&self, link: &Link) -> Result<Arc<Vec<u8>>> {
-        self.0.piece(self.1, link)
+    pub(crate) fn bytes(&self, client: &Client) -> Result<Arc<Vec<u8>>> {
+        self.0.piece(self.1, client)
     }
 }
 
@@ -102,24 +103,28 @@ impl Span {
         self.pieces.last().map_or(0, Piece::end)
     }
 
-    fn piece(&self, place: usize, link: &Link) -> Result<Arc<Vec<u8>>> {
+    fn piece(&self, index: usize, client: &Client) -> Result<Arc<Vec<u8>>> {
         loop {
             // Let go between pieces, so that whoever wants an earlier one need not wait for these.
             let (download, done) = &mut *lock(&self.state);
-            if let Some(bytes) = done.get(place) {
+            if let Some(bytes) = done.get(index) {
                 return Ok(bytes.clone());
             }
             if let Some(error) = self.missing.get() {
                 return Err(error.clone());
             }
             let piece = &self.pieces[done.len()];
-            let key = link.format.object_key(&piece.object);
+            let key = client.format.object_key(&piece.object);
             let mut doubts_caches = false;
-            let outcome = link.retry(&key, || {
-                self.read(piece, download.take(), &key, doubts_caches, link).inspect_err(|fault| {
-                    doubts_caches |=
-                        matches!(fault.error.kind(), ErrorKind::NotFound | ErrorKind::Untrusted);
-                })
+            let outcome = client.retry(&key, || {
+                self.read(piece, download.take(), &key, doubts_caches, client).inspect_err(
+                    |fault| {
+                        doubts_caches |= matches!(
+                            fault.error.kind(),
+                            ErrorKind::NotFound | ErrorKind::Untrusted
+                        );
+                    },
+                )
             });
             let (bytes, mut open) = match outcome {
                 Err(error) if error.kind() == ErrorKind::NotFound => {
@@ -129,9 +134,9 @@ impl Span {
             };
             if piece.end() < self.end() {
                 *download = Some(open);
-            } else if link.has_ranges() && link.host.is_remote() {
+            } else if client.has_ranges() && client.host.is_remote() {
                 // Meeting the end hands the connection back for the next request.
-                _ = open.read(&mut [0], link);
+                _ = open.read(&mut [0], client);
             }
             done.push(bytes.into());
         }
@@ -143,15 +148,16 @@ impl Span {
         open: Option<Download>,
         key: &str,
         is_fresh: bool,
-        link: &Link,
+        client: &Client,
     ) -> Try<(Vec<u8>, Download)> {
         let start = u64::from(piece.offset);
         let mut download = match open {
             Some(open) => open,
-            None => open_object(key, start..self.end(), is_fresh, link)?,
+            None => open_object(key, start..self.end(), is_fresh, client)?,
         };
         let mut bytes = vec![0; piece.checked_len()?];
-        let filled = download.skip_to(start, link).and_then(|()| download.fill(&mut bytes, link));
+        let filled =
+            download.skip_to(start, client).and_then(|()| download.fill(&mut bytes, client));
         let is_right = filled.is_ok() && id(&bytes) == piece.check;
         if !is_right && download.is_web_page() {
             let cause = "the host answered with a web page, and not with the release";

@@ -19,96 +19,64 @@
 //! # Ok::<(), sutler_vfs::Error>(())
 //! ```
 
-mod buffer;
-mod cooked;
-mod demand;
-mod directory;
+mod backends;
+mod bytes;
 pub mod disk;
-#[cfg(feature = "embed")]
-mod embed;
-mod entry;
 mod error;
-mod extract;
-mod file;
-mod folder;
-mod glob;
 pub mod hash;
-#[cfg(feature = "pack")]
-#[cfg_attr(not(feature = "crypto"), path = "no_keys.rs")]
-mod keys;
 mod library;
-mod memory;
-mod mount;
-mod near;
-mod options;
-mod origin;
-#[cfg(feature = "pack")]
-mod packer;
+mod packing;
 pub mod parallel;
 mod path;
-mod placement;
-mod pool;
-mod progress;
-mod reader;
-mod report;
-mod screen;
-mod sorted;
 #[cfg(feature = "pack")]
 mod store;
-mod stream;
-mod swap;
-mod transaction;
 mod tree;
-mod view;
-mod watch;
-#[cfg(feature = "zip")]
-mod zip;
 
-pub use buffer::{Buffer, BufferMut};
-pub use cooked::EntryLayout;
-pub use demand::{Demand, Ticket, Waiter};
-pub use directory::Directory;
+pub use backends::folder::Folder;
+pub use backends::memory::Memory;
+pub use backends::options::OpenOptions;
+pub use backends::view::{View, ViewBuilder};
+pub use bytes::buffer::{Buffer, BufferMut};
+pub use bytes::pool::{Meter, Pool};
+pub use bytes::reader::{ByteReader, Malformed};
+pub use bytes::stream::Stream;
 #[cfg(any(feature = "pack", feature = "zip"))]
 pub use disk::handles::Handles;
-pub use entry::Entry;
 pub use error::{Error, ErrorKind, Result};
-pub use extract::{Extractor, extract};
-pub use file::File;
-pub use folder::Folder;
-pub use glob::{Glob, GlobIndex};
-#[cfg(feature = "crypto")]
-pub use keys::{EncryptionKey, PublicKey, SigningKey};
+pub use library::cooked::EntryLayout;
+pub use library::demand::{Demand, Ticket, Waiter};
+pub use library::entry::Entry;
+pub use library::progress::Progress;
+pub use library::report::Report;
+pub use library::transaction::{Action, Content, Step, Transaction};
+pub use library::watch::{Change, Watch, WatchMode, Watcher};
 pub use library::{Counts, Fields, Library, LinkTarget, Protection};
-pub use memory::Memory;
-pub use mount::Mount;
-pub use options::OpenOptions;
+pub use packing::extractor::Extractor;
+pub use packing::filter::{Excluded, ExclusionReason, ShipFilter};
 #[cfg(feature = "pack")]
-pub use packer::Packer;
+pub use packing::packer::Packer;
 pub use path::Path;
-pub use placement::{Layer, Placement};
-pub use pool::{Meter, Pool};
-pub use progress::Progress;
-pub use reader::{ByteReader, Malformed};
-pub use report::Report;
-pub use screen::{Excluded, ExclusionReason, ShipFilter};
+pub use path::glob::{Glob, GlobIndex};
 #[cfg(feature = "crypto")]
 pub use store::Endorsement;
 #[cfg(feature = "install")]
 pub use store::install;
+#[cfg(feature = "crypto")]
+pub use store::keys::{EncryptionKey, PublicKey, SigningKey};
 #[cfg(feature = "pack")]
 pub use store::{Compression, PrecompressedEntry, Store};
-pub use stream::Stream;
-pub use transaction::{Action, Content, Step, Transaction};
+pub use tree::directory::Directory;
+pub use tree::file::File;
+pub use tree::mount::Mount;
+pub use tree::placement::{Layer, Placement};
 #[cfg(feature = "mods")]
 pub use tree::{Conflict, Mods};
 pub use tree::{Offer, OfferStatus, Project, Projects, Revision, Tree};
-pub use view::{View, ViewBuilder};
-pub use watch::{Change, Watch, WatchMode, Watcher};
 
 /// What the expansion of [`embed!`] refers to. Not part of the API.
 #[cfg(feature = "embed")]
 #[doc(hidden)]
 pub mod __embed {
-    pub use crate::embed::library;
+    pub use crate::backends::embed::library;
     pub use include_dir;
 }

@@ -1,4 +1,12 @@
-//! The trait behind every store of files.
+//! The trait behind every store of files, and the types that its methods take and give.
+
+pub(crate) mod cooked;
+pub(crate) mod demand;
+pub(crate) mod entry;
+pub(crate) mod progress;
+pub(crate) mod report;
+pub(crate) mod transaction;
+pub(crate) mod watch;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -6,8 +14,8 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::SystemTime;
 
-use crate::cooked::window;
-use crate::placement::PROTECT;
+use crate::library::cooked::window;
+use crate::tree::placement::PROTECT;
 use crate::{
     Buffer, Demand, Entry, Error, ErrorKind, Folder, Path, Report, Result, Stream, Transaction,
     Tree, Watch, Watcher,
@@ -185,119 +193,46 @@ pub trait Library: Send + Sync + 'static {
     }
 }
 
+macro_rules! forward {
+    ($(fn $name:ident(&self $(, $argument:ident: $type:ty)*) $(-> $result:ty)?;)*) => {$(
+        fn $name(&self $(, $argument: $type)*) $(-> $result)? {
+            (**self).$name($($argument),*)
+        }
+    )*};
+}
+
 /// Lets the caller keep a handle on a library that it has mounted.
+#[warn(clippy::missing_trait_methods)]
 impl<L: Library + ?Sized> Library for Arc<L> {
-    fn name(&self) -> &str {
-        (**self).name()
-    }
-
-    fn find(&self, path: &Path) -> Result<Option<Entry>> {
-        (**self).find(path)
-    }
-
-    fn list(&self, folder: &Path) -> Result<Vec<Entry>> {
-        (**self).list(folder)
-    }
-
-    fn has_directory(&self, folder: &Path) -> bool {
-        (**self).has_directory(folder)
-    }
-
-    fn size(&self, file: &Entry) -> Result<u64> {
-        (**self).size(file)
-    }
-
-    fn open(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Stream>> {
-        (**self).open(file, demand)
-    }
-
-    fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
-        (**self).read(file, demand)
-    }
-
-    fn read_part(
-        &self,
-        file: &Entry,
-        part: Range<u64>,
-        demand: &Demand<'_>,
-    ) -> Result<Poll<Buffer>> {
-        (**self).read_part(file, part, demand)
-    }
-
-    fn refresh(&self, path: &Path) {
-        (**self).refresh(path);
-    }
-
-    fn watch(&self, watcher: Watcher) -> Result<Watch> {
-        (**self).watch(watcher)
-    }
-
-    fn modified(&self, file: &Entry) -> Result<Option<SystemTime>> {
-        (**self).modified(file)
-    }
-
-    fn rescan(&self) -> Result<()> {
-        (**self).rescan()
-    }
-
-    fn listen(&self, watcher: Watcher) -> Watch {
-        (**self).listen(watcher)
-    }
-
-    fn digest(&self, file: &Entry) -> Option<[u8; 32]> {
-        (**self).digest(file)
-    }
-
-    fn fields(&self, file: &Entry) -> Result<Fields> {
-        (**self).fields(file)
-    }
-
-    fn configuration(&self) -> Fields {
-        (**self).configuration()
-    }
-
-    fn packs(&self) -> Vec<Fields> {
-        (**self).packs()
-    }
-
-    fn find_in_pack(&self, pack: usize, path: &Path) -> Result<Option<Entry>> {
-        (**self).find_in_pack(pack, path)
-    }
-
-    fn counts(&self) -> Option<Counts> {
-        (**self).counts()
-    }
-
-    fn protection(&self) -> Protection {
-        (**self).protection()
-    }
-
-    fn location(&self) -> Option<&std::path::Path> {
-        (**self).location()
-    }
-
-    fn commit(&self, transaction: &Transaction) -> Result<()> {
-        (**self).commit(transaction)
-    }
-
-    fn is_view_of(&self, tree: &Tree) -> bool {
-        (**self).is_view_of(tree)
-    }
-
-    fn warnings(&self) -> Vec<Error> {
-        (**self).warnings()
-    }
-
-    fn as_folder(&self) -> Option<&Folder> {
-        (**self).as_folder()
-    }
-
-    fn follow_links(&self, path: &Path, within: &Path) -> LinkTarget {
-        (**self).follow_links(path, within)
-    }
-
-    fn verify(&self) -> Report {
-        (**self).verify()
+    forward! {
+        fn name(&self) -> &str;
+        fn find(&self, path: &Path) -> Result<Option<Entry>>;
+        fn list(&self, folder: &Path) -> Result<Vec<Entry>>;
+        fn has_directory(&self, folder: &Path) -> bool;
+        fn size(&self, file: &Entry) -> Result<u64>;
+        fn open(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Stream>>;
+        fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>>;
+        fn read_part(&self, file: &Entry, part: Range<u64>, demand: &Demand<'_>)
+            -> Result<Poll<Buffer>>;
+        fn refresh(&self, path: &Path);
+        fn watch(&self, watcher: Watcher) -> Result<Watch>;
+        fn modified(&self, file: &Entry) -> Result<Option<SystemTime>>;
+        fn rescan(&self) -> Result<()>;
+        fn listen(&self, watcher: Watcher) -> Watch;
+        fn digest(&self, file: &Entry) -> Option<[u8; 32]>;
+        fn fields(&self, file: &Entry) -> Result<Fields>;
+        fn configuration(&self) -> Fields;
+        fn packs(&self) -> Vec<Fields>;
+        fn find_in_pack(&self, pack: usize, path: &Path) -> Result<Option<Entry>>;
+        fn counts(&self) -> Option<Counts>;
+        fn protection(&self) -> Protection;
+        fn location(&self) -> Option<&std::path::Path>;
+        fn commit(&self, transaction: &Transaction) -> Result<()>;
+        fn is_view_of(&self, tree: &Tree) -> bool;
+        fn warnings(&self) -> Vec<Error>;
+        fn as_folder(&self) -> Option<&Folder>;
+        fn follow_links(&self, path: &Path, within: &Path) -> LinkTarget;
+        fn verify(&self) -> Report;
     }
 }
 

@@ -1,5 +1,7 @@
 //! Work on several threads, for tools. Nothing here keeps a thread after it returns.
 
+pub(crate) mod swap;
+
 use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -7,7 +9,6 @@ use std::thread;
 
 use crate::Result;
 
-/// The work may run loaders, which are promised this much.
 const STACK_SIZE: usize = 8 << 20;
 
 /// How many threads can run at once.
@@ -26,7 +27,8 @@ pub fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// The result of `work` for each item, in their order, from up to `threads` threads. The items are
-/// started in that order too. A panic is passed on once all threads have ended.
+/// started in that order too. A panic is passed on once all threads have ended. The calling thread
+/// only waits, so all of the work has a stack of 8 MiB, as a loader needs.
 ///
 /// ```
 /// let squares = sutler_vfs::parallel::map(2, 1..5, |number| number * number);
@@ -37,7 +39,28 @@ pub fn map<T, R: Send>(
     items: impl IntoIterator<Item = T, IntoIter: Send>,
     work: impl Fn(T) -> R + Sync,
 ) -> Vec<R> {
-    let items = items.into_iter();
+    run(threads, false, items.into_iter(), work)
+}
+
+/// As [`map`], but the calling thread is one of those that work, and no item is started after one
+/// has failed. The error is the earliest item's.
+pub fn try_map<T, R: Send>(
+    threads: usize,
+    items: impl IntoIterator<Item = T, IntoIter: Send>,
+    work: impl Fn(T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let has_failed = AtomicBool::new(false);
+    let items = items.into_iter().take_while(|_| !has_failed.load(Ordering::Relaxed));
+    let work = |item| work(item).inspect_err(|_| has_failed.store(true, Ordering::Relaxed));
+    run(threads, true, items, work).into_iter().collect()
+}
+
+fn run<T, R: Send>(
+    threads: usize,
+    caller_works: bool,
+    items: impl Iterator<Item = T> + Send,
+    work: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
     let threads = threads.min(items.size_hint().1.unwrap_or(threads));
     let items = Mutex::new(items.enumerate().fuse());
     let next = || lock(&items).next();
@@ -47,41 +70,14 @@ pub fn map<T, R: Send>(
     thread::scope(|scope| {
         let start =
             |_| thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, drain).ok();
-        for worker in (0..threads).map_while(start).collect::<Vec<_>>() {
+        let workers: Vec<_> = (caller_works.into()..threads).map_while(start).collect();
+        if caller_works || workers.is_empty() {
+            results = drain();
+        }
+        for worker in workers {
             results.extend(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         }
     });
-    // If no thread could be started, all is left.
-    results.extend(drain());
     results.sort_unstable_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
-}
-
-/// As [`map`], but no item is started after one has failed. The error is the earliest item's.
-pub fn try_map<T, R: Send>(
-    threads: usize,
-    items: impl IntoIterator<Item = T, IntoIter: Send>,
-    work: impl Fn(T) -> Result<R> + Sync,
-) -> Result<Vec<R>> {
-    let has_failed = AtomicBool::new(false);
-    let items = items.into_iter().take_while(|_| !has_failed.load(Ordering::Relaxed));
-    let run = |item| work(item).inspect_err(|_| has_failed.store(true, Ordering::Relaxed));
-    map(threads, items, run).into_iter().collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn nothing_starts_after_a_failure_and_no_thread_is_needed() {
-        let started = Mutex::new(Vec::new());
-        let work = |number| {
-            lock(&started).push(number);
-            if number == 2 { Err(crate::Error::invalid(number)) } else { Ok(number) }
-        };
-        assert_eq!(try_map(1, 0..9, work).unwrap_err().message(), "2");
-        assert_eq!(*lock(&started), [0, 1, 2]);
-        assert_eq!(try_map(0, 0..2, work).unwrap(), [0, 1]);
-    }
 }

@@ -1,5 +1,6 @@
 //! The one path rule, the same in every library on every operating system.
 
+pub(crate) mod glob;
 mod portable;
 
 use std::borrow::Cow;
@@ -12,7 +13,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::{Error, ErrorKind, Result};
 
-/// The place of a file or folder below a root.
+/// Where a file or folder is, below a root.
 ///
 /// `/` or `\` separates names, and `.` and `..` resolve but never leave the root. A path keeps
 /// its spelling, and compares by its [folded](Self::folded) form.
@@ -95,7 +96,7 @@ impl Path {
     /// Whether its name is that of an editor's backup or swap file of another file.
     pub fn is_backup(&self) -> bool {
         let name = self.name().to_ascii_lowercase();
-        let original = crate::screen::names::original(&name);
+        let original = crate::packing::filter::names::original(&name);
         name.ends_with('~') || (original != name && original.contains('.'))
     }
 

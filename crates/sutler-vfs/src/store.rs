@@ -1,5 +1,5 @@
 //! Packs and databases. They share one index, one way to check and sign, and one way to commit, and
-//! differ only in their [medium](medium::Medium).
+//! differ only in their [storage backend](storage::Storage).
 
 mod blocks;
 mod codec;
@@ -9,7 +9,8 @@ mod format;
 #[cfg(feature = "install")]
 pub mod install;
 mod installed;
-mod medium;
+#[cfg_attr(not(feature = "crypto"), path = "store/no_keys.rs")]
+pub(crate) mod keys;
 mod node;
 mod pack_bytes;
 mod pack_file;
@@ -21,6 +22,7 @@ mod reindex;
 mod snapshot;
 #[cfg(feature = "database")]
 mod sqlite;
+mod storage;
 mod verify;
 mod writer;
 
@@ -35,7 +37,6 @@ pub(crate) use commit::Creation;
 pub(crate) use installed::Install;
 #[cfg(feature = "crypto")]
 pub use installed::endorsement::Endorsement;
-use medium::Medium;
 pub(crate) use plan::library_version;
 pub use precompressed::PrecompressedEntry;
 pub(crate) use record::VERSION;
@@ -43,9 +44,10 @@ use record::{Blob, Key, Kind, Record};
 use snapshot::Snapshot;
 #[cfg(all(unix, feature = "database"))]
 pub(crate) use sqlite::is_sqlite;
+use storage::Storage;
 
 use crate::disk::format::Format;
-use crate::disk::tracked::{Site, Tracked};
+use crate::disk::tracked::{BackingFile, Tracked};
 use crate::{
     Buffer, Change, Counts, Demand, Entry, Error, Fields, Library, OpenOptions, Path, Protection,
     Report, Result, Stream, Transaction, Watch, Watcher,
@@ -84,52 +86,57 @@ struct Found {
 impl Store {
     /// Opens a pack or a database.
     pub fn open(file: impl AsRef<OsPath>, options: &OpenOptions) -> Result<Self> {
-        let site = Site::new(file.as_ref())?;
-        let format = Format::of(&site).map_err(|error| error.in_file(&site.name))?;
-        Self::open_as(site, format, options)
+        let backing = BackingFile::new(file.as_ref())?;
+        let format = Format::of(&backing).map_err(|error| error.in_file(&backing.name))?;
+        Self::open_as(backing, format, options)
     }
 
     /// Opens a pack from its bytes, such as those that a browser has fetched, without a copy.
     /// Messages call it `name`. It is checked as a file is, and is read-only.
     pub fn from_bytes(name: &str, pack: impl Into<Buffer>, options: &OpenOptions) -> Result<Self> {
-        let load = |site: &Site| {
-            let medium = pack_bytes::PackBytes::new(site, pack.into())?;
-            Snapshot::load(site, Arc::new(medium), options, false)
+        let load = |backing: &BackingFile| {
+            let storage = pack_bytes::PackBytes::new(backing, pack.into())?;
+            Snapshot::load(backing, Arc::new(storage), options, false)
         };
-        Ok(Self(Arc::new(Tracked::open(Site::in_memory(name), load)?)))
+        Ok(Self(Arc::new(Tracked::open(BackingFile::in_memory(name), load)?)))
     }
 
-    pub(crate) fn open_as(site: Site, format: Format, options: &OpenOptions) -> Result<Self> {
-        let load = |site: &Site| {
-            let medium: Arc<dyn Medium> = match format {
-                Format::Pack => Arc::new(pack_file::PackFile::new(site, options)),
+    pub(crate) fn open_as(
+        backing: BackingFile,
+        format: Format,
+        options: &OpenOptions,
+    ) -> Result<Self> {
+        let load = |backing: &BackingFile| {
+            let storage: Arc<dyn Storage> = match format {
+                Format::Pack => Arc::new(pack_file::PackFile::new(backing, options)),
                 #[cfg(feature = "database")]
-                Format::Database => Arc::new(sqlite::Sqlite::new(site, &options.handles)),
+                Format::Database => Arc::new(sqlite::Sqlite::new(backing, &options.handles)),
                 #[cfg(not(feature = "database"))]
                 Format::Database => return Err(format.not_built()),
                 Format::Zip => {
                     return Err(Error::unsupported("this is a zip, not a pack or database"));
                 }
             };
-            Snapshot::load(site, medium, options, false)
+            Snapshot::load(backing, storage, options, false)
         };
-        Ok(Self(Arc::new(Tracked::open(site, load)?)))
+        Ok(Self(Arc::new(Tracked::open(backing, load)?)))
     }
 
     /// Makes an empty database if the name ends in `.db`, and an empty pack if not. It fails if
     /// the file exists and is not empty. To fill one from a tree, see [`Packer`](crate::Packer).
     pub fn create(file: impl AsRef<OsPath>, options: &OpenOptions) -> Result<Self> {
-        let (site, compression) = (&Site::new(file.as_ref())?, Compression::default());
+        let (backing, compression) = (&BackingFile::new(file.as_ref())?, Compression::default());
         let creation =
-            Creation { site, options, compression, may_replace: false, progress: &|_| {} };
-        creation.write(&Transaction::new()).map_err(|error| error.in_file(&site.name))?;
+            Creation { backing, options, compression, may_replace: false, progress: &|_| {} };
+        creation.write(&Transaction::new()).map_err(|error| error.in_file(&backing.name))?;
         Self::open(file, options)
     }
 
     /// Gives back the room that edits have left unused. A signature stays good, and no signing key
     /// is needed. A database's readers wait while it is rewritten.
     pub fn compact(&self) -> Result<()> {
-        let compacted = commit::compact(&self.0.current()).and_then(|()| self.0.look(true));
+        let compacted =
+            commit::compact(&self.0.current()).and_then(|()| self.0.check_for_changes(true));
         compacted.map(drop).map_err(|error| error.in_file(self.name()))
     }
 
@@ -148,7 +155,7 @@ impl Store {
     ) -> Result<T> {
         if let Some(Found { snapshot, blob, .. }) = file.user_data() {
             match work(snapshot, blob) {
-                Err(error) if self.0.outdates(snapshot, &error) => {}
+                Err(error) if self.0.is_stale_after(snapshot, &error) => {}
                 outcome => return outcome,
             }
         }
@@ -181,7 +188,7 @@ fn entry(snapshot: &Arc<Snapshot>, Record { path, kind, version, blob, fields }:
 
 impl Library for Store {
     fn name(&self) -> &str {
-        &self.0.site.name
+        &self.0.backing.name
     }
 
     fn find(&self, path: &Path) -> Result<Option<Entry>> {
@@ -237,7 +244,7 @@ impl Library for Store {
     }
 
     fn listen(&self, watcher: Watcher) -> Watch {
-        self.0.listeners.admit(watcher)
+        self.0.listeners.subscribe(watcher)
     }
 
     fn digest(&self, file: &Entry) -> Option<[u8; 32]> {
@@ -267,14 +274,14 @@ impl Library for Store {
     }
 
     fn location(&self) -> Option<&OsPath> {
-        self.0.site.is_on_disk().then_some(&self.0.site.path)
+        self.0.backing.is_on_disk().then_some(&self.0.backing.path)
     }
 
     fn commit(&self, transaction: &Transaction) -> Result<()> {
         let known = self.0.current().clone();
         let step = commit::edit(&known, transaction).map_err(|error| error.in_file(self.name()))?;
         // It has committed, so a failure to see that now is left for the next read to meet.
-        _ = self.0.look(true);
+        _ = self.0.check_for_changes(true);
         let is_only_change = step == [&known, &self.0.current()].map(|state| state.header.clone());
         if is_only_change && transaction.configuration.is_empty() {
             self.0.listeners.report(transaction.paths().cloned().map(Change::File));

@@ -1,27 +1,33 @@
 //! The merged tree: several libraries seen as one.
 
-mod arrangement;
-mod contest;
+pub(crate) mod directory;
+pub(crate) mod file;
 mod listing;
 #[cfg(feature = "mods")]
 mod mods;
+pub(crate) mod mount;
+mod mount_table;
 mod mounting;
+pub(crate) mod origin;
+pub(crate) mod placement;
 mod projects;
+mod resolver;
 mod subscription;
+mod suggestions;
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use arrangement::Arrangement;
-pub use contest::{Offer, OfferStatus};
 #[cfg(feature = "mods")]
 pub use mods::{Conflict, Mods};
+use mount_table::MountTable;
 pub use projects::{Project, Projects, Revision};
+pub use resolver::{Offer, OfferStatus};
 use subscription::Subscription;
 
-use crate::near::Allowance;
-use crate::swap::{Guard, Swap};
-use crate::watch::Audience;
+use crate::library::watch::Subscribers;
+use crate::parallel::swap::{Guard, Swap};
+use crate::tree::suggestions::SearchBudget;
 use crate::{Change, Error, ErrorKind, File, Mount, Path, Pool, Result, Transaction};
 
 /// Libraries merged into one tree of files. Clones share it.
@@ -35,13 +41,13 @@ pub struct Tree(Arc<Shared>);
 #[derive(Default)]
 struct Shared {
     /// Replaced whole, so that threads that look up files do not wait for each other.
-    arrangement: Swap<Arrangement>,
+    table: Swap<MountTable>,
     pool: Pool,
-    near: Allowance,
-    subscriptions: Audience<Subscription>,
-    /// Held to rearrange or to subscribe, so that each mount and subscription meet exactly once.
+    suggestions: SearchBudget,
+    subscriptions: Subscribers<Subscription>,
+    /// Held to change the mounts or to subscribe, so that each mount and subscription meet exactly once.
     /// It is taken before the lock of `subscriptions`, and no library is called under it.
-    arranging: Mutex<()>,
+    editing: Mutex<()>,
 }
 
 impl Tree {
@@ -58,13 +64,14 @@ impl Tree {
     /// A tree with the mounts that this one has now, whose files are read into another pool. What a
     /// tool reads through it is not counted against the game.
     pub fn copy_with_pool(&self, pool: Pool) -> Self {
-        let (copy, own) = (Self::with_pool(pool), self.arrangement());
-        copy.rearrange(|seats, max_version| {
-            let seat = |seat: &arrangement::Seat| arrangement::Seat {
-                mount: seat.mount.with_pool(copy.pool().clone()),
-                ..seat.clone()
+        let (copy, own) = (Self::with_pool(pool), self.table());
+        copy.edit_mounts(|entries, max_version| {
+            let mount_entry = |mount_entry: &mount_table::MountEntry| mount_table::MountEntry {
+                mount: mount_entry.mount.with_pool(copy.pool().clone()),
+                ..mount_entry.clone()
             };
-            (*seats, *max_version) = (own.seats.iter().map(seat).collect(), own.max_version);
+            (*entries, *max_version) =
+                (own.entries.iter().map(mount_entry).collect(), own.max_version);
         });
         copy
     }
@@ -82,22 +89,24 @@ impl Tree {
 
     /// The file at `path`, if there is one.
     pub fn find(&self, path: &Path) -> Result<Option<File>> {
-        let mut winner = self.arrangement().winner(path);
+        let mut winner = self.table().winner(path);
         if !matches!(winner, Ok(Some(_))) {
             self.refresh(path);
-            winner = self.arrangement().winner(path);
+            winner = self.table().winner(path);
         }
         Ok(winner.map_err(|error| error.in_file(path))?.filter(|file| !file.entry.is_deletion()))
     }
 
     /// Has the folders look again at `path`, which may have been made or deleted.
     pub fn refresh(&self, path: &Path) {
-        self.arrangement().candidates(path).for_each(|mount| mount.refresh(path));
+        for mount in self.table().candidates(path) {
+            mount.refresh(path);
+        }
     }
 
     /// The mounts that may have a file or folder at `path`, highest first.
     pub(crate) fn mounts_for(&self, path: &Path) -> Vec<Mount> {
-        self.arrangement().candidates(path).cloned().collect()
+        self.table().candidates(path).cloned().collect()
     }
 
     /// Takes in what other programs have done to the packs, databases, zips and mods. A library
@@ -112,8 +121,10 @@ impl Tree {
             }
         }
         if !changes.is_empty() {
-            self.rearrange(|_, _| {});
-            self.0.subscriptions.members().iter().for_each(|member| member.report(changes.clone()));
+            self.edit_mounts(|_, _| {});
+            for member in &self.0.subscriptions.members() {
+                member.report(changes.clone());
+            }
         }
         outcome
     }
@@ -131,7 +142,7 @@ impl Tree {
     }
 
     pub(crate) fn labelled(&self, label: &str) -> Option<Mount> {
-        self.arrangement().mounts().rev().find(|mount| mount.has_label(label)).cloned()
+        self.table().mounts().rev().find(|mount| mount.has_label(label)).cloned()
     }
 
     /// Up to three files that someone who asked for the missing `path` may have meant.
@@ -139,14 +150,14 @@ impl Tree {
     /// The search is rationed, so that a flood of missing files stays cheap: during one, most get
     /// no answer.
     pub fn similar_paths(&self, path: &Path) -> Vec<Path> {
-        self.0.near.search(self, path)
+        self.0.suggestions.search(self, path)
     }
 
     fn missing(&self, path: &Path) -> Error {
-        let arrangement = self.arrangement();
-        let names: Vec<_> = arrangement.mounts().take(4).map(|mount| mount.name()).collect();
-        let others = arrangement.seats.len().saturating_sub(1);
-        let cause = match (arrangement.winner(path), names.as_slice()) {
+        let table = self.table();
+        let names: Vec<_> = table.mounts().take(4).map(|mount| mount.name()).collect();
+        let others = table.entries.len().saturating_sub(1);
+        let cause = match (table.winner(path), names.as_slice()) {
             (Ok(Some(deletion)), _) => {
                 format!("no such file: {} deletes it", deletion.mount.name())
             }
@@ -157,24 +168,25 @@ impl Tree {
             }
             (_, [most @ .., last]) => format!("no such file in {} or {last}", most.join(", ")),
         };
-        let as_of = arrangement.max_version.map(|version| format!(" as of version {version}"));
+        let as_of = table.max_version.map(|version| format!(" as of version {version}"));
         let mut cause = cause + &as_of.unwrap_or_default();
         // It may be in a zip whose names were read in the wrong encoding.
         if !path.as_str().is_ascii()
-            && let Some(doubt) = arrangement.mounts().find_map(|it| it.library().warnings().pop())
+            && let Some(encoding_warning) =
+                table.mounts().find_map(|it| it.library().warnings().pop())
         {
-            cause = format!("{cause}; {doubt}");
+            cause = format!("{cause}; {encoding_warning}");
         }
         Error::new(ErrorKind::NotFound, cause).in_file(path)
     }
 
-    fn arrangement(&self) -> Guard<Arrangement> {
-        self.0.arrangement.load()
+    fn table(&self) -> Guard<MountTable> {
+        self.0.table.load()
     }
 }
 
 impl fmt::Debug for Tree {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.arrangement().mounts().map(|mount| mount.name())).finish()
+        f.debug_list().entries(self.table().mounts().map(|mount| mount.name())).finish()
     }
 }

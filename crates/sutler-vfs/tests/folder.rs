@@ -73,7 +73,9 @@ mod on_linux {
     fn links_are_followed_but_never_in_a_circle() {
         let (folder, tree) = mounted();
         let at = |path: &str| folder.path().join(path);
-        ["a", "b"].iter().for_each(|name| fs::create_dir(at(name)).unwrap());
+        for name in ["a", "b"] {
+            fs::create_dir(at(name)).unwrap();
+        }
         fs::write(at("a/file"), "text").unwrap();
         for (link, target) in
             [("a/up", ".."), ("a/to_b", "../b"), ("b/to_a", "../a"), ("broken", "gone")]

@@ -25,7 +25,11 @@ fn buffers_keep_their_bytes_while_others_come_and_go() {
             }
         }
     };
-    std::thread::scope(|scope| (0..3).for_each(|seed| _ = scope.spawn(move || churn(seed))));
+    std::thread::scope(|scope| {
+        for seed in 0..3 {
+            scope.spawn(move || churn(seed));
+        }
+    });
     pool.trim();
     assert_eq!(pool.slack(), 0);
 }

@@ -191,7 +191,9 @@ fn load_with_a_budget_loads_the_same_and_stays_inside_it() {
 #[test]
 fn replay_scores_every_strategy_and_recommends_one_that_fits() {
     let game = tempfile::tempdir().unwrap();
-    (0..6).for_each(|file| fs::write(game.path().join(file.to_string()), [0; 10_000]).unwrap());
+    for file in 0..6 {
+        fs::write(game.path().join(file.to_string()), [0; 10_000]).unwrap();
+    }
     let costly =
         sutler::Assets::builder().source(game.path()).wrap::<sutler::Bytes>(|context, next| {
             context.set_cost(std::time::Duration::from_millis(if context.body() < "3" {
@@ -203,7 +205,9 @@ fn replay_scores_every_strategy_and_recommends_one_that_fits() {
         });
     let assets = costly.build().unwrap();
     assets.start_recording();
-    (0..60).for_each(|turn| drop(assets.load::<sutler::Bytes>((turn % 6).to_string()).unwrap()));
+    for turn in 0..60 {
+        drop(assets.load::<sutler::Bytes>((turn % 6).to_string()).unwrap());
+    }
     assets.stop_recording().write(game.path().join("laps.trace")).unwrap();
 
     let scores = run(&game, &["replay", "laps.trace", "--budget", "45k", "--json"]).objects();

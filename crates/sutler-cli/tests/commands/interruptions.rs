@@ -141,7 +141,9 @@ fn writers_in_many_processes_lose_nothing() {
             command(&game, arguments).stdout(Stdio::null()).spawn().unwrap()
         };
         let writers: Vec<_> = (0..16).map(start).collect();
-        writers.into_iter().for_each(|mut writer| assert!(writer.wait().unwrap().success()));
+        for mut writer in writers {
+            assert!(writer.wait().unwrap().success());
+        }
         assert_eq!(
             done(&game, &format!("verify {library} --json")).last(&["files"]),
             json!([2 + 12])

@@ -16,7 +16,9 @@ fn ends_at<T, E: Display>(most: usize, words: &str, attempt: impl Fn(usize) -> R
 
 fn load<T: Kind>(descriptor: &str, files: &[(String, Vec<u8>)]) -> sutler::Result<()> {
     let memory = Memory::new("game");
-    files.iter().for_each(|(name, bytes)| memory.insert(name.as_str(), bytes.clone()).unwrap());
+    for (name, bytes) in files {
+        memory.insert(name.as_str(), bytes.clone()).unwrap();
+    }
     Assets::builder().threads(0).mount(memory).build()?.load::<T>(descriptor).map(drop)
 }
 

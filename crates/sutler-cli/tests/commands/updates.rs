@@ -47,9 +47,9 @@ fn a_cooked_game_is_published_updated_rolled_back_and_withdrawn() {
     let game = studio();
     let briefing = || done(&game, "cat data/briefing.txt --from install --trust studio.pub").out;
     fs::create_dir(game.path().join("assets")).unwrap();
-    ["images", "data"].iter().for_each(|name| {
+    for name in ["images", "data"] {
         fs::rename(game.path().join(name), game.path().join("assets").join(name)).unwrap()
-    });
+    }
     for (text, release) in [("first", 1), ("second", 2)] {
         fs::write(game.path().join("assets/data/briefing.txt"), text).unwrap();
         done(&game, "build assets -o game.pak");
@@ -102,7 +102,9 @@ fn a_kill_at_any_moment_leaves_the_old_release_or_the_new() {
     const KILLS: u32 = 12;
     let game = studio();
     let old = pack(&game, 1);
-    [PUBLISH, UPDATE].iter().for_each(|line| drop(done(&game, line)));
+    for line in [PUBLISH, UPDATE] {
+        done(&game, line);
+    }
     copy_install(&game, "install", "start");
     let new = pack(&game, 2);
     for line in [PUBLISH, UPDATE] {
@@ -154,7 +156,9 @@ fn a_killed_download_goes_on_from_where_it_was() {
 fn a_disk_that_fills_leaves_the_old_release_and_gets_its_room_back() {
     let game = studio();
     let old = pack(&game, 1);
-    [PUBLISH, UPDATE].iter().for_each(|line| drop(done(&game, line)));
+    for line in [PUBLISH, UPDATE] {
+        done(&game, line);
+    }
     let new = pack(&game, 2);
     let names = |folder: &str| fs::read_dir(game.path().join(folder)).unwrap().count();
     for (line, folder) in [(PUBLISH, "site/channels"), (UPDATE, "install/sutler-install")] {
@@ -211,7 +215,9 @@ fn verifying_a_hosts_folder_checks_its_release() {
 #[test]
 fn a_requirement_lasts_until_it_is_waived() {
     let game = game();
-    _ = ["keygen a", "pack data -o a.pak"].map(|line| done(&game, line));
+    for line in ["keygen a", "pack data -o a.pak"] {
+        done(&game, line);
+    }
     let publish = |flags: &str| {
         done(&game, &format!("publish a.pak --to site --sign a.key --json{flags}"))
             .last(&["requires"])

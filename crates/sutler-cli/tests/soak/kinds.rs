@@ -75,7 +75,9 @@ impl Kind for Digest {
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let leaves = context.body().split(';');
-        leaves.clone().for_each(|leaf| context.start::<Leaf>(leaf));
+        for leaf in leaves.clone() {
+            context.start::<Leaf>(leaf);
+        }
         let stamp = |leaf| context.consume::<Leaf>(leaf).map(|leaf| Stamp::of(&leaf.0));
         Ok(Self(leaves.map(stamp).collect::<Result<_, _>>()?))
     }

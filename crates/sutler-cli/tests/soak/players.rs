@@ -67,9 +67,9 @@ impl<'a> Player<'a> {
                 self.keep(rng, move || {
                     // With a limit, as no frame comes once the crew is dismissed.
                     let time = Duration::from_millis(if waits { 50 } else { 0 });
-                    done.recv_timeout(time)
-                        .into_iter()
-                        .for_each(|outcome| check(&descriptor, outcome));
+                    if let Ok(outcome) = done.recv_timeout(time) {
+                        check(&descriptor, outcome);
+                    }
                     drop((request, callback));
                 });
             }

@@ -195,7 +195,9 @@ fn some(area: &str, rng: &mut Rng) -> Vec<Stamp> {
 
 fn pack(stamps: &[Stamp], file: PathBuf) -> PathBuf {
     let (files, tree) = (Memory::new("files"), Tree::new());
-    stamps.iter().for_each(|stamp| files.insert(&stamp.path, stamp.bytes()).unwrap());
+    for stamp in stamps {
+        files.insert(&stamp.path, stamp.bytes()).unwrap();
+    }
     tree.mount(files);
     assert!(Packer::new().write(&tree, &file).unwrap().problems.is_empty());
     file

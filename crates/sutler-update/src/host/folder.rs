@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use sutler_vfs::disk::AtomicFile;
 
-use super::{Ask, Condition, Host, Listed, Reply, Try};
+use super::{Condition, GetOptions, Host, Listed, Reply, Try};
 use crate::{Error, ErrorKind, Result};
 use lock::Lock;
 
@@ -46,7 +46,7 @@ impl Host for Folder {
         self.name.join(key).display().to_string()
     }
 
-    fn get(&self, key: &str, Ask { range, .. }: Ask) -> Try<Option<Reply>> {
+    fn get(&self, key: &str, GetOptions { range, .. }: GetOptions) -> Try<Option<Reply>> {
         let Some(mut file) = if_there(fs::File::open(self.path(key)?))? else {
             return Ok(None);
         };

@@ -9,15 +9,15 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use ureq::Body;
 use ureq::http::{Response, StatusCode, Uri};
 
-use super::client::Client;
-use super::{Ask, Fault, Host, Reply, Try};
+use super::http_client::HttpClient;
+use super::{Fault, GetOptions, Host, Reply, Try};
 use crate::{Error, ErrorKind, Result};
 
 /// What no address may hold as it is, besides all that is not ASCII.
 const UNFIT: &AsciiSet = &CONTROLS.add(b' ');
 
 pub(super) struct Web {
-    client: Client,
+    client: HttpClient,
     /// Without a final `/`.
     base: String,
     /// With its `?`. A CDN's token goes with every request.
@@ -31,7 +31,7 @@ impl Web {
         let (path, query) = rest.split_at(rest.find('?').unwrap_or(rest.len()));
         let base = format!("{scheme}://{}", path.replace('\\', "/").trim_end_matches('/'));
         match format!("{base}/{query}").parse::<Uri>() {
-            Ok(uri) => Ok(Self { client: Client::new(&uri, 10), base, query: query.into() }),
+            Ok(uri) => Ok(Self { client: HttpClient::new(&uri, 10), base, query: query.into() }),
             Err(cause) => Err(Error::invalid(format!("not an address: {cause}"))),
         }
     }
@@ -42,15 +42,15 @@ impl Host for Web {
         without_secrets(&format!("{}/{key}", self.base))
     }
 
-    fn get(&self, key: &str, ask: Ask) -> Try<Option<Reply>> {
-        let response = self.client.get(&format!("{}/{key}{}", self.base, self.query), &ask)?;
+    fn get(&self, key: &str, options: GetOptions) -> Try<Option<Reply>> {
+        let response = self.client.get(&format!("{}/{key}{}", self.base, self.query), &options)?;
         match response.status() {
             StatusCode::NOT_FOUND | StatusCode::GONE => Ok(None),
             StatusCode::FORBIDDEN => {
                 let detail = ", which some hosts say of a file that is not there";
                 Err(fault(&response, ErrorKind::NotFound, detail))
             }
-            _ => reply(response, &ask).map(Some),
+            _ => reply(response, &options).map(Some),
         }
     }
 }
@@ -77,8 +77,8 @@ pub(super) fn date(response: &Response<Body>, name: &str) -> Option<Timestamp> {
     DateTimeParser::new().parse_timestamp(header(response, name)?).ok()
 }
 
-pub(super) fn reply(response: Response<Body>, ask: &Ask) -> Try<Reply> {
-    let wanted = ask.range.as_ref().map(|range| range.start);
+pub(super) fn reply(response: Response<Body>, options: &GetOptions) -> Try<Reply> {
+    let wanted = options.range.as_ref().map(|range| range.start);
     let first_byte = |range: &str| range.split([' ', '-']).nth(1)?.parse().ok();
     let (start, has_ranges) = match response.status() {
         StatusCode::OK => {

@@ -14,23 +14,23 @@ use rusty_s3::{Credentials, S3Action};
 use ureq::Body;
 use ureq::http::{Response, Uri};
 
-use super::client::{Client, unanswered};
-use super::{Ask, Condition, Dialect, Fault, Host, Listed, Reply, Try, Version, http};
+use super::http_client::{HttpClient, unanswered};
+use super::{Condition, Dialect, Fault, GetOptions, Host, Listed, Reply, Try, Version, http};
 use crate::{Error, ErrorKind, Result};
 use refusal::{Action, Refusal};
 
 const SIGNED_FOR: Duration = Duration::from_secs(3600);
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// A page lists 1,000 keys of up to 1 KiB.
-const LONGEST_PAGE: u64 = 8 << 20;
+const MAX_PAGE_LEN: u64 = 8 << 20;
 /// S3 refuses a write without reading its body, and hangs up. So one that is too long for the
 /// system's buffers asks first, or the reason would be lost.
-const LONGEST_UNASKED: usize = 64 << 10;
+const MAX_UNASKED_LEN: usize = 64 << 10;
 
 type Headers = Vec<(&'static str, String)>;
 
 pub(super) struct Bucket {
-    client: Client,
+    client: HttpClient,
     bucket: rusty_s3::Bucket,
     credentials: Option<Credentials>,
     /// Empty, or with a final `/`.
@@ -52,7 +52,7 @@ impl Bucket {
         };
         let base: Uri = bucket.base_url().as_str().parse().map_err(location::bad)?;
         // A signature is for one host, so a redirect could only leak it.
-        Ok(Self { client: Client::new(&base, 0), bucket, credentials, prefix })
+        Ok(Self { client: HttpClient::new(&base, 0), bucket, credentials, prefix })
     }
 
     fn fault(&self, refusal: Refusal, action: Action) -> Fault {
@@ -117,12 +117,12 @@ impl Bucket {
         if let Some(token) = token {
             action.with_continuation_token(token);
         }
-        let ask = Ask { range: None, is_fresh: true, timeout: TIMEOUT };
-        let response = self.client.get(action.sign(SIGNED_FOR).as_str(), &ask)?;
+        let options = GetOptions { range: None, is_fresh: true, timeout: TIMEOUT };
+        let response = self.client.get(action.sign(SIGNED_FOR).as_str(), &options)?;
         if !response.status().is_success() {
             return Err(self.fault(Refusal::read(response), Action::List));
         }
-        let page = response.into_body().into_with_config().limit(LONGEST_PAGE).read_to_string();
+        let page = response.into_body().into_with_config().limit(MAX_PAGE_LEN).read_to_string();
         xml::Page::parse(&page.map_err(unreadable)?).map_err(unreadable)
     }
 }
@@ -136,11 +136,11 @@ impl Host for Bucket {
         format!("s3://{}/{}{key}", self.bucket.name(), self.prefix)
     }
 
-    fn get(&self, key: &str, ask: Ask) -> Try<Option<Reply>> {
+    fn get(&self, key: &str, options: GetOptions) -> Try<Option<Reply>> {
         let key = format!("{}{key}", self.prefix);
         let url = self.bucket.get_object(self.credentials.as_ref(), &key).sign(SIGNED_FOR);
-        let response = self.accepted(self.client.get(url.as_str(), &ask)?, Action::Get)?;
-        response.map(|response| http::reply(response, &ask)).transpose()
+        let response = self.accepted(self.client.get(url.as_str(), &options)?, Action::Get)?;
+        response.map(|response| http::reply(response, &options)).transpose()
     }
 
     fn put(&self, key: &str, bytes: &[u8], condition: Condition<'_>) -> Try<bool> {
@@ -149,7 +149,7 @@ impl Host for Bucket {
         for (name, value) in headers {
             request = request.header(name, value);
         }
-        if bytes.len() > LONGEST_UNASKED {
+        if bytes.len() > MAX_UNASKED_LEN {
             request = request.header("expect", "100-continue");
         }
         let response = request.send(bytes).map_err(unanswered)?;

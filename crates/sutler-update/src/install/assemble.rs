@@ -11,9 +11,9 @@ use sutler_vfs::Stream;
 use sutler_vfs::install::{BLOCK_SIZE, BlockWriter, InstallLock, Staging, StoredContent};
 use sutler_vfs::parallel::{self, lock};
 
-use crate::link::{CONNECTIONS, Link};
+use crate::client::{CONNECTIONS, Client};
 use crate::release::{Hash, Id, Piece, malformed};
-use crate::span::{Seat, Spans};
+use crate::span::{PieceRef, Spans};
 use crate::{Error, Result};
 
 /// Requests are planned for this many bytes at a time, which bounds what waits in memory.
@@ -21,7 +21,7 @@ const WINDOW: u64 = 64 << 20;
 /// The most content, and the most requests, that one thread takes at a time.
 const BATCH: (u64, usize) = (16 << 20, 4);
 /// A publisher's deltas are made against at most half of this.
-const LONGEST_BASE: u32 = 32 << 20;
+const MAX_BASE_LEN: u32 = 32 << 20;
 
 /// Content that is to be installed.
 pub(super) struct Want {
@@ -54,10 +54,10 @@ pub(super) struct Schedule {
 #[derive(Default)]
 struct Batch {
     blocks: Vec<Block>,
-    seats: HashMap<Id, Seat>,
+    by_check: HashMap<Id, PieceRef>,
 }
 
-/// A want's place, and a block's number in it.
+/// A want's index, and a block's number in it.
 type Block = (usize, u32);
 
 impl Want {
@@ -66,7 +66,7 @@ impl Want {
         start..self.size.min(start + BLOCK_SIZE)
     }
 
-    /// The places of the parts that a block is made of.
+    /// The indices of the parts that a block is made of.
     fn parts_of(&self, block: u32) -> Range<usize> {
         let Range { start, end } = self.range(block);
         self.parts.partition_point(|(part, _)| part.end <= start)
@@ -82,26 +82,26 @@ impl Want {
 }
 
 impl Schedule {
-    pub(super) fn of(wants: &[Want], staging: &Staging, link: &Link) -> Self {
+    pub(super) fn of(wants: &[Want], staging: &Staging, client: &Client) -> Self {
         let (mut schedule, mut blocks) = (Self::default(), Vec::new());
         let (mut pieces, mut bytes) = (HashMap::new(), 0);
-        for (place, want) in wants.iter().enumerate() {
-            for number in staging.missing_blocks(place) {
+        for (index, want) in wants.iter().enumerate() {
+            for number in staging.missing_blocks(index) {
                 if bytes >= WINDOW {
                     schedule.add(
                         wants,
                         &std::mem::take(&mut blocks),
-                        Spans::of(pieces.drain().map(|(_, piece)| piece).collect(), link),
+                        Spans::of(pieces.drain().map(|(_, piece)| piece).collect(), client),
                     );
                     bytes = 0;
                 }
-                blocks.push((place, number));
+                blocks.push((index, number));
                 for piece in want.pieces_of(number) {
                     bytes += pieces.insert(piece.check, *piece).map_or(piece.len.into(), |_| 0);
                 }
             }
         }
-        schedule.add(wants, &blocks, Spans::of(pieces.into_values().collect(), link));
+        schedule.add(wants, &blocks, Spans::of(pieces.into_values().collect(), client));
         schedule
     }
 
@@ -110,12 +110,12 @@ impl Schedule {
         self.bytes += spans.bytes;
         let (mut batch, mut begun) = (Batch::default(), HashSet::new());
         let (mut size, mut requests, mut stored) = (0, 0, 0);
-        for &(place, number) in blocks {
-            let want = &wants[place];
+        for &(index, number) in blocks {
+            let want = &wants[index];
             let first = want
                 .pieces_of(number)
                 .next()
-                .map(|piece| Arc::as_ptr(&spans.seats[&piece.check].0));
+                .map(|piece| Arc::as_ptr(&spans.by_check[&piece.check].0));
             let begins = first.is_some_and(|span| begun.insert(span));
             let is_other_pack =
                 batch.blocks.last().is_some_and(|&(last, _)| wants[last].pack != want.pack);
@@ -126,11 +126,11 @@ impl Schedule {
                 self.batches.push(std::mem::take(&mut batch));
                 (size, requests, stored) = (0, 0, 0);
             }
-            batch.blocks.push((place, number));
+            batch.blocks.push((index, number));
             for piece in want.pieces_of(number) {
                 stored += batch
-                    .seats
-                    .insert(piece.check, spans.seats[&piece.check].clone())
+                    .by_check
+                    .insert(piece.check, spans.by_check[&piece.check].clone())
                     .map_or(u64::from(piece.len), |_| 0);
             }
             size += want.range(number).end - want.range(number).start;
@@ -147,13 +147,13 @@ impl Schedule {
         wants: &[Want],
         staging: &Staging,
         install_lock: &InstallLock,
-        link: &Link,
+        client: &Client,
     ) -> Result<(), Stop> {
         let (threads, stop) = (CONNECTIONS.min(self.batches.len()), OnceLock::new());
         let batches = Mutex::new(self.batches.into_iter());
         parallel::map(threads, 0..threads, |_| {
             let writer = staging.block_writer(install_lock);
-            let mut worker = Worker { wants, link, writer, part: None, stream: None };
+            let mut worker = Worker { wants, client, writer, part: None, stream: None };
             while let Some(batch) = { lock(&batches).next().filter(|_| stop.get().is_none()) } {
                 for &block in batch.blocks.iter().take_while(|_| stop.get().is_none()) {
                     if let Err(why) = worker.store(block, &batch) {
@@ -171,7 +171,7 @@ impl Schedule {
 
 struct Worker<'a> {
     wants: &'a [Want],
-    link: &'a Link,
+    client: &'a Client,
     writer: BlockWriter<'a>,
     /// The last that was decoded, as the next block may start in it.
     part: Option<((usize, usize), Vec<u8>)>,
@@ -179,9 +179,9 @@ struct Worker<'a> {
 }
 
 impl Worker<'_> {
-    fn store(&mut self, (place, number): Block, batch: &Batch) -> Result<(), Stop> {
-        self.link.control.check().map_err(Stop::Network)?;
-        let want = &self.wants[place];
+    fn store(&mut self, (index, number): Block, batch: &Batch) -> Result<(), Stop> {
+        self.client.control.check().map_err(Stop::Network)?;
+        let want = &self.wants[index];
         let (range, local) = (want.range(number), |error| Stop::Local(want.hash, error));
         let mut plain = Vec::with_capacity((range.end - range.start) as usize);
         for at in want.parts_of(number) {
@@ -199,23 +199,23 @@ impl Worker<'_> {
                     (piece, Some((from, *offset, *base_size)))
                 }
             };
-            let decoded = match self.part.take().filter(|(own, _)| *own == (place, at)) {
+            let decoded = match self.part.take().filter(|(own, _)| *own == (index, at)) {
                 Some((_, decoded)) => decoded,
                 None => {
                     let stored =
-                        batch.seats[&piece.check].bytes(self.link).map_err(Stop::Network)?;
+                        batch.by_check[&piece.check].bytes(self.client).map_err(Stop::Network)?;
                     let mut old = Vec::new();
                     if let Some((from, offset, size)) = base {
-                        self.copy(from, offset, size.min(LONGEST_BASE).into(), &mut old)
+                        self.copy(from, offset, size.min(MAX_BASE_LEN).into(), &mut old)
                             .map_err(local)?;
                     }
-                    piece.decode(&stored, &old, self.link.key.as_ref()).map_err(local)?
+                    piece.decode(&stored, &old, self.client.key.as_ref()).map_err(local)?
                 }
             };
             plain.extend(&decoded[skip as usize..end as usize]);
-            self.part = Some(((place, at), decoded));
+            self.part = Some(((index, at), decoded));
         }
-        self.writer.write(place, number, &plain).map_err(Stop::Disk)
+        self.writer.write(index, number, &plain).map_err(Stop::Disk)
     }
 
     fn copy(

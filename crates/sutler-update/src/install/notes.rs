@@ -7,14 +7,14 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sutler_vfs::install::Stamps;
 
-use crate::channel::{Memory, Newer};
+use crate::channel::{Newer, TrustState};
 use crate::{Error, ErrorKind, Result};
 
 /// Those of the install itself, which a rollback keeps.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Notes {
-    pub(super) memory: Memory,
+    pub(super) memory: TrustState,
     /// The optional packs that have been asked for.
     pub(super) optional: BTreeSet<String>,
     pub(super) checked: Stamps,

@@ -16,8 +16,8 @@ use super::notes::{self, Notes, ReleaseNotes};
 use super::target::Target;
 use super::{Updater, installed};
 use crate::channel::Fetched;
+use crate::client::Client;
 use crate::control::Control;
-use crate::link::Link;
 use crate::release::listing::{Part, Recipe};
 use crate::release::manifest::{Manifest, PackEntry, Signed, endorsements};
 use crate::release::{Hash, Id, chunks, id, malformed};
@@ -25,7 +25,7 @@ use crate::{Channel, Error, ErrorKind, Result};
 
 /// The most content that one update makes. A plan has an entry for each block, and a few bytes of a
 /// listing can claim any number of those.
-const MOST_CONTENT: u64 = 1 << 40;
+const MAX_CONTENT: u64 = 1 << 40;
 
 /// What on the disk is not to be believed.
 pub(super) struct Distrust {
@@ -43,7 +43,7 @@ pub(super) struct Plan {
     pub(super) damaged_files: u64,
     /// None if the install is the release already.
     pub(super) work: Option<Work>,
-    link: Link,
+    client: Client,
     /// As they will be.
     notes: Notes,
     release_notes: String,
@@ -88,20 +88,20 @@ impl Plan {
             },
         };
         notes.manifest.clone_from(&signed.line);
-        let (manifest, link) = (&signed.manifest, channel.link_for(&signed.manifest)?);
+        let (manifest, client) = (&signed.manifest, channel.client_for(&signed.manifest)?);
         let chosen_before = notes.optional.clone();
         let packs = choose(manifest, updater, &mut notes.optional)
             .map_err(|error| error.in_file(folder.display()))?;
         let removed_packs = chosen_before.difference(&notes.optional).cloned().collect();
 
         let stamps = if distrust.everything { Stamps::new() } else { notes.checked.clone() };
-        let damaged_files = installer.verify(link.key.as_ref(), stamps, &|| control.check())?;
+        let damaged_files = installer.verify(client.key.as_ref(), stamps, &|| control.check())?;
         let Manifest { channel, release, label, .. } = manifest.clone();
         let release_notes = notes::encode(&ReleaseNotes { channel, release, label });
         let digests = packs.iter().map(|entry| (&*entry.name, entry.digest.0));
         let work = match installer.has_release(&release_notes, digests) {
             true => None,
-            false => Some(Work::new(&installer, manifest, &packs, distrust, &link)?),
+            false => Some(Work::new(&installer, manifest, &packs, distrust, &client)?),
         };
         Ok(Self {
             installer,
@@ -109,7 +109,7 @@ impl Plan {
             why_cached,
             damaged_files,
             work,
-            link,
+            client,
             notes,
             release_notes,
             removed_packs,
@@ -122,7 +122,7 @@ impl Plan {
 
     /// Downloads what is missing, and commits.
     pub(super) fn run(&mut self, lock: &InstallLock, control: &Arc<Control>) -> Result<(), Stop> {
-        self.link.control = control.clone();
+        self.client.control = control.clone();
         let release = self.work.take().map(|work| self.download(work, lock)).transpose()?;
         let removed: Vec<_> = self.removed_packs.iter().map(String::as_str).collect();
         let notes = |checked| notes::encode(&Notes { checked, ..self.notes.clone() });
@@ -141,7 +141,7 @@ impl Plan {
     fn download(&self, work: Work, lock: &InstallLock) -> Result<NewRelease, Stop> {
         let Work { targets, staging, wants, schedule } = work;
         self.installer.make_room(lock, &staging);
-        schedule.run(&wants, &staging, lock, &self.link)?;
+        schedule.run(&wants, &staging, lock, &self.client)?;
         let pack = |Target { entry, configuration, compression, entries, .. }| {
             let signature = Some((self.signed.signer, entry.signature.0));
             (
@@ -213,7 +213,7 @@ fn choose<'a>(
 }
 
 fn check_amount(sizes: impl IntoIterator<Item = u64>) -> Result<()> {
-    if sizes.into_iter().fold(0, u64::saturating_add) > MOST_CONTENT {
+    if sizes.into_iter().fold(0, u64::saturating_add) > MAX_CONTENT {
         return Err(Error::new(ErrorKind::TooLarge, "an update can bring at most 1 TiB"));
     }
     Ok(())
@@ -225,7 +225,7 @@ impl Work {
         manifest: &Manifest,
         packs: &[&PackEntry],
         distrust: &Distrust,
-        link: &Link,
+        client: &Client,
     ) -> Result<Self> {
         let installed = installer.contents();
         let mut targets = Vec::new();
@@ -236,14 +236,14 @@ impl Work {
                 entry.patches.clear();
             }
             let old = installer.pack(&entry.name);
-            targets.push(Target::fetch(entry, old, |hash| !installed.contains_key(hash), link)?);
+            targets.push(Target::fetch(entry, old, |hash| !installed.contains_key(hash), client)?);
         }
-        let missing = missing_contents(&mut targets, &installed, manifest, link)?;
+        let missing = missing_contents(&mut targets, &installed, manifest, client)?;
 
         // Only a file of several chunks can share one with another.
         let is_cut = |(.., recipe): &Missing| recipe.base.is_none() && recipe.parts.len() > 1;
         let chunks = match missing.iter().any(is_cut) {
-            true => outgoing_chunks(&installed, &targets, link)?,
+            true => outgoing_chunks(&installed, &targets, client)?,
             false => HashMap::new(),
         };
         let (mut wanted, mut wants) = (Vec::new(), Vec::new());
@@ -257,8 +257,8 @@ impl Work {
             wants.push(Want { pack, size: entry.size, hash: entry.hash, parts });
             wanted.push(content);
         }
-        let staging = installer.stage(wanted, &|| link.control.check())?;
-        let schedule = Schedule::of(&wants, &staging, link);
+        let staging = installer.stage(wanted, &|| client.control.check())?;
+        let schedule = Schedule::of(&wants, &staging, client);
         Ok(Self { targets, staging, wants, schedule })
     }
 }
@@ -268,7 +268,7 @@ fn missing_contents(
     targets: &mut [Target],
     installed: &Contents,
     manifest: &Manifest,
-    link: &Link,
+    client: &Client,
 ) -> Result<Vec<Missing>> {
     let (mut missing, mut seen) = (Vec::new(), HashSet::new());
     for (pack, target) in targets.iter_mut().enumerate() {
@@ -282,7 +282,7 @@ fn missing_contents(
     }
     check_amount(missing.iter().map(|(_, entry, _)| entry.size))?;
     let order = match targets.iter().any(|target| target.is_new) {
-        true => manifest.fetch_objects(link)?.into_iter().zip(0..).collect(),
+        true => manifest.fetch_objects(client)?.into_iter().zip(0..).collect(),
         false => HashMap::<Hash, u64>::new(),
     };
     missing.sort_by_cached_key(|(pack, _, recipe)| {
@@ -322,14 +322,14 @@ fn sources<'a>(
 fn outgoing_chunks<'a>(
     installed: &'a Contents,
     targets: &[Target],
-    link: &Link,
+    client: &Client,
 ) -> Result<HashMap<Id, (&'a StoredContent, u64)>> {
     let kept: HashSet<_> =
         targets.iter().flat_map(|target| &target.entries).map(|entry| entry.hash).collect();
     let cut = |content: &'a StoredContent| {
         let (mut all, mut offset) = (Vec::new(), 0);
         for chunk in content.open().into_iter().flat_map(chunks::cut).map_while(Result::ok) {
-            link.control.check()?;
+            client.control.check()?;
             all.push((id(&chunk), (content, offset)));
             offset += chunk.len() as u64;
         }

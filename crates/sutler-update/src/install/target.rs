@@ -6,7 +6,7 @@ use sutler_vfs::install::{IndexEntry, Pack, StoredContent};
 use sutler_vfs::{Compression, Fields};
 
 use crate::Result;
-use crate::link::Link;
+use crate::client::Client;
 use crate::release::Hash;
 use crate::release::listing::{Page, Recipe, Record, Table, ends_a_page, page_id};
 use crate::release::manifest::PackEntry;
@@ -28,7 +28,7 @@ impl Target {
         entry: PackEntry,
         installed: Option<(&Pack, &[(IndexEntry, StoredContent)])>,
         is_lacking: impl Fn(&Hash) -> bool,
-        link: &Link,
+        client: &Client,
     ) -> Result<Self> {
         let old: Vec<_> =
             installed.iter().flat_map(|(_, entries)| *entries).map(|(item, _)| item).collect();
@@ -47,13 +47,14 @@ impl Target {
             .find(|(from, _)| whole.is_some_and(|pack| pack.digest() == from.0));
         let (table, kept) = match (whole.filter(|pack| pack.digest() == entry.digest.0), patch) {
             (Some(same), _) => (Table::of(same), records(&old)),
-            (_, Some((_, patch))) => (Table::fetch(patch.piece(), link)?, records(&old)),
+            (_, Some((_, patch))) => (Table::fetch(patch.piece(), client)?, records(&old)),
             _ => {
                 let pages =
                     old.split_inclusive(|item| ends_a_page(item)).filter(|page| is_sound(page));
                 let mut own: HashMap<_, _> =
                     pages.map(records).map(|page| (page_id(page.iter()), page)).collect();
-                let (mut table, mut kept) = (Table::fetch(entry.table.piece(), link)?, Vec::new());
+                let (mut table, mut kept) =
+                    (Table::fetch(entry.table.piece(), client)?, Vec::new());
                 for (id, piece) in std::mem::take(&mut table.pages) {
                     match own.remove(&id) {
                         Some(page) => kept.extend(page),
@@ -68,7 +69,7 @@ impl Target {
         let mut items = kept.iter().map(keyed).collect::<Result<BTreeMap<_, _>>>()?;
         let (pieces, mut recipes): (Vec<_>, _) =
             (table.pages.iter().map(|(_, piece)| *piece).collect(), HashMap::new());
-        for page in Page::fetch(&pieces, link)? {
+        for page in Page::fetch(&pieces, client)? {
             for key in &page.removed {
                 items.remove(key);
             }

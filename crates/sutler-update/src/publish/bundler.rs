@@ -6,8 +6,8 @@ use std::thread::{self, JoinHandle};
 use sutler_vfs::parallel;
 
 use crate::Result;
+use crate::client::Client;
 use crate::host::Condition;
-use crate::link::Link;
 use crate::release::listing::{Page, Part, Recipe, Table, encode};
 use crate::release::manifest::{Hex, Whole};
 use crate::release::{Hash, Id, Piece};
@@ -19,7 +19,7 @@ const UPLOADS: usize = 8;
 pub(super) const LISTING_LEVEL: i32 = 15;
 
 pub(super) struct Bundler {
-    pub(super) link: Link,
+    pub(super) client: Client,
     /// What the host has, with their sizes.
     objects: HashMap<Hash, u64>,
     bytes: Vec<u8>,
@@ -31,9 +31,9 @@ pub(super) struct Bundler {
 }
 
 impl Bundler {
-    pub(super) fn new(link: &Link, objects: HashMap<Hash, u64>) -> Self {
+    pub(super) fn new(client: &Client, objects: HashMap<Hash, u64>) -> Self {
         let (bytes, open, pieces, uploads) = Default::default();
-        Self { link: link.clone(), objects, bytes, open, pieces, uploads, uploaded: 0 }
+        Self { client: client.clone(), objects, bytes, open, pieces, uploads, uploaded: 0 }
     }
 
     /// Has a piece that the host holds be used where an equal one is added.
@@ -43,7 +43,7 @@ impl Bundler {
 
     /// Has what is added from now on stored anew. A patch whose delta happened to equal a chunk
     /// would otherwise need that chunk's object, which a host without ranges sends whole.
-    pub(super) fn start_afresh(&mut self) -> Result<()> {
+    pub(super) fn forget_pieces(&mut self) -> Result<()> {
         self.close().map(|()| self.pieces.clear())
     }
 
@@ -51,7 +51,7 @@ impl Bundler {
         self.objects.get(object).copied().unwrap_or(0)
     }
 
-    /// Returns it still without its place.
+    /// Returns it still without its object.
     pub(super) fn add(&mut self, (piece, stored): (Piece, Vec<u8>)) -> Result<Piece> {
         if !self.pieces.contains_key(&piece.check) {
             if self.bytes.len() + stored.len() > OBJECT_SIZE {
@@ -64,7 +64,7 @@ impl Bundler {
         Ok(piece)
     }
 
-    /// Ends the object, which gives its pieces their places.
+    /// Ends the object, which gives its pieces their locations.
     pub(super) fn close(&mut self) -> Result<()> {
         if !self.open.is_empty() {
             let bytes = std::mem::take(&mut self.bytes);
@@ -76,7 +76,7 @@ impl Bundler {
         Ok(())
     }
 
-    pub(super) fn place(&self, recipe: &mut Recipe) {
+    pub(super) fn locate(&self, recipe: &mut Recipe) {
         for part in &mut recipe.parts {
             if let Part::Chunk { piece, .. } | Part::Delta { piece, .. } = part {
                 *piece = self.pieces.get(&piece.check).copied().unwrap_or(*piece);
@@ -87,7 +87,7 @@ impl Bundler {
     /// Stores pages, and then their table. They have objects of their own, so that a host without
     /// ranges sends no content with them.
     pub(super) fn listing(&mut self, table: &mut Table, pages: Vec<(Id, &Page)>) -> Result<Whole> {
-        let key = self.link.key.clone();
+        let key = self.client.key.clone();
         let pack = |bytes: Vec<u8>| Piece::encode(&bytes, &[], LISTING_LEVEL, key.as_ref());
         self.close()?;
         let packed = parallel::try_map(parallel::cores(), pages, |(id, page)| {
@@ -98,7 +98,9 @@ impl Bundler {
             .map(|(id, page)| Ok((id, self.add(page)?)))
             .collect::<Result<_>>()?;
         self.close()?;
-        table.pages.iter_mut().for_each(|(_, piece)| *piece = self.pieces[&piece.check]);
+        for (_, piece) in &mut table.pages {
+            *piece = self.pieces[&piece.check];
+        }
         let (piece, stored) = pack(encode(table))?;
         self.object(stored).map(|Whole(object, len, _)| Whole(object, len, piece.size))
     }
@@ -109,9 +111,9 @@ impl Bundler {
         if self.objects.insert(hash, len.into()) != Some(len.into()) {
             self.wait_for(UPLOADS - 1)?;
             self.uploaded += u64::from(len);
-            let (link, key) = (self.link.clone(), self.link.format.object_key(&hash));
+            let (client, key) = (self.client.clone(), self.client.format.object_key(&hash));
             let upload =
-                move || link.retry(&key, || link.host.put(&key, &bytes, Condition::Immutable));
+                move || client.retry(&key, || client.host.put(&key, &bytes, Condition::Immutable));
             self.uploads.push_back(thread::Builder::new().spawn(upload)?);
         }
         Ok(Whole(Hex(hash), len, len))
@@ -141,6 +143,8 @@ impl Bundler {
 /// No upload goes on after publishing has failed.
 impl Drop for Bundler {
     fn drop(&mut self) {
-        self.uploads.drain(..).for_each(|upload| _ = upload.join());
+        for upload in self.uploads.drain(..) {
+            _ = upload.join();
+        }
     }
 }

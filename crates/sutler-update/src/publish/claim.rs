@@ -9,8 +9,8 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant, SystemTime};
 
+use crate::client::Client;
 use crate::host::{Condition, Fault, Listed};
-use crate::link::Link;
 use crate::release::Hash;
 use crate::{Error, ErrorKind, Result};
 
@@ -23,7 +23,7 @@ pub(super) const LIFETIME: Duration = Duration::from_secs(600);
 
 /// It is taken back when this is dropped.
 pub(super) struct Claim<'a> {
-    link: &'a Link,
+    client: &'a Client,
     name: String,
 }
 
@@ -37,18 +37,18 @@ pub(super) struct Collection<'a> {
 }
 
 impl<'a> Claim<'a> {
-    fn new(link: &'a Link, sort: &str) -> Self {
-        Self { link, name: format!("{sort}-{:016x}", fastrand::u64(..)) }
+    fn new(client: &'a Client, sort: &str) -> Self {
+        Self { client, name: format!("{sort}-{:016x}", fastrand::u64(..)) }
     }
 
     /// A key to try writes on. If its owner is killed, a later collection deletes it.
-    pub(super) fn to_probe(link: &'a Link) -> Self {
-        Self::new(link, PROBE)
+    pub(super) fn to_probe(client: &'a Client) -> Self {
+        Self::new(client, PROBE)
     }
 
     /// Returns when no collector that could have missed it is at work.
-    pub(super) fn to_publish(link: &'a Link, objects: &[Hash]) -> Result<Self> {
-        let (claim, mut pause) = (Self::new(link, PUBLISH), Duration::from_millis(200));
+    pub(super) fn to_publish(client: &'a Client, objects: &[Hash]) -> Result<Self> {
+        let (claim, mut pause) = (Self::new(client, PUBLISH), Duration::from_millis(200));
         // Ends the wait for a dead collector whose claim is dated in the future.
         let mut first_seen = HashMap::new();
         loop {
@@ -64,20 +64,21 @@ impl<'a> Claim<'a> {
             if !is_collecting {
                 return Ok(claim);
             }
-            link.control.sleep(pause)?;
+            client.control.sleep(pause)?;
             pause = (2 * pause).min(Duration::from_secs(5));
         }
     }
 
-    pub(super) fn to_collect(link: &'a Link) -> Result<Collection<'a>> {
-        let (claim, mut claimed) = (Self::new(link, COLLECT), Vec::new());
+    pub(super) fn to_collect(client: &'a Client) -> Result<Collection<'a>> {
+        let (claim, mut claimed) = (Self::new(client, COLLECT), Vec::new());
         let (now, others) = claim.write(b"")?;
         for other in others {
             let key = key(&other.name);
             if !is_alive(&other, now) {
-                drop(Self { link, name: other.name });
+                drop(Self { client, name: other.name });
             } else if sort_of(&other.name) == Some(PUBLISH)
-                && let Some(list) = link.retry(&key, || link.whole(&key, 256 << 20, LIFETIME))?
+                && let Some(list) =
+                    client.retry(&key, || client.whole(&key, 256 << 20, LIFETIME))?
             {
                 claimed.extend(list.bytes.as_chunks().0);
             }
@@ -91,10 +92,10 @@ impl<'a> Claim<'a> {
 
     /// Returns the host's time, and the other claims.
     fn write(&self, bytes: &[u8]) -> Result<(SystemTime, Vec<Listed>)> {
-        let (link, key) = (self.link, self.key());
-        link.retry(&key, || link.host.put(&key, bytes, Condition::Always))?;
-        link.retry(FOLDER, || {
-            let mut all = link.host.list(FOLDER)?;
+        let (client, key) = (self.client, self.key());
+        client.retry(&key, || client.host.put(&key, bytes, Condition::Always))?;
+        client.retry(FOLDER, || {
+            let mut all = client.host.list(FOLDER)?;
             let own = all.iter().find(|listed| listed.name == self.name);
             let now = own.and_then(|own| own.modified).ok_or_else(|| {
                 let cause = "the host's list lacks a file that was just written, or its time";
@@ -108,7 +109,7 @@ impl<'a> Claim<'a> {
 
 impl Drop for Claim<'_> {
     fn drop(&mut self) {
-        _ = self.link.host.delete(&self.key());
+        _ = self.client.host.delete(&self.key());
     }
 }
 

@@ -7,8 +7,8 @@ use sutler_vfs::parallel;
 
 use super::claim::{self, Claim};
 use super::history;
+use crate::client::{CONNECTIONS, Client};
 use crate::host::Listed;
-use crate::link::{CONNECTIONS, Link};
 use crate::release::{CHANNELS, Format, Hash, OBJECTS, channel_key};
 use crate::{Error, ErrorKind, Result};
 
@@ -28,24 +28,24 @@ enum Outcome {
     OutOfTime,
 }
 
-pub(super) fn run(link: &Link, keep: usize, grace: Duration) -> Result<Collected> {
+pub(super) fn run(client: &Client, keep: usize, grace: Duration) -> Result<Collected> {
     let mut collected = Collected::default();
-    while !round(link, keep, grace, &mut collected)? {}
+    while !round(client, keep, grace, &mut collected)? {}
     Ok(collected)
 }
 
 /// Says whether it got to the end before its claim grew old. Anything that cannot be read stops it
 /// before it has deleted a thing.
-fn round(link: &Link, keep: usize, grace: Duration, collected: &mut Collected) -> Result<bool> {
-    if history::channels(link)?.is_empty() {
+fn round(client: &Client, keep: usize, grace: Duration, collected: &mut Collected) -> Result<bool> {
+    if history::channels(client)?.is_empty() {
         return Err(Error::new(ErrorKind::NotFound, "no release is published here")
-            .in_file(link.host.name_of(CHANNELS)));
+            .in_file(client.host.name_of(CHANNELS)));
     }
-    let mut listed = link.retry(OBJECTS, || link.host.list(OBJECTS))?;
+    let mut listed = client.retry(OBJECTS, || client.host.list(OBJECTS))?;
     // Before the channels are read, as a publisher gives up its claim once its channel has switched.
-    let (started, collection) = (Instant::now(), Claim::to_collect(link)?);
+    let (started, collection) = (Instant::now(), Claim::to_collect(client)?);
     let is_recent = |object: &Listed| object.is_younger_than(grace, collection.now);
-    let mut used = used_objects(link, &listed, keep, is_recent)?;
+    let mut used = used_objects(client, &listed, keep, is_recent)?;
     used.extend(&collection.claimed);
 
     let is_unused = |name: &str| match hash_of(name) {
@@ -58,10 +58,10 @@ fn round(link: &Link, keep: usize, grace: Duration, collected: &mut Collected) -
         if started.elapsed() >= claim::LIFETIME / 2 {
             return Ok(Outcome::OutOfTime);
         }
-        if !is_ours(&object, &key, link)? {
+        if !is_ours(&object, &key, client)? {
             return Ok(Outcome::NotOurs);
         }
-        link.retry(&key, || link.host.delete(&key))?;
+        client.retry(&key, || client.host.delete(&key))?;
         Ok(Outcome::Deleted { bytes: object.size })
     };
     let (before, mut has_finished) = (collected.objects, true);
@@ -81,7 +81,7 @@ fn round(link: &Link, keep: usize, grace: Duration, collected: &mut Collected) -
 
 /// Of each channel's last `keep` releases, and of those that were current recently.
 fn used_objects(
-    link: &Link,
+    client: &Client,
     listed: &[Listed],
     keep: usize,
     is_recent: impl Fn(&Listed) -> bool,
@@ -90,13 +90,13 @@ fn used_objects(
     // To pass over a release would have all of its objects deleted.
     let unreadable = |key: &str| {
         let cause = "the host lists this release, and does not let it be read";
-        Error::new(ErrorKind::Network, cause).in_file(link.host.name_of(key))
+        Error::new(ErrorKind::Network, cause).in_file(client.host.name_of(key))
     };
     let mut used = HashSet::new();
-    for channel in history::channels(link)? {
-        let head = history::head(&channel, link)?;
+    for channel in history::channels(client)? {
+        let head = history::head(&channel, client)?;
         let head = head.ok_or_else(|| unreadable(&channel_key(&channel)))?;
-        let mut releases = history::back_from(head, link);
+        let mut releases = history::back_from(head, client);
         let mut expected: Option<&Listed> = None;
         for count in 1.. {
             let release = match (releases.next().transpose()?, expected) {
@@ -107,7 +107,7 @@ fn used_objects(
                 }
             };
             let manifest = &release.manifest;
-            used.extend(manifest.fetch_objects(link)?);
+            used.extend(manifest.fetch_objects(client)?);
             used.extend([manifest.objects.0.0, release.hash()]);
             // A manifest becomes an object when it is replaced, so it was current until then.
             let previous = manifest.previous.map(|hash| manifest.format.object_name(&hash.0));
@@ -127,14 +127,14 @@ fn hash_of(name: &str) -> Option<Hash> {
 
 /// Other programs name files by hashes too, so a folder's file must match its name. A store's is
 /// not read, as that would be billed.
-fn is_ours(object: &Listed, key: &str, link: &Link) -> Result<bool> {
-    let Some(hash) = hash_of(&object.name).filter(|_| !link.host.is_remote()) else {
+fn is_ours(object: &Listed, key: &str, client: &Client) -> Result<bool> {
+    let Some(hash) = hash_of(&object.name).filter(|_| !client.host.is_remote()) else {
         return Ok(true);
     };
-    link.retry(key, || {
-        let Some(mut download) = link.open(key, None, false)? else { return Ok(false) };
+    client.retry(key, || {
+        let Some(mut download) = client.open(key, None, false)? else { return Ok(false) };
         let (mut hasher, mut buffer) = (blake3::Hasher::new(), vec![0; 128 << 10]);
-        while let len @ 1.. = download.read(&mut buffer, link)? {
+        while let len @ 1.. = download.read(&mut buffer, client)? {
             hasher.update(&buffer[..len]);
         }
         Ok(hasher.finalize() == hash)

@@ -13,7 +13,7 @@ use super::bundler::Bundler;
 use super::history::{self, if_whole};
 use super::upload::{self, Local};
 use crate::Result;
-use crate::link::Link;
+use crate::client::Client;
 use crate::release::listing::{Part, Recipe};
 use crate::release::{Hash, Id, Piece};
 
@@ -37,7 +37,7 @@ struct Chunks {
     starts: Vec<u64>,
 }
 
-/// Of chunks, by their places.
+/// Of chunks, by their indices.
 #[derive(Clone, Debug, PartialEq)]
 enum Step {
     Copy(Range<usize>),
@@ -61,19 +61,19 @@ impl Chunks {
         self.starts[chunks.end] - self.starts[chunks.start]
     }
 
-    /// The place of the first chunk that starts at `offset` or after.
+    /// The index of the first chunk that starts at `offset` or after.
     fn at(&self, offset: u64) -> usize {
         self.starts.partition_point(|&start| start < offset).min(self.ids.len())
     }
 }
 
 fn steps(old: &Chunks, new: &Chunks) -> Vec<Step> {
-    let places: HashMap<_, _> = old.ids.iter().zip(0..old.ids.len()).rev().collect();
+    let indices: HashMap<_, _> = old.ids.iter().zip(0..old.ids.len()).rev().collect();
     // `expected` is the old chunk after the last that was copied, and `unmatched` the new one.
     let (mut steps, mut expected, mut unmatched) = (Vec::new(), 0, 0);
     for (at, id) in new.ids.iter().enumerate() {
         let next = (old.ids.get(expected) == Some(id)).then_some(expected);
-        let Some(found) = next.or_else(|| places.get(id).copied()) else { continue };
+        let Some(found) = next.or_else(|| indices.get(id).copied()) else { continue };
         bridge(old, expected..found, new, unmatched..at, &mut steps);
         match steps.last_mut() {
             Some(Step::Copy(copied)) if copied.end == found => copied.end += 1,
@@ -114,7 +114,7 @@ fn bridge(
     }
 }
 
-/// Each pair's parts, with its deltas added to `bundler` and not yet placed.
+/// Each pair's parts, with its deltas added to `bundler` and not yet located.
 pub(super) fn make(
     pairs: &[Pair<'_>],
     local: Option<&Local>,
@@ -132,17 +132,17 @@ pub(super) fn make(
     };
     let level = if steps.iter().map(work).sum::<u64>() <= WORTH_THE_WAIT { 19 } else { 9 };
 
-    let (link, mut parts) = (bundler.link.clone(), vec![Vec::new(); pairs.len()]);
+    let (client, mut parts) = (bundler.client.clone(), vec![Vec::new(); pairs.len()]);
     let encode = |(pair, step): &(usize, Step)| {
         let (Step::Delta { old, new }, (before, after)) = (step, &sides[*pair]) else {
             return Ok(None);
         };
         // Without its old bytes, the chunks will do.
-        let Some(base) = if_whole(history::read(&before.pieces[old.clone()], &link))? else {
+        let Some(base) = if_whole(history::read(&before.pieces[old.clone()], &client))? else {
             return Ok(None);
         };
-        let plain = read_new(&pairs[*pair].new.0, after, new, local, &link)?;
-        let (piece, stored) = Piece::encode(&plain, &base, level, link.key.as_ref())?;
+        let plain = read_new(&pairs[*pair].new.0, after, new, local, &client)?;
+        let (piece, stored) = Piece::encode(&plain, &base, level, client.key.as_ref())?;
         // What is large and gains little is not stored twice.
         let whole: u64 = after.pieces[new.clone()].iter().map(|piece| u64::from(piece.len)).sum();
         Ok((whole < 1 << 20 || u64::from(piece.len) < whole - whole / 8).then_some((piece, stored)))
@@ -177,10 +177,10 @@ fn read_new(
     chunks: &Chunks,
     range: &Range<usize>,
     local: Option<&Local>,
-    link: &Link,
+    client: &Client,
 ) -> Result<Vec<u8>> {
     let Some(contents) = local else {
-        return history::read(&chunks.pieces[range.clone()], link);
+        return history::read(&chunks.pieces[range.clone()], client);
     };
     upload::read(&contents[content], chunks.starts[range.start], chunks.size(range))
 }

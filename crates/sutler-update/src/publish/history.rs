@@ -3,72 +3,74 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use crate::client::Client;
 use crate::host::Fault;
-use crate::link::Link;
 use crate::release::listing::{Entry, Page, Recipe, Table};
-use crate::release::manifest::{LONGEST, PackEntry, Signed, Whole};
+use crate::release::manifest::{MAX_LEN, PackEntry, Signed, Whole};
 use crate::release::{CHANNELS, Hash, Id, OBJECTS, Piece, channel_key, channel_name};
 use crate::span::Spans;
 use crate::{Error, ErrorKind, Result};
 
-pub(super) fn channels(link: &Link) -> Result<Vec<String>> {
-    let listed =
-        link.retry(CHANNELS, || link.host.list(CHANNELS))?.into_iter().map(|listed| listed.name);
+pub(super) fn channels(client: &Client) -> Result<Vec<String>> {
+    let listed = client
+        .retry(CHANNELS, || client.host.list(CHANNELS))?
+        .into_iter()
+        .map(|listed| listed.name);
     let mut names: Vec<_> =
         listed.filter(|name| channel_name(name).is_ok_and(|own| own == *name)).collect();
     names.sort();
     Ok(names)
 }
 
-pub(super) fn head(channel: &str, link: &Link) -> Result<Option<Signed>> {
-    Ok(Signed::fetch(&channel_key(channel), link)?.map(|(signed, _)| signed))
+pub(super) fn head(channel: &str, client: &Client) -> Result<Option<Signed>> {
+    Ok(Signed::fetch(&channel_key(channel), client)?.map(|(signed, _)| signed))
 }
 
 /// `head` and the releases before it, as far as they have not been collected. Each names the one
 /// before by its hash, so all are as trustworthy as the first.
-pub(super) fn back_from(head: Signed, link: &Link) -> impl Iterator<Item = Result<Signed>> {
-    let link = link.with_format(head.manifest.format);
+pub(super) fn back_from(head: Signed, client: &Client) -> impl Iterator<Item = Result<Signed>> {
+    let client = client.with_format(head.manifest.format);
     let (mut first, mut next) = (Some(head), None);
     std::iter::from_fn(move || {
         let signed = match first.take() {
             Some(head) => Ok(head),
-            None => earlier(&next.take()?, &link).transpose()?,
+            None => earlier(&next.take()?, &client).transpose()?,
         };
         next = signed.as_ref().ok().and_then(|signed| Some(signed.manifest.previous?.0));
         Some(signed)
     })
 }
 
-fn earlier(hash: &Hash, link: &Link) -> Result<Option<Signed>> {
-    let key = link.format.object_key(hash);
+fn earlier(hash: &Hash, client: &Client) -> Result<Option<Signed>> {
+    let key = client.format.object_key(hash);
     let fetch = || {
-        let found = link.whole(&key, LONGEST, link.policy.timeout).or_else(Fault::or_a_miss)?;
+        let found = client.whole(&key, MAX_LEN, client.policy.timeout).or_else(Fault::or_a_miss)?;
         found.map(|found| Signed::parse(&found.bytes)).transpose()
     };
-    match link.retry(&key, fetch)? {
+    match client.retry(&key, fetch)? {
         Some(signed) if signed.hash() != *hash => {
             Err(Error::new(ErrorKind::Untrusted, "it fails its hash")
-                .in_file(link.host.name_of(&key)))
+                .in_file(client.host.name_of(&key)))
         }
         found => Ok(found),
     }
 }
 
 /// With their sizes.
-fn objects(link: &Link) -> Result<HashMap<Hash, u64>> {
-    let listed = link.retry(OBJECTS, || link.host.list(OBJECTS))?.into_iter();
+fn objects(client: &Client) -> Result<HashMap<Hash, u64>> {
+    let listed = client.retry(OBJECTS, || client.host.list(OBJECTS))?.into_iter();
     Ok(listed
-        .filter_map(|listed| Some((link.format.object_named(&listed.name)?, listed.size)))
+        .filter_map(|listed| Some((client.format.object_named(&listed.name)?, listed.size)))
         .collect())
 }
 
 /// A collection may have taken one that was there when publishing began.
-pub(super) fn check_all_are_there(needed: &[Hash], link: &Link) -> Result<()> {
-    let there = objects(link)?;
+pub(super) fn check_all_are_there(needed: &[Hash], client: &Client) -> Result<()> {
+    let there = objects(client)?;
     needed.iter().find(|object| !there.contains_key(*object)).map_or(Ok(()), |object| {
         let cause = "the release needs it, and it is gone; publish its packs again";
         Err(Error::new(ErrorKind::NotFound, cause)
-            .in_file(link.host.name_of(&link.format.object_key(object))))
+            .in_file(client.host.name_of(&client.format.object_key(object))))
     })
 }
 
@@ -119,15 +121,15 @@ impl Listing {
 
 /// Fetches listings. Releases share most pages, and each is fetched once.
 pub(super) struct Archive {
-    pub(super) link: Link,
+    pub(super) client: Client,
     /// What the host had at the start, with their sizes.
     pub(super) objects: HashMap<Hash, u64>,
     pages: HashMap<Id, Arc<Page>>,
 }
 
 impl Archive {
-    pub(super) fn new(link: &Link) -> Result<Self> {
-        Ok(Self { link: link.clone(), objects: objects(link)?, pages: HashMap::new() })
+    pub(super) fn new(client: &Client) -> Result<Self> {
+        Ok(Self { client: client.clone(), objects: objects(client)?, pages: HashMap::new() })
     }
 
     pub(super) fn has(&self, piece: &Piece) -> bool {
@@ -136,17 +138,17 @@ impl Archive {
 
     /// Whether a release is stored and encrypted as the new one is.
     pub(super) fn can_read(&self, release: &Signed) -> bool {
-        release.manifest.format == self.link.format
+        release.manifest.format == self.client.format
             && release.manifest.key_check.map(|check| check.0)
-                == self.link.key.as_ref().map(crate::EncryptionKey::fingerprint)
+                == self.client.key.as_ref().map(crate::EncryptionKey::fingerprint)
     }
 
     pub(super) fn listing(&mut self, pack: &PackEntry) -> Result<Listing> {
-        let table = Table::fetch(pack.table.piece(), &self.link)?;
+        let table = Table::fetch(pack.table.piece(), &self.client)?;
         let pieces = table.pages.iter().map(|(_, piece)| *piece);
         let new: Vec<_> =
             pieces.clone().filter(|piece| !self.pages.contains_key(&piece.check)).collect();
-        let fetched = Page::fetch(&new, &self.link)?;
+        let fetched = Page::fetch(&new, &self.client)?;
         self.pages
             .extend(new.iter().map(|piece| piece.check).zip(fetched.into_iter().map(Arc::new)));
         let pages = pieces.map(|piece| self.pages[&piece.check].clone()).collect();
@@ -174,13 +176,13 @@ pub(super) fn if_whole<T>(outcome: Result<T>) -> Result<Option<T>> {
 }
 
 /// The content of some chunks, end to end.
-pub(super) fn read(pieces: &[Piece], link: &Link) -> Result<Vec<u8>> {
-    let (spans, mut plain) = (Spans::of(pieces.to_vec(), link), Vec::new());
+pub(super) fn read(pieces: &[Piece], client: &Client) -> Result<Vec<u8>> {
+    let (spans, mut plain) = (Spans::of(pieces.to_vec(), client), Vec::new());
     for piece in pieces {
         plain.extend(piece.decode(
-            &spans.seats[&piece.check].bytes(link)?,
+            &spans.by_check[&piece.check].bytes(client)?,
             &[],
-            link.key.as_ref(),
+            client.key.as_ref(),
         )?);
     }
     Ok(plain)

@@ -3,19 +3,19 @@
 use std::time::Duration;
 
 use super::{Collected, collect, history};
-use crate::link::Link;
+use crate::client::Client;
 use crate::release::channel_name;
 use crate::{Release, Result};
 
 /// A folder, a bucket or a web server that has releases: to list them, and to delete old ones.
 #[derive(Clone, Debug)]
-pub struct Host(Link);
+pub struct Host(Client);
 
 impl Host {
     /// For a folder, `s3://BUCKET/PREFIX` with the usual `AWS_` variables or, to list
     /// [releases](Self::releases) alone, a web address.
     pub fn new(address: &str) -> Result<Self> {
-        Link::new(address).map(Self)
+        Client::new(address).map(Self)
     }
 
     /// The names of its channels. A web server cannot say.

@@ -4,24 +4,24 @@ use std::collections::{BTreeSet, HashSet};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::bundler::Bundler;
+use super::channel_state::{ChannelState, create_game};
 use super::claim::Claim;
 use super::history::{self, Archive, Listing};
-use super::lineage::{Lineage, found_game};
-use super::{Draft, Published, Publisher, patch};
+use super::{NewPack, Published, Publisher, patch};
 use crate::host::{Condition, Dialect};
 use crate::release::channel_key;
 use crate::release::manifest::{Hex, Manifest, PackEntry, Signed};
 use crate::{Error, ErrorKind, Result, SigningKey};
 
 /// Each lost race is another publisher's release, so this many can run at once.
-const MOST_RACES: usize = 64;
+const MAX_RACES: usize = 64;
 /// How often a write is made whose condition fails while the channel stays as it was.
 const TRIES_WITHOUT_A_RACE: usize = 3;
 /// A release that would last longer has no expiry.
 const A_CENTURY: u64 = 100 * 365 * 86_400;
 
 /// What a release says of itself, besides its packs.
-pub(super) struct Terms {
+pub(super) struct ReleaseInfo {
     pub(super) label: String,
     /// Its own, if it has been published before. A new one has those of the channel's last.
     pub(super) requires: Option<BTreeSet<String>>,
@@ -34,38 +34,38 @@ impl Publisher<'_> {
     /// None if it `renews` a release that has been replaced meanwhile.
     pub(super) fn issue(
         &self,
-        drafts: &[Draft],
-        Terms { label, requires, renews }: Terms,
+        new_packs: &[NewPack],
+        ReleaseInfo { label, requires, renews }: ReleaseInfo,
         key: &SigningKey,
         archive: &mut Archive,
         mut bundler: Bundler,
         dialect: Dialect,
     ) -> Result<Option<Published>> {
-        bundler.start_afresh()?;
-        for _ in 0..MOST_RACES {
-            let mut lineage = Lineage::read(self, key)?;
-            if lineage.head.is_none() {
-                found_game(&lineage.game, &archive.link, dialect)?;
-                lineage = Lineage::read(self, key)?;
+        bundler.forget_pieces()?;
+        for _ in 0..MAX_RACES {
+            let mut channel_state = ChannelState::read(self, key)?;
+            if channel_state.head.is_none() {
+                create_game(&channel_state.game, &archive.client, dialect)?;
+                channel_state = ChannelState::read(self, key)?;
             }
-            if lineage.format != archive.link.format {
+            if channel_state.format != archive.client.format {
                 let cause = "another version of Sutler has made this host meanwhile; publish again";
-                return Err(Error::new(ErrorKind::Io, cause).in_file(self.link.host.name_of("")));
+                return Err(Error::new(ErrorKind::Io, cause).in_file(self.client.host.name_of("")));
             }
-            let head = lineage.head.as_ref();
+            let head = channel_state.head.as_ref();
             if renews.is_some() && renews != head.map(|(head, _)| head.manifest.release) {
                 return Ok(None);
             }
-            let recent = lineage.recent(self.deltas, &archive.link);
+            let recent = channel_state.recent(self.deltas, &archive.client);
             let (mut objects, mut packs) = (Vec::new(), Vec::new());
-            for draft in drafts {
-                let Listing { digest, whole, .. } = draft.listing;
-                objects.extend(draft.listing.objects());
-                let patches = patch::all(draft, &recent, archive, &mut bundler, &mut objects)?;
+            for new_pack in new_packs {
+                let Listing { digest, whole, .. } = new_pack.listing;
+                objects.extend(new_pack.listing.objects());
+                let patches = patch::all(new_pack, &recent, archive, &mut bundler, &mut objects)?;
                 packs.push(PackEntry {
-                    name: draft.name.clone(),
-                    optional: draft.optional,
-                    bytes: draft.listing.download_size(),
+                    name: new_pack.name.clone(),
+                    optional: new_pack.optional,
+                    bytes: new_pack.listing.download_size(),
                     digest: Hex(digest),
                     signature: Hex(key.sign(&digest)),
                     table: whole,
@@ -81,9 +81,9 @@ impl Publisher<'_> {
             let kept = kept.into_iter().flatten().filter(|name| !self.waived.contains(*name));
             let published = now();
             let manifest = Manifest {
-                format: lineage.format,
-                game: lineage.game.clone(),
-                channel: lineage.channel.clone(),
+                format: channel_state.format,
+                game: channel_state.game.clone(),
+                channel: channel_state.channel.clone(),
                 release: head.map_or(1, |(head, _)| head.manifest.release.saturating_add(1)),
                 label: label.clone(),
                 requires: kept.chain(&self.requires).cloned().collect(),
@@ -95,8 +95,8 @@ impl Publisher<'_> {
                     .map(|(head, _)| bundler.dated_object(head.line.clone().into()))
                     .transpose()?
                     .map(|whole| whole.0),
-                key_check: archive.link.key.as_ref().map(|key| Hex(key.fingerprint())),
-                endorsements: lineage.endorsements.clone(),
+                key_check: archive.client.key.as_ref().map(|key| Hex(key.fingerprint())),
+                endorsements: channel_state.endorsements.clone(),
                 objects: bundler.object(objects.as_flattened().to_vec())?,
                 packs,
             };
@@ -105,38 +105,43 @@ impl Publisher<'_> {
             );
             let signed = manifest.sign(key)?;
             bundler.flush()?;
-            let _claim = Claim::to_publish(&self.link, &objects)?;
-            history::check_all_are_there(&objects, &archive.link)?;
-            if self.switch(&signed, &lineage, dialect)? {
+            let _claim = Claim::to_publish(&self.client, &objects)?;
+            history::check_all_are_there(&objects, &archive.client)?;
+            if self.switch(&signed, &channel_state, dialect)? {
                 let uploaded_bytes = bundler.uploaded + signed.line.len() as u64;
                 return Ok(Some(Published { release: signed.manifest.summary(), uploaded_bytes }));
             }
         }
         let cause = "other publishers kept replacing it; publish again";
         Err(Error::new(ErrorKind::Io, cause)
-            .in_file(self.link.host.name_of(&channel_key(&self.channel))))
+            .in_file(self.client.host.name_of(&channel_key(&self.channel))))
     }
 
     /// Says whether the channel has the release now. If not, another publisher has changed it.
-    fn switch(&self, signed: &Signed, lineage: &Lineage, dialect: Dialect) -> Result<bool> {
-        let (key, old) = (channel_key(&lineage.channel), lineage.head.as_ref());
+    fn switch(
+        &self,
+        signed: &Signed,
+        channel_state: &ChannelState,
+        dialect: Dialect,
+    ) -> Result<bool> {
+        let (key, old) = (channel_key(&channel_state.channel), channel_state.head.as_ref());
         let condition = Condition::Replacing(old.map(|(_, version)| version), dialect);
         let mut has_lost_an_answer = false;
         for _ in 0..TRIES_WITHOUT_A_RACE {
             let put = || {
-                let outcome = self.link.host.put(&key, signed.line.as_bytes(), condition);
+                let outcome = self.client.host.put(&key, signed.line.as_bytes(), condition);
                 has_lost_an_answer |= outcome.is_err();
                 outcome
             };
-            if self.link.retry(&key, put)? {
+            if self.client.retry(&key, put)? {
                 return Ok(true);
             }
-            let head = history::head(&lineage.channel, &self.link)?;
+            let head = history::head(&channel_state.channel, &self.client)?;
             if head.as_ref().map(|head| &head.line) == old.map(|(head, _)| &head.line) {
                 continue;
             }
             // Such a try may have won.
-            let all = head.into_iter().flat_map(|head| history::back_from(head, &self.link));
+            let all = head.into_iter().flat_map(|head| history::back_from(head, &self.client));
             let mut since = all
                 .map_while(Result::ok)
                 .take_while(|other| other.manifest.release >= signed.manifest.release);
@@ -146,7 +151,7 @@ impl Publisher<'_> {
             "the store refuses to replace it (412), although it has not changed; {}",
             super::probe::THROUGH_A_FOLDER
         );
-        Err(Error::unsupported(cause).in_file(self.link.host.name_of(&key)))
+        Err(Error::unsupported(cause).in_file(self.client.host.name_of(&key)))
     }
 }
 

@@ -3,20 +3,20 @@
 use std::time::Duration;
 
 use crate::Result;
+use crate::client::Client;
 use crate::host::{Condition, Fault};
-use crate::link::Link;
 
 /// Bytes by key in an S3 bucket or on a web server, such as a team's cook cache. It retries less
 /// than a release does, as its user is taken to be able to do without it.
 #[derive(Debug)]
-pub struct ObjectStore(Link);
+pub struct ObjectStore(Client);
 
 impl ObjectStore {
     /// For an `s3://` address or, to read only, a web address.
     pub fn new(address: &str) -> Result<Self> {
-        let mut link = Link::new(address)?;
-        (link.policy.timeout, link.policy.retries) = (Duration::from_secs(8), 2);
-        Ok(Self(link))
+        let mut client = Client::new(address)?;
+        (client.policy.timeout, client.policy.retries) = (Duration::from_secs(8), 2);
+        Ok(Self(client))
     }
 
     /// What messages call it. It holds no secret.
@@ -24,10 +24,10 @@ impl ObjectStore {
         self.0.host.name_of("")
     }
 
-    /// What is stored under `key`, if anything. It is refused if it has more than `most` bytes.
-    pub fn get(&self, key: &str, most: usize) -> Result<Option<Vec<u8>>> {
+    /// What is stored under `key`, if anything. It is refused if it has more than `max_len` bytes.
+    pub fn get(&self, key: &str, max_len: usize) -> Result<Option<Vec<u8>>> {
         let found = self.0.retry(key, || {
-            self.0.whole(key, most, Duration::from_secs(300)).or_else(Fault::or_a_miss)
+            self.0.whole(key, max_len, Duration::from_secs(300)).or_else(Fault::or_a_miss)
         })?;
         Ok(found.map(|version| version.bytes))
     }

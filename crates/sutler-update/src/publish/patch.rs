@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Draft;
+use super::NewPack;
 use super::bundler::Bundler;
 use super::delta::{self, Pair};
 use super::history::{Archive, Listing};
@@ -15,23 +15,23 @@ const PAGE_ENTRIES: usize = 4096;
 
 /// Adds the objects that they use to `objects`.
 pub(super) fn all(
-    draft: &Draft,
+    new_pack: &NewPack,
     recent: &[Signed],
     archive: &mut Archive,
     bundler: &mut Bundler,
     objects: &mut Vec<Hash>,
 ) -> Result<Vec<(Hex<32>, Whole)>> {
     let (mut patches, mut deltas) = (Vec::new(), HashMap::new());
-    let mut seen = HashSet::from([draft.listing.digest]);
+    let mut seen = HashSet::from([new_pack.listing.digest]);
     for release in recent {
-        let old = release.manifest.packs.iter().find(|pack| pack.name == draft.name);
+        let old = release.manifest.packs.iter().find(|pack| pack.name == new_pack.name);
         let Some(old) = old.filter(|old| archive.can_read(release) && seen.insert(old.digest.0))
         else {
             continue;
         };
         let Some(old) = archive.listing_if_whole(old)? else { continue };
-        let pages = difference(&old, draft, &mut deltas, bundler)?;
-        let mut table = draft.listing.table.clone();
+        let pages = difference(&old, new_pack, &mut deltas, bundler)?;
+        let mut table = new_pack.listing.table.clone();
         let whole = bundler
             .listing(&mut table, pages.iter().map(|page| (Id::default(), page)).collect())?;
         let recipes = pages.iter().flat_map(|page| &page.entries).flat_map(|(_, recipe)| recipe);
@@ -46,7 +46,7 @@ pub(super) fn all(
 /// `deltas` has those that are made already, by their old and new content.
 fn difference(
     old: &Listing,
-    new: &Draft,
+    new: &NewPack,
     deltas: &mut HashMap<(Hash, Hash), Vec<Part>>,
     bundler: &mut Bundler,
 ) -> Result<Vec<Page>> {
@@ -57,7 +57,7 @@ fn difference(
     let mut removed: Vec<_> =
         before.keys().copied().filter(|key| !after.contains_key(key)).collect();
     removed.sort_unstable();
-    let relatives = Relatives::among(removed.iter().map(|key| before[key]));
+    let renames = RenameDetector::among(removed.iter().map(|key| before[key]));
 
     let mut held: HashSet<_> = old.recipes().map(|(content, _)| content).collect();
     let (mut entries, mut pairs) = (Vec::new(), Vec::new());
@@ -67,7 +67,7 @@ fn difference(
             continue;
         }
         let recipe = recipe.as_ref().filter(|_| held.insert(record.hash));
-        let base = recipe.and_then(|recipe| earlier.or_else(|| relatives.of(record, recipe)));
+        let base = recipe.and_then(|recipe| earlier.or_else(|| renames.of(record, recipe)));
         let base = base.and_then(|(base, recipe)| Some((base.hash, recipe.as_ref()?)));
         if let Some((old, recipe)) =
             base.zip(recipe).filter(|(old, _)| !deltas.contains_key(&(old.0, record.hash)))
@@ -87,7 +87,7 @@ fn difference(
             recipe.as_mut().and_then(|recipe| Some((recipe.base?, recipe)))
         {
             recipe.parts = deltas[&(base, record.hash)].clone();
-            bundler.place(recipe);
+            bundler.locate(recipe);
         }
     }
     let page = |entries: &[Entry]| Page { entries: entries.to_vec(), removed: Vec::new() };
@@ -101,7 +101,7 @@ fn difference(
 
 /// Finds which removed file a new one was, if it has been both moved and edited.
 #[derive(Default)]
-struct Relatives<'a> {
+struct RenameDetector<'a> {
     by_chunk: HashMap<Id, &'a Entry>,
     by_name: HashMap<&'a str, &'a Entry>,
 }
@@ -117,7 +117,7 @@ fn name(record: &Record) -> &str {
     record.path.rsplit('/').next().unwrap_or_default()
 }
 
-impl<'a> Relatives<'a> {
+impl<'a> RenameDetector<'a> {
     fn among(removed: impl Iterator<Item = &'a Entry>) -> Self {
         let mut own = Self::default();
         for entry in removed.filter(|(_, recipe)| recipe.is_some()) {

@@ -4,8 +4,8 @@
 //! each answer that a switch of the channel relies on is tried on a key of no other use.
 
 use super::claim::Claim;
+use crate::client::Client;
 use crate::host::{Condition, Dialect, Fault, Try, Version};
-use crate::link::Link;
 use crate::{Error, ErrorKind, Result};
 
 /// A new folder would start again at release 1, and copying that would cut players off.
@@ -13,20 +13,20 @@ pub(super) const THROUGH_A_FOLDER: &str =
     "copy all that the store has to a folder, publish to that, and copy it back";
 
 /// The first dialect in which the host checks conditions.
-pub(super) fn find_dialect(link: &Link) -> Result<Dialect> {
+pub(super) fn find_dialect(client: &Client) -> Result<Dialect> {
     // A folder is locked and compared by Sutler itself.
-    if !link.host.is_remote() {
+    if !client.host.is_remote() {
         return Ok(Dialect::Standard);
     }
-    let claim = Claim::to_probe(link);
+    let claim = Claim::to_probe(client);
     let key = claim.key();
-    link.retry(&key, || put(link, &key, Condition::Always))?;
-    let has_generations = link.retry(&key, || read(link, &key))?.generation.is_some();
+    client.retry(&key, || put(client, &key, Condition::Always))?;
+    let has_generations = client.retry(&key, || read(client, &key))?.generation.is_some();
 
     let mut reason = None;
     let dialects = [Dialect::Standard, Dialect::Unquoted].into_iter();
     for dialect in dialects.chain(has_generations.then_some(Dialect::Generation)) {
-        match check(link, &key, dialect) {
+        match check(client, &key, dialect) {
             Err(error) if error.kind() == ErrorKind::Unsupported => reason = reason.or(Some(error)),
             outcome => return outcome.map(|()| dialect),
         }
@@ -36,19 +36,19 @@ pub(super) fn find_dialect(link: &Link) -> Result<Dialect> {
         releases: {}; {THROUGH_A_FOLDER}",
         reason.as_ref().map_or("", Error::message)
     );
-    Err(Error::unsupported(cause).in_file(link.host.name_of("")))
+    Err(Error::unsupported(cause).in_file(client.host.name_of("")))
 }
 
-fn check(link: &Link, key: &str, dialect: Dialect) -> Result<()> {
+fn check(client: &Client, key: &str, dialect: Dialect) -> Result<()> {
     let unsupported = |cause| Err(Error::unsupported(cause));
-    let replaces = |old| link.retry(key, || put(link, key, Condition::Replacing(old, dialect)));
+    let replaces = |old| client.retry(key, || put(client, key, Condition::Replacing(old, dialect)));
     if replaces(None)? {
         return unsupported("it ignores If-None-Match");
     }
     // Each try reads anew, as one whose answer was lost may have been written.
-    let replaced = link.retry(key, || {
-        let current = read(link, key)?;
-        Ok(put(link, key, Condition::Replacing(Some(&current), dialect))?.then_some(current))
+    let replaced = client.retry(key, || {
+        let current = read(client, key)?;
+        Ok(put(client, key, Condition::Replacing(Some(&current), dialect))?.then_some(current))
     })?;
     let Some(replaced) = replaced else {
         return unsupported("it answers 412 to an If-Match that holds");
@@ -60,12 +60,12 @@ fn check(link: &Link, key: &str, dialect: Dialect) -> Result<()> {
 }
 
 /// Writes bytes that give a new ETag.
-fn put(link: &Link, key: &str, condition: Condition<'_>) -> Try<bool> {
-    link.host.put(key, format!("{:016x}\n", fastrand::u64(..)).as_bytes(), condition)
+fn put(client: &Client, key: &str, condition: Condition<'_>) -> Try<bool> {
+    client.host.put(key, format!("{:016x}\n", fastrand::u64(..)).as_bytes(), condition)
 }
 
-fn read(link: &Link, key: &str) -> Try<Version> {
-    link.whole(key, 1024, link.policy.timeout)?.ok_or_else(|| {
+fn read(client: &Client, key: &str) -> Try<Version> {
+    client.whole(key, 1024, client.policy.timeout)?.ok_or_else(|| {
         Fault::passing(Error::new(
             ErrorKind::Network,
             "the store lacks it just after it was written",

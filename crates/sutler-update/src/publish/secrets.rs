@@ -13,19 +13,19 @@ const SMALL: u64 = 4 << 10;
 pub(super) fn refuse(
     pack: &Pack,
     items: &[(IndexEntry, StoredContent)],
-    screen: &ShipFilter,
+    filter: &ShipFilter,
     is_on_the_host: impl Fn(&Hash) -> bool + Sync,
 ) -> Result<()> {
     for (name, value) in pack.root().configuration {
-        if screen.holds_own_secret(value.as_bytes())? {
+        if filter.holds_own_secret(value.as_bytes())? {
             return Err(refusal().in_file(name));
         }
     }
     let holds_secret = |item: &IndexEntry, content: &StoredContent| -> Result<bool> {
         let is_read = item.size > 0 && (item.size <= SMALL || !is_on_the_host(&item.hash));
-        Ok((is_read && screen.holds_own_secret(content.open()?)?)
+        Ok((is_read && filter.holds_own_secret(content.open()?)?)
             || (!item.encoded_fields.is_empty()
-                && screen.holds_own_secret(&item.encoded_fields[..])?))
+                && filter.holds_own_secret(&item.encoded_fields[..])?))
     };
     let check = |(item, content): &(IndexEntry, StoredContent)| match holds_secret(item, content) {
         Ok(false) => Ok(()),

@@ -9,9 +9,9 @@ use sutler_vfs::parallel::{self, cores};
 use sutler_vfs::{OpenOptions, ShipFilter};
 
 use super::bundler::Bundler;
+use super::channel_state::ChannelState;
 use super::history::{Archive, Listing};
-use super::lineage::Lineage;
-use super::{Draft, Publisher, secrets};
+use super::{NewPack, Publisher, secrets};
 use crate::release::listing::{Page, Part, Recipe, Record, Table, ends_a_page, page_id};
 use crate::release::{Hash, Id, Piece, chunks, id};
 use crate::{Result, SigningKey};
@@ -32,7 +32,7 @@ pub(super) fn read(content: &StoredContent, offset: u64, len: u64) -> Result<Vec
 
 /// What the host has, or soon will.
 #[derive(Default)]
-struct Known {
+struct HostContents {
     /// The chunks of each content.
     contents: HashMap<Hash, Vec<Id>>,
     chunks: HashMap<Id, Piece>,
@@ -44,15 +44,15 @@ struct Known {
 
 pub(super) fn run(
     packs: Vec<(String, bool, Pack)>,
-    lineage: &Lineage,
+    channel_state: &ChannelState,
     archive: &mut Archive,
     bundler: &mut Bundler,
     publisher: &Publisher<'_>,
     key: &SigningKey,
-) -> Result<Vec<Draft>> {
-    let mut known = Known::default();
-    let recent = lineage.recent(publisher.deltas.max(1), &archive.link);
-    for (release, age) in recent.iter().chain(&lineage.others).zip(0..) {
+) -> Result<Vec<NewPack>> {
+    let mut known = HostContents::default();
+    let recent = channel_state.recent(publisher.deltas.max(1), &archive.client);
+    for (release, age) in recent.iter().chain(&channel_state.others).zip(0..) {
         for pack in
             release.manifest.packs.iter().filter(|_| archive.can_read(release)).collect::<Vec<_>>()
         {
@@ -66,28 +66,28 @@ pub(super) fn run(
     }
     let items = packs.iter().map(|(.., pack)| pack.entries()).collect::<Result<Vec<_>>>()?;
     let mut keys = OpenOptions::new().sign(key.clone());
-    if let Some(key) = &publisher.link.key {
+    if let Some(key) = &publisher.client.key {
         keys = keys.encryption_key(key.clone());
     }
-    let screen = ShipFilter::new().with_keys(&keys);
+    let filter = ShipFilter::new().with_keys(&keys);
     for ((.., pack), items) in packs.iter().zip(&items) {
-        secrets::refuse(pack, items, &screen, |content| known.contents.contains_key(content))?;
+        secrets::refuse(pack, items, &filter, |content| known.contents.contains_key(content))?;
     }
     let (total, mut done) = (items.iter().flatten().map(|(item, _)| item.size).sum(), 0);
     let mut tick = |bytes| {
         done += bytes;
         (publisher.progress)(crate::Progress::new(done, total));
     };
-    let draft =
+    let new_pack =
         |((name, optional, pack), items): ((_, _, Pack), Vec<(IndexEntry, StoredContent)>)| {
             let listing = known.upload(&pack, &items, bundler, &mut tick)?;
             let contents = items.into_iter().map(|(item, content)| (item.hash, content)).collect();
-            Ok(Draft { name, optional, listing, local: Some(contents) })
+            Ok(NewPack { name, optional, listing, local: Some(contents) })
         };
-    packs.into_iter().zip(items).map(draft).collect()
+    packs.into_iter().zip(items).map(new_pack).collect()
 }
 
-impl Known {
+impl HostContents {
     fn learn(&mut self, listing: &Listing, archive: &Archive, bundler: &mut Bundler) {
         for (_, page) in &listing.table.pages {
             bundler.know(*page);
@@ -127,7 +127,7 @@ impl Known {
             }
             self.compress(bundler)?;
         }
-        self.gather_stragglers(&files, bundler)?;
+        self.repack_sparse_objects(&files, bundler)?;
         bundler.close()?;
 
         let recipe = |content: &StoredContent| -> Result<Recipe> {
@@ -136,7 +136,7 @@ impl Known {
                 .map(|&id| Part::Chunk { id, piece: self.chunks[&id] });
             let is_compressed = content.is_compressed()?;
             let mut recipe = Recipe { is_compressed, base: None, parts: parts.collect() };
-            bundler.place(&mut recipe);
+            bundler.locate(&mut recipe);
             Ok(recipe)
         };
         let (mut order, mut seen) = (Vec::new(), HashSet::new());
@@ -198,7 +198,7 @@ impl Known {
     /// Uploads again the chunks that are the last few in use of an old object, so that it can be
     /// collected, and a host without ranges does not send it for their sake. That adds at most a
     /// quarter to an upload.
-    fn gather_stragglers(
+    fn repack_sparse_objects(
         &mut self,
         files: &[&(IndexEntry, StoredContent)],
         bundler: &mut Bundler,
@@ -244,7 +244,7 @@ impl Known {
     }
 
     fn compress(&mut self, bundler: &mut Bundler) -> Result<()> {
-        let key = bundler.link.key.clone();
+        let key = bundler.client.key.clone();
         let encode =
             |(id, chunk): (Id, Vec<u8>)| Ok((id, Piece::encode(&chunk, &[], LEVEL, key.as_ref())?));
         self.waiting_bytes = 0;

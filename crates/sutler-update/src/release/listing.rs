@@ -6,7 +6,7 @@ use sutler_vfs::install::{IndexEntry, Pack};
 use sutler_vfs::{Compression, Fields, Path};
 
 use super::{Hash, Id, Piece, id, malformed};
-use crate::link::Link;
+use crate::client::Client;
 use crate::{Result, span};
 
 /// A page ends after a key with this many low bits clear, so it lists 64 files on average and an
@@ -127,23 +127,23 @@ impl Table {
         }
     }
 
-    pub(crate) fn fetch(piece: Piece, link: &Link) -> Result<Self> {
-        decode(&piece, &span::fetch(&[piece], link)?[0], link)
+    pub(crate) fn fetch(piece: Piece, client: &Client) -> Result<Self> {
+        decode(&piece, &span::fetch(&[piece], client)?[0], client)
     }
 }
 
 impl Page {
-    pub(crate) fn fetch(pieces: &[Piece], link: &Link) -> Result<Vec<Self>> {
-        let stored = span::fetch(pieces, link)?;
+    pub(crate) fn fetch(pieces: &[Piece], client: &Client) -> Result<Vec<Self>> {
+        let stored = span::fetch(pieces, client)?;
         pieces
             .iter()
             .zip(stored)
-            .map(|(piece, stored)| Self::decode(piece, &stored, link))
+            .map(|(piece, stored)| Self::decode(piece, &stored, client))
             .collect()
     }
 
-    pub(crate) fn decode(piece: &Piece, stored: &[u8], link: &Link) -> Result<Self> {
-        let page: Self = decode(piece, stored, link)?;
+    pub(crate) fn decode(piece: &Piece, stored: &[u8], client: &Client) -> Result<Self> {
+        let page: Self = decode(piece, stored, client)?;
         let is_whole = |(record, recipe): &Entry| {
             recipe.as_ref().is_none_or(|recipe| recipe.makes(record.size))
         };
@@ -163,6 +163,10 @@ pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).expect("these types have known lengths")
 }
 
-pub(crate) fn decode<T: DeserializeOwned>(piece: &Piece, stored: &[u8], link: &Link) -> Result<T> {
-    postcard::from_bytes(&piece.decode(stored, &[], link.key.as_ref())?).map_err(|_| malformed())
+pub(crate) fn decode<T: DeserializeOwned>(
+    piece: &Piece,
+    stored: &[u8],
+    client: &Client,
+) -> Result<T> {
+    postcard::from_bytes(&piece.decode(stored, &[], client.key.as_ref())?).map_err(|_| malformed())
 }

@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 use sutler_vfs::{Endorsement, PublicKey};
 
 use super::{Format, Hash, PackInfo, Piece, Release, half, malformed, too_new};
+use crate::client::Client;
 use crate::host::{Fault, Try, Version};
-use crate::link::Link;
 use crate::{Error, ErrorKind, Result};
 
 /// The number of its format follows.
 const START: &str = "sutler-release-";
 /// That is 200 packs with 4 patches each.
-pub(crate) const LONGEST: usize = 256 << 10;
+pub(crate) const MAX_LEN: usize = 256 << 10;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Manifest {
@@ -39,7 +39,7 @@ pub(crate) struct Manifest {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) key_check: Option<Hex<16>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) endorsements: Vec<Succession>,
+    pub(crate) endorsements: Vec<HexEndorsement>,
     /// Lists every object that the release uses, in the order of its packs' content.
     pub(crate) objects: Whole,
     pub(crate) packs: Vec<PackEntry>,
@@ -64,7 +64,7 @@ pub(crate) struct Whole(pub(crate) Hex<32>, pub(crate) u32, pub(crate) u32);
 
 /// An old key, its successor and the old one's signature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Succession(Hex<32>, Hex<32>, Hex<64>);
+pub(crate) struct HexEndorsement(Hex<32>, Hex<32>, Hex<64>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(bound = "[u8; N]: hex::FromHex<Error = hex::FromHexError>")]
@@ -85,20 +85,20 @@ impl Whole {
     }
 }
 
-impl From<&Succession> for Endorsement {
-    fn from(&Succession(Hex(from), Hex(to), Hex(signature)): &Succession) -> Self {
+impl From<&HexEndorsement> for Endorsement {
+    fn from(&HexEndorsement(Hex(from), Hex(to), Hex(signature)): &HexEndorsement) -> Self {
         Self { from, to, signature }
     }
 }
 
-impl From<Endorsement> for Succession {
+impl From<Endorsement> for HexEndorsement {
     fn from(Endorsement { from, to, signature }: Endorsement) -> Self {
         Self(Hex(from), Hex(to), Hex(signature))
     }
 }
 
-pub(crate) fn endorsements(successions: &[Succession]) -> Vec<Endorsement> {
-    successions.iter().map(Into::into).collect()
+pub(crate) fn endorsements(chain: &[HexEndorsement]) -> Vec<Endorsement> {
+    chain.iter().map(Into::into).collect()
 }
 
 /// Past the year 9999, a time cannot be shown.
@@ -126,8 +126,8 @@ impl Manifest {
     }
 
     /// In the order of its packs' content.
-    pub(crate) fn fetch_objects(&self, link: &Link) -> Result<Vec<Hash>> {
-        let stored = crate::span::fetch(&[self.objects.piece()], &link.with_format(self.format))?;
+    pub(crate) fn fetch_objects(&self, client: &Client) -> Result<Vec<Hash>> {
+        let stored = crate::span::fetch(&[self.objects.piece()], &client.with_format(self.format))?;
         Ok(stored[0].as_chunks().0.to_vec())
     }
 
@@ -137,7 +137,7 @@ impl Manifest {
         let (signer, number) = (key.public_key().to_bytes(), self.format as u8);
         let signature = hex::encode(key.sign(&self.format.message(&json)));
         let line = format!("{START}{number} {} {signature} {json}\n", hex::encode(signer));
-        if line.len() > LONGEST {
+        if line.len() > MAX_LEN {
             let cause = "a manifest can hold at most 256 KiB; publish fewer packs or deltas";
             return Err(Error::new(ErrorKind::TooLarge, cause));
         }
@@ -147,9 +147,9 @@ impl Manifest {
 
 impl Signed {
     /// With the reply as it came.
-    pub(crate) fn fetch(key: &str, link: &Link) -> Result<Option<(Self, Version)>> {
-        link.retry(key, || {
-            let Some(version) = link.whole(key, LONGEST, 2 * link.policy.timeout)? else {
+    pub(crate) fn fetch(key: &str, client: &Client) -> Result<Option<(Self, Version)>> {
+        client.retry(key, || {
+            let Some(version) = client.whole(key, MAX_LEN, 2 * client.policy.timeout)? else {
                 return Ok(None);
             };
             Ok(Some((Self::parse(&version.bytes)?, version)))

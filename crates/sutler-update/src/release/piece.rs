@@ -9,7 +9,7 @@ use super::{Hash, Id, malformed};
 use crate::{EncryptionKey, Result};
 
 /// The page that lists a file of 300 GB is about this long.
-const LONGEST: u32 = 256 << 20;
+const MAX_LEN: u32 = 256 << 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Piece {
@@ -29,7 +29,7 @@ impl Piece {
     }
 
     pub(crate) fn checked_len(&self) -> Result<usize> {
-        let fits = (1..=LONGEST + 64).contains(&self.len) && self.size <= LONGEST;
+        let fits = (1..=MAX_LEN + 64).contains(&self.len) && self.size <= MAX_LEN;
         fits.then_some(self.len as usize).ok_or_else(malformed)
     }
 
@@ -63,7 +63,7 @@ impl Piece {
     ) -> Result<(Self, Vec<u8>)> {
         use zstd::zstd_safe::{CCtx, CParameter, compress_bound};
 
-        if plain.len() > LONGEST as usize {
+        if plain.len() > MAX_LEN as usize {
             let cause = "a file can hold at most 300 GB, to be published";
             return Err(crate::Error::new(crate::ErrorKind::TooLarge, cause));
         }
@@ -102,12 +102,12 @@ mod tests {
 
     #[test]
     fn the_longest_page_is_made_and_read_and_a_longer_one_is_neither() {
-        let page = vec![0; LONGEST as usize + 1];
+        let page = vec![0; MAX_LEN as usize + 1];
         let refusal = Piece::encode(&page, &[], 1, None).unwrap_err();
         assert!(refusal.to_string().contains("at most 300 GB"), "{refusal}");
 
         let (piece, stored) = Piece::encode(&page[1..], &[], 1, None).unwrap();
-        assert_eq!(piece.decode(&stored, &[], None).unwrap().len(), LONGEST as usize);
-        assert!(Piece { size: LONGEST + 1, ..piece }.checked_len().is_err());
+        assert_eq!(piece.decode(&stored, &[], None).unwrap().len(), MAX_LEN as usize);
+        assert!(Piece { size: MAX_LEN + 1, ..piece }.checked_len().is_err());
     }
 }

@@ -14,8 +14,8 @@ use crate::{Error, ErrorKind, Result};
 
 /// All that is in here is Sutler's to delete. The number is its format's version.
 const FOLDER: &str = "sutler-stream-1";
-const DRAFT: &str = "sutler-part";
-/// No other process is still writing a draft that is this old.
+const PARTIAL: &str = "sutler-part";
+/// No other process is still writing a partial file that is this old.
 const ABANDONED: Duration = Duration::from_secs(600);
 
 pub(super) struct Cache {
@@ -28,9 +28,9 @@ pub(super) struct Cache {
 struct State {
     files: HashMap<Id, Kept>,
     by_use: BTreeSet<(SystemTime, Id)>,
-    /// With what drafts hold.
+    /// With what partial files hold.
     bytes: u64,
-    /// What drafts are yet to get.
+    /// What partial files are yet to get.
     promised: u64,
 }
 
@@ -49,7 +49,7 @@ pub(super) struct Pin {
 }
 
 /// A file on its way in, and the room for it.
-pub(super) struct Draft {
+pub(super) struct PartialFile {
     cache: Arc<Cache>,
     pub(super) path: PathBuf,
     len: u64,
@@ -77,7 +77,7 @@ impl Cache {
             if let Ok(name) = hex::FromHex::from_hex(entry.file_name().as_encoded_bytes()) {
                 state.insert(name, len, used);
                 state.bytes += len;
-            } else if entry.path().extension() == Some(DRAFT.as_ref())
+            } else if entry.path().extension() == Some(PARTIAL.as_ref())
                 && used.elapsed().is_ok_and(|age| age > ABANDONED)
             {
                 _ = fs::remove_file(entry.path());
@@ -108,15 +108,15 @@ impl Cache {
 
     /// None if the files that are in use leave too little room. Nothing is deleted until bytes come,
     /// so a fetch that fails costs no file that works offline.
-    pub(super) fn reserve(self: &Arc<Self>, len: u64) -> Option<Draft> {
+    pub(super) fn reserve(self: &Arc<Self>, len: u64) -> Option<PartialFile> {
         let mut state = lock(&self.state);
         let excess = (state.bytes + state.promised).saturating_add(len).saturating_sub(self.limit);
         if !state.least_used(excess).1 {
             return None;
         }
         state.promised += len;
-        let path = self.folder.join(format!("{:016x}.{DRAFT}", fastrand::u64(..)));
-        Some(Draft { cache: self.clone(), path, len: 0, promised: len })
+        let path = self.folder.join(format!("{:016x}.{PARTIAL}", fastrand::u64(..)));
+        Some(PartialFile { cache: self.clone(), path, len: 0, promised: len })
     }
 
     fn trim(&self, state: &mut State) {
@@ -160,7 +160,7 @@ impl State {
     }
 }
 
-impl Draft {
+impl PartialFile {
     /// Makes room for bytes that are about to be written.
     pub(super) fn grow(&mut self, len: u64) {
         let mut state = lock(&self.cache.state);
@@ -177,7 +177,7 @@ impl Draft {
     }
 }
 
-impl Drop for Draft {
+impl Drop for PartialFile {
     fn drop(&mut self) {
         if self.len > 0 {
             _ = fs::remove_file(&self.path);

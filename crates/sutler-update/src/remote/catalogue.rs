@@ -11,8 +11,8 @@ use sutler_vfs::install::IndexEntry;
 use sutler_vfs::parallel;
 use sutler_vfs::{Counts, Fields, Path, Protection};
 
-use crate::channel::{Fetched, Memory};
-use crate::link::{CONNECTIONS, Link};
+use crate::channel::{Fetched, TrustState};
+use crate::client::{CONNECTIONS, Client};
 use crate::release::listing::{Page, Table, decode, encode};
 use crate::release::manifest::{Manifest, Signed};
 use crate::release::{Id, Piece, id, malformed};
@@ -28,7 +28,7 @@ pub(super) struct Catalogue {
     /// With the deletions.
     pub(super) files: HashMap<Path, Arc<Listed>>,
     pub(super) folders: HashMap<Path, Vec<Arc<Listed>>>,
-    /// The files and deletions that lose to another pack's, each with the place of its own pack.
+    /// The files and deletions that lose to another pack's, each with the index of its own pack.
     pub(super) hidden: HashMap<(usize, Path), Arc<Listed>>,
     /// Each pack's.
     pub(super) configurations: Vec<Fields>,
@@ -39,7 +39,7 @@ pub(super) struct Catalogue {
 
 pub(super) struct Listed {
     pub(super) item: IndexEntry,
-    /// Its pack's place in the release.
+    /// Its pack's index in the release.
     pub(super) pack: usize,
     pub(super) pieces: Vec<Piece>,
     /// Stands for the bytes of its pieces, end to end, which is what the cache keeps.
@@ -62,14 +62,14 @@ struct Pieces<'a> {
 }
 
 impl Catalogue {
-    pub(super) fn open(channel: &Channel, folder: &OsPath) -> Result<(Self, Link)> {
+    pub(super) fn open(channel: &Channel, folder: &OsPath) -> Result<(Self, Client)> {
         // What no key has checked must not decide what a game with a key believes.
         let is_checked = !channel.trusted.is_empty();
         let file = folder.join(if is_checked { "catalogue" } else { "unchecked-catalogue" });
         let saved =
             fs::read(&file).ok().and_then(|bytes| postcard::from_bytes::<Saved>(&bytes).ok());
         let saved = saved.unwrap_or_default();
-        let remembered: Memory =
+        let remembered: TrustState =
             serde_json::from_str(&saved.memory).ok().filter(|_| is_checked).unwrap_or_default();
         let old = saved.pieces.iter().map(|piece| (id(piece), piece)).collect();
         let mut pieces = Pieces { old, used: Vec::new() };
@@ -96,33 +96,33 @@ impl Catalogue {
             // Without it, the game only cannot start offline.
             _ = AtomicFile::create(&file).and_then(|new| new.commit_with(&bytes));
         }
-        Ok((catalogue, channel.link_for(&signed.manifest)?))
+        Ok((catalogue, channel.client_for(&signed.manifest)?))
     }
 
     /// The host's release. After an inner error the `last` one can stand in for it, and after an
     /// outer one it cannot.
     fn newest(
         channel: &Channel,
-        memory: &mut Memory,
+        memory: &mut TrustState,
         last: Option<&Signed>,
         pieces: &mut Pieces<'_>,
     ) -> Result<Result<(Self, Signed)>> {
         // With a copy to fall back on, a player is not kept waiting.
-        let hasty = |most: u32| match last {
-            Some(_) => channel.clone().retries(channel.link.policy.retries.min(most)),
+        let with_few_retries = |max: u32| match last {
+            Some(_) => channel.clone().retries(channel.client.policy.retries.min(max)),
             None => channel.clone(),
         };
         let mut read = |signed: Signed| {
-            let channel = hasty(2);
+            let channel = with_few_retries(2);
             let catalogue = Self::of(&signed, &channel, pieces)?;
             if let Some(last) = last.filter(|last| last.line != signed.line) {
                 let mut own = Pieces { old: pieces.old.clone(), used: Vec::new() };
-                let link = channel.link_for(&signed.manifest)?;
-                catalogue.check_has_arrived(Self::of(last, &channel, &mut own).ok(), &link)?;
+                let client = channel.client_for(&signed.manifest)?;
+                catalogue.check_has_arrived(Self::of(last, &channel, &mut own).ok(), &client)?;
             }
             Ok((catalogue, signed))
         };
-        let outcome = match hasty(0).fetch(memory) {
+        let outcome = match with_few_retries(0).fetch(memory) {
             Ok(Fetched::Current(signed)) => read(*signed),
             Ok(Fetched::Stale(error)) => return Ok(Err(error)),
             Err(error) => Err(error),
@@ -136,7 +136,7 @@ impl Catalogue {
 
     /// A folder that is being copied to a server can have its manifest there before its objects.
     /// Tools copy in order of the names, so this looks for the ends of the last new objects.
-    fn check_has_arrived(&self, last: Option<Self>, link: &Link) -> Result<()> {
+    fn check_has_arrived(&self, last: Option<Self>, client: &Client) -> Result<()> {
         let mut ends = BTreeMap::new();
         for piece in self.pieces() {
             let end = ends.entry(piece.object).or_insert(1);
@@ -146,8 +146,8 @@ impl Catalogue {
             ends.remove(&piece.object);
         }
         let look = |(object, end): (_, u64)| {
-            let key = link.format.object_key(&object);
-            link.retry(&key, || span::open_object(&key, end - 1..end, false, link).map(drop))
+            let key = client.format.object_key(&object);
+            client.retry(&key, || span::open_object(&key, end - 1..end, false, client).map(drop))
         };
         parallel::try_map(CONNECTIONS, ends.into_iter().rev().take(SAMPLE), look).map(drop)
     }
@@ -157,15 +157,18 @@ impl Catalogue {
     }
 
     fn of(signed: &Signed, channel: &Channel, pieces: &mut Pieces<'_>) -> Result<Self> {
-        let link = channel.link_for(&signed.manifest)?;
+        let client = channel.client_for(&signed.manifest)?;
         let (mut winners, mut configurations) = (BTreeMap::<_, Listed>::new(), Vec::new());
         let mut hidden = HashMap::new();
-        for (place, pack) in signed.manifest.packs.iter().enumerate() {
-            let table: Table =
-                decode(&pack.table.piece(), &pieces.get(&[pack.table.piece()], &link)?[0], &link)?;
+        for (index, pack) in signed.manifest.packs.iter().enumerate() {
+            let table: Table = decode(
+                &pack.table.piece(),
+                &pieces.get(&[pack.table.piece()], &client)?[0],
+                &client,
+            )?;
             let pages: Vec<_> = table.pages.iter().map(|(_, piece)| *piece).collect();
-            for (piece, stored) in pages.iter().zip(pieces.get(&pages, &link)?) {
-                for (record, recipe) in Page::decode(piece, stored, &link)?.entries {
+            for (piece, stored) in pages.iter().zip(pieces.get(&pages, &client)?) {
+                for (record, recipe) in Page::decode(piece, stored, &client)?.entries {
                     let item = record.item(table.version())?;
                     let pieces: Vec<_> =
                         recipe.iter().flat_map(|recipe| recipe.pieces()).copied().collect();
@@ -177,7 +180,7 @@ impl Catalogue {
                         .map(|piece| piece.check)
                         .collect::<Vec<_>>()
                         .as_flattened());
-                    let (key, listed) = (item.key(), Listed { item, pack: place, pieces, name });
+                    let (key, listed) = (item.key(), Listed { item, pack: index, pieces, name });
                     let wins = (winners.get(&key))
                         .is_none_or(|old| old.item.version <= listed.item.version);
                     let loser = if wins { winners.insert(key, listed) } else { Some(listed) };
@@ -204,7 +207,7 @@ impl Catalogue {
         let mut protection = Protection::default();
         (protection.signer, protection.is_trusted) =
             (Some(signed.signer), !channel.trusted.is_empty());
-        protection.is_encrypted = link.key.is_some();
+        protection.is_encrypted = client.key.is_some();
         Ok(Self {
             release: signed.manifest.summary(),
             manifest: signed.manifest.clone(),
@@ -221,10 +224,10 @@ impl Catalogue {
 }
 
 impl Pieces<'_> {
-    fn get(&mut self, wanted: &[Piece], link: &Link) -> Result<&[Vec<u8>]> {
+    fn get(&mut self, wanted: &[Piece], client: &Client) -> Result<&[Vec<u8>]> {
         let missing: Vec<_> =
             wanted.iter().filter(|piece| !self.old.contains_key(&piece.check)).copied().collect();
-        let (mut fetched, start) = (span::fetch(&missing, link)?.into_iter(), self.used.len());
+        let (mut fetched, start) = (span::fetch(&missing, client)?.into_iter(), self.used.len());
         for piece in wanted {
             let old = self.old.get(&piece.check).map(|&old| old.clone());
             self.used.extend(old.or_else(|| fetched.next().map(Arc::unwrap_or_clone)));

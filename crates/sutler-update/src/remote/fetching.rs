@@ -18,9 +18,9 @@ use std::time::{Duration, Instant};
 use sutler_vfs::parallel::lock;
 use sutler_vfs::{Demand, Ticket};
 
-use super::cache::{Cache, Draft, Pin};
+use super::cache::{Cache, PartialFile, Pin};
 use super::catalogue::Listed;
-use crate::link::Link;
+use crate::client::Client;
 use crate::release::{Id, Piece};
 use crate::span::Spans;
 use crate::{Error, ErrorKind, Result};
@@ -29,16 +29,16 @@ const THREADS: usize = 4;
 /// The most bytes and files of one job. Small files that lie together share a request.
 const JOB: (u64, usize) = (4 << 20, 256);
 /// How long an answer is kept for a reader who has been woken and has not come back.
-const PATIENCE: Duration = Duration::from_secs(5);
+const ANSWER_LIFETIME: Duration = Duration::from_secs(5);
 /// Priorities change without a word, so they are asked for this often.
 const LOOK_EVERY: Duration = Duration::from_millis(20);
 /// How long a job that is outranked keeps its reply open, unread.
-const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+const MAX_PAUSE: Duration = Duration::from_secs(1);
 
 pub(super) struct Fetcher(Arc<Shared>);
 
 struct Shared {
-    link: Link,
+    client: Client,
     cache: Arc<Cache>,
     queue: Mutex<Queue>,
     changed: Condvar,
@@ -64,7 +64,7 @@ struct Want {
     /// None if it is not wanted, or its tickets have not been asked yet.
     priority: Option<i32>,
     /// With the number of pieces in it. A job has it while the want is being fetched.
-    partial: Option<(Draft, usize)>,
+    partial: Option<(PartialFile, usize)>,
     is_taken: bool,
 }
 
@@ -76,7 +76,7 @@ struct Answer {
 
 struct Share {
     listed: Arc<Listed>,
-    draft: Draft,
+    file_part: PartialFile,
     done: usize,
     /// Where this job stops.
     end: usize,
@@ -99,9 +99,9 @@ impl Listed {
 }
 
 impl Fetcher {
-    pub(super) fn start(link: Link, cache: Arc<Cache>) -> Result<Self> {
+    pub(super) fn start(client: Client, cache: Arc<Cache>) -> Result<Self> {
         let fetcher = Self(Arc::new(Shared {
-            link,
+            client,
             cache,
             queue: Mutex::default(),
             changed: Condvar::new(),
@@ -113,8 +113,8 @@ impl Fetcher {
         Ok(fetcher)
     }
 
-    pub(super) fn link(&self) -> &Link {
-        &self.0.link
+    pub(super) fn client(&self) -> &Client {
+        &self.0.client
     }
 
     pub(super) fn ask(&self, listed: &Arc<Listed>, demand: &Demand<'_>) -> Result<Poll<Pin>> {
@@ -153,7 +153,7 @@ impl Fetcher {
 /// It waits for no thread, as one may be waiting for the network.
 impl Drop for Fetcher {
     fn drop(&mut self) {
-        self.0.link.control.cancel();
+        self.0.client.control.cancel();
         let wants = std::mem::take(&mut lock(&self.0.queue).wants);
         self.0.changed.notify_all();
         drop(wants);
@@ -173,7 +173,7 @@ impl Queue {
 
     /// Returns the want, whose drop wakes its readers.
     fn answer(&mut self, name: Id, outcome: Result<Pin>) -> Option<Want> {
-        let (want, expiry) = (self.wants.remove(&name)?, Instant::now() + PATIENCE);
+        let (want, expiry) = (self.wants.remove(&name)?, Instant::now() + ANSWER_LIFETIME);
         self.answers.insert(name, Answer { outcome, readers: want.tickets.len().max(1), expiry });
         self.expiries.push_back((expiry, name));
         Some(want)
@@ -207,11 +207,11 @@ impl Queue {
 
 impl Shared {
     fn work(&self) {
-        while self.link.control.check().is_ok() {
+        while self.client.control.check().is_ok() {
             self.look();
             let (mut queue, mut ended) = (lock(&self.queue), Vec::new());
             let job = self.take_job(&mut queue, &mut ended);
-            if job.is_empty() && ended.is_empty() && self.link.control.check().is_ok() {
+            if job.is_empty() && ended.is_empty() && self.client.control.check().is_ok() {
                 let time =
                     if queue.wants.is_empty() { Duration::from_secs(3600) } else { LOOK_EVERY / 4 };
                 drop(
@@ -280,7 +280,8 @@ impl Shared {
             let lies_apart = |last: &Share| {
                 let last = &last.listed.pieces[last.end - 1];
                 last.object != next.object
-                    || (self.link.has_ranges() && u64::from(next.offset) > last.end() + (64 << 10))
+                    || (self.client.has_ranges()
+                        && u64::from(next.offset) > last.end() + (64 << 10))
             };
             // One of a lower priority can come along, if it is next in the same reply.
             let follows =
@@ -295,8 +296,10 @@ impl Shared {
                 .partial
                 .take()
                 .or_else(|| Some((self.cache.reserve(want.listed.stored_len())?, 0)));
-            let Some((draft, done)) = begun else {
-                ended.extend(job.is_empty().then(|| self.make_room(queue, name)).flatten());
+            let Some((file_part, done)) = begun else {
+                if job.is_empty() {
+                    ended.extend(self.make_room(queue, name));
+                }
                 break;
             };
             let mut end = done;
@@ -309,7 +312,7 @@ impl Shared {
                 (bytes, end) = (bytes + u64::from(piece.len), end + 1);
             }
             want.is_taken = true;
-            job.push(Share { listed: want.listed.clone(), draft, done, end });
+            job.push(Share { listed: want.listed.clone(), file_part, done, end });
             queue.order.pop();
         }
         job
@@ -329,7 +332,7 @@ impl Shared {
 
     fn fetch(&self, job: Vec<Share>) {
         let pieces = job.iter().flat_map(|share| &share.listed.pieces[share.done..share.end]);
-        let spans = Spans::of(pieces.copied().collect(), &self.link);
+        let spans = Spans::of(pieces.copied().collect(), &self.client);
         let names: Vec<_> = job.iter().map(|share| share.listed.name).collect();
         let (mut silence, mut turn) = (None::<Error>, Turn::Fetch);
         for (mut share, next) in job.into_iter().zip(1..) {
@@ -340,19 +343,19 @@ impl Shared {
                     self.fetch_share(&mut share, &names[next..], &spans).map(|last| turn = last)
                 }
             };
-            let Share { listed, draft, done, .. } = share;
+            let Share { listed, file_part, done, .. } = share;
             let outcome = match outcome {
                 Ok(()) if done < listed.pieces.len() => {
-                    self.put_back(&listed.name, (draft, done));
+                    self.put_back(&listed.name, (file_part, done));
                     continue;
                 }
-                Ok(()) => draft.keep(listed.name).map_err(|cause| cannot_cache(&cause)),
+                Ok(()) => file_part.keep(listed.name).map_err(|cause| cannot_cache(&cause)),
                 Err(error) => Err(error),
             };
             let (mut queue, mut ended) = (lock(&self.queue), Vec::new());
             // The others would each wait as long for the same answer.
             if let Some(error) =
-                outcome.as_ref().err().filter(|_| silence.is_none() && self.link.is_down())
+                outcome.as_ref().err().filter(|_| silence.is_none() && self.client.is_down())
             {
                 silence = Some(error.clone());
                 let is_waiting = |want: &&Want| !want.is_taken;
@@ -369,7 +372,7 @@ impl Shared {
         }
     }
 
-    fn put_back(&self, name: &Id, partial: (Draft, usize)) {
+    fn put_back(&self, name: &Id, partial: (PartialFile, usize)) {
         let mut queue = lock(&self.queue);
         if let Some(want) = queue.wants.get_mut(name) {
             (want.partial, want.is_taken) = (Some(partial).filter(|(_, done)| *done > 0), false);
@@ -384,7 +387,7 @@ impl Shared {
             self.look();
             let turn = lock(&self.queue).turn(name, rest);
             match turn {
-                Turn::Pause if started.elapsed() > LONGEST_PAUSE => return Turn::GiveWay,
+                Turn::Pause if started.elapsed() > MAX_PAUSE => return Turn::GiveWay,
                 Turn::Pause => thread::sleep(LOOK_EVERY / 20),
                 turn => return turn,
             }
@@ -400,11 +403,13 @@ impl Shared {
                 return Ok(turn);
             }
             let piece: &Piece = &share.listed.pieces[share.done];
-            let bytes =
-                spans.seats[&piece.check].bytes(&self.link).map_err(|error| of_the_host(&error))?;
-            share.draft.grow(bytes.len() as u64);
-            let open =
-                || fs::File::options().append(true).create(share.done == 0).open(&share.draft.path);
+            let bytes = spans.by_check[&piece.check]
+                .bytes(&self.client)
+                .map_err(|error| of_the_host(&error))?;
+            share.file_part.grow(bytes.len() as u64);
+            let open = || {
+                fs::File::options().append(true).create(share.done == 0).open(&share.file_part.path)
+            };
             let open = file.take().map_or_else(open, Ok).map_err(|cause| cannot_cache(&cause))?;
             file.insert(open).write_all(&bytes).map_err(|cause| cannot_cache(&cause))?;
             share.done += 1;

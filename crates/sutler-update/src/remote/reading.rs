@@ -18,7 +18,7 @@ struct Reader {
     key: Option<EncryptionKey>,
     /// Of each chunk, in the content and in the cache's file.
     starts: Vec<(u64, u64)>,
-    /// With its place.
+    /// With its index.
     chunk: (usize, Vec<u8>),
 }
 
@@ -44,25 +44,25 @@ pub(super) fn open(listed: &Arc<Listed>, pin: Pin, key: Option<EncryptionKey>) -
 }
 
 impl Reader {
-    fn load(&mut self, place: usize) -> Result<()> {
-        let piece = &self.listed.pieces[place];
+    fn load(&mut self, index: usize) -> Result<()> {
+        let piece = &self.listed.pieces[index];
         let mut stored = vec![0; piece.checked_len()?];
         let read = self
             .file
-            .seek(SeekFrom::Start(self.starts[place].1))
+            .seek(SeekFrom::Start(self.starts[index].1))
             .and_then(|_| self.file.read_exact(&mut stored));
         if read.is_err() || id(&stored) != piece.check {
             return Err(self.pin.discard());
         }
-        self.chunk = (place, piece.decode(&stored, &[], self.key.as_ref())?);
+        self.chunk = (index, piece.decode(&stored, &[], self.key.as_ref())?);
         Ok(())
     }
 
     fn read_at(&mut self, position: u64, into: &mut [u8]) -> Result<usize> {
-        let place = self.starts.partition_point(|&(start, _)| start <= position) - 1;
-        if self.chunk.0 != place {
-            self.load(place)?;
+        let index = self.starts.partition_point(|&(start, _)| start <= position) - 1;
+        if self.chunk.0 != index {
+            self.load(index)?;
         }
-        Ok((&self.chunk.1[(position - self.starts[place].0) as usize..]).read(into)?)
+        Ok((&self.chunk.1[(position - self.starts[index].0) as usize..]).read(into)?)
     }
 }

@@ -28,8 +28,12 @@ fn a_fault_at_any_request_leaves_the_old_release_and_one_that_passes_is_outlaste
     let (studio, old, new) = two_releases();
     let start = on_disk(&studio.path("install"));
     let reset = || {
-        on_disk(&studio.path("install")).keys().for_each(|file| fs::remove_file(file).unwrap());
-        start.iter().for_each(|(file, bytes)| fs::write(file, bytes).unwrap());
+        for file in on_disk(&studio.path("install")).keys() {
+            fs::remove_file(file).unwrap();
+        }
+        for (file, bytes) in &start {
+            fs::write(file, bytes).unwrap();
+        }
     };
     let hasty = Updater::new(studio.path("install"), studio.channel().retries(0));
     for (fault, at) in FAULTS.into_iter().flat_map(|fault| (0..5).map(move |at| (fault, at))) {

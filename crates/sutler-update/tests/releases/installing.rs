@@ -76,8 +76,8 @@ fn each_recent_release_has_its_own_patch() {
     let (studio, mut files) = (Studio::new(), game(10, 2_000_000));
     studio.publish(&files);
     studio.update_to(&files);
-    for place in [100, 700_000, 1_400_000, 1_999_999] {
-        files = with(&files, "world.bin", |bytes| bytes[place] ^= 1);
+    for offset in [100, 700_000, 1_400_000, 1_999_999] {
+        files = with(&files, "world.bin", |bytes| bytes[offset] ^= 1);
         studio.publish(&files);
     }
     let (outcome, served) = studio.update_to(&files);

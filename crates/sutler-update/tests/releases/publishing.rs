@@ -78,7 +78,9 @@ fn collecting_keeps_what_each_channel_needs_and_what_is_recent() {
     studio.publish_with(studio.publisher().channel("old"), &release(9));
     studio.publish(&release(0));
     studio.update_to(&release(0));
-    (1..4).for_each(|seed| drop(studio.publish_with(studio.publisher().deltas(0), &release(seed))));
+    for seed in 1..4 {
+        drop(studio.publish_with(studio.publisher().deltas(0), &release(seed)));
+    }
     fs::write(studio.path("site/objects/index.html"), "ours").unwrap();
     assert_eq!(studio.host().collect(1, Duration::from_secs(3600)).unwrap().objects, 0);
 

@@ -29,7 +29,7 @@ fn impersonate(studio: &Studio, key: SigningKey, game_name: Option<String>) {
     let other = Studio { key, ..Studio::new() };
     for _ in 0..5 {
         other.publish_with(
-            game_name.iter().fold(other.publisher(), sutler_update::Publisher::game),
+            game_name.as_ref().map_or_else(|| other.publisher(), |name| other.publisher().game(name)),
             &game(1, 1),
         );
     }
@@ -133,7 +133,9 @@ fn a_change_to_any_object_that_is_fetched_is_refused() {
                 studio.assert_installed(&new);
                 fs::remove_dir_all(studio.path("install/sutler-install")).unwrap();
                 fs::create_dir(studio.path("install/sutler-install")).unwrap();
-                installed.iter().for_each(|(file, bytes)| fs::write(file, bytes).unwrap());
+                for (file, bytes) in &installed {
+                    fs::write(file, bytes).unwrap();
+                }
             }
         }
         fs::write(file, bytes).unwrap();

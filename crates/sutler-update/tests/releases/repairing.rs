@@ -70,7 +70,9 @@ fn whichever_file_is_lost_cut_or_changed_a_repair_makes_it_whole() {
         for harm in 0..3 {
             fs::remove_dir_all(data.parent().unwrap()).unwrap();
             fs::create_dir(data.parent().unwrap()).unwrap();
-            sound.iter().for_each(|(file, bytes)| fs::write(file, bytes).unwrap());
+            for (file, bytes) in &sound {
+                fs::write(file, bytes).unwrap();
+            }
             match harm {
                 0 => fs::remove_file(file).unwrap(),
                 1 => fs::write(file, &bytes[..bytes.len() / 2]).unwrap(),
@@ -100,7 +102,9 @@ fn a_pointer_outlives_either_copy_and_is_not_replaced_unasked() {
         studio.assert_installed(&beta);
         studio.update_to(&beta);
     }
-    copies.iter().for_each(|copy| flip(copy, |len| len - 20));
+    for copy in &copies {
+        flip(copy, |len| len - 20);
+    }
     assert_fails(OpenOptions::new().open(studio.path("install")), ErrorKind::Damaged, "repair it");
     assert_fails(run(&studio.updater()), ErrorKind::Damaged, "repair it");
     assert!(run(&studio.updater().repair(true)).unwrap().downloaded_bytes < 50_000);

@@ -218,7 +218,9 @@ fn a_fetch_that_fails_costs_no_cached_file_and_no_sort_of_failure_keeps_the_game
 #[test]
 fn what_no_key_has_checked_is_not_held_against_the_real_release() {
     let (studio, other) = (Studio::new(), Studio::new());
-    [&studio, &other, &other].iter().for_each(|studio| drop(studio.publish(&game(1, 1))));
+    for studio in [&studio, &other, &other] {
+        drop(studio.publish(&game(1, 1)));
+    }
     let unchecked = sutler_update::Channel::unchecked(&other.server.url).unwrap();
     assert_eq!(
         Remote::open(unchecked, studio.path("cache"), 1 << 30).wait().unwrap().release().number,

@@ -68,10 +68,10 @@ pub(crate) fn size_on_disk(folder: &Path) -> u64 {
     on_disk(folder).values().map(|bytes| bytes.len() as u64).sum()
 }
 
-pub(crate) fn flip(file: &Path, place: impl FnOnce(usize) -> usize) {
+pub(crate) fn flip(file: &Path, offset: impl FnOnce(usize) -> usize) {
     let mut bytes = fs::read(file).unwrap();
-    let place = place(bytes.len());
-    bytes[place] ^= 1;
+    let offset = offset(bytes.len());
+    bytes[offset] ^= 1;
     fs::write(file, bytes).unwrap();
 }
 
@@ -106,7 +106,9 @@ impl Studio {
 
     pub(crate) fn pack_with(&self, name: &str, files: &Files, packer: Packer<'_>) -> PathBuf {
         let (memory, tree) = (Memory::new("files"), Tree::new());
-        files.iter().for_each(|(path, bytes)| memory.insert(path.as_str(), bytes.clone()).unwrap());
+        for (path, bytes) in files {
+            memory.insert(path.as_str(), bytes.clone()).unwrap();
+        }
         tree.mount(memory);
         assert!(packer.write(&tree, self.path(name)).unwrap().problems.is_empty());
         self.path(name)

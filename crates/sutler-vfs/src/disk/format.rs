@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::output::{PACK_MAGIC, SQLITE_MAGIC};
-use super::tracked::Site;
+use super::tracked::BackingFile;
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,10 +29,10 @@ impl Format {
     }
 
     /// Games rename their archives, so content decides.
-    pub(crate) fn of(site: &Site) -> Result<Self> {
+    pub(crate) fn of(backing: &BackingFile) -> Result<Self> {
         #[cfg_attr(not(all(unix, feature = "database")), expect(unused_variables))]
-        let (.., len) = site.stamp()?;
-        let named = Self::by_extension(&site.path);
+        let (.., len) = backing.stamp()?;
+        let named = Self::by_extension(&backing.path);
         // Closing a file drops every POSIX lock that the process has on it, SQLite's included.
         if named == Some(Self::Database) {
             return Ok(Self::Database);
@@ -40,11 +40,11 @@ impl Format {
         // So SQLite is asked about any file that could be its own, as it closes files safely. Its
         // files are whole pages, which spares nearly every pack and zip the cost.
         #[cfg(all(unix, feature = "database"))]
-        if len > 0 && len % 512 == 0 && crate::store::is_sqlite(&site.path) {
+        if len > 0 && len % 512 == 0 && crate::store::is_sqlite(&backing.path) {
             return Ok(Self::Database);
         }
         let mut start = Vec::with_capacity(520);
-        site.open()?.take(520).read_to_end(&mut start)?;
+        backing.open()?.take(520).read_to_end(&mut start)?;
         if Self::starts_a_pack(&start) {
             Ok(Self::Pack)
         } else if start.starts_with(SQLITE_MAGIC) {

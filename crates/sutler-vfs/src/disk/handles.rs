@@ -10,7 +10,7 @@ use std::{fmt, fs, io};
 
 use crate::Result;
 use crate::parallel::lock;
-use crate::swap::Swap;
+use crate::parallel::swap::Swap;
 
 /// A bound on the files and connections that packs, databases and zips keep open. Clones share it.
 ///
@@ -69,7 +69,9 @@ impl Handles {
         }
         open.push_back(slot);
         drop(open);
-        closing.iter().for_each(|slot| slot.close());
+        for slot in &closing {
+            slot.close();
+        }
     }
 }
 
@@ -83,7 +85,9 @@ pub(super) fn close_idle() {
     let queues = lock(&QUEUES).clone();
     for queue in queues.iter().filter_map(Weak::upgrade) {
         let open = lock(&queue.open).clone();
-        open.iter().filter_map(Weak::upgrade).for_each(|slot| slot.close());
+        for slot in open.iter().filter_map(Weak::upgrade) {
+            slot.close();
+        }
     }
 }
 
@@ -101,7 +105,7 @@ impl fmt::Debug for Handles {
     }
 }
 
-/// The place of one handle, which the pool may empty at any time.
+/// Room for one handle, which the pool may empty at any time.
 pub(crate) struct Slot<T> {
     cell: Arc<Cell<T>>,
     pool: Handles,
@@ -177,6 +181,8 @@ pub(crate) struct Positioned<F>(pub(crate) F, pub(crate) u64);
 
 impl<F: std::borrow::Borrow<fs::File>> io::Read for Positioned<F> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        read_at(self.0.borrow(), into, self.1).inspect(|&len| self.1 += len as u64)
+        let len = read_at(self.0.borrow(), into, self.1)?;
+        self.1 += len as u64;
+        Ok(len)
     }
 }

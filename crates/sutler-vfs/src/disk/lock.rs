@@ -13,7 +13,7 @@ use super::times::{file_id, open_file_id};
 use super::{UNFINISHED, retry_if_in_use};
 
 /// How long a writer waits for another.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
+pub(crate) const LOCK_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// The right to write one file, which other processes wait for until this is dropped.
 #[derive(Debug)]
@@ -27,7 +27,7 @@ impl WriteLock {
     pub fn take(target: &OsPath) -> io::Result<Self> {
         let target = target.to_owned();
         let (lock, started) = (beside(&target, ".lock"), Instant::now());
-        while started.elapsed() < PATIENCE {
+        while started.elapsed() < LOCK_TIMEOUT {
             if let Some(held) = try_lock(&lock)? {
                 let taken = Self { target, _held: held };
                 // A writer that was killed may have left one.
@@ -67,8 +67,10 @@ impl WriteLock {
             fs::set_permissions(self.draft(), old.permissions())?;
         }
         super::rename(&self.draft(), &self.target)?;
-        // The file is in place by now, and a failure here cannot take it back.
-        _ = self.target.parent().map(super::sync_directory);
+        if let Some(directory) = self.target.parent() {
+            // The file is in place by now, and a failure here cannot take it back.
+            _ = super::sync_directory(directory);
+        }
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::times::file_id;
 use super::{replace, retry_if_in_use};
-use crate::screen::ShipFilter;
+use crate::packing::filter::ShipFilter;
 use crate::{Error, ErrorKind, Result};
 
 /// Starts each of the two copies of a pack's header.

@@ -6,7 +6,7 @@ use std::path::{Path as OsPath, PathBuf};
 
 use super::lock::WriteLock;
 use super::{UNFINISHED, rename, retry_if_in_use};
-use crate::transaction::read_piece;
+use crate::library::transaction::read_piece;
 use crate::{Error, ErrorKind, Path, Result, Stream};
 
 const PIECE: u64 = 1 << 20;

@@ -6,26 +6,26 @@ use std::time::SystemTime;
 use std::{fs, io};
 
 use super::times::{identity, is_settled, last_change};
+use crate::library::watch::Subscribers;
 use crate::parallel::lock;
-use crate::swap::{Guard, Swap};
-use crate::watch::Audience;
+use crate::parallel::swap::{Guard, Swap};
 use crate::{Change, Error, ErrorKind, Path, Result, Watcher};
 
 /// How often a read starts again because its library has changed under it.
-const MOST_RETRIES: usize = 32;
+const MAX_RETRIES: usize = 32;
 
 /// A file's last change, identity and size.
 pub(crate) type Stamp = (Option<SystemTime>, u64, u64);
 
-/// A library's file: as the user named it, and wherever the current folder goes.
+/// The file that holds a library: its name as the user gave it, and its absolute path.
 #[derive(Clone, Debug)]
-pub(crate) struct Site {
+pub(crate) struct BackingFile {
     pub(crate) name: String,
     /// Empty for a pack in memory.
     pub(crate) path: PathBuf,
 }
 
-impl Site {
+impl BackingFile {
     pub(crate) fn new(given: &OsPath) -> Result<Self> {
         let name = given.to_string_lossy().into_owned();
         let path = std::path::absolute(given).map_err(|cause| Error::from(cause).in_file(&name))?;
@@ -91,19 +91,22 @@ pub(crate) trait State: Sized {
 }
 
 pub(crate) struct Tracked<S> {
-    pub(crate) site: Site,
+    pub(crate) backing: BackingFile,
     current: Swap<S>,
-    /// The stamp of the last look, where a later change is sure to differ. Held during a look.
+    /// The stamp of the last check, where a later change is sure to differ. Held during a check.
     seen: Mutex<Option<Option<Stamp>>>,
-    pub(crate) listeners: Audience<Watcher>,
+    pub(crate) listeners: Subscribers<Watcher>,
 }
 
 impl<S: State> Tracked<S> {
-    pub(crate) fn open(site: Site, load: impl FnOnce(&Site) -> Result<S>) -> Result<Self> {
-        let open = || Ok((settled(Some(site.stamp()?)), load(&site)?));
-        let (seen, state) = open().map_err(|error: Error| error.in_file(&site.name))?;
-        let (current, listeners) = (Swap::new(state), Audience::default());
-        Ok(Self { site, current, seen: seen.into(), listeners })
+    pub(crate) fn open(
+        backing: BackingFile,
+        load: impl FnOnce(&BackingFile) -> Result<S>,
+    ) -> Result<Self> {
+        let open = || Ok((settled(Some(backing.stamp()?)), load(&backing)?));
+        let (seen, state) = open().map_err(|error: Error| error.in_file(&backing.name))?;
+        let (current, listeners) = (Swap::new(state), Subscribers::default());
+        Ok(Self { backing, current, seen: seen.into(), listeners })
     }
 
     pub(crate) fn current(&self) -> Guard<S> {
@@ -112,43 +115,43 @@ impl<S: State> Tracked<S> {
 
     /// Takes in any change to the file, and reports it as one to every path.
     pub(crate) fn rescan(&self) -> Result<()> {
-        if self.look(false)? {
+        if self.check_for_changes(false)? {
             self.listeners.report([Change::Folder(Path::root())]);
         }
         Ok(())
     }
 
-    /// Says whether there was a change. Unless `surely`, an unchanged stamp is believed.
-    pub(crate) fn look(&self, surely: bool) -> Result<bool> {
+    /// Says whether there was a change. Unless `is_forced`, an unchanged stamp is believed.
+    pub(crate) fn check_for_changes(&self, is_forced: bool) -> Result<bool> {
         let mut seen = lock(&self.seen);
-        let stamp = self.site.stamp();
+        let stamp = self.backing.stamp();
         let now = stamp.as_ref().ok().copied();
-        if !surely && *seen == Some(now) {
+        if !is_forced && *seen == Some(now) {
             return Ok(false);
         }
         let state = stamp.and_then(|_| self.current().reload());
         // A failure of the system may pass, and a broken file stays so until it changes.
         let may_pass = state.as_ref().is_err_and(|error| error.kind() == ErrorKind::Io);
         *seen = settled(now).filter(|_| !may_pass);
-        let state = state.map_err(|error| error.in_file(&self.site.name))?;
+        let state = state.map_err(|error| error.in_file(&self.backing.name))?;
         Ok(state.map(|state| self.current.store(state)).is_some())
     }
 
     /// Does `work` on the current state, and again on a newer one for as long as it fails because
     /// the file has changed.
     pub(crate) fn retry<T>(&self, work: impl Fn(&Arc<S>) -> Result<T>) -> Result<T> {
-        let mut retries = 0..MOST_RETRIES;
+        let mut retries = 0..MAX_RETRIES;
         loop {
             let state = self.current();
             match work(&state) {
-                Err(error) if retries.next().is_some() && self.outdates(&state, &error) => {}
+                Err(error) if retries.next().is_some() && self.is_stale_after(&state, &error) => {}
                 outcome => return outcome,
             }
         }
     }
 
     /// Whether an error with `state` may come from its being old.
-    pub(crate) fn outdates(&self, state: &Arc<S>, error: &Error) -> bool {
+    pub(crate) fn is_stale_after(&self, state: &Arc<S>, error: &Error) -> bool {
         matches!(error.kind(), ErrorKind::Damaged | ErrorKind::Untrusted | ErrorKind::Io) && {
             _ = self.rescan();
             !Arc::ptr_eq(state, &self.current())

@@ -5,27 +5,25 @@
 
 use std::cell::RefCell;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
-use std::thread;
 
 use blake3::hazmat::{HasherExt, Mode, merge_subtrees_non_root, merge_subtrees_root};
 
 use super::codec::Codec;
-use super::format::{Hash, Place};
-use super::medium::Area;
+use super::format::{Hash, Location};
 use super::record::Blob;
 use super::snapshot::{Snapshot, Source};
-use crate::keys::SEAL_LEN;
-use crate::parallel::lock;
-use crate::stream::blockwise;
-use crate::{Buffer, ByteReader, Pool, Result, Stream};
+use super::storage::Area;
+use crate::bytes::stream::blockwise;
+use crate::store::keys::SEAL_LEN;
+use crate::{Buffer, ByteReader, Pool, Result, Stream, parallel};
 
 /// New files get blocks of 256 KiB: a seek decodes little, and compression loses little.
 pub(super) const BLOCK_BITS: u8 = 18;
 const READABLE_BLOCK_BITS: std::ops::RangeInclusive<u8> = 12..=22;
 /// Which is a terabyte, in blocks of the usual size.
-pub(super) const MOST_BLOCKS: u64 = 1 << 22;
+pub(super) const MAX_BLOCKS: u64 = 1 << 22;
 /// A thread reads this much at a time. It is a huge page, so that two do not fault in the same one.
 const SHARE: usize = 2 << 20;
 
@@ -34,7 +32,7 @@ const SMALL: usize = 512;
 
 #[derive(Clone, Copy)]
 pub(super) struct Block {
-    pub(super) place: Place,
+    pub(super) location: Location,
     pub(super) hash: Hash,
 }
 
@@ -70,7 +68,7 @@ pub(super) fn file_hash(blocks: &[Block]) -> Hash {
 pub(super) fn encode_table(blocks: &[Block]) -> Vec<u8> {
     let mut bytes = Vec::new();
     for block in blocks {
-        block.place.encode(&mut bytes);
+        block.location.encode(&mut bytes);
         bytes.extend(block.hash);
     }
     bytes
@@ -78,7 +76,7 @@ pub(super) fn encode_table(blocks: &[Block]) -> Vec<u8> {
 
 impl Source {
     fn block_size(&self, blob: &Blob) -> Result<usize> {
-        let bits = Some(blob.place.block_bits).filter(|bits| READABLE_BLOCK_BITS.contains(bits));
+        let bits = Some(blob.location.block_bits).filter(|bits| READABLE_BLOCK_BITS.contains(bits));
         bits.map(|bits| 1 << bits).ok_or_else(|| self.malformed())
     }
 
@@ -87,24 +85,24 @@ impl Source {
         let count = blob.size.div_ceil(size as u64);
         let mut blocks = Vec::new();
         if count > 1 {
-            let len = count * (Place::LEN as u64 + 32)
+            let len = count * (Location::LEN as u64 + 32)
                 + self.cipher.as_ref().map_or(0, |_| SEAL_LEN as u64);
-            if count > MOST_BLOCKS || u64::from(blob.place.len) != len {
+            if count > MAX_BLOCKS || u64::from(blob.location.len) != len {
                 return Err(self.malformed());
             }
             let mut table = Vec::new();
-            self.plain(Area::Table, &blob.place, &mut table)?;
+            self.plain(Area::Table, &blob.location, &mut table)?;
             let mut table = ByteReader::new(&table);
-            while let (Ok(place), Ok(hash)) = (Place::parse(&mut table), table.array()) {
-                blocks.push(Block { place, hash });
+            while let (Ok(location), Ok(hash)) = (Location::parse(&mut table), table.array()) {
+                blocks.push(Block { location, hash });
             }
         } else if count == 1 {
-            blocks.push(Block { place: blob.place, hash: blob.hash });
+            blocks.push(Block { location: blob.location, hash: blob.hash });
         }
         // A bomb would have one small block many times over. Only an install's are out of order.
         let mut seen = foldhash::HashSet::default();
-        let are_distinct = blocks.is_sorted_by(|a, b| a.place.address < b.place.address)
-            || blocks.iter().all(|block| seen.insert(block.place.address));
+        let are_distinct = blocks.is_sorted_by(|a, b| a.location.address < b.location.address)
+            || blocks.iter().all(|block| seen.insert(block.location.address));
         if blocks.len() as u64 != count || !are_distinct {
             return Err(self.malformed());
         }
@@ -123,17 +121,17 @@ impl Source {
         into: &mut [u8],
     ) -> Result<()> {
         thread_local!(static PACKED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
-        let place = &block.place;
-        if place.len as usize > into.len() + SEAL_LEN {
+        let location = &block.location;
+        if location.len as usize > into.len() + SEAL_LEN {
             return Err(self.malformed());
         }
-        if place.codec == Codec::Raw && self.cipher.is_none() {
-            self.stored(Area::Block, place, into)?;
+        if location.codec == Codec::Raw && self.cipher.is_none() {
+            self.stored(Area::Block, location, into)?;
         } else {
             PACKED.with_borrow_mut(|packed| {
-                self.plain(Area::Block, place, packed)?;
-                let is_whole = place.codec.decompress(packed, into);
-                is_whole.then_some(()).ok_or_else(|| self.site.damaged("it does not decompress"))
+                self.plain(Area::Block, location, packed)?;
+                let is_whole = location.codec.decompress(packed, into);
+                is_whole.then_some(()).ok_or_else(|| self.backing.damaged("it does not decompress"))
             })?;
         }
         if self.is_strict && block_hash(into, offset, blob.size) != block.hash {
@@ -145,10 +143,11 @@ impl Source {
     /// Reads every block, and keeps none.
     pub(super) fn check_content(&self, blob: &Blob) -> Result<()> {
         let (size, mut bytes) = (self.block_size(blob)? as u64, Vec::new());
-        self.blocks(blob)?.iter().zip((0..).map(|at| at * size)).try_for_each(|(block, offset)| {
+        for (block, offset) in self.blocks(blob)?.iter().zip((0..).map(|at| at * size)) {
             bytes.resize(size.min(blob.size - offset) as usize, 0);
-            self.read_block(blob, block, offset, &mut bytes)
-        })
+            self.read_block(blob, block, offset, &mut bytes)?;
+        }
+        Ok(())
     }
 
     pub(super) fn read_whole(
@@ -159,7 +158,8 @@ impl Source {
     ) -> Result<Buffer> {
         let len = pool.check(blob.size)?;
         if (1..=SMALL).contains(&len) {
-            let (mut bytes, block) = ([0; SMALL], Block { place: blob.place, hash: blob.hash });
+            let (mut bytes, block) =
+                ([0; SMALL], Block { location: blob.location, hash: blob.hash });
             self.read_block(blob, &block, 0, &mut bytes[..len])?;
             return Ok(Buffer::from(&bytes[..len]));
         }
@@ -174,7 +174,7 @@ impl Source {
         threads: impl FnOnce() -> usize,
     ) -> Result<Buffer> {
         if part.end > blob.size {
-            return Err(crate::cooked::malformed());
+            return Err(crate::library::cooked::malformed());
         }
         let (size, blocks) = (self.block_size(blob)?, self.blocks(blob)?);
         let mut buffer = pool.allocate(part.end - part.start)?;
@@ -195,25 +195,14 @@ impl Source {
         let read_share = |(offset, bytes)| cut(bytes, offset, size).try_for_each(read_piece);
         let shares = cut(&mut buffer, part.start, share);
         if wanted == 0 {
-            { shares }.try_for_each(read_share)?;
+            for share in shares {
+                read_share(share)?;
+            }
             return Ok(buffer.freeze());
         }
-        let shares = Mutex::new(shares);
-        let next = || lock(&shares).next();
-        let work = || std::iter::from_fn(next).try_for_each(read_share);
-        let most = threads() - 1;
-        thread::scope(|scope| {
-            let spawn = |helper: Helper| {
-                thread::Builder::new().spawn_scoped(scope, move || (work(), helper).0).ok()
-            };
-            let helpers: Vec<_> = (0..wanted).map_while(|_| spawn(Helper::hire(most)?)).collect();
-            let join = |helper: thread::ScopedJoinHandle<'_, _>| {
-                helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            };
-            let own = work();
-            helpers.into_iter().map(join).fold(own, Result::and)
-        })?;
-        drop(shares);
+        let max = threads() - 1;
+        let permits: Vec<_> = (0..wanted).map_while(|_| ThreadPermit::acquire(max)).collect();
+        parallel::try_map(1 + permits.len(), shares, read_share)?;
         Ok(buffer.freeze())
     }
 }
@@ -226,22 +215,22 @@ fn cut(bytes: &mut [u8], offset: u64, step: usize) -> impl Iterator<Item = (u64,
     (!first.is_empty()).then_some((offset, first)).into_iter().chain(rest)
 }
 
-/// One of the few threads that help with large reads. They are counted for the whole process, so
+/// The right to one of the few threads that help with large reads. They are counted for the whole process, so
 /// that many readers do not each start their own.
-struct Helper;
+struct ThreadPermit;
 
-static HELPERS: AtomicUsize = AtomicUsize::new(0);
+static PERMITS_IN_USE: AtomicUsize = AtomicUsize::new(0);
 
-impl Helper {
-    fn hire(most: usize) -> Option<Self> {
-        let more = |count| (count < most).then_some(count + 1);
-        HELPERS.fetch_update(Ordering::Relaxed, Ordering::Relaxed, more).ok().map(|_| Self)
+impl ThreadPermit {
+    fn acquire(max: usize) -> Option<Self> {
+        let more = |count| (count < max).then_some(count + 1);
+        PERMITS_IN_USE.fetch_update(Ordering::Relaxed, Ordering::Relaxed, more).ok().map(|_| Self)
     }
 }
 
-impl Drop for Helper {
+impl Drop for ThreadPermit {
     fn drop(&mut self) {
-        HELPERS.fetch_sub(1, Ordering::Relaxed);
+        PERMITS_IN_USE.fetch_sub(1, Ordering::Relaxed);
     }
 }
 
@@ -249,7 +238,7 @@ pub(super) fn open(snapshot: &Arc<Snapshot>, blob: &Blob) -> Result<Stream> {
     let (snapshot, blob) = (snapshot.clone(), *blob);
     let source = &snapshot.source;
     let size = source.block_size(&blob)?;
-    let pin = (blob.size > size as u64).then(|| source.medium.pin(&blob)).transpose()?;
+    let pin = (blob.size > size as u64).then(|| source.storage.pin(&blob)).transpose()?;
     let blocks = source.blocks(&blob)?;
     blockwise::open(blob.size, size, move |at, into| {
         let _held_by_this_closure = &pin;

@@ -5,19 +5,19 @@ use std::fs;
 use super::codec::Compression;
 use super::encoding::Encoder;
 use super::format::{Header, Root};
-use super::medium::Sink;
 use super::pack_file;
 use super::plan::Plan;
 use super::snapshot::Snapshot;
+use super::storage::Sink;
 use super::writer::Writer;
 use crate::disk::format::Format;
-use crate::disk::tracked::Site;
-use crate::screen::ShipFilter;
+use crate::disk::tracked::BackingFile;
+use crate::packing::filter::ShipFilter;
 use crate::{Action, Error, ErrorKind, OpenOptions, Result, Transaction};
 
 /// A store to be.
 pub(crate) struct Creation<'a> {
-    pub(crate) site: &'a Site,
+    pub(crate) backing: &'a BackingFile,
     pub(crate) options: &'a OpenOptions,
     pub(crate) compression: Compression,
     pub(crate) may_replace: bool,
@@ -27,10 +27,10 @@ pub(crate) struct Creation<'a> {
 
 impl Creation<'_> {
     pub(crate) fn write(&self, transaction: &Transaction) -> Result<()> {
-        let Self { site, options, .. } = *self;
+        let Self { backing, options, .. } = *self;
         check_signer(options, None)?;
-        let plan = Plan::new(None, &site.name, transaction)?;
-        let lock = site.lock()?;
+        let plan = Plan::new(None, &backing.name, transaction)?;
+        let lock = backing.lock()?;
         if lock.target.is_dir() {
             return Err(Error::new(ErrorKind::Refused, "this is a folder"));
         }
@@ -39,7 +39,7 @@ impl Creation<'_> {
         if !fs::metadata(&lock.target).map_or(true, is_replaceable) {
             return Err(Error::new(ErrorKind::Refused, "it exists already"));
         }
-        let (sink, compression) = match Format::by_extension(&site.path) {
+        let (sink, compression) = match Format::by_extension(&backing.path) {
             Some(Format::Zip) => {
                 return Err(Error::unsupported("zips are read-only; write a .pak or a .db"));
             }
@@ -48,38 +48,38 @@ impl Creation<'_> {
                 return Err(Error::unsupported(cause));
             }
             #[cfg(feature = "database")]
-            Some(Format::Database) => (super::sqlite::create(site, &lock)?, Compression::None),
+            Some(Format::Database) => (super::sqlite::create(backing, &lock)?, Compression::None),
             #[cfg(not(feature = "database"))]
             Some(Format::Database) => return Err(Format::Database.not_built()),
-            _ => (pack_file::create(site, &lock)?, self.compression),
+            _ => (pack_file::create(backing, &lock)?, self.compression),
         };
         write(sink, None, plan, options, compression, self.progress)?;
         #[cfg(feature = "database")]
-        if Format::by_extension(&site.path) == Some(Format::Database) {
-            super::sqlite::clear_journal(site, &lock)?;
+        if Format::by_extension(&backing.path) == Some(Format::Database) {
+            super::sqlite::clear_journal(backing, &lock)?;
         }
-        lock.replace().map_err(|cause| site.failed("replace", &cause))
+        lock.replace().map_err(|cause| backing.failed("replace", &cause))
     }
 }
 
 /// Returns the headers before and after.
 pub(super) fn edit(known: &Snapshot, transaction: &Transaction) -> Result<[Header; 2]> {
-    let lock = known.source.site.lock()?;
+    let lock = known.source.backing.lock()?;
     // Strict, so that a new signature never vouches for what was tampered with.
-    let base = known.afresh()?;
+    let base = known.reload_strictly()?;
     check_signer(&base.options, Some(&base.root))?;
     check_is_not_signed_in_passing(&base, transaction)?;
-    let plan = Plan::new(Some(&base), &base.source.site.name, transaction)?;
+    let plan = Plan::new(Some(&base), &base.source.backing.name, transaction)?;
     check_for_keys(&base.options, transaction)?;
-    let sink = base.source.medium.append(&lock, &base.header)?;
+    let sink = base.source.storage.append(&lock, &base.header)?;
     let header = write(sink, Some(&base), plan, &base.options, base.root.compression, &|_| {})?;
     Ok([base.header, header])
 }
 
 pub(super) fn compact(known: &Snapshot) -> Result<()> {
-    let lock = known.source.site.lock()?;
-    let base = known.afresh()?;
-    base.source.medium.compact(&lock, &base)
+    let lock = known.source.backing.lock()?;
+    let base = known.reload_strictly()?;
+    base.source.storage.compact(&lock, &base)
 }
 
 fn write(
@@ -120,12 +120,12 @@ fn check_is_not_signed_in_passing(base: &Snapshot, transaction: &Transaction) ->
 
 /// Refuses an edit that would store one of Sutler's secret keys.
 fn check_for_keys(options: &OpenOptions, transaction: &Transaction) -> Result<()> {
-    let screen = ShipFilter::new().with_keys(options);
+    let filter = ShipFilter::new().with_keys(options);
     let refusal = || Error::new(ErrorKind::Refused, "it holds a secret key, which must never ship");
     for step in transaction.steps()? {
         let holds_a_key = match &step.action {
-            Action::Put(content) => screen.stores_own_secret(content),
-            Action::SetField(_, value) => Ok(screen.holds_own_secret(value.as_bytes())?),
+            Action::Put(content) => filter.stores_own_secret(content),
+            Action::SetField(_, value) => Ok(filter.holds_own_secret(value.as_bytes())?),
             _ => Ok(false),
         };
         if holds_a_key.map_err(|error| error.in_file(&step.path))? {
@@ -133,7 +133,7 @@ fn check_for_keys(options: &OpenOptions, transaction: &Transaction) -> Result<()
         }
     }
     for (key, value) in &transaction.configuration {
-        if screen.holds_own_secret(value.as_bytes())? {
+        if filter.holds_own_secret(value.as_bytes())? {
             return Err(refusal().in_file(key));
         }
     }

@@ -8,24 +8,24 @@ use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 
-use super::blocks::{BLOCK_BITS, MOST_BLOCKS, block_hash};
+use super::blocks::{BLOCK_BITS, MAX_BLOCKS, block_hash};
 use super::codec::{Codec, Effort};
 use super::format::{Hash, checksum};
 use super::precompressed::Opened;
-use crate::keys::Cipher;
+use crate::library::transaction::{Content, read_piece};
 use crate::parallel::lock;
-use crate::transaction::{Content, read_piece};
+use crate::store::keys::Cipher;
 use crate::{Error, ErrorKind, Path, Result, Stream};
 
 const BATCH_BYTES: usize = 1 << 20;
 const BATCH_PIECES: usize = 512;
 /// Each may hold two batches, and zstd's tables.
-const MOST_THREADS: usize = 32;
+const MAX_THREADS: usize = 32;
 
 /// One block of a file. An empty file has one, with no bytes.
 #[derive(Default)]
 pub(super) struct Piece {
-    /// The file's place among the contents.
+    /// The file's index among the contents.
     pub(super) file: usize,
     pub(super) size: u64,
     pub(super) offset: u64,
@@ -54,15 +54,17 @@ impl Encoder<'_> {
         contents: &[(&Content, &Path)],
         mut take: impl FnMut(Piece) -> Result<()>,
     ) -> Result<()> {
-        let mut cutter = Cutter { contents, file: 0, open: None, is_raw: self.codec == Codec::Raw };
-        let mut batch = cutter.batch()?;
-        let threads = if cutter.is_done() { 1 } else { self.threads.min(MOST_THREADS) };
+        let mut reader =
+            BlockReader { contents, file: 0, open: None, is_raw: self.codec == Codec::Raw };
+        let mut batch = reader.batch()?;
+        let threads = if reader.is_done() { 1 } else { self.threads.min(MAX_THREADS) };
         let (jobs, inbox) = mpsc::channel::<Job>();
         let inbox = Mutex::new(inbox);
         let next_job = || lock(&inbox).recv().ok();
         let work = || {
-            std::iter::from_fn(next_job)
-                .for_each(|(batch, reply)| _ = reply.send(self.encode(batch)));
+            while let Some((batch, reply)) = next_job() {
+                _ = reply.send(self.encode(batch));
+            }
         };
         thread::scope(|scope| {
             // Dropped on every way out, which ends the workers.
@@ -77,14 +79,12 @@ impl Encoder<'_> {
                     _ => _ = jobs.send((batch, reply)),
                 }
                 replies.push_back(encoded);
-                batch = cutter.batch()?;
+                batch = reader.batch()?;
                 let ahead = if batch.is_empty() { 0 } else { 2 * workers };
                 for reply in replies.drain(..replies.len().saturating_sub(ahead)) {
-                    reply
-                        .recv()
-                        .expect("encoding does not panic")
-                        .into_iter()
-                        .try_for_each(&mut take)?;
+                    for piece in reply.recv().expect("encoding does not panic") {
+                        take(piece)?;
+                    }
                 }
             }
             Ok(())
@@ -99,14 +99,16 @@ impl Encoder<'_> {
                     (piece.bytes, piece.codec) = (packed, self.codec);
                 }
             }
-            self.cipher.inspect(|cipher| cipher.seal(&mut piece.bytes));
+            if let Some(cipher) = self.cipher {
+                cipher.seal(&mut piece.bytes);
+            }
             piece.checksum = checksum(&piece.bytes);
         }
         batch
     }
 }
 
-struct Cutter<'a> {
+struct BlockReader<'a> {
     /// Each with its name, for errors.
     contents: &'a [(&'a Content, &'a Path)],
     file: usize,
@@ -121,7 +123,7 @@ enum Source {
     Precompressed(Opened),
 }
 
-impl Cutter<'_> {
+impl BlockReader<'_> {
     fn is_done(&self) -> bool {
         self.file == self.contents.len()
     }
@@ -148,7 +150,7 @@ impl Cutter<'_> {
             Source::Stream(stream) => stream.size(),
             Source::Precompressed(precompressed) => precompressed.size,
         };
-        if size > MOST_BLOCKS << BLOCK_BITS {
+        if size > MAX_BLOCKS << BLOCK_BITS {
             return Err(Error::new(ErrorKind::TooLarge, "a file can hold at most 1 TiB"));
         }
         let len = (size - offset).min(1 << BLOCK_BITS);

@@ -5,7 +5,7 @@ use twox_hash::XxHash3_64;
 
 use super::codec::{Codec, Compression};
 use crate::disk::output::PACK_MAGIC as MAGIC;
-use crate::disk::tracked::Site;
+use crate::disk::tracked::BackingFile;
 use crate::{ByteReader, Counts, Error, Fields, Malformed, Result};
 
 pub(super) const FORMAT_VERSION: u32 = 1;
@@ -47,7 +47,7 @@ pub(super) fn encode_fields(fields: &Fields) -> Vec<u8> {
 
 /// Where a chunk is and how it is stored. No signature covers this, so compacting can change it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Place {
+pub(super) struct Location {
     pub(super) address: u64,
     pub(super) len: u32,
     /// Of the bytes as they are stored.
@@ -57,7 +57,7 @@ pub(super) struct Place {
     pub(super) block_bits: u8,
 }
 
-impl Place {
+impl Location {
     pub(super) const LEN: usize = 22;
 
     pub(super) fn encode(&self, into: &mut Vec<u8>) {
@@ -84,7 +84,7 @@ pub(super) struct Header {
     pub(super) key_check: Option<[u8; 16]>,
     /// The first address that no state uses.
     pub(super) end: u64,
-    pub(super) root: Place,
+    pub(super) root: Location,
 }
 
 impl Header {
@@ -108,18 +108,18 @@ impl Header {
             return Err(Malformed);
         }
         let key_check = (flags == ENCRYPTED).then_some(key_check);
-        Ok(Self { key_check, end, root: Place::parse(&mut body)? })
+        Ok(Self { key_check, end, root: Location::parse(&mut body)? })
     }
 
     /// The first copy, unless it is broken. Each may be cut short.
-    pub(super) fn choose(copies: &[Vec<u8>; 2], site: &Site) -> Result<Self> {
+    pub(super) fn choose(copies: &[Vec<u8>; 2], backing: &BackingFile) -> Result<Self> {
         let version = |copy: &Vec<u8>| ByteReader::new(copy.strip_prefix(&MAGIC)?).u32().ok();
         let sound = copies.iter().find(|copy| checked(copy).is_some());
         match sound.map_or_else(|| copies.iter().find_map(version), version) {
             Some(version) if version > FORMAT_VERSION => Err(from_the_future(version)),
             _ => sound
                 .and_then(|copy| Self::parse(copy).ok())
-                .ok_or_else(|| site.damaged("its header is broken or cut short")),
+                .ok_or_else(|| backing.damaged("its header is broken or cut short")),
         }
     }
 }
@@ -141,7 +141,7 @@ pub(super) fn from_the_future(version: u32) -> Error {
 /// One state of a library.
 #[derive(Clone, Default)]
 pub(super) struct Root {
-    pub(super) index: Place,
+    pub(super) index: Location,
     /// For the files that are added later.
     pub(super) compression: Compression,
     /// A public key, and its signature of the [digest](Self::digest).
@@ -162,7 +162,7 @@ impl Root {
 
     pub(super) fn parse(bytes: &[u8]) -> Result<Self, Malformed> {
         let mut bytes = ByteReader::new(bytes);
-        let index = Place::parse(&mut bytes)?;
+        let index = Location::parse(&mut bytes)?;
         let compression = Codec::from_number(bytes.u8()?)?.compression();
         let (is_signed, signer, signature) = (bytes.u8()? != 0, bytes.array()?, bytes.array()?);
         Ok(Self {

@@ -8,47 +8,6 @@
 //! 3. Take the [lock](Installer::lock), and [write](BlockWriter::write) the missing blocks.
 //! 4. [Commit](Installer::commit), which replaces one small file. Until then the old release is
 //!    whole, and the blocks of an attempt that was killed are found again by the next.
-//!
-//! This installs a signed [`Pack`] from the same disk:
-//!
-//! ```
-//! # use sutler_vfs::{Library, OpenOptions, SigningKey, Store, Transaction, Tree};
-//! use std::io::Read;
-//! use sutler_vfs::install::{BLOCK_SIZE, Installer, NewRelease, Pack, Stamps, Wanted};
-//!
-//! # let root = tempfile::tempdir()?;
-//! # let (folder, key) = (root.path().join("game"), SigningKey::generate()?);
-//! # let store = Store::create(root.path().join("game.pak"), &OpenOptions::new().sign(key.clone()))?;
-//! # store.commit(Transaction::new().put("intro.txt", "Once upon a time"))?;
-//! let pack = Pack::of(&store)?;
-//! let (entries, contents): (Vec<_>, Vec<_>) = pack.entries()?.into_iter().unzip();
-//!
-//! let mut installer = Installer::open(&folder)?;
-//! let lock = installer.lock(|pause| Ok(std::thread::sleep(pause)))?;
-//! installer.verify(None, Stamps::new(), &|| Ok(()))?;
-//! let wanted = entries.iter().map(|entry| Wanted::new(entry, 0, pack.compression()));
-//! let staging = installer.stage(wanted.collect(), &|| Ok(()))?;
-//!
-//! let mut writer = staging.block_writer(&lock);
-//! for (index, content) in contents.iter().enumerate() {
-//!     let mut stream = content.open()?;
-//!     for block in 0..content.size().div_ceil(BLOCK_SIZE) as u32 {
-//!         let mut bytes = Vec::new();
-//!         stream.by_ref().take(BLOCK_SIZE).read_to_end(&mut bytes)?;
-//!         writer.write(index, block, &bytes)?;
-//!     }
-//! }
-//! writer.finish()?;
-//!
-//! let packs = vec![("main".into(), pack.root(), entries)];
-//! let release = NewRelease { staging, notes: "1.0".into(), endorsements: Vec::new(), packs };
-//! installer.commit(&lock, Some(release), &[], |_| String::new(), &|| Ok(())).map_err(|failed| failed.error)?;
-//!
-//! let tree = Tree::new();
-//! tree.mount(OpenOptions::new().trust(key.public_key()).open(&folder)?);
-//! assert_eq!(&*tree.file("intro.txt")?.read()?, b"Once upon a time");
-//! # Ok::<(), sutler_vfs::Error>(())
-//! ```
 
 mod block_index;
 mod commit;

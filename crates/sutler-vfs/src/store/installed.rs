@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::task::Poll;
 
 use super::{Found, Store};
-use crate::disk::tracked::{Site, Tracked};
+use crate::disk::tracked::{BackingFile, Tracked};
 use crate::{
     Buffer, Counts, Demand, Entry, Error, Fields, Library, OpenOptions, Path, Report, Result,
     Stream,
@@ -43,8 +43,9 @@ impl Install {
         let (generation, lease) = install.current()?;
         let mut options = options.clone();
         endorsement::Endorsement::follow(&mut options.trusted, &generation.endorsements);
-        let site = Site::in_memory(&install.name);
-        let open = |snapshot| Ok(Store(Arc::new(Tracked::open(site.clone(), |_| Ok(snapshot))?)));
+        let backing = BackingFile::in_memory(&install.name);
+        let open =
+            |snapshot| Ok(Store(Arc::new(Tracked::open(backing.clone(), |_| Ok(snapshot))?)));
         let packs = generation.open(&install, Some(lease), &options, false)?.into_iter().map(open);
         let packs = packs.collect::<Result<_>>()?;
         Ok(Self { name: install.name, folder: std::path::absolute(folder)?, packs })

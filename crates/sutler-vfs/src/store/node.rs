@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::format::{Hash, Place};
+use super::format::{Hash, Location};
 use super::record::Key;
 use crate::ByteReader;
 
@@ -19,10 +19,10 @@ pub(super) fn ends_after(level: usize, key: Key) -> bool {
     ENDING_BITS.get(level).is_some_and(|&bits| key.0.trailing_zeros() >= bits)
 }
 
-/// A record or, above the leaves, a child's last key, place and hash.
+/// A record or, above the leaves, a child's last key, location and hash.
 pub(super) struct Item {
     pub(super) key: Key,
-    pub(super) place: Place,
+    pub(super) location: Location,
     pub(super) body: Vec<u8>,
 }
 
@@ -36,28 +36,33 @@ pub(super) struct Node {
 
 pub(super) fn encode(items: &[Item]) -> Vec<u8> {
     let mut bytes = (items.len() as u32).to_le_bytes().to_vec();
-    items.iter().for_each(|item| item.place.encode(&mut bytes));
+    for item in items {
+        item.location.encode(&mut bytes);
+    }
     bytes.extend(items.iter().flat_map(|item| item.key.0.to_le_bytes()));
     let mut end = 0;
     for item in items {
         end += item.body.len() as u32;
         bytes.extend(end.to_le_bytes());
     }
-    items.iter().for_each(|item| bytes.extend(&item.body));
+    for item in items {
+        bytes.extend(&item.body);
+    }
     bytes
 }
 
-/// The hash of an encoded node of `len` items. It leaves their places out.
+/// The hash of an encoded node of `len` items. It leaves their locations out.
 pub(super) fn hash(level: usize, len: usize, bytes: &[u8]) -> Hash {
     let mut hasher = blake3::Hasher::new();
-    hasher.update(&[level as u8]).update(&bytes[..4]).update(&bytes[4 + len * Place::LEN..]);
+    hasher.update(&[level as u8]).update(&bytes[..4]).update(&bytes[4 + len * Location::LEN..]);
     hasher.finalize().into()
 }
 
 impl Node {
     pub(super) fn parse(bytes: Vec<u8>, level: usize) -> Option<Self> {
         let len = ByteReader::new(&bytes).u32().ok()? as usize;
-        let bodies = bytes.len().checked_sub(len.checked_mul(Place::LEN + 20)?.checked_add(4)?)?;
+        let bodies =
+            bytes.len().checked_sub(len.checked_mul(Location::LEN + 20)?.checked_add(4)?)?;
         let children = (0..if level == 0 { 0 } else { len }).map(|_| OnceLock::new()).collect();
         let node = Self { bytes: bytes.into(), len, level, children };
         let is_ordered =
@@ -98,25 +103,25 @@ impl Node {
         at
     }
 
-    pub(super) fn place(&self, at: usize) -> Option<Place> {
-        Place::parse(&mut ByteReader::new(&self.bytes[4 + at * Place::LEN..])).ok()
+    pub(super) fn location(&self, at: usize) -> Option<Location> {
+        Location::parse(&mut ByteReader::new(&self.bytes[4 + at * Location::LEN..])).ok()
     }
 
     pub(super) fn body(&self, at: usize) -> &[u8] {
-        let bodies = &self.bytes[4 + self.len * (Place::LEN + 20)..];
+        let bodies = &self.bytes[4 + self.len * (Location::LEN + 20)..];
         &bodies[at.checked_sub(1).map_or(0, |before| self.end(before))..self.end(at)]
     }
 
     pub(super) fn item(&self, at: usize) -> Option<Item> {
-        Some(Item { key: self.key(at), place: self.place(at)?, body: self.body(at).to_vec() })
+        Some(Item { key: self.key(at), location: self.location(at)?, body: self.body(at).to_vec() })
     }
 
     fn keys(&self) -> &[[u8; 16]] {
-        &self.bytes[4 + self.len * Place::LEN..].as_chunks().0[..self.len]
+        &self.bytes[4 + self.len * Location::LEN..].as_chunks().0[..self.len]
     }
 
     fn end(&self, at: usize) -> usize {
-        u32::from_le_bytes(self.bytes[4 + self.len * (Place::LEN + 16)..].as_chunks().0[at])
+        u32::from_le_bytes(self.bytes[4 + self.len * (Location::LEN + 16)..].as_chunks().0[at])
             as usize
     }
 }

@@ -1,4 +1,4 @@
-//! The medium of a pack: one file, which is read at positions and only ever appended to.
+//! The storage backend of a pack: one file, which is read at positions and only ever appended to.
 //!
 //! A commit appends and syncs, then writes and syncs each copy of the header in turn. The first of
 //! those is the atomic step: if it tears, the second still names the old state. At rest the two are
@@ -12,20 +12,20 @@ use std::sync::Arc;
 use memmap2::Mmap;
 
 use super::format::{HEADER_LEN, Header, START};
-use super::medium::{Area, Difference, Medium, Sink};
 use super::page_cache::PageCache;
 use super::plan::Plan;
 use super::record::{Blob, Key};
 use super::snapshot::Snapshot;
+use super::storage::{Area, Difference, Sink, Storage};
 use super::writer::Writer;
 use crate::disk::handles::{Positioned, Slot};
 use crate::disk::lock::WriteLock;
 use crate::disk::sync::{sync_all, sync_data};
-use crate::disk::tracked::Site;
+use crate::disk::tracked::BackingFile;
 use crate::{OpenOptions, Result};
 
 pub(super) struct PackFile {
-    site: Site,
+    backing: BackingFile,
     options: OpenOptions,
     opened: Slot<Opened>,
 }
@@ -51,33 +51,37 @@ impl Opened {
 }
 
 impl PackFile {
-    pub(super) fn new(site: &Site, options: &OpenOptions) -> Self {
-        Self { site: site.clone(), options: options.clone(), opened: Slot::new(&options.handles) }
+    pub(super) fn new(backing: &BackingFile, options: &OpenOptions) -> Self {
+        Self {
+            backing: backing.clone(),
+            options: options.clone(),
+            opened: Slot::new(&options.handles),
+        }
     }
 
     fn open(&self) -> Result<Opened> {
-        let file = self.site.open()?;
+        let file = self.backing.open()?;
         #[expect(unsafe_code)]
         // SAFETY: the caller of `OpenOptions::map_packs` vouches that only Sutler writes the file.
         // That changes no committed byte but the headers', which are never read through the map.
         let map = self.options.maps_packs.then(|| unsafe { Mmap::map(&file) });
         Ok(Opened {
             file,
-            map: map.transpose().map_err(|cause| self.site.failed("map", &cause))?,
+            map: map.transpose().map_err(|cause| self.backing.failed("map", &cause))?,
             pages: PageCache::default(),
         })
     }
 
     fn with_file<T>(&self, work: impl FnOnce(&Arc<Opened>) -> io::Result<T>) -> Result<T> {
         let explain = |cause: io::Error| match cause.kind() {
-            io::ErrorKind::UnexpectedEof => self.site.damaged("the pack is cut short"),
-            _ => self.site.failed("read", &cause),
+            io::ErrorKind::UnexpectedEof => self.backing.damaged("the pack is cut short"),
+            _ => self.backing.failed("read", &cause),
         };
         self.opened.with(|| self.open(), |opened| work(opened).map_err(explain))
     }
 }
 
-impl Medium for PackFile {
+impl Storage for PackFile {
     fn headers(&self) -> Result<[Vec<u8>; 2]> {
         let mut first = Vec::with_capacity(START as usize);
         self.with_file(|opened| Positioned(&opened.file, 0).take(START).read_to_end(&mut first))?;
@@ -98,8 +102,8 @@ impl Medium for PackFile {
         self.with_file(|opened| Ok(Box::new(opened.clone()) as _))
     }
 
-    fn reopen(&self) -> Arc<dyn Medium> {
-        Arc::new(Self::new(&self.site, &self.options))
+    fn reopen(&self) -> Arc<dyn Storage> {
+        Arc::new(Self::new(&self.backing, &self.options))
     }
 
     fn close(&self) {
@@ -107,7 +111,7 @@ impl Medium for PackFile {
     }
 
     fn append(&self, lock: &WriteLock, header: &Header) -> Result<Box<dyn Sink>> {
-        lock.check_one_name().map_err(|cause| self.site.failed("write", &cause))?;
+        lock.check_one_name().map_err(|cause| self.backing.failed("write", &cause))?;
         let (copies, current) = (self.headers()?, header.encode());
         let begin = || {
             let mut file = fs::File::options().write(true).open(&lock.target)?;
@@ -120,9 +124,10 @@ impl Medium for PackFile {
             file.seek(SeekFrom::Start(header.end))?;
             Ok((file, old_len))
         };
-        let (file, len) = begin().map_err(|cause: io::Error| self.site.failed("write", &cause))?;
+        let (file, len) =
+            begin().map_err(|cause: io::Error| self.backing.failed("write", &cause))?;
         Ok(Box::new(PackSink::new(
-            &self.site,
+            &self.backing,
             file,
             header.end,
             Some(Old { header: current, len }),
@@ -132,7 +137,7 @@ impl Medium for PackFile {
     fn compact(&self, lock: &WriteLock, snapshot: &Snapshot) -> Result<()> {
         let records = snapshot.records(Key::ALL).into_iter().collect::<Result<_>>()?;
         let mut plan = Plan::of_records(records, snapshot.root.configuration.clone());
-        let sink = create(&self.site, lock)?;
+        let sink = create(&self.backing, lock)?;
         let mut writer = Writer::new(sink, None, snapshot.source.cipher.as_ref(), &plan)?;
         writer.copy(&mut plan, snapshot)?;
         writer.finish(&plan, |root| {
@@ -142,14 +147,15 @@ impl Medium for PackFile {
             is_same.then_some(()).ok_or_else(|| snapshot.source.malformed())
         })?;
         self.close();
-        lock.replace().map_err(|cause| self.site.failed("replace", &cause))
+        lock.replace().map_err(|cause| self.backing.failed("replace", &cause))
     }
 }
 
 /// Starts a new pack in the lock's draft.
-pub(super) fn create(site: &Site, lock: &WriteLock) -> Result<Box<dyn Sink>> {
-    let file = fs::File::create_new(lock.draft()).map_err(|cause| site.failed("write", &cause))?;
-    Ok(Box::new(PackSink::new(site, file, 0, None)))
+pub(super) fn create(backing: &BackingFile, lock: &WriteLock) -> Result<Box<dyn Sink>> {
+    let file =
+        fs::File::create_new(lock.draft()).map_err(|cause| backing.failed("write", &cause))?;
+    Ok(Box::new(PackSink::new(backing, file, 0, None)))
 }
 
 fn write_header(file: &mut fs::File, copy: usize, header: &[u8]) -> io::Result<()> {
@@ -165,7 +171,7 @@ struct Old {
 }
 
 struct PackSink {
-    site: Site,
+    backing: BackingFile,
     /// Taken only by the drop.
     file: Option<BufWriter<fs::File>>,
     position: u64,
@@ -176,14 +182,21 @@ struct PackSink {
 }
 
 impl PackSink {
-    fn new(site: &Site, file: fs::File, position: u64, old: Option<Old>) -> Self {
+    fn new(backing: &BackingFile, file: fs::File, position: u64, old: Option<Old>) -> Self {
         let file = Some(BufWriter::with_capacity(128 << 10, file));
-        Self { site: site.clone(), file, position, content_end: None, is_new: old.is_none(), old }
+        Self {
+            backing: backing.clone(),
+            file,
+            position,
+            content_end: None,
+            is_new: old.is_none(),
+            old,
+        }
     }
 
     fn io<T>(&mut self, work: impl FnOnce(&mut BufWriter<fs::File>) -> io::Result<T>) -> Result<T> {
         let file = self.file.as_mut().expect("it has not been dropped");
-        work(file).map_err(|cause| self.site.failed("write", &cause))
+        work(file).map_err(|cause| self.backing.failed("write", &cause))
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<u64> {

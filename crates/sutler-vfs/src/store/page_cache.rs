@@ -10,41 +10,43 @@ use std::sync::{OnceLock, PoisonError, RwLock};
 use crate::disk::handles::read_at;
 
 const PAGE: usize = 4096;
-const LONGEST_BLOCK: usize = 1024;
+const MAX_BLOCK_LEN: usize = 1024;
 /// Which is 5 MiB.
-const MOST_PAGES: u64 = 1024;
+const MAX_PAGES: u64 = 1024;
 
 /// It runs on into the next, so that every block that starts in it ends in it.
 struct Page {
     number: u64,
     len: usize,
-    bytes: [u8; PAGE + LONGEST_BLOCK],
+    bytes: [u8; PAGE + MAX_BLOCK_LEN],
 }
 
-type Place = RwLock<Option<Box<Page>>>;
+type Slot = RwLock<Option<Box<Page>>>;
 
 #[derive(Default)]
 pub(super) struct PageCache {
-    /// A page has one place, by its number.
-    places: OnceLock<Box<[Place]>>,
+    /// A page has one slot, by its number.
+    slots: OnceLock<Box<[Slot]>>,
     last_missed: AtomicU64,
 }
 
 impl PageCache {
     /// Fills `into` if it can. If not, the caller reads the file.
     pub(super) fn read(&self, file: &fs::File, address: u64, into: &mut [u8]) -> Option<()> {
-        (into.len() <= LONGEST_BLOCK).then_some(())?;
-        let places = self.places.get_or_init(|| {
+        if into.len() > MAX_BLOCK_LEN {
+            return None;
+        }
+        let slots = self.slots.get_or_init(|| {
             let pages = file.metadata().map_or(0, |file| file.len()) / PAGE as u64 + 1;
-            (0..pages.min(MOST_PAGES)).map(|_| Place::default()).collect()
+            (0..pages.min(MAX_PAGES)).map(|_| Slot::default()).collect()
         });
         let (number, start) = (address / PAGE as u64, address as usize % PAGE);
         let mut copy = |page: &Page| {
             into.copy_from_slice(page.bytes[..page.len].get(start..start + into.len())?);
             Some(())
         };
-        let place = &places[(number % places.len() as u64) as usize];
-        match &*place.read().unwrap_or_else(PoisonError::into_inner) {
+        let slot = &slots[(number % slots.len() as u64) as usize];
+        match &*slot.read().unwrap_or_else(PoisonError::into_inner) {
             Some(page) if page.number == number => return copy(page),
             // Only reading in order displaces a page. At random, each would be used once.
             Some(_) if number.abs_diff(self.last_missed.swap(number, Ordering::Relaxed)) > 1 => {
@@ -52,11 +54,11 @@ impl PageCache {
             }
             _ => {}
         }
-        let mut page = Page { number, len: 0, bytes: [0; PAGE + LONGEST_BLOCK] };
+        let mut page = Page { number, len: 0, bytes: [0; PAGE + MAX_BLOCK_LEN] };
         page.len = read_at(file, &mut page.bytes, number * PAGE as u64).ok()?;
         copy(&page)?;
         let page = Some(Box::new(page));
-        *place.write().unwrap_or_else(PoisonError::into_inner) = page;
+        *slot.write().unwrap_or_else(PoisonError::into_inner) = page;
         Some(())
     }
 }

@@ -7,19 +7,19 @@ use super::format::encode_fields;
 use super::precompressed::Opened;
 use super::record::{AUTHOR, Key, Kind, ORIGINAL_NAME, Record, VERSION};
 use super::snapshot::Snapshot;
-use crate::cooked::COOKED;
+use crate::library::cooked::COOKED;
 use crate::library::is_reserved;
-use crate::origin::ORIGIN;
-use crate::placement::{PROTECT, protected_globs};
-use crate::transaction::{Action, Content, Step};
+use crate::library::transaction::{Action, Content, Step};
+use crate::tree::origin::ORIGIN;
+use crate::tree::placement::{PROTECT, protected_globs};
 use crate::{Error, ErrorKind, Fields, Path, Result, Transaction};
 
-const LONGEST_FIELDS: usize = 64 << 10;
-const LONGEST_CONFIGURATION: usize = 1 << 20;
+const MAX_FIELDS_LEN: usize = 64 << 10;
+const MAX_CONFIGURATION_LEN: usize = 1 << 20;
 /// The version of a library that was given none.
 pub(crate) const FIRST_VERSION: u64 = 1;
 
-pub(super) struct Draft<'a> {
+pub(super) struct PlannedRecord<'a> {
     pub(super) record: Record,
     /// What is still to be stored, and the number of its step: content is stored in that order.
     pub(super) content: Option<(usize, &'a Content)>,
@@ -29,7 +29,7 @@ pub(super) struct Plan<'a> {
     base: Option<&'a Snapshot>,
     library: &'a str,
     /// What each key will hold.
-    pub(super) changes: BTreeMap<Key, Option<Draft<'a>>>,
+    pub(super) changes: BTreeMap<Key, Option<PlannedRecord<'a>>>,
     /// What those keys held.
     pub(super) old: Vec<Record>,
     pub(super) configuration: Fields,
@@ -38,7 +38,7 @@ pub(super) struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// A plan that fills an empty library with records that are complete.
     pub(super) fn of_records(records: Vec<Record>, configuration: Fields) -> Self {
-        let change = |record: Record| (record.key(), Some(Draft { record, content: None }));
+        let change = |record: Record| (record.key(), Some(PlannedRecord { record, content: None }));
         let changes = records.into_iter().map(change).collect();
         Self { base: None, library: "", changes, old: Vec::new(), configuration }
     }
@@ -54,7 +54,10 @@ impl<'a> Plan<'a> {
             let value = match key.trim() {
                 VERSION => &parse_version(value)?.to_string(),
                 PROTECT => {
-                    protected_globs(value).try_for_each(|glob| glob.map(drop)).map(|()| value)?
+                    for glob in protected_globs(value) {
+                        glob?;
+                    }
+                    value
                 }
                 _ => value,
             };
@@ -73,7 +76,7 @@ impl<'a> Plan<'a> {
             highest = highest.max(version.map_err(|error| error.in_file(&step.path))?);
         }
         plan.configuration.insert(VERSION.into(), highest.to_string());
-        if encode_fields(&plan.configuration).len() > LONGEST_CONFIGURATION {
+        if encode_fields(&plan.configuration).len() > MAX_CONFIGURATION_LEN {
             return Err(Error::new(ErrorKind::TooLarge, "a configuration can hold at most 1 MiB"));
         }
         plan.mend_folders()?;
@@ -82,7 +85,7 @@ impl<'a> Plan<'a> {
     }
 
     pub(super) fn records(&self) -> impl Iterator<Item = &Record> {
-        self.changes.values().flatten().map(|draft| &draft.record)
+        self.changes.values().flatten().map(|planned| &planned.record)
     }
 
     /// Returns the version that it gave.
@@ -99,8 +102,9 @@ impl<'a> Plan<'a> {
         let mut version = transaction.version.unwrap_or(raised);
         let kept = old.as_ref().filter(|_| is_file || matches!(action, Action::SetField(..)));
         let mut fields = kept.map(|old| old.record.fields()).unwrap_or_default();
-        let fresh = |kind, content| Draft { record: Record::new(path.clone(), kind), content };
-        let mut draft = match (action, old) {
+        let fresh =
+            |kind, content| PlannedRecord { record: Record::new(path.clone(), kind), content };
+        let mut planned = match (action, old) {
             (Action::Put(content), _) => {
                 fields.retain(|key, _| !is_reserved(key));
                 match content {
@@ -144,28 +148,30 @@ impl<'a> Plan<'a> {
         {
             set(&mut fields, AUTHOR, author)?;
         }
-        fields.retain(|key, value| key != ORIGINAL_NAME || value != draft.record.path.as_str());
-        (draft.record.version, draft.record.fields) = (version, encode_fields(&fields).into());
-        if draft.record.fields.len() > LONGEST_FIELDS {
+        fields.retain(|key, value| key != ORIGINAL_NAME || value != planned.record.path.as_str());
+        (planned.record.version, planned.record.fields) = (version, encode_fields(&fields).into());
+        if planned.record.fields.len() > MAX_FIELDS_LEN {
             return Err(Error::new(ErrorKind::TooLarge, "a file's fields can hold at most 64 KiB"));
         }
-        self.changes.insert(draft.record.key(), Some(draft));
+        self.changes.insert(planned.record.key(), Some(planned));
         Ok(version)
     }
 
     /// Takes what is at a path out of the planned index.
-    fn take(&mut self, path: &Path, is_folder: bool) -> Result<Option<Draft<'a>>> {
+    fn take(&mut self, path: &Path, is_folder: bool) -> Result<Option<PlannedRecord<'a>>> {
         let key = Key::new(path, is_folder);
-        let draft = match self.changes.insert(key, None) {
+        let planned = match self.changes.insert(key, None) {
             Some(planned) => planned,
             None => {
                 let record = self.stored(key)?;
                 self.old.extend(record.clone());
-                record.map(|record| Draft { record, content: None })
+                record.map(|record| PlannedRecord { record, content: None })
             }
         };
-        draft.iter().try_for_each(|draft| check_same(&draft.record.path, path))?;
-        Ok(draft)
+        if let Some(planned) = &planned {
+            check_same(&planned.record.path, path)?;
+        }
+        Ok(planned)
     }
 
     fn stored(&self, key: Key) -> Result<Option<Record>> {
@@ -176,7 +182,7 @@ impl<'a> Plan<'a> {
         let key = Key::new(path, is_folder);
         let kind = |record: &Record| check_same(&record.path, path).map(|()| record.kind);
         match self.changes.get(&key) {
-            Some(planned) => planned.as_ref().map(|draft| kind(&draft.record)).transpose(),
+            Some(planned) => planned.as_ref().map(|planned| kind(&planned.record)).transpose(),
             None => self.stored(key)?.as_ref().map(kind).transpose(),
         }
     }
@@ -189,8 +195,9 @@ impl<'a> Plan<'a> {
                 if folder.is_root() || self.kind_at(&folder, true)?.is_some() {
                     break;
                 }
-                let draft = Draft { record: Record::new(folder, Kind::Folder), content: None };
-                self.changes.insert(draft.record.key(), Some(draft));
+                let planned =
+                    PlannedRecord { record: Record::new(folder, Kind::Folder), content: None };
+                self.changes.insert(planned.record.key(), Some(planned));
             }
         }
         // A folder sorts before what is in it, so the last is the innermost.
@@ -224,7 +231,9 @@ impl<'a> Plan<'a> {
         let mut folders = vec![folder.clone()];
         while let Some(folder) = folders.pop() {
             let is_file = |record: &Record| {
-                folders.extend((record.kind == Kind::Folder).then(|| record.path.clone()));
+                if record.kind == Kind::Folder {
+                    folders.push(record.path.clone());
+                }
                 record.kind == Kind::File
             };
             if self.any_in(&folder, is_file) {
@@ -236,8 +245,8 @@ impl<'a> Plan<'a> {
 
     /// Whether any record that is planned to be directly in `folder` passes a test, or is unreadable.
     fn any_in(&self, folder: &Path, mut test: impl FnMut(&Record) -> bool) -> bool {
-        let mut planned = self.changes.range(Key::inside(folder)).flat_map(|(_, draft)| draft);
-        let mut is_found = planned.any(|draft| test(&draft.record));
+        let mut planned = self.changes.range(Key::inside(folder)).flat_map(|(_, planned)| planned);
+        let mut is_found = planned.any(|planned| test(&planned.record));
         if let Some(base) = self.base.filter(|_| !is_found) {
             base.scan(Key::inside(folder), |record| {
                 is_found =

@@ -8,14 +8,14 @@ use super::blocks::{BLOCK_BITS, block_hash};
 use super::codec::{Codec, Compression, Effort};
 use super::encoding::Piece;
 use super::format::{checksum, put_text};
-use crate::cooked::EntryLayout;
+use crate::library::cooked::EntryLayout;
 use crate::{Buffer, ByteReader, Error, ErrorKind, Result};
 
 const MAGIC: &[u8; 8] = b"Parcel\0\x01";
 /// A block's codec, length, hash and checksum.
 const BLOCK_HEADER_LEN: usize = 1 + 4 + 32 + 8;
 /// A little under what a file's fields can hold.
-const LONGEST_LAYOUT: usize = 60 << 10;
+const MAX_LAYOUT_LEN: usize = 60 << 10;
 
 /// One file and its cooked variants in memory, to compress once and
 /// [put](crate::Transaction::put_precompressed) in any number of packs. For content that is too large
@@ -99,7 +99,7 @@ impl EntryLayout<'_> {
             return Ok(String::new());
         }
         match self.to_string() {
-            text if text.len() > LONGEST_LAYOUT => Err(Error::new(
+            text if text.len() > MAX_LAYOUT_LEN => Err(Error::new(
                 ErrorKind::TooLarge,
                 "the names of its cooked variants take more than 60 KiB",
             )),
@@ -127,8 +127,8 @@ fn array<const N: usize>(file: &mut impl Read) -> Result<[u8; N]> {
     file.read_exact(&mut bytes).map(|()| bytes).map_err(|_| damaged())
 }
 
-fn bytes(file: &mut impl Read, len: u32, most: usize) -> Result<Vec<u8>> {
-    let mut bytes = vec![0; Some(len as usize).filter(|&len| len <= most).ok_or_else(damaged)?];
+fn bytes(file: &mut impl Read, len: u32, max: usize) -> Result<Vec<u8>> {
+    let mut bytes = vec![0; Some(len as usize).filter(|&len| len <= max).ok_or_else(damaged)?];
     file.read_exact(&mut bytes).map(|()| bytes).map_err(|_| damaged())
 }
 
@@ -143,7 +143,7 @@ impl Opened {
         let (size, len) =
             (u64::from_le_bytes(array(&mut file)?), u32::from_le_bytes(array(&mut file)?));
         let layout =
-            String::from_utf8(bytes(&mut file, len, LONGEST_LAYOUT)?).map_err(|_| damaged())?;
+            String::from_utf8(bytes(&mut file, len, MAX_LAYOUT_LEN)?).map_err(|_| damaged())?;
         Ok(Self { file, size, layout })
     }
 
@@ -160,7 +160,9 @@ impl Opened {
         }
         if is_wanted_raw {
             let mut raw = vec![0; piece.len as usize];
-            piece.codec.decompress(&piece.bytes, &mut raw).then_some(()).ok_or_else(damaged)?;
+            if !piece.codec.decompress(&piece.bytes, &mut raw) {
+                return Err(damaged());
+            }
             (piece.bytes, piece.codec) = (raw, Codec::Raw);
         }
         Ok(())

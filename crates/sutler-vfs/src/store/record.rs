@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::format::{Hash, Place, checksum, parse_fields, put_text};
+use super::format::{Hash, Location, checksum, parse_fields, put_text};
 use super::node::Item;
-use crate::cooked::COOKED;
+use crate::library::cooked::COOKED;
 use crate::path::split_last;
 use crate::{ByteReader, Fields, Malformed, Path};
 
@@ -59,15 +59,15 @@ pub(super) struct Blob {
     pub(super) size: u64,
     pub(super) hash: Hash,
     /// Of its one block, or of the table of its blocks.
-    pub(super) place: Place,
+    pub(super) location: Location,
 }
 
 #[cfg(feature = "database")]
 impl Blob {
     /// In a database, the ids of its blocks. The first is that of its table too.
     pub(super) fn ids(&self) -> std::ops::Range<i64> {
-        let blocks = self.size.div_ceil(1 << self.place.block_bits.clamp(12, 22));
-        self.place.address.cast_signed()..(self.place.address + blocks).cast_signed()
+        let blocks = self.size.div_ceil(1 << self.location.block_bits.clamp(12, 22));
+        self.location.address.cast_signed()..(self.location.address + blocks).cast_signed()
     }
 }
 
@@ -100,17 +100,17 @@ impl Record {
         body.extend(self.blob.hash);
         put_text(self.path.as_str(), &mut body);
         body.extend(&self.fields);
-        Item { key, place: self.blob.place, body }
+        Item { key, location: self.blob.location, body }
     }
 
-    pub(super) fn parse(place: Place, body: &[u8]) -> Result<Self, Malformed> {
+    pub(super) fn parse(location: Location, body: &[u8]) -> Result<Self, Malformed> {
         let mut body = ByteReader::new(body);
         let kind = Kind::from_number(body.u8()?)?;
         let (version, size, hash) = (body.u64()?, body.u64()?, body.array()?);
         let spelling = body.text()?;
         // Only a path that resolves to itself is sure to stay under the root.
         let path = Path::of_file(spelling).ok().filter(|path| path.as_str() == spelling);
-        let (blob, fields) = (Blob { size, hash, place }, body.rest().into());
+        let (blob, fields) = (Blob { size, hash, location }, body.rest().into());
         Ok(Self { path: path.ok_or(Malformed)?, kind, version, blob, fields })
     }
 }

@@ -3,7 +3,7 @@
 
 use std::iter::Peekable;
 
-use super::format::{Hash, Place};
+use super::format::{Hash, Location};
 use super::node::{self, Item, Node, TOP};
 use super::plan::Plan;
 use super::record::Key;
@@ -11,20 +11,20 @@ use super::snapshot::Snapshot;
 use crate::Result;
 
 pub(super) struct Reindexed {
-    pub(super) top: Place,
+    pub(super) top: Location,
     pub(super) hash: Hash,
     /// The old nodes that the new index does not use.
-    pub(super) unused: Vec<Place>,
+    pub(super) unused: Vec<Location>,
 }
 
 /// `store` takes each new node, children first.
 pub(super) fn reindex(
     base: Option<&Snapshot>,
     plan: &Plan<'_>,
-    store: &mut dyn FnMut(Vec<u8>) -> Result<Place>,
+    store: &mut dyn FnMut(Vec<u8>) -> Result<Location>,
 ) -> Result<Reindexed> {
     let changes = (plan.changes.iter())
-        .map(|(&key, draft)| (key, draft.as_ref().map(|draft| draft.record.to_item(key))));
+        .map(|(&key, planned)| (key, planned.as_ref().map(|planned| planned.record.to_item(key))));
     let (levels, unused) = Default::default();
     let mut builder = Builder { changes: changes.peekable(), levels, unused, store };
     if let Some(base) = base {
@@ -32,7 +32,9 @@ pub(super) fn reindex(
         builder.merge(base, &base.top, *Key::ALL.end())?;
     }
     builder.add_changes(|_| true)?;
-    (0..TOP).try_for_each(|level| builder.end_node(level))?;
+    for level in 0..TOP {
+        builder.end_node(level)?;
+    }
     let (top, hash) = builder.store_node(TOP)?;
     Ok(Reindexed { top, hash, unused: builder.unused })
 }
@@ -41,8 +43,8 @@ struct Builder<'a, C: Iterator> {
     changes: Peekable<C>,
     /// The items of the unfinished node on each level.
     levels: [Vec<Item>; TOP + 1],
-    unused: Vec<Place>,
-    store: &'a mut dyn FnMut(Vec<u8>) -> Result<Place>,
+    unused: Vec<Location>,
+    store: &'a mut dyn FnMut(Vec<u8>) -> Result<Location>,
 }
 
 impl<C: Iterator<Item = (Key, Option<Item>)>> Builder<'_, C> {
@@ -63,7 +65,7 @@ impl<C: Iterator<Item = (Key, Option<Item>)>> Builder<'_, C> {
             let is_changed = self.changes.peek().is_some_and(|(key, _)| *key <= limit);
             // Items that are left over from a node that lost its end run on into this one.
             if is_changed || self.levels[..node.level].iter().any(|items| !items.is_empty()) {
-                self.unused.push(item.place);
+                self.unused.push(item.location);
                 self.merge(base, base.child(node, at)?.as_ref(), limit)?;
             } else {
                 self.add(node.level, item)?;
@@ -74,7 +76,9 @@ impl<C: Iterator<Item = (Key, Option<Item>)>> Builder<'_, C> {
 
     fn add_changes(&mut self, is_due: impl Fn(Key) -> bool) -> Result<()> {
         while let Some((_, item)) = self.changes.next_if(|(key, _)| is_due(*key)) {
-            item.into_iter().try_for_each(|item| self.add(0, item))?;
+            if let Some(item) = item {
+                self.add(0, item)?;
+            }
         }
         Ok(())
     }
@@ -87,11 +91,11 @@ impl<C: Iterator<Item = (Key, Option<Item>)>> Builder<'_, C> {
 
     fn end_node(&mut self, level: usize) -> Result<()> {
         let Some(key) = self.levels[level].last().map(|item| item.key) else { return Ok(()) };
-        let (place, hash) = self.store_node(level)?;
-        self.add(level + 1, Item { key, place, body: hash.to_vec() })
+        let (location, hash) = self.store_node(level)?;
+        self.add(level + 1, Item { key, location, body: hash.to_vec() })
     }
 
-    fn store_node(&mut self, level: usize) -> Result<(Place, Hash)> {
+    fn store_node(&mut self, level: usize) -> Result<(Location, Hash)> {
         let items = std::mem::take(&mut self.levels[level]);
         let bytes = node::encode(&items);
         let hash = node::hash(level, items.len(), &bytes);

@@ -7,26 +7,26 @@ use std::ops::{ControlFlow, RangeInclusive};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use super::format::{Header, Place, Root, checksum};
-use super::medium::{Area, Medium};
+use super::format::{Header, Location, Root, checksum};
 use super::node::{Node, TOP};
 use super::record::{Key, Record};
-use crate::disk::tracked::{Site, State};
-use crate::keys::{Cipher, PublicKey};
+use super::storage::{Area, Storage};
+use crate::disk::tracked::{BackingFile, State};
+use crate::store::keys::{Cipher, PublicKey};
 use crate::{Error, ErrorKind, OpenOptions, Result};
 
 /// The most bytes in one node or root record.
-pub(super) const LONGEST_NODE: usize = 16 << 20;
+pub(super) const MAX_NODE_LEN: usize = 16 << 20;
 /// The table of the largest file is the longest.
-const LONGEST_CHUNK: u32 = 256 << 20;
+const MAX_CHUNK_LEN: u32 = 256 << 20;
 /// Leaves are kept until the nodes in memory weigh this much, which is about 100,000 files. Past
 /// that, a lookup reads its leaf each time.
 const KEPT_BYTES: usize = 16 << 20;
 
 /// Reads and checks chunks.
 pub(super) struct Source {
-    pub(super) site: Site,
-    pub(super) medium: Arc<dyn Medium>,
+    pub(super) backing: BackingFile,
+    pub(super) storage: Arc<dyn Storage>,
     pub(super) cipher: Option<Cipher>,
     /// Whether hashes are checked as well as checksums.
     pub(super) is_strict: bool,
@@ -45,10 +45,10 @@ pub(super) struct Snapshot {
 
 impl Source {
     /// Fills `into` with a chunk as it is stored.
-    pub(super) fn stored(&self, area: Area, place: &Place, into: &mut [u8]) -> Result<()> {
-        self.medium.read(area, place.address, into)?;
-        if checksum(into) != place.checksum {
-            return Err(self.site.damaged(match area {
+    pub(super) fn stored(&self, area: Area, location: &Location, into: &mut [u8]) -> Result<()> {
+        self.storage.read(area, location.address, into)?;
+        if checksum(into) != location.checksum {
+            return Err(self.backing.damaged(match area {
                 Area::Index(_) => "a part of the index fails its checksum",
                 _ => "it fails its checksum",
             }));
@@ -57,21 +57,21 @@ impl Source {
     }
 
     /// A false length costs nothing, as new zeroed memory is not touched until it is read into.
-    pub(super) fn stored_chunk(&self, area: Area, place: &Place) -> Result<Vec<u8>> {
-        if place.len > LONGEST_CHUNK {
+    pub(super) fn stored_chunk(&self, area: Area, location: &Location) -> Result<Vec<u8>> {
+        if location.len > MAX_CHUNK_LEN {
             return Err(self.malformed());
         }
-        let mut bytes = vec![0; place.len as usize];
-        self.stored(area, place, &mut bytes).map(|()| bytes)
+        let mut bytes = vec![0; location.len as usize];
+        self.stored(area, location, &mut bytes).map(|()| bytes)
     }
 
     /// Reads a chunk into `bytes`, and decrypts it.
-    pub(super) fn plain(&self, area: Area, place: &Place, bytes: &mut Vec<u8>) -> Result<()> {
-        if place.len as usize <= bytes.capacity() {
-            bytes.resize(place.len as usize, 0);
-            self.stored(area, place, bytes)?;
+    pub(super) fn plain(&self, area: Area, location: &Location, bytes: &mut Vec<u8>) -> Result<()> {
+        if location.len as usize <= bytes.capacity() {
+            bytes.resize(location.len as usize, 0);
+            self.stored(area, location, bytes)?;
         } else {
-            *bytes = self.stored_chunk(area, place)?;
+            *bytes = self.stored_chunk(area, location)?;
         }
         match &self.cipher {
             Some(cipher) if !cipher.open(bytes) => Err(self.tampered()),
@@ -80,28 +80,30 @@ impl Source {
     }
 
     pub(super) fn tampered(&self) -> Error {
-        let cause = format!("tampered with in {}: it is not what was stored", self.site.name);
+        let cause = format!("tampered with in {}: it is not what was stored", self.backing.name);
         Error::new(ErrorKind::Untrusted, cause)
     }
 
     pub(super) fn malformed(&self) -> Error {
-        self.site.damaged("a part of the index is malformed")
+        self.backing.damaged("a part of the index is malformed")
     }
 
-    pub(super) fn index_copy(&self, place: &Place, copy: u8) -> Result<Vec<u8>> {
-        if place.len as usize > LONGEST_NODE {
+    pub(super) fn index_copy(&self, location: &Location, copy: u8) -> Result<Vec<u8>> {
+        if location.len as usize > MAX_NODE_LEN {
             return Err(self.malformed());
         }
         let mut bytes = Vec::new();
-        self.plain(Area::Index(copy), place, &mut bytes).map(|()| bytes)
+        self.plain(Area::Index(copy), location, &mut bytes).map(|()| bytes)
     }
 
-    fn index_chunk(&self, place: &Place) -> Result<Vec<u8>> {
-        self.index_copy(place, 0).or_else(|error| self.index_copy(place, 1).map_err(|_| error))
+    fn index_chunk(&self, location: &Location) -> Result<Vec<u8>> {
+        self.index_copy(location, 0)
+            .or_else(|error| self.index_copy(location, 1).map_err(|_| error))
     }
 
-    fn node(&self, place: &Place, level: usize, hash: &[u8]) -> Result<Node> {
-        let node = Node::parse(self.index_chunk(place)?, level).ok_or_else(|| self.malformed())?;
+    fn node(&self, location: &Location, level: usize, hash: &[u8]) -> Result<Node> {
+        let node =
+            Node::parse(self.index_chunk(location)?, level).ok_or_else(|| self.malformed())?;
         if self.is_strict && node.hash() != *hash {
             return Err(self.tampered());
         }
@@ -113,22 +115,22 @@ impl Snapshot {
     /// The state that the file has now. With `strictly`, or with a trusted key, its signature and
     /// every hash under that are checked as they are met.
     pub(super) fn load(
-        site: &Site,
-        medium: Arc<dyn Medium>,
+        backing: &BackingFile,
+        storage: Arc<dyn Storage>,
         options: &OpenOptions,
         strictly: bool,
     ) -> Result<Self> {
-        let mut header = Header::choose(&medium.headers()?, site)?;
+        let mut header = Header::choose(&storage.headers()?, backing)?;
         loop {
             let source = Source {
-                site: site.clone(),
-                medium: medium.clone(),
+                backing: backing.clone(),
+                storage: storage.clone(),
                 cipher: cipher_for(&header, options)?,
                 is_strict: strictly || !options.trusted.is_empty(),
             };
             let loaded = Self::of_header(source, header.clone(), options);
             // A database drops a state's index when another writer commits.
-            match loaded.is_err().then(|| Header::choose(&medium.headers()?, site)) {
+            match loaded.is_err().then(|| Header::choose(&storage.headers()?, backing)) {
                 Some(Ok(newer)) if newer != header => header = newer,
                 _ => return loaded,
             }
@@ -152,16 +154,16 @@ impl Snapshot {
     }
 
     /// The file's present state, checked strictly and with nothing remembered from this one.
-    pub(super) fn afresh(&self) -> Result<Self> {
-        Self::load(&self.source.site, self.source.medium.reopen(), &self.options, true)
+    pub(super) fn reload_strictly(&self) -> Result<Self> {
+        Self::load(&self.source.backing, self.source.storage.reopen(), &self.options, true)
     }
 
     pub(super) fn child<'a>(&self, node: &'a Node, at: usize) -> Result<Cow<'a, Arc<Node>>> {
         if let Some(child) = node.children[at].get() {
             return Ok(Cow::Borrowed(child));
         }
-        let place = node.place(at).ok_or_else(|| self.source.malformed())?;
-        let child = Arc::new(self.source.node(&place, node.level - 1, node.body(at))?);
+        let location = node.location(at).ok_or_else(|| self.source.malformed())?;
+        let child = Arc::new(self.source.node(&location, node.level - 1, node.body(at))?);
         // Each node has its own range of keys, so none can be reached by two ways.
         let is_in_range = child.len() > 0
             && child.key(child.len() - 1) == node.key(at)
@@ -196,7 +198,8 @@ impl Snapshot {
     }
 
     fn record(&self, leaf: &Node, at: usize) -> Result<Record> {
-        let record = leaf.place(at).and_then(|place| Record::parse(place, leaf.body(at)).ok());
+        let record =
+            leaf.location(at).and_then(|location| Record::parse(location, leaf.body(at)).ok());
         record.ok_or_else(|| self.source.malformed())
     }
 
@@ -254,12 +257,12 @@ impl Snapshot {
 impl State for Snapshot {
     fn reload(&self) -> Result<Option<Self>> {
         let newer =
-            Self::load(&self.source.site, self.source.medium.reopen(), &self.options, false)?;
+            Self::load(&self.source.backing, self.source.storage.reopen(), &self.options, false)?;
         if newer.header != self.header {
             return Ok(Some(newer));
         }
         // The file may be a sound copy that has replaced a damaged one.
-        self.source.medium.close();
+        self.source.storage.close();
         Ok(None)
     }
 }

@@ -1,4 +1,4 @@
-//! The medium of a database: SQLite, with content in `data` and the index in `structure`.
+//! The storage backend of a database: SQLite, with content in `data` and the index in `structure`.
 //!
 //! SQLite has no checksums, so a flipped bit can hide a row, and with it a patch's file. Readers
 //! therefore go by the same index as in a pack, and `config`, `files` and `fields` repeat it for
@@ -21,12 +21,12 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
 pub(super) use sink::create;
 
 use super::format::{FORMAT_VERSION, Header, from_the_future};
-use super::medium::{Area, Medium, Sink};
 use super::record::{Blob, Key, Record};
 use super::snapshot::Snapshot;
+use super::storage::{Area, Sink, Storage};
 use crate::disk::handles::Slot;
-use crate::disk::lock::{PATIENCE, WriteLock};
-use crate::disk::tracked::Site;
+use crate::disk::lock::{LOCK_TIMEOUT, WriteLock};
+use crate::disk::tracked::BackingFile;
 use crate::parallel::lock;
 use crate::{Error, ErrorKind, Fields, Handles, Result};
 
@@ -40,31 +40,31 @@ const SAFE_PATH: usize = 470;
 type Pins = Mutex<Vec<Weak<Range<i64>>>>;
 
 pub(super) struct Sqlite {
-    site: Site,
+    backing: BackingFile,
     handles: Handles,
     readers: [Mutex<Slot<Mutex<Connection>>>; CONNECTIONS],
     pins: Arc<Pins>,
 }
 
 impl Sqlite {
-    pub(super) fn new(site: &Site, handles: &Handles) -> Self {
+    pub(super) fn new(backing: &BackingFile, handles: &Handles) -> Self {
         let readers = std::array::from_fn(|_| Mutex::new(Slot::new(handles)));
-        Self { site: site.clone(), handles: handles.clone(), readers, pins: Arc::default() }
+        Self { backing: backing.clone(), handles: handles.clone(), readers, pins: Arc::default() }
     }
 
     fn query<T>(&self, mut work: impl FnMut(&Connection) -> rusqlite::Result<T>) -> Result<T> {
         let free = self.readers.iter().find_map(|reader| reader.try_lock().ok());
         let reader = free.unwrap_or_else(|| lock(&self.readers[0]));
-        let explain = |cause| explain(&self.site, "read", cause);
+        let explain = |cause| explain(&self.backing, "read", cause);
         let mut attempt = || {
             let open =
-                || connect(&self.site.path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(explain);
+                || connect(&self.backing.path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(explain);
             reader.with(|| open().map(Mutex::new), |connection| Ok(work(&lock(connection))))
         };
         match attempt()? {
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::ReadOnly) => {
                 reader.close();
-                recover(&self.site.path).map_err(explain)?;
+                recover(&self.backing.path).map_err(explain)?;
                 attempt()?.map_err(explain)
             }
             outcome => outcome.map_err(explain),
@@ -72,7 +72,7 @@ impl Sqlite {
     }
 }
 
-impl Medium for Sqlite {
+impl Storage for Sqlite {
     fn headers(&self) -> Result<[Vec<u8>; 2]> {
         let number = |name| self.query(|db| db.pragma_query_value(None, name, |row| row.get(0)));
         let (application, version): (i32, i32) =
@@ -85,7 +85,7 @@ impl Medium for Sqlite {
             return Err(from_the_future(version.cast_unsigned()));
         }
         if let Some(how) = self.query(schema::unreadable)? {
-            return Err(self.site.damaged(&how));
+            return Err(self.backing.damaged(&how));
         }
         let sql = "SELECT bytes FROM structure WHERE id = ?";
         let copy = |id: i64| self.query(|db| db.query_one(sql, [id], |row| row.get(0)).optional());
@@ -108,7 +108,7 @@ impl Medium for Sqlite {
             };
             db.prepare_cached(sql)?.query_row([id.cast_signed()], fill).optional()
         })?;
-        found.flatten().ok_or_else(|| self.site.damaged("a row is gone or has changed"))
+        found.flatten().ok_or_else(|| self.backing.damaged("a row is gone or has changed"))
     }
 
     fn pin(&self, blob: &Blob) -> Result<Box<dyn Any + Send + Sync>> {
@@ -118,21 +118,28 @@ impl Medium for Sqlite {
         Ok(Box::new(pin))
     }
 
-    fn reopen(&self) -> Arc<dyn Medium> {
-        Arc::new(Self { pins: self.pins.clone(), ..Self::new(&self.site, &self.handles) })
+    fn reopen(&self) -> Arc<dyn Storage> {
+        Arc::new(Self { pins: self.pins.clone(), ..Self::new(&self.backing, &self.handles) })
     }
 
     fn close(&self) {
-        self.readers.iter().for_each(|reader| lock(reader).close());
+        for reader in &self.readers {
+            lock(reader).close();
+        }
     }
 
     fn append(&self, lock: &WriteLock, header: &Header) -> Result<Box<dyn Sink>> {
-        Ok(sink::append(&self.site, Editor::open(&self.site, lock)?, header, self.pins.clone()))
+        Ok(sink::append(
+            &self.backing,
+            Editor::open(&self.backing, lock)?,
+            header,
+            self.pins.clone(),
+        ))
     }
 
     fn compact(&self, held: &WriteLock, snapshot: &Snapshot) -> Result<()> {
         let records = snapshot.records(Key::ALL).into_iter().collect::<Result<Vec<_>>>()?;
-        let editor = Editor::open(&self.site, held)?;
+        let editor = Editor::open(&self.backing, held)?;
         editor.transact(&self.pins, |db, pinned| {
             tables::rewrite(db, &records, &snapshot.root.configuration)?;
             tables::drop_unfinished(db, snapshot.header.end)?;
@@ -141,16 +148,16 @@ impl Medium for Sqlite {
                 records.iter().map(|record| record.blob.ids()).chain(pinned).collect(),
             )
         })?;
-        editor.patiently(|db| db.execute_batch("VACUUM")).map(|()| editor.checkpoint())
+        editor.retry_while_busy(|db| db.execute_batch("VACUUM")).map(|()| editor.checkpoint())
     }
 
     fn audit(&self, records: &[Record], configuration: &Fields) -> Vec<Error> {
         let differing = self.query(schema::fault).and_then(|fault| match fault {
             None => self.query(|db| tables::differing(db, records, configuration)),
-            Some(fault) => Err(self.site.damaged(&fault)),
+            Some(fault) => Err(self.backing.damaged(&fault)),
         });
         let how = "its row is not what Sutler stored; `sutler compact` writes the rows again";
-        let blame = |name| self.site.damaged(how).in_file(name);
+        let blame = |name| self.backing.damaged(how).in_file(name);
         differing.map_or_else(|error| vec![error], |names| names.into_iter().map(blame).collect())
     }
 }
@@ -158,7 +165,7 @@ impl Medium for Sqlite {
 /// A connection that does not trust the file, which may be a mod's. [`schema`] does the rest.
 fn connect(path: &OsPath, flags: OpenFlags) -> rusqlite::Result<Connection> {
     let db = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-    db.busy_timeout(PATIENCE)?;
+    db.busy_timeout(LOCK_TIMEOUT)?;
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
@@ -191,7 +198,7 @@ fn recover(path: &OsPath) -> rusqlite::Result<()> {
 }
 
 /// Makes ready to replace a database: its journal, if left, would be played into the new one.
-pub(super) fn clear_journal(site: &Site, lock: &WriteLock) -> Result<()> {
+pub(super) fn clear_journal(backing: &BackingFile, lock: &WriteLock) -> Result<()> {
     for suffix in ["-journal", "-wal"] {
         let mut journal = lock.target.clone().into_os_string();
         journal.push(suffix);
@@ -204,7 +211,7 @@ pub(super) fn clear_journal(site: &Site, lock: &WriteLock) -> Result<()> {
             _ = recover(&lock.target);
             match std::fs::remove_file(journal) {
                 Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => {
-                    return Err(site.failed("replace", &cause));
+                    return Err(backing.failed("replace", &cause));
                 }
                 _ => {}
             }
@@ -222,19 +229,19 @@ fn may_be_a_journal(file: &OsPath) -> bool {
     matches!(start, [0xd9, 0xd5, 0x05] | [0x37, 0x7f, 0x06] | [0, 0, 0])
 }
 
-fn explain(site: &Site, verb: &str, cause: rusqlite::Error) -> Error {
+fn explain(backing: &BackingFile, verb: &str, cause: rusqlite::Error) -> Error {
     match cause.sqlite_error_code() {
         Some(ErrorCode::NotADatabase) => {
             Error::unsupported("this is not a database, or its start is damaged")
         }
         // `Unknown` is SQLite's plain error, such as for a table that is not there.
         None | Some(ErrorCode::DatabaseCorrupt | ErrorCode::Unknown) => {
-            site.damaged(&cause.to_string())
+            backing.damaged(&cause.to_string())
         }
-        Some(ErrorCode::CannotOpen) if cfg!(unix) && site.path.as_os_str().len() > SAFE_PATH => {
+        Some(ErrorCode::CannotOpen) if cfg!(unix) && backing.path.as_os_str().len() > SAFE_PATH => {
             let hint = "SQLite takes a full path of about 500 bytes at most";
-            site.failed(verb, &format!("{cause}; {hint}"))
+            backing.failed(verb, &format!("{cause}; {hint}"))
         }
-        Some(_) => site.failed(verb, &cause),
+        Some(_) => backing.failed(verb, &cause),
     }
 }

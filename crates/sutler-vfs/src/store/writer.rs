@@ -2,14 +2,14 @@
 
 use super::blocks::{BLOCK_BITS, Block, encode_table, file_hash};
 use super::encoding::{Encoder, Piece};
-use super::format::{Hash, Header, Place, Root, checksum};
-use super::medium::{Area, Difference, Sink};
+use super::format::{Hash, Header, Location, Root, checksum};
 use super::plan::Plan;
 use super::record::{Blob, Key, Kind, Record};
 use super::reindex::reindex;
-use super::snapshot::{LONGEST_NODE, Snapshot};
-use crate::keys::{Cipher, SEAL_LEN};
+use super::snapshot::{MAX_NODE_LEN, Snapshot};
+use super::storage::{Area, Difference, Sink};
 use crate::path::split_last;
+use crate::store::keys::{Cipher, SEAL_LEN};
 use crate::{Error, ErrorKind, Result};
 
 /// Whether so many bytes of content justify going through the whole index, to find what is equal or
@@ -23,7 +23,7 @@ pub(super) struct Writer<'a> {
     base: Option<&'a Snapshot>,
     cipher: Option<&'a Cipher>,
     /// The content that this commit can refer to.
-    stored: foldhash::HashMap<Hash, Place>,
+    stored: foldhash::HashMap<Hash, Location>,
     /// The base's content, once it has been looked through. It has not been checked.
     inherited: Option<foldhash::HashMap<Hash, Blob>>,
     /// Of the file that is being written.
@@ -45,7 +45,7 @@ impl<'a> Writer<'a> {
             let mut total = room(root.encode());
             reindex(None, plan, &mut |node| {
                 total += room(node);
-                Ok(Place::default())
+                Ok(Location::default())
             })?;
             sink.reserve(total)?;
         }
@@ -60,11 +60,12 @@ impl<'a> Writer<'a> {
         encoder: Encoder<'_>,
         progress: &dyn Fn(u64),
     ) -> Result<()> {
-        let drafts = plan.changes.values_mut().flatten();
-        let mut drafts: Vec<_> =
-            drafts.filter_map(|draft| Some((draft.content?, &mut draft.record))).collect();
-        drafts.sort_unstable_by_key(|((step, _), _)| *step);
-        let (contents, mut blobs): (Vec<_>, Vec<_>) = (drafts.into_iter())
+        let planned_records = plan.changes.values_mut().flatten();
+        let mut planned_records: Vec<_> = planned_records
+            .filter_map(|planned| Some((planned.content?, &mut planned.record)))
+            .collect();
+        planned_records.sort_unstable_by_key(|((step, _), _)| *step);
+        let (contents, mut blobs): (Vec<_>, Vec<_>) = (planned_records.into_iter())
             .map(|((_, content), Record { path, blob, .. })| ((content, &*path), blob))
             .unzip();
         encoder.run(
@@ -72,14 +73,14 @@ impl<'a> Writer<'a> {
             |Piece { file, size, offset, len, bytes, hash, codec, checksum, .. }| {
                 progress(len);
                 self.new_bytes += len;
-                let place = Place { checksum, codec, ..Place::default() };
+                let location = Location { checksum, codec, ..Location::default() };
                 if len == size
-                    && let Some(place) = self.equal_to(&hash, size)
+                    && let Some(location) = self.equal_to(&hash, size)
                 {
-                    *blobs[file] = Blob { size, hash, place };
+                    *blobs[file] = Blob { size, hash, location };
                     return Ok(());
                 }
-                self.add_block(Block { place, hash }, &bytes)?;
+                self.add_block(Block { location, hash }, &bytes)?;
                 if offset + len == size {
                     *blobs[file] = self.end_file(size, BLOCK_BITS)?;
                 }
@@ -90,7 +91,7 @@ impl<'a> Writer<'a> {
 
     /// Stores another snapshot's content as it is, in the order that packing a tree gives.
     pub(super) fn copy(&mut self, plan: &mut Plan<'_>, from: &Snapshot) -> Result<()> {
-        let records = plan.changes.values_mut().flatten().map(|draft| &mut draft.record);
+        let records = plan.changes.values_mut().flatten().map(|planned| &mut planned.record);
         let mut files: Vec<_> = records.filter(|record| record.kind == Kind::File).collect();
         files.sort_by_cached_key(|file| {
             let folded = file.path.folded();
@@ -98,23 +99,23 @@ impl<'a> Writer<'a> {
             (folder.replace('/', "\0"), name.to_owned())
         });
         for Record { path, blob, .. } in files {
-            if let Some(place) = self.equal_to(&blob.hash, blob.size) {
-                blob.place = place;
+            if let Some(location) = self.equal_to(&blob.hash, blob.size) {
+                blob.location = location;
                 continue;
             }
             for block in from.source.blocks(blob).map_err(|error| error.in_file(&path))? {
-                let bytes = from.source.stored_chunk(Area::Block, &block.place);
+                let bytes = from.source.stored_chunk(Area::Block, &block.location);
                 let bytes = bytes.map_err(|error| error.in_file(&path))?;
                 self.add_block(block, &bytes)?;
             }
-            *blob = self.end_file(blob.size, blob.place.block_bits)?;
+            *blob = self.end_file(blob.size, blob.location.block_bits)?;
         }
         Ok(())
     }
 
     fn add_block(&mut self, mut block: Block, bytes: &[u8]) -> Result<()> {
-        block.place.address = self.sink.block(self.blocks.is_empty(), bytes)?;
-        (block.place.len, block.place.block_bits) = (bytes.len() as u32, 0);
+        block.location.address = self.sink.block(self.blocks.is_empty(), bytes)?;
+        (block.location.len, block.location.block_bits) = (bytes.len() as u32, 0);
         self.blocks.push(block);
         Ok(())
     }
@@ -122,26 +123,26 @@ impl<'a> Writer<'a> {
     fn end_file(&mut self, size: u64, block_bits: u8) -> Result<Blob> {
         let blocks = std::mem::take(&mut self.blocks);
         let hash = file_hash(&blocks);
-        if let Some(place) = self.equal_to(&hash, size) {
-            self.sink.rewind(blocks[0].place.address)?;
-            return Ok(Blob { size, hash, place });
+        if let Some(location) = self.equal_to(&hash, size) {
+            self.sink.rewind(blocks[0].location.address)?;
+            return Ok(Blob { size, hash, location });
         }
-        let place = match &blocks[..] {
-            [block] => block.place,
+        let location = match &blocks[..] {
+            [block] => block.location,
             _ => self.chunk(encode_table(&blocks), |sink, bytes| sink.table(bytes))?,
         };
-        let place = Place { block_bits, ..place };
-        self.stored.insert(hash, place);
-        Ok(Blob { size, hash, place })
+        let location = Location { block_bits, ..location };
+        self.stored.insert(hash, location);
+        Ok(Blob { size, hash, location })
     }
 
     /// Where this content is stored already, if it is.
-    fn equal_to(&mut self, hash: &Hash, size: u64) -> Option<Place> {
+    fn equal_to(&mut self, hash: &Hash, size: u64) -> Option<Location> {
         if size == 0 {
-            return Some(Place { block_bits: BLOCK_BITS, ..Place::default() });
+            return Some(Location { block_bits: BLOCK_BITS, ..Location::default() });
         }
-        if let Some(&place) = self.stored.get(hash) {
-            return Some(place);
+        if let Some(&location) = self.stored.get(hash) {
+            return Some(location);
         }
         let base = self.base.filter(|base| is_worth_a_look(base, self.new_bytes))?;
         let inherited = self.inherited.get_or_insert_with(|| {
@@ -151,27 +152,29 @@ impl<'a> Writer<'a> {
         // Putting a file again is how a damaged one is mended.
         let is_sound = |blob: &Blob| blob.size == size && base.source.check_content(blob).is_ok();
         let blob = inherited.remove(hash).filter(is_sound)?;
-        self.stored.insert(*hash, blob.place);
-        Some(blob.place)
+        self.stored.insert(*hash, blob.location);
+        Some(blob.location)
     }
 
     fn chunk(
         &mut self,
         mut bytes: Vec<u8>,
         store: fn(&mut dyn Sink, &[u8]) -> Result<u64>,
-    ) -> Result<Place> {
-        self.cipher.inspect(|cipher| cipher.seal(&mut bytes));
+    ) -> Result<Location> {
+        if let Some(cipher) = self.cipher {
+            cipher.seal(&mut bytes);
+        }
         let address = store(&mut *self.sink, &bytes)?;
-        Ok(Place {
+        Ok(Location {
             address,
             len: bytes.len() as u32,
             checksum: checksum(&bytes),
-            ..Place::default()
+            ..Location::default()
         })
     }
 
-    fn index_chunk(&mut self, bytes: Vec<u8>) -> Result<Place> {
-        if bytes.len() + SEAL_LEN > LONGEST_NODE {
+    fn index_chunk(&mut self, bytes: Vec<u8>) -> Result<Location> {
+        if bytes.len() + SEAL_LEN > MAX_NODE_LEN {
             let cause = "the names and fields of some files take more than 16 MiB together";
             return Err(Error::new(ErrorKind::TooLarge, cause));
         }
@@ -181,9 +184,11 @@ impl<'a> Writer<'a> {
     /// The content that no file will have, if that is quick to be sure of. The rest waits for a
     /// compaction.
     fn freed_content(&self, plan: &Plan<'_>) -> Vec<Blob> {
-        let blobs = plan.old.iter().map(|old| (old.blob.place.address, old.blob));
+        let blobs = plan.old.iter().map(|old| (old.blob.location.address, old.blob));
         let mut freed: foldhash::HashMap<_, _> = blobs.filter(|(_, blob)| blob.size > 0).collect();
-        plan.records().for_each(|new| _ = freed.remove(&new.blob.place.address));
+        for new in plan.records() {
+            _ = freed.remove(&new.blob.location.address);
+        }
         let bytes = freed.values().fold(0, |sum, blob| blob.size.saturating_add(sum));
         let is_worth_a_look =
             |base: &&Snapshot| bytes > 0 && is_worth_a_look(base, bytes.saturating_add(128 << 10));
@@ -194,12 +199,12 @@ impl<'a> Writer<'a> {
         for record in base.records(Key::ALL) {
             match record {
                 Ok(record) if plan.changes.contains_key(&record.key()) => {}
-                Ok(kept) => _ = freed.remove(&kept.blob.place.address),
+                Ok(kept) => _ = freed.remove(&kept.blob.location.address),
                 Err(_) => freed.clear(),
             }
         }
         let mut freed: Vec<_> = freed.into_values().collect();
-        freed.sort_by_key(|blob| blob.place.address);
+        freed.sort_by_key(|blob| blob.location.address);
         freed
     }
 

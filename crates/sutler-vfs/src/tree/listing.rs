@@ -1,7 +1,7 @@
 //! Merges the libraries' listings of a folder.
 
 use super::Tree;
-use super::contest::Contest;
+use super::resolver::Resolver;
 use crate::{Directory, Entry, Error, File, Glob, Mount, Path, Result};
 
 /// One folder of the merged tree, in order of folded names.
@@ -42,7 +42,7 @@ impl Tree {
         let is_on_disk = |mount: &Mount| {
             folder.below(mount.prefix()).is_some_and(|own| mount.library().has_directory(&own))
         };
-        self.arrangement().candidates(folder).any(is_on_disk)
+        self.table().candidates(folder).any(is_on_disk)
             || self.files_under(folder.clone()).any(|file| file.is_ok())
     }
 
@@ -85,16 +85,16 @@ impl Tree {
 
     /// Leaves out the folders whose every file is deleted, too new or kept out.
     pub(crate) fn shown(&self, folders: Vec<Path>) -> impl Iterator<Item = Path> {
-        let is_sure = !self.arrangement().can_empty_folders();
+        let is_sure = !self.table().can_empty_folders();
         let has_files = |folder: &Path| self.files_under(folder.clone()).next().is_some();
         folders.into_iter().filter(move |folder| is_sure || has_files(folder))
     }
 
     pub(crate) fn listing(&self, folder: &Path) -> Listing {
-        let arrangement = self.arrangement();
+        let table = self.table();
         let mut listing = Listing::default();
         let mut named = Vec::new();
-        for mount in arrangement.candidates(folder) {
+        for mount in table.candidates(folder) {
             let files = mount.list(folder);
             for file in
                 files.unwrap_or_else(|error| vec![File::new(mount, Entry::listing_error(error))])
@@ -110,33 +110,37 @@ impl Tree {
         named.sort_by(|a, b| a.0.cmp(&b.0));
         let mut named = named.into_iter().peekable();
         while let Some((name, first)) = named.next() {
-            let mut rivals = std::iter::from_fn(|| Some(named.next_if(|next| next.0 == name)?.1));
+            let mut others = std::iter::from_fn(|| Some(named.next_if(|next| next.0 == name)?.1));
             if first.entry.is_folder() {
-                rivals.for_each(drop);
+                while others.next().is_some() {}
                 listing.folders.push(first.into_parts().0);
                 continue;
             }
-            let (mut contest, mut file) = (Contest::default(), first);
-            for rival in rivals.by_ref() {
-                if rival.mount == file.mount {
-                    let clash = Error::ambiguous(file.path().as_str(), rival.path().as_str());
+            let (mut resolver, mut file) = (Resolver::default(), first);
+            for other in others.by_ref() {
+                if other.mount == file.mount {
+                    let clash = Error::ambiguous(file.path().as_str(), other.path().as_str());
                     file.entry = file.entry.with_error(clash);
                 } else {
-                    contest.enter(std::mem::replace(&mut file, rival), &arrangement);
+                    resolver.consider(std::mem::replace(&mut file, other), &table);
                 }
             }
-            let is_lost = contest.leader.is_none() && arrangement.exclusion(&file).is_some();
-            listing.excluded.extend(is_lost.then(|| file.path().clone()));
-            contest.enter(file, &arrangement);
-            let Some(mut winner) = contest.leader else { continue };
+            if resolver.best.is_none() && table.exclusion(&file).is_some() {
+                listing.excluded.push(file.path().clone());
+            }
+            resolver.consider(file, &table);
+            let Some(mut winner) = resolver.best else { continue };
             // The true winner may be among what a library could not list.
             if !listing.errors.is_empty()
-                && let Err(error) = arrangement.winner(winner.path())
+                && let Err(error) = table.winner(winner.path())
             {
                 winner.entry = winner.entry.with_error(error);
             }
-            let is_deletion = winner.entry.is_deletion();
-            if is_deletion { &mut listing.deletions } else { &mut listing.files }.push(winner);
+            if winner.entry.is_deletion() {
+                listing.deletions.push(winner);
+            } else {
+                listing.files.push(winner);
+            }
         }
         listing
     }

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use super::Tree;
-use super::arrangement::Seat;
+use super::mount_table::MountEntry;
 use crate::disk::is_system_clutter;
-use crate::entry::walk;
+use crate::library::entry::walk;
 use crate::{
     Entry, Error, ErrorKind, File, Layer, Mount, OfferStatus, OpenOptions, Path, Placement, Result,
 };
 
 const ORDER_FILE: &str = "order.txt";
-const LONGEST_ORDER_FILE: u64 = 4 << 20;
+const MAX_ORDER_FILE_LEN: u64 = 4 << 20;
 /// Those that cannot be opened are here too, so that a player hears why.
 const MOD_EXTENSIONS: [&str; 7] = ["pak", "db", "sqlite", "zip", "7z", "rar", "gz"];
 
@@ -66,34 +66,37 @@ impl Tree {
         let origin: Option<Arc<OsPath>> = Some(
             std::path::absolute(folder).map_err(named)?.components().collect::<PathBuf>().into(),
         );
-        let (mut mods, mut seats) = (Mods::default(), Vec::new());
-        let mut claims: BTreeMap<String, Vec<File>> = BTreeMap::new();
+        let (mut mods, mut entries) = (Mods::default(), Vec::new());
+        let mut providers: BTreeMap<String, Vec<File>> = BTreeMap::new();
         let sources = ordered(folder, &mut mods.skipped)?;
         #[cfg(feature = "zip")]
         let options = &self.with_game_folders(options, &sources);
         for source in sources {
             match self.open_mod(&source, options, &mut mods.warnings) {
-                Ok((seat, files)) => {
+                Ok((mount_entry, files)) => {
                     for file in
                         files.into_iter().filter(|file| !is_system_clutter(file.path().name()))
                     {
-                        claims.entry(file.path().folded().into_owned()).or_default().push(file);
+                        providers.entry(file.path().folded().into_owned()).or_default().push(file);
                     }
-                    mods.mounted.push(seat.mount.clone());
-                    seats.push(Seat { mods_folder: origin.clone(), ..seat });
+                    mods.mounted.push(mount_entry.mount.clone());
+                    entries.push(MountEntry { mods_folder: origin.clone(), ..mount_entry });
                 }
                 Err(error) => mods.skipped.push(blame(&source, &error)),
             }
         }
-        self.rearrange(|all, _| {
-            let place = all.iter().position(|seat| seat.mods_folder == origin).unwrap_or(all.len());
-            all.retain(|seat| seat.mods_folder != origin);
-            all.splice(place..place, seats);
+        self.edit_mounts(|all, _| {
+            let index = all
+                .iter()
+                .position(|mount_entry| mount_entry.mods_folder == origin)
+                .unwrap_or(all.len());
+            all.retain(|mount_entry| mount_entry.mods_folder != origin);
+            all.splice(index..index, entries);
         });
 
-        let arrangement = self.arrangement();
-        for mut files in claims.into_values() {
-            if arrangement.exclusion(&files[0]) == Some(OfferStatus::Protected) {
+        let table = self.table();
+        for mut files in providers.into_values() {
+            if table.exclusion(&files[0]) == Some(OfferStatus::Protected) {
                 mods.blocked.append(&mut files);
             } else if files.len() > 1
                 && let Some((path, winner)) = files.pop().map(File::into_parts)
@@ -124,30 +127,30 @@ impl Tree {
         source: &OsPath,
         options: &OpenOptions,
         warnings: &mut Vec<Error>,
-    ) -> Result<(Seat, Vec<File>)> {
+    ) -> Result<(MountEntry, Vec<File>)> {
         // An install opens its own files, where a folder would check their links.
         #[cfg(feature = "pack")]
         if crate::store::Install::has_links(source) {
             return Err(Error::new(ErrorKind::Refused, "it is an install with a link in it"));
         }
         let placement = Placement::new().layer(Layer::Mod).label(source.to_string_lossy());
-        let seat = self.seat(options.open(source)?, placement)?;
-        let entries = walk(seat.mount.library()).collect::<Result<Vec<_>>>()?;
-        let mut own_warnings = seat.mount.library().warnings();
-        if let Some(folder) = seat.mount.library().as_folder() {
+        let mount_entry = self.new_entry(options.open(source)?, placement)?;
+        let entries = walk(mount_entry.mount.library()).collect::<Result<Vec<_>>>()?;
+        let mut own_warnings = mount_entry.mount.library().warnings();
+        if let Some(folder) = mount_entry.mount.library().as_folder() {
             let inner = entries.iter().filter(|entry| entry.is_folder()).map(Entry::path);
             let root = Path::root();
             own_warnings.extend(inner.chain([&root]).flat_map(|path| folder.ignored_links(path)));
         }
         let files = entries.into_iter().filter(|entry| !entry.is_folder());
-        let files: Vec<_> = files.map(|entry| File::new(&seat.mount, entry)).collect();
+        let files: Vec<_> = files.map(|entry| File::new(&mount_entry.mount, entry)).collect();
         if source.is_file() {
             let size =
                 files.iter().filter_map(|file| file.size().ok()).fold(0, u64::saturating_add);
             options.check_expansion(fs::metadata(source)?.len(), size)?;
         }
         warnings.append(&mut own_warnings);
-        Ok((seat, files))
+        Ok((mount_entry, files))
     }
 }
 
@@ -185,19 +188,19 @@ fn ordered(folder: &OsPath, skipped: &mut Vec<Error>) -> Result<Vec<PathBuf>> {
 
     // Each mod's last line, and whether that leaves it on.
     let mut lines: BTreeMap<usize, (usize, bool)> = BTreeMap::new();
-    let mut places: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-    for (place, (name, _)) in found.iter().enumerate() {
+    let mut indices: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for (index, (name, _)) in found.iter().enumerate() {
         let stem = name.rsplit_once('.').filter(|(_, end)| MOD_EXTENSIONS.contains(end));
         for name in [Some(&**name), stem.map(|(stem, _)| stem)].into_iter().flatten() {
-            places.entry(name).or_default().push(place);
+            indices.entry(name).or_default().push(index);
         }
     }
-    let named = |name: &str| places.get(&*Path::fold(name.trim_matches(['/', '\\', '"', ' '])));
+    let named = |name: &str| indices.get(&*Path::fold(name.trim_matches(['/', '\\', '"', ' '])));
     for (number, line) in order.lines().map(str::trim).enumerate() {
         let (is_on, name) = line.strip_prefix('-').map_or((true, line), |name| (false, name));
         // A mod's own name can hold a `#`.
         match named(name).or_else(|| named(name.split('#').next()?)) {
-            Some(places) => lines.extend(places.iter().map(|&place| (place, (number, is_on)))),
+            Some(indices) => lines.extend(indices.iter().map(|&index| (index, (number, is_on)))),
             None if line.is_empty() || line.starts_with('#') => {}
             None => {
                 let cause = format!(
@@ -212,7 +215,7 @@ fn ordered(folder: &OsPath, skipped: &mut Vec<Error>) -> Result<Vec<PathBuf>> {
         }
     }
     let mut mods: Vec<_> =
-        (found.iter().enumerate().map(|(place, (_, source))| (lines.get(&place), source)))
+        (found.iter().enumerate().map(|(index, (_, source))| (lines.get(&index), source)))
             .filter(|(line, _)| line.is_none_or(|&(_, is_on)| is_on))
             .collect();
     mods.sort_by_key(|&(line, _)| line);
@@ -221,7 +224,7 @@ fn ordered(folder: &OsPath, skipped: &mut Vec<Error>) -> Result<Vec<PathBuf>> {
 
 fn read_order(file: &OsPath) -> Result<String> {
     let metadata = fs::metadata(file)?;
-    if !metadata.is_file() || metadata.len() > LONGEST_ORDER_FILE {
+    if !metadata.is_file() || metadata.len() > MAX_ORDER_FILE_LEN {
         return Err(Error::new(ErrorKind::TooLarge, "it must be a text file of at most 4 MiB"));
     }
     Ok(encoding_rs::UTF_8.decode(&fs::read(file)?).0.replace("\r\n", "\n").replace('\r', "\n"))

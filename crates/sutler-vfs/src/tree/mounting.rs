@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Tree;
-use super::arrangement::{Arrangement, Seat};
+use super::mount_table::{MountEntry, MountTable};
 use crate::parallel::lock;
 use crate::{
     Change, Error, ErrorKind, Library, Mount, OpenOptions, Path, Placement, Result, Watch,
@@ -23,13 +23,14 @@ impl Tree {
     /// if the library is a view of this same tree.
     pub fn mount_with(&self, library: impl Library, placement: Placement) -> Result<Mount> {
         let replaces = placement.label.is_some();
-        let seat = self.seat(Arc::new(library), placement)?;
-        let mount = seat.mount.clone();
-        self.rearrange(|seats, _| {
-            let is_replaced = |seat: &Seat| replaces && seat.mount.label() == mount.label();
-            let place = seats.iter().position(is_replaced).unwrap_or(seats.len());
-            seats.retain(|seat| !is_replaced(seat));
-            seats.insert(place, seat);
+        let mount_entry = self.new_entry(Arc::new(library), placement)?;
+        let mount = mount_entry.mount.clone();
+        self.edit_mounts(|entries, _| {
+            let is_replaced =
+                |mount_entry: &MountEntry| replaces && mount_entry.mount.label() == mount.label();
+            let index = entries.iter().position(is_replaced).unwrap_or(entries.len());
+            entries.retain(|mount_entry| !is_replaced(mount_entry));
+            entries.insert(index, mount_entry);
         });
         Ok(mount)
     }
@@ -44,25 +45,29 @@ impl Tree {
     /// already found in them can still be read.
     pub fn unmount(&self, label: &str) -> bool {
         let mut found = false;
-        self.rearrange(|seats, _| {
-            found = seats.iter().any(|seat| seat.mount.has_label(label));
-            seats.retain(|seat| !seat.mount.has_label(label));
+        self.edit_mounts(|entries, _| {
+            found = entries.iter().any(|mount_entry| mount_entry.mount.has_label(label));
+            entries.retain(|mount_entry| !mount_entry.mount.has_label(label));
         });
         found
     }
 
     /// The mounts, by layer and then in the order of mounting.
     pub fn mounts(&self) -> Vec<Mount> {
-        self.arrangement().mounts().cloned().collect()
+        self.table().mounts().cloned().collect()
     }
 
     /// Shows the tree as of a version: files and deletions with a higher one are ignored. Mods
     /// count their own versions, and are left alone.
     pub fn set_max_version(&self, version: Option<u64>) {
-        self.rearrange(|_, max_version| *max_version = version);
+        self.edit_mounts(|_, max_version| *max_version = version);
     }
 
-    pub(super) fn seat(&self, library: Arc<dyn Library>, placement: Placement) -> Result<Seat> {
+    pub(super) fn new_entry(
+        &self,
+        library: Arc<dyn Library>,
+        placement: Placement,
+    ) -> Result<MountEntry> {
         if library.is_view_of(self) {
             let cause = "a view cannot be mounted in the tree that it is of";
             return Err(Error::new(ErrorKind::Refused, cause).in_file(library.name()));
@@ -72,29 +77,31 @@ impl Tree {
         if mount.library().counts().is_some() || mount.is_listable() {
             let (tree, changed) = (Arc::downgrade(&self.0), mount.clone());
             let forget = move |changes: Vec<_>| {
-                _ = tree.upgrade().map(|tree| Self(tree).notice(&changed, &changes))
+                if let Some(tree) = tree.upgrade() {
+                    Self(tree).notice(&changed, &changes);
+                }
             };
             listening = mount.library().listen(Watcher::new(WatchMode::Edits, forget));
         }
-        Ok(Seat { mount, mods_folder: None, _listening: Arc::new(listening) })
+        Ok(MountEntry { mount, mods_folder: None, _listening: Arc::new(listening) })
     }
 
     /// Has the next lookup work out again what a mount holds and protects, if need be.
     pub(super) fn notice(&self, mount: &Mount, changes: &[Change]) {
         if mount.notice(changes) {
-            self.rearrange(|_, _| {});
+            self.edit_mounts(|_, _| {});
         }
     }
 
     /// Makes a change in one step, and tells those who watch.
-    pub(super) fn rearrange(&self, change: impl FnOnce(&mut Vec<Seat>, &mut Option<u64>)) {
+    pub(super) fn edit_mounts(&self, change: impl FnOnce(&mut Vec<MountEntry>, &mut Option<u64>)) {
         let (before, after, subscriptions) = {
-            let _arranging = lock(&self.0.arranging);
-            let before = self.0.arrangement.load_full();
-            let (mut seats, mut max_version) = (before.seats.clone(), before.max_version);
-            change(&mut seats, &mut max_version);
-            let after = Arc::new(Arrangement::new(seats, max_version));
-            self.0.arrangement.store(after.clone());
+            let _editing = lock(&self.0.editing);
+            let before = self.0.table.load_full();
+            let (mut entries, mut max_version) = (before.entries.clone(), before.max_version);
+            change(&mut entries, &mut max_version);
+            let after = Arc::new(MountTable::new(entries, max_version));
+            self.0.table.store(after.clone());
             (before, after, self.0.subscriptions.members())
         };
         if subscriptions.is_empty() {
@@ -108,17 +115,19 @@ impl Tree {
         if before.max_version != after.max_version {
             changes = vec![Change::Folder(Path::root())];
         }
-        subscriptions.iter().for_each(|subscription| subscription.report(changes.clone()));
+        for subscription in &subscriptions {
+            subscription.report(changes.clone());
+        }
     }
 }
 
 /// The mounts that went, and those that came. What the two share at each end is skipped first.
-fn difference(before: &Arrangement, after: &Arrangement) -> (Vec<Mount>, Vec<Mount>) {
+fn difference(before: &MountTable, after: &MountTable) -> (Vec<Mount>, Vec<Mount>) {
     let same = |(a, b): &(&Mount, &Mount)| a == b;
     let start = before.mounts().zip(after.mounts()).take_while(same).count();
     let end = before.mounts().rev().zip(after.mounts().rev()).take_while(same).count();
-    let middle = |one: &Arrangement| -> Vec<_> {
-        one.mounts().take(one.seats.len() - end).skip(start).cloned().collect()
+    let middle = |one: &MountTable| -> Vec<_> {
+        one.mounts().take(one.entries.len() - end).skip(start).cloned().collect()
     };
     let (old, new) = (middle(before), middle(after));
     let only = |these: &[Mount], those: &[Mount]| {

@@ -9,7 +9,7 @@ use std::sync::{Arc, Weak};
 use member::Member;
 
 use super::Tree;
-use super::arrangement::Arrangement;
+use super::mount_table::MountTable;
 use crate::{File, Layer, Mount, Path, Result};
 
 /// The projects of a tree at one moment.
@@ -19,8 +19,8 @@ use crate::{File, Layer, Mount, Path, Result};
 /// here. A library that was not built and has no such file is *loose*, and its files go by the
 /// project whose files they replace, or else by the game's.
 pub struct Projects {
-    arrangement: Arc<Arrangement>,
-    /// In the order of the mounts, each with its place in `all` unless it is loose.
+    table: Arc<MountTable>,
+    /// In the order of the mounts, each with its index in `all` unless it is loose.
     members: Vec<(Member, Option<usize>)>,
     all: Vec<Project>,
     game: Option<usize>,
@@ -39,31 +39,31 @@ pub struct Project {
 /// Tells whether a tree's mounts have changed, and so whether its [`Projects`] may have. It keeps no
 /// library open.
 #[derive(Debug)]
-pub struct Revision(Weak<Arrangement>);
+pub struct Revision(Weak<MountTable>);
 
 impl Revision {
     /// The tree's present one.
     pub fn of(tree: &Tree) -> Self {
-        Self(Arc::downgrade(&tree.arrangement()))
+        Self(Arc::downgrade(&tree.table()))
     }
 
     /// Whether it is still the tree's.
     pub fn is_current(&self, tree: &Tree) -> bool {
-        std::ptr::eq(self.0.as_ptr(), Arc::as_ptr(&tree.arrangement()))
+        std::ptr::eq(self.0.as_ptr(), Arc::as_ptr(&tree.table()))
     }
 }
 
 impl Projects {
     /// Groups a tree's libraries. `name` is where each has its settings file.
     pub fn of(tree: &Tree, name: &Path) -> Result<Self> {
-        let arrangement = tree.0.arrangement.load_full();
+        let table = tree.0.table.load_full();
         let mut members = Vec::new();
-        for mount in arrangement.mounts() {
+        for mount in table.mounts() {
             members.extend(Member::all_of(mount, name)?);
         }
-        let grouping::Grouping { all, game, places } =
-            grouping::group(&members, name, arrangement.max_version);
-        Ok(Self { arrangement, members: members.into_iter().zip(places).collect(), all, game })
+        let grouping::Grouping { all, game, indices } =
+            grouping::group(&members, name, table.max_version);
+        Ok(Self { table, members: members.into_iter().zip(indices).collect(), all, game })
     }
 
     /// Has the folders look again for their settings files.
@@ -78,26 +78,26 @@ impl Projects {
         &self.all
     }
 
-    /// The place of the game's own project, if it has one.
+    /// The index of the game's own project, if it has one.
     pub fn game(&self) -> Option<usize> {
         self.game
     }
 
-    /// The place of the project that a file goes by, and its path from that project's root. None
+    /// The index of the project that a file goes by, and its path from that project's root. None
     /// stands for the game's.
     pub fn of_file(&self, path: &Path) -> Option<(usize, Path)> {
-        let winner = self.arrangement.winner(path).ok().flatten();
-        let place = winner.and_then(|winner| self.of_winner(&winner)).or_else(|| {
+        let winner = self.table.winner(path).ok().flatten();
+        let index = winner.and_then(|winner| self.of_winner(&winner)).or_else(|| {
             let holds = |project: &Project| {
                 let prefix = project.mount.prefix();
                 project.mount.layer() != Layer::Mod
                     && !prefix.is_root()
                     && path.below(prefix).is_some()
             };
-            let holders = (0..self.all.len()).rev().filter(|&place| holds(&self.all[place]));
-            holders.max_by_key(|&place| self.all[place].mount.prefix().as_str().len())
+            let holders = (0..self.all.len()).rev().filter(|&index| holds(&self.all[index]));
+            holders.max_by_key(|&index| self.all[index].mount.prefix().as_str().len())
         })?;
-        Some((place, path.below(self.all[place].mount.prefix())?))
+        Some((index, path.below(self.all[index].mount.prefix())?))
     }
 
     fn of_winner(&self, winner: &File) -> Option<usize> {
@@ -107,10 +107,10 @@ impl Projects {
             return own;
         }
         let path = winner.path();
-        let (of_mods, of_game): (Vec<_>, Vec<_>) = (self.arrangement.candidates(path))
+        let (of_mods, of_game): (Vec<_>, Vec<_>) = (self.table.candidates(path))
             .filter(|&mount| *mount != winner.mount)
             .filter_map(|mount| mount.find(path).ok()?)
-            .filter(|file| file.entry.is_file() && self.arrangement.exclusion(file).is_none())
+            .filter(|file| file.entry.is_file() && self.table.exclusion(file).is_none())
             .partition(is_mod);
         let first = |files: &[File]| files.iter().find_map(|file| self.of_member(file));
         // A mod cannot change the settings of a file that it replaces.
@@ -125,7 +125,7 @@ impl Projects {
     fn of_member(&self, file: &File) -> Option<usize> {
         let start = self.members.iter().position(|(member, _)| member.mount == file.mount)?;
         let packs = self.members[start..].chunk_by(|a, b| a.0.mount == b.0.mount).next()?;
-        if packs.iter().all(|(_, place)| *place == packs[0].1) {
+        if packs.iter().all(|(_, index)| *index == packs[0].1) {
             return packs[0].1;
         }
         let has_it = |member: &Member| {

@@ -61,11 +61,13 @@ impl Tree {
             watched: Mutex::default(),
             rescanning: Mutex::default(),
         };
-        let (active, arrangement) = {
-            let _arranging = lock(&self.0.arranging);
-            (Active(self.0.subscriptions.join(subscription)), self.0.arrangement.load_full())
+        let (active, table) = {
+            let _editing = lock(&self.0.editing);
+            (Active(self.0.subscriptions.join(subscription)), self.0.table.load_full())
         };
-        arrangement.mounts().try_for_each(|mount| active.0.add(self, mount))?;
+        for mount in table.mounts() {
+            active.0.add(self, mount)?;
+        }
         Ok(Watch::new(active))
     }
 }
@@ -86,13 +88,15 @@ impl Subscription {
             (Arc::downgrade(&tree.0), mount.clone(), self.watcher.clone());
         let watcher = Watcher::new(self.watcher.mode(), move |changes: Vec<Change>| {
             let library = changed.library();
-            changes.iter().filter_map(Change::path).for_each(|path| library.refresh(path));
+            for path in changes.iter().filter_map(Change::path) {
+                library.refresh(path);
+            }
             if let Some(tree) = shared.upgrade().map(Tree)
                 && (library.counts().is_some() || changed.is_listable())
             {
                 tree.notice(&changed, &changes);
             }
-            outer.report(changes.into_iter().map(|change| changed.place(change)).collect());
+            outer.report(changes.into_iter().map(|change| changed.in_tree(change)).collect());
         });
         let (library, mut is_one_file) = (mount.library(), false);
         let watch = if watcher.mode() == WatchMode::Edits {
@@ -110,7 +114,7 @@ impl Subscription {
         let watched = Watched { mount: mount.clone(), is_one_file, watcher, _watch: watch };
         lock(&self.watched).push(watched);
         // Another thread may have unmounted it before it was here to be removed.
-        if !tree.arrangement().mounts().any(|other| other == mount) {
+        if !tree.table().mounts().any(|other| other == mount) {
             self.remove(std::slice::from_ref(mount));
         }
         if is_one_file { self.start_rescanning() } else { Ok(()) }
@@ -161,6 +165,8 @@ impl Drop for Watched {
 impl Drop for Active {
     fn drop(&mut self) {
         self.0.watcher.silence();
-        lock(&self.0.watched).iter().for_each(|watched| watched.watcher.silence());
+        for watched in lock(&self.0.watched).iter() {
+            watched.watcher.silence();
+        }
     }
 }

@@ -177,7 +177,9 @@ impl Disk {
         }
         for (name, old) in self.unsynced_names.iter().rev().filter(|_| seed == 0 || random.bool()) {
             _ = fs::remove_file(name);
-            old.iter().for_each(|old| _ = fs::write(name, old));
+            if let Some(old) = &old {
+                _ = fs::write(name, old);
+            }
         }
     }
 }

@@ -19,7 +19,10 @@ const FILES: [&str; 8] = [
 
 /// Runs `test` on a tree of `FILES` in each sort of library. A file holds its own path.
 fn on_every_library(test: impl Fn(&Tree)) {
-    Desk::new().every_library(&FILES.map(|path| (path, path.as_bytes()))).iter().for_each(test);
+    let desk = Desk::new();
+    for library in &desk.every_library(&FILES.map(|path| (path, path.as_bytes()))) {
+        test(library);
+    }
 }
 
 #[test]
@@ -209,7 +212,9 @@ fn the_later_mount_wins_and_a_miss_names_every_library() {
     let tree = Tree::new();
     for (name, files) in [("game", ["a", "b"]), ("patch", ["B", "c"])] {
         let library = Memory::new(name);
-        files.iter().for_each(|file| library.insert(file, name).unwrap());
+        for file in &files {
+            library.insert(file, name).unwrap();
+        }
         tree.mount(library);
     }
     let merged = tree.glob(&Glob::new("*").unwrap()).map(Result::unwrap).collect::<Vec<_>>();

@@ -82,7 +82,9 @@ fn a_flipped_bit_never_brings_back_the_state_before_an_edit() {
     let desk = Desk::new();
     desk.pack("a.pak", &[("a", "older")]);
     let mut changes = Transaction::new();
-    files().into_iter().for_each(|(path, bytes)| _ = changes.put(path, bytes));
+    for (path, bytes) in files() {
+        _ = changes.put(path, bytes);
+    }
     desk.store("a.pak").commit(&changes).unwrap();
     flip_each(&desk, "a.pak", 7, |at| {
         assert!(casualties(&desk, "a.pak", &OpenOptions::new()).unwrap().len() <= 1, "{at}");

@@ -38,6 +38,7 @@ fn its_tables_answer_queries_and_follow_edits() {
         "it's; DROP TABLE files|1|2|Ada|0",
         "music/theme.ogg|0|2|1",
         "mood=calm",
+        "sutler.origin=whole",
         "title=T",
         "version=2",
         "1 piece",
@@ -96,7 +97,7 @@ fn reading_writes_nothing() {
     let desk = Desk::new();
     let file = desk.pack("disc/a.db", &[("a", "1")]);
     let times =
-        || [&file, &desk.at("disc")].map(|place| place.metadata().unwrap().modified().unwrap());
+        || [&file, &desk.at("disc")].map(|path| path.metadata().unwrap().modified().unwrap());
     let before = times();
     let tree = desk.tree(&["disc/a.db"]);
     assert_eq!((&*summary(&tree), tree.mounts()[0].verify().files), ("a=1", 1));

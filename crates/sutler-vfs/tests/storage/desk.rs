@@ -34,7 +34,9 @@ impl Desk {
 
     pub(crate) fn folder(&self, name: &str, files: &[(&str, impl AsRef<[u8]>)]) -> PathBuf {
         fs::create_dir_all(self.at(name)).unwrap();
-        files.iter().for_each(|(path, bytes)| _ = self.write(&format!("{name}/{path}"), bytes));
+        for (path, bytes) in files {
+            _ = self.write(&format!("{name}/{path}"), bytes);
+        }
         self.at(name)
     }
 
@@ -77,7 +79,9 @@ impl Desk {
 
     pub(crate) fn tree(&self, names: &[&str]) -> Tree {
         let tree = Tree::new();
-        names.iter().for_each(|name| _ = tree.mount_source(self.at(name)).unwrap());
+        for name in names {
+            _ = tree.mount_source(self.at(name)).unwrap();
+        }
         tree
     }
 
@@ -128,7 +132,9 @@ impl Desk {
 
 pub(crate) fn memory(files: &[(&str, impl AsRef<[u8]>)]) -> Memory {
     let memory = Memory::new("memory");
-    files.iter().for_each(|(path, bytes)| memory.insert(path, bytes.as_ref()).unwrap());
+    for (path, bytes) in files {
+        memory.insert(path, bytes.as_ref()).unwrap();
+    }
     memory
 }
 

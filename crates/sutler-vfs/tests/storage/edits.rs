@@ -117,14 +117,14 @@ fn a_stream_keeps_the_content_that_it_opened() {
         library.commit(Transaction::new().put("music", old.clone())).unwrap();
         let mut stream = tree.file("music").unwrap().open().unwrap();
         let replaced = library.commit(Transaction::new().put("music", noise(2, 900_000)));
-        if library.location().is_some_and(|place| place.is_dir()) {
+        if library.location().is_some_and(|path| path.is_dir()) {
             assert_replaced_while_open(replaced);
         } else {
             replaced.unwrap();
         }
         library.commit(Transaction::new().remove("music")).unwrap();
         if let Some(file) =
-            library.location().filter(|place| place.extension().is_some_and(|end| end == "pak"))
+            library.location().filter(|path| path.extension().is_some_and(|end| end == "pak"))
         {
             let options =
                 if file.ends_with("sealed.pak") { all_keys() } else { OpenOptions::new() };
@@ -236,7 +236,9 @@ fn readers_go_on_while_other_writers_commit_and_compact() {
             let outcomes =
                 [1, 2, 3].map(|writer| scope.spawn(move || write(writer))).map(|one| one.join());
             is_done.store(true, Ordering::Relaxed);
-            outcomes.into_iter().for_each(|outcome| outcome.unwrap().unwrap());
+            for outcome in outcomes {
+                outcome.unwrap().unwrap();
+            }
         });
         let report = desk.store(name).verify();
         assert_eq!((report.files, report.problems.len()), (2 + 3 * 12, 0), "{report:?}");
@@ -274,7 +276,7 @@ fn files_keep_a_version_an_author_their_first_name_and_more() {
         );
         assert_eq!(
             format!("{:?}", store.configuration()),
-            r#"{"title": "It's; --", "version": "5"}"#
+            r#"{"sutler.origin": "whole", "title": "It's; --", "version": "5"}"#
         );
 
         let set = |key, value: &str| store.commit(Transaction::new().set_field("new", key, value));

@@ -32,7 +32,7 @@ fn a_damaged_file_leaves_no_part_of_itself() {
             .unwrap();
     *pack.iter_mut().nth_back(1000).unwrap() ^= 1;
     desk.write("a.pak", pack);
-    let report = extract(desk.tree(&["a.pak"]).files(), desk.at("out")).unwrap();
+    let report = Extractor::new().write(desk.tree(&["a.pak"]).files(), desk.at("out")).unwrap();
     assert_eq!((report.files, report.problems[0].file()), (1, Some("z/big")));
     assert_eq!(std::fs::read_dir(desk.at("out")).unwrap().count(), 1);
 }
@@ -41,8 +41,9 @@ fn a_damaged_file_leaves_no_part_of_itself() {
 #[test]
 fn a_path_too_long_for_the_system_is_left_out_before_anything_moves() {
     let (desk, long) = (Desk::new(), ["n".repeat(200).as_str(); 20].join("/") + &"/x".repeat(36));
-    let report =
-        extract(tree_of(memory(&[("a", ""), (&long, "")])).files(), desk.at("out")).unwrap();
+    let report = Extractor::new()
+        .write(tree_of(memory(&[("a", ""), (&long, "")])).files(), desk.at("out"))
+        .unwrap();
     assert_eq!(
         (report.files, report.problems.len(), std::fs::read_dir(desk.at("out")).unwrap().count()),
         (1, 1, 1)
@@ -53,6 +54,6 @@ fn a_path_too_long_for_the_system_is_left_out_before_anything_moves() {
 fn libraries_that_spell_a_folder_differently_share_it() {
     let (desk, tree) = (Desk::new(), tree_of(memory(&[("Art/a", "")])));
     tree.mount(memory(&[("art/b", "")]));
-    _ = extract(tree.files(), desk.at("out")).unwrap();
+    _ = Extractor::new().write(tree.files(), desk.at("out")).unwrap();
     assert_eq!(summary(&desk.tree(&["out"])), "Art/a= Art/b=");
 }

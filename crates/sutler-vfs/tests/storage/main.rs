@@ -14,5 +14,6 @@ mod outputs;
 mod packs;
 mod protection;
 mod secrets;
+mod toolkit;
 mod views;
 mod zips;

@@ -80,7 +80,9 @@ fn what_a_player_does_to_a_mods_folder_is_seen_and_reported() {
         || (tree.file("hero").unwrap().read().unwrap().to_vec(), batches.try_iter().count());
     assert_eq!(state(), (b"game".into(), 0));
     desk.write("mods/a/hero", "mod");
-    (0..2).for_each(|_| tree.rescan().unwrap());
+    for _ in 0..2 {
+        tree.rescan().unwrap();
+    }
     assert_eq!(state(), (b"mod".into(), 1));
     std::fs::remove_dir_all(desk.at("mods")).unwrap();
     remount();
@@ -125,7 +127,9 @@ fn many_libraries_hold_few_files_open() {
 fn a_pack_that_expands_like_a_bomb_is_skipped() {
     let (desk, zeros) = (Desk::new(), Buffer::from(vec![0; 8 << 20]));
     let mut changes = Transaction::new();
-    (0..130).for_each(|number| _ = changes.put(number.to_string(), zeros.clone()));
+    for number in 0..130 {
+        _ = changes.put(number.to_string(), zeros.clone());
+    }
     let store =
         Store::create(desk.folder("mods", &[("readme", "")]).join("a.pak"), &OpenOptions::new());
     store.unwrap().commit(&changes).unwrap();

@@ -147,7 +147,7 @@ fn extracting_keeps_the_files_that_differ_unless_it_is_forced() {
     let extracted = || names.into_iter().filter(|name| desk.bytes(&format!("out/{name}")) == long);
     let files = || desk.tree(&["out/a.pak"]).files();
 
-    let report = extract(files(), desk.at("out")).unwrap();
+    let report = Extractor::new().write(files(), desk.at("out")).unwrap();
     assert!(extracted().eq(["empty", "equal", "new"]));
     assert_eq!((report.files, report.problems.len()), (3, 3));
     assert!(report.problems[2].to_string().contains("sutler.toml\": kept, as it differs"));

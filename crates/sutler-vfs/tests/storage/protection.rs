@@ -57,19 +57,22 @@ fn forge(pack: &mut [u8], from: &[u8], to: &[u8]) {
         bytes[at..at + N].iter().rev().fold(0, |number, &byte| number << 8 | usize::from(byte))
     }
     /// Levels 0 to 3 are nodes, 4 is the root record, and -1 is content.
-    fn mend(pack: &mut [u8], place: usize, level: i32) {
-        let (start, len) = (number::<8>(pack, place), number::<4>(pack, place + 8));
+    fn mend(pack: &mut [u8], location: usize, level: i32) {
+        let (start, len) = (number::<8>(pack, location), number::<4>(pack, location + 8));
         match level {
             4 => mend(pack, start, 3),
-            0.. => (0..number::<4>(pack, start))
-                .for_each(|at| mend(pack, start + 4 + 22 * at, level - 1)),
+            0.. => {
+                for at in 0..number::<4>(pack, start) {
+                    mend(pack, start + 4 + 22 * at, level - 1);
+                }
+            }
             _ => {}
         }
         if level >= 0 {
             pack.copy_within(start..start + len, start + len);
         }
         let checksum = XxHash3_64::oneshot(&pack[start..start + len]);
-        pack[place + 12..place + 20].copy_from_slice(&checksum.to_le_bytes());
+        pack[location + 12..location + 20].copy_from_slice(&checksum.to_le_bytes());
     }
     let at = pack.windows(from.len()).position(|window| window == from).unwrap();
     pack[at..at + to.len()].copy_from_slice(to);
@@ -96,7 +99,9 @@ fn a_forgery_that_passes_every_checksum_fails_under_a_trusted_key() {
         vec![(b"protect", b"neglect")],
     ] {
         let mut pack = genuine.clone();
-        changes.iter().for_each(|(from, to)| forge(&mut pack, from, to));
+        for (from, to) in &changes {
+            forge(&mut pack, from, to);
+        }
         let file = desk.write("a.pak", pack);
         let read_all = |options: OpenOptions| {
             let tree = tree_of(options.open(&file)?);
@@ -135,7 +140,7 @@ fn a_pack_cannot_name_a_file_outside_the_root() {
     let mut pack = std::fs::read(desk.pack("a.pak", &[("xx/evil", "boo")])).unwrap();
     forge(&mut pack, b"xx/evil", b"../evil");
     desk.write("a.pak", pack);
-    let report = extract(desk.tree(&["a.pak"]).files(), desk.at("out")).unwrap();
+    let report = Extractor::new().write(desk.tree(&["a.pak"]).files(), desk.at("out")).unwrap();
     assert_eq!((report.files, report.problems.len(), desk.at("evil").exists()), (0, 1, false));
 }
 

@@ -158,7 +158,7 @@ fn links_and_names_that_leave_the_root_are_refused_and_the_rest_is_extracted() {
     // Made on Unix, and a link.
     set_last(&desk, "a.zip", 4, 0x0014_0314);
     set_last(&desk, "a.zip", 38, 0o120_777 << 16);
-    let report = extract(desk.tree(&["a.zip"]).files(), desk.at("out")).unwrap();
+    let report = Extractor::new().write(desk.tree(&["a.zip"]).files(), desk.at("out")).unwrap();
     let refused = report.problems.iter().filter(|error| error.kind() == ErrorKind::Refused);
     assert_eq!(refused.map(|error| error.file().unwrap()).collect::<Vec<_>>(), names[1..]);
     assert_eq!(summary(&desk.tree(&["out"])), "good=..");

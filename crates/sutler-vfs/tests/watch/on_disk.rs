@@ -34,7 +34,9 @@ impl Site {
         let home = tempfile::tempdir().unwrap();
         let site = Self { tree: Tree::new(), watch: None, sentinels: Cell::new(0), home };
         fs::create_dir(site.at("")).unwrap();
-        files.iter().for_each(|file| site.write(file, "old"));
+        for file in files {
+            site.write(file, "old");
+        }
         site.tree.mount_source(site.at("")).unwrap();
         site
     }
@@ -146,7 +148,9 @@ fn a_save_just_after_the_start_is_not_lost_in_a_small_folder_or_a_large_one() {
     for (mode, count) in modes_that_follow_directories().flat_map(|mode| [(mode, 0), (mode, 1200)])
     {
         let mut site = Site::new(&["a/b/c/file", "a/b/c/gone"]);
-        (0..count).for_each(|file| site.write(&format!("a/b/c/{file}"), ""));
+        for file in 0..count {
+            site.write(&format!("a/b/c/{file}"), "");
+        }
         site.watch = Some(watch(&site.tree, mode));
         site.write("a/b/c/file", "new");
         fs::remove_file(site.at("a/b/c/gone")).unwrap();
@@ -257,14 +261,18 @@ fn a_git_checkout_is_reported_whole() {
     for mode in MODES {
         let site = Site::new(&["same", "only-old/a", "swap"]);
         let mut changed: Vec<_> = (0..60).map(|n| format!("{}/{n}", n % 3)).collect();
-        changed.iter().for_each(|file| site.write(file, "old"));
+        for file in &changed {
+            site.write(file, "old");
+        }
         for command in
             ["init -b old", "add .", "commit -m old", "checkout -b new", "rm -r only-old swap"]
         {
             site.git(command);
         }
         changed.extend(["only-new/x/a".into(), "swap/a".into()]);
-        changed.iter().for_each(|file| site.write(file, "new"));
+        for file in &changed {
+            site.write(file, "new");
+        }
         for command in ["add .", "commit -m new"] {
             site.git(command);
         }
@@ -291,7 +299,9 @@ fn a_file_that_never_rests_does_not_hold_back_the_others() {
                     std::thread::sleep(Duration::from_millis(1));
                 }
             });
-            (0..3).for_each(|_| drop(site.drain()));
+            for _ in 0..3 {
+                drop(site.drain());
+            }
             is_done.store(true, Ordering::Relaxed);
         });
     });

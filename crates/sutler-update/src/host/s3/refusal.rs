@@ -12,9 +12,9 @@ use crate::ErrorKind;
 use crate::host::{Fault, http};
 
 /// An error for a wrong signature quotes the whole request.
-const LONGEST_ERROR: u64 = 64 << 10;
+const MAX_ERROR_LEN: u64 = 64 << 10;
 /// Amazon refuses a signature whose time is this many minutes from its own.
-const MOST_SKEW: i64 = 15;
+const MAX_SKEW: i64 = 15;
 
 /// What was asked of the store.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,7 +45,7 @@ pub(super) struct Refusal {
 impl Refusal {
     pub(super) fn read(mut response: Response<Body>) -> Self {
         let mut body = Vec::new();
-        _ = response.body_mut().as_reader().take(LONGEST_ERROR).read_to_end(&mut body);
+        _ = response.body_mut().as_reader().take(MAX_ERROR_LEN).read_to_end(&mut body);
         Self { response, reason: Reason::parse(&String::from_utf8_lossy(&body)) }
     }
 
@@ -84,17 +84,19 @@ impl Refusal {
                 format!("; set AWS_REGION to {}", region.unwrap_or("the bucket's"))
             }
             _ if is_denied => format!("; the keys need {}", action.permission()),
-            (400 | 403, _) if skew >= MOST_SKEW => {
+            (400 | 403, _) if skew >= MAX_SKEW => {
                 format!("; set this computer's clock, which is {skew} minutes from the store's")
             }
             _ => String::new(),
         };
         let is_unknown_condition = action == Action::ConditionalPut
             && (status == 501 || matches!(&**code, "NotImplemented" | "InvalidArgument"));
-        let kind = match () {
-            () if is_unknown_condition => ErrorKind::Unsupported,
-            () if is_denied && action == Action::Get => ErrorKind::NotFound,
-            () => ErrorKind::Network,
+        let kind = if is_unknown_condition {
+            ErrorKind::Unsupported
+        } else if is_denied && action == Action::Get {
+            ErrorKind::NotFound
+        } else {
+            ErrorKind::Network
         };
         let reason = match (&**code, message.trim_end_matches('.')) {
             ("", "") => String::new(),

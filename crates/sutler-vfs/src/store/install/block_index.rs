@@ -8,14 +8,14 @@ use super::output::Output;
 use super::pack::segment_of;
 use super::scan::Scan;
 use super::{BLOCK_SIZE, Wanted};
-use crate::disk::tracked::Site;
+use crate::disk::tracked::BackingFile;
 use crate::hash::{HashMap, HashSet};
 use crate::store::blocks::{Block, block_hash};
-use crate::store::format::{Hash, Place};
+use crate::store::format::{Hash, Location};
 use crate::store::installed::segments::Segments;
-use crate::store::medium::Area;
 use crate::store::record::Blob;
 use crate::store::snapshot::Source;
+use crate::store::storage::Area;
 use crate::{ByteReader, Malformed, OpenOptions, Result};
 
 /// The start of a content's hash, and a block's number in it.
@@ -23,22 +23,22 @@ type Name = ([u8; 8], u32);
 
 pub(super) struct BlockIndex {
     source: Source,
-    places: HashMap<Name, Vec<Place>>,
+    locations: HashMap<Name, Vec<Location>>,
 }
 
 fn name(content: &Hash, number: u32) -> Name {
     (std::array::from_fn(|at| content[at]), number)
 }
 
-pub(super) fn journal_entry(content: &Hash, number: u32, place: &Place, into: &mut Vec<u8>) {
+pub(super) fn journal_entry(content: &Hash, number: u32, location: &Location, into: &mut Vec<u8>) {
     into.extend(name(content, number).0);
     into.extend(number.to_le_bytes());
-    place.encode(into);
+    location.encode(into);
 }
 
-fn parse_journal_entry(entry: &[u8]) -> Result<(Name, Place), Malformed> {
+fn parse_journal_entry(entry: &[u8]) -> Result<(Name, Location), Malformed> {
     let mut entry = ByteReader::new(entry);
-    Ok(((entry.array()?, entry.u32()?), Place::parse(&mut entry)?))
+    Ok(((entry.array()?, entry.u32()?), Location::parse(&mut entry)?))
 }
 
 impl BlockIndex {
@@ -50,30 +50,31 @@ impl BlockIndex {
     ) -> Self {
         let (install, segments) = (&scan.install, &scan.files.segments);
         let wanted: HashSet<_> = wanted.map(|content| name(content, 0).0).collect();
-        let mut places = HashMap::<_, Vec<_>>::default();
+        let mut locations = HashMap::<_, Vec<_>>::default();
         for &segment in segments.keys().filter(|_| !wanted.is_empty()) {
             let journal = fs::read(install.file(segment, "journal")).unwrap_or_default();
-            for (name, place) in journal.chunks_exact(12 + Place::LEN).flat_map(parse_journal_entry)
+            for (name, location) in
+                journal.chunks_exact(12 + Location::LEN).flat_map(parse_journal_entry)
             {
-                if wanted.contains(&name.0) && segments.contains_key(&segment_of(&place)) {
-                    places.entry(name).or_default().push(place);
+                if wanted.contains(&name.0) && segments.contains_key(&segment_of(&location)) {
+                    locations.entry(name).or_default().push(location);
                 }
             }
         }
-        let medium = Segments::new(install, segments.keys().copied(), None, &OpenOptions::new());
+        let storage = Segments::new(install, segments.keys().copied(), None, &OpenOptions::new());
         let source = Source {
-            site: Site::in_memory(&install.name),
-            medium: Arc::new(medium),
+            backing: BackingFile::in_memory(&install.name),
+            storage: Arc::new(storage),
             cipher: output.key.as_ref().map(|key| key.0.clone()),
             is_strict: false,
         };
-        Self { source, places }
+        Self { source, locations }
     }
 
     /// Adds the blocks of a damaged content, of which some may be sound.
     pub(super) fn add(&mut self, content: &Hash, blocks: &[Block]) {
         for (block, number) in blocks.iter().zip(0..) {
-            self.places.entry(name(content, number)).or_default().push(block.place);
+            self.locations.entry(name(content, number)).or_default().push(block.location);
         }
     }
 
@@ -81,18 +82,18 @@ impl BlockIndex {
     /// against the content's hash.
     pub(super) fn find(&self, Wanted { size, hash, .. }: &Wanted, number: u32) -> Option<Block> {
         let offset = u64::from(number) * BLOCK_SIZE;
-        self.places.get(&name(hash, number))?.iter().find_map(|&place| {
-            let plain = self.plain_bytes(place, BLOCK_SIZE.min(size - offset) as usize)?;
-            Some(Block { place, hash: block_hash(&plain, offset, *size) })
+        self.locations.get(&name(hash, number))?.iter().find_map(|&location| {
+            let plain = self.plain_bytes(location, BLOCK_SIZE.min(size - offset) as usize)?;
+            Some(Block { location, hash: block_hash(&plain, offset, *size) })
         })
     }
 
     pub(super) fn stored_bytes(&self, block: &Block) -> Result<Vec<u8>> {
-        self.source.stored_chunk(Area::Block, &block.place)
+        self.source.stored_chunk(Area::Block, &block.location)
     }
 
-    pub(super) fn plain_bytes(&self, place: Place, len: usize) -> Option<Vec<u8>> {
-        let (mut plain, block) = (vec![0; len], Block { place, hash: Hash::default() });
+    pub(super) fn plain_bytes(&self, location: Location, len: usize) -> Option<Vec<u8>> {
+        let (mut plain, block) = (vec![0; len], Block { location, hash: Hash::default() });
         self.source.read_block(&Blob::default(), &block, 0, &mut plain).ok().map(|()| plain)
     }
 }

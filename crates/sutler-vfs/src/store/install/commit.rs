@@ -13,7 +13,7 @@ use super::segment_writer::SegmentWriter;
 use super::{IndexEntry, Interrupt, PackRoot, Staging, Stamps, StoredContent};
 use crate::disk::sync::sync_data;
 use crate::store::blocks::BLOCK_BITS;
-use crate::store::format::{Hash, Place};
+use crate::store::format::{Hash, Location};
 use crate::store::installed::metadata::{Generation, POINTERS, Pointer, SegmentUse};
 use crate::{EncryptionKey, Endorsement, Error, ErrorKind, Result};
 
@@ -58,7 +58,7 @@ impl fmt::Display for CommitError {
 impl std::error::Error for CommitError {}
 
 /// Where each content is, by its hash.
-type Contents = HashMap<Hash, Place>;
+type Contents = HashMap<Hash, Location>;
 
 pub(super) struct Commit<'a> {
     pub(super) scan: &'a Scan,
@@ -82,7 +82,7 @@ impl Commit<'_> {
         } else if scan.pointer.is_none() {
             return Err(Error::new(ErrorKind::NotFound, "no release is installed here").into());
         } else if let Some(current) = current.as_ref().filter(|_| !scan.suspects.is_empty()) {
-            let contents = current.sound_contents().map(|own| (own.hash(), own.blob.place));
+            let contents = current.sound_contents().map(|own| (own.hash(), own.blob.location));
             pointer.previous = self.mend(Some(current), pointer.previous, &contents.collect())?;
         }
         let files = Files::of(install)?;
@@ -128,10 +128,10 @@ impl Commit<'_> {
 
         let bases =
             current.filter(|old| !self.has_scattered_index(old)).map_or(&[][..], |old| &old.packs);
-        let empty = Place { block_bits: BLOCK_BITS, ..Place::default() };
+        let empty = Location { block_bits: BLOCK_BITS, ..Location::default() };
         let record = |entry: IndexEntry| {
-            let place = if entry.size == 0 { empty } else { contents[&entry.hash] };
-            entry.into_record(place)
+            let location = if entry.size == 0 { empty } else { contents[&entry.hash] };
+            entry.into_record(location)
         };
         let mut packs = Vec::new();
         for (name, root, entries) in new_packs {
@@ -229,7 +229,7 @@ impl Commit<'_> {
                 entry.clone().into_record(if is_damaged {
                     contents[&entry.hash]
                 } else {
-                    content.blob.place
+                    content.blob.location
                 })
             };
             let records = own.entries().into_iter().flatten().map(mended).collect::<Result<_>>()?;
@@ -299,15 +299,15 @@ fn evacuate(
     sparse: &BTreeSet<u32>,
     block_index: &BlockIndex,
     writer: &mut SegmentWriter<'_>,
-) -> Result<Place, CommitError> {
+) -> Result<Location, CommitError> {
     let hash = content.hash();
     let damaged = |error| CommitError { error, content: Some(hash) };
     if !content.extents().map_err(damaged)?.iter().any(|(segment, _)| sparse.contains(segment)) {
-        return Ok(content.blob.place);
+        return Ok(content.blob.location);
     }
     let mut blocks = content.blocks().map_err(damaged)?;
     for (number, block) in (0..).zip(&mut blocks) {
-        if sparse.contains(&segment_of(&block.place)) {
+        if sparse.contains(&segment_of(&block.location)) {
             let bytes = block_index.stored_bytes(block).map_err(damaged)?;
             *block = writer.move_block(&hash, number, *block, &bytes)?;
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::store::blocks::{self, Block};
 use crate::store::codec::Codec;
-use crate::store::format::{Hash, Place};
+use crate::store::format::{Hash, Location};
 use crate::store::node::Node;
 use crate::store::record::{self, Blob, Key, Kind, Record};
 use crate::store::snapshot::Snapshot;
@@ -58,14 +58,14 @@ pub struct StoredContent {
 /// A segment, and a number of its bytes.
 type Extent = (u32, u64);
 
-pub(super) fn segment_of(place: &Place) -> u32 {
-    (place.address >> 32) as u32
+pub(super) fn segment_of(location: &Location) -> u32 {
+    (location.address >> 32) as u32
 }
 
 impl Pack {
     /// The state that a store's file has now.
     pub fn of(store: &Store) -> Result<Self> {
-        store.0.current().afresh().map(|snapshot| Self(snapshot.into()))
+        store.0.current().reload_strictly().map(|snapshot| Self(snapshot.into()))
     }
 
     /// The version of a pack that has this configuration.
@@ -111,18 +111,21 @@ impl Pack {
 
     /// Where both copies of its nodes and its root are.
     pub(super) fn index_extents(&self) -> Result<Vec<Extent>> {
-        fn under(snapshot: &Snapshot, node: &Node, places: &mut Vec<Place>) -> Result<()> {
+        fn under(snapshot: &Snapshot, node: &Node, locations: &mut Vec<Location>) -> Result<()> {
             for at in 0..node.len() {
-                places.extend(node.place(at));
+                locations.extend(node.location(at));
                 if node.level > 1 {
-                    under(snapshot, snapshot.child(node, at)?.as_ref(), places)?;
+                    under(snapshot, snapshot.child(node, at)?.as_ref(), locations)?;
                 }
             }
             Ok(())
         }
-        let mut places = vec![self.0.header.root, self.0.root.index];
-        under(&self.0, &self.0.top, &mut places)?;
-        Ok(places.iter().map(|place| (segment_of(place), 2 * u64::from(place.len))).collect())
+        let mut locations = vec![self.0.header.root, self.0.root.index];
+        under(&self.0, &self.0.top, &mut locations)?;
+        Ok(locations
+            .iter()
+            .map(|location| (segment_of(location), 2 * u64::from(location.len)))
+            .collect())
     }
 }
 
@@ -148,11 +151,11 @@ impl IndexEntry {
         record::shown_fields(&self.encoded_fields, &self.path)
     }
 
-    pub(super) fn into_record(self, place: Place) -> Result<Record> {
+    pub(super) fn into_record(self, location: Location) -> Result<Record> {
         let Self { path, kind, version, size, hash, encoded_fields: fields } = self;
         let unknown = |_| Error::new(ErrorKind::Damaged, "it is of no known sort").in_file(&path);
         let kind = Kind::from_number(kind).map_err(unknown)?;
-        Ok(Record { path, kind, version, blob: Blob { size, hash, place }, fields })
+        Ok(Record { path, kind, version, blob: Blob { size, hash, location }, fields })
     }
 }
 
@@ -169,7 +172,7 @@ impl StoredContent {
 
     /// Where it is. Contents that were stored later have a higher address.
     pub fn address(&self) -> u64 {
-        self.blob.place.address
+        self.blob.location.address
     }
 
     /// Starts reading it.
@@ -179,7 +182,7 @@ impl StoredContent {
 
     /// Whether any of its blocks is stored compressed.
     pub fn is_compressed(&self) -> Result<bool> {
-        Ok(self.blocks()?.iter().any(|block| block.place.codec != Codec::Raw))
+        Ok(self.blocks()?.iter().any(|block| block.location.codec != Codec::Raw))
     }
 
     pub(super) fn check(&self) -> Result<()> {
@@ -193,15 +196,15 @@ impl StoredContent {
     /// Where its blocks and their table are.
     pub(super) fn extents(&self) -> Result<Vec<Extent>> {
         let blocks = self.blocks()?;
-        let table = (blocks.len() > 1).then_some(&self.blob.place);
-        let places = blocks.iter().map(|block| &block.place).chain(table);
-        Ok(places.map(|place| (segment_of(place), place.len.into())).collect())
+        let table = (blocks.len() > 1).then_some(&self.blob.location);
+        let locations = blocks.iter().map(|block| &block.location).chain(table);
+        Ok(locations.map(|location| (segment_of(location), location.len.into())).collect())
     }
 }
 
 impl fmt::Debug for Pack {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Pack").field(&self.0.source.site.name).finish()
+        f.debug_tuple("Pack").field(&self.0.source.backing.name).finish()
     }
 }
 

@@ -10,13 +10,13 @@ use super::output::{Output, cannot_write};
 use super::{BLOCK_SIZE, Pack, PackRoot, Wanted};
 use crate::store::blocks::{BLOCK_BITS, Block, block_hash, encode_table, file_hash};
 use crate::store::codec::Effort;
-use crate::store::format::{Hash, Place, Root, checksum};
+use crate::store::format::{Hash, Location, Root, checksum};
 use crate::store::plan::Plan;
 use crate::store::record::{Key, Kind, Record};
 use crate::store::reindex::reindex;
 use crate::{Counts, Error, ErrorKind, Fields, Result};
 
-const LONGEST_SEGMENT: u64 = 256 << 20;
+const MAX_SEGMENT_LEN: u64 = 256 << 20;
 /// A power cut loses no more than this, and the last sync is short.
 const SYNC_EVERY: u64 = 8 << 20;
 /// A kill loses no more than this.
@@ -52,17 +52,17 @@ impl<'a> SegmentWriter<'a> {
     ) -> Result<Block> {
         let hash = block_hash(plain, u64::from(number) * BLOCK_SIZE, wanted.size);
         let codec = wanted.compression.codec();
-        let place = if let Some((index, old)) = old
+        let location = if let Some((index, old)) = old
             && old.hash == hash
-            && index.plain_bytes(old.place, plain.len()).is_some_and(|own| own == plain)
+            && index.plain_bytes(old.location, plain.len()).is_some_and(|own| own == plain)
         {
-            old.place
+            old.location
         } else if let Some(packed) = codec.compress(plain, Effort::Download) {
-            Place { codec, ..self.chunk(packed, 1)? }
+            Location { codec, ..self.chunk(packed, 1)? }
         } else {
             self.chunk(plain.to_vec(), 1)?
         };
-        self.add_to_journal(&wanted.hash, number, Block { place, hash })
+        self.add_to_journal(&wanted.hash, number, Block { location, hash })
     }
 
     /// Copies a block out of a segment that is to be given up.
@@ -74,21 +74,29 @@ impl<'a> SegmentWriter<'a> {
         bytes: &[u8],
     ) -> Result<Block> {
         let address = self.append(bytes, 1)?;
-        self.add_to_journal(content, number, Block { place: Place { address, ..old.place }, ..old })
+        self.add_to_journal(
+            content,
+            number,
+            Block { location: Location { address, ..old.location }, ..old },
+        )
     }
 
     /// Where a content is, which for several blocks is a new table of them. None if they do not have its hash.
-    pub(super) fn content(&mut self, hash: &Hash, mut blocks: Vec<Block>) -> Result<Option<Place>> {
+    pub(super) fn content(
+        &mut self,
+        hash: &Hash,
+        mut blocks: Vec<Block>,
+    ) -> Result<Option<Location>> {
         for block in &mut blocks {
-            block.place.block_bits = 0;
+            block.location.block_bits = 0;
         }
-        let place = match &blocks[..] {
+        let location = match &blocks[..] {
             _ if file_hash(&blocks) != *hash => return Ok(None),
-            [] => Place::default(),
-            [block] => block.place,
+            [] => Location::default(),
+            [block] => block.location,
             _ => self.chunk(encode_table(&blocks), 1)?,
         };
-        Ok(Some(Place { block_bits: BLOCK_BITS, ..place }))
+        Ok(Some(Location { block_bits: BLOCK_BITS, ..location }))
     }
 
     /// Writes the index of these records, but for the nodes that `base` has, and returns where its root is.
@@ -97,14 +105,15 @@ impl<'a> SegmentWriter<'a> {
         base: Option<&Pack>,
         records: Vec<Record>,
         top: PackRoot,
-    ) -> Result<Place> {
+    ) -> Result<Location> {
         let mut plan = Plan::of_records(records, Fields::new());
         let count = |kind| plan.records().filter(|record| record.kind == kind).count() as u64;
         let counts = Counts { files: count(Kind::File), deletions: count(Kind::Deletion) };
         for old in base.iter().flat_map(|base| base.0.records(Key::ALL)) {
             let (key, old) = old.map(|old| (old.key(), old))?;
             let is_same = |new: &Record| {
-                new.blob.place == old.blob.place && new.to_item(key).body == old.to_item(key).body
+                new.blob.location == old.blob.location
+                    && new.to_item(key).body == old.to_item(key).body
             };
             if plan.changes.entry(key).or_default().as_ref().is_some_and(|new| is_same(&new.record))
             {
@@ -136,16 +145,16 @@ impl<'a> SegmentWriter<'a> {
         Ok(())
     }
 
-    fn chunk(&mut self, mut bytes: Vec<u8>, copies: usize) -> Result<Place> {
+    fn chunk(&mut self, mut bytes: Vec<u8>, copies: usize) -> Result<Location> {
         if let Some(key) = &self.output.key {
             key.encrypt(&mut bytes);
         }
         let (len, checksum) = (bytes.len() as u32, checksum(&bytes));
-        Ok(Place { address: self.append(&bytes, copies)?, len, checksum, ..Place::default() })
+        Ok(Location { address: self.append(&bytes, copies)?, len, checksum, ..Location::default() })
     }
 
     fn append(&mut self, bytes: &[u8], copies: usize) -> Result<u64> {
-        if self.open.as_ref().is_some_and(|open| open.len >= LONGEST_SEGMENT) {
+        if self.open.as_ref().is_some_and(|open| open.len >= MAX_SEGMENT_LEN) {
             self.finish()?;
         }
         let output = self.output;
@@ -163,7 +172,7 @@ impl<'a> SegmentWriter<'a> {
         // One that is kept from the old release is found by that one's index, so it is not worth
         // starting a segment for.
         if let Some(open) = &mut self.open {
-            journal_entry(content, number, &block.place, &mut open.entries);
+            journal_entry(content, number, &block.location, &mut open.entries);
             if open.len - open.flushed >= FLUSH_EVERY {
                 let is_due = open.len - open.synced >= SYNC_EVERY;
                 self.flush(is_due)?;

@@ -10,7 +10,7 @@ use super::pack::segment_of;
 use super::scan::{Release, Scan};
 use super::segment_writer::SegmentWriter;
 use super::{BLOCK_SIZE, IndexEntry, InstallLock, Interrupt};
-use crate::store::blocks::{Block, MOST_BLOCKS};
+use crate::store::blocks::{Block, MAX_BLOCKS};
 use crate::{Compression, Error, ErrorKind, Path, Result, parallel};
 
 /// A content to [stage](super::Installer::stage).
@@ -83,7 +83,7 @@ impl Staging {
         }
         let stage = |wanted: Wanted| {
             let count = wanted.size.div_ceil(BLOCK_SIZE);
-            if count > MOST_BLOCKS {
+            if count > MAX_BLOCKS {
                 return Err(Error::new(ErrorKind::TooLarge, "a file can hold at most 1 TiB")
                     .in_file(&wanted.path));
             }
@@ -117,7 +117,7 @@ impl Staging {
     pub(super) fn segments(&self) -> BTreeSet<u32> {
         let blocks =
             self.contents.iter().flat_map(|staged| &staged.blocks).filter_map(OnceLock::get);
-        blocks.map(|block| segment_of(&block.place)).collect()
+        blocks.map(|block| segment_of(&block.location)).collect()
     }
 }
 

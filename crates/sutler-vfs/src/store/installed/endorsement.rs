@@ -1,6 +1,6 @@
 //! How trust passes from a signing key to its successor.
 
-use crate::keys::PublicKey;
+use crate::store::keys::PublicKey;
 
 /// One key's signed statement that another has replaced it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

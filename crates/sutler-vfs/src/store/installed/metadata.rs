@@ -8,12 +8,12 @@ use std::path::{Path as OsPath, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use super::super::format::{Header, Place, START, checked, from_the_future};
+use super::super::format::{Header, Location, START, checked, from_the_future};
 use super::super::snapshot::Snapshot;
 use super::endorsement::Endorsement;
 use super::segments::Segments;
 use crate::disk::retry_if_in_use;
-use crate::disk::tracked::Site;
+use crate::disk::tracked::BackingFile;
 use crate::{ByteReader, Error, ErrorKind, Malformed, OpenOptions, Result};
 
 /// In an install's folder, and holding all of it.
@@ -23,7 +23,7 @@ pub(in crate::store) const POINTERS: [&str; 2] = ["current", "spare"];
 pub(in crate::store) const MAGIC: &[u8; 8] = b"\x89SUTINS\n";
 pub(in crate::store) const FORMAT_VERSION: u32 = 1;
 /// A generation of a terabyte takes about a megabyte.
-const LONGEST_FILE: u64 = 64 << 20;
+const MAX_FILE_LEN: u64 = 64 << 20;
 
 /// Where an install's files are.
 #[derive(Clone, Debug)]
@@ -51,7 +51,7 @@ pub(in crate::store) struct Generation {
     pub(in crate::store) key_check: Option<[u8; 16]>,
     pub(in crate::store) endorsements: Vec<Endorsement>,
     /// Each one's name, and where its root record is.
-    pub(in crate::store) packs: Vec<(String, Place)>,
+    pub(in crate::store) packs: Vec<(String, Location)>,
     pub(in crate::store) segments: Vec<SegmentUse>,
 }
 
@@ -72,7 +72,7 @@ pub(in crate::store) struct Lease {
 
 impl InstallFolder {
     pub(in crate::store) fn new(install: &OsPath) -> Result<Self> {
-        let Site { name, path } = Site::new(install)?;
+        let BackingFile { name, path } = BackingFile::new(install)?;
         Ok(Self { name, folder: path.join(FOLDER) })
     }
 
@@ -145,7 +145,7 @@ impl InstallFolder {
         parse: impl FnOnce(ByteReader<'_>) -> Result<T, Malformed>,
     ) -> Result<T> {
         let mut bytes = Vec::new();
-        io::Read::read_to_end(&mut io::Read::take(file, LONGEST_FILE), &mut bytes)
+        io::Read::read_to_end(&mut io::Read::take(file, MAX_FILE_LEN), &mut bytes)
             .map_err(|cause| Error::from(cause).in_file(&self.name))?;
         let mut body = ByteReader::new(
             checked(&bytes).and_then(|body| body.strip_prefix(MAGIC)).unwrap_or(&[]),
@@ -167,7 +167,7 @@ impl Generation {
             Ok(Endorsement { from: bytes.array()?, to: bytes.array()?, signature: bytes.array()? })
         })?;
         let packs =
-            bytes.list(usize::MAX, |bytes| Ok((bytes.text()?.into(), Place::parse(bytes)?)))?;
+            bytes.list(usize::MAX, |bytes| Ok((bytes.text()?.into(), Location::parse(bytes)?)))?;
         let segments = bytes.list(usize::MAX, |bytes| {
             Ok(SegmentUse { segment: bytes.u32()?, len: bytes.u64()?, used: bytes.u64()? })
         })?;
@@ -194,10 +194,10 @@ impl Generation {
     ) -> Result<Vec<Snapshot>> {
         let numbers = self.segments.iter().map(|used| used.segment);
         let segments = Segments::new(install, numbers, lease, options);
-        let open = |(_, root): &(String, Place)| {
+        let open = |(_, root): &(String, Location)| {
             let header = Header { key_check: self.key_check, end: START, root: *root };
-            let medium = Arc::new(segments.with_header(&header));
-            Snapshot::load(&Site::in_memory(&install.name), medium, options, strictly)
+            let storage = Arc::new(segments.with_header(&header));
+            Snapshot::load(&BackingFile::in_memory(&install.name), storage, options, strictly)
         };
         self.packs.iter().map(open).collect()
     }

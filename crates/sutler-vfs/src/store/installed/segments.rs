@@ -1,12 +1,12 @@
-//! The medium of an installed pack. An address is a segment's number, above an offset in it.
+//! The storage backend of an installed pack. An address is a segment's number, above an offset in it.
 
 use std::sync::Arc;
 
 use super::super::format::Header;
-use super::super::medium::{Area, Medium};
 use super::super::pack_file::PackFile;
+use super::super::storage::{Area, Storage};
 use super::metadata::{InstallFolder, Lease};
-use crate::disk::tracked::Site;
+use crate::disk::tracked::BackingFile;
 use crate::hash::HashMap;
 use crate::{OpenOptions, Result};
 
@@ -30,8 +30,9 @@ impl Segments {
         options: &OpenOptions,
     ) -> Self {
         let file = |number| {
-            let site = Site { name: install.name.clone(), path: install.file(number, "segment") };
-            (number, PackFile::new(&site, options))
+            let backing =
+                BackingFile { name: install.name.clone(), path: install.file(number, "segment") };
+            (number, PackFile::new(&backing, options))
         };
         let by_number = numbers.map(file).collect();
         let files = Files { install: install.clone(), by_number, _lease: lease };
@@ -43,7 +44,7 @@ impl Segments {
     }
 }
 
-impl Medium for Segments {
+impl Storage for Segments {
     fn headers(&self) -> Result<[Vec<u8>; 2]> {
         Ok([self.header.clone(), self.header.clone()])
     }
@@ -54,7 +55,7 @@ impl Medium for Segments {
         file.read(area, address & u64::from(u32::MAX), into)
     }
 
-    fn reopen(&self) -> Arc<dyn Medium> {
+    fn reopen(&self) -> Arc<dyn Storage> {
         Arc::new(self.clone())
     }
 }

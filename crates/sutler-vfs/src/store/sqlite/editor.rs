@@ -12,35 +12,35 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavio
 
 use super::{Pins, connect, explain, lock};
 use crate::Result;
-use crate::disk::lock::{PATIENCE, WriteLock};
-use crate::disk::tracked::Site;
+use crate::disk::lock::{LOCK_TIMEOUT, WriteLock};
+use crate::disk::tracked::BackingFile;
 
 const TURN: Duration = Duration::from_millis(25);
 const PAUSE: Duration = Duration::from_millis(75);
 
 pub(super) struct Editor {
-    site: Site,
+    backing: BackingFile,
     db: Connection,
 }
 
 impl Editor {
-    pub(super) fn open(site: &Site, lock: &WriteLock) -> Result<Self> {
-        lock.check_one_name().map_err(|cause| site.failed("write", &cause))?;
+    pub(super) fn open(backing: &BackingFile, lock: &WriteLock) -> Result<Self> {
+        lock.check_one_name().map_err(|cause| backing.failed("write", &cause))?;
         // Only this level syncs the folder once the journal is gone, which is the commit. On
         // macOS a plain sync stops at the drive's cache.
         let settings = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON";
-        Self::connect(site, &lock.target, OpenFlags::empty(), settings)
+        Self::connect(backing, &lock.target, OpenFlags::empty(), settings)
     }
 
     /// A new database in the lock's draft, which is synced once at the end.
-    pub(super) fn create(site: &Site, lock: &WriteLock) -> Result<Self> {
+    pub(super) fn create(backing: &BackingFile, lock: &WriteLock) -> Result<Self> {
         let settings =
             "PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF";
-        Self::connect(site, &lock.draft(), OpenFlags::SQLITE_OPEN_CREATE, settings)
+        Self::connect(backing, &lock.draft(), OpenFlags::SQLITE_OPEN_CREATE, settings)
     }
 
     fn connect(
-        site: &Site,
+        backing: &BackingFile,
         path: &std::path::Path,
         flags: OpenFlags,
         settings: &str,
@@ -50,10 +50,13 @@ impl Editor {
             db.execute_batch(&format!("{settings}; PRAGMA cache_size = -32768"))?;
             db.busy_timeout(TURN).map(|()| db)
         };
-        Ok(Self { site: site.clone(), db: open().map_err(|cause| explain(site, "write", cause))? })
+        Ok(Self {
+            backing: backing.clone(),
+            db: open().map_err(|cause| explain(backing, "write", cause))?,
+        })
     }
 
-    pub(super) fn patiently(
+    pub(super) fn retry_while_busy(
         &self,
         work: impl Fn(&Connection) -> rusqlite::Result<()>,
     ) -> Result<()> {
@@ -62,10 +65,10 @@ impl Editor {
             |error: &rusqlite::Error| error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy);
         loop {
             match work(&self.db) {
-                Err(error) if is_busy(&error) && started.elapsed() < PATIENCE => {
+                Err(error) if is_busy(&error) && started.elapsed() < LOCK_TIMEOUT => {
                     thread::sleep(PAUSE)
                 }
-                outcome => return outcome.map_err(|cause| explain(&self.site, "write", cause)),
+                outcome => return outcome.map_err(|cause| explain(&self.backing, "write", cause)),
             }
         }
     }
@@ -83,7 +86,7 @@ impl Editor {
         pins: &Pins,
         work: impl Fn(&Connection, Vec<Range<i64>>) -> rusqlite::Result<()>,
     ) -> Result<()> {
-        self.patiently(|db| {
+        self.retry_while_busy(|db| {
             let transaction = Transaction::new_unchecked(db, TransactionBehavior::Exclusive)?;
             let pinned =
                 lock(pins).iter().filter_map(Weak::upgrade).map(|ids| (*ids).clone()).collect();

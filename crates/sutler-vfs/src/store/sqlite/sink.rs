@@ -12,15 +12,15 @@ use rusqlite::{Connection, params};
 use super::{APPLICATION_ID, Editor, Pins, schema, tables};
 use crate::Result;
 use crate::disk::lock::WriteLock;
-use crate::disk::tracked::Site;
+use crate::disk::tracked::BackingFile;
 use crate::store::format::{FORMAT_VERSION, Header, START};
-use crate::store::medium::{Difference, Sink};
+use crate::store::storage::{Difference, Sink};
 
 const BYTES_IN_A_TRANSACTION: usize = 8 << 20;
 const PUT_STRUCTURE: &str = "REPLACE INTO structure (id, bytes) VALUES (?, ?)";
 
 struct SqliteSink {
-    site: Site,
+    backing: BackingFile,
     editor: Editor,
     pins: Arc<Pins>,
     /// The file of a new database.
@@ -44,35 +44,35 @@ struct Chunk {
 }
 
 /// Starts a new database in the lock's draft.
-pub(in crate::store) fn create(site: &Site, lock: &WriteLock) -> Result<Box<dyn Sink>> {
-    let editor = Editor::create(site, lock)?;
+pub(in crate::store) fn create(backing: &BackingFile, lock: &WriteLock) -> Result<Box<dyn Sink>> {
+    let editor = Editor::create(backing, lock)?;
     let marks = format!(
         "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
     );
     editor
         .transact(&Pins::default(), |db, _| db.execute_batch(&[&marks, schema::SCHEMA].concat()))?;
-    Ok(Box::new(SqliteSink::new(site, editor, START, Arc::default(), Some(lock.draft()))))
+    Ok(Box::new(SqliteSink::new(backing, editor, START, Arc::default(), Some(lock.draft()))))
 }
 
 pub(super) fn append(
-    site: &Site,
+    backing: &BackingFile,
     editor: Editor,
     header: &Header,
     pins: Arc<Pins>,
 ) -> Box<dyn Sink> {
-    Box::new(SqliteSink::new(site, editor, header.end, pins, None))
+    Box::new(SqliteSink::new(backing, editor, header.end, pins, None))
 }
 
 impl SqliteSink {
     fn new(
-        site: &Site,
+        backing: &BackingFile,
         editor: Editor,
         start: u64,
         pins: Arc<Pins>,
         draft: Option<PathBuf>,
     ) -> Self {
         Self {
-            site: site.clone(),
+            backing: backing.clone(),
             editor,
             pins,
             draft,
@@ -154,9 +154,9 @@ impl Sink for SqliteSink {
         self.must_undo = false;
         self.editor.transact(&self.pins, |db, pinned| {
             self.store_waiting(db)?;
-            (0..2).try_for_each(|copy| {
-                db.execute(PUT_STRUCTURE, params![copy, header.encode()]).map(drop)
-            })?;
+            for copy in 0..2 {
+                db.execute(PUT_STRUCTURE, params![copy, header.encode()])?;
+            }
             tables::update(db, old, new.iter().copied(), configuration)?;
             let mut delete = db.prepare("DELETE FROM structure WHERE id IN (?1, ?1 + 1)")?;
             for node in old_index {
@@ -172,7 +172,7 @@ impl Sink for SqliteSink {
             .write(true)
             .open(draft)
             .and_then(|file| crate::disk::sync_all(&file));
-        synced.map_err(|cause| self.site.failed("write", &cause))
+        synced.map_err(|cause| self.backing.failed("write", &cause))
     }
 }
 

@@ -32,7 +32,7 @@ fn rows(record: &Record) -> Vec<Row> {
 
 /// A file's `content`, which is the `id` of its first piece and of its table of blocks.
 fn content(record: &Record) -> Option<i64> {
-    (record.blob.size > 0).then_some(record.blob.place.address.cast_signed())
+    (record.blob.size > 0).then_some(record.blob.location.address.cast_signed())
 }
 
 pub(super) fn update<'a>(
@@ -134,6 +134,8 @@ pub(super) fn differing(
     names.extend(found.into_keys());
     let mut select = db.prepare("SELECT key, value FROM config")?;
     let stored = select.query_map([], |row| row.try_into())?.collect::<Result<Fields>>()?;
-    names.extend((stored != *configuration).then(|| "config".to_owned()));
+    if stored != *configuration {
+        names.push("config".to_owned());
+    }
     Ok(names)
 }

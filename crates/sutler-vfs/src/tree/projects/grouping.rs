@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 
 use super::Project;
 use super::member::Member;
-use crate::origin::{Origin, Sample};
+use crate::tree::origin::{Origin, Sample};
 use crate::{File, Layer, Path};
 
 pub(super) struct Grouping {
     pub(super) all: Vec<Project>,
     pub(super) game: Option<usize>,
-    /// Each member's place in `all`, unless it is loose.
-    pub(super) places: Vec<Option<usize>>,
+    /// Each member's index in `all`, unless it is loose.
+    pub(super) indices: Vec<Option<usize>>,
 }
 
-/// Each group is the places of its members, the one that began it first.
+/// Each group is the indices of its members, the one that began it first.
 struct Groups<'a> {
     members: &'a [Member],
     groups: Vec<Vec<usize>>,
@@ -24,28 +24,28 @@ pub(super) fn group(members: &[Member], name: &Path, max_version: Option<u64>) -
     let mut groups = Groups { members, groups: Vec::new() };
     let mut order: Vec<_> = (0..members.len()).collect();
     // What a member joins is there before it, in whatever order they were mounted.
-    order.sort_by_key(|&place| match &members[place] {
+    order.sort_by_key(|&index| match &members[index] {
         Member { origin: Some(Origin::Whole), .. } => (0, 0),
         Member { origin: Some(Origin::Part), .. } => (1, 0),
         Member { origin: None, version: None | Some(..=1), .. } => (0, 0),
         Member { version, .. } => (2, version.unwrap_or(0)),
     });
-    let is_only_settings = |&place: &usize| {
-        let member = &members[place];
-        place > 0
+    let is_only_settings = |&index: &usize| {
+        let member = &members[index];
+        index > 0
             && member.mount.layer() != Layer::Mod
             && member.origin.is_none()
             && !member.is_built
             && member.has_only_settings()
     };
     let (only_settings, order): (Vec<_>, Vec<_>) = order.into_iter().partition(is_only_settings);
-    for place in order {
-        let group = groups.to_join(place, name);
-        groups.add(group, place);
+    for index in order {
+        let group = groups.to_join(index, name);
+        groups.add(group, index);
     }
-    for place in only_settings {
-        let beside: Vec<_> = groups.beside(&members[place]).collect();
-        groups.add(groups.game_among(&beside), place);
+    for index in only_settings {
+        let beside: Vec<_> = groups.beside(&members[index]).collect();
+        groups.add(groups.game_among(&beside), index);
     }
     groups.groups.sort_by_key(|group| group[0]);
     groups.into_projects(max_version)
@@ -57,13 +57,13 @@ impl Groups<'_> {
     }
 
     fn members(&self, group: usize) -> impl Iterator<Item = &Member> {
-        self.groups[group].iter().map(|&place| &self.members[place])
+        self.groups[group].iter().map(|&index| &self.members[index])
     }
 
-    fn add(&mut self, group: Option<usize>, place: usize) {
+    fn add(&mut self, group: Option<usize>, index: usize) {
         match group {
-            Some(group) => self.groups[group].push(place),
-            None => self.groups.push(vec![place]),
+            Some(group) => self.groups[group].push(index),
+            None => self.groups.push(vec![index]),
         }
     }
 
@@ -71,22 +71,22 @@ impl Groups<'_> {
         (0..self.groups.len()).filter(|&group| self.members(group).any(|own| own.is_beside(member)))
     }
 
-    fn to_join(&self, place: usize, name: &Path) -> Option<usize> {
-        let member = &self.members[place];
+    fn to_join(&self, index: usize, name: &Path) -> Option<usize> {
+        let member = &self.members[index];
         match &member.origin {
             Some(Origin::Whole) => None,
-            Some(Origin::Part) => self.build_of(place),
+            Some(Origin::Part) => self.build_of(index),
             Some(Origin::Patch(samples)) => {
-                let (count, group) = self.best_match(place, self.beside(member), samples)?;
+                let (count, group) = self.best_match(index, self.beside(member), samples)?;
                 (2 * count > samples.len()).then_some(group)
             }
-            None => self.base_of_unmarked(place, name).or_else(|| self.build_of(place)),
+            None => self.base_of_unmarked(index, name).or_else(|| self.build_of(index)),
         }
     }
 
     /// A pack that does not say what it is, and has a higher version than one beside it, is a patch.
-    fn base_of_unmarked(&self, place: usize, name: &Path) -> Option<usize> {
-        let member = &self.members[place];
+    fn base_of_unmarked(&self, index: usize, name: &Path) -> Option<usize> {
+        let member = &self.members[index];
         let is_loose = !member.is_built && member.settings.is_none();
         if is_loose || member.version <= Some(1) || member.mount.layer() == Layer::Mod {
             return None;
@@ -94,11 +94,11 @@ impl Groups<'_> {
         let is_older = |&group: &usize| {
             let base = self.first(group);
             base.version < member.version
-                && (self.groups[group][0] < place || member.files() < base.files())
+                && (self.groups[group][0] < index || member.files() < base.files())
         };
         let older: Vec<_> = self.beside(member).filter(is_older).collect();
         let paths = if older.is_empty() { Vec::new() } else { member.some_paths(name) };
-        match self.best_match(place, older.iter().copied(), &paths)? {
+        match self.best_match(index, older.iter().copied(), &paths)? {
             (1.., group) => Some(group),
             _ if member.mount.layer() == Layer::Base => {
                 self.game_among(&self.with_likest_settings(member, older))
@@ -124,8 +124,8 @@ impl Groups<'_> {
     }
 
     /// The group of a main pack that has the same settings as this built one.
-    fn build_of(&self, place: usize) -> Option<usize> {
-        let member = &self.members[place];
+    fn build_of(&self, index: usize) -> Option<usize> {
+        let member = &self.members[index];
         if !member.is_built || member.mount.layer() == Layer::Mod {
             return None;
         }
@@ -141,13 +141,13 @@ impl Groups<'_> {
                 && main.mount.prefix() == member.mount.prefix()
                 && digest(main) == digest(member)
         };
-        (0..self.groups.len()).filter(is_its_build).max_by_key(|&group| self.nearness(group, place))
+        (0..self.groups.len()).filter(is_its_build).max_by_key(|&group| self.nearness(group, index))
     }
 
     /// How many of the samples the best of these groups has, and which that is.
     fn best_match(
         &self,
-        place: usize,
+        index: usize,
         groups: impl Iterator<Item = usize>,
         samples: &[Sample],
     ) -> Option<(usize, usize)> {
@@ -155,13 +155,13 @@ impl Groups<'_> {
             samples.iter().filter(|sample| self.members(group).any(|own| own.has(sample))).count()
         };
         let counted = groups.map(|group| (count(group), group));
-        counted.max_by_key(|&(count, group)| (count, self.nearness(group, place)))
+        counted.max_by_key(|&(count, group)| (count, self.nearness(group, index)))
     }
 
     /// Highest for the group that was mounted last before a member, and then for the first after.
-    fn nearness(&self, group: usize, place: usize) -> (bool, usize) {
+    fn nearness(&self, group: usize, index: usize) -> (bool, usize) {
         let first = self.groups[group][0];
-        (first < place, usize::MAX - first.abs_diff(place))
+        (first < index, usize::MAX - first.abs_diff(index))
     }
 
     /// The first mounted project, unless another has more than twice its files: an expansion is
@@ -195,16 +195,16 @@ impl Groups<'_> {
 
     /// The settings file that wins among a group's members, as it would in a tree of those alone.
     fn settings(&self, group: usize, max_version: Option<u64>) -> Option<File> {
-        let mut places = self.groups[group].clone();
-        places.sort_unstable();
+        let mut indices = self.groups[group].clone();
+        indices.sort_unstable();
         let is_shown = |file: &&File| {
             file.mount.layer() == Layer::Mod
                 || max_version.is_none_or(|max| file.version() <= Some(max))
         };
-        let files = places.iter().filter_map(|&place| self.members[place].settings.as_ref());
-        let winner = files.filter(is_shown).reduce(|leader, later| {
-            let versions = leader.version().zip(later.version());
-            if versions.is_some_and(|(leader, later)| leader > later) { leader } else { later }
+        let files = indices.iter().filter_map(|&index| self.members[index].settings.as_ref());
+        let winner = files.filter(is_shown).reduce(|best, later| {
+            let versions = best.version().zip(later.version());
+            if versions.is_some_and(|(best, later)| best > later) { best } else { later }
         });
         winner.filter(|file| file.entry.is_file()).cloned()
     }
@@ -221,17 +221,17 @@ impl Groups<'_> {
             game.is_some_and(|game| group < game && self.first(game).is_built) && is_at_base(&group)
         };
         let mut grouping =
-            Grouping { all: Vec::new(), game: None, places: vec![None; self.members.len()] };
+            Grouping { all: Vec::new(), game: None, indices: vec![None; self.members.len()] };
         for group in 0..self.groups.len() {
             if !self.is_project(group) && !is_under_a_build(group) {
                 continue;
             }
-            let place = Some(grouping.all.len());
+            let index = Some(grouping.all.len());
             if game == Some(group) {
-                grouping.game = place;
+                grouping.game = index;
             }
             for &member in &self.groups[group] {
-                grouping.places[member] = place;
+                grouping.indices[member] = index;
             }
             let mount = self.first(group).mount.clone();
             grouping.all.push(Project { mount, settings: self.settings(group, max_version) });

@@ -1,16 +1,16 @@
 //! A mounted library, or one pack of an install or a stream, as a member of a project.
 
-use crate::entry::walk;
-use crate::origin::{Origin, Sample};
-use crate::placement::PROTECT;
+use crate::library::entry::walk;
+use crate::tree::origin::{Origin, Sample};
+use crate::tree::placement::PROTECT;
 use crate::{Fields, File, Layer, Mount, Path, Result};
 
 /// How many of its own paths stand in for the samples of a patch that has none.
-const MOST_PATHS: usize = 256;
+const MAX_PATHS: usize = 256;
 
 pub(super) struct Member {
     pub(super) mount: Mount,
-    /// Its place in the library, if that has several packs.
+    /// Its index in the library, if that has several packs.
     pack: Option<usize>,
     pub(super) origin: Option<Origin>,
     pub(super) version: Option<u64>,
@@ -60,7 +60,7 @@ impl Member {
         let entries = walk(self.mount.library()).flatten().filter(|entry| !entry.is_folder());
         let paths = entries.map(|entry| entry.into_path()).filter(|path| path != name);
         paths
-            .take(MOST_PATHS)
+            .take(MAX_PATHS)
             .filter(|path| self.find(path).is_some())
             .map(Sample::of_path)
             .collect()

@@ -83,7 +83,9 @@ fn saves_behind_links_are_reported_under_each_path() {
 #[test]
 fn a_save_behind_a_link_that_the_start_put_off_is_not_lost() {
     let mut site = Site::new(&["../target"]);
-    (0..1200).for_each(|file| site.write(&format!("large/{file}"), ""));
+    for file in 0..1200 {
+        site.write(&format!("large/{file}"), "");
+    }
     symlink(site.at("../target"), site.at("large/link")).unwrap();
     site.watch = Some(watch(&site.tree, WatchMode::Native));
     for content in ["at once", "later"] {

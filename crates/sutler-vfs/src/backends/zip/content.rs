@@ -1,0 +1,153 @@
+//! Reads a zip's member. A zip has one CRC for a whole file, so no byte is handed on until the
+//! whole has been read through once.
+
+use std::fs;
+use std::io::{self, BufReader, Read};
+use std::sync::Arc;
+
+use rawzip::CompressionMethod;
+
+use super::directory::{Member, name_crc};
+use super::{Archive, explain};
+use crate::bytes::stream::blockwise;
+use crate::disk::handles::Positioned;
+use crate::disk::tracked::BackingFile;
+use crate::{Buffer, Error, Pool, Result, Stream};
+
+/// Windows Explorer uses Deflate64 for large files.
+pub(super) const METHODS: [CompressionMethod; 3] =
+    [CompressionMethod::STORE, CompressionMethod::DEFLATE, CompressionMethod::DEFLATE64];
+/// A stream of up to this many bytes is read into memory, where seeking is free. In a longer one
+/// that is compressed, a seek backwards decodes again from the start.
+const MAX_BUFFERED_LEN: u64 = 16 << 20;
+const BLOCK: usize = 256 << 10;
+
+pub(super) fn read(archive: &Archive, member: &Member, pool: &Pool) -> Result<Buffer> {
+    let mut reader = Reader::new(archive, member)?;
+    let mut buffer = pool.allocate(reader.size)?;
+    reader.fill(&mut buffer)?;
+    reader.check_end(crc32fast::hash(&buffer), member)?;
+    Ok(buffer.freeze())
+}
+
+pub(super) fn open(archive: &Archive, member: &Member, pool: &Pool) -> Result<Stream> {
+    let size = member.wayfinder.uncompressed_size_hint();
+    if size <= MAX_BUFFERED_LEN.min(pool.limit()) {
+        return read(archive, member, pool).map(Stream::from);
+    }
+    let mut reader = Reader::new(archive, member)?;
+    let crcs = match member.block_crcs.get() {
+        Some(crcs) => crcs.clone(),
+        None => reader.block_crcs(member)?,
+    };
+    _ = member.block_crcs.set(crcs.clone());
+    blockwise::open(size, BLOCK, move |at, into| {
+        reader.position = at as u64 * BLOCK as u64;
+        reader.fill(into)?;
+        let is_same = crc32fast::hash(into) == crcs[at];
+        is_same.then_some(()).ok_or_else(|| reader.backing.damaged("it changed while it was read"))
+    })
+}
+
+struct Reader {
+    backing: BackingFile,
+    file: Arc<fs::File>,
+    method: CompressionMethod,
+    /// Where the stored bytes start and end.
+    range: (u64, u64),
+    size: u64,
+    position: u64,
+    /// With the position that it has reached.
+    decoder: Option<(Box<dyn Read + Send + Sync>, u64)>,
+}
+
+impl Reader {
+    fn new(archive: &Archive, member: &Member) -> Result<Self> {
+        let Archive { zip, backing, .. } = archive;
+        let file = zip.get_ref().with(|file| Ok(file.clone()))?;
+        let entry = zip.get_entry(member.wayfinder).map_err(|cause| explain(backing, &cause))?;
+        let range = entry.compressed_data_range();
+        // No CRC covers a name, but it is stored twice.
+        let mut buffer = vec![0; range.0.saturating_sub(member.start) as usize];
+        let header = entry.local_header(&mut buffer).map_err(|cause| explain(backing, &cause))?;
+        if name_crc(header.file_path().as_ref()) != member.name_crc {
+            return Err(backing.damaged("its two names differ"));
+        }
+        let (backing, size) = (backing.clone(), member.wayfinder.uncompressed_size_hint());
+        Ok(Self { backing, file, method: member.method, range, size, position: 0, decoder: None })
+    }
+
+    /// Reads at the position, even past the size that the zip gave.
+    fn decode(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let (start, end) = self.range;
+        let stored = |skip: u64| {
+            let start = start.saturating_add(skip).min(end);
+            Positioned(self.file.clone(), start).take(end - start)
+        };
+        if self.method == CompressionMethod::STORE {
+            return stored(self.position).read(into);
+        }
+        let (mut decoder, reached) = match self.decoder.take() {
+            Some((decoder, reached)) if reached <= self.position => (decoder, reached),
+            _ => {
+                let stored =
+                    BufReader::with_capacity((end - start).clamp(1, 64 << 10) as usize, stored(0));
+                match self.method {
+                    CompressionMethod::DEFLATE => {
+                        (Box::new(flate2::bufread::DeflateDecoder::new(stored)) as _, 0)
+                    }
+                    _ => (Box::new(deflate64::Deflate64Decoder::with_buffer(stored)) as _, 0),
+                }
+            }
+        };
+        io::copy(&mut decoder.by_ref().take(self.position - reached), &mut io::sink())?;
+        let len = decoder.read(into)?;
+        self.decoder = Some((decoder, self.position + len as u64));
+        Ok(len)
+    }
+
+    fn fill(&mut self, mut into: &mut [u8]) -> Result<()> {
+        while !into.is_empty() {
+            let len = self.decode(into).map_err(|cause| self.explain(&cause))?;
+            if len == 0 {
+                return Err(self.backing.damaged("it is cut short"));
+            }
+            (self.position, into) = (self.position + len as u64, &mut into[len..]);
+        }
+        Ok(())
+    }
+
+    /// Checks the whole, and notes each block's CRC so that it can then be checked alone.
+    fn block_crcs(&mut self, member: &Member) -> Result<Arc<[u32]>> {
+        let (mut whole, mut crcs, mut block) =
+            (crc32fast::Hasher::new(), Vec::new(), vec![0; BLOCK]);
+        while self.position < self.size {
+            block.truncate((self.size - self.position).min(BLOCK as u64) as usize);
+            self.fill(&mut block)?;
+            crcs.push(crc32fast::hash(&block));
+            whole.update(&block);
+        }
+        self.check_end(whole.finalize(), member).map(|()| crcs.into())
+    }
+
+    fn check_end(&mut self, crc: u32, member: &Member) -> Result<()> {
+        // Some tools give an empty file the method of the others, and no stream.
+        if self.range.0 != self.range.1
+            && self.decode(&mut [0]).map_err(|cause| self.explain(&cause))? > 0
+        {
+            return Err(self
+                .backing
+                .damaged("it expands past its stated size, as a decompression bomb does"));
+        }
+        (crc == member.crc)
+            .then_some(())
+            .ok_or_else(|| self.backing.damaged("it fails its checksum"))
+    }
+
+    fn explain(&self, cause: &io::Error) -> Error {
+        match cause.raw_os_error() {
+            Some(_) => self.backing.failed("read", cause),
+            None => self.backing.damaged(&cause.to_string()),
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! A file that has been found, and the library that serves it.
+
+use std::fmt;
+use std::io::Read;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::task::Poll;
+use std::time::SystemTime;
+
+use crate::library::cooked::{COOKED, EntryLayout, window};
+use crate::library::demand::block_on;
+use crate::{Buffer, Demand, Entry, Fields, Library, Mount, Path, Result, Stream};
+
+/// A file in a [`Tree`](crate::Tree). It keeps nothing open, and can be read any number of times.
+///
+/// If the file is replaced after it was found, a read gives the old content or the new, never a mix.
+#[derive(Clone)]
+pub struct File {
+    pub(crate) mount: Mount,
+    pub(crate) entry: Entry,
+    /// The path in the tree, if the mount has a prefix.
+    path_in_tree: Option<Box<Path>>,
+    /// What it stands for in a cooked entry, unless that is the source.
+    part: Option<Box<Part>>,
+}
+
+#[derive(Clone)]
+enum Part {
+    Variant(Range<u64>),
+    Whole,
+}
+
+impl File {
+    pub(crate) fn new(mount: &Mount, entry: Entry) -> Self {
+        let prefix = mount.prefix();
+        let path_in_tree = (!prefix.is_root()).then(|| prefix.child(entry.path().as_str()).into());
+        Self { mount: mount.clone(), entry, path_in_tree, part: None }
+    }
+
+    /// A folder on the way to a mount's prefix.
+    pub(crate) fn waypoint(mount: &Mount, path: Path) -> Self {
+        Self { mount: mount.clone(), entry: Entry::folder(path), path_in_tree: None, part: None }
+    }
+
+    /// The path in the tree, as its library spells it.
+    pub fn path(&self) -> &Path {
+        self.path_in_tree.as_deref().unwrap_or(self.entry.path())
+    }
+
+    /// The mount that serves it.
+    pub fn mount(&self) -> &Mount {
+        &self.mount
+    }
+
+    /// Where it is on disk, if a folder serves it. That is spelled otherwise than its path if a
+    /// name there is not Unicode.
+    pub fn disk_path(&self) -> Option<PathBuf> {
+        self.mount.library().as_folder()?.real_path(self.entry.path())
+    }
+
+    /// The link through which it comes from outside its folder, and where on disk that link leads.
+    pub fn outward_link(&self) -> Option<(Path, PathBuf)> {
+        let folder = self.mount.library().as_folder()?;
+        let linked = folder.linked(self.entry.path()).filter(|linked| linked.is_outside)?;
+        let target = std::fs::canonicalize(folder.real_path(&linked.link)?).ok()?;
+        Some((self.mount.prefix().child(linked.link.as_str()), target))
+    }
+
+    /// Whether it is a `CACHEDIR.TAG`, which marks its folder as a cache that is not to be shipped or backed up.
+    pub fn is_cache_tag(&self) -> bool {
+        const SIGNATURE: &[u8] = b"Signature: 8a477f597d28d172789f06886806bc55";
+        let mut start = [0; SIGNATURE.len()];
+        self.path().name() == "CACHEDIR.TAG"
+            && self.open().is_ok_and(|mut content| content.read_exact(&mut start).is_ok())
+            && start == SIGNATURE
+    }
+
+    /// Its path and its mount, without a copy.
+    pub fn into_parts(self) -> (Path, Mount) {
+        (self.path_in_tree.map_or_else(|| self.entry.into_path(), |path| *path), self.mount)
+    }
+
+    pub(crate) fn into_entry(self) -> Entry {
+        match self.path_in_tree {
+            Some(path) => self.entry.at(*path),
+            None => self.entry,
+        }
+    }
+
+    /// Its version. Files in folders and zips have none.
+    pub fn version(&self) -> Option<u64> {
+        self.entry.version()
+    }
+
+    /// What a pack or database stores about it: `original_name`, which is the name that it was
+    /// first stored from, `author` if it has one, and any others.
+    pub fn fields(&self) -> Result<Fields> {
+        let mut fields = self.ask(|library, entry| library.fields(entry))?;
+        if !matches!(self.part.as_deref(), Some(Part::Whole)) {
+            fields.remove(COOKED);
+        }
+        Ok(fields)
+    }
+
+    /// Whether a build has stored [variants](Self::variant) of it.
+    pub fn is_cooked(&self) -> bool {
+        self.entry.is_cooked
+    }
+
+    /// Whether its own bytes can be read, and not only its variants.
+    pub fn has_source(&self) -> bool {
+        self.with_layout(|layout| layout.has_source).is_ok_and(|has| has.unwrap_or(true))
+    }
+
+    /// The names of its cooked forms.
+    pub fn variants(&self) -> Result<Vec<String>> {
+        let names = |layout: EntryLayout<'_>| {
+            layout.variants.iter().map(|(name, _)| (*name).to_owned()).collect()
+        };
+        Ok(self.with_layout(names)?.unwrap_or_default())
+    }
+
+    /// One of its cooked forms, as a file to read.
+    pub fn variant(&self, name: &str) -> Result<Option<Self>> {
+        let range = self.with_layout(|layout| layout.variant(name))?.flatten();
+        Ok(range.map(|range| Self { part: Some(Part::Variant(range).into()), ..self.clone() }))
+    }
+
+    /// The entry as its library stores it, with its variants and its source together.
+    pub(crate) fn stored(&self) -> Self {
+        let whole = || self.is_cooked().then(|| Part::Whole.into());
+        Self { part: self.part.clone().or_else(whole), ..self.clone() }
+    }
+
+    /// None unless this stands for the source of a cooked entry.
+    fn with_layout<T>(&self, look: impl FnOnce(EntryLayout<'_>) -> T) -> Result<Option<T>> {
+        if !self.is_cooked() || self.part.is_some() {
+            return Ok(None);
+        }
+        self.ask(|library, entry| {
+            EntryLayout::parse(library.fields(entry)?.get(COOKED).map_or("", String::as_str))
+                .map(look)
+                .map(Some)
+        })
+    }
+
+    /// Where it lies in its entry, unless it is all of that.
+    fn range(&self) -> Result<Option<Range<u64>>> {
+        let range = match self.part.as_deref() {
+            Some(Part::Variant(range)) => Some(range.clone()),
+            _ => self.named(self.with_layout(|layout| layout.source())?.transpose())?,
+        };
+        Ok(range.filter(|range| {
+            range.start > 0
+                || self.ask(|library, entry| library.size(entry)).ok() != Some(range.end)
+        }))
+    }
+
+    /// The BLAKE3 hash of its content, if the library knows that without reading it. A cooked
+    /// file's is its source's, kept or not.
+    pub fn digest(&self) -> Option<[u8; 32]> {
+        let is_variant = matches!(self.part.as_deref(), Some(Part::Variant(_)));
+        let of_source = self.with_layout(|layout| layout.source_digest).ok()?;
+        of_source.or_else(|| self.entry_digest().filter(|_| !is_variant))
+    }
+
+    /// A hash of all that its library stores for it, which changes when its source or any variant
+    /// does.
+    pub fn entry_digest(&self) -> Option<[u8; 32]> {
+        let stored = self.ask(|library, entry| Ok(library.digest(entry))).ok()??;
+        // A source that is not stored can change and leave its variants the same.
+        let source = self.with_layout(|layout| layout.source_digest).ok()?.unwrap_or_default();
+        Some(std::array::from_fn(|at| stored[at].wrapping_add(source[at])))
+    }
+
+    /// The size in bytes. A cooked file's is its source's, kept or not.
+    pub fn size(&self) -> Result<u64> {
+        if let Some(Part::Variant(range)) = self.part.as_deref() {
+            return Ok(range.end - range.start);
+        }
+        self.with_layout(|layout| layout.source_size)?
+            .map_or_else(|| self.ask(|library, entry| library.size(entry)), Ok)
+    }
+
+    /// When it was last written, if its library keeps such times.
+    pub fn modified(&self) -> Result<Option<SystemTime>> {
+        self.ask(|library, entry| library.modified(entry))
+    }
+
+    /// Reads it whole, waiting for a slow library.
+    pub fn read(&self) -> Result<Buffer> {
+        self.named(block_on(self.mount.pool(), |demand| self.poll_read(demand)))
+    }
+
+    /// Opens it as a stream, waiting for a slow library.
+    pub fn open(&self) -> Result<Stream> {
+        self.named(block_on(self.mount.pool(), |demand| self.poll_open(demand)))
+    }
+
+    /// Reads it whole, or answers "pending" and later wakes the demand's waiter.
+    pub fn poll_read(&self, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
+        let range = self.range()?;
+        self.ask(|library, entry| {
+            demand.check(match range {
+                Some(part) => library.read_part(entry, part, demand)?,
+                None => library.read(entry, demand)?,
+            })
+        })
+    }
+
+    /// Opens it as a stream, or answers "pending" and later wakes the demand's waiter.
+    pub fn poll_open(&self, demand: &Demand<'_>) -> Result<Poll<Stream>> {
+        let range = self.range()?;
+        let answer = self.ask(|library, entry| {
+            match (demand.check(library.open(entry, demand)?)?, range) {
+                (Poll::Ready(whole), Some(range)) => window(whole, range).map(Poll::Ready),
+                (answer, _) => Ok(answer),
+            }
+        })?;
+        Ok(answer.map(|stream| stream.named(self.path())))
+    }
+
+    fn ask<T>(&self, question: impl FnOnce(&dyn Library, &Entry) -> Result<T>) -> Result<T> {
+        self.named(self.entry.check().and_then(|()| question(self.mount.library(), &self.entry)))
+    }
+
+    fn named<T>(&self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| error.in_file(self.path()))
+    }
+}
+
+impl fmt::Debug for File {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "File({:?} in {})", self.path(), self.mount.name())
+    }
+}

@@ -1,0 +1,156 @@
+//! An install is written through the public API alone, as an updater of one's own would.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use sutler_vfs::install::{
+    BLOCK_SIZE, CommitError, InstallLock, Installer, NewRelease, Pack, Stamps, Wanted,
+};
+use sutler_vfs::{ErrorKind, Library, OpenOptions, SigningKey, Store, Transaction, Tree};
+
+struct Studio {
+    root: tempfile::TempDir,
+    key: SigningKey,
+}
+
+impl Studio {
+    fn new() -> Self {
+        Self { root: tempfile::tempdir().unwrap(), key: SigningKey::generate().unwrap() }
+    }
+
+    fn game(&self) -> PathBuf {
+        self.root.path().join("game")
+    }
+
+    /// It has a file of three blocks that is the same in every pack.
+    fn pack(&self, text: &str) -> Pack {
+        let options = OpenOptions::new().sign(self.key.clone());
+        let store = Store::create(self.root.path().join(text), &options).unwrap();
+        store
+            .commit(Transaction::new().put("a/text", text).put("large", vec![7; 600_000]))
+            .unwrap();
+        Pack::of(&store).unwrap()
+    }
+
+    fn installed_text(&self) -> String {
+        let tree = Tree::new();
+        let mount =
+            tree.mount(OpenOptions::new().trust(self.key.public_key()).open(self.game()).unwrap());
+        assert!(mount.verify().problems.is_empty());
+        String::from_utf8(tree.file("a/text").unwrap().read().unwrap().to_vec()).unwrap()
+    }
+}
+
+fn open(folder: &Path) -> (Installer, InstallLock) {
+    let mut installer = Installer::open(folder).unwrap();
+    let lock = installer.lock(|_| unreachable!("there is no other writer")).unwrap();
+    assert!(!installer.is_stale(&lock));
+    assert_eq!(installer.verify(None, Stamps::new(), &|| Ok(())).unwrap(), 0);
+    (installer, lock)
+}
+
+/// Writes the missing blocks, each put through `edit`, and says how many there were.
+fn stage(
+    installer: &Installer,
+    lock: &InstallLock,
+    pack: &Pack,
+    edit: fn(&mut [u8]),
+) -> (NewRelease, usize) {
+    let (all, installed) = (pack.entries().unwrap(), installer.contents());
+    let new: Vec<_> =
+        all.iter().filter(|(entry, _)| !installed.contains_key(&entry.hash)).collect();
+    let wanted = new.iter().map(|(entry, _)| Wanted::new(entry, 0, pack.compression()));
+    let staging = installer.stage(wanted.collect(), &|| Ok(())).unwrap();
+    let (mut writer, mut count) = (staging.block_writer(lock), 0);
+    for (index, (_, content)) in new.iter().enumerate() {
+        let mut bytes = Vec::new();
+        content.open().unwrap().read_to_end(&mut bytes).unwrap();
+        edit(&mut bytes);
+        let blocks: Vec<_> = bytes.chunks(BLOCK_SIZE as usize).collect();
+        for block in staging.missing_blocks(index) {
+            assert_eq!(writer.write(index, block, b"").unwrap_err().kind(), ErrorKind::Invalid);
+            writer.write(index, block, blocks[block as usize]).unwrap();
+            count += 1;
+        }
+    }
+    writer.finish().unwrap();
+    let packs =
+        vec![("main".into(), pack.root(), all.into_iter().map(|(entry, _)| entry).collect())];
+    (
+        NewRelease {
+            staging,
+            notes: format!("{:?}", pack.digest()),
+            endorsements: Vec::new(),
+            packs,
+        },
+        count,
+    )
+}
+
+fn commit(
+    installer: &mut Installer,
+    lock: &InstallLock,
+    release: NewRelease,
+) -> Result<(), CommitError> {
+    installer.commit(lock, Some(release), &[], |_| "mine".into(), &|| Ok(()))
+}
+
+fn install(folder: &Path, pack: &Pack) -> usize {
+    let (mut installer, lock) = open(folder);
+    let (release, blocks) = stage(&installer, &lock, pack, |_| {});
+    commit(&mut installer, &lock, release).unwrap();
+    // It must not take back what has been committed.
+    lock.discard_new_files();
+    blocks
+}
+
+#[test]
+fn a_pack_is_installed_updated_and_rolled_back() {
+    let studio = Studio::new();
+    assert!(Installer::status(&studio.game()).unwrap().is_none());
+    assert_eq!(install(&studio.game(), &studio.pack("one")), 4);
+    assert_eq!(install(&studio.game(), &studio.pack("two")), 1);
+    assert_eq!(studio.installed_text(), "two");
+    assert_eq!(Installer::open(&studio.game()).unwrap().notes(), Some("mine"));
+    assert!(!Installer::roll_back(&studio.game(), |_| Ok(Stamps::new())).unwrap().can_roll_back);
+    assert_eq!(studio.installed_text(), "one");
+}
+
+#[test]
+fn the_blocks_of_an_attempt_that_never_committed_are_found_again() {
+    let studio = Studio::new();
+    let (pack, (installer, lock)) = (studio.pack("one"), open(&studio.game()));
+    drop(stage(&installer, &lock, &pack, |_| {}));
+    drop(lock);
+    assert_eq!(install(&studio.game(), &pack), 0);
+    assert_eq!(studio.installed_text(), "one");
+}
+
+#[test]
+fn wrong_bytes_a_missing_content_or_a_missing_entry_leave_the_old_release() {
+    let studio = Studio::new();
+    install(&studio.game(), &studio.pack("one"));
+    let pack = studio.pack("two");
+    let fail = |edit_bytes, edit_release: fn(&mut NewRelease, &Installer)| {
+        let (mut installer, lock) = open(&studio.game());
+        let (mut release, _) = stage(&installer, &lock, &pack, edit_bytes);
+        edit_release(&mut release, &installer);
+        let failure = commit(&mut installer, &lock, release).unwrap_err();
+        lock.discard_new_files();
+        assert_eq!(studio.installed_text(), "one");
+        failure
+    };
+    assert_eq!(
+        fail(|bytes| bytes.fill(0), |_, _| {}).content,
+        Some(*blake3::hash(b"two").as_bytes())
+    );
+    let unstaged = fail(
+        |_| {},
+        |release, installer| release.staging = installer.stage(Vec::new(), &|| Ok(())).unwrap(),
+    );
+    assert_eq!(unstaged.error.file(), Some("a/text"));
+    assert_eq!(
+        fail(|_| {}, |release, _| _ = release.packs[0].2.pop()).error.kind(),
+        ErrorKind::Damaged
+    );
+}
