@@ -17,7 +17,7 @@ use crate::{Error, ErrorKind, Result};
 
 /// A key is a path of plain ASCII names.
 #[cfg_attr(not(feature = "publish"), allow(dead_code))]
-pub(crate) trait Host: fmt::Debug + Send + Sync {
+pub(crate) trait Host: Send + Sync {
     /// What messages call a key. It holds no secret.
     fn name_of(&self, key: &str) -> String;
 
@@ -44,6 +44,12 @@ pub(crate) trait Host: fmt::Debug + Send + Sync {
     /// Whether a second try could give other bytes.
     fn is_remote(&self) -> bool {
         true
+    }
+}
+
+impl fmt::Debug for dyn Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name_of(""))
     }
 }
 

@@ -19,6 +19,9 @@
 //! # Ok::<(), sutler_vfs::Error>(())
 //! ```
 
+#[macro_use]
+mod debug;
+
 mod backends;
 mod bytes;
 pub mod disk;

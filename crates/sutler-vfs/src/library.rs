@@ -31,6 +31,7 @@ use crate::{
 /// An [`Entry`] that a library is given is one that it returned, perhaps long before.
 /// Errors need not name the file; the [`Tree`](crate::Tree) adds it.
 #[doc(alias("Source", "Backend"))]
+#[expect(unused_variables, reason = "the defaults ignore most of their arguments")]
 pub trait Library: Send + Sync + 'static {
     /// What messages call this library, such as `assets/`.
     fn name(&self) -> &str;
@@ -43,7 +44,6 @@ pub trait Library: Send + Sync + 'static {
 
     /// Whether it has a directory at `folder`, which unlike a folder in a pack can be empty.
     fn has_directory(&self, folder: &Path) -> bool {
-        let _ = folder;
         false
     }
 
@@ -75,9 +75,7 @@ pub trait Library: Send + Sync + 'static {
 
     /// Brings what the library remembers about `path` up to date, if its store can change behind
     /// its back. The tree calls this before it says that a file is missing.
-    fn refresh(&self, path: &Path) {
-        let _ = path;
-    }
+    fn refresh(&self, path: &Path) {}
 
     /// Looks at the whole store again, and tells those who [listen](Self::listen) if it has changed.
     fn rescan(&self) -> Result<()> {
@@ -87,7 +85,6 @@ pub trait Library: Send + Sync + 'static {
     /// Sends `watcher` the changes that are [committed](Self::commit) or found by a
     /// [rescan](Self::rescan), until the [`Watch`] is dropped. It starts no thread.
     fn listen(&self, watcher: Watcher) -> Watch {
-        let _ = watcher;
         Watch::default()
     }
 
@@ -102,19 +99,16 @@ pub trait Library: Send + Sync + 'static {
 
     /// When a file was last written, if the library keeps such times.
     fn modified(&self, file: &Entry) -> Result<Option<SystemTime>> {
-        let _ = file;
         Ok(None)
     }
 
     /// The BLAKE3 hash of a file's content, if that is known without reading it.
     fn digest(&self, file: &Entry) -> Option<[u8; 32]> {
-        let _ = file;
         None
     }
 
     /// What is stored about a file beside its version.
     fn fields(&self, file: &Entry) -> Result<Fields> {
-        let _ = file;
         Ok(Fields::new())
     }
 
@@ -138,7 +132,6 @@ pub trait Library: Send + Sync + 'static {
 
     /// What the [pack](Self::packs) with this index has at `path`, whether or not that wins.
     fn find_in_pack(&self, pack: usize, path: &Path) -> Result<Option<Entry>> {
-        let _ = pack;
         self.find(path)
     }
 
@@ -160,14 +153,12 @@ pub trait Library: Send + Sync + 'static {
 
     /// Makes a transaction's changes. Unless this is implemented, the library is read-only.
     fn commit(&self, transaction: &Transaction) -> Result<()> {
-        let _ = transaction;
         Err(Error::new(ErrorKind::Refused, "this library is read-only").in_file(self.name()))
     }
 
     /// Whether it serves files from `tree`, which then refuses to mount it. A library that wraps
     /// another must forward this.
     fn is_view_of(&self, tree: &Tree) -> bool {
-        let _ = tree;
         false
     }
 

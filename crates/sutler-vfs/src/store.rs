@@ -26,7 +26,6 @@ mod storage;
 mod verify;
 mod writer;
 
-use std::fmt;
 use std::ops::Range;
 use std::path::Path as OsPath;
 use std::sync::Arc;
@@ -299,8 +298,4 @@ impl Library for Store {
     }
 }
 
-impl fmt::Debug for Store {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Store").field(&self.name()).finish()
-    }
-}
+impl_debug!(Store, name());

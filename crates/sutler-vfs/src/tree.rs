@@ -15,7 +15,6 @@ mod resolver;
 mod subscription;
 mod suggestions;
 
-use std::fmt;
 use std::sync::{Arc, Mutex};
 
 #[cfg(feature = "mods")]
@@ -185,8 +184,4 @@ impl Tree {
     }
 }
 
-impl fmt::Debug for Tree {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.table().mounts().map(|mount| mount.name())).finish()
-    }
-}
+impl_debug!(Tree, mounts());

@@ -12,7 +12,6 @@ use super::{Condition, GetOptions, Host, Listed, Reply, Try};
 use crate::{Error, ErrorKind, Result};
 use lock::Lock;
 
-#[derive(Debug)]
 pub(super) struct Folder {
     name: PathBuf,
     root: PathBuf,

@@ -1,6 +1,5 @@
 //! A web server as a host, and what its answers mean.
 
-use std::fmt;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -52,12 +51,6 @@ impl Host for Web {
             }
             _ => reply(response, &options).map(Some),
         }
-    }
-}
-
-impl fmt::Debug for Web {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name_of(""))
     }
 }
 

@@ -191,11 +191,5 @@ impl Host for Bucket {
     }
 }
 
-impl fmt::Debug for Bucket {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name_of(""))
-    }
-}
-
 #[cfg(test)]
 mod tests;

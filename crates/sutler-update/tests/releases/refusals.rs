@@ -29,7 +29,9 @@ fn impersonate(studio: &Studio, key: SigningKey, game_name: Option<String>) {
     let other = Studio { key, ..Studio::new() };
     for _ in 0..5 {
         other.publish_with(
-            game_name.as_ref().map_or_else(|| other.publisher(), |name| other.publisher().game(name)),
+            game_name
+                .as_ref()
+                .map_or_else(|| other.publisher(), |name| other.publisher().game(name)),
             &game(1, 1),
         );
     }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 use std::time::SystemTime;
-use std::{fmt, fs, io};
+use std::{fs, io};
 
 use listing::{Directory, Listing};
 use listing_cell::ListingCell;
@@ -222,8 +222,4 @@ impl Library for Folder {
     }
 }
 
-impl fmt::Debug for Folder {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Folder").field("root", &self.root).finish_non_exhaustive()
-    }
-}
+impl_debug!(Folder, root);

@@ -1,7 +1,6 @@
 //! A library of files in memory.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::task::Poll;
 
@@ -144,8 +143,4 @@ impl Library for Memory {
     }
 }
 
-impl fmt::Debug for Memory {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Memory").field("name", &self.name).finish_non_exhaustive()
-    }
-}
+impl_debug!(Memory, name);

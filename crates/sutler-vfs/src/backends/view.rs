@@ -6,7 +6,6 @@
 mod links;
 mod rights;
 
-use std::fmt;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 use std::task::Poll;
@@ -282,8 +281,4 @@ impl Seek for RedactedStream {
     }
 }
 
-impl fmt::Debug for View {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("View").field(&self.name()).finish()
-    }
-}
+impl_debug!(View, name());

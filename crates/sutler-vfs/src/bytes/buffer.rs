@@ -4,7 +4,6 @@
 //! initialised. Only a [`BufferMut`] writes to it, and is then the only one to refer to it.
 #![allow(unsafe_code)]
 
-use std::fmt;
 use std::ops::{Bound, Deref, DerefMut, RangeBounds};
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -112,11 +111,7 @@ impl PartialEq for Buffer {
 
 impl Eq for Buffer {}
 
-impl fmt::Debug for Buffer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Buffer({} bytes)", self.len())
-    }
-}
+impl_debug!(Buffer, len());
 
 /// Bytes from a [`Pool`](crate::Pool) that are still being written. They start at a multiple of 16.
 pub struct BufferMut {
@@ -163,8 +158,4 @@ impl DerefMut for BufferMut {
     }
 }
 
-impl fmt::Debug for BufferMut {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "BufferMut({} bytes)", self.len)
-    }
-}
+impl_debug!(BufferMut, len);

@@ -14,7 +14,6 @@ mod slabs;
 #[path = "pool/no_slabs.rs"]
 mod slabs;
 
-use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use block::Block;
@@ -134,8 +133,4 @@ impl Default for Pool {
     }
 }
 
-impl fmt::Debug for Pool {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Pool").field("limit", &self.limit).finish_non_exhaustive()
-    }
-}
+impl_debug!(Pool, limit);

@@ -3,7 +3,6 @@
 #[cfg(any(feature = "pack", feature = "zip"))]
 pub(crate) mod blockwise;
 
-use std::fmt;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 
 use crate::{Buffer, Error, Path, Pool, Result};
@@ -115,8 +114,4 @@ impl Seek for Stream {
     }
 }
 
-impl fmt::Debug for Stream {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Stream").field("size", &self.size).finish_non_exhaustive()
-    }
-}
+impl_debug!(Stream, size);

@@ -72,6 +72,8 @@ impl AtomicFile {
     /// Puts the new file in the old one's place. After an error, the old one is still there.
     pub fn commit(self) -> io::Result<()> {
         let Self { file, mut temporary, target, is_synced } = self;
+        // Windows cannot always rename a file that is open.
+        #[cfg_attr(target_family = "wasm", allow(clippy::drop_non_drop))]
         drop(file);
         if let Some(path) = &temporary.0 {
             rename(path, &target)?;

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, Weak};
-use std::{fmt, fs, io};
+use std::{fs, io};
 
 use crate::Result;
 use crate::parallel::lock;
@@ -99,11 +99,7 @@ impl Default for Handles {
     }
 }
 
-impl fmt::Debug for Handles {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Handles").field("limit", &self.0.limit).finish_non_exhaustive()
-    }
-}
+impl_debug!(Handles, 0.limit);
 
 /// Room for one handle, which the pool may empty at any time.
 pub(crate) struct Slot<T> {

@@ -1,7 +1,6 @@
 //! How a slow library says "pending", and later wakes whoever asked.
 
 use std::cell::Cell;
-use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
@@ -67,11 +66,7 @@ impl<'a> Demand<'a> {
     }
 }
 
-impl fmt::Debug for Demand<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Demand").finish_non_exhaustive()
-    }
-}
+impl_debug!(Demand<'_>);
 
 /// A library's promise to wake a reader. Dropping it wakes the reader too, so none waits for ever.
 #[doc(alias = "Waker")]
@@ -98,11 +93,7 @@ impl Drop for Ticket {
     }
 }
 
-impl fmt::Debug for Ticket {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Ticket").finish_non_exhaustive()
-    }
-}
+impl_debug!(Ticket);
 
 /// Asks until the answer is ready, with this thread asleep in between.
 pub(crate) fn block_on<T>(pool: &Pool, ask: impl Fn(&Demand<'_>) -> Result<Poll<T>>) -> Result<T> {

@@ -3,7 +3,6 @@
 //! Nothing here calls or drops a library's or a user's code under a lock, and nothing waits for a
 //! thread. So a report may do anything, even drop its own watch.
 
-use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
@@ -92,11 +91,7 @@ impl Watcher {
     }
 }
 
-impl fmt::Debug for Watcher {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Watcher").field("mode", &self.mode()).finish_non_exhaustive()
-    }
-}
+impl_debug!(Watcher, mode());
 
 /// Keeps watching going. Dropping it ends the threads and releases what the system lent.
 ///
@@ -115,11 +110,7 @@ impl Watch {
     }
 }
 
-impl fmt::Debug for Watch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Watch").finish_non_exhaustive()
-    }
-}
+impl_debug!(Watch);
 
 /// Those who listen, each for as long as it is kept alive elsewhere.
 pub(crate) struct Subscribers<T>(Mutex<Vec<Weak<T>>>);

@@ -177,11 +177,7 @@ impl ShipFilter {
     }
 }
 
-impl fmt::Debug for ShipFilter {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ShipFilter").finish_non_exhaustive()
-    }
-}
+impl_debug!(ShipFilter);
 
 /// Whether content starts as text does, in UTF-16 or in any encoding that extends ASCII.
 fn is_text(content: &[u8]) -> bool {

@@ -4,7 +4,6 @@ mod pack_filter;
 mod selection;
 
 use std::cell::Cell;
-use std::fmt;
 use std::path::Path as OsPath;
 
 use selection::Selection;
@@ -262,8 +261,4 @@ impl<'a> Packer<'a> {
     }
 }
 
-impl fmt::Debug for Packer<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Packer").field("version", &self.version).finish_non_exhaustive()
-    }
-}
+impl_debug!(Packer<'_>, version);

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use blake3::hazmat::{HasherExt, Mode, merge_subtrees_non_root, merge_subtrees_root};
 
-use super::codec::Codec;
+use super::codec::Compression;
 use super::format::{Hash, Location};
 use super::record::Blob;
 use super::snapshot::{Snapshot, Source};
@@ -125,7 +125,7 @@ impl Source {
         if location.len as usize > into.len() + SEAL_LEN {
             return Err(self.malformed());
         }
-        if location.codec == Codec::Raw && self.cipher.is_none() {
+        if location.codec == Compression::None && self.cipher.is_none() {
             self.stored(Area::Block, location, into)?;
         } else {
             PACKED.with_borrow_mut(|packed| {

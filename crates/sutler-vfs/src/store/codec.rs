@@ -17,20 +17,11 @@ use crate::Malformed;
 #[non_exhaustive]
 pub enum Compression {
     /// Not at all.
-    None,
+    None = 0,
     /// LZ4, which decodes at close to the speed of memory.
     #[default]
-    Lz4,
-    /// Zstandard, which is smaller and takes about three times as long to decode.
-    Zstd,
-}
-
-/// How one block is stored.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Codec {
-    #[default]
-    Raw = 0,
     Lz4 = 1,
+    /// Zstandard, which is smaller and takes about three times as long to decode.
     Zstd = 2,
 }
 
@@ -44,28 +35,15 @@ pub(super) enum Effort {
 }
 
 impl Compression {
-    pub(super) fn codec(self) -> Codec {
-        match self {
-            Self::None => Codec::Raw,
-            Self::Lz4 => Codec::Lz4,
-            Self::Zstd => Codec::Zstd,
-        }
-    }
-}
-
-impl Codec {
+    /// A pack stores each variant as its number.
     pub(super) fn from_number(number: u8) -> Result<Self, Malformed> {
-        [Self::Raw, Self::Lz4, Self::Zstd].get(usize::from(number)).copied().ok_or(Malformed)
-    }
-
-    pub(super) fn compression(self) -> Compression {
-        [Compression::None, Compression::Lz4, Compression::Zstd][self as usize]
+        [Self::None, Self::Lz4, Self::Zstd].get(usize::from(number)).copied().ok_or(Malformed)
     }
 
     /// The block compressed, if that is worth it.
     pub(super) fn compress(self, block: &[u8], effort: Effort) -> Option<Vec<u8>> {
         let packed = match self {
-            Self::Raw => None,
+            Self::None => None,
             Self::Lz4 => chosen_lz4::compress(block, effort),
             Self::Zstd => chosen_zstd::compress(block, effort),
         };
@@ -75,8 +53,8 @@ impl Codec {
     /// Says whether `packed` held exactly enough to fill `block`.
     pub(super) fn decompress(self, packed: &[u8], block: &mut [u8]) -> bool {
         match self {
-            Self::Raw if packed.len() != block.len() => false,
-            Self::Raw => {
+            Self::None if packed.len() != block.len() => false,
+            Self::None => {
                 block.copy_from_slice(packed);
                 true
             }

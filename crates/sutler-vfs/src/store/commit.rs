@@ -91,7 +91,7 @@ fn write(
     progress: &dyn Fn(u64),
 ) -> Result<Header> {
     let cipher = base.map_or(&options.cipher, |base| &base.source.cipher).as_ref();
-    let encoder = Encoder { codec: compression.codec(), cipher, threads: options.thread_count() };
+    let encoder = Encoder { codec: compression, cipher, threads: options.thread_count() };
     let mut writer = Writer::new(sink, base, cipher, &plan)?;
     writer.encode(&mut plan, encoder, progress)?;
     writer.finish(&plan, |root| {

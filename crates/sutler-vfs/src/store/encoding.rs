@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 
 use super::blocks::{BLOCK_BITS, MAX_BLOCKS, block_hash};
-use super::codec::{Codec, Effort};
+use super::codec::{Compression, Effort};
 use super::format::{Hash, checksum};
 use super::precompressed::Opened;
 use crate::library::transaction::{Content, read_piece};
@@ -32,7 +32,7 @@ pub(super) struct Piece {
     pub(super) len: u64,
     pub(super) bytes: Vec<u8>,
     pub(super) hash: Hash,
-    pub(super) codec: Codec,
+    pub(super) codec: Compression,
     pub(super) checksum: u64,
     /// Whether it came hashed and compressed, from a precompressed entry.
     pub(super) is_encoded: bool,
@@ -40,7 +40,7 @@ pub(super) struct Piece {
 
 #[derive(Clone, Copy)]
 pub(super) struct Encoder<'a> {
-    pub(super) codec: Codec,
+    pub(super) codec: Compression,
     pub(super) cipher: Option<&'a Cipher>,
     pub(super) threads: usize,
 }
@@ -55,7 +55,7 @@ impl Encoder<'_> {
         mut take: impl FnMut(Piece) -> Result<()>,
     ) -> Result<()> {
         let mut reader =
-            BlockReader { contents, file: 0, open: None, is_raw: self.codec == Codec::Raw };
+            BlockReader { contents, file: 0, open: None, is_raw: self.codec == Compression::None };
         let mut batch = reader.batch()?;
         let threads = if reader.is_done() { 1 } else { self.threads.min(MAX_THREADS) };
         let (jobs, inbox) = mpsc::channel::<Job>();
@@ -157,7 +157,7 @@ impl BlockReader<'_> {
         let mut piece = Piece { file: self.file, size, offset, len, ..Piece::default() };
         match &mut source {
             Source::Stream(stream) => {
-                piece.bytes = vec![0; len as usize];
+                (piece.bytes, piece.codec) = (vec![0; len as usize], Compression::None);
                 read_piece(stream, &mut piece.bytes, offset + len == size)?;
             }
             Source::Precompressed(precompressed) => precompressed.fill(&mut piece, self.is_raw)?,

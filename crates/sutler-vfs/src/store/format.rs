@@ -3,7 +3,7 @@
 
 use twox_hash::XxHash3_64;
 
-use super::codec::{Codec, Compression};
+use super::codec::Compression;
 use crate::disk::output::PACK_MAGIC as MAGIC;
 use crate::disk::tracked::BackingFile;
 use crate::{ByteReader, Counts, Error, Fields, Malformed, Result};
@@ -46,15 +46,21 @@ pub(super) fn encode_fields(fields: &Fields) -> Vec<u8> {
 }
 
 /// Where a chunk is and how it is stored. No signature covers this, so compacting can change it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Location {
     pub(super) address: u64,
     pub(super) len: u32,
     /// Of the bytes as they are stored.
     pub(super) checksum: u64,
-    pub(super) codec: Codec,
+    pub(super) codec: Compression,
     /// For a file: its blocks hold two to this power of bytes.
     pub(super) block_bits: u8,
+}
+
+impl Default for Location {
+    fn default() -> Self {
+        Self { address: 0, len: 0, checksum: 0, codec: Compression::None, block_bits: 0 }
+    }
 }
 
 impl Location {
@@ -69,7 +75,7 @@ impl Location {
 
     pub(super) fn parse(bytes: &mut ByteReader<'_>) -> Result<Self, Malformed> {
         let (address, len, checksum) = (bytes.u64()?, bytes.u32()?, bytes.u64()?);
-        let (codec, block_bits) = (Codec::from_number(bytes.u8()?)?, bytes.u8()?);
+        let (codec, block_bits) = (Compression::from_number(bytes.u8()?)?, bytes.u8()?);
         if address >= MAX_ADDRESS {
             return Err(Malformed);
         }
@@ -155,7 +161,7 @@ impl Root {
     pub(super) fn encode(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         self.index.encode(&mut bytes);
-        bytes.extend([self.compression.codec() as u8, self.signature.is_some().into()]);
+        bytes.extend([self.compression as u8, self.signature.is_some().into()]);
         let (signer, signature) = self.signature.unwrap_or(([0; 32], [0; 64]));
         [&bytes[..], &signer, &signature, &self.signed_part()].concat()
     }
@@ -163,7 +169,7 @@ impl Root {
     pub(super) fn parse(bytes: &[u8]) -> Result<Self, Malformed> {
         let mut bytes = ByteReader::new(bytes);
         let index = Location::parse(&mut bytes)?;
-        let compression = Codec::from_number(bytes.u8()?)?.compression();
+        let compression = Compression::from_number(bytes.u8()?)?;
         let (is_signed, signer, signature) = (bytes.u8()? != 0, bytes.array()?, bytes.array()?);
         Ok(Self {
             index,

@@ -19,7 +19,6 @@ mod segment_writer;
 mod staging;
 
 use std::collections::{BTreeMap, HashMap};
-use std::fmt;
 use std::path::Path as OsPath;
 use std::sync::Arc;
 use std::time::Duration;
@@ -234,8 +233,4 @@ impl Installer {
     }
 }
 
-impl fmt::Debug for Installer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Installer").field(&self.scan.install.name).finish()
-    }
-}
+impl_debug!(Installer, scan.install.name);

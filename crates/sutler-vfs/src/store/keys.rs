@@ -148,11 +148,7 @@ impl FromStr for SigningKey {
     }
 }
 
-impl fmt::Debug for SigningKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "SigningKey({})", self.public_key())
-    }
-}
+impl_debug!(SigningKey, public_key());
 
 impl EncryptionKey {
     /// The key for any secret bytes. They are not stretched, so they should be random and not a
@@ -253,11 +249,7 @@ impl Cipher {
     }
 }
 
-impl fmt::Debug for Cipher {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Cipher").finish_non_exhaustive()
-    }
-}
+impl_debug!(Cipher);
 
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 fn random() -> Result<[u8; 32]> {

@@ -5,7 +5,7 @@ use std::io::{BufReader, Read, Write};
 use std::path::Path as OsPath;
 
 use super::blocks::{BLOCK_BITS, block_hash};
-use super::codec::{Codec, Compression, Effort};
+use super::codec::{Compression, Effort};
 use super::encoding::Piece;
 use super::format::{checksum, put_text};
 use crate::library::cooked::EntryLayout;
@@ -72,16 +72,16 @@ impl EntryLayout<'_> {
     ) -> Result<()> {
         let variants: u64 = self.variants.iter().map(|(_, size)| size).sum();
         let size = variants + if self.has_source { self.source_size } else { 0 };
-        let (mut bytes, mut block, codec) = (MAGIC.to_vec(), Vec::new(), compression.codec());
+        let (mut bytes, mut block) = (MAGIC.to_vec(), Vec::new());
         bytes.extend(size.to_le_bytes());
         put_text(&self.to_field()?, &mut bytes);
         // An empty file has one empty block.
         for offset in (0..size.max(1)).step_by(1 << BLOCK_BITS) {
             block.resize((size - offset).min(1 << BLOCK_BITS) as usize, 0);
             content.read_exact(&mut block)?;
-            let packed = codec.compress(&block, Effort::Precompress);
+            let packed = compression.compress(&block, Effort::Precompress);
             let (stored, codec) =
-                packed.as_ref().map_or((&block, Codec::Raw), |packed| (packed, codec));
+                packed.as_ref().map_or((&block, Compression::None), |packed| (packed, compression));
             bytes.push(codec as u8);
             bytes.extend((stored.len() as u32).to_le_bytes());
             bytes.extend(block_hash(&block, offset, size));
@@ -151,7 +151,7 @@ impl Opened {
     pub(super) fn fill(&mut self, piece: &mut Piece, is_wanted_raw: bool) -> Result<()> {
         let header: [u8; BLOCK_HEADER_LEN] = array(&mut self.file)?;
         let mut header = ByteReader::new(&header);
-        piece.codec = Codec::from_number(header.u8()?).map_err(|_| damaged())?;
+        piece.codec = Compression::from_number(header.u8()?).map_err(|_| damaged())?;
         let len = header.u32()?;
         (piece.hash, piece.checksum) = (header.array()?, header.u64()?);
         (piece.bytes, piece.is_encoded) = (bytes(&mut self.file, len, piece.len as usize)?, true);
@@ -163,7 +163,7 @@ impl Opened {
             if !piece.codec.decompress(&piece.bytes, &mut raw) {
                 return Err(damaged());
             }
-            (piece.bytes, piece.codec) = (raw, Codec::Raw);
+            (piece.bytes, piece.codec) = (raw, Compression::None);
         }
         Ok(())
     }

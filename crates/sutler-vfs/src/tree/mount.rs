@@ -1,6 +1,5 @@
 //! A library placed in a tree. It translates between the tree's paths and the library's.
 
-use std::fmt;
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -261,8 +260,4 @@ impl PartialEq for Mount {
 
 impl Eq for Mount {}
 
-impl fmt::Debug for Mount {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Mount").field(&self.name()).finish()
-    }
-}
+impl_debug!(Mount, name());

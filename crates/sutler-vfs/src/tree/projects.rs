@@ -3,7 +3,6 @@
 mod grouping;
 mod member;
 
-use std::fmt;
 use std::sync::{Arc, Weak};
 
 use member::Member;
@@ -135,8 +134,4 @@ impl Projects {
     }
 }
 
-impl fmt::Debug for Projects {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(&self.all).finish()
-    }
-}
+impl_debug!(Projects, all);

@@ -1,16 +1,14 @@
 //! A pack's index and contents as they are stored, read with every hash checked.
 
-use std::fmt;
 use std::sync::Arc;
 
 use crate::store::blocks::{self, Block};
-use crate::store::codec::Codec;
 use crate::store::format::{Hash, Location};
 use crate::store::node::Node;
 use crate::store::record::{self, Blob, Key, Kind, Record};
 use crate::store::snapshot::Snapshot;
 use crate::store::{Store, library_version};
-use crate::{Compression, Entry, Error, ErrorKind, Fields, Path, Result, Stream};
+use crate::{Buffer, Compression, Entry, Error, ErrorKind, Fields, Path, Result, Stream};
 
 /// One state of a pack or database, to publish, or of a pack in an install. Its
 /// [root](Self::root), its [entries](Self::entries) and their contents are all that it takes to
@@ -177,12 +175,17 @@ impl StoredContent {
 
     /// Starts reading it.
     pub fn open(&self) -> Result<Stream> {
+        // A folder and a deletion have no blocks to open.
+        if self.size() == 0 {
+            return Ok(Buffer::default().into());
+        }
         blocks::open(&self.snapshot, &self.blob)
     }
 
     /// Whether any of its blocks is stored compressed.
     pub fn is_compressed(&self) -> Result<bool> {
-        Ok(self.blocks()?.iter().any(|block| block.location.codec != Codec::Raw))
+        Ok(self.size() > 0
+            && self.blocks()?.iter().any(|block| block.location.codec != Compression::None))
     }
 
     pub(super) fn check(&self) -> Result<()> {
@@ -202,14 +205,6 @@ impl StoredContent {
     }
 }
 
-impl fmt::Debug for Pack {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Pack").field(&self.0.source.backing.name).finish()
-    }
-}
+impl_debug!(Pack, 0.source.backing.name);
 
-impl fmt::Debug for StoredContent {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "StoredContent({} bytes)", self.size())
-    }
-}
+impl_debug!(StoredContent, size());

@@ -51,7 +51,7 @@ impl<'a> SegmentWriter<'a> {
         old: Option<(&BlockIndex, &Block)>,
     ) -> Result<Block> {
         let hash = block_hash(plain, u64::from(number) * BLOCK_SIZE, wanted.size);
-        let codec = wanted.compression.codec();
+        let codec = wanted.compression;
         let location = if let Some((index, old)) = old
             && old.hash == hash
             && index.plain_bytes(old.location, plain.len()).is_some_and(|own| own == plain)

@@ -1,7 +1,6 @@
 //! The contents that an update brings, and which of their blocks are on disk so far.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use super::block_index::BlockIndex;
@@ -147,14 +146,6 @@ impl BlockWriter<'_> {
     }
 }
 
-impl fmt::Debug for Staging {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Staging({} contents)", self.contents.len())
-    }
-}
+impl_debug!(Staging, contents.len());
 
-impl fmt::Debug for BlockWriter<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("BlockWriter").finish_non_exhaustive()
-    }
-}
+impl_debug!(BlockWriter<'_>);
