@@ -34,7 +34,7 @@ pub(crate) struct Load {
     threads: Option<u16>,
 
     /// Let each asset go once loaded, and stay within this much memory, such as 64MiB
-    #[arg(long, value_name = "SIZE", value_parser = sutler::parse_size)]
+    #[arg(long, value_name = "SIZE", value_parser = sutler::settings::parse_size)]
     budget: Option<u64>,
 
     #[command(flatten)]

@@ -21,7 +21,7 @@ pub(crate) struct Folder {
     profile: Option<String>,
 
     /// The most that one file or decoded asset may take [default: 2GiB]
-    #[arg(long, value_name = "SIZE", value_parser = sutler::parse_size)]
+    #[arg(long, value_name = "SIZE", value_parser = sutler::settings::parse_size)]
     size_limit: Option<u64>,
 }
 

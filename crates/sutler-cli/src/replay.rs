@@ -20,7 +20,7 @@ pub(crate) struct Replay {
     traces: Vec<PathBuf>,
 
     /// The memory budget, such as 256MiB
-    #[arg(long, value_name = "SIZE", value_parser = sutler::parse_size)]
+    #[arg(long, value_name = "SIZE", value_parser = sutler::settings::parse_size)]
     budget: u64,
 }
 

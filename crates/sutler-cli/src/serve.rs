@@ -28,7 +28,7 @@ pub(crate) struct Serve {
     port: u16,
 
     /// Keep what is loaded within this much memory
-    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = sutler::parse_size)]
+    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = sutler::settings::parse_size)]
     budget: u64,
 
     #[command(flatten)]

@@ -84,7 +84,7 @@ pub(crate) struct Reading {
     pub(crate) mods: Vec<PathBuf>,
 
     /// The most that one file or decoded asset may take [default: 2GiB]
-    #[arg(long, value_name = "SIZE", value_parser = sutler::parse_size)]
+    #[arg(long, value_name = "SIZE", value_parser = sutler::settings::parse_size)]
     size_limit: Option<u64>,
 
     /// The encoding of names in zips that are not UTF-8, such as shift_jis, gbk or cp866 [default: cp437]
@@ -104,7 +104,7 @@ pub(crate) struct Reading {
     stream_cache: Option<PathBuf>,
 
     /// The most that is kept there of each channel
-    #[arg(long, value_name = "SIZE", default_value = "4GiB", value_parser = sutler::parse_size)]
+    #[arg(long, value_name = "SIZE", default_value = "4GiB", value_parser = sutler::settings::parse_size)]
     stream_cache_size: u64,
 
     #[command(flatten)]

@@ -66,7 +66,7 @@ pub(crate) struct Update {
 }
 
 fn rate(text: &str) -> Result<u64, String> {
-    match sutler::parse_size(text.trim().trim_end_matches("/s")) {
+    match sutler::settings::parse_size(text.trim().trim_end_matches("/s")) {
         Ok(0) => Err("nothing would ever arrive".into()),
         size => size.map_err(|error| error.to_string()),
     }

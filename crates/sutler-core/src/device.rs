@@ -1,13 +1,13 @@
 //! Turns assets into an engine's objects, on the engine's thread and within its time.
 //!
-//! The `roster` says whose turn it is, a `transfer` moves one asset, and its `anchor` stays in the
-//! manager to hear of reloads after the asset itself has been let go.
+//! The `upload_queue` says whose turn it is, and a `transfer` moves one asset. The asset's
+//! `subscription` stays in the manager, to hear of reloads after the asset itself is unloaded.
 
-mod anchor;
 mod resident;
-mod roster;
+mod subscription;
 mod transfer;
 mod upload;
+mod upload_queue;
 
 use std::any::Any;
 use std::cell::RefCell;
@@ -27,12 +27,12 @@ use crate::plugin::key::AsKey;
 use crate::plugin::kind::{Kind, vtable};
 use crate::priority::Priority;
 use crate::sync::Instant;
-use anchor::Anchor;
-use resident::Ticket;
-use roster::{Roster, Stage};
-use transfer::Typed;
+use resident::ObjectState;
+use subscription::ReloadSubscription;
+use transfer::TypedTransfer;
+use upload_queue::{Stage, UploadQueue};
 
-/// How many loads one update starts, and how many changes it takes in however late it is.
+/// The most loads that one update starts, and the fewest changes that it applies however late it is.
 const BATCH: usize = 64;
 
 type Objects = HashMap<AssetId, Box<dyn Any>>;
@@ -40,7 +40,7 @@ type Objects = HashMap<AssetId, Box<dyn Any>>;
 /// An engine's copies of assets: textures on a GPU, say.
 ///
 /// The engine says how to [make](Upload) them. This loads and uploads them by priority, a little in
-/// each frame; then lets the asset go from main memory, follows its reloads and keeps a budget.
+/// each frame; then unloads the asset from main memory, follows its reloads and keeps a budget.
 ///
 /// ```
 /// use sutler::{Assets, Bytes, Device, LoadResult, Upload, Uploading, vfs::Memory};
@@ -72,12 +72,12 @@ type Objects = HashMap<AssetId, Box<dyn Any>>;
 /// ```
 pub struct Device<E: 'static, M: AsRef<Manager> + Clone = Manager> {
     engine: E,
-    /// Outside the roster, so that one can be lent while another is asked for.
+    /// Outside the queue, so that one can be lent while another is asked for.
     objects: Objects,
-    roster: RefCell<Roster<E>>,
+    queue: RefCell<UploadQueue<E>>,
     time_slice: Duration,
     budget: Option<u64>,
-    /// The manager's count, when the anchors were last looked at.
+    /// The manager's count, when the subscriptions were last looked at.
     reloads: u64,
     assets: M,
 }
@@ -100,7 +100,7 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
         Self {
             engine,
             objects: Objects::default(),
-            roster: RefCell::default(),
+            queue: RefCell::new(UploadQueue::new()),
             time_slice: Duration::from_millis(2),
             budget: None,
             reloads: 0,
@@ -144,11 +144,11 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
     where
         E: Upload<T>,
     {
-        let ticket = self.enrol(key.descriptor(), Priority::NORMAL);
-        self.roster.borrow_mut().lease(ticket.id, E::KEEPS_ASSET);
-        match self.objects.get(&ticket.id) {
+        let state = self.register(key.descriptor(), Priority::NORMAL);
+        self.queue.borrow_mut().lease(state.id, E::KEEPS_ASSET);
+        match self.objects.get(&state.id) {
             Some(object) => object.downcast_ref(),
-            None if ticket.error().is_some() => self.engine.placeholder(PlaceholderReason::Failed),
+            None if state.error().is_some() => self.engine.placeholder(PlaceholderReason::Failed),
             None => self.engine.placeholder(PlaceholderReason::Pending),
         }
     }
@@ -174,36 +174,39 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
     {
         let resident = self.hold(key.descriptor(), Priority::NORMAL);
         let id = resident.id();
-        if self.roster.get_mut().stage(id) != Stage::Done {
+        if self.queue.get_mut().stage(id) != Stage::Done {
             let asset = self.assets.as_ref().load::<T>(&resident)?;
-            self.roster.get_mut().start(id);
-            while self.roster.get_mut().stage(id) == Stage::Loaded {
+            self.queue.get_mut().start(id);
+            while self.queue.get_mut().stage(id) == Stage::Loaded {
                 self.upload_piece(id);
             }
             drop(asset);
-            self.roster.get_mut().let_go(id);
+            self.queue.get_mut().unload_asset(id);
         }
-        resident.error().filter(|_| !resident.is_ready()).map_or(Ok(resident), Err)
+        match resident.error() {
+            Some(error) if !resident.is_ready() => Err(error),
+            _ => Ok(resident),
+        }
     }
 
     /// Starts loads, uploads and evicts. Call it once a frame, after [`Manager::update`].
     pub fn update(&mut self) {
         let deadline = Instant::now().checked_add(self.time_slice);
         let has_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
-        let (roster, reloads) =
-            (self.roster.get_mut(), self.assets.as_ref().runtime().lock().diagnostics.reloads());
-        roster.begin_frame();
+        let (queue, reloads) =
+            (self.queue.get_mut(), self.assets.as_ref().runtime().lock().diagnostics.reloads());
+        queue.begin_frame();
         if std::mem::replace(&mut self.reloads, reloads) != reloads {
-            roster.restart_outdated();
+            queue.restart_stale();
         }
-        roster.take_news(|count| count < BATCH || has_time());
-        roster.pace_loads(BATCH);
-        roster.measure_growing(&self.engine, &self.objects);
+        queue.apply_changes(|count| count < BATCH || has_time());
+        queue.schedule_loads(BATCH);
+        queue.measure_growing(&self.engine, &self.objects);
         // Eviction goes first, so the budget is passed by one new object at most.
         loop {
-            if let Some(id) = self.surplus() {
+            if let Some(id) = self.queue.get_mut().eviction_victim(self.budget) {
                 self.destroy(id);
-            } else if let Some(id) = self.roster.get_mut().next_upload() {
+            } else if let Some(id) = self.queue.get_mut().next_upload() {
                 self.upload_piece(id);
             } else {
                 break;
@@ -212,78 +215,77 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
                 break;
             }
         }
-        while let Some(id) = self.roster.get_mut().next_dropped() {
+        while let Some(id) = self.queue.get_mut().next_cancelled() {
             self.destroy(id);
         }
     }
 
     /// Destroys every object that is neither held nor lately drawn.
     pub fn clean_up(&mut self) {
-        self.roster.get_mut().unwanted().into_iter().for_each(|id| self.destroy(id));
+        for id in self.queue.get_mut().unwanted() {
+            self.destroy(id);
+        }
     }
 
     /// Starts again on a new engine, after a lost device, and returns the old one. The objects
     /// that are held or drawn come back by priority, with placeholders until then.
     pub fn restore(&mut self, engine: E) -> E {
         self.clean_up();
-        let roster = self.roster.get_mut();
-        for id in roster.ids() {
-            roster.reset(id, &mut self.engine, self.objects.remove(&id));
+        let queue = self.queue.get_mut();
+        for id in queue.ids() {
+            queue.reset(id, &mut self.engine, self.objects.remove(&id));
         }
         std::mem::replace(&mut self.engine, engine)
     }
 
     /// What it has, and has yet to do.
     pub fn stats(&self) -> DeviceStats {
-        let roster = self.roster.borrow();
-        DeviceStats {
-            objects: self.objects.len(),
-            bytes: roster.bytes(),
-            pending: roster.pending(),
-        }
+        let queue = self.queue.borrow();
+        DeviceStats { objects: self.objects.len(), bytes: queue.bytes(), pending: queue.pending() }
     }
 
     fn hold<T: Kind>(&self, descriptor: &str, priority: Priority) -> Resident<T>
     where
         E: Upload<T>,
     {
-        Resident::new(
-            self.enrol(descriptor, priority),
-            Arc::downgrade(self.assets.as_ref().runtime()),
-        )
+        let runtime = Arc::downgrade(self.assets.as_ref().runtime());
+        Resident::new(self.register(descriptor, priority), runtime)
     }
 
-    fn enrol<T: Kind>(&self, descriptor: &str, priority: Priority) -> Arc<Ticket>
+    fn register<T: Kind>(&self, descriptor: &str, priority: Priority) -> Arc<ObjectState>
     where
         E: Upload<T>,
     {
-        let (anchor, _) =
-            self.assets.as_ref().runtime().cache.acquire(vtable::<Anchor<T>>(), descriptor);
-        let id = anchor.id;
-        self.roster
-            .borrow_mut()
-            .enrol(id, descriptor, priority, || Box::new(Typed::<T, E>::new(anchor)))
+        let (subscription, _) = self
+            .assets
+            .as_ref()
+            .runtime()
+            .cache
+            .acquire(vtable::<ReloadSubscription<T>>(), descriptor);
+        let id = subscription.id;
+        self.queue.borrow_mut().register(id, descriptor, priority, || {
+            Box::new(TypedTransfer::<T, E>::new(subscription))
+        })
     }
 
     fn upload_piece(&mut self, id: AssetId) {
         let mut object = self.objects.remove(&id);
-        self.roster.get_mut().upload_piece(id, &mut self.engine, &mut object);
-        self.objects.extend(object.map(|object| (id, object)));
-    }
-
-    fn surplus(&mut self) -> Option<AssetId> {
-        let roster = self.roster.get_mut();
-        (roster.bytes() > self.budget?).then(|| roster.least_recently_used())?
+        self.queue.get_mut().upload_piece(id, &mut self.engine, &mut object);
+        if let Some(object) = object {
+            self.objects.insert(id, object);
+        }
     }
 
     fn destroy(&mut self, id: AssetId) {
-        self.roster.get_mut().remove(id, &mut self.engine, self.objects.remove(&id));
+        self.queue.get_mut().remove(id, &mut self.engine, self.objects.remove(&id));
     }
 }
 
 impl<E: 'static, M: AsRef<Manager> + Clone> Drop for Device<E, M> {
     fn drop(&mut self) {
-        self.roster.get_mut().ids().into_iter().for_each(|id| self.destroy(id));
+        for id in self.queue.get_mut().ids() {
+            self.destroy(id);
+        }
     }
 }
 

@@ -17,6 +17,6 @@ mod strategy;
 pub(crate) use accounting::Accounting;
 pub use adaptive::Adaptive;
 pub(crate) use evictor::{Evictor, Host, Mode};
-pub(crate) use pins::{PendingGroup, Pins};
+pub(crate) use pins::{LEASE_FRAMES, PendingGroup, Pins};
 pub use strategies::{Expiry, FreeOnRelease, KeepAll, Lru};
 pub use strategy::{Amount, Keep, Released, Strategy};

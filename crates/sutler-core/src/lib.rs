@@ -73,8 +73,6 @@ pub use priority::Priority;
 pub use progress::Progress;
 pub use replay::Score;
 pub use request::Request;
-#[cfg(feature = "settings")]
-pub use settings::parse_size;
 pub use settings::{ImportSettings, Limit, Setting, SettingChoice, Settings};
 pub use sutler_vfs as vfs;
 pub use sutler_vfs::{Buffer, BufferMut, Pool};

@@ -1,4 +1,7 @@
 //! Import settings: the rules of a tree's `sutler.toml` files, and what they come to for one file.
+//!
+//! Kinds declare their keys as [`ImportSettings`], and a [`SettingsSchema`] gathers them. Values
+//! are checked against it when they are parsed or set, and stored as text in one normal spelling.
 
 mod document;
 mod documents;
@@ -21,7 +24,7 @@ use std::sync::Arc;
 use documents::Documents;
 pub use key::{SettingKey, SettingScope, SettingType};
 pub use limit::Limit;
-pub(crate) use live::Live;
+pub(crate) use live::LiveSettings;
 use lookup::Lookup;
 pub use rules::Rule;
 use schema::CUSTOM;
@@ -31,7 +34,7 @@ use sutler_vfs::Path;
 pub use typed::{FileSettings, ImportSettings, Setting, SettingChoice, SettingValues};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_64_with_seed};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 
 /// The value that leaves a setting to the project, or to Sutler.
 const DEFAULT: &str = "default";
@@ -69,7 +72,10 @@ impl Settings {
 
     /// Chooses a profile: one of the file's own, or a built-in one.
     pub fn with_profile(self, name: &str) -> Result<Self> {
-        Ok(Self { documents: self.documents.with_profile(name, &self.schema)?.into(), ..self })
+        Ok(Self {
+            documents: self.documents.with_profile(Some(name), &self.schema)?.into(),
+            ..self
+        })
     }
 
     /// A file's settings. A value that its key does not take counts as unset, which can only
@@ -128,8 +134,8 @@ impl Settings {
     }
 
     /// Why a file's settings are not known: it is an expansion's, whose own could not be read.
-    pub(crate) fn fault_of(&self, file: &Path) -> Option<&Error> {
-        self.documents.fault_of(file)
+    pub(crate) fn error_for(&self, file: &Path) -> Option<&Error> {
+        self.documents.error_for(file)
     }
 
     /// Whether a rule with `ship = true` ships a file that would be left out. Its glob must name
@@ -230,15 +236,11 @@ impl Settings {
     }
 }
 
-fn invalid(cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Invalid, cause)
-}
-
 /// An error whose remedy is the nearest of `known` or, if none is near, all of them.
 fn unknown<'a>(cause: String, word: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
     let known = Vec::from_iter(known);
     let distances = known.iter().map(|other| (strsim::damerau_levenshtein(word, other), other));
-    invalid(cause).with_remedy(
+    Error::invalid(cause).with_remedy(
         match distances.min().filter(|(distance, other)| *distance <= other.len().div_ceil(2)) {
             Some((_, nearest)) => format!("did you mean \"{nearest}\"?"),
             None => format!("it is one of {}", known.join(", ")),
@@ -251,7 +253,9 @@ fn unknown<'a>(cause: String, word: &str, known: impl IntoIterator<Item = &'a st
 pub fn parse_size(text: &str) -> Result<u64> {
     let (text, units) = (text.trim(), parse_size::Config::new());
     let units = if text.ends_with(['b', 'B']) { units } else { units.with_binary() };
-    units.parse_size(text).map_err(|_| invalid("write a size such as 64MiB, 64MB, 64m or 65536"))
+    units
+        .parse_size(text)
+        .map_err(|_| Error::invalid("write a size such as 64MiB, 64MB, 64m or 65536"))
 }
 
 #[cfg(all(test, feature = "settings"))]

@@ -92,7 +92,7 @@ pub(crate) fn budget(call: &Call<'_>) -> RouteResult {
     }
     call.game.set_budget(match call.arguments::<Wanted>()?.budget {
         Size::Bytes(bytes) => Some(bytes),
-        Size::Typed(text) => Some(sutler::parse_size(&text)?),
+        Size::Typed(text) => Some(sutler::settings::parse_size(&text)?),
         Size::None => None,
     });
     Reply::done()

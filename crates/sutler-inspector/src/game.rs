@@ -10,8 +10,6 @@ use sutler::{
     AnyKind, Bitmap, Bytes, Info, Kind, KindStats, Manager, Settings, Stats, Status, Texture,
 };
 
-/// Kinds that are a manager's own machinery.
-const HIDDEN_KINDS: [&str; 2] = ["traced", DEVICE_OBJECT];
 /// A device holds one of these, of the same descriptor, for each asset that it has a copy of.
 pub(crate) const DEVICE_OBJECT: &str = "device_object";
 
@@ -79,5 +77,5 @@ impl Deref for Game {
 }
 
 pub(crate) fn is_shown(kind: &str) -> bool {
-    !HIDDEN_KINDS.contains(&kind)
+    kind != DEVICE_OBJECT
 }

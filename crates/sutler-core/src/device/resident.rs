@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicI16, AtomicU32, AtomicUsize};
 use std::sync::{Arc, Mutex, Weak};
 use std::task::Wake;
 
-use super::anchor::Anchor;
+use super::subscription::ReloadSubscription;
 use crate::cache::AssetId;
 use crate::error::Error;
 use crate::plugin::info::Info;
@@ -21,7 +21,8 @@ use crate::sync::unpoisoned;
 /// The objects that the device must look at again. No other lock is taken under this one.
 pub(super) type Inbox = Arc<Mutex<VecDeque<AssetId>>>;
 
-pub(super) struct Ticket {
+/// The state of one object that its handles and its device share.
+pub(super) struct ObjectState {
     pub(super) id: AssetId,
     pub(super) descriptor: Box<str>,
     priority: AtomicI16,
@@ -34,7 +35,7 @@ pub(super) struct Ticket {
     inbox: Inbox,
 }
 
-impl Ticket {
+impl ObjectState {
     pub(super) fn new(id: AssetId, descriptor: &str, priority: Priority, inbox: Inbox) -> Self {
         Self {
             id,
@@ -65,30 +66,30 @@ impl Ticket {
         *unpoisoned(self.error.lock()) = error;
     }
 
-    fn tell_device(&self) {
+    fn notify_device(&self) {
         if !self.is_in_inbox.swap(true, AcqRel) {
             unpoisoned(self.inbox.lock()).push_back(self.id);
         }
     }
 }
 
-impl Wake for Ticket {
+impl Wake for ObjectState {
     fn wake(self: Arc<Self>) {
-        self.tell_device();
+        self.notify_device();
     }
 }
 
-/// A claim on a [`Device`](crate::Device)'s object, which may not be ready. No budget evicts it
+/// A strong reference to a [`Device`](crate::Device)'s object, which may not be ready. No budget evicts it
 /// while this lives, and dropping the last one cancels its upload. Any thread can have one.
 ///
 /// It is a key: [`Device::get`](crate::Device::get) gives the object.
 #[must_use = "dropping the last one cancels the upload"]
-pub struct Resident<T: Kind>(Arc<Ticket>, Weak<Runtime>, PhantomData<fn() -> T>);
+pub struct Resident<T: Kind>(Arc<ObjectState>, Weak<Runtime>, PhantomData<fn() -> T>);
 
 impl<T: Kind> Resident<T> {
-    pub(super) fn new(ticket: Arc<Ticket>, runtime: Weak<Runtime>) -> Self {
-        ticket.holders.fetch_add(1, AcqRel);
-        Self(ticket, runtime, PhantomData)
+    pub(super) fn new(state: Arc<ObjectState>, runtime: Weak<Runtime>) -> Self {
+        state.holders.fetch_add(1, AcqRel);
+        Self(state, runtime, PhantomData)
     }
 
     pub(super) fn id(&self) -> AssetId {
@@ -111,7 +112,7 @@ impl<T: Kind> Resident<T> {
         let reload_error = |kind| {
             Info::new(runtime.as_ref()?.cache.find(kind, &self.0.descriptor)?).reload_error()
         };
-        let kinds = [vtable::<T>(), vtable::<Anchor<T>>()];
+        let kinds = [vtable::<T>(), vtable::<ReloadSubscription<T>>()];
         kinds.into_iter().find_map(reload_error).or_else(|| self.0.error())
     }
 
@@ -129,7 +130,7 @@ impl<T: Kind> Resident<T> {
     /// Changes that, for every holder, from the next update.
     pub fn set_priority(&self, priority: Priority) {
         self.0.priority.store(priority.get(), Relaxed);
-        self.0.tell_device();
+        self.0.notify_device();
     }
 }
 
@@ -148,7 +149,7 @@ impl<T: Kind> Clone for Resident<T> {
 impl<T: Kind> Drop for Resident<T> {
     fn drop(&mut self) {
         if self.0.holders.fetch_sub(1, AcqRel) == 1 {
-            self.0.tell_device();
+            self.0.notify_device();
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::task::{Poll, Waker, ready};
 
-use super::anchor::Anchor;
+use super::subscription::ReloadSubscription;
 use super::{Upload, Uploading, Written};
 use crate::cache::{Cell, Slot, Status, StrongRef};
 use crate::diagnostics::timeline::TimelineEventKind;
@@ -19,30 +19,30 @@ use crate::scheduler::Target;
 use crate::sync::Instant;
 
 /// The object that the game draws with, if there is one yet.
-pub(super) type Shown = Option<Box<dyn Any>>;
+pub(super) type Current = Option<Box<dyn Any>>;
 
-/// [`Typed`], for a roster of all kinds.
+/// [`TypedTransfer`], for a queue of all kinds.
 pub(super) trait Transfer<E> {
     /// Starts the load if need be. Once that is done, gives the asset's size in main memory.
     fn poll(&mut self, priority: Priority, waker: &Waker) -> Poll<Result<u64>>;
     fn set_priority(&self, priority: Priority);
     /// Cancels its load if that has not begun, and says whether it did.
-    fn withdraw(&mut self) -> bool;
+    fn cancel_if_queued(&mut self) -> bool;
     /// Whether the asset has changed since it was last taken, or its failure has been forgotten.
-    fn is_outdated(&self) -> bool;
+    fn is_stale(&self) -> bool;
     /// Says whether there are more. Call it after `poll` has given a size, and while there are.
-    fn upload_piece(&mut self, engine: &mut E, shown: &mut Shown) -> Result<bool>;
-    fn bytes(&self, engine: &E, shown: Option<&dyn Any>) -> u64;
+    fn upload_piece(&mut self, engine: &mut E, current: &mut Current) -> Result<bool>;
+    fn bytes(&self, engine: &E, current: Option<&dyn Any>) -> u64;
     /// Frees the asset's main memory, unless something else keeps it.
-    fn let_go(&mut self);
+    fn unload_asset(&mut self);
     /// Destroys its objects, and cancels its load.
-    fn reset(&mut self, engine: &mut E, shown: Shown);
-    fn retire(self: Box<Self>);
+    fn reset(&mut self, engine: &mut E, current: Current);
+    fn unsubscribe(self: Box<Self>);
 }
 
-pub(super) struct Typed<T: Kind, E: Upload<T>> {
-    anchor: StrongRef<Cell<Anchor<T>>>,
-    /// The anchor's, when the value was taken.
+pub(super) struct TypedTransfer<T: Kind, E: Upload<T>> {
+    subscription: StrongRef<Cell<ReloadSubscription<T>>>,
+    /// The subscription's, when the value was taken.
     revision: u32,
     request: Option<Request<T>>,
     has_failed: bool,
@@ -53,10 +53,10 @@ pub(super) struct Typed<T: Kind, E: Upload<T>> {
     unfinished: Option<E::Object>,
 }
 
-impl<T: Kind, E: Upload<T>> Typed<T, E> {
-    pub(super) fn new(anchor: StrongRef<Cell<Anchor<T>>>) -> Self {
+impl<T: Kind, E: Upload<T>> TypedTransfer<T, E> {
+    pub(super) fn new(subscription: StrongRef<Cell<ReloadSubscription<T>>>) -> Self {
         Self {
-            anchor,
+            subscription,
             revision: 0,
             request: None,
             has_failed: false,
@@ -67,29 +67,29 @@ impl<T: Kind, E: Upload<T>> Typed<T, E> {
     }
 
     fn runtime(&self) -> &Runtime {
-        Runtime::of(&**self.anchor)
+        Runtime::of(&**self.subscription)
     }
 
-    fn loaded_anchor(&self) -> Option<Asset<Anchor<T>>> {
-        self.anchor.state.get().is_loaded().then(|| Asset::new(self.anchor.clone()))
+    fn loaded_subscription(&self) -> Option<Asset<ReloadSubscription<T>>> {
+        self.subscription.state.get().is_loaded().then(|| Asset::new(self.subscription.clone()))
     }
 
     fn take_fresh(&mut self) -> Option<Arc<T>> {
-        let anchor = self.loaded_anchor()?;
-        self.revision = anchor.revision();
-        anchor.read().take()
+        let subscription = self.loaded_subscription()?;
+        self.revision = subscription.revision();
+        subscription.read().take()
     }
 
     fn poll_value(&mut self, priority: Priority, waker: &Waker) -> Poll<Result<Arc<T>>> {
         if let Some(value) = self.take_fresh() {
             return Poll::Ready(Ok(value));
         }
-        let slot: &Slot = &**self.anchor;
+        let slot: &Slot = &**self.subscription;
         let ask = || Request::new(Runtime::of(slot).request::<T>(&slot.descriptor).0, priority);
         let asset = ready!(self.request.get_or_insert_with(ask).watch(waker))?;
-        if self.loaded_anchor().is_none() {
-            // All that this does is note what the asset was made from.
-            let (slot, runtime) = (self.anchor.slot(), self.runtime());
+        if self.loaded_subscription().is_none() {
+            // Loading the subscription only records what the asset was made from.
+            let (slot, runtime) = (self.subscription.slot(), self.runtime());
             let mut guard = runtime.lock();
             guard.retry(&slot);
             wait::work_on(runtime, &mut guard, Target::Slot(&slot))?;
@@ -107,12 +107,12 @@ impl<T: Kind, E: Upload<T>> Typed<T, E> {
         }
     }
 
-    fn write(&mut self, engine: &mut E, shown: &mut Shown) -> LoadResult<bool> {
+    fn write(&mut self, engine: &mut E, current: &mut Current) -> LoadResult<bool> {
         let value = self.value.as_ref().expect("an upload follows a load");
-        let mut old = shown.as_mut().and_then(|object| object.downcast_mut());
-        let upload = Uploading { descriptor: &self.anchor.descriptor, piece: self.piece };
+        let mut old = current.as_mut().and_then(|object| object.downcast_mut());
+        let upload = Uploading { descriptor: &self.subscription.descriptor, piece: self.piece };
         if self.piece == 0 {
-            self.unfinished.take().into_iter().for_each(|object| engine.destroy(object));
+            Self::destroy_unfinished(engine, &mut self.unfinished);
             if !old.as_mut().is_some_and(|old| engine.reuse(old, value)) {
                 self.unfinished = Some(engine.create(value, &upload)?);
             }
@@ -123,20 +123,25 @@ impl<T: Kind, E: Upload<T>> Typed<T, E> {
             return Ok(true);
         }
         if let Some(new) = self.unfinished.take() {
-            Self::destroy(engine, shown.replace(Box::new(new)));
+            Self::destroy(engine, current.replace(Box::new(new)));
         }
         Ok(false)
     }
 
-    fn destroy(engine: &mut E, shown: Shown) {
-        shown
-            .into_iter()
-            .flat_map(<Box<dyn Any>>::downcast)
-            .for_each(|object| engine.destroy(*object));
+    fn destroy(engine: &mut E, current: Current) {
+        if let Some(Ok(object)) = current.map(<Box<dyn Any>>::downcast) {
+            engine.destroy(*object);
+        }
+    }
+
+    fn destroy_unfinished(engine: &mut E, unfinished: &mut Option<E::Object>) {
+        if let Some(object) = unfinished.take() {
+            engine.destroy(object);
+        }
     }
 }
 
-impl<T: Kind, E: Upload<T>> Transfer<E> for Typed<T, E> {
+impl<T: Kind, E: Upload<T>> Transfer<E> for TypedTransfer<T, E> {
     fn poll(&mut self, priority: Priority, waker: &Waker) -> Poll<Result<u64>> {
         self.has_failed = false;
         let value =
@@ -147,61 +152,68 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for Typed<T, E> {
     }
 
     fn set_priority(&self, priority: Priority) {
-        self.request.iter().for_each(|request| request.set_priority(priority));
+        if let Some(request) = &self.request {
+            request.set_priority(priority);
+        }
     }
 
-    fn withdraw(&mut self) -> bool {
+    fn cancel_if_queued(&mut self) -> bool {
         self.request.take_if(|request| request.status() == Status::Queued).is_some()
     }
 
-    fn is_outdated(&self) -> bool {
+    fn is_stale(&self) -> bool {
         let is_retried = |request: &Request<T>| request.ready().is_some() || !request.is_done();
-        self.anchor.revision.load(std::sync::atomic::Ordering::Acquire) != self.revision
+        self.subscription.revision.load(Acquire) != self.revision
             || (self.has_failed && self.request.as_ref().is_some_and(is_retried))
     }
 
-    fn upload_piece(&mut self, engine: &mut E, shown: &mut Shown) -> Result<bool> {
+    fn upload_piece(&mut self, engine: &mut E, current: &mut Current) -> Result<bool> {
         let started = self.runtime().env.is_timed.load(Relaxed).then(Instant::now);
-        let has_more = self.write(engine, shown);
+        let has_more = self.write(engine, current);
         if let Some(time) = started.map(|started| started.elapsed())
             && let Some(timeline) = self.runtime().lock().diagnostics.timeline()
         {
-            timeline.push(T::NAME, &self.anchor.descriptor, 0, time, TimelineEventKind::Upload);
+            timeline.push(
+                T::NAME,
+                &self.subscription.descriptor,
+                0,
+                time,
+                TimelineEventKind::Upload,
+            );
         }
         if !matches!(has_more, Ok(true)) {
-            self.unfinished.take().into_iter().for_each(|object| engine.destroy(object));
+            Self::destroy_unfinished(engine, &mut self.unfinished);
             self.set_value(None);
-            self.let_go();
+            self.unload_asset();
         }
-        has_more.map_err(|error| Error::from_boxed(error).wanted_by(&self.anchor.descriptor))
+        has_more.map_err(|error| Error::from_boxed(error).wanted_by(&self.subscription.descriptor))
     }
 
-    fn bytes(&self, engine: &E, shown: Option<&dyn Any>) -> u64 {
-        let shown = shown.and_then(|object| object.downcast_ref());
-        self.unfinished.iter().chain(shown).map(|object| engine.size(object)).sum()
+    fn bytes(&self, engine: &E, current: Option<&dyn Any>) -> u64 {
+        let current = current.and_then(|object| object.downcast_ref());
+        self.unfinished.iter().chain(current).map(|object| engine.size(object)).sum()
     }
 
-    fn let_go(&mut self) {
+    fn unload_asset(&mut self) {
         if !E::KEEPS_ASSET {
             self.request = None;
             let runtime = self.runtime();
-            let slot = runtime.cache.find(vtable::<T>(), &self.anchor.descriptor);
-            if let Some(slot) = slot {
+            if let Some(slot) = runtime.cache.find(vtable::<T>(), &self.subscription.descriptor) {
                 unload::with_sources(runtime, slot);
             }
         }
     }
 
-    fn reset(&mut self, engine: &mut E, shown: Shown) {
-        self.unfinished.take().into_iter().for_each(|object| engine.destroy(object));
-        Self::destroy(engine, shown);
+    fn reset(&mut self, engine: &mut E, current: Current) {
+        Self::destroy_unfinished(engine, &mut self.unfinished);
+        Self::destroy(engine, current);
         self.set_value(None);
         (self.request, self.has_failed) = (None, false);
     }
 
-    fn retire(self: Box<Self>) {
-        let anchor = self.anchor.slot();
+    fn unsubscribe(self: Box<Self>) {
+        let subscription = self.subscription.slot();
         drop(self);
-        unload::with_sources(Runtime::of(&anchor), anchor.clone());
+        unload::with_sources(Runtime::of(&subscription), subscription.clone());
     }
 }

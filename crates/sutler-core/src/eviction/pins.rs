@@ -9,7 +9,7 @@ use sutler_vfs::hash::HashMap;
 use crate::cache::{AssetId, Flag, Slot, StrongRef};
 
 /// A lease ends when `get` has not been called for this many frames, or at most twice as many.
-const LEASE_FRAMES: u64 = 8;
+pub(crate) const LEASE_FRAMES: u64 = 8;
 const MAX_LEASES_CHECKED: usize = 1024;
 
 /// A group that has not listed its members yet.

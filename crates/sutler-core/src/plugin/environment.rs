@@ -9,13 +9,13 @@ use super::cooking::Cooker;
 use super::registry::Registry;
 use crate::cache::{AnyKey, Fingerprint, Owner, Slot, StrongRef};
 use crate::error::{Error, Result};
-use crate::settings::{Live, Settings};
+use crate::settings::{LiveSettings, Settings};
 
 /// What all of a manager's loads share.
 pub(crate) struct Environment {
     pub(crate) tree: Tree,
     pub(crate) registry: Registry,
-    pub(crate) live_settings: Live,
+    pub(crate) live_settings: LiveSettings,
     pub(super) is_watching: bool,
     /// Whether a monitor wants loads timed in their parts.
     pub(crate) is_timed: AtomicBool,
@@ -29,7 +29,7 @@ impl Environment {
         is_watching: bool,
     ) -> Result<Self> {
         Cooker::check_names(&registry.cookers)?;
-        let live_settings = Live::new(&tree, registry.schema.clone(), profile)?;
+        let live_settings = LiveSettings::new(&tree, registry.schema.clone(), profile)?;
         Ok(Self { tree, registry, live_settings, is_watching, is_timed: false.into() })
     }
 

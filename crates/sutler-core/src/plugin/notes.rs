@@ -39,7 +39,7 @@ impl Context<'_> {
         match key.check_lines(&self.read_setting(key.name())?) {
             Ok(text) => Some(text),
             Err(error) => {
-                self.usage.fault_of_settings.get_or_insert(error.in_file(Settings::FILE));
+                self.usage.settings_error.get_or_insert(error.in_file(Settings::FILE));
                 None
             }
         }
@@ -56,11 +56,11 @@ impl Context<'_> {
         };
 
         let mut settings = self.env.settings();
-        if settings.fault_of(&path).is_some() && self.usage.fault_of_settings.is_none() {
+        if settings.error_for(&path).is_some() && self.usage.settings_error.is_none() {
             // What kept them from being read may have passed.
-            self.env.live_settings.outdate();
+            self.env.live_settings.invalidate();
             settings = self.env.settings();
-            self.usage.fault_of_settings = settings.fault_of(&path).cloned();
+            self.usage.settings_error = settings.error_for(&path).cloned();
         }
         let (value, fingerprint) = (
             settings.get(&path, key).map(str::to_owned),

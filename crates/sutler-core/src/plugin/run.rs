@@ -48,8 +48,8 @@ pub(crate) fn run(
         context.descriptor = parse(&mut context, &slot.descriptor)?;
         let value = (functions(slot.kind()).load)(&mut context);
         context.usage.check_streams();
-        if let Some(fault) = context.usage.fault_of_settings.take() {
-            return Err(fault.into());
+        if let Some(error) = context.usage.settings_error.take() {
+            return Err(error.into());
         }
         if value.is_ok() {
             context.warn_of_unread_flags();

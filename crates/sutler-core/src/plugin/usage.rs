@@ -24,7 +24,7 @@ pub(super) struct Usage {
     pub(super) warnings: Vec<Error>,
     pub(super) keeps_source: bool,
     /// Why a setting that it asked for is not known, which fails the subtree.
-    pub(super) fault_of_settings: Option<Error>,
+    pub(super) settings_error: Option<Error>,
     /// The file of the first consumed asset that has one.
     consumed_source: Option<(Path, Mount)>,
     /// Without the `files`.

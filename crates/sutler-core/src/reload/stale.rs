@@ -43,7 +43,7 @@ pub(super) struct Stale {
 pub(super) fn find(host: &dyn Host, changes: &Changes) -> Stale {
     let env = Environment::of(host);
     if changes.folders.contains(&Path::root()) {
-        env.live_settings.outdate();
+        env.live_settings.invalidate();
     }
     let (settings, mounts) = (env.settings(), env.tree.mounts());
     let mut check =

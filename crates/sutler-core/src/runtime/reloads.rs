@@ -24,7 +24,7 @@ pub(crate) fn notice(runtime: &Runtime, mut changes: Vec<Change>) {
         _ => false,
     };
     if changes.iter().any(may_be_settings) {
-        runtime.env.live_settings.outdate();
+        runtime.env.live_settings.invalidate();
         // Every setting is an input by this name, whichever mount's file it is from.
         changes.extend(Path::new(Settings::FILE).map(Change::File));
     }

@@ -25,7 +25,7 @@ struct Others {
     /// For each project. With None, its files go by the game's.
     documents: Vec<Option<Document>>,
     /// Why an expansion has no document, by its index. Its files must not go by the game's.
-    faults: HashMap<usize, Error>,
+    errors_by_project: HashMap<usize, Error>,
 }
 
 /// A document that is not the game's.
@@ -55,9 +55,9 @@ impl Documents {
     }
 
     /// Why a file's settings are not known, if they are not.
-    pub(super) fn fault_of(&self, file: &Path) -> Option<&Error> {
-        let others = self.others.as_ref().filter(|others| !others.faults.is_empty())?;
-        others.faults.get(&others.projects.of_file(file)?.0)
+    pub(super) fn error_for(&self, file: &Path) -> Option<&Error> {
+        let others = self.others.as_ref().filter(|others| !others.errors_by_project.is_empty())?;
+        others.errors_by_project.get(&others.projects.of_file(file)?.0)
     }
 
     /// Each with the folder of the tree that it is in.
@@ -66,9 +66,10 @@ impl Documents {
         all.filter_map(|(project, document)| Some((project.mount.prefix(), document.as_ref()?)))
     }
 
-    /// One that lacks the profile stays as it is. That they all do is an error.
-    pub(super) fn with_profile(&self, name: &str, schema: &SettingsSchema) -> Result<Self> {
+    /// Chooses a profile in each document that has it. It is an error if none does.
+    pub(super) fn with_profile(&self, name: Option<&str>, schema: &SettingsSchema) -> Result<Self> {
         let mut new = self.clone();
+        let Some(name) = name else { return Ok(new) };
         let mut outcome = self.game.with_profile(name, schema).map(|game| new.game = game);
         for document in new.others.iter_mut().flat_map(|all| &mut all.documents).flatten() {
             if let Ok(chosen) = document.with_profile(name, schema) {
@@ -121,7 +122,7 @@ impl Reader {
         let projects = Projects::of(tree, &Path::new(Settings::FILE)?)?;
         let last = std::mem::take(self);
         let (mut documents, mut errors, mut errors_of_mods) = (Vec::new(), Vec::new(), Vec::new());
-        let mut faults = HashMap::default();
+        let mut errors_by_project = HashMap::default();
         for (index, project) in projects.all().iter().enumerate() {
             let label = project.mount.label();
             let document = match self.document(project, &last, schema) {
@@ -134,21 +135,24 @@ impl Reader {
                     let is_mod = project.mount.layer() == Layer::Mod;
                     let (error, usable) = (error.in_file(name), last.usable.get(label).cloned());
                     if usable.is_none() && !is_mod && projects.game() != Some(index) {
-                        faults.insert(index, error.clone());
+                        errors_by_project.insert(index, error.clone());
                     }
                     if is_mod { &mut errors_of_mods } else { &mut errors }.push(error);
                     usable
                 }
             };
-            self.usable.extend(document.clone().map(|document| (label.to_owned(), document)));
+            if let Some(document) = &document {
+                self.usable.insert(label.to_owned(), document.clone());
+            }
             documents.push(document);
         }
         let game = match projects.game() {
             Some(game) => documents[game].take().unwrap_or_else(|| old.clone()),
             None => Document::default(),
         };
-        let has_others = documents.iter().any(Option::is_some) || !faults.is_empty();
-        let others = has_others.then(|| Others { projects: projects.into(), documents, faults });
+        let has_others = documents.iter().any(Option::is_some) || !errors_by_project.is_empty();
+        let others =
+            has_others.then(|| Others { projects: projects.into(), documents, errors_by_project });
         Ok(Reading { documents: Documents { game, others }, errors, errors_of_mods })
     }
 

@@ -1,6 +1,6 @@
 //! The description of one key of `sutler.toml`, and the check of the values given for it.
 
-use super::{DEFAULT, invalid, unknown};
+use super::{DEFAULT, unknown};
 use crate::error::{Error, Result};
 
 /// The values that a key takes.
@@ -125,11 +125,16 @@ impl SettingKey {
         let text = match (self.value_type, items) {
             (SettingType::List, _) => return Ok(items.join("\n")),
             (_, [item]) => item.trim(),
-            _ => return Err(invalid(format!("{} takes one value, and not a list", self.name))),
+            _ => {
+                return Err(Error::invalid(format!(
+                    "{} takes one value, and not a list",
+                    self.name
+                )));
+            }
         };
         let word = text.to_lowercase();
         let cause = || format!("{} cannot be \"{text}\"", self.name);
-        let refuse = |remedy: &str| -> Error { invalid(cause()).with_remedy(remedy) };
+        let refuse = |remedy: &str| -> Error { Error::invalid(cause()).with_remedy(remedy) };
         match self.value_type {
             _ if word == DEFAULT => Ok(word),
             SettingType::Switch | SettingType::Choice => {

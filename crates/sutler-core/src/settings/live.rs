@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, RwLock};
 
 use sutler_vfs::{Path, Projects, Revision, Tree};
 
-use super::documents::{Documents, Reader};
+use super::documents::Reader;
 use super::{Settings, SettingsSchema};
 use crate::error::{Error, Result};
 use crate::sync::unpoisoned;
 
-pub(crate) struct Live {
+pub(crate) struct LiveSettings {
     current: RwLock<Arc<Settings>>,
     /// Whether a file may have changed. They are read again by whoever next needs the rules, as they
     /// are after a mount, so a load just after one has that library's.
@@ -20,7 +20,7 @@ pub(crate) struct Live {
     profile: Option<String>,
 }
 
-impl Live {
+impl LiveSettings {
     pub(crate) fn new(
         tree: &Tree,
         schema: SettingsSchema,
@@ -34,7 +34,7 @@ impl Live {
             return Err(error);
         }
         warn(reading.errors_of_mods);
-        let documents = with_profile(reading.documents, profile.as_deref(), &schema)?.into();
+        let documents = reading.documents.with_profile(profile.as_deref(), &schema)?.into();
         let settings = Settings { schema: schema.into(), documents, overrides: Arc::default() };
         Ok(Self {
             current: RwLock::new(settings.into()),
@@ -44,7 +44,7 @@ impl Live {
         })
     }
 
-    pub(crate) fn outdate(&self) {
+    pub(crate) fn invalidate(&self) {
         self.is_stale.store(true, Ordering::SeqCst);
     }
 
@@ -90,22 +90,11 @@ impl Live {
         let Settings { schema, documents: old, .. } = Settings::clone(&self.last_read());
         let reading = reader.read(tree, old.game(), &schema)?;
         errors.extend(reading.errors.into_iter().chain(reading.errors_of_mods));
-        let documents = with_profile(reading.documents, self.profile.as_deref(), &schema)?.into();
+        let documents = reading.documents.with_profile(self.profile.as_deref(), &schema)?.into();
         // `old` outlives the lock, as it may be the last to hold a library.
         let mut current = unpoisoned(self.current.write());
         Arc::make_mut(&mut current).documents = documents;
         Ok(())
-    }
-}
-
-fn with_profile(
-    documents: Documents,
-    profile: Option<&str>,
-    schema: &SettingsSchema,
-) -> Result<Documents> {
-    match profile {
-        Some(name) => documents.with_profile(name, schema),
-        None => Ok(documents),
     }
 }
 

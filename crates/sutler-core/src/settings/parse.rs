@@ -9,7 +9,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::document::{Document, VERSION};
 use super::section::{Section, Values};
-use super::{Rule, SettingKey, SettingsSchema, invalid};
+use super::{Rule, SettingKey, SettingsSchema};
 use crate::error::{Error, ErrorKind, Result};
 
 const MAX_FILE_BYTES: usize = 16 << 20;
@@ -54,11 +54,13 @@ pub(super) fn parse(file: &[u8], source: Source, schema: &SettingsSchema) -> Res
     let reader =
         Reader { schema, line_starts, is_baked: false, glob_bytes_left: glob_bytes.into() };
     if let Some(at) = crate::toml_depth::too_deep(&text) {
-        return Err(reader.at(at, invalid(crate::toml_depth::TOO_DEEP)));
+        return Err(reader.at(at, Error::invalid(crate::toml_depth::TOO_DEEP)));
     }
     let root = DeTable::parse(&text).map_err(|error| {
-        let located = reader
-            .at(error.span().map_or(0, |span| span.start), invalid(error.message().trim_end()));
+        let located = reader.at(
+            error.span().map_or(0, |span| span.start),
+            Error::invalid(error.message().trim_end()),
+        );
         if error.message().contains("escape") {
             located.with_remedy("write / in paths, as \\ starts an escape")
         } else {
@@ -89,7 +91,7 @@ impl Reader<'_> {
     }
 
     fn error(&self, value: &Value<'_>, cause: impl std::fmt::Display) -> Error {
-        self.at(value.span().start, invalid(cause))
+        self.at(value.span().start, Error::invalid(cause))
     }
 
     fn settings(&self, root: &DeTable<'_>) -> Result<Document> {
@@ -265,7 +267,9 @@ impl Reader<'_> {
         for (key, (_, line)) in values {
             let required = self.schema.key(key).and_then(SettingKey::requires);
             if let Some(other) = required.filter(|&other| !values.contains_key(other)) {
-                return Err(invalid(format!("line {line}: a rule with {key} needs {other} too")));
+                return Err(Error::invalid(format!(
+                    "line {line}: a rule with {key} needs {other} too"
+                )));
             }
         }
         Ok(())

@@ -1,8 +1,8 @@
 //! The keys and built-in profiles that `sutler.toml` may name.
 
+use super::unknown;
 use super::{FileSettings, ImportSettings, SettingKey, SettingScope, SettingType};
-use super::{invalid, unknown};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// Keys that start with this take any value, unless they are registered.
 pub(super) const CUSTOM: &str = "custom.";
@@ -93,8 +93,10 @@ impl SettingsSchema {
                 || STRUCTURE.contains(name)
                 || ["rules", "files", "baked", "custom"].contains(name)
             {
-                return Err(invalid(format!("the setting \"{name}\" has another meaning already"))
-                    .with_remedy("give yours another name"));
+                return Err(Error::invalid(format!(
+                    "the setting \"{name}\" has another meaning already"
+                ))
+                .with_remedy("give yours another name"));
             }
         }
         Ok(())
@@ -109,12 +111,12 @@ impl SettingsSchema {
     ) -> Result<(String, String)> {
         let key = SettingKey::normalize(key);
         if items.iter().chain([&&*key]).any(|item| item.contains(char::is_control)) {
-            return Err(invalid(format!("{key} has a control character"))
+            return Err(Error::invalid(format!("{key} has a control character"))
                 .with_remedy("write / in paths, as \\ starts an escape"));
         }
         let value = match self.key(&key) {
             Some(known) if is_in_rule && known.scope == SettingScope::Project => {
-                return Err(invalid(format!("{key} is the project's"))
+                return Err(Error::invalid(format!("{key} is the project's"))
                     .with_remedy("put it above the first [[rule]]"));
             }
             Some(known) => known.check(items)?,

@@ -44,8 +44,8 @@ pub(crate) fn asset(call: &Call<'_>) -> RouteResult {
         "reloads": live.map_or(0, Info::revision),
         "priority": game.monitor.priority_override(&key).map(Priority::get),
         "is_on_device": (game.monitor.key(crate::game::DEVICE_OBJECT, key.as_str()))
-            .and_then(|anchor| game.find(&anchor))
-            .is_some_and(|anchor| anchor.status() == Status::Loaded),
+            .and_then(|object| game.find(&object))
+            .is_some_and(|object| object.status() == Status::Loaded),
         "stamp": Stamper::new(call).stamp(key.kind(), file.as_ref(), live),
         "file": file_json,
         "files_read": read.map(|(path, _)| path.as_str()).collect::<Vec<_>>(),

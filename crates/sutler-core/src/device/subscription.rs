@@ -1,4 +1,4 @@
-//! What stays in the manager for an asset that lives on a device.
+//! What stays in the manager for an asset that lives on a device, so that reloads reach the device.
 
 use std::sync::{Arc, Mutex};
 
@@ -9,18 +9,18 @@ use crate::plugin::kind::Kind;
 use crate::sync::unpoisoned;
 
 /// It consumes the asset, so it is reloaded whenever that would be, in memory or not.
-pub(super) struct Anchor<T> {
+pub(super) struct ReloadSubscription<T> {
     /// The value that it consumed, until a device takes it. This saves loading that again.
     fresh: Mutex<Option<Arc<T>>>,
 }
 
-impl<T> Anchor<T> {
+impl<T> ReloadSubscription<T> {
     pub(super) fn take(&self) -> Option<Arc<T>> {
         unpoisoned(self.fresh.lock()).take()
     }
 }
 
-impl<T: Kind> Kind for Anchor<T> {
+impl<T: Kind> Kind for ReloadSubscription<T> {
     const NAME: &'static str = "device_object";
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {

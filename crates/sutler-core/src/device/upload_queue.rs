@@ -3,7 +3,7 @@
 //! An entry is in the one set that its stage names. If no one holds it, it is also in `released`.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::task::{Poll, Waker};
@@ -11,16 +11,15 @@ use std::task::{Poll, Waker};
 use sutler_vfs::hash::HashMap;
 
 use super::Objects;
-use super::resident::{Inbox, Ticket};
-use super::transfer::{Shown, Transfer};
+use super::resident::{Inbox, ObjectState};
+use super::transfer::{Current, Transfer};
 use crate::cache::AssetId;
+use crate::eviction::LEASE_FRAMES;
 use crate::priority::Priority;
 use crate::sync::unpoisoned;
 
-/// How many updates `get` holds an object for.
-const LEASE: u64 = 8;
-/// While this much waits for upload, only loads that outrank some of it start.
-const MAX_WAITING: u64 = 64 << 20;
+/// While this many bytes wait for upload, only loads that outrank some of it start.
+const MAX_WAITING_BYTES: u64 = 64 << 20;
 /// The same for loads in flight, whose sizes are not known yet.
 const MAX_LOADING: usize = 128;
 /// How many entries one search for a victim looks at.
@@ -38,78 +37,74 @@ pub(super) enum Stage {
 }
 
 struct Entry<E> {
-    ticket: Arc<Ticket>,
+    state: Arc<ObjectState>,
     transfer: Box<dyn Transfer<E>>,
     stage: Stage,
-    /// The ticket's, as of its place in the queues.
+    /// The priority that it is queued under, which can lag behind the shared one.
     priority: Priority,
-    /// In main memory, while it is loaded.
+    /// The asset's bytes in main memory, while it waits for upload.
     waiting: u64,
     bytes: u64,
     /// The frame of the last `get`.
     drawn: Option<u64>,
-    /// Its place in `released`: the first frame that may evict it.
+    /// Its key in `released`: the first frame that may evict it.
     used: u64,
 }
 
 /// Highest priority first, and then oldest.
 type Queue = BTreeSet<(Reverse<Priority>, AssetId)>;
 
-pub(super) struct Roster<E> {
+pub(super) struct UploadQueue<E> {
     entries: HashMap<AssetId, Entry<E>>,
     /// By stage, without `Done`.
     queues: [Queue; 4],
     released: BTreeSet<(u64, AssetId)>,
-    /// Those that no one wants and that have no use in the cache.
-    dropped: Vec<AssetId>,
+    /// Unfinished entries that no one wants, to be destroyed at the end of the update.
+    cancelled: Vec<AssetId>,
     /// Those drawn since the last frame whose objects can grow, as a font's does.
     growing: Vec<AssetId>,
     inbox: Inbox,
-    news: VecDeque<AssetId>,
     frame: u64,
     waiting: u64,
     bytes: u64,
 }
 
-impl<E> Default for Roster<E> {
-    fn default() -> Self {
-        let (entries, queues, released, dropped, growing, inbox, news) = Default::default();
+impl<E> Entry<E> {
+    fn is_wanted(&self, frame: u64) -> bool {
+        self.state.is_held() || self.drawn.is_some_and(|drawn| frame - drawn <= LEASE_FRAMES)
+    }
+}
+
+impl<E> UploadQueue<E> {
+    pub(super) fn new() -> Self {
+        let (entries, queues, released, cancelled, growing, inbox) = Default::default();
         Self {
             entries,
             queues,
             released,
-            dropped,
+            cancelled,
             growing,
             inbox,
-            news,
             frame: 0,
             waiting: 0,
             bytes: 0,
         }
     }
-}
 
-impl<E> Entry<E> {
-    fn is_wanted(&self, frame: u64) -> bool {
-        self.ticket.is_held() || self.drawn.is_some_and(|drawn| frame - drawn <= LEASE)
-    }
-}
-
-impl<E> Roster<E> {
-    pub(super) fn enrol(
+    pub(super) fn register(
         &mut self,
         id: AssetId,
         descriptor: &str,
         priority: Priority,
         transfer: impl FnOnce() -> Box<dyn Transfer<E>>,
-    ) -> Arc<Ticket> {
+    ) -> Arc<ObjectState> {
         let entry = self.entries.entry(id).or_insert_with(|| {
-            let ticket = Arc::new(Ticket::new(id, descriptor, priority, self.inbox.clone()));
+            let state = Arc::new(ObjectState::new(id, descriptor, priority, self.inbox.clone()));
             let (stage, used) = (Stage::Unstarted, self.frame);
             self.queues[stage as usize].insert((Reverse(priority), id));
             self.released.insert((used, id));
             Entry {
-                ticket,
+                state,
                 transfer: transfer(),
                 stage,
                 priority,
@@ -119,7 +114,7 @@ impl<E> Roster<E> {
                 used,
             }
         });
-        entry.ticket.clone()
+        entry.state.clone()
     }
 
     pub(super) fn lease(&mut self, id: AssetId, can_grow: bool) {
@@ -162,28 +157,28 @@ impl<E> Roster<E> {
     pub(super) fn begin_frame(&mut self) {
         self.frame += 1;
         let failed = self.queues[Stage::Failed as usize].iter().map(|(_, id)| &self.entries[id]);
-        let due =
-            failed.filter(|entry| entry.transfer.is_outdated() || !entry.is_wanted(self.frame));
-        due.map(|entry| entry.ticket.id)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|id| self.start(id));
+        let due = failed.filter(|entry| entry.transfer.is_stale() || !entry.is_wanted(self.frame));
+        for id in due.map(|entry| entry.state.id).collect::<Vec<_>>() {
+            self.start(id);
+        }
     }
 
-    pub(super) fn restart_outdated(&mut self) {
-        let outdated =
-            self.select(|entry| entry.stage != Stage::Unstarted && entry.transfer.is_outdated());
-        outdated.into_iter().for_each(|id| self.start(id));
+    pub(super) fn restart_stale(&mut self) {
+        let stale =
+            self.select(|entry| entry.stage != Stage::Unstarted && entry.transfer.is_stale());
+        for id in stale {
+            self.start(id);
+        }
     }
 
-    /// Acts on finished loads, releases and new priorities, while `goes_on` with so many done.
-    pub(super) fn take_news(&mut self, goes_on: impl Fn(usize) -> bool) {
-        self.news.append(&mut *unpoisoned(self.inbox.lock()));
-        for _ in (0..).take_while(|&count| goes_on(count)) {
-            let Some(id) = self.news.pop_front() else { return };
+    /// Applies finished loads, releases and new priorities, while `goes_on` accepts the count so far.
+    pub(super) fn apply_changes(&mut self, goes_on: impl Fn(usize) -> bool) {
+        let changes = unpoisoned(self.inbox.lock()).len();
+        for _ in (0..changes).take_while(|&count| goes_on(count)) {
+            let Some(id) = unpoisoned(self.inbox.lock()).pop_front() else { return };
             let Some(entry) = self.entries.get(&id) else { continue };
-            entry.ticket.is_in_inbox.swap(false, AcqRel);
-            let (stage, is_held) = (entry.stage, entry.ticket.is_held());
+            entry.state.is_in_inbox.swap(false, AcqRel);
+            let (stage, is_held) = (entry.stage, entry.state.is_held());
             if !is_held {
                 self.rank(id, self.frame);
             }
@@ -196,15 +191,15 @@ impl<E> Roster<E> {
     }
 
     /// Starts loads, and takes back those that are not begun while uploads lag.
-    pub(super) fn pace_loads(&mut self, most_started: usize) {
+    pub(super) fn schedule_loads(&mut self, max_started: usize) {
         let loading = self.queues[Stage::Loading as usize].iter().rev();
         let held_up = loading.take_while(|&&(priority, _)| self.is_behind_uploads(priority));
         for (_, id) in held_up.copied().collect::<Vec<_>>() {
-            if self.entry(id).transfer.withdraw() {
+            if self.entry(id).transfer.cancel_if_queued() {
                 self.enter(id, Stage::Unstarted);
             }
         }
-        for _ in 0..most_started {
+        for _ in 0..max_started {
             let Some(&(priority, id)) = self.queues[Stage::Unstarted as usize].first() else {
                 return;
             };
@@ -218,7 +213,7 @@ impl<E> Roster<E> {
     }
 
     fn is_behind_uploads(&self, priority: Reverse<Priority>) -> bool {
-        self.waiting >= MAX_WAITING && self.is_behind(Stage::Loaded, priority)
+        self.waiting >= MAX_WAITING_BYTES && self.is_behind(Stage::Loaded, priority)
     }
 
     fn is_behind(&self, stage: Stage, priority: Reverse<Priority>) -> bool {
@@ -228,21 +223,21 @@ impl<E> Roster<E> {
     /// Starts its load, or sees how that stands.
     pub(super) fn start(&mut self, id: AssetId) {
         if self.is_unwanted(id) {
-            return self.give_up(id);
+            return self.cancel(id);
         }
         let entry = self.entry(id);
-        let waker = Waker::from(entry.ticket.clone());
-        let outcome = entry.transfer.poll(entry.ticket.priority(), &waker);
+        let waker = Waker::from(entry.state.clone());
+        let outcome = entry.transfer.poll(entry.state.priority(), &waker);
         let (stage, waiting) = match outcome {
             Poll::Pending => (Stage::Loading, 0),
             Poll::Ready(Ok(size)) => (Stage::Loaded, size),
             Poll::Ready(Err(ref error)) => {
-                entry.ticket.set_error(Some(error.clone()));
+                entry.state.set_error(Some(error.clone()));
                 (Stage::Failed, 0)
             }
         };
         if stage != Stage::Failed {
-            entry.ticket.set_error(None);
+            entry.state.set_error(None);
         }
         self.enter(id, stage);
         self.set_waiting(id, waiting);
@@ -254,24 +249,24 @@ impl<E> Roster<E> {
             if !self.is_unwanted(id) {
                 return Some(id);
             }
-            self.give_up(id);
+            self.cancel(id);
         }
     }
 
-    pub(super) fn upload_piece(&mut self, id: AssetId, engine: &mut E, shown: &mut Shown) {
+    pub(super) fn upload_piece(&mut self, id: AssetId, engine: &mut E, current: &mut Current) {
         let entry = self.entry(id);
-        let has_more = entry.transfer.upload_piece(engine, shown);
-        let bytes = entry.transfer.bytes(engine, shown.as_deref());
+        let has_more = entry.transfer.upload_piece(engine, current);
+        let bytes = entry.transfer.bytes(engine, current.as_deref());
         let is_done = !matches!(has_more, Ok(true));
         match has_more {
             Ok(true) => {}
             Ok(false) => {
-                entry.ticket.revision.fetch_add(1, Relaxed);
-                entry.ticket.is_ready.store(true, Relaxed);
+                entry.state.revision.fetch_add(1, Relaxed);
+                entry.state.is_ready.store(true, Relaxed);
             }
             Err(error) => {
                 log::error!(target: "sutler", "{error}");
-                entry.ticket.set_error(Some(error));
+                entry.state.set_error(Some(error));
             }
         }
         self.set_bytes(id, bytes);
@@ -280,17 +275,21 @@ impl<E> Roster<E> {
         }
     }
 
-    pub(super) fn let_go(&mut self, id: AssetId) {
-        self.entry(id).transfer.let_go();
+    pub(super) fn unload_asset(&mut self, id: AssetId) {
+        self.entry(id).transfer.unload_asset();
     }
 
-    /// An entry is ranked again only when it comes up, so that `get` need not move it.
-    pub(super) fn least_recently_used(&mut self) -> Option<AssetId> {
+    /// The least recently used object, while the budget is passed. An entry is ranked again only
+    /// when it comes up, so that `get` need not move it.
+    pub(super) fn eviction_victim(&mut self, budget: Option<u64>) -> Option<AssetId> {
+        if self.bytes <= budget? {
+            return None;
+        }
         for _ in 0..MAX_SEARCHED {
             let &(used, id) = self.released.first().filter(|&&(used, _)| used <= self.frame)?;
             let entry = &self.entries[&id];
-            let lease_end = entry.drawn.map_or(0, |drawn| drawn + LEASE + 1);
-            if entry.ticket.is_held() {
+            let lease_end = entry.drawn.map_or(0, |drawn| drawn + LEASE_FRAMES + 1);
+            if entry.state.is_held() {
                 self.released.pop_first();
             } else if lease_end > used {
                 self.rank(id, lease_end);
@@ -301,39 +300,39 @@ impl<E> Roster<E> {
         None
     }
 
-    pub(super) fn next_dropped(&mut self) -> Option<AssetId> {
-        std::iter::from_fn(|| self.dropped.pop()).find(|id| self.entries.contains_key(id))
+    pub(super) fn next_cancelled(&mut self) -> Option<AssetId> {
+        std::iter::from_fn(|| self.cancelled.pop()).find(|id| self.entries.contains_key(id))
     }
 
     /// Destroys its objects, and has it start again.
-    pub(super) fn reset(&mut self, id: AssetId, engine: &mut E, shown: Shown) {
+    pub(super) fn reset(&mut self, id: AssetId, engine: &mut E, current: Current) {
         let entry = self.entry(id);
-        entry.transfer.reset(engine, shown);
-        entry.ticket.is_ready.store(false, Relaxed);
-        entry.ticket.set_error(None);
+        entry.transfer.reset(engine, current);
+        entry.state.is_ready.store(false, Relaxed);
+        entry.state.set_error(None);
         self.set_bytes(id, 0);
         self.enter(id, Stage::Unstarted);
     }
 
-    pub(super) fn remove(&mut self, id: AssetId, engine: &mut E, shown: Shown) {
-        self.reset(id, engine, shown);
+    pub(super) fn remove(&mut self, id: AssetId, engine: &mut E, current: Current) {
+        self.reset(id, engine, current);
         self.enter(id, Stage::Done);
         if let Some(entry) = self.entries.remove(&id) {
             self.released.remove(&(entry.used, id));
-            entry.transfer.retire();
+            entry.transfer.unsubscribe();
         }
     }
 
     /// The device destroys it before the game can ask for it again.
-    fn give_up(&mut self, id: AssetId) {
+    fn cancel(&mut self, id: AssetId) {
         self.enter(id, Stage::Done);
-        self.dropped.push(id);
+        self.cancelled.push(id);
     }
 
-    /// Also takes on its ticket's priority.
+    /// Moves it to the queue of a stage, under its latest priority.
     fn enter(&mut self, id: AssetId, stage: Stage) {
         let entry = self.entry(id);
-        let priority = entry.ticket.priority();
+        let priority = entry.state.priority();
         let before = (
             std::mem::replace(&mut entry.stage, stage),
             std::mem::replace(&mut entry.priority, priority),
@@ -371,7 +370,7 @@ impl<E> Roster<E> {
     }
 
     fn select(&self, test: impl Fn(&Entry<E>) -> bool) -> Vec<AssetId> {
-        self.entries.values().filter(|entry| test(entry)).map(|entry| entry.ticket.id).collect()
+        self.entries.values().filter(|entry| test(entry)).map(|entry| entry.state.id).collect()
     }
 
     fn entry(&mut self, id: AssetId) -> &mut Entry<E> {
