@@ -7,6 +7,7 @@ pub(crate) fn not_supported(what: impl std::fmt::Display) -> Error {
 }
 
 /// A defect that the scan worked around. In the message, `cause` follows the file's name.
+#[cfg_attr(not(feature = "wav"), allow(dead_code, reason = "there may be no format"))]
 pub(crate) fn warning(cause: impl std::fmt::Display) -> Error {
     Error::invalid(cause).with_remedy("listen for what may be missing, and encode it again")
 }

@@ -24,6 +24,7 @@ use crate::error::{cut_short, not_supported};
 use crate::input::Input;
 use crate::track::Track;
 
+#[cfg_attr(not(feature = "wav"), allow(unused, clippy::ptr_arg, reason = "there may be no format"))]
 pub(crate) fn scan(input: &mut Input, warnings: &mut Vec<Error>) -> Result<Track> {
     if input.size() == 0 {
         return Err(Error::invalid("the file is empty"));

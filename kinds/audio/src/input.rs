@@ -42,6 +42,7 @@ impl Input {
     }
 
     /// Exactly `len` bytes, which hold `what`.
+    #[cfg_attr(not(feature = "wav"), allow(dead_code, reason = "there may be no format"))]
     pub(crate) fn exact(&mut self, offset: u64, len: usize, what: &str) -> Result<&[u8]> {
         let bytes = self.at(offset, len)?;
         if bytes.len() < len {

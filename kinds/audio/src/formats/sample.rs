@@ -10,6 +10,7 @@ pub(super) fn from_float(sample: f32) -> i16 {
 
 /// Replaces `samples` with the equally long planes that `plane` gives for each channel.
 #[cfg(any(feature = "ogg", feature = "mp3"))]
+#[inline(always)]
 pub(super) fn interleave<'a>(
     channels: usize,
     plane: impl Fn(usize) -> &'a [f32],

@@ -13,6 +13,8 @@ mod transform;
 
 use std::sync::Arc;
 
+use fearless_simd::{Level, dispatch};
+
 use self::bits::Bits;
 use self::setup::{Floor, Mapping};
 use self::transform::Transform;
@@ -72,6 +74,12 @@ impl Synthesis {
     /// Replaces `samples` with the frames that this packet completes. There are none for the first
     /// packet after a reset, or for one that is not audio.
     pub(super) fn decode(&mut self, packet: &[u8], samples: &mut Vec<i16>) {
+        // Whatever is `inline(always)` below this is compiled for each instruction set, such as AVX2.
+        dispatch!(Level::new(), _ => self.decode_packet(packet, samples))
+    }
+
+    #[inline(always)]
+    fn decode_packet(&mut self, packet: &[u8], samples: &mut Vec<i16>) {
         let setup = &*self.setup;
         let mut bits = Bits::new(packet);
         let Some((block, mapping)) = setup.read_mode(&mut bits) else { return samples.clear() };
@@ -147,6 +155,7 @@ fn read_residues(
 }
 
 /// Turns each pair of magnitude and angle back into two channels, last coupled first.
+#[inline(always)]
 fn uncouple(mapping: &Mapping, used: usize, channels: &mut [Channel]) {
     for &pair in mapping.couplings.iter().rev() {
         let Ok([magnitudes, angles]) = channels.get_disjoint_mut(pair) else { continue };

@@ -57,11 +57,11 @@ pub(crate) struct Sprite {
 
 /// What a font has to show for a glyph.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "truetype"), expect(dead_code, reason = "a BMFont draws nothing"))]
 pub(crate) enum GlyphEntry {
     Sprite(Sprite),
     Blank,
     /// It is damaged or too large, or the atlas is full.
-    #[cfg_attr(not(feature = "truetype"), expect(dead_code, reason = "a BMFont draws nothing"))]
     Undrawn,
 }
 

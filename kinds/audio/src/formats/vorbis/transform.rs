@@ -44,6 +44,7 @@ impl Transform {
     }
 
     /// The DCT-IV in place, as a complex FFT of half the length between two rotations.
+    #[inline(always)]
     pub(super) fn run(&self, values: &mut [f32], scratch: &mut Vec<f32>) {
         let pairs = values.as_chunks_mut::<2>().0;
         let half = pairs.len();
@@ -68,6 +69,7 @@ impl Transform {
 
 /// Writes the frames between the middles of two blocks, from the first half of the earlier one's
 /// transform and the second half of the later one's. They cross-fade over the shorter's length.
+#[inline(always)]
 pub(super) fn overlap(old: &[f32], new: &[f32], out: &mut [f32]) {
     let fade = old.len().min(new.len());
     let window = Transform::of_len(2 * fade);

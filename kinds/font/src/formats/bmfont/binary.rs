@@ -53,15 +53,7 @@ fn read_block(kind: u8, mut block: ByteReader<'_>, description: &mut Description
         4 => {
             description.chars.reserve(block.rest().len() / 20);
             while !block.is_empty() {
-                description.chars.push(Char {
-                    id: block.u32()?,
-                    corner: [block.u16()?.into(), block.u16()?.into()],
-                    size: [block.u16()?.into(), block.u16()?.into()],
-                    offset: [block.i16()?.into(), block.i16()?.into()],
-                    advance: block.i16()?.into(),
-                    page: block.u8()?.into(),
-                    channels: block.u8()?,
-                });
+                description.chars.push(char(&block.array()?)?);
             }
         }
         5 => {
@@ -73,6 +65,19 @@ fn read_block(kind: u8, mut block: ByteReader<'_>, description: &mut Description
         _ => {}
     }
     Ok(())
+}
+
+fn char(record: &[u8; 20]) -> Result<Char> {
+    let mut record = ByteReader::new(record);
+    Ok(Char {
+        id: record.u32()?,
+        corner: [record.u16()?.into(), record.u16()?.into()],
+        size: [record.u16()?.into(), record.u16()?.into()],
+        offset: [record.i16()?.into(), record.i16()?.into()],
+        advance: record.i16()?.into(),
+        page: record.u8()?.into(),
+        channels: record.u8()?,
+    })
 }
 
 fn names(block: &[u8]) -> impl Iterator<Item = String> {
