@@ -1,8 +1,10 @@
-//! The TOML parser bounds brackets and dotted keys apart, and the two multiply.
+//! Bounds how deep a TOML document nests, which must be known before it is parsed. The `toml` crate
+//! allows 80 brackets and 80 parts in a dotted key, but the two multiply: a file of 12 kB nests 6,000
+//! deep, and overflows the stack.
 
 use toml_parser::lexer::TokenKind;
 
-/// What to say of such a document.
+/// The error's message for a document that is [`too_deep`].
 pub const TOO_DEEP: &str = "it nests more than 128 deep";
 
 /// The offset at which a document nests too deep, if it does.

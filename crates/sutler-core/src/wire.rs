@@ -1,60 +1,55 @@
-//! How the cooked forms lay out their values: little-endian, in the order that their macros list.
-//! That order is a stored format.
-
-#![allow(missing_docs)]
+//! An encoding for [cooked](crate::Cook) forms: values in a fixed order, little-endian, with no names
+//! and no version. The order in which a macro lists fields or variants is therefore a stored format.
+//!
+//! ```
+//! use sutler_core::{Pool, wire};
+//!
+//! struct Track { name: String, laps: Vec<f32> }
+//! wire::wire_structs! { Track { name, laps } }
+//!
+//! let bytes = wire::encode(&Track { name: "Oval".into(), laps: vec![61.5] });
+//! assert_eq!(wire::decode::<Track>(&bytes.into(), &Pool::new())?.laps, [61.5]);
+//! # Ok::<(), sutler_core::Error>(())
+//! ```
 
 use std::sync::Arc;
 
-use sutler_vfs::{Buffer, Path, Pool};
+use sutler_vfs::{Buffer, ByteReader, Path, Pool};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 
+/// A value that has an encoding.
 pub trait Wire: Sized {
+    /// Appends it.
     fn put(&self, out: &mut Vec<u8>);
+    /// Reads it, unless the bytes run out or are not valid.
     fn take(from: &mut Reader<'_>) -> Option<Self>;
 }
 
+/// What is left of a buffer that is being [decoded](decode).
 pub struct Reader<'a> {
-    bytes: &'a Buffer,
-    at: usize,
+    whole: &'a Buffer,
+    rest: ByteReader<'a>,
+    /// For values that must be copied.
     pub pool: &'a Pool,
 }
 
+/// The error for a cooked form that does not decode, or whose values disagree.
 pub fn malformed() -> Error {
-    Error::new(ErrorKind::Invalid, "its cooked form is malformed")
+    Error::invalid("its cooked form is malformed")
 }
 
+/// A value's bytes.
 pub fn encode(value: &impl Wire) -> Vec<u8> {
     let mut out = Vec::new();
     value.put(&mut out);
     out
 }
 
+/// Reads a value that takes all of `bytes`.
 pub fn decode<T: Wire>(bytes: &Buffer, pool: &Pool) -> Result<T> {
-    let mut reader = Reader { bytes, at: 0, pool };
-    T::take(&mut reader).filter(|_| reader.at == bytes.len()).ok_or_else(malformed)
-}
-
-/// Bytes that start at a multiple of four, and are read back without a copy.
-pub fn put_block(bytes: &[u8], out: &mut Vec<u8>) {
-    (bytes.len() as u64).put(out);
-    out.resize(out.len().next_multiple_of(4), 0);
-    out.extend(bytes);
-}
-
-impl Reader<'_> {
-    fn bytes(&mut self, len: usize) -> Option<&[u8]> {
-        let bytes = self.bytes.get(self.at..)?.get(..len)?;
-        self.at += len;
-        Some(bytes)
-    }
-
-    pub fn block(&mut self) -> Option<Buffer> {
-        let len = u64::take(self)?.try_into().ok()?;
-        self.at = self.at.next_multiple_of(4);
-        self.bytes(len)?;
-        Some(self.bytes.slice(self.at - len..self.at))
-    }
+    let mut reader = Reader { whole: bytes, rest: ByteReader::new(bytes), pool };
+    T::take(&mut reader).filter(|_| reader.rest.is_empty()).ok_or_else(malformed)
 }
 
 /// A path from `file`'s folder, so that it holds wherever their library is mounted.
@@ -75,7 +70,7 @@ macro_rules! numbers {
             }
 
             fn take(from: &mut Reader<'_>) -> Option<Self> {
-                from.bytes(size_of::<Self>())?.try_into().ok().map(Self::from_le_bytes)
+                from.rest.array().ok().map(Self::from_le_bytes)
             }
         }
     )*};
@@ -83,7 +78,7 @@ macro_rules! numbers {
 
 numbers!(u8, u32, u64, i32, f32);
 
-/// Stores each type as another.
+/// Stores each type as another: `Own as Other: |own| other, |other| Some(own);`.
 #[macro_export]
 macro_rules! wire_as {
     ($($own:ty as $other:ty: $to:expr, $from:expr;)*) => {$(
@@ -117,7 +112,7 @@ macro_rules! wire_structs {
     )*};
 }
 
-/// Stores each enum as a byte: the place of its variant in this list.
+/// Stores each enum as a byte: the index of its variant in this list.
 #[macro_export]
 macro_rules! wire_enums {
     ($($own:ident { $($variant:ident),* })*) => {$(
@@ -125,12 +120,12 @@ macro_rules! wire_enums {
             fn put(&self, out: &mut Vec<u8>) {
                 // Fails to compile if the list lacks a variant.
                 let ($(Self::$variant)|*) = self;
-                out.extend([$(Self::$variant),*].iter().position(|variant| variant == self).map(|place| place as u8));
+                out.extend([$(Self::$variant),*].iter().position(|variant| variant == self).map(|index| index as u8));
             }
 
             fn take(from: &mut $crate::wire::Reader<'_>) -> Option<Self> {
-                let place: u8 = $crate::wire::Wire::take(from)?;
-                [$(Self::$variant),*].get(usize::from(place)).copied()
+                let index: u8 = $crate::wire::Wire::take(from)?;
+                [$(Self::$variant),*].get(usize::from(index)).copied()
             }
         }
     )*};
@@ -141,26 +136,35 @@ pub use crate::wire_enums;
 pub use crate::wire_structs;
 
 wire_as! {
-    bool as u8: |&switch| switch.into(), |byte| Some(byte != 0);
+    bool as u8: |&value| value.into(), |byte| Some(byte != 0);
     usize as u32: |&number| number.try_into().unwrap_or(u32::MAX), |number| Some(number as usize);
     String as Vec<u8>: |text| text.as_bytes().into(), |bytes| String::from_utf8(bytes).ok();
     Arc<str> as String: |text| text.to_string(), |text| Some(text.into());
 }
 
+/// Its bytes start at a multiple of four, and are read back without a copy.
 impl Wire for Buffer {
     fn put(&self, out: &mut Vec<u8>) {
-        put_block(self, out);
+        (self.len() as u64).put(out);
+        out.resize(out.len().next_multiple_of(4), 0);
+        out.extend_from_slice(self);
     }
 
     fn take(from: &mut Reader<'_>) -> Option<Self> {
-        from.block()
+        let len = u64::take(from)?.try_into().ok()?;
+        let offset = from.whole.len() - from.rest.rest().len();
+        let start = offset.next_multiple_of(4);
+        from.rest.skip(start - offset).ok()?.skip(len).ok()?;
+        Some(from.whole.slice(start..start + len))
     }
 }
 
 impl<T: Wire> Wire for Vec<T> {
     fn put(&self, out: &mut Vec<u8>) {
         self.len().put(out);
-        self.iter().for_each(|item| item.put(out));
+        for item in self {
+            item.put(out);
+        }
     }
 
     /// A false count costs nothing, as the list grows only by what is read.
@@ -181,7 +185,9 @@ impl<T: Wire + Clone> Wire for Arc<[T]> {
 
 impl<T: Wire + Default + Copy, const N: usize> Wire for [T; N] {
     fn put(&self, out: &mut Vec<u8>) {
-        self.iter().for_each(|item| item.put(out));
+        for item in self {
+            item.put(out);
+        }
     }
 
     fn take(from: &mut Reader<'_>) -> Option<Self> {
@@ -196,7 +202,9 @@ impl<T: Wire + Default + Copy, const N: usize> Wire for [T; N] {
 impl<T: Wire> Wire for Option<T> {
     fn put(&self, out: &mut Vec<u8>) {
         self.is_some().put(out);
-        self.iter().for_each(|value| value.put(out));
+        if let Some(value) = self {
+            value.put(out);
+        }
     }
 
     fn take(from: &mut Reader<'_>) -> Option<Self> {

@@ -20,10 +20,7 @@ impl<'a> Attributes<'a> {
     /// The root of a Crossfire file, which must have one of `names` and a known `formatVersion`.
     pub fn of_root(root: &'a Element, names: &[&str]) -> Result<Self> {
         let root = Self(root);
-        if !names.iter().any(|name| root.is(name)) {
-            let (found, wanted) = (root.0.name(), names.join("> or <"));
-            return Err(root.error(format!("the root element is <{found}>, and not <{wanted}>")));
-        }
+        root.expect_root(names)?;
         if let Some(version) =
             root.number::<u32>("formatVersion")?.filter(|&version| version > FORMAT_VERSION)
         {
@@ -37,6 +34,15 @@ impl<'a> Attributes<'a> {
             return Err(Error::new(ErrorKind::TooLarge, "its root has more than 256 attributes"));
         }
         Ok(root)
+    }
+
+    /// Checks that a document's root has one of these names.
+    pub fn expect_root(self, names: &[&str]) -> Result<()> {
+        if names.iter().any(|name| self.is(name)) {
+            return Ok(());
+        }
+        let (found, wanted) = (self.0.name(), names.join("> or <"));
+        Err(self.error(format!("the root element is <{found}>, and not <{wanted}>")))
     }
 
     /// Whether it has this name.

@@ -87,14 +87,6 @@ impl<T: DeserializeOwned + Send + Sync + 'static> Kind for Data<T> {
 
     #[cfg(feature = "inspect")]
     fn describe(&self, facts: &mut sutler_core::Facts) {
-        use serde_json::Value;
-        match (&self.value as &dyn std::any::Any).downcast_ref() {
-            Some(Value::Object(fields)) => {
-                facts.add("fields", fields.keys().cloned().collect::<Vec<_>>())
-            }
-            Some(Value::Array(items)) => facts.add("items", items.len()),
-            Some(other) => facts.add("value", other.to_string()),
-            None => facts.add("type", std::any::type_name::<T>()),
-        }
+        crate::preview::describe_data(&self.value, facts);
     }
 }

@@ -10,6 +10,8 @@ mod cooked;
 #[cfg(feature = "data")]
 mod data;
 mod formats;
+#[cfg(feature = "inspect")]
+mod preview;
 pub mod settings;
 #[cfg(feature = "shader")]
 mod shader;

@@ -154,19 +154,7 @@ impl Kind for Shader {
 
     #[cfg(feature = "inspect")]
     fn describe(&self, facts: &mut sutler_core::Facts) {
-        let language = match self.language {
-            ShaderLanguage::Wgsl => "wgsl",
-            ShaderLanguage::Glsl => "glsl",
-            ShaderLanguage::Hlsl => "hlsl",
-            ShaderLanguage::SpirV => "spirv",
-        };
-        facts.add("language", language);
-        if let Some((_, names)) = STAGES.iter().find(|(stage, _)| Some(*stage) == self.stage) {
-            facts.add("stage", names[0]);
-        }
-        let Some(source) = self.source() else { return facts.add("words", self.words.len()) };
-        facts.add("lines", source.lines().count());
-        facts.add("includes", self.text.files[1..].iter().map(Path::as_str).collect::<Vec<_>>());
+        crate::preview::describe_shader(self, facts);
     }
 }
 

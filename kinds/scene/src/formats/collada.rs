@@ -23,51 +23,43 @@ use crate::settings::SceneLimits;
 use index::Index;
 use sources::Sources;
 
-/// A material, and the UV set that each of its names is bound to.
-type BoundMaterial<'a> = (usize, Vec<(&'a str, usize)>);
-
-/// What every part of the reading needs.
-struct Reader<'a, 'b, 'c> {
+/// The file, and the scene that it is read into.
+struct Reader<'a, 'b> {
     root: Tag<'a>,
     index: Index<'a>,
     sources: Sources,
     axes: Axes,
     max_depth: Limit,
-    builder: &'b mut SceneBuilder<'c>,
-    /// What has been read, so that each instance of it is the same.
-    images: foldhash::HashMap<usize, Option<usize>>,
-    materials: foldhash::HashMap<BoundMaterial<'a>, usize>,
-    shapes: foldhash::HashMap<usize, std::rc::Rc<geometry::Shape<'a>>>,
-    meshes: foldhash::HashMap<(usize, Vec<Option<usize>>), usize>,
+    builder: &'a mut SceneBuilder<'b>,
+}
+
+impl<'a> Reader<'a, '_> {
+    /// What an attribute refers to. The scene loads without one that is not there, and lists it.
+    pub(super) fn follow(
+        &mut self,
+        tag: Tag<'a>,
+        attribute: &str,
+        names: &[&str],
+    ) -> Option<Tag<'a>> {
+        let url = tag.text(attribute)?;
+        let found = self.index.find(url, names);
+        if found.is_none() {
+            self.builder.add_missing(url);
+        }
+        found
+    }
 }
 
 pub(super) fn read(context: &mut Context<'_>, builder: &mut SceneBuilder<'_>) -> Result<()> {
     let xml = parse(context, builder)?;
     let max_depth = context.settings::<SceneLimits>().depth;
     let root = Tag(xml.root());
-    if !root.is("COLLADA") {
-        let name = root.0.name();
-        return Err(root.error(format!("the root element is <{name}>, and not <COLLADA>")));
-    }
-    let (sources, images, materials, shapes, meshes) = Default::default();
-    let (index, axes) = (Index::new(root), axes(root)?);
-    let mut reader = Reader {
-        root,
-        index,
-        sources,
-        axes,
-        max_depth,
-        builder,
-        images,
-        materials,
-        shapes,
-        meshes,
-    };
-    for image in root.all("library_images").flat_map(|library| library.all("image")) {
-        reader.image(image)?;
-    }
-    let tree = reader.tree()?;
-    reader.clips(&tree)?;
+    root.expect_root(&["COLLADA"])?;
+    let (index, axes, sources) = (Index::new(root), axes(root)?, Sources::default());
+    let mut reader = Reader { root, index, sources, axes, max_depth, builder };
+    let mut tree = nodes::Tree::default();
+    tree.read(&mut reader)?;
+    animation::clips(&mut reader, &tree)?;
     if !coverage::is_all_read(root, &reader.index) {
         reader.builder.report.keep_source();
     }
@@ -100,7 +92,7 @@ fn name_of(tag: Tag<'_>) -> &str {
     tag.text("name").or(tag.text("id")).or(tag.text("sid")).unwrap_or_default()
 }
 
-/// What tells an element from every other.
+/// An element's identity.
 fn address(tag: Tag<'_>) -> usize {
     std::ptr::from_ref(tag.0).addr()
 }

@@ -107,7 +107,7 @@ impl<'a, 'b, T: Tokens> Reader<'a, 'b, T> {
             let clip = set.into_clip(self.ticks_per_second, &self.frames, self.builder)?;
             self.builder.document.scene.clips.push(clip);
         }
-        if self.tokens.keeps_source() {
+        if *self.tokens.has_unread() {
             self.builder.report.keep_source();
         }
         Ok(())
@@ -121,7 +121,7 @@ impl<'a, 'b, T: Tokens> Reader<'a, 'b, T> {
                 (node.matrix, node.transform) = (placed.matrix, placed.transform);
             }
             ("mesh", _) => {
-                let shape = self.mesh(name)?;
+                let shape = mesh::read(self, name)?;
                 self.shapes.push((shape, frame));
                 return Ok(());
             }

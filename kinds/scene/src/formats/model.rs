@@ -62,10 +62,7 @@ pub(crate) fn load(
 
 impl Reader<'_, '_> {
     fn read(mut self, root: Tag<'_>) -> Result<Scene> {
-        if !root.is("model") {
-            let name = root.0.name();
-            return Err(root.error(format!("the root element is <{name}>, and not <model>")));
-        }
+        root.expect_root(&["model"])?;
         if let Some(version) = root.number::<u32>("version")?.filter(|&version| version > VERSION) {
             let cause = format!("its version is {version}, and this Sutler reads up to {VERSION}");
             return Err(Error::unsupported(cause));

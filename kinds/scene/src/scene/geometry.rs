@@ -19,7 +19,6 @@ use super::{Matrix, Scene, Values};
 #[cfg(any(feature = "gltf", feature = "obj"))]
 pub(crate) use normals::Smoothing;
 pub use raw::RawGeometry;
-#[cfg(any(feature = "collada", feature = "gltf"))]
 pub(crate) use raw::RawMorph;
 
 /// The lengths and element sizes of the vertex arrays of a [`RawGeometry`] or of [`Arrays`].

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use super::curve::curve;
 use sutler_core::Result;
 
 use super::curve::Curve;
@@ -19,89 +20,83 @@ struct Track {
     first_number: usize,
 }
 
-impl<'a> Reader<'a, '_, '_> {
-    /// The file's clips or, with none, one of all its animations.
-    pub(super) fn clips(&mut self, tree: &Tree<'a>) -> Result<()> {
-        let root = self.root;
-        let clips: Vec<_> = root
-            .all("library_animation_clips")
-            .flat_map(|library| library.all("animation_clip"))
-            .collect();
-        for &clip in &clips {
-            let animations = clip
-                .all("instance_animation")
-                .filter_map(|instance| self.follow(instance, "url", &["animation"]));
-            let (animations, start) = (animations.collect(), clip.number("start")?.unwrap_or(0.0));
-            let span = clip.number("end")?.filter(|&end| end > start).map(|end| [start, end]);
-            self.clip(name_of(clip), animations, span, tree)?;
-        }
-        if clips.is_empty() {
-            self.clip("default", root.all("library_animations").collect(), None, tree)?;
-        }
-        Ok(())
+/// The file's clips or, with none, one of all its animations.
+pub(super) fn clips<'a>(reader: &mut Reader<'a, '_>, tree: &Tree<'a>) -> Result<()> {
+    let root = reader.root;
+    let clips: Vec<_> = root
+        .all("library_animation_clips")
+        .flat_map(|library| library.all("animation_clip"))
+        .collect();
+    for &clip in &clips {
+        let animations = clip
+            .all("instance_animation")
+            .filter_map(|instance| reader.follow(instance, "url", &["animation"]));
+        let (animations, start) = (animations.collect(), clip.number("start")?.unwrap_or(0.0));
+        let span = clip.number("end")?.filter(|&end| end > start).map(|end| [start, end]);
+        add_clip(reader, name_of(clip), animations, span, tree)?;
     }
+    if clips.is_empty() {
+        add_clip(reader, "default", root.all("library_animations").collect(), None, tree)?;
+    }
+    Ok(())
+}
 
-    fn clip(
-        &mut self,
-        name: &str,
-        mut stack: Vec<Tag<'a>>,
-        span: Option<[f32; 2]>,
-        tree: &Tree<'a>,
-    ) -> Result<()> {
-        let mut by_template = BTreeMap::<_, Vec<_>>::new();
-        while let Some(animation) = stack.pop() {
-            self.builder.spend(animation.0.children().len(), 64)?;
-            stack.extend(animation.all("animation"));
-            for channel in animation.all("channel") {
-                // It may be for a material or a light, which are not animated.
-                let path = channel.text("target").unwrap_or_default();
-                let Some((template, op, first_number)) = target(path, tree) else { continue };
-                let curve = self.curve(self.index.need(channel, "source", &["sampler"])?)?;
-                if let Some(curve) = curve {
-                    by_template.entry(template).or_default().push(Track {
-                        curve,
-                        op,
-                        first_number,
-                    });
-                }
+fn add_clip<'a>(
+    reader: &mut Reader<'a, '_>,
+    name: &str,
+    mut stack: Vec<Tag<'a>>,
+    span: Option<[f32; 2]>,
+    tree: &Tree<'a>,
+) -> Result<()> {
+    let mut by_template = BTreeMap::<_, Vec<_>>::new();
+    while let Some(animation) = stack.pop() {
+        reader.builder.spend(animation.0.children().len(), 64)?;
+        stack.extend(animation.all("animation"));
+        for channel in animation.all("channel") {
+            // It may be for a material or a light, which are not animated.
+            let path = channel.text("target").unwrap_or_default();
+            let Some((template, op, first_number)) = target(path, tree) else { continue };
+            let curve = curve(reader, reader.index.need(channel, "source", &["sampler"])?)?;
+            if let Some(curve) = curve {
+                by_template.entry(template).or_default().push(Track { curve, op, first_number });
             }
         }
-        let mut channels = Vec::new();
-        for (template, tracks) in by_template {
-            let template = &tree.templates[template];
-            let (mut ops, mut times) = (template.ops.clone(), Vec::new());
-            for track in &tracks {
-                let angle = 3usize
-                    .checked_sub(track.first_number)
-                    .filter(|_| ops[track.op].kind == OpKind::Rotate);
-                self.builder.spend(track.curve.key_times(angle).count(), 4)?;
-                times.extend(track.curve.key_times(angle));
-            }
-            if let Some([start, end]) = span {
-                times.retain(|time| (start..end).contains(time));
-                times.extend([start, end]);
-            }
-            times.sort_by(f32::total_cmp);
-            times.dedup();
-            self.builder.spend(times.len(), 16 * (tracks.len() + ops.len()))?;
-            let matrix = |&time: &f32| {
-                for track in &tracks {
-                    track.curve.sample(time, &mut ops[track.op].numbers[track.first_number..]);
-                }
-                self.axes.convert(transforms::product(&ops))
-            };
-            let matrices: Vec<_> = times.iter().map(matrix).collect();
-            let start = span.map_or(0.0, |[start, _]| start);
-            let times: Vec<_> = times.iter().map(|time| time - start).collect();
-            for &node in &template.placed {
-                channels.extend(matrix_channels(node, &times, &matrices, self.builder)?);
-            }
-        }
-        if !channels.is_empty() {
-            self.builder.document.scene.clips.push(Clip { name: name.into(), channels });
-        }
-        Ok(())
     }
+    let mut channels = Vec::new();
+    for (template, tracks) in by_template {
+        let template = &tree.templates[template];
+        let (mut ops, mut times) = (template.ops.clone(), Vec::new());
+        for track in &tracks {
+            let angle = 3usize
+                .checked_sub(track.first_number)
+                .filter(|_| ops[track.op].kind == OpKind::Rotate);
+            reader.builder.spend(track.curve.key_times(angle).count(), 4)?;
+            times.extend(track.curve.key_times(angle));
+        }
+        if let Some([start, end]) = span {
+            times.retain(|time| (start..end).contains(time));
+            times.extend([start, end]);
+        }
+        times.sort_by(f32::total_cmp);
+        times.dedup();
+        reader.builder.spend(times.len(), 16 * (tracks.len() + ops.len()))?;
+        let matrix = |&time: &f32| {
+            for track in &tracks {
+                track.curve.sample(time, &mut ops[track.op].numbers[track.first_number..]);
+            }
+            reader.axes.convert(transforms::product(&ops))
+        };
+        let matrices: Vec<_> = times.iter().map(matrix).collect();
+        let start = span.map_or(0.0, |[start, _]| start);
+        let times: Vec<_> = times.iter().map(|time| time - start).collect();
+        for &node in &template.placed {
+            channels.extend(matrix_channels(node, &times, &matrices, reader.builder)?);
+        }
+    }
+    if !channels.is_empty() {
+        reader.builder.document.scene.clips.push(Clip { name: name.into(), channels });
+    }
+    Ok(())
 }
 
 /// The template, op and first number of a target such as `arm/rotateZ.ANGLE`.

@@ -1,5 +1,6 @@
 //! A `sampler`: how some numbers change with time.
 
+use super::sources::{input, needed_input, source, words};
 use sutler_core::Result;
 
 use super::sources::Source;
@@ -29,43 +30,33 @@ enum Span {
     Bezier,
 }
 
-impl<'a> Reader<'a, '_, '_> {
-    /// None for one with no keys.
-    pub(super) fn curve(&mut self, sampler: Tag<'a>) -> Result<Option<Curve>> {
-        let times = self.source(Self::needed_input(sampler, "INPUT")?)?;
-        self.builder.spend(times.count, 8)?;
-        let times: Vec<_> = (0..times.count).map(|key| times.row(key)[0]).collect();
-        let values = self.source(Self::needed_input(sampler, "OUTPUT")?)?;
-        let Some(width) = values.numbers().len().checked_div(times.len()) else { return Ok(None) };
-        if width == 0 || !times.is_sorted() || !times.iter().all(|time| time.is_finite()) {
-            return Err(sampler.error("an animation has too few values, or its times go back"));
-        }
-        let mut tangents = Vec::new();
-        for input in ["IN_TANGENT", "OUT_TANGENT"]
-            .iter()
-            .filter_map(|semantic| Self::input(sampler, semantic))
-        {
-            tangents.extend(
-                Some(self.source(input)?)
-                    .filter(|source| source.numbers().len() >= times.len() * width * 2),
-            );
-        }
-        let tangents = <[Source; 2]>::try_from(tangents).ok();
-        let words = Self::input(sampler, "INTERPOLATION")
-            .map_or(Ok(Vec::new()), |input| self.words(input))?;
-        let span = |key: usize| match words.get(key).or(words.last()) {
-            Some(word) if word.eq_ignore_ascii_case("STEP") => Span::Step,
-            Some(word) if word.eq_ignore_ascii_case("BEZIER") && tangents.is_some() => Span::Bezier,
-            _ => Span::Linear,
-        };
-        Ok(Some(Curve {
-            spans: (0..times.len()).map(span).collect(),
-            times,
-            values,
-            width,
-            tangents,
-        }))
+/// None for one with no keys.
+pub(super) fn curve<'a>(reader: &mut Reader<'a, '_>, sampler: Tag<'a>) -> Result<Option<Curve>> {
+    let times = source(reader, needed_input(sampler, "INPUT")?)?;
+    reader.builder.spend(times.count, 8)?;
+    let times: Vec<_> = (0..times.count).map(|key| times.row(key)[0]).collect();
+    let values = source(reader, needed_input(sampler, "OUTPUT")?)?;
+    let Some(width) = values.numbers().len().checked_div(times.len()) else { return Ok(None) };
+    if width == 0 || !times.is_sorted() || !times.iter().all(|time| time.is_finite()) {
+        return Err(sampler.error("an animation has too few values, or its times go back"));
     }
+    let mut tangents = Vec::new();
+    for tag in ["IN_TANGENT", "OUT_TANGENT"].iter().filter_map(|semantic| input(sampler, semantic))
+    {
+        let points = source(reader, tag)?;
+        if points.numbers().len() >= times.len() * width * 2 {
+            tangents.push(points);
+        }
+    }
+    let tangents = <[Source; 2]>::try_from(tangents).ok();
+    let words =
+        input(sampler, "INTERPOLATION").map_or(Ok(Vec::new()), |input| words(reader, input))?;
+    let span = |key: usize| match words.get(key).or(words.last()) {
+        Some(word) if word.eq_ignore_ascii_case("STEP") => Span::Step,
+        Some(word) if word.eq_ignore_ascii_case("BEZIER") && tangents.is_some() => Span::Bezier,
+        _ => Span::Linear,
+    };
+    Ok(Some(Curve { spans: (0..times.len()).map(span).collect(), times, values, width, tangents }))
 }
 
 impl Curve {

@@ -42,15 +42,31 @@ fn extra<'a>(tag: Tag<'a>, name: &str) -> Option<Tag<'a>> {
         .find_map(|technique| technique.child(name))
 }
 
-impl<'a> Reader<'a, '_, '_> {
+/// A material's element, and the UV set that each of its names is bound to.
+type BoundMaterial<'a> = (usize, Vec<(&'a str, usize)>);
+
+/// The index in the scene of each image, material and mesh with its materials that has been read.
+#[derive(Default)]
+pub(super) struct Materials<'a> {
+    images: foldhash::HashMap<usize, Option<usize>>,
+    materials: foldhash::HashMap<BoundMaterial<'a>, usize>,
+    meshes: foldhash::HashMap<(usize, Vec<Option<usize>>), usize>,
+}
+
+impl<'a> Materials<'a> {
     /// The mesh that is a shape with an instance's materials.
-    pub(super) fn mesh(&mut self, shape: &Shape<'a>, instance: Option<Tag<'a>>) -> Result<usize> {
+    pub(super) fn mesh(
+        &mut self,
+        reader: &mut Reader<'a, '_>,
+        shape: &Shape<'a>,
+        instance: Option<Tag<'a>>,
+    ) -> Result<usize> {
         let common = instance
             .and_then(|instance| instance.child("bind_material")?.child("technique_common"));
         let bindings = common.into_iter().flat_map(|common| common.all("instance_material"));
         let bindings: foldhash::HashMap<_, _> =
             bindings.map(|binding| (binding.text("symbol"), binding)).collect();
-        self.builder.spend(shape.parts.len(), size_of::<Primitive>())?;
+        reader.builder.spend(shape.parts.len(), size_of::<Primitive>())?;
         let mut materials = Vec::new();
         for part in &shape.parts {
             // Exporters leave out the symbol of an only material, or the binding of one that is its id.
@@ -58,8 +74,8 @@ impl<'a> Reader<'a, '_, '_> {
                 bindings.values().next().filter(|_| bindings.len() == 1 && part.symbol.is_none());
             let binding = bindings.get(&part.symbol).or(only).copied();
             let material = match binding {
-                Some(binding) => self.follow(binding, "target", &["material"]),
-                None => part.symbol.and_then(|symbol| self.index.find(symbol, &["material"])),
+                Some(binding) => reader.follow(binding, "target", &["material"]),
+                None => part.symbol.and_then(|symbol| reader.index.find(symbol, &["material"])),
             };
             let uv_set = |input: Tag<'a>| {
                 let set = input.text("input_set").map_or(Some(0), |set| set.parse().ok())?;
@@ -68,7 +84,9 @@ impl<'a> Reader<'a, '_, '_> {
             let inputs =
                 binding.into_iter().flat_map(|binding| binding.all("bind_vertex_input").take(16));
             let uv_sets = inputs.filter_map(uv_set).filter(|&(_, index)| index > 0).collect();
-            materials.push(material.map(|material| self.material(material, uv_sets)).transpose()?);
+            materials.push(
+                material.map(|material| self.material(reader, material, uv_sets)).transpose()?,
+            );
         }
         let key = (std::ptr::from_ref(shape).addr(), materials);
         if let Some(&mesh) = self.meshes.get(&key) {
@@ -78,29 +96,40 @@ impl<'a> Reader<'a, '_, '_> {
             |(part, &material): (&Part<'_>, _)| Primitive::new(part.geometry.clone(), material);
         let primitives = shape.parts.iter().zip(&key.1).map(primitive).collect();
         let (name, weights) = (shape.name.clone(), shape.weights.clone());
-        let mesh = self.builder.add_mesh(Mesh { name, primitives, weights })?;
+        let mesh = reader.builder.add_mesh(Mesh { name, primitives, weights })?;
         self.meshes.insert(key, mesh);
         Ok(mesh)
     }
 
     /// `uv_sets` has the set that each of the effect's names for one means, unless that is the first.
-    fn material(&mut self, tag: Tag<'a>, uv_sets: Vec<(&'a str, usize)>) -> Result<usize> {
+    fn material(
+        &mut self,
+        reader: &mut Reader<'a, '_>,
+        tag: Tag<'a>,
+        uv_sets: Vec<(&'a str, usize)>,
+    ) -> Result<usize> {
         let key = (address(tag), uv_sets);
         if let Some(&index) = self.materials.get(&key) {
             return Ok(index);
         }
-        let index = self.builder.add_material(Material::named(name_of(tag)));
+        let index = reader.builder.add_material(Material::named(name_of(tag)));
         let effect = tag
             .child("instance_effect")
-            .and_then(|instance| self.follow(instance, "url", &["effect"]));
+            .and_then(|instance| reader.follow(instance, "url", &["effect"]));
         if let Some(effect) = effect {
-            self.shade(index, effect, &key.1)?;
+            self.shade(reader, index, effect, &key.1)?;
         }
         self.materials.insert(key, index);
         Ok(index)
     }
 
-    fn shade(&mut self, index: usize, tag: Tag<'a>, uv_sets: &[(&str, usize)]) -> Result<()> {
+    fn shade(
+        &mut self,
+        reader: &mut Reader<'a, '_>,
+        index: usize,
+        tag: Tag<'a>,
+        uv_sets: &[(&str, usize)],
+    ) -> Result<()> {
         let Some(profile) = tag.child("profile_COMMON") else { return Ok(()) };
         let Some(technique) = profile.child("technique") else { return Ok(()) };
         let Some(model) =
@@ -109,14 +138,14 @@ impl<'a> Reader<'a, '_, '_> {
             return Ok(());
         };
         let scopes = [tag, profile, technique];
-        self.builder.spend(scopes.iter().map(|scope| scope.0.children().len()).sum(), 64)?;
+        reader.builder.spend(scopes.iter().map(|scope| scope.0.children().len()).sum(), 64)?;
         let params = scopes.iter().flat_map(|scope| scope.all("newparam"));
         let effect = Effect {
             params: params.filter_map(|param| Some((param.text("sid")?, param))).collect(),
         };
         let extra = |name| scopes.into_iter().chain([model]).find_map(|scope| extra(scope, name));
 
-        let material = &mut self.builder.document.scene.materials[index];
+        let material = &mut reader.builder.document.scene.materials[index];
         material.is_unlit = model.is("constant");
         material.is_double_sided =
             extra("double_sided").is_some_and(|tag| matches!(tag.0.text(), "1" | "true"));
@@ -152,11 +181,11 @@ impl<'a> Reader<'a, '_, '_> {
         for (role, texture) in
             slots.into_iter().filter_map(|(role, slot)| Some((role, slot?.child("texture")?)))
         {
-            if let Some((image, mut sampling)) = self.texture(texture, &effect)? {
+            if let Some((image, mut sampling)) = self.texture(reader, texture, &effect)? {
                 let bound =
                     uv_sets.iter().find(|(name, _)| Some(*name) == texture.text("texcoord"));
                 sampling.uv_set = bound.map_or(0, |(_, set)| *set);
-                self.builder.add_map(index, role, image, sampling);
+                reader.builder.add_map(index, role, image, sampling);
             }
         }
         Ok(())
@@ -166,6 +195,7 @@ impl<'a> Reader<'a, '_, '_> {
     /// name the image in place of either.
     fn texture(
         &mut self,
+        reader: &mut Reader<'a, '_>,
         texture: Tag<'a>,
         effect: &Effect<'a>,
     ) -> Result<Option<(usize, Sampling)>> {
@@ -193,15 +223,19 @@ impl<'a> Reader<'a, '_, '_> {
             let scale = [number("repeatU", 1.0)?, number("repeatV", 1.0)?];
             sampling.tile_from_below(scale, [number("offsetU", 0.0)?, number("offsetV", 0.0)?]);
         }
-        let Some(image) = self.index.find(name, &["image"]) else {
-            self.builder.add_missing(name);
+        let Some(image) = reader.index.find(name, &["image"]) else {
+            reader.builder.add_missing(name);
             return Ok(None);
         };
-        Ok(self.image(image)?.map(|image| (image, sampling)))
+        Ok(self.image(reader, image)?.map(|image| (image, sampling)))
     }
 
     /// None for one that has neither a file nor data.
-    pub(super) fn image(&mut self, tag: Tag<'a>) -> Result<Option<usize>> {
+    pub(super) fn image(
+        &mut self,
+        reader: &mut Reader<'a, '_>,
+        tag: Tag<'a>,
+    ) -> Result<Option<usize>> {
         if let Some(&index) = self.images.get(&address(tag)) {
             return Ok(index);
         }
@@ -214,12 +248,12 @@ impl<'a> Reader<'a, '_, '_> {
             let digits: Vec<_> = digits.collect::<Option<_>>().unwrap_or_default();
             let bytes: Vec<_> =
                 digits.as_chunks().0.iter().map(|[high, low]| (high << 4 | low) as u8).collect();
-            Some(self.builder.embedded_image(&bytes)?)
+            Some(reader.builder.embedded_image(&bytes)?)
         } else {
             let uri = from.map_or("", |from| from.child("ref").unwrap_or(from).0.text());
             let bytes = Cow::from(percent_decode_str(uri.strip_prefix("file://").unwrap_or(uri)));
             let file = text::name(&bytes);
-            (!file.is_empty()).then(|| self.builder.image_file(&file, None))
+            (!file.is_empty()).then(|| reader.builder.image_file(&file, None))
         };
         self.images.insert(address(tag), index);
         Ok(index)

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use percent_encoding::percent_decode_str;
 use sutler_core::{Error, Result};
 
-use super::{Reader, Tag, address};
+use super::{Tag, address};
 
 pub(super) struct Index<'a> {
     /// By id and then by the element's name, as exporters give a material and its effect one id.
@@ -53,22 +53,5 @@ impl<'a> Index<'a> {
             }
             _ => tag.error(format!("there is no <{}> \"{url}\"", names[0])),
         })
-    }
-}
-
-impl<'a> Reader<'a, '_, '_> {
-    /// What an attribute refers to. The scene loads without one that is not there, and lists it.
-    pub(super) fn follow(
-        &mut self,
-        tag: Tag<'a>,
-        attribute: &str,
-        names: &[&str],
-    ) -> Option<Tag<'a>> {
-        let url = tag.text(attribute)?;
-        let found = self.index.find(url, names);
-        if found.is_none() {
-            self.builder.add_missing(url);
-        }
-        found
     }
 }

@@ -3,6 +3,8 @@
 
 use std::rc::Rc;
 
+use super::controllers::Shapes;
+use super::effects::Materials;
 use glam::{Mat3, Mat4};
 use sutler_core::Result;
 
@@ -19,6 +21,8 @@ pub(super) struct Tree<'a> {
     names: [foldhash::HashMap<&'a str, usize>; 3],
     /// By element. It is `None` while the template is being read.
     indices: foldhash::HashMap<usize, Option<usize>>,
+    shapes: Shapes<'a>,
+    materials: Materials<'a>,
 }
 
 pub(super) struct Template<'a> {
@@ -54,94 +58,104 @@ impl<'a> Tree<'a> {
         self.templates.push(template);
         Ok(self.templates.len() - 1)
     }
-}
 
-impl<'a> Reader<'a, '_, '_> {
-    pub(super) fn tree(&mut self) -> Result<Tree<'a>> {
-        let (root, mut tree, mut roots) = (self.root, Tree::default(), Vec::new());
+    /// Adds the visual scene's nodes and all that they show.
+    pub(super) fn read(&mut self, reader: &mut Reader<'a, '_>) -> Result<()> {
+        let (root, mut roots) = (reader.root, Vec::new());
+        for image in root.all("library_images").flat_map(|library| library.all("image")) {
+            self.materials.image(reader, image)?;
+        }
         let instance = root.child("scene").and_then(|scene| scene.child("instance_visual_scene"));
         let first =
             root.all("library_visual_scenes").find_map(|library| library.child("visual_scene"));
-        if let Some(scene) =
-            instance.and_then(|instance| self.follow(instance, "url", &["visual_scene"])).or(first)
+        if let Some(scene) = instance
+            .and_then(|instance| reader.follow(instance, "url", &["visual_scene"]))
+            .or(first)
         {
             for node in scene.all("node") {
-                roots.push(self.template(node, &mut tree, 0)?);
+                roots.push(self.template(reader, node, 0)?);
             }
         } else {
             for geometry in
                 root.all("library_geometries").flat_map(|library| library.all("geometry"))
             {
-                let shape = self.deformed(geometry)?;
+                let shape = self.shapes.get(reader, geometry)?;
                 let node = Node {
-                    mesh: Some(self.mesh(&shape, None)?),
+                    mesh: Some(self.materials.mesh(reader, &shape, None)?),
                     ..Node::new(&shape.name, Transform::IDENTITY)
                 };
-                roots.push(tree.add(Template::new(node), self.builder.max_nodes)?);
+                roots.push(self.add(Template::new(node), reader.builder.max_nodes)?);
             }
         }
-        self.builder.max_nodes.check(roots.iter().map(|&root| tree.templates[root].count).sum())?;
+        reader
+            .builder
+            .max_nodes
+            .check(roots.iter().map(|&root| self.templates[root].count).sum())?;
         let mut stack: Vec<_> = roots.into_iter().rev().map(|root| (root, None)).collect();
         while let Some((template, parent)) = stack.pop() {
-            let template = &mut tree.templates[template];
-            let index = self.builder.add_node(template.node.clone(), parent)?;
+            let template = &mut self.templates[template];
+            let index = reader.builder.add_node(template.node.clone(), parent)?;
             template.placed.push(index);
             stack.extend(template.children.iter().rev().map(|&child| (child, Some(index))));
         }
-        self.bind_skins(&tree)?;
-        Ok(tree)
+        self.bind_skins(reader)
     }
 
-    fn template(&mut self, tag: Tag<'a>, tree: &mut Tree<'a>, depth: usize) -> Result<usize> {
-        if let Some(index) = tree.indices.get(&address(tag)) {
+    fn template(
+        &mut self,
+        reader: &mut Reader<'a, '_>,
+        tag: Tag<'a>,
+        depth: usize,
+    ) -> Result<usize> {
+        if let Some(index) = self.indices.get(&address(tag)) {
             return index
                 .ok_or_else(|| tag.error(format!("node \"{}\" contains itself", name_of(tag))));
         }
-        self.max_depth.check(depth + 1, "its nodes nest", "deep")?;
-        tree.indices.insert(address(tag), None);
+        reader.max_depth.check(depth + 1, "its nodes nest", "deep")?;
+        self.indices.insert(address(tag), None);
         let mut children = Vec::new();
         for child in tag.children() {
             let node = if child.is("instance_node") {
-                self.follow(child, "url", &["node"])
+                reader.follow(child, "url", &["node"])
             } else {
                 Some(child)
             };
             if let Some(node) = node.filter(|node| node.is("node")) {
-                children.push(self.template(node, tree, depth + 1)?);
+                children.push(self.template(reader, node, depth + 1)?);
             }
         }
-        self.add_template(tag, children, tree)
+        self.add_template(reader, tag, children)
     }
 
     /// It is kept out of the recursive [`Self::template`], so that each level takes little stack.
     #[inline(never)]
     fn add_template(
         &mut self,
+        reader: &mut Reader<'a, '_>,
         tag: Tag<'a>,
         children: Vec<usize>,
-        tree: &mut Tree<'a>,
     ) -> Result<usize> {
         let ops = transforms::read(tag)?;
-        let node = Node::at(name_of(tag), self.axes.convert(transforms::product(&ops)));
+        let node = Node::at(name_of(tag), reader.axes.convert(transforms::product(&ops)));
         let mut own = Template { sid: tag.text("sid"), ops, children, ..Template::new(node) };
         for instance in tag.children() {
-            let Some(attachment) = self.attachment(instance)? else { continue };
+            let Some(attachment) = self.attachment(reader, instance)? else { continue };
             let (node, new) = (&mut own.node, &attachment.node);
             let is_taken =
                 [(node.mesh, new.mesh), (node.camera, new.camera), (node.light, new.light)]
                     .iter()
                     .any(|(old, new)| old.and(*new).is_some());
             if is_taken || new.transform != Transform::IDENTITY {
-                own.children.push(tree.add(attachment, self.builder.max_nodes)?);
+                own.children.push(self.add(attachment, reader.builder.max_nodes)?);
             } else {
                 (node.mesh, node.camera, node.light) =
                     (node.mesh.or(new.mesh), node.camera.or(new.camera), node.light.or(new.light));
                 own.skinned = own.skinned.or(attachment.skinned);
             }
         }
-        let index = tree.add(own, self.builder.max_nodes)?;
-        tree.indices.insert(address(tag), Some(index));
-        for (names, attribute) in tree.names.iter_mut().zip(["id", "sid", "name"]) {
+        let index = self.add(own, reader.builder.max_nodes)?;
+        self.indices.insert(address(tag), Some(index));
+        for (names, attribute) in self.names.iter_mut().zip(["id", "sid", "name"]) {
             if let Some(name) = tag.text(attribute) {
                 names.entry(name).or_insert(index);
             }
@@ -150,10 +164,14 @@ impl<'a> Reader<'a, '_, '_> {
     }
 
     /// A node for the mesh, camera or light that a tag instances.
-    fn attachment(&mut self, instance: Tag<'a>) -> Result<Option<Template<'a>>> {
+    fn attachment(
+        &mut self,
+        reader: &mut Reader<'a, '_>,
+        instance: Tag<'a>,
+    ) -> Result<Option<Template<'a>>> {
         if instance.is("instance_geometry") || instance.is("instance_controller") {
-            let Some(shape) = self.shape_of(instance)? else { return Ok(None) };
-            let mesh = Some(self.mesh(&shape, Some(instance))?);
+            let Some(shape) = self.shapes.of_instance(reader, instance)? else { return Ok(None) };
+            let mesh = Some(self.materials.mesh(reader, &shape, Some(instance))?);
             let node =
                 Node { name: shape.name.clone(), mesh, ..Node::new("", Transform::IDENTITY) };
             return Ok(Some(Template {
@@ -166,17 +184,17 @@ impl<'a> Reader<'a, '_, '_> {
         else {
             return Ok(None);
         };
-        let Some(tag) = self.follow(instance, "url", &[noun]) else { return Ok(None) };
+        let Some(tag) = reader.follow(instance, "url", &[noun]) else { return Ok(None) };
         // It looks down the file's -Z, which is not ours where the axes are turned.
-        let mut node = match self.axes.turn {
+        let mut node = match reader.axes.turn {
             turn if turn == Mat3::IDENTITY => Node::new(name_of(tag), Transform::IDENTITY),
             turn => Node::at(name_of(tag), Mat4::from_mat3(turn)),
         };
-        self.builder.spend(node.name.len(), 1)?;
-        let scene = &mut self.builder.document.scene;
+        reader.builder.spend(node.name.len(), 1)?;
+        let scene = &mut reader.builder.document.scene;
         if noun == "camera" {
             node.camera = Some(scene.cameras.len());
-            scene.cameras.push(optics::camera(tag, self.axes.metres)?);
+            scene.cameras.push(optics::camera(tag, reader.axes.metres)?);
         } else {
             node.light = Some(scene.lights.len());
             scene.lights.push(optics::light(tag)?);
@@ -185,9 +203,9 @@ impl<'a> Reader<'a, '_, '_> {
     }
 
     /// A joint is a sid, which two skeletons in one file can both have, or else an id or a name.
-    fn bind_skins(&mut self, tree: &Tree<'a>) -> Result<()> {
+    fn bind_skins(&self, reader: &mut Reader<'a, '_>) -> Result<()> {
         let mut by_sid = foldhash::HashMap::<_, Vec<usize>>::default();
-        for template in &tree.templates {
+        for template in &self.templates {
             if let Some(sid) = template.sid {
                 by_sid.entry(sid).or_default().extend(&template.placed);
             }
@@ -195,12 +213,12 @@ impl<'a> Reader<'a, '_, '_> {
         for nodes in by_sid.values_mut() {
             nodes.sort_unstable();
         }
-        for template in &tree.templates {
+        for template in &self.templates {
             let Some((shape, instance)) = &template.skinned else { continue };
             let skeletons = instance
                 .all("skeleton")
-                .filter_map(|url| tree.find(url.0.text().trim_start_matches('#')));
-            let skeletons: Vec<_> = skeletons.map(|root| &tree.templates[root]).collect();
+                .filter_map(|url| self.find(url.0.text().trim_start_matches('#')));
+            let skeletons: Vec<_> = skeletons.map(|root| &self.templates[root]).collect();
             for (copy, &node) in template.placed.iter().enumerate() {
                 // Where a whole character is instanced, each copy has its own joints.
                 let node_of = |template: &Template<'_>| {
@@ -212,20 +230,21 @@ impl<'a> Reader<'a, '_, '_> {
                     (node < start + root.count).then_some(node)
                 };
                 let rig = shape.rig.as_deref().unwrap_or_default();
-                self.builder.spend(rig.len(), skeletons.len())?;
+                reader.builder.spend(rig.len(), skeletons.len())?;
                 let joint = |&(name, inverse_bind): &(Option<&str>, _)| {
                     let near = name.and_then(|name| by_sid.get(name));
                     let near = near.and_then(|nodes| {
                         skeletons.iter().find_map(|root| in_skeleton(nodes, root))
                     });
-                    let found = near.or_else(|| node_of(&tree.templates[tree.find(name?)?]));
+                    let found = near.or_else(|| node_of(&self.templates[self.find(name?)?]));
                     found
                         .map_or((node, Transform::IDENTITY.matrix()), |joint| (joint, inverse_bind))
                 };
                 let (joints, inverse_binds): (_, Vec<_>) = rig.iter().map(joint).unzip();
-                let skin =
-                    self.builder.add_skin(Skin { joints, inverse_binds: inverse_binds.into() })?;
-                self.builder.document.scene.nodes[node].skin = Some(skin);
+                let skin = reader
+                    .builder
+                    .add_skin(Skin { joints, inverse_binds: inverse_binds.into() })?;
+                reader.builder.document.scene.nodes[node].skin = Some(skin);
             }
         }
         Ok(())

@@ -104,73 +104,69 @@ pub(super) fn real_in(tag: Tag<'_>, name: &str) -> Result<Option<f32>> {
     Ok(tag.child(name).map(reals).transpose()?.and_then(|numbers| numbers.first().copied()))
 }
 
-impl<'a> Reader<'a, '_, '_> {
-    /// The `input` among a tag's children that has this semantic.
-    pub(super) fn input(tag: Tag<'a>, semantic: &str) -> Option<Tag<'a>> {
-        tag.all("input").find(|input| {
-            input.text("semantic").is_some_and(|own| own.eq_ignore_ascii_case(semantic))
-        })
-    }
+/// The `input` among a tag's children that has this semantic.
+pub(super) fn input<'a>(tag: Tag<'a>, semantic: &str) -> Option<Tag<'a>> {
+    tag.all("input")
+        .find(|input| input.text("semantic").is_some_and(|own| own.eq_ignore_ascii_case(semantic)))
+}
 
-    pub(super) fn needed_input(tag: Tag<'a>, semantic: &str) -> Result<Tag<'a>> {
-        Self::input(tag, semantic)
-            .ok_or_else(|| tag.error(format!("<{}> has no {semantic} input", tag.0.name())))
-    }
+pub(super) fn needed_input<'a>(tag: Tag<'a>, semantic: &str) -> Result<Tag<'a>> {
+    input(tag, semantic)
+        .ok_or_else(|| tag.error(format!("<{}> has no {semantic} input", tag.0.name())))
+}
 
-    /// The numbers that an `input` refers to.
-    pub(super) fn source(&mut self, input: Tag<'a>) -> Result<Source> {
-        let source = self.index.need(input, "source", &["source"])?;
-        let accessor = source
-            .child("technique_common")
-            .or(source.child("technique"))
-            .and_then(|inner| inner.child("accessor"));
-        let array = source.child("float_array").or(source.child("int_array"));
-        let array = match (array, accessor) {
-            (Some(array), _) => array,
-            (None, Some(accessor)) => {
-                self.index.need(accessor, "source", &["float_array", "int_array"])?
-            }
-            (None, None) => return Err(source.error("<source> has no numbers")),
-        };
-        let numbers = match self.sources.entry(address(array)) {
-            Entry::Occupied(parsed) => parsed.get().clone(),
-            Entry::Vacant(entry) => {
-                let numbers = reals(array)?;
-                check_count(array, numbers.len(), &mut self.builder.report);
-                entry.insert(numbers.into()).clone()
-            }
-        };
-        let accessor = accessor.unwrap_or(source);
-        let stride: usize = accessor.number("stride")?.unwrap_or(1).max(1);
-        let offset = accessor.number("offset")?.unwrap_or(0).min(numbers.len());
-        let (mut columns, mut next) = (Vec::new(), 0);
-        for param in accessor.all("param").take(16) {
-            let width = match param.text("type") {
-                Some("float2") => 2,
-                Some("float3") => 3,
-                Some("float4") => 4,
-                _ => 1,
-            };
-            columns.extend((next..next + width).filter(|_| param.text("name").is_some()));
-            next += width;
+/// The numbers that an `input` refers to.
+pub(super) fn source<'a>(reader: &mut Reader<'a, '_>, input: Tag<'a>) -> Result<Source> {
+    let source = reader.index.need(input, "source", &["source"])?;
+    let accessor = source
+        .child("technique_common")
+        .or(source.child("technique"))
+        .and_then(|inner| inner.child("accessor"));
+    let array = source.child("float_array").or(source.child("int_array"));
+    let array = match (array, accessor) {
+        (Some(array), _) => array,
+        (None, Some(accessor)) => {
+            reader.index.need(accessor, "source", &["float_array", "int_array"])?
         }
-        if columns.is_empty() {
-            columns.extend(0..stride.min(4));
+        (None, None) => return Err(source.error("<source> has no numbers")),
+    };
+    let numbers = match reader.sources.entry(address(array)) {
+        Entry::Occupied(parsed) => parsed.get().clone(),
+        Entry::Vacant(entry) => {
+            let numbers = reals(array)?;
+            check_count(array, numbers.len(), &mut reader.builder.report);
+            entry.insert(numbers.into()).clone()
         }
-        // Exporters' counts are often wrong, and an index past the real one is caught where it is used.
-        let len = numbers.len() - offset;
-        let count = len / stride + usize::from(len % stride > columns[columns.len() - 1]);
-        Ok(Source { numbers, offset, stride, count, columns })
+    };
+    let accessor = accessor.unwrap_or(source);
+    let stride: usize = accessor.number("stride")?.unwrap_or(1).max(1);
+    let offset = accessor.number("offset")?.unwrap_or(0).min(numbers.len());
+    let (mut columns, mut next) = (Vec::new(), 0);
+    for param in accessor.all("param").take(16) {
+        let width = match param.text("type") {
+            Some("float2") => 2,
+            Some("float3") => 3,
+            Some("float4") => 4,
+            _ => 1,
+        };
+        columns.extend((next..next + width).filter(|_| param.text("name").is_some()));
+        next += width;
     }
+    if columns.is_empty() {
+        columns.extend(0..stride.min(4));
+    }
+    // Exporters' counts are often wrong, and an index past the real one is caught where it is used.
+    let len = numbers.len() - offset;
+    let count = len / stride + usize::from(len % stride > columns[columns.len() - 1]);
+    Ok(Source { numbers, offset, stride, count, columns })
+}
 
-    /// The words that an `input` refers to.
-    pub(super) fn words(&mut self, input: Tag<'a>) -> Result<Vec<&'a str>> {
-        let source = self.index.need(input, "source", &["source"])?;
-        let array = ["Name_array", "IDREF_array", "SIDREF_array"]
-            .iter()
-            .find_map(|name| source.child(name));
-        let text = array.map_or("", |array| array.0.text());
-        self.builder.spend(text.len(), 1)?;
-        Ok(text.split_ascii_whitespace().collect())
-    }
+/// The words that an `input` refers to.
+pub(super) fn words<'a>(reader: &mut Reader<'a, '_>, input: Tag<'a>) -> Result<Vec<&'a str>> {
+    let source = reader.index.need(input, "source", &["source"])?;
+    let array =
+        ["Name_array", "IDREF_array", "SIDREF_array"].iter().find_map(|name| source.child(name));
+    let text = array.map_or("", |array| array.0.text());
+    reader.builder.spend(text.len(), 1)?;
+    Ok(text.split_ascii_whitespace().collect())
 }

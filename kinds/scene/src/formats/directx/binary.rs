@@ -1,17 +1,18 @@
 //! The binary encoding: tokens of 16 bits, some of which a record follows.
 
+use sutler_core::vfs::ByteReader;
 use sutler_core::{Error, Result};
 
 use super::tokens::{Child, Tokens};
 
 pub(super) struct Binary<'a> {
     len: usize,
-    rest: &'a [u8],
+    rest: ByteReader<'a>,
     real_size: usize,
     /// What is left of the latest list. One list can span several members.
-    integers: &'a [u8],
-    reals: &'a [u8],
-    keeps_source: bool,
+    integers: ByteReader<'a>,
+    reals: ByteReader<'a>,
+    has_unread: bool,
 }
 
 enum Token<'a> {
@@ -27,35 +28,30 @@ enum Token<'a> {
 
 impl<'a> Binary<'a> {
     pub(super) fn new(body: &'a [u8], is_wide: bool) -> Self {
-        Self {
-            len: body.len(),
-            rest: body,
-            real_size: if is_wide { 8 } else { 4 },
-            integers: &[],
-            reals: &[],
-            keeps_source: false,
-        }
+        let (rest, real_size) = (ByteReader::new(body), if is_wide { 8 } else { 4 });
+        let [integers, reals] = [ByteReader::new(&[]); 2];
+        Self { len: body.len(), rest, real_size, integers, reals, has_unread: false }
     }
 
     fn take(&mut self, len: usize) -> Result<&'a [u8]> {
-        self.rest.split_off(..len).ok_or_else(|| self.truncated())
+        self.rest.take(len).map_err(|_| self.truncated())
     }
 
     /// A count, and that many items.
     fn counted(&mut self, size: usize) -> Result<&'a [u8]> {
-        let count = u32::from_le_bytes(self.take(4)?.try_into().expect("four bytes"));
+        let count = self.rest.u32().map_err(|_| self.truncated())?;
         self.take((count as usize).saturating_mul(size))
     }
 
     fn token(&mut self) -> Result<Token<'a>> {
-        (self.integers, self.reals) = (&[], &[]);
-        while let Some(&[low, high]) = self.rest.split_off(..2) {
-            match u16::from_le_bytes([low, high]) {
+        (self.integers, self.reals) = (ByteReader::new(&[]), ByteReader::new(&[]));
+        while let Ok(token) = self.rest.u16() {
+            match token {
                 1 => return self.counted(1).map(Token::Name),
                 2 => return self.counted(1).map(Token::Text),
-                3 => self.integers = self.take(4)?,
-                6 => self.integers = self.counted(4)?,
-                7 => self.reals = self.counted(self.real_size)?,
+                3 => self.integers = ByteReader::new(self.take(4)?),
+                6 => self.integers = ByteReader::new(self.counted(4)?),
+                7 => self.reals = ByteReader::new(self.counted(self.real_size)?),
                 5 => _ = self.take(16)?,
                 10 => return Ok(Token::Open),
                 11 => return Ok(Token::Close),
@@ -105,7 +101,7 @@ fn text(bytes: &[u8]) -> String {
 impl Tokens for Binary<'_> {
     fn child(&mut self) -> Result<Child> {
         loop {
-            self.keeps_source |= self.has_numbers();
+            self.has_unread |= self.has_numbers();
             return Ok(match self.token()? {
                 Token::Name(kind) => Child::Object(text(kind).to_ascii_lowercase(), self.names()?),
                 Token::Template => Child::Object("template".into(), self.names()?),
@@ -120,12 +116,8 @@ impl Tokens for Binary<'_> {
         }
     }
 
-    fn keep_source(&mut self) {
-        self.keeps_source = true;
-    }
-
-    fn keeps_source(&self) -> bool {
-        self.keeps_source
+    fn has_unread(&mut self) -> &mut bool {
+        &mut self.has_unread
     }
 
     fn pass(&mut self) -> Result<bool> {
@@ -147,10 +139,7 @@ impl Tokens for Binary<'_> {
         if !self.has_numbers() {
             self.next_list()?;
         }
-        let bytes = self.integers.split_off(..4).and_then(|bytes| bytes.try_into().ok());
-        bytes
-            .map(u32::from_le_bytes)
-            .ok_or_else(|| self.error("a fraction is where a whole number should be"))
+        self.integers.u32().map_err(|_| self.error("a fraction is where a whole number should be"))
     }
 
     #[inline]
@@ -158,11 +147,11 @@ impl Tokens for Binary<'_> {
         if !self.has_numbers() {
             self.next_list()?;
         }
-        match self.reals.split_off(..self.real_size) {
-            Some(&[a, b, c, d]) => Ok(f32::from_le_bytes([a, b, c, d])),
-            Some(wide) => Ok(f64::from_le_bytes(wide.try_into().expect("eight bytes")) as f32),
-            None => Err(self.error("a whole number is where a fraction should be")),
-        }
+        let real = match self.real_size {
+            4 => self.reals.f32(),
+            _ => self.reals.u64().map(|bits| f64::from_bits(bits) as f32),
+        };
+        real.map_err(|_| self.error("a whole number is where a fraction should be"))
     }
 
     fn string(&mut self) -> Result<String> {
@@ -173,10 +162,14 @@ impl Tokens for Binary<'_> {
     }
 
     fn room(&self) -> usize {
-        (self.rest.len() + self.integers.len() + self.reals.len()) / 4
+        [self.rest, self.integers, self.reals].iter().map(|bytes| bytes.rest().len()).sum::<usize>()
+            / 4
     }
 
     fn error(&self, cause: &str) -> Error {
-        Error::invalid(format!("byte {}: {cause}", self.len - self.rest.len() + super::HEADER_LEN))
+        Error::invalid(format!(
+            "byte {}: {cause}",
+            self.len - self.rest.rest().len() + super::HEADER_LEN
+        ))
     }
 }

@@ -42,90 +42,84 @@ struct Lists {
     face_materials: Vec<u32>,
 }
 
-impl<T: Tokens> Reader<'_, '_, T> {
-    pub(super) fn mesh(&mut self, name: String) -> Result<Shape> {
-        let mut lists = Lists { positions: self.tokens.vectors()?, ..Lists::default() };
-        for _ in 0..self.tokens.count()? {
-            let size = self.tokens.count()?;
-            lists.sizes.push(size as u32);
-            for _ in 0..size {
-                lists.corners.push([self.tokens.index(lists.positions.len(), "vertex")?, ABSENT]);
-            }
+pub(super) fn read(reader: &mut Reader<'_, '_, impl Tokens>, name: String) -> Result<Shape> {
+    let mut lists = Lists { positions: reader.tokens.vectors()?, ..Lists::default() };
+    for _ in 0..reader.tokens.count()? {
+        let size = reader.tokens.count()?;
+        lists.sizes.push(size as u32);
+        for _ in 0..size {
+            lists.corners.push([reader.tokens.index(lists.positions.len(), "vertex")?, ABSENT]);
         }
-        let (mut materials, mut bones) = (Vec::new(), Vec::new());
-        while let Some(kind) = self.tokens.inner_object()? {
-            let (tokens, report) = (&mut self.tokens, &mut self.builder.report);
-            match &*kind {
-                "meshnormals" => lists.read_normals(tokens, report)?,
-                "meshtexturecoords" => lists.uvs.push(tokens.vectors()?),
-                "meshvertexcolors" => lists.read_colors(tokens, report)?,
-                "decldata" => lists.read_declared(tokens)?,
-                // These can be worked out from the rest.
-                "xskinmeshheader" | "vertexduplicationindices" => {
-                    tokens.pass()?;
-                    continue;
-                }
-                "skinweights" => {
-                    bones.push(lists.read_bone(tokens, Influences::joint(bones.len())?)?)
-                }
-                "meshmateriallist" => {
-                    let stated = tokens.integer()? as usize;
-                    lists.face_materials =
-                        (0..tokens.count()?).map(|_| tokens.integer()).collect::<Result<_>>()?;
-                    materials = self.material_list()?;
-                    let count = stated.max(materials.len()).max(1);
-                    if lists.face_materials.contains(&ABSENT) {
-                        self.builder
-                            .report
-                            .repair("has faces whose material is -1, which get none");
-                    }
-                    let mut used = lists.face_materials.iter().filter(|&&index| index != ABSENT);
-                    if let Some(index) = used.find(|&&index| index as usize >= count) {
-                        return Err(self.tokens.error(&format!(
-                            "it uses material {index}, and the mesh has only {count}"
-                        )));
-                    }
-                    continue;
-                }
-                _ => tokens.keep_source(),
-            }
-            self.tokens.close()?;
-        }
-        if lists.uvs.len() > MAX_UV_SETS {
-            self.tokens.keep_source();
-        }
-        let vertices = lists.positions.len();
-        if let Some(uvs) = lists.uvs.iter().find(|uvs| ![0, vertices].contains(&uvs.len())) {
-            self.builder.report.repair(format!(
-                "has {} texture coordinates for the {vertices} vertices of mesh \"{name}\"",
-                uvs.len()
-            ));
-        }
-        if Influences::fill_gaps(&mut lists.influences, Influences::joint(bones.len())?) {
-            bones.push((None, Transform::IDENTITY.matrix()));
-        }
-        let mut parts = Vec::new();
-        for (material, (corners, sizes)) in lists.by_material() {
-            let raw = lists.raw(corners.as_flattened(), &sizes, &mut self.builder.triangulator)?;
-            let geometry = self.builder.geometry(raw)?;
-            parts.push((geometry, materials.get(material as usize).cloned()));
-        }
-        Ok(Shape { name, parts, bones })
     }
+    let (mut materials, mut bones) = (Vec::new(), Vec::new());
+    while let Some(kind) = reader.tokens.inner_object()? {
+        let (tokens, report) = (&mut reader.tokens, &mut reader.builder.report);
+        match &*kind {
+            "meshnormals" => lists.read_normals(tokens, report)?,
+            "meshtexturecoords" => lists.uvs.push(tokens.vectors()?),
+            "meshvertexcolors" => lists.read_colors(tokens, report)?,
+            "decldata" => lists.read_declared(tokens)?,
+            // These can be worked out from the rest.
+            "xskinmeshheader" | "vertexduplicationindices" => {
+                tokens.pass()?;
+                continue;
+            }
+            "skinweights" => bones.push(lists.read_bone(tokens, Influences::joint(bones.len())?)?),
+            "meshmateriallist" => {
+                let stated = tokens.integer()? as usize;
+                lists.face_materials =
+                    (0..tokens.count()?).map(|_| tokens.integer()).collect::<Result<_>>()?;
+                materials = material_list(reader)?;
+                let count = stated.max(materials.len()).max(1);
+                if lists.face_materials.contains(&ABSENT) {
+                    reader.builder.report.repair("has faces whose material is -1, which get none");
+                }
+                let mut used = lists.face_materials.iter().filter(|&&index| index != ABSENT);
+                if let Some(index) = used.find(|&&index| index as usize >= count) {
+                    return Err(reader.tokens.error(&format!(
+                        "it uses material {index}, and the mesh has only {count}"
+                    )));
+                }
+                continue;
+            }
+            _ => tokens.keep_source(),
+        }
+        reader.tokens.close()?;
+    }
+    if lists.uvs.len() > MAX_UV_SETS {
+        reader.tokens.keep_source();
+    }
+    let vertices = lists.positions.len();
+    if let Some(uvs) = lists.uvs.iter().find(|uvs| ![0, vertices].contains(&uvs.len())) {
+        reader.builder.report.repair(format!(
+            "has {} texture coordinates for the {vertices} vertices of mesh \"{name}\"",
+            uvs.len()
+        ));
+    }
+    if Influences::fill_gaps(&mut lists.influences, Influences::joint(bones.len())?) {
+        bones.push((None, Transform::IDENTITY.matrix()));
+    }
+    let mut parts = Vec::new();
+    for (material, (corners, sizes)) in lists.by_material() {
+        let raw = lists.raw(corners.as_flattened(), &sizes, &mut reader.builder.triangulator)?;
+        let geometry = reader.builder.geometry(raw)?;
+        parts.push((geometry, materials.get(material as usize).cloned()));
+    }
+    Ok(Shape { name, parts, bones })
+}
 
-    fn material_list(&mut self) -> Result<Vec<MaterialRef>> {
-        let mut materials = Vec::new();
-        while let Some(child) = self.tokens.inner()? {
-            match child {
-                Child::Object(kind, name) if kind == "material" => {
-                    materials.push(MaterialRef::Index(self.material(name)?))
-                }
-                Child::Reference(name) => materials.push(MaterialRef::Name(name)),
-                _ => self.tokens.skip()?,
+fn material_list(reader: &mut Reader<'_, '_, impl Tokens>) -> Result<Vec<MaterialRef>> {
+    let mut materials = Vec::new();
+    while let Some(child) = reader.tokens.inner()? {
+        match child {
+            Child::Object(kind, name) if kind == "material" => {
+                materials.push(MaterialRef::Index(reader.material(name)?))
             }
+            Child::Reference(name) => materials.push(MaterialRef::Name(name)),
+            _ => reader.tokens.skip()?,
         }
-        Ok(materials)
     }
+    Ok(materials)
 }
 
 impl Lists {

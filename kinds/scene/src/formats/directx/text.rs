@@ -9,7 +9,7 @@ pub(super) struct Text<'a> {
     whole: &'a [u8],
     rest: &'a [u8],
     has_decimal_commas: bool,
-    keeps_source: bool,
+    has_unread: bool,
 }
 
 impl<'a> Text<'a> {
@@ -23,7 +23,7 @@ impl<'a> Text<'a> {
         let mut outside_comments =
             lines.filter_map(|line| line.split(|byte| b"#/\"".contains(byte)).next());
         let has_decimal_commas = has_zeros(whole) && outside_comments.any(has_zeros);
-        Self { whole, rest: whole, has_decimal_commas, keeps_source: false }
+        Self { whole, rest: whole, has_decimal_commas, has_unread: false }
     }
 
     /// Passes over spaces, separators, comments and GUIDs, and gives the byte after them.
@@ -108,12 +108,8 @@ impl Tokens for Text<'_> {
         }
     }
 
-    fn keep_source(&mut self) {
-        self.keeps_source = true;
-    }
-
-    fn keeps_source(&self) -> bool {
-        self.keeps_source
+    fn has_unread(&mut self) -> &mut bool {
+        &mut self.has_unread
     }
 
     fn pass(&mut self) -> Result<bool> {

@@ -17,9 +17,8 @@ pub(super) trait Tokens {
     fn child(&mut self) -> Result<Child>;
     /// Passes over the rest of the current object, and says whether there was any.
     fn pass(&mut self) -> Result<bool>;
-    /// Notes that something in the file is not in the scene.
-    fn keep_source(&mut self);
-    fn keeps_source(&self) -> bool;
+    /// Whether anything has been skipped that is not in the scene.
+    fn has_unread(&mut self) -> &mut bool;
     fn integer(&mut self) -> Result<u32>;
     fn real(&mut self) -> Result<f32>;
     fn string(&mut self) -> Result<String>;
@@ -27,6 +26,10 @@ pub(super) trait Tokens {
     fn room(&self) -> usize;
     /// An error that says where.
     fn error(&self, cause: &str) -> Error;
+
+    fn keep_source(&mut self) {
+        *self.has_unread() = true;
+    }
 
     fn truncated(&self) -> Error {
         self.error("the file is cut short")

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use percent_encoding::percent_decode_str;
+use sutler_core::vfs::ByteReader;
 use sutler_core::{Buffer, Context, Error, Result};
 
 use super::json::Root;
@@ -17,17 +18,17 @@ pub(super) fn split_glb(file: Buffer, report: &mut Report) -> Result<(Buffer, Op
         return Ok((file, None));
     }
     let truncated = || Error::invalid("the GLB file is cut short");
-    let word = |at: usize| Some(u32::from_le_bytes(*file.get(at..)?.first_chunk()?) as usize);
-    let version = word(4).ok_or_else(truncated)?;
+    let word =
+        |at| ByteReader::new(&file).at(at).u32().map(|word| word as usize).map_err(|_| truncated());
+    let version = word(4)?;
     if version != 2 {
         let cause = format!("it is GLB {version}, and only 2 is read");
         return Err(Error::unsupported(cause));
     }
-    let mut is_misstated = word(8).ok_or_else(truncated)? != file.len();
+    let mut is_misstated = word(8)? != file.len();
     let (mut json, mut binary, mut at) = (None, None, 12);
     while at + 8 <= file.len() && binary.is_none() {
-        let (tag, stated, room) =
-            (&file[at + 4..at + 8], word(at).ok_or_else(truncated)?, file.len() - at - 8);
+        let (tag, stated, room) = (&file[at + 4..at + 8], word(at)?, file.len() - at - 8);
         // A binary chunk that is short of what its accessors need is found as they are read.
         if stated > room && json.is_none() {
             return Err(truncated());

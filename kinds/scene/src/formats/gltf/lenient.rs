@@ -23,6 +23,9 @@ const REQUIRED_NUMBERS: [&str; 5] = ["buffer", "byteLength", "componentType", "c
 const MAX_KEYS_IN_WARNING: usize = 8;
 const WRONG_TYPE: &str = "a value of the wrong type";
 
+/// The outcome of reading a value. It is `None` where the value is null or wrong.
+type Read<T, E> = Result<Option<T>, E>;
+
 /// What was found in a file's JSON besides its values.
 #[derive(Default)]
 pub(super) struct Findings {
@@ -86,7 +89,7 @@ impl<'a> Reader<'a> {
         &mut self,
         index: usize,
         list: &mut S,
-    ) -> Result<Option<Option<T>>, S::Error> {
+    ) -> Read<Option<T>, S::Error> {
         self.path.push(Segment::Index(index));
         let item = list.next_element_seed(Seed(self, PhantomData))?;
         self.path.pop();
@@ -137,19 +140,12 @@ impl<'a> Reader<'a> {
 
 /// A type in the schema.
 pub(super) trait FromJson: Sized {
-    /// `None` where the value is null or wrong, which `reader` is told.
-    fn read<'a, D: Deserializer<'a>>(
-        json: D,
-        reader: &mut Reader<'a>,
-    ) -> Result<Option<Self>, D::Error>;
+    fn read<'a, D: Deserializer<'a>>(json: D, reader: &mut Reader<'a>) -> Read<Self, D::Error>;
 }
 
 /// A type that is read from a list or from an object, and implements the method for that.
 pub(super) trait Container: Sized {
-    fn from_list<'a, S: SeqAccess<'a>>(
-        list: S,
-        reader: &mut Reader<'a>,
-    ) -> Result<Option<Self>, S::Error> {
+    fn from_list<'a, S: SeqAccess<'a>>(list: S, reader: &mut Reader<'a>) -> Read<Self, S::Error> {
         reader.fail(&serde_json::Error::custom("it is a list, and should be an object"));
         IgnoredAny.visit_seq(list).map(|_| None)
     }
@@ -157,7 +153,7 @@ pub(super) trait Container: Sized {
     fn from_object<'a, M: MapAccess<'a>>(
         object: M,
         reader: &mut Reader<'a>,
-    ) -> Result<Option<Self>, M::Error> {
+    ) -> Read<Self, M::Error> {
         reader.fail(&serde_json::Error::custom("it is an object, and should be a list"));
         IgnoredAny.visit_map(object).map(|_| None)
     }
@@ -178,7 +174,7 @@ struct Seed<'r, 'a, T>(&'r mut Reader<'a>, PhantomData<T>);
 impl<'a, T: FromJson> DeserializeSeed<'a> for Seed<'_, 'a, T> {
     type Value = Option<T>;
 
-    fn deserialize<D: Deserializer<'a>>(self, json: D) -> Result<Option<T>, D::Error> {
+    fn deserialize<D: Deserializer<'a>>(self, json: D) -> Read<T, D::Error> {
         T::read(json, self.0)
     }
 }
@@ -190,25 +186,22 @@ impl<'a, T: Container> Visitor<'a> for Seed<'_, 'a, T> {
         f.write_str("a list or an object")
     }
 
-    fn visit_unit<E>(self) -> Result<Option<T>, E> {
+    fn visit_unit<E>(self) -> Read<T, E> {
         self.0.repair("null");
         Ok(None)
     }
 
-    fn visit_seq<S: SeqAccess<'a>>(self, list: S) -> Result<Option<T>, S::Error> {
+    fn visit_seq<S: SeqAccess<'a>>(self, list: S) -> Read<T, S::Error> {
         T::from_list(list, self.0)
     }
 
-    fn visit_map<M: MapAccess<'a>>(self, object: M) -> Result<Option<T>, M::Error> {
+    fn visit_map<M: MapAccess<'a>>(self, object: M) -> Read<T, M::Error> {
         T::from_object(object, self.0)
     }
 }
 
 impl<T: Container> FromJson for T {
-    fn read<'a, D: Deserializer<'a>>(
-        json: D,
-        reader: &mut Reader<'a>,
-    ) -> Result<Option<T>, D::Error> {
+    fn read<'a, D: Deserializer<'a>>(json: D, reader: &mut Reader<'a>) -> Read<T, D::Error> {
         json.deserialize_any(Seed(reader, PhantomData))
     }
 }
@@ -217,7 +210,7 @@ impl<T: Object> Container for T {
     fn from_object<'a, M: MapAccess<'a>>(
         mut object: M,
         reader: &mut Reader<'a>,
-    ) -> Result<Option<T>, M::Error> {
+    ) -> Read<T, M::Error> {
         let mut own = T::default();
         while let Some(token) = object.next_key::<&RawValue>()? {
             reader.token = token.get();
@@ -251,7 +244,7 @@ impl<T: FromJson> Container for Vec<T> {
     fn from_list<'a, S: SeqAccess<'a>>(
         mut list: S,
         reader: &mut Reader<'a>,
-    ) -> Result<Option<Self>, S::Error> {
+    ) -> Read<Self, S::Error> {
         let (mut items, mut count) = (Vec::new(), 0);
         while let Some(item) = reader.item(count, &mut list)? {
             items.extend(item);
@@ -274,7 +267,7 @@ impl<const N: usize> Container for [f32; N] {
     fn from_list<'a, S: SeqAccess<'a>>(
         mut list: S,
         reader: &mut Reader<'a>,
-    ) -> Result<Option<Self>, S::Error> {
+    ) -> Read<Self, S::Error> {
         let (mut numbers, mut count, mut is_usable) = ([1.0; N], 0, true);
         while let Some(item) = reader.item(count, &mut list)? {
             match (item, numbers.get_mut(count)) {
@@ -300,7 +293,7 @@ macro_rules! scalars {
             fn read<'a, D: Deserializer<'a>>(
                 json: D,
                 reader: &mut Reader<'a>,
-            ) -> Result<Option<Self>, D::Error> {
+            ) -> Read<Self, D::Error> {
                 reader.token = <&RawValue>::deserialize(json)?.get();
                 if reader.token == "null" {
                     reader.repair("null");
@@ -360,10 +353,7 @@ fn redundant(reader: &mut Reader<'_>) -> Option<()> {
 }
 
 impl<T: FromJson> FromJson for Option<T> {
-    fn read<'a, D: Deserializer<'a>>(
-        json: D,
-        reader: &mut Reader<'a>,
-    ) -> Result<Option<Self>, D::Error> {
+    fn read<'a, D: Deserializer<'a>>(json: D, reader: &mut Reader<'a>) -> Read<Self, D::Error> {
         Ok(T::read(json, reader)?.map(Some))
     }
 }
