@@ -306,7 +306,7 @@ macro_rules! scalars {
 }
 
 scalars! {
-    usize: integer; u32: integer; f32: Reader::strict; bool: boolean; String: string;
+    usize: integer; u32: integer; f32: real; bool: boolean; String: string;
     Value: Reader::strict; Box<RawValue>: Reader::strict; (): redundant;
 }
 
@@ -328,6 +328,10 @@ fn integer<T: FromStr + DeserializeOwned + TryFrom<u32>>(reader: &mut Reader<'_>
     }
 }
 
+fn real(reader: &mut Reader<'_>) -> Option<f32> {
+    reader.token.parse().ok().filter(|real: &f32| real.is_finite()).or_else(|| reader.strict())
+}
+
 fn boolean(reader: &mut Reader<'_>) -> Option<bool> {
     if reader.token.starts_with(['t', 'f', '[', '{']) {
         return reader.strict();
@@ -337,7 +341,10 @@ fn boolean(reader: &mut Reader<'_>) -> Option<bool> {
 }
 
 fn string(reader: &mut Reader<'_>) -> Option<String> {
-    if reader.token.parse::<f64>().is_err() || reader.key() != "name" {
+    if reader.token.starts_with('"')
+        || reader.token.parse::<f64>().is_err()
+        || reader.key() != "name"
+    {
         return reader.strict();
     }
     reader.repair(WRONG_TYPE);
@@ -346,7 +353,8 @@ fn string(reader: &mut Reader<'_>) -> Option<String> {
 
 /// Checks a value that only repeats what the data says, such as an accessor's `max`.
 fn redundant(reader: &mut Reader<'_>) -> Option<()> {
-    if reader.token.starts_with('[') && reader.token.contains("null") {
+    // In a list of numbers, only `null` has an n.
+    if reader.token.starts_with('[') && reader.token.contains('n') {
         reader.repair("null");
     }
     None
