@@ -103,14 +103,14 @@ fn a_key_names_another_asset_without_loading_it() {
 
 #[test]
 fn an_error_gives_the_line_the_column_and_the_field() {
-    for ((name, text), place) in
+    for ((name, text), position) in
         BATS.into_iter().zip(["2, column 39", "8, column 9", "2, column 33", "2, column 70"])
     {
         let wrong =
             text.replace("2}", "-2}").replace("2)", "-2)").replace("count = 2", "count = -2");
         let error = load::<Data<Enemy>>(name, wrong).unwrap_err();
         assert!(
-            error.message().starts_with(&format!("line {place}, in drops[0].count: ")),
+            error.message().starts_with(&format!("line {position}, in drops[0].count: ")),
             "{error}"
         );
         assert_eq!((error.kind(), error.file()), (ErrorKind::Invalid, Some(name)));

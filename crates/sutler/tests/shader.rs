@@ -12,7 +12,9 @@ use sutler::{Assets, ErrorKind, Shader, ShaderLanguage, ShaderStage};
 fn game(files: &[(&str, impl AsRef<[u8]>)]) -> (Assets, Memory) {
     seeds::keep(files);
     let memory = Memory::new("game");
-    files.iter().for_each(|(path, content)| memory.insert(path, content.as_ref()).unwrap());
+    for (path, content) in files {
+        memory.insert(path, content.as_ref()).unwrap();
+    }
     (Assets::builder().threads(0).mount(memory.clone()).build().unwrap(), memory)
 }
 
@@ -130,9 +132,9 @@ fn the_result_means_what_the_files_mean_to_a_c_preprocessor() {
         let (folder, mut files) =
             (tempfile::tempdir().unwrap(), random_files(seed, name.ends_with("wgsl")));
         files[0].0 = name.into();
-        files
-            .iter()
-            .for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+        for (name, text) in &files {
+            std::fs::write(folder.path().join(name), text).unwrap();
+        }
         let expected = preprocess(&["-DA=2", folder.path().join(name).to_str().unwrap()], "");
         let shader = Assets::open(folder.path())
             .unwrap()
@@ -147,7 +149,7 @@ fn the_result_means_what_the_files_mean_to_a_c_preprocessor() {
 }
 
 #[test]
-fn faults_name_their_file_and_line() {
+fn errors_name_their_file_and_line() {
     for (included, kind, words) in [
         (
             "\n#include \"main.wgsl\"",

@@ -49,7 +49,8 @@ pub(crate) fn run(
             Image::Embedded(_) => {
                 context.refer_to::<sutler_image::Bitmap>(format!("{path}#image{index}"))
             }
-            // A name's code page is settled now, as a game that reads only cooked scenes has no decoder.
+            // A name's code page is settled here, as a game that reads only cooked scenes has no
+            // decoder for it.
             Image::File { reference, referrer } if !reference.is_ascii() => {
                 let referrers: Vec<_> = referrer.iter().chain([&path]).collect();
                 if let Ok((_, found)) = text::resolve(reference, &referrers, context) {
@@ -100,7 +101,6 @@ impl<'a> SceneBuilder<'a> {
             max_nodes: NodeLimit(limits.nodes),
             #[cfg(feature = "polygons")]
             triangulator: triangulation::Triangulator::new(limits.corners),
-
             #[cfg(feature = "import")]
             report: Default::default(),
             spent: 0,
@@ -134,7 +134,8 @@ impl<'a> SceneBuilder<'a> {
         if let Some(repair) = repair {
             self.report.repair(repair);
         }
-        self.spend(geometry.memory_size(), 1).map(|()| geometry)
+        self.spend(geometry.memory_size(), 1)?;
+        Ok(geometry)
     }
 
     pub(crate) fn add_mesh(&mut self, mut mesh: Mesh) -> Result<usize> {
@@ -222,7 +223,7 @@ impl<'a> SceneBuilder<'a> {
     }
 }
 
-/// Gives each value of a material that is not a finite number its default, and says whether there were any.
+/// Resets each of a material's values that is not finite, and returns whether there were any.
 #[cfg(feature = "import")]
 fn replace_non_numbers(own: &mut Material) -> bool {
     let ones = own.color.iter_mut().chain([&mut own.roughness]).map(|value| (value, 1.0));

@@ -69,6 +69,7 @@ fn bad_xml_is_a_quick_clear_error() {
     assert!(load::<Xml>(nested(256)).is_ok());
     for (text, kind, cause) in [
         ("<a>\n<b></a>".to_owned(), ErrorKind::Invalid, "at 2:4"),
+        ("<a>\n<b></a>".to_owned(), ErrorKind::Invalid, "`</b>`"),
         ("<a>\n<b/>\n<c/>".to_owned(), ErrorKind::Invalid, "line 3: malformed XML"),
         ("<a>\n<b x='".to_owned(), ErrorKind::Invalid, "line 2: malformed XML"),
         (String::new(), ErrorKind::Invalid, "root node"),

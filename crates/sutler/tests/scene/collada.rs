@@ -180,7 +180,7 @@ fn a_reference_to_nothing_is_listed() {
 }
 
 #[test]
-fn faults_give_their_line() {
+fn errors_give_their_line() {
     let refused = |change, words| assert_refused("a.dae", FLAG, change, ErrorKind::Invalid, words);
     refused(("<p>0 0 1", "<p>0 0 3"), "line 18: a primitive uses POSITION 3, and there are only 3");
     refused(("<p>0 0 1", "<p>0 1"), "line 21: it has 5 indices");

@@ -146,7 +146,7 @@ fn a_vertex_declaration_gives_what_the_mesh_lacks() {
 }
 
 #[test]
-fn faults_give_their_line() {
+fn errors_give_their_line() {
     let refused = |change, words| assert_refused("a.x", ARM, change, ErrorKind::Invalid, words);
     refused(("3;0,1,2", "3;0,1,3"), "line 10: it uses vertex 3, and the mesh has only 3");
     refused(

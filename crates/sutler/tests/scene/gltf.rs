@@ -162,9 +162,9 @@ fn a_buffer_can_be_a_chunk_a_file_or_a_data_uri() {
 #[test]
 fn accessors_can_be_sparse_interleaved_and_normalised() {
     let mut gltf = Gltf::triangle();
-    let (places, values) =
+    let (indices, values) =
         (gltf.view(&[2]), gltf.view(&[0f32, 5.0, 0.0].map(f32::to_le_bytes).concat()));
-    gltf.root["accessors"][0]["sparse"] = json!({"count": 1, "indices": {"bufferView": places, "componentType": 5121}, "values": {"bufferView": values}});
+    gltf.root["accessors"][0]["sparse"] = json!({"count": 1, "indices": {"bufferView": indices, "componentType": 5121}, "values": {"bufferView": values}});
     let colors = gltf.accessor("VEC3", 5121, 3, &[255, 0, 51, 9, 0, 255, 0, 9, 0, 0, 255]);
     gltf.root["accessors"][colors]["normalized"] = json!(true);
     gltf.root["bufferViews"][3]["byteStride"] = json!(4);
@@ -294,7 +294,7 @@ fn a_geometry_is_a_mesh_by_any_of_its_names_or_the_whole_scene() {
 }
 
 #[test]
-fn faults_are_named() {
+fn errors_are_named() {
     let refused = |pointer: &str, value: Value, kind, words| {
         let mut gltf = Gltf::rigged();
         assert_eq!(gltf.accessor("SCALAR", 5121, 3, &[0, 1, 3]), 6);

@@ -5,13 +5,13 @@ use sutler::{Animation, Component, ErrorKind, Kind, Scene, Shader, Xml};
 use crate::game::Game;
 
 #[track_caller]
-fn is_held_to<T: Kind>(key: &str, most: usize, name: &str, content: &str) {
-    let game = Game::new(&[(name, content), ("sutler.toml", &format!("{key} = {}", most - 1))]);
+fn is_held_to<T: Kind>(key: &str, max: usize, name: &str, content: &str) {
+    let game = Game::new(&[(name, content), ("sutler.toml", &format!("{key} = {}", max - 1))]);
     let error = game.assets.load::<T>(name).map(drop).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::TooLarge, "{error}");
     assert!(error.remedy().unwrap().contains(key), "{error}");
 
-    game.assets.set_setting(name, key, &most.to_string()).unwrap();
+    game.assets.set_setting(name, key, &max.to_string()).unwrap();
     for _ in 0..20 {
         game.assets.update();
     }

@@ -79,7 +79,7 @@ fn summary(scene: &Scene) -> String {
         let uvs: Vec<_> = geometry.uvs().iter().map(|uvs| uvs.to_vec()).collect();
         let material = part
             .material
-            .map(|place| (scene.materials[place].color, scene.materials[place].maps.len()));
+            .map(|index| (scene.materials[index].color, scene.materials[index].maps.len()));
         format!(
             "{:?}",
             (&**geometry.indices(), &**geometry.positions(), &**geometry.normals(), uvs, material)

@@ -140,7 +140,7 @@ fn a_normal_that_is_not_a_number_is_made_anew() {
 }
 
 #[test]
-fn faults_give_their_line() {
+fn errors_give_their_line() {
     let refused = |change, words| {
         assert_refused("a.obj", &HOUSE.replace('\n', "\r\n"), change, ErrorKind::Invalid, words)
     };

@@ -1,4 +1,4 @@
-//! Faults that exporters are reported to write in the text formats, and that leave the model whole.
+//! Defects that exporters are reported to write in the text formats, and that leave the model whole.
 
 use sutler::scene::Role;
 

@@ -43,8 +43,10 @@ pub(crate) fn parse(text: &str, limits: XmlLimits) -> Result<Element> {
     let mut nodes = 1;
     loop {
         parser.advance(reader.buffer_position() as usize);
-        let event = reader.read_event();
-        match event.map_err(|error| malformed(text, reader.error_position() as usize, error))? {
+        let event = reader
+            .read_event()
+            .map_err(|error| malformed(text, reader.error_position() as usize, cause_of(&error)));
+        match event? {
             Event::Start(tag) => {
                 nodes += 1;
                 limits.nodes.check(nodes, "it has", "nodes")?;
@@ -65,7 +67,7 @@ pub(crate) fn parse(text: &str, limits: XmlLimits) -> Result<Element> {
                     Some(content) => parser.append(content)?,
                     None => return Err(parser.unknown_entity(&reference)),
                 },
-                Err(error) => return Err(parser.error(error)),
+                Err(error) => return Err(parser.error(cause_of(&error))),
             },
             Event::DocType(_) => parser.has_doctype = true,
             Event::Eof => return parser.finish(),
@@ -96,7 +98,7 @@ impl Parser<'_> {
                 Err(quick_xml::Error::Escape(EscapeError::UnrecognizedEntity(_, entity))) => {
                     return Err(self.unknown_entity(&entity));
                 }
-                value => value.map_err(|error| self.error(error))?,
+                value => value.map_err(|error| self.error(cause_of(&error)))?,
             };
             if attribute.key.as_namespace_binding().is_none() {
                 attributes.push((attribute.key.local_name().into_inner().into(), value.into()));
@@ -160,6 +162,11 @@ impl Parser<'_> {
     fn error(&self, cause: impl std::fmt::Display) -> Error {
         malformed(self.text, self.offset, cause)
     }
+}
+
+/// quick-xml's own message says only which sort of error it is.
+fn cause_of(error: &quick_xml::Error) -> &dyn std::error::Error {
+    std::error::Error::source(error).unwrap_or(error)
 }
 
 fn malformed(text: &str, offset: usize, cause: impl std::fmt::Display) -> Error {

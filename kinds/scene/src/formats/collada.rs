@@ -35,12 +35,7 @@ struct Reader<'a, 'b> {
 
 impl<'a> Reader<'a, '_> {
     /// What an attribute refers to. The scene loads without one that is not there, and lists it.
-    pub(super) fn follow(
-        &mut self,
-        tag: Tag<'a>,
-        attribute: &str,
-        names: &[&str],
-    ) -> Option<Tag<'a>> {
+    fn follow(&mut self, tag: Tag<'a>, attribute: &str, names: &[&str]) -> Option<Tag<'a>> {
         let url = tag.text(attribute)?;
         let found = self.index.find(url, names);
         if found.is_none() {

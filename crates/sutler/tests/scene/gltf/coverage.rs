@@ -17,8 +17,8 @@ fn extras_or_an_unknown_key_in_any_object_keep_the_source() {
     fn objects(value: &Value, pointer: String, all: &mut Vec<String>) {
         match value {
             Value::Array(items) => {
-                for (place, item) in items.iter().enumerate() {
-                    objects(item, format!("{pointer}/{place}"), all);
+                for (index, item) in items.iter().enumerate() {
+                    objects(item, format!("{pointer}/{index}"), all);
                 }
             }
             Value::Object(fields) => {

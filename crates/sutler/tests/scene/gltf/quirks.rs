@@ -1,4 +1,4 @@
-//! Faults that exporters are reported to write, and that leave the model whole.
+//! Defects that exporters are reported to write, and that leave the model whole.
 
 use super::*;
 
@@ -54,7 +54,7 @@ fn a_value_that_cannot_be_used_is_taken_as_absent() {
 }
 
 #[test]
-fn a_null_among_extras_is_no_fault() {
+fn a_null_among_extras_gives_no_warning() {
     let game = Gltf::triangle().with("/nodes/0/extras", json!({"mesh": null})).game();
     assert!(parse_of(&game, "a.glb").0.is_empty());
     assert!(game.load::<Scene>("a.glb").nodes[0].extras.as_ref().unwrap().contains("null"));

@@ -3,10 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use super::curve::curve;
 use sutler_core::Result;
 
-use super::curve::Curve;
+use super::curve::{Curve, curve};
 use super::nodes::Tree;
 use super::transforms::{self, OpKind};
 use super::{Reader, Tag, name_of};

@@ -3,13 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::geometry::{positions, read_shape};
-use super::sources::{needed_input, source, words};
 use glam::Mat4;
 use sutler_core::Result;
 
-use super::geometry::Shape;
-use super::sources::{Source, indices, reals};
+use super::geometry::{Shape, positions, read_shape};
+use super::sources::{Source, indices, needed_input, reals, source, words};
 use super::{Reader, Tag, address, name_of};
 use crate::import::corners::ABSENT;
 use crate::import::influences::Influences;

@@ -1,9 +1,8 @@
 //! A `sampler`: how some numbers change with time.
 
-use super::sources::{input, needed_input, source, words};
 use sutler_core::Result;
 
-use super::sources::Source;
+use super::sources::{Source, input, needed_input, source, words};
 use super::{Reader, Tag};
 
 /// How finely a Bézier curve is followed by straight keys.

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use super::sources::{needed_input, source};
 use sutler_core::{Error, Result};
 
 use super::controllers::{Deformers, Rig};
-use super::sources::{Source, check_count, indices};
+use super::sources::{Source, check_count, indices, needed_input, source};
 use super::{Reader, Tag, name_of};
 use crate::import::corners::{ABSENT, Welded};
 use crate::import::influences::Influences;

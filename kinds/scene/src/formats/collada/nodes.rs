@@ -3,11 +3,11 @@
 
 use std::rc::Rc;
 
-use super::controllers::Shapes;
-use super::effects::Materials;
 use glam::{Mat3, Mat4};
 use sutler_core::Result;
 
+use super::controllers::Shapes;
+use super::effects::Materials;
 use super::geometry::Shape;
 use super::transforms::{self, TransformOp};
 use super::{Reader, Tag, address, name_of, optics};
@@ -68,10 +68,8 @@ impl<'a> Tree<'a> {
         let instance = root.child("scene").and_then(|scene| scene.child("instance_visual_scene"));
         let first =
             root.all("library_visual_scenes").find_map(|library| library.child("visual_scene"));
-        if let Some(scene) = instance
-            .and_then(|instance| reader.follow(instance, "url", &["visual_scene"]))
-            .or(first)
-        {
+        let chosen = instance.and_then(|own| reader.follow(own, "url", &["visual_scene"]));
+        if let Some(scene) = chosen.or(first) {
             for node in scene.all("node") {
                 roots.push(self.template(reader, node, 0)?);
             }
@@ -87,10 +85,8 @@ impl<'a> Tree<'a> {
                 roots.push(self.add(Template::new(node), reader.builder.max_nodes)?);
             }
         }
-        reader
-            .builder
-            .max_nodes
-            .check(roots.iter().map(|&root| self.templates[root].count).sum())?;
+        let count = roots.iter().map(|&root| self.templates[root].count).sum();
+        reader.builder.max_nodes.check(count)?;
         let mut stack: Vec<_> = roots.into_iter().rev().map(|root| (root, None)).collect();
         while let Some((template, parent)) = stack.pop() {
             let template = &mut self.templates[template];

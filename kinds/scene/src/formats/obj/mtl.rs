@@ -1,11 +1,10 @@
 //! MTL files, which hold an OBJ's materials.
 
-use super::statements::real;
 use sutler_core::vfs::Path;
 use sutler_core::{Context, ErrorKind, Result};
 use sutler_image::Wrap;
 
-use super::statements::{self, Statement};
+use super::statements::{self, Statement, real};
 use crate::import::{SceneBuilder, text};
 use crate::scene::{Alpha, Material, Role, Sampling};
 
