@@ -71,6 +71,16 @@ fn a_name_in_a_code_page_finds_its_file_in_every_format() {
     }
 }
 
+/// The parse is what a build cooks, and a game that reads only cooked scenes knows no code page.
+#[test]
+fn the_parse_of_a_scene_has_a_name_as_it_was_found() {
+    let obj = format!("mtllib a.mtl\nusemtl m\n{OBJ}").into_bytes();
+    let mtl = b"newmtl m\nmap_Kd \xf1\xf2\xe5\xed\xe0.png".to_vec();
+    let game =
+        Game::new(&[("a.obj", obj), ("a.mtl", mtl), ("стена.png", b"not an image".to_vec())]);
+    assert_eq!(game.load::<Scene>("a.obj").missing, ["стена.png"]);
+}
+
 #[test]
 fn a_comment_in_a_code_page_leaves_the_names_in_utf8() {
     let mtl = [b"# \xa9\n", "newmtl é\nmap_Kd é.png".as_bytes()].concat();
