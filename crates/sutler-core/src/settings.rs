@@ -18,7 +18,7 @@ mod typed;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::Hash;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use documents::Documents;
@@ -31,8 +31,8 @@ use schema::CUSTOM;
 pub use schema::SettingsSchema;
 use section::{Overrides, Section};
 use sutler_vfs::Path;
+use twox_hash::XxHash3_64;
 pub use typed::{FileSettings, ImportSettings, Setting, SettingChoice, SettingValues};
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_64_with_seed};
 
 use crate::error::{Error, Result};
 
@@ -167,13 +167,17 @@ impl Settings {
     /// A hash of a file's path and its setting, which is the same in every run. The key `custom.`
     /// stands for all of the custom keys.
     pub fn hash(&self, file: &Path, key: &str) -> u64 {
-        let (lookup, seed) = (self.lookup(file, key), xxh3_64(file.folded().as_bytes()));
+        let (lookup, seed) =
+            (self.lookup(file, key), XxHash3_64::oneshot(file.folded().as_bytes()));
         if key != CUSTOM {
-            return xxh3_64_with_seed(lookup.get(key).unwrap_or_default().as_bytes(), seed);
+            return XxHash3_64::oneshot_with_seed(
+                seed,
+                lookup.get(key).unwrap_or_default().as_bytes(),
+            );
         }
         let keys = lookup.likely_keys().into_iter().filter(|key| key.starts_with(CUSTOM));
         let lines = keys.filter_map(|key| Some([key, "\n", lookup.get(key)?, "\n"]));
-        xxh3_64_with_seed(lines.flatten().collect::<String>().as_bytes(), seed)
+        XxHash3_64::oneshot_with_seed(seed, lines.flatten().collect::<String>().as_bytes())
     }
 
     /// Refuses any value of a key that is not among `choices`, in any profile of the game's file.
@@ -189,10 +193,10 @@ impl Settings {
     }
 
     /// A hash that changes whenever any rule or value has.
-    pub fn fingerprint(&self) -> u128 {
-        let mut hasher = Xxh3Default::new();
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = XxHash3_64::new();
         (&self.documents, self.overrides.section()).hash(&mut hasher);
-        hasher.digest128()
+        hasher.finish()
     }
 
     /// Folders that hold every file of a `group`.

@@ -23,7 +23,7 @@ pub(crate) struct FileIndex {
     pub(crate) mounts: Vec<Mount>,
     /// The report on the libraries, which takes as long to make.
     pub(crate) libraries: OnceLock<serde_json::Value>,
-    settings: u128,
+    settings: u64,
     expiry: Instant,
 }
 

@@ -12,7 +12,7 @@ const KINDS_OF_ONE_FILE: [&str; 4] = [Bitmap::NAME, Texture::NAME, Sound::NAME, 
 
 pub(crate) struct Stamper<'a> {
     call: &'a Call<'a>,
-    settings: u128,
+    settings: u64,
     changes: u64,
 }
 

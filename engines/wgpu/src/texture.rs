@@ -1,8 +1,9 @@
 //! Textures, with their samplers and bind groups.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use sutler::vfs::parallel::lock;
 use sutler::{
     Filter, LoadResult, PlaceholderReason, Rect, Shape, Texture, Upload, Uploading, Wrap, Written,
 };
@@ -144,7 +145,7 @@ impl Textures {
                 entries: &entries,
             })
         };
-        let mut layouts = self.layouts.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut layouts = lock(&self.layouts);
         layouts.entry(view_dimension).or_insert_with(make).clone()
     }
 
@@ -168,7 +169,7 @@ impl Textures {
                 ..Default::default()
             })
         };
-        let mut samplers = self.samplers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut samplers = lock(&self.samplers);
         samplers.entry((filter, wrap)).or_insert_with(make).clone()
     }
 

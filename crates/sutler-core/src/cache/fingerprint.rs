@@ -1,12 +1,13 @@
 //! What a load depended on, and whether that has changed since.
 
+use std::hash::Hasher;
 use std::io::Read;
 use std::sync::{Arc, LazyLock};
 use std::task::Poll;
 use std::time::UNIX_EPOCH;
 
 use sutler_vfs::{self as vfs, Demand, File, Path, Stream, Tree, Waiter};
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_64_with_seed};
+use twox_hash::XxHash3_64;
 
 use super::key::StableHash;
 
@@ -34,12 +35,13 @@ impl Fingerprint {
     const STREAM: u64 = 3;
 
     pub(crate) fn of_content(file: &File, content: &[u8]) -> Self {
-        Self::of_digest(file).unwrap_or_else(|| Self::tagged(xxh3_64(content), Self::CONTENT))
+        Self::of_digest(file)
+            .unwrap_or_else(|| Self::tagged(XxHash3_64::oneshot(content), Self::CONTENT))
     }
 
     /// A pack knows its files' hashes, so they need be neither hashed nor read again.
     pub(crate) fn of_digest(file: &File) -> Option<Self> {
-        file.entry_digest().map(|digest| Self::tagged(xxh3_64(&digest), Self::CONTENT))
+        file.entry_digest().map(|digest| Self::tagged(XxHash3_64::oneshot(&digest), Self::CONTENT))
     }
 
     /// `hash` is that of the setting's value.
@@ -112,12 +114,12 @@ impl Fingerprint {
     }
 
     fn hash(mut stream: Stream) -> Self {
-        let mut hasher = Xxh3Default::new();
+        let mut hasher = XxHash3_64::new();
         let mut piece = vec![0; stream.size().clamp(1, 64 << 10) as usize];
         loop {
             match stream.read(&mut piece) {
-                Ok(0) => return Self::tagged(hasher.digest(), Self::CONTENT),
-                Ok(len) => hasher.update(&piece[..len]),
+                Ok(0) => return Self::tagged(hasher.finish(), Self::CONTENT),
+                Ok(len) => hasher.write(&piece[..len]),
                 Err(_) => return Self::UNREADABLE,
             }
         }
@@ -126,7 +128,7 @@ impl Fingerprint {
     /// An asset opens its stream again later, so where the file is matters as much as its bytes.
     fn located(self, file: &File) -> Self {
         let location = format!("{}/{}", file.mount().name(), file.path());
-        Self::tagged(xxh3_64_with_seed(location.as_bytes(), self.0), Self::STREAM)
+        Self::tagged(XxHash3_64::oneshot_with_seed(self.0, location.as_bytes()), Self::STREAM)
     }
 
     pub(crate) fn stamp(file: &File) -> Self {
@@ -134,7 +136,7 @@ impl Fingerprint {
             file.modified().ok().flatten().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         let stamp =
             time.unwrap_or_default().as_nanos() << 64 | u128::from(file.size().unwrap_or(0));
-        Self::tagged(Self(xxh3_64(&stamp.to_le_bytes())).located(file).0, Self::STAMP)
+        Self::tagged(Self(XxHash3_64::oneshot(&stamp.to_le_bytes())).located(file).0, Self::STAMP)
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use foldhash::fast::FixedState;
 use sutler_vfs::Path;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use twox_hash::XxHash3_64;
 
 use super::descriptor::{identity, normalise};
 use super::raw::{Cell, Hazards};
@@ -111,11 +111,14 @@ pub(crate) struct StableHash(pub(crate) u64);
 impl StableHash {
     pub(crate) fn of_asset(kind: &str, descriptor: &str) -> Self {
         let normal = normalise(descriptor);
-        Self(xxh3_64_with_seed(identity(&normal).as_bytes(), xxh3_64(kind.as_bytes())))
+        Self(XxHash3_64::oneshot_with_seed(
+            XxHash3_64::oneshot(kind.as_bytes()),
+            identity(&normal).as_bytes(),
+        ))
     }
 
     pub(crate) fn of_path(path: &Path) -> Self {
-        Self(xxh3_64(path.folded().as_bytes()))
+        Self(XxHash3_64::oneshot(path.folded().as_bytes()))
     }
 
     /// Also tells apart two kinds of one name, and so holds only in this build.

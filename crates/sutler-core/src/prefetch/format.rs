@@ -2,7 +2,7 @@
 
 use sutler_vfs::disk::OutputFormat;
 use sutler_vfs::{ByteReader, Malformed};
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use super::trace::{Edge, MAX_ASSETS, MAX_EVENTS, TraceEvent, TracedAsset};
 use crate::error::{Error, ErrorKind, Result};
@@ -31,7 +31,7 @@ pub(super) fn encode(trace: &Trace) -> Vec<u8> {
             out.number(event.asset << 1 | u32::from(event.is_ask));
         });
     });
-    let checksum = xxh3_64(&out.0);
+    let checksum = XxHash3_64::oneshot(&out.0);
     out.0.extend(checksum.to_le_bytes());
     out.0
 }
@@ -56,7 +56,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Trace> {
     check_header(bytes)?;
     let intact = bytes
         .split_last_chunk()
-        .filter(|(body, checksum)| xxh3_64(body) == u64::from_le_bytes(**checksum));
+        .filter(|(body, checksum)| XxHash3_64::oneshot(body) == u64::from_le_bytes(**checksum));
     intact
         .and_then(|(body, _)| read_body(ByteReader::new(body).at(HEADER_LEN)).ok())
         .ok_or_else(damaged)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use sutler_vfs::hash::HashMap;
 use sutler_vfs::{File, Layer, Path, Project, Projects, Tree};
-use xxhash_rust::xxh3::xxh3_128;
+use twox_hash::XxHash3_128;
 
 use super::document::Document;
 use super::{Settings, SettingsSchema};
@@ -165,8 +165,8 @@ impl Reader {
         let Some(file) = &project.settings else { return Ok(Document::default()) };
         // A stream's file may have left its cache, and its digest is enough to know it by.
         let (hash, content) = match file.digest() {
-            Some(digest) => (xxh3_128(&digest), None),
-            None => file.read().map(|content| (xxh3_128(&content), Some(content)))?,
+            Some(digest) => (XxHash3_128::oneshot(&digest), None),
+            None => file.read().map(|content| (XxHash3_128::oneshot(&content), Some(content)))?,
         };
         let key = (hash, project.mount.layer() == Layer::Mod);
         let document = match self.parsed.get(&key).or(last.parsed.get(&key)) {

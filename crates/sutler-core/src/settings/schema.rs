@@ -1,7 +1,6 @@
 //! The keys and built-in profiles that `sutler.toml` may name.
 
-use super::unknown;
-use super::{FileSettings, ImportSettings, SettingKey, SettingScope, SettingType};
+use super::{FileSettings, ImportSettings, SettingKey, SettingScope, SettingType, unknown};
 use crate::error::{Error, Result};
 
 /// Keys that start with this take any value, unless they are registered.

@@ -5,9 +5,10 @@
 //! changes or loading pauses.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use bevy_tasks::IoTaskPool;
+use sutler::vfs::parallel::lock;
 use sutler::vfs::{File, Path, Tree, Watch, WatchMode};
 use sutler::{Assets, Bitmap, ImageUse, Key, Result};
 
@@ -97,8 +98,4 @@ fn take(assets: &Assets, key: &Key<Bitmap>) -> Result<Bitmap> {
     let bitmap = assets.load(key).map(|bitmap| Bitmap::clone(&bitmap.snapshot()));
     assets.unload::<Bitmap>(key);
     bitmap
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -7,11 +7,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path as BevyPath, PathBuf};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use async_channel::Sender;
 use bevy_asset::io::{AssetSourceEvent, AssetWatcher};
+use sutler::vfs::parallel::lock;
 use sutler::vfs::{Change, Mount, Path, Tree, Watch, WatchMode};
 
 use super::listing;
@@ -178,8 +179,4 @@ fn recorded_paths<T>(
 
 fn log_failure(error: &sutler::vfs::Error) {
     log::warn!(target: "sutler", "changes to files may go unnoticed: {error}");
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,8 +1,9 @@
 //! Turns a run of text into glyphs and their positions, by a font's own tables.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use harfrust::{Buffer, Feature, Script, ShapeOptions, ShapePlan, ShaperFont, Tag};
+use sutler_core::vfs::parallel::lock;
 
 use crate::font::source::PositionedGlyph;
 
@@ -63,7 +64,7 @@ impl Shaper {
 
     fn plan(&self, buffer: &Buffer) -> Arc<ShapePlan> {
         let script = buffer.script();
-        let mut plans = self.plans.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut plans = lock(&self.plans);
         if let Some((_, plan)) = plans.iter().find(|(other, _)| *other == script) {
             return plan.clone();
         }
