@@ -78,14 +78,14 @@ impl Builder {
 
     /// The number of workers. The default is one for each core but the game's, from 1 to 32.
     ///
-    /// With none, which is the default in a browser, loads run only inside [`update`](Manager::update), a
+    /// With none, which is the default in a browser, loads run only inside [`Assets::update`], a
     /// blocking load or an `.await`.
     pub fn threads(mut self, threads: usize) -> Self {
         self.config.threads = threads;
         self
     }
 
-    /// How long one [`update`](Manager::update) goes on starting callbacks and, with no workers, loads.
+    /// How long one [`Assets::update`] goes on starting callbacks and, with no workers, loads.
     /// The default is 2 ms. Whatever it is, each call makes some progress.
     pub fn time_slice(mut self, time_slice: Duration) -> Self {
         self.config.time_slice = time_slice;
@@ -125,7 +125,7 @@ impl Builder {
     }
 
     /// Whether to reload assets when their files change. They load in the background, and appear
-    /// in [`update`](Manager::update). Watching a folder needs the `watch` feature. Mounts, unmounts
+    /// in [`Assets::update`]. Watching a folder needs the `watch` feature. Mounts, unmounts
     /// and commits by this program reload assets in any case.
     pub fn watch(mut self, watch: bool) -> Self {
         self.config.watch = watch.then_some(self.config.watch.unwrap_or_default());
