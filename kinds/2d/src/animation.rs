@@ -8,7 +8,8 @@ use std::time::Duration;
 use sutler_core::{Asset, Context, Kind, LoadResult};
 use sutler_image::{Rect, Texture};
 
-pub(crate) use clip::FrameList;
+pub(crate) use clip::ClipSpec;
+use clip::FrameList;
 pub use clip::{Clip, PlayMode};
 
 /// Named clips over frames of sprite sheets, which it holds.
@@ -30,14 +31,14 @@ pub use clip::{Clip, PlayMode};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Animation {
-    pub(crate) frame_list: Arc<FrameList>,
+    frame_list: Arc<FrameList>,
     /// Never empty.
-    pub(crate) clips: Vec<Clip>,
+    clips: Vec<Clip>,
     pub(crate) autoplay: usize,
     /// False if the file has no clips, so that its only one is `default`.
-    #[cfg_attr(not(feature = "inspect"), expect(dead_code, reason = "only tools tell them apart"))]
+    #[cfg_attr(not(feature = "inspect"), allow(dead_code, reason = "only tools tell them apart"))]
     pub(crate) has_named_clips: bool,
-    pub(crate) slices: Vec<Slice>,
+    slices: Vec<Slice>,
     #[cfg(feature = "anim-xml")]
     pub(crate) element: Option<sutler_data::Element>,
 }
@@ -73,6 +74,26 @@ pub struct Slice {
 }
 
 impl Animation {
+    /// With no `specs`, its one clip loops over all of `frames`, which is not empty.
+    pub(crate) fn new(frames: Vec<Frame>, mut specs: Vec<ClipSpec>, slices: Vec<Slice>) -> Self {
+        let has_named_clips = !specs.is_empty();
+        if !has_named_clips {
+            let (name, range) = ("default".into(), 0..frames.len());
+            specs.push(ClipSpec { name, range, mode: PlayMode::Forward, passes: None });
+        }
+        let frame_list = FrameList::new(frames);
+        let clip = |spec| Clip { spec, frame_list: frame_list.clone() };
+        Self {
+            clips: specs.into_iter().map(clip).collect(),
+            frame_list,
+            autoplay: 0,
+            has_named_clips,
+            slices,
+            #[cfg(feature = "anim-xml")]
+            element: None,
+        }
+    }
+
     /// Every frame: an Aseprite file's in order, or each clip's in turn.
     pub fn frames(&self) -> &[Frame] {
         &self.frame_list.frames
@@ -85,7 +106,13 @@ impl Animation {
 
     /// The clip of that name or, failing that, of that name in another letter case.
     pub fn clip(&self, name: &str) -> Option<&Clip> {
-        find_clip(&self.clips, name).map(|index| &self.clips[index])
+        self.clip_index(name).map(|index| &self.clips[index])
+    }
+
+    pub(crate) fn clip_index(&self, name: &str) -> Option<usize> {
+        let names = || self.clips.iter().map(Clip::name);
+        let exact = names().position(|other| other == name);
+        exact.or_else(|| names().position(|other| other.eq_ignore_ascii_case(name)))
     }
 
     /// The clip to play unless told otherwise.
@@ -110,11 +137,6 @@ impl Animation {
     pub fn element(&self) -> Option<&sutler_data::Element> {
         self.element.as_ref()
     }
-}
-
-pub(crate) fn find_clip(clips: &[Clip], name: &str) -> Option<usize> {
-    let exact = clips.iter().position(|clip| clip.name() == name);
-    exact.or_else(|| clips.iter().position(|clip| clip.name().eq_ignore_ascii_case(name)))
 }
 
 impl Kind for Animation {

@@ -26,14 +26,14 @@ pub enum PlayMode {
 
 /// All of an animation's frames.
 #[derive(Debug)]
-pub(crate) struct FrameList {
+pub(super) struct FrameList {
     pub(super) frames: Vec<Frame>,
     /// The nanoseconds before each frame starts, and last the total.
     starts: Vec<u128>,
 }
 
 impl FrameList {
-    pub(crate) fn new(frames: Vec<Frame>) -> Arc<Self> {
+    pub(super) fn new(frames: Vec<Frame>) -> Arc<Self> {
         let mut starts = vec![0];
         for frame in &frames {
             starts.push(starts[starts.len() - 1] + frame.duration.as_nanos());
@@ -42,41 +42,38 @@ impl FrameList {
     }
 }
 
+/// A clip as a file defines it.
+#[derive(Clone, Debug)]
+pub(crate) struct ClipSpec {
+    pub(crate) name: String,
+    /// Never empty.
+    pub(crate) range: Range<usize>,
+    pub(crate) mode: PlayMode,
+    /// `None` loops. Never zero.
+    pub(crate) passes: Option<u32>,
+}
+
 /// A named run of an [`Animation`](super::Animation)'s frames. Times count from its start.
 #[derive(Clone, Debug)]
 pub struct Clip {
-    name: String,
-    frame_list: Arc<FrameList>,
-    range: Range<usize>,
-    mode: PlayMode,
-    passes: Option<u32>,
+    pub(super) spec: ClipSpec,
+    pub(super) frame_list: Arc<FrameList>,
 }
 
 impl Clip {
-    /// `range` is not empty, and `passes` is not zero.
-    pub(crate) fn new(
-        name: &str,
-        frame_list: &Arc<FrameList>,
-        range: Range<usize>,
-        mode: PlayMode,
-        passes: Option<u32>,
-    ) -> Self {
-        Self { name: name.into(), frame_list: frame_list.clone(), range, mode, passes }
-    }
-
     /// Its name.
     pub fn name(&self) -> &str {
-        &self.name
+        &self.spec.name
     }
 
     /// Which of the animation's [frames](super::Animation::frames) it has.
     pub fn range(&self) -> Range<usize> {
-        self.range.clone()
+        self.spec.range.clone()
     }
 
     /// The order of its frames.
     pub fn mode(&self) -> PlayMode {
-        self.mode
+        self.spec.mode
     }
 
     /// How long it plays, unless it loops.
@@ -110,33 +107,35 @@ impl Clip {
     }
 
     fn is_ping_pong(&self) -> bool {
-        matches!(self.mode, PlayMode::PingPong | PlayMode::PingPongReverse) && self.range.len() > 1
+        matches!(self.spec.mode, PlayMode::PingPong | PlayMode::PingPongReverse)
+            && self.spec.range.len() > 1
     }
 
     fn is_reversed(&self) -> bool {
-        matches!(self.mode, PlayMode::Reverse | PlayMode::PingPongReverse)
+        matches!(self.spec.mode, PlayMode::Reverse | PlayMode::PingPongReverse)
     }
 
     /// The steps in a cycle.
     fn cycle(&self) -> usize {
-        if self.is_ping_pong() { 2 * self.range.len() - 2 } else { self.range.len() }
+        if self.is_ping_pong() { 2 * self.spec.range.len() - 2 } else { self.spec.range.len() }
     }
 
     fn steps(&self) -> Option<u128> {
-        let (len, shared) = (self.range.len() as u128, u128::from(self.is_ping_pong()));
-        self.passes.map(|passes| u128::from(passes) * (len - shared) + shared)
+        let (len, shared) = (self.spec.range.len() as u128, u128::from(self.is_ping_pong()));
+        self.spec.passes.map(|passes| u128::from(passes) * (len - shared) + shared)
     }
 
     fn index_of(&self, step: u128) -> usize {
         let step = (step % self.cycle() as u128) as usize;
-        let along = if step < self.range.len() { step } else { self.cycle() - step };
-        if self.is_reversed() { self.range.end - 1 - along } else { self.range.start + along }
+        let Range { start, end } = self.spec.range;
+        let along = if step < end - start { step } else { self.cycle() - step };
+        if self.is_reversed() { end - 1 - along } else { start + along }
     }
 
     /// The nanoseconds that the first `steps` of a cycle take.
     fn time_of(&self, steps: usize) -> u128 {
-        let (Range { start, end }, starts, len) =
-            (self.range.clone(), &self.frame_list.starts, self.range.len());
+        let Range { start, end } = self.spec.range;
+        let (starts, len) = (&self.frame_list.starts, end - start);
         let outward = |count: usize| match self.is_reversed() {
             true => starts[end] - starts[end - count],
             false => starts[start + count] - starts[start],

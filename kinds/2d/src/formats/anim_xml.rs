@@ -7,7 +7,7 @@ use sutler_data::Element;
 use sutler_data::attributes::Attributes;
 use sutler_image::{Rect, Texture};
 
-use crate::animation::{Animation, Clip, Frame, FrameList, PlayMode, find_clip};
+use crate::animation::{Animation, ClipSpec, Frame, PlayMode};
 use crate::settings::AnimationLimits;
 
 const MODES: [(&str, PlayMode); 4] = [
@@ -32,28 +32,20 @@ pub(crate) fn read(element: &Element, context: &mut Context<'_>) -> Result<Anima
         context.start(&sheet);
         sheets.push(sheet);
     }
-    let (mut frames, mut ranges) = (Vec::new(), Vec::new());
+    let (mut frames, mut clips) = (Vec::new(), Vec::new());
     for (&child, sheet) in children.iter().zip(&sheets) {
         let first = frames.len();
         add_frames(child, &Grid::new(root, child, sheet, context)?, max_frames, &mut frames)?;
-        ranges.push(first..frames.len());
+        let (name, (mode, passes)) = (child.text("name").unwrap_or("default"), playing(child)?);
+        clips.push(ClipSpec { name: name.into(), range: first..frames.len(), mode, passes });
     }
-    let frame_list = FrameList::new(frames);
-    let clip = |(child, range): (Attributes<'_>, _)| {
-        let (mode, passes) = playing(child)?;
-        Ok(Clip::new(child.text("name").unwrap_or("default"), &frame_list, range, mode, passes))
-    };
-    let clips = children.into_iter().zip(ranges).map(clip).collect::<Result<Vec<_>>>()?;
-    let autoplay = root.text("autoplay").map_or(Some(0), |name| find_clip(&clips, name));
-    let autoplay = autoplay.ok_or_else(|| root.error("autoplay names none of the animations"))?;
-    Ok(Animation {
-        frame_list,
-        clips,
-        autoplay,
-        has_named_clips,
-        slices: Vec::new(),
-        element: Some(element.clone()),
-    })
+    let mut animation = Animation::new(frames, clips, Vec::new());
+    (animation.has_named_clips, animation.element) = (has_named_clips, Some(element.clone()));
+    if let Some(name) = root.text("autoplay") {
+        let unknown = || root.error("autoplay names none of the animations");
+        animation.autoplay = animation.clip_index(name).ok_or_else(unknown)?;
+    }
+    Ok(animation)
 }
 
 fn playing(clip: Attributes<'_>) -> Result<(PlayMode, Option<u32>)> {

@@ -14,7 +14,7 @@ use sutler_image::{Bitmap, Rect, Texture};
 use self::compose::Compositor;
 use self::document::Document;
 use crate::Animation;
-use crate::animation::{Clip, Frame, FrameList, PlayMode};
+use crate::animation::Frame;
 use crate::settings::AsepriteLimits;
 
 const LAYERS_FLAG: &str = "Layers";
@@ -68,13 +68,9 @@ fn sheet_columns(document: &Document) -> usize {
 
 pub(crate) fn bitmap(context: &mut Context<'_>) -> LoadResult<Bitmap> {
     let PartRequest { path, document, part, layers } = request(context)?;
+    let limit = context.settings::<AsepriteLimits>().megapixels;
     let compose = || {
-        let compositor = Compositor::new(
-            &document,
-            layers,
-            context.pool(),
-            context.settings::<AsepriteLimits>().megapixels,
-        )?;
+        let compositor = Compositor::new(&document, layers, context.pool(), limit)?;
         match part.unwrap_or(Part::Frame(0)) {
             Part::Frame(frame) if frame < document.frames.len() => {
                 compositor.frames(frame..frame + 1, 1)
@@ -115,29 +111,6 @@ pub(crate) fn animation(context: &mut Context<'_>) -> LoadResult<Animation> {
         duration: frame.duration,
         events: frame.events.clone(),
     };
-    let frame_list = FrameList::new(document.frames.iter().enumerate().map(frame).collect());
-    let tagged = document
-        .tags
-        .iter()
-        .map(|tag| Clip::new(&tag.name, &frame_list, tag.frames.clone(), tag.mode, tag.passes));
-    let mut clips: Vec<_> = tagged.collect();
-    let has_named_clips = !clips.is_empty();
-    if !has_named_clips {
-        clips.push(Clip::new(
-            "default",
-            &frame_list,
-            0..document.frames.len(),
-            PlayMode::Forward,
-            None,
-        ));
-    }
-    Ok(Animation {
-        frame_list,
-        clips,
-        autoplay: 0,
-        has_named_clips,
-        slices: document.slices.clone(),
-        #[cfg(feature = "anim-xml")]
-        element: None,
-    })
+    let frames = document.frames.iter().enumerate().map(frame).collect();
+    Ok(Animation::new(frames, document.tags.clone(), document.slices.clone()))
 }

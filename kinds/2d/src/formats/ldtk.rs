@@ -11,7 +11,7 @@ use std::collections::HashSet;
 use sutler_core::{Context, Error, ErrorKind, Kind, LoadResult, Result};
 
 use self::fields::{FieldContext, color, tilesets_in};
-use self::source::{Source, read};
+use self::source::{Source, hold_image, read, start_image};
 use crate::ldtk::{Background, Ldtk, Level, LevelSummary, Neighbor};
 
 pub(crate) fn project(context: &mut Context<'_>) -> Result<Ldtk> {
@@ -77,7 +77,7 @@ pub(crate) fn level(context: &mut Context<'_>) -> Result<Level> {
         .collect();
     let tilesets = source.tilesets(|uid| used.contains(&uid), context)?;
     let field_context = FieldContext { folder: path.parent().unwrap_or_default(), tilesets };
-    let image = source.image(level.bg_rel_path.as_deref(), context)?;
+    let image = hold_image(start_image(level.bg_rel_path.as_deref(), context)?, context)?;
     let background = image.zip(level.bg_pos.as_ref()).map(|(texture, at)| {
         let whole = [0, 0, texture.read().width(), texture.read().height()];
         Background {

@@ -23,9 +23,9 @@ pub(crate) fn describe(animation: &Animation, facts: &mut Facts) {
     );
     facts.add(
         "tags",
-        animation.clips.iter().filter(|_| animation.has_named_clips).map(tag).collect::<Vec<_>>(),
+        animation.clips().iter().filter(|_| animation.has_named_clips).map(tag).collect::<Vec<_>>(),
     );
-    let mut slices: Vec<_> = animation.slices.iter().map(|slice| &*slice.name).collect();
+    let mut slices: Vec<_> = animation.slices().iter().map(|slice| &*slice.name).collect();
     slices.dedup();
     facts.add("slices", slices);
 

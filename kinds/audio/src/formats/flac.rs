@@ -65,7 +65,7 @@ pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> 
 
     offset = first_packet(input, offset, warnings)?;
 
-    let mut table = SeekTable::new();
+    let mut table = SeekTable::default();
     let (mut previous, mut first_gap) = (None, None);
     let (mut frames, mut largest, mut last) = (0, 16, 0..0);
     while offset < input.size() {

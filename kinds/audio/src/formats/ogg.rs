@@ -50,7 +50,7 @@ pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> 
     let (sample_rate, channels) = (setup.sample_rate, setup.channels as u16);
     let loop_points = comments::loop_points(comments.get(7..).unwrap_or_default(), sample_rate);
 
-    let mut ogg = Ogg { links: Vec::new(), setup: Arc::new(setup), table: SeekTable::new() };
+    let mut ogg = Ogg { links: Vec::new(), setup: Arc::new(setup), table: SeekTable::default() };
     let mut setup = ogg.setup.clone();
     let (mut time, mut frames, mut tables) = (0, 0, 0);
     let mut first_warning = None;

@@ -1,6 +1,7 @@
 //! Points where decoding can start, thinned out as a file grows so that the table stays small.
 
 const MAX_POINTS: usize = 4096;
+const MIN_SPACING: i64 = 4096;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct SeekPoint {
@@ -9,24 +10,23 @@ pub(super) struct SeekPoint {
     pub(super) offset: u64,
 }
 
+#[derive(Default)]
 pub(super) struct SeekTable {
     points: Vec<SeekPoint>,
-    spacing: i64,
+    /// How often it has been thinned out, each of which doubles the spacing of its points.
+    halvings: u32,
 }
 
 impl SeekTable {
-    pub(super) fn new() -> Self {
-        Self { points: Vec::new(), spacing: 4096 }
-    }
-
     /// Adds a point, unless it is too near the last. Points must come in order.
     pub(super) fn add(&mut self, point: SeekPoint) {
-        if self.points.last().is_some_and(|last| point.frame < last.frame + self.spacing) {
+        let spacing = MIN_SPACING << self.halvings;
+        if self.points.last().is_some_and(|last| point.frame < last.frame + spacing) {
             return;
         }
         if self.points.len() == MAX_POINTS {
             self.points = self.points.iter().copied().step_by(2).collect();
-            self.spacing *= 2;
+            self.halvings += 1;
         }
         self.points.push(point);
     }
@@ -48,7 +48,7 @@ mod tests {
 
     #[test]
     fn hours_of_audio_keep_a_small_even_table() {
-        let mut table = SeekTable::new();
+        let mut table = SeekTable::default();
         let frames = 3 * 3600 * 44_100;
         for frame in (0..frames).step_by(1152) {
             table.add(SeekPoint { frame, offset: frame as u64 });

@@ -33,6 +33,7 @@ pub(super) struct Synthesis {
     transform: Vec<f32>,
 }
 
+#[derive(Default)]
 struct Channel {
     has_floor: bool,
     has_residue: bool,
@@ -48,13 +49,10 @@ impl Synthesis {
     pub(super) fn new(setup: Arc<Setup>) -> Self {
         let len = setup.long_block() / 2;
         let channel = |_| Channel {
-            has_floor: false,
-            has_residue: false,
-            floor0: Default::default(),
-            floor1: floor1::Curve::new(),
             spectrum: vec![0.0; len],
             overlap: vec![0.0; len / 2],
             output: vec![0.0; len],
+            ..Channel::default()
         };
         let channels = (0..setup.channels).map(channel).collect();
         Self {

@@ -1,12 +1,11 @@
 //! An Aseprite file as it is parsed. Every index in it is in range.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::blend::Rgba;
-use crate::animation::{PlayMode, Slice};
+use crate::animation::{ClipSpec, Slice};
 
 #[derive(Default)]
 pub(super) struct Document {
@@ -21,7 +20,7 @@ pub(super) struct Document {
     /// Never empty.
     pub(super) frames: Vec<Frame>,
     pub(super) tilesets: BTreeMap<u32, Tileset>,
-    pub(super) tags: Vec<Tag>,
+    pub(super) tags: Vec<ClipSpec>,
     pub(super) slices: Vec<Slice>,
     /// The memory that its pixels take.
     pub(super) bytes: usize,
@@ -69,11 +68,4 @@ pub(super) struct Tileset {
     pub(super) tile_size: [usize; 2],
     /// The tiles one below the other. It is empty if they are in another file.
     pub(super) bytes: Vec<u8>,
-}
-
-pub(super) struct Tag {
-    pub(super) name: String,
-    pub(super) frames: Range<usize>,
-    pub(super) mode: PlayMode,
-    pub(super) passes: Option<u32>,
 }

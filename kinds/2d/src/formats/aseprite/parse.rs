@@ -8,12 +8,14 @@ use sutler_core::vfs::ByteReader;
 use sutler_core::{Error, ErrorKind, Pool, Result};
 use sutler_image::Rect;
 
-use super::document::{Cel, Document, Frame, Image, Layer, Tag, Tileset};
-use crate::animation::{PlayMode, Slice};
+use super::document::{Cel, Document, Frame, Image, Layer, Tileset};
+use crate::animation::{ClipSpec, PlayMode, Slice};
 
 const FILE_MAGIC: u16 = 0xa5e0;
 const FRAME_MAGIC: u16 = 0xf1fa;
 const MAX_GROUP_DEPTH: usize = 64;
+const DIRECTIONS: [PlayMode; 4] =
+    [PlayMode::Forward, PlayMode::Reverse, PlayMode::PingPong, PlayMode::PingPongReverse];
 
 struct Parser<'a> {
     document: Document,
@@ -62,7 +64,7 @@ pub(super) fn parse(file: &[u8], pool: &Pool) -> Result<(Document, Option<String
     }
     // Deleting frames can leave a tag past the end.
     let frames = parser.document.frames.len();
-    for Tag { frames: range, .. } in &mut parser.document.tags {
+    for ClipSpec { range, .. } in &mut parser.document.tags {
         *range =
             range.start.min(frames - 1)..range.end.clamp(range.start.min(frames - 1) + 1, frames);
     }
@@ -268,16 +270,11 @@ impl Parser<'_> {
         chunk.skip(8)?;
         for _ in 0..count {
             let ([from, to], direction, repeat) = (pair(&mut chunk)?, chunk.u8()?, chunk.u16()?);
-            let modes = [
-                PlayMode::Forward,
-                PlayMode::Reverse,
-                PlayMode::PingPong,
-                PlayMode::PingPongReverse,
-            ];
-            self.document.tags.push(Tag {
+
+            self.document.tags.push(ClipSpec {
                 name: string(chunk.skip(10)?)?,
-                frames: from..to + 1,
-                mode: modes.get(usize::from(direction)).copied().unwrap_or_default(),
+                range: from..to + 1,
+                mode: DIRECTIONS.get(usize::from(direction)).copied().unwrap_or_default(),
                 passes: (repeat > 0).then_some(repeat.into()),
             });
         }

@@ -110,74 +110,58 @@ impl Source {
     ) -> Result<BTreeMap<i64, Arc<Tileset>>> {
         let wanted: Vec<_> =
             self.tilesets.iter().filter(|tileset| is_wanted(tileset.uid)).collect();
-        let images =
-            wanted.iter().map(|tileset| self.start_image(tileset.rel_path.as_deref(), context));
+        let images = wanted.iter().map(|tileset| start_image(tileset.rel_path.as_deref(), context));
         let images = images.collect::<Result<Vec<_>>>()?;
-        let hold = |(tileset, image): (&json::Tileset, Option<Path>)| {
+        let mut tilesets = BTreeMap::new();
+        for (tileset, image) in wanted.into_iter().zip(images) {
+            let data = |tile: &json::TileData| tile.tile_id.zip(tile.data.clone());
+            let tag = |tag: &json::TileTag| {
+                let ids = tag.tile_ids.iter().filter_map(|id| id.0.try_into().ok());
+                Some((tag.enum_value_id.clone()?, ids.collect()))
+            };
             let held = Tileset {
                 name: tileset.identifier.clone(),
-                texture: Self::hold_image(image, context)?,
+                texture: hold_image(image, context)?,
                 tile_size: tileset.tile_grid_size,
                 spacing: tileset.spacing,
                 padding: tileset.padding,
-                custom_data: tileset
-                    .custom_data
-                    .iter()
-                    .filter_map(|tile| tile.tile_id.zip(tile.data.clone()))
-                    .collect(),
-                tags: tileset
-                    .enum_tags
-                    .iter()
-                    .filter_map(|tag| {
-                        let ids = tag.tile_ids.iter().filter_map(|id| id.0.try_into().ok());
-                        Some((tag.enum_value_id.clone()?, ids.collect()))
-                    })
-                    .collect(),
+                custom_data: tileset.custom_data.iter().filter_map(data).collect(),
+                tags: tileset.enum_tags.iter().filter_map(tag).collect(),
             };
-            Ok((tileset.uid, Arc::new(held)))
-        };
-        wanted.into_iter().zip(images).map(hold).collect()
+            tilesets.insert(tileset.uid, Arc::new(held));
+        }
+        Ok(tilesets)
     }
+}
 
-    pub(super) fn image(
-        &self,
-        reference: Option<&str>,
-        context: &mut Context<'_>,
-    ) -> Result<Option<Asset<Texture>>> {
-        let image = self.start_image(reference, context)?;
-        Self::hold_image(image, context)
-    }
+/// An image in a format that only LDtk reads, such as GIF, gives `None`. Its failure is logged.
+pub(super) fn hold_image(
+    image: Option<Path>,
+    context: &mut Context<'_>,
+) -> Result<Option<Asset<Texture>>> {
+    let Some(image) = image else { return Ok(None) };
+    let texture = match context.hold::<Texture>(&image) {
+        Err(error) if error.kind() == ErrorKind::Unsupported => return Ok(None),
+        held => held?,
+    };
+    texture.read().require_full_size(image.as_str())?;
+    Ok(Some(texture))
+}
 
-    /// An image in a format that only LDtk reads, such as GIF, gives `None`. Its failure is logged.
-    fn hold_image(
-        image: Option<Path>,
-        context: &mut Context<'_>,
-    ) -> Result<Option<Asset<Texture>>> {
-        let Some(image) = image else { return Ok(None) };
-        let texture = match context.hold::<Texture>(&image) {
-            Err(error) if error.kind() == ErrorKind::Unsupported => return Ok(None),
-            held => held?,
-        };
-        texture.read().require_full_size(image.as_str())?;
-        Ok(Some(texture))
-    }
-
-    fn start_image(
-        &self,
-        reference: Option<&str>,
-        context: &mut Context<'_>,
-    ) -> Result<Option<Path>> {
-        let is_missing =
-            |error: &Error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::BadDescriptor);
-        let Some(reference) = reference.filter(|it| !it.is_empty()) else { return Ok(None) };
-        let image = match context.resolve(reference) {
-            Err(error) if is_missing(&error) => {
-                context.warn(Error::new(error.kind(), format!("does without the image {error}")));
-                return Ok(None);
-            }
-            found => found?,
-        };
-        context.start::<Texture>(&image);
-        Ok(Some(image))
-    }
+pub(super) fn start_image(
+    reference: Option<&str>,
+    context: &mut Context<'_>,
+) -> Result<Option<Path>> {
+    let is_missing =
+        |error: &Error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::BadDescriptor);
+    let Some(reference) = reference.filter(|it| !it.is_empty()) else { return Ok(None) };
+    let image = match context.resolve(reference) {
+        Err(error) if is_missing(&error) => {
+            context.warn(Error::new(error.kind(), format!("does without the image {error}")));
+            return Ok(None);
+        }
+        found => found?,
+    };
+    context.start::<Texture>(&image);
+    Ok(Some(image))
 }

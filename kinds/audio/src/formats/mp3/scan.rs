@@ -10,6 +10,7 @@ use crate::error::{cut_short, not_supported, warning, wrong_length};
 use crate::formats::seek_table::{SeekPoint, SeekTable};
 use crate::input::Input;
 
+#[derive(Default)]
 pub(super) struct Scan {
     /// In packet time: frames as the packets give them, before any trimming.
     pub(super) table: SeekTable,
@@ -29,9 +30,10 @@ pub(super) struct Scan {
     min_packet_len: usize,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Ending {
     /// Only tags follow the last packet.
+    #[default]
     Clean,
     /// Junk or zeros follow it.
     Junk,
@@ -49,16 +51,11 @@ impl Scan {
         vbr_header: &VbrHeader,
     ) -> Result<Self> {
         let mut scan = Self {
-            table: SeekTable::new(),
-            count: 0,
             channels: 1,
             min_data_len: usize::MAX,
-            matches_vbr_header: false,
-            end: bytes.start,
-            ending: Ending::Clean,
-            first_gap: None,
-            longest_junk: (0, 0),
             min_packet_len: usize::MAX,
+            end: bytes.start,
+            ..Self::default()
         };
         while scan.end < bytes.end {
             let offset = scan.end;

@@ -45,8 +45,8 @@ pub(super) struct Curve {
     drawn: [bool; MAX_POSTS],
 }
 
-impl Curve {
-    pub(super) fn new() -> Self {
+impl Default for Curve {
+    fn default() -> Self {
         Self { heights: [0; MAX_POSTS], drawn: [false; MAX_POSTS] }
     }
 }

@@ -11,6 +11,7 @@ use super::residue::Residue;
 /// The values that all codebooks may hold together, which is far more than encoders write.
 const MAX_CODEBOOK_VALUES: usize = 1 << 23;
 
+#[derive(Default)]
 pub(crate) struct Setup {
     pub(crate) sample_rate: u32,
     pub(crate) channels: usize,
@@ -61,16 +62,8 @@ impl Setup {
         let (channels, sample_rate) = (bits.read(8)?, bits.read(32)? as u32);
         let _bit_rates = [bits.read(32)?, bits.read(32)?, bits.read(32)?];
         let blocks = [1 << bits.read(4)?, 1 << bits.read(4)?];
-        (channels > 0 && [64, blocks[0], blocks[1], 8192].is_sorted()).then(|| Self {
-            sample_rate,
-            channels,
-            blocks,
-            books: Vec::new(),
-            floors: Vec::new(),
-            residues: Vec::new(),
-            mappings: Vec::new(),
-            modes: Vec::new(),
-        })
+        let is_valid = channels > 0 && [64, blocks[0], blocks[1], 8192].is_sorted();
+        is_valid.then(|| Self { sample_rate, channels, blocks, ..Self::default() })
     }
 
     fn read_tables(&mut self, packet: &[u8]) -> Option<()> {
