@@ -198,7 +198,7 @@ fn a_revival_that_races_a_clean_up_keeps_its_value() {
     explore(|| {
         let game = game(1);
         drop(game.assets.load::<Node>("left").unwrap());
-        let cleaning = game.spawn(Assets::clean_up);
+        let cleaning = game.spawn(|assets| assets.clean_up());
         let reviving = game.spawn(|assets| assets.load::<Node>("left").unwrap());
         let here = game.assets.load::<Node>("left").unwrap();
         cleaning.join().unwrap();
