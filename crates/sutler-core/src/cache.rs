@@ -13,7 +13,6 @@ mod record;
 mod shards;
 mod slot;
 mod status;
-mod sync;
 mod table;
 
 pub(crate) use fingerprint::{Fingerprint, Input};

@@ -2,7 +2,6 @@
 //! timeline for a tool. It only listens, so nothing that it holds changes what the runtime does.
 
 mod stats;
-#[cfg_attr(not(feature = "inspect"), allow(dead_code, unreachable_pub))]
 pub(crate) mod timeline;
 
 use std::sync::atomic::AtomicU64;
@@ -14,7 +13,7 @@ use timeline::{Timeline, TimelineEventKind};
 
 use crate::cache::{KindVtable, Slot, State, Status};
 use crate::events::Event;
-use crate::eviction::{Accounting, Amount};
+use crate::eviction::{Accounting, MemoryUsage};
 
 const MAX_SLOWEST: usize = 8;
 
@@ -137,7 +136,6 @@ impl Diagnostics {
         self.strategy = name;
     }
 
-    #[cfg(feature = "inspect")]
     pub(crate) fn strategy(&self) -> &'static str {
         self.strategy
     }
@@ -151,13 +149,13 @@ impl Diagnostics {
         hits: &HitCounts,
         accounting: &Accounting,
         slack_bytes: u64,
-        cached_of: &dyn Fn(&'static KindVtable) -> Amount,
+        cached_of: &dyn Fn(&'static KindVtable) -> MemoryUsage,
     ) -> Stats {
         for usage in accounting.kinds() {
             let (stats, all, cached) =
                 (self.kind(usage.kind), usage.in_memory, cached_of(usage.kind));
             let count = all.count.saturating_sub(cached.count);
-            stats.held = Amount { count, bytes: all.bytes.saturating_sub(cached.bytes) };
+            stats.held = MemoryUsage { count, bytes: all.bytes.saturating_sub(cached.bytes) };
             (stats.budget, stats.cached, stats.shared) = (usage.budget(), cached, usage.shared);
         }
         let mut kinds: Vec<_> = self.kinds.iter().map(|(_, stats)| stats.clone()).collect();
@@ -181,7 +179,6 @@ impl Diagnostics {
         self.timeline.as_deref_mut()
     }
 
-    #[cfg(feature = "inspect")]
     pub(crate) fn set_timeline(&mut self, timeline: Option<Timeline>) -> Option<Box<Timeline>> {
         std::mem::replace(&mut self.timeline, timeline.map(Box::new))
     }
@@ -210,7 +207,7 @@ mod tests {
         let (mut diagnostics, slot) = (Diagnostics::default(), fixture::cached("a", 10));
         let stats = |diagnostics: &mut Diagnostics| {
             let (hits, accounting) = Default::default();
-            diagnostics.stats(&hits, &accounting, 0, &|_| Amount::default())
+            diagnostics.stats(&hits, &accounting, 0, &|_| MemoryUsage::default())
         };
         diagnostics.status_changed(&slot, Status::Unloaded, Status::Queued);
         assert_eq!(stats(&mut diagnostics).queue_depth, 1);

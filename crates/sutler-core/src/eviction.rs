@@ -19,4 +19,4 @@ pub use adaptive::Adaptive;
 pub(crate) use evictor::{Evictor, Host, Mode};
 pub(crate) use pins::{LEASE_FRAMES, PendingGroup, Pins};
 pub use strategies::{Expiry, FreeOnRelease, KeepAll, Lru};
-pub use strategy::{Amount, Keep, Released, Strategy};
+pub use strategy::{Keep, MemoryUsage, Released, Strategy};

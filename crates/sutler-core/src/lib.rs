@@ -26,7 +26,6 @@ mod facts;
 mod group;
 mod lfs;
 mod manager;
-#[cfg(feature = "inspect")]
 pub mod monitor;
 mod plugin;
 mod prefetch;
@@ -53,7 +52,7 @@ pub use diagnostics::{KindStats, SlowLoad, Stats};
 pub use error::{Error, ErrorKind, LoadResult, Result};
 pub use events::{CancelHandle, Event};
 pub use eviction::{
-    Adaptive, Amount, Expiry, FreeOnRelease, Keep, KeepAll, Lru, Released, Strategy,
+    Adaptive, Expiry, FreeOnRelease, Keep, KeepAll, Lru, MemoryUsage, Released, Strategy,
 };
 pub use facts::{Fact, Facts, Picture};
 pub use group::{Group, Selection, Warming};

@@ -102,10 +102,10 @@ impl Prefetcher {
             slot.state.set(Flag::Logged);
         }
         if let Some(recorder) = &mut self.recorder {
-            recorder.ask(slot, frame);
+            recorder.request(slot, frame);
         }
         if let Some(log) = self.log.as_mut().filter(|log| log.requests.len() < MAX_LOGGED) {
-            log.requests.push((slot.stable_hash(), self.splitter.ask(now.as_millis() as u64)));
+            log.requests.push((slot.stable_hash(), self.splitter.request(now.as_millis() as u64)));
             self.log_references(slot);
         }
     }
@@ -114,7 +114,7 @@ impl Prefetcher {
     pub(crate) fn record_if_held(&mut self, slot: &Slot) {
         if let Some(recorder) = self.recorder.as_mut().filter(|it| it.is_held_by_game(slot)) {
             slot.state.set(Flag::Logged);
-            recorder.ask(slot, 0);
+            recorder.request(slot, 0);
         }
     }
 

@@ -26,9 +26,9 @@ use crate::request::Request;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Score {
-    /// The asks for an asset that was in memory.
+    /// The requests for an asset that was in memory.
     pub hits: u64,
-    /// The asks for one that was not.
+    /// The requests for one that was not.
     pub misses: u64,
     /// The recorded cost of every load: what the game would wait on one thread.
     pub stall: Duration,
@@ -128,8 +128,8 @@ impl Replay {
         for event in play.iter().filter(|event| self.assets[event.asset as usize].has_loaded) {
             // A step's assets are all requested before any of them loads, as a group's are.
             let is_unloaded = || held.get(&event.asset).is_some_and(|request| !request.is_done());
-            let waits = if event.is_ask {
-                splitter.ask(event.millis.into())
+            let waits = if event.is_request {
+                splitter.request(event.millis.into())
             } else {
                 is_unloaded() || event.millis > millis
             };
@@ -139,7 +139,7 @@ impl Replay {
                 millis = event.millis;
                 assets.update();
             }
-            if event.is_ask {
+            if event.is_request {
                 held.insert(
                     event.asset,
                     assets.request(&self.keys[event.asset as usize], Priority::NORMAL),

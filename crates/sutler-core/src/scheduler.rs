@@ -273,7 +273,6 @@ impl<D: Default> Scheduler<D> {
 
     /// The priorities that assets load at in place of those that are asked for. After a change, call
     /// [`Self::change_priority`] for a load in flight.
-    #[cfg(feature = "inspect")]
     pub(crate) fn overrides(&mut self) -> &mut HashMap<StableHash, EffectivePriority> {
         &mut self.overrides
     }

@@ -102,7 +102,9 @@ fn game(threads: usize) -> Game {
 
 fn game_with(threads: usize, set_up: fn(Builder) -> Builder) -> Game {
     let files = Memory::new("files");
-    GRAPH.iter().for_each(|(name, needs)| files.insert(name, *needs).unwrap());
+    for (name, needs) in GRAPH.iter() {
+        files.insert(name, *needs).unwrap();
+    }
     let made = Arc::<Mutex<HashMap<_, _>>>::default();
     let counts = made.clone();
     let builder = Assets::builder()
@@ -111,7 +113,9 @@ fn game_with(threads: usize, set_up: fn(Builder) -> Builder) -> Game {
         .mount(Files(files.clone(), Arc::default()));
     let builder = builder.wrap::<Node>(move |context, _| {
         let needs = String::from_utf8(context.read()?.to_vec())?;
-        needs.split_whitespace().for_each(|need| context.start::<Node>(need));
+        for need in needs.split_whitespace() {
+            context.start::<Node>(need);
+        }
         let held =
             needs.split_whitespace().map(|need| context.hold(need)).collect::<Result<_, _>>()?;
         *counts.lock().unwrap().entry(context.body().to_owned()).or_default() += 1;
@@ -146,10 +150,9 @@ fn check(name: &str, result: sutler::Result<Asset<Node>>) {
             let needs = GRAPH.iter().find(|(other, _)| *other == name).unwrap().1;
             assert_eq!((&*node.name, asset.info().status()), (name, Status::Loaded));
             assert_eq!(node.held.len(), needs.split_whitespace().count());
-            needs
-                .split_whitespace()
-                .zip(&node.held)
-                .for_each(|(need, held)| check(need, Ok(held.clone())));
+            for (need, held) in needs.split_whitespace().zip(&node.held) {
+                check(need, Ok(held.clone()));
+            }
         }
     }
 }
@@ -267,7 +270,11 @@ fn random_move(assets: &Assets) {
         0 => check(name, assets.load(name)),
         1 | 2 => check(name, shuttle::future::block_on(assets.request(name, priority))),
         3 => assets.request::<Node>(name, Priority::LOW).set_priority(priority),
-        4 => assets.get(name).into_iter().for_each(|asset| check(name, Ok(asset))),
+        4 => {
+            if let Some(asset) = assets.get(name) {
+                check(name, Ok(asset));
+            }
+        }
         5 => _ = assets.clean_up(),
         6 => _ = assets.retry_all(),
         7 => assets.update(),
@@ -310,11 +317,20 @@ fn any_mix_of_moves_ends_every_request_and_tells_observers_a_true_story() {
             );
             assert!(allowed, "{step:?}");
         });
-        let players =
-            [(); 2].map(|()| game.spawn(|assets| (0..4).for_each(|_| random_move(assets))));
-        players.into_iter().for_each(|player| player.join().unwrap());
+        let players = [(); 2].map(|()| {
+            game.spawn(|assets| {
+                for _ in 0..4 {
+                    random_move(assets);
+                }
+            })
+        });
+        for player in players {
+            player.join().unwrap();
+        }
 
-        GRAPH.iter().for_each(|(name, _)| check(name, game.assets.load(name)));
+        for (name, _) in GRAPH.iter() {
+            check(name, game.assets.load(name));
+        }
         game.assets.update();
         let last = last.lock().unwrap().clone();
         for asset in game.assets.list().iter().filter(|asset| asset.status() == Status::Failed) {
@@ -331,7 +347,9 @@ fn observers_hear_of_a_release_before_the_unloading_that_it_allows() {
         game.assets.observe(move |event| statuses.lock().unwrap().extend(event.status()));
         drop(game.assets.load::<Node>("leaf"));
         let player = game.spawn(|assets| drop(assets.load::<Node>("leaf")));
-        (0..2).for_each(|_| _ = game.assets.clean_up());
+        for _ in 0..2 {
+            _ = game.assets.clean_up();
+        }
         player.join().unwrap();
         game.assets.update();
         let heard = heard.lock().unwrap().clone();
@@ -344,14 +362,20 @@ fn eviction_races_safely_with_revival() {
     explore(|| {
         let game = game_with(1, |builder| builder.budget(900));
         let others = ["top", "left"].map(|name| {
-            game.spawn(move |assets| (0..2).for_each(|_| check(name, assets.load(name))))
+            game.spawn(move |assets| {
+                for _ in 0..2 {
+                    check(name, assets.load(name));
+                }
+            })
         });
         game.assets.get::<Node>("right");
         game.assets.update();
         let level = game.assets.group([Key::<Node>::new("leaf")]);
         game.assets.set_budget(0);
         level.wait().unwrap();
-        others.into_iter().for_each(|other| other.join().unwrap());
+        for other in others {
+            other.join().unwrap();
+        }
         check("right", game.assets.load("right"));
         drop(level);
     });
@@ -386,18 +410,22 @@ fn no_save_is_lost_to_a_load_a_reload_or_an_eviction() {
         let made = loader.join().unwrap();
         artist.join().unwrap();
         // Each of these sees the pending rounds through, and checks only the file `leaf` itself.
-        (0..3).for_each(|_| drop(game.assets.reload::<Node>("leaf").unwrap()));
+        for _ in 0..3 {
+            drop(game.assets.reload::<Node>("leaf").unwrap());
+        }
         assert_eq!(made.snapshot().0, b"3");
         assert_eq!(game.assets.load::<Copied>("middle").unwrap().snapshot().0, b"3");
     });
 }
 
 #[test]
-fn guesses_race_safely_with_requests_and_the_shutdown() {
+fn prefetches_race_safely_with_requests_and_the_shutdown() {
     explore(|| {
         let first = game(0);
         first.assets.start_recording();
-        ["top", "broken", "remote"].iter().for_each(|name| check(name, first.assets.load(name)));
+        for name in ["top", "broken", "remote"] {
+            check(name, first.assets.load(name));
+        }
         let trace = first.assets.stop_recording();
 
         let game = game_with(1, |builder| builder.budget(2000));

@@ -26,7 +26,7 @@ pub(super) fn run(input: &[u8]) -> bool {
     let assets = assets::builder().budget(1 << 20).mount(assets::library(&Vec::new()));
     let assets = assets.build().unwrap();
     _ = assets.prefetch(&trace);
-    for descriptor in trace.asks().take(8) {
+    for descriptor in trace.requests().take(8) {
         _ = (assets.load::<Bytes>(descriptor), assets::exercise(&assets, descriptor, None, false));
         assets.update();
     }

@@ -79,7 +79,7 @@ fn ordered<'a>(
         .map(|file| Trace::read(build.project.root.join(file.replace('\\', "/"))))
         .transpose()?;
     let mut seen = HashSet::new();
-    let asks = trace.iter().flat_map(Trace::asks).filter(|descriptor| seen.insert(*descriptor));
+    let asks = trace.iter().flat_map(Trace::requests).filter(|descriptor| seen.insert(*descriptor));
     let mut firsts: Vec<Path> = asks
         .flat_map(|descriptor| files_of(descriptor, kitchen.assets.tree()))
         .map(|(_, path)| path)

@@ -20,6 +20,7 @@ mod hazards;
 #[cfg(all(test, sutler_shuttle))]
 mod model;
 mod state;
+pub(super) mod sync;
 
 pub(crate) use cell::{AnyCell, Cell, Guard};
 pub(crate) use handle::{Counted, Handle, Release};

@@ -12,9 +12,9 @@ use sutler_vfs::hash::RandomState;
 
 use super::descriptor::{identity, normalise};
 use super::key::{AnyKey, KindVtable};
+use super::raw::sync::{RwLock, unpoisoned};
 use super::raw::{Cell, State};
 use super::slot::{Header, SharedHeader, Slot, StrongRef};
-use super::sync::{RwLock, unpoisoned};
 use super::table::Cache;
 
 /// Enough that growing one, which its readers wait for, is brief even with a million assets.

@@ -10,10 +10,10 @@ use sutler_vfs::Result;
 
 use super::fingerprint::Input;
 use super::key::{AnyKey, KindVtable, StableHash};
+use super::raw::sync::{Mutex, MutexGuard, unpoisoned};
 use super::raw::{AnyCell, Cell, Counted, Flag, Handle, Release, Retired, State};
 use super::record::Record;
 use super::status::Status;
-use super::sync::{Mutex, MutexGuard, unpoisoned};
 use super::table::Cache;
 
 /// A [`Header`], a state word and a value. `Slot<Cell<T>>` coerces to `Slot`, which is of any kind.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::cache::AnyKey;
-use crate::eviction::Amount;
+use crate::eviction::MemoryUsage;
 
 /// What a manager holds, and has done since it was built. See [`Manager::stats`](crate::Manager::stats).
 #[derive(Clone, Debug, Default)]
@@ -53,12 +53,12 @@ pub struct KindStats {
     /// Its own budget.
     pub budget: Option<u64>,
     /// In memory, and held, pinned or inserted.
-    pub held: Amount,
+    pub held: MemoryUsage,
     /// In memory, and released.
-    pub cached: Amount,
+    pub cached: MemoryUsage,
     /// This kind's memory that other assets count too, as a texture does its bitmap's. Without
     /// it, the kinds add up to [`Stats::asset_bytes`].
-    pub shared: Amount,
+    pub shared: MemoryUsage,
     /// How many wait for their turn.
     pub queued: usize,
     /// How many are being made.
@@ -66,7 +66,7 @@ pub struct KindStats {
     /// How many failures are remembered.
     pub failed: usize,
     /// Every load so far, also of assets that are gone.
-    pub loads: Amount,
+    pub loads: MemoryUsage,
     /// The time of those loads, each without its dependencies.
     pub load_time: Duration,
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use sutler_vfs::Pool;
 use sutler_vfs::hash::HashMap;
 
-use super::strategy::Amount;
+use super::strategy::MemoryUsage;
 use crate::cache::{AssetId, Contents, Flag, KindVtable, Slot};
 use crate::events::Event;
 
@@ -30,9 +30,9 @@ struct Budget {
 /// What one kind has in memory.
 pub(crate) struct KindUsage {
     pub(crate) kind: &'static KindVtable,
-    pub(crate) in_memory: Amount,
+    pub(crate) in_memory: MemoryUsage,
     /// The part of that which other assets count too.
-    pub(crate) shared: Amount,
+    pub(crate) shared: MemoryUsage,
     budget: Budget,
 }
 
@@ -62,7 +62,7 @@ pub(super) struct Dirty {
 pub(crate) struct Accounting {
     kinds: Vec<KindUsage>,
     /// With shared memory counted each time.
-    in_memory: Amount,
+    in_memory: MemoryUsage,
     /// How much of that is counted more than once.
     overlap: u64,
     peak_asset_bytes: u64,
@@ -189,7 +189,6 @@ impl Accounting {
     }
 
     /// The addresses of the values that several assets in memory include.
-    #[cfg(feature = "inspect")]
     pub(crate) fn shared_values(&self) -> Vec<usize> {
         self.sharers.iter().filter(|(_, count)| **count > 1).map(|(address, _)| *address).collect()
     }

@@ -15,7 +15,7 @@ use super::accounting::Accounting;
 use super::policy::Policy;
 use super::ranking::Entry;
 use super::strategies::KeepAll;
-use super::strategy::{Amount, Strategy};
+use super::strategy::{MemoryUsage, Strategy};
 use crate::cache::{Contents, KindVtable, Relation, Slot, StableHash};
 use crate::sync::thread::LocalKey;
 use crate::sync::{AtomicU64, Instant, Mutex, catch_panic, thread_local, unpoisoned};
@@ -143,7 +143,7 @@ impl Evictor {
     pub(crate) fn with_cached<R>(
         &self,
         host: &impl Host,
-        read: impl FnOnce(&dyn Fn(&'static KindVtable) -> Amount) -> R,
+        read: impl FnOnce(&dyn Fn(&'static KindVtable) -> MemoryUsage) -> R,
     ) -> Option<R> {
         let now = host.now();
         self.with_policy(true, |policy| {
@@ -151,7 +151,7 @@ impl Evictor {
             for _ in 0..dirty_batches(host).min(32) {
                 rate_batch(host, policy, now);
             }
-            read(&|kind| policy.ranking().amount_of(kind))
+            read(&|kind| policy.ranking().usage_of(kind))
         })
     }
 

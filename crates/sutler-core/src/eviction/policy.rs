@@ -7,7 +7,7 @@ use sutler_vfs::hash::HashMap;
 
 use super::accounting::{Accounting, Dirty, OVERHEAD};
 use super::ranking::{Entry, Ranking};
-use super::strategy::{Amount, Keep, Released, Strategy};
+use super::strategy::{Keep, MemoryUsage, Released, Strategy};
 use crate::cache::{Flag, KindVtable, Slot, StableHash, Status};
 use crate::plugin::info::Info;
 use crate::sync::catch_panic;
@@ -96,8 +96,8 @@ impl Policy {
     /// The next that the strategy itself wants gone.
     pub(super) fn unwanted(&mut self, now: Duration) -> Option<usize> {
         self.ranking.first_expired(now).or_else(|| {
-            let is_too_much = catch_panic(|| self.strategy.is_too_much(self.ranking.total()))?;
-            self.ranking.victims(None).next().filter(|_| is_too_much).map(|(index, _)| index)
+            let exceeds_limit = catch_panic(|| self.strategy.exceeds_limit(self.ranking.total()))?;
+            self.ranking.victims(None).next().filter(|_| exceeds_limit).map(|(index, _)| index)
         })
     }
 
@@ -109,11 +109,11 @@ impl Policy {
     /// Prefetches may take half of what the strategy is willing to keep.
     pub(super) fn allows_prefetch(&self, bytes: u64) -> bool {
         let expected = self.ranking.expected_total();
-        let twice = Amount {
+        let twice = MemoryUsage {
             count: 2 * (expected.count + 1),
             bytes: expected.bytes.saturating_add(bytes).saturating_mul(2),
         };
-        catch_panic(|| self.strategy.is_too_much(twice)) != Some(true)
+        catch_panic(|| self.strategy.exceeds_limit(twice)) != Some(true)
     }
 
     /// Assets less useful than a prefetch that together free `needed` bytes, if there are such.

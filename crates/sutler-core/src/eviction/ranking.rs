@@ -9,7 +9,7 @@ use std::time::Duration;
 use slab::Slab;
 
 use crate::cache::{KindVtable, Slot, StableHash};
-use crate::eviction::Amount;
+use crate::eviction::MemoryUsage;
 
 pub(super) struct Entry {
     pub(super) slot: Arc<Slot>,
@@ -61,17 +61,17 @@ pub(super) struct Ranking {
     /// For each kind whose budget has needed room.
     orders_by_kind: Vec<(&'static KindVtable, BTreeSet<Key>)>,
     expiring: BTreeSet<(Duration, usize)>,
-    amounts: Vec<(&'static KindVtable, Amount)>,
-    total: Amount,
-    expected_total: Amount,
+    usages: Vec<(&'static KindVtable, MemoryUsage)>,
+    total: MemoryUsage,
+    expected_total: MemoryUsage,
 }
 
 impl Ranking {
-    pub(super) fn total(&self) -> Amount {
+    pub(super) fn total(&self) -> MemoryUsage {
         self.total
     }
 
-    pub(super) fn expected_total(&self) -> Amount {
+    pub(super) fn expected_total(&self) -> MemoryUsage {
         self.expected_total
     }
 
@@ -79,11 +79,11 @@ impl Ranking {
         self.entries.contains(index)
     }
 
-    pub(super) fn amount_of(&self, kind: &'static KindVtable) -> Amount {
-        self.amounts
+    pub(super) fn usage_of(&self, kind: &'static KindVtable) -> MemoryUsage {
+        self.usages
             .iter()
             .find(|(other, _)| *other == kind)
-            .map(|&(_, amount)| amount)
+            .map(|&(_, usage)| usage)
             .unwrap_or_default()
     }
 
@@ -102,7 +102,7 @@ impl Ranking {
     pub(super) fn insert(&mut self, entry: Entry) {
         let index = self.entries.vacant_key();
         entry.slot.rank.store(index as u32, Relaxed);
-        self.count(&entry, Amount::add);
+        self.count(&entry, MemoryUsage::add);
         self.expiring.extend(entry.expiry(index));
         if let Some(key) = entry.key(index) {
             for order in self.orders_with(&entry) {
@@ -115,7 +115,7 @@ impl Ranking {
     pub(super) fn remove(&mut self, index: usize) -> Entry {
         let entry = self.entries.remove(index);
         entry.slot.rank.store(u32::MAX, Relaxed);
-        self.count(&entry, Amount::remove);
+        self.count(&entry, MemoryUsage::remove);
         if let Some(expiry) = entry.expiry(index) {
             self.expiring.remove(&expiry);
         }
@@ -175,14 +175,13 @@ impl Ranking {
         by_kind.map(|(_, order)| order).chain([&mut self.order])
     }
 
-    fn count(&mut self, entry: &Entry, change: fn(&mut Amount, u64)) {
+    fn count(&mut self, entry: &Entry, change: fn(&mut MemoryUsage, u64)) {
         let kind = entry.slot.kind();
-        let index =
-            self.amounts.iter().position(|(other, _)| *other == kind).unwrap_or_else(|| {
-                self.amounts.push((kind, Amount::default()));
-                self.amounts.len() - 1
-            });
-        change(&mut self.amounts[index].1, entry.bytes);
+        let index = self.usages.iter().position(|(other, _)| *other == kind).unwrap_or_else(|| {
+            self.usages.push((kind, MemoryUsage::default()));
+            self.usages.len() - 1
+        });
+        change(&mut self.usages[index].1, entry.bytes);
         change(&mut self.total, entry.bytes);
         if entry.chance > 0.0 {
             change(&mut self.expected_total, entry.bytes);

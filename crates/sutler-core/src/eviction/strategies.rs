@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::eviction::{Amount, Keep, Released, Strategy};
+use crate::eviction::{Keep, MemoryUsage, Released, Strategy};
 
 /// Evicts what was released longest ago.
 #[derive(Clone, Debug, Default)]
@@ -35,7 +35,7 @@ impl Strategy for Lru {
         Keep::worth(0.0)
     }
 
-    fn is_too_much(&self, cached: Amount) -> bool {
+    fn exceeds_limit(&self, cached: MemoryUsage) -> bool {
         self.bytes.is_some_and(|max| cached.bytes > max)
             || self.count.is_some_and(|max| cached.count > max)
     }

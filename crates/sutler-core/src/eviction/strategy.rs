@@ -37,7 +37,7 @@ pub trait Strategy: Send + 'static {
     fn rate(&mut self, released: &Released) -> Keep;
 
     /// Whether so many cached assets are too many, although the budget has room for them.
-    fn is_too_much(&self, cached: Amount) -> bool {
+    fn exceeds_limit(&self, cached: MemoryUsage) -> bool {
         let _ = cached;
         false
     }
@@ -48,22 +48,22 @@ impl Strategy for Box<dyn Strategy> {
         (**self).rate(released)
     }
 
-    fn is_too_much(&self, cached: Amount) -> bool {
-        (**self).is_too_much(cached)
+    fn exceeds_limit(&self, cached: MemoryUsage) -> bool {
+        (**self).exceeds_limit(cached)
     }
 }
 
 /// A number of assets, and their bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Amount {
+pub struct MemoryUsage {
     /// How many.
     pub count: usize,
     /// The sum of their [sizes](crate::Kind::memory_size).
     pub bytes: u64,
 }
 
-impl Amount {
+impl MemoryUsage {
     pub(crate) fn add(&mut self, bytes: u64) {
         self.count += 1;
         self.bytes += bytes;

@@ -129,8 +129,9 @@ impl<'a> Context<'a> {
         self.resolve_among(&[referrer], &[], reference)
     }
 
-    /// Resolves a reference that can be from any of `referrers`, the first of which has it, or from
-    /// one of `other_folders`. Every exact place comes before any guess.
+    /// [Resolves](Self::resolve) a reference for a format whose exporters disagree on where paths start.
+    /// It tries the folders of all the `referrers`, and then `other_folders`, before it guesses.
+    /// The first referrer is the file that has the reference, and there must be one.
     pub fn resolve_among(
         &mut self,
         referrers: &[&Path],
@@ -193,7 +194,8 @@ impl<'a> Context<'a> {
         Ok(folders.any(|own| file.mount().prefix().join(own).is_ok_and(|own| own == *folder)))
     }
 
-    /// Says that `found` was taken for a reference in `referrer` which does not lead to it.
+    /// [Warns](Self::warn) that the loader took `found` for a reference in `referrer` which does not lead
+    /// to it, and says what to write there instead.
     pub fn warn_of_guess(&mut self, referrer: &Path, reference: &str, found: &Path) {
         let cause = format!("refers to \"{reference}\", which is not there, and takes \"{found}\"");
         let remedy = format!(
@@ -231,9 +233,9 @@ impl<'a> Context<'a> {
         found
     }
 
-    fn first_file(&mut self, places: &[Path]) -> Result<Option<File>> {
-        for place in places {
-            match self.file_at(place.as_str()) {
+    fn first_file(&mut self, candidates: &[Path]) -> Result<Option<File>> {
+        for path in candidates {
+            match self.file_at(path.as_str()) {
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
                 found => return found.map(Some),
             }

@@ -27,7 +27,6 @@ impl Info {
         Self(slot)
     }
 
-    #[cfg(feature = "inspect")]
     pub(crate) fn slot(&self) -> &Arc<Slot> {
         &self.0
     }

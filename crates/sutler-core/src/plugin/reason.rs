@@ -8,13 +8,13 @@ use crate::plugin::info::Info;
 #[non_exhaustive]
 pub enum Reason {
     /// This many of the game's assets, requests and groups hold it, or loads in flight.
-    Claims(usize),
+    References(usize),
     /// Another asset [holds](crate::Context::hold) it.
     HeldBy(Info),
     /// It is [pinned](crate::Manager::pin).
     Pinned,
     /// [`get`](crate::Manager::get) has asked for it in the last few frames.
-    AskedLately,
+    RecentlyRequested,
     /// It was [inserted](crate::Manager::insert), so nothing could load it again.
     Inserted,
     /// It was prefetched, and is yet to be used.
@@ -44,9 +44,9 @@ pub(crate) fn reasons(slot: &Slot) -> Vec<Reason> {
     let (is_pinned, is_leased) = (slot.owner().is_pinned(slot), state.has(Flag::Leased));
     let references = references.saturating_sub(usize::from(is_pinned) + usize::from(is_leased));
     let others = [
-        (references > 0, Reason::Claims(references)),
+        (references > 0, Reason::References(references)),
         (is_pinned, Reason::Pinned),
-        (is_leased, Reason::AskedLately),
+        (is_leased, Reason::RecentlyRequested),
         (slot.is_inserted(), Reason::Inserted),
         (state.has(Flag::Prefetched), Reason::Prefetched),
         (!state.is_referenced() && slot.owner().is_expected(slot), Reason::Expected),

@@ -28,7 +28,7 @@ pub(super) fn encode(trace: &Trace) -> Vec<u8> {
     out.list(&trace.plays, |out, play| {
         out.list(play, |out, event| {
             out.number(event.millis);
-            out.number(event.asset << 1 | u32::from(event.is_ask));
+            out.number(event.asset << 1 | u32::from(event.is_request));
         });
     });
     let checksum = XxHash3_64::oneshot(&out.0);
@@ -88,7 +88,7 @@ fn read_body(mut body: ByteReader<'_>) -> Result<Trace, Malformed> {
     let plays = body.list(MAX_ASSETS, |body| {
         let play = body.list(room, |body| {
             let (millis, number) = (body.u32()?, body.u32()?);
-            Ok(TraceEvent { millis, asset: known(number >> 1)?, is_ask: number & 1 == 1 })
+            Ok(TraceEvent { millis, asset: known(number >> 1)?, is_request: number & 1 == 1 })
         })?;
         room -= play.len();
         play.is_sorted_by_key(|event| event.millis).then_some(play).ok_or(Malformed)

@@ -85,9 +85,9 @@ impl Predictor {
     fn learn(&mut self, play: usize, events: &[TraceEvent], mut repeats: RepeatFilter) {
         let (mut splitter, mut steps) = (Splitter::default(), Vec::<Vec<u32>>::new());
         for event in events {
-            if !event.is_ask {
+            if !event.is_request {
                 splitter.release();
-            } else if splitter.ask(event.millis.into()) {
+            } else if splitter.request(event.millis.into()) {
                 steps.push(vec![event.asset]);
             } else if let Some(step) = steps.last_mut() {
                 step.push(event.asset);

@@ -8,9 +8,9 @@ use super::trace::{Edge, MAX_ASSETS, MAX_EVENTS, TraceEvent, TracedAsset};
 use crate::cache::{Relation, Slot, StableHash};
 use crate::prefetch::Trace;
 
-/// An ask this soon after the last, and in the same frame or the next, continues one use.
+/// A request this soon after the last, and in the same frame or the next, continues one use.
 const SAME_USE_MILLIS: u32 = 100;
-/// In place of the asset of a release that an ask has taken back.
+/// In place of the asset of a release that a request has taken back.
 const TAKEN_BACK: u32 = u32::MAX;
 
 pub(crate) struct Recorder {
@@ -27,8 +27,8 @@ pub(crate) struct Recorder {
 #[derive(Default)]
 struct Use {
     is_held: bool,
-    /// The frame and time of its last ask.
-    asked: (u64, u32),
+    /// The frame and time of its last request.
+    requested: (u64, u32),
     /// The index of its release among the events.
     release: Option<usize>,
     /// How many of its references are other assets' and not the game's.
@@ -55,20 +55,20 @@ impl Recorder {
         self.millis = self.millis.max(millis);
     }
 
-    pub(super) fn ask(&mut self, slot: &Slot, frame: u64) {
+    pub(super) fn request(&mut self, slot: &Slot, frame: u64) {
         let Some(asset) = self.index(slot.kind().name, &slot.descriptor) else { return };
         let last = &self.uses[asset as usize];
-        // With no frames at all, nothing shows that two asks are one use.
-        let goes_on = last.asked.0 > 0
-            && frame <= last.asked.0 + 1
-            && self.millis - last.asked.1 <= SAME_USE_MILLIS;
+        // With no frames at all, nothing shows that two requests are one use.
+        let goes_on = last.requested.0 > 0
+            && frame <= last.requested.0 + 1
+            && self.millis - last.requested.1 <= SAME_USE_MILLIS;
         match last.release {
             Some(release) if goes_on => self.events[release].asset = TAKEN_BACK,
             None if goes_on => {}
             _ => self.push(asset, true),
         }
         let last = &mut self.uses[asset as usize];
-        (last.is_held, last.asked, last.release) = (true, (frame, self.millis), None);
+        (last.is_held, last.requested, last.release) = (true, (frame, self.millis), None);
     }
 
     pub(super) fn is_held_by_game(&self, slot: &Slot) -> bool {
@@ -156,20 +156,21 @@ impl Recorder {
         self.indices.get(&hash).copied()
     }
 
-    fn push(&mut self, asset: u32, is_ask: bool) {
+    fn push(&mut self, asset: u32, is_request: bool) {
         if self.events.len() == self.events.capacity() && !self.is_full {
             self.drop_taken_back();
         }
         self.is_full |= self.events.len() == MAX_EVENTS;
         if !self.is_full {
-            self.events.push(TraceEvent { millis: self.millis, asset, is_ask });
+            self.events.push(TraceEvent { millis: self.millis, asset, is_request });
         }
     }
 
     /// Makes room, so that asking and releasing every frame takes no more memory as time goes by.
     fn drop_taken_back(&mut self) {
         self.events.retain(|event| event.asset != TAKEN_BACK);
-        for (index, event) in self.events.iter().enumerate().filter(|(_, event)| !event.is_ask) {
+        for (index, event) in self.events.iter().enumerate().filter(|(_, event)| !event.is_request)
+        {
             if let Some(release) = &mut self.uses[event.asset as usize].release {
                 *release = index;
             }

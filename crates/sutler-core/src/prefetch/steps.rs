@@ -2,20 +2,20 @@
 
 use sutler_vfs::hash::HashMap;
 
-/// A longer pause between two asks begins a step.
+/// A longer pause between two requests begins a step.
 const PAUSE_MILLIS: u64 = 200;
-/// So that a steady stream of asks has steps too.
+/// So that a steady stream of requests has steps too.
 const MAX_STEP_MILLIS: u64 = 2000;
 
 #[derive(Default)]
 pub(crate) struct Splitter {
-    /// When the step began, and its last ask. `None` after a release, which ends a step.
+    /// When the step began, and its last request. `None` after a release, which ends a step.
     step: Option<(u64, u64)>,
 }
 
 impl Splitter {
-    /// Returns whether this ask begins a step.
-    pub(crate) fn ask(&mut self, millis: u64) -> bool {
+    /// Returns whether this request begins a step.
+    pub(crate) fn request(&mut self, millis: u64) -> bool {
         let goes_on = |&(began, last): &(u64, u64)| {
             millis.saturating_sub(last) <= PAUSE_MILLIS
                 && millis.saturating_sub(began) <= MAX_STEP_MILLIS
@@ -38,7 +38,7 @@ pub(super) struct RepeatFilter {
     window: u64,
     new_bytes: u64,
     /// For each asset, `new_bytes` at its last step.
-    asked_at: HashMap<u32, u64>,
+    requested_at: HashMap<u32, u64>,
 }
 
 impl RepeatFilter {
@@ -47,7 +47,7 @@ impl RepeatFilter {
     }
 
     pub(super) fn is_new(&self, asset: u32) -> bool {
-        self.asked_at.get(&asset).is_none_or(|then| self.new_bytes - then > self.window)
+        self.requested_at.get(&asset).is_none_or(|then| self.new_bytes - then > self.window)
     }
 
     /// Takes a whole step, and returns whether any of it was new.
@@ -58,7 +58,7 @@ impl RepeatFilter {
             .map(|&asset| bytes(asset).max(1))
             .sum();
         self.new_bytes = self.new_bytes.saturating_add(new);
-        self.asked_at.extend(step.iter().map(|&asset| (asset, self.new_bytes)));
+        self.requested_at.extend(step.iter().map(|&asset| (asset, self.new_bytes)));
         new > 0
     }
 }

@@ -17,7 +17,7 @@ const MAX_FILE_SIZE: u64 = 1 << 30;
 /// What a game asked for and released in one or more playthroughs, with each asset's size and cost.
 ///
 /// [Record](crate::Manager::start_recording) one, then [prefetch](crate::Manager::prefetch) by it or
-/// [replay](Self::replay) it. It holds up to 4 million assets and 16 million asks and releases.
+/// [replay](Self::replay) it. It holds up to 4 million assets and 16 million requests and releases.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Trace {
     pub(crate) assets: Vec<TracedAsset>,
@@ -44,13 +44,13 @@ pub(crate) enum Edge {
     Holds = 2,
 }
 
-/// An ask or a release.
+/// A request or a release.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct TraceEvent {
     /// Since the playthrough began.
     pub(crate) millis: u32,
     pub(crate) asset: u32,
-    pub(crate) is_ask: bool,
+    pub(crate) is_request: bool,
 }
 
 impl TracedAsset {
@@ -140,10 +140,10 @@ impl Trace {
         self.plays.drain(..dropped);
     }
 
-    /// The descriptor of each ask, from the first of the oldest playthrough.
-    pub fn asks(&self) -> impl Iterator<Item = &str> {
-        let asks = self.plays.iter().flatten().filter(|event| event.is_ask);
-        asks.map(|event| self.assets[event.asset as usize].descriptor.as_str())
+    /// The descriptor of each request, from the first of the oldest playthrough.
+    pub fn requests(&self) -> impl Iterator<Item = &str> {
+        let requests = self.plays.iter().flatten().filter(|event| event.is_request);
+        requests.map(|event| self.assets[event.asset as usize].descriptor.as_str())
     }
 
     /// How many playthroughs it has.

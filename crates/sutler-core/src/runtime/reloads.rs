@@ -74,7 +74,6 @@ pub(crate) fn one(runtime: &Runtime, slot: &Arc<Slot>) -> Result<()> {
 }
 
 /// As [`one`], but the new value comes with an `update()`, as that of a save does.
-#[cfg(feature = "inspect")]
 pub(crate) fn soon(runtime: &Runtime, slot: &Arc<Slot>) -> Result<()> {
     refuse_if_inserted(slot)?;
     library_of(slot).rescan()?;

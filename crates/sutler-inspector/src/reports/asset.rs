@@ -97,12 +97,12 @@ fn dependents(game: &Game, key: &AnyKey, live: Option<&Info>) -> Vec<Value> {
 fn reason(reason: &Reason) -> Value {
     let plain = |name| json!({ "reason": name });
     match reason {
-        Reason::Claims(count) => json!({ "reason": "claims", "count": count }),
+        Reason::References(count) => json!({ "reason": "claims", "count": count }),
         Reason::HeldBy(holder) => {
             json!({ "reason": "asset", "kind": holder.kind(), "descriptor": holder.descriptor() })
         }
         Reason::Pinned => plain("pinned"),
-        Reason::AskedLately => plain("asked_lately"),
+        Reason::RecentlyRequested => plain("asked_lately"),
         Reason::Inserted => plain("inserted"),
         Reason::Prefetched => plain("prefetched"),
         Reason::Expected => plain("expected"),

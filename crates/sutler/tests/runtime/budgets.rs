@@ -39,7 +39,9 @@ fn released_assets_stay_until_their_room_is_needed_and_the_budget_holds_at_every
 fn the_budget_holds_in_a_game_that_never_updates() {
     for threads in [0, 2] {
         let Rig { assets, .. } = rig_with(threads, &FILES, lru(2));
-        ["a", "b", "c", "d"].iter().for_each(|name| drop(assets.load::<Script>(name).unwrap()));
+        for name in ["a", "b", "c", "d"] {
+            drop(assets.load::<Script>(name).unwrap());
+        }
         assert_eq!(in_memory(&assets), "c d");
     }
 }
@@ -50,7 +52,9 @@ fn held_assets_past_the_budget_stay_and_observers_are_told_once_each_way() {
     let told = news(&assets);
     let mut held: Vec<_> =
         ["a", "b", "c", "d"].map(|name| assets.load::<Script>(name).unwrap()).into();
-    (0..3).for_each(|_| assets.update());
+    for _ in 0..3 {
+        assets.update();
+    }
     assert_eq!(in_memory(&assets), "a b c d");
     let events: Vec<_> = told.try_iter().collect();
     assert!(
@@ -196,7 +200,9 @@ fn what_is_asked_for_every_frame_is_never_evicted() {
         assets.update();
     }
     assert_eq!(runs.all(), ["a"]);
-    (0..17).for_each(|_| assets.update());
+    for _ in 0..17 {
+        assets.update();
+    }
     assert_eq!(in_memory(&assets), "");
 }
 
@@ -209,7 +215,7 @@ fn a_low_memory_warning_frees_all_that_is_cached_and_nothing_held() {
 }
 
 #[test]
-fn a_new_level_claims_its_assets_before_any_of_the_old_one_are_evicted() {
+fn a_new_level_holds_its_assets_before_any_of_the_old_one_are_evicted() {
     let set_ups: [fn(Builder) -> Builder; 2] =
         [|builder| builder.budget(0), |builder| builder.strategy(FreeOnRelease)];
     for set_up in set_ups {
@@ -243,7 +249,7 @@ fn switching_a_group_keeps_what_only_the_members_of_both_depend_on() {
 }
 
 #[test]
-fn a_dropped_manager_frees_all_that_it_ranked_leased_pinned_or_drafted() {
+fn a_dropped_manager_frees_all_that_it_ranked_leased_pinned_or_staged() {
     for threads in [0, 1] {
         let Rig { assets, files, runs } =
             rig_with(threads, &FILES, |builder| builder.budget(9 * MB).watch(true));

@@ -132,7 +132,9 @@ fn frame(device: &mut Device<Engine>) {
 }
 
 fn frames(device: &mut Device<Engine>, count: usize) {
-    (0..count).for_each(|_| frame(device));
+    for _ in 0..count {
+        frame(device);
+    }
 }
 
 fn shown(device: &Device<Engine>, name: &str) -> String {
@@ -350,7 +352,11 @@ fn any_mix_of_calls_ends_with_the_newest_content_and_leaks_nothing() {
             match random.u8(..16) {
                 0 | 1 => held.push(device.request::<Script>(names[at], priority)),
                 2 | 3 if at < held.len() => drop(held.swap_remove(at)),
-                4 => held.iter().take(at).for_each(|resident| resident.set_priority(priority)),
+                4 => {
+                    for resident in held.iter().take(at) {
+                        resident.set_priority(priority);
+                    }
+                }
                 5 => _ = shown(&device, names[at]),
                 6 => drop(device.load::<Script>(names[at]).unwrap()),
                 7 => device.set_budget(random.u64(..12)),

@@ -31,7 +31,9 @@ fn an_observer_hears_of_cancelled_failed_and_unheld_loads() {
     drop(assets.request::<Script>("a", Priority::NORMAL));
     assets.load::<Script>("missing").unwrap_err();
     assets.get::<Script>("a");
-    (0..17).for_each(|_| assets.update());
+    for _ in 0..17 {
+        assets.update();
+    }
     assert!(
         told.try_iter()
             .eq([Queued, Unloaded, Queued, Loading, Failed, Queued, Loading, Loaded, Cached])
@@ -121,7 +123,9 @@ fn a_callback_can_use_the_manager_and_an_observer_can_cancel_itself() {
 fn asking_every_frame_for_what_no_one_holds_cannot_flood_an_observer() {
     let Rig { assets, .. } = rig(0, &[("a", "")]);
     let (told, _) = observe(&assets);
-    (0..50_000).for_each(|_| drop(assets.load::<Script>("a").unwrap()));
+    for _ in 0..50_000 {
+        drop(assets.load::<Script>("a").unwrap());
+    }
     let _held = assets.load::<Script>("a").unwrap();
     assets.update();
     assets.update();

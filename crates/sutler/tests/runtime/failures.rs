@@ -144,7 +144,9 @@ fn a_failure_is_remembered_and_logged_once_and_so_is_an_unused_flag() {
         assert!(assets.load::<Script>("logged-once").is_err());
     }
     assert_eq!(runs.all().len(), 1);
-    (0..2).for_each(|_| drop(assets.load::<Bytes>("logged-once{Linaer;Path=x}").unwrap()));
+    for _ in 0..2 {
+        drop(assets.load::<Bytes>("logged-once{Linaer;Path=x}").unwrap());
+    }
     let logged: Vec<_> =
         log.lock().unwrap().iter().filter(|line| line.contains("logged-once")).cloned().collect();
     assert_eq!(

@@ -127,3 +127,40 @@ fn a_retry_loads_what_failed_and_keeps_the_rest() {
     drop(group);
     assert_eq!(assets.clean_up(), 3);
 }
+
+#[test]
+fn a_library_that_panics_while_a_group_is_listed_fails_the_group_and_no_more() {
+    use sutler::vfs::{self, Demand, Entry, Library, Path, Stream};
+
+    struct Unlistable;
+
+    impl Library for Unlistable {
+        fn name(&self) -> &str {
+            "unlistable"
+        }
+
+        fn find(&self, _: &Path) -> vfs::Result<Option<Entry>> {
+            Ok(None)
+        }
+
+        fn list(&self, folder: &Path) -> vfs::Result<Vec<Entry>> {
+            assert!(folder.as_str() != "level", "as scripted");
+            Ok(Vec::new())
+        }
+
+        fn size(&self, _: &Entry) -> vfs::Result<u64> {
+            unreachable!("it has no files")
+        }
+
+        fn open(&self, _: &Entry, _: &Demand<'_>) -> vfs::Result<std::task::Poll<Stream>> {
+            unreachable!("it has no files")
+        }
+    }
+
+    let files = [("level/a.script", "")];
+    let Rig { assets, .. } = crate::rig::rig_with(1, &files, |builder| builder.mount(Unlistable));
+    let group = assets.group("level/*");
+    assert_eq!(group.wait().unwrap_err().kind(), sutler::ErrorKind::Panicked);
+    assert!(group.is_done() && group.errors().len() == 1);
+    assert!(assets.load::<Script>("level/a.script").is_ok());
+}

@@ -74,10 +74,16 @@ fn an_asset_lists_its_dependencies_once_each() {
 fn started_dependencies_load_in_parallel() {
     let Rig { assets, runs, .. } =
         rig(2, &[("top", "start:a start:b hold:a hold:b"), ("a", ""), ("b", "")]);
-    ["a", "b"].iter().for_each(|name| runs.shut(name));
+    for name in ["a", "b"] {
+        runs.shut(name);
+    }
     let top = assets.request::<Script>("top", Priority::NORMAL);
-    ["a", "b"].iter().for_each(|name| runs.await_start(name));
-    ["a", "b"].iter().for_each(|name| runs.open(name));
+    for name in ["a", "b"] {
+        runs.await_start(name);
+    }
+    for name in ["a", "b"] {
+        runs.open(name);
+    }
     assert_eq!(top.wait().unwrap().read().held.len(), 2);
 }
 

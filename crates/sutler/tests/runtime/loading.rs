@@ -136,9 +136,9 @@ fn handles_cross_threads() {
 fn a_chain_far_deeper_than_a_stack_allows_loads() {
     for threads in [0, 1] {
         let Rig { assets, files, .. } = rig(threads, &[("200", "")]);
-        (0..200).for_each(|link| {
+        for link in 0..200 {
             files.insert(&link.to_string(), format!("hold:{}", link + 1)).unwrap()
-        });
+        }
         assert!(assets.request::<Script>("0", Priority::NORMAL).wait().is_ok());
         assert_eq!(assets.list().len(), 201);
     }
@@ -157,7 +157,9 @@ fn a_loader_slower_than_the_time_slice_is_not_run_again_for_each_dependency() {
     let assets = builder.build().unwrap();
     let files =
         memory(&[("slow", &(0..50).map(|name| format!("hold:{name} ")).collect::<String>())]);
-    (0..50).for_each(|name| files.insert(&name.to_string(), "").unwrap());
+    for name in 0..50 {
+        files.insert(&name.to_string(), "").unwrap();
+    }
     assets.tree().mount(files);
     let request = assets.request::<Script>("slow", Priority::NORMAL);
     while !request.is_done() {

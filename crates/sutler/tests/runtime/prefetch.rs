@@ -105,7 +105,7 @@ fn what_an_asset_in_use_names_is_prefetched_one_step_ahead() {
 }
 
 #[test]
-fn a_guess_never_evicts_what_was_just_used_nor_exceeds_the_budget() {
+fn a_prefetch_never_evicts_what_was_just_used_nor_exceeds_the_budget() {
     let files = [
         ("a", "name:big size:1000"),
         ("used", "size:1000000"),
@@ -121,7 +121,7 @@ fn a_guess_never_evicts_what_was_just_used_nor_exceeds_the_budget() {
 }
 
 #[test]
-fn a_slow_guess_delays_no_request_and_one_that_wants_it_shares_its_load() {
+fn a_slow_prefetch_delays_no_request_and_one_that_wants_it_shares_its_load() {
     let Rig { assets, runs, .. } = game(1, |builder| builder);
     runs.shut("1");
     assets.prefetch(&trace_of("1 2 3")).unwrap();
@@ -136,20 +136,22 @@ fn a_slow_guess_delays_no_request_and_one_that_wants_it_shares_its_load() {
 }
 
 #[test]
-fn no_guess_begins_while_a_real_load_is_in_flight() {
+fn no_prefetch_begins_while_a_real_load_is_in_flight() {
     let Rig { assets, runs, .. } = game(2, |builder| builder);
     runs.shut("8");
     let _real = assets.request::<Script>("8", Priority::LOW);
     runs.await_start("8");
     assets.prefetch(&trace_of("1")).unwrap();
-    (0..2000).for_each(|_| (assets.update(), std::thread::yield_now()).0);
+    for _ in 0..2000 {
+        (assets.update(), std::thread::yield_now()).0;
+    }
     assert_eq!(runs.all(), ["8"]);
     runs.open("8");
     runs.await_start("1");
 }
 
 #[test]
-fn guesses_rest_for_a_minute_after_a_low_memory_warning() {
+fn prefetches_rest_for_a_minute_after_a_low_memory_warning() {
     let clock = ManualClock::new();
     let Rig { assets, .. } = game(0, |builder| builder.clock(clock.clone()));
     assets.prefetch(&trace_of("1 2 3")).unwrap();
@@ -163,7 +165,7 @@ fn guesses_rest_for_a_minute_after_a_low_memory_warning() {
 }
 
 #[test]
-fn guesses_leave_the_strategy_its_favourite_and_stay_within_its_own_limit() {
+fn prefetches_leave_the_strategy_its_favourite_and_stay_within_its_own_limit() {
     let Rig { assets, files, runs } = game(0, |builder| builder.budget(4_100_000));
     files.insert("menu", "size:500000 cost:900").unwrap();
     assets.prefetch(&trace_of("1 2 3 4 5 6 7 8")).unwrap();
@@ -177,7 +179,7 @@ fn guesses_leave_the_strategy_its_favourite_and_stay_within_its_own_limit() {
 }
 
 #[test]
-fn a_guess_does_not_hide_a_failure_that_its_loader_shrugs_off() {
+fn a_prefetch_does_not_hide_a_failure_that_its_loader_tolerates() {
     let Rig { assets, .. } = rig(0, &[("a", "name:scene"), ("scene", "try:missing")]);
     assets.prefetch(&Trace::new()).unwrap();
     use_each(&assets, "a scene");
@@ -185,7 +187,7 @@ fn a_guess_does_not_hide_a_failure_that_its_loader_shrugs_off() {
 }
 
 #[test]
-fn what_a_guess_holds_counts_towards_its_room_and_with_no_workers_towards_its_time() {
+fn what_a_prefetch_holds_counts_towards_its_room_and_with_no_workers_towards_its_time() {
     let files = [
         ("mine", "size:900000"),
         ("scene", "hold:a hold:b"),

@@ -156,10 +156,10 @@ fn after_any_changes_and_cancellations_loads_run_in_order_of_priority() {
     let mut requests: Vec<_> =
         (0..300).map(|name| assets.request::<Script>(name.to_string(), Priority::NORMAL)).collect();
     for step in 0..10_000 {
-        let place = random.usize(..requests.len());
-        requests[place].set_priority(Priority::new(random.i16(-20..20)));
+        let index = random.usize(..requests.len());
+        requests[index].set_priority(Priority::new(random.i16(-20..20)));
         if step % 100 == 0 {
-            drop(requests.swap_remove(place));
+            drop(requests.swap_remove(index));
         }
     }
     assets.update();

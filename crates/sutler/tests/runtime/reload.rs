@@ -82,7 +82,9 @@ fn saving_the_same_bytes_or_an_unused_file_redoes_nothing() {
     files.insert("source", "old").unwrap();
     files.insert("scene", "changed").unwrap();
     assets.tree().mount(memory(&[("OTHER", "same")]));
-    (0..3).for_each(|_| assets.update());
+    for _ in 0..3 {
+        assets.update();
+    }
     assert_eq!((runs.take().len(), top.revision(), assets.reload_changed()), (0, 0, 0));
 }
 
@@ -150,7 +152,9 @@ fn a_save_during_a_load_or_a_reload_is_not_lost() {
     runs.await_start("gate");
     runs.shut("gate2");
     files.insert("a", "second hold:gate2").unwrap();
-    (0..100).for_each(|_| assets.update());
+    for _ in 0..100 {
+        assets.update();
+    }
     runs.open("gate");
     let asset = request.wait().unwrap();
     update_until(&assets, || runs.count("gate2") == 1);
@@ -180,7 +184,9 @@ fn an_insertion_rebuilds_what_was_made_from_it_and_outlasts_its_file() {
     let top = assets.load::<Script>("top").unwrap();
     let source = assets.insert("source", Script::of("made")).unwrap();
     files.insert("source", "saved").unwrap();
-    (0..3).for_each(|_| assets.update());
+    for _ in 0..3 {
+        assets.update();
+    }
     assert_eq!(
         (source.read().text.as_str(), top.read().consumed.as_str()),
         ("made", "[consume:source[made]][same]")
@@ -264,7 +270,9 @@ fn after_any_saves_and_evictions_every_asset_is_what_a_fresh_load_gives() {
             }
             files.insert(&file.to_string(), text).unwrap();
         };
-        (0..COUNT).for_each(|file| save(&mut random, file, ""));
+        for file in 0..COUNT {
+            save(&mut random, file, "");
+        }
         let (mut held, mut broken) = (Vec::new(), Vec::new());
         for _ in 0..40 {
             let file = random.usize(..COUNT);
@@ -279,7 +287,9 @@ fn after_any_saves_and_evictions_every_asset_is_what_a_fresh_load_gives() {
                 _ => assets.update(),
             }
         }
-        broken.iter().for_each(|&file| save(&mut random, file, ""));
+        for &file in broken.iter() {
+            save(&mut random, file, "");
+        }
 
         let fresh = sutler::Assets::builder().threads(0).mount(files.clone()).build().unwrap();
         update_until(&assets, || {
@@ -323,9 +333,13 @@ fn a_failure_that_consumes_the_asset_which_shrugs_it_off_does_not_reload_for_eve
     let scene = assets.load::<Script>("scene").unwrap();
     for text in ["two try:part", "three try:part"] {
         files.insert("scene", text).unwrap();
-        (0..10).for_each(|_| assets.update());
+        for _ in 0..10 {
+            assets.update();
+        }
         runs.take();
-        (0..10).for_each(|_| assets.update());
+        for _ in 0..10 {
+            assets.update();
+        }
         assert_eq!((runs.take().len(), scene.read().text.as_str()), (0, text));
     }
 }
@@ -338,7 +352,9 @@ fn an_explicit_reload_never_passes_an_old_source_off_as_new() {
     let middle = assets.reload::<Script>("middle").unwrap();
     assert_eq!(middle.read().consumed, "[new]");
     files.insert("source", "fail").unwrap();
-    (0..2).for_each(|_| assert!(assets.reload::<Script>("middle").is_err()));
+    for _ in 0..2 {
+        assert!(assets.reload::<Script>("middle").is_err());
+    }
 }
 
 #[test]
@@ -355,15 +371,21 @@ fn a_broken_save_keeps_the_old_value_also_when_its_source_has_been_evicted() {
 fn a_crowd_of_stale_assets_that_no_one_holds_is_freed_and_not_redone() {
     let Rig { assets, files, runs } = watched(0, &[]);
     let save_all = |text: &'static str| {
-        (0..50).for_each(|file| files.insert(&format!("{file}.script"), text).unwrap())
+        for file in 0..50 {
+            files.insert(&format!("{file}.script"), text).unwrap();
+        }
     };
     save_all("old");
     assets.warm("*").wait().unwrap();
-    (0..2).for_each(|_| assets.update());
+    for _ in 0..2 {
+        assets.update();
+    }
     let held = assets.load::<Script>("7.script").unwrap();
     runs.take();
     save_all("new");
-    (0..2).for_each(|_| assets.update());
+    for _ in 0..2 {
+        assets.update();
+    }
     assert!(runs.take().len() <= 2 && held.read().text == "new");
     assert_eq!(assets.load::<Script>("9.script").unwrap().read().text, "new");
 }

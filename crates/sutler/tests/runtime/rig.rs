@@ -127,7 +127,9 @@ pub(crate) struct Rig {
 
 pub(crate) fn memory(files: &[(&str, &str)]) -> Memory {
     let library = Memory::new("game");
-    files.iter().for_each(|(path, text)| library.insert(path, *text).unwrap());
+    for (path, text) in files.iter() {
+        library.insert(path, *text).unwrap();
+    }
     library
 }
 

@@ -19,15 +19,15 @@ struct Slow {
 
 impl Slow {
     fn ticket(&self, path: &str) -> Ticket {
-        let place = |tickets: &[(Path, Ticket)]| {
+        let index = |tickets: &[(Path, Ticket)]| {
             tickets.iter().position(|(asked, _)| asked.as_str() == path)
         };
         let mut tickets = self
             .asked
-            .wait_while(self.tickets.lock().unwrap(), |tickets| place(tickets).is_none())
+            .wait_while(self.tickets.lock().unwrap(), |tickets| index(tickets).is_none())
             .unwrap();
-        let place = place(&tickets).unwrap();
-        tickets.remove(place).1
+        let index = index(&tickets).unwrap();
+        tickets.remove(index).1
     }
 
     fn deliver(&self, path: &str) {

@@ -48,7 +48,7 @@ fn every_reason_for_staying_in_memory_is_told() {
     assets.pin::<Script>("a");
     assert!(matches!(
         &assets.why::<Script>("a")[..],
-        [Reason::HeldBy(holder), Reason::Claims(2), Reason::Pinned, Reason::AskedLately] if holder.descriptor() == "scene"
+        [Reason::HeldBy(holder), Reason::References(2), Reason::Pinned, Reason::RecentlyRequested] if holder.descriptor() == "scene"
     ));
     assets.warm(Key::<Script>::new("b")).wait().unwrap();
     drop(assets.insert("made", Script::default()));

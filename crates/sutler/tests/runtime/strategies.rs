@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use sutler::{
-    Adaptive, Amount, Asset, Assets, Clock, Expiry, FreeOnRelease, Keep, KeepAll, Lru, ManualClock,
-    Released, Strategy,
+    Adaptive, Asset, Assets, Clock, Expiry, FreeOnRelease, Keep, KeepAll, Lru, ManualClock,
+    MemoryUsage, Released, Strategy,
 };
 
 use crate::rig::{Rig, Script, in_memory, rig_with, use_each};
@@ -87,7 +87,9 @@ impl Model {
         if std::mem::take(&mut self.is_fresh[asset]) {
             let passed = (bytes as f64 / self.budget as f64).min(1.0) / 4.0;
             self.half_lives += passed;
-            self.uses.iter_mut().for_each(|uses| *uses *= 0.5f64.powf(passed));
+            for uses in &mut self.uses {
+                *uses *= 0.5f64.powf(passed);
+            }
         }
         self.uses[asset] = (self.uses[asset] + 1.0).min(16.0);
         let worth = match self.rule {
@@ -109,7 +111,7 @@ impl Model {
         loop {
             let total: u64 =
                 self.in_memory().iter().map(|&asset| self.facts[asset].0 + BOOKKEEPING).sum();
-            let is_too_much = match self.rule {
+            let exceeds_limit = match self.rule {
                 Rule::KeepAll => return,
                 Rule::FreeOnRelease => true,
                 Rule::LruByBytes(most) => {
@@ -121,7 +123,9 @@ impl Model {
             let least = (0..self.cached.len())
                 .min_by(|&a, &b| self.cached[a].2.total_cmp(&self.cached[b].2));
             match least {
-                Some(place) if is_too_much || total > self.budget => _ = self.cached.remove(place),
+                Some(index) if exceeds_limit || total > self.budget => {
+                    _ = self.cached.remove(index)
+                }
                 _ => return,
             }
         }
@@ -188,7 +192,9 @@ fn every_strategy_keeps_what_its_model_does() {
         Adaptive,
         LargestFirst,
     ] {
-        (0..20).for_each(|seed| check_against_the_model(rule, seed));
+        for seed in 0..20 {
+            check_against_the_model(rule, seed);
+        }
     }
 }
 
@@ -231,15 +237,15 @@ fn a_faulty_strategy_cannot_free_a_held_asset_or_hang_the_game() {
                 0 => panic!("as scripted"),
                 1 => Keep::worth(f64::NAN),
                 _ => {
-                    self.1.get().inspect(|assets| {
-                        _ = (assets.stats(), assets.clean_up(), assets.set_budget(1))
-                    });
+                    if let Some(assets) = self.1.get() {
+                        _ = (assets.stats(), assets.clean_up(), assets.set_budget(1));
+                    }
                     Keep::NEVER
                 }
             }
         }
 
-        fn is_too_much(&self, _: Amount) -> bool {
+        fn exceeds_limit(&self, _: MemoryUsage) -> bool {
             true
         }
     }

@@ -115,7 +115,9 @@ fn a_missing_foreign_or_newer_file_is_an_error_that_names_it() {
         (Some(&newer), ErrorKind::Unsupported, "version 2"),
     ] {
         let file = folder.path().join("play.trace");
-        content.inspect(|content| fs::write(&file, content).unwrap());
+        if let Some(content) = content {
+            fs::write(&file, content).unwrap();
+        }
         let error = Trace::read(&file).unwrap_err();
         assert!(
             error.kind() == kind
@@ -136,12 +138,12 @@ fn a_missing_foreign_or_newer_file_is_an_error_that_names_it() {
 #[test]
 fn any_cut_or_changed_byte_is_refused() {
     let bytes = sample().to_bytes();
-    for place in 0..bytes.len() {
+    for index in 0..bytes.len() {
         let mut changed = bytes.clone();
-        changed[place] ^= 1;
+        changed[index] ^= 1;
         assert!(
-            Trace::from_bytes(&bytes[..place]).is_err() && Trace::from_bytes(&changed).is_err(),
-            "byte {place}"
+            Trace::from_bytes(&bytes[..index]).is_err() && Trace::from_bytes(&changed).is_err(),
+            "byte {index}"
         );
     }
 }
@@ -153,8 +155,8 @@ fn nonsense_under_a_right_checksum_is_refused_or_harmless() {
     for _ in 0..1500 {
         let mut bytes = sound[..sound.len() - 8].to_vec();
         for _ in 0..random.usize(1..4) {
-            let (place, any) = (random.usize(12..bytes.len()), random.u8(..));
-            bytes[place] = [0, 1, 6, 255, any][random.usize(..5)];
+            let (index, any) = (random.usize(12..bytes.len()), random.u8(..));
+            bytes[index] = [0, 1, 6, 255, any][random.usize(..5)];
         }
         bytes.extend(xxhash_rust::xxh3::xxh3_64(&bytes).to_le_bytes());
         let Ok(mut trace) = Trace::from_bytes(&bytes) else { continue };

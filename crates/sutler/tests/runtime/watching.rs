@@ -36,7 +36,9 @@ fn every_way_of_saving_is_noticed() {
             &|text| fs::write(&file, text).unwrap(),
             &|text| {
                 let mut open = fs::File::create(&file).unwrap();
-                text.bytes().for_each(|byte| open.write_all(&[byte]).unwrap());
+                for byte in text.bytes() {
+                    open.write_all(&[byte]).unwrap();
+                }
             },
             &|text| {
                 fs::write(root.join("art/.tmp"), text).unwrap();

@@ -21,7 +21,9 @@ fn library() -> &'static Game {
 
 fn with_files(files: &[(&str, &str)]) -> sutler::Builder {
     let memory = Memory::new("game");
-    files.iter().for_each(|(path, text)| memory.insert(path, *text).unwrap());
+    for (path, text) in files.iter() {
+        memory.insert(path, *text).unwrap();
+    }
     Assets::builder().threads(0).mount(memory)
 }
 

@@ -12,7 +12,7 @@ use std::sync::atomic::AtomicUsize as Hint;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 use super::hazards::{Hazards, Retired};
-use crate::cache::sync::atomic::{AtomicPtr, AtomicUsize};
+use super::sync::atomic::{AtomicPtr, AtomicUsize};
 
 pub(crate) struct Cell<T> {
     /// Null, or one count of an `Arc<T>`.

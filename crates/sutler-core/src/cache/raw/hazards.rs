@@ -11,8 +11,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, LazyLock};
 
 use super::fence::{Epoch, Fences};
-use crate::cache::sync::atomic::{AtomicBool, AtomicUsize};
-use crate::cache::sync::{Mutex, thread_local, unpoisoned};
+use super::sync::atomic::{AtomicBool, AtomicUsize};
+use super::sync::{Mutex, thread_local, unpoisoned};
 
 /// With its other fields, a [`Reader`] then fills 128 bytes.
 const SLOTS: usize = if cfg!(sutler_shuttle) { 1 } else { 13 };

@@ -5,8 +5,8 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 
+use super::sync::atomic::AtomicU64;
 use crate::cache::status::Status;
-use crate::cache::sync::atomic::AtomicU64;
 
 const STATUS: u64 = 7;
 /// One [`Handle`](super::Handle). Nothing outside `raw` can change the bits that count these.

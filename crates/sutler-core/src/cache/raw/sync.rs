@@ -2,12 +2,12 @@
 
 use std::sync::PoisonError;
 #[cfg(not(sutler_shuttle))]
-pub(super) use std::{sync::*, thread_local};
+pub(in crate::cache) use std::{sync::*, thread_local};
 
 #[cfg(sutler_shuttle)]
-pub(super) use shuttle::{sync::*, thread_local};
+pub(in crate::cache) use shuttle::{sync::*, thread_local};
 
 /// Takes a lock's guard even after a panic: no user code runs under the cache's locks.
-pub(super) fn unpoisoned<G>(result: Result<G, PoisonError<G>>) -> G {
+pub(in crate::cache) fn unpoisoned<G>(result: Result<G, PoisonError<G>>) -> G {
     result.unwrap_or_else(PoisonError::into_inner)
 }
