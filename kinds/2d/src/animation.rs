@@ -75,6 +75,7 @@ pub struct Slice {
 
 impl Animation {
     /// With no `specs`, its one clip loops over all of `frames`, which is not empty.
+    #[cfg_attr(not(feature = "aseprite"), allow(dead_code, reason = "there may be no format"))]
     pub(crate) fn new(frames: Vec<Frame>, mut specs: Vec<ClipSpec>, slices: Vec<Slice>) -> Self {
         let has_named_clips = !specs.is_empty();
         if !has_named_clips {
