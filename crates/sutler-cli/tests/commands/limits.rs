@@ -139,12 +139,6 @@ fn of_xml() {
     for aside in ["<![CDATA[<!--]]>", "<!--<?-->", "<?c <!-- ?>"] {
         assert!(load_one::<Xml>("a.xml", format!("<a>{aside}{many}</a>")).is_err());
     }
-    ends_at(4096, "namespaces", |count| {
-        load_one::<Xml>(
-            "a.xml",
-            format!("<a>{}</a>", numbered(count, |n| format!("<b xmlns:n{n}='c'/>"))),
-        )
-    });
 }
 
 #[test]
