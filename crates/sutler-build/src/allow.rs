@@ -1,19 +1,24 @@
 //! The `allow` setting: the sorts of finding that a project has chosen to live with.
 
+use sutler::settings::{BuildSettings, Rule, SettingKey};
 use sutler::vfs::Path;
 use sutler::{Error, ErrorKind, Result, Settings};
 
 use crate::{Finding, FindingKind};
 
-const KEY: &str = "allow";
+const KEY: &str = BuildSettings::ALLOW.name();
 
 /// The names in one of the setting's values, in their normal spelling.
 fn names(value: &str) -> impl Iterator<Item = String> {
     let names = value.split(['\n', ',']).map(str::trim).filter(|name| !name.is_empty());
-    names.map(|name| name.to_lowercase().replace(['-', ' '], "_"))
+    names.map(SettingKey::normalize)
 }
 
-pub(crate) fn lists(value: &str, kind: FindingKind) -> bool {
+pub(crate) fn rule_allows(rule: &Rule, kind: FindingKind) -> bool {
+    rule.get(KEY).is_some_and(|value| lists(value, kind))
+}
+
+fn lists(value: &str, kind: FindingKind) -> bool {
     names(value).any(|name| name == kind.name())
 }
 
@@ -21,9 +26,9 @@ pub(crate) fn lists(value: &str, kind: FindingKind) -> bool {
 pub(crate) fn check(settings: &Settings) -> Result<()> {
     let of_rules = settings.rules().map(|rule| (format!("line {}: ", rule.line()), rule.get(KEY)));
     let known = FindingKind::ALL.map(FindingKind::name);
-    for (place, value) in of_rules.chain([(String::new(), settings.project(KEY))]) {
+    for (line, value) in of_rules.chain([(String::new(), settings.project(KEY))]) {
         if let Some(name) = names(value.unwrap_or_default()).find(|it| !known.contains(&&**it)) {
-            let cause = format!("{place}{KEY} names \"{name}\", which is no sort of finding");
+            let cause = format!("{line}{KEY} names \"{name}\", which is no sort of finding");
             return Err(Error::new(ErrorKind::Invalid, cause)
                 .in_file(Settings::FILE)
                 .with_remedy(format!("they are {}", known.join(", "))));

@@ -1,22 +1,19 @@
 //! `build` and its options. It converts, hashes, cooks what the cache lacks, and packs.
 
-mod atlas;
-mod blocks;
+mod batch;
 mod cache;
 mod convert;
-mod cooking;
 mod default_cache;
-mod estimate;
-mod images;
+mod entry;
 mod job;
 mod memory;
 mod outputs;
 mod packing;
-mod parcel;
+mod pipeline;
 mod report;
 mod run;
 mod shard;
-#[cfg_attr(not(feature = "shared-cache"), path = "building/no_shared.rs")]
+#[cfg(feature = "shared-cache")]
 mod shared;
 mod sources;
 mod stages;
@@ -25,10 +22,10 @@ mod workers;
 use std::fmt;
 use std::path::{Path as OsPath, PathBuf};
 
+use sutler::settings::ProjectSettings;
 use sutler::vfs::{EncryptionKey, OpenOptions, Progress, SigningKey};
 use sutler::{Error, ErrorKind, Result};
 
-pub(crate) use images::{PartUses, Uses, opaque_maps};
 pub use report::{BuiltPack, LeftOut, Report, Sizes};
 pub(crate) use sources::hash;
 
@@ -165,8 +162,8 @@ impl<'a> Build<'a> {
         }
         self.output = absolute(&self.output)?;
         let assets = self.project.manager()?;
-        if let Some(trace) = assets.settings().project("trace") {
-            self.inputs.push(self.project.root.join(trace.replace('\\', "/")));
+        if let Some(trace) = assets.settings().of_project::<ProjectSettings>().trace {
+            self.inputs.push(self.project.resolve(&trace));
         }
         run::run(&self, &assets)
     }

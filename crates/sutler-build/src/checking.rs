@@ -8,13 +8,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use sutler::Result;
 use sutler::vfs::ShipFilter;
 use sutler::vfs::{Path, Progress};
-use sutler::{AnyKey, Result};
 
-use crate::examination::Examination;
 use crate::inventory::{Inventory, Item};
-use crate::suggestions::{self, Noted};
+use crate::scan::Scan;
+use crate::suggestions::{self, PendingFinding};
 use crate::{Finding, FindingKind, Project, parallel};
 
 /// The files that each one reads, holds or names.
@@ -58,32 +58,32 @@ impl<'a> Check<'a> {
 
         let (items, size) = (&inventory.items, |item: &Item| item.file.size().unwrap_or(0));
         let (done, total) = (AtomicU64::new(0), items.iter().map(size).sum());
-        let examined = parallel::map(self.threads, items, |item| {
-            let mut examination = Examination::new(item.path());
-            let parts = examination.load(keys_to_check(item), &assets);
-            while let Some(image) = examination.next_embedded() {
-                examination.load(vec![image], &assets);
+        let scanned = parallel::map(self.threads, items, |item| {
+            let mut scan = Scan::new(item.path());
+            let parts = scan.load(item.key.clone(), &assets);
+            while let Some(part) = scan.next_deferred() {
+                scan.load([part], &assets);
             }
             drop(parts);
             assets.update();
             let size = size(item);
             (self.progress)(Progress::new(done.fetch_add(size, Relaxed) + size, total));
-            (examination.findings, (item.path().clone(), examination.references))
+            (scan.findings, (item.path().clone(), scan.references))
         });
-        let (noted, references): (Vec<_>, References) = examined.into_iter().unzip();
-        let mut noted = noted.concat();
+        let (pending, references): (Vec<_>, References) = scanned.into_iter().unzip();
+        let mut pending = pending.concat();
         // What a converter makes is there only in a build.
         let made = inventory.converted_paths(&settings);
-        noted.retain(|Noted { missing, .. }| {
+        pending.retain(|PendingFinding { missing, .. }| {
             !missing.as_ref().and_then(|it| Path::new(it).ok()).is_some_and(|it| made.contains(&it))
         });
-        let mut findings = suggestions::add(noted, assets.tree(), items.len());
+        let mut findings = suggestions::add(pending, assets.tree(), items.len());
         findings.extend(layout::find(&inventory, &references, &settings));
         findings.extend(duplicates(items, self.threads));
         findings.extend(unused::find(self.project, &inventory, &references, &assets)?);
         findings.extend(budgets::find(items, &assets));
         let failures = inventory.errors.iter().map(Finding::unreadable).collect();
-        Ok(Finding::settle(findings, failures, &settings, true))
+        Ok(Finding::finalize(findings, failures, &settings, true))
     }
 }
 
@@ -91,11 +91,6 @@ impl fmt::Debug for Check<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Check").field(self.project).finish()
     }
-}
-
-/// Bytes cannot fail to parse, and may be too many to load.
-fn keys_to_check(item: &Item) -> Vec<AnyKey> {
-    Vec::from_iter((item.key.kind() != "bytes").then(|| item.key.clone()))
 }
 
 fn duplicates(items: &[Item], threads: usize) -> Vec<Finding> {

@@ -155,7 +155,7 @@ impl Finding {
 
     /// The findings that no rule allows and all of the `failures`, errors first. With `is_strict`,
     /// what does not load and what cannot be found are errors.
-    pub(crate) fn settle(
+    pub(crate) fn finalize(
         mut findings: Vec<Self>,
         failures: Vec<Self>,
         settings: &Settings,

@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use sutler::cook::{BuildHints, Cooker};
+use sutler::settings::{BuildSettings, FileSettings};
 use sutler::vfs::disk::OutputFormat;
 use sutler::vfs::{self, Entry, Excluded, ExclusionReason, File, Path, ShipFilter};
-use sutler::{AnyKey, Assets, Bytes, Error, Key, Settings};
+use sutler::{AnyKey, Assets, Error, Settings};
 
 use crate::Project;
 
@@ -19,26 +22,28 @@ pub(crate) const CACHE_TAG: (&str, &str) = (
 const EDITORS_SOURCES: [&str; 4] = ["psd", "psb", "xcf", "kra"];
 
 /// A file that ships.
-#[derive(Clone)]
-#[cfg_attr(not(feature = "cook"), allow(dead_code))]
+#[cfg_attr(not(feature = "cook"), expect(dead_code))]
 pub(crate) struct Item {
     pub(crate) file: File,
     pub(crate) disk: PathBuf,
-    /// As the kind that its rule or its extension says, and else as bytes.
-    pub(crate) key: AnyKey,
+    /// The kind that its rule or its extension says, and else the [raw](BuildHints::is_raw) one.
+    pub(crate) kind: &'static str,
+    pub(crate) hints: Arc<BuildHints>,
+    /// None for a raw file, which cannot fail to parse and may be too large to load.
+    pub(crate) key: Option<AnyKey>,
     /// Whether a rule [asks for it](Settings::asks_to_ship).
     pub(crate) is_asked_for: bool,
 }
 
 impl Item {
     pub(crate) fn new(file: File, assets: &Assets) -> Self {
-        let path = file.path().as_str();
-        // `any_key` would take `notes.png#old` for a part.
-        let key = assets
-            .any_key(path, None)
-            .filter(|_| !path.contains(['#', '@', '{', ';']) || has_own_kind(path, assets));
+        let kind = kind_of(file.path(), assets);
+        let hints = Cooker::new(assets).hints(kind);
+        let own = assets.kind_of(file.path(), &assets.settings()).filter(|_| !hints.is_raw);
         Self {
-            key: key.unwrap_or_else(|| Key::<Bytes>::from(path).into()),
+            key: own.map(|kind| kind.key(file.path().as_str())),
+            kind,
+            hints,
             is_asked_for: assets.settings().asks_to_ship(file.path()),
             disk: file.disk_path().unwrap_or_default(),
             file,
@@ -47,6 +52,12 @@ impl Item {
 
     pub(crate) fn path(&self) -> &Path {
         self.file.path()
+    }
+
+    /// Whether its cooked forms depend on how other assets use it.
+    #[cfg(feature = "cook")]
+    pub(crate) fn depends_on_uses(&self, settings: &Settings) -> bool {
+        self.hints.depends_on_uses.is_some_and(|depends| depends(self.path(), settings))
     }
 
     /// Reads it, to find whether it is a secret or the output of another build.
@@ -59,21 +70,26 @@ impl Item {
     }
 
     /// A game that has a kind for such files wants them.
-    fn is_an_editors(&self, settings: &Settings) -> bool {
+    fn is_editor_file(&self, settings: &Settings) -> bool {
         let extension = self.path().extension().unwrap_or_default().to_ascii_lowercase();
         let is_blenders = extension
             .strip_prefix("blend")
             .is_some_and(|backup| backup.bytes().all(|digit| digit.is_ascii_digit()));
         (is_blenders || EDITORS_SOURCES.contains(&&*extension) || self.path().is_backup())
             && !self.is_asked_for
-            && self.key.kind() == "bytes"
-            && settings.get(self.path(), "kind").is_none()
+            && self.key.is_none()
+            && settings.value(self.path(), FileSettings::KIND).is_none()
     }
 }
 
-fn has_own_kind(path: &str, assets: &Assets) -> bool {
-    let is_ruled = Path::new(path).is_ok_and(|path| assets.settings().get(&path, "kind").is_some());
-    is_ruled || assets.any_key(&path.replace(['#', '@', '{', ';'], "_"), None).is_some()
+/// See [`Item::kind`].
+pub(crate) fn kind_of(path: &Path, assets: &Assets) -> &'static str {
+    let raw = || assets.kinds().find(|kind| Cooker::new(assets).hints(kind).is_raw);
+    assets
+        .kind_of(path, &assets.settings())
+        .map(|kind| kind.name())
+        .or_else(raw)
+        .unwrap_or_default()
 }
 
 /// Why something is left out although no rule says so.
@@ -105,14 +121,13 @@ impl std::fmt::Display for Exclusion {
 }
 
 #[derive(Default)]
-#[cfg_attr(not(feature = "cook"), allow(dead_code))]
 pub(crate) struct Inventory {
     /// In order of their paths.
     pub(crate) items: Vec<Item>,
     /// Those that ship only as what a converter makes of them.
     pub(crate) to_convert: Vec<Item>,
     /// The files that do not ship, whether by a rule or by default.
-    pub(crate) withheld: Vec<Path>,
+    pub(crate) unshipped: Vec<Path>,
     /// The files and folders that are left out by default.
     pub(crate) left_out: BTreeMap<Path, Exclusion>,
     /// The links through which files come from outside the project, and where each leads.
@@ -136,10 +151,10 @@ impl Inventory {
                 continue;
             }
             let item = Item::new(file, assets);
-            if settings.get(item.path(), "convert").is_some() {
+            if settings.value(item.path(), BuildSettings::CONVERT).is_some() {
                 inventory.to_convert.push(item);
-            } else if item.is_an_editors(&settings) {
-                inventory.withheld.push(item.path().clone());
+            } else if item.is_editor_file(&settings) {
+                inventory.unshipped.push(item.path().clone());
                 inventory.left_out.insert(item.path().clone(), Exclusion::EditorsFile);
             } else {
                 inventory.items.push(item);
@@ -159,7 +174,7 @@ impl Inventory {
                 }
                 Ok(Some((path, reason))) => {
                     self.left_out.insert(path, reason);
-                    self.withheld.push(item.path().clone());
+                    self.unshipped.push(item.path().clone());
                 }
                 Err(error) => self.errors.push(error.in_file(item.path())),
             }
@@ -176,7 +191,8 @@ impl Inventory {
     fn list(&mut self, assets: &Assets) -> Vec<File> {
         let (mut files, settings) = (Vec::new(), assets.settings());
         // Otherwise nothing can ship from a folder such as `.git`, which may be very large.
-        let may_ask = settings.rules().any(|rule| rule.get("ship") == Some("true"));
+        let may_ask =
+            settings.rules().any(|rule| rule.get(FileSettings::SHIP.name()) == Some("true"));
         let mut folders = vec![Path::root()];
         while let Some(folder) = folders.pop() {
             let entries = assets.tree().list(&folder).unwrap_or_else(|error| {
@@ -194,10 +210,10 @@ impl Inventory {
                 if !entry.is_folder() {
                     files.extend(self.admit(entry, assets, &settings));
                 } else if let Some(named) = Excluded::by_name(path).filter(|_| !may_ask) {
-                    if settings.get(path, "ship") != Some("false") {
+                    if settings.value(path, FileSettings::SHIP) {
                         self.left_out.insert(named.path, Exclusion::Screened(named.reason));
                     }
-                    self.withheld.push(path.clone());
+                    self.unshipped.push(path.clone());
                 } else if self.folders.insert(path.clone()) {
                     folders.push(path.clone());
                 }
@@ -212,12 +228,12 @@ impl Inventory {
         if path.as_str().eq_ignore_ascii_case(Settings::FILE) {
             return None;
         }
-        if settings.get(path, "ship") == Some("false") {
-            self.withheld.push(path.clone());
+        if !settings.value(path, FileSettings::SHIP) {
+            self.unshipped.push(path.clone());
             return None;
         }
         if let Some(named) = Excluded::by_name(path).filter(|_| !settings.asks_to_ship(path)) {
-            self.withheld.push(path.clone());
+            self.unshipped.push(path.clone());
             self.left_out.insert(named.path, Exclusion::Screened(named.reason));
             return None;
         }
@@ -233,6 +249,6 @@ pub(crate) fn converted_path(source: &Path, settings: &Settings) -> String {
     format!(
         "{}.{}",
         stem.trim_end_matches('.'),
-        settings.get(source, "convert_to").unwrap_or_default()
+        settings.value(source, BuildSettings::CONVERT_TO).unwrap_or_default()
     )
 }

@@ -19,13 +19,13 @@ mod building;
 mod checking;
 mod constants;
 #[cfg(feature = "cook")]
-mod examination;
-#[cfg(feature = "cook")]
 mod finding;
 mod init;
 mod inventory;
 #[cfg(feature = "cook")]
 mod project;
+#[cfg(feature = "cook")]
+mod scan;
 #[cfg(feature = "cook")]
 mod suggestions;
 

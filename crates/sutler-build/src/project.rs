@@ -41,8 +41,9 @@ impl Project {
     }
 
     /// Adds the game's own [kinds](Builder::kind), [formats](Builder::format) and
-    /// [cooked forms](Builder::cooked). Leave out a [wrap](Builder::wrap) that changes a cooked
-    /// kind: its work would be stored, and then done again by the game.
+    /// [cooked forms](Builder::cooked), and its [steps](Builder::step). Leave out a
+    /// [wrap](Builder::wrap) that changes a cooked kind: its work would be stored, and then done
+    /// again by the game. Make that a step.
     #[must_use]
     pub fn kinds(self, add: impl Fn(Builder) -> Builder + Send + Sync + 'static) -> Self {
         let earlier = self.customise;
@@ -62,6 +63,12 @@ impl Project {
         self.profile.iter().fold(builder, Builder::profile)
     }
 
+    /// A path that `sutler.toml` gives from its own folder.
+    #[cfg(feature = "cook")]
+    pub(crate) fn resolve(&self, path: &str) -> PathBuf {
+        self.root.join(path.replace('\\', "/"))
+    }
+
     /// A manager of the folder.
     pub(crate) fn manager(&self) -> Result<Assets> {
         /// Enough that what scenes share is mostly decoded once.
@@ -70,9 +77,9 @@ impl Project {
         let builder = self.builder().source(&self.root).budget(BUDGET);
         let named = |error: sutler::Error| match error.file() {
             Some(Settings::FILE) => {
-                let placed = sutler::Error::new(error.kind(), error.message())
+                let named = sutler::Error::new(error.kind(), error.message())
                     .in_file(self.root.join(Settings::FILE).display());
-                error.remedy().into_iter().fold(placed, sutler::Error::with_remedy)
+                error.remedy().into_iter().fold(named, sutler::Error::with_remedy)
             }
             _ => error,
         };

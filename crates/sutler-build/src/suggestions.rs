@@ -16,21 +16,22 @@ const SEARCHES: std::ops::RangeInclusive<usize> = 8..=100;
 
 /// A finding, with the path of the missing file that it is about, if it is about one.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Noted {
+pub(crate) struct PendingFinding {
     pub(crate) finding: Finding,
     pub(crate) missing: Option<String>,
 }
 
-impl From<Finding> for Noted {
+impl From<Finding> for PendingFinding {
     fn from(finding: Finding) -> Self {
         Self { finding, missing: None }
     }
 }
 
 /// The findings, with the names of similar files as their remedies. `tree` has about `files` files.
-pub(crate) fn add(noted: Vec<Noted>, tree: &Tree, files: usize) -> Vec<Finding> {
+pub(crate) fn add(pending: Vec<PendingFinding>, tree: &Tree, files: usize) -> Vec<Finding> {
     let searches = (NAMES / files.max(1)).clamp(*SEARCHES.start(), *SEARCHES.end());
-    let missing: BTreeSet<_> = noted.iter().filter_map(|noted| noted.missing.clone()).collect();
+    let missing: BTreeSet<_> =
+        pending.iter().filter_map(|pending| pending.missing.clone()).collect();
     let remedy = |missing: String| {
         // A tree limits its searches by the clock, and a new one has made none.
         let near =
@@ -39,11 +40,11 @@ pub(crate) fn add(noted: Vec<Noted>, tree: &Tree, files: usize) -> Vec<Finding> 
         (!near.is_empty()).then(|| (missing, format!("did you mean {}?", near.join(" or "))))
     };
     let remedies: BTreeMap<_, _> = missing.into_iter().take(searches).filter_map(remedy).collect();
-    let complete = |Noted { mut finding, missing }| {
+    let complete = |PendingFinding { mut finding, missing }| {
         if let Some(remedy) = missing.and_then(|missing| remedies.get(&missing)) {
             finding.remedy.clone_from(remedy);
         }
         finding
     };
-    noted.into_iter().map(complete).collect()
+    pending.into_iter().map(complete).collect()
 }

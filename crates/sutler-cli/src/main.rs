@@ -3,6 +3,7 @@
 mod build;
 mod cat;
 mod completions;
+mod crossfire;
 mod edit;
 mod extract;
 mod failure;

@@ -64,7 +64,7 @@ pub(crate) struct Init {
 impl Init {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
         let file = match &self.from {
-            Some(crossfire) => Project::init_from_crossfire(&self.folder, crossfire),
+            Some(file) => Project::init_with(&self.folder, &crate::crossfire::settings(file)?),
             None => Project::init(&self.folder),
         };
         let file = file?.display().to_string();

@@ -1,27 +1,104 @@
-//! What a build asks of a manager.
+//! What a build tool is made of: a manager's cooked forms, steps and hints, with no kind named.
+//!
+//! To add a step or a cooked form, see [`CookStep`](crate::CookStep), [`BatchStep`](crate::BatchStep)
+//! and [`Cook`](crate::Cook).
 
-use sutler_vfs::Path;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::cache::AnyKey;
-use crate::error::Result;
+use crate::error::{Error, LoadResult, Result};
 use crate::manager::Manager;
-use crate::plugin::cooking::Variant;
+use crate::plugin::any_asset::AnyValue;
+pub use crate::plugin::cooking::{
+    AnyBatchStep, BatchJob, BuildHints, Condition, CookedFile, JobRunner, Uses, Variant,
+};
+use crate::plugin::cooking::{BuildContext, CookContext, Pipelines, Source};
+use crate::plugin::info::Input;
+use crate::settings::SettingKey;
+use sutler_vfs::{Path, Pool};
 
-impl Manager {
-    /// Loads an asset that is made from `file` and cooks it, if its kind is
-    /// [cooked](crate::Registry::cooked). This is for builds.
-    #[doc(hidden)]
-    pub fn cook(&self, key: &AnyKey, file: &Path) -> Result<Option<Variant>> {
-        let cooker =
-            self.runtime().env.registry.cookers.iter().find(|cooker| cooker.kind == key.vtable);
-        let Some(cooker) = cooker else { return Ok(None) };
-        let value = self.load_any(key)?.0.value().expect("a held asset keeps its value");
-        (cooker.cook)(value, key.as_str(), file, &self.settings())
+/// Cooks the assets that a manager loads.
+#[derive(Clone, Copy, Debug)]
+pub struct Cooker<'a>(&'a Manager);
+
+impl<'a> Cooker<'a> {
+    /// One with the cooked forms, steps and hints that were registered for this manager.
+    pub fn new(manager: &'a Manager) -> Self {
+        Self(manager)
     }
 
-    /// The name and [format](Cook::FORMAT) of each kind that is cooked.
-    #[doc(hidden)]
-    pub fn cookers(&self) -> impl Iterator<Item = (&'static str, u32)> {
-        self.runtime().env.registry.cookers.iter().map(|cooker| (cooker.kind.name, cooker.format))
+    /// What the kind of this name has told builds.
+    pub fn hints(self, kind: &str) -> Arc<BuildHints> {
+        self.pipelines().hints.get(kind).cloned().unwrap_or_default()
+    }
+
+    /// Whether the kind of this name has a cooked form.
+    pub fn has_cooked_form(self, kind: &str) -> bool {
+        self.pipelines().cooked_kinds.iter().any(|cooked| cooked.name == kind)
+    }
+
+    /// The steps that cook many files at once.
+    pub fn batch_steps(self) -> &'a [AnyBatchStep] {
+        &self.pipelines().batch_steps
+    }
+
+    /// The name and version of each cooked form and step, for a cache's keys.
+    pub fn versions(self) -> &'a [String] {
+        &self.pipelines().versions
+    }
+
+    /// Whether a setting is among some step's or is a [custom one](crate::Cooking::setting), so
+    /// that its value belongs in a cache's keys.
+    pub fn reads_setting(self, key: &str) -> bool {
+        key.starts_with("custom.") || self.pipelines().keys.iter().any(|own| own.name() == key)
+    }
+
+    /// Loads an asset that is made from `file`, runs its build steps and makes its cooked forms.
+    /// A kind that has none gives nothing.
+    pub fn cook(self, key: &AnyKey, file: &Path, uses: &Uses) -> Result<CookedFile> {
+        let kinds = &self.pipelines().cooked_kinds;
+        let Some(kind) = kinds.iter().find(|kind| kind.id == key.vtable.id) else {
+            return Ok(CookedFile::default());
+        };
+        let cook =
+            |context: &mut BuildContext<'_>| (kind.cook)(&mut context.for_descriptor(key.as_str()));
+        Ok(self.run(file, &|_| uses.clone(), cook)?.remove(file).unwrap_or_default())
+    }
+
+    /// Runs a job with a context for `file`, and gives what it has made of each file.
+    pub fn run(
+        self,
+        file: &Path,
+        uses: &dyn Fn(&Path) -> Uses,
+        job: impl FnOnce(&mut BuildContext<'_>) -> LoadResult<()>,
+    ) -> Result<BTreeMap<Path, CookedFile>> {
+        let (mut output, settings) = (BTreeMap::new(), &*self.0.settings());
+        let (source, file, descriptor) = (&mut { self }, file.clone(), file.to_string());
+        let context = CookContext { source, output: &mut output, file, descriptor };
+        job(&mut BuildContext { context, pipelines: self.pipelines(), settings, uses })
+            .map_err(Error::from_boxed)?;
+        Ok(output)
+    }
+
+    fn pipelines(self) -> &'a Pipelines {
+        &self.0.runtime().env.registry.pipelines
+    }
+}
+
+impl Source for Cooker<'_> {
+    fn consume(&mut self, key: &AnyKey, inputs: &mut Vec<Input>) -> Result<AnyValue> {
+        let request = self.0.request_any(key, crate::priority::Priority::NORMAL);
+        let asset = request.wait();
+        inputs.extend(request.info().inputs());
+        Ok(asset?.snapshot())
+    }
+
+    fn setting(&mut self, file: &Path, key: &SettingKey) -> Option<String> {
+        self.0.settings().get(file, key.name()).map(str::to_owned)
+    }
+
+    fn pool(&self) -> &Pool {
+        self.0.tree().pool()
     }
 }

@@ -16,7 +16,7 @@ mod any_request;
 mod cache;
 mod clock;
 mod config;
-mod cook;
+pub mod cook;
 mod device;
 mod diagnostics;
 mod error;
@@ -43,7 +43,6 @@ pub mod toml_depth;
 pub mod wire;
 
 pub use any_request::AnyRequest;
-pub use cache::descriptor::{file_ends, first_files, has_switch};
 pub use cache::{AnyKey, AssetId, Dependency, Relation, Status};
 pub use clock::{Clock, ManualClock};
 pub use config::Config;
@@ -61,8 +60,8 @@ pub use manager::Manager;
 pub use plugin::Context;
 pub use plugin::any_asset::{AnyAsset, AnyValue};
 pub use plugin::asset::{Asset, Ref};
-pub use plugin::cooking::{Condition, Cook, Cooking, Variant};
-pub use plugin::info::{FileUse, Info};
+pub use plugin::cooking::{Batch, BatchStep, BuildContext, Cook, CookContext, CookStep, Cooking};
+pub use plugin::info::{FileUse, Info, Input};
 pub use plugin::key::{AsKey, Key};
 pub use plugin::kind::{AnyKind, Kind};
 pub use plugin::reason::Reason;
@@ -75,3 +74,8 @@ pub use request::Request;
 pub use settings::{ImportSettings, Limit, Setting, SettingChoice, Settings};
 pub use sutler_vfs as vfs;
 pub use sutler_vfs::{Buffer, BufferMut, Pool};
+
+/// Taking apart the descriptors of other assets, for kinds and tools.
+pub mod descriptor {
+    pub use crate::cache::descriptor::{file_ends, first_files, has_switch};
+}

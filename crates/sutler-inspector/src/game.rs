@@ -64,7 +64,7 @@ impl Game {
 
     /// The file that a descriptor names: its longest start that is one.
     pub(crate) fn file_of(&self, descriptor: &str) -> Option<File> {
-        sutler::first_files(descriptor).find_map(|file| self.tree().file(file).ok())
+        sutler::descriptor::first_files(descriptor).find_map(|file| self.tree().file(file).ok())
     }
 }
 

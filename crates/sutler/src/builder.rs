@@ -8,8 +8,8 @@ use sutler_core::Config;
 
 use crate::vfs::{self, Library, Tree, WatchMode};
 use crate::{
-    Assets, Clock, Context, Cook, Error, ErrorKind, ImportSettings, Kind, LoadResult, Manager,
-    Next, Pool, Registry, Result, Strategy,
+    Assets, BatchStep, Clock, Context, Cook, CookStep, Error, ErrorKind, ImportSettings, Kind,
+    LoadResult, Manager, Next, Pool, Registry, Result, Strategy,
 };
 
 /// Each comes after those whose kinds it adds formats to.
@@ -55,8 +55,9 @@ impl Builder {
         self
     }
 
-    /// Loads from this tree alone, with its size limit, whatever has been set so far.
-    pub fn only_tree(self, tree: Tree) -> Self {
+    /// Loads from this tree in place of the tree, the sources and the size limit that were set so
+    /// far. It is for a tool that is given a game's builder, and wants only its kinds.
+    pub fn replace_tree(self, tree: Tree) -> Self {
         Self { tree: Some(tree), mounts: Vec::new(), size_limit: None, ..self }
     }
 
@@ -157,6 +158,22 @@ impl Builder {
     pub fn cooked<T: Cook>(mut self) -> Self {
         self.registry.cooked::<T>();
         self
+    }
+
+    /// Runs a [step](CookStep) on every asset of its kind that is made from its source. Register it
+    /// in the game and in its build, and the folder and the packs give the same assets.
+    pub fn step(self, step: impl CookStep) -> Self {
+        self.plugin(|registry| _ = registry.step(step))
+    }
+
+    /// Has a build run a [step](CookStep) on every asset of its kind that it cooks. A game does not.
+    pub fn build_step(self, step: impl CookStep<Asset: Cook + Clone>) -> Self {
+        self.plugin(|registry| _ = registry.build_step(step))
+    }
+
+    /// Has a build run a [step](BatchStep) on many files at once.
+    pub fn batch_step(self, step: impl BatchStep) -> Self {
+        self.plugin(|registry| _ = registry.batch_step(step))
     }
 
     /// Makes kind `T` known to globs and tools, as the default for its

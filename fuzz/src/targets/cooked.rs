@@ -3,10 +3,10 @@
 
 use std::fs;
 
+use sutler::cook::{Condition, Cooker, Uses, Variant};
 use sutler::vfs::PrecompressedEntry;
 use sutler::vfs::{Compression, OpenOptions, Packer, Path, Store, Transaction};
-use sutler::{Assets, Rect, Sprite};
-use sutler::{Condition, Variant};
+use sutler::{Assets, vfs};
 
 use super::bundle::{self, Files};
 use super::{assets, project};
@@ -22,13 +22,23 @@ pub(super) fn seeds(tested: &[Vec<u8>]) -> Vec<Vec<u8>> {
     ];
     let games = [own].into_iter().chain(tested.iter().map(|seed| bundle::split(seed)));
     let mut seeds: Vec<_> = games.flat_map(|files| cook_all(&files)).collect();
-    let (page, file) = (Path::new("art/sheet.png").unwrap(), Path::new("a.png").unwrap());
-    let sprite = sutler::Bitmap::new(3, 4, sutler::PixelFormat::Rgba8, vec![0; 48]).unwrap();
-    let cuttings =
-        Sprite::variants(&file, &page, Rect { x: 1, y: 2, width: 3, height: 4 }, &sprite);
-    seeds.extend(cuttings.map(|variant| seed("a.png|sprite|", variant, None)));
+    seeds.extend(sprites().unwrap());
     seeds.retain(|seed| seed.len() < 16 << 10);
     seeds
+}
+
+/// Only a whole build makes an atlas, so these come from a stored pack.
+fn sprites() -> vfs::Result<Vec<Vec<u8>>> {
+    let pack = project::read("crates/sutler-build/tests/project/stored/images-2.pak");
+    let store = Store::from_bytes("images.pak", pack, &OpenOptions::new())?;
+    let file = Assets::builder().threads(0).mount(store).build()?.tree().file("sprite.png")?;
+    let mut seeds = Vec::new();
+    for name in file.variants()? {
+        if let Some(variant) = file.variant(&name)? {
+            seeds.push(seed(&format!("sprite.png|sprite||{name}"), variant.read()?.to_vec(), None));
+        }
+    }
+    Ok(seeds)
 }
 
 fn cook_all(files: &Files) -> Vec<Vec<u8>> {
@@ -39,10 +49,11 @@ fn cook_all(files: &Files) -> Vec<Vec<u8>> {
     for (path, source) in files {
         let is_font = path.ends_with(".ttf");
         let flags = if is_font { FONT_FLAGS } else { "" };
-        for (kind, mut variant) in variants(&assets, path, flags).unwrap_or_default() {
-            let (label, source) = (format!("{path}|{kind}|{flags}"), is_font.then_some(source));
-            let forms = variant.take_compact().into_iter().chain([variant]);
-            seeds.extend(forms.map(|form| seed(&label, form, source)));
+        for (kind, variant) in variants(&assets, path, flags).unwrap_or_default() {
+            let name = format!("{path}|{kind}|{flags}|{}", variant.name());
+            let (plain, compact) = variant.encode(&[(Path::new("a").unwrap(), Condition::Absent)]);
+            let forms = compact.into_iter().chain([plain]);
+            seeds.extend(forms.map(|form| seed(&name, form, is_font.then_some(source))));
         }
     }
     seeds
@@ -59,11 +70,12 @@ fn variants(assets: &Assets, path: &str, flags: &str) -> Option<Vec<(&'static st
         "scene" => vec!["scene", "geometry"],
         kind => vec![kind],
     };
-    // What is cooked of a font or a scene is a step on the way to it.
+    // What is cooked of a font or a scene is an internal kind that it consumes.
     let needs = group.members()[0].dependencies();
     let steps = needs.iter().map(|need| need.key());
     let keys = steps.filter(|step| ["msdf", "scene_file"].contains(&step.kind())).chain([&key]);
-    let cooked = keys.filter_map(|key| assets.cook(key, &file).ok()?);
+    let cook = |key| Cooker::new(assets).cook(key, &file, &Uses::default());
+    let cooked = keys.flat_map(cook).flat_map(|cooked| cooked.variants);
     Some(
         cooked
             .flat_map(|variant| readers.iter().map(move |&kind| (kind, variant.clone())))
@@ -71,11 +83,9 @@ fn variants(assets: &Assets, path: &str, flags: &str) -> Option<Vec<(&'static st
     )
 }
 
-fn seed(label: &str, variant: Variant, source: Option<&Vec<u8>>) -> Vec<u8> {
-    let name = format!("{label}|{}", variant.name());
-    let bytes = variant.into_bytes(&[(Path::new("a").unwrap(), Condition::Absent)]);
+fn seed(name: &str, bytes: Vec<u8>, source: Option<&Vec<u8>>) -> Vec<u8> {
     let source = source.map(|source| ("source".into(), source.clone()));
-    bundle::join(&[(name, bytes)].into_iter().chain(source).collect::<Files>())
+    bundle::join(&[(name.into(), bytes)].into_iter().chain(source).collect::<Files>())
 }
 
 pub(super) fn run(input: &[u8]) -> bool {

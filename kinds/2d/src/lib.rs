@@ -42,4 +42,26 @@ pub fn register(registry: &mut Registry) {
     for kind in ["bitmap", "animation"] {
         registry.declare_format(kind, ASEPRITE_EXTENSIONS, "aseprite");
     }
+    registry.hints("animation").double_extensions = &["anim.xml"];
+    registry.hints("component").double_extensions = COMPONENT_EXTENSIONS;
+    #[cfg(feature = "cook")]
+    add_hints(registry);
+}
+
+#[cfg(feature = "cook")]
+fn add_hints(registry: &mut Registry) {
+    use sutler_data::hints::{json_syntax, tree_memory};
+
+    for kind in ["animation", "component"] {
+        registry.hints(kind).load_memory = Some(|file, size| {
+            let is_xml = file.path().folded().ends_with(".xml");
+            if is_xml { tree_memory(file, size) } else { None }
+        });
+    }
+    for kind in ["ldtk", "ldtk_level"] {
+        let hints = registry.hints(kind);
+        hints.load_memory = Some(tree_memory);
+        hints.syntax = Some(|file, _| Some(json_syntax(file)));
+    }
+    registry.hints("ldtk").companion_extensions = &["ldtkl"];
 }

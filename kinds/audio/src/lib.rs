@@ -36,4 +36,10 @@ const EXTENSIONS: &[&str] = &["wav", "ogg", "oga", "mp3", "flac"];
 pub fn register(registry: &mut Registry) {
     register_kind!(registry, Music, "music", EXTENSIONS, feature = "sound");
     register_kind!(registry, Sound, "sound", EXTENSIONS, feature = "sound");
+    // The headers that a stream reads are enough to find a fault.
+    for kind in ["music", "sound"] {
+        let hints = registry.hints(kind);
+        hints.build_as = Some("music");
+        hints.load_memory = Some(|_, _| Some(0));
+    }
 }

@@ -10,6 +10,8 @@ mod cooked;
 #[cfg(feature = "data")]
 mod data;
 mod formats;
+#[cfg(feature = "cook")]
+pub mod hints;
 #[cfg(feature = "inspect")]
 mod preview;
 pub mod settings;
@@ -59,4 +61,12 @@ pub fn register(registry: &mut Registry) {
     register_kind!(registry, Shader, "shader", SHADER_EXTENSIONS, feature = "shader");
     #[cfg(feature = "shader")]
     registry.cooked::<Shader>();
+    let bytes = registry.hints("bytes");
+    (bytes.is_raw, bytes.rust_type) = (true, Some("::sutler::Bytes"));
+    for kind in ["bytes", "text", "xml", "data"] {
+        registry.hints(kind).may_be_secret = true;
+    }
+    registry.hints("data").double_extensions = &["data.json"];
+    #[cfg(feature = "cook")]
+    hints::register(registry);
 }

@@ -27,7 +27,9 @@ impl Cook for Glyphs {
         let (scale, drawn): ([f32; 2], Vec<Drawn>) = wire::decode(&bytes, context.pool())?;
         // At another scale they would not match the glyphs that are drawn later.
         if scale != scale_of(&glyphs) {
-            return Ok(crate::msdf::load(context)?);
+            let chars = context.flag("Chars").unwrap_or(crate::steps::DEFAULT_CHARS);
+            glyphs.prepare(chars, context.pool())?;
+            return Ok(glyphs);
         }
         for (glyph, (bounds, texels)) in drawn {
             let fits = [bounds.width, bounds.height]

@@ -13,6 +13,8 @@ mod msdf;
 #[cfg(all(feature = "font", feature = "inspect"))]
 mod preview;
 pub mod settings;
+#[cfg(feature = "msdf")]
+mod steps;
 
 #[cfg(feature = "font")]
 pub use font::Font;
@@ -30,5 +32,5 @@ pub fn register(registry: &mut Registry) {
     #[cfg(not(feature = "truetype"))]
     registry.declare_format("font", TRUETYPE_EXTENSIONS, "truetype");
     #[cfg(feature = "msdf")]
-    registry.cooked::<formats::truetype::glyphs::Glyphs>();
+    steps::register(registry);
 }

@@ -48,15 +48,8 @@ pub const MSDF_GLSL_FUNCTION: &str = include_str!("msdf/coverage.glsl");
 
 const DEFAULT_EM: u32 = 48;
 const EMS: RangeInclusive<u32> = 16..=256;
-/// Printable Latin-1, the dashes, quotes and ellipsis, the euro, and Latin ligatures.
-const DEFAULT_CHARS: &str = "20-7e,a0-ff,2013-2014,2018-201e,2026,20ac,fb00-fb04";
 /// The most that one glyph may cover, in square ems, which bounds the time that it takes.
 const MAX_AREA: f32 = 32.0;
-
-pub(crate) fn load(context: &mut Context<'_>) -> Result<Glyphs> {
-    let glyphs = blank(context)?;
-    glyphs.prepare(context, DEFAULT_CHARS).map(|()| glyphs)
-}
 
 /// With nothing drawn yet.
 pub(crate) fn blank(context: &mut Context<'_>) -> Result<Glyphs> {

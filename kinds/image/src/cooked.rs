@@ -110,6 +110,11 @@ impl Cook for Bitmap {
         Ok(Some(self.with_footer(out, PACKED)))
     }
 
+    #[cfg(feature = "cook")]
+    fn store(&self, context: &mut sutler_core::BuildContext<'_>) -> LoadResult<bool> {
+        crate::steps::store(self, context)
+    }
+
     fn from_cooked(context: &mut Context<'_>, bytes: Buffer, version: u32) -> LoadResult<Self> {
         let tag = *bytes.last().ok_or_else(malformed)?;
         let mut rest = bytes.slice(..bytes.len() - 1);
@@ -203,6 +208,7 @@ impl Cutting {
     }
 
     /// As a bitmap's payload.
+    #[cfg(feature = "cook")]
     pub(crate) fn cook(&self) -> Vec<u8> {
         [wire::encode(self), vec![CUTTING]].concat()
     }

@@ -19,6 +19,8 @@ mod rect;
 pub mod settings;
 #[cfg(feature = "texture")]
 mod sprite;
+#[cfg(feature = "cook")]
+mod steps;
 #[cfg(feature = "texture")]
 mod texture;
 
@@ -54,4 +56,7 @@ pub fn register(registry: &mut Registry) {
     registry.cooked::<Bitmap>().wrap(formats::report_notes);
     #[cfg(feature = "texture")]
     registry.wrap(texture::shrink).cooked::<Sprite>();
+    registry.hints("bitmap").usual_kind = Some("texture");
+    #[cfg(feature = "cook")]
+    steps::register(registry);
 }

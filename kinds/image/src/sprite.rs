@@ -1,7 +1,6 @@
 //! The [`Sprite`] kind: an image that a build may have put in an atlas.
 
-use sutler_core::vfs::Path;
-use sutler_core::{Asset, Buffer, Context, Cook, Cooking, Key, Kind, LoadResult, Variant, wire};
+use sutler_core::{Asset, Buffer, Context, Cook, Cooking, Key, Kind, LoadResult, wire};
 
 use crate::cooked::Cutting;
 use crate::texture::Options;
@@ -31,23 +30,6 @@ impl Sprite {
             let texture = self.texture.read();
             Rect { x: 0, y: 0, width: texture.width(), height: texture.height() }
         })
-    }
-
-    /// For builds: the path of an atlas's page.
-    #[doc(hidden)]
-    pub fn page_path(atlas: &str, page: usize) -> String {
-        format!("{PAGES}/{atlas}-{page}")
-    }
-
-    /// For builds: the variants of an image's `file` that has gone onto a page. With them it loads
-    /// as a sprite, and still as a bitmap or a texture of its own. `bitmap` gives their metadata.
-    #[doc(hidden)]
-    pub fn variants(file: &Path, page: &Path, rect: Rect, bitmap: &Bitmap) -> [Variant; 2] {
-        let cutting = Cutting { page: wire::relative(page, file), rect, metadata: bitmap.metadata };
-        [
-            Variant::new::<Bitmap>(cutting.cook(), ""),
-            Variant::new::<Self>(wire::encode(&cutting), ""),
-        ]
     }
 }
 
@@ -85,7 +67,7 @@ impl Cook for Sprite {
     const OLDEST_FORMAT: u32 = 1;
     const REPLACES_SOURCE: bool = true;
 
-    /// Where it goes depends on all the others, so a build makes its variants itself.
+    /// Where it goes depends on all the others, so the atlas step stores it.
     fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
         Ok(None)
     }

@@ -3,7 +3,7 @@
 //! A texture reads no file itself. It consumes [`Bitmap`]s, so whatever can make one of those can
 //! make a texture, and it shares their pixels.
 
-mod mips;
+pub(crate) mod mips;
 mod options;
 mod shrinking;
 mod sources;

@@ -133,20 +133,10 @@ impl Cook for Document {
     fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
         let scene = self.scene.clone();
         let primitives = || scene.meshes.iter().flat_map(|mesh| &mesh.primitives);
-        // What blends shows the order of its triangles.
-        let blends = |part: &&Primitive| {
-            part.material.is_some_and(|index| scene.materials[index].alpha == Alpha::Blend)
-        };
-        let blended: foldhash::HashSet<_> =
-            primitives().filter(blends).map(|part| part.geometry.address()).collect();
         let (mut geometries, mut indices) = (Vec::new(), foldhash::HashMap::default());
         for geometry in primitives().map(|part| &part.geometry) {
             if *indices.entry(geometry.address()).or_insert(geometries.len()) == geometries.len() {
-                geometries.push(if blended.contains(&geometry.address()) {
-                    geometry.clone()
-                } else {
-                    geometry.reordered()?
-                });
+                geometries.push(geometry.clone());
             }
         }
         let mesh = |mesh: &Mesh| CookedMesh {

@@ -13,6 +13,8 @@ mod preview;
 #[cfg(feature = "scene")]
 pub mod scene;
 pub mod settings;
+#[cfg(feature = "cook")]
+mod steps;
 
 #[cfg(feature = "scene")]
 pub use scene::{Geometry, Scene};
@@ -29,4 +31,7 @@ pub fn register(registry: &mut Registry) {
     register_kind!(registry, Scene, "scene", EXTENSIONS, feature = "scene");
     #[cfg(feature = "scene")]
     formats::declare_missing(registry);
+    registry.hints("scene").double_extensions = &["model.xml"];
+    #[cfg(feature = "cook")]
+    steps::register(registry);
 }

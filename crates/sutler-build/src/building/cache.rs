@@ -14,18 +14,27 @@ use sutler::vfs::disk::AtomicFile;
 use sutler::{Error, ErrorKind, Result};
 use tempfile::SpooledTempFile;
 
-use super::shared::Shared;
 use crate::inventory::CACHE_TAG;
-use crate::io_error;
+use crate::{Finding, io_error};
 
 /// All that is in here is Sutler's to delete.
 const ENTRIES: &str = "v1";
-const LARGEST_IN_MEMORY: usize = 1 << 20;
+const MAX_IN_MEMORY: usize = 1 << 20;
 
 pub(super) struct Cache {
     entries: PathBuf,
     lock: fs::File,
-    pub(super) shared: Option<Shared>,
+    pub(super) shared: Option<Box<dyn Remote>>,
+}
+
+/// A team's cache, behind the local one.
+pub(super) trait Remote: Sync {
+    /// A record and its files, unless the entry is missing or damaged or has been asked for before.
+    fn fetch(&self, key: &str) -> Option<(Vec<u8>, Attachments)>;
+    /// Uploads an entry in the background, unless it is known to be there.
+    fn offer(&self, key: &str, record: Vec<u8>, files: Vec<(String, PathBuf)>);
+    /// Waits for the uploads, and says so if it could not be read or written.
+    fn finish(&self, local: &Cache, must_write: bool) -> Result<Option<Finding>>;
 }
 
 /// The files that come with a record from a team's cache, each with its name.
@@ -92,13 +101,13 @@ impl Cache {
     }
 
     /// A folder to work in, which the next trim removes if this build is killed.
-    pub(super) fn workshop(&self) -> Result<tempfile::TempDir> {
+    pub(super) fn temp_dir(&self) -> Result<tempfile::TempDir> {
         tempfile::tempdir_in(&self.entries).map_err(io_error("write in", &self.entries))
     }
 
     /// Holds bytes in memory while they are few, and else in a file that has no name.
     pub(super) fn spool(&self) -> SpooledTempFile {
-        tempfile::spooled_tempfile_in(LARGEST_IN_MEMORY, &self.entries)
+        tempfile::spooled_tempfile_in(MAX_IN_MEMORY, &self.entries)
     }
 
     pub(super) fn unwritable(&self) -> impl FnOnce(io::Error) -> Error {
@@ -124,29 +133,29 @@ impl Cache {
 
     pub(super) fn store(&self, key: &str, value: &impl Serialize) -> Result<()> {
         let json = serde_json::to_vec(value).unwrap_or_default();
-        self.write(key, &[Self::seal(key, &json).as_bytes(), &json[..]].concat()[..]).map(drop)
+        self.write(key, &[Self::checksum(key, &json).as_bytes(), &json[..]].concat()[..]).map(drop)
     }
 
-    pub(super) fn recall<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+    pub(super) fn load<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         self.touch(key)?;
         let bytes = fs::read(self.path(key)).ok()?;
-        let (seal, json) = bytes.split_first_chunk::<32>()?;
-        (Self::seal(key, json) == *seal).then(|| serde_json::from_slice(json).ok())?
+        let (checksum, json) = bytes.split_first_chunk::<32>()?;
+        (Self::checksum(key, json) == *checksum).then(|| serde_json::from_slice(json).ok())?
     }
 
     /// A record that `is_usable`, from here or else from the team's cache. `unpack` puts the files
-    /// that come with one from there in their places.
+    /// that come with one from there in the cache.
     pub(super) fn find<T: Serialize + DeserializeOwned>(
         &self,
         key: &str,
         is_usable: impl Fn(&T) -> bool,
         unpack: impl FnOnce(Attachments) -> Option<()>,
     ) -> Option<T> {
-        self.recall(key).filter(&is_usable).or_else(|| {
+        self.load(key).filter(&is_usable).or_else(|| {
             let (json, files) = self.shared.as_ref()?.fetch(key)?;
             let record = serde_json::from_slice(&json).ok()?;
-            (unpack(files).is_some() && is_usable(&record)).then_some(())?;
-            self.store(key, &record).ok().map(|()| record)
+            unpack(files)?;
+            (is_usable(&record) && self.store(key, &record).is_ok()).then_some(record)
         })
     }
 
@@ -162,26 +171,26 @@ impl Cache {
         }
     }
 
-    pub(super) fn unpack_parcels(&self, files: Attachments) -> Option<()> {
+    pub(super) fn unpack_blobs(&self, files: Attachments) -> Option<()> {
         files
             .iter()
-            .try_for_each(|(_, bytes)| self.keep_parcel(io::Cursor::new(bytes)).ok().map(drop))
+            .try_for_each(|(_, bytes)| self.store_blob(io::Cursor::new(bytes)).ok().map(drop))
     }
 
-    fn seal(key: &str, json: &[u8]) -> blake3::Hash {
+    fn checksum(key: &str, json: &[u8]) -> blake3::Hash {
         blake3::Hasher::new().update(key.as_bytes()).update(json).finalize()
     }
 
     /// Returns its name, which is its hash, and its size.
-    pub(super) fn keep_parcel(&self, mut parcel: impl Read + Seek) -> Result<(String, u64)> {
+    pub(super) fn store_blob(&self, mut blob: impl Read + Seek) -> Result<(String, u64)> {
         let mut hasher = blake3::Hasher::new();
-        hasher.update_reader(&mut parcel).map_err(self.unwritable())?;
-        parcel.rewind().map_err(self.unwritable())?;
+        hasher.update_reader(&mut blob).map_err(self.unwritable())?;
+        blob.rewind().map_err(self.unwritable())?;
         let name = hasher.finalize().to_string();
-        self.write(&name, parcel).map(|size| (name, size))
+        self.write(&name, blob).map(|size| (name, size))
     }
 
-    pub(super) fn has_parcel(&self, name: &str) -> bool {
+    pub(super) fn has_blob(&self, name: &str) -> bool {
         let hash = |file| Some(blake3::Hasher::new().update_reader(file).ok()?.finalize());
         // A name from a team's cache could be a path.
         blake3::Hash::from_hex(name)
@@ -192,7 +201,7 @@ impl Cache {
     }
 
     /// Removes what was used longest ago until the rest fits, unless another build is at work.
-    pub(super) fn trim(&self, most: u64) {
+    pub(super) fn trim(&self, max: u64) {
         if self.lock.unlock().is_err() || self.lock.try_lock().is_err() {
             return;
         }
@@ -218,7 +227,7 @@ impl Cache {
         entries.sort();
         let mut total: u64 = entries.iter().map(|(_, size, _)| size).sum();
         for (used, size, path) in entries {
-            if (used.is_none() || total > most)
+            if (used.is_none() || total > max)
                 && fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)).is_ok()
             {
                 total -= size;

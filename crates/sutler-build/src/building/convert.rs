@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::{Component, Path as OsPath, PathBuf};
+use std::path::{self, Path as OsPath, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use sutler::settings::{BuildSettings, FileSettings};
 use sutler::vfs::{Folder, Path, Placement};
 use sutler::{Assets, Result, Settings};
 use wait_timeout::ChildExt;
@@ -15,7 +16,7 @@ use super::{Build, hash, shard};
 use crate::inventory::{Inventory, Item, converted_path};
 use crate::{Finding, parallel};
 
-const LONGEST_RUN: Duration = Duration::from_secs(30 * 60);
+const MAX_RUN_TIME: Duration = Duration::from_secs(30 * 60);
 /// Of what a converter printed, for a message.
 const TAIL: u64 = 1000;
 
@@ -44,10 +45,12 @@ pub(super) fn run(
         &inventory.to_convert,
         convert,
     )) {
-        let Ok(folder) = folder
-            .map_err(|(cause, remedy)| findings.push(Finding::error(source.path(), cause, remedy)))
-        else {
-            continue;
+        let folder = match folder {
+            Ok(folder) => folder,
+            Err((cause, remedy)) => {
+                findings.push(Finding::error(source.path(), cause, remedy));
+                continue;
+            }
         };
         let beside = source.path().parent().unwrap_or_default();
         let mount = assets
@@ -57,8 +60,8 @@ pub(super) fn run(
             let inside = inside?;
             let file = assets.tree().file(beside.join(inside.path().as_str())?)?;
             inventory.folders.extend(std::iter::successors(file.path().parent(), Path::parent));
-            if settings.get(file.path(), "ship") == Some("false") {
-                inventory.withheld.push(file.path().clone());
+            if !settings.value(file.path(), FileSettings::SHIP) {
+                inventory.unshipped.push(file.path().clone());
             } else if inventory.items.binary_search_by(|item| item.path().cmp(file.path())).is_ok()
                 || !made.insert(file.path().clone())
             {
@@ -125,8 +128,8 @@ fn digest_file(file: &OsPath) -> Option<String> {
 impl Converter<'_> {
     /// The folder of the cache that has its results.
     fn folder(&self) -> Result<PathBuf, Fault> {
-        let words: Vec<_> =
-            self.settings.get(self.source.path(), "convert").unwrap_or_default().lines().collect();
+        let words =
+            self.settings.value(self.source.path(), BuildSettings::CONVERT).unwrap_or_default();
         let output =
             Path::new(&converted_path(self.source.path(), self.settings)).map_err(fault)?;
         // A script among the arguments is an input too.
@@ -152,7 +155,8 @@ impl Converter<'_> {
             None => {
                 let name = self
                     .keep(|results, log| self.execute(&words, &results.join(output.name()), log))?;
-                self.cache.store(&key, &name).map_err(fault).map(|()| name)?
+                self.cache.store(&key, &name).map_err(fault)?;
+                name
             }
         };
         self.cache.touch(&name);
@@ -166,10 +170,10 @@ impl Converter<'_> {
         &self,
         fill: impl FnOnce(&OsPath, &OsPath) -> Result<(), Fault>,
     ) -> Result<String, Fault> {
-        let workshop = self.cache.workshop().map_err(fault)?;
-        let results = workshop.path().join("results");
+        let temp_dir = self.cache.temp_dir().map_err(fault)?;
+        let results = temp_dir.path().join("results");
         fs::create_dir(&results).map_err(fault)?;
-        fill(&results, &workshop.path().join("log"))?;
+        fill(&results, &temp_dir.path().join("log"))?;
         let name =
             digest(&results).ok_or_else(|| fault("what its converter wrote cannot be read"))?;
         let folder = self.cache.path(&name);
@@ -185,8 +189,9 @@ impl Converter<'_> {
     /// Keeps what another machine has converted.
     fn unpack(&self, files: Attachments) -> Option<()> {
         let write = |results: &OsPath, (name, bytes): (String, Vec<u8>)| {
-            let is_inside =
-                OsPath::new(&name).components().all(|part| matches!(part, Component::Normal(_)));
+            let is_inside = OsPath::new(&name)
+                .components()
+                .all(|part| matches!(part, path::Component::Normal(_)));
             let file = Some(results.join(&name))
                 .filter(|_| is_inside)
                 .ok_or_else(|| fault("it leaves its folder"))?;
@@ -201,11 +206,11 @@ impl Converter<'_> {
     }
 
     /// Both paths are absolute, so that no file's name can pass for an option.
-    fn execute(&self, words: &[&str], output: &OsPath, log: &OsPath) -> Result<(), Fault> {
+    fn execute(&self, words: &[String], output: &OsPath, log: &OsPath) -> Result<(), Fault> {
         let (program, arguments) =
             words.split_first().ok_or_else(|| fault("its rule's convert names no program"))?;
         let (input, target) = (self.source.disk.to_string_lossy(), output.to_string_lossy());
-        let filled = |word: &&str| {
+        let filled = |word: &String| {
             word.split("{input}")
                 .map(|part| part.replace("{output}", &target))
                 .collect::<Vec<_>>()
@@ -227,7 +232,7 @@ impl Converter<'_> {
             )
         };
         let mut child = command.spawn().map_err(cannot_start)?;
-        let cause = match child.wait_timeout(LONGEST_RUN).map_err(fault)? {
+        let cause = match child.wait_timeout(MAX_RUN_TIME).map_err(fault)? {
             Some(status) if status.success() && output.is_file() => return Ok(()),
             Some(status) if status.success() => {
                 format!("\"{program}\" wrote nothing at {{output}}")

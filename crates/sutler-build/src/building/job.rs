@@ -1,249 +1,238 @@
-//! Loads one file on a worker and makes its parcel. Nothing here touches the cache's entries, as a
-//! job that is refused memory is run again.
+//! Loads one file on a worker and makes its entry for the packs. Nothing here changes the cache, as
+//! a job that is refused memory is run again.
 
 use std::collections::{BTreeMap, HashSet};
 
-use sutler::Variant;
+use sutler::cook::{CookedFile, Cooker, Variant};
+use sutler::settings::BuildSettings;
 use sutler::vfs::{Compression, Path};
-use sutler::{AnyKey, Assets, Info, Kind, Relation, Result, Scene, Xml};
+use sutler::{AnyKey, ErrorKind, Input, Manager, Relation, Result};
 use tempfile::SpooledTempFile;
 
-use super::cooking::Kitchen;
-use super::images::{self, Uses};
-use super::parcel::{Original, Parcel};
+use super::entry::EntryWriter;
+use super::pipeline::Pipeline;
 use super::workers::Job;
-use crate::examination::{Examination, Part};
 use crate::inventory::Item;
+use crate::scan::{Part, Scan};
 use crate::{FindingKind, Severity};
 
 /// A plain file of these sizes is worth keeping compressed, so that the next pack only copies it.
-const WORTH_A_PARCEL: std::ops::Range<u64> = 4 << 10..64 << 20;
+const WORTH_PRECOMPRESSING: std::ops::Range<u64> = 4 << 10..64 << 20;
 
 pub(super) struct Outcome {
-    pub(super) examination: Examination,
+    pub(super) scan: Scan,
     /// The file with its variants, compressed; or none if it is as well copied.
-    pub(super) encoded: Option<SpooledTempFile>,
+    pub(super) entry: Option<SpooledTempFile>,
     pub(super) has_variants: bool,
 }
 
-/// Loads a file, but not the images that it embeds.
-pub(super) fn examine(
+/// Loads a file, but not its deferred parts.
+pub(super) fn scan(
     item: &Item,
-    kitchen: &Kitchen<'_>,
+    pipeline: &Pipeline<'_>,
     job: &Job<'_>,
-) -> Result<(Examination, Vec<Part>)> {
-    let (mut examination, assets) = (Examination::new(item.path()), manager(item, job)?);
-    let mut parts = examination.load(keys(item, kitchen), assets);
-    if is_a_built_in_scene(item) {
-        parts.retain(|part| part.key.kind() != "texture");
+) -> Result<(Scan, Vec<Part>)> {
+    let (mut scan, assets) = (Scan::new(item.path()), manager(item, job)?);
+    let suffixes = [String::new()].into_iter().chain(pipeline.uses_of(item.path()).by_rules);
+    let mut parts = scan.load(suffixes.filter_map(|suffix| key(item, &suffix, assets)), assets);
+    if accepts_placeholders(item) {
+        parts.retain(|part| pipeline.cooker().hints(part.key.kind()).placeholders.is_none());
     } else {
-        examination.note_what_is_held(assets);
+        scan.add_held_inputs(assets);
     }
-    Ok((examination, parts))
+    Ok((scan, parts))
 }
 
-/// `uses` says how other assets use this image.
-pub(super) fn cook(
-    item: &Item,
-    uses: Uses,
-    kitchen: &Kitchen<'_>,
+pub(super) fn cook(item: &Item, pipeline: &Pipeline<'_>, job: &Job<'_>) -> Result<Outcome> {
+    let (scan, parts) = scan(item, pipeline, job)?;
+    let mut file = FileJob::new(item.path(), scan, pipeline);
+    file.cook_parts(&parts, manager(item, job)?)?;
+    drop(parts);
+    file.cook_deferred(job)?;
+    if file.scan.has_failed {
+        file.writer = EntryWriter::new(pipeline);
+        if !job.is_out_of_memory() && has_bad_syntax(item, pipeline, job.assets()) {
+            for finding in file.scan.findings.iter_mut().map(|pending| &mut pending.finding) {
+                if finding.kind == FindingKind::Unreadable {
+                    finding.severity = Severity::Warning;
+                    finding.message += "; it ships as it is";
+                }
+            }
+        }
+    }
+    file.finish(item, job)
+}
+
+/// Takes what a batch step has made of a file. One that the step has added has no `item`.
+pub(super) fn adopt(
+    path: &Path,
+    item: Option<&Item>,
+    mut cooked: CookedFile,
+    pipeline: &Pipeline<'_>,
     job: &Job<'_>,
 ) -> Result<Outcome> {
-    let (path, (examination, parts)) = (item.path(), examine(item, kitchen, job)?);
-    let mut cooker = Cooker {
-        path,
-        uses,
-        kitchen,
-        examination,
-        parcel: Parcel::new(kitchen.cache),
-        cooked: HashSet::new(),
-        needs_source: kitchen.settings.get(path, "keep_source") == Some("true"),
+    let mut file = FileJob::new(path, Scan::new(path), pipeline);
+    let (has_variants, references) =
+        (!cooked.variants.is_empty(), std::mem::take(&mut cooked.references));
+    let mut outcome = if let Some(item) = item.filter(|_| has_variants) {
+        // The step has just loaded it, so this only gathers what the loader has said.
+        let parts = file.scan.load(key(item, "", job.assets()), job.assets());
+        file.needs_source |= parts.iter().any(|part| part.info.keeps_source());
+        file.needs_source |= !file.add(cooked, true)?;
+        file.finish(item, job)?
+    } else {
+        // With no source to fall back on, no condition could be acted on.
+        file.add(cooked, false)?;
+        let entry = if has_variants { Some(file.writer.encode(None, false)?.0) } else { None };
+        Outcome { scan: file.scan, entry, has_variants }
     };
-    cooker.add(&parts, manager(item, job)?)?;
-    drop(parts);
-    cooker.add_embedded(job)?;
-
-    let Cooker { mut examination, mut parcel, needs_source, .. } = cooker;
-    if examination.has_failed {
-        parcel = Parcel::new(kitchen.cache);
-        if !job.is_spoilt() && is_ill_formed_text(item, kitchen, job.assets()) {
-            soften(&mut examination);
-        }
-    }
-    let (has_variants, size) = (parcel.has_variants(), kitchen.sources.size_of(path));
-    // A folder that has no file in this one's pack may not be there when it loads, and its
-    // references would then be guessed at where the project's were not.
-    note_folders_elsewhere(path, &mut examination, kitchen);
-    for folder in &examination.folders {
-        parcel.add(Variant::of_folder(folder), &[])?;
-    }
-    let is_needed = parcel.has_variants();
-    let is_worth_it = WORTH_A_PARCEL.contains(&size) && kitchen.compression != Compression::None;
-    let mut encoded = None;
-    if (is_needed || is_worth_it) && !job.is_spoilt() {
-        let original = Original::of(item, needs_source || !has_variants, kitchen.sources)?;
-        let (bytes, len) = parcel.encode(&original, kitchen.compression)?;
-        encoded = (is_needed || len < size - size / 8).then_some(bytes);
-    }
-    Ok(Outcome { examination, encoded, has_variants })
-}
-
-/// Adds the folders of the files that it refers to and that do not ship in its own pack.
-fn note_folders_elsewhere(file: &Path, examination: &mut Examination, kitchen: &Kitchen<'_>) {
-    let pack = |path| kitchen.settings.get(path, "pack");
-    for other in examination.references.iter().filter(|other| other.parent() != file.parent()) {
-        examination.settings.extend([(file.clone(), "pack"), (other.clone(), "pack")]);
-        if kitchen.sources.hash_of(other).is_none() || pack(other) != pack(file) {
-            examination.folders.extend(other.parent().filter(|folder| !folder.is_root()));
-        }
-    }
+    outcome.scan.references.extend(references);
+    Ok(outcome)
 }
 
 /// Gathers the cooked forms of one file's parts.
-struct Cooker<'a> {
+struct FileJob<'a> {
     path: &'a Path,
-    uses: Uses,
-    kitchen: &'a Kitchen<'a>,
-    examination: Examination,
-    parcel: Parcel<'a>,
-    cooked: HashSet<AnyKey>,
+    pipeline: &'a Pipeline<'a>,
+    scan: Scan,
+    writer: EntryWriter<'a>,
+    parts: HashSet<AnyKey>,
     needs_source: bool,
 }
 
-impl Cooker<'_> {
+impl<'a> FileJob<'a> {
+    fn new(path: &'a Path, scan: Scan, pipeline: &'a Pipeline<'a>) -> Self {
+        let needs_source = pipeline.settings.value(path, BuildSettings::KEEP_SOURCE);
+        let (writer, parts) = (EntryWriter::new(pipeline), HashSet::new());
+        Self { path, pipeline, scan, writer, parts, needs_source }
+    }
+
     /// `assets` has loaded the parts.
-    fn add(&mut self, parts: &[Part], assets: &Assets) -> Result<()> {
-        let (path, kitchen) = (self.path, Kitchen { assets, ..*self.kitchen });
-        if self.examination.has_failed || kitchen.settings.get(path, "cook") == Some("false") {
+    fn cook_parts(&mut self, parts: &[Part], assets: &Manager) -> Result<()> {
+        if self.scan.has_failed || !self.pipeline.settings.value(self.path, BuildSettings::COOK) {
             return Ok(());
         }
-        self.cooked.extend(parts.iter().map(|part| part.key.clone()));
-        for Part { key, info, .. } in parts {
-            let mut findings = Vec::new();
-            let is_image = key.kind() == "bitmap";
-            let variants = if is_image {
-                let uses = self.uses | self.examination.part_uses.of(key);
-                images::cook(key, path, uses, &kitchen, &mut findings)?
-            } else {
-                Vec::from_iter(assets.cook(key, path)?)
-            };
-            self.examination.findings.extend(findings.into_iter().map(Into::into));
-            // In order, so that a file's last use is its fullest.
-            let others: BTreeMap<_, _> = info
-                .files()
-                .into_iter()
-                .filter(|(other, _)| other != path && !is_a_part(other, path))
-                .collect();
-            let conditions: Vec<_> = others
-                .into_iter()
-                .map(|(other, used)| (other.clone(), kitchen.sources.condition(&other, used)))
-                .collect();
-            // If another file changes, as in a mod, it must be made again.
-            let stands_alone = (is_image || variants.iter().any(Variant::replaces_source))
-                && conditions.is_empty();
-            self.needs_source |=
-                info.keeps_source() || (!stands_alone && reads_the_file(info, &self.cooked));
-            for variant in variants {
-                self.parcel.add(variant, &conditions)?;
-            }
+        self.parts.extend(parts.iter().map(|part| part.key.clone()));
+        for part in parts {
+            let mut uses = self.pipeline.uses_of(self.path);
+            uses.by_assets.extend(self.scan.uses_of(&part.key));
+            let is_replaced =
+                self.add(Cooker::new(assets).cook(&part.key, self.path, &uses)?, true)?;
+            // A part that is made from another gets at the file only through that.
+            let is_derived =
+                part.dependencies(Relation::Consumes).any(|key| self.parts.contains(&key));
+            self.needs_source |= part.info.keeps_source() || !(is_replaced || is_derived);
         }
         Ok(())
     }
 
     /// One at a time, as a model's images together may be far larger than the build's memory.
-    fn add_embedded(&mut self, job: &Job<'_>) -> Result<()> {
+    fn cook_deferred(&mut self, job: &Job<'_>) -> Result<()> {
         let (assets, mut containers) = (job.assets(), Vec::new());
-        while let Some(key) = self.examination.next_embedded().filter(|_| !job.is_spoilt()) {
-            job.tidy();
-            let parts = self.examination.load(vec![key], assets);
-            self.add(&parts, assets)?;
-            // What the images are read from stays loaded.
+        while let Some(key) = self.scan.next_deferred().filter(|_| !job.is_out_of_memory()) {
+            job.trim();
+            let parts = self.scan.load([key], assets);
+            self.cook_parts(&parts, assets)?;
+            // What the parts are read from stays loaded.
             if containers.is_empty() {
-                let edges = parts.iter().flat_map(|part| part.info.dependencies());
-                let consumed = edges.filter(|edge| edge.relation() == Relation::Consumes);
-                containers.extend(consumed.map(|edge| assets.group([edge.key().clone()])));
+                let consumed = parts.iter().flat_map(|part| part.dependencies(Relation::Consumes));
+                containers.extend(consumed.map(|key| Part::load(&key, assets)));
             }
         }
         Ok(())
     }
+
+    /// Returns whether the variants do without the source. They do not if they are `conditional` on
+    /// other files, as they must be made again when a mod replaces one of those.
+    fn add(&mut self, cooked: CookedFile, is_conditional: bool) -> Result<bool> {
+        let mut others = BTreeMap::new();
+        for input in cooked.inputs.iter().filter(|_| is_conditional) {
+            if let Input::File(other, used) = input
+                && !is_part_of(other, self.path)
+            {
+                let fullest = others.entry(other.clone()).or_insert(*used);
+                *fullest = (*used).max(*fullest);
+            }
+        }
+        let condition =
+            |(other, used)| (Path::clone(&other), self.pipeline.sources.condition(&other, used));
+        let conditions: Vec<_> = others.into_iter().map(condition).collect();
+        for variant in cooked.variants {
+            self.writer.add(variant, &conditions)?;
+        }
+        for (warning, sort) in &cooked.warnings {
+            self.scan.add_warning(warning, *sort, self.pipeline.assets.tree());
+        }
+        self.scan.add_own_inputs(cooked.inputs);
+        self.scan.references.extend(cooked.references);
+        self.needs_source |= cooked.keeps_source;
+        Ok(cooked.replaces_source && conditions.is_empty())
+    }
+
+    fn finish(self, item: &Item, job: &Job<'_>) -> Result<Outcome> {
+        let Self { path, pipeline, mut scan, mut writer, needs_source, .. } = self;
+        let (has_variants, size) = (writer.has_variants(), pipeline.sources.size_of(path));
+        // A folder that has no file in this one's pack may not be there when it loads, and its
+        // references would then be guessed at where the project's were not.
+        let pack = |path| pipeline.settings.value(path, BuildSettings::PACK);
+        for other in scan.references.iter().filter(|other| other.parent() != path.parent()) {
+            scan.settings.extend([path, other].map(|it| (it.clone(), BuildSettings::PACK.name())));
+            if pipeline.sources.hash_of(other).is_none() || pack(other) != pack(path) {
+                scan.folders.extend(other.parent().filter(|folder| !folder.is_root()));
+            }
+        }
+        for folder in &scan.folders {
+            writer.add(Variant::of_folder(folder), &[])?;
+        }
+        let is_needed = writer.has_variants();
+        let may_shrink =
+            WORTH_PRECOMPRESSING.contains(&size) && pipeline.compression != Compression::None;
+        let mut entry = None;
+        if (is_needed || may_shrink) && !job.is_out_of_memory() {
+            let (bytes, len) = writer.encode(Some(item), needs_source || !has_variants)?;
+            entry = (is_needed || len < size - size / 8).then_some(bytes);
+        }
+        Ok(Outcome { scan, entry, has_variants })
+    }
 }
 
-/// Whether Sutler's own loaders read it, whose cooked forms take nothing from a scene's textures.
-fn is_a_built_in_scene(item: &Item) -> bool {
-    let name = item.path().folded();
-    let is_ours = |end: &&str| name.strip_suffix(*end).is_some_and(|stem| stem.ends_with('.'));
-    item.key.kind() == Scene::NAME && Scene::EXTENSIONS.iter().any(is_ours)
+fn accepts_placeholders(item: &Item) -> bool {
+    item.hints.accepts_placeholders.is_some_and(|accepts| accepts(item.path()))
 }
 
-fn manager<'j>(item: &Item, job: &'j Job<'_>) -> Result<&'j Assets> {
-    if is_a_built_in_scene(item) { job.assets_without_textures() } else { Ok(job.assets()) }
+fn manager<'j>(item: &Item, job: &'j Job<'_>) -> Result<&'j Manager> {
+    if accepts_placeholders(item) { job.assets_with_placeholders() } else { Ok(job.assets()) }
 }
 
-/// What to load a file as. A sound's headers are enough, and a texture is made from its bitmap.
-fn keys(item: &Item, kitchen: &Kitchen<'_>) -> Vec<AnyKey> {
-    let kind = match item.key.kind() {
-        "bytes" => return Vec::new(),
-        "sound" => "music",
-        "texture" | "sprite" => "bitmap",
-        other => other,
-    };
-    let more = kitchen.settings.get(item.path(), "also_cook").into_iter().flat_map(str::lines);
-    let key = |suffix| kitchen.assets.any_key(&format!("{}{suffix}", item.path()), Some(kind));
-    [""].into_iter().chain(more).filter_map(key).collect()
+/// What a build loads of a file. `suffix` is a part or flags.
+fn key(item: &Item, suffix: &str, assets: &Manager) -> Option<AnyKey> {
+    let kind = item.hints.build_as.unwrap_or(item.key.as_ref()?.kind());
+    assets.any_key(&format!("{}{suffix}", item.path()), Some(kind))
 }
 
 /// Whether a file that did not load is text that the build would only copy, and is not well-formed.
 /// The game may read it with a more lenient parser of its own.
-fn is_ill_formed_text(item: &Item, kitchen: &Kitchen<'_>, assets: &Assets) -> bool {
-    let is_copied = !matches!(item.key.kind(), "scene" | "geometry")
-        || kitchen.settings.get(item.path(), "cook") == Some("false");
-    let extension = item.path().extension().unwrap_or_default().to_ascii_lowercase();
-    let fails_as = |kind| {
-        let key = assets.any_key(item.path().as_str(), Some(kind));
-        let error = key.and_then(|key| crate::examination::load(&key, assets).info.error());
-        error.is_some_and(|error| {
-            matches!(error.kind(), sutler::ErrorKind::Invalid | sutler::ErrorKind::WrongKind)
-        })
-    };
-    match (item.key.kind(), &*extension) {
-        (kind @ ("data" | "text" | Xml::NAME), _) => fails_as(kind),
-        (_, "fnt") => {
-            let text = assets.load::<sutler::Text>(item.path());
-            text.is_ok_and(|text| text.read().trim_start().starts_with('<')) && fails_as(Xml::NAME)
-        }
-        (_, "xml" | "dae") => is_copied && fails_as(Xml::NAME),
-        (_, "ldtk" | "ldtkl" | "gltf") => {
-            let text = assets.load::<sutler::Text>(item.path());
-            is_copied
-                && text.is_ok_and(|text| {
-                    serde_json::from_str::<serde::de::IgnoredAny>(&text.read()).is_err()
-                })
-        }
-        _ => false,
-    }
+fn has_bad_syntax(item: &Item, pipeline: &Pipeline<'_>, assets: &Manager) -> bool {
+    let (cooker, path) = (pipeline.cooker(), item.path());
+    let may_cook = pipeline.settings.value(path, BuildSettings::COOK);
+    // A kind that says nothing has the syntax of the usual kind of its last extension.
+    let syntax = item.hints.syntax.or_else(|| {
+        let usual = assets.any_key(&format!("_.{}", path.extension()?), None)?;
+        cooker
+            .hints(usual.kind())
+            .syntax
+            .filter(|_| !may_cook || !cooker.has_cooked_form(item.kind))
+    });
+    let key = syntax.and_then(|syntax| syntax(&item.file, may_cook));
+    let error = key.and_then(|key| Part::load(&key, assets).info.error());
+    error.is_some_and(|error| matches!(error.kind(), ErrorKind::Invalid | ErrorKind::WrongKind))
 }
 
-fn soften(examination: &mut Examination) {
-    for finding in examination.findings.iter_mut().map(|noted| &mut noted.finding) {
-        if finding.kind == FindingKind::Unreadable {
-            finding.severity = Severity::Warning;
-            finding.message += "; it ships as it is";
-        }
-    }
-}
-
-/// A load looks for a file named like its whole descriptor before it takes that for a part.
-fn is_a_part(looked_for: &Path, file: &Path) -> bool {
+/// Whether it is the file or a descriptor of it. A load looks for a file named like its whole
+/// descriptor before it takes that for a part.
+fn is_part_of(looked_for: &Path, file: &Path) -> bool {
     looked_for
         .folded()
         .strip_prefix(&*file.folded())
-        .is_some_and(|rest| rest.starts_with(['#', '@', '{']))
-}
-
-/// Whether an asset gets at the file itself, and not through another of its parts.
-fn reads_the_file(info: &Info, parts: &HashSet<AnyKey>) -> bool {
-    !info
-        .dependencies()
-        .iter()
-        .any(|edge| edge.relation() == Relation::Consumes && parts.contains(edge.key()))
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['#', '@', '{']))
 }

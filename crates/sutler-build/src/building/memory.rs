@@ -84,7 +84,7 @@ impl Drop for Reservation {
 
 /// Charges what one worker's pool allocates to the job that the worker is running.
 #[derive(Default)]
-pub(super) struct Account(Mutex<Usage>);
+pub(super) struct JobMeter(Mutex<Usage>);
 
 #[derive(Default)]
 struct Usage {
@@ -96,7 +96,7 @@ struct Usage {
     refused: Option<u64>,
 }
 
-impl Account {
+impl JobMeter {
     /// Runs a job on a reservation. If that could not grow as the job needed, the job's outcome
     /// may come from a failed allocation, so the error is returned: the bytes that it asked for.
     pub(super) fn charge<T>(
@@ -105,7 +105,7 @@ impl Account {
         job: impl FnOnce() -> T,
     ) -> Result<T, u64> {
         /// A job that panics must not keep the others waiting.
-        struct Release<'a>(&'a Account);
+        struct Release<'a>(&'a JobMeter);
         impl Drop for Release<'_> {
             fn drop(&mut self) {
                 lock(&self.0.0).reservation = None;
@@ -125,7 +125,7 @@ impl Account {
     }
 }
 
-impl Meter for Account {
+impl Meter for JobMeter {
     fn take(&self, bytes: u64) -> bool {
         let mut usage = lock(&self.0);
         let allocated = usage.allocated.saturating_add(bytes);

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path as OsPath, PathBuf};
 
+use sutler::settings::BuildSettings;
 use sutler::vfs::disk::{self, Output, OutputFormat, WriteLock};
 use sutler::vfs::{Library, OpenOptions, Packer, Store, Transaction};
 use sutler::{Result, Settings};
@@ -28,9 +29,10 @@ fn path_of(main: &OsPath, pack: Option<&str>) -> PathBuf {
 
 /// Every file that the rules could have a build write.
 pub(super) fn all(main: &OsPath, settings: &Settings) -> Vec<PathBuf> {
-    let packs = settings.rules().map(|rule| rule.get("pack"));
-    let packs: BTreeSet<_> = packs.chain([settings.project("pack"), None]).collect();
-    packs.into_iter().map(|pack| path_of(main, pack)).collect()
+    let packs = settings.rules().map(|rule| rule.value(BuildSettings::PACK));
+    let packs: BTreeSet<_> =
+        packs.chain([settings.of_project::<BuildSettings>().pack, None]).collect();
+    packs.into_iter().map(|pack| path_of(main, pack.as_deref())).collect()
 }
 
 /// Refuses to go on if a pack would replace a file that it must not.
@@ -40,7 +42,7 @@ pub(super) fn check(file: &OsPath, build: &Build<'_>) -> Result<()> {
 }
 
 /// Whether the last build's packs have not been touched, and are encrypted with this one's key.
-pub(super) fn are_as_left(packs: &[Written], build: &Build<'_>) -> bool {
+pub(super) fn are_untouched(packs: &[Written], build: &Build<'_>) -> bool {
     packs.iter().all(|(pack, stamp)| {
         Stamp::of(&pack.path) == *stamp && Store::open(&pack.path, &build.options()).is_ok()
     })
@@ -63,11 +65,11 @@ pub(super) fn write(
     if let Some(staging) = &staging {
         fs::create_dir(staging).map_err(io_error("write", main))?;
     }
-    let mut drafts = Vec::new();
+    let mut staged_files = Vec::new();
     for (name, mut files) in packs {
         let path = path_of(main, name);
         check(&path, build)?;
-        let draft = match &staging {
+        let staged = match &staging {
             Some(staging) => staging.join(path.file_name().unwrap_or_default()),
             None => path.clone(),
         };
@@ -78,13 +80,13 @@ pub(super) fn write(
             files.mark_as_part();
         }
         // What it would warn of, the build has found already.
-        _ = packer.write_in_order(&files, &draft)?;
-        drafts.push((draft, path));
+        _ = packer.write_in_order(&files, &staged)?;
+        staged_files.push((staged, path));
     }
     let mut written = Vec::new();
-    for (draft, path) in drafts {
-        if draft != path {
-            disk::rename(&draft, &path).map_err(io_error("replace", &path))?;
+    for (staged, path) in staged_files {
+        if staged != path {
+            disk::rename(&staged, &path).map_err(io_error("replace", &path))?;
         }
         let bytes = fs::metadata(&path).map_err(io_error("read", &path))?.len();
         let stamp = Stamp::of(&path);
@@ -114,9 +116,10 @@ fn remove_stale(written: &[Written], earlier: &[Written], build: &Build<'_>) -> 
         let store = Store::open(&file, &build.options())
             .or_else(|_| Store::open(&file, &OpenOptions::new()));
         let name = store.ok().and_then(|store| store.configuration().remove(NAME_KEY));
-        let is_as_left = |(pack, stamp): &Written| pack.path == file && Stamp::of(&file) == *stamp;
+        let is_untouched =
+            |(pack, stamp): &Written| pack.path == file && Stamp::of(&file) == *stamp;
         if name.is_some_and(|name| path_of(main, Some(&name)) == file)
-            || earlier.iter().any(is_as_left)
+            || earlier.iter().any(is_untouched)
         {
             fs::remove_file(&file).map_err(io_error("remove", &file))?;
         }

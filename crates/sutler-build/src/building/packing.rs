@@ -2,27 +2,28 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use sutler::settings::{FileSettings, ProjectSettings};
 use sutler::vfs::{Glob, Packer, Path, Transaction};
 use sutler::{Error, ErrorKind, Result, Settings, Trace};
 
 use super::Build;
-use super::cooking::{Cooked, Kitchen};
 use super::outputs::{self, Written};
+use super::pipeline::{PackFile, Pipeline};
 use crate::checking::References;
-use crate::examination::files_of;
+use crate::scan::files_of;
 use crate::{Finding, FindingKind};
 
 /// `earlier` are the packs of the last build to this output. Also returns the globs that protect
 /// nothing.
 pub(super) fn write(
-    cooked: &[Cooked],
+    cooked: &[PackFile],
     references: &References,
     earlier: &[Written],
     build: &Build<'_>,
-    kitchen: &Kitchen<'_>,
+    pipeline: &Pipeline<'_>,
 ) -> Result<(Vec<Written>, Vec<Finding>)> {
-    let settings = kitchen.settings.baked();
-    if kitchen.screen.holds_own_secret(settings.as_bytes()).unwrap_or(true) {
+    let settings = pipeline.settings.baked();
+    if pipeline.filter.holds_own_secret(settings.as_bytes()).unwrap_or(true) {
         let error =
             Error::new(ErrorKind::Refused, "a setting that the game reads holds a secret key");
         return Err(error.in_file(Settings::FILE).with_remedy("take it out, as a key never ships"));
@@ -35,19 +36,19 @@ pub(super) fn write(
         files
     };
     let mut packs = BTreeMap::from([(None, start())]);
-    for file in ordered(cooked, references, build, kitchen)? {
+    for file in ordered(cooked, references, build, pipeline)? {
         let pack = packs.entry(file.pack.as_deref()).or_insert_with(start);
-        match (&file.record.parcel, &file.source) {
+        match (&file.record.entry, &file.source) {
             (Some((name, _)), _) => {
-                _ = pack.put_precompressed(&file.path, kitchen.cache.path(name))
+                _ = pack.put_precompressed(&file.path, pipeline.cache.path(name))
             }
             (None, Some((source, _))) => _ = pack.copy(&file.path, source.clone()),
             (None, None) => {}
         }
     }
     let packer = || {
-        let options = build.options().threads(kitchen.workers.threads());
-        let packer = Packer::new().options(options).compression(kitchen.compression);
+        let options = build.options().threads(pipeline.workers.threads());
+        let packer = Packer::new().options(options).compression(pipeline.compression);
         let packer = build.version.into_iter().fold(packer, Packer::version);
         // A mod's own settings must not replace the game's.
         let packer = packer.protect(format!("/{}", Settings::FILE));
@@ -68,26 +69,22 @@ pub(super) fn write(
 /// As a trace first asks for them, then by group, then by path. A file of a trace or a group is
 /// followed by what it refers to.
 fn ordered<'a>(
-    cooked: &'a [Cooked],
+    cooked: &'a [PackFile],
     references: &References,
     build: &Build<'_>,
-    kitchen: &Kitchen<'_>,
-) -> Result<Vec<&'a Cooked>> {
-    let trace = kitchen
-        .settings
-        .project("trace")
-        .map(|file| Trace::read(build.project.root.join(file.replace('\\', "/"))))
-        .transpose()?;
+    pipeline: &Pipeline<'_>,
+) -> Result<Vec<&'a PackFile>> {
+    let trace = pipeline.settings.of_project::<ProjectSettings>().trace;
+    let trace = trace.map(|file| Trace::read(build.project.resolve(&file))).transpose()?;
+    let group = |path: &Path| pipeline.settings.value(path, FileSettings::GROUP);
     let mut seen = HashSet::new();
     let asks = trace.iter().flat_map(Trace::requests).filter(|descriptor| seen.insert(*descriptor));
     let mut firsts: Vec<Path> = asks
-        .flat_map(|descriptor| files_of(descriptor, kitchen.assets.tree()))
+        .flat_map(|descriptor| files_of(descriptor, pipeline.assets.tree()))
         .map(|(_, path)| path)
         .collect();
-    let mut grouped: Vec<_> = cooked
-        .iter()
-        .filter_map(|file| Some((kitchen.settings.get(&file.path, "group")?, &file.path)))
-        .collect();
+    let mut grouped: Vec<_> =
+        cooked.iter().filter_map(|file| Some((group(&file.path)?, &file.path))).collect();
     grouped.sort();
     firsts.extend(grouped.into_iter().map(|(_, path)| path.clone()));
 
@@ -97,12 +94,7 @@ fn ordered<'a>(
         if let Some(file) = left.remove(path) {
             order.push(file);
             // A level names its neighbour, which belongs with its own group.
-            let follows = |other: &&Path| {
-                kitchen
-                    .settings
-                    .get(other, "group")
-                    .is_none_or(|other| Some(other) == kitchen.settings.get(path, "group"))
-            };
+            let follows = |other: &&Path| group(other).is_none_or(|own| Some(own) == group(path));
             waiting.extend(references.get(path).into_iter().flatten().rev().filter(follows));
         }
     }

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::cooking::Cooked;
+use super::pipeline::PackFile;
 use crate::inventory::Inventory;
 use crate::{Finding, Severity};
 
-const LARGEST_LISTED: usize = 10;
+const MAX_LISTED: usize = 10;
 
 /// What a build did. The three counts are of source files, and each is in one of them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -69,7 +69,7 @@ pub struct Sizes {
 }
 
 impl Report {
-    pub(super) fn new(cooked: &[Cooked], inventory: &Inventory, findings: Vec<Finding>) -> Self {
+    pub(super) fn new(cooked: &[PackFile], inventory: &Inventory, findings: Vec<Finding>) -> Self {
         let (mut report, mut kinds) =
             (Self { findings, ..Self::default() }, BTreeMap::<_, Sizes>::new());
         for (path, reason) in &inventory.left_out {
@@ -77,7 +77,7 @@ impl Report {
         }
         for file in cooked {
             let (files, source_bytes) = file.source.as_ref().map_or((0, 0), |(_, size)| (1, *size));
-            let stored_bytes = file.record.parcel.as_ref().map_or(source_bytes, |(_, size)| *size);
+            let stored_bytes = file.record.entry.as_ref().map_or(source_bytes, |(_, size)| *size);
             *match (file.record.has_variants, file.is_reused) {
                 (false, _) => &mut report.copied,
                 (true, false) => &mut report.cooked,
@@ -100,7 +100,7 @@ impl Report {
         for rows in [&mut report.kinds, &mut report.largest] {
             rows.sort_by_key(|sizes| std::cmp::Reverse(sizes.stored_bytes));
         }
-        report.largest.truncate(LARGEST_LISTED);
+        report.largest.truncate(MAX_LISTED);
         report
     }
 

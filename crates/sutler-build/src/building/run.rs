@@ -4,22 +4,22 @@
 use std::hash::BuildHasher;
 
 use serde::{Deserialize, Serialize};
-use sutler::vfs::Compression;
-use sutler::vfs::ShipFilter;
+use sutler::cook::Cooker;
+use sutler::settings::{PackCompression, ProjectSettings};
+use sutler::vfs::{Compression, ShipFilter};
 use sutler::{Assets, Result, Settings};
 
 use super::cache::{self, Cache};
-use super::cooking::Kitchen;
 use super::outputs::{self, Written};
-use super::shared::Shared;
-use super::sources::{Known, Sources, Stamp};
+use super::pipeline::Pipeline;
+use super::sources::{HashCache, Sources, Stamp};
 use super::workers::Workers;
 use super::{Build, Report, convert, default_cache, stages};
 use crate::inventory::Inventory;
 use crate::{Finding, io_error};
 
 /// Raised when the same file and settings would cook to other bytes, or give other findings.
-const COOKER: u32 = 2;
+const CACHE_VERSION: u32 = 3;
 const DEFAULT_CACHE_SIZE: u64 = 8 << 30;
 
 /// What the cache remembers of the last build of a project to an output.
@@ -31,70 +31,72 @@ struct LastBuild {
     report: Report,
 }
 
+#[cfg_attr(not(feature = "shared-cache"), expect(unused_mut))]
 pub(super) fn run(build: &Build<'_>, assets: &Assets) -> Result<Report> {
     let settings = assets.settings();
     let outputs = outputs::all(&build.output, &settings);
     for output in outputs.iter().filter(|_| build.shard.is_none()) {
         outputs::check(output, build)?;
     }
-    let shared = build.shared_cache.as_deref().map(Shared::new).transpose()?;
     let (mut cache, temporary) = open_cache(build)?;
     let project = build.project.root.as_os_str().as_encoded_bytes();
-    // A bucket drops old entries, so what it has is looked at again each day.
-    let day = std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() / 86_400);
-    let shared_key = cache::key(&(project, shared.as_ref().map(Shared::name), day));
-    if let Some(shared) = &shared {
-        shared.has_had(cache.recall(&shared_key).unwrap_or_default());
+    #[cfg(feature = "shared-cache")]
+    if let Some(address) = &build.shared_cache {
+        cache.shared = Some(Box::new(super::shared::Shared::connect(address, project, &cache)?));
     }
-    cache.shared = shared;
 
     let mut inventory = Inventory::take(build.project, assets, &outputs);
     let failures = convert::run(&mut inventory, build, assets, &cache)?;
     let screen = ShipFilter::new().with_keys(&build.options());
     let sources = read_sources(&mut inventory, &screen, build, &cache)?;
-    let salt = cache::key(&(
-        COOKER,
+    let versions = cache::key(&(
+        CACHE_VERSION,
         env!("CARGO_PKG_VERSION"),
         &build.project.kinds_version,
-        assets.cookers().collect::<Vec<_>>(),
+        Cooker::new(assets).versions(),
+        settings.project("pack_compression"),
         assets.kinds().collect::<Vec<_>>(),
         assets.tree().pool().limit(),
     ));
-    let fingerprint = fingerprint(build, &salt, &settings, &inventory, &sources);
+    let fingerprint = fingerprint(build, &versions, &settings, &inventory, &sources);
     let last_key = cache::key(&(project, build.output.as_os_str().as_encoded_bytes()));
     let mut earlier = Vec::new();
-    if let Some(LastBuild { fingerprint: last, packs, report }) = cache.recall(&last_key) {
+    if let Some(LastBuild { fingerprint: last, packs, report }) = cache.load(&last_key) {
         let is_sound = failures.is_empty() && inventory.errors.is_empty();
-        if is_sound && last == fingerprint && outputs::are_as_left(&packs, build) {
+        if is_sound && last == fingerprint && outputs::are_untouched(&packs, build) {
             return Ok(Report { cooked: 0, reused: report.cooked + report.reused, ..report });
         }
         earlier = packs;
     }
 
-    let kitchen = Kitchen {
+    let ProjectSettings { pack_compression, cache_size, .. } = settings.of_project();
+    let mut pipeline = Pipeline {
         assets,
         settings: &settings,
         cache: &cache,
         sources: &sources,
-        screen: &screen,
-        workers: &Workers::new(build.project, assets, build.threads),
-        salt: &salt,
-        compression: compression(&settings),
+        filter: &screen,
+        workers: Workers::new(build.project, assets, build.threads),
+        versions: &versions,
+        compression: match pack_compression {
+            Some(PackCompression::None) => Compression::None,
+            Some(PackCompression::Zstd) => Compression::Zstd,
+            _ => Compression::Lz4,
+        },
+        uses: Default::default(),
     };
-    let (mut report, packs) = stages::run(build, &inventory, &kitchen, &earlier, failures)?;
-    let mut trouble = temporary.as_ref().map(|(_, finding)| finding.clone());
+    let (mut report, packs) = stages::run(build, &inventory, &mut pipeline, &earlier, failures)?;
+    let mut warning = temporary.as_ref().map(|(_, finding)| finding.clone());
     if let Some(shared) = &cache.shared {
-        let (known, of_shared) = shared.finish(build.shard.is_some());
-        cache.store(&shared_key, &known)?;
-        trouble = of_shared.or(trouble);
+        warning = shared.finish(&cache, build.shard.is_some())?.or(warning);
     }
-    // After trouble the next build runs in full, and uploads what this one could not.
-    if trouble.is_none() && !packs.is_empty() {
+    // After a warning the next build runs in full, and uploads what this one could not.
+    if warning.is_none() && !packs.is_empty() {
         cache.store(&last_key, &LastBuild { fingerprint, packs, report: report.clone() })?;
     }
-    report.findings.extend(trouble.filter(|it| !crate::allow::is_allowed(it, &settings)));
-    let most = settings.project("cache_size").and_then(|size| size.parse().ok());
-    cache.trim(most.unwrap_or(DEFAULT_CACHE_SIZE));
+    report.findings.extend(warning.filter(|it| !crate::allow::is_allowed(it, &settings)));
+    cache.trim(cache_size.unwrap_or(DEFAULT_CACHE_SIZE));
+    drop(pipeline);
     drop(cache);
     Ok(report)
 }
@@ -133,18 +135,18 @@ fn read_sources(
 ) -> Result<Sources> {
     // A file that an earlier build let through may be a copy of this one's key.
     let keys = xxhash_rust::xxh3::Xxh3DefaultBuilder.hash_one(screen);
-    let key = cache::key(&(COOKER, build.project.root.as_os_str().as_encoded_bytes(), keys));
-    let known: Known = cache.recall(&key).unwrap_or_default();
+    let key = cache::key(&(CACHE_VERSION, build.project.root.as_os_str().as_encoded_bytes(), keys));
+    let known: HashCache = cache.load(&key).unwrap_or_default();
     let sources = Sources::read(inventory, &known, screen, build.threads);
-    if sources.has_news {
-        cache.store(&key, &sources.to_remember())?;
+    if sources.has_changes {
+        cache.store(&key, &sources.to_cache())?;
     }
     Ok(sources)
 }
 
 fn fingerprint(
     build: &Build<'_>,
-    salt: &str,
+    versions: &str,
     settings: &Settings,
     inventory: &Inventory,
     sources: &Sources,
@@ -154,7 +156,7 @@ fn fingerprint(
         inventory.outward_links.iter().map(|(link, to)| (link.as_str(), to.to_string_lossy()));
     let sources_of_converters = inventory.to_convert.iter().map(|item| item.path());
     // A folder such as `.git` changes all the time, and nothing is read from it.
-    let unshipped = inventory.withheld.iter().chain(sources_of_converters).map(|path| {
+    let unshipped = inventory.unshipped.iter().chain(sources_of_converters).map(|path| {
         let is_file = build.project.root.join(path.as_str()).is_file();
         (path.as_str(), stamp(path.as_str()).filter(|_| is_file))
     });
@@ -162,20 +164,15 @@ fn fingerprint(
     folders.sort_unstable();
     let files = inventory.items.iter().map(|it| (it.path().as_str(), sources.hash_of(it.path())));
     cache::key(&(
-        salt,
+        versions,
         settings.fingerprint(),
         build.version,
         (build.is_strict, &build.protected, &build.shared_cache, build.shard.is_some()),
         (build.signer.as_ref().map(|key| key.public_key().to_string()), build.cipher.is_some()),
         (files.collect::<Vec<_>>(), unshipped.collect::<Vec<_>>(), folders, Vec::from_iter(links)),
-        settings.project("trace").map(|file| stamp(&file.replace('\\', "/"))),
+        settings
+            .of_project::<ProjectSettings>()
+            .trace
+            .map(|file| Stamp::of(&build.project.resolve(&file))),
     ))
-}
-
-fn compression(settings: &Settings) -> Compression {
-    match settings.project("pack_compression") {
-        Some("none") => Compression::None,
-        Some("zstd") => Compression::Zstd,
-        _ => Compression::Lz4,
-    }
 }

@@ -1,5 +1,5 @@
 //! A team's cache, behind the local one. An entry is a record and the files that it names, under one
-//! hash. After the first trouble it is left alone, and the build goes on without it.
+//! hash. After the first failure it is left alone, and the build goes on without it.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use sutler::vfs::ErrorKind;
 use sutler_update::ObjectStore;
 
-use super::cache::Attachments;
+use super::cache::{self, Attachments, Cache, Remote};
 use crate::Finding;
 use crate::parallel::lock;
 
@@ -21,80 +21,85 @@ type Uploaders = (Sender<Upload>, Vec<JoinHandle<()>>);
 
 /// With the version of an entry's format.
 const FOLDER: &str = "cooked-1";
-const LONGEST_ENTRY: usize = 1 << 30;
+const MAX_ENTRY_LEN: usize = 1 << 30;
 const UPLOADS: usize = 8;
 /// A cache that often takes this long to say no costs more than cooking does.
 const SLOW_MISS: Duration = Duration::from_secs(3);
 const MAX_SLOW_MISSES: usize = 8;
 
-/// A key, a record, and the name and place of each of its files.
+/// A key, a record, and the name and path of each of its files.
 type Upload = (String, Vec<u8>, Vec<(String, PathBuf)>);
 
 pub(super) struct Shared {
+    /// Under which the local cache remembers what this one has.
+    local_key: String,
     state: Arc<State>,
     uploads: Mutex<Option<Uploaders>>,
 }
 
 struct State {
-    shelf: ObjectStore,
+    store: ObjectStore,
     /// The keys that this build has asked for.
     asked: Mutex<HashSet<String>>,
-    /// The [`mark`]s of the entries that it had earlier today, and of those that it has now.
-    had: OnceLock<HashSet<String>>,
+    /// The [`entry_id`]s of the entries that it had earlier today, and of those that it has now.
+    had: HashSet<String>,
     has: Mutex<HashSet<String>>,
     slow_misses: AtomicUsize,
     unreadable: OnceLock<sutler::vfs::Error>,
     unwritable: OnceLock<sutler::vfs::Error>,
 }
 
-fn seal(key: &str, body: &[u8]) -> blake3::Hash {
+fn checksum(key: &str, body: &[u8]) -> blake3::Hash {
     blake3::Hasher::new().update(key.as_bytes()).update(body).finalize()
 }
 
-fn mark(key: &str, record: &[u8]) -> String {
-    seal(key, record).to_hex()[..24].to_owned()
+fn entry_id(key: &str, record: &[u8]) -> String {
+    checksum(key, record).to_hex()[..24].to_owned()
 }
 
 impl Shared {
-    pub(super) fn new(address: &str) -> sutler::Result<Self> {
-        let (asked, had, has, slow_misses, unreadable, unwritable) = Default::default();
-        let state = Arc::new(State {
-            shelf: ObjectStore::new(address)?,
-            asked,
-            had,
-            has,
-            slow_misses,
-            unreadable,
-            unwritable,
-        });
+    pub(super) fn connect(address: &str, project: &[u8], local: &Cache) -> sutler::Result<Self> {
+        let store = ObjectStore::new(address)?;
+        // A bucket drops old entries, so what it has is looked at again each day.
+        let day = std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() / 86_400);
+        let local_key = cache::key(&(project, store.name(), day));
+        let had = local.load(&local_key).unwrap_or_default();
+        let (asked, has, slow_misses, unreadable, unwritable) = Default::default();
+        let state = Arc::new(State { store, asked, had, has, slow_misses, unreadable, unwritable });
         let (sender, receiver) = mpsc::channel::<Upload>();
         let receiver = Arc::new(Mutex::new(receiver));
         let start = |_| {
             let (state, receiver) = (state.clone(), receiver.clone());
             let next = move || lock(&receiver).recv().ok();
-            thread::Builder::new()
-                .spawn(move || std::iter::from_fn(next).for_each(|entry| state.upload(entry)))
-                .ok()
+            let upload_all = move || {
+                while let Some(entry) = next() {
+                    state.upload(entry);
+                }
+            };
+            thread::Builder::new().spawn(upload_all).ok()
         };
         let threads = (0..UPLOADS).map_while(start).collect();
-        Ok(Self { state, uploads: Mutex::new(Some((sender, threads))) })
+        Ok(Self { local_key, state, uploads: Mutex::new(Some((sender, threads))) })
     }
 
-    pub(super) fn name(&self) -> String {
-        self.state.shelf.name()
+    fn wait_for_uploads(&self) {
+        if let Some((sender, threads)) = lock(&self.uploads).take() {
+            drop(sender);
+            for thread in threads {
+                _ = thread.join();
+            }
+        }
     }
+}
 
-    /// These are not uploaded again.
-    pub(super) fn has_had(&self, marks: HashSet<String>) {
-        _ = self.state.had.set(marks);
-    }
-
-    /// A record and its files, unless the entry is missing or damaged or has been asked for before.
-    pub(super) fn fetch(&self, key: &str) -> Option<(Vec<u8>, Attachments)> {
-        let State { shelf, asked, has, unreadable, .. } = &*self.state;
-        (unreadable.get().is_none() && lock(asked).insert(key.into())).then_some(())?;
+impl Remote for Shared {
+    fn fetch(&self, key: &str) -> Option<(Vec<u8>, Attachments)> {
+        let State { store, asked, has, unreadable, .. } = &*self.state;
+        if unreadable.get().is_some() || !lock(asked).insert(key.into()) {
+            return None;
+        }
         let started = Instant::now();
-        let entry = shelf.get(&format!("{FOLDER}/{key}"), LONGEST_ENTRY);
+        let entry = store.get(&format!("{FOLDER}/{key}"), MAX_ENTRY_LEN);
         let is_slow_miss = matches!(entry, Ok(None)) && started.elapsed() > SLOW_MISS;
         if is_slow_miss && self.state.slow_misses.fetch_add(1, Ordering::Relaxed) >= MAX_SLOW_MISSES
         {
@@ -102,7 +107,7 @@ impl Shared {
         }
         let entry = entry.map_err(|error| unreadable.set(error)).ok()??;
         let (_, mut body) =
-            entry.split_first_chunk::<32>().filter(|(hash, body)| seal(key, body) == **hash)?;
+            entry.split_first_chunk::<32>().filter(|(hash, body)| checksum(key, body) == **hash)?;
         let mut next = || {
             let len = u32::from_le_bytes(body.split_off(..4)?.try_into().ok()?);
             body.split_off(..len as usize).map(<[u8]>::to_vec)
@@ -110,32 +115,27 @@ impl Shared {
         let record = next()?;
         let files =
             std::iter::from_fn(|| Some((String::from_utf8(next()?).ok()?, next()?))).collect();
-        lock(has).insert(mark(key, &record));
+        lock(has).insert(entry_id(key, &record));
         Some((record, files))
     }
 
-    /// Uploads an entry in the background, unless the cache is known to have it.
-    pub(super) fn offer(&self, key: &str, record: Vec<u8>, files: Vec<(String, PathBuf)>) {
-        let mark = mark(key, &record);
+    fn offer(&self, key: &str, record: Vec<u8>, files: Vec<(String, PathBuf)>) {
+        let id = entry_id(key, &record);
         let mut has = lock(&self.state.has);
-        if has.contains(&mark) || self.state.had.get().is_some_and(|had| had.contains(&mark)) {
-            has.insert(mark);
+        if has.contains(&id) || self.state.had.contains(&id) {
+            has.insert(id);
         } else if let Some((sender, _)) = &*lock(&self.uploads) {
             _ = sender.send((key.into(), record, files));
         }
     }
 
-    /// Waits for the uploads. Returns what the cache is known to have, and any trouble.
-    pub(super) fn finish(&self, must_write: bool) -> (HashSet<String>, Option<Finding>) {
-        if let Some((sender, threads)) = lock(&self.uploads).take() {
-            drop(sender);
-            threads.into_iter().for_each(|thread| _ = thread.join());
-        }
+    fn finish(&self, local: &Cache, must_write: bool) -> sutler::Result<Option<Finding>> {
+        self.wait_for_uploads();
         let State { has, unreadable, unwritable, .. } = &*self.state;
         let tell = |what, error: &sutler::vfs::Error| {
             let message = format!("the shared cache could not be {what}: {}", error.message());
             Finding::warning(
-                self.name(),
+                self.state.store.name(),
                 message,
                 "the build went on without it; check its address and the AWS_ variables",
             )
@@ -143,17 +143,18 @@ impl Shared {
         // A web address is for reading only.
         let unwritable =
             unwritable.get().filter(|error| must_write || error.kind() != ErrorKind::Refused);
-        let trouble = unreadable
+        let warning = unreadable
             .get()
             .map(|error| tell("read", error))
             .or_else(|| unwritable.map(|error| tell("written", error)));
-        (lock(has).clone(), trouble)
+        local.store(&self.local_key, &*lock(has))?;
+        Ok(warning)
     }
 }
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        self.finish(false);
+        self.wait_for_uploads();
     }
 }
 
@@ -163,7 +164,7 @@ impl State {
             std::fs::metadata(file).map_or(0, |file| file.len()) + 4096
         };
         let fits =
-            files.iter().map(size).sum::<u64>() + (record.len() as u64) < LONGEST_ENTRY as u64 - 64;
+            files.iter().map(size).sum::<u64>() + (record.len() as u64) < MAX_ENTRY_LEN as u64 - 64;
         if !fits || self.unreadable.get().or(self.unwritable.get()).is_some() {
             return;
         }
@@ -178,13 +179,13 @@ impl State {
             add(name.as_bytes());
             add(&bytes);
         }
-        let hash = seal(&key, &entry[32..]);
+        let hash = checksum(&key, &entry[32..]);
         entry[..32].copy_from_slice(hash.as_bytes());
         let name = format!("{FOLDER}/{key}");
         let was_asked = lock(&self.asked).contains(&key);
-        let is_there = !was_asked && self.shelf.starts_with(&name, hash.as_bytes());
-        match if is_there { Ok(()) } else { self.shelf.put(&name, &entry) } {
-            Ok(()) => _ = lock(&self.has).insert(mark(&key, &record)),
+        let is_there = !was_asked && self.store.starts_with(&name, hash.as_bytes());
+        match if is_there { Ok(()) } else { self.store.put(&name, &entry) } {
+            Ok(()) => _ = lock(&self.has).insert(entry_id(&key, &record)),
             Err(error) => _ = self.unwritable.set(error),
         }
     }

@@ -5,8 +5,8 @@ use std::path::{Path as OsPath, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
-use sutler::Condition;
 use sutler::FileUse;
+use sutler::cook::Condition;
 use sutler::vfs::ShipFilter;
 use sutler::vfs::{self, File, Path};
 
@@ -60,7 +60,7 @@ struct Source {
     is_asked_for: bool,
 }
 
-enum Look {
+enum Hashed {
     Unchanged(Source),
     Read(Source),
     LeftOut((Path, Exclusion)),
@@ -68,56 +68,56 @@ enum Look {
 
 /// What an earlier build found of each file that shipped: its stamp, its hash, and whether a rule
 /// had asked for it.
-pub(super) type Known = BTreeMap<String, (Stamp, String, bool)>;
+pub(super) type HashCache = BTreeMap<String, (Stamp, String, bool)>;
 
 pub(super) struct Sources {
     files: HashMap<Path, Source>,
     folders: HashSet<Path>,
     started: SystemTime,
     /// Whether any file had to be read.
-    pub(super) has_news: bool,
+    pub(super) has_changes: bool,
 }
 
 impl Sources {
     /// Reads the items that have changed, and takes those that must not ship out of the inventory.
     pub(super) fn read(
         inventory: &mut Inventory,
-        known: &Known,
+        known: &HashCache,
         screen: &ShipFilter,
         threads: usize,
     ) -> Self {
         let started = SystemTime::now();
-        let look = |item: &Item| {
+        let hash_item = |item: &Item| {
             let stamp = Stamp::of(&item.disk).unwrap_or(Stamp { size: 0, modified: 0, changed: 0 });
             let (disk, is_asked_for) = (item.disk.clone(), item.is_asked_for);
             let source = |hash| Source { disk, stamp, hash, is_asked_for };
             if let Some((before, hash, was_asked_for)) = known.get(item.path().as_str())
                 && (*before, *was_asked_for) == (stamp, is_asked_for)
             {
-                return Ok(Look::Unchanged(source(hash.clone())));
+                return Ok(Hashed::Unchanged(source(hash.clone())));
             }
             match item.screen(screen)? {
-                Some(left_out) => Ok(Look::LeftOut(left_out)),
-                None => Ok(Look::Read(source(hash(&item.file)?.to_string()))),
+                Some(left_out) => Ok(Hashed::LeftOut(left_out)),
+                None => Ok(Hashed::Read(source(hash(&item.file)?.to_string()))),
             }
         };
-        let (mut files, mut verdicts, mut has_news) = (HashMap::new(), Vec::new(), false);
-        let looks: Vec<vfs::Result<_>> = parallel::map(threads, &inventory.items, look);
-        for (item, look) in inventory.items.iter().zip(looks) {
-            has_news |= matches!(look, Ok(Look::Read(_)));
-            verdicts.push(look.map(|look| match look {
-                Look::LeftOut(left_out) => Some(left_out),
-                Look::Unchanged(source) | Look::Read(source) => {
+        let (mut files, mut verdicts, mut has_changes) = (HashMap::new(), Vec::new(), false);
+        let results: Vec<vfs::Result<_>> = parallel::map(threads, &inventory.items, hash_item);
+        for (item, result) in inventory.items.iter().zip(results) {
+            has_changes |= matches!(result, Ok(Hashed::Read(_)));
+            verdicts.push(result.map(|hashed| match hashed {
+                Hashed::LeftOut(left_out) => Some(left_out),
+                Hashed::Unchanged(source) | Hashed::Read(source) => {
                     files.insert(item.path().clone(), source);
                     None
                 }
             }));
         }
         inventory.apply(verdicts);
-        Self { files, folders: inventory.folders.clone(), started, has_news }
+        Self { files, folders: inventory.folders.clone(), started, has_changes }
     }
 
-    pub(super) fn to_remember(&self) -> Known {
+    pub(super) fn to_cache(&self) -> HashCache {
         let settled = nanoseconds(self.started - TIME_STEP);
         let files = self.files.iter().filter(|(_, source)| source.stamp.changed < settled);
         let known = |it: &Source| (it.stamp, it.hash.clone(), it.is_asked_for);
@@ -126,6 +126,10 @@ impl Sources {
 
     pub(super) fn hash_of(&self, path: &Path) -> Option<&str> {
         self.files.get(path).map(|source| source.hash.as_str())
+    }
+
+    pub(super) fn digest_of(&self, path: &Path) -> Option<blake3::Hash> {
+        blake3::Hash::from_hex(self.hash_of(path)?).ok()
     }
 
     pub(super) fn size_of(&self, path: &Path) -> u64 {
@@ -150,7 +154,9 @@ impl Sources {
             }
             None => match tree.find(path) {
                 Ok(Some(file)) => {
-                    format!("withheld {} {:?}", file.path(), is_read.then(|| hash(&file).ok()))
+                    let digest =
+                        is_read.then(|| hash(&file).ok()).flatten().map(|hash| hash.to_string());
+                    format!("unshipped {} {}", file.path(), digest.unwrap_or_default())
                 }
                 // A reference is guessed at only where its folder is missing too.
                 Ok(None) if path.parent().is_some_and(|it| self.folders.contains(&it)) => {
@@ -164,7 +170,7 @@ impl Sources {
 
     /// What it will be like in the packs.
     pub(super) fn condition(&self, path: &Path, used: FileUse) -> Condition {
-        match self.hash_of(path).and_then(|hash| blake3::Hash::from_hex(hash).ok()) {
+        match self.digest_of(path) {
             None => Condition::Absent,
             Some(hash) if used == FileUse::Read => Condition::Content(hash.into()),
             Some(_) => Condition::Present,

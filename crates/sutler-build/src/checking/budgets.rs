@@ -4,41 +4,41 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use sutler::cook::Cooker;
+use sutler::settings::{BuildSettings, FileSettings};
 use sutler::{AnyKey, Assets, Relation, Settings};
 
-use super::keys_to_check;
-use crate::examination::load;
 use crate::inventory::Item;
+use crate::scan::Part;
 use crate::{Finding, FindingKind, allow};
 
 pub(super) fn find(items: &[Item], assets: &Assets) -> Vec<Finding> {
     let settings = assets.settings();
     let budgets = settings.rules().filter_map(|rule| {
-        Some((rule.get("group")?, (rule.get("budget")?.parse::<u64>().ok()?, rule)))
+        Some((rule.value(FileSettings::GROUP)?, (rule.value(BuildSettings::BUDGET)?, rule)))
     });
     let budgets: BTreeMap<_, _> = budgets.collect();
     let mut members = HashMap::<_, Vec<_>>::new();
     for item in items {
-        if let Some(group) = settings.get(item.path(), "group") {
-            members.entry(group).or_default().extend(keys_to_check(item));
+        if let Some(group) = settings.value(item.path(), FileSettings::GROUP) {
+            members.entry(group).or_default().extend(item.key.clone());
         }
     }
     let mut sizes = Sizes { assets, known: HashMap::new() };
     let mut findings = Vec::new();
     for (group, (budget, rule)) in budgets {
-        if rule.get("allow").is_some_and(|value| allow::lists(value, FindingKind::OverBudget)) {
+        if allow::rule_allows(rule, FindingKind::OverBudget) {
             continue;
         }
-        let held = sizes.with_all_held(members.remove(group).unwrap_or_default());
+        let held = sizes.with_all_held(members.remove(&group).unwrap_or_default());
         let total: u64 = held.iter().map(|(size, _)| size).sum();
         let largest = held.iter().max_by_key(|(size, _)| *size);
-        if let Some((most, largest)) = largest.filter(|_| total > budget) {
+        if let Some((max, largest)) = largest.filter(|_| total > budget) {
             let message = format!(
                 "line {}: the group \"{group}\" takes {total} bytes in memory, over its budget of {budget}",
                 rule.line()
             );
-            let remedy =
-                format!("raise it, or shrink \"{}\", which takes {most}", largest.as_str());
+            let remedy = format!("raise it, or shrink \"{}\", which takes {max}", largest.as_str());
             let finding = Finding::error(Settings::FILE, message, &remedy);
             findings.push(finding.of_kind(FindingKind::OverBudget));
         }
@@ -64,21 +64,20 @@ impl Sizes<'_> {
                 sizes.push((*size, key));
             }
         }
-        // A bitmap is in its texture.
-        let is_texture_too = |key: &AnyKey| {
-            let texture = assets.any_key(key.as_str(), Some("texture"));
-            texture.is_some_and(|texture| seen.contains(&texture))
-        };
-        sizes.retain(|(_, key)| key.kind() != "bitmap" || !is_texture_too(key));
+        // An asset's memory is counted once if its usual kind, which shares that, is loaded too.
+        sizes.retain(|(_, key)| {
+            let usual = Cooker::new(assets).hints(key.kind()).usual_kind;
+            usual
+                .and_then(|kind| assets.any_key(key.as_str(), Some(kind)))
+                .is_none_or(|it| !seen.contains(&it))
+        });
         sizes
     }
 }
 
 fn measure(key: &AnyKey, assets: &Assets) -> (u64, Vec<AnyKey>) {
-    let asset = load(key, assets);
-    let edges = asset.info.dependencies().into_iter();
-    let held = edges.filter(|edge| edge.relation() == Relation::Holds);
-    let measured = (asset.info.memory_size(), held.map(|edge| edge.key().clone()).collect());
+    let asset = Part::load(key, assets);
+    let measured = (asset.info.memory_size(), asset.dependencies(Relation::Holds).collect());
     assets.update();
     measured
 }

@@ -38,9 +38,9 @@ pub(crate) fn find(
             findings.push(finding.of_kind(FindingKind::UnportableName));
         }
     }
-    let withheld: HashSet<_> = inventory.withheld.iter().collect();
+    let unshipped: HashSet<_> = inventory.unshipped.iter().collect();
     for (file, others) in references {
-        for other in others.iter().filter(|other| withheld.contains(other)) {
+        for other in others.iter().filter(|other| unshipped.contains(other)) {
             let why = inventory.left_out.get(other).map(|reason| format!(": {reason}"));
             let message =
                 format!("needs \"{other}\", which does not ship{}", why.unwrap_or_default());
@@ -55,15 +55,16 @@ fn idle_rules(inventory: &Inventory, settings: &Settings) -> Vec<Finding> {
     let own = Path::new(Settings::FILE).unwrap_or_default();
     let items = inventory.items.iter().chain(&inventory.to_convert).map(Item::path);
     let mut busy = HashSet::new();
-    for path in items.chain(&inventory.withheld).chain(&made).chain([&own]) {
-        busy.extend(settings.rules_for(path).into_iter().map(|(place, _)| place));
+    for path in items.chain(&inventory.unshipped).chain(&made).chain([&own]) {
+        busy.extend(settings.rules_for(path).into_iter().map(|(index, _)| index));
     }
     let mut findings = Vec::new();
-    for (place, rule) in settings.rules().enumerate() {
-        let is_allowed =
-            rule.get("allow").is_some_and(|it| allow::lists(it, FindingKind::IdleRule));
+    for (index, rule) in settings.rules().enumerate() {
         // The built-in profiles' rules have no line.
-        if !busy.contains(&place) && rule.line() > 0 && !is_allowed {
+        if !busy.contains(&index)
+            && rule.line() > 0
+            && !allow::rule_allows(rule, FindingKind::IdleRule)
+        {
             let globs: Vec<_> = rule.files().map(|text| format!("\"{text}\"")).collect();
             let message =
                 format!("line {}: the rule for {} matches no file", rule.line(), globs.join(", "));

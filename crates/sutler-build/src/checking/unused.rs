@@ -6,7 +6,9 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use sutler::file_ends;
+use sutler::cook::Cooker;
+use sutler::descriptor::file_ends;
+use sutler::settings::{BuildSettings, FileSettings, ProjectSettings};
 use sutler::vfs::{Glob, GlobIndex, Path};
 use sutler::{Assets, Result, Settings};
 
@@ -17,9 +19,7 @@ use crate::{Finding, FindingKind, Project};
 
 const SOURCE_EXTENSIONS: [&str; 14] =
     ["rs", "c", "h", "cc", "cpp", "hpp", "cs", "zig", "odin", "lua", "rhai", "py", "js", "ts"];
-const LONGEST_SOURCE: u64 = 16 << 20;
-/// Files that are nothing without another.
-const COMPANIONS: [&str; 2] = ["mtl", "ldtkl"];
+const MAX_SOURCE_LEN: u64 = 16 << 20;
 
 pub(super) fn find(
     project: &Project,
@@ -28,16 +28,11 @@ pub(super) fn find(
     assets: &Assets,
 ) -> Result<Vec<Finding>> {
     let (settings, mut findings) = (assets.settings(), Vec::new());
-    let mut folders: Vec<_> = settings
-        .project("code")
-        .unwrap_or("../src")
-        .lines()
-        .map(|folder| project.root.join(folder.replace('\\', "/")))
-        .collect();
-    for folder in folders
-        .extract_if(.., |folder| !folder.exists())
-        .filter(|_| settings.project("code").is_some())
-    {
+    let code = settings.of_project::<ProjectSettings>().code;
+    let is_named = code.is_some();
+    let code = code.unwrap_or_else(|| vec!["../src".into()]);
+    let mut folders: Vec<_> = code.iter().map(|folder| project.resolve(folder)).collect();
+    for folder in folders.extract_if(.., |folder| !folder.exists()).filter(|_| is_named) {
         let message = format!("code names \"{}\", which is not there", folder.display());
         let remedy = "give it from the folder of sutler.toml";
         findings
@@ -45,12 +40,13 @@ pub(super) fn find(
     }
     let paths = || inventory.items.iter().map(|item| item.path());
     let is_ruled_used = |path: &&Path| {
-        settings.get(path, "used") == Some("true") || settings.get(path, "group").is_some()
+        settings.value(path, BuildSettings::USED)
+            || settings.value(path, FileSettings::GROUP).is_some()
     };
     let mut waiting: Vec<_> = paths().filter(is_ruled_used).collect();
     let constants = constants::list(inventory, assets)?;
     let knows_the_game =
-        !folders.is_empty() || settings.rules().any(|rule| rule.get("used") == Some("true"));
+        !folders.is_empty() || settings.rules().any(|rule| rule.value(BuildSettings::USED));
     if knows_the_game {
         let code = Code::read(&folders);
         waiting.extend(
@@ -62,8 +58,10 @@ pub(super) fn find(
         waiting.extend(paths().filter(|path| code.names(path)));
     } else {
         // Then only what belongs to another file can be known to be unused.
+        let of_kind = |kind| Cooker::new(assets).hints(kind).companion_extensions;
+        let companions: Vec<_> = assets.kinds().flat_map(of_kind).copied().collect();
         let is_companion = |path: &Path| {
-            path.extension().is_some_and(|own| COMPANIONS.contains(&&*own.to_lowercase()))
+            path.extension().is_some_and(|own| companions.contains(&&*own.to_lowercase()))
         };
         waiting.extend(paths().filter(|path| !is_companion(path)));
     }
@@ -97,7 +95,7 @@ impl Code {
                 SOURCE_EXTENSIONS.iter().any(|end| own.eq_ignore_ascii_case(end))
             });
             if is_source
-                && entry.metadata().is_ok_and(|file| file.is_file() && file.len() <= LONGEST_SOURCE)
+                && entry.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_SOURCE_LEN)
             {
                 code.add(&String::from_utf8_lossy(
                     &std::fs::read(entry.path()).unwrap_or_default(),

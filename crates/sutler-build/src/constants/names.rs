@@ -17,12 +17,10 @@ pub(super) fn identifier(text: &str) -> String {
         .join("_")
 }
 
-fn name(path: &Path, kind: &str, length: usize) -> String {
+fn name(path: &Path, kind: &str, length: usize, double_extensions: &[String]) -> String {
     // What says the kind is all extension, as in `hero.anim.xml`.
     let (folded, whole) = (path.folded(), path.as_str());
-    let is_double = [".anim.xml", ".component.xml", ".scene.xml", ".model.xml", ".data.json"]
-        .iter()
-        .any(|end| folded.ends_with(end));
+    let is_double = double_extensions.iter().any(|end| folded.ends_with(end));
     let stem = |text: &str| {
         let start = text.rfind('/').map_or(0, |slash| slash + 1);
         let dots = text.rmatch_indices('.').map(|(dot, _)| dot).filter(|&dot| dot > start);
@@ -46,26 +44,26 @@ fn name(path: &Path, kind: &str, length: usize) -> String {
     }
 }
 
-/// A distinct name for each of these distinct paths.
-pub(super) fn assign(files: &[(Path, &str)]) -> Vec<String> {
+/// A distinct name for each of these distinct paths. `double_extensions` start with a dot.
+pub(super) fn assign(files: &[(Path, &str)], double_extensions: &[String]) -> Vec<String> {
+    let name = |path, kind, length| name(path, kind, length, double_extensions);
     let mut names: Vec<_> = files.iter().map(|(path, kind)| (name(path, kind, 0), 0)).collect();
     // A longer name can be the same, as a file at the root has no folder to add.
-    let mut spoilt = HashSet::new();
+    let mut ambiguous = HashSet::new();
     loop {
         let mut by_name = HashMap::<_, Vec<_>>::new();
-        names
-            .iter()
-            .enumerate()
-            .for_each(|(place, (name, _))| by_name.entry(name.clone()).or_default().push(place));
-        by_name.retain(|name, places| places.len() > 1 || spoilt.contains(name));
-        spoilt.extend(by_name.keys().cloned());
+        for (index, (name, _)) in names.iter().enumerate() {
+            by_name.entry(name.clone()).or_default().push(index);
+        }
+        by_name.retain(|name, indices| indices.len() > 1 || ambiguous.contains(name));
+        ambiguous.extend(by_name.keys().cloned());
         let clashes: Vec<_> = by_name.into_values().flatten().collect();
         if clashes.is_empty() {
             return names.into_iter().map(|(name, _)| name).collect();
         }
-        for place in clashes {
-            let ((path, kind), length) = (&files[place], names[place].1 + 1);
-            names[place] = (name(path, kind, length), length);
+        for index in clashes {
+            let ((path, kind), length) = (&files[index], names[index].1 + 1);
+            names[index] = (name(path, kind, length), length);
         }
     }
 }

@@ -1,13 +1,12 @@
 //! What is cooked, and that a game cannot tell.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use sutler::vfs::PrecompressedEntry;
 use sutler::vfs::{self, Packer, Transaction};
 use sutler::{
-    Assets, Bitmap, Buffer, Builder, ColorSpace, Context, Cook, Cooking, ErrorKind, Filter, Font,
-    Geometry, Kind, LoadResult, PixelFormat, Scene, Shader, Texture, Wrap,
+    Assets, Bitmap, ColorSpace, ErrorKind, Filter, Font, Geometry, PixelFormat, Scene, Shader,
+    Texture, Wrap,
 };
 
 use crate::studio::*;
@@ -263,61 +262,6 @@ fn a_font_with_the_msdf_setting_is_cooked_and_draws_as_from_the_folder() {
     };
     let (folder, pack) = (drawn(studio.open(&["assets"])), drawn(studio.shipped()));
     assert!(folder.0.contains("Distance") && folder == pack);
-}
-
-static PARSES: AtomicUsize = AtomicUsize::new(0);
-
-struct Heights<const FORMAT: u32>(Vec<u8>);
-
-impl<const FORMAT: u32> Kind for Heights<FORMAT> {
-    const NAME: &'static str = "heights";
-    const EXTENSIONS: &'static [&'static str] = &["heights"];
-
-    fn load(context: &mut Context<'_>) -> LoadResult<Self> {
-        PARSES.fetch_add(1, Ordering::Relaxed);
-        Ok(Self(
-            str::from_utf8(&context.read()?)?
-                .split(' ')
-                .map(str::parse)
-                .collect::<Result<_, _>>()?,
-        ))
-    }
-}
-
-impl<const FORMAT: u32> Cook for Heights<FORMAT> {
-    const FORMAT: u32 = FORMAT;
-    const OLDEST_FORMAT: u32 = 1;
-    const REPLACES_SOURCE: bool = true;
-
-    fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
-        Ok(Some(self.0.clone()))
-    }
-
-    fn from_cooked(_: &mut Context<'_>, bytes: Buffer, _: u32) -> LoadResult<Self> {
-        Ok(Self(bytes.to_vec()))
-    }
-}
-
-#[test]
-fn a_users_kind_cooks_and_cooks_again_when_its_format_is_raised() {
-    fn load<const FORMAT: u32>(studio: &Studio) -> sutler::Result<Vec<u8>> {
-        let assets =
-            Assets::builder().cooked::<Heights<FORMAT>>().source(studio.at("game.pak")).build()?;
-        Ok(assets.load::<Heights<FORMAT>>("a.heights")?.read().0.clone())
-    }
-    let studio = Studio::new();
-    studio.save("a.heights", "1 2 3");
-    let build = |add: fn(Builder) -> Builder| {
-        counts(&studio.project().kinds(add).build(studio.at("game.pak")).run().unwrap())
-    };
-    assert_eq!(
-        [build(Builder::cooked::<Heights<1>>), build(Builder::cooked::<Heights<1>>)],
-        [[1, 0, 0], [0, 1, 0]]
-    );
-    assert_eq!([load::<1>(&studio).unwrap(), load::<2>(&studio).unwrap()], [[1, 2, 3]; 2]);
-    assert_eq!(PARSES.load(Ordering::Relaxed), 1);
-    assert_eq!(build(Builder::cooked::<Heights<2>>), [1, 0, 0]);
-    assert_eq!(load::<1>(&studio).unwrap_err().kind(), ErrorKind::Unsupported);
 }
 
 #[test]

@@ -17,6 +17,7 @@ mod leaks;
 mod mishaps;
 mod outputs;
 mod packs;
+mod plugins;
 mod scenes;
 #[cfg(all(unix, feature = "shared-cache"))]
 mod sharing;

@@ -147,3 +147,42 @@ fn a_build_that_the_system_refuses_memory_names_the_file() {
         "{said}"
     );
 }
+
+const CROSSFIRE: &str = r#"<project textureFilter="Pixel">
+  <asset path="art\ship [1].png" kind="Image" filter="Smooth"/>
+  <asset path="tile.png" kind="Image" filter="Default"/>
+  <asset path="theme.wav" kind="Music"/>
+  <asset path="title.ttf" kind="Font" msdf="true"/>
+</project>"#;
+
+#[test]
+fn a_crossfire_project_keeps_its_settings_however_it_is_saved() {
+    let utf16 = format!("\u{feff}{}", CROSSFIRE.replace('\n', "\r\n"))
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    for project in [
+        CROSSFIRE.into(),
+        CROSSFIRE.to_uppercase().into_bytes(),
+        CROSSFIRE.replace("=\"", "=\" ").into(),
+        utf16,
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("project.xml"), project).unwrap();
+        done(&folder, "init assets --from project.xml");
+        let game = sutler::Assets::open(folder.path().join("assets")).unwrap();
+        let settings = game.settings();
+        let get = |(file, key)| settings.get(&sutler::vfs::Path::new(file).unwrap(), key);
+        let asked = [("art/ship [1].png", "filter"), ("tile.png", "filter"), ("title.ttf", "msdf")];
+        assert_eq!(asked.map(get), ["smooth", "pixel", "true"].map(Some));
+        assert_eq!(game.any_key("theme.wav", None).unwrap().kind(), "music");
+    }
+}
+
+#[test]
+fn a_bad_crossfire_project_names_its_line_and_writes_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("project.xml"), CROSSFIRE.replace("Smooth", "Smoth")).unwrap();
+    let ran = fails(&folder, "init assets --from project.xml", "line 2");
+    assert!(ran.err.contains("project.xml") && !folder.path().join("assets/sutler.toml").exists());
+}

@@ -16,7 +16,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::plugin::any_asset::{AnyAsset, AnyValue};
 use crate::plugin::asset::Asset;
 use crate::plugin::key::{AsKey, Key};
-use crate::plugin::kind::Kind;
+use crate::plugin::kind::{Kind, vtable};
 
 /// A loader's view of its descriptor, the files and the other assets.
 ///
@@ -78,6 +78,14 @@ impl<'a> Context<'a> {
     pub fn flags(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
         self.flags_read.set(u64::MAX);
         self.descriptor.flags.clone().into_iter()
+    }
+
+    pub(super) fn has_consumed<T: Kind>(&self) -> bool {
+        let is_it = |edge: &Dependency| edge.key().vtable == vtable::<T>();
+        self.usage
+            .dependencies
+            .iter()
+            .any(|edge| edge.relation() == Relation::Consumes && is_it(edge))
     }
 
     /// The flags, without counting as a look at them.

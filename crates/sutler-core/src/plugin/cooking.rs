@@ -1,25 +1,27 @@
-//! Cooked forms: what a build stores in place of parsing, and how a load finds and trusts one.
-//!
-//! A variant is its payload, the other files that it was made from, that list's length and its
-//! format's version. The payload is first so that it starts aligned, and needs no copy.
+//! Cooking: the forms that a build stores in place of parsing, and the steps that make them.
 
-mod loading;
-
-pub(crate) use loading::try_cooked;
+mod context;
+mod hints;
+pub(crate) mod pipeline;
+mod step;
+mod variant;
 
 use std::collections::BTreeMap;
 
-use sutler_vfs::hash::HashSet;
-use sutler_vfs::{Buffer, Path};
+pub(crate) use context::Source;
+pub use context::{BuildContext, CookContext, CookedFile, Uses};
+pub use hints::BuildHints;
+pub use pipeline::AnyBatchStep;
+pub(crate) use pipeline::Pipelines;
+pub use step::{Batch, BatchJob, BatchStep, CookStep, JobRunner};
+pub(crate) use variant::FOLDER_VARIANT;
+pub use variant::{Condition, Variant};
 
-use crate::cache::{KindVtable, Value, descriptor};
-use crate::error::{Error, ErrorKind, LoadResult, Result};
+use crate::error::LoadResult;
 use crate::plugin::Context;
-use crate::plugin::kind::{Kind, vtable};
+use crate::plugin::kind::Kind;
 use crate::settings::{SettingKey, Settings};
-
-/// How the name of a [`Variant::of_folder`] starts. No kind has such a name.
-pub(crate) const FOLDER_VARIANT: &str = "/folder ";
+use sutler_vfs::{Buffer, Path};
 
 /// A kind that a build can store ready made. [Register](crate::Registry::cooked) it with both the
 /// build's manager and the game's. Packs know its cooked forms by its [name](Kind::NAME).
@@ -72,7 +74,6 @@ pub trait Cook: Kind {
 
     /// Another form of the same, which is small with no help from the pack and so quicker to load.
     /// A build stores it, uncompressed, unless that takes over half as much room again.
-    #[doc(hidden)]
     fn cook_compactly(&self) -> LoadResult<Option<Vec<u8>>> {
         Ok(None)
     }
@@ -80,6 +81,19 @@ pub trait Cook: Kind {
     /// Makes the asset from what [`cook`](Self::cook) gave in that `format`. The bytes may come
     /// from a mod, so check them. Assets that it holds are asked for here again.
     fn from_cooked(context: &mut Context<'_>, bytes: Buffer, format: u32) -> LoadResult<Self>;
+
+    /// Runs the kind's [build steps](CookStep) and stores the result. Replace this to store several
+    /// forms, such as one for each [use](BuildContext::uses). It returns whether the context's
+    /// descriptor can then be loaded from what is stored.
+    fn store(&self, context: &mut BuildContext<'_>) -> LoadResult<bool> {
+        match context.pipelines.clone_for_steps(self) {
+            Some(copy) => {
+                let cooked = context.run_steps(copy, ..)?;
+                context.store(&cooked)
+            }
+            None => context.store(self),
+        }
+    }
 }
 
 /// What a build tells a kind that it [cooks](Cook::cook).
@@ -98,142 +112,5 @@ impl Cooking {
     fn of(file: &Path, settings: &Settings) -> Self {
         let custom = settings.all(file).into_iter().filter(|(key, _)| key.starts_with("custom."));
         Self { custom: custom.map(|(key, value)| (key.into(), value.into())).collect() }
-    }
-}
-
-/// A [`Cook`] as a value.
-#[derive(Clone, Copy)]
-pub(crate) struct Cooker {
-    pub(crate) kind: &'static KindVtable,
-    pub(crate) format: u32,
-    pub(crate) cook: fn(Value, &str, &Path, &Settings) -> Result<Option<Variant>>,
-}
-
-impl Cooker {
-    pub(crate) fn of<T: Cook>() -> Self {
-        let cook = |value: Value, descriptor: &str, file: &Path, settings: &Settings| {
-            Variant::cook(
-                &*value.typed::<T>(),
-                suffix_of(descriptor, file),
-                Cooking::of(file, settings),
-            )
-        };
-        Self { kind: vtable::<T>(), format: T::FORMAT, cook }
-    }
-
-    /// Two kinds of one name would read each other's cooked forms.
-    pub(crate) fn check_names(cookers: &[Self]) -> Result<()> {
-        let mut seen = HashSet::default();
-        let mut names = cookers.iter().map(|cooker| cooker.kind.name);
-        names.find(|name| !seen.insert(*name)).map_or(Ok(()), |name| {
-            let cause = format!("two cooked kinds are named \"{name}\"");
-            Err(Error::new(ErrorKind::Refused, cause).with_remedy("give one another NAME"))
-        })
-    }
-}
-
-/// What follows the file in a descriptor: its part and its flags.
-fn suffix_of<'a>(descriptor: &'a str, file: &Path) -> &'a str {
-    let mut splits = descriptor::file_ends(descriptor).map(|end| descriptor.split_at(end));
-    splits
-        .find(|(name, _)| Path::new(name).is_ok_and(|name| name == *file))
-        .map_or("", |(_, suffix)| suffix)
-}
-
-fn variant_name(kind: &str, suffix: &str) -> String {
-    if suffix.is_empty() {
-        return kind.to_owned();
-    }
-    format!("{kind} {}", &descriptor::identity(&descriptor::normalise(&format!("_{suffix}")))[1..])
-}
-
-/// One cooked form of a file, for a build to store in a parcel.
-#[derive(Clone, Debug)]
-pub struct Variant {
-    name: String,
-    payload: Vec<u8>,
-    compact: Option<Vec<u8>>,
-    format: u32,
-    replaces_source: bool,
-}
-
-/// What another file must be like for a [`Variant`] to be used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Condition {
-    /// There is none.
-    Absent,
-    /// There is one.
-    Present,
-    /// It has this BLAKE3 hash.
-    Content([u8; 32]),
-}
-
-impl Variant {
-    /// Cooks a value, to stand for the descriptor that is a file's path and then `suffix`.
-    pub fn of<T: Cook>(value: &T, suffix: &str) -> Result<Option<Self>> {
-        Self::cook(value, suffix, Cooking::default())
-    }
-
-    fn cook<T: Cook>(value: &T, suffix: &str, mut cooking: Cooking) -> Result<Option<Self>> {
-        let payload = value.cook(&mut cooking).map_err(Error::from_boxed)?;
-        let Some(payload) = payload else { return Ok(None) };
-        let compact = value.cook_compactly().map_err(Error::from_boxed)?;
-        Ok(Some(Self { compact, ..Self::new::<T>(payload, suffix) }))
-    }
-
-    /// One whose payload is made already.
-    pub fn new<T: Cook>(payload: Vec<u8>, suffix: &str) -> Self {
-        Self {
-            name: variant_name(T::NAME, suffix),
-            payload,
-            compact: None,
-            format: T::FORMAT,
-            replaces_source: T::REPLACES_SOURCE,
-        }
-    }
-
-    /// An empty one, which says that the project had a folder that the file [names](crate::Info::folders).
-    pub fn of_folder(folder: &Path) -> Self {
-        let name = format!("{FOLDER_VARIANT}{}", folder.folded());
-        Self { name, payload: Vec::new(), compact: None, format: 1, replaces_source: false }
-    }
-
-    /// Takes out its [compact form](Cook::cook_compactly), as a variant to store in its place.
-    pub fn take_compact(&mut self) -> Option<Self> {
-        Some(Self {
-            payload: self.compact.take()?,
-            compact: None,
-            name: self.name.clone(),
-            ..*self
-        })
-    }
-
-    /// What a load looks it up by.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// See [`Cook::REPLACES_SOURCE`].
-    pub fn replaces_source(&self) -> bool {
-        self.replaces_source
-    }
-
-    /// The bytes to store. It is used only while the other files that it was made from, by their
-    /// paths in its library, meet these conditions.
-    pub fn into_bytes(self, conditions: &[(Path, Condition)]) -> Vec<u8> {
-        let (start, mut bytes) = (self.payload.len(), self.payload);
-        for (path, condition) in conditions {
-            bytes.extend((path.as_str().len() as u16).to_le_bytes());
-            bytes.extend(path.as_str().as_bytes());
-            match condition {
-                Condition::Absent => bytes.push(0),
-                Condition::Present => bytes.push(1),
-                Condition::Content(hash) => bytes.extend([2].iter().chain(hash)),
-            }
-        }
-        let len = (bytes.len() - start) as u32;
-        bytes.extend([len, self.format].map(u32::to_le_bytes).as_flattened());
-        bytes
     }
 }

@@ -5,7 +5,6 @@ use std::sync::atomic::AtomicBool;
 
 use sutler_vfs::{Path, Tree, Waiter};
 
-use super::cooking::Cooker;
 use super::registry::Registry;
 use crate::cache::{AnyKey, Fingerprint, Owner, Slot, StrongRef};
 use crate::error::{Error, Result};
@@ -28,7 +27,7 @@ impl Environment {
         profile: Option<String>,
         is_watching: bool,
     ) -> Result<Self> {
-        Cooker::check_names(&registry.cookers)?;
+        registry.pipelines.check_names()?;
         let live_settings = LiveSettings::new(&tree, registry.schema.clone(), profile)?;
         Ok(Self { tree, registry, live_settings, is_watching, is_timed: false.into() })
     }

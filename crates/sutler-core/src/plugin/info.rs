@@ -9,7 +9,7 @@ use std::time::Duration;
 use sutler_vfs::hash::HashSet;
 use sutler_vfs::{Mount, Path};
 
-use crate::cache::{AnyKey, AssetId, Dependency, Fingerprint, Slot, Status};
+use crate::cache::{AnyKey, AssetId, Dependency, Fingerprint, Relation, Slot, Status};
 use crate::error::{Error, ErrorKind};
 use crate::facts::{Facts, Picture};
 use crate::plugin::Environment;
@@ -107,47 +107,37 @@ impl Info {
         dependencies
     }
 
-    /// The files that it, or what it consumed, read or looked for.
+    /// All that its load, and the loads of what it consumed, read or looked for. A change to any of
+    /// it reloads the asset in a game, and cooks it again in a build.
+    pub fn inputs(&self) -> Vec<Input> {
+        let (schema, mut inputs) = (&Environment::of(self.0.owner()).registry.schema, Vec::new());
+        for input in self.0.inputs() {
+            let Some((path, fingerprint)) = input.file else { continue };
+            inputs.push(match (fingerprint, fingerprint.setting()) {
+                (_, Some(key)) => Input::Setting(path, schema.name_of(key)),
+                (Fingerprint::FOLDER, _) => Input::Folder(path),
+                _ if fingerprint.is_of_a_folder() => Input::MissingFolder(path),
+                (Fingerprint::ABSENT, _) => Input::File(path, FileUse::Missed),
+                (Fingerprint::PRESENT, _) => Input::File(path, FileUse::Found),
+                _ => Input::File(path, FileUse::Read),
+            });
+        }
+        let consumed =
+            self.dependencies().into_iter().filter(|it| it.relation() == Relation::Consumes);
+        inputs.extend(consumed.map(|dependency| Input::Asset(dependency.key().clone())));
+        inputs
+    }
+
+    /// The files among its [inputs](Self::inputs), in order.
     pub fn files(&self) -> Vec<(Path, FileUse)> {
-        let inputs = self.0.inputs();
-        let files = inputs.into_iter().filter_map(|input| input.file).filter(|(_, fingerprint)| {
-            fingerprint.setting().is_none() && !fingerprint.is_of_a_folder()
-        });
-        let used = |fingerprint| match fingerprint {
-            Fingerprint::ABSENT => FileUse::Missed,
-            Fingerprint::PRESENT => FileUse::Found,
-            _ => FileUse::Read,
-        };
-        let mut files: Vec<_> =
-            files.map(|(path, fingerprint)| (path, used(fingerprint))).collect();
+        let mut files = Vec::new();
+        for input in self.inputs() {
+            if let Input::File(path, used) = input {
+                files.push((path, used));
+            }
+        }
         files.sort();
         files
-    }
-
-    /// The settings that it, or what it consumed, asked for, each of a file and in order. The key
-    /// `custom.` stands for all of the custom keys.
-    #[doc(hidden)]
-    pub fn settings(&self) -> Vec<(Path, &'static str)> {
-        let inputs = self.0.inputs();
-        let files = inputs.into_iter().filter_map(|input| input.file);
-        let schema = &Environment::of(self.0.owner()).registry.schema;
-        let mut asked: Vec<_> = files
-            .filter_map(|(path, fingerprint)| Some((path, schema.name_of(fingerprint.setting()?))))
-            .collect();
-        asked.sort();
-        asked.dedup();
-        asked
-    }
-
-    /// The folders that ruled out a guess at one of its references by being there. This is for builds.
-    #[doc(hidden)]
-    pub fn folders(&self) -> Vec<Path> {
-        let inputs = self.0.inputs();
-        let paths = inputs.into_iter().filter_map(|input| input.file);
-        paths
-            .filter(|(_, fingerprint)| *fingerprint == Fingerprint::FOLDER)
-            .map(|(path, _)| path)
-            .collect()
     }
 
     /// What its loader found [amiss](crate::Context::warn), and names that it had in the wrong
@@ -196,6 +186,22 @@ impl fmt::Debug for Info {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {:?}: {:?}", self.kind(), self.descriptor(), self.status())
     }
+}
+
+/// One of the things that an asset [was made from](Info::inputs).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Input {
+    /// A file that was read or looked for.
+    File(Path, FileUse),
+    /// A setting of a file, by its key. The key `custom.` stands for all of the custom keys.
+    Setting(Path, &'static str),
+    /// A folder that ruled out a [guess](crate::Context::resolve) at a reference by being there.
+    Folder(Path),
+    /// A folder that allowed such a guess by not being there.
+    MissingFolder(Path),
+    /// An asset that its own loader consumed.
+    Asset(AnyKey),
 }
 
 /// What a load did with a file.

@@ -35,7 +35,7 @@ impl Context<'_> {
     }
 
     /// Fails the load for a wrong value, which parsing lets by if the key is not registered.
-    fn checked_setting(&mut self, key: &SettingKey) -> Option<String> {
+    pub(super) fn checked_setting(&mut self, key: &SettingKey) -> Option<String> {
         match key.check_lines(&self.read_setting(key.name())?) {
             Ok(text) => Some(text),
             Err(error) => {

@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::fmt;
+use std::sync::Arc;
 
 use sutler_vfs::Path;
 use sutler_vfs::hash::HashMap;
@@ -10,7 +11,7 @@ use crate::cache::KindVtable;
 use crate::cache::descriptor::file_ends;
 use crate::error::{Error, ErrorKind, LoadResult};
 use crate::plugin::Context;
-use crate::plugin::cooking::{Cook, Cooker, try_cooked};
+use crate::plugin::cooking::{BatchStep, BuildHints, Cook, CookStep, Pipelines, pipeline};
 use crate::plugin::kind::{Kind, vtable};
 use crate::settings::{ImportSettings, Settings, SettingsSchema};
 
@@ -19,7 +20,8 @@ type Loader<T> = Box<dyn Fn(&mut Context<'_>, Next<'_, T>) -> LoadResult<T> + Se
 struct Chain<T> {
     /// The last is asked first.
     loaders: Vec<Loader<T>>,
-    cooked_at: Option<usize>,
+    /// The index of the loader of cooked forms and steps, which stays in front of every format.
+    pipeline_at: Option<usize>,
 }
 
 /// The kinds, formats and cooked forms that a manager knows. A crate of kinds has one function
@@ -29,7 +31,7 @@ pub struct Registry {
     /// For each kind `T`, a `Chain<T>`.
     by_kind: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
     kinds: Vec<&'static KindVtable>,
-    pub(crate) cookers: Vec<Cooker>,
+    pub(crate) pipelines: Pipelines,
     /// The kinds that read each folded extension. The last is its default.
     by_extension: HashMap<String, Vec<&'static KindVtable>>,
     /// The cargo feature that is off, for each extension that needs one.
@@ -78,16 +80,34 @@ impl Registry {
     /// Has `T` load from its cooked form wherever a pack has one that is up to date, and has a
     /// build cook it.
     pub fn cooked<T: Cook>(&mut self) -> &mut Self {
-        if self.cookers.iter().any(|cooker| cooker.kind == vtable::<T>()) {
-            return self;
-        }
-        self.cookers.push(Cooker::of::<T>());
-        if !self.kinds.contains(&vtable::<T>()) {
+        if !self.by_extension.values().flatten().any(|&kind| kind == vtable::<T>()) {
             self.kind::<T>();
         }
-        let chain = self.of::<T>();
-        chain.cooked_at = Some(chain.loaders.len());
-        self.wrap(|context, next| try_cooked::<T>(context)?.map_or_else(|| next.load(context), Ok))
+        self.pipelines.add_cooked::<T>();
+        self.add_pipeline::<T>()
+    }
+
+    /// Runs a step on every asset of its kind that is made from its source, in a build or a game.
+    pub fn step<S: CookStep>(&mut self, step: S) -> &mut Self {
+        self.pipelines.add_step(step, None);
+        self.settings::<S::Settings>().add_pipeline::<S::Asset>()
+    }
+
+    /// Has a build run a step on every asset of its kind that it cooks. A game does not run it.
+    pub fn build_step<S: CookStep<Asset: Cook + Clone>>(&mut self, step: S) -> &mut Self {
+        self.pipelines.add_step(step, Some(S::Asset::clone));
+        self.settings::<S::Settings>()
+    }
+
+    /// Has a build run a step on many files at once.
+    pub fn batch_step<S: BatchStep>(&mut self, step: S) -> &mut Self {
+        self.pipelines.add_batch_step(step);
+        self.settings::<S::Settings>()
+    }
+
+    /// What builds are told about the kind of this [name](Kind::NAME), to change.
+    pub fn hints(&mut self, kind: &'static str) -> &mut BuildHints {
+        Arc::make_mut(self.pipelines.hints.entry(kind).or_default())
     }
 
     /// Loads `T` from files with these extensions, and from their parts (`file.ext#part`).
@@ -112,8 +132,8 @@ impl Registry {
         });
         // It goes behind the cooked form, as a build may have left its source file out.
         let chain = self.of();
-        chain.loaders.insert(chain.cooked_at.unwrap_or(chain.loaders.len()), loader);
-        chain.cooked_at = chain.cooked_at.map(|at| at + 1);
+        chain.loaders.insert(chain.pipeline_at.unwrap_or(chain.loaders.len()), loader);
+        chain.pipeline_at = chain.pipeline_at.map(|at| at + 1);
         self
     }
 
@@ -188,6 +208,15 @@ impl Registry {
         Some(Error::new(ErrorKind::Unsupported, cause))
     }
 
+    fn add_pipeline<T: Kind>(&mut self) -> &mut Self {
+        let chain = self.of::<T>();
+        if chain.pipeline_at.is_none() {
+            chain.pipeline_at = Some(chain.loaders.len());
+            chain.loaders.push(Box::new(pipeline::load));
+        }
+        self
+    }
+
     fn add_kind(&mut self, kind: &'static KindVtable, extensions: &[&str]) {
         if !kind.is_internal && !self.kinds.contains(&kind) {
             self.kinds.push(kind);
@@ -199,7 +228,7 @@ impl Registry {
 
     fn of<T: Kind>(&mut self) -> &mut Chain<T> {
         self.add_kind(vtable::<T>(), &[]);
-        let empty = || Box::new(Chain::<T> { loaders: Vec::new(), cooked_at: None }) as _;
+        let empty = || Box::new(Chain::<T> { loaders: Vec::new(), pipeline_at: None }) as _;
         let chain = self.by_kind.entry(TypeId::of::<T>()).or_insert_with(empty);
         chain.downcast_mut().expect("stored by type")
     }
@@ -297,7 +326,8 @@ impl Registry {
 }
 
 /// Registers a kind if a cargo feature of the calling crate is on, and otherwise
-/// [declares](Registry::declare) it by its name and extensions.
+/// [declares](Registry::declare) it by its name and extensions. Its [Rust type](BuildHints::rust_type)
+/// is taken to be in the `sutler` crate, at the path that is written here.
 #[macro_export]
 macro_rules! register_kind {
     ($registry:expr, $kind:ty, $name:literal, $extensions:expr, feature = $feature:literal) => {{
@@ -322,6 +352,7 @@ macro_rules! register_kind {
         }
         #[cfg(not(feature = $feature))]
         $registry.declare::<Declared>($feature);
+        $registry.hints($name).rust_type = Some(concat!("::sutler::", stringify!($kind)));
     }};
 }
 

@@ -31,15 +31,15 @@ static TABLES: LazyLock<Tables> = LazyLock::new(|| Tables {
     srgb: array::from_fn(|step| texel::to_byte(linear_to_srgb(step as f32 / ENCODE_STEPS as f32))),
 });
 
-pub(super) struct Filter {
+pub(crate) struct Filter {
     /// Not a compressed one.
-    pub(super) format: PixelFormat,
-    pub(super) usage: ImageUse,
+    pub(crate) format: PixelFormat,
+    pub(crate) usage: ImageUse,
 }
 
 impl Filter {
     /// Adds levels after the last of `levels`, whose first is `width` by `height`, down to 1×1.
-    pub(super) fn complete(
+    pub(crate) fn complete(
         &self,
         levels: &mut Vec<Buffer>,
         (width, height): (u32, u32),

@@ -46,6 +46,12 @@ fn flag_or_setting<T: SettingChoice>(
 }
 
 impl Options {
+    /// With only what decides how pixels are averaged.
+    #[cfg(feature = "cook")]
+    pub(crate) fn for_pixels(color_space: Option<ColorSpace>, opaque: bool) -> Self {
+        Self { color_space, opaque, ..Self::default() }
+    }
+
     /// With only the colour space.
     pub(super) fn of_settings(context: &mut Context<'_>) -> Self {
         Self { color_space: context.setting_value(TextureSettings::COLOR_SPACE), ..Self::default() }
@@ -102,7 +108,7 @@ impl Options {
 
     /// The alpha of an image that is marked linear is likely a height or a roughness, which must not
     /// tint the other channels.
-    pub(super) fn use_of(&self, image: &Metadata) -> ImageUse {
+    pub(crate) fn use_of(&self, image: &Metadata) -> ImageUse {
         if self.color_space.or(image.color_space) == Some(ColorSpace::Linear) {
             ImageUse::Data
         } else if self.opaque || image.is_alpha_data {

@@ -51,7 +51,7 @@ fn bitmap_key(context: &mut Context<'_>, name: &str) -> Key<Bitmap> {
 /// `name` with its file's path from the root, so that textures share a bitmap however they found
 /// it. The file is the whole name, or else what comes before a part or a size.
 fn locate(context: &mut Context<'_>, name: &str) -> Option<String> {
-    let (file, rest) = sutler_core::file_ends(name)
+    let (file, rest) = sutler_core::descriptor::file_ends(name)
         .map(|end| name.split_at(end))
         .find(|(file, _)| context.exists(file))?;
     Some(format!("{}{rest}", context.locate(file).ok()?))

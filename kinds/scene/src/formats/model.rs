@@ -121,7 +121,9 @@ impl Reader<'_, '_> {
     /// any reference is, or from the root.
     fn search(&mut self, descriptor: &str) -> Result<String> {
         let mut failure = None;
-        for (file, rest) in sutler_core::file_ends(descriptor).map(|end| descriptor.split_at(end)) {
+        for (file, rest) in
+            sutler_core::descriptor::file_ends(descriptor).map(|end| descriptor.split_at(end))
+        {
             match self.context.resolve_among(&[self.path], &[Path::root()], file) {
                 Ok(path) => return Ok(format!("{path}{rest}")),
                 Err(error) => failure = Some(error),

@@ -10,7 +10,7 @@ use sutler_core::{Buffer, Context, Key, Kind, LoadResult, Result};
 use super::parts::Parts;
 use super::{Role, Sampling, Scene, index_of};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Document {
     /// With no maps on its materials, and the nodes of every subscene.
     pub(crate) scene: Scene,
@@ -28,6 +28,7 @@ pub(crate) struct Document {
     pub(crate) parts: OnceLock<Parts>,
 }
 
+#[derive(Clone)]
 pub(crate) enum Image {
     /// `referrer` is the file that names it, where that is not the scene's.
     File {

@@ -6,7 +6,6 @@ mod merge;
 mod mikktspace;
 mod normals;
 mod raw;
-mod vertex_cache;
 
 use std::sync::Arc;
 
@@ -215,15 +214,11 @@ impl Geometry {
         if self.0.topology == Topology::Triangles { self.0.indices.as_chunks().0 } else { &[] }
     }
 
-    /// The same triangles in an order that a GPU shades fewer vertices for.
-    pub(crate) fn reordered(&self) -> Result<Self> {
-        let Some(indices) = vertex_cache::reorder(self.triangles(), self.0.positions.len()) else {
-            return Ok(self.clone());
-        };
-        Ok(Self(Arc::new(Arrays {
-            indices: Values::new(indices.as_flattened(), &Pool::new())?,
-            ..Arrays::clone(&self.0)
-        })))
+    /// The same vertices with other triangles.
+    #[cfg(feature = "cook")]
+    pub(crate) fn with_triangles(&self, triangles: &[[u32; 3]]) -> Result<Self> {
+        let indices = Values::new(triangles.as_flattened(), &Pool::new())?;
+        Ok(Self(Arc::new(Arrays { indices, ..Arrays::clone(&self.0) })))
     }
 
     /// A copy that does not keep the rest of a cooked scene in memory.

@@ -15,6 +15,7 @@ pub(crate) struct Piece<'a> {
     pub(crate) skin: Option<usize>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Parts {
     /// By their folded names.
     meshes: foldhash::HashMap<String, usize>,

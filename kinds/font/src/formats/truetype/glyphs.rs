@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Once};
 
 use skrifa::{HintOptions, RasterTarget, ScalerFont};
-use sutler_core::{Context, Error, ErrorKind, Kind, Result};
+use sutler_core::{Context, Error, ErrorKind, Kind, Pool, Result};
 
 use super::atlas::{Atlas, Drawn, Image, MAX_PAGES, MAX_TEXELS};
 use super::outline::Outline;
@@ -39,7 +39,7 @@ impl Glyphs {
             _ => ScalerFont::unhinted(font.clone(), Some(size)),
         };
         let glyphs = Self::new(context.body(), scaler.into(), size, rasterise, None);
-        glyphs.prepare(context, "")?;
+        glyphs.prepare(context.flag("Chars").unwrap_or_default(), context.pool())?;
         Ok(glyphs)
     }
 
@@ -75,10 +75,10 @@ impl Glyphs {
         })
     }
 
-    /// Draws the missing glyph and the characters of the `Chars` flag, or else of `default`, in the
+    /// Draws the missing glyph and the characters of a `Chars` flag, in the
     /// order of the font, so that the result is always the same.
-    pub(crate) fn prepare(&self, context: &Context<'_>, default: &str) -> Result<()> {
-        let characters = characters(context.flag("Chars").unwrap_or(default))?;
+    pub(crate) fn prepare(&self, chars: &str, pool: &Pool) -> Result<()> {
+        let characters = characters(chars)?;
         if characters.is_empty() {
             return Ok(());
         }
@@ -96,7 +96,7 @@ impl Glyphs {
         if texels > MAX_TEXELS {
             return Err(too_many());
         }
-        context.pool().check(texels * if self.distance_range.is_some() { 4 } else { 1 })?;
+        pool.check(texels * if self.distance_range.is_some() { 4 } else { 1 })?;
         for &glyph in &glyphs {
             self.entry(glyph);
             if self.atlas.has_overflowed() {
@@ -114,7 +114,7 @@ impl Kind for Glyphs {
 
     #[cfg(feature = "msdf")]
     fn load(context: &mut Context<'_>) -> sutler_core::LoadResult<Self> {
-        Ok(crate::msdf::load(context)?)
+        Ok(crate::msdf::blank(context)?)
     }
 
     fn memory_size(&self) -> usize {

@@ -4,39 +4,14 @@ use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
-use sutler::vfs::EntryLayout;
-use sutler::vfs::{Compression, File, Path};
-use sutler::{Condition, Variant};
-use sutler::{Error, Result};
+use sutler::Result;
+use sutler::cook::{Condition, Variant};
+use sutler::vfs::{Compression, EntryLayout, Path};
 use tempfile::SpooledTempFile;
 
 use super::cache::Cache;
-use super::sources::Sources;
+use super::pipeline::Pipeline;
 use crate::inventory::Item;
-
-/// The file that a parcel stands for.
-pub(super) struct Original<'a> {
-    pub(super) hash: blake3::Hash,
-    pub(super) size: u64,
-    /// If its own bytes ship.
-    pub(super) kept: Option<&'a File>,
-}
-
-impl<'a> Original<'a> {
-    pub(super) fn of(item: &'a Item, is_kept: bool, sources: &Sources) -> Result<Self> {
-        let hash = sources.hash_of(item.path()).and_then(|hash| blake3::Hash::from_hex(hash).ok());
-        Ok(Self {
-            hash: hash.map_or_else(|| super::hash(&item.file), Ok)?,
-            size: sources.size_of(item.path()),
-            kept: is_kept.then_some(&item.file),
-        })
-    }
-
-    /// For an atlas's page, which has no source.
-    pub(super) fn none() -> Self {
-        Self { hash: blake3::hash(&[]), size: 0, kept: None }
-    }
-}
 
 /// Where a variant's forms lie in the spool. The pack compresses the plain one, and the compact
 /// one is small as it is.
@@ -45,15 +20,17 @@ struct Forms {
     compact: Option<Range<u64>>,
 }
 
-pub(super) struct Parcel<'a> {
+pub(super) struct EntryWriter<'a> {
+    pipeline: &'a Pipeline<'a>,
     cache: &'a Cache,
     spool: SpooledTempFile,
     variants: BTreeMap<String, Forms>,
 }
 
-impl<'a> Parcel<'a> {
-    pub(super) fn new(cache: &'a Cache) -> Self {
-        Self { cache, spool: cache.spool(), variants: BTreeMap::new() }
+impl<'a> EntryWriter<'a> {
+    pub(super) fn new(pipeline: &'a Pipeline<'a>) -> Self {
+        let cache = pipeline.cache;
+        Self { pipeline, cache, spool: cache.spool(), variants: BTreeMap::new() }
     }
 
     pub(super) fn has_variants(&self) -> bool {
@@ -61,45 +38,45 @@ impl<'a> Parcel<'a> {
     }
 
     /// Adds a variant, which is used only while other files meet these conditions.
-    pub(super) fn add(
-        &mut self,
-        mut variant: Variant,
-        conditions: &[(Path, Condition)],
-    ) -> Result<()> {
-        let (name, compact) = (variant.name().to_owned(), variant.take_compact());
-        let plain = self.append(&variant.into_bytes(conditions))?;
-        let compact = compact.map(|it| self.append(&it.into_bytes(conditions))).transpose()?;
+    pub(super) fn add(&mut self, variant: Variant, conditions: &[(Path, Condition)]) -> Result<()> {
+        let name = variant.name().to_owned();
+        let (plain, compact) = variant.encode(conditions);
+        let (plain, compact) =
+            (self.append(plain)?, compact.map(|it| self.append(it)).transpose()?);
         self.variants.insert(name, Forms { plain, compact });
         Ok(())
     }
 
-    fn append(&mut self, bytes: &[u8]) -> Result<Range<u64>> {
+    fn append(&mut self, bytes: Vec<u8>) -> Result<Range<u64>> {
         let start = self.spool.stream_position().map_err(self.cache.unwritable())?;
-        self.spool.write_all(bytes).map_err(self.cache.unwritable())?;
+        self.spool.write_all(&bytes).map_err(self.cache.unwritable())?;
         Ok(start..start + bytes.len() as u64)
     }
 
-    /// The parcel's bytes and their number, in whichever form suits the compression.
+    /// The entry's bytes and their number, in whichever form suits the compression. A file that a
+    /// batch step has added has no `item`.
     pub(super) fn encode(
         mut self,
-        original: &Original<'_>,
-        compression: Compression,
+        item: Option<&Item>,
+        has_source: bool,
     ) -> Result<(SpooledTempFile, u64)> {
-        let plain = self.encode_form(original, false, compression)?;
+        let compression = self.pipeline.compression;
+        let plain = self.encode_form(item, has_source, false, compression)?;
         let differ = self.variants.values().any(|forms| forms.compact.is_some());
-        let (compression, most) = match compression {
+        let (compression, max_len) = match compression {
             // LZ4 is chosen for speed, and zstd for size.
             Compression::Lz4 if differ => (Compression::None, plain.1 + plain.1 / 2),
             Compression::Zstd if differ => (compression, plain.1),
             _ => return Ok(plain),
         };
-        let compact = self.encode_form(original, true, compression)?;
-        Ok(if compact.1 <= most { compact } else { plain })
+        let compact = self.encode_form(item, has_source, true, compression)?;
+        Ok(if compact.1 <= max_len { compact } else { plain })
     }
 
     fn encode_form(
         &mut self,
-        original: &Original<'_>,
+        item: Option<&Item>,
+        has_source: bool,
         is_compact: bool,
         compression: Compression,
     ) -> Result<(SpooledTempFile, u64)> {
@@ -108,14 +85,16 @@ impl<'a> Parcel<'a> {
         };
         let ranges: Vec<_> = self.variants.values().map(range).collect();
         let sizes = ranges.iter().map(|range| range.end - range.start);
+        let sources = self.pipeline.sources;
+        let digest = item.and_then(|item| sources.digest_of(item.path()));
         let layout = EntryLayout {
-            source_digest: original.hash.into(),
-            source_size: original.size,
-            has_source: original.kept.is_some(),
+            source_digest: digest.unwrap_or_else(|| blake3::hash(&[])).into(),
+            source_size: item.map_or(0, |item| sources.size_of(item.path())),
+            has_source,
             variants: self.variants.keys().map(String::as_str).zip(sizes).collect(),
         };
-        let source: Box<dyn Read> = match original.kept {
-            Some(file) => Box::new(file.open()?),
+        let source: Box<dyn Read> = match item.filter(|_| has_source) {
+            Some(item) => Box::new(item.file.open()?),
             None => Box::new(io::empty()),
         };
         let content = Ranges { spool: &mut self.spool, ranges: ranges.into() }.chain(source);

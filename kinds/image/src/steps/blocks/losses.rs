@@ -1,54 +1,64 @@
 //! Finds what a block format would destroy of an image, and the nearest format that would not.
 
-use std::fmt;
+use sutler_core::{CookContext, Error, ErrorKind};
 
-use sutler::{Bitmap, ImageUse, PixelFormat};
-
-use super::Blocks;
-use crate::{Finding, FindingKind};
+use super::{Blocks, MAX_HALF};
+use crate::{Bitmap, ImageUse, PixelFormat};
 
 /// How far apart the channels of a grey pixel can be after lossy coding.
 const GREY_TOLERANCE: f32 = 2.5 / 255.0;
-const LARGEST_HALF: f32 = 65504.0;
 
 /// Why an image cannot have the format that its rule asks for.
-pub(in super::super) struct Loss {
+pub(in crate::steps) struct Loss {
     cause: String,
     /// None if it must be stored losslessly.
-    pub(in super::super) fallback: Option<Blocks>,
-    remedy: Option<&'static str>,
+    pub(in crate::steps) fallback: Option<Blocks>,
+    remedy: Option<String>,
 }
 
 impl Loss {
-    pub(in super::super) fn new(cause: impl Into<String>, fallback: Option<Blocks>) -> Self {
+    pub(in crate::steps) fn new(cause: impl Into<String>, fallback: Option<Blocks>) -> Self {
         Self { cause: cause.into(), fallback, remedy: None }
     }
 
-    pub(in super::super) fn finding(&self, file: impl fmt::Display, asked: Blocks) -> Finding {
-        let (stored, setting) = match self.fallback {
-            Some(blocks) => (format!("as {}", blocks.name), blocks.name),
-            None => ("losslessly".to_owned(), "none"),
+    /// `ending` ends the message.
+    pub(in crate::steps) fn report(
+        &self,
+        asked: Blocks,
+        ending: &str,
+        context: &mut CookContext<'_>,
+    ) {
+        let name = |blocks: Blocks| blocks.format.to_string().to_lowercase();
+        let (stored, setting) = match self.fallback.map(name) {
+            Some(name) => (format!("as {name}"), name),
+            None => ("losslessly".to_owned(), "none".to_owned()),
         };
-        let message = format!("{}, so it is stored {stored} and not as {}", self.cause, asked.name);
-        let rule = format!("give it a rule with compression = \"{setting}\"");
-        let remedy = self.remedy.map_or(rule.clone(), |first| format!("{first}, or {rule}"));
-        Finding::warning(file, message, &remedy).of_kind(FindingKind::LeftLossless)
+        let (cause, asked) = (&self.cause, name(asked));
+        let message = format!("{cause}, so it is stored {stored} and not as {asked}{ending}");
+        let first = self.remedy.as_ref().map(|first| format!("{first}, or ")).unwrap_or_default();
+        let remedy = format!("{first}give it a rule with compression = \"{setting}\"");
+        let warning = Error::new(ErrorKind::Unsupported, message).with_remedy(remedy);
+        context.warn_as("left_lossless", warning);
     }
 }
 
 impl Blocks {
-    /// Whether no block format can have an image of this size.
-    pub(in super::super) fn misfit(bitmap: &Bitmap) -> Option<Loss> {
+    /// Whether an image of this size is not a whole number of blocks.
+    pub(in crate::steps) fn misfit(self, bitmap: &Bitmap) -> Option<Loss> {
         let (width, height) = (bitmap.width(), bitmap.height());
-        if width.is_multiple_of(4) && height.is_multiple_of(4) {
+        if self.format.is_block_aligned(width, height) {
             return None;
         }
+        let remedy = Some(match self.format.block_size() {
+            [across, down] if across == down => format!("make its sides multiples of {across}"),
+            [across, down] => format!("make its size a multiple of {across}×{down}"),
+        });
         let cause = format!("it is {width}×{height}, which GPUs do not take in blocks");
-        Some(Loss { remedy: Some("make its sides multiples of 4"), ..Loss::new(cause, None) })
+        Some(Loss { remedy, ..Loss::new(cause, None) })
     }
 
     /// What this format cannot hold of an uncompressed bitmap that is used in this way.
-    pub(in super::super) fn loss(self, bitmap: &Bitmap, usage: ImageUse) -> Option<Loss> {
+    pub(in crate::steps) fn loss(self, bitmap: &Bitmap, usage: ImageUse) -> Option<Loss> {
         use PixelFormat::*;
         let is_light =
             matches!(bitmap.format(), Rgba16Float | Rgba32Float | Rg11b10Float | Rgb9e5Float);
@@ -72,7 +82,7 @@ impl Blocks {
                 as_bc7("its blue is not that of a normal map, which could be rebuilt")
             }
             Bc4 | Bc5 if usage != ImageUse::Data => {
-                let remedy = Some("give it color_space = \"linear\" if it is data");
+                let remedy = Some("give it color_space = \"linear\" if it is data".to_owned());
                 Some(Loss { remedy, ..as_bc7("it is used as sRGB colour")? })
             }
             Bc6h if !all(bitmap, |texel| texel.iter().all(is_unsigned_half)) => {
@@ -84,7 +94,7 @@ impl Blocks {
 
     /// The uses that still get the right values once a bitmap that has no [loss](Self::loss) is
     /// compressed for `usage`.
-    pub(in super::super) fn uses_kept(
+    pub(in crate::steps) fn uses_kept(
         self,
         bitmap: &Bitmap,
         usage: ImageUse,
@@ -103,7 +113,7 @@ impl Blocks {
 }
 
 fn is_unsigned_half(value: &f32) -> bool {
-    (0.0..=LARGEST_HALF).contains(value)
+    (0.0..=MAX_HALF).contains(value)
 }
 
 fn is_opaque(bitmap: &Bitmap) -> bool {
@@ -143,7 +153,9 @@ fn all(bitmap: &Bitmap, test: impl Fn([f32; 4]) -> bool) -> bool {
 fn count(bitmap: &Bitmap, levels: u32, test: impl Fn([f32; 4]) -> bool) -> u64 {
     let mut count = 0;
     for surface in bitmap.surfaces().filter(|surface| surface.level() < levels) {
-        surface.read_rows(|row| count += row.iter().filter(|&&texel| test(texel)).count() as u64);
+        surface
+            .read_rows(|row| count += row.iter().filter(|&&texel| test(texel)).count() as u64)
+            .expect("uncompressed pixels can be read");
     }
     count
 }

@@ -1,0 +1,263 @@
+//! What the stages of one build share, and the cooking of one file through the cache.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde::{Deserialize, Serialize};
+use sutler::cook::{Cooker, Uses};
+use sutler::settings::{BuildSettings, FileSettings};
+use sutler::vfs::{Compression, ExclusionReason, File, Path, ShipFilter};
+use sutler::{FileUse, Manager, Result, Settings};
+
+use super::cache::{self, Cache};
+use super::job::{self, Outcome};
+use super::sources::Sources;
+use super::workers::{Job, Workers};
+use crate::inventory::Item;
+use crate::scan::Scan;
+use crate::suggestions::PendingFinding;
+use crate::{Finding, FindingKind};
+
+/// The settings by which the build itself decides what a file's entry holds.
+const ENTRY_SETTINGS: [&str; 4] = [
+    FileSettings::KIND.name(),
+    BuildSettings::COOK.name(),
+    BuildSettings::KEEP_SOURCE.name(),
+    BuildSettings::ALSO_COOK.name(),
+];
+
+pub(super) struct Pipeline<'a> {
+    pub(super) assets: &'a Manager,
+    pub(super) settings: &'a Settings,
+    pub(super) cache: &'a Cache,
+    pub(super) sources: &'a Sources,
+    pub(super) filter: &'a ShipFilter,
+    pub(super) workers: Workers<'a>,
+    /// A hash of the versions of all that cooks, which every key of the cache includes.
+    pub(super) versions: &'a str,
+    pub(super) compression: Compression,
+    /// How the files that were cooked in an earlier stage use each of the others.
+    pub(super) uses: HashMap<String, BTreeSet<String>>,
+}
+
+/// What the cache keeps of one file.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Record {
+    /// The other files that it depends on: each one's path, whether it was read, and its state.
+    inputs: BTreeSet<(String, bool, String)>,
+    /// The settings that it depends on: each one's file, its key and a hash of its value.
+    settings: BTreeSet<(String, String, u64)>,
+    pub(super) findings: Vec<PendingFinding>,
+    pub(super) references: Vec<String>,
+    /// Files that it refers to, each with one of the ways in which it uses that.
+    pub(super) uses: Vec<(String, String)>,
+    /// The name and size of its precompressed entry in the cache. A file with none is copied.
+    pub(super) entry: Option<(String, u64)>,
+    pub(super) has_variants: bool,
+}
+
+impl Record {
+    /// Adds what a later job has made of the same file.
+    pub(super) fn merge(&mut self, other: Self) {
+        self.inputs.extend(other.inputs);
+        self.settings.extend(other.settings);
+        self.findings.extend(other.findings);
+        self.references.extend(other.references);
+        self.uses.extend(other.uses);
+        self.entry = other.entry.or(self.entry.take());
+        self.has_variants |= other.has_variants;
+    }
+}
+
+/// A file for the packs.
+pub(super) struct PackFile {
+    pub(super) path: Path,
+    /// With its size. A file that a batch step has added has none.
+    pub(super) source: Option<(File, u64)>,
+    pub(super) kind: &'static str,
+    pub(super) pack: Option<String>,
+    pub(super) record: Record,
+    pub(super) is_reused: bool,
+    /// Why there is nothing fit to ship. No rule can allow this.
+    pub(super) failure: Option<Finding>,
+}
+
+impl Pipeline<'_> {
+    pub(super) fn cooker(&self) -> Cooker<'_> {
+        Cooker::new(self.assets)
+    }
+
+    pub(super) fn uses_of(&self, file: &Path) -> Uses {
+        let mut uses = Uses::default();
+        uses.by_assets = self.uses.get(file.as_str()).cloned().unwrap_or_default();
+        uses.by_rules = self.settings.value(file, BuildSettings::ALSO_COOK).unwrap_or_default();
+        uses
+    }
+
+    /// A file's key in the cache. What its loaders read is checked against its record instead, but
+    /// the steps' settings are here too, so that two profiles do not replace each other's entries.
+    pub(super) fn key(&self, item: &Item) -> String {
+        let path = item.path();
+        let mut settings = self.settings.all(path);
+        settings.retain(|key, _| ENTRY_SETTINGS.contains(key) || self.cooker().reads_setting(key));
+        let uses = self.uses.get(path.as_str()).filter(|_| item.depends_on_uses(self.settings));
+        let hash = self.sources.hash_of(path);
+        cache::key(&(self.versions, path.as_str(), hash, item.kind, settings, uses))
+    }
+
+    pub(super) fn is_usable(&self, record: &Record) -> bool {
+        let is_same_file = |(path, is_read, state): &(String, bool, String)| {
+            Path::new(path).is_ok_and(|path| self.state(&path, *is_read) == *state)
+        };
+        let is_same_setting = |(path, key, hash): &(String, String, u64)| {
+            Path::new(path).is_ok_and(|path| self.settings.hash(&path, key) == *hash)
+        };
+        record.inputs.iter().all(is_same_file)
+            && record.settings.iter().all(is_same_setting)
+            && record.entry.as_ref().is_none_or(|(name, _)| self.cache.has_blob(name))
+            // It may have been cooked before that file was a key, or while a rule shipped it.
+            && self.included_secret(record).is_none()
+    }
+
+    /// Of a file that another depends on. Its `kind` says what a bare name of it is loaded as.
+    fn state(&self, path: &Path, is_read: bool) -> String {
+        self.sources.state(path, is_read, self.assets.tree())
+            + &self.settings.value(path, FileSettings::KIND).unwrap_or_default()
+    }
+
+    pub(super) fn pack_file(&self, item: &Item, record: Record, is_reused: bool) -> PackFile {
+        let path = item.path().clone();
+        PackFile {
+            source: Some((item.file.clone(), self.sources.size_of(&path))),
+            kind: item.kind,
+            pack: self.settings.value(&path, BuildSettings::PACK),
+            failure: self.secret_finding(&path, &record),
+            path,
+            record,
+            is_reused,
+        }
+    }
+
+    /// What is in either cache for a file, if it is still right.
+    pub(super) fn find(&self, item: &Item) -> Option<PackFile> {
+        let (key, unpack) = (self.key(item), |files| self.cache.unpack_blobs(files));
+        let record = self.cache.find(&key, |record| self.is_usable(record), unpack)?;
+        self.share(&key, &record, [&record]);
+        Some(self.pack_file(item, record, true))
+    }
+
+    /// A cooked form holds what its file includes, and so could ship a secret that is left out.
+    pub(super) fn included_secret(&self, record: &Record) -> Option<(Path, ExclusionReason)> {
+        let read = record.inputs.iter().filter(|(_, is_read, _)| *is_read && record.has_variants);
+        let paths = read.filter_map(|(path, ..)| Path::new(path).ok());
+        paths.filter(|path| self.sources.hash_of(path).is_none()).find_map(|path| {
+            let file = self.assets.tree().file(&path).ok()?;
+            let reason = self.filter.check(&file, false).ok()??.reason;
+            matches!(reason, ExclusionReason::OwnSecret | ExclusionReason::Secret)
+                .then_some((path, reason))
+        })
+    }
+
+    pub(super) fn secret_finding(&self, file: &Path, record: &Record) -> Option<Finding> {
+        let (secret, reason) = self.included_secret(record)?;
+        let remedy = match reason {
+            ExclusionReason::OwnSecret => "remove the reference",
+            _ => "remove the reference, or ship that file by a rule",
+        };
+        let message = format!("it is made from \"{secret}\", which is left out: {reason}");
+        Some(Finding::error(file, message, remedy).of_kind(FindingKind::Secret))
+    }
+
+    /// Whether none of the files that a record was made from has been saved during the build.
+    pub(super) fn is_unchanged(&self, file: &str, record: &Record) -> bool {
+        let paths = record.inputs.iter().map(|(path, ..)| &**path).chain([file]);
+        paths.flat_map(Path::new).all(|path| self.sources.check_unchanged(&path).is_ok())
+    }
+
+    /// Gives the team's cache a value, which is made of `records`.
+    pub(super) fn share<'r>(
+        &self,
+        key: &str,
+        value: &impl Serialize,
+        records: impl IntoIterator<Item = &'r Record>,
+    ) {
+        let entries = records.into_iter().flat_map(|record| &record.entry);
+        self.cache.share(
+            key,
+            value,
+            entries.map(|(name, _)| (String::new(), self.cache.path(name))),
+        );
+    }
+
+    /// The memory that loading and cooking a file takes outside a worker's pool. A file that needs
+    /// more than the build has is refused, as an allocation on the heap that fails aborts the process.
+    pub(super) fn estimate(&self, item: &Item) -> u64 {
+        let size = if item.hints.is_raw { 0 } else { self.sources.size_of(item.path()) };
+        let known = item.hints.load_memory.and_then(|of| of(&item.file, size));
+        // The kind may stream its file, so a guess alone refuses none.
+        known.unwrap_or((size * 3).min(self.workers.budget().limit()))
+    }
+
+    /// How a file uses others, without cooking it.
+    pub(super) fn scan_uses(&self, item: &Item) -> Result<Vec<(String, String)>> {
+        let scan = |job: &Job<'_>| job::scan(item, self, job).map(|(scan, _)| scan);
+        let scanned = self.workers.run(item.path(), self.estimate(item), scan)?;
+        // The shard that cooks the file says that it does not fit.
+        scanned.map_or(Ok(Vec::new()), |scan| Ok(self.record(&scan?).uses))
+    }
+
+    pub(super) fn cook(&self, item: &Item) -> Result<PackFile> {
+        if let Some(found) = self.find(item) {
+            return Ok(found);
+        }
+        let cook = |job: &Job<'_>| job::cook(item, self, job);
+        let outcome = match self.workers.run(item.path(), self.estimate(item), cook)? {
+            Ok(Ok(outcome)) => outcome,
+            Ok(Err(error)) | Err(error) => {
+                let failure = Some(Finding::unreadable(&error.in_file(item.path())));
+                return Ok(PackFile { failure, ..self.pack_file(item, Record::default(), false) });
+            }
+        };
+        let has_failed = outcome.scan.has_failed;
+        let file = self.pack_file(item, self.keep(outcome)?, false);
+        if !has_failed
+            && file.failure.is_none()
+            && self.is_unchanged(file.path.as_str(), &file.record)
+        {
+            let key = self.key(item);
+            self.cache.store(&key, &file.record)?;
+            self.share(&key, &file.record, [&file.record]);
+        }
+        Ok(file)
+    }
+
+    /// Puts a job's entry in the cache, unless it has a secret in it.
+    pub(super) fn keep(&self, Outcome { scan, entry, has_variants }: Outcome) -> Result<Record> {
+        let mut record = Record { has_variants, ..self.record(&scan) };
+        if let Some(entry) = entry.filter(|_| self.included_secret(&record).is_none()) {
+            record.entry = Some(self.cache.store_blob(entry)?);
+        }
+        Ok(record)
+    }
+
+    fn record(&self, scan: &Scan) -> Record {
+        let input = |(path, &used): (&Path, &FileUse)| {
+            let is_read = used == FileUse::Read;
+            (path.to_string(), is_read, self.state(path, is_read))
+        };
+        let setting = |(path, key): &(Path, &str)| {
+            (path.to_string(), (*key).to_owned(), self.settings.hash(path, key))
+        };
+        Record {
+            inputs: scan.inputs.iter().map(input).collect(),
+            settings: scan.settings.iter().map(setting).collect(),
+            findings: scan.findings.clone(),
+            references: scan.references.iter().map(Path::to_string).collect(),
+            uses: scan
+                .uses
+                .iter()
+                .map(|(path, usage)| (path.to_string(), (*usage).into()))
+                .collect(),
+            ..Record::default()
+        }
+    }
+}

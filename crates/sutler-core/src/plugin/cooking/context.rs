@@ -1,0 +1,214 @@
+//! What a cook step can ask for, and what a build collects from it.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::ops::{Deref, DerefMut, RangeBounds};
+use std::sync::Arc;
+
+use super::pipeline::Pipelines;
+use super::variant::Variant;
+use super::{Cook, Cooking};
+use crate::cache::AnyKey;
+use crate::cache::descriptor::Descriptor;
+use crate::error::{Error, LoadResult, Result};
+use crate::plugin::any_asset::AnyValue;
+use crate::plugin::info::Input;
+use crate::plugin::key::{AsKey, Key};
+use crate::plugin::kind::Kind;
+use crate::settings::{ImportSettings, SettingKey, SettingValues, Settings};
+use sutler_vfs::{Path, Pool};
+
+/// Where a step's inputs come from: a load in a game, or a build.
+pub(crate) trait Source {
+    /// A build adds what the asset was made from to `inputs`. A load has a record of its own.
+    fn consume(&mut self, key: &AnyKey, inputs: &mut Vec<Input>) -> Result<AnyValue>;
+    fn setting(&mut self, file: &Path, key: &SettingKey) -> Option<String>;
+    fn pool(&self) -> &Pool;
+    /// A load warns of a flag that nothing has read.
+    fn mark_flag_read(&self, _name: &str) {}
+}
+
+/// What cooking has made and found of one file.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct CookedFile {
+    /// Its cooked forms.
+    pub variants: Vec<Variant>,
+    /// Whether those stand for what was asked of it, so that its source need not ship.
+    pub replaces_source: bool,
+    /// Whether a step said that [its source must ship](CookContext::keep_source).
+    pub keeps_source: bool,
+    /// All that was read for it.
+    pub inputs: Vec<Input>,
+    /// The files that its cooked forms [refer to](BuildContext::refer_to).
+    pub references: Vec<Path>,
+    /// Each with [its sort](CookContext::warn_as), if the step named one.
+    pub warnings: Vec<(Error, Option<&'static str>)>,
+}
+
+/// How a project asks for one file, for kinds that cook a form for each use.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Uses {
+    /// The [usage](super::BuildHints::usage) of each key by which another asset names it.
+    pub by_assets: BTreeSet<String>,
+    /// The further parts and flags that its rules ask a build to cook.
+    pub by_rules: Vec<String>,
+}
+
+/// A [step](super::CookStep)'s view of its file. All that it reads here is recorded, so a change
+/// reloads the asset in a game, and cooks it again in a build.
+pub struct CookContext<'a> {
+    pub(crate) source: &'a mut dyn Source,
+    pub(crate) output: &'a mut BTreeMap<Path, CookedFile>,
+    pub(crate) file: Path,
+    pub(crate) descriptor: String,
+}
+
+impl CookContext<'_> {
+    /// The file that the asset is made from, or the root if there is none.
+    pub fn file(&self) -> &Path {
+        &self.file
+    }
+
+    /// The asset's descriptor, with its part and flags.
+    pub fn descriptor(&self) -> &str {
+        &self.descriptor
+    }
+
+    /// A flag's value, which is empty for a bare flag. Names match in any letter case.
+    pub fn flag(&self, name: &str) -> Option<&str> {
+        self.source.mark_flag_read(name);
+        Descriptor::parse(&self.descriptor).ok()?.flag(name)
+    }
+
+    /// Import settings of its file.
+    pub fn settings<S: ImportSettings>(&mut self) -> S {
+        let inputs = S::KEYS.iter().map(|key| Input::Setting(self.file.clone(), key.name()));
+        self.output.entry(self.file.clone()).or_default().inputs.extend(inputs);
+        let source = RefCell::new(&mut *self.source);
+        SettingValues::read(&|key| source.borrow_mut().setting(&self.file, key))
+    }
+
+    /// Loads another asset to make this one from.
+    pub fn consume<T: Kind>(&mut self, key: impl AsKey<T>) -> Result<Arc<T>> {
+        let inputs = &mut self.output.entry(self.file.clone()).or_default().inputs;
+        let value = self.source.consume(&Key::<T>::from(key.descriptor()).into(), inputs)?;
+        Ok(value.downcast().expect("a key gives a value of its kind"))
+    }
+
+    /// Where large results belong. A build counts this against its bound on memory.
+    pub fn pool(&self) -> &Pool {
+        self.source.pool()
+    }
+
+    /// Reports a fault that does not fail the step, as [a loader does](crate::Context::warn).
+    pub fn warn(&mut self, warning: Error) {
+        self.cooked().warnings.push((warning, None));
+    }
+
+    /// The same, naming the sort of finding that a build's or a batch's step reports it as. That
+    /// is spelt as in the setting `allow`.
+    pub fn warn_as(&mut self, sort: &'static str, warning: Error) {
+        self.cooked().warnings.push((warning, Some(sort)));
+    }
+
+    /// Has a build ship the file beside its cooked form.
+    pub fn keep_source(&mut self) {
+        self.cooked().keeps_source = true;
+    }
+
+    pub(crate) fn cooked(&mut self) -> &mut CookedFile {
+        self.output.entry(self.file.clone()).or_default()
+    }
+}
+
+/// A [`CookContext`] in a build, which can also store cooked forms.
+pub struct BuildContext<'a> {
+    pub(crate) context: CookContext<'a>,
+    pub(crate) pipelines: &'a Pipelines,
+    pub(crate) settings: &'a Settings,
+    pub(crate) uses: &'a dyn Fn(&Path) -> Uses,
+}
+
+impl BuildContext<'_> {
+    /// A context for another descriptor of the same file, such as one with more flags.
+    pub fn for_descriptor(&mut self, descriptor: &str) -> BuildContext<'_> {
+        let CookContext { source, output, file, .. } = &mut self.context;
+        let (file, descriptor) = (file.clone(), descriptor.to_owned());
+        let context = CookContext { source: *source, output, file, descriptor };
+        BuildContext { context, ..*self }
+    }
+
+    /// A context for another file of the batch, or for a new file.
+    pub fn for_file(&mut self, file: &Path) -> BuildContext<'_> {
+        let mut other = self.for_descriptor(file.as_str());
+        other.context.file = file.clone();
+        other
+    }
+
+    /// How the project asks for its file.
+    pub fn uses(&self) -> Uses {
+        (self.uses)(&self.file)
+    }
+
+    /// Runs those of the kind's build steps whose [order](super::CookStep::ORDER) is in a range.
+    pub fn run_steps<T: Kind>(&mut self, asset: T, orders: impl RangeBounds<i32>) -> LoadResult<T> {
+        self.pipelines.run_build_steps(asset, orders, &mut self.context)
+    }
+
+    /// Stores an asset, as it is, as the cooked form of its descriptor. Returns false if the asset
+    /// [gives none](Cook::cook).
+    pub fn store<T: Cook>(&mut self, asset: &T) -> LoadResult<bool> {
+        let Some(payload) = asset.cook(&mut Cooking::of(&self.file, self.settings))? else {
+            return Ok(false);
+        };
+        self.add_variant::<T>(payload, asset.cook_compactly()?);
+        Ok(true)
+    }
+
+    /// Stores bytes that [`Cook::from_cooked`] reads, as the cooked form of its descriptor.
+    pub fn store_bytes<T: Cook>(&mut self, payload: Vec<u8>) {
+        self.add_variant::<T>(payload, None);
+    }
+
+    /// Records that what is stored needs another file, which a pack then puts near this one.
+    pub fn refer_to(&mut self, file: &Path) {
+        self.cooked().references.push(file.clone());
+    }
+
+    fn add_variant<T: Cook>(&mut self, payload: Vec<u8>, compact: Option<Vec<u8>>) {
+        let steps = self.pipelines.recorded_steps::<T>();
+        let variant = Variant::new::<T>(&self.descriptor, &self.file, payload, compact, steps);
+        let cooked = self.cooked();
+        cooked.variants.push(variant);
+        cooked.replaces_source |= T::REPLACES_SOURCE;
+    }
+}
+
+impl<'a> Deref for BuildContext<'a> {
+    type Target = CookContext<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.context
+    }
+}
+
+impl DerefMut for BuildContext<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.context
+    }
+}
+
+impl fmt::Debug for CookContext<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("CookContext").field(&self.descriptor).finish()
+    }
+}
+
+impl fmt::Debug for BuildContext<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.context.fmt(f)
+    }
+}

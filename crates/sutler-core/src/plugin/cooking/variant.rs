@@ -1,0 +1,204 @@
+//! A variant is one cooked form in a pack. This writes one, and decides whether a load can use it.
+//!
+//! Its bytes are the payload, a list of conditions, that list's length and the payload's format.
+//! The payload is first so that it starts aligned, and needs no copy. An item of the list is a
+//! text with its length, and a tag: the text is a file's path or, with [`STEP`], a step's name.
+
+use super::Cook;
+use crate::cache::descriptor::{self, Descriptor, PATH_FLAG};
+use crate::error::{Error, ErrorKind, LoadResult};
+use crate::plugin::Context;
+use sutler_vfs::{Buffer, File, Path};
+
+/// How the name of a [`Variant::of_folder`] starts. No kind has such a name.
+pub(crate) const FOLDER_VARIANT: &str = "/folder ";
+
+const ABSENT: u8 = 0;
+const PRESENT: u8 = 1;
+const CONTENT: u8 = 2;
+const STEP: u8 = 3;
+
+/// One cooked form of a file, for a build to store in the file's entry.
+#[derive(Clone, Debug, Default)]
+pub struct Variant {
+    name: String,
+    payload: Vec<u8>,
+    compact: Option<Vec<u8>>,
+    format: u32,
+    steps: Vec<&'static str>,
+}
+
+/// What another file must be like for a [`Variant`] to be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Condition {
+    /// There is none.
+    Absent,
+    /// There is one.
+    Present,
+    /// It has this BLAKE3 hash.
+    Content([u8; 32]),
+}
+
+impl Variant {
+    pub(super) fn new<T: Cook>(
+        descriptor: &str,
+        file: &Path,
+        payload: Vec<u8>,
+        compact: Option<Vec<u8>>,
+        steps: Vec<&'static str>,
+    ) -> Self {
+        let mut splits = descriptor::file_ends(descriptor).map(|end| descriptor.split_at(end));
+        let split = splits.find(|(name, _)| Path::new(name).is_ok_and(|name| name == *file));
+        let name = name_of(T::NAME, split.map_or("", |(_, suffix)| suffix));
+        Self { name, payload, compact, format: T::FORMAT, steps }
+    }
+
+    /// An empty one, which says that the project had a [folder](crate::Input::Folder).
+    pub fn of_folder(folder: &Path) -> Self {
+        Self { name: format!("{FOLDER_VARIANT}{}", folder.folded()), format: 1, ..Self::default() }
+    }
+
+    /// What a load looks it up by.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The bytes to store, and those of its [compact form](Cook::cook_compactly) if it has one. It
+    /// is used only while other files, by their paths in its library, meet these conditions.
+    pub fn encode(self, conditions: &[(Path, Condition)]) -> (Vec<u8>, Option<Vec<u8>>) {
+        let mut list = Vec::new();
+        let mut add = |text: &str, tag: u8, hash: &[u8]| {
+            list.extend(
+                [&(text.len() as u16).to_le_bytes(), text.as_bytes(), &[tag], hash].concat(),
+            );
+        };
+        for (path, condition) in conditions {
+            match condition {
+                Condition::Absent => add(path.as_str(), ABSENT, &[]),
+                Condition::Present => add(path.as_str(), PRESENT, &[]),
+                Condition::Content(hash) => add(path.as_str(), CONTENT, hash),
+            }
+        }
+        for step in self.steps {
+            add(step, STEP, &[]);
+        }
+        list.extend([list.len() as u32, self.format].map(u32::to_le_bytes).as_flattened());
+        let with_list = |mut payload: Vec<u8>| {
+            payload.extend(&list);
+            payload
+        };
+        (with_list(self.payload), self.compact.map(with_list))
+    }
+}
+
+/// `suffix` is what follows the file in a descriptor: its part and its flags.
+fn name_of(kind: &str, suffix: &str) -> String {
+    if suffix.is_empty() {
+        return kind.to_owned();
+    }
+    format!("{kind} {}", &descriptor::identity(&descriptor::normalise(&format!("_{suffix}")))[1..])
+}
+
+#[derive(Default)]
+struct Decoded<'a> {
+    payload: Buffer,
+    format: u32,
+    conditions: Vec<(Path, Condition)>,
+    steps: Vec<&'a str>,
+    has_unknown_tag: bool,
+}
+
+/// None if the asset must be made from its source.
+pub(super) fn load<T: Cook>(context: &mut Context<'_>) -> LoadResult<Option<T>> {
+    let Some((file, part)) = context.file_and_part().filter(|(file, _)| file.is_cooked()) else {
+        return Ok(None);
+    };
+    let flags = context.unmarked_flags();
+    let has_other_flags = flags.iter().any(|(name, _)| *name != PATH_FLAG);
+    let exact = file.variant(&name_of(T::NAME, &Descriptor { body: part, flags }.to_string()))?;
+    let is_exact = exact.is_some();
+    // A `Path` matters only to what read other files. With no source, no flag could be obeyed.
+    let variant = match exact {
+        None if !has_other_flags || !file.has_source() => file.variant(&name_of(T::NAME, part))?,
+        exact => exact,
+    };
+    let Some(variant) = variant else { return Ok(None) };
+    let bytes = context.read_found(variant)?;
+    let malformed = || Error::new(ErrorKind::Invalid, "its cooked form is malformed");
+    let variant = decode(&bytes).ok_or_else(malformed)?;
+    if let Some(error) = why_unusable::<T>(&variant, context) {
+        return if file.has_source() { Ok(None) } else { Err(error.into()) };
+    }
+    let conditions = &variant.conditions;
+    if !(is_exact || conditions.is_empty()) || !are_met(conditions, &file, context)? {
+        return Ok(None);
+    }
+    if is_exact {
+        // The build's loader has read the flags, so none is logged as misspelt.
+        _ = context.flags();
+    }
+    T::from_cooked(context, variant.payload, variant.format).map(Some)
+}
+
+fn why_unusable<T: Cook>(variant: &Decoded<'_>, context: &mut Context<'_>) -> Option<Error> {
+    let (kind, format, oldest, newest) = (T::NAME, variant.format, T::OLDEST_FORMAT, T::FORMAT);
+    if !(oldest..=newest).contains(&format) {
+        let cause = format!(
+            "it was cooked in {kind} format {format}, and this build reads {oldest} to {newest}"
+        );
+        return Some(Error::new(ErrorKind::Unsupported, cause));
+    }
+    if variant.has_unknown_tag {
+        return Some(Error::new(ErrorKind::Unsupported, "it was cooked by a newer Sutler"));
+    }
+    let step = context.env.registry.pipelines.missing_step::<T>(&variant.steps, context)?;
+    let error = Error::new(ErrorKind::CookedOnly, format!("it was cooked without the step {step}"));
+    Some(error.with_remedy("register that step in the build too, through Project::kinds"))
+}
+
+fn decode(bytes: &Buffer) -> Option<Decoded<'_>> {
+    let (rest, format) = bytes.split_last_chunk()?;
+    let (rest, len) = rest.split_last_chunk()?;
+    let start = rest.len().checked_sub(u32::from_le_bytes(*len) as usize)?;
+    let (payload, format) = (bytes.slice(..start), u32::from_le_bytes(*format));
+    let (mut list, mut variant) =
+        (&rest[start..], Decoded { payload, format, ..Default::default() });
+    while !list.is_empty() {
+        let len = u16::from_le_bytes(list.split_off(..2)?.try_into().ok()?);
+        let text = str::from_utf8(list.split_off(..usize::from(len))?).ok()?;
+        let condition = match *list.split_off_first()? {
+            ABSENT => Condition::Absent,
+            PRESENT => Condition::Present,
+            CONTENT => Condition::Content(list.split_off(..32)?.try_into().ok()?),
+            STEP => {
+                variant.steps.push(text);
+                continue;
+            }
+            _ => return Some(Decoded { has_unknown_tag: true, ..variant }),
+        };
+        variant.conditions.push((Path::new(text).ok()?, condition));
+    }
+    Some(variant)
+}
+
+/// A loose file has no hash to go by, and so always counts as changed.
+fn are_met(
+    conditions: &[(Path, Condition)],
+    file: &File,
+    context: &mut Context<'_>,
+) -> LoadResult<bool> {
+    for (path, condition) in conditions {
+        let path = file.mount().prefix().join(path.as_str())?;
+        let found = context.watch(&path, matches!(condition, Condition::Content(_)));
+        let is_met = match condition {
+            Condition::Absent => found.is_none(),
+            Condition::Present => found.is_some(),
+            Condition::Content(hash) => found.and_then(|file| file.digest()) == Some(*hash),
+        };
+        if !is_met {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

@@ -1,0 +1,77 @@
+//! The cook steps of images, and what a build must know about the image kinds.
+
+mod atlas;
+mod blocks;
+mod mips;
+mod uses;
+
+use sutler_core::vfs::Path;
+use sutler_core::{Context, Registry, import_settings};
+pub(crate) use uses::store;
+
+use crate::settings::{BitmapSettings, Compression, Mips, TextureSettings};
+use crate::{Bitmap, ColorSpace, PixelFormat, Texture};
+
+/// The [order](sutler_core::CookStep::ORDER) from which steps encode an image for the GPU.
+const ENCODING: i32 = 100;
+
+import_settings! {
+    /// The settings that decide an image's cooked pixels.
+    struct PixelSettings {
+        /// The image is halved until its longer side has at most this many pixels.
+        max_size: Option<u32> = BitmapSettings::MAX_SIZE,
+        /// The block format that a build stores the image and its levels in.
+        compression: Option<Compression> = BitmapSettings::COMPRESSION,
+        /// Whether mip levels are made at load, stored by a build or left out.
+        mips: Option<Mips> = TextureSettings::MIPS,
+        /// How the colour is encoded, in place of what the file says.
+        color_space: Option<ColorSpace> = TextureSettings::COLOR_SPACE,
+    }
+}
+
+impl PixelSettings {
+    fn blocks(&self) -> Option<blocks::Blocks> {
+        blocks::Blocks::of(self.compression?)
+    }
+
+    /// Whether cooking averages pixels, which gives other values for colour than for data.
+    fn depends_on_use(&self) -> bool {
+        self.mips == Some(Mips::Ready) || self.max_size.is_some() || self.blocks().is_some()
+    }
+}
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.build_step(mips::ReadyMips).build_step(blocks::BlockCompression);
+    registry.batch_step(atlas::Atlas);
+    for kind in ["bitmap", "texture", "sprite"] {
+        let hints = registry.hints(kind);
+        hints.build_as = Some("bitmap");
+        hints.depends_on_uses =
+            Some(|file, settings| settings.of::<PixelSettings>(file).depends_on_use());
+    }
+    registry.hints("sprite").usage = Some(uses::flags_of);
+    registry.hints("texture").usage = Some(uses::flags_of);
+    registry.hints("texture").placeholders = Some(register_placeholders);
+}
+
+/// A texture is one pixel if the build loads its image anyway, and so finds any fault of it.
+fn register_placeholders(registry: &mut Registry) {
+    registry.wrap::<Texture>(|context, next| {
+        if !is_cooked_apart(context) {
+            return next.load(context);
+        }
+        // A flag that no loader has looked at is logged as misspelt.
+        _ = context.flags();
+        Ok(Bitmap::new(1, 1, PixelFormat::Rgba8, vec![0; 4])?.into())
+    });
+}
+
+fn is_cooked_apart(context: &mut Context<'_>) -> bool {
+    let body = context.body();
+    if let Some((file, _)) = body.rsplit_once("#image") {
+        return context.exists(file);
+    }
+    let extension = body.rsplit_once('.').map(|(_, extension)| Path::fold(extension));
+    extension.is_some_and(|extension| crate::EXTENSIONS.contains(&&*extension))
+        && context.exists(body)
+}

@@ -1,0 +1,94 @@
+//! The cook step of scenes, which orders their triangles, and what a build must know about them.
+
+mod vertex_cache;
+
+use std::any::Any;
+
+use sutler_core::vfs::File;
+use sutler_core::{AnyKey, CookContext, CookStep, LoadResult, Registry};
+use sutler_data::hints::{json_syntax, tree_memory, xml_syntax};
+
+use crate::scene::document::Document;
+use crate::scene::{Alpha, Role, Scene};
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.build_step(MeshOrder);
+    for kind in ["geometry", "scene"] {
+        // Text that is cooked must load, as its source does not ship.
+        registry.hints(kind).syntax = Some(|file, may_cook| syntax(file).filter(|_| !may_cook));
+    }
+    let hints = registry.hints("scene");
+    hints.companion_extensions = &["mtl"];
+    hints.load_memory = Some(|file, size| syntax(file).and_then(|_| tree_memory(file, size)));
+    hints.other_uses = Some(opaque_maps);
+    // The built-in formats only name their textures, which together may not fit in memory.
+    hints.accepts_placeholders = Some(|file| {
+        let name = file.folded();
+        let is_ours = |end: &&str| name.strip_suffix(end).is_some_and(|stem| stem.ends_with('.'));
+        crate::EXTENSIONS.iter().any(is_ours)
+    });
+}
+
+fn syntax(file: &File) -> Option<AnyKey> {
+    match &*file.path().extension()?.to_ascii_lowercase() {
+        "dae" | "xml" => Some(xml_syntax(file)),
+        "gltf" => Some(json_syntax(file)),
+        _ => None,
+    }
+}
+
+/// The textures whose alpha a scene's materials ignore, each with `{Opaque}`.
+///
+/// The scene itself asks for one with that flag only if the image has alpha. Going by the materials
+/// keeps what is cached of the scene right when the image changes.
+fn opaque_maps(scene: &dyn Any) -> Vec<AnyKey> {
+    let mut keys = Vec::new();
+    for material in scene.downcast_ref::<Scene>().into_iter().flat_map(|scene| &scene.materials) {
+        for map in &material.maps {
+            if map.role != Role::Color || material.alpha == Alpha::Opaque {
+                keys.push(map.texture.key().with_flag("Opaque", "").into());
+            }
+        }
+    }
+    keys
+}
+
+/// Puts triangles in an order that a GPU shades fewer vertices for.
+struct MeshOrder;
+
+impl CookStep for MeshOrder {
+    type Asset = Document;
+    type Settings = ();
+
+    const NAME: &'static str = "mesh_order";
+    const VERSION: u32 = 1;
+
+    fn run(
+        &self,
+        mut document: Document,
+        (): &(),
+        _: &mut CookContext<'_>,
+    ) -> LoadResult<Document> {
+        let Scene { meshes, materials, .. } = &mut document.scene;
+        // Primitives that share a geometry go on sharing it. One that any of them blends keeps its
+        // order, which shows.
+        let mut users = foldhash::HashMap::<_, Vec<_>>::default();
+        for primitive in meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
+            users.entry(primitive.geometry.address()).or_default().push(primitive);
+        }
+        for primitives in users.into_values() {
+            let mut used = primitives.iter().filter_map(|primitive| primitive.material);
+            let geometry = &primitives[0].geometry;
+            if !used.any(|material| materials[material].alpha == Alpha::Blend)
+                && let Some(order) =
+                    vertex_cache::reorder(geometry.triangles(), geometry.positions().len())
+            {
+                let ordered = geometry.with_triangles(&order)?;
+                for primitive in primitives {
+                    primitive.geometry = ordered.clone();
+                }
+            }
+        }
+        Ok(document)
+    }
+}
