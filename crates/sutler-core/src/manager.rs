@@ -261,12 +261,12 @@ impl Manager {
         Some(kind.key(descriptor))
     }
 
-    /// Changes the [budget](crate::Registry::budget), or lifts it, and evicts what no longer fits.
+    /// Changes the [budget](crate::Config::budget), or lifts it, and evicts what no longer fits.
     pub fn set_budget(&self, bytes: impl Into<Option<u64>>) {
         self.limit(None, bytes.into());
     }
 
-    /// Changes [one kind's budget](crate::Registry::kind_budget), or lifts it.
+    /// Changes [one kind's budget](crate::Config::set_kind_budget), or lifts it.
     pub fn set_kind_budget<T: Kind>(&self, bytes: impl Into<Option<u64>>) {
         self.set_any_kind_budget(AnyKind::of::<T>(), bytes);
     }

@@ -56,14 +56,14 @@ pub trait Kind: Sized + Send + Sync + 'static {
     /// [interrupted](ErrorKind::Interrupted), so it must have no side effects.
     ///
     /// Leave it out for a kind that is only [inserted](crate::Manager::insert), or made by loaders
-    /// given to the [`Builder`](crate::Builder).
+    /// given to the [`Registry`](crate::Registry).
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let _ = context;
         let cause = format!("no loader makes a {} from this, and none was inserted", Self::NAME);
         Err(Error::new(ErrorKind::Unsupported, cause).into())
     }
 
-    /// The bytes of data that it holds, which count against the [budget](crate::Registry::budget).
+    /// The bytes of data that it holds, which count against the [budget](crate::Config::budget).
     /// Leave out the assets that it [holds](Context::hold).
     ///
     /// The default suits a type that owns no other memory. For one that may, such as one with a
