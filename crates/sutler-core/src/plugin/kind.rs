@@ -44,8 +44,8 @@ pub trait Kind: Sized + Send + Sync + 'static {
     /// What messages, tools, packs and traces call this kind: one word in `snake_case`.
     const NAME: &'static str;
 
-    /// Whether it is only a step on the way to a built-in kind, which no one asks for by name.
-    #[doc(hidden)]
+    /// Whether it is only something that other kinds are made from, such as a parsed file whose parts
+    /// are assets. Tools do not list such a kind, and cannot ask for it by name.
     const IS_INTERNAL: bool = false;
 
     /// The endings of its files, without the first dot. A glob loads such files as this kind,

@@ -24,9 +24,9 @@ impl ImportSettings for () {
     fn read(_: &SettingValues<'_>) {}
 }
 
-/// Declares a struct of [`ImportSettings`](crate::ImportSettings).
+/// Declares a struct of [`ImportSettings`].
 ///
-/// Each field has a [`Setting`](crate::Setting), and its doc comment is that key's help. With
+/// Each field has a [`Setting`], and its doc comment is that key's help. With
 /// `as NAME`, the key is also a constant of the struct, to read alone or to share.
 ///
 /// ```

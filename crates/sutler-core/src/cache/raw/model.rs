@@ -56,6 +56,19 @@ fn a_value_is_freed_after_its_readers_and_not_before() {
     });
 }
 
+/// Shuttle cannot interrupt a snapshot while it is in the spare slot, so this takes its steps.
+#[test]
+fn the_spare_slot_protects_a_value_too() {
+    read_while_replacing(|cell, hazards, assert_alive| {
+        let (address, slot) = (cell.address(), &hazards.reader().spare);
+        slot.store(address, SeqCst);
+        if cell.address() == address {
+            assert_alive(address);
+        }
+        slot.store(0, SeqCst);
+    });
+}
+
 #[test]
 #[should_panic = "a value was freed while it was read"]
 fn a_reader_that_does_not_check_the_value_again_is_caught() {
