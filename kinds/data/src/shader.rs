@@ -142,7 +142,7 @@ impl Kind for Shader {
         let text = preprocessor::assemble(context, path, language, defines)?;
         let shader = Self { language, stage, text, words: Vec::new() };
         #[cfg(feature = "naga")]
-        if context.bool_flag("Unchecked")? != Some(true) {
+        if context.switch("Unchecked")? != Some(true) {
             validation::validate(&shader)?;
         }
         Ok(shader)

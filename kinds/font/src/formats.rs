@@ -91,5 +91,5 @@ pub(crate) fn is_truetype(file: &[u8]) -> bool {
 
 /// What the flag `Msdf` says, if it is given. A number of texels counts as yes.
 pub(crate) fn asks_for_msdf(context: &Context<'_>) -> Option<bool> {
-    context.bool_flag("Msdf").unwrap_or(Some(true))
+    context.switch("Msdf").unwrap_or(Some(true))
 }

@@ -93,7 +93,7 @@ pub fn first_files(text: &str) -> impl Iterator<Item = &str> {
     texts.flat_map(|text| file_ends(text).map(|end| &text[..end]))
 }
 
-/// Whether a descriptor has this [switch](crate::Context::bool_flag) on.
+/// Whether a descriptor has this [switch](crate::Context::switch) on.
 pub fn has_switch(text: &str, name: &str) -> bool {
     Descriptor::parse(text).is_ok_and(|parsed| parsed.flag(name).and_then(switch) == Some(true))
 }

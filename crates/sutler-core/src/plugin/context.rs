@@ -64,7 +64,7 @@ impl<'a> Context<'a> {
 
     /// Whether a flag is on or off, if it is there: `Name` and `Name=true` are on, `Name=false` is
     /// off, and any other value is an error.
-    pub fn bool_flag(&self, name: &str) -> Result<Option<bool>> {
+    pub fn switch(&self, name: &str) -> Result<Option<bool>> {
         let read = |value| {
             descriptor::switch(value).ok_or_else(|| {
                 let cause = format!("the flag {name} is true or false, and not \"{value}\"");

@@ -17,7 +17,7 @@ use crate::ldtk::{Background, Ldtk, Level, LevelSummary, Neighbor};
 pub(crate) fn project(context: &mut Context<'_>) -> Result<Ldtk> {
     let path = context.locate(context.body())?;
     let source = context.consume::<Source>(&path)?;
-    let holds_levels = context.bool_flag("AllLevels")? == Some(true);
+    let holds_levels = context.switch("AllLevels")? == Some(true);
     let keys: Vec<_> = (0..source.levels.len()).map(|level| source.key(level, context)).collect();
     for key in &keys {
         if holds_levels { context.start(key) } else { context.refer_to(key) }

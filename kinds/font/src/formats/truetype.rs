@@ -133,7 +133,7 @@ fn distance_fields(
     axes: &[(Tag, f32)],
 ) -> Result<(Arc<Glyphs>, Asset<Glyphs>)> {
     let mut key = sutler_core::Key::<Glyphs>::from(face_key).with_flag("Msdf", "");
-    let texels = context.flag("Msdf").filter(|_| context.bool_flag("Msdf").is_err());
+    let texels = context.flag("Msdf").filter(|_| context.switch("Msdf").is_err());
     for (name, value) in [("Msdf", texels), ("Chars", context.flag("Chars"))] {
         if let Some(value) = value {
             key = key.with_flag(name, value);

@@ -59,7 +59,7 @@ impl Options {
 
     /// Call this once the bitmaps are consumed, so that the settings are their file's.
     pub(crate) fn from_flags(context: &mut Context<'_>) -> Result<Self, Error> {
-        let color_space = match (context.bool_flag("Linear")?, context.bool_flag("Srgb")?) {
+        let color_space = match (context.switch("Linear")?, context.switch("Srgb")?) {
             (Some(linear), Some(srgb)) if linear == srgb => {
                 let cause = "a texture is either Linear or Srgb";
                 return Err(Error::new(ErrorKind::BadDescriptor, cause));
@@ -68,9 +68,8 @@ impl Options {
             (Some(false), _) | (_, Some(true)) => Some(ColorSpace::Srgb),
             (None, None) => None,
         };
-        let is_on = |name| context.bool_flag(name).map(Option::unwrap_or_default);
-        let (array, cube, no_mips) =
-            (is_on("Array")?, is_on("Cube")?, context.bool_flag("NoMips")?);
+        let is_on = |name| context.switch(name).map(Option::unwrap_or_default);
+        let (array, cube, no_mips) = (is_on("Array")?, is_on("Cube")?, context.switch("NoMips")?);
         let (no_exif, opaque) = (is_on("NoExif")?, is_on("Opaque")?);
         let usual =
             if context.source().is_some_and(is_aseprite) { Filter::Pixel } else { Filter::Smooth };

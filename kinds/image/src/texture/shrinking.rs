@@ -15,7 +15,7 @@ use crate::{Bitmap, ImageUse};
 pub(crate) fn shrink(context: &mut Context<'_>, next: Next<'_, Bitmap>) -> LoadResult<Bitmap> {
     let mut flagged = None;
     for usage in ImageUse::ALL {
-        if context.bool_flag(usage.flag())? == Some(true) {
+        if context.switch(usage.flag())? == Some(true) {
             flagged = Some(usage);
         }
     }

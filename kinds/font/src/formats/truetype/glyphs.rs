@@ -34,7 +34,7 @@ impl Glyphs {
     ) -> Result<Self> {
         // Only heights are fitted, so text is as wide as it is without hints.
         let hints = HintOptions::auto().with_target(RasterTarget::Light);
-        let scaler = match context.bool_flag("Hinted")? {
+        let scaler = match context.switch("Hinted")? {
             Some(true) => ScalerFont::hinted(font.clone(), size, hints),
             _ => ScalerFont::unhinted(font.clone(), Some(size)),
         };
