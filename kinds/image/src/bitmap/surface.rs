@@ -1,10 +1,12 @@
 //! How an image divides into layers and mip levels.
 
+use std::array;
+
 use sutler_core::{Buffer, Result};
 
 use crate::PixelFormat;
 use crate::pixel_format::Codec;
-use crate::pixel_format::texel::{from_byte, to_byte};
+use crate::pixel_format::texel::{Texel, from_byte, to_byte};
 
 /// What the layers of a bitmap or texture are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -102,21 +104,25 @@ impl<'a> Surface<'a> {
             return Ok(self.pixels.clone());
         }
         let mut rgba = Vec::with_capacity(self.width as usize * self.height as usize * 4);
+        let push = |rgba: &mut Vec<u8>, row: &[Texel]| {
+            rgba.extend(row.as_flattened().iter().copied().map(to_byte));
+        };
         match self.format.codec()? {
             Codec::Unorm8(decode) => {
                 self.decode_blocks(decode, |row| rgba.extend_from_slice(row.as_flattened()));
             }
             Codec::Snorm(decode) => self.decode_blocks(decode, |row| {
-                for texel in row {
-                    for value in &mut texel[..self.format.info().channels] {
-                        *value = *value * 0.5 + 0.5;
-                    }
-                    rgba.extend(texel.map(to_byte));
+                let channels = self.format.info().channels;
+                let scales: Texel =
+                    array::from_fn(|index| if index < channels { 0.5 } else { 1.0 });
+                for texel in &mut *row {
+                    *texel = array::from_fn(|index| {
+                        texel[index] * scales[index] + (1.0 - scales[index])
+                    });
                 }
+                push(&mut rgba, row);
             }),
-            _ => {
-                self.read_rows(|row| rgba.extend(row.as_flattened().iter().copied().map(to_byte)))?
-            }
+            _ => self.read_rows(|row| push(&mut rgba, row))?,
         }
         Ok(rgba.into())
     }
