@@ -9,12 +9,13 @@ mod surface;
 
 use std::fmt;
 
-use sutler_core::{Buffer, Context, Error, Kind, LoadResult, Pool};
+use sutler_core::{Buffer, Context, Error, ErrorKind, Kind, LoadResult, Pool};
 #[cfg(feature = "inspect")]
 use sutler_core::{Facts, Picture};
 
 use crate::formats::{BUILT_IN, ImageNotes, detect};
 use crate::{ColorSpace, PixelFormat};
+use metadata::ALL_LEVELS;
 pub use metadata::ImageUse;
 pub(crate) use metadata::Metadata;
 pub use surface::{Shape, Surface};
@@ -169,11 +170,11 @@ impl Bitmap {
         self.metadata.original_size
     }
 
-    /// Takes over what `source` declares, for one that is made from it.
-    #[doc(hidden)]
+    /// Copies the colour space, original size and other metadata of `source`, for a bitmap that is
+    /// made from it.
     #[must_use]
-    pub fn standing_for(self, source: &Self) -> Self {
-        Self { metadata: source.metadata, ..self }
+    pub fn with_metadata_of(self, source: &Self) -> Self {
+        Self { metadata: source.metadata, notes: source.notes.clone(), ..self }
     }
 
     /// How the pixels are stored.
@@ -258,6 +259,64 @@ impl Bitmap {
         Ok(Self { format, surfaces: surfaces.into(), notes: self.notes.clone(), ..*self })
     }
 
+    /// Whether every level has the values that its source would give for this use. One that was
+    /// shrunk or cooked for another use may not; its key with the use's [flag](ImageUse::flag) asks for one that does.
+    pub fn is_valid_for(&self, usage: ImageUse) -> bool {
+        self.metadata.valid_levels(usage) >= self.levels()
+    }
+
+    /// Whether a texture can have the right values for this use without decompressing it.
+    #[cfg(feature = "texture")]
+    pub(crate) fn is_usable_for(&self, usage: ImageUse) -> bool {
+        self.is_valid_for(usage)
+            || self.metadata.valid_levels(usage) > 0 && !self.format.is_compressed()
+    }
+
+    /// Records that its levels from `first_level` on were averaged from `source` for one use.
+    #[cfg(feature = "texture")]
+    pub(crate) fn averaged_for(mut self, usage: ImageUse, source: &Self, first_level: u32) -> Self {
+        let has_uniform_alpha = source.uniform_alpha().is_some();
+        let curve = |usage: ImageUse| usage.color_space(source.format);
+        let is_weighted = |usage| usage == ImageUse::Color && !has_uniform_alpha;
+        for other in ImageUse::ALL {
+            if curve(other) != curve(usage) || is_weighted(other) != is_weighted(usage) {
+                let valid = &mut self.metadata.valid_levels[other as usize];
+                *valid = (first_level as u8).min(*valid);
+            }
+        }
+        self
+    }
+
+    /// Records that none of its levels is right for any other use than these.
+    #[cfg(feature = "cook")]
+    pub(crate) fn restricted_to(mut self, usages: &[ImageUse]) -> Self {
+        for other in ImageUse::ALL.into_iter().filter(|other| !usages.contains(other)) {
+            self.metadata.valid_levels[other as usize] = 0;
+        }
+        self
+    }
+
+    /// Leaves out the levels that were made for another use.
+    ///
+    /// # Errors
+    ///
+    /// If even the largest was. The error names the bitmap as `name`, and gives the rule to add.
+    pub fn levels_for(&self, usage: ImageUse, name: &str) -> Result<Self, Error> {
+        let levels = self.metadata.valid_levels(usage).min(self.levels());
+        if levels == 0 {
+            let cause = format!("it is loaded as {usage}, and was cooked only for another use");
+            let error = Error::new(ErrorKind::CookedOnly, cause);
+            return Err(error.with_remedy(usage.remedy(name)).in_file(name));
+        }
+        let kept = self.surfaces().filter(|surface| surface.level() < levels);
+        let surfaces = kept.map(|surface| surface.pixels().clone()).collect();
+        let mut metadata = self.metadata;
+        for valid in metadata.valid_levels.iter_mut().filter(|valid| u32::from(**valid) >= levels) {
+            *valid = ALL_LEVELS;
+        }
+        Ok(Self { surfaces, metadata, notes: None, ..*self })
+    }
+
     /// The same pixels in a format without blocks.
     pub(crate) fn decompress(&self, pool: &Pool) -> Result<Self, Error> {
         if self.format.is_compressed() {
@@ -268,6 +327,7 @@ impl Bitmap {
     }
 
     /// The alpha of every pixel, if they can be decoded and all have the same.
+    #[cfg(any(feature = "dds", feature = "ktx2", feature = "texture", feature = "tga"))]
     pub(crate) fn uniform_alpha(&self) -> Option<f32> {
         if self.format.info().channels < 4 {
             return Some(1.0);

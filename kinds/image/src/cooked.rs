@@ -13,7 +13,7 @@ use crate::{Bitmap, ColorSpace, PixelFormat, Rect, Shape};
 
 /// The last byte says which it is.
 const PIXELS: u8 = 0;
-const CUTTING: u8 = 1;
+const ATLAS_REGION: u8 = 1;
 const PACKED: u8 = 2;
 
 struct Footer {
@@ -34,7 +34,7 @@ struct FooterV1 {
 }
 
 /// Where a sprite is in an atlas.
-pub(crate) struct Cutting {
+pub(crate) struct AtlasRegion {
     /// [Relative](wire::relative) to the sprite's file.
     pub(crate) page: String,
     pub(crate) rect: Rect,
@@ -47,7 +47,7 @@ const COLOR_SPACES: [Option<ColorSpace>; 3] =
 wire_structs! {
     Footer { size, levels, shape, format, metadata }
     FooterV1 { size, original_size, levels, shape, format, color_space }
-    Cutting { page, rect, metadata }
+    AtlasRegion { page, rect, metadata }
     Rect { x, y, width, height }
 }
 
@@ -121,7 +121,9 @@ impl Cook for Bitmap {
         let is_packed = match tag {
             PIXELS => false,
             PACKED => true,
-            CUTTING => return Ok(Cutting::decode(&rest, version, context.pool())?.cut(context)?),
+            ATLAS_REGION => {
+                return Ok(AtlasRegion::decode(&rest, version, context.pool())?.extract(context)?);
+            }
             _ => return Err(malformed().into()),
         };
         let Footer { size: [width, height], levels, shape, format, metadata } =
@@ -198,7 +200,7 @@ fn unpack(rest: &mut Buffer, width: u32, len: u64, pool: &Pool) -> Result<Buffer
     Ok(pixels.freeze())
 }
 
-impl Cutting {
+impl AtlasRegion {
     pub(crate) fn decode(bytes: &Buffer, version: u32, pool: &Pool) -> Result<Self> {
         if version > 1 {
             return wire::decode(bytes, pool);
@@ -210,10 +212,10 @@ impl Cutting {
     /// As a bitmap's payload.
     #[cfg(feature = "cook")]
     pub(crate) fn cook(&self) -> Vec<u8> {
-        [wire::encode(self), vec![CUTTING]].concat()
+        [wire::encode(self), vec![ATLAS_REGION]].concat()
     }
 
-    fn cut(&self, context: &mut Context<'_>) -> Result<Bitmap> {
+    fn extract(&self, context: &mut Context<'_>) -> Result<Bitmap> {
         let page = context.consume::<Bitmap>(&wire::absolute(&self.page, context)?)?;
         let Rect { x, y, width, height } = self.rect;
         let fits = |start: i32, len: u32, side: u32| {

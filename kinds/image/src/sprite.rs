@@ -2,12 +2,12 @@
 
 use sutler_core::{Asset, Buffer, Context, Cook, Cooking, Key, Kind, LoadResult, wire};
 
-use crate::cooked::Cutting;
+use crate::cooked::AtlasRegion;
 use crate::texture::Options;
 use crate::{Bitmap, Rect, Texture};
 
 /// The folder of a pack's pages.
-pub(crate) const PAGES: &str = ".atlases";
+pub(crate) const ATLAS_FOLDER: &str = ".atlases";
 
 /// An image as a rectangle of a texture. From a pack whose rules give it an `atlas`, the texture
 /// is a page that it shares with others; otherwise it is the image's own, whole.
@@ -73,7 +73,8 @@ impl Cook for Sprite {
     }
 
     fn from_cooked(context: &mut Context<'_>, bytes: Buffer, version: u32) -> LoadResult<Self> {
-        let Cutting { page, rect, metadata } = Cutting::decode(&bytes, version, context.pool())?;
+        let AtlasRegion { page, rect, metadata } =
+            AtlasRegion::decode(&bytes, version, context.pool())?;
         match Options::from_flags(context)?.page_key(&wire::absolute(&page, context)?, &metadata) {
             Some(key) => Ok(Self { texture: context.hold(key)?, rect: Some(rect) }),
             None => Self::load(context),

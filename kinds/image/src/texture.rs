@@ -83,12 +83,6 @@ impl Texture {
         self.usage.color_space(self.format())
     }
 
-    /// For builds: how its pixels are averaged.
-    #[doc(hidden)]
-    pub fn usage(&self) -> ImageUse {
-        self.usage
-    }
-
     /// How to sample it: as the flags or settings say, or else by pixel if it is from Aseprite and
     /// smoothly if not.
     pub fn filter(&self) -> Filter {
@@ -141,7 +135,7 @@ impl Texture {
 
     /// Whether its colours were weighted by alpha, so that loading it as `{Opaque}` gives others.
     pub fn depends_on_alpha(&self) -> bool {
-        let mut depends = !self.image.suits(ImageUse::Opaque);
+        let mut depends = !self.image.is_valid_for(ImageUse::Opaque);
         // One transparent pixel still shows in this level, which is far quicker to read.
         if self.levels() > 1
             && !self.format().is_compressed()
@@ -194,14 +188,14 @@ impl Kind for Texture {
                 .map(|level| level_size(size.0, size.1, level))
                 .map(|(width, height)| format.image_len(width, height));
             context.pool().check(chain.sum::<u64>().saturating_mul(layers.len() as u64))?;
-            let filter = mips::Filter { format, usage };
+            let filter = mips::MipFilter { format, usage };
             for levels in &mut layers {
                 filter.complete(levels, size, context.pool())?;
             }
         }
         let image =
             Bitmap::from_surfaces(size.0, size.1, format, shape, layers.into_iter().flatten())?
-                .standing_for(first);
+                .with_metadata_of(first);
         Ok(Self { image, usage, filter: options.filter, wrap: options.wrap })
     }
 

@@ -43,9 +43,9 @@ impl Bitmaps {
     pub(super) fn load(&self, path: &Path, is_srgb: bool) -> Result<Bitmap> {
         let (assets, key) = (self.manager()?, Key::<Bitmap>::from(path.as_str()));
         let mut bitmap = take(&assets, &key)?;
-        if !is_srgb && !bitmap.suits(ImageUse::Data) {
+        if !is_srgb && !bitmap.is_valid_for(ImageUse::Data) {
             bitmap = match take(&assets, &key.with_flag(ImageUse::Data.flag(), "")) {
-                Ok(other) if other.suits(ImageUse::Data) => other,
+                Ok(other) if other.is_valid_for(ImageUse::Data) => other,
                 _ => {
                     let largest = bitmap.levels_for(ImageUse::Data, path.as_str())?;
                     log::warn!(

@@ -12,9 +12,9 @@ use sutler_core::{
 
 use super::blocks::{Blocks, Loss};
 use super::{ENCODING, uses};
-use crate::cooked::Cutting;
+use crate::cooked::AtlasRegion;
 use crate::settings::{AtlasSettings, BitmapSettings, Compression};
-use crate::sprite::PAGES;
+use crate::sprite::ATLAS_FOLDER;
 use crate::{Bitmap, ColorSpace, PixelFormat, Shape, Sprite};
 
 const DEFAULT_SIDE: u32 = 2048;
@@ -74,7 +74,7 @@ impl BatchStep for Atlas {
         let blocks = loss.map_or(asked, |(_, loss)| loss.fallback);
         let sizes = members().map(|(index, member)| (index, member.size)).collect();
         let layouts = layout::arrange(sizes, pages.side, block);
-        let path = |number| Path::new(&format!("{PAGES}/{}-{number}", batch.name()));
+        let path = |number| Path::new(&format!("{ATLAS_FOLDER}/{}-{number}", batch.name()));
         let paths = (0..layouts.len()).map(path).collect::<Result<Vec<_>, _>>()?;
         let drawn = batch.map(&paths, |number, context| {
             let has_loss = |(index, _): &(usize, _)| {
@@ -142,14 +142,14 @@ impl Pages {
             if let Some(blocks) = blocks {
                 let usage = uses::use_with("", &on_page, &context.settings());
                 let kept = blocks.uses_kept(&on_page, usage);
-                on_page = on_page.only_for(kept);
+                on_page = on_page.restricted_to(kept);
             }
             uses::store_other_uses(&*context.consume(file)?, &on_page, context)?;
             // With both forms it loads as a sprite, and still as a bitmap or a texture of its own.
-            let cutting =
-                Cutting { page: wire::relative(&path, file), rect, metadata: on_page.metadata };
-            context.store_bytes::<Bitmap>(cutting.cook());
-            context.store_bytes::<Sprite>(wire::encode(&cutting));
+            let region =
+                AtlasRegion { page: wire::relative(&path, file), rect, metadata: on_page.metadata };
+            context.store_bytes::<Bitmap>(region.cook());
+            context.store_bytes::<Sprite>(wire::encode(&region));
             context.refer_to(&path);
         }
         let mut page = Bitmap::new(width, height, PixelFormat::Rgba8, pixels.freeze())?;

@@ -50,7 +50,7 @@ impl CookStep for BlockCompression {
                     &with_levels(&source, settings, context)?,
                     usage.color_space(source.format()),
                 )?
-                .only_for(blocks.uses_kept(&source, usage)),
+                .restricted_to(blocks.uses_kept(&source, usage)),
             None if settings.mips == Some(Mips::Ready) => with_levels(&source, settings, context)?,
             None => source,
         })
@@ -95,7 +95,7 @@ impl Blocks {
         let surfaces = bitmap.surfaces().map(compress).collect::<Result<Vec<_>>>()?;
         let (width, height) = (bitmap.width(), bitmap.height());
         let blocks = Bitmap::from_surfaces(width, height, self.format, bitmap.shape(), surfaces)?;
-        Ok(blocks.standing_for(bitmap))
+        Ok(blocks.with_metadata_of(bitmap))
     }
 
     /// One row of blocks at a time, as the encoder takes floats.

@@ -6,7 +6,7 @@ use super::uses::current_use;
 use super::{ENCODING, PixelSettings};
 use crate::Bitmap;
 use crate::settings::Mips;
-use crate::texture::mips::Filter;
+use crate::texture::mips::MipFilter;
 
 pub(super) struct ReadyMips;
 
@@ -51,10 +51,10 @@ pub(super) fn with_levels(
         if settings.mips.map_or(is_single, |mips| mips == Mips::None) {
             levels.truncate(1);
         } else {
-            Filter { format, usage }.complete(&mut levels, (width, height), context.pool())?;
+            MipFilter { format, usage }.complete(&mut levels, (width, height), context.pool())?;
         }
         surfaces.extend(levels);
     }
     let bitmap = Bitmap::from_surfaces(width, height, format, source.shape(), surfaces)?;
-    Ok(bitmap.standing_for(source).averaged_for(usage, source, source.levels()))
+    Ok(bitmap.with_metadata_of(source).averaged_for(usage, source, source.levels()))
 }

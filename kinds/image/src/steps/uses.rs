@@ -72,7 +72,7 @@ pub(super) fn store_other_uses(
     let by_rules = uses.by_rules.iter().map(|rest| flags_of(&format!("{}{rest}", context.file())));
     let all = uses.by_assets.iter().map(String::as_str).chain(by_rules);
     for usage in all.map(|flags| use_with(flags, bitmap, &settings)).collect::<BTreeSet<_>>() {
-        if !first.serves(usage) {
+        if !first.is_usable_for(usage) {
             let cooked = cook_for(usage, bitmap, context)?;
             context.for_descriptor(key_for(usage, context).as_str()).store(&cooked)?;
         }
@@ -111,7 +111,7 @@ fn cook_for(
 
 /// A bitmap that was shrunk for another use is loaded again.
 fn pixels_for(usage: ImageUse, bitmap: &Bitmap, context: &mut CookContext<'_>) -> Result<Bitmap> {
-    if bitmap.suits(usage) {
+    if bitmap.is_valid_for(usage) {
         return Ok(bitmap.clone());
     }
     let key = key_for(usage, context);

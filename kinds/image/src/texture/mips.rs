@@ -31,13 +31,13 @@ static TABLES: LazyLock<Tables> = LazyLock::new(|| Tables {
     srgb: array::from_fn(|step| texel::to_byte(linear_to_srgb(step as f32 / ENCODE_STEPS as f32))),
 });
 
-pub(crate) struct Filter {
+pub(crate) struct MipFilter {
     /// Not a compressed one.
     pub(crate) format: PixelFormat,
     pub(crate) usage: ImageUse,
 }
 
-impl Filter {
+impl MipFilter {
     /// Adds levels after the last of `levels`, whose first is `width` by `height`, down to 1×1.
     pub(crate) fn complete(
         &self,

@@ -71,7 +71,7 @@ impl Options {
         let is_on = |name| context.switch(name).map(Option::unwrap_or_default);
         let (array, cube, no_mips) = (is_on("Array")?, is_on("Cube")?, context.switch("NoMips")?);
         let (no_exif, opaque) = (is_on("NoExif")?, is_on("Opaque")?);
-        let usual =
+        let default_filter =
             if context.source().is_some_and(is_aseprite) { Filter::Pixel } else { Filter::Smooth };
         Ok(Self {
             array,
@@ -80,7 +80,8 @@ impl Options {
                 .or_else(|| Some(context.setting_value(TextureSettings::MIPS)? == Mips::None)),
             no_exif,
             opaque,
-            filter: flag_or_setting(context, "Filter", TextureSettings::FILTER)?.unwrap_or(usual),
+            filter: flag_or_setting(context, "Filter", TextureSettings::FILTER)?
+                .unwrap_or(default_filter),
             wrap: flag_or_setting(context, "Wrap", TextureSettings::WRAP)?.unwrap_or_default(),
             color_space: color_space.or_else(|| Self::of_settings(context).color_space),
         })

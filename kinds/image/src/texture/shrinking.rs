@@ -2,11 +2,11 @@
 
 use sutler_core::{Context, LoadResult, Next};
 
-use super::mips::Filter;
+use super::mips::MipFilter;
 use super::options::{Options, is_aseprite};
 use crate::bitmap::{full_level_count, level_size};
 use crate::settings::BitmapSettings;
-use crate::sprite::PAGES;
+use crate::sprite::ATLAS_FOLDER;
 use crate::{Bitmap, ImageUse};
 
 /// Halves a bitmap until it fits. One that is block-compressed can only drop levels that it has.
@@ -20,28 +20,30 @@ pub(crate) fn shrink(context: &mut Context<'_>, next: Next<'_, Bitmap>) -> LoadR
         }
     }
     let mut bitmap = next.load(context)?;
-    if let Some(usage) = flagged.filter(|&usage| !bitmap.serves(usage)) {
+    if let Some(usage) = flagged.filter(|&usage| !bitmap.is_usable_for(usage)) {
         // Fails if its pixels were cooked for another use alone.
         bitmap.levels_for(usage, context.body())?;
     }
-    // Frames and sprites are known by their places in pixels.
-    let has_places =
-        context.source().is_none_or(|path| is_aseprite(path) || path.as_str().contains(PAGES));
-    let most = if has_places { None } else { context.setting_value(BitmapSettings::MAX_SIZE) };
-    let Some(most) = most else { return Ok(bitmap) };
+    // Aseprite frames and atlas sprites are located in pixels, so their sheets keep their size.
+    let is_sheet = context
+        .source()
+        .is_none_or(|path| is_aseprite(path) || path.as_str().contains(ATLAS_FOLDER));
+    let max_size = if is_sheet { None } else { context.setting_value(BitmapSettings::MAX_SIZE) };
+    let Some(max_size) = max_size else { return Ok(bitmap) };
     let (width, height, format) = (bitmap.width(), bitmap.height(), bitmap.format());
     let available =
         if format.is_compressed() { bitmap.levels() } else { full_level_count(width, height) };
-    let halvings =
-        (0..available).find(|&level| width.max(height) >> level <= most).unwrap_or(available - 1);
+    let halvings = (0..available)
+        .find(|&level| width.max(height) >> level <= max_size)
+        .unwrap_or(available - 1);
     if halvings == 0 {
         return Ok(bitmap);
     }
     let usage = flagged.unwrap_or_else(|| Options::of_settings(context).use_of(&bitmap.metadata));
-    if bitmap.serves(usage) {
+    if bitmap.is_usable_for(usage) {
         bitmap = bitmap.levels_for(usage, context.body())?;
     }
-    let (filter, is_averaged) = (Filter { format, usage }, halvings >= bitmap.levels());
+    let (filter, is_averaged) = (MipFilter { format, usage }, halvings >= bitmap.levels());
     let mut surfaces = Vec::new();
     for layer in 0..bitmap.shape().layers() {
         let mut levels: Vec<_> =
@@ -54,7 +56,7 @@ pub(crate) fn shrink(context: &mut Context<'_>, next: Next<'_, Bitmap>) -> LoadR
     }
     let (width, height) = level_size(width, height, halvings);
     let mut shrunk = Bitmap::from_surfaces(width, height, format, bitmap.shape(), surfaces)?
-        .standing_for(&bitmap);
+        .with_metadata_of(&bitmap);
     shrunk.metadata.skip_levels(halvings);
     Ok(if is_averaged { shrunk.averaged_for(usage, &bitmap, 0) } else { shrunk })
 }

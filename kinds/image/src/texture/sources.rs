@@ -141,7 +141,7 @@ impl Source {
         context: &mut Context<'_>,
     ) -> Result<(), Error> {
         let has_largest = self.bitmap.metadata.valid_levels(usage) > 0;
-        if !(self.bitmap.suits(usage) || has_largest && options.no_mips == Some(true)) {
+        if !(self.bitmap.is_valid_for(usage) || has_largest && options.no_mips == Some(true)) {
             self.bitmap = self.made_for(usage, context)?;
         }
         if options.no_exif {
@@ -152,11 +152,11 @@ impl Source {
 
     /// A bitmap with no level that was made for another use. The texture generates what it lacks.
     fn made_for(&self, usage: ImageUse, context: &mut Context<'_>) -> Result<Arc<Bitmap>, Error> {
-        if !self.bitmap.serves(usage) {
+        if !self.bitmap.is_usable_for(usage) {
             // This is another cooked form or, if the source is there, is made from that.
             let key = self.key.with_flag(usage.flag(), "");
             match context.consume(&key) {
-                Ok(other) if other.suits(usage) => return context.share(&key),
+                Ok(other) if other.is_valid_for(usage) => return context.share(&key),
                 Ok(_) => {}
                 // A pack can have a source that this program has no decoder for.
                 Err(error)
