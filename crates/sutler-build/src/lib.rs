@@ -22,7 +22,6 @@ mod constants;
 mod finding;
 mod init;
 mod inventory;
-#[cfg(feature = "cook")]
 mod project;
 #[cfg(feature = "cook")]
 mod scan;
@@ -32,6 +31,7 @@ mod suggestions;
 #[cfg(feature = "cook")]
 use sutler::vfs::parallel;
 
+#[cfg(feature = "cook")]
 pub use building::{Build, BuiltPack, LeftOut, Report, Sizes};
 #[cfg(feature = "cook")]
 pub use checking::Check;
