@@ -52,9 +52,9 @@ impl<'a> Check<'a> {
         let assets = self.project.manager()?;
         let (mut inventory, settings) =
             (Inventory::take(self.project, &assets, &[]), assets.settings());
-        let screen = ShipFilter::new();
-        let verdicts = parallel::map(self.threads, &inventory.items, |item| item.screen(&screen));
-        inventory.apply(verdicts);
+        let filter = ShipFilter::new();
+        let checks = parallel::map(self.threads, &inventory.items, |item| item.exclusion(&filter));
+        inventory.apply(checks);
 
         let (items, size) = (&inventory.items, |item: &Item| item.file.size().unwrap_or(0));
         let (done, total) = (AtomicU64::new(0), items.iter().map(size).sum());

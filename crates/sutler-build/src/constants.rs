@@ -81,11 +81,11 @@ impl Project {
 
     fn constants_without(&self, language: Language, outputs: &[PathBuf]) -> Result<String> {
         let assets = self.manager()?;
-        let (mut inventory, screen) = (Inventory::take(self, &assets, outputs), ShipFilter::new());
+        let (mut inventory, filter) = (Inventory::take(self, &assets, outputs), ShipFilter::new());
         // This runs in every compile after a save, so media, which hold no keys, are not read.
-        let verdict =
-            |item: &Item| if item.hints.may_be_secret { item.screen(&screen) } else { Ok(None) };
-        inventory.apply(inventory.items.iter().map(verdict).collect());
+        let check =
+            |item: &Item| if item.hints.may_be_secret { item.exclusion(&filter) } else { Ok(None) };
+        inventory.apply(inventory.items.iter().map(check).collect());
         if let Some(error) = inventory.errors.first() {
             return Err(error.clone());
         }

@@ -61,12 +61,12 @@ impl Item {
     }
 
     /// Reads it, to find whether it is a secret or the output of another build.
-    pub(crate) fn screen(&self, screen: &ShipFilter) -> vfs::Result<Verdict> {
+    pub(crate) fn exclusion(&self, filter: &ShipFilter) -> vfs::Result<ExclusionCheck> {
         if !self.is_asked_for && OutputFormat::STORE.matches(self.file.open()?)? {
             return Ok(Some((self.path().clone(), Exclusion::Pack)));
         }
-        let left_out = screen.check(&self.file, self.is_asked_for)?;
-        Ok(left_out.map(|Excluded { path, reason }| (path, Exclusion::Screened(reason))))
+        let left_out = filter.check(&self.file, self.is_asked_for)?;
+        Ok(left_out.map(|Excluded { path, reason }| (path, Exclusion::Filtered(reason))))
     }
 
     /// A game that has a kind for such files wants them.
@@ -95,25 +95,25 @@ pub(crate) fn kind_of(path: &Path, assets: &Assets) -> &'static str {
 /// Why something is left out although no rule says so.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Exclusion {
-    Screened(ExclusionReason),
+    Filtered(ExclusionReason),
     EditorsFile,
     Pack,
 }
 
 /// If a file does not ship: it or the folder that is the cause, and why.
-pub(crate) type Verdict = Option<(Path, Exclusion)>;
+pub(crate) type ExclusionCheck = Option<(Path, Exclusion)>;
 
 impl Exclusion {
     #[cfg(feature = "cook")]
     pub(crate) fn is_secret(self) -> bool {
-        matches!(self, Self::Screened(ExclusionReason::Secret | ExclusionReason::OwnSecret))
+        matches!(self, Self::Filtered(ExclusionReason::Secret | ExclusionReason::OwnSecret))
     }
 }
 
 impl std::fmt::Display for Exclusion {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Screened(reason) => reason.fmt(f),
+            Self::Filtered(reason) => reason.fmt(f),
             Self::EditorsFile => f.write_str("it is an editor's source or backup"),
             Self::Pack => f.write_str("it is a pack or database of Sutler's"),
         }
@@ -139,7 +139,7 @@ pub(crate) struct Inventory {
 }
 
 impl Inventory {
-    /// Goes by names alone, so the items are still to be [screened](Item::screen). `outputs` are
+    /// Goes by names alone, so the items are still to be [read](Item::exclusion). `outputs` are
     /// files that are about to be written.
     pub(crate) fn take(project: &Project, assets: &Assets, outputs: &[PathBuf]) -> Self {
         let (mut inventory, settings) = (Self::default(), assets.settings());
@@ -163,11 +163,11 @@ impl Inventory {
         inventory
     }
 
-    /// Takes what [screening](Item::screen) found of each item, in their order, and keeps those that
+    /// Takes what [reading](Item::exclusion) found of each item, in their order, and keeps those that
     /// can be read and are no secret.
-    pub(crate) fn apply(&mut self, verdicts: Vec<vfs::Result<Verdict>>) {
-        for (item, verdict) in std::mem::take(&mut self.items).into_iter().zip(verdicts) {
-            match verdict {
+    pub(crate) fn apply(&mut self, checks: Vec<vfs::Result<ExclusionCheck>>) {
+        for (item, check) in std::mem::take(&mut self.items).into_iter().zip(checks) {
+            match check {
                 Ok(None) => {
                     self.outward_links.extend(item.file.outward_link());
                     self.items.push(item);
@@ -202,7 +202,7 @@ impl Inventory {
             let tag = entries.iter().find(|entry| entry.path().name() == CACHE_TAG.0);
             let tag = tag.and_then(|tag| assets.tree().file(tag.path()).ok());
             if !folder.is_root() && tag.is_some_and(|tag| tag.is_cache_tag()) {
-                self.left_out.insert(folder, Exclusion::Screened(ExclusionReason::Cache));
+                self.left_out.insert(folder, Exclusion::Filtered(ExclusionReason::Cache));
                 continue;
             }
             for entry in &entries {
@@ -211,7 +211,7 @@ impl Inventory {
                     files.extend(self.admit(entry, assets, &settings));
                 } else if let Some(named) = Excluded::by_name(path).filter(|_| !may_ask) {
                     if settings.value(path, FileSettings::SHIP) {
-                        self.left_out.insert(named.path, Exclusion::Screened(named.reason));
+                        self.left_out.insert(named.path, Exclusion::Filtered(named.reason));
                     }
                     self.unshipped.push(path.clone());
                 } else if self.folders.insert(path.clone()) {
@@ -234,7 +234,7 @@ impl Inventory {
         }
         if let Some(named) = Excluded::by_name(path).filter(|_| !settings.asks_to_ship(path)) {
             self.unshipped.push(path.clone());
-            self.left_out.insert(named.path, Exclusion::Screened(named.reason));
+            self.left_out.insert(named.path, Exclusion::Filtered(named.reason));
             return None;
         }
         let file = entry.error().cloned().map_or_else(|| assets.tree().file(path), Err);

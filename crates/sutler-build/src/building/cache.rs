@@ -172,9 +172,10 @@ impl Cache {
     }
 
     pub(super) fn unpack_blobs(&self, files: Attachments) -> Option<()> {
-        files
-            .iter()
-            .try_for_each(|(_, bytes)| self.store_blob(io::Cursor::new(bytes)).ok().map(drop))
+        for (_, bytes) in files {
+            self.store_blob(io::Cursor::new(bytes)).ok()?;
+        }
+        Some(())
     }
 
     fn checksum(key: &str, json: &[u8]) -> blake3::Hash {

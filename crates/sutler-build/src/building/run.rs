@@ -47,8 +47,8 @@ pub(super) fn run(build: &Build<'_>, assets: &Assets) -> Result<Report> {
 
     let mut inventory = Inventory::take(build.project, assets, &outputs);
     let failures = convert::run(&mut inventory, build, assets, &cache)?;
-    let screen = ShipFilter::new().with_keys(&build.options());
-    let sources = read_sources(&mut inventory, &screen, build, &cache)?;
+    let filter = ShipFilter::new().with_keys(&build.options());
+    let sources = read_sources(&mut inventory, &filter, build, &cache)?;
     let versions = cache::key(&(
         CACHE_VERSION,
         env!("CARGO_PKG_VERSION"),
@@ -75,7 +75,7 @@ pub(super) fn run(build: &Build<'_>, assets: &Assets) -> Result<Report> {
         settings: &settings,
         cache: &cache,
         sources: &sources,
-        filter: &screen,
+        filter: &filter,
         workers: Workers::new(build.project, assets, build.threads),
         versions: &versions,
         compression: match pack_compression {
@@ -129,15 +129,15 @@ fn open_cache(build: &Build<'_>) -> Result<(Cache, Option<(tempfile::TempDir, Fi
 
 fn read_sources(
     inventory: &mut Inventory,
-    screen: &ShipFilter,
+    filter: &ShipFilter,
     build: &Build<'_>,
     cache: &Cache,
 ) -> Result<Sources> {
     // A file that an earlier build let through may be a copy of this one's key.
-    let keys = xxhash_rust::xxh3::Xxh3DefaultBuilder.hash_one(screen);
+    let keys = xxhash_rust::xxh3::Xxh3DefaultBuilder.hash_one(filter);
     let key = cache::key(&(CACHE_VERSION, build.project.root.as_os_str().as_encoded_bytes(), keys));
     let known: HashCache = cache.load(&key).unwrap_or_default();
-    let sources = Sources::read(inventory, &known, screen, build.threads);
+    let sources = Sources::read(inventory, &known, filter, build.threads);
     if sources.has_changes {
         cache.store(&key, &sources.to_cache())?;
     }

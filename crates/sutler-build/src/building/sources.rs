@@ -83,7 +83,7 @@ impl Sources {
     pub(super) fn read(
         inventory: &mut Inventory,
         known: &HashCache,
-        screen: &ShipFilter,
+        filter: &ShipFilter,
         threads: usize,
     ) -> Self {
         let started = SystemTime::now();
@@ -96,16 +96,16 @@ impl Sources {
             {
                 return Ok(Hashed::Unchanged(source(hash.clone())));
             }
-            match item.screen(screen)? {
+            match item.exclusion(filter)? {
                 Some(left_out) => Ok(Hashed::LeftOut(left_out)),
                 None => Ok(Hashed::Read(source(hash(&item.file)?.to_string()))),
             }
         };
-        let (mut files, mut verdicts, mut has_changes) = (HashMap::new(), Vec::new(), false);
+        let (mut files, mut checks, mut has_changes) = (HashMap::new(), Vec::new(), false);
         let results: Vec<vfs::Result<_>> = parallel::map(threads, &inventory.items, hash_item);
         for (item, result) in inventory.items.iter().zip(results) {
             has_changes |= matches!(result, Ok(Hashed::Read(_)));
-            verdicts.push(result.map(|hashed| match hashed {
+            checks.push(result.map(|hashed| match hashed {
                 Hashed::LeftOut(left_out) => Some(left_out),
                 Hashed::Unchanged(source) | Hashed::Read(source) => {
                     files.insert(item.path().clone(), source);
@@ -113,7 +113,7 @@ impl Sources {
                 }
             }));
         }
-        inventory.apply(verdicts);
+        inventory.apply(checks);
         Self { files, folders: inventory.folders.clone(), started, has_changes }
     }
 

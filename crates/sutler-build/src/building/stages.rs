@@ -110,7 +110,9 @@ fn cook_all(
         let found = parallel::map(FETCHES, &alone, |item| {
             let bytes = pipeline.sources.size_of(item.path()).saturating_mul(FETCH_BYTES_PER_BYTE);
             let _memory = pipeline.workers.budget().reserve(bytes);
-            pipeline.find(item).inspect(|_| on_done(item))
+            let found = pipeline.find(item)?;
+            on_done(item);
+            Some(found)
         });
         for (item, found) in std::mem::take(&mut alone).into_iter().zip(found) {
             match found {
@@ -119,8 +121,12 @@ fn cook_all(
             }
         }
     }
-    for file in pipeline.workers.map(&alone, |item| pipeline.cook(item).inspect(|_| on_done(item)))
-    {
+    let cook = |item: &&Item| {
+        let file = pipeline.cook(item);
+        on_done(item);
+        file
+    };
+    for file in pipeline.workers.map(&alone, cook) {
         cooked.push(file?);
     }
     for ((step, name), mut members) in batches {

@@ -19,7 +19,7 @@ pub(crate) fn find(
     let mut findings = idle_rules(inventory, settings);
     for (path, reason) in inventory.left_out.iter().filter(|(_, reason)| reason.is_secret()) {
         let remedy = match reason {
-            Exclusion::Screened(ExclusionReason::OwnSecret) => "move it out of the assets",
+            Exclusion::Filtered(ExclusionReason::OwnSecret) => "move it out of the assets",
             _ => "move it out of the assets, or name it in a rule with ship = false or ship = true",
         };
         let finding = Finding::warning(path, format!("it is left out: {reason}"), remedy);

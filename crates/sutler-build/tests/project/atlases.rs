@@ -49,7 +49,9 @@ fn a_mods_image_takes_a_sprite_out_of_its_atlas_and_an_edit_cooks_that_atlas_alo
     assert_eq!(a.read().texture().read().format(), PixelFormat::Bc3);
 
     pack.tree().mount_source(studio.write("mod/ui/a.png", png(5, 3, 1)).at("mod")).unwrap();
-    (0..50).for_each(|_| pack.update());
+    for _ in 0..50 {
+        pack.update();
+    }
     assert_eq!(
         (a.read().rect().width, a.read().texture().read().width(), b.read().rect().width),
         (5, 5, 8)

@@ -24,7 +24,9 @@ const AWKWARD: [&str; 12] = [
 
 fn project(files: &[&str]) -> Studio {
     let studio = Studio::new();
-    files.iter().for_each(|file| _ = studio.save(file, "x"));
+    for file in files {
+        studio.save(file, "x");
+    }
     studio
 }
 

@@ -219,7 +219,9 @@ fn a_loose_or_packed_file_overrides_what_was_cooked_from_it() {
         };
         assert_eq!(seen(), (24, 1.0, false));
         assets.tree().mount_source(studio.at(source)).unwrap();
-        (0..50).for_each(|_| assets.update());
+        for _ in 0..50 {
+            assets.update();
+        }
         assert_eq!(seen(), (4, 0.0, true), "{source}");
     }
 }
@@ -283,7 +285,7 @@ fn a_cooked_form_that_a_mod_has_scrambled_is_a_value_or_an_error() {
         let (file, source) =
             (good.tree().file(path).unwrap(), studio.bytes(&format!("assets/{path}")));
         for round in 0..120 {
-            let mut parcel = PrecompressedEntry::new(source.clone().into());
+            let mut entry = PrecompressedEntry::new(source.clone().into());
             for name in file.variants().unwrap() {
                 let mut bytes = file.variant(&name).unwrap().unwrap().read().unwrap().to_vec();
                 // Its structure is at its ends.
@@ -293,12 +295,12 @@ fn a_cooked_form_that_a_mod_has_scrambled_is_a_value_or_an_error() {
                     0 => _ = bytes.remove(at),
                     _ => bytes[at] = random.choice([0, 1, 2, 0x7f, 0x80, 0xff]).unwrap(),
                 }
-                parcel = parcel.variant(name, bytes);
+                entry = entry.variant(name, bytes);
             }
-            studio.write("parcel", parcel.encode(vfs::Compression::None).unwrap());
+            studio.write("entry", entry.encode(vfs::Compression::None).unwrap());
             let _ = Packer::new()
                 .write_in_order(
-                    Transaction::new().put_precompressed(path, studio.at("parcel")),
+                    Transaction::new().put_precompressed(path, studio.at("entry")),
                     studio.at("mod.pak"),
                 )
                 .unwrap();
@@ -328,7 +330,9 @@ fn a_shaded_image_is_packed_and_a_repeating_one_compressed_and_both_come_back_ex
     let tiled: Vec<u8> =
         std::iter::repeat_with(|| random.u8(..)).take(28).collect::<Vec<_>>().repeat(990);
     let images = [("shaded.png", shaded, true), ("tiled.png", tiled, false)];
-    images.iter().for_each(|(name, pixels, _)| _ = studio.save(name, png_of(99, 70, pixels)));
+    for (name, pixels, _) in &images {
+        studio.save(name, png_of(99, 70, pixels));
+    }
     let _ = studio.build();
     for (name, pixels, is_packed) in images {
         let assets = studio.shipped();

@@ -80,7 +80,7 @@ fn a_damaged_cache_entry_or_pack_is_made_again() {
             assert!(studio.bytes("game.pak") == good);
         }
     }
-    assert_eq!(cooked, 12, "a record and a parcel of three files, twice each");
+    assert_eq!(cooked, 12, "a record and an entry of three files, twice each");
 }
 
 #[test]

@@ -230,7 +230,11 @@ fn assets_follow_mounts_and_the_games_own_settings_while_it_runs() {
     studio.folder("dlc", &grouped("filter = 'pixel'"), &["maps/ice.png"]);
     let assets = studio.game("game.pak");
     let wall = assets.load::<Texture>("wall_n.png").unwrap();
-    let settle = || (0..20).for_each(|_| assets.update());
+    let update = || {
+        for _ in 0..20 {
+            assets.update();
+        }
+    };
 
     let before = wall.snapshot();
     studio.mount(assets.tree(), "dlc@ice");
@@ -239,19 +243,19 @@ fn assets_follow_mounts_and_the_games_own_settings_while_it_runs() {
     let group = assets.group(Selection::new().in_group("maps"));
     group.wait().unwrap();
     assert_eq!(group.members().len(), 1);
-    settle();
+    update();
     assert!(std::sync::Arc::ptr_eq(&before, &wall.snapshot()));
 
     let mut edit = sutler::vfs::Transaction::new();
     assets.tree().commit("dlc", edit.put("ice/sutler.toml", grouped(""))).unwrap();
-    settle();
+    update();
     assert_eq!(ice.read().filter(), Filter::Smooth);
     assets.set_setting("ice/**", "filter", "pixel").unwrap();
     studio.mount(assets.tree(), "game-patch.pak");
-    settle();
+    update();
     assert_eq!((wall.read().color_space(), ice.read().filter()), (ColorSpace::Srgb, Filter::Pixel));
     assets.tree().unmount("game-patch.pak");
-    settle();
+    update();
     assert_eq!(wall.read().color_space(), ColorSpace::Linear);
 }
 

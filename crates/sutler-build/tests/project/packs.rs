@@ -27,9 +27,9 @@ fn rules_split_a_project_into_packs_that_mount_together() {
 fn files_lie_in_the_order_of_a_trace_and_then_by_group() {
     let studio = Studio::new();
     let names = ["a", "b", "c", "d", "e", "f"];
-    names
-        .iter()
-        .for_each(|name| _ = studio.save(&format!("{name}.bin"), format!("<content of {name}>")));
+    for name in names {
+        studio.save(&format!("{name}.bin"), format!("<content of {name}>"));
+    }
     let game = studio.open(&["assets"]);
     game.start_recording();
     for path in ["e.bin", "b.bin"] {

@@ -10,7 +10,9 @@ use crate::studio::*;
 /// cooking depends on how a model uses it.
 fn checkout() -> Studio {
     let studio = Studio::with_game();
-    (0..3).for_each(|seed| _ = studio.save(&format!("ui/{seed}.png"), png(8, 8, seed)));
+    for seed in 0..3 {
+        studio.save(&format!("ui/{seed}.png"), png(8, 8, seed));
+    }
     studio
         .save("hut/hut.mtl", "newmtl wood\nmap_Kd wood.png\nnorm bumps.png\n")
         .save("hut/bumps.png", png(8, 8, 5));

@@ -81,9 +81,9 @@ impl Studio {
     #[track_caller]
     pub(crate) fn assert_alike(&self, assets: &[&str]) {
         let (folder, pack) = (self.open(&["assets"]), self.shipped());
-        assets
-            .iter()
-            .for_each(|asset| assert_eq!(facts(&pack, asset), facts(&folder, asset), "{asset}"));
+        for asset in assets {
+            assert_eq!(facts(&pack, asset), facts(&folder, asset), "{asset}");
+        }
     }
 }
 

@@ -9,9 +9,13 @@ pub(crate) fn reorder(triangles: &[[u32; 3]], vertices: usize) -> Option<Vec<[u3
     let corners = || triangles.as_flattened().iter().map(|&vertex| vertex as usize);
     // How many triangles each vertex has left, and which those were at first.
     let mut live = vec![0; vertices];
-    corners().for_each(|vertex| live[vertex] += 1);
-    let mut starts: Vec<_> =
-        live.iter().scan(0, |end, count| Some(*end + count).inspect(|next| *end = *next)).collect();
+    for vertex in corners() {
+        live[vertex] += 1;
+    }
+    let mut starts = live.clone();
+    for vertex in 1..vertices {
+        starts[vertex] += starts[vertex - 1];
+    }
     let mut around = vec![0; triangles.len() * 3];
     for (corner, vertex) in corners().enumerate() {
         starts[vertex] -= 1;
@@ -48,7 +52,9 @@ pub(crate) fn reorder(triangles: &[[u32; 3]], vertices: usize) -> Option<Vec<[u3
         .or_else(|| unvisited.find(|&vertex| live[vertex] > 0));
     }
     let mut before = Cache::new(vertices);
-    corners().for_each(|vertex| before.touch(vertex));
+    for vertex in corners() {
+        before.touch(vertex);
+    }
     (cache.clock < before.clock).then_some(order)
 }
 
