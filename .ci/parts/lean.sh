@@ -14,8 +14,10 @@ at_most() {
   fi
 }
 for target in x86_64-unknown-linux-gnu x86_64-pc-windows-msvc aarch64-apple-darwin; do
-  at_most 18 -p sutler --target "$target"
-  at_most 40 -p sutler --target "$target" --features shipping
+  bindings=0
+  [[ $target != *windows* ]] || bindings=3
+  at_most $((12 + bindings)) -p sutler --target "$target"
+  at_most $((40 + bindings)) -p sutler --target "$target" --features shipping
   at_most 80 -p sutler --target "$target" --features default
 done
 
