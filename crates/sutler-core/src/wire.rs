@@ -96,17 +96,17 @@ macro_rules! wire_as {
     )*};
 }
 
-/// Stores these fields of each struct, in this order.
+/// Stores these fields of each struct, in this order. Any others come from a `..value` at the end.
 #[macro_export]
 macro_rules! wire_structs {
-    ($($own:ident { $($field:ident),* })*) => {$(
+    ($($own:ident { $($field:ident),* $(, ..$rest:expr)? })*) => {$(
         impl $crate::wire::Wire for $own {
             fn put(&self, out: &mut Vec<u8>) {
                 $($crate::wire::Wire::put(&self.$field, out);)*
             }
 
             fn take(from: &mut $crate::wire::Reader<'_>) -> Option<Self> {
-                Some(Self { $($field: $crate::wire::Wire::take(from)?),* })
+                Some(Self { $($field: $crate::wire::Wire::take(from)?,)* $(..$rest)? })
             }
         }
     )*};
@@ -131,9 +131,7 @@ macro_rules! wire_enums {
     )*};
 }
 
-pub use crate::wire_as;
-pub use crate::wire_enums;
-pub use crate::wire_structs;
+pub use crate::{wire_as, wire_enums, wire_structs};
 
 wire_as! {
     bool as u8: |&value| value.into(), |byte| Some(byte != 0);

@@ -5,7 +5,9 @@
 use std::path::PathBuf;
 
 use sutler::vfs::Memory;
-use sutler::{Assets, Error, ErrorKind, Filter, PixelFormat, Scene, Sound, Sprite, Texture};
+use sutler::{
+    Assets, Error, ErrorKind, Filter, Geometry, PixelFormat, Scene, Sound, Sprite, Texture,
+};
 
 fn stored(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "../sutler-cli/tests/stored/version-1", name].iter().collect()
@@ -62,6 +64,7 @@ fn a_file_whose_format_is_off_names_the_feature() {
     ];
     for (name, content, feature) in scenes {
         assert_names(with_file(name, content).load::<Scene>(name).err(), feature);
+        assert_names(with_file(name, content).load::<Geometry>(name).err(), feature);
     }
     assert_names(
         with_file("a.flac", b"fLaC\0\0\0\0\0\0\0\0").load::<Sound>("a.flac").err(),

@@ -49,15 +49,12 @@ pub fn register(registry: &mut Registry) {
     register_kind!(registry, Text, "text", &["txt"], feature = "text");
     register_kind!(registry, Xml, "xml", &["xml"], feature = "xml");
     register_kind!(registry, Data, "data", &["json", "ron", "toml"], feature = "data");
-    for (format, is_on) in [
-        ("json", cfg!(feature = "json")),
-        ("ron", cfg!(feature = "ron")),
-        ("toml", cfg!(feature = "toml")),
-    ] {
-        if !is_on {
-            registry.declare_format("data", &[format], format);
-        }
-    }
+    #[cfg(not(feature = "json"))]
+    registry.declare_format("data", &["json"], "json");
+    #[cfg(not(feature = "ron"))]
+    registry.declare_format("data", &["ron"], "ron");
+    #[cfg(not(feature = "toml"))]
+    registry.declare_format("data", &["toml"], "toml");
     register_kind!(registry, Shader, "shader", SHADER_EXTENSIONS, feature = "shader");
     #[cfg(feature = "shader")]
     registry.cooked::<Shader>();

@@ -16,10 +16,8 @@ pub(crate) fn describe_shader(shader: &crate::Shader, facts: &mut sutler_core::F
     }
     let Some(source) = shader.source() else { return facts.add("words", shader.words.len()) };
     facts.add("lines", source.lines().count());
-    facts.add(
-        "includes",
-        shader.text.files[1..].iter().map(|file| file.as_str()).collect::<Vec<_>>(),
-    );
+    let includes = shader.text.files[1..].iter().map(|file| file.as_str());
+    facts.add("includes", includes.collect::<Vec<_>>());
 }
 
 #[cfg(feature = "data")]

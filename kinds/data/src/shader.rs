@@ -110,7 +110,8 @@ impl Shader {
     /// The file and line that a line of the [source](Self::source) came from, to explain a
     /// compiler's errors. Both lines count from 1, and a line that Sutler added has none.
     pub fn origin(&self, line: u32) -> Option<(&Path, u32)> {
-        self.text.origin(line)
+        let (file, line) = (*self.text.origins.get(line.checked_sub(1)? as usize)?)?;
+        Some((&self.text.files[file as usize], line))
     }
 }
 
@@ -149,7 +150,7 @@ impl Kind for Shader {
     }
 
     fn memory_size(&self) -> usize {
-        self.text.size() + size_of_val(&*self.words)
+        self.text.source.len() + size_of_val(&*self.text.origins) + size_of_val(&*self.words)
     }
 
     #[cfg(feature = "inspect")]

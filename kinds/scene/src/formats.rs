@@ -43,17 +43,51 @@ pub(crate) fn read(context: &mut Context<'_>) -> LoadResult<Document> {
     let path = context.locate(context.body())?;
     let cause = match feature_of(&path) {
         #[cfg(feature = "gltf")]
-        Some("gltf") => return crate::import::run(gltf::read, path, context),
+        Some("gltf") => return import(gltf::read, path, context),
         #[cfg(feature = "collada")]
-        Some("collada") => return crate::import::run(collada::read, path, context),
+        Some("collada") => return import(collada::read, path, context),
         #[cfg(feature = "obj")]
-        Some("obj") => return crate::import::run(obj::read, path, context),
+        Some("obj") => return import(obj::read, path, context),
         #[cfg(feature = "directx")]
-        Some("directx") => return crate::import::run(directx::read, path, context),
+        Some("directx") => return import(directx::read, path, context),
         Some(feature) => format!("it needs sutler's `{feature}` feature"),
         None => {
             format!("scenes are read from files that end in .{}", crate::EXTENSIONS.join(", ."))
         }
     };
     Err(Error::unsupported(cause).in_file(path).into())
+}
+
+/// Parses the file at `path` with a format's `read`.
+#[cfg(feature = "import")]
+fn import(
+    read: fn(&mut Context<'_>, &mut crate::import::SceneBuilder) -> sutler_core::Result<()>,
+    path: Path,
+    context: &mut Context<'_>,
+) -> LoadResult<Document> {
+    use crate::import::{SceneBuilder, text};
+    use crate::scene::document::Image;
+
+    sutler_core::refuse_lfs_pointer(&context.read()?)?;
+    let mut builder = SceneBuilder::new(context);
+    let document = read(context, &mut builder).and_then(|()| builder.finish(context));
+    let mut document = document.map_err(|error| error.in_file(&path))?;
+    for (index, image) in document.images.iter_mut().enumerate() {
+        match image {
+            // So that a build also cooks those that no material uses.
+            Image::Embedded(_) => {
+                context.refer_to::<sutler_image::Bitmap>(format!("{path}#image{index}"))
+            }
+            // A name's code page is settled here, as a game that reads only cooked scenes has no
+            // decoder for it.
+            Image::File { reference, referrer } if !reference.is_ascii() => {
+                let referrers: Vec<_> = referrer.iter().chain([&path]).collect();
+                if let Ok((_, found)) = text::resolve(reference, &referrers, context) {
+                    *reference = found;
+                }
+            }
+            Image::File { .. } => {}
+        }
+    }
+    Ok(Document { path, ..document })
 }

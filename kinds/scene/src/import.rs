@@ -13,64 +13,29 @@ pub(crate) mod keyframes;
 pub(crate) mod numbers;
 #[cfg(feature = "import")]
 pub(crate) mod primitives;
-#[cfg(feature = "import")]
 pub(crate) mod report;
 #[cfg(feature = "import")]
 pub(crate) mod text;
 #[cfg(feature = "polygons")]
 pub(crate) mod triangulation;
 
+#[cfg(feature = "polygons")]
+use sutler_core::vfs::Path;
 use sutler_core::{Context, Error, Limit, Pool, Result};
-#[cfg(feature = "import")]
-use sutler_core::{Kind, LoadResult, vfs::Path};
 
 use crate::scene::document::Document;
 #[cfg(feature = "import")]
-use crate::scene::document::{Image, MapSource};
-#[cfg(feature = "import")]
-use crate::scene::{Geometry, RawGeometry, Role, Sampling};
+use crate::scene::{Geometry, RawGeometry, document::Image};
 use crate::scene::{Material, Mesh, Node, Primitive};
 use crate::settings::SceneLimits;
 
-/// Parses the file at `path` with a format's `read`.
-#[cfg(feature = "import")]
-pub(crate) fn run(
-    read: fn(&mut Context<'_>, &mut SceneBuilder<'_>) -> Result<()>,
-    path: Path,
-    context: &mut Context<'_>,
-) -> LoadResult<Document> {
-    sutler_core::refuse_lfs_pointer(&context.read()?)?;
-    let mut builder = SceneBuilder::new(context);
-    let document = read(context, &mut builder).and_then(|()| builder.finish(context));
-    let mut document = document.map_err(|error| error.in_file(&path))?;
-    for (index, image) in document.images.iter_mut().enumerate() {
-        match image {
-            // So that a build also cooks those that no material uses.
-            Image::Embedded(_) => {
-                context.refer_to::<sutler_image::Bitmap>(format!("{path}#image{index}"))
-            }
-            // A name's code page is settled here, as a game that reads only cooked scenes has no
-            // decoder for it.
-            Image::File { reference, referrer } if !reference.is_ascii() => {
-                let referrers: Vec<_> = referrer.iter().chain([&path]).collect();
-                if let Ok((_, found)) = text::resolve(reference, &referrers, context) {
-                    *reference = found;
-                }
-            }
-            Image::File { .. } => {}
-        }
-    }
-    Ok(Document { path, ..document })
-}
-
 /// A scene while its file is being read.
-pub(crate) struct SceneBuilder<'a> {
+pub(crate) struct SceneBuilder {
     pub(crate) document: Document,
-    pub(crate) pool: &'a Pool,
+    pub(crate) pool: Pool,
     pub(crate) max_nodes: NodeLimit,
     #[cfg(feature = "polygons")]
     pub(crate) triangulator: triangulation::Triangulator,
-    #[cfg(feature = "import")]
     pub(crate) report: report::Report,
     spent: u64,
     #[cfg(feature = "polygons")]
@@ -92,16 +57,15 @@ fn push<T>(list: &mut Vec<T>, item: T) -> usize {
     list.len() - 1
 }
 
-impl<'a> SceneBuilder<'a> {
-    pub(crate) fn new(context: &mut Context<'a>) -> Self {
+impl SceneBuilder {
+    pub(crate) fn new(context: &mut Context<'_>) -> Self {
         let limits: SceneLimits = context.settings();
         Self {
             document: Document::default(),
-            pool: context.pool(),
+            pool: context.pool().clone(),
             max_nodes: NodeLimit(limits.nodes),
             #[cfg(feature = "polygons")]
             triangulator: triangulation::Triangulator::new(limits.corners),
-            #[cfg(feature = "import")]
             report: Default::default(),
             spent: 0,
             #[cfg(feature = "polygons")]
@@ -130,17 +94,16 @@ impl<'a> SceneBuilder<'a> {
         if raw.has_more_joints {
             self.report.keep_source();
         }
-        let (geometry, repair) = Geometry::repaired(raw, self.pool)?;
+        let (geometry, repair) = Geometry::repaired(raw, &self.pool)?;
         if let Some(repair) = repair {
             self.report.repair(repair);
         }
-        self.spend(geometry.memory_size(), 1)?;
+        self.spend(sutler_core::Kind::memory_size(&geometry), 1)?;
         Ok(geometry)
     }
 
     pub(crate) fn add_mesh(&mut self, mut mesh: Mesh) -> Result<usize> {
         self.spend(mesh.primitives.len(), size_of::<Primitive>())?;
-        #[cfg(feature = "import")]
         if mesh.primitives.iter().any(|primitive| primitive.geometry.indices().is_empty()) {
             self.report.keep_source();
         }
@@ -158,52 +121,26 @@ impl<'a> SceneBuilder<'a> {
         push(&mut self.document.scene.materials, material)
     }
 
-    #[cfg(feature = "import")]
-    pub(crate) fn add_map(
-        &mut self,
-        material: usize,
-        role: Role,
-        image: usize,
-        sampling: Sampling,
-    ) {
-        self.document.maps.push(MapSource { material, role, image, sampling });
-    }
-
     /// The index of an image file, which is added if it is new.
     #[cfg(feature = "polygons")]
     pub(crate) fn image_file(&mut self, reference: &str, referrer: Option<&Path>) -> usize {
         let key = (reference.to_owned(), referrer.cloned());
-        let index = *self.image_files.entry(key).or_insert(self.document.images.len());
-        if index == self.document.images.len() {
-            self.add_image_file(reference, referrer);
-        }
-        index
-    }
-
-    #[cfg(feature = "import")]
-    pub(crate) fn add_image_file(&mut self, reference: &str, referrer: Option<&Path>) -> usize {
-        let image = Image::File { reference: reference.to_owned(), referrer: referrer.cloned() };
-        push(&mut self.document.images, image)
+        *self.image_files.entry(key).or_insert_with_key(|key| {
+            let (reference, referrer) = key.clone();
+            push(&mut self.document.images, Image::File { reference, referrer })
+        })
     }
 
     /// The bytes are copied, so that they do not keep the whole file in memory.
     #[cfg(any(feature = "collada", feature = "gltf"))]
     pub(crate) fn embedded_image(&mut self, bytes: &[u8]) -> Result<usize> {
         self.spend(bytes.len(), 1)?;
-        let mut copy = self.pool.allocate(bytes.len() as u64)?;
-        copy.copy_from_slice(bytes);
-        Ok(push(&mut self.document.images, Image::Embedded(copy.freeze())))
-    }
-
-    #[cfg(any(feature = "collada", feature = "obj"))]
-    pub(crate) fn add_missing(&mut self, reference: &str) {
-        self.report.keep_source();
-        self.document.scene.missing.push(reference.to_owned());
+        let copy = crate::scene::Values::new(bytes, &self.pool)?.bytes().clone();
+        Ok(push(&mut self.document.images, Image::Embedded(copy)))
     }
 
     /// Makes the checks that need the whole scene, and gives `context` the report.
-    #[cfg(feature = "import")]
-    fn finish(mut self, context: &mut Context<'_>) -> Result<Document> {
+    pub(crate) fn finish(mut self, context: &mut Context<'_>) -> Result<Document> {
         let scene = &mut self.document.scene;
         for material in &mut scene.materials {
             if replace_non_numbers(material) {
@@ -215,7 +152,7 @@ impl<'a> SceneBuilder<'a> {
         }
         scene.missing.sort_unstable();
         scene.missing.dedup();
-        if scene.check_skins()? {
+        if scene.check_skins()? || !scene.missing.is_empty() {
             self.report.keep_source();
         }
         self.report.submit(context);
@@ -224,7 +161,6 @@ impl<'a> SceneBuilder<'a> {
 }
 
 /// Resets each of a material's values that is not finite, and returns whether there were any.
-#[cfg(feature = "import")]
 fn replace_non_numbers(own: &mut Material) -> bool {
     let ones = own.color.iter_mut().chain([&mut own.roughness]).map(|value| (value, 1.0));
     let zeros = own.emissive.iter_mut().chain(own.specular.iter_mut().flatten());

@@ -170,11 +170,8 @@ impl Scene {
     fn drawn_matrices(&self) -> Vec<Matrix> {
         let worlds = self.world_matrices();
         let of_skin = |node: &Node| self.skins[node.skin?].rest_matrix(&worlds);
-        self.nodes
-            .iter()
-            .zip(&worlds)
-            .map(|(node, world)| of_skin(node).unwrap_or(*world))
-            .collect()
+        let drawn = |(node, world): (_, &Matrix)| of_skin(node).unwrap_or(*world);
+        self.nodes.iter().zip(&worlds).map(drawn).collect()
     }
 
     /// Each primitive that is drawn, with its node and where it is at rest.
@@ -190,10 +187,8 @@ impl Scene {
         let of_mesh =
             |mesh: &Mesh| mesh.primitives.iter().map(|part| measure(&part.geometry) as u64).sum();
         let of_meshes: Vec<u64> = self.meshes.iter().map(of_mesh).collect();
-        self.nodes
-            .iter()
-            .filter_map(|node| Some(of_meshes[node.mesh?]))
-            .fold(0, u64::saturating_add)
+        let drawn = self.nodes.iter().filter_map(|node| node.mesh);
+        drawn.map(|mesh| of_meshes[mesh]).fold(0, u64::saturating_add)
     }
 }
 
@@ -210,7 +205,8 @@ impl Kind for Scene {
         }
         let document = context.share(Document::key(&path, context.flag("Path")))?;
         let mut scene = document.subscene(part).map_err(|error| error.in_file(&path))?;
-        textures::hold(&mut scene, &document, &path, context)?;
+        let found = textures::find(&mut scene, &document, &path, context);
+        textures::hold(&mut scene, &document, &found, context)?;
         Ok(scene)
     }
 

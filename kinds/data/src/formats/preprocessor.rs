@@ -16,7 +16,7 @@ use sutler_core::{Context, Error, ErrorKind, Limit, Result};
 use crate::settings::ShaderLimits;
 use crate::shader::ShaderLanguage;
 use crate::text::decode;
-use comments::{Comments, directive};
+use comments::directive;
 use conditions::Conditions;
 
 const MAX_INCLUDE_DEPTH: usize = 64;
@@ -36,26 +36,13 @@ pub(crate) struct Assembled {
 type Location = (u32, u32);
 
 impl Assembled {
-    pub(crate) fn origin(&self, line: u32) -> Option<(&Path, u32)> {
-        let (file, line) = (*self.origins.get(line.checked_sub(1)? as usize)?)?;
-        Some((&self.files[file as usize], line))
-    }
-
-    pub(crate) fn size(&self) -> usize {
-        self.source.len() + size_of_val(&*self.origins)
-    }
-
     fn push(&mut self, line: &str, origin: Option<Location>) {
         self.source.extend([line, "\n"]);
         self.origins.push(origin);
     }
 
-    fn error(&self, at: Location, cause: &str) -> Error {
-        self.error_of(ErrorKind::Invalid, at, cause)
-    }
-
-    fn error_of(&self, kind: ErrorKind, (file, line): Location, cause: &str) -> Error {
-        Error::new(kind, format!("line {line}: {cause}")).in_file(&self.files[file as usize])
+    fn error(&self, (file, line): Location, cause: &str) -> Error {
+        Error::invalid(format!("line {line}: {cause}")).in_file(&self.files[file as usize])
     }
 }
 
@@ -78,10 +65,10 @@ struct Line {
 
 impl SourceFile {
     fn new(number: u32, text: &str, is_wgsl: bool) -> Self {
-        let mut comments = Comments::new(is_wgsl);
+        let mut depth = 0;
         let line = |text: &str| {
-            let (before, code) = (comments.is_open(), comments.strip(text));
-            Line { text: text.into(), code, in_comment: [before, comments.is_open()] }
+            let (before, code) = (depth > 0, comments::strip(text, &mut depth, is_wgsl));
+            Line { text: text.into(), code, in_comment: [before, depth > 0] }
         };
         let lines: Vec<_> = text.lines().map(line).collect();
         let code = lines.iter().filter(|line| !line.code.trim().is_empty());
@@ -143,11 +130,10 @@ pub(crate) fn assemble(
     defines: Vec<(String, String)>,
 ) -> Result<Assembled> {
     let defined = defines.iter().map(|(name, _)| name.clone()).collect();
+    let line = |(name, value): &(String, String)| format!("#define {name} {value}");
     let (conditions, preamble) = match language {
         ShaderLanguage::Wgsl => (Some(Conditions::new(defines)), Vec::new()),
-        _ => {
-            (None, defines.iter().map(|(name, value)| format!("#define {name} {value}")).collect())
-        }
+        _ => (None, defines.iter().map(line).collect()),
     };
     let (out, files, chain, included) = Default::default();
     let mut assembler = Assembler {
@@ -240,10 +226,8 @@ impl Assembler<'_, '_> {
     fn add_line(&mut self, line: &Line, at: Location, is_certain: bool) -> Result<()> {
         let limit = self.max_bytes;
         let too_large = |out: &Assembled| {
-            let (file, line) = (&out.files[at.0 as usize], at.1);
-            limit
-                .passed(&format!("line {line}: with its includes, it comes to"), "bytes")
-                .in_file(file)
+            let subject = format!("line {}: with its includes, it comes to", at.1);
+            limit.passed(&subject, "bytes").in_file(&out.files[at.0 as usize])
         };
         self.bytes_seen += line.text.len() + 1;
         let room = limit.max.checked_sub(self.bytes_seen.max(self.out.source.len()));
@@ -338,12 +322,12 @@ impl Assembler<'_, '_> {
             let names: Vec<_> =
                 circle.map(|&file| format!("\"{}\"", self.out.files[file as usize])).collect();
             let cause = format!("files include each other in a circle: {}", names.join(" → "));
-            let error = self.out.error_of(ErrorKind::Cycle, at, &cause);
+            let error = self.out.error(at, &cause).with_kind(ErrorKind::Cycle);
             return if file.is_guarded() { Ok(()) } else { Err(error) };
         }
         if self.chain.len() > MAX_INCLUDE_DEPTH {
             let cause = format!("includes nest more than {MAX_INCLUDE_DEPTH} deep");
-            return Err(self.out.error_of(ErrorKind::TooLarge, at, &cause));
+            return Err(self.out.error(at, &cause).with_kind(ErrorKind::TooLarge));
         }
         if self.included.contains(&file.number) { Ok(()) } else { self.add(&file, is_certain) }
     }

@@ -51,10 +51,8 @@ pub(crate) fn parse(text: &str, limits: XmlLimits) -> Result<Element> {
                 nodes += 1;
                 limits.nodes.check(nodes, "it has", "nodes")?;
                 if parser.open.len() >= limits.depth.max {
-                    let line = parser.line;
-                    return Err(limits
-                        .depth
-                        .passed("elements nest", &format!("deep at line {line}")));
+                    let unit = format!("deep at line {}", parser.line);
+                    return Err(limits.depth.passed("elements nest", &unit));
                 }
                 parser.open(&tag)?;
             }

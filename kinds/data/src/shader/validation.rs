@@ -12,9 +12,8 @@ use crate::formats::preprocessor::comments::directive;
 
 pub(crate) fn validate(shader: &Shader) -> Result<()> {
     let source = &*shader.text.source;
-    let error_at = |at: Option<SourceLocation>, cause: String| match at
-        .and_then(|at| shader.origin(at.line_number))
-    {
+    let origin = |at: SourceLocation| shader.origin(at.line_number);
+    let error_at = |at: Option<SourceLocation>, cause: String| match at.and_then(origin) {
         Some((file, line)) => Error::invalid(format!("line {line}: {cause}")).in_file(file),
         None => Error::invalid(cause).in_file(&shader.text.files[0]),
     };

@@ -12,6 +12,8 @@ mod optics;
 mod sources;
 mod transforms;
 
+use std::rc::Rc;
+
 use glam::{Mat3, Vec3};
 use sutler_core::{Context, Limit, Result};
 use sutler_data::attributes::Attributes as Tag;
@@ -21,37 +23,49 @@ use crate::import::axes::Axes;
 use crate::import::{SceneBuilder, text};
 use crate::settings::SceneLimits;
 use index::Index;
-use sources::Sources;
 
 /// The file, and the scene that it is read into.
-struct Reader<'a, 'b> {
+struct Reader<'a> {
     root: Tag<'a>,
     index: Index<'a>,
-    sources: Sources,
+    cache: Cache<'a>,
     axes: Axes,
     max_depth: Limit,
-    builder: &'a mut SceneBuilder<'b>,
+    builder: &'a mut SceneBuilder,
 }
 
-impl<'a> Reader<'a, '_> {
+/// What has been read, by its element's [`address`], so that all that refer to it share it.
+#[derive(Default)]
+struct Cache<'a> {
+    arrays: foldhash::HashMap<usize, Rc<Vec<f32>>>,
+    shapes: foldhash::HashMap<usize, Rc<geometry::Shape<'a>>>,
+    /// This and the next two hold indices in the scene.
+    images: foldhash::HashMap<usize, Option<usize>>,
+    /// A material is read again for each way that its sets of coordinates are bound.
+    materials: foldhash::HashMap<(usize, Vec<(&'a str, usize)>), usize>,
+    /// By the address of its shape, and each part's material.
+    meshes: foldhash::HashMap<(usize, Vec<Option<usize>>), usize>,
+}
+
+impl<'a> Reader<'a> {
     /// What an attribute refers to. The scene loads without one that is not there, and lists it.
     fn follow(&mut self, tag: Tag<'a>, attribute: &str, names: &[&str]) -> Option<Tag<'a>> {
         let url = tag.text(attribute)?;
         let found = self.index.find(url, names);
         if found.is_none() {
-            self.builder.add_missing(url);
+            self.builder.document.scene.missing.push(url.to_string());
         }
         found
     }
 }
 
-pub(super) fn read(context: &mut Context<'_>, builder: &mut SceneBuilder<'_>) -> Result<()> {
+pub(super) fn read(context: &mut Context<'_>, builder: &mut SceneBuilder) -> Result<()> {
     let xml = parse(context, builder)?;
     let max_depth = context.settings::<SceneLimits>().depth;
     let root = Tag(xml.root());
     root.expect_root(&["COLLADA"])?;
-    let (index, axes, sources) = (Index::new(root), axes(root)?, Sources::default());
-    let mut reader = Reader { root, index, sources, axes, max_depth, builder };
+    let (index, axes, cache) = (Index::new(root), axes(root)?, Cache::default());
+    let mut reader = Reader { root, index, cache, axes, max_depth, builder };
     let mut tree = nodes::Tree::default();
     tree.read(&mut reader)?;
     animation::clips(&mut reader, &tree)?;
@@ -62,7 +76,7 @@ pub(super) fn read(context: &mut Context<'_>, builder: &mut SceneBuilder<'_>) ->
 }
 
 /// Unlike other XML, it can have padding after it, or a code page that it does not declare.
-fn parse(context: &mut Context<'_>, builder: &mut SceneBuilder<'_>) -> Result<Xml> {
+fn parse(context: &mut Context<'_>, builder: &mut SceneBuilder) -> Result<Xml> {
     let file = context.read()?;
     let converted = declared_code_page(&file).map(|code_page| code_page.decode(&file).0);
     let bytes = converted.as_deref().map_or(&*file, str::as_bytes);

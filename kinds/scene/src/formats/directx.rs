@@ -13,6 +13,7 @@ use sutler_core::{Context, Error, Result};
 
 use crate::import::SceneBuilder;
 use crate::import::axes::Axes;
+use crate::scene::document::MapSource;
 use crate::scene::{Material, Mesh, Node, Primitive, Role, Sampling, Skin, Transform};
 use mesh::{MaterialRef, Shape};
 use tokens::{Child, Tokens};
@@ -21,13 +22,13 @@ use tokens::{Child, Tokens};
 const AXES: Axes = Axes { turn: Mat3::from_cols(Vec3::X, Vec3::Y, Vec3::NEG_Z), metres: 1.0 };
 const HEADER_LEN: usize = 16;
 
-pub(super) fn read(context: &mut Context<'_>, builder: &mut SceneBuilder<'_>) -> Result<()> {
+pub(super) fn read(context: &mut Context<'_>, builder: &mut SceneBuilder) -> Result<()> {
     let file = context.read()?;
     let header = file.get(..HEADER_LEN).filter(|header| header.starts_with(b"xof "));
     let (format, is_wide) =
         header.map_or((&b"txt "[..], false), |header| (&header[8..12], &header[12..] == b"0064"));
     let body = match format {
-        b"tzip" | b"bzip" => mszip::inflate(&file[HEADER_LEN..], builder.pool)?,
+        b"tzip" | b"bzip" => mszip::inflate(&file[HEADER_LEN..], &builder.pool)?,
         b"bin " => file.slice(HEADER_LEN..),
         _ => file.clone(),
     };
@@ -52,9 +53,9 @@ fn text_start(text: &str) -> Result<usize> {
     Ok(text.len() - line.len() + end)
 }
 
-struct Reader<'a, 'b, T> {
+struct Reader<'a, T> {
     tokens: T,
-    builder: &'a mut SceneBuilder<'b>,
+    builder: &'a mut SceneBuilder,
     /// Things can be named before they are defined, so names are looked up at the end.
     frames: foldhash::HashMap<String, usize>,
     materials: foldhash::HashMap<String, usize>,
@@ -66,19 +67,10 @@ struct Reader<'a, 'b, T> {
     ticks_per_second: Option<u32>,
 }
 
-impl<'a, 'b, T: Tokens> Reader<'a, 'b, T> {
-    fn new(tokens: T, builder: &'a mut SceneBuilder<'b>) -> Self {
-        let (frames, materials, shapes, references, sets) = Default::default();
-        Self {
-            tokens,
-            builder,
-            frames,
-            materials,
-            shapes,
-            references,
-            sets,
-            ticks_per_second: None,
-        }
+impl<'a, T: Tokens> Reader<'a, T> {
+    fn new(tokens: T, builder: &'a mut SceneBuilder) -> Self {
+        let (frames, materials, shapes, references, sets, ticks_per_second) = Default::default();
+        Self { tokens, builder, frames, materials, shapes, references, sets, ticks_per_second }
     }
 
     fn read(mut self) -> Result<()> {
@@ -167,7 +159,8 @@ impl<'a, 'b, T: Tokens> Reader<'a, 'b, T> {
             let file = self.tokens.string()?.replace("\\\\", "\\");
             if !file.trim().is_empty() {
                 let image = self.builder.image_file(&file, None);
-                self.builder.add_map(index, role, image, Sampling::default());
+                let map = MapSource { material: index, role, image, sampling: Sampling::default() };
+                self.builder.document.maps.push(map);
             }
             self.tokens.close()?;
         }
@@ -181,28 +174,19 @@ impl<'a, 'b, T: Tokens> Reader<'a, 'b, T> {
             users.entry(name).or_default().push(Some(frame));
         }
         for (shape, frame) in std::mem::take(&mut self.shapes) {
-            for (_, material) in &shape.parts {
-                if let Some(MaterialRef::Name(name)) = material
-                    && !self.materials.contains_key(name)
-                {
-                    self.builder
-                        .report
-                        .repair(format!("uses the material \"{name}\", which it lacks"));
-                }
-            }
-            let primitives = shape.parts.iter().map(|(geometry, material)| {
-                let material = match material {
+            let mut mesh = Mesh { name: shape.name.as_str().into(), ..Mesh::default() };
+            for (geometry, material) in &shape.parts {
+                let index = match material {
                     Some(MaterialRef::Index(index)) => Some(*index),
                     Some(MaterialRef::Name(name)) => self.materials.get(name).copied(),
                     None => None,
                 };
-                Primitive::new(geometry.clone(), material)
-            });
-            let mesh = Mesh {
-                name: shape.name.as_str().into(),
-                primitives: primitives.collect(),
-                ..Mesh::default()
-            };
+                if let (Some(MaterialRef::Name(name)), None) = (material, index) {
+                    let report = &mut self.builder.report;
+                    report.repair(format!("uses the material \"{name}\", which it lacks"));
+                }
+                mesh.primitives.push(Primitive::new(geometry.clone(), index));
+            }
             let mesh = self.builder.add_mesh(mesh)?;
             let mut frames = users.remove(&shape.name).unwrap_or_default();
             if frame.is_some() || frames.is_empty() {

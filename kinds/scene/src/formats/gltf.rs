@@ -16,7 +16,14 @@ use sutler_core::{Context, Error, Result};
 use crate::import::{SceneBuilder, text};
 use accessors::Accessors;
 
-pub(super) fn read(context: &mut Context<'_>, builder: &mut SceneBuilder<'_>) -> Result<()> {
+/// The file, and the scene that it is read into.
+struct Reader<'a> {
+    root: &'a json::Root,
+    accessors: Accessors<'a>,
+    builder: &'a mut SceneBuilder,
+}
+
+pub(super) fn read(context: &mut Context<'_>, builder: &mut SceneBuilder) -> Result<()> {
     let (text, binary) = buffers::split_glb(context.read()?, &mut builder.report)?;
     let text = text::decode(&text, context.body(), &mut builder.report)?;
     let (root, findings) = lenient::parse::<json::Root>(&text)?;
@@ -31,13 +38,13 @@ pub(super) fn read(context: &mut Context<'_>, builder: &mut SceneBuilder<'_>) ->
     }
     extensions::report_ignored(root, &findings.unread_extensions, &mut builder.report);
     let buffers = buffers::load(root, binary, context, &mut builder.report)?;
-    let mut accessors = Accessors::new(root, &buffers);
-    materials::read(root, &accessors, builder)?;
-    meshes::read(root, &mut accessors, builder)?;
-    let node_indices = nodes::read(root, &accessors, builder)?;
-    animation::read(root, &accessors, &node_indices, builder)?;
-    if findings.has_unread_keys || !coverage::is_all_read(root, &accessors, &builder.document) {
-        builder.report.keep_source();
+    let mut reader = Reader { root, accessors: Accessors::new(root, &buffers), builder };
+    materials::read(&mut reader)?;
+    meshes::read(&mut reader)?;
+    let node_indices = nodes::read(&mut reader)?;
+    animation::read(&mut reader, &node_indices)?;
+    if findings.has_unread_keys || !coverage::is_all_read(&reader) {
+        reader.builder.report.keep_source();
     }
     Ok(())
 }

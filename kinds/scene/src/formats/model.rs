@@ -10,9 +10,10 @@ use sutler_data::attributes::Attributes as Tag;
 use sutler_image::Wrap;
 
 use crate::import::SceneBuilder;
+use crate::scene::document::{Image, MapSource};
 use crate::scene::{
-    Alpha, Camera, Geometry, Light, LightShape, Map, Material, Mesh, Node, Primitive, Projection,
-    Role, Sampling, Scene, index_of, textures,
+    Alpha, Camera, Geometry, Light, LightShape, Material, Mesh, Node, Primitive, Projection, Role,
+    Sampling, Scene, index_of, textures,
 };
 use prefab::Prefab;
 use values::{boolean, check_attributes, choice, color, transform, vector, within};
@@ -31,7 +32,7 @@ const MAPS: [(&str, Role); 7] = [
 struct Reader<'a, 'b> {
     context: &'b mut Context<'a>,
     path: &'b Path,
-    builder: SceneBuilder<'a>,
+    builder: SceneBuilder,
     /// By their names in lower case.
     materials: foldhash::HashMap<String, usize>,
     /// What is placed many times is added once.
@@ -40,6 +41,8 @@ struct Reader<'a, 'b> {
     textured: foldhash::HashMap<String, usize>,
     /// What each descriptor has been found to mean.
     found: foldhash::HashMap<String, Result<String>>,
+    /// The descriptor of each of the document's images.
+    images: Vec<Result<String>>,
 }
 
 pub(crate) fn load(
@@ -51,10 +54,10 @@ pub(crate) fn load(
         index_of(part, "scene", [].into_iter()).map_err(|error| error.in_file(path))?;
     }
     let xml = Xml::load(context)?;
-
-    let (materials, meshes, prefabs, textured, found) = Default::default();
+    let (materials, meshes, prefabs, textured, found, images) = Default::default();
     let builder = SceneBuilder::new(context);
-    let reader = Reader { context, path, builder, materials, meshes, prefabs, textured, found };
+    let reader =
+        Reader { context, path, builder, materials, meshes, prefabs, textured, found, images };
     // An error from a file that the model places already names that file.
     let located = |error: Error| if error.chain().len() == 0 { error.in_file(path) } else { error };
     Ok(reader.read(Tag(xml.root())).map_err(located)?)
@@ -82,9 +85,9 @@ impl Reader<'_, '_> {
             let index = self.node(tag, parent)?;
             stack.extend(tag.0.children().iter().rev().map(|child| (Tag(child), Some(index))));
         }
-        let mut scene = self.builder.document.scene;
-        scene.missing.sort_unstable();
-        scene.missing.dedup();
+        let mut document = self.builder.finish(self.context)?;
+        let mut scene = std::mem::take(&mut document.scene);
+        textures::hold(&mut scene, &document, &self.images, self.context)?;
         Ok(scene)
     }
 
@@ -170,35 +173,22 @@ impl Reader<'_, '_> {
             wrap: [choice(tag, "wrap", &wraps)?.unwrap_or(Wrap::Repeat); 2],
             ..Sampling::default()
         };
-        for (reference, role) in
-            MAPS.iter().filter_map(|&(name, role)| Some((tag.text(name)?, role)))
-        {
-            material.maps.push(self.map(reference, role, material.alpha, sampling)?);
+        let index = self.builder.add_material(material);
+        for (name, role) in MAPS {
+            if let Some(reference) = tag.text(name) {
+                self.add_map(index, role, reference, sampling);
+            }
         }
-        Ok(self.builder.add_material(material))
+        Ok(index)
     }
 
-    fn map(
-        &mut self,
-        reference: &str,
-        role: Role,
-        alpha: Alpha,
-        sampling: Sampling,
-    ) -> Result<Map> {
-        let key = self.find(reference).map(|found| textures::key_for(&found, role));
-        let mut failure = key.as_ref().err().cloned();
-        let texture =
-            textures::or_placeholder(key.as_ref().ok(), role, &mut failure, self.context)?;
-        let scene = &mut self.builder.document.scene;
-        scene.image_files.push(reference.to_owned());
-        if let Some(failure) = failure {
-            textures::add_missing(scene, reference, &failure, self.context);
-        }
-        Ok(Map::new(
-            role,
-            textures::without_unused_alpha(texture, role, alpha, self.context)?,
-            sampling,
-        ))
+    fn add_map(&mut self, material: usize, role: Role, reference: &str, sampling: Sampling) {
+        let (image, found) = (self.images.len(), self.find(reference));
+        self.images.push(found);
+        let document = &mut self.builder.document;
+        document.maps.push(MapSource { material, role, image, sampling });
+        document.images.push(Image::File { reference: reference.to_owned(), referrer: None });
+        document.scene.image_files.push(reference.to_owned());
     }
 
     fn node(&mut self, tag: Tag<'_>, parent: Option<usize>) -> Result<usize> {
@@ -211,10 +201,8 @@ impl Reader<'_, '_> {
                 return Err(tag.error(cause));
             }
         };
-        check_attributes(
-            tag,
-            ["name", "position", "rotation", "scale"].iter().chain(own).copied(),
-        )?;
+        let placement = ["name", "position", "rotation", "scale"];
+        check_attributes(tag, placement.iter().chain(own).copied())?;
         let mut node = Node::new(tag.text("name").unwrap_or_default(), transform(tag)?);
         let scene = &mut self.builder.document.scene;
         if tag.is("camera") {
@@ -254,10 +242,8 @@ impl Reader<'_, '_> {
             },
             (None, Some(reference)) => {
                 if !self.textured.contains_key(reference) {
-                    let map =
-                        self.map(reference, Role::Color, Alpha::Opaque, Sampling::default())?;
-                    let material = Material { maps: vec![map], ..Material::named(reference) };
-                    let index = self.builder.add_material(material);
+                    let index = self.builder.add_material(Material::named(reference));
+                    self.add_map(index, Role::Color, reference, Sampling::default());
                     self.textured.insert(reference.to_owned(), index);
                 }
                 Ok(Some(self.textured[reference]))

@@ -9,11 +9,10 @@ use sutler_core::{Context, Result};
 use crate::import::corners::Welded;
 use crate::import::triangulation::Triangulator;
 use crate::import::{SceneBuilder, text};
-use crate::scene::geometry::Smoothing;
 use crate::scene::{Mesh, Node, Primitive, RawGeometry, Topology, Transform};
 use parse::{Batch, Obj};
 
-pub(super) fn read(context: &mut Context<'_>, builder: &mut SceneBuilder<'_>) -> Result<()> {
+pub(super) fn read(context: &mut Context<'_>, builder: &mut SceneBuilder) -> Result<()> {
     let file = context.read()?;
     let text = text::decode(&file, context.body(), &mut builder.report)?;
     let mut obj = parse::parse(&text, builder.max_nodes, &mut builder.report)?;
@@ -54,12 +53,7 @@ fn raw(obj: &Obj, batch: Batch, triangulator: &mut Triangulator) -> Result<RawGe
         let faces = batch.smoothing.iter().zip(&batch.sizes);
         let groups =
             faces.flat_map(|(&group, &size)| std::iter::repeat_n(group, size as usize - 2));
-        let groups: Vec<_> = groups.collect();
-        raw.smoothing = if groups.iter().all(|&group| group == 0) {
-            Smoothing::Flat
-        } else {
-            Smoothing::Groups(groups)
-        };
+        raw.smoothing_groups = Some(groups.collect());
     }
     Ok(raw)
 }

@@ -11,7 +11,7 @@ pub(crate) fn matrix_channels(
     node: usize,
     times: &[f32],
     matrices: &[Mat4],
-    builder: &mut SceneBuilder<'_>,
+    builder: &mut SceneBuilder,
 ) -> Result<[Channel; 3]> {
     let (mut translations, mut scales) = (Vec::new(), Vec::new());
     let mut rotations = Vec::<[f32; 4]>::new();
@@ -25,7 +25,7 @@ pub(crate) fn matrix_channels(
     }
     builder.spend(times.len(), 13 * size_of::<f32>())?;
     let channel = |property, values| {
-        Channel::new(node, property, Interpolation::Linear, times, values, builder.pool)
+        Channel::new(node, property, Interpolation::Linear, times, values, &builder.pool)
     };
     Ok([
         channel(Property::Translation, &translations)?,

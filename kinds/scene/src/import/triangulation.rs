@@ -66,24 +66,16 @@ impl Triangulator {
         positions: &[[f32; 3]],
         corners: &[u32],
         rings: &[u32],
-
         out: &mut Vec<u32>,
     ) -> Result<()> {
         let outer = (rings[0] & !HOLE) as usize;
-        if outer < 3 || corners.len() == 3 {
-            out.extend(fan(&corners[..outer]));
-            return Ok(());
-        }
         let at = |corner: usize| Vec3::from(positions[corners[corner] as usize]);
         let from_first = |corner: usize| at(corner) - at(0);
-        let normal: Vec3 =
-            (2..outer).map(|corner| from_first(corner - 1).cross(from_first(corner))).sum();
-        let faces_front =
-            |corner: usize| from_first(corner - 1).cross(from_first(corner)).dot(normal) >= 0.0;
-        // Where the first corner sees all the others, a fan from it is right.
-        let Some(normal) =
-            normal.try_normalize().filter(|_| rings.len() > 1 || !(2..outer).all(faces_front))
-        else {
+        // The normals of the triangles in a fan from the first corner, which is right if they agree.
+        let normals = (2..outer).map(|corner| from_first(corner - 1).cross(from_first(corner)));
+        let normal: Vec3 = normals.clone().sum();
+        let is_fan = rings.len() == 1 && normals.clone().all(|own| own.dot(normal) >= 0.0);
+        let Some(normal) = normal.try_normalize().filter(|_| !is_fan) else {
             out.extend(fan(&corners[..outer]));
             return Ok(());
         };

@@ -17,36 +17,23 @@ const FINE: usize = SIDE * OVERSAMPLING;
 const MAX_WORK: usize = 200_000_000;
 
 pub(crate) fn geometry(geometry: &Geometry) -> Option<Picture> {
-    scene(&Scene {
-        nodes: vec![Node { mesh: Some(0), ..Node::new("", Transform::IDENTITY) }],
-        meshes: vec![Mesh {
-            primitives: vec![Primitive::new(geometry.clone(), None)],
-            ..Mesh::default()
-        }],
-        ..Scene::default()
-    })
+    let primitives = vec![Primitive::new(geometry.clone(), None)];
+    let meshes = vec![Mesh { primitives, ..Mesh::default() }];
+    let nodes = vec![Node { mesh: Some(0), ..Node::new("", Transform::IDENTITY) }];
+    scene(&Scene { nodes, meshes, ..Scene::default() })
 }
 
 pub(crate) fn scene(scene: &Scene) -> Option<Picture> {
     let turn = Mat4::from_euler(EulerRot::XYZ, 25f32.to_radians(), -35f32.to_radians(), 0.0);
-    let mut budget = MAX_WORK / 4;
-    let instances = scene.instances().take_while(|(primitive, ..)| {
-        let has_room = budget > 0;
-        budget = budget.saturating_sub(
-            primitive.geometry.indices().len() + primitive.geometry.positions().len() + 64,
-        );
-        has_room
-    });
-    let instances: Vec<_> = instances
-        .map(|(primitive, _, world)| (primitive, turn * Mat4::from_cols_array_2d(&world)))
-        .collect();
-    let seen = instances.iter().flat_map(|(primitive, view)| {
-        primitive
-            .geometry
-            .positions()
-            .iter()
-            .map(|&position| view.transform_point3(position.into()))
-    });
+    let (mut instances, mut work) = (Vec::new(), 0);
+    for (primitive @ Primitive { geometry, .. }, _, world) in scene.instances() {
+        instances.push((primitive, turn * Mat4::from_cols_array_2d(&world)));
+        work += geometry.indices().len() + geometry.positions().len() + 64;
+        if work >= MAX_WORK / 4 {
+            break;
+        }
+    }
+    let seen = instances.iter().flat_map(|&(primitive, view)| points(&primitive.geometry, view));
     let Bounds { min, max } = Bounds::around(seen)?;
     let (min, max) = (Vec3::from(min), Vec3::from(max));
     let zoom = FINE as f32 * 0.92 / (max - min).truncate().max_element().max(1e-20);
@@ -55,10 +42,8 @@ pub(crate) fn scene(scene: &Scene) -> Option<Picture> {
         * Mat4::from_translation(-min.midpoint(max));
 
     let mut screen = Screen { pixels: vec![(f32::MIN, Vec3::ZERO); FINE * FINE], work: 0 };
-    let (plain, mut pictures) = (
-        Material { color: [0.7, 0.7, 0.7, 1.0], ..Material::default() },
-        foldhash::HashMap::default(),
-    );
+    let plain = Material { color: [0.7, 0.7, 0.7, 1.0], ..Material::default() };
+    let mut pictures = foldhash::HashMap::default();
     for (primitive, view) in instances {
         let material = primitive.material.map_or(&plain, |index| &scene.materials[index]);
         let map = material.map(Role::Color);
@@ -70,6 +55,10 @@ pub(crate) fn scene(scene: &Scene) -> Option<Picture> {
             .draw(&Surface { geometry: &primitive.geometry, material, picture, turn }, fit * view);
     }
     Some(screen.finish())
+}
+
+fn points(geometry: &Geometry, matrix: Mat4) -> impl Iterator<Item = Vec3> {
+    geometry.positions().iter().map(move |&position| matrix.transform_point3(position.into()))
 }
 
 struct Surface<'a> {
@@ -96,11 +85,8 @@ impl Surface<'_> {
         let mut color = Vec4::from(self.material.color)
             * mix(self.geometry.colors(), vertices, weights).map_or(Vec4::ONE, Vec4::from);
         if let Some((picture, map)) = self.picture.zip(self.material.map(Role::Color))
-            && let Some(uv) = self
-                .geometry
-                .uvs()
-                .get(map.sampling.uv_set)
-                .and_then(|uvs| mix(uvs, vertices, weights))
+            && let Some(uvs) = self.geometry.uvs().get(map.sampling.uv_set)
+            && let Some(uv) = mix(uvs, vertices, weights)
         {
             let uv = Vec2::from_angle(-map.sampling.rotation)
                 .rotate(Vec2::from(uv) * Vec2::from(map.sampling.scale));
@@ -134,11 +120,7 @@ struct Screen {
 impl Screen {
     fn draw(&mut self, surface: &Surface<'_>, matrix: Mat4) {
         let geometry = surface.geometry;
-        let points: Vec<_> = geometry
-            .positions()
-            .iter()
-            .map(|&position| matrix.transform_point3(position.into()))
-            .collect();
+        let points: Vec<_> = points(geometry, matrix).collect();
         let corners = geometry.topology().corners();
         for element in geometry.indices().chunks_exact(corners) {
             let vertices = [0, 1, 2].map(|corner| element[corner.min(corners - 1)]);
@@ -185,12 +167,9 @@ impl Screen {
         for along in (0..=steps).map(|step| step as f32 / steps as f32) {
             let at = from.lerp(to, along);
             for dot in 0..9 {
-                self.plot(
-                    (at.x as usize).saturating_add(dot % 3),
-                    (at.y as usize).saturating_add(dot / 3),
-                    at.z + 1.0,
-                    || shade(along),
-                );
+                let x = (at.x as usize).saturating_add(dot % 3);
+                let y = (at.y as usize).saturating_add(dot / 3);
+                self.plot(x, y, at.z + 1.0, || shade(along));
             }
         }
     }
@@ -207,10 +186,7 @@ impl Screen {
             let color = (sum / OVERSAMPLING.pow(2) as f32).map(linear_to_srgb);
             color.extend(1.0).to_array().map(|channel| (channel * 255.0).round() as u8)
         };
-        Picture::new(
-            SIDE as u32,
-            SIDE as u32,
-            (0..SIDE * SIDE).flat_map(shrunk).collect::<Vec<_>>(),
-        )
+        let pixels: Vec<_> = (0..SIDE * SIDE).flat_map(shrunk).collect();
+        Picture::new(SIDE as u32, SIDE as u32, pixels)
     }
 }

@@ -15,8 +15,6 @@ use sutler_core::{Context, Key, Kind, LoadResult, Pool, Result, wire};
 use super::document::Document;
 use super::parts::Parts;
 use super::{Matrix, Scene, Values};
-#[cfg(any(feature = "gltf", feature = "obj"))]
-pub(crate) use normals::Smoothing;
 pub use raw::RawGeometry;
 pub(crate) use raw::RawMorph;
 
@@ -223,10 +221,7 @@ impl Geometry {
 
     /// A copy that does not keep the rest of a cooked scene in memory.
     fn detached(&self, pool: &Pool) -> Result<Self> {
-        let bytes = wire::encode(self);
-        let mut copy = pool.allocate(bytes.len() as u64)?;
-        copy.copy_from_slice(&bytes);
-        wire::decode(&copy.freeze(), pool)
+        wire::decode(Values::new(&wire::encode(self), pool)?.bytes(), pool)
     }
 
     /// An identity that its clones share.

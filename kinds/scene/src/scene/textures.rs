@@ -1,5 +1,7 @@
 //! Loads a scene's textures through the manager, with placeholders for those that cannot be had.
 
+use std::collections::hash_map::Entry;
+
 use sutler_core::vfs::Path;
 use sutler_core::{Asset, Context, Error, ErrorKind, Key, LoadResult, Registry, Result};
 use sutler_image::{Bitmap, PixelFormat, Texture};
@@ -15,15 +17,14 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.format(&["gltf", "glb", "dae"], embedded).procedural("placeholder", placeholder);
 }
 
-/// Puts the document's maps on the scene's materials.
-pub(crate) fn hold(
+/// The descriptor of each of the document's images. Warns of what the scene already lacks.
+pub(crate) fn find(
     scene: &mut Scene,
     document: &Document,
     path: &Path,
     context: &mut Context<'_>,
-) -> Result<()> {
+) -> Vec<Result<String>> {
     let mut found = Vec::new();
-    scene.image_files.clear();
     for (index, image) in document.images.iter().enumerate() {
         let Image::File { reference, referrer } = image else {
             found.push(Ok(format!("{path}#image{index}")));
@@ -39,6 +40,20 @@ pub(crate) fn hold(
         scene.image_files.push(resolved.as_ref().map_or(reference, |(_, name)| name).clone());
         found.push(resolved.map(|(path, _)| path.to_string()));
     }
+    for reference in &scene.missing {
+        let cause = format!("is loaded without \"{reference}\", which was not found");
+        context.warn(Error::new(ErrorKind::NotFound, cause));
+    }
+    found
+}
+
+/// Puts the document's maps on the scene's materials. `found` has each image's descriptor.
+pub(crate) fn hold(
+    scene: &mut Scene,
+    document: &Document,
+    found: &[Result<String>],
+    context: &mut Context<'_>,
+) -> Result<()> {
     let folders = context.flag("Path");
     let key = |(index, map): (usize, &MapSource)| {
         let mut key = key_for(found[map.image].as_ref().ok()?, map.role);
@@ -59,45 +74,42 @@ pub(crate) fn hold(
     let mut failures: Vec<_> = found.iter().map(|found| found.as_ref().err().cloned()).collect();
     let mut held = foldhash::HashMap::default();
     for (map, key) in document.maps.iter().zip(&keys) {
-        let placeholder = placeholder_for(map.role);
-        let texture = match held.get(&(key.as_ref().map(Key::as_str), placeholder)) {
-            Some(texture) => Asset::clone(texture),
-            None => or_placeholder(key.as_ref(), map.role, &mut failures[map.image], context)?,
+        let (placeholder, material) =
+            (placeholder_for(map.role), &mut scene.materials[map.material]);
+        let texture = match held.entry((key.as_ref().map(Key::as_str), placeholder)) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(match key.as_ref().map(|key| context.hold(key)) {
+                Some(Ok(texture)) => texture,
+                Some(Err(error)) if is_fatal(&error) => return Err(error),
+                Some(Err(error)) => {
+                    failures[map.image] = Some(error);
+                    context.hold(placeholder)?
+                }
+                None => context.hold(placeholder)?,
+            }),
         };
-        held.insert((key.as_ref().map(Key::as_str), placeholder), texture.clone());
-        let texture =
-            without_unused_alpha(texture, map.role, scene.materials[map.material].alpha, context)?;
-        let maps = &mut scene.materials[map.material].maps;
-        maps.retain(|earlier| earlier.role != map.role);
-        maps.push(Map::new(map.role, texture, map.sampling));
-    }
-    for reference in &scene.missing {
-        let cause = format!("is loaded without \"{reference}\", which was not found");
-        context.warn(Error::new(ErrorKind::NotFound, cause));
+        let texture = without_unused_alpha(texture.clone(), map.role, material.alpha, context)?;
+        material.maps.retain(|earlier| earlier.role != map.role);
+        material.maps.push(Map::new(map.role, texture, map.sampling));
     }
     for (index, (image, failure)) in document.images.iter().zip(failures).enumerate() {
         let Some(failure) = failure else { continue };
         let name = match image {
-            Image::File { reference, .. } => reference,
-            Image::Embedded(_) => &format!("#image{index}"),
+            Image::File { reference, .. } => reference.clone(),
+            Image::Embedded(_) => format!("#image{index}"),
         };
-        add_missing(scene, name, &failure, context);
+        context.warn(missing_warning(&name, &failure));
+        scene.missing.push(name);
     }
     scene.missing.sort_unstable();
     scene.missing.dedup();
     Ok(())
 }
 
-pub(crate) fn add_missing(
-    scene: &mut Scene,
-    reference: &str,
-    failure: &Error,
-    context: &mut Context<'_>,
-) {
-    let kind = if failure.kind() == ErrorKind::BadDescriptor {
-        ErrorKind::NotFound
-    } else {
-        failure.kind()
+fn missing_warning(reference: &str, failure: &Error) -> Error {
+    let kind = match failure.kind() {
+        ErrorKind::BadDescriptor => ErrorKind::NotFound,
+        kind => kind,
     };
     let cause = format!("is loaded without \"{reference}\": {}", failure.message());
     let mut warning = Error::new(kind, cause);
@@ -107,8 +119,7 @@ pub(crate) fn add_missing(
     if let Some(remedy) = failure.remedy() {
         warning = warning.with_remedy(remedy);
     }
-    context.warn(warning);
-    scene.missing.push(reference.to_owned());
+    warning
 }
 
 /// The key of a map's texture. A colour map has a flag only if its file could declare itself linear,
@@ -124,7 +135,7 @@ pub(crate) fn key_for(name: &str, role: Role) -> Key<Texture> {
 
 /// The texture again as `{Opaque}`, if it has alpha that its material ignores. Any other keeps its
 /// key, so that the game shares it.
-pub(crate) fn without_unused_alpha(
+fn without_unused_alpha(
     texture: Asset<Texture>,
     role: Role,
     alpha: Alpha,
@@ -138,22 +149,6 @@ pub(crate) fn without_unused_alpha(
         Err(error) if error.kind() == ErrorKind::CookedOnly => Ok(texture),
         opaque => opaque,
     }
-}
-
-/// Holds a texture or, with no key or if it fails, a placeholder.
-pub(crate) fn or_placeholder(
-    key: Option<&Key<Texture>>,
-    role: Role,
-    failure: &mut Option<Error>,
-    context: &mut Context<'_>,
-) -> Result<Asset<Texture>> {
-    match key.map(|key| context.hold(key)) {
-        Some(Ok(texture)) => return Ok(texture),
-        Some(Err(error)) if is_fatal(&error) => return Err(error),
-        Some(Err(error)) => *failure = Some(error),
-        None => {}
-    }
-    context.hold(placeholder_for(role))
 }
 
 /// A texture that fails its signature or was cooked for another use, or a disk that fails, must not

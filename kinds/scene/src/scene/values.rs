@@ -1,6 +1,5 @@
 //! Numbers in a shared buffer.
 
-use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
@@ -9,7 +8,7 @@ use sutler_core::wire::{Reader, Wire};
 use sutler_core::{Buffer, Pool, Result};
 
 /// A shared array of numbers or vectors. It dereferences to a slice.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Values<T> {
     /// Aligned for `T`, or empty.
     bytes: Buffer,
@@ -19,11 +18,16 @@ pub struct Values<T> {
 impl<T: Pod> Values<T> {
     pub(crate) fn new(values: &[T], pool: &Pool) -> Result<Self> {
         if values.is_empty() {
-            return Ok(Self::default());
+            return Ok(Self { bytes: Buffer::default(), element: PhantomData });
         }
         let mut bytes = pool.allocate(size_of_val(values) as u64)?;
         bytes.copy_from_slice(bytemuck::cast_slice(values));
         Ok(Self { bytes: bytes.freeze(), element: PhantomData })
+    }
+
+    /// The same memory as bytes, with no gaps: what a GPU buffer takes.
+    pub fn bytes(&self) -> &Buffer {
+        &self.bytes
     }
 }
 
@@ -42,30 +46,11 @@ impl<T: Pod> Wire for Values<T> {
     }
 }
 
-impl<T> Values<T> {
-    /// The same memory as bytes, with no gaps: what a GPU buffer takes.
-    pub fn bytes(&self) -> &Buffer {
-        &self.bytes
-    }
-}
-
 impl<T: Pod> Deref for Values<T> {
     type Target = [T];
 
     #[inline]
     fn deref(&self) -> &[T] {
         if self.bytes.is_empty() { &[] } else { bytemuck::cast_slice(&self.bytes) }
-    }
-}
-
-impl<T> Default for Values<T> {
-    fn default() -> Self {
-        Self { bytes: Buffer::default(), element: PhantomData }
-    }
-}
-
-impl<T> fmt::Debug for Values<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Values({} bytes)", self.bytes.len())
     }
 }

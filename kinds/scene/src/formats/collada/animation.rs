@@ -20,7 +20,7 @@ struct Track {
 }
 
 /// The file's clips or, with none, one of all its animations.
-pub(super) fn clips<'a>(reader: &mut Reader<'a, '_>, tree: &Tree<'a>) -> Result<()> {
+pub(super) fn clips<'a>(reader: &mut Reader<'a>, tree: &Tree<'a>) -> Result<()> {
     let root = reader.root;
     let clips: Vec<_> = root
         .all("library_animation_clips")
@@ -41,7 +41,7 @@ pub(super) fn clips<'a>(reader: &mut Reader<'a, '_>, tree: &Tree<'a>) -> Result<
 }
 
 fn add_clip<'a>(
-    reader: &mut Reader<'a, '_>,
+    reader: &mut Reader<'a>,
     name: &str,
     mut stack: Vec<Tag<'a>>,
     span: Option<[f32; 2]>,

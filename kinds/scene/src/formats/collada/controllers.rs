@@ -35,50 +35,30 @@ pub(super) struct Target {
 
 const SHAPES: &[&str] = &["geometry", "controller"];
 
-/// Each geometry and controller that has been read, so that its instances share it.
-#[derive(Default)]
-pub(super) struct Shapes<'a>(foldhash::HashMap<usize, Rc<Shape<'a>>>);
-
-impl<'a> Shapes<'a> {
-    /// What an `instance_geometry` or an `instance_controller` shows.
-    pub(super) fn of_instance(
-        &mut self,
-        reader: &mut Reader<'a, '_>,
-        instance: Tag<'a>,
-    ) -> Result<Option<Rc<Shape<'a>>>> {
-        let names =
-            if instance.is("instance_controller") { &["controller", "geometry"] } else { SHAPES };
-        reader.follow(instance, "url", names).map(|tag| self.get(reader, tag)).transpose()
+/// The shape of a geometry or a controller.
+pub(super) fn shape<'a>(reader: &mut Reader<'a>, start: Tag<'a>) -> Result<Rc<Shape<'a>>> {
+    if let Some(shape) = reader.cache.shapes.get(&address(start)) {
+        return Ok(shape.clone());
     }
-
-    pub(super) fn get(
-        &mut self,
-        reader: &mut Reader<'a, '_>,
-        start: Tag<'a>,
-    ) -> Result<Rc<Shape<'a>>> {
-        if let Some(shape) = self.0.get(&address(start)) {
-            return Ok(shape.clone());
-        }
-        let (mut tag, mut deformers) = (start, Deformers::default());
-        if let Some(skin) = tag.child("skin") {
-            read_skin(reader, skin, &mut deformers)?;
-            tag = reader.index.need(skin, "source", SHAPES)?;
-        }
-        if let Some(morph) = tag.child("morph") {
-            read_morph(reader, morph, &mut deformers)?;
-            tag = reader.index.need(morph, "source", SHAPES)?;
-        }
-        if !tag.is("geometry") {
-            return Err(start.error("a controller must be a skin, a morph or a skin of a morph"));
-        }
-        let shape = Rc::new(read_shape(reader, tag, deformers)?);
-        self.0.insert(address(start), shape.clone());
-        Ok(shape)
+    let (mut tag, mut deformers) = (start, Deformers::default());
+    if let Some(skin) = tag.child("skin") {
+        read_skin(reader, skin, &mut deformers)?;
+        tag = reader.index.need(skin, "source", SHAPES)?;
     }
+    if let Some(morph) = tag.child("morph") {
+        read_morph(reader, morph, &mut deformers)?;
+        tag = reader.index.need(morph, "source", SHAPES)?;
+    }
+    if !tag.is("geometry") {
+        return Err(start.error("a controller must be a skin, a morph or a skin of a morph"));
+    }
+    let shape = Rc::new(read_shape(reader, tag, deformers)?);
+    reader.cache.shapes.insert(address(start), shape.clone());
+    Ok(shape)
 }
 
 fn read_morph<'a>(
-    reader: &mut Reader<'a, '_>,
+    reader: &mut Reader<'a>,
     morph: Tag<'a>,
     deformers: &mut Deformers<'a>,
 ) -> Result<()> {
@@ -100,7 +80,7 @@ fn read_morph<'a>(
 }
 
 fn read_skin<'a>(
-    reader: &mut Reader<'a, '_>,
+    reader: &mut Reader<'a>,
     skin: Tag<'a>,
     deformers: &mut Deformers<'a>,
 ) -> Result<()> {
@@ -129,7 +109,7 @@ fn read_skin<'a>(
 }
 
 fn influences<'a>(
-    reader: &mut Reader<'a, '_>,
+    reader: &mut Reader<'a>,
     table: Tag<'a>,
     joints: usize,
 ) -> Result<Vec<Influences>> {
@@ -154,10 +134,8 @@ fn influences<'a>(
             if pair[joint] as usize >= joints || pair[weight] as usize >= weights.count {
                 return Err(table.error("it uses a joint or a weight that there is not"));
             }
-            influences.add(
-                Influences::joint(pair[joint] as usize)?,
-                weights.vector(pair[weight], [0.0])[0],
-            );
+            let [weight] = weights.vector(pair[weight], [0.0]);
+            influences.add(Influences::joint(pair[joint] as usize)?, weight);
         }
         Ok(influences)
     };

@@ -4,6 +4,7 @@ use sutler_core::Result;
 
 use super::sources::{Source, input, needed_input, source, words};
 use super::{Reader, Tag};
+use crate::scene::Interpolation::{self, Cubic, Linear, Step};
 
 /// How finely a Bézier curve is followed by straight keys.
 const KEYS_PER_SECOND: f32 = 30.0;
@@ -16,21 +17,14 @@ pub(super) struct Curve {
     values: Source,
     /// How many numbers a key has.
     width: usize,
-    /// From each key to the next.
-    spans: Vec<Span>,
+    /// From each key to the next. A cubic one is a Bézier curve.
+    spans: Vec<Interpolation>,
     /// Control points before and after each key: a time and a value for each number.
     tangents: Option<[Source; 2]>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Span {
-    Step,
-    Linear,
-    Bezier,
-}
-
 /// None for one with no keys.
-pub(super) fn curve<'a>(reader: &mut Reader<'a, '_>, sampler: Tag<'a>) -> Result<Option<Curve>> {
+pub(super) fn curve<'a>(reader: &mut Reader<'a>, sampler: Tag<'a>) -> Result<Option<Curve>> {
     let times = source(reader, needed_input(sampler, "INPUT")?)?;
     reader.builder.spend(times.count, 8)?;
     let times: Vec<_> = (0..times.count).map(|key| times.row(key)[0]).collect();
@@ -51,9 +45,9 @@ pub(super) fn curve<'a>(reader: &mut Reader<'a, '_>, sampler: Tag<'a>) -> Result
     let words =
         input(sampler, "INTERPOLATION").map_or(Ok(Vec::new()), |input| words(reader, input))?;
     let span = |key: usize| match words.get(key).or(words.last()) {
-        Some(word) if word.eq_ignore_ascii_case("STEP") => Span::Step,
-        Some(word) if word.eq_ignore_ascii_case("BEZIER") && tangents.is_some() => Span::Bezier,
-        _ => Span::Linear,
+        Some(word) if word.eq_ignore_ascii_case("STEP") => Step,
+        Some(word) if word.eq_ignore_ascii_case("BEZIER") && tangents.is_some() => Cubic,
+        _ => Linear,
     };
     Ok(Some(Curve { spans: (0..times.len()).map(span).collect(), times, values, width, tangents }))
 }
@@ -71,13 +65,12 @@ impl Curve {
             let turn = angle
                 .map_or(0.0, |angle| (self.value(key + 1, angle) - self.value(key, angle)).abs());
             let pieces = match self.spans[key] {
-                Span::Step => 1.0,
-                Span::Linear => turn / DEGREES_PER_KEY,
-                Span::Bezier => (turn / DEGREES_PER_KEY).max(len * KEYS_PER_SECOND),
+                Step => 1.0,
+                Linear => turn / DEGREES_PER_KEY,
+                Cubic => (turn / DEGREES_PER_KEY).max(len * KEYS_PER_SECOND),
             };
             let pieces = pieces.ceil().clamp(1.0, MAX_KEYS_PER_SPAN) as usize;
-            let last_moment =
-                (self.spans[key] == Span::Step).then(|| ends[1].next_down().max(start));
+            let last_moment = (self.spans[key] == Step).then(|| ends[1].next_down().max(start));
             (1..pieces)
                 .map(move |piece| start + len * piece as f32 / pieces as f32)
                 .chain(last_moment)
@@ -94,8 +87,8 @@ impl Curve {
             let (first, last) = (self.value(from, number), self.value(to, number));
             *out = match (self.spans[from], &self.tangents) {
                 _ if from == to || time == start => first,
-                (Span::Step, _) => first,
-                (Span::Bezier, Some([before, after])) => {
+                (Step, _) => first,
+                (Cubic, Some([before, after])) => {
                     let point = |source: &Source, key: usize| {
                         source.numbers().as_chunks::<2>().0[key * self.width + number]
                     };

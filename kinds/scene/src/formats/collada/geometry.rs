@@ -11,7 +11,7 @@ use crate::import::corners::{ABSENT, Welded};
 use crate::import::influences::Influences;
 use crate::import::primitives;
 use crate::import::report::Report;
-use crate::import::triangulation::{HOLE, Triangulator};
+use crate::import::triangulation::HOLE;
 use crate::scene::geometry::RawMorph;
 use crate::scene::{Geometry, RawGeometry, Topology};
 
@@ -42,7 +42,7 @@ struct Input<'a> {
 }
 
 pub(super) fn read_shape<'a>(
-    reader: &mut Reader<'a, '_>,
+    reader: &mut Reader<'a>,
     geometry: Tag<'a>,
     deformers: Deformers<'a>,
 ) -> Result<Shape<'a>> {
@@ -60,14 +60,14 @@ pub(super) fn read_shape<'a>(
 }
 
 /// The source of a `geometry`'s positions.
-pub(super) fn positions<'a>(reader: &mut Reader<'a, '_>, geometry: Tag<'a>) -> Result<Source> {
+pub(super) fn positions<'a>(reader: &mut Reader<'a>, geometry: Tag<'a>) -> Result<Source> {
     let vertices = geometry.child("mesh").and_then(|mesh| mesh.child("vertices"));
     let vertices = vertices.ok_or_else(|| geometry.error("<geometry> has no vertices"))?;
     source(reader, needed_input(vertices, "POSITION")?)
 }
 
 /// A primitive's inputs, with `VERTEX` expanded, and how many indices a corner has.
-fn inputs<'a>(reader: &mut Reader<'a, '_>, primitive: Tag<'a>) -> Result<(Vec<Input<'a>>, usize)> {
+fn inputs<'a>(reader: &mut Reader<'a>, primitive: Tag<'a>) -> Result<(Vec<Input<'a>>, usize)> {
     let (mut inputs, mut stride) = (Vec::new(), 1);
     for tag in primitive.all("input") {
         let offset = usize::from(tag.number::<u16>("offset")?.unwrap_or(0));
@@ -91,7 +91,7 @@ fn inputs<'a>(reader: &mut Reader<'a, '_>, primitive: Tag<'a>) -> Result<(Vec<In
 }
 
 fn part<'a>(
-    reader: &mut Reader<'a, '_>,
+    reader: &mut Reader<'a>,
     primitive: Tag<'a>,
     deformers: &Deformers<'a>,
 ) -> Result<Option<Part<'a>>> {
@@ -112,10 +112,8 @@ fn part<'a>(
     let position =
         all("POSITION").next().ok_or_else(|| primitive.error("a primitive has no positions"))?;
     let welded = Welded::new(&corners, stride, position.offset);
-    let mut raw = RawGeometry {
-        positions: gather(reader, position, &welded, [0.0; 3])?,
-        ..RawGeometry::default()
-    };
+    let positions = gather(reader, position, &welded, [0.0; 3])?;
+    let mut raw = RawGeometry { positions, ..RawGeometry::default() };
     if let Some(normal) = all("NORMAL").next() {
         raw.normals = gather(reader, normal, &welded, [0.0; 3])?;
     }
@@ -153,13 +151,17 @@ fn part<'a>(
         let name = morph.name.clone();
         raw.morphs.push(RawMorph { name, positions, ..RawMorph::default() });
     }
-    (raw.topology, raw.indices) = assemble(
-        primitive,
-        welded.indices,
-        &rings,
-        &raw.positions,
-        &mut reader.builder.triangulator,
-    )?;
+    let (indices, triangulator) = (welded.indices, &mut reader.builder.triangulator);
+    let mut rest = &indices[..];
+    let runs = rings.iter().filter_map(|size| rest.split_off(..(size & !HOLE) as usize));
+    (raw.topology, raw.indices) = match &*primitive.0.name().to_ascii_lowercase() {
+        "tristrips" => (Topology::Triangles, runs.flat_map(primitives::strip).collect()),
+        "trifans" => (Topology::Triangles, runs.flat_map(primitives::fan).collect()),
+        "linestrips" => (Topology::Lines, runs.flat_map(primitives::line_strip).collect()),
+        "lines" => (Topology::Lines, indices),
+        "triangles" => (Topology::Triangles, indices),
+        _ => (Topology::Triangles, triangulator.triangulate(&raw.positions, indices, &rings)?),
+    };
     raw.transform(reader.axes.matrix() * deformers.bind_shape);
     let geometry = reader.builder.geometry(raw)?;
     Ok(Some(Part { geometry, symbol: primitive.text("material"), uv_sets }))
@@ -167,7 +169,7 @@ fn part<'a>(
 
 /// Each vertex's value of an input. Exporters leave those that they do not use empty.
 fn gather<'a, const N: usize>(
-    reader: &mut Reader<'a, '_>,
+    reader: &mut Reader<'a>,
     input: &Input<'a>,
     welded: &Welded<'_>,
     absent: [f32; N],
@@ -253,23 +255,4 @@ fn corners(primitive: Tag<'_>, stride: usize, report: &mut Report) -> Result<(Ve
     };
     check_count(primitive, count, report);
     Ok((corners, rings))
-}
-
-fn assemble(
-    primitive: Tag<'_>,
-    indices: Vec<u32>,
-    rings: &[u32],
-    positions: &[[f32; 3]],
-    triangulator: &mut Triangulator,
-) -> Result<(Topology, Vec<u32>)> {
-    let mut rest = &indices[..];
-    let runs = rings.iter().filter_map(|size| rest.split_off(..(size & !HOLE) as usize));
-    Ok(match &*primitive.0.name().to_ascii_lowercase() {
-        "tristrips" => (Topology::Triangles, runs.flat_map(primitives::strip).collect()),
-        "trifans" => (Topology::Triangles, runs.flat_map(primitives::fan).collect()),
-        "linestrips" => (Topology::Lines, runs.flat_map(primitives::line_strip).collect()),
-        "lines" => (Topology::Lines, indices),
-        "triangles" => (Topology::Triangles, indices),
-        _ => (Topology::Triangles, triangulator.triangulate(positions, indices, rings)?),
-    })
 }

@@ -3,14 +3,12 @@
 
 use std::rc::Rc;
 
-use glam::{Mat3, Mat4};
+use glam::Mat4;
 use sutler_core::Result;
 
-use super::controllers::Shapes;
-use super::effects::Materials;
 use super::geometry::Shape;
 use super::transforms::{self, TransformOp};
-use super::{Reader, Tag, address, name_of, optics};
+use super::{Reader, Tag, address, controllers, effects, name_of, optics};
 use crate::import::NodeLimit;
 use crate::scene::{Node, Skin, Transform};
 
@@ -21,8 +19,6 @@ pub(super) struct Tree<'a> {
     names: [foldhash::HashMap<&'a str, usize>; 3],
     /// By element. It is `None` while the template is being read.
     indices: foldhash::HashMap<usize, Option<usize>>,
-    shapes: Shapes<'a>,
-    materials: Materials<'a>,
 }
 
 pub(super) struct Template<'a> {
@@ -60,10 +56,10 @@ impl<'a> Tree<'a> {
     }
 
     /// Adds the visual scene's nodes and all that they show.
-    pub(super) fn read(&mut self, reader: &mut Reader<'a, '_>) -> Result<()> {
+    pub(super) fn read(&mut self, reader: &mut Reader<'a>) -> Result<()> {
         let (root, mut roots) = (reader.root, Vec::new());
         for image in root.all("library_images").flat_map(|library| library.all("image")) {
-            self.materials.image(reader, image)?;
+            effects::image(reader, image)?;
         }
         let instance = root.child("scene").and_then(|scene| scene.child("instance_visual_scene"));
         let first =
@@ -77,9 +73,9 @@ impl<'a> Tree<'a> {
             for geometry in
                 root.all("library_geometries").flat_map(|library| library.all("geometry"))
             {
-                let shape = self.shapes.get(reader, geometry)?;
+                let shape = controllers::shape(reader, geometry)?;
                 let node = Node {
-                    mesh: Some(self.materials.mesh(reader, &shape, None)?),
+                    mesh: Some(effects::mesh(reader, &shape, None)?),
                     ..Node::new(&shape.name, Transform::IDENTITY)
                 };
                 roots.push(self.add(Template::new(node), reader.builder.max_nodes)?);
@@ -97,12 +93,7 @@ impl<'a> Tree<'a> {
         self.bind_skins(reader)
     }
 
-    fn template(
-        &mut self,
-        reader: &mut Reader<'a, '_>,
-        tag: Tag<'a>,
-        depth: usize,
-    ) -> Result<usize> {
+    fn template(&mut self, reader: &mut Reader<'a>, tag: Tag<'a>, depth: usize) -> Result<usize> {
         if let Some(index) = self.indices.get(&address(tag)) {
             return index
                 .ok_or_else(|| tag.error(format!("node \"{}\" contains itself", name_of(tag))));
@@ -127,7 +118,7 @@ impl<'a> Tree<'a> {
     #[inline(never)]
     fn add_template(
         &mut self,
-        reader: &mut Reader<'a, '_>,
+        reader: &mut Reader<'a>,
         tag: Tag<'a>,
         children: Vec<usize>,
     ) -> Result<usize> {
@@ -135,7 +126,7 @@ impl<'a> Tree<'a> {
         let node = Node::at(name_of(tag), reader.axes.convert(transforms::product(&ops)));
         let mut own = Template { sid: tag.text("sid"), ops, children, ..Template::new(node) };
         for instance in tag.children() {
-            let Some(attachment) = self.attachment(reader, instance)? else { continue };
+            let Some(attachment) = attachment(reader, instance)? else { continue };
             let (node, new) = (&mut own.node, &attachment.node);
             let is_taken =
                 [(node.mesh, new.mesh), (node.camera, new.camera), (node.light, new.light)]
@@ -159,47 +150,8 @@ impl<'a> Tree<'a> {
         Ok(index)
     }
 
-    /// A node for the mesh, camera or light that a tag instances.
-    fn attachment(
-        &mut self,
-        reader: &mut Reader<'a, '_>,
-        instance: Tag<'a>,
-    ) -> Result<Option<Template<'a>>> {
-        if instance.is("instance_geometry") || instance.is("instance_controller") {
-            let Some(shape) = self.shapes.of_instance(reader, instance)? else { return Ok(None) };
-            let mesh = Some(self.materials.mesh(reader, &shape, Some(instance))?);
-            let node =
-                Node { name: shape.name.clone(), mesh, ..Node::new("", Transform::IDENTITY) };
-            return Ok(Some(Template {
-                skinned: shape.rig.is_some().then_some((shape, instance)),
-                ..Template::new(node)
-            }));
-        }
-        let Some(noun) =
-            ["camera", "light"].into_iter().find(|noun| instance.is(&format!("instance_{noun}")))
-        else {
-            return Ok(None);
-        };
-        let Some(tag) = reader.follow(instance, "url", &[noun]) else { return Ok(None) };
-        // It looks down the file's -Z, which is not ours where the axes are turned.
-        let mut node = match reader.axes.turn {
-            turn if turn == Mat3::IDENTITY => Node::new(name_of(tag), Transform::IDENTITY),
-            turn => Node::at(name_of(tag), Mat4::from_mat3(turn)),
-        };
-        reader.builder.spend(node.name.len(), 1)?;
-        let scene = &mut reader.builder.document.scene;
-        if noun == "camera" {
-            node.camera = Some(scene.cameras.len());
-            scene.cameras.push(optics::camera(tag, reader.axes.metres)?);
-        } else {
-            node.light = Some(scene.lights.len());
-            scene.lights.push(optics::light(tag)?);
-        }
-        Ok(Some(Template::new(node)))
-    }
-
     /// A joint is a sid, which two skeletons in one file can both have, or else an id or a name.
-    fn bind_skins(&self, reader: &mut Reader<'a, '_>) -> Result<()> {
+    fn bind_skins(&self, reader: &mut Reader<'a>) -> Result<()> {
         let mut by_sid = foldhash::HashMap::<_, Vec<usize>>::default();
         for template in &self.templates {
             if let Some(sid) = template.sid {
@@ -245,4 +197,35 @@ impl<'a> Tree<'a> {
         }
         Ok(())
     }
+}
+
+/// A node for the mesh, camera or light that a tag instances.
+fn attachment<'a>(reader: &mut Reader<'a>, instance: Tag<'a>) -> Result<Option<Template<'a>>> {
+    let names: &[&str] = match &*instance.0.name().to_ascii_lowercase() {
+        "instance_geometry" => &["geometry", "controller"],
+        "instance_controller" => &["controller", "geometry"],
+        "instance_camera" => &["camera"],
+        "instance_light" => &["light"],
+        _ => return Ok(None),
+    };
+    let Some(tag) = reader.follow(instance, "url", names) else { return Ok(None) };
+    if names.contains(&"geometry") {
+        let shape = controllers::shape(reader, tag)?;
+        let mesh = Some(effects::mesh(reader, &shape, Some(instance))?);
+        let node = Node { name: shape.name.clone(), mesh, ..Node::new("", Transform::IDENTITY) };
+        let skinned = shape.rig.is_some().then_some((shape, instance));
+        return Ok(Some(Template { skinned, ..Template::new(node) }));
+    }
+    // It looks down the file's -Z, which is not ours where the axes are turned.
+    let mut node = Node::at(name_of(tag), Mat4::from_mat3(reader.axes.turn));
+    reader.builder.spend(node.name.len(), 1)?;
+    let scene = &mut reader.builder.document.scene;
+    if tag.is("camera") {
+        node.camera = Some(scene.cameras.len());
+        scene.cameras.push(optics::camera(tag, reader.axes.metres)?);
+    } else {
+        node.light = Some(scene.lights.len());
+        scene.lights.push(optics::light(tag)?);
+    }
+    Ok(Some(Template::new(node)))
 }

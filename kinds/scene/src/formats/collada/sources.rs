@@ -10,11 +10,7 @@ use crate::import::corners::ABSENT;
 use crate::import::numbers::{leading_integer, leading_real, quote};
 use crate::import::report::Report;
 
-/// Each `float_array` that has been parsed.
-pub(super) type Sources = foldhash::HashMap<usize, Rc<Vec<f32>>>;
-
 /// Rows of numbers, all of which are within its array.
-#[derive(Clone)]
 pub(super) struct Source {
     numbers: Rc<Vec<f32>>,
     offset: usize,
@@ -116,7 +112,7 @@ pub(super) fn needed_input<'a>(tag: Tag<'a>, semantic: &str) -> Result<Tag<'a>> 
 }
 
 /// The numbers that an `input` refers to.
-pub(super) fn source<'a>(reader: &mut Reader<'a, '_>, input: Tag<'a>) -> Result<Source> {
+pub(super) fn source<'a>(reader: &mut Reader<'a>, input: Tag<'a>) -> Result<Source> {
     let source = reader.index.need(input, "source", &["source"])?;
     let accessor = source
         .child("technique_common")
@@ -130,7 +126,7 @@ pub(super) fn source<'a>(reader: &mut Reader<'a, '_>, input: Tag<'a>) -> Result<
         }
         (None, None) => return Err(source.error("<source> has no numbers")),
     };
-    let numbers = match reader.sources.entry(address(array)) {
+    let numbers = match reader.cache.arrays.entry(address(array)) {
         Entry::Occupied(parsed) => parsed.get().clone(),
         Entry::Vacant(entry) => {
             let numbers = reals(array)?;
@@ -162,7 +158,7 @@ pub(super) fn source<'a>(reader: &mut Reader<'a, '_>, input: Tag<'a>) -> Result<
 }
 
 /// The words that an `input` refers to.
-pub(super) fn words<'a>(reader: &mut Reader<'a, '_>, input: Tag<'a>) -> Result<Vec<&'a str>> {
+pub(super) fn words<'a>(reader: &mut Reader<'a>, input: Tag<'a>) -> Result<Vec<&'a str>> {
     let source = reader.index.need(input, "source", &["source"])?;
     let array =
         ["Name_array", "IDREF_array", "SIDREF_array"].iter().find_map(|name| source.child(name));

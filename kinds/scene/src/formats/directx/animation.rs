@@ -70,7 +70,7 @@ impl Set {
         self,
         ticks_per_second: Option<u32>,
         frames: &foldhash::HashMap<String, usize>,
-        builder: &mut SceneBuilder<'_>,
+        builder: &mut SceneBuilder,
     ) -> Result<Clip> {
         let rate = self.ticks_per_second.or(ticks_per_second).filter(|&rate| rate > 0);
         let rate = rate.unwrap_or(TICKS_PER_SECOND);
@@ -87,15 +87,8 @@ impl Set {
                     ticks.iter().map(|&tick| (f64::from(tick) / f64::from(rate)) as f32).collect();
                 if let Some(property) = property {
                     builder.spend(times.len() + values.len(), 4)?;
-                    let linear = Interpolation::Linear;
-                    channels.push(Channel::new(
-                        node,
-                        property,
-                        linear,
-                        &times,
-                        &values,
-                        builder.pool,
-                    )?);
+                    let (linear, pool) = (Interpolation::Linear, &builder.pool);
+                    channels.push(Channel::new(node, property, linear, &times, &values, pool)?);
                 } else {
                     // A matrix can shear, which its three channels cannot.
                     builder.report.keep_source();

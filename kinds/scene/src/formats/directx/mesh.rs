@@ -18,9 +18,11 @@ const MAX_UV_SETS: usize = 8;
 pub(super) struct Shape {
     pub(super) name: String,
     pub(super) parts: Vec<(Geometry, Option<MaterialRef>)>,
-    /// Each one's frame and offset matrix. One with no frame takes the vertices that have no bone.
-    pub(super) bones: Vec<(Option<String>, Matrix)>,
+    pub(super) bones: Vec<Bone>,
 }
+
+/// A frame and its offset matrix. One with no frame takes the vertices that have no bone.
+type Bone = (Option<String>, Matrix);
 
 #[derive(Clone)]
 pub(super) enum MaterialRef {
@@ -42,13 +44,13 @@ struct Lists {
     face_materials: Vec<u32>,
 }
 
-pub(super) fn read(reader: &mut Reader<'_, '_, impl Tokens>, name: String) -> Result<Shape> {
-    let mut lists = Lists { positions: reader.tokens.vectors()?, ..Lists::default() };
+pub(super) fn read(reader: &mut Reader<'_, impl Tokens>, name: String) -> Result<Shape> {
+    let mut lists = Lists { positions: reader.tokens.list(Tokens::reals)?, ..Lists::default() };
     for _ in 0..reader.tokens.count()? {
         let size = reader.tokens.count()?;
         lists.sizes.push(size as u32);
         for _ in 0..size {
-            lists.corners.push([reader.tokens.index(lists.positions.len(), "vertex")?, ABSENT]);
+            lists.corners.push([reader.tokens.vertex(lists.positions.len())?, ABSENT]);
         }
     }
     let (mut materials, mut bones) = (Vec::new(), Vec::new());
@@ -56,7 +58,7 @@ pub(super) fn read(reader: &mut Reader<'_, '_, impl Tokens>, name: String) -> Re
         let (tokens, report) = (&mut reader.tokens, &mut reader.builder.report);
         match &*kind {
             "meshnormals" => lists.read_normals(tokens, report)?,
-            "meshtexturecoords" => lists.uvs.push(tokens.vectors()?),
+            "meshtexturecoords" => lists.uvs.push(tokens.list(Tokens::reals)?),
             "meshvertexcolors" => lists.read_colors(tokens, report)?,
             "decldata" => lists.read_declared(tokens)?,
             // These can be worked out from the rest.
@@ -67,8 +69,7 @@ pub(super) fn read(reader: &mut Reader<'_, '_, impl Tokens>, name: String) -> Re
             "skinweights" => bones.push(lists.read_bone(tokens, Influences::joint(bones.len())?)?),
             "meshmateriallist" => {
                 let stated = tokens.integer()? as usize;
-                lists.face_materials =
-                    (0..tokens.count()?).map(|_| tokens.integer()).collect::<Result<_>>()?;
+                lists.face_materials = tokens.list(Tokens::integer)?;
                 materials = material_list(reader)?;
                 let count = stated.max(materials.len()).max(1);
                 if lists.face_materials.contains(&ABSENT) {
@@ -108,7 +109,7 @@ pub(super) fn read(reader: &mut Reader<'_, '_, impl Tokens>, name: String) -> Re
     Ok(Shape { name, parts, bones })
 }
 
-fn material_list(reader: &mut Reader<'_, '_, impl Tokens>) -> Result<Vec<MaterialRef>> {
+fn material_list(reader: &mut Reader<'_, impl Tokens>) -> Result<Vec<MaterialRef>> {
     let mut materials = Vec::new();
     while let Some(child) = reader.tokens.inner()? {
         match child {
@@ -124,7 +125,7 @@ fn material_list(reader: &mut Reader<'_, '_, impl Tokens>) -> Result<Vec<Materia
 
 impl Lists {
     fn read_normals(&mut self, tokens: &mut impl Tokens, report: &mut Report) -> Result<()> {
-        self.normals = tokens.vectors()?;
+        self.normals = tokens.list(Tokens::reals)?;
         let (mut sizes, mut indices) = (Vec::new(), Vec::with_capacity(self.corners.len()));
         for _ in 0..tokens.count()? {
             let size = tokens.count()?;
@@ -161,14 +162,9 @@ impl Lists {
         Ok(())
     }
 
-    fn read_bone(
-        &mut self,
-        tokens: &mut impl Tokens,
-        joint: u16,
-    ) -> Result<(Option<String>, Matrix)> {
+    fn read_bone(&mut self, tokens: &mut impl Tokens, joint: u16) -> Result<Bone> {
         let frame = tokens.string()?;
-        let vertices = (0..tokens.count()?).map(|_| tokens.index(self.positions.len(), "vertex"));
-        let vertices = vertices.collect::<Result<Vec<_>>>()?;
+        let vertices = tokens.list(|tokens| tokens.vertex(self.positions.len()))?;
         self.influences.resize(self.positions.len(), Influences::default());
         for vertex in vertices {
             self.influences[vertex as usize].add(joint, tokens.real()?);
@@ -190,7 +186,7 @@ impl Lists {
             elements.push((shape, usage, stride));
             stride += WORDS.get(shape as usize).unwrap_or(&0);
         }
-        let words = (0..tokens.count()?).map(|_| tokens.integer()).collect::<Result<Vec<_>>>()?;
+        let words = tokens.list(Tokens::integer)?;
         if stride == 0 || words.len() / stride < self.positions.len() {
             tokens.keep_source();
             return Ok(());

@@ -80,11 +80,11 @@ pub(super) trait Tokens {
         Ok(count)
     }
 
-    /// An index in a list of `len` of `noun`.
-    fn index(&mut self, len: usize, noun: &str) -> Result<u32> {
+    /// An index in a list of `len` vertices.
+    fn vertex(&mut self, len: usize) -> Result<u32> {
         let index = self.integer()?;
         if index as usize >= len {
-            return Err(self.error(&format!("it uses {noun} {index}, and the mesh has only {len}")));
+            return Err(self.error(&format!("it uses vertex {index}, and the mesh has only {len}")));
         }
         Ok(index)
     }
@@ -97,9 +97,9 @@ pub(super) trait Tokens {
         Ok(reals)
     }
 
-    /// A count, and that many vectors.
-    fn vectors<const N: usize>(&mut self) -> Result<Vec<[f32; N]>> {
-        (0..self.count()?).map(|_| self.reals()).collect()
+    /// A count, and that many items.
+    fn list<T>(&mut self, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        (0..self.count()?).map(|_| item(self)).collect()
     }
 
     /// Its rows are for row vectors, and so are the columns of ours.

@@ -214,7 +214,7 @@ impl<'a> Accessors<'a> {
         &mut self,
         number: usize,
         picks: Option<&[u32]>,
-        builder: &mut SceneBuilder<'_>,
+        builder: &mut SceneBuilder,
     ) -> Result<Vec<[T; N]>> {
         let elements = match picks {
             None => self.read(number)?,

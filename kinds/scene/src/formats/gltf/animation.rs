@@ -2,19 +2,12 @@
 
 use sutler_core::{Error, Result};
 
-use super::accessors::Accessors;
-use super::json::{self, Root};
-use super::{item, nodes};
-use crate::import::SceneBuilder;
+use super::{Reader, item, json, nodes};
 use crate::scene::{Channel, Clip, Interpolation, Property, Skin, Transform};
 
 /// `node_indices` has the index in the scene of each of the file's nodes.
-pub(super) fn read(
-    root: &Root,
-    accessors: &Accessors<'_>,
-    node_indices: &[usize],
-    builder: &mut SceneBuilder<'_>,
-) -> Result<()> {
+pub(super) fn read(reader: &mut Reader<'_>, node_indices: &[usize]) -> Result<()> {
+    let Reader { root, accessors, builder } = reader;
     for (number, skin) in root.skins.iter().enumerate() {
         let joints = skin.joints.iter().map(|&joint| item(node_indices, joint, "node").copied());
         let joints = joints.collect::<Result<Vec<_>>>()?;
@@ -30,33 +23,25 @@ pub(super) fn read(
         };
         builder.add_skin(Skin { joints, inverse_binds })?;
     }
-    for animation in &root.animations {
+    for animation in &reader.root.animations {
         let mut channels = Vec::new();
         for channel in &animation.channels {
-            channels.extend(self::channels(
-                root,
-                animation,
-                channel,
-                accessors,
-                node_indices,
-                builder,
-            )?);
+            channels.extend(self::channels(reader, animation, channel, node_indices)?);
         }
-        builder.document.scene.clips.push(Clip { name: animation.name.as_str().into(), channels });
+        let name = animation.name.as_str().into();
+        reader.builder.document.scene.clips.push(Clip { name, channels });
     }
     Ok(())
 }
 
 /// The channels for one of the file's: none, one, or one for each instance whose morphs it changes.
 fn channels(
-    root: &Root,
+    Reader { root, accessors, builder }: &mut Reader<'_>,
     animation: &json::Animation,
     channel: &json::Channel,
-    accessors: &Accessors<'_>,
     node_indices: &[usize],
-    builder: &mut SceneBuilder<'_>,
 ) -> Result<Vec<Channel>> {
-    let (node, property, shape) = match (channel.target.node, &*channel.target.path) {
+    let (node, property, (shape, width)) = match (channel.target.node, &*channel.target.path) {
         (Some(node), "translation") => (node, Property::Translation, ("VEC3", 3)),
         (Some(node), "rotation") => (node, Property::Rotation, ("VEC4", 4)),
         (Some(node), "scale") => (node, Property::Scale, ("VEC3", 3)),
@@ -84,7 +69,6 @@ fn channels(
             Interpolation::Linear
         }
     };
-    let (shape, width) = shape;
     let per_key = width * if interpolation == Interpolation::Cubic { 3 } else { 1 };
     let name = &animation.name;
     if output.is_some_and(|output| root.accessors[output].shape == shape && per_key > 0)
@@ -100,7 +84,7 @@ fn channels(
     }
     let index = *item(node_indices, node, "node")?;
     builder.spend(times.len() + values.len(), 4)?;
-    let first = Channel::new(index, property, interpolation, &times, &values, builder.pool)?;
+    let first = Channel::new(index, property, interpolation, &times, &values, &builder.pool)?;
     let instances = match property {
         Property::Weights => nodes::instance_count(&root.nodes[node], accessors)?,
         _ => 0,

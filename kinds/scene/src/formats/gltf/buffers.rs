@@ -73,8 +73,7 @@ impl Uri {
         if !media.to_ascii_lowercase().ends_with("base64") {
             return Ok(Self::Data(data.into()));
         }
-        // Some encoders break it into lines.
-
+        // Some encoders break it into lines. Unlike `any`, this search is vectorized.
         if data.iter().fold(false, |any, byte| any | byte.is_ascii_whitespace()) {
             data.to_mut().retain(|byte| !byte.is_ascii_whitespace());
         }

@@ -1,10 +1,10 @@
 //! Whether a scene holds all that was read from its glTF file.
 
-use super::accessors::Accessors;
-use super::json::Root;
-use crate::scene::document::{Document, Subscene};
+use super::Reader;
+use crate::scene::document::Subscene;
 
-pub(super) fn is_all_read(root: &Root, accessors: &Accessors<'_>, document: &Document) -> bool {
+pub(super) fn is_all_read(Reader { root, accessors, builder }: &Reader<'_>) -> bool {
+    let document = &builder.document;
     let scene = &document.scene;
     let is_only_names = |extras: &serde_json::Value| {
         let fields = extras.as_object();

@@ -6,7 +6,7 @@ use serde_core::de::MapAccess;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::lenient::{Object, Reader};
+use super::lenient::{Object, Parser};
 use crate::scene::Role;
 
 /// A field's keys: those that are given, or else its name.
@@ -25,12 +25,12 @@ macro_rules! objects {
         }
 
         impl Object for $name {
-            fn read_field<'a, M: MapAccess<'a>>(&mut self, key: &str, object: &mut M, reader: &mut Reader<'a>) -> Result<(), M::Error> {
+            fn read_field<'a, M: MapAccess<'a>>(&mut self, key: &str, object: &mut M, parser: &mut Parser<'a>) -> Result<(), M::Error> {
                 match key {
-                    $(key!($field $($key)*) => reader.field(&mut self.$field, object),)*
-                    $($($redundant)|+ => reader.field(&mut (), object),)?
-                    _ if key == "extensions" => reader.field(&mut Empty {}, object),
-                    _ => reader.skip(object),
+                    $(key!($field $($key)*) => parser.field(&mut self.$field, object),)*
+                    $($($redundant)|+ => parser.field(&mut (), object),)?
+                    _ if key == "extensions" => parser.field(&mut Empty {}, object),
+                    _ => parser.skip(object),
                 }
             }
         }

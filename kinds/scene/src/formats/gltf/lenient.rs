@@ -38,15 +38,15 @@ pub(super) struct Findings {
 
 /// Fails only if the text is not JSON, or has a number or a string in place of a list or an object.
 pub(super) fn parse<T: FromJson + Default>(text: &str) -> Result<(T, Findings)> {
-    let mut reader = Reader { text, path: Vec::new(), token: text, findings: Findings::default() };
+    let mut parser = Parser { text, path: Vec::new(), token: text, findings: Findings::default() };
     let mut json = serde_json::Deserializer::from_str(text);
-    match T::read(&mut json, &mut reader).and_then(|root| json.end().map(|()| root)) {
-        Ok(root) => Ok((root.unwrap_or_default(), reader.findings)),
-        Err(error) => Err(reader.locate(text, &error)),
+    match T::read(&mut json, &mut parser).and_then(|root| json.end().map(|()| root)) {
+        Ok(root) => Ok((root.unwrap_or_default(), parser.findings)),
+        Err(error) => Err(parser.locate(text, &error)),
     }
 }
 
-pub(super) struct Reader<'a> {
+pub(super) struct Parser<'a> {
     text: &'a str,
     /// From the root to the current value.
     path: Vec<Segment<'a>>,
@@ -60,7 +60,7 @@ enum Segment<'a> {
     Index(usize),
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Parser<'a> {
     /// Reads the value of the current key into `field`, which keeps its default if there is none.
     pub(super) fn field<T: FromJson, M: MapAccess<'a>>(
         &mut self,
@@ -138,23 +138,22 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// A type in the schema.
+/// A type in the schema. It implements one method: for a scalar, for a list or for an object.
 pub(super) trait FromJson: Sized {
-    fn read<'a, D: Deserializer<'a>>(json: D, reader: &mut Reader<'a>) -> Read<Self, D::Error>;
-}
+    fn read<'a, D: Deserializer<'a>>(json: D, parser: &mut Parser<'a>) -> Read<Self, D::Error> {
+        json.deserialize_any(Seed(parser, PhantomData))
+    }
 
-/// A type that is read from a list or from an object, and implements the method for that.
-pub(super) trait Container: Sized {
-    fn from_list<'a, S: SeqAccess<'a>>(list: S, reader: &mut Reader<'a>) -> Read<Self, S::Error> {
-        reader.fail(&serde_json::Error::custom("it is a list, and should be an object"));
+    fn from_list<'a, S: SeqAccess<'a>>(list: S, parser: &mut Parser<'a>) -> Read<Self, S::Error> {
+        parser.fail(&serde_json::Error::custom("it is a list, and should be an object"));
         IgnoredAny.visit_seq(list).map(|_| None)
     }
 
     fn from_object<'a, M: MapAccess<'a>>(
         object: M,
-        reader: &mut Reader<'a>,
+        parser: &mut Parser<'a>,
     ) -> Read<Self, M::Error> {
-        reader.fail(&serde_json::Error::custom("it is an object, and should be a list"));
+        parser.fail(&serde_json::Error::custom("it is an object, and should be a list"));
         IgnoredAny.visit_map(object).map(|_| None)
     }
 }
@@ -165,11 +164,11 @@ pub(super) trait Object: Default {
         &mut self,
         key: &str,
         object: &mut M,
-        reader: &mut Reader<'a>,
+        parser: &mut Parser<'a>,
     ) -> Result<(), M::Error>;
 }
 
-struct Seed<'r, 'a, T>(&'r mut Reader<'a>, PhantomData<T>);
+struct Seed<'r, 'a, T>(&'r mut Parser<'a>, PhantomData<T>);
 
 impl<'a, T: FromJson> DeserializeSeed<'a> for Seed<'_, 'a, T> {
     type Value = Option<T>;
@@ -179,7 +178,7 @@ impl<'a, T: FromJson> DeserializeSeed<'a> for Seed<'_, 'a, T> {
     }
 }
 
-impl<'a, T: Container> Visitor<'a> for Seed<'_, 'a, T> {
+impl<'a, T: FromJson> Visitor<'a> for Seed<'_, 'a, T> {
     type Value = Option<T>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -200,27 +199,21 @@ impl<'a, T: Container> Visitor<'a> for Seed<'_, 'a, T> {
     }
 }
 
-impl<T: Container> FromJson for T {
-    fn read<'a, D: Deserializer<'a>>(json: D, reader: &mut Reader<'a>) -> Read<T, D::Error> {
-        json.deserialize_any(Seed(reader, PhantomData))
-    }
-}
-
-impl<T: Object> Container for T {
+impl<T: Object> FromJson for T {
     fn from_object<'a, M: MapAccess<'a>>(
         mut object: M,
-        reader: &mut Reader<'a>,
+        parser: &mut Parser<'a>,
     ) -> Read<T, M::Error> {
         let mut own = T::default();
         while let Some(token) = object.next_key::<&RawValue>()? {
-            reader.token = token.get();
-            let key = match reader.token.trim_matches('"') {
+            parser.token = token.get();
+            let key = match parser.token.trim_matches('"') {
                 plain if !plain.contains('\\') => Cow::Borrowed(plain),
-                _ => Cow::Owned(reader.strict().unwrap_or_default()),
+                _ => Cow::Owned(parser.strict().unwrap_or_default()),
             };
-            reader.path.push(Segment::Key(key.clone()));
-            own.read_field(&key, &mut object, reader)?;
-            reader.path.pop();
+            parser.path.push(Segment::Key(key.clone()));
+            own.read_field(&key, &mut object, parser)?;
+            parser.path.pop();
         }
         Ok(Some(own))
     }
@@ -231,45 +224,45 @@ impl Object for BTreeMap<String, usize> {
         &mut self,
         key: &str,
         object: &mut M,
-        reader: &mut Reader<'a>,
+        parser: &mut Parser<'a>,
     ) -> Result<(), M::Error> {
-        if let Some(index) = object.next_value_seed(Seed(reader, PhantomData))? {
+        if let Some(index) = object.next_value_seed(Seed(parser, PhantomData))? {
             self.insert(key.to_owned(), index);
         }
         Ok(())
     }
 }
 
-impl<T: FromJson> Container for Vec<T> {
+impl<T: FromJson> FromJson for Vec<T> {
     fn from_list<'a, S: SeqAccess<'a>>(
         mut list: S,
-        reader: &mut Reader<'a>,
+        parser: &mut Parser<'a>,
     ) -> Read<Self, S::Error> {
         let (mut items, mut count) = (Vec::new(), 0);
-        while let Some(item) = reader.item(count, &mut list)? {
+        while let Some(item) = parser.item(count, &mut list)? {
             items.extend(item);
             count += 1;
         }
-        Ok(match reader.key() {
+        Ok(match parser.key() {
             _ if items.len() == count => Some(items),
             "children" | "nodes" => Some(items),
             key if key == "weights" || (items.is_empty() && key != "joints") => None,
             // Closing the gap would change what the later items' indices mean.
             _ => {
-                reader.fail(&serde_json::Error::custom("the list has a null in it"));
+                parser.fail(&serde_json::Error::custom("the list has a null in it"));
                 None
             }
         })
     }
 }
 
-impl<const N: usize> Container for [f32; N] {
+impl<const N: usize> FromJson for [f32; N] {
     fn from_list<'a, S: SeqAccess<'a>>(
         mut list: S,
-        reader: &mut Reader<'a>,
+        parser: &mut Parser<'a>,
     ) -> Read<Self, S::Error> {
         let (mut numbers, mut count, mut is_usable) = ([1.0; N], 0, true);
-        while let Some(item) = reader.item(count, &mut list)? {
+        while let Some(item) = parser.item(count, &mut list)? {
             match (item, numbers.get_mut(count)) {
                 (Some(item), Some(number)) => *number = item,
                 (Some(_), None) => {}
@@ -278,9 +271,9 @@ impl<const N: usize> Container for [f32; N] {
             count += 1;
         }
         if is_usable && count != N {
-            reader.repair("too few or too many numbers");
+            parser.repair("too few or too many numbers");
             // A colour may have or lack its alpha. What any other vector meant is not known.
-            is_usable = count >= 3 && (reader.key() == "color" || reader.key().ends_with("Factor"));
+            is_usable = count >= 3 && (parser.key() == "color" || parser.key().ends_with("Factor"));
         }
         Ok(is_usable.then_some(numbers))
     }
@@ -292,14 +285,14 @@ macro_rules! scalars {
         impl FromJson for $type {
             fn read<'a, D: Deserializer<'a>>(
                 json: D,
-                reader: &mut Reader<'a>,
+                parser: &mut Parser<'a>,
             ) -> Read<Self, D::Error> {
-                reader.token = <&RawValue>::deserialize(json)?.get();
-                if reader.token == "null" {
-                    reader.repair("null");
+                parser.token = <&RawValue>::deserialize(json)?.get();
+                if parser.token == "null" {
+                    parser.repair("null");
                     return Ok(None);
                 }
-                Ok($convert(reader))
+                Ok($convert(parser))
             }
         }
     )*};
@@ -307,61 +300,61 @@ macro_rules! scalars {
 
 scalars! {
     usize: integer; u32: integer; f32: real; bool: boolean; String: string;
-    Value: Reader::strict; Box<RawValue>: Reader::strict; (): redundant;
+    Value: Parser::strict; Box<RawValue>: Parser::strict; (): redundant;
 }
 
-fn integer<T: FromStr + DeserializeOwned + TryFrom<u32>>(reader: &mut Reader<'_>) -> Option<T> {
+fn integer<T: FromStr + DeserializeOwned + TryFrom<u32>>(parser: &mut Parser<'_>) -> Option<T> {
     // Exporters with unsigned indices write -1 as this.
     const UNSIGNED_NONE: &str = "4294967295";
-    if let Some(integer) = reader.token.parse().ok().filter(|_| reader.token != UNSIGNED_NONE) {
+    if let Some(integer) = parser.token.parse().ok().filter(|_| parser.token != UNSIGNED_NONE) {
         return Some(integer);
     }
-    let is_optional = !REQUIRED_NUMBERS.contains(&reader.key());
-    match reader.token.parse::<f64>() {
+    let is_optional = !REQUIRED_NUMBERS.contains(&parser.key());
+    match parser.token.parse::<f64>() {
         Ok(real) if is_optional && (real < 0.0 || real == f64::from(u32::MAX)) => {
-            reader.repair("-1");
+            parser.repair("-1");
             None
         }
         // The specification lets an integer be written as `3.0` or `3e2`.
         Ok(real) if real == f64::from(real as u32) => T::try_from(real as u32).ok(),
-        _ => reader.strict(),
+        _ => parser.strict(),
     }
 }
 
-fn real(reader: &mut Reader<'_>) -> Option<f32> {
-    reader.token.parse().ok().filter(|real: &f32| real.is_finite()).or_else(|| reader.strict())
+fn real(parser: &mut Parser<'_>) -> Option<f32> {
+    parser.token.parse().ok().filter(|real: &f32| real.is_finite()).or_else(|| parser.strict())
 }
 
-fn boolean(reader: &mut Reader<'_>) -> Option<bool> {
-    if reader.token.starts_with(['t', 'f', '[', '{']) {
-        return reader.strict();
+fn boolean(parser: &mut Parser<'_>) -> Option<bool> {
+    if parser.token.starts_with(['t', 'f', '[', '{']) {
+        return parser.strict();
     }
-    reader.repair(WRONG_TYPE);
-    Some(reader.token.parse() == Ok(1.0) || reader.token.eq_ignore_ascii_case("\"true\""))
+    parser.repair(WRONG_TYPE);
+    Some(parser.token.parse() == Ok(1.0) || parser.token.eq_ignore_ascii_case("\"true\""))
 }
 
-fn string(reader: &mut Reader<'_>) -> Option<String> {
-    if reader.token.starts_with('"')
-        || reader.token.parse::<f64>().is_err()
-        || reader.key() != "name"
+fn string(parser: &mut Parser<'_>) -> Option<String> {
+    if parser.token.starts_with('"')
+        || parser.token.parse::<f64>().is_err()
+        || parser.key() != "name"
     {
-        return reader.strict();
+        return parser.strict();
     }
-    reader.repair(WRONG_TYPE);
-    Some(reader.token.to_owned())
+    parser.repair(WRONG_TYPE);
+    Some(parser.token.to_owned())
 }
 
 /// Checks a value that only repeats what the data says, such as an accessor's `max`.
-fn redundant(reader: &mut Reader<'_>) -> Option<()> {
+fn redundant(parser: &mut Parser<'_>) -> Option<()> {
     // In a list of numbers, only `null` has an n.
-    if reader.token.starts_with('[') && reader.token.contains('n') {
-        reader.repair("null");
+    if parser.token.starts_with('[') && parser.token.contains('n') {
+        parser.repair("null");
     }
     None
 }
 
 impl<T: FromJson> FromJson for Option<T> {
-    fn read<'a, D: Deserializer<'a>>(json: D, reader: &mut Reader<'a>) -> Read<Self, D::Error> {
-        Ok(T::read(json, reader)?.map(Some))
+    fn read<'a, D: Deserializer<'a>>(json: D, parser: &mut Parser<'a>) -> Read<Self, D::Error> {
+        Ok(T::read(json, parser)?.map(Some))
     }
 }

@@ -3,33 +3,32 @@
 use sutler_core::Result;
 use sutler_image::{Filter, Wrap};
 
-use super::accessors::Accessors;
+use super::Reader;
 use super::buffers::Uri;
 use super::json::{self, Root, TextureInfo};
-use crate::import::SceneBuilder;
 use crate::import::report::Report;
+use crate::scene::document::{Image, MapSource};
 use crate::scene::{Alpha, Material, Sampling};
 
 const NEAREST: u32 = 9728;
 const LINEAR: u32 = 9729;
 
-pub(super) fn read(
-    root: &Root,
-    accessors: &Accessors<'_>,
-    builder: &mut SceneBuilder<'_>,
-) -> Result<()> {
+pub(super) fn read(Reader { root, accessors, builder }: &mut Reader<'_>) -> Result<()> {
     for image in &root.images {
         match (image.uri.as_deref().map(Uri::parse), image.buffer_view) {
             (_, Some(view)) => builder.embedded_image(accessors.view(view)?)?,
             (Some(Ok(Uri::Data(bytes))), _) => builder.embedded_image(&bytes)?,
-            (Some(Ok(Uri::File(reference))), _) => builder.add_image_file(&reference, None),
+            (Some(Ok(Uri::File(reference))), _) => {
+                builder.document.images.push(Image::File { reference, referrer: None });
+                continue;
+            }
             // Which gets a placeholder, as any image does that cannot be decoded.
             _ => builder.embedded_image(&[])?,
         };
     }
     for source in &root.materials {
         let material = material(source, &mut builder.report);
-        let index = builder.add_material(material);
+        let material = builder.add_material(material);
         for (role, info) in source.maps() {
             let Some(info) = info else { continue };
             let Some((image, sampler)) = texture(root, info, &mut builder.report) else { continue };
@@ -37,7 +36,8 @@ pub(super) fn read(
             if sampler.is_some_and(|sampler| matches!(sampler.min_filter, Some(NEAREST | LINEAR))) {
                 builder.document.maps_without_mips.insert(builder.document.maps.len());
             }
-            builder.add_map(index, role, image, sampling(info, sampler));
+            let sampling = sampling(info, sampler);
+            builder.document.maps.push(MapSource { material, role, image, sampling });
         }
     }
     Ok(())

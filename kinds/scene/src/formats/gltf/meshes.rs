@@ -5,21 +5,16 @@ use std::sync::Arc;
 
 use sutler_core::{Error, Result};
 
-use super::accessors::Accessors;
-use super::json::{self, Root};
-use super::{checked, materials};
+use super::{Reader, checked, json, materials};
 use crate::import::corners::Welded;
 use crate::import::influences::Influences;
-use crate::import::{SceneBuilder, primitives};
-use crate::scene::geometry::{RawMorph, Smoothing};
+use crate::import::primitives;
+use crate::scene::geometry::RawMorph;
 use crate::scene::quantization::Quantization;
 use crate::scene::{Geometry, Mesh, Primitive, RawGeometry, Topology};
 
-pub(super) fn read(
-    root: &Root,
-    accessors: &mut Accessors<'_>,
-    builder: &mut SceneBuilder<'_>,
-) -> Result<()> {
+pub(super) fn read(reader: &mut Reader<'_>) -> Result<()> {
+    let root = reader.root;
     // Exporters repeat a mesh for each material that it is drawn in.
     let mut made = foldhash::HashMap::<_, Geometry>::default();
     for mesh in &root.meshes {
@@ -28,49 +23,39 @@ pub(super) fn read(
         let mut primitives = Vec::new();
         for primitive in &mesh.primitives {
             if !primitive.attributes.contains_key("POSITION") {
-                builder.report.keep_source();
+                reader.builder.report.keep_source();
                 continue;
             }
             let material = checked(&root.materials, primitive.material, "material")?;
             let normal_map =
                 material.and_then(|material| root.materials[material].normal_texture.as_ref());
             let normal_map_uvs = normal_map.map_or(0, json::TextureInfo::uv_set);
-            let key = (
-                &primitive.attributes,
-                primitive.indices,
-                primitive.mode,
-                &primitive.targets,
-                normal_map_uvs,
-            );
+            let json::Primitive { attributes, indices, mode, targets, .. } = primitive;
+            let key = (attributes, indices, mode, targets, normal_map_uvs);
             let geometry = match made.entry(key) {
                 Entry::Occupied(made) => made.into_mut(),
                 Entry::Vacant(entry) => {
-                    let raw = raw(primitive, &names, accessors, builder)?;
-                    entry.insert(builder.geometry(RawGeometry { normal_map_uvs, ..raw })?)
+                    let raw = raw(reader, primitive, &names)?;
+                    entry.insert(reader.builder.geometry(RawGeometry { normal_map_uvs, ..raw })?)
                 }
             };
-            let quantization = quantization(root, primitive, material, accessors).map(Arc::new);
+            let quantization = quantization(reader, primitive).map(Arc::new);
             primitives.push(Primitive { geometry: geometry.clone(), material, quantization });
         }
         let morphs = primitives.iter().map(|part| part.geometry.morphs().len()).max().unwrap_or(0);
         let weights = (0..morphs).map(|morph| *mesh.weights.get(morph).unwrap_or(&0.0)).collect();
-        builder.add_mesh(Mesh { name: mesh.name.as_str().into(), primitives, weights })?;
+        reader.builder.add_mesh(Mesh { name: mesh.name.as_str().into(), primitives, weights })?;
     }
     Ok(())
 }
 
 /// Whether or not the file lists `KHR_mesh_quantization`, only that allows whole-number positions.
-fn quantization(
-    root: &Root,
-    primitive: &json::Primitive,
-    material: Option<usize>,
-    accessors: &Accessors<'_>,
-) -> Option<Quantization> {
+fn quantization(reader: &Reader<'_>, primitive: &json::Primitive) -> Option<Quantization> {
     let has_integers = |name: &str| {
-        primitive.attributes.get(name).is_some_and(|&number| accessors.has_integers(number))
+        primitive.attributes.get(name).is_some_and(|&number| reader.accessors.has_integers(number))
     };
     let mut own = Quantization { has_positions: has_integers("POSITION"), uvs: Vec::new() };
-    let maps = material.into_iter().flat_map(|material| root.materials[material].maps());
+    let maps = primitive.material.iter().flat_map(|&index| reader.root.materials[index].maps());
     for map in maps.filter_map(|(_, map)| map) {
         if map.extensions.transform.scale.is_some()
             && has_integers(&format!("TEXCOORD_{}", map.uv_set()))
@@ -82,10 +67,9 @@ fn quantization(
 }
 
 fn raw(
+    Reader { accessors, builder, .. }: &mut Reader<'_>,
     primitive: &json::Primitive,
     morph_names: &[Arc<str>],
-    accessors: &mut Accessors<'_>,
-    builder: &mut SceneBuilder<'_>,
 ) -> Result<RawGeometry> {
     // Each is taken out as it is read, which leaves those that are not.
     let mut unread = primitive.attributes.clone();
@@ -101,15 +85,20 @@ fn raw(
         *corners = welded.indices;
     }
     let picks = picks.as_deref();
-    let mut has_short_array = false;
+    let mut counts_differ = false;
     macro_rules! read {
         ($accessor:expr) => {
             match $accessor {
                 Some(number) if accessors.get(number)?.count < vertices => {
-                    has_short_array = true;
+                    counts_differ = true;
                     Vec::new()
                 }
-                Some(number) => accessors.pick(number, picks, builder)?,
+                Some(number) => {
+                    let mut elements = accessors.pick(number, picks, builder)?;
+                    counts_differ |= elements.len() > vertices;
+                    elements.truncate(vertices);
+                    elements
+                }
                 None => Vec::new(),
             }
         };
@@ -119,7 +108,7 @@ fn raw(
         normals: read!(attribute("NORMAL")),
         tangents: read!(attribute("TANGENT")),
         colors: read!(attribute("COLOR_0")),
-        smoothing: Smoothing::Flat,
+        smoothing_groups: Some(Vec::new()),
         ..RawGeometry::default()
     };
     while let Some(set) = attribute(&format!("TEXCOORD_{}", raw.uvs.len())) {
@@ -148,7 +137,7 @@ fn raw(
             tangents: read!(target.get("TANGENT").copied()),
         });
     }
-    if raw.fit_to_positions() | has_short_array {
+    if counts_differ {
         builder
             .report
             .repair("has a mesh whose attributes differ in count; those with too few are left out");

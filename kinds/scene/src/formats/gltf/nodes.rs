@@ -6,18 +6,13 @@ use glam::{Mat4, Vec4};
 use sutler_core::{Error, Result};
 
 use super::accessors::Accessors;
-use super::json::{self, Root};
-use super::{checked, item};
-use crate::import::SceneBuilder;
+use super::{Reader, checked, item, json};
 use crate::scene::document::Subscene;
 use crate::scene::{Camera, Light, LightShape, Node, Projection, Transform};
 
 /// Returns the index in the scene of each of the file's nodes, as a scene has parents first.
-pub(super) fn read(
-    root: &Root,
-    accessors: &Accessors<'_>,
-    builder: &mut SceneBuilder<'_>,
-) -> Result<Vec<usize>> {
+pub(super) fn read(reader: &mut Reader<'_>) -> Result<Vec<usize>> {
+    let root = reader.root;
     let mut has_parent = vec![false; root.nodes.len()];
     for &child in root.nodes.iter().flat_map(|node| &node.children) {
         if *item(&has_parent, child, "node")? {
@@ -32,7 +27,7 @@ pub(super) fn read(
     let mut stack: Vec<_> = roots.rev().map(|number| (number, None)).collect();
     while let Some((number, parent)) = stack.pop() {
         let source = &root.nodes[number];
-        let index = add(root, source, parent, accessors, builder)?;
+        let index = add(reader, source, parent)?;
         indices[number] = Some(index);
         stack.extend(source.children.iter().rev().map(|&child| (child, Some(index))));
     }
@@ -43,18 +38,17 @@ pub(super) fn read(
     };
     let indices = indices.into_iter().enumerate().map(placed).collect::<Result<Vec<_>>>()?;
 
-    let document = &mut builder.document;
+    let (document, report) = (&mut reader.builder.document, &mut reader.builder.report);
     for scene in &root.scenes {
         let roots = scene.nodes.iter().map(|&node| item(&indices, node, "node").copied());
         let roots = roots.collect::<Result<_>>()?;
         document.subscenes.push(Subscene { name: scene.name.clone(), roots });
     }
-    let default = root.scene.filter(|_| !root.scenes.is_empty());
-    document.default_subscene = default.filter(|&scene| scene < root.scenes.len()).unwrap_or(0);
-    if let Some(scene) = default.filter(|&scene| scene >= root.scenes.len()) {
-        builder
-            .report
-            .repair(format!("starts with scene {scene}, which it lacks; the first is taken"));
+    match root.scene.filter(|_| !root.scenes.is_empty()) {
+        Some(scene) if scene >= root.scenes.len() => {
+            report.repair(format!("starts with scene {scene}, which it lacks; the first is taken"));
+        }
+        scene => document.default_subscene = scene.unwrap_or(0),
     }
     document.scene.cameras = root.cameras.iter().map(camera).collect();
     document.scene.lights = root.extensions.punctual.lights.iter().map(light).collect();
@@ -70,13 +64,8 @@ fn transform(
     Transform { translation, rotation: rotation.into(), scale: scale.unwrap_or([1.0; 3]) }
 }
 
-fn add(
-    root: &Root,
-    source: &json::Node,
-    parent: Option<usize>,
-    accessors: &Accessors<'_>,
-    builder: &mut SceneBuilder<'_>,
-) -> Result<usize> {
+fn add(reader: &mut Reader<'_>, source: &json::Node, parent: Option<usize>) -> Result<usize> {
+    let Reader { root, accessors, builder } = reader;
     let mesh = checked(&root.meshes, source.mesh, "mesh")?;
     let instances = &source.extensions.instancing.attributes;
     let lights = &root.extensions.punctual.lights;

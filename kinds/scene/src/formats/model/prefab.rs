@@ -18,7 +18,7 @@ pub(super) struct Prefab {
 impl Prefab {
     pub(super) fn new(
         scene: Arc<Scene>,
-        builder: &mut SceneBuilder<'_>,
+        builder: &mut SceneBuilder,
         context: &mut Context<'_>,
     ) -> Result<Self> {
         let Scene { materials, meshes, cameras, lights, .. } = &*scene;
@@ -48,7 +48,7 @@ impl Prefab {
 
     /// Adds its nodes under `parent`, with skins and clips of their own. If the parent has a name,
     /// a clip's is `parent/clip`.
-    pub(super) fn instantiate(&self, parent: usize, builder: &mut SceneBuilder<'_>) -> Result<()> {
+    pub(super) fn instantiate(&self, parent: usize, builder: &mut SceneBuilder) -> Result<()> {
         let own = &builder.document.scene;
         let (first_node, first_skin, prefix) =
             (own.nodes.len(), own.skins.len(), own.nodes[parent].name.clone());
@@ -68,12 +68,9 @@ impl Prefab {
             let joints = skin.joints.iter().map(|joint| joint + first_node).collect();
             builder.add_skin(Skin { joints, ..skin.clone() })?;
         }
+        let separator = if prefix.is_empty() { "" } else { "/" };
         for clip in &self.scene.clips {
-            let name = if prefix.is_empty() {
-                clip.name.clone()
-            } else {
-                format!("{prefix}/{}", clip.name).into()
-            };
+            let name: Arc<str> = format!("{prefix}{separator}{}", clip.name).into();
             builder.spend(size_of_val(&*clip.channels) + size_of::<Clip>() + name.len(), 1)?;
             let mut channels = clip.channels.clone();
             for channel in &mut channels {

@@ -6,6 +6,7 @@ use sutler_image::Wrap;
 
 use super::statements::{self, Statement, real};
 use crate::import::{SceneBuilder, text};
+use crate::scene::document::MapSource;
 use crate::scene::{Alpha, Material, Role, Sampling};
 
 /// The options of a map's statement.
@@ -34,7 +35,7 @@ impl Materials {
     pub(super) fn load(
         libraries: &[String],
         context: &mut Context<'_>,
-        builder: &mut SceneBuilder<'_>,
+        builder: &mut SceneBuilder,
     ) -> Result<Self> {
         let (mut materials, mut seen) = (Self::default(), foldhash::HashSet::default());
         let lines = libraries.iter().map(|line| line.trim_matches('"'));
@@ -54,7 +55,7 @@ impl Materials {
     }
 
     /// The index in the scene of the material with this name, which is plain if no file defines it.
-    pub(super) fn index(&mut self, name: &str, builder: &mut SceneBuilder<'_>) -> usize {
+    pub(super) fn index(&mut self, name: &str, builder: &mut SceneBuilder) -> usize {
         let [exact, folded] = &self.by_name;
         let found = exact.get(name).or_else(|| folded.get(&*Path::fold(name))).copied();
         let number = found.unwrap_or_else(|| self.define(name));
@@ -81,7 +82,7 @@ impl Materials {
             }
             let index = builder.add_material(material);
             for &(role, image, sampling) in &defined.maps {
-                builder.add_map(index, role, image, sampling);
+                builder.document.maps.push(MapSource { material: index, role, image, sampling });
             }
             index
         })
@@ -99,7 +100,7 @@ impl Materials {
         keyword: &[u8],
         statement: Statement<'_>,
         path: &Path,
-        builder: &mut SceneBuilder<'_>,
+        builder: &mut SceneBuilder,
     ) -> Result<()> {
         if keyword == b"newmtl" {
             self.define(statement.name());
@@ -138,11 +139,7 @@ impl Materials {
 
 /// The files that an `mtllib` means: one whose name has spaces, or several. If none is there, one
 /// named like the OBJ will do, as both were likely renamed.
-fn find(
-    line: &str,
-    context: &mut Context<'_>,
-    builder: &mut SceneBuilder<'_>,
-) -> Result<Vec<Path>> {
+fn find(line: &str, context: &mut Context<'_>, builder: &mut SceneBuilder) -> Result<Vec<Path>> {
     let obj = context.source().cloned().unwrap_or_default();
     let mut resolve = |name: &str| match text::resolve(name, &[&obj], context) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::BadDescriptor) => {
@@ -158,7 +155,7 @@ fn find(
     let found = names.iter().map(|name| resolve(name)).collect::<Result<Vec<_>>>()?;
     if found.iter().any(Option::is_some) {
         for (name, _) in names.iter().zip(&found).filter(|(_, path)| path.is_none()) {
-            builder.add_missing(name);
+            builder.document.scene.missing.push(name.to_string());
         }
         return Ok(found.into_iter().flatten().collect());
     }
@@ -166,7 +163,7 @@ fn find(
         resolve(&format!("{}.mtl", obj.name().rsplit_once('.').map_or("", |(stem, _)| stem)))?;
     match &namesake {
         Some(path) => context.warn_of_guess(&obj, line, path),
-        None => builder.add_missing(line),
+        None => builder.document.scene.missing.push(line.to_string()),
     }
     Ok(Vec::from_iter(namesake))
 }

@@ -1,10 +1,9 @@
 //! Takes one geometry out of a scene, joining primitives where several are asked for.
 
-use super::raw::RawMorph;
 use glam::Mat4;
 use sutler_core::{Error, ErrorKind, Kind, Pool, Result};
 
-use super::{Geometry, Morph, RawGeometry, Topology};
+use super::{Geometry, Morph, RawGeometry, RawMorph, Topology};
 use crate::scene::parts::{Parts, Piece};
 use crate::scene::{Node, Scene, Transform};
 

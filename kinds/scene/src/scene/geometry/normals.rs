@@ -8,20 +8,6 @@ use super::raw::{NONE, RawGeometry, bits};
 /// The cosine of just under 60°, so that a hexagon's edges are sharp however they were rounded.
 const CREASE: f32 = 0.501;
 
-/// Which of the triangles at a position share a normal there.
-#[derive(Clone, Debug, Default)]
-pub(crate) enum Smoothing {
-    /// Those that face about the same way.
-    #[default]
-    ByAngle,
-    /// None.
-    #[cfg(any(feature = "gltf", feature = "obj"))]
-    Flat,
-    /// Those with the same number, unless it is 0. There is one for each triangle.
-    #[cfg(feature = "obj")]
-    Groups(Vec<u32>),
-}
-
 /// The triangles that share a normal at one position.
 struct Fan {
     first: Vec3A,
@@ -39,12 +25,9 @@ pub(crate) fn complete(raw: &mut RawGeometry, pool: &Pool) -> Result<()> {
     }
     // The file's tangents would not be square to the new normals.
     raw.tangents.clear();
-    match std::mem::take(&mut raw.smoothing) {
-        #[cfg(any(feature = "gltf", feature = "obj"))]
-        Smoothing::Flat => flat(raw, pool),
-        Smoothing::ByAngle => smooth(raw, None, pool),
-        #[cfg(feature = "obj")]
-        Smoothing::Groups(groups) => smooth(raw, Some(&groups), pool),
+    match raw.smoothing_groups.take() {
+        Some(groups) if groups.iter().all(|&group| group == 0) => flat(raw, pool),
+        groups => smooth(raw, groups.as_deref(), pool),
     }
 }
 
@@ -71,7 +54,6 @@ fn unit(sum: Vec3A) -> [f32; 3] {
     sum.normalize_or(Vec3A::Y).into()
 }
 
-#[cfg(any(feature = "gltf", feature = "obj"))]
 fn flat(raw: &mut RawGeometry, pool: &Pool) -> Result<()> {
     let corners = (0..raw.indices.len() as u32).collect();
     let origins = std::mem::replace(&mut raw.indices, corners);

@@ -3,7 +3,6 @@
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
-use super::normals::Smoothing;
 use glam::{Mat3, Mat4, Vec3};
 use hashbrown::HashTable;
 use sutler_core::{Error, Pool, Result};
@@ -11,26 +10,6 @@ use sutler_core::{Error, Pool, Result};
 use super::Topology;
 
 pub(crate) const NONE: u32 = u32::MAX;
-
-/// Calls a generic function with each of a [`RawGeometry`]'s vertex arrays, and one more argument.
-macro_rules! for_each_array {
-    ($raw:expr, $function:ident, $argument:expr) => {
-        for morph in &mut $raw.morphs {
-            $function(&mut morph.positions, $argument);
-            $function(&mut morph.normals, $argument);
-            $function(&mut morph.tangents, $argument);
-        }
-        for uvs in &mut $raw.uvs {
-            $function(uvs, $argument);
-        }
-        $function(&mut $raw.positions, $argument);
-        $function(&mut $raw.normals, $argument);
-        $function(&mut $raw.tangents, $argument);
-        $function(&mut $raw.colors, $argument);
-        $function(&mut $raw.joints, $argument);
-        $function(&mut $raw.weights, $argument);
-    };
-}
 
 /// What a [`Geometry`](super::Geometry) is made from, which describes each array. All but the
 /// indices and positions can be left empty.
@@ -56,7 +35,9 @@ pub struct RawGeometry {
     /// For the joints.
     pub weights: Vec<[f32; 4]>,
     pub(crate) morphs: Vec<RawMorph>,
-    pub(crate) smoothing: Smoothing,
+    /// Each triangle's group, for generating normals. Those of one group share them, and group 0 is
+    /// flat, as all are if the list is empty. With `None`, it goes by the angles between them.
+    pub(crate) smoothing_groups: Option<Vec<u32>>,
     /// The set of coordinates that tangents follow.
     #[cfg(feature = "tangents")]
     pub(crate) normal_map_uvs: usize,
@@ -95,21 +76,6 @@ impl RawGeometry {
             return Err(Error::invalid("a mesh has a position that is not a finite number"));
         }
         Ok(())
-    }
-
-    /// Cuts the arrays that are longer than the positions, and empties those that are shorter.
-    /// Returns whether there were any.
-    #[cfg(feature = "gltf")]
-    pub(crate) fn fit_to_positions(&mut self) -> bool {
-        fn fit<T>(array: &mut Vec<T>, count: usize) {
-            array.truncate(if array.len() < count { 0 } else { count });
-        }
-        let count = self.positions.len();
-        if self.arrays().all(|(len, _)| len == 0 || len == count) {
-            return false;
-        }
-        for_each_array!(self, fit, count);
-        true
     }
 
     /// Each array's length, and the size of its elements.
@@ -177,17 +143,16 @@ impl RawGeometry {
         // The cofactors turn normals as the inverse transpose does, and exist for every matrix.
         let [x, y, z] = [linear.x_axis, linear.y_axis, linear.z_axis];
         let cofactors = Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * sign;
-        let apply = |by: Mat3, vectors: &mut [[f32; 3]]| {
-            for vector in vectors {
-                *vector = (by * Vec3::from(*vector)).into();
-            }
-        };
         for position in &mut self.positions {
             *position = matrix.transform_point3((*position).into()).into();
         }
-        apply(cofactors, &mut self.normals);
+        for normal in &mut self.normals {
+            *normal = (cofactors * Vec3::from(*normal)).into();
+        }
         for morph in &mut self.morphs {
-            apply(linear, &mut morph.positions);
+            for offset in &mut morph.positions {
+                *offset = (linear * Vec3::from(*offset)).into();
+            }
             // These are added to unit vectors, so they shrink as those do when made unit again.
             for (offset, &normal) in morph.normals.iter_mut().zip(&self.normals) {
                 *offset = (cofactors * Vec3::from(*offset) * inverse_length(normal.into())).into();
@@ -217,7 +182,20 @@ impl RawGeometry {
         }
         let each: usize = self.arrays().filter(|(len, _)| *len > 0).map(|(_, size)| size).sum();
         pool.check(each as u64 * origins.len() as u64)?;
-        for_each_array!(self, pick, origins);
+        for morph in &mut self.morphs {
+            pick(&mut morph.positions, origins);
+            pick(&mut morph.normals, origins);
+            pick(&mut morph.tangents, origins);
+        }
+        for uvs in &mut self.uvs {
+            pick(uvs, origins);
+        }
+        pick(&mut self.positions, origins);
+        pick(&mut self.normals, origins);
+        pick(&mut self.tangents, origins);
+        pick(&mut self.colors, origins);
+        pick(&mut self.joints, origins);
+        pick(&mut self.weights, origins);
         Ok(())
     }
 
