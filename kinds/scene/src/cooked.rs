@@ -3,14 +3,13 @@
 //!
 //! Format 1 is a [`Cooked`]. Format 2 has [`Additions`] after that.
 
-mod geometry;
-
 use std::sync::Arc;
 
 use sutler_core::wire::{self, Reader, Wire, malformed, wire_as, wire_enums, wire_structs};
 use sutler_core::{Buffer, Context, Cook, Cooking, LoadResult, Result};
 
 use crate::scene::document::{Document, Image, MapSource, Subscene};
+use crate::scene::geometry::{Arrays, Bounds, Morph, Topology};
 use crate::scene::quantization::Quantization;
 use crate::scene::{
     Alpha, Camera, Channel, Clip, Geometry, Interpolation, Light, LightShape, Material, Mesh, Node,
@@ -34,12 +33,9 @@ struct Cooked {
     default_subscene: usize,
 }
 
-#[derive(Default)]
-struct Additions {
-    maps_without_mips: Vec<usize>,
-    /// Each with the indices of its mesh and its primitive.
-    quantizations: Vec<([usize; 2], Quantization)>,
-}
+/// The indices of the maps without mip levels, and each quantization with the indices of its mesh
+/// and its primitive.
+type Additions = (Vec<usize>, Vec<([usize; 2], Quantization)>);
 
 struct CookedMesh {
     name: Arc<str>,
@@ -50,10 +46,14 @@ struct CookedMesh {
 
 wire_structs! {
     Cooked { geometries, meshes, nodes, materials, cameras, lights, skins, clips, missing, images, maps, subscenes, default_subscene }
-    Additions { maps_without_mips, quantizations }
     Quantization { has_positions, uvs }
     CookedMesh { name, weights, primitives }
     Node { name, parent, children, matrix, transform, mesh, skin, camera, light, weights, extras }
+    Arrays { topology, bounds, indices, positions, normals, tangents, uvs, colors, joints, weights, morphs }
+    Morph { name, positions, normals, tangents }
+    Bounds { min, max }
+    // Without its maps, which the document lists.
+    Material { name, color, metallic, roughness, emissive, specular, alpha, is_double_sided, is_unlit, ..Self::default() }
     Transform { translation, rotation, scale }
     Camera { name, projection, aspect, near, far }
     Light { name, shape, color, intensity, range }
@@ -65,6 +65,7 @@ wire_structs! {
 }
 wire_enums! {
     Role { Color, Emissive, Specular, Ambient, Normal, MetallicRoughness, Occlusion, Metallic, Roughness, Gloss, Height, Opacity }
+    Topology { Triangles, Lines, Points }
     Property { Translation, Rotation, Scale, Weights }
     Interpolation { Step, Linear, Cubic }
 }
@@ -95,20 +96,20 @@ wire_as! {
         };
 }
 
-/// A material is stored without its maps, which the document lists.
-impl Wire for Material {
+impl Wire for Geometry {
     fn put(&self, out: &mut Vec<u8>) {
-        (self.name.clone(), self.color).put(out);
-        ([self.metallic, self.roughness], self.emissive).put(out);
-        ((self.specular, self.alpha), [self.is_double_sided, self.is_unlit]).put(out);
+        self.0.put(out);
     }
 
     fn take(from: &mut Reader<'_>) -> Option<Self> {
-        let mut own = Self::default();
-        (own.name, own.color) = Wire::take(from)?;
-        ([own.metallic, own.roughness], own.emissive) = Wire::take(from)?;
-        ((own.specular, own.alpha), [own.is_double_sided, own.is_unlit]) = Wire::take(from)?;
-        Some(own)
+        let own = Arrays::take(from)?;
+        let count = own.positions.len();
+        let highest = own.indices.iter().fold(0, |highest, &index| index.max(highest));
+        let is_valid = own.attributes().all(|(len, _)| len == 0 || len == count)
+            && (highest as usize) < count
+            && own.joints.len() == own.weights.len()
+            && own.indices.len().is_multiple_of(own.topology.corners());
+        is_valid.then(|| Self(Arc::new(own)))
     }
 }
 
@@ -132,22 +133,22 @@ impl Cook for Document {
 
     fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
         let scene = self.scene.clone();
-        let primitives = || scene.meshes.iter().flat_map(|mesh| &mesh.primitives);
         let (mut geometries, mut indices) = (Vec::new(), foldhash::HashMap::default());
-        for geometry in primitives().map(|part| &part.geometry) {
-            if *indices.entry(geometry.address()).or_insert(geometries.len()) == geometries.len() {
-                geometries.push(geometry.clone());
+        let (mut meshes, mut quantizations) = (Vec::new(), Vec::new());
+        for mesh in scene.meshes {
+            let mut primitives = Vec::new();
+            for Primitive { geometry, material, quantization } in mesh.primitives {
+                let index = *indices.entry(geometry.address()).or_insert(geometries.len());
+                if index == geometries.len() {
+                    geometries.push(geometry);
+                }
+                if let Some(quantization) = quantization.as_deref() {
+                    quantizations.push(([meshes.len(), primitives.len()], quantization.clone()));
+                }
+                primitives.push((index, material));
             }
+            meshes.push(CookedMesh { name: mesh.name, weights: mesh.weights, primitives });
         }
-        let mesh = |mesh: &Mesh| CookedMesh {
-            name: mesh.name.clone(),
-            weights: mesh.weights.clone(),
-            primitives: mesh
-                .primitives
-                .iter()
-                .map(|part| (indices[&part.geometry.address()], part.material))
-                .collect(),
-        };
         let image = |image: &Image| match image {
             Image::File { reference, referrer } => Some((
                 reference.clone(),
@@ -157,7 +158,7 @@ impl Cook for Document {
         };
         let cooked = Cooked {
             geometries,
-            meshes: scene.meshes.iter().map(mesh).collect(),
+            meshes,
             nodes: scene.nodes,
             materials: scene.materials,
             cameras: scene.cameras,
@@ -170,11 +171,13 @@ impl Cook for Document {
             subscenes: self.subscenes.clone(),
             default_subscene: self.default_subscene,
         };
-        Ok(Some(wire::encode(&(cooked, Additions::of(self)))))
+        let additions: Additions =
+            (self.maps_without_mips.iter().copied().collect(), quantizations);
+        Ok(Some(wire::encode(&(cooked, additions))))
     }
 
     fn from_cooked(context: &mut Context<'_>, bytes: Buffer, format: u32) -> LoadResult<Self> {
-        let (cooked, additions): (Cooked, _) = match format {
+        let (cooked, (maps_without_mips, quantizations)): (Cooked, Additions) = match format {
             1 => (wire::decode(&bytes, context.pool())?, Additions::default()),
             _ => wire::decode(&bytes, context.pool())?,
         };
@@ -194,6 +197,11 @@ impl Cook for Document {
             let primitives = primitives.into_iter().map(primitive).collect();
             scene.meshes.push(Mesh { name, weights, primitives });
         }
+        for ([mesh, index], quantization) in quantizations {
+            let primitive =
+                scene.meshes.get_mut(mesh).and_then(|own| own.primitives.get_mut(index));
+            primitive.ok_or_else(malformed)?.quantization = Some(quantization.into());
+        }
         scene.check_skins()?;
         let image = |image: Option<(String, Option<String>)>| {
             let Some((reference, referrer)) = image else {
@@ -202,45 +210,17 @@ impl Cook for Document {
             let referrer = referrer.map(|file| wire::absolute(&file, context)).transpose()?;
             Ok(Image::File { reference, referrer })
         };
-        let mut document = Self {
+        Ok(Self {
             scene,
             images: cooked.images.into_iter().map(image).collect::<Result<_>>()?,
             maps: cooked.maps,
+            maps_without_mips: maps_without_mips.into_iter().collect(),
             subscenes: cooked.subscenes,
             default_subscene: cooked.default_subscene,
             path: context.source().cloned().unwrap_or_default(),
             buffer_size: bytes.len(),
             ..Self::default()
-        };
-        additions.apply(&mut document).ok_or_else(malformed)?;
-        Ok(document)
-    }
-}
-
-impl Additions {
-    fn of(document: &Document) -> Self {
-        let mut quantizations = Vec::new();
-        for (index, mesh) in document.scene.meshes.iter().enumerate() {
-            for (number, primitive) in mesh.primitives.iter().enumerate() {
-                if let Some(quantization) = primitive.quantization.as_deref() {
-                    quantizations.push(([index, number], quantization.clone()));
-                }
-            }
-        }
-        Self {
-            maps_without_mips: document.maps_without_mips.iter().copied().collect(),
-            quantizations,
-        }
-    }
-
-    /// None if an index is out of range.
-    fn apply(self, document: &mut Document) -> Option<()> {
-        document.maps_without_mips.extend(self.maps_without_mips);
-        for ([mesh, number], quantization) in self.quantizations {
-            let primitive = document.scene.meshes.get_mut(mesh)?.primitives.get_mut(number)?;
-            primitive.quantization = Some(quantization.into());
-        }
-        Some(())
+        })
     }
 }
 
@@ -264,10 +244,8 @@ impl Cooked {
             && primitives.all(|&(geometry, material)| {
                 geometry < self.geometries.len() && within(material, self.materials.len())
             })
-            && self
-                .maps
-                .iter()
-                .all(|map| map.material < self.materials.len() && map.image < self.images.len())
+            && self.maps.iter().all(|map| map.material < self.materials.len())
+            && self.maps.iter().all(|map| map.image < self.images.len())
             && self.skins.iter().all(|skin| skin.joints.len() == skin.inverse_binds.len())
     }
 }

@@ -41,8 +41,7 @@ struct Cache<'a> {
     shapes: foldhash::HashMap<usize, Rc<geometry::Shape<'a>>>,
     /// This and the next two hold indices in the scene.
     images: foldhash::HashMap<usize, Option<usize>>,
-    /// A material is read again for each way that its sets of coordinates are bound.
-    materials: foldhash::HashMap<(usize, Vec<(&'a str, usize)>), usize>,
+    materials: foldhash::HashMap<(usize, effects::UvSets<'a>), usize>,
     /// By the address of its shape, and each part's material.
     meshes: foldhash::HashMap<(usize, Vec<Option<usize>>), usize>,
 }
@@ -86,14 +85,14 @@ fn parse(context: &mut Context<'_>, builder: &mut SceneBuilder) -> Result<Xml> {
 fn axes(root: Tag<'_>) -> Result<Axes> {
     let asset = root.child("asset");
     let up = asset.and_then(|asset| asset.child("up_axis"));
-    let turn = match up.map(|axis| axis.0.text().to_ascii_uppercase()).as_deref() {
+    let basis = match up.map(|axis| axis.0.text().to_ascii_uppercase()).as_deref() {
         Some("Z_UP") => Mat3::from_cols(Vec3::X, Vec3::NEG_Z, Vec3::Y),
         Some("X_UP") => Mat3::from_cols(Vec3::Y, Vec3::NEG_X, Vec3::Z),
         _ => Mat3::IDENTITY,
     };
     let unit = asset.and_then(|asset| asset.child("unit"));
     let metres = unit.map(|unit| unit.number::<f32>("meter")).transpose()?.flatten();
-    Ok(Axes { turn, metres: metres.filter(|&metres| metres > 0.0).unwrap_or(1.0) })
+    Ok(Axes { basis, metres: metres.filter(|&metres| metres > 0.0).unwrap_or(1.0) })
 }
 
 /// Its name or, with none, its id.

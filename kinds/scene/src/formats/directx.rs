@@ -19,7 +19,7 @@ use mesh::{MaterialRef, Shape};
 use tokens::{Child, Tokens};
 
 /// Direct3D is left-handed.
-const AXES: Axes = Axes { turn: Mat3::from_cols(Vec3::X, Vec3::Y, Vec3::NEG_Z), metres: 1.0 };
+const AXES: Axes = Axes { basis: Mat3::from_cols(Vec3::X, Vec3::Y, Vec3::NEG_Z), metres: 1.0 };
 const HEADER_LEN: usize = 16;
 
 pub(super) fn read(context: &mut Context<'_>, builder: &mut SceneBuilder) -> Result<()> {

@@ -24,10 +24,10 @@ pub(crate) fn geometry(geometry: &Geometry) -> Option<Picture> {
 }
 
 pub(crate) fn scene(scene: &Scene) -> Option<Picture> {
-    let turn = Mat4::from_euler(EulerRot::XYZ, 25f32.to_radians(), -35f32.to_radians(), 0.0);
+    let rotation = Mat4::from_euler(EulerRot::XYZ, 25f32.to_radians(), -35f32.to_radians(), 0.0);
     let (mut instances, mut work) = (Vec::new(), 0);
     for (primitive @ Primitive { geometry, .. }, _, world) in scene.instances() {
-        instances.push((primitive, turn * Mat4::from_cols_array_2d(&world)));
+        instances.push((primitive, rotation * Mat4::from_cols_array_2d(&world)));
         work += geometry.indices().len() + geometry.positions().len() + 64;
         if work >= MAX_WORK / 4 {
             break;
@@ -50,9 +50,9 @@ pub(crate) fn scene(scene: &Scene) -> Option<Picture> {
         let picture = map.map(|map| {
             &*pictures.entry(map.texture.id()).or_insert_with(|| picture_of(&map.texture.read()))
         });
-        let turn = Mat3::from_mat4(view).inverse().transpose();
-        screen
-            .draw(&Surface { geometry: &primitive.geometry, material, picture, turn }, fit * view);
+        let normal_matrix = Mat3::from_mat4(view).inverse().transpose();
+        let surface = Surface { geometry: &primitive.geometry, material, picture, normal_matrix };
+        screen.draw(&surface, fit * view);
     }
     Some(screen.finish())
 }
@@ -65,8 +65,7 @@ struct Surface<'a> {
     geometry: &'a Geometry,
     material: &'a Material,
     picture: Option<&'a Picture>,
-    /// For normals.
-    turn: Mat3,
+    normal_matrix: Mat3,
 }
 
 impl Surface<'_> {
@@ -103,7 +102,7 @@ impl Surface<'_> {
         let normal =
             mix(self.geometry.normals(), vertices, weights).filter(|_| !self.material.is_unlit);
         let light = normal.map_or(1.0, |normal| {
-            let normal = (self.turn * Vec3::from(normal)).normalize_or(Vec3::Z);
+            let normal = (self.normal_matrix * Vec3::from(normal)).normalize_or(Vec3::Z);
             // Back faces are lit as if they faced the eye.
             0.2 + 0.8 * (normal * normal.z.signum()).dot(Vec3::new(-0.36, 0.48, 0.8)).max(0.0)
         });
@@ -112,7 +111,7 @@ impl Surface<'_> {
 }
 
 struct Screen {
-    /// Each one's nearness and colour.
+    /// Each one's z, which grows towards the eye, and colour.
     pixels: Vec<(f32, Vec3)>,
     work: usize,
 }
@@ -134,11 +133,11 @@ impl Screen {
         }
     }
 
-    fn plot(&mut self, x: usize, y: usize, nearness: f32, shade: impl FnOnce() -> Option<Vec3>) {
+    fn plot(&mut self, x: usize, y: usize, z: f32, shade: impl FnOnce() -> Option<Vec3>) {
         let pixel = &mut self.pixels[y.min(FINE - 1) * FINE + x.min(FINE - 1)];
-        if nearness > pixel.0 {
+        if z > pixel.0 {
             self.work += 8;
-            *pixel = shade().map_or(*pixel, |color| (nearness, color));
+            *pixel = shade().map_or(*pixel, |color| (z, color));
         }
     }
 
@@ -154,8 +153,8 @@ impl Screen {
                 let weights = [(b, c), (c, a), (a, b)]
                     .map(|(from, to)| (to - from).perp_dot(centre - from) / area);
                 if weights.iter().all(|weight| (-1e-4..2.0).contains(weight)) {
-                    let nearness = (0..3).map(|corner| corners[corner].z * weights[corner]).sum();
-                    self.plot(x, y, nearness, || shade(weights));
+                    let z = (0..3).map(|corner| corners[corner].z * weights[corner]).sum();
+                    self.plot(x, y, z, || shade(weights));
                 }
             }
         }
@@ -180,9 +179,8 @@ impl Screen {
             let corner = (index / SIDE * FINE + index % SIDE) * OVERSAMPLING;
             let samples = (0..OVERSAMPLING.pow(2))
                 .map(|at| self.pixels[corner + at / OVERSAMPLING * FINE + at % OVERSAMPLING]);
-            let sum: Vec3 = samples
-                .map(|(nearness, color)| if nearness == f32::MIN { background } else { color })
-                .sum();
+            let sum: Vec3 =
+                samples.map(|(z, color)| if z == f32::MIN { background } else { color }).sum();
             let color = (sum / OVERSAMPLING.pow(2) as f32).map(linear_to_srgb);
             color.extend(1.0).to_array().map(|channel| (channel * 255.0).round() as u8)
         };

@@ -176,11 +176,6 @@ impl Node {
         }
     }
 
-    /// Sets its `transform`, and its `matrix` to match.
-    pub fn set_transform(&mut self, transform: Transform) {
-        (self.transform, self.matrix) = (transform, transform.matrix());
-    }
-
     #[cfg(any(feature = "collada", feature = "directx", feature = "gltf"))]
     pub(crate) fn at(name: &str, matrix: Mat4) -> Self {
         Self { matrix: matrix.to_cols_array_2d(), ..Self::new(name, Transform::of(matrix)) }

@@ -12,18 +12,6 @@ pub(crate) struct Quantization {
 }
 
 impl Quantization {
-    /// Takes a map's transform as that which restores its set of coordinates.
-    #[cfg(feature = "gltf")]
-    pub(crate) fn add_uvs(&mut self, sampling: &super::Sampling) {
-        if self.uvs.iter().any(|(set, _)| *set == sampling.uv_set) {
-            return;
-        }
-        // glTF turns coordinates the other way, as they run down.
-        let (scale, offset) = (sampling.scale.into(), sampling.offset.into());
-        let transform = Affine2::from_scale_angle_translation(scale, -sampling.rotation, offset);
-        self.uvs.push((sampling.uv_set, transform.to_cols_array()));
-    }
-
     pub(crate) fn restore_uvs(&self, sets: &mut [Vec<[f32; 2]>]) {
         for (set, columns) in &self.uvs {
             let transform = Affine2::from_cols_array(columns);

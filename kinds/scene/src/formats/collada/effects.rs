@@ -13,6 +13,9 @@ use crate::import::text;
 use crate::scene::document::MapSource;
 use crate::scene::{Alpha, Material, Mesh, Primitive, Role, Sampling};
 
+/// The set of coordinates that each of an effect's names for one means, unless that is the first.
+pub(super) type UvSets<'a> = Vec<(&'a str, usize)>;
+
 /// An effect, with the parameters that its values can refer to.
 struct Effect<'a> {
     params: foldhash::HashMap<&'a str, Tag<'a>>,
@@ -88,12 +91,7 @@ pub(super) fn mesh<'a>(
     Ok(mesh)
 }
 
-/// `uv_sets` has the set that each of the effect's names for one means, unless that is the first.
-fn material<'a>(
-    reader: &mut Reader<'a>,
-    tag: Tag<'a>,
-    uv_sets: Vec<(&'a str, usize)>,
-) -> Result<usize> {
+fn material<'a>(reader: &mut Reader<'a>, tag: Tag<'a>, uv_sets: UvSets<'a>) -> Result<usize> {
     let key = (address(tag), uv_sets);
     if let Some(&index) = reader.cache.materials.get(&key) {
         return Ok(index);

@@ -187,7 +187,7 @@ fn gather<'a, const N: usize>(
     if source.count == 0 && is_optional {
         return Ok(Vec::new());
     }
-    if source.width() > N {
+    if source.columns.len() > N {
         reader.builder.report.keep_source();
     }
     let rows = welded.column(input.offset);

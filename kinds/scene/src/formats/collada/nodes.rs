@@ -217,7 +217,7 @@ fn attachment<'a>(reader: &mut Reader<'a>, instance: Tag<'a>) -> Result<Option<T
         return Ok(Some(Template { skinned, ..Template::new(node) }));
     }
     // It looks down the file's -Z, which is not ours where the axes are turned.
-    let mut node = Node::at(name_of(tag), Mat4::from_mat3(reader.axes.turn));
+    let mut node = Node::at(name_of(tag), Mat4::from_mat3(reader.axes.basis));
     reader.builder.spend(node.name.len(), 1)?;
     let scene = &mut reader.builder.document.scene;
     if tag.is("camera") {

@@ -17,7 +17,7 @@ pub(super) struct Source {
     stride: usize,
     pub(super) count: usize,
     /// Where in a row its named parameters are. Those with no name are to be passed over.
-    columns: Vec<usize>,
+    pub(super) columns: Vec<usize>,
 }
 
 impl Source {
@@ -36,10 +36,6 @@ impl Source {
             }
         }
         absent
-    }
-
-    pub(super) fn width(&self) -> usize {
-        self.columns.len()
     }
 
     /// Every number from the first row on.

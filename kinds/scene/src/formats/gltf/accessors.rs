@@ -49,7 +49,7 @@ impl Number for u32 {
 }
 
 /// Elements of `width` components, `stride` bytes apart.
-struct Run<'a> {
+struct Elements<'a> {
     bytes: &'a [u8],
     stride: usize,
     width: usize,
@@ -72,7 +72,7 @@ fn past_the_end(view: usize) -> Error {
     ))
 }
 
-impl Run<'_> {
+impl Elements<'_> {
     fn read<T: Number, const N: usize>(&self, absent: T) -> Vec<[T; N]> {
         let integer = |integer: i64, one: f32| {
             T::from_integer(integer, if self.is_normalized { one } else { 1.0 })
@@ -167,24 +167,25 @@ impl<'a> Accessors<'a> {
                 accessor.shape
             )));
         }
-        let run = |view: usize, offset: usize, count: usize, (component, width): (u32, usize)| {
-            let size = component_size(component)
-                .ok_or_else(|| error("has an unknown component type"))?
-                * width;
-            let (bytes, is_whole) = self.partial_view(view)?;
-            let stride = self.root.buffer_views[view].byte_stride.max(size);
-            let len = count
-                .checked_sub(1)
-                .map_or(0, |gaps| gaps.saturating_mul(stride).saturating_add(size));
-            let Some(bytes) = bytes.get(offset..).and_then(|bytes| bytes.get(..len)) else {
-                let too_many = error("has more elements than its buffer view holds");
-                return Err(if is_whole { too_many } else { past_the_end(view) });
+        let locate =
+            |view: usize, offset: usize, count: usize, (component, width): (u32, usize)| {
+                let size = component_size(component)
+                    .ok_or_else(|| error("has an unknown component type"))?
+                    * width;
+                let (bytes, is_whole) = self.partial_view(view)?;
+                let stride = self.root.buffer_views[view].byte_stride.max(size);
+                let len = count
+                    .checked_sub(1)
+                    .map_or(0, |gaps| gaps.saturating_mul(stride).saturating_add(size));
+                let Some(bytes) = bytes.get(offset..).and_then(|bytes| bytes.get(..len)) else {
+                    let too_many = error("has more elements than its buffer view holds");
+                    return Err(if is_whole { too_many } else { past_the_end(view) });
+                };
+                Ok(Elements { bytes, stride, width, component, is_normalized: accessor.normalized })
             };
-            Ok(Run { bytes, stride, width, component, is_normalized: accessor.normalized })
-        };
         let (own, one) = ((accessor.component_type, width), T::from_real(1.0));
         let mut elements = match accessor.buffer_view {
-            Some(view) => run(view, accessor.byte_offset, accessor.count, own)?.read(one),
+            Some(view) => locate(view, accessor.byte_offset, accessor.count, own)?.read(one),
             // Zeros, which are only of use beside as many elements that the file does hold.
             None if accessor.count
                 <= self.buffers.iter().map(|bytes| bytes.len()).fold(1 << 16, usize::max) =>
@@ -198,8 +199,9 @@ impl<'a> Accessors<'a> {
             let views = indices.buffer_view.zip(values.buffer_view);
             let (of_indices, of_values) =
                 views.ok_or_else(|| error("is sparse, and has no views"))?;
-            let indices = run(of_indices, indices.byte_offset, count, (indices.component_type, 1))?;
-            let values = run(of_values, values.byte_offset, count, own)?.read(one);
+            let indices =
+                locate(of_indices, indices.byte_offset, count, (indices.component_type, 1))?;
+            let values = locate(of_values, values.byte_offset, count, own)?.read(one);
             for ([index], value) in indices.read::<u32, 1>(0).into_iter().zip(values) {
                 *elements
                     .get_mut(index as usize)

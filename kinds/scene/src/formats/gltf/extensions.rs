@@ -24,15 +24,11 @@ const READ: &[&str] = &[
 const OPTIONAL_PREFIXES: [&str; 6] =
     ["materials_", "technique", "blend", "lights_", "texture_", "xmp"];
 
-fn is_read(name: &str) -> bool {
-    READ.contains(&name)
-}
-
 /// Refuses a file whose meshes or nodes would be wrong without an extension that is not read.
 pub(super) fn check_required(required: &[String]) -> Result<()> {
     let is_dispensable = |name: &str| {
         let subject = name.split_once('_').map_or(name, |(_, subject)| subject);
-        is_read(name) || OPTIONAL_PREFIXES.iter().any(|start| subject.starts_with(start))
+        READ.contains(&name) || OPTIONAL_PREFIXES.iter().any(|start| subject.starts_with(start))
     };
     let Some(name) = required.iter().find(|name| !is_dispensable(name)) else { return Ok(()) };
     let cause = format!("it requires the glTF extension {name}");
@@ -42,7 +38,7 @@ pub(super) fn check_required(required: &[String]) -> Result<()> {
 /// Warns of each extension that is not read, whether the file lists it or it was `found` in use.
 pub(super) fn report_ignored(root: &Root, found: &BTreeSet<String>, report: &mut Report) {
     let listed = root.extensions_used.iter().chain(&root.extensions_required);
-    let unread = listed.filter(|name| !is_read(name));
+    let unread = listed.filter(|name| !READ.contains(&name.as_str()));
     for name in unread.chain(found).collect::<BTreeSet<_>>() {
         report.ignore(format_args!("the glTF extension {name}"));
     }

@@ -101,7 +101,7 @@ fn texture<'a>(
     Some((within(source, root.images.len(), "image")?, sampler.map(|index| &root.samplers[index])))
 }
 
-pub(super) fn sampling(info: &TextureInfo, sampler: Option<&json::Sampler>) -> Sampling {
+fn sampling(info: &TextureInfo, sampler: Option<&json::Sampler>) -> Sampling {
     let wrap = |mode| match mode {
         33071 => Wrap::Clamp,
         33648 => Wrap::Mirror,

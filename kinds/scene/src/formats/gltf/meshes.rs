@@ -3,9 +3,10 @@
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
+use glam::Affine2;
 use sutler_core::{Error, Result};
 
-use super::{Reader, checked, json, materials};
+use super::{Reader, checked, json};
 use crate::import::corners::Welded;
 use crate::import::influences::Influences;
 use crate::import::primitives;
@@ -57,10 +58,16 @@ fn quantization(reader: &Reader<'_>, primitive: &json::Primitive) -> Option<Quan
     let mut own = Quantization { has_positions: has_integers("POSITION"), uvs: Vec::new() };
     let maps = primitive.material.iter().flat_map(|&index| reader.root.materials[index].maps());
     for map in maps.filter_map(|(_, map)| map) {
-        if map.extensions.transform.scale.is_some()
-            && has_integers(&format!("TEXCOORD_{}", map.uv_set()))
+        // The first map that scales a set of whole-number coordinates is taken to restore it.
+        let (set, transform) = (map.uv_set(), &map.extensions.transform);
+        if let Some(scale) = transform.scale
+            && has_integers(&format!("TEXCOORD_{set}"))
+            && own.uvs.iter().all(|&(other, _)| other != set)
         {
-            own.add_uvs(&materials::sampling(map, None));
+            // glTF rotates coordinates the other way, as they run down.
+            let (angle, offset) = (-transform.rotation, transform.offset.into());
+            let restore = Affine2::from_scale_angle_translation(scale.into(), angle, offset);
+            own.uvs.push((set, restore.to_cols_array()));
         }
     }
     (own.has_positions || !own.uvs.is_empty()).then_some(own)
