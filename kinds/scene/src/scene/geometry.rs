@@ -208,6 +208,7 @@ impl Geometry {
         &self.0.morphs
     }
 
+    #[cfg(any(feature = "cook", feature = "inspect"))]
     pub(crate) fn triangles(&self) -> &[[u32; 3]] {
         if self.0.topology == Topology::Triangles { self.0.indices.as_chunks().0 } else { &[] }
     }
