@@ -77,7 +77,7 @@ fn normals_are_smooth_across_a_seam_and_sharp_at_a_corner() {
     }
 }
 
-/// Collects what the library gives each corner of a whole mesh, with none of Sutler's guards.
+/// Collects what the library gives each corner of a mesh.
 struct Reference<'a>(&'a Geometry, Vec<Option<[f32; 4]>>);
 
 impl Reference<'_> {
@@ -126,8 +126,18 @@ fn assert_as_mikktspace(geometry: &Geometry) -> usize {
         let tangent = geometry.tangents()[vertex as usize];
         assert!(is_unit(&tangent), "{tangent:?}");
         if let Some(wanted) = wanted.filter(is_unit) {
-            assert_eq!(tangent, wanted);
+            assert_eq!(
+                tangent.map(f32::to_bits),
+                wanted.map(f32::to_bits),
+                "{tangent:?} {wanted:?}"
+            );
             compared += 1;
+        } else {
+            let normal = geometry.normals()[vertex as usize];
+            assert_near(
+                &[(0..3).map(|axis| normal[axis] * tangent[axis]).sum(), tangent[3]],
+                &[0.0, 1.0],
+            );
         }
     }
     compared
@@ -160,6 +170,89 @@ fn tangents_are_those_of_mikktspace_in_any_tangle_of_triangles() {
     assert!(compared > 50_000, "{compared}");
 }
 
+/// Does to a mesh one of the things that exporters do.
+fn damage(raw: &mut RawGeometry, random: &mut fastrand::Rng) {
+    let (corner, other) = (random.usize(..raw.indices.len()), random.usize(..raw.positions.len()));
+    let (vertex, first) = (raw.indices[corner] as usize, corner / 3 * 3);
+    let odd = random.choice([f32::NAN, f32::INFINITY, -0.0, 1e-40, 1e-22, 1e19, -3e38]).unwrap();
+    match random.u8(..9) {
+        0 => {
+            raw.indices[corner] = raw.positions.len() as u32;
+            raw.positions.push(raw.positions[vertex]);
+            raw.normals.push(raw.normals[vertex]);
+            raw.uvs[0].extend_from_within(vertex..=vertex);
+        }
+        1 => raw.indices[corner] = raw.indices[first],
+        2 => raw.indices[corner] = other as u32,
+        3 => raw.indices.extend_from_within(first..first + 3),
+        4 => raw.indices.swap(first, corner),
+        5 => raw.uvs[0][vertex] = raw.uvs[0][raw.indices[first] as usize],
+        6 => raw.uvs[0][vertex][random.usize(..2)] = odd,
+        7 => raw.normals[vertex][random.usize(..3)] = odd,
+        _ if odd.is_finite() => raw.positions[vertex][random.usize(..3)] = odd,
+        _ => raw.positions[vertex] = raw.positions[other],
+    }
+}
+
+#[test]
+fn tangents_are_those_of_mikktspace_in_damaged_meshes_of_any_scale() {
+    let (mut random, mut compared) = (fastrand::Rng::with_seed(4), 0);
+    for _ in 0..1000 {
+        let mut raw = tube(random.u32(3..9), &mut random);
+        raw.normals = raw.positions.iter().map(|&[x, _, z]| [x, random.f32() - 0.5, z]).collect();
+        // The squares of the smallest and largest underflow and overflow.
+        let scale = random.choice([1e-21, 1e-3, 1.0, 1.0, 1e4, 1e19]).unwrap();
+        for number in raw.positions.as_flattened_mut() {
+            *number *= scale;
+        }
+        for _ in 0..random.u8(..40) {
+            damage(&mut raw, &mut random);
+        }
+        compared += assert_as_mikktspace(&Geometry::new(raw, &Pool::new()).unwrap());
+    }
+    assert!(compared > 80_000, "{compared}");
+}
+
+/// A flat fan around the origin, which is open between its last side and its first.
+fn fan(sides: u32) -> RawGeometry {
+    let mut raw = RawGeometry::default();
+    let rim = (0..sides).map(|side| (side as f32 / sides as f32 * TAU).sin_cos());
+    raw.positions = [[0.0; 3]].into_iter().chain(rim.map(|(y, x)| [x, y, 0.0])).collect();
+    raw.uvs.push(raw.positions.iter().map(|&[x, y, _]| [x, -y]).collect());
+    raw.indices = (1..sides).flat_map(|side| [0, side, side + 1]).collect();
+    raw
+}
+
+/// The same with the texture of a globe's pole, where u grows in every direction.
+fn pole(sides: u32) -> RawGeometry {
+    let mut raw = fan(sides);
+    raw.uvs[0] = (0..=sides).map(|side| [side as f32 / sides as f32, side.min(1) as f32]).collect();
+    raw
+}
+
+#[test]
+fn tangents_are_those_of_mikktspace_in_fans_and_where_they_point_opposite_ways() {
+    let mut random = fastrand::Rng::with_seed(6);
+    for sides in [4, 8, 30, 64, 400] {
+        for (mut raw, is_pole) in [(fan(sides), false), (pole(sides), true)] {
+            random.shuffle(raw.indices.as_chunks_mut::<3>().0);
+            let geometry = Geometry::new(raw, &Pool::new()).unwrap();
+            assert_eq!(assert_as_mikktspace(&geometry), geometry.indices().len());
+            assert_eq!(geometry.positions().len() > sides as usize + 1, is_pole, "{sides}");
+        }
+    }
+}
+
+#[test]
+fn a_huge_pole_and_many_triangles_on_one_edge_get_tangents_in_linear_time() {
+    let mut raw = pole(100_000);
+    raw.indices.extend([0, 1, 2].repeat(100_000));
+    let geometry = Geometry::new(raw, &Pool::new()).unwrap();
+    let tangent = |corner: usize| geometry.tangents()[geometry.indices()[corner] as usize];
+    assert!((0..99_999).all(|triangle| tangent(triangle * 3) == tangent(0)));
+    assert_eq!(tangent(geometry.indices().len() - 3), tangent(geometry.indices().len() - 6));
+}
+
 #[test]
 fn triangles_that_meet_at_only_a_vertex_split_it_with_its_joints() {
     let mut raw = RawGeometry::default();
@@ -179,15 +272,11 @@ fn triangles_that_meet_at_only_a_vertex_split_it_with_its_joints() {
     assert_eq!(geometry.joints()[5], [7, 0, 0, 0]);
 }
 
-/// Given these whole, the library would compare each triangle with each other, and overflow the stack.
+/// The library would compare each triangle with each other, and overflow the stack.
 #[test]
 fn a_huge_fan_and_many_degenerate_triangles_get_tangents_in_linear_time() {
     const SIDES: u32 = 20_000;
-    let mut raw = RawGeometry::default();
-    let rim = (0..SIDES).map(|side| (side as f32 / SIDES as f32 * TAU).sin_cos());
-    raw.positions = [[0.0; 3]].into_iter().chain(rim.map(|(y, x)| [x, y, 0.0])).collect();
-    raw.uvs.push(raw.positions.iter().map(|&[x, y, _]| [x, -y]).collect());
-    raw.indices = (1..SIDES).flat_map(|side| [0, side, side + 1]).collect();
+    let mut raw = fan(SIDES);
     raw.indices.extend(std::iter::repeat_n(SIDES, 600_000));
     let generate = move || Geometry::new(raw, &Pool::new()).unwrap();
     let thread = std::thread::Builder::new().stack_size(256 << 10).spawn(generate).unwrap();

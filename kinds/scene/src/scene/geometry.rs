@@ -2,7 +2,6 @@
 //! is in range, and every position is finite.
 
 mod merge;
-#[cfg(feature = "tangents")]
 mod mikktspace;
 mod normals;
 mod raw;
@@ -100,8 +99,7 @@ pub struct Bounds {
 }
 
 impl Geometry {
-    /// Checks a mesh, and generates the normals that its triangles lack. With the `tangents` feature,
-    /// which every exported format turns on, it generates their tangents too.
+    /// Checks a mesh, and generates the normals and tangents that its triangles lack.
     ///
     /// # Errors
     /// If an index is out of range, a position is not finite or the arrays differ in length.
@@ -121,7 +119,6 @@ impl Geometry {
             if !raw.tangents.iter().all(raw::is_usable_tangent) {
                 raw.tangents.clear();
             }
-            #[cfg(feature = "tangents")]
             if raw.tangents.is_empty() {
                 mikktspace::generate(&mut raw, pool)?;
             }

@@ -1,119 +1,190 @@
-//! Generates MikkTSpace's tangents, which normal maps are baked for, with `bevy_mikktspace`.
+//! Generates MikkTSpace's tangents, which normal maps are baked for.
 //!
-//! The library's time is quadratic in the number of degenerate triangles and in the size of a fan
-//! (the triangles around one vertex), and it recurses along a fan. So it is given no degenerate
-//! triangle, and no fan larger than [`MAX_FAN`].
+//! The method is from Morten S. Mikkelsen's thesis, "Simulation of Wrinkled Surfaces Revisited"
+//! (2008). Vertices with equal positions, normals and texture coordinates count as one. Around each,
+//! the corners form *groups*: runs of triangles that share edges and are all mirrored in the texture,
+//! or all not. A group's tangent is the mean of its corners' directions of growing u, weighted by
+//! their angles.
+//!
+//! Corner `3 * t + i` is at vertex `i` of triangle `t`, and names the edge that leaves it too.
+//! Results match `bevy_mikktspace` to the bit, so the order of every sum matters.
 
-use bevy_mikktspace::TangentSpace;
+mod corner;
+
+use glam::Vec3;
 use sutler_core::{Pool, Result};
 
 use super::raw::{NONE, RawGeometry, bits, is_usable_tangent};
+use corner::{Face, Mesh, may_be_opposite, unit};
 
-const MAX_FAN: usize = 256;
-/// Bounds the library's working memory, which is some hundreds of bytes for each triangle.
-const MAX_BATCH: usize = 1 << 22;
-/// The tangent of a degenerate triangle's corner, until it takes a neighbour's.
-const UNSET: [f32; 4] = [0.0; 4];
-/// Where the texture coordinates give no direction.
-const UNDEFINED: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
+/// Opposite corners are not kept apart in a larger group, as that takes quadratic time.
+const MAX_COMPARED_CORNERS: usize = 1024;
+/// The group of the corners that are in no other. It has no tangent.
+const UNGROUPED: u32 = 0;
+
+#[derive(Clone, Copy, Default)]
+struct Group {
+    sum: Vec3,
+    /// The union of its corners' [`axes`](corner::Corner::axes).
+    axes: u16,
+    sign: i8,
+}
+
+impl Group {
+    /// Zeros if the texture coordinates give no direction.
+    fn tangent(self) -> [f32; 4] {
+        let tangent = unit(self.sum).extend(self.sign.into()).into();
+        if is_usable_tangent(&tangent) { tangent } else { [0.0; 4] }
+    }
+}
 
 /// Gives a mesh tangents if it has texture coordinates, and splits each vertex whose corners differ.
 pub(super) fn generate(raw: &mut RawGeometry, pool: &Pool) -> Result<()> {
     let uvs = raw.uvs.get(raw.normal_map_uvs).or(raw.uvs.first());
     let Some(uvs) = uvs.filter(|uvs| !uvs.is_empty()) else { return Ok(()) };
-    let welded = raw.weld(|vertex| {
-        (bits(raw.positions[vertex]), bits(raw.normals[vertex]), bits(from_bottom(uvs[vertex])))
+    let triangles = raw.indices.as_chunks().0;
+    let mesh = Mesh { triangles, positions: &raw.positions, normals: &raw.normals, uvs };
+    let welded = raw.weld(|vertex| mesh.weld_key(vertex));
+    let mut faces = mesh.faces();
+    let (mut groups, mut corner_groups) =
+        find_groups(&pair_edges(&mesh, &welded, &faces), &mut faces);
+    let with_direction = (0..faces.len()).filter(|&triangle| faces[triangle].has_direction);
+    mesh.for_each_corner(with_direction.clone(), |index, corner| {
+        let group = &mut groups[corner_groups[index] as usize];
+        group.sum += corner.weighted;
+        group.axes |= corner.axes;
     });
-    let (mut fan_sizes, mut first_corners) = (vec![0; welded.len()], vec![NONE; welded.len()]);
-    let (mut ordinary, mut overflow) = (Vec::new(), Vec::new());
-    for (triangle, vertices) in (0..).zip(raw.indices.as_chunks::<3>().0) {
-        let [a, b, c] = vertices.map(|vertex| raw.positions[vertex as usize]);
-        if a == b || b == c || c == a {
-            continue;
-        }
-        let mut fits = true;
-        for (corner, &vertex) in (triangle * 3..).zip(vertices) {
-            let vertex = welded[vertex as usize] as usize;
-            first_corners[vertex] = first_corners[vertex].min(corner);
-            fan_sizes[vertex] += 1;
-            fits &= fan_sizes[vertex] <= MAX_FAN;
-        }
-        if fits { ordinary.push(triangle) } else { overflow.push(triangle) }
-    }
+    separate_opposites(&mesh, with_direction, &mut groups, &mut corner_groups);
+    let tangents: Vec<_> = groups.into_iter().map(Group::tangent).collect();
 
-    let mut tangents = vec![UNSET; raw.indices.len()];
-    for triangles in ordinary.chunks(MAX_BATCH).chain(overflow.chunks(MAX_FAN)) {
-        let mut batch = Batch { raw, uvs, triangles, tangents: &mut tangents };
-        bevy_mikktspace::generate_tangents(&mut batch).map_err(sutler_core::Error::invalid)?;
-    }
-
-    // A corner's class is an earlier corner that has its tangent, or else itself. As in MikkTSpace,
-    // a degenerate triangle's corner takes the tangent of the first sound corner at its vertex.
+    // A degenerate triangle's corner takes the tangent of the first other corner at its vertex.
+    // Groups with equal tangents are merged, so that they do not split a vertex.
+    let mut firsts = vec![NONE; welded.len()];
     let mut by_tangent = foldhash::HashMap::default();
-    let mut classes = Vec::with_capacity(tangents.len());
-    for ((corner, &vertex), &tangent) in (0..).zip(&raw.indices).zip(&tangents) {
-        let first = first_corners[welded[vertex as usize] as usize];
-        classes.push(if tangent == UNSET || tangent == tangents[first as usize] {
-            first
-        } else {
-            *by_tangent.entry(bits(tangent)).or_insert(corner)
-        });
+    for degenerate in [false, true] {
+        let corners = triangles.iter().zip(corner_groups.as_chunks_mut::<3>().0);
+        for (_, (vertices, groups)) in
+            faces.iter().zip(corners).filter(|(face, _)| face.is_degenerate == degenerate)
+        {
+            for (&vertex, group) in vertices.iter().zip(groups) {
+                let first = &mut firsts[welded[vertex as usize] as usize];
+                if *first == NONE {
+                    *first = *group;
+                } else if *first != *group {
+                    let tangent = tangents[*group as usize];
+                    *group = if degenerate || tangent == tangents[*first as usize] {
+                        *first
+                    } else {
+                        *by_tangent.entry(bits(tangent)).or_insert(*group)
+                    };
+                }
+            }
+        }
     }
-    let classes = raw.split(&classes, pool)?.into_iter();
+    let vertex_groups = raw.split(&corner_groups, pool)?.into_iter();
     raw.tangents =
-        classes.map(|class| *tangents.get(class as usize).unwrap_or(&UNDEFINED)).collect();
+        vertex_groups.map(|group| *tangents.get(group as usize).unwrap_or(&[0.0; 4])).collect();
     raw.fill_tangent_gaps();
     Ok(())
 }
 
-/// A normal map's green points up, and Sutler's v grows down.
-fn from_bottom([u, v]: [f32; 2]) -> [f32; 2] {
-    [u, 1.0 - v]
+/// The corner that is `steps` further around the same triangle.
+fn advance(corner: u32, steps: u32) -> u32 {
+    if corner % 3 + steps < 3 { corner + steps } else { corner + steps - 3 }
 }
 
-/// The library welds vertices by their bits, in which -0 is not 0.
-fn without_negative_zeros<const N: usize>(numbers: [f32; N]) -> [f32; N] {
-    bits(numbers).map(f32::from_bits)
+/// For each edge, the one that runs the other way between its vertices, or [`NONE`]. Where there are
+/// several, the nth in one direction pairs with the nth in the other.
+fn pair_edges(mesh: &Mesh, welded: &[u32], faces: &[Face]) -> Vec<u32> {
+    // Each edge is listed at its lower vertex, and holds the next in that list until it is paired.
+    let (mut heads, mut links) = (vec![NONE; welded.len()], vec![NONE; faces.len() * 3]);
+    // Going backwards leaves the lists nearly sorted.
+    for (number, (triangle, face)) in mesh.triangles.iter().zip(faces).enumerate().rev() {
+        if !face.is_degenerate {
+            let [a, b, c] = triangle.map(|vertex| welded[vertex as usize]);
+            for (edge, lower) in (number * 3..).zip([a.min(b), b.min(c), c.min(a)]) {
+                links[edge] = std::mem::replace(&mut heads[lower as usize], edge as u32);
+            }
+        }
+    }
+    let vertex = |corner: u32| welded[mesh.triangles.as_flattened()[corner as usize] as usize];
+    let mut edges = Vec::new();
+    for mut edge in heads {
+        edges.clear();
+        while edge != NONE {
+            let (from, to) = (vertex(edge), vertex(advance(edge, 1)));
+            edges.push((u64::from(from.max(to)) << 1 | u64::from(from < to), edge));
+            edge = std::mem::replace(&mut links[edge as usize], NONE);
+        }
+        edges.sort_unstable();
+        for shared in edges.chunk_by(|a, b| a.0 >> 1 == b.0 >> 1) {
+            let (falling, rising) = shared.split_at(shared.partition_point(|edge| edge.0 & 1 == 0));
+            for (&(_, a), &(_, b)) in falling.iter().zip(rising) {
+                (links[a as usize], links[b as usize]) = (b, a);
+            }
+        }
+    }
+    links
 }
 
-/// Some of a mesh's triangles, as the library sees them.
-struct Batch<'a> {
-    raw: &'a RawGeometry,
-    uvs: &'a [[f32; 2]],
-    triangles: &'a [u32],
-    /// For each corner of the whole mesh.
-    tangents: &'a mut [[f32; 4]],
+/// Returns the groups, with nothing summed yet, and each corner's group. A triangle with no direction
+/// starts no group, and takes the sign of the first that reaches it.
+fn find_groups(paired: &[u32], faces: &mut [Face]) -> (Vec<Group>, Vec<u32>) {
+    let (mut groups, mut corner_groups) = (vec![Group::default()], vec![UNGROUPED; paired.len()]);
+    for start in 0..paired.len() {
+        if corner_groups[start] != UNGROUPED || !faces[start / 3].has_direction {
+            continue;
+        }
+        let (group, sign) = (groups.len() as u32, faces[start / 3].sign);
+        groups.push(Group { sign, ..Group::default() });
+        corner_groups[start] = group;
+        // Walks around the vertex across the edges that leave it, and then those that arrive.
+        for (to_edge, to_corner) in [(0, 1), (2, 0)] {
+            let mut edge = paired[advance(start as u32, to_edge) as usize];
+            while edge != NONE {
+                let (corner, face) = (advance(edge, to_corner), &mut faces[edge as usize / 3]);
+                if corner_groups[corner as usize] != UNGROUPED || face.sign == -sign {
+                    break;
+                }
+                (corner_groups[corner as usize], face.sign) = (group, sign);
+                edge = paired[advance(corner, to_edge) as usize];
+            }
+        }
+    }
+    (groups, corner_groups)
 }
 
-impl Batch<'_> {
-    fn vertex(&self, face: usize, corner: usize) -> usize {
-        self.raw.indices[self.triangles[face] as usize * 3 + corner] as usize
+/// A corner's tangent leaves out the corners whose u or v grows exactly the other way. So where a
+/// group may have such a pair, which is rare, each of its corners gets a group of its own.
+fn separate_opposites(
+    mesh: &Mesh,
+    triangles: impl Iterator<Item = usize>,
+    groups: &mut Vec<Group>,
+    corner_groups: &mut [u32],
+) {
+    if !groups.iter().any(|group| may_be_opposite(group.axes)) {
+        return;
     }
-}
-
-impl bevy_mikktspace::Geometry for Batch<'_> {
-    fn num_faces(&self) -> usize {
-        self.triangles.len()
-    }
-
-    fn num_vertices_of_face(&self, _: usize) -> usize {
-        3
-    }
-
-    fn position(&self, face: usize, corner: usize) -> [f32; 3] {
-        without_negative_zeros(self.raw.positions[self.vertex(face, corner)])
-    }
-
-    fn normal(&self, face: usize, corner: usize) -> [f32; 3] {
-        without_negative_zeros(self.raw.normals[self.vertex(face, corner)])
-    }
-
-    fn tex_coord(&self, face: usize, corner: usize) -> [f32; 2] {
-        without_negative_zeros(from_bottom(self.uvs[self.vertex(face, corner)]))
-    }
-
-    fn set_tangent(&mut self, space: Option<TangentSpace>, face: usize, corner: usize) {
-        let tangent = space.map(|space| space.tangent_encoded()).filter(is_usable_tangent);
-        self.tangents[self.triangles[face] as usize * 3 + corner] = tangent.unwrap_or(UNDEFINED);
+    let is_suspect = |index: usize| may_be_opposite(groups[corner_groups[index] as usize].axes);
+    let triangles = triangles.filter(|triangle| (0..3).any(|i| is_suspect(triangle * 3 + i)));
+    let mut suspects = Vec::new();
+    mesh.for_each_corner(triangles, |index, corner| {
+        if is_suspect(index) {
+            suspects.push((corner_groups[index], index, corner));
+        }
+    });
+    suspects.sort_unstable_by_key(|&(group, index, _)| (group, index));
+    for members in
+        suspects.chunk_by(|a, b| a.0 == b.0).filter(|all| all.len() <= MAX_COMPARED_CORNERS)
+    {
+        for (group, index, a) in members {
+            let kept = members.iter().filter(|(_, other, b)| {
+                other == index
+                    || (a.along_u.dot(b.along_u) > -1.0 && a.along_v.dot(b.along_v) > -1.0)
+            });
+            let sum = kept.fold(Vec3::ZERO, |sum, (.., b)| sum + b.weighted);
+            corner_groups[*index] = groups.len() as u32;
+            groups.push(Group { sum, ..groups[*group as usize] });
+        }
     }
 }

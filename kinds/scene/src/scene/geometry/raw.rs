@@ -39,7 +39,6 @@ pub struct RawGeometry {
     /// flat, as all are if the list is empty. With `None`, it goes by the angles between them.
     pub(crate) smoothing_groups: Option<Vec<u32>>,
     /// The set of coordinates that tangents follow.
-    #[cfg(feature = "tangents")]
     pub(crate) normal_map_uvs: usize,
     /// Whether the file gives some vertex more joints than the four here.
     #[cfg(feature = "import")]
