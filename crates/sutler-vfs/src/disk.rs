@@ -13,8 +13,8 @@ pub(crate) mod lock;
 pub(crate) mod output;
 mod sharing;
 pub(crate) mod staging;
+pub(crate) mod stamp;
 pub(crate) mod sync;
-pub(crate) mod times;
 #[cfg(any(feature = "pack", feature = "zip"))]
 pub(crate) mod tracked;
 

@@ -184,8 +184,32 @@ impl Error {
         self.0.remedy.as_deref()
     }
 
+    pub(crate) fn io(cause: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Io, cause)
+    }
+
+    pub(crate) fn refused(cause: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Refused, cause)
+    }
+
+    pub(crate) fn not_found(cause: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::NotFound, cause)
+    }
+
+    pub(crate) fn damaged(cause: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Damaged, cause)
+    }
+
+    pub(crate) fn too_large(cause: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::TooLarge, cause)
+    }
+
+    pub(crate) fn bad_descriptor(cause: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::BadDescriptor, cause)
+    }
+
     pub(crate) fn missing_from(library: &str) -> Self {
-        Self::new(ErrorKind::NotFound, format!("no such file in {library}"))
+        Self::not_found(format!("no such file in {library}"))
     }
 
     pub(crate) fn file_and_folder(path: impl fmt::Display) -> Self {
@@ -212,6 +236,18 @@ impl Error {
     fn edit(mut self, change: impl FnOnce(&mut Details)) -> Self {
         change(Arc::make_mut(&mut self.0));
         self
+    }
+}
+
+/// [`Error::in_file`] for a result.
+pub(crate) trait InFile<T> {
+    fn in_file(self, file: impl fmt::Display) -> Result<T>;
+}
+
+impl<T, E: Into<Error>> InFile<T> for Result<T, E> {
+    #[inline]
+    fn in_file(self, file: impl fmt::Display) -> Result<T> {
+        self.map_err(|error| error.into().in_file(file))
     }
 }
 

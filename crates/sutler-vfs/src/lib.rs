@@ -45,6 +45,7 @@ pub use bytes::reader::{ByteReader, Malformed};
 pub use bytes::stream::Stream;
 #[cfg(any(feature = "pack", feature = "zip"))]
 pub use disk::handles::Handles;
+use error::InFile;
 pub use error::{Error, ErrorKind, Result};
 pub use library::cooked::EntryLayout;
 pub use library::demand::{Demand, Ticket, Waiter};

@@ -17,8 +17,8 @@ use std::time::SystemTime;
 use crate::library::cooked::window;
 use crate::tree::placement::PROTECT;
 use crate::{
-    Buffer, Demand, Entry, Error, ErrorKind, Folder, Path, Report, Result, Stream, Transaction,
-    Tree, Watch, Watcher,
+    Buffer, Demand, Entry, Error, ErrorKind, Folder, InFile, Path, Report, Result, Stream,
+    Transaction, Tree, Watch, Watcher,
 };
 
 /// One store of files.
@@ -153,7 +153,7 @@ pub trait Library: Send + Sync + 'static {
 
     /// Makes a transaction's changes. Unless this is implemented, the library is read-only.
     fn commit(&self, transaction: &Transaction) -> Result<()> {
-        Err(Error::new(ErrorKind::Refused, "this library is read-only").in_file(self.name()))
+        Err(Error::refused("this library is read-only").in_file(self.name()))
     }
 
     /// Whether it serves files from `tree`, which then refuses to mount it. A library that wraps

@@ -1,6 +1,7 @@
 //! Work on several threads, for tools. Nothing here keeps a thread after it returns.
 
 pub(crate) mod swap;
+pub(crate) mod weak_list;
 
 use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, Ordering};

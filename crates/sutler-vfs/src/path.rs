@@ -11,7 +11,7 @@ use std::hash::{Hash, Hasher};
 use unicase::UniCase;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, InFile, Result};
 
 /// Where a file or folder is, below a root.
 ///
@@ -54,7 +54,7 @@ impl Path {
                 "" | "." => {}
                 ".." if path.is_empty() => {
                     let cause = "the path leaves the root folder";
-                    return Err(Error::new(ErrorKind::BadDescriptor, cause).in_file(text));
+                    return Err(Error::bad_descriptor(cause).in_file(text));
                 }
                 ".." => path.truncate(path.rfind('/').unwrap_or(0)),
                 _ => {
@@ -68,7 +68,7 @@ impl Path {
         if path.len() > Self::MAX_LEN {
             let cause = format!("the path is longer than {} bytes", Self::MAX_LEN);
             let start = &path[..path.floor_char_boundary(60)];
-            return Err(Error::new(ErrorKind::BadDescriptor, cause).in_file(format!("{start}…")));
+            return Err(Error::bad_descriptor(cause).in_file(format!("{start}…")));
         }
         Ok(Self(path.into()))
     }
@@ -168,8 +168,28 @@ impl Path {
 
     /// Resolves `text` as the path of a file, which the root cannot be.
     pub(crate) fn of_file(text: &str) -> Result<Self> {
-        let nameless = || Error::new(ErrorKind::BadDescriptor, "a file needs a name").in_file(text);
+        let nameless = || Error::bad_descriptor("a file needs a name").in_file(text);
         Some(Self::new(text)?).filter(|path| !path.is_root()).ok_or_else(nameless)
+    }
+
+    /// Says why Windows could not hold a file at this path, if it could not.
+    pub fn check_portable(&self) -> Result<()> {
+        self.check_spelling()?;
+        let error = |what| Error::bad_descriptor(format!("Windows cannot hold {what}"));
+        self.0
+            .split('/')
+            .find_map(portable::objection)
+            .map_or(Ok(()), |what| Err(error(what).in_file(self)))
+    }
+
+    /// Says so if a folder has put U+FFFD for something in a name that no path can spell.
+    pub fn check_spelling(&self) -> Result<()> {
+        if !self.0.contains('\u{fffd}') {
+            return Ok(());
+        }
+        let cause = "its name on disk is not valid UTF-8, or is blank or has a backslash, so it \
+            cannot be asked for by that name; rename it";
+        Err(Error::bad_descriptor(cause).in_file(self))
     }
 }
 
@@ -233,7 +253,7 @@ impl fmt::Debug for Path {
 }
 
 #[cfg(test)]
-mod order_tests {
+mod tests {
     use super::Path;
 
     #[test]

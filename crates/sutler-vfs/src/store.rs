@@ -2,6 +2,7 @@
 //! differ only in their [storage backend](storage::Storage).
 
 mod blocks;
+mod chunks;
 mod codec;
 mod commit;
 mod encoding;
@@ -48,8 +49,8 @@ use storage::Storage;
 use crate::disk::format::Format;
 use crate::disk::tracked::{BackingFile, Tracked};
 use crate::{
-    Buffer, Change, Counts, Demand, Entry, Error, Fields, Library, OpenOptions, Path, Protection,
-    Report, Result, Stream, Transaction, Watch, Watcher,
+    Buffer, Change, Counts, Demand, Entry, Error, Fields, InFile, Library, OpenOptions, Path,
+    Protection, Report, Result, Stream, Transaction, Watch, Watcher,
 };
 
 /// A pack (`.pak`) or a SQLite database (`.db`). Clones share it.
@@ -86,7 +87,7 @@ impl Store {
     /// Opens a pack or a database.
     pub fn open(file: impl AsRef<OsPath>, options: &OpenOptions) -> Result<Self> {
         let backing = BackingFile::new(file.as_ref())?;
-        let format = Format::of(&backing).map_err(|error| error.in_file(&backing.name))?;
+        let format = Format::of(&backing).in_file(&backing.name)?;
         Self::open_as(backing, format, options)
     }
 
@@ -127,7 +128,7 @@ impl Store {
         let (backing, compression) = (&BackingFile::new(file.as_ref())?, Compression::default());
         let creation =
             Creation { backing, options, compression, may_replace: false, progress: &|_| {} };
-        creation.write(&Transaction::new()).map_err(|error| error.in_file(&backing.name))?;
+        creation.write(&Transaction::new()).in_file(&backing.name)?;
         Self::open(file, options)
     }
 
@@ -136,7 +137,7 @@ impl Store {
     pub fn compact(&self) -> Result<()> {
         let compacted =
             commit::compact(&self.0.current()).and_then(|()| self.0.check_for_changes(true));
-        compacted.map(drop).map_err(|error| error.in_file(self.name()))
+        compacted.map(drop).in_file(self.name())
     }
 
     /// The key that it says that it is signed by. Only [trusting](OpenOptions::trust) that key
@@ -172,17 +173,11 @@ fn record_at(snapshot: &Snapshot, path: &Path) -> Result<Option<Record>> {
 }
 
 fn entry(snapshot: &Arc<Snapshot>, Record { path, kind, version, blob, fields }: Record) -> Entry {
-    let mut entry = match kind {
-        Kind::Folder => return Entry::folder(path),
-        Kind::Deletion => Entry::deletion(path),
-        Kind::File => Entry::file(path),
-    };
-    entry.is_cooked = record::is_cooked(&fields);
-    entry.with_version(version).with_user_data(Arc::new(Found {
-        snapshot: snapshot.clone(),
-        blob,
-        fields,
-    }))
+    let entry = record::entry(path, kind, version, &fields);
+    if kind == Kind::Folder {
+        return entry;
+    }
+    entry.with_user_data(Arc::new(Found { snapshot: snapshot.clone(), blob, fields }))
 }
 
 impl Library for Store {
@@ -219,10 +214,8 @@ impl Library for Store {
     }
 
     fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
-        let read = |snapshot: &Arc<Snapshot>, blob: &Blob| {
-            snapshot.source.read_whole(blob, demand.pool(), || snapshot.options.thread_count())
-        };
-        self.with_content(file, read).map(Poll::Ready)
+        self.with_content(file, |snapshot, blob| blocks::read_whole(snapshot, blob, demand.pool()))
+            .map(Poll::Ready)
     }
 
     fn read_part(
@@ -232,8 +225,7 @@ impl Library for Store {
         demand: &Demand<'_>,
     ) -> Result<Poll<Buffer>> {
         let read = |snapshot: &Arc<Snapshot>, blob: &Blob| {
-            let threads = || snapshot.options.thread_count();
-            snapshot.source.read_part(blob, part.clone(), demand.pool(), threads)
+            blocks::read_part(snapshot, blob, part.clone(), demand.pool())
         };
         self.with_content(file, read).map(Poll::Ready)
     }
@@ -278,7 +270,7 @@ impl Library for Store {
 
     fn commit(&self, transaction: &Transaction) -> Result<()> {
         let known = self.0.current().clone();
-        let step = commit::edit(&known, transaction).map_err(|error| error.in_file(self.name()))?;
+        let step = commit::edit(&known, transaction).in_file(self.name())?;
         // It has committed, so a failure to see that now is left for the next read to meet.
         _ = self.0.check_for_changes(true);
         let is_only_change = step == [&known, &self.0.current()].map(|state| state.header.clone());

@@ -17,14 +17,15 @@ use std::task::Poll;
 use std::time::SystemTime;
 use std::{fs, io};
 
-use listing::{Directory, Listing};
+use links::Linked;
+use listing::{DiskFolder, Listing, path_of};
 use listing_cell::ListingCell;
 
 use crate::library::watch::Subscribers;
 use crate::path::split_last;
 use crate::{
-    Buffer, Change, Demand, Entry, Error, ErrorKind, Library, Path, Result, Stream, Transaction,
-    Watch, Watcher,
+    Buffer, Change, Demand, Entry, Error, ErrorKind, InFile, Library, LinkTarget, Path, Result,
+    Stream, Transaction, Watch, Watcher,
 };
 
 /// A folder on disk. It keeps no file open.
@@ -39,7 +40,7 @@ pub struct Folder {
     root: PathBuf,
     name: String,
     top: Arc<ListingCell>,
-    listeners: Subscribers<Watcher>,
+    listeners: Subscribers,
     is_confined: AtomicBool,
 }
 
@@ -47,23 +48,20 @@ impl Folder {
     /// Opens a folder. A relative path is fixed now, whatever the current folder becomes.
     pub fn open(root: impl AsRef<std::path::Path>) -> Result<Self> {
         let given = root.as_ref();
-        let fail = |kind, cause: String| Error::new(kind, cause).in_file(given.display());
-        let root = std::path::absolute(given)
-            .map_err(|cause| fail(ErrorKind::BadDescriptor, cause.to_string()))?;
-        match fs::read_dir(&root) {
-            Ok(_) => {}
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
-                let resolved = if given.is_absolute() {
-                    String::new()
-                } else {
-                    format!(" at {}", root.display())
-                };
-                return Err(fail(ErrorKind::NotFound, format!("no such folder{resolved}")));
-            }
-            Err(_) if root.is_file() => {
-                return Err(fail(ErrorKind::Io, "this is a file, not a folder".into()));
-            }
-            Err(cause) => return Err(fail(ErrorKind::Io, cause.to_string())),
+        let root =
+            std::path::absolute(given).map_err(Error::bad_descriptor).in_file(given.display())?;
+        if let Err(cause) = fs::read_dir(&root) {
+            let error = match cause.kind() {
+                io::ErrorKind::NotFound if given.is_absolute() => {
+                    Error::not_found("no such folder")
+                }
+                io::ErrorKind::NotFound => {
+                    Error::not_found(format!("no such folder at {}", root.display()))
+                }
+                _ if root.is_file() => Error::io("this is a file, not a folder"),
+                _ => Error::io(cause),
+            };
+            return Err(error.in_file(given.display()));
         }
         let name = format!("{}/", given.to_string_lossy().trim_end_matches(['/', '\\']));
         let (top, listeners, is_confined) = Default::default();
@@ -88,7 +86,7 @@ impl Folder {
         fresh: bool,
         answer: impl FnOnce(&Listing) -> Result<T>,
     ) -> Result<Option<T>> {
-        let root = || vec![Directory::root(self.root.clone(), self.is_confined())];
+        let root = || vec![DiskFolder::root(self.root.clone(), self.is_confined())];
         let mut listing = self.top.listing(fresh, root)?;
         for name in directory.split_terminator('/') {
             let Some(cell) = listing.cell(name) else { return Ok(None) };
@@ -126,18 +124,75 @@ impl Folder {
         if self.is_confined() && links::escapes(&self.root, &real) {
             return Err(links::refusal());
         }
-        call(&real).map_err(|cause| match cause.kind() {
-            io::ErrorKind::NotFound => fs::read_link(&real).map_or_else(
-                |_| missing(),
-                |target| {
-                    Error::new(
-                        ErrorKind::Io,
-                        format!("it links to \"{}\", which is missing", target.display()),
-                    )
-                },
-            ),
-            _ => cause.into(),
+        call(&real).map_err(|cause| {
+            if cause.kind() != io::ErrorKind::NotFound {
+                return cause.into();
+            }
+            let Ok(target) = fs::read_link(&real) else { return missing() };
+            Error::io(format!("it links to \"{}\", which is missing", target.display()))
         })
+    }
+
+    /// Where a file or folder is, or would be written, once the links below `within` are followed.
+    pub(crate) fn follow(&self, path: &Path, within: &Path) -> LinkTarget {
+        let Some(real) = self.real_path(path) else { return LinkTarget::Outside };
+        let depth = |path: &Path| path.as_str().split_terminator('/').count();
+        match real.ancestors().nth(depth(path).saturating_sub(depth(within))) {
+            Some(bound) => links::follow_links(bound, &real).map(|way| path_of(within, &way)),
+            None => LinkTarget::Outside,
+        }
+    }
+
+    /// Where a path is on disk, or would be written. None if that is ambiguous.
+    pub(crate) fn real_path(&self, path: &Path) -> Option<PathBuf> {
+        if path.is_root() {
+            return Some(self.root.clone());
+        }
+        if let Some(spelled) = self.as_spelled(path).filter(|real| real.symlink_metadata().is_ok())
+        {
+            return Some(spelled);
+        }
+        if let Some(file) = self.look_up(path, Listing::real_path).ok()? {
+            return Some(file);
+        }
+        for folder in std::iter::successors(Some(path.clone()), Path::parent) {
+            let listed = self.visit(&folder.folded(), false, |at| Ok(at.first_directory())).ok()?;
+            if let Some(mut real) = listed.flatten() {
+                real.extend(path.below(&folder)?.as_str().split_terminator('/'));
+                return Some(real);
+            }
+        }
+        None
+    }
+
+    /// The link that a listed file is reached through. Where there is none, it asks the disk nothing.
+    pub(crate) fn linked(&self, file: &Path) -> Option<Linked> {
+        let link = self.look_up(file, Listing::first_link).ok()???;
+        let target = fs::canonicalize(self.real_path(file)?).ok()?;
+        let root = fs::canonicalize(&self.root).ok()?;
+        let shared = root.iter().zip(&target).take_while(|(ours, theirs)| ours == theirs).count();
+        let rest = target.iter().skip(shared).collect();
+        Some(Linked { link, rest, is_outside: !target.starts_with(root) })
+    }
+
+    /// Why each link directly in `folder` that is not followed is not.
+    #[cfg(feature = "mods")]
+    pub(crate) fn ignored_links(&self, folder: &Path) -> Vec<Error> {
+        let links = self.visit(&folder.folded(), false, |listing| Ok(listing.ignored.clone()));
+        let named = |link| links::refusal().in_file(format!("{}{link}", self.name));
+        links.ok().flatten().unwrap_or_default().into_iter().map(named).collect()
+    }
+
+    /// Refuses to write through a link that is not followed.
+    fn check_writable(&self, path: &Path) -> Result<()> {
+        if !self.is_confined() {
+            return Ok(());
+        }
+        self.visit(split_last(&path.folded()).0, true, |_| Ok(()))?;
+        match self.follow(path, &Path::root()) {
+            LinkTarget::Outside => Err(links::refusal().in_file(path)),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -196,7 +251,7 @@ impl Library for Folder {
     #[cfg(not(feature = "watch"))]
     fn watch(&self, _: Watcher) -> Result<Watch> {
         let cause = "cannot watch this folder: turn on the `watch` feature of sutler-vfs";
-        Err(Error::new(ErrorKind::Io, cause).in_file(&self.name))
+        Err(Error::io(cause).in_file(&self.name))
     }
 
     fn listen(&self, watcher: Watcher) -> Watch {
@@ -212,7 +267,7 @@ impl Library for Folder {
     }
 
     fn commit(&self, transaction: &Transaction) -> Result<()> {
-        let outcome = self.apply(transaction.plain_steps(&self.name)?);
+        let outcome = writing::apply(self, transaction.plain_steps(&self.name)?);
         self.listeners.report(transaction.paths().cloned().map(Change::File));
         outcome
     }

@@ -8,8 +8,8 @@ use super::sorted;
 use crate::library::transaction::{Action, Content, Step};
 use crate::library::watch::Subscribers;
 use crate::{
-    Buffer, Change, Demand, Entry, Error, Library, Path, Pool, Result, Stream, Transaction, Watch,
-    WatchMode, Watcher,
+    Buffer, Change, Demand, Entry, Error, InFile, Library, Path, Pool, Result, Stream, Transaction,
+    Watch, WatchMode, Watcher,
 };
 
 /// Stored path and content, by folded path.
@@ -23,7 +23,7 @@ type Files = BTreeMap<String, (Path, Buffer)>;
 pub struct Memory {
     name: Arc<str>,
     files: Arc<RwLock<Files>>,
-    watchers: Arc<Subscribers<Watcher>>,
+    watchers: Arc<Subscribers>,
 }
 
 impl Memory {
@@ -57,7 +57,7 @@ impl Memory {
     }
 
     fn report(&self, path: &Path) {
-        let watchers = self.watchers.members();
+        let watchers = self.watchers.0.members();
         for watcher in watchers.iter().filter(|watcher| watcher.mode() != WatchMode::Edits) {
             watcher.report(vec![Change::File(path.clone())]);
         }

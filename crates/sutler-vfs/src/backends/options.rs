@@ -4,8 +4,8 @@ use std::path::Path as OsPath;
 use std::sync::Arc;
 
 #[cfg(feature = "pack")]
-use crate::store::keys::{Cipher, PublicKey, SigningKey};
-use crate::{Error, ErrorKind, Folder, Library, Result};
+use crate::store::keys::{EncryptionKey, PublicKey, SigningKey};
+use crate::{Error, ErrorKind, Folder, InFile, Library, Result};
 #[cfg(any(feature = "pack", feature = "zip"))]
 use crate::{Handles, disk::format::Format};
 
@@ -18,7 +18,7 @@ pub struct OpenOptions {
     #[cfg(feature = "pack")]
     pub(crate) signer: Option<Arc<SigningKey>>,
     #[cfg(feature = "pack")]
-    pub(crate) cipher: Option<Cipher>,
+    pub(crate) cipher: Option<EncryptionKey>,
     #[cfg(feature = "pack")]
     threads: Option<usize>,
     #[cfg(any(feature = "pack", feature = "zip"))]
@@ -56,8 +56,8 @@ impl OpenOptions {
 
     /// Decrypts the packs that are encrypted, and encrypts new ones.
     #[cfg(feature = "crypto")]
-    pub fn encryption_key(self, key: crate::EncryptionKey) -> Self {
-        Self { cipher: Some(key.0), ..self }
+    pub fn encryption_key(self, key: EncryptionKey) -> Self {
+        Self { cipher: Some(key), ..self }
     }
 
     /// The most threads that read one large file, or compress for one commit. The default is one
@@ -107,7 +107,7 @@ impl OpenOptions {
         let source = source.as_ref();
         let library =
             if source.is_file() { self.open_file(source) } else { self.open_folder(source) };
-        library.map_err(|error| error.in_file(source.display()))
+        library.in_file(source.display())
     }
 
     fn open_folder(&self, source: &OsPath) -> Result<Arc<dyn Library>> {
@@ -161,7 +161,7 @@ impl OpenOptions {
             return Ok(());
         }
         let cause = format!("{packed} bytes would expand to {size}, as a decompression bomb does");
-        Err(Error::new(ErrorKind::Refused, cause))
+        Err(Error::refused(cause))
     }
 
     fn check_unsigned(&self, sort: &str) -> Result<()> {

@@ -2,8 +2,10 @@
 //!
 //! Whatever a view answers comes from the paths that it allows. It names no library of the tree
 //! behind it, and a file outside looks the same as one that does not exist.
+//!
+//! A path through a link is allowed only if the view has the same right to the path that it leads
+//! to. The view's root may itself be a link.
 
-mod links;
 mod rights;
 
 use std::io::{self, Read, Seek, SeekFrom};
@@ -16,8 +18,8 @@ pub use rights::ViewBuilder;
 
 use crate::library::LinkTarget;
 use crate::{
-    Action, Buffer, Change, Content, Demand, Entry, Error, Fields, File, Library, Path, Result,
-    Stream, Transaction, Tree, Watch, Watcher,
+    Action, Buffer, Change, Content, Demand, Entry, Error, Fields, File, InFile, Library, Mount,
+    Path, Result, Stream, Transaction, Tree, Watch, Watcher,
 };
 
 /// A named, filtered part of a [`Tree`], for one scene or an untrusted script. Its rights are
@@ -136,6 +138,42 @@ impl View {
         });
         watch.map_err(|error| self.rights.redact(&error))
     }
+
+    /// Whether `mount` has no link at `path`, or one to a path of the view that `is_allowed`.
+    fn stays_inside(
+        &self,
+        mount: &Mount,
+        path: &Path,
+        is_allowed: impl FnOnce(&Path) -> bool,
+    ) -> bool {
+        match mount.follow_links(path, &self.rights.root) {
+            LinkTarget::NoLink => true,
+            LinkTarget::Inside(target) => {
+                target.below(&self.rights.root).is_some_and(|it| is_allowed(&it))
+            }
+            LinkTarget::Outside => false,
+        }
+    }
+
+    fn can_follow(&self, mount: &Mount, path: &Path) -> bool {
+        self.stays_inside(mount, path, |target| self.rights.can_read(target))
+    }
+
+    /// Whether a link leads out of the view at `path`, and no other mount has anything there.
+    fn is_only_a_way_out(&self, path: &Path, leads_out: impl Fn(&Mount) -> bool) -> bool {
+        let (ways_out, others): (Vec<_>, Vec<_>) =
+            self.tree.mounts_for(path).into_iter().partition(leads_out);
+        let has_it = |mount: &Mount| {
+            mount.find(path).is_ok_and(|file| file.is_some())
+                || mount.list(path).is_ok_and(|files| !files.is_empty())
+        };
+        !ways_out.is_empty() && !others.iter().any(has_it)
+    }
+
+    /// Whether a folder is not to be entered. What is behind such a link may be a whole disk.
+    fn leads_outside(&self, folder: &Path) -> bool {
+        self.is_only_a_way_out(folder, |mount| !self.stays_inside(mount, folder, |_| true))
+    }
 }
 
 impl Library for View {
@@ -162,9 +200,8 @@ impl Library for View {
         let files = listing.files.into_iter().filter_map(|file| self.entry(file));
         let mut entries: Vec<_> = files.chain(folders.map(Entry::folder)).collect();
         if !entries.is_empty() || self.rights.can_read(folder) {
-            entries.extend(
-                listing.errors.iter().map(|error| Entry::listing_error(self.rights.redact(error))),
-            );
+            let errors = listing.errors.iter().map(|error| self.rights.redact(error));
+            entries.extend(errors.map(Entry::listing_error));
         }
         Ok(entries)
     }
@@ -233,11 +270,8 @@ impl Library for View {
 
     fn commit(&self, transaction: &Transaction) -> Result<()> {
         let Some(label) = self.rights.target(transaction)? else { return Ok(()) };
-        let Some(mount) = self.tree.labelled(label) else {
-            return Err(self
-                .rights
-                .refusal("write now: nothing is mounted under the label that it writes to"));
-        };
+        let unmounted = "write now: nothing is mounted under the label that it writes to";
+        let mount = self.tree.labelled(label).ok_or_else(|| self.rights.refusal(unmounted))?;
         for path in transaction.paths() {
             let outside = self.rights.outside(path);
             mount.refresh(&outside);

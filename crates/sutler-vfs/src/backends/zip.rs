@@ -10,13 +10,14 @@ use std::task::Poll;
 use std::time::SystemTime;
 use std::{fs, io};
 
-use directory::{Directory, Member};
+use directory::{CentralDirectory, Member};
 pub(crate) use names::Encoding;
 use rawzip::{ReaderAt, ZipArchive, ZipLocator};
 
 use super::sorted;
 use crate::disk::handles::{Slot, read_at};
-use crate::disk::tracked::{BackingFile, Stamp, State, Tracked};
+use crate::disk::stamp::Stamp;
+use crate::disk::tracked::{BackingFile, State, Tracked};
 use crate::{
     Buffer, Counts, Demand, Entry, Error, ErrorKind, Library, OpenOptions, Path, Result, Stream,
     Watch, Watcher,
@@ -29,7 +30,7 @@ struct Archive {
     backing: BackingFile,
     options: OpenOptions,
     zip: ZipArchive<PooledFile>,
-    directory: Directory,
+    directory: CentralDirectory,
 }
 
 struct PooledFile {
@@ -42,10 +43,10 @@ impl PooledFile {
     fn with<T>(&self, work: impl FnOnce(&Arc<fs::File>) -> Result<T>) -> Result<T> {
         let open = || {
             let file = self.backing.open()?;
-            let is_same = self.backing.stamp().is_ok_and(|stamp| stamp == self.stamp);
-            is_same
-                .then_some(file)
-                .ok_or_else(|| self.backing.failed("read", &"it has been replaced"))
+            if self.backing.stamp().ok() != Some(self.stamp) {
+                return Err(self.backing.failed("read", &"it has been replaced"));
+            }
+            Ok(file)
         };
         self.slot.with(open, work)
     }
@@ -59,11 +60,11 @@ impl ReaderAt for PooledFile {
 
 impl Archive {
     fn load(backing: &BackingFile, options: &OpenOptions) -> Result<Self> {
-        let stamp @ (.., len) = backing.stamp()?;
+        let stamp = backing.stamp()?;
         let file =
             PooledFile { backing: backing.clone(), stamp, slot: Slot::new(&options.handles) };
         let mut buffer = vec![0; rawzip::RECOMMENDED_BUFFER_SIZE];
-        let zip = ZipLocator::new().locate_in_reader(file, &mut buffer, len);
+        let zip = ZipLocator::new().locate_in_reader(file, &mut buffer, stamp.size);
         let zip = zip.map_err(|(_, cause)| explain(backing, &cause))?;
         let directory = directory::read(&zip, backing, options)?;
         Ok(Self { backing: backing.clone(), options: options.clone(), zip, directory })
@@ -82,10 +83,9 @@ fn explain(backing: &BackingFile, cause: &rawzip::Error) -> Error {
         rawzip::ErrorKind::IO(cause) if cause.kind() != io::ErrorKind::UnexpectedEof => {
             backing.failed("read", cause)
         }
-        rawzip::ErrorKind::MissingEndOfCentralDirectory => Error::new(
-            ErrorKind::Damaged,
-            "this zip is cut short, or is no zip: its list of files is missing",
-        ),
+        rawzip::ErrorKind::MissingEndOfCentralDirectory => {
+            Error::damaged("this zip is cut short, or is no zip: its list of files is missing")
+        }
         _ => backing.damaged(&cause.to_string()),
     }
 }
@@ -126,7 +126,7 @@ impl Library for Zip {
     }
 
     fn list(&self, folder: &Path) -> Result<Vec<Entry>> {
-        let Directory { members, errors, .. } = &self.0.current().directory;
+        let CentralDirectory { members, errors, .. } = &self.0.current().directory;
         let mut entries = sorted::list(members, folder, entry)?;
         entries
             .extend(errors.iter().filter(|_| folder.is_root()).cloned().map(Entry::listing_error));
@@ -157,7 +157,7 @@ impl Library for Zip {
 
     /// The zip's own time, as its members' are local and coarse.
     fn modified(&self, _: &Entry) -> Result<Option<SystemTime>> {
-        Ok(self.0.current().zip.get_ref().stamp.0)
+        Ok(self.0.current().zip.get_ref().stamp.changed)
     }
 
     fn warnings(&self) -> Vec<Error> {

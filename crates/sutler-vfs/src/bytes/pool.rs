@@ -24,7 +24,7 @@ use crate::{BufferMut, Error, ErrorKind, Result};
 /// A source of buffers, with a limit on the size of any one. Clones share their memory.
 #[derive(Clone)]
 pub struct Pool {
-    source: Arc<Source>,
+    source: Arc<Allocator>,
     limit: u64,
 }
 
@@ -38,13 +38,13 @@ pub trait Meter: Send + Sync + std::panic::RefUnwindSafe {
 }
 
 /// Where a pool's memory comes from.
-enum Source {
+enum Allocator {
     Slabs(Slabs),
     /// The heap, so that the pool keeps nothing beyond what the meter counts.
     Metered(Arc<dyn Meter>),
 }
 
-impl Source {
+impl Allocator {
     fn slabs(&self) -> Option<&Slabs> {
         if let Self::Slabs(slabs) = self { Some(slabs) } else { None }
     }
@@ -61,15 +61,15 @@ impl Pool {
 
     /// A pool that refuses any buffer of more than `limit` bytes.
     pub fn with_limit(limit: u64) -> Self {
-        Self::of(Source::Slabs(Slabs::default()), limit)
+        Self::of(Allocator::Slabs(Slabs::default()), limit)
     }
 
     /// A pool that also refuses what `meter` does.
     pub fn metered(limit: u64, meter: Arc<dyn Meter>) -> Self {
-        Self::of(Source::Metered(meter), limit)
+        Self::of(Allocator::Metered(meter), limit)
     }
 
-    fn of(source: Source, limit: u64) -> Self {
+    fn of(source: Allocator, limit: u64) -> Self {
         Self { source: source.into(), limit: limit.min(isize::MAX as u64 / 2) }
     }
 
@@ -82,7 +82,7 @@ impl Pool {
     pub fn check(&self, len: u64) -> Result<usize> {
         if len > self.limit {
             let cause = format!("it would take {len} bytes, and the limit is {}", self.limit);
-            return Err(Error::new(ErrorKind::TooLarge, cause));
+            return Err(Error::too_large(cause));
         }
         Ok(len as usize)
     }
@@ -92,9 +92,7 @@ impl Pool {
         let len = self.check(len)?;
         match Block::new(&self.source, len) {
             Some(block) => Ok(BufferMut::new(block, len)),
-            None => {
-                Err(Error::new(ErrorKind::TooLarge, format!("there is no memory for {len} bytes")))
-            }
+            None => Err(Error::too_large(format!("there is no memory for {len} bytes"))),
         }
     }
 

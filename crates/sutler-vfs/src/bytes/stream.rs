@@ -5,18 +5,18 @@ pub(crate) mod blockwise;
 
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 
-use crate::{Buffer, Error, Path, Pool, Result};
+use crate::{Buffer, Error, InFile, Path, Pool, Result};
 
 /// An open file that reads and seeks. It does no buffering of its own.
 pub struct Stream {
-    source: Box<dyn Source>,
+    source: Box<dyn ReadSeek>,
     size: u64,
     path: Option<Path>,
 }
 
-trait Source: Read + Seek + Send + Sync {}
+trait ReadSeek: Read + Seek + Send + Sync {}
 
-impl<S: Read + Seek + Send + Sync> Source for S {}
+impl<S: Read + Seek + Send + Sync> ReadSeek for S {}
 
 impl Stream {
     /// Wraps a source of `size` bytes that stands at its start.

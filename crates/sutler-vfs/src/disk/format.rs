@@ -31,7 +31,7 @@ impl Format {
     /// Games rename their archives, so content decides.
     pub(crate) fn of(backing: &BackingFile) -> Result<Self> {
         #[cfg_attr(not(all(unix, feature = "database")), expect(unused_variables))]
-        let (.., len) = backing.stamp()?;
+        let len = backing.stamp()?.size;
         let named = Self::by_extension(&backing.path);
         // Closing a file drops every POSIX lock that the process has on it, SQLite's included.
         if named == Some(Self::Database) {
@@ -52,7 +52,7 @@ impl Format {
         } else if start.starts_with(b"PK") || named == Some(Self::Zip) {
             Ok(Self::Zip)
         } else if start.is_empty() {
-            Err(Error::new(ErrorKind::Damaged, "the file is empty"))
+            Err(Error::damaged("the file is empty"))
         } else {
             Err(Error::unsupported("this is not a folder, Sutler pack, database or zip"))
         }

@@ -11,6 +11,7 @@ use std::{fs, io};
 use crate::Result;
 use crate::parallel::lock;
 use crate::parallel::swap::Swap;
+use crate::parallel::weak_list::WeakList;
 
 /// A bound on the files and connections that packs, databases and zips keep open. Clones share it.
 ///
@@ -40,14 +41,7 @@ impl Handles {
 
     /// A pool that keeps at most `limit` open, and at least one.
     pub fn new(limit: usize) -> Self {
-        let queue = Arc::new(Queue { limit: limit.max(1), open: Mutex::default() });
-        #[cfg(windows)]
-        {
-            let mut queues = lock(&QUEUES);
-            queues.retain(|queue| queue.strong_count() > 0);
-            queues.push(Arc::downgrade(&queue));
-        }
-        Self(queue)
+        Self(QUEUES.join(Queue { limit: limit.max(1), open: Mutex::default() }))
     }
 
     /// Queues a slot that has opened, and closes the least used until the limit holds.
@@ -57,8 +51,10 @@ impl Handles {
         open.retain(|other| other.strong_count() > 0 && !other.ptr_eq(&slot));
         let count = open.len();
         for turn in 0..2 * count {
-            let oldest = (open.len() >= self.0.limit).then(|| open.pop_front()).flatten();
-            let Some(oldest) = oldest else { break };
+            if open.len() < self.0.limit {
+                break;
+            }
+            let Some(oldest) = open.pop_front() else { break };
             match oldest.upgrade() {
                 Some(other) if other.is_pinned() || (turn < count && other.is_wanted()) => {
                     open.push_back(oldest);
@@ -76,14 +72,12 @@ impl Handles {
 }
 
 /// Those of every pool, as any may hold a file that is to be replaced.
-#[cfg(windows)]
-static QUEUES: Mutex<Vec<Weak<Queue>>> = Mutex::new(Vec::new());
+static QUEUES: LazyLock<WeakList<Queue>> = LazyLock::new(WeakList::default);
 
 /// Closes each handle in the process that nothing is using. They open again when needed.
 #[cfg(windows)]
 pub(super) fn close_idle() {
-    let queues = lock(&QUEUES).clone();
-    for queue in queues.iter().filter_map(Weak::upgrade) {
+    for queue in QUEUES.members() {
         let open = lock(&queue.open).clone();
         for slot in open.iter().filter_map(Weak::upgrade) {
             slot.close();
@@ -161,14 +155,13 @@ impl<T: Send + Sync> Closable for Cell<T> {
 
 /// Reads at a position, so that threads can share a file.
 pub(crate) fn read_at(file: &fs::File, into: &mut [u8], at: u64) -> io::Result<usize> {
-    #[cfg(unix)]
-    return std::os::unix::fs::FileExt::read_at(file, into, at);
-    #[cfg(windows)]
-    return std::os::windows::fs::FileExt::seek_read(file, into, at);
-    #[cfg(not(any(unix, windows)))]
-    {
-        let _ = (file, into, at);
-        Err(io::ErrorKind::Unsupported.into())
+    cfg_select! {
+        unix => std::os::unix::fs::FileExt::read_at(file, into, at),
+        windows => std::os::windows::fs::FileExt::seek_read(file, into, at),
+        _ => {
+            let _ = (file, into, at);
+            Err(io::ErrorKind::Unsupported.into())
+        }
     }
 }
 

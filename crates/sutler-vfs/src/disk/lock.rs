@@ -9,7 +9,7 @@ use std::path::{Path as OsPath, PathBuf};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use super::times::{file_id, open_file_id};
+use super::stamp::{file_id, open_file_id};
 use super::{UNFINISHED, retry_if_in_use};
 
 /// How long a writer waits for another.

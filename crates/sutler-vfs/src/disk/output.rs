@@ -6,10 +6,10 @@ use std::io::{self, Read};
 use std::path::{Path as OsPath, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::times::file_id;
+use super::stamp::file_id;
 use super::{replace, retry_if_in_use};
 use crate::packing::filter::ShipFilter;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, InFile, Result};
 
 /// Starts each of the two copies of a pack's header.
 pub(crate) const PACK_MAGIC: [u8; 8] = *b"\x89SUTLER\n";
@@ -98,15 +98,11 @@ impl Output {
 
     /// Fails, with [`ErrorKind::Refused`], if the rule keeps what is there.
     pub fn check(&self) -> Result<()> {
-        match self.objection() {
-            Ok(None) => Ok(()),
-            Ok(Some(cause)) => Err(Error::new(ErrorKind::Refused, cause)),
-            Err(cause) => Err(Error::new(
-                ErrorKind::Io,
-                format!("cannot tell whether it may be replaced: {cause}"),
-            )),
+        let unknown = |cause| Error::io(format!("cannot tell whether it may be replaced: {cause}"));
+        match self.objection().map_err(unknown).in_file(self.path.display())? {
+            Some(cause) => Err(Error::refused(cause).in_file(self.path.display())),
+            None => Ok(()),
         }
-        .map_err(|error| error.in_file(self.path.display()))
     }
 
     /// [Checks](Self::check), and then writes the file whole or leaves what was there.

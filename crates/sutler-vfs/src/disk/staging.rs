@@ -7,12 +7,12 @@ use std::path::{Path as OsPath, PathBuf};
 use super::lock::WriteLock;
 use super::{UNFINISHED, rename, retry_if_in_use};
 use crate::library::transaction::read_piece;
-use crate::{Error, ErrorKind, Path, Result, Stream};
+use crate::{Error, ErrorKind, InFile, Path, Result, Stream};
 
 const PIECE: u64 = 1 << 20;
 
 /// A directory of finished files, which one writer of a folder has at a time. It goes, with what is left in it, when this is dropped.
-pub(crate) struct Staging {
+pub(crate) struct StagingFolder {
     lock: WriteLock,
     count: u64,
     piece: Vec<u8>,
@@ -24,7 +24,7 @@ pub(crate) enum Fault {
     Writing(io::Error),
 }
 
-impl Staging {
+impl StagingFolder {
     /// It lies in `root`, as a file can only be moved within one file system.
     pub(crate) fn new(root: &OsPath) -> io::Result<Self> {
         let lock = WriteLock::take(&root.join("sutler-staging"))?;
@@ -58,8 +58,7 @@ pub(crate) fn check_name(path: &Path) -> Result<()> {
     match path.check_portable() {
         Err(objection) if cfg!(windows) => Err(objection),
         _ if path.as_str().split('/').any(is_unfit) => {
-            Err(Error::new(ErrorKind::BadDescriptor, "a folder cannot hold this name")
-                .in_file(path))
+            Err(Error::bad_descriptor("a folder cannot hold this name").in_file(path))
         }
         _ => Ok(()),
     }

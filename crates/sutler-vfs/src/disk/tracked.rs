@@ -2,20 +2,17 @@
 
 use std::path::{Path as OsPath, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::time::SystemTime;
+
 use std::{fs, io};
 
-use super::times::{identity, is_settled, last_change};
+use super::stamp::Stamp;
 use crate::library::watch::Subscribers;
 use crate::parallel::lock;
 use crate::parallel::swap::{Guard, Swap};
-use crate::{Change, Error, ErrorKind, Path, Result, Watcher};
+use crate::{Change, Error, ErrorKind, InFile, Path, Result, Watcher};
 
 /// How often a read starts again because its library has changed under it.
 const MAX_RETRIES: usize = 32;
-
-/// A file's last change, identity and size.
-pub(crate) type Stamp = (Option<SystemTime>, u64, u64);
 
 /// The file that holds a library: its name as the user gave it, and its absolute path.
 #[derive(Clone, Debug)]
@@ -28,7 +25,7 @@ pub(crate) struct BackingFile {
 impl BackingFile {
     pub(crate) fn new(given: &OsPath) -> Result<Self> {
         let name = given.to_string_lossy().into_owned();
-        let path = std::path::absolute(given).map_err(|cause| Error::from(cause).in_file(&name))?;
+        let path = std::path::absolute(given).in_file(&name)?;
         Ok(Self { name, path })
     }
 
@@ -43,7 +40,7 @@ impl BackingFile {
 
     #[cfg(feature = "pack")]
     pub(crate) fn read_only() -> Error {
-        Error::new(ErrorKind::Refused, "a pack in memory is read-only")
+        Error::refused("a pack in memory is read-only")
     }
 
     pub(crate) fn open(&self) -> Result<fs::File> {
@@ -52,7 +49,7 @@ impl BackingFile {
 
     /// A failure of the system. It is never "not found", which would be said of a file inside.
     pub(crate) fn failed(&self, verb: &str, cause: &dyn std::fmt::Display) -> Error {
-        Error::new(ErrorKind::Io, format!("cannot {verb} {}: {cause}", self.name))
+        Error::io(format!("cannot {verb} {}: {cause}", self.name))
     }
 
     #[cfg(feature = "pack")]
@@ -66,7 +63,7 @@ impl BackingFile {
     }
 
     pub(crate) fn damaged(&self, how: &str) -> Error {
-        Error::new(ErrorKind::Damaged, format!("damaged in {}: {how}", self.name))
+        Error::damaged(format!("damaged in {}: {how}", self.name))
     }
 
     pub(crate) fn stamp(&self) -> Result<Stamp> {
@@ -74,13 +71,13 @@ impl BackingFile {
             return Ok(Stamp::default());
         }
         let metadata = fs::metadata(&self.path).map_err(|cause| match cause.kind() {
-            io::ErrorKind::NotFound => Error::new(ErrorKind::NotFound, "no such file"),
+            io::ErrorKind::NotFound => Error::not_found("no such file"),
             _ => cause.into(),
         })?;
         if !metadata.is_file() {
             return Err(Error::unsupported("this is not a file, as a pack or database is"));
         }
-        Ok((last_change(&metadata), identity(&self.path, &metadata), metadata.len()))
+        Ok(Stamp::new(&metadata).identified(&self.path))
     }
 }
 
@@ -95,7 +92,7 @@ pub(crate) struct Tracked<S> {
     current: Swap<S>,
     /// The stamp of the last check, where a later change is sure to differ. Held during a check.
     seen: Mutex<Option<Option<Stamp>>>,
-    pub(crate) listeners: Subscribers<Watcher>,
+    pub(crate) listeners: Subscribers,
 }
 
 impl<S: State> Tracked<S> {
@@ -103,8 +100,8 @@ impl<S: State> Tracked<S> {
         backing: BackingFile,
         load: impl FnOnce(&BackingFile) -> Result<S>,
     ) -> Result<Self> {
-        let open = || Ok((settled(Some(backing.stamp()?)), load(&backing)?));
-        let (seen, state) = open().map_err(|error: Error| error.in_file(&backing.name))?;
+        let seen = settled(Some(backing.stamp().in_file(&backing.name)?));
+        let state = load(&backing).in_file(&backing.name)?;
         let (current, listeners) = (Swap::new(state), Subscribers::default());
         Ok(Self { backing, current, seen: seen.into(), listeners })
     }
@@ -133,7 +130,7 @@ impl<S: State> Tracked<S> {
         // A failure of the system may pass, and a broken file stays so until it changes.
         let may_pass = state.as_ref().is_err_and(|error| error.kind() == ErrorKind::Io);
         *seen = settled(now).filter(|_| !may_pass);
-        let state = state.map_err(|error| error.in_file(&self.backing.name))?;
+        let state = state.in_file(&self.backing.name)?;
         Ok(state.map(|state| self.current.store(state)).is_some())
     }
 
@@ -160,5 +157,5 @@ impl<S: State> Tracked<S> {
 }
 
 fn settled(stamp: Option<Stamp>) -> Option<Option<Stamp>> {
-    stamp.and_then(|(time, ..)| time).is_none_or(is_settled).then_some(stamp)
+    stamp.as_ref().is_none_or(Stamp::is_settled).then_some(stamp)
 }

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use crate::{Error, ErrorKind, Result, Stream};
 
-/// The field that holds a [`EntryLayout`].
+/// The field that holds an [`EntryLayout`].
 pub(crate) const COOKED: &str = "sutler.cooked";
 
 /// What a cooked entry is made of: its variants, one after another, and then its source.
@@ -42,10 +42,8 @@ impl<'a> EntryLayout<'a> {
                 has_source: words.next()? == "kept",
                 variants: lines.map(variant).collect::<Option<_>>()?,
             };
-            layout
-                .variants
-                .iter()
-                .try_fold(layout.source_size, |sum, (_, size)| sum.checked_add(*size))?;
+            let mut sizes = layout.variants.iter().map(|(_, size)| *size);
+            sizes.try_fold(layout.source_size, u64::checked_add)?;
             Some(layout)
         };
         parse().ok_or_else(malformed)
@@ -81,7 +79,7 @@ impl fmt::Display for EntryLayout<'_> {
 }
 
 pub(crate) fn malformed() -> Error {
-    Error::new(ErrorKind::Damaged, "its list of cooked variants is malformed")
+    Error::damaged("its list of cooked variants is malformed")
 }
 
 /// A part of a stream, as a stream.

@@ -60,7 +60,7 @@ impl<'a> Demand<'a> {
     pub(crate) fn check<T>(&self, answer: Poll<T>) -> Result<Poll<T>> {
         if answer.is_pending() && !self.ticket_taken.take() {
             let cause = "the library answered \"pending\" without taking a ticket";
-            return Err(Error::new(ErrorKind::Io, cause));
+            return Err(Error::io(cause));
         }
         Ok(answer)
     }
@@ -122,10 +122,7 @@ pub(crate) fn block_on<T>(pool: &Pool, ask: impl Fn(&Demand<'_>) -> Result<Poll<
         }
         while !sleeper.woken.swap(false, Ordering::Acquire) {
             if cfg!(target_family = "wasm") {
-                return Err(Error::new(
-                    ErrorKind::Io,
-                    "it has not arrived, and a browser cannot wait",
-                ));
+                return Err(Error::io("it has not arrived, and a browser cannot wait"));
             }
             thread::park();
         }

@@ -1,13 +1,13 @@
 //! What a library answers about a name.
 
 use std::any::Any;
-use std::fmt;
+
 use std::sync::Arc;
 
-use crate::{Error, Library, Path, Result};
+use crate::{Error, InFile, Library, Path, Result};
 
 /// A file, folder or deletion, as a library lists it.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Entry {
     path: Path,
     kind: Kind,
@@ -130,12 +130,6 @@ impl Entry {
     /// The error of a listing, or of a file that cannot be used.
     pub(crate) fn check(&self) -> Result<()> {
         self.error().map_or(Ok(()), |error| Err(error.clone().in_file(&self.path)))
-    }
-}
-
-impl fmt::Debug for Entry {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}({:?})", self.kind, self.path)
     }
 }
 

@@ -4,7 +4,7 @@ use std::io;
 
 use crate::library::demand::block_on;
 use crate::library::entry::walk;
-use crate::{Entry, Error, Library, Pool, Result};
+use crate::{Entry, Error, InFile, Library, Pool, Result};
 
 /// What was verified, extracted or packed.
 #[derive(Clone, Debug, Default)]
@@ -38,7 +38,7 @@ impl Report {
             match entry {
                 Ok(entry) if entry.is_folder() => {}
                 Ok(entry) if entry.is_deletion() => report.deletions += 1,
-                Ok(file) => report.count(read(&file).map_err(|error| error.in_file(file.path()))),
+                Ok(file) => report.count(read(&file).in_file(file.path())),
                 Err(error) => report.problems.push(error),
             }
         }

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use crate::{Buffer, Error, ErrorKind, File, Path, Result, Stream};
+use crate::{Buffer, Error, ErrorKind, File, InFile, Path, Result, Stream};
 
 /// Changes to a library, made in order by [`Library::commit`](crate::Library::commit).
 ///
@@ -191,7 +191,7 @@ impl Transaction {
             |step: &Step| matches!(step.action, Action::PutDeletion | Action::SetField(..));
         if !self.configuration.is_empty() || steps.iter().any(needs_more) {
             let cause = "only a pack or database stores deletions, fields and a configuration";
-            return Err(Error::new(ErrorKind::Refused, cause).in_file(library));
+            return Err(Error::refused(cause).in_file(library));
         }
         Ok(steps)
     }
@@ -223,17 +223,16 @@ impl Content {
         match self {
             Self::Bytes(bytes) | Self::Loaded(_, bytes) => Ok(bytes.clone().into()),
             Self::Copy(file) => file.open(),
-            Self::Precompressed(_) => Err(Error::new(
-                ErrorKind::Refused,
-                "only a pack or database stores a precompressed entry",
-            )),
+            Self::Precompressed(_) => {
+                Err(Error::refused("only a pack or database stores a precompressed entry"))
+            }
             Self::Disk(file) => {
                 // Asked first, as opening a pipe would wait for its other end.
                 let open = || match fs::metadata(file)?.is_file() {
                     true => Stream::of_file(fs::File::open(file)?),
-                    false => Err(Error::new(ErrorKind::Io, "this is not a regular file")),
+                    false => Err(Error::io("this is not a regular file")),
                 };
-                open().map_err(|error| error.in_file(file.display()))
+                open().in_file(file.display())
             }
         }
     }
@@ -241,7 +240,7 @@ impl Content {
 
 /// Fills `into` from a file that is being stored. With `is_last`, it must end there.
 pub(crate) fn read_piece(stream: &mut Stream, into: &mut [u8], is_last: bool) -> Result<()> {
-    let changed = || Error::new(ErrorKind::Io, "it changed size while it was read; try again");
+    let changed = || Error::io("it changed size while it was read; try again");
     match stream.read_exact(into) {
         Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(changed()),
         Err(error) => Err(error.into()),

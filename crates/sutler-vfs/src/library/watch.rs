@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use crate::parallel::lock;
+use crate::parallel::weak_list::WeakList;
 use crate::{Error, Path};
 
 /// How changes on disk are noticed.
@@ -112,42 +113,22 @@ impl Watch {
 
 impl_debug!(Watch);
 
-/// Those who listen, each for as long as it is kept alive elsewhere.
-pub(crate) struct Subscribers<T>(Mutex<Vec<Weak<T>>>);
+/// Those who listen to a library.
+#[derive(Default)]
+pub(crate) struct Subscribers(pub(crate) WeakList<Watcher>);
 
-impl<T> Subscribers<T> {
-    pub(crate) fn join(&self, member: T) -> Arc<T> {
-        let member = Arc::new(member);
-        let mut members = lock(&self.0);
-        members.retain(|member| member.strong_count() > 0);
-        members.push(Arc::downgrade(&member));
-        member
-    }
-
-    pub(crate) fn members(&self) -> Vec<Arc<T>> {
-        let members = lock(&self.0);
-        members.iter().filter_map(Weak::upgrade).collect()
-    }
-}
-
-impl Subscribers<Watcher> {
+impl Subscribers {
     pub(crate) fn subscribe(&self, watcher: Watcher) -> Watch {
-        Watch::new(self.join(watcher))
+        Watch::new(self.0.join(watcher))
     }
 
     pub(crate) fn report(&self, changes: impl IntoIterator<Item = Change>) {
-        let watchers = self.members();
+        let watchers = self.0.members();
         if !watchers.is_empty() {
             let changes: Vec<_> = changes.into_iter().collect();
             for watcher in &watchers {
                 watcher.report(changes.clone());
             }
         }
-    }
-}
-
-impl<T> Default for Subscribers<T> {
-    fn default() -> Self {
-        Self(Mutex::default())
     }
 }

@@ -4,9 +4,9 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path as OsPath, PathBuf};
 use std::{fs, io};
 
-use crate::disk::staging::{Fault, Staging, check_name, move_over};
+use crate::disk::staging::{Fault, StagingFolder, check_name, move_over};
 use crate::disk::{Output, OutputFormat};
-use crate::{Error, ErrorKind, File, Mount, Path, Report, Result};
+use crate::{Error, ErrorKind, File, InFile, Mount, Path, Report, Result};
 
 /// Nothing shows that Sutler wrote an extracted file.
 const EXTRACTED: OutputFormat =
@@ -56,7 +56,7 @@ impl Extractor {
                 _ = fs::remove_dir(directory);
             }
         }
-        outcome.map_err(|error| error.in_file(folder.display()))
+        outcome.in_file(folder.display())
     }
 }
 
@@ -67,16 +67,11 @@ fn write(
     made: &mut Vec<PathBuf>,
 ) -> Result<Report> {
     if folder.exists() && !folder.is_dir() {
-        return Err(Error::new(ErrorKind::Refused, "this is a file, not a folder"));
+        return Err(Error::refused("this is a file, not a folder"));
     }
     make_directory(folder, made)?;
-    let mut staging = Staging::new(folder)?;
-    let mut targets = Targets {
-        root: folder,
-        folders: Default::default(),
-        files: Default::default(),
-        spellings: Default::default(),
-    };
+    let mut staging = StagingFolder::new(folder)?;
+    let mut targets = Targets { root: folder.into(), ..Targets::default() };
     let (mut report, mut staged_files, mut sources) = (Report::default(), Vec::new(), Vec::new());
     for file in files {
         let opened = file.and_then(|file| Ok((file.open()?, targets.reserve(&file)?, file)));
@@ -166,19 +161,20 @@ fn put_back(target: &OsPath, staged: &OsPath) {
 }
 
 fn unwritable(target: &OsPath, cause: &io::Error) -> Error {
-    Error::new(ErrorKind::Io, format!("cannot write it: {cause}")).in_file(target.display())
+    Error::io(format!("cannot write it: {cause}")).in_file(target.display())
 }
 
 /// The names that have been found fit, by their exact spelling.
-struct Targets<'a> {
-    root: &'a OsPath,
+#[derive(Default)]
+struct Targets {
+    root: PathBuf,
     folders: foldhash::HashSet<String>,
     files: foldhash::HashSet<String>,
     /// How each folder was first spelled, and by which library.
     spellings: foldhash::HashMap<Path, (Path, Mount)>,
 }
 
-impl Targets<'_> {
+impl Targets {
     /// Libraries that spell a folder differently share it. One that has two such gets both back.
     fn spell(&mut self, file: &File) -> Path {
         let mut folders: Vec<_> = file.path().folders().collect();
@@ -196,7 +192,7 @@ impl Targets<'_> {
         let path = &self.spell(file);
         check_name(path)?;
         let kind_at = |path: &Path| fs::symlink_metadata(self.root.join(path.as_str())).ok();
-        let refusal = |cause: String| Error::new(ErrorKind::Refused, cause).in_file(path);
+        let refusal = |cause: String| Error::refused(cause).in_file(path);
         let target = self.root.join(path.as_str());
         if fs::symlink_metadata(&target)
             .is_err_and(|why| why.kind() == io::ErrorKind::InvalidFilename)

@@ -9,7 +9,7 @@ use std::io::{self, Read};
 
 use given::GivenKeys;
 
-use crate::{Error, File, OpenOptions, Path, Result};
+use crate::{Error, File, InFile, OpenOptions, Path, Result};
 
 /// How much is searched of a file that is not text. Text is searched to its end.
 const BINARY_BOUND: usize = 64 << 10;
@@ -79,8 +79,7 @@ impl Excluded {
 
     #[cfg(feature = "pack")]
     pub(crate) fn warning(&self) -> Error {
-        Error::new(crate::ErrorKind::Refused, format!("left out: {}", self.reason))
-            .in_file(&self.path)
+        Error::refused(format!("left out: {}", self.reason)).in_file(&self.path)
     }
 }
 
@@ -107,7 +106,7 @@ impl ShipFilter {
                 self.given.add(signer.digits().as_bytes());
             }
             if let Some(cipher) = &options.cipher {
-                self.given.add(cipher.secret());
+                self.given.add(&cipher.secret);
             }
         }
         self
@@ -125,7 +124,7 @@ impl ShipFilter {
 
     pub(crate) fn by_content(&self, path: &Path, content: impl Read) -> Result<Option<Excluded>> {
         let found = self.search(content, names::original(&path.name().to_ascii_lowercase()));
-        let found = found.map_err(|cause| Error::from(cause).in_file(path))?;
+        let found = found.in_file(path)?;
         Ok(found.map(|reason| Excluded { path: path.clone(), reason }))
     }
 

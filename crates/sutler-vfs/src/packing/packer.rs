@@ -1,6 +1,5 @@
 //! Stores a tree, or how it differs from another, in a new pack or database.
 
-mod pack_filter;
 mod selection;
 
 use std::cell::Cell;
@@ -16,8 +15,8 @@ use crate::store::{Creation, VERSION, library_version};
 use crate::tree::origin::Origin;
 use crate::tree::placement::PROTECT;
 use crate::{
-    Action, Compression, ErrorKind, Layer, Mount, OpenOptions, Path, Progress, Report, Result,
-    Transaction, Tree,
+    Action, Compression, ErrorKind, InFile, Layer, Mount, OpenOptions, Path, Progress, Report,
+    Result, Transaction, Tree,
 };
 
 /// Makes a pack, a database or a patch from a [`Tree`]. The same input gives the same bytes.
@@ -176,7 +175,7 @@ impl<'a> Packer<'a> {
         let filter = self.filter();
         for step in files.steps()? {
             if let Action::Put(content) = &step.action
-                && filter.stores_own_secret(content).map_err(|error| error.in_file(&step.path))?
+                && filter.stores_own_secret(content).in_file(&step.path)?
             {
                 let excluded =
                     Excluded { path: step.path.clone(), reason: ExclusionReason::OwnSecret };
@@ -209,7 +208,7 @@ impl<'a> Packer<'a> {
         };
         let (options, compression) = (&self.options, self.compression);
         let creation = Creation { backing, options, compression, may_replace: true, progress };
-        creation.write(transaction).map_err(|error| error.in_file(&backing.name))?;
+        creation.write(transaction).in_file(&backing.name)?;
         report.bytes = done.get();
         Ok(report)
     }

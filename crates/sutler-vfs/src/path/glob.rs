@@ -7,7 +7,7 @@ pub use index::GlobIndex;
 use pattern::Pattern;
 
 use crate::path::split_last;
-use crate::{Error, ErrorKind, Path, Result};
+use crate::{Error, ErrorKind, InFile, Path, Result};
 
 /// The most patterns that the `{…}` groups of one glob may stand for.
 const MAX_ALTERNATIVES: usize = 1024;
@@ -35,9 +35,8 @@ impl Glob {
     /// Parses a pattern. `\` separates, as `/` does; `[*]` is a literal star.
     pub fn new(text: &str) -> Result<Self> {
         let text = text.trim_ascii();
-        let malformed = |cause: &str| {
-            Error::new(ErrorKind::BadDescriptor, format!("malformed glob: {cause}")).in_file(text)
-        };
+        let malformed =
+            |cause: &str| Error::bad_descriptor(format!("malformed glob: {cause}")).in_file(text);
         if text.is_empty() {
             return Err(malformed("it is empty"));
         }

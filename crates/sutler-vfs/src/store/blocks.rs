@@ -13,7 +13,7 @@ use blake3::hazmat::{HasherExt, Mode, merge_subtrees_non_root, merge_subtrees_ro
 use super::codec::Compression;
 use super::format::{Hash, Location};
 use super::record::Blob;
-use super::snapshot::{Snapshot, Source};
+use super::snapshot::Snapshot;
 use super::storage::Area;
 use crate::bytes::stream::blockwise;
 use crate::store::keys::SEAL_LEN;
@@ -21,7 +21,6 @@ use crate::{Buffer, ByteReader, Pool, Result, Stream, parallel};
 
 /// New files get blocks of 256 KiB: a seek decodes little, and compression loses little.
 pub(super) const BLOCK_BITS: u8 = 18;
-const READABLE_BLOCK_BITS: std::ops::RangeInclusive<u8> = 12..=22;
 /// Which is a terabyte, in blocks of the usual size.
 pub(super) const MAX_BLOCKS: u64 = 1 << 22;
 /// A thread reads this much at a time. It is a huge page, so that two do not fault in the same one.
@@ -74,137 +73,54 @@ pub(super) fn encode_table(blocks: &[Block]) -> Vec<u8> {
     bytes
 }
 
-impl Source {
-    fn block_size(&self, blob: &Blob) -> Result<usize> {
-        let bits = Some(blob.location.block_bits).filter(|bits| READABLE_BLOCK_BITS.contains(bits));
-        bits.map(|bits| 1 << bits).ok_or_else(|| self.malformed())
+pub(super) fn read_whole(snapshot: &Snapshot, blob: &Blob, pool: &Pool) -> Result<Buffer> {
+    let len = pool.check(blob.size)?;
+    if (1..=SMALL).contains(&len) {
+        let (mut bytes, block) = ([0; SMALL], Block { location: blob.location, hash: blob.hash });
+        snapshot.chunks.read_block(blob, &block, 0, &mut bytes[..len])?;
+        return Ok(Buffer::from(&bytes[..len]));
     }
+    read_part(snapshot, blob, 0..blob.size, pool)
+}
 
-    pub(super) fn blocks(&self, blob: &Blob) -> Result<Vec<Block>> {
-        let size = self.block_size(blob)?;
-        let count = blob.size.div_ceil(size as u64);
-        let mut blocks = Vec::new();
-        if count > 1 {
-            let len = count * (Location::LEN as u64 + 32)
-                + self.cipher.as_ref().map_or(0, |_| SEAL_LEN as u64);
-            if count > MAX_BLOCKS || u64::from(blob.location.len) != len {
-                return Err(self.malformed());
-            }
-            let mut table = Vec::new();
-            self.plain(Area::Table, &blob.location, &mut table)?;
-            let mut table = ByteReader::new(&table);
-            while let (Ok(location), Ok(hash)) = (Location::parse(&mut table), table.array()) {
-                blocks.push(Block { location, hash });
-            }
-        } else if count == 1 {
-            blocks.push(Block { location: blob.location, hash: blob.hash });
-        }
-        // A bomb would have one small block many times over. Only an install's are out of order.
-        let mut seen = foldhash::HashSet::default();
-        let are_distinct = blocks.is_sorted_by(|a, b| a.location.address < b.location.address)
-            || blocks.iter().all(|block| seen.insert(block.location.address));
-        if blocks.len() as u64 != count || !are_distinct {
-            return Err(self.malformed());
-        }
-        if self.is_strict && file_hash(&blocks) != blob.hash {
-            return Err(self.tampered());
-        }
-        Ok(blocks)
+pub(super) fn read_part(
+    snapshot: &Snapshot,
+    blob: &Blob,
+    part: Range<u64>,
+    pool: &Pool,
+) -> Result<Buffer> {
+    if part.end > blob.size {
+        return Err(crate::library::cooked::malformed());
     }
-
-    /// Fills `into` with the block at `offset`.
-    pub(super) fn read_block(
-        &self,
-        blob: &Blob,
-        block: &Block,
-        offset: u64,
-        into: &mut [u8],
-    ) -> Result<()> {
-        thread_local!(static PACKED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
-        let location = &block.location;
-        if location.len as usize > into.len() + SEAL_LEN {
-            return Err(self.malformed());
+    let chunks = &snapshot.chunks;
+    let (size, blocks) = (chunks.block_size(blob)?, chunks.blocks(blob)?);
+    let mut buffer = pool.allocate(part.end - part.start)?;
+    let share = SHARE.max(size);
+    let wanted = (buffer.len() / share).saturating_sub(1);
+    let read_piece = |(offset, into): (u64, &mut [u8])| {
+        let (at, skip) = (offset / size as u64, offset % size as u64);
+        let (block, start) = (&blocks[at as usize], offset - skip);
+        let len = (blob.size - start).min(size as u64) as usize;
+        if into.len() == len {
+            return chunks.read_block(blob, block, start, into);
         }
-        if location.codec == Compression::None && self.cipher.is_none() {
-            self.stored(Area::Block, location, into)?;
-        } else {
-            PACKED.with_borrow_mut(|packed| {
-                self.plain(Area::Block, location, packed)?;
-                let is_whole = location.codec.decompress(packed, into);
-                is_whole.then_some(()).ok_or_else(|| self.backing.damaged("it does not decompress"))
-            })?;
-        }
-        if self.is_strict && block_hash(into, offset, blob.size) != block.hash {
-            return Err(self.tampered());
-        }
+        let mut whole = vec![0; len];
+        chunks.read_block(blob, block, start, &mut whole)?;
+        into.copy_from_slice(&whole[skip as usize..][..into.len()]);
         Ok(())
-    }
-
-    /// Reads every block, and keeps none.
-    pub(super) fn check_content(&self, blob: &Blob) -> Result<()> {
-        let (size, mut bytes) = (self.block_size(blob)? as u64, Vec::new());
-        for (block, offset) in self.blocks(blob)?.iter().zip((0..).map(|at| at * size)) {
-            bytes.resize(size.min(blob.size - offset) as usize, 0);
-            self.read_block(blob, block, offset, &mut bytes)?;
+    };
+    let read_share = |(offset, bytes)| cut(bytes, offset, size).try_for_each(read_piece);
+    let shares = cut(&mut buffer, part.start, share);
+    if wanted == 0 {
+        for share in shares {
+            read_share(share)?;
         }
-        Ok(())
+        return Ok(buffer.freeze());
     }
-
-    pub(super) fn read_whole(
-        &self,
-        blob: &Blob,
-        pool: &Pool,
-        threads: impl FnOnce() -> usize,
-    ) -> Result<Buffer> {
-        let len = pool.check(blob.size)?;
-        if (1..=SMALL).contains(&len) {
-            let (mut bytes, block) =
-                ([0; SMALL], Block { location: blob.location, hash: blob.hash });
-            self.read_block(blob, &block, 0, &mut bytes[..len])?;
-            return Ok(Buffer::from(&bytes[..len]));
-        }
-        self.read_part(blob, 0..blob.size, pool, threads)
-    }
-
-    pub(super) fn read_part(
-        &self,
-        blob: &Blob,
-        part: Range<u64>,
-        pool: &Pool,
-        threads: impl FnOnce() -> usize,
-    ) -> Result<Buffer> {
-        if part.end > blob.size {
-            return Err(crate::library::cooked::malformed());
-        }
-        let (size, blocks) = (self.block_size(blob)?, self.blocks(blob)?);
-        let mut buffer = pool.allocate(part.end - part.start)?;
-        let share = SHARE.max(size);
-        let wanted = (buffer.len() / share).saturating_sub(1);
-        let read_piece = |(offset, into): (u64, &mut [u8])| {
-            let (at, skip) = (offset / size as u64, offset % size as u64);
-            let (block, start) = (&blocks[at as usize], offset - skip);
-            let len = (blob.size - start).min(size as u64) as usize;
-            if into.len() == len {
-                return self.read_block(blob, block, start, into);
-            }
-            let mut whole = vec![0; len];
-            self.read_block(blob, block, start, &mut whole)?;
-            into.copy_from_slice(&whole[skip as usize..][..into.len()]);
-            Ok(())
-        };
-        let read_share = |(offset, bytes)| cut(bytes, offset, size).try_for_each(read_piece);
-        let shares = cut(&mut buffer, part.start, share);
-        if wanted == 0 {
-            for share in shares {
-                read_share(share)?;
-            }
-            return Ok(buffer.freeze());
-        }
-        let max = threads() - 1;
-        let permits: Vec<_> = (0..wanted).map_while(|_| ThreadPermit::acquire(max)).collect();
-        parallel::try_map(1 + permits.len(), shares, read_share)?;
-        Ok(buffer.freeze())
-    }
+    let max = snapshot.options.thread_count() - 1;
+    let permits: Vec<_> = (0..wanted).map_while(|_| ThreadPermit::acquire(max)).collect();
+    parallel::try_map(1 + permits.len(), shares, read_share)?;
+    Ok(buffer.freeze())
 }
 
 /// Cuts the bytes that lie at `offset` in a file at each multiple of `step`, and gives their offsets.
@@ -236,12 +152,12 @@ impl Drop for ThreadPermit {
 
 pub(super) fn open(snapshot: &Arc<Snapshot>, blob: &Blob) -> Result<Stream> {
     let (snapshot, blob) = (snapshot.clone(), *blob);
-    let source = &snapshot.source;
-    let size = source.block_size(&blob)?;
-    let pin = (blob.size > size as u64).then(|| source.storage.pin(&blob)).transpose()?;
-    let blocks = source.blocks(&blob)?;
+    let chunks = &snapshot.chunks;
+    let size = chunks.block_size(&blob)?;
+    let pin = (blob.size > size as u64).then(|| chunks.storage.pin(&blob)).transpose()?;
+    let blocks = chunks.blocks(&blob)?;
     blockwise::open(blob.size, size, move |at, into| {
         let _held_by_this_closure = &pin;
-        snapshot.source.read_block(&blob, &blocks[at], at as u64 * size as u64, into)
+        snapshot.chunks.read_block(&blob, &blocks[at], at as u64 * size as u64, into)
     })
 }

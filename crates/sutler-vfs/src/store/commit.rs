@@ -13,7 +13,7 @@ use super::writer::Writer;
 use crate::disk::format::Format;
 use crate::disk::tracked::BackingFile;
 use crate::packing::filter::ShipFilter;
-use crate::{Action, Error, ErrorKind, OpenOptions, Result, Transaction};
+use crate::{Action, Error, ErrorKind, InFile, OpenOptions, Result, Transaction};
 
 /// A store to be.
 pub(crate) struct Creation<'a> {
@@ -32,12 +32,12 @@ impl Creation<'_> {
         let plan = Plan::new(None, &backing.name, transaction)?;
         let lock = backing.lock()?;
         if lock.target.is_dir() {
-            return Err(Error::new(ErrorKind::Refused, "this is a folder"));
+            return Err(Error::refused("this is a folder"));
         }
         let is_replaceable =
             |old: fs::Metadata| old.is_file() && (self.may_replace || old.len() == 0);
         if !fs::metadata(&lock.target).map_or(true, is_replaceable) {
-            return Err(Error::new(ErrorKind::Refused, "it exists already"));
+            return Err(Error::refused("it exists already"));
         }
         let (sink, compression) = match Format::by_extension(&backing.path) {
             Some(Format::Zip) => {
@@ -64,22 +64,22 @@ impl Creation<'_> {
 
 /// Returns the headers before and after.
 pub(super) fn edit(known: &Snapshot, transaction: &Transaction) -> Result<[Header; 2]> {
-    let lock = known.source.backing.lock()?;
+    let lock = known.chunks.backing.lock()?;
     // Strict, so that a new signature never vouches for what was tampered with.
     let base = known.reload_strictly()?;
     check_signer(&base.options, Some(&base.root))?;
     check_is_not_signed_in_passing(&base, transaction)?;
-    let plan = Plan::new(Some(&base), &base.source.backing.name, transaction)?;
+    let plan = Plan::new(Some(&base), &base.chunks.backing.name, transaction)?;
     check_for_keys(&base.options, transaction)?;
-    let sink = base.source.storage.append(&lock, &base.header)?;
+    let sink = base.chunks.storage.append(&lock, &base.header)?;
     let header = write(sink, Some(&base), plan, &base.options, base.root.compression, &|_| {})?;
     Ok([base.header, header])
 }
 
 pub(super) fn compact(known: &Snapshot) -> Result<()> {
-    let lock = known.source.backing.lock()?;
+    let lock = known.chunks.backing.lock()?;
     let base = known.reload_strictly()?;
-    base.source.storage.compact(&lock, &base)
+    base.chunks.storage.compact(&lock, &base)
 }
 
 fn write(
@@ -90,7 +90,7 @@ fn write(
     compression: Compression,
     progress: &dyn Fn(u64),
 ) -> Result<Header> {
-    let cipher = base.map_or(&options.cipher, |base| &base.source.cipher).as_ref();
+    let cipher = base.map_or(&options.cipher, |base| &base.chunks.cipher).as_ref();
     let encoder = Encoder { codec: compression, cipher, threads: options.thread_count() };
     let mut writer = Writer::new(sink, base, cipher, &plan)?;
     writer.encode(&mut plan, encoder, progress)?;
@@ -121,14 +121,14 @@ fn check_is_not_signed_in_passing(base: &Snapshot, transaction: &Transaction) ->
 /// Refuses an edit that would store one of Sutler's secret keys.
 fn check_for_keys(options: &OpenOptions, transaction: &Transaction) -> Result<()> {
     let filter = ShipFilter::new().with_keys(options);
-    let refusal = || Error::new(ErrorKind::Refused, "it holds a secret key, which must never ship");
+    let refusal = || Error::refused("it holds a secret key, which must never ship");
     for step in transaction.steps()? {
         let holds_a_key = match &step.action {
             Action::Put(content) => filter.stores_own_secret(content),
             Action::SetField(_, value) => Ok(filter.holds_own_secret(value.as_bytes())?),
             _ => Ok(false),
         };
-        if holds_a_key.map_err(|error| error.in_file(&step.path))? {
+        if holds_a_key.in_file(&step.path)? {
             return Err(refusal().in_file(&step.path));
         }
     }

@@ -11,11 +11,11 @@ use std::thread;
 use super::blocks::{BLOCK_BITS, MAX_BLOCKS, block_hash};
 use super::codec::{Compression, Effort};
 use super::format::{Hash, checksum};
-use super::precompressed::Opened;
+use super::precompressed::PrecompressedFile;
 use crate::library::transaction::{Content, read_piece};
 use crate::parallel::lock;
-use crate::store::keys::Cipher;
-use crate::{Error, ErrorKind, Path, Result, Stream};
+use crate::store::keys::EncryptionKey;
+use crate::{Error, ErrorKind, InFile, Path, Result, Stream};
 
 const BATCH_BYTES: usize = 1 << 20;
 const BATCH_PIECES: usize = 512;
@@ -41,7 +41,7 @@ pub(super) struct Piece {
 #[derive(Clone, Copy)]
 pub(super) struct Encoder<'a> {
     pub(super) codec: Compression,
-    pub(super) cipher: Option<&'a Cipher>,
+    pub(super) cipher: Option<&'a EncryptionKey>,
     pub(super) threads: usize,
 }
 
@@ -100,7 +100,7 @@ impl Encoder<'_> {
                 }
             }
             if let Some(cipher) = self.cipher {
-                cipher.seal(&mut piece.bytes);
+                cipher.encrypt(&mut piece.bytes);
             }
             piece.checksum = checksum(&piece.bytes);
         }
@@ -113,14 +113,14 @@ struct BlockReader<'a> {
     contents: &'a [(&'a Content, &'a Path)],
     file: usize,
     /// With the offset of its next block.
-    open: Option<(Source, u64)>,
+    open: Option<(Input, u64)>,
     /// Whether the store compresses nothing.
     is_raw: bool,
 }
 
-enum Source {
+enum Input {
     Stream(Stream),
-    Precompressed(Opened),
+    Precompressed(PrecompressedFile),
 }
 
 impl BlockReader<'_> {
@@ -132,7 +132,7 @@ impl BlockReader<'_> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while !self.is_done() && bytes < BATCH_BYTES && batch.len() < BATCH_PIECES {
             let (content, name) = &self.contents[self.file];
-            let piece = self.piece(content).map_err(|error| error.in_file(name))?;
+            let piece = self.piece(content).in_file(name)?;
             bytes += piece.bytes.len();
             batch.push(piece);
         }
@@ -142,25 +142,27 @@ impl BlockReader<'_> {
     fn piece(&mut self, content: &Content) -> Result<Piece> {
         let (mut source, offset) = match (self.open.take(), content) {
             (Some(open), _) => open,
-            (None, Content::Precompressed(file)) => (Source::Precompressed(Opened::new(file)?), 0),
-            (None, Content::Copy(file)) => (Source::Stream(file.stored().open()?), 0),
-            (None, content) => (Source::Stream(content.open()?), 0),
+            (None, Content::Precompressed(file)) => {
+                (Input::Precompressed(PrecompressedFile::new(file)?), 0)
+            }
+            (None, Content::Copy(file)) => (Input::Stream(file.stored().open()?), 0),
+            (None, content) => (Input::Stream(content.open()?), 0),
         };
         let size = match &source {
-            Source::Stream(stream) => stream.size(),
-            Source::Precompressed(precompressed) => precompressed.size,
+            Input::Stream(stream) => stream.size(),
+            Input::Precompressed(precompressed) => precompressed.size,
         };
         if size > MAX_BLOCKS << BLOCK_BITS {
-            return Err(Error::new(ErrorKind::TooLarge, "a file can hold at most 1 TiB"));
+            return Err(Error::too_large("a file can hold at most 1 TiB"));
         }
         let len = (size - offset).min(1 << BLOCK_BITS);
         let mut piece = Piece { file: self.file, size, offset, len, ..Piece::default() };
         match &mut source {
-            Source::Stream(stream) => {
+            Input::Stream(stream) => {
                 (piece.bytes, piece.codec) = (vec![0; len as usize], Compression::None);
                 read_piece(stream, &mut piece.bytes, offset + len == size)?;
             }
-            Source::Precompressed(precompressed) => precompressed.fill(&mut piece, self.is_raw)?,
+            Input::Precompressed(precompressed) => precompressed.fill(&mut piece, self.is_raw)?,
         }
         if offset + len == size {
             self.file += 1;

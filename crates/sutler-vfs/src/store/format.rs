@@ -66,6 +66,11 @@ impl Default for Location {
 impl Location {
     pub(super) const LEN: usize = 22;
 
+    /// Of these bytes, stored at `address`.
+    pub(super) fn new(address: u64, bytes: &[u8]) -> Self {
+        Self { address, len: bytes.len() as u32, checksum: checksum(bytes), ..Self::default() }
+    }
+
     pub(super) fn encode(&self, into: &mut Vec<u8>) {
         into.extend(self.address.to_le_bytes());
         into.extend(self.len.to_le_bytes());

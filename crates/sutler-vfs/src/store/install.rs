@@ -29,8 +29,8 @@ pub use pack::{IndexEntry, Pack, PackRoot, StoredContent};
 pub use staging::{BlockWriter, Staging, Wanted};
 
 use super::installed::metadata::{InstallFolder, Pointer};
-use crate::{EncryptionKey, Error, ErrorKind, Result};
-use output::Output;
+use crate::{EncryptionKey, Error, ErrorKind, InFile, Result};
+use output::FolderWriter;
 use scan::{Release, Scan};
 
 /// Content is written in blocks of this many bytes. A content's last block has what is left.
@@ -48,7 +48,7 @@ pub struct Installer {
     scan: Scan,
     /// None if there is none, or if it is damaged or has another key.
     current: Option<Release>,
-    output: Arc<Output>,
+    output: Arc<FolderWriter>,
 }
 
 /// What an install holds.
@@ -79,7 +79,7 @@ impl Installer {
 
     fn with_pointer(install: InstallFolder, pointer: Option<Pointer>) -> Result<Self> {
         let scan = Scan::new(install, pointer)?;
-        Ok(Self { output: Output::new(&scan, None, None).into(), scan, current: None })
+        Ok(Self { output: FolderWriter::new(&scan, None, None).into(), scan, current: None })
     }
 
     /// What a folder holds, if a first install has finished there.
@@ -120,7 +120,7 @@ impl Installer {
             return Err(refusal(ErrorKind::Damaged, cause));
         }
         let earlier = Pointer { current: pointer.previous, previous: 0, ..pointer };
-        Output::new(&scan, None, None).write_pointer(&earlier)?;
+        FolderWriter::new(&scan, None, None).write_pointer(&earlier)?;
         Self::status(folder)?.ok_or_else(none)
     }
 
@@ -143,7 +143,7 @@ impl Installer {
         if let Some(pointer) = &self.scan.pointer {
             self.current = self.scan.open(pointer.current, key)?;
         }
-        self.output = Output::new(&self.scan, self.current.as_ref(), key).into();
+        self.output = FolderWriter::new(&self.scan, self.current.as_ref(), key).into();
         match &mut self.current {
             Some(current) if self.scan.has_suspects(&current.generation) => {
                 self.scan.check(current, &Default::default(), interrupt)
@@ -201,11 +201,8 @@ impl Installer {
         let Scan { install, files, pointer, .. } = &self.scan;
         // A release that cannot be opened does not say which files it needs.
         if self.current.is_some() || files.generations.is_empty() {
-            files.collect_garbage(
-                install,
-                &pointer.clone().unwrap_or_default(),
-                staging.segments(),
-            );
+            let pointer = pointer.clone().unwrap_or_default();
+            files.collect_garbage(install, &pointer, staging.segments());
         }
     }
 

@@ -9,8 +9,8 @@ use std::{fmt, fs};
 use chacha20poly1305::{AeadInOut, KeyInit, XChaCha20Poly1305};
 use ed25519_dalek::{Signature, Signer, VerifyingKey};
 
-use crate::disk::{Output, OutputFormat};
-use crate::{Error, ErrorKind, Result};
+use crate::disk::{Output, OutputFormat, sync_all};
+use crate::{Error, ErrorKind, InFile, Result};
 
 /// The words that start a key file, with its format's version. The key follows in hexadecimal.
 const PUBLIC: &str = "sutler-public-key-1";
@@ -38,8 +38,14 @@ pub struct SigningKey(ed25519_dalek::SigningKey);
 ///
 /// A game that reads the pack holds the key, and whoever has the game can find it there. It keeps
 /// out casual unpackers, and guards a pack whose key is delivered later; it does no more.
-#[derive(Clone, Debug)]
-pub struct EncryptionKey(pub(crate) Cipher);
+#[derive(Clone)]
+pub struct EncryptionKey {
+    aead: XChaCha20Poly1305,
+    nonce_key: [u8; 32],
+    fingerprint: [u8; 16],
+    /// Kept so that a copy of it is not packed.
+    pub(crate) secret: Arc<[u8]>,
+}
 
 impl PublicKey {
     /// Reads a `.pub` file.
@@ -73,7 +79,7 @@ impl FromStr for PublicKey {
 
     fn from_str(text: &str) -> Result<Self> {
         Self::from_bytes(&parse_key(text, PUBLIC)?)
-            .ok_or_else(|| bad_key("the key in it is damaged"))
+            .ok_or_else(|| Error::invalid("the key in it is damaged"))
     }
 }
 
@@ -158,15 +164,16 @@ impl EncryptionKey {
         let text = str::from_utf8(secret.as_ref()).map(|text| tidy(text).replace("\r\n", "\n"));
         let secret = text.as_ref().map_or(secret.as_ref(), String::as_bytes);
         if secret.is_empty() {
-            return Err(bad_key("it is empty, and so no key"));
+            return Err(Error::invalid("it is empty, and so no key"));
         }
         let derive = |purpose| blake3::derive_key(purpose, secret);
-        Ok(Self(Cipher {
+        let check = derive("Sutler 1 key check");
+        Ok(Self {
             aead: XChaCha20Poly1305::new(&derive("Sutler 1 encryption key").into()),
             nonce_key: derive("Sutler 1 nonce key"),
-            check: derive("Sutler 1 key check"),
+            fingerprint: std::array::from_fn(|at| check[at]),
             secret: secret.into(),
-        }))
+        })
     }
 
     /// The key for the bytes of a file.
@@ -186,18 +193,33 @@ impl EncryptionKey {
 
     /// Tells this key from others, and reveals nothing of it.
     pub fn fingerprint(&self) -> [u8; 16] {
-        self.0.check()
+        self.fingerprint
     }
 
-    /// Encrypts and authenticates `bytes` in place, which adds 40. Equal bytes give equal results.
+    /// Encrypts `bytes` in place with XChaCha20-Poly1305, which adds 40. Equal bytes give equal results.
     pub fn encrypt(&self, bytes: &mut Vec<u8>) {
-        self.0.seal(bytes);
+        // With a keyed hash of the bytes as the nonce, the same input gives the same pack, chunks can
+        // move, and a nonce is used again only for the very same bytes.
+        let hash = blake3::keyed_hash(&self.nonce_key, bytes);
+        let nonce: [u8; NONCE_LEN] = std::array::from_fn(|at| hash.as_bytes()[at]);
+        let tag = self.aead.encrypt_inout_detached(&nonce.into(), &[], bytes.as_mut_slice().into());
+        let tag = tag.expect("a chunk is far under the cipher's 256 GiB");
+        bytes.reserve_exact(SEAL_LEN);
+        bytes.extend(nonce.into_iter().chain(tag));
     }
 
     /// Undoes [`encrypt`](Self::encrypt), and says whether the bytes were genuine.
     #[must_use]
     pub fn decrypt(&self, bytes: &mut Vec<u8>) -> bool {
-        self.0.open(bytes)
+        let Some(len) = bytes.len().checked_sub(SEAL_LEN) else { return false };
+        let (text, seal) = bytes.split_at_mut(len);
+        let nonce: [u8; NONCE_LEN] = std::array::from_fn(|at| seal[at]);
+        let tag: [u8; 16] = std::array::from_fn(|at| seal[NONCE_LEN + at]);
+        if self.aead.decrypt_inout_detached(&nonce.into(), &[], text.into(), &tag.into()).is_err() {
+            return false;
+        }
+        bytes.truncate(len);
+        true
     }
 
     fn write_new(file: &OsPath, is_forced: bool) -> Result<()> {
@@ -207,49 +229,7 @@ impl EncryptionKey {
     }
 }
 
-/// XChaCha20-Poly1305, with a keyed hash of the plain bytes as the nonce. So the same input gives
-/// the same pack, chunks can move, and a nonce is used again only for the very same bytes.
-#[derive(Clone)]
-pub(crate) struct Cipher {
-    aead: XChaCha20Poly1305,
-    nonce_key: [u8; 32],
-    check: [u8; 32],
-    /// Kept so that a copy of it is not packed.
-    secret: Arc<[u8]>,
-}
-
-impl Cipher {
-    pub(crate) fn secret(&self) -> &[u8] {
-        &self.secret
-    }
-
-    pub(crate) fn check(&self) -> [u8; 16] {
-        std::array::from_fn(|at| self.check[at])
-    }
-
-    pub(crate) fn seal(&self, bytes: &mut Vec<u8>) {
-        let hash = blake3::keyed_hash(&self.nonce_key, bytes);
-        let nonce: [u8; NONCE_LEN] = std::array::from_fn(|at| hash.as_bytes()[at]);
-        let tag = self.aead.encrypt_inout_detached(&nonce.into(), &[], bytes.as_mut_slice().into());
-        let tag = tag.expect("a chunk is far under the cipher's 256 GiB");
-        bytes.reserve_exact(SEAL_LEN);
-        bytes.extend(nonce.into_iter().chain(tag));
-    }
-
-    /// Says whether the bytes were genuine.
-    pub(crate) fn open(&self, bytes: &mut Vec<u8>) -> bool {
-        let open = |bytes: &mut [u8]| {
-            let (rest, tag) = bytes.split_last_chunk_mut::<16>()?;
-            let (text, nonce) = rest.split_last_chunk_mut::<NONCE_LEN>()?;
-            self.aead
-                .decrypt_inout_detached(&(*nonce).into(), &[], text.into(), &(*tag).into())
-                .ok()
-        };
-        open(bytes).map(|()| bytes.truncate(bytes.len() - SEAL_LEN)).is_some()
-    }
-}
-
-impl_debug!(Cipher);
+impl_debug!(EncryptionKey);
 
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 fn random() -> Result<[u8; 32]> {
@@ -259,7 +239,7 @@ fn random() -> Result<[u8; 32]> {
 #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
 fn random() -> Result<[u8; 32]> {
     let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes).map_err(|cause| Error::new(ErrorKind::Io, cause))?;
+    getrandom::fill(&mut bytes).map_err(|cause| Error::io(cause))?;
     Ok(bytes)
 }
 
@@ -270,7 +250,7 @@ fn tidy(text: &str) -> &str {
 fn parse_key(text: &str, expected: &str) -> Result<[u8; 32]> {
     let (sort, digits) = tidy(text).split_once(char::is_whitespace).unwrap_or_default();
     let mut key = [0; 32];
-    Err(bad_key(match &*sort.to_ascii_lowercase() {
+    Err(Error::invalid(match &*sort.to_ascii_lowercase() {
         sort if sort == expected => match hex::decode_to_slice(digits.trim(), &mut key) {
             Ok(()) => return Ok(key),
             Err(_) => "the key in it is damaged: it must be 64 hexadecimal digits",
@@ -285,21 +265,16 @@ fn parse_key(text: &str, expected: &str) -> Result<[u8; 32]> {
     }))
 }
 
-fn bad_key(cause: &str) -> Error {
-    Error::invalid(cause)
-}
-
 fn read_key_file<T>(file: &OsPath, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
     let read = || {
         let mut bytes = Vec::new();
-        if fs::File::open(file)?.take(MAX_KEY_FILE_LEN + 1).read_to_end(&mut bytes)? as u64
-            > MAX_KEY_FILE_LEN
-        {
-            return Err(Error::new(ErrorKind::TooLarge, "a key file can hold at most 1 MiB"));
+        fs::File::open(file)?.take(MAX_KEY_FILE_LEN + 1).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 > MAX_KEY_FILE_LEN {
+            return Err(Error::too_large("a key file can hold at most 1 MiB"));
         }
         parse(&bytes)
     };
-    read().map_err(|error| error.in_file(file.display()))
+    read().in_file(file.display())
 }
 
 /// Removes the files, if the rule for outputs lets all of them be replaced. A key is always a new
@@ -310,7 +285,7 @@ fn make_room(files: &[&OsPath], is_forced: bool) -> Result<()> {
         Output::new(file, KEY_FILE).force(is_forced).check()?;
     }
     for file in existing {
-        fs::remove_file(file).map_err(|cause| Error::from(cause).in_file(file.display()))?;
+        fs::remove_file(file).in_file(file.display())?;
     }
     Ok(())
 }
@@ -320,20 +295,12 @@ fn write_key_file(file: &OsPath, line: &str, mode: u32) -> Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
     let _ = mode;
-    let mut write = || {
-        let mut new = options.write(true).create_new(true).open(file)?;
-        let written = new
-            .write_all(format!("{line}\n").as_bytes())
-            .and_then(|()| crate::disk::sync_all(&new));
-        written.inspect_err(|_| _ = fs::remove_file(file))
-    };
-    write().map_err(|cause| {
-        match cause.kind() {
-            std::io::ErrorKind::AlreadyExists => {
-                Error::new(ErrorKind::Refused, "it exists already, and a key is never overwritten")
-            }
-            _ => cause.into(),
-        }
-        .in_file(file.display())
-    })
+    let created = options.write(true).create_new(true).open(file);
+    if created.as_ref().is_err_and(|cause| cause.kind() == std::io::ErrorKind::AlreadyExists) {
+        let cause = "it exists already, and a key is never overwritten";
+        return Err(Error::refused(cause).in_file(file.display()));
+    }
+    let mut new = created.in_file(file.display())?;
+    let written = new.write_all(format!("{line}\n").as_bytes()).and_then(|()| sync_all(&new));
+    written.inspect_err(|_| _ = fs::remove_file(file)).in_file(file.display())
 }

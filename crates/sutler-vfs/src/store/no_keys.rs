@@ -9,7 +9,7 @@ pub(crate) enum PublicKey {}
 pub(crate) enum SigningKey {}
 
 #[derive(Clone, Debug)]
-pub(crate) struct Cipher(std::convert::Infallible);
+pub(crate) enum EncryptionKey {}
 
 impl PublicKey {
     pub(crate) fn from_bytes(_: &[u8; 32]) -> Option<Self> {
@@ -36,16 +36,16 @@ impl SigningKey {
     }
 }
 
-impl Cipher {
-    pub(crate) fn check(&self) -> [u8; 16] {
-        match self.0 {}
+impl EncryptionKey {
+    pub(crate) fn fingerprint(&self) -> [u8; 16] {
+        match *self {}
     }
 
-    pub(crate) fn seal(&self, _: &mut Vec<u8>) {
-        match self.0 {}
+    pub(crate) fn encrypt(&self, _: &mut Vec<u8>) {
+        match *self {}
     }
 
-    pub(crate) fn open(&self, _: &mut Vec<u8>) -> bool {
-        match self.0 {}
+    pub(crate) fn decrypt(&self, _: &mut Vec<u8>) -> bool {
+        match *self {}
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::format::HEADER_LEN;
+use super::pack_file::copy_from;
 use super::storage::{Area, Storage};
 use crate::disk::format::Format;
 use crate::disk::tracked::BackingFile;
@@ -30,10 +31,8 @@ impl Storage for PackBytes {
     }
 
     fn read(&self, area: Area, address: u64, into: &mut [u8]) -> Result<()> {
-        let start = usize::try_from(area.offset_in_pack(address, into.len())).ok();
-        let chunk = start.and_then(|start| self.bytes.get(start..)?.get(..into.len()));
-        into.copy_from_slice(chunk.ok_or_else(|| self.backing.damaged("the pack is cut short"))?);
-        Ok(())
+        let copied = copy_from(&self.bytes, area.offset_in_pack(address, into.len()), into);
+        copied.ok_or_else(|| self.backing.damaged("the pack is cut short"))
     }
 
     fn reopen(&self) -> Arc<dyn Storage> {

@@ -4,7 +4,6 @@
 //! those is the atomic step: if it tears, the second still names the old state. At rest the two are
 //! equal, so damage to one can never bring an old state back.
 
-use std::any::Any;
 use std::fs;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::sync::Arc;
@@ -27,27 +26,14 @@ use crate::{OpenOptions, Result};
 pub(super) struct PackFile {
     backing: BackingFile,
     options: OpenOptions,
-    opened: Slot<Opened>,
+    opened: Slot<OpenFile>,
 }
 
-struct Opened {
+struct OpenFile {
     file: fs::File,
     /// Of as much as there was when it was opened.
     map: Option<Mmap>,
     pages: PageCache,
-}
-
-impl Opened {
-    fn copy_from_memory(&self, area: Area, address: u64, into: &mut [u8]) -> Option<()> {
-        match (&self.map, area) {
-            (Some(map), _) => {
-                into.copy_from_slice(map.get(address.try_into().ok()?..)?.get(..into.len())?);
-                Some(())
-            }
-            (None, Area::Block) => self.pages.read(&self.file, address, into),
-            (None, _) => None,
-        }
-    }
 }
 
 impl PackFile {
@@ -59,20 +45,17 @@ impl PackFile {
         }
     }
 
-    fn open(&self) -> Result<Opened> {
+    fn open(&self) -> Result<OpenFile> {
         let file = self.backing.open()?;
         #[expect(unsafe_code)]
         // SAFETY: the caller of `OpenOptions::map_packs` vouches that only Sutler writes the file.
         // That changes no committed byte but the headers', which are never read through the map.
         let map = self.options.maps_packs.then(|| unsafe { Mmap::map(&file) });
-        Ok(Opened {
-            file,
-            map: map.transpose().map_err(|cause| self.backing.failed("map", &cause))?,
-            pages: PageCache::default(),
-        })
+        let map = map.transpose().map_err(|cause| self.backing.failed("map", &cause))?;
+        Ok(OpenFile { file, map, pages: PageCache::default() })
     }
 
-    fn with_file<T>(&self, work: impl FnOnce(&Arc<Opened>) -> io::Result<T>) -> Result<T> {
+    fn with_file<T>(&self, work: impl FnOnce(&Arc<OpenFile>) -> io::Result<T>) -> Result<T> {
         let explain = |cause: io::Error| match cause.kind() {
             io::ErrorKind::UnexpectedEof => self.backing.damaged("the pack is cut short"),
             _ => self.backing.failed("read", &cause),
@@ -92,13 +75,17 @@ impl Storage for PackFile {
     fn read(&self, area: Area, address: u64, into: &mut [u8]) -> Result<()> {
         let address = area.offset_in_pack(address, into.len());
         self.with_file(|opened| {
-            opened
-                .copy_from_memory(area, address, into)
-                .map_or_else(|| Positioned(&opened.file, address).read_exact(into), Ok)
+            let OpenFile { file, map, pages } = &**opened;
+            let copied = match (map, area) {
+                (Some(map), _) => copy_from(map, address, into),
+                (None, Area::Block) => pages.read(file, address, into),
+                (None, _) => None,
+            };
+            copied.map_or_else(|| Positioned(file, address).read_exact(into), Ok)
         })
     }
 
-    fn pin(&self, _: &Blob) -> Result<Box<dyn Any + Send + Sync>> {
+    fn pin(&self, _: &Blob) -> Result<Box<dyn Send + Sync>> {
         self.with_file(|opened| Ok(Box::new(opened.clone()) as _))
     }
 
@@ -120,31 +107,24 @@ impl Storage for PackFile {
             for copy in (0..2).filter(|&copy| copies[copy] != current) {
                 write_header(&mut file, copy, &current)?;
             }
-            let old_len = file.metadata()?.len().min(header.end);
+            let len = file.metadata()?.len().min(header.end);
             file.seek(SeekFrom::Start(header.end))?;
-            Ok((file, old_len))
+            Ok(PackSink::new(&self.backing, file, header.end, Some(Old { header: current, len })))
         };
-        let (file, len) =
-            begin().map_err(|cause: io::Error| self.backing.failed("write", &cause))?;
-        Ok(Box::new(PackSink::new(
-            &self.backing,
-            file,
-            header.end,
-            Some(Old { header: current, len }),
-        )))
+        Ok(Box::new(begin().map_err(|cause: io::Error| self.backing.failed("write", &cause))?))
     }
 
     fn compact(&self, lock: &WriteLock, snapshot: &Snapshot) -> Result<()> {
         let records = snapshot.records(Key::ALL).into_iter().collect::<Result<_>>()?;
         let mut plan = Plan::of_records(records, snapshot.root.configuration.clone());
         let sink = create(&self.backing, lock)?;
-        let mut writer = Writer::new(sink, None, snapshot.source.cipher.as_ref(), &plan)?;
+        let mut writer = Writer::new(sink, None, snapshot.chunks.cipher.as_ref(), &plan)?;
         writer.copy(&mut plan, snapshot)?;
         writer.finish(&plan, |root| {
             (root.compression, root.signature) =
                 (snapshot.root.compression, snapshot.root.signature);
             let is_same = root.digest() == snapshot.root.digest();
-            is_same.then_some(()).ok_or_else(|| snapshot.source.malformed())
+            is_same.then_some(()).ok_or_else(|| snapshot.chunks.malformed())
         })?;
         self.close();
         lock.replace().map_err(|cause| self.backing.failed("replace", &cause))
@@ -156,6 +136,12 @@ pub(super) fn create(backing: &BackingFile, lock: &WriteLock) -> Result<Box<dyn 
     let file =
         fs::File::create_new(lock.draft()).map_err(|cause| backing.failed("write", &cause))?;
     Ok(Box::new(PackSink::new(backing, file, 0, None)))
+}
+
+/// Fills `into` from a pack that is in memory, unless that is too short.
+pub(super) fn copy_from(pack: &[u8], address: u64, into: &mut [u8]) -> Option<()> {
+    into.copy_from_slice(pack.get(address.try_into().ok()?..)?.get(..into.len())?);
+    Some(())
 }
 
 fn write_header(file: &mut fs::File, copy: usize, header: &[u8]) -> io::Result<()> {
@@ -211,15 +197,10 @@ impl Sink for PackSink {
         self.rewind(START + index_bytes)
     }
 
-    fn block(&mut self, _: bool, bytes: &[u8]) -> Result<u64> {
-        self.write(bytes)
-    }
-
-    fn table(&mut self, bytes: &[u8]) -> Result<u64> {
-        self.write(bytes)
-    }
-
-    fn index(&mut self, bytes: &[u8]) -> Result<u64> {
+    fn put(&mut self, area: Area, bytes: &[u8]) -> Result<u64> {
+        if !matches!(area, Area::Index(_)) {
+            return self.write(bytes);
+        }
         if self.is_new && self.content_end.is_none() {
             self.content_end = Some(self.position);
             self.rewind(START)?;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
 use super::format::encode_fields;
-use super::precompressed::Opened;
+use super::precompressed::PrecompressedFile;
 use super::record::{AUTHOR, Key, Kind, ORIGINAL_NAME, Record, VERSION};
 use super::snapshot::Snapshot;
 use crate::library::cooked::COOKED;
@@ -12,7 +12,7 @@ use crate::library::is_reserved;
 use crate::library::transaction::{Action, Content, Step};
 use crate::tree::origin::ORIGIN;
 use crate::tree::placement::{PROTECT, protected_globs};
-use crate::{Error, ErrorKind, Fields, Path, Result, Transaction};
+use crate::{Counts, Error, ErrorKind, Fields, InFile, Path, Result, Transaction};
 
 const MAX_FIELDS_LEN: usize = 64 << 10;
 const MAX_CONFIGURATION_LEN: usize = 1 << 20;
@@ -73,11 +73,11 @@ impl<'a> Plan<'a> {
         let mut highest = usual;
         for (number, step) in transaction.steps()?.iter().enumerate() {
             let version = plan.take_step(number, step, transaction, usual);
-            highest = highest.max(version.map_err(|error| error.in_file(&step.path))?);
+            highest = highest.max(version.in_file(&step.path)?);
         }
         plan.configuration.insert(VERSION.into(), highest.to_string());
         if encode_fields(&plan.configuration).len() > MAX_CONFIGURATION_LEN {
-            return Err(Error::new(ErrorKind::TooLarge, "a configuration can hold at most 1 MiB"));
+            return Err(Error::too_large("a configuration can hold at most 1 MiB"));
         }
         plan.mend_folders()?;
         plan.check_clashes()?;
@@ -86,6 +86,20 @@ impl<'a> Plan<'a> {
 
     pub(super) fn records(&self) -> impl Iterator<Item = &Record> {
         self.changes.values().flatten().map(|planned| &planned.record)
+    }
+
+    /// How many entries the library will have.
+    pub(super) fn counts(&self) -> Counts {
+        let before = self.base.map(|base| base.root.counts).unwrap_or_default();
+        let count = |kind, before: u64| {
+            let new = self.records().filter(|record| record.kind == kind).count();
+            let old = self.old.iter().filter(|record| record.kind == kind).count();
+            before.saturating_add(new as u64).saturating_sub(old as u64)
+        };
+        Counts {
+            files: count(Kind::File, before.files),
+            deletions: count(Kind::Deletion, before.deletions),
+        }
     }
 
     /// Returns the version that it gave.
@@ -118,7 +132,7 @@ impl<'a> Plan<'a> {
                         fields.insert(ORIGINAL_NAME.into(), name.into());
                     }
                     Content::Precompressed(file) => {
-                        set(&mut fields, COOKED, &Opened::new(file)?.layout)?
+                        set(&mut fields, COOKED, &PrecompressedFile::new(file)?.layout)?
                     }
                     Content::Bytes(_) => {}
                 }
@@ -151,7 +165,7 @@ impl<'a> Plan<'a> {
         fields.retain(|key, value| key != ORIGINAL_NAME || value != planned.record.path.as_str());
         (planned.record.version, planned.record.fields) = (version, encode_fields(&fields).into());
         if planned.record.fields.len() > MAX_FIELDS_LEN {
-            return Err(Error::new(ErrorKind::TooLarge, "a file's fields can hold at most 64 KiB"));
+            return Err(Error::too_large("a file's fields can hold at most 64 KiB"));
         }
         self.changes.insert(planned.record.key(), Some(planned));
         Ok(version)
@@ -270,8 +284,7 @@ fn parse_version(text: &str) -> Result<u64> {
 }
 
 fn unreserved(key: &str) -> Result<&str> {
-    let refusal =
-        || Error::new(ErrorKind::Refused, "keys that start with \"sutler.\" are Sutler's own");
+    let refusal = || Error::refused("keys that start with \"sutler.\" are Sutler's own");
     (!is_reserved(key)).then_some(key).ok_or_else(refusal)
 }
 

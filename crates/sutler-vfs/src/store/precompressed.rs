@@ -9,7 +9,7 @@ use super::codec::{Compression, Effort};
 use super::encoding::Piece;
 use super::format::{checksum, put_text};
 use crate::library::cooked::EntryLayout;
-use crate::{Buffer, ByteReader, Error, ErrorKind, Result};
+use crate::{Buffer, ByteReader, Error, ErrorKind, InFile, Result};
 
 const MAGIC: &[u8; 8] = b"Parcel\0\x01";
 /// A block's codec, length, hash and checksum.
@@ -19,7 +19,7 @@ const MAX_LAYOUT_LEN: usize = 60 << 10;
 
 /// One file and its cooked variants in memory, to compress once and
 /// [put](crate::Transaction::put_precompressed) in any number of packs. For content that is too large
-/// for memory, see [`EntryLayout::encode`].
+/// for memory, see [`write`](Self::write).
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct PrecompressedEntry {
@@ -57,24 +57,22 @@ impl PrecompressedEntry {
         let parts = self.variants.iter().map(|(_, bytes)| bytes).chain([&self.source]);
         let content = parts.map(|part| &part[..]).collect::<Vec<_>>().concat();
         let mut bytes = Vec::new();
-        layout.encode(&content[..], compression, &mut bytes).map(|()| bytes)
+        Self::write(&layout, &content[..], compression, &mut bytes).map(|()| bytes)
     }
-}
 
-impl EntryLayout<'_> {
-    /// Writes a precompressed entry with this layout, a block at a time. `content` has its variants
+    /// Writes a precompressed entry with any layout, a block at a time. `content` has its variants
     /// and then its source. This is the slow part, as it compresses harder than packing does.
-    pub fn encode(
-        &self,
+    pub fn write(
+        layout: &EntryLayout<'_>,
         mut content: impl Read,
         compression: Compression,
         mut output: impl Write,
     ) -> Result<()> {
-        let variants: u64 = self.variants.iter().map(|(_, size)| size).sum();
-        let size = variants + if self.has_source { self.source_size } else { 0 };
+        let variants: u64 = layout.variants.iter().map(|(_, size)| size).sum();
+        let size = variants + if layout.has_source { layout.source_size } else { 0 };
         let (mut bytes, mut block) = (MAGIC.to_vec(), Vec::new());
         bytes.extend(size.to_le_bytes());
-        put_text(&self.to_field()?, &mut bytes);
+        put_text(&to_field(layout)?, &mut bytes);
         // An empty file has one empty block.
         for offset in (0..size.max(1)).step_by(1 << BLOCK_BITS) {
             block.resize((size - offset).min(1 << BLOCK_BITS) as usize, 0);
@@ -92,34 +90,33 @@ impl EntryLayout<'_> {
         }
         Ok(())
     }
+}
 
-    /// Empty for a plain file.
-    fn to_field(&self) -> Result<String> {
-        if self.variants.is_empty() && self.has_source {
-            return Ok(String::new());
+/// Empty for a plain file.
+fn to_field(layout: &EntryLayout<'_>) -> Result<String> {
+    if layout.variants.is_empty() && layout.has_source {
+        return Ok(String::new());
+    }
+    match layout.to_string() {
+        text if text.len() > MAX_LAYOUT_LEN => {
+            Err(Error::too_large("the names of its cooked variants take more than 60 KiB"))
         }
-        match self.to_string() {
-            text if text.len() > MAX_LAYOUT_LEN => Err(Error::new(
-                ErrorKind::TooLarge,
-                "the names of its cooked variants take more than 60 KiB",
-            )),
-            _ if self.variants.iter().any(|(name, _)| name.contains('\n')) => {
-                Err(Error::invalid("a variant's name cannot have a line break"))
-            }
-            text => Ok(text),
+        _ if layout.variants.iter().any(|(name, _)| name.contains('\n')) => {
+            Err(Error::invalid("a variant's name cannot have a line break"))
         }
+        text => Ok(text),
     }
 }
 
 /// A precompressed entry's file, whose blocks are read in turn.
-pub(super) struct Opened {
+pub(super) struct PrecompressedFile {
     file: BufReader<fs::File>,
     pub(super) size: u64,
     pub(super) layout: String,
 }
 
 fn damaged() -> Error {
-    Error::new(ErrorKind::Damaged, "its precompressed entry is damaged")
+    Error::damaged("its precompressed entry is damaged")
 }
 
 fn array<const N: usize>(file: &mut impl Read) -> Result<[u8; N]> {
@@ -132,11 +129,9 @@ fn bytes(file: &mut impl Read, len: u32, max: usize) -> Result<Vec<u8>> {
     file.read_exact(&mut bytes).map(|()| bytes).map_err(|_| damaged())
 }
 
-impl Opened {
+impl PrecompressedFile {
     pub(super) fn new(path: &OsPath) -> Result<Self> {
-        let mut file = BufReader::new(
-            fs::File::open(path).map_err(|error| Error::from(error).in_file(path.display()))?,
-        );
+        let mut file = BufReader::new(fs::File::open(path).in_file(path.display())?);
         if array(&mut file)? != *MAGIC {
             return Err(damaged());
         }

@@ -6,7 +6,7 @@ use super::format::{Hash, Location, checksum, parse_fields, put_text};
 use super::node::Item;
 use crate::library::cooked::COOKED;
 use crate::path::split_last;
-use crate::{ByteReader, Fields, Malformed, Path};
+use crate::{ByteReader, Entry, Fields, Malformed, Path};
 
 pub(super) const AUTHOR: &str = "author";
 pub(super) const ORIGINAL_NAME: &str = "original_name";
@@ -46,10 +46,8 @@ pub(super) enum Kind {
 
 impl Kind {
     pub(super) fn from_number(number: u8) -> Result<Self, Malformed> {
-        [Self::File, Self::Deletion, Self::Folder]
-            .get(usize::from(number))
-            .copied()
-            .ok_or(Malformed)
+        let kinds = [Self::File, Self::Deletion, Self::Folder];
+        kinds.get(usize::from(number)).copied().ok_or(Malformed)
     }
 }
 
@@ -122,7 +120,15 @@ pub(super) fn shown_fields(encoded: &[u8], path: &Path) -> Fields {
     fields
 }
 
-pub(super) fn is_cooked(encoded: &[u8]) -> bool {
-    let mut fields = ByteReader::new(encoded);
-    std::iter::from_fn(|| fields.text().ok().zip(fields.text().ok())).any(|(key, _)| key == COOKED)
+/// What a library answers for a record with these encoded fields.
+pub(super) fn entry(path: Path, kind: Kind, version: u64, fields: &[u8]) -> Entry {
+    let mut entry = match kind {
+        Kind::Folder => return Entry::folder(path),
+        Kind::Deletion => Entry::deletion(path),
+        Kind::File => Entry::file(path),
+    };
+    let mut fields = ByteReader::new(fields);
+    let mut pairs = std::iter::from_fn(|| fields.text().ok().zip(fields.text().ok()));
+    entry.is_cooked = pairs.any(|(key, _)| key == COOKED);
+    entry.with_version(version)
 }

@@ -3,26 +3,20 @@
 
 use std::iter::Peekable;
 
-use super::format::{Hash, Location};
+use super::format::{Hash, Location, Root};
 use super::node::{self, Item, Node, TOP};
 use super::plan::Plan;
 use super::record::Key;
 use super::snapshot::Snapshot;
 use crate::Result;
 
-pub(super) struct Reindexed {
-    pub(super) top: Location,
-    pub(super) hash: Hash,
-    /// The old nodes that the new index does not use.
-    pub(super) unused: Vec<Location>,
-}
-
-/// `store` takes each new node, children first.
+/// `store` takes each new node, children first. Returns a root with the index and nothing else, and
+/// the old nodes that the new index does not use.
 pub(super) fn reindex(
     base: Option<&Snapshot>,
     plan: &Plan<'_>,
     store: &mut dyn FnMut(Vec<u8>) -> Result<Location>,
-) -> Result<Reindexed> {
+) -> Result<(Root, Vec<Location>)> {
     let changes = (plan.changes.iter())
         .map(|(&key, planned)| (key, planned.as_ref().map(|planned| planned.record.to_item(key))));
     let (levels, unused) = Default::default();
@@ -35,8 +29,8 @@ pub(super) fn reindex(
     for level in 0..TOP {
         builder.end_node(level)?;
     }
-    let (top, hash) = builder.store_node(TOP)?;
-    Ok(Reindexed { top, hash, unused: builder.unused })
+    let (index, index_hash) = builder.store_node(TOP)?;
+    Ok((Root { index, index_hash, ..Root::default() }, builder.unused))
 }
 
 struct Builder<'a, C: Iterator> {
@@ -51,7 +45,7 @@ impl<C: Iterator<Item = (Key, Option<Item>)>> Builder<'_, C> {
     /// Adds a node's items, with the changes among them. Its last child takes those up to `limit`.
     fn merge(&mut self, base: &Snapshot, node: &Node, limit: Key) -> Result<()> {
         for at in 0..node.len() {
-            let item = node.item(at).ok_or_else(|| base.source.malformed())?;
+            let item = node.item(at).ok_or_else(|| base.chunks.malformed())?;
             if node.level == 0 {
                 self.add_changes(|key| key < item.key)?;
                 match self.changes.next_if(|(key, _)| *key == item.key) {

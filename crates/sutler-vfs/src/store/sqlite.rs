@@ -9,7 +9,6 @@ mod schema;
 mod sink;
 mod tables;
 
-use std::any::Any;
 use std::ops::Range;
 use std::path::Path as OsPath;
 use std::sync::{Arc, Mutex, Weak};
@@ -18,6 +17,7 @@ use editor::Editor;
 use rusqlite::config::DbConfig;
 use rusqlite::limits::Limit;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
+use sink::SqliteSink;
 pub(super) use sink::create;
 
 use super::format::{FORMAT_VERSION, Header, from_the_future};
@@ -28,16 +28,18 @@ use crate::disk::handles::Slot;
 use crate::disk::lock::{LOCK_TIMEOUT, WriteLock};
 use crate::disk::tracked::BackingFile;
 use crate::parallel::lock;
-use crate::{Error, ErrorKind, Fields, Handles, Result};
+use crate::parallel::weak_list::WeakList;
+use crate::{Error, ErrorKind, Fields, Handles, InFile, Result};
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(crate::disk::output::APPLICATION_ID);
+const GET_STRUCTURE: &str = "SELECT bytes FROM structure WHERE id = ?";
 /// How many threads can read one database at once.
 const CONNECTIONS: usize = 4;
 /// SQLite has 512 bytes for a path, which must also hold the endings of a draft and its journal.
 const SAFE_PATH: usize = 470;
 
 /// The content that open streams are reading, which no commit of ours deletes.
-type Pins = Mutex<Vec<Weak<Range<i64>>>>;
+type Pins = WeakList<Range<i64>>;
 
 pub(super) struct Sqlite {
     backing: BackingFile,
@@ -87,18 +89,18 @@ impl Storage for Sqlite {
         if let Some(how) = self.query(schema::unreadable)? {
             return Err(self.backing.damaged(&how));
         }
-        let sql = "SELECT bytes FROM structure WHERE id = ?";
-        let copy = |id: i64| self.query(|db| db.query_one(sql, [id], |row| row.get(0)).optional());
+
+        let copy = |id: i64| {
+            self.query(|db| db.query_one(GET_STRUCTURE, [id], |row| row.get(0)).optional())
+        };
         Ok([copy(0)?, copy(1)?].map(Option::unwrap_or_default))
     }
 
     fn read(&self, area: Area, address: u64, into: &mut [u8]) -> Result<()> {
         let (sql, id) = match area {
             Area::Block => ("SELECT bytes FROM data WHERE id = ?", address),
-            Area::Table => ("SELECT bytes FROM structure WHERE id = ?", address),
-            Area::Index(copy) => {
-                ("SELECT bytes FROM structure WHERE id = ?", address + u64::from(copy))
-            }
+            Area::Table => (GET_STRUCTURE, address),
+            Area::Index(copy) => (GET_STRUCTURE, address + u64::from(copy)),
         };
         let found = self.query(|db| {
             let fill = |row: &rusqlite::Row<'_>| {
@@ -111,11 +113,8 @@ impl Storage for Sqlite {
         found.flatten().ok_or_else(|| self.backing.damaged("a row is gone or has changed"))
     }
 
-    fn pin(&self, blob: &Blob) -> Result<Box<dyn Any + Send + Sync>> {
-        let (pin, mut pins) = (Arc::new(blob.ids()), lock(&self.pins));
-        pins.retain(|pin| pin.strong_count() > 0);
-        pins.push(Arc::downgrade(&pin));
-        Ok(Box::new(pin))
+    fn pin(&self, blob: &Blob) -> Result<Box<dyn Send + Sync>> {
+        Ok(Box::new(self.pins.join(blob.ids())))
     }
 
     fn reopen(&self) -> Arc<dyn Storage> {
@@ -129,24 +128,19 @@ impl Storage for Sqlite {
     }
 
     fn append(&self, lock: &WriteLock, header: &Header) -> Result<Box<dyn Sink>> {
-        Ok(sink::append(
-            &self.backing,
-            Editor::open(&self.backing, lock)?,
-            header,
-            self.pins.clone(),
-        ))
+        let editor = Editor::open(&self.backing, lock, self.pins.clone())?;
+        Ok(Box::new(SqliteSink::new(editor, header.end, None)))
     }
 
     fn compact(&self, held: &WriteLock, snapshot: &Snapshot) -> Result<()> {
         let records = snapshot.records(Key::ALL).into_iter().collect::<Result<Vec<_>>>()?;
-        let editor = Editor::open(&self.backing, held)?;
-        editor.transact(&self.pins, |db, pinned| {
-            tables::rewrite(db, &records, &snapshot.root.configuration)?;
+        let editor = Editor::open(&self.backing, held, self.pins.clone())?;
+        editor.transact(|db, pinned| {
+            db.execute_batch("DELETE FROM files; DELETE FROM fields")?;
+            tables::update(db, &[], &records, &snapshot.root.configuration)?;
             tables::drop_unfinished(db, snapshot.header.end)?;
-            tables::keep_only(
-                db,
-                records.iter().map(|record| record.blob.ids()).chain(pinned).collect(),
-            )
+            let used = records.iter().map(|record| record.blob.ids());
+            tables::keep_only(db, used.chain(pinned).collect())
         })?;
         editor.retry_while_busy(|db| db.execute_batch("VACUUM")).map(|()| editor.checkpoint())
     }
@@ -183,12 +177,8 @@ pub(crate) fn is_sqlite(path: &OsPath) -> bool {
         db.busy_timeout(std::time::Duration::ZERO)?;
         db.pragma_query(None, "application_id", |_| Ok(()))
     };
-    read_header().map_or_else(
-        |error| {
-            matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseBusy | ErrorCode::ReadOnly))
-        },
-        |()| true,
-    )
+    let Err(error) = read_header() else { return true };
+    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseBusy | ErrorCode::ReadOnly))
 }
 
 /// Rolls back what a killed writer left, which takes a connection that may write.
@@ -206,7 +196,7 @@ pub(super) fn clear_journal(backing: &BackingFile, lock: &WriteLock) -> Result<(
             if !may_be_a_journal(journal.as_ref()) {
                 let cause =
                     format!("SQLite would delete \"{}\", which is not its own", journal.display());
-                return Err(Error::new(ErrorKind::Refused, cause));
+                return Err(Error::refused(cause));
             }
             _ = recover(&lock.target);
             match std::fs::remove_file(journal) {

@@ -1,9 +1,9 @@
 //! What a store asks of the file that it lives in, which is a pack or a SQLite database.
 
-use std::any::Any;
 use std::sync::Arc;
 
 use super::format::{Header, Location};
+use super::plan::Plan;
 use super::record::{Blob, Record};
 use super::snapshot::Snapshot;
 use crate::disk::lock::WriteLock;
@@ -38,7 +38,7 @@ pub(super) trait Storage: Send + Sync {
     fn read(&self, area: Area, address: u64, into: &mut [u8]) -> Result<()>;
 
     /// Keeps some content readable, whatever is committed, until this is dropped.
-    fn pin(&self, _: &Blob) -> Result<Box<dyn Any + Send + Sync>> {
+    fn pin(&self, _: &Blob) -> Result<Box<dyn Send + Sync>> {
         Ok(Box::new(()))
     }
 
@@ -71,12 +71,12 @@ pub(super) trait Sink {
         Ok(())
     }
 
-    /// Each of these three gives the chunk's address. A file's blocks come in order, and then any
-    /// table; all come before the index.
-    fn block(&mut self, is_first: bool, bytes: &[u8]) -> Result<u64>;
-    fn table(&mut self, bytes: &[u8]) -> Result<u64>;
-    /// Stores two copies.
-    fn index(&mut self, bytes: &[u8]) -> Result<u64>;
+    /// Says that the next block is the first of a file.
+    fn start_file(&mut self) {}
+
+    /// Stores a chunk, or two copies of one of the index, and gives its address. A file's blocks come
+    /// in order, and then any table; all come before the index.
+    fn put(&mut self, area: Area, bytes: &[u8]) -> Result<u64>;
 
     /// Takes back every block from `address` on, as their file is stored already.
     fn rewind(&mut self, address: u64) -> Result<()>;
@@ -95,9 +95,7 @@ pub(super) trait Sink {
 /// How a new state differs from the old.
 #[cfg_attr(not(feature = "database"), expect(dead_code, reason = "a pack only appends"))]
 pub(super) struct Difference<'a> {
-    pub(super) old: &'a [Record],
-    pub(super) new: Vec<&'a Record>,
+    pub(super) plan: &'a Plan<'a>,
     pub(super) old_index: Vec<Location>,
     pub(super) old_content: Vec<Blob>,
-    pub(super) configuration: &'a Fields,
 }

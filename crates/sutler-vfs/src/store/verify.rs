@@ -4,7 +4,7 @@ use super::format::{Header, Location};
 use super::node::Node;
 use super::record::{Key, Kind};
 use super::snapshot::Snapshot;
-use crate::{Error, Report, Result};
+use crate::{Error, InFile, Report, Result};
 
 pub(super) fn verify(known: &Snapshot) -> Result<Report> {
     let snapshot = known.reload_strictly()?;
@@ -13,12 +13,12 @@ pub(super) fn verify(known: &Snapshot) -> Result<Report> {
         return Ok(report);
     }
     // A writer has been at work, and a database then drops what was being checked.
-    let _lock = known.source.backing.lock()?;
+    let _lock = known.chunks.backing.lock()?;
     Ok(check(&known.reload_strictly()?))
 }
 
 fn check(snapshot: &Snapshot) -> Report {
-    let source = &snapshot.source;
+    let chunks = &snapshot.chunks;
     let mut report = Report::default();
     let mut records = Vec::new();
     for record in snapshot.records(Key::ALL) {
@@ -37,43 +37,29 @@ fn check(snapshot: &Snapshot) -> Report {
             report.deletions += same.len() as u64;
             continue;
         }
-        let size = source.check_content(&same[0].blob).map(|()| same[0].blob.size);
+        let size = chunks.check_content(&same[0].blob).map(|()| same[0].blob.size);
         for file in same {
-            report.count(size.clone().map_err(|error| error.in_file(&file.path)));
+            report.count(size.clone().in_file(&file.path));
         }
     }
 
     if is_index_whole {
-        let headers = source.storage.headers();
+        let headers = chunks.storage.headers();
         let is_sound = headers
             .is_ok_and(|copies| copies.iter().all(|copy| Header::parse(copy).is_ok()))
             && index_has_both_copies(snapshot);
         let how = "one of the two copies of its index is broken, which harms no file yet";
         if !is_sound {
-            report.problems.push(source.backing.damaged(how));
+            report.problems.push(chunks.backing.damaged(how));
         }
-        report.problems.extend(source.storage.audit(&records, &snapshot.root.configuration));
+        report.problems.extend(chunks.storage.audit(&records, &snapshot.root.configuration));
     }
     report.problems.sort_by_cached_key(Error::to_string);
     report
 }
 
 pub(super) fn index_has_both_copies(snapshot: &Snapshot) -> bool {
-    has_both_copies(snapshot, &snapshot.header.root)
-        && has_both_copies(snapshot, &snapshot.root.index)
-        && children_have_both_copies(snapshot, &snapshot.top)
-}
-
-fn has_both_copies(snapshot: &Snapshot, location: &Location) -> bool {
-    (0..2).all(|copy| snapshot.source.index_copy(location, copy).is_ok())
-}
-
-fn children_have_both_copies(snapshot: &Snapshot, node: &Node) -> bool {
-    (0..node.len()).all(|at| {
-        node.location(at).is_some_and(|location| has_both_copies(snapshot, &location))
-            && (node.level == 1
-                || snapshot
-                    .child(node, at)
-                    .is_ok_and(|child| children_have_both_copies(snapshot, &child)))
-    })
+    let is_sound =
+        |location| (0..2).all(|copy| snapshot.chunks.index_copy(&location, copy).is_ok());
+    snapshot.index_locations().is_ok_and(|locations| locations.into_iter().all(is_sound))
 }

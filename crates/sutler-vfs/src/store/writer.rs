@@ -1,27 +1,28 @@
 //! Writes a new state through a sink: the content, then the index, then the root and the header.
 
 use super::blocks::{BLOCK_BITS, Block, encode_table, file_hash};
+use super::chunks::MAX_NODE_LEN;
 use super::encoding::{Encoder, Piece};
 use super::format::{Hash, Header, Location, Root, checksum};
 use super::plan::Plan;
 use super::record::{Blob, Key, Kind, Record};
 use super::reindex::reindex;
-use super::snapshot::{MAX_NODE_LEN, Snapshot};
+use super::snapshot::Snapshot;
 use super::storage::{Area, Difference, Sink};
 use crate::path::split_last;
-use crate::store::keys::{Cipher, SEAL_LEN};
-use crate::{Error, ErrorKind, Result};
+use crate::store::keys::{EncryptionKey, SEAL_LEN};
+use crate::{Error, ErrorKind, InFile, Result};
 
 /// Whether so many bytes of content justify going through the whole index, to find what is equal or
 /// unused. A small edit to a large library must stay quick.
-fn is_worth_a_look(base: &Snapshot, bytes: u64) -> bool {
+fn justifies_a_scan(base: &Snapshot, bytes: u64) -> bool {
     bytes / 64 >= base.root.counts.files
 }
 
 pub(super) struct Writer<'a> {
     sink: Box<dyn Sink>,
     base: Option<&'a Snapshot>,
-    cipher: Option<&'a Cipher>,
+    cipher: Option<&'a EncryptionKey>,
     /// The content that this commit can refer to.
     stored: foldhash::HashMap<Hash, Location>,
     /// The base's content, once it has been looked through. It has not been checked.
@@ -35,7 +36,7 @@ impl<'a> Writer<'a> {
     pub(super) fn new(
         mut sink: Box<dyn Sink>,
         base: Option<&'a Snapshot>,
-        cipher: Option<&'a Cipher>,
+        cipher: Option<&'a EncryptionKey>,
         plan: &Plan<'_>,
     ) -> Result<Self> {
         if base.is_none() {
@@ -60,33 +61,30 @@ impl<'a> Writer<'a> {
         encoder: Encoder<'_>,
         progress: &dyn Fn(u64),
     ) -> Result<()> {
-        let planned_records = plan.changes.values_mut().flatten();
-        let mut planned_records: Vec<_> = planned_records
-            .filter_map(|planned| Some((planned.content?, &mut planned.record)))
-            .collect();
-        planned_records.sort_unstable_by_key(|((step, _), _)| *step);
-        let (contents, mut blobs): (Vec<_>, Vec<_>) = (planned_records.into_iter())
+        let planned = plan.changes.values_mut().flatten();
+        let mut new: Vec<_> =
+            planned.filter_map(|it| Some((it.content?, &mut it.record))).collect();
+        new.sort_unstable_by_key(|((step, _), _)| *step);
+        let (contents, mut blobs): (Vec<_>, Vec<_>) = (new.into_iter())
             .map(|((_, content), Record { path, blob, .. })| ((content, &*path), blob))
             .unzip();
-        encoder.run(
-            &contents,
-            |Piece { file, size, offset, len, bytes, hash, codec, checksum, .. }| {
-                progress(len);
-                self.new_bytes += len;
-                let location = Location { checksum, codec, ..Location::default() };
-                if len == size
-                    && let Some(location) = self.equal_to(&hash, size)
-                {
-                    *blobs[file] = Blob { size, hash, location };
-                    return Ok(());
-                }
-                self.add_block(Block { location, hash }, &bytes)?;
-                if offset + len == size {
-                    *blobs[file] = self.end_file(size, BLOCK_BITS)?;
-                }
-                Ok(())
-            },
-        )
+        encoder.run(&contents, |piece| {
+            let Piece { file, size, offset, len, bytes, hash, codec, checksum, .. } = piece;
+            progress(len);
+            self.new_bytes += len;
+            let location = Location { checksum, codec, ..Location::default() };
+            if len == size
+                && let Some(location) = self.equal_to(&hash, size)
+            {
+                *blobs[file] = Blob { size, hash, location };
+                return Ok(());
+            }
+            self.add_block(Block { location, hash }, &bytes)?;
+            if offset + len == size {
+                *blobs[file] = self.end_file(size, BLOCK_BITS)?;
+            }
+            Ok(())
+        })
     }
 
     /// Stores another snapshot's content as it is, in the order that packing a tree gives.
@@ -103,9 +101,9 @@ impl<'a> Writer<'a> {
                 blob.location = location;
                 continue;
             }
-            for block in from.source.blocks(blob).map_err(|error| error.in_file(&path))? {
-                let bytes = from.source.stored_chunk(Area::Block, &block.location);
-                let bytes = bytes.map_err(|error| error.in_file(&path))?;
+            for block in from.chunks.blocks(blob).in_file(&path)? {
+                let bytes = from.chunks.stored_chunk(Area::Block, &block.location);
+                let bytes = bytes.in_file(&path)?;
                 self.add_block(block, &bytes)?;
             }
             *blob = self.end_file(blob.size, blob.location.block_bits)?;
@@ -114,7 +112,10 @@ impl<'a> Writer<'a> {
     }
 
     fn add_block(&mut self, mut block: Block, bytes: &[u8]) -> Result<()> {
-        block.location.address = self.sink.block(self.blocks.is_empty(), bytes)?;
+        if self.blocks.is_empty() {
+            self.sink.start_file();
+        }
+        block.location.address = self.sink.put(Area::Block, bytes)?;
         (block.location.len, block.location.block_bits) = (bytes.len() as u32, 0);
         self.blocks.push(block);
         Ok(())
@@ -129,7 +130,7 @@ impl<'a> Writer<'a> {
         }
         let location = match &blocks[..] {
             [block] => block.location,
-            _ => self.chunk(encode_table(&blocks), |sink, bytes| sink.table(bytes))?,
+            _ => self.chunk(Area::Table, encode_table(&blocks))?,
         };
         let location = Location { block_bits, ..location };
         self.stored.insert(hash, location);
@@ -144,41 +145,31 @@ impl<'a> Writer<'a> {
         if let Some(&location) = self.stored.get(hash) {
             return Some(location);
         }
-        let base = self.base.filter(|base| is_worth_a_look(base, self.new_bytes))?;
+        let base = self.base.filter(|base| justifies_a_scan(base, self.new_bytes))?;
         let inherited = self.inherited.get_or_insert_with(|| {
             let blobs = base.records(Key::ALL).into_iter().flatten().map(|record| record.blob);
             blobs.map(|blob| (blob.hash, blob)).collect()
         });
         // Putting a file again is how a damaged one is mended.
-        let is_sound = |blob: &Blob| blob.size == size && base.source.check_content(blob).is_ok();
+        let is_sound = |blob: &Blob| blob.size == size && base.chunks.check_content(blob).is_ok();
         let blob = inherited.remove(hash).filter(is_sound)?;
         self.stored.insert(*hash, blob.location);
         Some(blob.location)
     }
 
-    fn chunk(
-        &mut self,
-        mut bytes: Vec<u8>,
-        store: fn(&mut dyn Sink, &[u8]) -> Result<u64>,
-    ) -> Result<Location> {
+    fn chunk(&mut self, area: Area, mut bytes: Vec<u8>) -> Result<Location> {
         if let Some(cipher) = self.cipher {
-            cipher.seal(&mut bytes);
+            cipher.encrypt(&mut bytes);
         }
-        let address = store(&mut *self.sink, &bytes)?;
-        Ok(Location {
-            address,
-            len: bytes.len() as u32,
-            checksum: checksum(&bytes),
-            ..Location::default()
-        })
+        Ok(Location::new(self.sink.put(area, &bytes)?, &bytes))
     }
 
     fn index_chunk(&mut self, bytes: Vec<u8>) -> Result<Location> {
         if bytes.len() + SEAL_LEN > MAX_NODE_LEN {
             let cause = "the names and fields of some files take more than 16 MiB together";
-            return Err(Error::new(ErrorKind::TooLarge, cause));
+            return Err(Error::too_large(cause));
         }
-        self.chunk(bytes, |sink, bytes| sink.index(bytes))
+        self.chunk(Area::Index(0), bytes)
     }
 
     /// The content that no file will have, if that is quick to be sure of. The rest waits for a
@@ -190,9 +181,9 @@ impl<'a> Writer<'a> {
             _ = freed.remove(&new.blob.location.address);
         }
         let bytes = freed.values().fold(0, |sum, blob| blob.size.saturating_add(sum));
-        let is_worth_a_look =
-            |base: &&Snapshot| bytes > 0 && is_worth_a_look(base, bytes.saturating_add(128 << 10));
-        let Some(base) = self.base.filter(|_| self.sink.frees_content()).filter(is_worth_a_look)
+        let justifies_a_scan =
+            |base: &&Snapshot| bytes > 0 && justifies_a_scan(base, bytes.saturating_add(128 << 10));
+        let Some(base) = self.base.filter(|_| self.sink.frees_content()).filter(justifies_a_scan)
         else {
             return Vec::new();
         };
@@ -215,35 +206,19 @@ impl<'a> Writer<'a> {
         complete: impl FnOnce(&mut Root) -> Result<()>,
     ) -> Result<Header> {
         let old_content = self.freed_content(plan);
-        let mut index = reindex(self.base, plan, &mut |node| self.index_chunk(node))?;
-        let mut counts = self.base.map(|base| base.root.counts).unwrap_or_default();
-        for (kind, count) in
-            [(Kind::File, &mut counts.files), (Kind::Deletion, &mut counts.deletions)]
-        {
-            let new = plan.records().filter(|record| record.kind == kind).count();
-            let old = plan.old.iter().filter(|record| record.kind == kind).count();
-            *count = count.saturating_add(new as u64).saturating_sub(old as u64);
-        }
-        let configuration = plan.configuration.clone();
-        let mut root = Root {
-            index: index.top,
-            index_hash: index.hash,
-            counts,
-            configuration,
-            ..Root::default()
-        };
+        let (mut root, mut old_index) =
+            reindex(self.base, plan, &mut |node| self.index_chunk(node))?;
+        root.counts = plan.counts();
+        root.configuration = plan.configuration.clone();
         complete(&mut root)?;
         let root = self.index_chunk(root.encode())?;
-        let header =
-            Header { key_check: self.cipher.map(Cipher::check), end: self.sink.end(), root };
-        index.unused.extend(self.base.map(|base| base.header.root));
-        let difference = Difference {
-            old: &plan.old,
-            new: plan.records().collect(),
-            old_index: index.unused,
-            old_content,
-            configuration: &plan.configuration,
+        let header = Header {
+            key_check: self.cipher.map(EncryptionKey::fingerprint),
+            end: self.sink.end(),
+            root,
         };
+        old_index.extend(self.base.map(|base| base.header.root));
+        let difference = Difference { plan, old_index, old_content };
         self.sink.finish(&header, &difference).map(|()| header)
     }
 }

@@ -1,19 +1,19 @@
 //! A folder of a tree, for browsing.
 
-use crate::{Error, ErrorKind, File, Glob, Path, Result, Tree};
+use crate::{Error, ErrorKind, File, Glob, InFile, Path, Result, Tree};
 
 /// A folder of a [`Tree`]. It holds only its path, so each answer is current.
 ///
 /// Start from [`Tree::root`]; for one library's own tree, from [`Mount::alone`](crate::Mount::alone).
 #[derive(Clone, Debug)]
 pub struct Directory {
-    tree: Tree,
-    path: Path,
+    pub(super) tree: Tree,
+    pub(super) path: Path,
 }
 
 impl Directory {
-    pub(crate) fn new(tree: Tree, path: Path) -> Self {
-        Self { tree, path }
+    fn at(&self, path: Path) -> Self {
+        Self { tree: self.tree.clone(), path }
     }
 
     /// Its path in the tree.
@@ -28,7 +28,7 @@ impl Directory {
 
     /// The folder that holds it. The root has none.
     pub fn parent(&self) -> Option<Self> {
-        Some(Self::new(self.tree.clone(), self.path.parent()?))
+        Some(self.at(self.path.parent()?))
     }
 
     /// The files directly in it, in order of their folded names.
@@ -39,7 +39,7 @@ impl Directory {
     /// The folders directly in it, in order of their folded names.
     pub fn subfolders(&self) -> Result<Vec<Self>> {
         let folders = self.tree.shown(self.tree.listing(&self.path).whole()?.folders);
-        Ok(folders.map(|path| Self::new(self.tree.clone(), path)).collect())
+        Ok(folders.map(|path| self.at(path)).collect())
     }
 
     /// The file at a path from here.
@@ -53,8 +53,8 @@ impl Directory {
         let Some(parent) = path.parent() else { return Ok(self.tree.root()) };
         let mut folders = self.tree.listing(&parent).folders;
         folders.retain(|folder| *folder == path);
-        let found = self.tree.shown(folders).next().map(|path| Self::new(self.tree.clone(), path));
-        found.ok_or_else(|| Error::new(ErrorKind::NotFound, "no such folder").in_file(&path))
+        let found = self.tree.shown(folders).next().map(|path| self.at(path));
+        found.ok_or_else(|| Error::not_found("no such folder").in_file(&path))
     }
 
     /// The files at any depth in it that `glob` selects, which starts here.

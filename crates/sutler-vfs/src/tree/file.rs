@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use crate::library::cooked::{COOKED, EntryLayout, window};
 use crate::library::demand::block_on;
-use crate::{Buffer, Demand, Entry, Fields, Library, Mount, Path, Result, Stream};
+use crate::{Buffer, Demand, Entry, Fields, InFile, Library, Mount, Path, Result, Stream};
 
 /// A file in a [`Tree`](crate::Tree). It keeps nothing open, and can be read any number of times.
 ///
@@ -138,9 +138,8 @@ impl File {
             return Ok(None);
         }
         self.ask(|library, entry| {
-            EntryLayout::parse(library.fields(entry)?.get(COOKED).map_or("", String::as_str))
-                .map(look)
-                .map(Some)
+            let text = library.fields(entry)?.remove(COOKED).unwrap_or_default();
+            Ok(Some(look(EntryLayout::parse(&text)?)))
         })
     }
 
@@ -148,7 +147,7 @@ impl File {
     fn range(&self) -> Result<Option<Range<u64>>> {
         let range = match self.part.as_deref() {
             Some(Part::Variant(range)) => Some(range.clone()),
-            _ => self.named(self.with_layout(|layout| layout.source())?.transpose())?,
+            _ => self.with_layout(|layout| layout.source())?.transpose().in_file(self.path())?,
         };
         Ok(range.filter(|range| {
             range.start > 0
@@ -189,12 +188,12 @@ impl File {
 
     /// Reads it whole, waiting for a slow library.
     pub fn read(&self) -> Result<Buffer> {
-        self.named(block_on(self.mount.pool(), |demand| self.poll_read(demand)))
+        block_on(self.mount.pool(), |demand| self.poll_read(demand)).in_file(self.path())
     }
 
     /// Opens it as a stream, waiting for a slow library.
     pub fn open(&self) -> Result<Stream> {
-        self.named(block_on(self.mount.pool(), |demand| self.poll_open(demand)))
+        block_on(self.mount.pool(), |demand| self.poll_open(demand)).in_file(self.path())
     }
 
     /// Reads it whole, or answers "pending" and later wakes the demand's waiter.
@@ -221,11 +220,10 @@ impl File {
     }
 
     fn ask<T>(&self, question: impl FnOnce(&dyn Library, &Entry) -> Result<T>) -> Result<T> {
-        self.named(self.entry.check().and_then(|()| question(self.mount.library(), &self.entry)))
-    }
-
-    fn named<T>(&self, result: Result<T>) -> Result<T> {
-        result.map_err(|error| error.in_file(self.path()))
+        self.entry
+            .check()
+            .and_then(|()| question(self.mount.library(), &self.entry))
+            .in_file(self.path())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Merges the libraries' listings of a folder.
 
-use super::Tree;
+use super::mount_table::MountTable;
 use super::resolver::Resolver;
 use crate::{Directory, Entry, Error, File, Glob, Mount, Path, Result};
 
@@ -12,7 +12,7 @@ pub(crate) struct Listing {
     pub(crate) folders: Vec<Path>,
     pub(crate) deletions: Vec<File>,
     /// The paths at which every file is too new or kept out.
-    excluded: Vec<Path>,
+    pub(super) excluded: Vec<Path>,
     pub(crate) errors: Vec<Error>,
 }
 
@@ -20,85 +20,13 @@ impl Listing {
     pub(crate) fn whole(self) -> Result<Self> {
         self.errors.first().cloned().map_or(Ok(self), Err)
     }
-}
 
-impl Tree {
-    /// The root folder, from which to browse.
-    pub fn root(&self) -> Directory {
-        Directory::new(self.clone(), Path::root())
-    }
-
-    /// The files and folders directly in `folder`, in order of their folded names.
-    pub fn list(&self, folder: &Path) -> Result<Vec<Entry>> {
-        let Listing { files, folders, .. } = self.listing(folder).whole()?;
-        let folders = self.shown(folders).map(Entry::folder);
-        let mut entries: Vec<_> = files.into_iter().map(File::into_entry).chain(folders).collect();
-        entries.sort_by_cached_key(|entry| Path::fold(entry.path().name()).into_owned());
-        Ok(entries)
-    }
-
-    /// Whether there is such a folder: one with a file at any depth, or an empty one on disk.
-    pub fn has_folder(&self, folder: &Path) -> bool {
-        let is_on_disk = |mount: &Mount| {
-            folder.below(mount.prefix()).is_some_and(|own| mount.library().has_directory(&own))
-        };
-        self.table().candidates(folder).any(is_on_disk)
-            || self.files_under(folder.clone()).any(|file| file.is_ok())
-    }
-
-    /// Every file, each folder's before those of the folders in it. What cannot be listed gives an
-    /// error, and the rest follow.
-    pub fn files(&self) -> impl Iterator<Item = Result<File>> + use<> {
-        self.files_under(Path::root())
-    }
-
-    /// Those of the [files](Self::files) that `glob` selects.
-    pub fn glob(&self, glob: &Glob) -> impl Iterator<Item = Result<File>> + use<> {
-        let glob = glob.clone();
-        self.files_under(glob.base())
-            .filter(move |file| file.as_ref().map_or(true, |file| glob.matches(file.path())))
-    }
-
-    /// The paths that some library has and the tree does not, because they are deleted, too new or
-    /// protected. [`offers`](Self::offers) tells which.
-    pub fn unserved(&self) -> impl Iterator<Item = Path> + use<> {
-        self.listings(Path::root()).flat_map(|listing| {
-            listing.deletions.into_iter().map(|file| file.into_parts().0).chain(listing.excluded)
-        })
-    }
-
-    pub(crate) fn files_under(&self, folder: Path) -> impl Iterator<Item = Result<File>> + use<> {
-        self.listings(folder).flat_map(|listing| {
-            listing.errors.into_iter().map(Err).chain(listing.files.into_iter().map(Ok))
-        })
-    }
-
-    /// The listings of `folder` and of all the folders in it.
-    pub(crate) fn listings(&self, folder: Path) -> impl Iterator<Item = Listing> + use<> {
-        let (tree, mut folders) = (self.clone(), vec![folder]);
-        std::iter::from_fn(move || {
-            let listing = tree.listing(&folders.pop()?);
-            folders.extend(listing.folders.iter().rev().cloned());
-            Some(listing)
-        })
-    }
-
-    /// Leaves out the folders whose every file is deleted, too new or kept out.
-    pub(crate) fn shown(&self, folders: Vec<Path>) -> impl Iterator<Item = Path> {
-        let is_sure = !self.table().can_empty_folders();
-        let has_files = |folder: &Path| self.files_under(folder.clone()).next().is_some();
-        folders.into_iter().filter(move |folder| is_sure || has_files(folder))
-    }
-
-    pub(crate) fn listing(&self, folder: &Path) -> Listing {
-        let table = self.table();
-        let mut listing = Listing::default();
+    pub(super) fn of(table: &MountTable, folder: &Path) -> Self {
+        let mut listing = Self::default();
         let mut named = Vec::new();
         for mount in table.candidates(folder) {
-            let files = mount.list(folder);
-            for file in
-                files.unwrap_or_else(|error| vec![File::new(mount, Entry::listing_error(error))])
-            {
+            let unlisted = |error| vec![File::new(mount, Entry::listing_error(error))];
+            for file in mount.list(folder).unwrap_or_else(unlisted) {
                 if file.entry.is_listing_error() {
                     listing.errors.extend(file.entry.error().cloned());
                 } else {
@@ -122,13 +50,13 @@ impl Tree {
                     let clash = Error::ambiguous(file.path().as_str(), other.path().as_str());
                     file.entry = file.entry.with_error(clash);
                 } else {
-                    resolver.consider(std::mem::replace(&mut file, other), &table);
+                    resolver.consider(std::mem::replace(&mut file, other), table);
                 }
             }
             if resolver.best.is_none() && table.exclusion(&file).is_some() {
                 listing.excluded.push(file.path().clone());
             }
-            resolver.consider(file, &table);
+            resolver.consider(file, table);
             let Some(mut winner) = resolver.best else { continue };
             // The true winner may be among what a library could not list.
             if !listing.errors.is_empty()

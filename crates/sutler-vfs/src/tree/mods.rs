@@ -10,7 +10,8 @@ use super::mount_table::MountEntry;
 use crate::disk::is_system_clutter;
 use crate::library::entry::walk;
 use crate::{
-    Entry, Error, ErrorKind, File, Layer, Mount, OfferStatus, OpenOptions, Path, Placement, Result,
+    Entry, Error, ErrorKind, File, InFile, Layer, Mount, OfferStatus, OpenOptions, Path, Placement,
+    Result,
 };
 
 const ORDER_FILE: &str = "order.txt";
@@ -48,110 +49,85 @@ pub struct Conflict {
     pub hidden: Vec<Mount>,
 }
 
-impl Tree {
-    /// Mounts each pack, database, zip and subfolder of `folder` on the [mod layer](Layer::Mod),
-    /// with its path as its label. A second call replaces the first one's mounts, in one step.
-    ///
-    /// Mods mount in the order of their folded names. Those that an `order.txt` in the folder lists,
-    /// one on each line, come after the rest and in its order. A line that starts with `-` turns its
-    /// mod off, and `#` starts a comment.
-    ///
-    /// A subfolder may be a link, but no link inside it is followed out of it.
-    ///
-    /// A mod that cannot be opened, or that holds something unsafe, is skipped. A folder that does not
-    /// exist has no mods. Only a folder or an order that cannot be read is an error.
-    pub fn mount_mods(&self, folder: impl AsRef<OsPath>, options: &OpenOptions) -> Result<Mods> {
-        let folder = folder.as_ref();
-        let named = |cause: io::Error| Error::from(cause).in_file(folder.display());
-        let origin: Option<Arc<OsPath>> = Some(
-            std::path::absolute(folder).map_err(named)?.components().collect::<PathBuf>().into(),
-        );
-        let (mut mods, mut entries) = (Mods::default(), Vec::new());
-        let mut providers: BTreeMap<String, Vec<File>> = BTreeMap::new();
-        let sources = ordered(folder, &mut mods.skipped)?;
-        #[cfg(feature = "zip")]
-        let options = &self.with_game_folders(options, &sources);
-        for source in sources {
-            match self.open_mod(&source, options, &mut mods.warnings) {
-                Ok((mount_entry, files)) => {
-                    for file in
-                        files.into_iter().filter(|file| !is_system_clutter(file.path().name()))
-                    {
-                        providers.entry(file.path().folded().into_owned()).or_default().push(file);
-                    }
-                    mods.mounted.push(mount_entry.mount.clone());
-                    entries.push(MountEntry { mods_folder: origin.clone(), ..mount_entry });
-                }
-                Err(error) => mods.skipped.push(blame(&source, &error)),
-            }
-        }
-        self.edit_mounts(|all, _| {
-            let index = all
-                .iter()
-                .position(|mount_entry| mount_entry.mods_folder == origin)
-                .unwrap_or(all.len());
-            all.retain(|mount_entry| mount_entry.mods_folder != origin);
-            all.splice(index..index, entries);
-        });
-
-        let table = self.table();
-        for mut files in providers.into_values() {
-            if table.exclusion(&files[0]) == Some(OfferStatus::Protected) {
-                mods.blocked.append(&mut files);
-            } else if files.len() > 1
-                && let Some((path, winner)) = files.pop().map(File::into_parts)
-            {
-                let hidden = files.into_iter().map(|file| file.mount).collect();
-                mods.conflicts.push(Conflict { path, winner, hidden });
-            }
-        }
-        Ok(mods)
-    }
-
-    /// Lets a zip tell a folder of the game's from one that only encloses the mod.
+pub(super) fn mount(tree: &Tree, folder: &OsPath, options: &OpenOptions) -> Result<Mods> {
+    let absolute = std::path::absolute(folder).in_file(folder.display())?;
+    let origin: Option<Arc<OsPath>> = Some(absolute.components().collect::<PathBuf>().into());
+    let (mut mods, mut entries) = (Mods::default(), Vec::new());
+    let mut providers: BTreeMap<String, Vec<File>> = BTreeMap::new();
+    let sources = ordered(folder, &mut mods.skipped)?;
     #[cfg(feature = "zip")]
-    fn with_game_folders(&self, options: &OpenOptions, sources: &[PathBuf]) -> OpenOptions {
-        use crate::disk::format::Format;
-        let mut options = options.clone();
-        if sources.iter().any(|source| Format::by_extension(source) == Some(Format::Zip)) {
-            let game = self.mounts().into_iter().filter(|mount| mount.layer() != Layer::Mod);
-            let tops = game.flat_map(|mount| mount.list(&Path::root()).unwrap_or_default());
-            let folders = tops.filter(|top| top.entry.is_folder()).map(|top| top.into_parts().0);
-            options.game_folders = Some(folders.collect());
+    let options = &with_game_folders(tree, options, &sources);
+    for source in sources {
+        match open_mod(tree, &source, options, &mut mods.warnings) {
+            Ok((mounted, files)) => {
+                for file in files.into_iter().filter(|file| !is_system_clutter(file.path().name()))
+                {
+                    providers.entry(file.path().folded().into_owned()).or_default().push(file);
+                }
+                mods.mounted.push(mounted.mount.clone());
+                entries.push(MountEntry { mods_folder: origin.clone(), ..mounted });
+            }
+            Err(error) => mods.skipped.push(blame(&source, &error)),
         }
-        options
     }
+    tree.replace_mounts(|old| old.mods_folder == origin, entries);
 
-    fn open_mod(
-        &self,
-        source: &OsPath,
-        options: &OpenOptions,
-        warnings: &mut Vec<Error>,
-    ) -> Result<(MountEntry, Vec<File>)> {
-        // An install opens its own files, where a folder would check their links.
-        #[cfg(feature = "pack")]
-        if crate::store::Install::has_links(source) {
-            return Err(Error::new(ErrorKind::Refused, "it is an install with a link in it"));
+    let table = tree.table();
+    for mut files in providers.into_values() {
+        if table.exclusion(&files[0]) == Some(OfferStatus::Protected) {
+            mods.blocked.append(&mut files);
+        } else if files.len() > 1
+            && let Some((path, winner)) = files.pop().map(File::into_parts)
+        {
+            let hidden = files.into_iter().map(|file| file.mount).collect();
+            mods.conflicts.push(Conflict { path, winner, hidden });
         }
-        let placement = Placement::new().layer(Layer::Mod).label(source.to_string_lossy());
-        let mount_entry = self.new_entry(options.open(source)?, placement)?;
-        let entries = walk(mount_entry.mount.library()).collect::<Result<Vec<_>>>()?;
-        let mut own_warnings = mount_entry.mount.library().warnings();
-        if let Some(folder) = mount_entry.mount.library().as_folder() {
-            let inner = entries.iter().filter(|entry| entry.is_folder()).map(Entry::path);
-            let root = Path::root();
-            own_warnings.extend(inner.chain([&root]).flat_map(|path| folder.ignored_links(path)));
-        }
-        let files = entries.into_iter().filter(|entry| !entry.is_folder());
-        let files: Vec<_> = files.map(|entry| File::new(&mount_entry.mount, entry)).collect();
-        if source.is_file() {
-            let size =
-                files.iter().filter_map(|file| file.size().ok()).fold(0, u64::saturating_add);
-            options.check_expansion(fs::metadata(source)?.len(), size)?;
-        }
-        warnings.append(&mut own_warnings);
-        Ok((mount_entry, files))
     }
+    Ok(mods)
+}
+
+/// Lets a zip tell a folder of the game's from one that only encloses the mod.
+#[cfg(feature = "zip")]
+fn with_game_folders(tree: &Tree, options: &OpenOptions, sources: &[PathBuf]) -> OpenOptions {
+    use crate::disk::format::Format;
+    let mut options = options.clone();
+    if sources.iter().any(|source| Format::by_extension(source) == Some(Format::Zip)) {
+        let game = tree.mounts().into_iter().filter(|mount| mount.layer() != Layer::Mod);
+        let tops = game.flat_map(|mount| mount.list(&Path::root()).unwrap_or_default());
+        let folders = tops.filter(|top| top.entry.is_folder()).map(|top| top.into_parts().0);
+        options.game_folders = Some(folders.collect());
+    }
+    options
+}
+
+fn open_mod(
+    tree: &Tree,
+    source: &OsPath,
+    options: &OpenOptions,
+    warnings: &mut Vec<Error>,
+) -> Result<(MountEntry, Vec<File>)> {
+    // An install opens its own files, where a folder would check their links.
+    #[cfg(feature = "pack")]
+    if crate::store::Install::has_links(source) {
+        return Err(Error::refused("it is an install with a link in it"));
+    }
+    let placement = Placement::new().layer(Layer::Mod).label(source.to_string_lossy());
+    let mounted = tree.new_entry(options.open(source)?, placement)?;
+    let entries = walk(mounted.mount.library()).collect::<Result<Vec<_>>>()?;
+    let mut own_warnings = mounted.mount.library().warnings();
+    if let Some(folder) = mounted.mount.library().as_folder() {
+        let inner = entries.iter().filter(|entry| entry.is_folder()).map(Entry::path);
+        let root = Path::root();
+        own_warnings.extend(inner.chain([&root]).flat_map(|path| folder.ignored_links(path)));
+    }
+    let files = entries.into_iter().filter(|entry| !entry.is_folder());
+    let files: Vec<_> = files.map(|entry| File::new(&mounted.mount, entry)).collect();
+    if source.is_file() {
+        let size = files.iter().filter_map(|file| file.size().ok()).fold(0, u64::saturating_add);
+        options.check_expansion(fs::metadata(source)?.len(), size)?;
+    }
+    warnings.append(&mut own_warnings);
+    Ok((mounted, files))
 }
 
 /// The same error, with the mod as its file.
@@ -164,19 +140,18 @@ fn blame(source: &OsPath, error: &Error) -> Error {
 
 /// The mods to mount, in order.
 fn ordered(folder: &OsPath, skipped: &mut Vec<Error>) -> Result<Vec<PathBuf>> {
-    let named = |cause: io::Error| Error::from(cause).in_file(folder.display());
     let (mut found, mut order) = (Vec::new(), String::new());
     let entries = match fs::read_dir(folder) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries.map_err(named)?,
+        entries => entries.in_file(folder.display())?,
     };
     for entry in entries {
-        let source = entry.map_err(named)?.path();
+        let source = entry.in_file(folder.display())?.path();
         let name =
             Path::fold(&source.file_name().unwrap_or_default().to_string_lossy()).into_owned();
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
         if name == ORDER_FILE {
-            order = read_order(&source).map_err(|error| error.in_file(source.display()))?;
+            order = read_order(&source).in_file(source.display())?;
         } else if !name.starts_with('.')
             && !is_system_clutter(&name)
             && (MOD_EXTENSIONS.contains(&extension) || source.is_dir())
@@ -203,14 +178,10 @@ fn ordered(folder: &OsPath, skipped: &mut Vec<Error>) -> Result<Vec<PathBuf>> {
             Some(indices) => lines.extend(indices.iter().map(|&index| (index, (number, is_on)))),
             None if line.is_empty() || line.starts_with('#') => {}
             None => {
-                let cause = format!(
-                    "line {} of {ORDER_FILE} names it, and there is no such mod",
-                    number + 1
-                );
-                skipped.push(
-                    Error::new(ErrorKind::NotFound, cause)
-                        .in_file(folder.join(name.trim()).display()),
-                );
+                let line = number + 1;
+                let cause =
+                    format!("line {line} of {ORDER_FILE} names it, and there is no such mod");
+                skipped.push(Error::not_found(cause).in_file(folder.join(name.trim()).display()));
             }
         }
     }
@@ -225,7 +196,7 @@ fn ordered(folder: &OsPath, skipped: &mut Vec<Error>) -> Result<Vec<PathBuf>> {
 fn read_order(file: &OsPath) -> Result<String> {
     let metadata = fs::metadata(file)?;
     if !metadata.is_file() || metadata.len() > MAX_ORDER_FILE_LEN {
-        return Err(Error::new(ErrorKind::TooLarge, "it must be a text file of at most 4 MiB"));
+        return Err(Error::too_large("it must be a text file of at most 4 MiB"));
     }
     Ok(encoding_rs::UTF_8.decode(&fs::read(file)?).0.replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -9,7 +9,7 @@ use crate::library::entry::walk;
 use crate::parallel::swap::Swap;
 use crate::tree::placement::{PROTECT, protected_globs};
 use crate::{
-    Change, Error, ErrorKind, Fields, File, Glob, Layer, Library, Path, Placement, Pool,
+    Change, Error, ErrorKind, Fields, File, Glob, InFile, Layer, Library, Path, Placement, Pool,
     Protection, Report, Result, Transaction, Tree,
 };
 
@@ -36,13 +36,14 @@ struct Shared {
 
 impl Mount {
     pub(crate) fn new(library: Arc<dyn Library>, placement: Placement, pool: Pool) -> Result<Self> {
-        let (prefix, protected) = placement.parse()?;
-        let label =
-            placement.label.unwrap_or_else(|| library.name().trim_end_matches('/').to_owned());
-        let (layer, hashes) = (placement.layer, Swap::default());
+        let Placement { label, layer, prefix, protected } = placement;
+        let prefix = Path::new(&prefix)?;
+        let protected = protected.iter().map(|glob| Glob::new(glob)).collect::<Result<_>>()?;
+        let label = label.unwrap_or_else(|| library.name().trim_end_matches('/').to_owned());
         if let Some(folder) = library.as_folder().filter(|_| layer == Layer::Mod) {
             folder.confine();
         }
+        let (hashes, is_edited) = Default::default();
         Ok(Self(Arc::new(Shared {
             library,
             pool,
@@ -51,7 +52,7 @@ impl Mount {
             prefix,
             protected,
             hashes,
-            is_edited: false.into(),
+            is_edited,
         })))
     }
 
@@ -151,7 +152,7 @@ impl Mount {
         let outside = format!("it is outside {}, which is at \"{}\"", self.name(), self.prefix());
         self.0.library.commit(&transaction.moved(|path| {
             let inside = path.below(self.prefix()).filter(|inside| !inside.is_root());
-            inside.ok_or_else(|| Error::new(ErrorKind::BadDescriptor, &outside).in_file(path))
+            inside.ok_or_else(|| Error::bad_descriptor(&outside).in_file(path))
         })?)
     }
 

@@ -6,9 +6,10 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use super::resolver::Resolver;
 use crate::hash::HashMap;
 use crate::tree::mount::path_hash;
-use crate::{File, Glob, Layer, Mount, OfferStatus, Path, Watch};
+use crate::{File, Glob, Layer, Mount, OfferStatus, Path, Result, Watch};
 
 /// With no more mounts than this, asking each is as quick as a table.
 const FEW_MOUNTS: usize = 4;
@@ -43,12 +44,12 @@ struct LookupIndex {
 
 impl MountTable {
     pub(super) fn new(mut entries: Vec<MountEntry>, max_version: Option<u64>) -> Self {
-        entries.sort_by_key(|mount_entry| mount_entry.mount.layer());
+        entries.sort_by_key(|entry| entry.mount.layer());
         Self { entries, max_version, index: OnceLock::new() }
     }
 
     pub(super) fn mounts(&self) -> impl DoubleEndedIterator<Item = &Mount> {
-        self.entries.iter().map(|mount_entry| &mount_entry.mount)
+        self.entries.iter().map(|entry| &entry.mount)
     }
 
     /// The mounts that may have a file or folder at `path`, highest first.
@@ -116,5 +117,34 @@ impl MountTable {
             }
             index
         })
+    }
+
+    /// The mounts that went, and those that came. What the two share at each end is skipped first.
+    pub(super) fn difference(&self, after: &Self) -> (Vec<Mount>, Vec<Mount>) {
+        let same = |(a, b): &(&Mount, &Mount)| a == b;
+        let start = self.mounts().zip(after.mounts()).take_while(same).count();
+        let end = self.mounts().rev().zip(after.mounts().rev()).take_while(same).count();
+        let middle = |one: &Self| -> Vec<_> {
+            one.mounts().take(one.entries.len() - end).skip(start).cloned().collect()
+        };
+        let (old, new) = (middle(self), middle(after));
+        let only = |these: &[Mount], those: &[Mount]| {
+            these.iter().filter(|mount| !those.contains(mount)).cloned().collect()
+        };
+        (only(&old, &new), only(&new, &old))
+    }
+
+    /// The file or deletion that wins at `path`.
+    pub(super) fn winner(&self, path: &Path) -> Result<Option<File>> {
+        let mut resolver = Resolver::default();
+        for mount in self.candidates(path) {
+            if resolver.is_decided(mount) {
+                break;
+            }
+            if let Some(file) = mount.find(path)? {
+                resolver.consider(file, self);
+            }
+        }
+        Ok(resolver.best)
     }
 }

@@ -21,8 +21,8 @@ pub enum Layer {
 pub struct Placement {
     pub(crate) label: Option<String>,
     pub(crate) layer: Layer,
-    prefix: String,
-    protected: Vec<String>,
+    pub(crate) prefix: String,
+    pub(crate) protected: Vec<String>,
 }
 
 impl Placement {
@@ -52,11 +52,6 @@ impl Placement {
     pub fn protect(mut self, glob: impl Into<String>) -> Self {
         self.protected.push(glob.into());
         self
-    }
-
-    pub(crate) fn parse(&self) -> Result<(Path, Vec<Glob>)> {
-        let protected = self.protected.iter().map(|glob| Glob::new(glob));
-        Ok((Path::new(&self.prefix)?, protected.collect::<Result<_>>()?))
     }
 }
 

@@ -21,8 +21,8 @@ pub enum OfferStatus {
 /// What one library has at a path. See [`Tree::offers`].
 #[derive(Clone, Debug)]
 pub struct Offer {
-    file: File,
-    status: OfferStatus,
+    pub(super) file: File,
+    pub(super) status: OfferStatus,
 }
 
 impl Offer {
@@ -56,7 +56,7 @@ pub(super) struct Resolver {
 
 impl Resolver {
     /// Whether nothing in `mount` or below it could win.
-    fn is_decided(&self, mount: &Mount) -> bool {
+    pub(super) fn is_decided(&self, mount: &Mount) -> bool {
         self.is_over || self.best.as_ref().is_some_and(|file| file.mount.layer() != mount.layer())
     }
 
@@ -69,41 +69,5 @@ impl Resolver {
         if self.best.as_ref().is_none_or(|best| file.version() > best.version()) {
             self.best = Some(file);
         }
-    }
-}
-
-impl MountTable {
-    /// The file or deletion that wins at `path`.
-    pub(super) fn winner(&self, path: &Path) -> Result<Option<File>> {
-        let mut resolver = Resolver::default();
-        for mount in self.candidates(path) {
-            if resolver.is_decided(mount) {
-                break;
-            }
-            if let Some(file) = mount.find(path)? {
-                resolver.consider(file, self);
-            }
-        }
-        Ok(resolver.best)
-    }
-}
-
-impl Tree {
-    /// What every library has at `path`, from the highest mount down: the file that is served, and
-    /// those that it hides.
-    pub fn offers(&self, path: impl AsRef<str>) -> Result<Vec<Offer>> {
-        let (path, table) = (Path::new(path.as_ref())?, self.table());
-        let found = table.candidates(&path).filter_map(|mount| mount.find(&path).transpose());
-        let files = found.collect::<Result<Vec<_>>>().map_err(|error| error.in_file(&path))?;
-        let mut resolver = Resolver::default();
-        for file in &files {
-            resolver.consider(file.clone(), &table);
-        }
-        let offer = |file: File| {
-            let wins = resolver.best.as_ref().is_some_and(|best| best.mount == file.mount);
-            let loses = || table.exclusion(&file).unwrap_or(OfferStatus::Hidden);
-            Offer { status: if wins { OfferStatus::Wins } else { loses() }, file }
-        };
-        Ok(files.into_iter().map(offer).collect())
     }
 }

@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use super::Tree;
 use crate::parallel::lock;
-use crate::{Change, Error, Mount, Path, Result, Watch, WatchMode, Watcher};
+use crate::{Change, Error, InFile, Mount, Path, Result, Watch, WatchMode, Watcher};
 
 /// How often packs, databases and zips are looked at, unless the user gave a pause. One thread's
 /// `stat` of each costs less than a watch from the system for each.
 const RESCAN_PAUSE: Duration = Duration::from_millis(200);
 
 pub(super) struct Subscription {
-    watcher: Watcher,
+    pub(super) watcher: Watcher,
     watched: Mutex<Vec<Watched>>,
     /// Dropping it ends the thread that rescans.
     rescanning: Mutex<Option<Sender<()>>>,
@@ -30,57 +30,24 @@ struct Watched {
 /// Silences a subscription when dropped, even if a mount that is under way keeps it alive.
 struct Active(Arc<Subscription>);
 
-impl Tree {
-    /// Calls `report` with what changes in any mount, until the [`Watch`] is dropped. Mounting and
-    /// unmounting are reported as changes to the library's files, or to its whole folder.
-    ///
-    /// By then, [`find`](Self::find) gives the new truth. `report` runs on the thread that saw the
-    /// change, perhaps on several at once. No lock is held, so it may use the tree or drop the
-    /// watch.
-    ///
-    /// ```
-    /// use sutler_vfs::{Change, Memory, Tree, WatchMode};
-    ///
-    /// let (tree, game) = (Tree::new(), Memory::new("game"));
-    /// tree.mount(game.clone());
-    /// let (sender, batches) = std::sync::mpsc::channel();
-    /// let _watch = tree.watch(WatchMode::Native, move |batch| drop(sender.send(batch)))?;
-    ///
-    /// game.insert("intro.txt", "Once upon a time")?;
-    /// let batch = batches.recv().unwrap();
-    /// assert!(matches!(&batch[..], [Change::File(path)] if path.name() == "intro.txt"));
-    /// # Ok::<(), sutler_vfs::Error>(())
-    /// ```
-    pub fn watch(
-        &self,
-        mode: WatchMode,
-        report: impl Fn(Vec<Change>) + Send + Sync + 'static,
-    ) -> Result<Watch> {
-        let subscription = Subscription {
-            watcher: Watcher::new(mode, report),
-            watched: Mutex::default(),
-            rescanning: Mutex::default(),
-        };
+impl Subscription {
+    pub(super) fn start(tree: &Tree, watcher: Watcher) -> Result<Watch> {
+        let subscription =
+            Self { watcher, watched: Mutex::default(), rescanning: Mutex::default() };
         let (active, table) = {
-            let _editing = lock(&self.0.editing);
-            (Active(self.0.subscriptions.join(subscription)), self.0.table.load_full())
+            let _editing = lock(&tree.0.editing);
+            (Active(tree.0.subscriptions.join(subscription)), tree.0.table.load_full())
         };
         for mount in table.mounts() {
-            active.0.add(self, mount)?;
+            active.0.add(tree, mount)?;
         }
         Ok(Watch::new(active))
-    }
-}
-
-impl Subscription {
-    pub(super) fn report(&self, changes: Vec<Change>) {
-        self.watcher.report(changes);
     }
 
     pub(super) fn follow(self: &Arc<Self>, tree: &Tree, gone: &[Mount], new: &[Mount]) {
         self.remove(gone);
         let errors = new.iter().filter_map(|mount| self.add(tree, mount).err());
-        self.report(errors.map(Change::Error).collect());
+        self.watcher.report(errors.map(Change::Error).collect());
     }
 
     fn add(self: &Arc<Self>, tree: &Tree, mount: &Mount) -> Result<()> {
@@ -104,7 +71,7 @@ impl Subscription {
         } else {
             is_one_file = library.location().is_some_and(std::path::Path::is_file);
             let watch = library.watch(watcher.clone());
-            let watch = watch.map_err(|error| error.in_file(mount.name()))?;
+            let watch = watch.in_file(mount.name())?;
             if !is_one_file && mount.is_listable() {
                 // What was listed before now may have changed unseen.
                 tree.notice(mount, &[Change::Folder(Path::root())]);
@@ -152,7 +119,7 @@ impl Subscription {
         let is_due = |watched: &Watched| watched.is_one_file.then(|| watched.mount.clone());
         let mounts: Vec<_> = lock(&self.watched).iter().filter_map(is_due).collect();
         let errors = mounts.iter().filter_map(|mount| mount.library().rescan().err());
-        self.report(errors.map(Change::Error).collect());
+        self.watcher.report(errors.map(Change::Error).collect());
     }
 }
 

@@ -6,7 +6,7 @@ use std::ffi::{OsStr, OsString};
 use std::hash::BuildHasher;
 use std::path::{Path as OsPath, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
+
 use std::{fs, io};
 
 use hashbrown::HashTable;
@@ -14,13 +14,13 @@ use hashbrown::HashTable;
 use super::links::escapes;
 use super::listing_cell::ListingCell;
 use crate::disk::UNFINISHED;
-use crate::disk::times::{identity, is_settled, last_change};
+use crate::disk::stamp::Stamp;
 use crate::hash::{HashMap, RandomState};
 use crate::{Entry, Error, ErrorKind, Path, Result};
 
 /// A directory on disk, and its path in the library.
 #[derive(Clone)]
-pub(super) struct Directory {
+pub(super) struct DiskFolder {
     real: PathBuf,
     path: Path,
     /// The first link on the way to it.
@@ -29,7 +29,7 @@ pub(super) struct Directory {
     bound: Option<Arc<OsPath>>,
 }
 
-impl Directory {
+impl DiskFolder {
     pub(super) fn root(real: PathBuf, is_confined: bool) -> Self {
         let bound = is_confined.then(|| real.as_path().into());
         Self { real, path: Path::root(), link: None, bound }
@@ -38,20 +38,12 @@ impl Directory {
     fn forbids(&self, real: &OsPath) -> bool {
         self.bound.as_ref().is_some_and(|bound| escapes(bound, real))
     }
-
-    fn version(&self) -> Option<Version> {
-        let metadata = fs::metadata(&self.real).ok()?;
-        Some((last_change(&metadata)?, identity(&self.real, &metadata)))
-    }
 }
-
-/// A directory's last change, and its identity: one moved into its place can have the same time.
-type Version = (SystemTime, u64);
 
 #[derive(Default)]
 pub(super) struct Listing {
-    /// Each with its version, where a later change is sure to differ.
-    directories: Vec<(Directory, Option<Version>)>,
+    /// Each with its stamp, where a later change is sure to leave another.
+    directories: Vec<(DiskFolder, Option<Stamp>)>,
     /// Every name, end to end: a string for each would triple the cost of a large directory.
     names: String,
     items: Vec<Item>,
@@ -63,7 +55,6 @@ pub(super) struct Listing {
     /// The real names of the items whose names no path can spell.
     unspellable: HashMap<usize, OsString>,
     /// The links that are left out, as they lead outside.
-    #[cfg_attr(not(feature = "mods"), allow(dead_code))]
     pub(super) ignored: Vec<Path>,
 }
 
@@ -76,20 +67,20 @@ struct Item {
 
 impl Listing {
     /// Lists `directories`, and keeps what `earlier` knew of those inside them.
-    pub(super) fn read(directories: Vec<Directory>, earlier: Option<&Self>) -> Result<Self> {
+    pub(super) fn read(directories: Vec<DiskFolder>, earlier: &Self) -> Result<Self> {
         let mut listing = Self::default();
         for directory in directories {
-            let version = directory.version().filter(|&(time, _)| is_settled(time));
+            let stamp = Stamp::of(&directory.real).filter(Stamp::is_settled);
             match listing.add_contents(&directory) {
                 // Deleted since its parent was listed.
                 Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
                 Err(cause) => {
                     let cause = format!("cannot list {}: {cause}", directory.real.display());
-                    return Err(Error::new(ErrorKind::Io, cause));
+                    return Err(Error::io(cause));
                 }
                 Ok(()) => {}
             }
-            listing.directories.push((directory, version));
+            listing.directories.push((directory, stamp));
         }
         listing.names.shrink_to_fit();
         listing.items.shrink_to_fit();
@@ -100,17 +91,15 @@ impl Listing {
             index.insert_unique(hash(&item), item, hash);
         }
         listing.index = index;
-        let inner = (0..listing.items.len()).filter(|&item| listing.items[item].is_folder);
-        listing.cells = (inner.map(|item| Path::fold(listing.name(item))))
-            .map(|name| {
-                let cell = earlier.and_then(|earlier| earlier.cells.get(&*name));
-                (name.into(), cell.cloned().unwrap_or_default())
-            })
-            .collect();
+        for item in (0..listing.items.len()).filter(|&item| listing.items[item].is_folder) {
+            let name: Box<str> = Path::fold(listing.name(item)).into();
+            let cell = earlier.cells.get(&name).cloned().unwrap_or_default();
+            listing.cells.insert(name, cell);
+        }
         Ok(listing)
     }
 
-    fn add_contents(&mut self, directory: &Directory) -> io::Result<()> {
+    fn add_contents(&mut self, directory: &DiskFolder) -> io::Result<()> {
         // It may have become a link since its parent was listed.
         if directory.forbids(&directory.real) {
             return Ok(());
@@ -143,11 +132,16 @@ impl Listing {
         Ok(())
     }
 
+    /// Whether it has been read. A cell holds the default until then.
+    pub(super) fn is_read(&self) -> bool {
+        !self.directories.is_empty()
+    }
+
     /// Whether reading `directories` now would give the same listing.
-    pub(super) fn is_current(&self, directories: &[Directory]) -> bool {
+    pub(super) fn is_current(&self, directories: &[DiskFolder]) -> bool {
         self.directories.len() == directories.len()
-            && self.directories.iter().zip(directories).all(|((then, version), now)| {
-                then.real == now.real && version.is_some() && *version == now.version()
+            && self.directories.iter().zip(directories).all(|((then, stamp), now)| {
+                then.real == now.real && stamp.is_some() && *stamp == Stamp::of(&now.real)
             })
     }
 
@@ -170,8 +164,8 @@ impl Listing {
         self.cells.get(folded).map(Arc::as_ref)
     }
 
-    pub(super) fn directories_named(&self, folded: &str) -> Vec<Directory> {
-        let directory = |item| Directory {
+    pub(super) fn directories_named(&self, folded: &str) -> Vec<DiskFolder> {
+        let directory = |item| DiskFolder {
             real: self.real_path(item),
             path: self.path(item),
             link: self.first_link(item),
@@ -220,7 +214,7 @@ impl Listing {
         self.directory(item).path.child(self.name(item))
     }
 
-    fn directory(&self, item: usize) -> &Directory {
+    fn directory(&self, item: usize) -> &DiskFolder {
         &self.directories[usize::from(self.items[item].directory)].0
     }
 
@@ -250,7 +244,7 @@ fn is_spellable(name: &str) -> bool {
 
 /// Whether an entry is a folder or a file. `None` leaves it out: reading a pipe or a device, or
 /// walking a link to an enclosing folder, would never end.
-fn is_folder(entry: &fs::DirEntry, parent: &Directory) -> io::Result<Option<bool>> {
+fn is_folder(entry: &fs::DirEntry, parent: &DiskFolder) -> io::Result<Option<bool>> {
     let mut kind = entry.file_type()?;
     if kind.is_symlink() {
         // A broken link counts as a file, so that asking for it says what is wrong.

@@ -15,10 +15,10 @@ use std::ffi::OsStr;
 use std::path::{Path as OsPath, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 use std::{fmt, fs, io, thread};
 
-use debounce::Settled;
+use debounce::Pending;
 use native::Native;
 use poll::Poller;
 
@@ -26,8 +26,9 @@ use super::Folder;
 use super::links::escapes;
 use super::listing::path_of;
 use super::listing_cell::ListingCell;
+use crate::disk::stamp::Stamp;
 use crate::path::split_last;
-use crate::{Change, Error, ErrorKind, Path, Result, Watch, WatchMode, Watcher};
+use crate::{Change, Error, ErrorKind, InFile, Path, Result, Watch, WatchMode, Watcher};
 
 /// The pause between looks at a network drive, unless the user gave one.
 const NETWORK_PAUSE: Duration = Duration::from_millis(500);
@@ -59,6 +60,7 @@ pub(super) fn start(folder: &Folder, watcher: Watcher) -> Result<Watch> {
     Ok(Watch::new(Stop(sender)))
 }
 
+/// What wakes the thread.
 enum Message {
     Event(notify::Result<notify::Event>),
     Stop,
@@ -86,18 +88,18 @@ struct WatchContext {
 }
 
 impl WatchContext {
-    fn report(&self, batch: &[Settled]) {
+    fn report(&self, batch: &[(PathBuf, Pending)]) {
         let mut changes = Vec::with_capacity(batch.len());
-        for settled in batch {
-            // A link that has come is news, and what is behind it is not.
-            if settled.subpath.parent().is_some_and(|parent| self.forbids(parent)) {
+        for (subpath, pending) in batch {
+            // A link that leads outside is reported, but nothing behind it is.
+            if subpath.parent().is_some_and(|parent| self.forbids(parent)) {
                 continue;
             }
-            let path = path_of(&Path::root(), &settled.subpath);
-            if settled.as_file {
+            let path = path_of(&Path::root(), subpath);
+            if pending.as_file {
                 changes.push(Change::File(path.clone()));
             }
-            if settled.as_folder {
+            if pending.as_folder {
                 // The parent too: a link becomes a folder without its directory changing.
                 self.top.forget(split_last(&path.folded()).0);
                 changes.push(Change::Folder(path));
@@ -155,6 +157,12 @@ fn is_ignored(name: &OsStr) -> bool {
         || name == ".hg"
         || name == ".svn"
         || name.as_encoded_bytes().ends_with(crate::disk::UNFINISHED.as_bytes())
+}
+
+/// Whether a file's last change may have come after `time`. FAT's clock lags by up to two seconds.
+fn may_be_newer(stamp: &Stamp, time: SystemTime) -> bool {
+    let is_older = |changed| time.duration_since(changed).is_ok_and(|age| age.as_secs_f64() > 2.0);
+    !stamp.changed.is_some_and(is_older)
 }
 
 /// Joins without the trailing separator that an empty `rest` would leave.

@@ -3,97 +3,93 @@
 //! All that can be foreseen to fail comes first: the steps are checked, and the new content is
 //! written and synced out of sight. Only moves and removals follow.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path as OsPath, PathBuf};
 
 use super::Folder;
 use super::listing::Listing;
-use crate::disk::retry_if_in_use;
-use crate::disk::staging::{Fault, Staging, check_name, move_over};
-use crate::disk::sync_directory;
+use crate::hash::HashSet;
+
+use crate::disk::staging::{Fault, StagingFolder, check_name, move_over};
+use crate::disk::{retry_if_in_use, sync_directory};
 use crate::library::transaction::{Action, Step};
-use crate::{Error, ErrorKind, Library, Path, Result};
+use crate::{Error, ErrorKind, InFile, Library, Path, Result};
 
-impl Folder {
-    pub(super) fn apply(&self, steps: &[Step]) -> Result<()> {
-        let unwritable =
-            |cause| Error::new(ErrorKind::Io, format!("cannot write in {}: {cause}", self.name));
-        let mut staging = Staging::new(&self.root).map_err(unwritable)?;
-        self.dry_run(steps)?;
-        for Step { path, action } in steps {
-            self.check_writable(path)?;
-            if let Action::RenameTo(to) = action {
-                self.check_writable(to)?;
-            }
+pub(super) fn apply(folder: &Folder, steps: &[Step]) -> Result<()> {
+    let unwritable = |cause| Error::io(format!("cannot write in {}: {cause}", folder.name));
+    let mut staging = StagingFolder::new(&folder.root).map_err(unwritable)?;
+    dry_run(folder, steps)?;
+    for Step { path, action } in steps {
+        folder.check_writable(path)?;
+        if let Action::RenameTo(to) = action {
+            folder.check_writable(to)?;
         }
-        let mut stage = |step: &Step| {
-            let Action::Put(content) = &step.action else { return Ok(None) };
-            staging.write(content.open()?, true).map(Some).map_err(|fault| match fault {
-                Fault::Reading(error) => error.in_file(&step.path),
-                Fault::Writing(cause) => unwritable(cause).in_file(&step.path),
-            })
-        };
-        let staged = steps.iter().map(&mut stage).collect::<Result<Vec<_>>>()?;
-
-        let mut mover = Mover { folder: self, files: BTreeMap::new(), made: BTreeMap::new() };
-        let mut touched = std::collections::BTreeSet::new();
-        let outcome = steps.iter().zip(staged).try_for_each(|(step, staged)| {
-            let changed = mover.take(step, staged).map_err(|error| error.in_file(&step.path))?;
-            let directories = changed.iter().flat_map(|file| file.ancestors().skip(1));
-            touched
-                .extend(directories.filter(|up| up.starts_with(&self.root)).map(OsPath::to_owned));
-            Ok(())
-        });
-        // The changes are made by now, and a failure here cannot take them back.
-        for directory in &touched {
-            _ = sync_directory(directory);
-        }
-        let changed = mover.files.keys().map(|path| path.parent().unwrap_or_default());
-        for parent in changed.collect::<std::collections::BTreeSet<_>>() {
-            _ = self.visit(&parent.folded(), true, |_| Ok(()));
-        }
-        outcome
     }
+    let mut stage = |step: &Step| {
+        let Action::Put(content) = &step.action else { return Ok(None) };
+        staging.write(content.open()?, true).map(Some).map_err(|fault| match fault {
+            Fault::Reading(error) => error.in_file(&step.path),
+            Fault::Writing(cause) => unwritable(cause).in_file(&step.path),
+        })
+    };
+    let staged = steps.iter().map(&mut stage).collect::<Result<Vec<_>>>()?;
 
-    /// Goes through the steps without making them, and brings the listings up to date.
-    fn dry_run(&self, steps: &[Step]) -> Result<()> {
-        let mut exists: BTreeMap<&Path, bool> = BTreeMap::new();
-        let (mut fresh, mut new_folders) =
-            (foldhash::HashSet::default(), foldhash::HashSet::default());
-        let mut is_file = |path: &Path, exists: &BTreeMap<&Path, bool>| {
-            if fresh.insert(path.parent()) {
-                self.refresh(path);
-            }
-            let on_disk = || self.find(path).map(|entry| entry.is_some());
-            exists.get(path).map_or_else(on_disk, |&exists| Ok(exists))
-        };
-        for Step { path, action } in steps {
-            if !is_file(path, &exists)? && !matches!(action, Action::Put(_)) {
-                return Err(Error::missing_from(&self.name).in_file(path));
-            }
-            exists.insert(path, false);
-            let new = match action {
-                Action::Put(_) => path,
-                Action::RenameTo(to) => to,
-                _ => continue,
-            };
-            check_name(new)?;
-            is_file(new, &exists)?;
-            let is_folder = self.visit(&new.folded(), false, |_| Ok(()))?.is_some();
-            if is_folder || new_folders.contains(new) {
-                return Err(Error::file_and_folder(new));
-            }
-            for folder in new.folders() {
-                if is_file(&folder, &exists)? {
-                    return Err(Error::file_and_folder(&folder));
-                }
-                new_folders.insert(folder);
-            }
-            exists.insert(new, true);
-        }
+    let mut mover = Mover { folder, files: BTreeMap::new(), made: BTreeMap::new() };
+    let mut touched = BTreeSet::new();
+    let outcome = steps.iter().zip(staged).try_for_each(|(step, staged)| {
+        let changed = mover.take(step, staged).in_file(&step.path)?;
+        let directories = changed.iter().flat_map(|file| file.ancestors().skip(1));
+        touched.extend(directories.filter(|up| up.starts_with(&folder.root)).map(OsPath::to_owned));
         Ok(())
+    });
+    // The changes are made by now, and a failure here cannot take them back.
+    for directory in &touched {
+        _ = sync_directory(directory);
     }
+    let changed = mover.files.keys().map(|path| path.parent().unwrap_or_default());
+    for parent in changed.collect::<BTreeSet<_>>() {
+        _ = folder.visit(&parent.folded(), true, |_| Ok(()));
+    }
+    outcome
+}
+
+/// Goes through the steps without making them, and brings the listings up to date.
+fn dry_run(folder: &Folder, steps: &[Step]) -> Result<()> {
+    let mut exists: BTreeMap<&Path, bool> = BTreeMap::new();
+    let (mut fresh, mut new_folders) = (HashSet::default(), HashSet::default());
+    let mut is_file = |path: &Path, exists: &BTreeMap<&Path, bool>| {
+        if fresh.insert(path.parent()) {
+            folder.refresh(path);
+        }
+        let on_disk = || folder.find(path).map(|entry| entry.is_some());
+        exists.get(path).map_or_else(on_disk, |&exists| Ok(exists))
+    };
+    for Step { path, action } in steps {
+        if !is_file(path, &exists)? && !matches!(action, Action::Put(_)) {
+            return Err(Error::missing_from(&folder.name).in_file(path));
+        }
+        exists.insert(path, false);
+        let new = match action {
+            Action::Put(_) => path,
+            Action::RenameTo(to) => to,
+            _ => continue,
+        };
+        check_name(new)?;
+        is_file(new, &exists)?;
+        let is_folder = folder.visit(&new.folded(), false, |_| Ok(()))?.is_some();
+        if is_folder || new_folders.contains(new) {
+            return Err(Error::file_and_folder(new));
+        }
+        for outer in new.folders() {
+            if is_file(&outer, &exists)? {
+                return Err(Error::file_and_folder(&outer));
+            }
+            new_folders.insert(outer);
+        }
+        exists.insert(new, true);
+    }
+    Ok(())
 }
 
 /// Makes the steps, and remembers them so that no directory is listed again after each.

@@ -1,7 +1,9 @@
 //! What a view allows.
 
 use super::View;
-use crate::{Action, Change, Content, Error, ErrorKind, Glob, Path, Result, Transaction, Tree};
+use crate::{
+    Action, Change, Content, Error, ErrorKind, Glob, InFile, Path, Result, Transaction, Tree,
+};
 
 /// The rights of a [`View`] to be. It allows nothing until told to.
 #[derive(Clone, Debug)]
@@ -53,8 +55,11 @@ impl ViewBuilder {
     }
 
     fn with<T>(self, parsed: Result<T>, add: impl FnOnce(&mut Rights, T)) -> Self {
-        let added = |mut rights| parsed.map(|parsed| add(&mut rights, parsed)).map(|()| rights);
-        Self { rights: self.rights.and_then(added), ..self }
+        let rights = self.rights.and_then(|mut rights| {
+            add(&mut rights, parsed?);
+            Ok(rights)
+        });
+        Self { rights, ..self }
     }
 }
 
@@ -106,7 +111,7 @@ impl Rights {
     }
 
     pub(super) fn refusal(&self, what: &str) -> Error {
-        Error::new(ErrorKind::Refused, format!("{} may not {what}", self.name))
+        Error::refused(format!("{} may not {what}", self.name))
     }
 
     /// The label of the mount that a transaction is for, if it is allowed and changes anything.
@@ -132,9 +137,8 @@ impl Rights {
                 return Err(self.refusal("write it").in_file(path));
             };
             if *target.get_or_insert(label) != label {
-                return Err(self
-                    .refusal("write to two libraries in one transaction")
-                    .in_file(path));
+                let refusal = self.refusal("write to two libraries in one transaction");
+                return Err(refusal.in_file(path));
             }
         }
         Ok(target)

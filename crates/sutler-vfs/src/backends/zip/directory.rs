@@ -10,7 +10,7 @@ use rawzip::{
 use super::{Encoding, enclosure, names};
 use crate::disk::is_system_clutter;
 use crate::disk::tracked::BackingFile;
-use crate::{Error, ErrorKind, OpenOptions, Path, Result};
+use crate::{Error, ErrorKind, InFile, OpenOptions, Path, Result};
 
 /// A blank 8,192² RGBA image is this large, and honest.
 const HARMLESS_FILE: u64 = 256 << 20;
@@ -31,7 +31,7 @@ pub(super) struct Member {
 }
 
 #[derive(Default)]
-pub(super) struct Directory {
+pub(super) struct CentralDirectory {
     /// By folded path.
     pub(super) members: BTreeMap<String, Member>,
     /// Of the members that have no path.
@@ -44,8 +44,8 @@ pub(super) fn read(
     archive: &ZipArchive<impl ReaderAt>,
     backing: &BackingFile,
     options: &OpenOptions,
-) -> Result<Directory> {
-    let mut directory = Directory::default();
+) -> Result<CentralDirectory> {
+    let mut directory = CentralDirectory::default();
     let (mut members, mut spans, mut total) = (Vec::new(), Vec::new(), 0_u64);
     let mut buffer = vec![0; rawzip::MAX_CENTRAL_DIRECTORY_RECORD_SIZE];
     let encoding = options.zip_encoding.filter(|_| has_legacy_names(archive, &mut buffer));
@@ -107,7 +107,7 @@ pub(super) fn read(
 }
 
 fn refused(backing: &BackingFile, cause: &str) -> Error {
-    Error::new(ErrorKind::Refused, format!("refused in {}: {cause}", backing.name))
+    Error::refused(format!("refused in {}: {cause}", backing.name))
 }
 
 fn why_unreadable(
@@ -177,7 +177,7 @@ fn has_legacy_names(archive: &ZipArchive<impl ReaderAt>, buffer: &mut [u8]) -> b
     false
 }
 
-impl Directory {
+impl CentralDirectory {
     /// A zip that was updated by appending has a name twice, and means the later.
     fn insert(&mut self, mut member: Member) {
         let (folded, later) = (member.path.folded().into_owned(), member.path.as_str());

@@ -5,7 +5,7 @@ use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use super::Source;
+use super::Allocator;
 use super::slabs::{GRAIN, Slabs};
 
 const ALIGN: usize = 16;
@@ -16,27 +16,27 @@ pub(crate) struct Block {
     start: NonNull<u8>,
     capacity: usize,
     /// It is in a slab if this has slabs, and else on the heap.
-    source: Option<Arc<Source>>,
+    source: Option<Arc<Allocator>>,
 }
 
-// SAFETY: a block owns its bytes as a `Box<[u8]>` does, and `Source` is `Send` and `Sync`.
+// SAFETY: a block owns its bytes as a `Box<[u8]>` does, and `Allocator` is `Send` and `Sync`.
 unsafe impl Send for Block {}
 // SAFETY: as above.
 unsafe impl Sync for Block {}
 
 impl Block {
     /// A block of at least `len` bytes, or `None` when memory has run out.
-    pub(super) fn new(source: &Arc<Source>, len: usize) -> Option<Self> {
+    pub(super) fn new(source: &Arc<Allocator>, len: usize) -> Option<Self> {
         match &**source {
-            Source::Slabs(slabs) if len >= SMALLEST_IN_A_SLAB => {
+            Allocator::Slabs(slabs) if len >= SMALLEST_IN_A_SLAB => {
                 let capacity = len.next_multiple_of(GRAIN);
                 match slabs.take(capacity) {
                     Some(start) => Some(Self { start, capacity, source: Some(source.clone()) }),
                     None => Self::on_heap(len),
                 }
             }
-            Source::Slabs(_) => Self::on_heap(len),
-            Source::Metered(meter) => {
+            Allocator::Slabs(_) => Self::on_heap(len),
+            Allocator::Metered(meter) => {
                 let bytes = len.max(1) as u64;
                 if !meter.take(bytes) {
                     return None;
@@ -64,7 +64,7 @@ impl Block {
 
     /// Tells its meter, if it has one, that bytes have been freed.
     fn report_freed(&self, bytes: usize) {
-        if let Some(Source::Metered(meter)) = self.source.as_deref() {
+        if let Some(Allocator::Metered(meter)) = self.source.as_deref() {
             meter.give_back(bytes as u64);
         }
     }

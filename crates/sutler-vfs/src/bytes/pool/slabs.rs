@@ -5,7 +5,7 @@
 #![allow(unsafe_code)]
 
 use std::collections::BTreeMap;
-use std::ops::{Deref, DerefMut, Range};
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -30,9 +30,6 @@ pub(super) struct Slabs {
     slack: AtomicUsize,
 }
 
-/// Publishes the slack as it unlocks.
-struct Locked<'a>(MutexGuard<'a, Free>, &'a AtomicUsize);
-
 #[derive(Default)]
 struct Free {
     warm: Ranges,
@@ -43,29 +40,30 @@ struct Free {
 impl Slabs {
     /// The start of `len` free bytes, where `len` is a multiple of [`GRAIN`].
     pub(super) fn take(&self, len: usize) -> Option<NonNull<u8>> {
-        let mut free = self.lock();
+        let mut free = lock(&self.free);
         let range = free.warm.take(len, len).or_else(|| {
             free.warm_up(len)?;
             free.warm.take(len, len)
         })?;
+        self.slack.store(free.warm.total(), Relaxed);
         pages::pointer(range.start)
     }
 
     /// # Safety
     /// The bytes must have come from [`Self::take`], and nothing may refer to them any more.
     pub(super) unsafe fn give_back(&self, start: usize, len: usize) {
-        let mut free = self.lock();
+        let mut free = lock(&self.free);
         free.warm.add(start..start + len);
         self.cool(free, WARM_KEPT, WARM_STEP);
     }
 
     pub(super) fn trim(&self) {
-        self.cool(self.lock(), 0, pages::page_size());
+        self.cool(lock(&self.free), 0, pages::page_size());
     }
 
     pub(super) fn trim_to(&self, kept: usize) {
         // A range of two pages is sure to have a whole one in it.
-        self.cool(self.lock(), kept, 2 * pages::page_size());
+        self.cool(lock(&self.free), kept, 2 * pages::page_size());
     }
 
     pub(super) fn slack(&self) -> usize {
@@ -73,7 +71,7 @@ impl Slabs {
     }
 
     /// Discards warm ranges of at least `shortest` bytes until only `kept` bytes are warm.
-    fn cool(&self, mut free: Locked<'_>, kept: usize, shortest: usize) {
+    fn cool(&self, mut free: MutexGuard<'_, Free>, kept: usize, shortest: usize) {
         let mut excess = free.warm.total().saturating_sub(kept);
         let chosen: Vec<_> = (free.warm.longest())
             .take_while(|range| {
@@ -82,43 +80,18 @@ impl Slabs {
                 wanted
             })
             .collect();
-        if chosen.is_empty() {
-            return;
-        }
+
         let discarded: Vec<_> =
             chosen.into_iter().filter_map(|range| free.cut_pages(range)).collect();
+        self.slack.store(free.warm.total(), Relaxed);
         // Discarding takes up to milliseconds, and other threads may be waiting for a block.
         drop(free);
         for range in discarded {
             // SAFETY: these pages were free, and are in neither set, so no one can take or unmap them.
             unsafe { pages::discard(range.clone()) };
-            let emptied = self.lock().add_cold(range);
+            let emptied = lock(&self.free).add_cold(range);
             drop(emptied);
         }
-    }
-
-    fn lock(&self) -> Locked<'_> {
-        Locked(lock(&self.free), &self.slack)
-    }
-}
-
-impl Deref for Locked<'_> {
-    type Target = Free;
-
-    fn deref(&self) -> &Free {
-        &self.0
-    }
-}
-
-impl DerefMut for Locked<'_> {
-    fn deref_mut(&mut self) -> &mut Free {
-        &mut self.0
-    }
-}
-
-impl Drop for Locked<'_> {
-    fn drop(&mut self) {
-        self.1.store(self.0.warm.total(), Relaxed);
     }
 }
 
@@ -188,7 +161,7 @@ mod tests {
                 unsafe { slabs.give_back(start, len) };
             }
         }
-        assert!(slabs.lock().mappings.len() > 1);
+        assert!(lock(&slabs.free).mappings.len() > 1);
         blocks.sort_unstable();
         assert!(blocks.windows(2).all(|pair| pair[0].0 + pair[0].1 <= pair[1].0), "blocks overlap");
 
@@ -198,7 +171,7 @@ mod tests {
             unsafe { slabs.give_back(start, len) };
         }
         slabs.trim();
-        let free = slabs.lock();
+        let free = lock(&slabs.free);
         assert_eq!((free.mappings.len(), free.warm.total(), free.cold.total()), (0, 0, 0));
     }
 }

@@ -5,23 +5,16 @@ use memchr::memmem;
 /// A shorter key could be part of an innocent text, so only a copy of it counts.
 const MIN_QUOTED_LEN: usize = 16;
 
+/// Each key's bytes, and their [`normal`] form without the words that start a key file.
 #[derive(Clone, Default, Hash)]
-pub(super) struct GivenKeys(Vec<Key>);
-
-#[derive(Clone, Hash)]
-#[cfg_attr(not(feature = "crypto"), allow(dead_code))]
-struct Key {
-    bytes: Vec<u8>,
-    /// Its [`normal`] form, without the words that start a key file.
-    text: Vec<u8>,
-}
+pub(super) struct GivenKeys(Vec<(Vec<u8>, Vec<u8>)>);
 
 impl GivenKeys {
     #[cfg(feature = "crypto")]
     pub(super) fn add(&mut self, secret: &[u8]) {
         let text = normal(secret);
         let text = text.strip_prefix(crate::store::keys::ENCRYPTION.as_bytes()).unwrap_or(&text);
-        self.0.push(Key { bytes: secret.to_vec(), text: text.trim_ascii().to_vec() });
+        self.0.push((secret.to_vec(), text.trim_ascii().to_vec()));
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -30,7 +23,7 @@ impl GivenKeys {
 
     /// The most bytes that a key takes, as UTF-16 with CRLF. It is even.
     pub(super) fn reach(&self) -> usize {
-        self.0.iter().map(|key| 4 * key.bytes.len() + 64).max().unwrap_or(0)
+        self.0.iter().map(|(bytes, _)| 4 * bytes.len() + 64).max().unwrap_or(0)
     }
 
     /// Whether a whole file is a key, however an editor has saved it.
@@ -39,17 +32,17 @@ impl GivenKeys {
             return false;
         }
         let text = normal(content);
-        self.0.iter().any(|key| key.bytes == content || (!text.is_empty() && key.text == text))
+        self.0.iter().any(|(bytes, own)| bytes == content || (!text.is_empty() && *own == text))
     }
 
     /// Whether a key has been pasted into a text.
     pub(super) fn is_in(&self, content: &[u8]) -> bool {
-        let mut keys = self.0.iter().filter(|key| key.text.len() >= MIN_QUOTED_LEN).peekable();
+        let mut keys = self.0.iter().filter(|(_, own)| own.len() >= MIN_QUOTED_LEN).peekable();
         if keys.peek().is_none() {
             return false;
         }
         let text = normal(content);
-        keys.any(|key| memmem::find(&text, &key.text).is_some())
+        keys.any(|(_, own)| memmem::find(&text, own).is_some())
     }
 }
 

@@ -1,47 +1,44 @@
 //! Chooses the files and deletions that a pack or a patch gets.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path as OsPath;
 
 use super::Packer;
-use super::pack_filter::PackFilter;
 use crate::library::cooked::COOKED;
 use crate::library::is_reserved;
+use crate::library::transaction::read_piece;
+use crate::packing::filter::{Excluded, ExclusionReason, ShipFilter};
 use crate::store::VERSION;
 use crate::{
-    Action, Error, ErrorKind, Excluded, ExclusionReason, File, Glob, Layer, Mount, Path, Report,
-    Result, Step, Transaction, Tree,
+    Action, Content, Error, ErrorKind, File, Glob, InFile, Layer, Mount, Path, Report, Result,
+    Step, Transaction, Tree,
 };
 
-pub(super) struct Selection<'a> {
-    source: &'a Tree,
-    rules: Rules<'a>,
-    pack_filter: PackFilter,
-    transaction: Transaction,
-    report: Report,
-}
+/// A file of up to this size is kept in memory once it has been searched, as opening it again
+/// would be much of the cost of packing it.
+const SMALL_FILE: u64 = 16 << 10;
+/// The most that is kept so.
+const MAX_KEPT: u64 = 64 << 20;
+/// Some tools make a link of every file.
+const MAX_LINKS_NAMED: usize = 20;
 
-struct Rules<'a> {
+pub(super) struct Selection<'a> {
     packer: &'a Packer<'a>,
+    source: &'a Tree,
     /// Where the source shows the output and the base.
     own_paths: Vec<Path>,
     excluded: Vec<Glob>,
     shipped: Vec<Glob>,
-}
-
-impl Rules<'_> {
-    fn is_wanted(&self, file: &File) -> bool {
-        !self.own_paths.contains(file.path())
-            && !self.excluded.iter().any(|glob| glob.matches(file.path()))
-    }
-
-    /// Whether it ships even if it looks as if it should not.
-    fn is_allowed(&self, file: &File) -> bool {
-        // What a pack holds has been chosen, and a patch must turn its base into just that.
-        (self.packer.base.is_some() && file.version().is_some() && file.mount.layer() != Layer::Mod)
-            || self.shipped.iter().any(|glob| glob.matches(file.path()))
-            || self.packer.is_allowed.as_ref().is_some_and(|test| test(file.path()))
-    }
+    filter: ShipFilter,
+    kept_bytes: u64,
+    /// The files, folders and links that have been warned of.
+    warned: BTreeSet<Path>,
+    links: usize,
+    /// The warnings of what was left out or linked in, which come after the report's others.
+    filtered: Vec<Error>,
+    transaction: Transaction,
+    report: Report,
 }
 
 impl<'a> Selection<'a> {
@@ -64,24 +61,29 @@ impl<'a> Selection<'a> {
         for text in &packer.protected {
             if source.glob(&Glob::new(text)?).next().is_none() {
                 let cause = "it protects no file that is there now";
-                report.warnings.push(Error::new(ErrorKind::NotFound, cause).in_file(text));
+                report.warnings.push(Error::not_found(cause).in_file(text));
             }
         }
         let compile =
             |globs: &[String]| globs.iter().map(|glob| Glob::new(glob)).collect::<Result<_>>();
-        let (excluded, shipped) = (compile(&packer.excluded)?, compile(&packer.shipped)?);
-        let rules = Rules { packer, own_paths, excluded, shipped };
         Ok(Self {
+            packer,
             source,
-            rules,
-            pack_filter: PackFilter::new(packer.filter()),
+            own_paths,
+            excluded: compile(&packer.excluded)?,
+            shipped: compile(&packer.shipped)?,
+            filter: packer.filter(),
+            kept_bytes: 0,
+            warned: BTreeSet::new(),
+            links: 0,
+            filtered: Vec::new(),
             transaction,
             report,
         })
     }
 
     pub(super) fn run(mut self) -> Result<(Transaction, Report)> {
-        let base = self.rules.packer.base.as_ref();
+        let base = self.packer.base.as_ref();
         let mut folders = vec![Path::root()];
         while let Some(folder) = folders.pop() {
             let mut listing = self.source.listing(&folder);
@@ -105,18 +107,24 @@ impl<'a> Selection<'a> {
         for old in base.into_iter().flat_map(Tree::files) {
             self.delete_if_gone(&old?)?;
         }
-        self.report.warnings.extend(self.pack_filter.into_warnings());
+        self.report.warnings.append(&mut self.filtered);
+        if let more @ 1.. = self.links.saturating_sub(MAX_LINKS_NAMED) {
+            let cause = format!("{more} more links bring in files from outside the folder");
+            self.report.warnings.push(Error::bad_descriptor(cause));
+        }
         Ok((self.transaction, self.report))
     }
 
     fn add_file(&mut self, mut file: File) -> Result<()> {
-        let rules = &self.rules;
-        if !rules.is_wanted(&file)
-            || !self.pack_filter.allows_name(&file, || rules.is_allowed(&file))
-        {
+        if !self.is_wanted(&file) {
             return Ok(());
         }
-        if let Some(base) = &rules.packer.base
+        if let Some(excluded) = Excluded::by_path_or_link(&file).filter(|_| !self.is_allowed(&file))
+        {
+            self.leave_out(&excluded);
+            return Ok(());
+        }
+        if let Some(base) = &self.packer.base
             && let Some(old) = base.find(file.path())?
         {
             if is_same(&old.stored(), &file.stored())? {
@@ -125,22 +133,75 @@ impl<'a> Selection<'a> {
             if old.is_cooked() && file.version().is_none() && is_source_of(&file, &old)? {
                 let cause = "the base has it cooked, and this patch would undo that; \
                              build the folder, and make the patch from what that gives";
-                return Err(Error::new(ErrorKind::Refused, cause).in_file(file.path()));
+                return Err(Error::refused(cause).in_file(file.path()));
             }
             self.check_wins_over(&old)?;
         }
         // Asking costs a system call, and only the progress needs to know.
-        let size = if rules.packer.progress.is_some() { file.stored().size()? } else { 0 };
+        let size = if self.packer.progress.is_some() { file.stored().size()? } else { 0 };
         if file.mount.layer() == Layer::Mod {
             file.entry = file.entry.without_version();
         }
         let path = file.path().clone();
-        if let Some(content) = self.pack_filter.content(file, |file| rules.is_allowed(file))? {
+        if let Some(content) = self.content(file)? {
             self.report.warnings.extend(path.check_portable().err());
             self.report.count(Ok(size));
             self.transaction.steps.push(Step { path, action: Action::Put(content) });
         }
         Ok(())
+    }
+
+    fn is_wanted(&self, file: &File) -> bool {
+        !self.own_paths.contains(file.path())
+            && !self.excluded.iter().any(|glob| glob.matches(file.path()))
+    }
+
+    /// Whether it ships even if it looks as if it should not.
+    fn is_allowed(&self, file: &File) -> bool {
+        // What a pack holds has been chosen, and a patch must turn its base into just that.
+        (self.packer.base.is_some() && file.version().is_some() && file.mount.layer() != Layer::Mod)
+            || self.shipped.iter().any(|glob| glob.matches(file.path()))
+            || self.packer.is_allowed.as_ref().is_some_and(|test| test(file.path()))
+    }
+
+    /// What to store for a file, unless its content keeps it from shipping.
+    fn content(&mut self, file: File) -> Result<Option<Content>> {
+        let mut stream = file.stored().open()?;
+        let (size, mut kept) = (stream.size(), None);
+        let excluded = if size <= SMALL_FILE && self.kept_bytes + size <= MAX_KEPT {
+            let bytes = kept.insert(vec![0; size as usize]);
+            read_piece(&mut stream, bytes, true).in_file(file.path())?;
+            self.kept_bytes += size;
+            self.filter.by_content(file.path(), &bytes[..])?
+        } else {
+            self.filter.by_content(file.path(), stream)?
+        };
+        if let Some(excluded) =
+            excluded.filter(|it| !it.can_be_allowed() || !self.is_allowed(&file))
+        {
+            self.leave_out(&excluded);
+            return Ok(None);
+        }
+        if let Some((link, target)) = file.outward_link().filter(|_| !self.is_allowed(&file))
+            && self.warned.insert(link.clone())
+        {
+            self.links += 1;
+            if self.links <= MAX_LINKS_NAMED {
+                let target = target.display();
+                let cause = format!("this link brings in \"{target}\", from outside the folder");
+                self.filtered.push(Error::bad_descriptor(cause).in_file(link));
+            }
+        }
+        Ok(Some(match kept {
+            Some(bytes) => Content::Loaded(file, bytes.into()),
+            None => Content::Copy(file),
+        }))
+    }
+
+    fn leave_out(&mut self, excluded: &Excluded) {
+        if self.warned.insert(excluded.path.clone()) {
+            self.filtered.push(excluded.warning());
+        }
     }
 
     fn copy_deletion(&mut self, deletion: &File) -> Result<()> {
@@ -159,8 +220,8 @@ impl<'a> Selection<'a> {
 
     fn delete_if_gone(&mut self, old: &File) -> Result<()> {
         // A base that is a folder has files that never shipped, and whose names must not.
-        let has_shipped = self.rules.is_allowed(old) || Excluded::by_name(old.path()).is_none();
-        if has_shipped && self.rules.is_wanted(old) && self.source.find(old.path())?.is_none() {
+        let has_shipped = self.is_allowed(old) || Excluded::by_name(old.path()).is_none();
+        if has_shipped && self.is_wanted(old) && self.source.find(old.path())?.is_none() {
             self.check_wins_over(old)?;
             self.report.deletions += 1;
             self.transaction.put_deletion(old.path());
@@ -191,14 +252,10 @@ fn paths_in(source: &Tree, file: &OsPath) -> Vec<Path> {
 }
 
 fn digest(file: &File) -> Result<[u8; 32]> {
-    let Some(digest) = file.digest() else {
-        let mut hasher = blake3::Hasher::new();
-        hasher
-            .update_reader(file.open()?)
-            .map_err(|cause| Error::from(cause).in_file(file.path()))?;
-        return Ok(hasher.finalize().into());
-    };
-    Ok(digest)
+    if let Some(digest) = file.digest() {
+        return Ok(digest);
+    }
+    Ok(blake3::Hasher::new().update_reader(file.open()?).in_file(file.path())?.finalize().into())
 }
 
 fn is_source_of(file: &File, cooked: &File) -> Result<bool> {

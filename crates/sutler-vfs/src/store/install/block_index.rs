@@ -4,17 +4,17 @@
 use std::fs;
 use std::sync::Arc;
 
-use super::output::Output;
+use super::output::FolderWriter;
 use super::pack::segment_of;
 use super::scan::Scan;
 use super::{BLOCK_SIZE, Wanted};
 use crate::disk::tracked::BackingFile;
 use crate::hash::{HashMap, HashSet};
 use crate::store::blocks::{Block, block_hash};
+use crate::store::chunks::ChunkReader;
 use crate::store::format::{Hash, Location};
 use crate::store::installed::segments::Segments;
 use crate::store::record::Blob;
-use crate::store::snapshot::Source;
 use crate::store::storage::Area;
 use crate::{ByteReader, Malformed, OpenOptions, Result};
 
@@ -22,7 +22,7 @@ use crate::{ByteReader, Malformed, OpenOptions, Result};
 type Name = ([u8; 8], u32);
 
 pub(super) struct BlockIndex {
-    source: Source,
+    chunks: ChunkReader,
     locations: HashMap<Name, Vec<Location>>,
 }
 
@@ -45,7 +45,7 @@ impl BlockIndex {
     /// Reads what the segments' journals say of the `wanted` contents.
     pub(super) fn read<'a>(
         scan: &Scan,
-        output: &Output,
+        output: &FolderWriter,
         wanted: impl Iterator<Item = &'a Hash>,
     ) -> Self {
         let (install, segments) = (&scan.install, &scan.files.segments);
@@ -62,13 +62,13 @@ impl BlockIndex {
             }
         }
         let storage = Segments::new(install, segments.keys().copied(), None, &OpenOptions::new());
-        let source = Source {
+        let chunks = ChunkReader {
             backing: BackingFile::in_memory(&install.name),
             storage: Arc::new(storage),
-            cipher: output.key.as_ref().map(|key| key.0.clone()),
+            cipher: output.key.clone(),
             is_strict: false,
         };
-        Self { source, locations }
+        Self { chunks, locations }
     }
 
     /// Adds the blocks of a damaged content, of which some may be sound.
@@ -89,11 +89,11 @@ impl BlockIndex {
     }
 
     pub(super) fn stored_bytes(&self, block: &Block) -> Result<Vec<u8>> {
-        self.source.stored_chunk(Area::Block, &block.location)
+        self.chunks.stored_chunk(Area::Block, &block.location)
     }
 
     pub(super) fn plain_bytes(&self, location: Location, len: usize) -> Option<Vec<u8>> {
         let (mut plain, block) = (vec![0; len], Block { location, hash: Hash::default() });
-        self.source.read_block(&Blob::default(), &block, 0, &mut plain).ok().map(|()| plain)
+        self.chunks.read_block(&Blob::default(), &block, 0, &mut plain).ok().map(|()| plain)
     }
 }

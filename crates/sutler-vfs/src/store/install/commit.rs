@@ -6,7 +6,7 @@ use std::{fmt, fs};
 
 use super::block_index::BlockIndex;
 use super::files::Files;
-use super::output::{Output, cannot_write};
+use super::output::{FolderWriter, cannot_write};
 use super::pack::segment_of;
 use super::scan::{InstalledPack, Release, Scan, open_packs};
 use super::segment_writer::SegmentWriter;
@@ -15,7 +15,7 @@ use crate::disk::sync::sync_data;
 use crate::store::blocks::BLOCK_BITS;
 use crate::store::format::{Hash, Location};
 use crate::store::installed::metadata::{Generation, POINTERS, Pointer, SegmentUse};
-use crate::{EncryptionKey, Endorsement, Error, ErrorKind, Result};
+use crate::{EncryptionKey, Endorsement, Error, ErrorKind, InFile, Result};
 
 /// An index is written afresh when the segments that it is spread over take this many times its size.
 const MAX_INDEX_SPREAD: u64 = 4;
@@ -62,7 +62,7 @@ type Contents = HashMap<Hash, Location>;
 
 pub(super) struct Commit<'a> {
     pub(super) scan: &'a Scan,
-    pub(super) output: &'a Output,
+    pub(super) output: &'a FolderWriter,
     pub(super) removed_packs: &'a [&'a str],
     pub(super) interrupt: Interrupt<'a>,
 }
@@ -80,7 +80,7 @@ impl Commit<'_> {
             let contents = self.install(current.as_ref(), new, &mut pointer)?;
             pointer.previous = self.mend(current.as_ref(), pointer.previous, &contents)?;
         } else if scan.pointer.is_none() {
-            return Err(Error::new(ErrorKind::NotFound, "no release is installed here").into());
+            return Err(Error::not_found("no release is installed here").into());
         } else if let Some(current) = current.as_ref().filter(|_| !scan.suspects.is_empty()) {
             let contents = current.sound_contents().map(|own| (own.hash(), own.blob.location));
             pointer.previous = self.mend(Some(current), pointer.previous, &contents.collect())?;
@@ -164,11 +164,8 @@ impl Commit<'_> {
             let hash = staged.wanted.hash;
             contents.insert(hash, writer.content(&hash, blocks)?.ok_or_else(|| wrong_hash(hash))?);
         }
-        let kept: HashMap<_, _> = current
-            .into_iter()
-            .flat_map(Release::sound_contents)
-            .map(|own| (own.hash(), own))
-            .collect();
+        let sound = current.into_iter().flat_map(Release::sound_contents);
+        let kept: HashMap<_, _> = sound.map(|own| (own.hash(), own)).collect();
         let segments = current.iter().flat_map(|current| &current.generation.segments);
         let sparse = segments.filter(|own| own.used < own.len / 2).map(|own| own.segment).collect();
         for entry in
@@ -226,37 +223,32 @@ impl Commit<'_> {
         for own in &old.packs {
             let mended = |(entry, content): &(IndexEntry, StoredContent)| {
                 let is_damaged = own.damaged.contains(&entry.hash);
-                entry.clone().into_record(if is_damaged {
-                    contents[&entry.hash]
-                } else {
-                    content.blob.location
-                })
+                let location =
+                    if is_damaged { contents[&entry.hash] } else { content.blob.location };
+                entry.clone().into_record(location)
             };
             let records = own.entries().into_iter().flatten().map(mended).collect::<Result<_>>()?;
             let base = own.has_sound_index().then_some(&own.pack);
             packs.push((own.name.clone(), writer.index(base, records, own.pack.root())?));
         }
         writer.finish()?;
-        self.add_generation(current, Generation { packs, ..generation })
+        self.add_generation(current, Generation { packs, segments: Vec::new(), ..generation })
     }
 
     /// Works out which segments it uses, writes it and returns its number.
     fn add_generation(&self, current: Option<&Release>, mut generation: Generation) -> Result<u32> {
         let install = &self.scan.install;
-        let segments = Files::of(install)?.segments.into_iter();
-        generation.segments = segments
-            .map(|(segment, file)| SegmentUse { segment, len: file.len, used: 0 })
-            .collect();
+        for (segment, file) in Files::of(install)?.segments {
+            generation.segments.push(SegmentUse { segment, len: file.len, used: 0 });
+        }
         let used = self.used_bytes(&generation)?;
-        let with_use =
-            |own: &SegmentUse| Some(SegmentUse { used: *used.get(&own.segment)?, ..*own });
-        generation.segments = generation.segments.iter().filter_map(with_use).collect();
+        generation.segments.retain(|own| used.contains_key(&own.segment));
+        for own in &mut generation.segments {
+            own.used = used[&own.segment];
+        }
         // An update that was killed did not sync what this one has taken over from it.
-        let synced: HashSet<_> = current
-            .iter()
-            .flat_map(|own| &own.generation.segments)
-            .map(|used| used.segment)
-            .collect();
+        let old = current.iter().flat_map(|own| &own.generation.segments);
+        let synced: HashSet<_> = old.map(|used| used.segment).collect();
         for &number in used.keys() {
             if self.scan.files.segments.contains_key(&number) && !synced.contains(&number) {
                 let file = fs::File::options().write(true).open(install.file(number, "segment"));
@@ -286,10 +278,7 @@ impl Commit<'_> {
 }
 
 fn wrong_hash(content: Hash) -> CommitError {
-    let error = Error::new(
-        ErrorKind::Damaged,
-        "a file's blocks do not have the hash that its release gives",
-    );
+    let error = Error::damaged("a file's blocks do not have the hash that its release gives");
     CommitError { error, content: Some(content) }
 }
 

@@ -8,7 +8,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use super::Stamps;
 use super::output::cannot_write;
 use crate::store::installed::metadata::{InstallFolder, Pointer};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, InFile, Result};
 
 /// What systems leave in a folder that its user thinks empty.
 const CLUTTER: [&str; 4] = [".DS_Store", "desktop.ini", "lost+found", "Thumbs.db"];
@@ -45,7 +45,7 @@ impl Files {
             }
             entries => entries.and_then(Iterator::collect::<io::Result<Vec<_>>>),
         };
-        for entry in entries.map_err(|cause| Error::from(cause).in_file(&install.name))? {
+        for entry in entries.in_file(&install.name)? {
             let name = entry.file_name();
             let parts = name.to_str().and_then(|name| name.split_once('.'));
             // An address has 30 bits for it.
@@ -112,16 +112,13 @@ impl Files {
 
 /// A folder of loose files would be hidden by the install that was made in it.
 fn check_is_free(install: &InstallFolder) -> Result<()> {
-    let mut entries =
-        install.folder.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten();
-    let is_foreign = |entry: io::Result<fs::DirEntry>| {
-        entry.is_ok_and(|entry| {
-            entry.path() != install.folder && !CLUTTER.iter().any(|name| entry.file_name() == *name)
-        })
+    let listed = install.folder.parent().and_then(|folder| fs::read_dir(folder).ok());
+    let is_foreign = |entry: fs::DirEntry| {
+        entry.path() != install.folder && !CLUTTER.iter().any(|name| entry.file_name() == *name)
     };
-    if entries.any(is_foreign) {
+    if listed.into_iter().flatten().flatten().any(is_foreign) {
         let cause = "it has other files in it, and no install; name a new or an empty folder";
-        return Err(Error::new(ErrorKind::Refused, cause).in_file(&install.name));
+        return Err(Error::refused(cause).in_file(&install.name));
     }
     Ok(())
 }
@@ -135,34 +132,23 @@ impl InstallLock {
         let file = fs::create_dir_all(&install.folder)
             .and_then(|()| fs::File::options().write(true).create(true).truncate(false).open(path))
             .map_err(|cause| cannot_write(install, &cause))?;
-        loop {
-            match file.try_lock() {
-                Ok(()) => {
-                    return Ok(Self {
-                        install: install.clone(),
-                        files: Files::of(install)?,
-                        _file: file,
-                    });
-                }
-                Err(TryLockError::WouldBlock) => sleep(Duration::from_millis(20))?,
-                Err(TryLockError::Error(cause)) => {
-                    let cause =
-                        format!("an install needs a file system that can lock files: {cause}");
-                    return Err(Error::new(ErrorKind::Io, cause).in_file(&install.name));
-                }
+        while let Err(refusal) = file.try_lock() {
+            if let TryLockError::Error(cause) = refusal {
+                let cause = format!("an install needs a file system that can lock files: {cause}");
+                return Err(Error::io(cause).in_file(&install.name));
             }
+            sleep(Duration::from_millis(20))?;
         }
+        Ok(Self { install: install.clone(), files: Files::of(install)?, _file: file })
     }
 
     /// Deletes all that has been written under this lock. It is for an update that has failed, and
     /// whose downloads are not worth keeping. It does nothing once a new release has been committed.
     pub fn discard_new_files(self) {
         let (now, last) = (Files::of(&self.install).unwrap_or_default(), self.files.last_number());
-        let is_new = |pointer: Pointer| {
-            pointer.current.max(pointer.previous) > last
-                && now.generations.contains(&pointer.current.max(pointer.previous))
-        };
-        if self.install.pointer().ok().flatten().is_some_and(is_new) {
+        let pointer = self.install.pointer().ok().flatten().unwrap_or_default();
+        let newest = pointer.current.max(pointer.previous);
+        if newest > last && now.generations.contains(&newest) {
             return;
         }
         now.remove(&self.install, |number| number > last);

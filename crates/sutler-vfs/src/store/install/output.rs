@@ -10,9 +10,9 @@ use crate::store::format::{checksum, put_text};
 use crate::store::installed::metadata::{
     FORMAT_VERSION, Generation, InstallFolder, MAGIC, POINTERS, Pointer,
 };
-use crate::{EncryptionKey, Error, ErrorKind, Result};
+use crate::{EncryptionKey, Error, ErrorKind, InFile, Result};
 
-pub(super) struct Output {
+pub(super) struct FolderWriter {
     pub(super) install: InstallFolder,
     pub(super) key: Option<EncryptionKey>,
     /// The highest number that any file of the install has.
@@ -21,10 +21,10 @@ pub(super) struct Output {
 }
 
 pub(super) fn cannot_write(install: &InstallFolder, cause: &io::Error) -> Error {
-    Error::new(ErrorKind::Io, format!("cannot write to it: {cause}")).in_file(&install.name)
+    Error::io(format!("cannot write to it: {cause}")).in_file(&install.name)
 }
 
-impl Output {
+impl FolderWriter {
     pub(super) fn new(scan: &Scan, current: Option<&Release>, key: Option<&EncryptionKey>) -> Self {
         // The number of a file that has gone missing is not given to another.
         let used = current.iter().flat_map(|own| &own.generation.segments).map(|used| used.segment);

@@ -8,7 +8,7 @@ use crate::store::node::Node;
 use crate::store::record::{self, Blob, Key, Kind, Record};
 use crate::store::snapshot::Snapshot;
 use crate::store::{Store, library_version};
-use crate::{Buffer, Compression, Entry, Error, ErrorKind, Fields, Path, Result, Stream};
+use crate::{Buffer, Compression, Entry, Error, ErrorKind, Fields, InFile, Path, Result, Stream};
 
 /// One state of a pack or database, to publish, or of a pack in an install. Its
 /// [root](Self::root), its [entries](Self::entries) and their contents are all that it takes to
@@ -109,21 +109,8 @@ impl Pack {
 
     /// Where both copies of its nodes and its root are.
     pub(super) fn index_extents(&self) -> Result<Vec<Extent>> {
-        fn under(snapshot: &Snapshot, node: &Node, locations: &mut Vec<Location>) -> Result<()> {
-            for at in 0..node.len() {
-                locations.extend(node.location(at));
-                if node.level > 1 {
-                    under(snapshot, snapshot.child(node, at)?.as_ref(), locations)?;
-                }
-            }
-            Ok(())
-        }
-        let mut locations = vec![self.0.header.root, self.0.root.index];
-        under(&self.0, &self.0.top, &mut locations)?;
-        Ok(locations
-            .iter()
-            .map(|location| (segment_of(location), 2 * u64::from(location.len)))
-            .collect())
+        let extent = |location: &Location| (segment_of(location), 2 * u64::from(location.len));
+        Ok(self.0.index_locations()?.iter().map(extent).collect())
     }
 }
 
@@ -135,13 +122,8 @@ impl IndexEntry {
 
     /// What a [`Library`](crate::Library) that serves it answers for its path.
     pub fn entry(&self) -> Entry {
-        let mut entry = match Kind::from_number(self.kind) {
-            Ok(Kind::Folder) => return Entry::folder(self.path.clone()),
-            Ok(Kind::Deletion) => Entry::deletion(self.path.clone()),
-            _ => Entry::file(self.path.clone()),
-        };
-        entry.is_cooked = record::is_cooked(&self.encoded_fields);
-        entry.with_version(self.version)
+        let kind = Kind::from_number(self.kind).unwrap_or(Kind::File);
+        record::entry(self.path.clone(), kind, self.version, &self.encoded_fields)
     }
 
     /// What such a library answers for its [fields](crate::Library::fields).
@@ -151,7 +133,7 @@ impl IndexEntry {
 
     pub(super) fn into_record(self, location: Location) -> Result<Record> {
         let Self { path, kind, version, size, hash, encoded_fields: fields } = self;
-        let unknown = |_| Error::new(ErrorKind::Damaged, "it is of no known sort").in_file(&path);
+        let unknown = |_| Error::damaged("it is of no known sort").in_file(&path);
         let kind = Kind::from_number(kind).map_err(unknown)?;
         Ok(Record { path, kind, version, blob: Blob { size, hash, location }, fields })
     }
@@ -189,11 +171,11 @@ impl StoredContent {
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        self.snapshot.source.check_content(&self.blob)
+        self.snapshot.chunks.check_content(&self.blob)
     }
 
     pub(super) fn blocks(&self) -> Result<Vec<Block>> {
-        self.snapshot.source.blocks(&self.blob)
+        self.snapshot.chunks.blocks(&self.blob)
     }
 
     /// Where its blocks and their table are.
@@ -205,6 +187,6 @@ impl StoredContent {
     }
 }
 
-impl_debug!(Pack, 0.source.backing.name);
+impl_debug!(Pack, 0.chunks.backing.name);
 
 impl_debug!(StoredContent, size());

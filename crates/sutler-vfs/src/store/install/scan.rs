@@ -43,7 +43,7 @@ pub(super) fn open_packs(
     key: Option<&EncryptionKey>,
 ) -> Result<Vec<Pack>> {
     let mut options = OpenOptions::new();
-    options.cipher = key.map(|key| key.0.clone());
+    options.cipher = key.cloned();
     let snapshots = generation.open(install, lease, &options, true)?;
     Ok(snapshots.into_iter().map(|snapshot| Pack(snapshot.into())).collect())
 }

@@ -6,7 +6,7 @@ use std::fs;
 use std::io::{self, BufWriter, Write};
 
 use super::block_index::{BlockIndex, journal_entry};
-use super::output::{Output, cannot_write};
+use super::output::{FolderWriter, cannot_write};
 use super::{BLOCK_SIZE, Pack, PackRoot, Wanted};
 use crate::store::blocks::{BLOCK_BITS, Block, block_hash, encode_table, file_hash};
 use crate::store::codec::Effort;
@@ -23,11 +23,11 @@ const SYNC_EVERY: u64 = 8 << 20;
 const FLUSH_EVERY: u64 = 128 << 10;
 
 pub(super) struct SegmentWriter<'a> {
-    output: &'a Output,
-    open: Option<Open>,
+    output: &'a FolderWriter,
+    open: Option<OpenSegment>,
 }
 
-struct Open {
+struct OpenSegment {
     number: u32,
     file: BufWriter<fs::File>,
     journal: Option<fs::File>,
@@ -38,7 +38,7 @@ struct Open {
 }
 
 impl<'a> SegmentWriter<'a> {
-    pub(super) fn new(output: &'a Output) -> Self {
+    pub(super) fn new(output: &'a FolderWriter) -> Self {
         Self { output, open: None }
     }
 
@@ -70,15 +70,11 @@ impl<'a> SegmentWriter<'a> {
         &mut self,
         content: &Hash,
         number: u32,
-        old: Block,
+        mut block: Block,
         bytes: &[u8],
     ) -> Result<Block> {
-        let address = self.append(bytes, 1)?;
-        self.add_to_journal(
-            content,
-            number,
-            Block { location: Location { address, ..old.location }, ..old },
-        )
+        block.location.address = self.append(bytes, 1)?;
+        self.add_to_journal(content, number, block)
     }
 
     /// Where a content is, which for several blocks is a new table of them. None if they do not have its hash.
@@ -107,8 +103,7 @@ impl<'a> SegmentWriter<'a> {
         top: PackRoot,
     ) -> Result<Location> {
         let mut plan = Plan::of_records(records, Fields::new());
-        let count = |kind| plan.records().filter(|record| record.kind == kind).count() as u64;
-        let counts = Counts { files: count(Kind::File), deletions: count(Kind::Deletion) };
+        let counts = plan.counts();
         for old in base.iter().flat_map(|base| base.0.records(Key::ALL)) {
             let (key, old) = old.map(|old| (old.key(), old))?;
             let is_same = |new: &Record| {
@@ -120,20 +115,11 @@ impl<'a> SegmentWriter<'a> {
                 plan.changes.remove(&key);
             }
         }
-        let index = reindex(base.map(|base| &*base.0), &plan, &mut |node| self.chunk(node, 2))?;
-        let root = Root {
-            index: index.top,
-            compression: top.compression,
-            signature: top.signature,
-            counts,
-            index_hash: index.hash,
-            configuration: top.configuration,
-        };
-        if root.digest() != top.digest {
-            return Err(Error::new(
-                ErrorKind::Damaged,
-                "its list of files is not that of its pack",
-            ));
+        let (root, _) = reindex(base.map(|base| &*base.0), &plan, &mut |node| self.chunk(node, 2))?;
+        let PackRoot { configuration, compression, digest, signature } = top;
+        let root = Root { compression, signature, counts, configuration, ..root };
+        if root.digest() != digest {
+            return Err(Error::damaged("its list of files is not that of its pack"));
         }
         self.chunk(root.encode(), 2)
     }
@@ -149,8 +135,7 @@ impl<'a> SegmentWriter<'a> {
         if let Some(key) = &self.output.key {
             key.encrypt(&mut bytes);
         }
-        let (len, checksum) = (bytes.len() as u32, checksum(&bytes));
-        Ok(Location { address: self.append(&bytes, copies)?, len, checksum, ..Location::default() })
+        Ok(Location::new(self.append(&bytes, copies)?, &bytes))
     }
 
     fn append(&mut self, bytes: &[u8], copies: usize) -> Result<u64> {
@@ -181,7 +166,7 @@ impl<'a> SegmentWriter<'a> {
         Ok(block)
     }
 
-    fn segment(&mut self) -> Result<&mut Open> {
+    fn segment(&mut self) -> Result<&mut OpenSegment> {
         let open = match self.open.take() {
             Some(open) => open,
             None => {
@@ -189,7 +174,7 @@ impl<'a> SegmentWriter<'a> {
                 let file = fs::File::create_new(install.file(number, "segment"));
                 let file = file.map_err(|cause| cannot_write(install, &cause))?;
                 let file = BufWriter::with_capacity(FLUSH_EVERY as usize, file);
-                Open {
+                OpenSegment {
                     number,
                     file,
                     journal: None,

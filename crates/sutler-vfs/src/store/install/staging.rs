@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use super::block_index::BlockIndex;
-use super::output::Output;
+use super::output::FolderWriter;
 use super::pack::segment_of;
 use super::scan::{Release, Scan};
 use super::segment_writer::SegmentWriter;
 use super::{BLOCK_SIZE, IndexEntry, InstallLock, Interrupt};
 use crate::store::blocks::{Block, MAX_BLOCKS};
-use crate::{Compression, Error, ErrorKind, Path, Result, parallel};
+use crate::{Compression, Error, ErrorKind, InFile, Path, Result, parallel};
 
 /// A content to [stage](super::Installer::stage).
 #[derive(Clone, Debug)]
@@ -40,7 +40,7 @@ impl Wanted {
 
 /// New contents on their way into an install. Each is known by its index among those that were wanted.
 pub struct Staging {
-    output: Arc<Output>,
+    output: Arc<FolderWriter>,
     pub(super) block_index: BlockIndex,
     pub(super) contents: Vec<Staged>,
 }
@@ -63,7 +63,7 @@ impl Staging {
     pub(super) fn new(
         scan: &Scan,
         current: Option<&Release>,
-        output: Arc<Output>,
+        output: Arc<FolderWriter>,
         wanted: Vec<Wanted>,
         interrupt: Interrupt<'_>,
     ) -> Result<Self> {
@@ -83,8 +83,7 @@ impl Staging {
         let stage = |wanted: Wanted| {
             let count = wanted.size.div_ceil(BLOCK_SIZE);
             if count > MAX_BLOCKS {
-                return Err(Error::new(ErrorKind::TooLarge, "a file can hold at most 1 TiB")
-                    .in_file(&wanted.path));
+                return Err(Error::too_large("a file can hold at most 1 TiB").in_file(&wanted.path));
             }
             let mut blocks = Vec::with_capacity(count as usize);
             for number in 0..count as u32 {

@@ -4,6 +4,7 @@
 //! Whoever reads a generation holds a shared lock on its file, and nothing that it uses is
 //! collected meanwhile.
 
+use std::io::Read;
 use std::path::{Path as OsPath, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
@@ -14,7 +15,7 @@ use super::endorsement::Endorsement;
 use super::segments::Segments;
 use crate::disk::retry_if_in_use;
 use crate::disk::tracked::BackingFile;
-use crate::{ByteReader, Error, ErrorKind, Malformed, OpenOptions, Result};
+use crate::{ByteReader, Error, ErrorKind, InFile, Malformed, OpenOptions, Result};
 
 /// In an install's folder, and holding all of it.
 pub(in crate::store) const FOLDER: &str = "sutler-install";
@@ -114,7 +115,7 @@ impl InstallFolder {
     pub(in crate::store) fn current(&self) -> Result<(Generation, Lease)> {
         let unfinished = || {
             let cause = "its first install has not finished; update it again";
-            Error::new(ErrorKind::NotFound, cause).in_file(&self.name)
+            Error::not_found(cause).in_file(&self.name)
         };
         let mut pointer = self.pointer()?.ok_or_else(unfinished)?;
         loop {
@@ -129,13 +130,13 @@ impl InstallFolder {
 
     pub(in crate::store) fn damaged(&self, how: &str) -> Error {
         let cause = format!("the install is damaged: {how}; repair it");
-        Error::new(ErrorKind::Damaged, cause).in_file(&self.name)
+        Error::damaged(cause).in_file(&self.name)
     }
 
     fn open(&self, file: &OsPath) -> Result<Option<fs::File>> {
         match retry_if_in_use(|| fs::File::open(file)) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-            opened => opened.map(Some).map_err(|cause| Error::from(cause).in_file(file.display())),
+            opened => opened.map(Some).in_file(file.display()),
         }
     }
 
@@ -145,11 +146,9 @@ impl InstallFolder {
         parse: impl FnOnce(ByteReader<'_>) -> Result<T, Malformed>,
     ) -> Result<T> {
         let mut bytes = Vec::new();
-        io::Read::read_to_end(&mut io::Read::take(file, MAX_FILE_LEN), &mut bytes)
-            .map_err(|cause| Error::from(cause).in_file(&self.name))?;
-        let mut body = ByteReader::new(
-            checked(&bytes).and_then(|body| body.strip_prefix(MAGIC)).unwrap_or(&[]),
-        );
+        file.take(MAX_FILE_LEN).read_to_end(&mut bytes).in_file(&self.name)?;
+        let body = checked(&bytes).and_then(|body| body.strip_prefix(MAGIC));
+        let mut body = ByteReader::new(body.unwrap_or_default());
         match body.u32() {
             Ok(version) if version > FORMAT_VERSION => {
                 Err(from_the_future(version).in_file(&self.name))
@@ -162,7 +161,7 @@ impl InstallFolder {
 impl Generation {
     fn parse(mut bytes: ByteReader<'_>) -> Result<Self, Malformed> {
         let notes = bytes.text()?.into();
-        let (is_encrypted, key_check) = (bytes.u8()? != 0, bytes.array()?);
+        let key_check = (bytes.u8()? != 0).then_some(bytes.array()?);
         let endorsements = bytes.list(usize::MAX, |bytes| {
             Ok(Endorsement { from: bytes.array()?, to: bytes.array()?, signature: bytes.array()? })
         })?;
@@ -175,13 +174,7 @@ impl Generation {
         if packs.is_empty() {
             return Err(Malformed);
         }
-        Ok(Self {
-            notes,
-            key_check: is_encrypted.then_some(key_check),
-            endorsements,
-            packs,
-            segments,
-        })
+        Ok(Self { notes, key_check, endorsements, packs, segments })
     }
 
     /// Its packs, in order.

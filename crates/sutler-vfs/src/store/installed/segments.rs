@@ -12,14 +12,10 @@ use crate::{OpenOptions, Result};
 
 #[derive(Clone)]
 pub(in crate::store) struct Segments {
-    files: Arc<Files>,
-    header: Vec<u8>,
-}
-
-struct Files {
     install: InstallFolder,
-    by_number: HashMap<u32, PackFile>,
-    _lease: Option<Lease>,
+    by_number: Arc<HashMap<u32, PackFile>>,
+    header: Vec<u8>,
+    _lease: Option<Arc<Lease>>,
 }
 
 impl Segments {
@@ -34,13 +30,12 @@ impl Segments {
                 BackingFile { name: install.name.clone(), path: install.file(number, "segment") };
             (number, PackFile::new(&backing, options))
         };
-        let by_number = numbers.map(file).collect();
-        let files = Files { install: install.clone(), by_number, _lease: lease };
-        Self { files: Arc::new(files), header: Vec::new() }
+        let (by_number, _lease) = (Arc::new(numbers.map(file).collect()), lease.map(Arc::new));
+        Self { install: install.clone(), by_number, header: Vec::new(), _lease }
     }
 
     pub(in crate::store) fn with_header(&self, header: &Header) -> Self {
-        Self { files: self.files.clone(), header: header.encode() }
+        Self { header: header.encode(), ..self.clone() }
     }
 }
 
@@ -50,8 +45,8 @@ impl Storage for Segments {
     }
 
     fn read(&self, area: Area, address: u64, into: &mut [u8]) -> Result<()> {
-        let file = self.files.by_number.get(&((address >> 32) as u32));
-        let file = file.ok_or_else(|| self.files.install.damaged("a file is missing"))?;
+        let file = self.by_number.get(&((address >> 32) as u32));
+        let file = file.ok_or_else(|| self.install.damaged("a file is missing"))?;
         file.read(area, address & u64::from(u32::MAX), into)
     }
 

@@ -4,13 +4,13 @@
 //! writer here waits briefly, gives up its turn, and tries again.
 
 use std::ops::Range;
-use std::sync::Weak;
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
-use super::{Pins, connect, explain, lock};
+use super::{Pins, connect, explain};
 use crate::Result;
 use crate::disk::lock::{LOCK_TIMEOUT, WriteLock};
 use crate::disk::tracked::BackingFile;
@@ -19,41 +19,27 @@ const TURN: Duration = Duration::from_millis(25);
 const PAUSE: Duration = Duration::from_millis(75);
 
 pub(super) struct Editor {
-    backing: BackingFile,
+    pub(super) backing: BackingFile,
+    pins: Arc<Pins>,
     db: Connection,
 }
 
 impl Editor {
-    pub(super) fn open(backing: &BackingFile, lock: &WriteLock) -> Result<Self> {
+    pub(super) fn open(backing: &BackingFile, lock: &WriteLock, pins: Arc<Pins>) -> Result<Self> {
         lock.check_one_name().map_err(|cause| backing.failed("write", &cause))?;
         // Only this level syncs the folder once the journal is gone, which is the commit. On
         // macOS a plain sync stops at the drive's cache.
         let settings = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON";
-        Self::connect(backing, &lock.target, OpenFlags::empty(), settings)
+        let db = connect_to_write(backing, &lock.target, OpenFlags::empty(), settings)?;
+        Ok(Self { backing: backing.clone(), pins, db })
     }
 
     /// A new database in the lock's draft, which is synced once at the end.
     pub(super) fn create(backing: &BackingFile, lock: &WriteLock) -> Result<Self> {
         let settings =
             "PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF";
-        Self::connect(backing, &lock.draft(), OpenFlags::SQLITE_OPEN_CREATE, settings)
-    }
-
-    fn connect(
-        backing: &BackingFile,
-        path: &std::path::Path,
-        flags: OpenFlags,
-        settings: &str,
-    ) -> Result<Self> {
-        let open = || {
-            let db = connect(path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-            db.execute_batch(&format!("{settings}; PRAGMA cache_size = -32768"))?;
-            db.busy_timeout(TURN).map(|()| db)
-        };
-        Ok(Self {
-            backing: backing.clone(),
-            db: open().map_err(|cause| explain(backing, "write", cause))?,
-        })
+        let db = connect_to_write(backing, &lock.draft(), OpenFlags::SQLITE_OPEN_CREATE, settings)?;
+        Ok(Self { backing: backing.clone(), pins: Arc::default(), db })
     }
 
     pub(super) fn retry_while_busy(
@@ -83,14 +69,27 @@ impl Editor {
     /// that opens later waits for the commit, and so finds its content whole or gone.
     pub(super) fn transact(
         &self,
-        pins: &Pins,
+
         work: impl Fn(&Connection, Vec<Range<i64>>) -> rusqlite::Result<()>,
     ) -> Result<()> {
         self.retry_while_busy(|db| {
             let transaction = Transaction::new_unchecked(db, TransactionBehavior::Exclusive)?;
-            let pinned =
-                lock(pins).iter().filter_map(Weak::upgrade).map(|ids| (*ids).clone()).collect();
+            let pinned = self.pins.members().into_iter().map(Arc::unwrap_or_clone).collect();
             work(db, pinned).and_then(|()| transaction.commit())
         })
     }
+}
+
+fn connect_to_write(
+    backing: &BackingFile,
+    path: &std::path::Path,
+    flags: OpenFlags,
+    settings: &str,
+) -> Result<Connection> {
+    let open = || {
+        let db = connect(path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        db.execute_batch(&format!("{settings}; PRAGMA cache_size = -32768"))?;
+        db.busy_timeout(TURN).map(|()| db)
+    };
+    open().map_err(|cause| explain(backing, "write", cause))
 }

@@ -14,15 +14,14 @@ use crate::Result;
 use crate::disk::lock::WriteLock;
 use crate::disk::tracked::BackingFile;
 use crate::store::format::{FORMAT_VERSION, Header, START};
-use crate::store::storage::{Difference, Sink};
+use crate::store::record::Blob;
+use crate::store::storage::{Area, Difference, Sink};
 
 const BYTES_IN_A_TRANSACTION: usize = 8 << 20;
 const PUT_STRUCTURE: &str = "REPLACE INTO structure (id, bytes) VALUES (?, ?)";
 
-struct SqliteSink {
-    backing: BackingFile,
+pub(super) struct SqliteSink {
     editor: Editor,
-    pins: Arc<Pins>,
     /// The file of a new database.
     draft: Option<PathBuf>,
     /// The first id that this adds, and whether some are in the database and must go if it fails.
@@ -49,32 +48,14 @@ pub(in crate::store) fn create(backing: &BackingFile, lock: &WriteLock) -> Resul
     let marks = format!(
         "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
     );
-    editor
-        .transact(&Pins::default(), |db, _| db.execute_batch(&[&marks, schema::SCHEMA].concat()))?;
-    Ok(Box::new(SqliteSink::new(backing, editor, START, Arc::default(), Some(lock.draft()))))
-}
-
-pub(super) fn append(
-    backing: &BackingFile,
-    editor: Editor,
-    header: &Header,
-    pins: Arc<Pins>,
-) -> Box<dyn Sink> {
-    Box::new(SqliteSink::new(backing, editor, header.end, pins, None))
+    editor.transact(|db, _| db.execute_batch(&[&marks, schema::SCHEMA].concat()))?;
+    Ok(Box::new(SqliteSink::new(editor, START, Some(lock.draft()))))
 }
 
 impl SqliteSink {
-    fn new(
-        backing: &BackingFile,
-        editor: Editor,
-        start: u64,
-        pins: Arc<Pins>,
-        draft: Option<PathBuf>,
-    ) -> Self {
+    pub(super) fn new(editor: Editor, start: u64, draft: Option<PathBuf>) -> Self {
         Self {
-            backing: backing.clone(),
             editor,
-            pins,
             draft,
             start,
             must_undo: false,
@@ -92,7 +73,7 @@ impl SqliteSink {
         self.waiting_bytes += bytes.len() + size_of::<Chunk>();
         if self.waiting_bytes >= BYTES_IN_A_TRANSACTION {
             self.must_undo = self.draft.is_none();
-            self.editor.transact(&self.pins, |db, _| self.store_waiting(db))?;
+            self.editor.transact(|db, _| self.store_waiting(db))?;
             (self.waiting, self.waiting_bytes, self.unwanted) = (Vec::new(), 0, self.next);
         }
         Ok(id)
@@ -104,32 +85,30 @@ impl SqliteSink {
         let mut data = db
             .prepare("INSERT INTO data (id, content, piece, bytes) VALUES (?1, ?2, ?1 - ?2, ?3)")?;
         for Chunk { id, content, bytes } in &self.waiting {
+            let id = id.cast_signed();
             match content {
-                Some(content) => {
-                    data.execute(params![id.cast_signed(), content.cast_signed(), bytes])
-                }
-                None => structure.execute(params![id.cast_signed(), bytes]),
-            }?;
+                Some(content) => data.execute(params![id, content.cast_signed(), bytes])?,
+                None => structure.execute(params![id, bytes])?,
+            };
         }
         Ok(())
     }
 }
 
 impl Sink for SqliteSink {
-    fn block(&mut self, is_first: bool, bytes: &[u8]) -> Result<u64> {
-        if is_first {
-            self.content = self.next;
+    fn start_file(&mut self) {
+        self.content = self.next;
+    }
+
+    fn put(&mut self, area: Area, bytes: &[u8]) -> Result<u64> {
+        match area {
+            Area::Block => self.add(self.next, Some(self.content), bytes),
+            Area::Table => self.add(self.content, None, bytes),
+            Area::Index(_) => {
+                let first = self.add(self.next, None, bytes)?;
+                self.add(self.next, None, bytes).map(|_| first)
+            }
         }
-        self.add(self.next, Some(self.content), bytes)
-    }
-
-    fn table(&mut self, bytes: &[u8]) -> Result<u64> {
-        self.add(self.content, None, bytes)
-    }
-
-    fn index(&mut self, bytes: &[u8]) -> Result<u64> {
-        let first = self.add(self.next, None, bytes)?;
-        self.add(self.next, None, bytes).map(|_| first)
     }
 
     fn rewind(&mut self, address: u64) -> Result<()> {
@@ -149,37 +128,36 @@ impl Sink for SqliteSink {
     }
 
     fn finish(mut self: Box<Self>, header: &Header, difference: &Difference<'_>) -> Result<()> {
-        let Difference { old, new, old_index, old_content, configuration } = difference;
+        let Difference { plan, old_index, old_content } = difference;
         // A commit that reports a failure may yet have been made, so its chunks must then stay.
         self.must_undo = false;
-        self.editor.transact(&self.pins, |db, pinned| {
+        self.editor.transact(|db, pinned| {
             self.store_waiting(db)?;
             for copy in 0..2 {
                 db.execute(PUT_STRUCTURE, params![copy, header.encode()])?;
             }
-            tables::update(db, old, new.iter().copied(), configuration)?;
+            tables::update(db, &plan.old, plan.records(), &plan.configuration)?;
             let mut delete = db.prepare("DELETE FROM structure WHERE id IN (?1, ?1 + 1)")?;
             for node in old_index {
                 delete.execute([node.address.cast_signed()])?;
             }
-            let mut unused =
-                old_content.iter().map(|blob| blob.ids()).filter(|ids| !pinned.contains(ids));
-            unused.try_for_each(|ids| tables::drop_blocks(db, ids))
+            for ids in old_content.iter().map(Blob::ids).filter(|ids| !pinned.contains(ids)) {
+                tables::drop_blocks(db, ids)?;
+            }
+            Ok(())
         })?;
         self.editor.checkpoint();
         let Some(draft) = &self.draft else { return Ok(()) };
-        let synced = fs::File::options()
-            .write(true)
-            .open(draft)
-            .and_then(|file| crate::disk::sync_all(&file));
-        synced.map_err(|cause| self.backing.failed("write", &cause))
+        let file = fs::File::options().write(true).open(draft);
+        let synced = file.and_then(|file| crate::disk::sync_all(&file));
+        synced.map_err(|cause| self.editor.backing.failed("write", &cause))
     }
 }
 
 impl Drop for SqliteSink {
     fn drop(&mut self) {
         if self.must_undo {
-            _ = self.editor.transact(&self.pins, |db, _| tables::drop_unfinished(db, self.start));
+            _ = self.editor.transact(|db, _| tables::drop_unfinished(db, self.start));
         }
     }
 }

@@ -23,16 +23,12 @@ fn rows(record: &Record) -> Vec<Row> {
         fields.remove(ORIGINAL_NAME).into(),
         (!is_file).into(),
         is_file.then(|| blake3::Hash::from(blob.hash).to_string()).into(),
-        content(record).into(),
+        // The `id` of its first piece, and of its table of blocks.
+        (blob.size > 0).then_some(blob.location.address.cast_signed()).into(),
     ];
     let field =
         |(key, value): (String, String)| vec![path.to_string().into(), key.into(), value.into()];
     [file].into_iter().chain(fields.into_iter().map(field)).collect()
-}
-
-/// A file's `content`, which is the `id` of its first piece and of its table of blocks.
-fn content(record: &Record) -> Option<i64> {
-    (record.blob.size > 0).then_some(record.blob.location.address.cast_signed())
 }
 
 pub(super) fn update<'a>(
@@ -61,11 +57,6 @@ pub(super) fn update<'a>(
     db.execute("DELETE FROM config", [])?;
     let mut insert = db.prepare("INSERT INTO config (key, value) VALUES (?, ?)")?;
     configuration.iter().try_for_each(|pair| insert.execute(pair).map(drop))
-}
-
-pub(super) fn rewrite(db: &Connection, records: &[Record], configuration: &Fields) -> Result<()> {
-    db.execute_batch("DELETE FROM files; DELETE FROM fields")?;
-    update(db, &[], records, configuration)
 }
 
 /// Deletes the chunks from `start` on, which no state names.

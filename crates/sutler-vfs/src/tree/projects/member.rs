@@ -3,7 +3,7 @@
 use crate::library::entry::walk;
 use crate::tree::origin::{Origin, Sample};
 use crate::tree::placement::PROTECT;
-use crate::{Fields, File, Layer, Mount, Path, Result};
+use crate::{Fields, File, InFile, Layer, Mount, Path, Result};
 
 /// How many of its own paths stand in for the samples of a patch that has none.
 const MAX_PATHS: usize = 256;
@@ -28,7 +28,7 @@ impl Member {
                 configuration.get(PROTECT).into_iter().flat_map(|all| all.split(';'));
             let settings = match find(mount, pack, name) {
                 Err(_) if mount.layer() == Layer::Mod => None,
-                found => found.map_err(|error| error.in_file(name))?,
+                found => found.in_file(name)?,
             };
             Ok(Self {
                 mount: mount.clone(),

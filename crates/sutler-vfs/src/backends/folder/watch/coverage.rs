@@ -33,7 +33,7 @@ pub(super) struct Coverage {
     holders: HashMap<PathBuf, usize>,
     /// Directories that are watched, but have yet to be searched for links.
     pub(super) unlisted: BTreeSet<PathBuf>,
-    /// Places for which the system refused a watch.
+    /// The subpaths for which the system refused a watch.
     pub(super) refused: BTreeSet<PathBuf>,
     /// The first refusal since this was last taken.
     pub(super) refusal: Option<notify::Error>,
@@ -295,7 +295,8 @@ fn shape(directory: &fs::Metadata) -> (bool, bool) {
     (is_childless || !INOTIFY, directory.len() > 4096 || !INOTIFY)
 }
 
-fn under<'a, T>(
+/// The entries at and under `top`.
+pub(super) fn under<'a, T>(
     map: &'a BTreeMap<PathBuf, T>,
     top: &'a Path,
 ) -> impl Iterator<Item = (&'a PathBuf, &'a T)> {

@@ -28,19 +28,13 @@ pub(super) enum State {
     Missing,
 }
 
-/// A subpath to report. It can have been both a file and a folder.
-pub(super) struct Settled {
-    pub(super) subpath: PathBuf,
-    pub(super) as_file: bool,
-    pub(super) as_folder: bool,
-}
-
-struct Pending {
+/// The changes to one subpath. It can have been both a file and a folder.
+pub(super) struct Pending {
     first: Instant,
     last: Instant,
     state: State,
-    as_file: bool,
-    as_folder: bool,
+    pub(super) as_file: bool,
+    pub(super) as_folder: bool,
     /// It began by being made. If it goes again it was an editor's temporary file.
     is_new: bool,
 }
@@ -108,7 +102,7 @@ impl Debouncer {
     }
 
     /// The batch to report now, in order of subpath. A folder stands for all that is under it.
-    pub(super) fn take(&mut self, now: Instant) -> Vec<Settled> {
+    pub(super) fn take(&mut self, now: Instant) -> Vec<(PathBuf, Pending)> {
         if self.due.is_none_or(|due| now < due) {
             return Vec::new();
         }
@@ -122,16 +116,11 @@ impl Debouncer {
         let ready = times.iter().filter(|&(_, &time)| time <= now);
         let ready: HashSet<PathBuf> = ready.map(|(&subpath, _)| subpath.into()).collect();
         self.due = times.into_values().filter(|&time| now < time).min();
-        let mut batch: Vec<_> = (self.pending.extract_if(|subpath, _| ready.contains(subpath)))
-            .map(|(subpath, Pending { as_file, as_folder, .. })| Settled {
-                subpath,
-                as_file,
-                as_folder,
-            })
-            .collect();
+        let mut batch: Vec<_> =
+            self.pending.extract_if(|subpath, _| ready.contains(subpath)).collect();
         self.pending.shrink_to(BURST);
-        batch.sort_unstable_by(|a, b| a.subpath.cmp(&b.subpath));
-        batch.dedup_by(|next, kept| kept.as_folder && next.subpath.starts_with(&kept.subpath));
+        batch.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        batch.dedup_by(|(next, _), (kept, pending)| pending.as_folder && next.starts_with(kept));
         batch
     }
 
@@ -186,12 +175,13 @@ mod tests {
                 record(&mut debouncer, subpath, name.ends_with('/'), state, now);
             }
             let batch = debouncer.take(now);
-            let names: Vec<_> = batch.iter().map(|one| one.subpath.to_str().unwrap()).collect();
+            let names: Vec<_> =
+                batch.iter().map(|(subpath, _)| subpath.to_str().unwrap()).collect();
             if !names.is_empty() {
                 batches.push((time, names.join(" ")));
             }
         }
-        assert_eq!(debouncer.due(), None, "an idle settler needs no waking");
+        assert_eq!(debouncer.due(), None, "an idle debouncer needs no waking");
         batches
     }
 

@@ -12,10 +12,11 @@ use std::time::{Duration, Instant, SystemTime};
 use notify::event::{AccessKind, AccessMode, ModifyKind, RemoveKind, RenameMode};
 use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, Watcher};
 
-use super::coverage::{Coverage, INOTIFY};
-use super::debounce::{Debouncer, Settled, State};
-use super::scan::{Stamp, scan};
-use super::{Message, WatchContext, failure, join};
+use super::coverage::{Coverage, INOTIFY, under};
+use super::debounce::{Debouncer, State};
+use super::scan::scan;
+use super::{Message, WatchContext, failure, join, may_be_newer};
+use crate::disk::stamp::Stamp;
 use crate::{Change, Error, ErrorKind, Result};
 
 /// The pause that ends a save. Only inotify tells when a writer closes its file.
@@ -48,11 +49,9 @@ impl Native {
     pub(super) fn new(context: WatchContext, sender: Sender<Message>) -> Result<Self> {
         let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
         let forward = move |event| drop(sender.send(Message::Event(event)));
-        let system = <RecommendedWatcher as Watcher>::new(
-            forward,
-            Config::default().with_event_kinds(kinds),
-        )
-        .map_err(|cause| explain(&context.name, &cause))?;
+        let config = Config::default().with_event_kinds(kinds);
+        let system = RecommendedWatcher::new(forward, config)
+            .map_err(|cause| explain(&context.name, &cause))?;
         let mut native = Self {
             coverage: Coverage::new(context.root.clone(), context.is_confined, system),
             debouncer: Debouncer::new(QUIET, MAX_REPORT_INTERVAL),
@@ -158,13 +157,13 @@ impl Native {
     }
 
     fn closed(&mut self, subpath: &Path) {
-        let is_news = |stamp: Stamp| match self.reported.get(subpath) {
+        let has_changed = |stamp: Stamp| match self.reported.get(subpath) {
             Some(reported) => *reported != stamp,
             None => stamp.changed.is_none_or(|changed| changed >= self.started),
         };
         let was_written = match self.debouncer.state(subpath) {
             Some(state) => state != State::Missing,
-            None => self.stamp(subpath).is_some_and(is_news),
+            None => self.stamp(subpath).is_some_and(has_changed),
         };
         if was_written {
             self.debouncer.record(subpath, false, State::Whole, Instant::now());
@@ -229,21 +228,21 @@ impl Native {
             self.replaced(root, EventKind::Any);
             return Some(());
         }
-        for settled in &batch {
-            self.remember(settled);
+        for (subpath, pending) in &batch {
+            self.remember(subpath, pending.as_folder);
         }
         self.context.report(&batch);
         Some(())
     }
 
-    fn remember(&mut self, Settled { subpath, as_folder, .. }: &Settled) {
-        if *as_folder {
-            let inner = self.reported.range(subpath.clone()..).map(|(inner, _)| inner.clone());
-            for inner in inner.take_while(|inner| inner.starts_with(subpath)).collect::<Vec<_>>() {
+    fn remember(&mut self, subpath: &Path, as_folder: bool) {
+        if as_folder {
+            let inner: Vec<_> = under(&self.reported, subpath).map(|(it, _)| it.clone()).collect();
+            for inner in inner {
                 self.reported.remove(&inner);
             }
         } else if let Some(stamp) = self.stamp(subpath) {
-            self.reported.insert(subpath.clone(), stamp);
+            self.reported.insert(subpath.into(), stamp);
         } else {
             self.reported.remove(subpath);
         }
@@ -254,7 +253,7 @@ impl Native {
         for link in self.coverage.list_one() {
             let found = scan(&self.context, &link, |_| self.context.watcher.is_active());
             for (subpath, stamp) in found.iter().flatten() {
-                if stamp.may_follow(self.started) && self.debouncer.state(subpath).is_none() {
+                if may_be_newer(stamp, self.started) && self.debouncer.state(subpath).is_none() {
                     self.debouncer.record(subpath, stamp.is_folder, State::Whole, Instant::now());
                 }
             }
@@ -315,11 +314,8 @@ fn explain(folder: &str, cause: &notify::Error) -> Error {
         }
         _ => format!("{cause};"),
     };
-    failure(
-        folder,
-        ErrorKind::Io,
-        format!("{advice} poll instead (poll_every, or WatchMode::Poll)"),
-    )
+    let cause = format!("{advice} poll instead (poll_every, or WatchMode::Poll)");
+    failure(folder, ErrorKind::Io, cause)
 }
 
 #[cfg(test)]

@@ -1,11 +1,11 @@
 //! Notices changes by comparing one scan with the next.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::WatchContext;
 use super::debounce::{Debouncer, MAX_SAVE_TIME, State};
-use super::scan::{Stamp, Stamps, scan};
+use super::scan::{Stamps, scan};
+use super::{WatchContext, may_be_newer};
 
 const MIN_PAUSE: Duration = Duration::from_millis(10);
 /// Keeps sums of times from overflowing.
@@ -65,30 +65,29 @@ impl Poller {
     /// The first scan of a large folder. Only the times can tell what changed before it got there.
     fn catch_up(&mut self) -> Option<Stamps> {
         let (found, now) = (self.scan()?, Instant::now());
-        for (subpath, stamp) in found.iter().filter(|(_, stamp)| stamp.may_follow(self.started)) {
+        for (subpath, stamp) in found.iter().filter(|(_, stamp)| may_be_newer(stamp, self.started))
+        {
             self.debouncer.record(subpath, stamp.is_folder, State::Whole, now);
         }
         Some(found)
     }
 
     fn compare(&mut self, known: &Stamps, found: &Stamps, now: Instant) {
-        let has_like = |stamps: &Stamps, subpath: &PathBuf, stamp: &Stamp| {
-            stamps.get(subpath).is_some_and(|other| other.is_folder == stamp.is_folder)
-        };
-        for (subpath, stamp) in
-            known.iter().filter(|(subpath, stamp)| !has_like(found, subpath, stamp))
-        {
-            self.debouncer.record(subpath, stamp.is_folder, State::Missing, now);
+        for (subpath, old) in known {
+            if found.get(subpath).is_none_or(|new| new.is_folder != old.is_folder) {
+                self.debouncer.record(subpath, old.is_folder, State::Missing, now);
+            }
         }
-        for (subpath, stamp) in found {
-            let has_changed = if stamp.is_folder {
-                !has_like(known, subpath, stamp)
-            } else {
-                known.get(subpath) != Some(stamp)
-                    || (self.debouncer.state(subpath).is_some() && !stamp.is_settled())
+        for (subpath, new) in found {
+            let has_changed = match known.get(subpath) {
+                Some(old) if new.is_folder => !old.is_folder,
+                Some(old) if old == new => {
+                    self.debouncer.state(subpath).is_some() && !new.is_settled()
+                }
+                _ => true,
             };
             if has_changed {
-                self.debouncer.record(subpath, stamp.is_folder, State::Whole, now);
+                self.debouncer.record(subpath, new.is_folder, State::Whole, now);
             }
         }
     }

@@ -5,52 +5,12 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
 use super::{WatchContext, is_ignored, join, links};
-use crate::disk::times::{identity, inode, is_settled, last_change};
+use crate::disk::stamp::Stamp;
 use crate::hash::HashMap;
 
 pub(super) type Stamps = HashMap<PathBuf, Stamp>;
-
-/// What tells one version of a file from the next.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Stamp {
-    pub(super) is_folder: bool,
-    pub(super) inode: u64,
-    pub(super) changed: Option<SystemTime>,
-    modified: Option<SystemTime>,
-    size: u64,
-}
-
-impl Stamp {
-    /// Follows links. As in a listing, a broken one counts as a file.
-    pub(super) fn of(real: &Path) -> Option<Self> {
-        let metadata = fs::metadata(real).or_else(|_| fs::symlink_metadata(real)).ok()?;
-        Some(Self { inode: identity(real, &metadata), ..Self::new(&metadata) })
-    }
-
-    fn new(metadata: &fs::Metadata) -> Self {
-        Self {
-            is_folder: metadata.is_dir(),
-            inode: inode(metadata),
-            changed: last_change(metadata),
-            modified: metadata.modified().ok(),
-            size: metadata.len(),
-        }
-    }
-
-    /// Whether another save is sure to leave another stamp.
-    pub(super) fn is_settled(&self) -> bool {
-        self.changed.is_none_or(is_settled)
-    }
-
-    /// Whether the last change may have come after `time`. FAT's clock lags by up to two seconds.
-    pub(super) fn may_follow(&self, time: SystemTime) -> bool {
-        let lag = Duration::from_secs(2);
-        self.changed.is_none_or(|changed| !time.duration_since(changed).is_ok_and(|age| age > lag))
-    }
-}
 
 /// Stamps `start` and all under it, unless `go_on`, given the count so far, stops that.
 pub(super) fn scan(
