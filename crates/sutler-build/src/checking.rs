@@ -9,7 +9,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use sutler::Result;
-use sutler::vfs::ShipFilter;
+use sutler::vfs::packing::ShipFilter;
 use sutler::vfs::{Path, Progress};
 
 use crate::inventory::{Inventory, Item};

@@ -9,8 +9,8 @@ use std::path::{Path as OsPath, PathBuf};
 use sutler::cook::Cooker;
 use sutler::settings::{BuildSettings, FileSettings};
 use sutler::vfs::Path;
-use sutler::vfs::ShipFilter;
 use sutler::vfs::disk::{Output, OutputFormat};
+use sutler::vfs::packing::ShipFilter;
 use sutler::{Assets, Error, ErrorKind, Result};
 
 use crate::Project;

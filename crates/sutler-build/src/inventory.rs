@@ -7,7 +7,8 @@ use std::sync::Arc;
 use sutler::cook::{BuildHints, Cooker};
 use sutler::settings::{BuildSettings, FileSettings};
 use sutler::vfs::disk::OutputFormat;
-use sutler::vfs::{self, Entry, Excluded, ExclusionReason, File, Path, ShipFilter};
+use sutler::vfs::packing::{Excluded, ExclusionReason, ShipFilter};
+use sutler::vfs::{self, Entry, File, Path};
 use sutler::{AnyKey, Assets, Error, Settings};
 
 use crate::Project;

@@ -145,7 +145,7 @@ impl Settings {
         let rule = self.lookup(file, "ship").of_file("ship").and_then(|(_, rule)| rule);
         let rule = rule.filter(|rule| rule.get("ship") == Some("true"));
         let Some(glob) = rule.and_then(|rule| rule.selecting_glob(file)) else { return false };
-        let flagged = sutler_vfs::Excluded::by_name(file).map(|named| named.path);
+        let flagged = sutler_vfs::packing::Excluded::by_name(file).map(|named| named.path);
         let names = [file].into_iter().chain(&flagged).filter_map(|it| Path::new(it.name()).ok());
         let names: Vec<_> = names.collect();
         glob.split(['/', '\\'])

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
-use sutler_vfs::Endorsement;
+use sutler_vfs::install::Endorsement;
 
 use crate::client::Client;
 use crate::control::Control;

@@ -18,6 +18,8 @@
 //! assert_eq!(&*file.read()?, b"Once upon a time");
 //! # Ok::<(), sutler_vfs::Error>(())
 //! ```
+//!
+//! A game needs only the names at the root. The modules are for those who write tools.
 
 #[macro_use]
 mod debug;
@@ -28,7 +30,7 @@ pub mod disk;
 mod error;
 pub mod hash;
 mod library;
-mod packing;
+pub mod packing;
 pub mod parallel;
 mod path;
 #[cfg(feature = "pack")]
@@ -47,7 +49,6 @@ pub use bytes::stream::Stream;
 pub use disk::handles::Handles;
 use error::InFile;
 pub use error::{Error, ErrorKind, Result};
-pub use library::cooked::EntryLayout;
 pub use library::demand::{Demand, Ticket, Waiter};
 pub use library::entry::Entry;
 pub use library::progress::Progress;
@@ -56,26 +57,23 @@ pub use library::transaction::{Action, Content, Step, Transaction};
 pub use library::watch::{Change, Watch, WatchMode, Watcher};
 pub use library::{Counts, Fields, Library, LinkTarget, Protection};
 pub use packing::extractor::Extractor;
-pub use packing::filter::{Excluded, ExclusionReason, ShipFilter};
 #[cfg(feature = "pack")]
 pub use packing::packer::Packer;
 pub use path::Path;
 pub use path::glob::{Glob, GlobIndex};
-#[cfg(feature = "crypto")]
-pub use store::Endorsement;
 #[cfg(feature = "install")]
 pub use store::install;
 #[cfg(feature = "crypto")]
 pub use store::keys::{EncryptionKey, PublicKey, SigningKey};
 #[cfg(feature = "pack")]
-pub use store::{Compression, PrecompressedEntry, Store};
+pub use store::{Compression, Store};
 pub use tree::directory::Directory;
 pub use tree::file::File;
 pub use tree::mount::Mount;
 pub use tree::placement::{Layer, Placement};
 #[cfg(feature = "mods")]
 pub use tree::{Conflict, Mods};
-pub use tree::{Offer, OfferStatus, Project, Projects, Revision, Tree};
+pub use tree::{Offer, OfferStatus, Tree, projects};
 
 /// What the expansion of [`embed!`] refers to. Not part of the API.
 #[cfg(feature = "embed")]

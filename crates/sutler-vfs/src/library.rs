@@ -125,7 +125,7 @@ pub trait Library: Send + Sync + 'static {
     }
 
     /// The configuration of each pack that it joins, if it is made of packs as an install is. Each
-    /// can belong to another [project](crate::Projects).
+    /// can belong to another [project](crate::projects::Projects).
     fn packs(&self) -> Vec<Fields> {
         Vec::new()
     }

@@ -35,8 +35,7 @@ use std::task::Poll;
 pub use codec::Compression;
 pub(crate) use commit::Creation;
 pub(crate) use installed::Install;
-#[cfg(feature = "crypto")]
-pub use installed::endorsement::Endorsement;
+
 pub(crate) use plan::library_version;
 pub use precompressed::PrecompressedEntry;
 pub(crate) use record::VERSION;

@@ -10,7 +10,7 @@ mod mount_table;
 
 pub(crate) mod origin;
 pub(crate) mod placement;
-mod projects;
+pub mod projects;
 mod resolver;
 mod subscription;
 mod suggestions;
@@ -21,7 +21,7 @@ use listing::Listing;
 #[cfg(feature = "mods")]
 pub use mods::{Conflict, Mods};
 use mount_table::{MountEntry, MountTable};
-pub use projects::{Project, Projects, Revision};
+
 use resolver::Resolver;
 pub use resolver::{Offer, OfferStatus};
 use subscription::Subscription;

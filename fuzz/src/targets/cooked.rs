@@ -4,7 +4,7 @@
 use std::fs;
 
 use sutler::cook::{Condition, Cooker, Uses, Variant};
-use sutler::vfs::PrecompressedEntry;
+use sutler::vfs::packing::PrecompressedEntry;
 use sutler::vfs::{Compression, OpenOptions, Packer, Path, Store, Transaction};
 use sutler::{Assets, vfs};
 

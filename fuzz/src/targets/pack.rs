@@ -4,7 +4,7 @@
 use std::fs;
 use std::ops::Range;
 
-use sutler::vfs::PrecompressedEntry;
+use sutler::vfs::packing::PrecompressedEntry;
 use sutler::vfs::{Compression, Library, OpenOptions, Packer, Path, Store, Transaction};
 use xxhash_rust::xxh3::xxh3_64;
 

@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use sutler::Result;
 use sutler::cook::{Condition, Variant};
-use sutler::vfs::{Compression, EntryLayout, Path};
+use sutler::vfs::packing::{EntryLayout, PrecompressedEntry};
+use sutler::vfs::{Compression, Path};
 use tempfile::SpooledTempFile;
 
 use super::cache::Cache;
@@ -99,7 +100,7 @@ impl<'a> EntryWriter<'a> {
         };
         let content = Ranges { spool: &mut self.spool, ranges: ranges.into() }.chain(source);
         let mut encoded = self.cache.spool();
-        layout.encode(content, compression, &mut encoded)?;
+        PrecompressedEntry::write(&layout, content, compression, &mut encoded)?;
         let size = encoded.stream_position().map_err(self.cache.unwritable())?;
         encoded.rewind().map_err(self.cache.unwritable())?;
         Ok((encoded, size))

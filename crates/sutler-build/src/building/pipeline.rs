@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 use sutler::cook::{Cooker, Uses};
 use sutler::settings::{BuildSettings, FileSettings};
-use sutler::vfs::{Compression, ExclusionReason, File, Path, ShipFilter};
+use sutler::vfs::packing::{ExclusionReason, ShipFilter};
+use sutler::vfs::{Compression, File, Path};
 use sutler::{FileUse, Manager, Result, Settings};
 
 use super::cache::{self, Cache};

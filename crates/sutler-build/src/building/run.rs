@@ -6,7 +6,8 @@ use std::hash::BuildHasher;
 use serde::{Deserialize, Serialize};
 use sutler::cook::Cooker;
 use sutler::settings::{PackCompression, ProjectSettings};
-use sutler::vfs::{Compression, ShipFilter};
+use sutler::vfs::Compression;
+use sutler::vfs::packing::ShipFilter;
 use sutler::{Assets, Result, Settings};
 
 use super::cache::{self, Cache};

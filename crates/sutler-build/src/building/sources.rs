@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 use sutler::FileUse;
 use sutler::cook::Condition;
-use sutler::vfs::ShipFilter;
+use sutler::vfs::packing::ShipFilter;
 use sutler::vfs::{self, File, Path};
 
 use crate::inventory::{Exclusion, Inventory, Item};

@@ -4,8 +4,8 @@
 use std::collections::HashSet;
 
 use sutler::Settings;
-use sutler::vfs::ExclusionReason;
 use sutler::vfs::Path;
+use sutler::vfs::packing::ExclusionReason;
 
 use super::References;
 use crate::inventory::{Exclusion, Inventory, Item};

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use sutler::vfs::PrecompressedEntry;
+use sutler::vfs::packing::PrecompressedEntry;
 use sutler::vfs::{self, Packer, Transaction};
 use sutler::{
     Assets, Bitmap, ColorSpace, ErrorKind, Filter, Font, Geometry, PixelFormat, Scene, Shader,

@@ -5,7 +5,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use sutler_vfs::hash::HashMap;
-use sutler_vfs::{File, Layer, Path, Project, Projects, Tree};
+use sutler_vfs::projects::{Project, Projects};
+use sutler_vfs::{File, Layer, Path, Tree};
 use twox_hash::XxHash3_128;
 
 use super::document::Document;

@@ -3,7 +3,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, RwLock};
 
-use sutler_vfs::{Path, Projects, Revision, Tree};
+use sutler_vfs::projects::{Projects, Revision};
+use sutler_vfs::{Path, Tree};
 
 use super::documents::Reader;
 use super::{Settings, SettingsSchema};

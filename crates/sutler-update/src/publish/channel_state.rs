@@ -1,6 +1,6 @@
 //! What a new release inherits from a host: its game, format and number, and the history of its keys.
 
-use sutler_vfs::Endorsement;
+use sutler_vfs::install::Endorsement;
 
 use super::{Publisher, history};
 use crate::client::Client;

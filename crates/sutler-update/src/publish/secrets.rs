@@ -1,7 +1,7 @@
 //! Refuses a pack that holds one of Sutler's secret keys, before any of it is uploaded.
 
-use sutler_vfs::ShipFilter;
 use sutler_vfs::install::{IndexEntry, Pack, StoredContent};
+use sutler_vfs::packing::ShipFilter;
 use sutler_vfs::parallel::{self, cores};
 
 use crate::release::Hash;

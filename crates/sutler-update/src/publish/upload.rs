@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::io::{Read, Seek, SeekFrom};
 use std::sync::Arc;
 
+use sutler_vfs::OpenOptions;
 use sutler_vfs::install::{IndexEntry, Pack, StoredContent};
+use sutler_vfs::packing::ShipFilter;
 use sutler_vfs::parallel::{self, cores};
-use sutler_vfs::{OpenOptions, ShipFilter};
 
 use super::bundler::Bundler;
 use super::channel_state::ChannelState;

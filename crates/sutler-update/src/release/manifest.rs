@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
-use sutler_vfs::{Endorsement, PublicKey};
+use sutler_vfs::PublicKey;
+use sutler_vfs::install::Endorsement;
 
 use super::{Format, Hash, PackInfo, Piece, Release, half, malformed, too_new};
 use crate::client::Client;

@@ -101,7 +101,7 @@ impl Transaction {
         self.add(path.as_ref(), Ok(Action::Put(Content::Disk(file.into()))))
     }
 
-    /// [Puts](Self::put) a [`PrecompressedEntry`](crate::PrecompressedEntry) from disk, which costs only a
+    /// [Puts](Self::put) a [`PrecompressedEntry`](crate::packing::PrecompressedEntry) from disk, which costs only a
     /// copy. It is read during the commit.
     #[cfg(feature = "pack")]
     pub fn put_precompressed(
@@ -156,7 +156,7 @@ impl Transaction {
         self
     }
 
-    /// Marks the library as a further part of a [project](crate::Projects), whose main pack has the same
+    /// Marks the library as a further part of a [project](crate::projects::Projects), whose main pack has the same
     /// settings file.
     #[cfg(feature = "pack")]
     pub fn mark_as_part(&mut self) -> &mut Self {

@@ -119,7 +119,7 @@ impl<'a> Packer<'a> {
         Self { reading, ..self }
     }
 
-    /// Names the file that makes a library a [project](crate::Projects). A source without it then gives a
+    /// Names the file that makes a library a [project](crate::projects::Projects). A source without it then gives a
     /// pack with no mark of whether it is a patch, as only projects need one.
     pub fn settings_file(self, path: Path) -> Self {
         Self { settings_file: Some(path), ..self }

@@ -28,6 +28,7 @@ pub use files::InstallLock;
 pub use pack::{IndexEntry, Pack, PackRoot, StoredContent};
 pub use staging::{BlockWriter, Staging, Wanted};
 
+pub use super::installed::endorsement::Endorsement;
 use super::installed::metadata::{InstallFolder, Pointer};
 use crate::{EncryptionKey, Error, ErrorKind, InFile, Result};
 use output::FolderWriter;

@@ -2,6 +2,7 @@
 
 use std::io::{Read, Seek, SeekFrom};
 
+use sutler_vfs::packing::PrecompressedEntry;
 use sutler_vfs::*;
 
 use crate::desk::*;

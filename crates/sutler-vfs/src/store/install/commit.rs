@@ -10,12 +10,12 @@ use super::output::{FolderWriter, cannot_write};
 use super::pack::segment_of;
 use super::scan::{InstalledPack, Release, Scan, open_packs};
 use super::segment_writer::SegmentWriter;
-use super::{IndexEntry, Interrupt, PackRoot, Staging, Stamps, StoredContent};
+use super::{Endorsement, IndexEntry, Interrupt, PackRoot, Staging, Stamps, StoredContent};
 use crate::disk::sync::sync_data;
 use crate::store::blocks::BLOCK_BITS;
 use crate::store::format::{Hash, Location};
 use crate::store::installed::metadata::{Generation, POINTERS, Pointer, SegmentUse};
-use crate::{EncryptionKey, Endorsement, Error, ErrorKind, InFile, Result};
+use crate::{EncryptionKey, Error, ErrorKind, InFile, Result};
 
 /// An index is written afresh when the segments that it is spread over take this many times its size.
 const MAX_INDEX_SPREAD: u64 = 4;

@@ -4,7 +4,7 @@ use crate::store::keys::PublicKey;
 
 /// One key's signed statement that another has replaced it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(not(feature = "crypto"), allow(unreachable_pub))]
+#[cfg_attr(not(feature = "install"), allow(unreachable_pub))]
 pub struct Endorsement {
     /// The old public key.
     pub from: [u8; 32],
@@ -14,10 +14,10 @@ pub struct Endorsement {
     pub signature: [u8; 64],
 }
 
-#[cfg_attr(not(feature = "crypto"), allow(unreachable_pub, private_interfaces))]
+#[cfg_attr(not(feature = "install"), allow(unreachable_pub, private_interfaces))]
 impl Endorsement {
     /// Retires `old` in favour of `new`.
-    #[cfg(feature = "crypto")]
+    #[cfg(feature = "install")]
     pub fn new(old: &crate::SigningKey, new: &PublicKey) -> Self {
         let (from, to) = (old.public_key().to_bytes(), new.to_bytes());
         Self { from, to, signature: old.sign(&message(&to)) }
