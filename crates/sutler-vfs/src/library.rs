@@ -17,8 +17,8 @@ use std::time::SystemTime;
 use crate::library::cooked::window;
 use crate::tree::placement::PROTECT;
 use crate::{
-    Buffer, Demand, Entry, Error, ErrorKind, Folder, InFile, Path, Report, Result, Stream,
-    Transaction, Tree, Watch, Watcher,
+    Buffer, Demand, Entry, Error, Folder, Path, Report, Result, Stream, Transaction, Tree, Watch,
+    Watcher,
 };
 
 /// One store of files.

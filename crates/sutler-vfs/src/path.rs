@@ -11,7 +11,7 @@ use std::hash::{Hash, Hasher};
 use unicase::UniCase;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{Error, ErrorKind, InFile, Result};
+use crate::{Error, Result};
 
 /// Where a file or folder is, below a root.
 ///

@@ -31,8 +31,8 @@ use crate::parallel::swap::{Guard, Swap};
 use crate::parallel::weak_list::WeakList;
 use crate::tree::suggestions::SearchBudget;
 use crate::{
-    Change, Directory, Entry, Error, ErrorKind, File, Glob, InFile, Library, Mount, OpenOptions,
-    Path, Placement, Pool, Result, Transaction, Watch, WatchMode, Watcher,
+    Change, Directory, Entry, Error, File, Glob, InFile, Library, Mount, OpenOptions, Path,
+    Placement, Pool, Result, Transaction, Watch, WatchMode, Watcher,
 };
 
 /// Libraries merged into one tree of files. Clones share it.

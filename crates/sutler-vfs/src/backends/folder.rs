@@ -24,8 +24,8 @@ use listing_cell::ListingCell;
 use crate::library::watch::Subscribers;
 use crate::path::split_last;
 use crate::{
-    Buffer, Change, Demand, Entry, Error, ErrorKind, InFile, Library, LinkTarget, Path, Result,
-    Stream, Transaction, Watch, Watcher,
+    Buffer, Change, Demand, Entry, Error, InFile, Library, LinkTarget, Path, Result, Stream,
+    Transaction, Watch, Watcher,
 };
 
 /// A folder on disk. It keeps no file open.

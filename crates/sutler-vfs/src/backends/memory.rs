@@ -8,8 +8,8 @@ use super::sorted;
 use crate::library::transaction::{Action, Content, Step};
 use crate::library::watch::Subscribers;
 use crate::{
-    Buffer, Change, Demand, Entry, Error, InFile, Library, Path, Pool, Result, Stream, Transaction,
-    Watch, WatchMode, Watcher,
+    Buffer, Change, Demand, Entry, Error, Library, Path, Pool, Result, Stream, Transaction, Watch,
+    WatchMode, Watcher,
 };
 
 /// Stored path and content, by folded path.

@@ -18,8 +18,8 @@ pub use rights::ViewBuilder;
 
 use crate::library::LinkTarget;
 use crate::{
-    Action, Buffer, Change, Content, Demand, Entry, Error, Fields, File, InFile, Library, Mount,
-    Path, Result, Stream, Transaction, Tree, Watch, Watcher,
+    Action, Buffer, Change, Content, Demand, Entry, Error, Fields, File, Library, Mount, Path,
+    Result, Stream, Transaction, Tree, Watch, Watcher,
 };
 
 /// A named, filtered part of a [`Tree`], for one scene or an untrusted script. Its rights are

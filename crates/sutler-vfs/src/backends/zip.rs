@@ -19,8 +19,8 @@ use crate::disk::handles::{Slot, read_at};
 use crate::disk::stamp::Stamp;
 use crate::disk::tracked::{BackingFile, State, Tracked};
 use crate::{
-    Buffer, Counts, Demand, Entry, Error, ErrorKind, Library, OpenOptions, Path, Result, Stream,
-    Watch, Watcher,
+    Buffer, Counts, Demand, Entry, Error, Library, OpenOptions, Path, Result, Stream, Watch,
+    Watcher,
 };
 
 pub(crate) struct Zip(Tracked<Archive>);

@@ -19,7 +19,7 @@ use std::sync::Arc;
 pub(crate) use block::Block;
 use slabs::Slabs;
 
-use crate::{BufferMut, Error, ErrorKind, Result};
+use crate::{BufferMut, Error, Result};
 
 /// A source of buffers, with a limit on the size of any one. Clones share their memory.
 #[derive(Clone)]

@@ -5,7 +5,7 @@ pub(crate) mod blockwise;
 
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 
-use crate::{Buffer, Error, InFile, Path, Pool, Result};
+use crate::{Buffer, Error, Path, Pool, Result};
 
 /// An open file that reads and seeks. It does no buffering of its own.
 pub struct Stream {

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use super::output::{PACK_MAGIC, SQLITE_MAGIC};
 use super::tracked::BackingFile;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Format {

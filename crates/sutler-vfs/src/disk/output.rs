@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use super::stamp::file_id;
 use super::{replace, retry_if_in_use};
 use crate::packing::filter::ShipFilter;
-use crate::{Error, ErrorKind, InFile, Result};
+use crate::{Error, InFile, Result};
 
 /// Starts each of the two copies of a pack's header.
 pub(crate) const PACK_MAGIC: [u8; 8] = *b"\x89SUTLER\n";

@@ -7,7 +7,7 @@ use std::path::{Path as OsPath, PathBuf};
 use super::lock::WriteLock;
 use super::{UNFINISHED, rename, retry_if_in_use};
 use crate::library::transaction::read_piece;
-use crate::{Error, ErrorKind, InFile, Path, Result, Stream};
+use crate::{Error, Path, Result, Stream};
 
 const PIECE: u64 = 1 << 20;
 

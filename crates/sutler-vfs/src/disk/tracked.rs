@@ -9,7 +9,7 @@ use super::stamp::Stamp;
 use crate::library::watch::Subscribers;
 use crate::parallel::lock;
 use crate::parallel::swap::{Guard, Swap};
-use crate::{Change, Error, ErrorKind, InFile, Path, Result, Watcher};
+use crate::{Change, Error, ErrorKind, InFile, Path, Result};
 
 /// How often a read starts again because its library has changed under it.
 const MAX_RETRIES: usize = 32;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 use std::thread::{self, Thread};
 
-use crate::{Error, ErrorKind, Pool, Result};
+use crate::{Error, Pool, Result};
 
 /// Whoever is waiting for a pending file. An asset runtime implements this; a library sees a
 /// [`Ticket`].

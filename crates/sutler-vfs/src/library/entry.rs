@@ -4,7 +4,7 @@ use std::any::Any;
 
 use std::sync::Arc;
 
-use crate::{Error, InFile, Library, Path, Result};
+use crate::{Error, Library, Path, Result};
 
 /// A file, folder or deletion, as a library lists it.
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use crate::{Buffer, Error, ErrorKind, File, InFile, Path, Result, Stream};
+use crate::{Buffer, Error, File, InFile, Path, Result, Stream};
 
 /// Changes to a library, made in order by [`Library::commit`](crate::Library::commit).
 ///

@@ -3,11 +3,10 @@
 //! Nothing here calls or drops a library's or a user's code under a lock, and nothing waits for a
 //! thread. So a report may do anything, even drop its own watch.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
-use crate::parallel::lock;
 use crate::parallel::weak_list::WeakList;
 use crate::{Error, Path};
 

@@ -9,7 +9,7 @@ use std::io::{self, Read};
 
 use given::GivenKeys;
 
-use crate::{Error, File, InFile, OpenOptions, Path, Result};
+use crate::{File, InFile, OpenOptions, Path, Result};
 
 /// How much is searched of a file that is not text. Text is searched to its end.
 const BINARY_BOUND: usize = 64 << 10;
@@ -78,8 +78,8 @@ impl Excluded {
     }
 
     #[cfg(feature = "pack")]
-    pub(crate) fn warning(&self) -> Error {
-        Error::refused(format!("left out: {}", self.reason)).in_file(&self.path)
+    pub(crate) fn warning(&self) -> crate::Error {
+        crate::Error::refused(format!("left out: {}", self.reason)).in_file(&self.path)
     }
 }
 

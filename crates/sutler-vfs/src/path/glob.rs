@@ -7,7 +7,7 @@ pub use index::GlobIndex;
 use pattern::Pattern;
 
 use crate::path::split_last;
-use crate::{Error, ErrorKind, InFile, Path, Result};
+use crate::{Error, Path, Result};
 
 /// The most patterns that the `{…}` groups of one glob may stand for.
 const MAX_ALTERNATIVES: usize = 1024;

@@ -3,21 +3,17 @@
 //! A block's hash is its subtree's in the file's BLAKE3 tree. So a file's hash is plain BLAKE3
 //! whatever its block size, and yet one block can be checked alone.
 
-use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use blake3::hazmat::{HasherExt, Mode, merge_subtrees_non_root, merge_subtrees_root};
 
-use super::codec::Compression;
 use super::format::{Hash, Location};
 use super::record::Blob;
 use super::snapshot::Snapshot;
-use super::storage::Area;
 use crate::bytes::stream::blockwise;
-use crate::store::keys::SEAL_LEN;
-use crate::{Buffer, ByteReader, Pool, Result, Stream, parallel};
+use crate::{Buffer, Pool, Result, Stream, parallel};
 
 /// New files get blocks of 256 KiB: a seek decodes little, and compression loses little.
 pub(super) const BLOCK_BITS: u8 = 18;

@@ -15,7 +15,7 @@ use super::precompressed::PrecompressedFile;
 use crate::library::transaction::{Content, read_piece};
 use crate::parallel::lock;
 use crate::store::keys::EncryptionKey;
-use crate::{Error, ErrorKind, InFile, Path, Result, Stream};
+use crate::{Error, InFile, Path, Result, Stream};
 
 const BATCH_BYTES: usize = 1 << 20;
 const BATCH_PIECES: usize = 512;

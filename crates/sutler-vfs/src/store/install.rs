@@ -30,7 +30,7 @@ pub use staging::{BlockWriter, Staging, Wanted};
 
 pub use super::installed::endorsement::Endorsement;
 use super::installed::metadata::{InstallFolder, Pointer};
-use crate::{EncryptionKey, Error, ErrorKind, InFile, Result};
+use crate::{EncryptionKey, Error, ErrorKind, Result};
 use output::FolderWriter;
 use scan::{Release, Scan};
 

@@ -10,7 +10,7 @@ use chacha20poly1305::{AeadInOut, KeyInit, XChaCha20Poly1305};
 use ed25519_dalek::{Signature, Signer, VerifyingKey};
 
 use crate::disk::{Output, OutputFormat, sync_all};
-use crate::{Error, ErrorKind, InFile, Result};
+use crate::{Error, InFile, Result};
 
 /// The words that start a key file, with its format's version. The key follows in hexadecimal.
 const PUBLIC: &str = "sutler-public-key-1";
@@ -239,7 +239,7 @@ fn random() -> Result<[u8; 32]> {
 #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
 fn random() -> Result<[u8; 32]> {
     let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes).map_err(|cause| Error::io(cause))?;
+    getrandom::fill(&mut bytes).map_err(Error::io)?;
     Ok(bytes)
 }
 

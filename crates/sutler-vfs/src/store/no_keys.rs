@@ -9,7 +9,7 @@ pub(crate) enum PublicKey {}
 pub(crate) enum SigningKey {}
 
 #[derive(Clone, Debug)]
-pub(crate) enum EncryptionKey {}
+pub(crate) struct EncryptionKey(std::convert::Infallible);
 
 impl PublicKey {
     pub(crate) fn from_bytes(_: &[u8; 32]) -> Option<Self> {
@@ -38,14 +38,14 @@ impl SigningKey {
 
 impl EncryptionKey {
     pub(crate) fn fingerprint(&self) -> [u8; 16] {
-        match *self {}
+        match self.0 {}
     }
 
     pub(crate) fn encrypt(&self, _: &mut Vec<u8>) {
-        match *self {}
+        match self.0 {}
     }
 
     pub(crate) fn decrypt(&self, _: &mut Vec<u8>) -> bool {
-        match *self {}
+        match self.0 {}
     }
 }

@@ -9,7 +9,7 @@ use super::codec::{Compression, Effort};
 use super::encoding::Piece;
 use super::format::{checksum, put_text};
 use crate::library::cooked::EntryLayout;
-use crate::{Buffer, ByteReader, Error, ErrorKind, InFile, Result};
+use crate::{Buffer, ByteReader, Error, InFile, Result};
 
 const MAGIC: &[u8; 8] = b"Parcel\0\x01";
 /// A block's codec, length, hash and checksum.

@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::chunks::ChunkReader;
-use super::format::{Header, Location, Root, checksum};
+use super::format::{Header, Location, Root};
 use super::node::{Node, TOP};
 use super::record::{Key, Record};
-use super::storage::{Area, Storage};
+use super::storage::Storage;
 use crate::disk::tracked::{BackingFile, State};
 use crate::store::keys::{EncryptionKey, PublicKey};
 use crate::{Error, ErrorKind, OpenOptions, Result};

@@ -11,7 +11,7 @@ mod tables;
 
 use std::ops::Range;
 use std::path::Path as OsPath;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 
 use editor::Editor;
 use rusqlite::config::DbConfig;
@@ -29,7 +29,7 @@ use crate::disk::lock::{LOCK_TIMEOUT, WriteLock};
 use crate::disk::tracked::BackingFile;
 use crate::parallel::lock;
 use crate::parallel::weak_list::WeakList;
-use crate::{Error, ErrorKind, Fields, Handles, InFile, Result};
+use crate::{Error, Fields, Handles, Result};
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(crate::disk::output::APPLICATION_ID);
 const GET_STRUCTURE: &str = "SELECT bytes FROM structure WHERE id = ?";

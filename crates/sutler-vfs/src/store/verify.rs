@@ -1,7 +1,6 @@
 //! Checks every byte that a store's state uses, the spare copies included.
 
-use super::format::{Header, Location};
-use super::node::Node;
+use super::format::Header;
 use super::record::{Key, Kind};
 use super::snapshot::Snapshot;
 use crate::{Error, InFile, Report, Result};

@@ -3,7 +3,7 @@
 use super::blocks::{BLOCK_BITS, Block, encode_table, file_hash};
 use super::chunks::MAX_NODE_LEN;
 use super::encoding::{Encoder, Piece};
-use super::format::{Hash, Header, Location, Root, checksum};
+use super::format::{Hash, Header, Location, Root};
 use super::plan::Plan;
 use super::record::{Blob, Key, Kind, Record};
 use super::reindex::reindex;
@@ -11,7 +11,7 @@ use super::snapshot::Snapshot;
 use super::storage::{Area, Difference, Sink};
 use crate::path::split_last;
 use crate::store::keys::{EncryptionKey, SEAL_LEN};
-use crate::{Error, ErrorKind, InFile, Result};
+use crate::{Error, InFile, Result};
 
 /// Whether so many bytes of content justify going through the whole index, to find what is equal or
 /// unused. A small edit to a large library must stay quick.

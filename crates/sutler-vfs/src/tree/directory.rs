@@ -1,6 +1,6 @@
 //! A folder of a tree, for browsing.
 
-use crate::{Error, ErrorKind, File, Glob, InFile, Path, Result, Tree};
+use crate::{Error, File, Glob, Path, Result, Tree};
 
 /// A folder of a [`Tree`]. It holds only its path, so each answer is current.
 ///

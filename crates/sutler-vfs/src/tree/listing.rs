@@ -2,7 +2,7 @@
 
 use super::mount_table::MountTable;
 use super::resolver::Resolver;
-use crate::{Directory, Entry, Error, File, Glob, Mount, Path, Result};
+use crate::{Entry, Error, File, Path, Result};
 
 /// One folder of the merged tree, in order of folded names.
 #[derive(Default)]

@@ -10,8 +10,7 @@ use super::mount_table::MountEntry;
 use crate::disk::is_system_clutter;
 use crate::library::entry::walk;
 use crate::{
-    Entry, Error, ErrorKind, File, InFile, Layer, Mount, OfferStatus, OpenOptions, Path, Placement,
-    Result,
+    Entry, Error, File, InFile, Layer, Mount, OfferStatus, OpenOptions, Path, Placement, Result,
 };
 
 const ORDER_FILE: &str = "order.txt";

@@ -9,8 +9,8 @@ use crate::library::entry::walk;
 use crate::parallel::swap::Swap;
 use crate::tree::placement::{PROTECT, protected_globs};
 use crate::{
-    Change, Error, ErrorKind, Fields, File, Glob, InFile, Layer, Library, Path, Placement, Pool,
-    Protection, Report, Result, Transaction, Tree,
+    Change, Error, Fields, File, Glob, Layer, Library, Path, Placement, Pool, Protection, Report,
+    Result, Transaction, Tree,
 };
 
 /// A library with more entries is asked about each path instead of being listed.

@@ -1,6 +1,6 @@
 //! Where a library goes in a tree.
 
-use crate::{Glob, Path, Result};
+use crate::{Glob, Result};
 
 /// A file on a higher layer hides any on a lower one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

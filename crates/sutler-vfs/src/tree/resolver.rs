@@ -1,8 +1,7 @@
 //! Which of the files at one path wins.
 
-use super::Tree;
 use super::mount_table::MountTable;
-use crate::{File, Layer, Mount, Path, Result};
+use crate::{File, Layer, Mount};
 
 /// How a library's file fares against the others at its path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path as OsPath, PathBuf};
 
 use crate::library::LinkTarget;
-use crate::{Error, ErrorKind, Path};
+use crate::{Error, Path};
 
 /// A link, and where a file that is reached through it really is.
 #[derive(Debug)]

@@ -16,7 +16,7 @@ use super::listing_cell::ListingCell;
 use crate::disk::UNFINISHED;
 use crate::disk::stamp::Stamp;
 use crate::hash::{HashMap, RandomState};
-use crate::{Entry, Error, ErrorKind, Path, Result};
+use crate::{Entry, Error, Path, Result};
 
 /// A directory on disk, and its path in the library.
 #[derive(Clone)]

@@ -28,7 +28,7 @@ use super::listing::path_of;
 use super::listing_cell::ListingCell;
 use crate::disk::stamp::Stamp;
 use crate::path::split_last;
-use crate::{Change, Error, ErrorKind, InFile, Path, Result, Watch, WatchMode, Watcher};
+use crate::{Change, Error, ErrorKind, Path, Result, Watch, WatchMode, Watcher};
 
 /// The pause between looks at a network drive, unless the user gave one.
 const NETWORK_PAUSE: Duration = Duration::from_millis(500);

@@ -14,7 +14,7 @@ use crate::hash::HashSet;
 use crate::disk::staging::{Fault, StagingFolder, check_name, move_over};
 use crate::disk::{retry_if_in_use, sync_directory};
 use crate::library::transaction::{Action, Step};
-use crate::{Error, ErrorKind, InFile, Library, Path, Result};
+use crate::{Error, InFile, Library, Path, Result};
 
 pub(super) fn apply(folder: &Folder, steps: &[Step]) -> Result<()> {
     let unwritable = |cause| Error::io(format!("cannot write in {}: {cause}", folder.name));

@@ -1,9 +1,7 @@
 //! What a view allows.
 
 use super::View;
-use crate::{
-    Action, Change, Content, Error, ErrorKind, Glob, InFile, Path, Result, Transaction, Tree,
-};
+use crate::{Action, Change, Content, Error, ErrorKind, Glob, Path, Result, Transaction, Tree};
 
 /// The rights of a [`View`] to be. It allows nothing until told to.
 #[derive(Clone, Debug)]

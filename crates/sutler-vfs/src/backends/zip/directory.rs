@@ -10,7 +10,7 @@ use rawzip::{
 use super::{Encoding, enclosure, names};
 use crate::disk::is_system_clutter;
 use crate::disk::tracked::BackingFile;
-use crate::{Error, ErrorKind, InFile, OpenOptions, Path, Result};
+use crate::{Error, OpenOptions, Path, Result};
 
 /// A blank 8,192² RGBA image is this large, and honest.
 const HARMLESS_FILE: u64 = 256 << 20;

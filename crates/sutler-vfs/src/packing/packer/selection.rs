@@ -11,8 +11,8 @@ use crate::library::transaction::read_piece;
 use crate::packing::filter::{Excluded, ExclusionReason, ShipFilter};
 use crate::store::VERSION;
 use crate::{
-    Action, Content, Error, ErrorKind, File, Glob, InFile, Layer, Mount, Path, Report, Result,
-    Step, Transaction, Tree,
+    Action, Content, Error, File, Glob, InFile, Layer, Mount, Path, Report, Result, Step,
+    Transaction, Tree,
 };
 
 /// A file of up to this size is kept in memory once it has been searched, as opening it again

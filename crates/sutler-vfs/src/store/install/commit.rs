@@ -15,7 +15,7 @@ use crate::disk::sync::sync_data;
 use crate::store::blocks::BLOCK_BITS;
 use crate::store::format::{Hash, Location};
 use crate::store::installed::metadata::{Generation, POINTERS, Pointer, SegmentUse};
-use crate::{EncryptionKey, Error, ErrorKind, InFile, Result};
+use crate::{EncryptionKey, Error, Result};
 
 /// An index is written afresh when the segments that it is spread over take this many times its size.
 const MAX_INDEX_SPREAD: u64 = 4;

@@ -8,7 +8,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use super::Stamps;
 use super::output::cannot_write;
 use crate::store::installed::metadata::{InstallFolder, Pointer};
-use crate::{Error, ErrorKind, InFile, Result};
+use crate::{Error, InFile, Result};
 
 /// What systems leave in a folder that its user thinks empty.
 const CLUTTER: [&str; 4] = [".DS_Store", "desktop.ini", "lost+found", "Thumbs.db"];

@@ -10,7 +10,7 @@ use crate::store::format::{checksum, put_text};
 use crate::store::installed::metadata::{
     FORMAT_VERSION, Generation, InstallFolder, MAGIC, POINTERS, Pointer,
 };
-use crate::{EncryptionKey, Error, ErrorKind, InFile, Result};
+use crate::{EncryptionKey, Error, Result};
 
 pub(super) struct FolderWriter {
     pub(super) install: InstallFolder,

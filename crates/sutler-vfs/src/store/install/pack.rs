@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use crate::store::blocks::{self, Block};
 use crate::store::format::{Hash, Location};
-use crate::store::node::Node;
 use crate::store::record::{self, Blob, Key, Kind, Record};
 use crate::store::snapshot::Snapshot;
 use crate::store::{Store, library_version};
-use crate::{Buffer, Compression, Entry, Error, ErrorKind, Fields, InFile, Path, Result, Stream};
+use crate::{Buffer, Compression, Entry, Error, Fields, Path, Result, Stream};
 
 /// One state of a pack or database, to publish, or of a pack in an install. Its
 /// [root](Self::root), its [entries](Self::entries) and their contents are all that it takes to

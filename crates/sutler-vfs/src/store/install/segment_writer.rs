@@ -10,11 +10,11 @@ use super::output::{FolderWriter, cannot_write};
 use super::{BLOCK_SIZE, Pack, PackRoot, Wanted};
 use crate::store::blocks::{BLOCK_BITS, Block, block_hash, encode_table, file_hash};
 use crate::store::codec::Effort;
-use crate::store::format::{Hash, Location, Root, checksum};
+use crate::store::format::{Hash, Location, Root};
 use crate::store::plan::Plan;
-use crate::store::record::{Key, Kind, Record};
+use crate::store::record::{Key, Record};
 use crate::store::reindex::reindex;
-use crate::{Counts, Error, ErrorKind, Fields, Result};
+use crate::{Error, Fields, Result};
 
 const MAX_SEGMENT_LEN: u64 = 256 << 20;
 /// A power cut loses no more than this, and the last sync is short.

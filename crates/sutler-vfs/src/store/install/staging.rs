@@ -10,7 +10,7 @@ use super::scan::{Release, Scan};
 use super::segment_writer::SegmentWriter;
 use super::{BLOCK_SIZE, IndexEntry, InstallLock, Interrupt};
 use crate::store::blocks::{Block, MAX_BLOCKS};
-use crate::{Compression, Error, ErrorKind, InFile, Path, Result, parallel};
+use crate::{Compression, Error, Path, Result, parallel};
 
 /// A content to [stage](super::Installer::stage).
 #[derive(Clone, Debug)]

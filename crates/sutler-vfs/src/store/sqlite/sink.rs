@@ -5,11 +5,10 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use rusqlite::{Connection, params};
 
-use super::{APPLICATION_ID, Editor, Pins, schema, tables};
+use super::{APPLICATION_ID, Editor, schema, tables};
 use crate::Result;
 use crate::disk::lock::WriteLock;
 use crate::disk::tracked::BackingFile;
