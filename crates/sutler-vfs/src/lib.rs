@@ -47,7 +47,7 @@ pub use bytes::reader::{ByteReader, Malformed};
 pub use bytes::stream::Stream;
 #[cfg(any(feature = "pack", feature = "zip"))]
 pub use disk::handles::Handles;
-use error::InFile;
+
 pub use error::{Error, ErrorKind, Result};
 pub use library::demand::{Demand, Ticket, Waiter};
 pub use library::entry::Entry;
@@ -74,6 +74,8 @@ pub use tree::placement::{Layer, Placement};
 #[cfg(feature = "mods")]
 pub use tree::{Conflict, Mods};
 pub use tree::{Offer, OfferStatus, Tree, projects};
+
+use error::InFile;
 
 /// What the expansion of [`embed!`] refers to. Not part of the API.
 #[cfg(feature = "embed")]

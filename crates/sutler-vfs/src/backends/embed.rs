@@ -2,7 +2,7 @@
 
 use include_dir::{Dir, DirEntry};
 
-use crate::{Buffer, Memory, Result};
+use crate::{Buffer, Error, Library, Memory, Path, Result};
 
 /// Compiles a folder into the binary, as a [`Memory`] library whose files are never copied.
 ///
@@ -35,10 +35,13 @@ pub fn library(root: &'static Dir<'static>) -> Result<Memory> {
         for entry in folder.entries() {
             match entry {
                 DirEntry::Dir(inner) => folders.push(inner),
-                DirEntry::File(file) => library.insert_new(
-                    &file.path().to_string_lossy(),
-                    Buffer::from_static(file.contents()),
-                )?,
+                DirEntry::File(file) => {
+                    let path = file.path().to_string_lossy();
+                    if let Some(other) = library.find(&Path::new(&path)?)? {
+                        return Err(Error::ambiguous(&path, other.path().as_str()));
+                    }
+                    library.insert(&path, Buffer::from_static(file.contents()))?;
+                }
             }
         }
     }

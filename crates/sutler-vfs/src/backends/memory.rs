@@ -48,14 +48,6 @@ impl Memory {
         true
     }
 
-    #[cfg(feature = "embed")]
-    pub(crate) fn insert_new(&self, path: &str, content: Buffer) -> Result<()> {
-        match self.find(&Path::new(path)?)? {
-            Some(other) => Err(Error::ambiguous(path, other.path().as_str())),
-            None => self.insert(path, content),
-        }
-    }
-
     fn report(&self, path: &Path) {
         let watchers = self.watchers.0.members();
         for watcher in watchers.iter().filter(|watcher| watcher.mode() != WatchMode::Edits) {

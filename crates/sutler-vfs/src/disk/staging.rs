@@ -11,7 +11,8 @@ use crate::{Error, Path, Result, Stream};
 
 const PIECE: u64 = 1 << 20;
 
-/// A directory of finished files, which one writer of a folder has at a time. It goes, with what is left in it, when this is dropped.
+/// A directory of finished files, which one writer of a folder has at a time. It goes, with what is
+/// left in it, when this is dropped.
 pub(crate) struct StagingFolder {
     lock: WriteLock,
     count: u64,

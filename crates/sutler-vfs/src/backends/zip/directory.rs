@@ -12,7 +12,7 @@ use crate::disk::is_system_clutter;
 use crate::disk::tracked::BackingFile;
 use crate::{Error, OpenOptions, Path, Result};
 
-/// A blank 8,192² RGBA image is this large, and honest.
+/// A blank 8,192² RGBA image is this large, and is no bomb.
 const HARMLESS_FILE: u64 = 256 << 20;
 
 pub(super) struct Member {
