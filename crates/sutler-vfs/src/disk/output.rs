@@ -96,7 +96,7 @@ impl Output {
         Self { is_forced, ..self }
     }
 
-    /// Fails, with [`ErrorKind::Refused`], if the rule keeps what is there.
+    /// Fails, with [`Refused`](crate::ErrorKind::Refused), if the rule keeps what is there.
     pub fn check(&self) -> Result<()> {
         let unknown = |cause| Error::io(format!("cannot tell whether it may be replaced: {cause}"));
         match self.objection().map_err(unknown).in_file(self.path.display())? {

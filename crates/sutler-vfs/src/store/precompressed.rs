@@ -40,7 +40,7 @@ impl PrecompressedEntry {
         self
     }
 
-    /// Keeps only the source's size and hash. Reading it is then [an error](ErrorKind::CookedOnly).
+    /// Keeps only the source's size and hash. Reading it is then [an error](crate::ErrorKind::CookedOnly).
     pub fn without_source(self) -> Self {
         Self { has_source: false, ..self }
     }

@@ -11,13 +11,13 @@ pub enum OfferStatus {
     Wins,
     /// Another wins.
     Hidden,
-    /// Its version is past the tree's [highest](Tree::set_max_version).
+    /// Its version is past the tree's [highest](crate::Tree::set_max_version).
     TooNew,
     /// A lower layer [protects](crate::Placement::protect) its path.
     Protected,
 }
 
-/// What one library has at a path. See [`Tree::offers`].
+/// What one library has at a path. See [`Tree::offers`](crate::Tree::offers).
 #[derive(Clone, Debug)]
 pub struct Offer {
     pub(super) file: File,

@@ -3,19 +3,21 @@
 //! A glob is stored by its runs of plain text, in a trie that has one more sort of edge for the
 //! wildcards between them. A path reaches a node if it has the node's runs in order.
 
+use std::fmt;
+
 use super::{Glob, Pattern};
 use crate::Path;
 use crate::hash::{HashMap, HashSet};
 
 /// Values by glob. Globs that differ only in their wildcards share a value.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct GlobIndex<T> {
     /// The root is 0, and every other node is numbered by the edge that leads to it.
     edges: HashMap<(usize, Edge), usize>,
     values: HashMap<usize, T>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Edge {
     Byte(u8),
     Wildcard,
@@ -67,5 +69,11 @@ impl<T: Default> GlobIndex<T> {
             }
         }
         found
+    }
+}
+
+impl<T> fmt::Debug for GlobIndex<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GlobIndex").finish_non_exhaustive()
     }
 }
