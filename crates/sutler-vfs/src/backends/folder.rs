@@ -250,8 +250,8 @@ impl Library for Folder {
 
     #[cfg(not(feature = "watch"))]
     fn watch(&self, _: Watcher) -> Result<Watch> {
-        let cause = "cannot watch this folder: turn on the `watch` feature of sutler-vfs";
-        Err(Error::io(cause).in_file(&self.name))
+        let cause = "watching a folder needs the `watch` feature";
+        Err(Error::unsupported(cause).in_file(&self.name))
     }
 
     fn listen(&self, watcher: Watcher) -> Watch {
