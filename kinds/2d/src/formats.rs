@@ -8,3 +8,9 @@ pub(crate) mod aseprite;
 pub(crate) mod component_xml;
 #[cfg(feature = "ldtk")]
 pub(crate) mod ldtk;
+
+/// The names in a list such as `step, dust`.
+#[cfg(any(feature = "anim-xml", feature = "aseprite"))]
+fn comma_separated(list: &str) -> impl Iterator<Item = String> {
+    list.split(',').map(str::trim).filter(|name| !name.is_empty()).map(String::from)
+}

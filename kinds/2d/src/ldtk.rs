@@ -79,7 +79,7 @@ pub struct Tileset {
     pub tile_size: u32,
     /// The pixels between tiles.
     pub spacing: u32,
-    /// The pixels fields them all.
+    /// The pixels around them all.
     pub padding: u32,
     /// The text that tiles were given, by [tile id](Tile::id).
     pub custom_data: BTreeMap<u32, String>,

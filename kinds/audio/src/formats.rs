@@ -1,4 +1,5 @@
 //! Recognises a file's format by its content, and has that format's module scan it.
+//! The errors and warnings that every format words alike are here too.
 
 #[cfg(any(feature = "ogg", feature = "flac"))]
 mod comments;
@@ -20,9 +21,8 @@ mod wav;
 
 use sutler_core::{Error, Result};
 
-use crate::error::{cut_short, not_supported};
-use crate::input::Input;
 use crate::track::Track;
+use crate::track::input::Input;
 
 #[cfg_attr(not(feature = "wav"), allow(unused, clippy::ptr_arg, reason = "there may be no format"))]
 pub(crate) fn scan(input: &mut Input, warnings: &mut Vec<Error>) -> Result<Track> {
@@ -48,16 +48,12 @@ pub(crate) fn scan(input: &mut Input, warnings: &mut Vec<Error>) -> Result<Track
     if let Some(name) = foreign_format(magic) {
         return Err(not_supported(name));
     }
-    match magic {
-        [b'R', b'I', b'F', b'F', ..]
-        | [b'R', b'F', b'6', b'4', ..]
-        | [b'B', b'W', b'6', b'4', ..] => {
-            scan_as!("wav", wav::scan(input, start, warnings))
-        }
-        [b'O', b'g', b'g', b'S', ..] => scan_as!("ogg", ogg::scan(input, start, warnings)),
-        [b'f', b'L', b'a', b'C', ..] => scan_as!("flac", flac::scan(input, start, warnings)),
+    match magic.first_chunk() {
+        Some(b"RIFF" | b"RF64" | b"BW64") => scan_as!("wav", wav::scan(input, start, warnings)),
+        Some(b"OggS") => scan_as!("ogg", ogg::scan(input, start, warnings)),
+        Some(b"fLaC") => scan_as!("flac", flac::scan(input, start, warnings)),
         #[cfg(not(feature = "mp3"))]
-        [0xff, 0xe0..=0xff, ..] => scan_as!("mp3", ()),
+        Some([0xff, 0xe0..=0xff, ..]) => scan_as!("mp3", ()),
         _ => {}
     }
     // MP3 has no signature, so it is tried last.
@@ -89,4 +85,24 @@ fn foreign_format(magic: &[u8]) -> Option<&'static str> {
     ];
     let found = |at: usize, signature| magic.get(at..).is_some_and(|m| m.starts_with(signature));
     SIGNATURES.iter().find(|(at, signature, _)| found(*at, signature)).map(|entry| entry.2)
+}
+
+fn not_supported(what: impl std::fmt::Display) -> Error {
+    Error::unsupported(format!("{what} is not supported"))
+}
+
+/// A defect that the scan worked around. In the message, `cause` follows the file's name.
+#[cfg_attr(not(feature = "wav"), allow(dead_code, reason = "there may be no format"))]
+fn warning(cause: impl std::fmt::Display) -> Error {
+    Error::invalid(cause).with_remedy("listen for what may be missing, and encode it again")
+}
+
+#[cfg(any(feature = "wav", feature = "mp3", feature = "flac"))]
+fn wrong_length(stated: u64, held: u64, units: &str) -> Error {
+    let hint = if held < stated { ", so it may be cut short" } else { "" };
+    warning(format!("says that it has {stated} {units}, and holds {held}{hint}"))
+}
+
+pub(crate) fn cut_short(detail: impl std::fmt::Display) -> Error {
+    Error::invalid(format!("the file is cut short: {detail}"))
 }

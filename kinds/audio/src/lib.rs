@@ -7,13 +7,7 @@
 //! `decoder` then turns any range of it into samples. Each format supplies its half of both.
 
 #[cfg(feature = "sound")]
-mod decoder;
-#[cfg(feature = "sound")]
-mod error;
-#[cfg(feature = "sound")]
 mod formats;
-#[cfg(feature = "sound")]
-mod input;
 #[cfg(feature = "sound")]
 mod music;
 #[cfg(all(feature = "sound", feature = "inspect"))]
@@ -21,12 +15,10 @@ mod preview;
 #[cfg(feature = "sound")]
 mod sound;
 #[cfg(feature = "sound")]
-mod stream;
-#[cfg(feature = "sound")]
 mod track;
 
 #[cfg(feature = "sound")]
-pub use self::{music::Music, sound::Sound, stream::Looping, stream::MusicStream};
+pub use self::{music::Looping, music::Music, music::MusicStream, sound::Sound};
 use sutler_core::{Registry, register_kind};
 
 /// The same whatever the features, so that a file is always of one kind.

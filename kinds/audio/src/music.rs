@@ -1,15 +1,17 @@
 //! `Music`: audio that stays in its file and is decoded as it plays.
 
+mod stream;
+
 use std::fmt;
 use std::ops::Range;
 use std::time::Duration;
 
-use sutler_core::{Context, Error, Kind, LoadResult, Result, vfs};
+use sutler_core::{Context, Kind, LoadResult, Result, vfs};
 
-use crate::MusicStream;
-use crate::decoder::Decoder;
-use crate::input::Input;
 use crate::track::Track;
+use crate::track::input::Input;
+
+pub use stream::{Looping, MusicStream};
 
 /// Audio streamed in constant memory, from WAV, Ogg Vorbis, MP3 or FLAC.
 ///
@@ -41,16 +43,7 @@ impl Music {
     ///
     /// If the file cannot be opened, or its size has changed since it was loaded.
     pub fn stream(&self) -> Result<MusicStream> {
-        let decoder = self.decoder().map_err(|error| error.in_file(self.file.path()))?;
-        Ok(MusicStream::new(self.file.clone(), self.track.spec.clone(), decoder))
-    }
-
-    fn decoder(&self) -> Result<Decoder> {
-        let input = Input::streamed(self.file.open()?);
-        if input.size() != self.file_size {
-            return Err(Error::invalid("the file has changed since it was loaded"));
-        }
-        Decoder::new(&self.track, input)
+        MusicStream::open(self.clone()).map_err(|error| error.in_file(self.file.path()))
     }
 
     /// Frames a second; never 0.
@@ -96,7 +89,7 @@ impl Kind for Music {
     }
 
     fn memory_size(&self) -> usize {
-        self.track.layout.memory_size()
+        self.track.memory_size
     }
 
     #[cfg(feature = "inspect")]

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use sutler_core::{Buffer, Context, Error, Kind, LoadResult, Pool, Result};
 
-use crate::decoder::Decoder;
-use crate::input::Input;
+use crate::track::decoder::Decoder;
+use crate::track::input::Input;
 use crate::track::{Spec, Track};
 
 /// Audio decoded whole, from WAV, Ogg Vorbis, MP3 or FLAC. For long tracks see
@@ -54,9 +54,8 @@ impl Sound {
         let spec = Spec::new(sample_rate, channels, frames);
         spec.check()?;
         if !count.is_multiple_of(channels.into()) {
-            return Err(Error::invalid(format!(
-                "{count} samples do not divide into {channels} channels"
-            )));
+            let cause = format!("{count} samples do not divide into {channels} channels");
+            return Err(Error::invalid(cause));
         }
         Ok(Self { spec, samples: Samples::Made(samples) })
     }
@@ -155,7 +154,7 @@ impl Kind for Sound {
 
 /// A 16-bit WAV needs no decoding and no copy, unless sharing would keep much else of it alive.
 fn share(track: &Track, file: &Buffer) -> Option<Buffer> {
-    let range = track.layout.raw_samples().filter(|_| cfg!(target_endian = "little"))?;
+    let range = track.raw_samples.clone().filter(|_| cfg!(target_endian = "little"))?;
     let samples = file.slice(range.start as usize..range.end as usize);
     let little_else = file.len() - samples.len() <= 256 + samples.len() / 64;
     (little_else && samples.as_ptr().cast::<i16>().is_aligned()).then_some(samples)

@@ -1,14 +1,17 @@
 //! What one pass over a file learns: its format, found from content, and its exact length.
 
+pub(crate) mod decoder;
+pub(crate) mod input;
+
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 use sutler_core::{Context, Error, Result};
 
-use crate::decoder::BlockReader;
+use self::decoder::BlockReader;
+use self::input::Input;
 use crate::formats;
-use crate::input::Input;
 
 /// What a `Sound` and a `Music` both know about themselves.
 #[derive(Clone, Debug)]
@@ -24,21 +27,12 @@ pub(crate) struct Spec {
 #[derive(Clone)]
 pub(crate) struct Track {
     pub(crate) spec: Spec,
-    pub(crate) layout: Arc<dyn Layout>,
-}
-
-/// Where a format keeps its audio in one file.
-pub(crate) trait Layout: Send + Sync {
-    /// A reader at the first frame.
-    fn reader(self: Arc<Self>) -> Result<Box<dyn BlockReader>>;
-
     /// The bytes that its seek table and codebooks take.
-    fn memory_size(&self) -> usize;
-
+    pub(crate) memory_size: usize,
     /// The bytes of the file that already are its samples, as little-endian `i16`.
-    fn raw_samples(&self) -> Option<Range<u64>> {
-        None
-    }
+    pub(crate) raw_samples: Option<Range<u64>>,
+    /// Makes a reader at the first frame.
+    pub(crate) open: Arc<dyn Fn() -> Result<Box<dyn BlockReader>> + Send + Sync>,
 }
 
 impl Spec {
@@ -66,10 +60,8 @@ impl Spec {
 
     pub(crate) fn check_loop(&self, range: &Range<u64>) -> Result<()> {
         if range.is_empty() || range.end > self.frames {
-            return Err(Error::invalid(format!(
-                "cannot loop over {range:?} of {} frames",
-                self.frames
-            )));
+            let cause = format!("cannot loop over {range:?} of {} frames", self.frames);
+            return Err(Error::invalid(cause));
         }
         Ok(())
     }
@@ -81,6 +73,15 @@ impl Spec {
 }
 
 impl Track {
+    #[cfg_attr(not(feature = "wav"), allow(dead_code, reason = "there may be no format"))]
+    pub(crate) fn new(
+        spec: Spec,
+        memory_size: usize,
+        open: impl Fn() -> Result<Box<dyn BlockReader>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { spec, memory_size, raw_samples: None, open: Arc::new(open) }
+    }
+
     pub(crate) fn scan(input: &mut Input, context: &mut Context<'_>) -> Result<Self> {
         let mut warnings = Vec::new();
         let mut track = formats::scan(input, &mut warnings)?;

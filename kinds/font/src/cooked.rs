@@ -14,11 +14,7 @@ type Drawn = (u32, (Rect, Buffer));
 
 impl Cook for Glyphs {
     fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
-        let images = self.atlas.images().into_iter();
-        let glyphs: Vec<_> = images
-            .map(|(glyph, image)| (glyph, (image.bounds, Buffer::from(image.texels))))
-            .collect();
-        Ok(Some(wire::encode(&(scale_of(self), glyphs))))
+        Ok(Some(wire::encode(&(scale_of(self), self.atlas.images()))))
     }
 
     /// The face is loaded too, for layout and for the glyphs that are yet to be drawn.
@@ -32,15 +28,13 @@ impl Cook for Glyphs {
             return Ok(glyphs);
         }
         for (glyph, (bounds, texels)) in drawn {
-            let fits = [bounds.width, bounds.height]
-                .iter()
-                .all(|side| (1..=MAX_GLYPH_SIDE).contains(side));
-            if !fits || texels.len() != (bounds.width * bounds.height * 4) as usize {
+            let Rect { width, height, .. } = bounds;
+            let fits = width.min(height) > 0 && width.max(height) <= MAX_GLYPH_SIDE;
+            if !fits || texels.len() != (width * height * 4) as usize {
                 return Err(malformed().into());
             }
-            glyphs
-                .atlas
-                .insert(glyph, Ok(Image { bounds, texels: texels.to_vec(), ink: Ink::Distance }));
+            let image = Image { bounds, texels: texels.to_vec(), ink: Ink::Distance };
+            glyphs.atlas.insert(glyph, Ok(image));
         }
         Ok(glyphs)
     }

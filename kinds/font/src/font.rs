@@ -48,6 +48,10 @@ pub use layout::{Ink, Layout, Quad};
 pub struct Font {
     pub(crate) family: String,
     pub(crate) metrics: Metrics,
+    pub(crate) textures: Vec<Asset<Texture>>,
+    pub(crate) distance_range: Option<f32>,
+    /// Pixels on the screen for each texel of a sprite.
+    pub(crate) scale: f32,
     pub(crate) source: Box<dyn GlyphSource>,
 }
 
@@ -104,7 +108,7 @@ impl Font {
 
     /// A BMFont's pages. Other fonts have none: see [`changes`](Self::changes).
     pub fn textures(&self) -> &[Asset<Texture>] {
-        self.source.textures()
+        &self.textures
     }
 
     /// What has been drawn into the atlas since `cursor` was last passed here, oldest first.
@@ -117,7 +121,7 @@ impl Font {
 
     /// If its pages hold [distances](Ink::Distance), how many texels lie between the values 0 and 1.
     pub fn distance_range(&self) -> Option<f32> {
-        self.source.distance_range()
+        self.distance_range
     }
 }
 

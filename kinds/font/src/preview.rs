@@ -19,6 +19,8 @@ pub(crate) fn describe(font: &Font, facts: &mut Facts) {
     facts.add("descent", font.metrics.descent);
     facts.add("line_height", font.metrics.line_height);
     font.source.describe(facts);
+    let updates = font.changes(&mut AtlasCursor::default());
+    facts.add("pages", font.textures.len() + updates.iter().filter(|it| it.starts_page()).count());
     if let Some(range) = font.distance_range() {
         facts.add("distance_range", range);
     }
@@ -27,7 +29,7 @@ pub(crate) fn describe(font: &Font, facts: &mut Facts) {
 pub(crate) fn preview(font: &Font) -> Picture {
     // Drawing a preview must not fill the game's atlas.
     let Some(source) = font.source.with_empty_atlas() else { return sheet(font) };
-    sheet(&Font { family: String::new(), metrics: font.metrics, source })
+    sheet(&Font { family: String::new(), textures: Vec::new(), source, ..*font })
 }
 
 /// A line of text, above a grid of the font's first characters.

@@ -44,9 +44,8 @@ pub(crate) fn expand(root: &Arc<Node>, limit: Limit) -> Result<Vec<Instance>> {
         loop {
             is_visible &= node.is_visible;
             // The list is taken from its end, so a component's own children come before those added.
-            stack.extend(
-                node.children.iter().rev().map(|child| (child.clone(), Some(instances.len()))),
-            );
+            let index = Some(instances.len());
+            stack.extend(node.children.iter().rev().map(|child| (child.clone(), index)));
             let Some(inner) = node.component.as_ref().map(|inner| inner.read().root.clone()) else {
                 break;
             };

@@ -7,19 +7,13 @@ use sutler_data::Element;
 use sutler_data::attributes::Attributes;
 use sutler_image::{Rect, Texture};
 
+use super::comma_separated;
 use crate::animation::{Animation, ClipSpec, Frame, PlayMode};
 use crate::settings::AnimationLimits;
 
-const MODES: [(&str, PlayMode); 4] = [
-    ("Forward", PlayMode::Forward),
-    ("Reverse", PlayMode::Reverse),
-    ("PingPong", PlayMode::PingPong),
-    ("PingPongReverse", PlayMode::PingPongReverse),
-];
-
 pub(crate) fn read(element: &Element, context: &mut Context<'_>) -> Result<Animation> {
     let root = Attributes::of_root(element, &["animations"])?;
-    let mut children: Vec<_> = root.children().filter(|child| child.is("animation")).collect();
+    let mut children: Vec<_> = root.all("animation").collect();
     let has_named_clips = !children.is_empty();
     if !has_named_clips {
         children.push(root);
@@ -50,18 +44,19 @@ pub(crate) fn read(element: &Element, context: &mut Context<'_>) -> Result<Anima
 
 fn playing(clip: Attributes<'_>) -> Result<(PlayMode, Option<u32>)> {
     let name = clip.text("playMode").unwrap_or("Forward");
-    let known = MODES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-    let &(_, mode) = known.ok_or_else(|| {
-        clip.error(format!(
-            "playMode is Forward, Reverse, PingPong or PingPongReverse, and not \"{name}\""
-        ))
-    })?;
-    let passes_per_play = if matches!(mode, PlayMode::Forward | PlayMode::Reverse) { 1 } else { 2 };
+    let (mode, passes_per_play) = match &*name.to_ascii_lowercase() {
+        "forward" => (PlayMode::Forward, 1),
+        "reverse" => (PlayMode::Reverse, 1),
+        "pingpong" => (PlayMode::PingPong, 2),
+        "pingpongreverse" => (PlayMode::PingPongReverse, 2),
+        _ => {
+            let modes = "Forward, Reverse, PingPong or PingPongReverse";
+            return Err(clip.error(format!("playMode is {modes}, and not \"{name}\"")));
+        }
+    };
     let plays = clip.number::<u32>("repeat")?.unwrap_or(1).max(1);
-    Ok((
-        mode,
-        (clip.boolean("loop") != Some(true)).then_some(plays.saturating_mul(passes_per_play)),
-    ))
+    let loops = clip.boolean("loop") == Some(true);
+    Ok((mode, (!loops).then_some(plays.saturating_mul(passes_per_play))))
 }
 
 /// Each pair is across and down.
@@ -113,15 +108,10 @@ impl Grid {
 
     fn rect(&self, cell: u64) -> Rect {
         let columns = u64::from(self.counts[0]);
-        let start = |index: u64, axis: usize| {
+        let [x, y] = [(cell % columns, 0), (cell / columns, 1)].map(|(index, axis)| {
             u64::from(self.margin) + index * (u64::from(self.cell[axis]) + u64::from(self.spacing))
-        };
-        Rect {
-            x: start(cell % columns, 0) as i32,
-            y: start(cell / columns, 1) as i32,
-            width: self.cell[0],
-            height: self.cell[1],
-        }
+        });
+        Rect { x: x as i32, y: y as i32, width: self.cell[0], height: self.cell[1] }
     }
 }
 
@@ -138,34 +128,29 @@ fn add_frames(
         _ => clip.number("end")?.unwrap_or(last),
     };
     if start > end || end > last {
-        return Err(
-            clip.error(format!("cells {start} to {end} are not among the grid's 0 to {last}"))
-        );
+        let cause = format!("cells {start} to {end} are not among the grid's 0 to {last}");
+        return Err(clip.error(cause));
     }
     let count = usize::try_from(end - start).unwrap_or(usize::MAX).saturating_add(frames.len() + 1);
     limit.check(count, "its animations have", "frames")?;
-    let duration = |seconds: f64| {
-        let duration = Duration::try_from_secs_f64(seconds)
-            .ok()
-            .filter(|time| !time.is_zero() && time.as_secs() < 1 << 32);
-        duration.ok_or_else(|| clip.error("fps and durations must be above zero"))
+    let duration = |seconds: f64| match Duration::try_from_secs_f64(seconds) {
+        Ok(time) if !time.is_zero() && time.as_secs() < 1 << 32 => Ok(time),
+        _ => Err(clip.error("fps and durations must be above zero")),
     };
-    if start < end
-        && clip.text("durations").is_some_and(|list| list.contains(',') && !list.contains(' '))
-    {
+    let durations = clip.text("durations").unwrap_or_default();
+    if start < end && durations.contains(',') && !durations.contains(' ') {
         return Err(clip.error("durations have spaces between them; a comma is a decimal one"));
     }
-    let mut durations = clip.text("durations").unwrap_or_default().split_whitespace();
+    let mut durations = durations.split_whitespace();
     let mut events = clip.text("events").unwrap_or_default().split(';');
     let fps = clip.number("fps")?.unwrap_or(8.0);
     for cell in start..=end {
         let own = durations.next().map(|text| clip.parse::<f64>("durations", text)).transpose()?;
-        let names = events.next().unwrap_or_default().split(',').map(str::trim);
         frames.push(Frame {
             texture: grid.texture.clone(),
             rect: grid.rect(cell),
             duration: duration(own.map_or(1.0 / fps, |milliseconds| milliseconds / 1000.0))?,
-            events: names.filter(|name| !name.is_empty()).map(String::from).collect(),
+            events: comma_separated(events.next().unwrap_or_default()).collect(),
         });
     }
     Ok(())

@@ -24,11 +24,7 @@ impl Kind for Document {
     const IS_INTERNAL: bool = true;
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
-        let (document, warning) = parse::parse(&context.read()?, context.pool())?;
-        if let Some(warning) = warning {
-            context.warn(Error::invalid(warning).with_remedy("save it again"));
-        }
-        Ok(document)
+        Ok(parse::parse(&context.read()?, context)?)
     }
 
     fn memory_size(&self) -> usize {
@@ -69,16 +65,13 @@ fn sheet_columns(document: &Document) -> usize {
 pub(crate) fn bitmap(context: &mut Context<'_>) -> LoadResult<Bitmap> {
     let PartRequest { path, document, part, layers } = request(context)?;
     let limit = context.settings::<AsepriteLimits>().megapixels;
+    let count = document.frames.len();
     let compose = || {
         let compositor = Compositor::new(&document, layers, context.pool(), limit)?;
         match part.unwrap_or(Part::Frame(0)) {
-            Part::Frame(frame) if frame < document.frames.len() => {
-                compositor.frames(frame..frame + 1, 1)
-            }
-            Part::Frame(frame) => {
-                Err(no_such(format!("frame {frame}: it has 0 to {}", document.frames.len() - 1)))
-            }
-            Part::Sheet => compositor.frames(0..document.frames.len(), sheet_columns(&document)),
+            Part::Frame(frame) if frame < count => compositor.frames(frame..frame + 1, 1),
+            Part::Frame(frame) => Err(no_such(format!("frame {frame}: it has 0 to {}", count - 1))),
+            Part::Sheet => compositor.frames(0..count, sheet_columns(&document)),
             Part::Tileset(number) => compositor.tileset(number),
         }
     };

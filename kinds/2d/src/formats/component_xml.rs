@@ -6,6 +6,7 @@ use sutler_core::{Asset, Context, Kind, Result};
 use sutler_data::attributes::Attributes;
 use sutler_data::{Bytes, Xml};
 
+use super::comma_separated;
 use crate::component::instance::check_count;
 use crate::component::{Component, Extra, Node, Script, Transform};
 
@@ -28,23 +29,15 @@ pub(crate) fn read(xml: &Xml, context: &mut Context<'_>) -> Result<Component> {
     let extras = std::mem::take(&mut whole.extras);
     if top.is("component") {
         let mut nodes = whole.children.into_iter();
-        whole = Arc::unwrap_or_clone(
-            nodes.next().ok_or_else(|| top.error("a component needs a node"))?,
-        );
+        let first = nodes.next().ok_or_else(|| top.error("a component needs a node"))?;
+        whole = Arc::unwrap_or_clone(first);
         whole.children.extend(nodes);
         reader.expanded -= 1;
     }
     let max_nodes = reader.context.setting_value(sutler_data::settings::InstanceLimits::NODES);
-    check_count(reader.expanded, max_nodes)?;
-    Ok(Component {
-        name,
-        attributes,
-        extras,
-        root: whole.into(),
-        expanded: reader.expanded,
-        max_nodes,
-        bytes: 2 * xml.memory_size(),
-    })
+    let (expanded, bytes) = (reader.expanded, 2 * xml.memory_size());
+    check_count(expanded, max_nodes)?;
+    Ok(Component { name, attributes, extras, root: whole.into(), expanded, max_nodes, bytes })
 }
 
 impl Reader<'_, '_> {
@@ -77,9 +70,8 @@ impl Reader<'_, '_> {
         let is_instance = kind.eq_ignore_ascii_case("Component");
         let component =
             if is_instance { self.asset::<Component>(element, "component")? } else { None };
-        self.expanded = self
-            .expanded
-            .saturating_add(component.as_ref().map_or(1, |inner| inner.read().expanded));
+        let nodes = component.as_ref().map_or(1, |inner| inner.read().expanded);
+        self.expanded = self.expanded.saturating_add(nodes);
         // Sutler has no kind for these files, so they are referred to and not loaded.
         for name in ["tilemap", "theme"].into_iter().filter(|_| self.waits) {
             if let Some(key) = element.key::<Bytes>(name, self.context) {
@@ -88,7 +80,7 @@ impl Reader<'_, '_> {
         }
         let number =
             |name, default| Ok::<_, sutler_core::Error>(element.number(name)?.unwrap_or(default));
-        let groups = element.text("groups").unwrap_or_default().split(',').map(str::trim);
+        let attributes = element.0.attributes().map(|(name, value)| (name.into(), value.into()));
         Ok(Node {
             kind: kind.into(),
             name: element.text("name").unwrap_or(kind).into(),
@@ -100,18 +92,14 @@ impl Reader<'_, '_> {
             layer: element.text("layer").map(String::from),
             is_visible: element.boolean("visible").unwrap_or(true),
             z_index: element.number("zIndex")?.unwrap_or(0),
-            groups: groups.filter(|group| !group.is_empty()).map(String::from).collect(),
+            groups: comma_separated(element.text("groups").unwrap_or_default()).collect(),
             texture: self.asset(element, "texture")?,
             animations: self.asset(element, "animations")?,
             sound: self.asset(element, "sound")?,
             ldtk: self.asset(element, "ldtk")?,
             component,
             scripts: Vec::new(),
-            attributes: element
-                .0
-                .attributes()
-                .map(|(name, value)| (name.into(), value.into()))
-                .collect(),
+            attributes: attributes.collect(),
             extras: Vec::new(),
             children: Vec::new(),
         })
@@ -128,7 +116,7 @@ impl Reader<'_, '_> {
 
 fn script(element: Attributes<'_>) -> Script {
     let text = |element: Attributes<'_>, name| element.text(name).unwrap_or_default().to_owned();
-    let properties = element.children().filter(|child| child.is("prop"));
+    let properties = element.all("prop");
     Script {
         name: text(element, "name"),
         properties: properties.map(|prop| (text(prop, "name"), text(prop, "value"))).collect(),

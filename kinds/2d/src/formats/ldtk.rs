@@ -11,6 +11,7 @@ use std::collections::HashSet;
 use sutler_core::{Context, Error, ErrorKind, Kind, LoadResult, Result};
 
 use self::fields::{FieldContext, color, tilesets_in};
+use self::lenient::complete;
 use self::source::{Source, hold_image, read, start_image};
 use crate::ldtk::{Background, Ldtk, Level, LevelSummary, Neighbor};
 
@@ -28,9 +29,9 @@ pub(crate) fn project(context: &mut Context<'_>) -> Result<Ldtk> {
         worlds[*world].levels.push(LevelSummary {
             name: level.identifier.clone(),
             iid: level.id(),
-            position: [level.world_x, level.world_y],
-            depth: level.world_depth,
-            size: [level.px_wid, level.px_hei],
+            position: [level.world_x.0, level.world_y.0],
+            depth: level.world_depth.0,
+            size: [level.px_wid.0, level.px_hei.0],
             held: holds_levels.then(|| context.hold(&key)).transpose()?,
             key,
         });
@@ -51,12 +52,12 @@ pub(crate) fn level(context: &mut Context<'_>) -> Result<Level> {
     };
     let summary = &source.levels[index].1;
     let mut neighbors = Vec::new();
-    for json::Neighbor { level_iid, level_uid, dir } in &summary.neighbors {
+    for json::Neighbor { level_iid, level_uid, dir } in summary.neighbors.iter() {
         let id = level_iid.clone().or(level_uid.map(|uid| uid.0.to_string())).unwrap_or_default();
         if let Some(&other) = source.named(&id).first() {
             let key = source.key(other, context);
             context.refer_to(&key);
-            neighbors.push(Neighbor { key, direction: dir.clone() });
+            neighbors.push(Neighbor { key, direction: dir.clone().unwrap_or_default() });
         }
     }
 
@@ -67,9 +68,9 @@ pub(crate) fn level(context: &mut Context<'_>) -> Result<Level> {
         level_path.as_ref().map(|path| context.consume::<LevelFile>(path)).transpose()?;
     let level = level_file.as_ref().map_or(summary, |file| &file.0);
     let layers = level.layer_instances.as_deref().unwrap_or_default();
-    let entities = || layers.iter().flat_map(|layer| &layer.entity_instances);
+    let entities = || layers.iter().flat_map(|layer| layer.entity_instances.iter());
     let fields =
-        entities().flat_map(|entity| &entity.field_instances).chain(&level.field_instances);
+        entities().flat_map(|entity| &entity.field_instances.0).chain(&level.field_instances.0);
     let values = fields.map(|field| &field.value).chain(entities().map(|entity| &entity.tile));
     let used: HashSet<_> = values
         .flat_map(tilesets_in)
@@ -82,16 +83,16 @@ pub(crate) fn level(context: &mut Context<'_>) -> Result<Level> {
         let whole = [0, 0, texture.read().width(), texture.read().height()];
         Background {
             texture,
-            crop: at.crop_rect.unwrap_or(whole.map(|pixels| pixels as f32)),
-            position: at.top_left_px.unwrap_or_default(),
-            scale: at.scale.unwrap_or([1.0; 2]),
+            crop: complete(at.crop_rect).unwrap_or(whole.map(|pixels| pixels as f32)),
+            position: complete(at.top_left_px).unwrap_or_default(),
+            scale: complete(at.scale).unwrap_or([1.0; 2]),
         }
     });
     let layer = |layer| layers::layer(layer, &level.identifier, &source, &field_context, context);
     let layers = layers.iter().rev().map(layer).collect::<Result<_>>();
     Ok(Level {
         name: level.identifier.clone(),
-        size: [level.px_wid, level.px_hei],
+        size: [level.px_wid.0, level.px_hei.0],
         color: level.bg_color.as_deref().and_then(color).unwrap_or_default(),
         background,
         layers: layers.map_err(|error| error.in_file(level_path.unwrap_or(path)))?,

@@ -17,14 +17,10 @@ pub(crate) fn describe(animation: &Animation, facts: &mut Facts) {
     facts.add("width", width);
     facts.add("height", height);
     facts.add("frames", frames.len());
-    facts.add(
-        "durations_ms",
-        frames.iter().map(|frame| frame.duration.as_millis() as u64).collect::<Vec<_>>(),
-    );
-    facts.add(
-        "tags",
-        animation.clips().iter().filter(|_| animation.has_named_clips).map(tag).collect::<Vec<_>>(),
-    );
+    let durations = frames.iter().map(|frame| frame.duration.as_millis() as u64);
+    facts.add("durations_ms", Vec::from_iter(durations));
+    let tags = animation.clips().iter().filter(|_| animation.has_named_clips).map(tag);
+    facts.add("tags", Vec::from_iter(tags));
     let mut slices: Vec<_> = animation.slices().iter().map(|slice| &*slice.name).collect();
     slices.dedup();
     facts.add("slices", slices);
@@ -35,10 +31,8 @@ pub(crate) fn describe(animation: &Animation, facts: &mut Facts) {
             hash.update(pixel(&sheet, i64::from(x) + across, i64::from(y) + down));
         }
     }
-    facts.add(
-        "frame0_rgba8_sha256",
-        hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect::<String>(),
-    );
+    let hex: String = hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+    facts.add("frame0_rgba8_sha256", hex);
 }
 
 fn tag(clip: &Clip) -> Facts {
@@ -46,15 +40,13 @@ fn tag(clip: &Clip) -> Facts {
     facts.add("name", clip.name());
     facts.add("from", clip.range().start);
     facts.add("to", clip.range().end - 1);
-    facts.add(
-        "direction",
-        match clip.mode() {
-            PlayMode::Forward => "forward",
-            PlayMode::Reverse => "reverse",
-            PlayMode::PingPong => "pingpong",
-            PlayMode::PingPongReverse => "pingpong_reverse",
-        },
-    );
+    let direction = match clip.mode() {
+        PlayMode::Forward => "forward",
+        PlayMode::Reverse => "reverse",
+        PlayMode::PingPong => "pingpong",
+        PlayMode::PingPongReverse => "pingpong_reverse",
+    };
+    facts.add("direction", direction);
     facts
 }
 
@@ -67,10 +59,8 @@ pub(crate) fn strip(animation: &Animation) -> Picture {
     let corner = |across: usize, down: usize| {
         [across as u64 * u64::from(cell[0]), down as u64 * u64::from(cell[1])]
     };
-    let mut canvas = Canvas::new(
-        corner(frames.len().min(FRAMES_PER_ROW), frames.len().div_ceil(FRAMES_PER_ROW)),
-        [0; 4],
-    );
+    let size = corner(frames.len().min(FRAMES_PER_ROW), frames.len().div_ceil(FRAMES_PER_ROW));
+    let mut canvas = Canvas::new(size, [0; 4]);
     let mut sheets = HashMap::new();
     for (index, frame) in frames.iter().enumerate() {
         let sheet = sheets

@@ -13,10 +13,9 @@ pub(crate) fn describe_project(project: &Ldtk, facts: &mut Facts) {
         describe_level(&summary.name, summary.size, level.as_deref(), &mut facts);
         facts
     };
-    facts.add("worlds", project.worlds.iter().map(|world| &*world.name).collect::<Vec<_>>());
-    facts
-        .add("tilesets", project.tilesets.iter().map(|tileset| &*tileset.name).collect::<Vec<_>>());
-    facts.add("levels", project.levels().map(level).collect::<Vec<_>>());
+    facts.add("worlds", Vec::from_iter(project.worlds.iter().map(|world| &*world.name)));
+    facts.add("tilesets", Vec::from_iter(project.tilesets.iter().map(|tileset| &*tileset.name)));
+    facts.add("levels", Vec::from_iter(project.levels().map(level)));
 }
 
 pub(crate) fn describe_level(name: &str, size: [u32; 2], level: Option<&Level>, facts: &mut Facts) {

@@ -14,11 +14,10 @@ use symphonia_core::codecs::audio::{AudioCodecParameters, AudioDecoder};
 use symphonia_core::packet::PacketRef;
 
 use super::seek_table::{SeekPoint, SeekTable};
-use super::{comments, tags};
-use crate::decoder::BlockReader;
-use crate::error::{cut_short, not_supported, warning, wrong_length};
-use crate::input::Input;
-use crate::track::{Layout, Spec, Track};
+use super::{comments, cut_short, not_supported, tags, warning, wrong_length};
+use crate::track::decoder::BlockReader;
+use crate::track::input::Input;
+use crate::track::{Spec, Track};
 
 static HEADER_CRC: Crc<u8> = Crc::<u8>::new(&crc::CRC_8_SMBUS);
 static PACKET_CRC: Crc<u16, Table<16>> = Crc::<u16, Table<16>>::new(&crc::CRC_16_UMTS);
@@ -33,8 +32,8 @@ const RATES: [u32; 12] =
 type StreamInfo = [u8; 34];
 
 pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> Result<Track> {
-    let mut info = StreamInfo::try_from(input.exact(start + 8, 34, "the FLAC header")?)
-        .map_err(|_| Error::invalid("the FLAC header is damaged"))?;
+    let mut info: StreamInfo = [0; _];
+    info.copy_from_slice(input.exact(start + 8, 34, "the FLAC header")?);
     let packed = big_endian(&info[10..18]);
     let (sample_rate, channels) = ((packed >> 44) as u32, (packed >> 41 & 7) as u16 + 1);
     let (bits, stated_frames) = ((packed >> 36 & 31) + 1, packed & ((1 << 36) - 1));
@@ -71,7 +70,7 @@ pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> 
     while offset < input.size() {
         table.add(SeekPoint { frame: frames as i64, offset });
         let header = Header::at(input, offset, channels)?;
-        if header.rate.is_some_and(|rate| rate != sample_rate) {
+        if header.rate != 0 && header.rate != sample_rate {
             return Err(not_supported("a FLAC file whose sample rate changes"));
         }
         // Its difference channel has 33 bits, which Symphonia cannot read.
@@ -118,7 +117,11 @@ pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> 
         }
     }
     let spec = Spec { loop_points, stated_mask, ..Spec::new(sample_rate, channels, frames) };
-    Ok(Track { spec, layout: Arc::new(Flac { info, channels, last, table }) })
+    let table = Arc::new(table);
+    Ok(Track::new(spec, table.memory_size(), move || {
+        let (decoder, next) = (new_decoder(&info)?, table.before(0));
+        Ok(Box::new(Reader { channels, last: last.clone(), table: table.clone(), decoder, next }))
+    }))
 }
 
 #[derive(Clone, Copy)]
@@ -128,8 +131,8 @@ struct Header {
     frames: u16,
     channels: u16,
     is_joint: bool,
-    /// None for the stream's.
-    rate: Option<u32>,
+    /// 0 for the stream's.
+    rate: u32,
     /// The codes that stay the same through a stream: for its blocking, its rate and its depth.
     codes: [u8; 3],
 }
@@ -141,10 +144,8 @@ impl Header {
     }
 
     fn parse(bytes: &[u8]) -> Option<Self> {
-        let &[0xff, blocking @ (0xf8 | 0xf9), sizes, layout, lead, ref rest @ ..] = bytes else {
-            return None;
-        };
-        let mut rest = rest;
+        let (start, mut rest) = bytes.split_first_chunk()?;
+        let &[0xff, blocking @ (0xf8 | 0xf9), sizes, layout, lead] = start else { return None };
         // The number is coded as UTF-8 codes a character.
         let ones = Some(lead.leading_ones()).filter(|ones| !matches!(ones, 1 | 8))?;
         let tail = rest.split_off(..ones.saturating_sub(1) as usize)?;
@@ -166,14 +167,9 @@ impl Header {
         };
         let checked = bytes.get(..bytes.len() - rest.len() + 1)?;
         let channels = if layout < 0x80 { u16::from(layout >> 4) + 1 } else { 2 };
-        let header = Self {
-            number,
-            frames: frames.try_into().ok()?,
-            channels,
-            is_joint: layout >= 0x80,
-            rate: (rate != 0).then_some(rate),
-            codes: [blocking, sizes & 15, layout & 15],
-        };
+        let (is_joint, codes) = (layout >= 0x80, [blocking, sizes & 15, layout & 15]);
+        let header =
+            Self { number, frames: frames.try_into().ok()?, channels, is_joint, rate, codes };
         (HEADER_CRC.checksum(checked) == 0).then_some(header)
     }
 
@@ -273,27 +269,11 @@ fn big_endian(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }
 
-struct Flac {
-    info: StreamInfo,
+struct Reader {
     channels: u16,
     /// The bytes of the last packet.
     last: Range<u64>,
-    table: SeekTable,
-}
-
-impl Layout for Flac {
-    fn reader(self: Arc<Self>) -> Result<Box<dyn BlockReader>> {
-        let (decoder, next) = (new_decoder(&self.info)?, self.table.before(0));
-        Ok(Box::new(Reader { flac: self, decoder, next }))
-    }
-
-    fn memory_size(&self) -> usize {
-        self.table.memory_size()
-    }
-}
-
-struct Reader {
-    flac: Arc<Flac>,
+    table: Arc<SeekTable>,
     decoder: FlacDecoder,
     next: SeekPoint,
 }
@@ -301,16 +281,16 @@ struct Reader {
 impl BlockReader for Reader {
     fn next(&mut self, input: &mut Input, samples: &mut Vec<i16>) -> Result<i64> {
         let SeekPoint { frame, offset } = self.next;
-        let header = Header::at(input, offset, self.flac.channels)?;
-        let len = if offset == self.flac.last.start {
-            (self.flac.last.end - offset) as usize
+        let header = Header::at(input, offset, self.channels)?;
+        let len = if offset == self.last.start {
+            (self.last.end - offset) as usize
         } else {
             packet_len(input, offset, &header)?.ok_or_else(|| damaged(offset))?
         };
         let decoded = self.decoder.decode_ref(&packet(input.at(offset, len)?));
         let Ok(GenericAudioBufferRef::S32(planes)) = decoded else { return Err(damaged(offset)) };
 
-        let channels = usize::from(self.flac.channels);
+        let channels = usize::from(self.channels);
         samples.resize(planes.frames() * channels, 0);
         for (channel, plane) in planes.iter_planes().enumerate() {
             for (frame, sample) in samples.chunks_exact_mut(channels).zip(plane) {
@@ -323,6 +303,6 @@ impl BlockReader for Reader {
     }
 
     fn seek(&mut self, frame: u64) {
-        self.next = self.flac.table.before(frame as i64);
+        self.next = self.table.before(frame as i64);
     }
 }

@@ -18,15 +18,11 @@ use symphonia_core::packet::PacketRef;
 use self::packets::Header;
 use self::scan::Scan;
 use self::vbr_header::{Trim, VbrHeader};
-use super::sample;
 use super::seek_table::{SeekPoint, SeekTable};
-use crate::decoder::BlockReader;
-use crate::error::{cut_short, not_supported, warning};
-use crate::input::Input;
-use crate::track::{Layout, Spec, Track};
-
-/// The length of the longest packet.
-const MAX_PACKET: usize = 1441;
+use super::{cut_short, not_supported, sample, warning};
+use crate::track::decoder::BlockReader;
+use crate::track::input::Input;
+use crate::track::{Spec, Track};
 
 /// Returns `None` if these bytes of the file are not MPEG audio. `is_complete` says that a
 /// container has shown that none are missing.
@@ -72,15 +68,13 @@ pub(super) fn scan(
     };
     let Scan { table, channels, min_data_len, .. } = scan;
     // A packet's output depends on the two before it, and theirs on the bit reservoir.
-    let preroll = (reservoir_len(&first).div_ceil(min_data_len.max(1)) as i64 + 3) * first.frames();
+    let preroll = (first.reservoir_len().div_ceil(min_data_len.max(1)) as i64 + 3) * first.frames();
     let spec = Spec::new(first.sample_rate, channels, (held - trim.start - trim.end).max(0) as u64);
-    let mp3 = Mp3 { first, channels, end: bytes.end, delay: trim.start, preroll, table };
-    Ok(Some(Track { spec, layout: Arc::new(mp3) }))
-}
-
-/// How far back in earlier packets a packet's main data may begin.
-fn reservoir_len(header: &Header) -> usize {
-    if header.is_mpeg1() { 511 } else { 255 }
+    let mp3 = Arc::new(Mp3 { first, channels, end: bytes.end, delay: trim.start, preroll, table });
+    Ok(Some(Track::new(spec, mp3.table.memory_size(), move || {
+        let next = mp3.table.before(i64::MIN);
+        Ok(Box::new(Reader { mp3: mp3.clone(), next, decoder: None, reservoir: 0, bad_packets: 0 }))
+    })))
 }
 
 struct Mp3 {
@@ -92,17 +86,6 @@ struct Mp3 {
     /// How many frames early decoding must start to be exact.
     preroll: i64,
     table: SeekTable,
-}
-
-impl Layout for Mp3 {
-    fn reader(self: Arc<Self>) -> Result<Box<dyn BlockReader>> {
-        let next = self.table.before(i64::MIN);
-        Ok(Box::new(Reader { mp3: self, next, decoder: None, reservoir: 0, bad_packets: 0 }))
-    }
-
-    fn memory_size(&self) -> usize {
-        self.table.memory_size()
-    }
 }
 
 struct Reader {
@@ -118,7 +101,7 @@ struct Reader {
 
 impl Reader {
     /// Returns false for a packet that does not decode.
-    fn decode(&mut self, header: &Header, bytes: &[u8], samples: &mut Vec<i16>) -> Result<bool> {
+    fn decode(&mut self, header: Header, mut bytes: Cow<[u8]>, out: &mut Vec<i16>) -> Result<bool> {
         let decoder = match &mut self.decoder {
             Some((decoder, channels)) if *channels == header.channels => decoder,
             slot => {
@@ -134,23 +117,19 @@ impl Reader {
         // information makes them silence that still fills the reservoir, and logs no warning.
         let side_info = header.side_info();
         let shift = if header.is_mpeg1() { 7 } else { 8 };
-        let mut blanked = [0; MAX_PACKET];
-        let mut data = bytes;
-        if header.data_begins(bytes) > self.reservoir {
-            blanked[..side_info.start].copy_from_slice(&bytes[..side_info.start]);
-            blanked[side_info.start..][..2]
-                .copy_from_slice(&((self.reservoir as u16) << shift).to_be_bytes());
-            blanked[side_info.end..bytes.len()].copy_from_slice(&bytes[side_info.end..]);
-            data = &blanked[..bytes.len()];
+        if header.data_begins(&bytes) > self.reservoir {
+            let blanked = &mut bytes.to_mut()[side_info.clone()];
+            blanked.fill(0);
+            blanked[..2].copy_from_slice(&((self.reservoir as u16) << shift).to_be_bytes());
         }
-        self.reservoir = (self.reservoir + bytes.len() - side_info.end).min(reservoir_len(header));
+        self.reservoir = (self.reservoir + bytes.len() - side_info.end).min(header.reservoir_len());
 
-        let packet = PacketRef::new(0, Default::default(), Default::default(), data);
+        let packet = PacketRef::new(0, Default::default(), Default::default(), &bytes);
         let Ok(GenericAudioBufferRef::F32(planes)) = decoder.decode_ref(&packet) else {
             return Ok(false);
         };
         let plane = |channel| planes.plane(channel).or(planes.plane(0)).unwrap_or_default();
-        sample::interleave(self.mp3.channels.into(), plane, samples);
+        sample::interleave(self.mp3.channels.into(), plane, out);
         Ok(true)
     }
 }
@@ -165,7 +144,7 @@ impl BlockReader for Reader {
         if present < header.len {
             header.complete(bytes.to_mut());
         }
-        if self.decode(&header, &bytes, samples)? {
+        if self.decode(header, bytes, samples)? {
             self.bad_packets = self.bad_packets.saturating_sub(1);
         } else {
             // Ordinary files have the odd bad packet, which players skip. Many mean damage.

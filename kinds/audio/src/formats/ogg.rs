@@ -12,18 +12,18 @@ use std::sync::Arc;
 use sutler_core::{Error, Result};
 
 use self::pages::{Packets, Page};
-use super::comments;
 use super::seek_table::SeekTable;
 use super::vorbis::{Setup, Synthesis};
-use crate::decoder::BlockReader;
-use crate::error::{cut_short, not_supported};
-use crate::input::Input;
-use crate::track::{Layout, Spec, Track};
+use super::{comments, cut_short, not_supported};
+use crate::track::decoder::BlockReader;
+use crate::track::input::Input;
+use crate::track::{Spec, Track};
 
 /// The bytes of codebooks that the links of one file may unpack to, one after another: about a
 /// thousand ordinary links. Without it, a small file could take minutes to scan.
 const MAX_CHAINED_TABLES: usize = 512 << 20;
 
+#[derive(Default)]
 struct Ogg {
     links: Vec<Link>,
     /// The first link's. Those of the rare others are parsed when playback reaches them.
@@ -46,12 +46,11 @@ struct Link {
 pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> Result<Track> {
     let mut packets = Packets::new(find_vorbis(input, start)?, true);
     let mut offset = packets.page.offset;
-    let (setup, comments) = read_headers(input, &mut packets)?;
+    let (mut setup, comments) = read_headers(input, &mut packets)?;
     let (sample_rate, channels) = (setup.sample_rate, setup.channels as u16);
     let loop_points = comments::loop_points(comments.get(7..).unwrap_or_default(), sample_rate);
 
-    let mut ogg = Ogg { links: Vec::new(), setup: Arc::new(setup), table: SeekTable::default() };
-    let mut setup = ogg.setup.clone();
+    let mut ogg = Ogg { links: Vec::new(), setup: setup.clone(), table: SeekTable::default() };
     let (mut time, mut frames, mut tables) = (0, 0, 0);
     let mut first_warning = None;
     loop {
@@ -66,7 +65,7 @@ pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> 
         let Some(next) = find_next_link(input, packets.end)? else { break };
         packets = Packets::new(find_vorbis(input, next)?, true);
         offset = packets.page.offset;
-        setup = Arc::new(read_headers(input, &mut packets)?.0);
+        setup = read_headers(input, &mut packets)?.0;
         if (setup.sample_rate, setup.channels) != (sample_rate, channels.into()) {
             return Err(not_supported("a chained Ogg that changes its sample rate or channels"));
         }
@@ -77,7 +76,12 @@ pub(super) fn scan(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> 
     }
     warnings.extend(first_warning);
     let spec = Spec { loop_points, ..Spec::new(sample_rate, channels, frames as u64) };
-    Ok(Track { spec, layout: Arc::new(ogg) })
+    let size = ogg.setup.memory_size() + ogg.table.memory_size() + size_of_val(&*ogg.links);
+    let ogg = Arc::new(ogg);
+    Ok(Track::new(spec, size, move || {
+        let synthesis = Synthesis::new(ogg.setup.clone());
+        Ok(Box::new(Reader { ogg: ogg.clone(), synthesis, ..Reader::default() }))
+    }))
 }
 
 /// The first page of the first Vorbis stream among those that begin at `offset`.
@@ -114,35 +118,16 @@ fn find_next_link(input: &mut Input, offset: u64) -> Result<Option<u64>> {
 }
 
 /// Returns the setup and the comment packet.
-fn read_headers(input: &mut Input, packets: &mut Packets) -> Result<(Setup, Vec<u8>)> {
+fn read_headers(input: &mut Input, packets: &mut Packets) -> Result<(Arc<Setup>, Vec<u8>)> {
     let mut headers: [Vec<u8>; 3] = Default::default();
     for header in &mut headers {
         packets.next(input, header)?.ok_or_else(|| cut_short("a Vorbis header is missing"))?;
     }
     let [identification, comments, setup] = headers;
-    Ok((Setup::parse(&identification, &setup)?, comments))
+    Ok((Setup::parse(&identification, &setup)?.into(), comments))
 }
 
-impl Layout for Ogg {
-    fn reader(self: Arc<Self>) -> Result<Box<dyn BlockReader>> {
-        let synthesis = Synthesis::new(self.setup.clone());
-        Ok(Box::new(Reader {
-            ogg: self,
-            link: 0,
-            synthesis,
-            synthesis_link: 0,
-            packets: None,
-            resume: None,
-            time: 0,
-            packet: Vec::new(),
-        }))
-    }
-
-    fn memory_size(&self) -> usize {
-        self.setup.memory_size() + self.table.memory_size() + size_of_val(self.links.as_slice())
-    }
-}
-
+#[derive(Default)]
 struct Reader {
     ogg: Arc<Ogg>,
     link: usize,
@@ -170,7 +155,7 @@ impl Reader {
         if self.synthesis_link != self.link {
             let mut headers = packets_at(input, link.offset)?;
             let setup = read_headers(input, &mut headers)?.0;
-            (self.synthesis, self.synthesis_link) = (Synthesis::new(Arc::new(setup)), self.link);
+            (self.synthesis, self.synthesis_link) = (Synthesis::new(setup), self.link);
         }
         self.synthesis.reset();
         // Header packets are not audio, so the synthesis passes over them.

@@ -3,7 +3,7 @@
 use sutler_core::Result;
 use sutler_core::vfs::ByteReader;
 
-use crate::input::Input;
+use crate::track::input::Input;
 
 /// The bytes that [`len`] needs to see.
 pub(super) const HEADER_LEN: usize = 32;

@@ -16,13 +16,14 @@ use std::sync::Arc;
 use fearless_simd::{Level, dispatch};
 
 use self::bits::Bits;
-use self::setup::{Floor, Mapping};
+use self::setup::{Floor, Mapping, Submap};
 use self::transform::Transform;
 use super::sample;
 
 pub(super) use self::setup::Setup;
 
 /// The state that carries from one packet to the next, and scratch buffers.
+#[derive(Default)]
 pub(super) struct Synthesis {
     setup: Arc<Setup>,
     channels: Vec<Channel>,
@@ -55,14 +56,7 @@ impl Synthesis {
             ..Channel::default()
         };
         let channels = (0..setup.channels).map(channel).collect();
-        Self {
-            setup,
-            channels,
-            previous: None,
-            floor: Vec::new(),
-            residue: Default::default(),
-            transform: Default::default(),
-        }
+        Self { setup, channels, ..Self::default() }
     }
 
     pub(super) fn reset(&mut self) {
@@ -83,8 +77,12 @@ impl Synthesis {
         let Some((block, mapping)) = setup.read_mode(&mut bits) else { return samples.clear() };
         let len = block / 2;
         read_floors(setup, mapping, &mut bits, &mut self.channels);
-        let used =
-            read_residues(setup, mapping, &mut bits, len, &mut self.channels, &mut self.residue);
+        // The index from which every spectrum is zero.
+        let (mut used, channels) = (0, &mut self.channels);
+        for Submap { residue, channels: members, .. } in &mapping.submaps {
+            let (residue, scratch) = (&setup.residues[*residue], &mut self.residue);
+            used = used.max(residue.read(&mut bits, &setup.books, len, channels, members, scratch));
+        }
         uncouple(mapping, used, &mut self.channels);
 
         let transform = Transform::of_len(len);
@@ -104,11 +102,8 @@ impl Synthesis {
             }
             let (later, earlier) = spectrum.split_at(len / 2);
             if let Some(previous) = self.previous {
-                transform::overlap(
-                    &channel.overlap[..previous / 2],
-                    earlier,
-                    &mut channel.output[..frames],
-                );
+                let old = &channel.overlap[..previous / 2];
+                transform::overlap(old, earlier, &mut channel.output[..frames]);
             }
             channel.overlap[..len / 2].copy_from_slice(later);
         }
@@ -133,23 +128,6 @@ fn read_floors(setup: &Setup, mapping: &Mapping, bits: &mut Bits<'_>, channels: 
         let either = channels[magnitude].has_residue || channels[angle].has_residue;
         (channels[magnitude].has_residue, channels[angle].has_residue) = (either, either);
     }
-}
-
-/// Fills the spectra, and gives the index from which all of them are zero.
-fn read_residues(
-    setup: &Setup,
-    mapping: &Mapping,
-    bits: &mut Bits<'_>,
-    len: usize,
-    channels: &mut [Channel],
-    scratch: &mut residue::Scratch,
-) -> usize {
-    let mut used = 0;
-    for submap in &mapping.submaps {
-        let residue = &setup.residues[submap.residue];
-        used = used.max(residue.read(bits, &setup.books, len, channels, &submap.channels, scratch));
-    }
-    used
 }
 
 /// Turns each pair of magnitude and angle back into two channels, last coupled first.

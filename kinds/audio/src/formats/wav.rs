@@ -5,16 +5,15 @@ mod encoding;
 mod extent;
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use sutler_core::vfs::ByteReader;
 use sutler_core::{Error, Result};
 
 use self::encoding::Format;
-use crate::decoder::BlockReader;
-use crate::error::{cut_short, warning};
-use crate::input::Input;
-use crate::track::{Layout, Spec, Track};
+use super::{cut_short, warning};
+use crate::track::decoder::BlockReader;
+use crate::track::input::Input;
+use crate::track::{Spec, Track};
 
 /// The most that is read of any chunk but the data.
 const MAX_HEADER: u64 = 2048;
@@ -53,8 +52,9 @@ fn scan_data(input: &mut Input, chunks: Chunks, warnings: &mut Vec<Error>) -> Re
         return Err(Error::unsupported("MP3 in a WAV file needs sutler's `mp3` feature"));
     }
 
+    // The Vorbis codec for Windows wrote ordinary Ogg streams under these tags.
     #[cfg(feature = "ogg")]
-    if encoding::is_vorbis(&header) && input.at(data.start, 4)? == b"OggS" {
+    if matches!(encoding::tag(&header), 0x674f | 0x676f) && input.at(data.start, 4)? == b"OggS" {
         return super::ogg::scan(input, data.start, warnings);
     }
 
@@ -72,22 +72,21 @@ fn scan_data(input: &mut Input, chunks: Chunks, warnings: &mut Vec<Error>) -> Re
     };
     let stated_mask = encoding::channel_mask(&header);
     let spec = Spec { stated_mask, ..Spec::new(format.sample_rate, format.channels, frames) };
-    Ok(Track { spec, layout: Arc::new(Wav { format, data }) })
+    let raw_samples =
+        format.is_16_bit().then(|| data.start..data.start + held * format.block_len as u64);
+    let reader = Reader { format, data, block: 0 };
+    let open = move || Ok(Box::new(reader.clone()) as _);
+    Ok(Track { raw_samples, ..Track::new(spec, size_of::<Reader>(), open) })
 }
 
 impl Chunks {
     fn find(input: &mut Input, start: u64, warnings: &mut Vec<Error>) -> Result<Self> {
         let riff = input.exact(start, 12, "the WAV header")?;
         if &riff[8..] != b"WAVE" {
-            return Err(Error::invalid(format!(
-                "a RIFF `{}` file, not a WAV",
-                riff[8..].escape_ascii()
-            )));
+            let form = riff[8..].escape_ascii();
+            return Err(Error::invalid(format!("a RIFF `{form}` file, not a WAV")));
         }
-        let mut chunks = Self {
-            riff_end: start + 8 + u64::from(ByteReader::new(riff).at(4).u32()?),
-            ..Self::default()
-        };
+        let mut chunks = Self { riff_end: start + 8 + chunk_len(riff)?, ..Self::default() };
         chunks.read(input, start, start + 12, warnings)?;
         if chunks.data.is_none()
             && let Some(at) = input.at(start, MAX_SEARCH)?.windows(4).position(|id| id == b"data")
@@ -108,11 +107,11 @@ impl Chunks {
     ) -> Result<()> {
         let mut lacks_pad = false;
         while let Some(&header) = input.at(offset, 8)?.first_chunk::<8>() {
-            let (body, len) = (offset + 8, u64::from(ByteReader::new(&header).at(4).u32()?));
+            let (body, len) = (offset + 8, chunk_len(&header)?);
             if header.starts_with(b"data") && self.data.is_none() {
                 let stated = self.long_data_len.filter(|_| len == UNKNOWN_LEN).unwrap_or(len);
-                let extent = extent::measure(input, body, stated, self.riff_end, warnings)?;
-                (self.data, offset) = (Some(body..body + extent.len), extent.next);
+                let (len, next) = extent::measure(input, body, stated, self.riff_end, warnings)?;
+                (self.data, offset) = (Some(body..body + len), next);
                 continue;
             }
             let mut chunk = ByteReader::new(input.at(body, len.min(MAX_HEADER) as usize)?);
@@ -147,40 +146,26 @@ impl Chunks {
     }
 }
 
+fn chunk_len(header: &[u8]) -> Result<u64> {
+    Ok(ByteReader::new(header).at(4).u32()?.into())
+}
+
 fn starts_chunk(id: &[u8]) -> bool {
     let is_letter = |byte: &u8| byte.is_ascii_alphabetic() || *byte == b'_';
     matches!(id, [first, _, _, _] if is_letter(first))
         && id.iter().all(|byte| is_letter(byte) || byte.is_ascii_digit() || *byte == b' ')
 }
 
-struct Wav {
+#[derive(Clone)]
+struct Reader {
     format: Format,
     data: Range<u64>,
-}
-
-impl Layout for Wav {
-    fn reader(self: Arc<Self>) -> Result<Box<dyn BlockReader>> {
-        Ok(Box::new(Reader { wav: self, block: 0 }))
-    }
-
-    fn memory_size(&self) -> usize {
-        size_of::<Self>()
-    }
-
-    fn raw_samples(&self) -> Option<Range<u64>> {
-        let spare = (self.data.end - self.data.start) % self.format.block_len as u64;
-        self.format.is_16_bit().then_some(self.data.start..self.data.end - spare)
-    }
-}
-
-struct Reader {
-    wav: Arc<Wav>,
     block: u64,
 }
 
 impl BlockReader for Reader {
     fn next(&mut self, input: &mut Input, samples: &mut Vec<i16>) -> Result<i64> {
-        let Wav { format, data } = &*self.wav;
+        let Self { format, data, .. } = self;
         let offset = data.start + self.block * format.block_len as u64;
         if offset >= data.end {
             return Err(cut_short("its audio ends early"));
@@ -194,6 +179,6 @@ impl BlockReader for Reader {
     }
 
     fn seek(&mut self, frame: u64) {
-        self.block = frame / self.wav.format.block_frames as u64;
+        self.block = frame / self.format.block_frames as u64;
     }
 }

@@ -70,10 +70,9 @@ pub enum Ink {
 
 pub(crate) fn lay_out(font: &Font, text: &str) -> Layout {
     let (mut quads, mut undrawn) = (Vec::with_capacity(text.len()), 0);
-    let scale = font.source.scale();
     let size = walk(font, text, |PositionedGlyph { glyph, origin, index }| {
         match font.source.entry(glyph) {
-            GlyphEntry::Sprite(sprite) => quads.push(quad(sprite, origin, scale, index)),
+            GlyphEntry::Sprite(sprite) => quads.push(quad(sprite, origin, font.scale, index)),
             GlyphEntry::Blank => {}
             GlyphEntry::Undrawn => undrawn += 1,
         }
@@ -87,11 +86,8 @@ pub(crate) fn walk(font: &Font, text: &str, mut emit: impl FnMut(PositionedGlyph
     for piece in text.split(['\n', '\r', '\t']) {
         let y = font.metrics.ascent + line as f32 * font.metrics.line_height;
         x += font.source.shape(piece, &mut |PositionedGlyph { glyph, origin, index }| {
-            emit(PositionedGlyph {
-                glyph,
-                origin: [x + origin[0], y + origin[1]],
-                index: start + index,
-            });
+            let origin = [x + origin[0], y + origin[1]];
+            emit(PositionedGlyph { glyph, origin, index: start + index });
         });
         start += piece.len() + 1;
         let separator = text.as_bytes().get(start - 1);

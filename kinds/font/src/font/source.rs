@@ -1,7 +1,6 @@
 //! What layout needs from a font of any format.
 
-use sutler_core::Asset;
-use sutler_image::{Rect, Texture};
+use sutler_image::Rect;
 
 use super::{AtlasCursor, AtlasUpdate, Ink};
 
@@ -17,20 +16,9 @@ pub(crate) trait GlyphSource: Send + Sync {
     /// Finds a glyph's sprite, and draws it first if need be.
     fn entry(&self, glyph: u32) -> GlyphEntry;
 
-    /// Pixels on the screen for each texel of a sprite.
-    fn scale(&self) -> f32 {
-        1.0
-    }
-
-    fn textures(&self) -> &[Asset<Texture>] {
-        &[]
-    }
-
     fn changes(&self, _: &mut AtlasCursor) -> Vec<AtlasUpdate> {
         Vec::new()
     }
-
-    fn distance_range(&self) -> Option<f32>;
 
     fn memory_size(&self) -> usize;
 

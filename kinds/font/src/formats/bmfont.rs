@@ -8,10 +8,10 @@ mod tag;
 mod text;
 
 use sutler_core::vfs::hash::HashMap;
-use sutler_core::{Asset, Context, Error, Result};
-use sutler_image::{Rect, Texture};
+use sutler_core::{Context, Error, Result};
+use sutler_image::Rect;
 
-use self::description::Char;
+use self::description::{Char, Description};
 use self::pages::Page;
 use crate::font::source::{GlyphEntry, GlyphSource, PositionedGlyph, Sprite};
 use crate::font::{Font, Ink, Metrics};
@@ -23,8 +23,6 @@ struct BmFont {
     /// By id, which need not be a code point.
     glyphs: HashMap<u32, Glyph>,
     pairs: HashMap<(u32, u32), f32>,
-    textures: Vec<Asset<Texture>>,
-    distance_range: Option<f32>,
     /// The glyph that is drawn for a character that the font lacks.
     missing: Option<u32>,
     /// The advance of white space that has no glyph.
@@ -67,14 +65,6 @@ impl GlyphSource for BmFont {
         self.glyphs.get(&id).map_or(GlyphEntry::Blank, |glyph| glyph.entry)
     }
 
-    fn textures(&self) -> &[Asset<Texture>] {
-        &self.textures
-    }
-
-    fn distance_range(&self) -> Option<f32> {
-        self.distance_range
-    }
-
     fn memory_size(&self) -> usize {
         self.glyphs.capacity() * size_of::<(u32, Glyph)>()
             + self.pairs.capacity() * size_of::<((u32, u32), f32)>()
@@ -84,7 +74,6 @@ impl GlyphSource for BmFont {
     fn describe(&self, facts: &mut sutler_core::Facts) {
         facts.add("glyphs", self.glyphs.len());
         facts.add("kerning_pairs", self.pairs.len());
-        facts.add("pages", self.textures.len());
     }
 }
 
@@ -94,33 +83,31 @@ pub(crate) fn load(context: &mut Context<'_>) -> Result<Font> {
         Some(blocks) => binary::parse(blocks)?,
         None => text::parse(&file)?,
     };
-    description.check()?;
+    let line_height = description.line_height()?;
+    description.check_pages()?;
     for cause in description.warnings.drain(..) {
-        context.warn(
-            Error::invalid(cause).with_remedy("correct that in a text editor, or export it again"),
-        );
+        let remedy = "correct that in a text editor, or export it again";
+        context.warn(Error::invalid(cause).with_remedy(remedy));
     }
     charset::to_unicode(&mut description);
     let (textures, pages) = pages::hold(context, &description)?;
-    let line = description.line.unwrap_or_default();
-    let base = line.base.unwrap_or(line.height);
+    let base = description.base.unwrap_or(line_height);
     let glyph = |char: &Char| {
         Ok((char.id, Glyph { entry: entry(char, &pages, base)?, advance: char.advance }))
     };
     let glyphs: HashMap<_, _> = description.chars.iter().map(glyph).collect::<Result<_>>()?;
     // A negative size says that it is the height of the letters, and not of their cells.
-    let size = if description.size == 0.0 { line.height } else { description.size.abs() };
+    let size = if description.size == 0.0 { line_height } else { description.size.abs() };
     let font = BmFont {
         missing: [MISSING, 0xfffd, '?'.into()].into_iter().find(|id| glyphs.contains_key(id)),
         space: glyphs.get(&' '.into()).map_or((size / 4.0).round(), |space| space.advance),
         glyphs,
         pairs: description.pairs.into_iter().collect(),
-        textures,
-        distance_range: description.distance_range,
     };
-    let descent = (line.height - base).max(0.0);
-    let metrics = Metrics { size, ascent: base, descent, line_height: line.height };
-    Ok(Font { family: description.face, metrics, source: Box::new(font) })
+    let descent = (line_height - base).max(0.0);
+    let metrics = Metrics { size, ascent: base, descent, line_height };
+    let Description { face: family, distance_range, .. } = description;
+    Ok(Font { family, metrics, textures, distance_range, scale: 1.0, source: Box::new(font) })
 }
 
 /// The font's `padding` is not needed: each rectangle includes it, and the offsets allow for it.

@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use skrifa::Tag;
-use sutler_core::{Asset, Context, Result};
+use sutler_core::{Asset, Context, Error, Key, Result};
 
 use self::face::Face;
 use self::glyphs::Glyphs;
@@ -26,8 +26,6 @@ const SIZES: RangeInclusive<f32> = 1.0..=1000.0;
 struct TrueType {
     shaper: Shaper,
     glyphs: Arc<Glyphs>,
-    /// Pixels to the em.
-    size: f32,
     /// The assets that all sizes share are held, or they could be evicted and the next size would
     /// load a copy. They are consumed too, so that a change to the file reloads this font.
     _face: Asset<Face>,
@@ -51,16 +49,8 @@ impl GlyphSource for TrueType {
         self.glyphs.entry(glyph)
     }
 
-    fn scale(&self) -> f32 {
-        self.size / self.glyphs.em
-    }
-
     fn changes(&self, cursor: &mut AtlasCursor) -> Vec<AtlasUpdate> {
         self.glyphs.atlas.changes(cursor)
-    }
-
-    fn distance_range(&self) -> Option<f32> {
-        self.glyphs.distance_range
     }
 
     fn memory_size(&self) -> usize {
@@ -77,16 +67,13 @@ impl GlyphSource for TrueType {
         if !axes.is_empty() {
             facts.add("axes", axes);
         }
-        let updates = self.changes(&mut AtlasCursor::default());
-        facts.add("pages", updates.iter().filter(|update| update.starts_page()).count());
     }
 
     #[cfg(feature = "inspect")]
     fn with_empty_atlas(&self) -> Option<Box<dyn GlyphSource>> {
         Some(Box::new(Self {
-            shaper: Shaper::new(self.shaper.font.clone(), self.size),
+            shaper: self.shaper.clone(),
             glyphs: Arc::new(self.glyphs.with_empty_atlas()),
-            size: self.size,
             _face: self._face.clone(),
             shared_glyphs: None,
         }))
@@ -121,18 +108,22 @@ pub(super) fn load(
         metrics.line_height = metrics.line_height.round().max(1.0);
         (Arc::new(Glyphs::rasterised(context, &instance, size)?), None)
     };
+    let (distance_range, scale) = (glyphs.distance_range, size / glyphs.em);
     let shaper = Shaper::new(instance, size);
-    let font = TrueType { shaper, glyphs, size, _face: context.hold(face_key)?, shared_glyphs };
-    Ok(Font { family: face.family(), metrics, source: Box::new(font) })
+    let font = TrueType { shaper, glyphs, _face: context.hold(face_key)?, shared_glyphs };
+    let (family, source) = (face.family(), Box::new(font));
+    Ok(Font { family, metrics, textures: Vec::new(), distance_range, scale, source })
 }
 
-#[cfg(feature = "msdf")]
 fn distance_fields(
     context: &mut Context<'_>,
     face_key: &str,
     axes: &[(Tag, f32)],
 ) -> Result<(Arc<Glyphs>, Asset<Glyphs>)> {
-    let mut key = sutler_core::Key::<Glyphs>::from(face_key).with_flag("Msdf", "");
+    if !cfg!(feature = "msdf") {
+        return Err(Error::unsupported("the flag Msdf needs sutler's `msdf` feature"));
+    }
+    let mut key = Key::<Glyphs>::from(face_key).with_flag("Msdf", "");
     let texels = context.flag("Msdf").filter(|_| context.switch("Msdf").is_err());
     for (name, value) in [("Msdf", texels), ("Chars", context.flag("Chars"))] {
         if let Some(value) = value {
@@ -143,15 +134,6 @@ fn distance_fields(
         key = key.with_flag(tag.to_string().trim_end(), &value.to_string());
     }
     Ok((context.consume(&key)?, context.hold(&key)?))
-}
-
-#[cfg(not(feature = "msdf"))]
-fn distance_fields(
-    _: &mut Context<'_>,
-    _: &str,
-    _: &[(Tag, f32)],
-) -> Result<(Arc<Glyphs>, Asset<Glyphs>)> {
-    Err(sutler_core::Error::unsupported("the flag Msdf needs sutler's `msdf` feature"))
 }
 
 fn metrics(font: &skrifa::Font, size: f32) -> Metrics {

@@ -7,7 +7,7 @@ pub(super) type Channels = u8;
 
 const ALL: Channels = 0b111;
 const PAIRS: [Channels; 3] = [0b011, 0b110, 0b101];
-/// The cosine of 25°. A gentler turn is part of a curve, or entries the same as one.
+/// The cosine of 25°. A gentler turn is part of a curve, or looks the same as one.
 const CORNER: f64 = 0.906;
 
 /// `boundary` is sorted by where its segments start.

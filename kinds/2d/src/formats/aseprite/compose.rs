@@ -8,7 +8,7 @@ use sutler_core::{Error, Limit, Pool, Result};
 use sutler_image::{Bitmap, PixelFormat};
 
 use super::blend::{Rgba, blend, scale};
-use super::document::{Cel, Document, Frame, Tileset};
+use super::document::{Cel, Document, Frame, Image, Tileset};
 use super::no_such;
 
 pub(super) struct Compositor<'a> {
@@ -37,19 +37,15 @@ impl<'a> Compositor<'a> {
         if let Some(unknown) = wanted.iter().find(|name| !layer_names.contains(name)) {
             let layers: Vec<_> =
                 document.layers.iter().take(20).map(|layer| &*layer.name).collect();
-            let remedy = format!(
-                "its parts are sheet, frame<N>, tileset<N> and the layers {}",
-                layers.join(", ")
-            );
+            let list = layers.join(", ");
+            let remedy = format!("its parts are sheet, frame<N>, tileset<N> and the layers {list}");
             return Err(no_such(format!("layer \"{unknown}\"")).with_remedy(remedy));
         }
         let mut is_shown = Vec::new();
         for (layer, name) in document.layers.iter().zip(&layer_names) {
             let is_parent_shown = layer.parent.map_or(names.is_none(), |group| is_shown[group]);
-            is_shown.push(
-                wanted.contains(name)
-                    || (is_parent_shown && layer.is_visible && !layer.is_reference),
-            );
+            let is_drawn = layer.is_visible && !layer.is_reference;
+            is_shown.push(wanted.contains(name) || (is_parent_shown && is_drawn));
         }
         Ok(Self { document, pool, is_shown, pixels_drawn: 0.into(), max_megapixels })
     }
@@ -61,12 +57,8 @@ impl<'a> Compositor<'a> {
         let mut sheet = self.pool.zeroed((across as u64 * down as u64).saturating_mul(4))?;
         for (index, frame) in self.document.frames[frames].iter().enumerate() {
             let cels = frame.cels.iter().filter(|(layer, _)| self.is_shown[**layer]);
-            let picture = self.group(
-                frame,
-                &cels.map(|(&layer, cel)| (layer, cel)).collect::<Vec<_>>(),
-                None,
-                0,
-            )?;
+            let cels: Vec<_> = cels.map(|(&layer, cel)| (layer, cel)).collect();
+            let picture = self.group(frame, &cels, None, 0)?;
             let corner = index / columns * height * across + index % columns * width;
             let rows = sheet.as_chunks_mut().0[corner..].chunks_mut(across);
             for (row, pixels) in rows.zip(picture.chunks(width)) {
@@ -150,29 +142,16 @@ impl<'a> Compositor<'a> {
             for x in columns.clone() {
                 let [across, down] =
                     [x as i32 - cel.corner[0], y as i32 - cel.corner[1]].map(|at| at as usize);
-                let over = match tiles {
-                    None => self.color(
-                        frame,
-                        &image.bytes,
-                        down * image.size[0] + across,
-                        layer.is_background,
-                    ),
-                    Some((tileset, masks)) => {
-                        let [width, height] = tileset.tile_size;
-                        let tile = image.bytes.as_chunks().0
-                            [down / height * image.size[0] + across / width];
-                        let at = index_in_tileset(
-                            tileset,
-                            u32::from_le_bytes(tile),
-                            masks,
-                            [across % width, down % height],
-                        );
-                        self.color(frame, &tileset.bytes, at, false)
-                    }
+                let over = if let Some((tileset, masks)) = tiles {
+                    let at = index_in_tileset(tileset, image, masks, [across, down]);
+                    self.color(frame, &tileset.bytes, at, false)
+                } else {
+                    let at = down * image.size[0] + across;
+                    self.color(frame, &image.bytes, at, layer.is_background)
                 };
                 if over != [0; 4] {
-                    canvas[y * size[0] + x] =
-                        blend(layer.blend_mode, canvas[y * size[0] + x], over, opacity);
+                    let under = &mut canvas[y * size[0] + x];
+                    *under = blend(layer.blend_mode, *under, over, opacity);
                 }
             }
         }
@@ -199,17 +178,19 @@ impl<'a> Compositor<'a> {
 }
 
 fn embedded(tileset: &Tileset) -> Result<&Tileset> {
-    let cause = "a tileset is in another file; embed it in this one";
-    Some(tileset)
-        .filter(|tileset| !tileset.bytes.is_empty())
-        .ok_or_else(|| Error::unsupported(cause))
+    if tileset.bytes.is_empty() {
+        return Err(Error::unsupported("a tileset is in another file; embed it in this one"));
+    }
+    Ok(tileset)
 }
 
-fn index_in_tileset(tileset: &Tileset, tile: u32, masks: [u32; 4], [x, y]: [usize; 2]) -> usize {
-    let ([width, height], [number, across, down, diagonally]) =
-        (tileset.tile_size, masks.map(|mask| tile & mask));
-    let (x, y) =
-        (if across == 0 { x } else { width - 1 - x }, if down == 0 { y } else { height - 1 - y });
+/// The pixel of `tileset` that shows at a pixel of the tilemap `map`.
+fn index_in_tileset(tileset: &Tileset, map: &Image, masks: [u32; 4], [x, y]: [usize; 2]) -> usize {
+    let [width, height] = tileset.tile_size;
+    let tile = u32::from_le_bytes(map.bytes.as_chunks().0[y / height * map.size[0] + x / width]);
+    let [number, across, down, diagonally] = masks.map(|mask| tile & mask);
+    let x = if across == 0 { x % width } else { width - 1 - x % width };
+    let y = if down == 0 { y % height } else { height - 1 - y % height };
     let (x, y) = if diagonally == 0 { (x, y) } else { (y, x) };
     let first = (number as usize).saturating_mul(width * height);
     if x < width && y < height { first.saturating_add(y * width + x) } else { usize::MAX }

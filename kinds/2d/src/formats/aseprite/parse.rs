@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sutler_core::vfs::ByteReader;
-use sutler_core::{Error, ErrorKind, Pool, Result};
+use sutler_core::{Context, Error, ErrorKind, Pool, Result};
 use sutler_image::Rect;
 
 use super::document::{Cel, Document, Frame, Image, Layer, Tileset};
 use crate::animation::{ClipSpec, PlayMode, Slice};
+use crate::formats::comma_separated;
 
 const FILE_MAGIC: u16 = 0xa5e0;
 const FRAME_MAGIC: u16 = 0xf1fa;
@@ -27,8 +28,8 @@ struct Parser<'a> {
     warning: Option<String>,
 }
 
-/// Also returns a warning for the first defect that it worked around.
-pub(super) fn parse(file: &[u8], pool: &Pool) -> Result<(Document, Option<String>)> {
+/// Warns of the first defect that it worked around.
+pub(super) fn parse(file: &[u8], context: &mut Context<'_>) -> Result<Document> {
     let mut file = ByteReader::new(file);
     if file.at(4).u16() != Ok(FILE_MAGIC) {
         return Err(Error::invalid("this is not an Aseprite file"));
@@ -38,17 +39,16 @@ pub(super) fn parse(file: &[u8], pool: &Pool) -> Result<(Document, Option<String
     let (frames, size, depth) = (header.skip(2)?.u16()?, pair(&mut header)?, header.u16()?);
     let (flags, speed, transparent_index) = (header.u32()?, header.u16()?, header.skip(8)?.u8()?);
     if frames == 0 || size.contains(&0) || ![8, 16, 32].contains(&depth) {
-        return Err(Error::invalid(format!(
-            "it has {frames} frames of {}×{} pixels in {depth} bits",
-            size[0], size[1]
-        )));
+        let cause =
+            format!("it has {frames} frames of {}×{} pixels in {depth} bits", size[0], size[1]);
+        return Err(Error::invalid(cause));
     }
     let (pixel_bytes, composes_groups) = (usize::from(depth / 8), flags & 2 != 0);
     let document =
         Document { size, pixel_bytes, transparent_index, composes_groups, ..Document::default() };
     let mut parser = Parser {
         document,
-        pool,
+        pool: context.pool(),
         has_layer_opacity: flags & 1 != 0,
         has_new_palette: false,
         groups: Vec::new(),
@@ -65,10 +65,13 @@ pub(super) fn parse(file: &[u8], pool: &Pool) -> Result<(Document, Option<String
     // Deleting frames can leave a tag past the end.
     let frames = parser.document.frames.len();
     for ClipSpec { range, .. } in &mut parser.document.tags {
-        *range =
-            range.start.min(frames - 1)..range.end.clamp(range.start.min(frames - 1) + 1, frames);
+        range.start = range.start.min(frames - 1);
+        range.end = range.end.clamp(range.start + 1, frames);
     }
-    Ok((parser.document, parser.warning))
+    if let Some(warning) = parser.warning {
+        context.warn(Error::invalid(warning).with_remedy("save it again"));
+    }
+    Ok(parser.document)
 }
 
 impl Parser<'_> {
@@ -82,17 +85,10 @@ impl Parser<'_> {
         }
         let (old_count, milliseconds, count) = (bytes.u16()?, bytes.u16()?, bytes.skip(2)?.u32()?);
         let milliseconds = if milliseconds == 0 { speed.max(1) } else { milliseconds };
-        let palette = self
-            .document
-            .frames
-            .last()
-            .map_or_else(|| Arc::new([[0; 4]; 256]), |last| last.palette.clone());
-        let mut frame = Frame {
-            duration: Duration::from_millis(milliseconds.into()),
-            palette,
-            cels: BTreeMap::new(),
-            events: Vec::new(),
-        };
+        let last = self.document.frames.last();
+        let palette = last.map_or_else(|| Arc::new([[0; 4]; 256]), |last| last.palette.clone());
+        let duration = Duration::from_millis(milliseconds.into());
+        let mut frame = Frame { duration, palette, cels: BTreeMap::new(), events: Vec::new() };
         let (mut last_cel, mut is_palette_short) = (None, false);
         for _ in 0..if count == 0 { old_count.into() } else { count } {
             if bytes.is_empty() {
@@ -130,13 +126,7 @@ impl Parser<'_> {
         for cel in frame.cels.values() {
             // Links repeat a text at no cost to the file, and each of its words takes a string.
             self.charge(32 * cel.text.len() as u64)?;
-            frame.events.extend(
-                cel.text
-                    .split(',')
-                    .map(str::trim)
-                    .filter(|name| !name.is_empty())
-                    .map(String::from),
-            );
+            frame.events.extend(comma_separated(&cel.text));
         }
         Ok(frame)
     }
@@ -151,9 +141,8 @@ impl Parser<'_> {
             return Err(Error::new(ErrorKind::TooLarge, cause));
         }
         if level > self.groups.len() {
-            return Err(Error::invalid(format!(
-                "the layer \"{name}\" lies {level} groups deep, which cannot be"
-            )));
+            let cause = format!("the layer \"{name}\" lies {level} groups deep, which cannot be");
+            return Err(Error::invalid(cause));
         }
         self.groups.truncate(level);
         let (parent, is_background) = (self.groups.last().copied(), flags & 8 != 0);
@@ -181,13 +170,10 @@ impl Parser<'_> {
         }
         chunk.skip(5)?;
         let (image, text) = if kind == 1 {
-            let linked = self
-                .document
-                .frames
-                .get(usize::from(chunk.u16()?))
-                .and_then(|frame| frame.cels.get(&layer));
-            let linked =
-                linked.ok_or_else(|| Error::invalid("a cel is linked to one that is not there"))?;
+            let source = self.document.frames.get(usize::from(chunk.u16()?));
+            let Some(linked) = source.and_then(|frame| frame.cels.get(&layer)) else {
+                return Err(Error::invalid("a cel is linked to one that is not there"));
+            };
             (linked.image.clone(), linked.text.clone())
         } else {
             (Arc::new(self.image(chunk, kind)?), Arc::default())
@@ -209,9 +195,8 @@ impl Parser<'_> {
                 (self.inflate(chunk.skip(10)?.rest(), area * 4)?, Some(masks))
             }
             _ => {
-                return Err(Error::unsupported(format!(
-                    "it has a cel of type {kind}, in a form that is not known"
-                )));
+                let cause = format!("it has a cel of type {kind}, in a form that is not known");
+                return Err(Error::unsupported(cause));
             }
         };
         Ok(Image { size, bytes, tile_masks })
@@ -244,10 +229,10 @@ impl Parser<'_> {
 
     fn inflate(&mut self, stream: &[u8], len: u64) -> Result<Vec<u8>> {
         let len = self.charge(len)?;
-        let bytes = fdeflate::decompress_to_vec_bounded(stream, len)
-            .ok()
-            .filter(|bytes| bytes.len() == len);
-        bytes.ok_or_else(|| Error::invalid("the pixels of a cel or a tileset are damaged"))
+        match fdeflate::decompress_to_vec_bounded(stream, len) {
+            Ok(bytes) if bytes.len() == len => Ok(bytes),
+            _ => Err(Error::invalid("the pixels of a cel or a tileset are damaged")),
+        }
     }
 
     fn palette(&mut self, mut chunk: ByteReader<'_>, frame: &mut Frame) -> Result<()> {
@@ -270,7 +255,6 @@ impl Parser<'_> {
         chunk.skip(8)?;
         for _ in 0..count {
             let ([from, to], direction, repeat) = (pair(&mut chunk)?, chunk.u8()?, chunk.u16()?);
-
             self.document.tags.push(ClipSpec {
                 name: string(chunk.skip(10)?)?,
                 range: from..to + 1,

@@ -35,10 +35,10 @@ fn integer<N: TryFrom<i64>>(value: &Value) -> Option<N> {
 
 impl FieldContext {
     pub(super) fn convert(&self, fields: &[json::Field]) -> BTreeMap<String, Field> {
-        fields
-            .iter()
-            .map(|field| (field.identifier.clone(), self.field(&field.kind, &field.value)))
-            .collect()
+        let convert = |json::Field { identifier, kind, value }: &json::Field| {
+            (identifier.clone(), self.field(kind.as_deref().unwrap_or_default(), value))
+        };
+        fields.iter().map(convert).collect()
     }
 
     pub(super) fn sprite(&self, value: &Value) -> Option<TilesetRect> {
@@ -50,10 +50,8 @@ impl FieldContext {
             width: integer(side("w", 2))?,
             height: integer(side("h", 3))?,
         };
-        Some(TilesetRect {
-            tileset: self.tilesets.get(&value["tilesetUid"].as_i64()?)?.clone(),
-            rect,
-        })
+        let tileset = self.tilesets.get(&value["tilesetUid"].as_i64()?)?.clone();
+        Some(TilesetRect { tileset, rect })
     }
 
     fn field(&self, kind: &str, value: &Value) -> Field {

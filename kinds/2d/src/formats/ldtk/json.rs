@@ -6,27 +6,21 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::lenient::{
-    Integer, index, integer, integer_or_zero, list, numbers, optional_list, or_default, point,
-};
+use super::lenient::{Integer, List, Numbers, OrZero, Point, Unsigned};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Project {
     pub(super) defs: Definitions,
     pub(super) world_layout: Option<String>,
-    #[serde(default, deserialize_with = "list")]
-    pub(super) levels: Vec<Level>,
-    #[serde(default, deserialize_with = "list")]
-    pub(super) worlds: Vec<World>,
+    pub(super) levels: List<Level>,
+    pub(super) worlds: List<World>,
 }
 
 #[derive(Deserialize)]
 pub(super) struct Definitions {
-    #[serde(default, deserialize_with = "list")]
-    pub(super) tilesets: Vec<Tileset>,
-    #[serde(default, deserialize_with = "list")]
-    pub(super) entities: Vec<EntityDefinition>,
+    pub(super) tilesets: List<Tileset>,
+    pub(super) entities: List<EntityDefinition>,
 }
 
 #[derive(Deserialize)]
@@ -34,62 +28,46 @@ pub(super) struct Definitions {
 pub(super) struct World {
     pub(super) identifier: String,
     pub(super) world_layout: Option<String>,
-    #[serde(default, deserialize_with = "list")]
-    pub(super) levels: Vec<Level>,
+    pub(super) levels: List<Level>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Tileset {
-    #[serde(deserialize_with = "integer_or_zero")]
-    pub(super) uid: i64,
-    #[serde(deserialize_with = "or_default")]
-    pub(super) identifier: String,
+    pub(super) uid: OrZero<i64>,
+    pub(super) identifier: Option<String>,
     pub(super) rel_path: Option<String>,
-    #[serde(deserialize_with = "index")]
-    pub(super) px_wid: Option<u32>,
-    #[serde(deserialize_with = "integer_or_zero")]
-    pub(super) tile_grid_size: u32,
-    #[serde(deserialize_with = "integer_or_zero")]
-    pub(super) spacing: u32,
-    #[serde(deserialize_with = "integer_or_zero")]
-    pub(super) padding: u32,
-    #[serde(deserialize_with = "list")]
-    pub(super) custom_data: Vec<TileData>,
-    #[serde(deserialize_with = "list")]
-    pub(super) enum_tags: Vec<TileTag>,
+    pub(super) px_wid: Unsigned,
+    pub(super) tile_grid_size: OrZero<u32>,
+    pub(super) spacing: OrZero<u32>,
+    pub(super) padding: OrZero<u32>,
+    pub(super) custom_data: List<TileData>,
+    pub(super) enum_tags: List<TileTag>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct TileData {
-    #[serde(deserialize_with = "index")]
-    pub(super) tile_id: Option<u32>,
+    pub(super) tile_id: Unsigned,
     pub(super) data: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct TileTag {
     pub(super) enum_value_id: Option<String>,
-    #[serde(deserialize_with = "list")]
-    pub(super) tile_ids: Vec<Integer<i64>>,
+    pub(super) tile_ids: List<Integer<i64>>,
 }
 
 /// What an entity has from its definition. Since version 0.8, each one repeats it.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct EntityDefinition {
-    #[serde(deserialize_with = "or_default")]
-    pub(super) identifier: String,
-    #[serde(deserialize_with = "index")]
-    pub(super) width: Option<u32>,
-    #[serde(deserialize_with = "index")]
-    pub(super) height: Option<u32>,
-    #[serde(deserialize_with = "or_default")]
-    pub(super) pivot_x: f32,
-    #[serde(deserialize_with = "or_default")]
-    pub(super) pivot_y: f32,
+    pub(super) identifier: Option<String>,
+    pub(super) width: Unsigned,
+    pub(super) height: Unsigned,
+    pub(super) pivot_x: Option<f32>,
+    pub(super) pivot_y: Option<f32>,
 }
 
 #[derive(Deserialize)]
@@ -98,28 +76,21 @@ pub(super) struct Level {
     pub(super) identifier: String,
     pub(super) uid: Option<Integer<i64>>,
     pub(super) iid: Option<String>,
-    #[serde(default, deserialize_with = "integer_or_zero")]
-    pub(super) world_x: i32,
-    #[serde(default, deserialize_with = "integer_or_zero")]
-    pub(super) world_y: i32,
-    #[serde(default, deserialize_with = "integer_or_zero")]
-    pub(super) world_depth: i32,
-    #[serde(deserialize_with = "integer")]
-    pub(super) px_wid: u32,
-    #[serde(deserialize_with = "integer")]
-    pub(super) px_hei: u32,
+    pub(super) world_x: OrZero<i32>,
+    pub(super) world_y: OrZero<i32>,
+    pub(super) world_depth: OrZero<i32>,
+    pub(super) px_wid: Integer<u32>,
+    pub(super) px_hei: Integer<u32>,
     #[serde(rename = "__bgColor")]
     pub(super) bg_color: Option<String>,
     pub(super) bg_rel_path: Option<String>,
     #[serde(rename = "__bgPos")]
     pub(super) bg_pos: Option<BackgroundPosition>,
     pub(super) external_rel_path: Option<String>,
-    #[serde(default, deserialize_with = "list")]
-    pub(super) field_instances: Vec<Field>,
-    #[serde(default, deserialize_with = "optional_list")]
-    pub(super) layer_instances: Option<Vec<Layer>>,
-    #[serde(default, deserialize_with = "list", rename = "__neighbours")]
-    pub(super) neighbors: Vec<Neighbor>,
+    pub(super) field_instances: List<Field>,
+    pub(super) layer_instances: Option<List<Layer>>,
+    #[serde(rename = "__neighbours")]
+    pub(super) neighbors: List<Neighbor>,
 }
 
 impl Level {
@@ -133,15 +104,12 @@ impl Level {
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct BackgroundPosition {
-    #[serde(deserialize_with = "numbers")]
-    pub(super) top_left_px: Option<[f32; 2]>,
-    #[serde(deserialize_with = "numbers")]
-    pub(super) scale: Option<[f32; 2]>,
-    #[serde(deserialize_with = "numbers")]
-    pub(super) crop_rect: Option<[f32; 4]>,
+    pub(super) top_left_px: Numbers<f32, 2>,
+    pub(super) scale: Numbers<f32, 2>,
+    pub(super) crop_rect: Numbers<f32, 4>,
 }
 
 #[derive(Deserialize)]
@@ -149,8 +117,7 @@ pub(super) struct BackgroundPosition {
 pub(super) struct Neighbor {
     pub(super) level_iid: Option<String>,
     pub(super) level_uid: Option<Integer<i64>>,
-    #[serde(default, deserialize_with = "or_default")]
-    pub(super) dir: String,
+    pub(super) dir: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -158,31 +125,27 @@ pub(super) struct Neighbor {
 pub(super) struct Layer {
     #[serde(rename = "__identifier")]
     pub(super) identifier: String,
-    #[serde(deserialize_with = "integer", rename = "__cWid")]
-    pub(super) columns: u32,
-    #[serde(deserialize_with = "integer", rename = "__cHei")]
-    pub(super) rows: u32,
-    #[serde(deserialize_with = "integer", rename = "__gridSize")]
-    pub(super) grid_size: u32,
+    #[serde(rename = "__cWid")]
+    pub(super) columns: Integer<u32>,
+    #[serde(rename = "__cHei")]
+    pub(super) rows: Integer<u32>,
+    #[serde(rename = "__gridSize")]
+    pub(super) grid_size: Integer<u32>,
     #[serde(rename = "__opacity")]
     pub(super) opacity: Option<f32>,
-    #[serde(default, deserialize_with = "integer_or_zero", rename = "__pxTotalOffsetX")]
-    pub(super) offset_x: i32,
-    #[serde(default, deserialize_with = "integer_or_zero", rename = "__pxTotalOffsetY")]
-    pub(super) offset_y: i32,
+    #[serde(rename = "__pxTotalOffsetX")]
+    pub(super) offset_x: OrZero<i32>,
+    #[serde(rename = "__pxTotalOffsetY")]
+    pub(super) offset_y: OrZero<i32>,
     #[serde(rename = "__tilesetDefUid")]
     pub(super) tileset: Option<Integer<i64>>,
     pub(super) visible: Option<bool>,
     pub(super) int_grid_csv: Option<Grid>,
     /// What versions before 0.8 have instead.
-    #[serde(default, deserialize_with = "list")]
-    pub(super) int_grid: Vec<Cell>,
-    #[serde(default, deserialize_with = "list")]
-    pub(super) auto_layer_tiles: Vec<Tile>,
-    #[serde(default, deserialize_with = "list")]
-    pub(super) grid_tiles: Vec<Tile>,
-    #[serde(default, deserialize_with = "list")]
-    pub(super) entity_instances: Vec<Entity>,
+    pub(super) int_grid: List<Cell>,
+    pub(super) auto_layer_tiles: List<Tile>,
+    pub(super) grid_tiles: List<Tile>,
+    pub(super) entity_instances: List<Entity>,
 }
 
 /// The number in each cell, with 0 for null.
@@ -200,28 +163,22 @@ impl From<Vec<Option<Integer<i32>>>> for Grid {
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Cell {
-    #[serde(deserialize_with = "index")]
-    pub(super) coord_id: Option<u32>,
+    pub(super) coord_id: Unsigned,
     /// One less than the number.
     pub(super) v: Option<Integer<i32>>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Deserialize)]
 pub(super) struct Tile {
-    #[serde(deserialize_with = "point")]
-    pub(super) px: Option<[i32; 2]>,
-    #[serde(deserialize_with = "point")]
-    pub(super) src: Option<[i32; 2]>,
+    pub(super) px: Point,
+    pub(super) src: Point,
     /// The flips: 1 across, 2 down.
-    #[serde(deserialize_with = "index")]
-    pub(super) f: Option<u32>,
+    pub(super) f: Unsigned,
     /// The id.
-    #[serde(deserialize_with = "index")]
-    pub(super) t: Option<u32>,
+    pub(super) t: Unsigned,
     /// The opacity.
     pub(super) a: Option<f32>,
 }
@@ -231,30 +188,27 @@ pub(super) struct Tile {
 pub(super) struct Entity {
     #[serde(rename = "__identifier")]
     pub(super) identifier: String,
-    #[serde(default, deserialize_with = "or_default")]
-    pub(super) iid: String,
-    #[serde(default, deserialize_with = "numbers", rename = "__pivot")]
-    pub(super) pivot: Option<[f32; 2]>,
-    #[serde(default, deserialize_with = "list", rename = "__tags")]
-    pub(super) tags: Vec<String>,
+    pub(super) iid: Option<String>,
+    #[serde(rename = "__pivot")]
+    pub(super) pivot: Numbers<f32, 2>,
+    #[serde(rename = "__tags")]
+    pub(super) tags: List<String>,
     #[serde(default, rename = "__tile")]
     pub(super) tile: Value,
-    #[serde(deserialize_with = "point")]
-    pub(super) px: Option<[i32; 2]>,
-    #[serde(default, deserialize_with = "index")]
-    pub(super) width: Option<u32>,
-    #[serde(default, deserialize_with = "index")]
-    pub(super) height: Option<u32>,
-    #[serde(default, deserialize_with = "list")]
-    pub(super) field_instances: Vec<Field>,
+    /// It may be null, but not missing.
+    #[serde(deserialize_with = "Point::deserialize")]
+    pub(super) px: Point,
+    pub(super) width: Unsigned,
+    pub(super) height: Unsigned,
+    pub(super) field_instances: List<Field>,
 }
 
 #[derive(Deserialize)]
 pub(super) struct Field {
     #[serde(rename = "__identifier")]
     pub(super) identifier: String,
-    #[serde(default, deserialize_with = "or_default", rename = "__type")]
-    pub(super) kind: String,
+    #[serde(rename = "__type")]
+    pub(super) kind: Option<String>,
     #[serde(default, rename = "__value")]
     pub(super) value: Value,
 }

@@ -6,6 +6,7 @@ use sutler_core::{Context, Error, Result};
 
 use super::fields::FieldContext;
 use super::json;
+use super::lenient::{Integer, complete};
 use super::source::Source;
 use crate::ldtk::{Entity, Layer, Tile};
 
@@ -18,10 +19,10 @@ pub(super) fn layer(
 ) -> Result<Layer> {
     let uid = layer.tileset.map(|uid| uid.0);
     let grid = uid.and_then(|uid| TileGrid::of(source.tileset(uid)?));
-    let listed = || layer.auto_layer_tiles.iter().chain(&layer.grid_tiles);
+    let listed = || layer.auto_layer_tiles.iter().chain(layer.grid_tiles.iter());
     let mut tiles = Vec::with_capacity(listed().size_hint().0);
     tiles.extend(listed().filter_map(|listed| tile(listed, grid)));
-    let complete_tiles = listed().filter(|it| it.px.and(it.src).and(it.t).is_some()).count();
+    let complete_tiles = listed().filter(|it| it.px.0.and(it.src.0).and(it.t.0).is_some()).count();
     let entities = layer.entity_instances.iter().filter_map(|it| entity(it, source, fields));
     let entities: Vec<_> = entities.collect();
 
@@ -40,9 +41,9 @@ pub(super) fn layer(
     }
     Ok(Layer {
         name: layer.identifier.clone(),
-        cells: [layer.columns, layer.rows],
-        cell_size: layer.grid_size,
-        offset: [layer.offset_x, layer.offset_y],
+        cells: [layer.columns.0, layer.rows.0],
+        cell_size: layer.grid_size.0,
+        offset: [layer.offset_x.0, layer.offset_y.0],
         opacity: layer.opacity.unwrap_or(1.0),
         is_visible: layer.visible.unwrap_or(true),
         tileset: uid.and_then(|uid| fields.tilesets.get(&uid).cloned()),
@@ -53,7 +54,7 @@ pub(super) fn layer(
 }
 
 fn values(layer: &json::Layer, context: &Context<'_>) -> Result<Arc<[i32]>> {
-    let json::Layer { identifier, columns, rows, .. } = layer;
+    let json::Layer { identifier, columns: Integer(columns), rows: Integer(rows), .. } = layer;
     let cells = u64::from(*columns) * u64::from(*rows);
     if let Some(json::Grid { values, .. }) = &layer.int_grid_csv {
         let count = values.len();
@@ -69,8 +70,8 @@ fn values(layer: &json::Layer, context: &Context<'_>) -> Result<Arc<[i32]>> {
     }
     context.pool().check(cells.saturating_mul(size_of::<i32>() as u64))?;
     let mut values = vec![0; cells as usize];
-    for cell in &layer.int_grid {
-        if let Some((index, value)) = cell.coord_id.zip(cell.v)
+    for cell in layer.int_grid.iter() {
+        if let Some((index, value)) = cell.coord_id.0.zip(cell.v)
             && let Some(slot) = values.get_mut(index as usize)
         {
             *slot = value.0.saturating_add(1);
@@ -81,11 +82,11 @@ fn values(layer: &json::Layer, context: &Context<'_>) -> Result<Arc<[i32]>> {
 
 /// A tile's id and its corner in the tileset each follow from the other.
 fn tile(tile: &json::Tile, grid: Option<TileGrid>) -> Option<Tile> {
-    let flips = tile.f.unwrap_or(0);
+    let flips = tile.f.0.unwrap_or(0);
     Some(Tile {
-        position: tile.px?,
-        source: tile.src.or_else(|| grid?.corner(tile.t?))?,
-        id: tile.t.or_else(|| grid?.id(tile.src?)).unwrap_or(0),
+        position: tile.px.0?,
+        source: tile.src.0.or_else(|| grid?.corner(tile.t.0?))?,
+        id: tile.t.0.or_else(|| grid?.id(tile.src.0?)).unwrap_or(0),
         flip_x: flips & 1 != 0,
         flip_y: flips & 2 != 0,
         opacity: tile.a.unwrap_or(1.0),
@@ -94,18 +95,17 @@ fn tile(tile: &json::Tile, grid: Option<TileGrid>) -> Option<Tile> {
 
 fn entity(entity: &json::Entity, source: &Source, fields: &FieldContext) -> Option<Entity> {
     let definition = || source.entities.get(&entity.identifier);
-    let size = [
-        entity.width.or_else(|| definition()?.width),
-        entity.height.or_else(|| definition()?.height),
-    ];
-    let pivot = entity.pivot.or_else(|| definition().map(|it| [it.pivot_x, it.pivot_y]));
+    let width = entity.width.0.or_else(|| definition()?.width.0);
+    let height = entity.height.0.or_else(|| definition()?.height.0);
+    let pivot = complete(entity.pivot)
+        .or_else(|| definition().map(|it| [it.pivot_x, it.pivot_y].map(Option::unwrap_or_default)));
     Some(Entity {
         name: entity.identifier.clone(),
-        iid: entity.iid.clone(),
-        position: entity.px?,
-        size: size.map(Option::unwrap_or_default),
+        iid: entity.iid.clone().unwrap_or_default(),
+        position: entity.px.0?,
+        size: [width, height].map(Option::unwrap_or_default),
         pivot: pivot.unwrap_or_default(),
-        tags: entity.tags.clone(),
+        tags: entity.tags.to_vec(),
         sprite: fields.sprite(&entity.tile),
         fields: fields.convert(&entity.field_instances),
     })
@@ -122,10 +122,11 @@ struct TileGrid {
 
 impl TileGrid {
     fn of(tileset: &json::Tileset) -> Option<Self> {
-        let step = tileset.tile_grid_size.checked_add(tileset.spacing).filter(|&step| step > 0)?;
-        let room = tileset.px_wid?.saturating_sub(tileset.padding.saturating_mul(2));
+        let step =
+            tileset.tile_grid_size.0.checked_add(tileset.spacing.0).filter(|&step| step > 0)?;
+        let room = tileset.px_wid.0?.saturating_sub(tileset.padding.0.saturating_mul(2));
         // LDtk counts a column that is only partly there.
-        Some(Self { padding: tileset.padding, step, columns: room.div_ceil(step).max(1) })
+        Some(Self { padding: tileset.padding.0, step, columns: room.div_ceil(step).max(1) })
     }
 
     fn id(self, corner: [i32; 2]) -> Option<u32> {

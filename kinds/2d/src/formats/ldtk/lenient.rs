@@ -1,5 +1,7 @@
 //! Reads JSON as LDtk and the scripts that write its files leave it: with null where the schema
-//! allows none, and with decimals for whole numbers.
+//! allows none, and with decimals for whole numbers. serde reads a missing field as null.
+
+use std::ops::Deref;
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
@@ -16,61 +18,56 @@ impl<'de, N: TryFrom<i64>> Deserialize<'de> for Integer<N> {
     }
 }
 
-pub(super) fn integer<'de, D: Deserializer<'de>, N: TryFrom<i64>>(from: D) -> Result<N, D::Error> {
-    Ok(Integer::deserialize(from)?.0)
-}
+/// An [`Integer`], or 0 for null.
+pub(super) struct OrZero<N>(pub(super) N);
 
-pub(super) fn integer_or_zero<'de, D, N>(from: D) -> Result<N, D::Error>
-where
-    D: Deserializer<'de>,
-    N: TryFrom<i64> + Default,
-{
-    Ok(or_default::<D, Integer<N>>(from)?.0)
+impl<'de, N: TryFrom<i64> + Default> Deserialize<'de> for OrZero<N> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Ok(Self(Option::<Integer<N>>::deserialize(from)?.unwrap_or_default().0))
+    }
 }
 
 /// None for null, and for a negative number, which stands for none.
-pub(super) fn index<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u32>, D::Error> {
-    Ok(Option::<Integer<i64>>::deserialize(from)?.and_then(|number| number.0.try_into().ok()))
+pub(super) struct Unsigned(pub(super) Option<u32>);
+
+impl<'de> Deserialize<'de> for Unsigned {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Ok(Self(Option::<Integer<i64>>::deserialize(from)?.and_then(|it| it.0.try_into().ok())))
+    }
 }
 
-/// None if it or either half is null, which is how JSON has what is not a number.
-pub(super) fn point<'de, D: Deserializer<'de>>(from: D) -> Result<Option<[i32; 2]>, D::Error> {
-    let [x, y]: [Option<Integer<i32>>; 2] = or_default(from)?;
-    Ok(x.zip(y).map(|(x, y)| [x.0, y.0]))
+/// A point, a size or a rectangle.
+pub(super) type Numbers<T, const N: usize> = Option<[Option<T>; N]>;
+
+/// None if it or any of its numbers is null, which is how JSON has what is not a number.
+pub(super) fn complete<T: Copy + Default, const N: usize>(list: Numbers<T, N>) -> Option<[T; N]> {
+    let list = list?;
+    list.iter().all(Option::is_some).then(|| list.map(Option::unwrap_or_default))
 }
 
-/// None if it or any of its numbers is null.
-pub(super) fn numbers<'de, D, const N: usize>(from: D) -> Result<Option<[f32; N]>, D::Error>
-where
-    D: Deserializer<'de>,
-    [Option<f32>; N]: Deserialize<'de>,
-{
-    let numbers = Option::<[Option<f32>; N]>::deserialize(from)?;
-    Ok(numbers.filter(|all| !all.contains(&None)).map(|all| all.map(Option::unwrap_or_default)))
+/// Whole [`Numbers`], checked as they are read because a level has so many.
+pub(super) struct Point(pub(super) Option<[i32; 2]>);
+
+impl<'de> Deserialize<'de> for Point {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Ok(Self(complete(Numbers::<Integer<i32>, 2>::deserialize(from)?).map(|[x, y]| [x.0, y.0])))
+    }
 }
 
-pub(super) fn or_default<'de, D, T>(from: D) -> Result<T, D::Error>
-where
-    D: Deserializer<'de>,
-    T: Deserialize<'de> + Default,
-{
-    Ok(Option::deserialize(from)?.unwrap_or_default())
+/// A list without its nulls, which is empty for null.
+pub(super) struct List<T>(pub(super) Vec<T>);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let items = Option::<Vec<Option<T>>>::deserialize(from)?.unwrap_or_default();
+        Ok(Self(items.into_iter().flatten().collect()))
+    }
 }
 
-/// A list without its nulls.
-pub(super) fn list<'de, D, T>(from: D) -> Result<Vec<T>, D::Error>
-where
-    D: Deserializer<'de>,
-    T: Deserialize<'de>,
-{
-    Ok(optional_list(from)?.unwrap_or_default())
-}
+impl<T> Deref for List<T> {
+    type Target = [T];
 
-pub(super) fn optional_list<'de, D, T>(from: D) -> Result<Option<Vec<T>>, D::Error>
-where
-    D: Deserializer<'de>,
-    T: Deserialize<'de>,
-{
-    let items = Option::<Vec<Option<T>>>::deserialize(from)?;
-    Ok(items.map(|items| items.into_iter().flatten().collect()))
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
 }

@@ -10,6 +10,7 @@ use sutler_data::text::decode;
 use sutler_image::Texture;
 
 use super::json;
+use super::lenient::List;
 use crate::ldtk::{Level, Tileset, World};
 
 pub(super) struct Source {
@@ -42,7 +43,7 @@ impl Kind for Source {
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let path = context.locate(context.body())?;
-        let (json::Project { defs, world_layout, levels, worlds: mut all }, bytes) =
+        let (json::Project { defs, world_layout, levels, worlds: List(mut all) }, bytes) =
             read(&path, context)?;
         if all.is_empty() {
             all.push(json::World { identifier: "World".into(), world_layout, levels });
@@ -50,10 +51,8 @@ impl Kind for Source {
         let (mut worlds, mut levels, mut indices) =
             (Vec::new(), Vec::new(), HashMap::<_, Vec<_>>::new());
         for world in all {
-            for level in world.levels {
-                for name in [Some(&level.identifier), level.iid.as_ref(), level.number().as_ref()]
-                    .into_iter()
-                    .flatten()
+            for level in world.levels.0 {
+                for name in [&level.identifier].into_iter().chain(&level.iid).chain(&level.number())
                 {
                     let same = indices.entry(Path::fold(name).into_owned()).or_default();
                     if same.last() != Some(&levels.len()) {
@@ -62,14 +61,12 @@ impl Kind for Source {
                 }
                 levels.push((worlds.len(), level));
             }
-            worlds.push(World {
-                name: world.identifier,
-                layout: world.world_layout.unwrap_or_default(),
-                levels: Vec::new(),
-            });
+            let layout = world.world_layout.unwrap_or_default();
+            worlds.push(World { name: world.identifier, layout, levels: Vec::new() });
         }
-        let entities = defs.entities.into_iter().map(|it| (it.identifier.clone(), it)).collect();
-        Ok(Self { path, worlds, levels, indices, tilesets: defs.tilesets, entities, bytes })
+        let named = |it: json::EntityDefinition| (it.identifier.clone().unwrap_or_default(), it);
+        let entities = defs.entities.0.into_iter().map(named).collect();
+        Ok(Self { path, worlds, levels, indices, tilesets: defs.tilesets.0, entities, bytes })
     }
 
     fn memory_size(&self) -> usize {
@@ -86,11 +83,8 @@ impl Source {
     /// A level's key: by its name, or by its iid if a level in another world has the same name.
     pub(super) fn key(&self, index: usize, context: &Context<'_>) -> Key<Level> {
         let level = &self.levels[index].1;
-        let part = if self.named(&level.identifier).len() == 1 {
-            level.identifier.clone()
-        } else {
-            level.id()
-        };
+        let is_unique = self.named(&level.identifier).len() == 1;
+        let part = if is_unique { level.identifier.clone() } else { level.id() };
         let key = Key::from(format!("{}#{part}", self.path));
         match context.flag("Path") {
             Some(folders) => key.with_flag("Path", folders),
@@ -99,7 +93,7 @@ impl Source {
     }
 
     pub(super) fn tileset(&self, uid: i64) -> Option<&json::Tileset> {
-        self.tilesets.iter().find(|tileset| tileset.uid == uid)
+        self.tilesets.iter().find(|tileset| tileset.uid.0 == uid)
     }
 
     /// Loads the textures of the wanted tilesets, and returns the tilesets by uid.
@@ -109,26 +103,26 @@ impl Source {
         context: &mut Context<'_>,
     ) -> Result<BTreeMap<i64, Arc<Tileset>>> {
         let wanted: Vec<_> =
-            self.tilesets.iter().filter(|tileset| is_wanted(tileset.uid)).collect();
+            self.tilesets.iter().filter(|tileset| is_wanted(tileset.uid.0)).collect();
         let images = wanted.iter().map(|tileset| start_image(tileset.rel_path.as_deref(), context));
         let images = images.collect::<Result<Vec<_>>>()?;
         let mut tilesets = BTreeMap::new();
         for (tileset, image) in wanted.into_iter().zip(images) {
-            let data = |tile: &json::TileData| tile.tile_id.zip(tile.data.clone());
+            let data = |tile: &json::TileData| tile.tile_id.0.zip(tile.data.clone());
             let tag = |tag: &json::TileTag| {
                 let ids = tag.tile_ids.iter().filter_map(|id| id.0.try_into().ok());
                 Some((tag.enum_value_id.clone()?, ids.collect()))
             };
             let held = Tileset {
-                name: tileset.identifier.clone(),
+                name: tileset.identifier.clone().unwrap_or_default(),
                 texture: hold_image(image, context)?,
-                tile_size: tileset.tile_grid_size,
-                spacing: tileset.spacing,
-                padding: tileset.padding,
+                tile_size: tileset.tile_grid_size.0,
+                spacing: tileset.spacing.0,
+                padding: tileset.padding.0,
                 custom_data: tileset.custom_data.iter().filter_map(data).collect(),
                 tags: tileset.enum_tags.iter().filter_map(tag).collect(),
             };
-            tilesets.insert(tileset.uid, Arc::new(held));
+            tilesets.insert(tileset.uid.0, Arc::new(held));
         }
         Ok(tilesets)
     }

@@ -8,7 +8,7 @@ use sutler_core::Result;
 
 use super::vbr_header::VbrHeader;
 use crate::formats::tags;
-use crate::input::Input;
+use crate::track::input::Input;
 
 /// The Shine encoder writes four bytes at a time, and never writes the rest of its last packet.
 pub(super) const MAX_UNFLUSHED: u64 = 3;
@@ -59,6 +59,11 @@ impl Header {
 
     pub(super) fn frames(&self) -> i64 {
         if self.is_mpeg1() { 1152 } else { 576 }
+    }
+
+    /// How far back in earlier packets a packet's main data may begin.
+    pub(super) fn reservoir_len(&self) -> usize {
+        if self.is_mpeg1() { 511 } else { 255 }
     }
 
     /// The bytes between the header and the main data, which every packet has room for.

@@ -6,9 +6,9 @@ use sutler_core::{Error, Result};
 
 use super::packets::{self, Header, MAX_UNFLUSHED};
 use super::vbr_header::VbrHeader;
-use crate::error::{cut_short, not_supported, warning, wrong_length};
 use crate::formats::seek_table::{SeekPoint, SeekTable};
-use crate::input::Input;
+use crate::formats::{cut_short, not_supported, warning, wrong_length};
+use crate::track::input::Input;
 
 #[derive(Default)]
 pub(super) struct Scan {

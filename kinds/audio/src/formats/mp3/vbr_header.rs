@@ -4,7 +4,7 @@ use sutler_core::Result;
 
 use super::packets::Header;
 use crate::formats::tags;
-use crate::input::Input;
+use crate::track::input::Input;
 
 /// The frames by which every decoder's output lags, on top of the encoder's stated delay.
 const DECODER_DELAY: i64 = 529;

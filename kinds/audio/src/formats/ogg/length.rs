@@ -7,11 +7,10 @@ use std::ops::Range;
 use sutler_core::{Error, Result};
 
 use super::pages::{Packets, Page};
-use crate::error::warning;
 use crate::formats::seek_table::{SeekPoint, SeekTable};
-use crate::formats::tags;
 use crate::formats::vorbis::Setup;
-use crate::input::Input;
+use crate::formats::{tags, warning};
+use crate::track::input::Input;
 
 /// Walks a link's audio, advancing `time`. Returns the part of it that plays, and a warning for
 /// its worst defect.

@@ -5,7 +5,7 @@ use sutler_core::vfs::ByteReader;
 use sutler_core::{Error, Result};
 
 use crate::formats::tags;
-use crate::input::Input;
+use crate::track::input::Input;
 
 static CRC: Crc<u32, Table<16>> =
     Crc::<u32, Table<16>>::new(&crc::Algorithm { xorout: 0, ..crc::CRC_32_CKSUM });
@@ -13,7 +13,6 @@ static CRC: Crc<u32, Table<16>> =
 /// Only a comment packet full of pictures is longer; the rest of it is dropped.
 const MAX_PACKET: usize = 4 << 20;
 
-#[derive(Clone)]
 pub(super) struct Page {
     pub(super) offset: u64,
     pub(super) body: u64,
@@ -52,17 +51,8 @@ impl Page {
                 return Err(Error::invalid(format!("the Ogg page at byte {offset} is damaged")));
             }
         }
-        Ok(Some(Self {
-            offset,
-            body: offset + 27 + segments as u64,
-            end: offset + len as u64,
-            serial,
-            granule,
-            sequence,
-            flags,
-            segments,
-            lacing,
-        }))
+        let (body, end) = (offset + 27 + segments as u64, offset + len as u64);
+        Ok(Some(Self { offset, body, end, serial, granule, sequence, flags, segments, lacing }))
     }
 
     /// The first page at or after `offset`, past any tags and junk.
@@ -73,9 +63,8 @@ impl Page {
         }
         let mut offset = tags::skip(input, offset)?;
         while offset < input.size() {
-            if let Some(at) =
-                input.at(offset, STRIDE + 4)?.windows(5).position(|it| it == b"OggS\0")
-            {
+            let bytes = input.at(offset, STRIDE + 4)?;
+            if let Some(at) = bytes.windows(5).position(|it| it == b"OggS\0") {
                 return Self::read(input, offset + at as u64, verify);
             }
             offset += STRIDE as u64;

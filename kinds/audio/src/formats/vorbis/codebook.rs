@@ -142,11 +142,9 @@ fn read_vectors(
     let fits = |side: &usize| side.checked_pow(dimensions as u32).is_some_and(|all| all <= entries);
     let count = if lattice { (1..).take_while(fits).count() } else { entries * dimensions };
     let values = (0..count).map(|_| Some(bits.read(value_bits)? as f32 * step + min));
-    let values = values.collect::<Option<Vec<f32>>>()?;
-
-    let mut vectors = values.clone();
+    let mut vectors = values.collect::<Option<Vec<f32>>>()?;
     if lattice {
-        vectors.clear();
+        let values = std::mem::take(&mut vectors);
         let mut digits = vec![0; dimensions];
         for _ in 0..entries {
             vectors.extend(digits.iter().map(|&digit| values[digit]));

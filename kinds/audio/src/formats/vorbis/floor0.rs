@@ -40,13 +40,8 @@ impl Floor0 {
             };
             (0..block / 2).map(|line| (PI * band(line).min(bands - 1.0) / bands).cos()).collect()
         });
-        (order > 0 && rate > 0.0 && bands > 0.0).then_some(Self {
-            order,
-            amplitude_bits,
-            amplitude_offset,
-            books,
-            cosines,
-        })
+        let is_valid = order > 0 && rate > 0.0 && bands > 0.0;
+        is_valid.then_some(Self { order, amplitude_bits, amplitude_offset, books, cosines })
     }
 
     /// Returns `None` if the channel is silent.
@@ -63,12 +58,8 @@ impl Floor0 {
         let mut base = 0.0;
         while curve.cosines.len() < self.order {
             let angles = book.read_vector(bits)?;
-            curve.cosines.extend(
-                angles
-                    .iter()
-                    .take(self.order - curve.cosines.len())
-                    .map(|angle| (base + angle).cos()),
-            );
+            let wanted = angles.iter().take(self.order - curve.cosines.len());
+            curve.cosines.extend(wanted.map(|angle| (base + angle).cos()));
             base += angles.last()?;
         }
         Some(())

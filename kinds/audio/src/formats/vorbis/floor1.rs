@@ -121,12 +121,8 @@ impl Floor1 {
             // Offsets alternate in sign until one side runs out of room.
             let alternating = predicted + (offset >> 1 ^ -(offset & 1));
             let one_sided = select_unpredictable(above > below, offset, range - 1 - offset);
-            let height = select_unpredictable(
-                offset < (2 * above.min(below)).max(1),
-                alternating,
-                one_sided,
-            );
-            heights[at] = height.clamp(0, 255);
+            let alternates = offset < (2 * above.min(below)).max(1);
+            heights[at] = select_unpredictable(alternates, alternating, one_sided).clamp(0, 255);
             drawn[at] = offset != 0;
             drawn[left] |= offset != 0;
             drawn[right] |= offset != 0;

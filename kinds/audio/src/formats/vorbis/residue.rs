@@ -41,9 +41,8 @@ impl Residue {
             [Kind::Spread, Kind::Adjacent, Kind::Interleaved].into_iter().nth(bits.read(16)?)?;
         let (begin, end, partition_len) = (bits.read(24)?, bits.read(24)?, bits.read(24)? + 1);
         let classes = bits.read(6)? + 1;
-        let class_book = bits
-            .index(8, codebooks.len())
-            .filter(|&book| (1..=64).contains(&codebooks[book].dimensions))?;
+        let can_classify = |&book: &usize| (1..=64).contains(&codebooks[book].dimensions);
+        let class_book = bits.index(8, codebooks.len()).filter(can_classify)?;
         let masks = (0..classes)
             .map(|_| Some(bits.read(3)? | if bits.flag()? { bits.read(5)? << 3 } else { 0 }));
         let masks = masks.collect::<Option<Vec<_>>>()?;
@@ -141,15 +140,10 @@ impl Residue {
                     digits = rest;
                 }
             }
-            for &(start, class) in
-                &classes[first * rows..partitions.min(first + class_book.dimensions) * rows]
-            {
+            let end = partitions.min(first + class_book.dimensions);
+            for &(start, class) in &classes[first * rows..end * rows] {
                 if let Some(book) = self.books[usize::from(class)][0] {
-                    self.add(
-                        bits,
-                        &books[usize::from(book)],
-                        &mut values[start as usize..][..self.partition_len],
-                    )?;
+                    self.add(bits, &books[usize::from(book)], &mut values[start as usize..])?;
                 }
             }
         }
@@ -164,18 +158,16 @@ impl Residue {
                 count += usize::from(book.is_some());
             }
             for &(start, book) in &pending[..count] {
-                self.add(
-                    bits,
-                    &books[usize::from(book)],
-                    &mut values[start as usize..][..self.partition_len],
-                )?;
+                self.add(bits, &books[usize::from(book)], &mut values[start as usize..])?;
             }
         }
         Some(())
     }
 
+    /// Adds to the partition that `values` starts with.
     #[inline(always)]
-    fn add(&self, bits: &mut Bits<'_>, book: &Codebook, partition: &mut [f32]) -> Option<()> {
+    fn add(&self, bits: &mut Bits<'_>, book: &Codebook, values: &mut [f32]) -> Option<()> {
+        let partition = &mut values[..self.partition_len];
         match book.dimensions {
             0 => None,
             dimensions if self.kind == Kind::Spread => {

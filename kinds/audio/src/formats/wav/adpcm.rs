@@ -3,6 +3,7 @@
 use sutler_core::vfs::ByteReader;
 use sutler_core::{Error, Result};
 
+#[derive(Clone)]
 pub(super) enum Codec {
     Ima,
     /// With the weights of the last two samples, for each predictor that a block can choose.

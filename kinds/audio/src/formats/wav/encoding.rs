@@ -4,12 +4,13 @@ use sutler_core::vfs::ByteReader;
 use sutler_core::{Error, Result};
 
 use super::adpcm;
-use crate::error::{not_supported, warning};
 use crate::formats::sample::from_float;
+use crate::formats::{not_supported, warning};
 
 pub(super) const MP3: u16 = 0x55;
 const EXTENSIBLE: u16 = 0xfffe;
 
+#[derive(Clone)]
 pub(super) struct Format {
     pub(super) sample_rate: u32,
     pub(super) channels: u16,
@@ -20,6 +21,7 @@ pub(super) struct Format {
     encoding: Encoding,
 }
 
+#[derive(Clone)]
 enum Encoding {
     Unsigned8,
     /// Of this many bytes.
@@ -46,12 +48,6 @@ pub(super) fn tag(chunk: &[u8]) -> u16 {
 pub(super) fn channel_mask(chunk: &[u8]) -> u32 {
     let mut chunk = ByteReader::new(chunk);
     if chunk.u16() == Ok(EXTENSIBLE) { chunk.at(18).u32().unwrap_or(0) } else { 0 }
-}
-
-/// Whether the data may be an ordinary Ogg stream, as the Vorbis codec for Windows wrote it.
-#[cfg(feature = "ogg")]
-pub(super) fn is_vorbis(chunk: &[u8]) -> bool {
-    matches!(tag(chunk), 0x674f | 0x676f)
 }
 
 impl Format {

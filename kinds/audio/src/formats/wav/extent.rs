@@ -1,12 +1,10 @@
 //! Where a WAV's audio ends, when the size of its `data` chunk cannot be taken on trust.
 
-use sutler_core::vfs::ByteReader;
 use sutler_core::{Error, Result};
 
-use super::starts_chunk;
-use crate::error::{cut_short, warning, wrong_length};
-use crate::formats::tags;
-use crate::input::Input;
+use super::{chunk_len, starts_chunk};
+use crate::formats::{cut_short, tags, warning, wrong_length};
+use crate::track::input::Input;
 
 /// Writers that count headers as audio overstate it by less than this many bytes.
 const MAX_MISCOUNT: u64 = 128;
@@ -16,13 +14,7 @@ const MAX_TRAILER_CHUNKS: usize = 32;
 const TRAILER_IDS: [&[u8]; 10] =
     [b"LIST", b"smpl", b"cue ", b"inst", b"acid", b"id3 ", b"ID3 ", b"bext", b"iXML", b"_PMX"];
 
-pub(super) struct Extent {
-    /// The bytes of audio.
-    pub(super) len: u64,
-    /// Where the next chunk may start.
-    pub(super) next: u64,
-}
-
+/// Returns the bytes of audio, and where the next chunk may start.
 /// `body` is where the audio starts, and `stated` the size of its chunk.
 pub(super) fn measure(
     input: &mut Input,
@@ -30,7 +22,7 @@ pub(super) fn measure(
     stated: u64,
     riff_end: u64,
     warnings: &mut Vec<Error>,
-) -> Result<Extent> {
+) -> Result<(u64, u64)> {
     let size = input.size();
     if let Some(next) = next_after(input, body, stated)? {
         if stated % 2 == 1 && next == body + stated && next < size {
@@ -40,7 +32,7 @@ pub(super) fn measure(
         if !(body + stated..=size + 1).contains(&riff_end) {
             warnings.push(warning(format!("has a RIFF size that does not fit its {size} bytes")));
         }
-        return Ok(Extent { len: stated, next });
+        return Ok((stated, next));
     }
 
     let next = trailer_start(input, body)?;
@@ -52,23 +44,23 @@ pub(super) fn measure(
     let is_placeholder = matches!(stated, 0x7fff_0000..=0x8000_0000 | 0xffff_0000..=0xffff_ffff);
     if stated == 0 || (is_placeholder && stated > held) {
         warnings.push(warning("does not state the length of its audio"));
-        return Ok(Extent { len: held, next });
+        return Ok((held, next));
     }
     if stated > held && !riff_is_right && stated - held > MAX_MISCOUNT.min(held / 2) {
         return Err(cut_short(format_args!("it holds {held} of its {stated} bytes of audio")));
     }
     if stated <= held {
         if is_text(input, body + stated, next)? {
-            return Ok(Extent { len: stated, next });
+            return Ok((stated, next));
         }
         if !riff_is_right {
             let extra = held - stated;
             warnings.push(warning(format!("has {extra} bytes after its audio, which are ignored")));
-            return Ok(Extent { len: stated, next });
+            return Ok((stated, next));
         }
     }
     warnings.push(wrong_length(stated, held, "bytes of audio"));
-    Ok(Extent { len: held, next })
+    Ok((held, next))
 }
 
 /// The offset after audio of the stated size, if a chunk or the file's end confirms that size.
@@ -117,7 +109,7 @@ fn chunks_reach_end(input: &mut Input, mut offset: u64) -> Result<bool> {
         if header.len() < 8 || !starts_chunk(&header[..4]) {
             break;
         }
-        let end = offset + 8 + u64::from(ByteReader::new(header).at(4).u32()?);
+        let end = offset + 8 + chunk_len(header)?;
         offset = tags::skip(input, end)?;
         if offset >= input.size() {
             return Ok(end <= input.size());

@@ -4,7 +4,7 @@ use sutler_core::vfs::ByteReader;
 use sutler_core::{Error, Result};
 
 use super::charset;
-use super::description::{Char, Description, Line};
+use super::description::{Char, Description};
 
 /// BMFont numbers the bits of its flags from the top, and some other tools from the bottom.
 const UNICODE: u8 = 0x40 | 0x02;
@@ -23,11 +23,10 @@ pub(super) fn parse(file: &[u8]) -> Result<Description> {
     while reader.rest().len() > padding {
         let (kind, len) = (reader.u8()?, reader.u32()? as usize);
         let present = reader.rest().len();
-        let block = reader.take(len).map_err(|_| {
-            Error::invalid(format!(
-                "it is cut short: block {kind} has {present} of its {len} bytes"
-            ))
-        })?;
+        let Ok(block) = reader.take(len) else {
+            let cause = format!("it is cut short: block {kind} has {present} of its {len} bytes");
+            return Err(Error::invalid(cause));
+        };
         read_block(kind, ByteReader::new(block), &mut description)
             .map_err(|_| Error::invalid(format!("block {kind} cannot be {len} bytes long")))?;
     }
@@ -43,8 +42,8 @@ fn read_block(kind: u8, mut block: ByteReader<'_>, description: &mut Description
             description.face = names(block.skip(10)?.rest()).next().unwrap_or_default();
         }
         2 => {
-            let (height, base) = (block.u16()?.into(), Some(block.i16()?.into()));
-            description.line = Some(Line { height, base });
+            description.line_height = Some(block.u16()?.into());
+            description.base = Some(block.i16()?.into());
             description.stated_pages = Some(block.skip(4)?.u16()?.into());
             let [_, alpha, red, green, blue] = block.array()?;
             description.channels = [red, green, blue, alpha];

@@ -13,7 +13,9 @@ pub(super) struct Description {
     pub(super) size: f32,
     /// The Windows character set that the ids are in, unless they are Unicode.
     pub(super) charset: Option<u8>,
-    pub(super) line: Option<Line>,
+    /// None if there is no `common` block.
+    pub(super) line_height: Option<f32>,
+    pub(super) base: Option<f32>,
     /// What red, green, blue and alpha hold: 0 to 2 for the glyph or its outline, 3 for zero and 4
     /// for one.
     pub(super) channels: [u8; 4],
@@ -25,12 +27,6 @@ pub(super) struct Description {
     pub(super) pairs: Vec<((u32, u32), f32)>,
     /// What is wrong with the file, and was worked around.
     pub(super) warnings: Vec<String>,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Line {
-    pub(super) height: f32,
-    pub(super) base: Option<f32>,
 }
 
 pub(super) struct Char {
@@ -62,21 +58,22 @@ impl Description {
         }
     }
 
-    pub(super) fn check(&mut self) -> Result<()> {
-        let line =
-            self.line.as_mut().ok_or_else(|| Error::invalid("it has no \"common\" block"))?;
-        if self.chars.is_empty() {
-            return Err(Error::invalid("it has no chars"));
+    /// The height that it states, or else one that holds its chars.
+    pub(super) fn line_height(&mut self) -> Result<f32> {
+        match self.line_height {
+            None => Err(Error::invalid("it has no \"common\" block")),
+            _ if self.chars.is_empty() => Err(Error::invalid("it has no chars")),
+            Some(height) if height > 0.0 => Ok(height),
+            Some(_) => {
+                let bottoms = self.chars.iter().map(|char| char.offset[1] + char.size[1]);
+                let height = bottoms.fold(self.size.abs().max(1.0), f32::max);
+                self.warnings.push(format!("has no lineHeight above 0, so {height} is used"));
+                Ok(height)
+            }
         }
-        if line.height <= 0.0 {
-            let bottoms = self.chars.iter().map(|char| char.offset[1] + char.size[1]);
-            line.height = bottoms.fold(self.size.abs().max(1.0), f32::max);
-            self.warnings.push(format!("has no lineHeight above 0, so {} is used", line.height));
-        }
-        self.check_pages()
     }
 
-    fn check_pages(&mut self) -> Result<()> {
+    pub(super) fn check_pages(&mut self) -> Result<()> {
         self.pages.sort();
         self.pages.dedup();
         self.compare_count(self.stated_pages, self.pages.len(), "pages");
@@ -106,9 +103,8 @@ impl Description {
         for char in self.chars.iter_mut().filter(|char| !char.is_blank()) {
             let Ok(index) = self.pages.binary_search_by_key(&char.page, |(id, _)| *id) else {
                 let (id, page) = (char.id as i32, char.page);
-                return Err(Error::invalid(format!(
-                    "char {id} is on page {page}, which it does not list"
-                )));
+                let cause = format!("char {id} is on page {page}, which it does not list");
+                return Err(Error::invalid(cause));
             };
             char.page = index as i64;
         }

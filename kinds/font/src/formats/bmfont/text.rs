@@ -4,7 +4,7 @@ use sutler_core::{Error, Result};
 use sutler_data::{Element, Xml};
 
 use super::charset;
-use super::description::{Char, Description, Line};
+use super::description::{Char, Description};
 use super::tag::Tag;
 
 #[derive(Default)]
@@ -52,7 +52,7 @@ impl Reader {
     fn finish(self) -> Result<Description> {
         let mut font = self.description;
         let (chars, pairs) = (font.chars.len(), font.pairs.len());
-        if font.line.is_none() && font.pages.is_empty() && chars == 0 {
+        if font.line_height.is_none() && font.pages.is_empty() && chars == 0 {
             return Err(Error::invalid("it is not a BMFont, nor a TrueType or OpenType font"));
         }
         if let (Some(line), Some(stated)) = (self.unfinished_line, self.stated_chars)
@@ -85,8 +85,8 @@ impl Reader {
                 font.charset = tag.text("charset").and_then(charset::named).filter(|_| !is_unicode);
             }
             "common" => {
-                let (height, base) = (tag.pixels_or_zero("lineHeight")?, tag.pixels("base")?);
-                font.line = Some(Line { height, base });
+                font.line_height = Some(tag.pixels_or_zero("lineHeight")?);
+                font.base = tag.pixels("base")?;
                 font.stated_pages = tag.count("pages");
                 font.channels = ["redChnl", "greenChnl", "blueChnl", "alphaChnl"]
                     .map(|name| tag.text(name).and_then(|text| text.parse().ok()).unwrap_or(0));

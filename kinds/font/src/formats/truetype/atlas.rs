@@ -42,6 +42,8 @@ pub(crate) struct Atlas {
 struct Content {
     entries: HashMap<u32, GlyphEntry>,
     updates: Vec<AtlasUpdate>,
+    /// The glyph that each update holds, and its image's bounds.
+    bounds: Vec<(u32, Rect)>,
     pages: Vec<Page>,
     has_overflowed: bool,
 }
@@ -76,7 +78,7 @@ impl Atlas {
             return entry;
         }
         let entry = match drawn {
-            Ok(image) => content.add(&image, self.first_side),
+            Ok(image) => content.add(glyph, &image, self.first_side),
             Err(entry) => entry,
         };
         content.entries.insert(glyph, entry);
@@ -92,26 +94,17 @@ impl Atlas {
 
     /// Each glyph that has a picture, in the order that they were added.
     #[cfg(feature = "msdf")]
-    pub(crate) fn images(&self) -> Vec<(u32, Image)> {
+    pub(crate) fn images(&self) -> Vec<(u32, (Rect, sutler_core::Buffer))> {
         let content = self.read();
-        let sprites = content.entries.iter().filter_map(|(&glyph, entry)| match entry {
-            GlyphEntry::Sprite(sprite) => {
-                Some(((sprite.page, sprite.rect.x - 1, sprite.rect.y - 1), (glyph, *sprite)))
-            }
-            _ => None,
-        });
-        let sprites: HashMap<_, _> = sprites.collect();
-        let image = |update: &AtlasUpdate| {
-            let (glyph, sprite) = sprites[&(update.page, update.rect.x, update.rect.y)];
+        let image = |(&(glyph, bounds), update): (&(u32, Rect), &AtlasUpdate)| {
             let stride = update.texels.len() / update.rect.height as usize;
             let texel = stride / update.rect.width as usize;
-            let rows = update.texels.chunks_exact(stride).skip(1).take(sprite.rect.height as usize);
-            let texels = rows.flat_map(|row| &row[texel..stride - texel]).copied().collect();
-            let bounds =
-                Rect { x: sprite.offset[0] as i32, y: sprite.offset[1] as i32, ..sprite.rect };
-            (glyph, Image { bounds, texels, ink: sprite.ink })
+            let rows = update.texels.chunks_exact(stride).skip(1).take(bounds.height as usize);
+            let texels: Vec<_> =
+                rows.flat_map(|row| &row[texel..stride - texel]).copied().collect();
+            (glyph, (bounds, texels.into()))
         };
-        content.updates.iter().map(image).collect()
+        content.bounds.iter().zip(&content.updates).map(image).collect()
     }
 
     pub(crate) fn has_overflowed(&self) -> bool {
@@ -123,6 +116,7 @@ impl Atlas {
         let texels: usize = content.updates.iter().map(|update| update.texels.len()).sum();
         texels
             + size_of_val(&*content.updates)
+            + size_of_val(&*content.bounds)
             + content.entries.len() * size_of::<(u32, GlyphEntry)>()
     }
 
@@ -132,19 +126,16 @@ impl Atlas {
 }
 
 impl Content {
-    fn add(&mut self, image: &Image, first_side: u32) -> GlyphEntry {
+    fn add(&mut self, glyph: u32, image: &Image, first_side: u32) -> GlyphEntry {
         let Rect { x, y, width, height } = image.bounds;
         let Some((page, area)) = self.allocate(width + 2, height + 2, first_side) else {
             self.has_overflowed = true;
             return GlyphEntry::Undrawn;
         };
         let page_side = self.pages[page].side;
-        self.updates.push(AtlasUpdate {
-            page,
-            page_side,
-            rect: area,
-            texels: bordered(image).into(),
-        });
+        let texels = bordered(image).into();
+        self.updates.push(AtlasUpdate { page, page_side, rect: area, texels });
+        self.bounds.push((glyph, image.bounds));
         GlyphEntry::Sprite(Sprite {
             page,
             page_size: [page_side; 2],
@@ -155,11 +146,10 @@ impl Content {
     }
 
     fn allocate(&mut self, width: u32, height: u32, first_side: u32) -> Option<(usize, Rect)> {
-        let mut pages = self.pages.iter_mut().enumerate();
-        if let found @ Some(_) =
-            pages.find_map(|(at, page)| Some((at, page.allocate(width, height)?)))
-        {
-            return found;
+        for (index, page) in self.pages.iter_mut().enumerate() {
+            if let Some(area) = page.allocate(width, height) {
+                return Some((index, area));
+            }
         }
         if self.pages.len() == MAX_PAGES {
             return None;

@@ -49,9 +49,8 @@ impl Face {
             .ok_or_else(|| Error::invalid("its list of tables is damaged"))?;
         let units = font.metrics().raw_units_per_em;
         if !(16..=16384).contains(&units) {
-            return Err(Error::invalid(format!(
-                "it has {units} units to the em, and not 16 to 16384"
-            )));
+            let cause = format!("it has {units} units to the em, and not 16 to 16384");
+            return Err(Error::invalid(cause));
         }
         if font.num_glyphs() == 0 {
             return Err(Error::invalid("it has no glyphs"));
@@ -69,23 +68,22 @@ impl Kind for Face {
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let (name, index) = without_index(context, context.body());
-        let file = if is_default(context, name) { embedded()? } else { context.read_file(name)? };
+        let file = match is_default(context, name) {
+            false => context.read_file(name)?,
+            #[cfg(feature = "default-font")]
+            true => Buffer::from_static(include_bytes!("../../default/OpenSans-Regular.ttf")),
+            #[cfg(not(feature = "default-font"))]
+            true => {
+                let cause = "the default font needs sutler's `default-font` feature";
+                return Err(Error::unsupported(cause).into());
+            }
+        };
         Ok(Self::parse(file, index.unwrap_or(0))?)
     }
 
     fn memory_size(&self) -> usize {
         self.file_len
     }
-}
-
-#[cfg(feature = "default-font")]
-fn embedded() -> Result<Buffer> {
-    Ok(Buffer::from_static(include_bytes!("../../default/OpenSans-Regular.ttf")))
-}
-
-#[cfg(not(feature = "default-font"))]
-fn embedded() -> Result<Buffer> {
-    Err(Error::unsupported("the default font needs sutler's `default-font` feature"))
 }
 
 fn directory(file: &[u8], index: u32) -> Result<FontRef<'_>> {
@@ -120,9 +118,9 @@ fn check_tables(font: &FontRef<'_>, file_len: usize) -> Result<()> {
         let end = u64::from(record.offset()) + u64::from(record.length());
         if end > file_len as u64 {
             let tag = record.tag();
-            return Err(Error::invalid(format!(
-                "it is cut short: the table {tag} ends at byte {end} of {file_len}"
-            )));
+            let cause =
+                format!("it is cut short: the table {tag} ends at byte {end} of {file_len}");
+            return Err(Error::invalid(cause));
         }
     }
     let has_any = |tags: [&[u8; 4]; 3]| tags.into_iter().any(|tag| find(tag).is_some());

@@ -7,17 +7,20 @@ use sutler_core::vfs::parallel::lock;
 
 use crate::font::source::PositionedGlyph;
 
+type ScriptPlan = (Option<Script>, Arc<ShapePlan>);
+
+#[derive(Clone)]
 pub(crate) struct Shaper {
     pub(crate) font: skrifa::Font,
     /// Pixels to a font unit.
     scale: f32,
     /// A plan takes longer to make than a line does to shape.
-    plans: Mutex<Vec<(Option<Script>, Arc<ShapePlan>)>>,
+    plans: Arc<Mutex<Vec<ScriptPlan>>>,
 }
 
 impl Shaper {
     pub(crate) fn new(font: skrifa::Font, size: f32) -> Self {
-        Self { scale: size / f32::from(font.units_per_em()), font, plans: Mutex::default() }
+        Self { scale: size / f32::from(font.units_per_em()), font, plans: Arc::default() }
     }
 
     /// Positions the glyphs of text that has no line breaks or tabs, and returns its advance.
@@ -35,11 +38,8 @@ impl Shaper {
                 for (info, at) in buffer.glyph_infos().iter().zip(buffer.glyph_positions()) {
                     let units = [(pen + i64::from(at.x_offset)) as f32, -(at.y_offset as f32)];
                     let origin = units.map(|units| units * self.scale);
-                    emit(PositionedGlyph {
-                        glyph: info.glyph_id,
-                        origin,
-                        index: start + info.cluster as usize,
-                    });
+                    let index = start + info.cluster as usize;
+                    emit(PositionedGlyph { glyph: info.glyph_id, origin, index });
                     pen += i64::from(at.x_advance);
                 }
             }

@@ -4,7 +4,7 @@ use std::io::{Read, Seek, SeekFrom};
 
 use sutler_core::{Buffer, Error, ErrorKind, Result, vfs};
 
-use crate::error::cut_short;
+use crate::formats::cut_short;
 
 const READ_AHEAD: usize = 64 * 1024;
 

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::ops::Range;
 
-use sutler_core::{Error, Result, vfs};
+use sutler_core::{Error, Result};
 
-use crate::decoder::Decoder;
-use crate::track::Spec;
+use super::Music;
+use crate::track::decoder::Decoder;
+use crate::track::input::Input;
 
 /// What a [`MusicStream`] repeats.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -23,20 +24,23 @@ pub enum Looping {
     Range(Range<u64>),
 }
 
-/// One playback of a [`Music`](crate::Music), with its own open file and decoder.
+/// One playback of a [`Music`], with its own open file and decoder.
 ///
 /// It can be sent to another thread. Every error names the file, and leaves the stream usable.
 pub struct MusicStream {
-    file: vfs::File,
-    spec: Spec,
+    music: Music,
     decoder: Decoder,
     position: u64,
     repeat: Option<Range<u64>>,
 }
 
 impl MusicStream {
-    pub(crate) fn new(file: vfs::File, spec: Spec, decoder: Decoder) -> Self {
-        Self { file, spec, decoder, position: 0, repeat: None }
+    pub(super) fn open(music: Music) -> Result<Self> {
+        let input = Input::streamed(music.file.open()?);
+        if input.size() != music.file_size {
+            return Err(Error::invalid("the file has changed since it was loaded"));
+        }
+        Ok(Self { decoder: Decoder::new(&music.track, input)?, music, position: 0, repeat: None })
     }
 
     /// Fills `samples` with whole interleaved frames, and returns how many *frames* that was.
@@ -50,11 +54,10 @@ impl MusicStream {
     /// If `samples` has no room for a frame, or the next frame cannot be read or decoded. The
     /// position stays, so the read can be tried again. A decoder's panic is caught and returned.
     pub fn read(&mut self, samples: &mut [i16]) -> Result<usize> {
-        let channels = usize::from(self.spec.channels);
+        let channels = usize::from(self.music.channels());
         if (1..channels).contains(&samples.len()) {
-            return Err(
-                self.named(Error::invalid(format!("a frame needs room for {channels} samples")))
-            );
+            let cause = format!("a frame needs room for {channels} samples");
+            return Err(self.named(Error::invalid(cause)));
         }
         let wanted = samples.len() / channels;
         let mut done = 0;
@@ -84,7 +87,7 @@ impl MusicStream {
         match &self.repeat {
             Some(repeat) if self.position == repeat.end => repeat.clone(),
             Some(repeat) if self.position < repeat.end => self.position..repeat.end,
-            _ => self.position..self.spec.frames,
+            _ => self.position..self.music.frames(),
         }
     }
 
@@ -94,11 +97,10 @@ impl MusicStream {
     ///
     /// If `frame` is beyond [`frames`](Self::frames).
     pub fn seek(&mut self, frame: u64) -> Result<()> {
-        let frames = self.spec.frames;
+        let frames = self.music.frames();
         if frame > frames {
-            return Err(
-                self.named(Error::invalid(format!("cannot seek to {frame} of {frames} frames")))
-            );
+            let cause = format!("cannot seek to {frame} of {frames} frames");
+            return Err(self.named(Error::invalid(cause)));
         }
         self.position = frame;
         Ok(())
@@ -111,13 +113,13 @@ impl MusicStream {
     ///
     /// If a [`Looping::Range`] is empty or runs past the end.
     pub fn set_looping(&mut self, looping: Looping) -> Result<()> {
-        let whole = 0..self.spec.frames;
+        let whole = 0..self.music.frames();
         self.repeat = match looping {
             Looping::Off => None,
             Looping::Whole => Some(whole),
-            Looping::Points => self.spec.loop_points.clone().or(Some(whole)),
+            Looping::Points => self.music.loop_points().or(Some(whole)),
             Looping::Range(range) => {
-                self.spec.check_loop(&range).map_err(|error| self.named(error))?;
+                self.music.track.spec.check_loop(&range).map_err(|error| self.named(error))?;
                 Some(range)
             }
         };
@@ -131,28 +133,28 @@ impl MusicStream {
 
     /// Frames a second; never 0.
     pub fn sample_rate(&self) -> u32 {
-        self.spec.sample_rate
+        self.music.sample_rate()
     }
 
     /// Samples a frame; never 0.
     pub fn channels(&self) -> u16 {
-        self.spec.channels
+        self.music.channels()
     }
 
     /// The track's length in frames.
     pub fn frames(&self) -> u64 {
-        self.spec.frames
+        self.music.frames()
     }
 
     fn named(&self, error: Error) -> Error {
-        error.in_file(self.file.path())
+        error.in_file(self.music.file.path())
     }
 }
 
 impl fmt::Debug for MusicStream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("MusicStream")
-            .field("path", &self.file.path())
+            .field("path", &self.music.file.path())
             .field("position", &self.position)
             .field("repeat", &self.repeat)
             .finish_non_exhaustive()

@@ -4,8 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use sutler_core::{Error, Result};
 
-use crate::input::Input;
 use crate::track::Track;
+use crate::track::input::Input;
 
 /// A format's reader. A block is whatever it decodes at once.
 pub(crate) trait BlockReader: Send {
@@ -30,7 +30,7 @@ pub(crate) struct Decoder {
 
 impl Decoder {
     pub(crate) fn new(track: &Track, input: Input) -> Result<Self> {
-        let reader = track.layout.clone().reader()?;
+        let reader = (track.open)()?;
         let channels = track.spec.channels.into();
         Ok(Self { input, reader, channels, block: Vec::new(), block_start: 0, is_in_sync: true })
     }
