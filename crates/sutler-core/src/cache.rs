@@ -20,7 +20,7 @@ pub use key::AnyKey;
 pub(crate) use key::{KindVtable, StableHash};
 pub(crate) use raw::{Cell, Flag, Guard, State};
 pub use record::{Dependency, Relation};
-pub(crate) use record::{Details, MAX_DEPTH, Record, Share, Subtree};
+pub(crate) use record::{Details, MAX_DEPTH, Record, Share};
 pub use slot::AssetId;
 pub(crate) use slot::{Contents, Owner, Slot, StrongRef, Value};
 pub use status::Status;

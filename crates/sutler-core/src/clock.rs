@@ -5,8 +5,6 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use crate::sync::Instant;
-
 /// The time that expiry and [traces](crate::Trace) go by, such as a game's own, which can pause.
 ///
 /// Time slices and load times are always measured by the system's clock.
@@ -37,13 +35,5 @@ impl ManualClock {
 impl Clock for ManualClock {
     fn now(&self) -> Duration {
         Duration::from_nanos(self.nanoseconds.load(Relaxed))
-    }
-}
-
-pub(crate) struct SystemClock(pub(crate) Instant);
-
-impl Clock for SystemClock {
-    fn now(&self) -> Duration {
-        self.0.elapsed()
     }
 }

@@ -8,7 +8,7 @@ use sutler_vfs::{Tree, WatchMode};
 use crate::cache::KindVtable;
 use crate::clock::Clock;
 use crate::eviction::{Adaptive, Strategy};
-use crate::plugin::kind::{Kind, vtable};
+use crate::plugin::{Kind, vtable};
 
 /// The most workers that a manager starts unless told. Each has at most one file open.
 const MAX_DEFAULT_THREADS: usize = 32;

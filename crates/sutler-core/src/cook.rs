@@ -9,12 +9,11 @@ use std::sync::Arc;
 use crate::cache::AnyKey;
 use crate::error::{Error, LoadResult, Result};
 use crate::manager::Manager;
-use crate::plugin::any_asset::AnyValue;
 pub use crate::plugin::cooking::{
     AnyBatchStep, BatchJob, BuildHints, Condition, CookedFile, JobRunner, Uses, Variant,
 };
 use crate::plugin::cooking::{BuildContext, CookContext, Pipelines, Source};
-use crate::plugin::info::Input;
+use crate::plugin::{AnyValue, Input};
 use crate::settings::SettingKey;
 use sutler_vfs::{Path, Pool};
 

@@ -23,8 +23,7 @@ use sutler_vfs::hash::HashMap;
 use crate::cache::AssetId;
 use crate::error::Result;
 use crate::manager::Manager;
-use crate::plugin::key::AsKey;
-use crate::plugin::kind::{Kind, vtable};
+use crate::plugin::{AsKey, Kind, vtable};
 use crate::priority::Priority;
 use crate::sync::Instant;
 use resident::ObjectState;
@@ -241,7 +240,7 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
     /// What it has, and has yet to do.
     pub fn stats(&self) -> DeviceStats {
         let queue = self.queue.borrow();
-        DeviceStats { objects: self.objects.len(), bytes: queue.bytes(), pending: queue.pending() }
+        DeviceStats { objects: self.objects.len(), bytes: queue.bytes, pending: queue.pending() }
     }
 
     fn hold<T: Kind>(&self, descriptor: &str, priority: Priority) -> Resident<T>
@@ -256,12 +255,8 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
     where
         E: Upload<T>,
     {
-        let (subscription, _) = self
-            .assets
-            .as_ref()
-            .runtime()
-            .cache
-            .acquire(vtable::<ReloadSubscription<T>>(), descriptor);
+        let cache = &self.assets.as_ref().runtime().cache;
+        let (subscription, _) = cache.acquire(vtable::<ReloadSubscription<T>>(), descriptor);
         let id = subscription.id;
         self.queue.borrow_mut().register(id, descriptor, priority, || {
             Box::new(TypedTransfer::<T, E>::new(subscription))

@@ -4,6 +4,8 @@
 mod stats;
 pub(crate) mod timeline;
 
+use std::any::TypeId;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -41,12 +43,12 @@ impl HitCounts {
 pub(crate) struct Diagnostics {
     /// Those figures that are counted here. The rest are the accounting's.
     totals: Stats,
-    kinds: Vec<(&'static KindVtable, KindStats)>,
+    kinds: BTreeMap<TypeId, KindStats>,
     timeline: Option<Box<Timeline>>,
     /// The name of the strategy's type, here so that a tool need not wait for the evictor.
     strategy: &'static str,
     has_warned_of_budget: bool,
-    unsized_kinds: Vec<&'static KindVtable>,
+    unsized_kinds: BTreeSet<TypeId>,
 }
 
 impl Diagnostics {
@@ -121,10 +123,9 @@ impl Diagnostics {
 
     /// The warning to log for the first value of a kind that does not say its size.
     pub(crate) fn size_warning(&mut self, kind: &'static KindVtable) -> Option<String> {
-        if self.unsized_kinds.contains(&kind) {
+        if !self.unsized_kinds.insert(kind.id) {
             return None;
         }
-        self.unsized_kinds.push(kind);
         Some(format!(
             "the kind {} may own memory and has no `Kind::memory_size`, so budgets count the bytes \
              that it was loaded from; write that method to count it exactly",
@@ -158,7 +159,7 @@ impl Diagnostics {
             stats.held = MemoryUsage { count, bytes: all.bytes.saturating_sub(cached.bytes) };
             (stats.budget, stats.cached, stats.shared) = (usage.budget(), cached, usage.shared);
         }
-        let mut kinds: Vec<_> = self.kinds.iter().map(|(_, stats)| stats.clone()).collect();
+        let mut kinds: Vec<_> = self.kinds.values().cloned().collect();
         kinds.sort_by_key(|kind| kind.name);
         Stats {
             budget: accounting.budget(),
@@ -189,11 +190,7 @@ impl Diagnostics {
     }
 
     fn kind(&mut self, kind: &'static KindVtable) -> &mut KindStats {
-        let index = self.kinds.iter().position(|(other, _)| *other == kind).unwrap_or_else(|| {
-            self.kinds.push((kind, KindStats { name: kind.name, ..KindStats::default() }));
-            self.kinds.len() - 1
-        });
-        &mut self.kinds[index].1
+        self.kinds.entry(kind.id).or_insert(KindStats { name: kind.name, ..KindStats::default() })
     }
 }
 

@@ -17,7 +17,7 @@ pub use warming::Warming;
 
 use crate::cache::{Status, StrongRef};
 use crate::error::{Error, Result};
-use crate::plugin::info::Info;
+use crate::plugin::Info;
 use crate::priority::Priority;
 use crate::progress::Progress;
 use crate::runtime::{Runtime, wait};
@@ -89,13 +89,8 @@ impl Group {
 
     /// Its members, once a worker has listed them: keys in their order, then the globs' files.
     pub fn members(&self) -> Vec<Info> {
-        self.barrier
-            .task
-            .listed()
-            .iter()
-            .flatten()
-            .map(|member| Info::new(Arc::clone(member)))
-            .collect()
+        let listed = self.barrier.task.listed();
+        listed.iter().flatten().map(|member| Info::new(Arc::clone(member))).collect()
     }
 
     /// Every failure so far: of a member, of a glob, or to list a folder.
@@ -107,21 +102,13 @@ impl Group {
     /// [Retries](crate::Manager::retry) the members that failed, and lists its globs again.
     /// Progress starts over, and what has loaded stays held.
     pub fn retry(&mut self) {
-        let runtime = self.barrier.task.runtime.clone();
         let mut earlier = self.barrier.task.take_all();
         // Unreferenced, a failed member is forgotten, and so starts again at the group's priority.
-        let failed = earlier
-            .extract_if(.., |member| member.outcome().is_some_and(|outcome| outcome.is_err()));
+        let failed = earlier.extract_if(.., |member| member.status() == Status::Failed);
         for slot in failed.map(|member| Arc::clone(&member)).collect::<Vec<_>>() {
-            runtime.lock().retry(&slot);
+            self.barrier.task.runtime.lock().retry(&slot);
         }
-        *self = Self::start(
-            &runtime,
-            self.barrier.task.selection.clone(),
-            Purpose::Hold,
-            self.priority(),
-            earlier,
-        );
+        self.restart(self.barrier.task.selection.clone(), earlier);
     }
 
     /// Becomes another group, as at a change of level, and holds the old members until the new
@@ -130,11 +117,15 @@ impl Group {
     /// Assigning a new group over the old one releases the rest sooner. Shared members stay then
     /// too, but what only the members' loaders share may be evicted.
     pub fn switch_to(&mut self, selection: impl Into<Selection>) {
-        let (runtime, mut earlier) =
-            (self.barrier.task.runtime.clone(), self.barrier.task.take_all());
+        let mut earlier = self.barrier.task.take_all();
         // What has not begun is not worth keeping.
         earlier.retain(|member| member.status() != Status::Queued);
-        *self = Self::start(&runtime, selection.into(), Purpose::Hold, self.priority(), earlier);
+        self.restart(selection.into(), earlier);
+    }
+
+    fn restart(&mut self, selection: Selection, earlier: Vec<StrongRef>) {
+        let runtime = &self.barrier.task.runtime;
+        *self = Self::start(runtime, selection, Purpose::Hold, self.priority(), earlier);
     }
 
     fn first_error(&self) -> Result<()> {

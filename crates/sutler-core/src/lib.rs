@@ -12,7 +12,6 @@
 //! static. So whatever uses a static or a thread-local keeps a reference to that of the copy that made
 //! it, a map that outlives a call carries its seed, and nothing is compared by a static's address.
 
-mod any_request;
 mod cache;
 mod clock;
 mod config;
@@ -24,7 +23,7 @@ mod events;
 mod eviction;
 mod facts;
 mod group;
-mod lfs;
+pub mod lfs;
 mod manager;
 pub mod monitor;
 mod plugin;
@@ -42,7 +41,6 @@ mod sync;
 pub mod toml_depth;
 pub mod wire;
 
-pub use any_request::AnyRequest;
 pub use cache::{AnyKey, AssetId, Dependency, Relation, Status};
 pub use clock::{Clock, ManualClock};
 pub use config::Config;
@@ -55,22 +53,17 @@ pub use eviction::{
 };
 pub use facts::{Fact, Facts, Picture};
 pub use group::{Group, Selection, Warming};
-pub use lfs::refuse_lfs_pointer;
 pub use manager::Manager;
-pub use plugin::Context;
-pub use plugin::any_asset::{AnyAsset, AnyValue};
-pub use plugin::asset::{Asset, Ref};
 pub use plugin::cooking::{Batch, BatchStep, BuildContext, Cook, CookContext, CookStep, Cooking};
-pub use plugin::info::{FileUse, Info, Input};
-pub use plugin::key::{AsKey, Key};
-pub use plugin::kind::{AnyKind, Kind};
-pub use plugin::reason::Reason;
-pub use plugin::registry::{Next, Registry};
+pub use plugin::{
+    AnyAsset, AnyKind, AnyValue, AsKey, Asset, Context, FileUse, Info, Input, Key, Kind, Next,
+    Reason, Ref, Registry,
+};
 pub use prefetch::Trace;
 pub use priority::Priority;
 pub use progress::Progress;
 pub use replay::Score;
-pub use request::Request;
+pub use request::{AnyRequest, Request};
 pub use settings::{ImportSettings, Limit, Setting, SettingChoice, Settings};
 pub use sutler_vfs as vfs;
 pub use sutler_vfs::{Buffer, BufferMut, Pool};

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex, TryLockError};
 
 use sutler_vfs::{Change, Path, Tree, Watch, WatchMode};
 
-use crate::any_request::AnyRequest;
 use crate::cache::descriptor::{Descriptor, first_files};
 use crate::cache::{AnyKey, Flag, KindVtable, Relation, Slot, Status};
 use crate::config::Config;
@@ -14,16 +13,12 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::events::{CancelHandle, Event};
 use crate::eviction::{Mode, Strategy};
 use crate::group::{Group, Selection, Warming};
-use crate::plugin::any_asset::AnyAsset;
-use crate::plugin::asset::Asset;
-use crate::plugin::info::Info;
-use crate::plugin::key::{AsKey, Key};
-use crate::plugin::kind::{AnyKind, Kind, measure, vtable};
-use crate::plugin::reason::Reason;
-use crate::plugin::registry::Registry;
+use crate::plugin::{
+    AnyAsset, AnyKind, AsKey, Asset, Info, Key, Kind, Reason, Registry, measure, vtable,
+};
 use crate::prefetch::{Planner, Recorder, Trace};
 use crate::priority::Priority;
-use crate::request::Request;
+use crate::request::{AnyRequest, Request};
 use crate::runtime::{Runtime, reloads, run, unload};
 use crate::scheduler::Target;
 use crate::settings::Settings;
@@ -47,9 +42,8 @@ pub struct Manager(pub(crate) Arc<Owner>);
 
 pub(crate) struct Owner {
     runtime: Arc<Runtime>,
-    threads: Vec<JoinHandle<()>>,
-    /// Started by the first [`Manager::prefetch`].
-    prefetch_thread: Mutex<Option<JoinHandle<()>>>,
+    /// The workers, and then the thread that the first [`Manager::prefetch`] starts.
+    threads: Mutex<Vec<JoinHandle<()>>>,
     watch: Option<Watch>,
     /// Held during `update()`, so that events arrive in order.
     updating: Mutex<()>,
@@ -68,16 +62,10 @@ impl Manager {
             }
         };
         let watch = Some(runtime.env.tree.watch(mode, report)?);
-        let mut owner = Owner {
-            runtime,
-            threads: Vec::new(),
-            prefetch_thread: Mutex::default(),
-            watch,
-            updating: Mutex::default(),
-        };
+        let owner = Owner { runtime, threads: Mutex::default(), watch, updating: Mutex::default() };
         for number in 1..=owner.runtime.threads {
             let thread = run::spawn(&owner.runtime, format!("sutler-{number}"), run::worker_step)?;
-            owner.threads.push(thread);
+            unpoisoned(owner.threads.lock()).push(thread);
         }
         Ok(Self(Arc::new(owner)))
     }
@@ -137,7 +125,7 @@ impl Manager {
 
     /// Starts loading a glob's files, a list of keys or any [`Selection`]. This does no I/O.
     pub fn group(&self, selection: impl Into<Selection>) -> Group {
-        Group::new(&self.0.runtime, selection.into())
+        Group::new(self.runtime(), selection.into())
     }
 
     /// Puts an asset made in code under a descriptor, where anything can then ask for it.
@@ -152,10 +140,8 @@ impl Manager {
             Err(cause) => Some(format!("malformed descriptor: {cause}")),
         };
         if let Some(cause) = fault {
-            return Err(Error::new(
-                ErrorKind::BadDescriptor,
-                format!("cannot insert \"{text}\": {cause}"),
-            ));
+            let cause = format!("cannot insert \"{text}\": {cause}");
+            return Err(Error::new(ErrorKind::BadDescriptor, cause));
         }
         let (value, is_size_known) = measure(value);
         let (slot, _) = self.runtime().cache.acquire(vtable::<T>(), text);
@@ -283,7 +269,7 @@ impl Manager {
     }
 
     /// Has the strategy rate every cached asset again: for one that goes by what changes, such as
-    /// the player's place. The work goes by the number of them, so do not call it every frame.
+    /// the player's position. The work goes by the number of them, so do not call it every frame.
     pub fn rate_again(&self) {
         self.runtime().evictor.rate_again(&**self.runtime(), None);
     }
@@ -363,13 +349,12 @@ impl Manager {
     /// what is less likely to be used. One that fails, as for a file since removed, is dropped
     /// without a word. The error is that the thread could not be started.
     pub fn prefetch(&self, trace: &Trace) -> Result<()> {
-        let mut thread = unpoisoned(self.0.prefetch_thread.lock());
-        if thread.is_none() && self.runtime().threads > 0 {
-            *thread =
-                Some(run::spawn(self.runtime(), "sutler-prefetch".into(), run::prefetch_step)?);
-        }
-        drop(thread);
         let (runtime, planner) = (self.runtime(), Planner::new(trace));
+        let mut threads = unpoisoned(self.0.threads.lock());
+        if runtime.threads > 0 && threads.len() == runtime.threads {
+            threads.push(run::spawn(runtime, "sutler-prefetch".into(), run::prefetch_step)?);
+        }
+        drop(threads);
         *unpoisoned(runtime.planner.lock()) = planner;
         let refers =
             |it: &Slot| it.status() == Status::Loaded && it.record().has_any(Relation::Refers);
@@ -447,8 +432,7 @@ impl Manager {
 impl Drop for Owner {
     fn drop(&mut self) {
         drop(self.watch.take());
-        self.threads.extend(unpoisoned(self.prefetch_thread.get_mut()).take());
-        run::shut_down(&self.runtime, std::mem::take(&mut self.threads));
+        run::shut_down(&self.runtime, std::mem::take(unpoisoned(self.threads.get_mut())));
     }
 }
 

@@ -14,8 +14,7 @@ pub use crate::diagnostics::timeline::{
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::manager::{Manager, Owner};
-use crate::plugin::info::Info;
-use crate::plugin::kind::AnyKind;
+use crate::plugin::{AnyKind, Info};
 use crate::priority::Priority;
 use crate::runtime::{Runtime, reloads, unload};
 use crate::scheduler::Target;
@@ -52,7 +51,7 @@ impl Monitor {
             let mut guard = manager.runtime().lock();
             guard.scheduler.overrides().clear();
             let timeline = guard.diagnostics.set_timeline(None);
-            guard.discard(timeline);
+            guard.deferred.discard(timeline);
         }
     }
 

@@ -1,25 +1,31 @@
-//! What a kind is written with: [`Kind`](kind::Kind), its loader's [`Context`], the handles that a
+//! What a kind is written with: [`Kind`], its loader's [`Context`], the handles that a
 //! loader can hold, and the registry. It knows the runtime only as a [`Host`].
 
-pub(crate) mod any_asset;
-pub(crate) mod asset;
+mod any_asset;
+mod asset;
 mod context;
 pub(crate) mod cooking;
 mod environment;
-mod files;
-pub(crate) mod info;
-pub(crate) mod key;
+mod info;
+mod key;
 #[cfg(feature = "serde")]
 mod key_serde;
-pub(crate) mod kind;
-mod notes;
-pub(crate) mod reason;
-pub(crate) mod registry;
+mod kind;
+mod reason;
+mod registry;
 mod run;
 mod search;
 mod usage;
 
+pub use any_asset::{AnyAsset, AnyValue};
+pub use asset::{Asset, Ref};
 pub use context::Context;
+pub(crate) use context::SlowFiles;
 pub(crate) use environment::{Environment, Host, setting_fingerprint};
-pub(crate) use files::SlowFiles;
+pub use info::{FileUse, Info, Input};
+pub use key::{AsKey, Key};
+pub use kind::{AnyKind, Kind};
+pub(crate) use kind::{measure, vtable};
+pub use reason::Reason;
+pub use registry::{Next, Registry};
 pub(crate) use run::{Outcome, panicked, run};

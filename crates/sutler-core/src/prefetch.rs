@@ -192,7 +192,8 @@ impl Prefetcher {
 
     /// The planner has run, and may have started a job with some chance of being used.
     pub(crate) fn planned(&mut self, planner: &Planner, started: Option<(JobId, &Slot, f32)>) {
-        (self.has_candidates, self.lacks_room) = (planner.has_candidates(), planner.lacks_room());
+        self.has_candidates = !planner.candidates.is_empty();
+        self.lacks_room = !planner.refused.is_empty();
         self.current = started.map(|(job, slot, chance)| InFlight {
             job,
             hash: slot.stable_hash(),

@@ -23,7 +23,7 @@ use sutler_vfs::Path;
 use sutler_vfs::hash::HashMap;
 
 use crate::cache::{Input, Record, Slot, StableHash};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::scheduler::{Barrier, JobId};
 
 /// The mark of an input whose batch has not ended: it applies to every load.
@@ -189,7 +189,7 @@ impl Reloader {
         last_serial: u64,
     ) -> Option<(Arc<Barrier<Batch>>, Vec<Swap>)> {
         let batch = self.batch.take_if(|batch| batch.is_done())?;
-        let ((swaps, marked), changes) = (batch.task.take_result(), batch.task.changes());
+        let ((swaps, marked), changes) = (batch.task.take_result(), &batch.task.changes);
         let any_file = (!changes.folders.is_empty()).then_some(ANY_FILE);
         for input in changes.files.keys().copied().chain(any_file).chain(marked) {
             self.close_mark(input, last_serial);
@@ -211,7 +211,7 @@ impl Reloader {
 pub(crate) fn refuse_if_inserted(slot: &Slot) -> Result<()> {
     if slot.is_inserted() {
         let cause = "it was inserted, so nothing can load it again";
-        return Err(Error::new(ErrorKind::Unsupported, cause).wanted_by(&slot.descriptor));
+        return Err(Error::unsupported(cause).wanted_by(&slot.descriptor));
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The handle on an asset that may not be ready.
+//! The handles on an asset that may not be ready.
 
 use std::fmt;
 use std::pin::Pin;
@@ -6,11 +6,8 @@ use std::task::{self, Poll};
 
 use crate::cache::{Cell, Status, StrongRef};
 use crate::error::{Error, Result};
-use crate::events;
-use crate::events::CancelHandle;
-use crate::plugin::asset::Asset;
-use crate::plugin::info::Info;
-use crate::plugin::kind::Kind;
+use crate::events::{self, CancelHandle};
+use crate::plugin::{AnyAsset, Asset, Info, Kind};
 use crate::priority::Priority;
 use crate::runtime::{Listener, Runtime, wait};
 use crate::scheduler::{RequestedPriority, Target};
@@ -60,10 +57,7 @@ impl<T: Kind> Request<T> {
     /// Blocks as [`Manager::load`](crate::Manager::load) does.
     #[track_caller]
     pub fn wait(&self) -> Result<Asset<T>> {
-        match self.asset.slot.outcome() {
-            Some(outcome) => outcome?,
-            None => self.runtime().block_on(Target::Slot(&self.asset.slot.slot()))?,
-        }
+        self.runtime().block_on(Target::Slot(&self.asset.slot.slot()))?;
         Ok(self.asset.clone())
     }
 
@@ -140,5 +134,77 @@ impl<T: Kind> Drop for Request<T> {
 impl<T: Kind> fmt::Debug for Request<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Request").field(&self.info()).finish()
+    }
+}
+
+/// A [`Request`] of any kind, for tools and bindings.
+///
+/// ```
+/// # use sutler::{Assets, Bytes, Priority, vfs::Memory};
+/// # let files = Memory::new("game");
+/// # files.insert("intro.bin", "Once")?;
+/// # let assets = Assets::builder().mount(files).build()?;
+/// let key = assets.any_key("intro.bin", Some("bytes")).expect("that kind is built in");
+/// let asset = assets.request_any(&key, Priority::NORMAL).wait()?;
+/// assert_eq!(asset.info().kind(), "bytes");
+/// assert_eq!(asset.downcast::<Bytes>().unwrap().read().len(), 4);
+/// # Ok::<(), sutler::Error>(())
+/// ```
+#[must_use = "dropping the last request cancels the load"]
+pub struct AnyRequest {
+    /// Lent out only once it is loaded.
+    asset: AnyAsset,
+    priority: RequestedPriority,
+}
+
+impl AnyRequest {
+    pub(crate) fn new(slot: StrongRef, priority: Priority) -> Self {
+        let request = Self { asset: AnyAsset(slot), priority: RequestedPriority::new(priority) };
+        if !request.asset.0.state.get().is_done() {
+            request.set_priority(priority);
+        }
+        request
+    }
+
+    /// The asset, if it has loaded.
+    pub fn ready(&self) -> Option<&AnyAsset> {
+        self.asset.0.state.get().is_loaded().then_some(&self.asset)
+    }
+
+    /// Blocks as [`Manager::load`](crate::Manager::load) does.
+    #[track_caller]
+    pub fn wait(&self) -> Result<AnyAsset> {
+        Runtime::of(&self.asset.0).block_on(Target::Slot(&self.asset.0))?;
+        Ok(self.asset.clone())
+    }
+
+    /// As [`Request::set_priority`].
+    pub fn set_priority(&self, priority: Priority) {
+        let slot = &self.asset.0;
+        Runtime::of(slot).prioritise(Target::Slot(slot), &self.priority, priority);
+    }
+
+    /// The asset's status and, if it has failed, its error.
+    pub fn info(&self) -> Info {
+        self.asset.info()
+    }
+}
+
+/// A further request, whose priority starts the same and changes on its own.
+impl Clone for AnyRequest {
+    fn clone(&self) -> Self {
+        Self::new(self.asset.0.clone(), self.priority.get())
+    }
+}
+
+impl Drop for AnyRequest {
+    fn drop(&mut self) {
+        Runtime::withdraw(&self.asset.0, &mut self.priority);
+    }
+}
+
+impl fmt::Debug for AnyRequest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("AnyRequest").field(&self.info()).finish()
     }
 }

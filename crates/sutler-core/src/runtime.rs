@@ -8,6 +8,7 @@
 //! A strategy runs under the evictor's lock. No other code of the user's runs under any of them.
 
 mod coordinator;
+mod deferred;
 mod frames;
 mod hosts;
 mod lock;
@@ -28,15 +29,13 @@ use frames::Frames;
 use lock::{Guard, Lock};
 
 use crate::cache::{AnyKey, Cache, Cell, Flag, Slot, State, StrongRef};
-use crate::clock::{Clock, SystemClock};
+use crate::clock::Clock;
 use crate::config::Config;
 use crate::diagnostics::{HitCounts, Stats};
 use crate::error::Result;
 use crate::events::Observers;
 use crate::eviction::Evictor;
-use crate::plugin::Environment;
-use crate::plugin::kind::{Kind, vtable};
-use crate::plugin::registry::Registry;
+use crate::plugin::{Environment, Kind, Registry, vtable};
 use crate::prefetch::{Planner, Prefetcher};
 use crate::priority::Priority;
 use crate::scheduler::{RequestedPriority, Target};
@@ -59,9 +58,9 @@ pub(crate) struct Runtime {
     /// Copies of the prefetcher's answers, for the paths that take no lock.
     is_listening: AtomicBool,
     is_recording: AtomicBool,
-    clock: Box<dyn Clock>,
-    /// Whether that is not the system's.
-    has_own_clock: bool,
+    /// The game's own. With none, the time is that since `started`.
+    clock: Option<Box<dyn Clock>>,
+    started: Instant,
     time_slice: Duration,
     this: Weak<Self>,
 }
@@ -90,8 +89,8 @@ impl Runtime {
                 frames: Frames::new(),
                 is_listening: false.into(),
                 is_recording: false.into(),
-                has_own_clock: clock.is_some(),
-                clock: clock.unwrap_or_else(|| Box::new(SystemClock(Instant::now()))),
+                clock,
+                started: Instant::now(),
                 // Longer is for ever, and would overflow a deadline.
                 time_slice: time_slice.min(Duration::from_secs(1 << 24)),
                 this: this.clone(),
@@ -109,7 +108,8 @@ impl Runtime {
 
     /// Never call this under a lock.
     pub(crate) fn now(&self) -> Duration {
-        catch_panic(|| self.clock.now()).unwrap_or_default()
+        let Some(clock) = &self.clock else { return self.started.elapsed() };
+        catch_panic(|| clock.now()).unwrap_or_default()
     }
 
     /// [Acquires](Cache::acquire) an asset for the game, which is what statistics and traces count.
@@ -138,6 +138,9 @@ impl Runtime {
     /// Waits for a target, and helps with its work.
     #[track_caller]
     pub(crate) fn block_on(&self, target: Target<'_>) -> Result<()> {
+        if let Some(outcome) = target.outcome() {
+            return outcome;
+        }
         wait::block_on(self, &mut self.lock(), target)
     }
 
@@ -182,16 +185,25 @@ impl Runtime {
         let now = self.is_listening.load(Relaxed).then(|| self.now());
         let mut guard = self.lock();
         if !no_longer_read.is_empty() {
-            guard.discard(no_longer_read);
+            guard.deferred.discard(no_longer_read);
         }
-        guard.begin_frame(now);
+        if let Some(now) = now {
+            guard.prefetcher.set_time(now);
+        }
+        if let Some(timeline) = guard.diagnostics.timeline() {
+            timeline.begin_frame();
+        }
+        let ended_leases = guard.pins.next_frame();
+        if !ended_leases.is_empty() {
+            guard.deferred.drop(ended_leases);
+        }
         if self.threads == 0 {
             // Earlier events go first, so that endless loading cannot starve them.
             guard.unlocked(|| self.deliver(deadline));
             guard.start_reload(false);
             while run::next(self, &mut guard, Some(deadline)) && Instant::now() < deadline {}
         }
-        guard.commit_reload();
+        reloads::commit(&mut guard);
         guard.start_reload(false);
         drop(guard);
         if self.threads == 0 {
@@ -224,7 +236,7 @@ impl Runtime {
 
     fn deliver(&self, deadline: Instant) {
         if let Some(spent) = self.observers.deliver(self, deadline) {
-            self.lock().discard(spent);
+            self.lock().deferred.discard(spent);
         }
     }
 }

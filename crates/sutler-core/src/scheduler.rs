@@ -17,7 +17,6 @@ mod priority;
 mod queue;
 #[cfg(all(test, not(sutler_shuttle)))]
 mod tests;
-mod workers;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -28,10 +27,10 @@ pub(crate) use barrier::{Barrier, Task};
 use graph::Graph;
 use job::{Job, Stage};
 pub(crate) use job::{JobId, Pause, Target, Work};
+use priority::Demands;
 pub(crate) use priority::{EffectivePriority, RequestedPriority};
 use queue::Queue;
 use sutler_vfs::hash::HashMap;
-pub(crate) use workers::{Chore, Wakeups, Workers};
 
 use crate::cache::{Slot, StableHash};
 use crate::error::{self, Error, ErrorKind, Result};
@@ -78,24 +77,38 @@ impl<D: Default> Scheduler<D> {
         now: Duration,
     ) -> JobId {
         self.last_serial += 1;
-        let id = JobId::new(self.jobs.next_index(), self.last_serial);
+        let id = JobId::new(self.jobs.slab.vacant_key(), self.last_serial);
         work.target().job_index().store(id.index() as u32, Relaxed);
-        let mut job = Job::new(id, work, priority, depth, now);
+        let mut job = Job {
+            id,
+            stage: Stage::Queued,
+            turn: 0,
+            pause: None,
+            is_woken: false,
+            is_detached: matches!(work, Work::Barrier(_)),
+            work,
+            depth,
+            priority,
+            demands: Demands::default(),
+            waiting_since: now,
+            links: None,
+        };
         self.queue.push(&mut job);
-        self.jobs.insert(job);
+        self.jobs.slab.insert(job);
         self.has_progressed = true;
         id
     }
 
     /// Ends a job and resumes those that waited only for it. Returns its work and its data.
     pub(crate) fn remove(&mut self, id: JobId) -> (Work, Option<D>) {
-        let mut job = self.jobs.remove(id);
+        let mut job = self.jobs.slab.remove(id.index());
         if job.stage == Stage::Queued {
             self.queue.remove(&mut job);
         }
         self.queue.compact(&self.jobs);
-        if self.jobs.shrink_if_empty() {
-            self.queue = Queue::default();
+        // Gives back the room that a burst of jobs took.
+        if self.is_idle() && self.jobs.slab.capacity() > 1024 {
+            (self.jobs.slab, self.queue) = Default::default();
         }
         self.has_progressed = true;
         job.work.target().job_index().store(u32::MAX, Relaxed);
@@ -113,7 +126,7 @@ impl<D: Default> Scheduler<D> {
     }
 
     pub(crate) fn job_of(&self, target: Target<'_>) -> Option<JobId> {
-        self.jobs.id_at(target.job_index().load(Relaxed) as usize)
+        self.jobs.slab.get(target.job_index().load(Relaxed) as usize).map(|job| job.id)
     }
 
     /// `None` once the job has ended.
@@ -132,7 +145,7 @@ impl<D: Default> Scheduler<D> {
     }
 
     pub(crate) fn jobs(&self) -> Vec<JobId> {
-        self.jobs.ids()
+        self.jobs.slab.iter().map(|(_, job)| job.id).collect()
     }
 
     pub(crate) fn data(&mut self, id: JobId) -> &mut D {
@@ -145,16 +158,16 @@ impl<D: Default> Scheduler<D> {
     }
 
     pub(crate) fn is_idle(&self) -> bool {
-        self.jobs.is_empty()
+        self.jobs.slab.is_empty()
     }
 
     /// The queued jobs that are not prefetches.
     pub(crate) fn queued(&self) -> usize {
-        self.queue.len()
+        self.queue.len
     }
 
     pub(crate) fn has_only_prefetches(&self) -> bool {
-        self.queue.has_only_prefetches()
+        self.queue.len == 0 && self.queue.prefetches > 0
     }
 
     /// Later jobs have a greater [serial](JobId::serial) than this.
@@ -340,7 +353,7 @@ impl<D: Default> Scheduler<D> {
 
     /// Takes a queued job for a thread, which may be inside the job `under`.
     pub(crate) fn begin_run(&mut self, id: JobId, under: Option<JobId>) -> Run {
-        self.jobs.stack(under, id);
+        self.jobs.stacked.extend(under.map(|under| (under, id)));
         let job = &mut self.jobs[id];
         self.queue.remove(job);
         let is_rerun = job.pause.take().is_some();
@@ -351,7 +364,7 @@ impl<D: Default> Scheduler<D> {
     /// Notes that a job's function has returned, and says whether the job is still there. If so, the
     /// caller goes on to park it or remove it.
     pub(crate) fn end_run(&mut self, id: JobId, now: Duration) -> bool {
-        self.jobs.unstack(id);
+        self.jobs.stacked.retain(|&(_, above)| above != id);
         let Some(job) = self.jobs.get_mut(id) else { return false };
         job.waiting_since = now;
         true

@@ -38,6 +38,7 @@ use crate::error::{Error, Result};
 
 /// The value that leaves a setting to the project, or to Sutler.
 const DEFAULT: &str = "default";
+const ESCAPE_REMEDY: &str = "write / in paths, as \\ starts an escape";
 
 /// A game's import settings, as its `sutler.toml` has them.
 ///
@@ -72,10 +73,8 @@ impl Settings {
 
     /// Chooses a profile: one of the file's own, or a built-in one.
     pub fn with_profile(self, name: &str) -> Result<Self> {
-        Ok(Self {
-            documents: self.documents.with_profile(Some(name), &self.schema)?.into(),
-            ..self
-        })
+        let documents = self.documents.with_profile(Some(name), &self.schema)?.into();
+        Ok(Self { documents, ..self })
     }
 
     /// A file's settings. A value that its key does not take counts as unset, which can only
@@ -96,7 +95,7 @@ impl Settings {
 
     /// The profile that is chosen, if any.
     pub fn profile(&self) -> Option<&str> {
-        self.documents.game().profile()
+        self.documents.game.profile.as_deref()
     }
 
     /// A file's setting, if it has one: words in lower case, `true` or `false`, a number, or a list
@@ -107,7 +106,7 @@ impl Settings {
 
     /// The game's setting, for its files that have none of their own.
     pub fn project(&self, key: &str) -> Option<&str> {
-        lookup::of_project(self.overrides.section(), self.documents.game(), key)
+        lookup::of_project(&self.overrides.section, &self.documents.game, key)
     }
 
     /// Every setting that a file has.
@@ -120,13 +119,13 @@ impl Settings {
 
     /// The rules of the game's file that are in force, in its order.
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.documents.game().sections().flat_map(|section| section.rules.iter())
+        self.documents.game.sections().flat_map(|section| section.rules.iter())
     }
 
     /// Those of the [rules](Self::rules) that select a file, in order and with their indices.
     pub fn rules_for(&self, file: &Path) -> Vec<(usize, &Rule)> {
         let (mut found, mut first) = (Vec::new(), 0);
-        for section in self.documents.game().sections() {
+        for section in self.documents.game.sections() {
             found.extend(section.rules.selecting(file).map(|(index, rule)| (first + index, rule)));
             first += section.rules.len();
         }
@@ -167,35 +166,35 @@ impl Settings {
     /// A hash of a file's path and its setting, which is the same in every run. The key `custom.`
     /// stands for all of the custom keys.
     pub fn hash(&self, file: &Path, key: &str) -> u64 {
-        let (lookup, seed) =
-            (self.lookup(file, key), XxHash3_64::oneshot(file.folded().as_bytes()));
-        if key != CUSTOM {
-            return XxHash3_64::oneshot_with_seed(
-                seed,
-                lookup.get(key).unwrap_or_default().as_bytes(),
-            );
-        }
-        let keys = lookup.likely_keys().into_iter().filter(|key| key.starts_with(CUSTOM));
-        let lines = keys.filter_map(|key| Some([key, "\n", lookup.get(key)?, "\n"]));
-        XxHash3_64::oneshot_with_seed(seed, lines.flatten().collect::<String>().as_bytes())
+        let lookup = self.lookup(file, key);
+        let text: Cow<'_, str> = if key == CUSTOM {
+            let keys = lookup.likely_keys().into_iter().filter(|key| key.starts_with(CUSTOM));
+            keys.filter_map(|key| Some([key, "\n", lookup.get(key)?, "\n"])).flatten().collect()
+        } else {
+            lookup.get(key).unwrap_or_default().into()
+        };
+        XxHash3_64::oneshot_with_seed(
+            XxHash3_64::oneshot(file.folded().as_bytes()),
+            text.as_bytes(),
+        )
     }
 
     /// Refuses any value of a key that is not among `choices`, in any profile of the game's file.
     /// It is for a key such as `kind`, whose choices are known only at run time.
     pub fn check_choices(&self, key: &str, choices: &[&str]) -> Result<()> {
-        self.documents.game().check_choices(key, choices)
+        self.documents.game.check_choices(key, choices)
     }
 
     /// A `sutler.toml` for a pack: the profiles, which is chosen, and only the settings that a
     /// game reads. It is empty if there are none.
     pub fn baked(&self) -> String {
-        self.documents.game().baked(&self.schema)
+        self.documents.game.baked(&self.schema)
     }
 
     /// A hash that changes whenever any rule or value has.
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = XxHash3_64::new();
-        (&self.documents, self.overrides.section()).hash(&mut hasher);
+        (&self.documents, &self.overrides.section).hash(&mut hasher);
         hasher.finish()
     }
 
@@ -217,7 +216,7 @@ impl Settings {
     }
 
     fn sections_of_game(&self) -> impl Iterator<Item = &Section> {
-        self.documents.game().sections().chain([self.overrides.section()])
+        self.documents.game.sections().chain([&self.overrides.section])
     }
 
     fn lookup<'file>(&self, file: &'file Path, key: &str) -> Lookup<'_, 'file> {
@@ -235,7 +234,7 @@ impl Settings {
     }
 
     fn lookup_in_game<'file>(&self, file: &'file Path) -> Lookup<'_, 'file> {
-        let (overrides, document) = (self.overrides.section(), self.documents.game());
+        let (overrides, document) = (&self.overrides.section, &self.documents.game);
         Lookup { overrides, file, document, relative: Cow::Borrowed(file) }
     }
 }

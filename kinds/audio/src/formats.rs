@@ -44,7 +44,7 @@ pub(crate) fn scan(input: &mut Input, warnings: &mut Vec<Error>) -> Result<Track
         }};
     }
     let magic = input.at(start, 32)?;
-    sutler_core::refuse_lfs_pointer(magic)?;
+    sutler_core::lfs::refuse_pointer(magic)?;
     if let Some(name) = foreign_format(magic) {
         return Err(not_supported(name));
     }

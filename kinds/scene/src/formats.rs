@@ -68,7 +68,7 @@ fn import(
     use crate::import::{SceneBuilder, text};
     use crate::scene::document::Image;
 
-    sutler_core::refuse_lfs_pointer(&context.read()?)?;
+    sutler_core::lfs::refuse_pointer(&context.read()?)?;
     let mut builder = SceneBuilder::new(context);
     let document = read(context, &mut builder).and_then(|()| builder.finish(context));
     let mut document = document.map_err(|error| error.in_file(&path))?;

@@ -152,7 +152,7 @@ impl Waiter for NoWaiter {
 }
 
 /// A file that a load read or looked for, a setting that it asked for, or an asset that it was made from.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Input {
     pub(crate) hash: StableHash,
     /// For a setting, the hash is that of the path `sutler.toml`, and this is the file that it is a setting of.

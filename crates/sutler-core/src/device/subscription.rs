@@ -3,9 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use crate::error::LoadResult;
-use crate::plugin::Context;
-use crate::plugin::key::Key;
-use crate::plugin::kind::Kind;
+use crate::plugin::{Context, Key, Kind};
 use crate::sync::unpoisoned;
 
 /// It consumes the asset, so it is reloaded whenever that would be, in memory or not.

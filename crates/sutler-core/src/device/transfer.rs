@@ -10,8 +10,7 @@ use super::{Upload, Uploading, Written};
 use crate::cache::{Cell, Slot, Status, StrongRef};
 use crate::diagnostics::timeline::TimelineEventKind;
 use crate::error::{Error, LoadResult, Result};
-use crate::plugin::asset::Asset;
-use crate::plugin::kind::{Kind, vtable};
+use crate::plugin::{Asset, Kind, vtable};
 use crate::priority::Priority;
 use crate::request::Request;
 use crate::runtime::{Runtime, unload, wait};
@@ -103,7 +102,7 @@ impl<T: Kind, E: Upload<T>> TypedTransfer<T, E> {
         if let Some(old) =
             std::mem::replace(&mut self.value, value).filter(|old| Arc::strong_count(old) == 1)
         {
-            self.runtime().lock().discard(old);
+            self.runtime().lock().deferred.discard(old);
         }
     }
 
@@ -144,8 +143,9 @@ impl<T: Kind, E: Upload<T>> TypedTransfer<T, E> {
 impl<T: Kind, E: Upload<T>> Transfer<E> for TypedTransfer<T, E> {
     fn poll(&mut self, priority: Priority, waker: &Waker) -> Poll<Result<u64>> {
         self.has_failed = false;
-        let value =
-            ready!(self.poll_value(priority, waker)).inspect_err(|_| self.has_failed = true)?;
+        let outcome = ready!(self.poll_value(priority, waker));
+        self.has_failed = outcome.is_err();
+        let value = outcome?;
         let size = value.memory_size() as u64;
         self.set_value(Some(value));
         Poll::Ready(Ok(size))
@@ -173,13 +173,8 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for TypedTransfer<T, E> {
         if let Some(time) = started.map(|started| started.elapsed())
             && let Some(timeline) = self.runtime().lock().diagnostics.timeline()
         {
-            timeline.push(
-                T::NAME,
-                &self.subscription.descriptor,
-                0,
-                time,
-                TimelineEventKind::Upload,
-            );
+            let descriptor = &self.subscription.descriptor;
+            timeline.push(T::NAME, descriptor, 0, time, TimelineEventKind::Upload);
         }
         if !matches!(has_more, Ok(true)) {
             Self::destroy_unfinished(engine, &mut self.unfinished);

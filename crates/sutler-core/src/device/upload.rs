@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::error::LoadResult;
-use crate::plugin::kind::Kind;
+use crate::plugin::Kind;
 
 /// How an engine makes its object for the kind `T`. Only [`Device`](crate::Device) calls this, on
 /// the engine's thread.

@@ -66,7 +66,7 @@ pub(super) struct UploadQueue<E> {
     inbox: Inbox,
     frame: u64,
     waiting: u64,
-    bytes: u64,
+    pub(super) bytes: u64,
 }
 
 impl<E> Entry<E> {
@@ -133,12 +133,12 @@ impl<E> UploadQueue<E> {
         }
     }
 
-    pub(super) fn stage(&self, id: AssetId) -> Stage {
-        self.entries[&id].stage
+    pub(super) fn unload_asset(&mut self, id: AssetId) {
+        self.entry(id).transfer.unload_asset();
     }
 
-    pub(super) fn bytes(&self) -> u64 {
-        self.bytes
+    pub(super) fn stage(&self, id: AssetId) -> Stage {
+        self.entries[&id].stage
     }
 
     pub(super) fn pending(&self) -> usize {
@@ -228,17 +228,12 @@ impl<E> UploadQueue<E> {
         let entry = self.entry(id);
         let waker = Waker::from(entry.state.clone());
         let outcome = entry.transfer.poll(entry.state.priority(), &waker);
-        let (stage, waiting) = match outcome {
-            Poll::Pending => (Stage::Loading, 0),
-            Poll::Ready(Ok(size)) => (Stage::Loaded, size),
-            Poll::Ready(Err(ref error)) => {
-                entry.state.set_error(Some(error.clone()));
-                (Stage::Failed, 0)
-            }
+        let (stage, waiting, error) = match outcome {
+            Poll::Pending => (Stage::Loading, 0, None),
+            Poll::Ready(Ok(size)) => (Stage::Loaded, size, None),
+            Poll::Ready(Err(error)) => (Stage::Failed, 0, Some(error)),
         };
-        if stage != Stage::Failed {
-            entry.state.set_error(None);
-        }
+        entry.state.set_error(error);
         self.enter(id, stage);
         self.set_waiting(id, waiting);
     }
@@ -273,10 +268,6 @@ impl<E> UploadQueue<E> {
         if is_done {
             self.enter(id, Stage::Done);
         }
-    }
-
-    pub(super) fn unload_asset(&mut self, id: AssetId) {
-        self.entry(id).transfer.unload_asset();
     }
 
     /// The least recently used object, while the budget is passed. An entry is ranked again only

@@ -95,30 +95,20 @@ pub struct TimelineBatch {
 
 pub(crate) struct Timeline {
     epoch: Instant,
-    events: VecDeque<TimelineEvent>,
-    dropped: u64,
+    /// What is yet to be collected.
+    batch: TimelineBatch,
+    /// Those of the batch's threads.
+    thread_ids: Vec<ThreadId>,
     /// How often files have been seen to change.
     changes: u64,
-    threads: Vec<(ThreadId, String)>,
-    /// The thread that last called `update()`.
-    frame_thread: Option<u16>,
     /// The name of the monitor's own threads, which come and go, and so count as one.
     monitor_threads: &'static str,
 }
 
 impl Timeline {
     pub(crate) fn new(monitor_threads: &'static str) -> Self {
-        let (events, threads) = Default::default();
-        Self {
-            epoch: Instant::now(),
-            events,
-            dropped: 0,
-            changes: 0,
-            threads,
-            frame_thread: None,
-
-            monitor_threads,
-        }
+        let (batch, thread_ids) = Default::default();
+        Self { epoch: Instant::now(), batch, thread_ids, changes: 0, monitor_threads }
     }
 
     pub(super) fn now(&self) -> Duration {
@@ -134,17 +124,18 @@ impl Timeline {
         time: Duration,
         what: TimelineEventKind,
     ) {
-        if self.events.len() == MAX_EVENTS {
-            self.events.pop_front();
-            self.dropped += 1;
+        if self.batch.events.len() == MAX_EVENTS {
+            self.batch.events.pop_front();
+            self.batch.dropped += 1;
         }
         let descriptor = descriptor[..descriptor.floor_char_boundary(MAX_DESCRIPTOR_LEN)].into();
         let (thread, start) = (self.this_thread(), self.now().saturating_sub(time));
-        self.events.push_back(TimelineEvent { what, kind, descriptor, bytes, thread, start, time });
+        let event = TimelineEvent { what, kind, descriptor, bytes, thread, start, time };
+        self.batch.events.push_back(event);
     }
 
     pub(crate) fn begin_frame(&mut self) {
-        self.frame_thread = Some(self.this_thread());
+        self.batch.frame_thread = Some(self.this_thread());
     }
 
     pub(crate) fn count_change(&mut self) {
@@ -157,26 +148,22 @@ impl Timeline {
 
     /// Takes the events so far, and goes on in the empty list `spare`.
     pub(crate) fn collect(&mut self, spare: VecDeque<TimelineEvent>) -> TimelineBatch {
-        TimelineBatch {
-            now: self.now(),
-            events: std::mem::replace(&mut self.events, spare),
-            dropped: self.dropped,
-            threads: self.threads.iter().map(|(_, name)| name.clone()).collect(),
-            frame_thread: self.frame_thread,
-        }
+        let events = std::mem::replace(&mut self.batch.events, spare);
+        TimelineBatch { now: self.now(), events, threads: self.batch.threads.clone(), ..self.batch }
     }
 
     fn this_thread(&mut self) -> u16 {
-        let current = thread::current();
-        let is_monitors = current.name() == Some(self.monitor_threads);
-        let known = (self.threads.iter()).position(|(id, name)| {
-            *id == current.id() || is_monitors && name == self.monitor_threads
-        });
-        if known.is_none() && self.threads.len() < MAX_THREADS {
-            let name =
-                current.name().map_or_else(|| format!("thread {}", self.threads.len()), Into::into);
-            self.threads.push((current.id(), name));
+        let (current, names) = (thread::current(), &mut self.batch.threads);
+        let known = if current.name() == Some(self.monitor_threads) {
+            names.iter().position(|name| name == self.monitor_threads)
+        } else {
+            self.thread_ids.iter().position(|id| *id == current.id())
+        };
+        if known.is_none() && names.len() < MAX_THREADS {
+            names
+                .push(current.name().map_or_else(|| format!("thread {}", names.len()), Into::into));
+            self.thread_ids.push(current.id());
         }
-        known.unwrap_or(self.threads.len() - 1) as u16
+        known.unwrap_or(names.len() - 1) as u16
     }
 }

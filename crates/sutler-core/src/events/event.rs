@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::cache::{Slot, Status};
 use crate::error::Error;
-use crate::plugin::info::Info;
+use crate::plugin::Info;
 
 /// Something that an [observer](crate::Manager::observe) is told. An [`Info`] in it shows the
 /// asset as it is by now.

@@ -1,6 +1,5 @@
 //! The game's observers and callbacks, which it can cancel from any thread.
 
-use std::fmt;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, Weak};
@@ -9,6 +8,7 @@ use crate::error::Result;
 use crate::sync::unpoisoned;
 
 /// The means to stop an observer or a callback. Dropping it stops nothing.
+#[derive(Debug)]
 pub struct CancelHandle(Weak<dyn Cancel>);
 
 impl CancelHandle {
@@ -17,12 +17,6 @@ impl CancelHandle {
         if let Some(hook) = self.0.upgrade() {
             hook.cancel();
         }
-    }
-}
-
-impl fmt::Debug for CancelHandle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("CancelHandle").finish_non_exhaustive()
     }
 }
 

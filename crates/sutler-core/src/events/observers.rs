@@ -112,7 +112,7 @@ impl Observers {
         let mut spare = std::mem::take(&mut *taken);
         drop(taken);
         spare.shrink_to(MAX_SPARE_LEN);
-        let mut waiting = host.queue(|queue| queue.take(spare));
+        let mut waiting = host.queue(|queue| std::mem::replace(&mut queue.notices, spare));
         let first = waiting.pop_front();
         *unpoisoned(self.taken.lock()) = waiting;
         first
@@ -124,12 +124,8 @@ impl Observers {
 
     fn retain(&self, host: &impl Host, keep: impl Fn(&Observer) -> bool) {
         if !self.list().iter().all(|observer| keep(observer)) {
-            let old = host.queue(|queue| {
-                self.replace_list(
-                    queue,
-                    self.list().iter().filter(|it| keep(it)).cloned().collect(),
-                )
-            });
+            let kept = || self.list().iter().filter(|it| keep(it)).cloned().collect();
+            let old = host.queue(|queue| self.replace_list(queue, kept()));
             drop(old);
         }
     }
@@ -139,7 +135,7 @@ impl Observers {
         queue: &mut EventQueue,
         list: Arc<[Arc<Observer>]>,
     ) -> Arc<[Arc<Observer>]> {
-        queue.set_observed(!list.is_empty());
+        queue.is_observed = !list.is_empty();
         self.has_any.store(!list.is_empty(), SeqCst);
         std::mem::replace(&mut *unpoisoned(self.list.lock()), list)
     }

@@ -22,8 +22,8 @@ pub(super) enum Notice {
 
 #[derive(Default)]
 pub(crate) struct EventQueue {
-    notices: VecDeque<Notice>,
-    is_observed: bool,
+    pub(super) notices: VecDeque<Notice>,
+    pub(super) is_observed: bool,
     is_closed: bool,
 }
 
@@ -86,15 +86,6 @@ impl EventQueue {
     pub(crate) fn close(&mut self) -> impl Send + use<> {
         self.is_closed = true;
         std::mem::take(&mut self.notices)
-    }
-
-    pub(super) fn set_observed(&mut self, is_observed: bool) {
-        self.is_observed = is_observed;
-    }
-
-    /// Takes the notices, and leaves an empty list in their place.
-    pub(super) fn take(&mut self, spare: VecDeque<Notice>) -> VecDeque<Notice> {
-        std::mem::replace(&mut self.notices, spare)
     }
 }
 

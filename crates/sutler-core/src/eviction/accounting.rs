@@ -1,8 +1,9 @@
 //! The bytes in memory against the budgets, and the slots that the evictor has yet to rate. It lives
 //! under the runtime's lock.
 
-use std::collections::VecDeque;
+use std::any::TypeId;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -60,7 +61,7 @@ pub(super) struct Dirty {
 
 #[derive(Default)]
 pub(crate) struct Accounting {
-    kinds: Vec<KindUsage>,
+    kinds: BTreeMap<TypeId, KindUsage>,
     /// With shared memory counted each time.
     in_memory: MemoryUsage,
     /// How much of that is counted more than once.
@@ -72,13 +73,13 @@ pub(crate) struct Accounting {
     /// Its slack, which is memory that it keeps and no buffer uses, counts against the budget.
     pool: Pool,
     /// The slack that the last trim could not give back, as it lies between buffers.
-    stuck_slack: u64,
-    dirty: VecDeque<Arc<Slot>>,
+    pub(super) stuck_slack: u64,
+    pub(super) dirty: VecDeque<Arc<Slot>>,
     /// When those were released. This is kept only for a game's own clock, which can jump
     /// between two frames.
     released_at: HashMap<AssetId, Duration>,
     /// How many assets the evictor could evict, when it last looked.
-    evictable: usize,
+    pub(super) evictable: usize,
     is_closed: bool,
 }
 
@@ -146,6 +147,10 @@ impl Accounting {
             || self.budgets().any(is_news)
     }
 
+    pub(crate) fn needs_evictor(&mut self) -> bool {
+        self.has_backlog() || self.is_under_pressure()
+    }
+
     pub(crate) fn has_backlog(&self) -> bool {
         self.dirty.len() >= MAX_BACKLOG
     }
@@ -171,8 +176,8 @@ impl Accounting {
         self.budget.limit
     }
 
-    pub(crate) fn kinds(&self) -> &[KindUsage] {
-        &self.kinds
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = &KindUsage> {
+        self.kinds.values()
     }
 
     pub(crate) fn asset_bytes(&self) -> u64 {
@@ -199,10 +204,6 @@ impl Accounting {
         std::mem::take(&mut self.dirty)
     }
 
-    pub(super) fn dirty_count(&self) -> usize {
-        self.dirty.len()
-    }
-
     /// Has a slot rated before those that are dirty already.
     pub(super) fn mark_dirty_first(&mut self, slot: &Arc<Slot>) {
         if !slot.state.set(Flag::Dirty).has(Flag::Dirty) {
@@ -227,13 +228,9 @@ impl Accounting {
         batch
     }
 
-    pub(super) fn set_evictable(&mut self, count: usize) {
-        self.evictable = count;
-    }
-
     /// Each kind whose budget is exceeded, and then `None` if the manager's is.
     pub(super) fn exceeded(&self) -> impl Iterator<Item = Option<&'static KindVtable>> {
-        let kinds = self.kinds.iter().filter(|usage| usage.excess(0) > 0);
+        let kinds = self.kinds().filter(|usage| usage.excess(0) > 0);
         kinds.map(|usage| Some(usage.kind)).chain((self.excess(0) > 0).then_some(None))
     }
 
@@ -252,17 +249,12 @@ impl Accounting {
         (self.pool.slack() > kept.max(self.stuck_slack)).then_some(kept)
     }
 
-    pub(super) fn set_stuck_slack(&mut self, bytes: u64) {
-        self.stuck_slack = bytes;
-    }
-
     /// How many bytes must go, for `extra` more to fit the manager's budget.
     fn excess(&self, extra: u64) -> u64 {
         self.budget.limit.map_or(0, |limit| {
             let slack = self.pool.slack().min(wanted_slack(limit).max(self.stuck_slack));
-            (self.bytes() + self.budget.reserved + slack)
-                .saturating_add(extra)
-                .saturating_sub(limit)
+            let bytes = self.bytes() + self.budget.reserved + slack;
+            bytes.saturating_add(extra).saturating_sub(limit)
         })
     }
 
@@ -270,29 +262,25 @@ impl Accounting {
         let extra = |of| if kind == Some(of) { bytes } else { 0 };
         (self.evictable > 0 || !self.dirty.is_empty())
             && (self.excess(kind.map_or(0, |_| bytes + OVERHEAD)) > 0
-                || self.kinds.iter().any(|usage| usage.excess(extra(usage.kind)) > 0))
+                || self.kinds().any(|usage| usage.excess(extra(usage.kind)) > 0))
     }
 
     fn is_oversized(&self, kind: &'static KindVtable, bytes: u64) -> bool {
-        let own = self.kinds.iter().find(|usage| usage.kind == kind).and_then(KindUsage::budget);
+        let own = self.kinds.get(&kind.id).and_then(KindUsage::budget);
         own.into_iter().chain(self.budget.limit).any(|limit| bytes > limit)
     }
 
     /// Each budget's kind, the budget, and the bytes against it.
     fn budgets(&mut self) -> impl Iterator<Item = (Option<&'static str>, &mut Budget, u64)> {
         let bytes = self.bytes();
-        (self.kinds.iter_mut())
+        (self.kinds.values_mut())
             .map(|usage| (Some(usage.kind.name), &mut usage.budget, usage.in_memory.bytes))
             .chain([(None, &mut self.budget, bytes)])
     }
 
     fn usage(&mut self, kind: &'static KindVtable) -> &mut KindUsage {
-        let index = self.kinds.iter().position(|usage| usage.kind == kind).unwrap_or_else(|| {
-            let (in_memory, shared, budget) = Default::default();
-            self.kinds.push(KindUsage { kind, in_memory, shared, budget });
-            self.kinds.len() - 1
-        });
-        &mut self.kinds[index]
+        let (in_memory, shared, budget) = Default::default();
+        self.kinds.entry(kind.id).or_insert(KindUsage { kind, in_memory, shared, budget })
     }
 
     fn add(&mut self, slot: &Slot) {

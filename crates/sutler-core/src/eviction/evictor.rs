@@ -4,6 +4,7 @@
 //! frame thread never waits long for either.
 
 use std::cell::Cell;
+use std::mem::replace;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, TryLockError};
 use std::time::Duration;
@@ -105,14 +106,14 @@ impl Evictor {
         } else if let Some(kept) = kept.filter(|_| is_finished || mode == Mode::Free) {
             self.pool.trim_to(kept);
             let stuck = Some(self.pool.slack()).filter(|&slack| slack > kept).unwrap_or(0);
-            host.accounting(|accounting| accounting.set_stuck_slack(stuck));
+            host.accounting(|accounting| accounting.stuck_slack = stuck);
             self.evict_all(host, Mode::Free);
         }
     }
 
     /// A frame's share. With workers, that is next to nothing in a frame that has much to do.
     pub(crate) fn run_for_frame(&self, host: &impl Host, deadline: Instant) {
-        if self.has_workers && host.accounting(|accounting| accounting.dirty_count()) > BATCH / 2 {
+        if self.has_workers && host.accounting(|accounting| accounting.dirty.len()) > BATCH / 2 {
             host.request_eviction();
         } else {
             self.run(host, Mode::Until(deadline));
@@ -127,13 +128,13 @@ impl Evictor {
     /// Has every cached asset rated again in their order of release, by a new strategy if one is given.
     pub(crate) fn rate_again(&self, host: &impl Host, strategy: Option<Box<dyn Strategy>>) {
         let old = self.with_policy(true, |policy| {
-            let (entries, strategy) = policy.reset(strategy);
+            let entries = policy.ranking.drain();
             host.accounting(|accounting| {
                 for entry in entries.iter().rev() {
                     accounting.mark_dirty_first(&entry.slot);
                 }
             });
-            (entries, strategy)
+            (entries, strategy.map(|new| replace(&mut policy.strategy, new)))
         });
         drop(old);
         self.run(host, Mode::Evict);
@@ -151,7 +152,7 @@ impl Evictor {
             for _ in 0..dirty_batches(host).min(32) {
                 rate_batch(host, policy, now);
             }
-            read(&|kind| policy.ranking().usage_of(kind))
+            read(&|kind| policy.ranking.usages.get(&kind.id).copied().unwrap_or_default())
         })
     }
 
@@ -175,7 +176,7 @@ impl Evictor {
                 }
                 for &index in &victims {
                     // It may have gone with one that shared its memory.
-                    if evicts && policy.ranking().has(index) {
+                    if evicts && policy.ranking.entries.contains(index) {
                         self.evict(host, policy, index, &mut evicted);
                     }
                 }
@@ -196,7 +197,7 @@ impl Evictor {
         self.evict_all(host, Mode::Free);
         let spare = |policy: &mut Policy| {
             let (budget, bytes) = host.accounting(|it| (it.budget(), it.bytes()));
-            Some(budget?.saturating_sub(bytes.saturating_sub(policy.ranking().total().bytes)))
+            Some(budget?.saturating_sub(bytes.saturating_sub(policy.ranking.total.bytes)))
         };
         self.with_policy(true, spare).flatten().unwrap_or(u64::MAX)
     }
@@ -208,15 +209,18 @@ impl Evictor {
 
     pub(crate) fn is_expected(&self, slot: &Slot) -> bool {
         let is_expected = |policy: &mut Policy| {
-            let ranking = policy.ranking();
-            ranking.index_of(slot).is_some_and(|index| ranking.entry(index).chance > 0.0)
+            let ranking = policy.ranking;
+            ranking.index_of(slot).is_some_and(|index| ranking.entries[index].chance > 0.0)
         };
         self.with_policy(true, is_expected) == Some(true)
     }
 
     /// Drops the cached slots and the strategy, which can keep the runtime alive.
     pub(crate) fn close(&self) {
-        drop(self.with_policy(true, |policy| policy.reset(Some(Box::new(KeepAll)))));
+        let empty = |policy: &mut Policy| {
+            (policy.ranking.drain(), replace(&mut policy.strategy, Box::new(KeepAll)))
+        };
+        drop(self.with_policy(true, empty));
     }
 
     /// Returns whether it finished.
@@ -279,9 +283,9 @@ impl Evictor {
 
     /// Takes an asset out of the ranking and, unless it has come into use, out of memory.
     fn evict(&self, host: &impl Host, policy: &mut Policy, index: usize, evicted: &mut Evicted) {
-        let Entry { slot, turn, .. } = policy.remove(index);
+        let Entry { slot, turn, .. } = policy.ranking.remove(index);
         let contents = host.evict(&slot);
-        host.accounting(|accounting| accounting.set_evictable(policy.ranking().evictable()));
+        host.accounting(|accounting| accounting.evictable = policy.ranking.evictable());
         let Some(contents) = contents else { return };
         if contents.record.has_any(Relation::Holds) && evicted.holder.is_none() {
             self.holders_being_freed.fetch_add(1, SeqCst);
@@ -291,8 +295,8 @@ impl Evictor {
         evicted.contents.push(contents);
         // Its memory stays with them, so they go too unless they have been used since.
         for source in sources {
-            if let Some(index) = policy.ranking().index_of(&source)
-                && policy.ranking().entry(index).is_idle_since(turn)
+            if let Some(index) = policy.ranking.index_of(&source)
+                && policy.ranking.entries[index].is_idle_since(turn)
             {
                 self.evict(host, policy, index, evicted);
             }
@@ -320,14 +324,14 @@ impl Evictor {
 }
 
 fn dirty_batches(host: &impl Host) -> usize {
-    host.accounting(|accounting| accounting.dirty_count()).div_ceil(BATCH)
+    host.accounting(|accounting| accounting.dirty.len()).div_ceil(BATCH)
 }
 
 fn rate_batch(host: &impl Host, policy: &mut Policy, now: Duration) {
     for dirty in host.accounting(|accounting| accounting.take_dirty(BATCH)) {
         policy.rate(dirty, now);
     }
-    host.accounting(|accounting| accounting.set_evictable(policy.ranking().evictable()));
+    host.accounting(|accounting| accounting.evictable = policy.ranking.evictable());
 }
 
 #[cfg(all(test, not(sutler_shuttle)))]

@@ -9,7 +9,7 @@ use super::accounting::{Accounting, Dirty, OVERHEAD};
 use super::ranking::{Entry, Ranking};
 use super::strategy::{Keep, MemoryUsage, Released, Strategy};
 use crate::cache::{Flag, KindVtable, Slot, StableHash, Status};
-use crate::plugin::info::Info;
+use crate::plugin::Info;
 use crate::sync::catch_panic;
 
 /// A prefetch displaces only what is this many times less useful, so that near equals do not churn.
@@ -17,10 +17,10 @@ const MARGIN: f32 = 1.25;
 /// How many useful assets the search for room for a prefetch passes over before it gives up.
 const MAX_PASSED: usize = 4096;
 
-/// The assets that it chooses are indices in its [ranking](Self::ranking).
+/// The assets that it chooses are indices in its `ranking`.
 pub(super) struct Policy {
-    strategy: Box<dyn Strategy>,
-    ranking: Ranking,
+    pub(super) strategy: Box<dyn Strategy>,
+    pub(super) ranking: Ranking,
     /// The chances of the assets that the prefetcher expects.
     expected: HashMap<StableHash, f32>,
     turn: u64,
@@ -32,22 +32,6 @@ impl Policy {
     pub(super) fn new(strategy: Box<dyn Strategy>) -> Self {
         let (ranking, expected) = Default::default();
         Self { strategy, ranking, expected, turn: 0, step: 0 }
-    }
-
-    pub(super) fn ranking(&self) -> &Ranking {
-        &self.ranking
-    }
-
-    pub(super) fn remove(&mut self, index: usize) -> Entry {
-        self.ranking.remove(index)
-    }
-
-    /// Empties the ranking, and takes a new strategy if one is given. Returns what they had.
-    pub(super) fn reset(
-        &mut self,
-        strategy: Option<Box<dyn Strategy>>,
-    ) -> (Vec<Entry>, Option<Box<dyn Strategy>>) {
-        (self.ranking.drain(), strategy.map(|new| std::mem::replace(&mut self.strategy, new)))
     }
 
     /// Brings a dirty slot's entry into line with its state.
@@ -96,7 +80,7 @@ impl Policy {
     /// The next that the strategy itself wants gone.
     pub(super) fn unwanted(&mut self, now: Duration) -> Option<usize> {
         self.ranking.first_expired(now).or_else(|| {
-            let exceeds_limit = catch_panic(|| self.strategy.exceeds_limit(self.ranking.total()))?;
+            let exceeds_limit = catch_panic(|| self.strategy.exceeds_limit(self.ranking.total))?;
             self.ranking.victims(None).next().filter(|_| exceeds_limit).map(|(index, _)| index)
         })
     }
@@ -108,7 +92,7 @@ impl Policy {
 
     /// Prefetches may take half of what the strategy is willing to keep.
     pub(super) fn allows_prefetch(&self, bytes: u64) -> bool {
-        let expected = self.ranking.expected_total();
+        let expected = self.ranking.expected_total;
         let twice = MemoryUsage {
             count: 2 * (expected.count + 1),
             bytes: expected.bytes.saturating_add(bytes).saturating_mul(2),
@@ -152,7 +136,7 @@ impl Policy {
         let earlier: Vec<_> = self.ranking.expected().collect();
         for slot in earlier.iter().chain(slots) {
             if let Some(index) = self.ranking.index_of(slot) {
-                let entry = self.ranking.entry(index);
+                let entry = &self.ranking.entries[index];
                 let chance = self.expected.get(&entry.hash).copied().unwrap_or(0.0);
                 if chance != entry.chance {
                     let entry = self.ranking.remove(index);

@@ -1,7 +1,8 @@
 //! The cached assets, in the order that they are evicted: those that a trace does not expect
 //! first, then by worth, then by age.
 
-use std::collections::BTreeSet;
+use std::any::TypeId;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -49,50 +50,27 @@ impl Entry {
         self.turn < turn && self.worth.is_some() && self.chance == 0.0
     }
 
-    fn serves(&self, kind: &'static KindVtable) -> bool {
-        self.slot.kind() == kind || self.held_kinds.contains(&kind)
+    fn serves(&self, kind: TypeId) -> bool {
+        self.slot.kind().id == kind || self.held_kinds.iter().any(|held| held.id == kind)
     }
 }
 
 #[derive(Default)]
 pub(super) struct Ranking {
-    entries: Slab<Entry>,
+    pub(super) entries: Slab<Entry>,
     order: BTreeSet<Key>,
     /// For each kind whose budget has needed room.
-    orders_by_kind: Vec<(&'static KindVtable, BTreeSet<Key>)>,
+    orders_by_kind: BTreeMap<TypeId, BTreeSet<Key>>,
     expiring: BTreeSet<(Duration, usize)>,
-    usages: Vec<(&'static KindVtable, MemoryUsage)>,
-    total: MemoryUsage,
-    expected_total: MemoryUsage,
+    /// By kind.
+    pub(super) usages: BTreeMap<TypeId, MemoryUsage>,
+    pub(super) total: MemoryUsage,
+    pub(super) expected_total: MemoryUsage,
 }
 
 impl Ranking {
-    pub(super) fn total(&self) -> MemoryUsage {
-        self.total
-    }
-
-    pub(super) fn expected_total(&self) -> MemoryUsage {
-        self.expected_total
-    }
-
-    pub(super) fn has(&self, index: usize) -> bool {
-        self.entries.contains(index)
-    }
-
-    pub(super) fn usage_of(&self, kind: &'static KindVtable) -> MemoryUsage {
-        self.usages
-            .iter()
-            .find(|(other, _)| *other == kind)
-            .map(|&(_, usage)| usage)
-            .unwrap_or_default()
-    }
-
     pub(super) fn evictable(&self) -> usize {
         self.order.len()
-    }
-
-    pub(super) fn entry(&self, index: usize) -> &Entry {
-        &self.entries[index]
     }
 
     pub(super) fn index_of(&self, slot: &Slot) -> Option<usize> {
@@ -151,16 +129,10 @@ impl Ranking {
     ) -> impl Iterator<Item = (usize, &Entry)> {
         let order = match kind {
             None => &self.order,
-            Some(kind) => {
-                let known = self.orders_by_kind.iter().position(|(other, _)| *other == kind);
-                let index = known.unwrap_or_else(|| {
-                    let keys =
-                        self.order.iter().filter(|key| self.entries[key.3 as usize].serves(kind));
-                    self.orders_by_kind.push((kind, keys.copied().collect()));
-                    self.orders_by_kind.len() - 1
-                });
-                &self.orders_by_kind[index].1
-            }
+            Some(kind) => self.orders_by_kind.entry(kind.id).or_insert_with(|| {
+                let serves = |key: &Key| self.entries[key.3 as usize].serves(kind.id);
+                self.order.iter().copied().filter(serves).collect()
+            }),
         };
         order.iter().map(|key| (key.3 as usize, &self.entries[key.3 as usize]))
     }
@@ -171,17 +143,12 @@ impl Ranking {
     }
 
     fn orders_with(&mut self, entry: &Entry) -> impl Iterator<Item = &mut BTreeSet<Key>> {
-        let by_kind = self.orders_by_kind.iter_mut().filter(|(kind, _)| entry.serves(kind));
+        let by_kind = self.orders_by_kind.iter_mut().filter(|(kind, _)| entry.serves(**kind));
         by_kind.map(|(_, order)| order).chain([&mut self.order])
     }
 
     fn count(&mut self, entry: &Entry, change: fn(&mut MemoryUsage, u64)) {
-        let kind = entry.slot.kind();
-        let index = self.usages.iter().position(|(other, _)| *other == kind).unwrap_or_else(|| {
-            self.usages.push((kind, MemoryUsage::default()));
-            self.usages.len() - 1
-        });
-        change(&mut self.usages[index].1, entry.bytes);
+        change(self.usages.entry(entry.slot.kind().id).or_default(), entry.bytes);
         change(&mut self.total, entry.bytes);
         if entry.chance > 0.0 {
             change(&mut self.expected_total, entry.bytes);

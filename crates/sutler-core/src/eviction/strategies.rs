@@ -17,13 +17,13 @@ impl Lru {
         Self::default()
     }
 
-    /// Keeps at max this many bytes of released assets, within the budget.
+    /// Keeps at most this many bytes of released assets, within the budget.
     #[must_use]
     pub fn max_bytes(self, bytes: u64) -> Self {
         Self { bytes: Some(bytes), ..self }
     }
 
-    /// Keeps at max this many released assets, within the budget.
+    /// Keeps at most this many released assets, within the budget.
     #[must_use]
     pub fn max_count(self, count: usize) -> Self {
         Self { count: Some(count), ..self }

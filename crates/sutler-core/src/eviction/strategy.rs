@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::plugin::info::Info;
+use crate::plugin::Info;
 
 /// Decides which released assets stay in memory, by rating each one as it is released.
 ///

@@ -7,12 +7,9 @@ use sutler_vfs::hash::{HashMap, HashSet};
 use sutler_vfs::{File, Glob, Path, Tree};
 
 use crate::cache::descriptor::Descriptor;
-use crate::cache::{AnyKey, KindVtable, Slot, StableHash, StrongRef};
-use crate::error::Error;
-use crate::plugin::Environment;
-use crate::plugin::key::Key;
-use crate::plugin::kind::{AnyKind, Kind};
-use crate::plugin::registry::Registry;
+use crate::cache::{AnyKey, Slot, StableHash, StrongRef};
+use crate::error::{Error, Result};
+use crate::plugin::{AnyKind, Environment, Key, Kind, Registry};
 use crate::runtime::Runtime;
 use crate::settings::Settings;
 
@@ -25,9 +22,9 @@ use crate::settings::Settings;
 /// const RULES: Key<Bytes> = Key::new("rules.bin");
 /// let level = Selection::new().glob("levels/forest/**").glob_as::<Bytes>("maps/*.map").key(RULES);
 /// ```
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Selection {
-    globs: Vec<(String, Option<&'static KindVtable>)>,
+    globs: Vec<(String, Option<AnyKind>)>,
     keys: Vec<AnyKey>,
     groups: Vec<String>,
 }
@@ -65,7 +62,7 @@ impl Selection {
     /// As [`glob_as`](Self::glob_as), for a kind that is known only at run time.
     #[must_use]
     pub fn glob_as_any(mut self, kind: AnyKind, glob: &str) -> Self {
-        self.globs.push((glob.to_owned(), Some(kind.0)));
+        self.globs.push((glob.to_owned(), Some(kind)));
         self
     }
 
@@ -84,12 +81,9 @@ impl Selection {
     }
 
     pub(super) fn matcher(&self) -> Matcher {
+        let parse = |(text, kind): &(String, _)| Some((Glob::new(text).ok()?, *kind));
         Matcher {
-            globs: self
-                .globs
-                .iter()
-                .filter_map(|(text, kind)| Some((Glob::new(text).ok()?, *kind)))
-                .collect(),
+            globs: self.globs.iter().filter_map(parse).collect(),
             keys: self.keys.iter().map(AnyKey::stable_hash).collect(),
             groups: self.groups.iter().cloned().collect(),
         }
@@ -106,54 +100,48 @@ impl Selection {
         let listed =
             self.keys.iter().filter_map(|key| member(key, &|| file_bytes(runtime, key.as_str())));
         let mut members: Vec<_> = listed.collect();
-        let mut found = Vec::new();
-        let mut skipped = HashSet::default();
-        let mut named = Vec::new();
-        let mut errors = Vec::new();
-        let settings = runtime.env.settings();
-        let of_glob = |(text, kind): &'_ (String, _)| {
-            let files = Glob::new(text).map_or_else(
-                |error| vec![Err(error)],
-                |glob| runtime.env.tree.glob(&glob).collect(),
-            );
-            ("glob", text.clone(), *kind, files)
-        };
-        let (mut grouped, listing_errors) =
-            files_by_group(&runtime.env.tree, &settings, &self.groups);
-        errors.extend(listing_errors);
-        let of_group = |name: &String| {
-            let files = grouped.remove(name.as_str())?;
-            Some(("group", name.clone(), None, files.into_iter().map(Ok).collect()))
-        };
-        for (noun, text, kind, files) in
-            self.globs.iter().map(of_glob).chain(self.groups.iter().filter_map(of_group))
-        {
+        let (Environment { tree, registry, .. }, settings) = (&runtime.env, runtime.env.settings());
+        let (mut grouped, mut errors) = files_by_group(tree, &settings, &self.groups);
+        let globs = self.globs.iter().map(|(text, kind)| {
+            let files = Glob::new(text).map(|glob| tree.glob(&glob).collect());
+            ("glob", text, *kind, files.unwrap_or_else(|error| vec![Err(error)]))
+        });
+        let groups = (self.groups.iter())
+            .filter_map(|name| Some(("group", name, None, grouped.remove(&**name)?)));
+        let (mut found, mut skipped, mut named) = (Vec::new(), HashSet::default(), Vec::new());
+        for (noun, text, named_kind, files) in globs.chain(groups) {
             if files.is_empty() {
                 log::warn!(target: "sutler", "the {noun} \"{text}\" selects no file");
             }
-            for file in files
-                .into_iter()
-                .filter_map(|file| file.map_err(|error| errors.push(error.wanted_by(&text))).ok())
-            {
-                let Some(found_kind) = kind
-                    .filter(|_| Registry::is_asset(file.path(), &settings))
-                    .or_else(|| runtime.env.registry.kind_of(file.path(), &settings))
-                else {
-                    skipped.insert(file.path().clone());
-                    continue;
-                };
-                if runtime.env.registry.is_declared(found_kind) {
-                    let path = file.path();
-                    if let Some(error) = runtime.env.registry.missing_feature(path.name()) {
-                        log::warn!(target: "sutler", "the {noun} \"{text}\" skips {}", error.in_file(path));
+            for file in files {
+                let file = match file {
+                    Ok(file) => file,
+                    Err(error) => {
+                        errors.push(error.wanted_by(text));
+                        continue;
                     }
-                    skipped.insert(path.clone());
-                    continue;
+                };
+                let path = file.path();
+                let kind =
+                    named_kind.filter(|_| Registry::is_asset(path, &settings)).map(|it| it.0);
+                match kind.or_else(|| registry.kind_of(path, &settings)) {
+                    Some(kind) if !registry.is_declared(kind) => {
+                        named.extend(named_kind.map(|_| path.clone()));
+                        // A file that cannot be measured fails, with its cause, when it is loaded.
+                        found.extend(member(&AnyKind(kind).key(path.as_str()), &|| {
+                            file.size().unwrap_or(0)
+                        }));
+                    }
+                    kind => {
+                        if let Some(error) =
+                            kind.and_then(|_| registry.missing_feature(path.name()))
+                        {
+                            let error = error.in_file(path);
+                            log::warn!(target: "sutler", "the {noun} \"{text}\" skips {error}");
+                        }
+                        skipped.insert(path.clone());
+                    }
                 }
-                named.extend(kind.map(|_| file.path().clone()));
-                // A file that cannot be measured fails, with its cause, when it is loaded.
-                let key = AnyKey { vtable: found_kind, text: file.path().to_string().into() };
-                found.extend(member(&key, &|| file.size().unwrap_or(0)));
             }
         }
         for path in &named {
@@ -178,7 +166,7 @@ fn files_by_group<'a>(
     tree: &Tree,
     settings: &Settings,
     groups: &'a [String],
-) -> (HashMap<&'a str, Vec<File>>, Vec<Error>) {
+) -> (HashMap<&'a str, Vec<Result<File>>>, Vec<Error>) {
     let mut grouped: HashMap<_, _> =
         groups.iter().map(|name| (name.as_str(), Vec::new())).collect();
     let folders: BTreeMap<_, _> = (groups.iter())
@@ -194,7 +182,7 @@ fn files_by_group<'a>(
                 Ok(file) => {
                     let group = settings.get(file.path(), "group");
                     if let Some(files) = group.and_then(|group| grouped.get_mut(group)) {
-                        files.push(file);
+                        files.push(Ok(file));
                     }
                 }
                 Err(error) => errors.push(error.wanted_by(name)),
@@ -206,7 +194,7 @@ fn files_by_group<'a>(
 
 /// Tells whether a selection has an asset, without listing any files.
 pub(super) struct Matcher {
-    globs: Vec<(Glob, Option<&'static KindVtable>)>,
+    globs: Vec<(Glob, Option<AnyKind>)>,
     keys: HashSet<StableHash>,
     groups: HashSet<String>,
 }
@@ -215,8 +203,9 @@ impl Matcher {
     pub(super) fn matches(&self, env: &Environment, slot: &Slot) -> bool {
         let settings = env.live_settings.last_read();
         let is_globbed = |path: Path| {
-            let is_its_kind = |kind: Option<_>| {
-                kind.or_else(|| env.registry.kind_of(&path, &settings)) == Some(slot.kind())
+            let is_its_kind = |kind: Option<AnyKind>| {
+                kind.map(|kind| kind.0).or_else(|| env.registry.kind_of(&path, &settings))
+                    == Some(slot.kind())
             };
             self.globs.iter().any(|(glob, kind)| glob.matches(&path) && is_its_kind(*kind))
                 || (!self.groups.is_empty()
@@ -281,15 +270,5 @@ impl<K: Into<AnyKey>> From<Vec<K>> for Selection {
 impl<K: Into<AnyKey>> FromIterator<K> for Selection {
     fn from_iter<I: IntoIterator<Item = K>>(keys: I) -> Self {
         keys.into_iter().fold(Self::new(), Self::key)
-    }
-}
-
-impl std::fmt::Debug for Selection {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list()
-            .entries(self.globs.iter().map(|(glob, _)| glob))
-            .entries(&self.keys)
-            .entries(&self.groups)
-            .finish()
     }
 }

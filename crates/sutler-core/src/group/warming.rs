@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Group, Purpose};
+use super::{Group, Purpose, Selection};
 use crate::error::{Error, Result};
-use crate::group::Selection;
 use crate::priority::Priority;
 use crate::progress::Progress;
 use crate::runtime::Runtime;
@@ -25,6 +24,7 @@ impl Warming {
     }
 
     /// Blocks as [`Group::wait`] does.
+    #[track_caller]
     pub fn wait(&self) -> Result<()> {
         self.0.wait()
     }

@@ -4,10 +4,8 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+use super::{Asset, Info, Kind};
 use crate::cache::StrongRef;
-use crate::plugin::asset::Asset;
-use crate::plugin::info::Info;
-use crate::plugin::kind::Kind;
 
 /// An asset's value, of any kind.
 pub type AnyValue = Arc<dyn Any + Send + Sync>;

@@ -7,11 +7,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
+use super::{AsKey, Info, Key, Kind};
 use crate::cache::{AssetId, Cell, Guard, StrongRef};
 use crate::error::Result;
-use crate::plugin::info::Info;
-use crate::plugin::key::{AsKey, Key};
-use crate::plugin::kind::Kind;
 
 /// A strong reference to a loaded asset. It always has a value, even after its manager is dropped.
 ///

@@ -1,22 +1,29 @@
 //! All that a loader can ask for. Going through it is what records an asset's dependencies.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::task::Poll;
 use std::time::Duration;
 
-use sutler_vfs::{Buffer, Pool};
+use sutler_vfs::{Buffer, Demand, File, Path, Pool};
 
-use super::environment::{Environment, Host};
-use super::files::SlowFiles;
+use super::cooking::FOLDER_VARIANT;
 use super::usage::Usage;
-use crate::cache::descriptor::{self, Descriptor, PATH_FLAG};
-use crate::cache::{AnyKey, Dependency, Relation, Slot};
+use super::{AnyAsset, AnyKind, AnyValue, AsKey, Asset, Environment, Host, Kind, search, vtable};
+use crate::cache::descriptor::{self, Descriptor, PATH_FLAG, file_ends};
+use crate::cache::{AnyKey, Dependency, Fingerprint, Relation, Slot};
 use crate::error::{Error, ErrorKind, Result};
-use crate::plugin::any_asset::{AnyAsset, AnyValue};
-use crate::plugin::asset::Asset;
-use crate::plugin::key::{AsKey, Key};
-use crate::plugin::kind::{Kind, vtable};
+use crate::settings::{ImportSettings, Setting, SettingKey, SettingValues, Settings};
+use crate::sync::Instant;
+
+/// The files that were pending in a load's earlier runs, with the content of those since read.
+/// It is kept from run to run, so a library need deliver a file only once.
+pub(crate) type SlowFiles = Vec<(Path, Option<Buffer>)>;
+
+/// How often one load waits for one file. Files that push each other out of a cache never stop.
+const MAX_WAITS: usize = 64;
 
 /// A loader's view of its descriptor, the files and the other assets.
 ///
@@ -27,11 +34,11 @@ pub struct Context<'a> {
     pub(super) slot: &'a Slot,
     pub(super) env: &'a Environment,
     /// A wait goes by its thread's stack of loaders, and this keeps a context on that thread.
-    pub(super) host: &'a dyn Host,
+    host: &'a dyn Host,
     pub(super) descriptor: Descriptor<'a>,
     pub(super) usage: Usage,
     /// The file that the body names, once it has been read.
-    pub(super) content: Option<Buffer>,
+    content: Option<Buffer>,
     pub(super) slow_files: SlowFiles,
     /// A bit for each of the first 64 flags, set once a loader has looked at it.
     flags_read: Cell<u64>,
@@ -81,11 +88,8 @@ impl<'a> Context<'a> {
     }
 
     pub(super) fn has_consumed<T: Kind>(&self) -> bool {
-        let is_it = |edge: &Dependency| edge.key().vtable == vtable::<T>();
-        self.usage
-            .dependencies
-            .iter()
-            .any(|edge| edge.relation() == Relation::Consumes && is_it(edge))
+        let mut edges = self.usage.details.dependencies.iter();
+        edges.any(|it| it.relation() == Relation::Consumes && it.key().vtable == vtable::<T>())
     }
 
     /// The flags, without counting as a look at them.
@@ -113,6 +117,353 @@ impl<'a> Context<'a> {
     pub fn provided<T: 'static>(&self) -> &'a [T] {
         self.env.registry.provided()
     }
+
+    // Files. Each one that a loader looks for becomes an input of its asset.
+
+    /// Reads the file that the body names.
+    pub fn read(&mut self) -> Result<Buffer> {
+        if self.content.is_none() {
+            self.content = Some(self.read_file(self.body())?);
+        }
+        Ok(self.content.clone().unwrap_or_default())
+    }
+
+    /// Reads any file, [located](Self::locate) from the root.
+    pub fn read_file(&mut self, name: impl AsRef<str>) -> Result<Buffer> {
+        let file = self.find(name.as_ref())?;
+        if !file.is_cooked() {
+            return self.read_found(file);
+        }
+        // What is remembered of a slow file may be one of its variants.
+        self.read_afresh(file)
+    }
+
+    pub(crate) fn read_found(&mut self, file: File) -> Result<Buffer> {
+        let slow = self.slow_files.iter().position(|(slow, _)| slow == file.path());
+        if let Some(content) = slow.and_then(|index| self.slow_files[index].1.clone()) {
+            self.usage.files.push((file.clone(), Fingerprint::of_content(&file, &content)));
+            self.usage.bytes_taken = self.usage.bytes_taken.saturating_add(content.len());
+            return Ok(content);
+        }
+        let content = self.read_afresh(file)?;
+        if let Some(index) = slow {
+            self.slow_files[index].1 = Some(content.clone());
+        }
+        Ok(content)
+    }
+
+    fn read_afresh(&mut self, file: File) -> Result<Buffer> {
+        let content = self.fetch(file, File::poll_read, |file, content| {
+            (Fingerprint::of_content(file, &content), content)
+        })?;
+        self.usage.bytes_taken = self.usage.bytes_taken.saturating_add(content.len());
+        Ok(content)
+    }
+
+    /// The file that the body names, ready to be opened as a stream, now or after loading.
+    pub fn file(&mut self) -> Result<File> {
+        let file = self.find(self.body())?;
+        // Opened once here, so that a slow library parks the load instead of blocking a worker.
+        let is_watching = self.env.is_watching;
+        self.usage.stamps.push((file.clone(), Fingerprint::stamp(&file)));
+        self.fetch(file, File::poll_open, |file, stream| {
+            (Fingerprint::of_stream(file, stream, is_watching), file.clone())
+        })
+    }
+
+    /// Whether [`Self::locate`] would find a file.
+    pub fn exists(&mut self, name: impl AsRef<str>) -> bool {
+        self.locate(name).err().is_none_or(|error| error.kind() == ErrorKind::Ambiguous)
+    }
+
+    /// The file of a name from the root: as it is or, failing that, in the `Path` flag's folders.
+    pub fn locate(&mut self, name: impl AsRef<str>) -> Result<Path> {
+        let (path, _) = self.find(name.as_ref())?.into_parts();
+        self.usage.probe(&path, Fingerprint::PRESENT);
+        if !self.body().contains(name.as_ref()) {
+            self.usage.details.warnings.extend(search::wrong_case(name.as_ref(), &path));
+        }
+        Ok(path)
+    }
+
+    /// Has the asset load again whenever the file that its body names changes, without reading it.
+    pub fn watch_file(&mut self) {
+        if let Some((file, _)) = self.file_and_part() {
+            self.watch(file.path(), true);
+        }
+    }
+
+    /// The file at a path, which becomes an input: by its content, or only by being there.
+    pub(crate) fn watch(&mut self, path: &Path, is_by_content: bool) -> Option<File> {
+        let file = self.file_at(path.as_str()).ok()?;
+        let fingerprint = is_by_content
+            .then(|| Fingerprint::of_digest(&file).unwrap_or_else(|| Fingerprint::stamp(&file)));
+        self.usage.probe(path, fingerprint.unwrap_or(Fingerprint::PRESENT));
+        Some(file)
+    }
+
+    /// The file that the body names, and the rest of the body: a part or a size.
+    pub(crate) fn file_and_part(&mut self) -> Option<(File, &'a str)> {
+        let body = self.body();
+        file_ends(body).find_map(|end| Some((self.find(&body[..end]).ok()?, &body[end..])))
+    }
+
+    /// The file that a reference in this asset's file means. It looks in the `Path` flag's
+    /// folders, then beside the file.
+    ///
+    /// Exporters write paths of the artist's machine. So if the folder that the reference names is
+    /// not there either, it looks in the same folders for the last name alone, and
+    /// [warns](Self::warn) of a [guess](ErrorKind::GuessedReference).
+    pub fn resolve(&mut self, reference: &str) -> Result<Path> {
+        let referrer = match self.usage.source() {
+            Some(path) => path.clone(),
+            None => Path::new(self.body())?,
+        };
+        self.resolve_from(&referrer, reference)
+    }
+
+    /// [Resolves](Self::resolve) a reference that is in another file, such as an OBJ's MTL.
+    pub fn resolve_from(&mut self, referrer: &Path, reference: &str) -> Result<Path> {
+        self.resolve_among(&[referrer], &[], reference)
+    }
+
+    /// [Resolves](Self::resolve) a reference for a format whose exporters disagree on where paths start.
+    /// It tries the folders of all the `referrers`, and then `other_folders`, before it guesses.
+    /// The first referrer is the file that has the reference, and there must be one.
+    pub fn resolve_among(
+        &mut self,
+        referrers: &[&Path],
+        other_folders: &[Path],
+        reference: &str,
+    ) -> Result<Path> {
+        let reference = reference.trim_ascii();
+        let own_folders = search::folders_of_references(referrers, self.path_flag());
+        let folders = [&own_folders, other_folders].concat();
+        let file =
+            if let Some(file) = self.first_file(&search::candidates_in(&folders, reference))? {
+                file
+            } else if let Some(file) = self.guess(reference, &own_folders, &folders)? {
+                self.warn_of_guess(referrers[0], reference, file.path());
+                file
+            } else {
+                // Fails, and names the likeliest path.
+                self.file_at(referrers[0].parent().unwrap_or_default().join(reference)?.as_str())?
+            };
+        self.usage.probe(file.path(), Fingerprint::PRESENT);
+        self.usage.details.warnings.extend(search::wrong_case(reference, file.path()));
+        Ok(file.path().clone())
+    }
+
+    /// The file in `folders` with a reference's last name, unless the folder that it names from one
+    /// of `starts` is there. Then its file is missing, and a namesake is some other file.
+    fn guess(
+        &mut self,
+        reference: &str,
+        folders: &[Path],
+        starts: &[Path],
+    ) -> Result<Option<File>> {
+        let Some((folder, name)) = reference.rsplit_once(['/', '\\']) else { return Ok(None) };
+        let Some(file) = self.first_file(&search::candidates_in(folders, name))? else {
+            return Ok(None);
+        };
+        // `file:///a.png` and Blender's `//a.png` name no folder.
+        if folder.trim_matches(['/', '\\']).is_empty() {
+            return Ok(Some(file));
+        }
+        for named in search::candidates_in(starts, folder) {
+            if self.had_folder_when_built(&named)? {
+                return Ok(None);
+            }
+            let fingerprint = Fingerprint::of_folder(&self.env.tree, &named);
+            self.usage.probe(&named, fingerprint);
+            if fingerprint == Fingerprint::FOLDER {
+                return Ok(None);
+            }
+        }
+        Ok(Some(file))
+    }
+
+    /// A folder may ship no file, or only in another pack. So a build notes those that ruled out a
+    /// guess on the file that has the reference.
+    fn had_folder_when_built(&self, folder: &Path) -> Result<bool> {
+        let Some(source) = self.usage.source() else { return Ok(false) };
+        let Some(file) = self.env.tree.find(source)? else { return Ok(false) };
+        let names = file.variants()?;
+        let mut folders = names.iter().filter_map(|name| name.strip_prefix(FOLDER_VARIANT));
+        Ok(folders.any(|own| file.mount().prefix().join(own).is_ok_and(|own| own == *folder)))
+    }
+
+    /// [Warns](Self::warn) that the loader took `found` for a reference in `referrer` which does not lead
+    /// to it, and says what to write there instead.
+    pub fn warn_of_guess(&mut self, referrer: &Path, reference: &str, found: &Path) {
+        let cause = format!("refers to \"{reference}\", which is not there, and takes \"{found}\"");
+        let remedy = format!(
+            "if that is the file, write \"{}\" in \"{referrer}\"",
+            search::reference_to(found, referrer)
+        );
+        self.warn(Error::new(ErrorKind::GuessedReference, cause).with_remedy(remedy));
+    }
+
+    fn path_flag(&self) -> &'a str {
+        self.flag(PATH_FLAG).unwrap_or_default()
+    }
+
+    fn find(&mut self, name: &str) -> Result<File> {
+        if !self.path_flag().is_empty()
+            && let Some(file) =
+                self.first_file(&search::candidates_for_name(&Path::new(name)?, self.path_flag()))?
+        {
+            return Ok(file);
+        }
+        self.file_at(name)
+    }
+
+    fn file_at(&mut self, name: &str) -> Result<File> {
+        let found = self.env.tree.file(name);
+        if let Err(error) = &found
+            && let Ok(path) = Path::new(name)
+        {
+            let is_absent = error.kind() == ErrorKind::NotFound;
+            let fingerprint = if is_absent { Fingerprint::ABSENT } else { Fingerprint::UNREADABLE };
+            self.usage.probe(&path, fingerprint);
+        }
+        found
+    }
+
+    fn first_file(&mut self, candidates: &[Path]) -> Result<Option<File>> {
+        for path in candidates {
+            match self.file_at(path.as_str()) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                found => return found.map(Some),
+            }
+        }
+        Ok(None)
+    }
+
+    fn fetch<T, R>(
+        &mut self,
+        mut file: File,
+        poll: fn(&File, &Demand<'_>) -> Result<Poll<T>>,
+        fingerprint: impl FnOnce(&File, T) -> (Fingerprint, R),
+    ) -> Result<R> {
+        if !self.usage.files.is_empty()
+            || !self.usage.details.dependencies.is_empty()
+            || !self.slot.state.get().is_referenced()
+        {
+            self.host.check()?;
+        }
+        let host = self.host;
+        let waiter = || host.waiter();
+        let demand = Demand::new(self.pool(), &waiter);
+        let started = self.env.is_timed.load(Relaxed).then(Instant::now);
+        let mut answer = poll(&file, &demand);
+        self.usage.reading += started.map_or(Duration::ZERO, |started| started.elapsed());
+        if answer.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound)
+            && !file.is_cooked()
+        {
+            // Deleted since it was listed; a library under this one may have it.
+            self.env.tree.refresh(file.path());
+            file = self.file_at(file.path().as_str())?;
+            answer = poll(&file, &demand);
+        }
+        let waits = || self.slow_files.iter().filter(|(slow, _)| slow == file.path()).count();
+        let (fingerprint, result) = match answer {
+            Ok(Poll::Ready(content)) => {
+                let (fingerprint, result) = fingerprint(&file, content);
+                (fingerprint, Ok(result))
+            }
+            Ok(Poll::Pending) if waits() >= MAX_WAITS => {
+                let cause = "its library keeps dropping it before the load is done; give that a larger cache";
+                let error = Error::new(ErrorKind::TooLarge, cause).in_file(file.path());
+                (Fingerprint::UNREADABLE, Err(error))
+            }
+            Ok(Poll::Pending) => {
+                self.slow_files.push((file.path().clone(), None));
+                (Fingerprint::PRESENT, Err(self.host.park()))
+            }
+            Err(error) => (Fingerprint::UNREADABLE, Err(error)),
+        };
+        self.usage.files.push((file, fingerprint));
+        result
+    }
+
+    // Import settings and warnings.
+
+    /// The file that the asset is made from, so far: the first that it read, or else that of the
+    /// first asset that it consumed.
+    pub fn source(&self) -> Option<&Path> {
+        self.usage.source()
+    }
+
+    /// The import settings of its [source](Self::source) or, with none yet, of the file that the
+    /// body names. The asset is reloaded when one that was read changes.
+    pub fn settings<S: ImportSettings>(&mut self) -> S {
+        let context = RefCell::new(self);
+        SettingValues::read(&|key| context.borrow_mut().checked_setting(key))
+    }
+
+    /// As [`settings`](Self::settings), for one key.
+    pub fn setting_value<T>(&mut self, setting: Setting<T>) -> T {
+        setting.read(|key| self.checked_setting(key))
+    }
+
+    /// As [`settings`](Self::settings), for one key that games read, as text. A key that starts
+    /// with `custom.` needs no registration.
+    pub fn setting(&mut self, key: &str) -> Option<String> {
+        let key = SettingKey::normalize(key);
+        if self.env.registry.schema.is_read_by_games(&key) { self.read_setting(&key) } else { None }
+    }
+
+    /// Fails the load for a wrong value, which parsing lets by if the key is not registered.
+    pub(super) fn checked_setting(&mut self, key: &SettingKey) -> Option<String> {
+        match key.check_lines(&self.read_setting(key.name())?) {
+            Ok(text) => Some(text),
+            Err(error) => {
+                self.usage.settings_error.get_or_insert(error.in_file(Settings::FILE));
+                None
+            }
+        }
+    }
+
+    fn read_setting(&mut self, key: &str) -> Option<String> {
+        let id = self.env.registry.schema.id_of(key)?;
+        let path = match self.usage.source() {
+            Some(path) => path.clone(),
+            None => self
+                .file_and_part()
+                .map(|(file, _)| file.into_parts().0)
+                .or_else(|| Path::new(self.body()).ok())?,
+        };
+
+        let mut settings = self.env.settings();
+        if settings.error_for(&path).is_some() && self.usage.settings_error.is_none() {
+            // What kept them from being read may have passed.
+            self.env.live_settings.invalidate();
+            settings = self.env.settings();
+            self.usage.settings_error = settings.error_for(&path).cloned();
+        }
+        let value = settings.get(&path, key).map(str::to_owned);
+        let fingerprint = super::setting_fingerprint(&settings, &path, id);
+        self.usage.settings.push((path, fingerprint));
+        value
+    }
+
+    /// Logs what is amiss and does not fail the load, such as a missing texture. `sutler check`
+    /// reports it by its kind: [`NotFound`](ErrorKind::NotFound) is a broken reference,
+    /// [`Invalid`](ErrorKind::Invalid) a fault of the file that the loader made up for, and
+    /// [`Unsupported`](ErrorKind::Unsupported) something in it that is ignored.
+    pub fn warn(&mut self, warning: Error) {
+        log::warn!(target: "sutler", "\"{}\" {}", self.body(), warning.message());
+        self.usage.details.warnings.push(warning);
+    }
+
+    /// Says that the file holds something that this asset leaves out, such as the later frames of an
+    /// animated image. A build then ships the file beside its cooked form.
+    pub fn keep_source(&mut self) {
+        self.usage.details.keeps_source = true;
+    }
+
+    // Other assets.
 
     /// Starts loading another asset at this one's priority, and does not wait. Start them all,
     /// then [hold](Self::hold) or [consume](Self::consume) each, and they load in parallel.
@@ -170,7 +521,17 @@ impl<'a> Context<'a> {
 
     /// As [`refer_to`](Self::refer_to), for a kind that is known only at run time.
     pub fn refer_to_any(&mut self, key: &AnyKey) {
-        self.usage.dependencies.push(Dependency::new(Relation::Refers, key.clone()));
+        self.usage.details.dependencies.push(Dependency::new(Relation::Refers, key.clone()));
+    }
+
+    /// Runs `deserialize`, and [refers](Self::refer_to) to every [`Key`](crate::Key) that it makes.
+    #[cfg(feature = "serde")]
+    pub fn refer_to_keys_in<R>(&mut self, deserialize: impl FnOnce() -> R) -> R {
+        let (result, keys) = super::key_serde::keys_in(deserialize);
+        for key in &keys {
+            self.refer_to_any(key);
+        }
+        result
     }
 
     /// A flag that no loader looked at is most likely misspelt.
@@ -184,7 +545,7 @@ impl<'a> Context<'a> {
     }
 
     fn wait_for(&mut self, key: &AnyKey, relation: Relation) -> Result<AnyAsset> {
-        self.usage.dependencies.push(Dependency::new(relation, key.clone()));
+        self.usage.details.dependencies.push(Dependency::new(relation, key.clone()));
         let staged = (relation == Relation::Consumes).then(|| self.host.substitute(key)).flatten();
         let slot = staged.unwrap_or_else(|| self.slot.owner().cache().acquire_any(key).0);
         let outcome = self.host.wait_for(&slot);
@@ -199,7 +560,7 @@ impl<'a> Context<'a> {
 const IS_OF_KEYS_KIND: &str = "an asset is of its key's kind";
 
 fn any_key<T: Kind>(key: impl AsKey<T>) -> AnyKey {
-    Key::<T>::from(key.descriptor()).into()
+    AnyKind::of::<T>().key(key.descriptor())
 }
 
 impl fmt::Debug for Context<'_> {

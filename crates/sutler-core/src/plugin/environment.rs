@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 
 use sutler_vfs::{Path, Tree, Waiter};
 
-use super::registry::Registry;
+use super::Registry;
 use crate::cache::{AnyKey, Fingerprint, Owner, Slot, StrongRef};
 use crate::error::{Error, Result};
 use crate::settings::{LiveSettings, Settings};

@@ -2,21 +2,19 @@
 
 use std::fmt;
 use std::sync::Arc;
-
 use std::sync::atomic::Ordering::Acquire;
 use std::time::Duration;
 
 use sutler_vfs::hash::HashSet;
 use sutler_vfs::{Mount, Path};
 
+use super::kind::functions;
+use super::reason::reasons;
+use super::search::suggest;
+use super::{AnyValue, Environment, Reason};
 use crate::cache::{AnyKey, AssetId, Dependency, Fingerprint, Relation, Slot, Status};
 use crate::error::{Error, ErrorKind};
 use crate::facts::{Facts, Picture};
-use crate::plugin::Environment;
-use crate::plugin::any_asset::AnyValue;
-use crate::plugin::kind::functions;
-use crate::plugin::reason::{Reason, reasons};
-use crate::plugin::search::suggest;
 
 /// A live view of one asset of any kind. It is not a holder.
 #[derive(Clone)]

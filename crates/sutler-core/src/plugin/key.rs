@@ -6,11 +6,11 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
-use sutler_vfs::{self as vfs};
+use sutler_vfs::Path;
 
+use super::{Kind, vtable};
 use crate::cache::AnyKey;
 use crate::cache::descriptor::{self, Descriptor};
-use crate::plugin::kind::{Kind, vtable};
 
 /// The name of an asset of kind `T`: a descriptor, `body{Flag;Key=Value}`.
 ///
@@ -197,7 +197,7 @@ impl<T> AsKey<T> for String {
     }
 }
 
-impl<T> AsKey<T> for vfs::Path {
+impl<T> AsKey<T> for Path {
     fn descriptor(&self) -> &str {
         self.as_str()
     }

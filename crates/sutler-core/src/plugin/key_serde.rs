@@ -4,11 +4,9 @@ use std::cell::RefCell;
 
 use serde_core::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::{Key, Kind};
 use crate::cache::AnyKey;
 use crate::error::Result;
-use crate::plugin::Context;
-use crate::plugin::key::Key;
-use crate::plugin::kind::Kind;
 
 thread_local! {
     /// The keys met so far, while a loader listens. Serde passes no context of its own.
@@ -35,24 +33,18 @@ impl<'de, T: Kind> Deserialize<'de> for Key<T> {
     }
 }
 
-impl Context<'_> {
-    /// Runs `deserialize`, and [refers](Self::refer_to) to every [`Key`] that it makes.
-    pub fn refer_to_keys_in<R>(&mut self, deserialize: impl FnOnce() -> R) -> R {
-        /// Puts back what an outer loader had met, even after a panic.
-        struct Outer(Option<Vec<AnyKey>>);
+/// Runs `deserialize`, and also returns each key that it made, once.
+pub(super) fn keys_in<R>(deserialize: impl FnOnce() -> R) -> (R, Vec<AnyKey>) {
+    /// Puts back what an outer loader had met, even after a panic.
+    struct Outer(Option<Vec<AnyKey>>);
 
-        impl Drop for Outer {
-            fn drop(&mut self) {
-                MET.set(self.0.take());
-            }
+    impl Drop for Outer {
+        fn drop(&mut self) {
+            MET.set(self.0.take());
         }
-
-        let _outer = Outer(MET.replace(Some(Vec::new())));
-        let result = deserialize();
-        let mut seen = foldhash::HashSet::default();
-        for key in MET.take().into_iter().flatten().filter(|key| seen.insert(key.clone())) {
-            self.refer_to_any(&key);
-        }
-        result
     }
+
+    let _outer = Outer(MET.replace(Some(Vec::new())));
+    let (result, mut seen) = (deserialize(), foldhash::HashSet::default());
+    (result, MET.take().into_iter().flatten().filter(|key| seen.insert(key.clone())).collect())
 }

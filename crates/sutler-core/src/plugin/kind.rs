@@ -4,10 +4,10 @@ use std::any::TypeId;
 use std::cell::Cell;
 use std::sync::Arc;
 
+use super::Context;
 use crate::cache::{AnyKey, KindVtable, Value};
-use crate::error::{Error, ErrorKind, LoadResult};
+use crate::error::{Error, LoadResult};
 use crate::facts::{Facts, Picture};
-use crate::plugin::Context;
 
 /// A type of asset. Implementing this is all that it takes to load one.
 ///
@@ -53,14 +53,14 @@ pub trait Kind: Sized + Send + Sync + 'static {
     const EXTENSIONS: &'static [&'static str] = &[];
 
     /// Makes the asset. This runs on any thread, and may be run again if it is
-    /// [interrupted](ErrorKind::Interrupted), so it must have no side effects.
+    /// [interrupted](crate::ErrorKind::Interrupted), so it must have no side effects.
     ///
     /// Leave it out for a kind that is only [inserted](crate::Manager::insert), or made by loaders
     /// given to the [`Registry`](crate::Registry).
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let _ = context;
         let cause = format!("no loader makes a {} from this, and none was inserted", Self::NAME);
-        Err(Error::new(ErrorKind::Unsupported, cause).into())
+        Err(Error::unsupported(cause).into())
     }
 
     /// The bytes of data that it holds, which count against the [budget](crate::Config::budget).

@@ -1,7 +1,7 @@
 //! Why an asset is still in memory.
 
+use super::Info;
 use crate::cache::{Dependency, Flag, Relation, Slot};
-use crate::plugin::info::Info;
 
 /// One thing that keeps an asset in memory. See [`Manager::why`](crate::Manager::why).
 #[derive(Clone, Debug)]

@@ -7,12 +7,11 @@ use std::sync::Arc;
 use sutler_vfs::Path;
 use sutler_vfs::hash::HashMap;
 
+use super::cooking::{BatchStep, BuildHints, Cook, CookStep, Pipelines, pipeline};
+use super::{Context, Kind, vtable};
 use crate::cache::KindVtable;
 use crate::cache::descriptor::file_ends;
-use crate::error::{Error, ErrorKind, LoadResult};
-use crate::plugin::Context;
-use crate::plugin::cooking::{BatchStep, BuildHints, Cook, CookStep, Pipelines, pipeline};
-use crate::plugin::kind::{Kind, vtable};
+use crate::error::{Error, LoadResult};
 use crate::settings::{ImportSettings, Settings, SettingsSchema};
 
 type Loader<T> = Box<dyn Fn(&mut Context<'_>, Next<'_, T>) -> LoadResult<T> + Send + Sync>;
@@ -205,7 +204,7 @@ impl Registry {
         let name = Path::fold(name);
         let longest = Self::extensions(&name).find(|end| self.by_extension.contains_key(*end))?;
         let cause = format!("it needs sutler's `{}` feature", self.missing_features.get(longest)?);
-        Some(Error::new(ErrorKind::Unsupported, cause))
+        Some(Error::unsupported(cause))
     }
 
     fn add_pipeline<T: Kind>(&mut self) -> &mut Self {
@@ -299,13 +298,9 @@ impl Registry {
         kind: &'static KindVtable,
     ) -> Option<&'static KindVtable> {
         let readers = self.readers_of(name);
-        readers
-            .last()
-            .copied()
-            // By name, as a generic kind such as `Data<T>` is registered for only one `T`.
-            .filter(|_| {
-                !kind.extensions.is_empty() && readers.iter().all(|reader| reader.name != kind.name)
-            })
+        // By name, as a generic kind such as `Data<T>` is registered for only one `T`.
+        let is_among = kind.extensions.is_empty() || readers.iter().any(|it| it.name == kind.name);
+        readers.last().copied().filter(|_| !is_among)
     }
 
     fn readers_of(&self, name: &str) -> &[&'static KindVtable] {

@@ -6,10 +6,8 @@ use std::time::Duration;
 
 use sutler_vfs::File;
 
-use super::environment::{Environment, Host};
-use super::files::SlowFiles;
 use super::kind::functions;
-use super::{Context, search};
+use super::{Context, Environment, Host, SlowFiles, search};
 use crate::cache::descriptor::{self, Descriptor};
 use crate::cache::{Fingerprint, Record, Slot, Value};
 use crate::error::{Error, ErrorKind, LoadResult, Result};
@@ -95,10 +93,8 @@ fn parse<'a>(context: &mut Context<'_>, text: &'a str) -> Result<Descriptor<'a>>
 }
 
 pub(crate) fn panicked(what: &str, panic: &(dyn Any + Send)) -> Error {
-    let message = panic
-        .downcast_ref::<String>()
-        .map(String::as_str)
-        .or_else(|| panic.downcast_ref().copied());
+    let formatted = panic.downcast_ref::<String>().map(String::as_str);
+    let message = formatted.or_else(|| panic.downcast_ref().copied());
     let cause = format!("{what} panicked: {}", message.unwrap_or("no message"));
     Error::new(ErrorKind::Panicked, cause)
 }
@@ -118,17 +114,12 @@ fn explain(slot: &Slot, env: &Environment, files: &[(File, Fingerprint)], error:
             if let Some(missing) = env.registry.missing_format(file.path().name()) {
                 return missing.in_file(file.path());
             }
-            match env.registry.other_kind_of(file.path().name(), slot.kind()) {
-                Some(usual) => {
-                    let remedy = format!(
-                        "it was asked for as kind {}, but its name says {}",
-                        slot.kind().name,
-                        usual.name
-                    );
-                    error.with_kind(ErrorKind::WrongKind).with_remedy(remedy)
-                }
-                None => error,
-            }
+            let Some(usual) = env.registry.other_kind_of(file.path().name(), slot.kind()) else {
+                return error;
+            };
+            let (asked, usual) = (slot.kind().name, usual.name);
+            let remedy = format!("it was asked for as kind {asked}, but its name says {usual}");
+            error.with_kind(ErrorKind::WrongKind).with_remedy(remedy)
         }
         (ErrorKind::Unsupported | ErrorKind::TooLarge | ErrorKind::Panicked, [(file, _)]) => {
             error.in_file(file.path())

@@ -1,11 +1,11 @@
-//! Where a name in a descriptor or in a file may lead, in the order that those places are tried.
+//! Where a name in a descriptor or in a file may lead, in the order that those paths are tried.
 
 use sutler_vfs::{Path, Tree};
 
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 
-/// The places for a name from the root: as it is, then in each `Path` folder.
-pub(super) fn places_of_name(name: &Path, path_flag: &str) -> Vec<Path> {
+/// The paths for a name from the root: as it is, then in each `Path` folder.
+pub(super) fn candidates_for_name(name: &Path, path_flag: &str) -> Vec<Path> {
     let in_folders =
         folders(path_flag, name).into_iter().filter_map(|folder| folder.join(name.as_str()).ok());
     std::iter::once(name.clone()).chain(in_folders).collect()
@@ -23,13 +23,8 @@ pub(super) fn folders_of_references(referrers: &[&Path], path_flag: &str) -> Vec
 }
 
 /// Where `name` leads from each folder, unless that is outside the root.
-pub(super) fn places_in(folders: &[Path], name: &str) -> Vec<Path> {
+pub(super) fn candidates_in(folders: &[Path], name: &str) -> Vec<Path> {
     folders.iter().filter_map(|folder| folder.join(name).ok()).collect()
-}
-
-/// A reference's folder and its last name, if it has a folder.
-pub(super) fn split_reference(reference: &str) -> Option<(&str, &str)> {
-    reference.rsplit_once(['/', '\\'])
 }
 
 /// The reference that leads from the file `referrer` to `file`.
@@ -62,4 +57,16 @@ pub(crate) fn suggest(tree: &Tree, error: Error) -> Error {
     } else {
         error.with_remedy(format!("did you mean {}?", near.join(" or ")))
     }
+}
+
+/// The warning for a name that found its file only in other letter case. It is not logged, as it does
+/// no harm here.
+pub(super) fn wrong_case(written: &str, found: &Path) -> Option<Error> {
+    let names = written.rsplit(['/', '\\']).map(str::trim_ascii).zip(found.as_str().rsplit('/'));
+    let mut alike = names.take_while(|(written, found)| Path::fold(written) == Path::fold(found));
+    alike.any(|(written, found)| written != found).then(|| {
+        let cause = format!("refers to \"{found}\" as \"{written}\", in other letter case");
+        Error::new(ErrorKind::LetterCase, cause)
+            .with_remedy("spell them alike, for other tools' sake")
+    })
 }

@@ -7,8 +7,7 @@ use sutler_vfs::hash::{HashMap, HashSet};
 use sutler_vfs::{File, Mount, Path};
 
 use crate::cache::{
-    AssetId, Dependency, Details, Fingerprint, Input, MAX_DEPTH, Record, Relation, Share, Slot,
-    Subtree, Value,
+    AssetId, Details, Fingerprint, Input, MAX_DEPTH, Record, Relation, Share, Slot, Value,
 };
 use crate::error::Error;
 
@@ -18,19 +17,15 @@ pub(super) struct Usage {
     pub(super) files: Vec<(File, Fingerprint)>,
     /// From before each stream was opened. The loader reads those later than their fingerprints were taken.
     pub(super) stamps: Vec<(File, Fingerprint)>,
-    pub(super) dependencies: Vec<Dependency>,
     /// The settings that it asked for, each of some file.
     pub(super) settings: Vec<(Path, Fingerprint)>,
-    pub(super) warnings: Vec<Error>,
-    pub(super) keeps_source: bool,
-    /// Why a setting that it asked for is not known, which fails the subtree.
+    /// Why a setting that it asked for is not known, which fails the load.
     pub(super) settings_error: Option<Error>,
     /// The file of the first consumed asset that has one.
     consumed_source: Option<(Path, Mount)>,
-    /// Without the `files`.
-    inputs: Vec<Input>,
+    /// The record so far. Its inputs are without the `files` and the `settings`.
+    pub(super) details: Details,
     shares: HashMap<usize, Share>,
-    subtree: Subtree,
     counted: HashSet<(AssetId, Relation)>,
     /// The size of the files that it read and the assets that it consumed.
     pub(super) bytes_taken: usize,
@@ -49,7 +44,7 @@ impl Usage {
 
     /// Notes a file that was looked for and not read.
     pub(super) fn probe(&mut self, path: &Path, fingerprint: Fingerprint) {
-        self.inputs.push(Input::file(path.clone(), fingerprint));
+        self.details.inputs.push(Input::file(path.clone(), fingerprint));
     }
 
     /// Notes a dependency that has loaded or failed. Call this before taking its value: if a
@@ -65,28 +60,25 @@ impl Usage {
             return fits;
         }
         let is_loaded = is_loaded && fits;
-        self.subtree.depth = self.subtree.depth.max(depth.saturating_add(1));
-        self.subtree.time =
-            self.subtree.time.saturating_add(subtree.time).saturating_add(other.load_time());
+        let Details { subtree: own, inputs, .. } = &mut self.details;
+        own.depth = own.depth.max(depth.saturating_add(1));
+        own.time = own.time.saturating_add(subtree.time).saturating_add(other.load_time());
         if relation == Relation::Holds && is_loaded {
-            self.subtree.held_bytes = self
-                .subtree
-                .held_bytes
-                .saturating_add(subtree.held_bytes)
-                .saturating_add(other.bytes());
+            own.held_bytes =
+                own.held_bytes.saturating_add(subtree.held_bytes).saturating_add(other.bytes());
             for kind in subtree.held_kinds.into_iter().chain([other.kind()]) {
-                if !self.subtree.held_kinds.contains(&kind) {
-                    self.subtree.held_kinds.push(kind);
+                if !own.held_kinds.contains(&kind) {
+                    own.held_kinds.push(kind);
                 }
             }
             return true;
         }
         self.bytes_taken = self.bytes_taken.saturating_add(other.bytes() as usize);
-        self.inputs.push(Input::asset(other.exact_hash()));
+        inputs.push(Input::asset(other.exact_hash()));
         // Past the limit, a copy in each link would make a chain quadratic. A change still reaches
         // them all, from one to the next.
         if depth <= MAX_DEPTH {
-            self.inputs.extend_from_slice(&record.inputs(&other.descriptor));
+            inputs.extend_from_slice(&record.inputs(&other.descriptor));
         }
         if is_loaded && self.consumed_source.is_none() {
             self.consumed_source = record.source(&other.descriptor);
@@ -95,15 +87,8 @@ impl Usage {
     }
 
     pub(super) fn share(&mut self, source: &Arc<Slot>, value: Value) {
-        self.shares.insert(
-            value.address(),
-            Share {
-                value,
-                source: Arc::downgrade(source),
-                kind: source.kind(),
-                hash: source.stable_hash(),
-            },
-        );
+        let (kind, hash, source) = (source.kind(), source.stable_hash(), Arc::downgrade(source));
+        self.shares.insert(value.address(), Share { value, source, kind, hash });
     }
 
     /// Notes the streams that have changed since they were opened.
@@ -122,54 +107,35 @@ impl Usage {
         value: Option<&mut Value>,
         error: Option<Error>,
     ) -> Record {
+        let mut details = Details { error, ..self.details };
         if let [(file, _)] = &self.files[..]
             && file.path().as_str() == &*slot.descriptor
-            && self.inputs.iter().all(|input| input.is_probe_of(file.path()))
-            && self.dependencies.is_empty()
-            && error.is_none()
-            && self.warnings.is_empty()
-            && !self.keeps_source
+            && details.inputs.iter().all(|input| input.is_probe_of(file.path()))
+            && details.dependencies.is_empty()
+            && details.error.is_none()
+            && details.warnings.is_empty()
+            && !details.keeps_source
             && self.settings.len() < 2
             && let Some((file, fingerprint)) = self.files.pop()
         {
-            return Record::usual(
-                file.into_parts().1,
-                fingerprint,
-                self.settings.pop().map(|(_, fingerprint)| fingerprint),
-            );
+            let setting = self.settings.pop().map(|(_, fingerprint)| fingerprint);
+            return Record::usual(file.into_parts().1, fingerprint, setting);
         }
-        let mut shares = Vec::new();
         if let Some(value) = value {
-            shares.extend(self.shares.into_values());
-            value.size = value.size.max(shares.iter().map(|share| share.value.size).sum());
+            details.shares.extend(self.shares.into_values());
+            value.size = value.size.max(details.shares.iter().map(|share| share.value.size).sum());
         }
-        let (mut inputs, own) = (self.inputs, slot.exact_hash());
-        inputs.retain(|input| input.hash != own);
-        inputs.extend(
-            self.files
-                .iter()
-                .map(|(file, fingerprint)| Input::file(file.path().clone(), *fingerprint)),
-        );
-        inputs.extend(
-            self.settings.into_iter().map(|(path, fingerprint)| Input::setting(path, fingerprint)),
-        );
-        Input::deduplicate(&mut inputs);
+        let own = slot.exact_hash();
+        details.inputs.retain(|input| input.hash != own);
+        for (file, fingerprint) in &self.files {
+            details.inputs.push(Input::file(file.path().clone(), *fingerprint));
+        }
+        for (path, fingerprint) in self.settings {
+            details.inputs.push(Input::setting(path, fingerprint));
+        }
+        Input::deduplicate(&mut details.inputs);
         let source = self.files.into_iter().next().map(|(file, _)| file.into_parts());
         let (path, mount) = source.or(self.consumed_source).unzip();
-        let (dependencies, subtree) = (self.dependencies, self.subtree);
-        Record::new(
-            mount,
-            Details {
-                path,
-                dependencies,
-                inputs,
-                shares,
-                subtree,
-                error,
-                warnings: self.warnings,
-                keeps_source: self.keeps_source,
-                ..Details::default()
-            },
-        )
+        Record::new(mount, Details { path, ..details })
     }
 }

@@ -5,7 +5,7 @@ use sutler_vfs::{ByteReader, Malformed};
 use twox_hash::XxHash3_64;
 
 use super::trace::{Edge, MAX_ASSETS, MAX_EVENTS, TraceEvent, TracedAsset};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::prefetch::Trace;
 
 const MAGIC: &[u8; 8] = b"SUTLERTR";
@@ -40,14 +40,14 @@ pub(super) fn check_header(bytes: &[u8]) -> Result<()> {
     let Some(rest) = bytes.strip_prefix(MAGIC) else {
         let cause =
             if bytes.is_empty() { "the file is empty" } else { "this is not a Sutler trace" };
-        return Err(Error::new(ErrorKind::Invalid, cause));
+        return Err(Error::invalid(cause));
     };
     match ByteReader::new(rest).u32().map_err(|_| damaged())? {
         VERSION => Ok(()),
         other => {
             let cause =
                 format!("the trace is of version {other}, and this Sutler reads version {VERSION}");
-            Err(Error::new(ErrorKind::Unsupported, cause))
+            Err(Error::unsupported(cause))
         }
     }
 }
@@ -63,7 +63,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Trace> {
 }
 
 fn damaged() -> Error {
-    Error::new(ErrorKind::Invalid, "the trace is cut short or damaged")
+    Error::invalid("the trace is cut short or damaged")
         .with_remedy("record it again; version control must treat it as binary")
 }
 

@@ -96,8 +96,7 @@ impl<'a> Plan<'a> {
 
     pub(super) fn predict(
         &self,
-        asset: u32,
-        chance: f32,
+        (asset, chance): (u32, f32),
         is_loaded_if_absent: bool,
     ) -> Option<Prediction> {
         let (hash, key) = self.identify(asset)?;
@@ -121,14 +120,11 @@ impl<'a> Plan<'a> {
                 continue;
             }
             let footprint = self.footprint(&prediction);
-            let is_too_slow = footprint.longest_load > self.host.max_load_time();
-            let Some(left) = room
-                .checked_sub(footprint.cached_bytes.saturating_add(footprint.absent_bytes))
-                .filter(|_| !is_too_slow)
-            else {
+            let bytes = footprint.cached_bytes.saturating_add(footprint.absent_bytes);
+            if bytes > room || footprint.longest_load > self.host.max_load_time() {
                 continue;
-            };
-            room = left;
+            }
+            room -= bytes;
             self.chances.extend(footprint.hashes.into_iter().map(|hash| (hash, prediction.chance)));
             self.in_memory.extend(footprint.in_memory);
             if is_absent {
@@ -158,19 +154,13 @@ impl<'a> Plan<'a> {
             if self.chances.contains_key(&hash) || !seen.insert((hash, stays)) {
                 continue;
             }
-            let traced = self
-                .known
-                .indices
-                .get(&hash)
-                .map(|&asset| &self.known.assets[asset as usize].1)
-                .filter(|asset| asset.has_loaded);
+            let traced = self.known.indices.get(&hash).map(|&at| &self.known.assets[at as usize].1);
+            let traced = traced.filter(|asset| asset.has_loaded);
             let slot = self.host.cache().find_key(&key);
             for &(edge, other) in traced.map_or(&[][..], |asset| &asset.edges) {
-                if slot.is_none() || (edge == Edge::Holds && stays) {
-                    open.extend(
-                        self.identify(other)
-                            .map(|(hash, key)| (hash, key, stays && edge == Edge::Holds)),
-                    );
+                let is_held = stays && edge == Edge::Holds;
+                if slot.is_none() || is_held {
+                    open.extend(self.identify(other).map(|(hash, key)| (hash, key, is_held)));
                 }
             }
             if slot.is_none() {

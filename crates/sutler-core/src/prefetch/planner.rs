@@ -41,9 +41,9 @@ pub(crate) struct Planner {
     /// Each with the step in which it was last referred to.
     referred: HashMap<StableHash, (AnyKey, u32)>,
     /// Likeliest first.
-    candidates: VecDeque<Candidate>,
+    pub(super) candidates: VecDeque<Candidate>,
     /// Those that there was no room for, likeliest first.
-    refused: Vec<Candidate>,
+    pub(super) refused: Vec<Candidate>,
     needs_plan: bool,
 }
 
@@ -75,14 +75,6 @@ impl Planner {
             }
         }
         None
-    }
-
-    pub(super) fn has_candidates(&self) -> bool {
-        !self.candidates.is_empty()
-    }
-
-    pub(super) fn lacks_room(&self) -> bool {
-        !self.refused.is_empty()
     }
 
     fn learn(&mut self, log: AccessLog) {
@@ -118,12 +110,8 @@ impl Planner {
                 REFERRED_CHANCE * REFERRED_FADING.powi(self.step.wrapping_sub(*step) as i32);
             Prediction { hash, key: key.clone(), chance, is_loaded_if_absent: true }
         });
-        let expected =
-            forecast.into_iter().filter_map(|(asset, chance)| plan.predict(asset, chance, true));
-        let recent = self
-            .predictor
-            .recent()
-            .filter_map(|(asset, chance)| plan.predict(asset, chance, false));
+        let expected = forecast.into_iter().filter_map(|it| plan.predict(it, true));
+        let recent = self.predictor.recent().filter_map(|it| plan.predict(it, false));
         let predictions = expected.chain(recent).chain(referred).collect();
         (self.candidates, self.refused) = (plan.fit(predictions, self.step), Vec::new());
     }

@@ -13,6 +13,7 @@ const SAME_USE_MILLIS: u32 = 100;
 /// In place of the asset of a release that a request has taken back.
 const TAKEN_BACK: u32 = u32::MAX;
 
+#[derive(Default)]
 pub(crate) struct Recorder {
     assets: Vec<TracedAsset>,
     uses: Vec<Use>,
@@ -39,15 +40,7 @@ struct Use {
 
 impl Recorder {
     pub(crate) fn new(now: Duration) -> Self {
-        Self {
-            assets: Vec::new(),
-            uses: Vec::new(),
-            indices: Default::default(),
-            events: Vec::new(),
-            started: now,
-            millis: 0,
-            is_full: false,
-        }
+        Self { started: now, ..Self::default() }
     }
 
     pub(super) fn set_time(&mut self, now: Duration) {
@@ -99,10 +92,8 @@ impl Recorder {
                 Relation::Consumes => Edge::Consumes,
                 Relation::Refers => continue,
             };
-            edges.extend(
-                self.index(dependency.key().kind(), dependency.key().as_str())
-                    .map(|other| (edge, other)),
-            );
+            let key = dependency.key();
+            edges.extend(self.index(key.kind(), key.as_str()).map(|other| (edge, other)));
         }
         let shared = record.shares().iter().filter_map(|share| self.indices.get(&share.hash));
         edges.extend(shared.map(|&other| (Edge::Shares, other)));

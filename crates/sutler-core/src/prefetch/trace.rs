@@ -1,6 +1,6 @@
 //! Recorded playthroughs.
 
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::Path;
 use std::{fmt, fs};
 
@@ -67,16 +67,13 @@ impl Trace {
 
     /// Reads a trace's file. A damaged one is an error.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let read = || {
-            let mut file = fs::File::open(&path).map_err(io_error)?.take(MAX_FILE_SIZE + 1);
+        let read = || -> Result<_> {
+            let mut file = fs::File::open(&path)?.take(MAX_FILE_SIZE + 1);
             // The start alone shows that a wrong file is wrong, however large it is.
             let mut bytes = Vec::new();
-            file.by_ref()
-                .take(format::HEADER_LEN as u64)
-                .read_to_end(&mut bytes)
-                .map_err(io_error)?;
+            file.by_ref().take(format::HEADER_LEN as u64).read_to_end(&mut bytes)?;
             format::check_header(&bytes)?;
-            file.read_to_end(&mut bytes).map_err(io_error)?;
+            file.read_to_end(&mut bytes)?;
             Self::from_bytes(&bytes)
         };
         read().map_err(|error| error.in_file(path.as_ref().display()))
@@ -150,11 +147,6 @@ impl Trace {
     pub fn playthroughs(&self) -> usize {
         self.plays.len()
     }
-}
-
-fn io_error(cause: io::Error) -> Error {
-    let is_missing = cause.kind() == io::ErrorKind::NotFound;
-    Error::new(if is_missing { ErrorKind::NotFound } else { ErrorKind::Io }, cause)
 }
 
 impl fmt::Debug for Trace {

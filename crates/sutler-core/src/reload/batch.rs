@@ -31,7 +31,7 @@ pub(crate) trait Host: Owner {
 
 pub(crate) struct Batch {
     host: Arc<dyn Host>,
-    changes: Changes,
+    pub(super) changes: Changes,
     staging: Arc<Staging>,
     /// This lock is taken last, and never across a wait.
     plan: Mutex<Plan>,
@@ -52,10 +52,6 @@ impl Batch {
     /// How many files turned out to have changed.
     pub(crate) fn changed_files(&self) -> usize {
         self.plan().changed_files
-    }
-
-    pub(super) fn changes(&self) -> &Changes {
-        &self.changes
     }
 
     /// The swaps, and the assets that it marked.

@@ -21,9 +21,9 @@ pub(super) fn arrange(cache: &Cache, staging: &Staging, swaps: Vec<Swap>) -> Vec
         swaps.iter().enumerate().map(|(index, swap)| (swap.asset.exact_hash(), index)).collect();
     let mut graph = Graph { cache, swaps, indices };
     for index in 0..graph.swaps.len() {
-        if let Some(Err(error)) = graph.swaps[index].staged.outcome() {
-            graph.refuse(index, error, &[]);
-        } else if let Some(error) = newly_broken_source(&graph.swaps[index], staging) {
+        let swap = &graph.swaps[index];
+        let failure = swap.staged.outcome().and_then(Result::err);
+        if let Some(error) = failure.or_else(|| newly_broken_source(swap, staging)) {
             graph.refuse(index, error, &[]);
         }
     }
@@ -49,12 +49,9 @@ fn newly_broken_source(swap: &Swap, staging: &Staging) -> Option<Error> {
     edges.iter().filter(|edge| edge.relation() == Relation::Consumes).find_map(|edge| {
         let source = staging.existing(edge.key())?;
         let error = source.outcome()?.err()?;
-        let read = source.inputs();
-        let record = old.record();
+        let (read, record) = (source.inputs(), old.record());
         let known = record.inputs(&old.descriptor);
-        let has_changed = read
-            .iter()
-            .any(|input| !known.iter().any(|old| old.hash == input.hash && old.file == input.file));
+        let has_changed = read.iter().any(|input| !known.contains(input));
         (has_changed && record.dependencies().contains(edge))
             .then(|| error.wanted_by(&old.descriptor))
     })
@@ -82,7 +79,7 @@ impl Graph<'_> {
         let swap = &mut self.swaps[index];
         let mut inputs = Vec::new();
         for slot in others.iter().map(|other| &*other.slot).chain([&**swap.staged]) {
-            inputs.extend_from_slice(&slot.record().inputs(&slot.descriptor));
+            inputs.extend(slot.inputs());
         }
         Input::deduplicate(&mut inputs);
         swap.refusal.get_or_insert((error, inputs));

@@ -80,7 +80,7 @@ fn candidates(host: &dyn Host, changes: &Changes) -> Vec<Arc<Slot>> {
     if !changes.folders.is_empty() || changes.files.contains_key(&Input::of_settings()) {
         return host.cache().select(|slot| slot.state.get().is_done());
     }
-    let (mut slots, mut folders) = (Vec::new(), foldhash::HashSet::default());
+    let (mut slots, mut folders) = (Vec::new(), HashSet::default());
     for (&hash, path) in &changes.files {
         slots.extend(host.readers_of(hash));
         // A file can be the first or the last in its folders.

@@ -9,21 +9,19 @@ use std::time::Duration;
 
 use sutler_vfs::Pool;
 
+use super::deferred::Deferred;
 use crate::cache::{Contents, Details, Flag, Record, Slot, Status, Value};
 use crate::diagnostics::Diagnostics;
 use crate::diagnostics::timeline::TimelineEventKind;
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::{Callback, Event, EventQueue};
 use crate::eviction::{Accounting, Pins};
-use crate::plugin::info::Info;
-use crate::plugin::{Outcome, SlowFiles};
+use crate::plugin::{Info, Outcome, SlowFiles};
 use crate::prefetch::Prefetcher;
 use crate::priority::Priority;
 use crate::progress::Tally;
-use crate::reload::{self, Reloader, Staging, Swap};
-use crate::scheduler::{
-    Barrier, EffectivePriority, JobId, Scheduler, Target, Wakeups, Work, Workers,
-};
+use crate::reload::{self, Reloader, Staging};
+use crate::scheduler::{Barrier, EffectivePriority, JobId, Scheduler, Target, Work};
 
 /// Something to do when a job ends.
 pub(crate) enum Listener {
@@ -42,22 +40,12 @@ pub(crate) struct JobData {
     pub(super) staging: Option<Arc<Staging>>,
 }
 
-/// Work that waits until the lock is released, as it may run the user's code.
-pub(super) enum Deferred {
-    Wake(Waker),
-    Log(log::Level, String),
-    DropSlot(Arc<Slot>),
-    Drop(Box<dyn Send>),
-}
-
 #[derive(Default)]
 #[repr(C)] // What every job changes comes first, to share cache lines with the lock.
 pub(crate) struct Coordinator {
     pub(crate) scheduler: Scheduler<JobData>,
-    deferred: Vec<Deferred>,
-    pub(crate) workers: Workers,
-    has_workers: bool,
-    is_closed: bool,
+    pub(crate) deferred: Deferred,
+    pub(super) is_closed: bool,
     pub(crate) events: EventQueue,
     pub(crate) accounting: Accounting,
     pub(crate) diagnostics: Diagnostics,
@@ -69,7 +57,8 @@ pub(crate) struct Coordinator {
 impl Coordinator {
     pub(super) fn new(host: Weak<dyn reload::Host>, pool: Pool, has_workers: bool) -> Self {
         let (reloader, accounting) = (Reloader::new(host), Accounting::new(pool));
-        Self { reloader, accounting, has_workers, ..Self::default() }
+        let deferred = Deferred { has_workers, ..Deferred::default() };
+        Self { reloader, accounting, deferred, ..Self::default() }
     }
 
     // Starting jobs.
@@ -160,7 +149,7 @@ impl Coordinator {
         if let Listener::Future(new) = &listener
             && listeners.iter().any(|it| matches!(it, Listener::Future(old) if old.will_wake(new)))
         {
-            self.drop_later(listener);
+            self.deferred.drop(listener);
         } else {
             listeners.push(listener);
         }
@@ -173,7 +162,7 @@ impl Coordinator {
         let priority = self.scheduler.priority(id).unwrap_or_default();
         outcome.record.set_retry_priority(priority.clamped().get());
         if !outcome.slow_files.is_empty() {
-            self.drop_later(outcome.slow_files);
+            self.deferred.drop(outcome.slow_files);
         }
         let is_loaded = outcome.value.is_some();
         if !is_loaded && priority.is_prefetch() {
@@ -184,7 +173,7 @@ impl Coordinator {
             // A texture's error reads as its bitmap's does, which has been logged.
             && error.chain().nth(1) != error.chain().next()
         {
-            self.log(log::Level::Error, error);
+            self.deferred.log(log::Level::Error, error);
         }
         self.reloader.load_ended(id, slot, &outcome.record);
         self.settle(slot, outcome.value, outcome.record);
@@ -215,10 +204,10 @@ impl Coordinator {
 
     /// Fails every job, and has the threads stop.
     pub(crate) fn close(&mut self) {
-        self.is_closed = true;
+        (self.is_closed, self.deferred.has_workers) = (true, false);
         // All that refers to a slot, and so keeps the runtime alive.
         let leftovers = (
-            (self.events.close(), self.workers.close(), self.accounting.close()),
+            (self.events.close(), take(&mut self.deferred.garbage), self.accounting.close()),
             (take(&mut self.pins), take(&mut self.reloader), take(&mut self.prefetcher)),
         );
         for id in self.scheduler.jobs() {
@@ -227,11 +216,7 @@ impl Coordinator {
                 self.shut_down(work);
             }
         }
-        self.drop_later(leftovers);
-    }
-
-    pub(super) fn is_closed(&self) -> bool {
-        self.is_closed
+        self.deferred.drop(leftovers);
     }
 
     /// Returns the dependencies that a cancelled job had retained.
@@ -239,7 +224,7 @@ impl Coordinator {
         let Some(work) = self.scheduler.cancellable(id) else { return Vec::new() };
         if let Work::Load(slot) = &work {
             let Some(contents) = self.try_unload(slot) else { return Vec::new() };
-            self.dispose(contents);
+            self.deferred.dispose(contents);
         }
         self.remove_job(id)
     }
@@ -253,14 +238,14 @@ impl Coordinator {
             }
             Work::Barrier(barrier) => self.finish_barrier(barrier, Err(error)),
         }
-        self.drop_later(work);
+        self.deferred.drop(work);
     }
 
     /// Gives a slot its value or, with none, the error in `record`; and ends its job.
     fn settle(&mut self, slot: &Arc<Slot>, value: Option<Value>, record: Record) {
         let status = if value.is_some() { Status::Loaded } else { Status::Failed };
         let old = self.replace(slot, value, record);
-        self.dispose(old);
+        self.deferred.dispose(old);
         // What the load consumed is released first, so whoever sees it done sees that as well.
         let job = self.scheduler.job_of(Target::Slot(slot));
         let dependencies = job.map(|id| self.scheduler.take_dependencies(id)).unwrap_or_default();
@@ -283,26 +268,26 @@ impl Coordinator {
         }
         if let Some(JobData { listeners, slow_files, staging }) = data {
             if !slow_files.is_empty() || staging.is_some() {
-                self.drop_later((slow_files, staging));
+                self.deferred.drop((slow_files, staging));
             }
             for listener in listeners {
                 self.notify(work.target(), listener);
             }
         }
         if let Work::Barrier(barrier) = work {
-            self.drop_later(barrier);
+            self.deferred.drop(barrier);
         }
         dependencies
     }
 
     fn notify(&mut self, target: Target<'_>, listener: Listener) {
         match (listener, target.outcome()) {
-            (Listener::Future(waker), _) => self.defer(Deferred::Wake(waker)),
+            (Listener::Future(waker), _) => self.deferred.wake(waker),
             (Listener::Group(tally, bytes), Some(outcome)) => tally.count(bytes, outcome),
             (Listener::Callback(callback), Some(outcome)) if !self.is_closed => {
                 self.events.call_back(callback, outcome);
             }
-            (listener, _) => self.drop_later(listener),
+            (listener, _) => self.deferred.drop(listener),
         }
     }
 
@@ -358,7 +343,7 @@ impl Coordinator {
             if !after.is_referenced() {
                 slots.extend(self.unreferenced(&slot));
             }
-            self.defer(Deferred::DropSlot(slot));
+            self.deferred.drop_slot(slot);
         }
     }
 
@@ -383,9 +368,7 @@ impl Coordinator {
         let may_be_in_use = had_value && !self.scheduler.is_idle();
         self.reloader.inserted(slot, may_be_in_use.then(|| self.scheduler.last_serial()));
         self.start_reload(false);
-        if self.accounting.has_backlog() || self.accounting.is_under_pressure() {
-            self.workers.request_eviction();
-        }
+        self.deferred.wants_eviction |= self.accounting.needs_evictor();
     }
 
     /// Forgets a slot's failure and those that caused it, and loads again what is still referenced.
@@ -398,13 +381,13 @@ impl Coordinator {
                 let (cache, edges) = (slot.owner().cache(), slot.record().dependencies().to_vec());
                 open.extend(edges.iter().filter_map(|edge| cache.find_key(edge.key())));
                 if let Some(contents) = self.try_unload(&slot) {
-                    self.dispose(contents);
+                    self.deferred.dispose(contents);
                 } else {
                     let priority = Priority::new(slot.record().retry_priority());
                     self.submit(Work::Load(slot.clone()), priority.into(), 0);
                 }
             }
-            self.defer(Deferred::DropSlot(slot));
+            self.deferred.drop_slot(slot);
         }
         had_failed
     }
@@ -437,27 +420,19 @@ impl Coordinator {
     }
 
     /// The one way to replace a slot's value and record.
-    fn replace(&mut self, slot: &Arc<Slot>, value: Option<Value>, record: Record) -> Contents {
+    pub(super) fn replace(
+        &mut self,
+        slot: &Arc<Slot>,
+        value: Option<Value>,
+        record: Record,
+    ) -> Contents {
         let old = slot.replace(value, record);
         self.accounting.replaced(slot, &old);
         self.reloader.replaced(slot, old.record.listed_inputs());
         old
     }
 
-    // Frames and reloads.
-
-    pub(super) fn begin_frame(&mut self, now: Option<Duration>) {
-        if let Some(now) = now {
-            self.prefetcher.set_time(now);
-        }
-        if let Some(timeline) = self.diagnostics.timeline() {
-            timeline.begin_frame();
-        }
-        let ended = self.pins.next_frame();
-        if !ended.is_empty() {
-            self.drop_later(ended);
-        }
-    }
+    // Reloads, warnings and prefetch.
 
     pub(super) fn start_reload(&mut self, is_forced: bool) {
         if let Some(batch) = self.reloader.next_batch(is_forced) {
@@ -466,77 +441,9 @@ impl Coordinator {
         }
     }
 
-    /// Swaps in all the values of the reload batch, if it is done.
-    pub(super) fn commit_reload(&mut self) {
-        let finished = self.reloader.take_finished(self.scheduler.last_serial());
-        let Some((batch, mut swaps)) = finished else { return };
-        let old: Vec<_> = swaps.iter_mut().filter_map(|swap| self.swap(swap)).collect();
-        if self.scheduler.is_idle() {
-            self.reloader.scheduler_is_idle();
-        }
-        self.discard((old, swaps, batch));
-    }
-
-    fn swap(&mut self, Swap { asset, staged, refusal }: &mut Swap) -> Option<[Contents; 2]> {
-        if !asset.state.get().is_loaded() || asset.is_inserted() {
-            return None;
-        }
-        let info = || Info::new(asset.clone());
-        if let Some((error, inputs)) = refusal.take() {
-            self.reloader.refused(asset, error.clone(), inputs);
-            self.events.announce(|| Event::ReloadFailed { asset: info(), error });
-            return None;
-        }
-        let value = staged.value()?;
-        let mut vacated = self.replace(staged, None, Record::default());
-        self.set_status(staged, Status::Unloaded);
-        let old = self.replace(asset, Some(value), take(&mut vacated.record));
-        asset.set_load_time(staged.load_time());
-        self.accounting.mark_dirty(asset);
-        self.prefetcher.loaded(asset, false);
-        self.diagnostics.count(asset, asset.bytes(), TimelineEventKind::Reloaded);
-        self.events.announce(|| Event::Reloaded { asset: info(), previous_size: old.bytes });
-        Some([vacated, old])
-    }
-
-    // Work for later.
-
-    pub(super) fn defer(&mut self, work: Deferred) {
-        self.deferred.push(work);
-    }
-
-    /// Drops something that may own a strong reference or a value, once the lock is released.
-    pub(super) fn drop_later(&mut self, leftover: impl Send + 'static) {
-        self.defer(Deferred::Drop(Box::new(leftover)));
-    }
-
-    pub(super) fn log(&mut self, level: log::Level, message: impl ToString) {
-        if level <= log::max_level() {
-            self.defer(Deferred::Log(level, message.to_string()));
-        }
-    }
-
     pub(crate) fn warn_of_size(&mut self, slot: &Slot) {
         if let Some(warning) = self.diagnostics.size_warning(slot.kind()) {
-            self.log(log::Level::Warn, warning);
-        }
-    }
-
-    /// Has a worker drop something that may be slow to free or, with none, this thread.
-    pub(crate) fn discard(&mut self, garbage: impl Send + 'static) {
-        if self.has_workers && !self.is_closed {
-            self.workers.discard(Box::new(garbage));
-        } else {
-            self.drop_later(garbage);
-        }
-    }
-
-    /// Has what has left a slot dropped, and a value freed off the game's thread.
-    pub(super) fn dispose(&mut self, contents: Contents) {
-        if contents.value.is_some() {
-            self.discard(contents);
-        } else if !contents.record.is_empty() {
-            self.drop_later(contents);
+            self.deferred.log(log::Level::Warn, warning);
         }
     }
 
@@ -545,31 +452,5 @@ impl Coordinator {
         self.prefetcher.is_on()
             && (self.scheduler.has_only_prefetches()
                 || (self.scheduler.is_idle() && self.prefetcher.has_work()))
-    }
-
-    /// How many workers are needed, and whether the prefetch thread is. All wake in order to stop.
-    fn work_for_threads(&self) -> (usize, bool) {
-        if self.is_closed {
-            (usize::MAX, true)
-        } else {
-            (self.scheduler.queued(), self.can_prefetch())
-        }
-    }
-
-    pub(super) fn has_work_on_release(&self) -> bool {
-        let (queued, can_prefetch) = self.work_for_threads();
-        self.scheduler.has_progressed()
-            || !self.deferred.is_empty()
-            || self.workers.has_wakeups(queued, can_prefetch)
-    }
-
-    /// Swaps the deferred work with an empty list, and says whom to wake.
-    pub(super) fn take_work_on_release(&mut self, deferred: &mut Vec<Deferred>) -> Wakeups {
-        if !self.deferred.is_empty() {
-            std::mem::swap(&mut self.deferred, deferred);
-        }
-        let has_progressed = self.scheduler.take_progress();
-        let (queued, can_prefetch) = self.work_for_threads();
-        self.workers.take_wakeups(queued, can_prefetch, has_progressed)
     }
 }

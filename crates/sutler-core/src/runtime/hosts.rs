@@ -54,15 +54,14 @@ impl Owner for Runtime {
     }
 
     fn released(&self, slot: &Arc<Slot>, after: State) {
-        let needs_rating = after.is_loaded() && (!after.has(Flag::Dirty) || self.has_own_clock);
-        let is_news = match after.is_referenced() {
-            true => after.has(Flag::Logged) && self.is_recording(),
-            false => {
-                !after.is_done() || needs_rating || after.has(Flag::Logged) || self.is_observed()
-            }
+        let needs_rating = after.is_loaded() && (!after.has(Flag::Dirty) || self.clock.is_some());
+        let is_news = if after.is_referenced() {
+            after.has(Flag::Logged) && self.is_recording()
+        } else {
+            !after.is_done() || needs_rating || after.has(Flag::Logged) || self.is_observed()
         };
         if is_news {
-            let (now, mut guard) = (self.has_own_clock.then(|| self.now()), self.lock());
+            let (now, mut guard) = (self.clock.is_some().then(|| self.now()), self.lock());
             guard.prefetcher.released(slot);
             let dependencies = guard.unreferenced(slot);
             guard.release_all(dependencies);
@@ -77,9 +76,8 @@ impl Owner for Runtime {
         let staging = Staging::new(false);
         let copy = staging.stage(&self.cache, &original.key());
         let mut guard = self.lock();
-        if let Some(id) = guard.demand(Target::Slot(&copy), Priority::HIGH.into()) {
-            guard.scheduler.data(id).staging = Some(staging.clone());
-        }
+        guard.demand(Target::Slot(&copy), Priority::HIGH.into());
+        set_staging(&mut guard, &copy, &staging);
         wait::block_on(self, &mut guard, Target::Slot(&copy))?;
         Ok(copy.clone())
     }
@@ -107,7 +105,7 @@ impl eviction::Host for Runtime {
         }
         for event in guard.accounting.budget_changes() {
             if let Some(warning) = guard.diagnostics.budget_warning(&event) {
-                guard.log(log::Level::Warn, warning);
+                guard.deferred.log(log::Level::Warn, warning);
             }
             guard.events.announce(|| event);
         }
@@ -126,18 +124,18 @@ impl eviction::Host for Runtime {
     }
 
     fn discard(&self, garbage: impl Send + 'static) {
-        self.lock().discard(garbage);
+        self.lock().deferred.discard(garbage);
     }
 
     fn drop_garbage(&self) {
         let mut guard = self.lock();
-        while let Some(garbage) = guard.workers.next_garbage() {
+        while let Some(garbage) = guard.deferred.garbage.pop_front() {
             guard.unlocked(|| catch_panic(|| drop(garbage)));
         }
     }
 
     fn request_eviction(&self) {
-        self.lock().workers.request_eviction();
+        self.lock().deferred.wants_eviction = true;
     }
 }
 

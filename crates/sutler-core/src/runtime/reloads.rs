@@ -1,15 +1,18 @@
-//! What starts a reload: a watcher's report, or a call of the game's.
+//! Starts reloads, for a watcher's report or a call of the game's, and swaps their values in.
 
 use std::sync::Arc;
 
 use sutler_vfs::{Change, Path, Tree};
 
+use super::coordinator::Coordinator;
 use super::lock::Guard;
 use super::{Runtime, wait};
-use crate::cache::Slot;
+use crate::cache::{Contents, Record, Slot, Status};
+use crate::diagnostics::timeline::TimelineEventKind;
 use crate::error::Result;
 use crate::events::Event;
-use crate::reload::{Reloader, refuse_if_inserted};
+use crate::plugin::Info;
+use crate::reload::{Reloader, Swap, refuse_if_inserted};
 use crate::scheduler::Target;
 use crate::settings::Settings;
 use crate::sync::catch_panic;
@@ -34,7 +37,7 @@ pub(crate) fn notice(runtime: &Runtime, mut changes: Vec<Change>) {
 /// Has the next batch check all that depends on these.
 pub(crate) fn queue(runtime: &Runtime, changes: Vec<Change>) {
     let mut guard = runtime.lock();
-    if guard.is_closed() {
+    if guard.is_closed {
         return;
     }
     if let Some(timeline) = guard.diagnostics.timeline() {
@@ -45,7 +48,7 @@ pub(crate) fn queue(runtime: &Runtime, changes: Vec<Change>) {
             Change::File(path) => guard.reloader.file_changed(path),
             Change::Folder(path) => guard.reloader.folder_changed(path),
             Change::Error(error) => {
-                guard.log(log::Level::Warn, &error);
+                guard.deferred.log(log::Level::Warn, &error);
                 // Kept with no observer too: one cannot be added before watching starts.
                 guard.events.push(Event::WatchFailed { error });
             }
@@ -116,8 +119,42 @@ fn run_batch(
 fn finish_batch(runtime: &Runtime, guard: &mut Guard<'_>) -> Result<usize> {
     let Some(batch) = guard.reloader.running_batch() else { return Ok(0) };
     let outcome = wait::block_on(runtime, guard, Target::Barrier(&*batch));
-    guard.commit_reload();
+    commit(guard);
     let changed_files = batch.task.changed_files();
-    guard.drop_later(batch);
+    guard.deferred.drop(batch);
     outcome.map(|()| changed_files)
+}
+
+/// Swaps in all the values of the running batch, if it is done.
+pub(super) fn commit(coordinator: &mut Coordinator) {
+    let finished = coordinator.reloader.take_finished(coordinator.scheduler.last_serial());
+    let Some((batch, mut swaps)) = finished else { return };
+    let old: Vec<_> = swaps.iter_mut().filter_map(|it| swap(coordinator, it)).collect();
+    if coordinator.scheduler.is_idle() {
+        coordinator.reloader.scheduler_is_idle();
+    }
+    coordinator.deferred.discard((old, swaps, batch));
+}
+
+fn swap(coordinator: &mut Coordinator, swap: &mut Swap) -> Option<[Contents; 2]> {
+    let Swap { asset, staged, refusal } = swap;
+    if !asset.state.get().is_loaded() || asset.is_inserted() {
+        return None;
+    }
+    let info = || Info::new(asset.clone());
+    if let Some((error, inputs)) = refusal.take() {
+        coordinator.reloader.refused(asset, error.clone(), inputs);
+        coordinator.events.announce(|| Event::ReloadFailed { asset: info(), error });
+        return None;
+    }
+    let value = staged.value()?;
+    let mut vacated = coordinator.replace(staged, None, Record::default());
+    coordinator.set_status(staged, Status::Unloaded);
+    let old = coordinator.replace(asset, Some(value), std::mem::take(&mut vacated.record));
+    asset.set_load_time(staged.load_time());
+    coordinator.accounting.mark_dirty(asset);
+    coordinator.prefetcher.loaded(asset, false);
+    coordinator.diagnostics.count(asset, asset.bytes(), TimelineEventKind::Reloaded);
+    coordinator.events.announce(|| Event::Reloaded { asset: info(), previous_size: old.bytes });
+    Some([vacated, old])
 }

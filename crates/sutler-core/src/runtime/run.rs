@@ -7,16 +7,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Runtime;
-use super::coordinator::Deferred;
 use super::hosts::RunningLoad;
 use super::lock::Guard;
 use crate::cache::{Slot, Status};
 use crate::diagnostics::timeline::{RunOutcome, TimelineEventKind};
 use crate::error::{Error, ErrorKind, Result};
 use crate::eviction::Mode;
-use crate::plugin::{self, Outcome};
+use crate::plugin;
 use crate::prefetch::Admission;
-use crate::scheduler::{Barrier, Chore, EffectivePriority, JobId, Pause, Run, Work};
+use crate::scheduler::{Barrier, EffectivePriority, JobId, Pause, Run, Work};
 use crate::sync::thread::{self, JoinHandle};
 use crate::sync::{Instant, catch_panic, unpoisoned};
 
@@ -37,7 +36,7 @@ pub(crate) fn spawn(
     let life = move || {
         runtime.frames.adopt_thread();
         let mut guard = runtime.lock();
-        while !guard.is_closed() {
+        while !guard.is_closed {
             step(&runtime, &mut guard);
         }
         drop(guard);
@@ -64,11 +63,12 @@ pub(crate) fn shut_down(runtime: &Runtime, threads: Vec<JoinHandle<()>>) {
 }
 
 pub(crate) fn worker_step(runtime: &Runtime, guard: &mut Guard<'_>) {
-    match guard.workers.next_chore() {
-        Some(Chore::Drop(garbage)) => _ = guard.unlocked(|| catch_panic(|| drop(garbage))),
-        Some(Chore::Evict) => guard.unlocked(|| runtime.evictor.run(runtime, Mode::Free)),
-        None if next(runtime, guard, None) => {}
-        None => guard.await_work(),
+    if let Some(garbage) = guard.deferred.garbage.pop_front() {
+        guard.unlocked(|| catch_panic(|| drop(garbage)));
+    } else if take(&mut guard.deferred.wants_eviction) {
+        guard.unlocked(|| runtime.evictor.run(runtime, Mode::Free));
+    } else if !next(runtime, guard, None) {
+        guard.await_work();
     }
 }
 
@@ -115,13 +115,13 @@ pub(super) fn job(runtime: &Runtime, guard: &mut Guard<'_>, id: JobId, deadline:
     } else if guard.accounting.has_backlog() {
         guard.unlocked(|| runtime.evictor.run(runtime, Mode::Until(Instant::now() + BACKLOG_TIME)));
     }
-    if guard.is_closed() {
+    if guard.is_closed {
         // The job may have made slots after the cache was cleared.
         guard.unlocked(|| runtime.cache.clear());
     }
     match run.work {
-        Work::Load(slot) => guard.defer(Deferred::DropSlot(slot)),
-        Work::Barrier(barrier) => guard.drop_later(barrier),
+        Work::Load(slot) => guard.deferred.drop_slot(slot),
+        Work::Barrier(barrier) => guard.deferred.drop(barrier),
     }
 }
 
@@ -143,7 +143,7 @@ fn barrier(
     if run.is_rerun || outcome.is_err() {
         guard.finish_barrier(barrier, outcome);
         if let Some(Err(error)) = barrier.outcome() {
-            guard.log(log::Level::Error, error);
+            guard.deferred.log(log::Level::Error, error);
         }
     } else {
         guard.scheduler.park(id);
@@ -171,20 +171,41 @@ fn load(
 
     let now = guard.diagnostics.now();
     if guard.scheduler.end_run(id, now) {
-        let times = [started.saturating_sub(run.waiting_since), busy, now.saturating_sub(started)];
-        add_to_timeline(guard, id, slot, &outcome, times);
-        if let Some(bytes) = outcome.new_bytes().filter(|_| !guard.scheduler.is_paused(id)) {
+        let is_paused = guard.scheduler.is_paused(id);
+        let is_prefetch = guard.scheduler.is_prefetch(id);
+        if let Some(timeline) = guard.diagnostics.timeline() {
+            let event = TimelineEventKind::Run {
+                outcome: match outcome.value {
+                    _ if is_paused => RunOutcome::Parked,
+                    Some(_) => RunOutcome::Loaded,
+                    None => RunOutcome::Failed,
+                },
+                queued: started.saturating_sub(run.waiting_since),
+                reading: outcome.reading,
+                decoding: busy.saturating_sub(outcome.reading),
+                is_prefetch,
+            };
+            let bytes = outcome.value.as_ref().map_or(0, |value| value.size as u64);
+            timeline.push(
+                slot.kind().name,
+                &slot.descriptor,
+                bytes,
+                now.saturating_sub(started),
+                event,
+            );
+        }
+        if let Some(bytes) = outcome.new_bytes().filter(|_| !is_paused) {
             make_room(runtime, guard, id, slot, bytes);
         }
     }
     if guard.scheduler.priority(id).is_none() {
         // An insertion or the shutdown has ended it.
-        guard.drop_later(outcome);
+        guard.deferred.drop(outcome);
     } else if guard.scheduler.is_paused(id) {
         guard.scheduler.data(id).slow_files = take(&mut outcome.slow_files);
         guard.scheduler.park(id);
         guard.cancel_if_unwanted(id);
-        guard.drop_later(outcome);
+        guard.deferred.drop(outcome);
     } else {
         if outcome.is_size_estimated {
             guard.warn_of_size(slot);
@@ -192,27 +213,6 @@ fn load(
         slot.set_load_time(outcome.cost.unwrap_or(busy));
         guard.finish_load(id, slot, outcome);
     }
-}
-
-fn add_to_timeline(
-    guard: &mut Guard<'_>,
-    id: JobId,
-    slot: &Slot,
-    run: &Outcome,
-    [queued, busy, time]: [Duration; 3],
-) {
-    let coordinator = &mut **guard;
-    let Some(timeline) = coordinator.diagnostics.timeline() else { return };
-    let outcome = match run.value {
-        _ if coordinator.scheduler.is_paused(id) => RunOutcome::Parked,
-        Some(_) => RunOutcome::Loaded,
-        None => RunOutcome::Failed,
-    };
-    let is_prefetch = coordinator.scheduler.is_prefetch(id);
-    let (reading, decoding) = (run.reading, busy.saturating_sub(run.reading));
-    let event = TimelineEventKind::Run { outcome, queued, reading, decoding, is_prefetch };
-    let bytes = run.value.as_ref().map_or(0, |value| value.size as u64);
-    timeline.push(slot.kind().name, &slot.descriptor, bytes, time, event);
 }
 
 /// Evicts for a value that is about to enter, so that the budget holds at every moment. A prefetch

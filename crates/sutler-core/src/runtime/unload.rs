@@ -5,7 +5,6 @@ use std::sync::Arc;
 use sutler_vfs::Pool;
 
 use super::Runtime;
-use super::coordinator::Deferred;
 use super::lock::Guard;
 use crate::cache::{Contents, Flag, Relation, Slot, Status};
 use crate::eviction::{Host, Mode};
@@ -19,8 +18,8 @@ pub(crate) fn one(runtime: &Runtime, slot: &Arc<Slot>) -> bool {
     }
     let mut guard = runtime.lock();
     let Some(contents) = take(&mut guard, slot) else { return false };
-    guard.dispose(contents);
-    if guard.accounting.has_backlog() || guard.accounting.is_under_pressure() {
+    guard.deferred.dispose(contents);
+    if guard.accounting.needs_evictor() {
         drop(guard);
         runtime.evictor.run_soon(runtime);
     }
@@ -36,9 +35,9 @@ pub(crate) fn with_sources(runtime: &Runtime, slot: Arc<Slot>) {
             && let Some(contents) = take(&mut guard, &slot)
         {
             open.extend(contents.record.shared_sources());
-            guard.dispose(contents);
+            guard.deferred.dispose(contents);
         }
-        guard.defer(Deferred::DropSlot(slot));
+        guard.deferred.drop_slot(slot);
     }
 }
 

@@ -3,7 +3,7 @@
 use std::panic::Location;
 use std::task::{Poll, Waker};
 
-use super::coordinator::{Deferred, Listener};
+use super::coordinator::Listener;
 use super::lock::Guard;
 use super::{Runtime, run};
 use crate::diagnostics::timeline::TimelineEventKind;
@@ -31,13 +31,8 @@ pub(crate) fn block_on(runtime: &Runtime, guard: &mut Guard<'_>, target: Target<
             Target::Slot(slot) => (slot.kind().name, slot.bytes()),
             Target::Barrier(_) => ("barrier", 0),
         };
-        timeline.push(
-            kind,
-            target.name(),
-            bytes,
-            time,
-            TimelineEventKind::Block(Location::caller()),
-        );
+        let event = TimelineEventKind::Block(Location::caller());
+        timeline.push(kind, target.name(), bytes, time, event);
     }
     outcome
 }
@@ -107,9 +102,9 @@ pub(crate) fn poll(runtime: &Runtime, target: Target<'_>, waker: &Waker) -> Poll
         Some(id) => match guard.scheduler.runnable_under(id) {
             Some(next) => {
                 run::job(runtime, &mut guard, next, Some(Instant::now() + runtime.time_slice));
-                guard.defer(Deferred::Wake(waker));
+                guard.deferred.wake(waker);
             }
-            None => guard.workers.add_poller(waker),
+            None => guard.add_poller(waker),
         },
         None => guard.listen(target, Listener::Future(waker)),
     }

@@ -14,60 +14,19 @@ const MAX_STEPS: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Graph<D> {
-    jobs: Slab<Job<D>>,
+    pub(super) slab: Slab<Job<D>>,
     /// Each job under another on some thread's stack, and that other, which it cannot end before.
-    stacked: Vec<(JobId, JobId)>,
+    pub(super) stacked: Vec<(JobId, JobId)>,
 }
 
 impl<D: Default> Graph<D> {
     /// The job, unless it has ended.
     pub(super) fn get(&self, id: JobId) -> Option<&Job<D>> {
-        self.jobs.get(id.index()).filter(|job| job.id == id)
+        self.slab.get(id.index()).filter(|job| job.id == id)
     }
 
     pub(super) fn get_mut(&mut self, id: JobId) -> Option<&mut Job<D>> {
-        self.jobs.get_mut(id.index()).filter(|job| job.id == id)
-    }
-
-    pub(super) fn id_at(&self, index: usize) -> Option<JobId> {
-        self.jobs.get(index).map(|job| job.id)
-    }
-
-    pub(super) fn ids(&self) -> Vec<JobId> {
-        self.jobs.iter().map(|(_, job)| job.id).collect()
-    }
-
-    pub(super) fn is_empty(&self) -> bool {
-        self.jobs.is_empty()
-    }
-
-    pub(super) fn next_index(&self) -> usize {
-        self.jobs.vacant_key()
-    }
-
-    pub(super) fn insert(&mut self, job: Job<D>) {
-        self.jobs.insert(job);
-    }
-
-    pub(super) fn remove(&mut self, id: JobId) -> Job<D> {
-        self.jobs.remove(id.index())
-    }
-
-    /// Gives back the room that a burst of jobs took, and says whether it did.
-    pub(super) fn shrink_if_empty(&mut self) -> bool {
-        let shrinks = self.jobs.is_empty() && self.jobs.capacity() > 1024;
-        if shrinks {
-            self.jobs = Slab::new();
-        }
-        shrinks
-    }
-
-    pub(super) fn stack(&mut self, under: Option<JobId>, id: JobId) {
-        self.stacked.extend(under.map(|under| (under, id)));
-    }
-
-    pub(super) fn unstack(&mut self, id: JobId) {
-        self.stacked.retain(|&(_, above)| above != id);
+        self.slab.get_mut(id.index()).filter(|job| job.id == id)
     }
 
     /// The jobs from `child` down to `parent`, if an edge from `parent` to `child` would close a cycle.
@@ -178,12 +137,12 @@ impl<D> Index<JobId> for Graph<D> {
     type Output = Job<D>;
 
     fn index(&self, id: JobId) -> &Job<D> {
-        &self.jobs[id.index()]
+        &self.slab[id.index()]
     }
 }
 
 impl<D> IndexMut<JobId> for Graph<D> {
     fn index_mut(&mut self, id: JobId) -> &mut Job<D> {
-        &mut self.jobs[id.index()]
+        &mut self.slab[id.index()]
     }
 }

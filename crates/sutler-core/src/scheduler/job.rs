@@ -141,29 +141,6 @@ pub(super) struct Links<D> {
 }
 
 impl<D: Default> Job<D> {
-    pub(super) fn new(
-        id: JobId,
-        work: Work,
-        priority: EffectivePriority,
-        depth: u16,
-        now: Duration,
-    ) -> Self {
-        Self {
-            id,
-            stage: Stage::Queued,
-            turn: 0,
-            pause: None,
-            is_woken: false,
-            is_detached: matches!(work, Work::Barrier(_)),
-            work,
-            depth,
-            priority,
-            demands: Demands::default(),
-            waiting_since: now,
-            links: None,
-        }
-    }
-
     pub(super) fn is_wanted(&self) -> bool {
         self.is_detached
             || matches!(&self.work, Work::Load(slot) if slot.state.get().is_referenced())

@@ -17,23 +17,14 @@ type Entry = (JobId, u32);
 pub(super) struct Queue {
     /// By priority, and by whether the job is new work.
     lines: BTreeMap<(Reverse<EffectivePriority>, bool), VecDeque<Entry>>,
-    /// Without the prefetches.
-    len: usize,
-    prefetches: usize,
+    /// The jobs for workers, which are all but the prefetches.
+    pub(super) len: usize,
+    pub(super) prefetches: usize,
     /// Entries that have been left behind.
     stale: usize,
 }
 
 impl Queue {
-    /// The jobs for workers.
-    pub(super) fn len(&self) -> usize {
-        self.len
-    }
-
-    pub(super) fn has_only_prefetches(&self) -> bool {
-        self.len == 0 && self.prefetches > 0
-    }
-
     fn count_of<D>(&mut self, job: &Job<D>) -> &mut usize {
         if job.priority.is_prefetch() { &mut self.prefetches } else { &mut self.len }
     }

@@ -58,15 +58,3 @@ fn an_edge_that_would_close_a_cycle_is_refused_with_its_names() {
     let error = scheduler.check_dependency(pong, work.target()).unwrap_err();
     assert!(error.message().ends_with(r#""ping" → "pong" → "ping""#), "{error}");
 }
-
-#[test]
-fn no_more_workers_wake_than_there_are_jobs() {
-    let mut workers = Workers::default();
-    for _ in 0..3 {
-        workers.worker_sleeps();
-    }
-    assert_eq!(workers.take_wakeups(2, false, true).workers, 2);
-    assert_eq!(workers.take_wakeups(2, false, true).workers, 0);
-    workers.request_eviction();
-    assert_eq!(workers.take_wakeups(2, false, true).workers, 1);
-}

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::section::{Overrides, Section, Values};
@@ -12,15 +11,15 @@ use crate::error::Result;
 /// The version of the file's format.
 pub(super) const VERSION: u32 = 1;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub(super) struct Document {
-    own: Arc<Section>,
+    pub(super) own: Arc<Section>,
     profiles: Arc<BTreeMap<String, Section>>,
-    profile: Option<String>,
+    pub(super) profile: Option<String>,
     /// The built-in profile of the chosen name, which the file's profile of that name extends.
-    built_in: Option<Arc<Section>>,
+    pub(super) built_in: Option<Arc<Section>>,
     /// The keys that exempt a file from the built-in profile's rules.
-    yields_to: &'static [&'static str],
+    pub(super) yields_to: &'static [&'static str],
 }
 
 impl Document {
@@ -32,34 +31,18 @@ impl Document {
     pub(super) fn with_profile(&self, name: &str, schema: &SettingsSchema) -> Result<Self> {
         let name = name.trim().to_lowercase();
         let (mut built_in, mut yields_to) = (None, &[][..]);
-        if let Some(profile) = schema.profiles().iter().rfind(|profile| profile.name == name) {
+        if let Some(profile) = schema.profiles.iter().rfind(|profile| profile.name == name) {
             let mut values = Overrides::default();
             for &(files, key, value) in profile.values {
                 values.set(files, key, value, schema)?;
             }
-            (built_in, yields_to) = (Some(values.section().clone().into()), profile.yields_to);
+            (built_in, yields_to) = (Some(values.section.into()), profile.yields_to);
         } else if !self.profiles.contains_key(&name) {
-            let built_in = schema.profiles().iter().map(|profile| profile.name);
+            let built_in = schema.profiles.iter().map(|profile| profile.name);
             let known = self.profiles.keys().map(String::as_str).chain(built_in);
             return Err(unknown(format!("there is no profile \"{name}\""), &name, known));
         }
         Ok(Self { profile: Some(name), built_in, yields_to, ..self.clone() })
-    }
-
-    pub(super) fn profile(&self) -> Option<&str> {
-        self.profile.as_deref()
-    }
-
-    pub(super) fn own(&self) -> &Section {
-        &self.own
-    }
-
-    pub(super) fn built_in(&self) -> Option<&Section> {
-        self.built_in.as_deref()
-    }
-
-    pub(super) fn yields_to(&self) -> &'static [&'static str] {
-        self.yields_to
     }
 
     pub(super) fn chosen(&self) -> Option<&Section> {
@@ -68,11 +51,11 @@ impl Document {
 
     /// The sections in force. A later one goes before an earlier one.
     pub(super) fn sections(&self) -> impl DoubleEndedIterator<Item = &Section> {
-        [Some(self.own()), self.built_in(), self.chosen()].into_iter().flatten()
+        [Some(&*self.own), self.built_in.as_deref(), self.chosen()].into_iter().flatten()
     }
 
     pub(super) fn check_choices(&self, key: &str, choices: &[&str]) -> Result<()> {
-        let all = self.profiles.values().chain([self.own()]).flat_map(Section::values);
+        let all = self.profiles.values().chain([&*self.own]).flat_map(Section::values);
         for (value, line) in all.filter_map(|values| values.get(key)) {
             if value != DEFAULT && !choices.contains(&&**value) {
                 let cause = format!("line {line}: there is no {key} \"{value}\"");
@@ -95,12 +78,6 @@ impl Document {
     }
 }
 
-impl Hash for Document {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.own, &self.profiles, &self.profile, &self.built_in).hash(state);
-    }
-}
-
 fn baked_section(section: &Section, prefix: &str, schema: &SettingsSchema) -> String {
     let lines = |values: &Values| {
         let read = values.iter().filter(|(key, _)| schema.is_read_by_games(key));
@@ -109,7 +86,7 @@ fn baked_section(section: &Section, prefix: &str, schema: &SettingsSchema) -> St
     };
     let mut text = lines(&section.project);
     for rule in section.rules.iter() {
-        let (files, values) = (rule.files().map(quoted).collect::<Vec<_>>(), lines(rule.values()));
+        let (files, values) = (rule.files().map(quoted).collect::<Vec<_>>(), lines(&rule.values));
         if !values.is_empty() {
             _ = write!(text, "[[{prefix}rule]]\nfiles = [{}]\n{values}", files.join(", "));
         }

@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 
 #[derive(Clone, Default)]
 pub(super) struct Documents {
-    game: Document,
+    pub(super) game: Document,
     /// None where every file goes by the game's, so that no file need be looked for.
     others: Option<Others>,
 }
@@ -41,10 +41,6 @@ impl Documents {
     #[cfg(feature = "baked-settings")]
     pub(super) fn of_game(game: Document) -> Self {
         Self { game, others: None }
-    }
-
-    pub(super) fn game(&self) -> &Document {
-        &self.game
     }
 
     /// The one that a file goes by, unless that is the game's.
@@ -190,8 +186,5 @@ fn parse(file: &File, content: &[u8], schema: &SettingsSchema) -> Result<Documen
 /// To ignore it would load the same files in another way than a build with the feature does.
 #[cfg(not(feature = "baked-settings"))]
 fn parse(_: &File, _: &[u8], _: &SettingsSchema) -> Result<Document> {
-    Err(Error::new(
-        crate::error::ErrorKind::Unsupported,
-        "reading it needs sutler's `settings` feature",
-    ))
+    Err(Error::unsupported("reading it needs sutler's `settings` feature"))
 }

@@ -122,18 +122,14 @@ impl SettingKey {
 
     /// Checks a value, and gives its normal spelling. A list's has an item on each line.
     pub(super) fn check(&self, items: &[&str]) -> Result<String> {
+        let name = self.name;
         let text = match (self.value_type, items) {
             (SettingType::List, _) => return Ok(items.join("\n")),
             (_, [item]) => item.trim(),
-            _ => {
-                return Err(Error::invalid(format!(
-                    "{} takes one value, and not a list",
-                    self.name
-                )));
-            }
+            _ => return Err(Error::invalid(format!("{name} takes one value, and not a list"))),
         };
         let word = text.to_lowercase();
-        let cause = || format!("{} cannot be \"{text}\"", self.name);
+        let cause = || format!("{name} cannot be \"{text}\"");
         let refuse = |remedy: &str| -> Error { Error::invalid(cause()).with_remedy(remedy) };
         match self.value_type {
             _ if word == DEFAULT => Ok(word),

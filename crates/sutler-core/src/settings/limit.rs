@@ -5,7 +5,7 @@ use crate::error::{Error, ErrorKind, Result};
 /// The value of a [limit](super::Setting::limit) for one file.
 #[derive(Clone, Copy, Debug)]
 pub struct Limit {
-    key: &'static str,
+    pub(super) key: &'static str,
     /// The most that is allowed.
     pub max: usize,
 }
@@ -13,10 +13,6 @@ pub struct Limit {
 impl Limit {
     /// The highest that a limit can usually be raised to.
     pub const MAX: u32 = i32::MAX as u32;
-
-    pub(super) fn new(key: &'static str, max: usize) -> Self {
-        Self { key, max }
-    }
 
     /// Refuses a `count` past it, in words such as "it has" and "nodes".
     pub fn check(self, count: usize, before: &str, after: &str) -> Result<()> {

@@ -89,7 +89,7 @@ impl LiveSettings {
             refresh(tree);
         }
         let Settings { schema, documents: old, .. } = Settings::clone(&self.last_read());
-        let reading = reader.read(tree, old.game(), &schema)?;
+        let reading = reader.read(tree, &old.game, &schema)?;
         errors.extend(reading.errors.into_iter().chain(reading.errors_of_mods));
         let documents = reading.documents.with_profile(self.profile.as_deref(), &schema)?.into();
         // `old` outlives the lock, as it may be the last to hold a library.

@@ -31,8 +31,9 @@ impl<'a> Lookup<'a, '_> {
         let is_set = |key: &&str| {
             self.or_project(self.search(key, None), key).is_some_and(|value| value != "none")
         };
-        let built_in = self.document.built_in().and_then(|it| it.of_rules(&self.relative, key));
-        self.search(key, built_in.filter(|_| !self.document.yields_to().iter().any(is_set)))
+        let built_in =
+            self.document.built_in.as_ref().and_then(|it| it.of_rules(&self.relative, key));
+        self.search(key, built_in.filter(|_| !self.document.yields_to.iter().any(is_set)))
     }
 
     /// Every key that the file has, and perhaps others.
@@ -47,7 +48,7 @@ impl<'a> Lookup<'a, '_> {
             .or_else(|| chosen?.of_rules(&self.relative, key))
             .or_else(|| Some((chosen?.of_project(key)?, None)))
             .or(built_in)
-            .or_else(|| self.document.own().of_rules(&self.relative, key))
+            .or_else(|| self.document.own.of_rules(&self.relative, key))
             .filter(|&(value, _)| value != DEFAULT)
     }
 

@@ -9,7 +9,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::document::{Document, VERSION};
 use super::section::{Section, Values};
-use super::{Rule, SettingKey, SettingsSchema};
+use super::{DEFAULT, ESCAPE_REMEDY, Rule, SettingKey, SettingsSchema};
 use crate::error::{Error, ErrorKind, Result};
 
 const MAX_FILE_BYTES: usize = 16 << 20;
@@ -27,6 +27,7 @@ pub(super) enum Source {
 }
 
 type Value<'a> = Spanned<DeValue<'a>>;
+type Entries<'a, 'b> = Vec<(String, &'a Value<'b>)>;
 
 struct Reader<'a> {
     schema: &'a SettingsSchema,
@@ -44,10 +45,7 @@ pub(super) fn parse(file: &[u8], source: Source, schema: &SettingsSchema) -> Res
     let (text, ..) = encoding_rs::UTF_8.decode(file);
     #[cfg(not(feature = "settings"))]
     let text = str::from_utf8(file).map(std::borrow::Cow::Borrowed).map_err(|_| {
-        Error::new(
-            ErrorKind::Unsupported,
-            "it is not UTF-8, so it needs sutler's `settings` feature",
-        )
+        Error::unsupported("it is not UTF-8, so it needs sutler's `settings` feature")
     })?;
     let line_starts = text.match_indices('\n').map(|(at, _)| at + 1).collect();
     let glob_bytes = (source == Source::Mod).then_some(MAX_GLOB_BYTES_OF_A_MOD);
@@ -57,15 +55,9 @@ pub(super) fn parse(file: &[u8], source: Source, schema: &SettingsSchema) -> Res
         return Err(reader.at(at, Error::invalid(crate::toml_depth::TOO_DEEP)));
     }
     let root = DeTable::parse(&text).map_err(|error| {
-        let located = reader.at(
-            error.span().map_or(0, |span| span.start),
-            Error::invalid(error.message().trim_end()),
-        );
-        if error.message().contains("escape") {
-            located.with_remedy("write / in paths, as \\ starts an escape")
-        } else {
-            located
-        }
+        let (at, cause) = (error.span().map_or(0, |span| span.start), error.message().trim_end());
+        let located = reader.at(at, Error::invalid(cause));
+        if cause.contains("escape") { located.with_remedy(ESCAPE_REMEDY) } else { located }
     })?;
     let is_baked = root.get_ref().get("baked").and_then(|value| value.get_ref().as_bool());
     Reader { is_baked: source != Source::Project && is_baked == Some(true), ..reader }
@@ -73,7 +65,7 @@ pub(super) fn parse(file: &[u8], source: Source, schema: &SettingsSchema) -> Res
 }
 
 /// A table's keys in their normal spelling, in the file's order.
-fn entries<'a, 'b>(table: &'a DeTable<'b>) -> Vec<(String, &'a Value<'b>)> {
+fn entries<'a, 'b>(table: &'a DeTable<'b>) -> Entries<'a, 'b> {
     let mut entries: Vec<_> = table.iter().collect();
     entries.sort_by_key(|(key, _)| key.span().start);
     entries.into_iter().map(|(key, value)| (SettingKey::normalize(key.get_ref()), value)).collect()
@@ -87,41 +79,30 @@ impl Reader<'_> {
     fn at(&self, offset: usize, error: Error) -> Error {
         let located =
             Error::new(error.kind(), format!("line {}: {}", self.line(offset), error.message()));
-        error.remedy().into_iter().fold(located, Error::with_remedy)
+        match error.remedy() {
+            Some(remedy) => located.with_remedy(remedy),
+            None => located,
+        }
     }
 
     fn error(&self, value: &Value<'_>, cause: impl std::fmt::Display) -> Error {
         self.at(value.span().start, Error::invalid(cause))
     }
 
+    /// The entries of a value that must be a table.
+    fn table<'a, 'b>(&self, value: &'a Value<'b>, cause: &str) -> Result<Entries<'a, 'b>> {
+        value.get_ref().as_table().map(entries).ok_or_else(|| self.error(value, cause))
+    }
+
     fn settings(&self, root: &DeTable<'_>) -> Result<Document> {
         let (mut sections, mut rest, mut profile) = (BTreeMap::new(), Vec::new(), None);
         for (key, value) in entries(root) {
             match (&*key, value.get_ref()) {
-                ("version", _) => match self.items(value)?.concat().parse::<u32>() {
-                    Ok(..=VERSION) => {}
-                    Ok(version) => {
-                        let cause = format!(
-                            "its version is {version}, and this Sutler reads up to {VERSION}"
-                        );
-                        return Err(Error::new(ErrorKind::Unsupported, cause));
-                    }
-                    Err(_) => {
-                        return Err(
-                            self.error(value, "version is that of the file's format, such as 1")
-                        );
-                    }
-                },
+                ("version", _) => self.check_version(value)?,
                 ("profiles" | "profile", DeValue::Table(profiles)) => {
                     for (name, profile) in profiles.iter() {
-                        let table = profile.get_ref().as_table();
-                        let table = table.ok_or_else(|| {
-                            self.error(profile, "write a profile as [profiles.NAME]")
-                        })?;
-                        sections.insert(
-                            name.get_ref().trim().to_lowercase(),
-                            self.section(entries(table))?,
-                        );
+                        let table = self.table(profile, "write a profile as [profiles.NAME]")?;
+                        sections.insert(name.get_ref().trim().to_lowercase(), self.section(table)?);
                     }
                 }
                 ("profile", _) => profile = Some(value),
@@ -136,7 +117,17 @@ impl Reader<'_> {
             .map_err(|error| self.at(profile.span().start, error))
     }
 
-    fn section(&self, entries: Vec<(String, &Value<'_>)>) -> Result<Section> {
+    fn check_version(&self, value: &Value<'_>) -> Result<()> {
+        match self.items(value)?.concat().parse::<u32>() {
+            Ok(..=VERSION) => Ok(()),
+            Ok(version) => Err(Error::unsupported(format!(
+                "its version is {version}, and this Sutler reads up to {VERSION}"
+            ))),
+            Err(_) => Err(self.error(value, "version is that of the file's format, such as 1")),
+        }
+    }
+
+    fn section(&self, entries: Entries<'_, '_>) -> Result<Section> {
         let (mut project, mut rules) = (Values::new(), Vec::new());
         for (key, value) in entries {
             match (&*key, value.get_ref()) {
@@ -152,31 +143,28 @@ impl Reader<'_> {
         self.check_required(&project)?;
         // `[[rule]]` and `[[Rule]]` are two lists to TOML.
         rules.sort_by_key(Rule::line);
-        Ok(Section { project, rules: rules.into_iter().collect() })
+        let mut section = Section { project, ..Section::default() };
+        for rule in rules {
+            section.rules.push(rule);
+        }
+        Ok(section)
     }
 
     fn rule(&self, rule: &Value<'_>) -> Result<Rule> {
-        let table = rule
-            .get_ref()
-            .as_table()
-            .ok_or_else(|| self.error(rule, "write a rule as [[rule]]"))?;
         let (mut files, mut values) = (Vec::new(), Values::new());
-        for (key, value) in entries(table) {
+        for (key, value) in self.table(rule, "write a rule as [[rule]]")? {
             if key != "files" {
                 self.add(&key, value, true, &mut values)?;
                 continue;
             }
             for text in self.items(value)? {
                 if text.contains(char::is_control) {
-                    return Err(self
-                        .error(value, "a glob has a control character")
-                        .with_remedy("write / in paths, as \\ starts an escape"));
+                    let error = self.error(value, "a glob has a control character");
+                    return Err(error.with_remedy(ESCAPE_REMEDY));
                 }
                 self.count_glob(&text)?;
                 let glob = Glob::new(text.trim_start().strip_prefix('!').unwrap_or(&text))
-                    .map_err(|error| {
-                        self.error(value, format!("\"{text}\": {}", error.message()))
-                    })?;
+                    .map_err(|it| self.error(value, format!("\"{text}\": {}", it.message())))?;
                 files.push((text, glob));
             }
         }
@@ -228,16 +216,12 @@ impl Reader<'_> {
             }
             return Ok(());
         }
+        let check = |items: &[&str]| {
+            self.schema.check(key, items, is_in_rule).map_err(|it| self.at(at, it))
+        };
         // A misspelt table is best explained by its name.
-        let items = self.items(value).or_else(|error| {
-            self.schema
-                .check(key, &[super::DEFAULT], is_in_rule)
-                .map_err(|error| self.at(at, error))
-                .and(Err(error))
-        })?;
-        let items: Vec<_> = items.iter().map(String::as_str).collect();
-        let (key, text) =
-            self.schema.check(key, &items, is_in_rule).map_err(|error| self.at(at, error))?;
+        let items = self.items(value).or_else(|error| check(&[DEFAULT]).and(Err(error)))?;
+        let (key, text) = check(&items.iter().map(String::as_str).collect::<Vec<_>>())?;
         match values.insert(key.clone(), (text, self.line(at))) {
             Some((_, line)) => {
                 Err(self.error(value, format!("{key} is set on line {line} already")))
@@ -267,9 +251,8 @@ impl Reader<'_> {
         for (key, (_, line)) in values {
             let required = self.schema.key(key).and_then(SettingKey::requires);
             if let Some(other) = required.filter(|&other| !values.contains_key(other)) {
-                return Err(Error::invalid(format!(
-                    "line {line}: a rule with {key} needs {other} too"
-                )));
+                let cause = format!("line {line}: a rule with {key} needs {other} too");
+                return Err(Error::invalid(cause));
             }
         }
         Ok(())

@@ -16,7 +16,7 @@ pub struct Rule {
     files: Vec<(String, Glob)>,
     /// Indices into `files`, in order.
     index: Option<Box<GlobIndex<Vec<usize>>>>,
-    values: Values,
+    pub(super) values: Values,
     line: u32,
 }
 
@@ -68,10 +68,6 @@ impl Rule {
     pub fn value<T>(&self, setting: Setting<T>) -> T {
         setting
             .read(|key| key.check_lines(self.get(key.name)?).ok().filter(|it| it != super::DEFAULT))
-    }
-
-    pub(super) fn values(&self) -> &Values {
-        &self.values
     }
 
     /// Its globs that are not exceptions.
@@ -168,15 +164,5 @@ impl Rules {
                 }
             });
         }
-    }
-}
-
-impl FromIterator<Rule> for Rules {
-    fn from_iter<I: IntoIterator<Item = Rule>>(rules: I) -> Self {
-        let mut all = Self::default();
-        for rule in rules {
-            all.push(rule);
-        }
-        all
     }
 }

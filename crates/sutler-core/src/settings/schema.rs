@@ -13,7 +13,7 @@ const STRUCTURE: [&str; 4] = ["rule", "profiles", "profile", "version"];
 #[derive(Clone, Debug)]
 pub struct SettingsSchema {
     keys: Vec<SettingKey>,
-    profiles: Vec<BuiltInProfile>,
+    pub(super) profiles: Vec<BuiltInProfile>,
 }
 
 #[derive(Clone, Debug)]
@@ -57,10 +57,6 @@ impl SettingsSchema {
         self.keys.iter().find(|key| key.name == name)
     }
 
-    pub(super) fn profiles(&self) -> &[BuiltInProfile] {
-        &self.profiles
-    }
-
     /// A small number for a key. The custom keys that are not registered share one.
     pub(crate) fn id_of(&self, key: &str) -> Option<u16> {
         let registered = self.keys.iter().position(|known| known.name == key);
@@ -92,10 +88,8 @@ impl SettingsSchema {
                 || STRUCTURE.contains(name)
                 || ["rules", "files", "baked", "custom"].contains(name)
             {
-                return Err(Error::invalid(format!(
-                    "the setting \"{name}\" has another meaning already"
-                ))
-                .with_remedy("give yours another name"));
+                let cause = format!("the setting \"{name}\" has another meaning already");
+                return Err(Error::invalid(cause).with_remedy("give yours another name"));
             }
         }
         Ok(())
@@ -111,7 +105,7 @@ impl SettingsSchema {
         let key = SettingKey::normalize(key);
         if items.iter().chain([&&*key]).any(|item| item.contains(char::is_control)) {
             return Err(Error::invalid(format!("{key} has a control character"))
-                .with_remedy("write / in paths, as \\ starts an escape"));
+                .with_remedy(super::ESCAPE_REMEDY));
         }
         let value = match self.key(&key) {
             Some(known) if is_in_rule && known.scope == SettingScope::Project => {

@@ -30,7 +30,7 @@ impl Section {
     }
 
     pub(super) fn values(&self) -> impl Iterator<Item = &Values> {
-        self.rules.iter().map(Rule::values).chain([&self.project])
+        self.rules.iter().map(|rule| &rule.values).chain([&self.project])
     }
 
     /// Every key that it has for a file, and perhaps others.
@@ -43,7 +43,7 @@ impl Hash for Section {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (&self.project, self.rules.len()).hash(state);
         for rule in self.rules.iter() {
-            (rule.line(), rule.files().collect::<Vec<_>>(), rule.values()).hash(state);
+            (rule.line(), rule.files().collect::<Vec<_>>(), &rule.values).hash(state);
         }
     }
 }
@@ -51,16 +51,12 @@ impl Hash for Section {
 /// Values that are set by code, and not by a file.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Overrides {
-    section: Section,
+    pub(super) section: Section,
     /// The number of the rule for each glob and key.
     numbers: BTreeMap<(String, String), usize>,
 }
 
 impl Overrides {
-    pub(super) fn section(&self) -> &Section {
-        &self.section
-    }
-
     /// For some files or, with none, the project.
     pub(super) fn set(
         &mut self,

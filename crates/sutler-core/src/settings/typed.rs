@@ -229,7 +229,7 @@ impl Setting<Limit> {
     pub const fn limit(name: &'static str, default: u32, max: u32) -> Self {
         let mut setting = Self::new(name, SettingType::Integer(1, max), |setting, text| {
             let max = text.and_then(|text| text.parse().ok()).unwrap_or(setting.default);
-            Limit::new(setting.key.name, max as usize)
+            Limit { key: setting.key.name, max: max as usize }
         });
         (setting.key.scope, setting.default) = (SettingScope::Limit, default);
         setting

@@ -60,7 +60,7 @@ pub(crate) fn decode(
     name: &str,
     pool: &Pool,
 ) -> Result<(Bitmap, ImageNotes)> {
-    sutler_core::refuse_lfs_pointer(file)?;
+    sutler_core::lfs::refuse_pointer(file)?;
     if file.is_empty() {
         return Err(Error::invalid("the image file is empty"));
     }

@@ -41,7 +41,7 @@ impl Face {
     }
 
     fn parse(file: Buffer, index: u32) -> Result<Self> {
-        sutler_core::refuse_lfs_pointer(&file)?;
+        sutler_core::lfs::refuse_pointer(&file)?;
         check_tables(&directory(&file, index)?, file.len())?;
         let file_len = file.len();
         let shared: Arc<dyn AsRef<[u8]> + Send + Sync> = Arc::new(file);
