@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
-use sutler::{Adaptive, Expiry, FreeOnRelease, KeepAll, Lru, Priority, Status};
+use sutler::{Adaptive, Expiry, FreeOnRelease, KeepAll, Lru, Priority};
 
 use crate::game::Game;
 use crate::reply::{HttpError, Reply, RouteResult};
@@ -16,14 +16,10 @@ const DEFAULT_EXPIRY_SECONDS: u32 = 60;
 
 /// One asset, or all that a search finds. Nothing holds them afterwards.
 pub(crate) fn load(call: &Call<'_>) -> RouteResult {
-    #[derive(Deserialize)]
-    struct Target {
-        descriptor: Option<String>,
-        search: Option<String>,
-    }
-    let keys = match call.arguments()? {
-        Target { descriptor: Some(_), .. } => vec![call.key()?],
-        Target { search: Some(_), .. } => matching_keys(call)?,
+    let is_given = |name| call.argument::<Option<String>>(name).map(|text| text.is_some());
+    let keys = match (is_given("descriptor")?, is_given("search")?) {
+        (true, _) => vec![call.key()?],
+        (_, true) => matching_keys(call)?,
         _ => return Err(HttpError::new(400, "give a descriptor or a search")),
     };
     let count = keys.len();
@@ -33,9 +29,9 @@ pub(crate) fn load(call: &Call<'_>) -> RouteResult {
 
 pub(crate) fn reload(call: &Call<'_>) -> RouteResult {
     let key = call.key()?;
-    match call.game.find(&key).map(|asset| asset.status()) {
-        None | Some(Status::Unloaded) => _ = call.game.warm([key]),
-        _ => call.game.monitor.reload(&key)?,
+    match call.game.live_asset(&key) {
+        None => _ = call.game.warm([key]),
+        Some(_) => call.game.monitor.reload(&key)?,
     }
     Reply::done()
 }
@@ -43,19 +39,15 @@ pub(crate) fn reload(call: &Call<'_>) -> RouteResult {
 pub(crate) fn unload(call: &Call<'_>) -> RouteResult {
     let key = call.key()?;
     call.game.monitor.unload(&key);
-    match call.game.find(&key).map(|asset| asset.status()) {
-        None | Some(Status::Unloaded) => Reply::done(),
-        _ => Err(HttpError::new(409, "it is held or pinned, so it stays in memory")),
+    match call.game.live_asset(&key) {
+        None => Reply::done(),
+        Some(_) => Err(HttpError::new(409, "it is held or pinned, so it stays in memory")),
     }
 }
 
 pub(crate) fn pin(call: &Call<'_>) -> RouteResult {
-    #[derive(Deserialize)]
-    struct Wanted {
-        is_pinned: bool,
-    }
-    let (key, Wanted { is_pinned }) = (call.key()?, call.arguments()?);
-    if is_pinned {
+    let key = call.key()?;
+    if call.argument("is_pinned")? {
         call.game.monitor.pin(&key);
         call.game.warm([key]);
     } else {
@@ -65,11 +57,7 @@ pub(crate) fn pin(call: &Call<'_>) -> RouteResult {
 }
 
 pub(crate) fn priority(call: &Call<'_>) -> RouteResult {
-    #[derive(Deserialize)]
-    struct Wanted {
-        priority: Option<i16>,
-    }
-    let Wanted { priority } = call.arguments()?;
+    let priority: Option<i16> = call.argument("priority")?;
     call.game.monitor.override_priority(&call.key()?, priority.map(Priority::new));
     Reply::done()
 }
@@ -156,11 +144,7 @@ impl Recording {
 }
 
 pub(crate) fn record(call: &Call<'_>) -> RouteResult {
-    #[derive(Deserialize)]
-    struct Wanted {
-        is_on: bool,
-    }
-    let Wanted { is_on } = call.arguments()?;
+    let is_on = call.argument("is_on")?;
     let mut recording = call.session.recording.lock();
     match (recording.state(&call.game), is_on) {
         ("game", _) => {

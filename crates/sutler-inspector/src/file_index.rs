@@ -3,9 +3,10 @@
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use crate::game::Game;
 use parking_lot::Mutex;
 use sutler::vfs::{self, File, Mount};
+
+use crate::game::Game;
 
 const MIN_LIFETIME: Duration = Duration::from_secs(1);
 /// A listing lasts this many times as long as it took, so that listing costs 2% of a core at most.
@@ -73,14 +74,8 @@ impl FileIndex {
         }
         files.sort_by(|a, b| a.folded.cmp(&b.folded));
         let expiry = Instant::now() + MIN_LIFETIME.max(started.elapsed() * LIFETIME_PER_COST);
-        Self {
-            files,
-            errors,
-            mounts,
-            libraries: OnceLock::new(),
-            settings: settings.fingerprint(),
-            expiry,
-        }
+        let settings = settings.fingerprint();
+        Self { files, errors, mounts, libraries: OnceLock::new(), settings, expiry }
     }
 
     fn is_current(&self, game: &Game) -> bool {

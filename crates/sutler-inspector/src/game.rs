@@ -1,4 +1,4 @@
-//! The game's manager as the pages show it, without the manager's own machinery.
+//! The game's manager as the pages show it, without the assets that it makes for its own use.
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -7,7 +7,8 @@ use sutler::monitor::Monitor;
 use sutler::settings::FileSettings;
 use sutler::vfs::{File, Path};
 use sutler::{
-    AnyKind, Bitmap, Bytes, Info, Kind, KindStats, Manager, Settings, Stats, Status, Texture,
+    AnyKey, AnyKind, Bitmap, Bytes, Info, Kind, KindStats, Manager, Settings, Stats, Status,
+    Texture,
 };
 
 /// A device holds one of these, of the same descriptor, for each asset that it has a copy of.
@@ -37,6 +38,11 @@ impl Game {
             }
             kind => kind.unwrap_or(Bytes::NAME),
         }
+    }
+
+    /// The asset, unless it is unloaded.
+    pub(crate) fn live_asset(&self, key: &AnyKey) -> Option<Info> {
+        self.find(key).filter(|asset| asset.status() != Status::Unloaded)
     }
 
     /// The assets that are in memory, on their way or failed. One that lives on only as a part of

@@ -33,7 +33,7 @@ impl Inspector {
 
     /// Where it listens.
     pub fn address(&self) -> SocketAddr {
-        self.server.address()
+        self.server.address
     }
 
     /// What to open in a browser.

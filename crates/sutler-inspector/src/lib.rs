@@ -12,12 +12,13 @@
 
 mod actions;
 mod checking;
-mod export;
 mod file_index;
 mod game;
 mod history;
 mod inspector;
+mod metrics;
 mod page;
+mod perfetto;
 mod preview;
 mod reply;
 mod reports;

@@ -1,8 +1,10 @@
-//! What is in an asset, for eyes and ears.
+//! An asset's facts, and how a page can show or play it.
 
 mod cache;
 mod picture;
 mod sound;
+
+use std::io::Read;
 
 use serde_json::{Value, json};
 use sutler::animation::{Clip, PlayMode};
@@ -43,8 +45,8 @@ fn description(call: &Call<'_>, asset: &PreviewAsset) -> Value {
         image(bitmap.shape(), bitmap.levels())
     } else if let Some(animation) = asset.value::<Animation>() {
         let frames = animation.frames().iter().map(|frame| milliseconds(frame.duration));
-        let clips = animation.clips().iter().map(clip);
-        json!({ "type": "animation", "frames_ms": frames.collect::<Vec<_>>(), "clips": clips.collect::<Vec<_>>() })
+        let clips: Vec<_> = animation.clips().iter().map(clip).collect();
+        json!({ "type": "animation", "frames_ms": Vec::from_iter(frames), "clips": clips })
     } else if asset.value::<Sound>().is_some() || asset.value::<Music>().is_some() {
         json!({ "type": "sound" })
     } else if TEXT_KINDS.contains(&asset.info.kind()) {
@@ -68,7 +70,6 @@ fn clip(clip: &Clip) -> Value {
 }
 
 fn excerpt(call: &Call<'_>, asset: &PreviewAsset) -> Option<String> {
-    use std::io::Read;
     let file = call.game.tree().find(&asset.info.path()?).ok()??;
     let mut start = Vec::new();
     file.open().ok()?.take(MAX_EXCERPT_BYTES).read_to_end(&mut start).ok()?;

@@ -1,14 +1,16 @@
 //! Every route, and what each is called with.
 
-use serde::Deserialize;
+use parking_lot::MutexGuard;
 use serde::de::DeserializeOwned;
-use sutler::{AnyKey, Bytes, Key, Status};
+use serde_json::{Map, Value};
+use sutler::{AnyKey, Bytes, Key};
 
 use crate::game::Game;
+use crate::history::History;
 use crate::reply::{HttpError, RouteResult};
 use crate::server::Request;
 use crate::session::Session;
-use crate::{actions, checking, export, page, preview, reports, settings, snapshots};
+use crate::{actions, checking, metrics, page, perfetto, preview, reports, settings, snapshots};
 
 type Route = (&'static str, &'static str, fn(&Call<'_>) -> RouteResult);
 
@@ -28,8 +30,8 @@ const ROUTES: &[Route] = &[
     ("GET", "/api/libraries", reports::libraries),
     ("GET", "/api/settings", settings::show),
     ("GET", "/api/recording", actions::recorded),
-    ("GET", "/api/perfetto", export::perfetto),
-    ("GET", "/metrics", export::metrics),
+    ("GET", "/api/perfetto", perfetto::export),
+    ("GET", "/metrics", metrics::export),
     ("POST", "/api/load", actions::load),
     ("POST", "/api/reload", actions::reload),
     ("POST", "/api/unload", actions::unload),
@@ -61,28 +63,35 @@ impl Call<'_> {
         }
     }
 
+    /// One of the arguments. One of a query is text.
+    pub(crate) fn argument<T: DeserializeOwned>(&self, name: &str) -> Result<T, HttpError> {
+        let value = self.arguments::<Map<String, Value>>()?.remove(name);
+        let is_given = value.is_some();
+        serde_json::from_value(value.unwrap_or_default()).map_err(|cause| match is_given {
+            true => HttpError::new(400, cause),
+            false => HttpError::new(400, format!("missing field `{name}`")),
+        })
+    }
+
+    /// As of now.
+    pub(crate) fn history(&self) -> MutexGuard<'_, History> {
+        let mut history = self.session.history.lock();
+        history.collect(&self.game);
+        history
+    }
+
     /// The asset that the arguments name. With no kind, it is the one that the list shows.
     pub(crate) fn key(&self) -> Result<AnyKey, HttpError> {
-        #[derive(Deserialize)]
-        struct Named {
-            descriptor: String,
-            kind: Option<String>,
-        }
-        let Named { descriptor, kind } = self.arguments()?;
-        let game = &self.game;
-        if let Some(kind) = kind {
+        let (game, descriptor) = (&self.game, self.argument::<String>("descriptor")?);
+        if let Some(kind) = self.argument::<Option<String>>("kind")? {
             return (game.monitor.key(&kind, &descriptor))
                 .ok_or_else(|| HttpError::new(404, format!("the game has no kind \"{kind}\"")));
         }
         let listed = (game.tree().file(&descriptor).ok())
             .map(|file| game.default_kind(file.path(), &game.settings()));
-        let keys = [
-            listed.and_then(|kind| game.monitor.key(kind, &descriptor)),
-            game.any_key(&descriptor, None),
-        ];
-        let is_live =
-            |key: &AnyKey| game.find(key).is_some_and(|it| it.status() != Status::Unloaded);
-        let best = keys.into_iter().flatten().min_by_key(|key| !is_live(key));
+        let listed = listed.and_then(|kind| game.monitor.key(kind, &descriptor));
+        let keys = listed.into_iter().chain(game.any_key(&descriptor, None));
+        let best = keys.min_by_key(|key| game.live_asset(key).is_none());
         Ok(best.unwrap_or_else(|| Key::<Bytes>::from(descriptor.as_str()).into()))
     }
 }
@@ -97,8 +106,8 @@ pub(crate) fn answer(request: &Request, session: &Session) -> RouteResult {
         **at_path.peek().ok_or_else(|| HttpError::new(404, "no such route"))?;
     let (.., handle) = (at_path.find(|(wanted, ..)| *wanted == method))
         .ok_or_else(|| HttpError::new(405, format!("this route takes {other_method}")))?;
-    let game =
-        session.game().ok_or_else(|| HttpError::new(503, "the game has closed its assets"))?;
+    let game = Game::of(&session.monitor)
+        .ok_or_else(|| HttpError::new(503, "the game has closed its assets"))?;
     handle(&Call { session, game, request })
 }
 

@@ -24,24 +24,22 @@ pub(crate) use http::Request;
 const MAX_CONNECTIONS: usize = 64;
 
 pub(crate) struct Server {
-    address: SocketAddr,
+    pub(crate) address: SocketAddr,
     is_stopping: Arc<AtomicBool>,
     acceptor: Option<JoinHandle<()>>,
 }
 
 impl Server {
     pub(crate) fn start(port: u16, session: Arc<Session>) -> Result<Self> {
-        let cannot_listen = |cause: io::Error| match cause.kind() {
-            io::ErrorKind::AddrInUse => {
-                Error::new(ErrorKind::Io, format!("the inspector's port {port} is in use"))
+        let cannot_listen = |cause: io::Error| {
+            let error = |cause: String| Error::new(ErrorKind::Io, cause);
+            match cause.kind() {
+                io::ErrorKind::AddrInUse => error(format!("the inspector's port {port} is in use"))
                     .with_remedy(
                         "close the other program, or choose another port; 0 is any free one",
-                    )
+                    ),
+                _ => error(format!("the inspector cannot listen on port {port}: {cause}")),
             }
-            _ => Error::new(
-                ErrorKind::Io,
-                format!("the inspector cannot listen on port {port}: {cause}"),
-            ),
         };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(cannot_listen)?;
         let address = listener.local_addr().map_err(cannot_listen)?;
@@ -49,10 +47,6 @@ impl Server {
         let stop = is_stopping.clone();
         let acceptor = spawn(move || accept(&listener, &session, &stop))?;
         Ok(Self { address, is_stopping, acceptor: Some(acceptor) })
-    }
-
-    pub(crate) fn address(&self) -> SocketAddr {
-        self.address
     }
 }
 
@@ -93,7 +87,9 @@ fn accept(listener: &TcpListener, session: &Arc<Session>, is_stopping: &AtomicBo
 fn serve_connection(stream: &TcpStream, session: &Session) {
     _ = match http::receive(stream) {
         Ok(None) => Ok(()),
-        Ok(Some(request)) => http::send(stream, &answer(&request, session), !request.is_head()),
+        Ok(Some(request)) => {
+            http::send(stream, &answer(&request, session), request.method != "HEAD")
+        }
         Err(error) => http::send_error_and_drain(stream, error),
     };
 }

@@ -7,12 +7,12 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use sutler::monitor::Monitor;
 use sutler::{Assets, Error, ErrorKind, Result};
 
 use crate::actions::Recording;
-use crate::checking::BackgroundCheck;
+use crate::checking::CheckState;
 use crate::file_index::FileIndexCache;
 use crate::game::Game;
 use crate::history::History;
@@ -25,8 +25,8 @@ const COLLECTION_INTERVAL: Duration = Duration::from_millis(250);
 pub(crate) type Kinds = Arc<dyn Fn(sutler::Builder) -> sutler::Builder + Send + Sync>;
 
 pub(crate) struct Session {
-    monitor: Arc<Monitor>,
-    history: Mutex<History>,
+    pub(crate) monitor: Arc<Monitor>,
+    pub(crate) history: Mutex<History>,
     pub(crate) name: String,
     /// Tells this run of the game from the next on the same port.
     pub(crate) run: String,
@@ -35,7 +35,7 @@ pub(crate) struct Session {
     pub(crate) kinds: Kinds,
     pub(crate) file_index: FileIndexCache,
     pub(crate) previews: PreviewCache,
-    pub(crate) checking: BackgroundCheck,
+    pub(crate) checking: Arc<Mutex<CheckState>>,
     pub(crate) snapshots: Mutex<Snapshots>,
     pub(crate) recording: Mutex<Recording>,
     /// Held from reading `sutler.toml` to replacing it.
@@ -53,7 +53,6 @@ impl Session {
         });
         Ok(Self {
             monitor: Monitor::attach(assets, THREAD_NAME)?.into(),
-
             history: Mutex::default(),
             name,
             run: hex::encode(&random[..8]),
@@ -61,23 +60,11 @@ impl Session {
             kinds,
             file_index: FileIndexCache::default(),
             previews: PreviewCache::default(),
-            checking: BackgroundCheck::default(),
+            checking: Arc::default(),
             snapshots: Mutex::default(),
             recording: Mutex::default(),
             saving: Mutex::default(),
         })
-    }
-
-    /// The manager, unless it or the inspector has been dropped.
-    pub(crate) fn game(&self) -> Option<Game> {
-        Game::of(&self.monitor)
-    }
-
-    /// As of now.
-    pub(crate) fn history(&self, game: &Game) -> MutexGuard<'_, History> {
-        let mut history = self.history.lock();
-        history.collect(game);
-        history
     }
 }
 
@@ -93,7 +80,7 @@ impl Collector {
         let ((stop, stopped), own) = (mpsc::channel(), session.clone());
         let thread = spawn(move || {
             while stopped.recv_timeout(COLLECTION_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                if let Some(game) = own.game() {
+                if let Some(game) = Game::of(&own.monitor) {
                     own.history.lock().collect(&game);
                 }
                 own.file_index.forget_if_idle();

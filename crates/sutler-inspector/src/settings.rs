@@ -21,11 +21,7 @@ pub(crate) use project_file::project_folder;
 
 /// As the tree spells it, or None for the project.
 fn subject(call: &Call<'_>) -> Result<Option<Path>, HttpError> {
-    #[derive(Deserialize)]
-    struct Subject {
-        file: Option<String>,
-    }
-    let Some(file) = call.arguments::<Subject>()?.file else { return Ok(None) };
+    let Some(file) = call.argument::<Option<String>>("file")? else { return Ok(None) };
     Ok(Some(call.game.tree().file(file)?.path().clone()))
 }
 
@@ -83,7 +79,7 @@ pub(crate) fn show(call: &Call<'_>) -> RouteResult {
         })
     });
     Reply::json(json!({
-        "saved_in": saved.as_ref().map(|saved| saved.path().display().to_string()),
+        "saved_in": saved.as_ref().map(|saved| saved.path.display().to_string()),
         "revision": saved.as_ref().map(ProjectFile::revision),
         "text": saved.as_ref().filter(|_| file.is_none()).map(ProjectFile::lossy_text),
         "settings": offered.collect::<Vec<_>>(),
@@ -100,10 +96,8 @@ pub(crate) fn change(call: &Call<'_>) -> RouteResult {
     let (Change { key, value, revision }, file) = (call.arguments()?, subject(call)?);
     let settings = call.game.settings();
     if !editable_keys(settings.schema()).any(|editable| editable.name() == key) {
-        return Err(HttpError::new(
-            422,
-            format!("\"{key}\" is not a setting that can be changed here"),
-        ));
+        let cause = format!("\"{key}\" is not a setting that can be changed here");
+        return Err(HttpError::new(422, cause));
     }
     let (assets, file) = (&call.game, file.as_ref());
     let reply = |revision: Option<String>, is_overruled: bool| {

@@ -39,7 +39,7 @@ impl Snapshot {
             matches!(status, Status::Loaded | Status::Cached)
                 .then(|| ((asset.kind(), asset.descriptor().into()), kept))
         });
-        let at_ms = milliseconds(call.session.history(&call.game).now);
+        let at_ms = milliseconds(call.history().now);
         Self { at_ms, assets: assets.collect() }
     }
 }
@@ -55,12 +55,8 @@ impl Snapshots {
 
     fn get(&self, id: u64) -> Result<Arc<Snapshot>, HttpError> {
         let found = self.0.iter().find(|(other, _)| *other == id);
-        found.map(|(_, snapshot)| snapshot.clone()).ok_or_else(|| {
-            HttpError::new(
-                404,
-                format!("there is no snapshot {id}; the last {MAX_SNAPSHOTS} are kept"),
-            )
-        })
+        let cause = || format!("there is no snapshot {id}; the last {MAX_SNAPSHOTS} are kept");
+        Ok(found.ok_or_else(|| HttpError::new(404, cause()))?.1.clone())
     }
 }
 

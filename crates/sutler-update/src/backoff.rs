@@ -69,10 +69,9 @@ impl Backoff {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Error, ErrorKind};
 
     fn pauses(policy: RetryPolicy, may_be_cached: bool) -> Vec<Duration> {
-        let fault = Fault { may_be_cached, ..Fault::passing(Error::new(ErrorKind::Network, "")) };
+        let fault = Fault { may_be_cached, ..Fault::network("") };
         let mut backoff = Backoff::new(policy);
         std::iter::from_fn(|| backoff.after(&fault, Duration::ZERO)).take(100).collect()
     }

@@ -9,7 +9,7 @@ use sutler_vfs::install::Endorsement;
 
 use crate::client::Client;
 use crate::control::Control;
-use crate::release::manifest::{Hex, HexEndorsement, Manifest, Signed, endorsements, time};
+use crate::release::manifest::{Hex, Manifest, Signed, hex_endorsements, time};
 use crate::release::{DEFAULT_CHANNEL, channel_key, channel_name};
 use crate::{EncryptionKey, Error, ErrorKind, PublicKey, Result};
 
@@ -32,7 +32,8 @@ pub(crate) struct TrustState {
     channel: Option<String>,
     /// For each channel, the highest release that it has had, and that manifest's hash.
     seen: BTreeMap<String, (u64, Hex<32>)>,
-    pub(crate) endorsements: Vec<HexEndorsement>,
+    #[serde(with = "hex_endorsements")]
+    pub(crate) endorsements: Vec<Endorsement>,
     #[serde(flatten)]
     newer: Newer,
 }
@@ -123,18 +124,18 @@ impl Channel {
         self
     }
 
-    pub(crate) fn under(mut self, control: Arc<Control>) -> Self {
+    pub(crate) fn with_control(mut self, control: Arc<Control>) -> Self {
         self.client.control = control;
         self
     }
 
-    fn followed(&self, memory: &TrustState) -> Result<String> {
-        channel_name(self.name.as_deref().or(memory.channel.as_deref()).unwrap_or(DEFAULT_CHANNEL))
+    fn followed(&self, trust: &TrustState) -> Result<String> {
+        channel_name(self.name.as_deref().or(trust.channel.as_deref()).unwrap_or(DEFAULT_CHANNEL))
     }
 
     /// The channel's release, if it is to be believed.
-    pub(crate) fn fetch(&self, memory: &mut TrustState) -> Result<Fetched> {
-        let followed = self.followed(memory)?;
+    pub(crate) fn fetch(&self, trust: &mut TrustState) -> Result<Fetched> {
+        let followed = self.followed(trust)?;
         let key = channel_key(&followed);
         let name = self.client.host.name_of(&key);
         let none = |detail: &str| {
@@ -151,54 +152,53 @@ impl Channel {
         };
         let Manifest { game, channel, release, .. } = &signed.manifest;
         // It may be from before a rotation, or have expired since.
-        if let Some((highest, _)) = memory.seen.get(channel)
+        if let Some((highest, _)) = trust.seen.get(channel)
             && highest > release
-            && (channel, Some(game)) == (&followed, memory.game.as_ref())
-            && self.has_trusted(&signed.signer, memory)
+            && (channel, Some(game)) == (&followed, trust.game.as_ref())
+            && self.has_trusted(&signed.signer, trust)
         {
             return Ok(Fetched::Stale(older(*release, *highest).in_file(name)));
         }
-        self.accept(&signed, memory, true).map_err(|error| error.in_file(name))?;
+        self.accept(&signed, trust, true).map_err(|error| error.in_file(name))?;
         Ok(Fetched::Current(Box::new(signed)))
     }
 
     /// Whether a key is trusted, or was until it was retired.
-    fn has_trusted(&self, signer: &[u8; 32], memory: &TrustState) -> bool {
-        let known = endorsements(&memory.endorsements);
+    fn has_trusted(&self, signer: &[u8; 32], trust: &TrustState) -> bool {
         self.trusted.iter().any(|key| key.to_bytes() == *signer)
-            || known.iter().any(|step| [step.from, step.to].contains(signer))
+            || trust.endorsements.iter().any(|step| [step.from, step.to].contains(signer))
     }
 
     /// Checks a manifest, and remembers it.
     pub(crate) fn accept(
         &self,
         signed: &Signed,
-        memory: &mut TrustState,
+        trust: &mut TrustState,
         must_be_fresh: bool,
     ) -> Result<()> {
         let refuse = |cause: String| Err(Error::new(ErrorKind::Untrusted, cause));
         let Manifest { game, channel, release, expires, .. } = &signed.manifest;
         let mut keys = self.trusted.clone();
-        let known = endorsements(&memory.endorsements);
-        Endorsement::follow(&mut keys, &known);
-        let new = Endorsement::follow(&mut keys, &endorsements(&signed.manifest.endorsements));
-        if known.iter().any(|old| old.from == signed.signer) {
+        Endorsement::follow(&mut keys, &trust.endorsements);
+        let mut new = Endorsement::follow(&mut keys, &signed.manifest.endorsements);
+        new.retain(|new| !trust.endorsements.contains(new));
+        if trust.endorsements.iter().any(|old| old.from == signed.signer) {
             return refuse("it is signed by a key that the studio has retired".into());
         }
         if !keys.is_empty() && !keys.iter().any(|key| key.to_bytes() == signed.signer) {
             return refuse("it is signed by a key that is not trusted".into());
         }
-        if let Some(ours) = self.game.iter().chain(&memory.game).find(|ours| *ours != game) {
+        if let Some(ours) = self.game.iter().chain(&trust.game).find(|ours| *ours != game) {
             return refuse(format!("it is a release of another game: {game:?}, and not {ours:?}"));
         }
-        let followed = self.followed(memory)?;
+        let followed = self.followed(trust)?;
         if *channel != followed {
             return refuse(format!(
                 "it is from another channel: {channel:?}, and not {followed:?}"
             ));
         }
         let seen = (*release, Hex(signed.hash()));
-        match memory.seen.get(channel) {
+        match trust.seen.get(channel) {
             Some((highest, _)) if highest > release => return Err(older(*release, *highest)),
             Some(before) if before.0 == *release && *before != seen => {
                 return refuse(format!(
@@ -219,18 +219,11 @@ impl Channel {
             let cause = format!("release {release} requires {lacking:?}, which needs a newer game");
             return Err(Error::unsupported(cause));
         }
-        self.client_for(&signed.manifest)?;
-        (memory.game, memory.channel) = (Some(game.clone()), Some(followed));
-        memory.seen.insert(channel.clone(), seen);
-        memory
-            .endorsements
-            .extend(new.into_iter().filter(|new| !known.contains(new)).map(HexEndorsement::from));
+        signed.manifest.client(&self.client)?;
+        (trust.game, trust.channel) = (Some(game.clone()), Some(followed));
+        trust.seen.insert(channel.clone(), seen);
+        trust.endorsements.extend(new);
         Ok(())
-    }
-
-    /// The client that reads this release's pieces.
-    pub(crate) fn client_for(&self, manifest: &Manifest) -> Result<Client> {
-        keyed(&self.client.with_format(manifest.format), manifest.key_check.map(|Hex(check)| check))
     }
 }
 
@@ -240,19 +233,4 @@ fn older(release: u64, highest: u64) -> Error {
         a cache on the way may be out of date"
     );
     Error::new(ErrorKind::Untrusted, cause)
-}
-
-/// With the key only if it is needed, and then the right one.
-pub(crate) fn keyed(client: &Client, check: Option<[u8; 16]>) -> Result<Client> {
-    let (mut client, refuse) =
-        (client.clone(), |cause| Err(Error::new(ErrorKind::Encrypted, cause)));
-    match (check, &client.key) {
-        (None, _) => client.key = None,
-        (Some(_), None) => return refuse("it is encrypted, and no key to decrypt it was given"),
-        (Some(check), Some(key)) if key.fingerprint() != check => {
-            return refuse("it is encrypted with another key");
-        }
-        _ => {}
-    }
-    Ok(client)
 }

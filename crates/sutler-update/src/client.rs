@@ -1,5 +1,6 @@
 //! A host as one transfer uses it: with retries, a minimum speed, a rate limit and a key.
 
+use std::fmt::Display;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,6 +9,8 @@ use std::time::{Duration, Instant};
 
 use crate::backoff::{Backoff, RetryPolicy};
 use crate::control::Control;
+#[cfg(feature = "publish")]
+use crate::host::writing::{Condition, Listed, WritableHost};
 use crate::host::{self, Fault, GetOptions, Host, Reply, Try, Version};
 use crate::release::Format;
 use crate::{EncryptionKey, Error, ErrorKind, Result};
@@ -67,7 +70,21 @@ impl Client {
         Self { format, ..self.clone() }
     }
 
-    /// Tries again after a fault that may pass.
+    /// With the key only if a release needs it, and then the right one. `check` is the fingerprint
+    /// of the key that encrypted the release.
+    pub(crate) fn with_key_for(self, check: Option<[u8; 16]>) -> Result<Self> {
+        let cause = match (check, &self.key) {
+            (Some(_), None) => "it is encrypted, and no key to decrypt it was given",
+            (Some(check), Some(key)) if key.fingerprint() != check => {
+                "it is encrypted with another key"
+            }
+            (Some(_), Some(_)) => return Ok(self),
+            (None, _) => return Ok(Self { key: None, ..self }),
+        };
+        Err(Error::new(ErrorKind::Encrypted, cause))
+    }
+
+    /// Tries again after a transient fault.
     pub(crate) fn retry<T>(&self, key: &str, mut attempt: impl FnMut() -> Try<T>) -> Result<T> {
         let mut backoff = Backoff::new(self.policy);
         loop {
@@ -122,8 +139,41 @@ impl Client {
                 return Err(Error::new(ErrorKind::Network, "the reply did not end in time").into());
             }
         }
-        let Reply { tag, generation, .. } = download.reply;
-        Ok(Some(Version { bytes, tag, generation }))
+        Ok(Some(Version { bytes, ..download.reply.version }))
+    }
+}
+
+#[cfg(feature = "publish")]
+impl Client {
+    /// An error that names one of the host's keys.
+    pub(crate) fn error(&self, kind: ErrorKind, key: &str, cause: impl Display) -> Error {
+        Error::new(kind, cause).in_file(self.host.name_of(key))
+    }
+
+    /// [`whole`](Self::whole), with retries.
+    pub(crate) fn get(
+        &self,
+        key: &str,
+        max_len: usize,
+        timeout: Duration,
+    ) -> Result<Option<Version>> {
+        self.retry(key, || self.whole(key, max_len, timeout))
+    }
+
+    /// Says whether the condition held.
+    pub(crate) fn put(&self, key: &str, bytes: &[u8], condition: Condition<'_>) -> Result<bool> {
+        self.retry(key, || self.writable()?.put(key, bytes, condition))
+    }
+
+    pub(crate) fn list(&self, folder: &str) -> Result<Vec<Listed>> {
+        self.retry(folder, || self.writable()?.list(folder))
+    }
+
+    /// For single tries.
+    pub(crate) fn writable(&self) -> Result<&dyn WritableHost> {
+        let cause =
+            "a web address can only be read; name the folder or the s3:// address behind it";
+        self.host.writable().ok_or_else(|| Error::new(ErrorKind::Refused, cause))
     }
 }
 
@@ -133,9 +183,7 @@ impl Download {
     }
 
     pub(crate) fn read(&mut self, into: &mut [u8], client: &Client) -> Try<usize> {
-        let broken = |cause: &dyn std::fmt::Display| {
-            Fault::passing(Error::new(ErrorKind::Network, format!("the reply broke off: {cause}")))
-        };
+        let broken = |cause: &dyn Display| Fault::network(format!("the reply broke off: {cause}"));
         let (started, max_len) = (Instant::now(), client.control.read_size().min(into.len()));
         host::watchdog::allow(client.policy.timeout);
         let len = loop {
@@ -168,12 +216,7 @@ impl Download {
     pub(crate) fn fill(&mut self, mut into: &mut [u8], client: &Client) -> Try<()> {
         while !into.is_empty() {
             match self.read(into, client)? {
-                0 => {
-                    return Err(Fault::passing(Error::new(
-                        ErrorKind::Network,
-                        "the reply is cut short",
-                    )));
-                }
+                0 => return Err(Fault::network("the reply is cut short")),
                 len => into = &mut into[len..],
             }
         }

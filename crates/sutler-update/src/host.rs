@@ -7,16 +7,17 @@ mod proxy;
 #[cfg(feature = "publish")]
 mod s3;
 pub(crate) mod watchdog;
+#[cfg(feature = "publish")]
+pub(crate) mod writing;
 
 use std::fmt;
 use std::io::Read;
 use std::ops::Range;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use crate::{Error, ErrorKind, Result};
 
 /// A key is a path of plain ASCII names.
-#[cfg_attr(not(feature = "publish"), allow(dead_code))]
 pub(crate) trait Host: Send + Sync {
     /// What messages call a key. It holds no secret.
     fn name_of(&self, key: &str) -> String;
@@ -27,18 +28,10 @@ pub(crate) trait Host: Send + Sync {
     /// missing key to whoever may not list it.
     fn get(&self, key: &str, options: GetOptions) -> Try<Option<Reply>>;
 
-    /// Says whether the condition held.
-    fn put(&self, _key: &str, _bytes: &[u8], _condition: Condition<'_>) -> Try<bool> {
-        Err(read_only())
-    }
-
-    /// What is directly in a folder of keys.
-    fn list(&self, _folder: &str) -> Try<Vec<Listed>> {
-        Err(read_only())
-    }
-
-    fn delete(&self, _key: &str) -> Try<()> {
-        Err(read_only())
+    /// None if it can only be read.
+    #[cfg(feature = "publish")]
+    fn writable(&self) -> Option<&dyn writing::WritableHost> {
+        None
     }
 
     /// Whether a second try could give other bytes.
@@ -69,54 +62,18 @@ pub(crate) struct Reply {
     pub(crate) has_ranges: Option<bool>,
     /// By its own word. Some hosts say that of any file whose type they do not know.
     pub(crate) is_web_page: bool,
-    pub(crate) tag: Option<String>,
-    /// Google's number for this version of the key.
-    pub(crate) generation: Option<String>,
+    /// Which version of the key this is, with no bytes yet.
+    pub(crate) version: Version,
 }
 
-/// A whole reply, as a conditional write needs it.
-#[cfg_attr(not(feature = "publish"), allow(dead_code))]
+/// A whole reply, with what a conditional write needs to replace it.
+#[derive(Default)]
+#[cfg_attr(not(feature = "publish"), expect(dead_code, reason = "only a publisher writes"))]
 pub(crate) struct Version {
     pub(crate) bytes: Vec<u8>,
     pub(crate) tag: Option<String>,
+    /// Google's number for this version of the key.
     pub(crate) generation: Option<String>,
-}
-
-#[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "publish"), allow(dead_code))]
-pub(crate) enum Condition<'a> {
-    /// What a key holds never changes, so caches may keep it.
-    Immutable,
-    Always,
-    /// Only if it is still this, or still absent.
-    Replacing(Option<&'a Version>, Dialect),
-}
-
-/// How a store wants a condition stated.
-#[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "publish"), allow(dead_code))]
-pub(crate) enum Dialect {
-    /// `If-None-Match`, and `If-Match` with the ETag as it came.
-    Standard,
-    /// The ETag without its quotes, for DigitalOcean Spaces and some versions of Ceph.
-    Unquoted,
-    /// Google's `x-goog-if-generation-match`.
-    Generation,
-}
-
-#[cfg_attr(not(feature = "publish"), allow(dead_code))]
-pub(crate) struct Listed {
-    pub(crate) name: String,
-    pub(crate) size: u64,
-    pub(crate) modified: Option<SystemTime>,
-}
-
-impl Listed {
-    /// One whose time is unknown, or after `now`, is.
-    #[cfg(feature = "publish")]
-    pub(crate) fn is_younger_than(&self, age: Duration, now: SystemTime) -> bool {
-        self.modified.and_then(|time| now.duration_since(time).ok()).is_none_or(|own| own < age)
-    }
 }
 
 pub(crate) type Try<T> = Result<T, Fault>;
@@ -132,14 +89,14 @@ pub(crate) struct Fault {
 }
 
 impl Fault {
-    /// For what can be done without.
-    #[cfg(feature = "publish")]
-    pub(crate) fn or_a_miss<T>(self) -> Try<Option<T>> {
-        if self.error.kind() == ErrorKind::NotFound { Ok(None) } else { Err(self) }
+    /// One that may pass, so that the request is made again.
+    pub(crate) fn transient(kind: ErrorKind, cause: impl fmt::Display) -> Self {
+        Self { retry_after: Some(Duration::ZERO), ..Error::new(kind, cause).into() }
     }
 
-    pub(crate) fn passing(error: Error) -> Self {
-        Self { retry_after: Some(Duration::ZERO), ..error.into() }
+    /// A transient fault of the network or the host.
+    pub(crate) fn network(cause: impl fmt::Display) -> Self {
+        Self::transient(ErrorKind::Network, cause)
     }
 }
 
@@ -153,11 +110,6 @@ impl From<std::io::Error> for Fault {
     fn from(error: std::io::Error) -> Self {
         Error::from(error).into()
     }
-}
-
-fn read_only() -> Fault {
-    let cause = "a web address can only be read; name the folder or the s3:// address behind it";
-    Error::new(ErrorKind::Refused, cause).into()
 }
 
 /// Whether what a user has typed is meant as an address, however mistyped, and not as a path.

@@ -21,7 +21,7 @@ pub use offline::{Installed, installed, roll_back};
 use crate::control::Control;
 use crate::{Channel, ErrorKind, Release, Result, Task};
 use assemble::Stop;
-use plan::{Distrust, Plan};
+use plan::Plan;
 
 /// How many contents are fetched again because they came out wrong, before an update fails.
 const MAX_REFETCHES: usize = 16;
@@ -48,7 +48,7 @@ pub struct Update {
     updater: Updater,
     plan: Plan,
     release: Release,
-    /// By the check.
+    /// The bytes that the check downloaded.
     downloaded: u64,
     rate: Option<u64>,
 }
@@ -95,15 +95,11 @@ impl Updater {
     pub fn check(&self) -> Task<Update> {
         let updater = self.clone();
         Task::spawn(Control::default(), move |control| {
-            let plan = Plan::new(&updater, &control, &updater.distrust())?;
-            let (release, downloaded) =
-                (plan.signed.manifest.summary(), control.downloaded.load(Relaxed));
+            let plan = Plan::new(&updater, &control, &HashSet::new())?;
+            let release = plan.signed.manifest.summary();
+            let downloaded = control.downloaded.load(Relaxed);
             Ok(Update { updater, plan, release, downloaded, rate: None })
         })
-    }
-
-    fn distrust(&self) -> Distrust {
-        Distrust { everything: self.repairs, contents: HashSet::new() }
     }
 }
 
@@ -150,16 +146,15 @@ impl Update {
             Err(error) if error.kind() == ErrorKind::Io && plan.work.is_none() => None,
             lock => Some(lock?),
         };
-        let (mut distrust, mut written) = (updater.distrust(), 0);
+        let (mut refetched, mut written) = (HashSet::new(), 0);
         if let Some(lock) = lock {
             let mut is_stale = plan.installer.is_stale(&lock);
             loop {
                 if is_stale {
                     drop(plan);
-                    plan = Plan::new(&updater, control, &distrust)?;
-                    control
-                        .total
-                        .store(control.downloaded.load(Relaxed) + plan.download_size(), Relaxed);
+                    plan = Plan::new(&updater, control, &refetched)?;
+                    let total = control.downloaded.load(Relaxed) + plan.download_size();
+                    control.total.store(total, Relaxed);
                 }
                 let outcome = plan.run(&lock, control);
                 written += plan.installer.written_bytes();
@@ -167,10 +162,9 @@ impl Update {
                     Ok(()) => break,
                     // What was on the disk and seemed sound was not. Fetch that content whole.
                     Err(Stop::Local(content, _))
-                        if distrust.contents.len() < MAX_REFETCHES
-                            && distrust.contents.insert(content) =>
+                        if refetched.len() < MAX_REFETCHES && refetched.insert(content) =>
                     {
-                        (distrust.everything, is_stale) = (true, true);
+                        is_stale = true;
                         continue;
                     }
                     Err(Stop::Network(error)) => {

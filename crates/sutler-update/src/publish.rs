@@ -27,15 +27,14 @@ pub use collect::Collected;
 pub use hosting::Host;
 pub use object_store::ObjectStore;
 
-use crate::channel::keyed;
 use crate::client::Client;
 use crate::release::manifest::{PackEntry, Signed};
 use crate::release::{DEFAULT_CHANNEL, channel_key, channel_name};
 use crate::{EncryptionKey, Error, ErrorKind, Progress, Release, Result, SigningKey};
 use bundler::Bundler;
 use channel_state::ChannelState;
-use history::{Archive, Listing};
-use issue::ReleaseInfo;
+use history::Listing;
+use issue::NewRelease;
 
 /// Puts releases in a folder or an S3 bucket.
 ///
@@ -168,31 +167,16 @@ impl<'a> Publisher<'a> {
     /// Nothing is uploaded if a pack holds one of Sutler's secret keys, or if the store does not
     /// check conditional writes.
     pub fn publish(&self, packs: &[impl AsRef<Path>], key: &SigningKey) -> Result<Published> {
-        let packs = packs::open(
-            packs.iter().map(AsRef::as_ref).collect(),
-            &self.optional,
-            self.client.key.as_ref(),
-        )?;
-        let client = keyed(&self.client, packs[0].2.key_fingerprint())?;
-        let channel_state = ChannelState::read(self, key)?;
-        let (client, dialect) =
-            (client.with_format(channel_state.format), probe::find_dialect(&client)?);
-        let mut archive = Archive::new(&client)?;
-        let mut bundler = Bundler::new(&client, archive.objects.clone());
-        let new_packs = upload::run(packs, &channel_state, &mut archive, &mut bundler, self, key)?;
-        let issued = self.issue(
-            &new_packs,
-            ReleaseInfo {
-                label: self.label.clone().unwrap_or_default(),
-                requires: None,
-                renews: None,
-            },
-            key,
-            &mut archive,
-            bundler,
-            dialect,
-        )?;
-        Ok(issued.expect("only a renewal gives way"))
+        let files = packs.iter().map(AsRef::as_ref).collect();
+        let packs = packs::open(files, &self.optional, self.client.key.as_ref())?;
+        let client = self.client.clone().with_key_for(packs[0].2.key_fingerprint())?;
+        let state = ChannelState::read(self, key)?;
+        let dialect = probe::find_dialect(&client)?;
+        let mut bundler = Bundler::new(client.with_format(state.format))?;
+        let packs = upload::run(packs, &state, &mut bundler, self, key)?;
+        let label = self.label.clone().unwrap_or_default();
+        let release = NewRelease { packs, label, requires: None, renews: None };
+        Ok(self.issue(release, key, bundler, dialect)?.expect("only a renewal gives way"))
     }
 
     /// Publishes anew what a channel has, or had as an earlier release. That promotes it from
@@ -217,51 +201,36 @@ impl<'a> Publisher<'a> {
         release: Option<u64>,
         key: &SigningKey,
     ) -> Result<Option<Published>> {
-        let (channel, channel_state) = (channel_name(channel)?, ChannelState::read(self, key)?);
+        let (channel, state) = (channel_name(channel)?, ChannelState::read(self, key)?);
         let name = self.client.host.name_of(&channel_key(&channel));
-        let refusal = |kind, cause: String| Error::new(kind, cause).in_file(&name);
-        let head = history::head(&channel, &self.client)?;
-        let Some(head) = head else {
-            let cause = format!(
-                "there is no such channel; the host has {:?}",
-                history::channels(&self.client)?
-            );
-            return Err(refusal(ErrorKind::NotFound, cause));
+        let not_found = |cause: String| Error::new(ErrorKind::NotFound, cause).in_file(&name);
+        let Some(head) = history::head(&channel, &self.client)? else {
+            let channels = history::channels(&self.client)?;
+            return Err(not_found(format!("there is no such channel; the host has {channels:?}")));
         };
-        channel_state.check(&head).map_err(|error| error.in_file(&name))?;
+        state.check(&head).map_err(|error| error.in_file(&name))?;
         let number = release.unwrap_or(head.manifest.release);
         let is_due = |signed: &Result<Signed>| {
             signed.as_ref().map_or(true, |signed| signed.manifest.release == number)
         };
-        let found = history::back_from(head, &self.client).find(is_due).transpose()?;
+        let found = history::back_from(Some(head), &self.client).find(is_due).transpose()?;
         let cause = || format!("it has no release {number}, or that has been collected");
-        let old = found.ok_or_else(|| refusal(ErrorKind::NotFound, cause()))?.manifest;
+        let old = found.ok_or_else(|| not_found(cause()))?.manifest;
 
-        let client = keyed(
-            &self.client.with_format(channel_state.format),
-            old.key_check.map(|check| check.0),
-        )
-        .map_err(|error| error.in_file(&name))?;
-        let (mut archive, order) = (Archive::new(&client)?, old.fetch_objects(&client)?);
+        let client = old.client(&self.client).map_err(|error| error.in_file(&name))?;
+        let mut bundler = Bundler::new(client.with_format(state.format))?;
+        let order = old.fetch_objects(&client)?;
         let new_pack = |pack: &PackEntry| {
-            let listing = Listing { order: order.clone(), ..archive.listing(pack)? };
+            let listing = Listing { order: order.clone(), ..bundler.fetch_listing(pack)? };
             Ok(NewPack { name: pack.name.clone(), optional: pack.optional, listing, local: None })
         };
-        let new_packs = old.packs.iter().map(new_pack).collect::<Result<Vec<_>>>()?;
-        let bundler = Bundler::new(&client, archive.objects.clone());
-        let renews = (release.is_none() && channel == channel_state.channel).then_some(number);
-        self.issue(
-            &new_packs,
-            ReleaseInfo {
-                label: self.label.clone().unwrap_or(old.label),
-                requires: Some(old.requires),
-                renews,
-            },
-            key,
-            &mut archive,
-            bundler,
-            probe::find_dialect(&client)?,
-        )
+        let release = NewRelease {
+            packs: old.packs.iter().map(new_pack).collect::<Result<_>>()?,
+            label: self.label.clone().unwrap_or(old.label),
+            requires: Some(old.requires),
+            renews: (release.is_none() && channel == state.channel).then_some(number),
+        };
+        self.issue(release, key, bundler, probe::find_dialect(&client)?)
     }
 }
 

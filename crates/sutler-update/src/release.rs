@@ -79,12 +79,9 @@ pub(crate) fn channel_name(given: &str) -> Result<String> {
         && name.starts_with(|c: char| c.is_ascii_alphanumeric())
         && !name.ends_with('.')
         && name.chars().all(|c| c.is_ascii_alphanumeric() || ".-_".contains(c));
-    let cause = || {
-        format!(
-            "{given:?} cannot name a channel: use up to 64 letters and digits, with . - or _ between"
-        )
-    };
-    is_fit.then_some(name).ok_or_else(|| Error::invalid(cause()))
+    let rule = "use up to 64 letters and digits, with . - or _ between";
+    let unfit = || Error::invalid(format!("{given:?} cannot name a channel: {rule}"));
+    is_fit.then_some(name).ok_or_else(unfit)
 }
 
 pub(crate) fn malformed() -> Error {
@@ -92,6 +89,5 @@ pub(crate) fn malformed() -> Error {
 }
 
 pub(crate) fn too_new() -> Error {
-    let cause = "the release is in a newer format than this Sutler reads; use a newer one";
-    Error::unsupported(cause)
+    Error::unsupported("the release is in a newer format than this Sutler reads; use a newer one")
 }

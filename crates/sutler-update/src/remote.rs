@@ -20,7 +20,7 @@ use crate::host::Version;
 use crate::release::Hash;
 use crate::{Channel, Error, ErrorKind, Release, Result, Task};
 use cache::{Cache, Pin};
-use catalogue::{Catalogue, Listed};
+use catalogue::{Catalogue, RemoteFile};
 use fetching::Fetcher;
 
 /// A [`Channel`]'s release, to [mount](sutler_vfs::Tree::mount) and play while it downloads.
@@ -46,7 +46,7 @@ pub struct Remote {
 
 /// The user data of an entry.
 struct Found {
-    listed: Arc<Listed>,
+    listed: Arc<RemoteFile>,
     /// Once it has been opened, it stays in the cache for as long as the entry is held. So music
     /// that opens its file again never waits for the network.
     pin: OnceLock<Pin>,
@@ -60,7 +60,7 @@ impl Remote {
         Task::spawn(Control::default(), move |control| {
             let name = channel.client.host.name_of("");
             let folder = cache::prepare(&folder)?;
-            let (catalogue, mut client) = Catalogue::open(&channel.under(control), &folder)?;
+            let (catalogue, mut client) = Catalogue::open(&channel.with_control(control), &folder)?;
             client.control = Arc::default();
             let cache = Cache::open(folder, cache_size.saturating_sub(catalogue.stored_bytes));
             Ok(Self { name, catalogue, fetcher: Fetcher::start(client, cache)? })
@@ -117,11 +117,9 @@ impl Remote {
     }
 }
 
-fn entry(listed: &Arc<Listed>) -> Entry {
-    listed
-        .item
-        .entry()
-        .with_user_data(Arc::new(Found { listed: listed.clone(), pin: OnceLock::new() }))
+fn entry(listed: &Arc<RemoteFile>) -> Entry {
+    let found = Found { listed: listed.clone(), pin: OnceLock::new() };
+    listed.item.entry().with_user_data(Arc::new(found))
 }
 
 impl Library for Remote {
@@ -183,9 +181,8 @@ impl Library for Remote {
     fn verify(&self) -> Report {
         let (client, mut report) = (self.fetcher.client(), Report::default());
         // The host's own release is the one in question, if it lacks part of that.
-        report
-            .problems
-            .extend(self.why_cached().filter(|why| why.kind() == ErrorKind::NotFound).cloned());
+        let lack = self.why_cached().filter(|why| why.kind() == ErrorKind::NotFound);
+        report.problems.extend(lack.cloned());
         let check = |object: Hash| {
             let key = client.format.object_key(&object);
             let is_right = |found: Version| blake3::hash(&found.bytes) == object;
@@ -198,12 +195,8 @@ impl Library for Remote {
             });
             if client.is_down() { outcome.map(|()| None) } else { Ok(outcome.err()) }
         };
-        match self
-            .catalogue
-            .manifest
-            .fetch_objects(client)
-            .and_then(|objects| parallel::try_map(CONNECTIONS, objects, check))
-        {
+        let objects = self.catalogue.signed.manifest.fetch_objects(client);
+        match objects.and_then(|objects| parallel::try_map(CONNECTIONS, objects, check)) {
             Ok(problems) => report.problems.extend(problems.into_iter().flatten()),
             Err(error) => report.problems.push(error),
         }

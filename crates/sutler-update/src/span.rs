@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use sutler_vfs::parallel::{self, lock};
 
@@ -11,17 +11,22 @@ use crate::host::{Fault, Try};
 use crate::release::{Id, Piece, id};
 use crate::{Error, ErrorKind, Result};
 
-type SharedBytes = Arc<Vec<u8>>;
-
 /// A request and its reply cost about a kilobyte and a round trip, so a gap this long is read past.
 const MAX_GAP: u64 = 8 << 10;
 
 /// Pieces of one object, in order. It is read only as far as has been asked for.
 pub(crate) struct Span {
     pieces: Vec<Piece>,
-    state: Mutex<(Option<Download>, Vec<SharedBytes>)>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    download: Option<Download>,
+    /// The pieces that have been read.
+    done: Vec<Arc<Vec<u8>>>,
     /// Once the host is known to lack the object, the other pieces do not each wait to hear that.
-    missing: OnceLock<Error>,
+    missing: Option<Error>,
 }
 
 /// A piece's span, and its index in that.
@@ -38,7 +43,8 @@ pub(crate) struct Spans {
 }
 
 impl Spans {
-    pub(crate) fn of(mut pieces: Vec<Piece>, client: &Client) -> Self {
+    pub(crate) fn of<'a>(pieces: impl IntoIterator<Item = &'a Piece>, client: &Client) -> Self {
+        let mut pieces: Vec<Piece> = pieces.into_iter().copied().collect();
         pieces.sort_unstable_by_key(|piece| piece.check);
         pieces.dedup_by_key(|piece| piece.check);
         pieces.sort_unstable_by_key(|piece| (piece.object, piece.offset));
@@ -48,15 +54,11 @@ impl Spans {
             a.object == b.object && gap.is_some_and(|gap| gap <= MAX_GAP || !has_ranges)
         };
         for pieces in pieces.chunk_by(lie_together) {
-            let span = Arc::new(Span {
-                pieces: pieces.to_vec(),
-                state: Mutex::default(),
-                missing: OnceLock::new(),
-            });
+            let span = Arc::new(Span { pieces: pieces.to_vec(), state: Mutex::default() });
             spans.bytes += span.end() - if has_ranges { pieces[0].offset.into() } else { 0 };
-            let piece_ref =
-                |(index, piece): (usize, &Piece)| (piece.check, PieceRef(span.clone(), index));
-            spans.by_check.extend(pieces.iter().enumerate().map(piece_ref));
+            for (index, piece) in pieces.iter().enumerate() {
+                spans.by_check.insert(piece.check, PieceRef(span.clone(), index));
+            }
             spans.all.push(span);
         }
         spans
@@ -65,12 +67,12 @@ impl Spans {
 
 /// The stored bytes of each piece.
 pub(crate) fn fetch(pieces: &[Piece], client: &Client) -> Result<Vec<Arc<Vec<u8>>>> {
-    let spans = Spans::of(pieces.to_vec(), client);
+    let spans = Spans::of(pieces, client);
     parallel::try_map(CONNECTIONS, spans.all, |span| span.piece(span.pieces.len() - 1, client))?;
     pieces.iter().map(|piece| spans.by_check[&piece.check].bytes(client)).collect()
 }
 
-/// A missing object is a fault that may pass: a CDN can remember a miss, and a folder that is being
+/// A missing object is a transient fault: a CDN can remember a miss, and a folder that is being
 /// copied to a server can have its manifest there first.
 pub(crate) fn open_object(
     key: &str,
@@ -88,7 +90,7 @@ pub(crate) fn open_object(
         "the host lacks this part of the release{refusal}; it may not have been copied there yet, \
         or have been collected"
     );
-    Err(Fault { may_be_cached: true, ..Fault::passing(Error::new(ErrorKind::NotFound, cause)) })
+    Err(Fault { may_be_cached: true, ..Fault::transient(ErrorKind::NotFound, cause) })
 }
 
 impl PieceRef {
@@ -106,32 +108,25 @@ impl Span {
     fn piece(&self, index: usize, client: &Client) -> Result<Arc<Vec<u8>>> {
         loop {
             // Let go between pieces, so that whoever wants an earlier one need not wait for these.
-            let (download, done) = &mut *lock(&self.state);
+            let State { download, done, missing } = &mut *lock(&self.state);
             if let Some(bytes) = done.get(index) {
                 return Ok(bytes.clone());
             }
-            if let Some(error) = self.missing.get() {
+            if let Some(error) = missing {
                 return Err(error.clone());
             }
             let piece = &self.pieces[done.len()];
             let key = client.format.object_key(&piece.object);
             let mut doubts_caches = false;
             let outcome = client.retry(&key, || {
-                self.read(piece, download.take(), &key, doubts_caches, client).inspect_err(
-                    |fault| {
-                        doubts_caches |= matches!(
-                            fault.error.kind(),
-                            ErrorKind::NotFound | ErrorKind::Untrusted
-                        );
-                    },
-                )
+                let outcome = self.read(piece, download.take(), &key, doubts_caches, client);
+                let kind = outcome.as_ref().err().map(|fault| fault.error.kind());
+                doubts_caches |= matches!(kind, Some(ErrorKind::NotFound | ErrorKind::Untrusted));
+                outcome
             });
-            let (bytes, mut open) = match outcome {
-                Err(error) if error.kind() == ErrorKind::NotFound => {
-                    return Err(self.missing.get_or_init(|| error).clone());
-                }
-                outcome => outcome?,
-            };
+            *missing =
+                outcome.as_ref().err().filter(|it| it.kind() == ErrorKind::NotFound).cloned();
+            let (bytes, mut open) = outcome?;
             if piece.end() < self.end() {
                 *download = Some(open);
             } else if client.has_ranges() && client.host.is_remote() {
@@ -161,13 +156,13 @@ impl Span {
         let is_right = filled.is_ok() && id(&bytes) == piece.check;
         if !is_right && download.is_web_page() {
             let cause = "the host answered with a web page, and not with the release";
-            return Err(Fault::passing(Error::new(ErrorKind::Network, cause)));
+            return Err(Fault::network(cause));
         }
         filled?;
         if !is_right {
             // A cache on the way may have a bad copy, which the next try asks it to check.
             let cause = "it is not what was published: it fails its hash";
-            return Err(Fault::passing(Error::new(ErrorKind::Untrusted, cause)));
+            return Err(Fault::transient(ErrorKind::Untrusted, cause));
         }
         Ok((bytes, download))
     }

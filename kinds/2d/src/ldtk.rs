@@ -16,7 +16,7 @@ mod level;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use sutler_core::{Asset, Context, Key, Kind, LoadResult};
+use sutler_core::{AnyKey, Asset, Context, Key, Kind, LoadResult};
 use sutler_image::Texture;
 
 pub use field::{Field, TilesetRect};
@@ -88,6 +88,16 @@ pub struct Tileset {
 }
 
 impl Ldtk {
+    /// For a tool that draws any asset. A project's key becomes one that holds its levels, and one
+    /// that names a level becomes that level's. Any other is returned as it is.
+    pub fn with_levels(key: AnyKey) -> AnyKey {
+        match key.kind() {
+            Self::NAME if key.as_str().to_lowercase().contains(".ldtk#") => Key::<Level>::from(key.as_str()).into(),
+            Self::NAME => Key::<Self>::from(key.as_str()).with_flag("AllLevels", "").into(),
+            _ => key,
+        }
+    }
+
     /// The levels of every world.
     pub fn levels(&self) -> impl Iterator<Item = &LevelSummary> {
         self.worlds.iter().flat_map(|world| &world.levels)

@@ -6,13 +6,11 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use sutler::vfs::Path;
-use sutler::{
-    AnyAsset, AnyKey, Assets, Info, Key, Kind, Ldtk, Pool, Relation, Result, Status, ldtk,
-};
+use sutler::{AnyAsset, AnyKey, Assets, Info, Kind, Ldtk, Pool, Relation, Result, Status};
 
 use crate::routes::Call;
 use crate::settings::exact_glob;
-use crate::stamp::Stamper;
+use crate::stamp::stamper;
 
 /// Long enough for a page to fetch all that it shows of one asset.
 const LIFETIME: Duration = Duration::from_secs(3);
@@ -47,13 +45,13 @@ impl PreviewAsset {
 
 impl PreviewCache {
     pub(super) fn view(&self, call: &Call<'_>, key: &AnyKey) -> Result<Arc<PreviewAsset>> {
-        let (game, shown) = (&call.game, key_to_show(key));
+        let (game, shown) = (&call.game, Ldtk::with_levels(key.clone()));
         let is_in_memory = |asset: &Info| matches!(asset.status(), Status::Loaded | Status::Cached);
         if let Some(info) = game.find(&shown).filter(is_in_memory) {
             return Ok(Arc::new(PreviewAsset { info, own: None }));
         }
         let file = game.file_of(key.as_str());
-        let stamp = Stamper::new(call).stamp(key.kind(), file.as_ref(), game.find(key).as_ref());
+        let stamp = stamper(call)(key.kind(), file.as_ref(), game.find(key).as_ref());
         let mut cached = self.0.lock();
         if let Some(same) = cached.as_ref().filter(|last| last.key == shown && last.stamp == stamp)
         {
@@ -88,18 +86,6 @@ pub(crate) fn failure_of_holders(call: &Call<'_>, file: &Path) -> Option<(AnyKey
         .find_map(|key| load(call, &key, Some(file)).err().map(|error| (key, error)))
 }
 
-/// An LDtk project loads its levels on demand, and its picture needs them.
-fn key_to_show(key: &AnyKey) -> AnyKey {
-    let descriptor = key.as_str();
-    match key.kind() {
-        Ldtk::NAME if descriptor.to_lowercase().contains(".ldtk#") => {
-            Key::<ldtk::Level>::from(descriptor).into()
-        }
-        Ldtk::NAME => Key::<Ldtk>::from(descriptor).with_flag("AllLevels", "").into(),
-        _ => key.clone(),
-    }
-}
-
 fn load(call: &Call<'_>, key: &AnyKey, file: Option<&Path>) -> Result<PreviewAsset> {
     let tree = call.game.tree().copy_with_pool(Pool::with_limit(call.game.tree().pool().limit()));
     let assets = (call.session.kinds)(Assets::builder().tree(tree)).threads(0).build()?;
@@ -108,11 +94,8 @@ fn load(call: &Call<'_>, key: &AnyKey, file: Option<&Path>) -> Result<PreviewAss
         let (wanted, own) = (call.game.settings(), assets.settings());
         for key in wanted.all(file).into_keys().chain(own.all(file).into_keys()) {
             if wanted.get(file, key) != own.get(file, key) {
-                _ = assets.set_setting(
-                    &exact_glob(file),
-                    key,
-                    wanted.get(file, key).unwrap_or("default"),
-                );
+                let value = wanted.get(file, key).unwrap_or("default");
+                _ = assets.set_setting(&exact_glob(file), key, value);
             }
         }
     }

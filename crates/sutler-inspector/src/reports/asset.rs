@@ -1,20 +1,20 @@
 //! One asset as the game has it: where it is from, what it needs and what keeps it.
 
 use serde_json::{Value, json};
-use sutler::{AnyKey, FileUse, Info, Priority, Reason, Status};
+use sutler::{AnyKey, FileUse, Info, Priority, Reason, Relation, Status};
 
 use super::libraries::offers;
 use super::{explained, milliseconds};
 use crate::game::Game;
 use crate::reply::{HttpError, Reply, RouteResult};
 use crate::routes::Call;
-use crate::stamp::Stamper;
+use crate::stamp::stamper;
 
 const MAX_RELATIVES: usize = 500;
 
 pub(crate) fn asset(call: &Call<'_>) -> RouteResult {
     let (game, key) = (&call.game, call.key()?);
-    let live = game.find(&key).filter(|asset| asset.status() != Status::Unloaded);
+    let live = game.live_asset(&key);
     let live = live.as_ref();
     let served = live.and_then(|asset| game.tree().find(&asset.path()?).ok()?);
     let file = served.or_else(|| game.file_of(key.as_str()));
@@ -46,7 +46,7 @@ pub(crate) fn asset(call: &Call<'_>) -> RouteResult {
         "is_on_device": (game.monitor.key(crate::game::DEVICE_OBJECT, key.as_str()))
             .and_then(|object| game.find(&object))
             .is_some_and(|object| object.status() == Status::Loaded),
-        "stamp": Stamper::new(call).stamp(key.kind(), file.as_ref(), live),
+        "stamp": stamper(call)(key.kind(), file.as_ref(), live),
         "file": file_json,
         "files_read": read.map(|(path, _)| path.as_str()).collect::<Vec<_>>(),
         "error": live.and_then(Info::error).as_ref().map(explained),
@@ -60,18 +60,18 @@ pub(crate) fn asset(call: &Call<'_>) -> RouteResult {
 
 /// Each with its status in `game`, whichever manager `asset` is of.
 pub(crate) fn dependencies(game: &Game, asset: &Info) -> Vec<Value> {
-    let all = asset.dependencies();
-    let described = all.iter().take(MAX_RELATIVES).map(|dependency| {
-        let (key, live) = (dependency.key(), game.find(dependency.key()));
-        json!({
-            "relation": dependency.relation().to_string(),
-            "kind": key.kind(),
-            "descriptor": key.as_str(),
-            "status": live.as_ref().map_or(Status::Unloaded, Info::status).to_string(),
-            "bytes": live.as_ref().map_or(0, Info::memory_size),
-        })
-    });
-    described.collect()
+    let all = asset.dependencies().into_iter().take(MAX_RELATIVES);
+    all.map(|edge| relative(edge.relation(), edge.key(), game.find(edge.key()).as_ref())).collect()
+}
+
+fn relative(relation: Relation, key: &AnyKey, live: Option<&Info>) -> Value {
+    json!({
+        "relation": relation.to_string(),
+        "kind": key.kind(),
+        "descriptor": key.as_str(),
+        "status": live.map_or(Status::Unloaded, Info::status).to_string(),
+        "bytes": live.map_or(0, Info::memory_size),
+    })
 }
 
 fn dependents(game: &Game, key: &AnyKey, live: Option<&Info>) -> Vec<Value> {
@@ -83,13 +83,7 @@ fn dependents(game: &Game, key: &AnyKey, live: Option<&Info>) -> Vec<Value> {
     };
     let dependents = game.live_assets().into_iter().filter_map(|asset| {
         let edge = asset.dependencies().into_iter().find(|edge| is_this(edge.key()))?;
-        Some(json!({
-            "relation": edge.relation().to_string(),
-            "kind": asset.kind(),
-            "descriptor": asset.descriptor(),
-            "status": asset.status().to_string(),
-            "bytes": asset.memory_size(),
-        }))
+        Some(relative(edge.relation(), &asset.key(), Some(&asset)))
     });
     dependents.take(MAX_RELATIVES).collect()
 }

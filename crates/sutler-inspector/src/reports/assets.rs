@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use sutler::vfs::{Glob, Mount, Path};
 use sutler::{AnyKey, Info, Status};
 
@@ -14,7 +14,7 @@ use super::milliseconds;
 use crate::file_index::{FileIndex, IndexedFile};
 use crate::reply::{HttpError, Reply, RouteResult};
 use crate::routes::Call;
-use crate::stamp::Stamper;
+use crate::stamp::stamper;
 
 const DEFAULT_PAGE_ROWS: usize = 100;
 const MAX_PAGE_ROWS: usize = 10_000;
@@ -79,21 +79,6 @@ impl Row<'_> {
         };
         by_column.then_with(|| (&self.folded, self.kind).cmp(&(&other.folded, other.kind)))
     }
-
-    fn to_json(&self, call: &Call<'_>, stamper: &Stamper<'_>) -> Value {
-        // The indexed file may be from before a save.
-        let file = self.listed.and_then(|listed| call.game.tree().find(listed.file.path()).ok()?);
-        json!({
-            "kind": self.kind,
-            "descriptor": self.descriptor,
-            "status": self.status.to_string(),
-            "bytes": self.bytes,
-            "source_bytes": file.as_ref().and_then(|file| file.size().ok()),
-            "load_ms": milliseconds(self.load_time),
-            "library": self.mount().map(Mount::name),
-            "stamp": stamper.stamp(self.kind, file.as_ref(), self.live),
-        })
-    }
 }
 
 enum Word {
@@ -117,7 +102,7 @@ impl Word {
 }
 
 impl Query {
-    /// The rows that its search and library select.
+    /// The rows that its search, library and statuses select.
     fn found<'a>(&self, index: &'a FileIndex, live: &'a [Info]) -> Result<Vec<Row<'a>>, HttpError> {
         let words: Vec<_> =
             self.search.split_whitespace().take(MAX_WORDS + 1).map(Word::new).collect();
@@ -125,12 +110,11 @@ impl Query {
             return Err(HttpError::new(400, format!("a search has at most {MAX_WORDS} words")));
         }
         let mut is_live = vec![false; index.files.len()];
+        let (library, statuses) = (self.library.as_deref(), self.statuses());
         let is_found = |row: &Row<'_>| {
-            words.iter().all(|word| word.is_in(row))
-                && self
-                    .library
-                    .as_deref()
-                    .is_none_or(|key| row.mount().map(Mount::label) == Some(key))
+            statuses.contains(&row.status)
+                && words.iter().all(|word| word.is_in(row))
+                && (library.is_none() || row.mount().map(Mount::label) == library)
         };
         let of_asset = |asset: &'a Info| {
             let folded = Path::fold(asset.descriptor());
@@ -184,8 +168,7 @@ pub(crate) fn assets(call: &Call<'_>) -> RouteResult {
     let query: Query = call.arguments()?;
     let index = call.session.file_index.current(&call.game);
     let live = call.game.live_assets();
-    let (mut rows, statuses) = (query.found(&index, &live)?, query.statuses());
-    rows.retain(|row| statuses.contains(&row.status));
+    let mut rows = query.found(&index, &live)?;
     let mut kinds = BTreeMap::<_, usize>::new();
     for row in &rows {
         *kinds.entry(row.kind).or_default() += 1;
@@ -203,9 +186,22 @@ pub(crate) fn assets(call: &Call<'_>) -> RouteResult {
         rows.truncate(end);
     }
     rows.sort_unstable_by(order);
-    let stamper = Stamper::new(call);
-    let page: Vec<_> =
-        rows.iter().skip(query.offset).map(|row| row.to_json(call, &stamper)).collect();
+    let stamp = stamper(call);
+    let described = |row: &Row<'_>| {
+        // The indexed file may be from before a save.
+        let file = row.listed.and_then(|listed| call.game.tree().find(listed.file.path()).ok()?);
+        json!({
+            "kind": row.kind,
+            "descriptor": row.descriptor,
+            "status": row.status.to_string(),
+            "bytes": row.bytes,
+            "source_bytes": file.as_ref().and_then(|file| file.size().ok()),
+            "load_ms": milliseconds(row.load_time),
+            "library": row.mount().map(Mount::name),
+            "stamp": stamp(row.kind, file.as_ref(), row.live),
+        })
+    };
+    let page: Vec<_> = rows.iter().skip(query.offset).map(described).collect();
     let libraries: Vec<_> = (index.mounts.iter())
         .map(|mount| json!({ "label": mount.label(), "name": mount.name() }))
         .collect();
@@ -222,8 +218,7 @@ pub(crate) fn assets(call: &Call<'_>) -> RouteResult {
 pub(crate) fn matching_keys(call: &Call<'_>) -> Result<Vec<AnyKey>, HttpError> {
     let query: Query = call.arguments()?;
     let index = call.session.file_index.current(&call.game);
-    let (live, statuses) = (call.game.live_assets(), query.statuses());
-    let rows = query.found(&index, &live)?.into_iter();
-    let selected = rows.filter(|row| query.has_kind(row.kind) && statuses.contains(&row.status));
+    let live = call.game.live_assets();
+    let selected = query.found(&index, &live)?.into_iter().filter(|row| query.has_kind(row.kind));
     Ok(selected.filter_map(|row| call.game.monitor.key(row.kind, row.descriptor)).collect())
 }

@@ -89,7 +89,7 @@ pub(crate) fn timeline(call: &Call<'_>) -> RouteResult {
         events: Vec<Event<'a>>,
     }
     let Query { after } = call.arguments()?;
-    let history = call.session.history(&call.game);
+    let history = call.history();
     Reply::json(Timeline {
         now_ms: milliseconds(history.now),
         next: history.collected,
@@ -102,7 +102,7 @@ pub(crate) fn timeline(call: &Call<'_>) -> RouteResult {
 
 pub(crate) fn loads(call: &Call<'_>) -> RouteResult {
     let stats = call.game.live_stats();
-    let history = call.session.history(&call.game);
+    let history = call.history();
     let prefetches = (history.events.iter().rev()).filter(|event| {
         matches!(event.what, TimelineEventKind::PrefetchUsed | TimelineEventKind::PrefetchWasted)
     });

@@ -27,7 +27,7 @@ pub(crate) fn memory(call: &Call<'_>) -> RouteResult {
     });
     let snapshots = call.session.snapshots.lock().list();
 
-    let history = call.session.history(&call.game);
+    let history = call.history();
     let samples = &history.samples;
     let mut by_kind = BTreeMap::new();
     for (index, sample) in samples.iter().enumerate() {
@@ -35,11 +35,8 @@ pub(crate) fn memory(call: &Call<'_>) -> RouteResult {
             by_kind.entry(kind).or_insert_with(|| vec![0; samples.len()])[index] = bytes;
         }
     }
-    let evictions = history
-        .events
-        .iter()
-        .rev()
-        .filter(|event| matches!(event.what, TimelineEventKind::Evicted));
+    let latest = history.events.iter().rev();
+    let evictions = latest.filter(|event| matches!(event.what, TimelineEventKind::Evicted));
     Reply::json(json!({
         "bytes": stats.bytes,
         "asset_bytes": stats.asset_bytes,

@@ -26,11 +26,8 @@ pub(crate) fn problems(call: &Call<'_>) -> RouteResult {
         problem
     };
     let index = call.session.file_index.current(&call.game);
-    let unlisted = index.errors.iter().cloned();
-    let of_tree = settings_error(&call.game)
-        .into_iter()
-        .chain(unlisted)
-        .map(|error| problem("unreadable", None, &error));
+    let unreadable = settings_error(&call.game).into_iter().chain(index.errors.iter().cloned());
+    let of_tree = unreadable.map(|error| problem("unreadable", None, &error));
     let of_loads = assets.iter().filter_map(|asset| match (asset.error(), asset.reload_error()) {
         (Some(error), _) => Some(problem("failed", Some(asset), &error)),
         (_, error) => Some(problem("reload_failed", Some(asset), &error?)),
@@ -42,7 +39,7 @@ pub(crate) fn problems(call: &Call<'_>) -> RouteResult {
     Reply::json(json!({
         "problems": problems.by_ref().take(MAX_PROBLEMS).collect::<Vec<_>>(),
         "has_more": problems.next().is_some(),
-        "check": call.session.checking.to_json(&call.game),
+        "check": crate::checking::state(call),
     }))
 }
 

@@ -15,7 +15,7 @@ const VERSION: u32 = 1;
 
 pub(crate) fn status(call: &Call<'_>) -> RouteResult {
     let (session, game) = (call.session, &call.game);
-    let history = session.history(game);
+    let history = call.history();
     let (now, events, failures) = (history.now, history.collected, history.failures.clone());
     drop(history);
     let stats = game.live_stats();

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::reply::{Reply, RouteResult};
 use crate::routes::Call;
@@ -36,12 +36,7 @@ struct Node<'a> {
 }
 
 pub(crate) fn treemap(call: &Call<'_>) -> RouteResult {
-    #[derive(Deserialize)]
-    struct Query {
-        #[serde(default)]
-        folder: String,
-    }
-    let Query { folder } = call.arguments()?;
+    let folder = call.argument::<Option<String>>("folder")?.unwrap_or_default();
     let folder = folder.trim_matches('/');
     let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
     let assets = call.game.live_assets();

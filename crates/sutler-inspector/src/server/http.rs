@@ -48,10 +48,6 @@ impl Request {
         named.next().filter(|_| named.next().is_none()).map(|(_, value)| value.as_str())
     }
 
-    pub(super) fn is_head(&self) -> bool {
-        self.method == "HEAD"
-    }
-
     fn body_length(&self) -> Result<usize, HttpError> {
         if self.header("transfer-encoding").is_some() {
             return Err(HttpError::new(411, "a body needs a Content-Length"));

@@ -57,18 +57,14 @@ pub(super) fn with_setting(
 
 fn without_own(text: &str, file: &Path, key: &str) -> Result<String> {
     let (mut document, glob) = (parsed(text)?, exact_glob(file));
-    if own_rule(&mut document, &glob)
-        .and_then(|(settings, at)| spelling(settings.get(at)?, key))
-        .is_none()
-    {
+    if own_rule(&mut document, &glob).and_then(|rule| spelling(rule, key)).is_none() {
         return Ok(text.into());
     }
-    remove_from_own_rule(&mut document, &glob, key).map(|()| document.to_string()).ok_or_else(
-        || {
-            let cause = format!("the line of {key} has a comment, so take it out in an editor");
-            Error::new(ErrorKind::Refused, cause).in_file(Settings::FILE)
-        },
-    )
+    if remove_from_own_rule(&mut document, &glob, key).is_none() {
+        let cause = format!("the line of {key} has a comment, so take it out in an editor");
+        return Err(Error::new(ErrorKind::Refused, cause).in_file(Settings::FILE));
+    }
+    Ok(document.to_string())
 }
 
 fn smallest_edit(
@@ -79,38 +75,32 @@ fn smallest_edit(
     value: &str,
 ) -> Result<String> {
     let (document, value) = (parsed(plain)?, typed(value));
-    let edited = |edit: &dyn Fn(&mut DocumentMut) -> Option<()>| {
-        let mut document = document.clone();
-        edit(&mut document).map(|()| document.to_string())
+    // One edit is sure to work. The first of the tidier ones that comes to the same is taken instead.
+    let (mut removed, mut changed, mut tidier) = (document.clone(), document.clone(), Vec::new());
+    let sure = match file.map(exact_glob) {
+        None => {
+            if value.as_str() == Some(DEFAULT) && remove(&mut removed, key).is_some() {
+                tidier.push(removed.to_string());
+            }
+            set(&mut changed, key, &value);
+            with_first_key(plain, &document, key, &value).unwrap_or_else(|| changed.to_string())
+        }
+        Some(glob) => {
+            if remove_from_own_rule(&mut removed, &glob, key).is_some() {
+                tidier.push(removed.to_string());
+            }
+            // A file needs no rule of its own for what it has anyway.
+            tidier.push(plain.to_owned());
+            if let Some(rule) = own_rule(&mut changed, &glob) {
+                set(rule, key, &value);
+                tidier.push(changed.to_string());
+            }
+            with_new_rule(plain, &document, &glob, key, &value)
+        }
     };
-    // The last of these is sure to work, and an earlier one that comes to the same is tidier.
-    let mut choices = match file.map(exact_glob) {
-        None => vec![
-            edited(&|document| remove(document, key).filter(|()| value.as_str() == Some(DEFAULT))),
-            with_first_key(plain, &document, key, &value).or_else(|| {
-                edited(&|document| {
-                    set(document, key, &value);
-                    Some(())
-                })
-            }),
-        ],
-        Some(glob) => vec![
-            edited(&|document| remove_from_own_rule(document, &glob, key)),
-            edited(&|document| {
-                own_rule(document, &glob).map(|(settings, at)| set_in(settings, at, key, &value))
-            }),
-            Some(with_new_rule(plain, &document, &glob, key, &value)),
-        ],
-    };
-    let sure = choices.pop().flatten().unwrap_or_default();
     let outcome = |text: &str| outcome(schema, text, file, key);
     let wanted = outcome(&sure).map_err(without_line)?;
-    // A file needs no rule of its own for what it has anyway.
-    let unchanged = file.map(|_| plain.to_owned());
-    choices.insert(1, unchanged);
-    let tidier =
-        choices.into_iter().flatten().find(|text| outcome(text).is_ok_and(|got| got == wanted));
-    Ok(tidier.unwrap_or(sure))
+    Ok(tidier.into_iter().find(|text| outcome(text).is_ok_and(|got| got == wanted)).unwrap_or(sure))
 }
 
 /// A file's first key goes under the comment at its head, unless that is the first table's.
@@ -123,18 +113,15 @@ fn with_first_key(text: &str, document: &DocumentMut, key: &str, value: &Value) 
 }
 
 fn parsed(text: &str) -> Result<DocumentMut> {
-    text.parse().map_err(|cause| Error::new(ErrorKind::Invalid, cause).in_file(Settings::FILE))
+    text.parse().map_err(|cause| Error::invalid(cause).in_file(Settings::FILE))
 }
 
 fn typed(text: &str) -> Value {
-    (text.parse::<bool>().map(Value::from).ok())
-        .or_else(|| {
-            text.parse::<u32>()
-                .ok()
-                .filter(|number| number.to_string() == text)
-                .map(|number| i64::from(number).into())
-        })
-        .unwrap_or_else(|| text.into())
+    match (text.parse::<bool>(), text.parse::<u32>()) {
+        (Ok(flag), _) => flag.into(),
+        (_, Ok(number)) if number.to_string() == text => i64::from(number).into(),
+        _ => text.into(),
+    }
 }
 
 /// Without the chosen profile, which would hide whether an edit works for the others.
@@ -157,11 +144,8 @@ fn without_line(error: Error) -> Error {
 }
 
 fn spelling(table: &Table, key: &str) -> Option<String> {
-    table
-        .iter()
-        .map(|(name, _)| name)
-        .find(|name| SettingKey::normalize(name) == key)
-        .map(str::to_owned)
+    let (name, _) = table.iter().find(|(name, _)| SettingKey::normalize(name) == key)?;
+    Some(name.into())
 }
 
 fn set(table: &mut Table, key: &str, value: &Value) {
@@ -171,12 +155,6 @@ fn set(table: &mut Table, key: &str, value: &Value) {
         *value.decor_mut() = old.decor().clone();
     }
     table[&name] = Item::Value(value);
-}
-
-fn set_in(settings: &mut ArrayOfTables, at: usize, key: &str, value: &Value) {
-    if let Some(rule) = settings.get_mut(at) {
-        set(rule, key, value);
-    }
 }
 
 fn has_comment(decor: &Decor) -> bool {
@@ -191,7 +169,11 @@ fn remove(table: &mut Table, key: &str) -> Option<()> {
 }
 
 /// The last `[[rule]]` for this glob alone.
-fn own_rule<'a>(
+fn own_rule<'a>(document: &'a mut DocumentMut, glob: &str) -> Option<&'a mut Table> {
+    locate_own_rule(document, glob).and_then(|(rules, index)| rules.get_mut(index))
+}
+
+fn locate_own_rule<'a>(
     document: &'a mut DocumentMut,
     glob: &str,
 ) -> Option<(&'a mut ArrayOfTables, usize)> {
@@ -210,7 +192,7 @@ fn own_rule<'a>(
 }
 
 fn remove_from_own_rule(document: &mut DocumentMut, glob: &str, key: &str) -> Option<()> {
-    let (settings, at) = own_rule(document, glob)?;
+    let (settings, at) = locate_own_rule(document, glob)?;
     let rule = settings.get_mut(at)?;
     remove(rule, key)?;
     if rule.len() == 1 && !has_comment(rule.decor()) && remove(&mut rule.clone(), "files").is_some()
@@ -228,18 +210,11 @@ fn with_new_rule(
     value: &Value,
 ) -> String {
     // TOML cannot add to a list that is written inline, and Sutler reads all of these as one.
-    let names = ["rule", "rules", "Rule"].into_iter();
-    let is_list = |name: &&str| document.get(name).is_some_and(Item::is_array_of_tables);
-    let name = names
-        .clone()
-        .find(is_list)
-        .or_else(|| names.clone().find(|name| !document.contains_key(name)));
+    let names = || ["rule", "rules", "Rule"].into_iter();
+    let list = names().find(|name| document.get(name).is_some_and(Item::is_array_of_tables));
+    let name = list.or(names().find(|name| !document.contains_key(name))).unwrap_or("rule");
     let gap = if text.is_empty() || text.ends_with('\n') { "\n" } else { "\n\n" };
-    format!(
-        "{text}{gap}[[{}]]\nfiles = {}\n{key} = {value}\n",
-        name.unwrap_or("rule"),
-        Value::from(glob)
-    )
+    format!("{text}{gap}[[{name}]]\nfiles = {}\n{key} = {value}\n", Value::from(glob))
 }
 
 #[cfg(test)]

@@ -1,8 +1,7 @@
 //! The `sutler.toml` on disk, which is replaced whole, and only if it is as it was read.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{fs, str};
 
 use sutler::Settings;
@@ -30,7 +29,7 @@ pub(crate) fn project_folder(tree: &Tree) -> Option<PathBuf> {
 }
 
 pub(super) struct ProjectFile {
-    path: PathBuf,
+    pub(super) path: PathBuf,
     /// None if there is no such file yet.
     bytes: Option<Vec<u8>>,
 }
@@ -54,14 +53,8 @@ impl ProjectFile {
         }
     }
 
-    pub(super) fn path(&self) -> &Path {
-        &self.path
-    }
-
     pub(super) fn revision(&self) -> String {
-        let mut hasher = DefaultHasher::new();
-        self.bytes.hash(&mut hasher);
-        format!("{:x}", hasher.finish())
+        crate::stamp::hash(&self.bytes)
     }
 
     pub(super) fn expect_revision(&self, revision: &str) -> Result<(), HttpError> {
@@ -103,10 +96,8 @@ impl ProjectFile {
         // A link stays one.
         let target = self.path.canonicalize().map_err(failed)?;
         if fs::metadata(&target).map_err(failed)?.permissions().readonly() {
-            return Err(HttpError::new(
-                409,
-                "sutler.toml is read-only; check it out, and try again",
-            ));
+            let cause = "sutler.toml is read-only; check it out, and try again";
+            return Err(HttpError::new(409, cause));
         }
         let mut file = AtomicFile::create(&target).map_err(failed)?;
         file.write_all(text.as_bytes()).and_then(|()| file.sync()).map_err(failed)?;

@@ -1,16 +1,14 @@
 //! A folder as a host: one that a web server serves, a network share or a USB stick.
 
-mod lock;
+#[cfg(feature = "publish")]
+mod writing;
 
 use std::fs;
 use std::io::{self, Seek, SeekFrom};
 use std::path::PathBuf;
 
-use sutler_vfs::disk::AtomicFile;
-
-use super::{Condition, GetOptions, Host, Listed, Reply, Try};
+use super::{GetOptions, Host, Reply, Try, Version};
 use crate::{Error, ErrorKind, Result};
-use lock::Lock;
 
 pub(super) struct Folder {
     name: PathBuf,
@@ -50,51 +48,17 @@ impl Host for Folder {
             return Ok(None);
         };
         if file.metadata()?.is_dir() {
-            return Err(
-                Error::new(ErrorKind::Refused, "this is a folder, and not Sutler's file").into()
-            );
+            let cause = "this is a folder, and not Sutler's file";
+            return Err(Error::new(ErrorKind::Refused, cause).into());
         }
         let start = file.seek(SeekFrom::Start(range.map_or(0, |range| range.start)))?;
-        Ok(Some(Reply {
-            body: Box::new(file),
-            start,
-            has_ranges: Some(true),
-            is_web_page: false,
-            tag: None,
-            generation: None,
-        }))
+        let (body, version) = (Box::new(file), Version::default());
+        Ok(Some(Reply { body, start, has_ranges: Some(true), is_web_page: false, version }))
     }
 
-    fn put(&self, key: &str, bytes: &[u8], condition: Condition<'_>) -> Try<bool> {
-        let file = self.path(key)?;
-        file.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let _lock;
-        if let Condition::Replacing(expected, _) = condition {
-            _lock = Lock::take(&self.root)?;
-            if if_there(fs::read(&file))?.as_ref() != expected.map(|version| &version.bytes) {
-                return Ok(false);
-            }
-        }
-        AtomicFile::create(&file)?.commit_with(bytes)?;
-        Ok(true)
-    }
-
-    fn list(&self, folder: &str) -> Try<Vec<Listed>> {
-        let mut all = Vec::new();
-        for entry in if_there(fs::read_dir(self.path(folder)?))?.into_iter().flatten() {
-            let entry = entry?;
-            // Another publisher's draft may have been renamed by now.
-            if let Some(file) = if_there(fs::metadata(entry.path()))?.filter(fs::Metadata::is_file)
-            {
-                let name = entry.file_name().to_string_lossy().into_owned();
-                all.push(Listed { name, size: file.len(), modified: file.modified().ok() });
-            }
-        }
-        Ok(all)
-    }
-
-    fn delete(&self, key: &str) -> Try<()> {
-        Ok(if_there(fs::remove_file(self.path(key)?)).map(drop)?)
+    #[cfg(feature = "publish")]
+    fn writable(&self) -> Option<&dyn super::writing::WritableHost> {
+        Some(self)
     }
 
     fn is_remote(&self) -> bool {

@@ -9,7 +9,7 @@ use ureq::Body;
 use ureq::http::{Response, StatusCode, Uri};
 
 use super::http_client::HttpClient;
-use super::{Fault, GetOptions, Host, Reply, Try};
+use super::{Fault, GetOptions, Host, Reply, Try, Version};
 use crate::{Error, ErrorKind, Result};
 
 /// What no address may hold as it is, besides all that is not ASCII.
@@ -80,10 +80,10 @@ pub(super) fn reply(response: Response<Body>, options: &GetOptions) -> Try<Reply
         }
         StatusCode::PARTIAL_CONTENT => {
             let start = header(&response, "Content-Range").and_then(first_byte);
-            let start = start.filter(|start| Some(*start) <= wanted).ok_or_else(|| {
-                let cause = "the host answered with another range than was asked for";
-                Fault::passing(Error::new(ErrorKind::Network, cause))
-            })?;
+            let cause = "the host answered with another range than was asked for";
+            let start = start
+                .filter(|start| Some(*start) <= wanted)
+                .ok_or_else(|| Fault::network(cause))?;
             (start, Some(true))
         }
         _ => return Err(fault(&response, ErrorKind::Network, "")),
@@ -92,8 +92,9 @@ pub(super) fn reply(response: Response<Body>, options: &GetOptions) -> Try<Reply
         header(&response, "Content-Type").is_some_and(|sort| sort.starts_with("text/html"));
     let tag = header(&response, "ETag").map(str::to_owned);
     let generation = header(&response, "x-goog-generation").map(str::to_owned);
+    let version = Version { bytes: Vec::new(), tag, generation };
     let body = Box::new(response.into_body().into_reader());
-    Ok(Reply { body, start, has_ranges, is_web_page, tag, generation })
+    Ok(Reply { body, start, has_ranges, is_web_page, version })
 }
 
 pub(super) fn fault(response: &Response<Body>, kind: ErrorKind, detail: &str) -> Fault {

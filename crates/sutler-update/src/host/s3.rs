@@ -15,8 +15,9 @@ use ureq::Body;
 use ureq::http::{Response, Uri};
 
 use super::http_client::{HttpClient, unanswered};
-use super::{Condition, Dialect, Fault, GetOptions, Host, Listed, Reply, Try, Version, http};
-use crate::{Error, ErrorKind, Result};
+use super::writing::{Condition, Dialect, Listed, WritableHost};
+use super::{Fault, GetOptions, Host, Reply, Try, Version, http};
+use crate::{Error, Result};
 use refusal::{Action, Refusal};
 
 const SIGNED_FOR: Duration = Duration::from_secs(3600);
@@ -50,7 +51,7 @@ impl Bucket {
             }),
             _ => None,
         };
-        let base: Uri = bucket.base_url().as_str().parse().map_err(location::bad)?;
+        let base: Uri = bucket.base_url().as_str().parse().map_err(Error::invalid)?;
         // A signature is for one host, so a redirect could only leak it.
         Ok(Self { client: HttpClient::new(&base, 0), bucket, credentials, prefix })
     }
@@ -84,16 +85,10 @@ impl Bucket {
             Condition::Immutable | Condition::Always => {}
             Condition::Replacing(old, Dialect::Generation) => {
                 let generation = old.map_or(Some("0"), |old| old.generation.as_deref());
-                let (generation, url) =
-                    (generation.ok_or_else(untagged)?, self.bucket.object_url(key));
-                let keys = self.credentials.as_ref();
-                headers.extend(google::headers(
-                    url.authority(),
-                    url.path(),
-                    generation,
-                    keys,
-                    Timestamp::now(),
-                ));
+                let generation = generation.ok_or_else(untagged)?;
+                let (url, keys) = (self.bucket.object_url(key), self.credentials.as_ref());
+                let (host, now) = (url.authority(), Timestamp::now());
+                headers.extend(google::headers(host, url.path(), generation, keys, now));
                 return Ok((url.into(), headers));
             }
             Condition::Replacing(None, _) => headers.push(("if-none-match", "*".into())),
@@ -128,7 +123,7 @@ impl Bucket {
 }
 
 fn unreadable(cause: impl fmt::Display) -> Fault {
-    Fault::passing(Error::new(ErrorKind::Network, format!("cannot read the store's list: {cause}")))
+    Fault::network(format!("cannot read the store's list: {cause}"))
 }
 
 impl Host for Bucket {
@@ -143,6 +138,12 @@ impl Host for Bucket {
         response.map(|response| http::reply(response, &options)).transpose()
     }
 
+    fn writable(&self) -> Option<&dyn WritableHost> {
+        Some(self)
+    }
+}
+
+impl WritableHost for Bucket {
     fn put(&self, key: &str, bytes: &[u8], condition: Condition<'_>) -> Try<bool> {
         let (url, headers) = self.sign_put(&format!("{}{key}", self.prefix), condition)?;
         let mut request = self.client.agent(TIMEOUT).put(url);

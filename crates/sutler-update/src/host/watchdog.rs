@@ -46,10 +46,10 @@ impl<T: Transport> Transport for Watched<T> {
     }
 
     fn await_input(&mut self, timeout: NextTimeout) -> Result<bool, Error> {
-        let (since, max_len) = LISTENING.get();
+        let (since, max_time) = LISTENING.get();
         let since = since.unwrap_or_else(Instant::now);
-        LISTENING.set((Some(since), max_len));
-        if since.elapsed() > max_len {
+        LISTENING.set((Some(since), max_time));
+        if since.elapsed() > max_time {
             Err(Error::Timeout(Timeout::RecvBody))
         } else {
             self.0.await_input(timeout)

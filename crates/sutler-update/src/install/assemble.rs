@@ -19,7 +19,8 @@ use crate::{Error, Result};
 /// Requests are planned for this many bytes at a time, which bounds what waits in memory.
 const WINDOW: u64 = 64 << 20;
 /// The most content, and the most requests, that one thread takes at a time.
-const BATCH: (u64, usize) = (16 << 20, 4);
+const MAX_BATCH_SIZE: u64 = 16 << 20;
+const MAX_BATCH_REQUESTS: usize = 4;
 /// A publisher's deltas are made against at most half of this.
 const MAX_BASE_LEN: u32 = 32 << 20;
 
@@ -84,54 +85,50 @@ impl Want {
 impl Schedule {
     pub(super) fn of(wants: &[Want], staging: &Staging, client: &Client) -> Self {
         let (mut schedule, mut blocks) = (Self::default(), Vec::new());
-        let (mut pieces, mut bytes) = (HashMap::new(), 0);
+        let (mut pieces, mut bytes) = (HashSet::new(), 0);
         for (index, want) in wants.iter().enumerate() {
             for number in staging.missing_blocks(index) {
                 if bytes >= WINDOW {
-                    schedule.add(
-                        wants,
-                        &std::mem::take(&mut blocks),
-                        Spans::of(pieces.drain().map(|(_, piece)| piece).collect(), client),
-                    );
+                    schedule.add(wants, &std::mem::take(&mut blocks), client);
+                    pieces.clear();
                     bytes = 0;
                 }
                 blocks.push((index, number));
-                for piece in want.pieces_of(number) {
-                    bytes += pieces.insert(piece.check, *piece).map_or(piece.len.into(), |_| 0);
-                }
+                let new = want.pieces_of(number).filter(|piece| pieces.insert(piece.check));
+                bytes += new.map(|piece| u64::from(piece.len)).sum::<u64>();
             }
         }
-        schedule.add(wants, &blocks, Spans::of(pieces.into_values().collect(), client));
+        schedule.add(wants, &blocks, client);
         schedule
     }
 
     /// A batch ends where a request begins, so that each is mostly read by one thread.
-    fn add(&mut self, wants: &[Want], blocks: &[Block], spans: Spans) {
+    fn add(&mut self, wants: &[Want], blocks: &[Block], client: &Client) {
+        let pieces = blocks.iter().flat_map(|&(index, number)| wants[index].pieces_of(number));
+        let spans = Spans::of(pieces, client);
         self.bytes += spans.bytes;
         let (mut batch, mut begun) = (Batch::default(), HashSet::new());
         let (mut size, mut requests, mut stored) = (0, 0, 0);
         for &(index, number) in blocks {
             let want = &wants[index];
-            let first = want
-                .pieces_of(number)
-                .next()
-                .map(|piece| Arc::as_ptr(&spans.by_check[&piece.check].0));
-            let begins = first.is_some_and(|span| begun.insert(span));
+            let first = want.pieces_of(number).next().map(|piece| &spans.by_check[&piece.check]);
+            let begins = first.is_some_and(|piece| begun.insert(Arc::as_ptr(&piece.0)));
             let is_other_pack =
                 batch.blocks.last().is_some_and(|&(last, _)| wants[last].pack != want.pack);
-            if is_other_pack
-                || size >= BATCH.0
-                || (begins && (requests >= BATCH.1 || stored >= 1 << 20))
-            {
+            let has_enough = requests >= MAX_BATCH_REQUESTS || stored >= 1 << 20;
+            if is_other_pack || size >= MAX_BATCH_SIZE || (begins && has_enough) {
                 self.batches.push(std::mem::take(&mut batch));
                 (size, requests, stored) = (0, 0, 0);
             }
             batch.blocks.push((index, number));
             for piece in want.pieces_of(number) {
-                stored += batch
+                if batch
                     .by_check
                     .insert(piece.check, spans.by_check[&piece.check].clone())
-                    .map_or(u64::from(piece.len), |_| 0);
+                    .is_none()
+                {
+                    stored += u64::from(piece.len);
+                }
             }
             size += want.range(number).end - want.range(number).start;
             requests += usize::from(begins);

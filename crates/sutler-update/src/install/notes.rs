@@ -14,7 +14,8 @@ use crate::{Error, ErrorKind, Result};
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Notes {
-    pub(super) memory: TrustState,
+    #[serde(rename = "memory")]
+    pub(super) trust: TrustState,
     /// The optional packs that have been asked for.
     pub(super) optional: BTreeSet<String>,
     pub(super) checked: Stamps,

@@ -19,21 +19,13 @@ use crate::channel::Fetched;
 use crate::client::Client;
 use crate::control::Control;
 use crate::release::listing::{Part, Recipe};
-use crate::release::manifest::{Manifest, PackEntry, Signed, endorsements};
+use crate::release::manifest::{Manifest, PackEntry, Signed};
 use crate::release::{Hash, Id, chunks, id, malformed};
 use crate::{Channel, Error, ErrorKind, Result};
 
 /// The most content that one update makes. A plan has an entry for each block, and a few bytes of a
 /// listing can claim any number of those.
 const MAX_CONTENT: u64 = 1 << 40;
-
-/// What on the disk is not to be believed.
-pub(super) struct Distrust {
-    /// Whether every installed byte is read, and not only the files that have changed.
-    pub(super) everything: bool,
-    /// Those that have come out wrong once, and are now made of downloaded chunks alone.
-    pub(super) contents: HashSet<Hash>,
-}
 
 pub(super) struct Plan {
     pub(super) installer: Installer,
@@ -65,10 +57,11 @@ type Contents = HashMap<Hash, StoredContent>;
 type Missing = (usize, IndexEntry, Recipe);
 
 impl Plan {
+    /// The `refetched` contents have come out wrong once, and are now made of downloaded chunks alone.
     pub(super) fn new(
         updater: &Updater,
         control: &Arc<Control>,
-        distrust: &Distrust,
+        refetched: &HashSet<Hash>,
     ) -> Result<Self> {
         let folder = &updater.folder;
         if folder.to_str().is_some_and(crate::is_an_address) {
@@ -78,9 +71,11 @@ impl Plan {
             let cause = "an install needs a key to trust, and this channel is unchecked";
             return Err(Error::new(ErrorKind::Untrusted, cause).in_file(folder.display()));
         }
-        let (mut installer, mut notes) = open(folder, distrust)?;
-        let channel = updater.channel.clone().under(control.clone());
-        let (signed, why_cached) = match channel.fetch(&mut notes.memory)? {
+        // A repair reads every installed byte, and not only the files that have changed.
+        let repairs = updater.repairs || !refetched.is_empty();
+        let (mut installer, mut notes) = open(folder, repairs)?;
+        let channel = updater.channel.clone().with_control(control.clone());
+        let (signed, why_cached) = match channel.fetch(&mut notes.trust)? {
             Fetched::Current(signed) => (*signed, None),
             Fetched::Stale(error) => match installed_manifest(updater, &channel, &notes) {
                 Some(signed) => (signed, Some(error)),
@@ -88,20 +83,20 @@ impl Plan {
             },
         };
         notes.manifest.clone_from(&signed.line);
-        let (manifest, client) = (&signed.manifest, channel.client_for(&signed.manifest)?);
+        let (manifest, client) = (&signed.manifest, signed.manifest.client(&channel.client)?);
         let chosen_before = notes.optional.clone();
         let packs = choose(manifest, updater, &mut notes.optional)
             .map_err(|error| error.in_file(folder.display()))?;
         let removed_packs = chosen_before.difference(&notes.optional).cloned().collect();
 
-        let stamps = if distrust.everything { Stamps::new() } else { notes.checked.clone() };
+        let stamps = if repairs { Stamps::new() } else { notes.checked.clone() };
         let damaged_files = installer.verify(client.key.as_ref(), stamps, &|| control.check())?;
         let Manifest { channel, release, label, .. } = manifest.clone();
         let release_notes = notes::encode(&ReleaseNotes { channel, release, label });
         let digests = packs.iter().map(|entry| (&*entry.name, entry.digest.0));
         let work = match installer.has_release(&release_notes, digests) {
             true => None,
-            false => Some(Work::new(&installer, manifest, &packs, distrust, &client)?),
+            false => Some(Work::new(&installer, manifest, &packs, refetched, &client)?),
         };
         Ok(Self {
             installer,
@@ -126,16 +121,12 @@ impl Plan {
         let release = self.work.take().map(|work| self.download(work, lock)).transpose()?;
         let removed: Vec<_> = self.removed_packs.iter().map(String::as_str).collect();
         let notes = |checked| notes::encode(&Notes { checked, ..self.notes.clone() });
-        match self.installer.commit(lock, release, &removed, notes, &|| control.check()) {
-            Ok(()) => Ok(()),
-            Err(CommitError { error, content: Some(content), .. }) => {
-                Err(Stop::Local(content, error))
-            }
-            Err(CommitError { error, .. }) if error.kind() == ErrorKind::Cancelled => {
-                Err(Stop::Network(error))
-            }
-            Err(CommitError { error, .. }) => Err(Stop::Disk(error)),
-        }
+        let outcome = self.installer.commit(lock, release, &removed, notes, &|| control.check());
+        outcome.map_err(|CommitError { error, content, .. }| match content {
+            Some(content) => Stop::Local(content, error),
+            None if error.kind() == ErrorKind::Cancelled => Stop::Network(error),
+            None => Stop::Disk(error),
+        })
     }
 
     fn download(&self, work: Work, lock: &InstallLock) -> Result<NewRelease, Stop> {
@@ -144,28 +135,25 @@ impl Plan {
         schedule.run(&wants, &staging, lock, &self.client)?;
         let pack = |Target { entry, configuration, compression, entries, .. }| {
             let signature = Some((self.signed.signer, entry.signature.0));
-            (
-                entry.name,
-                PackRoot { configuration, compression, digest: entry.digest.0, signature },
-                entries,
-            )
+            let root = PackRoot { configuration, compression, digest: entry.digest.0, signature };
+            (entry.name, root, entries)
         };
-        let known = &self.notes.memory.endorsements;
+        let known = &self.notes.trust.endorsements;
         let new = self.signed.manifest.endorsements.iter().filter(|own| !known.contains(own));
-        let endorsements = endorsements(known).into_iter().chain(new.map(Into::into)).collect();
+        let endorsements = known.iter().chain(new).copied().collect();
         let (notes, packs) = (self.release_notes.clone(), targets.into_iter().map(pack).collect());
         Ok(NewRelease { staging, notes, endorsements, packs })
     }
 }
 
 /// In a repair, an install whose own records are damaged is taken for a new one.
-fn open(folder: &Path, distrust: &Distrust) -> Result<(Installer, Notes)> {
+fn open(folder: &Path, repairs: bool) -> Result<(Installer, Notes)> {
     let opened = Installer::open(folder).and_then(|installer| {
         let notes = installer.notes().map(|text| notes::parse(text, folder)).transpose()?;
         Ok((installer, notes.unwrap_or_default()))
     });
     match opened {
-        Err(error) if distrust.everything && error.kind() == ErrorKind::Damaged => {
+        Err(error) if repairs && error.kind() == ErrorKind::Damaged => {
             Ok((Installer::salvage(folder)?, Notes::default()))
         }
         opened => opened,
@@ -175,7 +163,7 @@ fn open(folder: &Path, distrust: &Distrust) -> Result<(Installer, Notes)> {
 /// The last manifest that was accepted, unless it has expired or has been rolled back from.
 fn installed_manifest(updater: &Updater, channel: &Channel, notes: &Notes) -> Option<Signed> {
     let signed = Signed::parse(notes.manifest.as_bytes()).ok()?;
-    channel.accept(&signed, &mut notes.memory.clone(), true).ok()?;
+    channel.accept(&signed, &mut notes.trust.clone(), true).ok()?;
     let current = installed(&updater.folder).ok()??;
     (current.channel == signed.manifest.channel && current.number == signed.manifest.release)
         .then_some(signed)
@@ -197,12 +185,8 @@ fn choose<'a>(
                 format!("the pack {name:?} is not optional")
             }
             None if is_wanted || !was_chosen => {
-                let names: Vec<_> = manifest
-                    .packs
-                    .iter()
-                    .filter(|pack| pack.optional)
-                    .map(|pack| &*pack.name)
-                    .collect();
+                let optional = manifest.packs.iter().filter(|pack| pack.optional);
+                let names: Vec<_> = optional.map(|pack| &pack.name).collect();
                 format!("the release has no pack {name:?}; its optional ones are {names:?}")
             }
             _ => continue,
@@ -224,7 +208,7 @@ impl Work {
         installer: &Installer,
         manifest: &Manifest,
         packs: &[&PackEntry],
-        distrust: &Distrust,
+        refetched: &HashSet<Hash>,
         client: &Client,
     ) -> Result<Self> {
         let installed = installer.contents();
@@ -232,7 +216,7 @@ impl Work {
         for &entry in packs {
             let mut entry = entry.clone();
             // A patch is all deltas, which is what has failed.
-            if !distrust.contents.is_empty() {
+            if !refetched.is_empty() {
                 entry.patches.clear();
             }
             let old = installer.pack(&entry.name);
@@ -251,7 +235,7 @@ impl Work {
             let compression =
                 if recipe.is_compressed { targets[pack].compression } else { Compression::None };
             let mut content = Wanted::new(&entry, pack, compression);
-            content.reuses_blocks = !distrust.contents.contains(&entry.hash);
+            content.reuses_blocks = !refetched.contains(&entry.hash);
             let local_chunk = |id: &Id| chunks.get(id).copied().filter(|_| content.reuses_blocks);
             let parts = sources(&recipe, &installed, local_chunk)?;
             wants.push(Want { pack, size: entry.size, hash: entry.hash, parts });

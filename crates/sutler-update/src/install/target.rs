@@ -41,10 +41,8 @@ impl Target {
             items.iter().map(|item| Record::of(item, usual)).collect::<Vec<_>>()
         };
 
-        let patch = entry
-            .patches
-            .iter()
-            .find(|(from, _)| whole.is_some_and(|pack| pack.digest() == from.0));
+        let digest = whole.map(Pack::digest);
+        let patch = entry.patches.iter().find(|(from, _)| digest == Some(from.0));
         let (table, kept) = match (whole.filter(|pack| pack.digest() == entry.digest.0), patch) {
             (Some(same), _) => (Table::of(same), records(&old)),
             (_, Some((_, patch))) => (Table::fetch(patch.piece(), client)?, records(&old)),
@@ -53,8 +51,8 @@ impl Target {
                     old.split_inclusive(|item| ends_a_page(item)).filter(|page| is_sound(page));
                 let mut own: HashMap<_, _> =
                     pages.map(records).map(|page| (page_id(page.iter()), page)).collect();
-                let (mut table, mut kept) =
-                    (Table::fetch(entry.table.piece(), client)?, Vec::new());
+                let mut table = Table::fetch(entry.table.piece(), client)?;
+                let mut kept = Vec::new();
                 for (id, piece) in std::mem::take(&mut table.pages) {
                     match own.remove(&id) {
                         Some(page) => kept.extend(page),
@@ -67,9 +65,8 @@ impl Target {
 
         let keyed = |record: &Record| record.item(table.version()).map(|item| (item.key(), item));
         let mut items = kept.iter().map(keyed).collect::<Result<BTreeMap<_, _>>>()?;
-        let (pieces, mut recipes): (Vec<_>, _) =
-            (table.pages.iter().map(|(_, piece)| *piece).collect(), HashMap::new());
-        for page in Page::fetch(&pieces, client)? {
+        let mut recipes = HashMap::new();
+        for page in Page::fetch(&table.pieces(), client)? {
             for key in &page.removed {
                 items.remove(key);
             }

@@ -1,27 +1,31 @@
-//! Gathers pieces into objects, and uploads those while more are made.
+//! Knows which objects a host has, gathers new pieces into more, and uploads those as it goes.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use sutler_vfs::parallel;
 
-use crate::Result;
+use super::history::{self, Listing};
 use crate::client::Client;
-use crate::host::Condition;
+use crate::host::writing::Condition;
 use crate::release::listing::{Page, Part, Recipe, Table, encode};
-use crate::release::manifest::{Hex, Whole};
+use crate::release::manifest::{Hex, PackEntry, Signed, Whole};
 use crate::release::{Hash, Id, Piece};
+use crate::{EncryptionKey, Result};
 
 /// Large enough that requests cost little, and small enough for a host without ranges.
 const OBJECT_SIZE: usize = 4 << 20;
 const UPLOADS: usize = 8;
 /// For listings, which every player downloads.
-pub(super) const LISTING_LEVEL: i32 = 15;
+const LISTING_LEVEL: i32 = 15;
 
 pub(super) struct Bundler {
     pub(super) client: Client,
     /// What the host has, with their sizes.
     objects: HashMap<Hash, u64>,
+    /// Those that have been fetched, by their checks. Releases share most of their pages.
+    pages: HashMap<Id, Arc<Page>>,
     bytes: Vec<u8>,
     open: Vec<Id>,
     /// By their checks. Those that are open have no object yet.
@@ -31,9 +35,27 @@ pub(super) struct Bundler {
 }
 
 impl Bundler {
-    pub(super) fn new(client: &Client, objects: HashMap<Hash, u64>) -> Self {
-        let (bytes, open, pieces, uploads) = Default::default();
-        Self { client: client.clone(), objects, bytes, open, pieces, uploads, uploaded: 0 }
+    pub(super) fn new(client: Client) -> Result<Self> {
+        let objects = history::objects(&client)?;
+        let (pages, bytes, open, pieces, uploads) = Default::default();
+        Ok(Self { client, objects, pages, bytes, open, pieces, uploads, uploaded: 0 })
+    }
+
+    /// Whether a release is stored and encrypted as the new one is.
+    pub(super) fn can_read(&self, Signed { manifest, .. }: &Signed) -> bool {
+        let key = self.client.key.as_ref().map(EncryptionKey::fingerprint);
+        manifest.format == self.client.format && manifest.key_check == key.map(Hex)
+    }
+
+    pub(super) fn fetch_listing(&mut self, pack: &PackEntry) -> Result<Listing> {
+        let table = Table::fetch(pack.table.piece(), &self.client)?;
+        let mut new = table.pieces();
+        new.retain(|piece| !self.pages.contains_key(&piece.check));
+        for (piece, page) in new.iter().zip(Page::fetch(&new, &self.client)?) {
+            self.pages.insert(piece.check, Arc::new(page));
+        }
+        let pages = table.pages.iter().map(|(_, piece)| self.pages[&piece.check].clone()).collect();
+        Ok(Listing { digest: pack.digest.0, whole: pack.table, table, pages, order: Vec::new() })
     }
 
     /// Has a piece that the host holds be used where an equal one is added.
@@ -44,7 +66,9 @@ impl Bundler {
     /// Has what is added from now on stored anew. A patch whose delta happened to equal a chunk
     /// would otherwise need that chunk's object, which a host without ranges sends whole.
     pub(super) fn forget_pieces(&mut self) -> Result<()> {
-        self.close().map(|()| self.pieces.clear())
+        self.close()?;
+        self.pieces.clear();
+        Ok(())
     }
 
     pub(super) fn size_of(&self, object: &Hash) -> u64 {
@@ -86,17 +110,21 @@ impl Bundler {
 
     /// Stores pages, and then their table. They have objects of their own, so that a host without
     /// ranges sends no content with them.
-    pub(super) fn listing(&mut self, table: &mut Table, pages: Vec<(Id, &Page)>) -> Result<Whole> {
+    pub(super) fn store_listing(
+        &mut self,
+        table: &mut Table,
+        pages: Vec<(Id, &Page)>,
+    ) -> Result<Whole> {
         let key = self.client.key.clone();
         let pack = |bytes: Vec<u8>| Piece::encode(&bytes, &[], LISTING_LEVEL, key.as_ref());
         self.close()?;
         let packed = parallel::try_map(parallel::cores(), pages, |(id, page)| {
             Ok((id, pack(encode(page))?))
         })?;
-        table.pages = packed
-            .into_iter()
-            .map(|(id, page)| Ok((id, self.add(page)?)))
-            .collect::<Result<_>>()?;
+        table.pages.clear();
+        for (id, page) in packed {
+            table.pages.push((id, self.add(page)?));
+        }
         self.close()?;
         for (_, piece) in &mut table.pages {
             *piece = self.pieces[&piece.check];
@@ -112,8 +140,7 @@ impl Bundler {
             self.wait_for(UPLOADS - 1)?;
             self.uploaded += u64::from(len);
             let (client, key) = (self.client.clone(), self.client.format.object_key(&hash));
-            let upload =
-                move || client.retry(&key, || client.host.put(&key, &bytes, Condition::Immutable));
+            let upload = move || client.put(&key, &bytes, Condition::Immutable);
             self.uploads.push_back(thread::Builder::new().spawn(upload)?);
         }
         Ok(Whole(Hex(hash), len, len))
@@ -131,8 +158,8 @@ impl Bundler {
     }
 
     fn wait_for(&mut self, left: usize) -> Result<()> {
-        while let Some(upload) =
-            (self.uploads.len() > left).then(|| self.uploads.pop_front()).flatten()
+        while self.uploads.len() > left
+            && let Some(upload) = self.uploads.pop_front()
         {
             upload.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         }

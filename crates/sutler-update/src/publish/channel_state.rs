@@ -2,10 +2,12 @@
 
 use sutler_vfs::install::Endorsement;
 
-use super::{Publisher, history};
+use super::Publisher;
+use super::history::{self, unless_missing};
 use crate::client::Client;
-use crate::host::{Condition, Dialect, Version};
-use crate::release::manifest::{HexEndorsement, MAX_LEN, Signed, endorsements};
+use crate::host::Version;
+use crate::host::writing::{Condition, Dialect};
+use crate::release::manifest::{MAX_LEN, Signed};
 use crate::release::{Format, channel_key, channel_name, too_new};
 use crate::{Error, ErrorKind, Result, SigningKey};
 
@@ -21,7 +23,7 @@ pub(super) struct ChannelState {
     /// Empty until it is [created](create_game).
     pub(super) game: String,
     pub(super) format: Format,
-    pub(super) endorsements: Vec<HexEndorsement>,
+    pub(super) endorsements: Vec<Endorsement>,
     /// The signing key, and those that it has succeeded.
     keys: Vec<[u8; 32]>,
 }
@@ -29,10 +31,8 @@ pub(super) struct ChannelState {
 impl ChannelState {
     pub(super) fn read(publisher: &Publisher<'_>, key: &SigningKey) -> Result<Self> {
         let (client, channel) = (&publisher.client, channel_name(&publisher.channel)?);
-        let refuse = |cause: String| {
-            Err(Error::new(ErrorKind::Untrusted, cause)
-                .in_file(client.host.name_of(&channel_key(&channel))))
-        };
+        let refusal =
+            |cause: &str| client.error(ErrorKind::Untrusted, &channel_key(&channel), cause);
         let channels = history::channels(client)?;
         let head = Signed::fetch(&channel_key(&channel), client);
         let head = if channels.contains(&channel) { head? } else { unless_missing(head)? };
@@ -43,14 +43,11 @@ impl ChannelState {
         }
 
         let own = head.as_ref().map(|(head, _)| head);
-        let (chain, keys) = match key_history(own, &others, key, publisher.old_key.as_ref()) {
-            Ok(history) => history,
-            Err(cause) => return refuse(cause.into()),
-        };
+        let old_key = publisher.old_key.as_ref();
+        let (endorsements, keys) = key_history(own, &others, key, old_key).map_err(refusal)?;
         if own.is_some_and(|head| head.manifest.channel != channel) {
-            return refuse(
-                "it holds another channel's release; put back the file that was there".into(),
-            );
+            let cause = "it holds another channel's release; put back the file that was there";
+            return Err(refusal(cause));
         }
         others.retain(|other| keys.contains(&other.signer));
 
@@ -62,9 +59,9 @@ impl ChannelState {
                 .unwrap_or_else(|| (publisher.game.clone().unwrap_or_default(), Format::default())),
         };
         if let Some(given) = publisher.game.as_ref().filter(|given| **given != game) {
-            return refuse(format!("the game here is {game:?}, and not {given:?}"));
+            return Err(refusal(&format!("the game here is {game:?}, and not {given:?}")));
         }
-        Ok(Self { channel, head, others, game, format, endorsements: chain, keys })
+        Ok(Self { channel, head, others, game, format, endorsements, keys })
     }
 
     /// Refuses another studio's release, or another game's.
@@ -81,8 +78,8 @@ impl ChannelState {
 
     /// The channel's latest releases, newest first, as far as they can be read.
     pub(super) fn recent(&self, count: usize, client: &Client) -> Vec<Signed> {
-        let all = self.head.iter().flat_map(|(head, _)| history::back_from(head.clone(), client));
-        all.take(count).map_while(Result::ok).collect()
+        let head = self.head.as_ref().map(|(head, _)| head.clone());
+        history::back_from(head, client).take(count).map_while(Result::ok).collect()
     }
 }
 
@@ -93,7 +90,7 @@ fn key_history(
     others: &[Signed],
     key: &SigningKey,
     old_key: Option<&SigningKey>,
-) -> Result<(Vec<HexEndorsement>, Vec<[u8; 32]>), &'static str> {
+) -> Result<(Vec<Endorsement>, Vec<[u8; 32]>), &'static str> {
     let (all, ours) = (|| head.into_iter().chain(others), key.public_key().to_bytes());
     let rotation =
         old_key.map(|old| Endorsement::new(old, &key.public_key())).filter(|own| own.from != ours);
@@ -102,16 +99,15 @@ fn key_history(
         signed.signer == ours || rotation.is_some_and(|own| own.from == signed.signer)
     };
     let signed = all().filter(is_in_hand).flat_map(|signed| signed.manifest.endorsements.clone());
-    let mut chain: Vec<HexEndorsement> = Vec::new();
-    for endorsement in signed.chain(rotation.map(Into::into)) {
+    let mut chain: Vec<Endorsement> = Vec::new();
+    for endorsement in signed.chain(rotation) {
         if !chain.contains(&endorsement) {
             chain.push(endorsement);
         }
     }
-    let mut keys: Vec<_> = endorsements(&chain).iter().map(|own| own.from).collect();
-    let retires = |signed: &Signed, key| {
-        endorsements(&signed.manifest.endorsements).iter().any(|own| own.from == key)
-    };
+    let mut keys: Vec<_> = chain.iter().map(|own| own.from).collect();
+    let retires =
+        |signed: &Signed, key| signed.manifest.endorsements.iter().any(|own| own.from == key);
     let is_retired = match head {
         Some(head) => retires(head, ours),
         None => others.iter().any(|other| retires(other, ours)),
@@ -133,32 +129,20 @@ fn key_history(
     Ok((chain, keys))
 }
 
-/// None if the host does not have it, which it may say with a 403 even to one who may list.
-fn unless_missing<T>(outcome: Result<Option<T>>) -> Result<Option<T>> {
-    match outcome {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        outcome => outcome,
-    }
-}
-
 /// Gives the host its game's name and its format, unless it has them. So publishers that start
 /// together agree.
 pub(super) fn create_game(name: &str, client: &Client, dialect: Dialect) -> Result<()> {
     let (number, random) = (client.format as u8, format!("{:016x}", fastrand::u64(..)));
     let line = format!("{GAME_START}{number} {}\n", if name.is_empty() { &random } else { name });
-    let if_absent = Condition::Replacing(None, dialect);
-    client.retry(GAME, || client.host.put(GAME, line.as_bytes(), if_absent))?;
+    client.put(GAME, line.as_bytes(), Condition::Replacing(None, dialect))?;
     // This gives the reason if it is there and cannot be read, which would pass for a miss.
     client.retry(GAME, || client.open(GAME, None, true)).map(drop)
 }
 
 fn game_of(client: &Client) -> Result<Option<(String, Format)>> {
-    let name = client.host.name_of(GAME);
-    let foreign = || {
-        let cause = "this is not Sutler's; publish to a folder of its own";
-        Error::new(ErrorKind::Refused, cause).in_file(&name)
-    };
-    let stored = match client.retry(GAME, || client.whole(GAME, MAX_LEN, client.policy.timeout)) {
+    let cause = "this is not Sutler's; publish to a folder of its own";
+    let foreign = || client.error(ErrorKind::Refused, GAME, cause);
+    let stored = match client.get(GAME, MAX_LEN, client.policy.timeout) {
         Err(error) if error.kind() == ErrorKind::TooLarge => return Err(foreign()),
         outcome => unless_missing(outcome)?,
     };
@@ -166,6 +150,7 @@ fn game_of(client: &Client) -> Result<Option<(String, Format)>> {
     let text = String::from_utf8_lossy(&stored.bytes);
     let words = text.split_once(GAME_START).and_then(|(_, rest)| rest.split_once(' '));
     let (number, game) = words.ok_or_else(foreign)?;
-    let format = Format::from_number(number).ok_or_else(|| too_new().in_file(&name))?;
+    let too_new = || too_new().in_file(client.host.name_of(GAME));
+    let format = Format::from_number(number).ok_or_else(too_new)?;
     Ok(Some((game.trim().into(), format)))
 }

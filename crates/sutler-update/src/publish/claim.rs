@@ -9,10 +9,11 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant, SystemTime};
 
+use crate::Result;
 use crate::client::Client;
-use crate::host::{Condition, Fault, Listed};
+use crate::host::Fault;
+use crate::host::writing::{Condition, Listed};
 use crate::release::Hash;
-use crate::{Error, ErrorKind, Result};
 
 const FOLDER: &str = "claims";
 const PUBLISH: &str = "publish";
@@ -56,7 +57,7 @@ impl<'a> Claim<'a> {
             let (now, others) = claim.write(objects.as_flattened())?;
             let mut is_collecting = false;
             for other in others {
-                if sort_of(&other.name) == Some(COLLECT) && is_alive(&other, now) {
+                if sort_of(&other.name) == Some(COLLECT) && other.is_younger_than(LIFETIME, now) {
                     let since = first_seen.entry(other.name).or_insert_with(Instant::now);
                     is_collecting |= since.elapsed() < LIFETIME;
                 }
@@ -74,11 +75,10 @@ impl<'a> Claim<'a> {
         let (now, others) = claim.write(b"")?;
         for other in others {
             let key = key(&other.name);
-            if !is_alive(&other, now) {
+            if !other.is_younger_than(LIFETIME, now) {
                 drop(Self { client, name: other.name });
             } else if sort_of(&other.name) == Some(PUBLISH)
-                && let Some(list) =
-                    client.retry(&key, || client.whole(&key, 256 << 20, LIFETIME))?
+                && let Some(list) = client.get(&key, 256 << 20, LIFETIME)?
             {
                 claimed.extend(list.bytes.as_chunks().0);
             }
@@ -92,15 +92,12 @@ impl<'a> Claim<'a> {
 
     /// Returns the host's time, and the other claims.
     fn write(&self, bytes: &[u8]) -> Result<(SystemTime, Vec<Listed>)> {
-        let (client, key) = (self.client, self.key());
-        client.retry(&key, || client.host.put(&key, bytes, Condition::Always))?;
-        client.retry(FOLDER, || {
-            let mut all = client.host.list(FOLDER)?;
+        self.client.put(&self.key(), bytes, Condition::Always)?;
+        self.client.retry(FOLDER, || {
+            let mut all = self.client.writable()?.list(FOLDER)?;
             let own = all.iter().find(|listed| listed.name == self.name);
-            let now = own.and_then(|own| own.modified).ok_or_else(|| {
-                let cause = "the host's list lacks a file that was just written, or its time";
-                Fault::passing(Error::new(ErrorKind::Network, cause))
-            })?;
+            let cause = "the host's list lacks a file that was just written, or its time";
+            let now = own.and_then(|own| own.modified).ok_or_else(|| Fault::network(cause))?;
             all.retain(|listed| listed.name != self.name && sort_of(&listed.name).is_some());
             Ok((now, all))
         })
@@ -109,7 +106,7 @@ impl<'a> Claim<'a> {
 
 impl Drop for Claim<'_> {
     fn drop(&mut self) {
-        _ = self.client.host.delete(&self.key());
+        _ = self.client.writable().map(|host| host.delete(&self.key()));
     }
 }
 
@@ -122,8 +119,4 @@ fn sort_of(name: &str) -> Option<&str> {
     let (sort, number) = name.split_once('-')?;
     let is_number = number.len() == 16 && number.bytes().all(|digit| digit.is_ascii_hexdigit());
     (is_number && [PUBLISH, COLLECT, PROBE].contains(&sort)).then_some(sort)
-}
-
-fn is_alive(claim: &Listed, now: SystemTime) -> bool {
-    claim.is_younger_than(LIFETIME, now)
 }

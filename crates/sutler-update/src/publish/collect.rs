@@ -8,9 +8,9 @@ use sutler_vfs::parallel;
 use super::claim::{self, Claim};
 use super::history;
 use crate::client::{CONNECTIONS, Client};
-use crate::host::Listed;
+use crate::host::writing::Listed;
 use crate::release::{CHANNELS, Format, Hash, OBJECTS, channel_key};
-use crate::{Error, ErrorKind, Result};
+use crate::{ErrorKind, Result};
 
 /// What a collection deleted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,12 +20,6 @@ pub struct Collected {
     pub objects: u64,
     /// Their bytes.
     pub bytes: u64,
-}
-
-enum Outcome {
-    Deleted { bytes: u64 },
-    NotOurs,
-    OutOfTime,
 }
 
 pub(super) fn run(client: &Client, keep: usize, grace: Duration) -> Result<Collected> {
@@ -38,10 +32,9 @@ pub(super) fn run(client: &Client, keep: usize, grace: Duration) -> Result<Colle
 /// before it has deleted a thing.
 fn round(client: &Client, keep: usize, grace: Duration, collected: &mut Collected) -> Result<bool> {
     if history::channels(client)?.is_empty() {
-        return Err(Error::new(ErrorKind::NotFound, "no release is published here")
-            .in_file(client.host.name_of(CHANNELS)));
+        return Err(client.error(ErrorKind::NotFound, CHANNELS, "no release is published here"));
     }
-    let mut listed = client.retry(OBJECTS, || client.host.list(OBJECTS))?;
+    let mut listed = client.list(OBJECTS)?;
     // Before the channels are read, as a publisher gives up its claim once its channel has switched.
     let (started, collection) = (Instant::now(), Claim::to_collect(client)?);
     let is_recent = |object: &Listed| object.is_younger_than(grace, collection.now);
@@ -53,30 +46,21 @@ fn round(client: &Client, keep: usize, grace: Duration, collected: &mut Collecte
         None => name.starts_with('.') && name.ends_with(".sutler-part"),
     };
     listed.retain(|object| is_unused(&object.name) && !is_recent(object));
+    let is_out_of_time = || started.elapsed() >= claim::LIFETIME / 2;
     let delete = |object: Listed| {
         let key = format!("{OBJECTS}/{}", object.name);
-        if started.elapsed() >= claim::LIFETIME / 2 {
-            return Ok(Outcome::OutOfTime);
+        if is_out_of_time() || !is_ours(&object, &key, client)? {
+            return Ok(None);
         }
-        if !is_ours(&object, &key, client)? {
-            return Ok(Outcome::NotOurs);
-        }
-        client.retry(&key, || client.host.delete(&key))?;
-        Ok(Outcome::Deleted { bytes: object.size })
+        client.retry(&key, || client.writable()?.delete(&key))?;
+        Ok(Some(object.size))
     };
-    let (before, mut has_finished) = (collected.objects, true);
-    for outcome in parallel::try_map(CONNECTIONS, listed, delete)? {
-        match outcome {
-            Outcome::Deleted { bytes } => {
-                collected.objects += 1;
-                collected.bytes += bytes;
-            }
-            Outcome::NotOurs => {}
-            Outcome::OutOfTime => has_finished = false,
-        }
-    }
+    let sizes =
+        Vec::from_iter(parallel::try_map(CONNECTIONS, listed, delete)?.into_iter().flatten());
+    collected.objects += sizes.len() as u64;
+    collected.bytes += sizes.iter().sum::<u64>();
     // With none deleted, another round would get no further.
-    Ok(has_finished || collected.objects == before)
+    Ok(!is_out_of_time() || sizes.is_empty())
 }
 
 /// Of each channel's last `keep` releases, and of those that were current recently.
@@ -88,15 +72,13 @@ fn used_objects(
 ) -> Result<HashSet<Hash>> {
     let by_name: HashMap<_, _> = listed.iter().map(|object| (&*object.name, object)).collect();
     // To pass over a release would have all of its objects deleted.
-    let unreadable = |key: &str| {
-        let cause = "the host lists this release, and does not let it be read";
-        Error::new(ErrorKind::Network, cause).in_file(client.host.name_of(key))
-    };
+    let cause = "the host lists this release, and does not let it be read";
+    let unreadable = |key: &str| client.error(ErrorKind::Network, key, cause);
     let mut used = HashSet::new();
     for channel in history::channels(client)? {
         let head = history::head(&channel, client)?;
         let head = head.ok_or_else(|| unreadable(&channel_key(&channel)))?;
-        let mut releases = history::back_from(head, client);
+        let mut releases = history::back_from(Some(head), client);
         let mut expected: Option<&Listed> = None;
         for count in 1.. {
             let release = match (releases.next().transpose()?, expected) {

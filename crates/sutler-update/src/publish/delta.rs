@@ -13,7 +13,6 @@ use super::bundler::Bundler;
 use super::history::{self, if_whole};
 use super::upload::{self, Local};
 use crate::Result;
-use crate::client::Client;
 use crate::release::listing::{Part, Recipe};
 use crate::release::{Hash, Id, Piece};
 
@@ -141,7 +140,12 @@ pub(super) fn make(
         let Some(base) = if_whole(history::read(&before.pieces[old.clone()], &client))? else {
             return Ok(None);
         };
-        let plain = read_new(&pairs[*pair].new.0, after, new, local, &client)?;
+        let plain = match local {
+            Some(local) => {
+                upload::read(&local[&pairs[*pair].new.0], after.starts[new.start], after.size(new))?
+            }
+            None => history::read(&after.pieces[new.clone()], &client)?,
+        };
         let (piece, stored) = Piece::encode(&plain, &base, level, client.key.as_ref())?;
         // What is large and gains little is not stored twice.
         let whole: u64 = after.pieces[new.clone()].iter().map(|piece| u64::from(piece.len)).sum();
@@ -153,36 +157,23 @@ pub(super) fn make(
         for ((pair, step), delta) in round.iter().zip(deltas) {
             let ((before, after), parts) = (&sides[*pair], &mut parts[*pair]);
             match (step, delta) {
-                (Step::Copy(old), _) => parts
-                    .push(Part::Copy { offset: before.starts[old.start], size: before.size(old) }),
+                (Step::Copy(old), _) => {
+                    let (offset, size) = (before.starts[old.start], before.size(old));
+                    parts.push(Part::Copy { offset, size });
+                }
                 (Step::Delta { old, .. }, Some(delta)) => parts.push(Part::Delta {
                     offset: before.starts[old.start],
                     base_size: before.size(old) as u32,
                     piece: bundler.add(delta)?,
                 }),
                 (Step::Delta { new, .. }, None) => {
-                    parts.extend(
-                        new.clone()
-                            .map(|at| Part::Chunk { id: after.ids[at], piece: after.pieces[at] }),
-                    );
+                    let chunk = |at| Part::Chunk { id: after.ids[at], piece: after.pieces[at] };
+                    parts.extend(new.clone().map(chunk));
                 }
             }
         }
     }
     Ok(parts)
-}
-
-fn read_new(
-    content: &Hash,
-    chunks: &Chunks,
-    range: &Range<usize>,
-    local: Option<&Local>,
-    client: &Client,
-) -> Result<Vec<u8>> {
-    let Some(contents) = local else {
-        return history::read(&chunks.pieces[range.clone()], client);
-    };
-    upload::read(&contents[content], chunks.starts[range.start], chunks.size(range))
 }
 
 #[cfg(test)]

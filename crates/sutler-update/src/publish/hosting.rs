@@ -26,8 +26,7 @@ impl Host {
     /// A channel's releases that have not been collected, newest first. No key is asked about them.
     pub fn releases(&self, channel: &str) -> Result<Vec<Release>> {
         let head = history::head(&channel_name(channel)?, &self.0)?;
-        let all = head.into_iter().flat_map(|head| history::back_from(head, &self.0));
-        all.map(|signed| Ok(signed?.manifest.summary())).collect()
+        history::back_from(head, &self.0).map(|signed| Ok(signed?.manifest.summary())).collect()
     }
 
     /// Deletes the objects that no channel's latest `keep` releases use. It spares what was uploaded

@@ -1,17 +1,17 @@
 //! Turns uploaded packs into a channel's next release.
 
-use std::collections::{BTreeSet, HashSet};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::collections::BTreeSet;
+use std::time::UNIX_EPOCH;
 
 use super::bundler::Bundler;
 use super::channel_state::{ChannelState, create_game};
 use super::claim::Claim;
-use super::history::{self, Archive, Listing};
+use super::history::{self, Listing};
 use super::{NewPack, Published, Publisher, patch};
-use crate::host::{Condition, Dialect};
+use crate::host::writing::{Condition, Dialect};
 use crate::release::channel_key;
 use crate::release::manifest::{Hex, Manifest, PackEntry, Signed};
-use crate::{Error, ErrorKind, Result, SigningKey};
+use crate::{ErrorKind, Result, SigningKey};
 
 /// Each lost race is another publisher's release, so this many can run at once.
 const MAX_RACES: usize = 64;
@@ -20,8 +20,9 @@ const TRIES_WITHOUT_A_RACE: usize = 3;
 /// A release that would last longer has no expiry.
 const A_CENTURY: u64 = 100 * 365 * 86_400;
 
-/// What a release says of itself, besides its packs.
-pub(super) struct ReleaseInfo {
+/// A release whose packs are uploaded.
+pub(super) struct NewRelease {
+    pub(super) packs: Vec<NewPack>,
     pub(super) label: String,
     /// Its own, if it has been published before. A new one has those of the channel's last.
     pub(super) requires: Option<BTreeSet<String>>,
@@ -34,34 +35,33 @@ impl Publisher<'_> {
     /// None if it `renews` a release that has been replaced meanwhile.
     pub(super) fn issue(
         &self,
-        new_packs: &[NewPack],
-        ReleaseInfo { label, requires, renews }: ReleaseInfo,
+        NewRelease { packs: new_packs, label, requires, renews }: NewRelease,
         key: &SigningKey,
-        archive: &mut Archive,
         mut bundler: Bundler,
         dialect: Dialect,
     ) -> Result<Option<Published>> {
+        let client = bundler.client.clone();
         bundler.forget_pieces()?;
         for _ in 0..MAX_RACES {
-            let mut channel_state = ChannelState::read(self, key)?;
-            if channel_state.head.is_none() {
-                create_game(&channel_state.game, &archive.client, dialect)?;
-                channel_state = ChannelState::read(self, key)?;
+            let mut state = ChannelState::read(self, key)?;
+            if state.head.is_none() {
+                create_game(&state.game, &client, dialect)?;
+                state = ChannelState::read(self, key)?;
             }
-            if channel_state.format != archive.client.format {
+            if state.format != client.format {
                 let cause = "another version of Sutler has made this host meanwhile; publish again";
-                return Err(Error::new(ErrorKind::Io, cause).in_file(self.client.host.name_of("")));
+                return Err(client.error(ErrorKind::Io, "", cause));
             }
-            let head = channel_state.head.as_ref();
+            let head = state.head.as_ref();
             if renews.is_some() && renews != head.map(|(head, _)| head.manifest.release) {
                 return Ok(None);
             }
-            let recent = channel_state.recent(self.deltas, &archive.client);
+            let recent = state.recent(self.deltas, &client);
             let (mut objects, mut packs) = (Vec::new(), Vec::new());
-            for new_pack in new_packs {
+            for new_pack in &new_packs {
                 let Listing { digest, whole, .. } = new_pack.listing;
                 objects.extend(new_pack.listing.objects());
-                let patches = patch::all(new_pack, &recent, archive, &mut bundler, &mut objects)?;
+                let patches = patch::all(new_pack, &recent, &mut bundler, &mut objects)?;
                 packs.push(PackEntry {
                     name: new_pack.name.clone(),
                     optional: new_pack.optional,
@@ -72,77 +72,65 @@ impl Publisher<'_> {
                     patches,
                 });
             }
-            let mut seen = HashSet::new();
-            objects.retain(|object| seen.insert(*object));
-            let usual = head
-                .and_then(|(head, _)| head.manifest.expires?.checked_sub(head.manifest.published));
+            let mut objects = history::distinct(objects);
+            let last = head.map(|(head, _)| &head.manifest);
+            let usual = last.and_then(|last| last.expires?.checked_sub(last.published));
             let lifetime = self.lifetime.map(|lifetime| lifetime.as_secs()).or(usual);
-            let kept = requires.as_ref().or(head.map(|(head, _)| &head.manifest.requires));
+            let lifetime = lifetime.filter(|&lifetime| lifetime < A_CENTURY);
+            let kept = requires.as_ref().or(last.map(|last| &last.requires));
             let kept = kept.into_iter().flatten().filter(|name| !self.waived.contains(*name));
-            let published = now();
+            let published = UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs());
+            let previous = head.map(|(head, _)| bundler.dated_object(head.line.clone().into()));
             let manifest = Manifest {
-                format: channel_state.format,
-                game: channel_state.game.clone(),
-                channel: channel_state.channel.clone(),
-                release: head.map_or(1, |(head, _)| head.manifest.release.saturating_add(1)),
+                format: state.format,
+                game: state.game.clone(),
+                channel: state.channel.clone(),
+                release: last.map_or(1, |last| last.release.saturating_add(1)),
                 label: label.clone(),
                 requires: kept.chain(&self.requires).cloned().collect(),
                 published,
-                expires: lifetime
-                    .filter(|&lifetime| lifetime < A_CENTURY)
-                    .map(|lifetime| published + lifetime),
-                previous: head
-                    .map(|(head, _)| bundler.dated_object(head.line.clone().into()))
-                    .transpose()?
-                    .map(|whole| whole.0),
-                key_check: archive.client.key.as_ref().map(|key| Hex(key.fingerprint())),
-                endorsements: channel_state.endorsements.clone(),
+                expires: lifetime.map(|lifetime| published + lifetime),
+                previous: previous.transpose()?.map(|whole| whole.0),
+                key_check: client.key.as_ref().map(|key| Hex(key.fingerprint())),
+                endorsements: state.endorsements.clone(),
                 objects: bundler.object(objects.as_flattened().to_vec())?,
                 packs,
             };
-            objects.extend(
-                [manifest.objects.0].into_iter().chain(manifest.previous).map(|object| object.0),
-            );
+            objects.push(manifest.objects.0.0);
+            objects.extend(manifest.previous.map(|object| object.0));
             let signed = manifest.sign(key)?;
             bundler.flush()?;
             let _claim = Claim::to_publish(&self.client, &objects)?;
-            history::check_all_are_there(&objects, &archive.client)?;
-            if self.switch(&signed, &channel_state, dialect)? {
+            history::check_all_are_there(&objects, &client)?;
+            if self.switch(&signed, &state, dialect)? {
                 let uploaded_bytes = bundler.uploaded + signed.line.len() as u64;
                 return Ok(Some(Published { release: signed.manifest.summary(), uploaded_bytes }));
             }
         }
         let cause = "other publishers kept replacing it; publish again";
-        Err(Error::new(ErrorKind::Io, cause)
-            .in_file(self.client.host.name_of(&channel_key(&self.channel))))
+        Err(client.error(ErrorKind::Io, &channel_key(&self.channel), cause))
     }
 
     /// Says whether the channel has the release now. If not, another publisher has changed it.
-    fn switch(
-        &self,
-        signed: &Signed,
-        channel_state: &ChannelState,
-        dialect: Dialect,
-    ) -> Result<bool> {
-        let (key, old) = (channel_key(&channel_state.channel), channel_state.head.as_ref());
+    fn switch(&self, signed: &Signed, state: &ChannelState, dialect: Dialect) -> Result<bool> {
+        let (key, old) = (channel_key(&state.channel), state.head.as_ref());
         let condition = Condition::Replacing(old.map(|(_, version)| version), dialect);
         let mut has_lost_an_answer = false;
         for _ in 0..TRIES_WITHOUT_A_RACE {
             let put = || {
-                let outcome = self.client.host.put(&key, signed.line.as_bytes(), condition);
+                let outcome = self.client.writable()?.put(&key, signed.line.as_bytes(), condition);
                 has_lost_an_answer |= outcome.is_err();
                 outcome
             };
             if self.client.retry(&key, put)? {
                 return Ok(true);
             }
-            let head = history::head(&channel_state.channel, &self.client)?;
+            let head = history::head(&state.channel, &self.client)?;
             if head.as_ref().map(|head| &head.line) == old.map(|(head, _)| &head.line) {
                 continue;
             }
             // Such a try may have won.
-            let all = head.into_iter().flat_map(|head| history::back_from(head, &self.client));
-            let mut since = all
+            let mut since = history::back_from(head, &self.client)
                 .map_while(Result::ok)
                 .take_while(|other| other.manifest.release >= signed.manifest.release);
             return Ok(has_lost_an_answer && since.any(|other| other.line == signed.line));
@@ -151,10 +139,6 @@ impl Publisher<'_> {
             "the store refuses to replace it (412), although it has not changed; {}",
             super::probe::THROUGH_A_FOLDER
         );
-        Err(Error::unsupported(cause).in_file(self.client.host.name_of(&key)))
+        Err(self.client.error(ErrorKind::Unsupported, &key, cause))
     }
-}
-
-fn now() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
 }

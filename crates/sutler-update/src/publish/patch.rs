@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::NewPack;
 use super::bundler::Bundler;
 use super::delta::{self, Pair};
-use super::history::{Archive, Listing};
+use super::history::{Listing, if_whole};
 use crate::Result;
 use crate::release::listing::{Entry, Page, Part, Recipe, Record};
 use crate::release::manifest::{Hex, Signed, Whole};
@@ -17,7 +17,6 @@ const PAGE_ENTRIES: usize = 4096;
 pub(super) fn all(
     new_pack: &NewPack,
     recent: &[Signed],
-    archive: &mut Archive,
     bundler: &mut Bundler,
     objects: &mut Vec<Hash>,
 ) -> Result<Vec<(Hex<32>, Whole)>> {
@@ -25,18 +24,17 @@ pub(super) fn all(
     let mut seen = HashSet::from([new_pack.listing.digest]);
     for release in recent {
         let old = release.manifest.packs.iter().find(|pack| pack.name == new_pack.name);
-        let Some(old) = old.filter(|old| archive.can_read(release) && seen.insert(old.digest.0))
+        let Some(old) = old.filter(|old| bundler.can_read(release) && seen.insert(old.digest.0))
         else {
             continue;
         };
-        let Some(old) = archive.listing_if_whole(old)? else { continue };
+        let Some(old) = if_whole(bundler.fetch_listing(old))? else { continue };
         let pages = difference(&old, new_pack, &mut deltas, bundler)?;
         let mut table = new_pack.listing.table.clone();
-        let whole = bundler
-            .listing(&mut table, pages.iter().map(|page| (Id::default(), page)).collect())?;
+        let unnamed = pages.iter().map(|page| (Id::default(), page));
+        let whole = bundler.store_listing(&mut table, unnamed.collect())?;
         let recipes = pages.iter().flat_map(|page| &page.entries).flat_map(|(_, recipe)| recipe);
-        let pieces =
-            recipes.flat_map(Recipe::pieces).chain(table.pages.iter().map(|(_, page)| page));
+        let pieces = recipes.flat_map(Recipe::pieces).copied().chain(table.pieces());
         objects.extend(pieces.map(|piece| piece.object).chain([whole.0.0]));
         patches.push((Hex(old.digest), whole));
     }
@@ -74,17 +72,15 @@ fn difference(
         {
             pairs.push(Pair { old, new: (record.hash, recipe) });
         }
-        entries.push((
-            record.clone(),
-            recipe.map(|recipe| Recipe { base: base.map(|(base, _)| base), ..recipe.clone() }),
-        ));
+        let base = base.map(|(hash, _)| hash);
+        entries.push((record.clone(), recipe.map(|recipe| Recipe { base, ..recipe.clone() })));
     }
     let made = delta::make(&pairs, new.local.as_ref(), bundler)?;
     deltas.extend(pairs.iter().map(|pair| (pair.old.0, pair.new.0)).zip(made));
     bundler.close()?;
     for (record, recipe) in &mut entries {
-        if let Some((base, recipe)) =
-            recipe.as_mut().and_then(|recipe| Some((recipe.base?, recipe)))
+        if let Some(recipe) = recipe
+            && let Some(base) = recipe.base
         {
             recipe.parts = deltas[&(base, record.hash)].clone();
             bundler.locate(recipe);
@@ -107,10 +103,10 @@ struct RenameDetector<'a> {
 }
 
 fn chunks(recipe: &Recipe) -> impl Iterator<Item = Id> {
-    recipe
-        .parts
-        .iter()
-        .filter_map(|part| if let Part::Chunk { id, .. } = part { Some(*id) } else { None })
+    recipe.parts.iter().filter_map(|part| match part {
+        Part::Chunk { id, .. } => Some(*id),
+        _ => None,
+    })
 }
 
 fn name(record: &Record) -> &str {

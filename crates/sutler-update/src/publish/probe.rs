@@ -5,7 +5,8 @@
 
 use super::claim::Claim;
 use crate::client::Client;
-use crate::host::{Condition, Dialect, Fault, Try, Version};
+use crate::host::writing::{Condition, Dialect};
+use crate::host::{Fault, Try, Version};
 use crate::{Error, ErrorKind, Result};
 
 /// A new folder would start again at release 1, and copying that would cut players off.
@@ -61,14 +62,10 @@ fn check(client: &Client, key: &str, dialect: Dialect) -> Result<()> {
 
 /// Writes bytes that give a new ETag.
 fn put(client: &Client, key: &str, condition: Condition<'_>) -> Try<bool> {
-    client.host.put(key, format!("{:016x}\n", fastrand::u64(..)).as_bytes(), condition)
+    client.writable()?.put(key, format!("{:016x}\n", fastrand::u64(..)).as_bytes(), condition)
 }
 
 fn read(client: &Client, key: &str) -> Try<Version> {
-    client.whole(key, 1024, client.policy.timeout)?.ok_or_else(|| {
-        Fault::passing(Error::new(
-            ErrorKind::Network,
-            "the store lacks it just after it was written",
-        ))
-    })
+    let found = client.whole(key, 1024, client.policy.timeout)?;
+    found.ok_or_else(|| Fault::network("the store lacks it just after it was written"))
 }

@@ -21,18 +21,15 @@ pub(super) fn refuse(
             return Err(refusal().in_file(name));
         }
     }
-    let holds_secret = |item: &IndexEntry, content: &StoredContent| -> Result<bool> {
+    let check = |(item, content): &(IndexEntry, StoredContent)| {
         let is_read = item.size > 0 && (item.size <= SMALL || !is_on_the_host(&item.hash));
-        Ok((is_read && filter.holds_own_secret(content.open()?)?)
-            || (!item.encoded_fields.is_empty()
-                && filter.holds_own_secret(&item.encoded_fields[..])?))
+        let fields = &item.encoded_fields[..];
+        let holds_secret = (is_read && filter.holds_own_secret(content.open()?)?)
+            || (!fields.is_empty() && filter.holds_own_secret(fields)?);
+        if holds_secret { Err(refusal()) } else { Ok(()) }
     };
-    let check = |(item, content): &(IndexEntry, StoredContent)| match holds_secret(item, content) {
-        Ok(false) => Ok(()),
-        Ok(true) => Err(refusal().in_file(&item.path)),
-        Err(error) => Err(error.in_file(&item.path)),
-    };
-    parallel::try_map(cores(), items, check).map(drop)
+    let named = |file: &(IndexEntry, _)| check(file).map_err(|error| error.in_file(&file.0.path));
+    parallel::try_map(cores(), items, named).map(drop)
 }
 
 fn refusal() -> Error {

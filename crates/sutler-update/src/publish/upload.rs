@@ -11,7 +11,7 @@ use sutler_vfs::parallel::{self, cores};
 
 use super::bundler::Bundler;
 use super::channel_state::ChannelState;
-use super::history::{Archive, Listing};
+use super::history::{Listing, distinct, if_whole};
 use super::{NewPack, Publisher, secrets};
 use crate::release::listing::{Page, Part, Recipe, Record, Table, ends_a_page, page_id};
 use crate::release::{Hash, Id, Piece, chunks, id};
@@ -46,22 +46,19 @@ struct HostContents {
 pub(super) fn run(
     packs: Vec<(String, bool, Pack)>,
     channel_state: &ChannelState,
-    archive: &mut Archive,
     bundler: &mut Bundler,
     publisher: &Publisher<'_>,
     key: &SigningKey,
 ) -> Result<Vec<NewPack>> {
     let mut known = HostContents::default();
-    let recent = channel_state.recent(publisher.deltas.max(1), &archive.client);
+    let recent = channel_state.recent(publisher.deltas.max(1), &bundler.client);
     for (release, age) in recent.iter().chain(&channel_state.others).zip(0..) {
-        for pack in
-            release.manifest.packs.iter().filter(|_| archive.can_read(release)).collect::<Vec<_>>()
-        {
-            if let Some(listing) = archive.listing_if_whole(pack)? {
-                known.learn(&listing, archive, bundler);
-                known.paths.extend(
-                    listing.entries().filter(|_| age == 0).map(|(record, _)| record.path.clone()),
-                );
+        let packs = if bundler.can_read(release) { &release.manifest.packs[..] } else { &[] };
+        for pack in packs {
+            let Some(listing) = if_whole(bundler.fetch_listing(pack))? else { continue };
+            known.learn(&listing, bundler);
+            if age == 0 {
+                known.paths.extend(listing.entries().map(|(record, _)| record.path.clone()));
             }
         }
     }
@@ -89,19 +86,20 @@ pub(super) fn run(
 }
 
 impl HostContents {
-    fn learn(&mut self, listing: &Listing, archive: &Archive, bundler: &mut Bundler) {
+    fn learn(&mut self, listing: &Listing, bundler: &mut Bundler) {
         for (_, page) in &listing.table.pages {
             bundler.know(*page);
         }
         for (content, recipe) in listing.recipes() {
-            let chunk = |part: &Part| match *part {
-                Part::Chunk { id, piece } if archive.has(&piece) => {
+            let mut ids = Vec::new();
+            for part in &recipe.parts {
+                if let Part::Chunk { id, piece } = *part
+                    && piece.end() <= bundler.size_of(&piece.object)
+                {
                     self.chunks.entry(id).or_insert(piece);
-                    Some(id)
+                    ids.push(id);
                 }
-                _ => None,
-            };
-            let ids: Vec<_> = recipe.parts.iter().filter_map(chunk).collect();
+            }
             if ids.len() == recipe.parts.len() {
                 self.contents.insert(content, ids);
             }
@@ -140,37 +138,23 @@ impl HostContents {
             bundler.locate(&mut recipe);
             Ok(recipe)
         };
-        let (mut order, mut seen) = (Vec::new(), HashSet::new());
+        let mut objects = Vec::new();
         for (_, content) in files {
-            order.extend(
-                recipe(content)?
-                    .pieces()
-                    .map(|piece| piece.object)
-                    .filter(|object| seen.insert(*object)),
-            );
+            objects.extend(recipe(content)?.pieces().map(|piece| piece.object));
         }
-        let mut table = Table::of(pack);
-        let page = |items: &[(IndexEntry, StoredContent)]| {
-            let entry = |(item, content): &(IndexEntry, StoredContent)| {
-                Ok((
-                    Record::of(item, table.version()),
-                    (item.size > 0).then(|| recipe(content)).transpose()?,
-                ))
-            };
-            Ok(Arc::new(Page {
-                entries: items.iter().map(entry).collect::<Result<_>>()?,
-                removed: Vec::new(),
-            }))
-        };
-        let pages = items
-            .split_inclusive(|(item, _)| ends_a_page(item))
-            .map(page)
-            .collect::<Result<Vec<_>>>()?;
-        let named = pages
-            .iter()
-            .map(|page| (page_id(page.entries.iter().map(|(record, _)| record)), &**page));
-        let whole = bundler.listing(&mut table, named.collect())?;
-        Ok(Listing { digest: pack.digest(), whole, table, pages, order })
+        let (mut table, mut pages) = (Table::of(pack), Vec::new());
+        for items in items.split_inclusive(|(item, _)| ends_a_page(item)) {
+            let mut page = Page::default();
+            for (item, content) in items {
+                let recipe = if item.size > 0 { Some(recipe(content)?) } else { None };
+                page.entries.push((Record::of(item, table.version()), recipe));
+            }
+            pages.push(Arc::new(page));
+        }
+        let id = |page: &Page| page_id(page.entries.iter().map(|(record, _)| record));
+        let named = pages.iter().map(|page| (id(page), &**page));
+        let whole = bundler.store_listing(&mut table, named.collect())?;
+        Ok(Listing { digest: pack.digest(), whole, table, pages, order: distinct(objects) })
     }
 
     fn cut(

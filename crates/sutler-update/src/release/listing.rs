@@ -115,6 +115,11 @@ impl Table {
         Self { configuration: pack.root().configuration, codec, pages: Vec::new() }
     }
 
+    /// Those of its pages.
+    pub(crate) fn pieces(&self) -> Vec<Piece> {
+        self.pages.iter().map(|(_, piece)| *piece).collect()
+    }
+
     pub(crate) fn version(&self) -> u64 {
         Pack::version_in(&self.configuration)
     }
@@ -134,12 +139,8 @@ impl Table {
 
 impl Page {
     pub(crate) fn fetch(pieces: &[Piece], client: &Client) -> Result<Vec<Self>> {
-        let stored = span::fetch(pieces, client)?;
-        pieces
-            .iter()
-            .zip(stored)
-            .map(|(piece, stored)| Self::decode(piece, &stored, client))
-            .collect()
+        let stored = pieces.iter().zip(span::fetch(pieces, client)?);
+        stored.map(|(piece, stored)| Self::decode(piece, &stored, client)).collect()
     }
 
     pub(crate) fn decode(piece: &Piece, stored: &[u8], client: &Client) -> Result<Self> {

@@ -39,8 +39,8 @@ pub(crate) struct Manifest {
     pub(crate) previous: Option<Hex<32>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) key_check: Option<Hex<16>>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) endorsements: Vec<HexEndorsement>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty", with = "hex_endorsements")]
+    pub(crate) endorsements: Vec<Endorsement>,
     /// Lists every object that the release uses, in the order of its packs' content.
     pub(crate) objects: Whole,
     pub(crate) packs: Vec<PackEntry>,
@@ -63,10 +63,6 @@ pub(crate) struct PackEntry {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Whole(pub(crate) Hex<32>, pub(crate) u32, pub(crate) u32);
 
-/// An old key, its successor and the old one's signature.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct HexEndorsement(Hex<32>, Hex<32>, Hex<64>);
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(bound = "[u8; N]: hex::FromHex<Error = hex::FromHexError>")]
 pub(crate) struct Hex<const N: usize>(#[serde(with = "hex")] pub(crate) [u8; N]);
@@ -86,20 +82,22 @@ impl Whole {
     }
 }
 
-impl From<&HexEndorsement> for Endorsement {
-    fn from(&HexEndorsement(Hex(from), Hex(to), Hex(signature)): &HexEndorsement) -> Self {
-        Self { from, to, signature }
-    }
-}
+/// Stores each as the old key, its successor and the old one's signature.
+pub(crate) mod hex_endorsements {
+    use serde::{Deserializer, Serializer};
 
-impl From<Endorsement> for HexEndorsement {
-    fn from(Endorsement { from, to, signature }: Endorsement) -> Self {
-        Self(Hex(from), Hex(to), Hex(signature))
-    }
-}
+    use super::{Deserialize, Endorsement, Hex};
 
-pub(crate) fn endorsements(chain: &[HexEndorsement]) -> Vec<Endorsement> {
-    chain.iter().map(Into::into).collect()
+    pub(crate) fn serialize<S: Serializer>(all: &[Endorsement], to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(all.iter().map(|step| (Hex(step.from), Hex(step.to), Hex(step.signature))))
+    }
+
+    pub(crate) fn deserialize<'a, D: Deserializer<'a>>(
+        json: D,
+    ) -> Result<Vec<Endorsement>, D::Error> {
+        let of = |(Hex(from), Hex(to), Hex(signature))| Endorsement { from, to, signature };
+        Ok(Vec::deserialize(json)?.into_iter().map(of).collect())
+    }
 }
 
 /// Past the year 9999, a time cannot be shown.
@@ -108,6 +106,11 @@ pub(crate) fn time(seconds: u64) -> SystemTime {
 }
 
 impl Manifest {
+    /// The client that reads this release's pieces.
+    pub(crate) fn client(&self, client: &Client) -> Result<Client> {
+        client.with_format(self.format).with_key_for(self.key_check.map(|Hex(check)| check))
+    }
+
     pub(crate) fn summary(&self) -> Release {
         let pack = |pack: &PackEntry| PackInfo {
             name: pack.name.clone(),
@@ -150,10 +153,8 @@ impl Signed {
     /// With the reply as it came.
     pub(crate) fn fetch(key: &str, client: &Client) -> Result<Option<(Self, Version)>> {
         client.retry(key, || {
-            let Some(version) = client.whole(key, MAX_LEN, 2 * client.policy.timeout)? else {
-                return Ok(None);
-            };
-            Ok(Some((Self::parse(&version.bytes)?, version)))
+            let found = client.whole(key, MAX_LEN, 2 * client.policy.timeout)?;
+            found.map(|version| Ok((Self::parse(&version.bytes)?, version))).transpose()
         })
     }
 
@@ -165,7 +166,7 @@ impl Signed {
         let Some(number) = words.next().and_then(|word| word.strip_prefix(START)) else {
             let what = if line.starts_with('<') { "a web page" } else { "something else" };
             let cause = format!("the host answered with {what}, and not with a release");
-            return Err(Fault::passing(Error::new(ErrorKind::Network, cause)));
+            return Err(Fault::network(cause));
         };
         let format = Format::from_number(number).ok_or_else(too_new)?;
         let mut signed = || {
@@ -177,7 +178,7 @@ impl Signed {
         };
         let (signer, json) = signed().ok_or_else(|| {
             let cause = "it was tampered with or cut short: its signature does not match";
-            Fault::passing(Error::new(ErrorKind::Untrusted, cause))
+            Fault::transient(ErrorKind::Untrusted, cause)
         })?;
         let manifest = serde_json::from_str(json).ok().filter(|manifest: &Manifest| {
             manifest.packs.first().is_some_and(|main| !main.optional)

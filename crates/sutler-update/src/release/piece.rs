@@ -82,11 +82,9 @@ impl Piece {
         // A quick try spares the slow one for content that is compressed already.
         let is_hopeful =
             !base.is_empty() || compress(1).is_some_and(|quick| quick.len() < plain.len());
-        let packed = is_hopeful
-            .then(|| compress(level))
-            .flatten()
-            .filter(|packed| packed.len() < plain.len());
-        let mut stored = packed.unwrap_or_else(|| plain.to_vec());
+        let packed = if is_hopeful { compress(level) } else { None };
+        let smaller = packed.filter(|packed| packed.len() < plain.len());
+        let mut stored = smaller.unwrap_or_else(|| plain.to_vec());
         if let Some(key) = key {
             key.encrypt(&mut stored);
         }

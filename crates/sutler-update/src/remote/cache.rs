@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
@@ -69,11 +70,8 @@ impl Cache {
     pub(super) fn open(folder: PathBuf, limit: u64) -> Arc<Self> {
         let mut state = State::default();
         for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
-            let Ok((len, used)) =
-                entry.metadata().and_then(|file| Ok((file.len(), file.modified()?)))
-            else {
-                continue;
-            };
+            let Ok(file) = entry.metadata() else { continue };
+            let (len, Ok(used)) = (file.len(), file.modified()) else { continue };
             if let Ok(name) = hex::FromHex::from_hex(entry.file_name().as_encoded_bytes()) {
                 state.insert(name, len, used);
                 state.bytes += len;
@@ -130,18 +128,15 @@ impl Cache {
 impl State {
     /// The files that would go to free so many bytes, and whether they come to that.
     fn least_used(&self, mut bytes: u64) -> (Vec<Id>, bool) {
-        let free = self
-            .by_use
-            .iter()
-            .map(|(_, name)| *name)
-            .filter(|name| Arc::strong_count(&self.files[name].pins) == 1);
         let mut victims = Vec::new();
-        for name in free {
+        for (_, name) in &self.by_use {
+            let kept = &self.files[name];
             if bytes == 0 {
                 break;
+            } else if Arc::strong_count(&kept.pins) == 1 {
+                bytes = bytes.saturating_sub(kept.len);
+                victims.push(*name);
             }
-            bytes = bytes.saturating_sub(self.files[&name].len);
-            victims.push(name);
         }
         (victims, bytes == 0)
     }
@@ -169,7 +164,7 @@ impl PartialFile {
         self.cache.trim(&mut state);
     }
 
-    pub(super) fn keep(mut self, name: Id) -> std::io::Result<Pin> {
+    pub(super) fn keep(mut self, name: Id) -> io::Result<Pin> {
         sutler_vfs::disk::rename(&self.path, &self.cache.path(&name))?;
         let count =
             lock(&self.cache.state).insert(name, std::mem::take(&mut self.len), SystemTime::now());
@@ -189,13 +184,10 @@ impl Drop for PartialFile {
 
 impl Pin {
     /// Its time then says, to the next process, when it was used.
-    pub(super) fn open(&self) -> std::io::Result<fs::File> {
+    pub(super) fn open(&self) -> io::Result<fs::File> {
         let path = self.cache.path(&self.name);
-        let file = fs::File::options()
-            .read(true)
-            .write(true)
-            .open(&path)
-            .or_else(|_| fs::File::open(&path))?;
+        let writable = fs::File::options().read(true).write(true).open(&path);
+        let file = writable.or_else(|_| fs::File::open(&path))?;
         _ = file.set_modified(SystemTime::now());
         Ok(file)
     }
@@ -208,9 +200,7 @@ impl Pin {
             state.remove(&self.name);
             _ = fs::remove_file(self.cache.path(&self.name));
         }
-        Error::new(
-            ErrorKind::Damaged,
-            "its copy in the cache was damaged, and will be fetched again",
-        )
+        let cause = "its copy in the cache was damaged, and will be fetched again";
+        Error::new(ErrorKind::Damaged, cause)
     }
 }

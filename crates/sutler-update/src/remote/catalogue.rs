@@ -13,8 +13,8 @@ use sutler_vfs::{Counts, Fields, Path, Protection};
 
 use crate::channel::{Fetched, TrustState};
 use crate::client::{CONNECTIONS, Client};
-use crate::release::listing::{Page, Table, decode, encode};
-use crate::release::manifest::{Manifest, Signed};
+use crate::release::listing::{Page, Recipe, Table, decode, encode};
+use crate::release::manifest::Signed;
 use crate::release::{Id, Piece, id, malformed};
 use crate::{Channel, Error, ErrorKind, Release, Result, span};
 
@@ -23,13 +23,13 @@ const SAMPLE: usize = 12;
 
 pub(super) struct Catalogue {
     pub(super) release: Release,
-    pub(super) manifest: Manifest,
+    pub(super) signed: Signed,
     pub(super) why_cached: Option<Error>,
     /// With the deletions.
-    pub(super) files: HashMap<Path, Arc<Listed>>,
-    pub(super) folders: HashMap<Path, Vec<Arc<Listed>>>,
+    pub(super) files: HashMap<Path, Arc<RemoteFile>>,
+    pub(super) folders: HashMap<Path, Vec<Arc<RemoteFile>>>,
     /// The files and deletions that lose to another pack's, each with the index of its own pack.
-    pub(super) hidden: HashMap<(usize, Path), Arc<Listed>>,
+    pub(super) hidden: HashMap<(usize, Path), Arc<RemoteFile>>,
     /// Each pack's.
     pub(super) configurations: Vec<Fields>,
     pub(super) counts: Counts,
@@ -37,7 +37,7 @@ pub(super) struct Catalogue {
     pub(super) stored_bytes: u64,
 }
 
-pub(super) struct Listed {
+pub(super) struct RemoteFile {
     pub(super) item: IndexEntry,
     /// Its pack's index in the release.
     pub(super) pack: usize,
@@ -46,10 +46,25 @@ pub(super) struct Listed {
     pub(super) name: Id,
 }
 
+impl RemoteFile {
+    fn new(item: IndexEntry, pack: usize, recipe: Option<Recipe>) -> Result<Self> {
+        let pieces: Vec<_> = recipe.iter().flat_map(Recipe::pieces).copied().collect();
+        if pieces.iter().map(|piece| u64::from(piece.size)).sum::<u64>() != item.size {
+            return Err(malformed());
+        }
+        let checks: Vec<_> = pieces.iter().map(|piece| piece.check).collect();
+        Ok(Self { item, pack, pieces, name: id(checks.as_flattened()) })
+    }
+
+    pub(super) fn stored_len(&self) -> u64 {
+        self.pieces.iter().map(|piece| u64::from(piece.len)).sum()
+    }
+}
+
 /// All of it is checked again when it is read.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 struct Saved {
-    memory: String,
+    trust: String,
     manifest: String,
     /// Tables and pages.
     pieces: Vec<Vec<u8>>,
@@ -70,43 +85,44 @@ impl Catalogue {
             fs::read(&file).ok().and_then(|bytes| postcard::from_bytes::<Saved>(&bytes).ok());
         let saved = saved.unwrap_or_default();
         let remembered: TrustState =
-            serde_json::from_str(&saved.memory).ok().filter(|_| is_checked).unwrap_or_default();
+            serde_json::from_str(&saved.trust).ok().filter(|_| is_checked).unwrap_or_default();
         let old = saved.pieces.iter().map(|piece| (id(piece), piece)).collect();
         let mut pieces = Pieces { old, used: Vec::new() };
         let last = Signed::parse(saved.manifest.as_bytes()).ok();
         let last = last.filter(|last| channel.accept(last, &mut remembered.clone(), false).is_ok());
 
-        let mut memory = remembered.clone();
-        let newest = Self::newest(channel, &mut memory, last.as_ref(), &mut pieces)?;
-        let (mut catalogue, signed) = match (newest, last) {
+        let mut trust = remembered.clone();
+        let newest = Self::newest(channel, &mut trust, last.as_ref(), &mut pieces)?;
+        let mut catalogue = match (newest, last) {
             (Ok(newest), _) => newest,
             (Err(error), Some(last)) => {
                 pieces.used.clear();
-                memory = remembered;
-                (Self { why_cached: Some(error), ..Self::of(&last, channel, &mut pieces)? }, last)
+                trust = remembered;
+                Self { why_cached: Some(error), ..Self::of(last, channel, &mut pieces)? }
             }
             (Err(error), None) => return Err(error),
         };
 
-        let memory = serde_json::to_string(&memory).expect("its keys are text");
-        let new = Saved { memory, manifest: signed.line.clone(), pieces: pieces.used };
+        let trust = serde_json::to_string(&trust).expect("its keys are text");
+        let new = Saved { trust, manifest: catalogue.signed.line.clone(), pieces: pieces.used };
         let bytes = encode(&new);
         catalogue.stored_bytes = bytes.len() as u64;
         if new != saved {
             // Without it, the game only cannot start offline.
             _ = AtomicFile::create(&file).and_then(|new| new.commit_with(&bytes));
         }
-        Ok((catalogue, channel.client_for(&signed.manifest)?))
+        let client = catalogue.signed.manifest.client(&channel.client)?;
+        Ok((catalogue, client))
     }
 
     /// The host's release. After an inner error the `last` one can stand in for it, and after an
     /// outer one it cannot.
     fn newest(
         channel: &Channel,
-        memory: &mut TrustState,
+        trust: &mut TrustState,
         last: Option<&Signed>,
         pieces: &mut Pieces<'_>,
-    ) -> Result<Result<(Self, Signed)>> {
+    ) -> Result<Result<Self>> {
         // With a copy to fall back on, a player is not kept waiting.
         let with_few_retries = |max: u32| match last {
             Some(_) => channel.clone().retries(channel.client.policy.retries.min(max)),
@@ -114,15 +130,16 @@ impl Catalogue {
         };
         let mut read = |signed: Signed| {
             let channel = with_few_retries(2);
-            let catalogue = Self::of(&signed, &channel, pieces)?;
-            if let Some(last) = last.filter(|last| last.line != signed.line) {
+            let catalogue = Self::of(signed, &channel, pieces)?;
+            if let Some(last) = last.filter(|last| last.line != catalogue.signed.line) {
                 let mut own = Pieces { old: pieces.old.clone(), used: Vec::new() };
-                let client = channel.client_for(&signed.manifest)?;
-                catalogue.check_has_arrived(Self::of(last, &channel, &mut own).ok(), &client)?;
+                let client = channel.client.with_format(catalogue.signed.manifest.format);
+                catalogue
+                    .check_has_arrived(Self::of(last.clone(), &channel, &mut own).ok(), &client)?;
             }
-            Ok((catalogue, signed))
+            Ok(catalogue)
         };
-        let outcome = match with_few_retries(0).fetch(memory) {
+        let outcome = match with_few_retries(0).fetch(trust) {
             Ok(Fetched::Current(signed)) => read(*signed),
             Ok(Fetched::Stale(error)) => return Ok(Err(error)),
             Err(error) => Err(error),
@@ -156,31 +173,18 @@ impl Catalogue {
         self.files.values().flat_map(|listed| &listed.pieces)
     }
 
-    fn of(signed: &Signed, channel: &Channel, pieces: &mut Pieces<'_>) -> Result<Self> {
-        let client = channel.client_for(&signed.manifest)?;
-        let (mut winners, mut configurations) = (BTreeMap::<_, Listed>::new(), Vec::new());
+    fn of(signed: Signed, channel: &Channel, pieces: &mut Pieces<'_>) -> Result<Self> {
+        let client = signed.manifest.client(&channel.client)?;
+        let (mut winners, mut configurations) = (BTreeMap::<_, RemoteFile>::new(), Vec::new());
         let mut hidden = HashMap::new();
         for (index, pack) in signed.manifest.packs.iter().enumerate() {
-            let table: Table = decode(
-                &pack.table.piece(),
-                &pieces.get(&[pack.table.piece()], &client)?[0],
-                &client,
-            )?;
-            let pages: Vec<_> = table.pages.iter().map(|(_, piece)| *piece).collect();
+            let piece = pack.table.piece();
+            let table: Table = decode(&piece, &pieces.get(&[piece], &client)?[0], &client)?;
+            let pages = table.pieces();
             for (piece, stored) in pages.iter().zip(pieces.get(&pages, &client)?) {
                 for (record, recipe) in Page::decode(piece, stored, &client)?.entries {
-                    let item = record.item(table.version())?;
-                    let pieces: Vec<_> =
-                        recipe.iter().flat_map(|recipe| recipe.pieces()).copied().collect();
-                    if pieces.iter().map(|piece| u64::from(piece.size)).sum::<u64>() != item.size {
-                        return Err(malformed());
-                    }
-                    let name = id(pieces
-                        .iter()
-                        .map(|piece| piece.check)
-                        .collect::<Vec<_>>()
-                        .as_flattened());
-                    let (key, listed) = (item.key(), Listed { item, pack: index, pieces, name });
+                    let listed = RemoteFile::new(record.item(table.version())?, index, recipe)?;
+                    let key = listed.item.key();
                     let wins = (winners.get(&key))
                         .is_none_or(|old| old.item.version <= listed.item.version);
                     let loser = if wins { winners.insert(key, listed) } else { Some(listed) };
@@ -191,26 +195,24 @@ impl Catalogue {
             }
             configurations.push(table.configuration);
         }
-        let (mut files, mut folders, mut counts) =
-            (HashMap::new(), HashMap::<_, Vec<_>>::new(), Counts::default());
+        let (mut files, mut folders) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+        let mut counts = Counts::default();
         for listed in winners.into_values().map(Arc::new) {
             let entry = listed.item.entry();
-            folders
-                .entry(entry.path().parent().unwrap_or_default())
-                .or_default()
-                .push(listed.clone());
+            let folder = entry.path().parent().unwrap_or_default();
+            folders.entry(folder).or_default().push(listed.clone());
             if !entry.is_folder() {
                 *(if entry.is_deletion() { &mut counts.deletions } else { &mut counts.files }) += 1;
                 files.insert(entry.path().clone(), listed);
             }
         }
         let mut protection = Protection::default();
-        (protection.signer, protection.is_trusted) =
-            (Some(signed.signer), !channel.trusted.is_empty());
+        protection.signer = Some(signed.signer);
+        protection.is_trusted = !channel.trusted.is_empty();
         protection.is_encrypted = client.key.is_some();
         Ok(Self {
             release: signed.manifest.summary(),
-            manifest: signed.manifest.clone(),
+            signed,
             why_cached: None,
             files,
             folders,

@@ -7,10 +7,11 @@
 //! A ticket is asked or woken with the queue unlocked, as that takes the runtime's lock. The queue's
 //! lock comes before the cache's.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, VecDeque};
 use std::fs;
 use std::io::Write;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex};
 use std::task::Poll;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -19,19 +20,20 @@ use sutler_vfs::parallel::lock;
 use sutler_vfs::{Demand, Ticket};
 
 use super::cache::{Cache, PartialFile, Pin};
-use super::catalogue::Listed;
+use super::catalogue::RemoteFile;
 use crate::client::Client;
-use crate::release::{Id, Piece};
+use crate::release::Id;
 use crate::span::Spans;
 use crate::{Error, ErrorKind, Result};
 
 const THREADS: usize = 4;
 /// The most bytes and files of one job. Small files that lie together share a request.
-const JOB: (u64, usize) = (4 << 20, 256);
+const MAX_JOB_BYTES: u64 = 4 << 20;
+const MAX_JOB_FILES: usize = 256;
 /// How long an answer is kept for a reader who has been woken and has not come back.
 const ANSWER_LIFETIME: Duration = Duration::from_secs(5);
 /// Priorities change without a word, so they are asked for this often.
-const LOOK_EVERY: Duration = Duration::from_millis(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 /// How long a job that is outranked keeps its reply open, unread.
 const MAX_PAUSE: Duration = Duration::from_secs(1);
 
@@ -52,14 +54,14 @@ struct Queue {
     /// Those that are not being fetched, the next one last.
     order: Vec<Id>,
     top: Option<i32>,
-    /// None when a want has come since the last look.
-    next_look: Option<Instant>,
-    earliest_look: Option<Instant>,
-    is_looking: bool,
+    /// None when a want has come since the last poll.
+    next_poll: Option<Instant>,
+    earliest_poll: Option<Instant>,
+    is_polling: bool,
 }
 
 struct Want {
-    listed: Arc<Listed>,
+    listed: Arc<RemoteFile>,
     tickets: Vec<Arc<Ticket>>,
     /// None if it is not wanted, or its tickets have not been asked yet.
     priority: Option<i32>,
@@ -74,9 +76,9 @@ struct Answer {
     expiry: Instant,
 }
 
-struct Share {
-    listed: Arc<Listed>,
-    file_part: PartialFile,
+struct JobPart {
+    listed: Arc<RemoteFile>,
+    partial: PartialFile,
     done: usize,
     /// Where this job stops.
     end: usize,
@@ -92,20 +94,10 @@ enum Turn {
     GiveWay,
 }
 
-impl Listed {
-    fn stored_len(&self) -> u64 {
-        self.pieces.iter().map(|piece| u64::from(piece.len)).sum()
-    }
-}
-
 impl Fetcher {
     pub(super) fn start(client: Client, cache: Arc<Cache>) -> Result<Self> {
-        let fetcher = Self(Arc::new(Shared {
-            client,
-            cache,
-            queue: Mutex::default(),
-            changed: Condvar::new(),
-        }));
+        let shared = Shared { client, cache, queue: Mutex::default(), changed: Condvar::new() };
+        let fetcher = Self(Arc::new(shared));
         for _ in 0..THREADS {
             let shared = fetcher.0.clone();
             thread::Builder::new().name("sutler-stream".into()).spawn(move || shared.work())?;
@@ -117,7 +109,7 @@ impl Fetcher {
         &self.0.client
     }
 
-    pub(super) fn ask(&self, listed: &Arc<Listed>, demand: &Demand<'_>) -> Result<Poll<Pin>> {
+    pub(super) fn ask(&self, listed: &Arc<RemoteFile>, demand: &Demand<'_>) -> Result<Poll<Pin>> {
         let Shared { cache, queue, changed, .. } = &*self.0;
         if listed.pieces.is_empty() {
             return Ok(Poll::Ready(cache.nothing()));
@@ -128,12 +120,10 @@ impl Fetcher {
             return Ok(Poll::Ready(pin));
         }
         answer.transpose()?;
-        if listed.stored_len() > cache.limit {
-            let cause = format!(
-                "it takes {} bytes, and the stream's cache has room for {}",
-                listed.stored_len(),
-                cache.limit
-            );
+        let (len, limit) = (listed.stored_len(), cache.limit);
+        if len > limit {
+            let cause =
+                format!("it takes {len} bytes, and the stream's cache has room for {limit}");
             return Err(Error::new(ErrorKind::TooLarge, cause));
         }
         let new = || Want {
@@ -144,7 +134,7 @@ impl Fetcher {
             is_taken: false,
         };
         queue.wants.entry(listed.name).or_insert_with(new).tickets.push(Arc::new(demand.ticket()));
-        queue.next_look = None;
+        queue.next_poll = None;
         changed.notify_one();
         Ok(Poll::Pending)
     }
@@ -208,15 +198,16 @@ impl Queue {
 impl Shared {
     fn work(&self) {
         while self.client.control.check().is_ok() {
-            self.look();
+            self.poll_priorities();
             let (mut queue, mut ended) = (lock(&self.queue), Vec::new());
             let job = self.take_job(&mut queue, &mut ended);
             if job.is_empty() && ended.is_empty() && self.client.control.check().is_ok() {
-                let time =
-                    if queue.wants.is_empty() { Duration::from_secs(3600) } else { LOOK_EVERY / 4 };
-                drop(
-                    self.changed.wait_timeout(queue, time).unwrap_or_else(PoisonError::into_inner),
-                );
+                let time = if queue.wants.is_empty() {
+                    Duration::from_secs(3600)
+                } else {
+                    POLL_INTERVAL / 4
+                };
+                drop(self.changed.wait_timeout(queue, time));
                 continue;
             }
             drop(queue);
@@ -227,14 +218,14 @@ impl Shared {
     }
 
     /// Asks every ticket for its priority, if that is due, and drops those that are not wanted.
-    fn look(&self) {
+    fn poll_priorities(&self) {
         let (mut queue, started) = (lock(&self.queue), Instant::now());
-        if queue.is_looking
-            || queue.next_look.max(queue.earliest_look).is_some_and(|due| due > started)
+        if queue.is_polling
+            || queue.next_poll.max(queue.earliest_poll).is_some_and(|due| due > started)
         {
             return;
         }
-        (queue.is_looking, queue.next_look) = (true, Some(started + LOOK_EVERY));
+        (queue.is_polling, queue.next_poll) = (true, Some(started + POLL_INTERVAL));
         let all: Vec<_> =
             queue.wants.iter().map(|(name, want)| (*name, want.tickets.clone())).collect();
         drop(queue);
@@ -254,65 +245,56 @@ impl Shared {
                 unwanted.extend(queue.wants.remove(&name));
             } else if !want.is_taken {
                 let (first, is_begun) = (&want.listed.pieces[0], want.partial.is_some());
-                order.push((
-                    (want.priority, is_begun, std::cmp::Reverse((first.object, first.offset))),
-                    name,
-                ));
+                let location = Reverse((first.object, first.offset));
+                order.push(((priority, is_begun, location), name));
             }
         }
         order.sort_unstable();
         queue.order = order.into_iter().map(|(_, name)| name).collect();
-        // With very many wants, looking takes at most a fifth of the time.
-        (queue.top, queue.is_looking, queue.earliest_look) =
+        // With very many wants, polling takes at most a fifth of the time.
+        (queue.top, queue.is_polling, queue.earliest_poll) =
             (top, false, Some(Instant::now() + 4 * started.elapsed()));
         drop(queue);
     }
 
-    fn take_job(&self, queue: &mut Queue, ended: &mut Vec<Want>) -> Vec<Share> {
+    fn take_job(&self, queue: &mut Queue, ended: &mut Vec<Want>) -> Vec<JobPart> {
         queue.forget_old_answers();
-        let (mut job, mut bytes) = (Vec::<Share>::new(), 0);
-        while let Some(&name) = queue.order.last().filter(|_| bytes < JOB.0 && job.len() < JOB.1) {
+        let (mut job, mut bytes) = (Vec::<JobPart>::new(), 0);
+        while let Some(&name) =
+            queue.order.last().filter(|_| bytes < MAX_JOB_BYTES && job.len() < MAX_JOB_FILES)
+        {
             let Some(want) = queue.wants.get_mut(&name).filter(|want| !want.is_taken) else {
                 queue.order.pop();
                 continue;
             };
-            let next = &want.listed.pieces[want.partial.as_ref().map_or(0, |(_, done)| *done)];
-            let lies_apart = |last: &Share| {
-                let last = &last.listed.pieces[last.end - 1];
+            let pieces = &want.listed.pieces;
+            let next = &pieces[want.partial.as_ref().map_or(0, |(_, done)| *done)];
+            let last = job.last().map(|last| &last.listed.pieces[last.end - 1]);
+            let start = u64::from(next.offset);
+            let lies_apart = last.is_some_and(|last| {
                 last.object != next.object
-                    || (self.client.has_ranges()
-                        && u64::from(next.offset) > last.end() + (64 << 10))
-            };
+                    || (self.client.has_ranges() && start > last.end() + (64 << 10))
+            });
             // One of a lower priority can come along, if it is next in the same reply.
-            let follows =
-                |last: &Share| last.listed.pieces[last.end - 1].end() == u64::from(next.offset);
-            if want.priority.is_none()
-                || (want.priority < queue.top && !job.last().is_some_and(follows))
-                || job.last().is_some_and(lies_apart)
-            {
+            let follows = last.is_some_and(|last| last.end() == start);
+            if want.priority.is_none() || (want.priority < queue.top && !follows) || lies_apart {
                 break;
             }
-            let begun = want
-                .partial
-                .take()
-                .or_else(|| Some((self.cache.reserve(want.listed.stored_len())?, 0)));
-            let Some((file_part, done)) = begun else {
+            let reserve = || Some((self.cache.reserve(want.listed.stored_len())?, 0));
+            let Some((partial, done)) = want.partial.take().or_else(reserve) else {
                 if job.is_empty() {
                     ended.extend(self.make_room(queue, name));
                 }
                 break;
             };
             let mut end = done;
-            while let Some(piece) = want
-                .listed
-                .pieces
-                .get(end)
-                .filter(|piece| end == done || (bytes < JOB.0 && piece.object == next.object))
+            while let Some(piece) = pieces.get(end)
+                && (end == done || (bytes < MAX_JOB_BYTES && piece.object == next.object))
             {
                 (bytes, end) = (bytes + u64::from(piece.len), end + 1);
             }
             want.is_taken = true;
-            job.push(Share { listed: want.listed.clone(), file_part, done, end });
+            job.push(JobPart { listed: want.listed.clone(), partial, done, end });
             queue.order.pop();
         }
         job
@@ -330,28 +312,24 @@ impl Shared {
         queue.answer(name, Err(Error::new(ErrorKind::TooLarge, cause)))
     }
 
-    fn fetch(&self, job: Vec<Share>) {
-        let pieces = job.iter().flat_map(|share| &share.listed.pieces[share.done..share.end]);
-        let spans = Spans::of(pieces.copied().collect(), &self.client);
-        let names: Vec<_> = job.iter().map(|share| share.listed.name).collect();
+    fn fetch(&self, job: Vec<JobPart>) {
+        let pieces = job.iter().flat_map(|part| &part.listed.pieces[part.done..part.end]);
+        let spans = Spans::of(pieces, &self.client);
+        let names: Vec<_> = job.iter().map(|part| part.listed.name).collect();
         let (mut silence, mut turn) = (None::<Error>, Turn::Fetch);
-        for (mut share, next) in job.into_iter().zip(1..) {
+        for (mut part, next) in job.into_iter().zip(1..) {
             let outcome = match &silence {
                 Some(error) => Err(error.clone()),
-                None if turn == Turn::GiveWay => Ok(()),
-                None => {
-                    self.fetch_share(&mut share, &names[next..], &spans).map(|last| turn = last)
-                }
+                None if turn == Turn::GiveWay => Ok(turn),
+                None => self.fetch_part(&mut part, &names[next..], &spans),
             };
-            let Share { listed, file_part, done, .. } = share;
-            let outcome = match outcome {
-                Ok(()) if done < listed.pieces.len() => {
-                    self.put_back(&listed.name, (file_part, done));
-                    continue;
-                }
-                Ok(()) => file_part.keep(listed.name).map_err(|cause| cannot_cache(&cause)),
-                Err(error) => Err(error),
-            };
+            turn = *outcome.as_ref().unwrap_or(&turn);
+            let JobPart { listed, partial, done, .. } = part;
+            if outcome.is_ok() && done < listed.pieces.len() {
+                self.put_back(&listed.name, (partial, done));
+                continue;
+            }
+            let outcome = outcome.and_then(|_| partial.keep(listed.name).map_err(cannot_cache));
             let (mut queue, mut ended) = (lock(&self.queue), Vec::new());
             // The others would each wait as long for the same answer.
             if let Some(error) =
@@ -361,13 +339,13 @@ impl Shared {
                 let is_waiting = |want: &&Want| !want.is_taken;
                 let waiting: Vec<_> =
                     queue.wants.values().filter(is_waiting).map(|want| want.listed.name).collect();
-                ended.extend(
-                    waiting.into_iter().filter_map(|name| queue.answer(name, Err(error.clone()))),
-                );
+                for name in waiting {
+                    ended.extend(queue.answer(name, Err(error.clone())));
+                }
             }
             ended.extend(queue.answer(listed.name, outcome));
             // Those of a lower priority may be next.
-            queue.next_look = None;
+            queue.next_poll = None;
             drop(queue);
         }
     }
@@ -377,53 +355,50 @@ impl Shared {
         if let Some(want) = queue.wants.get_mut(name) {
             (want.partial, want.is_taken) = (Some(partial).filter(|(_, done)| *done > 0), false);
         }
-        queue.next_look = None;
+        queue.next_poll = None;
     }
 
-    /// Sits out a pause, so that is never its answer.
+    /// Waits until a pause is over, so it never returns [`Turn::Pause`].
     fn await_turn(&self, name: &Id, rest: &[Id]) -> Turn {
         let started = Instant::now();
         loop {
-            self.look();
+            self.poll_priorities();
             let turn = lock(&self.queue).turn(name, rest);
             match turn {
                 Turn::Pause if started.elapsed() > MAX_PAUSE => return Turn::GiveWay,
-                Turn::Pause => thread::sleep(LOOK_EVERY / 20),
+                Turn::Pause => thread::sleep(POLL_INTERVAL / 20),
                 turn => return turn,
             }
         }
     }
 
     /// Stops early if it gives way or is no longer wanted, and says which.
-    fn fetch_share(&self, share: &mut Share, rest: &[Id], spans: &Spans) -> Result<Turn> {
+    fn fetch_part(&self, part: &mut JobPart, rest: &[Id], spans: &Spans) -> Result<Turn> {
         let mut file = None;
-        while share.done < share.end {
-            let turn = self.await_turn(&share.listed.name, rest);
+        while part.done < part.end {
+            let turn = self.await_turn(&part.listed.name, rest);
             if turn != Turn::Fetch {
                 return Ok(turn);
             }
-            let piece: &Piece = &share.listed.pieces[share.done];
-            let bytes = spans.by_check[&piece.check]
-                .bytes(&self.client)
-                .map_err(|error| of_the_host(&error))?;
-            share.file_part.grow(bytes.len() as u64);
-            let open = || {
-                fs::File::options().append(true).create(share.done == 0).open(&share.file_part.path)
-            };
-            let open = file.take().map_or_else(open, Ok).map_err(|cause| cannot_cache(&cause))?;
-            file.insert(open).write_all(&bytes).map_err(|cause| cannot_cache(&cause))?;
-            share.done += 1;
+            let piece = &spans.by_check[&part.listed.pieces[part.done].check];
+            let bytes = piece.bytes(&self.client).map_err(download_error)?;
+            part.partial.grow(bytes.len() as u64);
+            let open =
+                || fs::File::options().append(true).create(part.done == 0).open(&part.partial.path);
+            let open = file.take().map_or_else(open, Ok).map_err(cannot_cache)?;
+            file.insert(open).write_all(&bytes).map_err(cannot_cache)?;
+            part.done += 1;
         }
         Ok(Turn::Fetch)
     }
 }
 
-/// It leaves the file to be named, and is never "not found", which would be said of that.
-fn of_the_host(error: &Error) -> Error {
+/// It names no file and is never `NotFound`, as both would be taken to be about the game's file.
+fn download_error(error: Error) -> Error {
     let kind = if error.kind() == ErrorKind::NotFound { ErrorKind::Network } else { error.kind() };
     Error::new(kind, format!("cannot download {error}"))
 }
 
-fn cannot_cache(cause: &std::io::Error) -> Error {
+fn cannot_cache(cause: std::io::Error) -> Error {
     Error::new(ErrorKind::Io, format!("cannot write to the stream's cache: {cause}"))
 }

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use sutler_vfs::Stream;
 
 use super::cache::Pin;
-use super::catalogue::Listed;
+use super::catalogue::RemoteFile;
 use crate::release::id;
 use crate::{EncryptionKey, Result};
 
 struct Reader {
-    listed: Arc<Listed>,
+    listed: Arc<RemoteFile>,
     pin: Pin,
     file: fs::File,
     key: Option<EncryptionKey>,
@@ -22,7 +22,11 @@ struct Reader {
     chunk: (usize, Vec<u8>),
 }
 
-pub(super) fn open(listed: &Arc<Listed>, pin: Pin, key: Option<EncryptionKey>) -> Result<Stream> {
+pub(super) fn open(
+    listed: &Arc<RemoteFile>,
+    pin: Pin,
+    key: Option<EncryptionKey>,
+) -> Result<Stream> {
     if listed.pieces.is_empty() {
         return Ok(Stream::new(io::empty(), 0));
     }
@@ -31,11 +35,9 @@ pub(super) fn open(listed: &Arc<Listed>, pin: Pin, key: Option<EncryptionKey>) -
         let (plain, stored) = starts[starts.len() - 1];
         starts.push((plain + u64::from(piece.size), stored + u64::from(piece.len)));
     }
-    let file = pin
-        .open()
-        .ok()
-        .filter(|file| file.metadata().is_ok_and(|file| file.len() == starts[starts.len() - 1].1));
-    let file = file.ok_or_else(|| pin.discard())?;
+    let is_whole =
+        |file: &fs::File| file.metadata().is_ok_and(|it| it.len() == listed.stored_len());
+    let file = pin.open().ok().filter(is_whole).ok_or_else(|| pin.discard())?;
     let mut reader =
         Reader { listed: listed.clone(), pin, file, key, starts, chunk: Default::default() };
     // Now, damage can still be met by fetching it again.
@@ -47,10 +49,8 @@ impl Reader {
     fn load(&mut self, index: usize) -> Result<()> {
         let piece = &self.listed.pieces[index];
         let mut stored = vec![0; piece.checked_len()?];
-        let read = self
-            .file
-            .seek(SeekFrom::Start(self.starts[index].1))
-            .and_then(|_| self.file.read_exact(&mut stored));
+        let seek = self.file.seek(SeekFrom::Start(self.starts[index].1));
+        let read = seek.and_then(|_| self.file.read_exact(&mut stored));
         if read.is_err() || id(&stored) != piece.check {
             return Err(self.pin.discard());
         }

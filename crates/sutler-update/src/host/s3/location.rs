@@ -7,10 +7,6 @@ use crate::{Error, Result};
 /// Alibaba's, Huawei's and Tencent's stores refuse a bucket's name in the path.
 const VIRTUAL_HOSTS_ONLY: [&str; 3] = [".aliyuncs.com", ".myhuaweicloud.com", ".myqcloud.com"];
 
-pub(super) fn bad(cause: impl std::fmt::Display) -> Error {
-    Error::invalid(cause)
-}
-
 /// With the prefix of its keys, which is empty or has a final `/`.
 pub(super) fn find(
     address: &str,
@@ -22,17 +18,17 @@ pub(super) fn find(
         text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))
     };
     if !is_plain(&name) || !name.starts_with(char::is_alphanumeric) {
-        return Err(bad(format!("{name:?} cannot be the name of a bucket")));
+        return Err(Error::invalid(format!("{name:?} cannot be the name of a bucket")));
     }
     if names.clone().any(|name| matches!(name, "." | "..")) {
-        return Err(bad("a bucket's address cannot have . or .. in it"));
+        return Err(Error::invalid("a bucket's address cannot have . or .. in it"));
     }
     let prefix = names.flat_map(|name| [name, "/"]).collect();
 
     let region = variable("AWS_REGION").or_else(|| variable("AWS_DEFAULT_REGION"));
     let region = region.unwrap_or_else(|| "us-east-1".into());
     if !is_plain(&region) {
-        return Err(bad(format!("{region:?} cannot be a region; mend AWS_REGION")));
+        return Err(Error::invalid(format!("{region:?} cannot be a region; mend AWS_REGION")));
     }
     let endpoint = variable("AWS_ENDPOINT_URL_S3").or_else(|| variable("AWS_ENDPOINT_URL"));
     let style = style(variable("AWS_S3_ADDRESSING_STYLE"), endpoint.as_deref(), &name)?;
@@ -40,13 +36,13 @@ pub(super) fn find(
     let endpoint = endpoint.unwrap_or_else(|| format!("https://s3.{region}.{domain}"));
     let url = format!("{}/", endpoint.trim_end_matches('/')).parse().ok();
     let bucket = url.and_then(|url| rusty_s3::Bucket::new(url, style, name, region).ok());
-    let unfit = || match style {
-        UrlStyle::Path => bad("AWS_ENDPOINT_URL is not an http:// or https:// address"),
-        UrlStyle::VirtualHost => bad(
-            "the bucket's name and AWS_ENDPOINT_URL make no host name; check AWS_S3_ADDRESSING_STYLE",
-        ),
+    let cause = match style {
+        UrlStyle::Path => "AWS_ENDPOINT_URL is not an http:// or https:// address",
+        UrlStyle::VirtualHost => {
+            "the bucket's name and AWS_ENDPOINT_URL make no host name; check AWS_S3_ADDRESSING_STYLE"
+        }
     };
-    Ok((bucket.ok_or_else(unfit)?, prefix))
+    Ok((bucket.ok_or_else(|| Error::invalid(cause))?, prefix))
 }
 
 /// Whether the bucket's name goes in the host's name or in the path.
@@ -64,9 +60,8 @@ fn style(chosen: Option<String>, endpoint: Option<&str>, name: &str) -> Result<U
             !name.contains(|letter| matches!(letter, '.' | '_' | 'A'..='Z'))
         }
         (Some(other), _) => {
-            return Err(bad(format!(
-                "AWS_S3_ADDRESSING_STYLE is {other:?}, and not path or virtual"
-            )));
+            let cause = format!("AWS_S3_ADDRESSING_STYLE is {other:?}, and not path or virtual");
+            return Err(Error::invalid(cause));
         }
     };
     Ok(if is_virtual { UrlStyle::VirtualHost } else { UrlStyle::Path })

@@ -15,6 +15,9 @@ use crate::host::{Fault, http};
 const MAX_ERROR_LEN: u64 = 64 << 10;
 /// Amazon refuses a signature whose time is this many minutes from its own.
 const MAX_SKEW: i64 = 15;
+/// The codes of stores that refuse a bucket's name in the path.
+const NEEDS_A_VIRTUAL_HOST: [&str; 3] =
+    ["SecondLevelDomainForbidden", "VirtualHostDomainRequired", "PathStyleDomainForbidden"];
 
 /// What was asked of the store.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,12 +72,9 @@ impl Refusal {
             && !message.starts_with("Request ");
         let remedy = match (status, &**code) {
             (_, "NoSuchBucket") => "; check the bucket's name".into(),
-            (
-                _,
-                "SecondLevelDomainForbidden"
-                | "VirtualHostDomainRequired"
-                | "PathStyleDomainForbidden",
-            ) => "; set AWS_S3_ADDRESSING_STYLE to virtual".into(),
+            (_, code) if NEEDS_A_VIRTUAL_HOST.contains(&code) => {
+                "; set AWS_S3_ADDRESSING_STYLE to virtual".into()
+            }
             (401 | 403, _) if !has_keys => {
                 "; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY".into()
             }

@@ -2,6 +2,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 
 use super::*;
+use crate::ErrorKind;
 
 fn url(address: &str, variables: &[(&str, &str)]) -> Result<String> {
     let variable = |name: &str| Some(variables.iter().find(|(own, _)| *own == name)?.1.to_owned());

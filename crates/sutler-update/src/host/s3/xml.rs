@@ -4,7 +4,7 @@
 use percent_encoding::percent_decode_str;
 use roxmltree::{Document, Node};
 
-use crate::host::Listed;
+use crate::host::writing::Listed;
 
 /// One page of a list.
 pub(super) struct Page {

@@ -1,10 +1,12 @@
 //! The history in the JSON Trace Event Format, which Perfetto and Chromium open.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use sutler::monitor::{TimelineEvent, TimelineEventKind};
+use sutler::monitor::TimelineEvent;
+use sutler::monitor::TimelineEventKind::{Block, Run, Upload};
 
 use crate::reply::{Reply, RouteResult};
 use crate::reports::Event;
@@ -37,14 +39,12 @@ fn thread_id(thread: usize) -> u32 {
     PROCESS + 1 + thread as u32
 }
 
-pub(crate) fn perfetto(call: &Call<'_>) -> RouteResult {
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Trace<'a> {
-        trace_events: Vec<TraceEvent<'a>>,
-    }
-    let history = call.session.history(&call.game);
-    let named = |what: &str, thread: u32, name: &str| json!({ "ph": "M", "name": what, "pid": PROCESS, "tid": thread, "args": { "name": name } });
+pub(crate) fn export(call: &Call<'_>) -> RouteResult {
+    let history = call.history();
+    let named = |what: &str, thread: u32, name: &str| {
+        let args = json!({ "name": name });
+        json!({ "ph": "M", "name": what, "pid": PROCESS, "tid": thread, "args": args })
+    };
     let threads = (history.threads.iter().enumerate())
         .map(|(thread, name)| named("thread_name", thread_id(thread), name));
     let counters = history.samples.iter().flat_map(|sample| {
@@ -63,21 +63,17 @@ pub(crate) fn perfetto(call: &Call<'_>) -> RouteResult {
     slices.reverse();
     slices.sort_by_key(|slice| slice.ts);
     let events = others.chain(counters).map(TraceEvent::Other);
-    Reply::json(Trace {
-        trace_events: events.chain(slices.into_iter().map(TraceEvent::Slice)).collect(),
-    })
+    let events: Vec<_> = events.chain(slices.into_iter().map(TraceEvent::Slice)).collect();
+    Reply::json(BTreeMap::from([("traceEvents", events)]))
 }
 
 fn slice<'a>(event: &'a TimelineEvent, lane: &mut Vec<Range<u64>>) -> Slice<'a> {
     let (args, end) = (Event::new(event), (event.start + event.time).as_micros() as u64);
-    let takes_time = matches!(
-        event.what,
-        TimelineEventKind::Run { .. } | TimelineEventKind::Upload | TimelineEventKind::Block(_)
-    );
+    let takes_time = matches!(event.what, Run { .. } | Upload | Block(_));
     let span = takes_time.then(|| nest(lane, event.start.as_micros() as u64..end));
     Slice {
         name: match event.what {
-            TimelineEventKind::Run { .. } => event.descriptor.to_string(),
+            Run { .. } => event.descriptor.to_string(),
             _ => format!("{} {}", args.what.replace('_', " "), event.descriptor),
         },
         cat: event.kind,

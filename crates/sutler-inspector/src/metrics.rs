@@ -1,4 +1,4 @@
-//! Prometheus's text format.
+//! The game's statistics in Prometheus's text format.
 
 use prometheus::{CounterVec, GaugeVec, Opts, Registry, Result, TextEncoder};
 
@@ -6,7 +6,7 @@ use crate::game::Game;
 use crate::reply::{HttpError, Reply, RouteResult};
 use crate::routes::Call;
 
-pub(crate) fn metrics(call: &Call<'_>) -> RouteResult {
+pub(crate) fn export(call: &Call<'_>) -> RouteResult {
     let text = measure(&call.game, &call.session.name).map_err(HttpError::internal)?;
     Ok(Reply::new("text/plain; version=0.0.4; charset=utf-8", text.into_bytes()))
 }
@@ -28,40 +28,44 @@ fn measure(game: &Game, name: &str) -> Result<String> {
     for mount in game.tree().mounts() {
         libraries.with_label_values(&[mount.label(), mount.name()]).set(1.0);
     }
-    for (name, help, value) in [
-        ("memory_bytes", "Memory that counts against the budget.", Some(stats.bytes as f64)),
-        ("budget_bytes", "The budget, if there is one.", stats.budget.map(|bytes| bytes as f64)),
-        (
-            "peak_asset_bytes",
-            "The most that assets have taken.",
-            Some(stats.peak_asset_bytes as f64),
-        ),
-        ("queue_depth", "Loads that wait for a worker.", Some(stats.queue_depth as f64)),
-        (
-            "longest_block_seconds",
-            "The longest blocking load.",
-            Some(stats.longest_block.as_secs_f64()),
-        ),
-    ] {
-        if let Some(value) = value {
-            gauge(name, help, &[])?.with_label_values(unlabelled).set(value);
-        }
-    }
-    for (name, help, value) in [
-        ("hits_total", "Asks for an asset that was in memory.", stats.hits as f64),
-        ("misses_total", "Asks that needed a load.", stats.misses as f64),
-        ("evictions_total", "Assets that were evicted.", stats.evictions as f64),
-        ("reloads_total", "Assets whose value was replaced.", stats.reloads as f64),
-        ("prefetches_used_total", "Prefetches that were asked for.", stats.prefetches_used as f64),
-        ("prefetches_wasted_total", "Prefetches that went unused.", stats.prefetches_wasted as f64),
-        (
-            "blocked_seconds_total",
-            "Time spent in blocking loads.",
-            stats.blocked_time.as_secs_f64(),
-        ),
-    ] {
+    let level = |name, help, value| -> Result<()> {
+        gauge(name, help, &[])?.with_label_values(unlabelled).set(value);
+        Ok(())
+    };
+    let total = |name, help, value| -> Result<()> {
         counter(name, help, &[])?.with_label_values(unlabelled).inc_by(value);
+        Ok(())
+    };
+    level("memory_bytes", "Memory that counts against the budget.", stats.bytes as f64)?;
+    if let Some(budget) = stats.budget {
+        level("budget_bytes", "The budget, if there is one.", budget as f64)?;
     }
+    level("peak_asset_bytes", "The most that assets have taken.", stats.peak_asset_bytes as f64)?;
+    level("queue_depth", "Loads that wait for a worker.", stats.queue_depth as f64)?;
+    level(
+        "longest_block_seconds",
+        "The longest blocking load.",
+        stats.longest_block.as_secs_f64(),
+    )?;
+    total("hits_total", "Requests for an asset that was in memory.", stats.hits as f64)?;
+    total("misses_total", "Requests that needed a load.", stats.misses as f64)?;
+    total("evictions_total", "Assets that were evicted.", stats.evictions as f64)?;
+    total("reloads_total", "Assets whose value was replaced.", stats.reloads as f64)?;
+    total(
+        "prefetches_used_total",
+        "Prefetches that were requested.",
+        stats.prefetches_used as f64,
+    )?;
+    total(
+        "prefetches_wasted_total",
+        "Prefetches that went unused.",
+        stats.prefetches_wasted as f64,
+    )?;
+    total(
+        "blocked_seconds_total",
+        "Time spent in blocking loads.",
+        stats.blocked_time.as_secs_f64(),
+    )?;
 
     let counts = gauge("assets", "Assets, by kind and status.", &["kind", "status"])?;
     let sizes = gauge("asset_bytes", "Assets' memory, by kind and status.", &["kind", "status"])?;
