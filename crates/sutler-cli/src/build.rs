@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use sutler::vfs::{EncryptionKey, SigningKey};
-use sutler_build::{BuiltPack, LeftOut, Report, Severity, Sizes};
+use sutler_build::{BuiltPack, LeftOut, Report, Sizes};
 use sutler_update::is_an_address;
 
 use crate::failure::Failure;
 use crate::output::{self, HEADING};
 use crate::progress;
 use crate::project::{self, Folder};
-use crate::sources::{checked_glob, version_parser};
+use crate::sources::{Writing, version_parser};
 
 const LARGEST_SHOWN: usize = 5;
 const LEFT_OUT_SHOWN: usize = 20;
@@ -60,75 +60,68 @@ pub(crate) struct Build {
     #[arg(long)]
     strict: bool,
 
-    /// Keep mods and add-ons from changing these files
-    #[arg(long, value_name = "GLOB", value_parser = checked_glob)]
-    protect: Vec<String>,
-
     /// Run the programs that sutler.toml names; only for a project that you trust
     #[arg(long)]
     allow_converters: bool,
 
-    /// How many threads cook [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
-
-    /// Sign it with this key
-    #[arg(long, value_name = "NAME.key", help_heading = "Keys")]
-    sign: Option<PathBuf>,
-
-    /// Encrypt its names and content with the bytes of this file
-    #[arg(long, value_name = "KEYFILE", help_heading = "Keys")]
-    encrypt: Option<PathBuf>,
+    #[command(flatten)]
+    writing: Writing,
 }
 
 fn shard(text: &str) -> Result<(u32, u32), &'static str> {
-    let numbers = text
-        .split_once('/')
-        .and_then(|(index, count)| Some((index.trim().parse().ok()?, count.trim().parse().ok()?)));
-    numbers
-        .filter(|(index, count)| (1..=*count).contains(index))
-        .ok_or("it is a share and a count, from 1/N to N/N")
+    let number = |text: &str| text.trim().parse().ok();
+    match text.split_once('/').and_then(|(index, count)| number(index).zip(number(count))) {
+        Some((index, count)) if (1..=count).contains(&index) => Ok((index, count)),
+        _ => Err("it is a share and a count, from 1/N to N/N"),
+    }
 }
 
 impl Build {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
         let (started, bar, project) = (Instant::now(), progress::bar(), self.project.open()?);
-        let mut build =
-            project.build(&self.output).strict(self.strict).allow_converters(self.allow_converters);
-        build = self.sign.iter().chain(&self.encrypt).fold(build, sutler_build::Build::input);
-        build = build.force(self.force);
+        let Writing { protect, threads, sign, encrypt } = &self.writing;
+        let mut build = project.build(&self.output).strict(self.strict).force(self.force);
+        build = build.allow_converters(self.allow_converters);
         let (addresses, folders): (Vec<_>, Vec<_>) =
             self.cache.iter().partition(|cache| cache.to_str().is_some_and(is_an_address));
         if addresses.len() > 1 || folders.len() > 1 {
             return Err(Failure::Usage("--cache takes one folder and one address at most".into()));
         }
-        build = folders.into_iter().fold(build, sutler_build::Build::cache);
-        build = addresses
-            .iter()
-            .flat_map(|cache| cache.to_str())
-            .fold(build, sutler_build::Build::shared_cache);
-        build =
-            self.shard.into_iter().fold(build, |build, (index, count)| build.shard(index, count));
-        build = self.protect.iter().fold(build, sutler_build::Build::protect);
-        build = self.version.into_iter().fold(build, sutler_build::Build::version);
-        build = self.threads.into_iter().map(usize::from).fold(build, sutler_build::Build::threads);
-        build = self
-            .sign
-            .iter()
-            .try_fold(build, |build, file| SigningKey::read(file).map(|key| build.sign(key)))?;
-        build = self.encrypt.iter().try_fold(build, |build, file| {
-            EncryptionKey::read(file).map(|key| build.encryption_key(key))
-        })?;
+        if let Some(folder) = folders.first() {
+            build = build.cache(folder);
+        }
+        if let Some(address) = addresses.first().and_then(|it| it.to_str()) {
+            build = build.shared_cache(address);
+        }
+        if let Some((index, count)) = self.shard {
+            build = build.shard(index, count);
+        }
+        if let Some(version) = self.version {
+            build = build.version(version);
+        }
+        if let Some(threads) = *threads {
+            build = build.threads(threads.into());
+        }
+        if let Some(file) = sign {
+            build = build.input(file).sign(SigningKey::read(file)?);
+        }
+        if let Some(file) = encrypt {
+            build = build.input(file).encryption_key(EncryptionKey::read(file)?);
+        }
+        build = protect.iter().fold(build, sutler_build::Build::protect);
         let report = build.on_progress(progress::mover(&bar)).run()?;
         bar.finish_and_clear();
 
-        project::tell(&report.findings);
+        for finding in &report.findings {
+            if project::is_error(finding) {
+                output::error(finding)
+            } else {
+                output::warning(finding)
+            }
+        }
         tell_left_out(&report);
-        let printed = if json {
-            print_json(&report, started.elapsed())
-        } else {
-            print(&report, started.elapsed())
-        };
+        let elapsed = started.elapsed();
+        let printed = if json { print_json(&report, elapsed) } else { print(&report, elapsed) };
         if !report.has_failed() {
             return Ok(printed?);
         }
@@ -144,16 +137,13 @@ fn tell_left_out(report: &Report) {
     for LeftOut { path, reason, .. } in others.iter().take(LEFT_OUT_SHOWN) {
         output::note(format!("\"{path}\": left out: {reason}"));
     }
-    if others.len() > LEFT_OUT_SHOWN {
-        output::note(format!(
-            "{} more are left out; --json lists all",
-            others.len() - LEFT_OUT_SHOWN
-        ));
+    if let more @ 1.. = others.len().saturating_sub(LEFT_OUT_SHOWN) {
+        output::note(format!("{more} more are left out; --json lists all"));
     }
 }
 
 fn errors(report: &Report) -> usize {
-    report.findings.iter().filter(|finding| finding.severity == Severity::Error).count()
+    report.findings.iter().filter(|finding| project::is_error(finding)).count()
 }
 
 fn print(report: &Report, elapsed: Duration) -> io::Result<()> {
@@ -161,30 +151,21 @@ fn print(report: &Report, elapsed: Duration) -> io::Result<()> {
         return Ok(());
     }
     let sizes = |share: &Sizes| {
-        format!(
-            "{:>12} {:>12}",
-            output::bytes(share.source_bytes),
-            output::bytes(share.stored_bytes)
-        )
+        let [source, stored] = [share.source_bytes, share.stored_bytes].map(output::bytes);
+        format!("{source:>12} {stored:>12}")
     };
-    output::line(format!(
-        "{HEADING}{:>12} {:>12} {:>8}  kind{HEADING:#}",
-        "source", "stored", "files"
-    ))?;
-    report.kinds.iter().try_for_each(|kind| {
-        output::line(format!("{} {:>8}  {}", sizes(kind), kind.files, kind.name))
-    })?;
-    output::line(format!("\n{HEADING}{:>12} {:>12}  largest{HEADING:#}", "source", "stored"))?;
+    output::line(format!("{HEADING}      source       stored    files  kind{HEADING:#}"))?;
+    for kind in &report.kinds {
+        output::line(format!("{} {:>8}  {}", sizes(kind), kind.files, kind.name))?;
+    }
+    output::line(format!("\n{HEADING}      source       stored  largest{HEADING:#}"))?;
     for file in report.largest.iter().take(LARGEST_SHOWN) {
         output::line(format!("{}  {}", sizes(file), output::plain(&file.name)))?;
     }
     output::line("")?;
     for BuiltPack { path, bytes, .. } in &report.packs {
-        output::line(format!(
-            "{:>12}  {}",
-            output::bytes(*bytes),
-            output::plain(&path.display().to_string())
-        ))?;
+        let path = output::plain(&path.to_string_lossy());
+        output::line(format!("{:>12}  {path}", output::bytes(*bytes)))?;
     }
     let Report { cooked, reused, copied, .. } = report;
     output::line(format!(
@@ -194,11 +175,12 @@ fn print(report: &Report, elapsed: Duration) -> io::Result<()> {
 }
 
 fn print_json(report: &Report, elapsed: Duration) -> io::Result<()> {
-    report.findings.iter().try_for_each(|finding| output::json(&json!(finding)))?;
-    let packs = report
-        .packs
-        .iter()
-        .map(|pack| json!({ "path": pack.path.display().to_string(), "bytes": pack.bytes }));
+    for finding in &report.findings {
+        output::json(&json!(finding))?;
+    }
+    let pack =
+        |pack: &BuiltPack| json!({ "path": pack.path.to_string_lossy(), "bytes": pack.bytes });
+    let packs = report.packs.iter().map(pack);
     output::json(&json!({
         "cooked": report.cooked,
         "reused": report.reused,

@@ -28,11 +28,13 @@ pub(crate) struct Cat {
 impl Cat {
     pub(crate) fn run(mut self) -> Result<(), Failure> {
         // `--from` takes all that follows it, the path too.
-        let last =
-            (self.path.is_none() && self.sources.len() > 1).then(|| self.sources.pop()).flatten();
-        let path = self.path.or(last.map(|last| last.to_string_lossy().into_owned()));
-        let path =
-            path.ok_or_else(|| Failure::Usage("give the PATH of the file to write".into()))?;
+        let path = match self.path {
+            Some(path) => path,
+            None if self.sources.len() > 1 => {
+                self.sources.remove(self.sources.len() - 1).display().to_string()
+            }
+            None => return Err(Failure::Usage("give the PATH of the file to write".into())),
+        };
         let tree = self.reading.tree(&self.sources)?;
         let file = tree.file(&path).map_err(|error| match Path::new(&path) {
             Ok(path)
@@ -46,14 +48,10 @@ impl Cat {
         })?;
         let (mut stream, mut out) = (file.open()?, io::stdout().lock());
         let mut piece = vec![0; stream.size().clamp(1, 256 << 10) as usize];
-        loop {
-            match stream
-                .read(&mut piece)
-                .map_err(|cause| vfs::Error::from(cause).in_file(file.path()))?
-            {
-                0 => return Ok(out.flush()?),
-                len => out.write_all(&piece[..len])?,
-            }
+        let unread = |cause| vfs::Error::from(cause).in_file(file.path());
+        while let len @ 1.. = stream.read(&mut piece).map_err(unread)? {
+            out.write_all(&piece[..len])?;
         }
+        Ok(out.flush()?)
     }
 }

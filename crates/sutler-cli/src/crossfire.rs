@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use sutler::vfs::Memory;
-use sutler::{Assets, Element, Error, ErrorKind, Result, Xml};
+use sutler::{Assets, Element, Error, Result, Xml};
 
 pub(crate) fn settings(file: &Path) -> Result<String> {
     let converted = std::fs::read(file).map_err(Error::from).and_then(convert);
@@ -17,7 +17,7 @@ fn attribute<'a>(element: &'a Element, name: &str) -> Option<&'a str> {
 }
 
 fn fault(element: &Element, cause: String) -> Error {
-    Error::new(ErrorKind::Invalid, format!("line {}: {cause}", element.line()))
+    Error::invalid(format!("line {}: {cause}", element.line()))
 }
 
 fn filter(element: &Element, name: &str) -> Result<String> {
@@ -37,17 +37,12 @@ fn convert(file: Vec<u8>) -> Result<String> {
         Assets::builder().threads(0).mount(files).build()?.load::<Xml>("project.xml")?.snapshot();
     let root = xml.root();
     if !root.name().eq_ignore_ascii_case("project") {
-        return Err(fault(
-            root,
-            format!("the root element is <{}>, and not <project>", root.name()),
-        ));
+        let cause = format!("the root element is <{}>, and not <project>", root.name());
+        return Err(fault(root, cause));
     }
     let mut text = format!("\n# From the Crossfire project.\n{}", filter(root, "textureFilter")?);
-    for element in root
-        .children()
-        .iter()
-        .filter(|child| ["asset", "scene"].contains(&&*child.name().to_lowercase()))
-    {
+    let is_asset = |child: &&Element| ["asset", "scene"].contains(&&*child.name().to_lowercase());
+    for element in root.children().iter().filter(is_asset) {
         let path =
             attribute(element, "path").ok_or_else(|| fault(element, "it has no path".into()))?;
         let path = sutler::vfs::Path::new(path)

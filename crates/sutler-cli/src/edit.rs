@@ -74,8 +74,12 @@ struct Stamp {
 impl Stamp {
     fn transaction(&self) -> Transaction {
         let mut transaction = Transaction::new();
-        self.version.map(|version| transaction.set_version(version));
-        self.author.as_ref().map(|author| transaction.set_author(author));
+        if let Some(version) = self.version {
+            transaction.set_version(version);
+        }
+        if let Some(author) = &self.author {
+            transaction.set_author(author);
+        }
         transaction
     }
 }
@@ -88,15 +92,14 @@ impl Put {
         }
         if self.file.as_os_str() == "-" {
             let mut bytes = Vec::new();
-            io::stdin()
-                .read_to_end(&mut bytes)
-                .map_err(|cause| vfs::Error::from(cause).in_file("-"))?;
+            let read = io::stdin().read_to_end(&mut bytes);
+            read.map_err(|cause| vfs::Error::from(cause).in_file("-"))?;
             transaction.put(&self.path, bytes);
         } else {
             transaction.put_from_disk(&self.path, &self.file);
         }
         store.commit(&transaction)?;
-        vfs::Path::new(&self.path)?.check_portable().unwrap_or_else(output::warning);
+        output::warnings(vfs::Path::new(&self.path)?.check_portable().err());
         Ok(())
     }
 }
@@ -108,17 +111,14 @@ impl Rm {
         if store.find(&path)?.is_none()
             && (self.path.contains('*') || !store.list(&path)?.is_empty())
         {
-            return Err(Failure::about(
-                &self.path,
-                "rm takes one file, and not a folder or a glob",
-            ));
+            let cause = "rm takes one file, and not a folder or a glob";
+            return Err(Failure::about(&self.path, cause));
         }
-        let change = if self.deletion {
-            transaction.put_deletion(&self.path)
-        } else {
-            transaction.remove(&self.path)
+        match self.deletion {
+            true => transaction.put_deletion(&self.path),
+            false => transaction.remove(&self.path),
         };
-        Ok(store.commit(change)?)
+        Ok(store.commit(&transaction)?)
     }
 }
 
@@ -135,10 +135,7 @@ impl Compact {
             store.commit(&Transaction::new())?;
         }
         store.compact()?;
-        Ok(if json {
-            output::json(&json!({ "bytes_before": before, "bytes": size() }))
-        } else {
-            output::line(format!("{} became {}", output::bytes(before), output::bytes(size())))
-        }?)
+        let text = format!("{} became {}", output::bytes(before), output::bytes(size()));
+        output::summary(json, &json!({ "bytes_before": before, "bytes": size() }), text)
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use sutler::vfs::{self, Extractor, File, Glob};
+use sutler::vfs::{self, Extractor, File, Glob, Report};
 
 use crate::failure::Failure;
 use crate::sources::{Reading, checked_glob};
@@ -44,36 +44,26 @@ impl Extract {
             unused.retain(|(glob, _)| !glob.matches(file.path()));
             globs.is_empty() || globs.iter().any(|glob| glob.matches(file.path()))
         };
-        let spinner = progress::spinner("extracting".into());
         let files = tree.files().filter(|file| file.as_ref().map_or(true, &mut is_selected));
         let mut inputs: Vec<_> = self.reading.keys.files().cloned().collect();
         inputs.extend(tree.mounts().iter().filter_map(|mount| mount.location().map(PathBuf::from)));
-        let report =
-            Extractor::new().force(self.force).inputs(inputs).write(files, &self.output)?;
-        spinner.finish_and_clear();
+        let extractor = Extractor::new().force(self.force).inputs(inputs);
+        let Report { files, bytes, warnings, problems, .. } =
+            progress::spin("extracting", || extractor.write(files, &self.output))?;
 
         for (_, glob) in &unused {
             output::warning(format!("the glob \"{glob}\" selects no file"));
         }
-        for skipped in &report.warnings {
-            output::warning(format!(
-                "skipped \"{}\": it is cooked only",
-                skipped.file().unwrap_or_default()
-            ));
+        for file in warnings.iter().map(|skipped| skipped.file().unwrap_or_default()) {
+            output::warning(format!("skipped \"{file}\": it is cooked only"));
         }
-        let skipped = report.warnings.len();
-        let outcome = Failure::of_problems(&report.problems, json);
-        let (files, failed) = (report.files, report.problems.len());
-        let printed = if json {
-            output::json(
-                &json!({ "files": files, "bytes": report.bytes, "failed": failed, "skipped": skipped }),
-            )
-        } else {
-            let (files, bytes) = (output::count(files, "file"), output::bytes(report.bytes));
-            let skipped =
-                if skipped > 0 { format!(", {skipped} cooked only") } else { String::new() };
-            output::line(format!("{files} extracted, {failed} failed{skipped}: {bytes}"))
-        };
-        outcome.and(printed.map_err(Failure::from))
+        let outcome = Failure::of_problems(&problems, json);
+        let (failed, skipped) = (problems.len(), warnings.len());
+        let object =
+            json!({ "files": files, "bytes": bytes, "failed": failed, "skipped": skipped });
+        let (files, bytes) = (output::count(files, "file"), output::bytes(bytes));
+        let skipped = if skipped > 0 { format!(", {skipped} cooked only") } else { String::new() };
+        let text = format!("{files} extracted, {failed} failed{skipped}: {bytes}");
+        outcome.and(output::summary(json, &object, text))
     }
 }

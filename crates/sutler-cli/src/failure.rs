@@ -3,6 +3,7 @@
 use std::io;
 use std::process::ExitCode;
 
+use serde_json::json;
 use sutler::{Error, ErrorKind};
 
 use crate::output;
@@ -28,9 +29,7 @@ impl Failure {
             output::error(format!("{error}{}", remedy(error)));
             if json {
                 // A closed pipe must not hide the failure.
-                _ = output::json(
-                    &serde_json::json!({ "path": error.file(), "error": error.to_string() }),
-                );
+                _ = output::json(&json!({ "path": error.file(), "error": error.to_string() }));
             }
         }
         if problems.is_empty() { Ok(()) } else { Err(Self::Told) }
@@ -56,18 +55,15 @@ impl From<Error> for Failure {
 
 /// The flag that mends an error, where the library cannot know of one.
 fn remedy(error: &Error) -> &'static str {
+    let says = |words| error.message().contains(words);
     match error.kind() {
         ErrorKind::CookedOnly if error.remedy().is_none() => {
             "\n  to ship its own bytes too, build it with keep_source = true"
         }
         ErrorKind::Encrypted => "\n  pass its key with --decrypt KEYFILE",
-        ErrorKind::Untrusted if error.message().contains("editing it needs") => {
-            "\n  pass --sign NAME.key"
-        }
-        ErrorKind::Untrusted if error.message().contains("rotate from that key") => {
-            "\n  pass --rotate-from OLD.key"
-        }
-        ErrorKind::Untrusted if error.message().ends_with("sign it as it is first") => {
+        ErrorKind::Untrusted if says("editing it needs") => "\n  pass --sign NAME.key",
+        ErrorKind::Untrusted if says("rotate from that key") => "\n  pass --rotate-from OLD.key",
+        ErrorKind::Untrusted if says("sign it as it is first") => {
             "\n  run `sutler meta LIBRARY --sign NAME.key`"
         }
         ErrorKind::Damaged if error.message().ends_with("repair it") => {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use sutler::vfs::disk::Output;
-use sutler::{AnyKey, Assets, Bytes, Error, ErrorKind, Fact, Info, Key, Kind, Ldtk, ldtk};
+use sutler::{AnyKey, Assets, Bytes, Error, ErrorKind, Fact, Info, Key, Ldtk};
 
 use crate::failure::Failure;
 use crate::output::{self, HEADING, QUIET};
@@ -52,27 +52,9 @@ impl Inspect {
         let mut outcome = Ok(());
         for descriptor in &self.descriptors {
             let key = self.key(&assets, descriptor)?;
-            let spinner = progress::spinner(format!("loading {}", output::plain(descriptor)));
-            let loaded = assets.load_any(&key);
-            spinner.finish_and_clear();
-            match loaded {
-                Ok(held) => {
-                    let asset = held.info();
-                    let rules = assets.settings();
-                    let settings = asset.path().map(|path| rules.all(&path)).unwrap_or_default();
-                    if json {
-                        output::json(&as_json(descriptor, &asset, &settings))
-                    } else {
-                        print(descriptor, &asset, &settings)
-                    }?;
-                    if let Some(file) = &self.preview {
-                        let output = Output::new(file, preview::FORMAT)
-                            .inputs(preview::inputs(&assets, &asset))
-                            .inputs(self.reading.keys.files())
-                            .force(self.force);
-                        preview::write(&asset, file, &output)?;
-                    }
-                }
+            let doing = format!("loading {}", output::plain(descriptor));
+            match progress::spin(doing, || assets.load_any(&key)) {
+                Ok(held) => self.describe(descriptor, &held.info(), &assets, json)?,
                 Err(error) => {
                     let error = with_source_remedy(descriptor, error);
                     output::error(&error);
@@ -82,32 +64,40 @@ impl Inspect {
                     outcome = Err(Failure::Told);
                 }
             }
-
             assets.clean_up();
         }
         outcome
     }
 
+    fn describe(
+        &self,
+        name: &str,
+        asset: &Info,
+        assets: &Assets,
+        json: bool,
+    ) -> Result<(), Failure> {
+        let rules = assets.settings();
+        let settings = asset.path().map(|path| rules.all(&path)).unwrap_or_default();
+        match json {
+            true => output::json(&as_json(name, asset, &settings))?,
+            false => print(name, asset, &settings)?,
+        }
+        let Some(file) = &self.preview else { return Ok(()) };
+        let output = Output::new(file, preview::FORMAT).force(self.force);
+        let output =
+            output.inputs(preview::inputs(assets, asset)).inputs(self.reading.keys.files());
+        preview::write(asset, file, &output)
+    }
+
     fn key(&self, assets: &Assets, descriptor: &str) -> Result<AnyKey, Failure> {
         match (assets.any_key(descriptor, self.kind.as_deref()), &self.kind) {
-            // A project's levels load on demand, and here they are wanted.
-            (Some(key), _)
-                if key.kind() == Ldtk::NAME && key.as_str().to_lowercase().contains(".ldtk#") =>
-            {
-                Ok(Key::<ldtk::Level>::from(descriptor).into())
-            }
-            (Some(key), _) if key.kind() == Ldtk::NAME => {
-                Ok(Key::<Ldtk>::from(descriptor).with_flag("AllLevels", "").into())
-            }
-            (Some(key), _) => Ok(key),
+            (Some(key), _) => Ok(Ldtk::with_levels(key)),
             (None, None) => Ok(Key::<Bytes>::from(descriptor).into()),
             (None, Some(kind)) => {
                 let mut kinds: Vec<_> = assets.kinds().collect();
                 kinds.sort_unstable();
-                Err(Failure::Usage(format!(
-                    "\"{kind}\" is not a kind; --as takes {}",
-                    kinds.join(", ")
-                )))
+                let kinds = kinds.join(", ");
+                Err(Failure::Usage(format!("\"{kind}\" is not a kind; --as takes {kinds}")))
             }
         }
     }

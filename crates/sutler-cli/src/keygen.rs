@@ -2,11 +2,18 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
 use sutler::vfs::{EncryptionKey, SigningKey};
 
 use crate::failure::Failure;
 use crate::output;
+
+/// Each file's extension, and what it is for.
+const SIGNING_FILES: &[(&str, &str)] = &[
+    ("key", "signs; keep it secret, and never ship it"),
+    ("pub", "checks; build it into the game"),
+];
+const ENCRYPTION_FILES: &[(&str, &str)] =
+    &[("secret", "encrypts and decrypts; the game needs it, so it is not safe from players")];
 
 /// Write NAME.key, which signs, and NAME.pub, which checks. It never overwrites a secret key
 #[derive(clap::Args)]
@@ -33,39 +40,19 @@ impl Keygen {
             return Err(Failure::Usage("NAME must be a file's name, such as game".into()));
         }
         let file = |extension| self.name.with_added_extension(extension);
-        let written = if self.encryption {
-            if self.force {
-                EncryptionKey::force_generate_file(file("secret"))?;
-            } else {
-                EncryptionKey::generate_file(file("secret"))?;
-            }
-            vec![(
-                "secret",
-                "encrypts and decrypts; the game needs it, so it is not safe from players",
-            )]
-        } else {
-            let key = SigningKey::generate()?;
-            if self.force {
-                key.force_write(file("key"), file("pub"))?;
-            } else {
-                key.write(file("key"), file("pub"))?;
-            }
-            vec![
-                ("key", "signs; keep it secret, and never ship it"),
-                ("pub", "checks; build it into the game"),
-            ]
-        };
+        match (self.encryption, self.force) {
+            (true, true) => EncryptionKey::force_generate_file(file("secret")),
+            (true, false) => EncryptionKey::generate_file(file("secret")),
+            (false, true) => SigningKey::generate()?.force_write(file("key"), file("pub")),
+            (false, false) => SigningKey::generate()?.write(file("key"), file("pub")),
+        }?;
+        let files = if self.encryption { ENCRYPTION_FILES } else { SIGNING_FILES };
+        let name = |extension| file(extension).display().to_string();
         if json {
-            let names = written
-                .iter()
-                .map(|&(extension, _)| (extension, json!(file(extension).to_string_lossy())));
-            return Ok(output::json(&names.collect())?);
+            return Ok(output::json(&files.iter().map(|&(it, _)| (it, name(it))).collect())?);
         }
-        for (extension, purpose) in written {
-            output::line(format!(
-                "{} {purpose}",
-                output::plain(&file(extension).to_string_lossy())
-            ))?;
+        for (extension, purpose) in files {
+            output::line(format!("{} {purpose}", output::plain(&name(extension))))?;
         }
         Ok(())
     }

@@ -64,9 +64,8 @@ impl Load {
 
         let folders = assets.tree().mounts().into_iter();
         for folder in folders.filter(|mount| mount.location().is_some_and(|it| it.is_dir())) {
-            for file in folder.alone().files().flatten() {
-                file.path().check_spelling().unwrap_or_else(output::warning);
-            }
+            let files = folder.alone().files().flatten();
+            output::warnings(files.filter_map(|file| file.path().check_spelling().err()));
         }
         failed.sort_by_cached_key(Error::to_string);
         let report = Report { stats: assets.stats(), failed, progress, elapsed };
@@ -102,8 +101,7 @@ impl Report {
     fn print(&self) -> io::Result<()> {
         if self.kinds().next().is_some() {
             output::line(format!(
-                "{HEADING}{:<10} {:>8} {:>12} {:>12}{HEADING:#}",
-                "kind", "count", "in memory", "thread time"
+                "{HEADING}kind          count    in memory  thread time{HEADING:#}"
             ))?;
             for KindStats { name, loads, load_time, .. } in self.kinds() {
                 let (bytes, time) = (output::bytes(loads.bytes), output::time(*load_time));
@@ -117,11 +115,10 @@ impl Report {
             output::line("")?;
         }
         if let Some(budget) = self.stats.budget {
-            let (peak, budget) =
-                (output::bytes(self.stats.peak_asset_bytes), output::bytes(budget));
+            let [peak, budget] = [self.stats.peak_asset_bytes, budget].map(output::bytes);
+            let evicted = self.stats.evictions;
             output::line(format!(
-                "{peak} at the peak, in a budget of {budget}; {} evicted",
-                self.stats.evictions
+                "{peak} at the peak, in a budget of {budget}; {evicted} evicted"
             ))?;
         }
         let Progress { loaded, failed, skipped, total_bytes, .. } = self.progress;
@@ -140,7 +137,9 @@ impl Report {
         let kinds = self.kinds().map(|KindStats { name, loads, load_time, .. }| {
             json!({ "name": name, "count": loads.count, "bytes": loads.bytes, "seconds": load_time.as_secs_f64() })
         });
-        let slowest = self.slowest().map(|load| json!({ "path": load.key.as_str(), "bytes": load.bytes, "seconds": load.time.as_secs_f64() }));
+        let slowest = self.slowest().map(|SlowLoad { key, bytes, time, .. }| {
+json!({ "path": key.as_str(), "bytes": bytes, "seconds": time.as_secs_f64() })
+});
         output::json(&json!({
             "loaded": self.progress.loaded,
             "failed": self.progress.failed,

@@ -55,11 +55,8 @@ impl Ls {
         for path in self.hidden.then(|| tree.unserved()).into_iter().flatten() {
             let offers = tree.offers(&path)?;
             if json {
-                writeln!(
-                    out,
-                    "{}",
-                    line(&json!({ "path": path.as_str(), "hides": losers_as_json(&offers) }))
-                )?;
+                let object = json!({ "path": path.as_str(), "hides": losers_as_json(&offers) });
+                writeln!(out, "{}", line(&object))?;
             } else {
                 writeln!(out, "{:>10}{:9}{}", "-", "", output::plain(path.as_str()))?;
                 print_losers(&offers, "", &mut out)?;
@@ -70,7 +67,7 @@ impl Ls {
     }
 
     fn row(&self, tree: &Tree, file: File) -> vfs::Result<Row> {
-        file.path().check_spelling().unwrap_or_else(output::warning);
+        output::warnings(file.path().check_spelling().err());
         let mut losers = if self.hidden { tree.offers(file.path())? } else { Vec::new() };
         losers.retain(|offer| offer.status() != OfferStatus::Wins);
         Ok(Row { size: file.size()?, fields: file.fields()?, losers, file })
@@ -103,18 +100,14 @@ impl Ls {
     ) -> io::Result<()> {
         let (path, mut indent) = (row.file.path(), String::new());
         if self.tree {
-            let folders: Vec<_> = path.as_str().split('/').rev().skip(1).collect();
+            let mut folders: Vec<_> = path.as_str().split('/').collect();
+            folders.pop();
             let folded: Vec<_> =
-                folders.iter().rev().map(|name| vfs::Path::fold(name).into_owned()).collect();
+                folders.iter().map(|it| vfs::Path::fold(it).into_owned()).collect();
             let shared = open.iter().zip(&folded).take_while(|(a, b)| a == b).count();
-            for (depth, name) in folders.iter().rev().enumerate().skip(shared) {
-                writeln!(
-                    out,
-                    "{:19}{}{HEADING}{}/{HEADING:#}",
-                    "",
-                    "  ".repeat(depth),
-                    output::plain(name)
-                )?;
+            for (depth, name) in folders.iter().enumerate().skip(shared) {
+                let (indent, name) = ("  ".repeat(depth), output::plain(name));
+                writeln!(out, "{:19}{indent}{HEADING}{name}/{HEADING:#}", "")?;
             }
             (indent, *open) = ("  ".repeat(folded.len()), folded);
         }
@@ -122,11 +115,8 @@ impl Ls {
         let version = row.file.version().map(|version| format!("v{version}")).unwrap_or_default();
         write!(out, "{:>10}  {version:<5}  {indent}{name}", output::bytes(row.size))?;
         if row.file.is_cooked() {
-            write!(
-                out,
-                "  {QUIET}cooked{}{QUIET:#}",
-                if row.file.has_source() { "" } else { " only" }
-            )?;
+            let only = if row.file.has_source() { "" } else { " only" };
+            write!(out, "  {QUIET}cooked{only}{QUIET:#}")?;
         }
         if shows_library {
             write!(out, "  {QUIET}{}{QUIET:#}", output::plain(row.file.mount().name()))?;
@@ -142,7 +132,10 @@ fn line(object: &Value) -> String {
 }
 
 fn losers_as_json(losers: &[Offer]) -> Value {
-    let loser = |offer: &Offer| json!({ "library": offer.mount().name(), "version": offer.version(), "why": why(offer).replace(' ', "_") });
+    let loser = |offer: &Offer| {
+        let why = why(offer).replace(' ', "_");
+        json!({ "library": offer.mount().name(), "version": offer.version(), "why": why })
+    };
     losers.iter().map(loser).collect()
 }
 

@@ -58,7 +58,10 @@ impl Meta {
         if let Some(signer) = signer.filter(|_| self.file.is_none()) {
             output::line(format!("# signed by {signer}"))?;
         }
-        Ok(is_deletion.then_some("# a deletion").map_or(Ok(()), output::line)?)
+        if is_deletion {
+            output::line("# a deletion")?;
+        }
+        Ok(())
     }
 
     /// With whether they are a deletion's.

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 
+use crate::failure::Failure;
+
 pub(crate) const HEADING: Style = Style::new().bold();
 pub(crate) const QUIET: Style = Style::new().dimmed();
 
@@ -18,6 +20,15 @@ pub(crate) fn json(object: &serde_json::Value) -> io::Result<()> {
     writeln!(io::stdout(), "{object}")
 }
 
+/// A command's last line, in the form that was asked for.
+pub(crate) fn summary(
+    as_json: bool,
+    object: &serde_json::Value,
+    text: impl Display,
+) -> Result<(), Failure> {
+    Ok(if as_json { json(object) } else { line(text) }?)
+}
+
 pub(crate) fn error(message: impl Display) {
     // With standard error gone there is no one left to tell.
     _ = writeln!(anstream::stderr(), "{}", labelled(true, message));
@@ -25,6 +36,12 @@ pub(crate) fn error(message: impl Display) {
 
 pub(crate) fn warning(message: impl Display) {
     _ = writeln!(anstream::stderr(), "{}", labelled(false, message));
+}
+
+pub(crate) fn warnings(messages: impl IntoIterator<Item: Display>) {
+    for message in messages {
+        warning(message);
+    }
 }
 
 /// Something that the user should know, and that is not amiss.
@@ -43,9 +60,8 @@ pub(crate) fn labelled(is_error: bool, message: impl Display) -> String {
 
 /// Text from a file or its name, with anything that a terminal would obey made visible.
 pub(crate) fn plain(text: &str) -> String {
-    text.chars()
-        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() })
-        .collect()
+    let visible = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+    text.chars().map(visible).collect()
 }
 
 pub(crate) fn bytes(count: u64) -> String {

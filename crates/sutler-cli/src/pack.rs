@@ -10,7 +10,7 @@ use sutler::vfs::disk::{Output, OutputFormat};
 use sutler::vfs::{self, OpenOptions, Packer, SigningKey, Store, Tree};
 
 use crate::failure::Failure;
-use crate::sources::{Reading, checked_glob, version_parser, with_keys};
+use crate::sources::{Reading, Writing, checked_glob, version_parser, with_keys};
 use crate::{output, progress};
 
 /// Store files unchanged in a pack or a database, or make a patch
@@ -51,25 +51,12 @@ pub(crate) struct Pack {
     #[arg(long)]
     force: bool,
 
-    /// Keep mods and add-ons from changing these files
-    #[arg(long, value_name = "GLOB", value_parser = checked_glob)]
-    protect: Vec<String>,
-
     /// How a pack stores what is not compressed already
     #[arg(long, value_enum, default_value_t = Compression::Lz4, ignore_case = true)]
     compression: Compression,
 
-    /// How many threads compress [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
-
-    /// Sign it with this key
-    #[arg(long, value_name = "NAME.key", help_heading = "Keys")]
-    sign: Option<PathBuf>,
-
-    /// Encrypt its names and content with the bytes of this file
-    #[arg(long, value_name = "KEYFILE", help_heading = "Keys")]
-    encrypt: Option<PathBuf>,
+    #[command(flatten)]
+    writing: Writing,
 
     #[command(flatten)]
     reading: Reading,
@@ -89,9 +76,9 @@ impl Pack {
         let (started, bar) = (Instant::now(), progress::bar());
         let (source, base) = self.trees()?;
         self.check_keys()?;
-        let mut options =
-            with_keys(OpenOptions::new(), self.sign.as_deref(), self.encrypt.as_deref())?;
-        if let Some(threads) = self.threads {
+        let Writing { protect, threads, sign, encrypt } = &self.writing;
+        let mut options = with_keys(OpenOptions::new(), sign.as_deref(), encrypt.as_deref())?;
+        if let Some(threads) = *threads {
             options = options.threads(threads.into());
         }
         let settings = OnceLock::new();
@@ -115,7 +102,7 @@ impl Pack {
         if let Some(author) = &self.author {
             packer = packer.author(author);
         }
-        packer = self.protect.iter().fold(packer, Packer::protect);
+        packer = protect.iter().fold(packer, Packer::protect);
         packer = self.exclude.iter().fold(packer, Packer::exclude);
         if !bar.is_hidden() {
             packer = packer.on_progress(progress::mover(&bar));
@@ -123,49 +110,46 @@ impl Pack {
         let report = packer.write(&source, &self.output)?;
         bar.finish_and_clear();
 
-        for warning in &report.warnings {
-            output::warning(warning);
-        }
+        output::warnings(&report.warnings);
         let stored = std::fs::metadata(&self.output).map_or(0, |file| file.len());
-        if json {
-            return Ok(output::json(&json!({
-                "files": report.files,
-                "deletions": report.deletions,
-                "source_bytes": report.bytes,
-                "bytes": stored,
-                "seconds": started.elapsed().as_secs_f64(),
-            }))?);
+        let object = json!({
+            "files": report.files,
+            "deletions": report.deletions,
+            "source_bytes": report.bytes,
+            "bytes": stored,
+            "seconds": started.elapsed().as_secs_f64(),
+        });
+        let mut packed = output::count(report.files, "file");
+        if report.deletions > 0 {
+            packed += &format!(" and {}", output::count(report.deletions, "deletion"));
         }
-        let deletions = (report.deletions > 0)
-            .then(|| format!(" and {}", output::count(report.deletions, "deletion")));
-        Ok(output::line(format!(
-            "{}{} packed: {} became {} in {}",
-            output::count(report.files, "file"),
-            deletions.unwrap_or_default(),
-            output::bytes(report.bytes),
-            output::bytes(stored),
-            output::time(started.elapsed()),
-        ))?)
+        let [before, after] = [report.bytes, stored].map(output::bytes);
+        let time = output::time(started.elapsed());
+        output::summary(
+            json,
+            &object,
+            format!("{packed} packed: {before} became {after} in {time}"),
+        )
     }
 
     /// Refuses to write over a key, and warns where protection would be lost.
     fn check_keys(&self) -> Result<(), Failure> {
-        let Reading { keys, .. } = &self.reading;
+        let (keys, Writing { sign, encrypt, .. }) = (&self.reading.keys, &self.writing);
         // The packer knows its sources, and decides about the rest.
-        let files = self.sign.iter().chain(&self.encrypt).chain(keys.files());
+        let files = sign.iter().chain(encrypt).chain(keys.files());
         Output::new(&self.output, OutputFormat::STORE).inputs(files).force(true).check()?;
-        if self.encrypt.as_ref().is_some_and(|file| SigningKey::read(file).is_ok()) {
+        if encrypt.as_ref().is_some_and(|file| SigningKey::read(file).is_ok()) {
             output::warning(
                 "a game must hold the --encrypt key, and this one signs too; `sutler keygen NAME --encryption` makes one that does not",
             );
         }
-        if keys.decrypt.is_some() && self.encrypt.is_none() {
+        if keys.decrypt.is_some() & encrypt.is_none() {
             output::warning("the result is not encrypted; pass --encrypt if it should be");
         }
         let options = self.options()?;
         let is_signed =
             |file| Store::open(file, &options).is_ok_and(|store| store.signer().is_some());
-        if self.sign.is_none() && self.base.iter().chain([&self.source]).any(is_signed) {
+        if sign.is_none() && self.base.iter().chain([&self.source]).any(is_signed) {
             output::warning("the result is not signed, though its source or base is; pass --sign");
         }
         Ok(())
@@ -173,7 +157,7 @@ impl Pack {
 
     /// For reading. The base of an encrypted patch most likely has the same key.
     fn options(&self) -> Result<OpenOptions, Failure> {
-        let key = self.encrypt.as_deref().filter(|_| self.reading.keys.decrypt.is_none());
+        let key = self.writing.encrypt.as_deref().filter(|_| self.reading.keys.decrypt.is_none());
         with_keys(self.reading.options()?, None, key)
     }
 

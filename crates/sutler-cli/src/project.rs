@@ -36,14 +36,8 @@ impl Folder {
     }
 }
 
-pub(crate) fn tell(findings: &[Finding]) {
-    for finding in findings {
-        if finding.severity == Severity::Error {
-            output::error(finding)
-        } else {
-            output::warning(finding)
-        }
-    }
+pub(crate) fn is_error(finding: &Finding) -> bool {
+    finding.severity == Severity::Error
 }
 
 /// Write a commented sutler.toml, which holds a project's import settings
@@ -68,11 +62,7 @@ impl Init {
             None => Project::init(&self.folder),
         };
         let file = file?.display().to_string();
-        Ok(if json {
-            output::json(&json!({ "path": file }))
-        } else {
-            output::line(format!("wrote {}", output::plain(&file)))
-        }?)
+        output::summary(json, &json!({ "path": file }), format!("wrote {}", output::plain(&file)))
     }
 }
 
@@ -95,26 +85,22 @@ impl Check {
         let bar = progress::bar();
         let findings = self.project.open()?.check().on_progress(progress::mover(&bar)).run()?;
         bar.finish_and_clear();
-        let errors = findings.iter().filter(|finding| finding.severity == Severity::Error).count();
-        let printed = if json {
-            findings.iter().try_for_each(|finding| output::json(&json!(finding)))
-        } else {
-            let (errors, warnings) = (
-                output::count(errors as u64, "error"),
-                output::count((findings.len() - errors) as u64, "warning"),
-            );
-            (findings.iter())
-                .try_for_each(|finding| {
-                    output::line(output::labelled(finding.severity == Severity::Error, finding))
-                })
-                .and_then(|()| output::line(format!("{errors}, {warnings}")))
-        };
-        if errors > 0 || (self.strict && !findings.is_empty()) {
-            Err(Failure::Told)
-        } else {
-            Ok(printed?)
-        }
+        let errors = findings.iter().filter(|finding| is_error(finding)).count();
+        let printed = print_findings(&findings, errors, json);
+        let has_failed = errors > 0 || (self.strict && !findings.is_empty());
+        if has_failed { Err(Failure::Told) } else { Ok(printed?) }
     }
+}
+
+fn print_findings(findings: &[Finding], errors: usize, json: bool) -> std::io::Result<()> {
+    if json {
+        return findings.iter().try_for_each(|finding| output::json(&json!(finding)));
+    }
+    for finding in findings {
+        output::line(output::labelled(is_error(finding), finding))?;
+    }
+    let warnings = output::count((findings.len() - errors) as u64, "warning");
+    output::line(format!("{}, {warnings}", output::count(errors as u64, "error")))
 }
 
 /// Generate a typed constant for every asset that ships

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
+use sutler::ErrorKind;
 use sutler_update::{EncryptionKey, Host, Published, Publisher, Release, SigningKey, folder_at};
 
 use crate::failure::Failure;
@@ -54,11 +55,8 @@ struct Issue {
 }
 
 fn lifetime(text: &str) -> Result<Duration, humantime::DurationError> {
-    if text.trim().eq_ignore_ascii_case("never") {
-        Ok(Duration::MAX)
-    } else {
-        humantime::parse_duration(text)
-    }
+    let is_never = text.trim().eq_ignore_ascii_case("never");
+    if is_never { Ok(Duration::MAX) } else { humantime::parse_duration(text) }
 }
 
 impl Issue {
@@ -157,22 +155,18 @@ pub(crate) struct Promote {
 
 impl Promote {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
-        let ((publisher, key), spinner) =
-            (self.issue.publisher(&self.from)?, progress::spinner("making deltas".into()));
-        let published = publisher.promote(&self.from, self.release, &key);
-        spinner.finish_and_clear();
-        tell(&published?, json)
+        let (publisher, key) = self.issue.publisher(&self.from)?;
+        let promote = || publisher.promote(&self.from, self.release, &key);
+        tell(&progress::spin("making deltas", promote)?, json)
     }
 }
 
 fn tell(Published { release, uploaded_bytes, .. }: &Published, json: bool) -> Result<(), Failure> {
-    if json {
-        let mut summary = as_json(release);
-        summary["uploaded_bytes"] = (*uploaded_bytes).into();
-        return Ok(output::json(&summary)?);
-    }
+    let mut object = as_json(release);
+    object["uploaded_bytes"] = (*uploaded_bytes).into();
     let name = output::release(release.number, &release.label, &release.channel);
-    Ok(output::line(format!("published {name}: {} uploaded", output::bytes(*uploaded_bytes)))?)
+    let uploaded = output::bytes(*uploaded_bytes);
+    output::summary(json, &object, format!("published {name}: {uploaded} uploaded"))
 }
 
 fn date(time: SystemTime) -> String {
@@ -213,13 +207,10 @@ pub(crate) struct Releases {
 impl Releases {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
         let host = Host::new(&self.host)?;
-        let channels =
-            match self.channel.map_or_else(|| host.channels(), |channel| Ok(vec![channel])) {
-                Err(error) if error.kind() == sutler_update::ErrorKind::Refused => {
-                    vec!["stable".into()]
-                }
-                channels => channels?,
-            };
+        let channels = match self.channel.map_or_else(|| host.channels(), |name| Ok(vec![name])) {
+            Err(error) if error.kind() == ErrorKind::Refused => vec!["stable".into()],
+            channels => channels?,
+        };
         let mut all = Vec::new();
         for channel in channels {
             all.extend(host.releases(&channel)?);
@@ -240,13 +231,9 @@ impl Releases {
             let expiry =
                 expires.map(|time| format!(" (expires {})", date(time))).unwrap_or_default();
             let (channel, label) = (output::plain(channel), output::plain(label));
-            output::line(
-                format!(
-                    "{channel:width$}  {number:>7}  {} {size:>12}  {label}{expiry}",
-                    date(*published)
-                )
-                .trim_end(),
-            )?;
+            let date = date(*published);
+            let row = format!("{channel:width$}  {number:>7}  {date} {size:>12}  {label}{expiry}");
+            output::line(row.trim_end())?;
         }
         Ok(())
     }
@@ -273,14 +260,12 @@ pub(crate) struct Collect {
 impl Collect {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
         let collected = Host::new(&self.host)?.collect(self.keep as usize, self.grace)?;
-        Ok(if json {
-            output::json(&json!({ "deleted": collected.objects, "bytes": collected.bytes }))
-        } else {
-            output::line(format!(
-                "{} deleted: {}",
-                output::count(collected.objects, "object"),
-                output::bytes(collected.bytes)
-            ))
-        }?)
+        let object = json!({ "deleted": collected.objects, "bytes": collected.bytes });
+        let objects = output::count(collected.objects, "object");
+        output::summary(
+            json,
+            &object,
+            format!("{objects} deleted: {}", output::bytes(collected.bytes)),
+        )
     }
 }

@@ -41,10 +41,9 @@ impl Replay {
         let (recommended, best) =
             within_budget.iter().min_by_key(|(_, score)| score.stall).expect("there are four");
         if best.hits + best.misses == 0 {
-            return Err(Failure::Message(
-                "the game loaded nothing while it was recorded, so there is nothing to score"
-                    .into(),
-            ));
+            let cause =
+                "the game loaded nothing while it was recorded, so there is nothing to score";
+            return Err(Failure::Message(cause.into()));
         }
         let all = ("keep_all", trace.replay(budget, || KeepAll));
         let scores = within_budget.iter().chain([&all]);

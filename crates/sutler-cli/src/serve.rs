@@ -42,11 +42,9 @@ impl Serve {
         let assets = Assets::builder().tree(tree).budget(self.budget).watch(true).build()?;
         let inspector =
             Inspector::builder().port(self.port).name(name.unwrap_or_default()).start(&assets)?;
-        if json {
-            output::json(&json!({ "url": inspector.url(), "port": inspector.address().port() }))?;
-        } else {
-            output::line(format!("The inspector is at {} until Ctrl+C.", inspector.url()))?;
-        }
+        let (url, port) = (inspector.url(), inspector.address().port());
+        let text = format!("The inspector is at {url} until Ctrl+C.");
+        output::summary(json, &json!({ "url": url, "port": port }), text)?;
         loop {
             assets.update();
             std::thread::sleep(FRAME);

@@ -71,6 +71,26 @@ pub(crate) fn with_keys(
     Ok(options)
 }
 
+/// The flags of every command that writes a new pack.
+#[derive(clap::Args)]
+pub(crate) struct Writing {
+    /// Keep mods and add-ons from changing these files
+    #[arg(long, value_name = "GLOB", value_parser = checked_glob)]
+    pub(crate) protect: Vec<String>,
+
+    /// How many threads work [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub(crate) threads: Option<u16>,
+
+    /// Sign it with this key
+    #[arg(long, value_name = "NAME.key", help_heading = "Keys")]
+    pub(crate) sign: Option<PathBuf>,
+
+    /// Encrypt its names and content with the bytes of this file
+    #[arg(long, value_name = "KEYFILE", help_heading = "Keys")]
+    pub(crate) encrypt: Option<PathBuf>,
+}
+
 /// The flags of every command that reads sources.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Sources")]
@@ -113,10 +133,7 @@ pub(crate) struct Reading {
 
 impl Reading {
     pub(crate) fn options(&self) -> Result<OpenOptions, Failure> {
-        self.with_zip_encoding(self.keys.options()?)
-    }
-
-    pub(crate) fn with_zip_encoding(&self, options: OpenOptions) -> Result<OpenOptions, Failure> {
+        let options = self.keys.options()?;
         match &self.zip_encoding {
             Some(label) => Ok(options.zip_encoding(label)?),
             None => Ok(options),
@@ -137,21 +154,20 @@ impl Reading {
         let Some(address) = source.to_str().filter(|text| is_an_address(text) || is_a_host())
         else {
             let library = options.open(source)?;
-            for warning in &library.warnings() {
-                output::warning(warning);
-            }
+            output::warnings(library.warnings());
             return Ok(library);
         };
         let channel =
             self.keys.channel(address, Some(self.channel.as_deref().unwrap_or("stable")))?;
         let channel = self.supports.iter().map(String::as_str).fold(channel, Channel::supports);
-        let usual = || {
-            let base = etcetera::choose_base_strategy().map_err(|cause| {
-                vfs::Error::new(vfs::ErrorKind::Io, format!("{cause}; pass --stream-cache DIR"))
-            });
-            base.map(|base| base.cache_dir().join("sutler"))
+        let no_cache = |cause| {
+            vfs::Error::new(vfs::ErrorKind::Io, format!("{cause}; pass --stream-cache DIR"))
         };
-        let cache = self.stream_cache.clone().map_or_else(usual, Ok)?.join(channel.cache_name());
+        let cache = match &self.stream_cache {
+            Some(folder) => folder.clone(),
+            None => etcetera::choose_base_strategy().map_err(no_cache)?.cache_dir().join("sutler"),
+        };
+        let cache = cache.join(channel.cache_name());
         let remote = Remote::open(channel, cache, self.stream_cache_size).wait()?;
         if let Some(cause) = remote.why_cached() {
             let number = remote.release().number;
@@ -208,9 +224,7 @@ pub(crate) fn mount_mods(
 ) -> Result<Mods, Failure> {
     Folder::open(folder)?;
     let mods = tree.mount_mods(folder, options)?;
-    for warning in &mods.warnings {
-        output::warning(warning);
-    }
+    output::warnings(&mods.warnings);
     Ok(mods)
 }
 
@@ -220,24 +234,17 @@ pub(crate) fn version_parser() -> clap::builder::RangedU64ValueParser {
 }
 
 fn warn_of(mods: &Mods) {
-    for error in &mods.skipped {
-        output::warning(format!("skipped the mod {error}"));
-    }
+    output::warnings(mods.skipped.iter().map(|error| format!("skipped the mod {error}")));
     let blocked = mods.blocked.iter().map(|file| {
-        format!(
-            "\"{}\" is protected, so the one in {} is ignored",
-            file.path(),
-            file.mount().name()
-        )
+        let (path, library) = (file.path(), file.mount().name());
+        format!("\"{path}\" is protected, so the one in {library} is ignored")
     });
     let conflicts = mods.conflicts.iter().map(|conflict| {
         let hidden: Vec<_> = conflict.hidden.iter().map(|mount| mount.name()).collect();
         let (path, winner) = (&conflict.path, conflict.winner.name());
         format!("conflict: \"{path}\" in {winner} hides that in {}", hidden.join(", "))
     });
-    for warning in blocked.chain(conflicts).take(CONFLICTS_SHOWN) {
-        output::warning(warning);
-    }
+    output::warnings(blocked.chain(conflicts).take(CONFLICTS_SHOWN));
     if let more @ 1.. = (mods.blocked.len() + mods.conflicts.len()).saturating_sub(CONFLICTS_SHOWN)
     {
         output::warning(format!("and {more} more conflicts; `sutler ls --hidden` lists them all"));

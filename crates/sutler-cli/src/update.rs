@@ -82,58 +82,53 @@ impl Update {
         let updater = Updater::new(&self.folder, channel).repair(self.repair);
         let updater = self.add.iter().map(String::as_str).fold(updater, Updater::add_pack);
         let updater = self.remove.iter().map(String::as_str).fold(updater, Updater::remove_pack);
-        let spinner = progress::spinner("checking".into());
-        let update = updater.check().wait();
-        spinner.finish_and_clear();
-
-        let mut update = update?;
+        let mut update = progress::spin("checking", || updater.check().wait())?;
         let why_cached = update.why_cached().map(ToString::to_string);
         if let Some(cause) = &why_cached {
             output::warning(format!("the install keeps its release: {cause}"));
         }
-        let (release, is_needed, size) =
-            (update.release(), update.is_needed(), update.download_size());
+        let (release, is_needed) = (update.release(), update.is_needed());
         if self.dry_run {
             let name = output::release(release.number, &release.label, &release.channel);
-            return Ok(match (json, is_needed) {
-                (true, _) => output::json(
-                    &json!({ "release": release.number, "channel": release.channel, "is_needed": is_needed, "download_size": size, "why_cached": why_cached }),
-                ),
-                (_, true) => output::line(format!(
-                    "{name} is available: {} to download",
-                    output::bytes(size)
-                )),
-                _ => output::line(format!("up to date at {name}")),
-            }?);
+            let size = update.download_size();
+            let object = json!({
+                "release": release.number,
+                "channel": release.channel,
+                "is_needed": is_needed,
+                "download_size": size,
+                "why_cached": why_cached,
+            });
+            let text = match is_needed {
+                true => format!("{name} is available: {} to download", output::bytes(size)),
+                false => format!("up to date at {name}"),
+            };
+            return output::summary(json, &object, text);
         }
         if let Some(rate) = self.rate_limit {
             update = update.rate_limit(rate);
         }
         let Updated { release, downloaded_bytes, written_bytes, repaired_files, .. } =
             progress::follow(update.start())?;
-        if json {
-            return Ok(output::json(&json!({
-                "release": release.number,
-                "channel": release.channel,
-                "label": release.label,
-                "downloaded_bytes": downloaded_bytes,
-                "written_bytes": written_bytes,
-                "repaired": repaired_files,
-                "why_cached": why_cached,
-            }))?);
-        }
+        let object = json!({
+            "release": release.number,
+            "channel": release.channel,
+            "label": release.label,
+            "downloaded_bytes": downloaded_bytes,
+            "written_bytes": written_bytes,
+            "repaired": repaired_files,
+            "why_cached": why_cached,
+        });
         let name = output::release(release.number, &release.label, &release.channel);
-        if !is_needed {
-            return Ok(output::line(format!("up to date at {name}"))?);
+        let [downloaded, written] = [downloaded_bytes, written_bytes].map(output::bytes);
+        let mut text = format!("installed {name}: {downloaded} downloaded, {written} written");
+        if repaired_files > 0 {
+            text += &format!(", {} repaired", output::count(repaired_files, "file"));
         }
-        let repaired = (repaired_files > 0)
-            .then(|| format!(", {} repaired", output::count(repaired_files, "file")));
-        Ok(output::line(format!(
-            "installed {name}: {} downloaded, {} written{}",
-            output::bytes(downloaded_bytes),
-            output::bytes(written_bytes),
-            repaired.unwrap_or_default(),
-        ))?)
+        output::summary(
+            json,
+            &object,
+            if is_needed { text } else { format!("up to date at {name}") },
+        )
     }
 }
 
@@ -150,15 +145,8 @@ pub(crate) struct Rollback {
 impl Rollback {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
         let now = sutler_update::roll_back(&self.folder)?;
-        Ok(if json {
-            output::json(
-                &json!({ "release": now.number, "channel": now.channel, "label": now.label }),
-            )
-        } else {
-            output::line(format!(
-                "rolled back to {}",
-                output::release(now.number, &now.label, &now.channel)
-            ))
-        }?)
+        let object = json!({ "release": now.number, "channel": now.channel, "label": now.label });
+        let name = output::release(now.number, &now.label, &now.channel);
+        output::summary(json, &object, format!("rolled back to {name}"))
     }
 }

@@ -27,30 +27,26 @@ impl Verify {
         let (tree, options) = (self.reading.empty_tree(), self.reading.options()?);
         let mut total = Report::default();
         for source in &self.sources {
-            total.problems.extend(
-                self.reading.open(source, &options).map(|library| tree.mount(library)).err(),
-            );
+            match self.reading.open(source, &options) {
+                Ok(library) => _ = tree.mount(library),
+                Err(error) => total.problems.push(error),
+            }
         }
         for folder in &self.reading.mods {
             total.problems.extend(mount_mods(&tree, folder, &options)?.skipped);
         }
         for mount in tree.mounts() {
-            let spinner = progress::spinner(format!("verifying {}", output::plain(mount.name())));
-            let report = mount.verify();
-            spinner.finish_and_clear();
+            let doing = format!("verifying {}", output::plain(mount.name()));
+            let report = progress::spin(doing, || mount.verify());
             (total.files, total.bytes) = (total.files + report.files, total.bytes + report.bytes);
             total.problems.extend(report.problems);
         }
 
         let outcome = Failure::of_problems(&total.problems, json);
         let problems = total.problems.len() as u64;
-        let printed = if json {
-            output::json(&json!({ "files": total.files, "bytes": total.bytes, "failed": problems }))
-        } else {
-            let (files, problems) =
-                (output::count(total.files, "file"), output::count(problems, "problem"));
-            output::line(format!("{files} intact, {problems}: {}", output::bytes(total.bytes)))
-        };
-        outcome.and(printed.map_err(Failure::from))
+        let object = json!({ "files": total.files, "bytes": total.bytes, "failed": problems });
+        let (files, bytes) = (output::count(total.files, "file"), output::bytes(total.bytes));
+        let text = format!("{files} intact, {}: {bytes}", output::count(problems, "problem"));
+        outcome.and(output::summary(json, &object, text))
     }
 }

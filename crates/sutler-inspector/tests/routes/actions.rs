@@ -75,3 +75,13 @@ fn a_recording_is_a_trace_and_leaves_the_games_own_alone() {
     rig.assets.start_recording();
     assert_eq!((record(false), &rig.get("status")["recording"]), (409, &json!("game")));
 }
+
+#[test]
+fn an_argument_that_is_missing_or_of_the_wrong_type_is_refused() {
+    let rig = Rig::new(&[("a.txt", b"a")]);
+    let missing = rig.post("pin", json!({ "descriptor": "a.txt" }));
+    assert_eq!(missing.status, 400);
+    assert_eq!(missing.json()["error"], "missing field `is_pinned`");
+    assert_eq!(rig.post("pin", json!({ "descriptor": "a.txt", "is_pinned": 1 })).status, 400);
+    assert_eq!(rig.fetch("/api/asset").status, 400);
+}

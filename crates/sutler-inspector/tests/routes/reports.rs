@@ -131,3 +131,16 @@ fn mods_that_share_a_file_conflict() {
     rig.assets.tree().mount(Folder::open(rig.folder.path().join("mods/a")).unwrap());
     assert_eq!(rig.get("libraries")["libraries"].as_array().unwrap().len(), 4);
 }
+
+#[test]
+fn the_page_preloads_its_modules_and_nothing_else_of_its_folder_is_served() {
+    let rig = Rig::new(&[]);
+    let page = rig.fetch("/").ok().text();
+    for module in ["main.js", "parts/chart.js", "views/asset.js"] {
+        assert!(page.contains(&format!(r#"<link rel="modulepreload" href="{module}" />"#)));
+        assert!(!rig.fetch(&format!("/{module}")).ok().text().is_empty());
+    }
+    for other in ["/reports.d.ts", "/views", "/../Cargo.toml"] {
+        assert_eq!(rig.fetch(other).status, 404, "{other}");
+    }
+}

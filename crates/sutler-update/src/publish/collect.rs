@@ -22,15 +22,14 @@ pub struct Collected {
     pub bytes: u64,
 }
 
-pub(super) fn run(client: &Client, keep: usize, grace: Duration) -> Result<Collected> {
-    let mut collected = Collected::default();
-    while !round(client, keep, grace, &mut collected)? {}
-    Ok(collected)
-}
-
 /// Says whether it got to the end before its claim grew old. Anything that cannot be read stops it
 /// before it has deleted a thing.
-fn round(client: &Client, keep: usize, grace: Duration, collected: &mut Collected) -> Result<bool> {
+pub(super) fn round(
+    client: &Client,
+    keep: usize,
+    grace: Duration,
+    collected: &mut Collected,
+) -> Result<bool> {
     if history::channels(client)?.is_empty() {
         return Err(client.error(ErrorKind::NotFound, CHANNELS, "no release is published here"));
     }

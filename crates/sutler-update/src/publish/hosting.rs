@@ -33,6 +33,8 @@ impl Host {
     /// or was current within `grace`, by the host's clock, which a publisher or a player may be in
     /// the middle of.
     pub fn collect(&self, keep: usize, grace: Duration) -> Result<Collected> {
-        collect::run(&self.0, keep, grace)
+        let mut collected = Collected::default();
+        while !collect::round(&self.0, keep, grace, &mut collected)? {}
+        Ok(collected)
     }
 }
