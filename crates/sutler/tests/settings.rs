@@ -382,9 +382,10 @@ fn an_asset_tells_the_settings_that_it_and_its_sources_asked_for() {
         }
     }
     let game = Game::new(&[("a.tint", "")]);
-    let asked = game.assets.load::<Tinted>("a.tint").unwrap().info().settings();
+    let asked = game.assets.load::<Tinted>("a.tint").unwrap().info().inputs();
     let [own, source] = ["a.tint", "art/sheet.png"].map(|path| Path::new(path).unwrap());
-    assert!(asked.contains(&(own.clone(), "custom.")) && asked.contains(&(source, "max_size")));
+    assert!(asked.contains(&sutler::Input::Setting(own.clone(), "custom.")));
+    assert!(asked.contains(&sutler::Input::Setting(source, "max_size")));
     let hash = || game.assets.settings().hash(&own, "custom.");
     let before = hash();
     game.assets.set_setting("b.tint", "custom.tint", "red").unwrap();

@@ -92,7 +92,9 @@ impl Ldtk {
     /// that names a level becomes that level's. Any other is returned as it is.
     pub fn with_levels(key: AnyKey) -> AnyKey {
         match key.kind() {
-            Self::NAME if key.as_str().to_lowercase().contains(".ldtk#") => Key::<Level>::from(key.as_str()).into(),
+            Self::NAME if key.as_str().to_lowercase().contains(".ldtk#") => {
+                Key::<Level>::from(key.as_str()).into()
+            }
             Self::NAME => Key::<Self>::from(key.as_str()).with_flag("AllLevels", "").into(),
             _ => key,
         }

@@ -209,7 +209,7 @@ impl Evictor {
 
     pub(crate) fn is_expected(&self, slot: &Slot) -> bool {
         let is_expected = |policy: &mut Policy| {
-            let ranking = policy.ranking;
+            let ranking = &policy.ranking;
             ranking.index_of(slot).is_some_and(|index| ranking.entries[index].chance > 0.0)
         };
         self.with_policy(true, is_expected) == Some(true)

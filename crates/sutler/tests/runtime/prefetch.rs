@@ -143,7 +143,8 @@ fn no_prefetch_begins_while_a_real_load_is_in_flight() {
     runs.await_start("8");
     assets.prefetch(&trace_of("1")).unwrap();
     for _ in 0..2000 {
-        (assets.update(), std::thread::yield_now()).0;
+        assets.update();
+        std::thread::yield_now();
     }
     assert_eq!(runs.all(), ["8"]);
     runs.open("8");
