@@ -57,7 +57,10 @@ impl<T: Kind> Request<T> {
     /// Blocks as [`Manager::load`](crate::Manager::load) does.
     #[track_caller]
     pub fn wait(&self) -> Result<Asset<T>> {
-        self.runtime().block_on(Target::Slot(&self.asset.slot.slot()))?;
+        match self.asset.slot.outcome() {
+            Some(outcome) => outcome?,
+            None => self.runtime().block_on(Target::Slot(&self.asset.slot.slot()))?,
+        }
         Ok(self.asset.clone())
     }
 
@@ -112,6 +115,9 @@ impl<T: Kind> Future for Request<T> {
     type Output = Result<Asset<T>>;
 
     fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Self::Output> {
+        if let Some(outcome) = self.asset.slot.outcome() {
+            return Poll::Ready(outcome.map(|()| self.asset.clone()));
+        }
         let slot = self.asset.slot.slot();
         wait::poll(self.runtime(), Target::Slot(&slot), context.waker())
             .map_ok(|()| self.asset.clone())

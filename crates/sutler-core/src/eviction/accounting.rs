@@ -61,7 +61,8 @@ pub(super) struct Dirty {
 
 #[derive(Default)]
 pub(crate) struct Accounting {
-    kinds: BTreeMap<TypeId, KindUsage>,
+    /// By name first, so that their order is the same in every build.
+    kinds: BTreeMap<(&'static str, TypeId), KindUsage>,
     /// With shared memory counted each time.
     in_memory: MemoryUsage,
     /// How much of that is counted more than once.
@@ -266,7 +267,7 @@ impl Accounting {
     }
 
     fn is_oversized(&self, kind: &'static KindVtable, bytes: u64) -> bool {
-        let own = self.kinds.get(&kind.id).and_then(KindUsage::budget);
+        let own = self.kinds.get(&(kind.name, kind.id)).and_then(KindUsage::budget);
         own.into_iter().chain(self.budget.limit).any(|limit| bytes > limit)
     }
 
@@ -280,7 +281,12 @@ impl Accounting {
 
     fn usage(&mut self, kind: &'static KindVtable) -> &mut KindUsage {
         let (in_memory, shared, budget) = Default::default();
-        self.kinds.entry(kind.id).or_insert(KindUsage { kind, in_memory, shared, budget })
+        self.kinds.entry((kind.name, kind.id)).or_insert(KindUsage {
+            kind,
+            in_memory,
+            shared,
+            budget,
+        })
     }
 
     fn add(&mut self, slot: &Slot) {
