@@ -3,10 +3,10 @@
 //! To add a step or a cooked form, see [`CookStep`](crate::CookStep), [`BatchStep`](crate::BatchStep)
 //! and [`Cook`](crate::Cook).
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::cache::AnyKey;
+use crate::cache::{AnyKey, Relation};
 use crate::error::{Error, LoadResult, Result};
 use crate::manager::Manager;
 pub use crate::plugin::cooking::{
@@ -86,10 +86,22 @@ impl<'a> Cooker<'a> {
 }
 
 impl Source for Cooker<'_> {
-    fn consume(&mut self, key: &AnyKey, inputs: &mut Vec<Input>) -> Result<AnyValue> {
+    fn consume(
+        &mut self,
+        key: &AnyKey,
+        with_held: bool,
+        inputs: &mut Vec<Input>,
+    ) -> Result<AnyValue> {
         let request = self.0.request_any(key, crate::priority::Priority::NORMAL);
         let asset = request.wait();
-        inputs.extend(request.info().inputs());
+        let (mut open, mut seen) = (vec![request.info()], BTreeSet::new());
+        while let Some(info) = open.pop() {
+            inputs.extend(info.inputs());
+            let edges = if with_held { info.dependencies() } else { Vec::new() };
+            let held = edges.iter().filter(|edge| edge.relation() == Relation::Holds);
+            let held = held.filter_map(|edge| self.0.find(edge.key()));
+            open.extend(held.filter(|held| seen.insert(held.id())));
+        }
         Ok(asset?.snapshot())
     }
 

@@ -33,7 +33,8 @@ impl CookStep for DistanceFields {
     const IS_IN_EVERY_BUILD: bool = true;
 
     fn run(&self, glyphs: Glyphs, (): &(), context: &mut CookContext<'_>) -> LoadResult<Glyphs> {
-        glyphs.prepare(context.flag("Chars").unwrap_or(DEFAULT_CHARS), context.pool())?;
+        let chars = context.flag("Chars").unwrap_or(DEFAULT_CHARS).to_owned();
+        glyphs.prepare(&chars, context.pool())?;
         Ok(glyphs)
     }
 }

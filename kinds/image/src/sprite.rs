@@ -63,6 +63,7 @@ impl Kind for Sprite {
 }
 
 impl Cook for Sprite {
+    const INCLUDES_STEPS: bool = false;
     const FORMAT: u32 = 2;
     const OLDEST_FORMAT: u32 = 1;
     const REPLACES_SOURCE: bool = true;

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 use sutler::cook::{AnyBatchStep, BatchJob, Cooker, JobRunner};
-use sutler::settings::BuildSettings;
+use sutler::settings::{BuildSettings, SettingKey};
 use sutler::vfs::Path;
 use sutler::{Batch, Error, ErrorKind, Result};
 
@@ -34,7 +34,10 @@ pub(super) fn cook(
     pipeline: &Pipeline<'_>,
 ) -> Result<Vec<PackFile>> {
     let of_member = |item: &&Item| (pipeline.key(item), pipeline.uses.get(item.path().as_str()));
-    let key = cache::key(&(step.name(), name, Vec::from_iter(members.iter().map(of_member))));
+    let value = |key: &SettingKey| pipeline.settings.get(members[0].path(), key.name());
+    let settings = Vec::from_iter(step.settings().iter().map(value));
+    let key =
+        cache::key(&(step.name(), name, settings, Vec::from_iter(members.iter().map(of_member))));
     let is_usable = |records: &Records| records.values().all(|record| pipeline.is_usable(record));
     let found = pipeline.cache.find(&key, is_usable, |files| pipeline.cache.unpack_blobs(files));
     let is_reused = found.is_some();
@@ -115,7 +118,13 @@ impl JobRunner for Runner<'_> {
         self.has_failed.update(|has_failed| has_failed || results.iter().any(Result::is_err));
         let merge = |(result, file): (Result<Vec<(String, Record)>>, _)| {
             for (path, record) in result.map_err(|error| error.in_file(file))? {
-                self.records.borrow_mut().entry(path).or_default().merge(record);
+                let mut records = self.records.borrow_mut();
+                if record.has_variants && records.get(&path).is_some_and(|it| it.has_variants) {
+                    self.has_failed.set(true);
+                    let cause = "two jobs of a batch step store cooked forms of it";
+                    return Err(Error::new(ErrorKind::Refused, cause).in_file(path));
+                }
+                records.entry(path).or_default().merge(record);
             }
             Ok(())
         };

@@ -39,6 +39,14 @@ fn sprites_of_any_sizes_share_pages_and_keep_their_pixels_and_edges() {
 }
 
 #[test]
+fn raising_atlas_size_cooks_the_atlas_again() {
+    let studio = Studio::new();
+    studio.save("wide.png", png(100, 4, 1)).rules("atlas_size = 64\natlas = 'ui'");
+    assert_findings(&studio.build().findings, &[("warning", "wide.png", "left out of its atlas")]);
+    assert_findings(&studio.rules("atlas_size = 128\natlas = 'ui'").build().findings, &[]);
+}
+
+#[test]
 fn a_mods_image_takes_a_sprite_out_of_its_atlas_and_an_edit_cooks_that_atlas_alone() {
     let studio = Studio::with_game();
     studio.save("ui/a.png", png(8, 8, 1)).save("ui/b.png", png(8, 8, 2));

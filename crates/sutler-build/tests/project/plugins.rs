@@ -132,6 +132,67 @@ fn a_cooked_form_that_lacks_a_games_step_gives_way_to_its_source_or_names_the_st
     assert_eq!(first_pixel(&open(&studio, "game.pak", PREMULTIPLY), "glass.png"), PREMULTIPLIED);
 }
 
+/// A step that is one function.
+struct Step<T>(fn(T, &mut CookContext<'_>) -> LoadResult<T>);
+
+impl<T: sutler::Kind> CookStep for Step<T> {
+    type Asset = T;
+    type Settings = ();
+    const NAME: &'static str = "own";
+    const VERSION: u32 = 1;
+
+    fn run(&self, asset: T, (): &(), context: &mut CookContext<'_>) -> LoadResult<T> {
+        self.0(asset, context)
+    }
+}
+
+#[test]
+fn a_step_on_sprites_runs_for_those_in_an_atlas_too() {
+    let register: Register =
+        |builder| builder.step(Step::<Sprite>(|_, _| Err("the step has run".into())));
+    let studio = with_glass();
+    assert_findings(&build(studio.rules("atlas = 'all'"), register).findings, &[]);
+    for source in ["assets", "game.pak"] {
+        let error = open(&studio, source, register).load::<Sprite>("glass.png").unwrap_err();
+        assert_eq!(error.message(), "the step has run", "{source}");
+    }
+}
+
+#[test]
+fn a_steps_flag_is_obeyed_from_a_pack() {
+    let register: Register = |builder| {
+        builder.step(Step::<Bitmap>(|bitmap, context| match context.flag("White").is_some() {
+            true => Ok(bitmap.map_pixels(context.pool(), |_| [1.0; 4])?),
+            false => Ok(bitmap),
+        }))
+    };
+    let studio = with_glass();
+    let _ = build(&studio, register);
+    for source in ["assets", "game.pak"] {
+        let assets = open(&studio, source, register);
+        let pixels = ["glass.png", "glass.png{White}"].map(|key| first_pixel(&assets, key));
+        assert_eq!(pixels, [STRAIGHT, [255; 4]], "{source}");
+    }
+}
+
+#[test]
+fn what_a_consumed_asset_holds_is_an_input_of_a_build_step() {
+    let register: Register = |builder| {
+        builder.cooked::<Heights<1>>().build_step(Step::<Heights<1>>(|mut heights, context| {
+            let sprite = context.consume::<Sprite>("glass.png")?;
+            heights.values[0] = sprite.texture().read().surface(0, 0).unwrap().pixels()[0];
+            Ok(heights)
+        }))
+    };
+    let studio = Studio::new();
+    for red in [1, 2] {
+        studio.save("a.heights", "0").save("glass.png", png_of(1, 1, &[red, 0, 0, 255]));
+        let _ = build(&studio, register);
+        let heights = open(&studio, "game.pak", register).load::<Heights<1>>("a.heights").unwrap();
+        assert_eq!(heights.read().values, [red]);
+    }
+}
+
 /// Adds the first of `base.heights` to all that are in other files.
 struct Raise;
 

@@ -68,6 +68,10 @@ pub trait Cook: Kind {
     /// Whether every descriptor of a file can be made from this, so that its source need not ship.
     const REPLACES_SOURCE: bool = false;
 
+    /// Whether its cooked form holds the result of the kind's own [steps](CookStep). One that a
+    /// [batch step](BatchStep) makes from other assets does not, and they then run at each load.
+    const INCLUDES_STEPS: bool = true;
+
     /// The bytes to store, or none if it is as quick from its source. The same asset must always
     /// give the same bytes.
     fn cook(&self, cooking: &mut Cooking) -> LoadResult<Option<Vec<u8>>>;

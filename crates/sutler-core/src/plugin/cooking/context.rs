@@ -21,8 +21,14 @@ use sutler_vfs::{Path, Pool};
 
 /// Where a step's inputs come from: a load in a game, or a build.
 pub(crate) trait Source {
-    /// A build adds what the asset was made from to `inputs`. A load has a record of its own.
-    fn consume(&mut self, key: &AnyKey, inputs: &mut Vec<Input>) -> Result<AnyValue>;
+    /// A build adds what the asset was made from to `inputs`, and if `with_held`, the same of all
+    /// that it holds. A load has a record of its own.
+    fn consume(
+        &mut self,
+        key: &AnyKey,
+        with_held: bool,
+        inputs: &mut Vec<Input>,
+    ) -> Result<AnyValue>;
     fn setting(&mut self, file: &Path, key: &SettingKey) -> Option<String>;
     fn pool(&self) -> &Pool;
     /// A load warns of a flag that nothing has read.
@@ -78,7 +84,9 @@ impl CookContext<'_> {
     }
 
     /// A flag's value, which is empty for a bare flag. Names match in any letter case.
-    pub fn flag(&self, name: &str) -> Option<&str> {
+    /// Another value would give another result, so the file's source then ships too.
+    pub fn flag(&mut self, name: &str) -> Option<&str> {
+        self.keep_source();
         self.source.mark_flag_read(name);
         Descriptor::parse(&self.descriptor).ok()?.flag(name)
     }
@@ -93,8 +101,13 @@ impl CookContext<'_> {
 
     /// Loads another asset to make this one from.
     pub fn consume<T: Kind>(&mut self, key: impl AsKey<T>) -> Result<Arc<T>> {
+        self.consume_with(key.descriptor(), true)
+    }
+
+    /// A kind's own cooked form only names the assets that it holds, so it is made without them.
+    pub(super) fn consume_with<T: Kind>(&mut self, key: &str, with_held: bool) -> Result<Arc<T>> {
         let inputs = &mut self.output.entry(self.file.clone()).or_default().inputs;
-        let value = self.source.consume(&Key::<T>::from(key.descriptor()).into(), inputs)?;
+        let value = self.source.consume(&Key::<T>::from(key).into(), with_held, inputs)?;
         Ok(value.downcast().expect("a key gives a value of its kind"))
     }
 

@@ -49,6 +49,8 @@ type CloneFn<T> = fn(&T) -> T;
 
 struct Pipeline<T> {
     read_cooked: Option<ReadCooked<T>>,
+    /// See [`Cook::INCLUDES_STEPS`].
+    cooked_includes_steps: bool,
     steps: Vec<Step<T>>,
     build_steps: Vec<Step<T>>,
     /// A build step takes an asset by value, and the manager keeps the one that was loaded.
@@ -84,6 +86,7 @@ impl<S: CookStep> StepCode<S::Asset> for S {
 pub struct AnyBatchStep {
     kind: &'static str,
     name: &'static str,
+    settings: &'static [SettingKey],
     batch_of: Box<dyn Fn(&Path, &Settings) -> Option<String> + Send + Sync>,
     run: Box<dyn Fn(&Batch<'_>, &Settings) -> LoadResult<()> + Send + Sync>,
 }
@@ -92,6 +95,11 @@ impl AnyBatchStep {
     /// Its [name](BatchStep::NAME).
     pub fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// The keys of its [settings](BatchStep::Settings), whose values belong in a cache's keys.
+    pub fn settings(&self) -> &'static [SettingKey] {
+        self.settings
     }
 
     /// The batch that a file of a kind [belongs to](BatchStep::batch_of), if any.
@@ -116,9 +124,10 @@ impl Pipelines {
         if self.entry::<T>().read_cooked.replace(variant::load::<T>).is_some() {
             return;
         }
+        self.entry::<T>().cooked_includes_steps = T::INCLUDES_STEPS;
         let cook = |context: &mut BuildContext<'_>| {
             let descriptor = context.descriptor().to_owned();
-            let is_stored = context.consume::<T>(descriptor)?.store(context)?;
+            let is_stored = context.consume_with::<T>(&descriptor, false)?.store(context)?;
             context.cooked().replaces_source = is_stored && T::REPLACES_SOURCE;
             Ok(())
         };
@@ -152,6 +161,7 @@ impl Pipelines {
         self.batch_steps.push(AnyBatchStep {
             kind,
             name: S::NAME,
+            settings: S::Settings::KEYS,
             batch_of: Box::new(move |file, settings| same_step.batch_of(file, &settings.of(file))),
             run: Box::new(move |batch, settings| step.run(batch, &settings.of(&batch.files()[0]))),
         });
@@ -181,7 +191,7 @@ impl Pipelines {
         recorded: &[&str],
         context: &mut Context<'_>,
     ) -> Option<&'static str> {
-        let steps = self.get::<T>()?.steps.iter();
+        let steps = self.get::<T>().filter(|it| it.cooked_includes_steps)?.steps.iter();
         let mut others = steps.filter(|step| step.is_recorded && !recorded.contains(&step.name));
         others.find(|step| step.code.is_wanted(context)).map(|step| step.name)
     }
@@ -207,8 +217,8 @@ impl Pipelines {
     }
 
     fn entry<T: Kind>(&mut self) -> &mut Pipeline<T> {
-        let (read_cooked, steps, build_steps, clone) = Default::default();
-        let empty = Pipeline::<T> { read_cooked, steps, build_steps, clone };
+        let (read_cooked, cooked_includes_steps, steps, build_steps, clone) = Default::default();
+        let empty = Pipeline::<T> { read_cooked, cooked_includes_steps, steps, build_steps, clone };
         let pipeline = self.by_kind.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(empty));
         pipeline.downcast_mut().expect("stored by type")
     }
@@ -216,12 +226,11 @@ impl Pipelines {
 
 pub(crate) fn load<T: Kind>(context: &mut Context<'_>, next: Next<'_, T>) -> LoadResult<T> {
     let pipeline = context.env.registry.pipelines.get::<T>().expect("registered with this loader");
-    if let Some(read_cooked) = pipeline.read_cooked
-        && let Some(asset) = read_cooked(context)?
-    {
-        return Ok(asset);
-    }
-    let asset = next.load(context)?;
+    let asset = match pipeline.read_cooked.map_or(Ok(None), |read| read(context))? {
+        Some(asset) if pipeline.cooked_includes_steps => return Ok(asset),
+        Some(asset) => asset,
+        None => next.load(context)?,
+    };
     if pipeline.steps.is_empty() || context.has_consumed::<T>() {
         return Ok(asset);
     }
@@ -241,7 +250,7 @@ pub(crate) fn load<T: Kind>(context: &mut Context<'_>, next: Next<'_, T>) -> Loa
 }
 
 impl Source for Context<'_> {
-    fn consume(&mut self, key: &AnyKey, _: &mut Vec<Input>) -> Result<AnyValue> {
+    fn consume(&mut self, key: &AnyKey, _: bool, _: &mut Vec<Input>) -> Result<AnyValue> {
         self.consume_any(key)
     }
 
