@@ -131,7 +131,7 @@ macro_rules! wire_enums {
     )*};
 }
 
-pub use crate::{wire_as, wire_enums, wire_structs};
+pub use {wire_as, wire_enums, wire_structs};
 
 wire_as! {
     bool as u8: |&value| value.into(), |byte| Some(byte != 0);
