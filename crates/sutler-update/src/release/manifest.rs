@@ -10,7 +10,7 @@ use sutler_vfs::install::Endorsement;
 use super::{Format, Hash, PackInfo, Piece, Release, half, malformed, too_new};
 use crate::client::Client;
 use crate::host::{Fault, Try, Version};
-use crate::{Error, ErrorKind, Result};
+use crate::{ErrorKind, Result};
 
 /// The number of its format follows.
 const START: &str = "sutler-release-";
@@ -143,7 +143,7 @@ impl Manifest {
         let line = format!("{START}{number} {} {signature} {json}\n", hex::encode(signer));
         if line.len() > MAX_LEN {
             let cause = "a manifest can hold at most 256 KiB; publish fewer packs or deltas";
-            return Err(Error::new(ErrorKind::TooLarge, cause));
+            return Err(crate::Error::new(ErrorKind::TooLarge, cause));
         }
         Ok(Signed { manifest: self, signer, line })
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use sutler::ldtk::{Field, Level};
-use sutler::{ErrorKind, Ldtk, Relation, Status};
+use sutler::{AnyKey, ErrorKind, Key, Ldtk, Relation, Status};
 
 use crate::{Game, saved_on_windows, survives_damage, white_png};
 
@@ -258,4 +258,13 @@ fn a_broken_level_fails_alone_and_by_its_own_file() {
         project().replace([' ', '\n'], "").as_bytes(),
         b"09-",
     );
+}
+
+#[test]
+fn a_tools_key_holds_a_projects_levels_or_names_one_of_them() {
+    let project = |descriptor| AnyKey::from(Key::<Ldtk>::from(descriptor));
+    assert_eq!(Ldtk::with_levels(project("a.ldtk")), project("a.ldtk{AllLevels}"));
+    let level = AnyKey::from(Key::<Level>::from("a.LDtk#Cave"));
+    assert_eq!(Ldtk::with_levels(project("a.LDtk#Cave")), level);
+    assert_eq!(Ldtk::with_levels(level.clone()), level);
 }
