@@ -17,7 +17,7 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 
-MOST_GROWTH = 15
+MAX_GROWTH = 15
 BUILD_MEMORY_MIB = 2048
 ROUNDS = 3
 
@@ -96,7 +96,7 @@ def growth(sutler: str) -> bool:
                 times.append([statistics.median(seconds) * 1000 for seconds in rounds])
         for command, small, large in zip(commands, *times):
             print(f"| {name} | `{command[0]}` | {size:,} | {small:,.0f} | {large:,.0f} | {large / small:.1f} |")
-            holds &= large <= MOST_GROWTH * small
+            holds &= large <= MAX_GROWTH * small
     return holds
 
 

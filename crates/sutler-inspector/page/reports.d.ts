@@ -20,12 +20,12 @@ interface Listing {
 interface Explained { file: string | null; needed_by: string[]; message: string; remedy: string | null }
 interface Offer { library: string; version: number | null; is_deletion: boolean; standing: string }
 interface Relative extends Named { relation: string; status: string; bytes: number }
-interface Keeper extends Partial<Named> { reason: string; count?: number }
+interface Holder extends Partial<Named> { reason: string; count?: number }
 interface Asset extends Named {
   status: string; bytes: number; load_ms: number | null; reloads: number; priority: number | null;
   is_on_device: boolean; stamp: string; files_read: string[]; error: Explained | null; reload_error: Explained | null;
   file: { path: string; bytes: number; library: string; is_cooked: boolean; offers: Offer[] } | null;
-  warnings: Explained[]; kept_by: Keeper[]; dependencies: Relative[]; dependents: Relative[];
+  warnings: Explained[]; kept_by: Holder[]; dependencies: Relative[]; dependents: Relative[];
 }
 
 type Fact = boolean | number | string | Fact[] | { [name: string]: Fact };

@@ -92,11 +92,11 @@ pub(super) fn run(input: &[u8]) -> bool {
     let files = bundle::split(input);
     let Some((name, variant)) = files.first() else { return false };
     let [path, kind, flags, name] = name.split('|').collect::<Vec<_>>()[..] else { return false };
-    let parcel = match files.get(1) {
+    let precompressed = match files.get(1) {
         Some((_, source)) => PrecompressedEntry::new(source[..].into()),
         None => PrecompressedEntry::new(Vec::new().into()).without_source(),
     };
-    let Ok(pack) = pack(path, &parcel.variant(name, &variant[..])) else { return false };
+    let Ok(pack) = pack(path, &precompressed.variant(name, &variant[..])) else { return false };
     let Ok(assets) = assets::builder().mount(assets::library(&Vec::new())).mount(pack).build()
     else {
         return false;
@@ -106,10 +106,10 @@ pub(super) fn run(input: &[u8]) -> bool {
     assets::exercise(&assets, &format!("{path}{flags}"), Some(kind), draws)
 }
 
-fn pack(path: &str, parcel: &PrecompressedEntry) -> sutler::vfs::Result<Store> {
+fn pack(path: &str, precompressed: &PrecompressedEntry) -> sutler::vfs::Result<Store> {
     let (folder, options) = (tempfile::tempdir()?, OpenOptions::new().threads(1));
-    let [file, pack] = ["parcel", "mod.pak"].map(|name| folder.path().join(name));
-    fs::write(&file, parcel.encode(Compression::None)?)?;
+    let [file, pack] = ["precompressed", "mod.pak"].map(|name| folder.path().join(name));
+    fs::write(&file, precompressed.encode(Compression::None)?)?;
     let packer = Packer::new().options(options.clone());
     _ = packer.write_in_order(Transaction::new().put_precompressed(path, file), &pack)?;
     Store::from_bytes("mod.pak", fs::read(pack)?, &options)

@@ -14,8 +14,8 @@ fn is_segment((name, _): &(String, Vec<u8>)) -> bool {
 }
 
 pub(super) fn seeds(_: &[Vec<u8>]) -> Vec<Vec<u8>> {
-    let ledger = RELEASES.installs[1].iter().filter(|file| !is_segment(file));
-    vec![bundle::join(&ledger.cloned().collect::<Files>())]
+    let bookkeeping = RELEASES.installs[1].iter().filter(|file| !is_segment(file));
+    vec![bundle::join(&bookkeeping.cloned().collect::<Files>())]
 }
 
 pub(super) fn run(input: &[u8]) -> bool {

@@ -20,12 +20,12 @@ const EDITS: usize = 63;
 
 pub(super) fn seeds(_: &[Vec<u8>]) -> Vec<Vec<u8>> {
     let folder = tempfile::tempdir().unwrap();
-    let [parcel, file] = ["parcel", "a.pak"].map(|name| folder.path().join(name));
+    let [precompressed, file] = ["precompressed", "a.pak"].map(|name| folder.path().join(name));
     let cooked = PrecompressedEntry::new(b"source"[..].into()).variant("bitmap", &b"pixels"[..]);
-    fs::write(&parcel, cooked.encode(Compression::None).unwrap()).unwrap();
+    fs::write(&precompressed, cooked.encode(Compression::None).unwrap()).unwrap();
     let mut lists = [(); 4].map(|()| Transaction::new());
     lists[0].put("a.txt", "la ".repeat(300)).set_field("a.txt", "mood", "calm");
-    lists[1].put_precompressed("a.png", parcel).configure("protect", "*.png");
+    lists[1].put_precompressed("a.png", precompressed).configure("protect", "*.png");
     lists[2].put("long", "la ".repeat(100_000));
     lists[3].set_version(2).put("a/b/c", "c").put("a/empty", "").put_deletion("old");
 

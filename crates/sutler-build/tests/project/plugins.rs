@@ -132,6 +132,14 @@ fn a_cooked_form_that_lacks_a_games_step_gives_way_to_its_source_or_names_the_st
     assert_eq!(first_pixel(&open(&studio, "game.pak", PREMULTIPLY), "glass.png"), PREMULTIPLIED);
 }
 
+#[test]
+fn a_stored_pack_says_which_steps_it_was_cooked_with() {
+    let pack = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/project/stored/steps.pak");
+    let assets = PREMULTIPLY(Assets::builder()).source(pack).build().unwrap();
+    assert!(!assets.tree().file("glass.png").unwrap().has_source());
+    assert_eq!(first_pixel(&assets, "glass.png"), PREMULTIPLIED);
+}
+
 /// A step that is one function.
 struct Step<T>(fn(T, &mut CookContext<'_>) -> LoadResult<T>);
 

@@ -102,11 +102,11 @@ function actions(asset) {
 
 /** @param {Asset} asset */
 function holders({ kept_by }) {
-  const holder = (/** @type {Keeper} */ { reason, count = 0, kind = "", descriptor }) => {
+  const holder = (/** @type {Holder} */ { reason, count = 0, kind = "", descriptor }) => {
     if (descriptor !== undefined) return [assetName({ kind, descriptor }), kindLabel(kind)];
     return reason === "claims" ? `${counted(count, "handle")} in the game’s code` : (REASONS[reason] ?? "The manager keeps it.");
   };
-  return kept_by.length ? h("ul", null, kept_by.map((keeper) => h("li", null, holder(keeper)))) : h("p.muted", null, "Nothing: it is not in memory.");
+  return kept_by.length ? h("ul", null, kept_by.map((it) => h("li", null, holder(it)))) : h("p.muted", null, "Nothing: it is not in memory.");
 }
 
 /** @param {Asset} asset */
