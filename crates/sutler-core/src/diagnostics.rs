@@ -190,7 +190,8 @@ impl Diagnostics {
     }
 
     fn kind(&mut self, kind: &'static KindVtable) -> &mut KindStats {
-        self.kinds.entry(kind.id).or_insert(KindStats { name: kind.name, ..KindStats::default() })
+        let empty = || KindStats { name: kind.name, ..KindStats::default() };
+        self.kinds.entry(kind.id).or_insert_with(empty)
     }
 }
 

@@ -5,7 +5,8 @@
 //! through which a subsystem with work of its own calls back.
 //!
 //! Lock order: the planner, the evictor, the runtime, a shard of the cache, a slot's record.
-//! A strategy runs under the evictor's lock. No other code of the user's runs under any of them.
+//! No code of the user's runs under the last three. A strategy runs under the evictor's lock, and
+//! deferred work can run under that or the planner's.
 
 mod coordinator;
 mod deferred;
