@@ -49,11 +49,15 @@ export async function fetchData(values, status) {
 export function render({ listing, details, selection }, values) {
   const isChosen = (/** @type {Row} */ row) => row.descriptor === values.asset && row.kind === (values.as ?? row.kind);
   const list = values.view === "thumbnails" ? thumbnails(listing.assets, isChosen) : rows(listing.assets, values, isChosen);
+  // A new selection scrolls the list and does not replace it, so that a row which stays keeps the focus.
+  const startAtTop = (/** @type {HTMLElement} */ element) => {
+    if (element.dataset.selection !== selection) element.scrollTop = 0;
+    element.dataset.selection = selection;
+  };
   return [
     h("section.catalogue", { "aria-label": "Assets", onkeydown: step },
       toolbar(listing, values),
-      // A new selection starts at its top.
-      h("div.list", { key: selection }, listing.assets.length ? list : nothing(listing, values)),
+      h("div.list", { drawn: startAtTop }, listing.assets.length ? list : nothing(listing, values)),
       footer(listing, values)),
     values.asset && details && renderAsset(details),
   ];
