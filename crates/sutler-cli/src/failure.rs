@@ -57,9 +57,6 @@ impl From<Error> for Failure {
 fn remedy(error: &Error) -> &'static str {
     let says = |words| error.message().contains(words);
     match error.kind() {
-        ErrorKind::CookedOnly if error.remedy().is_none() => {
-            "\n  to ship its own bytes too, build it with keep_source = true"
-        }
         ErrorKind::Encrypted => "\n  pass its key with --decrypt KEYFILE",
         ErrorKind::Untrusted if says("editing it needs") => "\n  pass --sign NAME.key",
         ErrorKind::Untrusted if says("rotate from that key") => "\n  pass --rotate-from OLD.key",

@@ -106,9 +106,6 @@ fn explain(slot: &Slot, env: &Environment, files: &[(File, Fingerprint)], error:
     }
     match (error.kind(), files) {
         (ErrorKind::NotFound, _) if error.remedy().is_none() => search::suggest(&env.tree, error),
-        (ErrorKind::CookedOnly, _) if error.remedy().is_none() => {
-            error.with_remedy("to ship its own bytes too, build it with keep_source = true")
-        }
         (ErrorKind::Invalid, [(file, _)]) => {
             let error = error.in_file(file.path());
             if let Some(missing) = env.registry.missing_format(file.path().name()) {

@@ -57,7 +57,8 @@ impl<'a> EntryLayout<'a> {
     pub(crate) fn source(&self) -> Result<Range<u64>> {
         if !self.has_source {
             let cause = "it is cooked only, and its own bytes are not stored";
-            return Err(Error::new(ErrorKind::CookedOnly, cause));
+            let remedy = "to ship its own bytes too, build it with keep_source = true";
+            return Err(Error::new(ErrorKind::CookedOnly, cause).with_remedy(remedy));
         }
         let start = self.start_of(self.variants.len());
         Ok(start..start + self.source_size)
