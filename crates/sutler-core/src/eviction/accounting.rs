@@ -53,8 +53,6 @@ impl KindUsage {
 pub(super) struct Dirty {
     pub(super) slot: Arc<Slot>,
     pub(super) released_at: Option<Duration>,
-    /// The manager's.
-    pub(super) budget: Option<u64>,
     /// Whether it alone is past a budget, and so cannot stay.
     pub(super) is_oversized: bool,
 }
@@ -212,21 +210,22 @@ impl Accounting {
         }
     }
 
-    pub(super) fn take_dirty(&mut self, max_count: usize) -> Vec<Dirty> {
+    /// Also gives the manager's budget, which the strategy is told with each.
+    pub(super) fn take_dirty(&mut self, max_count: usize) -> (Vec<Dirty>, Option<u64>) {
         let mut batch = Vec::with_capacity(self.dirty.len().min(max_count));
         while batch.len() < max_count
             && let Some(slot) = self.dirty.pop_front()
         {
             let released_at = self.released_at.remove(&slot.id);
             let is_oversized = self.is_oversized(slot.kind(), slot.bytes());
-            batch.push(Dirty { slot, released_at, budget: self.budget.limit, is_oversized });
+            batch.push(Dirty { slot, released_at, is_oversized });
         }
         if self.dirty.is_empty() {
             self.dirty.shrink_to(MAX_BACKLOG);
         }
         // Until they are ranked, a load must not think that there is nothing to evict.
         self.evictable += batch.len();
-        batch
+        (batch, self.budget.limit)
     }
 
     /// Each kind whose budget is exceeded, and then `None` if the manager's is.

@@ -328,8 +328,9 @@ fn dirty_batches(host: &impl Host) -> usize {
 }
 
 fn rate_batch(host: &impl Host, policy: &mut Policy, now: Duration) {
-    for dirty in host.accounting(|accounting| accounting.take_dirty(BATCH)) {
-        policy.rate(dirty, now);
+    let (batch, budget) = host.accounting(|accounting| accounting.take_dirty(BATCH));
+    for dirty in batch {
+        policy.rate(dirty, budget, now);
     }
     host.accounting(|accounting| accounting.evictable = policy.ranking.evictable());
 }

@@ -35,8 +35,8 @@ impl Policy {
     }
 
     /// Brings a dirty slot's entry into line with its state.
-    pub(super) fn rate(&mut self, dirty: Dirty, now: Duration) {
-        let Dirty { slot, released_at, budget, is_oversized } = dirty;
+    pub(super) fn rate(&mut self, dirty: Dirty, budget: Option<u64>, now: Duration) {
+        let Dirty { slot, released_at, is_oversized } = dirty;
         let (state, now) = (slot.state.clear(Flag::Dirty), released_at.unwrap_or(now));
         if let Some(index) = self.ranking.index_of(&slot) {
             self.ranking.remove(index);
