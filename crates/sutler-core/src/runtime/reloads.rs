@@ -129,11 +129,16 @@ fn finish_batch(runtime: &Runtime, guard: &mut Guard<'_>) -> Result<usize> {
 pub(super) fn commit(coordinator: &mut Coordinator) {
     let finished = coordinator.reloader.take_finished(coordinator.scheduler.last_serial());
     let Some((batch, mut swaps)) = finished else { return };
-    let old: Vec<_> = swaps.iter_mut().filter_map(|it| swap(coordinator, it)).collect();
+    for pending in &mut swaps {
+        // One by one, as an allocation over 1 KiB can have glibc tidy its heap for a millisecond.
+        if let Some(old) = swap(coordinator, pending) {
+            coordinator.deferred.discard(old);
+        }
+    }
     if coordinator.scheduler.is_idle() {
         coordinator.reloader.scheduler_is_idle();
     }
-    coordinator.deferred.discard((old, swaps, batch));
+    coordinator.deferred.discard((swaps, batch));
 }
 
 fn swap(coordinator: &mut Coordinator, swap: &mut Swap) -> Option<[Contents; 2]> {
