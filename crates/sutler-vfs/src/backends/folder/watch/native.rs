@@ -50,7 +50,7 @@ impl Native {
         let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
         let forward = move |event| drop(sender.send(Message::Event(event)));
         let config = Config::default().with_event_kinds(kinds);
-        let system = RecommendedWatcher::new(forward, config)
+        let system = <RecommendedWatcher as Watcher>::new(forward, config)
             .map_err(|cause| explain(&context.name, &cause))?;
         let mut native = Self {
             coverage: Coverage::new(context.root.clone(), context.is_confined, system),
