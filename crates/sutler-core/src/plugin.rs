@@ -6,6 +6,7 @@ mod asset;
 mod context;
 pub(crate) mod cooking;
 mod environment;
+mod finder;
 mod info;
 mod key;
 #[cfg(feature = "serde")]

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use sutler_vfs::{Buffer, Demand, File, Path, Pool};
 
-use super::cooking::FOLDER_VARIANT;
+use super::finder::Finder;
 use super::usage::Usage;
 use super::{AnyAsset, AnyKind, AnyValue, AsKey, Asset, Environment, Host, Kind, search, vtable};
 use crate::cache::descriptor::{self, Descriptor, PATH_FLAG, file_ends};
@@ -130,7 +130,7 @@ impl<'a> Context<'a> {
 
     /// Reads any file, [located](Self::locate) from the root.
     pub fn read_file(&mut self, name: impl AsRef<str>) -> Result<Buffer> {
-        let file = self.find(name.as_ref())?;
+        let file = self.finder().find(name.as_ref())?;
         if !file.is_cooked() {
             return self.read_found(file);
         }
@@ -162,7 +162,8 @@ impl<'a> Context<'a> {
 
     /// The file that the body names, ready to be opened as a stream, now or after loading.
     pub fn file(&mut self) -> Result<File> {
-        let file = self.find(self.body())?;
+        let body = self.body();
+        let file = self.finder().find(body)?;
         // Opened once here, so that a slow library parks the load instead of blocking a worker.
         let is_watching = self.env.is_watching;
         self.usage.stamps.push((file.clone(), Fingerprint::stamp(&file)));
@@ -178,7 +179,7 @@ impl<'a> Context<'a> {
 
     /// The file of a name from the root: as it is or, failing that, in the `Path` flag's folders.
     pub fn locate(&mut self, name: impl AsRef<str>) -> Result<Path> {
-        let (path, _) = self.find(name.as_ref())?.into_parts();
+        let (path, _) = self.finder().find(name.as_ref())?.into_parts();
         self.usage.probe(&path, Fingerprint::PRESENT);
         if !self.body().contains(name.as_ref()) {
             self.usage.details.warnings.extend(search::wrong_case(name.as_ref(), &path));
@@ -195,7 +196,7 @@ impl<'a> Context<'a> {
 
     /// The file at a path, which becomes an input: by its content, or only by being there.
     pub(crate) fn watch(&mut self, path: &Path, is_by_content: bool) -> Option<File> {
-        let file = self.file_at(path.as_str()).ok()?;
+        let file = self.finder().file_at(path.as_str()).ok()?;
         let fingerprint = is_by_content
             .then(|| Fingerprint::of_digest(&file).unwrap_or_else(|| Fingerprint::stamp(&file)));
         self.usage.probe(path, fingerprint.unwrap_or(Fingerprint::PRESENT));
@@ -205,7 +206,7 @@ impl<'a> Context<'a> {
     /// The file that the body names, and the rest of the body: a part or a size.
     pub(crate) fn file_and_part(&mut self) -> Option<(File, &'a str)> {
         let body = self.body();
-        file_ends(body).find_map(|end| Some((self.find(&body[..end]).ok()?, &body[end..])))
+        file_ends(body).find_map(|end| Some((self.finder().find(&body[..end]).ok()?, &body[end..])))
     }
 
     /// The file that a reference in this asset's file means. It looks in the `Path` flag's
@@ -237,60 +238,12 @@ impl<'a> Context<'a> {
         reference: &str,
     ) -> Result<Path> {
         let reference = reference.trim_ascii();
-        let own_folders = search::folders_of_references(referrers, self.path_flag());
-        let folders = [&own_folders, other_folders].concat();
-        let file =
-            if let Some(file) = self.first_file(&search::candidates_in(&folders, reference))? {
-                file
-            } else if let Some(file) = self.guess(reference, &own_folders, &folders)? {
-                self.warn_of_guess(referrers[0], reference, file.path());
-                file
-            } else {
-                // Fails, and names the likeliest path.
-                self.file_at(referrers[0].parent().unwrap_or_default().join(reference)?.as_str())?
-            };
-        self.usage.probe(file.path(), Fingerprint::PRESENT);
-        self.usage.details.warnings.extend(search::wrong_case(reference, file.path()));
-        Ok(file.path().clone())
-    }
-
-    /// The file in `folders` with a reference's last name, unless the folder that it names from one
-    /// of `starts` is there. Then its file is missing, and a namesake is some other file.
-    fn guess(
-        &mut self,
-        reference: &str,
-        folders: &[Path],
-        starts: &[Path],
-    ) -> Result<Option<File>> {
-        let Some((folder, name)) = reference.rsplit_once(['/', '\\']) else { return Ok(None) };
-        let Some(file) = self.first_file(&search::candidates_in(folders, name))? else {
-            return Ok(None);
-        };
-        // `file:///a.png` and Blender's `//a.png` name no folder.
-        if folder.trim_matches(['/', '\\']).is_empty() {
-            return Ok(Some(file));
+        let (path, is_guess) = self.finder().resolve(referrers, other_folders, reference)?;
+        if is_guess {
+            self.warn_of_guess(referrers[0], reference, &path);
         }
-        for named in search::candidates_in(starts, folder) {
-            if self.had_folder_when_built(&named)? {
-                return Ok(None);
-            }
-            let fingerprint = Fingerprint::of_folder(&self.env.tree, &named);
-            self.usage.probe(&named, fingerprint);
-            if fingerprint == Fingerprint::FOLDER {
-                return Ok(None);
-            }
-        }
-        Ok(Some(file))
-    }
-
-    /// A folder may ship no file, or only in another pack. So a build notes those that ruled out a
-    /// guess on the file that has the reference.
-    fn had_folder_when_built(&self, folder: &Path) -> Result<bool> {
-        let Some(source) = self.usage.source() else { return Ok(false) };
-        let Some(file) = self.env.tree.find(source)? else { return Ok(false) };
-        let names = file.variants()?;
-        let mut folders = names.iter().filter_map(|name| name.strip_prefix(FOLDER_VARIANT));
-        Ok(folders.any(|own| file.mount().prefix().join(own).is_ok_and(|own| own == *folder)))
+        self.usage.details.warnings.extend(search::wrong_case(reference, &path));
+        Ok(path)
     }
 
     /// [Warns](Self::warn) that the loader took `found` for a reference in `referrer` which does not lead
@@ -304,40 +257,9 @@ impl<'a> Context<'a> {
         self.warn(Error::new(ErrorKind::GuessedReference, cause).with_remedy(remedy));
     }
 
-    fn path_flag(&self) -> &'a str {
-        self.flag(PATH_FLAG).unwrap_or_default()
-    }
-
-    fn find(&mut self, name: &str) -> Result<File> {
-        if !self.path_flag().is_empty()
-            && let Some(file) =
-                self.first_file(&search::candidates_for_name(&Path::new(name)?, self.path_flag()))?
-        {
-            return Ok(file);
-        }
-        self.file_at(name)
-    }
-
-    fn file_at(&mut self, name: &str) -> Result<File> {
-        let found = self.env.tree.file(name);
-        if let Err(error) = &found
-            && let Ok(path) = Path::new(name)
-        {
-            let is_absent = error.kind() == ErrorKind::NotFound;
-            let fingerprint = if is_absent { Fingerprint::ABSENT } else { Fingerprint::UNREADABLE };
-            self.usage.probe(&path, fingerprint);
-        }
-        found
-    }
-
-    fn first_file(&mut self, candidates: &[Path]) -> Result<Option<File>> {
-        for path in candidates {
-            match self.file_at(path.as_str()) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                found => return found.map(Some),
-            }
-        }
-        Ok(None)
+    fn finder(&mut self) -> Finder<'_> {
+        let path_flag = self.flag(PATH_FLAG).unwrap_or_default();
+        Finder::new(&self.env.tree, &mut self.usage, path_flag)
     }
 
     fn fetch<T, R>(
@@ -363,7 +285,7 @@ impl<'a> Context<'a> {
         {
             // Deleted since it was listed; a library under this one may have it.
             self.env.tree.refresh(file.path());
-            file = self.file_at(file.path().as_str())?;
+            file = self.finder().file_at(file.path().as_str())?;
             answer = poll(&file, &demand);
         }
         let waits = || self.slow_files.iter().filter(|(slow, _)| slow == file.path()).count();
