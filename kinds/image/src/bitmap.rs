@@ -14,7 +14,7 @@ use sutler_core::{Buffer, Context, Error, ErrorKind, Kind, LoadResult, Pool};
 use sutler_core::{Facts, Picture};
 
 use crate::formats::{BUILT_IN, ImageNotes, detect};
-use crate::{ColorSpace, PixelFormat};
+use crate::{ColorSpace, ImageRole, PixelFormat, Sampling};
 use metadata::ALL_LEVELS;
 pub use metadata::ImageUse;
 pub(crate) use metadata::Metadata;
@@ -186,6 +186,16 @@ impl Bitmap {
     /// any other only if its profile or gamma says that it is linear.
     pub fn color_space(&self) -> Option<ColorSpace> {
         self.metadata.color_space
+    }
+
+    /// What a build has cooked it for, if it has gone by that.
+    pub fn role(&self) -> Option<ImageRole> {
+        self.metadata.role
+    }
+
+    /// How to get the image's values from the channels that are stored.
+    pub fn sampling(&self) -> Sampling {
+        self.metadata.sampling
     }
 
     /// Whether this is one image, an array or a cube map.

@@ -74,12 +74,12 @@ wire_as! {
         },
         |(original_size, ([space, exif_orientation, single, alpha], valid_levels))| {
             Some(Metadata {
-                original_size,
                 color_space: *COLOR_SPACES.get(usize::from(space))?,
                 exif_orientation,
                 is_single_level: single != 0,
                 is_alpha_data: alpha != 0,
                 valid_levels,
+                ..Metadata::new(original_size)
             })
         };
 }

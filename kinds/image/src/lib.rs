@@ -16,6 +16,9 @@ mod pixel_format;
 mod preview;
 #[cfg(feature = "bitmap")]
 mod rect;
+mod role;
+#[cfg(feature = "bitmap")]
+mod sampling;
 pub mod settings;
 #[cfg(feature = "texture")]
 mod sprite;
@@ -34,6 +37,9 @@ pub use formats::{ImageNotes, detect::ImageFormat};
 pub use pixel_format::PixelFormat;
 #[cfg(feature = "bitmap")]
 pub use rect::Rect;
+pub use role::ImageRole;
+#[cfg(feature = "bitmap")]
+pub use sampling::Sampling;
 #[cfg(feature = "texture")]
 pub use sprite::Sprite;
 use sutler_core::{Registry, register_kind};

@@ -2,7 +2,7 @@
 
 use sutler_core::{Setting, SettingChoice, import_settings};
 
-use crate::ColorSpace;
+use crate::{ColorSpace, ImageRole};
 
 import_settings! {
     /// How an image is sampled as a texture. A descriptor's flags go before these.
@@ -15,6 +15,8 @@ import_settings! {
         pub color_space as COLOR_SPACE: Option<ColorSpace> = Setting::choice("color_space"),
         /// Whether mip levels are made at load, stored by a build or left out.
         pub mips as MIPS: Option<Mips> = Setting::choice("mips"),
+        /// What the image is for, unless the assets that use it say.
+        pub role as ROLE: Option<ImageRole> = Setting::choice("role"),
     }
 
     /// How an image's pixels are stored.
@@ -24,6 +26,10 @@ import_settings! {
         /// The block format that a build stores the image and its levels in.
         pub compression as COMPRESSION: Option<Compression> =
             Setting::choice("compression").for_build(),
+        /// How closely compressed pixels follow their source, from 0 to 100, at a cost in size.
+        pub quality as QUALITY: Option<u32> = Setting::integer("quality", 0..=100).for_build(),
+        /// Whether automatic compression uses only ASTC blocks that divide the image's sides.
+        pub whole_blocks as WHOLE_BLOCKS: bool = Setting::switch("whole_blocks", false).for_build(),
     }
 
     /// How images are gathered into atlases.
@@ -90,12 +96,31 @@ impl SettingChoice for Mips {
         &[("generate", Self::Generate), ("ready", Self::Ready), ("none", Self::None)];
 }
 
+/// Block formats that a GPU takes all or none of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum GpuFamily {
+    /// BC1 to BC7, on desktops and consoles.
+    Bc,
+    /// ASTC, on phones and Apple's computers.
+    Astc,
+    /// ETC2 and EAC, on all phones.
+    Etc2,
+}
+
+impl SettingChoice for GpuFamily {
+    const CHOICES: &[(&str, Self)] =
+        &[("bc", Self::Bc), ("astc", Self::Astc), ("etc2", Self::Etc2)];
+}
+
 /// The block format that a build stores an image in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each is the pixel format of its name")]
 pub enum Compression {
     None,
+    /// The smallest format that looks right.
+    Auto,
     Bc1,
     Bc2,
     Bc3,
@@ -108,6 +133,7 @@ pub enum Compression {
 impl SettingChoice for Compression {
     const CHOICES: &[(&str, Self)] = &[
         ("none", Self::None),
+        ("auto", Self::Auto),
         ("bc1", Self::Bc1),
         ("bc2", Self::Bc2),
         ("bc3", Self::Bc3),

@@ -15,7 +15,7 @@ use sutler_core::{Facts, Picture};
 
 use crate::bitmap::{full_level_count, level_size};
 pub use crate::settings::{Filter, Wrap};
-use crate::{Bitmap, ColorSpace, ImageUse, PixelFormat, Shape, Surface};
+use crate::{Bitmap, ColorSpace, ImageUse, PixelFormat, Sampling, Shape, Surface};
 pub(crate) use options::Options;
 pub(crate) use shrinking::shrink;
 pub use strip::Strip;
@@ -87,6 +87,11 @@ impl Texture {
     /// smoothly if not.
     pub fn filter(&self) -> Filter {
         self.filter
+    }
+
+    /// What a shader must do with a sample, such as rebuild a normal's third part.
+    pub fn sampling(&self) -> Sampling {
+        self.image.sampling()
     }
 
     /// What shows past its edges.

@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use crate::ColorSpace;
+use crate::{ColorSpace, ImageRole, Sampling};
 
 /// In `valid_levels`: every level, however many there are.
 pub(super) const ALL_LEVELS: u8 = u8::MAX;
@@ -84,6 +84,9 @@ pub(crate) struct Metadata {
     pub(crate) is_alpha_data: bool,
     /// For each [`ImageUse`], how many of the levels, from the largest, are right for it.
     pub(crate) valid_levels: [u8; 3],
+    /// What a build has cooked it for.
+    pub(crate) role: Option<ImageRole>,
+    pub(crate) sampling: Sampling,
 }
 
 impl Metadata {
@@ -95,6 +98,8 @@ impl Metadata {
             is_single_level: false,
             is_alpha_data: false,
             valid_levels: [ALL_LEVELS; 3],
+            role: None,
+            sampling: Sampling::Direct,
         }
     }
 

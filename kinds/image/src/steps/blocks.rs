@@ -70,7 +70,7 @@ impl Blocks {
 
     pub(super) fn of(compression: Compression) -> Option<Self> {
         let (format, encoding) = match compression {
-            Compression::None => return None,
+            Compression::None | Compression::Auto => return None,
             Compression::Bc1 => (PixelFormat::Bc1, Format::BC1_UNORM),
             Compression::Bc2 => (PixelFormat::Bc2, Format::BC2_UNORM),
             Compression::Bc3 => return Some(Self::BC3),

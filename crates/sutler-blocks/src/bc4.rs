@@ -1,0 +1,9 @@
+//! BC4, and BC5, which is two of it.
+
+use crate::Layout;
+
+/// How BC4 blocks split.
+pub const LAYOUT: Layout = Layout::whole(8);
+
+/// How BC5 blocks split.
+pub const BC5_LAYOUT: Layout = Layout::whole(16);

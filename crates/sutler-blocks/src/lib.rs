@@ -1,0 +1,30 @@
+//! The block formats that GPUs sample: their encoders, and a compact form to ship them in.
+//!
+//! Each format's module has an `encode` function and the [`Layout`] of its blocks. This crate knows
+//! only pixels and bytes. It is apart from `sutler-image`, whose cook steps call it, so that even
+//! an unoptimised build can optimise it.
+//!
+//! Every function runs on the calling thread, and gives the same bytes for the same input.
+
+pub mod astc;
+pub mod bc1;
+pub mod bc4;
+pub mod bc6h;
+pub mod bc7;
+pub mod etc;
+#[cfg(feature = "encode")]
+mod image;
+mod layout;
+#[cfg(feature = "encode")]
+mod masking;
+#[cfg(feature = "encode")]
+mod options;
+pub mod packed;
+
+#[cfg(feature = "encode")]
+pub use image::Image;
+pub use layout::Layout;
+#[cfg(feature = "encode")]
+pub use masking::Masking;
+#[cfg(feature = "encode")]
+pub use options::Options;
