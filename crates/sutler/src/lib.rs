@@ -65,8 +65,8 @@ pub use sutler_data::{Shader, ShaderLanguage, ShaderStage};
 pub use sutler_font::{Font, font};
 #[cfg(feature = "bitmap")]
 pub use sutler_image::{
-    Bitmap, ColorSpace, ImageFormat, ImageNotes, ImageRole, ImageUse, PixelFormat, Rect, Sampling,
-    Shape, Surface, linear_to_srgb, srgb_to_linear,
+    Bitmap, ColorSpace, Fallback, ImageFormat, ImageNotes, ImageRole, ImageUse, PixelFormat, Rect,
+    Sampling, Shape, Surface, linear_to_srgb, srgb_to_linear,
 };
 #[cfg(feature = "texture")]
 pub use sutler_image::{Filter, Sprite, Strip, Texture, Wrap};

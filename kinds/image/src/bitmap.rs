@@ -155,6 +155,13 @@ impl Bitmap {
         self
     }
 
+    /// Declares how to get the image's values from the channels that are stored.
+    #[must_use]
+    pub fn with_sampling(mut self, sampling: Sampling) -> Self {
+        self.metadata.sampling = sampling;
+        self
+    }
+
     /// The width of the largest level, in pixels.
     pub fn width(&self) -> u32 {
         self.width
@@ -363,7 +370,8 @@ impl Bitmap {
         let levels = self.levels() as usize;
         let (level, layer) = ((index % levels) as u32, (index / levels) as u32);
         let (width, height) = level_size(self.width, self.height, level);
-        Surface { level, layer, width, height, format: self.format, pixels: &self.surfaces[index] }
+        let (format, sampling) = (self.format, self.sampling());
+        Surface { level, layer, width, height, format, sampling, pixels: &self.surfaces[index] }
     }
 }
 

@@ -9,6 +9,8 @@ pub mod canvas;
 mod color;
 #[cfg(feature = "bitmap")]
 mod cooked;
+#[cfg(feature = "bitmap")]
+mod fallback;
 mod formats;
 #[cfg(feature = "bitmap")]
 mod pixel_format;
@@ -30,6 +32,8 @@ mod texture;
 #[cfg(feature = "bitmap")]
 pub use bitmap::{Bitmap, ImageUse, Shape, Surface};
 pub use color::{ColorSpace, linear_to_srgb, srgb_to_linear};
+#[cfg(feature = "bitmap")]
+pub use fallback::Fallback;
 use formats::EXTENSIONS;
 #[cfg(feature = "bitmap")]
 pub use formats::{ImageNotes, detect::ImageFormat};

@@ -14,6 +14,7 @@ mod bmp;
 mod containers;
 mod damage;
 mod dds;
+mod fallback;
 mod heap;
 mod jpeg;
 mod kind;

@@ -4,9 +4,9 @@ use std::array;
 
 use sutler_core::{Buffer, Result};
 
-use crate::PixelFormat;
 use crate::pixel_format::Codec;
 use crate::pixel_format::texel::{Texel, from_byte, to_byte};
+use crate::{PixelFormat, Sampling};
 
 /// What the layers of a bitmap or texture are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,6 +47,7 @@ pub struct Surface<'a> {
     pub(crate) width: u32,
     pub(crate) height: u32,
     pub(crate) format: PixelFormat,
+    pub(crate) sampling: Sampling,
     pub(crate) pixels: &'a Buffer,
 }
 
@@ -76,6 +77,11 @@ impl<'a> Surface<'a> {
         self.format
     }
 
+    /// How to get the image's values from the channels that are stored.
+    pub fn sampling(&self) -> Sampling {
+        self.sampling
+    }
+
     /// The bytes in one row of pixels or, in a compressed format, of blocks.
     pub fn bytes_per_row(&self) -> usize {
         self.format.image_len(self.width, 1) as usize
@@ -91,7 +97,7 @@ impl<'a> Surface<'a> {
         Self { height, pixels, ..self }
     }
 
-    /// The pixels as RGBA8, shared if they already are.
+    /// The pixels as RGBA8 with their [sampling](Self::sampling) applied, shared if they already are.
     ///
     /// As on a GPU, a missing colour channel is 0 and missing alpha is opaque. Floats are clamped
     /// to 0..1, signed BC4 and BC5 map −1..1 to 0..255, and no colour curve is applied.
@@ -100,6 +106,15 @@ impl<'a> Surface<'a> {
     ///
     /// If only a GPU can decode their format.
     pub fn try_to_rgba8(&self) -> Result<Buffer> {
+        let stored = self.stored_rgba8()?;
+        if self.sampling == Sampling::Direct {
+            return Ok(stored);
+        }
+        let apply = |pixel: &[u8; 4]| self.sampling.apply(pixel.map(from_byte)).map(to_byte);
+        Ok(stored.as_chunks().0.iter().flat_map(apply).collect::<Vec<_>>().into())
+    }
+
+    fn stored_rgba8(&self) -> Result<Buffer> {
         if self.format == PixelFormat::Rgba8 {
             return Ok(self.pixels.clone());
         }

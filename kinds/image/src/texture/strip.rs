@@ -63,9 +63,14 @@ impl<'a> Strip<'a> {
         &self.pixels
     }
 
+    /// Its rows alone, as a surface.
+    pub fn surface(&self) -> Surface<'_> {
+        self.whole.with_rows(self.height, &self.pixels)
+    }
+
     /// Its pixels [as RGBA8](Surface::to_rgba8), for a device that lacks their format.
     pub fn to_rgba8(&self) -> Buffer {
-        self.whole.with_rows(self.height, &self.pixels).to_rgba8()
+        self.surface().to_rgba8()
     }
 
     /// [`to_rgba8`](Self::to_rgba8), with an error in place of a placeholder.
@@ -74,6 +79,6 @@ impl<'a> Strip<'a> {
     ///
     /// If only a GPU can decode its format.
     pub fn try_to_rgba8(&self) -> Result<Buffer> {
-        self.whole.with_rows(self.height, &self.pixels).try_to_rgba8()
+        self.surface().try_to_rgba8()
     }
 }
