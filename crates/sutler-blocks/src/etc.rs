@@ -1,6 +1,14 @@
 //! ETC2, and EAC, which holds its alpha and its formats of one and two channels.
 
+#[cfg(feature = "encode")]
+mod encode;
+
 use crate::Layout;
+#[cfg(feature = "encode")]
+pub use encode::{
+    decode_r11, decode_rg11, decode_rgb, decode_rgba, encode_r11, encode_rg11, encode_rgb,
+    encode_rgba,
+};
 
 /// How ETC2 RGB blocks split.
 pub const RGB_LAYOUT: Layout = Layout::whole(8);
