@@ -18,8 +18,12 @@ mod layout;
 #[cfg(feature = "encode")]
 mod masking;
 #[cfg(feature = "encode")]
+mod metric;
+#[cfg(feature = "encode")]
 mod options;
 pub mod packed;
+#[cfg(feature = "encode")]
+mod sample;
 
 #[cfg(feature = "encode")]
 pub use image::Image;
@@ -27,4 +31,8 @@ pub use layout::Layout;
 #[cfg(feature = "encode")]
 pub use masking::Masking;
 #[cfg(feature = "encode")]
+pub use metric::{Metric, SquaredError};
+#[cfg(feature = "encode")]
 pub use options::Options;
+#[cfg(feature = "encode")]
+pub use sample::Sample;
