@@ -5,6 +5,7 @@ mod cache;
 mod convert;
 mod default_cache;
 mod entry;
+mod forms;
 mod job;
 mod memory;
 mod outputs;
@@ -26,6 +27,7 @@ use sutler::settings::ProjectSettings;
 use sutler::vfs::{EncryptionKey, OpenOptions, Progress, SigningKey};
 use sutler::{Error, ErrorKind, Result};
 
+pub use forms::{Form, TargetSizes};
 pub use report::{BuiltPack, LeftOut, Report, Sizes};
 pub(crate) use sources::hash;
 

@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use sutler::vfs::{EncryptionKey, SigningKey};
-use sutler_build::{BuiltPack, LeftOut, Report, Sizes};
+use sutler_build::{BuiltPack, LeftOut, Report, Sizes, TargetSizes};
 use sutler_update::is_an_address;
 
 use crate::failure::Failure;
 use crate::output::{self, HEADING};
-use crate::progress;
 use crate::project::{self, Folder};
 use crate::sources::{Writing, version_parser};
+use crate::{images, progress};
 
 const LARGEST_SHOWN: usize = 5;
 const LEFT_OUT_SHOWN: usize = 20;
@@ -63,6 +63,10 @@ pub(crate) struct Build {
     /// Run the programs that sutler.toml names; only for a project that you trust
     #[arg(long)]
     allow_converters: bool,
+
+    /// List every image's role, format, error and bytes
+    #[arg(long)]
+    images: bool,
 
     #[command(flatten)]
     writing: Writing,
@@ -121,7 +125,8 @@ impl Build {
         }
         tell_left_out(&report);
         let elapsed = started.elapsed();
-        let printed = if json { print_json(&report, elapsed) } else { print(&report, elapsed) };
+        let printed =
+            if json { print_json(&report, elapsed) } else { print(&report, self.images, elapsed) };
         if !report.has_failed() {
             return Ok(printed?);
         }
@@ -146,7 +151,7 @@ fn errors(report: &Report) -> usize {
     report.findings.iter().filter(|finding| project::is_error(finding)).count()
 }
 
-fn print(report: &Report, elapsed: Duration) -> io::Result<()> {
+fn print(report: &Report, lists_images: bool, elapsed: Duration) -> io::Result<()> {
     if report.has_failed() {
         return Ok(());
     }
@@ -162,10 +167,18 @@ fn print(report: &Report, elapsed: Duration) -> io::Result<()> {
     for file in report.largest.iter().take(LARGEST_SHOWN) {
         output::line(format!("{}  {}", sizes(file), output::plain(&file.name)))?;
     }
+    images::print(report, lists_images)?;
     output::line("")?;
     for BuiltPack { path, bytes, .. } in &report.packs {
         let path = output::plain(&path.to_string_lossy());
         output::line(format!("{:>12}  {path}", output::bytes(*bytes)))?;
+    }
+    for TargetSizes { name, download_bytes, video_bytes, .. } in &report.targets {
+        let [download, video] = [*download_bytes, *video_bytes].map(output::bytes);
+        output::line(format!("{download:>12}  of that for {name}, with {video} of video memory"))?;
+    }
+    if report.targets.is_empty() && report.video_bytes() > 0 {
+        output::line(format!("{:>12}  of video memory", output::bytes(report.video_bytes())))?;
     }
     let Report { cooked, reused, copied, .. } = report;
     output::line(format!(
@@ -192,5 +205,8 @@ fn print_json(report: &Report, elapsed: Duration) -> io::Result<()> {
         "left_out": report.left_out,
         "kinds": report.kinds,
         "largest": report.largest,
+        "video_bytes": report.video_bytes(),
+        "targets": report.targets,
+        "forms": report.forms,
     }))
 }

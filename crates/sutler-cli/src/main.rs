@@ -7,6 +7,7 @@ mod crossfire;
 mod edit;
 mod extract;
 mod failure;
+mod images;
 mod inspect;
 mod keygen;
 mod load;

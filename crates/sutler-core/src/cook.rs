@@ -9,8 +9,10 @@ use std::sync::Arc;
 use crate::cache::{AnyKey, Relation};
 use crate::error::{Error, LoadResult, Result};
 use crate::manager::Manager;
+use crate::plugin::cooking::pipeline::CookedKind;
 pub use crate::plugin::cooking::{
-    AnyBatchStep, BatchJob, BuildHints, Condition, CookedFile, JobRunner, Uses, Variant,
+    AnyBatchStep, BatchJob, Benefit, BuildHints, Condition, CookedFile, JobRunner, Tradeoff, Uses,
+    Variant,
 };
 use crate::plugin::cooking::{BuildContext, CookContext, Pipelines, Source};
 use crate::plugin::{AnyValue, Input};
@@ -56,12 +58,27 @@ impl<'a> Cooker<'a> {
     /// Loads an asset that is made from `file`, runs its build steps and makes its cooked forms.
     /// A kind that has none gives nothing.
     pub fn cook(self, key: &AnyKey, file: &Path, uses: &Uses) -> Result<CookedFile> {
+        self.run_kind(key, file, uses, |kind, context| (kind.cook)(context))
+    }
+
+    /// Gives only the [facts](CookedFile::facts) of such an asset, for a file that ships uncooked.
+    pub fn report(self, key: &AnyKey, file: &Path, uses: &Uses) -> Result<CookedFile> {
+        self.run_kind(key, file, uses, |kind, context| (kind.report)(context))
+    }
+
+    fn run_kind(
+        self,
+        key: &AnyKey,
+        file: &Path,
+        uses: &Uses,
+        job: fn(&CookedKind, &mut BuildContext<'_>) -> LoadResult<()>,
+    ) -> Result<CookedFile> {
         let kinds = &self.pipelines().cooked_kinds;
         let Some(kind) = kinds.iter().find(|kind| kind.id == key.vtable.id) else {
             return Ok(CookedFile::default());
         };
         let cook =
-            |context: &mut BuildContext<'_>| (kind.cook)(&mut context.for_descriptor(key.as_str()));
+            |context: &mut BuildContext<'_>| job(kind, &mut context.for_descriptor(key.as_str()));
         Ok(self.run(file, &|_| uses.clone(), cook)?.remove(file).unwrap_or_default())
     }
 
@@ -74,7 +91,7 @@ impl<'a> Cooker<'a> {
     ) -> Result<BTreeMap<Path, CookedFile>> {
         let (mut output, settings) = (BTreeMap::new(), &*self.0.settings());
         let (source, file, descriptor) = (&mut { self }, file.clone(), file.to_string());
-        let context = CookContext { source, output: &mut output, file, descriptor };
+        let context = CookContext { source, output: &mut output, file, descriptor, target: None };
         job(&mut BuildContext { context, pipelines: self.pipelines(), settings, uses })
             .map_err(Error::from_boxed)?;
         Ok(output)

@@ -19,6 +19,13 @@ impl Facts {
         self.0.push((name.into(), fact.into()));
     }
 
+    /// Adds a fact, in place of any of that name.
+    pub fn set(&mut self, name: impl Into<Cow<'static, str>>, fact: impl Into<Fact>) {
+        let name = name.into();
+        self.0.retain(|(other, _)| *other != name);
+        self.add(name, fact);
+    }
+
     /// The fact of that name.
     pub fn get(&self, name: &str) -> Option<&Fact> {
         self.iter().find_map(|(other, fact)| (other == name).then_some(fact))

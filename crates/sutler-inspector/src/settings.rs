@@ -44,8 +44,9 @@ fn is_own(settings: &Settings, file: Option<&Path>, key: &str) -> bool {
 /// The keys that a page may change. Free text and lists are left out, as they can name programs to
 /// run and files to read; so are the keys that need one of those, and the limits.
 fn editable_keys(schema: &SettingsSchema) -> impl Iterator<Item = &SettingKey> {
-    let is_free =
-        |key: &SettingKey| matches!(key.value_type(), SettingType::Text | SettingType::List);
+    let is_free = |key: &SettingKey| {
+        matches!(key.value_type(), SettingType::Text | SettingType::List | SettingType::Choices)
+    };
     schema.keys().iter().filter(move |key| {
         let required = key.requires().and_then(|name| schema.key(name));
         !is_free(key) && !required.is_some_and(is_free) && key.scope() != SettingScope::Limit

@@ -5,9 +5,9 @@
 //! to let go of a file.
 
 mod atomic;
-#[cfg(any(feature = "pack", feature = "zip"))]
+#[cfg(any(feature = "store", feature = "zip"))]
 pub(crate) mod format;
-#[cfg(any(feature = "pack", feature = "zip"))]
+#[cfg(any(feature = "store", feature = "zip"))]
 pub(crate) mod handles;
 pub(crate) mod lock;
 pub(crate) mod output;
@@ -15,7 +15,7 @@ mod sharing;
 pub(crate) mod staging;
 pub(crate) mod stamp;
 pub(crate) mod sync;
-#[cfg(any(feature = "pack", feature = "zip"))]
+#[cfg(any(feature = "store", feature = "zip"))]
 pub(crate) mod tracked;
 
 pub use atomic::{AtomicFile, rename, replace};

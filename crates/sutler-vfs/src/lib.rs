@@ -33,9 +33,10 @@ mod library;
 pub mod packing;
 pub mod parallel;
 mod path;
-#[cfg(feature = "pack")]
+#[cfg(feature = "store")]
 mod store;
 mod tree;
+mod zstd;
 
 pub use backends::folder::Folder;
 pub use backends::memory::Memory;
@@ -45,7 +46,7 @@ pub use bytes::buffer::{Buffer, BufferMut};
 pub use bytes::pool::{Meter, Pool};
 pub use bytes::reader::{ByteReader, Malformed};
 pub use bytes::stream::Stream;
-#[cfg(any(feature = "pack", feature = "zip"))]
+#[cfg(any(feature = "store", feature = "zip"))]
 pub use disk::handles::Handles;
 
 pub use error::{Error, ErrorKind, Result};
@@ -57,7 +58,7 @@ pub use library::transaction::{Action, Content, Step, Transaction};
 pub use library::watch::{Change, Watch, WatchMode, Watcher};
 pub use library::{Counts, Fields, Library, LinkTarget, Protection};
 pub use packing::extractor::Extractor;
-#[cfg(feature = "pack")]
+#[cfg(feature = "store")]
 pub use packing::packer::Packer;
 pub use path::Path;
 pub use path::glob::{Glob, GlobIndex};
@@ -65,7 +66,7 @@ pub use path::glob::{Glob, GlobIndex};
 pub use store::install;
 #[cfg(feature = "crypto")]
 pub use store::keys::{EncryptionKey, PublicKey, SigningKey};
-#[cfg(feature = "pack")]
+#[cfg(feature = "store")]
 pub use store::{Compression, Store};
 pub use tree::directory::Directory;
 pub use tree::file::File;
@@ -74,6 +75,7 @@ pub use tree::placement::{Layer, Placement};
 #[cfg(feature = "mods")]
 pub use tree::{Conflict, Mods};
 pub use tree::{Offer, OfferStatus, Tree, projects};
+pub use zstd::decompress_zstd;
 
 use error::InFile;
 

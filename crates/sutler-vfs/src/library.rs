@@ -276,7 +276,7 @@ pub type Fields = BTreeMap<String, String>;
 
 /// New keys are the one way to extend fields or a configuration that old readers pass over. What
 /// such a key says may not hold of new content, so it is not carried over to any.
-#[cfg(feature = "pack")]
+#[cfg(feature = "store")]
 pub(crate) fn is_reserved(key: &str) -> bool {
     key.trim().starts_with("sutler.")
 }

@@ -3,11 +3,11 @@
 
 pub(crate) mod extractor;
 pub(crate) mod filter;
-#[cfg(feature = "pack")]
+#[cfg(feature = "store")]
 pub(crate) mod packer;
 
 pub use filter::{Excluded, ExclusionReason, ShipFilter};
 
 pub use crate::library::cooked::EntryLayout;
-#[cfg(feature = "pack")]
+#[cfg(feature = "store")]
 pub use crate::store::PrecompressedEntry;

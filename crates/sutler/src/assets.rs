@@ -4,6 +4,7 @@ use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use crate::settings::GpuFamily;
 use crate::vfs::Tree;
 use crate::{
     AnyKey, AsKey, Asset, Builder, CancelHandle, Event, Group, Info, Key, Kind, Manager, Priority,
@@ -47,6 +48,17 @@ impl Assets {
     /// The [global](Self::into_global) manager, if there is one.
     pub fn global() -> Option<&'static Self> {
         GLOBAL.get()
+    }
+
+    /// Says which block formats the GPU takes, in the setting `device_formats`. It chooses among
+    /// the forms that a build has cooked, and reloads only the images that have such a choice.
+    pub fn set_device_formats(&self, families: &[GpuFamily]) -> Result<()> {
+        GpuFamily::set_for(self, families)
+    }
+
+    /// The block formats that the GPU takes, if they are known.
+    pub fn device_formats(&self) -> Option<Vec<GpuFamily>> {
+        GpuFamily::of_manager(self)
     }
 }
 

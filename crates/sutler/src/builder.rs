@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use sutler_core::Config;
 
+use crate::settings::GpuFamily;
 use crate::vfs::{self, Library, Tree, WatchMode};
 use crate::{
     Assets, BatchStep, Clock, Context, Cook, CookStep, Error, ErrorKind, ImportSettings, Kind,
@@ -31,6 +32,7 @@ pub struct Builder {
     tree: Option<Tree>,
     mounts: Vec<Mounting>,
     size_limit: Option<u64>,
+    device_formats: Option<Vec<GpuFamily>>,
     config: Config,
     registry: Registry,
 }
@@ -39,7 +41,14 @@ impl Builder {
     /// A builder that knows no kinds, not even the built-in ones.
     pub fn empty() -> Self {
         let (config, registry) = Default::default();
-        Self { tree: None, mounts: Vec::new(), size_limit: None, config, registry }
+        Self {
+            tree: None,
+            mounts: Vec::new(),
+            size_limit: None,
+            device_formats: None,
+            config,
+            registry,
+        }
     }
 
     /// Adds all the kinds, formats and cook steps of a crate, through its `register` function.
@@ -143,6 +152,12 @@ impl Builder {
     /// Chooses a profile of the import settings, in place of the one that `sutler.toml` names.
     pub fn profile(mut self, name: impl Into<String>) -> Self {
         self.config.profile = Some(name.into());
+        self
+    }
+
+    /// Says which block formats the GPU takes, as [`Assets::set_device_formats`] does.
+    pub fn device_formats(mut self, families: &[GpuFamily]) -> Self {
+        self.device_formats = Some(families.into());
         self
     }
 
@@ -269,7 +284,11 @@ impl Builder {
             mount(&tree)?;
         }
         self.config.tree = tree;
-        Manager::start(self.config, self.registry).map(Assets::from)
+        let assets = Assets::from(Manager::start(self.config, self.registry)?);
+        if let Some(families) = self.device_formats {
+            assets.set_device_formats(&families)?;
+        }
+        Ok(assets)
     }
 }
 

@@ -42,7 +42,7 @@ pub mod settings;
 
 pub use assets::Assets;
 pub use builder::Builder;
-pub use settings::{BuildSettings, ProjectSettings};
+pub use settings::{BuildSettings, GpuFamily, ProjectSettings};
 #[cfg(any(feature = "animation", feature = "aseprite"))]
 pub use sutler_2d::{Animation, animation};
 #[cfg(feature = "component")]

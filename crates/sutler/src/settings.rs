@@ -19,7 +19,7 @@ import_settings! {
         /// The memory that the rule's group may take.
         pub budget as BUDGET: Option<u64> = Setting::size("budget").for_build().requires("group"),
         /// Whether the file is cooked, or ships as it is.
-        pub cook as COOK: bool = Setting::switch("cook", true).for_build(),
+        pub cook as COOK: Option<CookMode> = Setting::choice("cook").for_build(),
         /// Whether the file's own bytes ship beside its cooked forms.
         pub keep_source as KEEP_SOURCE: bool = Setting::switch("keep_source", false).for_build(),
         /// Further parts or flags of the file to cook.
@@ -54,6 +54,23 @@ import_settings! {
     }
 }
 
+/// Whether a build cooks a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CookMode {
+    /// It does, which is the default.
+    Always,
+    /// The file ships as it is.
+    Never,
+    /// The file ships as it is, unless cooking gives another asset or a smaller download.
+    Auto,
+}
+
+impl SettingChoice for CookMode {
+    const CHOICES: &[(&str, Self)] =
+        &[("true", Self::Always), ("false", Self::Never), ("auto", Self::Auto)];
+}
+
 /// How a build compresses its packs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -80,16 +97,21 @@ pub fn schema() -> SettingsSchema {
     std::mem::take(registry.settings_schema())
 }
 
-/// `web` and `small` compress harder, and leave the images that would grow most as they are.
+/// `web` and `small` compress harder, and leave as they are the images that would only grow.
 pub(crate) fn register(registry: &mut Registry) {
-    const ZSTD: (Option<&str>, &str, &str) = (None, "pack_compression", "zstd");
-    const NEED_COOKING: &[&str] = &["atlas", "compression"];
+    type Value = (Option<&'static str>, &'static str, &'static str);
+    const AUTO: Value = (None, "compression", "auto");
+    const ZSTD: Value = (None, "pack_compression", "zstd");
+    const WEB: &[Value] = &[
+        AUTO,
+        ZSTD,
+        (None, "gpu_formats", "bc, astc"),
+        (None, "whole_blocks", "true"),
+        (Some("*.{jpg,jpeg,webp}"), "cook", "auto"),
+    ];
     (registry.settings::<BuildSettings>().settings::<ProjectSettings>().settings_schema())
-        .add_profile("desktop", &[], &[])
-        .add_profile("web", &[ZSTD, (Some("*.{jpg,jpeg,webp}"), "cook", "false")], NEED_COOKING)
-        .add_profile(
-            "small",
-            &[ZSTD, (Some("*.{jpg,jpeg,webp,png}"), "cook", "false")],
-            NEED_COOKING,
-        );
+        .add_profile("desktop", &[AUTO, (None, "gpu_formats", "bc")])
+        .add_profile("android", &[AUTO, (None, "gpu_formats", "astc")])
+        .add_profile("web", WEB)
+        .add_profile("small", &[ZSTD, (Some("*.{jpg,jpeg,webp,png}"), "cook", "auto")]);
 }

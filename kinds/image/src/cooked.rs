@@ -1,37 +1,25 @@
-//! A cooked bitmap: its surfaces, as they are in memory or each [`packed`] after its length, and
-//! then a footer. Or, for a sprite that has gone into an atlas, its page and rectangle.
-//!
-//! Format 2 has the bitmap's [`Metadata`] in both. Format 1 has two fields of it in the footer.
+//! A cooked bitmap: its surfaces, and then a [`footer`]. They are as in memory, or [`packed`] pixels
+//! each after its length, or packed [`blocks`]. A sprite that has gone into an atlas has only its
+//! page and rectangle.
 
+mod blocks;
+mod footer;
 mod packed;
 
-use sutler_core::wire::{self, Wire, malformed, wire_as, wire_structs};
+use footer::Footer;
+use sutler_core::cook::Benefit;
+use sutler_core::wire::{self, malformed, wire_structs};
 use sutler_core::{Buffer, Context, Cook, Cooking, LoadResult, Pool, Result};
 
 use crate::bitmap::{Metadata, full_level_count, level_size};
-use crate::{Bitmap, ColorSpace, PixelFormat, Rect, Shape};
+use crate::settings::GpuFamily;
+use crate::{Bitmap, PixelFormat, Rect};
 
 /// The last byte says which it is.
 const PIXELS: u8 = 0;
 const ATLAS_REGION: u8 = 1;
 const PACKED: u8 = 2;
-
-struct Footer {
-    size: [u32; 2],
-    levels: u32,
-    shape: Shape,
-    format: PixelFormat,
-    metadata: Metadata,
-}
-
-struct FooterV1 {
-    size: [u32; 2],
-    original_size: [u32; 2],
-    levels: u32,
-    shape: Shape,
-    format: PixelFormat,
-    color_space: u8,
-}
+const PACKED_BLOCKS: u8 = 3;
 
 /// Where a sprite is in an atlas.
 pub(crate) struct AtlasRegion {
@@ -41,55 +29,28 @@ pub(crate) struct AtlasRegion {
     pub(crate) metadata: Metadata,
 }
 
-const COLOR_SPACES: [Option<ColorSpace>; 3] =
-    [None, Some(ColorSpace::Srgb), Some(ColorSpace::Linear)];
-
 wire_structs! {
-    Footer { size, levels, shape, format, metadata }
-    FooterV1 { size, original_size, levels, shape, format, color_space }
     AtlasRegion { page, rect, metadata }
     Rect { x, y, width, height }
 }
 
-wire_as! {
-    PixelFormat as u8:
-        |format| format.info().cooked_id,
-        |id| PixelFormat::find(|info| info.cooked_id == id);
-    Shape as (u8, u32):
-        |shape| match *shape {
-            Shape::Single => (0, 1),
-            Shape::Array(layers) => (1, layers),
-            Shape::Cube => (2, 1),
-            Shape::CubeArray(cubes) => (3, cubes),
-        },
-        |(tag, count)| {
-            let shapes = [Shape::Single, Shape::Array(count), Shape::Cube, Shape::CubeArray(count)];
-            shapes.get(usize::from(tag)).copied().filter(|_| (1..=1 << 24).contains(&count))
-        };
-    Metadata as ([u32; 2], ([u8; 4], [u8; 3])):
-        |it| {
-            let space = COLOR_SPACES.iter().position(|&space| space == it.color_space).unwrap_or(0);
-            let (single, alpha) = (it.is_single_level.into(), it.is_alpha_data.into());
-            (it.original_size, ([space as u8, it.exif_orientation, single, alpha], it.valid_levels))
-        },
-        |(original_size, ([space, exif_orientation, single, alpha], valid_levels))| {
-            Some(Metadata {
-                color_space: *COLOR_SPACES.get(usize::from(space))?,
-                exif_orientation,
-                is_single_level: single != 0,
-                is_alpha_data: alpha != 0,
-                valid_levels,
-                ..Metadata::new(original_size)
-            })
-        };
-}
-
 impl Cook for Bitmap {
-    const FORMAT: u32 = 2;
+    const FORMAT: u32 = 3;
     const OLDEST_FORMAT: u32 = 1;
     const REPLACES_SOURCE: bool = true;
 
-    fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
+    fn cook(&self, cooking: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
+        if !self.format.is_compressed() {
+            let is_shrunk = self.original_size() != [self.width, self.height];
+            cooking.set_benefit(if is_shrunk { Benefit::Size } else { Benefit::Speed });
+        }
+        #[cfg(feature = "cook")]
+        if self.format.is_compressed()
+            && crate::steps::families::packs_blocks(cooking)
+            && let Some(packed) = blocks::pack(self)
+        {
+            return Ok(Some(self.with_footer(packed, PACKED_BLOCKS)));
+        }
         let mut out = Vec::with_capacity(sutler_core::Kind::memory_size(self) + 64);
         for surface in &self.surfaces {
             out.extend_from_slice(surface);
@@ -112,20 +73,24 @@ impl Cook for Bitmap {
 
     #[cfg(feature = "cook")]
     fn store(&self, context: &mut sutler_core::BuildContext<'_>) -> LoadResult<bool> {
-        crate::steps::store(self, context)
+        crate::steps::families::for_each(context, |context| crate::steps::store(self, context))
+    }
+
+    #[cfg(feature = "cook")]
+    fn report(&self, context: &mut sutler_core::CookContext<'_>) {
+        crate::steps::report(self, context);
+    }
+
+    fn accepts_target(context: &mut Context<'_>, target: &str) -> bool {
+        GpuFamily::of_device(context).unwrap_or_default().iter().any(|own| own.name() == target)
     }
 
     fn from_cooked(context: &mut Context<'_>, bytes: Buffer, version: u32) -> LoadResult<Self> {
         let tag = *bytes.last().ok_or_else(malformed)?;
         let mut rest = bytes.slice(..bytes.len() - 1);
-        let is_packed = match tag {
-            PIXELS => false,
-            PACKED => true,
-            ATLAS_REGION => {
-                return Ok(AtlasRegion::decode(&rest, version, context.pool())?.extract(context)?);
-            }
-            _ => return Err(malformed().into()),
-        };
+        if tag == ATLAS_REGION {
+            return Ok(AtlasRegion::decode(&rest, version, context.pool())?.extract(context)?);
+        }
         let Footer { size: [width, height], levels, shape, format, metadata } =
             Footer::take_from(&mut rest, version, context.pool())?;
         if width == 0 || height == 0 || levels > full_level_count(width, height) {
@@ -135,52 +100,26 @@ impl Cook for Bitmap {
         context
             .pool()
             .check(format.image_len(width, height).saturating_mul(shape.layers().into()))?;
-        let surface = |level| {
-            let (width, height) = level_size(width, height, level);
-            let len = format.image_len(width, height);
-            if is_packed {
-                unpack(&mut rest, width, len, context.pool())
-            } else {
-                take(&mut rest, len)
-            }
+        let sizes = (0..shape.layers())
+            .flat_map(|_| 0..levels)
+            .map(|level| level_size(width, height, level));
+        let (pool, len) = (context.pool(), |(width, height)| format.image_len(width, height));
+        let surfaces = match tag {
+            PIXELS => sizes.map(|size| take(&mut rest, len(size))).collect(),
+            PACKED => sizes.map(|size| unpack(&mut rest, size.0, len(size), pool)).collect(),
+            PACKED_BLOCKS => blocks::unpack(&rest, format, sizes, pool),
+            _ => Err(malformed()),
         };
-        let surfaces = (0..shape.layers()).flat_map(|_| 0..levels).map(surface);
-        let bitmap = Self::from_surfaces(
-            width,
-            height,
-            format,
-            shape,
-            surfaces.collect::<Result<Vec<_>>>()?,
-        )?;
+        let bitmap = Self::from_surfaces(width, height, format, shape, surfaces?)?;
         Ok(Self { metadata, ..bitmap })
     }
 }
 
 impl Bitmap {
     fn with_footer(&self, mut out: Vec<u8>, tag: u8) -> Vec<u8> {
-        let (size, levels) = ([self.width, self.height], self.levels());
-        let Self { shape, format, metadata, .. } = *self;
-        Footer { size, levels, shape, format, metadata }.put(&mut out);
+        Footer::append(self, &mut out);
         out.push(tag);
         out
-    }
-}
-
-impl Footer {
-    /// Removes it from the end of `bytes`.
-    fn take_from(bytes: &mut Buffer, version: u32, pool: &Pool) -> Result<Self> {
-        let len = if version == 1 { 27 } else { 33 };
-        let start = bytes.len().checked_sub(len).ok_or_else(malformed)?;
-        let footer = bytes.slice(start..);
-        *bytes = bytes.slice(..start);
-        if version > 1 {
-            return wire::decode(&footer, pool);
-        }
-        let FooterV1 { size, original_size, levels, shape, format, color_space } =
-            wire::decode(&footer, pool)?;
-        let color_space = *COLOR_SPACES.get(usize::from(color_space)).ok_or_else(malformed)?;
-        let metadata = Metadata { color_space, ..Metadata::new(original_size) };
-        Ok(Self { size, levels, shape, format, metadata })
     }
 }
 

@@ -11,6 +11,7 @@ mod color;
 mod cooked;
 #[cfg(feature = "bitmap")]
 mod fallback;
+mod family;
 mod formats;
 #[cfg(feature = "bitmap")]
 mod pixel_format;

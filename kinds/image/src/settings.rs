@@ -2,6 +2,7 @@
 
 use sutler_core::{Setting, SettingChoice, import_settings};
 
+pub use crate::family::GpuFamily;
 use crate::{ColorSpace, ImageRole};
 
 import_settings! {
@@ -30,6 +31,12 @@ import_settings! {
         pub quality as QUALITY: Option<u32> = Setting::integer("quality", 0..=100).for_build(),
         /// Whether automatic compression uses only ASTC blocks that divide the image's sides.
         pub whole_blocks as WHOLE_BLOCKS: bool = Setting::switch("whole_blocks", false).for_build(),
+        /// The families of block formats that automatic compression cooks for, the best first.
+        pub gpu_formats as GPU_FORMATS: Option<Vec<GpuFamily>> =
+            Setting::choices("gpu_formats").for_build(),
+        /// The families of block formats that the player's GPU takes.
+        pub device_formats as DEVICE_FORMATS: Option<Vec<GpuFamily>> =
+            Setting::choices("device_formats").or_none(),
     }
 
     /// How images are gathered into atlases.
@@ -94,23 +101,6 @@ pub enum Mips {
 impl SettingChoice for Mips {
     const CHOICES: &[(&str, Self)] =
         &[("generate", Self::Generate), ("ready", Self::Ready), ("none", Self::None)];
-}
-
-/// Block formats that a GPU takes all or none of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum GpuFamily {
-    /// BC1 to BC7, on desktops and consoles.
-    Bc,
-    /// ASTC, on phones and Apple's computers.
-    Astc,
-    /// ETC2 and EAC, on all phones.
-    Etc2,
-}
-
-impl SettingChoice for GpuFamily {
-    const CHOICES: &[(&str, Self)] =
-        &[("bc", Self::Bc), ("astc", Self::Astc), ("etc2", Self::Etc2)];
 }
 
 /// The block format that a build stores an image in.

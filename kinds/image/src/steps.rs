@@ -2,14 +2,17 @@
 
 mod atlas;
 mod blocks;
+pub(crate) mod families;
 mod mips;
+mod report;
 mod uses;
 
+pub(crate) use report::report;
 use sutler_core::vfs::Path;
 use sutler_core::{Context, Registry, import_settings};
 pub(crate) use uses::store;
 
-use crate::settings::{BitmapSettings, Compression, Mips, TextureSettings};
+use crate::settings::{BitmapSettings, Compression, GpuFamily, Mips, TextureSettings};
 use crate::{Bitmap, ColorSpace, PixelFormat, Texture};
 
 /// The [order](sutler_core::CookStep::ORDER) from which steps encode an image for the GPU.
@@ -22,6 +25,8 @@ import_settings! {
         max_size: Option<u32> = BitmapSettings::MAX_SIZE,
         /// The block format that a build stores the image and its levels in.
         compression: Option<Compression> = BitmapSettings::COMPRESSION,
+        /// The families of block formats that automatic compression cooks for, the best first.
+        gpu_formats: Option<Vec<GpuFamily>> = BitmapSettings::GPU_FORMATS,
         /// Whether mip levels are made at load, stored by a build or left out.
         mips: Option<Mips> = TextureSettings::MIPS,
         /// How the colour is encoded, in place of what the file says.

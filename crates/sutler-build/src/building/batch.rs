@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 use sutler::cook::{AnyBatchStep, BatchJob, Cooker, JobRunner};
-use sutler::settings::{BuildSettings, SettingKey};
+use sutler::settings::{BuildSettings, CookMode, SettingKey};
 use sutler::vfs::Path;
 use sutler::{Batch, Error, ErrorKind, Result};
 
@@ -23,7 +23,8 @@ pub(super) fn of(item: &Item, pipeline: &Pipeline<'_>) -> Option<(usize, String)
     let (index, name) =
         steps.find_map(|(index, step)| Some((index, step.batch_of(path, item.kind, settings)?)))?;
     let BuildSettings { pack, cook, .. } = settings.of(path);
-    cook.then(|| (index, pack.map(|pack| pack + "/").unwrap_or_default() + &name))
+    (cook != Some(CookMode::Never))
+        .then(|| (index, pack.map(|pack| pack + "/").unwrap_or_default() + &name))
 }
 
 /// `members` are in order of their paths.

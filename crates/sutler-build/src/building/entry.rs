@@ -5,33 +5,58 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
 use sutler::Result;
-use sutler::cook::{Condition, Variant};
+use sutler::cook::{Benefit, Condition, Variant};
 use sutler::vfs::packing::{EntryLayout, PrecompressedEntry};
 use sutler::vfs::{Compression, Path};
 use tempfile::SpooledTempFile;
 
 use super::cache::Cache;
+use super::forms::Form;
 use super::pipeline::Pipeline;
 use crate::inventory::Item;
 
-/// Where a variant's forms lie in the spool. The pack compresses the plain one, and the compact
+/// Where a variant's encodings lie in the spool. The pack compresses the plain one, and the compact
 /// one is small as it is.
-struct Forms {
+struct Spooled {
     plain: Range<u64>,
     compact: Option<Range<u64>>,
+    form: Option<Form>,
+}
+
+/// A file with its variants, compressed.
+pub(super) struct Entry {
+    pub(super) bytes: SpooledTempFile,
+    pub(super) len: u64,
+    pub(super) forms: Vec<Form>,
 }
 
 pub(super) struct EntryWriter<'a> {
+    path: &'a Path,
     pipeline: &'a Pipeline<'a>,
     cache: &'a Cache,
     spool: SpooledTempFile,
-    variants: BTreeMap<String, Forms>,
+    /// None, and then the targets as they came. A load that takes none of them reads the first.
+    targets: Vec<Option<&'static str>>,
+    /// By the index of the target, and then by name.
+    variants: BTreeMap<(usize, String), Spooled>,
+    benefit: Option<Benefit>,
 }
 
 impl<'a> EntryWriter<'a> {
-    pub(super) fn new(pipeline: &'a Pipeline<'a>) -> Self {
+    pub(super) fn new(path: &'a Path, pipeline: &'a Pipeline<'a>) -> Self {
         let cache = pipeline.cache;
-        Self { pipeline, cache, spool: cache.spool(), variants: BTreeMap::new() }
+        let (spool, targets, variants) = (cache.spool(), vec![None], BTreeMap::new());
+        Self { path, pipeline, cache, spool, targets, variants, benefit: None }
+    }
+
+    /// The most that one of its variants gains over the source.
+    pub(super) fn benefit(&self) -> Option<Benefit> {
+        self.benefit
+    }
+
+    /// The form of its first variant, which is that of the source if the variants gain no content.
+    pub(super) fn first_form(&self) -> Option<Form> {
+        self.variants.values().next()?.form.clone()
     }
 
     pub(super) fn has_variants(&self) -> bool {
@@ -40,11 +65,16 @@ impl<'a> EntryWriter<'a> {
 
     /// Adds a variant, which is used only while other files meet these conditions.
     pub(super) fn add(&mut self, variant: Variant, conditions: &[(Path, Condition)]) -> Result<()> {
-        let name = variant.name().to_owned();
+        if !self.targets.contains(&variant.target()) {
+            self.targets.push(variant.target());
+        }
+        let target = self.targets.iter().take_while(|&&other| other != variant.target()).count();
+        let (name, form) = (variant.name().to_owned(), Form::of_variant(self.path, &variant));
+        self.benefit = self.benefit.max(Some(variant.benefit()));
         let (plain, compact) = variant.encode(conditions);
         let (plain, compact) =
             (self.append(plain)?, compact.map(|it| self.append(it)).transpose()?);
-        self.variants.insert(name, Forms { plain, compact });
+        self.variants.insert((target, name), Spooled { plain, compact, form });
         Ok(())
     }
 
@@ -54,35 +84,31 @@ impl<'a> EntryWriter<'a> {
         Ok(start..start + bytes.len() as u64)
     }
 
-    /// The entry's bytes and their number, in whichever form suits the compression. A file that a
+    /// The entry, in whichever encoding suits the compression. A file that a
     /// batch step has added has no `item`.
-    pub(super) fn encode(
-        mut self,
-        item: Option<&Item>,
-        has_source: bool,
-    ) -> Result<(SpooledTempFile, u64)> {
+    pub(super) fn encode(mut self, item: Option<&Item>, has_source: bool) -> Result<Entry> {
         let compression = self.pipeline.compression;
-        let plain = self.encode_form(item, has_source, false, compression)?;
-        let differ = self.variants.values().any(|forms| forms.compact.is_some());
+        let plain = self.encode_as(item, has_source, false, compression)?;
+        let differ = self.variants.values().any(|variant| variant.compact.is_some());
         let (compression, max_len) = match compression {
             // LZ4 is chosen for speed, and zstd for size.
-            Compression::Lz4 if differ => (Compression::None, plain.1 + plain.1 / 2),
-            Compression::Zstd if differ => (compression, plain.1),
+            Compression::Lz4 if differ => (Compression::None, plain.len + plain.len / 2),
+            Compression::Zstd if differ => (compression, plain.len),
             _ => return Ok(plain),
         };
-        let compact = self.encode_form(item, has_source, true, compression)?;
-        Ok(if compact.1 <= max_len { compact } else { plain })
+        let compact = self.encode_as(item, has_source, true, compression)?;
+        Ok(if compact.len <= max_len { compact } else { plain })
     }
 
-    fn encode_form(
+    fn encode_as(
         &mut self,
         item: Option<&Item>,
         has_source: bool,
         is_compact: bool,
         compression: Compression,
-    ) -> Result<(SpooledTempFile, u64)> {
-        let range = |forms: &Forms| {
-            forms.compact.clone().filter(|_| is_compact).unwrap_or_else(|| forms.plain.clone())
+    ) -> Result<Entry> {
+        let range = |variant: &Spooled| {
+            variant.compact.clone().filter(|_| is_compact).unwrap_or_else(|| variant.plain.clone())
         };
         let ranges: Vec<_> = self.variants.values().map(range).collect();
         let sizes = ranges.iter().map(|range| range.end - range.start);
@@ -92,7 +118,7 @@ impl<'a> EntryWriter<'a> {
             source_digest: digest.unwrap_or_else(|| blake3::hash(&[])).into(),
             source_size: item.map_or(0, |item| sources.size_of(item.path())),
             has_source,
-            variants: self.variants.keys().map(String::as_str).zip(sizes).collect(),
+            variants: self.variants.keys().map(|(_, name)| name.as_str()).zip(sizes).collect(),
         };
         let source: Box<dyn Read> = match item.filter(|_| has_source) {
             Some(item) => Box::new(item.file.open()?),
@@ -100,10 +126,14 @@ impl<'a> EntryWriter<'a> {
         };
         let content = Ranges { spool: &mut self.spool, ranges: ranges.into() }.chain(source);
         let mut encoded = self.cache.spool();
-        PrecompressedEntry::write(&layout, content, compression, &mut encoded)?;
-        let size = encoded.stream_position().map_err(self.cache.unwritable())?;
+        let stored = PrecompressedEntry::write(&layout, content, compression, &mut encoded)?;
+        let len = encoded.stream_position().map_err(self.cache.unwritable())?;
         encoded.rewind().map_err(self.cache.unwritable())?;
-        Ok((encoded, size))
+        let form = |(variant, stored_bytes): (&Spooled, u64)| {
+            Some(Form { stored_bytes, ..variant.form.clone()? })
+        };
+        let forms = self.variants.values().zip(stored).filter_map(form).collect();
+        Ok(Entry { bytes: encoded, len, forms })
     }
 }
 

@@ -3,13 +3,14 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use sutler::cook::{CookedFile, Cooker, Variant};
-use sutler::settings::BuildSettings;
+use sutler::cook::{Benefit, CookedFile, Cooker, Variant};
+use sutler::settings::{BuildSettings, CookMode};
 use sutler::vfs::{Compression, Path};
 use sutler::{AnyKey, ErrorKind, Input, Manager, Relation, Result};
 use tempfile::SpooledTempFile;
 
-use super::entry::EntryWriter;
+use super::entry::{Entry, EntryWriter};
+use super::forms::Form;
 use super::pipeline::Pipeline;
 use super::workers::Job;
 use crate::inventory::Item;
@@ -24,6 +25,7 @@ pub(super) struct Outcome {
     /// The file with its variants, compressed; or none if it is as well copied.
     pub(super) entry: Option<SpooledTempFile>,
     pub(super) has_variants: bool,
+    pub(super) forms: Vec<Form>,
 }
 
 /// Loads a file, but not its deferred parts.
@@ -50,7 +52,7 @@ pub(super) fn cook(item: &Item, pipeline: &Pipeline<'_>, job: &Job<'_>) -> Resul
     drop(parts);
     file.cook_deferred(job)?;
     if file.scan.has_failed {
-        file.writer = EntryWriter::new(pipeline);
+        file.writer = EntryWriter::new(item.path(), pipeline);
         if !job.is_out_of_memory() && has_bad_syntax(item, pipeline, job.assets()) {
             for finding in file.scan.findings.iter_mut().map(|pending| &mut pending.finding) {
                 if finding.kind == FindingKind::Unreadable {
@@ -83,8 +85,9 @@ pub(super) fn adopt(
     } else {
         // With no source to fall back on, no condition could be acted on.
         file.add(cooked, false)?;
-        let entry = if has_variants { Some(file.writer.encode(None, false)?.0) } else { None };
-        Outcome { scan: file.scan, entry, has_variants }
+        let entry = has_variants.then(|| file.writer.encode(None, false)).transpose()?;
+        let (entry, forms) = entry.map(|entry| (entry.bytes, entry.forms)).unzip();
+        Outcome { scan: file.scan, entry, has_variants, forms: forms.unwrap_or_default() }
     };
     outcome.scan.references.extend(references);
     Ok(outcome)
@@ -98,26 +101,37 @@ struct FileJob<'a> {
     writer: EntryWriter<'a>,
     parts: HashSet<AnyKey>,
     needs_source: bool,
+    /// Of the parts that got no variant.
+    uncooked: Vec<Form>,
 }
 
 impl<'a> FileJob<'a> {
     fn new(path: &'a Path, scan: Scan, pipeline: &'a Pipeline<'a>) -> Self {
         let needs_source = pipeline.settings.value(path, BuildSettings::KEEP_SOURCE);
-        let (writer, parts) = (EntryWriter::new(pipeline), HashSet::new());
-        Self { path, pipeline, scan, writer, parts, needs_source }
+        let (writer, parts) = (EntryWriter::new(path, pipeline), HashSet::new());
+        Self { path, pipeline, scan, writer, parts, needs_source, uncooked: Vec::new() }
     }
 
     /// `assets` has loaded the parts.
     fn cook_parts(&mut self, parts: &[Part], assets: &Manager) -> Result<()> {
-        if self.scan.has_failed || !self.pipeline.settings.value(self.path, BuildSettings::COOK) {
+        if self.scan.has_failed {
             return Ok(());
         }
+        let may_cook = may_cook(self.path, self.pipeline);
         self.parts.extend(parts.iter().map(|part| part.key.clone()));
         for part in parts {
             let mut uses = self.pipeline.uses_of(self.path);
             uses.by_assets.extend(self.scan.uses_of(&part.key));
-            let is_replaced =
-                self.add(Cooker::new(assets).cook(&part.key, self.path, &uses)?, true)?;
+            let run = if may_cook { Cooker::cook } else { Cooker::report };
+            let cooked = run(Cooker::new(assets), &part.key, self.path, &uses)?;
+            if cooked.facts.iter().next().is_some() {
+                self.uncooked.push(Form::new(
+                    part.key.as_str().into(),
+                    part.key.kind(),
+                    &cooked.facts,
+                ));
+            }
+            let is_replaced = self.add(cooked, true)?;
             // A part that is made from another gets at the file only through that.
             let is_derived =
                 part.dependencies(Relation::Consumes).any(|key| self.parts.contains(&key));
@@ -170,8 +184,23 @@ impl<'a> FileJob<'a> {
     }
 
     fn finish(self, item: &Item, job: &Job<'_>) -> Result<Outcome> {
-        let Self { path, pipeline, mut scan, mut writer, needs_source, .. } = self;
-        let (has_variants, size) = (writer.has_variants(), pipeline.sources.size_of(path));
+        let Self { path, pipeline, mut scan, mut writer, needs_source, mut uncooked, .. } = self;
+        let (mut has_variants, size) = (writer.has_variants(), pipeline.sources.size_of(path));
+        let is_auto = pipeline.settings.value(path, BuildSettings::COOK) == Some(CookMode::Auto);
+        if let Some(benefit @ (Benefit::Speed | Benefit::Size)) =
+            writer.benefit().filter(|_| is_auto)
+        {
+            let form = writer.first_form();
+            let cooked = std::mem::replace(&mut writer, EntryWriter::new(path, pipeline));
+            if benefit == Benefit::Size {
+                let Entry { bytes, len, forms } = cooked.encode(Some(item), needs_source)?;
+                if len < size {
+                    return Ok(Outcome { scan, entry: Some(bytes), has_variants, forms });
+                }
+            }
+            uncooked.extend(form);
+            has_variants = false;
+        }
         // A folder that has no file in this one's pack may not be there when it loads, and its
         // references would then be guessed at where the project's were not.
         let pack = |path| pipeline.settings.value(path, BuildSettings::PACK);
@@ -187,13 +216,23 @@ impl<'a> FileJob<'a> {
         let is_needed = writer.has_variants();
         let may_shrink =
             WORTH_PRECOMPRESSING.contains(&size) && pipeline.compression != Compression::None;
-        let mut entry = None;
+        let (mut entry, mut forms, mut stored_bytes) = (None, Vec::new(), size);
         if (is_needed || may_shrink) && !job.is_out_of_memory() {
-            let (bytes, len) = writer.encode(Some(item), needs_source || !has_variants)?;
-            entry = (is_needed || len < size - size / 8).then_some(bytes);
+            let encoded = writer.encode(Some(item), needs_source || !has_variants)?;
+            if is_needed || encoded.len < size - size / 8 {
+                (entry, forms, stored_bytes) = (Some(encoded.bytes), encoded.forms, encoded.len);
+            }
         }
-        Ok(Outcome { scan, entry, has_variants })
+        for form in uncooked.iter_mut().filter(|form| form.descriptor == path.as_str()) {
+            form.stored_bytes = stored_bytes;
+        }
+        forms.extend(uncooked);
+        Ok(Outcome { scan, entry, has_variants, forms })
     }
+}
+
+fn may_cook(path: &Path, pipeline: &Pipeline<'_>) -> bool {
+    pipeline.settings.value(path, BuildSettings::COOK) != Some(CookMode::Never)
 }
 
 fn accepts_placeholders(item: &Item) -> bool {
@@ -214,7 +253,7 @@ fn key(item: &Item, suffix: &str, assets: &Manager) -> Option<AnyKey> {
 /// The game may read it with a more lenient parser of its own.
 fn has_bad_syntax(item: &Item, pipeline: &Pipeline<'_>, assets: &Manager) -> bool {
     let (cooker, path) = (pipeline.cooker(), item.path());
-    let may_cook = pipeline.settings.value(path, BuildSettings::COOK);
+    let may_cook = may_cook(path, pipeline);
     // A kind that says nothing has the syntax of the usual kind of its last extension.
     let syntax = item.hints.syntax.or_else(|| {
         let usual = assets.any_key(&format!("_.{}", path.extension()?), None)?;

@@ -3,13 +3,14 @@
 use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
-use sutler::cook::{Cooker, Uses};
+use sutler::cook::{Cooker, Tradeoff, Uses};
 use sutler::settings::{BuildSettings, FileSettings};
 use sutler::vfs::packing::{ExclusionReason, ShipFilter};
 use sutler::vfs::{Compression, File, Path};
 use sutler::{FileUse, Manager, Result, Settings};
 
 use super::cache::{self, Cache};
+use super::forms::Form;
 use super::job::{self, Outcome};
 use super::sources::Sources;
 use super::workers::{Job, Workers};
@@ -54,6 +55,7 @@ pub(super) struct Record {
     /// The name and size of its precompressed entry in the cache. A file with none is copied.
     pub(super) entry: Option<(String, u64)>,
     pub(super) has_variants: bool,
+    pub(super) forms: Vec<Form>,
 }
 
 impl Record {
@@ -64,6 +66,7 @@ impl Record {
         self.findings.extend(other.findings);
         self.references.extend(other.references);
         self.uses.extend(other.uses);
+        self.forms.extend(other.forms);
         self.entry = other.entry.or(self.entry.take());
         self.has_variants |= other.has_variants;
     }
@@ -91,6 +94,11 @@ impl Pipeline<'_> {
         let mut uses = Uses::default();
         uses.by_assets = self.uses.get(file.as_str()).cloned().unwrap_or_default();
         uses.by_rules = self.settings.value(file, BuildSettings::ALSO_COOK).unwrap_or_default();
+        uses.tradeoff = match self.compression {
+            Compression::None => Tradeoff::Uncompressed,
+            Compression::Zstd => Tradeoff::Small,
+            _ => Tradeoff::Fast,
+        };
         uses
     }
 
@@ -232,8 +240,11 @@ impl Pipeline<'_> {
     }
 
     /// Puts a job's entry in the cache, unless it has a secret in it.
-    pub(super) fn keep(&self, Outcome { scan, entry, has_variants }: Outcome) -> Result<Record> {
-        let mut record = Record { has_variants, ..self.record(&scan) };
+    pub(super) fn keep(
+        &self,
+        Outcome { scan, entry, has_variants, forms }: Outcome,
+    ) -> Result<Record> {
+        let mut record = Record { has_variants, forms, ..self.record(&scan) };
         if let Some(entry) = entry.filter(|_| self.included_secret(&record).is_none()) {
             record.entry = Some(self.cache.store_blob(entry)?);
         }

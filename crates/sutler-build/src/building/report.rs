@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::forms::{Form, TargetSizes};
 use super::pipeline::PackFile;
 use crate::inventory::Inventory;
 use crate::{Finding, Severity};
@@ -32,6 +33,10 @@ pub struct Report {
     pub kinds: Vec<Sizes>,
     /// The files that take most.
     pub largest: Vec<Sizes>,
+    /// Each form of an asset that a cook step has reported on, such as every image, by its path.
+    pub forms: Vec<Form>,
+    /// What each target needs, if the packs have forms for several.
+    pub targets: Vec<TargetSizes>,
 }
 
 /// A file or folder that does not ship unless a rule asks for it.
@@ -89,6 +94,7 @@ impl Report {
             kind.files += files;
             kind.source_bytes += source_bytes;
             kind.stored_bytes += stored_bytes;
+            report.forms.extend_from_slice(&file.record.forms);
             report.largest.push(Sizes {
                 name: file.path.to_string(),
                 files,
@@ -107,6 +113,12 @@ impl Report {
     /// Whether any finding is an error, so that no pack was written.
     pub fn has_failed(&self) -> bool {
         self.findings.iter().any(|finding| finding.severity == Severity::Error)
+    }
+
+    /// The video memory of all the assets together. With several targets, it is the most that one needs.
+    pub fn video_bytes(&self) -> u64 {
+        let most = self.targets.iter().map(|target| target.video_bytes).max();
+        most.unwrap_or_else(|| self.forms.iter().map(Form::video_bytes).sum())
     }
 
     /// The size of all the packs.

@@ -20,7 +20,7 @@ use crate::inventory::Inventory;
 use crate::{Finding, io_error};
 
 /// Raised when the same file and settings would cook to other bytes, or give other findings.
-const CACHE_VERSION: u32 = 3;
+const CACHE_VERSION: u32 = 4;
 const DEFAULT_CACHE_SIZE: u64 = 8 << 30;
 
 /// What the cache remembers of the last build of a project to an output.

@@ -2,15 +2,15 @@
 
 mod context;
 mod hints;
+mod options;
 pub(crate) mod pipeline;
 mod step;
 mod variant;
 
-use std::collections::BTreeMap;
-
 pub(crate) use context::Source;
 pub use context::{BuildContext, CookContext, CookedFile, Uses};
 pub use hints::BuildHints;
+pub use options::{Benefit, Cooking, Tradeoff};
 pub use pipeline::AnyBatchStep;
 pub(crate) use pipeline::Pipelines;
 pub use step::{Batch, BatchJob, BatchStep, CookStep, JobRunner};
@@ -20,8 +20,7 @@ pub use variant::{Condition, Variant};
 use crate::error::LoadResult;
 use crate::plugin::Context;
 use crate::plugin::kind::Kind;
-use crate::settings::{SettingKey, Settings};
-use sutler_vfs::{Buffer, Path};
+use sutler_vfs::Buffer;
 
 /// A kind that a build can store ready made. [Register](crate::Registry::cooked) it with both the
 /// build's manager and the game's. Packs know its cooked forms by its [name](Kind::NAME).
@@ -86,6 +85,19 @@ pub trait Cook: Kind {
     /// from a mod, so check them. Assets that it holds are asked for here again.
     fn from_cooked(context: &mut Context<'_>, bytes: Buffer, format: u32) -> LoadResult<Self>;
 
+    /// Whether this program can use what was [cooked for a target](BuildContext::for_each_target).
+    /// A load reads the first that it can use or, with none, the first of all.
+    fn accepts_target(context: &mut Context<'_>, target: &str) -> bool {
+        let _ = (context, target);
+        true
+    }
+
+    /// [Gives facts](CookContext::report) to a build's report. It is called for each asset that
+    /// is stored, and for one that ships uncooked.
+    fn report(&self, context: &mut CookContext<'_>) {
+        let _ = context;
+    }
+
     /// Runs the kind's [build steps](CookStep) and stores the result. Replace this to store several
     /// forms, such as one for each [use](BuildContext::uses). It returns whether the context's
     /// descriptor can then be loaded from what is stored.
@@ -97,24 +109,5 @@ pub trait Cook: Kind {
             }
             None => context.store(self),
         }
-    }
-}
-
-/// What a build tells a kind that it [cooks](Cook::cook).
-#[derive(Debug, Default)]
-pub struct Cooking {
-    custom: BTreeMap<String, String>,
-}
-
-impl Cooking {
-    /// One of the file's `custom.` settings, as the build's profile has it. When that changes, the
-    /// file is cooked again.
-    pub fn setting(&self, key: &str) -> Option<&str> {
-        self.custom.get(&SettingKey::normalize(key)).map(String::as_str)
-    }
-
-    fn of(file: &Path, settings: &Settings) -> Self {
-        let custom = settings.all(file).into_iter().filter(|(key, _)| key.starts_with("custom."));
-        Self { custom: custom.map(|(key, value)| (key.into(), value.into())).collect() }
     }
 }

@@ -18,8 +18,6 @@ pub(super) struct Document {
     pub(super) profile: Option<String>,
     /// The built-in profile of the chosen name, which the file's profile of that name extends.
     pub(super) built_in: Option<Arc<Section>>,
-    /// The keys that exempt a file from the built-in profile's rules.
-    pub(super) yields_to: &'static [&'static str],
 }
 
 impl Document {
@@ -30,19 +28,19 @@ impl Document {
 
     pub(super) fn with_profile(&self, name: &str, schema: &SettingsSchema) -> Result<Self> {
         let name = name.trim().to_lowercase();
-        let (mut built_in, mut yields_to) = (None, &[][..]);
+        let mut built_in = None;
         if let Some(profile) = schema.profiles.iter().rfind(|profile| profile.name == name) {
             let mut values = Overrides::default();
             for &(files, key, value) in profile.values {
                 values.set(files, key, value, schema)?;
             }
-            (built_in, yields_to) = (Some(values.section.into()), profile.yields_to);
+            built_in = Some(values.section.into());
         } else if !self.profiles.contains_key(&name) {
             let built_in = schema.profiles.iter().map(|profile| profile.name);
             let known = self.profiles.keys().map(String::as_str).chain(built_in);
             return Err(unknown(format!("there is no profile \"{name}\""), &name, known));
         }
-        Ok(Self { profile: Some(name), built_in, yields_to, ..self.clone() })
+        Ok(Self { profile: Some(name), built_in, ..self.clone() })
     }
 
     pub(super) fn chosen(&self) -> Option<&Section> {

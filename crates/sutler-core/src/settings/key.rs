@@ -11,6 +11,8 @@ pub enum SettingType {
     Switch,
     /// One of its [choices](SettingKey::choices).
     Choice,
+    /// Several of its [choices](SettingKey::choices), in order.
+    Choices,
     /// A whole number, from the first to the second.
     Integer(u32, u32),
     /// Any number, from the first to the second.
@@ -85,7 +87,7 @@ impl SettingKey {
         self.value_type
     }
 
-    /// The words that a switch or a choice takes. Any other key has none.
+    /// The words that a switch, a choice or a list of choices takes. Any other key has none.
     pub fn choices(&self) -> Vec<&'static str> {
         (self.choices)()
     }
@@ -125,6 +127,7 @@ impl SettingKey {
         let name = self.name;
         let text = match (self.value_type, items) {
             (SettingType::List, _) => return Ok(items.join("\n")),
+            (SettingType::Choices, _) => return self.check_choices(items),
             (_, [item]) => item.trim(),
             _ => return Err(Error::invalid(format!("{name} takes one value, and not a list"))),
         };
@@ -162,8 +165,27 @@ impl SettingKey {
                 Some(bytes) => Ok(bytes.to_string()),
                 None => Err(refuse(SIZE_REMEDY)),
             },
-            SettingType::Text | SettingType::List => Ok(text.into()),
+            SettingType::Text | SettingType::List | SettingType::Choices => Ok(text.into()),
         }
+    }
+
+    /// An item can hold several words, with commas between them.
+    fn check_choices(&self, items: &[&str]) -> Result<String> {
+        let (name, choices, text) = (self.name, self.choices(), items.join(",").to_lowercase());
+        if text.trim() == DEFAULT {
+            return Ok(DEFAULT.into());
+        }
+        let mut words = Vec::new();
+        for word in text.split(',').map(str::trim) {
+            let word = if word.is_empty() { "none" } else { word };
+            if !choices.contains(&word) {
+                return Err(unknown(format!("{name} cannot have \"{word}\""), word, choices));
+            }
+            if !words.contains(&word) {
+                words.push(word);
+            }
+        }
+        Ok(words.join("\n"))
     }
 }
 

@@ -23,37 +23,25 @@ type Found<'a> = Option<(&'a str, Option<&'a Rule>)>;
 
 impl<'a> Lookup<'a, '_> {
     pub(super) fn get(&self, key: &str) -> Option<&'a str> {
-        self.or_project(self.of_file(key), key)
+        let of_file = self.of_file(key).map(|(value, _)| value);
+        of_file.or_else(|| of_project(self.overrides, self.document, key))
     }
 
     /// The setting that goes before the project's.
     pub(super) fn of_file(&self, key: &str) -> Found<'a> {
-        let is_set = |key: &&str| {
-            self.or_project(self.search(key, None), key).is_some_and(|value| value != "none")
-        };
-        let built_in =
-            self.document.built_in.as_ref().and_then(|it| it.of_rules(&self.relative, key));
-        self.search(key, built_in.filter(|_| !self.document.yields_to.iter().any(is_set)))
+        let chosen = self.document.chosen();
+        (self.overrides.of_rules(self.file, key))
+            .or_else(|| chosen?.of_rules(&self.relative, key))
+            .or_else(|| Some((chosen?.of_project(key)?, None)))
+            .or_else(|| self.document.built_in.as_ref()?.of_rules(&self.relative, key))
+            .or_else(|| self.document.own.of_rules(&self.relative, key))
+            .filter(|&(value, _)| value != DEFAULT)
     }
 
     /// Every key that the file has, and perhaps others.
     pub(super) fn likely_keys(&self) -> BTreeSet<&'a str> {
         let keys = self.document.sections().flat_map(|section| section.likely_keys(&self.relative));
         keys.chain(self.overrides.likely_keys(self.file)).collect()
-    }
-
-    fn search(&self, key: &str, built_in: Found<'a>) -> Found<'a> {
-        let chosen = self.document.chosen();
-        (self.overrides.of_rules(self.file, key))
-            .or_else(|| chosen?.of_rules(&self.relative, key))
-            .or_else(|| Some((chosen?.of_project(key)?, None)))
-            .or(built_in)
-            .or_else(|| self.document.own.of_rules(&self.relative, key))
-            .filter(|&(value, _)| value != DEFAULT)
-    }
-
-    fn or_project(&self, found: Found<'a>, key: &str) -> Option<&'a str> {
-        found.map(|(value, _)| value).or_else(|| of_project(self.overrides, self.document, key))
     }
 }
 

@@ -20,7 +20,6 @@ pub struct SettingsSchema {
 pub(super) struct BuiltInProfile {
     pub(super) name: &'static str,
     pub(super) values: &'static [(Option<&'static str>, &'static str, &'static str)],
-    pub(super) yields_to: &'static [&'static str],
 }
 
 impl SettingsSchema {
@@ -35,15 +34,13 @@ impl SettingsSchema {
     }
 
     /// Adds a profile that every project has. Each of its `values` is a glob (or none, for the
-    /// project), a key and a value. Its globs pass over a file that has one of the keys in
-    /// `yields_to`, unless that is `none`.
+    /// project), a key and a value.
     pub fn add_profile(
         &mut self,
         name: &'static str,
         values: &'static [(Option<&'static str>, &'static str, &'static str)],
-        yields_to: &'static [&'static str],
     ) -> &mut Self {
-        self.profiles.push(BuiltInProfile { name, values, yields_to });
+        self.profiles.push(BuiltInProfile { name, values });
         self
     }
 

@@ -184,6 +184,24 @@ impl<T: SettingChoice> Setting<Option<T>> {
     }
 }
 
+impl<T: SettingChoice> Setting<Option<Vec<T>>> {
+    /// One of `T`'s words, or a list of them.
+    pub const fn choices(name: &'static str) -> Self {
+        let mut setting = Self::new(name, SettingType::Choices, |_, text| {
+            let find = |line| T::CHOICES.iter().find(|(word, _)| *word == line);
+            Some(text?.lines().filter_map(find).map(|&(_, value)| value).collect())
+        });
+        setting.key.choices = || T::CHOICES.iter().map(|&(word, _)| word).collect();
+        setting
+    }
+
+    /// The list can be empty, which is also written `none`.
+    pub const fn or_none(mut self) -> Self {
+        self.key.choices = || T::CHOICES.iter().map(|&(word, _)| word).chain(["none"]).collect();
+        self
+    }
+}
+
 impl Setting<Option<u32>> {
     /// A whole number.
     pub const fn integer(name: &'static str, range: RangeInclusive<u32>) -> Self {

@@ -3,25 +3,25 @@
 use std::path::Path as OsPath;
 use std::sync::Arc;
 
-#[cfg(feature = "pack")]
+#[cfg(feature = "store")]
 use crate::store::keys::{EncryptionKey, PublicKey, SigningKey};
 use crate::{Error, ErrorKind, Folder, InFile, Library, Result};
-#[cfg(any(feature = "pack", feature = "zip"))]
+#[cfg(any(feature = "store", feature = "zip"))]
 use crate::{Handles, disk::format::Format};
 
 /// How to open libraries.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct OpenOptions {
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     pub(crate) trusted: Vec<PublicKey>,
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     pub(crate) signer: Option<Arc<SigningKey>>,
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     pub(crate) cipher: Option<EncryptionKey>,
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     threads: Option<usize>,
-    #[cfg(any(feature = "pack", feature = "zip"))]
+    #[cfg(any(feature = "store", feature = "zip"))]
     pub(crate) handles: Handles,
     #[cfg(feature = "pack")]
     pub(crate) maps_packs: bool,
@@ -62,13 +62,13 @@ impl OpenOptions {
 
     /// The most threads that read one large file, or compress for one commit. The default is one
     /// for each core, and with 1 none is started.
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     pub fn threads(self, threads: usize) -> Self {
         Self { threads: Some(threads.max(1)), ..self }
     }
 
     /// The pool that bounds the open files and connections.
-    #[cfg(any(feature = "pack", feature = "zip"))]
+    #[cfg(any(feature = "store", feature = "zip"))]
     pub fn handles(mut self, handles: Handles) -> Self {
         self.handles = handles;
         self
@@ -111,7 +111,7 @@ impl OpenOptions {
     }
 
     fn open_folder(&self, source: &OsPath) -> Result<Arc<dyn Library>> {
-        #[cfg(feature = "pack")]
+        #[cfg(feature = "store")]
         if crate::store::Install::is_in(source) {
             return Ok(Arc::new(crate::store::Install::open(source, self)?));
         }
@@ -124,7 +124,7 @@ impl OpenOptions {
         self.check_unsigned("a folder").map(|()| Arc::new(folder) as _)
     }
 
-    #[cfg(any(feature = "pack", feature = "zip"))]
+    #[cfg(any(feature = "store", feature = "zip"))]
     fn open_file(&self, source: &OsPath) -> Result<Arc<dyn Library>> {
         let backing = crate::disk::tracked::BackingFile::new(source)?;
         match Format::of(&backing)? {
@@ -133,16 +133,16 @@ impl OpenOptions {
                 self.check_unsigned("a zip")?;
                 Ok(Arc::new(crate::backends::zip::Zip::open(backing, self)?))
             }
-            #[cfg(feature = "pack")]
+            #[cfg(feature = "store")]
             format @ (Format::Pack | Format::Database) => {
                 Ok(Arc::new(crate::Store::open_as(backing, format, self)?))
             }
-            #[cfg(not(all(feature = "pack", feature = "zip")))]
+            #[cfg(not(all(feature = "store", feature = "zip")))]
             format => Err(format.not_built()),
         }
     }
 
-    #[cfg(not(any(feature = "pack", feature = "zip")))]
+    #[cfg(not(any(feature = "store", feature = "zip")))]
     fn open_file(&self, _: &OsPath) -> Result<Arc<dyn Library>> {
         let cause = "this is a file, and the `pack`, `database` and `zip` features are off";
         Err(Error::unsupported(cause))
@@ -165,7 +165,7 @@ impl OpenOptions {
     }
 
     fn check_unsigned(&self, sort: &str) -> Result<()> {
-        #[cfg(feature = "pack")]
+        #[cfg(feature = "store")]
         if !self.trusted.is_empty() {
             let cause =
                 format!("it is not signed: {sort} cannot be, and only what is signed is trusted");
@@ -175,7 +175,7 @@ impl OpenOptions {
         Ok(())
     }
 
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     pub(crate) fn thread_count(&self) -> usize {
         self.threads.unwrap_or_else(crate::parallel::cores)
     }

@@ -1,6 +1,6 @@
 //! An open file.
 
-#[cfg(any(feature = "pack", feature = "zip"))]
+#[cfg(any(feature = "store", feature = "zip"))]
 pub(crate) mod blockwise;
 
 use std::io::{self, Cursor, Read, Seek, SeekFrom};

@@ -131,7 +131,7 @@ impl<T: Send + Sync + 'static> Slot<T> {
         work(&handle)
     }
 
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     pub(crate) fn close(&self) {
         self.cell.close();
     }

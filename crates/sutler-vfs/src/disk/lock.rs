@@ -40,7 +40,7 @@ impl WriteLock {
     }
 
     /// The lock goes by name, so a file with two could have two writers.
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     pub(crate) fn check_one_name(&self) -> io::Result<()> {
         if count_names(&self.target)? > 1 {
             return Err(io::Error::other(
@@ -61,7 +61,7 @@ impl WriteLock {
     }
 
     /// Moves the draft, which has been synced, over the target.
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     pub(crate) fn replace(&self) -> io::Result<()> {
         if let Ok(old) = fs::metadata(&self.target) {
             fs::set_permissions(self.draft(), old.permissions())?;
@@ -98,7 +98,7 @@ fn try_lock(path: &OsPath) -> io::Result<Option<fs::File>> {
     Ok((file_id(path) == Some(open_file_id(&file)?)).then_some(file))
 }
 
-#[cfg(feature = "pack")]
+#[cfg(feature = "store")]
 fn count_names(file: &OsPath) -> io::Result<u64> {
     cfg_select! {
         unix => Ok(std::os::unix::fs::MetadataExt::nlink(&fs::metadata(file)?)),

@@ -30,7 +30,7 @@ pub(crate) fn retry_if_in_use<T>(mut call: impl FnMut() -> io::Result<T>) -> io:
             outcome => return outcome,
         }
         thread::sleep(Duration::from_millis(1));
-        #[cfg(all(windows, any(feature = "pack", feature = "zip")))]
+        #[cfg(all(windows, any(feature = "store", feature = "zip")))]
         super::handles::close_idle();
     }
 }

@@ -13,7 +13,7 @@ pub(crate) fn sync_all(file: &File) -> io::Result<()> {
 }
 
 /// Syncs a file's content, and the metadata that is needed to read it.
-#[cfg(feature = "pack")]
+#[cfg(feature = "store")]
 pub(crate) fn sync_data(file: &File) -> io::Result<()> {
     or_weaker(file.sync_data(), || fsync(file))
 }

@@ -29,7 +29,7 @@ impl BackingFile {
         Ok(Self { name, path })
     }
 
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     pub(crate) fn in_memory(name: &str) -> Self {
         Self { name: name.into(), path: PathBuf::new() }
     }
@@ -38,7 +38,7 @@ impl BackingFile {
         !self.path.as_os_str().is_empty()
     }
 
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     pub(crate) fn read_only() -> Error {
         Error::refused("a pack in memory is read-only")
     }
@@ -52,7 +52,7 @@ impl BackingFile {
         Error::io(format!("cannot {verb} {}: {cause}", self.name))
     }
 
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     pub(crate) fn lock(&self) -> Result<super::lock::WriteLock> {
         if !self.is_on_disk() {
             return Err(Self::read_only());

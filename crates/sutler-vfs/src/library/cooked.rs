@@ -54,6 +54,15 @@ impl<'a> EntryLayout<'a> {
         Some(self.start_of(index)..self.start_of(index + 1))
     }
 
+    /// Where each variant lies.
+    pub fn ranges(&self) -> Vec<Range<u64>> {
+        let range = |end: &mut u64, (_, size): &(_, u64)| {
+            *end += size;
+            Some(*end - size..*end)
+        };
+        self.variants.iter().scan(0, range).collect()
+    }
+
     pub(crate) fn source(&self) -> Result<Range<u64>> {
         if !self.has_source {
             let cause = "it is cooked only, and its own bytes are not stored";

@@ -25,7 +25,7 @@ pub struct Transaction {
     pub(crate) version: Option<u64>,
     pub(crate) author: Option<String>,
     /// It is apart from the configuration, in which its key is refused.
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     pub(crate) origin: Option<crate::tree::origin::Origin>,
     error: Option<Error>,
 }
@@ -103,7 +103,7 @@ impl Transaction {
 
     /// [Puts](Self::put) a [`PrecompressedEntry`](crate::packing::PrecompressedEntry) from disk, which costs only a
     /// copy. It is read during the commit.
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     pub fn put_precompressed(
         &mut self,
         path: impl AsRef<str>,
@@ -158,7 +158,7 @@ impl Transaction {
 
     /// Marks the library as a further part of a [project](crate::projects::Projects), whose main pack has the same
     /// settings file.
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     pub fn mark_as_part(&mut self) -> &mut Self {
         self.origin = Some(crate::tree::origin::Origin::Part);
         self

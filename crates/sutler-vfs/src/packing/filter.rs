@@ -77,7 +77,7 @@ impl Excluded {
         self.reason != ExclusionReason::OwnSecret
     }
 
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     pub(crate) fn warning(&self) -> crate::Error {
         crate::Error::refused(format!("left out: {}", self.reason)).in_file(&self.path)
     }
@@ -129,7 +129,7 @@ impl ShipFilter {
     }
 
     /// Whether a pack would come to hold one of Sutler's secret keys. A precompressed entry is not opened.
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     pub(crate) fn stores_own_secret(&self, content: &crate::Content) -> Result<bool> {
         use crate::Content;
         let stream = match content {

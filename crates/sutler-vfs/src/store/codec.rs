@@ -1,14 +1,5 @@
 //! Compresses and decompresses one block, in C or in Rust. Each reads what the other wrote.
 
-#[cfg(feature = "c-lz4")]
-use lz4_in_c as chosen_lz4;
-#[cfg(not(feature = "c-lz4"))]
-use lz4_in_rust as chosen_lz4;
-#[cfg(feature = "c-zstd")]
-use zstd_in_c as chosen_zstd;
-#[cfg(not(feature = "c-zstd"))]
-use zstd_in_rust as chosen_zstd;
-
 use crate::Malformed;
 
 /// How a pack stores content. A block that it would shrink by less than a sixteenth is stored as it
@@ -44,8 +35,7 @@ impl Compression {
     pub(super) fn compress(self, block: &[u8], effort: Effort) -> Option<Vec<u8>> {
         let packed = match self {
             Self::None => None,
-            Self::Lz4 => chosen_lz4::compress(block, effort),
-            Self::Zstd => chosen_zstd::compress(block, effort),
+            Self::Lz4 | Self::Zstd => chosen::compress(self, block, effort),
         };
         packed.filter(|packed| packed.len() < block.len() - block.len() / 16)
     }
@@ -58,90 +48,86 @@ impl Compression {
                 block.copy_from_slice(packed);
                 true
             }
-            Self::Lz4 => chosen_lz4::decompress(packed, block) == Some(block.len()),
-            Self::Zstd => chosen_zstd::decompress(packed, block) == Some(block.len()),
+            Self::Lz4 | Self::Zstd => chosen::decompress(self, packed, block) == Some(block.len()),
         }
     }
 }
 
-/// A quick try spares the slow one for content that is compressed already.
-#[cfg(any(feature = "c-lz4", feature = "c-zstd"))]
-fn quick_then_slow(block: &[u8], compress: impl Fn(bool) -> Option<Vec<u8>>) -> Option<Vec<u8>> {
-    let quick = compress(false).filter(|quick| quick.len() < block.len() - block.len() / 64)?;
-    compress(true).filter(|slow| slow.len() < quick.len()).or(Some(quick))
-}
-
-#[cfg(feature = "c-lz4")]
-mod lz4_in_c {
+#[cfg(feature = "c-pack")]
+mod in_c {
     use lz4::block::CompressionMode;
 
-    use super::Effort;
+    use super::{Compression, Effort};
 
-    pub(super) fn compress(block: &[u8], effort: Effort) -> Option<Vec<u8>> {
-        let level = match effort {
+    pub(super) fn compress(codec: Compression, block: &[u8], effort: Effort) -> Option<Vec<u8>> {
+        let (lz4_level, zstd_level) = match effort {
             #[cfg(feature = "install")]
-            Effort::Download => 3,
-            Effort::Pack => 6,
-            Effort::Precompress => 9,
+            Effort::Download => (3, 5),
+            Effort::Pack => (6, 12),
+            Effort::Precompress => (9, 12),
         };
-        super::quick_then_slow(block, |is_slow| {
-            let mode = is_slow.then_some(CompressionMode::HIGHCOMPRESSION(level));
-            lz4::block::compress(block, mode, false).ok()
-        })
+        let compress = |is_slow: bool| {
+            if codec == Compression::Lz4 {
+                let mode = is_slow.then_some(CompressionMode::HIGHCOMPRESSION(lz4_level));
+                return lz4::block::compress(block, mode, false).ok();
+            }
+            let mut frame = Vec::with_capacity(zstd_safe::compress_bound(block.len()));
+            zstd_safe::compress(&mut frame, block, if is_slow { zstd_level } else { 1 }).ok()?;
+            Some(frame)
+        };
+        // A quick try spares the slow one for content that is compressed already.
+        let quick = compress(false).filter(|quick| quick.len() < block.len() - block.len() / 64)?;
+        compress(true).filter(|slow| slow.len() < quick.len()).or(Some(quick))
     }
 
-    pub(super) fn decompress(packed: &[u8], block: &mut [u8]) -> Option<usize> {
+    pub(super) fn decompress(codec: Compression, packed: &[u8], block: &mut [u8]) -> Option<usize> {
+        if codec == Compression::Zstd {
+            return crate::zstd::in_c(packed, block);
+        }
         lz4::block::decompress_to_buffer(packed, Some(block.len() as i32), block).ok()
     }
 }
 
-#[cfg(any(test, not(feature = "c-lz4")))]
-mod lz4_in_rust {
-    pub(super) fn compress(block: &[u8], _: super::Effort) -> Option<Vec<u8>> {
-        Some(lz4_flex::block::compress(block))
-    }
+#[cfg(all(feature = "pack", any(test, not(feature = "c-pack"))))]
+mod in_rust {
+    use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
-    pub(super) fn decompress(packed: &[u8], block: &mut [u8]) -> Option<usize> {
-        lz4_flex::block::decompress_into(packed, block).ok()
-    }
-}
+    use super::{Compression, Effort};
 
-#[cfg(feature = "c-zstd")]
-mod zstd_in_c {
-    use std::cell::RefCell;
-
-    use super::Effort;
-
-    pub(super) fn compress(block: &[u8], effort: Effort) -> Option<Vec<u8>> {
-        let level = if matches!(effort, Effort::Pack | Effort::Precompress) { 12 } else { 5 };
-        super::quick_then_slow(block, |is_slow| {
-            zstd::bulk::compress(block, if is_slow { level } else { 1 }).ok()
+    pub(super) fn compress(codec: Compression, block: &[u8], _: Effort) -> Option<Vec<u8>> {
+        Some(match codec {
+            Compression::Lz4 => lz4_flex::block::compress(block),
+            _ => compress_to_vec(block, CompressionLevel::Fastest),
         })
     }
 
-    pub(super) fn decompress(packed: &[u8], block: &mut [u8]) -> Option<usize> {
-        thread_local!(static ZSTD: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default());
-        ZSTD.with_borrow_mut(|zstd| zstd.decompress_to_buffer(packed, block).ok())
+    pub(super) fn decompress(codec: Compression, packed: &[u8], block: &mut [u8]) -> Option<usize> {
+        match codec {
+            Compression::Lz4 => lz4_flex::block::decompress_into(packed, block).ok(),
+            _ => crate::zstd::in_rust(packed, block),
+        }
     }
 }
 
-#[cfg(any(test, not(feature = "c-zstd")))]
-mod zstd_in_rust {
-    use ruzstd::decoding::FrameDecoder;
-    use ruzstd::encoding::{CompressionLevel, compress_to_vec};
+cfg_select! {
+    feature = "c-pack" => { use in_c as chosen; }
+    feature = "pack" => { use in_rust as chosen; }
+    _ => {
+        mod chosen {
+            use super::{Compression, Effort};
 
-    pub(super) fn compress(block: &[u8], _: super::Effort) -> Option<Vec<u8>> {
-        Some(compress_to_vec(block, CompressionLevel::Fastest))
-    }
+            pub(super) fn compress(_: Compression, _: &[u8], _: Effort) -> Option<Vec<u8>> {
+                None
+            }
 
-    pub(super) fn decompress(packed: &[u8], block: &mut [u8]) -> Option<usize> {
-        let mut decoder = FrameDecoder::new();
-        decoder.set_max_window_size(8 << 20);
-        decoder.decode_all(packed, block).ok()
+            pub(super) fn decompress(_: Compression, _: &[u8], _: &mut [u8]) -> Option<usize> {
+                None
+            }
+        }
     }
 }
 
-#[cfg(all(test, feature = "c-lz4", feature = "c-zstd"))]
+#[cfg(all(test, feature = "c-codecs"))]
 mod tests {
     use super::*;
 
@@ -154,22 +140,15 @@ mod tests {
             while block.len() < len {
                 block.extend(std::iter::repeat_n(random.u8(..), random.usize(1..60)));
             }
-            let compressors = [
-                [lz4_in_c::compress, lz4_in_rust::compress],
-                [zstd_in_c::compress, zstd_in_rust::compress],
-            ];
-            let decompressors = [
-                [lz4_in_c::decompress, lz4_in_rust::decompress],
-                [zstd_in_c::decompress, zstd_in_rust::decompress],
-            ];
+            let codec = [Compression::Lz4, Compression::Zstd][round % 2];
             let effort = if round < 12 { Effort::Precompress } else { Effort::Pack };
-            for compress in compressors[round % 2] {
-                let packed = compress(&block, effort).unwrap();
-                for decompress in decompressors[round % 2] {
+            for compress in [in_c::compress, in_rust::compress] {
+                let packed = compress(codec, &block, effort).unwrap();
+                for decompress in [in_c::decompress, in_rust::decompress] {
                     let mut back = vec![0; block.len()];
-                    assert_eq!(decompress(&packed, &mut back), Some(block.len()));
+                    assert_eq!(decompress(codec, &packed, &mut back), Some(block.len()));
                     assert!(back == block, "round {round}");
-                    assert_eq!(decompress(&packed, &mut back[1..]), None);
+                    assert_eq!(decompress(codec, &packed, &mut back[1..]), None);
                 }
             }
         }

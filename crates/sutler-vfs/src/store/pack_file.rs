@@ -8,8 +8,6 @@ use std::fs;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::sync::Arc;
 
-use memmap2::Mmap;
-
 use super::format::{HEADER_LEN, Header, START};
 use super::page_cache::PageCache;
 use super::plan::Plan;
@@ -32,9 +30,15 @@ pub(super) struct PackFile {
 struct OpenFile {
     file: fs::File,
     /// Of as much as there was when it was opened.
-    map: Option<Mmap>,
+    map: Option<Map>,
     pages: PageCache,
 }
+
+#[cfg(feature = "pack")]
+type Map = memmap2::Mmap;
+/// Without that feature there is never one.
+#[cfg(not(feature = "pack"))]
+type Map = Vec<u8>;
 
 impl PackFile {
     pub(super) fn new(backing: &BackingFile, options: &OpenOptions) -> Self {
@@ -47,10 +51,13 @@ impl PackFile {
 
     fn open(&self) -> Result<OpenFile> {
         let file = self.backing.open()?;
+        #[cfg(not(feature = "pack"))]
+        let map: Option<io::Result<Map>> = None;
+        #[cfg(feature = "pack")]
         #[expect(unsafe_code)]
         // SAFETY: the caller of `OpenOptions::map_packs` vouches that only Sutler writes the file.
         // That changes no committed byte but the headers', which are never read through the map.
-        let map = self.options.maps_packs.then(|| unsafe { Mmap::map(&file) });
+        let map = self.options.maps_packs.then(|| unsafe { Map::map(&file) });
         let map = map.transpose().map_err(|cause| self.backing.failed("map", &cause))?;
         Ok(OpenFile { file, map, pages: PageCache::default() })
     }

@@ -57,22 +57,25 @@ impl PrecompressedEntry {
         let parts = self.variants.iter().map(|(_, bytes)| bytes).chain([&self.source]);
         let content = parts.map(|part| &part[..]).collect::<Vec<_>>().concat();
         let mut bytes = Vec::new();
-        Self::write(&layout, &content[..], compression, &mut bytes).map(|()| bytes)
+        Self::write(&layout, &content[..], compression, &mut bytes).map(|_| bytes)
     }
 
     /// Writes a precompressed entry with any layout, a block at a time. `content` has its variants
     /// and then its source. This is the slow part, as it compresses harder than packing does.
+    ///
+    /// It returns about how many bytes each variant takes when compressed.
     pub fn write(
         layout: &EntryLayout<'_>,
         mut content: impl Read,
         compression: Compression,
         mut output: impl Write,
-    ) -> Result<()> {
+    ) -> Result<Vec<u64>> {
         let variants: u64 = layout.variants.iter().map(|(_, size)| size).sum();
         let size = variants + if layout.has_source { layout.source_size } else { 0 };
         let (mut bytes, mut block) = (MAGIC.to_vec(), Vec::new());
         bytes.extend(size.to_le_bytes());
         put_text(&to_field(layout)?, &mut bytes);
+        let (ranges, mut stored_sizes) = (layout.ranges(), vec![0; layout.variants.len()]);
         // An empty file has one empty block.
         for offset in (0..size.max(1)).step_by(1 << BLOCK_BITS) {
             block.resize((size - offset).min(1 << BLOCK_BITS) as usize, 0);
@@ -80,6 +83,11 @@ impl PrecompressedEntry {
             let packed = compression.compress(&block, Effort::Precompress);
             let (stored, codec) =
                 packed.as_ref().map_or((&block, Compression::None), |packed| (packed, compression));
+            let len = block.len() as u64;
+            for (range, size) in ranges.iter().zip(&mut stored_sizes) {
+                let shared = range.end.min(offset + len).saturating_sub(range.start.max(offset));
+                *size += shared * stored.len() as u64 / len.max(1);
+            }
             bytes.push(codec as u8);
             bytes.extend((stored.len() as u32).to_le_bytes());
             bytes.extend(block_hash(&block, offset, size));
@@ -88,7 +96,7 @@ impl PrecompressedEntry {
             output.write_all(&bytes)?;
             bytes.clear();
         }
-        Ok(())
+        Ok(stored_sizes)
     }
 }
 

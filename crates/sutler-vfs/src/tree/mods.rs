@@ -106,7 +106,7 @@ fn open_mod(
     warnings: &mut Vec<Error>,
 ) -> Result<(MountEntry, Vec<File>)> {
     // An install opens its own files, where a folder would check their links.
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     if crate::store::Install::has_links(source) {
         return Err(Error::refused("it is an install with a link in it"));
     }

@@ -42,7 +42,7 @@ impl Origin {
         })
     }
 
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     pub(crate) fn text(&self) -> String {
         let line = |Sample { path, digest }: &Sample| match digest {
             Some(digest) => format!("\n{digest:016x} {path}"),
@@ -58,7 +58,7 @@ impl Origin {
     }
 
     /// That of a patch of `base`.
-    #[cfg(feature = "pack")]
+    #[cfg(feature = "store")]
     pub(crate) fn of_patch(base: &crate::Tree) -> crate::Result<Self> {
         let mut files = base.files().collect::<crate::Result<Vec<_>>>()?;
         files.retain(|file| !file.path().as_str().contains('\n'));

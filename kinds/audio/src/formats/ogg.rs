@@ -3,6 +3,7 @@
 //! Positions come from adding up packet lengths. Granule positions, which muxers often get
 //! slightly wrong, only trim a link's two ends, so a seek cannot disagree with playing through.
 
+mod checksum;
 mod length;
 mod pages;
 

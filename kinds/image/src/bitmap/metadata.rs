@@ -87,6 +87,9 @@ pub(crate) struct Metadata {
     /// What a build has cooked it for.
     pub(crate) role: Option<ImageRole>,
     pub(crate) sampling: Sampling,
+    /// In dB, if this build has compressed it. It is for the report, and is not stored.
+    #[cfg(feature = "cook")]
+    pub(crate) psnr: Option<f32>,
 }
 
 impl Metadata {
@@ -100,6 +103,8 @@ impl Metadata {
             valid_levels: [ALL_LEVELS; 3],
             role: None,
             sampling: Sampling::Direct,
+            #[cfg(feature = "cook")]
+            psnr: None,
         }
     }
 

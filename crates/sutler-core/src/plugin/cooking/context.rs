@@ -8,10 +8,11 @@ use std::sync::Arc;
 
 use super::pipeline::Pipelines;
 use super::variant::Variant;
-use super::{Cook, Cooking};
+use super::{Benefit, Cook, Cooking, Tradeoff};
 use crate::cache::AnyKey;
 use crate::cache::descriptor::Descriptor;
 use crate::error::{Error, LoadResult, Result};
+use crate::facts::{Fact, Facts};
 use crate::plugin::any_asset::AnyValue;
 use crate::plugin::info::Input;
 use crate::plugin::key::{AsKey, Key};
@@ -45,6 +46,8 @@ pub struct CookedFile {
     pub replaces_source: bool,
     /// Whether a step said that [its source must ship](CookContext::keep_source).
     pub keeps_source: bool,
+    /// What was [reported](CookContext::report) of an asset that got no cooked form.
+    pub facts: Facts,
     /// All that was read for it.
     pub inputs: Vec<Input>,
     /// The files that its cooked forms [refer to](BuildContext::refer_to).
@@ -61,6 +64,8 @@ pub struct Uses {
     pub by_assets: BTreeSet<String>,
     /// The further parts and flags that its rules ask a build to cook.
     pub by_rules: Vec<String>,
+    /// What its pack is to be like.
+    pub tradeoff: Tradeoff,
 }
 
 /// A [step](super::CookStep)'s view of its file. All that it reads here is recorded, so a change
@@ -70,6 +75,7 @@ pub struct CookContext<'a> {
     pub(crate) output: &'a mut BTreeMap<Path, CookedFile>,
     pub(crate) file: Path,
     pub(crate) descriptor: String,
+    pub(crate) target: Option<&'static str>,
 }
 
 impl CookContext<'_> {
@@ -81,6 +87,17 @@ impl CookContext<'_> {
     /// The asset's descriptor, with its part and flags.
     pub fn descriptor(&self) -> &str {
         &self.descriptor
+    }
+
+    /// The [target](BuildContext::for_each_target) that the asset is being cooked for, if any.
+    pub fn target(&self) -> Option<&'static str> {
+        self.target
+    }
+
+    /// Gives a build's report a fact about the form that is being cooked, under a name in
+    /// `snake_case`. The report adds up the facts named `video_bytes`.
+    pub fn report(&mut self, name: &'static str, fact: impl Into<Fact>) {
+        self.cooked().facts.set(name, fact);
     }
 
     /// A flag's value, which is empty for a bare flag. Names match in any letter case.
@@ -148,17 +165,35 @@ pub struct BuildContext<'a> {
 impl BuildContext<'_> {
     /// A context for another descriptor of the same file, such as one with more flags.
     pub fn for_descriptor(&mut self, descriptor: &str) -> BuildContext<'_> {
-        let CookContext { source, output, file, .. } = &mut self.context;
+        let CookContext { source, output, file, target, .. } = &mut self.context;
         let (file, descriptor) = (file.clone(), descriptor.to_owned());
-        let context = CookContext { source: *source, output, file, descriptor };
+        let context = CookContext { source: *source, output, file, descriptor, target: *target };
         BuildContext { context, ..*self }
     }
 
     /// A context for another file of the batch, or for a new file.
     pub fn for_file(&mut self, file: &Path) -> BuildContext<'_> {
         let mut other = self.for_descriptor(file.as_str());
-        other.context.file = file.clone();
+        (other.context.file, other.context.target) = (file.clone(), None);
         other
+    }
+
+    /// Runs `cook` for each of several *targets*, such as the sorts of GPU that a game ships to.
+    /// A load reads only the forms of the [one that it accepts](Cook::accepts_target). A form that
+    /// comes out the same for all of them is stored once. It returns whether every run gave true.
+    pub fn for_each_target(
+        &mut self,
+        targets: &[&'static str],
+        mut cook: impl FnMut(&mut BuildContext<'_>) -> LoadResult<bool>,
+    ) -> LoadResult<bool> {
+        let (descriptor, mut is_stored) = (self.descriptor.clone(), true);
+        for &target in targets {
+            let mut context = self.for_descriptor(&descriptor);
+            context.context.target = Some(target);
+            is_stored &= cook(&mut context)?;
+        }
+        Variant::merge_equal(&mut self.cooked().variants, targets.len());
+        Ok(is_stored)
     }
 
     /// How the project asks for its file.
@@ -174,16 +209,20 @@ impl BuildContext<'_> {
     /// Stores an asset, as it is, as the cooked form of its descriptor. Returns false if the asset
     /// [gives none](Cook::cook).
     pub fn store<T: Cook>(&mut self, asset: &T) -> LoadResult<bool> {
-        let Some(payload) = asset.cook(&mut Cooking::of(&self.file, self.settings))? else {
-            return Ok(false);
-        };
-        self.add_variant::<T>(payload, asset.cook_compactly()?);
+        asset.report(self);
+        let file = self.file.clone();
+        let mut cooking = Cooking::new(&file, self.settings, self.uses().tradeoff);
+        let payload = asset.cook(&mut cooking)?;
+        let inputs = cooking.keys_read.iter().map(|key| Input::Setting(file.clone(), key));
+        self.cooked().inputs.extend(inputs);
+        let Some(payload) = payload else { return Ok(false) };
+        self.add_variant::<T>(payload, asset.cook_compactly()?, cooking.benefit);
         Ok(true)
     }
 
     /// Stores bytes that [`Cook::from_cooked`] reads, as the cooked form of its descriptor.
     pub fn store_bytes<T: Cook>(&mut self, payload: Vec<u8>) {
-        self.add_variant::<T>(payload, None);
+        self.add_variant::<T>(payload, None, Benefit::Content);
     }
 
     /// Records that what is stored needs another file, which a pack then puts near this one.
@@ -191,9 +230,14 @@ impl BuildContext<'_> {
         self.cooked().references.push(file.clone());
     }
 
-    fn add_variant<T: Cook>(&mut self, payload: Vec<u8>, compact: Option<Vec<u8>>) {
+    fn add_variant<T: Cook>(
+        &mut self,
+        payload: Vec<u8>,
+        compact: Option<Vec<u8>>,
+        benefit: Benefit,
+    ) {
         let steps = self.pipelines.recorded_steps::<T>();
-        let variant = Variant::new::<T>(&self.descriptor, &self.file, payload, compact, steps);
+        let variant = Variant::new::<T>(self, payload, compact, benefit, steps);
         let cooked = self.cooked();
         cooked.variants.push(variant);
         cooked.replaces_source |= T::REPLACES_SOURCE;

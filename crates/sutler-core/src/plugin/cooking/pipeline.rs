@@ -42,6 +42,8 @@ pub(crate) struct CookedKind {
     pub(crate) name: &'static str,
     /// Loads the context's descriptor, and stores its cooked forms.
     pub(crate) cook: fn(&mut BuildContext<'_>) -> LoadResult<()>,
+    /// Loads it, and only reports on it.
+    pub(crate) report: fn(&mut BuildContext<'_>) -> LoadResult<()>,
 }
 
 type ReadCooked<T> = fn(&mut Context<'_>) -> LoadResult<Option<T>>;
@@ -131,7 +133,12 @@ impl Pipelines {
             context.cooked().replaces_source = is_stored && T::REPLACES_SOURCE;
             Ok(())
         };
-        self.cooked_kinds.push(CookedKind { id: TypeId::of::<T>(), name: T::NAME, cook });
+        let report = |context: &mut BuildContext<'_>| {
+            let descriptor = context.descriptor().to_owned();
+            context.consume_with::<T>(&descriptor, false)?.report(context);
+            Ok(())
+        };
+        self.cooked_kinds.push(CookedKind { id: TypeId::of::<T>(), name: T::NAME, cook, report });
         self.versions.push(format!("{}: format {}", T::NAME, T::FORMAT));
     }
 
@@ -236,7 +243,7 @@ pub(crate) fn load<T: Kind>(context: &mut Context<'_>, next: Next<'_, T>) -> Loa
     }
     let file = context.source().cloned().unwrap_or_default();
     let (descriptor, output) = (context.slot.descriptor.to_string(), &mut BTreeMap::new());
-    let mut cook_context = CookContext { source: context, output, file, descriptor };
+    let mut cook_context = CookContext { source: context, output, file, descriptor, target: None };
     let mut steps = pipeline.steps.iter();
     let asset = steps.try_fold(asset, |asset, step| step.code.apply(asset, &mut cook_context))?;
     let cooked = std::mem::take(cook_context.cooked());

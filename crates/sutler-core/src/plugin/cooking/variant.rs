@@ -3,10 +3,13 @@
 //! Its bytes are the payload, a list of conditions, that list's length and the payload's format.
 //! The payload is first so that it starts aligned, and needs no copy. An item of the list is a
 //! text with its length, and a tag: the text is a file's path or, with [`STEP`], a step's name.
+//!
+//! Its name is its kind's, then any target after a `/`, then any part and flags after a space.
 
-use super::Cook;
+use super::{Benefit, Cook, CookContext};
 use crate::cache::descriptor::{self, Descriptor, PATH_FLAG};
 use crate::error::{Error, ErrorKind, LoadResult};
+use crate::facts::Facts;
 use crate::plugin::Context;
 use sutler_vfs::{Buffer, File, Path};
 
@@ -22,6 +25,12 @@ const STEP: u8 = 3;
 #[derive(Clone, Debug, Default)]
 pub struct Variant {
     name: String,
+    kind: &'static str,
+    target: Option<&'static str>,
+    /// Its part and flags, as they were asked for.
+    suffix: String,
+    facts: Facts,
+    benefit: Benefit,
     payload: Vec<u8>,
     compact: Option<Vec<u8>>,
     format: u32,
@@ -42,16 +51,37 @@ pub enum Condition {
 
 impl Variant {
     pub(super) fn new<T: Cook>(
-        descriptor: &str,
-        file: &Path,
+        context: &mut CookContext<'_>,
         payload: Vec<u8>,
         compact: Option<Vec<u8>>,
+        benefit: Benefit,
         steps: Vec<&'static str>,
     ) -> Self {
+        let facts = std::mem::take(&mut context.cooked().facts);
+        let (descriptor, file, target) = (context.descriptor(), context.file(), context.target());
         let mut splits = descriptor::file_ends(descriptor).map(|end| descriptor.split_at(end));
         let split = splits.find(|(name, _)| Path::new(name).is_ok_and(|name| name == *file));
-        let name = name_of(T::NAME, split.map_or("", |(_, suffix)| suffix));
-        Self { name, payload, compact, format: T::FORMAT, steps }
+        let (kind, suffix) = (T::NAME, split.map_or("", |(_, suffix)| suffix).to_owned());
+        let (name, format) = (name_of(kind, target, &suffix), T::FORMAT);
+        Self { name, kind, target, suffix, facts, benefit, payload, compact, format, steps }
+    }
+
+    /// Replaces each form that is the same for all of so many targets by one that has no target.
+    pub(super) fn merge_equal(variants: &mut Vec<Self>, targets: usize) {
+        let mut rest = std::collections::VecDeque::from(std::mem::take(variants));
+        while let Some(mut first) = rest.pop_front() {
+            let is_equal = |other: &Self| {
+                (other.kind, &other.suffix, &other.payload)
+                    == (first.kind, &first.suffix, &first.payload)
+            };
+            if first.target.is_some()
+                && rest.iter().filter(|it| is_equal(it)).count() + 1 == targets
+            {
+                rest.retain(|other| !is_equal(other));
+                (first.name, first.target) = (name_of(first.kind, None, &first.suffix), None);
+            }
+            variants.push(first);
+        }
     }
 
     /// An empty one, which says that the project had a [folder](crate::Input::Folder).
@@ -62,6 +92,31 @@ impl Variant {
     /// What a load looks it up by.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The name of its kind.
+    pub fn kind(&self) -> &'static str {
+        self.kind
+    }
+
+    /// What follows the file in its descriptor: a part and flags.
+    pub fn suffix(&self) -> &str {
+        &self.suffix
+    }
+
+    /// The [target](super::BuildContext::for_each_target) that it is for, unless it is for all.
+    pub fn target(&self) -> Option<&'static str> {
+        self.target
+    }
+
+    /// What was [reported](CookContext::report) of it.
+    pub fn facts(&self) -> &Facts {
+        &self.facts
+    }
+
+    /// What it gains over its source.
+    pub fn benefit(&self) -> Benefit {
+        self.benefit
     }
 
     /// The bytes to store, and those of its [compact form](Cook::cook_compactly) if it has one. It
@@ -93,9 +148,10 @@ impl Variant {
 }
 
 /// `suffix` is what follows the file in a descriptor: its part and its flags.
-fn name_of(kind: &str, suffix: &str) -> String {
+fn name_of(kind: &str, target: Option<&str>, suffix: &str) -> String {
+    let kind = target.map_or_else(|| kind.to_owned(), |target| format!("{kind}/{target}"));
     if suffix.is_empty() {
-        return kind.to_owned();
+        return kind;
     }
     format!("{kind} {}", &descriptor::identity(&descriptor::normalise(&format!("_{suffix}")))[1..])
 }
@@ -116,11 +172,11 @@ pub(super) fn load<T: Cook>(context: &mut Context<'_>) -> LoadResult<Option<T>> 
     };
     let flags = context.unmarked_flags();
     let has_other_flags = flags.iter().any(|(name, _)| *name != PATH_FLAG);
-    let exact = file.variant(&name_of(T::NAME, &Descriptor { body: part, flags }.to_string()))?;
+    let exact = find::<T>(&file, &Descriptor { body: part, flags }.to_string(), context)?;
     let is_exact = exact.is_some();
     // A `Path` matters only to what read other files. With no source, no flag could be obeyed.
     let variant = match exact {
-        None if !has_other_flags || !file.has_source() => file.variant(&name_of(T::NAME, part))?,
+        None if !has_other_flags || !file.has_source() => find::<T>(&file, part, context)?,
         exact => exact,
     };
     let Some(variant) = variant else { return Ok(None) };
@@ -139,6 +195,23 @@ pub(super) fn load<T: Cook>(context: &mut Context<'_>) -> LoadResult<Option<T>> 
         _ = context.flags();
     }
     T::from_cooked(context, variant.payload, variant.format).map(Some)
+}
+
+/// The variant that is for every target, or else the one for this program's.
+fn find<T: Cook>(file: &File, suffix: &str, context: &mut Context<'_>) -> LoadResult<Option<File>> {
+    if let Some(shared) = file.variant(&name_of(T::NAME, None, suffix))? {
+        return Ok(Some(shared));
+    }
+    let names = file.variants()?;
+    let mut targets = Vec::from_iter(
+        names
+            .iter()
+            .filter_map(|name| name.strip_prefix(T::NAME)?.strip_prefix('/')?.split(' ').next()),
+    );
+    targets.dedup();
+    let accepted = targets.iter().find(|target| T::accepts_target(context, target));
+    let Some(target) = accepted.or(targets.first()) else { return Ok(None) };
+    Ok(file.variant(&name_of(T::NAME, Some(target), suffix))?)
 }
 
 fn why_unusable<T: Cook>(variant: &Decoded<'_>, context: &mut Context<'_>) -> Option<Error> {

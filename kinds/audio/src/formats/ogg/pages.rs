@@ -1,14 +1,11 @@
 //! Ogg's framing: checksummed pages, and the packets that one logical stream lays across them.
 
-use crc::{Crc, Table};
 use sutler_core::vfs::ByteReader;
 use sutler_core::{Error, Result};
 
+use super::checksum;
 use crate::formats::tags;
 use crate::track::input::Input;
-
-static CRC: Crc<u32, Table<16>> =
-    Crc::<u32, Table<16>>::new(&crc::Algorithm { xorout: 0, ..crc::CRC_32_CKSUM });
 
 /// Only a comment packet full of pictures is longer; the rest of it is dropped.
 const MAX_PACKET: usize = 4 << 20;
@@ -43,11 +40,8 @@ impl Page {
         let (flags, granule) = (header.u8()?, header.u64()?.cast_signed());
         let (serial, sequence, checksum) = (header.u32()?, header.u32()?, header.u32()?);
         if verify {
-            let mut crc = CRC.digest();
-            for part in [&bytes[..22], &[0; 4], &bytes[26..]] {
-                crc.update(part);
-            }
-            if crc.finalize() != checksum {
+            let parts = [&bytes[..22], &[0; 4], &bytes[26..]];
+            if parts.into_iter().fold(0, checksum::update) != checksum {
                 return Err(Error::invalid(format!("the Ogg page at byte {offset} is damaged")));
             }
         }

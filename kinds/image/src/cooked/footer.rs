@@ -1,0 +1,122 @@
+//! What follows a cooked bitmap's surfaces, in each format.
+//!
+//! Format 1 has two fields of the [`Metadata`]. Format 2 has what an atlas's sprites need of it too,
+//! and format 3 adds the role and the sampling after that.
+
+use sutler_core::wire::{self, Wire, malformed, wire_as, wire_enums, wire_structs};
+use sutler_core::{Buffer, Pool, Result};
+
+use crate::bitmap::Metadata;
+use crate::{Bitmap, ColorSpace, ImageRole, PixelFormat, Sampling, Shape};
+
+pub(super) struct Footer {
+    pub(super) size: [u32; 2],
+    pub(super) levels: u32,
+    pub(super) shape: Shape,
+    pub(super) format: PixelFormat,
+    pub(super) metadata: Metadata,
+}
+
+struct FooterV1 {
+    size: [u32; 2],
+    original_size: [u32; 2],
+    levels: u32,
+    shape: Shape,
+    format: PixelFormat,
+    color_space: u8,
+}
+
+const COLOR_SPACES: [Option<ColorSpace>; 3] =
+    [None, Some(ColorSpace::Srgb), Some(ColorSpace::Linear)];
+
+wire_structs! {
+    Footer { size, levels, shape, format, metadata }
+    FooterV1 { size, original_size, levels, shape, format, color_space }
+}
+
+wire_as! {
+    PixelFormat as u8:
+        |format| format.info().cooked_id,
+        |id| PixelFormat::find(|info| info.cooked_id == id);
+    Shape as (u8, u32):
+        |shape| match *shape {
+            Shape::Single => (0, 1),
+            Shape::Array(layers) => (1, layers),
+            Shape::Cube => (2, 1),
+            Shape::CubeArray(cubes) => (3, cubes),
+        },
+        |(tag, count)| {
+            let shapes = [Shape::Single, Shape::Array(count), Shape::Cube, Shape::CubeArray(count)];
+            shapes.get(usize::from(tag)).copied().filter(|_| (1..=1 << 24).contains(&count))
+        };
+    Metadata as ([u32; 2], ([u8; 4], [u8; 3])):
+        |it| {
+            let space = COLOR_SPACES.iter().position(|&space| space == it.color_space).unwrap_or(0);
+            let (single, alpha) = (it.is_single_level.into(), it.is_alpha_data.into());
+            (it.original_size, ([space as u8, it.exif_orientation, single, alpha], it.valid_levels))
+        },
+        |(original_size, ([space, exif_orientation, single, alpha], valid_levels))| {
+            Some(Metadata {
+                color_space: *COLOR_SPACES.get(usize::from(space))?,
+                exif_orientation,
+                is_single_level: single != 0,
+                is_alpha_data: alpha != 0,
+                valid_levels,
+                ..Metadata::new(original_size)
+            })
+        };
+}
+
+/// Their places are stored, and so must never change.
+const ROLES: [Option<ImageRole>; 8] = {
+    use ImageRole::*;
+    [
+        None,
+        Some(Color),
+        Some(Cutout),
+        Some(Normal),
+        Some(OneChannel),
+        Some(Packed),
+        Some(Hdr),
+        Some(Interface),
+    ]
+};
+
+wire_enums! {
+    Sampling { Direct, Grey, NormalRg, NormalGa }
+}
+
+impl Footer {
+    pub(super) fn append(bitmap: &Bitmap, out: &mut Vec<u8>) {
+        let (size, levels) = ([bitmap.width, bitmap.height], bitmap.levels());
+        let Bitmap { shape, format, metadata, .. } = *bitmap;
+        let role = ROLES.iter().position(|&role| role == metadata.role).unwrap_or(0) as u8;
+        (Self { size, levels, shape, format, metadata }, (role, metadata.sampling)).put(out);
+    }
+
+    /// Removes it from the end of `bytes`.
+    pub(super) fn take_from(bytes: &mut Buffer, version: u32, pool: &Pool) -> Result<Self> {
+        let mut take = |len| {
+            let start = bytes.len().checked_sub(len).ok_or_else(malformed)?;
+            let footer = bytes.slice(start..);
+            *bytes = bytes.slice(..start);
+            Result::<_>::Ok(footer)
+        };
+        match version {
+            1 => {
+                let FooterV1 { size, original_size, levels, shape, format, color_space } =
+                    wire::decode(&take(27)?, pool)?;
+                let color_space =
+                    *COLOR_SPACES.get(usize::from(color_space)).ok_or_else(malformed)?;
+                let metadata = Metadata { color_space, ..Metadata::new(original_size) };
+                Ok(Self { size, levels, shape, format, metadata })
+            }
+            2 => wire::decode(&take(33)?, pool),
+            _ => {
+                let (footer, (role, sampling)): (Self, (u8, _)) = wire::decode(&take(35)?, pool)?;
+                let role = *ROLES.get(usize::from(role)).ok_or_else(malformed)?;
+                Ok(Self { metadata: Metadata { role, sampling, ..footer.metadata }, ..footer })
+            }
+        }
+    }
+}

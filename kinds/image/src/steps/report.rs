@@ -1,0 +1,42 @@
+//! What a build's report says of each image.
+
+use sutler_core::{CookContext, Fact};
+
+use super::PixelSettings;
+use crate::Bitmap;
+use crate::bitmap::{full_level_count, level_size};
+use crate::settings::Mips;
+use crate::sprite::ATLAS_FOLDER;
+
+/// See [`Cook::report`](sutler_core::Cook::report).
+pub(crate) fn report(bitmap: &Bitmap, context: &mut CookContext<'_>) {
+    let settings: PixelSettings = context.settings();
+    let is_page = context.file().as_str().starts_with(ATLAS_FOLDER);
+    if let Some(role) = bitmap.role() {
+        context.report("role", role.to_string());
+    }
+    context.report("format", bitmap.format().to_string());
+    context.report("width", bitmap.width());
+    context.report("height", bitmap.height());
+    if let Some(psnr) = bitmap.metadata.psnr.filter(|psnr| psnr.is_finite()) {
+        context.report("psnr", Fact::Number((f64::from(psnr) * 100.0).round() / 100.0));
+    }
+    let mips = if is_page { Some(Mips::None) } else { settings.mips };
+    context.report("video_bytes", video_bytes(bitmap, mips));
+}
+
+/// With the levels that its texture will generate.
+fn video_bytes(bitmap: &Bitmap, mips: Option<Mips>) -> u64 {
+    let (width, height, format) = (bitmap.width(), bitmap.height(), bitmap.format());
+    let is_single = bitmap.metadata.is_single_level && bitmap.levels() == 1;
+    let levels = if mips.map_or(is_single, |mips| mips == Mips::None) {
+        1
+    } else if format.is_compressed() {
+        bitmap.levels()
+    } else {
+        full_level_count(width, height)
+    };
+    let sizes = (0..levels).map(|level| level_size(width, height, level));
+    sizes.map(|(width, height)| format.image_len(width, height)).sum::<u64>()
+        * u64::from(bitmap.shape().layers())
+}
