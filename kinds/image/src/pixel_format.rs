@@ -27,7 +27,7 @@ pub(crate) enum Codec {
 
 /// One row of the table. An id of 0 means that the API has no such format.
 pub(crate) struct FormatInfo {
-    name: &'static str,
+    pub(crate) name: &'static str,
     /// The byte that stands for it in a cooked bitmap. It must never change.
     pub(crate) cooked_id: u8,
     block_size: [u32; 2],

@@ -1,5 +1,7 @@
 //! The import settings of images, and the values that they take.
 
+use std::fmt;
+
 use sutler_core::{Setting, SettingChoice, import_settings};
 
 pub use crate::family::GpuFamily;
@@ -29,7 +31,7 @@ import_settings! {
             Setting::choice("compression").for_build(),
         /// How closely compressed pixels follow their source, from 0 to 100, at a cost in size.
         pub quality as QUALITY: Option<u32> = Setting::integer("quality", 0..=100).for_build(),
-        /// Whether automatic compression uses only ASTC blocks that divide the image's sides.
+        /// Whether automatic compression keeps to what WebGPU and Bevy take as it is.
         pub whole_blocks as WHOLE_BLOCKS: bool = Setting::switch("whole_blocks", false).for_build(),
         /// The families of block formats that automatic compression cooks for, the best first.
         pub gpu_formats as GPU_FORMATS: Option<Vec<GpuFamily>> =
@@ -118,6 +120,10 @@ pub enum Compression {
     Bc5,
     Bc6h,
     Bc7,
+    /// With alpha if the image has any.
+    Etc2,
+    /// In blocks of this width and height.
+    Astc([u8; 2]),
 }
 
 impl SettingChoice for Compression {
@@ -131,7 +137,30 @@ impl SettingChoice for Compression {
         ("bc5", Self::Bc5),
         ("bc6h", Self::Bc6h),
         ("bc7", Self::Bc7),
+        ("etc2", Self::Etc2),
+        ("astc4x4", Self::Astc([4, 4])),
+        ("astc5x4", Self::Astc([5, 4])),
+        ("astc5x5", Self::Astc([5, 5])),
+        ("astc6x5", Self::Astc([6, 5])),
+        ("astc6x6", Self::Astc([6, 6])),
+        ("astc8x5", Self::Astc([8, 5])),
+        ("astc8x6", Self::Astc([8, 6])),
+        ("astc8x8", Self::Astc([8, 8])),
+        ("astc10x5", Self::Astc([10, 5])),
+        ("astc10x6", Self::Astc([10, 6])),
+        ("astc10x8", Self::Astc([10, 8])),
+        ("astc10x10", Self::Astc([10, 10])),
+        ("astc12x10", Self::Astc([12, 10])),
+        ("astc12x12", Self::Astc([12, 12])),
     ];
+}
+
+/// As the setting spells it.
+impl fmt::Display for Compression {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let choice = Self::CHOICES.iter().find(|(_, own)| own == self);
+        f.write_str(choice.map_or("astc", |(word, _)| word))
+    }
 }
 
 sutler_core::wire_enums! {

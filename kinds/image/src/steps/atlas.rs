@@ -10,12 +10,11 @@ use sutler_core::{
     Batch, BatchStep, BuildContext, Error, ErrorKind, LoadResult, import_settings, wire,
 };
 
-use super::blocks::{Blocks, Loss};
-use super::{ENCODING, uses};
+use super::{ENCODING, blocks, uses};
 use crate::cooked::AtlasRegion;
 use crate::settings::{AtlasSettings, BitmapSettings, Compression};
 use crate::sprite::ATLAS_FOLDER;
-use crate::{Bitmap, ColorSpace, PixelFormat, Shape, Sprite};
+use crate::{Bitmap, ImageRole, ImageUse, PixelFormat, Shape, Sprite};
 
 const DEFAULT_SIDE: u32 = 2048;
 
@@ -30,22 +29,19 @@ import_settings! {
         atlas_size: Option<u32> = AtlasSettings::ATLAS_SIZE,
         /// The block format that a build stores the image and its levels in.
         compression: Option<Compression> = BitmapSettings::COMPRESSION,
+        /// How closely compressed pixels follow their source, from 0 to 100, at a cost in size.
+        quality: Option<u32> = BitmapSettings::QUALITY,
     }
 }
 
 /// What is decided of all the pages before any image is loaded.
 struct Pages {
     side: u32,
-    asked: Option<Blocks>,
-    /// The size of a block of the format that is asked for, and of those that it falls back to.
+    /// The format that a rule names. Sprites are interface art, which `auto` leaves lossless.
+    compression: Option<Compression>,
+    quality: Option<u32>,
+    /// No two sprites share a block of this size.
     block: [u32; 2],
-}
-
-/// An image that fits on a page.
-struct Member {
-    size: [u32; 2],
-    /// What the compression that is asked for would destroy of it.
-    loss: Option<Loss>,
 }
 
 impl BatchStep for Atlas {
@@ -53,49 +49,39 @@ impl BatchStep for Atlas {
     type Settings = PageSettings;
 
     const NAME: &'static str = "atlas";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 
     fn batch_of(&self, _: &Path, settings: &PageSettings) -> Option<String> {
         settings.atlas.clone()
     }
 
     fn run(&self, batch: &Batch<'_>, settings: &PageSettings) -> LoadResult<()> {
-        let (files, asked) = (batch.files(), settings.compression.and_then(Blocks::of));
-        let block = asked.unwrap_or(Blocks::BC7).format.block_size();
-        let pages = Pages { side: settings.atlas_size.unwrap_or(DEFAULT_SIDE), asked, block };
+        let is_format = |it: &Compression| !matches!(it, Compression::None | Compression::Auto);
+        let (files, compression) = (batch.files(), settings.compression.filter(is_format));
+        if compression == Some(Compression::Bc6h) {
+            let error = Error::unsupported("bc6h cannot hold an atlas, whose pages are 8-bit colour");
+            return Err(error.in_file(&files[0]).with_remedy("give it another compression").into());
+        }
+        let pages = Pages {
+            side: settings.atlas_size.unwrap_or(DEFAULT_SIDE),
+            compression,
+            quality: settings.quality,
+            block: compression.map_or([4, 4], blocks::block_size),
+        };
         // An image that does not load is cooked alone, which reports why.
-        let measured = batch.map(files, |_, context| pages.measure(context));
-        let members: Vec<_> = measured.into_iter().map(|member| member.ok().flatten()).collect();
-        let members =
-            || members.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_ref()?)));
-
-        // Either fallback holds any RGBA8 image, so the first loss decides.
-        let loss = members().find_map(|(index, member)| Some((index, member.loss.as_ref()?)));
-        let blocks = loss.map_or(asked, |(_, loss)| loss.fallback);
-        let sizes = members().map(|(index, member)| (index, member.size)).collect();
-        let layouts = layout::arrange(sizes, pages.side, block);
+        let measured = batch.map(files, |_, context| pages.measure(context)).into_iter();
+        let sizes = measured.enumerate().filter_map(|(index, size)| Some((index, size.ok()??)));
+        let layouts = layout::arrange(sizes.collect(), pages.side, pages.block);
         let path = |number| Path::new(&format!("{ATLAS_FOLDER}/{}-{number}", batch.name()));
         let paths = (0..layouts.len()).map(path).collect::<Result<Vec<_>, _>>()?;
-        let drawn = batch.map(&paths, |number, context| {
-            let has_loss = |(index, _): &(usize, _)| {
-                layouts[number].sprites.iter().any(|(own, _)| own == index)
-            };
-            if let Some(((index, loss), asked)) = loss.filter(has_loss).zip(asked) {
-                loss.report(
-                    asked,
-                    ", with the rest of its atlas",
-                    &mut context.for_file(&files[index]),
-                );
-            }
-            pages.draw(&layouts[number], files, blocks, context)
-        });
+        let drawn = batch.map(&paths, |number, context| pages.draw(&layouts[number], files, context));
         Ok(drawn.into_iter().collect::<Result<(), _>>()?)
     }
 }
 
 impl Pages {
-    /// None if it cannot go on a page.
-    fn measure(&self, context: &mut BuildContext<'_>) -> LoadResult<Option<Member>> {
+    /// The size of the context's image, or none if it cannot go on a page.
+    fn measure(&self, context: &mut BuildContext<'_>) -> LoadResult<Option<[u32; 2]>> {
         let bitmap = load(context)?;
         let (size, side) = ([bitmap.width(), bitmap.height()], self.side);
         if layout::cell(size, self.block).iter().any(|&own| own > side)
@@ -110,14 +96,7 @@ impl Pages {
             context.warn_as("left_out_of_atlas", warning);
             return Ok(None);
         }
-        let loss = match self.asked {
-            Some(asked) if asked.format == PixelFormat::Bc6h => {
-                Some(Loss::new("an atlas's pages hold 8-bit colour", Some(Blocks::BC7)))
-            }
-            Some(asked) => asked.loss(&bitmap, uses::use_with("", &bitmap, &context.settings())),
-            None => None,
-        };
-        Ok(Some(Member { size, loss }))
+        Ok(Some(size))
     }
 
     /// Stores the context's page, and for each of its sprites where to cut that from.
@@ -125,7 +104,6 @@ impl Pages {
         &self,
         page: &layout::Page,
         files: &[Path],
-        blocks: Option<Blocks>,
         context: &mut BuildContext<'_>,
     ) -> LoadResult<()> {
         let ([width, height], path) = (page.size, context.file().clone());
@@ -139,10 +117,10 @@ impl Pages {
                 return Err(error.in_file(file).with_remedy("build again").into());
             }
             layout::draw(&on_page, rect, self.block, pixels.as_chunks_mut().0, width);
-            if let Some(blocks) = blocks {
+            if let Some(compression) = self.compression {
                 let usage = uses::use_with("", &on_page, &context.settings());
-                let kept = blocks.uses_kept(&on_page, usage);
-                on_page = on_page.restricted_to(kept);
+                let served = blocks::uses_served(compression, &on_page, usage);
+                on_page = on_page.restricted_to(served.map_err(|error| error.in_file(file))?);
             }
             uses::store_other_uses(&*context.consume(file)?, &on_page, context)?;
             // With both forms it loads as a sprite, and still as a bitmap or a texture of its own.
@@ -153,8 +131,9 @@ impl Pages {
             context.refer_to(&path);
         }
         let mut page = Bitmap::new(width, height, PixelFormat::Rgba8, pixels.freeze())?;
-        if let Some(blocks) = blocks {
-            page = blocks.compress(&page, ColorSpace::Srgb)?;
+        page.metadata.role = Some(ImageRole::Interface);
+        if let Some(compression) = self.compression {
+            page = blocks::compress_as(compression, self.quality, &page, ImageUse::Color)?;
         }
         context.store(&page).map(drop)
     }

@@ -1,0 +1,223 @@
+//! `compression = "auto"`: the smallest format of a GPU family in which an image looks right.
+//!
+//! The image's role and channels give the candidates. Each is tried on a sample of the image, and
+//! judged by an error that allows for what noise hides.
+
+use sutler_blocks::{Image, Metric, Sample, SquaredError};
+use sutler_core::{CookContext, Error, Result};
+
+use super::channels::{Channels, top_levels};
+use super::encoding::Encoding;
+use super::light;
+use super::quality::Quality;
+use crate::settings::GpuFamily;
+use crate::{Bitmap, ColorSpace, ImageRole, ImageUse, PixelFormat, Sampling};
+
+/// The sizes of ASTC block that are tried, from the fewest bits a pixel.
+const ASTC: [PixelFormat; 5] = {
+    use PixelFormat::*;
+    [Astc12x12, Astc8x8, Astc6x6, Astc5x5, Astc4x4]
+};
+/// An image stays lossless if even the best candidate has this many times the error that is allowed.
+const HOPELESS: f32 = 3.0;
+/// The root mean square angle, in radians, by which rebuilding may turn a normal map's normals.
+const MAX_TURN: f32 = 0.02;
+
+/// What images are compressed for.
+pub(super) struct Target {
+    pub(super) family: GpuFamily,
+    pub(super) quality: Quality,
+    pub(super) whole_blocks: bool,
+}
+
+impl Target {
+    /// None if the image is to stay lossless.
+    pub(super) fn compress(
+        &self,
+        source: &Bitmap,
+        usage: ImageUse,
+        context: &mut CookContext<'_>,
+    ) -> Result<Option<Bitmap>> {
+        // A volume is usually a table to look values up in, and few GPUs take one in blocks.
+        if source.shape().is_volume() {
+            return Ok(None);
+        }
+        match (source.role().unwrap_or(ImageRole::Color), source.format()) {
+            (ImageRole::Interface, _) => Ok(None),
+            (role, PixelFormat::Rgba8) => {
+                let channels = Channels::of(source);
+                Choice { target: self, source, role, usage, channels }.compress()
+            }
+            (ImageRole::Hdr, _) => self.compress_light(source, context),
+            _ => Ok(None),
+        }
+    }
+
+    fn compress_light(
+        &self,
+        source: &Bitmap,
+        context: &mut CookContext<'_>,
+    ) -> Result<Option<Bitmap>> {
+        if let Some(cause) = light::misfit(source)? {
+            let warning = Error::unsupported(format!("it is stored losslessly, as {cause}"))
+                .with_remedy("give it a rule with compression = \"none\" if that is as you want it");
+            context.warn_as("left_lossless", warning);
+            return Ok(None);
+        }
+        Ok(match self.family {
+            GpuFamily::Bc => Some(light::to_bc6h(source, ColorSpace::Linear)?),
+            _ if source.format().block_len() <= PixelFormat::Rgb9e5Float.block_len() => None,
+            _ => Some(light::to_shared_exponent(source, context.pool())?),
+        })
+    }
+}
+
+/// The choice of a format for one RGBA8 image.
+struct Choice<'a> {
+    target: &'a Target,
+    source: &'a Bitmap,
+    role: ImageRole,
+    usage: ImageUse,
+    channels: Channels,
+}
+
+impl Choice<'_> {
+    fn compress(&self) -> Result<Option<Bitmap>> {
+        let Some(chosen) = self.smallest_that_looks_right(&self.candidates())? else {
+            return Ok(None);
+        };
+        let (quality, source) = (self.target.quality, self.source);
+        let (mut blocks, error) = match self.target.family {
+            GpuFamily::Bc => self.no_worse_than_bc1(chosen)?,
+            _ => chosen.compress(source, quality.lambda(chosen.format), None)?,
+        };
+        blocks.metadata.psnr = self.channels.psnr(error);
+        let is_for_data = !blocks.format().can_be_srgb() || blocks.sampling() != Sampling::Direct;
+        Ok(Some(if is_for_data { blocks.restricted_to(&[ImageUse::Data]) } else { blocks }))
+    }
+
+    /// The encodings that can hold the image, from the smallest.
+    fn candidates(&self) -> Vec<Encoding> {
+        use PixelFormat::*;
+        let (channels, of) = (self.channels, |format| Encoding::new(format, self.usage));
+        let is_data = self.usage == ImageUse::Data && channels.is_opaque;
+        let is_normal = is_data && self.role == ImageRole::Normal && self.can_rebuild_normals();
+        let [one, two] = match self.target.family {
+            GpuFamily::Bc => [Bc4, Bc5],
+            GpuFamily::Etc2 => [EacR11, EacRg11],
+            GpuFamily::Astc => {
+                // Bevy reads a normal's x and y from red and green.
+                let is_moved = is_normal && !self.target.whole_blocks;
+                let sampling = if is_moved { Sampling::NormalGa } else { Sampling::Direct };
+                let (width, height) = (self.source.width(), self.source.height());
+                let fits = |format: &PixelFormat| {
+                    !self.target.whole_blocks
+                        || *format == Astc4x4
+                        || format.is_block_aligned(width, height)
+                };
+                return ASTC.into_iter().filter(fits).map(|it| of(it).sampled(sampling)).collect();
+            }
+        };
+        match self.target.family {
+            _ if is_normal => vec![of(two).sampled(Sampling::NormalRg)],
+            _ if is_data && channels.is_grey => vec![of(one).sampled(Sampling::Grey)],
+            _ if is_data && channels.is_single() => vec![of(one)],
+            _ if is_data && !channels.has_blue => vec![of(two)],
+            GpuFamily::Etc2 if channels.is_opaque => vec![of(Etc2Rgb)],
+            GpuFamily::Etc2 => vec![of(Etc2Rgba)],
+            // BC1's blocks show in a highlight, and its transparent pixels are black, which
+            // filtering spreads into a cut-out's edge.
+            _ if self.role == ImageRole::Normal || !channels.is_opaque => vec![of(Bc7)],
+            _ => vec![of(Bc1), of(Bc7)],
+        }
+    }
+
+    /// Whether its normals point the same way once their z is rebuilt from x and y.
+    fn can_rebuild_normals(&self) -> bool {
+        let sample = self.sample(PixelFormat::Bc5);
+        let pixels = sample.image().pixels();
+        let squared_turn = |pixel: &[u8; 4]| {
+            let texel = pixel.map(|value| f32::from(value) / 255.0);
+            let [own, rebuilt] = [texel, Sampling::NormalRg.apply(texel)].map(|texel| {
+                let [x, y, z, _] = texel.map(|value| value * 2.0 - 1.0);
+                [x, y, z].map(|part| part / (x * x + y * y + z * z).sqrt())
+            });
+            own.iter().zip(rebuilt).map(|(own, rebuilt)| (own - rebuilt).powi(2)).sum::<f32>()
+        };
+        let mean = pixels.iter().map(squared_turn).sum::<f32>() / pixels.len() as f32;
+        mean.sqrt() <= MAX_TURN * self.target.quality.tolerance()
+    }
+
+    /// A binary search, as a larger format is seldom worse.
+    fn smallest_that_looks_right(&self, candidates: &[Encoding]) -> Result<Option<Encoding>> {
+        let (tolerance, best) = (self.target.quality.tolerance(), candidates.len() - 1);
+        let (mut low, mut high) = (0, best);
+        while low < high {
+            let middle = low.midpoint(high);
+            if self.visible_error(candidates[middle])? <= tolerance {
+                high = middle;
+            } else {
+                low = middle + 1;
+            }
+        }
+        let is_hopeless = low == best
+            && self.target.family != GpuFamily::Etc2
+            && self.visible_error(candidates[best])? > HOPELESS * tolerance;
+        Ok((!is_hopeless).then_some(candidates[low]))
+    }
+
+    fn visible_error(&self, encoding: Encoding) -> Result<f32> {
+        let sample = self.sample(encoding.format);
+        let source = sample.image();
+        let mut decoded = encoding.round_trip(&source)?.as_chunks().0.to_vec();
+        if matches!(encoding.sampling, Sampling::NormalRg | Sampling::NormalGa) {
+            // A rebuilt z differs from the source's in length alone, which no shader minds.
+            for (decoded, source) in decoded.iter_mut().zip(source.pixels()) {
+                decoded[2] = source[2];
+            }
+        }
+        let metric = match self.usage {
+            ImageUse::Color => Metric::Blended,
+            ImageUse::Opaque => Metric::Opaque,
+            ImageUse::Data => Metric::Data,
+        };
+        Ok(metric.visible_error(&source, &Image::new(&decoded, source.width())))
+    }
+
+    /// Enough of the image to judge a format by. The slow encoders of phones' formats get less.
+    fn sample(&self, format: PixelFormat) -> Sample {
+        // Whole blocks both of the format and of the metric.
+        let side = if format.block_size()[0] == 5 { 20 } else { 24 };
+        let tiles = (self.source.width() as usize * self.source.height() as usize).div_ceil(24 * 24);
+        let share = if self.target.family == GpuFamily::Bc { 8 } else { 32 };
+        let count = (tiles / share).clamp(512 / share, 4096 / share).min(tiles);
+        Sample::of(&top_levels(self.source).collect::<Vec<_>>(), [side; 2], count)
+    }
+
+    /// Optimises the size only so far that the colour's error stays near plain BC1's, or below it.
+    fn no_worse_than_bc1(&self, chosen: Encoding) -> Result<(Bitmap, SquaredError)> {
+        let (quality, source) = (self.target.quality, self.source);
+        let [bc1, bc7] = [PixelFormat::Bc1, PixelFormat::Bc7].map(|it| Encoding::new(it, self.usage));
+        let as_bc1 = || bc1.compress(source, quality.lambda(bc1.format), Some(quality.max_loss()));
+        if chosen == bc1 {
+            return as_bc1();
+        }
+        let mut plain = SquaredError::default();
+        for image in top_levels(source) {
+            plain += bc1.plain_error(&image)?;
+        }
+        let floor = plain.psnr(3) - quality.max_loss();
+        let lambda = quality.lambda(bc7.format);
+        let mut attempts = vec![(chosen, quality.lambda(chosen.format))];
+        attempts.extend([(chosen, lambda / 8.0), (bc7, lambda), (bc7, lambda / 8.0)]);
+        attempts.truncate(if chosen == bc7 { 2 } else { 4 });
+        for (encoding, lambda) in attempts {
+            let (blocks, error) = encoding.compress(source, lambda, None)?;
+            if error.psnr(3) >= floor {
+                return Ok((blocks, error));
+            }
+        }
+        // BC1 is best for an image that was once stored in it.
+        if self.channels.is_opaque { as_bc1() } else { bc7.compress(source, 0.0, None) }
+    }
+}

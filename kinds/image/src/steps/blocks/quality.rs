@@ -1,0 +1,40 @@
+//! What the setting `quality` means to the choice of a format and to the encoders.
+
+use crate::PixelFormat;
+
+/// How many points of quality halve the error that is allowed.
+const POINTS_TO_HALVE: f32 = 25.0;
+
+/// From 0 to 100.
+#[derive(Clone, Copy)]
+pub(super) struct Quality(u32);
+
+impl Quality {
+    pub(super) const DEFAULT: u32 = 50;
+    pub(super) const BEST: u32 = 100;
+
+    pub(super) fn new(points: u32) -> Self {
+        Self(points)
+    }
+
+    /// The most [visible error](sutler_blocks::Metric::visible_error) that looks right.
+    pub(super) fn tolerance(self) -> f32 {
+        ((Self::DEFAULT as f32 - self.0 as f32) / POINTS_TO_HALVE).exp2()
+    }
+
+    /// The squared error that a bit of the download is worth.
+    pub(super) fn lambda(self, format: PixelFormat) -> f32 {
+        let at_default = match format {
+            _ if self.0 == Self::BEST => 0.0,
+            PixelFormat::Bc1 => 40.0,
+            PixelFormat::Bc4 | PixelFormat::EacR11 => 4.0,
+            _ => 10.0,
+        };
+        at_default * self.tolerance().powi(2)
+    }
+
+    /// How many decibels worse than plain BC1 an image in a desktop's format may be.
+    pub(super) fn max_loss(self) -> f32 {
+        0.4 * self.tolerance().powi(2)
+    }
+}
