@@ -1,0 +1,96 @@
+//! A whole game's images under the `desktop` profile, beside the release's BC7 and plain BC1.
+
+use std::fs;
+use std::path::Path;
+use std::time::Instant;
+
+use dds::{ColorFormat, EncodeOptions, Format, ImageView, Size};
+use harness::report::Targets;
+use serde_json::{Value, json};
+use sutler::{Bitmap, PixelFormat};
+
+use crate::Options;
+use crate::error::SquaredError;
+use crate::project::{self, Built, Project};
+
+pub fn run(name: &str, game: &Path, options: &Options, targets: &mut Targets) {
+    let project = Project::new(options.data.join(name), game, project::images_in(game));
+    let released = remembered(&project.root.join("released.json"), || {
+        let settings = "compression = 'bc7'\npack_compression = 'zstd'";
+        let built = project.build(&options.released, settings);
+        json!({ "bytes": built.bytes, "seconds": built.processor_seconds })
+    });
+    let bc1 = remembered(&project.root.join("bc1.json"), || {
+        project.images.iter().map(|image| plain_bc1(&project.source(image)).psnr()).collect()
+    });
+    let built = project.build(&options.sutler, "profile = 'desktop'");
+
+    let losses = project.errors(&built).into_iter().zip(&project.images).enumerate();
+    let losses = losses.map(|(index, (error, image))| (number(&bc1[index]) - error.psnr(), image));
+    let mut losses: Vec<_> = losses.collect();
+    losses.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let all_bc7: f64 = project.images.iter().map(|image| as_bc7(&project.source(image))).sum();
+    let (video, speed) = (number(&built.summary["video_bytes"]), unpacking_speed(&project, &built));
+
+    let (count, pixels) = (project.images.len(), project.pixels() / 1e6);
+    println!("\n### {name} for desktops: {count} images, {pixels:.0} megapixels\n");
+    println!("| | Download, MB | Video memory, MB | Processor seconds |\n|---|---|---|---|");
+    for (who, bytes, video, seconds) in [
+        ("0.1.0's BC7", number(&released["bytes"]), all_bc7, number(&released["seconds"])),
+        ("desktop", built.bytes, video, built.processor_seconds),
+    ] {
+        println!("| {who} | {:.0} | {:.0} | {seconds:.0} |", bytes / 1e6, video / 1e6);
+    }
+    println!("\nThe worst against plain BC1, in dB: {:.2?}", &losses[..5]);
+    let work = |what| format!("{name}: {what}");
+    targets.at_most(&work("download against BC7"), built.bytes / number(&released["bytes"]), 0.6);
+    targets.at_most(&work("the most dB below plain BC1"), losses[0].0, 0.5);
+    targets.at_most(&work("video memory against all BC7"), video / all_bc7, 0.75);
+    targets.at_most(&work("processor minutes"), built.processor_seconds / 60.0, 10.0);
+    targets.at_most(&work("peak GiB"), built.peak_bytes / f64::from(1 << 30), 2.0);
+    targets.at_least(&work("GB of blocks loaded a second, on one core"), speed, 1.0);
+}
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+/// The baselines take half an hour, and never change.
+fn remembered(file: &Path, measure: impl FnOnce() -> Value) -> Value {
+    if !file.exists() {
+        fs::write(file, measure().to_string()).unwrap();
+    }
+    serde_json::from_slice(&fs::read(file).unwrap()).unwrap()
+}
+
+/// By the encoder that 0.1.0 has, with alpha left out so that no colour is lost to it.
+fn plain_bc1(source: &Bitmap) -> SquaredError {
+    let (width, height, rgba) = (source.width(), source.height(), source.to_rgba8());
+    let rgb: Vec<u8> = rgba.chunks(4).flat_map(|pixel| &pixel[..3]).copied().collect();
+    let image = ImageView::new(&rgb, Size::new(width, height), ColorFormat::RGB_U8).unwrap();
+    let mut blocks = Vec::new();
+    dds::encode(&mut blocks, image, Format::BC1_UNORM, None, &EncodeOptions::default()).unwrap();
+    let decoded = Bitmap::new(width, height, PixelFormat::Bc1, blocks).unwrap().to_rgba8();
+    SquaredError::between(&rgba, &decoded)
+}
+
+/// The bytes of all its levels.
+fn as_bc7(source: &Bitmap) -> f64 {
+    let (width, height) = (source.width(), source.height());
+    let len = |level| PixelFormat::Bc7.image_len(1.max(width >> level), 1.max(height >> level));
+    (0..=width.max(height).ilog2()).map(len).sum::<u64>() as f64
+}
+
+/// Gigabytes of blocks a second, with reading and checksums. A blocking load runs on its caller.
+fn unpacking_speed(project: &Project, built: &Built) -> f64 {
+    let (pack, mut bytes, mut seconds) = (project::open(&built.pack), 0, 0.0);
+    for image in &project.images {
+        let start = Instant::now();
+        let bitmap = project::bitmap(&pack, image);
+        if bitmap.format().is_compressed() {
+            seconds += start.elapsed().as_secs_f64();
+            bytes += bitmap.surfaces().map(|surface| surface.pixels().len()).sum::<usize>();
+        }
+    }
+    bytes as f64 / 1e9 / seconds
+}
