@@ -57,8 +57,8 @@ fn peer(bc7enc: &Path, lambda: &str, project: &Project) -> Point {
     let output = project.root.join("peer.dds");
     for image in &project.images {
         let mut command = Command::new(bc7enc);
-        // Its own threads are off, as they spin, and so is its decoded copy.
-        command.args([lambda, "-zc256", "-zmt", "-g", "-q"]).arg(project.file(image)).arg(&output);
+        // It gets one thread, as more would spin, and writes no decoded copy.
+        command.args([lambda, "-zc256", "-g", "-q"]).arg(project.file(image)).arg(&output);
         seconds += process::run(command.env("OMP_NUM_THREADS", "1")).processor_seconds;
         let file = fs::read(&output).unwrap();
         bytes += zstd::bulk::compress(&file, 19).unwrap().len();
