@@ -35,13 +35,13 @@ import_settings! {
 }
 
 impl PixelSettings {
-    fn blocks(&self) -> Option<blocks::Blocks> {
-        blocks::Blocks::of(self.compression?)
+    fn is_compressed(&self) -> bool {
+        self.compression.is_some_and(|compression| compression != Compression::None)
     }
 
     /// Whether cooking averages pixels, which gives other values for colour than for data.
     fn depends_on_use(&self) -> bool {
-        self.mips == Some(Mips::Ready) || self.max_size.is_some() || self.blocks().is_some()
+        self.mips == Some(Mips::Ready) || self.max_size.is_some() || self.is_compressed()
     }
 }
 

@@ -17,7 +17,6 @@ pub(crate) fn for_each(
 }
 
 /// The family that a step is cooking for.
-#[allow(dead_code)]
 pub(super) fn current(context: &mut CookContext<'_>) -> GpuFamily {
     let listed = listed(context);
     *listed.iter().find(|family| Some(family.name()) == context.target()).unwrap_or(&listed[0])

@@ -18,9 +18,9 @@ impl CookStep for ReadyMips {
     const VERSION: u32 = 1;
     const ORDER: i32 = ENCODING;
 
-    /// Block compression makes the levels itself, once it has seen which format holds the file's own.
+    /// A game cannot make levels from blocks.
     fn applies(&self, settings: &PixelSettings) -> bool {
-        settings.mips == Some(Mips::Ready) && settings.blocks().is_none()
+        settings.mips == Some(Mips::Ready) || settings.is_compressed()
     }
 
     fn run(

@@ -10,6 +10,8 @@ use sutler_core::descriptor::has_switch;
 use sutler_core::{BuildContext, CookContext, Key, LoadResult, Result};
 
 use super::PixelSettings;
+use super::blocks::holds_only_as_data;
+use crate::settings::Compression;
 use crate::texture::Options;
 use crate::{Bitmap, ColorSpace, ImageUse};
 
@@ -90,10 +92,9 @@ fn first_use(
         return Ok(first);
     }
     // Where nothing else says what it is, a format that holds only data does.
-    if let Some(blocks) = settings.blocks()
-        && blocks.is_for_data()
+    if let Some(compression @ (Compression::Bc4 | Compression::Bc5)) = settings.compression
         && settings.color_space.is_none()
-        && blocks.loss(&pixels_for(ImageUse::Data, bitmap, context)?, ImageUse::Data).is_none()
+        && holds_only_as_data(compression, &pixels_for(ImageUse::Data, bitmap, context)?)
     {
         return Ok(ImageUse::Data);
     }

@@ -38,10 +38,6 @@ impl Target {
         usage: ImageUse,
         context: &mut CookContext<'_>,
     ) -> Result<Option<Bitmap>> {
-        // A volume is usually a table to look values up in, and few GPUs take one in blocks.
-        if source.shape().is_volume() {
-            return Ok(None);
-        }
         match (source.role().unwrap_or(ImageRole::Color), source.format()) {
             (ImageRole::Interface, _) => Ok(None),
             (role, PixelFormat::Rgba8) => {
