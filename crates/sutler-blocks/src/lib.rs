@@ -23,6 +23,8 @@ mod metric;
 mod options;
 pub mod packed;
 #[cfg(feature = "encode")]
+mod rate;
+#[cfg(feature = "encode")]
 mod sample;
 
 #[cfg(feature = "encode")]
