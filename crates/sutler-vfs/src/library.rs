@@ -70,7 +70,7 @@ pub trait Library: Send + Sync + 'static {
         demand: &Demand<'_>,
     ) -> Result<Poll<Buffer>> {
         let Poll::Ready(whole) = self.open(file, demand)? else { return Ok(Poll::Pending) };
-        window(whole, part)?.read_whole(demand.pool()).map(Poll::Ready)
+        window(whole, &[part])?.read_whole(demand.pool()).map(Poll::Ready)
     }
 
     /// Brings what the library remembers about `path` up to date, if its store can change behind

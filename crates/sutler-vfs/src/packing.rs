@@ -8,6 +8,9 @@ pub(crate) mod packer;
 
 pub use filter::{Excluded, ExclusionReason, ShipFilter};
 
-pub use crate::library::cooked::EntryLayout;
+pub use crate::library::cooked::{EntryLayout, Section};
 #[cfg(feature = "store")]
 pub use crate::store::PrecompressedEntry;
+
+/// The key of a pack's configuration that names the one target which it is for, if it is.
+pub const TARGET_KEY: &str = "build_target";

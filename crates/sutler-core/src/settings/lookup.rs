@@ -33,8 +33,8 @@ impl<'a> Lookup<'a, '_> {
         (self.overrides.of_rules(self.file, key))
             .or_else(|| chosen?.of_rules(&self.relative, key))
             .or_else(|| Some((chosen?.of_project(key)?, None)))
-            .or_else(|| self.document.built_in.as_ref()?.of_rules(&self.relative, key))
             .or_else(|| self.document.own.of_rules(&self.relative, key))
+            .or_else(|| self.document.built_in.as_ref()?.of_rules(&self.relative, key))
             .filter(|&(value, _)| value != DEFAULT)
     }
 

@@ -2,6 +2,9 @@
 //!
 //! A field says where each lies. To a library it is one file like any other, so versions, patches,
 //! signatures and mods treat a source and its variants as one.
+//!
+//! A variant that is named `KIND/TARGET`, before any space, is only for that *target*, such as one
+//! family of GPUs. A program reads the variants of one target, and those that have none.
 
 use std::fmt;
 use std::io::{Read, Seek, SeekFrom};
@@ -23,6 +26,44 @@ pub struct EntryLayout<'a> {
     pub has_source: bool,
     /// Each one's name, which has no line break, and its size.
     pub variants: Vec<(&'a str, u64)>,
+}
+
+/// A range of an entry that a program needs all or none of: adjacent variants that have one target
+/// or none, or else the source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Section {
+    /// The target of its variants, if they have one.
+    pub target: Option<String>,
+    /// Where it lies in the entry. It is not empty.
+    pub range: Range<u64>,
+}
+
+impl Section {
+    /// Those of an entry of `size` bytes, end to end. One with no sound `layout` is one section.
+    #[cfg(feature = "install")]
+    pub(crate) fn all(layout: Option<&str>, size: u64) -> Vec<Self> {
+        let layout = layout.and_then(|text| EntryLayout::parse(text).ok());
+        let layout = layout.filter(|layout| layout.start_of(layout.variants.len()) <= size);
+        let mut sections = Vec::<Self>::new();
+        for ((name, _), range) in layout.iter().flat_map(|it| it.variants.iter().zip(it.ranges())) {
+            match sections.last_mut() {
+                Some(last) if last.target.as_deref() == target_of(name) => {
+                    last.range.end = range.end
+                }
+                _ => sections.push(Self { target: target_of(name).map(Into::into), range }),
+            }
+        }
+        let source = sections.last().map_or(0, |last| last.range.end)..size;
+        sections.push(Self { target: None, range: source });
+        sections.retain(|section| !section.range.is_empty());
+        sections
+    }
+}
+
+fn target_of(variant: &str) -> Option<&str> {
+    let (kind, target) = variant.split(' ').next()?.split_once('/')?;
+    (!kind.is_empty()).then_some(target)
 }
 
 impl<'a> EntryLayout<'a> {
@@ -63,6 +104,20 @@ impl<'a> EntryLayout<'a> {
         self.variants.iter().scan(0, range).collect()
     }
 
+    /// The layout without the variants of other targets, and the ranges that it keeps of this one.
+    /// If no variant is for `target`, the first target stands in for it, as it would in a load.
+    #[cfg(feature = "store")]
+    pub(crate) fn for_target(&self, target: &str) -> (Self, Vec<Range<u64>>) {
+        let targets = || self.variants.iter().filter_map(|(name, _)| target_of(name));
+        let kept = targets().find(|&own| own == target).or_else(|| targets().next());
+        let is_kept = |name: &str| target_of(name).is_none_or(|own| Some(own) == kept);
+        let all = self.variants.iter().copied().zip(self.ranges());
+        let (variants, mut ranges): (_, Vec<_>) =
+            all.filter(|((name, _), _)| is_kept(name)).unzip();
+        ranges.extend(self.source().ok());
+        (Self { variants, ..*self }, ranges)
+    }
+
     pub(crate) fn source(&self) -> Result<Range<u64>> {
         if !self.has_source {
             let cause = "it is cooked only, and its own bytes are not stored";
@@ -92,18 +147,25 @@ pub(crate) fn malformed() -> Error {
     Error::damaged("its list of cooked variants is malformed")
 }
 
-/// A part of a stream, as a stream.
-pub(crate) fn window(mut whole: Stream, range: Range<u64>) -> Result<Stream> {
-    if range.end > whole.size() {
+/// Parts of a stream, end to end, as a stream.
+pub(crate) fn window(mut whole: Stream, ranges: &[Range<u64>]) -> Result<Stream> {
+    if ranges.iter().any(|range| range.end > whole.size()) {
         return Err(malformed());
     }
-    let mut next = None;
-    Ok(Stream::from_fn(range.end - range.start, move |position, into| {
-        if next.take() != Some(position) {
-            whole.seek(SeekFrom::Start(range.start + position))?;
+    let (mut parts, mut size, mut next) = (Vec::new(), 0, None);
+    for range in ranges {
+        size += range.end - range.start;
+        parts.push((size, range.end));
+    }
+    Ok(Stream::from_fn(size, move |position, into| {
+        let index = parts.partition_point(|&(end, _)| end <= position);
+        let Some(&(end, end_in_whole)) = parts.get(index) else { return Ok(0) };
+        let (left, start) = (end - position, end_in_whole - (end - position));
+        if next.take() != Some(start) {
+            whole.seek(SeekFrom::Start(start))?;
         }
-        let len = whole.read(into)?;
-        next = Some(position + len as u64);
+        let len = whole.by_ref().take(left).read(into)?;
+        next = Some(start + len as u64);
         Ok(len)
     }))
 }

@@ -10,6 +10,8 @@ use selection::Selection;
 use crate::disk::tracked::BackingFile;
 use crate::disk::{Output, OutputFormat};
 use crate::library::is_reserved;
+use crate::library::transaction::Content;
+use crate::packing::TARGET_KEY;
 use crate::packing::filter::{Excluded, ExclusionReason, ShipFilter};
 use crate::store::{Creation, VERSION, library_version};
 use crate::tree::origin::Origin;
@@ -39,6 +41,7 @@ pub struct Packer<'a> {
     base: Option<Tree>,
     version: Option<u64>,
     author: Option<String>,
+    target: Option<String>,
     configuration: Vec<(String, String)>,
     protected: Vec<String>,
     excluded: Vec<String>,
@@ -82,6 +85,12 @@ impl<'a> Packer<'a> {
     /// The author of its files.
     pub fn author(self, author: impl Into<String>) -> Self {
         Self { author: Some(author.into()), ..self }
+    }
+
+    /// Has it copy, of each cooked file, only the variants that a program with this target reads,
+    /// such as `astc`. Its configuration then names the target under [`TARGET_KEY`].
+    pub fn target(self, target: &str) -> Self {
+        Self { target: Some(target.into()), ..self }.configure(TARGET_KEY, target)
     }
 
     /// Sets a value of its [configuration](Transaction::configure), which starts as the source's.
@@ -164,7 +173,7 @@ impl<'a> Packer<'a> {
         transaction.origin = self.origin(source)?;
         let (transaction, report) =
             Selection::new(self, source, transaction, &backing.path)?.run()?;
-        self.store(&transaction, backing, report)
+        self.store(transaction, backing, report)
     }
 
     /// [Writes](Self::write) what a transaction puts, in its order, with no regard to a base.
@@ -186,7 +195,7 @@ impl<'a> Packer<'a> {
             report.files += 1;
             transaction.steps.push(step.clone());
         }
-        self.store(&transaction, &BackingFile::new(file.as_ref())?, report)
+        self.store(transaction, &BackingFile::new(file.as_ref())?, report)
     }
 
     fn filter(&self) -> ShipFilter {
@@ -195,10 +204,18 @@ impl<'a> Packer<'a> {
 
     fn store(
         &self,
-        transaction: &Transaction,
+        mut transaction: Transaction,
         backing: &BackingFile,
         mut report: Report,
     ) -> Result<Report> {
+        for step in &mut transaction.steps {
+            if let Some(target) = &self.target
+                && let Action::Put(Content::Copy(file) | Content::Loaded(file, _)) = &step.action
+                && file.is_cooked()
+            {
+                step.action = Action::Put(Content::Copy(file.stored_for(target)?));
+            }
+        }
         let (done, total) = (Cell::new(0), report.bytes);
         let progress = &|bytes| {
             done.update(|done| done + bytes);
@@ -208,7 +225,7 @@ impl<'a> Packer<'a> {
         };
         let (options, compression) = (&self.options, self.compression);
         let creation = Creation { backing, options, compression, may_replace: true, progress };
-        creation.write(transaction).in_file(&backing.name)?;
+        creation.write(&transaction).in_file(&backing.name)?;
         report.bytes = done.get();
         Ok(report)
     }

@@ -127,8 +127,13 @@ pub(super) fn entry(path: Path, kind: Kind, version: u64, fields: &[u8]) -> Entr
         Kind::Deletion => Entry::deletion(path),
         Kind::File => Entry::file(path),
     };
-    let mut fields = ByteReader::new(fields);
-    let mut pairs = std::iter::from_fn(|| fields.text().ok().zip(fields.text().ok()));
-    entry.is_cooked = pairs.any(|(key, _)| key == COOKED);
+    entry.is_cooked = cooked_layout(fields).is_some();
     entry.with_version(version)
+}
+
+/// The field that says where a cooked file's variants lie.
+pub(super) fn cooked_layout(encoded: &[u8]) -> Option<&str> {
+    let mut fields = ByteReader::new(encoded);
+    let mut pairs = std::iter::from_fn(|| fields.text().ok().zip(fields.text().ok()));
+    pairs.find_map(|(key, value)| (key == COOKED).then_some(value))
 }

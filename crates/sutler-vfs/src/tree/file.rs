@@ -28,6 +28,9 @@ pub struct File {
 enum Part {
     Variant(Range<u64>),
     Whole,
+    /// These ranges of it end to end, which are an entry with this layout.
+    #[cfg_attr(not(feature = "store"), expect(dead_code))]
+    Subset(Vec<Range<u64>>, String),
 }
 
 impl File {
@@ -96,8 +99,10 @@ impl File {
     /// first stored from, `author` if it has one, and any others.
     pub fn fields(&self) -> Result<Fields> {
         let mut fields = self.ask(|library, entry| library.fields(entry))?;
-        if !matches!(self.part.as_deref(), Some(Part::Whole)) {
-            fields.remove(COOKED);
+        match self.part.as_deref() {
+            Some(Part::Whole) => {}
+            Some(Part::Subset(_, layout)) => _ = fields.insert(COOKED.into(), layout.clone()),
+            _ => _ = fields.remove(COOKED),
         }
         Ok(fields)
     }
@@ -130,6 +135,16 @@ impl File {
     pub(crate) fn stored(&self) -> Self {
         let whole = || self.is_cooked().then(|| Part::Whole.into());
         Self { part: self.part.clone().or_else(whole), ..self.clone() }
+    }
+
+    /// The entry as a pack for one target stores it. It is only for a packer to open.
+    #[cfg(feature = "store")]
+    pub(crate) fn stored_for(&self, target: &str) -> Result<Self> {
+        let subset = |layout: EntryLayout<'_>| {
+            let (layout, ranges) = layout.for_target(target);
+            Box::new(Part::Subset(ranges, layout.to_string()))
+        };
+        Ok(Self { part: self.with_layout(subset)?.or_else(|| self.part.clone()), ..self.clone() })
     }
 
     /// None unless this stands for the source of a cooked entry.
@@ -209,10 +224,13 @@ impl File {
 
     /// Opens it as a stream, or answers "pending" and later wakes the demand's waiter.
     pub fn poll_open(&self, demand: &Demand<'_>) -> Result<Poll<Stream>> {
-        let range = self.range()?;
+        let ranges = match self.part.as_deref() {
+            Some(Part::Subset(ranges, _)) => Some(ranges.clone()),
+            _ => self.range()?.map(|range| vec![range]),
+        };
         let answer = self.ask(|library, entry| {
-            match (demand.check(library.open(entry, demand)?)?, range) {
-                (Poll::Ready(whole), Some(range)) => window(whole, range).map(Poll::Ready),
+            match (demand.check(library.open(entry, demand)?)?, ranges) {
+                (Poll::Ready(whole), Some(ranges)) => window(whole, &ranges).map(Poll::Ready),
                 (answer, _) => Ok(answer),
             }
         })?;

@@ -46,6 +46,8 @@ pub struct CookedFile {
     pub replaces_source: bool,
     /// Whether a step said that [its source must ship](CookContext::keep_source).
     pub keeps_source: bool,
+    /// Whether one of its forms is [lossy](Cooking::set_lossy).
+    pub is_lossy: bool,
     /// What was [reported](CookContext::report) of an asset that got no cooked form.
     pub facts: Facts,
     /// All that was read for it.
@@ -66,6 +68,8 @@ pub struct Uses {
     pub by_rules: Vec<String>,
     /// What its pack is to be like.
     pub tradeoff: Tradeoff,
+    /// Whether its source may ship [in place of](Cooking::is_optional) its cooked forms.
+    pub is_optional: bool,
 }
 
 /// A [step](super::CookStep)'s view of its file. All that it reads here is recorded, so a change
@@ -211,11 +215,16 @@ impl BuildContext<'_> {
     pub fn store<T: Cook>(&mut self, asset: &T) -> LoadResult<bool> {
         asset.report(self);
         let file = self.file.clone();
-        let mut cooking = Cooking::new(&file, self.settings, self.uses().tradeoff);
+        let mut cooking = Cooking::new(&file, self.settings, &self.uses());
         let payload = asset.cook(&mut cooking)?;
         let inputs = cooking.keys_read.iter().map(|key| Input::Setting(file.clone(), key));
         self.cooked().inputs.extend(inputs);
         let Some(payload) = payload else { return Ok(false) };
+        let cooked = self.cooked();
+        cooked.is_lossy |= cooking.is_lossy;
+        for (name, fact) in cooking.facts.iter() {
+            cooked.facts.set(name.to_owned(), fact.clone());
+        }
         self.add_variant::<T>(payload, asset.cook_compactly()?, cooking.benefit);
         Ok(true)
     }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::Uses;
+use crate::facts::{Fact, Facts};
 use crate::settings::{ImportSettings, SettingKey, Settings};
 use sutler_vfs::Path;
 
@@ -38,16 +40,25 @@ pub struct Cooking {
     settings: Settings,
     custom: BTreeMap<String, String>,
     tradeoff: Tradeoff,
+    is_optional: bool,
+    pub(super) is_lossy: bool,
+    pub(super) facts: Facts,
     pub(super) keys_read: Vec<&'static str>,
     pub(super) benefit: Benefit,
 }
 
 impl Cooking {
-    pub(super) fn new(file: &Path, settings: &Settings, tradeoff: Tradeoff) -> Self {
+    pub(super) fn new(file: &Path, settings: &Settings, uses: &Uses) -> Self {
         let custom = settings.all(file).into_iter().filter(|(key, _)| key.starts_with("custom."));
         let custom = custom.map(|(key, value)| (key.into(), value.into())).collect();
-        let (file, settings, keys_read) = (file.clone(), settings.clone(), Vec::new());
-        Self { file, settings, custom, tradeoff, keys_read, benefit: Benefit::default() }
+        let (file, settings) = (file.clone(), settings.clone());
+        let Uses { tradeoff, is_optional, .. } = *uses;
+        Self { file, settings, custom, tradeoff, is_optional, ..Self::default() }
+    }
+
+    /// The file that the asset is made from.
+    pub fn file(&self) -> &Path {
+        &self.file
     }
 
     /// One of the file's `custom.` settings, as the build's profile has it. When that changes, the
@@ -65,6 +76,23 @@ impl Cooking {
     /// What the build's packs are to be like, for a kind that can compress its own form.
     pub fn tradeoff(&self) -> Tradeoff {
         self.tradeoff
+    }
+
+    /// Whether the build may ship the source in place of this form, as with `cook = "auto"`. The
+    /// game can then read the source's format.
+    pub fn is_optional(&self) -> bool {
+        self.is_optional
+    }
+
+    /// Says that the settings have asked for a form with less than the source has. The source then
+    /// no longer ships just because it holds more than the loader read.
+    pub fn set_lossy(&mut self) {
+        self.is_lossy = true;
+    }
+
+    /// [Reports](super::CookContext::report) a fact that only cooking has found.
+    pub fn report(&mut self, name: &'static str, fact: impl Into<Fact>) {
+        self.facts.set(name, fact);
     }
 
     /// Says what this form gains over the source, if that is less than [`Benefit::Content`].

@@ -209,7 +209,9 @@ fn find<T: Cook>(file: &File, suffix: &str, context: &mut Context<'_>) -> LoadRe
             .filter_map(|name| name.strip_prefix(T::NAME)?.strip_prefix('/')?.split(' ').next()),
     );
     targets.dedup();
-    let accepted = targets.iter().find(|target| T::accepts_target(context, target));
+    // With no choice, the asset need not load again when the program's targets change.
+    let choices = if targets.len() > 1 { &targets[..] } else { &[] };
+    let accepted = choices.iter().find(|target| T::accepts_target(context, target));
     let Some(target) = accepted.or(targets.first()) else { return Ok(None) };
     Ok(file.variant(&name_of(T::NAME, Some(target), suffix))?)
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::packing::Section;
 use crate::store::blocks::{self, Block};
 use crate::store::format::{Hash, Location};
 use crate::store::record::{self, Blob, Key, Kind, Record};
@@ -50,6 +51,8 @@ pub struct IndexEntry {
 pub struct StoredContent {
     snapshot: Arc<Snapshot>,
     pub(super) blob: Blob,
+    /// If its file is cooked.
+    layout: Option<Box<str>>,
 }
 
 /// A segment, and a number of its bytes.
@@ -100,7 +103,8 @@ impl Pack {
         let entry = |record: Result<Record>| {
             let Record { path, kind, version, blob, fields: encoded_fields } = record?;
             let (kind, Blob { size, hash, .. }) = (kind as u8, blob);
-            let content = StoredContent { snapshot: self.0.clone(), blob };
+            let layout = record::cooked_layout(&encoded_fields).map(Into::into);
+            let content = StoredContent { snapshot: self.0.clone(), blob, layout };
             Ok((IndexEntry { path, kind, version, size, hash, encoded_fields }, content))
         };
         self.0.records(Key::ALL).into_iter().map(entry).collect()
@@ -130,6 +134,11 @@ impl IndexEntry {
         record::shown_fields(&self.encoded_fields, &self.path)
     }
 
+    /// The sections of its content, end to end. A file that is not cooked has one, unless it is empty.
+    pub fn sections(&self) -> Vec<Section> {
+        Section::all(record::cooked_layout(&self.encoded_fields), self.size)
+    }
+
     pub(super) fn into_record(self, location: Location) -> Result<Record> {
         let Self { path, kind, version, size, hash, encoded_fields: fields } = self;
         let unknown = |_| Error::damaged("it is of no known sort").in_file(&path);
@@ -152,6 +161,11 @@ impl StoredContent {
     /// Where it is. Contents that were stored later have a higher address.
     pub fn address(&self) -> u64 {
         self.blob.location.address
+    }
+
+    /// Its entry's [sections](IndexEntry::sections).
+    pub fn sections(&self) -> Vec<Section> {
+        Section::all(self.layout.as_deref(), self.size())
     }
 
     /// Starts reading it.
