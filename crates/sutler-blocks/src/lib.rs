@@ -11,6 +11,7 @@ pub mod bc1;
 pub mod bc4;
 pub mod bc6h;
 pub mod bc7;
+pub mod decode;
 pub mod etc;
 #[cfg(feature = "encode")]
 mod image;

@@ -7,6 +7,7 @@ pub(crate) mod texel;
 
 use std::fmt;
 
+use sutler_blocks::decode;
 use sutler_core::{Error, Result};
 
 use Codec::{Float, Snorm, Unorm8};
@@ -117,53 +118,57 @@ pixel_formats! {
     /// BC7: colour and alpha.
     Bc7:           22, [4, 4], 16, 4, [98, 99, 97], [145, 146], Rgba8,       Some(Unorm8(bc::bc7));
     /// ETC2: colour.
-    Etc2Rgb:       23, [4, 4],  8, 3, [ 0,  0,  0], [147, 148], Rgba8,       None;
+    Etc2Rgb:       23, [4, 4],  8, 3, [ 0,  0,  0], [147, 148], Rgba8,       Some(Unorm8(decode::etc2_rgb));
     /// ETC2: colour with 1-bit alpha.
-    Etc2RgbA1:     24, [4, 4],  8, 4, [ 0,  0,  0], [149, 150], Rgba8,       None;
+    Etc2RgbA1:     24, [4, 4],  8, 4, [ 0,  0,  0], [149, 150], Rgba8,       Some(Unorm8(decode::etc2_rgb_a1));
     /// ETC2: colour and alpha.
-    Etc2Rgba:      25, [4, 4], 16, 4, [ 0,  0,  0], [151, 152], Rgba8,       None;
+    Etc2Rgba:      25, [4, 4], 16, 4, [ 0,  0,  0], [151, 152], Rgba8,       Some(Unorm8(decode::etc2_rgba));
     /// EAC: one channel.
-    EacR11:        26, [4, 4],  8, 1, [ 0,  0,  0], [153,   0], Rgba8,       None;
+    EacR11:        26, [4, 4],  8, 1, [ 0,  0,  0], [153,   0], Rgba8,       Some(Float(decode::eac));
     /// EAC: one channel from −1 to 1.
-    EacR11Signed:  27, [4, 4],  8, 1, [ 0,  0,  0], [154,   0], Rgba16Float, None;
+    EacR11Signed:  27, [4, 4],  8, 1, [ 0,  0,  0], [154,   0], Rgba16Float, Some(Snorm(decode::eac_signed));
     /// EAC: two channels.
-    EacRg11:       28, [4, 4], 16, 2, [ 0,  0,  0], [155,   0], Rgba8,       None;
+    EacRg11:       28, [4, 4], 16, 2, [ 0,  0,  0], [155,   0], Rgba8,       Some(Float(decode::eac));
     /// EAC: two channels from −1 to 1.
-    EacRg11Signed: 29, [4, 4], 16, 2, [ 0,  0,  0], [156,   0], Rgba16Float, None;
+    EacRg11Signed: 29, [4, 4], 16, 2, [ 0,  0,  0], [156,   0], Rgba16Float, Some(Snorm(decode::eac_signed));
     /// ASTC in blocks of 4×4.
-    Astc4x4:       30, [4, 4], 16, 4, [ 0,  0,  0], [157, 158], Rgba8,       None;
+    Astc4x4:       30, [4, 4], 16, 4, [ 0,  0,  0], [157, 158], Rgba8,       Some(Unorm8(astc::<4, 4>));
     /// ASTC in blocks of 5×4.
-    Astc5x4:       31, [5, 4], 16, 4, [ 0,  0,  0], [159, 160], Rgba8,       None;
+    Astc5x4:       31, [5, 4], 16, 4, [ 0,  0,  0], [159, 160], Rgba8,       Some(Unorm8(astc::<5, 4>));
     /// ASTC in blocks of 5×5.
-    Astc5x5:       32, [5, 5], 16, 4, [ 0,  0,  0], [161, 162], Rgba8,       None;
+    Astc5x5:       32, [5, 5], 16, 4, [ 0,  0,  0], [161, 162], Rgba8,       Some(Unorm8(astc::<5, 5>));
     /// ASTC in blocks of 6×5.
-    Astc6x5:       33, [6, 5], 16, 4, [ 0,  0,  0], [163, 164], Rgba8,       None;
+    Astc6x5:       33, [6, 5], 16, 4, [ 0,  0,  0], [163, 164], Rgba8,       Some(Unorm8(astc::<6, 5>));
     /// ASTC in blocks of 6×6.
-    Astc6x6:       34, [6, 6], 16, 4, [ 0,  0,  0], [165, 166], Rgba8,       None;
+    Astc6x6:       34, [6, 6], 16, 4, [ 0,  0,  0], [165, 166], Rgba8,       Some(Unorm8(astc::<6, 6>));
     /// ASTC in blocks of 8×5.
-    Astc8x5:       35, [8, 5], 16, 4, [ 0,  0,  0], [167, 168], Rgba8,       None;
+    Astc8x5:       35, [8, 5], 16, 4, [ 0,  0,  0], [167, 168], Rgba8,       Some(Unorm8(astc::<8, 5>));
     /// ASTC in blocks of 8×6.
-    Astc8x6:       36, [8, 6], 16, 4, [ 0,  0,  0], [169, 170], Rgba8,       None;
+    Astc8x6:       36, [8, 6], 16, 4, [ 0,  0,  0], [169, 170], Rgba8,       Some(Unorm8(astc::<8, 6>));
     /// ASTC in blocks of 8×8.
-    Astc8x8:       37, [8, 8], 16, 4, [ 0,  0,  0], [171, 172], Rgba8,       None;
+    Astc8x8:       37, [8, 8], 16, 4, [ 0,  0,  0], [171, 172], Rgba8,       Some(Unorm8(astc::<8, 8>));
     /// ASTC in blocks of 10×5.
-    Astc10x5:      38, [10, 5], 16, 4, [ 0,  0,  0], [173, 174], Rgba8,       None;
+    Astc10x5:      38, [10, 5], 16, 4, [ 0,  0,  0], [173, 174], Rgba8,       Some(Unorm8(astc::<10, 5>));
     /// ASTC in blocks of 10×6.
-    Astc10x6:      39, [10, 6], 16, 4, [ 0,  0,  0], [175, 176], Rgba8,       None;
+    Astc10x6:      39, [10, 6], 16, 4, [ 0,  0,  0], [175, 176], Rgba8,       Some(Unorm8(astc::<10, 6>));
     /// ASTC in blocks of 10×8.
-    Astc10x8:      40, [10, 8], 16, 4, [ 0,  0,  0], [177, 178], Rgba8,       None;
+    Astc10x8:      40, [10, 8], 16, 4, [ 0,  0,  0], [177, 178], Rgba8,       Some(Unorm8(astc::<10, 8>));
     /// ASTC in blocks of 10×10.
-    Astc10x10:     41, [10, 10], 16, 4, [ 0,  0,  0], [179, 180], Rgba8,       None;
+    Astc10x10:     41, [10, 10], 16, 4, [ 0,  0,  0], [179, 180], Rgba8,       Some(Unorm8(astc::<10, 10>));
     /// ASTC in blocks of 12×10.
-    Astc12x10:     42, [12, 10], 16, 4, [ 0,  0,  0], [181, 182], Rgba8,       None;
+    Astc12x10:     42, [12, 10], 16, 4, [ 0,  0,  0], [181, 182], Rgba8,       Some(Unorm8(astc::<12, 10>));
     /// ASTC in blocks of 12×12.
-    Astc12x12:     43, [12, 12], 16, 4, [ 0,  0,  0], [183, 184], Rgba8,       None;
+    Astc12x12:     43, [12, 12], 16, 4, [ 0,  0,  0], [183, 184], Rgba8,       Some(Unorm8(astc::<12, 12>));
     /// For tests: blocks that are neither square nor 4 wide, with one grey byte for each pixel.
     #[cfg(test)]
     Grey5x3:      254, [5, 3], 15, 3, [ 0,  0,  0], [900, 901], Rgba8,       Some(Unorm8(tests::grey));
     /// For tests: a format that only a GPU can decode.
     #[cfg(test)]
     Gpu6x5:       255, [6, 5], 16, 4, [200,  0,  0], [902,   0], Rgba8,       None;
+}
+
+fn astc<const WIDTH: usize, const HEIGHT: usize>(block: &[u8], tile: &mut [[u8; 4]]) {
+    decode::astc(block, [WIDTH, HEIGHT], tile);
 }
 
 impl PixelFormat {

@@ -63,11 +63,23 @@ fn damage_to_supercompressed_pixels_is_noticed() {
 }
 
 #[test]
-fn basis_and_mobile_formats_are_unsupported_by_name() {
-    for (format, scheme, words) in
-        [(0, 1, "Basis"), (0, 2, "Basis"), (151, 0, "ETC2"), (157, 0, "ASTC")]
-    {
-        assert_refused(&ktx2(format, 4, 0, 1, scheme, &[&[0; 16]]), ErrorKind::Unsupported, words);
+fn the_formats_of_phones_are_kept_as_blocks_and_can_be_decoded() {
+    let teal = [0, 128, 128, 255];
+    // One colour, as an ASTC block that covers no extent, and in ETC2's differential mode.
+    let astc = (0xffff_8000_8000_0000_ffff_ffff_ffff_fdfc_u128).to_le_bytes();
+    let etc2 = [0, 0x80, 0x80, 2, 0xff, 0xff, 0, 0];
+    for (id, format, block, color) in [
+        (157, PixelFormat::Astc4x4, &astc[..], teal),
+        (182, PixelFormat::Astc12x10, &astc, teal),
+        (166, PixelFormat::Astc6x6, &[0; 16], [255, 0, 255, 255]),
+        (148, PixelFormat::Etc2Rgb, &etc2, [0, 130, 130, 255]),
+        (153, PixelFormat::EacR11, &[77, 0, 0, 0, 0, 0, 0, 0], [77, 0, 0, 255]),
+        (154, PixelFormat::EacR11Signed, &[0x80, 0, 0, 0, 0, 0, 0, 0], [0, 0, 0, 255]),
+    ] {
+        let file = ktx2(id, 3, 0, 1, 0, &[block]);
+        let bitmap = decode(&file).unwrap();
+        assert_eq!((bitmap.format(), &bitmap.pixels()[..]), (format, block));
+        assert_eq!(pixels(&file), [color; 9], "{format}");
     }
 }
 

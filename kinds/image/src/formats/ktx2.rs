@@ -196,8 +196,6 @@ fn storage(vk_format: u32) -> Result<Storage, Error> {
         1_000_340_001 => Packed(Masks::new(2, [0xf, 0xf0, 0xf00, 0xf000])),
         1_000_470_000 => Packed(Masks::new(2, [0x1f, 0x3e0, 0x7c00, 0x8000])),
         1_000_470_001 => Packed(Masks::A),
-        147..=156 => return Err(Error::unsupported("ETC2 and EAC textures are not supported")),
-        157..=184 => return Err(Error::unsupported("ASTC textures are not supported")),
         _ => return Err(Error::unsupported(format!("Vulkan format {vk_format} is not supported"))),
     })
 }
