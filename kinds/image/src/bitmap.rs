@@ -5,6 +5,7 @@
 mod metadata;
 
 pub(crate) mod orientation;
+mod shape;
 mod surface;
 
 use std::fmt;
@@ -18,7 +19,8 @@ use crate::{ColorSpace, ImageRole, PixelFormat, Sampling};
 use metadata::ALL_LEVELS;
 pub use metadata::ImageUse;
 pub(crate) use metadata::Metadata;
-pub use surface::{Shape, Surface};
+pub use shape::Shape;
+pub use surface::Surface;
 pub(crate) use surface::{full_level_count, level_size};
 
 /// An image in memory: rows from the top, no padding between them, straight alpha.
@@ -41,7 +43,8 @@ pub struct Bitmap {
     pub(crate) height: u32,
     pub(crate) format: PixelFormat,
     pub(crate) shape: Shape,
-    /// Every level of the first layer, then every level of the second, and so on.
+    /// Every level of the first layer, then every level of the second, and so on. A volume
+    /// goes level by level.
     pub(crate) surfaces: Box<[Buffer]>,
     pub(crate) metadata: Metadata,
     /// Left by [`decode`](Self::decode), for its load to report.
@@ -64,7 +67,7 @@ impl Bitmap {
     }
 
     /// Makes a bitmap with mip levels or layers: all the levels of the first layer, largest
-    /// first, then all those of the second, and so on.
+    /// first, then all those of the second, and so on. A [volume](Shape::Volume) goes level by level.
     ///
     /// # Errors
     ///
@@ -86,20 +89,20 @@ impl Bitmap {
                 "a cube's faces must be square, not {width}×{height}"
             )));
         }
-        let (count, layers) = (surfaces.len(), shape.layers() as usize);
-        if count == 0 || !count.is_multiple_of(layers) {
+        let (count, layers) = (surfaces.len(), shape.layers());
+        let Some(levels) = shape.levels_in(count) else {
             return Err(Error::invalid(format!(
                 "{count} surfaces do not fill {layers} layers evenly"
             )));
-        }
-        let (levels, max_levels) = (count / layers, full_level_count(width, height));
-        if levels > max_levels as usize {
+        };
+        let max_levels = shape.full_level_count(width, height);
+        if levels > max_levels {
             return Err(Error::invalid(format!(
                 "a {width}×{height} image has at most {max_levels} mip levels, not {levels}"
             )));
         }
-        for (index, surface) in surfaces.iter().enumerate() {
-            let (width, height) = level_size(width, height, (index % levels) as u32);
+        for ((level, _), surface) in shape.places(levels).zip(&surfaces) {
+            let (width, height) = level_size(width, height, level);
             let (needed, len) = (format.image_len(width, height), surface.len());
             if len as u64 != needed {
                 return Err(Error::invalid(format!(
@@ -205,14 +208,14 @@ impl Bitmap {
         self.metadata.sampling
     }
 
-    /// Whether this is one image, an array or a cube map.
+    /// Whether this is one image, an array, a cube map or a volume.
     pub fn shape(&self) -> Shape {
         self.shape
     }
 
     /// The number of mip levels in each layer: at least 1.
     pub fn levels(&self) -> u32 {
-        (self.surfaces.len() / self.shape.layers() as usize) as u32
+        self.shape.levels_in(self.surfaces.len()).unwrap_or(1)
     }
 
     /// The largest level of the first layer, which for most files is the only image.
@@ -222,11 +225,12 @@ impl Bitmap {
 
     /// One mip level of one layer, if there is such a level and layer.
     pub fn surface(&self, level: u32, layer: u32) -> Option<Surface<'_>> {
-        (level < self.levels() && layer < self.shape.layers())
-            .then(|| self.surface_at(layer as usize * self.levels() as usize + level as usize))
+        (level < self.levels() && layer < self.shape.layers_at(level))
+            .then(|| self.surface_at(self.shape.index_of(level, layer, self.levels())))
     }
 
     /// All the levels of the first layer, largest first, then those of the second, and so on.
+    /// A [volume](Shape::Volume) goes level by level.
     pub fn surfaces(&self) -> impl ExactSizeIterator<Item = Surface<'_>> {
         (0..self.surfaces.len()).map(|index| self.surface_at(index))
     }
@@ -367,8 +371,7 @@ impl Bitmap {
     }
 
     fn surface_at(&self, index: usize) -> Surface<'_> {
-        let levels = self.levels() as usize;
-        let (level, layer) = ((index % levels) as u32, (index / levels) as u32);
+        let (level, layer) = self.shape.place_of(index as u64, self.levels());
         let (width, height) = level_size(self.width, self.height, level);
         let (format, sampling) = (self.format, self.sampling());
         Surface { level, layer, width, height, format, sampling, pixels: &self.surfaces[index] }

@@ -11,7 +11,7 @@ use sutler_core::cook::Benefit;
 use sutler_core::wire::{self, malformed, wire_structs};
 use sutler_core::{Buffer, Context, Cook, Cooking, LoadResult, Pool, Result};
 
-use crate::bitmap::{Metadata, full_level_count, level_size};
+use crate::bitmap::{Metadata, level_size};
 use crate::settings::GpuFamily;
 use crate::{Bitmap, PixelFormat, Rect};
 
@@ -93,16 +93,14 @@ impl Cook for Bitmap {
         }
         let Footer { size: [width, height], levels, shape, format, metadata } =
             Footer::take_from(&mut rest, version, context.pool())?;
-        if width == 0 || height == 0 || levels > full_level_count(width, height) {
+        if width == 0 || height == 0 || levels > shape.full_level_count(width, height) {
             return Err(malformed().into());
         }
         // Packed, a few bytes can stand for many large layers.
         context
             .pool()
             .check(format.image_len(width, height).saturating_mul(shape.layers().into()))?;
-        let sizes = (0..shape.layers())
-            .flat_map(|_| 0..levels)
-            .map(|level| level_size(width, height, level));
+        let sizes = shape.places(levels).map(|(level, _)| level_size(width, height, level));
         let (pool, len) = (context.pool(), |(width, height)| format.image_len(width, height));
         let surfaces = match tag {
             PIXELS => sizes.map(|size| take(&mut rest, len(size))).collect(),

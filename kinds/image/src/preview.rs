@@ -19,6 +19,7 @@ pub(crate) fn describe_bitmap(bitmap: &Bitmap, facts: &mut Facts) {
     facts.add("levels", bitmap.levels());
     facts.add("layers", bitmap.shape.layers());
     facts.add("cube", bitmap.shape.is_cube());
+    facts.add("volume", bitmap.shape.is_volume());
 
     let rgba = bitmap.to_rgba8();
     let hash: String = Sha256::digest(&rgba[..]).iter().map(|byte| format!("{byte:02x}")).collect();

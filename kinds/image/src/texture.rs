@@ -8,6 +8,7 @@ mod options;
 mod shrinking;
 mod sources;
 mod strip;
+pub(crate) mod volume;
 
 use sutler_core::{Context, Error, Kind, LoadResult, Result};
 #[cfg(feature = "inspect")]
@@ -99,7 +100,7 @@ impl Texture {
         self.wrap
     }
 
-    /// Whether this is one image, an array or a cube map.
+    /// Whether this is one image, an array, a cube map or a volume.
     pub fn shape(&self) -> Shape {
         self.image.shape()
     }
@@ -175,6 +176,12 @@ impl Kind for Texture {
         let usage = options.use_of(&sources[0].bitmap.metadata);
         for source in &mut sources {
             source.adapt(usage, &options, context)?;
+        }
+        if let Some(volume) = sources::volume(&sources, &options)? {
+            let is_single = volume.metadata.is_single_level && volume.levels() == 1;
+            let wants_mips = !options.no_mips.unwrap_or(is_single);
+            let image = volume::with_levels(volume, wants_mips, usage, context.pool())?;
+            return Ok(Self { image, usage, filter: options.filter, wrap: options.wrap });
         }
         let first = &sources[0].bitmap;
         let (size, format) = ((first.width(), first.height()), first.format());

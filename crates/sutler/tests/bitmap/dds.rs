@@ -115,13 +115,10 @@ fn common_miscounts_are_mended() {
 }
 
 #[test]
-fn volumes_partial_cubes_and_unknown_formats_are_unsupported() {
-    for (capabilities, words) in [(0x20_0000, "volume"), (0x600, "six faces")] {
-        let mut file = dds(1, 1, 1, &BGR, &noise(18));
-        set(&mut file, 24, 2);
-        set(&mut file, 112, capabilities);
-        assert_refused(&file, ErrorKind::Unsupported, words);
-    }
+fn partial_cubes_and_unknown_formats_are_unsupported() {
+    let mut file = dds(1, 1, 1, &BGR, &noise(18));
+    set(&mut file, 112, 0x600);
+    assert_refused(&file, ErrorKind::Unsupported, "six faces");
     assert_refused(&dds(1, 1, 1, &four_cc(b"UYVY"), &[0; 4]), ErrorKind::Unsupported, "UYVY");
 }
 

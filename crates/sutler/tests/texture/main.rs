@@ -6,6 +6,7 @@
 mod containers;
 mod descriptors;
 mod mips;
+mod volumes;
 
 use std::sync::Arc;
 

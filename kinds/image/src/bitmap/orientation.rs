@@ -58,6 +58,16 @@ pub(crate) fn turn(bitmap: Bitmap, orientation: u8, pool: &Pool) -> Result<Bitma
     Ok(bitmap)
 }
 
+/// Flips a volume from back to front.
+#[cfg(feature = "ktx2")]
+pub(crate) fn reverse_slices(volume: &mut Bitmap) {
+    for level in 0..volume.levels() {
+        let [start, end] =
+            [level, level + 1].map(|level| volume.shape.surface_count(level) as usize);
+        volume.surfaces[start..end].reverse();
+    }
+}
+
 fn copy<const N: usize>(
     stored: &[u8],
     turned: &mut [u8],

@@ -1,4 +1,4 @@
-//! How an image divides into layers and mip levels.
+//! One mip level of one layer, and its pixels in other formats.
 
 use std::array;
 
@@ -7,37 +7,6 @@ use sutler_core::{Buffer, Result};
 use crate::pixel_format::Codec;
 use crate::pixel_format::texel::{Texel, from_byte, to_byte};
 use crate::{PixelFormat, Sampling};
-
-/// What the layers of a bitmap or texture are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Shape {
-    /// One image.
-    Single,
-    /// This many images of one size.
-    Array(u32),
-    /// Six square faces, in the order +X, −X, +Y, −Y, +Z, −Z.
-    Cube,
-    /// This many cubes, one after another.
-    CubeArray(u32),
-}
-
-impl Shape {
-    /// The number of layers, counting each face of a cube as one, as GPUs do.
-    pub const fn layers(self) -> u32 {
-        match self {
-            Self::Single => 1,
-            Self::Array(layers) => layers,
-            Self::Cube => 6,
-            Self::CubeArray(cubes) => cubes.saturating_mul(6),
-        }
-    }
-
-    /// Whether the layers are the faces of one or more cubes.
-    pub const fn is_cube(self) -> bool {
-        matches!(self, Self::Cube | Self::CubeArray(_))
-    }
-}
 
 /// One mip level of one layer: the unit of a GPU upload.
 #[derive(Clone, Copy, Debug)]
@@ -57,7 +26,7 @@ impl<'a> Surface<'a> {
         self.level
     }
 
-    /// The layer. Face `f` of cube `c` is layer `6 * c + f`.
+    /// The layer. Face `f` of cube `c` is layer `6 * c + f`, and a volume's slices are layers.
     pub fn layer(&self) -> u32 {
         self.layer
     }

@@ -44,9 +44,11 @@ wire_as! {
             Shape::Array(layers) => (1, layers),
             Shape::Cube => (2, 1),
             Shape::CubeArray(cubes) => (3, cubes),
+            Shape::Volume(depth) => (4, depth),
         },
         |(tag, count)| {
-            let shapes = [Shape::Single, Shape::Array(count), Shape::Cube, Shape::CubeArray(count)];
+            use Shape::*;
+            let shapes = [Single, Array(count), Cube, CubeArray(count), Volume(count)];
             shapes.get(usize::from(tag)).copied().filter(|_| (1..=1 << 24).contains(&count))
         };
     Metadata as ([u32; 2], ([u8; 4], [u8; 3])):

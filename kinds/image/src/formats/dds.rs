@@ -10,7 +10,7 @@ use super::ImageNotes;
 use super::storage::MAX_LAYERS;
 use super::storage::Storage::Packed;
 use super::validation::check_claim;
-use crate::bitmap::{full_level_count, level_size};
+use crate::bitmap::level_size;
 use crate::{Bitmap, Shape};
 use formats::{FOUR_CC, Format};
 
@@ -33,9 +33,7 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Resu
     let capabilities = header.at(112).u32()?;
     let is_dx10 = header.at(80).u32()? & FOUR_CC != 0 && header.at(84).array()? == *b"DX10";
     let is_volume = capabilities & VOLUME != 0 || is_dx10 && header.at(132).u32()? == DX10_VOLUME;
-    if is_volume && depth > 1 {
-        return Err(Error::unsupported("volume textures are not supported"));
-    }
+    let volume = (is_volume && depth > 1).then_some(Shape::Volume(depth));
     let is_cube = capabilities & CUBE != 0 || is_dx10 && header.at(136).u32()? & DX10_CUBE != 0;
     if is_cube && !matches!(capabilities & ALL_FACES, 0 | ALL_FACES) {
         return Err(Error::unsupported("cube maps with fewer than six faces are not supported"));
@@ -62,7 +60,9 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Resu
         size => storage.len(size),
     };
     let chain_len = |levels, padded| {
-        (0..levels).map(|level| level_len(level, padded)).fold(0, u64::saturating_add)
+        let slices = |level| volume.map_or(1, |volume| volume.layers_at(level).into());
+        let lens = (0..levels).map(|level| level_len(level, padded).saturating_mul(slices(level)));
+        lens.fold(0, u64::saturating_add)
     };
     // Others state that pitch and pad nothing. Only an exact length tells them from a cut file.
     let layers = u64::from(count) * if is_cube { 6 } else { 1 };
@@ -84,13 +84,19 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Resu
         levels = fewer;
     }
     let shape = match (is_cube, count) {
-        (false, 1) => Shape::Single,
+        (false, 1) => volume.unwrap_or(Shape::Single),
+        _ if volume.is_some() => {
+            return Err(Error::invalid(
+                "the DDS claims to be a volume, and an array or a cube too",
+            ));
+        }
         (false, _) => Shape::Array(count),
         (true, 1) => Shape::Cube,
         (true, _) => Shape::CubeArray(count),
     };
     storage.check(width, height, shape.layers(), pool)?;
-    let needs = chain_len(levels, padded).saturating_mul(shape.layers().into());
+    let chains = if shape.is_volume() { 1 } else { shape.layers() };
+    let needs = chain_len(levels, padded).saturating_mul(chains.into());
     check_claim(width, height, needs, holds)?;
     // Levels or layers that the header does not count, or a game's own data.
     if holds > needs.next_multiple_of(4) {
@@ -100,20 +106,20 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Resu
         return Err(Error::invalid(format!("the DDS claims {} layers", shape.layers())));
     }
 
-    let mut surfaces = Vec::new();
-    for layer in 0..shape.layers() as usize {
-        let mut at = start + layer * chain_len(levels, padded) as usize;
-        for level in 0..levels.min(full_level_count(width, height)) {
-            let size = level_size(width, height, level);
-            let mut stored = file.slice(at..at + level_len(level, padded) as usize);
-            at += stored.len();
-            if padded {
-                let row_len = storage.len((size.0, 1)) as usize;
-                let rows = stored.chunks_exact(row_len.next_multiple_of(4));
-                stored = rows.flat_map(|row| &row[..row_len]).copied().collect::<Vec<u8>>().into();
-            }
-            surfaces.push(storage.load(stored, size, pool)?);
+    let (mut surfaces, mut at) = (Vec::new(), start);
+    for (level, _) in shape.places(levels) {
+        let size = level_size(width, height, level);
+        let mut stored = file.slice(at..at + level_len(level, padded) as usize);
+        at += stored.len();
+        if level >= shape.full_level_count(width, height) {
+            continue;
         }
+        if padded {
+            let row_len = storage.len((size.0, 1)) as usize;
+            let rows = stored.chunks_exact(row_len.next_multiple_of(4));
+            stored = rows.flat_map(|row| &row[..row_len]).copied().collect::<Vec<u8>>().into();
+        }
+        surfaces.push(storage.load(stored, size, pool)?);
     }
     let mut bitmap = Bitmap::from_surfaces(width, height, storage.format(), shape, surfaces)?;
     bitmap.metadata.color_space = color_space;

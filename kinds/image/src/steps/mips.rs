@@ -45,6 +45,12 @@ pub(super) fn with_levels(
     let (width, height, format) = (source.width(), source.height(), source.format());
     let usage = current_use(source, settings, context);
     let is_single = source.metadata.is_single_level && source.levels() == 1;
+    if source.shape().is_volume() {
+        let wants_mips = settings.mips.map_or(!is_single, |mips| mips != Mips::None);
+        let volume =
+            crate::texture::volume::with_levels(source, wants_mips, usage, context.pool())?;
+        return Ok(volume.averaged_for(usage, source, source.levels()));
+    }
     let mut surfaces = Vec::new();
     for own in source.surfaces.chunks(source.levels() as usize) {
         let mut levels = own.to_vec();

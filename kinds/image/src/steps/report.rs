@@ -4,7 +4,7 @@ use sutler_core::{CookContext, Fact};
 
 use super::PixelSettings;
 use crate::Bitmap;
-use crate::bitmap::{full_level_count, level_size};
+use crate::bitmap::level_size;
 use crate::settings::Mips;
 use crate::sprite::ATLAS_FOLDER;
 
@@ -34,9 +34,8 @@ fn video_bytes(bitmap: &Bitmap, mips: Option<Mips>) -> u64 {
     } else if format.is_compressed() {
         bitmap.levels()
     } else {
-        full_level_count(width, height)
+        bitmap.shape().full_level_count(width, height)
     };
-    let sizes = (0..levels).map(|level| level_size(width, height, level));
-    sizes.map(|(width, height)| format.image_len(width, height)).sum::<u64>()
-        * u64::from(bitmap.shape().layers())
+    let sizes = bitmap.shape().places(levels).map(|(level, _)| level_size(width, height, level));
+    sizes.map(|(width, height)| format.image_len(width, height)).sum()
 }

@@ -29,7 +29,9 @@ pub(crate) fn shrink(context: &mut Context<'_>, next: Next<'_, Bitmap>) -> LoadR
         .source()
         .is_none_or(|path| is_aseprite(path) || path.as_str().contains(ATLAS_FOLDER));
     let max_size = if is_sheet { None } else { context.setting_value(BitmapSettings::MAX_SIZE) };
-    let Some(max_size) = max_size else { return Ok(bitmap) };
+    let Some(max_size) = max_size.filter(|_| !bitmap.shape().is_volume()) else {
+        return Ok(bitmap);
+    };
     let (width, height, format) = (bitmap.width(), bitmap.height(), bitmap.format());
     let available =
         if format.is_compressed() { bitmap.levels() } else { full_level_count(width, height) };

@@ -57,6 +57,19 @@ fn locate(context: &mut Context<'_>, name: &str) -> Option<String> {
     Some(format!("{}{rest}", context.locate(file).ok()?))
 }
 
+/// The source, if it is a volume. One cannot be a level or a layer of a texture.
+pub(super) fn volume<'a>(
+    sources: &'a [Source],
+    options: &Options,
+) -> Result<Option<&'a Bitmap>, Error> {
+    match sources.iter().find(|source| source.bitmap.shape().is_volume()) {
+        Some(Source { name, .. }) if sources.len() > 1 || options.array || options.cube => {
+            Err(Error::invalid(format!("\"{name}\" is a volume, and so must be a whole texture")))
+        }
+        found => Ok(found.map(|source| &*source.bitmap)),
+    }
+}
+
 /// Takes the sources as layers if the flags ask for an array or a cube, and otherwise as levels.
 pub(super) fn arrange(
     sources: &[Source],

@@ -18,19 +18,25 @@ pub struct Strip<'a> {
 
 impl<'a> Strip<'a> {
     /// The strip with this index, if the image has that many.
-    pub(super) fn new(image: &'a Bitmap, index: usize) -> Option<Self> {
+    pub(super) fn new(image: &'a Bitmap, mut index: usize) -> Option<Self> {
         let rows = |surface: &Surface<'_>| {
             (MAX_PIXELS / surface.width()).max(1).next_multiple_of(image.format().block_size()[1])
         };
         let count = |surface: &Surface<'_>| surface.height().div_ceil(rows(surface)) as usize;
-        let first_layer = image.surfaces().take(image.levels() as usize);
-        let per_layer: usize = first_layer.map(|surface| count(&surface)).sum();
-        let (layer, mut index) = (u32::try_from(index / per_layer).ok()?, index % per_layer);
-        let mut whole = image.surface(0, layer)?;
-        while index >= count(&whole) {
-            index -= count(&whole);
-            whole = image.surface(whole.level() + 1, layer)?;
+        let mut levels = (0..).map_while(|level| image.surface(level, 0));
+        let (shape, mut layer) = (image.shape(), 0);
+        if !shape.is_volume() {
+            let per_layer: usize = levels.clone().map(|surface| count(&surface)).sum();
+            (layer, index) = (index / per_layer, index % per_layer);
         }
+        // A level of a volume has all its slices together.
+        let slices = |level| if shape.is_volume() { shape.layers_at(level) as usize } else { 1 };
+        let mut first = levels.next()?;
+        while let Some(rest) = index.checked_sub(count(&first) * slices(first.level())) {
+            (first, index) = (levels.next()?, rest);
+        }
+        let layer = u32::try_from(layer + index / count(&first)).ok()?;
+        let (whole, index) = (image.surface(first.level(), layer)?, index % count(&first));
         let top = index as u32 * rows(&whole);
         let height = rows(&whole).min(whole.height() - top);
         let offset = |row| image.format().image_len(whole.width(), row) as usize;
@@ -43,7 +49,7 @@ impl<'a> Strip<'a> {
         self.whole.level()
     }
 
-    /// The layer.
+    /// The layer, or the slice of a volume.
     pub fn layer(&self) -> u32 {
         self.whole.layer()
     }

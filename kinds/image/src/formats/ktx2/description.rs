@@ -44,7 +44,7 @@ pub(super) fn apply(
         notes.warn_of_color_profile();
     }
 
-    let (mut sources, mut turn) = (*b"rgba", 1);
+    let (mut sources, mut turn, mut is_back_to_front) = (*b"rgba", 1, false);
     let mut entries = section(file, KEYS_AT, notes);
     while !entries.is_empty() {
         let Some((key, value)) = take_entry(&mut entries) else {
@@ -54,6 +54,7 @@ pub(super) fn apply(
             );
             break;
         };
+        is_back_to_front |= matches!((key, value), (b"KTXorientation", [_, _, b'o']));
         match (key, value) {
             (b"KTXswizzle", &[r, g, b, a]) if value.iter().all(|it| b"rgba01".contains(it)) => {
                 sources = [r, g, b, a];
@@ -76,6 +77,9 @@ pub(super) fn apply(
         }
     }
 
+    if is_back_to_front && bitmap.shape.is_volume() {
+        orientation::reverse_slices(&mut bitmap);
+    }
     // Alpha may be where only the swizzle finds it, and a swizzle may also drop it.
     let is_premultiplied = flags & PREMULTIPLIED != 0;
     bitmap = swizzle(bitmap, sources, pool)?;

@@ -38,6 +38,10 @@ impl Target {
         usage: ImageUse,
         context: &mut CookContext<'_>,
     ) -> Result<Option<Bitmap>> {
+        // Few GPUs take a volume in blocks, and a table of colours must stay exact.
+        if source.shape().is_volume() {
+            return Ok(None);
+        }
         match (source.role().unwrap_or(ImageRole::Color), source.format()) {
             (ImageRole::Interface, _) => Ok(None),
             (role, PixelFormat::Rgba8) => {
