@@ -8,6 +8,7 @@ mod entry;
 mod forms;
 mod job;
 mod memory;
+mod on_demand;
 mod outputs;
 mod packing;
 mod pipeline;
@@ -28,6 +29,7 @@ use sutler::vfs::{EncryptionKey, OpenOptions, Progress, SigningKey};
 use sutler::{Error, ErrorKind, Result};
 
 pub use forms::{Form, TargetSizes};
+pub use on_demand::FolderCooker;
 pub use report::{BuiltPack, LeftOut, Report, Sizes};
 pub(crate) use sources::hash;
 

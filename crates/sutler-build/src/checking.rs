@@ -1,4 +1,4 @@
-//! `check`: all that is amiss with a project, without writing anything.
+//! `check`: all that is amiss with a project, without changing it.
 
 mod budgets;
 pub(crate) mod layout;
@@ -6,6 +6,7 @@ mod unused;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use sutler::Result;
@@ -15,7 +16,7 @@ use sutler::vfs::{Path, Progress};
 use crate::inventory::{Inventory, Item};
 use crate::scan::Scan;
 use crate::suggestions::{self, PendingFinding};
-use crate::{Finding, FindingKind, Project, parallel};
+use crate::{Finding, FindingKind, FolderCooker, Project, parallel};
 
 /// The files that each one reads, holds or names.
 pub(crate) type References = BTreeMap<Path, BTreeSet<Path>>;
@@ -25,13 +26,14 @@ pub(crate) type References = BTreeMap<Path, BTreeSet<Path>>;
 pub struct Check<'a> {
     project: &'a Project,
     threads: usize,
+    cache: Option<PathBuf>,
     progress: Box<dyn Fn(Progress) + Send + Sync + 'a>,
 }
 
 impl Project {
-    /// Starts setting up a check, which writes nothing.
+    /// Starts setting up a check, which changes nothing in the folder.
     pub fn check(&self) -> Check<'_> {
-        Check { project: self, threads: parallel::cores(), progress: Box::new(drop) }
+        Check { project: self, threads: parallel::cores(), cache: None, progress: Box::new(drop) }
     }
 }
 
@@ -39,6 +41,12 @@ impl<'a> Check<'a> {
     /// How many threads work. The default is one for each core.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads: threads.max(1), ..self }
+    }
+
+    /// The [build's cache](crate::Build::cache). With a profile, the groups that have a budget are
+    /// cooked through it, and measured as they ship.
+    pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
+        Self { cache: Some(folder.into()), ..self }
     }
 
     /// Calls `progress` on any thread, as files are loaded.
@@ -81,7 +89,12 @@ impl<'a> Check<'a> {
         findings.extend(layout::find(&inventory, &references, &settings));
         findings.extend(duplicates(items, self.threads));
         findings.extend(unused::find(self.project, &inventory, &references, &assets)?);
-        findings.extend(budgets::find(items, &assets));
+        // A profile's budgets are for what it ships, so the files of those groups are cooked.
+        let project = self.project.clone();
+        let mut cooker = FolderCooker::new().project(move |_| project.clone());
+        cooker = self.cache.into_iter().fold(cooker, FolderCooker::cache);
+        let shipped = self.project.manager_from(self.project.builder().cook_on_demand(cooker))?;
+        findings.extend(budgets::find(items, &shipped, &assets));
         let failures = inventory.errors.iter().map(Finding::unreadable).collect();
         Ok(Finding::finalize(findings, failures, &settings, true))
     }

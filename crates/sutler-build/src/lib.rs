@@ -32,7 +32,7 @@ mod suggestions;
 use sutler::vfs::parallel;
 
 #[cfg(feature = "cook")]
-pub use building::{Build, BuiltPack, Form, LeftOut, Report, Sizes, TargetSizes};
+pub use building::{Build, BuiltPack, FolderCooker, Form, LeftOut, Report, Sizes, TargetSizes};
 #[cfg(feature = "cook")]
 pub use checking::Check;
 pub use constants::Language;

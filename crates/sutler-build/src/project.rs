@@ -60,7 +60,7 @@ impl Project {
     pub(crate) fn builder(&self) -> Builder {
         // There are no frames to keep short, so an update evicts all that is over the budget.
         let builder = (self.customise)(Assets::builder()).threads(0).time_slice(Duration::MAX);
-        self.profile.iter().fold(builder, Builder::profile)
+        self.profile.iter().fold(builder.sources_only(), Builder::profile)
     }
 
     /// A path that `sutler.toml` gives from its own folder.
@@ -71,10 +71,15 @@ impl Project {
 
     /// A manager of the folder.
     pub(crate) fn manager(&self) -> Result<Assets> {
+        self.manager_from(self.builder())
+    }
+
+    /// `builder` is the project's [own](Self::builder), perhaps with more set.
+    pub(crate) fn manager_from(&self, builder: Builder) -> Result<Assets> {
         /// Enough that what scenes share is mostly decoded once.
         const BUDGET: u64 = 512 << 20;
 
-        let builder = self.builder().source(&self.root).budget(BUDGET);
+        let builder = builder.source(&self.root).budget(BUDGET);
         let named = |error: sutler::Error| match error.file() {
             Some(Settings::FILE) => {
                 let named = sutler::Error::new(error.kind(), error.message())

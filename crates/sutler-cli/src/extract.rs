@@ -46,6 +46,7 @@ impl Extract {
         };
         let files = tree.files().filter(|file| file.as_ref().map_or(true, &mut is_selected));
         let mut inputs: Vec<_> = self.reading.keys.files().cloned().collect();
+        inputs.extend(self.sources.iter().filter(|source| source.is_dir()).cloned());
         inputs.extend(tree.mounts().iter().filter_map(|mount| mount.location().map(PathBuf::from)));
         let extractor = Extractor::new().force(self.force).inputs(inputs);
         let Report { files, bytes, warnings, problems, .. } =

@@ -17,6 +17,7 @@ use crate::{preview, progress, sources};
 #[command(after_help = "Examples:
   sutler inspect art/ship.png
   sutler inspect 'stone.png;stone_1.png' --from assets --as texture --json
+  sutler inspect wall.png --from assets --profile desktop --preview shipped.png
   sutler inspect sounds/laser.wav --preview waveform.png")]
 pub(crate) struct Inspect {
     /// What to load: a path, or any descriptor such as 'stone.png{Linear}'
@@ -48,7 +49,8 @@ impl Inspect {
         if self.preview.is_some() && self.descriptors.len() > 1 {
             return Err(Failure::Usage("--preview draws one asset, so give one descriptor".into()));
         }
-        let assets = sources::builder(self.reading.tree(&self.sources)?, None).build()?;
+        let assets =
+            self.reading.manager(&self.sources)?.threads(sources::workers(None)).build()?;
         let mut outcome = Ok(());
         for descriptor in &self.descriptors {
             let key = self.key(&assets, descriptor)?;

@@ -44,8 +44,8 @@ pub(crate) struct Load {
 impl Load {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
         let started = Instant::now();
-        let tree = self.reading.tree_or_sample(&self.sources)?;
-        let assets = sources::builder(tree, self.threads).build()?;
+        let builder = self.reading.manager(&self.sources)?;
+        let assets = builder.threads(sources::workers(self.threads)).build()?;
         assets.set_budget(self.budget);
         let globs = if self.only.is_empty() { vec!["**".to_owned()] } else { self.only };
         let selection = globs.iter().fold(Selection::new(), |all, glob| all.glob(glob));

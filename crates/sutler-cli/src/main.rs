@@ -16,6 +16,7 @@ mod meta;
 mod output;
 mod pack;
 mod preview;
+mod profile;
 mod progress;
 mod project;
 mod publish;

@@ -135,8 +135,9 @@ impl Pack {
     /// Refuses to write over a key, and warns where protection would be lost.
     fn check_keys(&self) -> Result<(), Failure> {
         let (keys, Writing { sign, encrypt, .. }) = (&self.reading.keys, &self.writing);
-        // The packer knows its sources, and decides about the rest.
-        let files = sign.iter().chain(encrypt).chain(keys.files());
+        // The packer knows its sources, but not a folder whose packs stand in for it.
+        let folders = self.base.iter().chain([&self.source]).filter(|_| self.reading.has_profile());
+        let files = sign.iter().chain(encrypt).chain(keys.files()).chain(folders);
         Output::new(&self.output, OutputFormat::STORE).inputs(files).force(true).check()?;
         if encrypt.as_ref().is_some_and(|file| SigningKey::read(file).is_ok()) {
             output::warning(

@@ -16,7 +16,7 @@ pub(crate) struct Folder {
     #[arg(value_name = "DIR", default_value = ".")]
     folder: PathBuf,
 
-    /// desktop, web, small, or one that sutler.toml defines
+    /// desktop, android, web, small, or one that sutler.toml defines
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
 
@@ -29,11 +29,14 @@ impl Folder {
     pub(crate) fn open(&self) -> Result<Project, Failure> {
         // What loaders log comes back as findings.
         log::set_max_level(log::LevelFilter::Off);
-        let (project, limit) = (Project::open(&self.folder)?, self.size_limit);
-        let project =
-            project.kinds(move |builder| limit.into_iter().fold(builder, Builder::size_limit));
+        let project = limited(Project::open(&self.folder)?, self.size_limit);
         Ok(self.profile.iter().fold(project, Project::profile))
     }
+}
+
+/// With any `--size-limit`.
+pub(crate) fn limited(project: Project, size_limit: Option<u64>) -> Project {
+    project.kinds(move |builder| size_limit.into_iter().fold(builder, Builder::size_limit))
 }
 
 pub(crate) fn is_error(finding: &Finding) -> bool {
@@ -78,12 +81,17 @@ pub(crate) struct Check {
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
+
+    /// The cache of `sutler build`, which a profile's budgeted groups are cooked through [default: a folder in the user's cache]
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
 }
 
 impl Check {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
-        let bar = progress::bar();
-        let findings = self.project.open()?.check().on_progress(progress::mover(&bar)).run()?;
+        let (bar, project) = (progress::bar(), self.project.open()?);
+        let check = self.cache.iter().fold(project.check(), sutler_build::Check::cache);
+        let findings = check.on_progress(progress::mover(&bar)).run()?;
         bar.finish_and_clear();
         let errors = findings.iter().filter(|finding| is_error(finding)).count();
         let printed = print_findings(&findings, errors, json);

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::json;
-use sutler::Assets;
 use sutler_inspector::Inspector;
 
 use crate::failure::Failure;
@@ -17,6 +16,7 @@ const FRAME: Duration = Duration::from_millis(20);
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   sutler serve assets
+  sutler serve assets --profile android
   sutler serve game.pak patch.pak --mods mods --port 8000")]
 pub(crate) struct Serve {
     /// Folders, packs, databases, zips, installs or release URLs, which mount as one tree [default: an embedded sample]
@@ -37,9 +37,11 @@ pub(crate) struct Serve {
 
 impl Serve {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
-        let tree = self.reading.tree_or_sample(&self.sources)?;
-        let name = tree.mounts().first().map(|mount| mount.name().trim_end_matches('/').to_owned());
-        let assets = Assets::builder().tree(tree).budget(self.budget).watch(true).build()?;
+        // The page can show what any profile ships.
+        let builder = self.reading.with_cooker(self.reading.manager(&self.sources)?);
+        let assets = builder.budget(self.budget).watch(true).build()?;
+        let mounts = assets.tree().mounts();
+        let name = mounts.first().map(|mount| mount.name().trim_end_matches('/').to_owned());
         let inspector =
             Inspector::builder().port(self.port).name(name.unwrap_or_default()).start(&assets)?;
         let (url, port) = (inspector.url(), inspector.address().port());

@@ -13,6 +13,7 @@ use sutler_update::{Channel, Remote, is_an_address};
 
 use crate::failure::Failure;
 use crate::output;
+use crate::profile::Profile;
 
 /// More conflicts than this are counted and not named.
 const CONFLICTS_SHOWN: usize = 20;
@@ -128,6 +129,9 @@ pub(crate) struct Reading {
     stream_cache_size: u64,
 
     #[command(flatten)]
+    profile: Profile,
+
+    #[command(flatten)]
     pub(crate) keys: Keys,
 }
 
@@ -140,12 +144,17 @@ impl Reading {
         }
     }
 
-    /// A release's URL, or whatever `options` opens.
+    /// The libraries that a source stands for: with a profile, a folder's packs.
     pub(crate) fn open(
         &self,
         source: &Path,
         options: &OpenOptions,
-    ) -> vfs::Result<Arc<dyn Library>> {
+    ) -> vfs::Result<Vec<Arc<dyn Library>>> {
+        self.profile.shipped(self.open_as_it_is(source, options)?, self.size_limit)
+    }
+
+    /// A release's URL, or whatever `options` opens.
+    fn open_as_it_is(&self, source: &Path, options: &OpenOptions) -> vfs::Result<Arc<dyn Library>> {
         // As a plain folder, a host would pass `verify` with none of its objects checked.
         let is_a_host = || {
             source.join("game").is_file()
@@ -182,13 +191,29 @@ impl Reading {
         self.add_mods(&tree, &options).map(|()| tree)
     }
 
-    /// With no source, the sample stands in for one.
-    pub(crate) fn tree_or_sample(&self, sources: &[PathBuf]) -> Result<Tree, Failure> {
-        let tree = self.tree(sources)?;
+    /// A manager of the sources or, with none, of the sample. With a profile, it cooks the files of
+    /// folders as it loads them.
+    pub(crate) fn manager(&self, sources: &[PathBuf]) -> Result<Builder, Failure> {
+        let (tree, options) = (self.empty_tree(), self.options()?);
+        tree.set_max_version(self.max_version);
+        for source in sources {
+            tree.mount(self.open_as_it_is(source, &options)?);
+        }
+        self.add_mods(&tree, &options)?;
         if sources.is_empty() {
             tree.mount(sutler::embed!("$CARGO_MANIFEST_DIR/sample")?);
         }
-        Ok(tree)
+        let builder = Assets::builder().tree(tree);
+        Ok(if self.has_profile() { self.with_cooker(builder) } else { builder })
+    }
+
+    pub(crate) fn has_profile(&self) -> bool {
+        self.profile.name.is_some()
+    }
+
+    /// Has a manager cook for whichever profile is chosen, now or later.
+    pub(crate) fn with_cooker(&self, builder: Builder) -> Builder {
+        self.profile.cook_on_demand(builder, self.size_limit)
     }
 
     pub(crate) fn empty_tree(&self) -> Tree {
@@ -203,7 +228,9 @@ impl Reading {
         let tree = self.empty_tree();
         tree.set_max_version(self.max_version);
         for source in sources {
-            tree.mount(self.open(source, options)?);
+            for library in self.open(source, options)? {
+                tree.mount(library);
+            }
         }
         Ok(tree)
     }
@@ -282,8 +309,7 @@ fn checked_encoding(label: &str) -> Result<String, String> {
     options.map(|_| label.to_owned()).map_err(|error| error.message().to_owned())
 }
 
-/// A manager of `tree`, for `threads` threads in all: this one works too.
-pub(crate) fn builder(tree: Tree, threads: Option<u16>) -> Builder {
-    let workers = threads.map_or_else(vfs::parallel::cores, usize::from).saturating_sub(1);
-    Assets::builder().threads(workers).tree(tree)
+/// The workers for `threads` threads in all: this one works too.
+pub(crate) fn workers(threads: Option<u16>) -> usize {
+    threads.map_or_else(vfs::parallel::cores, usize::from).saturating_sub(1)
 }

@@ -28,7 +28,11 @@ impl Verify {
         let mut total = Report::default();
         for source in &self.sources {
             match self.reading.open(source, &options) {
-                Ok(library) => _ = tree.mount(library),
+                Ok(libraries) => {
+                    for library in libraries {
+                        tree.mount(library);
+                    }
+                }
                 Err(error) => total.problems.push(error),
             }
         }

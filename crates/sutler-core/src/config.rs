@@ -1,6 +1,7 @@
 //! What a manager is started with, besides its kinds.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use sutler_vfs::{Tree, WatchMode};
@@ -8,6 +9,7 @@ use sutler_vfs::{Tree, WatchMode};
 use crate::cache::KindVtable;
 use crate::clock::Clock;
 use crate::eviction::{Adaptive, Strategy};
+use crate::plugin::cooking::CookOnDemand;
 use crate::plugin::{Kind, vtable};
 
 /// The most workers that a manager starts unless told. Each has at most one file open.
@@ -30,6 +32,10 @@ pub struct Config {
     pub watch: Option<WatchMode>,
     /// The profile of the import settings, in place of the one that `sutler.toml` names.
     pub profile: Option<String>,
+    /// What cooks the files of folders while a profile is chosen.
+    pub cooker: Option<Arc<dyn CookOnDemand>>,
+    /// Whether a profile with no cooker is meant, so that it gets no warning.
+    pub expects_sources: bool,
     pub(crate) kind_budgets: Vec<(&'static KindVtable, u64)>,
     /// With the name of its type.
     pub(crate) strategy: (Box<dyn Strategy>, &'static str),
@@ -61,6 +67,8 @@ impl Default for Config {
             clock: None,
             watch: None,
             profile: None,
+            cooker: None,
+            expects_sources: false,
             kind_budgets: Vec::new(),
             strategy: (Box::new(Adaptive::new()), std::any::type_name::<Adaptive>()),
         }

@@ -14,6 +14,7 @@ pub use crate::diagnostics::timeline::{
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::manager::{Manager, Owner};
+use crate::plugin::cooking::CookOnDemand;
 use crate::plugin::{AnyKind, Info};
 use crate::priority::Priority;
 use crate::runtime::{Runtime, reloads, unload};
@@ -93,6 +94,11 @@ impl Monitor {
         let mut addresses = self.with(|runtime| runtime.lock().accounting.shared_values());
         addresses.sort_unstable();
         move |asset| addresses.binary_search(&asset.slot().address()).is_ok()
+    }
+
+    /// What cooks the files of the manager's folders, if anything does.
+    pub fn cooker(&self) -> Option<Arc<dyn CookOnDemand>> {
+        self.with(|runtime| runtime.env.on_demand.cooker.clone())
     }
 
     /// The name of the type of the eviction strategy.

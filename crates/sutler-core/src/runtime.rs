@@ -68,9 +68,16 @@ pub(crate) struct Runtime {
 
 impl Runtime {
     pub(crate) fn new(config: Config, registry: Registry) -> Result<Arc<Self>> {
-        let Config { tree, threads, time_slice, clock, watch, profile, .. } = config;
+        let Config { tree, threads, time_slice, clock, watch, profile, cooker, .. } = config;
         let pool = tree.pool().clone();
-        let env = Environment::new(tree, registry, profile, watch.is_some())?;
+        let env = Environment::new(
+            tree,
+            registry,
+            profile,
+            cooker,
+            config.expects_sources,
+            watch.is_some(),
+        )?;
         Ok(Arc::new_cyclic(|this: &Weak<Self>| {
             let mut coordinator = Coordinator::new(this.clone(), pool.clone(), threads > 0);
             coordinator.diagnostics.set_strategy(config.strategy.1);

@@ -98,6 +98,19 @@ impl Settings {
         self.documents.game.profile.as_deref()
     }
 
+    /// The profiles that can be chosen: the game's own and the built-in ones.
+    pub fn profiles(&self) -> BTreeSet<&str> {
+        self.documents.game.profile_names(&self.schema).collect()
+    }
+
+    /// Whether the chosen profile has a setting that only a build reads.
+    pub(crate) fn profile_needs_a_build(&self) -> bool {
+        let game = &self.documents.game;
+        let sections = game.built_in.as_deref().into_iter().chain(game.chosen());
+        let mut keys = sections.flat_map(Section::values).flat_map(|values| values.keys());
+        keys.any(|key| !self.schema.is_read_by_games(key))
+    }
+
     /// A file's setting, if it has one: words in lower case, `true` or `false`, a number, or a list
     /// with an item on each line.
     pub fn get(&self, file: &Path, key: &str) -> Option<&str> {

@@ -18,6 +18,7 @@ mod pack_file;
 mod page_cache;
 mod plan;
 mod precompressed;
+mod precompressed_library;
 mod record;
 mod reindex;
 mod snapshot;

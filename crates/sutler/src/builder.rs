@@ -2,10 +2,12 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use sutler_core::Config;
 
+use crate::cook::CookOnDemand;
 use crate::settings::GpuFamily;
 use crate::vfs::{self, Library, Tree, WatchMode};
 use crate::{
@@ -150,8 +152,26 @@ impl Builder {
     }
 
     /// Chooses a profile of the import settings, in place of the one that `sutler.toml` names.
+    ///
+    /// From a folder, what only a build does, such as block compression, needs
+    /// [`cook_on_demand`](Self::cook_on_demand). Without that the first such load logs a warning.
     pub fn profile(mut self, name: impl Into<String>) -> Self {
         self.config.profile = Some(name.into());
+        self
+    }
+
+    /// While a [profile](Self::profile) is chosen, loads the files of folders in the cooked forms
+    /// that a build would ship. The workers cook what the build's cache lacks. Pass
+    /// `sutler_build::FolderCooker::new()`.
+    pub fn cook_on_demand(mut self, cooker: impl CookOnDemand) -> Self {
+        self.config.cooker = Some(Arc::new(cooker));
+        self
+    }
+
+    /// Loads the files of folders from their sources, whatever the profile, and with no warning.
+    /// It undoes [`cook_on_demand`](Self::cook_on_demand).
+    pub fn sources_only(mut self) -> Self {
+        (self.config.cooker, self.config.expects_sources) = (None, true);
         self
     }
 

@@ -16,6 +16,12 @@ pub(crate) fn describe_bitmap(bitmap: &Bitmap, facts: &mut Facts) {
     if let Some(color_space) = bitmap.color_space() {
         facts.add("color_space", color_space.to_string());
     }
+    if let Some(role) = bitmap.role() {
+        facts.add("role", role.to_string());
+    }
+    if let Some(psnr) = bitmap.metadata.psnr.filter(|psnr| psnr.is_finite()) {
+        facts.add("psnr", (f64::from(psnr) * 100.0).round() / 100.0);
+    }
     facts.add("levels", bitmap.levels());
     facts.add("layers", bitmap.shape.layers());
     facts.add("cube", bitmap.shape.is_cube());

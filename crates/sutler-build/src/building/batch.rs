@@ -17,8 +17,8 @@ use crate::inventory::Item;
 type Records = BTreeMap<String, Record>;
 
 /// The index of the step that takes a file, and the name of its batch. Each pack has its own.
-pub(super) fn of(item: &Item, pipeline: &Pipeline<'_>) -> Option<(usize, String)> {
-    let (path, settings) = (item.path(), pipeline.settings);
+pub(super) fn of(item: &Item, pipeline: &Pipeline) -> Option<(usize, String)> {
+    let (path, settings) = (item.path(), &pipeline.settings);
     let mut steps = pipeline.cooker().batch_steps().iter().enumerate().rev();
     let (index, name) =
         steps.find_map(|(index, step)| Some((index, step.batch_of(path, item.kind, settings)?)))?;
@@ -27,18 +27,27 @@ pub(super) fn of(item: &Item, pipeline: &Pipeline<'_>) -> Option<(usize, String)
         .then(|| (index, pack.map(|pack| pack + "/").unwrap_or_default() + &name))
 }
 
+/// A batch's key in the cache. `members` are in order of their paths.
+pub(super) fn key(
+    step: &AnyBatchStep,
+    name: &str,
+    members: &[&Item],
+    pipeline: &Pipeline,
+) -> String {
+    let of_member = |item: &&Item| (pipeline.key(item), pipeline.uses.get(item.path().as_str()));
+    let value = |key: &SettingKey| pipeline.settings.get(members[0].path(), key.name());
+    let settings = Vec::from_iter(step.settings().iter().map(value));
+    cache::key(&(step.name(), name, settings, Vec::from_iter(members.iter().map(of_member))))
+}
+
 /// `members` are in order of their paths.
 pub(super) fn cook(
     step: &AnyBatchStep,
     name: &str,
     members: &[&Item],
-    pipeline: &Pipeline<'_>,
+    pipeline: &Pipeline,
 ) -> Result<Vec<PackFile>> {
-    let of_member = |item: &&Item| (pipeline.key(item), pipeline.uses.get(item.path().as_str()));
-    let value = |key: &SettingKey| pipeline.settings.get(members[0].path(), key.name());
-    let settings = Vec::from_iter(step.settings().iter().map(value));
-    let key =
-        cache::key(&(step.name(), name, settings, Vec::from_iter(members.iter().map(of_member))));
+    let key = key(step, name, members, pipeline);
     let is_usable = |records: &Records| records.values().all(|record| pipeline.is_usable(record));
     let found = pipeline.cache.find(&key, is_usable, |files| pipeline.cache.unpack_blobs(files));
     let is_reused = found.is_some();
@@ -50,7 +59,7 @@ pub(super) fn cook(
     };
     if !is_reused {
         let files: Vec<_> = members.iter().map(|item| item.path().clone()).collect();
-        let ran = step.run(&Batch::new(name, &files, &runner), pipeline.settings);
+        let ran = step.run(&Batch::new(name, &files, &runner), &pipeline.settings);
         ran.map_err(|error| error.in_file(&files[0]))?;
     }
     let mut records = runner.records.into_inner();
@@ -86,7 +95,7 @@ pub(super) fn cook(
 
 struct Runner<'a> {
     members: &'a [&'a Item],
-    pipeline: &'a Pipeline<'a>,
+    pipeline: &'a Pipeline,
     records: RefCell<Records>,
     /// What a job that failed depended on is not known, so the batch is then not cached.
     has_failed: Cell<bool>,

@@ -10,8 +10,9 @@ use std::time::SystemTime;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use sutler::settings::ProjectSettings;
 use sutler::vfs::disk::AtomicFile;
-use sutler::{Error, ErrorKind, Result};
+use sutler::{Error, ErrorKind, Result, Settings};
 use tempfile::SpooledTempFile;
 
 use crate::inventory::CACHE_TAG;
@@ -19,6 +20,7 @@ use crate::{Finding, io_error};
 
 /// All that is in here is Sutler's to delete.
 const ENTRIES: &str = "v1";
+const DEFAULT_SIZE: u64 = 8 << 30;
 const MAX_IN_MEMORY: usize = 1 << 20;
 
 pub(super) struct Cache {
@@ -28,7 +30,7 @@ pub(super) struct Cache {
 }
 
 /// A team's cache, behind the local one.
-pub(super) trait Remote: Sync {
+pub(super) trait Remote: Send + Sync {
     /// A record and its files, unless the entry is missing or damaged or has been asked for before.
     fn fetch(&self, key: &str) -> Option<(Vec<u8>, Attachments)>;
     /// Uploads an entry in the background, unless it is known to be there.
@@ -202,7 +204,8 @@ impl Cache {
     }
 
     /// Removes what was used longest ago until the rest fits, unless another build is at work.
-    pub(super) fn trim(&self, max: u64) {
+    pub(super) fn trim(&self, settings: &Settings) {
+        let max = settings.of_project::<ProjectSettings>().cache_size.unwrap_or(DEFAULT_SIZE);
         if self.lock.unlock().is_err() || self.lock.try_lock().is_err() {
             return;
         }

@@ -32,7 +32,7 @@ pub(super) struct Entry {
 
 pub(super) struct EntryWriter<'a> {
     path: &'a Path,
-    pipeline: &'a Pipeline<'a>,
+    pipeline: &'a Pipeline,
     cache: &'a Cache,
     spool: SpooledTempFile,
     /// None, and then the targets as they came. A load that takes none of them reads the first.
@@ -43,8 +43,8 @@ pub(super) struct EntryWriter<'a> {
 }
 
 impl<'a> EntryWriter<'a> {
-    pub(super) fn new(path: &'a Path, pipeline: &'a Pipeline<'a>) -> Self {
-        let cache = pipeline.cache;
+    pub(super) fn new(path: &'a Path, pipeline: &'a Pipeline) -> Self {
+        let cache = &pipeline.cache;
         let (spool, targets, variants) = (cache.spool(), vec![None], BTreeMap::new());
         Self { path, pipeline, cache, spool, targets, variants, benefit: None }
     }
@@ -112,7 +112,7 @@ impl<'a> EntryWriter<'a> {
         };
         let ranges: Vec<_> = self.variants.values().map(range).collect();
         let sizes = ranges.iter().map(|range| range.end - range.start);
-        let sources = self.pipeline.sources;
+        let sources = &self.pipeline.sources;
         let digest = item.and_then(|item| sources.digest_of(item.path()));
         let layout = EntryLayout {
             source_digest: digest.unwrap_or_else(|| blake3::hash(&[])).into(),

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use sutler::Facts;
 use sutler::cook::Variant;
 use sutler::vfs::Path;
+use sutler::{Fact, Facts};
 
 use super::pipeline::PackFile;
 
@@ -60,9 +60,39 @@ impl Form {
         (form.target.is_some() || !form.facts.is_empty()).then_some(form)
     }
 
+    /// All of it, for a project whose files appear in the folder `prefix`.
+    pub(super) fn to_facts(&self, prefix: &Path) -> Facts {
+        let (mut facts, separator) = (Facts::new(), if prefix.is_root() { "" } else { "/" });
+        facts.add("descriptor", format!("{prefix}{separator}{}", self.descriptor));
+        facts.add("kind", self.kind.as_str());
+        if let Some(target) = &self.target {
+            facts.add("target", target.as_str());
+        }
+        facts.add("stored_bytes", self.stored_bytes);
+        add_facts(&self.facts, facts)
+    }
+
     /// The video memory that it takes.
     pub fn video_bytes(&self) -> u64 {
         self.facts.get("video_bytes").and_then(Value::as_u64).unwrap_or(0)
+    }
+}
+
+fn add_facts(values: &Map<String, Value>, mut facts: Facts) -> Facts {
+    for (name, value) in values {
+        facts.add(name.clone(), to_fact(value));
+    }
+    facts
+}
+
+fn to_fact(value: &Value) -> Fact {
+    match value {
+        Value::Bool(value) => Fact::Bool(*value),
+        Value::String(text) => Fact::Text(text.clone()),
+        Value::Array(values) => Fact::List(values.iter().map(to_fact).collect()),
+        Value::Object(values) => Fact::Record(add_facts(values, Facts::new())),
+        // JSON has null for a number that is not finite.
+        _ => value.as_i64().map_or(Fact::Number(value.as_f64().unwrap_or(f64::NAN)), Fact::Integer),
     }
 }
 

@@ -29,11 +29,7 @@ pub(super) struct Outcome {
 }
 
 /// Loads a file, but not its deferred parts.
-pub(super) fn scan(
-    item: &Item,
-    pipeline: &Pipeline<'_>,
-    job: &Job<'_>,
-) -> Result<(Scan, Vec<Part>)> {
+pub(super) fn scan(item: &Item, pipeline: &Pipeline, job: &Job<'_>) -> Result<(Scan, Vec<Part>)> {
     let (mut scan, assets) = (Scan::new(item.path()), manager(item, job)?);
     let suffixes = [String::new()].into_iter().chain(pipeline.uses_of(item.path()).by_rules);
     let mut parts = scan.load(suffixes.filter_map(|suffix| key(item, &suffix, assets)), assets);
@@ -45,7 +41,7 @@ pub(super) fn scan(
     Ok((scan, parts))
 }
 
-pub(super) fn cook(item: &Item, pipeline: &Pipeline<'_>, job: &Job<'_>) -> Result<Outcome> {
+pub(super) fn cook(item: &Item, pipeline: &Pipeline, job: &Job<'_>) -> Result<Outcome> {
     let (scan, parts) = scan(item, pipeline, job)?;
     let mut file = FileJob::new(item.path(), scan, pipeline);
     file.cook_parts(&parts, manager(item, job)?)?;
@@ -70,7 +66,7 @@ pub(super) fn adopt(
     path: &Path,
     item: Option<&Item>,
     mut cooked: CookedFile,
-    pipeline: &Pipeline<'_>,
+    pipeline: &Pipeline,
     job: &Job<'_>,
 ) -> Result<Outcome> {
     let mut file = FileJob::new(path, Scan::new(path), pipeline);
@@ -96,7 +92,7 @@ pub(super) fn adopt(
 /// Gathers the cooked forms of one file's parts.
 struct FileJob<'a> {
     path: &'a Path,
-    pipeline: &'a Pipeline<'a>,
+    pipeline: &'a Pipeline,
     scan: Scan,
     writer: EntryWriter<'a>,
     parts: HashSet<AnyKey>,
@@ -106,7 +102,7 @@ struct FileJob<'a> {
 }
 
 impl<'a> FileJob<'a> {
-    fn new(path: &'a Path, scan: Scan, pipeline: &'a Pipeline<'a>) -> Self {
+    fn new(path: &'a Path, scan: Scan, pipeline: &'a Pipeline) -> Self {
         let needs_source = pipeline.settings.value(path, BuildSettings::KEEP_SOURCE);
         let (writer, parts) = (EntryWriter::new(path, pipeline), HashSet::new());
         Self { path, pipeline, scan, writer, parts, needs_source, uncooked: Vec::new() }
@@ -231,7 +227,7 @@ impl<'a> FileJob<'a> {
     }
 }
 
-fn may_cook(path: &Path, pipeline: &Pipeline<'_>) -> bool {
+fn may_cook(path: &Path, pipeline: &Pipeline) -> bool {
     pipeline.settings.value(path, BuildSettings::COOK) != Some(CookMode::Never)
 }
 
@@ -251,7 +247,7 @@ fn key(item: &Item, suffix: &str, assets: &Manager) -> Option<AnyKey> {
 
 /// Whether a file that did not load is text that the build would only copy, and is not well-formed.
 /// The game may read it with a more lenient parser of its own.
-fn has_bad_syntax(item: &Item, pipeline: &Pipeline<'_>, assets: &Manager) -> bool {
+fn has_bad_syntax(item: &Item, pipeline: &Pipeline, assets: &Manager) -> bool {
     let (cooker, path) = (pipeline.cooker(), item.path());
     let may_cook = may_cook(path, pipeline);
     // A kind that says nothing has the syntax of the usual kind of its last extension.

@@ -20,7 +20,7 @@ pub(super) fn write(
     references: &References,
     earlier: &[Written],
     build: &Build<'_>,
-    pipeline: &Pipeline<'_>,
+    pipeline: &Pipeline,
 ) -> Result<(Vec<Written>, Vec<Finding>)> {
     let settings = pipeline.settings.baked();
     if pipeline.filter.holds_own_secret(settings.as_bytes()).unwrap_or(true) {
@@ -72,7 +72,7 @@ fn ordered<'a>(
     cooked: &'a [PackFile],
     references: &References,
     build: &Build<'_>,
-    pipeline: &Pipeline<'_>,
+    pipeline: &Pipeline,
 ) -> Result<Vec<&'a PackFile>> {
     let trace = pipeline.settings.of_project::<ProjectSettings>().trace;
     let trace = trace.map(|file| Trace::read(build.project.resolve(&file))).transpose()?;

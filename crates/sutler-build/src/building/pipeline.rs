@@ -1,24 +1,28 @@
 //! What the stages of one build share, and the cooking of one file through the cache.
 
 use std::collections::{BTreeSet, HashMap};
+use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sutler::cook::{Cooker, Tradeoff, Uses};
-use sutler::settings::{BuildSettings, FileSettings};
+use sutler::settings::{BuildSettings, FileSettings, PackCompression, ProjectSettings};
 use sutler::vfs::packing::{ExclusionReason, ShipFilter};
 use sutler::vfs::{Compression, File, Path};
-use sutler::{FileUse, Manager, Result, Settings};
+use sutler::{Assets, FileUse, Result, Settings};
 
 use super::cache::{self, Cache};
 use super::forms::Form;
 use super::job::{self, Outcome};
-use super::sources::Sources;
+use super::sources::{HashCache, Sources};
 use super::workers::{Job, Workers};
-use crate::inventory::Item;
+use crate::inventory::{Inventory, Item};
 use crate::scan::Scan;
 use crate::suggestions::PendingFinding;
-use crate::{Finding, FindingKind};
+use crate::{Finding, FindingKind, Project};
 
+/// Raised when the same file and settings would cook to other bytes, or give other findings.
+const CACHE_VERSION: u32 = 4;
 /// The settings by which the build itself decides what a file's entry holds.
 const ENTRY_SETTINGS: [&str; 4] = [
     FileSettings::KIND.name(),
@@ -27,15 +31,15 @@ const ENTRY_SETTINGS: [&str; 4] = [
     BuildSettings::ALSO_COOK.name(),
 ];
 
-pub(super) struct Pipeline<'a> {
-    pub(super) assets: &'a Manager,
-    pub(super) settings: &'a Settings,
-    pub(super) cache: &'a Cache,
-    pub(super) sources: &'a Sources,
-    pub(super) filter: &'a ShipFilter,
-    pub(super) workers: Workers<'a>,
+pub(super) struct Pipeline {
+    pub(super) assets: Assets,
+    pub(super) settings: Arc<Settings>,
+    pub(super) cache: Cache,
+    pub(super) sources: Sources,
+    pub(super) filter: ShipFilter,
+    pub(super) workers: Workers,
     /// A hash of the versions of all that cooks, which every key of the cache includes.
-    pub(super) versions: &'a str,
+    pub(super) versions: String,
     pub(super) compression: Compression,
     /// How the files that were cooked in an earlier stage use each of the others.
     pub(super) uses: HashMap<String, BTreeSet<String>>,
@@ -85,9 +89,52 @@ pub(super) struct PackFile {
     pub(super) failure: Option<Finding>,
 }
 
-impl Pipeline<'_> {
+impl Pipeline {
+    /// Hashes the inventory's files, and takes those that must not ship out of it.
+    pub(super) fn new(
+        project: &Project,
+        assets: Assets,
+        inventory: &mut Inventory,
+        cache: Cache,
+        filter: ShipFilter,
+        threads: usize,
+    ) -> Result<Self> {
+        // A file that an earlier build let through may be a copy of this one's key.
+        let keys = xxhash_rust::xxh3::Xxh3DefaultBuilder.hash_one(&filter);
+        let key = cache::key(&(CACHE_VERSION, project.root.as_os_str().as_encoded_bytes(), keys));
+        let known: HashCache = cache.load(&key).unwrap_or_default();
+        let sources = Sources::read(inventory, &known, &filter, threads);
+        if sources.has_changes {
+            cache.store(&key, &sources.to_cache())?;
+        }
+        let settings = assets.settings();
+        let versions = cache::key(&(
+            CACHE_VERSION,
+            env!("CARGO_PKG_VERSION"),
+            &project.kinds_version,
+            Cooker::new(&assets).versions(),
+            settings.project("pack_compression"),
+            assets.kinds().collect::<Vec<_>>(),
+            assets.tree().pool().limit(),
+        ));
+        let compression = match settings.of_project::<ProjectSettings>().pack_compression {
+            Some(PackCompression::None) => Compression::None,
+            Some(PackCompression::Zstd) => Compression::Zstd,
+            _ => Compression::Lz4,
+        };
+        let (workers, uses) = (Workers::new(project, &assets, threads), HashMap::new());
+        Ok(Self { assets, settings, cache, sources, filter, workers, versions, compression, uses })
+    }
+
+    /// Each is a file, and one of the ways in which another uses it.
+    pub(super) fn add_uses(&mut self, uses: impl IntoIterator<Item = (String, String)>) {
+        for (path, usage) in uses {
+            self.uses.entry(path).or_default().insert(usage);
+        }
+    }
+
     pub(super) fn cooker(&self) -> Cooker<'_> {
-        Cooker::new(self.assets)
+        Cooker::new(&self.assets)
     }
 
     pub(super) fn uses_of(&self, file: &Path) -> Uses {
@@ -108,12 +155,18 @@ impl Pipeline<'_> {
         let path = item.path();
         let mut settings = self.settings.all(path);
         settings.retain(|key, _| ENTRY_SETTINGS.contains(key) || self.cooker().reads_setting(key));
-        let uses = self.uses.get(path.as_str()).filter(|_| item.depends_on_uses(self.settings));
+        let uses = self.uses.get(path.as_str()).filter(|_| item.depends_on_uses(&self.settings));
         let hash = self.sources.hash_of(path);
-        cache::key(&(self.versions, path.as_str(), hash, item.kind, settings, uses))
+        cache::key(&(&self.versions, path.as_str(), hash, item.kind, settings, uses))
     }
 
     pub(super) fn is_usable(&self, record: &Record) -> bool {
+        self.has_same_inputs(record)
+            && record.entry.as_ref().is_none_or(|(name, _)| self.cache.has_blob(name))
+    }
+
+    /// Whether all that a record was made from, besides what its key has, is as it was.
+    pub(super) fn has_same_inputs(&self, record: &Record) -> bool {
         let is_same_file = |(path, is_read, state): &(String, bool, String)| {
             Path::new(path).is_ok_and(|path| self.state(&path, *is_read) == *state)
         };
@@ -122,7 +175,6 @@ impl Pipeline<'_> {
         };
         record.inputs.iter().all(is_same_file)
             && record.settings.iter().all(is_same_setting)
-            && record.entry.as_ref().is_none_or(|(name, _)| self.cache.has_blob(name))
             // It may have been cooked before that file was a key, or while a rule shipped it.
             && self.included_secret(record).is_none()
     }
@@ -206,12 +258,12 @@ impl Pipeline<'_> {
         known.unwrap_or((size * 3).min(self.workers.budget().limit()))
     }
 
-    /// How a file uses others, without cooking it.
-    pub(super) fn scan_uses(&self, item: &Item) -> Result<Vec<(String, String)>> {
+    /// A record of what a file needs and how it uses others, without cooking it.
+    pub(super) fn scan(&self, item: &Item) -> Result<Record> {
         let scan = |job: &Job<'_>| job::scan(item, self, job).map(|(scan, _)| scan);
         let scanned = self.workers.run(item.path(), self.estimate(item), scan)?;
-        // The shard that cooks the file says that it does not fit.
-        scanned.map_or(Ok(Vec::new()), |scan| Ok(self.record(&scan?).uses))
+        // Whoever cooks the file says that it does not fit.
+        scanned.map_or(Ok(Record::default()), |scan| Ok(self.record(&scan?)))
     }
 
     pub(super) fn cook(&self, item: &Item) -> Result<PackFile> {

@@ -1,27 +1,18 @@
 //! One run of a build: opens the caches, finds out whether anything has changed since the last
 //! run, and remembers this one.
 
-use std::hash::BuildHasher;
-
 use serde::{Deserialize, Serialize};
-use sutler::cook::Cooker;
-use sutler::settings::{PackCompression, ProjectSettings};
-use sutler::vfs::Compression;
+use sutler::settings::ProjectSettings;
 use sutler::vfs::packing::ShipFilter;
-use sutler::{Assets, Result, Settings};
+use sutler::{Assets, Result};
 
 use super::cache::{self, Cache};
 use super::outputs::{self, Written};
 use super::pipeline::Pipeline;
-use super::sources::{HashCache, Sources, Stamp};
-use super::workers::Workers;
+use super::sources::Stamp;
 use super::{Build, Report, convert, default_cache, stages};
 use crate::inventory::Inventory;
 use crate::{Finding, io_error};
-
-/// Raised when the same file and settings would cook to other bytes, or give other findings.
-const CACHE_VERSION: u32 = 4;
-const DEFAULT_CACHE_SIZE: u64 = 8 << 30;
 
 /// What the cache remembers of the last build of a project to an output.
 #[derive(Serialize, Deserialize)]
@@ -49,20 +40,12 @@ pub(super) fn run(build: &Build<'_>, assets: &Assets) -> Result<Report> {
     let mut inventory = Inventory::take(build.project, assets, &outputs);
     let failures = convert::run(&mut inventory, build, assets, &cache)?;
     let filter = ShipFilter::new().with_keys(&build.options());
-    let sources = read_sources(&mut inventory, &filter, build, &cache)?;
-    let versions = cache::key(&(
-        CACHE_VERSION,
-        env!("CARGO_PKG_VERSION"),
-        &build.project.kinds_version,
-        Cooker::new(assets).versions(),
-        settings.project("pack_compression"),
-        assets.kinds().collect::<Vec<_>>(),
-        assets.tree().pool().limit(),
-    ));
-    let fingerprint = fingerprint(build, &versions, &settings, &inventory, &sources);
+    let mut pipeline =
+        Pipeline::new(build.project, assets.clone(), &mut inventory, cache, filter, build.threads)?;
+    let fingerprint = fingerprint(build, &inventory, &pipeline);
     let last_key = cache::key(&(project, build.output.as_os_str().as_encoded_bytes()));
     let mut earlier = Vec::new();
-    if let Some(LastBuild { fingerprint: last, packs, report }) = cache.load(&last_key) {
+    if let Some(LastBuild { fingerprint: last, packs, report }) = pipeline.cache.load(&last_key) {
         let is_sound = failures.is_empty() && inventory.errors.is_empty();
         if is_sound && last == fingerprint && outputs::are_untouched(&packs, build) {
             return Ok(Report { cooked: 0, reused: report.cooked + report.reused, ..report });
@@ -70,35 +53,18 @@ pub(super) fn run(build: &Build<'_>, assets: &Assets) -> Result<Report> {
         earlier = packs;
     }
 
-    let ProjectSettings { pack_compression, cache_size, .. } = settings.of_project();
-    let mut pipeline = Pipeline {
-        assets,
-        settings: &settings,
-        cache: &cache,
-        sources: &sources,
-        filter: &filter,
-        workers: Workers::new(build.project, assets, build.threads),
-        versions: &versions,
-        compression: match pack_compression {
-            Some(PackCompression::None) => Compression::None,
-            Some(PackCompression::Zstd) => Compression::Zstd,
-            _ => Compression::Lz4,
-        },
-        uses: Default::default(),
-    };
     let (mut report, packs) = stages::run(build, &inventory, &mut pipeline, &earlier, failures)?;
+    let cache = &pipeline.cache;
     let mut warning = temporary.as_ref().map(|(_, finding)| finding.clone());
     if let Some(shared) = &cache.shared {
-        warning = shared.finish(&cache, build.shard.is_some())?.or(warning);
+        warning = shared.finish(cache, build.shard.is_some())?.or(warning);
     }
     // After a warning the next build runs in full, and uploads what this one could not.
     if warning.is_none() && !packs.is_empty() {
         cache.store(&last_key, &LastBuild { fingerprint, packs, report: report.clone() })?;
     }
     report.findings.extend(warning.filter(|it| !crate::allow::is_allowed(it, &settings)));
-    cache.trim(cache_size.unwrap_or(DEFAULT_CACHE_SIZE));
-    drop(pipeline);
-    drop(cache);
+    cache.trim(&settings);
     Ok(report)
 }
 
@@ -128,30 +94,8 @@ fn open_cache(build: &Build<'_>) -> Result<(Cache, Option<(tempfile::TempDir, Fi
     }
 }
 
-fn read_sources(
-    inventory: &mut Inventory,
-    filter: &ShipFilter,
-    build: &Build<'_>,
-    cache: &Cache,
-) -> Result<Sources> {
-    // A file that an earlier build let through may be a copy of this one's key.
-    let keys = xxhash_rust::xxh3::Xxh3DefaultBuilder.hash_one(filter);
-    let key = cache::key(&(CACHE_VERSION, build.project.root.as_os_str().as_encoded_bytes(), keys));
-    let known: HashCache = cache.load(&key).unwrap_or_default();
-    let sources = Sources::read(inventory, &known, filter, build.threads);
-    if sources.has_changes {
-        cache.store(&key, &sources.to_cache())?;
-    }
-    Ok(sources)
-}
-
-fn fingerprint(
-    build: &Build<'_>,
-    versions: &str,
-    settings: &Settings,
-    inventory: &Inventory,
-    sources: &Sources,
-) -> String {
+fn fingerprint(build: &Build<'_>, inventory: &Inventory, pipeline: &Pipeline) -> String {
+    let Pipeline { versions, settings, sources, .. } = pipeline;
     let stamp = |path: &str| Stamp::of(&build.project.root.join(path));
     let links =
         inventory.outward_links.iter().map(|(link, to)| (link.as_str(), to.to_string_lossy()));

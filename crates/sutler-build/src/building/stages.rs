@@ -22,11 +22,11 @@ const FETCH_BYTES_PER_BYTE: u64 = 2 * 10;
 pub(super) fn run(
     build: &Build<'_>,
     inventory: &Inventory,
-    pipeline: &mut Pipeline<'_>,
+    pipeline: &mut Pipeline,
     earlier: &[Written],
     mut failures: Vec<Finding>,
 ) -> Result<(Report, Vec<Written>)> {
-    let (cooked, settings) = (cook(build, inventory, pipeline)?, pipeline.settings);
+    let (cooked, settings) = (cook(build, inventory, pipeline)?, &*pipeline.settings);
     let referred =
         |file: &PackFile| file.record.references.iter().flat_map(|it| Path::new(it)).collect();
     let references: References =
@@ -61,7 +61,7 @@ pub(super) fn run(
 fn cook(
     build: &Build<'_>,
     inventory: &Inventory,
-    pipeline: &mut Pipeline<'_>,
+    pipeline: &mut Pipeline,
 ) -> Result<Vec<PackFile>> {
     let size = |item: &Item| pipeline.sources.size_of(item.path());
     let is_ours = |item: &&Item| match batch::of(item, pipeline) {
@@ -80,13 +80,12 @@ fn cook(
     let goes_first = |item: &&Item| item.hints.depends_on_uses.is_none();
     let (first, last): (Vec<_>, Vec<_>) = ours.into_iter().partition(goes_first);
     let mut cooked = cook_all(first, pipeline, &on_done)?;
-    let needs_uses = last.iter().any(|item| item.depends_on_uses(pipeline.settings));
+    let needs_uses = last.iter().any(|item| item.depends_on_uses(&pipeline.settings));
     theirs.retain(|item| needs_uses && goes_first(item));
-    let their_uses = pipeline.workers.map(&theirs, |item| pipeline.scan_uses(item));
-    for uses in cooked.iter().map(|file| Ok(file.record.uses.clone())).chain(their_uses) {
-        for (path, usage) in uses? {
-            pipeline.uses.entry(path).or_default().insert(usage);
-        }
+    let their_records = pipeline.workers.map(&theirs, |item| pipeline.scan(item));
+    pipeline.add_uses(cooked.iter().flat_map(|file| file.record.uses.clone()));
+    for record in their_records {
+        pipeline.add_uses(record?.uses);
     }
     cooked.extend(cook_all(last, pipeline, &on_done)?);
     cooked.sort_by(|a, b| a.path.cmp(&b.path));
@@ -95,7 +94,7 @@ fn cook(
 
 fn cook_all(
     items: Vec<&Item>,
-    pipeline: &Pipeline<'_>,
+    pipeline: &Pipeline,
     on_done: &(dyn Fn(&Item) + Sync),
 ) -> Result<Vec<PackFile>> {
     let (mut cooked, mut alone, mut batches) =

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use sutler::cook::Cooker;
 use sutler::settings::ProjectSettings;
 use sutler::vfs::{Path, Tree};
-use sutler::{Assets, Builder, Error, ErrorKind, Manager, Pool, Result};
+use sutler::{Assets, Builder, Error, ErrorKind, Manager, Pool, Result, Settings};
 
 use super::memory::{Budget, JobMeter};
 use crate::{Project, parallel};
@@ -22,8 +22,10 @@ const ADDRESSES_PER_THREAD: u64 = 80 << 20;
 /// What any job takes, for its buffers and for compressing.
 const MIN_JOB_BYTES: u64 = 4 << 20;
 
-pub(super) struct Workers<'a> {
-    project: &'a Project,
+pub(super) struct Workers {
+    project: Project,
+    /// The fingerprint of the settings that the cache's keys go by.
+    settings: u64,
     tree: Tree,
     bound: u64,
     threads: usize,
@@ -42,19 +44,20 @@ pub(super) struct Worker {
 
 /// What a job loads with.
 pub(super) struct Job<'a> {
-    workers: &'a Workers<'a>,
+    workers: &'a Workers,
     worker: &'a Worker,
 }
 
-impl<'a> Workers<'a> {
+impl Workers {
     /// `assets` has all of the project's files mounted.
-    pub(super) fn new(project: &'a Project, assets: &Assets, threads: usize) -> Self {
+    pub(super) fn new(project: &Project, assets: &Assets, threads: usize) -> Self {
         let bound = assets.settings().of_project::<ProjectSettings>().build_memory;
         let (bound, threads) = within_the_system(bound.unwrap_or(DEFAULT_BOUND), threads);
         // An eighth is for the workers' caches, and an eighth for the build's own records.
         let budget = Budget::new(bound / 4 * 3);
         Self {
-            project,
+            project: project.clone(),
+            settings: assets.settings().fingerprint(),
             tree: assets.tree().clone(),
             bound,
             threads,
@@ -134,12 +137,22 @@ impl<'a> Workers<'a> {
     fn worker(&self) -> Result<Worker> {
         let meter = Arc::new(JobMeter::default());
         let pool = Pool::metered(self.tree.pool().limit(), meter.clone());
-        let assets = self.builder(self.tree.copy_with_pool(pool)).build()?;
+        let assets = self.start(self.builder(self.tree.copy_with_pool(pool)))?;
         Ok(Worker { meter, assets, with_placeholders: OnceCell::new(), estimated: Cell::new(0) })
     }
 
     fn builder(&self, tree: Tree) -> Builder {
         self.project.builder().replace_tree(tree).budget(self.cache_size())
+    }
+
+    /// A manager reads the rules anew, and must not cook by other ones than its keys say.
+    fn start(&self, builder: Builder) -> Result<Assets> {
+        let assets = builder.build()?;
+        if assets.settings().fingerprint() != self.settings {
+            let error = Error::new(ErrorKind::Io, "it changed during the build");
+            return Err(error.in_file(Settings::FILE).with_remedy("build again"));
+        }
+        Ok(assets)
     }
 }
 
@@ -178,7 +191,7 @@ impl Job<'_> {
         let (cooker, builder) =
             (Cooker::new(self.assets()), self.workers.builder(self.assets().tree().clone()));
         let plugins = self.assets().kinds().filter_map(|kind| cooker.hints(kind).placeholders);
-        let assets = plugins.fold(builder, Builder::plugin).build()?;
+        let assets = self.workers.start(plugins.fold(builder, Builder::plugin))?;
         Ok(self.worker.with_placeholders.get_or_init(|| assets))
     }
 

@@ -12,7 +12,8 @@ use crate::inventory::Item;
 use crate::scan::Part;
 use crate::{Finding, FindingKind, allow};
 
-pub(super) fn find(items: &[Item], assets: &Assets) -> Vec<Finding> {
+/// `assets` loads what ships, and `sources` the files as they are.
+pub(super) fn find(items: &[Item], assets: &Assets, sources: &Assets) -> Vec<Finding> {
     let settings = assets.settings();
     let budgets = settings.rules().filter_map(|rule| {
         Some((rule.value(FileSettings::GROUP)?, (rule.value(BuildSettings::BUDGET)?, rule)))
@@ -24,7 +25,7 @@ pub(super) fn find(items: &[Item], assets: &Assets) -> Vec<Finding> {
             members.entry(group).or_default().extend(item.key.clone());
         }
     }
-    let mut sizes = Sizes { assets, known: HashMap::new() };
+    let mut sizes = Sizes { assets, sources, known: HashMap::new(), failures: Vec::new() };
     let mut findings = Vec::new();
     for (group, (budget, rule)) in budgets {
         if allow::rule_allows(rule, FindingKind::OverBudget) {
@@ -43,12 +44,16 @@ pub(super) fn find(items: &[Item], assets: &Assets) -> Vec<Finding> {
             findings.push(finding.of_kind(FindingKind::OverBudget));
         }
     }
+    findings.extend(sizes.failures);
     findings
 }
 
 /// Loads each asset once, however many groups hold it.
 struct Sizes<'a> {
     assets: &'a Assets,
+    sources: &'a Assets,
+    /// Of the assets that load from their sources and cannot be cooked.
+    failures: Vec<Finding>,
     /// Each one's size, and what it holds.
     known: HashMap<AnyKey, (u64, Vec<AnyKey>)>,
 }
@@ -58,8 +63,10 @@ impl Sizes<'_> {
         let (assets, mut seen, mut sizes) = (self.assets, HashSet::new(), Vec::new());
         while let Some(key) = waiting.pop() {
             if seen.insert(key.clone()) {
-                let (size, held) =
-                    self.known.entry(key.clone()).or_insert_with(|| measure(&key, assets));
+                if !self.known.contains_key(&key) {
+                    self.measure(&key);
+                }
+                let (size, held) = &self.known[&key];
                 waiting.extend(held.iter().cloned());
                 sizes.push((*size, key));
             }
@@ -73,11 +80,20 @@ impl Sizes<'_> {
         });
         sizes
     }
-}
 
-fn measure(key: &AnyKey, assets: &Assets) -> (u64, Vec<AnyKey>) {
-    let asset = Part::load(key, assets);
-    let measured = (asset.info.memory_size(), asset.dependencies(Relation::Holds).collect());
-    assets.update();
-    measured
+    fn measure(&mut self, key: &AnyKey) {
+        let asset = Part::load(key, self.assets);
+        let held = asset.dependencies(Relation::Holds).collect();
+        self.known.insert(key.clone(), (asset.info.memory_size(), held));
+        if let Some(error) = asset.info.error()
+            && Part::load(key, self.sources).info.error().is_none()
+        {
+            let message =
+                format!("its size is not known, as it is not cooked: {}", error.message());
+            let remedy = error.remedy().unwrap_or("mend it, or its rule");
+            let finding = Finding::error(key.as_str(), message, remedy);
+            self.failures.push(finding.of_kind(FindingKind::Unreadable));
+        }
+        self.assets.update();
+    }
 }

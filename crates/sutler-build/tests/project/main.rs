@@ -15,6 +15,7 @@ mod init;
 mod layers;
 mod leaks;
 mod mishaps;
+mod on_demand;
 mod outputs;
 mod packs;
 mod plugins;

@@ -7,6 +7,7 @@ mod limits;
 #[cfg(target_os = "linux")]
 mod manual;
 mod mock_store;
+mod profiles;
 mod projects;
 mod safety;
 mod servers;

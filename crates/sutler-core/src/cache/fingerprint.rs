@@ -30,6 +30,8 @@ impl Fingerprint {
     const NO_FOLDER: Self = Self(20);
     /// With the low two bits clear, it marks a setting, whose id is in the 16 above those.
     const SETTING: u64 = 1 << 63;
+    /// The id that stands for what a build ships of a file, which is checked whenever settings are.
+    const SHIPPED: u16 = u16::MAX - 1;
     const CONTENT: u64 = 1;
     const STAMP: u64 = 2;
     const STREAM: u64 = 3;
@@ -47,6 +49,15 @@ impl Fingerprint {
     /// `hash` is that of the setting's value.
     pub(crate) fn of_setting(id: u16, hash: u64) -> Self {
         Self(Self::SETTING | hash << 18 | u64::from(id) << 2)
+    }
+
+    /// `stamp` is that of the cooked forms which were made of a folder's file.
+    pub(crate) fn of_shipped(file: &Path, stamp: u64) -> Self {
+        Self::of_setting(Self::SHIPPED, StableHash::of_path(file).0 ^ stamp)
+    }
+
+    pub(crate) fn is_of_shipped(self) -> bool {
+        self.setting() == Some(Self::SHIPPED)
     }
 
     pub(crate) fn of_folder(tree: &Tree, folder: &Path) -> Self {

@@ -152,6 +152,19 @@ impl<'a> Context<'a> {
         Ok(content)
     }
 
+    /// Reads a variant that was cooked on demand, and so lies in no library of the tree. What it
+    /// was cooked from becomes the asset's source.
+    pub(crate) fn read_cooked_on_demand(
+        &mut self,
+        variant: &File,
+        source: Option<&File>,
+    ) -> Result<Buffer> {
+        self.usage.files.extend(source.map(|file| (file.clone(), Fingerprint::PRESENT)));
+        let content = variant.read()?;
+        self.usage.bytes_taken = self.usage.bytes_taken.saturating_add(content.len());
+        Ok(content)
+    }
+
     fn read_afresh(&mut self, file: File) -> Result<Buffer> {
         let content = self.fetch(file, File::poll_read, |file, content| {
             (Fingerprint::of_content(file, &content), content)

@@ -2,6 +2,7 @@
 
 mod context;
 mod hints;
+mod on_demand;
 mod options;
 pub(crate) mod pipeline;
 mod step;
@@ -10,6 +11,8 @@ mod variant;
 pub(crate) use context::Source;
 pub use context::{BuildContext, CookContext, CookedFile, Uses};
 pub use hints::BuildHints;
+pub(crate) use on_demand::OnDemand;
+pub use on_demand::{CookOnDemand, Shipped};
 pub use options::{Benefit, Cooking, Tradeoff};
 pub use pipeline::AnyBatchStep;
 pub(crate) use pipeline::Pipelines;

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 use sutler_vfs::{Path, Tree, Waiter};
 
 use super::Registry;
+use super::cooking::{CookOnDemand, OnDemand};
 use crate::cache::{AnyKey, Fingerprint, Owner, Slot, StrongRef};
 use crate::error::{Error, Result};
 use crate::settings::{LiveSettings, Settings};
@@ -15,6 +16,7 @@ pub(crate) struct Environment {
     pub(crate) tree: Tree,
     pub(crate) registry: Registry,
     pub(crate) live_settings: LiveSettings,
+    pub(crate) on_demand: OnDemand,
     pub(super) is_watching: bool,
     /// Whether a monitor wants loads timed in their parts.
     pub(crate) is_timed: AtomicBool,
@@ -25,11 +27,16 @@ impl Environment {
         tree: Tree,
         registry: Registry,
         profile: Option<String>,
+        cooker: Option<Arc<dyn CookOnDemand>>,
+        expects_sources: bool,
         is_watching: bool,
     ) -> Result<Self> {
         registry.pipelines.check_names()?;
+        let asks_for_forms = profile.is_some() && !expects_sources;
         let live_settings = LiveSettings::new(&tree, registry.schema.clone(), profile)?;
-        Ok(Self { tree, registry, live_settings, is_watching, is_timed: false.into() })
+        let is_expected = asks_for_forms && live_settings.last_read().profile_needs_a_build();
+        let on_demand = OnDemand::new(cooker, is_expected);
+        Ok(Self { tree, registry, live_settings, on_demand, is_watching, is_timed: false.into() })
     }
 
     pub(crate) fn of(owner: &dyn Owner) -> &Self {

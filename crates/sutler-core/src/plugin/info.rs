@@ -112,6 +112,7 @@ impl Info {
         for input in self.0.inputs() {
             let Some((path, fingerprint)) = input.file else { continue };
             inputs.push(match (fingerprint, fingerprint.setting()) {
+                _ if fingerprint.is_of_shipped() => continue,
                 (_, Some(key)) => Input::Setting(path, schema.name_of(key)),
                 (Fingerprint::FOLDER, _) => Input::Folder(path),
                 _ if fingerprint.is_of_a_folder() => Input::MissingFolder(path),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use sutler_vfs::hash::{HashMap, HashSet};
-use sutler_vfs::{Mount, Path, Tree};
+use sutler_vfs::{Mount, Path};
 
 use super::batch::Host;
 use crate::cache::{Fingerprint, Input, Slot, StableHash, Status};
@@ -45,9 +45,13 @@ pub(super) fn find(host: &dyn Host, changes: &Changes) -> Stale {
     if changes.folders.contains(&Path::root()) {
         env.live_settings.invalidate();
     }
+    if let Some(cooker) = &env.on_demand.cooker
+        && !(changes.files.is_empty() && changes.folders.is_empty())
+    {
+        cooker.invalidate();
+    }
     let (settings, mounts) = (env.settings(), env.tree.mounts());
-    let mut check =
-        Check { tree: &env.tree, changes, settings, mounts, verdicts: Default::default() };
+    let mut check = Check { env, changes, settings, mounts, verdicts: Default::default() };
     let mut open = changes.outdated.clone();
     for (slot, inputs) in &changes.suspects {
         open.extend(check.is_stale(slot, inputs.clone(), true).then(|| slot.clone()));
@@ -98,7 +102,7 @@ fn candidates(host: &dyn Host, changes: &Changes) -> Vec<Arc<Slot>> {
 }
 
 struct Check<'a> {
-    tree: &'a Tree,
+    env: &'a Environment,
     changes: &'a Changes,
     settings: Arc<Settings>,
     mounts: Vec<Mount>,
@@ -113,7 +117,12 @@ impl Check<'_> {
             inputs.into_iter().filter_map(|input| Some((input.hash, input.file?)))
         {
             let is_reported = self.changes.files.contains_key(&hash);
-            if let Some(id) = fingerprint.setting() {
+            if fingerprint.is_of_shipped() {
+                let Environment { on_demand, tree, .. } = self.env;
+                let look = || on_demand.has_changed(fingerprint, tree, &path, &self.settings);
+                let input = (StableHash::of_path(&path), fingerprint);
+                is_stale |= *self.verdicts.entry(input).or_insert_with(look);
+            } else if let Some(id) = fingerprint.setting() {
                 if setting_fingerprint(&self.settings, &path, id) != fingerprint {
                     is_stale = true;
                     self.verdicts.insert((hash, Fingerprint::PRESENT), true);
@@ -123,7 +132,7 @@ impl Check<'_> {
                 || fingerprint.is_of_a_folder()
                 || self.is_in_a_changed_folder(&path)
             {
-                let look = || fingerprint.has_changed(self.tree, &path, is_reported);
+                let look = || fingerprint.has_changed(&self.env.tree, &path, is_reported);
                 is_stale |= *self.verdicts.entry((hash, fingerprint)).or_insert_with(look);
             }
         }
@@ -139,7 +148,7 @@ impl Check<'_> {
         let source = slot.record().source(&slot.descriptor);
         if let Some((path, old)) = source
             && !self.mounts.contains(&old)
-            && let Ok(Some(file)) = self.tree.find(&path)
+            && let Ok(Some(file)) = self.env.tree.find(&path)
         {
             slot.record().change_mount(&old, file.mount());
         }

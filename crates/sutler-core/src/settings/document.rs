@@ -36,11 +36,18 @@ impl Document {
             }
             built_in = Some(values.section.into());
         } else if !self.profiles.contains_key(&name) {
-            let built_in = schema.profiles.iter().map(|profile| profile.name);
-            let known = self.profiles.keys().map(String::as_str).chain(built_in);
+            let known = self.profile_names(schema);
             return Err(unknown(format!("there is no profile \"{name}\""), &name, known));
         }
         Ok(Self { profile: Some(name), built_in, ..self.clone() })
+    }
+
+    pub(super) fn profile_names<'a>(
+        &'a self,
+        schema: &'a SettingsSchema,
+    ) -> impl Iterator<Item = &'a str> {
+        let built_in = schema.profiles.iter().map(|profile| profile.name);
+        self.profiles.keys().map(String::as_str).chain(built_in)
     }
 
     pub(super) fn chosen(&self) -> Option<&Section> {

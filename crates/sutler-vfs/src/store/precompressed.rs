@@ -1,15 +1,16 @@
 //! A file that is compressed and hashed ahead of time, so that packing it is only a copy.
 
 use std::fs;
-use std::io::{BufReader, Read, Write};
+use std::io::{BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path as OsPath;
 
 use super::blocks::{BLOCK_BITS, block_hash};
 use super::codec::{Compression, Effort};
 use super::encoding::Piece;
 use super::format::{checksum, put_text};
+use super::precompressed_library::PrecompressedLibrary;
 use crate::library::cooked::EntryLayout;
-use crate::{Buffer, ByteReader, Error, InFile, Result};
+use crate::{Buffer, ByteReader, Error, InFile, Library, Path, Result};
 
 const MAGIC: &[u8; 8] = b"Parcel\0\x01";
 /// A block's codec, length, hash and checksum.
@@ -58,6 +59,11 @@ impl PrecompressedEntry {
         let content = parts.map(|part| &part[..]).collect::<Vec<_>>().concat();
         let mut bytes = Vec::new();
         Self::write(&layout, &content[..], compression, &mut bytes).map(|_| bytes)
+    }
+
+    /// Opens one that was written to `file`, as a library that has only it, at `path`.
+    pub fn open(file: &OsPath, path: Path) -> Result<impl Library + use<>> {
+        PrecompressedLibrary::open(file, path)
     }
 
     /// Writes a precompressed entry with any layout, a block at a time. `content` has its variants
@@ -123,6 +129,22 @@ pub(super) struct PrecompressedFile {
     pub(super) layout: String,
 }
 
+struct BlockHeader {
+    codec: Compression,
+    len: u32,
+    hash: [u8; 32],
+    checksum: u64,
+}
+
+impl BlockHeader {
+    fn read(file: &mut impl Read) -> Result<Self> {
+        let header: [u8; BLOCK_HEADER_LEN] = array(file)?;
+        let mut header = ByteReader::new(&header);
+        let codec = Compression::from_number(header.u8()?).map_err(|_| damaged())?;
+        Ok(Self { codec, len: header.u32()?, hash: header.array()?, checksum: header.u64()? })
+    }
+}
+
 fn damaged() -> Error {
     Error::damaged("its precompressed entry is damaged")
 }
@@ -150,17 +172,36 @@ impl PrecompressedFile {
         Ok(Self { file, size, layout })
     }
 
+    /// Where each block starts. Call it before any is read.
+    pub(super) fn block_starts(&mut self) -> Result<Vec<u64>> {
+        let mut starts = Vec::new();
+        for _ in 0..self.size.div_ceil(1 << BLOCK_BITS) {
+            starts.push(self.file.stream_position()?);
+            let header = BlockHeader::read(&mut self.file)?;
+            self.file.seek_relative(header.len.into())?;
+        }
+        Ok(starts)
+    }
+
+    /// Decompresses the block that [starts](Self::block_starts) there. `into` is exactly its size.
+    pub(super) fn read_block_at(&mut self, start: u64, into: &mut [u8]) -> Result<()> {
+        self.file.seek(SeekFrom::Start(start))?;
+        let (header, stored) = self.next_block(into.len())?;
+        if header.codec.decompress(&stored, into) { Ok(()) } else { Err(damaged()) }
+    }
+
+    /// Its checked bytes, which are never more than the `raw_len` that they stand for.
+    fn next_block(&mut self, raw_len: usize) -> Result<(BlockHeader, Vec<u8>)> {
+        let header = BlockHeader::read(&mut self.file)?;
+        let stored = bytes(&mut self.file, header.len, raw_len)?;
+        if checksum(&stored) == header.checksum { Ok((header, stored)) } else { Err(damaged()) }
+    }
+
     /// Fills in the next block, compressed unless `is_wanted_raw`.
     pub(super) fn fill(&mut self, piece: &mut Piece, is_wanted_raw: bool) -> Result<()> {
-        let header: [u8; BLOCK_HEADER_LEN] = array(&mut self.file)?;
-        let mut header = ByteReader::new(&header);
-        piece.codec = Compression::from_number(header.u8()?).map_err(|_| damaged())?;
-        let len = header.u32()?;
-        (piece.hash, piece.checksum) = (header.array()?, header.u64()?);
-        (piece.bytes, piece.is_encoded) = (bytes(&mut self.file, len, piece.len as usize)?, true);
-        if checksum(&piece.bytes) != piece.checksum {
-            return Err(damaged());
-        }
+        let (header, stored) = self.next_block(piece.len as usize)?;
+        (piece.codec, piece.hash, piece.checksum) = (header.codec, header.hash, header.checksum);
+        (piece.bytes, piece.is_encoded) = (stored, true);
         if is_wanted_raw {
             let mut raw = vec![0; piece.len as usize];
             if !piece.codec.decompress(&piece.bytes, &mut raw) {

@@ -6,12 +6,12 @@
 //!
 //! Its name is its kind's, then any target after a `/`, then any part and flags after a space.
 
-use super::{Benefit, Cook, CookContext};
+use super::{Benefit, Cook, CookContext, on_demand};
 use crate::cache::descriptor::{self, Descriptor, PATH_FLAG};
 use crate::error::{Error, ErrorKind, LoadResult};
 use crate::facts::Facts;
 use crate::plugin::Context;
-use sutler_vfs::{Buffer, File, Path};
+use sutler_vfs::{Buffer, File, Mount, Path};
 
 /// How the name of a [`Variant::of_folder`] starts. No kind has such a name.
 pub(crate) const FOLDER_VARIANT: &str = "/folder ";
@@ -167,9 +167,13 @@ struct Decoded<'a> {
 
 /// None if the asset must be made from its source.
 pub(super) fn load<T: Cook>(context: &mut Context<'_>) -> LoadResult<Option<T>> {
-    let Some((file, part)) = context.file_and_part().filter(|(file, _)| file.is_cooked()) else {
-        return Ok(None);
+    let (found, part) = context.file_and_part().unzip();
+    let (part, is_packed) = (part.unwrap_or_default(), found.as_ref().is_some_and(File::is_cooked));
+    let (cooked, loose) = match is_packed {
+        true => (found, None),
+        false => (on_demand::find(found.as_ref(), context)?, found),
     };
+    let Some(file) = cooked else { return Ok(None) };
     let flags = context.unmarked_flags();
     let has_other_flags = flags.iter().any(|(name, _)| *name != PATH_FLAG);
     let exact = find::<T>(&file, &Descriptor { body: part, flags }.to_string(), context)?;
@@ -180,14 +184,17 @@ pub(super) fn load<T: Cook>(context: &mut Context<'_>) -> LoadResult<Option<T>> 
         exact => exact,
     };
     let Some(variant) = variant else { return Ok(None) };
-    let bytes = context.read_found(variant)?;
+    let bytes = match is_packed {
+        true => context.read_found(variant)?,
+        false => context.read_cooked_on_demand(&variant, loose.as_ref())?,
+    };
     let malformed = || Error::new(ErrorKind::Invalid, "its cooked form is malformed");
     let variant = decode(&bytes).ok_or_else(malformed)?;
     if let Some(error) = why_unusable::<T>(&variant, context) {
         return if file.has_source() { Ok(None) } else { Err(error.into()) };
     }
-    let conditions = &variant.conditions;
-    if !(is_exact || conditions.is_empty()) || !are_met(conditions, &file, context)? {
+    let (conditions, folder) = (&variant.conditions, loose.as_ref().map(File::mount));
+    if !(is_exact || conditions.is_empty()) || !are_met(conditions, &file, folder, context)? {
         return Ok(None);
     }
     if is_exact {
@@ -257,16 +264,19 @@ fn decode(bytes: &Buffer) -> Option<Decoded<'_>> {
     Some(variant)
 }
 
-/// A loose file has no hash to go by, and so always counts as changed.
+/// A loose file has no hash to go by, and so counts as changed unless it is of the `folder` that
+/// the variant has just been cooked from.
 fn are_met(
     conditions: &[(Path, Condition)],
     file: &File,
+    folder: Option<&Mount>,
     context: &mut Context<'_>,
 ) -> LoadResult<bool> {
     for (path, condition) in conditions {
         let path = file.mount().prefix().join(path.as_str())?;
         let found = context.watch(&path, matches!(condition, Condition::Content(_)));
         let is_met = match condition {
+            _ if found.as_ref().is_some_and(|file| Some(file.mount()) == folder) => true,
             Condition::Absent => found.is_none(),
             Condition::Present => found.is_some(),
             Condition::Content(hash) => found.and_then(|file| file.digest()) == Some(*hash),

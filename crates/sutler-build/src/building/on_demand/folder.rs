@@ -1,0 +1,146 @@
+//! One folder with one profile. It takes a new snapshot of the project whenever that has changed.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+
+use sutler::cook::Shipped;
+use sutler::vfs::packing::PrecompressedEntry;
+use sutler::vfs::{Path, Placement, Tree};
+use sutler::{Error, ErrorKind, Pool, Result, Settings};
+
+use super::Options;
+use super::snapshot::Snapshot;
+use crate::building::cache::Cache;
+use crate::building::default_cache;
+use crate::building::pipeline::PackFile;
+use crate::building::sources::Stamp;
+use crate::{Project, parallel};
+
+/// A file that is saved without pause is served as it was at the last of so many tries.
+const MAX_TRIES: usize = 3;
+
+pub(super) struct CookedFolder {
+    root: PathBuf,
+    profile: String,
+    options: Options,
+    /// Held while the next is taken, but not while a file is cooked.
+    snapshot: Mutex<Option<Arc<Snapshot>>>,
+    is_stale: AtomicBool,
+}
+
+impl CookedFolder {
+    pub(super) fn new(root: PathBuf, profile: String, options: Options) -> Self {
+        Self { root, profile, options, snapshot: Mutex::default(), is_stale: false.into() }
+    }
+
+    pub(super) fn invalidate(&self) {
+        self.is_stale.store(true, SeqCst);
+    }
+
+    /// Whether a batch step has added this file.
+    pub(super) fn has_added(&self, path: &Path) -> bool {
+        parallel::lock(&self.snapshot).as_ref().is_some_and(|it| it.has_added(path))
+    }
+
+    /// While the project cannot be read, as when its rules have a mistake, all stays as it was.
+    pub(super) fn stamp(&self, path: &Path) -> Option<u64> {
+        let snapshot =
+            self.current(None).ok().or_else(|| parallel::lock(&self.snapshot).clone())?;
+        Some(snapshot.cooked(path)?.as_deref().map_or(0, stamp_of))
+    }
+
+    /// What ships at `path`, for a tree that has the folder at `prefix` and reads into `pool`.
+    pub(super) fn cook(&self, path: &Path, prefix: &Path, pool: &Pool) -> Result<Shipped> {
+        let mut snapshot = self.current(None)?;
+        // A game that does not watch its files tells of no change, so each load looks for itself.
+        for _ in 1..MAX_TRIES {
+            if snapshot.is_current_for(path) {
+                match snapshot.cook(path) {
+                    Ok(None) => return Ok(Shipped::default()),
+                    Ok(Some(file)) if !snapshot.is_current(&file) => {}
+                    Ok(Some(file)) => match open(&file, &snapshot, prefix, pool) {
+                        // The cache has been deleted.
+                        Err(_) if file.failure.is_none() => snapshot.forget(path),
+                        shipped => return shipped,
+                    },
+                    // So it may have been here, or the rules have just been saved.
+                    Err(_) => {}
+                }
+            }
+            snapshot = self.current(Some(&snapshot))?;
+        }
+        let file = snapshot.cook(path)?;
+        file.map_or(Ok(Shipped::default()), |file| open(&file, &snapshot, prefix, pool))
+    }
+
+    /// The last snapshot, or a new one if that is stale or is the `outdated` one.
+    fn current(&self, outdated: Option<&Arc<Snapshot>>) -> Result<Arc<Snapshot>> {
+        let mut last = parallel::lock(&self.snapshot);
+        let is_stale = self.is_stale.swap(false, SeqCst);
+        match &*last {
+            Some(last) if !is_stale && !outdated.is_some_and(|old| Arc::ptr_eq(old, last)) => {
+                Ok(last.clone())
+            }
+            _ => {
+                let next = Arc::new(self.take_snapshot(last.as_deref())?);
+                Ok(last.insert(next).clone())
+            }
+        }
+    }
+
+    fn take_snapshot(&self, last: Option<&Snapshot>) -> Result<Snapshot> {
+        let mut project = Project::open(&self.root)?;
+        if let Some(set_up) = &self.options.set_up {
+            project = set_up(project);
+        }
+        let rules = Stamp::of(&project.root.join(Settings::FILE));
+        // The profile may be another folder's own, and this one is then built without it.
+        let settings = project.manager()?.settings();
+        if settings.profiles().contains(&*self.profile) {
+            project = project.profile(&self.profile);
+        }
+        if last.is_none() {
+            // A game has no end at which to do this, as a build has.
+            self.open_cache(&project)?.trim(&settings);
+        }
+        Snapshot::take(&project, self.open_cache(&project)?, rules, last)
+    }
+
+    fn open_cache(&self, project: &Project) -> Result<Cache> {
+        match &self.options.cache {
+            Some(folder) => Cache::open(folder),
+            None => default_cache::open(&project.root).map_err(|error| {
+                error.with_remedy("name a folder with --cache or FolderCooker::cache")
+            }),
+        }
+    }
+}
+
+/// The name in the cache of its entry, if that has cooked forms.
+fn entry_of(file: &PackFile) -> Option<&str> {
+    file.record.entry.as_ref().filter(|_| file.record.has_variants).map(|(name, _)| name.as_str())
+}
+
+fn stamp_of(file: &PackFile) -> u64 {
+    entry_of(file).map_or(0, |name| xxhash_rust::xxh3::xxh3_64(name.as_bytes()))
+}
+
+/// Fails as the build would, if it could not cook the file.
+fn open(file: &PackFile, snapshot: &Snapshot, prefix: &Path, pool: &Pool) -> Result<Shipped> {
+    let path = prefix.join(file.path.as_str())?;
+    if let Some(failure) = &file.failure {
+        let error = Error::new(ErrorKind::Refused, &failure.message).in_file(&path);
+        return Err(error.with_remedy(&failure.remedy));
+    }
+    let mut shipped = Shipped::default();
+    shipped.stamp = stamp_of(file);
+    shipped.forms = file.record.forms.iter().map(|form| form.to_facts(prefix)).collect();
+    if let Some(name) = entry_of(file) {
+        let library = PrecompressedEntry::open(&snapshot.cache().path(name), file.path.clone())?;
+        let tree = Tree::with_pool(pool.clone());
+        tree.mount_with(library, Placement::new().prefix(prefix.as_str()))?;
+        shipped.file = Some(tree.file(&path)?);
+    }
+    Ok(shipped)
+}

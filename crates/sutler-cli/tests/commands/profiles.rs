@@ -1,0 +1,54 @@
+//! `--profile` on the commands that read a folder.
+
+use super::*;
+
+const SKY: &str = "inspect images/sky.jpg --json";
+const FACTS: [&str; 4] = ["format", "role", "psnr", "rgba8_sha256"];
+
+#[test]
+fn a_folder_is_inspected_and_drawn_as_its_profile_ships_it() {
+    let (game, out) = (game(), tempfile::tempdir().unwrap());
+    let at = |name: &str| out.path().join(name).display().to_string();
+    let desktop = format!("--profile desktop --cache {}", at("cache"));
+    let folder = done(&game, &format!("{SKY} {desktop} --preview {}", at("folder.png")));
+    assert!(folder.last(&["format"])[0].as_str().unwrap().to_lowercase().starts_with("bc"));
+    assert!(folder.last(&["psnr"])[0].as_f64().unwrap() > 25.0);
+    assert_eq!(folder.err, "");
+
+    let build = done(&game, &format!("build -o {} {desktop} --json", at("game.pak")));
+    assert_eq!(build.last(&["reused"])[0], 1);
+    let pack =
+        done(&game, &format!("{SKY} --from {} --preview {}", at("game.pak"), at("pack.png")));
+    assert_eq!(folder.last(&FACTS), pack.last(&FACTS));
+    assert_eq!(fs::read(at("folder.png")).unwrap(), fs::read(at("pack.png")).unwrap());
+    assert_ne!(done(&game, SKY).last(&FACTS), pack.last(&FACTS));
+
+    let loaded = |source: &str| done(&game, &format!("load {source} --json")).last(&["bytes"]);
+    assert_eq!(loaded(&format!(". {desktop}")), loaded(&at("game.pak")));
+    fails(&game, &format!("{SKY} --profile desktp"), "did you mean \"desktop\"");
+}
+
+#[test]
+fn the_commands_that_read_files_see_the_packs_of_the_profile() {
+    let game = game();
+    fs::write(
+        game.path().join("sutler.toml"),
+        "[[profiles.demo.rule]]\nfiles = 'sounds/**'\nship = false",
+    )
+    .unwrap();
+    let listed = done(&game, "ls . --profile demo --json").objects();
+    assert!(listed.iter().all(|file| !file["path"].as_str().unwrap().starts_with("sounds")));
+    assert!(
+        listed.iter().any(|file| file["path"] == "images/ship.png" && file["is_cooked"] == true)
+    );
+    let briefing = fs::read_to_string(game.path().join("data/briefing.txt")).unwrap();
+    assert_eq!(done(&game, "cat data/briefing.txt --from . --profile demo").out, briefing);
+    assert_eq!(done(&game, "verify . --profile demo --json").last(&["files"])[0], listed.len());
+
+    let ship = fs::read(game.path().join("images/ship.png")).unwrap();
+    fails(&game, "pack . --profile demo -o images/ship.png --force", "ship.png");
+    assert_eq!(fs::read(game.path().join("images/ship.png")).unwrap(), ship);
+
+    fs::write(game.path().join("images/ship.png"), "no image").unwrap();
+    fails(&game, "ls . --profile demo", "ship.png");
+}
