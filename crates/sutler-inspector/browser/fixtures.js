@@ -65,9 +65,9 @@ export async function choose(page, descriptor) {
   await expect(panel(page).getByRole("heading", { level: 2 })).toHaveText(descriptor.split("/").at(-1));
 }
 
-/** The size of the picture that the preview shows, and a hash of its pixels. */
-export const shown = (page) =>
-  panel(page).locator("figure img").evaluate((image) => {
+/** The size of the picture that an image element shows, and a hash of its pixels. */
+export const pixelsOf = (element) =>
+  element.evaluate((image) => {
     if (!image.complete || !image.naturalWidth) return {};
     const { naturalWidth: width, naturalHeight: height } = image;
     const pen = new OffscreenCanvas(width, height).getContext("2d");
@@ -76,6 +76,8 @@ export const shown = (page) =>
     const isGrey = data.every((value, at) => at % 4 === 3 || value === data[at - (at % 4)]);
     return { width, isGrey, colours: new Set(new Uint32Array(data.buffer)).size, hash: data.reduce((hash, value) => (hash * 31 + value) | 0, 0) };
   });
+
+export const shown = (page) => pixelsOf(panel(page).locator("figure img"));
 
 export async function download(page, name, file) {
   const started = page.waitForEvent("download");

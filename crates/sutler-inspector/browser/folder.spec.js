@@ -4,7 +4,7 @@ import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
 import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
-import { SUTLER, checkout, choose, download, names, panel, press, region, shown, tab, test } from "./fixtures.js";
+import { SUTLER, checkout, choose, download, names, panel, pixelsOf, press, region, shown, tab, test } from "./fixtures.js";
 
 const TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n";
 const PAGES = ["Assets", "Memory", "Loads", "Problems", "Libraries", "Settings"];
@@ -355,4 +355,44 @@ test("a port in use is a clear error", async ({ start, project }) => {
   const { port } = await start(SUTLER, ["serve", "assets"]);
   const second = spawnSync(SUTLER, ["serve", "assets", "--port", port], { cwd: project.root, encoding: "utf8" });
   expect(second).toMatchObject({ status: 1, stderr: expect.stringContaining(`port ${port} is in use`) });
+});
+
+test("an image is compared with what a profile ships, which follows its quality and role", async ({ page, start, project }) => {
+  project.write("photo.jpg", fs.readFileSync(`${checkout}/crates/sutler-cli/sample/images/sky.jpg`));
+  await serve(page, start, "--cache", "cache");
+  await choose(page, "photo.jpg");
+  const ships = region(page, "What ships");
+  const fact = (name) => ships.locator(`dt:text-is("${name}") + dd`);
+  const picture = (name) => ships.getByRole("img", { name });
+  const hash = async (name) => (await pixelsOf(picture(name))).hash;
+  const decibels = async () => parseFloat(await fact("Error").textContent());
+  const enterQuality = async (quality) => {
+    await ships.getByLabel("quality").fill(quality);
+    await ships.getByLabel("quality").press("Enter");
+  };
+
+  await ships.getByLabel("Profile").selectOption("desktop");
+  await expect(fact("Format")).toHaveText(/^BC/i);
+  await expect(fact("Role")).toHaveText("color");
+  await expect.poll(async () => (await hash("Source")) && hash("Shipped")).toBeDefined();
+  const [source, usual, usualDecibels] = [await hash("Source"), await hash("Shipped"), await decibels()];
+  expect(usual).not.toBe(source);
+  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+
+  // Both pictures are enlarged and moved together.
+  await press(ships, "8×");
+  const offsets = () => ships.locator("img").evaluateAll((images) => images.map((it) => it.getBoundingClientRect().x - it.parentElement.getBoundingClientRect().x));
+  const [before] = await offsets();
+  await ships.getByRole("group", { name: "Source" }).press("ArrowRight");
+  expect((await offsets()).map((offset) => Math.round(before - offset))).toEqual([48, 48]);
+  expect(await picture("Shipped").evaluate((image) => image.width / image.naturalWidth)).toBe(8);
+
+  await enterQuality("100");
+  await expect.poll(decibels).toBeGreaterThan(usualDecibels);
+  await expect.poll(async () => (await hash("Shipped")) ?? usual).not.toBe(usual);
+
+  await enterQuality("");
+  await ships.getByLabel("role").selectOption("interface");
+  await expect(fact("Role")).toHaveText("interface");
+  expect(project.read("sutler.toml", "utf8")).toContain('role = "interface"');
 });

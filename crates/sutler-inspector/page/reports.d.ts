@@ -37,6 +37,15 @@ interface Contents {
   preview?: Preview | null;
 }
 
+interface Form extends Named {
+  target?: string; role?: string; format: string; width: number; height: number; psnr?: number;
+  stored_bytes: number; video_bytes: number;
+}
+interface Shipped {
+  can_cook: boolean; profiles: string[]; profile: string | null; game_profile: string | null;
+  stamp: string | null; forms: Form[]; error: Explained | null;
+}
+
 interface Setting {
   key: string; help: string; value: string | null; project_value: string | null; is_own: boolean; own_value: string | null; choices: string[];
   is_read_by_games: boolean; rule: { line: number | null; files: string[] } | null;

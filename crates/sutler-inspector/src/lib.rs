@@ -26,6 +26,7 @@ mod routes;
 mod server;
 mod session;
 mod settings;
+mod shipped;
 mod snapshots;
 mod stamp;
 

@@ -13,7 +13,7 @@ use sutler::{Animation, Bitmap, Music, Shape, Sound, Texture};
 use crate::reply::{Reply, RouteResult};
 use crate::reports::{dependencies, explained, milliseconds};
 use crate::routes::Call;
-use cache::PreviewAsset;
+use cache::{PreviewAsset, Version};
 pub(crate) use cache::{PreviewCache, failure_of_holders};
 pub(crate) use picture::picture;
 pub(crate) use sound::sound;
@@ -24,7 +24,7 @@ const MAX_EXCERPT_BYTES: u64 = 16 << 10;
 
 pub(crate) fn contents(call: &Call<'_>) -> RouteResult {
     let key = call.key()?;
-    let asset = match call.session.previews.view(call, &key) {
+    let asset = match call.session.previews.view(call, &key, Version::Game) {
         Ok(asset) => asset,
         Err(error) => return Reply::json(json!({ "error": explained(&error) })),
     };

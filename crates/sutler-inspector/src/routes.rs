@@ -10,7 +10,9 @@ use crate::history::History;
 use crate::reply::{HttpError, RouteResult};
 use crate::server::Request;
 use crate::session::Session;
-use crate::{actions, checking, metrics, page, perfetto, preview, reports, settings, snapshots};
+use crate::{
+    actions, checking, metrics, page, perfetto, preview, reports, settings, shipped, snapshots,
+};
 
 type Route = (&'static str, &'static str, fn(&Call<'_>) -> RouteResult);
 
@@ -20,6 +22,7 @@ const ROUTES: &[Route] = &[
     ("GET", "/api/asset", reports::asset),
     ("GET", "/api/contents", preview::contents),
     ("GET", "/api/picture", preview::picture),
+    ("GET", "/api/shipped", shipped::show),
     ("GET", "/api/sound", preview::sound),
     ("GET", "/api/memory", reports::memory),
     ("GET", "/api/treemap", reports::treemap),

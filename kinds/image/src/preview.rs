@@ -19,9 +19,6 @@ pub(crate) fn describe_bitmap(bitmap: &Bitmap, facts: &mut Facts) {
     if let Some(role) = bitmap.role() {
         facts.add("role", role.to_string());
     }
-    if let Some(psnr) = bitmap.metadata.psnr.filter(|psnr| psnr.is_finite()) {
-        facts.add("psnr", (f64::from(psnr) * 100.0).round() / 100.0);
-    }
     facts.add("levels", bitmap.levels());
     facts.add("layers", bitmap.shape.layers());
     facts.add("cube", bitmap.shape.is_cube());

@@ -42,7 +42,23 @@ pub(super) struct Pipeline {
     pub(super) versions: String,
     pub(super) compression: Compression,
     /// How the files that were cooked in an earlier stage use each of the others.
-    pub(super) uses: HashMap<String, BTreeSet<String>>,
+    pub(super) uses: UsesByFile,
+}
+
+#[derive(Default)]
+pub(super) struct UsesByFile(HashMap<String, BTreeSet<String>>);
+
+impl UsesByFile {
+    /// Each is a file, and one of the ways in which another uses it.
+    pub(super) fn add(&mut self, uses: impl IntoIterator<Item = (String, String)>) {
+        for (path, usage) in uses {
+            self.0.entry(path).or_default().insert(usage);
+        }
+    }
+
+    pub(super) fn get(&self, file: &str) -> Option<&BTreeSet<String>> {
+        self.0.get(file)
+    }
 }
 
 /// What the cache keeps of one file.
@@ -122,15 +138,8 @@ impl Pipeline {
             Some(PackCompression::Zstd) => Compression::Zstd,
             _ => Compression::Lz4,
         };
-        let (workers, uses) = (Workers::new(project, &assets, threads), HashMap::new());
+        let (workers, uses) = (Workers::new(project, &assets, threads), UsesByFile::default());
         Ok(Self { assets, settings, cache, sources, filter, workers, versions, compression, uses })
-    }
-
-    /// Each is a file, and one of the ways in which another uses it.
-    pub(super) fn add_uses(&mut self, uses: impl IntoIterator<Item = (String, String)>) {
-        for (path, usage) in uses {
-            self.uses.entry(path).or_default().insert(usage);
-        }
     }
 
     pub(super) fn cooker(&self) -> Cooker<'_> {

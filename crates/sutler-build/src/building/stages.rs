@@ -83,9 +83,9 @@ fn cook(
     let needs_uses = last.iter().any(|item| item.depends_on_uses(&pipeline.settings));
     theirs.retain(|item| needs_uses && goes_first(item));
     let their_records = pipeline.workers.map(&theirs, |item| pipeline.scan(item));
-    pipeline.add_uses(cooked.iter().flat_map(|file| file.record.uses.clone()));
+    pipeline.uses.add(cooked.iter().flat_map(|file| file.record.uses.clone()));
     for record in their_records {
-        pipeline.add_uses(record?.uses);
+        pipeline.uses.add(record?.uses);
     }
     cooked.extend(cook_all(last, pipeline, &on_done)?);
     cooked.sort_by(|a, b| a.path.cmp(&b.path));

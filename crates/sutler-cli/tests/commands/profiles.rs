@@ -3,7 +3,7 @@
 use super::*;
 
 const SKY: &str = "inspect images/sky.jpg --json";
-const FACTS: [&str; 4] = ["format", "role", "psnr", "rgba8_sha256"];
+const FACTS: [&str; 3] = ["format", "role", "rgba8_sha256"];
 
 #[test]
 fn a_folder_is_inspected_and_drawn_as_its_profile_ships_it() {
@@ -12,7 +12,6 @@ fn a_folder_is_inspected_and_drawn_as_its_profile_ships_it() {
     let desktop = format!("--profile desktop --cache {}", at("cache"));
     let folder = done(&game, &format!("{SKY} {desktop} --preview {}", at("folder.png")));
     assert!(folder.last(&["format"])[0].as_str().unwrap().to_lowercase().starts_with("bc"));
-    assert!(folder.last(&["psnr"])[0].as_f64().unwrap() > 25.0);
     assert_eq!(folder.err, "");
 
     let build = done(&game, &format!("build -o {} {desktop} --json", at("game.pak")));

@@ -53,25 +53,31 @@ function outcome({ is_saved, is_overruled, breaks }) {
   return is_saved ? "Saved in sutler.toml." : "Changed until the game ends.";
 }
 
-/** @param {Settings} shown @param {string} [file] */
-export function settingsForm(shown, file) {
-  const { settings, saved_in } = shown;
+/** @param {string | undefined} file @param {Setting} setting */
+function field(file, { key, help, value, own_value, choices, rule }) {
+  const example = UNSET[key] ?? "default";
+  const [own, inherited] = own_value === null ? ["", value] : [own_value, null];
+  const origin = rule ? `${rule.line ? `Line ${rule.line}` : "The game"}: ${rule.files.join(", ")}` : inherited !== null && "From the project";
+  const options = [...new Set([...choices, own, inherited === null ? "" : "default"])].filter(Boolean);
+  const unset = inherited === null ? "not set" : `${inherited} (inherited)`;
+  return h("label.setting", { key, class: own && "set" },
+    h("span", null, h("code", null, key), h("small", null, origin || help)),
+    choices.length
+      ? select(key, [["", unset], .../** @type {[string, string][]} */ (options.map((choice) => [choice, choice]))], own, (choice, event) => change(file, key, choice, event))
+      : h("input", { "aria-label": key, value: own, placeholder: inherited === null ? example : unset, onchange: (/** @type {Event} */ event) => change(file, key, valueOf(event), event) }));
+}
+
+/** Some of the settings, apart from their form. @param {Settings} shown @param {string | undefined} file @param {string[]} keys */
+export const settingFields = ({ settings }, file, keys) => settings.filter(({ key }) => keys.includes(key)).map((setting) => field(file, setting));
+
+/** @param {Settings} shown @param {string} [file] @param {string[]} [keysShownApart] */
+export function settingsForm(shown, file, keysShownApart = []) {
   noteChanges(shown, file);
-  const field = (/** @type {Setting} */ { key, help, value, own_value, choices, rule }) => {
-    const example = UNSET[key] ?? "default";
-    const [own, inherited] = own_value === null ? ["", value] : [own_value, null];
-    const origin = rule ? `${rule.line ? `Line ${rule.line}` : "The game"}: ${rule.files.join(", ")}` : inherited !== null && "From the project";
-    const options = [...new Set([...choices, own, inherited === null ? "" : "default"])].filter(Boolean);
-    const unset = inherited === null ? "not set" : `${inherited} (inherited)`;
-    return h("label.setting", { key, class: own && "set" },
-      h("span", null, h("code", null, key), h("small", null, origin || help)),
-      choices.length
-        ? select(key, [["", unset], .../** @type {[string, string][]} */ (options.map((choice) => [choice, choice]))], own, (choice, event) => change(file, key, choice, event))
-        : h("input", { "aria-label": key, value: own, placeholder: inherited === null ? example : unset, onchange: (/** @type {Event} */ event) => change(file, key, valueOf(event), event) }));
-  };
+  const fields = (/** @type {boolean} */ areReadByGames) =>
+    shown.settings.filter(({ key, is_read_by_games }) => is_read_by_games === areReadByGames && !keysShownApart.includes(key)).map((setting) => field(file, setting));
   return [
-    h("p.muted", null, saved_in ? "A change reaches the game at once, and is saved in sutler.toml." : "No project folder is mounted, so a change lasts until the game ends."),
-    h("div", null, settings.filter((setting) => setting.is_read_by_games).map(field)),
-    h("details", { open: !file }, h("summary", null, "For sutler build"), settings.filter((setting) => !setting.is_read_by_games).map(field)),
+    h("p.muted", null, shown.saved_in ? "A change reaches the game at once, and is saved in sutler.toml." : "No project folder is mounted, so a change lasts until the game ends."),
+    h("div", null, fields(true)),
+    h("details", { open: !file }, h("summary", null, "For sutler build"), fields(false)),
   ];
 }

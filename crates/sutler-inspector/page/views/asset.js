@@ -6,6 +6,7 @@ import { h } from "../dom.js";
 import { count, counted, duration, size } from "../format.js";
 import { preview } from "../parts/preview.js";
 import { settingsForm } from "../parts/settings.js";
+import { fetchShipped, isSourceImage, shipped, shippedKeys } from "../parts/shipped.js";
 import { varied, vary } from "../route.js";
 import { assetName, badge, button, empty, explanation, kindLabel, offerList, properties, select, splitName, statusBadge } from "../widgets.js";
 
@@ -39,6 +40,7 @@ export async function fetchAsset(descriptor, kind, { run }) {
     asset.file && get("settings", { file: asset.file.path }),
   ]);
   known = { version, contents };
+  if (isSourceImage(asset, contents)) fetchShipped(asset);
   return { descriptor, asset, contents, settings };
 }
 
@@ -64,6 +66,8 @@ const part = (title, ...content) => h("section", { key: title, "aria-label": tit
 /** @param {Asset} asset @param {Contents} contents @param {Settings | null} settings */
 function body(asset, contents, settings) {
   const error = asset.error ?? asset.reload_error ?? contents.error;
+  // What the game has not loaded is read from its source, even if the game would cook it.
+  const isOfSource = !asset.bytes && shippedKeys(asset).length > 0;
   const facts = Object.entries(contents.facts ?? {});
   return [
     h("div.chips", null, kindLabel(asset.kind), statusBadge(asset.status), asset.file?.is_cooked && badge("cooked", "info"),
@@ -74,15 +78,16 @@ function body(asset, contents, settings) {
       error === asset.reload_error && h("b", null, "The last reload failed, so the game keeps the version before."), explanation(error)),
     h("div", null, asset.warnings.map((warning) => h("div.callout.warning", null, explanation(warning)))),
     contents.preview && preview(asset, contents.preview),
+    settings && isSourceImage(asset, contents) && part("What ships", shipped(asset, settings)),
     part("Held by", holders(asset)),
-    part("Facts", properties([
+    part(isOfSource ? "Facts of the source" : "Facts", properties([
       asset.bytes ? ["In memory", size(asset.bytes)] : ["Once loaded", contents.bytes !== undefined && size(contents.bytes)],
       ["With its needs", (contents.whole_bytes ?? 0) > (contents.bytes ?? 0) && size(contents.whole_bytes ?? 0)],
       ["Load time", !!asset.load_ms && duration(asset.load_ms)],
       .../** @type {[string, Content][]} */ (facts.filter(([name]) => !name.endsWith("sha256")).map(([name, value]) => [name[0].toUpperCase() + name.slice(1).replaceAll("_", " "), fact(value)])),
     ])),
     part("Source", source(asset)),
-    asset.file && settings && part("Import settings", settingsForm(settings, asset.file.path)),
+    asset.file && settings && part("Import settings", settingsForm(settings, asset.file.path, shippedKeys(asset))),
     part("Dependencies", relatives(asset.dependencies.length ? asset.dependencies : (contents.dependencies ?? []), "It needs no other asset.")),
     part("Dependents", relatives(asset.dependents, "No asset in memory needs it. To find all that do, empty the search and choose Load these.")),
   ];

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use sutler::settings::BitmapSettings;
 use sutler::vfs::Path;
 use sutler::{AnyAsset, AnyKey, Assets, Info, Kind, Ldtk, Pool, Relation, Result, Status};
 
@@ -19,8 +20,22 @@ const MAX_HOLDERS_TRIED: usize = 4;
 #[derive(Default)]
 pub(crate) struct PreviewCache(Mutex<Option<CachedPreview>>);
 
+/// Which version of an asset to look at.
+#[derive(PartialEq)]
+pub(super) enum Version {
+    /// The game's own if it has one, and else that from the source.
+    Game,
+    Source,
+    /// What a build makes of it, for a GPU that takes only the formats of `target`.
+    Shipped {
+        profile: String,
+        target: Option<String>,
+    },
+}
+
 struct CachedPreview {
     key: AnyKey,
+    version: Version,
     stamp: String,
     since: Instant,
     asset: Arc<PreviewAsset>,
@@ -44,23 +59,37 @@ impl PreviewAsset {
 }
 
 impl PreviewCache {
-    pub(super) fn view(&self, call: &Call<'_>, key: &AnyKey) -> Result<Arc<PreviewAsset>> {
+    pub(super) fn view(
+        &self,
+        call: &Call<'_>,
+        key: &AnyKey,
+        version: Version,
+    ) -> Result<Arc<PreviewAsset>> {
         let (game, shown) = (&call.game, Ldtk::with_levels(key.clone()));
         let is_in_memory = |asset: &Info| matches!(asset.status(), Status::Loaded | Status::Cached);
-        if let Some(info) = game.find(&shown).filter(is_in_memory) {
+        if version == Version::Game
+            && let Some(info) = game.find(&shown).filter(is_in_memory)
+        {
             return Ok(Arc::new(PreviewAsset { info, own: None }));
         }
         let file = game.file_of(key.as_str());
-        let stamp = stamper(call)(key.kind(), file.as_ref(), game.find(key).as_ref());
+        let mut stamp = stamper(call)(key.kind(), file.as_ref(), game.find(key).as_ref());
+        if let (Version::Shipped { profile, .. }, Some(cooker), Some(file)) =
+            (&version, game.monitor.cooker(), &file)
+        {
+            // Before the lock is taken, so that other previews do not wait for the cooking.
+            stamp += &cooker.cook(game.tree(), file.path(), profile)?.stamp.to_string();
+        }
         let mut cached = self.0.lock();
-        if let Some(same) = cached.as_ref().filter(|last| last.key == shown && last.stamp == stamp)
+        if let Some(same) = &*cached
+            && (&same.key, &same.version, &same.stamp) == (&shown, &version, &stamp)
         {
             return Ok(same.asset.clone());
         }
         *cached = None;
-        let asset = Arc::new(load(call, &shown, file.as_ref().map(|file| file.path()))?);
-        *cached =
-            Some(CachedPreview { key: shown, stamp, since: Instant::now(), asset: asset.clone() });
+        let asset = Arc::new(load(call, &shown, file.as_ref().map(|file| file.path()), &version)?);
+        let since = Instant::now();
+        *cached = Some(CachedPreview { key: shown, version, stamp, since, asset: asset.clone() });
         Ok(asset)
     }
 
@@ -80,17 +109,29 @@ pub(crate) fn failure_of_holders(call: &Call<'_>, file: &Path) -> Option<(AnyKey
         (asset.dependencies().iter())
             .any(|edge| edge.relation() == Relation::Holds && is_of_file(edge.key()))
     });
-    holders
-        .map(|holder| holder.key())
-        .take(MAX_HOLDERS_TRIED)
-        .find_map(|key| load(call, &key, Some(file)).err().map(|error| (key, error)))
+    holders.map(|holder| holder.key()).take(MAX_HOLDERS_TRIED).find_map(|key| {
+        load(call, &key, Some(file), &Version::Game).err().map(|error| (key, error))
+    })
 }
 
-fn load(call: &Call<'_>, key: &AnyKey, file: Option<&Path>) -> Result<PreviewAsset> {
+fn load(
+    call: &Call<'_>,
+    key: &AnyKey,
+    file: Option<&Path>,
+    version: &Version,
+) -> Result<PreviewAsset> {
     let tree = call.game.tree().copy_with_pool(Pool::with_limit(call.game.tree().pool().limit()));
-    let assets = (call.session.kinds)(Assets::builder().tree(tree)).threads(0).build()?;
+    let mut builder = (call.session.kinds)(Assets::builder().tree(tree)).threads(0).sources_only();
+    if let (Version::Shipped { profile, .. }, Some(cooker)) = (version, call.game.monitor.cooker())
+    {
+        builder = builder.profile(profile).cook_on_demand(cooker);
+    }
+    let assets = builder.build()?;
+    if let Version::Shipped { target: Some(target), .. } = version {
+        assets.set_project_setting(BitmapSettings::DEVICE_FORMATS.name(), target)?;
+    }
     // The game may have a profile, or settings from its code.
-    if let Some(file) = file {
+    if let Some(file) = file.filter(|_| *version == Version::Game) {
         let (wanted, own) = (call.game.settings(), assets.settings());
         for key in wanted.all(file).into_keys().chain(own.all(file).into_keys()) {
             if wanted.get(file, key) != own.get(file, key) {

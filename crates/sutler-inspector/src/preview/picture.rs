@@ -3,9 +3,10 @@
 use serde::Deserialize;
 use sutler::{Animation, Bitmap, Picture, Rect, Surface, Texture};
 
-use super::PreviewAsset;
+use super::{PreviewAsset, Version};
 use crate::reply::{HttpError, Reply, RouteResult};
 use crate::routes::Call;
+use crate::shipped;
 
 const MAX_SIDE: u32 = 4096;
 
@@ -18,6 +19,8 @@ struct Query {
     channel: Option<Channel>,
     fit: Option<u32>,
     stamp: Option<String>,
+    is_source: bool,
+    target: Option<String>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -32,7 +35,15 @@ enum Channel {
 
 pub(crate) fn picture(call: &Call<'_>) -> RouteResult {
     let (key, query) = (call.key()?, call.arguments::<Query>()?);
-    let asset = call.session.previews.view(call, &key)?;
+    let version = match shipped::profile(call)? {
+        Some(_) if call.game.monitor.cooker().is_none() => {
+            return Err(HttpError::new(409, "the game does not cook on demand"));
+        }
+        Some(profile) => Version::Shipped { profile, target: query.target.clone() },
+        None if query.is_source => Version::Source,
+        None => Version::Game,
+    };
+    let asset = call.session.previews.view(call, &key, version)?;
     let reply = match chosen(&asset, &query).filter(|picture| !picture.rgba8().is_empty()) {
         None => Reply { status: 204, ..Reply::new("image/png", Vec::new()) },
         Some(picture) => {

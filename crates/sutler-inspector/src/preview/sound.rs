@@ -4,6 +4,7 @@ use std::io::Cursor;
 
 use sutler::{Music, Sound};
 
+use super::Version;
 use crate::reply::{HttpError, Reply, RouteResult};
 use crate::routes::Call;
 
@@ -11,7 +12,7 @@ use crate::routes::Call;
 const MAX_SAMPLES: usize = 32 << 20;
 
 pub(crate) fn sound(call: &Call<'_>) -> RouteResult {
-    let asset = call.session.previews.view(call, &call.key()?)?;
+    let asset = call.session.previews.view(call, &call.key()?, Version::Game)?;
     let file = if let Some(sound) = asset.value::<Sound>() {
         encoded(sound.samples(), sound.channels(), sound.sample_rate())
     } else if let Some(music) = asset.value::<Music>() {

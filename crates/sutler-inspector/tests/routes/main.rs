@@ -5,3 +5,5 @@ mod reports;
 mod rig;
 mod safety;
 mod settings;
+#[cfg(feature = "check")]
+mod shipped;

@@ -66,7 +66,7 @@ impl Snapshot {
         let (filter, threads) = (ShipFilter::new(), parallel::cores());
         let mut pipeline = Pipeline::new(project, assets, &mut inventory, cache, filter, threads)?;
         let uses = uses::find(project, &inventory.items, &pipeline)?;
-        pipeline.add_uses(uses);
+        pipeline.uses.add(uses);
 
         let (mut units, mut members) = (HashMap::new(), HashMap::<_, Members>::new());
         for item in inventory.items {
