@@ -161,7 +161,7 @@ fn a_game_and_a_build_can_fill_one_cache_at_once() {
     }
     let assets = game(&studio, "desktop").build().unwrap();
     let loading = assets.group("**");
-    build(&studio, "desktop");
+    let _ = build(&studio, "desktop");
     loading.wait().unwrap();
     let pack = studio.shipped();
     assert!(names.iter().all(|name| texture(&assets, name) == texture(&pack, name)));
@@ -229,7 +229,7 @@ fn a_game_that_does_not_watch_loads_what_is_there_now_and_leaves_the_cache_right
     studio.rules("[profiles.desktop]\ncompression = 'bc3'");
     assert_eq!(texture(&assets, "hut/bumps.png{Linear}").0, PixelFormat::Bc3);
     studio.rules("");
-    build(&studio, "desktop");
+    let _ = build(&studio, "desktop");
     let bumps = |assets| texture(assets, "hut/bumps.png{Linear}");
     assert!(bumps(&studio.shipped()) == bumps(&pack));
 }

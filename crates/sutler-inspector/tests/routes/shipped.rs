@@ -32,7 +32,7 @@ fn an_image_is_shown_as_any_profile_ships_it_and_as_its_source() {
 
     let small = rig.get("shipped?descriptor=sky.jpg&profile=Small");
     assert_eq!((&small["profile"], &small["game_profile"]), (&json!("small"), &json!("desktop")));
-    assert_eq!(small["forms"][0]["stored_bytes"], SKY.len());
+    assert_eq!(small["forms"][0]["format"], source.read().format().to_string());
     assert_eq!(rig.fetch("/api/shipped?descriptor=sky.jpg&profile=console").status, 422);
 
     std::fs::write(rig.path("sutler.toml"), "[profiles.desktop]\ncompression = 'bc4'").unwrap();
