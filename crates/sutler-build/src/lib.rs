@@ -51,4 +51,5 @@ fn io_error(doing: &str, file: &std::path::Path) -> impl FnOnce(std::io::Error) 
 /// Has the manual's examples compiled as tests.
 #[cfg(all(doctest, feature = "cook"))]
 #[doc = include_str!("../../../docs/building.md")]
+#[doc = include_str!("../../../docs/previewing.md")]
 struct Manual;

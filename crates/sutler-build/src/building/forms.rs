@@ -88,7 +88,7 @@ fn add_facts(values: &Map<String, Value>, mut facts: Facts) -> Facts {
 fn to_fact(value: &Value) -> Fact {
     match value {
         Value::Bool(value) => Fact::Bool(*value),
-        Value::String(text) => Fact::Text(text.clone()),
+        Value::String(text) => text.as_str().into(),
         Value::Array(values) => Fact::List(values.iter().map(to_fact).collect()),
         Value::Object(values) => Fact::Record(add_facts(values, Facts::new())),
         // JSON has null for a number that is not finite.

@@ -67,7 +67,12 @@ fn a_profile_overrides_the_rules_and_is_baked_in() {
                 .is_cooked()),
             cooked
         );
-        studio.assert_alike(&["texture ship.png", "bitmap sky.jpg"]);
+        let cooker = sutler_build::FolderCooker::new().cache(studio.at("cache"));
+        let folder = sutler::Assets::builder().source(studio.at("assets")).profile(profile);
+        let folder = folder.cook_on_demand(cooker).build().unwrap();
+        for asset in ["texture ship.png", "bitmap sky.jpg"] {
+            assert_eq!(facts(&studio.shipped(), asset), facts(&folder, asset), "{profile}");
+        }
     }
     assert_eq!(build("fone").unwrap_err().remedy(), Some("did you mean \"phone\"?"));
 }
