@@ -9,7 +9,7 @@ mod transfer;
 mod upload;
 mod upload_queue;
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::fmt;
 use std::sync::Arc;
@@ -35,6 +35,8 @@ use upload_queue::{Stage, UploadQueue};
 const BATCH: usize = 64;
 
 type Objects = HashMap<AssetId, Box<dyn Any>>;
+/// [`Upload::configure`] for one kind.
+type Configure<E> = fn(&E, &Manager) -> Result<()>;
 
 /// An engine's copies of assets: textures on a GPU, say.
 ///
@@ -74,6 +76,8 @@ pub struct Device<E: 'static, M: AsRef<Manager> + Clone = Manager> {
     /// Outside the queue, so that one can be lent while another is asked for.
     objects: Objects,
     queue: RefCell<UploadQueue<E>>,
+    /// The kinds that have been asked for.
+    kinds: RefCell<HashMap<TypeId, Configure<E>>>,
     time_slice: Duration,
     budget: Option<u64>,
     /// The manager's count, when the subscriptions were last looked at.
@@ -100,6 +104,7 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
             engine,
             objects: Objects::default(),
             queue: RefCell::new(UploadQueue::new()),
+            kinds: RefCell::default(),
             time_slice: Duration::from_millis(2),
             budget: None,
             reloads: 0,
@@ -234,7 +239,11 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
         for id in queue.ids() {
             queue.reset(id, &mut self.engine, self.objects.remove(&id));
         }
-        std::mem::replace(&mut self.engine, engine)
+        let old = std::mem::replace(&mut self.engine, engine);
+        for &configure in self.kinds.borrow().values() {
+            self.configure(configure);
+        }
+        old
     }
 
     /// What it has, and has yet to do.
@@ -259,8 +268,18 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
         let (subscription, _) = cache.acquire(vtable::<ReloadSubscription<T>>(), descriptor);
         let id = subscription.id;
         self.queue.borrow_mut().register(id, descriptor, priority, || {
+            let configure = <E as Upload<T>>::configure;
+            if self.kinds.borrow_mut().insert(TypeId::of::<T>(), configure).is_none() {
+                self.configure(configure);
+            }
             Box::new(TypedTransfer::<T, E>::new(subscription))
         })
+    }
+
+    fn configure(&self, configure: Configure<E>) {
+        if let Err(error) = configure(&self.engine, self.assets.as_ref()) {
+            log::error!(target: "sutler", "{error}");
+        }
     }
 
     fn upload_piece(&mut self, id: AssetId) {

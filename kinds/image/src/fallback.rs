@@ -44,6 +44,16 @@ impl Fallback {
         }
     }
 
+    /// The bytes in one pixel.
+    pub const fn pixel_len(self) -> usize {
+        match self {
+            Self::R8 | Self::R8Signed => 1,
+            Self::Rg8 | Self::Rg8Signed => 2,
+            Self::Rgba8 => 4,
+            Self::Rgba16Float => 8,
+        }
+    }
+
     /// How to sample pixels that were stored with this sampling, once they are decoded.
     pub fn sampling(self, stored: Sampling) -> Sampling {
         match (self, stored) {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::error::LoadResult;
+use crate::error::{LoadResult, Result};
+use crate::manager::Manager;
 use crate::plugin::Kind;
 
 /// How an engine makes its object for the kind `T`. Only [`Device`](crate::Device) calls this, on
@@ -18,6 +19,14 @@ pub trait Upload<T: Kind> {
     /// Whether the object goes on using the asset, which then stays in main memory. Such an object
     /// may grow as it is drawn, so its [size](Self::size) is asked for again after each use.
     const KEEPS_ASSET: bool = false;
+
+    /// Tells the manager what the engine can take, such as its GPU's block formats. It is called
+    /// before the device first asks for a `T`, and again for each [new engine](crate::Device::restore).
+    /// An error is logged.
+    fn configure(&self, manager: &Manager) -> Result<()> {
+        let _ = manager;
+        Ok(())
+    }
 
     /// Makes an object. Leave large content to [`write`](Self::write).
     fn create(&mut self, asset: &Arc<T>, upload: &Uploading<'_>) -> LoadResult<Self::Object>;

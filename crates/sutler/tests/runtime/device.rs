@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sutler::{
-    Assets, Bytes, Context, Device, Kind, LoadResult, PlaceholderReason, Priority, Status, Upload,
-    Uploading, Written,
+    Assets, Bytes, Context, Device, GpuFamily, Kind, LoadResult, Manager, PlaceholderReason,
+    Priority, Status, Upload, Uploading, Written,
 };
 
 use crate::rig::{Rig, Script, in_memory, rig, update_until};
@@ -387,4 +387,34 @@ fn any_mix_of_calls_ends_with_the_newest_content_and_leaks_nothing() {
             in_memory(&rig.assets).is_empty()
         });
     }
+}
+
+/// It takes one family of block formats, and counts how often it has said so.
+struct Gpu(GpuFamily, Cell<u32>);
+
+impl Upload<Bytes> for Gpu {
+    type Object = ();
+
+    fn configure(&self, manager: &Manager) -> sutler::Result<()> {
+        self.1.set(self.1.get() + 1);
+        GpuFamily::set_for(manager, &[self.0])
+    }
+
+    fn create(&mut self, _: &Arc<Bytes>, _: &Uploading<'_>) -> LoadResult<()> {
+        Ok(())
+    }
+
+    fn size(&self, (): &()) -> u64 {
+        0
+    }
+}
+
+#[test]
+fn each_engine_configures_the_manager_once_before_its_first_load() {
+    let assets = Assets::builder().threads(0).build().unwrap();
+    let mut device = Device::new(&assets, Gpu(GpuFamily::Astc, Cell::new(0)));
+    let _held = ["a.bin", "b.bin"].map(|key| device.request::<Bytes>(key, Priority::NORMAL));
+    assert_eq!(assets.device_formats(), Some(vec![GpuFamily::Astc]));
+    assert_eq!(device.restore(Gpu(GpuFamily::Bc, Cell::new(0))).1.get(), 1);
+    assert_eq!(assets.device_formats(), Some(vec![GpuFamily::Bc]));
 }
