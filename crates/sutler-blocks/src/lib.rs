@@ -20,6 +20,7 @@ mod layout;
 mod masking;
 #[cfg(feature = "encode")]
 mod metric;
+pub mod mips;
 #[cfg(feature = "encode")]
 mod options;
 pub mod packed;

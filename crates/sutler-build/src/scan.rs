@@ -3,11 +3,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
-use sutler::cook::Cooker;
-use sutler::descriptor::file_ends;
+use sutler::cook::{BuildHints, Cooker};
+use sutler::descriptor::{file_ends, flag};
 use sutler::vfs::{Path, Tree};
 use sutler::{
-    AnyKey, AnyRequest, Dependency, Error, ErrorKind, FileUse, Info, Input, Manager, Priority,
+    AnyKey, AnyRequest, Dependency, Error, ErrorKind, FileUse, Info, Input, Key, Manager, Priority,
     Relation,
 };
 
@@ -45,9 +45,9 @@ pub(crate) struct Scan {
     /// The other files that it reads, holds or names.
     pub(crate) references: BTreeSet<Path>,
     /// How it [uses](sutler::cook::Uses) other files.
-    pub(crate) uses: BTreeSet<(Path, &'static str)>,
+    pub(crate) uses: BTreeSet<(Path, String)>,
     /// How it uses its own parts, by their descriptors without flags.
-    part_uses: HashMap<String, BTreeSet<&'static str>>,
+    part_uses: HashMap<String, BTreeSet<String>>,
     /// The files that the outcome depends on, besides this one.
     pub(crate) inputs: BTreeMap<Path, FileUse>,
     /// The folders that kept one of its references from being guessed at.
@@ -100,8 +100,9 @@ impl Scan {
                 self.add_warning(&warning, None, tree);
             }
             self.add_own_inputs(part.info.inputs());
+            let hints = cooker.hints(key.kind());
             for dependency in part.info.dependencies() {
-                if !self.follow(&dependency, assets) || error.is_some() {
+                if !self.follow(&dependency, &hints, assets) || error.is_some() {
                     continue;
                 }
                 let key = dependency.key().clone();
@@ -112,11 +113,9 @@ impl Scan {
                     waiting.push_back(key);
                 }
             }
-            if let Some((uses, asset)) =
-                cooker.hints(key.kind()).other_uses.zip(part.request.ready())
-            {
+            if let Some((uses, asset)) = hints.other_uses.zip(part.request.ready()) {
                 for used in uses(&*asset.snapshot()) {
-                    self.add_use(&used, &files_of(used.as_str(), tree), cooker);
+                    self.add_use(&used, &files_of(used.as_str(), tree), &hints, cooker);
                 }
             }
             match error {
@@ -137,7 +136,7 @@ impl Scan {
 
     /// How the file uses one of its own parts.
     pub(crate) fn uses_of(&self, part: &AnyKey) -> impl Iterator<Item = String> {
-        self.part_uses.get(without_flags(part)).into_iter().flatten().map(|&usage| usage.into())
+        self.part_uses.get(without_flags(part)).into_iter().flatten().cloned()
     }
 
     /// Adds the inputs of all that its parts hold, at any depth, as a loader can look into those.
@@ -201,10 +200,20 @@ impl Scan {
         }
     }
 
-    /// Records how a key uses the files that it names.
-    fn add_use(&mut self, key: &AnyKey, files: &[(&str, Path)], cooker: Cooker<'_>) {
-        let Some(usage) = cooker.hints(key.kind()).usage.map(|of| of(key.as_str())) else { return };
+    /// Records how a key uses the files that it names. `user` is of the kind that asks for it.
+    fn add_use(
+        &mut self,
+        key: &AnyKey,
+        files: &[(&str, Path)],
+        user: &BuildHints,
+        cooker: Cooker<'_>,
+    ) {
+        let Some(usage_of) = cooker.hints(key.kind()).usage else { return };
+        let implied = user.implied_flags.iter().filter(|it| flag(key.as_str(), it.0).is_none());
+        let whole =
+            implied.fold(Key::<()>::from(key.as_str()), |key, it| key.with_flag(it.0, it.1));
         for (_, path) in files {
+            let usage = usage_of(whole.as_str());
             if *path == self.file {
                 self.part_uses.entry(without_flags(key).to_owned()).or_default().insert(usage);
             } else {
@@ -214,10 +223,10 @@ impl Scan {
     }
 
     /// Records a dependency, and says whether it is a part of the same file.
-    fn follow(&mut self, dependency: &Dependency, assets: &Manager) -> bool {
+    fn follow(&mut self, dependency: &Dependency, user: &BuildHints, assets: &Manager) -> bool {
         let key = dependency.key();
         let found = files_of(key.as_str(), assets.tree());
-        self.add_use(key, &found, Cooker::new(assets));
+        self.add_use(key, &found, user, Cooker::new(assets));
         if found.iter().any(|(_, path)| *path == self.file) {
             return true;
         }

@@ -70,5 +70,5 @@ pub use sutler_vfs::{Buffer, BufferMut, Pool};
 
 /// Taking apart the descriptors of other assets, for kinds and tools.
 pub mod descriptor {
-    pub use crate::cache::descriptor::{file_ends, first_files, has_switch};
+    pub use crate::cache::descriptor::{file_ends, first_files, flag, has_switch};
 }

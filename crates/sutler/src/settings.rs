@@ -101,17 +101,19 @@ pub fn schema() -> SettingsSchema {
 pub(crate) fn register(registry: &mut Registry) {
     type Value = (Option<&'static str>, &'static str, &'static str);
     const AUTO: Value = (None, "compression", "auto");
+    const KAISER: Value = (None, "mip_filter", "kaiser");
     const ZSTD: Value = (None, "pack_compression", "zstd");
     const WEB: &[Value] = &[
         AUTO,
+        KAISER,
         ZSTD,
         (None, "gpu_formats", "bc, astc"),
         (None, "whole_blocks", "true"),
         (Some("*.{jpg,jpeg,webp}"), "cook", "auto"),
     ];
     (registry.settings::<BuildSettings>().settings::<ProjectSettings>().settings_schema())
-        .add_profile("desktop", &[AUTO, (None, "gpu_formats", "bc")])
-        .add_profile("android", &[AUTO, (None, "gpu_formats", "astc")])
+        .add_profile("desktop", &[AUTO, KAISER, (None, "gpu_formats", "bc")])
+        .add_profile("android", &[AUTO, KAISER, (None, "gpu_formats", "astc")])
         .add_profile("web", WEB)
         .add_profile("small", &[ZSTD, (Some("*.{jpg,jpeg,webp,png}"), "cook", "auto")]);
 }

@@ -63,5 +63,9 @@ fn add_hints(registry: &mut Registry) {
         hints.load_memory = Some(tree_memory);
         hints.syntax = Some(|file, _| Some(json_syntax(file)));
     }
+    for kind in ["animation", "component", "ldtk", "ldtk_source", "ldtk_level", "ldtk_level_source"]
+    {
+        registry.hints(kind).implied_flags = &[("Role", "interface")];
+    }
     registry.hints("ldtk").companion_extensions = &["ldtkl"];
 }

@@ -14,6 +14,7 @@ pub(crate) fn register(registry: &mut Registry) {
     // A BMFont can be XML, in any encoding.
     #[cfg(feature = "cook")]
     {
+        registry.hints("font").implied_flags = &[("Role", "interface")];
         registry.hints("font").syntax = Some(|file, _| {
             let first = *file.read().ok()?.iter().find(|byte| byte.is_ascii_graphic())?;
             let is_xml = first == b'<' && file.path().folded().ends_with(".fnt");

@@ -198,7 +198,7 @@ impl Bitmap {
         self.metadata.color_space
     }
 
-    /// What a build has cooked it for, if it has gone by that.
+    /// What `compression = "auto"` has cooked it for, if that has cooked it.
     pub fn role(&self) -> Option<ImageRole> {
         self.metadata.role
     }
@@ -258,9 +258,23 @@ impl Bitmap {
     pub fn map_pixels(
         &self,
         pool: &Pool,
+        change: impl FnMut([f32; 4]) -> [f32; 4],
+    ) -> Result<Self, Error> {
+        self.map_to(self.format.info().expanded, pool, change)
+    }
+
+    /// Its values in an uncompressed format, with any channels that a build left out rebuilt.
+    pub(crate) fn convert(&self, format: PixelFormat, pool: &Pool) -> Result<Self, Error> {
+        let pixels = self.map_to(format, pool, |texel| self.sampling().apply(texel))?;
+        Ok(pixels.with_sampling(Sampling::Direct))
+    }
+
+    fn map_to(
+        &self,
+        format: PixelFormat,
+        pool: &Pool,
         mut change: impl FnMut([f32; 4]) -> [f32; 4],
     ) -> Result<Self, Error> {
-        let format = self.format.info().expanded;
         let codec = format.pixel_codec()?;
         let layer_len = format.image_len(self.width, self.height);
         pool.check(layer_len.saturating_mul(self.shape.layers().into()))?;
@@ -283,7 +297,14 @@ impl Bitmap {
     /// Whether every level has the values that its source would give for this use. One that was
     /// shrunk or cooked for another use may not; its key with the use's [flag](ImageUse::flag) asks for one that does.
     pub fn is_valid_for(&self, usage: ImageUse) -> bool {
-        self.metadata.valid_levels(usage) >= self.levels()
+        self.metadata.valid_levels(usage) >= self.levels() && !self.must_decompress_for(usage)
+    }
+
+    /// Whether a build has put it in blocks that a GPU reads only as data, and this is another use.
+    pub(crate) fn must_decompress_for(&self, usage: ImageUse) -> bool {
+        let has_curve = self.format.can_be_srgb() && self.sampling() == Sampling::Direct;
+        let is_data = self.role().is_some() && self.format.info().expanded == PixelFormat::Rgba8;
+        usage != ImageUse::Data && is_data && !has_curve
     }
 
     /// Whether a texture can have the right values for this use without decompressing it.
@@ -341,7 +362,7 @@ impl Bitmap {
     /// The same pixels in a format without blocks.
     pub(crate) fn decompress(&self, pool: &Pool) -> Result<Self, Error> {
         if self.format.is_compressed() {
-            self.map_pixels(pool, |texel| texel)
+            self.convert(self.format.info().expanded, pool)
         } else {
             Ok(self.clone())
         }

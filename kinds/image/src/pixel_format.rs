@@ -214,6 +214,12 @@ impl PixelFormat {
         self.info().channels >= 3 && matches!(self.info().expanded, Self::Rgba8 | Self::Rgba16)
     }
 
+    /// Whether its values can lie outside 0..1.
+    #[cfg(feature = "texture")]
+    pub(crate) const fn is_float(self) -> bool {
+        matches!(self.info().expanded, Self::Rgba16Float | Self::Rgba32Float)
+    }
+
     pub(crate) fn codec(self) -> Result<Codec> {
         self.info().codec.ok_or_else(|| {
             Error::unsupported(format!("{self} pixels can be decoded only by a GPU"))

@@ -1,7 +1,14 @@
 //! What an image is for, which decides how its mip levels are made and how it is compressed.
 
+#[cfg(feature = "cook")]
+mod content;
+#[cfg(feature = "cook")]
+mod tiles;
+
 use std::fmt;
 
+#[cfg(feature = "cook")]
+pub(crate) use content::Content;
 use sutler_core::SettingChoice;
 
 /// What an image is for.
@@ -22,6 +29,22 @@ pub enum ImageRole {
     Hdr,
     /// Interface or pixel art, whose every pixel shows.
     Interface,
+}
+
+impl ImageRole {
+    /// Whether its pixels are numbers, which no colour curve applies to.
+    pub fn is_data(self) -> bool {
+        matches!(self, Self::Normal | Self::OneChannel | Self::Packed)
+    }
+
+    /// Whether an image that is used like this can have it.
+    #[cfg(feature = "texture")]
+    pub(crate) fn suits(self, usage: crate::ImageUse) -> bool {
+        match self {
+            Self::Cutout => usage != crate::ImageUse::Opaque,
+            _ => usage == crate::ImageUse::Data || !self.is_data(),
+        }
+    }
 }
 
 impl SettingChoice for ImageRole {

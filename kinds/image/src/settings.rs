@@ -18,8 +18,12 @@ import_settings! {
         pub color_space as COLOR_SPACE: Option<ColorSpace> = Setting::choice("color_space"),
         /// Whether mip levels are made at load, stored by a build or left out.
         pub mips as MIPS: Option<Mips> = Setting::choice("mips"),
+        /// How each mip level is made from the one above.
+        pub mip_filter as MIP_FILTER: Option<MipFilter> = Setting::choice("mip_filter"),
         /// What the image is for, unless the assets that use it say.
         pub role as ROLE: Option<ImageRole> = Setting::choice("role"),
+        /// The least alpha that is drawn of a cut-out, unless the assets that use it say.
+        pub cutoff as CUTOFF: Option<f32> = Setting::decimal("cutoff", 0.0..=1.0),
     }
 
     /// How an image's pixels are stored.
@@ -49,6 +53,19 @@ import_settings! {
         pub atlas_size as ATLAS_SIZE: Option<u32> =
             Setting::integer("atlas_size", 64..=16384).for_project(),
     }
+}
+
+#[cfg(feature = "texture")]
+impl TextureSettings {
+    pub(crate) const UNSET: Self = Self {
+        filter: None,
+        wrap: None,
+        color_space: None,
+        mips: None,
+        mip_filter: None,
+        role: None,
+        cutoff: None,
+    };
 }
 
 /// What shows between a texture's pixels.
@@ -103,6 +120,21 @@ pub enum Mips {
 impl SettingChoice for Mips {
     const CHOICES: &[(&str, Self)] =
         &[("generate", Self::Generate), ("ready", Self::Ready), ("none", Self::None)];
+}
+
+/// How each mip level is made from the one above.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MipFilter {
+    /// The average of the area that a pixel covers, which is the quickest.
+    #[default]
+    Box,
+    /// A windowed sinc, which is sharper and has less aliasing.
+    Kaiser,
+}
+
+impl SettingChoice for MipFilter {
+    const CHOICES: &[(&str, Self)] = &[("box", Self::Box), ("kaiser", Self::Kaiser)];
 }
 
 /// The block format that a build stores an image in.

@@ -4,6 +4,7 @@ mod atlas;
 mod blocks;
 pub(crate) mod families;
 mod mips;
+mod purposes;
 mod report;
 mod uses;
 
@@ -12,8 +13,10 @@ use sutler_core::vfs::Path;
 use sutler_core::{Context, Registry, import_settings};
 pub(crate) use uses::store;
 
-use crate::settings::{BitmapSettings, Compression, GpuFamily, Mips, TextureSettings};
-use crate::{Bitmap, ColorSpace, PixelFormat, Texture};
+use crate::settings::{
+    BitmapSettings, Compression, Filter, GpuFamily, MipFilter, Mips, TextureSettings, Wrap,
+};
+use crate::{Bitmap, ColorSpace, ImageRole, PixelFormat, Texture};
 
 /// The [order](sutler_core::CookStep::ORDER) from which steps encode an image for the GPU.
 const ENCODING: i32 = 100;
@@ -31,10 +34,34 @@ import_settings! {
         mips: Option<Mips> = TextureSettings::MIPS,
         /// How the colour is encoded, in place of what the file says.
         color_space: Option<ColorSpace> = TextureSettings::COLOR_SPACE,
+        /// How each mip level is made from the one above.
+        mip_filter: Option<MipFilter> = TextureSettings::MIP_FILTER,
+        /// What the image is for, unless the assets that use it say.
+        role: Option<ImageRole> = TextureSettings::ROLE,
+        /// The least alpha that is drawn of a cut-out, unless the assets that use it say.
+        cutoff: Option<f32> = TextureSettings::CUTOFF,
+        /// What shows between the texture's pixels.
+        filter: Option<Filter> = TextureSettings::FILTER,
+        /// What shows past the texture's edge.
+        wrap: Option<Wrap> = TextureSettings::WRAP,
     }
 }
 
 impl PixelSettings {
+    fn of_texture(&self) -> TextureSettings {
+        let Self { filter, wrap, color_space, mips, mip_filter, role, cutoff, .. } = *self;
+        TextureSettings { filter, wrap, color_space, mips, mip_filter, role, cutoff }
+    }
+
+    fn is_auto(&self) -> bool {
+        self.compression == Some(Compression::Auto)
+    }
+
+    /// Whether an image that stays lossless is stored without the levels that a load can generate.
+    fn generates_lossless_levels(&self) -> bool {
+        self.is_auto() && self.mips != Some(Mips::Ready)
+    }
+
     fn is_compressed(&self) -> bool {
         self.compression.is_some_and(|compression| compression != Compression::None)
     }
@@ -54,7 +81,7 @@ pub(crate) fn register(registry: &mut Registry) {
         hints.depends_on_uses =
             Some(|file, settings| settings.of::<PixelSettings>(file).depends_on_use());
     }
-    registry.hints("sprite").usage = Some(uses::flags_of);
+    registry.hints("sprite").usage = Some(uses::flags_of_sprite);
     registry.hints("texture").usage = Some(uses::flags_of);
     registry.hints("texture").placeholders = Some(register_placeholders);
 }

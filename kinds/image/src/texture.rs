@@ -3,8 +3,9 @@
 //! A texture reads no file itself. It consumes [`Bitmap`]s, so whatever can make one of those can
 //! make a texture, and it shares their pixels.
 
-pub(crate) mod mips;
+mod mips;
 mod options;
+mod purpose;
 mod shrinking;
 mod sources;
 mod strip;
@@ -16,8 +17,10 @@ use sutler_core::{Facts, Picture};
 
 use crate::bitmap::{full_level_count, level_size};
 pub use crate::settings::{Filter, Wrap};
-use crate::{Bitmap, ColorSpace, ImageUse, PixelFormat, Sampling, Shape, Surface};
-pub(crate) use options::Options;
+use crate::{Bitmap, ColorSpace, ImageRole, ImageUse, PixelFormat, Sampling, Shape, Surface};
+pub(crate) use mips::MipGenerator;
+pub(crate) use options::{Options, is_aseprite};
+pub(crate) use purpose::{PixelFlags, Purpose};
 pub(crate) use shrinking::shrink;
 pub use strip::Strip;
 
@@ -33,6 +36,8 @@ pub use strip::Strip;
 /// | `normals.png{Linear}` | Data: no sRGB curve, and alpha is a channel like the others |
 /// | `bark.dds{Srgb}` | Colour, whatever the file declares |
 /// | `brick.png{Opaque}` | Colour that shows whatever its alpha is, so alpha does not weight its mips |
+/// | `normals.png{Role=normal}` | With this [role](ImageRole): here data whose mips are renormalised |
+/// | `grass.png{Cutoff=0.5}` | A cut-out, with the same share of alpha of 0.5 or more in every level |
 /// | `photo.jpg{NoExif}` | As the file stores it, without its EXIF orientation |
 /// | `icon.png{NoMips}` | The largest level only |
 /// | `tiles.png{Filter=pixel;Wrap=repeat}` | With these for its sampler |
@@ -52,9 +57,8 @@ pub use strip::Strip;
 #[derive(Clone, Debug)]
 pub struct Texture {
     pub(crate) image: Bitmap,
-    usage: ImageUse,
+    purpose: Purpose,
     filter: Filter,
-    wrap: Wrap,
 }
 
 impl Texture {
@@ -81,7 +85,12 @@ impl Texture {
     /// How the colour is encoded: as the flags or settings say, or else as the first bitmap declares,
     /// or else sRGB. Floats, and formats with one or two channels, are always linear.
     pub fn color_space(&self) -> ColorSpace {
-        self.usage.color_space(self.format())
+        self.purpose.usage.color_space(self.format())
+    }
+
+    /// What it is for, if its flags or settings say, or a build has cooked it for a role.
+    pub fn role(&self) -> Option<ImageRole> {
+        self.purpose.role
     }
 
     /// How to sample it: as the flags or settings say, or else by pixel if it is from Aseprite and
@@ -97,7 +106,7 @@ impl Texture {
 
     /// What shows past its edges.
     pub fn wrap(&self) -> Wrap {
-        self.wrap
+        self.purpose.wrap
     }
 
     /// Whether this is one image, an array, a cube map or a volume.
@@ -150,19 +159,14 @@ impl Texture {
             let read = small.read_rows(|row| depends |= row.iter().any(|texel| texel[3] < 1.0));
             depends |= read.is_err();
         }
-        depends && self.usage == ImageUse::Color
+        depends && self.purpose.usage == ImageUse::Color
     }
 }
 
 /// Takes the bitmap's surfaces as they are, generating nothing: for textures made in code.
 impl From<Bitmap> for Texture {
     fn from(image: Bitmap) -> Self {
-        Self {
-            usage: Options::default().use_of(&image.metadata),
-            image,
-            filter: Filter::default(),
-            wrap: Wrap::default(),
-        }
+        Self { purpose: Purpose::of(&image.metadata), image, filter: Filter::default() }
     }
 }
 
@@ -173,15 +177,16 @@ impl Kind for Texture {
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let mut sources = sources::consume(context)?;
         let options = Options::from_flags(context)?;
-        let usage = options.use_of(&sources[0].bitmap.metadata);
+        let purpose = options.purpose(&sources::shared_metadata(&sources));
         for source in &mut sources {
-            source.adapt(usage, &options, context)?;
+            source.adapt(purpose, &options, context)?;
         }
+        sources::give_one_format(&mut sources, context)?;
         if let Some(volume) = sources::volume(&sources, &options)? {
             let is_single = volume.metadata.is_single_level && volume.levels() == 1;
             let wants_mips = !options.no_mips.unwrap_or(is_single);
-            let image = volume::with_levels(volume, wants_mips, usage, context.pool())?;
-            return Ok(Self { image, usage, filter: options.filter, wrap: options.wrap });
+            let image = volume::with_levels(volume, wants_mips, purpose.usage, context.pool())?;
+            return Ok(Self { image, purpose, filter: options.filter });
         }
         let first = &sources[0].bitmap;
         let (size, format) = ((first.width(), first.height()), first.format());
@@ -200,15 +205,15 @@ impl Kind for Texture {
                 .map(|level| level_size(size.0, size.1, level))
                 .map(|(width, height)| format.image_len(width, height));
             context.pool().check(chain.sum::<u64>().saturating_mul(layers.len() as u64))?;
-            let filter = mips::MipFilter { format, usage };
+            let generator = MipGenerator { format, purpose };
             for levels in &mut layers {
-                filter.complete(levels, size, context.pool())?;
+                generator.complete(levels, size, context.pool())?;
             }
         }
         let image =
             Bitmap::from_surfaces(size.0, size.1, format, shape, layers.into_iter().flatten())?
                 .with_metadata_of(first);
-        Ok(Self { image, usage, filter: options.filter, wrap: options.wrap })
+        Ok(Self { image, purpose, filter: options.filter })
     }
 
     fn memory_size(&self) -> usize {

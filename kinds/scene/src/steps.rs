@@ -7,9 +7,11 @@ use std::any::Any;
 use sutler_core::vfs::File;
 use sutler_core::{AnyKey, CookContext, CookStep, LoadResult, Registry};
 use sutler_data::hints::{json_syntax, tree_memory, xml_syntax};
+use sutler_image::{Filter, ImageRole, Wrap};
 
 use crate::scene::document::Document;
-use crate::scene::{Alpha, Role, Scene};
+use crate::scene::textures::alpha_flag;
+use crate::scene::{Alpha, Map, Material, Role, Scene};
 
 pub(crate) fn register(registry: &mut Registry) {
     registry.build_step(MeshOrder);
@@ -20,7 +22,7 @@ pub(crate) fn register(registry: &mut Registry) {
     let hints = registry.hints("scene");
     hints.companion_extensions = &["mtl"];
     hints.load_memory = Some(|file, size| syntax(file).and_then(|_| tree_memory(file, size)));
-    hints.other_uses = Some(opaque_maps);
+    hints.other_uses = Some(uses_of_maps);
     // The built-in formats only name their textures, which together may not fit in memory.
     hints.accepts_placeholders = Some(|file| {
         let name = file.folded();
@@ -37,20 +39,39 @@ fn syntax(file: &File) -> Option<AnyKey> {
     }
 }
 
-/// The textures whose alpha a scene's materials ignore, each with `{Opaque}`.
+/// The key of each of a scene's maps, with flags for all that its material says of it.
 ///
-/// The scene itself asks for one with that flag only if the image has alpha. Going by the materials
-/// keeps what is cached of the scene right when the image changes.
-fn opaque_maps(scene: &dyn Any) -> Vec<AnyKey> {
-    let mut keys = Vec::new();
-    for material in scene.downcast_ref::<Scene>().into_iter().flat_map(|scene| &scene.materials) {
-        for map in &material.maps {
-            if map.role != Role::Color || material.alpha == Alpha::Opaque {
-                keys.push(map.texture.key().with_flag("Opaque", "").into());
-            }
-        }
+/// The scene itself asks with as few flags as give the right pixels, so that it shares its textures.
+/// Going by the materials keeps what is cached of the scene right when an image changes.
+fn uses_of_maps(scene: &dyn Any) -> Vec<AnyKey> {
+    let materials = scene.downcast_ref::<Scene>().into_iter().flat_map(|scene| &scene.materials);
+    materials.flat_map(|material| material.maps.iter().map(|map| use_of(map, material))).collect()
+}
+
+fn use_of(map: &Map, material: &Material) -> AnyKey {
+    let alpha = alpha_flag(map.role, material);
+    let role = match map.role {
+        Role::Color if matches!(alpha, Some(("Cutoff", _))) => ImageRole::Cutout,
+        Role::Color | Role::Emissive | Role::Specular | Role::Ambient => ImageRole::Color,
+        Role::Normal => ImageRole::Normal,
+        Role::MetallicRoughness => ImageRole::Packed,
+        Role::Occlusion | Role::Metallic | Role::Roughness | Role::Gloss => ImageRole::OneChannel,
+        Role::Height | Role::Opacity => ImageRole::OneChannel,
+    };
+    // Clamping brings in no pixel from the far side, and so suits a map that wraps only one way.
+    let wrap = match map.sampling.wrap {
+        [Wrap::Repeat, Wrap::Repeat] => "repeat",
+        [Wrap::Mirror, Wrap::Mirror] => "mirror",
+        _ => "clamp",
+    };
+    let mut key = map.texture.key().with_flag("Role", &role.to_string()).with_flag("Wrap", wrap);
+    if let Some((name, value)) = alpha {
+        key = key.with_flag(name, &value);
     }
-    keys
+    if map.sampling.filter == Some(Filter::Pixel) {
+        key = key.with_flag("Filter", "pixel");
+    }
+    key.into()
 }
 
 /// Puts triangles in an order that a GPU shades fewer vertices for.

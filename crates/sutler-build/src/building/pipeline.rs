@@ -325,11 +325,7 @@ impl Pipeline {
             settings: scan.settings.iter().map(setting).collect(),
             findings: scan.findings.clone(),
             references: scan.references.iter().map(Path::to_string).collect(),
-            uses: scan
-                .uses
-                .iter()
-                .map(|(path, usage)| (path.to_string(), (*usage).into()))
-                .collect(),
+            uses: scan.uses.iter().map(|(path, usage)| (path.to_string(), usage.clone())).collect(),
             ..Record::default()
         }
     }

@@ -93,9 +93,14 @@ pub fn first_files(text: &str) -> impl Iterator<Item = &str> {
     texts.flat_map(|text| file_ends(text).map(|end| &text[..end]))
 }
 
+/// The value of a descriptor's [flag](crate::Context::flag).
+pub fn flag<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    Descriptor::parse(text).ok()?.flag(name)
+}
+
 /// Whether a descriptor has this [switch](crate::Context::switch) on.
 pub fn has_switch(text: &str, name: &str) -> bool {
-    Descriptor::parse(text).is_ok_and(|parsed| parsed.flag(name).and_then(switch) == Some(true))
+    flag(text, name).and_then(switch) == Some(true)
 }
 
 pub(crate) fn switch(value: &str) -> Option<bool> {

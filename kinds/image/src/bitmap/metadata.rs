@@ -84,12 +84,21 @@ pub(crate) struct Metadata {
     pub(crate) is_alpha_data: bool,
     /// For each [`ImageUse`], how many of the levels, from the largest, are right for it.
     pub(crate) valid_levels: [u8; 3],
-    /// What a build has cooked it for.
+    /// What automatic compression has cooked it for.
     pub(crate) role: Option<ImageRole>,
     pub(crate) sampling: Sampling,
     /// In dB, if this build has compressed it. It is for the report, and is not stored.
     #[cfg(feature = "cook")]
     pub(crate) psnr: Option<f32>,
+    /// What this build takes it for, whatever its compression. It is not stored.
+    #[cfg(feature = "cook")]
+    pub(crate) reported_role: Option<ImageRole>,
+    /// What it looked like before this load shrank it. It is not stored.
+    #[cfg(feature = "cook")]
+    pub(crate) full_size_content: Option<crate::role::Content>,
+    /// What this load shrank it for. It is not stored.
+    #[cfg(feature = "texture")]
+    pub(crate) shrunk_for: Option<crate::texture::Purpose>,
 }
 
 impl Metadata {
@@ -105,6 +114,12 @@ impl Metadata {
             sampling: Sampling::Direct,
             #[cfg(feature = "cook")]
             psnr: None,
+            #[cfg(feature = "cook")]
+            reported_role: None,
+            #[cfg(feature = "cook")]
+            full_size_content: None,
+            #[cfg(feature = "texture")]
+            shrunk_for: None,
         }
     }
 

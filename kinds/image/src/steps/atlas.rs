@@ -59,7 +59,8 @@ impl BatchStep for Atlas {
         let is_format = |it: &Compression| !matches!(it, Compression::None | Compression::Auto);
         let (files, compression) = (batch.files(), settings.compression.filter(is_format));
         if compression == Some(Compression::Bc6h) {
-            let error = Error::unsupported("bc6h cannot hold an atlas, whose pages are 8-bit colour");
+            let error =
+                Error::unsupported("bc6h cannot hold an atlas, whose pages are 8-bit colour");
             return Err(error.in_file(&files[0]).with_remedy("give it another compression").into());
         }
         let pages = Pages {
@@ -74,7 +75,8 @@ impl BatchStep for Atlas {
         let layouts = layout::arrange(sizes.collect(), pages.side, pages.block);
         let path = |number| Path::new(&format!("{ATLAS_FOLDER}/{}-{number}", batch.name()));
         let paths = (0..layouts.len()).map(path).collect::<Result<Vec<_>, _>>()?;
-        let drawn = batch.map(&paths, |number, context| pages.draw(&layouts[number], files, context));
+        let drawn =
+            batch.map(&paths, |number, context| pages.draw(&layouts[number], files, context));
         Ok(drawn.into_iter().collect::<Result<(), _>>()?)
     }
 }
@@ -126,6 +128,7 @@ impl Pages {
             // With both forms it loads as a sprite, and still as a bitmap or a texture of its own.
             let region =
                 AtlasRegion { page: wire::relative(&path, file), rect, metadata: on_page.metadata };
+            context.report("role", ImageRole::Interface.to_string());
             context.store_bytes::<Bitmap>(region.cook());
             context.store_bytes::<Sprite>(wire::encode(&region));
             context.refer_to(&path);

@@ -1,12 +1,12 @@
-//! The step that makes an image's mip levels in the build, for `mips = "ready"`.
+//! The step that makes an image's mip levels in the build, for `mips = "ready"` and for compression.
 
-use sutler_core::{CookContext, CookStep, LoadResult, Result};
+use sutler_core::{CookContext, CookStep, LoadResult};
 
-use super::uses::current_use;
+use super::uses::current_purpose;
 use super::{ENCODING, PixelSettings};
-use crate::Bitmap;
 use crate::settings::Mips;
-use crate::texture::mips::MipFilter;
+use crate::texture::{MipGenerator, volume};
+use crate::{Bitmap, ImageRole, PixelFormat};
 
 pub(super) struct ReadyMips;
 
@@ -15,7 +15,7 @@ impl CookStep for ReadyMips {
     type Settings = PixelSettings;
 
     const NAME: &'static str = "mips";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
     const ORDER: i32 = ENCODING;
 
     /// A game cannot make levels from blocks.
@@ -25,42 +25,43 @@ impl CookStep for ReadyMips {
 
     fn run(
         &self,
-        bitmap: Bitmap,
+        mut source: Bitmap,
         settings: &PixelSettings,
         context: &mut CookContext<'_>,
     ) -> LoadResult<Bitmap> {
-        if bitmap.format().is_compressed() {
-            return Ok(bitmap);
+        let (width, height, format) = (source.width(), source.height(), source.format());
+        if format.is_compressed() {
+            return Ok(source);
         }
-        Ok(with_levels(&bitmap, settings, context)?)
-    }
-}
-
-/// An uncompressed bitmap with the levels that its texture would have.
-pub(super) fn with_levels(
-    source: &Bitmap,
-    settings: &PixelSettings,
-    context: &CookContext<'_>,
-) -> Result<Bitmap> {
-    let (width, height, format) = (source.width(), source.height(), source.format());
-    let usage = current_use(source, settings, context);
-    let is_single = source.metadata.is_single_level && source.levels() == 1;
-    if source.shape().is_volume() {
+        let purpose = current_purpose(&source, settings, context);
+        if settings.is_auto() {
+            source.metadata.role = purpose.role;
+        }
+        let may_become_blocks = match purpose.role {
+            _ if source.shape().is_volume() => false,
+            Some(ImageRole::Interface) => false,
+            role => format == PixelFormat::Rgba8 || role == Some(ImageRole::Hdr),
+        };
+        if settings.generates_lossless_levels() && !may_become_blocks {
+            return Ok(source);
+        }
+        let is_single = source.metadata.is_single_level && source.levels() == 1;
         let wants_mips = settings.mips.map_or(!is_single, |mips| mips != Mips::None);
-        let volume =
-            crate::texture::volume::with_levels(source, wants_mips, usage, context.pool())?;
-        return Ok(volume.averaged_for(usage, source, source.levels()));
-    }
-    let mut surfaces = Vec::new();
-    for own in source.surfaces.chunks(source.levels() as usize) {
-        let mut levels = own.to_vec();
-        if settings.mips.map_or(is_single, |mips| mips == Mips::None) {
-            levels.truncate(1);
-        } else {
-            MipFilter { format, usage }.complete(&mut levels, (width, height), context.pool())?;
+        if source.shape().is_volume() {
+            let volume = volume::with_levels(&source, wants_mips, purpose.usage, context.pool())?;
+            return Ok(volume.averaged_for(purpose.usage, &source, source.levels()));
         }
-        surfaces.extend(levels);
+        let (generator, mut surfaces) = (MipGenerator { format, purpose }, Vec::new());
+        for own in source.surfaces.chunks(source.levels() as usize) {
+            let mut levels = own.to_vec();
+            if wants_mips {
+                generator.complete(&mut levels, (width, height), context.pool())?;
+            } else {
+                levels.truncate(1);
+            }
+            surfaces.extend(levels);
+        }
+        let bitmap = Bitmap::from_surfaces(width, height, format, source.shape(), surfaces)?;
+        Ok(bitmap.with_metadata_of(&source).averaged_for(purpose.usage, &source, source.levels()))
     }
-    let bitmap = Bitmap::from_surfaces(width, height, format, source.shape(), surfaces)?;
-    Ok(bitmap.with_metadata_of(source).averaged_for(usage, source, source.levels()))
 }

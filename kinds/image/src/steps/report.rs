@@ -12,9 +12,8 @@ use crate::sprite::ATLAS_FOLDER;
 pub(crate) fn report(bitmap: &Bitmap, context: &mut CookContext<'_>) {
     let settings: PixelSettings = context.settings();
     let is_page = context.file().as_str().starts_with(ATLAS_FOLDER);
-    if let Some(role) = bitmap.role() {
-        context.report("role", role.to_string());
-    }
+    let role = super::uses::role_of(bitmap, context);
+    context.report("role", role.to_string());
     context.report("format", bitmap.format().to_string());
     context.report("width", bitmap.width());
     context.report("height", bitmap.height());

@@ -1,66 +1,97 @@
-//! Chooses the uses that a bitmap is cooked for.
+//! Stores a bitmap's variants, one for each use that needs its own.
 //!
 //! Shrinking, mip levels and some block formats give other values for colour than for data. The
 //! bitmap's own variant is made for its first known use, and there is one more, under that use's
-//! flag, for each use that the first does not serve.
+//! flag, for each use that the first does not serve. Steps learn the purpose that they are to cook
+//! for from the flags of their context's descriptor.
 
-use std::collections::BTreeSet;
-
-use sutler_core::descriptor::has_switch;
 use sutler_core::{BuildContext, CookContext, Key, LoadResult, Result};
 
 use super::PixelSettings;
 use super::blocks::holds_only_as_data;
+use super::purposes::Subject;
 use crate::settings::Compression;
-use crate::texture::Options;
-use crate::{Bitmap, ColorSpace, ImageUse};
+use crate::texture::{PixelFlags, Purpose};
+use crate::{Bitmap, ColorSpace, ImageRole, ImageUse};
 
-/// Those of a texture's flags that can bear on its pixels.
-pub(super) fn flags_of(descriptor: &str) -> &'static str {
-    match ["Linear", "Opaque", "Srgb"].map(|flag| has_switch(descriptor, flag)) {
-        [true, ..] => "Linear",
-        [_, true, true] => "Opaque;Srgb",
-        [_, true, _] => "Opaque",
-        [_, _, true] => "Srgb",
-        _ => "",
-    }
+/// What a texture's descriptor asks of the pixels, as a list of flags in braces or as nothing.
+pub(super) fn flags_of(descriptor: &str) -> String {
+    list_of(PixelFlags::of_descriptor(descriptor))
+}
+
+/// The same for a sprite's, which is interface art unless it says otherwise.
+pub(super) fn flags_of_sprite(descriptor: &str) -> String {
+    let flags = PixelFlags::of_descriptor(descriptor);
+    list_of(PixelFlags { role: flags.role.or(Some(ImageRole::Interface)), ..flags })
+}
+
+fn list_of(flags: PixelFlags) -> String {
+    flags.add_to("_".into()).as_str()[1..].to_owned()
 }
 
 /// What a texture with these [flags](flags_of) uses a bitmap as.
 pub(super) fn use_with(flags: &str, bitmap: &Bitmap, settings: &PixelSettings) -> ImageUse {
-    let color_space = match flags {
-        "Linear" => Some(ColorSpace::Linear),
-        "Srgb" | "Opaque;Srgb" => Some(ColorSpace::Srgb),
-        _ => settings.color_space,
-    };
-    Options::for_pixels(color_space, flags.starts_with("Opaque")).use_of(&bitmap.metadata)
+    let flags = PixelFlags::of_descriptor(&format!("_{flags}"));
+    flags.purpose(&settings.of_texture(), &bitmap.metadata).usage
 }
 
-/// The use that a step is to cook for: the one whose flag is in the descriptor, or else the default.
+/// The purpose that a step is to cook for.
+pub(super) fn current_purpose(
+    bitmap: &Bitmap,
+    settings: &PixelSettings,
+    context: &CookContext<'_>,
+) -> Purpose {
+    let flags = PixelFlags::of_descriptor(context.descriptor()).on_bitmap();
+    flags.purpose(&settings.of_texture(), &bitmap.metadata)
+}
+
+/// The use that a step is to cook for.
 pub(super) fn current_use(
     bitmap: &Bitmap,
     settings: &PixelSettings,
     context: &CookContext<'_>,
 ) -> ImageUse {
-    let mut uses = ImageUse::ALL.into_iter();
-    let flagged = uses.rfind(|usage| has_switch(context.descriptor(), usage.flag()));
-    flagged.unwrap_or_else(|| use_with("", bitmap, settings))
+    current_purpose(bitmap, settings, context).usage
+}
+
+/// The role that a report gives an image.
+pub(super) fn role_of(bitmap: &Bitmap, context: &mut CookContext<'_>) -> ImageRole {
+    bitmap.role().or(bitmap.metadata.reported_role).unwrap_or_else(|| {
+        let settings = context.settings();
+        Subject::new(bitmap, &settings, context).likely_role()
+    })
 }
 
 /// Stores a bitmap's variants. See [`Cook::store`](sutler_core::Cook::store).
 pub(crate) fn store(bitmap: &Bitmap, context: &mut BuildContext<'_>) -> LoadResult<bool> {
-    // The variants of the same descriptor without the flag cover this use.
+    // The variants of the same descriptor without the flags cover this use.
     if !flags_of(context.descriptor()).is_empty() {
         return Ok(true);
     }
     let settings = context.settings::<PixelSettings>();
-    if !settings.depends_on_use() || bitmap.format().is_compressed() {
+    if !settings.depends_on_use() {
         let cooked = context.run_steps(bitmap.clone(), ..)?;
         return context.store(&cooked);
     }
-    let first = cook_for(first_use(bitmap, &settings, context)?, bitmap, context)?;
+    let image = Subject::new(bitmap, &settings, context);
+    let [by_assets, by_rules] = image.known_purposes(&context.uses());
+    if bitmap.format().is_compressed() {
+        let mut cooked = context.run_steps(bitmap.clone(), ..)?;
+        cooked.metadata.reported_role = by_assets.first().map(|&it| image.role_for(it));
+        return context.store(&cooked);
+    }
+    let purpose = match by_assets.first() {
+        Some(&first) => first,
+        None => unused_purpose(&image, &by_rules, context)?,
+    };
+    let (mut first, all) = (cook_for(purpose, &image, context)?, [by_assets, by_rules].concat());
+    // A texture with no flag then takes these blocks too, and need not decompress them.
+    first.metadata.is_alpha_data |= settings.is_auto()
+        && purpose.usage == ImageUse::Opaque
+        && !first.is_usable_for(ImageUse::Color)
+        && all.iter().all(|other| other.usage != ImageUse::Color);
     context.store(&first)?;
-    store_other_uses(bitmap, &first, context)?;
+    store_for(&all, &image, &first, context)?;
     Ok(true)
 }
 
@@ -70,55 +101,77 @@ pub(super) fn store_other_uses(
     first: &Bitmap,
     context: &mut BuildContext<'_>,
 ) -> LoadResult<()> {
-    let (uses, settings) = (context.uses(), context.settings());
-    let by_rules = uses.by_rules.iter().map(|rest| flags_of(&format!("{}{rest}", context.file())));
-    let all = uses.by_assets.iter().map(String::as_str).chain(by_rules);
-    for usage in all.map(|flags| use_with(flags, bitmap, &settings)).collect::<BTreeSet<_>>() {
-        if !first.is_usable_for(usage) {
-            let cooked = cook_for(usage, bitmap, context)?;
-            context.for_descriptor(key_for(usage, context).as_str()).store(&cooked)?;
-        }
+    let settings = context.settings();
+    let image = Subject::new(bitmap, &settings, context);
+    store_for(&image.known_purposes(&context.uses()).concat(), &image, first, context)
+}
+
+fn store_for(
+    purposes: &[Purpose],
+    image: &Subject<'_>,
+    first: &Bitmap,
+    context: &mut BuildContext<'_>,
+) -> LoadResult<()> {
+    for &purpose in purposes.iter().filter(|purpose| !first.is_usable_for(purpose.usage)) {
+        let cooked = cook_for(purpose, image, context)?;
+        let key = Key::<Bitmap>::from(context.descriptor()).with_flag(purpose.usage.flag(), "");
+        context.for_descriptor(key.as_str()).store(&cooked)?;
     }
     Ok(())
 }
 
-fn first_use(
-    bitmap: &Bitmap,
-    settings: &PixelSettings,
+/// The first purpose of an image that no asset uses.
+fn unused_purpose(
+    image: &Subject<'_>,
+    by_rules: &[Purpose],
     context: &mut BuildContext<'_>,
-) -> Result<ImageUse> {
-    let uses = context.uses().by_assets;
-    if let Some(first) = uses.iter().map(|flags| use_with(flags, bitmap, settings)).min() {
-        return Ok(first);
-    }
+) -> Result<Purpose> {
     // Where nothing else says what it is, a format that holds only data does.
-    if let Some(compression @ (Compression::Bc4 | Compression::Bc5)) = settings.compression
-        && settings.color_space.is_none()
-        && holds_only_as_data(compression, &pixels_for(ImageUse::Data, bitmap, context)?)
+    if let Some(compression @ (Compression::Bc4 | Compression::Bc5)) = image.settings.compression
+        && image.settings.color_space.is_none()
     {
-        return Ok(ImageUse::Data);
+        let color_space = Some(ColorSpace::Linear);
+        let data = image.purpose(PixelFlags { color_space, ..PixelFlags::default() });
+        if holds_only_as_data(compression, &pixels_for(data, image.bitmap, context)?) {
+            return Ok(data);
+        }
     }
-    Ok(use_with("", bitmap, settings))
+    let default = image.default_purpose();
+    Ok(*by_rules.iter().find(|purpose| purpose.usage == default.usage).unwrap_or(&default))
 }
 
 fn cook_for(
-    usage: ImageUse,
-    bitmap: &Bitmap,
+    purpose: Purpose,
+    image: &Subject<'_>,
     context: &mut BuildContext<'_>,
 ) -> LoadResult<Bitmap> {
-    let pixels = pixels_for(usage, bitmap, context)?;
-    context.for_descriptor(key_for(usage, context).as_str()).run_steps(pixels, ..)
+    let pixels = pixels_for(purpose, image.bitmap, context)?;
+    let (own_levels, valid_levels) = (pixels.levels(), pixels.metadata.valid_levels);
+    let key = key_for(purpose, context);
+    let mut cooked = context.for_descriptor(key.as_str()).run_steps(pixels, ..)?;
+    if image.settings.generates_lossless_levels()
+        && !cooked.format().is_compressed()
+        && cooked.levels() > own_levels
+    {
+        // The levels were made for blocks, and no block format was good enough.
+        let kept = cooked.surfaces().filter(|surface| surface.level() < own_levels);
+        cooked.surfaces = kept.map(|surface| surface.pixels().clone()).collect();
+        cooked.metadata.valid_levels = valid_levels;
+    }
+    cooked.metadata.reported_role = Some(image.role_for(purpose));
+    Ok(cooked)
 }
 
-/// A bitmap that was shrunk for another use is loaded again.
-fn pixels_for(usage: ImageUse, bitmap: &Bitmap, context: &mut CookContext<'_>) -> Result<Bitmap> {
-    if bitmap.is_valid_for(usage) {
+/// A bitmap that was shrunk for another purpose is loaded again.
+fn pixels_for(purpose: Purpose, bitmap: &Bitmap, context: &mut CookContext<'_>) -> Result<Bitmap> {
+    let shrunk_for = bitmap.metadata.shrunk_for;
+    if bitmap.is_valid_for(purpose.usage) && shrunk_for.is_none_or(|it| it.filters_like(purpose)) {
         return Ok(bitmap.clone());
     }
-    let key = key_for(usage, context);
+    let key = key_for(purpose, context);
     Ok(Bitmap::clone(&*context.consume(key)?))
 }
 
-fn key_for(usage: ImageUse, context: &CookContext<'_>) -> Key<Bitmap> {
-    Key::from(context.descriptor()).with_flag(usage.flag(), "")
+fn key_for(purpose: Purpose, context: &CookContext<'_>) -> Key<Bitmap> {
+    purpose.flags().add_to(context.descriptor().into())
 }

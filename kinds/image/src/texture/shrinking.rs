@@ -2,8 +2,7 @@
 
 use sutler_core::{Context, LoadResult, Next};
 
-use super::mips::MipFilter;
-use super::options::{Options, is_aseprite};
+use super::{MipGenerator, PixelFlags, is_aseprite};
 use crate::bitmap::{full_level_count, level_size};
 use crate::settings::BitmapSettings;
 use crate::sprite::ATLAS_FOLDER;
@@ -11,7 +10,7 @@ use crate::{Bitmap, ImageUse};
 
 /// Halves a bitmap until it fits. One that is block-compressed can only drop levels that it has.
 ///
-/// It is averaged for the use that its key's [flag](ImageUse::flag) names, or else as its settings say.
+/// It is averaged as a texture's levels are, for the purpose that its flags and settings give it.
 pub(crate) fn shrink(context: &mut Context<'_>, next: Next<'_, Bitmap>) -> LoadResult<Bitmap> {
     let mut flagged = None;
     for usage in ImageUse::ALL {
@@ -19,6 +18,8 @@ pub(crate) fn shrink(context: &mut Context<'_>, next: Next<'_, Bitmap>) -> LoadR
             flagged = Some(usage);
         }
     }
+    // A flag that no loader has looked at is logged as misspelt.
+    _ = ["Cutoff", "Role"].map(|name| context.flag(name));
     let mut bitmap = next.load(context)?;
     if let Some(usage) = flagged.filter(|&usage| !bitmap.is_usable_for(usage)) {
         // Fails if its pixels were cooked for another use alone.
@@ -41,17 +42,19 @@ pub(crate) fn shrink(context: &mut Context<'_>, next: Next<'_, Bitmap>) -> LoadR
     if halvings == 0 {
         return Ok(bitmap);
     }
-    let usage = flagged.unwrap_or_else(|| Options::of_settings(context).use_of(&bitmap.metadata));
+    let flags = PixelFlags::of_load(context)?.on_bitmap();
+    let purpose = flags.purpose(&context.settings(), &bitmap.metadata);
+    let usage = purpose.usage;
     if bitmap.is_usable_for(usage) {
         bitmap = bitmap.levels_for(usage, context.body())?;
     }
-    let (filter, is_averaged) = (MipFilter { format, usage }, halvings >= bitmap.levels());
+    let (generator, is_averaged) = (MipGenerator { format, purpose }, halvings >= bitmap.levels());
     let mut surfaces = Vec::new();
     for layer in 0..bitmap.shape().layers() {
         let mut levels: Vec<_> =
             (0..).map_while(|level| Some(bitmap.surface(level, layer)?.pixels().clone())).collect();
         if is_averaged {
-            filter.complete(&mut levels, (width, height), context.pool())?;
+            generator.complete(&mut levels, (width, height), context.pool())?;
         }
         surfaces
             .extend(levels.drain(halvings as usize..bitmap.levels().max(halvings + 1) as usize));
@@ -60,5 +63,13 @@ pub(crate) fn shrink(context: &mut Context<'_>, next: Next<'_, Bitmap>) -> LoadR
     let mut shrunk = Bitmap::from_surfaces(width, height, format, bitmap.shape(), surfaces)?
         .with_metadata_of(&bitmap);
     shrunk.metadata.skip_levels(halvings);
-    Ok(if is_averaged { shrunk.averaged_for(usage, &bitmap, 0) } else { shrunk })
+    if !is_averaged {
+        return Ok(shrunk);
+    }
+    shrunk.metadata.shrunk_for = Some(purpose);
+    #[cfg(feature = "cook")]
+    {
+        shrunk.metadata.full_size_content = Some(crate::role::Content::of(&bitmap));
+    }
+    Ok(shrunk.averaged_for(usage, &bitmap, 0))
 }

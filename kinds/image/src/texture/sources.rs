@@ -5,8 +5,9 @@ use std::sync::Arc;
 use sutler_core::{Buffer, Context, Error, ErrorKind, Key};
 
 use super::options::Options;
-use crate::bitmap::{full_level_count, level_size};
-use crate::{Bitmap, ImageUse, Shape};
+use super::purpose::Purpose;
+use crate::bitmap::{Metadata, full_level_count, level_size};
+use crate::{Bitmap, ImageUse, PixelFormat, Shape};
 
 pub(super) struct Source {
     name: String,
@@ -55,6 +56,48 @@ fn locate(context: &mut Context<'_>, name: &str) -> Option<String> {
         .map(|end| name.split_at(end))
         .find(|(file, _)| context.exists(file))?;
     Some(format!("{}{rest}", context.locate(file).ok()?))
+}
+
+/// The first source's metadata, less a role that the others were not cooked for.
+pub(super) fn shared_metadata(sources: &[Source]) -> Metadata {
+    let first = sources[0].bitmap.metadata;
+    let is_shared = sources.iter().all(|source| source.bitmap.role() == first.role);
+    Metadata { role: first.role.filter(|_| is_shared), ..first }
+}
+
+/// Decompresses the sources if automatic compression has given them different formats.
+pub(super) fn give_one_format(
+    sources: &mut [Source],
+    context: &mut Context<'_>,
+) -> Result<(), Error> {
+    let storage = |source: &Source| (source.bitmap.format(), source.bitmap.sampling());
+    let Some(odd) = sources.iter().find(|source| storage(source) != storage(&sources[0])) else {
+        return Ok(());
+    };
+    if sources.iter().all(|source| source.bitmap.role().is_none()) {
+        return Ok(());
+    }
+    let cause = format!(
+        "is decompressed, as \"{}\" was cooked to {} and \"{}\" to {}; give its files a rule \
+         with one compression, such as \"bc7\"",
+        sources[0].name,
+        sources[0].bitmap.format(),
+        odd.name,
+        odd.bitmap.format(),
+    );
+    context.warn(Error::new(ErrorKind::CookedOnly, cause));
+    // Light that stayed lossless can have more precision than the blocks beside it.
+    let is_wide = sources.iter().any(|source| source.bitmap.format() == PixelFormat::Rgba32Float);
+    for Source { bitmap, .. } in sources {
+        let format = match bitmap.format() {
+            format if is_wide && format.is_float() => PixelFormat::Rgba32Float,
+            format => format.info().expanded,
+        };
+        if format != bitmap.format() {
+            *bitmap = bitmap.convert(format, context.pool())?.into();
+        }
+    }
+    Ok(())
 }
 
 /// The source, if it is a volume. One cannot be a level or a layer of a texture.
@@ -149,11 +192,16 @@ impl Source {
     /// Gives it the pixels that this texture needs, if the bitmap has others.
     pub(super) fn adapt(
         &mut self,
-        usage: ImageUse,
+        purpose: Purpose,
         options: &Options,
         context: &mut Context<'_>,
     ) -> Result<(), Error> {
-        let has_largest = self.bitmap.metadata.valid_levels(usage) > 0;
+        if self.bitmap.metadata.shrunk_for.is_some_and(|other| !other.filters_like(purpose)) {
+            self.bitmap = context.share(purpose.flags().add_to(self.key.clone()))?;
+        }
+        let usage = purpose.usage;
+        let has_largest =
+            self.bitmap.metadata.valid_levels(usage) > 0 && !self.bitmap.must_decompress_for(usage);
         if !(self.bitmap.is_valid_for(usage) || has_largest && options.no_mips == Some(true)) {
             self.bitmap = self.made_for(usage, context)?;
         }

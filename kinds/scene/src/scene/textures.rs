@@ -4,10 +4,10 @@ use std::collections::hash_map::Entry;
 
 use sutler_core::vfs::Path;
 use sutler_core::{Asset, Context, Error, ErrorKind, Key, LoadResult, Registry, Result};
-use sutler_image::{Bitmap, PixelFormat, Texture};
+use sutler_image::{Bitmap, ImageRole, PixelFormat, Texture};
 
 use super::document::{Document, Image, MapSource};
-use super::{Alpha, Map, Role, Scene};
+use super::{Alpha, Map, Material, Role, Scene};
 
 /// Carries a scene's `Path` flag to its embedded images, whose document needs it to find buffers. A
 /// texture does not pass `Path` itself on to its bitmap.
@@ -88,7 +88,7 @@ pub(crate) fn hold(
                 None => context.hold(placeholder)?,
             }),
         };
-        let texture = without_unused_alpha(texture.clone(), map.role, material.alpha, context)?;
+        let texture = as_used(texture.clone(), map.role, material, context)?;
         material.maps.retain(|earlier| earlier.role != map.role);
         material.maps.push(Map::new(map.role, texture, map.sampling));
     }
@@ -133,21 +133,49 @@ pub(crate) fn key_for(name: &str, role: Role) -> Key<Texture> {
     }
 }
 
-/// The texture again as `{Opaque}`, if it has alpha that its material ignores. Any other keeps its
-/// key, so that the game shares it.
-fn without_unused_alpha(
-    texture: Asset<Texture>,
+/// The texture again with more flags, if its material needs other pixels than it has. Any other
+/// keeps its key, so that the game shares it.
+fn as_used(
+    mut texture: Asset<Texture>,
     role: Role,
-    alpha: Alpha,
+    material: &Material,
     context: &mut Context<'_>,
 ) -> Result<Asset<Texture>> {
-    if role == Role::Color && alpha != Alpha::Opaque || !texture.read().depends_on_alpha() {
+    if role.is_color() && texture.read().role().is_some_and(ImageRole::is_data) {
+        texture = with_flag(texture, "Role", "color", context)?;
+    }
+    let Some((name, value)) = alpha_flag(role, material) else { return Ok(texture) };
+    let loaded = texture.snapshot();
+    // The coverage of blocks was settled when they were made.
+    if !loaded.depends_on_alpha() || name == "Cutoff" && loaded.format().is_compressed() {
         return Ok(texture);
     }
-    match context.hold(texture.key().with_flag("Opaque", "")) {
+    with_flag(texture, name, &value, context)
+}
+
+fn with_flag(
+    texture: Asset<Texture>,
+    name: &str,
+    value: &str,
+    context: &mut Context<'_>,
+) -> Result<Asset<Texture>> {
+    match context.hold(texture.key().with_flag(name, value)) {
         // A mod's scene can use an image that the game's pack has cooked only for another use.
         Err(error) if error.kind() == ErrorKind::CookedOnly => Ok(texture),
-        opaque => opaque,
+        other => other,
+    }
+}
+
+/// The flag that says what a material does with a map's alpha, unless it blends by that.
+pub(crate) fn alpha_flag(role: Role, material: &Material) -> Option<(&'static str, String)> {
+    match (role, material.alpha) {
+        (Role::Color, Alpha::Blend) => None,
+        (Role::Color, Alpha::Mask(cutoff)) => {
+            // The material's own alpha multiplies the map's before the test.
+            let cutoff = cutoff / material.color[3];
+            (cutoff > 0.0 && cutoff <= 1.0).then(|| ("Cutoff", cutoff.to_string()))
+        }
+        _ => role.is_color().then(|| ("Opaque", String::new())),
     }
 }
 

@@ -34,7 +34,10 @@ pub struct BuildHints {
     /// whether the file's rules allow cooking. Bad syntax is then only a warning.
     pub syntax: Option<fn(&File, bool) -> Option<AnyKey>>,
     /// What one of its descriptors asks of the file's cooked form. See [`Uses`](super::Uses).
-    pub usage: Option<fn(&str) -> &'static str>,
+    pub usage: Option<fn(&str) -> String>,
+    /// Flags, each with its value, that count towards the [usage](Self::usage) of every key that
+    /// its loader asks for, unless the key has that flag.
+    pub implied_flags: &'static [(&'static str, &'static str)],
     /// Keys that count as used by a loaded asset, besides those that its loader asked for.
     pub other_uses: Option<fn(&dyn Any) -> Vec<AnyKey>>,
     /// Whether a file's cooked forms depend on its [uses](super::Uses). If this is set, the kind is

@@ -60,7 +60,9 @@ impl Target {
     ) -> Result<Option<Bitmap>> {
         if let Some(cause) = light::misfit(source)? {
             let warning = Error::unsupported(format!("it is stored losslessly, as {cause}"))
-                .with_remedy("give it a rule with compression = \"none\" if that is as you want it");
+                .with_remedy(
+                    "give it a rule with compression = \"none\" if that is as you want it",
+                );
             context.warn_as("left_lossless", warning);
             return Ok(None);
         }
@@ -92,8 +94,7 @@ impl Choice<'_> {
             _ => chosen.compress(source, quality.lambda(chosen.format), None)?,
         };
         blocks.metadata.psnr = self.channels.psnr(error);
-        let is_for_data = !blocks.format().can_be_srgb() || blocks.sampling() != Sampling::Direct;
-        Ok(Some(if is_for_data { blocks.restricted_to(&[ImageUse::Data]) } else { blocks }))
+        Ok(Some(blocks))
     }
 
     /// The encodings that can hold the image, from the smallest.
@@ -188,7 +189,8 @@ impl Choice<'_> {
     fn sample(&self, format: PixelFormat) -> Sample {
         // Whole blocks both of the format and of the metric.
         let side = if format.block_size()[0] == 5 { 20 } else { 24 };
-        let tiles = (self.source.width() as usize * self.source.height() as usize).div_ceil(24 * 24);
+        let tiles =
+            (self.source.width() as usize * self.source.height() as usize).div_ceil(24 * 24);
         let share = if self.target.family == GpuFamily::Bc { 8 } else { 32 };
         let count = (tiles / share).clamp(512 / share, 4096 / share).min(tiles);
         Sample::of(&top_levels(self.source).collect::<Vec<_>>(), [side; 2], count)
@@ -197,7 +199,8 @@ impl Choice<'_> {
     /// Optimises the size only so far that the colour's error stays near plain BC1's, or below it.
     fn no_worse_than_bc1(&self, chosen: Encoding) -> Result<(Bitmap, SquaredError)> {
         let (quality, source) = (self.target.quality, self.source);
-        let [bc1, bc7] = [PixelFormat::Bc1, PixelFormat::Bc7].map(|it| Encoding::new(it, self.usage));
+        let [bc1, bc7] =
+            [PixelFormat::Bc1, PixelFormat::Bc7].map(|it| Encoding::new(it, self.usage));
         let as_bc1 = || bc1.compress(source, quality.lambda(bc1.format), Some(quality.max_loss()));
         if chosen == bc1 {
             return as_bc1();

@@ -1,0 +1,51 @@
+//! The box filter: a pixel is the average of exactly the area that it covers in the level above.
+//!
+//! Along an odd side that area includes parts of three pixels, so nothing is dropped and the image
+//! does not shift.
+
+use std::array;
+
+use super::{Rows, Texel, half};
+
+/// Halves a level of this width and height with a box filter.
+pub fn halve_box(rows: &mut dyn Rows, [width, height]: [usize; 2]) {
+    let (mut texels, mut sums) = (vec![[0.0; 4]; width], vec![[0.0; 4]; half(width)]);
+    let mut loaded = None;
+    for y in 0..half(height) {
+        sums.fill([0.0; 4]);
+        for (source_y, share) in footprint(y, height) {
+            // With an odd height, one row's last source is the next row's first.
+            if loaded.replace(source_y) != Some(source_y) {
+                rows.read(source_y, &mut texels);
+            }
+            add_halved(&texels, share, &mut sums);
+        }
+        rows.write(y, &mut sums);
+    }
+}
+
+/// Halves a row and adds `share` of it to `sums`.
+fn add_halved(texels: &[Texel], share: f32, sums: &mut [Texel]) {
+    if let (pairs, []) = texels.as_chunks() {
+        for (sum, [left, right]) in sums.iter_mut().zip(pairs) {
+            *sum = array::from_fn(|i| sum[i] + left[i] * (share * 0.5) + right[i] * (share * 0.5));
+        }
+        return;
+    }
+    for (x, sum) in sums.iter_mut().enumerate() {
+        for (source_x, part) in footprint(x, texels.len()) {
+            *sum = array::from_fn(|i| sum[i] + texels[source_x][i] * (part * share));
+        }
+    }
+}
+
+/// The pixels that pixel `index` covers when a side of `len` is halved, and the share of each.
+fn footprint(index: usize, len: usize) -> impl Iterator<Item = (usize, f32)> {
+    let half = len / 2;
+    let (count, shares) = match len {
+        1 => (1, [1.0; 3]),
+        _ if len.is_multiple_of(2) => (2, [0.5; 3]),
+        _ => (3, [half - index, half, index + 1].map(|part| part as f32 / len as f32)),
+    };
+    (index * 2..).zip(shares).take(count)
+}

@@ -1,0 +1,154 @@
+//! Recognises sorts of image from a sample of small tiles.
+//!
+//! Each test would rather miss an image than claim a wrong one, as a miss is cooked as colour.
+
+use std::collections::HashSet;
+
+/// The width and height of a tile. It is no power of two, so that tiles cross the edges of enlarged
+/// pixel art.
+pub(super) const SIDE: usize = 12;
+/// A pixel with less alpha than this is clear, and one with no less than [`SOLID`] is solid.
+const CLEAR: u8 = 16;
+const SOLID: u8 = 240;
+
+type Pixel = [u8; 4];
+
+/// Tiles of RGBA8, one below another.
+#[derive(Clone, Copy)]
+pub(super) struct Tiles<'a>(pub(super) &'a [Pixel]);
+
+impl<'a> Tiles<'a> {
+    pub(super) fn is_opaque(self) -> bool {
+        self.0.iter().all(|pixel| pixel[3] == u8::MAX)
+    }
+
+    /// Whether it is grey, allowing for lossy coding, or has only red.
+    pub(super) fn has_one_color_channel(self) -> bool {
+        self.0.iter().all(|&[r, g, b, _]| r.abs_diff(g).max(r.abs_diff(b)) <= 2)
+            || self.0.iter().all(|&[_, g, b, _]| g == 0 && b == 0)
+    }
+
+    /// Whether its pixels are directions that vary about the one that points out of the surface.
+    pub(super) fn is_normal_map(self) -> bool {
+        // A baked map is often black between its islands.
+        let used = self.0.iter().filter(|pixel| pixel[..3].iter().any(|&value| value > 8));
+        let signed = |pixel: &Pixel| [0, 1, 2].map(|i| f32::from(pixel[i]) / 127.5 - 1.0);
+        let vectors = Vec::from_iter(used.map(signed));
+        if vectors.len() < self.0.len() / 8 {
+            return false;
+        }
+        let mean = |of: &dyn Fn([f32; 3]) -> f32| {
+            vectors.iter().map(|&vector| of(vector)).sum::<f32>() / vectors.len() as f32
+        };
+        let (mean_x, mean_y) = (mean(&|[x, _, _]| x), mean(&|[_, y, _]| y));
+        let lean = mean_x.abs().max(mean_y.abs());
+        if lean > 0.3 {
+            return false;
+        }
+        let share_of_unit_length = |tolerance: f32| {
+            mean(&|[x, y, z]| {
+                f32::from(z > -0.05 && ((x * x + y * y + z * z).sqrt() - 1.0).abs() < tolerance)
+            })
+        };
+        let variance_x = mean(&|[x, _, _]| (x - mean_x) * (x - mean_x));
+        let variance_y = mean(&|[_, y, _]| (y - mean_y) * (y - mean_y));
+        let covariance = mean(&|[x, y, _]| (x - mean_x) * (y - mean_y));
+        // A flat lavender is no evidence. Nor is one that is shaded, whose red follows its green.
+        let variance = variance_x + variance_y;
+        let is_shaded = covariance > 0.75 * (variance_x * variance_y).sqrt();
+        let is_exact = share_of_unit_length(0.03) > 0.9 && variance > lean * lean;
+        // Maps that were painted, blended or resized have other lengths.
+        let is_rough = lean < 0.13 && !is_shaded && share_of_unit_length(0.25) > 0.6;
+        variance > 1e-5 && (is_exact || is_rough)
+    }
+
+    /// Whether it is clear in places and solid in others, with quick changes between them.
+    pub(super) fn is_cutout(self) -> bool {
+        let (mut clear, mut solid, mut hazy, mut visible) = (0, 0, 0, 0);
+        for [alpha, right, below] in self.neighbours().map(|pixels| pixels.map(|it| it[3])) {
+            let is_smooth = alpha.abs_diff(right).max(alpha.abs_diff(below)) < 16;
+            clear += u32::from(alpha < CLEAR);
+            visible += u32::from(alpha >= CLEAR);
+            solid += u32::from(alpha >= SOLID);
+            hazy += u32::from((CLEAR..SOLID).contains(&alpha) && is_smooth);
+        }
+        clear * 50 > visible && solid * 8 > visible && hazy * 4 < visible
+    }
+
+    /// Whether its shapes are only a few pixels wide, as those of grass are.
+    pub(super) fn has_thin_shapes(self) -> bool {
+        let (mut edges, mut drawn) = (0, 0);
+        for [own, right, below] in self.neighbours().map(|pixels| pixels.map(|it| it[3] >= 128)) {
+            drawn += u32::from(own);
+            edges += u32::from(own != right) + u32::from(own != below);
+        }
+        edges * 5 > drawn * 2
+    }
+
+    /// Whether it has few colours, in flat areas with hard edges.
+    pub(super) fn is_pixel_art(self) -> bool {
+        const MAX_COLORS: usize = 128;
+        let shown = |pixel: Pixel| if pixel[3] == 0 { [0; 4] } else { pixel };
+        let (mut colors, mut flat, mut soft, mut hard) = (HashSet::new(), 0, 0, 0);
+        for [own, right, below] in self.neighbours().map(|pixels| pixels.map(shown)) {
+            if own != right && colors.insert(own) && colors.len() > MAX_COLORS {
+                return false;
+            }
+            for other in [right, below] {
+                match (0..4).map(|i| own[i].abs_diff(other[i])).max() {
+                    Some(0) => flat += 1,
+                    Some(..12) => soft += 1,
+                    _ => hard += 1,
+                }
+            }
+        }
+        // Antialiasing leaves many rare shades, while a palette's colours recur along its edges.
+        hard > 4 * soft && hard > 16 * colors.len() && flat * 16 > hard && self.has_hard_alpha()
+    }
+
+    /// Whether it is a signed distance field: it has one slope in every direction, wherever it is
+    /// not clamped. The distance is its alpha or, if that is solid, the median of its colours.
+    pub(super) fn is_distance_field(self) -> bool {
+        let is_opaque = self.is_opaque();
+        let distance = |[r, g, b, alpha]: Pixel| {
+            i32::from(if is_opaque { r.min(g).max(r.max(g).min(b)) } else { alpha })
+        };
+        let (mut slopes, mut quadrants, mut inside) = (Vec::new(), [0; 4], 0);
+        for values in self.neighbours().map(|pixels| pixels.map(distance)) {
+            if values.iter().all(|value| (8..248).contains(value)) {
+                let (across, down) = (values[1] - values[0], values[2] - values[0]);
+                slopes.push(across * across + down * down);
+                quadrants[usize::from(across > 0) * 2 + usize::from(down > 0)] += 1;
+                inside += usize::from(values[0] >= 128);
+            }
+        }
+        let count = slopes.len();
+        if count < self.0.len() / 50 {
+            return false;
+        }
+        // These are the slopes' squares.
+        let median = *slopes.select_nth_unstable(count / 2).1;
+        let even = slopes.iter().filter(|&&slope| slope * 3 > median * 2 && slope * 2 < median * 3);
+        (9..=64 * 64).contains(&median)
+            && even.count() * 10 > count * 7
+            && quadrants.iter().all(|&own| own * 25 > count)
+            && inside.min(count - inside) * 25 > count
+    }
+
+    /// Whether alpha has only a few values, as where it was not antialiased.
+    fn has_hard_alpha(self) -> bool {
+        let mut is_seen = [false; 256];
+        for pixel in self.0 {
+            is_seen[usize::from(pixel[3])] = true;
+        }
+        is_seen.iter().filter(|&&is_seen| is_seen).count() <= 8
+    }
+
+    /// Each pixel with the one to its right and the one below it, where its tile has those.
+    fn neighbours(self) -> impl Iterator<Item = [Pixel; 3]> + use<'a> {
+        self.0.chunks_exact(SIDE * SIDE).flat_map(|tile| {
+            let places = (0..SIDE * (SIDE - 1)).filter(|at| at % SIDE < SIDE - 1);
+            places.map(|at| [tile[at], tile[at + 1], tile[at + SIDE]])
+        })
+    }
+}

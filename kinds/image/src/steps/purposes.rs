@@ -1,0 +1,145 @@
+//! Decides what a build cooks an image for: one purpose for each [`ImageUse`] that is known of it.
+//!
+//! A role comes from the flags by which other assets ask for the image, or else from its settings,
+//! or else, under automatic compression, from its content.
+
+use std::collections::BTreeMap;
+
+use sutler_core::CookContext;
+use sutler_core::cook::Uses;
+
+use super::PixelSettings;
+use crate::role::Content;
+use crate::settings::{Filter, MipFilter, Wrap};
+use crate::texture::{PixelFlags, Purpose, is_aseprite};
+use crate::{Bitmap, ColorSpace, ImageRole, ImageUse};
+
+/// One image in a build.
+pub(super) struct Subject<'a> {
+    pub(super) bitmap: &'a Bitmap,
+    pub(super) settings: &'a PixelSettings,
+    is_aseprite: bool,
+}
+
+impl<'a> Subject<'a> {
+    pub(super) fn new(
+        bitmap: &'a Bitmap,
+        settings: &'a PixelSettings,
+        context: &CookContext<'_>,
+    ) -> Self {
+        Self { bitmap, settings, is_aseprite: is_aseprite(context.file()) }
+    }
+
+    /// The purposes that other assets have for it, and then any others that its rules add.
+    pub(super) fn known_purposes(&self, uses: &Uses) -> [Vec<Purpose>; 2] {
+        let parse = |rest: &String| PixelFlags::of_descriptor(&format!("_{rest}"));
+        let mut by_assets = Vec::from_iter(uses.by_assets.iter().map(parse));
+        if self.settings.is_auto() {
+            // A scene loads a map by its plain key, and tells a build more by another.
+            let all = by_assets.clone();
+            by_assets.retain(|own| {
+                let is_plain =
+                    *own == PixelFlags { color_space: own.color_space, ..Default::default() };
+                let tells_more =
+                    |it: &PixelFlags| it.role.is_some() && it.color_space == own.color_space;
+                !(is_plain && all.iter().any(tells_more))
+            });
+        }
+        let mut groups = BTreeMap::<ImageUse, Vec<PixelFlags>>::new();
+        for &flags in &by_assets {
+            groups.entry(self.asked(flags).usage).or_default().push(flags);
+        }
+        let of_assets = Vec::from_iter(groups.keys().copied());
+        for flags in uses.by_rules.iter().map(parse) {
+            groups.entry(self.asked(flags).usage).or_default().push(flags);
+        }
+        let purposes = groups.values().map(|group| self.purpose(self.merge(group)));
+        purposes.partition::<Vec<_>, _>(|purpose| of_assets.contains(&purpose.usage)).into()
+    }
+
+    /// Its purpose if no asset uses it.
+    pub(super) fn default_purpose(&self) -> Purpose {
+        self.purpose(if self.settings.is_auto() {
+            self.guessed_flags()
+        } else {
+            Default::default()
+        })
+    }
+
+    /// The role that it would have under automatic compression if no asset used it.
+    pub(super) fn likely_role(&self) -> ImageRole {
+        self.role_for(self.asked(self.guessed_flags()))
+    }
+
+    /// The purpose of a texture with these flags. Under automatic compression it has a role.
+    pub(super) fn purpose(&self, flags: PixelFlags) -> Purpose {
+        let asked = self.asked(flags);
+        if !self.settings.is_auto() {
+            return asked;
+        }
+        self.asked(PixelFlags { role: Some(self.role_for(asked)), ..asked.flags() })
+    }
+
+    /// The purpose's role, or else the one that the pixels suggest.
+    pub(super) fn role_for(&self, purpose: Purpose) -> ImageRole {
+        match purpose.role {
+            Some(ImageRole::Color) if self.bitmap.format().is_float() => ImageRole::Hdr,
+            Some(role) => role,
+            None => self.content().role_as(purpose.usage),
+        }
+    }
+
+    /// The purpose that the flags and the settings give.
+    fn asked(&self, flags: PixelFlags) -> Purpose {
+        let mut settings = self.settings.of_texture();
+        settings.filter = settings.filter.or(self.is_aseprite.then_some(Filter::Pixel));
+        flags.purpose(&settings, &self.bitmap.metadata)
+    }
+
+    /// `Linear` for what looks like a normal map, unless a rule or its file says what it is.
+    fn guessed_flags(&self) -> PixelFlags {
+        let plain = PixelFlags::default();
+        let is_normal = self.settings.color_space.or(self.bitmap.color_space()).is_none()
+            && self.asked(plain).role.is_none()
+            && self.content().is_normal_map();
+        PixelFlags { color_space: is_normal.then_some(ColorSpace::Linear), ..plain }
+    }
+
+    fn content(&self) -> Content {
+        self.bitmap.metadata.full_size_content.unwrap_or_else(|| Content::of(self.bitmap))
+    }
+
+    /// Flags that serve all of these, which have one use.
+    fn merge(&self, group: &[PixelFlags]) -> PixelFlags {
+        use ImageRole::{Cutout, Interface, Normal, OneChannel, Packed};
+        let mut role = group.iter().filter_map(|flags| flags.role).reduce(|a, b| match (a, b) {
+            _ if a == b => a,
+            (Interface, _) | (_, Interface) => Interface,
+            _ if a.is_data() || b.is_data() => Packed,
+            (Cutout, _) | (_, Cutout) => Cutout,
+            _ => a.min(b),
+        });
+        // With a box filter, a use that has no role is to get the levels that it would generate.
+        let is_plain =
+            !self.settings.is_auto() && self.settings.mip_filter != Some(MipFilter::Kaiser);
+        if is_plain && role == Some(Normal) && group.iter().any(|flags| flags.role.is_none()) {
+            role = None;
+        }
+        // An occlusion map may be one channel of several.
+        if role == Some(OneChannel) && !self.content().has_one_channel() {
+            role = Some(Packed);
+        }
+        let wraps = group.iter().filter_map(|flags| flags.wrap);
+        let is_pixel_art = group.iter().any(|flags| flags.filter == Some(Filter::Pixel));
+        let is_data = self.asked(group[0]).usage == ImageUse::Data;
+        PixelFlags {
+            color_space: Some(if is_data { ColorSpace::Linear } else { ColorSpace::Srgb }),
+            opaque: group[0].opaque,
+            role,
+            cutoff: group.iter().filter_map(|flags| flags.cutoff).reduce(f32::max),
+            filter: is_pixel_art.then_some(Filter::Pixel),
+            // Clamping brings in no pixel from the far side, and so is never far wrong.
+            wrap: wraps.reduce(|a, b| if a == b { a } else { Wrap::Clamp }),
+        }
+    }
+}
