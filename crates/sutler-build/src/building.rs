@@ -8,6 +8,7 @@ mod entry;
 mod forms;
 mod job;
 mod memory;
+mod new_pack;
 mod on_demand;
 mod outputs;
 mod packing;

@@ -169,22 +169,34 @@ fn print(report: &Report, lists_images: bool, elapsed: Duration) -> io::Result<(
     }
     images::print(report, lists_images)?;
     output::line("")?;
-    for BuiltPack { path, bytes, .. } in &report.packs {
-        let path = output::plain(&path.to_string_lossy());
-        output::line(format!("{:>12}  {path}", output::bytes(*bytes)))?;
-    }
-    for TargetSizes { name, download_bytes, video_bytes, .. } in &report.targets {
-        let [download, video] = [*download_bytes, *video_bytes].map(output::bytes);
-        output::line(format!("{download:>12}  of that for {name}, with {video} of video memory"))?;
-    }
-    if report.targets.is_empty() && report.video_bytes() > 0 {
-        output::line(format!("{:>12}  of video memory", output::bytes(report.video_bytes())))?;
-    }
+    print_totals(report)?;
     let Report { cooked, reused, copied, .. } = report;
     output::line(format!(
         "{HEADING}{cooked} cooked{HEADING:#}, {reused} reused, {copied} copied in {}",
         output::time(elapsed)
     ))
+}
+
+fn print_totals(report: &Report) -> io::Result<()> {
+    let line = |bytes, text: &str| output::line(format!("{:>12}  {text}", output::bytes(bytes)));
+    let name = |pack: &BuiltPack| output::plain(&pack.path.to_string_lossy());
+    for pack in report.packs.iter().chain(report.targets.iter().flat_map(|it| &it.packs)) {
+        line(pack.bytes, &name(pack))?;
+    }
+    for TargetSizes { name, packs, download_bytes, video_bytes, .. } in &report.targets {
+        // A shard writes none.
+        if !packs.is_empty() {
+            line(*download_bytes, &format!("to download for {name}"))?;
+        }
+        line(*video_bytes, &format!("of video memory for {name}"))?;
+    }
+    if report.targets.is_empty() && report.packs.len() > 1 {
+        line(report.bytes(), "to download")?;
+    }
+    if report.targets.is_empty() && report.video_bytes() > 0 {
+        line(report.video_bytes(), "of video memory")?;
+    }
+    Ok(())
 }
 
 fn print_json(report: &Report, elapsed: Duration) -> io::Result<()> {
@@ -193,7 +205,15 @@ fn print_json(report: &Report, elapsed: Duration) -> io::Result<()> {
     }
     let pack =
         |pack: &BuiltPack| json!({ "path": pack.path.to_string_lossy(), "bytes": pack.bytes });
-    let packs = report.packs.iter().map(pack);
+    let packs = |packs: &[BuiltPack]| Vec::from_iter(packs.iter().map(pack));
+    let target = |target: &TargetSizes| {
+        json!({
+            "name": target.name,
+            "download_bytes": target.download_bytes,
+            "video_bytes": target.video_bytes,
+            "packs": packs(&target.packs),
+        })
+    };
     output::json(&json!({
         "cooked": report.cooked,
         "reused": report.reused,
@@ -201,12 +221,12 @@ fn print_json(report: &Report, elapsed: Duration) -> io::Result<()> {
         "errors": errors(report),
         "bytes": report.bytes(),
         "seconds": elapsed.as_secs_f64(),
-        "packs": packs.collect::<Vec<_>>(),
+        "packs": packs(&report.packs),
         "left_out": report.left_out,
         "kinds": report.kinds,
         "largest": report.largest,
         "video_bytes": report.video_bytes(),
-        "targets": report.targets,
+        "targets": Vec::from_iter(report.targets.iter().map(target)),
         "forms": report.forms,
     }))
 }

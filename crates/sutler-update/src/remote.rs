@@ -2,32 +2,37 @@
 
 mod cache;
 mod catalogue;
+mod extent;
 mod fetching;
 mod reading;
 
 use std::fmt;
+use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::task::Poll;
 use std::time::Duration;
 
 use sutler_vfs::parallel;
-use sutler_vfs::{Counts, Demand, Entry, Fields, Library, Path, Report, Stream};
+use sutler_vfs::{Buffer, Counts, Demand, Entry, Fields, Library, Path, Report, Stream};
 
 use crate::client::CONNECTIONS;
 use crate::control::Control;
 use crate::host::Version;
-use crate::release::Hash;
+use crate::release::{Hash, malformed};
 use crate::{Channel, Error, ErrorKind, Release, Result, Task};
 use cache::{Cache, Pin};
 use catalogue::{Catalogue, RemoteFile};
+use extent::Extent;
 use fetching::Fetcher;
 
 /// A [`Channel`]'s release, to [mount](sutler_vfs::Tree::mount) and play while it downloads.
 ///
 /// Files arrive in order of their requests' priorities, on threads of its own, and stay in a
 /// bounded cache on disk. All packs are there, optional or not. It keeps the release that it was
-/// opened with.
+/// opened with. Of a cooked file it fetches only the sections that are read, so not the forms for
+/// another family of GPUs.
 ///
 /// ```no_run
 /// use sutler_update::{Channel, Remote};
@@ -95,25 +100,39 @@ impl Remote {
         })
     }
 
-    /// Does `work` on a file's cached copy. One that is damaged is fetched again.
+    /// Does `work` on an extent's cached copy. One that is damaged is fetched again.
     fn with_copy<T>(
         &self,
-        file: &Entry,
+        extent: &Arc<Extent>,
         demand: &Demand<'_>,
         work: impl Fn(Stream, Pin) -> Result<T>,
     ) -> Result<Poll<T>> {
-        let listed = &self.found(file)?.listed;
         let mut tries = 0..2;
         loop {
-            let Poll::Ready(pin) = self.fetcher.ask(listed, demand)? else {
+            let Poll::Ready(pin) = self.fetcher.ask(extent, demand)? else {
                 return Ok(Poll::Pending);
             };
-            let stream = reading::open(listed, pin.clone(), self.fetcher.client().key.clone());
+            let stream = reading::open(extent, pin.clone(), self.fetcher.client().key.clone());
             match stream.and_then(|stream| work(stream, pin)) {
                 Err(error) if error.kind() == ErrorKind::Damaged && tries.next().is_some() => {}
                 outcome => return outcome.map(Poll::Ready),
             }
         }
+    }
+
+    fn read_from(
+        &self,
+        extent: &Arc<Extent>,
+        range: Range<u64>,
+        demand: &Demand<'_>,
+    ) -> Result<Poll<Buffer>> {
+        demand.pool().check(range.end - range.start)?;
+        self.with_copy(extent, demand, |mut stream, _| {
+            let mut buffer = demand.pool().allocate(range.end - range.start)?;
+            stream.seek(SeekFrom::Start(range.start))?;
+            stream.read_exact(&mut buffer)?;
+            Ok(buffer.freeze())
+        })
     }
 }
 
@@ -141,19 +160,29 @@ impl Library for Remote {
 
     fn open(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Stream>> {
         let found = self.found(file)?;
-        self.with_copy(file, demand, |stream, pin| {
+        self.with_copy(&found.listed.content, demand, |stream, pin| {
             _ = found.pin.set(pin);
             Ok(stream)
         })
     }
 
-    fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<sutler_vfs::Buffer>> {
-        demand.pool().check(self.size(file)?)?;
-        self.with_copy(file, demand, |mut stream, _| {
-            let mut buffer = demand.pool().allocate(stream.size())?;
-            std::io::Read::read_exact(&mut stream, &mut buffer)?;
-            Ok(buffer.freeze())
-        })
+    fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
+        let listed = &self.found(file)?.listed;
+        self.read_from(&listed.content, 0..listed.item.size, demand)
+    }
+
+    fn read_part(
+        &self,
+        file: &Entry,
+        part: Range<u64>,
+        demand: &Demand<'_>,
+    ) -> Result<Poll<Buffer>> {
+        let listed = &self.found(file)?.listed;
+        if part.start > part.end || part.end > listed.item.size {
+            return Err(malformed());
+        }
+        let (extent, start) = listed.extent_for(&part);
+        self.read_from(&extent.into(), part.start - start..part.end - start, demand)
     }
 
     fn digest(&self, file: &Entry) -> Option<[u8; 32]> {

@@ -1,13 +1,13 @@
 //! A cooked bitmap: its surfaces, and then a [`footer`]. They are as in memory, or [`packed`] pixels
-//! each after its length, or packed [`blocks`]. A sprite that has gone into an atlas has only its
+//! each after its length, or packed [`blocks`], or one [`jpeg`]. A sprite that has gone into an atlas has only its
 //! page and rectangle.
 
 mod blocks;
 mod footer;
+mod jpeg;
 mod packed;
 
 use footer::Footer;
-use sutler_core::cook::Benefit;
 use sutler_core::wire::{self, malformed, wire_structs};
 use sutler_core::{Buffer, Context, Cook, Cooking, LoadResult, Pool, Result};
 
@@ -20,6 +20,7 @@ const PIXELS: u8 = 0;
 const ATLAS_REGION: u8 = 1;
 const PACKED: u8 = 2;
 const PACKED_BLOCKS: u8 = 3;
+const JPEG: u8 = 4;
 
 /// Where a sprite is in an atlas.
 pub(crate) struct AtlasRegion {
@@ -39,17 +40,11 @@ impl Cook for Bitmap {
     const OLDEST_FORMAT: u32 = 1;
     const REPLACES_SOURCE: bool = true;
 
+    #[cfg_attr(not(feature = "cook"), expect(unused_variables))]
     fn cook(&self, cooking: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
-        if !self.format.is_compressed() {
-            let is_shrunk = self.original_size() != [self.width, self.height];
-            cooking.set_benefit(if is_shrunk { Benefit::Size } else { Benefit::Speed });
-        }
         #[cfg(feature = "cook")]
-        if self.format.is_compressed()
-            && crate::steps::families::packs_blocks(cooking)
-            && let Some(packed) = blocks::pack(self)
-        {
-            return Ok(Some(self.with_footer(packed, PACKED_BLOCKS)));
+        if let Some(payload) = self.cook_compressed(cooking) {
+            return Ok(Some(payload));
         }
         let mut out = Vec::with_capacity(sutler_core::Kind::memory_size(self) + 64);
         for surface in &self.surfaces {
@@ -93,7 +88,8 @@ impl Cook for Bitmap {
         }
         let Footer { size: [width, height], levels, shape, format, metadata } =
             Footer::take_from(&mut rest, version, context.pool())?;
-        if width == 0 || height == 0 || levels > shape.full_level_count(width, height) {
+        let most_levels = || shape.full_level_count(width, height);
+        if width == 0 || height == 0 || !(1..=most_levels()).contains(&levels) {
             return Err(malformed().into());
         }
         // Packed, a few bytes can stand for many large layers.
@@ -106,6 +102,7 @@ impl Cook for Bitmap {
             PIXELS => sizes.map(|size| take(&mut rest, len(size))).collect(),
             PACKED => sizes.map(|size| unpack(&mut rest, size.0, len(size), pool)).collect(),
             PACKED_BLOCKS => blocks::unpack(&rest, format, sizes, pool),
+            JPEG => jpeg::decode(&rest, pool).map(|pixels| vec![pixels]),
             _ => Err(malformed()),
         };
         let bitmap = Self::from_surfaces(width, height, format, shape, surfaces?)?;
@@ -114,6 +111,25 @@ impl Cook for Bitmap {
 }
 
 impl Bitmap {
+    /// Says what its form gains and loses against the source, and gives that form if it is one that
+    /// the pack need not compress.
+    #[cfg(feature = "cook")]
+    fn cook_compressed(&self, cooking: &mut Cooking) -> Option<Vec<u8>> {
+        use sutler_core::cook::Benefit;
+
+        let is_shrunk = self.original_size() != [self.width, self.height];
+        if is_shrunk || self.metadata.psnr.is_some() {
+            cooking.set_lossy();
+        }
+        if self.format.is_compressed() {
+            let packs = crate::steps::families::packs_blocks(cooking);
+            return Some(self.with_footer(packs.then(|| blocks::pack(self))??, PACKED_BLOCKS));
+        }
+        cooking.set_benefit(if is_shrunk { Benefit::Size } else { Benefit::Speed });
+        let (largest, file) = is_shrunk.then(|| jpeg::encode(self, cooking))??;
+        Some(largest.with_footer(file, JPEG))
+    }
+
     fn with_footer(&self, mut out: Vec<u8>, tag: u8) -> Vec<u8> {
         Footer::append(self, &mut out);
         out.push(tag);

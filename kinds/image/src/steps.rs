@@ -8,7 +8,7 @@ mod purposes;
 mod report;
 mod uses;
 
-pub(crate) use report::report;
+pub(crate) use report::{psnr_fact, report};
 use sutler_core::vfs::Path;
 use sutler_core::{Context, Registry, import_settings};
 pub(crate) use uses::store;

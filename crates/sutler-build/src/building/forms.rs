@@ -1,13 +1,12 @@
 //! The facts that cook steps have reported of each form that ships, and what a device needs of them.
 
-use std::collections::HashSet;
-
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sutler::cook::Variant;
 use sutler::vfs::Path;
 use sutler::{Fact, Facts};
 
+use super::BuiltPack;
 use super::pipeline::PackFile;
 
 /// One form in which an asset ships, if its kind or a step has [reported](sutler::CookContext::report)
@@ -34,7 +33,9 @@ pub struct Form {
 pub struct TargetSizes {
     /// The target.
     pub name: String,
-    /// About the bytes of the packs without the forms for other targets.
+    /// The packs that the build has written for it alone. Each stands in for one of the build's.
+    pub packs: Vec<BuiltPack>,
+    /// The size of those, and of the build's packs that are the same for every target.
     pub download_bytes: u64,
     /// The video memory of all its assets together.
     pub video_bytes: u64,
@@ -72,6 +73,12 @@ impl Form {
         add_facts(&self.facts, facts)
     }
 
+    /// For a source that ships in its place, which has none of its error.
+    pub(super) fn of_source(mut self) -> Self {
+        self.facts.remove("psnr");
+        self
+    }
+
     /// The video memory that it takes.
     pub fn video_bytes(&self) -> u64 {
         self.facts.get("video_bytes").and_then(Value::as_u64).unwrap_or(0)
@@ -96,29 +103,42 @@ fn to_fact(value: &Value) -> Fact {
     }
 }
 
-/// For each target that a form has, what a device that takes only that one needs of packs of `bytes`.
-pub(super) fn target_sizes(files: &[PackFile], bytes: u64) -> Vec<TargetSizes> {
-    let mut targets = Vec::<TargetSizes>::new();
-    for name in files.iter().flat_map(|file| &file.record.forms).flat_map(|form| &form.target) {
-        if !targets.iter().any(|target| target.name == *name) {
-            targets.push(TargetSizes { name: name.clone(), download_bytes: bytes, video_bytes: 0 });
-        }
-    }
-    let mut stored = HashSet::new();
-    for PackFile { record, pack, .. } in files {
-        // A pack stores equal files once.
-        let is_first_copy = stored.insert((pack, &record.entry));
-        let own = Vec::from_iter(record.forms.iter().flat_map(|form| &form.target));
-        for target in &mut targets {
-            let read = own.iter().find(|name| ***name == target.name).or(own.first());
-            for form in &record.forms {
-                if form.target.as_ref().is_none_or(|name| Some(&name) == read) {
-                    target.video_bytes += form.video_bytes();
-                } else if is_first_copy {
-                    target.download_bytes = target.download_bytes.saturating_sub(form.stored_bytes);
-                }
-            }
+/// The targets of some files' forms, in the order of the settings.
+pub(super) fn targets<'a>(files: impl IntoIterator<Item = &'a PackFile>) -> Vec<&'a str> {
+    let mut targets = Vec::new();
+    for form in files.into_iter().flat_map(|file| &file.record.forms) {
+        if let Some(target) = form.target.as_deref()
+            && !targets.contains(&target)
+        {
+            targets.push(target);
         }
     }
     targets
+}
+
+impl TargetSizes {
+    /// For each target that a form has, before any pack is written.
+    pub(super) fn of_all(files: &[PackFile]) -> Vec<Self> {
+        let new = |name: &str| Self {
+            name: name.into(),
+            packs: Vec::new(),
+            download_bytes: 0,
+            video_bytes: files.iter().map(|file| video_bytes(file, name)).sum(),
+        };
+        targets(files).into_iter().map(new).collect()
+    }
+
+    /// Counts one of the build's packs, or the one that stands in for it.
+    pub(super) fn add_pack(&mut self, whole: &BuiltPack, own: Option<&BuiltPack>) {
+        self.download_bytes += own.unwrap_or(whole).bytes;
+        self.packs.extend(own.cloned());
+    }
+}
+
+/// Of the forms that a device reads if it takes only `target`.
+fn video_bytes(file: &PackFile, target: &str) -> u64 {
+    let own = targets([file]);
+    let read = own.iter().find(|&&own| own == target).or(own.first());
+    let is_read = |form: &&Form| form.target.as_deref().is_none_or(|own| Some(&own) == read);
+    file.record.forms.iter().filter(is_read).map(Form::video_bytes).sum()
 }

@@ -127,11 +127,12 @@ impl<'a> FileJob<'a> {
                     &cooked.facts,
                 ));
             }
+            let keeps_source = part.info.keeps_source() && !cooked.is_lossy;
             let is_replaced = self.add(cooked, true)?;
             // A part that is made from another gets at the file only through that.
             let is_derived =
                 part.dependencies(Relation::Consumes).any(|key| self.parts.contains(&key));
-            self.needs_source |= part.info.keeps_source() || !(is_replaced || is_derived);
+            self.needs_source |= keeps_source || !(is_replaced || is_derived);
         }
         Ok(())
     }
@@ -182,7 +183,7 @@ impl<'a> FileJob<'a> {
     fn finish(self, item: &Item, job: &Job<'_>) -> Result<Outcome> {
         let Self { path, pipeline, mut scan, mut writer, needs_source, mut uncooked, .. } = self;
         let (mut has_variants, size) = (writer.has_variants(), pipeline.sources.size_of(path));
-        let is_auto = pipeline.settings.value(path, BuildSettings::COOK) == Some(CookMode::Auto);
+        let is_auto = pipeline.uses_of(path).is_optional;
         if let Some(benefit @ (Benefit::Speed | Benefit::Size)) =
             writer.benefit().filter(|_| is_auto)
         {
@@ -194,7 +195,7 @@ impl<'a> FileJob<'a> {
                     return Ok(Outcome { scan, entry: Some(bytes), has_variants, forms });
                 }
             }
-            uncooked.extend(form);
+            uncooked.extend(form.map(Form::of_source));
             has_variants = false;
         }
         // A folder that has no file in this one's pack may not be there when it loads, and its

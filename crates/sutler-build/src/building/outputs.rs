@@ -1,14 +1,16 @@
 //! The files that a build writes: their names, what they may replace, and putting them in place.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path as OsPath, PathBuf};
 
 use sutler::settings::BuildSettings;
 use sutler::vfs::disk::{self, Output, OutputFormat, WriteLock};
-use sutler::vfs::{Library, OpenOptions, Packer, Store, Transaction};
+use sutler::vfs::packing::TARGET_KEY;
+use sutler::vfs::{Fields, Library, OpenOptions, Packer, Store};
 use sutler::{Result, Settings};
 
+use super::new_pack::NewPack;
 use super::sources::Stamp;
 use super::{Build, BuiltPack};
 use crate::io_error;
@@ -27,12 +29,23 @@ fn path_of(main: &OsPath, pack: Option<&str>) -> PathBuf {
     main.with_file_name(name).with_added_extension(main.extension().unwrap_or_default())
 }
 
-/// Every file that the rules could have a build write.
-pub(super) fn all(main: &OsPath, settings: &Settings) -> Vec<PathBuf> {
+/// `game.pak` and `astc` give `game.astc.pak`.
+pub(super) fn for_target(pack: &OsPath, target: Option<&str>) -> PathBuf {
+    let Some(target) = target else { return pack.to_owned() };
+    pack.with_extension(target).with_added_extension(pack.extension().unwrap_or_default())
+}
+
+/// Every file that the rules could have a build write, and the targets' packs that it would replace.
+pub(super) fn all(build: &Build<'_>, settings: &Settings) -> Vec<PathBuf> {
+    let main = &build.output;
     let packs = settings.rules().map(|rule| rule.value(BuildSettings::PACK));
     let packs: BTreeSet<_> =
         packs.chain([settings.of_project::<BuildSettings>().pack, None]).collect();
-    packs.into_iter().map(|pack| path_of(main, pack.as_deref())).collect()
+    let is_for_a_target = |file: &PathBuf| {
+        built_configuration(file, build).is_some_and(|own| own.contains_key(TARGET_KEY))
+    };
+    let of_targets = neighbours(main).unwrap_or_default().into_iter().filter(is_for_a_target);
+    packs.into_iter().map(|pack| path_of(main, pack.as_deref())).chain(of_targets).collect()
 }
 
 /// Refuses to go on if a pack would replace a file that it must not.
@@ -48,11 +61,13 @@ pub(super) fn are_untouched(packs: &[Written], build: &Build<'_>) -> bool {
     })
 }
 
-/// Writes the packs, the first of which is the main one, and removes those whose rule has gone.
+/// Writes the packs by their names, and removes those whose rule or target has gone. One that has
+/// forms for targets is followed by a copy for each of `targets`.
 ///
 /// Builds to one output take turns here, so each leaves a whole set and knows it for its own.
 pub(super) fn write(
-    packs: Vec<(Option<&str>, Transaction)>,
+    packs: &BTreeMap<Option<&str>, NewPack<'_>>,
+    targets: &[&str],
     packer: impl Fn() -> Packer<'static>,
     earlier: &[Written],
     build: &Build<'_>,
@@ -61,32 +76,38 @@ pub(super) fn write(
     let lock = WriteLock::take(&main.with_added_extension("build"));
     let lock = lock.map_err(io_error("write", main))?;
     // Several are all written before any is replaced.
-    let staging = (packs.len() > 1).then(|| lock.draft());
+    let staging = (packs.len() > 1 || !targets.is_empty()).then(|| lock.draft());
     if let Some(staging) = &staging {
         fs::create_dir(staging).map_err(io_error("write", main))?;
     }
-    let mut staged_files = Vec::new();
-    for (name, mut files) in packs {
-        let path = path_of(main, name);
-        check(&path, build)?;
-        let staged = match &staging {
-            Some(staging) => staging.join(path.file_name().unwrap_or_default()),
-            None => path.clone(),
-        };
-        let mut packer = packer().force(true);
-        if let Some(name) = name {
-            packer = packer.configure(NAME_KEY, name);
-            // A patch of the main pack then updates this one's settings too.
-            files.mark_as_part();
+    let staged = |path: &OsPath| match &staging {
+        Some(staging) => staging.join(path.file_name().unwrap_or_default()),
+        None => path.to_owned(),
+    };
+    let mut paths = Vec::new();
+    for (&name, pack) in packs {
+        let whole = path_of(main, name);
+        let targets = if pack.has_targets() { targets } else { &[] };
+        for target in [None].into_iter().chain(targets.iter().copied().map(Some)) {
+            let path = for_target(&whole, target);
+            check(&path, build)?;
+            let written = target.map(|_| Store::open(staged(&whole), &build.options()));
+            let mut files = pack.transaction(written.transpose()?)?;
+            let mut packer = target.into_iter().fold(packer().force(true), Packer::target);
+            if let Some(name) = name {
+                packer = packer.configure(NAME_KEY, name);
+                // A patch of the main pack then updates this one's settings too.
+                files.mark_as_part();
+            }
+            // What it would warn of, the build has found already.
+            _ = packer.write_in_order(&files, staged(&path))?;
+            paths.push(path);
         }
-        // What it would warn of, the build has found already.
-        _ = packer.write_in_order(&files, &staged)?;
-        staged_files.push((staged, path));
     }
     let mut written = Vec::new();
-    for (staged, path) in staged_files {
-        if staged != path {
-            disk::rename(&staged, &path).map_err(io_error("replace", &path))?;
+    for path in paths {
+        if staging.is_some() {
+            disk::rename(&staged(&path), &path).map_err(io_error("replace", &path))?;
         }
         let bytes = fs::metadata(&path).map_err(io_error("read", &path))?.len();
         let stamp = Stamp::of(&path);
@@ -97,32 +118,39 @@ pub(super) fn write(
 }
 
 /// A pack that an earlier build to this output made, and this one has not, would serve old files.
-/// It is known by the name in it or, if it is encrypted with another key, by being among the
+/// It is known by the name and the target in it or, if it is encrypted with another key, by being among the
 /// `earlier` ones.
 fn remove_stale(written: &[Written], earlier: &[Written], build: &Build<'_>) -> Result<()> {
-    let main = &build.output;
     let current: BTreeSet<_> = written.iter().map(|(pack, _)| &pack.path).collect();
-    let mut start = main.file_stem().unwrap_or_default().to_owned();
-    start.push("-");
-    let folder = main.parent().unwrap_or(main);
-    for entry in fs::read_dir(folder).map_err(io_error("list", folder))?.flatten() {
-        let file = entry.path();
-        if !entry.file_name().as_encoded_bytes().starts_with(start.as_encoded_bytes())
-            || file.extension() != main.extension()
-            || current.contains(&file)
-        {
-            continue;
-        }
-        let store = Store::open(&file, &build.options())
-            .or_else(|_| Store::open(&file, &OpenOptions::new()));
-        let name = store.ok().and_then(|store| store.configuration().remove(NAME_KEY));
+    for file in neighbours(&build.output)?.into_iter().filter(|file| !current.contains(file)) {
         let is_untouched =
             |(pack, stamp): &Written| pack.path == file && Stamp::of(&file) == *stamp;
-        if name.is_some_and(|name| path_of(main, Some(&name)) == file)
-            || earlier.iter().any(is_untouched)
-        {
+        if built_configuration(&file, build).is_some() || earlier.iter().any(is_untouched) {
             fs::remove_file(&file).map_err(io_error("remove", &file))?;
         }
     }
     Ok(())
+}
+
+/// The other files in the main pack's folder whose names start as its own does, and end so too.
+fn neighbours(main: &OsPath) -> Result<Vec<PathBuf>> {
+    let (folder, start) = (main.parent().unwrap_or(main), main.file_stem().unwrap_or_default());
+    let is_alike = |file: &PathBuf| {
+        let name = file.file_name().unwrap_or_default();
+        name.as_encoded_bytes().starts_with(start.as_encoded_bytes())
+            && main.extension().is_none_or(|extension| file.extension() == Some(extension))
+            && file != main
+            && file.is_file()
+    };
+    let entries = fs::read_dir(folder).map_err(io_error("list", folder))?.flatten();
+    Ok(entries.map(|entry| entry.path()).filter(is_alike).collect())
+}
+
+/// A pack's configuration, if a build to this output would put a pack that has it in this file.
+fn built_configuration(file: &OsPath, build: &Build<'_>) -> Option<Fields> {
+    let store =
+        Store::open(file, &build.options()).or_else(|_| Store::open(file, &OpenOptions::new()));
+    let configuration = store.ok()?.configuration();
+    let [name, target] = [NAME_KEY, TARGET_KEY].map(|key| configuration.get(key).map(|it| &**it));
+    (for_target(&path_of(&build.output, name), target) == file).then_some(configuration)
 }

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use sutler::settings::{FileSettings, ProjectSettings};
-use sutler::vfs::{Glob, Packer, Path, Transaction};
+use sutler::vfs::{Glob, Packer, Path};
 use sutler::{Error, ErrorKind, Result, Settings, Trace};
 
-use super::Build;
+use super::new_pack::NewPack;
 use super::outputs::{self, Written};
 use super::pipeline::{PackFile, Pipeline};
+use super::{Build, forms};
 use crate::checking::References;
 use crate::scan::files_of;
 use crate::{Finding, FindingKind};
@@ -28,23 +29,10 @@ pub(super) fn write(
             Error::new(ErrorKind::Refused, "a setting that the game reads holds a secret key");
         return Err(error.in_file(Settings::FILE).with_remedy("take it out, as a key never ships"));
     }
-    let start = || {
-        let mut files = Transaction::new();
-        if !settings.is_empty() {
-            files.put(Settings::FILE, settings.as_str());
-        }
-        files
-    };
-    let mut packs = BTreeMap::from([(None, start())]);
+    let new_pack = || NewPack { settings: &settings, cache: &pipeline.cache, files: Vec::new() };
+    let mut packs = BTreeMap::from([(None, new_pack())]);
     for file in ordered(cooked, references, build, pipeline)? {
-        let pack = packs.entry(file.pack.as_deref()).or_insert_with(start);
-        match (&file.record.entry, &file.source) {
-            (Some((name, _)), _) => {
-                _ = pack.put_precompressed(&file.path, pipeline.cache.path(name))
-            }
-            (None, Some((source, _))) => _ = pack.copy(&file.path, source.clone()),
-            (None, None) => {}
-        }
+        packs.entry(file.pack.as_deref()).or_insert_with(new_pack).files.push(file);
     }
     let packer = || {
         let options = build.options().threads(pipeline.workers.threads());
@@ -62,7 +50,7 @@ pub(super) fn write(
             findings.push(Finding::warning(text, fault, remedy).of_kind(FindingKind::IdleRule));
         }
     }
-    let written = outputs::write(packs.into_iter().collect(), packer, earlier, build)?;
+    let written = outputs::write(&packs, &forms::targets(cooked), packer, earlier, build)?;
     Ok((written, findings))
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sutler::cook::{Cooker, Tradeoff, Uses};
-use sutler::settings::{BuildSettings, FileSettings, PackCompression, ProjectSettings};
+use sutler::settings::{BuildSettings, CookMode, FileSettings, PackCompression, ProjectSettings};
 use sutler::vfs::packing::{ExclusionReason, ShipFilter};
 use sutler::vfs::{Compression, File, Path};
 use sutler::{Assets, FileUse, Result, Settings};
@@ -22,7 +22,7 @@ use crate::suggestions::PendingFinding;
 use crate::{Finding, FindingKind, Project};
 
 /// Raised when the same file and settings would cook to other bytes, or give other findings.
-const CACHE_VERSION: u32 = 4;
+const CACHE_VERSION: u32 = 5;
 /// The settings by which the build itself decides what a file's entry holds.
 const ENTRY_SETTINGS: [&str; 4] = [
     FileSettings::KIND.name(),
@@ -150,6 +150,7 @@ impl Pipeline {
         let mut uses = Uses::default();
         uses.by_assets = self.uses.get(file.as_str()).cloned().unwrap_or_default();
         uses.by_rules = self.settings.value(file, BuildSettings::ALSO_COOK).unwrap_or_default();
+        uses.is_optional = self.settings.value(file, BuildSettings::COOK) == Some(CookMode::Auto);
         uses.tradeoff = match self.compression {
             Compression::None => Tradeoff::Uncompressed,
             Compression::Zstd => Tradeoff::Small,

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::forms::{Form, TargetSizes};
+use super::outputs::{self, Written};
 use super::pipeline::PackFile;
 use crate::inventory::Inventory;
 use crate::{Finding, Severity};
@@ -27,7 +28,7 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// The files and folders that were left out although no rule says so, in order.
     pub left_out: Vec<LeftOut>,
-    /// The packs. There is none if the build has failed, or is a shard.
+    /// The packs, which serve every target. There is none if the build has failed, or is a shard.
     pub packs: Vec<BuiltPack>,
     /// What each kind takes, most first.
     pub kinds: Vec<Sizes>,
@@ -102,12 +103,28 @@ impl Report {
                 stored_bytes,
             });
         }
+        report.targets = TargetSizes::of_all(cooked);
         report.kinds.extend(kinds.into_values());
         for rows in [&mut report.kinds, &mut report.largest] {
             rows.sort_by_key(|sizes| std::cmp::Reverse(sizes.stored_bytes));
         }
         report.largest.truncate(MAX_LISTED);
         report
+    }
+
+    /// Takes the packs that were written, both the build's and those for one target.
+    pub(super) fn add_packs(&mut self, written: &[Written]) {
+        let mut others: BTreeMap<_, _> = written.iter().map(|(it, _)| (&it.path, it)).collect();
+        for (pack, _) in written {
+            // A pack comes before those that stand in for it.
+            if others.remove(&pack.path).is_some() {
+                for target in &mut self.targets {
+                    let own = outputs::for_target(&pack.path, Some(&target.name));
+                    target.add_pack(pack, others.remove(&own));
+                }
+                self.packs.push(pack.clone());
+            }
+        }
     }
 
     /// Whether any finding is an error, so that no pack was written.

@@ -26,7 +26,7 @@ struct LastBuild {
 #[cfg_attr(not(feature = "shared-cache"), expect(unused_mut))]
 pub(super) fn run(build: &Build<'_>, assets: &Assets) -> Result<Report> {
     let settings = assets.settings();
-    let outputs = outputs::all(&build.output, &settings);
+    let outputs = outputs::all(build, &settings);
     for output in outputs.iter().filter(|_| build.shard.is_none()) {
         outputs::check(output, build)?;
     }

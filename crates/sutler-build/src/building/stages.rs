@@ -8,7 +8,7 @@ use sutler::vfs::{Path, Progress};
 
 use super::outputs::Written;
 use super::pipeline::{PackFile, Pipeline};
-use super::{Build, Report, batch, forms, packing, shard};
+use super::{Build, Report, batch, packing, shard};
 use crate::checking::{References, layout};
 use crate::inventory::{Inventory, Item};
 use crate::{Finding, parallel, suggestions};
@@ -52,8 +52,7 @@ pub(super) fn run(
     }
     let (written, of_packer) = packing::write(&cooked, &references, earlier, build, pipeline)?;
     report.findings.extend(Finding::finalize(of_packer, Vec::new(), settings, false));
-    report.packs.extend(written.iter().map(|(pack, _)| pack.clone()));
-    report.targets = forms::target_sizes(&cooked, report.bytes());
+    report.add_packs(&written);
     Ok((report, written))
 }
 

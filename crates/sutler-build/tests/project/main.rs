@@ -2,12 +2,15 @@
 
 mod allowing;
 mod atlases;
+mod blocks;
 mod checking;
 mod constants;
 #[cfg(unix)]
 mod converters;
 mod cooking;
+mod downloads;
 mod equivalence;
+mod families;
 mod image_formats;
 mod images;
 mod incremental;
@@ -18,8 +21,12 @@ mod mishaps;
 mod on_demand;
 mod outputs;
 mod packs;
+mod photos;
 mod plugins;
+mod reports;
 mod scenes;
 #[cfg(all(unix, feature = "shared-cache"))]
 mod sharing;
+#[cfg(feature = "shared-cache")]
+mod streaming;
 mod studio;

@@ -49,7 +49,7 @@ fn files_lie_in_the_order_of_a_trace_and_then_by_group() {
 #[test]
 fn a_profile_overrides_the_rules_and_is_baked_in() {
     let studio = Studio::with_game();
-    studio.save("sky.jpg", JPEG).rules("[[rule]]\nfiles = '*.png'\nmax_size = 100\n[profiles.phone]\nmax_size = 6\nfilter = 'pixel'");
+    studio.save("sky.jpg", JPEG).rules("[[rule]]\nfiles = '*'\nmax_size = 1000\ncompression = 'none'\n[profiles.phone]\nmax_size = 6\nfilter = 'pixel'");
     let build = |profile| studio.project().profile(profile).build(studio.at("game.pak")).run();
     let _ = build("phone").unwrap();
     let ship = studio.shipped().load::<Texture>("ship.png").unwrap().snapshot();

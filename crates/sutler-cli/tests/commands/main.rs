@@ -9,6 +9,7 @@ mod manual;
 mod mock_store;
 mod profiles;
 mod projects;
+mod reports;
 mod safety;
 mod servers;
 mod storage;

@@ -311,11 +311,15 @@ fn outgoing_chunks<'a>(
     let kept: HashSet<_> =
         targets.iter().flat_map(|target| &target.entries).map(|entry| entry.hash).collect();
     let cut = |content: &'a StoredContent| {
-        let (mut all, mut offset) = (Vec::new(), 0);
-        for chunk in content.open().into_iter().flat_map(chunks::cut).map_while(Result::ok) {
-            client.control.check()?;
-            all.push((id(&chunk), (content, offset)));
-            offset += chunk.len() as u64;
+        let mut all = Vec::new();
+        for section in content.sections() {
+            let mut offset = section.range.start;
+            let chunks = chunks::of_section(content, section.range).into_iter().flatten();
+            for chunk in chunks.map_while(Result::ok) {
+                client.control.check()?;
+                all.push((id(&chunk), (content, offset)));
+                offset += chunk.len() as u64;
+            }
         }
         Ok(all)
     };

@@ -1,7 +1,8 @@
 //! Cuts packs into chunks, and uploads those that the host lacks.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::sync::Arc;
 
 use sutler_vfs::OpenOptions;
@@ -120,11 +121,7 @@ impl HostContents {
         let (changed, new): (Vec<_>, Vec<_>) =
             files.iter().copied().partition(|(item, _)| self.paths.contains(item.path.as_str()));
         for group in [new, changed] {
-            bundler.close()?;
-            for (item, content) in group {
-                self.cut(content, bundler, tick).map_err(|error| error.in_file(&item.path))?;
-            }
-            self.compress(bundler)?;
+            self.cut(&group, bundler, tick)?;
         }
         self.repack_sparse_objects(&files, bundler)?;
         bundler.close()?;
@@ -157,18 +154,48 @@ impl HostContents {
         Ok(Listing { digest: pack.digest(), whole, table, pages, order: distinct(objects) })
     }
 
+    /// Each target's sections get objects of their own. So a stream fetches those of many files in
+    /// one request, and gets no other target's, even from a host without ranges.
     fn cut(
         &mut self,
-        content: &StoredContent,
+        files: &[&(IndexEntry, StoredContent)],
         bundler: &mut Bundler,
         tick: &mut dyn FnMut(u64),
     ) -> Result<()> {
-        if self.contents.contains_key(&content.hash()) {
-            tick(content.size());
-            return Ok(());
+        let (mut by_target, mut seen) = (BTreeMap::<_, Vec<_>>::new(), HashSet::new());
+        for (item, content) in files {
+            if self.contents.contains_key(&item.hash) || !seen.insert(item.hash) {
+                tick(item.size);
+                continue;
+            }
+            for section in content.sections() {
+                by_target.entry(section.target).or_default().push((item, content, section.range));
+            }
         }
+        let mut cut = BTreeMap::new();
+        for sections in by_target.into_values() {
+            bundler.close()?;
+            for (item, content, range) in sections {
+                let ids = self.cut_section(content, range.clone(), bundler, tick);
+                cut.insert((item.hash, range.start), ids.map_err(|it| it.in_file(&item.path))?);
+            }
+            self.compress(bundler)?;
+        }
+        for ((content, _), ids) in cut {
+            self.contents.entry(content).or_default().extend(ids);
+        }
+        Ok(())
+    }
+
+    fn cut_section(
+        &mut self,
+        content: &StoredContent,
+        section: Range<u64>,
+        bundler: &mut Bundler,
+        tick: &mut dyn FnMut(u64),
+    ) -> Result<Vec<Id>> {
         let mut ids = Vec::new();
-        for chunk in chunks::cut(content.open()?) {
+        for chunk in chunks::of_section(content, section)? {
             let (id, chunk) = chunk.map(|chunk| (id(&chunk), chunk))?;
             ids.push(id);
             tick(chunk.len() as u64);
@@ -176,8 +203,7 @@ impl HostContents {
                 self.add(id, chunk, bundler)?;
             }
         }
-        self.contents.insert(content.hash(), ids);
-        Ok(())
+        Ok(ids)
     }
 
     /// Uploads again the chunks that are the last few in use of an old object, so that it can be

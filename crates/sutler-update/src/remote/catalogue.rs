@@ -2,15 +2,18 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
+use std::ops::Range;
 use std::path::Path as OsPath;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sutler_vfs::disk::AtomicFile;
 use sutler_vfs::install::IndexEntry;
+use sutler_vfs::packing::Section;
 use sutler_vfs::parallel;
 use sutler_vfs::{Counts, Fields, Path, Protection};
 
+use super::extent::Extent;
 use crate::channel::{Fetched, TrustState};
 use crate::client::{CONNECTIONS, Client};
 use crate::release::listing::{Page, Recipe, Table, decode, encode};
@@ -41,23 +44,28 @@ pub(super) struct RemoteFile {
     pub(super) item: IndexEntry,
     /// Its pack's index in the release.
     pub(super) pack: usize,
-    pub(super) pieces: Vec<Piece>,
-    /// Stands for the bytes of its pieces, end to end, which is what the cache keeps.
-    pub(super) name: Id,
+    pub(super) content: Arc<Extent>,
 }
 
 impl RemoteFile {
     fn new(item: IndexEntry, pack: usize, recipe: Option<Recipe>) -> Result<Self> {
-        let pieces: Vec<_> = recipe.iter().flat_map(Recipe::pieces).copied().collect();
-        if pieces.iter().map(|piece| u64::from(piece.size)).sum::<u64>() != item.size {
+        let content = Extent::new(recipe.iter().flat_map(Recipe::pieces).copied().collect());
+        if content.size() != item.size {
             return Err(malformed());
         }
-        let checks: Vec<_> = pieces.iter().map(|piece| piece.check).collect();
-        Ok(Self { item, pack, pieces, name: id(checks.as_flattened()) })
+        Ok(Self { item, pack, content: content.into() })
     }
 
-    pub(super) fn stored_len(&self) -> u64 {
-        self.pieces.iter().map(|piece| u64::from(piece.len)).sum()
+    /// What to fetch for a part of it, and where in the content that starts. It is whole sections,
+    /// so that the images of one model share a request.
+    pub(super) fn extent_for(&self, part: &Range<u64>) -> (Extent, u64) {
+        let mut wanted = part.clone();
+        for Section { range, .. } in self.item.sections() {
+            if range.start.max(part.start) < range.end.min(part.end) {
+                wanted = wanted.start.min(range.start)..wanted.end.max(range.end);
+            }
+        }
+        self.content.covering(wanted)
     }
 }
 
@@ -170,7 +178,7 @@ impl Catalogue {
     }
 
     fn pieces(&self) -> impl Iterator<Item = &Piece> {
-        self.files.values().flat_map(|listed| &listed.pieces)
+        self.files.values().flat_map(|listed| &listed.content.pieces)
     }
 
     fn of(signed: Signed, channel: &Channel, pieces: &mut Pieces<'_>) -> Result<Self> {

@@ -20,7 +20,7 @@ use sutler_vfs::parallel::lock;
 use sutler_vfs::{Demand, Ticket};
 
 use super::cache::{Cache, PartialFile, Pin};
-use super::catalogue::RemoteFile;
+use super::extent::Extent;
 use crate::client::Client;
 use crate::release::Id;
 use crate::span::Spans;
@@ -61,7 +61,7 @@ struct Queue {
 }
 
 struct Want {
-    listed: Arc<RemoteFile>,
+    extent: Arc<Extent>,
     tickets: Vec<Arc<Ticket>>,
     /// None if it is not wanted, or its tickets have not been asked yet.
     priority: Option<i32>,
@@ -77,7 +77,7 @@ struct Answer {
 }
 
 struct JobPart {
-    listed: Arc<RemoteFile>,
+    extent: Arc<Extent>,
     partial: PartialFile,
     done: usize,
     /// Where this job stops.
@@ -109,31 +109,31 @@ impl Fetcher {
         &self.0.client
     }
 
-    pub(super) fn ask(&self, listed: &Arc<RemoteFile>, demand: &Demand<'_>) -> Result<Poll<Pin>> {
+    pub(super) fn ask(&self, extent: &Arc<Extent>, demand: &Demand<'_>) -> Result<Poll<Pin>> {
         let Shared { cache, queue, changed, .. } = &*self.0;
-        if listed.pieces.is_empty() {
+        if extent.pieces.is_empty() {
             return Ok(Poll::Ready(cache.nothing()));
         }
         let mut queue = lock(queue);
-        let answer = queue.take_answer(&listed.name);
-        if let Some(pin) = cache.get(&listed.name) {
+        let answer = queue.take_answer(&extent.name);
+        if let Some(pin) = cache.get(&extent.name) {
             return Ok(Poll::Ready(pin));
         }
         answer.transpose()?;
-        let (len, limit) = (listed.stored_len(), cache.limit);
+        let (len, limit) = (extent.stored_len(), cache.limit);
         if len > limit {
             let cause =
                 format!("it takes {len} bytes, and the stream's cache has room for {limit}");
             return Err(Error::new(ErrorKind::TooLarge, cause));
         }
         let new = || Want {
-            listed: listed.clone(),
+            extent: extent.clone(),
             tickets: Vec::new(),
             priority: None,
             partial: None,
             is_taken: false,
         };
-        queue.wants.entry(listed.name).or_insert_with(new).tickets.push(Arc::new(demand.ticket()));
+        queue.wants.entry(extent.name).or_insert_with(new).tickets.push(Arc::new(demand.ticket()));
         queue.next_poll = None;
         changed.notify_one();
         Ok(Poll::Pending)
@@ -244,7 +244,7 @@ impl Shared {
             if priority.is_none() && want.tickets.len() == count && !want.is_taken {
                 unwanted.extend(queue.wants.remove(&name));
             } else if !want.is_taken {
-                let (first, is_begun) = (&want.listed.pieces[0], want.partial.is_some());
+                let (first, is_begun) = (&want.extent.pieces[0], want.partial.is_some());
                 let location = Reverse((first.object, first.offset));
                 order.push(((priority, is_begun, location), name));
             }
@@ -267,9 +267,9 @@ impl Shared {
                 queue.order.pop();
                 continue;
             };
-            let pieces = &want.listed.pieces;
+            let pieces = &want.extent.pieces;
             let next = &pieces[want.partial.as_ref().map_or(0, |(_, done)| *done)];
-            let last = job.last().map(|last| &last.listed.pieces[last.end - 1]);
+            let last = job.last().map(|last| &last.extent.pieces[last.end - 1]);
             let start = u64::from(next.offset);
             let lies_apart = last.is_some_and(|last| {
                 last.object != next.object
@@ -280,7 +280,7 @@ impl Shared {
             if want.priority.is_none() || (want.priority < queue.top && !follows) || lies_apart {
                 break;
             }
-            let reserve = || Some((self.cache.reserve(want.listed.stored_len())?, 0));
+            let reserve = || Some((self.cache.reserve(want.extent.stored_len())?, 0));
             let Some((partial, done)) = want.partial.take().or_else(reserve) else {
                 if job.is_empty() {
                     ended.extend(self.make_room(queue, name));
@@ -294,7 +294,7 @@ impl Shared {
                 (bytes, end) = (bytes + u64::from(piece.len), end + 1);
             }
             want.is_taken = true;
-            job.push(JobPart { listed: want.listed.clone(), partial, done, end });
+            job.push(JobPart { extent: want.extent.clone(), partial, done, end });
             queue.order.pop();
         }
         job
@@ -313,9 +313,9 @@ impl Shared {
     }
 
     fn fetch(&self, job: Vec<JobPart>) {
-        let pieces = job.iter().flat_map(|part| &part.listed.pieces[part.done..part.end]);
+        let pieces = job.iter().flat_map(|part| &part.extent.pieces[part.done..part.end]);
         let spans = Spans::of(pieces, &self.client);
-        let names: Vec<_> = job.iter().map(|part| part.listed.name).collect();
+        let names: Vec<_> = job.iter().map(|part| part.extent.name).collect();
         let (mut silence, mut turn) = (None::<Error>, Turn::Fetch);
         for (mut part, next) in job.into_iter().zip(1..) {
             let outcome = match &silence {
@@ -324,12 +324,12 @@ impl Shared {
                 None => self.fetch_part(&mut part, &names[next..], &spans),
             };
             turn = *outcome.as_ref().unwrap_or(&turn);
-            let JobPart { listed, partial, done, .. } = part;
-            if outcome.is_ok() && done < listed.pieces.len() {
-                self.put_back(&listed.name, (partial, done));
+            let JobPart { extent, partial, done, .. } = part;
+            if outcome.is_ok() && done < extent.pieces.len() {
+                self.put_back(&extent.name, (partial, done));
                 continue;
             }
-            let outcome = outcome.and_then(|_| partial.keep(listed.name).map_err(cannot_cache));
+            let outcome = outcome.and_then(|_| partial.keep(extent.name).map_err(cannot_cache));
             let (mut queue, mut ended) = (lock(&self.queue), Vec::new());
             // The others would each wait as long for the same answer.
             if let Some(error) =
@@ -338,12 +338,12 @@ impl Shared {
                 silence = Some(error.clone());
                 let is_waiting = |want: &&Want| !want.is_taken;
                 let waiting: Vec<_> =
-                    queue.wants.values().filter(is_waiting).map(|want| want.listed.name).collect();
+                    queue.wants.values().filter(is_waiting).map(|want| want.extent.name).collect();
                 for name in waiting {
                     ended.extend(queue.answer(name, Err(error.clone())));
                 }
             }
-            ended.extend(queue.answer(listed.name, outcome));
+            ended.extend(queue.answer(extent.name, outcome));
             // Those of a lower priority may be next.
             queue.next_poll = None;
             drop(queue);
@@ -376,11 +376,11 @@ impl Shared {
     fn fetch_part(&self, part: &mut JobPart, rest: &[Id], spans: &Spans) -> Result<Turn> {
         let mut file = None;
         while part.done < part.end {
-            let turn = self.await_turn(&part.listed.name, rest);
+            let turn = self.await_turn(&part.extent.name, rest);
             if turn != Turn::Fetch {
                 return Ok(turn);
             }
-            let piece = &spans.by_check[&part.listed.pieces[part.done].check];
+            let piece = &spans.by_check[&part.extent.pieces[part.done].check];
             let bytes = piece.bytes(&self.client).map_err(download_error)?;
             part.partial.grow(bytes.len() as u64);
             let open =

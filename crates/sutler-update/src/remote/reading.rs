@@ -7,12 +7,12 @@ use std::sync::Arc;
 use sutler_vfs::Stream;
 
 use super::cache::Pin;
-use super::catalogue::RemoteFile;
+use super::extent::Extent;
 use crate::release::id;
 use crate::{EncryptionKey, Result};
 
 struct Reader {
-    listed: Arc<RemoteFile>,
+    extent: Arc<Extent>,
     pin: Pin,
     file: fs::File,
     key: Option<EncryptionKey>,
@@ -22,32 +22,28 @@ struct Reader {
     chunk: (usize, Vec<u8>),
 }
 
-pub(super) fn open(
-    listed: &Arc<RemoteFile>,
-    pin: Pin,
-    key: Option<EncryptionKey>,
-) -> Result<Stream> {
-    if listed.pieces.is_empty() {
+pub(super) fn open(extent: &Arc<Extent>, pin: Pin, key: Option<EncryptionKey>) -> Result<Stream> {
+    if extent.pieces.is_empty() {
         return Ok(Stream::new(io::empty(), 0));
     }
     let mut starts = vec![(0, 0)];
-    for piece in &listed.pieces {
+    for piece in &extent.pieces {
         let (plain, stored) = starts[starts.len() - 1];
         starts.push((plain + u64::from(piece.size), stored + u64::from(piece.len)));
     }
     let is_whole =
-        |file: &fs::File| file.metadata().is_ok_and(|it| it.len() == listed.stored_len());
+        |file: &fs::File| file.metadata().is_ok_and(|it| it.len() == extent.stored_len());
     let file = pin.open().ok().filter(is_whole).ok_or_else(|| pin.discard())?;
     let mut reader =
-        Reader { listed: listed.clone(), pin, file, key, starts, chunk: Default::default() };
+        Reader { extent: extent.clone(), pin, file, key, starts, chunk: Default::default() };
     // Now, damage can still be met by fetching it again.
     reader.load(0)?;
-    Ok(Stream::from_fn(listed.item.size, move |position, into| reader.read_at(position, into)))
+    Ok(Stream::from_fn(extent.size(), move |position, into| reader.read_at(position, into)))
 }
 
 impl Reader {
     fn load(&mut self, index: usize) -> Result<()> {
-        let piece = &self.listed.pieces[index];
+        let piece = &self.extent.pieces[index];
         let mut stored = vec![0; piece.checked_len()?];
         let seek = self.file.seek(SeekFrom::Start(self.starts[index].1));
         let read = seek.and_then(|_| self.file.read_exact(&mut stored));

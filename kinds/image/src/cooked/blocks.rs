@@ -66,5 +66,5 @@ pub(super) fn unpack(
             .ok_or_else(malformed)?;
         surfaces.push(blocks.freeze());
     }
-    Ok(surfaces)
+    if rest.is_empty() { Ok(surfaces) } else { Err(malformed()) }
 }

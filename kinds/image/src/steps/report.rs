@@ -18,10 +18,15 @@ pub(crate) fn report(bitmap: &Bitmap, context: &mut CookContext<'_>) {
     context.report("width", bitmap.width());
     context.report("height", bitmap.height());
     if let Some(psnr) = bitmap.metadata.psnr.filter(|psnr| psnr.is_finite()) {
-        context.report("psnr", Fact::Number((f64::from(psnr) * 100.0).round() / 100.0));
+        context.report("psnr", psnr_fact(psnr));
     }
     let mips = if is_page { Some(Mips::None) } else { settings.mips };
     context.report("video_bytes", video_bytes(bitmap, mips));
+}
+
+/// To a hundredth of a decibel.
+pub(crate) fn psnr_fact(psnr: f32) -> Fact {
+    Fact::Number((f64::from(psnr) * 100.0).round() / 100.0)
 }
 
 /// With the levels that its texture will generate.

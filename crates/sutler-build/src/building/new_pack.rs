@@ -1,0 +1,49 @@
+//! What one pack of a build is to hold.
+
+use sutler::vfs::{Store, Transaction, Tree};
+use sutler::{Result, Settings};
+
+use super::cache::Cache;
+use super::forms;
+use super::pipeline::PackFile;
+
+pub(super) struct NewPack<'a> {
+    /// The text of its `sutler.toml`, or nothing.
+    pub(super) settings: &'a str,
+    pub(super) cache: &'a Cache,
+    /// In order.
+    pub(super) files: Vec<&'a PackFile>,
+}
+
+impl NewPack<'_> {
+    /// Whether it has forms that some devices do not read.
+    pub(super) fn has_targets(&self) -> bool {
+        !forms::targets(self.files.iter().copied()).is_empty()
+    }
+
+    /// With the pack that has been written `whole`, this is for one target. Files that have targets
+    /// are then copied from there, as a packer can leave variants out only of such a copy.
+    pub(super) fn transaction(&self, whole: Option<Store>) -> Result<Transaction> {
+        let whole = whole.map(|store| {
+            let tree = Tree::new();
+            tree.mount(store);
+            tree
+        });
+        let mut transaction = Transaction::new();
+        if !self.settings.is_empty() {
+            transaction.put(Settings::FILE, self.settings);
+        }
+        for &file in &self.files {
+            let whole = whole.as_ref().filter(|_| !forms::targets([file]).is_empty());
+            match (whole, &file.record.entry, &file.source) {
+                (Some(whole), ..) => _ = transaction.copy(&file.path, whole.file(&file.path)?),
+                (_, Some((name, _)), _) => {
+                    _ = transaction.put_precompressed(&file.path, self.cache.path(name))
+                }
+                (_, None, Some((source, _))) => _ = transaction.copy(&file.path, source.clone()),
+                (_, None, None) => {}
+            }
+        }
+        Ok(transaction)
+    }
+}

@@ -1,0 +1,121 @@
+//! One release of a build for the web, from a host on loopback that counts what it sends.
+
+#[expect(dead_code, reason = "these tests need few of its faults")]
+#[path = "../../../sutler-update/tests/releases/server.rs"]
+mod server;
+
+use server::{Act, Server};
+use sutler::vfs::SigningKey;
+use sutler::{Assets, GpuFamily};
+use sutler_build::Report;
+use sutler_update::{Channel, Publisher, Remote, Updater};
+
+use crate::photos::*;
+use crate::studio::*;
+
+const IMAGES: [&str; 5] = ["a.png", "b.png", "c.png", "d.png", "hut.glb#image0"];
+
+struct Site {
+    studio: Studio,
+    key: SigningKey,
+    server: Server,
+}
+
+impl Site {
+    fn new(rules: &str) -> Self {
+        let studio = Studio::new();
+        for (path, seed) in IMAGES[..4].iter().zip(1..) {
+            studio.save(path, photo_png(128, seed));
+        }
+        studio.save("hut.glb", model(&photo_png(128, 5))).rules(&format!("{COLOR}{rules}"));
+        let server = Server::start(studio.at("site"));
+        Self { studio, key: SigningKey::generate().unwrap(), server }
+    }
+
+    fn publish(&self, packs: &[&str]) -> Report {
+        let report = self.studio.build_for("web");
+        let publisher = Publisher::new(self.studio.at("site").to_str().unwrap()).unwrap();
+        let packs = Vec::from_iter(packs.iter().map(|name| self.studio.at(name)));
+        _ = publisher.publish(&packs, &self.key).unwrap();
+        report
+    }
+
+    fn channel(&self) -> Channel {
+        Channel::unchecked(&self.server.url).unwrap().trust(self.key.public_key())
+    }
+
+    /// Streams images, and says how many bytes the server sent for them.
+    fn stream(&self, keys: &[&str], families: &[GpuFamily]) -> u64 {
+        let cache = tempfile::tempdir().unwrap();
+        let remote = Remote::open(self.channel(), cache.path(), 1 << 30).wait().unwrap();
+        let assets = Assets::builder().mount(remote).device_formats(families).build().unwrap();
+        let local = self.studio.open_on("game.pak", families);
+        self.server.take_counts();
+        for key in keys {
+            assert!(stored(&bitmap(&assets, key)) == stored(&bitmap(&local, key)), "{key}");
+        }
+        self.server.take_counts().1
+    }
+
+    /// Says how many bytes the server sent.
+    fn install(&self) -> u64 {
+        self.server.take_counts();
+        let update = Updater::new(self.studio.at("install"), self.channel()).check().wait();
+        _ = update.unwrap().start().wait().unwrap();
+        self.server.take_counts().1
+    }
+}
+
+#[test]
+fn a_stream_fetches_the_forms_of_one_family_and_no_source() {
+    use GpuFamily::*;
+    let site = Site::new("keep_source = true");
+    // As a shell's `game*.pak` lists them.
+    _ = site.publish(&["game.astc.pak", "game.bc.pak", "game.pak"]);
+    let pack = site.studio.shipped();
+    let size = |family: GpuFamily| -> u64 {
+        let of_key = |key: &str| {
+            let (path, part) = key.split_at(key.find('#').unwrap_or(key.len()));
+            let name = format!("bitmap/{family} {part}");
+            let file = pack.tree().file(path).unwrap();
+            file.variant(name.trim_end()).unwrap().unwrap().size().unwrap()
+        };
+        IMAGES.into_iter().map(of_key).sum()
+    };
+    let cases: [(&[_], _); 3] = [(&[Bc], Bc), (&[Astc, Etc2], Astc), (&[], Bc)];
+    for (families, read) in cases {
+        let (sent, size) = (site.stream(&IMAGES, families), size(read));
+        assert!((size * 9 / 10..=size).contains(&sent), "{families:?}: {sent} for {size}");
+    }
+    // One image then brings a whole object, which has nothing of the other family.
+    site.server.always(Act::IgnoreRanges);
+    let (sent, size) = (site.stream(&IMAGES[..1], &[Astc]), size(Astc));
+    assert!((size * 9 / 10..=size).contains(&sent), "{sent} for {size}");
+}
+
+#[test]
+fn an_update_after_one_texture_has_changed_brings_little_more_than_that() {
+    let site = Site::new("");
+    _ = site.publish(&["game.pak"]);
+    let whole = site.install();
+    site.studio.save("b.png", photo_png(128, 9));
+    let report = site.publish(&["game.pak"]);
+    let changed = report.forms.iter().filter(|form| form.descriptor == "b.png");
+    let (sent, changed) = (site.install(), changed.map(|form| form.stored_bytes).sum::<u64>());
+    assert!(sent < changed + 4000 && sent < whole / 3, "{sent} for {changed} of {whole}");
+    for family in [GpuFamily::Bc, GpuFamily::Astc] {
+        let [installed, built] =
+            ["install", "game.pak"].map(|source| site.studio.open_on(source, &[family]));
+        assert!(stored(&bitmap(&installed, "b.png")) == stored(&bitmap(&built, "b.png")));
+    }
+}
+
+#[test]
+fn a_familys_pack_is_a_release_for_players_who_install() {
+    let site = Site::new("");
+    let report = site.publish(&["game.astc.pak"]);
+    let (sent, own) = (site.install(), report.targets[1].download_bytes);
+    assert!(sent < own + 2000, "{sent} for {own}");
+    let format = bitmap(&site.studio.open(&["install"]), "a.png").format();
+    assert!(format.to_string().to_lowercase().starts_with("astc"), "{format}");
+}
