@@ -20,7 +20,7 @@ fn a_build_for_the_web_reports_each_image_and_what_each_family_needs() {
     let sky =
         forms.iter().find(|it| it["descriptor"] == "sky.jpg" && it["target"] == "bc").unwrap();
     let text = done(&game, &format!("{build} --images")).out;
-    let row = text.lines().find(|line| line.ends_with("sky.jpg")).unwrap();
+    let row = text.lines().find(|line| line.ends_with("sky.jpg") && line.contains('×')).unwrap();
     let error = format!("{:.1} dB", sky["psnr"].as_f64().unwrap());
     let size = format!("{}×{}", sky["width"], sky["height"]);
     for words in [" bc ", " color ", sky["format"].as_str().unwrap(), &error, &size] {
