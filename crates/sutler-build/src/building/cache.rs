@@ -98,6 +98,11 @@ impl Cache {
         }
     }
 
+    /// Absolute, with its links resolved.
+    pub(super) fn folder(&self) -> &Path {
+        self.entries.parent().unwrap_or(&self.entries)
+    }
+
     pub(super) fn path(&self, name: &str) -> PathBuf {
         self.entries.join(name)
     }

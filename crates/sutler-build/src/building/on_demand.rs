@@ -105,10 +105,16 @@ impl CookOnDemand for FolderCooker {
         self.locate(tree, path, profile).map_or(Some(0), |place| place.folder.stamp(&place.path))
     }
 
-    fn invalidate(&self) {
-        for folder in parallel::lock(&self.folders).values() {
+    fn invalidate(&self, changed: &Path) -> bool {
+        let folders = parallel::lock(&self.folders);
+        // Cooking writes to the cache, which must not start it again.
+        if folders.values().any(|folder| folder.has_in_its_cache(changed)) {
+            return false;
+        }
+        for folder in folders.values() {
             folder.invalidate();
         }
+        true
     }
 }
 

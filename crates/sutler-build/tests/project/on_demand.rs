@@ -267,6 +267,20 @@ fn a_cache_that_is_deleted_under_a_game_is_filled_again() {
 }
 
 #[test]
+fn writing_to_a_cache_inside_the_folder_is_no_change_of_the_project() {
+    use sutler::cook::CookOnDemand;
+    use sutler::vfs::Path;
+
+    let studio = studio();
+    let cooker = Arc::new(FolderCooker::new().cache(studio.at("assets/kept/cache")));
+    let assets = game(&studio, "desktop").cook_on_demand(cooker.clone()).build().unwrap();
+    assert!(texture(&assets, "ship.png").0.is_compressed());
+    let paths = ["kept/cache", "kept/cache/lock", "kept/cache.png", "kept", "ship.png"];
+    let matter = paths.map(|path| cooker.invalidate(&Path::new(path).unwrap()));
+    assert_eq!(matter, [false, false, true, true, true]);
+}
+
+#[test]
 fn a_folder_under_a_prefix_is_cooked_and_a_mod_is_not() {
     use sutler::vfs::{Folder, Layer, Placement};
 

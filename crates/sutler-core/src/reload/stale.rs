@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use sutler_vfs::hash::{HashMap, HashSet};
-use sutler_vfs::{Mount, Path};
+use sutler_vfs::{Change, Mount, Path};
 
 use super::batch::Host;
 use crate::cache::{Fingerprint, Input, Slot, StableHash, Status};
@@ -44,11 +44,7 @@ pub(super) fn find(host: &dyn Host, changes: &Changes) -> Stale {
     let env = Environment::of(host);
     if changes.folders.contains(&Path::root()) {
         env.live_settings.invalidate();
-    }
-    if let Some(cooker) = &env.on_demand.cooker
-        && !(changes.files.is_empty() && changes.folders.is_empty())
-    {
-        cooker.invalidate();
+        env.on_demand.invalidate(&[Change::Folder(Path::root())]);
     }
     let (settings, mounts) = (env.settings(), env.tree.mounts());
     let mut check = Check { env, changes, settings, mounts, verdicts: Default::default() };

@@ -36,7 +36,7 @@ pub(crate) fn notice(runtime: &Runtime, mut changes: Vec<Change>) {
 
 /// Has the next batch check all that depends on these.
 pub(crate) fn queue(runtime: &Runtime, mut changes: Vec<Change>) {
-    if runtime.env.on_demand.cooker.is_some() {
+    if runtime.env.on_demand.invalidate(&changes) {
         // Any file can change how another is cooked, by using it. That is checked with the settings.
         changes.extend(Path::new(Settings::FILE).map(Change::File));
     }

@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use sutler::cook::Shipped;
 use sutler::vfs::packing::PrecompressedEntry;
 use sutler::vfs::{Path, Placement, Tree};
 use sutler::{Error, ErrorKind, Pool, Result, Settings};
 
-use super::Options;
 use super::snapshot::Snapshot;
+use super::{Options, below};
 use crate::building::cache::Cache;
 use crate::building::default_cache;
 use crate::building::pipeline::PackFile;
@@ -27,15 +27,24 @@ pub(super) struct CookedFolder {
     /// Held while the next is taken, but not while a file is cooked.
     snapshot: Mutex<Option<Arc<Snapshot>>>,
     is_stale: AtomicBool,
+    /// The cache as the game's tree has it, if it is inside the folder.
+    cache_in_tree: OnceLock<Option<Path>>,
 }
 
 impl CookedFolder {
     pub(super) fn new(root: PathBuf, profile: String, options: Options) -> Self {
-        Self { root, profile, options, snapshot: Mutex::default(), is_stale: false.into() }
+        let (snapshot, is_stale, cache_in_tree) = Default::default();
+        Self { root, profile, options, snapshot, is_stale, cache_in_tree }
     }
 
     pub(super) fn invalidate(&self) {
         self.is_stale.store(true, SeqCst);
+    }
+
+    /// `path` is of the game's tree.
+    pub(super) fn has_in_its_cache(&self, path: &Path) -> bool {
+        let Some(Some(cache)) = self.cache_in_tree.get() else { return false };
+        path == cache || below(path, cache).is_some()
     }
 
     /// Whether a batch step has added this file.
@@ -53,6 +62,10 @@ impl CookedFolder {
     /// What ships at `path`, for a tree that has the folder at `prefix` and reads into `pool`.
     pub(super) fn cook(&self, path: &Path, prefix: &Path, pool: &Pool) -> Result<Shipped> {
         let mut snapshot = self.current(None)?;
+        self.cache_in_tree.get_or_init(|| {
+            let inside = snapshot.cache().folder().strip_prefix(self.root.canonicalize().ok()?);
+            prefix.join(inside.ok()?.to_str()?).ok()
+        });
         // A game that does not watch its files tells of no change, so each load looks for itself.
         for _ in 1..MAX_TRIES {
             if snapshot.is_current_for(path) {

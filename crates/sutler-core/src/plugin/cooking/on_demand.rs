@@ -4,7 +4,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use sutler_vfs::{File, Layer, Path, Tree};
+use sutler_vfs::{Change, File, Layer, Path, Tree};
 
 use crate::cache::Fingerprint;
 use crate::error::Result;
@@ -24,8 +24,9 @@ pub trait CookOnDemand: Send + Sync + 'static {
     /// The [stamp](Shipped::stamp) that `cook` would give now, if that is known without cooking.
     fn stamp(&self, tree: &Tree, path: &Path, profile: &str) -> Option<u64>;
 
-    /// Says that any file may have changed.
-    fn invalidate(&self);
+    /// Says that a file of the tree, or anything in a folder, may have changed. It returns whether
+    /// that can bear on what ships. Any thread calls it, so it must be quick.
+    fn invalidate(&self, changed: &Path) -> bool;
 }
 
 impl<C: CookOnDemand + ?Sized> CookOnDemand for Arc<C> {
@@ -37,8 +38,8 @@ impl<C: CookOnDemand + ?Sized> CookOnDemand for Arc<C> {
         (**self).stamp(tree, path, profile)
     }
 
-    fn invalidate(&self) {
-        (**self).invalidate();
+    fn invalidate(&self, changed: &Path) -> bool {
+        (**self).invalidate(changed)
     }
 }
 
@@ -66,6 +67,20 @@ impl OnDemand {
     /// `is_expected` says that the game has asked for a profile that only cooking can show.
     pub(crate) fn new(cooker: Option<Arc<dyn CookOnDemand>>, is_expected: bool) -> Self {
         Self { must_warn: (is_expected && cooker.is_none()).into(), cooker }
+    }
+
+    /// Tells the cooker of changes, and returns whether they can bear on what it has cooked.
+    pub(crate) fn invalidate(&self, changes: &[Change]) -> bool {
+        let Some(cooker) = &self.cooker else { return false };
+        let mut matters = false;
+        for change in changes {
+            matters |= match change {
+                Change::File(path) | Change::Folder(path) => cooker.invalidate(path),
+                Change::Error(_) => false,
+                _ => cooker.invalidate(&Path::root()),
+            };
+        }
+        matters
     }
 
     /// Whether a load that recorded `fingerprint` would get other cooked forms now.
