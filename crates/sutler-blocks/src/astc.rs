@@ -1,13 +1,12 @@
 //! ASTC of low dynamic range, in any of its two-dimensional block sizes.
 
 #[cfg(feature = "encode")]
-mod astcenc;
-#[cfg(feature = "encode")]
 mod encode;
+mod header;
+mod layout;
+#[cfg(all(test, feature = "encode"))]
+mod tests;
 
-use crate::Layout;
 #[cfg(feature = "encode")]
-pub use encode::{Content, decode, encode};
-
-/// How ASTC blocks split.
-pub const LAYOUT: Layout = Layout::whole(16);
+pub use encode::{Content, encode};
+pub use layout::LAYOUT;

@@ -3,7 +3,7 @@
 //! Each function fills a tile of the block's pixels, row by row, and accepts any bits. It panics
 //! only if the block or the tile has the wrong length.
 
-mod astc;
+pub(crate) mod astc;
 mod eac;
 mod etc2;
 #[cfg(all(test, feature = "encode"))]

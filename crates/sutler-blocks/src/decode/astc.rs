@@ -2,8 +2,8 @@
 
 mod endpoints;
 mod partitions;
-mod sequence;
-mod weights;
+pub(crate) mod sequence;
+pub(crate) mod weights;
 
 use endpoints::Endpoints;
 use partitions::Partitions;

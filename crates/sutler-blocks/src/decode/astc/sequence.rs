@@ -5,11 +5,11 @@
 
 /// The integers that a sequence can hold, as an index of [`RANGES`].
 #[derive(Clone, Copy)]
-pub(super) struct Range(usize);
+pub(crate) struct Range(pub(crate) usize);
 
 /// The digit's base and the number of plain bits, from a range of 2 values to one of 256.
 #[rustfmt::skip]
-const RANGES: [(usize, usize); 21] = [
+pub(crate) const RANGES: [(usize, usize); 21] = [
     (1, 1), (3, 0), (1, 2), (5, 0), (3, 1), (1, 3), (5, 1), (3, 2), (1, 4), (5, 2), (3, 3),
     (1, 5), (5, 3), (3, 4), (1, 6), (5, 4), (3, 5), (1, 7), (5, 5), (3, 6), (1, 8),
 ];
@@ -29,11 +29,11 @@ macro_rules! table {
     }};
 }
 
-static TRITS: [[u8; 5]; 256] = table!([0; 5]; 256, |code| trits(code as u8));
-static QUINTS: [[u8; 3]; 128] = table!([0; 3]; 128, |code| quints(code as u8));
-static WEIGHTS: [[u8; 32]; WEIGHT_RANGES] =
+pub(crate) static TRITS: [[u8; 5]; 256] = table!([0; 5]; 256, |code| trits(code as u8));
+pub(crate) static QUINTS: [[u8; 3]; 128] = table!([0; 3]; 128, |code| quints(code as u8));
+pub(crate) static WEIGHTS: [[u8; 32]; WEIGHT_RANGES] =
     table!([0; 32]; WEIGHT_RANGES, |range| table!(0; 32, |integer| weight(range, integer)));
-static COLORS: [[u8; 256]; RANGES.len()] =
+pub(crate) static COLORS: [[u8; 256]; RANGES.len()] =
     table!([0; 256]; RANGES.len(), |range| table!(0; 256, |integer| color(range, integer)));
 
 impl Range {
@@ -43,11 +43,16 @@ impl Range {
     }
 
     /// The largest in which `count` colour values fit in `bit_len` bits.
-    pub(super) fn for_colors(count: usize, bit_len: usize) -> Option<Self> {
+    pub(crate) fn for_colors(count: usize, bit_len: usize) -> Option<Self> {
         (FIRST_COLOR_RANGE..RANGES.len()).map(Self).rfind(|range| range.bit_len(count) <= bit_len)
     }
 
-    pub(super) fn bit_len(self, count: usize) -> usize {
+    /// How many integers it has.
+    pub(crate) fn levels(self) -> usize {
+        RANGES[self.0].0 << RANGES[self.0].1
+    }
+
+    pub(crate) fn bit_len(self, count: usize) -> usize {
         match RANGES[self.0] {
             (3, plain) => count * plain + (count * 8).div_ceil(5),
             (5, plain) => count * plain + (count * 7).div_ceil(3),

@@ -6,17 +6,18 @@ use super::sequence::Range;
 const MAX_WEIGHTS: usize = 64;
 const MAX_SIDE: usize = 12;
 
-pub(super) struct Grid {
-    width: usize,
-    height: usize,
+#[derive(Clone, Copy)]
+pub(crate) struct Grid {
+    pub(crate) width: usize,
+    pub(crate) height: usize,
     /// With two, one channel has weights of its own.
-    planes: usize,
-    range: Range,
+    pub(crate) planes: usize,
+    pub(crate) range: Range,
 }
 
 impl Grid {
     /// From the block's mode, unless that is reserved or illegal for a block of this size.
-    pub(super) fn of(block: u128, size: [usize; 2]) -> Option<Self> {
+    pub(crate) fn of(block: u128, size: [usize; 2]) -> Option<Self> {
         let field = |lowest, count| bits(block, lowest, count);
         let (a, b) = (field(5, 2), field(7, 2));
         let (mut is_precise, mut planes) = (field(9, 1) == 1, field(10, 1) + 1);
@@ -49,11 +50,11 @@ impl Grid {
         self.planes == 2
     }
 
-    pub(super) fn bit_len(&self) -> usize {
+    pub(crate) fn bit_len(&self) -> usize {
         self.range.bit_len(self.count())
     }
 
-    fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.width * self.height * self.planes
     }
 
@@ -92,7 +93,7 @@ impl Grid {
 }
 
 /// Where each pixel along one side lies in the grid, in sixteenths.
-fn positions(pixels: usize, weights: usize) -> [u32; MAX_SIDE] {
+pub(crate) fn positions(pixels: usize, weights: usize) -> [u32; MAX_SIDE] {
     let step = (1024 + pixels as u32 / 2) / (pixels as u32 - 1) * (weights as u32 - 1);
     std::array::from_fn(|at| (step * at as u32 + 32) >> 6)
 }
