@@ -4,8 +4,8 @@
 //! only if the block or the tile has the wrong length.
 
 pub(crate) mod astc;
-mod eac;
-mod etc2;
+pub(crate) mod eac;
+pub(crate) mod etc2;
 #[cfg(all(test, feature = "encode"))]
 mod tests;
 

@@ -2,22 +2,10 @@
 
 #[cfg(feature = "encode")]
 mod encode;
+mod layout;
+#[cfg(all(test, feature = "encode"))]
+mod tests;
 
-use crate::Layout;
 #[cfg(feature = "encode")]
-pub use encode::{
-    decode_r11, decode_rg11, decode_rgb, decode_rgba, encode_r11, encode_rg11, encode_rgb,
-    encode_rgba,
-};
-
-/// How ETC2 RGB blocks split.
-pub const RGB_LAYOUT: Layout = Layout::whole(8);
-
-/// How ETC2 RGBA blocks split.
-pub const RGBA_LAYOUT: Layout = Layout::whole(16);
-
-/// How EAC R11 blocks split.
-pub const R11_LAYOUT: Layout = Layout::whole(8);
-
-/// How EAC RG11 blocks split.
-pub const RG11_LAYOUT: Layout = Layout::whole(16);
+pub use encode::{encode_r11, encode_rg11, encode_rgb, encode_rgba};
+pub use layout::{R11_LAYOUT, RG11_LAYOUT, RGB_LAYOUT, RGBA_LAYOUT};

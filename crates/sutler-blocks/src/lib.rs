@@ -28,6 +28,7 @@ pub mod packed;
 mod rate;
 #[cfg(feature = "encode")]
 mod sample;
+mod symbols;
 
 #[cfg(feature = "encode")]
 pub use image::Image;

@@ -1,7 +1,7 @@
 //! EAC: one channel of 4×4 pixels in eight bytes, as the Khronos Data Format Specification has it.
 
 /// The first four steps of each table. The other four are their complements: −3 goes with 2.
-const STEPS: [[i32; 4]; 16] = [
+pub(crate) const STEPS: [[i32; 4]; 16] = [
     [-3, -6, -9, -15],
     [-3, -7, -10, -13],
     [-2, -5, -8, -13],

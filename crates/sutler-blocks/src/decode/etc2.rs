@@ -3,10 +3,10 @@
 use super::eac::decode_alpha;
 
 /// The small and the large step of each table of the individual and differential modes.
-const STEPS: [[i32; 2]; 8] =
+pub(crate) const STEPS: [[i32; 2]; 8] =
     [[2, 8], [5, 17], [9, 29], [13, 42], [18, 60], [24, 80], [33, 106], [47, 183]];
 /// Those of the T and H modes.
-const DISTANCES: [i32; 8] = [3, 6, 11, 16, 23, 32, 41, 64];
+pub(crate) const DISTANCES: [i32; 8] = [3, 6, 11, 16, 23, 32, 41, 64];
 
 type Color = [i32; 3];
 type Palette = [[u8; 4]; 4];
@@ -129,7 +129,8 @@ impl Block {
 }
 
 /// To eight bits, by repeating the highest.
-fn widen(value: i32, bits: u32) -> i32 {
+#[inline]
+pub(crate) fn widen(value: i32, bits: u32) -> i32 {
     value << (8 - bits) | value >> (2 * bits - 8)
 }
 

@@ -1,68 +1,77 @@
-//! Encodes with etcpak, and decodes for measuring.
+//! Encoders that weigh each choice's error against its cost in the packed [layouts](super::layout).
+//!
+//! [`Options::max_loss`] has no effect on them.
 
-use ctt_etcpak::{Surface, decode, eac_r, eac_rg, etc2_rgb, etc2_rgba};
+mod color;
+mod eac;
+mod indices;
+mod whole;
+
+use std::array;
 
 use crate::{Image, Options};
+use color::ColorEncoder;
+use eac::{EacEncoder, Precision};
+
+/// Even with no optimising, the cheaper of two blocks that are as good is chosen.
+const MIN_LAMBDA: f32 = 1.0 / 64.0;
+
+/// A block's pixels in the order of its indices, which is down each column.
+type Pixels = [[u8; 4]; 16];
 
 /// Encodes red, green and blue as ETC2 RGB.
-pub fn encode_rgb(image: &Image<'_>, _: &Options<'_>) -> Vec<u8> {
-    encode(image, |surface| etc2_rgb::compress_blocks(surface, false))
+pub fn encode_rgb(image: &Image<'_>, options: &Options<'_>) -> Vec<u8> {
+    let mut color = ColorEncoder::new(image.blocks()[0]);
+    encode(image, options, |pixels, lambda| [color.next(pixels, lambda)])
 }
 
-/// Encodes all four channels as ETC2 RGBA.
-pub fn encode_rgba(image: &Image<'_>, _: &Options<'_>) -> Vec<u8> {
-    encode(image, |surface| etc2_rgba::compress_blocks(surface, false))
+/// Encodes all four channels as ETC2 RGBA. A block that is wholly opaque or clear stays exactly so.
+pub fn encode_rgba(image: &Image<'_>, options: &Options<'_>) -> Vec<u8> {
+    let columns = image.blocks()[0];
+    let (mut alpha, mut color) =
+        (EacEncoder::new(columns, 3, Precision::Byte), ColorEncoder::new(columns));
+    encode(image, options, |pixels, lambda| {
+        [alpha.next(pixels, lambda), color.next(pixels, lambda)]
+    })
 }
 
 /// Encodes red as unsigned EAC R11.
-pub fn encode_r11(image: &Image<'_>, _: &Options<'_>) -> Vec<u8> {
-    encode(image, eac_r::compress_blocks)
+pub fn encode_r11(image: &Image<'_>, options: &Options<'_>) -> Vec<u8> {
+    let mut red = EacEncoder::new(image.blocks()[0], 0, Precision::Eleven);
+    encode(image, options, |pixels, lambda| [red.next(pixels, lambda)])
 }
 
 /// Encodes red and green as unsigned EAC RG11.
-pub fn encode_rg11(image: &Image<'_>, _: &Options<'_>) -> Vec<u8> {
-    encode(image, eac_rg::compress_blocks)
+pub fn encode_rg11(image: &Image<'_>, options: &Options<'_>) -> Vec<u8> {
+    let [mut red, mut green] =
+        [0, 1].map(|channel| EacEncoder::new(image.blocks()[0], channel, Precision::Eleven));
+    encode(image, options, |pixels, lambda| [red.next(pixels, lambda), green.next(pixels, lambda)])
 }
 
-/// Decodes ETC2 RGB. It panics if there are too few blocks.
-pub fn decode_rgb(blocks: &[u8], width: usize, height: usize) -> Vec<[u8; 4]> {
-    cropped(width, height, |width, height| decode::decode_rgb(blocks, width, height))
-}
-
-/// Decodes ETC2 RGBA. It panics if there are too few blocks.
-pub fn decode_rgba(blocks: &[u8], width: usize, height: usize) -> Vec<[u8; 4]> {
-    cropped(width, height, |width, height| decode::decode_rgba(blocks, width, height))
-}
-
-/// Decodes unsigned EAC R11 to red. It panics if there are too few blocks.
-pub fn decode_r11(blocks: &[u8], width: usize, height: usize) -> Vec<[u8; 4]> {
-    cropped(width, height, |width, height| decode::decode_r(blocks, width, height, false))
-}
-
-/// Decodes unsigned EAC RG11 to red and green. It panics if there are too few blocks.
-pub fn decode_rg11(blocks: &[u8], width: usize, height: usize) -> Vec<[u8; 4]> {
-    cropped(width, height, |width, height| decode::decode_rg(blocks, width, height, false))
-}
-
-/// etcpak reads whole blocks of BGRA, so it is given one padded row of blocks at a time.
-fn encode(image: &Image<'_>, compress: impl Fn(&Surface<'_>) -> Vec<u8>) -> Vec<u8> {
+fn encode<const PARTS: usize>(
+    image: &Image<'_>,
+    options: &Options<'_>,
+    mut parts: impl FnMut(&Pixels, f32) -> [u64; PARTS],
+) -> Vec<u8> {
     let [columns, rows] = image.blocks();
-    let (mut blocks, mut strip) = (Vec::new(), vec![[0; 4]; columns * 16]);
+    let mut blocks = Vec::with_capacity(columns * rows * PARTS * 8);
     for row in 0..rows {
         for column in 0..columns {
-            for (i, [r, g, b, a]) in image.block(column, row).into_iter().enumerate() {
-                strip[(i / 4 * columns + column) * 4 + i % 4] = [b, g, r, a];
-            }
+            let (pixels, lambda) = (image.block(column, row), options.lambda_at(column, row));
+            let parts = parts(&array::from_fn(|at| pixels[transposed(at)]), lambda.max(MIN_LAMBDA));
+            blocks.extend(parts.map(u64::to_be_bytes).as_flattened());
         }
-        blocks.extend(compress(&Surface::new(strip.as_flattened(), columns as u32 * 4, 4)));
     }
     blocks
 }
 
-/// Decodes whole blocks, and drops what lies past the image's edges.
-fn cropped(width: usize, height: usize, decode: impl Fn(u32, u32) -> Vec<u8>) -> Vec<[u8; 4]> {
-    let stride = width.next_multiple_of(4);
-    let bytes = decode(stride as u32, height.next_multiple_of(4) as u32);
-    let rows = bytes.as_chunks().0.chunks(stride).take(height);
-    rows.flat_map(|row| &row[..width]).copied().collect()
+/// From a pixel's place in rows to its place in columns, or back.
+fn transposed(at: usize) -> usize {
+    at % 4 * 4 + at / 4
+}
+
+/// A prior in which numbers near zero, modulo `modulus`, are the likeliest.
+fn near_zero(value: u8, modulus: u16) -> f32 {
+    let distance = f32::from(u16::from(value).min(modulus - u16::from(value)));
+    1.0 / (1.0 + distance * distance * 32.0 / f32::from(modulus))
 }

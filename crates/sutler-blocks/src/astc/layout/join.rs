@@ -3,6 +3,7 @@
 
 use super::{Color, Fields, Stream, kind};
 use crate::astc::header::{Colors, HEADER_BITS, solid_block};
+use crate::symbols::close_gaps;
 
 /// The red, green and blue of a [`Color`].
 const RGB: u64 = 0x00ff_00ff_00ff;
@@ -129,8 +130,8 @@ impl Weights {
             next[stream as usize] = 8 * bytes.len();
             let symbols = streams[stream as usize];
             match stream.symbol_bits() {
-                6 => close_gaps::<6>(symbols, &mut bytes),
-                7 => close_gaps::<7>(symbols, &mut bytes),
+                6 => append::<6>(symbols, &mut bytes),
+                7 => append::<7>(symbols, &mut bytes),
                 _ => bytes.extend_from_slice(symbols),
             }
         }
@@ -149,16 +150,13 @@ impl Weights {
 }
 
 /// Appends the low `BITS` of each symbol, so that eight symbols make `BITS` bytes.
-fn close_gaps<const BITS: usize>(symbols: &[u8], out: &mut Vec<u8>) {
+fn append<const BITS: usize>(symbols: &[u8], out: &mut Vec<u8>) {
     let (whole, rest) = symbols.as_chunks::<8>();
     let (mut last, mut at) = ([0; 8], out.len());
     last[..rest.len()].copy_from_slice(rest);
     out.resize(at + whole.len() * BITS + 8, 0);
     for eight in whole.iter().chain([&last]) {
-        let mut bits = u64::from_be_bytes(*eight);
-        for (bytes, low) in [(1, 0x00ff_00ff_00ff_00ff), (2, 0xffff_0000_ffff), (4, 0xffff_ffff)] {
-            bits = (bits & low) | ((bits & !low) >> (bytes * (8 - BITS)));
-        }
+        let bits = close_gaps::<BITS>(u64::from_be_bytes(*eight));
         out[at..at + 8].copy_from_slice(&(bits << (64 - 8 * BITS)).to_be_bytes());
         at += BITS;
     }
