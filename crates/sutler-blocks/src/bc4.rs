@@ -1,12 +1,13 @@
 //! BC4, and BC5, which is two of it.
 
-use crate::Layout;
-
-/// How BC4 blocks split.
-pub const LAYOUT: Layout = Layout::whole(8);
-
-/// How BC5 blocks split.
-pub const BC5_LAYOUT: Layout = Layout::whole(16);
+#[cfg(feature = "encode")]
+mod encode;
+pub(crate) mod layout;
+#[cfg(feature = "encode")]
+mod values;
 
 #[cfg(feature = "encode")]
-pub use crate::bc1::plain::{encode_bc4 as encode, encode_bc5};
+pub(crate) use encode::encode_channel;
+#[cfg(feature = "encode")]
+pub use encode::{encode, encode_bc5};
+pub use layout::{BC5_LAYOUT, LAYOUT};

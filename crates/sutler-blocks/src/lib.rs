@@ -26,6 +26,7 @@ mod options;
 pub mod packed;
 #[cfg(feature = "encode")]
 mod rate;
+mod s3tc;
 #[cfg(feature = "encode")]
 mod sample;
 mod symbols;

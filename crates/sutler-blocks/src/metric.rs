@@ -84,6 +84,11 @@ pub struct SquaredError {
 }
 
 impl SquaredError {
+    /// From each channel's sum over this many pixels.
+    pub(crate) fn of_sums(sums: [u64; 4], pixels: usize) -> Self {
+        Self { sums, pixels: pixels as u64 }
+    }
+
     /// That between two images of one size.
     pub fn between(source: &Image<'_>, decoded: &Image<'_>) -> Self {
         // Few enough that their squares add up in 32 bits.

@@ -1,0 +1,198 @@
+//! The streams of BC4's blocks.
+
+use crate::Layout;
+use crate::s3tc::reference::{self, Reference};
+#[cfg(feature = "encode")]
+use crate::s3tc::split::split;
+use crate::s3tc::{LEVELS, transpose};
+
+/// How BC4 blocks split.
+pub const LAYOUT: Layout = Layout {
+    block_len: 8,
+    #[cfg(feature = "encode")]
+    split: |blocks, columns| split::<ValueStreams>(blocks, columns, 1, 0),
+    join: join::<1, 0>,
+};
+
+/// How BC5 blocks split: [BC4's streams](LAYOUT) of their first eight bytes, then those of the rest.
+pub const BC5_LAYOUT: Layout = Layout {
+    block_len: 16,
+    #[cfg(feature = "encode")]
+    split: |blocks, columns| {
+        (0..2).flat_map(|part| split::<ValueStreams>(blocks, columns, 2, part)).collect()
+    },
+    join: |streams, columns, blocks| {
+        let (red, green) = streams.split_at_checked(STREAMS)?;
+        join::<2, 0>(red, columns, blocks)?;
+        join::<2, 1>(green, columns, blocks)
+    },
+};
+
+pub(crate) const STREAMS: usize = 10;
+
+/// A row's four indices, from a byte of its coarse indices and, above that, its four low bits.
+static ROWS: [u16; 4096] = {
+    let (mut rows, mut at) = ([0; 4096], 0);
+    while at < 4 * 4096 {
+        let (row, pixel) = (at / 4, at % 4);
+        let level = 2 * LEVELS[row >> (2 * pixel) & 3] as usize + (row >> (8 + pixel) & 1);
+        rows[row] |= [0, 2, 3, 4, 5, 6, 7, 1][level] << (3 * pixel);
+        at += 1;
+    }
+    rows
+};
+
+/// A part with these coarse indices and low bits, row by row, and endpoints of 0.
+#[inline(always)]
+pub(super) fn with_indices(coarse: u32, low: u16) -> u64 {
+    let row = |y: u32| {
+        let at = coarse >> (8 * y) & 255 | (u32::from(low) >> (4 * y) & 15) << 8;
+        u64::from(ROWS[at as usize]) << (16 + 12 * y)
+    };
+    row(0) | row(1) | row(2) | row(3)
+}
+
+/// The middle of the endpoints that two parts predict.
+#[inline(always)]
+fn middle([a, b]: [u64; 2]) -> u8 {
+    (((b & 255) + (b >> 8 & 255) + 2 + (a & 255) + (a >> 8 & 255)) >> 2) as u8
+}
+
+/// The first endpoint less the second.
+#[inline(always)]
+fn spread(part: u64) -> u8 {
+    (part as u8).wrapping_sub((part >> 8) as u8)
+}
+
+/// Rebuilds one part of each block.
+pub(crate) fn join<const PARTS: usize, const PART: usize>(
+    streams: &[&[u8]],
+    columns: usize,
+    blocks: &mut [u8],
+) -> Option<()> {
+    let streams: &[&[u8]; STREAMS] = streams.try_into().ok()?;
+    let endpoints = |first: usize| streams[first].iter().zip(streams[first + 1]);
+    let mut referring = endpoints(1);
+    let mut coarse = endpoints(3).zip(streams[5].as_chunks().0);
+    let mut fine = endpoints(6).zip(streams[8].as_chunks().0).zip(streams[9].as_chunks().0);
+    let rows = |quads: &[u8; 4]| transpose(u32::from_le_bytes(*quads));
+    reference::join::<PARTS>(
+        streams[0],
+        columns,
+        blocks,
+        PART,
+        #[inline(always)]
+        |reference, predictors, referred| {
+            let (change, spread, indices) = match reference {
+                Reference::NONE => {
+                    let ((&change, &spread), quads) = coarse.next()?;
+                    (change, spread, with_indices(rows(quads), 0))
+                }
+                Reference::NONE_FINE => {
+                    let (((&change, &spread), quads), low) = fine.next()?;
+                    (change, spread, with_indices(rows(quads), u16::from_le_bytes(*low)))
+                }
+                _ => {
+                    let (&change, &wider) = referring.next()?;
+                    (change, spread(referred).wrapping_add(wider), referred & !0xffff)
+                }
+            };
+            let second = middle(predictors).wrapping_add(change.wrapping_sub(spread / 2));
+            Some(indices | u64::from(second) << 8 | u64::from(second.wrapping_add(spread)))
+        },
+    )
+}
+
+#[cfg(feature = "encode")]
+pub(crate) use splitting::*;
+
+#[cfg(feature = "encode")]
+mod splitting {
+    use super::*;
+    use crate::s3tc::lanes::Integers;
+    use crate::s3tc::split::{Context, Streams};
+
+    /// The first stream of each sort of part. It has the middles, and the next has the spreads.
+    pub(crate) const REFERRING: usize = 1;
+    pub(crate) const COARSE: usize = 3;
+    pub(crate) const FINE: usize = 6;
+    pub(crate) const COARSE_QUADS: usize = 5;
+    pub(crate) const FINE_QUADS: usize = 8;
+    pub(crate) const LOW_BITS: usize = 9;
+
+    /// Undoes `ROWS`.
+    static FIELDS: [u16; 4096] = {
+        let (mut fields, mut at) = ([0; 4096], 0);
+        while at < 4096 {
+            fields[ROWS[at] as usize] = at as u16;
+            at += 1;
+        }
+        fields
+    };
+
+    /// A part's coarse indices and low bits, row by row.
+    #[inline]
+    fn indices(part: u64) -> (u32, u16) {
+        (0..4).fold((0, 0), |(coarse, low), y| {
+            let row = FIELDS[(part >> (16 + 12 * y)) as usize & 4095];
+            (coarse | u32::from(row & 255) << (8 * y), low | row >> 8 << (4 * y))
+        })
+    }
+
+    pub(crate) struct ValueStreams;
+
+    impl Streams for ValueStreams {
+        const COUNT: usize = STREAMS;
+        const INDEX_SHIFT: u32 = 16;
+
+        #[inline]
+        fn no_reference(part: u64) -> Reference {
+            if indices(part).1 == 0 { Reference::NONE } else { Reference::NONE_FINE }
+        }
+
+        #[inline]
+        fn split(part: u64, context: &Context, mut put: impl FnMut(usize, u8)) {
+            let prediction = Prediction::new(context);
+            let [middle, spread] = prediction.bytes(part as i32 & 255, part as i32 >> 8 & 255);
+            put(prediction.stream, middle as u8);
+            put(prediction.stream + 1, spread as u8);
+            if prediction.stream == REFERRING {
+                return;
+            }
+            let (coarse, low) = indices(part);
+            for quad in transpose(coarse).to_le_bytes() {
+                put(prediction.stream + 2, quad);
+            }
+            if prediction.stream == FINE {
+                low.to_le_bytes().into_iter().for_each(|byte| put(LOW_BITS, byte));
+            }
+        }
+    }
+
+    /// What a part's endpoints are stored against.
+    pub(crate) struct Prediction {
+        /// The first of their two streams.
+        pub(crate) stream: usize,
+        pub(crate) middle: i32,
+        pub(crate) spread: i32,
+    }
+
+    impl Prediction {
+        #[inline(always)]
+        pub(crate) fn new(context: &Context) -> Self {
+            let (stream, spread) = match context.reference {
+                Reference::NONE => (COARSE, 0),
+                Reference::NONE_FINE => (FINE, 0),
+                _ => (REFERRING, spread(context.referred)),
+            };
+            Self { stream, middle: middle(context.predictors).into(), spread: spread.into() }
+        }
+
+        /// The byte for each of the two streams, in the low bits.
+        #[inline(always)]
+        pub(crate) fn bytes<T: Integers>(&self, first: T, second: T) -> [T; 2] {
+            let spread = (first - second) & 255;
+            [second + (spread >> 1) - self.middle, spread - self.spread]
+        }
+    }
+}
