@@ -19,6 +19,10 @@ pub enum Fallback {
     Rg8Signed,
     /// Red, green, blue and alpha, a byte each.
     Rgba8,
+    /// Red, as a half-precision float, little-endian.
+    R16Float,
+    /// Red and green, as half-precision floats, little-endian.
+    Rg16Float,
     /// Four half-precision floats, little-endian.
     Rgba16Float,
 }
@@ -40,6 +44,8 @@ impl Fallback {
             (PixelFormat::Rgba8, 1) => Self::R8,
             (PixelFormat::Rgba8, 2) => Self::Rg8,
             (PixelFormat::Rgba8, _) => Self::Rgba8,
+            (_, 1) => Self::R16Float,
+            (_, 2) => Self::Rg16Float,
             _ => Self::Rgba16Float,
         }
     }
@@ -48,8 +54,8 @@ impl Fallback {
     pub const fn pixel_len(self) -> usize {
         match self {
             Self::R8 | Self::R8Signed => 1,
-            Self::Rg8 | Self::Rg8Signed => 2,
-            Self::Rgba8 => 4,
+            Self::Rg8 | Self::Rg8Signed | Self::R16Float => 2,
+            Self::Rgba8 | Self::Rg16Float => 4,
             Self::Rgba16Float => 8,
         }
     }
@@ -77,7 +83,9 @@ impl Fallback {
             Self::R8Signed => keep_channels(surface, |[red, ..]| [red].map(signed)),
             Self::Rg8Signed => keep_channels(surface, |[red, green, ..]| [red, green].map(signed)),
             Self::Rgba8 => surface.try_to_rgba8(),
-            Self::Rgba16Float => halves(surface),
+            Self::R16Float => halves(surface, PixelFormat::R16Float),
+            Self::Rg16Float => halves(surface, PixelFormat::Rg16Float),
+            Self::Rgba16Float => halves(surface, PixelFormat::Rgba16Float),
         }
     }
 }
@@ -91,9 +99,8 @@ fn keep_channels<const N: usize>(
 }
 
 /// What is too large for a half becomes the largest, as infinity would spread through filtering.
-fn halves(surface: &Surface<'_>) -> Result<Buffer> {
+fn halves(surface: &Surface<'_>, format: PixelFormat) -> Result<Buffer> {
     const LARGEST: f32 = 65504.0;
-    let format = PixelFormat::Rgba16Float;
     let (codec, mut at) = (format.pixel_codec()?, 0);
     let mut pixels = vec![0; format.image_len(surface.width(), surface.height()) as usize];
     surface.read_rows(|texels| {

@@ -7,6 +7,7 @@ fn decoded(format: PixelFormat, sampling: Sampling, block: &[u8]) -> (Fallback, 
     let bitmap = Bitmap::new(1, 1, format, block.to_vec()).unwrap().with_sampling(sampling);
     let fallback = Fallback::narrowest(format, sampling, ColorSpace::Linear);
     let pixels = fallback.decode(&bitmap.surface(0, 0).unwrap()).unwrap();
+    assert_eq!(pixels.len(), fallback.pixel_len());
     (fallback, fallback.sampling(sampling), pixels.to_vec())
 }
 
@@ -36,6 +37,8 @@ fn signed_values_and_floats_keep_their_range() {
         decoded(PixelFormat::Rgba32Float, Sampling::Direct, floats.as_flattened());
     let halves = [0x4000, 0xfbff, 0x7bff, 0x3c00_u16].map(u16::to_le_bytes);
     assert_eq!((fallback, &pixels[..]), (Fallback::Rgba16Float, halves.as_flattened()));
+    let (fallback, _, pixels) = decoded(PixelFormat::R32Float, Sampling::Direct, &floats[0]);
+    assert_eq!((fallback, &pixels[..]), (Fallback::R16Float, &halves[0][..]));
 }
 
 #[test]
