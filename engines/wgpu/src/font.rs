@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use sutler::font::{AtlasCursor, AtlasUpdate};
-use sutler::{Device, Font, LoadResult, Upload, Uploading, Written};
+use sutler::{Device, Font, LoadResult, Manager, Upload, Uploading, Written};
 
 use crate::{GpuTexture, Wgpu};
 
@@ -69,6 +69,10 @@ impl Upload<Font> for Wgpu {
     type Object = GpuFont;
 
     const KEEPS_ASSET: bool = true;
+
+    fn configure(&self, manager: &Manager) -> sutler::Result<()> {
+        self.report_formats(manager)
+    }
 
     fn create(&mut self, font: &Arc<Font>, _: &Uploading<'_>) -> LoadResult<GpuFont> {
         Ok(GpuFont { font: font.clone(), atlas: RefCell::default() })

@@ -1,99 +1,148 @@
 //! Which of the device's formats a texture gets, and how its pixels become that.
 
-use half::f16;
-use sutler::{Buffer, ColorSpace, PixelFormat, Strip, Texture};
-use wgpu::{Features, TextureFormat};
+use sutler::{
+    Buffer, ColorSpace, Fallback, GpuFamily, PixelFormat, Sampling, Shape, Strip, Texture,
+};
+use wgpu::{AstcBlock, AstcChannel, Features, TextureFormat};
 
+use crate::partial_blocks;
+
+/// The families of block formats that a device with these features takes.
+pub(crate) fn families(features: Features) -> Vec<GpuFamily> {
+    let all = [
+        (GpuFamily::Bc, Features::TEXTURE_COMPRESSION_BC),
+        (GpuFamily::Astc, Features::TEXTURE_COMPRESSION_ASTC),
+        (GpuFamily::Etc2, Features::TEXTURE_COMPRESSION_ETC2),
+    ];
+    all.into_iter().filter(|(_, needed)| features.contains(*needed)).map(|it| it.0).collect()
+}
+
+/// How a device stores one texture's pixels.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Conversion {
-    None,
-    ToRgba8,
-    /// Keeps this many channels.
-    ToSigned(usize),
-    UnormToHalf,
-    FloatToHalf,
+pub(crate) struct Storage {
+    pub(crate) format: TextureFormat,
+    /// That of the pixels on the device.
+    pub(crate) sampling: Sampling,
+    /// None if the pixels go up as they are.
+    fallback: Option<Fallback>,
 }
 
-pub(crate) fn choose(texture: &Texture, features: Features) -> (TextureFormat, Conversion) {
+impl Storage {
+    pub(crate) const RGBA8: Self =
+        Self { format: TextureFormat::Rgba8Unorm, sampling: Sampling::Direct, fallback: None };
+
+    pub(crate) fn choose(texture: &Texture, device: &wgpu::Device) -> Self {
+        let (color_space, sampling) = (texture.color_space(), texture.sampling());
+        let with_curve = |format: TextureFormat| match color_space {
+            ColorSpace::Srgb => format.add_srgb_suffix(),
+            _ => format,
+        };
+        match own_format(texture.format()).map(with_curve) {
+            Some(format) if can_hold(device, format, texture) => {
+                Self { format, sampling, fallback: None }
+            }
+            _ => {
+                let fallback = Fallback::narrowest(texture.format(), sampling, color_space);
+                let (format, fallback) = fallback_format(fallback);
+                let sampling = fallback.sampling(sampling);
+                Self { format: with_curve(format), sampling, fallback: Some(fallback) }
+            }
+        }
+    }
+
+    pub(crate) fn pixels(self, strip: &Strip<'_>) -> sutler::Result<Buffer> {
+        match self.fallback {
+            Some(fallback) => fallback.decode(&strip.surface()),
+            None => Ok(strip.pixels().clone()),
+        }
+    }
+}
+
+/// Whether the device can hold and filter the texture in this format.
+fn can_hold(device: &wgpu::Device, format: TextureFormat, texture: &Texture) -> bool {
+    let features = device.features();
+    let is_filterable = format.sample_type(None, Some(features))
+        == Some(wgpu::TextureSampleType::Float { filterable: true });
+    // wgpu has no 16-bit sRGB.
+    let has_curve = format.has_srgb_suffix() == (texture.color_space() == ColorSpace::Srgb);
+    let (width, height) = (texture.width(), texture.height());
+    let is_whole = texture.format().is_block_aligned(width, height);
+    let has_shape = match texture.shape() {
+        Shape::Volume(_) => is_whole && has_volumes(features, format),
+        shape => is_whole || partial_blocks::are_supported(device, [width, height, shape.layers()]),
+    };
+    features.contains(format.required_features()) && is_filterable && has_curve && has_shape
+}
+
+fn has_volumes(features: Features, format: TextureFormat) -> bool {
+    !format.is_compressed()
+        || format.is_bcn() && features.contains(Features::TEXTURE_COMPRESSION_BC_SLICED_3D)
+        || format.is_astc() && features.contains(Features::TEXTURE_COMPRESSION_ASTC_SLICED_3D)
+}
+
+/// With the fallback that it is for, which is RGBA8 in place of one that is not known here.
+fn fallback_format(fallback: Fallback) -> (TextureFormat, Fallback) {
+    let format = match fallback {
+        Fallback::R8 => TextureFormat::R8Unorm,
+        Fallback::Rg8 => TextureFormat::Rg8Unorm,
+        Fallback::R8Signed => TextureFormat::R8Snorm,
+        Fallback::Rg8Signed => TextureFormat::Rg8Snorm,
+        Fallback::R16Float => TextureFormat::R16Float,
+        Fallback::Rg16Float => TextureFormat::Rg16Float,
+        Fallback::Rgba16Float => TextureFormat::Rgba16Float,
+        _ => return (TextureFormat::Rgba8Unorm, Fallback::Rgba8),
+    };
+    (format, fallback)
+}
+
+/// None for BC1 that stays opaque, which wgpu lacks.
+fn own_format(format: PixelFormat) -> Option<TextureFormat> {
     use TextureFormat::*;
-    let is_srgb = texture.color_space() == ColorSpace::Srgb;
-    let as_is = |format| Some((format, Conversion::None));
-    let or_half = |feature, own, half, conversion| {
-        if features.contains(feature) { as_is(own) } else { Some((half, conversion)) }
-    };
-    let unorm = |own, half| {
-        or_half(Features::TEXTURE_FORMAT_16BIT_NORM, own, half, Conversion::UnormToHalf)
-    };
-    let float =
-        |own, half| or_half(Features::FLOAT32_FILTERABLE, own, half, Conversion::FloatToHalf);
-    let is_aligned = texture.format().is_block_aligned(texture.width(), texture.height());
-    let blocks = |format: TextureFormat| {
-        as_is(format).filter(|_| is_aligned && features.contains(format.required_features()))
-    };
-    let chosen = match texture.format() {
-        PixelFormat::Rgba8 => as_is(Rgba8Unorm),
-        PixelFormat::R16 => unorm(R16Unorm, R16Float),
-        PixelFormat::Rg16 => unorm(Rg16Unorm, Rg16Float),
-        PixelFormat::Rgba16 if !is_srgb => unorm(Rgba16Unorm, Rgba16Float),
-        PixelFormat::R16Float => as_is(R16Float),
-        PixelFormat::Rg16Float => as_is(Rg16Float),
-        PixelFormat::Rgba16Float => as_is(Rgba16Float),
-        PixelFormat::R32Float => float(R32Float, R16Float),
-        PixelFormat::Rg32Float => float(Rg32Float, Rg16Float),
-        PixelFormat::Rgba32Float => float(Rgba32Float, Rgba16Float),
-        PixelFormat::Rg11b10Float => as_is(Rg11b10Ufloat),
-        PixelFormat::Rgb9e5Float => as_is(Rgb9e5Ufloat),
-        PixelFormat::Bc1 => blocks(Bc1RgbaUnorm),
-        PixelFormat::Bc2 => blocks(Bc2RgbaUnorm),
-        PixelFormat::Bc3 => blocks(Bc3RgbaUnorm),
-        PixelFormat::Bc4 => blocks(Bc4RUnorm),
-        PixelFormat::Bc4Signed => blocks(Bc4RSnorm).or(Some((R8Snorm, Conversion::ToSigned(1)))),
-        PixelFormat::Bc5 => blocks(Bc5RgUnorm),
-        PixelFormat::Bc5Signed => blocks(Bc5RgSnorm).or(Some((Rg8Snorm, Conversion::ToSigned(2)))),
-        PixelFormat::Bc6h => blocks(Bc6hRgbUfloat),
-        PixelFormat::Bc6hSigned => blocks(Bc6hRgbFloat),
-        PixelFormat::Bc7 => blocks(Bc7RgbaUnorm),
-        // wgpu has no 16-bit sRGB, and no BC1 that stays opaque.
-        _ => None,
-    };
-    let (format, conversion) = chosen.unwrap_or((Rgba8Unorm, Conversion::ToRgba8));
-    (if is_srgb { format.add_srgb_suffix() } else { format }, conversion)
-}
-
-impl Conversion {
-    pub(crate) fn apply(self, strip: &Strip<'_>) -> sutler::Result<Buffer> {
-        let pixels = strip.pixels();
-        Ok(match self {
-            Self::None => pixels.clone(),
-            Self::ToRgba8 => strip.try_to_rgba8()?,
-            Self::ToSigned(channels) => {
-                let rgba = strip.try_to_rgba8()?;
-                let kept = rgba.chunks_exact(4).flat_map(|pixel| &pixel[..channels]);
-                kept.map(|value| value ^ 0x80).collect::<Vec<_>>().into()
-            }
-            Self::UnormToHalf => {
-                halves(pixels, |bytes| f32::from(u16::from_le_bytes(bytes)) / 65535.0)
-            }
-            Self::FloatToHalf => halves(pixels, f32::from_le_bytes),
-        })
-    }
-}
-
-/// What is too large for a half becomes the largest, as infinity would spread through filtering.
-fn halves<const N: usize>(pixels: &[u8], read: impl Fn([u8; N]) -> f32) -> Buffer {
-    let max = f16::MAX.to_f32();
-    let half = |bytes: &[u8; N]| f16::from_f32(read(*bytes).clamp(-max, max));
-    pixels.as_chunks().0.iter().map(half).flat_map(f16::to_le_bytes).collect::<Vec<_>>().into()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn floats_beyond_the_range_of_halves_stay_finite() {
-        let floats = [1e6_f32, -1e6, 2.0].map(f32::to_le_bytes);
-        let wanted = [f16::MAX, f16::MIN, f16::from_f32(2.0)].map(f16::to_le_bytes);
-        assert_eq!(halves(floats.as_flattened(), f32::from_le_bytes)[..], *wanted.as_flattened());
-    }
+    let astc = |block| Astc { block, channel: AstcChannel::Unorm };
+    Some(match format {
+        PixelFormat::Rgba8 => Rgba8Unorm,
+        PixelFormat::R16 => R16Unorm,
+        PixelFormat::Rg16 => Rg16Unorm,
+        PixelFormat::Rgba16 => Rgba16Unorm,
+        PixelFormat::R16Float => R16Float,
+        PixelFormat::Rg16Float => Rg16Float,
+        PixelFormat::Rgba16Float => Rgba16Float,
+        PixelFormat::R32Float => R32Float,
+        PixelFormat::Rg32Float => Rg32Float,
+        PixelFormat::Rgba32Float => Rgba32Float,
+        PixelFormat::Rg11b10Float => Rg11b10Ufloat,
+        PixelFormat::Rgb9e5Float => Rgb9e5Ufloat,
+        PixelFormat::Bc1 => Bc1RgbaUnorm,
+        PixelFormat::Bc2 => Bc2RgbaUnorm,
+        PixelFormat::Bc3 => Bc3RgbaUnorm,
+        PixelFormat::Bc4 => Bc4RUnorm,
+        PixelFormat::Bc4Signed => Bc4RSnorm,
+        PixelFormat::Bc5 => Bc5RgUnorm,
+        PixelFormat::Bc5Signed => Bc5RgSnorm,
+        PixelFormat::Bc6h => Bc6hRgbUfloat,
+        PixelFormat::Bc6hSigned => Bc6hRgbFloat,
+        PixelFormat::Bc7 => Bc7RgbaUnorm,
+        PixelFormat::Etc2Rgb => Etc2Rgb8Unorm,
+        PixelFormat::Etc2RgbA1 => Etc2Rgb8A1Unorm,
+        PixelFormat::Etc2Rgba => Etc2Rgba8Unorm,
+        PixelFormat::EacR11 => EacR11Unorm,
+        PixelFormat::EacR11Signed => EacR11Snorm,
+        PixelFormat::EacRg11 => EacRg11Unorm,
+        PixelFormat::EacRg11Signed => EacRg11Snorm,
+        PixelFormat::Astc4x4 => astc(AstcBlock::B4x4),
+        PixelFormat::Astc5x4 => astc(AstcBlock::B5x4),
+        PixelFormat::Astc5x5 => astc(AstcBlock::B5x5),
+        PixelFormat::Astc6x5 => astc(AstcBlock::B6x5),
+        PixelFormat::Astc6x6 => astc(AstcBlock::B6x6),
+        PixelFormat::Astc8x5 => astc(AstcBlock::B8x5),
+        PixelFormat::Astc8x6 => astc(AstcBlock::B8x6),
+        PixelFormat::Astc8x8 => astc(AstcBlock::B8x8),
+        PixelFormat::Astc10x5 => astc(AstcBlock::B10x5),
+        PixelFormat::Astc10x6 => astc(AstcBlock::B10x6),
+        PixelFormat::Astc10x8 => astc(AstcBlock::B10x8),
+        PixelFormat::Astc10x10 => astc(AstcBlock::B10x10),
+        PixelFormat::Astc12x10 => astc(AstcBlock::B12x10),
+        PixelFormat::Astc12x12 => astc(AstcBlock::B12x12),
+        _ => return None,
+    })
 }

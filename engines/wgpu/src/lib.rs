@@ -6,6 +6,8 @@
 mod font;
 mod formats;
 mod mesh;
+mod partial_blocks;
+mod sampling;
 mod scene;
 mod shader;
 mod text;
@@ -13,7 +15,7 @@ mod texture;
 
 use std::task::{Context, Poll, Waker};
 
-use sutler::{Filter, LoadResult, Wrap};
+use sutler::{Filter, GpuFamily, LoadResult, Manager, Wrap};
 
 pub use font::GpuFont;
 pub use mesh::{Attribute, GpuGeometry};
@@ -35,8 +37,17 @@ pub struct Wgpu {
 impl Wgpu {
     /// The features that spare textures a conversion. Ask for those of them that the adapter has.
     pub const FEATURES: wgpu::Features = wgpu::Features::TEXTURE_COMPRESSION_BC
+        .union(wgpu::Features::TEXTURE_COMPRESSION_BC_SLICED_3D)
+        .union(wgpu::Features::TEXTURE_COMPRESSION_ASTC)
+        .union(wgpu::Features::TEXTURE_COMPRESSION_ASTC_SLICED_3D)
+        .union(wgpu::Features::TEXTURE_COMPRESSION_ETC2)
+        .union(wgpu::Features::TEXTURE_COMPONENT_SWIZZLE)
         .union(wgpu::Features::TEXTURE_FORMAT_16BIT_NORM)
         .union(wgpu::Features::FLOAT32_FILTERABLE);
+
+    /// WGSL to put before a shader's own. It defines `sutler_unpack(texel, sampling)`, which gives
+    /// the image's value for a sample and a [`GpuTexture::sampling_index`].
+    pub const SAMPLING_WGSL: &str = include_str!("sampling.wgsl");
 
     /// Uploads go through `queue`, and reach the GPU with the game's next submission.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
@@ -44,6 +55,12 @@ impl Wgpu {
         let placeholders = [[128, 128, 128, 0], [255, 0, 255, 255]]
             .map(|color| textures.placeholder(queue, color));
         Self { device: device.clone(), queue: queue.clone(), textures, placeholders }
+    }
+
+    /// The families of block formats that its device takes. A [`sutler::Device`] tells its manager
+    /// when it is first asked for a texture, a scene or a font.
+    pub fn gpu_families(&self) -> Vec<GpuFamily> {
+        formats::families(self.device.features())
     }
 
     /// The layout of the [bind group](GpuTexture::bind_group) of each texture of this dimension:
@@ -65,6 +82,10 @@ impl Wgpu {
     /// The placeholder of a texture that is on its way, to bind where a material has no map.
     pub fn blank(&self) -> &GpuTexture {
         &self.placeholders[0]
+    }
+
+    fn report_formats(&self, manager: &Manager) -> sutler::Result<()> {
+        GpuFamily::set_for(manager, &self.gpu_families())
     }
 
     /// Turns what wgpu would panic for into an error. Browsers answer too late for that.

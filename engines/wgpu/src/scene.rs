@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use sutler::scene::Primitive;
-use sutler::{LoadResult, Scene, Upload, Uploading, Written};
+use sutler::{LoadResult, Manager, Scene, Upload, Uploading, Written};
 
 use crate::{GpuGeometry, Wgpu};
 
@@ -33,6 +33,10 @@ impl Upload<Scene> for Wgpu {
     type Object = GpuScene;
 
     const KEEPS_ASSET: bool = true;
+
+    fn configure(&self, manager: &Manager) -> sutler::Result<()> {
+        self.report_formats(manager)
+    }
 
     fn create(&mut self, scene: &Arc<Scene>, _: &Uploading<'_>) -> LoadResult<GpuScene> {
         Ok(GpuScene { scene: scene.clone(), meshes: Vec::new(), piece: None, bytes: 0 })

@@ -1,15 +1,20 @@
 //! Textures, with their samplers and bind groups.
 
+mod layout;
+
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use sutler::vfs::parallel::lock;
 use sutler::{
-    Filter, LoadResult, PlaceholderReason, Rect, Shape, Texture, Upload, Uploading, Wrap, Written,
+    Filter, LoadResult, Manager, PlaceholderReason, Rect, Sampling, Texture, Upload, Uploading,
+    Wrap, Written,
 };
 use wgpu::TextureViewDimension as Dimension;
 
-use crate::{Wgpu, formats};
+use crate::formats::Storage;
+use crate::{Wgpu, partial_blocks, sampling};
+use layout::{TextureLayout, extent};
 
 /// A [`Texture`] on the GPU. Clones share it.
 #[derive(Clone, Debug)]
@@ -17,7 +22,9 @@ pub struct GpuTexture {
     view: wgpu::TextureView,
     sampler: wgpu::Sampler,
     bind_group: wgpu::BindGroup,
-    dimension: Dimension,
+    layout: TextureLayout,
+    /// What the view's swizzle leaves of the storage's.
+    sampling: Sampling,
     is_placeholder: bool,
 }
 
@@ -34,7 +41,18 @@ impl GpuTexture {
 
     /// The view's dimension. A placeholder's is always `D2`.
     pub fn dimension(&self) -> Dimension {
-        self.dimension
+        self.layout.dimension
+    }
+
+    /// What a shader must do with a sample of the view, such as rebuild a normal's z. It can differ
+    /// from [`Texture::sampling`], as the view or the upload may have done some of that.
+    pub fn sampling(&self) -> Sampling {
+        self.sampling
+    }
+
+    /// Its [sampling](Self::sampling) as the number that [`Wgpu::SAMPLING_WGSL`] takes.
+    pub fn sampling_index(&self) -> u32 {
+        sampling::index(self.sampling)
     }
 
     /// A sampler with its filter and wrap.
@@ -88,35 +106,6 @@ impl GpuTexture {
     }
 }
 
-/// A reload can write into the old texture only if all of this is unchanged.
-#[derive(PartialEq)]
-struct TextureLayout {
-    size: wgpu::Extent3d,
-    levels: u32,
-    format: wgpu::TextureFormat,
-    dimension: Dimension,
-}
-
-impl TextureLayout {
-    fn of(texture: &Texture, device: &wgpu::Device) -> Self {
-        Self {
-            size: extent(texture.width(), texture.height(), texture.shape().layers()),
-            levels: texture.levels(),
-            format: formats::choose(texture, device.features()).0,
-            dimension: match texture.shape() {
-                Shape::Single => Dimension::D2,
-                Shape::Cube => Dimension::Cube,
-                Shape::CubeArray(_) => Dimension::CubeArray,
-                _ => Dimension::D2Array,
-            },
-        }
-    }
-}
-
-fn extent(width: u32, height: u32, depth_or_array_layers: u32) -> wgpu::Extent3d {
-    wgpu::Extent3d { width, height, depth_or_array_layers }
-}
-
 /// Makes textures, and keeps what they share.
 #[derive(Debug)]
 pub(crate) struct Textures {
@@ -163,6 +152,7 @@ impl Textures {
             self.device.create_sampler(&wgpu::SamplerDescriptor {
                 address_mode_u,
                 address_mode_v,
+                address_mode_w: address_mode_v,
                 mag_filter: within,
                 min_filter: within,
                 mipmap_filter: between,
@@ -175,12 +165,10 @@ impl Textures {
 
     /// A page for a font's atlas: one level of linear RGBA8.
     pub(crate) fn page(&self, [width, height]: [u32; 2]) -> GpuTexture {
-        let (size, format) = (extent(width, height, 1), wgpu::TextureFormat::Rgba8Unorm);
-        self.create(
-            &TextureLayout { size, levels: 1, format, dimension: Dimension::D2 },
-            Filter::Smooth,
-            Wrap::Clamp,
-        )
+        let (size, storage) = (extent(width, height, 1), Storage::RGBA8);
+        let layout = TextureLayout { size, levels: 1, storage, dimension: Dimension::D2 };
+        let texture = self.device.create_texture(&layout.descriptor());
+        self.view(&texture, layout, Filter::Smooth, Wrap::Clamp)
     }
 
     pub(crate) fn placeholder(&self, queue: &wgpu::Queue, color: [u8; 4]) -> GpuTexture {
@@ -189,33 +177,23 @@ impl Textures {
         pixel
     }
 
-    fn create(&self, layout: &TextureLayout, filter: Filter, wrap: Wrap) -> GpuTexture {
-        let texture = self.device.create_texture(&wgpu::TextureDescriptor {
-            label: None,
-            size: layout.size,
-            mip_level_count: layout.levels,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format: layout.format,
-            usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
-            view_formats: &[],
-            texture_binding_view_dimension: Some(layout.dimension),
-        });
-        let view =
-            wgpu::TextureViewDescriptor { dimension: Some(layout.dimension), ..Default::default() };
-        self.bind(texture.create_view(&view), layout.dimension, filter, wrap)
-    }
-
-    fn bind(
+    fn view(
         &self,
-        view: wgpu::TextureView,
-        dimension: Dimension,
+        texture: &wgpu::Texture,
+        layout: TextureLayout,
         filter: Filter,
         wrap: Wrap,
     ) -> GpuTexture {
+        let (swizzle, sampling) = sampling::split(layout.storage.sampling, self.device.features());
+        let dimension = Some(layout.dimension);
+        let view = texture.create_view(&wgpu::TextureViewDescriptor {
+            dimension,
+            swizzle,
+            ..Default::default()
+        });
         let sampler = self.sampler(filter, [wrap; 2]);
-        let bind_group = self.bind_group(&view, dimension, &sampler);
-        GpuTexture { view, sampler, bind_group, dimension, is_placeholder: false }
+        let bind_group = self.bind_group(&view, layout.dimension, &sampler);
+        GpuTexture { view, sampler, bind_group, layout, sampling, is_placeholder: false }
     }
 
     pub(crate) fn bind_group(
@@ -244,9 +222,16 @@ impl Textures {
 impl Upload<Texture> for Wgpu {
     type Object = GpuTexture;
 
+    fn configure(&self, manager: &Manager) -> sutler::Result<()> {
+        self.report_formats(manager)
+    }
+
     fn create(&mut self, texture: &Arc<Texture>, _: &Uploading<'_>) -> LoadResult<GpuTexture> {
         let layout = TextureLayout::of(texture, &self.device);
-        self.checked(|| self.textures.create(&layout, texture.filter(), texture.wrap()))
+        self.checked(|| {
+            let made = partial_blocks::create_texture(&self.device, &layout.descriptor())?;
+            Ok(self.textures.view(&made, layout, texture.filter(), texture.wrap()))
+        })?
     }
 
     fn write(
@@ -256,7 +241,7 @@ impl Upload<Texture> for Wgpu {
         upload: &Uploading<'_>,
     ) -> LoadResult<Written> {
         if let Some(strip) = texture.strip(upload.piece()) {
-            let pixels = formats::choose(texture, self.device.features()).1.apply(&strip)?;
+            let pixels = object.layout.storage.pixels(&strip)?;
             self.checked(|| {
                 object.write(&self.queue, [strip.level(), strip.layer()], strip.rect(), &pixels)
             })?;
@@ -265,21 +250,10 @@ impl Upload<Texture> for Wgpu {
     }
 
     fn reuse(&mut self, object: &mut GpuTexture, texture: &Arc<Texture>) -> bool {
-        let (old, dimension) = (object.texture(), object.dimension);
-        let layout = TextureLayout {
-            size: old.size(),
-            levels: old.mip_level_count(),
-            format: old.format(),
-            dimension,
-        };
-        let fits = layout == TextureLayout::of(texture, &self.device);
+        let fits = object.layout == TextureLayout::of(texture, &self.device);
         if fits {
-            *object = self.textures.bind(
-                object.view.clone(),
-                dimension,
-                texture.filter(),
-                texture.wrap(),
-            );
+            object.sampler = self.sampler(texture.filter(), [texture.wrap(); 2]);
+            object.bind_group = self.bind(object, &object.sampler);
         }
         fits
     }

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use sutler::{Assets, Device};
 use sutler_wgpu::{GpuTexture, Wgpu};
+use wgpu::{Backends, Features};
 
 pub(crate) const SIDE: u32 = 64;
 pub(crate) const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
@@ -12,6 +13,10 @@ pub(crate) const RED: Pixel = [255, 0, 0, 255];
 pub(crate) const GREEN: Pixel = [0, 255, 0, 255];
 pub(crate) const BLUE: Pixel = [0, 0, 255, 255];
 pub(crate) const BLACK: Pixel = [0, 0, 0, 255];
+pub(crate) const PHONE: Features =
+    Features::TEXTURE_COMPRESSION_ASTC.union(Features::TEXTURE_COMPRESSION_ETC2);
+pub(crate) const DESKTOP: Features =
+    Wgpu::FEATURES.difference(PHONE).difference(Features::TEXTURE_COMPRESSION_ASTC_SLICED_3D);
 
 pub(crate) struct Stage {
     pub(crate) gpu: Device<Wgpu>,
@@ -20,9 +25,12 @@ pub(crate) struct Stage {
     folder: tempfile::TempDir,
 }
 
-pub(crate) fn open_device(features: wgpu::Features) -> (wgpu::Device, wgpu::Queue) {
-    let adapter =
-        pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default())).unwrap();
+pub(crate) fn open_device(features: Features) -> (wgpu::Device, wgpu::Queue) {
+    // Mesa's software Vulkan lacks the formats of phones, and its OpenGL has them.
+    let backends = if features.intersects(PHONE) { Backends::GL } else { Backends::PRIMARY };
+    let instance = wgpu::InstanceDescriptor::new_without_display_handle();
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { backends, ..instance });
+    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
     let descriptor = wgpu::DeviceDescriptor { required_features: features, ..Default::default() };
     pollster::block_on(adapter.request_device(&descriptor)).unwrap()
 }
@@ -37,8 +45,13 @@ pub(crate) fn png(width: u32, height: u32, pixel: impl Fn(u32, u32) -> Pixel) ->
     file
 }
 
+/// A byte that seems random.
+pub(crate) fn noise(at: u64) -> u8 {
+    (at.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29).wrapping_mul(at | 1) >> 40) as u8
+}
+
 impl Stage {
-    pub(crate) fn new(features: wgpu::Features, files: &[(&str, &[u8])]) -> Self {
+    pub(crate) fn new(features: Features, files: &[(&str, &[u8])]) -> Self {
         let ((device, queue), folder) = (open_device(features), tempfile::tempdir().unwrap());
         for (name, bytes) in files {
             std::fs::write(folder.path().join(name), bytes).unwrap();
@@ -95,9 +108,15 @@ impl Stage {
 
     /// Fills the target with `textureSampleLevel(image, own_sampler, ARGUMENTS)`, which can use `uv`.
     pub(crate) fn sample(&self, texture: &GpuTexture, arguments: &str) -> Vec<Pixel> {
+        self.shade(texture, &format!("return textureSampleLevel(image, own_sampler, {arguments});"))
+    }
+
+    /// Fills the target with what a fragment shader of this body returns.
+    pub(crate) fn shade(&self, texture: &GpuTexture, body: &str) -> Vec<Pixel> {
         let sort = match texture.dimension() {
             wgpu::TextureViewDimension::Cube => "cube",
             wgpu::TextureViewDimension::D2Array => "2d_array",
+            wgpu::TextureViewDimension::D3 => "3d",
             _ => "2d",
         };
         let source = format!(
@@ -108,8 +127,10 @@ impl Stage {
             }}
             @fragment fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {{
                 let uv = at.xy / {SIDE};
-                return textureSampleLevel(image, own_sampler, {arguments});
-            }}"
+                {body}
+            }}
+            {}",
+            Wgpu::SAMPLING_WGSL
         );
         let module = self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: None,

@@ -1,5 +1,6 @@
 //! Draws on a real device, and reads the pixels back.
 
+mod blocks;
 mod harness;
 mod meshes;
 mod text;

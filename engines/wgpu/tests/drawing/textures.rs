@@ -95,10 +95,7 @@ fn a_changed_filter_applies_to_the_texture_that_is_there() {
 #[test]
 fn every_format_looks_the_same_with_and_without_the_devices_help() {
     use PixelFormat::*;
-    let mut stages = [Wgpu::FEATURES, Features::empty()].map(|features| Stage::new(features, &[]));
-    let noise = |at: u64| {
-        (at.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29).wrapping_mul(at | 1) >> 40) as u8
-    };
+    let mut stages = [DESKTOP, Features::empty()].map(|features| Stage::new(features, &[]));
     for format in [
         R16,
         Rg16,
@@ -135,23 +132,6 @@ fn every_format_looks_the_same_with_and_without_the_devices_help() {
         assert!(own != other && drawn.windows(2).any(|pair| pair[0] != pair[1]), "{format}");
         // The target's curve stretches a step near black to 13, and decoders may differ by two.
         assert_near(&converted, 28, |x, y| drawn[(y * SIDE + x) as usize]);
-    }
-}
-
-#[test]
-fn blocks_go_up_at_any_size_and_level() {
-    let mut stage = Stage::new(Wgpu::FEATURES, &[]);
-    let red_block = [0x00, 0xf8, 0, 0, 0, 0, 0, 0];
-    for (side, blocks, is_compressed) in [(8, [4, 1, 1], true), (6, [4, 1, 1], false)] {
-        let levels = blocks.map(|count| sutler::Buffer::from(red_block.repeat(count)));
-        let bitmap =
-            Bitmap::from_surfaces(side, side, PixelFormat::Bc1, sutler::Shape::Single, levels)
-                .unwrap();
-        let asset = stage.gpu.assets().insert(side.to_string(), Texture::from(bitmap)).unwrap();
-        let _held = stage.gpu.load(&asset).unwrap();
-        let texture = stage.gpu.get(&asset).unwrap();
-        assert_eq!(texture.texture().format().is_compressed(), is_compressed);
-        assert_near(&stage.sample(texture, "uv, 2"), 0, |_, _| RED);
     }
 }
 
