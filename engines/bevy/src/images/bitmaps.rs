@@ -7,10 +7,12 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
+use bevy_asset::AssetPath;
+use bevy_asset::io::AssetSourceId;
 use bevy_tasks::IoTaskPool;
 use sutler::vfs::parallel::lock;
 use sutler::vfs::{File, Path, Tree, Watch, WatchMode};
-use sutler::{Assets, Bitmap, ImageUse, Key, Result};
+use sutler::{Assets, Bitmap, GpuFamily, ImageUse, Key, Result};
 
 const MAX_IDLE_FRAMES: u32 = 60;
 
@@ -18,6 +20,7 @@ pub(super) struct Bitmaps {
     files: Tree,
     /// Counts the source's batches of changes, which can reach Bevy before a session's own watch.
     batches: Arc<AtomicU64>,
+    families: Vec<GpuFamily>,
     session: Arc<Mutex<Option<Session>>>,
 }
 
@@ -30,13 +33,14 @@ struct Session {
 }
 
 impl Bitmaps {
-    pub(super) fn new(files: Tree, batches: Arc<AtomicU64>) -> Self {
-        Self { files, batches, session: Arc::default() }
+    pub(super) fn new(files: Tree, batches: Arc<AtomicU64>, families: Vec<GpuFamily>) -> Self {
+        Self { files, batches, families, session: Arc::default() }
     }
 
-    /// The file at a path, if it is cooked.
-    pub(super) fn find(&self, path: &std::path::Path) -> Option<File> {
-        self.files.find(&Path::new(path.to_str()?).ok()?).ok()?.filter(File::is_cooked)
+    /// The file at a path, if that is in the default source.
+    pub(super) fn find(&self, path: &AssetPath<'_>) -> Option<File> {
+        let is_ours = *path.source() == AssetSourceId::Default;
+        self.files.find(&Path::new(path.path().to_str().filter(|_| is_ours)?).ok()?).ok()?
     }
 
     /// The image as Bevy's own loader would see it, which ignores EXIF.
@@ -86,7 +90,11 @@ impl Bitmaps {
             }
         };
         let watch = self.files.watch(WatchMode::Edits, end_session)?;
-        let assets = Assets::builder().tree(self.files.clone()).threads(0).build()?;
+        let assets = Assets::builder()
+            .tree(self.files.clone())
+            .threads(0)
+            .device_formats(&self.families)
+            .build()?;
         let session = Session { assets: assets.clone(), idle_frames: 0, batches, _watch: watch };
         let _replaced = lock(&self.session).replace(session);
         Ok(assets)

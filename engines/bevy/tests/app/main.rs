@@ -1,5 +1,6 @@
 //! What a real headless Bevy app loads.
 
+mod formats;
 mod harness;
 mod images;
 mod reloading;
