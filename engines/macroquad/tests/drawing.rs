@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use macroquad::prelude::{
     BLACK, Conf, DrawTextureParams, WHITE, clear_background, get_screen_data, next_frame, vec2,
 };
-use sutler::{Animation, Assets, Device, Font, Sprite, Texture};
+use sutler::{Animation, Assets, Bitmap, Device, Font, PixelFormat, Sampling, Sprite, Texture};
 use sutler_macroquad::{Draw, Macroquad};
 
 const SIDE: usize = 64;
@@ -33,6 +33,7 @@ async fn main() {
     run!(
         a_texture_of_many_pieces_draws_and_follows_saves_of_any_size,
         a_changed_filter_applies,
+        blocks_are_decoded_with_the_channels_that_were_left_out,
         a_sprite_draws_the_same_from_a_folder_and_an_atlas,
         an_animation_draws_the_frame_of_its_time,
         plain_glyphs_and_distance_fields_draw_one_shape,
@@ -214,4 +215,19 @@ async fn a_device_can_be_dropped_in_the_frame_that_draws_its_text(folder: &Path)
     assert!(device.draw_text(&font, "bye", 0.0, 0.0, WHITE).is_some());
     drop(device);
     next_frame().await;
+}
+
+async fn blocks_are_decoded_with_the_channels_that_were_left_out(folder: &Path) {
+    let bc4 = [90, 90, 0, 0, 0, 0, 0, 0].to_vec();
+    let astc = [[0xfc, 0xfd, 255, 255, 255, 255, 255, 255], [204, 204, 204, 204, 0, 0, 128, 128]];
+    let mut device = open(folder);
+    for (format, sampling, block, color) in [
+        (PixelFormat::Bc4, Sampling::Grey, bc4, [90, 90, 90, 255]),
+        (PixelFormat::Astc6x6, Sampling::NormalGa, astc.concat(), [204, 128, 229, 255]),
+    ] {
+        let bitmap = Bitmap::new(3, 3, format, block).unwrap().with_sampling(sampling);
+        let texture = device.assets().insert(format.to_string(), Texture::from(bitmap)).unwrap();
+        let draw = |device: &Device<_>| device.draw_texture(&texture, 0.0, 0.0, WHITE, filling());
+        until_it_shows(&mut device, draw, |_, _| color).await;
+    }
 }
