@@ -23,7 +23,7 @@ extern "C" {
 
 /* It rises with each release that adds to this header. Before reading a later field of a struct
  * that a callback is given, check that the library is as new. */
-#define SUTLER_VERSION 1
+#define SUTLER_VERSION 2
 uint32_t sutler_version(void);
 
 typedef int32_t sutler_result;
@@ -259,25 +259,63 @@ enum {
     SUTLER_FORMAT_RGB9E5_FLOAT = 12, SUTLER_FORMAT_BC1 = 13, SUTLER_FORMAT_BC1_OPAQUE = 14,
     SUTLER_FORMAT_BC2 = 15, SUTLER_FORMAT_BC3 = 16, SUTLER_FORMAT_BC4 = 17,
     SUTLER_FORMAT_BC4_SIGNED = 18, SUTLER_FORMAT_BC5 = 19, SUTLER_FORMAT_BC5_SIGNED = 20,
-    SUTLER_FORMAT_BC6H = 21, SUTLER_FORMAT_BC6H_SIGNED = 22, SUTLER_FORMAT_BC7 = 23
+    SUTLER_FORMAT_BC6H = 21, SUTLER_FORMAT_BC6H_SIGNED = 22, SUTLER_FORMAT_BC7 = 23,
+    SUTLER_FORMAT_ETC2_RGB = 24, SUTLER_FORMAT_ETC2_RGB_A1 = 25, SUTLER_FORMAT_ETC2_RGBA = 26,
+    SUTLER_FORMAT_EAC_R11 = 27, SUTLER_FORMAT_EAC_R11_SIGNED = 28, SUTLER_FORMAT_EAC_RG11 = 29,
+    SUTLER_FORMAT_EAC_RG11_SIGNED = 30, SUTLER_FORMAT_ASTC_4X4 = 31, SUTLER_FORMAT_ASTC_5X4 = 32,
+    SUTLER_FORMAT_ASTC_5X5 = 33, SUTLER_FORMAT_ASTC_6X5 = 34, SUTLER_FORMAT_ASTC_6X6 = 35,
+    SUTLER_FORMAT_ASTC_8X5 = 36, SUTLER_FORMAT_ASTC_8X6 = 37, SUTLER_FORMAT_ASTC_8X8 = 38,
+    SUTLER_FORMAT_ASTC_10X5 = 39, SUTLER_FORMAT_ASTC_10X6 = 40, SUTLER_FORMAT_ASTC_10X8 = 41,
+    SUTLER_FORMAT_ASTC_10X10 = 42, SUTLER_FORMAT_ASTC_12X10 = 43, SUTLER_FORMAT_ASTC_12X12 = 44,
+    /* Only sutler_decode_image gives these. In the signed ones, 127 means 1. */
+    SUTLER_FORMAT_R8 = 45, SUTLER_FORMAT_RG8 = 46, SUTLER_FORMAT_R8_SIGNED = 47,
+    SUTLER_FORMAT_RG8_SIGNED = 48
 };
 enum {
     SUTLER_IMAGE_SRGB = 1, SUTLER_IMAGE_CUBE = 2, SUTLER_IMAGE_ARRAY = 4,
-    SUTLER_IMAGE_PIXEL_FILTER = 8, SUTLER_IMAGE_REPEAT = 16, SUTLER_IMAGE_MIRROR = 32
+    SUTLER_IMAGE_PIXEL_FILTER = 8, SUTLER_IMAGE_REPEAT = 16, SUTLER_IMAGE_MIRROR = 32,
+    SUTLER_IMAGE_VOLUME = 64
+};
+/* What a shader must do with a sample. A build leaves out the channels that can be rebuilt. */
+enum {
+    SUTLER_SAMPLING_DIRECT = 0,    /* Nothing. */
+    SUTLER_SAMPLING_GREY = 1,      /* Copy red to green and blue. */
+    SUTLER_SAMPLING_NORMAL_RG = 2, /* Red and green are a normal's x and y. Rebuild its z. */
+    SUTLER_SAMPLING_NORMAL_GA = 3  /* Green and alpha are a normal's x and y. Rebuild its z. */
+};
+/* What a build has cooked an image for, if it has gone by that. */
+enum {
+    SUTLER_ROLE_UNKNOWN = 0, SUTLER_ROLE_COLOR = 1, SUTLER_ROLE_CUTOUT = 2, SUTLER_ROLE_NORMAL = 3,
+    SUTLER_ROLE_ONE_CHANNEL = 4, SUTLER_ROLE_PACKED = 5, SUTLER_ROLE_HDR = 6,
+    SUTLER_ROLE_INTERFACE = 7
 };
 typedef struct sutler_image {
     const void *pixels; /* Rows from the top, with straight alpha. */
-    size_t bytes, bytes_per_row;
-    uint32_t width, height, format;
+    size_t bytes, bytes_per_row; /* In a compressed format, a row is of blocks. */
+    uint32_t width, height, format; /* The sides need not be whole blocks. */
     uint32_t levels, layers, flags, revision; /* Of the whole asset. */
     uint32_t reserved;
+    /* From version 2: */
+    uint32_t depth; /* The slices in this level of a volume, and otherwise 1. */
+    uint32_t sampling, role;
+    uint32_t block_width, block_height, block_bytes; /* An uncompressed block is one pixel. */
 } sutler_image;
 
-/* One mip level of one layer of a bitmap or a texture: as it is, or converted to RGBA8. */
+/* Says which block formats the GPU takes, before the manager starts or after. That chooses among a
+ * pack's forms of an image, and what Basis Universal becomes. A change reloads those images. */
+enum { SUTLER_GPU_BC = 1, SUTLER_GPU_ASTC = 2, SUTLER_GPU_ETC2 = 4 };
+sutler_result sutler_set_device_formats(sutler_manager manager, uint32_t families);
+
+/* One mip level of one layer of a bitmap or a texture: as it is, or converted to RGBA8 with its
+ * sampling applied. In a volume, `layer` is a slice, and is less than that level's depth. */
 sutler_result sutler_read_image(sutler_asset asset, uint32_t level, uint32_t layer,
                                 sutler_image *image, size_t size);
 sutler_result sutler_copy_rgba8(sutler_asset asset, uint32_t level, uint32_t layer, void *buffer,
                                 size_t capacity);
+/* The same, decoded to the narrowest format of bytes or half floats that has its channels and its
+ * range. `image` describes the result. With a NULL `buffer`, it only does that. */
+sutler_result sutler_decode_image(sutler_asset asset, uint32_t level, uint32_t layer, void *buffer,
+                                  size_t capacity, sutler_image *image, size_t size);
 
 typedef struct sutler_rect { int32_t x, y; uint32_t width, height; } sutler_rect;
 typedef struct sutler_sprite {
@@ -414,7 +452,7 @@ typedef void (*sutler_destroy_fn)(void *value);
 sutler_result sutler_give_custom(sutler_context context, const char *type, void *value,
                                  size_t bytes, sutler_destroy_fn destroy);
 /* These copy, and ignore `revision`. An image has one level and one layer, rows with no padding,
- * and no flag but SUTLER_IMAGE_SRGB. */
+ * and no flag but SUTLER_IMAGE_SRGB. Its role and its block's measures are ignored too. */
 sutler_result sutler_give_bitmap(sutler_context context, const sutler_image *image, size_t size);
 sutler_result sutler_give_sound(sutler_context context, const sutler_audio *sound, size_t size);
 sutler_result sutler_give_bytes(sutler_context context, const void *data, size_t count);

@@ -6,6 +6,7 @@
 #[cfg(test)]
 mod agreement;
 pub(crate) mod numbers;
+pub(crate) mod pixels;
 
 use std::ffi::{c_char, c_void};
 
@@ -13,12 +14,25 @@ use crate::arguments::{Array, Count, Text};
 use crate::entry::AssetEntry;
 use crate::handle::Handle;
 
+/// One of the header's structs. Any bits are a value of it.
+pub(crate) trait Struct: Copy + Default {
+    /// Its size in the first header that had it.
+    const FIRST_SIZE: usize = size_of::<Self>();
+}
+
+/// `grown from` names the first field that a later version added.
 macro_rules! structs {
-    ($($c_name:ident = $name:ident { $($field:ident: $type:ty),* $(,)? })*) => {
+    ($(
+        $c_name:ident = $name:ident { $($field:ident: $type:ty),* $(,)? } $([grown from $added:ident])?
+    )*) => {
         $(
             #[repr(C)]
             #[derive(Clone, Copy, Default)]
             pub(crate) struct $name { $(pub(crate) $field: $type),* }
+
+            impl Struct for $name {
+                $(const FIRST_SIZE: usize = std::mem::offset_of!($name, $added);)?
+            }
         )*
 
         #[cfg(test)]
@@ -60,13 +74,15 @@ structs! {
     sutler_image = Image {
         pixels: *const c_void, bytes: usize, bytes_per_row: usize,
         width: u32, height: u32, format: u32, levels: u32, layers: u32, flags: u32, revision: u32,
-        reserved: u32,
-    }
+        reserved: u32, depth: u32, sampling: u32, role: u32,
+        block_width: u32, block_height: u32, block_bytes: u32,
+    } [grown from depth]
     sutler_image = GivenImage {
         pixels: Array<u8>, bytes: Count<u8>, bytes_per_row: usize,
         width: u32, height: u32, format: u32, levels: u32, layers: u32, flags: u32, revision: u32,
-        reserved: u32,
-    }
+        reserved: u32, depth: u32, sampling: u32, role: u32,
+        block_width: u32, block_height: u32, block_bytes: u32,
+    } [grown from depth]
     sutler_audio = GivenAudio {
         samples: Array<i16>, frames: u64, loop_start: u64, loop_end: u64,
         sample_rate: u32, channels: u32, revision: u32, reserved: u32,

@@ -8,6 +8,7 @@ use std::ffi::{CStr, CString, c_char, c_void};
 use std::marker::PhantomData;
 use std::slice;
 
+use crate::abi::Struct;
 use crate::abi::numbers::UNSUPPORTED;
 use crate::error::{CallError, Result};
 
@@ -81,33 +82,32 @@ impl<T: Copy + Default> Out<T> {
 #[repr(transparent)]
 pub(crate) struct SizeOf<T>(usize, PhantomData<T>);
 
-impl<T> SizeOf<T> {
+impl<T: Struct> SizeOf<T> {
     fn checked(self) -> Result<usize> {
-        // No struct has grown yet. One that does must still be taken at its first size.
-        if self.0 < size_of::<T>() || !self.0.is_multiple_of(align_of::<T>()) {
+        if self.0 < T::FIRST_SIZE || !self.0.is_multiple_of(align_of::<T>()) {
             return Err(CallError::argument(format!("{} is not the size of that struct", self.0)));
         }
         Ok(self.0)
     }
 }
 
-/// A pointer to a struct that may be longer than this version's.
+/// A pointer to a struct that may be longer or shorter than this version's.
 #[repr(transparent)]
 pub(crate) struct Versioned<T>(*mut T);
 
-impl<T: Copy + Default> Versioned<T> {
-    /// All fields are zero if the pointer is null.
+impl<T: Struct> Versioned<T> {
+    /// Fields that the caller's version lacks are zero, as all are if the pointer is null.
     pub(crate) fn read(self, size: SizeOf<T>) -> Result<T> {
         let mut value = T::default();
         if self.0.is_null() {
             return Ok(value);
         }
         let (theirs, size) = (self.0.cast::<u8>(), size.checked()?);
-        // SAFETY: the caller promised `size` bytes, which is at least a `T`, and any bits are a value
-        // of the header's structs.
+        let shared = size.min(size_of::<T>());
+        // SAFETY: the caller promised `size` bytes, and any bits are a value of the header's structs.
         let newer = unsafe {
-            value = self.0.read_unaligned();
-            slice::from_raw_parts(theirs.add(size_of::<T>()), size - size_of::<T>())
+            theirs.copy_to((&raw mut value).cast(), shared);
+            slice::from_raw_parts(theirs.add(shared), size - shared)
         };
         if newer.iter().any(|&byte| byte != 0) {
             return Err(CallError::new(UNSUPPORTED, "an option is from a later version of Sutler"));
@@ -124,10 +124,14 @@ impl<T: Copy + Default> Versioned<T> {
         let (theirs, size) = (self.0.cast::<u8>(), size.checked()?);
         let made = make();
         let value = made.as_ref().copied().unwrap_or_default();
-        // SAFETY: the caller promised room for `size` bytes, which is at least a `T`.
+        // SAFETY: the caller promised room for `size` bytes, and no more are written.
         unsafe {
-            self.0.write_unaligned(value);
-            theirs.add(size_of::<T>()).write_bytes(0, size - size_of::<T>());
+            if size < size_of::<T>() {
+                theirs.copy_from((&raw const value).cast(), size);
+            } else {
+                self.0.write_unaligned(value);
+                theirs.add(size_of::<T>()).write_bytes(0, size - size_of::<T>());
+            }
         }
         made.map(drop)
     }
@@ -175,6 +179,10 @@ impl<T> Array<T> {
 pub(crate) struct OutArray<T>(*mut T);
 
 impl<T: Copy + Default> OutArray<T> {
+    pub(crate) fn address(&self) -> *const T {
+        self.0
+    }
+
     pub(crate) fn cleared(&mut self, capacity: Count<T>, name: &str) -> Result<&mut [T]> {
         Ok(match capacity.checked(self.0, name)? {
             0 => &mut [],

@@ -10,5 +10,4 @@ mod value_tree;
 mod values;
 
 pub(crate) use font::Uploads;
-pub(crate) use image::pixel_format;
 pub(crate) use value_tree::ValueTree;

@@ -24,7 +24,7 @@ function(add_suite name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 60)
 endfunction()
 
-foreach(name files kinds loading reloading values)
+foreach(name files images kinds loading reloading values)
   add_suite(${name} Sutler::shared)
 endforeach()
 add_suite(loaders Sutler::static)

@@ -27,6 +27,7 @@ static size_t count;
 static void every_read_fails(sutler_asset asset, sutler_result code, const char *words) {
     FAILS(sutler_read_image(asset, 0, 0, FILL(image)), code, words);
     FAILS(sutler_copy_rgba8(asset, 0, 0, NULL, 0), code, words);
+    FAILS(sutler_decode_image(asset, 0, 0, NULL, 0, FILL(image)), code, words);
     FAILS(sutler_read_sprite(asset, FILL(sprite)), code, words);
     FAILS(sutler_read_frame(asset, NULL, 0, FILL(sprite)), code, words);
     FAILS(sutler_read_audio(asset, FILL(audio)), code, words);
@@ -55,7 +56,7 @@ static void every_call_refuses(uint64_t id) {
         sutler_open_file(manager, "a", &out.stream), sutler_load(manager, NULL, "a", &out.asset),
         sutler_request(manager, NULL, "a", 0, &out.asset), sutler_observe(manager, NULL, NULL),
         sutler_group_request(manager, NULL, 0, 0, &out.group),
-        sutler_add_loader(manager, "custom", "a", NULL, NULL),
+        sutler_add_loader(manager, "custom", "a", NULL, NULL), sutler_set_device_formats(manager, 0),
         sutler_stream_read(stream, NULL, 0, &count), sutler_stream_seek(stream, 0, 0, NULL),
         sutler_stream_close(stream),
         sutler_asset_set_priority(asset, 0), sutler_asset_wait(asset), sutler_asset_info(asset, FILL(info)),

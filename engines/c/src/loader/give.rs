@@ -7,10 +7,10 @@ use sutler::{Bitmap, Buffer, Bytes, ColorSpace, Context, Sound};
 use super::Custom;
 use super::run::ContextHandle;
 use crate::abi::numbers::{IMAGE_SRGB, UNSUPPORTED};
+use crate::abi::pixels::{FORMATS, SAMPLINGS};
 use crate::abi::{GivenAudio, GivenImage};
 use crate::arguments::{Array, Count, Opaque, SizeOf, Text, Versioned};
 use crate::error::{CallError, Result};
-use crate::reading::pixel_format;
 
 fn copy(context: &Context<'_>, bytes: &[u8]) -> Result<Buffer> {
     let mut copy = context.pool().allocate(bytes.len() as u64)?;
@@ -46,12 +46,13 @@ extern "C" fn sutler_give_bitmap(
             let image = image.read(size)?;
             CallError::unless_zero("reserved", image.reserved)?;
             CallError::unless_zero("flags", image.flags & !IMAGE_SRGB)?;
-            if image.levels > 1 || image.layers > 1 {
+            if image.levels > 1 || image.layers > 1 || image.depth > 1 {
                 return Err(CallError::new(UNSUPPORTED, "a loader gives one level of one layer"));
             }
             let pixels = copy(context, image.pixels.items(image.bytes, "pixels")?)?;
             let bitmap =
-                Bitmap::new(image.width, image.height, pixel_format(image.format)?, pixels)?;
+                Bitmap::new(image.width, image.height, FORMATS.value(image.format)?, pixels)?
+                    .with_sampling(SAMPLINGS.value(image.sampling)?);
             if bitmap.surfaces().any(|it| ![0, it.bytes_per_row()].contains(&image.bytes_per_row)) {
                 return Err(CallError::new(UNSUPPORTED, "a loader gives rows with no padding"));
             }

@@ -1,93 +1,95 @@
 //! Bitmaps and textures.
 
 use sutler::{
-    AnyValue, Bitmap, ColorSpace, Filter, Kind, PixelFormat, Shape, Surface, Texture, Wrap,
+    AnyValue, Bitmap, ColorSpace, Fallback, Filter, ImageRole, Kind, Shape, Surface, Texture, Wrap,
 };
 
 use crate::abi::Image;
 use crate::abi::numbers::*;
+use crate::abi::pixels::{FALLBACKS, FAMILIES, FORMATS, ROLES, SAMPLINGS};
 use crate::arguments::{Count, OutArray, SizeOf, Versioned};
 use crate::entry::AssetEntry;
 use crate::error::{CallError, Result, call};
 use crate::handle::Handle;
+use crate::manager::ManagerHandle;
 
 const KINDS: &[&str] = &[Bitmap::NAME, Texture::NAME];
 
-const FORMATS: &[(u32, PixelFormat)] = &[
-    (RGBA8, PixelFormat::Rgba8),
-    (R16, PixelFormat::R16),
-    (RG16, PixelFormat::Rg16),
-    (RGBA16, PixelFormat::Rgba16),
-    (R16_FLOAT, PixelFormat::R16Float),
-    (RG16_FLOAT, PixelFormat::Rg16Float),
-    (RGBA16_FLOAT, PixelFormat::Rgba16Float),
-    (R32_FLOAT, PixelFormat::R32Float),
-    (RG32_FLOAT, PixelFormat::Rg32Float),
-    (RGBA32_FLOAT, PixelFormat::Rgba32Float),
-    (RG11B10_FLOAT, PixelFormat::Rg11b10Float),
-    (RGB9E5_FLOAT, PixelFormat::Rgb9e5Float),
-    (BC1, PixelFormat::Bc1),
-    (BC1_OPAQUE, PixelFormat::Bc1Opaque),
-    (BC2, PixelFormat::Bc2),
-    (BC3, PixelFormat::Bc3),
-    (BC4, PixelFormat::Bc4),
-    (BC4_SIGNED, PixelFormat::Bc4Signed),
-    (BC5, PixelFormat::Bc5),
-    (BC5_SIGNED, PixelFormat::Bc5Signed),
-    (BC6H, PixelFormat::Bc6h),
-    (BC6H_SIGNED, PixelFormat::Bc6hSigned),
-    (BC7, PixelFormat::Bc7),
-];
-
-pub(crate) fn pixel_format(number: u32) -> Result<PixelFormat> {
-    let found = FORMATS.iter().find(|(own, _)| *own == number);
-    found.map(|&(_, format)| format).ok_or_else(|| CallError::unknown("format", number))
-}
-
 /// What a bitmap and a texture have in common.
 struct Parts<'a> {
-    surface: Result<Surface<'a>>,
+    surface: Surface<'a>,
     levels: u32,
     shape: Shape,
+    role: Option<ImageRole>,
     flags: u32,
 }
 
 impl<'a> Parts<'a> {
-    fn of(value: &'a AnyValue, level: u32, layer: u32) -> Option<Self> {
-        let (surface, levels, shape, flags) = if let Some(it) = value.downcast_ref::<Texture>() {
-            let flags = flag(it.color_space() == ColorSpace::Srgb, IMAGE_SRGB)
-                | flag(it.filter() == Filter::Pixel, IMAGE_PIXEL_FILTER)
-                | flag(it.wrap() == Wrap::Repeat, IMAGE_REPEAT)
-                | flag(it.wrap() == Wrap::Mirror, IMAGE_MIRROR);
-            (it.surface(level, layer), it.levels(), it.shape(), flags)
-        } else {
-            let it = value.downcast_ref::<Bitmap>()?;
-            let flags = flag(it.color_space() == Some(ColorSpace::Srgb), IMAGE_SRGB);
-            (it.surface(level, layer), it.levels(), it.shape(), flags)
-        };
+    /// None if the value is not an image.
+    fn of(value: &'a AnyValue, level: u32, layer: u32) -> Option<Result<Self>> {
+        let (surface, levels, shape, role, flags) =
+            if let Some(it) = value.downcast_ref::<Texture>() {
+                let flags = flag(it.color_space() == ColorSpace::Srgb, IMAGE_SRGB)
+                    | flag(it.filter() == Filter::Pixel, IMAGE_PIXEL_FILTER)
+                    | flag(it.wrap() == Wrap::Repeat, IMAGE_REPEAT)
+                    | flag(it.wrap() == Wrap::Mirror, IMAGE_MIRROR);
+                (it.surface(level, layer), it.levels(), it.shape(), it.role(), flags)
+            } else {
+                let it = value.downcast_ref::<Bitmap>()?;
+                let flags = flag(it.color_space() == Some(ColorSpace::Srgb), IMAGE_SRGB);
+                (it.surface(level, layer), it.levels(), it.shape(), it.role(), flags)
+            };
         let surface =
             surface.ok_or_else(|| CallError::missing(format!("level {level} of layer {layer}")));
-        Some(Self { surface, levels, shape, flags })
+        Some(surface.map(|surface| Self { surface, levels, shape, role, flags }))
     }
 
-    fn describe(self, revision: u32) -> Result<Image> {
-        let (surface, shape) = (self.surface?, self.shape);
-        let format = FORMATS.iter().find(|(_, format)| *format == surface.format());
+    fn describe(&self, revision: u32) -> Image {
+        let (surface, shape) = (self.surface, self.shape);
+        let [block_width, block_height] = surface.format().block_size();
         let is_array = matches!(shape, Shape::Array(_) | Shape::CubeArray(_));
-        Ok(Image {
+        Image {
             reserved: 0,
             pixels: surface.pixels().as_ptr().cast(),
             bytes: surface.pixels().len(),
             bytes_per_row: surface.bytes_per_row(),
             width: surface.width(),
             height: surface.height(),
-            format: format.map_or(0, |&(number, _)| number),
+            format: FORMATS.number(surface.format()),
             levels: self.levels,
             layers: shape.layers(),
-            flags: self.flags | flag(shape.is_cube(), IMAGE_CUBE) | flag(is_array, IMAGE_ARRAY),
+            flags: self.flags
+                | flag(shape.is_cube(), IMAGE_CUBE)
+                | flag(is_array, IMAGE_ARRAY)
+                | flag(shape.is_volume(), IMAGE_VOLUME),
             revision,
-        })
+            depth: if shape.is_volume() { shape.layers_at(surface.level()) } else { 1 },
+            sampling: SAMPLINGS.number(surface.sampling()),
+            role: self.role.map_or(ROLE_UNKNOWN, |role| ROLES.number(role)),
+            block_width,
+            block_height,
+            block_bytes: surface.format().block_len() as u32,
+        }
     }
+
+    fn fallback(&self) -> Fallback {
+        let is_srgb = self.flags & IMAGE_SRGB != 0;
+        let color_space = if is_srgb { ColorSpace::Srgb } else { ColorSpace::Linear };
+        Fallback::narrowest(self.surface.format(), self.surface.sampling(), color_space)
+    }
+}
+
+/// Gives `work` a surface and its revision. Decoding is too slow to do under the handle's lock.
+fn unlocked<R>(
+    asset: Handle<AssetEntry>,
+    level: u32,
+    layer: u32,
+    work: impl FnOnce(Parts<'_>, u32) -> Result<R>,
+) -> Result<R> {
+    let (value, revision) = asset.read(KINDS, |view| {
+        Parts::of(&view.value, 0, 0).map(|_| (view.value.clone(), view.revision))
+    })?;
+    work(Parts::of(&value, level, layer).expect("it was an image just now")?, revision)
 }
 
 fn flag(is_set: bool, bit: u32) -> u32 {
@@ -105,7 +107,7 @@ extern "C" fn sutler_read_image(
     call(|| {
         image.fill(size, || {
             asset.read(KINDS, |view| {
-                Some(Parts::of(&view.value, level, layer)?.describe(view.revision))
+                Some(Parts::of(&view.value, level, layer)?.map(|it| it.describe(view.revision)))
             })?
         })
     })
@@ -120,10 +122,51 @@ extern "C" fn sutler_copy_rgba8(
     capacity: Count<u8>,
 ) -> i32 {
     call(|| {
-        // Decoding blocks is too slow to do under the handle's lock.
-        let value =
-            asset.read(KINDS, |view| Parts::of(&view.value, 0, 0).map(|_| view.value.clone()))?;
-        let parts = Parts::of(&value, level, layer).expect("it was an image just now");
-        buffer.write(capacity, "buffer", &parts.surface?.try_to_rgba8()?)
+        unlocked(asset, level, layer, |parts, _| {
+            buffer.write(capacity, "buffer", &parts.surface.try_to_rgba8()?)
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn sutler_decode_image(
+    asset: Handle<AssetEntry>,
+    level: u32,
+    layer: u32,
+    buffer: OutArray<u8>,
+    capacity: Count<u8>,
+    image: Versioned<Image>,
+    size: SizeOf<Image>,
+) -> i32 {
+    let decode = |parts: Parts<'_>, revision| {
+        let (fallback, surface, pixels) = (parts.fallback(), parts.surface, buffer.address());
+        if !pixels.is_null() {
+            buffer.write(capacity, "buffer", &fallback.decode(&surface)?)?;
+        }
+        let bytes_per_row = surface.width() as usize * fallback.pixel_len();
+        Ok(Image {
+            pixels: pixels.cast(),
+            bytes: bytes_per_row * surface.height() as usize,
+            bytes_per_row,
+            format: FALLBACKS.number(fallback),
+            sampling: SAMPLINGS.number(fallback.sampling(surface.sampling())),
+            block_width: 1,
+            block_height: 1,
+            block_bytes: fallback.pixel_len() as u32,
+            ..parts.describe(revision)
+        })
+    };
+    call(|| image.fill(size, || unlocked(asset, level, layer, decode)))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn sutler_set_device_formats(manager: ManagerHandle, families: u32) -> i32 {
+    call(|| {
+        let (manager, families) = (manager.get()?, FAMILIES.values_in(families)?);
+        let at_start = families.clone();
+        match manager.before_start(move |builder| builder.device_formats(&at_start)) {
+            Ok(()) => Ok(()),
+            Err(_) => Ok(manager.assets()?.set_device_formats(&families)?),
+        }
     })
 }

@@ -1,4 +1,5 @@
-/* Loads generated constants from a signed, encrypted pack. This is both C99 and C++. */
+/* Loads generated constants from a signed, encrypted pack, and a texture from a pack for two
+ * families of GPUs. This is both C99 and C++. */
 #include <assert.h>
 #include <stdio.h>
 #include <string.h>
@@ -31,6 +32,27 @@ static void expect(sutler_result wanted, sutler_result result) {
     assert(result == wanted);
 }
 
+static void the_devices_formats_choose_a_textures_form(void) {
+    sutler_manager manager;
+    sutler_asset wall;
+    sutler_image image;
+    expect(SUTLER_OK, sutler_create(NULL, 0, &manager));
+    expect(SUTLER_OK, sutler_mount(manager, "textures.pak", NULL, 0));
+    expect(SUTLER_ERROR_BAD_ARGUMENT, sutler_set_device_formats(manager, 8));
+    expect(SUTLER_OK, sutler_set_device_formats(manager, SUTLER_GPU_ASTC | SUTLER_GPU_ETC2));
+    expect(SUTLER_OK, sutler_start(manager));
+    expect(SUTLER_OK, sutler_load(manager, "texture", "wall.tga", &wall));
+    expect(SUTLER_OK, sutler_read_image(wall, 0, 0, &image, sizeof image));
+    assert(image.format == SUTLER_FORMAT_ASTC_8X8 && image.role == SUTLER_ROLE_COLOR);
+
+    expect(SUTLER_OK, sutler_set_device_formats(manager, SUTLER_GPU_BC));
+    expect(SUTLER_OK, sutler_reload_changed(manager));
+    expect(SUTLER_OK, sutler_read_image(wall, 0, 0, &image, sizeof image));
+    assert(image.format == SUTLER_FORMAT_BC1 || image.format == SUTLER_FORMAT_BC7);
+    expect(SUTLER_OK, sutler_asset_release(wall));
+    expect(SUTLER_OK, sutler_destroy(manager));
+}
+
 int main(void) {
     const sutler_selector summer = {SUTLER_BY_KEY, SUTLER_KEY(text, TEXT_ETE)};
     sutler_manager manager;
@@ -52,5 +74,6 @@ int main(void) {
     expect(SUTLER_OK, sutler_group_release(group));
     expect(SUTLER_OK, sutler_asset_release(ship));
     expect(SUTLER_OK, sutler_destroy(manager));
+    the_devices_formats_choose_a_textures_form();
     return 0;
 }

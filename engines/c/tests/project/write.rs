@@ -1,5 +1,5 @@
 //! Writes a small project into a folder, with what Sutler's tools make of it: its constants for C,
-//! and a pack that is signed and encrypted.
+//! a pack that is signed and encrypted, and one for two families of GPUs.
 
 use std::error::Error;
 use std::fs;
@@ -20,5 +20,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     tree.mount_source("assets")?;
     let options = OpenOptions::new().sign(key).encryption_key(EncryptionKey::new("open sesame")?);
     _ = Packer::new().options(options).write(&tree, "game.pak")?;
+
+    fs::create_dir_all("textures")?;
+    let header = [0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 64, 0, 64, 0, 32, 0x28];
+    fs::write("textures/wall.tga", [&header[..], &[30, 20, 10, 255].repeat(64 * 64)].concat())?;
+    fs::write("textures/sutler.toml", "role = 'color'")?;
+    _ = Project::open("textures")?.profile("web").build("textures.pak").run()?;
     Ok(())
 }
