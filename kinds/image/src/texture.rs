@@ -99,11 +99,6 @@ impl Texture {
         self.filter
     }
 
-    /// What a build has cooked it for, if it has gone by that.
-    pub fn role(&self) -> Option<crate::ImageRole> {
-        self.image.role()
-    }
-
     /// What a shader must do with a sample, such as rebuild a normal's third part.
     pub fn sampling(&self) -> Sampling {
         self.image.sampling()

@@ -31,15 +31,15 @@ impl Storage {
         gpu_formats: CompressedImageFormats,
     ) -> Self {
         let (own, sampling) = (own_format(bitmap.format()), bitmap.sampling());
-        let is_srgb = settings.is_srgb
-            && match sampling {
-                // A format with no sRGB variant stays linear, even when it is decoded.
-                Sampling::Direct => own.is_none_or(|format| format.add_srgb_suffix() != format),
-                Sampling::Grey => true,
-                _ => false,
-            };
-        // These settings were written for the pixels of a file.
-        let needs_rgba = settings.array_layout.is_some()
+        let is_expanded =
+            has_automatic_channels(bitmap) && (settings.is_srgb || sampling == Sampling::Grey);
+        // A format with no sRGB variant stays linear, even when it is decoded.
+        let has_curve = own.is_none_or(|format| format.add_srgb_suffix() != format)
+            && matches!(sampling, Sampling::Direct | Sampling::Grey);
+        let is_srgb = settings.is_srgb && (has_curve || is_expanded);
+        // Layers and other formats are asked for with the pixels of a file in mind.
+        let needs_rgba = is_expanded
+            || settings.array_layout.is_some()
             || settings.texture_format.is_some_and(|format| !format.is_compressed());
         let takes_blocks = |format| {
             !needs_rgba
@@ -55,10 +55,10 @@ impl Storage {
             Some(format) => (format, None),
             None => {
                 let color_space = if is_srgb { ColorSpace::Srgb } else { ColorSpace::Linear };
-                let (format, fallback) = fallback_format(match sampling {
-                    Sampling::Grey => Fallback::Rgba8,
-                    _ if needs_rgba => Fallback::Rgba8,
-                    _ => Fallback::narrowest(bitmap.format(), sampling, color_space),
+                let (format, fallback) = fallback_format(if needs_rgba {
+                    Fallback::Rgba8
+                } else {
+                    Fallback::narrowest(bitmap.format(), sampling, color_space)
                 });
                 (format, Some(fallback))
             }
@@ -74,11 +74,20 @@ impl Storage {
     }
 }
 
-/// Whether `StandardMaterial` does what this sampling asks when it finds this format.
+/// Whether `compression = "auto"` left out some of its channels. The build could not see how Bevy
+/// loads it, so a use that needs them must get them back.
+fn has_automatic_channels(bitmap: &Bitmap) -> bool {
+    let is_narrow = |format: TextureFormat| format.is_compressed() && format.components() <= 2;
+    bitmap.role().is_some()
+        && (bitmap.sampling() != Sampling::Direct
+            || own_format(bitmap.format()).is_some_and(is_narrow))
+}
+
+/// False for normals that `StandardMaterial` would misread in this format.
 fn is_understood(sampling: Sampling, format: TextureFormat) -> bool {
     use TextureFormat::*;
     match sampling {
-        Sampling::Direct => true,
+        Sampling::Direct | Sampling::Grey => true,
         Sampling::NormalRg => matches!(format, Rg16Unorm | Bc5RgUnorm | EacRg11Unorm | Astc { .. }),
         _ => false,
     }

@@ -62,12 +62,13 @@ fn sides_that_are_not_whole_blocks_are_decoded_at_their_own_size() {
 
 #[test]
 fn a_normal_map_has_x_and_y_in_red_and_green_of_a_format_whose_z_bevy_rebuilds() {
-    let rules = "role = 'normal'\ncolor_space = 'linear'\ncompression = 'auto'\ngpu_formats = ['bc', 'astc', 'etc2']";
+    let rules = "role = 'normal'\ncompression = 'auto'\ngpu_formats = ['bc', 'astc', 'etc2']";
     let project = cooked(48, TILTED, rules);
     let format = |gpu, change| load(&project, "a.png", gpu, change).texture_descriptor.format;
     assert_eq!(format(Gpu::BC, AS_DATA), TextureFormat::Bc5RgUnorm);
-    assert_eq!(format(Gpu::BC, AS_USUAL), TextureFormat::Bc5RgUnorm);
     assert_eq!(format(Gpu::ETC2, AS_DATA), TextureFormat::EacRg11Unorm);
+    let as_color = load(&project, "a.png", Gpu::BC, AS_USUAL);
+    assert_decoded(&as_color, TextureFormat::Rgba8UnormSrgb, &TILTED);
     // These ASTC blocks have y in alpha.
     for gpu in [Gpu::ASTC_LDR, Gpu::NONE] {
         let image = load(&project, "a.png", gpu, AS_DATA);
@@ -82,11 +83,23 @@ fn a_normal_map_has_x_and_y_in_red_and_green_of_a_format_whose_z_bevy_rebuilds()
 #[test]
 fn a_grey_map_has_its_value_in_every_channel_that_a_material_reads() {
     let grey = [90, 90, 90, 255];
-    let project =
-        cooked(64, grey, "role = 'one_channel'\ncolor_space = 'linear'\ncompression = 'auto'");
+    let project = cooked(64, grey, "role = 'one_channel'\ncompression = 'auto'");
     assert_decoded(&load(&project, "a.png", Gpu::BC, AS_DATA), TextureFormat::Rgba8Unorm, &grey);
     let as_color = load(&project, "a.png", Gpu::BC, AS_USUAL);
     assert_decoded(&as_color, TextureFormat::Rgba8UnormSrgb, &grey);
+}
+
+#[test]
+fn a_rules_own_choice_of_one_or_two_channels_is_kept() {
+    for (color, rules, format) in [
+        ([90, 90, 90, 255], "compression = 'bc4'", TextureFormat::Bc4RUnorm),
+        (TILTED, "compression = 'bc5'", TextureFormat::Bc5RgUnorm),
+    ] {
+        let project = cooked(8, color, &format!("color_space = 'linear'\n{rules}"));
+        for change in [AS_DATA, AS_USUAL] {
+            assert_eq!(load(&project, "a.png", Gpu::BC, change).texture_descriptor.format, format);
+        }
+    }
 }
 
 #[test]
