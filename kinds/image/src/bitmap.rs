@@ -125,18 +125,21 @@ impl Bitmap {
     ///
     /// If the file is damaged, its format is not supported, or its pixels exceed the pool's limit.
     pub fn decode(file: &Buffer, name: &str, pool: &Pool) -> Result<Self, Error> {
-        let (bitmap, notes) = detect::decode(BUILT_IN, file, name, pool)?;
+        let (bitmap, notes) = detect::decode(BUILT_IN, file, name, pool, ImageNotes::default())?;
         Ok(Self { notes: (!notes.is_empty()).then(|| Box::new(notes)), ..bitmap })
     }
 
     /// Decodes an image for a loader, such as one embedded in a model, in any registered
-    /// [format](crate::ImageFormat). It is otherwise like [`decode`](Self::decode).
+    /// [format](crate::ImageFormat). It transcodes Basis Universal to what the device takes, and
+    /// not always to RGBA8. It is otherwise like [`decode`](Self::decode).
     ///
     /// # Errors
     ///
     /// If the file is damaged, its format is not registered, or its pixels exceed the size limit.
     pub fn decode_in(context: &mut Context<'_>, file: &Buffer, name: &str) -> Result<Self, Error> {
-        let (bitmap, notes) = detect::decode(context.provided(), file, name, context.pool())?;
+        let notes = ImageNotes::for_load(file, context);
+        let (bitmap, notes) =
+            detect::decode(context.provided(), file, name, context.pool(), notes)?;
         notes.report(context);
         Ok(bitmap)
     }
@@ -369,7 +372,13 @@ impl Bitmap {
     }
 
     /// The alpha of every pixel, if they can be decoded and all have the same.
-    #[cfg(any(feature = "dds", feature = "ktx2", feature = "texture", feature = "tga"))]
+    #[cfg(any(
+        feature = "dds",
+        feature = "exr",
+        feature = "ktx2",
+        feature = "texture",
+        feature = "tga"
+    ))]
     pub(crate) fn uniform_alpha(&self) -> Option<f32> {
         if self.format.info().channels < 4 {
             return Some(1.0);

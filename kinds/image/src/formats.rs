@@ -4,6 +4,10 @@
 mod bmp;
 #[cfg(feature = "dds")]
 mod dds;
+#[cfg(feature = "exr")]
+mod exr;
+#[cfg(feature = "hdr")]
+mod hdr;
 #[cfg(feature = "jpeg")]
 mod jpeg;
 #[cfg(feature = "ktx2")]
@@ -15,7 +19,7 @@ mod tga;
 #[cfg(feature = "webp")]
 mod webp;
 
-#[cfg(any(feature = "dds", feature = "ktx2", feature = "tga"))]
+#[cfg(any(feature = "dds", feature = "exr", feature = "ktx2", feature = "tga"))]
 mod alpha;
 #[cfg(feature = "bitmap")]
 pub(crate) mod detect;
@@ -27,6 +31,8 @@ mod inflate;
 mod masks;
 #[cfg(feature = "bitmap")]
 mod notes;
+#[cfg(any(feature = "exr", feature = "hdr"))]
+mod primaries;
 #[cfg(any(feature = "bmp", feature = "jpeg", feature = "png", feature = "webp"))]
 mod profile;
 #[cfg(any(
@@ -45,6 +51,8 @@ mod swizzle;
 #[cfg(any(
     feature = "bmp",
     feature = "dds",
+    feature = "exr",
+    feature = "hdr",
     feature = "jpeg",
     feature = "ktx2",
     feature = "png",
@@ -53,6 +61,8 @@ mod swizzle;
 ))]
 mod validation;
 
+#[cfg(feature = "basis")]
+pub(crate) use ktx2::families_for;
 #[cfg(feature = "bitmap")]
 pub use notes::ImageNotes;
 #[cfg(feature = "bitmap")]
@@ -88,4 +98,6 @@ built_in! {
     webp, "webp", "WebP", ["webp"], |file, _| file.starts_with(b"RIFF") && file.get(8..12) == Some(b"WEBP");
     dds, "dds", "DDS", ["dds"], |file, _| file.starts_with(b"DDS ");
     ktx2, "ktx2", "KTX2", ["ktx2"], |file, _| file.starts_with(b"\xabKTX 20\xbb\r\n\x1a\n");
+    hdr, "hdr", "Radiance HDR", ["hdr"], |file, _| file.starts_with(b"#?RADIANCE") || file.starts_with(b"#?RGBE");
+    exr, "exr", "OpenEXR", ["exr"], |file, _| file.starts_with(b"v/1\x01");
 }

@@ -2,6 +2,7 @@
 
 mod allowing;
 mod atlases;
+mod basis;
 mod blocks;
 mod checking;
 mod constants;
@@ -30,3 +31,4 @@ mod sharing;
 #[cfg(feature = "shared-cache")]
 mod streaming;
 mod studio;
+mod volumes;

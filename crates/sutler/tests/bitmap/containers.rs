@@ -66,7 +66,7 @@ pub(crate) fn ktx2(
 }
 
 /// Adds a section to a KTX2, whose offset and length go at `at`.
-fn with_section(mut file: Vec<u8>, at: usize, section: &[u8]) -> Vec<u8> {
+pub(crate) fn with_section(mut file: Vec<u8>, at: usize, section: &[u8]) -> Vec<u8> {
     let start = file.len() as u32;
     set(&mut file, at, start);
     set(&mut file, at + 4, section.len() as u32);

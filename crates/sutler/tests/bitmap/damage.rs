@@ -2,11 +2,11 @@
 
 use sutler::{Bitmap, Kind, Pool};
 
-use crate::{bmp, dds, decode, jpeg, ktx2, pixels, png, tga, webp};
+use crate::{basis, bmp, dds, decode, exr, hdr, jpeg, ktx2, pixels, png, tga, webp};
 
 /// Each file, and how many of its last bytes say nothing about its pixels.
-fn samples() -> [(Vec<u8>, usize); 11] {
-    [
+fn samples() -> Vec<(Vec<u8>, usize)> {
+    let mut samples = vec![
         (png::sample(), 12),
         (jpeg::sample(), 4),
         (jpeg::progressive_sample(), 0),
@@ -18,7 +18,10 @@ fn samples() -> [(Vec<u8>, usize); 11] {
         (ktx2::sample(0), 0),
         (ktx2::sample(2), 0),
         (ktx2::sample(3), 0),
-    ]
+        (hdr::sample(), 0),
+    ];
+    samples.extend(basis::samples().into_iter().chain(exr::samples()).map(|file| (file, 0)));
+    samples
 }
 
 #[test]

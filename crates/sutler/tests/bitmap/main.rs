@@ -7,14 +7,19 @@
     feature = "bmp",
     feature = "webp",
     feature = "dds",
-    feature = "ktx2"
+    feature = "basis",
+    feature = "hdr",
+    feature = "exr"
 ))]
 
+mod basis;
 mod bmp;
 mod containers;
 mod damage;
 mod dds;
+mod exr;
 mod fallback;
+mod hdr;
 mod heap;
 mod jpeg;
 mod kind;
@@ -43,6 +48,14 @@ fn decode(file: &[u8]) -> Result<Bitmap, Error> {
 fn pixels(file: &[u8]) -> Vec<[u8; 4]> {
     seeds::keep(&[("image.tga", file)]);
     decode(file).unwrap().to_rgba8().as_chunks().0.to_vec()
+}
+
+#[track_caller]
+fn floats(file: &[u8]) -> Vec<[f32; 4]> {
+    seeds::keep(&[("image.tga", file)]);
+    let mut texels = Vec::new();
+    decode(file).unwrap().surface(0, 0).unwrap().read_rows(|row| texels.extend(&*row)).unwrap();
+    texels
 }
 
 #[track_caller]

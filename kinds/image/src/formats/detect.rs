@@ -6,15 +6,13 @@ use super::ImageNotes;
 use crate::Bitmap;
 
 /// Files that are often found where an image was expected.
-const UNSUPPORTED: [(&[u8], &str); 8] = [
+const UNSUPPORTED: [(&[u8], &str); 6] = [
     (b"GIF8", "a GIF image"),
     (b"\xabKTX 11", "a KTX 1 texture"),
     (b"8BPS", "a Photoshop document"),
     (b"II*\0", "a TIFF image"),
     (b"MM\0*", "a TIFF image"),
     (b"qoif", "a QOI image"),
-    (b"#?RADIANCE", "a Radiance HDR image"),
-    (b"v/1\x01", "an OpenEXR image"),
 ];
 
 /// An image file format. Once registered, it serves bitmaps, textures and sprites, whether they are
@@ -59,6 +57,7 @@ pub(crate) fn decode(
     file: &Buffer,
     name: &str,
     pool: &Pool,
+    mut notes: ImageNotes,
 ) -> Result<(Bitmap, ImageNotes)> {
     sutler_core::lfs::refuse_pointer(file)?;
     if file.is_empty() {
@@ -76,6 +75,5 @@ pub(crate) fn decode(
             Error::invalid(format!("not an image in a known format ({})", names.join(", ")))
         })?,
     };
-    let mut notes = ImageNotes::default();
     Ok(((format.decode)(file, pool, &mut notes)?, notes))
 }

@@ -1,5 +1,7 @@
-//! Reads KTX2: plain, or with each level supercompressed by zstd or zlib.
+//! Reads KTX2: plain, or with each level supercompressed by zstd or zlib, or as Basis Universal.
 
+#[cfg(feature = "basis")]
+mod basis;
 mod description;
 mod levels;
 
@@ -11,13 +13,19 @@ use super::masks::Masks;
 use super::storage::Storage::{self, Native, NoAlpha, Packed, SignedRgba16};
 use crate::Bitmap;
 use crate::PixelFormat::{self, *};
+#[cfg(feature = "basis")]
+pub(crate) use basis::families_for;
 use levels::Levels;
 
 pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Result<Bitmap, Error> {
     let header = ByteReader::new(file);
     let (vk_format, levels) = (header.at(12).u32()?, Levels::of(file, notes)?);
     if vk_format == 0 {
-        return Err(Error::unsupported("Basis Universal (ETC1S or UASTC) is not supported"));
+        #[cfg(not(feature = "basis"))]
+        return Err(Error::unsupported("this image needs sutler's `basis` feature"));
+        #[cfg(feature = "basis")]
+        return basis::transcode(header, &levels, &notes.families, pool)
+            .and_then(|bitmap| description::apply(bitmap, false, header, pool, notes));
     }
     let storage = storage(vk_format)?;
     let surfaces = levels.surfaces(storage, pool)?;
@@ -65,6 +73,11 @@ fn storage(vk_format: u32) -> Result<Storage, Error> {
         1_000_340_001 => Packed(Masks::new(2, [0xf, 0xf0, 0xf00, 0xf000])),
         1_000_470_000 => Packed(Masks::new(2, [0x1f, 0x3e0, 0x7c00, 0x8000])),
         1_000_470_001 => Packed(Masks::A),
+        1_000_066_000..=1_000_066_013 => {
+            return Err(Error::unsupported(
+                "ASTC and UASTC of high dynamic range are not supported",
+            ));
+        }
         _ => return Err(Error::unsupported(format!("Vulkan format {vk_format} is not supported"))),
     })
 }

@@ -9,9 +9,23 @@ use crate::Bitmap;
 pub struct ImageNotes {
     warnings: Vec<Error>,
     keeps_source: bool,
+    /// Given to the decoder: the families that it may transcode to.
+    #[cfg(feature = "basis")]
+    pub(super) families: Vec<crate::settings::GpuFamily>,
 }
 
 impl ImageNotes {
+    /// Those that a decoder starts with in a load.
+    #[cfg_attr(not(feature = "basis"), expect(unused_variables))]
+    pub(crate) fn for_load(file: &[u8], context: &mut Context<'_>) -> Self {
+        Self {
+            warnings: Vec::new(),
+            keeps_source: false,
+            #[cfg(feature = "basis")]
+            families: super::families_for(file, context),
+        }
+    }
+
     /// The file has content that the bitmap does not hold, so a build must ship it too.
     pub fn keep_source(&mut self) {
         self.keeps_source = true;

@@ -28,3 +28,9 @@ pub(super) fn check_claim(width: u32, height: u32, needs: u64, holds: u64) -> Re
 pub(super) fn is_padding(bytes: &[u8]) -> bool {
     bytes.iter().all(|byte| matches!(byte, 0 | 0xff) || byte.is_ascii_whitespace())
 }
+
+/// Runs an outside decoder that can panic on a damaged file, and gives none if it does.
+#[cfg(any(feature = "basis", feature = "exr"))]
+pub(super) fn catch_panic<T>(decode: impl FnOnce() -> T) -> Option<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode)).ok()
+}

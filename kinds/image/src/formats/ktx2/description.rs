@@ -10,7 +10,7 @@ use crate::formats::swizzle::swizzle;
 use crate::formats::{ImageNotes, alpha};
 
 // Where the header has the offset and length of each.
-const DESCRIPTOR_AT: usize = 48;
+pub(super) const DESCRIPTOR_AT: usize = 48;
 const KEYS_AT: usize = 56;
 
 // Values in the descriptor. For primaries and transfer functions, 0 is "unspecified".

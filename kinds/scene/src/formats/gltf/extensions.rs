@@ -15,6 +15,7 @@ const READ: &[&str] = &[
     "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
     "MSFT_texture_dds",
 ];
