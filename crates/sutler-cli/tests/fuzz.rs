@@ -6,7 +6,8 @@ mod targets;
 use fastrand::Rng;
 
 /// The other targets' formats are scrambled by the tests of their kinds.
-const ROUNDS: [(&str, usize); 8] = [
+const ROUNDS: [(&str, usize); 9] = [
+    ("blocks", 3000),
     ("descriptor", 600),
     ("pack", 1000),
     ("manifest", 60),

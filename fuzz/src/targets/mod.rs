@@ -4,6 +4,7 @@
 //! fuzzed is the code that ships.
 
 mod assets;
+mod blocks;
 mod bundle;
 mod cooked;
 pub(crate) mod delta;
@@ -40,11 +41,11 @@ macro_rules! targets {
 }
 
 pub(crate) const ALL: &[Target] = targets! {
-    descriptor pack manifest delta trace cooked settings zip install;
+    descriptor pack manifest delta trace cooked blocks settings zip install;
     "collada" ["dae"]
     "directx" ["x"]
     "xml" ["xml"]
-    "image" ["png", "bmp", "tga", "dds", "ktx2"]
+    "image" ["png", "bmp", "tga", "dds", "ktx2", "hdr", "exr"]
     "wav" ["wav"]
     "ogg" ["ogg"]
     "aseprite" ["ase", "aseprite"]

@@ -134,7 +134,7 @@ fn sizes_that_a_file_only_claims_are_refused() {
     for window in [&b"dataWindow\0box2i\0"[..], b"displayWindow\0box2i\0"] {
         let mut file = ramps(Compression::ZIP16, Blocks::ScanLines);
         let at = after(&file, window);
-        [12, 16].into_iter().for_each(|offset| set(&mut file, at + offset, 500_000));
+        set(&mut file, at + 12, 900_000);
         assert_refused(&file, ErrorKind::TooLarge, "limit");
     }
     let mut file = ramps(Compression::DWAA(None), Blocks::ScanLines);
