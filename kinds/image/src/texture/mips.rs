@@ -147,7 +147,7 @@ impl Rows for Levels<'_> {
     }
 }
 
-fn apply_curve(texels: &mut [Texel], curve: fn(f32) -> f32) {
+pub(super) fn apply_curve(texels: &mut [Texel], curve: fn(f32) -> f32) {
     for value in texels.iter_mut().flat_map(|texel| &mut texel[..3]) {
         *value = curve(*value);
     }

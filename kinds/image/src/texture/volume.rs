@@ -2,14 +2,13 @@
 
 use std::array;
 
+use sutler_blocks::mips::MIN_WEIGHT;
 use sutler_core::{Buffer, Error, Pool, Result};
 
+use super::mips::apply_curve;
 use crate::bitmap::level_size;
 use crate::pixel_format::texel::Texel;
 use crate::{Bitmap, ColorSpace, ImageUse, linear_to_srgb, srgb_to_linear};
-
-/// Where every pixel is transparent, this weight still averages their colours.
-const MIN_WEIGHT: f32 = 1e-12;
 
 /// A volume with only its largest level, or with every level that it has or that can be generated.
 pub(crate) fn with_levels(
@@ -81,12 +80,6 @@ fn slice(volume: &Bitmap, level: u32, z: u32, usage: ImageUse, pool: &Pool) -> R
         (codec.write)(format, averages, row);
     }
     Ok(pixels.freeze())
-}
-
-fn apply_curve(texels: &mut [Texel], curve: fn(f32) -> f32) {
-    for value in texels.iter_mut().flat_map(|texel| &mut texel[..3]) {
-        *value = curve(*value);
-    }
 }
 
 /// The pixels that pixel `index` covers when a side of `len` is halved, and the share of each.
