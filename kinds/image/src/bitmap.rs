@@ -49,6 +49,9 @@ pub struct Bitmap {
     pub(crate) metadata: Metadata,
     /// Left by [`decode`](Self::decode), for its load to report.
     pub(crate) notes: Option<Box<ImageNotes>>,
+    /// The Basis Universal that its pixels are from, for a build to store. A bitmap that is made
+    /// from this one, with other pixels, has none.
+    pub(crate) basis_file: Option<Box<Buffer>>,
 }
 
 impl Bitmap {
@@ -111,7 +114,7 @@ impl Bitmap {
             }
         }
         let metadata = Metadata::new([width, height]);
-        Ok(Self { width, height, format, shape, surfaces, metadata, notes: None })
+        Ok(Self { width, height, format, shape, surfaces, metadata, notes: None, basis_file: None })
     }
 
     /// Decodes the contents of a file in a built-in image format into `pool`. A loader should call
@@ -294,7 +297,13 @@ impl Bitmap {
             })?;
             surfaces.push(pixels.freeze());
         }
-        Ok(Self { format, surfaces: surfaces.into(), notes: self.notes.clone(), ..*self })
+        Ok(Self {
+            format,
+            surfaces: surfaces.into(),
+            notes: self.notes.clone(),
+            basis_file: None,
+            ..*self
+        })
     }
 
     /// Whether every level has the values that its source would give for this use. One that was
@@ -359,7 +368,7 @@ impl Bitmap {
         for valid in metadata.valid_levels.iter_mut().filter(|valid| u32::from(**valid) >= levels) {
             *valid = ALL_LEVELS;
         }
-        Ok(Self { surfaces, metadata, notes: None, ..*self })
+        Ok(Self { surfaces, metadata, notes: None, basis_file: None, ..*self })
     }
 
     /// The same pixels in a format without blocks.

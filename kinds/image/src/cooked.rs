@@ -1,6 +1,6 @@
 //! A cooked bitmap: its surfaces, and then a [`footer`]. They are as in memory, or [`packed`] pixels
-//! each after its length, or packed [`blocks`], or one [`jpeg`]. A sprite that has gone into an atlas has only its
-//! page and rectangle.
+//! each after its length, or packed [`blocks`], or one [`jpeg`], or a file of Basis Universal. A
+//! sprite that has gone into an atlas has only its page and rectangle.
 
 mod blocks;
 mod footer;
@@ -21,6 +21,7 @@ const ATLAS_REGION: u8 = 1;
 const PACKED: u8 = 2;
 const PACKED_BLOCKS: u8 = 3;
 const JPEG: u8 = 4;
+const BASIS: u8 = 5;
 
 /// Where a sprite is in an atlas.
 pub(crate) struct AtlasRegion {
@@ -54,7 +55,7 @@ impl Cook for Bitmap {
     }
 
     fn cook_compactly(&self) -> LoadResult<Option<Vec<u8>>> {
-        if self.format != PixelFormat::Rgba8 {
+        if self.format != PixelFormat::Rgba8 || self.basis_file.is_some() {
             return Ok(None);
         }
         let mut out = Vec::new();
@@ -88,6 +89,9 @@ impl Cook for Bitmap {
         }
         let Footer { size: [width, height], levels, shape, format, metadata } =
             Footer::take_from(&mut rest, version, context.pool())?;
+        if tag == BASIS {
+            return Ok(Self { metadata, ..Self::decode_in(context, &rest, "")? });
+        }
         let most_levels = || shape.full_level_count(width, height);
         if width == 0 || height == 0 || !(1..=most_levels()).contains(&levels) {
             return Err(malformed().into());
@@ -126,6 +130,9 @@ impl Bitmap {
             return Some(self.with_footer(packs.then(|| blocks::pack(self))??, PACKED_BLOCKS));
         }
         cooking.set_benefit(if is_shrunk { Benefit::Size } else { Benefit::Speed });
+        if let Some(file) = &self.basis_file {
+            return Some(self.with_footer(file.to_vec(), BASIS));
+        }
         let (largest, file) = is_shrunk.then(|| jpeg::encode(self, cooking))??;
         Some(largest.with_footer(file, JPEG))
     }

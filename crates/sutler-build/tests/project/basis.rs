@@ -21,7 +21,7 @@ fn uastc() -> Vec<u8> {
 fn shipped(rules: &str, devices: &[&[GpuFamily]]) -> Vec<PixelFormat> {
     let studio = Studio::new();
     let material = r#""pbrMetallicRoughness":{"baseColorTexture":{"index":0}}"#;
-    studio.save("a.ktx2", uastc()).save("a.glb", glb(material, &uastc())).rules(rules).build();
+    _ = studio.save("a.ktx2", uastc()).save("a.glb", glb(material, &uastc())).rules(rules).build();
     let format = |families: &&[GpuFamily]| {
         let assets = studio.shipped();
         GpuFamily::set_for(&assets, families).unwrap();

@@ -29,7 +29,7 @@ fn a_volume_stays_lossless_unless_a_rule_names_a_format() {
         ["", "mips = 'ready'", "max_size = 4", "compression = 'auto'", "compression = 'bc7'"]
     {
         let studio = Studio::new();
-        studio
+        _ = studio
             .save("fog.dds", volume())
             .rules(&format!("[[rule]]\nfiles = '*.dds'\ncook = true\n{rule}"))
             .build();

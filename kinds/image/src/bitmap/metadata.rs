@@ -82,9 +82,6 @@ pub(crate) struct Metadata {
     pub(crate) is_single_level: bool,
     /// Whether the file says that its fourth channel is not transparency.
     pub(crate) is_alpha_data: bool,
-    /// Whether its file could be transcoded to other formats, for other devices. It is not stored.
-    #[cfg(feature = "cook")]
-    pub(crate) is_transcoded: bool,
     /// For each [`ImageUse`], how many of the levels, from the largest, are right for it.
     pub(crate) valid_levels: [u8; 3],
     /// What automatic compression has cooked it for.
@@ -112,8 +109,6 @@ impl Metadata {
             exif_orientation: 1,
             is_single_level: false,
             is_alpha_data: false,
-            #[cfg(feature = "cook")]
-            is_transcoded: false,
             valid_levels: [ALL_LEVELS; 3],
             role: None,
             sampling: Sampling::Direct,

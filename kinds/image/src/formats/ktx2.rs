@@ -24,8 +24,7 @@ pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Resu
         #[cfg(not(feature = "basis"))]
         return Err(Error::unsupported("this image needs sutler's `basis` feature"));
         #[cfg(feature = "basis")]
-        return basis::transcode(header, &levels, &notes.families, pool)
-            .and_then(|bitmap| description::apply(bitmap, false, header, pool, notes));
+        return basis::decode(file, &levels, pool, notes);
     }
     let storage = storage(vk_format)?;
     let surfaces = levels.surfaces(storage, pool)?;

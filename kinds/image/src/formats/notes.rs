@@ -11,7 +11,7 @@ pub struct ImageNotes {
     keeps_source: bool,
     /// Given to the decoder: the families that it may transcode to.
     #[cfg(feature = "basis")]
-    pub(super) families: Vec<crate::settings::GpuFamily>,
+    pub(super) families: Option<Vec<crate::settings::GpuFamily>>,
 }
 
 impl ImageNotes {

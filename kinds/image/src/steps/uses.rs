@@ -69,12 +69,6 @@ pub(crate) fn store(bitmap: &Bitmap, context: &mut BuildContext<'_>) -> LoadResu
         return Ok(true);
     }
     let settings = context.settings::<PixelSettings>();
-    // The source ships, so that each device can transcode it to a format of its own.
-    if bitmap.metadata.is_transcoded && !settings.is_compressed() {
-        super::report(bitmap, context);
-        context.keep_source();
-        return Ok(false);
-    }
     if !settings.depends_on_use() {
         let cooked = context.run_steps(bitmap.clone(), ..)?;
         return context.store(&cooked);

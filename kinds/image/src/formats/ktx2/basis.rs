@@ -9,17 +9,19 @@ use basisu::dispatch::{target, transcode_etc1s, transcode_uastc};
 use sutler_core::vfs::ByteReader;
 use sutler_core::{Buffer, Context, Error, ErrorKind, Pool, Result};
 
-use super::description::DESCRIPTOR_AT;
+use super::description::{self, DESCRIPTOR_AT};
 use super::levels::Levels;
 use crate::Bitmap;
 use crate::PixelFormat::{self, *};
+use crate::formats::ImageNotes;
 use crate::formats::storage::Storage::Native;
 use crate::formats::swizzle::swizzle;
 use crate::formats::validation::catch_panic;
 use crate::settings::{BitmapSettings, Compression, GpuFamily};
 
-/// The families that a file is to be transcoded for. A load of any other file does not depend on them.
-pub(crate) fn families_for(file: &[u8], context: &mut Context<'_>) -> Vec<GpuFamily> {
+/// The families that a file is to be transcoded for, if the device is to choose its format. A load of
+/// any other file does not depend on them.
+pub(crate) fn families_for(file: &[u8], context: &mut Context<'_>) -> Option<Vec<GpuFamily>> {
     let is_basis = file.starts_with(b"\xabKTX 20") && file.get(12..16) == Some(&[0; 4]);
     // Compression starts from pixels.
     if !is_basis
@@ -27,12 +29,26 @@ pub(crate) fn families_for(file: &[u8], context: &mut Context<'_>) -> Vec<GpuFam
             .setting_value(BitmapSettings::COMPRESSION)
             .is_some_and(|it| it != Compression::None)
     {
-        return Vec::new();
+        return None;
     }
-    GpuFamily::of_device(context).unwrap_or_default()
+    Some(GpuFamily::of_device(context).unwrap_or_default())
 }
 
-pub(super) fn transcode(
+pub(super) fn decode(
+    file: &Buffer,
+    levels: &Levels<'_>,
+    pool: &Pool,
+    notes: &mut ImageNotes,
+) -> Result<Bitmap> {
+    let (header, families) = (ByteReader::new(file), notes.families.take());
+    let bitmap = transcode(header, levels, families.as_deref().unwrap_or_default(), pool)?;
+    let bitmap = description::apply(bitmap, false, header, pool, notes)?;
+    // Only a build has a use for the file, and it has no device.
+    let is_kept = cfg!(feature = "cook") && families.is_some_and(|families| families.is_empty());
+    Ok(Bitmap { basis_file: is_kept.then(|| Box::new(file.clone())), ..bitmap })
+}
+
+fn transcode(
     file: ByteReader<'_>,
     levels: &Levels<'_>,
     families: &[GpuFamily],
@@ -88,10 +104,6 @@ pub(super) fn transcode(
     };
     if source.channels == Channels::RedAndAlpha && format == Rgba8 {
         bitmap = swizzle(bitmap, *b"ra01", pool)?;
-    }
-    #[cfg(feature = "cook")]
-    {
-        bitmap.metadata.is_transcoded = true;
     }
     Ok(bitmap)
 }
