@@ -153,3 +153,35 @@ fn light_stays_brighter_than_white_whether_it_is_cooked_or_not() {
         assert!((sky.get_color_at(1, 1).unwrap().to_linear().red - 4.0).abs() < 0.1);
     }
 }
+
+/// A KTX2 file of 4×4 pixels: one UASTC block of one colour.
+fn basis_universal(color: [u8; 4]) -> Vec<u8> {
+    const UASTC_IN_SRGB: u32 = u32::from_le_bytes([166, 1, 2, 0]);
+    let header = [0, 1, 4, 4, 0, 0, 1, 1, 0, 104, 44, 0, 0, 0, 0, 0, 0];
+    let level = [160, 0, 16, 0, 16, 0];
+    let descriptor = [44, 0, 2 | 40 << 16, UASTC_IN_SRGB, 0x303, 16, 0, 127 << 16, 0, 0, u32::MAX];
+    let words = [&header[..], &level, &descriptor, &[0; 3]].concat();
+    let words = Vec::from_iter(words.into_iter().flat_map(u32::to_le_bytes));
+    let block = 0x17 | u128::from(u32::from_le_bytes(color)) << 5;
+    [&b"\xabKTX 20\xbb\r\n\x1a\n"[..], &words, &block.to_le_bytes()].concat()
+}
+
+#[test]
+fn basis_universal_that_bevy_refuses_becomes_what_the_gpu_takes() {
+    let project = Project::new();
+    project.save("assets/a.ktx2", basis_universal(TILTED)).build().save("assets/cut.ktx2", "KTX");
+    for (gpu, format) in [
+        (Gpu::BC, TextureFormat::Bc7RgbaUnormSrgb),
+        (Gpu::ASTC_LDR, astc(AstcBlock::B4x4, AstcChannel::UnormSrgb)),
+    ] {
+        assert_eq!(load(&project, "a.ktx2", gpu, AS_USUAL).texture_descriptor.format, format);
+    }
+    let mut game = Game::on(project.tree("assets"));
+    assert_decoded(
+        &game.image("a.ktx2", AS_USUAL).unwrap(),
+        TextureFormat::Rgba8UnormSrgb,
+        &TILTED,
+    );
+    let error = game.image("cut.ktx2", AS_USUAL).unwrap_err();
+    assert!(error.contains("cut.ktx2") && error.contains("nor can Sutler"), "{error}");
+}
