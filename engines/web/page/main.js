@@ -1,12 +1,13 @@
-// Fetches game.pak, and draws each of its images as Sutler loads it.
+// Fetches the pack that suits the GPU, and draws each of its images as Sutler loads it.
 
+import { familiesOfWebGl, fetchPack } from "./families.js";
 import init, { Gallery } from "./pkg/gallery.js";
 
-/** @param {string} url */
-async function fetchBytes(url) {
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`cannot fetch ${url}: status ${response.status}`);
-  return new Uint8Array(await response.arrayBuffer());
+/** A game asks the context that it draws with. `?gpu=astc,etc2` stands in for a phone. */
+function gpuFamilies() {
+  const told = new URLSearchParams(location.search).get("gpu");
+  if (told !== null) return told.split(",").filter((family) => family !== "");
+  return familiesOfWebGl(document.createElement("canvas").getContext("webgl2"));
 }
 
 /** @param {import("./pkg/gallery.js").Picture} picture */
@@ -24,8 +25,9 @@ function showError(error) {
 }
 
 async function main() {
-  const [pack] = await Promise.all([fetchBytes("game.pak"), init()]);
-  const gallery = new Gallery(pack);
+  const families = gpuFamilies();
+  const [pack] = await Promise.all([fetchPack("game", families), init()]);
+  const gallery = new Gallery(pack, families);
   while (gallery.remaining > 0) {
     await new Promise(requestAnimationFrame);
     gallery.update();

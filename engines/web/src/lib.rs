@@ -14,11 +14,13 @@ pub struct Gallery {
 
 #[wasm_bindgen]
 impl Gallery {
-    /// Mounts the bytes of a pack, and asks for its images.
+    /// Mounts the bytes of a pack, and asks for its images. `families` names the block formats that
+    /// the GPU takes.
     #[wasm_bindgen(constructor)]
-    pub fn new(pack: Vec<u8>) -> Result<Self, JsError> {
+    pub fn new(pack: Vec<u8>, families: Vec<String>) -> Result<Self, JsError> {
         let pack = Store::from_bytes("game.pak", pack, &OpenOptions::new())?;
         let assets = Assets::builder().mount(pack).build()?;
+        assets.set_project_setting("device_formats", &families.join(","))?;
         let mut loading = Vec::new();
         for file in assets.tree().glob(&Glob::new("*.{png,jpg,tga,bmp,webp}")?) {
             let path = file?.path().clone();

@@ -35,6 +35,7 @@ fn each_images_format_error_and_bytes_are_those_of_its_texture() {
             let bytes: u64 = texture.surfaces().map(|surface| surface.pixels().len() as u64).sum();
             assert_eq!(form.video_bytes(), bytes, "{profile}: {form:?}");
             assert_eq!(form.facts["format"], texture.format().to_string());
+            assert_eq!(form.facts["role"], "color", "{profile}: {form:?}");
             assert!(form.stored_bytes > 0, "{profile}: {form:?}");
 
             let psnr = psnr(&bitmap(&assets, &form.descriptor), &bitmap(&folder, &form.descriptor));

@@ -14,6 +14,7 @@ mod outputs;
 mod packs;
 mod protection;
 mod secrets;
+mod targets;
 mod toolkit;
 mod views;
 mod zips;

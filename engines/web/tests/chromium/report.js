@@ -1,7 +1,7 @@
 // Opens the example in a frame and, once it is done, posts what it shows to the test's server.
 
 const frame = document.body.appendChild(document.createElement("iframe"));
-frame.src = "index.html";
+frame.src = `index.html${location.search}`;
 while (frame.contentDocument?.body?.ariaBusy !== "false") {
   await new Promise(requestAnimationFrame);
 }
