@@ -36,6 +36,8 @@ pub struct Config {
     pub cooker: Option<Arc<dyn CookOnDemand>>,
     /// Whether a profile with no cooker is meant, so that it gets no warning.
     pub expects_sources: bool,
+    /// Whether what loaders [warn of](crate::Context::warn) is left out of the log.
+    pub is_quiet: bool,
     pub(crate) kind_budgets: Vec<(&'static KindVtable, u64)>,
     /// With the name of its type.
     pub(crate) strategy: (Box<dyn Strategy>, &'static str),
@@ -69,6 +71,7 @@ impl Default for Config {
             profile: None,
             cooker: None,
             expects_sources: false,
+            is_quiet: false,
             kind_budgets: Vec::new(),
             strategy: (Box::new(Adaptive::new()), std::any::type_name::<Adaptive>()),
         }

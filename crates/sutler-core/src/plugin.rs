@@ -22,7 +22,7 @@ pub use any_asset::{AnyAsset, AnyValue};
 pub use asset::{Asset, Ref};
 pub use context::Context;
 pub(crate) use context::SlowFiles;
-pub(crate) use environment::{Environment, Host, setting_fingerprint};
+pub(crate) use environment::{Environment, Host, LoadOptions, setting_fingerprint};
 pub use info::{FileUse, Info, Input};
 pub use key::{AsKey, Key};
 pub use kind::{AnyKind, Kind};

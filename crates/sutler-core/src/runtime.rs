@@ -36,7 +36,7 @@ use crate::diagnostics::{HitCounts, Stats};
 use crate::error::Result;
 use crate::events::Observers;
 use crate::eviction::Evictor;
-use crate::plugin::{Environment, Kind, Registry, vtable};
+use crate::plugin::{Environment, Kind, LoadOptions, Registry, vtable};
 use crate::prefetch::{Planner, Prefetcher};
 use crate::priority::Priority;
 use crate::scheduler::{RequestedPriority, Target};
@@ -68,16 +68,16 @@ pub(crate) struct Runtime {
 
 impl Runtime {
     pub(crate) fn new(config: Config, registry: Registry) -> Result<Arc<Self>> {
-        let Config { tree, threads, time_slice, clock, watch, profile, cooker, .. } = config;
+        let Config { tree, threads, time_slice, clock, .. } = config;
         let pool = tree.pool().clone();
-        let env = Environment::new(
-            tree,
-            registry,
-            profile,
-            cooker,
-            config.expects_sources,
-            watch.is_some(),
-        )?;
+        let options = LoadOptions {
+            profile: config.profile,
+            cooker: config.cooker,
+            expects_sources: config.expects_sources,
+            is_watching: config.watch.is_some(),
+            is_quiet: config.is_quiet,
+        };
+        let env = Environment::new(tree, registry, options)?;
         Ok(Arc::new_cyclic(|this: &Weak<Self>| {
             let mut coordinator = Coordinator::new(this.clone(), pool.clone(), threads > 0);
             coordinator.diagnostics.set_strategy(config.strategy.1);

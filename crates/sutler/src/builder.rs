@@ -175,6 +175,13 @@ impl Builder {
         self
     }
 
+    /// Leaves what loaders [warn of](Context::warn) out of the log. It is for a tool that loads files
+    /// which the user has not asked about, or that reports [`Info::warnings`](crate::Info::warnings).
+    pub fn quiet(mut self) -> Self {
+        self.config.is_quiet = true;
+        self
+    }
+
     /// Says which block formats the GPU takes, as [`Assets::set_device_formats`] does.
     pub fn device_formats(mut self, families: &[GpuFamily]) -> Self {
         self.device_formats = Some(families.into());

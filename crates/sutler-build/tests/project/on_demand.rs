@@ -192,6 +192,7 @@ fn a_changed_rule_or_use_reloads_the_images_that_it_bears_on() {
     // The model is not even loaded.
     studio.save("hut/hut.mtl", BUMPS);
     run_until(&assets, || bumps.revision() != revisions.1);
+    assert_eq!(bumps.read().role(), Some(ImageRole::Normal));
     let pack = built_apart(&studio, "desktop");
     assert_eq!(facts(&assets, "bitmap hut/bumps.png"), facts(&pack, "bitmap hut/bumps.png"));
     assert_eq!(ship.revision(), revisions.0);

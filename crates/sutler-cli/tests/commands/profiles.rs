@@ -10,9 +10,12 @@ fn a_folder_is_inspected_and_drawn_as_its_profile_ships_it() {
     let (game, out) = (game(), tempfile::tempdir().unwrap());
     let at = |name: &str| out.path().join(name).display().to_string();
     let desktop = format!("--profile desktop --cache {}", at("cache"));
+    fs::write(game.path().join("other.obj"), "mtllib lost.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3")
+        .unwrap();
     let folder = done(&game, &format!("{SKY} {desktop} --preview {}", at("folder.png")));
     assert!(folder.last(&["format"])[0].as_str().unwrap().to_lowercase().starts_with("bc"));
-    assert_eq!(folder.err, "");
+    assert_eq!(folder.err, "", "the faults of other files are not told");
+    fs::remove_file(game.path().join("other.obj")).unwrap();
 
     let build = done(&game, &format!("build -o {} {desktop} --json", at("game.pak")));
     assert_eq!(build.last(&["reused"])[0], 1);

@@ -388,7 +388,9 @@ impl<'a> Context<'a> {
     /// [`Invalid`](ErrorKind::Invalid) a fault of the file that the loader made up for, and
     /// [`Unsupported`](ErrorKind::Unsupported) something in it that is ignored.
     pub fn warn(&mut self, warning: Error) {
-        log::warn!(target: "sutler", "\"{}\" {}", self.body(), warning.message());
+        if !self.env.is_quiet {
+            log::warn!(target: "sutler", "\"{}\" {}", self.body(), warning.message());
+        }
         self.usage.details.warnings.push(warning);
     }
 

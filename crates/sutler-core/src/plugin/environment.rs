@@ -18,25 +18,30 @@ pub(crate) struct Environment {
     pub(crate) live_settings: LiveSettings,
     pub(crate) on_demand: OnDemand,
     pub(super) is_watching: bool,
+    pub(super) is_quiet: bool,
     /// Whether a monitor wants loads timed in their parts.
     pub(crate) is_timed: AtomicBool,
 }
 
+/// The part of a manager's configuration that its loads go by.
+pub(crate) struct LoadOptions {
+    pub(crate) profile: Option<String>,
+    pub(crate) cooker: Option<Arc<dyn CookOnDemand>>,
+    pub(crate) expects_sources: bool,
+    pub(crate) is_watching: bool,
+    pub(crate) is_quiet: bool,
+}
+
 impl Environment {
-    pub(crate) fn new(
-        tree: Tree,
-        registry: Registry,
-        profile: Option<String>,
-        cooker: Option<Arc<dyn CookOnDemand>>,
-        expects_sources: bool,
-        is_watching: bool,
-    ) -> Result<Self> {
+    pub(crate) fn new(tree: Tree, registry: Registry, options: LoadOptions) -> Result<Self> {
+        let LoadOptions { profile, cooker, expects_sources, is_watching, is_quiet } = options;
         registry.pipelines.check_names()?;
         let asks_for_forms = profile.is_some() && !expects_sources;
         let live_settings = LiveSettings::new(&tree, registry.schema.clone(), profile)?;
         let is_expected = asks_for_forms && live_settings.last_read().profile_needs_a_build();
         let on_demand = OnDemand::new(cooker, is_expected);
-        Ok(Self { tree, registry, live_settings, on_demand, is_watching, is_timed: false.into() })
+        let is_timed = false.into();
+        Ok(Self { tree, registry, live_settings, on_demand, is_watching, is_quiet, is_timed })
     }
 
     pub(crate) fn of(owner: &dyn Owner) -> &Self {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use sutler::cook::Shipped;
 use sutler::vfs::packing::PrecompressedEntry;
 use sutler::vfs::{Path, Placement, Tree};
-use sutler::{Error, ErrorKind, Pool, Result, Settings};
+use sutler::{Builder, Error, ErrorKind, Pool, Result, Settings};
 
 use super::snapshot::Snapshot;
 use super::{Options, below};
@@ -103,7 +103,8 @@ impl CookedFolder {
     }
 
     fn take_snapshot(&self, last: Option<&Snapshot>) -> Result<Snapshot> {
-        let mut project = Project::open(&self.root)?;
+        // Its scans load files that the game never asks for.
+        let mut project = Project::open(&self.root)?.kinds(Builder::quiet);
         if let Some(set_up) = &self.options.set_up {
             project = set_up(project);
         }
