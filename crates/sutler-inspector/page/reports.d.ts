@@ -43,7 +43,7 @@ interface Form extends Named {
 }
 interface Shipped {
   can_cook: boolean; profiles: string[]; profile: string | null; game_profile: string | null;
-  stamp: string | null; forms: Form[]; error: Explained | null;
+  stamp: string | null; forms: (Form | Named)[]; error: Explained | null;
 }
 
 interface Setting {

@@ -119,16 +119,18 @@ fn a_folder_with_a_profile_loads_as_its_pack_does() {
     let studio = studio();
     studio.save("ui/a.png", png(9, 7, 1)).save("ui/b.png", png(5, 8, 2));
     studio.rules("[[rule]]\nfiles = 'ui/**'\natlas = 'ui'\n[profiles.web]\nmax_size = 64");
-    for profile in ["desktop", "web"] {
+    for profile in ["desktop", "android", "web"] {
         let (folder, pack) =
             (game(&studio, profile).build().unwrap(), built_apart(&studio, profile));
-        for image in ["ship.png", "hut/wood.png", "hut/bumps.png{Linear}", "ui/a.png"] {
+        for image in ["ship.png", "hut/wood.png", "hut/bumps.png{Linear}"] {
             assert!(texture(&folder, image) == texture(&pack, image), "{profile} {image}");
         }
-        for asset in ["bitmap hut/bumps.png", "scene hut/hut.obj", "sprite ui/b.png"] {
+        for asset in
+            ["bitmap hut/bumps.png", "scene hut/hut.obj", "bitmap ui/a.png", "sprite ui/b.png"]
+        {
             assert_eq!(facts(&folder, asset), facts(&pack, asset), "{profile} {asset}");
         }
-        assert!(profile != "desktop" || texture(&folder, "ship.png").0.is_compressed());
+        assert!(profile == "web" || texture(&folder, "ship.png").0.is_compressed());
         let ship = folder.load::<Bitmap>("ship.png").unwrap().info();
         assert_eq!(ship.mount(), folder.tree().mounts().pop());
     }

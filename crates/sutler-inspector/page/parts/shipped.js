@@ -56,7 +56,9 @@ export function shipped(asset, settings) {
   if (!reply.can_cook) {
     return h("p.muted", null, "The game loads this image from its source. To see what ships, give its builder ", h("code", null, "cook_on_demand"), ", or run ", h("code", null, "sutler serve"), ".");
   }
-  const { profile, game_profile, profiles, forms, error } = reply;
+  const { profile, game_profile, profiles, error } = reply;
+  // A sprite in an atlas has only a role. Its pixels are the page's.
+  const forms = reply.forms.filter((form) => "format" in form);
   const index = Math.min(choices.form, forms.length - 1);
   const chooseProfile = (/** @type {string} */ name) => {
     choices.profile = name;
