@@ -146,20 +146,20 @@ test("settings are saved with their comments, and never over a newer edit", asyn
   await expect(page.getByLabel("wrap")).toBeFocused();
   await page.getByLabel("wrap").selectOption("not set");
   await expect.poll(() => project.read("sutler.toml", "utf8")).toBe(saved);
-  await page.getByLabel("filter").selectOption("pixel");
-  await expect(page.getByLabel("filter").locator(":checked")).toHaveText("pixel (inherited)");
+  await page.getByLabel("filter", { exact: true }).selectOption("pixel");
+  await expect(page.getByLabel("filter", { exact: true }).locator(":checked")).toHaveText("pixel (inherited)");
 
   await tab(page, "Settings");
   await page.route("**/api/settings", (route) => {
     if (route.request().method() === "POST") project.write("sutler.toml", `${saved}# Mine\n`);
     return route.continue();
   });
-  await page.getByLabel("filter").selectOption("smooth");
+  await page.getByLabel("filter", { exact: true }).selectOption("smooth");
   await expect(page.getByRole("status")).toContainText("nothing was saved");
-  await expect(page.getByLabel("filter")).toHaveValue("pixel");
+  await expect(page.getByLabel("filter", { exact: true })).toHaveValue("pixel");
   await expect(region(page, "sutler.toml")).toContainText("# Mine");
   await page.unrouteAll();
-  await page.getByLabel("filter").selectOption("smooth");
+  await page.getByLabel("filter", { exact: true }).selectOption("smooth");
   await expect.poll(() => project.read("sutler.toml", "utf8")).toBe(`${saved.replace("pixel", "smooth")}# Mine\n`);
 });
 
@@ -195,7 +195,7 @@ test("what is being typed outlasts an editor's save, and does not replace it uns
   await page.keyboard.type("64\n");
   await expect.poll(saved).toBe("max_size = 64\n");
 
-  const filter = page.getByLabel("filter");
+  const filter = page.getByLabel("filter", { exact: true });
   await filter.click();
   await edit('filter = "smooth"\n');
   await expect(filter).toHaveValue("");
@@ -359,6 +359,8 @@ test("a port in use is a clear error", async ({ start, project }) => {
 
 test("an image is compared with what a profile ships, which follows its quality and role", async ({ page, start, project }) => {
   project.write("photo.jpg", fs.readFileSync(`${checkout}/crates/sutler-cli/sample/images/sky.jpg`));
+  // The example's rules make every image pixel art, which stays lossless.
+  project.write("sutler.toml", "");
   await serve(page, start, "--cache", "cache");
   await choose(page, "photo.jpg");
   const ships = region(page, "What ships");
