@@ -367,7 +367,6 @@ test("an image is compared with what a profile ships, which follows its quality 
   const fact = (name) => ships.locator(`dt:text-is("${name}") + dd`);
   const picture = (name) => ships.getByRole("img", { name });
   const hash = async (name) => (await pixelsOf(picture(name))).hash;
-  const decibels = async () => parseFloat(await fact("Error").textContent());
   const enterQuality = async (quality) => {
     await ships.getByLabel("quality").fill(quality);
     await ships.getByLabel("quality").press("Enter");
@@ -377,7 +376,8 @@ test("an image is compared with what a profile ships, which follows its quality 
   await expect(fact("Format")).toHaveText(/^BC/i);
   await expect(fact("Role")).toHaveText("color");
   await expect.poll(async () => (await hash("Source")) && hash("Shipped")).toBeDefined();
-  const [source, usual, usualDecibels] = [await hash("Source"), await hash("Shipped"), await decibels()];
+  await expect(fact("Error")).toHaveText(/^[\d.]+ dB/);
+  const [source, usual] = [await hash("Source"), await hash("Shipped")];
   expect(usual).not.toBe(source);
   expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
 
@@ -390,10 +390,11 @@ test("an image is compared with what a profile ships, which follows its quality 
   expect(await picture("Shipped").evaluate((image) => image.width / image.naturalWidth)).toBe(8);
 
   await enterQuality("100");
-  await expect.poll(decibels).toBeGreaterThan(usualDecibels);
-  await expect.poll(async () => (await hash("Shipped")) ?? usual).not.toBe(usual);
-
+  await expect(fact("Error")).toHaveText(/^none/);
+  await expect.poll(() => hash("Shipped")).toBe(source);
   await enterQuality("");
+  await expect.poll(() => hash("Shipped")).toBe(usual);
+
   await ships.getByLabel("role").selectOption("interface");
   await expect(fact("Role")).toHaveText("interface");
   expect(project.read("sutler.toml", "utf8")).toContain('role = "interface"');
