@@ -44,7 +44,7 @@ pub enum FindingKind {
     Malformed,
     /// It uses a feature that Sutler lacks.
     Unsupported,
-    /// An image is stored in another format than its rule asks for, which could not hold it.
+    /// An image is stored losslessly, as no block format can hold it.
     LeftLossless,
     /// An image does not fit the atlas that its rule names.
     LeftOutOfAtlas,

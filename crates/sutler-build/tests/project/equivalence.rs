@@ -106,7 +106,7 @@ const IMAGES: [&str; 6] =
     ["ship.png", "wood.png", "hut/wood.png", "hut/wood2.png", "hut/old/wood.png", "hut/old/x.png"];
 const OTHERS: [&str; 7] =
     ["hut/hut.mtl", "a.wgsl", "b.wgsl", "a.baked", "b.baked", "run.anim.xml", "notes.json"];
-const SETTINGS: [&str; 15] = [
+const SETTINGS: [&str; 17] = [
     "mips = 'ready'",
     "mips = 'none'",
     "max_size = 4",
@@ -115,6 +115,8 @@ const SETTINGS: [&str; 15] = [
     "wrap = 'repeat'",
     "custom.tint = 'red'",
     "compression = 'bc1'",
+    "compression = 'auto'",
+    "role = 'cutout'",
     "atlas = 'all'",
     "keep_source = true",
     "cook = false",

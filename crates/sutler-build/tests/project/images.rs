@@ -2,25 +2,24 @@
 
 use std::sync::Arc;
 
-use sutler::PixelFormat::{self, *};
-use sutler::{Assets, Bitmap, ColorSpace, ErrorKind, Scene, Sprite, Texture};
-use sutler_build::{FindingKind, Report};
+use sutler::PixelFormat::*;
+use sutler::{Assets, ColorSpace, ErrorKind, Scene, Sprite, Texture};
 
 use crate::studio::*;
 
 const SIDE: u32 = 16;
 
 /// An image whose columns alternate between two pixels.
-fn stripes(pair: [[u8; 4]; 2]) -> Vec<u8> {
+pub(crate) fn stripes(pair: [[u8; 4]; 2]) -> Vec<u8> {
     png_of(SIDE, SIDE, &pair.as_flattened().repeat((SIDE * SIDE / 2) as usize))
 }
 
 /// Its red averages to 128 as data, and to 162 as colour.
-fn normals() -> Vec<u8> {
+pub(crate) fn normals() -> Vec<u8> {
     stripes([[38, 128, 218, 255], [218, 128, 218, 255]])
 }
 
-fn cut_out() -> Vec<u8> {
+pub(crate) fn cut_out() -> Vec<u8> {
     stripes([[200, 100, 40, 255], [40, 100, 200, 0]])
 }
 
@@ -39,12 +38,18 @@ fn encode_png(
     bytes
 }
 
+/// A 4×4 grey PNG of 16 bits.
+pub(crate) fn heights() -> Vec<u8> {
+    let heights: Vec<_> = (0..16_u16).flat_map(|at| (30_000 + at).to_be_bytes()).collect();
+    encode_png(|encoder| encoder.set_depth(png::BitDepth::Sixteen), &[&heights])
+}
+
 fn animated_png() -> Vec<u8> {
     encode_png(|encoder| encoder.set_animated(2, 0).unwrap(), &[&[10; 16], &[200; 16]])
 }
 
 /// A 4×4 DDS of one Direct3D 9 format, with every pixel alike.
-fn float_dds(format: u32, pixel: &[f32]) -> Vec<u8> {
+pub(crate) fn float_dds(format: u32, pixel: &[f32]) -> Vec<u8> {
     let mut header = [0; 32];
     header[..5].copy_from_slice(&[u32::from_le_bytes(*b"DDS "), 124, 0x1007, 4, 4]);
     header[19..22].copy_from_slice(&[32, 4, format]);
@@ -72,7 +77,7 @@ pub(crate) fn glb(material: &str, image: &[u8]) -> Vec<u8> {
 }
 
 /// With a model whose material has these lines.
-fn with_model(material: &str) -> Studio {
+pub(crate) fn with_model(material: &str) -> Studio {
     let studio = Studio::new();
     studio.save("m.obj", format!("mtllib m.mtl\nusemtl m\n{}", grid(1)));
     studio.save("m.mtl", format!("newmtl m\n{material}\n"));
@@ -80,18 +85,18 @@ fn with_model(material: &str) -> Studio {
 }
 
 #[track_caller]
-fn texture(assets: &Assets, key: &str) -> Arc<Texture> {
+pub(crate) fn texture(assets: &Assets, key: &str) -> Arc<Texture> {
     assets.load::<Texture>(key).unwrap().snapshot()
 }
 
 /// The first pixel of a level.
-fn corner(texture: &Texture, level: u32) -> [u8; 4] {
+pub(crate) fn corner(texture: &Texture, level: u32) -> [u8; 4] {
     texture.surface(level, 0).unwrap().to_rgba8()[..4].try_into().unwrap()
 }
 
 /// In every level, but for what blocks round away.
 #[track_caller]
-fn assert_close(found: &Texture, wanted: &Texture, tolerance: u8, case: &str) {
+pub(crate) fn assert_close(found: &Texture, wanted: &Texture, tolerance: u8, case: &str) {
     let outline = |it: &Texture| (it.width(), it.levels(), it.color_space(), it.original_size());
     assert_eq!(outline(found), outline(wanted), "{case}");
     for (found, wanted) in found.surfaces().zip(wanted.surfaces()) {
@@ -102,7 +107,7 @@ fn assert_close(found: &Texture, wanted: &Texture, tolerance: u8, case: &str) {
 }
 
 #[track_caller]
-fn assert_needs_rule(assets: &Assets, key: &str, rule: &str) {
+pub(crate) fn assert_needs_rule(assets: &Assets, key: &str, rule: &str) {
     let error = assets.load::<Texture>(key).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::CookedOnly, "{error}");
     assert!(error.remedy().unwrap().contains(rule), "{error}");
@@ -110,11 +115,6 @@ fn assert_needs_rule(assets: &Assets, key: &str, rule: &str) {
 
 fn has_source(assets: &Assets, path: &str) -> bool {
     assets.tree().file(path).unwrap().has_source()
-}
-
-fn fallbacks(report: &Report) -> Vec<&str> {
-    let findings = report.findings.iter().filter(|it| it.kind == FindingKind::LeftLossless);
-    findings.map(|finding| finding.path.as_str()).collect()
 }
 
 #[test]
@@ -279,109 +279,12 @@ fn with_any_rules_and_flags_a_pack_gives_the_folders_values_or_names_a_rule() {
 }
 
 #[test]
-fn a_format_that_cannot_hold_an_image_gives_way_to_one_that_can() {
-    let heights: Vec<_> = (0..16_u16).flat_map(|at| (30_000 + at).to_be_bytes()).collect();
-    let heights = encode_png(|encoder| encoder.set_depth(png::BitDepth::Sixteen), &[&heights]);
-    let (colour, grey) = (stripes([[200, 40, 40, 255]; 2]), stripes([[90, 90, 90, 255]; 2]));
-    let faint = stripes([[171, 103, 34, 100]; 2]);
-    let cases: [(&str, &str, Vec<u8>, PixelFormat); 18] = [
-        ("bc1", "opaque.png", colour.clone(), Bc1),
-        ("bc1", "cut.png", cut_out(), Bc1),
-        ("bc1", "faint.png", faint.clone(), Bc3),
-        ("bc1", "cut.data.png", cut_out(), Bc3),
-        ("bc4", "grey.png", grey, Bc4),
-        ("bc4", "colour.data.png", colour.clone(), Bc7),
-        ("bc4", "faint.png", stripes([[90, 90, 90, 100]; 2]), Bc7),
-        ("bc5", "normals.png", normals(), Bc5),
-        ("bc5", "colour.data.png", colour, Bc7),
-        ("bc5", "heights.data.png", stripes([[128, 128, 255, 9]; 2]), Bc7),
-        ("bc6h", "faint.png", faint, Bc7),
-        ("bc6h", "sun.dds", float_dds(116, &[900.0, 2.0, 0.0, 1.0]), Bc6h),
-        ("bc6h", "negative.dds", float_dds(116, &[-1.0, 2.0, 0.0, 1.0]), Rgba32Float),
-        ("bc6h", "brighter.dds", float_dds(116, &[1e6, 2.0, 0.0, 1.0]), Rgba32Float),
-        ("bc6h", "depth.dds", float_dds(114, &[1234.567]), R32Float),
-        ("bc6h", "heights.png", heights.clone(), Rgba16),
-        ("bc7", "heights.png", heights, Rgba16),
-        ("bc7", "sun.dds", float_dds(116, &[900.0, 2.0, 0.0, 1.0]), Rgba32Float),
-    ];
-    let (studio, mut rules) = (Studio::new(), String::new());
-    for (asked, name, file, _) in &cases {
-        studio.save(&format!("{asked}/{name}"), file);
-        rules += &format!("[[rule]]\nfiles = '{asked}/{name}'\ncompression = '{asked}'\n");
-    }
-    let report =
-        studio.rules(&(rules + "[[rule]]\nfiles = '*.data.*'\ncolor_space = 'linear'")).build();
-    let (folder, pack) = (studio.open(&["assets"]), studio.shipped());
-    for (asked, name, _, format) in cases {
-        let path = format!("{asked}/{name}");
-        let [source, cooked] =
-            [&folder, &pack].map(|it| it.load::<Bitmap>(&path).unwrap().snapshot());
-        let is_as_asked = format.to_string().eq_ignore_ascii_case(asked);
-        assert_eq!(cooked.format(), format, "{path}");
-        assert_eq!(fallbacks(&report).contains(&path.as_str()), !is_as_asked, "{path}");
-        if !format.is_compressed() {
-            assert_eq!(cooked.pixels(), source.pixels(), "{path}");
-        } else if !is_as_asked {
-            assert_close(&texture(&pack, &path), &texture(&folder, &path), 8, &path);
-        }
-    }
-}
-
-#[test]
-fn blocks_keep_two_colours_whose_channels_have_the_same_sum() {
-    let studio = Studio::new();
-    studio.save("a.png", stripes([[255, 0, 0, 255], [0, 255, 0, 255]]));
-    for format in ["bc1", "bc2", "bc3", "bc7"] {
-        let _ = studio.rules(&format!("compression = '{format}'")).build();
-        let [folder, pack] = [studio.open(&["assets"]), studio.shipped()];
-        assert_close(&texture(&pack, "a.png"), &texture(&folder, "a.png"), 4, format);
-    }
-}
-
-#[test]
-fn what_a_format_drops_for_one_use_is_not_given_to_another() {
-    let studio = with_model("map_Kd grey.png");
-    studio.save("cut.png", cut_out()).save("normals.png", normals()).save("sky.png", normals());
-    studio.save("grey.png", stripes([[90, 90, 90, 255]; 2]));
-    let rules = [("cut", "bc1"), ("normals", "bc5"), ("sky", "bc6h"), ("grey", "bc4")].map(
-        |(name, format)| format!("[[rule]]\nfiles = '{name}.png'\ncompression = '{format}'\n"),
-    );
-    assert_eq!(fallbacks(&studio.rules(&rules.concat()).build()), ["grey.png"]);
-    let pack = studio.shipped();
-    assert_eq!(texture(&pack, "grey.png").color_space(), ColorSpace::Srgb);
-    assert!(corner(&texture(&pack, "normals.png{Linear}"), 1)[0].abs_diff(128) <= 1);
-    assert_needs_rule(&pack, "normals.png", "color_space = \"linear\"");
-    assert_needs_rule(&pack, "sky.png{Linear}", "color_space = \"linear\"");
-    assert_needs_rule(&pack, "cut.png{Linear}", "color_space = \"linear\"");
-    assert_needs_rule(&pack, "cut.png{Opaque}", "also_cook = [\"{Opaque}\"]");
-
-    let _ = studio.rules("compression = 'bc1'\nalso_cook = ['{Opaque}']").build();
-    let (folder, pack, key) = (studio.open(&["assets"]), studio.shipped(), "cut.png{Opaque}");
-    assert_close(&texture(&pack, key), &texture(&folder, key), 6, key);
-}
-
-#[test]
-fn a_map_whose_alpha_its_material_ignores_is_cooked_as_opaque_too() {
-    let studio = with_model("map_Kd a.png");
-    let color = r#""pbrMetallicRoughness":{"baseColorTexture":{"index":0}}"#;
-    studio.save("a.png", normals()).save("opaque.glb", glb(color, &cut_out()));
-    studio.save("mask.glb", glb(&format!(r#"{color},"alphaMode":"MASK""#), &cut_out()));
-    assert_eq!(fallbacks(&studio.rules("compression = 'bc1'").build()), ["opaque.glb"]);
-    assert_eq!(fallbacks(&studio.save("a.png", cut_out()).build()), ["a.png", "opaque.glb"]);
-    let (folder, pack) = (studio.open(&["assets"]), studio.shipped());
-    for key in ["a.png{Opaque}", "opaque.glb#image0{Opaque}"] {
-        assert_close(&texture(&pack, key), &texture(&folder, key), 6, key);
-    }
-    assert_eq!(texture(&pack, "mask.glb#image0").format(), Bc1);
-}
-
-#[test]
 fn an_opaque_material_shows_the_colour_of_transparent_pixels() {
     let studio = with_model("map_Kd a.png");
     let color = r#""pbrMetallicRoughness":{"baseColorTexture":{"index":0}}"#;
     studio.save("a.png", cut_out()).save("e.glb", glb(color, &cut_out()));
     studio.save("x.model.xml", "<model><material name='m' texture='a.png'/></model>");
-    for rules in ["", "compression = 'bc1'", "max_size = 8", "atlas = 'all'\ncompression = 'bc1'"] {
+    for rules in ["", "compression = 'bc3'", "max_size = 8", "atlas = 'all'\ncompression = 'bc3'"] {
         let _ = studio.rules(rules).build();
         for assets in [studio.open(&["assets"]), studio.shipped()] {
             for name in ["m.obj", "e.glb", "x.model.xml"] {
@@ -391,22 +294,6 @@ fn an_opaque_material_shows_the_colour_of_transparent_pixels() {
             }
         }
     }
-}
-
-#[test]
-fn an_atlas_takes_a_format_that_holds_all_of_its_sprites() {
-    let studio = Studio::new();
-    studio.save("a.png", cut_out());
-    let page_format = |compression: &str, culprits: &[&str]| {
-        let report = studio.rules(&format!("atlas = 'ui'\ncompression = '{compression}'")).build();
-        assert_eq!(fallbacks(&report), culprits);
-        studio.shipped().load::<Sprite>("a.png").unwrap().read().texture().read().format()
-    };
-    assert_eq!(page_format("bc1", &[]), Bc1);
-    assert_needs_rule(&studio.shipped(), "a.png{Linear}", "color_space");
-    studio.save("b.png", stripes([[171, 103, 34, 100]; 2]));
-    assert_eq!(page_format("bc1", &["b.png"]), Bc3);
-    assert_eq!([page_format("bc5", &["a.png"]), page_format("bc6h", &["a.png"])], [Bc7; 2]);
 }
 
 /// The stored pack is never made again: a change that fails here needs a new format.

@@ -5,6 +5,8 @@ mod atlases;
 mod basis;
 mod blocks;
 mod checking;
+mod compression_auto;
+mod compression_rules;
 mod constants;
 #[cfg(unix)]
 mod converters;

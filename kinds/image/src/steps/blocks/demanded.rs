@@ -90,7 +90,9 @@ fn misfit(compression: Compression, bitmap: &Bitmap, usage: ImageUse) -> Result<
     let channels = Channels::of(bitmap);
     Ok(Some(match compression {
         Compression::Bc1 if channels.is_opaque => return Ok(None),
-        Compression::Bc1 if !channels.has_binary_alpha => "it has alpha between none and full".into(),
+        Compression::Bc1 if !channels.has_binary_alpha => {
+            "it has alpha between none and full".into()
+        }
         Compression::Bc1 if usage == ImageUse::Color => return Ok(None),
         Compression::Bc1 => format!("it is used as {usage}, which counts where alpha is zero too"),
         _ if !channels.is_opaque => "it has alpha".into(),

@@ -81,7 +81,8 @@ fn convert(
     let mut result = Bitmap::from_surfaces(width, height, format, source.shape(), surfaces)?
         .with_metadata_of(source);
     let (before, after) = (tone_mapped(source, linear)?, tone_mapped(&result, |value| value)?);
-    let squares = before.iter().zip(&after).map(|(before, after)| f64::from(before - after).powi(2));
+    let squares =
+        before.iter().zip(&after).map(|(before, after)| f64::from(before - after).powi(2));
     let psnr = -10.0 * (squares.sum::<f64>() / before.len() as f64).log10() as f32;
     result.metadata.psnr = Some(psnr).filter(|psnr| psnr.is_finite());
     Ok(result)
