@@ -184,6 +184,8 @@ fn an_atlas_takes_a_format_only_if_it_holds_all_of_its_sprites() {
     assert_needs_rule(&studio.shipped(), "a.png{Linear}", "color_space");
     studio.save("b.png", faint());
     assert_eq!(["bc3", "astc6x6", "auto"].map(page_format), [Bc3, Astc6x6, Rgba8]);
-    assert!(errors(with("bc1")).iter().any(|(_, text)| text.contains("b.png")));
-    assert!(errors(with("bc6h"))[0].1.contains("cannot hold an atlas"));
+    assert_eq!(failed(with("bc1")), ["b.png"]);
+    studio.save("a.png", colour()).save("b.png", grey());
+    let left_out = ["a.png", "b.png"].map(|path| ("warning", path, "cannot hold it as bc6h"));
+    assert_findings(&with("bc6h").build().findings, &left_out);
 }

@@ -149,9 +149,9 @@ fn each_block_compression_keeps_the_picture_and_has_all_its_levels() {
         format!("[[rule]]\nfiles = '{name}*'\ncompression = '{name}'\ncolor_space = 'linear'\n")
     };
     studio.save("bc7-odd.png", png(9, 8, 1)).rules(&formats.map(rule).concat());
-    assert_findings(&studio.build().findings, &[("warning", "bc7-odd.png", "multiples of 4")]);
+    assert_findings(&studio.build().findings, &[]);
     let pack = studio.shipped();
-    assert_eq!(pack.load::<Texture>("bc7-odd.png").unwrap().read().format(), Rgba8);
+    assert_eq!(pack.load::<Texture>("bc7-odd.png").unwrap().read().format(), Bc7);
     for (name, format, channels) in formats {
         let texture = pack.load::<Texture>(format!("{name}.png")).unwrap().snapshot();
         assert_eq!((texture.format(), texture.levels()), (format, 7));

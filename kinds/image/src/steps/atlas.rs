@@ -58,11 +58,6 @@ impl BatchStep for Atlas {
     fn run(&self, batch: &Batch<'_>, settings: &PageSettings) -> LoadResult<()> {
         let is_format = |it: &Compression| !matches!(it, Compression::None | Compression::Auto);
         let (files, compression) = (batch.files(), settings.compression.filter(is_format));
-        if compression == Some(Compression::Bc6h) {
-            let error =
-                Error::unsupported("bc6h cannot hold an atlas, whose pages are 8-bit colour");
-            return Err(error.in_file(&files[0]).with_remedy("give it another compression").into());
-        }
         let pages = Pages {
             side: settings.atlas_size.unwrap_or(DEFAULT_SIDE),
             compression,
@@ -85,20 +80,34 @@ impl Pages {
     /// The size of the context's image, or none if it cannot go on a page.
     fn measure(&self, context: &mut BuildContext<'_>) -> LoadResult<Option<[u32; 2]>> {
         let bitmap = load(context)?;
+        if let Some((cause, remedy)) = self.misfit(&bitmap, context) {
+            let warning = Error::unsupported(format!("it is left out of its atlas, {cause}"));
+            let remedy = format!("{remedy}, or give it atlas = \"default\"");
+            context.warn_as("left_out_of_atlas", warning.with_remedy(remedy));
+            return Ok(None);
+        }
+        Ok(Some([bitmap.width(), bitmap.height()]))
+    }
+
+    /// Why an image cannot go on a page, and what would let it.
+    fn misfit(&self, bitmap: &Bitmap, context: &mut BuildContext<'_>) -> Option<(String, &str)> {
         let (size, side) = ([bitmap.width(), bitmap.height()], self.side);
         if layout::cell(size, self.block).iter().any(|&own| own > side)
             || (bitmap.format(), bitmap.shape(), bitmap.levels())
                 != (PixelFormat::Rgba8, Shape::Single, 1)
         {
-            let cause = format!(
-                "it is left out of its atlas, whose pages are one level of RGBA8 and {side}×{side}"
-            );
-            let remedy = "raise atlas_size, or give it atlas = \"default\"";
-            let warning = Error::new(ErrorKind::Unsupported, cause).with_remedy(remedy);
-            context.warn_as("left_out_of_atlas", warning);
-            return Ok(None);
+            let cause = format!("whose pages are one level of RGBA8 and {side}×{side}");
+            return Some((cause, "raise atlas_size"));
         }
-        Ok(Some(size))
+        let compression = self.compression?;
+        let is_for_colour =
+            !matches!(compression, Compression::Bc4 | Compression::Bc5 | Compression::Bc6h);
+        let usage = uses::use_with("", bitmap, &context.settings());
+        if is_for_colour && blocks::uses_served(compression, bitmap, usage).is_ok() {
+            return None;
+        }
+        let cause = format!("whose pages cannot hold it as {compression}");
+        Some((cause, "give the atlas another compression"))
     }
 
     /// Stores the context's page, and for each of its sprites where to cut that from.

@@ -18,7 +18,8 @@ const ASTC: [PixelFormat; 5] = {
     use PixelFormat::*;
     [Astc12x12, Astc8x8, Astc6x6, Astc5x5, Astc4x4]
 };
-/// An image stays lossless if even the best candidate has this many times the error that is allowed.
+/// An image stays lossless if even the best candidate has this much visible error. A lower quality
+/// raises it, but a higher one does not lower it, as that would multiply the video memory.
 const HOPELESS: f32 = 3.0;
 /// The root mean square angle, in radians, by which rebuilding may turn a normal map's normals.
 const MAX_TURN: f32 = 0.02;
@@ -163,7 +164,7 @@ impl Choice<'_> {
         }
         let is_hopeless = low == best
             && self.target.family != GpuFamily::Etc2
-            && self.visible_error(candidates[best])? > HOPELESS * tolerance;
+            && self.visible_error(candidates[best])? > HOPELESS * tolerance.max(1.0);
         Ok((!is_hopeless).then_some(candidates[low]))
     }
 
