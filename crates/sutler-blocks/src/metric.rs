@@ -6,8 +6,12 @@ use std::ops::AddAssign;
 use crate::Image;
 use crate::masking::{noise, threshold};
 
-/// An error that a whole block shares shows as a band or a tile, so it counts this much more.
-const MEAN_WEIGHT: f32 = 2.0;
+/// An error that a whole area shares hardly shows, so a block's mean error counts this much.
+const MEAN_WEIGHT: f32 = 0.4;
+/// A step in that error from one block to the next shows as a band or a tile.
+const STEP_WEIGHT: f32 = 1.0;
+/// How much of a step in the image itself can be added to it unseen.
+const EDGE_SHARE: f32 = 0.15;
 /// The eye resolves hue less finely than brightness.
 const CHROMA_WEIGHT: f32 = 0.4;
 
@@ -30,25 +34,34 @@ impl Metric {
     /// powers, so that a damaged part is not lost in the mean.
     pub fn visible_error(self, source: &Image<'_>, decoded: &Image<'_>) -> f32 {
         let ([columns, rows], mut sum) = (source.blocks(), 0.0);
+        // The row above, which the blocks of this row replace one by one.
+        let mut latest = Vec::<Block>::with_capacity(columns);
         for row in 0..rows {
             for column in 0..columns {
-                let squared = self.of_block(source.block(column, row), decoded.block(column, row));
+                let block = self.measure(source.block(column, row), decoded.block(column, row));
+                let left = column.checked_sub(1).map_or(&block, |left| &latest[left]);
+                let above = latest.get(column).unwrap_or(&block);
+                let squared = self.combine(block.squared_errors([left, above]));
                 sum += f64::from(squared * squared);
+                match latest.get_mut(column) {
+                    Some(above) => *above = block,
+                    None => latest.push(block),
+                }
             }
         }
         (sum / (columns * rows) as f64).sqrt().sqrt() as f32
     }
 
-    /// The square of a block's error over its threshold.
-    fn of_block(self, source: [[u8; 4]; 16], decoded: [[u8; 4]; 16]) -> f32 {
+    fn measure(self, source: [[u8; 4]; 16], decoded: [[u8; 4]; 16]) -> Block {
         let source = source.map(|pixel| self.channels(pixel));
-        let (mut sums, mut squares) = ([0.0; 4], [0.0; 4]);
+        let (mut mean, mut mean_error, mut squared_error) = ([0.0; 4], [0.0; 4], [0.0; 4]);
         for (source, decoded) in source.iter().zip(decoded.map(|pixel| self.channels(pixel))) {
             let shown = if self == Self::Blended { source[3] / 255.0 } else { 1.0 };
             for (i, weight) in [shown, shown, shown, 1.0].into_iter().enumerate() {
                 let error = (decoded[i] - source[i]) * weight;
-                sums[i] += error;
-                squares[i] += error * error;
+                mean[i] += source[i] / 16.0;
+                mean_error[i] += error / 16.0;
+                squared_error[i] += error * error / 16.0;
             }
         }
         let mut noise = noise(&source);
@@ -56,10 +69,10 @@ impl Metric {
             // Noise in brightness hides errors of hue too.
             noise = [noise[0], noise[0] + noise[1], noise[0] + noise[2], noise[3]];
         }
-        let [first, second, third, alpha] = array::from_fn(|i| {
-            (squares[i] / 16.0 + MEAN_WEIGHT * (sums[i] / 16.0).powi(2))
-                / threshold(noise[i]).powi(2)
-        });
+        Block { mean, mean_error, squared_error, threshold: noise.map(threshold) }
+    }
+
+    fn combine(self, [first, second, third, alpha]: [f32; 4]) -> f32 {
         match self {
             Self::Data => first.max(second).max(third).max(alpha),
             _ => (first + CHROMA_WEIGHT * (second + third)).max(alpha),
@@ -73,6 +86,29 @@ impl Metric {
             Self::Data => [r, g, b, a],
             _ => [(r + 2.0 * g + b) / 4.0, (r - b) / 2.0, (2.0 * g - r - b) / 4.0, a],
         }
+    }
+}
+
+/// For each channel, what is measured of a block of 4×4.
+struct Block {
+    mean: [f32; 4],
+    mean_error: [f32; 4],
+    squared_error: [f32; 4],
+    threshold: [f32; 4],
+}
+
+impl Block {
+    /// For each channel, the square of its error over the error that just shows.
+    fn squared_errors(&self, neighbours: [&Self; 2]) -> [f32; 4] {
+        array::from_fn(|i| {
+            let own = self.squared_error[i] - (1.0 - MEAN_WEIGHT) * self.mean_error[i].powi(2);
+            let [left, above] = neighbours.map(|other| {
+                let hidden = self.threshold[i].max(other.threshold[i])
+                    + EDGE_SHARE * (self.mean[i] - other.mean[i]).abs();
+                ((self.mean_error[i] - other.mean_error[i]) / hidden).powi(2)
+            });
+            own / self.threshold[i].powi(2) + STEP_WEIGHT * left.max(above)
+        })
     }
 }
 
@@ -140,6 +176,13 @@ mod tests {
         let (gradient, noise) = (grey(|at| 60 + (at % 64 / 2) as u8), grey(|_| random.u8(60..140)));
         assert!(visible(Metric::Opaque, &gradient, &rounded(&gradient)) > 2.0);
         assert!(visible(Metric::Opaque, &noise, &rounded(&noise)) < 0.5);
+    }
+
+    #[test]
+    fn an_error_shows_less_if_it_is_even_than_if_it_changes_from_block_to_block() {
+        let tiled = grey(|at| 99 + 2 * ((at / 4 + at / 256) % 2) as u8);
+        assert!(visible(Metric::Opaque, &grey(|_| 100), &grey(|_| 101)) < 1.0);
+        assert!(visible(Metric::Opaque, &grey(|_| 100), &tiled) > 2.0);
     }
 
     #[test]
