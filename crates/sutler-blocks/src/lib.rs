@@ -29,7 +29,6 @@ mod rate;
 mod s3tc;
 #[cfg(feature = "encode")]
 mod sample;
-mod symbols;
 
 #[cfg(feature = "encode")]
 pub use image::Image;

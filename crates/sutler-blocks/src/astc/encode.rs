@@ -1,16 +1,17 @@
 //! An ASTC encoder that weighs each choice's error against its cost in the packed
 //! [layout](super::LAYOUT).
 //!
-//! It uses every grid and range of weights, one plane or two, and the endpoint modes that store plain
-//! values. It never uses partitions, whose blocks pack badly. For each block it estimates the cost of
-//! every mode, encodes the best few, and compares them with reusing an earlier block's weights.
+//! It uses every grid and range of weights, with one plane, two planes or two partitions, and the
+//! endpoint modes that store plain values. For each block it estimates the cost of every mode, encodes
+//! the best few, and compares them with a solid colour and with reusing a neighbour.
 
 mod block;
 mod catalog;
 mod endpoints;
 mod grid;
-mod history;
 mod lanes;
+mod partitions;
+mod plane;
 mod rates;
 mod search;
 mod sequence;
@@ -20,11 +21,10 @@ mod weights;
 
 use crate::{Image, Options};
 use catalog::Catalog;
-use history::History;
-use lanes::Signal;
+use endpoints::Chooser;
 use rates::Rates;
-use search::Search;
-use shortlist::Shortlist;
+use search::{Scratch, Search};
+use shortlist::Estimator;
 use texels::Texels;
 
 /// Even with no optimising, the cheaper of two blocks that are as good is chosen.
@@ -61,21 +61,21 @@ pub fn encode(
     let mean_lambda = lambdas.iter().copied().map(f64::from).sum::<f64>() / lambdas.len() as f64;
     let mut texels = Texels::new(block, content);
     let mut rates = Rates::new(catalog, texels.count(), columns, mean_lambda as f32);
-    let mut shortlist = Shortlist::new(catalog, &texels);
-    let mut history = History::new(texels.count(), columns);
-    let (mut blocks, mut weights) = (Vec::with_capacity(16 * lambdas.len()), Signal::default());
-    let may_reuse = options.lambda > 0.0;
+    let (estimator, mut scratch) = (Estimator::new(catalog, &texels), Scratch::new(&texels));
+    // The latest block in each column.
+    let (mut latest, mut blocks) = (vec![None; columns], Vec::with_capacity(16 * lambdas.len()));
     for (index, &lambda) in lambdas.iter().enumerate() {
-        texels.read(image, index % columns, index / columns);
-        let block =
-            Search::new(catalog, &texels, &rates, lambda).best(&mut shortlist, &history, may_reuse);
+        let column = index % columns;
+        texels.read(image, column, index / columns);
+        let chooser =
+            Chooser { texels: &texels, rates: &rates, prediction: rates.prediction(), lambda };
+        let neighbours = [(column + columns - 1) % columns, column].map(|at| latest[at].as_ref());
+        let block = Search { catalog, estimator: &estimator, chooser, scratch: &mut scratch }
+            .best(neighbours);
         let bits = block.to_bits();
+        rates.add(&block, bits);
         blocks.extend(bits.to_le_bytes());
-        let is_offered = |pattern: &block::Pattern| {
-            may_reuse && pattern.channel.is_none() && pattern.mode.coarse_colors().is_none()
-        };
-        let fit = block.pattern.filter(is_offered).map(|it| it.fit(catalog, &texels, &mut weights));
-        history.push(block, rates.add(&block, bits), fit.map(|fit| (&weights, fit)));
+        latest[column] = Some(block);
     }
     blocks
 }

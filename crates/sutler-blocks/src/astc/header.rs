@@ -44,6 +44,12 @@ impl EndpointMode {
         Self { colors: Colors::Grey, has_alpha: true },
     ];
 
+    /// Its place in [`Self::ALL`].
+    #[cfg(feature = "encode")]
+    pub(super) fn index(self) -> usize {
+        2 * self.colors as usize + usize::from(self.has_alpha)
+    }
+
     /// Its number in bits 13 to 16 of a block.
     pub(super) fn number(self) -> u32 {
         let [opaque, with_alpha] = match self.colors {

@@ -6,7 +6,7 @@
 //! *endpoints*. Endpoints are *plain* if their mode is 0, 4, 6, 8, 10 or 12 and there is room for
 //! each value to be a byte. Any further room must then be zero.
 //!
-//! The streams are those of [`Stream`], in its order. `Headers` lists up to 251 headers, in three
+//! The streams are those of [`Stream`], in its order. `Headers` lists up to 250 headers, in three
 //! bytes each. `Kinds` has a byte for each block, which says what the other streams hold of it:
 //!
 //! | Kind | The block | In other streams |
@@ -14,12 +14,11 @@
 //! | 0 | Is any block. | Its 16 bytes in `Verbatim`. |
 //! | 1 | Is one colour, in a void extent with no bounds. | Its colour, as a high endpoint with alpha. |
 //! | 2, 3 | Repeats the block before it, or the one above it. | Nothing. |
-//! | 4 | Has an earlier block's pattern. | How many blocks back that is in `Distance`, or 0 for the one above. Its endpoints. |
-//! | 5 + *n* | Has header *n*. | Its weights and its endpoints. |
+//! | 4, 5 | Has the pattern of the block before it, or of the one above it. | Its endpoints. |
+//! | 6 + *n* | Has header *n*. | Its weights and its endpoints. |
 //!
-//! **Weights** go to the stream for their range. They are cut into symbols from bit 127 downwards,
-//! and the last is filled with zeros. A symbol is 7 bits for 5 levels, 6 bits for 8 levels, and
-//! otherwise 8 bits, so that in the common ranges it holds whole weights.
+//! **Weights** go to the stream for their range: 2, 3 or 4 levels, in which a byte holds whole
+//! weights, or any other. They are the block's last bytes, as few as hold them, with other bits zero.
 //!
 //! **Endpoints** that are not plain go to `Verbatim`, in as few bytes as hold their room. Plain ones
 //! become differences, modulo 256. Each block has a *colour*, which is its high (second) endpoint,
@@ -36,6 +35,10 @@
 //! | `ChromaSpan` | *s*.green − *s*.red, *s*.blue − *s*.green | 8, 12 |
 //! | `Scale` | The scale, as it is | 6, 10 |
 //! | `Alpha`, `AlphaSpan` | *d*.alpha, *s*.alpha | 4, 10, 12 |
+//!
+//! The first four of those streams hold the blocks in modes 8 and 12, then those in 6 and 10, then
+//! those in 0 and 4, and then the solid ones. Each such group, and every other stream, is in the
+//! blocks' order.
 
 mod join;
 #[cfg(feature = "encode")]
@@ -57,7 +60,6 @@ pub const LAYOUT: Layout = Layout {
 pub(super) enum Stream {
     Headers,
     Kinds,
-    Distance,
     Verbatim,
     Luma,
     Chroma,
@@ -69,9 +71,6 @@ pub(super) enum Stream {
     Weights2,
     Weights3,
     Weights4,
-    Weights5,
-    Weights8,
-    Weights16,
     OtherWeights,
 }
 
@@ -82,37 +81,30 @@ impl Stream {
     pub(super) const ALL: [Self; Self::COUNT] = {
         use Stream::*;
         [
-            Headers, Kinds, Distance, Verbatim, Luma, Chroma, Span, ChromaSpan, Scale, Alpha,
-            AlphaSpan, Weights2, Weights3, Weights4, Weights5, Weights8, Weights16, OtherWeights,
+            Headers, Kinds, Verbatim, Luma, Chroma, Span, ChromaSpan, Scale, Alpha,
+            AlphaSpan, Weights2, Weights3, Weights4, OtherWeights,
         ]
     };
-    pub(super) const WEIGHTS: [Self; 7] = {
-        use Stream::*;
-        [Weights2, Weights3, Weights4, Weights5, Weights8, Weights16, OtherWeights]
-    };
+    pub(super) const WEIGHTS: [Self; 4] =
+        [Self::Weights2, Self::Weights3, Self::Weights4, Self::OtherWeights];
 
     pub(super) fn of_weights(range: Range) -> Self {
-        let index = [2, 3, 4, 5, 8, 16].iter().position(|&levels| levels == range.levels());
-        index.map_or(Self::OtherWeights, |index| Self::WEIGHTS[index])
-    }
-
-    pub(super) fn symbol_bits(self) -> usize {
-        match self {
-            Self::Weights5 => 7,
-            Self::Weights8 => 6,
-            _ => 8,
-        }
+        Self::WEIGHTS[range.levels().min(5) - 2]
     }
 }
 
 /// The values in [`Stream::Kinds`].
 pub(super) mod kind {
+    #[cfg(feature = "encode")]
     pub(in crate::astc) const VERBATIM: u8 = 0;
     pub(in crate::astc) const SOLID: u8 = 1;
     pub(in crate::astc) const SAME_AS_BEFORE: u8 = 2;
+    #[cfg(feature = "encode")]
     pub(in crate::astc) const SAME_AS_ABOVE: u8 = 3;
-    pub(in crate::astc) const EARLIER_PATTERN: u8 = 4;
-    pub(in crate::astc) const FIRST_HEADER: u8 = 5;
+    pub(in crate::astc) const PATTERN_BEFORE: u8 = 4;
+    #[cfg(feature = "encode")]
+    pub(in crate::astc) const PATTERN_ABOVE: u8 = 5;
+    pub(in crate::astc) const FIRST_HEADER: u8 = 6;
 }
 
 /// Where the parts of the blocks with one header lie.
@@ -120,14 +112,12 @@ pub(super) mod kind {
 pub(super) struct Fields {
     /// The header's bits, in their places.
     header: u128,
-    weight_mask: u128,
-    endpoint_mask: u128,
+    weight_bits: usize,
     weight_stream: Stream,
-    weight_symbols: usize,
+    /// The bits that endpoints have.
+    room: usize,
     /// The mode of plain endpoints.
     plain: Option<EndpointMode>,
-    /// The bytes that hold other endpoints.
-    verbatim_len: usize,
 }
 
 impl Fields {
@@ -137,16 +127,14 @@ impl Fields {
         let plain = EndpointMode::ALL.into_iter().find(|endpoints| {
             endpoints.number() == (header >> 13) & 15 && 8 * endpoints.value_count() <= room
         });
-        let weight_stream = Stream::of_weights(grid.range);
+
         let channel = u128::from(header >> HEADER_BITS) << (HEADER_BITS + room);
         Some(Self {
             header: u128::from(header % (1 << HEADER_BITS)) | channel,
-            weight_mask: !(u128::MAX >> grid.bit_len()),
-            endpoint_mask: ((1 << room) - 1) << HEADER_BITS,
-            weight_stream,
-            weight_symbols: grid.bit_len().div_ceil(weight_stream.symbol_bits()),
+            weight_bits: grid.bit_len(),
+            weight_stream: Stream::of_weights(grid.range),
+            room,
             plain,
-            verbatim_len: room.div_ceil(8),
         })
     }
 }

@@ -1,13 +1,8 @@
 use fastrand::Rng;
 
-use super::{Content, LAYOUT, encode};
+use super::{Content, LAYOUT, SIZES, encode};
 use crate::{Image, Masking, Options, SquaredError, decode, packed};
 
-#[rustfmt::skip]
-const SIZES: [[usize; 2]; 14] = [
-    [4, 4], [5, 4], [5, 5], [6, 5], [6, 6], [8, 5], [8, 6], [8, 8],
-    [10, 5], [10, 6], [10, 8], [10, 10], [12, 10], [12, 12],
-];
 /// It is a multiple of no block's side.
 const SIDE: usize = 97;
 
@@ -153,6 +148,40 @@ fn encoded_blocks_join_exactly_even_with_bits_flipped() {
             }
         }
     }
+}
+
+/// Packs store these streams, so they must never change.
+#[test]
+fn blocks_split_as_the_layout_documents() {
+    let direct = |values: [u8; 6]| {
+        let values = values.iter().rfold(0, |sum, &value| (sum << 8) | u128::from(value));
+        0x1_0042 | (values << 17) | (0x1b2c_3d4e << 96)
+    };
+    let (first, second) = (direct([10, 50, 20, 70, 30, 90]), direct([11, 53, 22, 75, 33, 97]));
+    let solid = 0xffff_5050_4646_3c3c_ffff_ffff_ffff_fdfc;
+    let blocks = [first, first, second, solid, 0, solid].map(u128::to_le_bytes).concat();
+    #[rustfmt::skip]
+    let streams: [&[u8]; 14] = [
+        &[0x42, 0, 1], &[6, 2, 4, 1, 0, 3], &[0; 16],
+        &[178, 3, 8], &[20, 20, 2, 2, 245, 245], &[40, 42], &[10, 10, 11, 11], &[], &[0], &[],
+        &[], &[], &[0x4e, 0x3d, 0x2c, 0x1b], &[],
+    ];
+    assert_eq!((LAYOUT.split)(&blocks, 2), streams);
+    assert_eq!(rejoined(&blocks, 2), blocks);
+}
+
+#[test]
+fn three_colours_in_a_block_stay_apart() {
+    let colors = [[200, 30, 30, 255], [30, 200, 30, 255], [30, 30, 200, 255]];
+    let source = picture(|x, y| colors[if y % 8 < 4 { 2 } else { x % 2 }]);
+    let psnr = psnr(&source, &decoded(&encoded(&source, [8, 8], Content::Srgb, 0.0), [8, 8]));
+    assert!(psnr > 28.0, "{psnr} dB");
+}
+
+#[test]
+fn lone_bright_pixels_are_kept() {
+    let source = picture(|x, y| if (7 * x + 13 * y) % 41 == 0 { [255; 4] } else { [0, 0, 0, 255] });
+    assert!(psnr(&source, &decoded(&encoded(&source, [6, 6], Content::Srgb, 0.0), [6, 6])) > 50.0);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! ASTC's profile of low dynamic range, as the Khronos Data Format Specification has it.
 
 mod endpoints;
-mod partitions;
+pub(crate) mod partitions;
 pub(crate) mod sequence;
 pub(crate) mod weights;
 

@@ -6,12 +6,8 @@ use ctt_etcpak::decode as etcpak;
 use fastrand::Rng;
 
 use super::*;
+use crate::astc::SIZES as ASTC_SIZES;
 
-#[rustfmt::skip]
-const ASTC_SIZES: [[usize; 2]; 14] = [
-    [4, 4], [5, 4], [5, 5], [6, 5], [6, 6], [8, 5], [8, 6], [8, 8],
-    [10, 5], [10, 6], [10, 8], [10, 10], [12, 10], [12, 12],
-];
 const MAGENTA: [u8; 4] = [255, 0, 255, 255];
 
 /// Decodes blocks as one column, so that each block's pixels are together.

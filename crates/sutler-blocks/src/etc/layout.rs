@@ -27,7 +27,6 @@
 //! | 2 | The 48 bits of indices, from the top, as 8 bytes of 6 bits each. |
 
 use crate::Layout;
-use crate::symbols::close_gaps;
 
 /// How ETC2 RGB blocks split.
 pub const RGB_LAYOUT: Layout = Layout {
@@ -151,6 +150,15 @@ fn green_twice(values: u32) -> u32 {
     ((values >> 8) & 0xff) * 0x01_0001
 }
 
+/// The low six bits of each of eight bytes, side by side.
+#[inline]
+fn close_gaps(mut pairs: u64) -> u64 {
+    for (gap, low) in [(2, 0x00ff_00ff_00ff_00ff), (4, 0xffff_0000_ffff), (8, 0xffff_ffff)] {
+        pairs = (pairs & low) | ((pairs & !low) >> gap);
+    }
+    pairs
+}
+
 /// It is its own inverse.
 #[inline]
 fn exchange_nibbles(indices: u32) -> u32 {
@@ -236,7 +244,7 @@ fn join_eac<'a>(
     }
     for (((&difference, &control), &indices), part) in symbols.zip(parts) {
         let base = difference.wrapping_add(predictor.next() as u8);
-        let indices = close_gaps::<6>(u64::from_be_bytes(indices));
+        let indices = close_gaps(u64::from_be_bytes(indices));
         *part = ((u64::from(base) << 56) | (u64::from(control) << 48) | indices).to_be_bytes();
         predictor.push(base.into());
     }

@@ -130,3 +130,19 @@ fn any_bytes_join_exactly() {
         }
     }
 }
+
+/// Packs store these streams, so they must never change.
+#[test]
+fn blocks_split_as_the_layout_documents() {
+    let alpha = |base| [base, 0x1d, 0b0000_0100, 0b0010_0000, 0b1100_0100, 0, 0, 63];
+    let (halves, planar) =
+        ([0x51, 0x41, 0x3f, 0x26, 0x12, 0x34, 0x56, 0x78], [0, 0, 4, 2, 1, 2, 3, 4]);
+    let blocks = [alpha(100), halves, alpha(90), planar].concat();
+    let indices = [1, 2, 3, 4, 0, 0, 0, 63].repeat(2);
+    #[rustfmt::skip]
+    let streams: [&[u8]; 8] = [
+        &[100, 246], &[0x1d; 2], &indices,
+        &[0x26, 0xfd], &[0x41], &[0x10, 0xfe], &[0x15, 0x37, 0x26, 0x48], &planar,
+    ];
+    assert_eq!((RGBA_LAYOUT.split)(&blocks, 2), streams);
+}

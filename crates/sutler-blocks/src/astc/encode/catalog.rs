@@ -3,41 +3,45 @@
 use std::sync::OnceLock;
 
 use super::grid::{GridMaps, Line, Maps, polynomials};
-use super::lanes::{LANES, Lanes, Matrix};
+use super::lanes::{LANES, Lanes, Matrix, Signal};
+use super::partitions::PartitionTable;
 use super::sequence::{ColorLevels, WeightLevels};
-use crate::astc::header::{EndpointMode, endpoint_room};
+use super::texels::members;
+use crate::astc::SIZES;
+use crate::astc::header::{EndpointMode, HEADER_BITS, endpoint_room};
 use crate::decode::astc::sequence::Range;
 use crate::decode::astc::weights::Grid;
 
-/// A form is an endpoint mode with one plane, or after those, with two.
-pub(super) const FORMS: usize = 2 * EndpointMode::ALL.len();
 /// Enough for the sizes of grid in a block of 12×12.
 pub(super) const MAX_GRID_VECTORS: usize = 6;
-const SIZES: [[usize; 2]; 14] = [
-    [4, 4],
-    [5, 4],
-    [5, 5],
-    [6, 5],
-    [6, 6],
-    [8, 5],
-    [8, 6],
-    [8, 8],
-    [10, 5],
-    [10, 6],
-    [10, 8],
-    [10, 10],
-    [12, 10],
-    [12, 12],
-];
 
-/// A block mode and an endpoint mode, in one partition.
+/// How a block's texels share endpoints and weights.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Structure {
+    OnePlane,
+    TwoPlanes,
+    TwoParts,
+}
+
+impl Structure {
+    const FORMS: usize = 3 * EndpointMode::ALL.len();
+
+    /// A form is a structure with one of [`EndpointMode::ALL`].
+    pub(super) fn form(self, endpoint_mode: usize) -> usize {
+        self as usize * EndpointMode::ALL.len() + endpoint_mode
+    }
+}
+
+/// A block mode, with one endpoint mode for all of its partitions.
 pub(super) struct Mode {
     pub(super) header: u32,
     pub(super) grid: Grid,
     pub(super) weights: &'static WeightLevels,
     pub(super) endpoints: EndpointMode,
     pub(super) color_range: Range,
-    pub(super) form: usize,
+    pub(super) structure: Structure,
+    /// The bits that its endpoints have.
+    pub(super) room: usize,
     /// Its place in a table by form, then range of weights, then size of grid.
     pub(super) slot: usize,
     /// The index of its size of grid.
@@ -45,6 +49,9 @@ pub(super) struct Mode {
 }
 
 impl Mode {
+    /// With two partitions, the header has their seed and six bits of endpoint mode.
+    pub(super) const PARTED_HEADER_BITS: usize = 29;
+
     /// The values that its endpoints can have, unless they are plain bytes.
     pub(super) fn coarse_colors(&self) -> Option<&'static ColorLevels> {
         (self.color_range.levels() < 256).then(|| ColorLevels::of(self.color_range))
@@ -56,7 +63,13 @@ pub(super) struct Catalog {
     pub(super) modes: Vec<Mode>,
     /// The index of each slot's mode.
     indices: Vec<u16>,
+    block: [usize; 2],
     maps: Vec<GridMaps>,
+    partitions: OnceLock<PartitionTable>,
+    /// The size of grid that has a weight for each texel. It is the last.
+    pub(super) full_size: Option<usize>,
+    /// 1 for each texel.
+    pub(super) texels: Signal,
     /// From texels to the coefficients of [`polynomials`] in two dimensions.
     pub(super) transform: Matrix,
     /// From the energy of each coefficient to about the energy that each size of grid loses.
@@ -73,38 +86,11 @@ impl Catalog {
     }
 
     fn new(block: [usize; 2]) -> Self {
-        let grids =
-            || (0..1 << 11).filter_map(|bits: u32| Some((bits, Grid::of(bits.into(), block)?)));
-        let mut sizes: Vec<_> = grids().map(|(_, grid)| [grid.width, grid.height]).collect();
+        let mut sizes: Vec<_> = grids(block).map(|(_, grid)| [grid.width, grid.height]).collect();
         sizes.sort_unstable();
         sizes.dedup();
-        let (mut modes, stride) = (Vec::new(), sizes.len().next_multiple_of(LANES));
-        for (bits, grid) in grids() {
-            let size = sizes.partition_point(|&size| size < [grid.width, grid.height]);
-            for (index, endpoints) in EndpointMode::ALL.into_iter().enumerate() {
-                let form = (grid.planes - 1) * EndpointMode::ALL.len() + index;
-                let slot = (form * WeightLevels::RANGES + grid.range.0) * stride + size;
-                let (header, weights) =
-                    (bits | (endpoints.number() << 13), WeightLevels::of(grid.range));
-                if let Some(color_range) =
-                    Range::for_colors(endpoints.value_count(), endpoint_room(&grid))
-                {
-                    modes.push(Mode {
-                        header,
-                        grid,
-                        weights,
-                        endpoints,
-                        color_range,
-                        form,
-                        slot,
-                        size,
-                    });
-                }
-            }
-        }
-        modes.sort_by_key(|mode| mode.slot);
-        modes.dedup_by_key(|mode| mode.slot);
-        let mut indices = vec![0; FORMS * WeightLevels::RANGES * stride];
+        let (modes, stride) = (modes(block, &sizes), sizes.len().next_multiple_of(LANES));
+        let mut indices = vec![0; Structure::FORMS * WeightLevels::RANGES * stride];
         for (index, mode) in modes.iter().enumerate() {
             indices[mode.slot] = index as u16;
         }
@@ -126,7 +112,18 @@ impl Catalog {
             *gain = line(0, size).noise_gain() * line(1, size).noise_gain();
         }
         let maps = sizes.iter().map(|&size| GridMaps::new(block, size)).collect();
-        Self { modes, indices, maps, transform, loss, noise_gain }
+        Self {
+            modes,
+            indices,
+            block,
+            maps,
+            partitions: OnceLock::new(),
+            full_size: sizes.iter().position(|&size| size == block),
+            texels: members(texels),
+            transform,
+            loss,
+            noise_gain,
+        }
     }
 
     /// How many vectors hold a number for each slot.
@@ -141,4 +138,52 @@ impl Catalog {
     pub(super) fn maps(&self, mode: &Mode) -> &Maps {
         self.maps[mode.size].get()
     }
+
+    pub(super) fn partitions(&self) -> &PartitionTable {
+        self.partitions.get_or_init(|| PartitionTable::new(self.block))
+    }
+}
+
+/// Each legal block mode, and its grid.
+fn grids(block: [usize; 2]) -> impl Iterator<Item = (u32, Grid)> {
+    (0..1 << 11).filter_map(move |bits: u32| Some((bits, Grid::of(bits.into(), block)?)))
+}
+
+fn modes(block: [usize; 2], sizes: &[[usize; 2]]) -> Vec<Mode> {
+    let (mut modes, stride) = (Vec::new(), sizes.len().next_multiple_of(LANES));
+    for (bits, grid) in grids(block) {
+        let size = sizes.partition_point(|&size| size < [grid.width, grid.height]);
+        let (weights, room) = (WeightLevels::of(grid.range), endpoint_room(&grid));
+        for (index, endpoints) in EndpointMode::ALL.into_iter().enumerate() {
+            let mut add = |structure: Structure, header: u32, parts: usize, room: usize| {
+                let slot =
+                    (structure.form(index) * WeightLevels::RANGES + grid.range.0) * stride + size;
+                if let Some(color_range) = Range::for_colors(parts * endpoints.value_count(), room)
+                {
+                    modes.push(Mode {
+                        header,
+                        grid,
+                        weights,
+                        endpoints,
+                        color_range,
+                        structure,
+                        room,
+                        slot,
+                        size,
+                    });
+                }
+            };
+            let header = bits | (endpoints.number() << 13);
+            if grid.planes == 2 {
+                add(Structure::TwoPlanes, header, 1, room);
+            } else {
+                add(Structure::OnePlane, header, 1, room);
+                let header = bits | (1 << 11) | (endpoints.number() << 25);
+                add(Structure::TwoParts, header, 2, room + HEADER_BITS - Mode::PARTED_HEADER_BITS);
+            }
+        }
+    }
+    modes.sort_by_key(|mode| mode.slot);
+    modes.dedup_by_key(|mode| mode.slot);
+    modes
 }

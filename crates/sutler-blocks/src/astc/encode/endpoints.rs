@@ -6,10 +6,11 @@
 use std::array;
 
 use super::catalog::Mode;
+use super::lanes::NEVER;
 use super::rates::Rates;
 use super::sequence::ColorLevels;
 use super::texels::{Fit, Texels};
-use crate::astc::header::{Colors, EndpointMode, endpoint_room};
+use crate::astc::header::{Colors, EndpointMode};
 use crate::astc::layout::Stream;
 use crate::astc::layout::split::{split_plain, split_solid};
 
@@ -18,7 +19,7 @@ const ALPHA_SNAP: f32 = 2.0;
 /// Keeps a division finite when all of a block's weights are equal.
 const TINY: f32 = 1e-3;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Endpoints {
     /// In the order of their mode.
     pub(super) values: [u8; 8],
@@ -28,7 +29,9 @@ pub(super) struct Endpoints {
 
 impl Endpoints {
     fn new(mode: EndpointMode, values: [u8; 8]) -> Self {
-        let alpha = |end| if mode.has_alpha { values[mode.color_count() + end] } else { u8::MAX };
+        let alpha = |end| {
+            if mode.has_alpha { values[mode.color_count() + end] } else { u8::MAX }
+        };
         let scaled = |value| ((u16::from(value) * u16::from(values[3])) >> 8) as u8;
         let [a, b, c, d, e, f, ..] = values;
         let [low, high] = match mode.colors {
@@ -50,6 +53,13 @@ pub(super) struct Chooser<'a> {
 }
 
 impl Chooser<'_> {
+    /// The texels' squared error, or [`NEVER`] if an alpha that has to be exact is not.
+    pub(super) fn error(&self, fit: &Fit, &Endpoints { low, high, .. }: &Endpoints) -> f32 {
+        let keeps_alpha =
+            self.texels.exact_alpha.is_none_or(|alpha| low[3] == alpha && high[3] == alpha);
+        if keeps_alpha { self.texels.error(fit, low, high) } else { NEVER }
+    }
+
     /// The colour of a solid block, and its cost in bits.
     pub(super) fn solid(&self) -> (Endpoints, f32) {
         let (mean, count) = (self.texels.mean, self.texels.count() as f32);
@@ -88,7 +98,7 @@ impl Chooser<'_> {
         }
         let mut bits = 0.0;
         if coarse.is_some() {
-            bits = endpoint_room(&mode.grid) as f32 + 2.0;
+            bits = mode.room as f32;
         } else {
             let add = |stream, symbol| bits += self.rates.bits(stream, symbol);
             split_plain(mode.endpoints, values, self.prediction, add);

@@ -14,7 +14,7 @@ pub(super) type GridValues = [Lanes; 64 / LANES];
 /// A cost that rules a choice out. Several can be added without overflow.
 pub(super) const NEVER: f32 = 1e30;
 /// How many of a cost's lowest bits [`tagged`] gives up.
-const TAG_MASK: u32 = (1 << 14) - 1;
+const TAG_MASK: u32 = (1 << 15) - 1;
 
 #[inline(always)]
 pub(super) fn load<S: Simd>(simd: S, lanes: &Lanes) -> f32x16<S> {
@@ -51,20 +51,13 @@ pub(super) struct Matrix {
 impl Matrix {
     /// `factor` is given an input's index and an output's.
     pub(super) fn new(inputs: usize, outputs: usize, factor: impl Fn(usize, usize) -> f32) -> Self {
-        let mut matrix =
-            Self { inputs, factors: vec![[0.0; LANES]; inputs * outputs.div_ceil(LANES)] };
+        let mut factors = vec![[0.0; LANES]; inputs * outputs.div_ceil(LANES)];
         for output in 0..outputs {
-            matrix.set(output, (0..inputs).map(|input| factor(input, output)));
+            for input in 0..inputs {
+                factors[output / LANES * inputs + input][output % LANES] = factor(input, output);
+            }
         }
-        matrix
-    }
-
-    /// Replaces the factors of one output.
-    pub(super) fn set(&mut self, output: usize, factors: impl Iterator<Item = f32>) {
-        let vectors = &mut self.factors[output / LANES * self.inputs..][..self.inputs];
-        for (vector, factor) in vectors.iter_mut().zip(factors) {
-            vector[output % LANES] = factor;
-        }
+        Self { inputs, factors }
     }
 
     /// Writes as many vectors as it has outputs for.

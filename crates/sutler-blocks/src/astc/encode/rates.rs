@@ -6,16 +6,18 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16};
 
 use super::block::Block;
-use super::catalog::{Catalog, Mode};
+use super::catalog::{Catalog, Mode, Structure};
 use super::lanes::{LANES, Lanes, NEVER, lane_numbers, tag_of, tagged};
 use super::sequence::number;
-use crate::astc::header::{EndpointMode, endpoint_room};
+use crate::astc::header::EndpointMode;
 use crate::astc::layout::split::{Splitter, split_plain};
 use crate::astc::layout::{Fields, Stream, kind};
 use crate::rate::{ByteModel, log2};
 
 /// The most blocks between two updates of what the modes cost.
 const PERIOD: usize = 512;
+/// About what a byte costs that is stored as it is.
+const VERBATIM_BITS: f32 = 7.5;
 
 pub(super) struct Rates {
     catalog: &'static Catalog,
@@ -28,7 +30,7 @@ pub(super) struct Rates {
     total_uses: f32,
     /// For each slot, what a block in its mode costs on average.
     typical_bits: Vec<Lanes>,
-    endpoint_bits: [f32; EndpointMode::ALL.len()],
+
     blocks: usize,
 }
 
@@ -41,10 +43,8 @@ impl Rates {
         lambda: f32,
     ) -> Self {
         let streams = Stream::ALL.map(|stream| prior(stream, texels as f32, lambda));
-        let mean_bits = Stream::ALL.map(|stream| {
-            let bits = stream.symbol_bits() as f32;
-            if Stream::WEIGHTS.contains(&stream) { 0.95 * bits } else { 4.0 }
-        });
+        let mean_bits =
+            Stream::ALL.map(|stream| if Stream::WEIGHTS.contains(&stream) { 7.7 } else { 4.0 });
         let mut rates = Self {
             catalog,
             splitter: Splitter::new(columns),
@@ -53,7 +53,7 @@ impl Rates {
             uses: vec![0.25; catalog.slot_vectors() * LANES],
             total_uses: 16.0,
             typical_bits: vec![[0.0; LANES]; catalog.slot_vectors()],
-            endpoint_bits: Default::default(),
+
             blocks: 0,
         };
         rates.update_modes();
@@ -74,21 +74,27 @@ impl Rates {
         &self.typical_bits
     }
 
-    /// What plain endpoints cost on average, by their mode's index.
-    pub(super) fn endpoint_bits(&self, index: usize) -> f32 {
-        self.endpoint_bits[index]
+    pub(super) fn kind_bits(&self, kind: u8) -> f32 {
+        self.bits(Stream::Kinds, kind)
+    }
+
+    /// The cost of a block with two partitions, which is stored as it is.
+    pub(super) fn parted_bits(&self) -> f32 {
+        self.kind_bits(kind::VERBATIM) + 16.0 * VERBATIM_BITS
     }
 
     /// The cost of naming a mode.
     pub(super) fn mode_bits(&self, mode: &Mode) -> f32 {
-        let any = self.bits(Stream::Kinds, kind::FIRST_HEADER) - 1.0;
-        any + (log2(self.total_uses) - log2(self.uses[mode.slot]))
+        let any = self.kind_bits(kind::FIRST_HEADER) - 1.0;
+        any + log2(self.total_uses) - log2(self.uses[mode.slot])
     }
 
     /// The cost of a mode's weights, at these levels.
     pub(super) fn weight_bits(&self, mode: &Mode, levels: &[u8]) -> f32 {
         let weights = mode.weights;
-        let Some(group) = weights.group else { return mode.grid.bit_len() as f32 + 2.0 };
+        let Some(group) = weights.group else {
+            return mode.grid.bit_len().next_multiple_of(8) as f32;
+        };
         let symbol = |levels: &[u8]| {
             weights.symbols[number(levels.iter().map(|&level| level.into()), weights.count)]
         };
@@ -117,23 +123,19 @@ impl Rates {
         first + tag_of(best) as i32
     }
 
-    /// Learns from the next block. If its pattern is an earlier block's, this returns the symbol
-    /// for the distance to that.
-    pub(super) fn add(&mut self, block: &Block, bits: u128) -> Option<u8> {
-        let (mut distance, pattern) = (None, block.pattern.as_ref());
-        let fields = pattern.and_then(|pattern| Fields::of(pattern.mode.header));
+    /// Learns from the next block.
+    pub(super) fn add(&mut self, block: &Block, bits: u128) {
+        let mode = if let Block::Whole(pattern, _) = block { Some(pattern.mode) } else { None };
+        let fields = mode.and_then(|mode| Fields::of(mode.header));
         let kind = self.splitter.push(bits, fields.as_ref(), |stream, symbol| {
             let (model, mean) =
                 (&mut self.streams[stream as usize], &mut self.mean_bits[stream as usize]);
             *mean += (model.bits(symbol) - *mean) / 512.0;
             model.add(symbol);
-            if stream == Stream::Distance {
-                distance = Some(symbol);
-            }
         });
         self.streams[Stream::Kinds as usize].add(kind);
-        if let Some(pattern) = pattern.filter(|_| kind == kind::FIRST_HEADER) {
-            self.uses[pattern.mode.slot] += 1.0;
+        if let Some(mode) = mode.filter(|_| kind == kind::FIRST_HEADER) {
+            self.uses[mode.slot] += 1.0;
             self.total_uses += 1.0;
         }
         self.blocks += 1;
@@ -141,15 +143,10 @@ impl Rates {
         {
             self.update_modes();
         }
-        match kind {
-            kind::SAME_AS_BEFORE => Some(1),
-            kind::SAME_AS_ABOVE => Some(0),
-            _ => distance,
-        }
     }
 
     fn update_modes(&mut self) {
-        self.endpoint_bits = EndpointMode::ALL.map(|mode| {
+        let plain_bits = EndpointMode::ALL.map(|mode| {
             // Rounding a value to a cheap one adds an error that is worth about half a bit.
             let mut bits = 0.0;
             split_plain(mode, [0; 8], [0; 4], |stream, _| {
@@ -159,12 +156,15 @@ impl Rates {
         });
         for mode in &self.catalog.modes {
             let stream = mode.weights.stream;
-            let symbols = mode.grid.bit_len().div_ceil(stream.symbol_bits()) as f32;
+            let symbols = mode.grid.bit_len().div_ceil(8) as f32;
             let endpoints = match mode.coarse_colors() {
-                Some(_) => endpoint_room(&mode.grid) as f32,
-                None => self.endpoint_bits[mode.form % EndpointMode::ALL.len()],
+                Some(_) => mode.room as f32,
+                None => plain_bits[mode.endpoints.index()],
             };
-            let bits = self.mode_bits(mode) + symbols * self.mean_bits[stream as usize] + endpoints;
+            let bits = match mode.structure {
+                Structure::TwoParts => self.parted_bits(),
+                _ => self.mode_bits(mode) + symbols * self.mean_bits[stream as usize] + endpoints,
+            };
             self.typical_bits.as_flattened_mut()[mode.slot] = bits;
         }
     }
@@ -189,11 +189,9 @@ fn prior(stream: Stream, texels: f32, lambda: f32) -> ByteModel {
                 _ => 1e-6,
             });
         }
-        _ => {
-            let is_symbol = |symbol| usize::from(symbol) >> stream.symbol_bits() == 0;
-            return ByteModel::new(|symbol| if is_symbol(symbol) { 1.0 } else { 1e-6 });
-        }
+        _ => return ByteModel::new(|_| 1.0),
     };
+    // Rounding is cheapest when its squared error, a twelfth of a step's, is about 0.7 of a bit.
     let step = (((8.0 * lambda / (curvature * texels)).sqrt() + 0.5) as i32).clamp(1, 16);
     ByteModel::new(|symbol| {
         let value = match stream {
@@ -202,6 +200,6 @@ fn prior(stream: Stream, texels: f32, lambda: f32) -> ByteModel {
             _ => i32::from(symbol.cast_signed()),
         };
         let nearness = 1.0 / (1.0 + (value * value) as f32 / (spread * spread));
-        if value % step == 0 { nearness } else { nearness * 0.01 }
+        if value % step == 0 { nearness } else { nearness * 0.03 }
     })
 }

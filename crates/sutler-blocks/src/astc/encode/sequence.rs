@@ -77,13 +77,13 @@ impl WeightLevels {
         let mut integers: [u8; 32] = array::from_fn(|integer| integer as u8);
         integers[..count].sort_by_key(|&integer| weights[usize::from(integer)]);
         let group = (1..=8)
-            .rfind(|&len| range.bit_len(len) == stream.symbol_bits())
+            .rfind(|&len| range.bit_len(len) == 8)
             .filter(|_| stream != Stream::OtherWeights);
         let symbols = array::from_fn(|number| {
             let level = |place| number / count.pow(place as u32) % count;
             let group: Vec<_> =
                 (0..group.unwrap_or(0)).map(|place| integers[level(place)]).collect();
-            (write(range, &group).reverse_bits() >> (128 - stream.symbol_bits())) as u8
+            (write(range, &group).reverse_bits() >> 120) as u8
         });
         let place = |at, group| [at / group, count.pow((at % group) as u32)].map(|part| part as u8);
         let places = array::from_fn(|at| group.map_or([0; 2], |group| place(at, group)));

@@ -9,16 +9,24 @@ use super::Content;
 use super::lanes::{LANES, Signal, dot, lane_numbers, load};
 use crate::Image;
 
+/// The texels of a block, or of one part of it.
+#[derive(Clone)]
 pub(super) struct Texels {
     size: [usize; 2],
     is_normal: bool,
     pixels: [[u32; LANES]; 144 / LANES],
-    /// Each channel, less its mean.
+    /// 1 for each texel that belongs, and 0 for the others.
+    members: Signal,
+    count: usize,
+    /// Each channel of the members, less its mean.
     channels: [Signal; 4],
     pub(super) mean: [f32; 4],
     /// The summed products of each pair of `channels`.
     pub(super) scatter: [[f32; 4]; 4],
+    /// Whether the whole block is grey.
     pub(super) is_grey: bool,
+    /// The alpha of a block that is wholly opaque or wholly clear, which has to stay so.
+    pub(super) exact_alpha: Option<f32>,
 }
 
 impl Texels {
@@ -27,30 +35,32 @@ impl Texels {
             size,
             is_normal: content == Content::Normal,
             pixels: Default::default(),
+            members: members(size[0] * size[1]),
+            count: size[0] * size[1],
             channels: Default::default(),
             mean: [0.0; 4],
             scatter: [[0.0; 4]; 4],
             is_grey: false,
+            exact_alpha: None,
         }
     }
 
     pub(super) fn count(&self) -> usize {
-        self.size[0] * self.size[1]
+        self.count
+    }
+
+    pub(super) fn members(&self) -> &Signal {
+        &self.members
     }
 
     /// How many vectors of a [`Signal`] they fill.
     pub(super) fn vectors(&self) -> usize {
-        self.count().div_ceil(LANES)
+        (self.size[0] * self.size[1]).div_ceil(LANES)
     }
 
     /// 1 for each channel whose error counts. A normal's x is in red alone, so that it counts once.
     pub(super) fn counted(&self) -> [f32; 4] {
         if self.is_normal { [1.0, 0.0, 0.0, 1.0] } else { [1.0; 4] }
-    }
-
-    /// The alpha of a block that is wholly opaque or wholly clear, which has to stay so.
-    pub(super) fn exact_alpha(&self) -> Option<f32> {
-        Some(self.mean[3]).filter(|&alpha| alpha == 0.0 || alpha == 255.0)
     }
 
     /// Reads a block. Past the image's edge, the last row and column repeat.
@@ -70,6 +80,26 @@ impl Texels {
         let tints = pixels.iter().fold(0, |tints, pixel| tints | (pixel ^ (pixel >> 8)));
         self.is_grey = self.is_normal || tints & 0xffff == 0;
         dispatch!(Level::new(), simd => self.measure(simd));
+        self.exact_alpha = Some(self.mean[3]).filter(|&alpha| alpha == 0.0 || alpha == 255.0);
+    }
+
+    /// Reads the texels of a block that have their bits set.
+    pub(super) fn read_part(&mut self, whole: &Self, bits: [u16; 144 / LANES]) {
+        let vectors = self.vectors();
+        (self.is_grey, self.exact_alpha) = (whole.is_grey, whole.exact_alpha);
+        dispatch!(Level::new(), simd => {
+            let mut count = f32x16::splat(simd, 0.0);
+            for (at, &bits) in bits[..vectors].iter().enumerate() {
+                let is_set = (u32x16::splat(simd, bits.into()) >> lane_numbers(simd)) & 1;
+                let is_set: f32x16<_> = is_set.cast_signed().to_float();
+                let members = is_set * load(simd, &whole.members[at]);
+                members.store_array(&mut self.members[at]);
+                self.pixels[at] = whole.pixels[at];
+                count += members;
+            }
+            self.count = count.reduce_sum() as usize;
+            self.measure(simd);
+        });
     }
 
     #[inline(always)]
@@ -77,16 +107,17 @@ impl Texels {
         let (count, vectors, zero) = (self.count(), self.vectors(), f32x16::splat(simd, 0.0));
         for (channel, signal) in self.channels.iter_mut().enumerate() {
             let mut sum = zero;
-            for (lanes, pixels) in signal.iter_mut().zip(&self.pixels[..vectors]) {
+            for ((lanes, pixels), members) in
+                signal.iter_mut().zip(&self.pixels[..vectors]).zip(&self.members)
+            {
                 let bytes = (u32x16::load_array_ref(simd, pixels) >> (8 * channel as u32)) & 0xff;
                 let values: f32x16<S> = bytes.cast_signed().to_float();
                 values.store_array(lanes);
-                sum += values;
+                sum += values * load(simd, members);
             }
             self.mean[channel] = sum.reduce_sum() / count as f32;
-            for (vector, lanes) in signal[..vectors].iter_mut().enumerate() {
-                let is_texel = lane_numbers(simd).simd_lt((count - vector * LANES) as u32);
-                is_texel.select(load(simd, lanes) - self.mean[channel], zero).store_array(lanes);
+            for (lanes, members) in signal[..vectors].iter_mut().zip(&self.members) {
+                ((load(simd, lanes) - self.mean[channel]) * load(simd, members)).store_array(lanes);
             }
         }
         for first in 0..4 {
@@ -101,8 +132,8 @@ impl Texels {
         }
     }
 
-    /// Writes how far each texel lies from the mean along an axis, and returns the range of that.
-    pub(super) fn project(&self, axis: [f32; 4], signal: &mut Signal) -> f32 {
+    /// Writes how far each texel lies from the mean along an axis, and returns the bounds of that.
+    pub(super) fn project(&self, axis: [f32; 4], signal: &mut Signal) -> [f32; 2] {
         let [r, g, b, a] = &self.channels;
         dispatch!(Level::new(), simd => {
             let (mut least, mut most) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 0.0));
@@ -112,17 +143,17 @@ impl Texels {
                 sum.store_array(lanes);
                 (least, most) = (least.min(sum), most.max(sum));
             }
-            most.reduce_max() - least.reduce_min()
+            [least.reduce_min(), most.reduce_max()]
         })
     }
 
     /// Rounds each texel's weight of 64 as a decoder does, and compares the channels with those.
-    pub(super) fn fit(&self, weights: &mut Signal) -> Fit {
+    pub(super) fn fit(&self, weights: &Signal) -> Fit {
         let (sum, squares, products) = dispatch!(Level::new(), simd => {
             let mut sums = [f32x16::splat(simd, 0.0); 6];
-            for (i, lanes) in weights[..self.vectors()].iter_mut().enumerate() {
+            for (i, lanes) in weights[..self.vectors()].iter().enumerate() {
                 let weights = (load(simd, lanes) + 0.5).floor() * (1.0 / 64.0);
-                weights.store_array(lanes);
+                let weights = weights * load(simd, &self.members[i]);
                 sums[4] += weights;
                 sums[5] += weights * weights;
                 for (sum, channel) in sums.iter_mut().zip(&self.channels) {
@@ -154,6 +185,11 @@ impl Texels {
         });
         dot(errors, self.counted())
     }
+}
+
+/// 1 for each of a block's texels.
+pub(super) fn members(count: usize) -> Signal {
+    array::from_fn(|vector| array::from_fn(|lane| f32::from(vector * LANES + lane < count)))
 }
 
 /// For each channel, sums over the weights from 0 to 1 that its texels have. They give the error of

@@ -3,14 +3,15 @@
 use std::array;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x16};
+use fearless_simd::{Level, dispatch, f32x16, i32x16};
 
 use super::block::Pattern;
 use super::catalog::{Catalog, Mode};
 use super::endpoints::Endpoints;
 use super::lanes::{GridValues, LANES, Lanes, Signal, dot, load, tag_of, tagged};
+use super::plane::Plane;
 use super::rates::Rates;
-use super::shortlist::Plane;
+use super::sequence::WeightLevels;
 use super::texels::Texels;
 
 /// How far inside the weights' extremes the lowest and highest levels are tried, in steps.
@@ -41,7 +42,7 @@ fn round(pattern: &mut Pattern, plane: usize, ideal: &GridValues, scale: f32, of
     dispatch!(Level::new(), simd => {
         for (rounded, ideal) in rounded.iter_mut().zip(ideal) {
             let levels = (load(simd, ideal) * scale + (offset + 0.5)).max(0.0).min(top);
-            levels.to_int::<fearless_simd::i32x16<_>>().store_array(rounded);
+            levels.to_int::<i32x16<_>>().store_array(rounded);
         }
     });
     let levels = pattern.levels[plane..grid.count()].iter_mut().step_by(grid.planes);
@@ -125,25 +126,19 @@ impl Refiner<'_> {
         let mut pulls = GridValues::default();
         maps.overlap.apply(&errors, &mut pulls);
         let mut symbols = Symbols::of(pattern, self.rates);
-        for _ in 0..2 {
-            let mut has_moved = false;
-            for (index, influence) in maps.influence.iter().enumerate() {
-                let (at, pull) = (index * mode.grid.planes + plane, pulls.as_flattened()[index]);
-                let (level, direction) =
-                    (usize::from(pattern.levels[at]), if pull > 0.0 { 1 } else { -1 });
-                let next = level.saturating_add_signed(direction).min(weights.count - 1);
-                let change = weights.values[next % 32] - weights.values[level % 32];
-                let steps = next as isize - level as isize;
-                let error = curvature * change * (change * influence - 2.0 * pull);
-                if error + self.lambda * symbols.added_bits(at, steps) < 0.0 {
-                    pattern.levels[at] = next as u8;
-                    symbols.step(at, steps);
-                    maps.overlap.add_change(index, -change, &mut pulls);
-                    has_moved = true;
-                }
-            }
-            if !has_moved {
-                break;
+
+        for (index, influence) in maps.influence.iter().enumerate() {
+            let (at, pull) = (index * mode.grid.planes + plane, pulls.as_flattened()[index]);
+            let (level, direction) =
+                (usize::from(pattern.levels[at]), if pull > 0.0 { 1 } else { -1 });
+            let next = level.saturating_add_signed(direction).min(weights.count - 1);
+            let change = weights.values[next % 32] - weights.values[level % 32];
+            let steps = next as isize - level as isize;
+            let error = curvature * change * (change * influence - 2.0 * pull);
+            if error + self.lambda * symbols.added_bits(at, steps) < 0.0 {
+                pattern.levels[at] = next as u8;
+                symbols.step(at, steps);
+                maps.overlap.add_change(index, -change, &mut pulls);
             }
         }
     }
@@ -152,7 +147,7 @@ impl Refiner<'_> {
 /// The symbols of a pattern's weights, kept up to date as those move.
 struct Symbols<'a> {
     rates: &'a Rates,
-    weights: &'static super::sequence::WeightLevels,
+    weights: &'static WeightLevels,
     /// For each symbol, the number whose digits are its weights' levels.
     numbers: [u8; 64],
 }

@@ -3,7 +3,6 @@
 
 use super::{Color, Fields, Stream, kind};
 use crate::astc::header::{Colors, HEADER_BITS, solid_block};
-use crate::symbols::close_gaps;
 
 /// The red, green and blue of a [`Color`].
 const RGB: u64 = 0x00ff_00ff_00ff;
@@ -11,59 +10,56 @@ const OPAQUE: u64 = 0xff << 48;
 /// Multiplying by this adds red to green, and both to blue.
 const RUNNING_SUM: u64 = 0x0001_0001_0001;
 
+type Streams<'a> = [&'a [u8]; Stream::COUNT];
+
 pub(super) fn join(streams: &[&[u8]], columns: usize, blocks: &mut [u8]) -> Option<()> {
-    let streams: &[&[u8]; Stream::COUNT] = streams.try_into().ok()?;
-    let (kinds, blocks) = (streams[Stream::Kinds as usize], blocks.as_chunks_mut::<16>().0);
-    let headers = streams[Stream::Headers as usize].as_chunks().0.iter().take(256);
-    let plans =
-        headers.map(|&[a, b, c]| Fields::of(u32::from_le_bytes([a, b, c, 0])).map(Plan::new));
-    let plans = plans.collect::<Option<Vec<_>>>().filter(|_| kinds.len() == blocks.len())?;
-    let (mut weights, mut endpoints) = (Weights::new(streams), Endpoints::new(streams));
-    let mut distances = streams[Stream::Distance as usize].iter();
+    let (streams, blocks): (&Streams<'_>, _) =
+        (streams.try_into().ok()?, blocks.as_chunks_mut::<16>().0);
+    let kinds = streams[Stream::Kinds as usize].get(..blocks.len())?;
+    let mut plans = [Plan::default(); 256];
+    let headers = streams[Stream::Headers as usize].as_chunks().0;
+    for (plan, &[a, b, c]) in plans[usize::from(kind::FIRST_HEADER)..].iter_mut().zip(headers) {
+        *plan = Plan::new(&Fields::of(u32::from_le_bytes([a, b, c, 0]))?);
+    }
+    let (mut weights, mut endpoints) = (Weights::new(streams), Endpoints::new(streams)?);
     let mut verbatim = streams[Stream::Verbatim as usize];
-    // Each block's colour, and the index of its header if it has one.
-    let (mut colors, mut indices) = (vec![Color(0); kinds.len()], vec![u8::MAX; kinds.len()]);
+    // Each block's colour, and the kind that names its header.
+    let (mut colors, mut own_kinds) = (vec![0; kinds.len()], kinds.to_vec());
     let mut color = Color::FIRST;
     for (at, &kind) in kinds.iter().enumerate() {
-        let back = |distance| at.wrapping_sub(distance);
-        color = Color::predicted(color, colors.get(back(columns)).copied());
-        let block = if kind >= kind::EARLIER_PATTERN {
-            let (index, plan, pattern);
-            if kind == kind::EARLIER_PATTERN {
-                let distance = usize::from(*distances.next()?);
-                let source = back(if distance == 0 { columns } else { distance });
-                index = *indices.get(source)?;
-                plan = plans.get(usize::from(index))?;
-                pattern = u128::from_le_bytes(blocks[source]) & !plan.fields.endpoint_mask;
+        color = Color::predicted(color, colors.get(at.wrapping_sub(columns)).copied().map(Color));
+        // Of each pair of kinds, the even one refers to the block before.
+        let source = || at.checked_sub(if kind % 2 == 0 { 1 } else { columns });
+        let block = if kind >= kind::PATTERN_BEFORE {
+            let (plan, pattern);
+            if kind >= kind::FIRST_HEADER {
+                plan = &plans[usize::from(kind)];
+                pattern = plan.header | weights.take(plan)?;
             } else {
-                index = kind - kind::FIRST_HEADER;
-                plan = plans.get(usize::from(index))?;
-                pattern = plan.fields.header | weights.take(plan)?;
+                own_kinds[at] = own_kinds[source()?];
+                plan = &plans[usize::from(own_kinds[at])];
+                pattern = plan.header | (u128::from_le_bytes(blocks[source()?]) & plan.weight_mask);
             }
-            indices[at] = index;
-            let values = if plan.fields.plain.is_some() {
-                u128::from(endpoints.take(plan, &mut color))
+            if plan.verbatim_len == 0 {
+                pattern | (u128::from(endpoints.take(plan, &mut color)?) << HEADER_BITS)
             } else {
-                take_bytes(&mut verbatim, plan.fields.verbatim_len)?
-                    & (plan.fields.endpoint_mask >> HEADER_BITS)
-            };
-            pattern | (values << HEADER_BITS)
+                pattern | (take_bytes(&mut verbatim, plan.verbatim_len.into())? << HEADER_BITS)
+            }
+        } else if kind >= kind::SAME_AS_BEFORE {
+            (color, own_kinds[at]) = (Color(colors[source()?]), own_kinds[source()?]);
+            u128::from_le_bytes(blocks[source()?])
         } else if kind == kind::SOLID {
-            color = endpoints.take_solid(color);
+            color = endpoints.take_solid(color)?;
             solid_block(color.channels())
-        } else if kind == kind::VERBATIM {
-            take_bytes(&mut verbatim, 16)?
         } else {
-            let source = back(if kind == kind::SAME_AS_BEFORE { 1 } else { columns });
-            (color, indices[at]) = (*colors.get(source)?, indices[source]);
-            u128::from_le_bytes(blocks[source])
+            take_bytes(&mut verbatim, 16)?
         };
-        (blocks[at], colors[at]) = (block.to_le_bytes(), color);
+        (blocks[at], colors[at]) = (block.to_le_bytes(), color.0);
     }
     Some(())
 }
 
-/// Takes up to 16 bytes. The number may hold those that follow them too.
+/// Takes from 1 to 16 bytes as a number.
 #[inline]
 fn take_bytes(stream: &mut &[u8], len: usize) -> Option<u128> {
     let bytes = stream.first_chunk().copied().unwrap_or_else(|| {
@@ -72,160 +68,155 @@ fn take_bytes(stream: &mut &[u8], len: usize) -> Option<u128> {
         bytes
     });
     *stream = stream.get(len..)?;
-    Some(u128::from_le_bytes(bytes))
+    Some(u128::from_le_bytes(bytes) & (u128::MAX >> (128 - 8 * len)))
 }
 
 /// What to read for the blocks with one header.
+#[derive(Clone, Copy, Default)]
 struct Plan {
-    fields: Fields,
-    weight_bits: usize,
+    header: u128,
+    weight_mask: u128,
     /// The bits of the values that are pairs of low and high.
     pair_mask: u64,
     /// The bits of the values that are a colour and a scale.
-    scaled_mask: u64,
-    /// Green and blue, unless the block is grey.
-    chroma_mask: u64,
+    scaled_mask: u32,
+    /// The channels of the high endpoint that are stored, and what spreads them to all three.
+    stored_mask: u64,
+    spread: u64,
+    /// Its place in [`Stream::WEIGHTS`].
+    weight_stream: u8,
+    weight_len: u8,
+    /// The [`Colors`] of plain endpoints.
+    group: u8,
     /// Where alpha starts among the values, or 0 if there is none.
-    alpha_shift: u32,
-    chroma_len: usize,
-    chroma_span_len: usize,
-    scale_len: usize,
+    alpha_shift: u8,
+    /// It is 0 if the endpoints are plain.
+    verbatim_len: u8,
 }
 
 impl Plan {
-    fn new(fields: Fields) -> Self {
-        let (pair_mask, scaled_mask, chroma_mask, [chroma_len, chroma_span_len, scale_len]) =
-            match fields.plain.map(|mode| mode.colors) {
-                Some(Colors::Direct) => (0xffff_ffff_ffff, 0, RGB << 16, [2, 2, 0]),
-                Some(Colors::Scaled) => (0, 0xffff_ffff, RGB << 16, [2, 0, 1]),
-                Some(Colors::Grey) | None => (0xffff, 0, 0, [0; 3]),
-            };
+    fn new(fields: &Fields) -> Self {
+        let colors = fields.plain.map_or(Colors::Direct, |mode| mode.colors);
+        let (pair_mask, scaled_mask, stored_mask, spread) = match colors {
+            Colors::Direct => (0xffff_ffff_ffff, 0, RGB, 1),
+            Colors::Scaled => (0, u32::MAX, RGB, 1),
+            Colors::Grey => (0xffff, 0, 0xff, RUNNING_SUM),
+        };
         let with_alpha = fields.plain.filter(|mode| mode.has_alpha);
         Self {
-            fields,
-            weight_bits: fields.weight_symbols * fields.weight_stream.symbol_bits(),
+            header: fields.header,
+            weight_mask: !(u128::MAX >> fields.weight_bits),
             pair_mask,
             scaled_mask,
-            chroma_mask,
-            alpha_shift: with_alpha.map_or(0, |mode| 8 * mode.color_count() as u32),
-            chroma_len,
-            chroma_span_len,
-            scale_len,
+            stored_mask,
+            spread,
+            weight_stream: fields.weight_stream as u8 - Stream::WEIGHTS[0] as u8,
+            weight_len: fields.weight_bits.div_ceil(8) as u8,
+            group: colors as u8,
+            alpha_shift: with_alpha.map_or(0, |mode| 8 * mode.color_count() as u8),
+            verbatim_len: if fields.plain.is_some() { 0 } else { fields.room.div_ceil(8) as u8 },
         }
     }
 }
 
-/// Every stream of weights, with no gaps between the symbols.
+/// Every stream of weights, after 16 bytes that let each block's be read as the end of a number.
 struct Weights {
     bytes: Vec<u8>,
-    /// The next bit of each stream, counting from the top bit of the first byte.
-    next: [usize; Stream::COUNT],
+    /// For each stream, 16 bytes before its next one.
+    next: [usize; Stream::WEIGHTS.len()],
 }
 
 impl Weights {
-    fn new(streams: &[&[u8]; Stream::COUNT]) -> Self {
-        let len: usize = Stream::WEIGHTS.iter().map(|&it| streams[it as usize].len() + 16).sum();
-        let (mut bytes, mut next) = (Vec::with_capacity(len), [0; Stream::COUNT]);
-        for stream in Stream::WEIGHTS {
-            next[stream as usize] = 8 * bytes.len();
-            let symbols = streams[stream as usize];
-            match stream.symbol_bits() {
-                6 => append::<6>(symbols, &mut bytes),
-                7 => append::<7>(symbols, &mut bytes),
-                _ => bytes.extend_from_slice(symbols),
-            }
-        }
-        bytes.extend([0; 16]);
-        Self { bytes, next }
+    fn new(streams: &Streams<'_>) -> Self {
+        let [a, b, c, d] = Stream::WEIGHTS.map(|stream| streams[stream as usize]);
+        let next = [0, a.len(), a.len() + b.len(), a.len() + b.len() + c.len()];
+        Self { bytes: [&[0; 16], a, b, c, d].concat(), next }
     }
 
     #[inline]
     fn take(&mut self, plan: &Plan) -> Option<u128> {
-        let next = &mut self.next[plan.fields.weight_stream as usize];
-        let bytes = self.bytes.get(*next / 8..*next / 8 + 16)?.try_into().ok()?;
-        let weights = u128::from_be_bytes(bytes) << (*next % 8);
-        *next += plan.weight_bits;
-        Some(weights & plan.fields.weight_mask)
+        let next = &mut self.next[usize::from(plan.weight_stream) % Stream::WEIGHTS.len()];
+        *next += usize::from(plan.weight_len);
+        Some(u128::from_le_bytes(*self.bytes.get(*next..)?.first_chunk()?) & plan.weight_mask)
     }
 }
 
-/// Appends the low `BITS` of each symbol, so that eight symbols make `BITS` bytes.
-fn append<const BITS: usize>(symbols: &[u8], out: &mut Vec<u8>) {
-    let (whole, rest) = symbols.as_chunks::<8>();
-    let (mut last, mut at) = ([0; 8], out.len());
-    last[..rest.len()].copy_from_slice(rest);
-    out.resize(at + whole.len() * BITS + 8, 0);
-    for eight in whole.iter().chain([&last]) {
-        let bits = close_gaps::<BITS>(u64::from_be_bytes(*eight));
-        out[at..at + 8].copy_from_slice(&(bits << (64 - 8 * BITS)).to_be_bytes());
-        at += BITS;
-    }
-}
-
-/// The streams of plain endpoints. Past its end, a stream gives zeros.
+/// Plain endpoints and solid colours, as far as they can be worked out without their predictions.
 struct Endpoints<'a> {
-    streams: &'a [&'a [u8]; Stream::COUNT],
-    next: [usize; Stream::COUNT],
+    /// The low byte of each channel is its difference from the prediction. The high one is the low
+    /// endpoint minus the high one, except that a scale takes green's.
+    records: Vec<u64>,
+    /// The next record of each of [`Colors`], and then of solid blocks.
+    next: [usize; 4],
+    alphas: &'a [u8],
+    alpha_spans: &'a [u8],
 }
 
 impl<'a> Endpoints<'a> {
-    fn new(streams: &'a [&'a [u8]; Stream::COUNT]) -> Self {
-        Self { streams, next: [0; Stream::COUNT] }
+    fn new(streams: &Streams<'a>) -> Option<Self> {
+        use Stream::*;
+        let [lumas, spans, scales, alphas, alpha_spans] =
+            [Luma, Span, Scale, Alpha, AlphaSpan].map(|it| streams[it as usize]);
+        let [chromas, chroma_spans] =
+            [Chroma, ChromaSpan].map(|it| streams[it as usize].as_chunks::<2>().0);
+        let (direct, scaled) = (chroma_spans.len(), chroma_spans.len() + scales.len());
+        let next = [0, direct, scaled, spans.len() + scales.len()];
+        if direct > spans.len() || next[3] > lumas.len() || scaled > chromas.len() {
+            return None;
+        }
+        let sums = |(&luma, &[green, blue]): (&u8, &[u8; 2])| {
+            let differences = u64::from(luma) | (u64::from(green) << 16) | (u64::from(blue) << 32);
+            differences.wrapping_mul(RUNNING_SUM) & RGB
+        };
+        let highs = |luma_at: usize, chroma_at: usize| {
+            lumas[luma_at..].iter().zip(&chromas[chroma_at..]).map(sums)
+        };
+        let with_span = |(high, span): (u64, u64)| high | (((256 * RUNNING_SUM - span) & RGB) << 8);
+        let greys = lumas[scaled..].iter().zip(&spans[direct..]);
+        let mut records = Vec::with_capacity(lumas.len());
+        records.extend(highs(0, 0).zip(spans.iter().zip(chroma_spans).map(sums)).map(with_span));
+        records.extend(
+            highs(direct, direct).zip(scales).map(|(high, &scale)| high | (u64::from(scale) << 24)),
+        );
+        records.extend(greys.map(|(&luma, &span)| with_span((luma.into(), span.into()))));
+        records.extend(highs(next[3], scaled));
+        Some(Self { records, next, alphas, alpha_spans })
     }
 
     /// Gives the endpoints' values, and turns the block's prediction into its colour.
     #[inline]
-    fn take(&mut self, plan: &Plan, color: &mut Color) -> u64 {
-        let prediction = *color;
-        let high = self.take_high(prediction, plan.chroma_len);
-        let high = (high & plan.chroma_mask) | (((high & 0xff) * RUNNING_SUM) & !plan.chroma_mask);
-        let span = self.byte(Stream::Span, 1 - plan.scale_len)
-            | self.pair(Stream::ChromaSpan, plan.chroma_span_len);
-        // The 1024 in each channel keeps it from borrowing from the next.
-        let low = (high + 1024 * RUNNING_SUM).wrapping_sub(span.wrapping_mul(RUNNING_SUM)) & RGB;
-        let scale = self.byte(Stream::Scale, plan.scale_len);
-        let scaled = ((high | (high >> 8)) & 0xffff) | ((high >> 32) << 16) | (scale << 24);
-        let values = ((low | (high << 8)) & plan.pair_mask) | (scaled & plan.scaled_mask);
+    fn take(&mut self, plan: &Plan, color: &mut Color) -> Option<u64> {
+        let (record, prediction) = (self.take_record(plan.group.into())?, *color);
+        let high = ((prediction.0 + (record & RGB)) & plan.stored_mask).wrapping_mul(plan.spread);
+        let pairs = ((high + ((record >> 8) & RGB)) & RGB) | (high << 8);
+        let scaled =
+            ((high | (high >> 8)) & 0xffff) | ((high >> 16) & 0xff_0000) | (record & 0xff00_0000);
+        let values = (pairs & plan.pair_mask) | (scaled & u64::from(plan.scaled_mask));
         if plan.alpha_shift == 0 {
             *color = Color(high | OPAQUE);
-            return values;
+            return Some(values);
         }
-        let alpha = self.take_alpha(prediction);
-        let low_alpha = alpha.wrapping_sub(self.byte(Stream::AlphaSpan, 1)) & 0xff;
-        *color = Color(high | (alpha << 48));
-        values | ((low_alpha | (alpha << 8)) << plan.alpha_shift)
+        let alpha = self.take_alpha(prediction)?;
+        let alphas = [alpha.wrapping_sub(*self.alpha_spans.split_off_first()?), alpha];
+        *color = Color(high | (u64::from(alpha) << 48));
+        Some(values | (u64::from(u16::from_le_bytes(alphas)) << plan.alpha_shift))
     }
 
     #[inline]
-    fn take_solid(&mut self, prediction: Color) -> Color {
-        Color(self.take_high(prediction, 2) | (self.take_alpha(prediction) << 48))
+    fn take_solid(&mut self, prediction: Color) -> Option<Color> {
+        let high = (prediction.0 + (self.take_record(3)? & RGB)) & RGB;
+        Some(Color(high | (u64::from(self.take_alpha(prediction)?) << 48)))
     }
 
     #[inline]
-    fn take_high(&mut self, prediction: Color, chroma_len: usize) -> u64 {
-        let differences = self.byte(Stream::Luma, 1) | self.pair(Stream::Chroma, chroma_len);
-        prediction.0.wrapping_add(differences.wrapping_mul(RUNNING_SUM)) & RGB
+    fn take_record(&mut self, group: usize) -> Option<u64> {
+        let next = &mut self.next[group % 4];
+        *next += 1;
+        self.records.get(*next - 1).copied()
     }
 
     #[inline]
-    fn take_alpha(&mut self, prediction: Color) -> u64 {
-        ((prediction.0 >> 48) + self.byte(Stream::Alpha, 1)) & 0xff
-    }
-
-    /// Reads one byte, and moves on by `len`.
-    #[inline]
-    fn byte(&mut self, stream: Stream, len: usize) -> u64 {
-        let at = self.next[stream as usize];
-        self.next[stream as usize] += len;
-        self.streams[stream as usize].get(at).map_or(0, |&byte| byte.into())
-    }
-
-    /// Reads two bytes as green and blue, and moves on by `len`.
-    #[inline]
-    fn pair(&mut self, stream: Stream, len: usize) -> u64 {
-        let at = self.next[stream as usize];
-        self.next[stream as usize] += len;
-        let pair = self.streams[stream as usize].get(at..at + 2);
-        pair.map_or(0, |pair| (u64::from(pair[0]) << 16) | (u64::from(pair[1]) << 32))
+    fn take_alpha(&mut self, prediction: Color) -> Option<u8> {
+        Some(prediction.channels()[3].wrapping_add(*self.alphas.split_off_first()?))
     }
 }

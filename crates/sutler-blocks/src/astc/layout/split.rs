@@ -6,10 +6,6 @@ use std::collections::HashMap;
 use super::{Color, Fields, Stream, kind};
 use crate::astc::header::{Colors, EndpointMode, HEADER_BITS, endpoint_room, grid_of, solid_block};
 
-/// The furthest back that a pattern can be taken from, except the block above.
-pub(in crate::astc) const MAX_DISTANCE: usize = 255;
-const HASH_BITS: u32 = 15;
-
 pub(super) fn split(blocks: &[u8], columns: usize) -> Vec<Vec<u8>> {
     let blocks = blocks.as_chunks().0.iter().map(|block| u128::from_le_bytes(*block));
     let mut streams = vec![Vec::new(); Stream::COUNT];
@@ -18,14 +14,24 @@ pub(super) fn split(blocks: &[u8], columns: usize) -> Vec<Vec<u8>> {
         streams[Stream::Headers as usize].extend(&header.to_le_bytes()[..3]);
         listed.insert(header, (kind, Fields::of(header)));
     }
-    let mut splitter = Splitter::new(columns);
+    let (mut splitter, mut groups) =
+        (Splitter::new(columns), [(); 4].map(|()| vec![Vec::new(); Stream::COUNT]));
     for block in blocks {
         let header = header_of(block).and_then(|header| listed.get(&header));
         let (own_kind, fields) = header.copied().unwrap_or_default();
-        let put = |stream, symbol| streams[stream as usize].push(symbol);
-        let kind = splitter.push(block, fields.as_ref(), put);
+        let group =
+            &mut groups[fields.and_then(|it| it.plain).map_or(3, |mode| mode.colors as usize)];
+        let kind = splitter.push(block, fields.as_ref(), |stream, symbol| {
+            let is_grouped =
+                matches!(stream, Stream::Luma | Stream::Chroma | Stream::Span | Stream::ChromaSpan);
+            let streams = if is_grouped { &mut *group } else { &mut streams };
+            streams[stream as usize].push(symbol);
+        });
         let kind = if kind == kind::FIRST_HEADER { own_kind } else { kind };
         streams[Stream::Kinds as usize].push(kind);
+    }
+    for group in groups {
+        streams.iter_mut().zip(group).for_each(|(stream, symbols)| stream.extend(symbols));
     }
     streams
 }
@@ -38,11 +44,13 @@ fn header_of(block: u128) -> Option<u32> {
 }
 
 fn commonest_headers(blocks: impl Iterator<Item = u128>) -> Vec<u32> {
-    let mut headers: Vec<_> = blocks.filter_map(header_of).collect();
-    headers.sort_unstable();
-    let mut runs: Vec<_> = headers.chunk_by(|a, b| a == b).collect();
-    runs.sort_by_key(|run| Reverse(run.len()));
-    runs.iter().map(|run| run[0]).collect()
+    let mut counts = HashMap::new();
+    for header in blocks.filter_map(header_of) {
+        *counts.entry(header).or_insert(0) += 1;
+    }
+    let mut headers = Vec::from_iter(counts.keys().copied());
+    headers.sort_by_key(|header| (Reverse(counts[header]), *header));
+    headers
 }
 
 #[derive(Clone, Copy)]
@@ -54,25 +62,21 @@ struct Earlier {
 
 /// Splits blocks one after another.
 pub(in crate::astc) struct Splitter {
-    columns: usize,
-    count: usize,
-    /// A ring of the latest blocks, whose length is a power of two.
-    earlier: Vec<Earlier>,
-    /// By a pattern's hash, the low bits of the index of the last block that had it.
-    last_seen: Vec<u16>,
+    before: Option<Earlier>,
+    /// The latest block in each column.
+    row: Vec<Option<Earlier>>,
+    column: usize,
 }
 
 impl Splitter {
     pub(in crate::astc) fn new(columns: usize) -> Self {
-        let blank = Earlier { block: 0, pattern: None, color: Color::FIRST };
-        let earlier = vec![blank; columns.max(MAX_DISTANCE).next_power_of_two()];
-        Self { columns, count: 0, earlier, last_seen: vec![0; 1 << HASH_BITS] }
+        Self { before: None, row: vec![None; columns], column: 0 }
     }
 
     /// The next block's prediction.
     pub(in crate::astc) fn prediction(&self) -> [u8; 4] {
-        let before = self.back(1).map_or(Color::FIRST, |before| before.color);
-        Color::predicted(before, self.back(self.columns).map(|above| above.color)).channels()
+        let before = self.before.map_or(Color::FIRST, |before| before.color);
+        Color::predicted(before, self.row[self.column].map(|above| above.color)).channels()
     }
 
     /// Gives a block's symbols to `put`, and returns its kind, with every header as the first.
@@ -83,18 +87,14 @@ impl Splitter {
         fields: Option<&Fields>,
         put: impl FnMut(Stream, u8),
     ) -> u8 {
-        let same = |distance| self.back(distance).copied().filter(|other| other.block == block);
-        let (kind, earlier) = match (same(1), same(self.columns)) {
+        let same = |other: Option<Earlier>| other.filter(|other| other.block == block);
+        let (kind, earlier) = match (same(self.before), same(self.row[self.column])) {
             (Some(before), _) => (kind::SAME_AS_BEFORE, before),
             (_, Some(above)) => (kind::SAME_AS_ABOVE, above),
             _ => self.split_new(block, fields, put),
         };
-        if let Some(pattern) = earlier.pattern {
-            self.last_seen[hash(pattern)] = self.count as u16;
-        }
-        let slot = self.count & (self.earlier.len() - 1);
-        self.earlier[slot] = earlier;
-        self.count += 1;
+        (self.before, self.row[self.column]) = (Some(earlier), Some(earlier));
+        self.column = if self.column + 1 == self.row.len() { 0 } else { self.column + 1 };
         kind
     }
 
@@ -114,7 +114,7 @@ impl Splitter {
             split_solid(color, prediction, put);
             return done(kind::SOLID, None, color);
         }
-        let endpoints = |fields: &Fields| (block & fields.endpoint_mask) >> HEADER_BITS;
+        let endpoints = |fields: &Fields| (block >> HEADER_BITS) & ((1 << fields.room) - 1);
         let has_clear_room = |fields: &&Fields| {
             fields.plain.is_none_or(|mode| endpoints(fields) >> (8 * mode.value_count()) == 0)
         };
@@ -122,21 +122,22 @@ impl Splitter {
             block.to_le_bytes().into_iter().for_each(|byte| put(Stream::Verbatim, byte));
             return done(kind::VERBATIM, None, prediction);
         };
-        let pattern = block & !fields.endpoint_mask;
-        let kind = if let Some(distance) = self.distance_to(pattern) {
-            put(Stream::Distance, distance);
-            kind::EARLIER_PATTERN
+        let pattern = block ^ (endpoints(fields) << HEADER_BITS);
+        let has_it =
+            |other: Option<Earlier>| other.is_some_and(|other| other.pattern == Some(pattern));
+        let kind = if has_it(self.before) {
+            kind::PATTERN_BEFORE
+        } else if has_it(self.row[self.column]) {
+            kind::PATTERN_ABOVE
         } else {
-            let (mut weights, bits) =
-                (block & fields.weight_mask, fields.weight_stream.symbol_bits());
-            for _ in 0..fields.weight_symbols {
-                put(fields.weight_stream, (weights >> (128 - bits)) as u8);
-                weights <<= bits;
+            let weights = (block & !(u128::MAX >> fields.weight_bits)).to_le_bytes();
+            for &byte in &weights[16 - fields.weight_bits.div_ceil(8)..] {
+                put(fields.weight_stream, byte);
             }
             kind::FIRST_HEADER
         };
         let Some(mode) = fields.plain else {
-            for &byte in &endpoints(fields).to_le_bytes()[..fields.verbatim_len] {
+            for &byte in &endpoints(fields).to_le_bytes()[..fields.room.div_ceil(8)] {
                 put(Stream::Verbatim, byte);
             }
             return done(kind, Some(pattern), prediction);
@@ -144,27 +145,6 @@ impl Splitter {
         let values = (endpoints(fields) as u64).to_le_bytes();
         done(kind, Some(pattern), split_plain(mode, values, prediction, put))
     }
-
-    /// The symbol for an earlier block with this pattern.
-    fn distance_to(&self, pattern: u128) -> Option<u8> {
-        let has_it = |distance| self.back(distance).is_some_and(|it| it.pattern == Some(pattern));
-        if !has_it(1) && has_it(self.columns) {
-            return Some(0);
-        }
-        let distance = (self.count as u16).wrapping_sub(self.last_seen[hash(pattern)]);
-        u8::try_from(distance).ok().filter(|&distance| has_it(distance.into()))
-    }
-
-    fn back(&self, distance: usize) -> Option<&Earlier> {
-        let index = self.count.checked_sub(distance).filter(|_| distance > 0)?;
-        Some(&self.earlier[index & (self.earlier.len() - 1)])
-    }
-}
-
-fn hash(pattern: u128) -> usize {
-    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-    let folded = (pattern >> 64) as u64 ^ (pattern as u64).wrapping_mul(ODD);
-    ((folded ^ (folded >> 32)).wrapping_mul(ODD) >> (64 - HASH_BITS)) as usize
 }
 
 /// Gives the symbols of a solid block.

@@ -1,13 +1,13 @@
 //! The pattern that gives each pixel of an ASTC block its partition.
 
 /// Each partition has a sawtooth over the block, and a pixel goes to the highest.
-pub(super) struct Partitions {
+pub(crate) struct Partitions {
     /// The slope across, the slope down and the offset of each.
     waves: [[u32; 3]; 4],
 }
 
 impl Partitions {
-    pub(super) fn new(seed: usize, count: usize) -> Self {
+    pub(crate) fn new(seed: usize, count: usize) -> Self {
         let random = hash((seed + (count - 1) * 1024) as u32);
         let mut shifts = [if seed & 2 == 0 { 5 } else { 4 }, if count == 3 { 6 } else { 5 }];
         if seed & 1 == 0 {
@@ -21,7 +21,7 @@ impl Partitions {
         Self { waves }
     }
 
-    pub(super) fn assign(&self, [width, height]: [usize; 2], pixels: &mut [u8]) {
+    pub(crate) fn assign(&self, [width, height]: [usize; 2], pixels: &mut [u8]) {
         let scale = if width * height < 31 { 2 } else { 1 };
         for (y, line) in (0..).zip(pixels.chunks_exact_mut(width).take(height)) {
             for (x, pixel) in (0..).zip(line) {
