@@ -72,7 +72,7 @@ fn each_command_takes_the_flags_of_its_synopsis() {
 
 #[test]
 fn its_rules_are_right() {
-    for page in ["bevy", "building", "limits", "settings"] {
+    for page in ["bevy", "building", "limits", "settings", "textures"] {
         for rules in blocks(&format!("docs/{page}.md"), "toml") {
             assert!(
                 Settings::parse(rules.as_bytes(), &sutler::settings::schema())
