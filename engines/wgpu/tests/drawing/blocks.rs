@@ -134,7 +134,7 @@ fn a_shader_gets_the_channels_that_were_left_out_on_any_device() {
     // Near the edge of the unit circle, z would magnify the difference between two decoders.
     let gentle = |format: PixelFormat, sampling| {
         let byte = |at: u64| match noise(at) {
-            value if format.is_compressed() && at % 8 == 0 => 128 + value / 4,
+            value if format.is_compressed() && at.is_multiple_of(8) => 128 + value / 4,
             index if format.is_compressed() && at % 8 >= 2 => index,
             value if format.is_compressed() => 64 + value / 4,
             value => 64 + value / 2,
