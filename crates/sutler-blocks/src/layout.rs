@@ -15,19 +15,3 @@ pub struct Layout {
 }
 
 type Join = fn(streams: &[&[u8]], columns: usize, blocks: &mut [u8]) -> Option<()>;
-
-impl Layout {
-    /// One stream of whole blocks.
-    pub(crate) const fn whole(block_len: usize) -> Self {
-        Self {
-            block_len,
-            #[cfg(feature = "encode")]
-            split: |blocks, _| vec![blocks.to_vec()],
-            join: |streams, _, blocks| {
-                let stream = streams.first().filter(|stream| stream.len() == blocks.len())?;
-                blocks.copy_from_slice(stream);
-                Some(())
-            },
-        }
-    }
-}
