@@ -74,16 +74,16 @@ fn max_size_shrinks_what_every_profile_stores_of_every_sort_of_image() {
         studio.save(path, bytes);
     }
     for profile in PROFILES {
-        let [full, half] = ["", "max_size = 64"]
+        let [full, shrunk] = ["", "max_size = 32"]
             .map(|rule| studio.rules(&format!("{COLOR}{rule}")).build_for(profile).largest);
         let assets = studio.shipped();
         for (path, _, part) in &files {
-            let [full, half] = [&full, &half]
+            let [full, shrunk] = [&full, &shrunk]
                 .map(|sizes| sizes.iter().find(|it| it.name == *path).unwrap().stored_bytes);
-            assert!(half < full * 3 / 4, "{path} for {profile}: from {full} to {half}");
+            assert!(shrunk < full / 2, "{path} for {profile}: from {full} to {shrunk}");
             let texture = assets.load::<Texture>(format!("{path}{part}")).unwrap().snapshot();
             let outline = (texture.width(), texture.levels(), texture.original_size());
-            assert_eq!(outline, (64, 7, [SIDE; 2]), "{path} for {profile}");
+            assert_eq!(outline, (32, 6, [SIDE; 2]), "{path} for {profile}");
         }
     }
 }
@@ -98,6 +98,7 @@ fn a_shrunk_jpeg_is_a_jpeg_again_only_where_its_source_could_have_shipped() {
 
     let report = studio.build_for("small");
     assert!(report.bytes() < lossless.bytes() / 2 && !has_source(&studio, "sky.jpg"));
+    assert!(report.forms[0].stored_bytes < studio.bytes("assets/sky.jpg").len() as u64 * 3 / 4);
     let psnr = psnr(&bitmap(&studio.shipped(), "sky.jpg"), &wanted);
     let reported = report.forms[0].facts["psnr"].as_f64().unwrap();
     assert!(psnr > 36.0 && (psnr - reported).abs() < 0.02, "{psnr} against {reported}");

@@ -61,6 +61,7 @@ impl Section {
     }
 }
 
+#[cfg(feature = "store")]
 fn target_of(variant: &str) -> Option<&str> {
     let (kind, target) = variant.split(' ').next()?.split_once('/')?;
     (!kind.is_empty()).then_some(target)
