@@ -27,6 +27,7 @@ mod packs;
 mod photos;
 mod plugins;
 mod reports;
+mod roles;
 mod scenes;
 #[cfg(all(unix, feature = "shared-cache"))]
 mod sharing;

@@ -5,6 +5,7 @@
 #[path = "../bitmap/containers.rs"]
 mod containers;
 mod descriptors;
+mod filters;
 mod mips;
 mod volumes;
 

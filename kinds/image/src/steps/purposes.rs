@@ -40,8 +40,9 @@ impl<'a> Subject<'a> {
             by_assets.retain(|own| {
                 let is_plain =
                     *own == PixelFlags { color_space: own.color_space, ..Default::default() };
-                let tells_more =
-                    |it: &PixelFlags| it.role.is_some() && it.color_space == own.color_space;
+                let tells_more = |it: &PixelFlags| {
+                    it.role.is_some_and(|role| !role.is_data()) && it.color_space == own.color_space
+                };
                 !(is_plain && all.iter().any(tells_more))
             });
         }
