@@ -1,6 +1,6 @@
 //! The block formats that GPUs sample: their encoders, and a compact form to ship them in.
 //!
-//! Each format's module has an `encode` function and the [`Layout`] of its blocks. This crate knows
+//! [`mips`] has the filters that make their levels. Each format's module has an `encode` function and the [`Layout`] of its blocks. This crate knows
 //! only pixels and bytes. It is apart from `sutler-image`, whose cook steps call it, so that even
 //! an unoptimised build can optimise it.
 //!

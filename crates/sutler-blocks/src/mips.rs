@@ -8,7 +8,7 @@ mod bytes;
 mod coverage;
 mod kaiser;
 
-pub use box_filter::halve_box;
+pub use box_filter::{footprint, halve_box};
 pub use bytes::{SrgbBytes, read_plain, write_plain};
 pub use coverage::Coverage;
 pub use kaiser::{Edge, Kaiser};

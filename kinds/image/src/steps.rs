@@ -9,6 +9,7 @@ mod report;
 mod uses;
 
 pub(crate) use report::{psnr_fact, report};
+use sutler_core::settings::FileSettings;
 use sutler_core::vfs::Path;
 use sutler_core::{Context, Registry, import_settings};
 pub(crate) use uses::store;
@@ -44,6 +45,8 @@ import_settings! {
         filter: Option<Filter> = TextureSettings::FILTER,
         /// What shows past the texture's edge.
         wrap: Option<Wrap> = TextureSettings::WRAP,
+        /// The kind that the file is loaded as.
+        kind: Option<String> = FileSettings::KIND,
     }
 }
 

@@ -40,7 +40,8 @@ fn add_halved(texels: &[Texel], share: f32, sums: &mut [Texel]) {
 }
 
 /// The pixels that pixel `index` covers when a side of `len` is halved, and the share of each.
-fn footprint(index: usize, len: usize) -> impl Iterator<Item = (usize, f32)> {
+#[inline]
+pub fn footprint(index: usize, len: usize) -> impl Iterator<Item = (usize, f32)> {
     let half = len / 2;
     let (count, shares) = match len {
         1 => (1, [1.0; 3]),

@@ -104,6 +104,10 @@ fn an_image_that_nothing_uses_gets_the_role_that_it_looks_like() {
         let shade = random.u8(..24);
         [116 + shade, 116 + shade, 230 + shade, 255]
     });
+    let sprites = draw(SIDE, |x, y| match (x % 8).max(y % 8) {
+        6.. => [0; 4],
+        ring => [40 * ring as u8, 200, 30 * (x / 8) as u8, 255],
+    });
     let cases = [
         ("stone", stone(), "color"),
         ("grey", grey(), "color"),
@@ -116,6 +120,7 @@ fn an_image_that_nothing_uses_gets_the_role_that_it_looks_like() {
         ("grass", grass(), "cutout"),
         ("leaf", photo(SIDE, |x, y| if x > y { 255 } else { 0 }), "cutout"),
         ("tiles", pixel_art(), "interface"),
+        ("sprites", sprites, "interface"),
         ("icon", photo(32, |_, _| 255), "interface"),
         ("field", field, "interface"),
     ];
@@ -197,7 +202,7 @@ fn each_slot_of_a_material_gives_its_role_and_one_form_that_the_game_shares() {
 #[test]
 fn the_images_of_fonts_and_sprite_sheets_are_interface_art() {
     let studio = Studio::new();
-    for name in ["page", "sheet", "panel"] {
+    for name in ["page", "sheet", "panel", "ship"] {
         studio.save(&format!("{name}.png"), stone());
     }
     studio.save(
@@ -205,10 +210,11 @@ fn the_images_of_fonts_and_sprite_sheets_are_interface_art() {
         "info size=8\ncommon lineHeight=8 base=7 scaleW=72 scaleH=72 pages=1\n\
          page id=0 file=\"page.png\"\nchar id=65 x=0 y=0 width=4 height=4 xadvance=5 page=0\n",
     );
+    studio.rules("[[rule]]\nfiles = 'ship.png'\nkind = 'sprite'");
     studio.save("a.anim.xml", "<animations texture='sheet.png' columns='2' rows='2'/>");
-    studio.save("a.component.xml", "<component><image texture='panel.png'/></component>");
+    studio.save("a.component.xml", "<component><node texture='panel.png'/></component>");
     let (report, pack) = (build(&studio, "desktop"), studio.shipped());
-    for name in ["page.png", "sheet.png", "panel.png"] {
+    for name in ["page.png", "sheet.png", "panel.png", "ship.png"] {
         assert_eq!(
             (roles(&report, name), texture(&pack, name).format()),
             (vec!["interface"], Rgba8)
@@ -314,6 +320,10 @@ fn whatever_an_image_was_taken_for_it_loads_in_every_way_with_the_folders_values
                 assert!(difference < 5.0, "{key} for {profile} is off by {difference}");
             }
         }
+        // Its alpha is data here, and so is not rescaled as a cut-out's is.
+        let [found, wanted] = [&pack, &folder].map(|it| texture(it, "leaf.png{Linear}"));
+        let alpha = |it: &Texture| it.surface(6, 0).unwrap().to_rgba8()[3];
+        assert!(alpha(&found).abs_diff(alpha(&wanted)) < 8, "{profile}");
         for key in ["bumps.png", "bumps.png{Linear}", "bumps.png;bumps.png{Array}"] {
             let normals = texture(&pack, key);
             assert!(normals.format().is_compressed() && normals.color_space() == Linear, "{key}");

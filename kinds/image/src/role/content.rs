@@ -11,6 +11,8 @@ const TILES: usize = 128;
 /// An image with fewer pixels than an icon of this side is taken for interface art. So is one with
 /// as many, if it has alpha.
 const ICON_SIDE: u64 = 64;
+/// The most pixels that a grey image can have to be taken for pixel art.
+const MAX_GREY_ART: u64 = 256 * 256;
 /// Blocks are decoded at a level with no more pixels than this, if there is one.
 const MAX_DECODED: u64 = 256 * 256;
 
@@ -76,8 +78,10 @@ impl Content {
         let (area, is_opaque) = (area(bitmap.width(), bitmap.height()), tiles.is_opaque());
         let is_tiny = area < ICON_SIDE * ICON_SIDE;
         let is_icon = is_tiny || area == ICON_SIDE * ICON_SIDE && !is_opaque;
-        let is_exact = tiles.is_pixel_art() || tiles.is_distance_field();
         let has_one_channel = is_opaque && tiles.has_one_color_channel();
+        // A large image in a few greys is more often a mask or a height map.
+        let is_mask = has_one_channel && area > MAX_GREY_ART;
+        let is_exact = !is_mask && tiles.is_pixel_art() || tiles.is_distance_field();
         let as_color = match tiles.is_cutout() {
             true if !is_tiny && tiles.has_thin_shapes() => Cutout,
             _ if is_icon || is_exact => Interface,

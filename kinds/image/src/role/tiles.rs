@@ -10,6 +10,8 @@ pub(super) const SIDE: usize = 12;
 /// A pixel with less alpha than this is clear, and one with no less than [`SOLID`] is solid.
 const CLEAR: u8 = 16;
 const SOLID: u8 = 240;
+/// Neighbours that differ by this much have a hard edge between them.
+const HARD: u8 = 12;
 
 type Pixel = [u8; 4];
 
@@ -75,14 +77,20 @@ impl<'a> Tiles<'a> {
         clear * 50 > visible && solid * 8 > visible && hazy * 4 < visible
     }
 
-    /// Whether its shapes are only a few pixels wide, as those of grass are.
+    /// Whether its shapes are only a few pixels wide and have little detail inside, as blades of
+    /// grass do and sprites do not.
     pub(super) fn has_thin_shapes(self) -> bool {
-        let (mut edges, mut drawn) = (0, 0);
-        for [own, right, below] in self.neighbours().map(|pixels| pixels.map(|it| it[3] >= 128)) {
-            drawn += u32::from(own);
-            edges += u32::from(own != right) + u32::from(own != below);
+        let is_drawn = |pixel: Pixel| pixel[3] >= 128;
+        let (mut drawn, mut outline, mut detail) = (0, 0, 0);
+        for [own, right, below] in self.neighbours() {
+            drawn += u32::from(is_drawn(own));
+            for other in [right, below] {
+                outline += u32::from(is_drawn(own) != is_drawn(other));
+                detail +=
+                    u32::from(is_drawn(own) && is_drawn(other) && contrast(own, other) >= HARD);
+            }
         }
-        edges * 5 > drawn * 2
+        outline * 5 > drawn * 2 && outline > 2 * detail
     }
 
     /// Whether it has few colours, in flat areas with hard edges.
@@ -95,10 +103,10 @@ impl<'a> Tiles<'a> {
                 return false;
             }
             for other in [right, below] {
-                match (0..4).map(|i| own[i].abs_diff(other[i])).max() {
-                    Some(0) => flat += 1,
-                    Some(..12) => soft += 1,
-                    _ => hard += 1,
+                match contrast(own, other) {
+                    0 => flat += 1,
+                    1..HARD => soft += 1,
+                    HARD.. => hard += 1,
                 }
             }
         }
@@ -151,4 +159,9 @@ impl<'a> Tiles<'a> {
             places.map(|at| [tile[at], tile[at + 1], tile[at + SIDE]])
         })
     }
+}
+
+/// The largest difference in any channel.
+fn contrast(a: Pixel, b: Pixel) -> u8 {
+    (0..4).fold(0, |most, i| most.max(a[i].abs_diff(b[i])))
 }

@@ -3,22 +3,24 @@
 //! A role comes from the flags by which other assets ask for the image, or else from its settings,
 //! or else, under automatic compression, from its content.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use sutler_core::CookContext;
 use sutler_core::cook::Uses;
+use sutler_core::{CookContext, Kind};
 
 use super::PixelSettings;
 use crate::role::Content;
 use crate::settings::{Filter, MipFilter, Wrap};
 use crate::texture::{PixelFlags, Purpose, is_aseprite};
-use crate::{Bitmap, ColorSpace, ImageRole, ImageUse};
+use crate::{Bitmap, ColorSpace, ImageRole, ImageUse, Sprite};
 
 /// One image in a build.
 pub(super) struct Subject<'a> {
     pub(super) bitmap: &'a Bitmap,
     pub(super) settings: &'a PixelSettings,
     is_aseprite: bool,
+    content: OnceCell<Content>,
 }
 
 impl<'a> Subject<'a> {
@@ -27,7 +29,12 @@ impl<'a> Subject<'a> {
         settings: &'a PixelSettings,
         context: &CookContext<'_>,
     ) -> Self {
-        Self { bitmap, settings, is_aseprite: is_aseprite(context.file()) }
+        Self {
+            bitmap,
+            settings,
+            is_aseprite: is_aseprite(context.file()),
+            content: OnceCell::new(),
+        }
     }
 
     /// The purposes that other assets have for it, and then any others that its rules add.
@@ -94,6 +101,8 @@ impl<'a> Subject<'a> {
     fn asked(&self, flags: PixelFlags) -> Purpose {
         let mut settings = self.settings.of_texture();
         settings.filter = settings.filter.or(self.is_aseprite.then_some(Filter::Pixel));
+        let is_sprite = self.settings.kind.as_deref() == Some(Sprite::NAME);
+        settings.role = settings.role.or(is_sprite.then_some(ImageRole::Interface));
         flags.purpose(&settings, &self.bitmap.metadata)
     }
 
@@ -107,7 +116,8 @@ impl<'a> Subject<'a> {
     }
 
     fn content(&self) -> Content {
-        self.bitmap.metadata.full_size_content.unwrap_or_else(|| Content::of(self.bitmap))
+        let of_full_size = self.bitmap.metadata.full_size_content;
+        *self.content.get_or_init(|| of_full_size.unwrap_or_else(|| Content::of(self.bitmap)))
     }
 
     /// Flags that serve all of these, which have one use.

@@ -101,8 +101,11 @@ impl PixelFlags {
         use ImageRole::{Color, Cutout, Interface};
         let usage = self.usage(settings, image);
         let suits = |role: &ImageRole| role.suits(usage);
-        // A build has weighed the setting against the uses.
-        let own = image.role.filter(suits).or(settings.role.filter(suits));
+        // A build has weighed the setting against the uses. It may only have guessed at a cut-out,
+        // and the alpha of data must not be rescaled on a guess.
+        let is_cooked_as_color = matches!(image.role, Some(Color | Cutout));
+        let cooked = image.role.filter(|_| !(is_cooked_as_color && usage == ImageUse::Data));
+        let own = cooked.filter(suits).or(settings.role.filter(suits));
         let role = match (self.role.filter(suits), own) {
             (Some(Color), Some(Cutout)) | (None, _) => own,
             (asked, _) => asked,

@@ -79,7 +79,7 @@ pub(super) fn give_one_format(
     }
     let cause = format!(
         "is decompressed, as \"{}\" was cooked to {} and \"{}\" to {}; give its files a rule \
-         with one compression, such as \"bc7\"",
+         with one compression, such as \"bc7\" or \"astc6x6\"",
         sources[0].name,
         sources[0].bitmap.format(),
         odd.name,
@@ -197,7 +197,11 @@ impl Source {
         context: &mut Context<'_>,
     ) -> Result<(), Error> {
         if self.bitmap.metadata.shrunk_for.is_some_and(|other| !other.filters_like(purpose)) {
-            self.bitmap = context.share(purpose.flags().add_to(self.key.clone()))?;
+            match context.share(purpose.flags().add_to(self.key.clone())) {
+                // A pack that a smaller `max_size` shrinks again has no form under these flags.
+                Err(error) if error.kind() == ErrorKind::CookedOnly => {}
+                shrunk => self.bitmap = shrunk?,
+            }
         }
         let usage = purpose.usage;
         let has_largest =

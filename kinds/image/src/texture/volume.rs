@@ -2,7 +2,7 @@
 
 use std::array;
 
-use sutler_blocks::mips::MIN_WEIGHT;
+use sutler_blocks::mips::{MIN_WEIGHT, footprint};
 use sutler_core::{Buffer, Error, Pool, Result};
 
 use super::mips::apply_curve;
@@ -46,10 +46,11 @@ fn slice(volume: &Bitmap, level: u32, z: u32, usage: ImageUse, pool: &Pool) -> R
     let mut sums: Vec<(Texel, f32)> = vec![([0.0; 4], 0.0); width as usize];
     for (y, row) in (0..).zip(pixels.chunks_exact_mut(format.image_len(width, 1) as usize)) {
         sums.fill(([0.0; 4], 0.0));
-        for (source_z, z_share) in footprint(z, volume.shape.layers_at(level - 1)) {
+        for (source_z, z_share) in footprint(z as usize, volume.shape.layers_at(level - 1) as usize)
+        {
             let above = volume.surface(level - 1, source_z as u32);
             let above = above.ok_or_else(|| Error::invalid("the volume lacks a slice"))?;
-            for (source_y, y_share) in footprint(y, above.height()) {
+            for (source_y, y_share) in footprint(y, above.height() as usize) {
                 (codec.read)(
                     format,
                     &above.pixels()[source_y * above.bytes_per_row()..],
@@ -59,7 +60,7 @@ fn slice(volume: &Bitmap, level: u32, z: u32, usage: ImageUse, pool: &Pool) -> R
                     apply_curve(&mut texels, srgb_to_linear);
                 }
                 for (x, (sum, total)) in (0..).zip(&mut sums) {
-                    for (source_x, x_share) in footprint(x, above.width()) {
+                    for (source_x, x_share) in footprint(x, above.width() as usize) {
                         let (texel, share) = (texels[source_x], x_share * y_share * z_share);
                         let weight = share * weight(texel[3]);
                         *sum = array::from_fn(|i| {
@@ -80,14 +81,4 @@ fn slice(volume: &Bitmap, level: u32, z: u32, usage: ImageUse, pool: &Pool) -> R
         (codec.write)(format, averages, row);
     }
     Ok(pixels.freeze())
-}
-
-/// The pixels that pixel `index` covers when a side of `len` is halved, and the share of each.
-fn footprint(index: u32, len: u32) -> impl Iterator<Item = (usize, f32)> {
-    let (count, shares) = match len {
-        1 => (1, [1.0; 3]),
-        _ if len.is_multiple_of(2) => (2, [0.5; 3]),
-        _ => (3, [len / 2 - index, len / 2, index + 1].map(|part| part as f32 / len as f32)),
-    };
-    (index as usize * 2..).zip(shares).take(count)
 }
