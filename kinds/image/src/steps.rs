@@ -9,14 +9,11 @@ mod report;
 mod uses;
 
 pub(crate) use report::{psnr_fact, report};
-use sutler_core::settings::FileSettings;
 use sutler_core::vfs::Path;
 use sutler_core::{Context, Registry, import_settings};
 pub(crate) use uses::store;
 
-use crate::settings::{
-    BitmapSettings, Compression, Filter, GpuFamily, MipFilter, Mips, TextureSettings, Wrap,
-};
+use crate::settings::{BitmapSettings, Compression, GpuFamily, MipFilter, Mips, TextureSettings};
 use crate::{Bitmap, ColorSpace, ImageRole, PixelFormat, Texture};
 
 /// The [order](sutler_core::CookStep::ORDER) from which steps encode an image for the GPU.
@@ -41,19 +38,15 @@ import_settings! {
         role: Option<ImageRole> = TextureSettings::ROLE,
         /// The least alpha that is drawn of a cut-out, unless the assets that use it say.
         cutoff: Option<f32> = TextureSettings::CUTOFF,
-        /// What shows between the texture's pixels.
-        filter: Option<Filter> = TextureSettings::FILTER,
-        /// What shows past the texture's edge.
-        wrap: Option<Wrap> = TextureSettings::WRAP,
-        /// The kind that the file is loaded as.
-        kind: Option<String> = FileSettings::KIND,
     }
 }
 
 impl PixelSettings {
+    /// Without the sampler's, which make no difference to most builds and so must not be in every
+    /// key of the cache.
     fn of_texture(&self) -> TextureSettings {
-        let Self { filter, wrap, color_space, mips, mip_filter, role, cutoff, .. } = *self;
-        TextureSettings { filter, wrap, color_space, mips, mip_filter, role, cutoff }
+        let Self { color_space, mips, mip_filter, role, cutoff, .. } = *self;
+        TextureSettings { color_space, mips, mip_filter, role, cutoff, ..TextureSettings::UNSET }
     }
 
     fn is_auto(&self) -> bool {

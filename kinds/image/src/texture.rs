@@ -20,6 +20,8 @@ pub use crate::settings::{Filter, Wrap};
 use crate::{Bitmap, ColorSpace, ImageRole, ImageUse, PixelFormat, Sampling, Shape, Surface};
 pub(crate) use mips::MipGenerator;
 pub(crate) use options::{Options, is_aseprite};
+#[cfg(feature = "cook")]
+pub(crate) use purpose::SpriteSettings;
 pub(crate) use purpose::{PixelFlags, Purpose};
 pub(crate) use shrinking::shrink;
 pub use strip::Strip;

@@ -272,7 +272,8 @@ fn a_scenes_normal_map_has_levels_of_unit_length_that_tile() {
     });
     let studio = Studio::new();
     studio.save("a.glb", glb(r#""normalTexture":{"index":0}"#, &seam)).save("a.png", &seam);
-    build(studio.rules("compression = 'none'\nmips = 'ready'\nmip_filter = 'kaiser'"), "small");
+    let _ =
+        build(studio.rules("compression = 'none'\nmips = 'ready'\nmip_filter = 'kaiser'"), "small");
     let pack = studio.shipped();
     let [tiled, clamped] =
         ["a.glb#image0{Linear}", "a.png{Role=normal}"].map(|key| texture(&pack, key));

@@ -93,15 +93,12 @@ impl<'a> Tiles<'a> {
         outline * 5 > drawn * 2 && outline > 2 * detail
     }
 
-    /// Whether it has few colours, in flat areas with hard edges.
+    /// Whether each tile has few colours, with hard edges between them. A sheet of many sprites can
+    /// have thousands in all.
     pub(super) fn is_pixel_art(self) -> bool {
-        const MAX_COLORS: usize = 128;
         let shown = |pixel: Pixel| if pixel[3] == 0 { [0; 4] } else { pixel };
-        let (mut colors, mut flat, mut soft, mut hard) = (HashSet::new(), 0, 0, 0);
+        let (mut flat, mut soft, mut hard) = (0, 0, 0);
         for [own, right, below] in self.neighbours().map(|pixels| pixels.map(shown)) {
-            if own != right && colors.insert(own) && colors.len() > MAX_COLORS {
-                return false;
-            }
             for other in [right, below] {
                 match contrast(own, other) {
                     0 => flat += 1,
@@ -110,8 +107,14 @@ impl<'a> Tiles<'a> {
                 }
             }
         }
-        // Antialiasing leaves many rare shades, while a palette's colours recur along its edges.
-        hard > 4 * soft && hard > 16 * colors.len() && flat * 16 > hard && self.has_hard_alpha()
+        let further_colors = |tile: &[Pixel]| {
+            tile.iter().map(|&pixel| shown(pixel)).collect::<HashSet<_>>().len() - 1
+        };
+        // Antialiasing and noise have a new shade at most edges, while a palette's colours recur.
+        let edges_per_color = if flat * 3 > hard { 3 } else { 12 };
+        hard > 3 * soft
+            && hard
+                > edges_per_color * self.0.chunks(SIDE * SIDE).map(further_colors).sum::<usize>()
     }
 
     /// Whether it is a signed distance field: it has one slope in every direction, wherever it is
@@ -141,15 +144,6 @@ impl<'a> Tiles<'a> {
             && even.count() * 10 > count * 7
             && quadrants.iter().all(|&own| own * 25 > count)
             && inside.min(count - inside) * 25 > count
-    }
-
-    /// Whether alpha has only a few values, as where it was not antialiased.
-    fn has_hard_alpha(self) -> bool {
-        let mut is_seen = [false; 256];
-        for pixel in self.0 {
-            is_seen[usize::from(pixel[3])] = true;
-        }
-        is_seen.iter().filter(|&&is_seen| is_seen).count() <= 8
     }
 
     /// Each pixel with the one to its right and the one below it, where its tile has those.

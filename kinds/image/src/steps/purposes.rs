@@ -6,20 +6,20 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
+use sutler_core::CookContext;
 use sutler_core::cook::Uses;
-use sutler_core::{CookContext, Kind};
 
 use super::PixelSettings;
 use crate::role::Content;
-use crate::settings::{Filter, MipFilter, Wrap};
-use crate::texture::{PixelFlags, Purpose, is_aseprite};
-use crate::{Bitmap, ColorSpace, ImageRole, ImageUse, Sprite};
+use crate::settings::{Filter, MipFilter, TextureSettings, Wrap};
+use crate::texture::{PixelFlags, Purpose, SpriteSettings, is_aseprite};
+use crate::{Bitmap, ColorSpace, ImageRole, ImageUse};
 
 /// One image in a build.
 pub(super) struct Subject<'a> {
     pub(super) bitmap: &'a Bitmap,
     pub(super) settings: &'a PixelSettings,
-    is_aseprite: bool,
+    texture: TextureSettings,
     content: OnceCell<Content>,
 }
 
@@ -27,14 +27,14 @@ impl<'a> Subject<'a> {
     pub(super) fn new(
         bitmap: &'a Bitmap,
         settings: &'a PixelSettings,
-        context: &CookContext<'_>,
+        context: &mut CookContext<'_>,
     ) -> Self {
-        Self {
-            bitmap,
-            settings,
-            is_aseprite: is_aseprite(context.file()),
-            content: OnceCell::new(),
+        let mut texture = settings.of_texture();
+        if settings.depends_on_use() {
+            texture = context.settings::<SpriteSettings>().apply(context.settings());
         }
+        texture.filter = texture.filter.or(is_aseprite(context.file()).then_some(Filter::Pixel));
+        Self { bitmap, settings, texture, content: OnceCell::new() }
     }
 
     /// The purposes that other assets have for it, and then any others that its rules add.
@@ -99,11 +99,7 @@ impl<'a> Subject<'a> {
 
     /// The purpose that the flags and the settings give.
     fn asked(&self, flags: PixelFlags) -> Purpose {
-        let mut settings = self.settings.of_texture();
-        settings.filter = settings.filter.or(self.is_aseprite.then_some(Filter::Pixel));
-        let is_sprite = self.settings.kind.as_deref() == Some(Sprite::NAME);
-        settings.role = settings.role.or(is_sprite.then_some(ImageRole::Interface));
-        flags.purpose(&settings, &self.bitmap.metadata)
+        flags.purpose(&self.texture, &self.bitmap.metadata)
     }
 
     /// `Linear` for what looks like a normal map, unless a rule or its file says what it is.

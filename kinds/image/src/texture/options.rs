@@ -4,7 +4,7 @@ use sutler_core::vfs::Path;
 use sutler_core::{Context, Key, Result};
 
 use super::Filter;
-use super::purpose::{PixelFlags, Purpose};
+use super::purpose::{PixelFlags, Purpose, settings_of_load};
 use crate::bitmap::Metadata;
 use crate::settings::{Mips, TextureSettings};
 use crate::{ImageUse, Texture};
@@ -35,7 +35,7 @@ impl Options {
     /// Call this once the bitmaps are consumed, so that the settings are their file's.
     pub(crate) fn from_flags(context: &mut Context<'_>) -> Result<Self> {
         let flags = PixelFlags::of_load(context)?;
-        let settings: TextureSettings = context.settings();
+        let settings = settings_of_load(context);
         let is_on = |name| context.switch(name).map(Option::unwrap_or_default);
         let default_filter =
             if context.source().is_some_and(is_aseprite) { Filter::Pixel } else { Filter::Smooth };

@@ -2,13 +2,45 @@
 //!
 //! Loading, shrinking and cooking all go by this, so that they agree.
 
-use sutler_core::{Context, Error, ErrorKind, Key, Result, SettingChoice};
+use sutler_core::settings::FileSettings;
+use sutler_core::{Context, Error, ErrorKind, Key, Kind, Result, SettingChoice, import_settings};
 
 use crate::bitmap::Metadata;
-use crate::settings::{Filter, MipFilter, TextureSettings, Wrap};
-use crate::{Bitmap, ColorSpace, ImageRole, ImageUse};
+use crate::settings::{AtlasSettings, Filter, MipFilter, TextureSettings, Wrap};
+use crate::{Bitmap, ColorSpace, ImageRole, ImageUse, Sprite};
 
 const DEFAULT_CUTOFF: f32 = 0.5;
+
+import_settings! {
+    /// The settings that make an image a sprite.
+    pub(crate) struct SpriteSettings {
+        /// The atlas that the image is a sprite of.
+        atlas: Option<String> = AtlasSettings::ATLAS,
+        /// The kind that the file is taken for.
+        kind: Option<String> = FileSettings::KIND,
+    }
+}
+
+impl SpriteSettings {
+    /// A sprite is interface art, unless a rule gives it another role.
+    pub(crate) fn apply(&self, settings: TextureSettings) -> TextureSettings {
+        let is_sprite = self.atlas.is_some() || self.kind.as_deref() == Some(Sprite::NAME);
+        TextureSettings {
+            role: settings.role.or(is_sprite.then_some(ImageRole::Interface)),
+            ..settings
+        }
+    }
+}
+
+/// The settings of the image that is loading.
+pub(super) fn settings_of_load(context: &mut Context<'_>) -> TextureSettings {
+    let settings: TextureSettings = context.settings();
+    // With a box filter, a sprite has the pixels of any other image.
+    if settings.mip_filter != Some(MipFilter::Kaiser) {
+        return settings;
+    }
+    context.settings::<SpriteSettings>().apply(settings)
+}
 
 /// Those of a texture's flags that can bear on its pixels.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -123,7 +155,8 @@ impl PixelFlags {
             // The allowance brings a byte back as itself from a float.
             cutoff: keeps_coverage.then(|| (cutoff * 255.0 - 0.001).ceil() as u8),
             wrap: self.wrap.or(settings.wrap).unwrap_or_default(),
-            mip_filter: settings.mip_filter.unwrap_or_default(),
+            // A pack does not record a built-in profile, so its folder must not go by that either.
+            mip_filter: settings.mip_filter.filter(|_| image.role.is_none()).unwrap_or_default(),
         }
     }
 
@@ -132,7 +165,7 @@ impl PixelFlags {
     fn usage(self, settings: &TextureSettings, image: &Metadata) -> ImageUse {
         let is_data_unless_asked = match image.role {
             Some(ImageRole::Normal) => true,
-            Some(cooked) if !cooked.is_data() => false,
+            Some(ImageRole::Color | ImageRole::Cutout) => false,
             _ => settings.role.is_some_and(ImageRole::is_data),
         };
         let linear_if = |is_data: bool| is_data.then_some(ColorSpace::Linear);

@@ -2,6 +2,7 @@
 
 use sutler_core::{Context, LoadResult, Next};
 
+use super::purpose::settings_of_load;
 use super::{MipGenerator, PixelFlags, is_aseprite};
 use crate::bitmap::{full_level_count, level_size};
 use crate::settings::BitmapSettings;
@@ -43,7 +44,7 @@ pub(crate) fn shrink(context: &mut Context<'_>, next: Next<'_, Bitmap>) -> LoadR
         return Ok(bitmap);
     }
     let flags = PixelFlags::of_load(context)?.on_bitmap();
-    let purpose = flags.purpose(&context.settings(), &bitmap.metadata);
+    let purpose = flags.purpose(&settings_of_load(context), &bitmap.metadata);
     let usage = purpose.usage;
     if bitmap.is_usable_for(usage) {
         bitmap = bitmap.levels_for(usage, context.body())?;
