@@ -1,7 +1,7 @@
 //! Encodes whole images as BC1, BC2 and BC3.
 
 use super::colors::Colors;
-use crate::s3tc::encode::{self as parts, Source, interleave, weights};
+use crate::s3tc::encode::{self as parts, Source, interleave};
 use crate::{Image, Options, SquaredError, bc4};
 
 /// Encodes an image's colour as BC1, row by row. It ignores alpha, and no pixel is transparent.
@@ -35,13 +35,14 @@ pub fn encode_bc3(image: &Image<'_>, options: &Options<'_>) -> Vec<u8> {
 /// The error of [`encode`] with no optimisation. Alpha counts as exact.
 pub fn plain_error(image: &Image<'_>) -> SquaredError {
     let ([columns, rows], mut sums) = (image.blocks(), [0; 4]);
+    let whole = [image.width() / 4, image.height() / 4];
     let (mut last, mut errors) = (None, [0.0; 3]);
     for row in 0..rows {
         for column in 0..columns {
-            let block = (image.block(column, row), weights(image, column, row));
-            if last.replace(block) != Some(block) {
-                let colors = Colors::opaque(&block.0, block.1);
-                errors = colors.channel_errors(colors.plain());
+            let block = (column < whole[0] && row < whole[1]).then(|| image.block(column, row));
+            if block.is_none() || block != last {
+                let colors = Colors::opaque(image, column, row);
+                (last, errors) = (block, colors.channel_errors(colors.plain()));
             }
             for (sum, error) in sums.iter_mut().zip(errors) {
                 *sum += error as u64;

@@ -6,18 +6,22 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16};
 
 use super::colors::MAX;
-use super::layout::Prediction;
+use super::layout::ESCAPE;
+use super::split::Prediction;
 use crate::s3tc::fit::{Pixels, Quadratic};
 use crate::s3tc::lanes::{floats, least, look_up, numbers, vectorized};
 use crate::s3tc::split::Context;
 
-/// `bits` are the costs in the four streams of endpoints.
+/// About what the four bytes after an escape cost.
+const ESCAPED_BITS: f32 = 10.0;
+
+/// `bits` are the costs of the means, the spreads and the bytes of chroma.
 pub(super) fn refit(
     pixels: &Pixels<3>,
     levels: [i32; 16],
     context: &Context,
     lambda: f32,
-    bits: [&[f32; 256]; 4],
+    bits: [&[f32; 256]; 3],
 ) -> [[i32; 3]; 2] {
     let prediction = Prediction::new(context);
     vectorized!(|simd| {
@@ -43,10 +47,13 @@ pub(super) fn refit(
                 ends[1][c] = ends[1][c].max(0).min(MAX[c] as i32);
                 cost += channels[c].error(floats(ends[0][c]), floats(ends[1][c]));
             }
-            for (bits, bytes) in bits.iter().zip(prediction.bytes(ends)) {
-                cost += look_up(bits, bytes) * lambda;
-            }
-            let (lane, cost) = least(cost);
+            let residuals = prediction.residuals(ends);
+            let chroma = residuals.chroma_byte().min(i32::from(ESCAPE));
+            let rate = look_up(bits[0], residuals.mean)
+                + look_up(bits[1], residuals.spread)
+                + look_up(bits[2], chroma);
+            let rate = chroma.simd_eq(i32::from(ESCAPE)).select(rate + ESCAPED_BITS, rate);
+            let (lane, cost) = least(cost + rate * lambda);
             if cost < best_cost {
                 best_cost = cost;
                 for c in 0..3 {

@@ -1,12 +1,14 @@
-//! The streams of BC4's blocks.
+//! The streams of BC4's blocks, and how they are joined.
 
+#[cfg(feature = "encode")]
+use super::split::ValueStreams;
 use crate::Layout;
 use crate::s3tc::reference::{self, Reference};
 #[cfg(feature = "encode")]
 use crate::s3tc::split::split;
 use crate::s3tc::{LEVELS, transpose};
 
-/// How BC4 blocks split.
+/// How BC4 blocks split. The [module](crate::bc4) defines it.
 pub const LAYOUT: Layout = Layout {
     block_len: 8,
     #[cfg(feature = "encode")]
@@ -31,7 +33,7 @@ pub const BC5_LAYOUT: Layout = Layout {
 pub(crate) const STREAMS: usize = 10;
 
 /// A row's four indices, from a byte of its coarse indices and, above that, its four low bits.
-static ROWS: [u16; 4096] = {
+pub(super) static ROWS: [u16; 4096] = {
     let (mut rows, mut at) = ([0; 4096], 0);
     while at < 4 * 4096 {
         let (row, pixel) = (at / 4, at % 4);
@@ -54,13 +56,13 @@ pub(super) fn with_indices(coarse: u32, low: u16) -> u64 {
 
 /// The middle of the endpoints that two parts predict.
 #[inline(always)]
-fn middle([a, b]: [u64; 2]) -> u8 {
+pub(super) fn middle([a, b]: [u64; 2]) -> u8 {
     (((b & 255) + (b >> 8 & 255) + 2 + (a & 255) + (a >> 8 & 255)) >> 2) as u8
 }
 
 /// The first endpoint less the second.
 #[inline(always)]
-fn spread(part: u64) -> u8 {
+pub(super) fn spread(part: u64) -> u8 {
     (part as u8).wrapping_sub((part >> 8) as u8)
 }
 
@@ -101,98 +103,4 @@ pub(crate) fn join<const PARTS: usize, const PART: usize>(
             Some(indices | u64::from(second) << 8 | u64::from(second.wrapping_add(spread)))
         },
     )
-}
-
-#[cfg(feature = "encode")]
-pub(crate) use splitting::*;
-
-#[cfg(feature = "encode")]
-mod splitting {
-    use super::*;
-    use crate::s3tc::lanes::Integers;
-    use crate::s3tc::split::{Context, Streams};
-
-    /// The first stream of each sort of part. It has the middles, and the next has the spreads.
-    pub(crate) const REFERRING: usize = 1;
-    pub(crate) const COARSE: usize = 3;
-    pub(crate) const FINE: usize = 6;
-    pub(crate) const COARSE_QUADS: usize = 5;
-    pub(crate) const FINE_QUADS: usize = 8;
-    pub(crate) const LOW_BITS: usize = 9;
-
-    /// Undoes `ROWS`.
-    static FIELDS: [u16; 4096] = {
-        let (mut fields, mut at) = ([0; 4096], 0);
-        while at < 4096 {
-            fields[ROWS[at] as usize] = at as u16;
-            at += 1;
-        }
-        fields
-    };
-
-    /// A part's coarse indices and low bits, row by row.
-    #[inline]
-    fn indices(part: u64) -> (u32, u16) {
-        (0..4).fold((0, 0), |(coarse, low), y| {
-            let row = FIELDS[(part >> (16 + 12 * y)) as usize & 4095];
-            (coarse | u32::from(row & 255) << (8 * y), low | row >> 8 << (4 * y))
-        })
-    }
-
-    pub(crate) struct ValueStreams;
-
-    impl Streams for ValueStreams {
-        const COUNT: usize = STREAMS;
-        const INDEX_SHIFT: u32 = 16;
-
-        #[inline]
-        fn no_reference(part: u64) -> Reference {
-            if indices(part).1 == 0 { Reference::NONE } else { Reference::NONE_FINE }
-        }
-
-        #[inline]
-        fn split(part: u64, context: &Context, mut put: impl FnMut(usize, u8)) {
-            let prediction = Prediction::new(context);
-            let [middle, spread] = prediction.bytes(part as i32 & 255, part as i32 >> 8 & 255);
-            put(prediction.stream, middle as u8);
-            put(prediction.stream + 1, spread as u8);
-            if prediction.stream == REFERRING {
-                return;
-            }
-            let (coarse, low) = indices(part);
-            for quad in transpose(coarse).to_le_bytes() {
-                put(prediction.stream + 2, quad);
-            }
-            if prediction.stream == FINE {
-                low.to_le_bytes().into_iter().for_each(|byte| put(LOW_BITS, byte));
-            }
-        }
-    }
-
-    /// What a part's endpoints are stored against.
-    pub(crate) struct Prediction {
-        /// The first of their two streams.
-        pub(crate) stream: usize,
-        pub(crate) middle: i32,
-        pub(crate) spread: i32,
-    }
-
-    impl Prediction {
-        #[inline(always)]
-        pub(crate) fn new(context: &Context) -> Self {
-            let (stream, spread) = match context.reference {
-                Reference::NONE => (COARSE, 0),
-                Reference::NONE_FINE => (FINE, 0),
-                _ => (REFERRING, spread(context.referred)),
-            };
-            Self { stream, middle: middle(context.predictors).into(), spread: spread.into() }
-        }
-
-        /// The byte for each of the two streams, in the low bits.
-        #[inline(always)]
-        pub(crate) fn bytes<T: Integers>(&self, first: T, second: T) -> [T; 2] {
-            let spread = (first - second) & 255;
-            [second + (spread >> 1) - self.middle, spread - self.spread]
-        }
-    }
 }

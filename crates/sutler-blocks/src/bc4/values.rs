@@ -5,10 +5,10 @@ use std::array;
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16};
 
-use super::layout::{
-    COARSE, COARSE_QUADS, FINE, FINE_QUADS, LOW_BITS, Prediction, ValueStreams, with_indices,
-};
-use crate::s3tc::encode::{FORBIDDEN, Source};
+use super::layout::with_indices;
+use super::split::{COARSE, COARSE_QUADS, FINE, FINE_QUADS, LOW_BITS, Prediction, ValueStreams};
+use crate::Image;
+use crate::s3tc::encode::{FORBIDDEN, Source, weights};
 use crate::s3tc::fit::{Pixels, Quadratic};
 use crate::s3tc::lanes::{digits, floats, least, look_up, nearest, numbers, vectorized};
 use crate::s3tc::reference::Reference;
@@ -36,8 +36,9 @@ pub(super) struct Values {
 
 impl Values {
     #[inline]
-    pub(super) fn new(block: &[[u8; 4]; 16], channel: usize, weights: [f32; 16]) -> Self {
-        let words = block.map(i32::from_le_bytes);
+    pub(super) fn new(image: &Image<'_>, column: usize, row: usize, channel: usize) -> Self {
+        let words = image.block(column, row).map(i32::from_le_bytes);
+        let weights = weights(image, column, row);
         vectorized!(|simd| {
             let values = i32x16::load_array(simd, words) >> (8 * channel as u32) & 255;
             let is_extreme = values.simd_eq(0) | values.simd_eq(255);
@@ -51,11 +52,15 @@ impl Values {
         })
     }
 
+    /// Each pixel's error if it is decoded as this unrounded value.
     #[inline(always)]
     fn squares<S: Simd>(&self, decoded: f32x16<S>) -> f32x16<S> {
         let simd = decoded.token();
+        let penalties = f32x16::load_array(simd, self.penalties);
+        // A GPU does not round to a byte, so an extreme must be exact without that.
+        let decoded = penalties.simd_gt(1.0).select(decoded, decoded.round_ties_even());
         let error = decoded - f32x16::load_array(simd, self.pixels.channels[0]);
-        error * error * f32x16::load_array(simd, self.penalties)
+        error * error * penalties
     }
 
     /// A part with these endpoints, and each pixel's nearest index.
@@ -113,14 +118,18 @@ impl Values {
         let better = pairs
             .map(|[even, odd]| array::from_fn(|i| if even[i] < odd[i] { even[i] } else { odd[i] }));
         let coarse = indices::cheapest(&better, search.lambda(), search.bits(FINE_QUADS));
-        let error =
-            |pixel: usize, bit: usize| pairs[(coarse >> (2 * pixel) & 3) as usize][bit][pixel];
-        let low = [0, 8].map(|start| {
-            let of_pair =
-                |pixel| array::from_fn(|bits| error(pixel, bits & 1) + error(pixel + 1, bits >> 1));
-            let errors = array::from_fn(|pair| of_pair(start + 2 * pair));
-            indices::cheapest_byte(&errors, search.lambda(), search.bits(LOW_BITS))
-        });
+        // The low bits of two neighbouring pixels make one field.
+        let mut errors = [[0.0; 16]; 4];
+        for field in 0..8 {
+            let [first, second] = [2 * field, 2 * field + 1].map(|pixel| {
+                pairs[(coarse >> (2 * pixel) & 3) as usize].map(|errors| errors[pixel])
+            });
+            for (bits, errors) in errors.iter_mut().enumerate() {
+                errors[field] = first[bits % 2] + second[bits / 2];
+            }
+        }
+        let groups = [[0, 1, 2, 3], [4, 5, 6, 7]];
+        let low = indices::cheapest_bytes(&errors, groups, search.lambda(), search.bits(LOW_BITS));
         part & 0xffff | with_indices(coarse, u16::from_le_bytes(low))
     }
 }
@@ -231,9 +240,9 @@ fn indices_of<S: Simd>(simd: S, part: u64) -> i32x16<S> {
     numbers(simd).simd_lt(8).select(low, high) >> ((numbers(simd) & 7) * 3) & 7
 }
 
-/// The values at some levels between the endpoints of `part`.
+/// The unrounded values at some levels between the endpoints of `part`.
 #[inline(always)]
 fn interpolate<S: Simd>(part: u64, levels: f32x16<S>, top: f32) -> f32x16<S> {
     let (first, second) = (f32::from(part as u8), f32::from((part >> 8) as u8));
-    (levels * ((second - first) / top) + first).round_ties_even()
+    levels * (second - first) / top + first
 }

@@ -19,13 +19,9 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    pub(super) fn new(
-        max_loss: Option<f32>,
-        plain_error: f64,
-        lambdas: f64,
-        blocks: usize,
-    ) -> Self {
-        let left = max_loss.map_or(f64::MAX, |decibels| plain_error * (ratio(decibels) - 1.0));
+    /// `lambdas` is the sum over all of the `blocks`.
+    pub(super) fn new(max_loss: f32, plain_error: f64, lambdas: f64, blocks: usize) -> Self {
+        let left = plain_error * (ratio(max_loss) - 1.0);
         let lambdas_given = PRIOR_BLOCKS * lambdas.min(left / PRIOR_RATIO) / blocks as f64;
         Self { left, lambdas_to_come: lambdas, spent: PRIOR_RATIO * lambdas_given, lambdas_given }
     }
@@ -37,8 +33,8 @@ impl Budget {
     /// The next block's lambda, scaled down if the allowance would not last.
     pub(super) fn next_lambda(&mut self, lambda: f32) -> f32 {
         let lambda = f64::from(lambda);
-        let expected = self.lambdas_to_come * self.spent / self.lambdas_given;
-        let scaled = if expected > self.left { lambda * self.left / expected } else { lambda };
+        let (needed, left) = (self.lambdas_to_come * self.spent, self.left * self.lambdas_given);
+        let scaled = if needed > left { lambda * left / needed } else { lambda };
         self.lambdas_to_come -= lambda;
         self.lambdas_given += scaled;
         scaled as f32
@@ -53,6 +49,8 @@ impl Budget {
 /// Just under the ratio of errors that decibels stand for. Unlike `powf`, it is the same everywhere.
 fn ratio(decibels: f32) -> f64 {
     const SQUARINGS: u32 = 12;
-    let exponent = f64::from(decibels.max(0.0).min(200.0)) * std::f64::consts::LN_10 / 10.0;
+    let exponent = f64::from(if decibels > 0.0 { decibels.min(200.0) } else { 0.0 })
+        * std::f64::consts::LN_10
+        / 10.0;
     (0..SQUARINGS).fold(1.0 + exponent / f64::from(1 << SQUARINGS), |power, _| power * power)
 }

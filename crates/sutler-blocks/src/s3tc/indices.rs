@@ -1,8 +1,6 @@
 //! Chooses two-bit indices by their error and their bits together, which is entropy-constrained
 //! quantisation. The bits are those of each quad's byte.
 
-use std::array;
-
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16};
 
@@ -23,27 +21,40 @@ pub(crate) fn prior(quad: u8) -> f32 {
 
 /// The indices of least cost, row by row. `errors` has each pixel's error with each index.
 pub(crate) fn cheapest(errors: &[[f32; 16]; 4], lambda: f32, bits: &[f32; 256]) -> u32 {
-    let of_quad = |quad: [usize; 4]| quad.map(|pixel| array::from_fn(|index| errors[index][pixel]));
-    transpose(u32::from_le_bytes(QUADS.map(|quad| cheapest_byte(&of_quad(quad), lambda, bits))))
+    transpose(u32::from_le_bytes(cheapest_bytes(errors, QUADS, lambda, bits)))
 }
 
-/// Tries all 256 bytes. `errors` has the error of each of four fields with each of its values.
-pub(crate) fn cheapest_byte(errors: &[[f32; 4]; 4], lambda: f32, bits: &[f32; 256]) -> u8 {
+/// For each group of four two-bit fields, the cheapest of all 256 bytes. `errors` has each field's
+/// error with each of its values.
+#[inline]
+pub(crate) fn cheapest_bytes<const N: usize>(
+    errors: &[[f32; 16]; 4],
+    groups: [[usize; 4]; N],
+    lambda: f32,
+    bits: &[f32; 256],
+) -> [u8; N] {
     vectorized!(|simd| {
-        let scale = 1.0 / lambda;
-        let low = f32x16::from_fn(simd, |i| errors[0][i % 4]);
-        let low = (low + f32x16::from_fn(simd, |i| errors[1][i / 4])) * scale;
-        let high = f32x16::from_fn(simd, |i| errors[2][i % 4]);
-        let high = (high + f32x16::from_fn(simd, |i| errors[3][i / 4])) * scale;
-        // Positive floats sort as their bits do, so the lowest bits can carry the byte.
-        let mut best = i32x16::splat(simd, i32::MAX);
-        for (nibble, bits) in bits.as_chunks::<16>().0.iter().enumerate() {
-            let costs: i32x16<_> =
-                (f32x16::load_array_ref(simd, bits) + low + high[nibble]).bitcast();
-            best = best.min(costs & !0xff | (nibble as i32) << 4);
+        let (scale, mut bytes) = (1.0 / lambda, [0; N]);
+        for (byte, [a, b, c, d]) in bytes.iter_mut().zip(groups) {
+            let low = of_nibbles(simd, errors, [a, b]) * scale;
+            let high = of_nibbles(simd, errors, [c, d]) * scale;
+            // Positive floats sort as their bits do, so the lowest bits can carry the byte.
+            let mut best = i32x16::splat(simd, i32::MAX);
+            for (nibble, bits) in bits.as_chunks::<16>().0.iter().enumerate() {
+                let costs = f32x16::load_array_ref(simd, bits) + high[nibble];
+                best = best.min(costs.bitcast::<i32x16<_>>() & !0xff | (nibble as i32) << 4);
+            }
+            let costs = (best.bitcast::<f32x16<_>>() + low).bitcast::<i32x16<_>>();
+            *byte = (costs & !0xff | best & 0xf0 | numbers(simd)).reduce_min() as u8;
         }
-        (best | numbers(simd)).reduce_min() as u8
+        bytes
     })
+}
+
+/// The error of two fields with each value of their four bits.
+#[inline(always)]
+fn of_nibbles<S: Simd>(simd: S, errors: &[[f32; 16]; 4], [low, high]: [usize; 2]) -> f32x16<S> {
+    f32x16::from_fn(simd, |i| errors[i % 4][low]) + f32x16::from_fn(simd, |i| errors[i / 4][high])
 }
 
 /// Indices for pixels that lie at these places on a line about their mean, before there are

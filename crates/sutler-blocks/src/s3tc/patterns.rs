@@ -1,7 +1,7 @@
 //! Finds the earlier part whose indices suit a block best, by correlation.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i16x16};
+use fearless_simd::{f32x16, i16x16, i32x16};
 
 use super::lanes::{floats, least, vectorized};
 use super::reference::{ROW_LEN, ROWS, Reference, Window};
@@ -53,7 +53,7 @@ impl Patterns {
             // As large as lets 16 products with a level of 7 add up in 16 bits.
             let line = f32x16::load_array_ref(simd, line);
             let unit = line.abs().reduce_max().max(0.01) / 290.0;
-            let line: fearless_simd::i32x16<_> = (line * (1.0 / unit)).round_ties_even().to_int();
+            let line: i32x16<_> = (line * (1.0 / unit)).round_ties_even().to_int();
             let starts: [usize; ROWS] =
                 std::array::from_fn(|row| self.end - self.window.row_start(row));
             let mut products = [i16x16::splat(simd, 0); ROWS];

@@ -1,5 +1,7 @@
-//! The byte by which a packed part refers to an earlier one. [`bc1::LAYOUT`](crate::bc1::LAYOUT)
+//! The byte by which a packed part refers to an earlier one. The [layout](crate::bc1#layout) of BC1
 //! defines it.
+
+use std::hint::select_unpredictable;
 
 /// The rows of blocks that a reference can reach, its own included.
 pub(crate) const ROWS: usize = 8;
@@ -28,10 +30,8 @@ impl Reference {
     /// The two parts that endpoints are predicted from.
     #[inline(always)]
     pub(crate) fn predictors(self, [left, above]: [u64; 2]) -> [u64; 2] {
-        [
-            if self == Self::ABOVE { above } else { left },
-            if self == Self::LEFT { left } else { above },
-        ]
+        let first = select_unpredictable(self == Self::ABOVE, above, left);
+        [first, select_unpredictable(self == Self::LEFT, left, above)]
     }
 }
 

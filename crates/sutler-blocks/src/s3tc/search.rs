@@ -9,11 +9,21 @@ use super::reference::Reference;
 use super::split::{Context, History, REFERENCES, Streams};
 use crate::rate::ByteModel;
 
+/// About the fewest bits of a part that is no copy of a neighbour.
+const MIN_REFERENCE_BITS: f32 = 9.0;
+/// About the fewest bits of a part whose indices are stored.
+const MIN_STORED_BITS: f32 = 20.0;
+/// What it costs that a part is stored in another way than the last. Runs of one way make longer
+/// matches for zstd, and spare the decoder a mispredicted branch.
+const SWITCH_BITS: f32 = 2.0;
+
 /// Chooses the parts of one image, in order.
 pub(super) struct Optimizer<B: Source> {
     history: History<B::Streams>,
     patterns: Patterns,
     models: Vec<ByteModel>,
+    /// The reference of the last part.
+    last: Reference,
 }
 
 impl<B: Source> Optimizer<B> {
@@ -23,7 +33,8 @@ impl<B: Source> Optimizer<B> {
             _ => ByteModel::new(|byte| B::prior(stream, byte)),
         };
         let models = (0..B::Streams::COUNT).map(model).collect();
-        Self { history: History::new(columns, count), patterns: Patterns::new(columns), models }
+        let (history, patterns) = (History::new(columns, count), Patterns::new(columns));
+        Self { history, patterns, models, last: Reference::NONE }
     }
 
     /// The best next part whose error is at most `max_error`, which that of `plain` must be.
@@ -53,16 +64,11 @@ impl<B: Source> Optimizer<B> {
 
     /// Moves on, past the part that was chosen.
     pub(super) fn push(&mut self, part: u64) {
-        self.history.split(part, |stream, byte| self.models[stream].add(byte));
+        self.last = self.history.split(part, |stream, byte| self.models[stream].add(byte));
         self.history.push(part);
         self.patterns.push(B::levels(part), B::TOP);
     }
 }
-
-/// About the fewest bits of a part that is no copy of a neighbour.
-const MIN_REFERENCE_BITS: f32 = 6.0;
-/// About the fewest bits of a part whose indices are stored.
-const MIN_STORED_BITS: f32 = 16.0;
 
 fn reference_prior(byte: u8) -> f32 {
     match Reference(byte & !Reference::COPY) {
@@ -122,8 +128,11 @@ impl<'a, B: Source> Search<'a, B> {
         if candidate.error > self.max_error || candidate.error + self.lambda >= self.cost {
             return;
         }
-        let (Optimizer { history, models, .. }, mut bits) = (self.optimizer, 0.0);
-        history.split(candidate.part, |stream, byte| bits += models[stream].bits(byte));
+        let (Optimizer { history, models, last, .. }, mut bits) = (self.optimizer, 0.0);
+        let reference =
+            history.split(candidate.part, |stream, byte| bits += models[stream].bits(byte));
+        let way = |it: Reference| (it.0 & Reference::COPY, it.0 & !Reference::COPY == 0);
+        bits += SWITCH_BITS * f32::from(way(reference) != way(*last));
         let cost = candidate.error + self.lambda * bits;
         if cost < self.cost {
             (self.best, self.cost) = (candidate, cost);

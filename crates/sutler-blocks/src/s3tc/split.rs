@@ -97,14 +97,16 @@ impl<P: Streams> History<P> {
         Context { reference, predictors, referred: self.at(reference) }
     }
 
-    /// Gives `put` the stream and value of each byte that `part` has if it comes next.
+    /// Gives `put` the stream and value of each byte that `part` has if it comes next, and returns
+    /// its reference.
     #[inline]
-    pub(crate) fn split(&self, part: u64, mut put: impl FnMut(usize, u8)) {
+    pub(crate) fn split(&self, part: u64, mut put: impl FnMut(usize, u8)) -> Reference {
         let reference = self.reference(part);
         put(REFERENCES, reference.0);
         if !reference.is_copy() {
             P::split(part, &self.context(reference), put);
         }
+        reference
     }
 
     fn reference(&self, part: u64) -> Reference {

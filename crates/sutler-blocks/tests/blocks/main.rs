@@ -1,0 +1,4 @@
+//! The encoders of BC1 to BC5, and the packing of every format, through the public API.
+
+mod packing;
+mod s3tc;
