@@ -1,13 +1,20 @@
 //! The compact form of one surface's blocks.
 //!
-//! The rows are cut into chunks, each small enough to unpack within the processor's cache. A chunk
-//! is a count of streams, their lengths, the length of a zstd frame, and that frame, which holds the
-//! streams one after another. The numbers are LEB128. A count of 0 is followed by plain blocks.
+//! The rows are cut into chunks, so that unpacking needs little memory. A chunk is a count of
+//! streams, their lengths, the length of some zstd frames, and those frames, which hold the streams
+//! one after another. The numbers are LEB128. A count of 0 is followed by plain blocks.
+
+#[cfg(feature = "encode")]
+mod frames;
 
 use crate::Layout;
 
-/// The most bytes of blocks in a chunk, unless one row has more.
-const CHUNK_LEN: usize = 256 << 10;
+/// The most bytes of blocks in a chunk, unless one row has more. Smaller chunks spend much of their
+/// time in building each stream's tables.
+const CHUNK_LEN: usize = 1 << 20;
+/// Fewer bytes of blocks than this cannot save what the headers of their streams would take.
+#[cfg(feature = "encode")]
+const MIN_SPLIT_LEN: usize = 48;
 const MAX_STREAMS: usize = 64;
 /// The most that a chunk's streams may come to, as a multiple of its blocks.
 const MAX_GROWTH: usize = 8;
@@ -21,51 +28,33 @@ fn chunk_len(layout: &Layout, columns: usize) -> usize {
 /// Packs whole rows of blocks, with `columns` blocks in each.
 #[cfg(feature = "encode")]
 pub fn pack(layout: &Layout, blocks: &[u8], columns: usize) -> Vec<u8> {
-    let (mut out, mut zstd) = (Vec::new(), zstd_safe::CCtx::create());
+    let (mut out, mut compressor) = (Vec::new(), None);
     for chunk in blocks.chunks(chunk_len(layout, columns)) {
-        let (streams, start) = ((layout.split)(chunk, columns), out.len());
-        let frame = compress(&streams, &mut zstd).expect("the frame has room");
-        put_number(streams.len(), &mut out);
-        for len in streams.iter().map(Vec::len).chain([frame.len()]) {
-            put_number(len, &mut out);
+        let start = out.len();
+        if chunk.len() >= MIN_SPLIT_LEN {
+            let streams = (layout.split)(chunk, columns);
+            let frames =
+                compressor.get_or_insert_with(frames::Compressor::default).compress(&streams);
+            put_number(streams.len(), &mut out);
+            for len in streams.iter().map(Vec::len).chain([frames.len()]) {
+                put_number(len, &mut out);
+            }
+            out.extend(frames);
+            if out.len() - start <= chunk.len() {
+                continue;
+            }
         }
-        out.extend(frame);
-        if out.len() - start > chunk.len() {
-            out.truncate(start);
-            out.push(0);
-            out.extend(chunk);
-        }
+        out.truncate(start);
+        out.push(0);
+        out.extend(chunk);
     }
     out
-}
-
-/// Each stream ends a block of the frame, so that it has entropy tables of its own.
-#[cfg(feature = "encode")]
-fn compress(streams: &[Vec<u8>], zstd: &mut zstd_safe::CCtx<'_>) -> Result<Vec<u8>, usize> {
-    use zstd_safe::{CParameter, InBuffer, OutBuffer};
-    const LEVEL: i32 = 9;
-
-    let len: usize = streams.iter().map(Vec::len).sum();
-    zstd.set_parameter(CParameter::CompressionLevel(LEVEL))?;
-    zstd.set_parameter(CParameter::ContentSizeFlag(false))?;
-    zstd.set_pledged_src_size(Some(len as u64))?;
-    let mut frame = Vec::with_capacity(zstd_safe::compress_bound(len) + 16 * streams.len());
-    let mut output = OutBuffer::around(&mut frame);
-    for stream in streams {
-        let mut input = InBuffer::around(stream);
-        while input.pos() < stream.len() {
-            zstd.compress_stream(&mut output, &mut input)?;
-        }
-        zstd.flush_stream(&mut output)?;
-    }
-    zstd.end_stream(&mut output)?;
-    Ok(frame)
 }
 
 /// Fills `blocks` from the start of `bytes`, and moves `bytes` on past what it has read. It gives
 /// none if they are malformed.
 ///
-/// `decompress` decodes one zstd frame, and says whether that filled its buffer exactly.
+/// `decompress` decodes a run of zstd frames, and says whether they filled its buffer exactly.
 pub fn unpack(
     layout: &Layout,
     bytes: &mut &[u8],
@@ -85,10 +74,14 @@ pub fn unpack(
             *len = take_number(bytes)?;
         }
         let total = lens.iter().try_fold(0_usize, |sum, &len| sum.checked_add(len))?;
-        let frame_len = take_number(bytes).filter(|_| total <= MAX_GROWTH * chunk.len())?;
-        joined.resize(total, 0);
-        decompress(bytes.split_off(..frame_len)?, &mut joined).then_some(())?;
-        let mut rest = &joined[..];
+        let frames_len = take_number(bytes).filter(|_| total <= MAX_GROWTH * chunk.len())?;
+        let frames = bytes.split_off(..frames_len)?;
+        if joined.len() < total {
+            // With some room to spare, a surface's later chunks seldom need another.
+            joined = vec![0; total + total / 8];
+        }
+        decompress(frames, &mut joined[..total]).then_some(())?;
+        let mut rest = &joined[..total];
         let streams = lens.map(|len| rest.split_off(..len).unwrap_or_default());
         (layout.join)(&streams[..count], columns, chunk)?;
     }

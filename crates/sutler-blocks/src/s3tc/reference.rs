@@ -1,6 +1,7 @@
 //! The byte by which a packed part refers to an earlier one. The [layout](crate::bc1#layout) of BC1
 //! defines it.
 
+use std::array;
 use std::hint::select_unpredictable;
 
 /// The rows of blocks that a reference can reach, its own included.
@@ -74,15 +75,21 @@ pub(crate) fn join<const PARTS: usize>(
     let blocks = blocks.as_chunks_mut::<8>().0.as_chunks_mut::<PARTS>().0;
     let references = references.get(..blocks.len())?;
     let window = Window::new(columns);
-    let distances: [usize; ROWS * ROW_LEN] =
-        std::array::from_fn(|place| window.distance(Reference(place as u8)));
+    // The left part is at hand, and loading it would wait for its store.
+    let distances: [usize; ROWS * ROW_LEN] = array::from_fn(|place| match Reference(place as u8) {
+        Reference::LEFT => window.stride,
+        place => window.distance(place),
+    });
     let mut left = 0;
     for at in 0..blocks.len() {
         let earlier =
             |distance| Some(u64::from_le_bytes(blocks.get(at.wrapping_sub(distance))?[part]));
         let reference = Reference(references[at]);
-        let referred =
-            || earlier(distances[usize::from(reference.0 & !Reference::COPY)]).unwrap_or(0);
+        let referred = || {
+            let place = reference.0 & !Reference::COPY;
+            let loaded = earlier(distances[usize::from(place)]).unwrap_or(0);
+            select_unpredictable(place == Reference::LEFT.0, left, loaded)
+        };
         left = if reference.is_copy() {
             referred()
         } else {

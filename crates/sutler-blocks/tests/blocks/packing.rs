@@ -76,7 +76,7 @@ fn any_blocks_come_back() {
 #[test]
 fn several_chunks_come_back_even_if_a_row_is_longer_than_one() {
     let mut random = Rng::with_seed(2);
-    for (columns, rows) in [(300, 230), (40_000, 2)] {
+    for (columns, rows) in [(300, 230), (70_000, 2)] {
         let (blocks, mut chunks) = (blocks(&mut random, 16, columns, rows), 0);
         let bytes = packed::pack(&bc1::BC3_LAYOUT, &blocks, columns);
         let back =
