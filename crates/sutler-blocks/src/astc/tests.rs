@@ -120,6 +120,16 @@ fn masking_spares_a_gradient() {
 }
 
 #[test]
+fn a_gentle_slope_does_not_become_solid_tiles() {
+    let source = picture(|x, y| {
+        [60, 90, 120, 255].map(|base: u8| base.saturating_add(((3 * x + y) / 7) as u8))
+    });
+    let blocks = encoded(&source, [5, 5], Content::Srgb, 2.0);
+    let solid = blocks.chunks(16).filter(|block| block[..2] == [0xfc, 0xfd]).count();
+    assert!(solid <= 40, "{solid} of 400 blocks are solid");
+}
+
+#[test]
 fn an_image_of_one_pixel_is_one_block() {
     let image = Image::new(&[[1, 2, 3, 4]], 1);
     let (blocks, mut tile) =

@@ -26,6 +26,8 @@ const UNSEEN: f32 = 6.0;
 const PLANE_GAIN: f32 = 0.3;
 /// Few blocks with weights of their own take fewer bits.
 const FEWEST_BITS: f32 = 14.0;
+/// Solid blocks show as tiles on a slope, so the slope that one loses counts this many times more.
+const BANDING: f32 = 3.0;
 
 struct Trial {
     block: Block,
@@ -68,12 +70,14 @@ impl Search<'_> {
     pub(super) fn best(mut self, neighbours: [Option<&Block>; 2]) -> Block {
         let Chooser { texels, rates, lambda, .. } = self.chooser;
         let (endpoints, bits) = self.chooser.solid();
+        let banding = BANDING * texels.ramp_energy();
         let cost = self.chooser.error(&Fit::FLAT, &endpoints)
+            + banding
             + lambda * (bits + rates.kind_bits(kind::SOLID));
         let mut best = Trial { block: Block::Solid(endpoints), cost };
         for (side, block) in (0..).zip(neighbours) {
             if let Some(block) = block {
-                self.try_neighbour(block, side, &mut best);
+                self.try_neighbour(block, side, banding, &mut best);
             }
         }
         if best.cost >= lambda * FEWEST_BITS {
@@ -88,15 +92,17 @@ impl Search<'_> {
     }
 
     /// Tries a neighbour as it is, and its pattern with other endpoints.
-    fn try_neighbour(&mut self, &block: &Block, side: u8, best: &mut Trial) {
+    fn try_neighbour(&mut self, &block: &Block, side: u8, banding: f32, best: &mut Trial) {
         let Chooser { texels, rates, lambda, .. } = self.chooser;
         let rate = lambda * rates.kind_bits(kind::SAME_AS_BEFORE + side);
         if rate >= best.cost {
             return;
         }
         match block {
-            Block::Solid(endpoints) => best
-                .improve(Trial { block, cost: self.chooser.error(&Fit::FLAT, &endpoints) + rate }),
+            Block::Solid(endpoints) => best.improve(Trial {
+                block,
+                cost: self.chooser.error(&Fit::FLAT, &endpoints) + banding + rate,
+            }),
             Block::Parted(pattern, partition, endpoints) => {
                 partition.apply(texels, &mut self.scratch.parts);
                 let fits = self.fit_parts(&pattern);

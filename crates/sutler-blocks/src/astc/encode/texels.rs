@@ -6,6 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16, u32x16};
 
 use super::Content;
+use super::grid::polynomials;
 use super::lanes::{LANES, Signal, dot, lane_numbers, load};
 use crate::Image;
 
@@ -18,6 +19,8 @@ pub(super) struct Texels {
     /// 1 for each texel that belongs, and 0 for the others.
     members: Signal,
     count: usize,
+    /// Unit vectors that rise evenly across the block, and down it.
+    ramps: [Signal; 2],
     /// Each channel of the members, less its mean.
     channels: [Signal; 4],
     pub(super) mean: [f32; 4],
@@ -37,6 +40,7 @@ impl Texels {
             pixels: Default::default(),
             members: members(size[0] * size[1]),
             count: size[0] * size[1],
+            ramps: [0, 1].map(|axis| ramp(size, axis)),
             channels: Default::default(),
             mean: [0.0; 4],
             scatter: [[0.0; 4]; 4],
@@ -147,6 +151,24 @@ impl Texels {
         })
     }
 
+    /// The part of the texels' energy that is an even slope across or down.
+    pub(super) fn ramp_energy(&self) -> f32 {
+        dispatch!(Level::new(), simd => {
+            let mut energy = 0.0;
+            for ramp in &self.ramps {
+                for channel in &self.channels {
+                    let mut sum = f32x16::splat(simd, 0.0);
+                    for (ramp, channel) in ramp[..self.vectors()].iter().zip(channel) {
+                        sum += load(simd, ramp) * load(simd, channel);
+                    }
+                    let along = sum.reduce_sum();
+                    energy += along * along;
+                }
+            }
+            energy
+        })
+    }
+
     /// Rounds each texel's weight of 64 as a decoder does, and compares the channels with those.
     pub(super) fn fit(&self, weights: &Signal) -> Fit {
         let (sum, squares, products) = dispatch!(Level::new(), simd => {
@@ -190,6 +212,14 @@ impl Texels {
 /// 1 for each of a block's texels.
 pub(super) fn members(count: usize) -> Signal {
     array::from_fn(|vector| array::from_fn(|lane| f32::from(vector * LANES + lane < count)))
+}
+
+fn ramp(size: [usize; 2], axis: usize) -> Signal {
+    let (mut ramp, line) = (Signal::default(), &polynomials(size[axis])[1]);
+    for (at, value) in ramp.as_flattened_mut()[..size[0] * size[1]].iter_mut().enumerate() {
+        *value = line[[at % size[0], at / size[0]][axis]] / (size[1 - axis] as f32).sqrt();
+    }
+    ramp
 }
 
 /// For each channel, sums over the weights from 0 to 1 that its texels have. They give the error of
