@@ -109,9 +109,9 @@ impl Colors {
         let indices = vectorized!(|simd| {
             let mut best = f32x16::load_array(simd, errors[0]);
             let mut indices = i32x16::splat(simd, 0);
-            for index in 1..4 {
-                let own = f32x16::load_array(simd, errors[index]);
-                indices = own.simd_lt(best).select(i32x16::splat(simd, index as i32), indices);
+            for (errors, index) in errors[1..].iter().zip(1..) {
+                let own = f32x16::load_array_ref(simd, errors);
+                indices = own.simd_lt(best).select(i32x16::splat(simd, index), indices);
                 best = best.min(own);
             }
             (indices << (numbers(simd) << 1)).reduce_sum() as u32

@@ -106,6 +106,7 @@ fn join<const PARTS: usize>(streams: &[&[u8]], columns: usize, blocks: &mut [u8]
         columns,
         blocks,
         PARTS - 1,
+        spaced,
         #[inline(always)]
         |reference, [a, b], referred| {
             let ((&mean, &spread), &chroma) = endpoints.next()?;
@@ -114,12 +115,13 @@ fn join<const PARTS: usize>(streams: &[&[u8]], columns: usize, blocks: &mut [u8]
                 _ => ADDENDS[2][usize::from(chroma)],
             };
             let greens = ADDENDS[0][usize::from(mean)] + ADDENDS[1][usize::from(spread)];
-            let fields = (greens + chroma + spaced(b) + spaced(a)) >> 1;
+            let fields = ((greens + chroma + b + a) >> 1) & spaced(u64::MAX);
             let indices = match reference {
                 Reference::NONE => transpose(u32::from_le_bytes(*quads.next()?)),
                 _ => (referred >> 32) as u32,
             };
-            Some(fields & UNMOVED | fields >> SPACING & MOVED | u64::from(indices) << 32)
+            let endpoints = fields & UNMOVED | fields >> SPACING & MOVED;
+            Some((endpoints | u64::from(indices) << 32, fields))
         },
     )
 }

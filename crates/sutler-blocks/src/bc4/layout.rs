@@ -54,10 +54,16 @@ pub(super) fn with_indices(coarse: u32, low: u16) -> u64 {
     row(0) | row(1) | row(2) | row(3)
 }
 
-/// The middle of the endpoints that two parts predict.
+/// The sum of a part's endpoints.
+#[inline(always)]
+pub(super) fn sum(part: u64) -> u64 {
+    (part & 255) + (part >> 8 & 255)
+}
+
+/// The middle that the sums of two parts predict.
 #[inline(always)]
 pub(super) fn middle([a, b]: [u64; 2]) -> u8 {
-    (((b & 255) + (b >> 8 & 255) + 2 + (a & 255) + (a >> 8 & 255)) >> 2) as u8
+    ((b + 2 + a) >> 2) as u8
 }
 
 /// The first endpoint less the second.
@@ -83,6 +89,7 @@ pub(crate) fn join<const PARTS: usize, const PART: usize>(
         columns,
         blocks,
         PART,
+        sum,
         #[inline(always)]
         |reference, predictors, referred| {
             let (change, spread, indices) = match reference {
@@ -100,7 +107,8 @@ pub(crate) fn join<const PARTS: usize, const PART: usize>(
                 }
             };
             let second = middle(predictors).wrapping_add(change.wrapping_sub(spread / 2));
-            Some(indices | u64::from(second) << 8 | u64::from(second.wrapping_add(spread)))
+            let [first, second] = [second.wrapping_add(spread), second].map(u64::from);
+            Some((indices | second << 8 | first, first + second))
         },
     )
 }

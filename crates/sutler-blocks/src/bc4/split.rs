@@ -1,6 +1,6 @@
 //! Turns a part of BC4 into the bytes of its streams.
 
-use super::layout::{ROWS, STREAMS, middle, spread};
+use super::layout::{ROWS, STREAMS, middle, spread, sum};
 use crate::s3tc::lanes::Integers;
 use crate::s3tc::reference::Reference;
 use crate::s3tc::split::{Context, Streams};
@@ -79,7 +79,7 @@ impl Prediction {
             Reference::NONE_FINE => (FINE, 0),
             _ => (REFERRING, spread(context.referred)),
         };
-        Self { stream, middle: middle(context.predictors).into(), spread: spread.into() }
+        Self { stream, middle: middle(context.predictors.map(sum)).into(), spread: spread.into() }
     }
 
     /// The byte for each of the two streams, in the low bits.

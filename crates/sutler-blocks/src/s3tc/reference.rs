@@ -62,15 +62,18 @@ impl Window {
     }
 }
 
-/// Rebuilds one part of every block. `rebuild` makes each that is not a copy, from its reference,
-/// the two parts that predict it and the part that it refers to.
+/// Rebuilds one part of every block. `as_predictor` gives what prediction needs of a part.
+///
+/// `rebuild` makes each part that is not a copy, from its reference, its two predictors and the
+/// part that it refers to. It also returns it as a predictor, which the next part must wait for.
 #[inline(always)]
 pub(crate) fn join<const PARTS: usize>(
     references: &[u8],
     columns: usize,
     blocks: &mut [u8],
     part: usize,
-    mut rebuild: impl FnMut(Reference, [u64; 2], u64) -> Option<u64>,
+    as_predictor: impl Fn(u64) -> u64,
+    mut rebuild: impl FnMut(Reference, [u64; 2], u64) -> Option<(u64, u64)>,
 ) -> Option<()> {
     let blocks = blocks.as_chunks_mut::<8>().0.as_chunks_mut::<PARTS>().0;
     let references = references.get(..blocks.len())?;
@@ -80,7 +83,7 @@ pub(crate) fn join<const PARTS: usize>(
         Reference::LEFT => window.stride,
         place => window.distance(place),
     });
-    let mut left = 0;
+    let (mut left, mut left_predictor) = (0, as_predictor(0));
     for at in 0..blocks.len() {
         let earlier =
             |distance| Some(u64::from_le_bytes(blocks.get(at.wrapping_sub(distance))?[part]));
@@ -90,10 +93,12 @@ pub(crate) fn join<const PARTS: usize>(
             let loaded = earlier(distances[usize::from(place)]).unwrap_or(0);
             select_unpredictable(place == Reference::LEFT.0, left, loaded)
         };
-        left = if reference.is_copy() {
-            referred()
+        (left, left_predictor) = if reference.is_copy() {
+            let copy = referred();
+            (copy, as_predictor(copy))
         } else {
-            let neighbors = [left, earlier(window.stride).unwrap_or(left)];
+            let above = earlier(window.stride).map_or(left_predictor, &as_predictor);
+            let neighbors = [left_predictor, above];
             if reference == Reference::NONE {
                 rebuild(Reference::NONE, neighbors, 0)?
             } else {

@@ -15,7 +15,7 @@ const MIN_REFERENCE_BITS: f32 = 9.0;
 const MIN_STORED_BITS: f32 = 20.0;
 /// What it costs that a part is stored in another way than the last. Runs of one way make longer
 /// matches for zstd, and spare the decoder a mispredicted branch.
-const SWITCH_BITS: f32 = 6.0;
+const SWITCH_BITS: f32 = 2.0;
 
 /// Chooses the parts of one image, in order.
 pub(super) struct Optimizer<B: Source> {
