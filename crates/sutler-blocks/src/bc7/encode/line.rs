@@ -56,8 +56,8 @@ impl<S: Simd> Scatter<S> {
     #[inline(always)]
     pub(super) fn principal_axis(&self, channels: &Rgba<S>) -> Rgba<S> {
         let (mut axis, mut most) = (self.0[0], self.0[0][0] * channels[0]);
-        for row in 1..4 {
-            let variance = self.0[row][row] * channels[row];
+        for (row, &channel) in channels.iter().enumerate().skip(1) {
+            let variance = self.0[row][row] * channel;
             let is_more = variance.simd_gt(most);
             axis = each!(c => is_more.select(self.0[row][c], axis[c]));
             most = most.max(variance);
