@@ -35,6 +35,7 @@ pub(super) const STREAMS: usize = 14;
 /// Stands for the stream of a field that a class lacks.
 const NONE: usize = OTHERS;
 
+#[cfg(feature = "encode")]
 pub(super) const SOLID: usize = 0;
 /// Mode 6 with 4 levels. Those with 8 and 16 are next.
 #[cfg(feature = "encode")]
