@@ -14,6 +14,7 @@ mod cooking;
 mod downloads;
 mod equivalence;
 mod families;
+mod format_3;
 mod image_formats;
 mod images;
 mod incremental;
