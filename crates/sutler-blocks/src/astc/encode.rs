@@ -2,8 +2,8 @@
 //! [layout](super::LAYOUT).
 //!
 //! It uses every grid and range of weights, with one plane, two planes or two partitions, and the
-//! endpoint modes that store plain values. For each block it estimates the cost of every mode, encodes
-//! the best few, and compares them with a solid colour and with reusing a neighbour.
+//! endpoint modes that store plain values. For each block it estimates the cost of every mode,
+//! encodes the best few, and compares them with a solid colour and with reusing a neighbour.
 
 mod block;
 mod catalog;
@@ -45,7 +45,8 @@ pub enum Content {
 
 /// Encodes an image as rows of blocks, each `block` pixels across and down.
 ///
-/// A block that is wholly opaque or wholly clear stays exactly so. [`Options::max_loss`] has no effect.
+/// A block that is wholly opaque or wholly clear stays exactly so. [`Options::max_loss`] has no
+/// effect.
 ///
 /// # Panics
 ///

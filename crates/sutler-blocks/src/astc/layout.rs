@@ -18,14 +18,16 @@
 //! | 6 + *n* | Has header *n*. | Its weights and its endpoints. |
 //!
 //! **Weights** go to the stream for their range: 2, 3 or 4 levels, in which a byte holds whole
-//! weights, or any other. They are the block's last bytes, as few as hold them, with other bits zero.
+//! weights, or any other. They are the block's last bytes, as few as hold them, with other bits
+//! zero.
 //!
-//! **Endpoints** that are not plain go to `Verbatim`, in as few bytes as hold their room. Plain ones
-//! become differences, modulo 256. Each block has a *colour*, which is its high (second) endpoint,
-//! with an alpha of 255 if it stores none. A block's *prediction* is the mean, rounded up, of the
-//! colours before and above it. In the first row it is the colour before, and at the start it is
-//! (128, 128, 128, 255). A block with no plain endpoints takes its prediction as its colour, and a
-//! repeat takes its original's. With *d* as colour minus prediction, and *s* as high minus low:
+//! **Endpoints** that are not plain go to `Verbatim`, in as few bytes as hold their room. Plain
+//! ones become differences, modulo 256. Each block has a *colour*, which is its high (second)
+//! endpoint, with an alpha of 255 if it stores none. A block's *prediction* is the mean, rounded
+//! up, of the colours before and above it. In the first row it is the colour before, and at the
+//! start it is (128, 128, 128, 255). A block with no plain endpoints takes its prediction as its
+//! colour, and a repeat takes its original's. With *d* as colour minus prediction, and *s* as high
+//! minus low:
 //!
 //! | Stream | Holds | For endpoint modes |
 //! |---|---|---|

@@ -1,9 +1,9 @@
 //! How ETC2 and EAC blocks split into streams.
 //!
 //! A block is one or two parts of 8 bytes, each a big-endian number. The first part's streams come
-//! before the second's. Parts have *bases*, which are stored as differences from a *prediction*: the
-//! mean, rounded up, of the bases before and above. In the first row it is the base before, and at
-//! the start it is 0.
+//! before the second's. Parts have *bases*, which are stored as differences from a *prediction*:
+//! the mean, rounded up, of the bases before and above. In the first row it is the base before, and
+//! at the start it is 0.
 //!
 //! **A part of ETC2 colour** has five streams. Its bases are the top five bits of each of its first
 //! three bytes, and its *offsets* are their other three bits.
@@ -16,7 +16,8 @@
 //! | 3 | The low 32 bits, with bits 16–19 and 24–27 exchanged for bits 4–7 and 12–15, so that each byte has one column's indices. |
 //! | 4 | Whole parts: those in the T, H and planar modes, and those whose byte 3 is `0xfd`. |
 //!
-//! A whole part has `0xfd` in stream 0 and nothing in streams 1 to 3. Its bases are its predictions.
+//! A whole part has `0xfd` in stream 0 and nothing in streams 1 to 3. Its bases are its
+//! predictions.
 //!
 //! **A part of EAC** has three streams.
 //!

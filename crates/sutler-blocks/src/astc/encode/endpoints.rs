@@ -252,7 +252,8 @@ impl Line {
     }
 }
 
-/// A decoder reads direct endpoints in another way if the low one is the brighter, so this darkens it.
+/// A decoder reads direct endpoints in another way if the low one is the brighter, so this darkens
+/// it.
 fn keep_in_order(values: &mut [u8; 8], coarse: Option<&ColorLevels>) {
     let sum = |values: &[u8; 8], end: usize| {
         [0, 2, 4].map(|at| u32::from(values[at + end])).iter().sum::<u32>()

@@ -68,7 +68,8 @@ impl Maps {
     }
 }
 
-/// Interpolation along one side of a block. Each row is one weight's, and has an entry for each texel.
+/// Interpolation along one side of a block. Each row is one weight's, and has an entry for each
+/// texel.
 pub(super) struct Line {
     infill: Vec<Vec<f32>>,
     reduce: Vec<Vec<f32>>,

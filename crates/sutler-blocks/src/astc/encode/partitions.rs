@@ -51,8 +51,8 @@ impl PartitionTable {
         Self { texels, words: (0..texels.div_ceil(64)).map(word).collect(), partitions }
     }
 
-    /// The likeliest partition. It tries those that are nearest to a cut across the texels' principal
-    /// axis, and to one along it.
+    /// The likeliest partition. It tries those that are nearest to a cut across the texels'
+    /// principal axis, and to one along it.
     pub(super) fn best(&self, whole: &Texels, axis: &Axis, parts: &mut [Texels; 2]) -> Partition {
         let off_axis = array::from_fn(|a| {
             array::from_fn(|b| whole.scatter[a][b] - axis.energy * axis.unit[a] * axis.unit[b])
@@ -82,7 +82,8 @@ impl PartitionTable {
         best.0
     }
 
-    /// The partitions from the one that differs least from a mask, whichever way round its parts are.
+    /// The partitions from the one that differs least from a mask, whichever way round its parts
+    /// are.
     fn nearest(&self, mask: Mask) -> impl Iterator<Item = Partition> {
         // A distance above an index.
         let mut keys = [0_u32; 1024];

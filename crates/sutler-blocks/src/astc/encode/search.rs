@@ -83,7 +83,8 @@ impl Search<'_> {
         if best.cost >= lambda * FEWEST_BITS {
             let axis = Axis::principal(&texels.scatter);
             self.try_whole(&axis, &mut best);
-            // Two partitions always leave some error, so their bits alone must cost well under the best.
+            // Two partitions always leave some error, so their bits alone must cost well under the
+            // best.
             if best.cost > 1.5 * lambda * rates.parted_bits() + UNSEEN * texels.count() as f32 {
                 self.try_parted(&axis, &mut best);
             }

@@ -105,7 +105,8 @@ impl Estimator {
             }
         }
         dispatch!(Level::new(), simd => {
-            let (mut first, mut second) = (load(simd, &list.lowest[0]), load(simd, &list.lowest[1]));
+            let mut first = load(simd, &list.lowest[0]);
+            let mut second = load(simd, &list.lowest[1]);
             for (index, &line_error) in line_errors.iter().enumerate() {
                 if line_error >= first.reduce_min().min(NEVER / 2.0) {
                     continue;
@@ -118,7 +119,8 @@ impl Estimator {
                     let noise = load(simd, &losses.noise[vector]);
                     for (range, &weight_noise) in self.weight_noise.iter().enumerate() {
                         let at = range * vectors + vector;
-                        let mut error = fixed + noise * weight_noise + load(simd, &color_errors[at]);
+                        let mut error = fixed + noise * weight_noise;
+                        error += load(simd, &color_errors[at]);
                         if range < TRIED_RANGES && vector == vectors - 1 {
                             error += load(simd, &corrections[range]);
                         }
@@ -140,7 +142,7 @@ impl Estimator {
             *lanes = lanes.map(|value| value * value);
         }
         self.catalog.loss.apply(&energies, &mut lost);
-        let scale = range * range / (plane.energy + 1e-3);
+        let (signal, scale) = (&plane.signal[..vectors], range * range / (plane.energy + 1e-3));
         dispatch!(Level::new(), simd => {
             for (at, gain) in self.catalog.noise_gain.iter().enumerate() {
                 let lost = load(simd, &lost[at]);
@@ -151,7 +153,7 @@ impl Estimator {
             if self.catalog.full_size.is_some() {
                 for (index, rounding) in losses.rounding.iter_mut().enumerate() {
                     let (steps, mut sum) = ((index + 1) as f32 / range, f32x16::splat(simd, 0.0));
-                    for (lanes, texels) in plane.signal[..vectors].iter().zip(&self.catalog.texels) {
+                    for (lanes, texels) in signal.iter().zip(&self.catalog.texels) {
                         let levels = (load(simd, lanes) - plane.bounds[0]) * steps;
                         let error = (levels - levels.round_ties_even()) * load(simd, texels);
                         sum += error * error;

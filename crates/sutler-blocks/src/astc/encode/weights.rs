@@ -70,10 +70,15 @@ fn best_spacing(ideal: &GridValues, influence: &[f32], levels: usize) -> (f32, f
         for (&ideal, &influence) in ideal.as_flattened().iter().zip(influence) {
             let level = ((-low + ideal) * scale).max(0.0).min(top).round_ties_even();
             let weighted = level * influence;
-            (sums, squares, products) = (sums + weighted, squares + weighted * level, products + weighted * ideal);
-            (total, sum, energy) = (total + influence, sum + influence * ideal, energy + influence * ideal * ideal);
+            sums += weighted;
+            squares += weighted * level;
+            products += weighted * ideal;
+            total += influence;
+            sum += influence * ideal;
+            energy += influence * ideal * ideal;
         }
-        let (products, squares) = (products - sums * (sum / total), squares - sums * sums * (1.0 / total));
+        products -= sums * (sum / total);
+        squares -= sums * sums * (1.0 / total);
         let errors = -(products * products) / (squares + 1e-3) + (energy - sum * sum / total);
         let best = tag_of(tagged(simd, errors, 0).reduce_min());
         (low[best], scale[best])

@@ -13,8 +13,8 @@ use crate::rate::ByteModel;
 
 /// The least multiplier of the table that has a step of 0.
 const FLAT: u8 = 0x1d;
-/// The palettes that are tried, by their range over the block's. A wide one uses few of its indices,
-/// which then pack well.
+/// The palettes that are tried, by their range over the block's. A wide one uses few of its
+/// indices, which then pack well.
 const WIDTHS: [f32; 5] = [0.85, 1.0, 1.15, 1.6, 3.0];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -103,7 +103,8 @@ impl EacEncoder {
 
     /// A part whose pixels are all this value.
     fn exact(&self, value: u8) -> Part {
-        // R11's bases stand for a little more than a dark value, and a little less than a bright one.
+        // R11's bases stand for a little more than a dark value, and a little less than a bright
+        // one.
         let (control, index) = match (self.precision, value) {
             (Precision::Byte, _) | (_, 64..192) => (FLAT, 4),
             (_, 0) => (FLAT, 0),

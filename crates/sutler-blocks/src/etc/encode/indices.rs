@@ -5,8 +5,8 @@ use fearless_simd::{Level, dispatch, f32x8, u32x8};
 
 use crate::rate::ByteModel;
 
-/// The symbol `high × N + low` with the least cost, and that cost. `errors` has the squared error of
-/// each high half, and then of each low half. `N` is 8 or 16.
+/// The symbol `high × N + low` with the least cost, and that cost. `errors` has the squared error
+/// of each high half, and then of each low half. `N` is 8 or 16.
 pub(super) fn cheapest<const N: usize>(
     errors: &[[f32; N]; 2],
     model: &ByteModel,
