@@ -340,12 +340,14 @@ fn an_image_that_no_format_suits_stores_only_its_largest_level() {
     let values = Vec::from_iter((0..SIDE * SIDE).flat_map(|at| (at as u16 * 9).to_be_bytes()));
     encoder.write_header().unwrap().write_image_data(&values).unwrap();
     let studio = Studio::new();
-    studio.save("heights.png", heights).save("tiles.png", pixel_art());
+    studio.save("light.png", &heights).save("heights.png", heights).save("tiles.png", pixel_art());
     for (rules, levels) in [("", 1), ("mips = 'ready'", 7)] {
-        let (_, pack) = (build(studio.rules(rules), "desktop"), studio.shipped());
-        for name in ["heights.png", "tiles.png"] {
+        // Light gets its levels before the build finds that no block format holds it.
+        studio.rules(&format!("{rules}\n[[rule]]\nfiles = 'light.png'\nrole = 'hdr'"));
+        let (_, pack) = (build(&studio, "desktop"), studio.shipped());
+        for name in ["heights.png", "tiles.png", "light.png"] {
             let stored = pack.load::<Bitmap>(name).unwrap().snapshot();
-            assert!(!stored.format().is_compressed());
+            assert!(!stored.format().is_compressed(), "{name}");
             assert_eq!([stored.levels(), texture(&pack, name).levels()], [levels, 7], "{name}");
         }
     }
