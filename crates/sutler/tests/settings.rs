@@ -230,7 +230,7 @@ fn a_profile_with_a_built_in_name_extends_it() {
     let all = |rules: &Settings, path| format!("{:?}", rules.all(&Path::new(path).unwrap()));
     let rules = web(text);
     assert_eq!(rules.project("pack_compression"), Some("zstd"));
-    assert_eq!(all(&rules, "a.jpg"), r#"{"cook": "false", "max_size": "1024"}"#);
+    assert_eq!(all(&rules, "a.jpg"), r#"{"cook": "auto", "max_size": "1024"}"#);
     assert_eq!(all(&rules, "ui/a.jpg"), r#"{"cook": "true", "max_size": "1024"}"#);
     let baked = Settings::parse(rules.baked().as_bytes(), &schema()).unwrap();
     assert_eq!(all(&baked, "a.jpg"), all(&rules, "a.jpg"));

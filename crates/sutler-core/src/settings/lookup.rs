@@ -34,8 +34,15 @@ impl<'a> Lookup<'a, '_> {
             .or_else(|| chosen?.of_rules(&self.relative, key))
             .or_else(|| Some((chosen?.of_project(key)?, None)))
             .or_else(|| self.document.own.of_rules(&self.relative, key))
-            .or_else(|| self.document.built_in.as_ref()?.of_rules(&self.relative, key))
+            .or_else(|| self.of_built_in_rules(key))
             .filter(|&(value, _)| value != DEFAULT)
+    }
+
+    /// A built-in profile's rules hold only for a key that has no value for the whole project.
+    fn of_built_in_rules(&self, key: &str) -> Found<'a> {
+        let found = self.document.built_in.as_ref()?.of_rules(&self.relative, key)?;
+        let own = self.overrides.of_project(key).or_else(|| self.document.own.of_project(key));
+        own.is_none_or(|value| value == DEFAULT).then_some(found)
     }
 
     /// Every key that the file has, and perhaps others.
