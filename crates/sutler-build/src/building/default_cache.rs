@@ -8,15 +8,33 @@ use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 use sutler::{Error, ErrorKind, Result};
+use tempfile::TempDir;
 
 use super::cache::{self, Cache};
-use crate::io_error;
+use crate::{Finding, io_error};
 
 /// The file in each cache that has the path of its project's folder.
 pub(super) const OWNER: &str = "project";
 
-/// Opens the cache of the project in `root`, and removes those of projects that are gone.
-pub(super) fn open(root: &Path) -> Result<Cache> {
+/// The folder of a cache that is not kept, and a finding that says so.
+pub(super) type Temporary = (TempDir, Finding);
+
+/// Opens the cache of the project in `root`. Where the user has no cache folder, as in some
+/// containers, it is a temporary one.
+pub(super) fn open(root: &Path) -> Result<(Cache, Option<Temporary>)> {
+    let error = match open_kept(root) {
+        Ok(cache) => return Ok((cache, None)),
+        Err(error) => error,
+    };
+    let folder = tempfile::tempdir().map_err(io_error("write in", &std::env::temp_dir()))?;
+    let message = format!("what was cooked is not kept: {}", error.message());
+    let finding =
+        Finding::warning(error.file().unwrap_or("."), message, "name a folder with --cache");
+    Ok((Cache::open(folder.path())?, Some((folder, finding))))
+}
+
+/// It also removes the caches of projects that are gone.
+fn open_kept(root: &Path) -> Result<Cache> {
     let all = folder()?;
     let own = all.join(&cache::key(&root.as_os_str().as_encoded_bytes())[..32]);
     let is_new = !own.exists();

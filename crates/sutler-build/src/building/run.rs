@@ -7,12 +7,12 @@ use sutler::vfs::packing::ShipFilter;
 use sutler::{Assets, Result};
 
 use super::cache::{self, Cache};
+use super::default_cache::{self, Temporary};
 use super::outputs::{self, Written};
 use super::pipeline::Pipeline;
 use super::sources::Stamp;
-use super::{Build, Report, convert, default_cache, stages};
+use super::{Build, Report, convert, stages};
 use crate::inventory::Inventory;
-use crate::{Finding, io_error};
 
 /// What the cache remembers of the last build of a project to an output.
 #[derive(Serialize, Deserialize)]
@@ -68,9 +68,7 @@ pub(super) fn run(build: &Build<'_>, assets: &Assets) -> Result<Report> {
     Ok(report)
 }
 
-/// Where the user has no cache folder, as in some containers, it is a temporary one, which is
-/// returned with a finding that says so.
-fn open_cache(build: &Build<'_>) -> Result<(Cache, Option<(tempfile::TempDir, Finding)>)> {
+fn open_cache(build: &Build<'_>) -> Result<(Cache, Option<Temporary>)> {
     if let Some(folder) = &build.cache {
         return Ok((Cache::open(folder)?, None));
     }
@@ -78,20 +76,7 @@ fn open_cache(build: &Build<'_>) -> Result<(Cache, Option<(tempfile::TempDir, Fi
     if build.cipher.is_some() {
         Cache::remove(&build.output.with_file_name(".sutler-cache"));
     }
-    match default_cache::open(&build.project.root) {
-        Ok(cache) => Ok((cache, None)),
-        Err(error) => {
-            let folder =
-                tempfile::tempdir().map_err(io_error("write in", &std::env::temp_dir()))?;
-            let message = format!("what was cooked is not kept: {}", error.message());
-            let finding = Finding::warning(
-                error.file().unwrap_or("."),
-                message,
-                "name a folder with --cache",
-            );
-            Ok((Cache::open(folder.path())?, Some((folder, finding))))
-        }
-    }
+    default_cache::open(&build.project.root)
 }
 
 fn fingerprint(build: &Build<'_>, inventory: &Inventory, pipeline: &Pipeline) -> String {

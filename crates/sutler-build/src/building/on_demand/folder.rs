@@ -8,6 +8,7 @@ use sutler::cook::Shipped;
 use sutler::vfs::packing::PrecompressedEntry;
 use sutler::vfs::{Path, Placement, Tree};
 use sutler::{Builder, Error, ErrorKind, Pool, Result, Settings};
+use tempfile::TempDir;
 
 use super::snapshot::Snapshot;
 use super::{Options, below};
@@ -29,12 +30,14 @@ pub(super) struct CookedFolder {
     is_stale: AtomicBool,
     /// The cache as the game's tree has it, if it is inside the folder.
     cache_in_tree: OnceLock<Option<Path>>,
+    /// The cache, if the user has no folder to keep one in.
+    temporary: OnceLock<TempDir>,
 }
 
 impl CookedFolder {
     pub(super) fn new(root: PathBuf, profile: String, options: Options) -> Self {
-        let (snapshot, is_stale, cache_in_tree) = Default::default();
-        Self { root, profile, options, snapshot, is_stale, cache_in_tree }
+        let (snapshot, is_stale, cache_in_tree, temporary) = Default::default();
+        Self { root, profile, options, snapshot, is_stale, cache_in_tree, temporary }
     }
 
     pub(super) fn invalidate(&self) {
@@ -96,8 +99,10 @@ impl CookedFolder {
                 Ok(last.clone())
             }
             _ => {
-                let next = Arc::new(self.take_snapshot(last.as_deref())?);
-                Ok(last.insert(next).clone())
+                let next = self.take_snapshot(last.as_deref()).inspect_err(|_| {
+                    self.is_stale.fetch_or(is_stale, SeqCst);
+                })?;
+                Ok(last.insert(Arc::new(next)).clone())
             }
         }
     }
@@ -122,12 +127,15 @@ impl CookedFolder {
     }
 
     fn open_cache(&self, project: &Project) -> Result<Cache> {
-        match &self.options.cache {
-            Some(folder) => Cache::open(folder),
-            None => default_cache::open(&project.root).map_err(|error| {
-                error.with_remedy("name a folder with --cache or FolderCooker::cache")
-            }),
+        let temporary = self.temporary.get().map(TempDir::path);
+        if let Some(folder) = self.options.cache.as_deref().or(temporary) {
+            return Cache::open(folder);
         }
+        let (cache, temporary) = default_cache::open(&project.root)?;
+        if let Some((folder, _)) = temporary {
+            _ = self.temporary.set(folder);
+        }
+        Ok(cache)
     }
 }
 
