@@ -116,14 +116,7 @@ impl Build {
         let report = build.on_progress(progress::mover(&bar)).run()?;
         bar.finish_and_clear();
 
-        for finding in &report.findings {
-            if project::is_error(finding) {
-                output::error(finding)
-            } else {
-                output::warning(finding)
-            }
-        }
-        tell_left_out(&report);
+        tell_findings(&report);
         let elapsed = started.elapsed();
         let printed =
             if json { print_json(&report, elapsed) } else { print(&report, self.images, elapsed) };
@@ -133,6 +126,14 @@ impl Build {
         let errors = output::count(errors(&report) as u64, "error");
         Err(Failure::about(&self.output, &format!("it was not written, for {errors} above")))
     }
+}
+
+/// Prints a build's errors and warnings, and what it has left out.
+pub(crate) fn tell_findings(report: &Report) {
+    for finding in &report.findings {
+        if project::is_error(finding) { output::error(finding) } else { output::warning(finding) }
+    }
+    tell_left_out(report);
 }
 
 /// Secrets have been told of already, as findings.
@@ -180,13 +181,17 @@ fn print(report: &Report, lists_images: bool, elapsed: Duration) -> io::Result<(
 fn print_totals(report: &Report) -> io::Result<()> {
     let line = |bytes, text: &str| output::line(format!("{:>12}  {text}", output::bytes(bytes)));
     let name = |pack: &BuiltPack| output::plain(&pack.path.to_string_lossy());
-    for pack in report.packs.iter().chain(report.targets.iter().flat_map(|it| &it.packs)) {
+    let of_targets = report.targets.iter().flat_map(|target| &target.packs);
+    let copies = of_targets.filter(|pack| !report.packs.contains(pack));
+    for pack in report.packs.iter().chain(copies) {
         line(pack.bytes, &name(pack))?;
     }
     for TargetSizes { name, packs, download_bytes, video_bytes, .. } in &report.targets {
         // A shard writes none.
         if !packs.is_empty() {
-            line(*download_bytes, &format!("to download for {name}"))?;
+            let files = packs.iter().filter_map(|pack| pack.path.file_name());
+            let files = Vec::from_iter(files.map(|file| output::plain(&file.to_string_lossy())));
+            line(*download_bytes, &format!("to download for {name}: {}", files.join(", ")))?;
         }
         line(*video_bytes, &format!("of video memory for {name}"))?;
     }

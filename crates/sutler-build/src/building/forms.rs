@@ -33,9 +33,10 @@ pub struct Form {
 pub struct TargetSizes {
     /// The target.
     pub name: String,
-    /// The packs that the build has written for it alone. Each stands in for one of the build's.
+    /// All that such a device needs: for each of the build's packs its copy for this target, or the
+    /// pack itself if that is the same for every target.
     pub packs: Vec<BuiltPack>,
-    /// The size of those, and of the build's packs that are the same for every target.
+    /// The size of those.
     pub download_bytes: u64,
     /// The video memory of all its assets together.
     pub video_bytes: u64,
@@ -128,10 +129,9 @@ impl TargetSizes {
         targets(files).into_iter().map(new).collect()
     }
 
-    /// Counts one of the build's packs, or the one that stands in for it.
-    pub(super) fn add_pack(&mut self, whole: &BuiltPack, own: Option<&BuiltPack>) {
-        self.download_bytes += own.unwrap_or(whole).bytes;
-        self.packs.extend(own.cloned());
+    pub(super) fn add_pack(&mut self, pack: &BuiltPack) {
+        self.download_bytes += pack.bytes;
+        self.packs.push(pack.clone());
     }
 }
 

@@ -8,7 +8,7 @@ use sutler::settings::BuildSettings;
 use sutler::vfs::disk::{self, Output, OutputFormat, WriteLock};
 use sutler::vfs::packing::TARGET_KEY;
 use sutler::vfs::{Fields, Library, OpenOptions, Packer, Store};
-use sutler::{Result, Settings};
+use sutler::{Error, ErrorKind, Result, Settings};
 
 use super::new_pack::NewPack;
 use super::sources::Stamp;
@@ -54,6 +54,18 @@ pub(super) fn check(file: &OsPath, build: &Build<'_>) -> Result<()> {
     output.inputs(&build.inputs).force(build.is_forced).check()
 }
 
+/// The user has not named a target's copy, so a pack that is there may be another build's.
+fn check_copy(file: &OsPath, earlier: &[Written], build: &Build<'_>) -> Result<()> {
+    let is_vacant = !fs::metadata(file).is_ok_and(|it| it.len() > 0);
+    if is_vacant || build.is_forced || is_own(file, earlier, build) {
+        return Ok(());
+    }
+    let cause = "this build would write a copy for one family of GPUs here, and this pack is not \
+                 known to be such a copy";
+    let error = Error::new(ErrorKind::Refused, cause).in_file(file.display());
+    Err(error.with_remedy("name another output, or replace it with --force"))
+}
+
 /// Whether the last build's packs have not been touched, and are encrypted with this one's key.
 pub(super) fn are_untouched(packs: &[Written], build: &Build<'_>) -> bool {
     packs.iter().all(|(pack, stamp)| {
@@ -91,6 +103,9 @@ pub(super) fn write(
         for target in [None].into_iter().chain(targets.iter().copied().map(Some)) {
             let path = for_target(&whole, target);
             check(&path, build)?;
+            if target.is_some() {
+                check_copy(&path, earlier, build)?;
+            }
             let written = target.map(|_| Store::open(staged(&whole), &build.options()));
             let mut files = pack.transaction(written.transpose()?)?;
             let mut packer = target.into_iter().fold(packer().force(true), Packer::target);
@@ -118,18 +133,21 @@ pub(super) fn write(
 }
 
 /// A pack that an earlier build to this output made, and this one has not, would serve old files.
-/// It is known by the name and the target in it or, if it is encrypted with another key, by being among the
-/// `earlier` ones.
 fn remove_stale(written: &[Written], earlier: &[Written], build: &Build<'_>) -> Result<()> {
     let current: BTreeSet<_> = written.iter().map(|(pack, _)| &pack.path).collect();
     for file in neighbours(&build.output)?.into_iter().filter(|file| !current.contains(file)) {
-        let is_untouched =
-            |(pack, stamp): &Written| pack.path == file && Stamp::of(&file) == *stamp;
-        if built_configuration(&file, build).is_some() || earlier.iter().any(is_untouched) {
+        if is_own(&file, earlier, build) {
             fs::remove_file(&file).map_err(io_error("remove", &file))?;
         }
     }
     Ok(())
+}
+
+/// Whether a build to this output made a pack. It is known by the name and the target in it or, if
+/// it is encrypted with another key, by being among the `earlier` ones.
+fn is_own(file: &OsPath, earlier: &[Written], build: &Build<'_>) -> bool {
+    let is_untouched = |(pack, stamp): &Written| pack.path == file && Stamp::of(file) == *stamp;
+    built_configuration(file, build).is_some() || earlier.iter().any(is_untouched)
 }
 
 /// The other files in the main pack's folder whose names start as its own does, and end so too.

@@ -120,7 +120,7 @@ impl Report {
             if others.remove(&pack.path).is_some() {
                 for target in &mut self.targets {
                     let own = outputs::for_target(&pack.path, Some(&target.name));
-                    target.add_pack(pack, others.remove(&own));
+                    target.add_pack(others.remove(&own).unwrap_or(pack));
                 }
                 self.packs.push(pack.clone());
             }

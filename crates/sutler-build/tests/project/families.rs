@@ -4,6 +4,7 @@ use std::fs;
 
 use sutler::vfs::{EncryptionKey, Library, OpenOptions, SigningKey, Store};
 use sutler::{GpuFamily, Scene};
+use sutler_build::TargetSizes;
 
 use crate::photos::*;
 use crate::studio::*;
@@ -23,6 +24,10 @@ fn packs(studio: &Studio) -> Vec<String> {
     names.retain(|name| name.ends_with(".pak"));
     names.sort();
     names
+}
+
+fn names(target: &TargetSizes) -> Vec<&str> {
+    target.packs.iter().map(|pack| pack.path.file_name().unwrap().to_str().unwrap()).collect()
 }
 
 #[test]
@@ -74,6 +79,7 @@ fn only_packs_with_a_choice_are_copied_and_a_copy_goes_with_its_family() {
     let for_phones = ["game.astc.pak", "game-hut.astc.pak", "game-text.pak"];
     let size: u64 = for_phones.iter().map(|name| studio.bytes(name).len() as u64).sum();
     assert_eq!(report.targets[1].download_bytes, size);
+    assert_eq!(names(&report.targets[1]), for_phones);
     studio.open(&for_phones).load::<Scene>("hut.glb").unwrap();
 
     fs::remove_file(studio.at("game.bc.pak")).unwrap();
@@ -100,6 +106,48 @@ fn a_familys_pack_is_signed_and_encrypted_and_replaces_no_other_file() {
     let error = project.build(studio.at("game.pak")).cache(studio.at("cache")).run().unwrap_err();
     assert!(error.to_string().contains("game.bc.pak"), "{error}");
     assert!(studio.bytes("game.bc.pak") == b"Not a pack" && studio.bytes("game.pak") == before);
+}
+
+#[test]
+fn a_family_needs_the_main_pack_itself_if_that_has_no_textures() {
+    let studio = game();
+    studio.rules(&format!("{COLOR}[[rule]]\nfiles = ['*.png', '*.glb']\npack = 'art'"));
+    let report = studio.build_for("web");
+    assert_eq!(names(&report.targets[0]), ["game.pak", "game-art.bc.pak"]);
+    assert_eq!(names(&report.targets[1]), ["game.pak", "game-art.astc.pak"]);
+}
+
+#[test]
+fn a_pack_that_was_built_under_a_familys_name_is_replaced_only_by_force() {
+    let studio = game();
+    let build = |profile: &str, output: &str| {
+        let project = studio.project().profile(profile);
+        project.build(studio.at(output)).cache(studio.at("cache")).run()
+    };
+    _ = studio.build_for("web");
+    _ = build("android", "game.astc.pak").unwrap();
+    let own = studio.bytes("game.astc.pak");
+    let error = build("web", "game.pak").unwrap_err().to_string();
+    assert!(error.contains("game.astc.pak") && error.contains("--force"), "{error}");
+    _ = studio.build_for("desktop");
+    assert_eq!(packs(&studio), ["game.astc.pak", "game.pak"]);
+    assert!(studio.bytes("game.astc.pak") == own);
+
+    _ = studio.build_for_with("web", |build| build.force(true));
+    assert!(studio.bytes("game.astc.pak") != own);
+    // With a new cache, only the copies themselves say what they are.
+    _ = studio.build_for_with("web", |build| build.cache(studio.at("other")));
+}
+
+#[test]
+fn a_project_that_cooks_nothing_ships_its_sources_under_every_profile() {
+    let (studio, jpeg) = (Studio::new(), photo_jpeg(96, 3));
+    studio.save("sky.jpg", &jpeg).rules(&format!("{COLOR}cook = false"));
+    for profile in ["web", "small", "desktop"] {
+        assert_eq!(counts(&studio.build_for(profile)), [0, 0, 1], "{profile}");
+        let assets = studio.shipped();
+        assert!(assets.tree().file("sky.jpg").unwrap().read().unwrap()[..] == jpeg, "{profile}");
+    }
 }
 
 #[test]
