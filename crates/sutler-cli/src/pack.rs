@@ -73,8 +73,14 @@ enum Compression {
 
 impl Pack {
     pub(crate) fn run(self, json: bool) -> Result<(), Failure> {
+        if self.reading.has_profile() && !self.ship.is_empty() {
+            let cause = "--ship cannot be used with --profile; name the files in a rule with \
+                         ship = true";
+            return Err(Failure::Usage(cause.into()));
+        }
         let (started, bar) = (Instant::now(), progress::bar());
         let (source, base) = self.trees()?;
+        self.reading.profile.tell_findings();
         self.check_keys()?;
         let Writing { protect, threads, sign, encrypt } = &self.writing;
         let mut options = with_keys(OpenOptions::new(), sign.as_deref(), encrypt.as_deref())?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use sutler::vfs::{Library, OpenOptions};
 use sutler::{Builder, Error, ErrorKind, Result};
-use sutler_build::{FolderCooker, Project};
+use sutler_build::{FolderCooker, Project, Report};
 use tempfile::TempDir;
 
 use crate::{output, progress, project};
@@ -18,12 +18,16 @@ pub(crate) struct Profile {
     pub(crate) name: Option<String>,
 
     /// The cache of `sutler build`, which a profile cooks through [default: a folder in the user's cache]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = project::cache_parser())]
     cache: Option<PathBuf>,
 
-    /// The packs that stand in for folders, until the command ends.
+    /// With --profile, run the programs that sutler.toml names; only for a project that you trust. Not for load, inspect or serve
+    #[arg(long, requires = "profile")]
+    pub(crate) allow_converters: bool,
+
+    /// The packs that stand in for folders, until the command ends, and the reports of their builds.
     #[arg(skip)]
-    built: RefCell<Vec<TempDir>>,
+    built: RefCell<Vec<(TempDir, Report)>>,
 }
 
 impl Profile {
@@ -47,6 +51,13 @@ impl Profile {
         }
     }
 
+    /// Prints what the builds of the folders have warned of and left out.
+    pub(crate) fn tell_findings(&self) {
+        for (_, report) in self.built.borrow().iter() {
+            crate::build::tell_findings(report);
+        }
+    }
+
     fn build(
         &self,
         folder: &Path,
@@ -56,6 +67,7 @@ impl Profile {
         let project = project::limited(Project::open(folder)?, size_limit).profile(profile);
         let (packs, bar) = (tempfile::tempdir()?, progress::bar());
         let build = project.build(packs.path().join("built.pak"));
+        let build = build.allow_converters(self.allow_converters);
         let build = self.cache.iter().fold(build, sutler_build::Build::cache);
         let report = build.on_progress(progress::mover(&bar)).run()?;
         bar.finish_and_clear();
@@ -66,7 +78,8 @@ impl Profile {
             let error = Error::new(ErrorKind::Invalid, "it does not build, for the errors above");
             return Err(error.in_file(folder.display()));
         }
-        self.built.borrow_mut().push(packs);
-        report.packs.iter().map(|pack| OpenOptions::new().open(&pack.path)).collect()
+        let opened = report.packs.iter().map(|pack| OpenOptions::new().open(&pack.path)).collect();
+        self.built.borrow_mut().push((packs, report));
+        opened
     }
 }

@@ -3,9 +3,11 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde_json::json;
 use sutler::Builder;
 use sutler_build::{Finding, Project, Severity};
+use sutler_update::is_an_address;
 
 use crate::failure::Failure;
 use crate::{output, progress};
@@ -37,6 +39,16 @@ impl Folder {
 /// With any `--size-limit`.
 pub(crate) fn limited(project: Project, size_limit: Option<u64>) -> Project {
     project.kinds(move |builder| size_limit.into_iter().fold(builder, Builder::size_limit))
+}
+
+/// For the `--cache` of every command but `build`.
+pub(crate) fn cache_parser() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|folder: PathBuf| {
+        if folder.to_str().is_some_and(is_an_address) {
+            return Err("only `sutler build` takes the address of a team's cache; name a folder");
+        }
+        Ok(folder)
+    })
 }
 
 pub(crate) fn is_error(finding: &Finding) -> bool {
@@ -83,7 +95,7 @@ pub(crate) struct Check {
     strict: bool,
 
     /// The cache of `sutler build`, which a profile's budgeted groups are cooked through [default: a folder in the user's cache]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = cache_parser())]
     cache: Option<PathBuf>,
 }
 

@@ -129,7 +129,7 @@ pub(crate) struct Reading {
     stream_cache_size: u64,
 
     #[command(flatten)]
-    profile: Profile,
+    pub(crate) profile: Profile,
 
     #[command(flatten)]
     pub(crate) keys: Keys,
@@ -194,6 +194,10 @@ impl Reading {
     /// A manager of the sources or, with none, of the sample. With a profile, it cooks the files of
     /// folders as it loads them.
     pub(crate) fn manager(&self, sources: &[PathBuf]) -> Result<Builder, Failure> {
+        if self.profile.allow_converters {
+            let cause = "this command runs no converter; build the folder, and give it the pack";
+            return Err(Failure::Usage(cause.into()));
+        }
         let (tree, options) = (self.empty_tree(), self.options()?);
         tree.set_max_version(self.max_version);
         for source in sources {

@@ -54,3 +54,44 @@ fn the_commands_that_read_files_see_the_packs_of_the_profile() {
     fs::write(game.path().join("images/ship.png"), "no image").unwrap();
     fails(&game, "ls . --profile demo", "ship.png");
 }
+
+#[test]
+fn only_a_build_takes_an_address_as_its_cache() {
+    let game = game();
+    for name in ["check", "ls", "load"] {
+        let ran = run(&game, &[name, ".", "--profile", "small", "--cache", "s3://studio/cooked"]);
+        assert!(ran.code == 2 && ran.err.contains("name a folder"), "{name}: {}", ran.err);
+    }
+    assert_eq!(fs::read_dir(&game).unwrap().count(), 3);
+}
+
+#[test]
+fn a_profile_cooks_for_a_user_who_has_no_cache_folder() {
+    let game = game();
+    let mut load = command(&game, &["load", "images", "--profile", "small"]);
+    let output = load.env("XDG_CACHE_HOME", game.path().join("data/briefing.txt/none")).output();
+    assert!(output.as_ref().unwrap().status.success(), "{output:?}");
+}
+
+#[test]
+fn pack_with_a_profile_tells_what_its_build_left_out() {
+    let game = game();
+    fs::write(game.path().join("data/map.psd"), "layers").unwrap();
+    let said = done(&game, "pack data --profile small -o game.pak").err;
+    assert!(said.contains("\"map.psd\": left out"), "{said}");
+    let ran = run(&game, &["pack", "data", "--profile", "small", "-o", "b.pak", "--ship", "*.psd"]);
+    assert!(ran.code == 2 && ran.err.contains("ship = true"), "{}", ran.err);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_profile_runs_converters_only_if_they_are_allowed() {
+    let game = game();
+    let rule = "[[rule]]\nfiles = '*.memo'\nconvert = ['cp', '{input}', '{output}']\n\
+                convert_to = 'txt'";
+    fs::write(game.path().join("data/sutler.toml"), rule).unwrap();
+    fs::write(game.path().join("data/orders.memo"), "Hold").unwrap();
+    fails(&game, "ls data --profile small", "--allow-converters");
+    assert!(done(&game, "ls data --profile small --allow-converters").out.contains("orders."));
+    assert_eq!(run(&game, &["load", "data", "--profile", "small", "--allow-converters"]).code, 2);
+}
