@@ -55,7 +55,8 @@ impl Manager {
     fn configure(&self, options: &Options) -> Result<()> {
         let Options { threads, time_slice_us, watch, poll_ms, .. } = *options;
         if let Some(profile) = options.profile.optional("profile")?.map(str::to_owned) {
-            self.before_start(move |builder| builder.profile(&profile))?;
+            // C cannot cook on demand, so the warning that advises it would be of no use.
+            self.before_start(move |builder| builder.profile(&profile).sources_only())?;
         }
         match threads {
             0 => {}
