@@ -208,7 +208,7 @@ impl Choice<'_> {
         }
         let mut plain = SquaredError::default();
         for image in top_levels(source) {
-            plain += bc1.plain_error(&image)?;
+            plain += sutler_blocks::bc1::plain_error(&image);
         }
         let floor = plain.psnr(3) - quality.max_loss();
         let lambda = quality.lambda(bc7.format);

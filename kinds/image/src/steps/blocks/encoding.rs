@@ -57,11 +57,6 @@ impl Encoding {
         Ok((blocks.with_metadata_of(source).with_sampling(self.sampling), error))
     }
 
-    /// The error of an image's blocks when their size is not optimised.
-    pub(super) fn plain_error(self, image: &Image<'_>) -> Result<SquaredError> {
-        self.error(image, &self.encode(image, &Options::default()).into())
-    }
-
     /// An image's pixels as they are sampled from blocks whose size is not optimised.
     pub(super) fn round_trip(self, image: &Image<'_>) -> Result<Buffer> {
         self.decode(self.encode(image, &Options::default()).into(), image)

@@ -24,11 +24,14 @@ impl Quality {
 
     /// The squared error that a bit of the download is worth.
     pub(super) fn lambda(self, format: PixelFormat) -> f32 {
+        use PixelFormat::*;
         let at_default = match format {
             _ if self.0 == Self::BEST => 0.0,
-            PixelFormat::Bc1 => 40.0,
-            PixelFormat::Bc4 | PixelFormat::EacR11 => 4.0,
-            _ => 10.0,
+            // Its blocks have much error already, so `max_loss` is what limits most images.
+            Bc1 => 100.0,
+            Bc4 | EacR11 | EacRg11 => 5.0,
+            Bc5 => 10.0,
+            _ => 20.0,
         };
         at_default * self.tolerance().powi(2)
     }
