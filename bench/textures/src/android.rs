@@ -24,7 +24,8 @@ pub fn run(name: &str, game: &Path, options: &Options, targets: &mut Targets) {
     let project = Project::new(root.clone(), game, taken);
     let pack = project::open(&project.build(&options.sutler, PROFILE).pack);
     let is_compressed = |image: &String| project::bitmap(&pack, image).format().is_compressed();
-    let project = Project::new(root, game, project.images.into_iter().filter(is_compressed).collect());
+    let project =
+        Project::new(root, game, project.images.into_iter().filter(is_compressed).collect());
 
     let peer = peer(&options.astcenc, &project);
     let ours = [25, 50, 65, 80].map(|quality| {
@@ -38,7 +39,11 @@ pub fn run(name: &str, game: &Path, options: &Options, targets: &mut Targets) {
     for (measure, of) in measures {
         let ours = |figure| curve::at(&ours, of(&peer), of, figure);
         let work = |what| format!("{name}: {what} at astcenc's {measure} PSNR");
-        targets.at_most(&work("download"), ours(|point| point.bits_a_pixel) / peer.bits_a_pixel, 1.0);
+        targets.at_most(
+            &work("download"),
+            ours(|point| point.bits_a_pixel) / peer.bits_a_pixel,
+            1.0,
+        );
         targets.at_least(&work("speed"), ours(|point| point.speed) / peer.speed, 1.0);
     }
 }
@@ -52,7 +57,8 @@ fn peer(astcenc: &Path, project: &Project) -> Point {
         command.arg("-cl").arg(project.file(image)).arg(&output);
         command.args(["6x6", "-medium", "-j", "1", "-silent"]);
         seconds += process::run(&mut command).processor_seconds;
-        let (source, blocks) = (project.source(image), fs::read(&output).unwrap().split_off(HEADER_LEN));
+        let (source, blocks) =
+            (project.source(image), fs::read(&output).unwrap().split_off(HEADER_LEN));
         bytes += zstd::bulk::compress(&blocks, 19).unwrap().len();
         let decoded = Bitmap::new(source.width(), source.height(), PixelFormat::Astc6x6, blocks);
         errors.push(SquaredError::between(&source.to_rgba8(), &decoded.unwrap().to_rgba8()));

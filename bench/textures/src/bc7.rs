@@ -31,7 +31,7 @@ pub fn run(options: &Options, targets: &mut Targets) {
         Point::of_build(name.into(), &project, &project.build(sutler, settings))
     };
     let released = point("Sutler 0.1.0", &options.released, PLAIN);
-    let ours = [0, 15, 25, 35, 50, 75, 100].map(|quality| {
+    let ours = [0, 15, 25, 35, 50, 75].map(|quality| {
         let settings = format!("{PLAIN}quality = {quality}");
         point(&format!("Sutler, quality {quality}"), &options.sutler, &settings)
     });

@@ -14,7 +14,13 @@ pub struct Point {
 }
 
 impl Point {
-    pub fn new(name: String, pixels: f64, bytes: f64, seconds: f64, errors: &[SquaredError]) -> Self {
+    pub fn new(
+        name: String,
+        pixels: f64,
+        bytes: f64,
+        seconds: f64,
+        errors: &[SquaredError],
+    ) -> Self {
         Self {
             name,
             bits_a_pixel: bytes * 8.0 / pixels,

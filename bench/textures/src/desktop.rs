@@ -21,7 +21,7 @@ pub fn run(name: &str, game: &Path, options: &Options, targets: &mut Targets) {
         json!({ "bytes": built.bytes, "seconds": built.processor_seconds })
     });
     let bc1 = remembered(&project.root.join("bc1.json"), || {
-        project.images.iter().map(|image| plain_bc1(&project.source(image)).psnr()).collect()
+        project.map(|image| plain_bc1(&project.source(image)).psnr()).into()
     });
     let built = project.build(&options.sutler, "profile = 'desktop'");
 
@@ -29,7 +29,7 @@ pub fn run(name: &str, game: &Path, options: &Options, targets: &mut Targets) {
     let losses = losses.map(|(index, (error, image))| (number(&bc1[index]) - error.psnr(), image));
     let mut losses: Vec<_> = losses.collect();
     losses.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let all_bc7: f64 = project.images.iter().map(|image| as_bc7(&project.source(image))).sum();
+    let all_bc7: f64 = project.map(|image| as_bc7(&project.source(image))).iter().sum();
     let (video, speed) = (number(&built.summary["video_bytes"]), unpacking_speed(&project, &built));
 
     let (count, pixels) = (project.images.len(), project.pixels() / 1e6);
@@ -55,7 +55,7 @@ fn number(value: &Value) -> f64 {
     value.as_f64().unwrap()
 }
 
-/// The baselines take half an hour, and never change.
+/// The baselines take twenty minutes, and never change.
 fn remembered(file: &Path, measure: impl FnOnce() -> Value) -> Value {
     if !file.exists() {
         fs::write(file, measure().to_string()).unwrap();

@@ -26,6 +26,7 @@ impl SquaredError {
 
 impl Sum for SquaredError {
     fn sum<I: Iterator<Item = Self>>(errors: I) -> Self {
-        errors.fold(Self::default(), |a, b| Self { sum: a.sum + b.sum, values: a.values + b.values })
+        errors
+            .fold(Self::default(), |a, b| Self { sum: a.sum + b.sum, values: a.values + b.values })
     }
 }

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use rayon::prelude::*;
 use serde_json::Value;
 use sutler::{Assets, Bitmap};
 
@@ -63,9 +64,14 @@ impl Project {
         bitmap(&self.sources, image)
     }
 
+    /// Something of each image, on all cores.
+    pub fn map<T: Send>(&self, of: impl Fn(&str) -> T + Sync) -> Vec<T> {
+        self.images.par_iter().map(|image| of(image)).collect()
+    }
+
     pub fn pixels(&self) -> f64 {
-        let sources = self.images.iter().map(|image| self.source(image));
-        sources.map(|source| f64::from(source.width()) * f64::from(source.height())).sum()
+        let area = |source: Bitmap| f64::from(source.width()) * f64::from(source.height());
+        self.map(|image| area(self.source(image))).iter().sum()
     }
 
     /// Builds it with these settings and no cache.
@@ -75,8 +81,15 @@ impl Project {
         _ = fs::remove_dir_all(&cache);
         _ = fs::remove_file(&pack);
         let mut command = Command::new(sutler);
-        command.args(["build", "--json"]).arg(assets).arg("-o").arg(&pack).arg("--cache").arg(&cache);
-        let process::Finished { output, processor_seconds, peak_bytes } = process::run(&mut command);
+        command
+            .args(["build", "--json"])
+            .arg(assets)
+            .arg("-o")
+            .arg(&pack)
+            .arg("--cache")
+            .arg(&cache);
+        let process::Finished { output, processor_seconds, peak_bytes } =
+            process::run(&mut command);
         fs::remove_dir_all(cache).unwrap();
         let summary = serde_json::from_str(output.lines().last().unwrap()).unwrap();
         let bytes = fs::metadata(&pack).unwrap().len() as f64;
@@ -86,9 +99,8 @@ impl Project {
     /// The error of each image in a pack, as it would be sampled.
     pub fn errors(&self, built: &Built) -> Vec<SquaredError> {
         let pack = open(&built.pack);
-        let error = |image: &String| {
+        self.map(|image| {
             SquaredError::between(&self.source(image).to_rgba8(), &bitmap(&pack, image).to_rgba8())
-        };
-        self.images.iter().map(error).collect()
+        })
     }
 }
