@@ -13,17 +13,15 @@ use crate::Options;
 use crate::error::SquaredError;
 use crate::project::{self, Built, Project};
 
+const PROFILE: &str = "profile = 'desktop'";
+const STEP: usize = 6;
+
 pub fn run(name: &str, game: &Path, options: &Options, targets: &mut Targets) {
     let project = Project::new(options.data.join(name), game, project::images_in(game));
-    let released = remembered(&project.root.join("released.json"), || {
-        let settings = "compression = 'bc7'\npack_compression = 'zstd'";
-        let built = project.build(&options.released, settings);
-        json!({ "bytes": built.bytes, "seconds": built.processor_seconds })
-    });
     let bc1 = remembered(&project.root.join("bc1.json"), || {
         project.map(|image| plain_bc1(&project.source(image)).psnr()).into()
     });
-    let built = project.build(&options.sutler, "profile = 'desktop'");
+    let built = project.build(&options.sutler, PROFILE);
 
     let losses = project.errors(&built).into_iter().zip(&project.images).enumerate();
     let losses = losses.map(|(index, (error, image))| (number(&bc1[index]) - error.psnr(), image));
@@ -34,16 +32,14 @@ pub fn run(name: &str, game: &Path, options: &Options, targets: &mut Targets) {
 
     let (count, pixels) = (project.images.len(), project.pixels() / 1e6);
     println!("\n### {name} for desktops: {count} images, {pixels:.0} megapixels\n");
-    println!("| | Download, MB | Video memory, MB | Processor seconds |\n|---|---|---|---|");
-    for (who, bytes, video, seconds) in [
-        ("0.1.0's BC7", number(&released["bytes"]), all_bc7, number(&released["seconds"])),
-        ("desktop", built.bytes, video, built.processor_seconds),
-    ] {
-        println!("| {who} | {:.0} | {:.0} | {seconds:.0} |", bytes / 1e6, video / 1e6);
-    }
+    let (download, seconds) = (built.bytes / 1e6, built.processor_seconds);
+    println!(
+        "{download:.0} MB to download and {:.0} MB of video memory, in {seconds:.0} s",
+        video / 1e6
+    );
     println!("\nThe worst against plain BC1, in dB: {:.2?}", &losses[..5]);
     let work = |what| format!("{name}: {what}");
-    targets.at_most(&work("download against BC7"), built.bytes / number(&released["bytes"]), 0.6);
+    targets.at_most(&work("download against BC7"), against_released(name, game, options), 0.6);
     targets.at_most(&work("the most dB below plain BC1"), losses[0].0, 0.5);
     targets.at_most(&work("video memory against all BC7"), video / all_bc7, 0.75);
     targets.at_most(&work("processor minutes"), built.processor_seconds / 60.0, 10.0);
@@ -51,11 +47,30 @@ pub fn run(name: &str, game: &Path, options: &Options, targets: &mut Targets) {
     targets.at_least(&work("GB of blocks loaded a second, on one core"), speed, 1.0);
 }
 
+/// The download as a share of the release's BC7. That is so slow that both get a part of the game.
+fn against_released(name: &str, game: &Path, options: &Options) -> f64 {
+    let images = project::images_in(game).into_iter().step_by(STEP).collect();
+    let part = Project::new(options.data.join(format!("{name}-sixth")), game, images);
+    let released = remembered(&part.root.join("released.json"), || {
+        let built = part.build(&options.released, "compression = 'bc7'\npack_compression = 'zstd'");
+        json!({ "bytes": built.bytes, "seconds": built.processor_seconds })
+    });
+    let built = part.build(&options.sutler, PROFILE);
+    println!("\nOn one image in {STEP}:\n\n| | Download, MB | Processor seconds |\n|---|---|---|");
+    for (who, bytes, seconds) in [
+        ("0.1.0's BC7", number(&released["bytes"]), number(&released["seconds"])),
+        ("desktop", built.bytes, built.processor_seconds),
+    ] {
+        println!("| {who} | {:.1} | {seconds:.0} |", bytes / 1e6);
+    }
+    built.bytes / number(&released["bytes"])
+}
+
 fn number(value: &Value) -> f64 {
     value.as_f64().unwrap()
 }
 
-/// The baselines take twenty minutes, and never change.
+/// The baselines take minutes, and never change.
 fn remembered(file: &Path, measure: impl FnOnce() -> Value) -> Value {
     if !file.exists() {
         fs::write(file, measure().to_string()).unwrap();
