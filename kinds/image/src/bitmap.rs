@@ -23,6 +23,10 @@ pub use shape::Shape;
 pub use surface::Surface;
 pub(crate) use surface::{full_level_count, level_size};
 
+/// The longest side that a file may claim. Decoding and filtering take scratch memory by the row,
+/// which the pool's limit does not cover.
+pub(crate) const MAX_SIDE: u32 = 1 << 20;
+
 /// An image in memory: rows from the top, no padding between them, straight alpha.
 ///
 /// Files with up to 8 bits a channel load as [`PixelFormat::Rgba8`]. Deeper and block-compressed

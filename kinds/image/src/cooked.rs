@@ -11,7 +11,7 @@ use footer::Footer;
 use sutler_core::wire::{self, malformed, wire_structs};
 use sutler_core::{Buffer, Context, Cook, Cooking, LoadResult, Pool, Result};
 
-use crate::bitmap::{Metadata, level_size};
+use crate::bitmap::{MAX_SIDE, Metadata, level_size};
 use crate::settings::GpuFamily;
 use crate::{Bitmap, PixelFormat, Rect};
 
@@ -105,7 +105,7 @@ impl Cook for Bitmap {
         let surfaces = match tag {
             PIXELS => sizes.map(|size| take(&mut rest, len(size))).collect(),
             PACKED => sizes.map(|size| unpack(&mut rest, size.0, len(size), pool)).collect(),
-            PACKED_BLOCKS => blocks::unpack(&rest, format, sizes, pool),
+            PACKED_BLOCKS if width <= MAX_SIDE => blocks::unpack(&rest, format, sizes, pool),
             JPEG => jpeg::decode(&rest, pool).map(|pixels| vec![pixels]),
             _ => Err(malformed()),
         };

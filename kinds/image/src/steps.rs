@@ -5,6 +5,7 @@ mod blocks;
 pub(crate) mod families;
 mod mips;
 mod purposes;
+mod recoding;
 mod report;
 mod uses;
 

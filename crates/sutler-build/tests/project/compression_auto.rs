@@ -205,3 +205,56 @@ fn an_image_of_any_size_keeps_its_size_and_its_levels() {
         }
     }
 }
+
+#[test]
+fn palettes_and_colour_tables_stay_exact_and_heights_are_not_taken_for_normals() {
+    let studio = with_model("map_Kd palette.png\nmap_bump rough.png");
+    let grey = |value: f32| [value, value, value, 1.0];
+    studio.save("palette.png", png(16, 16, 1)).save("grading.png", png(1024, 32, 1));
+    studio.save("rough.png", image(|_, _, noise| grey(0.4 + 0.05 * noise)));
+    let pack = shipped_with(&studio, "profile = 'desktop'");
+    assert_eq!(["palette.png", "grading.png"].map(|name| bitmap(&pack, name).format()), [Rgba8; 2]);
+    let rough = texture(&pack, "rough.png{Linear}");
+    assert_eq!(rough.format(), Bc4);
+    assert!(corner(&rough, 4)[0].abs_diff(102) <= 4);
+}
+
+#[test]
+fn sixteen_bits_become_blocks_only_if_they_are_known_to_be_colour_or_normals() {
+    let deepen = |file: Vec<u8>| {
+        let pixels = Bitmap::decode(&file.into(), "", &Pool::default()).unwrap().to_rgba8();
+        let (pixels, mut file) =
+            (Vec::from_iter(pixels.iter().flat_map(|&it| [it; 2])), Vec::new());
+        let mut encoder = png::Encoder::new(&mut file, SIDE, SIDE);
+        encoder.set_color(png::ColorType::Rgba);
+        encoder.set_depth(png::BitDepth::Sixteen);
+        encoder.write_header().unwrap().write_image_data(&pixels).unwrap();
+        file
+    };
+    let studio = with_model("map_Kd used.png");
+    studio.save("used.png", deepen(gravel())).save("unknown.png", deepen(gravel()));
+    studio.save("bumps.png", deepen(bumps(1.0, |_| 1.0)));
+    let pack = shipped_with(&studio, "profile = 'desktop'");
+    let formats = ["used.png", "unknown.png", "bumps.png"].map(|name| bitmap(&pack, name).format());
+    assert_eq!(formats, [Bc1, Rgba16, Bc5]);
+}
+
+#[test]
+fn a_files_own_blocks_ship_only_to_gpus_that_take_them() {
+    let studio = Studio::new();
+    let pack = shipped_with(studio.save("gravel.png", gravel()), "compression = 'bc1'");
+    let blocks = bitmap(&pack, "gravel.png").pixels().to_vec();
+    let mut header = [0; 32];
+    header[..5].copy_from_slice(&[u32::from_le_bytes(*b"DDS "), 124, 0x1007, SIDE, SIDE]);
+    header[19..22].copy_from_slice(&[32, 4, u32::from_le_bytes(*b"DXT1")]);
+    drop(pack);
+    studio.save("old.dds", [header.map(u32::to_le_bytes).as_flattened(), &blocks].concat());
+    let on_desktop = bitmap(&shipped_with(&studio, "profile = 'desktop'"), "old.dds");
+    assert_eq!(on_desktop.pixels()[..], blocks);
+    let pack = shipped_with(&studio, "profile = 'android'");
+    assert!(bitmap(&pack, "old.dds").format().to_string().starts_with("Astc"));
+    assert!(errors(&studio, &pack, "old.dds").0 < 12.0);
+
+    studio.rules("profile = 'android'\n[[rule]]\nfiles = '*.png'\ncompression = 'bc7'");
+    assert_findings(&studio.build().findings, &[("warning", "gravel.png", "must decode")]);
+}

@@ -2,8 +2,7 @@
 
 use sutler_core::{Error, ErrorKind};
 
-/// Decoding and filtering take scratch memory by the row, which the pool's limit does not cover.
-const MAX_SIDE: u32 = 1 << 20;
+use crate::bitmap::MAX_SIDE;
 
 /// Refuses an empty or absurdly long image, and one that `needs` more than the file `holds` at its
 /// format's best compression. The two are in any one unit.

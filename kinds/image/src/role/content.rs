@@ -81,7 +81,9 @@ impl Content {
         let has_one_channel = is_opaque && tiles.has_one_color_channel();
         // A large image in a few greys is more often a mask or a height map.
         let is_mask = has_one_channel && area > MAX_GREY_ART;
-        let is_exact = !is_mask && tiles.is_pixel_art() || tiles.is_distance_field();
+        let is_exact = !is_mask && tiles.is_pixel_art()
+            || tiles.is_distance_field()
+            || is_opaque && is_color_table(bitmap);
         let as_color = match tiles.is_cutout() {
             true if !is_tiny && tiles.has_thin_shapes() => Cutout,
             _ if is_icon || is_exact => Interface,
@@ -99,6 +101,13 @@ impl Content {
         };
         Self { as_color, as_data, has_one_channel }
     }
+}
+
+/// Whether it has the shape of a table for colour grading: the slices of a cube, side by side.
+fn is_color_table(bitmap: &Bitmap) -> bool {
+    let (width, height) = (bitmap.width(), bitmap.height());
+    let side = width.min(height);
+    (16..=65).contains(&side) && width.max(height) == side * side
 }
 
 /// Light has colour, is never far below zero, and is somewhere brighter than white. Every pixel is

@@ -36,7 +36,7 @@ impl CookStep for BlockCompression {
     type Settings = BlockSettings;
 
     const NAME: &'static str = "blocks";
-    const VERSION: u32 = 2;
+    const VERSION: u32 = 3;
     const ORDER: i32 = 2 * ENCODING;
 
     fn applies(&self, settings: &BlockSettings) -> bool {
@@ -62,7 +62,9 @@ impl CookStep for BlockCompression {
             return Ok(target.compress(&source, usage, context)?.unwrap_or(source));
         };
         let served = uses_served(compression, &source, usage)?;
-        Ok(compress_as(compression, settings.quality, &source, usage)?.restricted_to(served))
+        let blocks = compress_as(compression, settings.quality, &source, usage)?;
+        families::check_named(blocks.format(), context);
+        Ok(blocks.restricted_to(served))
     }
 }
 

@@ -2,9 +2,10 @@
 //! [target](BuildContext::for_each_target) of the build.
 
 use sutler_core::cook::Tradeoff;
-use sutler_core::{BuildContext, CookContext, Cooking, LoadResult};
+use sutler_core::{BuildContext, CookContext, Cooking, Error, LoadResult};
 
 use super::PixelSettings;
+use crate::PixelFormat;
 use crate::settings::{Compression, GpuFamily};
 
 /// Runs `cook`, which stores the context's forms, for each family that may get other blocks.
@@ -20,6 +21,30 @@ pub(crate) fn for_each(
 pub(super) fn current(context: &mut CookContext<'_>) -> GpuFamily {
     let listed = listed(context);
     *listed.iter().find(|family| Some(family.name()) == context.target()).unwrap_or(&listed[0])
+}
+
+/// Whether every GPU of a family samples a format as it is.
+pub(super) fn takes(family: GpuFamily, format: PixelFormat) -> bool {
+    match format.info().name {
+        _ if !format.is_compressed() => true,
+        name if name.starts_with("Bc") => family == GpuFamily::Bc,
+        name if name.starts_with("Astc") => family == GpuFamily::Astc,
+        // Phones that have ASTC have ETC2 too.
+        _ => family != GpuFamily::Bc,
+    }
+}
+
+/// Warns if a rule has named a format that some of the project's GPUs must decode.
+pub(super) fn check_named(format: PixelFormat, context: &mut CookContext<'_>) {
+    let listed = context.settings::<PixelSettings>().gpu_formats.unwrap_or_default();
+    if let Some(family) = listed.into_iter().find(|&family| !takes(family, format)) {
+        let cause = format!(
+            "its rule asks for {format}, which a GPU that takes only {family} must decode to \
+             several times the memory"
+        );
+        let remedy = "put the rule in one profile, or give it compression = \"auto\"";
+        context.warn_as("unsupported", Error::unsupported(cause).with_remedy(remedy));
+    }
 }
 
 /// At least one. Only automatic compression goes by the family.

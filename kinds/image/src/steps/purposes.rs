@@ -61,8 +61,20 @@ impl<'a> Subject<'a> {
         for flags in uses.by_rules.iter().map(parse) {
             groups.entry(self.asked(flags).usage).or_default().push(flags);
         }
-        let purposes = groups.values().map(|group| self.purpose(self.merge(group)));
-        purposes.partition::<Vec<_>, _>(|purpose| of_assets.contains(&purpose.usage)).into()
+        let mut purposes = Vec::from_iter(groups.values().map(|it| self.purpose(self.merge(it))));
+        // One form can serve blended and opaque colour, so it is exact if either must be.
+        let is_color = |purpose: &Purpose| purpose.usage != ImageUse::Data;
+        let interface = Some(ImageRole::Interface);
+        if self.settings.is_auto() && purposes.iter().any(|it| is_color(it) && it.role == interface)
+        {
+            for purpose in purposes.iter_mut().filter(|purpose| is_color(purpose)) {
+                purpose.role = interface;
+            }
+        }
+        purposes
+            .into_iter()
+            .partition::<Vec<_>, _>(|purpose| of_assets.contains(&purpose.usage))
+            .into()
     }
 
     /// Its purpose if no asset uses it.
@@ -92,9 +104,23 @@ impl<'a> Subject<'a> {
     pub(super) fn role_for(&self, purpose: Purpose) -> ImageRole {
         match purpose.role {
             Some(ImageRole::Color) if self.bitmap.format().is_float() => ImageRole::Hdr,
+            // A material does not know that its map is pixel art or a palette. A rule has the last word.
+            Some(role) if role != ImageRole::Normal && self.looks_exact(purpose.usage) => {
+                ImageRole::Interface
+            }
             Some(role) => role,
             None => self.content().role_as(purpose.usage),
         }
+    }
+
+    pub(super) fn has_one_channel(&self) -> bool {
+        self.content().has_one_channel()
+    }
+
+    fn looks_exact(&self, usage: ImageUse) -> bool {
+        self.settings.is_auto()
+            && self.settings.role.is_none()
+            && self.content().role_as(usage) == ImageRole::Interface
     }
 
     /// The purpose that the flags and the settings give.
@@ -133,8 +159,12 @@ impl<'a> Subject<'a> {
             role = None;
         }
         // An occlusion map may be one channel of several.
-        if role == Some(OneChannel) && !self.content().has_one_channel() {
+        if role == Some(OneChannel) && !self.has_one_channel() {
             role = Some(Packed);
+        }
+        // Older formats have one slot for normals and for heights.
+        if role == Some(Normal) && self.has_one_channel() {
+            role = Some(OneChannel);
         }
         let wraps = group.iter().filter_map(|flags| flags.wrap);
         let is_pixel_art = group.iter().any(|flags| flags.filter == Some(Filter::Pixel));

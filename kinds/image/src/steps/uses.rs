@@ -10,6 +10,7 @@ use sutler_core::{BuildContext, CookContext, Key, LoadResult, Result};
 use super::PixelSettings;
 use super::blocks::holds_only_as_data;
 use super::purposes::Subject;
+use super::recoding::recoded;
 use crate::settings::Compression;
 use crate::texture::{PixelFlags, Purpose};
 use crate::{Bitmap, ColorSpace, ImageRole, ImageUse};
@@ -73,6 +74,8 @@ pub(crate) fn store(bitmap: &Bitmap, context: &mut BuildContext<'_>) -> LoadResu
         let cooked = context.run_steps(bitmap.clone(), ..)?;
         return context.store(&cooked);
     }
+    let recoded = recoded(bitmap, &settings, context)?;
+    let bitmap = recoded.as_ref().unwrap_or(bitmap);
     let image = Subject::new(bitmap, &settings, context);
     let [by_assets, by_rules] = image.known_purposes(&context.uses());
     if bitmap.format().is_compressed() {

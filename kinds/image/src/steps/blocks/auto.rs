@@ -89,13 +89,18 @@ impl Choice<'_> {
         let Some(chosen) = self.smallest_that_looks_right(&self.candidates())? else {
             return Ok(None);
         };
-        let (quality, source) = (self.target.quality, self.source);
         let (mut blocks, error) = match self.target.family {
             GpuFamily::Bc => self.no_worse_than_bc1(chosen)?,
-            _ => chosen.compress(source, quality.lambda(chosen.format), None)?,
+            _ => chosen.compress(self.source, self.lambda(chosen), None)?,
         };
         blocks.metadata.psnr = self.channels.psnr(error);
         Ok(Some(blocks))
+    }
+
+    /// Lighting magnifies a normal's error, so in a format for colour it is spent more sparingly.
+    fn lambda(&self, encoding: Encoding) -> f32 {
+        let is_lit = self.role == ImageRole::Normal && encoding.format.can_be_srgb();
+        self.target.quality.lambda(encoding.format) * if is_lit { 0.5 } else { 1.0 }
     }
 
     /// The encodings that can hold the image, from the smallest.
@@ -211,8 +216,8 @@ impl Choice<'_> {
             plain += sutler_blocks::bc1::plain_error(&image);
         }
         let floor = plain.psnr(3) - quality.max_loss();
-        let lambda = quality.lambda(bc7.format);
-        let mut attempts = vec![(chosen, quality.lambda(chosen.format))];
+        let lambda = self.lambda(bc7);
+        let mut attempts = vec![(chosen, self.lambda(chosen))];
         attempts.extend([(chosen, lambda / 8.0), (bc7, lambda), (bc7, lambda / 8.0)]);
         attempts.truncate(if chosen == bc7 { 2 } else { 4 });
         for (encoding, lambda) in attempts {

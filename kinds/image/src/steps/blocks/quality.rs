@@ -3,7 +3,7 @@
 use crate::PixelFormat;
 
 /// How many points of quality halve the error that is allowed.
-const POINTS_TO_HALVE: f32 = 25.0;
+const POINTS_TO_HALVE: f64 = 25.0;
 
 /// From 0 to 100.
 #[derive(Clone, Copy)]
@@ -19,7 +19,8 @@ impl Quality {
 
     /// The most [visible error](sutler_blocks::Metric::visible_error) that looks right.
     pub(super) fn tolerance(self) -> f32 {
-        ((Self::DEFAULT as f32 - self.0 as f32) / POINTS_TO_HALVE).exp2()
+        // In double precision, as systems differ in the last bit of `exp2`.
+        ((f64::from(Self::DEFAULT) - f64::from(self.0)) / POINTS_TO_HALVE).exp2() as f32
     }
 
     /// The squared error that a bit of the download is worth.
@@ -31,7 +32,8 @@ impl Quality {
             Bc1 => 100.0,
             Bc4 | EacR11 | EacRg11 => 5.0,
             Bc5 => 10.0,
-            _ => 20.0,
+            Bc2 | Bc3 | Bc7 => 20.0,
+            _ => 30.0,
         };
         at_default * self.tolerance().powi(2)
     }
