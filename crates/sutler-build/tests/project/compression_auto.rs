@@ -258,3 +258,12 @@ fn a_files_own_blocks_ship_only_to_gpus_that_take_them() {
     studio.rules("profile = 'android'\n[[rule]]\nfiles = '*.png'\ncompression = 'bc7'");
     assert_findings(&studio.build().findings, &[("warning", "gravel.png", "must decode")]);
 }
+
+#[test]
+fn a_tint_that_bc1_holds_exactly_stays_exact_beside_alpha() {
+    let studio = Studio::new();
+    studio.save("cloud.png", image(|x, _, noise| [1.0, 1.0, 0.0, 0.3 + 0.4 * x + 0.1 * noise]));
+    let cloud = bitmap(&shipped_with(&studio, "profile = 'desktop'"), "cloud.png");
+    assert!(cloud.format().is_compressed());
+    assert!(cloud.to_rgba8().chunks(4).all(|pixel| pixel[..3] == [255, 255, 0]));
+}

@@ -3,7 +3,7 @@
 //! The image's role and channels give the candidates. Each is tried on a sample of the image, and
 //! judged by an error that allows for what noise hides.
 
-use sutler_blocks::{Image, Metric, Sample, SquaredError};
+use sutler_blocks::{Image, Metric, Sample, SquaredError, bc1};
 use sutler_core::{CookContext, Error, Result};
 
 use super::channels::{Channels, top_levels};
@@ -204,29 +204,25 @@ impl Choice<'_> {
 
     /// Optimises the size only so far that the colour's error stays near plain BC1's, or below it.
     fn no_worse_than_bc1(&self, chosen: Encoding) -> Result<(Bitmap, SquaredError)> {
-        let (quality, source) = (self.target.quality, self.source);
-        let [bc1, bc7] =
-            [PixelFormat::Bc1, PixelFormat::Bc7].map(|it| Encoding::new(it, self.usage));
-        let as_bc1 = || bc1.compress(source, quality.lambda(bc1.format), Some(quality.max_loss()));
-        if chosen == bc1 {
-            return as_bc1();
-        }
-        let mut plain = SquaredError::default();
-        for image in top_levels(source) {
-            plain += sutler_blocks::bc1::plain_error(&image);
-        }
-        let floor = plain.psnr(3) - quality.max_loss();
-        let lambda = self.lambda(bc7);
-        let mut attempts = vec![(chosen, self.lambda(chosen))];
-        attempts.extend([(chosen, lambda / 8.0), (bc7, lambda), (bc7, lambda / 8.0)]);
-        attempts.truncate(if chosen == bc7 { 2 } else { 4 });
-        for (encoding, lambda) in attempts {
-            let (blocks, error) = encoding.compress(source, lambda, None)?;
-            if error.psnr(3) >= floor {
-                return Ok((blocks, error));
+        use PixelFormat::{Bc1, Bc3, Bc7};
+        let (source, max_loss) = (self.source, self.target.quality.max_loss());
+        if chosen.format != Bc1 {
+            let mut plain = SquaredError::default();
+            for image in top_levels(source) {
+                plain += bc1::plain_error(&image);
+            }
+            let bc7 = Some(Encoding::new(Bc7, self.usage)).filter(|&bc7| bc7 != chosen);
+            for encoding in [chosen].into_iter().chain(bc7) {
+                for lambda in [self.lambda(encoding), self.lambda(encoding) / 8.0] {
+                    let (blocks, error) = encoding.compress(source, lambda, None)?;
+                    if error.psnr(3) >= plain.psnr(3) - max_loss {
+                        return Ok((blocks, error));
+                    }
+                }
             }
         }
-        // BC1 is best for an image that was once stored in it.
-        if self.channels.is_opaque { as_bc1() } else { bc7.compress(source, 0.0, None) }
+        // BC3 has BC1's colour, which is the best for a plain tint or for what was once stored in it.
+        let encoding = Encoding::new(if self.channels.is_opaque { Bc1 } else { Bc3 }, self.usage);
+        encoding.compress(source, self.lambda(encoding), Some(max_loss))
     }
 }
