@@ -10,9 +10,9 @@ use crate::Image;
 /// The error that just shows where there is no noise, in values out of 255.
 const MIN_THRESHOLD: f32 = 0.7;
 /// How much of the noise's own deviation can be added unseen.
-const NOISE_SHARE: f32 = 0.65;
+const NOISE_SHARE: f32 = 0.75;
 /// Blocks whose threshold is well above this are optimised alike, which keeps the squared error low.
-const SATURATION: f32 = 4.0;
+const SATURATION: f32 = 4.5;
 
 /// For each block of 4×4, how freely an encoder may trade error for bits.
 #[derive(Clone, Debug)]

@@ -11,8 +11,8 @@ const TILES: usize = 128;
 /// An image with fewer pixels than an icon of this side is taken for interface art. So is one with
 /// as many, if it has alpha.
 const ICON_SIDE: u64 = 64;
-/// The most pixels that a grey image can have to be taken for pixel art.
-const MAX_GREY_ART: u64 = 256 * 256;
+/// An image with more pixels than this needs more evidence to be taken for pixel art.
+const LARGE_AREA: u64 = 256 * 256;
 /// Blocks are decoded at a level with no more pixels than this, if there is one.
 const MAX_DECODED: u64 = 256 * 256;
 
@@ -79,9 +79,10 @@ impl Content {
         let is_tiny = area < ICON_SIDE * ICON_SIDE;
         let is_icon = is_tiny || area == ICON_SIDE * ICON_SIDE && !is_opaque;
         let has_one_channel = is_opaque && tiles.has_one_color_channel();
+        let is_large = area > LARGE_AREA;
         // A large image in a few greys is more often a mask or a height map.
-        let is_mask = has_one_channel && area > MAX_GREY_ART;
-        let is_exact = !is_mask && tiles.is_pixel_art()
+        let is_mask = has_one_channel && is_large;
+        let is_exact = !is_mask && tiles.is_pixel_art(is_large)
             || tiles.is_distance_field()
             || is_opaque && is_color_table(bitmap);
         let as_color = match tiles.is_cutout() {

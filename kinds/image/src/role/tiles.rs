@@ -94,8 +94,9 @@ impl<'a> Tiles<'a> {
     }
 
     /// Whether each tile has few colours, with hard edges between them. A sheet of many sprites can
-    /// have thousands in all.
-    pub(super) fn is_pixel_art(self) -> bool {
+    /// have thousands in all. In a large image it takes many edges, as a few are stars or a mask.
+    pub(super) fn is_pixel_art(self, is_large: bool) -> bool {
+        const MAX_FLAT_PER_EDGE: usize = 40;
         let shown = |pixel: Pixel| if pixel[3] == 0 { [0; 4] } else { pixel };
         let (mut flat, mut soft, mut hard) = (0, 0, 0);
         for [own, right, below] in self.neighbours().map(|pixels| pixels.map(shown)) {
@@ -113,6 +114,7 @@ impl<'a> Tiles<'a> {
         // Antialiasing and noise have a new shade at most edges, while a palette's colours recur.
         let edges_per_color = if flat * 3 > hard { 3 } else { 12 };
         hard > 3 * soft
+            && !(is_large && flat > MAX_FLAT_PER_EDGE * hard)
             && hard
                 > edges_per_color * self.0.chunks(SIDE * SIDE).map(further_colors).sum::<usize>()
     }
