@@ -223,25 +223,25 @@ fn only_kinds_that_can_be_asked_for_are_listed() {
 #[test]
 fn a_profile_with_a_built_in_name_extends_it() {
     let text =
-        "[profiles.web]\nmax_size = 1024\n[[profiles.web.rule]]\nfiles = 'ui/*'\ncook = true";
-    let web = |text: &str| {
-        Settings::parse(text.as_bytes(), &schema()).unwrap().with_profile("web").unwrap()
+        "[profiles.small]\nmax_size = 1024\n[[profiles.small.rule]]\nfiles = 'ui/*'\ncook = true";
+    let small = |text: &str| {
+        Settings::parse(text.as_bytes(), &schema()).unwrap().with_profile("small").unwrap()
     };
     let all = |rules: &Settings, path| format!("{:?}", rules.all(&Path::new(path).unwrap()));
-    let rules = web(text);
+    let rules = small(text);
     assert_eq!(rules.project("pack_compression"), Some("zstd"));
     assert_eq!(all(&rules, "a.jpg"), r#"{"cook": "auto", "max_size": "1024"}"#);
     assert_eq!(all(&rules, "ui/a.jpg"), r#"{"cook": "true", "max_size": "1024"}"#);
     let baked = Settings::parse(rules.baked().as_bytes(), &schema()).unwrap();
     assert_eq!(all(&baked, "a.jpg"), all(&rules, "a.jpg"));
-    assert_ne!(rules.fingerprint(), web(&text.replace("1024", "512")).fingerprint());
-    assert_ne!(web("").fingerprint(), web("").with_profile("small").unwrap().fingerprint());
-    assert_eq!(rules.fingerprint(), web(text).fingerprint());
+    assert_ne!(rules.fingerprint(), small(&text.replace("1024", "512")).fingerprint());
+    assert_ne!(small("").fingerprint(), small("").with_profile("web").unwrap().fingerprint());
+    assert_eq!(rules.fingerprint(), small(text).fingerprint());
 
-    let own = web("profile = 'small'\n[profiles.web]\ncook = true\npack_compression = 'none'");
+    let own = small("profile = 'web'\n[profiles.small]\ncook = true\npack_compression = 'none'");
     assert_eq!(own.project("pack_compression"), Some("none"));
     assert_eq!(all(&own, "a.jpg"), r#"{"cook": "true"}"#);
-    assert_eq!(all(&web("[profiles.web]\natlas = 'all'"), "a.jpg"), r#"{"atlas": "all"}"#);
+    assert_eq!(all(&small("[profiles.small]\natlas = 'all'"), "a.jpg"), r#"{"atlas": "all"}"#);
 }
 
 #[test]
