@@ -97,10 +97,13 @@ impl Choice<'_> {
         Ok(Some(blocks))
     }
 
-    /// Lighting magnifies a normal's error, so in a format for colour it is spent more sparingly.
+    /// Lighting magnifies a normal's error, so a format that is made for colour may add less.
+    fn share_of_error(&self, encoding: Encoding) -> f32 {
+        if self.role == ImageRole::Normal && encoding.format.can_be_srgb() { 0.7 } else { 1.0 }
+    }
+
     fn lambda(&self, encoding: Encoding) -> f32 {
-        let is_lit = self.role == ImageRole::Normal && encoding.format.can_be_srgb();
-        self.target.quality.lambda(encoding.format) * if is_lit { 0.5 } else { 1.0 }
+        self.target.quality.lambda(encoding.format) * self.share_of_error(encoding).powi(2)
     }
 
     /// The encodings that can hold the image, from the smallest.
@@ -161,7 +164,8 @@ impl Choice<'_> {
         let (mut low, mut high) = (0, best);
         while low < high {
             let middle = low.midpoint(high);
-            if self.visible_error(candidates[middle])? <= tolerance {
+            let encoding = candidates[middle];
+            if self.visible_error(encoding)? <= tolerance * self.share_of_error(encoding) {
                 high = middle;
             } else {
                 low = middle + 1;
