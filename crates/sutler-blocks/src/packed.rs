@@ -5,6 +5,8 @@
 //! one after another. The numbers are LEB128. A count of 0 is followed by plain blocks.
 
 #[cfg(feature = "encode")]
+mod effort;
+#[cfg(feature = "encode")]
 mod frames;
 
 use crate::Layout;

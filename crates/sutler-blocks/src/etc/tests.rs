@@ -1,7 +1,7 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::{Image, Layout, Options, SquaredError, decode, packed};
+use crate::{Image, Layout, Options, SquaredError, decode};
 
 /// It is not whole blocks.
 const SIDE: usize = 94;
@@ -41,11 +41,15 @@ impl Format {
         (blocks, picture(|x, y| tiles[y / 4 * COLUMNS + x / 4][y % 4 * 4 + x % 4]))
     }
 
-    /// The packed size and the PSNR.
+    /// The size of the compressed streams, and the PSNR. Packing would leave most of such short
+    /// streams as they are.
     fn measure(&self, source: &[[u8; 4]], lambda: f32) -> (usize, f32) {
         let (blocks, decoded) = self.round_trip(source, lambda);
         let error = SquaredError::between(&Image::new(source, SIDE), &Image::new(&decoded, SIDE));
-        (packed::pack(&self.layout, &blocks, COLUMNS).len(), error.psnr(self.channels))
+        let mut frame = Vec::with_capacity(zstd_safe::compress_bound(blocks.len()));
+        let streams = (self.layout.split)(&blocks, COLUMNS);
+        let lens = streams.iter().map(|stream| zstd_safe::compress(&mut frame, stream, 1).unwrap());
+        (lens.sum(), error.psnr(self.channels))
     }
 }
 

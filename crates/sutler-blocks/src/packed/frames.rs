@@ -1,36 +1,27 @@
 //! Compresses a chunk's streams as zstd frames that are small and also quick to decode.
 
-use zstd_safe::{CCtx, CParameter, ResetDirective, Strategy};
+use zstd_safe::CParameter::{self, CompressionLevel, HashLog, MinMatch};
+use zstd_safe::{CCtx, ResetDirective, Strategy};
+
+use super::effort;
 
 /// A stream that is shorter than this shares a frame with the next, as a table would cost too much.
 const MIN_FRAME_LEN: usize = 48;
 
-/// One way to compress a stream.
-struct Method {
-    parameters: &'static [CParameter],
-    /// How many bytes in each 256 of a stream it must save, to be worth its time in decoding.
-    handicap: usize,
-}
+/// A frame must save this many bytes for each microsecond that it takes to decode.
+const BYTES_PER_MICROSECOND: usize = 300;
 
-/// A stream of few symbols has many short matches by chance. They save next to nothing and are
-/// slow to decode, so the shortest match is as long as zstd allows.
-const METHODS: [Method; 3] = [
+/// The ways to compress a stream. One of few symbols has many short matches by chance. They save
+/// next to nothing and are slow to decode, so the shortest match is long.
+const METHODS: [&[CParameter]; 4] = [
     // The bytes as they are.
-    Method { parameters: &[CParameter::CompressionLevel(-50_000)], handicap: 0 },
-    // Huffman codes, with few matches.
-    Method {
-        parameters: &[CParameter::CompressionLevel(1), CParameter::MinMatch(7)],
-        handicap: 10,
-    },
+    &[CompressionLevel(-50_000)],
+    // Matches alone.
+    &[CompressionLevel(-1), MinMatch(7)],
+    // Huffman codes, with as few matches as zstd can be made to find.
+    &[CompressionLevel(1), MinMatch(7), HashLog(6)],
     // Huffman codes, with a thorough search for matches.
-    Method {
-        parameters: &[
-            CParameter::CompressionLevel(7),
-            CParameter::Strategy(Strategy::ZSTD_lazy2),
-            CParameter::MinMatch(6),
-        ],
-        handicap: 12,
-    },
+    &[CompressionLevel(7), CParameter::Strategy(Strategy::ZSTD_lazy2), MinMatch(6)],
 ];
 
 /// Holds zstd's state and buffers from one chunk to the next.
@@ -61,13 +52,13 @@ impl Compressor {
         let (start, mut least) = (frames.len(), usize::MAX);
         self.frame.clear();
         self.frame.reserve(zstd_safe::compress_bound(self.input.len()));
-        for method in &METHODS {
+        for method in METHODS {
             self.context.reset(ResetDirective::SessionAndParameters)?;
-            for &parameter in method.parameters {
+            for &parameter in method {
                 self.context.set_parameter(parameter)?;
             }
             let len = self.context.compress2(&mut self.frame, &self.input)?;
-            let cost = len + self.input.len() * method.handicap / 256;
+            let cost = len + effort::nanoseconds(&self.frame) * BYTES_PER_MICROSECOND / 1000;
             if cost < least {
                 least = cost;
                 frames.truncate(start);
