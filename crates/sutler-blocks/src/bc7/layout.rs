@@ -20,10 +20,27 @@ impl Row {
     pub(super) fn sort(&mut self, heads: &[u8]) {
         let mut ends: [usize; 16] = std::array::from_fn(|class| self.start(class));
         let columns = &mut self.columns[..];
-        for (column, head) in heads.iter().enumerate() {
-            let end = &mut ends[usize::from(head % 16)];
-            columns[*end] = column as u32;
-            *end += 1;
+        let mut add = |first: usize, heads: &[u8]| {
+            let end = &mut ends[usize::from(heads[0] % 16)];
+            for (at, column) in columns[*end..][..heads.len()].iter_mut().enumerate() {
+                *column = (first + at) as u32;
+            }
+            *end += heads.len();
+        };
+        let (groups, rest) = heads.as_chunks::<8>();
+        for (group, heads) in groups.iter().enumerate() {
+            // One at a time, each block of a run would wait for the last to move its class's end.
+            let classes = u64::from_le_bytes(*heads) & 0x0f0f_0f0f_0f0f_0f0f;
+            if classes == classes.rotate_left(8) {
+                add(8 * group, heads);
+            } else {
+                for (at, &head) in heads.iter().enumerate() {
+                    add(8 * group + at, &[head]);
+                }
+            }
+        }
+        for (at, &head) in rest.iter().enumerate() {
+            add(8 * groups.len() + at, &[head]);
         }
         self.ends = ends;
     }

@@ -101,6 +101,8 @@ pub(crate) fn join<const PARTS: usize>(
             let neighbors = [left_predictor, above];
             if reference == Reference::NONE {
                 rebuild(Reference::NONE, neighbors, 0)?
+            } else if reference == Reference::NONE_FINE {
+                rebuild(Reference::NONE_FINE, neighbors, 0)?
             } else {
                 rebuild(reference, reference.predictors(neighbors), referred())?
             }
