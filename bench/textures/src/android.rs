@@ -7,7 +7,7 @@ use std::process::Command;
 use harness::report::Targets;
 use sutler::{Bitmap, PixelFormat};
 
-use crate::curve::{self, Point};
+use crate::curve::{self, Figure, Point};
 use crate::error::SquaredError;
 use crate::project::{self, Project};
 use crate::{Options, process};
@@ -34,7 +34,7 @@ pub fn run(name: &str, game: &Path, options: &Options, targets: &mut Targets) {
     });
     let title = format!("{name} for phones: {} images", project.images.len());
     curve::print(&title, ours.iter().chain([&peer]));
-    let measures: [(_, fn(&Point) -> f64); 2] =
+    let measures: [(_, Figure); 2] =
         [("pooled", |point| point.psnr), ("mean", |point| point.mean_psnr)];
     for (measure, of) in measures {
         let ours = |figure| curve::at(&ours, of(&peer), of, figure);

@@ -3,6 +3,8 @@
 use crate::error::SquaredError;
 use crate::project::{Built, Project};
 
+pub type Figure = fn(&Point) -> f64;
+
 pub struct Point {
     pub name: String,
     pub bits_a_pixel: f64,
@@ -47,7 +49,7 @@ pub fn print<'a>(title: &str, points: impl IntoIterator<Item = &'a Point>) {
 
 /// A figure where the points, which rise in quality, reach a PSNR. It is that of the first if all
 /// are better, and NaN, which misses every target, if none is as good.
-pub fn at(points: &[Point], psnr: f64, of: fn(&Point) -> f64, figure: fn(&Point) -> f64) -> f64 {
+pub fn at(points: &[Point], psnr: f64, of: Figure, figure: Figure) -> f64 {
     match points.iter().position(|point| of(point) >= psnr) {
         None => f64::NAN,
         Some(0) => figure(&points[0]),

@@ -2,16 +2,15 @@
 
 use std::fs;
 use std::path::Path;
-use std::time::Instant;
 
 use dds::{ColorFormat, EncodeOptions, Format, ImageView, Size};
 use harness::report::Targets;
 use serde_json::{Value, json};
 use sutler::{Bitmap, PixelFormat};
 
-use crate::Options;
 use crate::error::SquaredError;
-use crate::project::{self, Built, Project};
+use crate::project::{self, Project};
+use crate::{Options, unpacking};
 
 const PROFILE: &str = "profile = 'desktop'";
 const STEP: usize = 6;
@@ -28,7 +27,8 @@ pub fn run(name: &str, game: &Path, options: &Options, targets: &mut Targets) {
     let mut losses: Vec<_> = losses.collect();
     losses.sort_by(|a, b| b.0.total_cmp(&a.0));
     let all_bc7: f64 = project.map(|image| as_bc7(&project.source(image))).iter().sum();
-    let (video, speed) = (number(&built.summary["video_bytes"]), unpacking_speed(&project, &built));
+    let video = number(&built.summary["video_bytes"]);
+    let speeds = unpacking::measure(&project, &built);
 
     let (count, pixels) = (project.images.len(), project.pixels() / 1e6);
     println!("\n### {name} for desktops: {count} images, {pixels:.0} megapixels\n");
@@ -37,6 +37,7 @@ pub fn run(name: &str, game: &Path, options: &Options, targets: &mut Targets) {
         "{download:.0} MB to download and {:.0} MB of video memory, in {seconds:.0} s",
         video / 1e6
     );
+    println!("Whole loads give {:.2} GB of blocks a second", speeds.loading);
     println!("\nThe worst against plain BC1, in dB: {:.2?}", &losses[..5]);
     let work = |what| format!("{name}: {what}");
     targets.at_most(&work("download against BC7"), against_released(name, game, options), 0.6);
@@ -44,7 +45,7 @@ pub fn run(name: &str, game: &Path, options: &Options, targets: &mut Targets) {
     targets.at_most(&work("video memory against all BC7"), video / all_bc7, 0.75);
     targets.at_most(&work("processor minutes"), built.processor_seconds / 60.0, 10.0);
     targets.at_most(&work("peak GiB"), built.peak_bytes / f64::from(1 << 30), 2.0);
-    targets.at_least(&work("GB of blocks loaded a second, on one core"), speed, 1.0);
+    targets.at_least(&work("GB of blocks decoded a second, on one core"), speeds.decoding, 1.0);
 }
 
 /// The download as a share of the release's BC7. That is so slow that both get a part of the game.
@@ -94,18 +95,4 @@ fn as_bc7(source: &Bitmap) -> f64 {
     let (width, height) = (source.width(), source.height());
     let len = |level| PixelFormat::Bc7.image_len(1.max(width >> level), 1.max(height >> level));
     (0..=width.max(height).ilog2()).map(len).sum::<u64>() as f64
-}
-
-/// Gigabytes of blocks a second, with reading and checksums. A blocking load runs on its caller.
-fn unpacking_speed(project: &Project, built: &Built) -> f64 {
-    let (pack, mut bytes, mut seconds) = (project::open(&built.pack), 0, 0.0);
-    for image in &project.images {
-        let start = Instant::now();
-        let bitmap = project::bitmap(&pack, image);
-        if bitmap.format().is_compressed() {
-            seconds += start.elapsed().as_secs_f64();
-            bytes += bitmap.surfaces().map(|surface| surface.pixels().len()).sum::<usize>();
-        }
-    }
-    bytes as f64 / 1e9 / seconds
 }

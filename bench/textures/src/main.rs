@@ -9,6 +9,7 @@ mod desktop;
 mod error;
 mod process;
 mod project;
+mod unpacking;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
