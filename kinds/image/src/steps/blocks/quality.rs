@@ -38,8 +38,9 @@ impl Quality {
         at_default * self.tolerance().powi(2)
     }
 
-    /// How many decibels worse than plain BC1 an image in a desktop's format may be.
+    /// How many decibels worse than our plain BC1 an image in a desktop's format may be. At the
+    /// default it leaves room, within half a decibel, for images that other encoders fit better.
     pub(super) fn max_loss(self) -> f32 {
-        0.4 * self.tolerance().powi(2)
+        0.25 * self.tolerance().powi(2)
     }
 }
