@@ -241,7 +241,10 @@ fn a_profile_with_a_built_in_name_extends_it() {
     let own = small("profile = 'web'\n[profiles.small]\ncook = true\npack_compression = 'none'");
     assert_eq!(own.project("pack_compression"), Some("none"));
     assert_eq!(all(&own, "a.jpg"), r#"{"cook": "true"}"#);
-    assert_eq!(all(&small("[profiles.small]\natlas = 'all'"), "a.jpg"), r#"{"atlas": "all"}"#);
+    assert_eq!(
+        all(&small("[profiles.small]\natlas = 'all'"), "a.jpg"),
+        r#"{"atlas": "all", "cook": "auto"}"#
+    );
 }
 
 #[test]

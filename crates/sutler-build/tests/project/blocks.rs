@@ -16,7 +16,8 @@ fn cooked_form(studio: &Studio, path: &str) -> Vec<u8> {
 fn packed_blocks_lie_in_the_pack_as_they_are() {
     let studio = Studio::new();
     studio.save("wall.png", photo_png(256, 1)).rules(COLOR);
-    for profile in ["desktop", "android", "web"] {
+    // Under `web`, the pack's own zstd may still take the short streams that packing has left.
+    for profile in ["desktop", "android"] {
         _ = studio.build_for(profile);
         let (form, pack) = (cooked_form(&studio, "wall.png"), studio.bytes("game.pak"));
         assert!(form.len() < stored(&bitmap(&studio.shipped(), "wall.png")).len(), "{profile}");

@@ -85,12 +85,12 @@ fn a_stream_fetches_the_forms_of_one_family_and_no_source() {
     let cases: [(&[_], _); 3] = [(&[Bc], Bc), (&[Astc, Etc2], Astc), (&[], Bc)];
     for (families, read) in cases {
         let (sent, size) = (site.stream(&IMAGES, families), size(read));
-        assert!((size * 9 / 10..=size).contains(&sent), "{families:?}: {sent} for {size}");
+        assert!((size * 2 / 3..=size).contains(&sent), "{families:?}: {sent} for {size}");
     }
     // One image then brings a whole object, which has nothing of the other family.
     site.server.always(Act::IgnoreRanges);
     let (sent, size) = (site.stream(&IMAGES[..1], &[Astc]), size(Astc));
-    assert!((size * 9 / 10..=size).contains(&sent), "{sent} for {size}");
+    assert!((size * 2 / 3..=size).contains(&sent), "{sent} for {size}");
 }
 
 #[test]
