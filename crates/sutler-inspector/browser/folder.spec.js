@@ -389,13 +389,17 @@ test("an image is compared with what a profile ships, which follows its quality 
   expect((await offsets()).map((offset) => Math.round(before - offset))).toEqual([48, 48]);
   expect(await picture("Shipped").evaluate((image) => image.width / image.naturalWidth)).toBe(8);
 
+  const decibels = async () => parseFloat(await fact("Error").innerText());
+  const usualDecibels = await decibels();
   await enterQuality("100");
-  await expect(fact("Error")).toHaveText(/^none/);
-  await expect.poll(() => hash("Shipped")).toBe(source);
+  await expect.poll(decibels).toBeGreaterThan(usualDecibels);
   await enterQuality("");
+  await expect.poll(decibels).toBe(usualDecibels);
   await expect.poll(() => hash("Shipped")).toBe(usual);
 
   await ships.getByLabel("role").selectOption("interface");
   await expect(fact("Role")).toHaveText("interface");
+  await expect(fact("Error")).toHaveText(/^none/);
+  await expect.poll(() => hash("Shipped")).toBe(source);
   expect(project.read("sutler.toml", "utf8")).toContain('role = "interface"');
 });
