@@ -1,0 +1,38 @@
+//! Real models beside the peers. Each suite is a module with two subcommands: one that compares,
+//! and a hidden one that it runs for each measurement.
+
+mod files;
+mod glb;
+mod measure;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use harness::report::Targets;
+
+#[derive(Parser)]
+enum Command {
+    /// Loads GLB files from source, beside the `gltf` crate
+    Glb(files::Folders),
+    #[command(hide = true)]
+    MeasureGlb {
+        loader: glb::Loader,
+        #[command(flatten)]
+        files: files::Files,
+    },
+}
+
+fn main() -> ExitCode {
+    match Command::parse() {
+        Command::Glb(folders) => return judge(|targets| glb::compare(&folders, targets)),
+        Command::MeasureGlb { loader, files } => glb::measure(loader, &files),
+    }
+    ExitCode::SUCCESS
+}
+
+/// Runs a suite, and prints each of its targets beside the figure.
+fn judge(suite: impl FnOnce(&mut Targets)) -> ExitCode {
+    let mut targets = Targets::default();
+    suite(&mut targets);
+    if targets.print() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
