@@ -54,7 +54,9 @@ pub use eviction::{
 pub use facts::{Fact, Facts, Picture};
 pub use group::{Group, Selection, Warming};
 pub use manager::Manager;
-pub use plugin::cooking::{Batch, BatchStep, BuildContext, Cook, CookContext, CookStep, Cooking};
+pub use plugin::cooking::{
+    Batch, BatchStep, BuildContext, Buildable, Cook, CookContext, CookStep, Cooking,
+};
 pub use plugin::{
     AnyAsset, AnyKind, AnyValue, AsKey, Asset, Context, FileUse, Info, Input, Key, Kind, Next,
     Reason, Ref, Registry,

@@ -11,8 +11,8 @@ use crate::cook::CookOnDemand;
 use crate::settings::GpuFamily;
 use crate::vfs::{self, Library, Tree, WatchMode};
 use crate::{
-    Assets, BatchStep, Clock, Context, Cook, CookStep, Error, ErrorKind, ImportSettings, Kind,
-    LoadResult, Manager, Next, Pool, Registry, Result, Strategy,
+    Assets, BatchStep, Buildable, Clock, Context, Cook, CookStep, Error, ErrorKind, ImportSettings,
+    Kind, LoadResult, Manager, Next, Pool, Registry, Result, Strategy,
 };
 
 /// Each comes after those whose kinds it adds formats to.
@@ -209,7 +209,7 @@ impl Builder {
     }
 
     /// Has a build run a [step](CookStep) on every asset of its kind that it cooks. A game does not.
-    pub fn build_step(self, step: impl CookStep<Asset: Cook + Clone>) -> Self {
+    pub fn build_step(self, step: impl CookStep<Asset: Buildable>) -> Self {
         self.plugin(|registry| _ = registry.build_step(step))
     }
 

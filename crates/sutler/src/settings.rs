@@ -103,17 +103,21 @@ pub(crate) fn register(registry: &mut Registry) {
     const AUTO: Value = (None, "compression", "auto");
     const KAISER: Value = (None, "mip_filter", "kaiser");
     const ZSTD: Value = (None, "pack_compression", "zstd");
+    const LODS: Value = (None, "lods", "3");
+    const KEYS: Value = (None, "animation_error", "0.001");
     const WEB: &[Value] = &[
         AUTO,
         KAISER,
+        LODS,
+        KEYS,
         ZSTD,
         (None, "gpu_formats", "bc, astc"),
         (None, "whole_blocks", "true"),
         (Some("*.{jpg,jpeg,webp}"), "cook", "auto"),
     ];
     (registry.settings::<BuildSettings>().settings::<ProjectSettings>().settings_schema())
-        .add_profile("desktop", &[AUTO, KAISER, (None, "gpu_formats", "bc")])
-        .add_profile("android", &[AUTO, KAISER, (None, "gpu_formats", "astc")])
+        .add_profile("desktop", &[AUTO, KAISER, LODS, KEYS, (None, "gpu_formats", "bc")])
+        .add_profile("android", &[AUTO, KAISER, LODS, KEYS, (None, "gpu_formats", "astc")])
         .add_profile("web", WEB)
         .add_profile("small", &[ZSTD, (Some("*.{jpg,jpeg,webp,png}"), "cook", "auto")]);
 }

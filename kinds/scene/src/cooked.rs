@@ -176,6 +176,11 @@ impl Cook for Document {
         Ok(Some(wire::encode(&(cooked, additions))))
     }
 
+    #[cfg(feature = "cook")]
+    fn store(&self, context: &mut sutler_core::BuildContext<'_>) -> LoadResult<bool> {
+        crate::steps::store(self, context)
+    }
+
     fn from_cooked(context: &mut Context<'_>, bytes: Buffer, format: u32) -> LoadResult<Self> {
         let (cooked, (maps_without_mips, quantizations)): (Cooked, Additions) = match format {
             1 => (wire::decode(&bytes, context.pool())?, Additions::default()),

@@ -20,11 +20,18 @@ mod steps;
 pub use scene::{Geometry, Scene};
 use sutler_core::{Registry, register_kind};
 
+// Both are stored within their file's document, which runs their build steps.
+#[cfg(feature = "scene")]
+impl sutler_core::Buildable for Scene {}
+#[cfg(feature = "scene")]
+impl sutler_core::Buildable for Geometry {}
+
 const EXTENSIONS: &[&str] = &["model.xml", "gltf", "glb", "dae", "obj", "x"];
 
 /// Adds this crate's kinds. Where two read one extension, the later is its default.
 pub fn register(registry: &mut Registry) {
     registry.settings::<settings::SceneLimits>();
+    registry.settings::<settings::LodSettings>().settings::<settings::AnimationSettings>();
     #[cfg(feature = "scene")]
     scene::textures::register(registry.cooked::<scene::document::Document>());
     register_kind!(registry, Geometry, "geometry", EXTENSIONS, feature = "scene");

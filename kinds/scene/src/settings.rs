@@ -14,4 +14,19 @@ import_settings! {
         /// How many corners a concave polygon may have.
         pub corners: Limit = Setting::limit("limit_corners", 16_384, Limit::MAX),
     }
+
+    /// Which levels of detail a build makes for a mesh that has none.
+    pub struct LodSettings {
+        /// The most levels that are made, besides the mesh itself.
+        pub lods: Option<u32> = Setting::integer("lods", 0..=8).for_build(),
+        /// The share of its triangles that a level aims to keep of the one before.
+        pub lod_ratio: Option<f32> = Setting::decimal("lod_ratio", 0.05..=0.75).for_build(),
+    }
+
+    /// How closely cooked clips follow their source.
+    pub struct AnimationSettings {
+        /// How far anything may stray, as a share of the size of what is animated.
+        pub animation_error: Option<f32> =
+            Setting::decimal("animation_error", 0.0..=0.1).for_build(),
+    }
 }

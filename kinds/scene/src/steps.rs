@@ -1,17 +1,21 @@
-//! The cook step of scenes, which orders their triangles, and what a build must know about them.
+//! The build steps of scenes, and what a build must know about them.
 
+mod running;
 mod vertex_cache;
 
 use std::any::Any;
 
+pub(crate) use running::store;
 use sutler_core::vfs::File;
 use sutler_core::{AnyKey, CookContext, CookStep, LoadResult, Registry};
 use sutler_data::hints::{json_syntax, tree_memory, xml_syntax};
 use sutler_image::{Filter, ImageRole, Wrap};
 
-use crate::scene::document::Document;
 use crate::scene::textures::alpha_flag;
 use crate::scene::{Alpha, Map, Material, Role, Scene};
+
+/// The [order](CookStep::ORDER) of the step that orders triangles and vertices.
+const ORDERING: i32 = 300;
 
 pub(crate) fn register(registry: &mut Registry) {
     registry.build_step(MeshOrder);
@@ -78,19 +82,15 @@ fn use_of(map: &Map, material: &Material) -> AnyKey {
 struct MeshOrder;
 
 impl CookStep for MeshOrder {
-    type Asset = Document;
+    type Asset = Scene;
     type Settings = ();
 
     const NAME: &'static str = "mesh_order";
     const VERSION: u32 = 1;
+    const ORDER: i32 = ORDERING;
 
-    fn run(
-        &self,
-        mut document: Document,
-        (): &(),
-        _: &mut CookContext<'_>,
-    ) -> LoadResult<Document> {
-        let Scene { meshes, materials, .. } = &mut document.scene;
+    fn run(&self, mut scene: Scene, (): &(), _: &mut CookContext<'_>) -> LoadResult<Scene> {
+        let Scene { meshes, materials, .. } = &mut scene;
         // Primitives that share a geometry go on sharing it. One that any of them blends keeps its
         // order, which shows.
         let mut users = foldhash::HashMap::<_, Vec<_>>::default();
@@ -110,6 +110,6 @@ impl CookStep for MeshOrder {
                 }
             }
         }
-        Ok(document)
+        Ok(scene)
     }
 }

@@ -16,7 +16,7 @@ pub use on_demand::{CookOnDemand, Shipped};
 pub use options::{Benefit, Cooking, Tradeoff};
 pub use pipeline::AnyBatchStep;
 pub(crate) use pipeline::Pipelines;
-pub use step::{Batch, BatchJob, BatchStep, CookStep, JobRunner};
+pub use step::{Batch, BatchJob, BatchStep, Buildable, CookStep, JobRunner};
 pub(crate) use variant::FOLDER_VARIANT;
 pub use variant::{Condition, Variant};
 

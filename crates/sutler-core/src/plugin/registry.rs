@@ -7,7 +7,7 @@ use std::sync::Arc;
 use sutler_vfs::Path;
 use sutler_vfs::hash::HashMap;
 
-use super::cooking::{BatchStep, BuildHints, Cook, CookStep, Pipelines, pipeline};
+use super::cooking::{BatchStep, BuildHints, Buildable, Cook, CookStep, Pipelines, pipeline};
 use super::{Context, Kind, vtable};
 use crate::cache::KindVtable;
 use crate::cache::descriptor::file_ends;
@@ -93,7 +93,7 @@ impl Registry {
     }
 
     /// Has a build run a step on every asset of its kind that it cooks. A game does not run it.
-    pub fn build_step<S: CookStep<Asset: Cook + Clone>>(&mut self, step: S) -> &mut Self {
+    pub fn build_step<S: CookStep<Asset: Buildable>>(&mut self, step: S) -> &mut Self {
         self.pipelines.add_step(step, Some(S::Asset::clone));
         self.settings::<S::Settings>()
     }

@@ -210,6 +210,11 @@ impl BuildContext<'_> {
         self.pipelines.run_build_steps(asset, orders, &mut self.context)
     }
 
+    /// The orders of a kind's build steps, to run them in turn with another kind's.
+    pub fn step_orders<T: Kind>(&self) -> BTreeSet<i32> {
+        self.pipelines.build_step_orders::<T>().collect()
+    }
+
     /// Stores an asset, as it is, as the cooked form of its descriptor. Returns false if the asset
     /// [gives none](Cook::cook).
     pub fn store<T: Cook>(&mut self, asset: &T) -> LoadResult<bool> {

@@ -214,9 +214,16 @@ impl Pipelines {
         orders: impl RangeBounds<i32>,
         context: &mut CookContext<'_>,
     ) -> LoadResult<T> {
-        let steps = self.get::<T>().into_iter().flat_map(|pipeline| &pipeline.build_steps);
-        let mut steps = steps.filter(|step| orders.contains(&step.order));
+        let mut steps = self.build_steps::<T>().filter(|step| orders.contains(&step.order));
         steps.try_fold(asset, |asset, step| step.code.apply(asset, context))
+    }
+
+    pub(super) fn build_step_orders<T: Kind>(&self) -> impl Iterator<Item = i32> {
+        self.build_steps::<T>().map(|step| step.order)
+    }
+
+    fn build_steps<T: Kind>(&self) -> impl Iterator<Item = &Step<T>> {
+        self.get::<T>().into_iter().flat_map(|pipeline| &pipeline.build_steps)
     }
 
     fn get<T: Kind>(&self) -> Option<&Pipeline<T>> {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
+use super::Cook;
 use super::context::{BuildContext, CookContext};
 use crate::error::{LoadResult, Result};
 use crate::plugin::kind::Kind;
@@ -51,6 +52,12 @@ pub trait CookStep: Send + Sync + 'static {
         context: &mut CookContext<'_>,
     ) -> LoadResult<Self::Asset>;
 }
+
+/// A kind that can have build steps. Any that has a cooked form and is `Clone` can. So can one that
+/// is stored within another kind, whose [`Cook::store`] then [runs them](BuildContext::run_steps).
+pub trait Buildable: Kind + Clone {}
+
+impl<T: Cook + Clone> Buildable for T {}
 
 /// A step that cooks many files at once, such as the sprites of an atlas. It runs only in a build,
 /// which caches each batch as a whole.

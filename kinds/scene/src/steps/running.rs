@@ -1,0 +1,78 @@
+//! Runs the build steps of [`Scene`] and of [`Geometry`] on the document that stores both.
+
+use sutler_core::{BuildContext, Error, LoadResult, Result};
+
+use crate::scene::document::Document;
+use crate::scene::{Geometry, Scene};
+
+/// Steps run by their order, and at one order a scene's run before its geometries'.
+pub(crate) fn store(document: &Document, context: &mut BuildContext<'_>) -> LoadResult<bool> {
+    let (of_scenes, of_geometries) =
+        (context.step_orders::<Scene>(), context.step_orders::<Geometry>());
+    let mut scene = document.scene.clone();
+    for &order in of_scenes.union(&of_geometries) {
+        if of_scenes.contains(&order) {
+            scene = context.run_steps(scene, order..=order)?;
+            check(&scene, &document.scene, order)?;
+        }
+        if of_geometries.contains(&order) {
+            run_on_geometries(&mut scene, order, context)?;
+        }
+    }
+    scene.check_skins()?;
+    context.store(&Document { scene, parts: Default::default(), ..document.clone() })
+}
+
+/// Primitives that share a geometry go on sharing it.
+fn run_on_geometries(
+    scene: &mut Scene,
+    order: i32,
+    context: &mut BuildContext<'_>,
+) -> LoadResult<()> {
+    // Each source is kept, so that no new geometry takes its address.
+    let mut done = foldhash::HashMap::<usize, [Geometry; 2]>::default();
+    for primitive in scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
+        let source = primitive.geometry.clone();
+        if let Some([_, result]) = done.get(&source.address()) {
+            primitive.geometry = result.clone();
+        } else {
+            primitive.geometry = context.run_steps(source.clone(), order..=order)?;
+            done.insert(source.address(), [source, primitive.geometry.clone()]);
+        }
+    }
+    Ok(())
+}
+
+/// The document's maps and subscenes refer to materials and nodes by their indices, and later steps
+/// count on every index being in range.
+fn check(scene: &Scene, source: &Scene, order: i32) -> Result<()> {
+    let fault = if scene.nodes.len() < source.nodes.len() {
+        "removed a node"
+    } else if scene.materials.len() < source.materials.len() {
+        "removed a material"
+    } else if scene.materials.iter().any(|material| !material.maps.is_empty()) {
+        "gave a material a map"
+    } else if !is_in_range(scene) {
+        "left an index out of range"
+    } else {
+        return Ok(());
+    };
+    Err(Error::invalid(format!("a build step of scenes with ORDER {order} {fault}")))
+}
+
+fn is_in_range(scene: &Scene) -> bool {
+    let within = |index: Option<usize>, len: usize| index.is_none_or(|index| index < len);
+    let are_nodes_valid = scene.nodes.iter().enumerate().all(|(index, node)| {
+        within(node.parent, index)
+            && within(node.mesh, scene.meshes.len())
+            && within(node.skin, scene.skins.len())
+            && within(node.camera, scene.cameras.len())
+            && within(node.light, scene.lights.len())
+    });
+    let mut joints = scene.skins.iter().flat_map(|skin| &skin.joints);
+    let mut primitives = scene.meshes.iter().flat_map(|mesh| &mesh.primitives);
+    are_nodes_valid
+        && joints.all(|&joint| joint < scene.nodes.len())
+        && scene.skins.iter().all(|skin| skin.joints.len() == skin.inverse_binds.len())
+        && primitives.all(|primitive| within(primitive.material, scene.materials.len()))
+}
