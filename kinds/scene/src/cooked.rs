@@ -48,23 +48,23 @@ wire_structs! {
     Cooked { geometries, meshes, nodes, materials, cameras, lights, skins, clips, missing, images, maps, subscenes, default_subscene }
     Quantization { has_positions, uvs }
     CookedMesh { name, weights, primitives }
-    Node { name, parent, children, matrix, transform, mesh, skin, camera, light, weights, extras }
+    Node { name, parent, children, matrix, transform, mesh, skin, camera, light, weights, extras, ..Self::new("", Transform::IDENTITY) }
     Arrays { topology, bounds, indices, positions, normals, tangents, uvs, colors, joints, weights, morphs }
     Morph { name, positions, normals, tangents }
     Bounds { min, max }
     // Without its maps, which the document lists.
     Material { name, color, metallic, roughness, emissive, specular, alpha, is_double_sided, is_unlit, ..Self::default() }
     Transform { translation, rotation, scale }
-    Camera { name, projection, aspect, near, far }
-    Light { name, shape, color, intensity, range }
+    Camera { name, projection, aspect, near, far, ..Self::default() }
+    Light { name, shape, color, intensity, range, ..Self::default() }
     Skin { joints, inverse_binds }
-    Clip { name, channels }
-    MapSource { material, role, image, sampling }
-    Sampling { uv_set, scale, rotation, offset, wrap, filter, strength }
-    Subscene { name, roots }
+    Clip { name, channels, ..Self::default() }
+    MapSource { material, role, image, sampling, ..Self::default() }
+    Sampling { uv_set, scale, rotation, offset, wrap, filter, strength, ..Self::default() }
+    Subscene { name, roots, ..Self::default() }
 }
 wire_enums! {
-    Role { Color, Emissive, Specular, Ambient, Normal, MetallicRoughness, Occlusion, Metallic, Roughness, Gloss, Height, Opacity }
+    Role { Color, Emissive, Specular, Ambient, Normal, MetallicRoughness, Occlusion, Metallic, Roughness, Gloss, Height, Opacity, Clearcoat, ClearcoatRoughness, ClearcoatNormal, Transmission, Thickness, SpecularStrength, SpecularTint, SheenColor, SheenRoughness, Anisotropy, Iridescence, IridescenceThickness, Other }
     Topology { Triangles, Lines, Points }
     Property { Translation, Rotation, Scale, Weights }
     Interpolation { Step, Linear, Cubic }
@@ -137,7 +137,7 @@ impl Cook for Document {
         let (mut meshes, mut quantizations) = (Vec::new(), Vec::new());
         for mesh in scene.meshes {
             let mut primitives = Vec::new();
-            for Primitive { geometry, material, quantization } in mesh.primitives {
+            for Primitive { geometry, material, quantization, .. } in mesh.primitives {
                 let index = *indices.entry(geometry.address()).or_insert(geometries.len());
                 if index == geometries.len() {
                     geometries.push(geometry);
@@ -200,7 +200,7 @@ impl Cook for Document {
             let primitive =
                 |(index, material): (usize, _)| Primitive::new(geometries[index].clone(), material);
             let primitives = primitives.into_iter().map(primitive).collect();
-            scene.meshes.push(Mesh { name, weights, primitives });
+            scene.meshes.push(Mesh { name, weights, primitives, ..Mesh::default() });
         }
         for ([mesh, index], quantization) in quantizations {
             let primitive =

@@ -28,10 +28,14 @@ use std::sync::Arc;
 use sutler_core::vfs::Path;
 use sutler_core::{Context, Error, ErrorKind, Kind, LoadResult};
 
-pub use clip::{Channel, Clip, Interpolation, Property};
+pub(crate) use clip::Keys;
+pub use clip::{Channel, Clip, Interpolation, Parameter, PointerChannel, Property, Target};
 use document::Document;
 pub use geometry::{Bounds, Geometry, Morph, RawGeometry, Topology};
-pub use material::{Alpha, Map, Material, Role, Sampling};
+pub use material::{
+    Alpha, Anisotropy, Clearcoat, Emission, Extension, Iridescence, Map, Material, MipMode, Role,
+    Sampling, Sheen, Volume,
+};
 pub use node::{Camera, Light, LightShape, Matrix, Node, Projection, Skin, Transform};
 use quantization::Quantization;
 pub use values::Values;
@@ -55,11 +59,29 @@ pub struct Scene {
     pub skins: Vec<Skin>,
     /// Its animations.
     pub clips: Vec<Clip>,
+    /// The names of its sets of materials, for [`Primitive::material_in`].
+    pub variants: Vec<Arc<str>>,
+    /// Its custom properties, as JSON.
+    pub extras: Option<Arc<str>>,
+    /// What its file says of itself.
+    pub file: FileInfo,
     /// What its file refers to and could not be had, as the file writes it. A placeholder stands
     /// in for each such texture.
     pub missing: Vec<String>,
     /// The image files that its file lists, as it writes them.
     pub(crate) image_files: Vec<String>,
+}
+
+/// What a scene's file says of itself, which is the same for all the scenes in it.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct FileInfo {
+    /// A notice to show.
+    pub copyright: Option<Arc<str>>,
+    /// A glTF file's own `extras`, as JSON.
+    pub extras: Option<Arc<str>>,
+    /// Those of its `asset`, where stores put the author and the licence.
+    pub asset_extras: Option<Arc<str>>,
 }
 
 /// What one node draws.
@@ -72,6 +94,8 @@ pub struct Mesh {
     pub primitives: Vec<Primitive>,
     /// How much of each [morph](Geometry::morphs) shows, unless the node says otherwise.
     pub weights: Arc<[f32]>,
+    /// Its custom properties, as JSON.
+    pub extras: Option<Arc<str>>,
 }
 
 /// The part of a mesh that has one material.
@@ -82,13 +106,28 @@ pub struct Primitive {
     pub geometry: Geometry,
     /// Its index in [`Scene::materials`].
     pub material: Option<usize>,
+    /// Each of the [variants](Scene::variants) that gives it another material, with that material.
+    pub variants: Vec<(usize, usize)>,
+    /// Its custom properties, as JSON.
+    pub extras: Option<Arc<str>>,
     pub(crate) quantization: Option<Arc<Quantization>>,
 }
 
 impl Primitive {
     /// For a loader of another format.
     pub fn new(geometry: Geometry, material: Option<usize>) -> Self {
-        Self { geometry, material, quantization: None }
+        Self { geometry, material, variants: Vec::new(), extras: None, quantization: None }
+    }
+
+    /// Its material in one of the scene's [variants](Scene::variant), or in none.
+    pub fn material_in(&self, variant: Option<usize>) -> Option<usize> {
+        let own = self.variants.iter().find(|&&(own, _)| Some(own) == variant);
+        own.map(|&(_, material)| material).or(self.material)
+    }
+
+    /// Each material that it can be drawn with, in any variant.
+    pub fn materials(&self) -> impl Iterator<Item = usize> {
+        self.material.into_iter().chain(self.variants.iter().map(|&(_, material)| material))
     }
 }
 
@@ -117,6 +156,23 @@ impl Scene {
         self.clips.iter().find(|clip| &*clip.name == name)
     }
 
+    /// The index of the first of its [variants](Self::variants) with this name.
+    pub fn variant(&self, name: &str) -> Option<usize> {
+        self.variants.iter().position(|variant| &**variant == name)
+    }
+
+    /// Whether each node shows: whether it and all the nodes that it is in are visible.
+    pub fn visibility(&self) -> Vec<bool> {
+        node::visibility(&self.nodes)
+    }
+
+    /// Whether a node mirrors its mesh in a [pose](Self::pose), or [at rest](Self::world_matrices),
+    /// so that its front faces are clockwise. A skinned mesh goes by its first joint.
+    pub fn is_mirrored(&self, node: usize, pose: &[Matrix]) -> bool {
+        let of_skin = self.nodes[node].skin.and_then(|skin| self.skins[skin].matrices(pose).next());
+        node::mirrors(&of_skin.unwrap_or(pose[node]))
+    }
+
     /// Each node's matrix into the scene's space, at rest.
     pub fn world_matrices(&self) -> Vec<Matrix> {
         node::to_world(&self.nodes, self.nodes.iter().map(|node| node.matrix).collect())
@@ -133,8 +189,7 @@ impl Scene {
             mesh.primitives.iter().map(|part| part.geometry.bounds()).reduce(Bounds::union)
         };
         let of_meshes: Vec<_> = self.meshes.iter().map(of_mesh).collect();
-        let nodes = self.nodes.iter().zip(self.drawn_matrices());
-        nodes
+        self.shown_nodes()
             .filter_map(|(node, world)| Some(of_meshes[node.mesh?]?.moved(&world)))
             .reduce(Bounds::union)
     }
@@ -174,9 +229,15 @@ impl Scene {
         self.nodes.iter().zip(&worlds).map(drawn).collect()
     }
 
+    /// Each node that is not hidden, with where its mesh is at rest.
+    fn shown_nodes(&self) -> impl Iterator<Item = (&Node, Matrix)> {
+        let nodes = self.nodes.iter().zip(self.drawn_matrices()).zip(self.visibility());
+        nodes.filter_map(|(node, shows)| shows.then_some(node))
+    }
+
     /// Each primitive that is drawn, with its node and where it is at rest.
     pub(crate) fn instances(&self) -> impl Iterator<Item = (&Primitive, &Node, Matrix)> {
-        self.nodes.iter().zip(self.drawn_matrices()).flat_map(|(node, matrix)| {
+        self.shown_nodes().flat_map(|(node, matrix)| {
             let primitives = node.mesh.iter().flat_map(|&mesh| &self.meshes[mesh].primitives);
             primitives.map(move |primitive| (primitive, node, matrix))
         })
@@ -187,7 +248,7 @@ impl Scene {
         let of_mesh =
             |mesh: &Mesh| mesh.primitives.iter().map(|part| measure(&part.geometry) as u64).sum();
         let of_meshes: Vec<u64> = self.meshes.iter().map(of_mesh).collect();
-        let drawn = self.nodes.iter().filter_map(|node| node.mesh);
+        let drawn = self.shown_nodes().filter_map(|(node, _)| node.mesh);
         drawn.map(|mesh| of_meshes[mesh]).fold(0, u64::saturating_add)
     }
 }
@@ -217,8 +278,7 @@ impl Kind for Scene {
         let geometry: usize =
             geometry.filter(|one| seen.insert(one.address())).map(Kind::memory_size).sum();
         let channels = || self.clips.iter().flat_map(|clip| &clip.channels);
-        let keys =
-            channels().flat_map(|channel| [channel.times().bytes(), channel.values().bytes()]);
+        let keys = self.clips.iter().flat_map(Clip::keys).flat_map(Keys::buffers);
         let keys: usize =
             keys.filter(|keys| seen.insert(keys.as_ptr().addr())).map(|keys| keys.len()).sum();
         let joints: usize = self.skins.iter().map(|skin| skin.joints.len()).sum();

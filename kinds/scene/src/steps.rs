@@ -56,11 +56,7 @@ fn use_of(map: &Map, material: &Material) -> AnyKey {
     let alpha = alpha_flag(map.role, material);
     let role = match map.role {
         Role::Color if matches!(alpha, Some(("Cutoff", _))) => ImageRole::Cutout,
-        Role::Color | Role::Emissive | Role::Specular | Role::Ambient => ImageRole::Color,
-        Role::Normal => ImageRole::Normal,
-        Role::MetallicRoughness => ImageRole::Packed,
-        Role::Occlusion | Role::Metallic | Role::Roughness | Role::Gloss => ImageRole::OneChannel,
-        Role::Height | Role::Opacity => ImageRole::OneChannel,
+        role => role.of_image(),
     };
     // Clamping brings in no pixel from the far side, and so suits a map that wraps only one way.
     let wrap = match map.sampling.wrap {
@@ -98,9 +94,10 @@ impl CookStep for MeshOrder {
             users.entry(primitive.geometry.address()).or_default().push(primitive);
         }
         for primitives in users.into_values() {
-            let mut used = primitives.iter().filter_map(|primitive| primitive.material);
+            let is_blended = (primitives.iter().flat_map(|primitive| primitive.materials()))
+                .any(|material| materials[material].alpha == Alpha::Blend);
             let geometry = &primitives[0].geometry;
-            if !used.any(|material| materials[material].alpha == Alpha::Blend)
+            if !is_blended
                 && let Some(order) =
                     vertex_cache::reorder(geometry.triangles(), geometry.positions().len())
             {

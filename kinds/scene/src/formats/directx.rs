@@ -159,7 +159,13 @@ impl<'a, T: Tokens> Reader<'a, T> {
             let file = self.tokens.string()?.replace("\\\\", "\\");
             if !file.trim().is_empty() {
                 let image = self.builder.image_file(&file, None);
-                let map = MapSource { material: index, role, image, sampling: Sampling::default() };
+                let map = MapSource {
+                    material: index,
+                    role,
+                    image,
+                    sampling: Sampling::default(),
+                    name: None,
+                };
                 self.builder.document.maps.push(map);
             }
             self.tokens.close()?;

@@ -186,7 +186,7 @@ impl Reader<'_, '_> {
         let (image, found) = (self.images.len(), self.find(reference));
         self.images.push(found);
         let document = &mut self.builder.document;
-        document.maps.push(MapSource { material, role, image, sampling });
+        document.maps.push(MapSource { material, role, image, sampling, name: None });
         document.images.push(Image::File { reference: reference.to_owned(), referrer: None });
         document.scene.image_files.push(reference.to_owned());
     }
@@ -259,7 +259,12 @@ impl Reader<'_, '_> {
         let primitives =
             vec![Primitive::new(Geometry::clone(&*self.context.share(key)?), material)];
         let weights = vec![0.0; primitives[0].geometry.morphs().len()].into();
-        let mesh = self.builder.add_mesh(Mesh { name: descriptor.into(), primitives, weights })?;
+        let mesh = self.builder.add_mesh(Mesh {
+            name: descriptor.into(),
+            primitives,
+            weights,
+            ..Mesh::default()
+        })?;
         self.meshes.insert((descriptor.to_owned(), material), mesh);
         Ok(mesh)
     }

@@ -1,20 +1,32 @@
 //! A scene's animations.
 
+mod keys;
+mod parameter;
+mod pointer;
+
 use std::sync::Arc;
 
-use glam::{Quat, Vec4};
-use sutler_core::{Error, Pool, Result};
+use sutler_core::{Pool, Result};
 
-use super::{Matrix, Node, Values};
+use super::{Matrix, Node, Scene, Values};
+pub use keys::Interpolation;
+pub(crate) use keys::Keys;
+pub use parameter::Parameter;
+pub use pointer::{PointerChannel, Target};
 
-/// An animation of a scene's nodes. [`Scene::pose`](super::Scene::pose) plays it.
+/// An animation of a scene. [`Scene::pose`] plays its channels, and [`apply`](Self::apply) its
+/// pointers.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Clip {
     /// Its name.
     pub name: Arc<str>,
-    /// What it changes.
+    /// What it changes of nodes' transforms and morph weights.
     pub channels: Vec<Channel>,
+    /// What else it changes, such as materials, lights, cameras and visibility.
+    pub pointers: Vec<PointerChannel>,
+    /// Its custom properties, as JSON.
+    pub extras: Option<Arc<str>>,
 }
 
 /// The keys for one property of one node.
@@ -22,9 +34,7 @@ pub struct Clip {
 pub struct Channel {
     pub(crate) node: usize,
     property: Property,
-    interpolation: Interpolation,
-    times: Values<f32>,
-    values: Values<f32>,
+    keys: Keys,
 }
 
 /// What a channel changes.
@@ -41,22 +51,23 @@ pub enum Property {
     Weights,
 }
 
-/// What happens between keys.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Interpolation {
-    /// The earlier holds.
-    Step,
-    /// A straight line, or for rotations the shorter arc.
-    Linear,
-    /// A Hermite spline. Each key has three values: the slope in, its own and the slope out.
-    Cubic,
-}
-
 impl Clip {
     /// The time of its last key, in seconds.
     pub fn duration(&self) -> f32 {
-        self.channels.iter().filter_map(|own| own.times.last().copied()).fold(0.0, f32::max)
+        self.keys().map(Keys::end).fold(0.0, f32::max)
+    }
+
+    /// Sets what its [pointers](Self::pointers) change to the values that they have at a time.
+    /// `scene` is the game's own copy, which shares its geometry and textures with the loaded one.
+    pub fn apply(&self, scene: &mut Scene, seconds: f32) {
+        for pointer in &self.pointers {
+            pointer.apply(scene, seconds);
+        }
+    }
+
+    pub(super) fn keys(&self) -> impl Iterator<Item = &Keys> {
+        let of_pointers = self.pointers.iter().map(|pointer| &pointer.keys);
+        self.channels.iter().map(|channel| &channel.keys).chain(of_pointers)
     }
 
     pub(crate) fn local_matrices(&self, nodes: &[Node], seconds: f32) -> Vec<Matrix> {
@@ -91,26 +102,12 @@ impl Channel {
         values: &[f32],
         pool: &Pool,
     ) -> Result<Self> {
-        if times.is_empty() || !times.is_sorted() {
-            return Err(Error::invalid("an animation has no keys, or their times go back"));
-        }
-        if !times.iter().chain(values).all(|number| number.is_finite()) {
-            return Err(Error::invalid("an animation has a key that is not a finite number"));
-        }
-        let points = times.len() * if interpolation == Interpolation::Cubic { 3 } else { 1 };
         let width = match property {
-            Property::Translation | Property::Scale => 3,
-            Property::Rotation => 4,
-            Property::Weights => (values.len() / points).max(1),
+            Property::Translation | Property::Scale => Some(3),
+            Property::Rotation => Some(4),
+            Property::Weights => None,
         };
-        if values.len() != points * width {
-            let (keys, numbers) = (times.len(), values.len());
-            return Err(Error::invalid(format!(
-                "an animation has {numbers} numbers for {keys} keys"
-            )));
-        }
-        let (times, values) = (Values::new(times, pool)?, Values::new(values, pool)?);
-        Ok(Self { node, property, interpolation, times, values })
+        Ok(Self { node, property, keys: Keys::new(width, interpolation, times, values, pool)? })
     }
 
     /// The node that it changes.
@@ -125,51 +122,26 @@ impl Channel {
 
     /// What happens between its keys.
     pub fn interpolation(&self) -> Interpolation {
-        self.interpolation
+        self.keys.interpolation
     }
 
     /// Each key's time in seconds, in order. There is at least one.
     pub fn times(&self) -> &Values<f32> {
-        &self.times
+        &self.keys.times
     }
 
     /// The numbers of each key in turn.
     pub fn values(&self) -> &Values<f32> {
-        &self.values
+        &self.keys.values
     }
 
     /// Writes its value at a time into `out`, as far as that has room. The first and last keys
     /// hold before and after.
     pub fn sample(&self, seconds: f32, out: &mut [f32]) {
-        let (times, values) = (&*self.times, &*self.values);
-        let stride = values.len() / times.len();
-        let width = if self.interpolation == Interpolation::Cubic { stride / 3 } else { stride };
-        let next = times.partition_point(|&time| time <= seconds);
-        let (from, to) = (next.saturating_sub(1), next.min(times.len() - 1));
-        let span = times[to] - times[from];
-        let t = if span > 0.0 { (seconds - times[from]) / span } else { 0.0 };
-        let (from, to) = (&values[from * stride..], &values[to * stride..]);
-        let number = |at: usize| match self.interpolation {
-            Interpolation::Step => from[at],
-            Interpolation::Linear => from[at] + (to[at] - from[at]) * t,
-            Interpolation::Cubic => {
-                let slopes = from[2 * width + at] * (1.0 - t) - to[at] * t;
-                let (start, end) = (from[width + at], to[width + at]);
-                start + (end - start) * t * t * (3.0 - 2.0 * t) + slopes * span * t * (1.0 - t)
-            }
-        };
         if self.property != Property::Rotation {
-            for (at, out) in out.iter_mut().enumerate().take(width) {
-                *out = number(at);
-            }
-            return;
+            return self.keys.sample(seconds, out);
         }
-        let unit = |numbers| Quat::from_vec4(Vec4::from_slice(numbers).normalize_or(Vec4::W));
-        let rotation = match self.interpolation {
-            Interpolation::Linear => unit(from).slerp(unit(to), t),
-            _ => Quat::from_vec4(Vec4::from([0, 1, 2, 3].map(number)).normalize_or(Vec4::W)),
-        };
         let len = out.len().min(4);
-        out[..len].copy_from_slice(&rotation.to_array()[..len]);
+        out[..len].copy_from_slice(&self.keys.sample_rotation(seconds).to_array()[..len]);
     }
 }

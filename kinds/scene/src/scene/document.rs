@@ -2,7 +2,7 @@
 //! holds no texture, so none of those can make it load again.
 
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use sutler_core::vfs::Path;
 use sutler_core::{Buffer, Context, Key, Kind, LoadResult, Result};
@@ -39,19 +39,21 @@ pub(crate) enum Image {
 }
 
 /// A material's map, before its texture is loaded.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct MapSource {
     pub(crate) material: usize,
     pub(crate) role: Role,
     pub(crate) image: usize,
     pub(crate) sampling: Sampling,
+    pub(crate) name: Option<Arc<str>>,
 }
 
 /// One of a glTF file's scenes.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Subscene {
     pub(crate) name: String,
     pub(crate) roots: Vec<usize>,
+    pub(crate) extras: Option<Arc<str>>,
 }
 
 impl Document {
@@ -77,6 +79,7 @@ impl Document {
         let Some(subscene) = self.subscenes.get(index.unwrap_or(self.default_subscene)) else {
             return Ok(scene);
         };
+        scene.extras = subscene.extras.clone();
         let mut shows = vec![false; scene.nodes.len()];
         for &root in &subscene.roots {
             shows[root] = true;

@@ -1,9 +1,13 @@
 //! How a surface looks, in glTF's terms. The older formats' values are turned into these.
 
+mod layers;
+
 use std::sync::Arc;
 
 use sutler_core::Asset;
 use sutler_image::{Filter, Texture, Wrap};
+
+pub use layers::{Anisotropy, Clearcoat, Emission, Extension, Iridescence, Sheen, Volume};
 
 /// A metallic-roughness material. Each value multiplies its map, and colours are linear.
 #[derive(Clone, Debug)]
@@ -27,8 +31,36 @@ pub struct Material {
     pub is_double_sided: bool,
     /// Whether lights leave it as it is.
     pub is_unlit: bool,
-    /// At most one for each role.
+    /// At most one for each role but [`Role::Other`].
     pub maps: Vec<Map>,
+    /// The colour and the strength whose product is `emissive`, where the file has a strength.
+    pub emission: Option<Emission>,
+    /// The factor of a specular-glossiness material. Its `roughness` and maps already allow for it.
+    pub glossiness: Option<f32>,
+    /// The index of refraction: 1.5 unless the file says.
+    pub ior: f32,
+    /// How much of the light that is not reflected passes through, from 0 to 1.
+    pub transmission: f32,
+    /// How far refraction parts the colours: 20 ÷ the Abbe number, or 0 for not at all.
+    pub dispersion: f32,
+    /// Scales the reflections of what is not metal, from 0 to 1.
+    pub specular_strength: f32,
+    /// Tints those reflections, as seen head on.
+    pub specular_tint: [f32; 3],
+    /// A clear layer over it.
+    pub clearcoat: Option<Clearcoat>,
+    /// The glow of cloth.
+    pub sheen: Option<Sheen>,
+    /// Stretched highlights.
+    pub anisotropy: Option<Anisotropy>,
+    /// The colours of a thin film.
+    pub iridescence: Option<Iridescence>,
+    /// What its transmitted light passes through.
+    pub volume: Option<Volume>,
+    /// Its glTF extensions that have no field here, in the file's order.
+    pub extensions: Vec<Extension>,
+    /// Its custom properties, as JSON.
+    pub extras: Option<Arc<str>>,
 }
 
 /// What a material's alpha does.
@@ -53,17 +85,21 @@ pub struct Map {
     pub texture: Asset<Texture>,
     /// How it is laid on.
     pub sampling: Sampling,
+    /// For [`Role::Other`], the extension and the keys that lead to it, joined by `/`.
+    pub name: Option<Arc<str>>,
 }
 
-/// What a map says of a surface. The first four are sRGB, and the rest linear.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// What a map says of a surface. The first four are sRGB, as are the sheen's colour and the
+/// specular tint. The rest are linear.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Role {
     /// The base colour and alpha.
+    #[default]
     Color,
     /// The light that it gives off.
     Emissive,
-    /// The colour of highlights. From glTF's specular-glossiness, its alpha is their sharpness.
+    /// The colour of highlights.
     Specular,
     /// The colour in ambient light, or baked light.
     Ambient,
@@ -83,6 +119,33 @@ pub enum Role {
     Height,
     /// Alpha alone.
     Opacity,
+    /// The clearcoat's strength, in red.
+    Clearcoat,
+    /// The clearcoat's roughness, in green.
+    ClearcoatRoughness,
+    /// The clearcoat's own normals, as in a normal map.
+    ClearcoatNormal,
+    /// Transmission, in red.
+    Transmission,
+    /// The volume's thickness, in green.
+    Thickness,
+    /// The strength of reflections, in alpha.
+    SpecularStrength,
+    /// The tint of reflections.
+    SpecularTint,
+    /// The sheen's colour.
+    SheenColor,
+    /// The sheen's roughness, in alpha.
+    SheenRoughness,
+    /// A direction in red and green, with −1 to 1 stored as 0 to 1, and a strength in blue.
+    Anisotropy,
+    /// The strength of iridescence, in red.
+    Iridescence,
+    /// Where the film's thickness lies between its two limits, in green.
+    IridescenceThickness,
+    /// What one of the material's [extensions](Material::extensions) says. All four channels are
+    /// as the file has them, so a shader decodes any sRGB itself.
+    Other,
 }
 
 /// How a map is laid on. Coordinates are scaled, then rotated, then offset.
@@ -99,16 +162,53 @@ pub struct Sampling {
     pub offset: [f32; 2],
     /// Across and down.
     pub wrap: [Wrap; 2],
-    /// The filter, if the file names one.
+    /// The filter where it is magnified, if the file names one.
     pub filter: Option<Filter>,
+    /// The filter within a mip level where it is shrunk, if the file names one.
+    pub min_filter: Option<Filter>,
+    /// How its mip levels are read, if the file says.
+    pub mip_mode: Option<MipMode>,
     /// How much a normal, height or occlusion map counts.
     pub strength: f32,
+}
+
+/// How a sampler reads mip levels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MipMode {
+    /// It reads only the largest.
+    Off,
+    /// It reads the nearest.
+    Nearest,
+    /// It blends the nearest two.
+    Linear,
 }
 
 impl Material {
     /// Its map with this role.
     pub fn map(&self, role: Role) -> Option<&Map> {
         self.maps.iter().find(|map| map.role == role)
+    }
+
+    /// A map that one of its [extensions](Self::extensions) refers to, by a name such as
+    /// `KHR_materials_diffuse_transmission/diffuseTransmissionTexture`.
+    pub fn named_map(&self, name: &str) -> Option<&Map> {
+        self.maps.iter().find(|map| map.name.as_deref() == Some(name))
+    }
+
+    /// The JSON of one of its [extensions](Self::extensions).
+    pub fn extension(&self, name: &str) -> Option<&str> {
+        self.extensions.iter().find(|own| &*own.name == name).map(|own| &*own.json)
+    }
+
+    /// Replaces either factor of `emissive`.
+    pub(crate) fn set_emission(&mut self, color: Option<[f32; 3]>, strength: Option<f32>) {
+        let old = self.emission.unwrap_or(Emission { color: self.emissive, strength: 1.0 });
+        let new = Emission {
+            color: color.unwrap_or(old.color),
+            strength: strength.unwrap_or(old.strength),
+        };
+        (self.emissive, self.emission) = (new.product(), Some(new));
     }
 
     #[cfg(any(feature = "import", feature = "model-xml"))]
@@ -143,6 +243,20 @@ impl Default for Material {
             is_double_sided: false,
             is_unlit: false,
             maps: Vec::new(),
+            emission: None,
+            glossiness: None,
+            ior: 1.5,
+            transmission: 0.0,
+            dispersion: 0.0,
+            specular_strength: 1.0,
+            specular_tint: [1.0; 3],
+            clearcoat: None,
+            sheen: None,
+            anisotropy: None,
+            iridescence: None,
+            volume: None,
+            extensions: Vec::new(),
+            extras: None,
         }
     }
 }
@@ -150,13 +264,28 @@ impl Default for Material {
 impl Map {
     /// For a loader of another format.
     pub fn new(role: Role, texture: Asset<Texture>, sampling: Sampling) -> Self {
-        Self { role, texture, sampling }
+        Self { role, texture, sampling, name: None }
     }
 }
 
 impl Role {
     pub(crate) fn is_color(self) -> bool {
-        matches!(self, Self::Color | Self::Emissive | Self::Specular | Self::Ambient)
+        use Role::*;
+        matches!(self, Color | Emissive | Specular | Ambient | SheenColor | SpecularTint)
+    }
+
+    /// What a build is to cook its image for. Only a map that is read from red can be one channel.
+    #[cfg(feature = "cook")]
+    pub(crate) fn of_image(self) -> sutler_image::ImageRole {
+        use Role::*;
+        use sutler_image::ImageRole;
+        match self {
+            _ if self.is_color() => ImageRole::Color,
+            Normal | ClearcoatNormal => ImageRole::Normal,
+            Occlusion | Metallic | Roughness | Gloss | Height | Opacity => ImageRole::OneChannel,
+            Clearcoat | Transmission | Iridescence => ImageRole::OneChannel,
+            _ => ImageRole::Packed,
+        }
     }
 }
 
@@ -169,6 +298,8 @@ impl Default for Sampling {
             offset: [0.0; 2],
             wrap: [Wrap::Repeat; 2],
             filter: None,
+            min_filter: None,
+            mip_mode: None,
             strength: 1.0,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Mat4, Quat};
+use glam::{Mat4, Quat, Vec3};
 
 /// Four columns, the last of which is the translation.
 pub type Matrix = [[f32; 4]; 4];
@@ -33,6 +33,9 @@ pub struct Node {
     pub weights: Option<Arc<[f32]>>,
     /// A glTF node's `extras`, as JSON: Blender's custom properties.
     pub extras: Option<Arc<str>>,
+    /// If false, it hides its mesh and its light, and those of all the nodes in it.
+    /// [`Scene::visibility`](super::Scene::visibility) gives the outcome for each node.
+    pub is_visible: bool,
 }
 
 /// Scales, then rotates, then translates.
@@ -90,6 +93,8 @@ pub struct Camera {
     pub near: f32,
     /// The farthest, if there is a limit.
     pub far: Option<f32>,
+    /// Its custom properties, as JSON.
+    pub extras: Option<Arc<str>>,
 }
 
 /// How much a camera sees from top to bottom.
@@ -116,6 +121,8 @@ pub struct Light {
     pub intensity: f32,
     /// How far it reaches, in metres, if there is a limit.
     pub range: Option<f32>,
+    /// Its custom properties, as JSON.
+    pub extras: Option<Arc<str>>,
 }
 
 /// Where a light shines.
@@ -141,14 +148,21 @@ pub enum LightShape {
 impl Default for Camera {
     fn default() -> Self {
         let projection = Projection::default();
-        Self { name: Arc::default(), projection, aspect: None, near: 0.1, far: None }
+        Self { name: Arc::default(), projection, aspect: None, near: 0.1, far: None, extras: None }
     }
 }
 
 impl Default for Light {
     fn default() -> Self {
         let shape = LightShape::default();
-        Self { name: Arc::default(), shape, color: [1.0; 3], intensity: 1.0, range: None }
+        Self {
+            name: Arc::default(),
+            shape,
+            color: [1.0; 3],
+            intensity: 1.0,
+            range: None,
+            extras: None,
+        }
     }
 }
 
@@ -173,6 +187,7 @@ impl Node {
             light: None,
             weights: None,
             extras: None,
+            is_visible: true,
         }
     }
 
@@ -197,7 +212,7 @@ impl Transform {
     /// Decomposes a matrix. Unlike glam, it gives a rotation even where a scale is zero.
     #[cfg(any(feature = "collada", feature = "directx", feature = "gltf"))]
     pub(crate) fn of(matrix: Mat4) -> Self {
-        use glam::{Mat3, Vec3};
+        use glam::Mat3;
 
         let linear = Mat3::from_mat4(matrix);
         let mirror = if linear.determinant() < 0.0 { -1.0 } else { 1.0 };
@@ -225,4 +240,20 @@ pub(crate) fn to_world(nodes: &[Node], mut matrices: Vec<Matrix>) -> Vec<Matrix>
         }
     }
     matrices
+}
+
+/// Whether each node and all that it is in are visible.
+pub(crate) fn visibility(nodes: &[Node]) -> Vec<bool> {
+    let mut shows = Vec::with_capacity(nodes.len());
+    for node in nodes {
+        shows.push(node.is_visible && node.parent.is_none_or(|parent| shows[parent]));
+    }
+    shows
+}
+
+/// Whether its determinant is negative.
+pub(crate) fn mirrors(matrix: &Matrix) -> bool {
+    // The product of three very small scales is zero as an `f32`.
+    let [x, y, z, _] = matrix.map(|[x, y, z, _]| Vec3::new(x, y, z).normalize_or_zero());
+    x.cross(y).dot(z) < 0.0
 }

@@ -89,8 +89,9 @@ pub(crate) fn hold(
             }),
         };
         let texture = as_used(texture.clone(), map.role, material, context)?;
-        material.maps.retain(|earlier| earlier.role != map.role);
-        material.maps.push(Map::new(map.role, texture, map.sampling));
+        material.maps.retain(|earlier| earlier.role != map.role || earlier.name != map.name);
+        let name = map.name.clone();
+        material.maps.push(Map { name, ..Map::new(map.role, texture, map.sampling) });
     }
     for (index, (image, failure)) in document.images.iter().zip(failures).enumerate() {
         let Some(failure) = failure else { continue };
@@ -194,7 +195,8 @@ fn placeholder_for(role: Role) -> &'static str {
     match role {
         Role::Color => "placeholder:color",
         Role::Emissive => "placeholder:black",
-        Role::Normal => "placeholder:normal{Linear}",
+        Role::Normal | Role::ClearcoatNormal => "placeholder:normal{Linear}",
+        Role::Anisotropy => "placeholder:anisotropy{Linear}",
         _ if role.is_color() => "placeholder:white",
         _ => "placeholder:white{Linear}",
     }
@@ -204,10 +206,11 @@ fn placeholder(_: &mut Context<'_>, name: &str) -> LoadResult<Bitmap> {
     let squares = match &*name.to_ascii_lowercase() {
         "color" => [[255, 0, 255, 255], [48, 0, 48, 255]],
         "normal" => [[128, 128, 255, 255]; 2],
+        "anisotropy" => [[255, 128, 255, 255]; 2],
         "white" => [[255; 4]; 2],
         "black" => [[0, 0, 0, 255]; 2],
         _ => {
-            let cause = "the placeholders are color, normal, white and black";
+            let cause = "the placeholders are color, normal, anisotropy, white and black";
             return Err(Error::new(ErrorKind::BadDescriptor, cause).into());
         }
     };

@@ -93,7 +93,11 @@ fn add_clip<'a>(
         }
     }
     if !channels.is_empty() {
-        reader.builder.document.scene.clips.push(Clip { name: name.into(), channels });
+        reader.builder.document.scene.clips.push(Clip {
+            name: name.into(),
+            channels,
+            ..Clip::default()
+        });
     }
     Ok(())
 }

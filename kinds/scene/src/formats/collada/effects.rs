@@ -86,7 +86,7 @@ pub(super) fn mesh<'a>(
         |(part, &material): (&Part<'_>, _)| Primitive::new(part.geometry.clone(), material);
     let primitives = shape.parts.iter().zip(&key.1).map(primitive).collect();
     let (name, weights) = (shape.name.clone(), shape.weights.clone());
-    let mesh = reader.builder.add_mesh(Mesh { name, primitives, weights })?;
+    let mesh = reader.builder.add_mesh(Mesh { name, primitives, weights, ..Mesh::default() })?;
     reader.cache.meshes.insert(key, mesh);
     Ok(mesh)
 }
@@ -165,7 +165,13 @@ fn shade<'a>(
         if let Some((image, mut sampling)) = self::texture(reader, texture, &effect)? {
             let bound = uv_sets.iter().find(|(name, _)| Some(*name) == texture.text("texcoord"));
             sampling.uv_set = bound.map_or(0, |(_, set)| *set);
-            reader.builder.document.maps.push(MapSource { material: index, role, image, sampling });
+            reader.builder.document.maps.push(MapSource {
+                material: index,
+                role,
+                image,
+                sampling,
+                name: None,
+            });
         }
     }
     Ok(())

@@ -98,7 +98,7 @@ impl Set {
                 }
             }
         }
-        Ok(Clip { name: self.name.into(), channels })
+        Ok(Clip { name: self.name.into(), channels, ..Clip::default() })
     }
 }
 

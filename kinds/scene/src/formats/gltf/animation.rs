@@ -29,7 +29,7 @@ pub(super) fn read(reader: &mut Reader<'_>, node_indices: &[usize]) -> Result<()
             channels.extend(self::channels(reader, animation, channel, node_indices)?);
         }
         let name = animation.name.as_str().into();
-        reader.builder.document.scene.clips.push(Clip { name, channels });
+        reader.builder.document.scene.clips.push(Clip { name, channels, ..Clip::default() });
     }
     Ok(())
 }

@@ -37,7 +37,7 @@ pub(super) fn read(Reader { root, accessors, builder }: &mut Reader<'_>) -> Resu
                 builder.document.maps_without_mips.insert(builder.document.maps.len());
             }
             let sampling = sampling(info, sampler);
-            builder.document.maps.push(MapSource { material, role, image, sampling });
+            builder.document.maps.push(MapSource { material, role, image, sampling, name: None });
         }
     }
     Ok(())
@@ -117,5 +117,6 @@ fn sampling(info: &TextureInfo, sampler: Option<&json::Sampler>) -> Sampling {
         wrap: sampler.map_or([0; 2], |sampler| [sampler.wrap_s, sampler.wrap_t]).map(wrap),
         filter: sampler.and_then(|sampler| sampler.mag_filter).map(filter),
         strength: info.strength.unwrap_or(1.0),
+        ..Sampling::default()
     }
 }

@@ -41,11 +41,17 @@ pub(super) fn read(reader: &mut Reader<'_>) -> Result<()> {
                 }
             };
             let quantization = quantization(reader, primitive).map(Arc::new);
-            primitives.push(Primitive { geometry: geometry.clone(), material, quantization });
+            primitives
+                .push(Primitive { quantization, ..Primitive::new(geometry.clone(), material) });
         }
         let morphs = primitives.iter().map(|part| part.geometry.morphs().len()).max().unwrap_or(0);
         let weights = (0..morphs).map(|morph| *mesh.weights.get(morph).unwrap_or(&0.0)).collect();
-        reader.builder.add_mesh(Mesh { name: mesh.name.as_str().into(), primitives, weights })?;
+        reader.builder.add_mesh(Mesh {
+            name: mesh.name.as_str().into(),
+            primitives,
+            weights,
+            ..Mesh::default()
+        })?;
     }
     Ok(())
 }

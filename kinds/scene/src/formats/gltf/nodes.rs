@@ -42,7 +42,7 @@ pub(super) fn read(reader: &mut Reader<'_>) -> Result<Vec<usize>> {
     for scene in &root.scenes {
         let roots = scene.nodes.iter().map(|&node| item(&indices, node, "node").copied());
         let roots = roots.collect::<Result<_>>()?;
-        document.subscenes.push(Subscene { name: scene.name.clone(), roots });
+        document.subscenes.push(Subscene { name: scene.name.clone(), roots, extras: None });
     }
     match root.scene.filter(|_| !root.scenes.is_empty()) {
         Some(scene) if scene >= root.scenes.len() => {
@@ -120,7 +120,7 @@ fn camera(source: &json::Camera) -> Camera {
         _ => return Camera { name, ..Camera::default() },
     };
     let aspect = aspect.filter(|aspect| aspect.is_normal());
-    Camera { name, projection, aspect, near: lens.znear, far: lens.zfar }
+    Camera { name, projection, aspect, near: lens.znear, far: lens.zfar, extras: None }
 }
 
 fn light(source: &json::Light) -> Light {
@@ -136,5 +136,6 @@ fn light(source: &json::Light) -> Light {
         color: source.color.unwrap_or([1.0; 3]),
         intensity: source.intensity.unwrap_or(1.0),
         range: source.range,
+        extras: None,
     }
 }

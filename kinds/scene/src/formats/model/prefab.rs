@@ -5,12 +5,13 @@ use std::sync::Arc;
 use sutler_core::{Context, Result};
 
 use crate::import::SceneBuilder;
-use crate::scene::{Clip, Node, Scene, Skin};
+use crate::scene::{Clip, Node, Scene, Skin, Target};
 
 /// A scene whose meshes, materials, cameras and lights have been added. Its placements share those.
 pub(super) struct Prefab {
     scene: Arc<Scene>,
     first_mesh: usize,
+    first_material: usize,
     first_camera: usize,
     first_light: usize,
 }
@@ -37,13 +38,18 @@ impl Prefab {
                 context.hold(map.texture.key())?;
             }
         }
+        let variants = merge_variants(&scene.variants, &mut own.variants);
+        builder.spend(builder.document.scene.variants.len(), size_of::<Arc<str>>())?;
         for mut mesh in scene.meshes.iter().cloned() {
-            for material in mesh.primitives.iter_mut().flat_map(|part| &mut part.material) {
-                *material += first_material;
+            for primitive in &mut mesh.primitives {
+                primitive.material = primitive.material.map(|material| material + first_material);
+                for (variant, material) in &mut primitive.variants {
+                    (*variant, *material) = (variants[*variant], *material + first_material);
+                }
             }
             builder.add_mesh(mesh)?;
         }
-        Ok(Self { scene, first_mesh, first_camera, first_light })
+        Ok(Self { scene, first_mesh, first_material, first_camera, first_light })
     }
 
     /// Adds its nodes under `parent`, with skins and clips of their own. If the parent has a name,
@@ -71,13 +77,41 @@ impl Prefab {
         let separator = if prefix.is_empty() { "" } else { "/" };
         for clip in &self.scene.clips {
             let name: Arc<str> = format!("{prefix}{separator}{}", clip.name).into();
-            builder.spend(size_of_val(&*clip.channels) + size_of::<Clip>() + name.len(), 1)?;
-            let mut channels = clip.channels.clone();
-            for channel in &mut channels {
+            let lists = size_of_val(&*clip.channels) + size_of_val(&*clip.pointers);
+            builder.spend(lists + size_of::<Clip>() + name.len(), 1)?;
+            let mut copy = Clip { name, ..clip.clone() };
+            for channel in &mut copy.channels {
                 channel.node += first_node;
             }
-            builder.document.scene.clips.push(Clip { name, channels });
+            for pointer in &mut copy.pointers {
+                pointer.target = self.moved_target(pointer.target, first_node);
+            }
+            builder.document.scene.clips.push(copy);
         }
         Ok(())
     }
+
+    fn moved_target(&self, target: Target, first_node: usize) -> Target {
+        match target {
+            Target::Node(node) => Target::Node(node + first_node),
+            Target::Morph(node, morph) => Target::Morph(node + first_node, morph),
+            Target::Material(material) => Target::Material(material + self.first_material),
+            Target::Map(material, role) => Target::Map(material + self.first_material, role),
+            Target::Light(light) => Target::Light(light + self.first_light),
+            Target::Camera(camera) => Target::Camera(camera + self.first_camera),
+            Target::Other => Target::Other,
+        }
+    }
+}
+
+/// Adds the names that the model lacks, and returns the index in the model of each of `added`.
+fn merge_variants(added: &[Arc<str>], own: &mut Vec<Arc<str>>) -> Vec<usize> {
+    let mut indices: foldhash::HashMap<_, _> = own.iter().cloned().zip(0..).collect();
+    let index_of = |name: &Arc<str>| {
+        *indices.entry(name.clone()).or_insert_with(|| {
+            own.push(name.clone());
+            own.len() - 1
+        })
+    };
+    added.iter().map(index_of).collect()
 }

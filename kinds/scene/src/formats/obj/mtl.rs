@@ -82,7 +82,13 @@ impl Materials {
             }
             let index = builder.add_material(material);
             for &(role, image, sampling) in &defined.maps {
-                builder.document.maps.push(MapSource { material: index, role, image, sampling });
+                builder.document.maps.push(MapSource {
+                    material: index,
+                    role,
+                    image,
+                    sampling,
+                    name: None,
+                });
             }
             index
         })
