@@ -1,24 +1,38 @@
 //! A cooked scene file: its [`Document`], less the embedded images, which are cooked as bitmaps.
 //! Textures stay references, which are found as the scene loads.
 //!
-//! Format 1 is a [`Cooked`]. Format 2 has [`Additions`] after that.
+//! Format 1 is a list of [`PlainGeometry`] and a [`Structure`]. Format 2 has [`Additions`] after
+//! those. Format 3 is its [geometries](stored) end to end, the coarsest levels of detail first, then
+//! a [`Table`], and then the length of that in four bytes.
 
-use std::sync::Arc;
+mod geometry;
+mod meshes;
+mod plain;
+mod stored;
 
 use sutler_core::wire::{self, Reader, Wire, malformed, wire_as, wire_enums, wire_structs};
-use sutler_core::{Buffer, Context, Cook, Cooking, LoadResult, Result};
+use sutler_core::{Buffer, Context, Cook, Cooking, LoadResult, Pool, Result};
 
 use crate::scene::document::{Document, Image, MapSource, Subscene};
-use crate::scene::geometry::{Arrays, Bounds, Morph, Topology};
-use crate::scene::quantization::Quantization;
 use crate::scene::{
-    Alpha, Camera, Channel, Clip, Geometry, Interpolation, Light, LightShape, Material, Mesh, Node,
-    Primitive, Projection, Property, Role, Sampling, Scene, Skin, Transform, Values,
+    Alpha, Bounds, Camera, Channel, Clip, Geometry, Interpolation, Light, LightShape, Material,
+    Mesh, Node, Projection, Property, Role, Sampling, Scene, Skin, Topology, Transform, Values,
 };
+use meshes::{CookedMesh, PlainMesh, PlainQuantizations};
+use plain::PlainGeometry;
+use stored::GeometryEntry;
+pub(crate) use stored::StoredGeometries;
 
-struct Cooked {
-    geometries: Vec<Geometry>,
+/// All of format 3 but its geometries.
+struct Table {
+    geometries: Vec<GeometryEntry>,
     meshes: Vec<CookedMesh>,
+    structure: Structure,
+    maps_without_mips: Vec<usize>,
+}
+
+/// What every format has after its meshes.
+struct Structure {
     nodes: Vec<Node>,
     materials: Vec<Material>,
     cameras: Vec<Camera>,
@@ -33,24 +47,13 @@ struct Cooked {
     default_subscene: usize,
 }
 
-/// The indices of the maps without mip levels, and each quantization with the indices of its mesh
-/// and its primitive.
-type Additions = (Vec<usize>, Vec<([usize; 2], Quantization)>);
-
-struct CookedMesh {
-    name: Arc<str>,
-    weights: Arc<[f32]>,
-    /// The indices of each one's geometry and material.
-    primitives: Vec<(usize, Option<usize>)>,
-}
+/// The indices of the maps without mip levels, and the meshes' quantizations.
+type Additions = (Vec<usize>, PlainQuantizations);
 
 wire_structs! {
-    Cooked { geometries, meshes, nodes, materials, cameras, lights, skins, clips, missing, images, maps, subscenes, default_subscene }
-    Quantization { has_positions, uvs }
-    CookedMesh { name, weights, primitives }
+    Table { geometries, meshes, structure, maps_without_mips }
+    Structure { nodes, materials, cameras, lights, skins, clips, missing, images, maps, subscenes, default_subscene }
     Node { name, parent, children, matrix, transform, mesh, skin, camera, light, weights, extras, ..Self::new("", Transform::IDENTITY) }
-    Arrays { topology, bounds, indices, positions, normals, tangents, uvs, colors, joints, weights, morphs }
-    Morph { name, positions, normals, tangents }
     Bounds { min, max }
     // Without its maps, which the document lists.
     Material { name, color, metallic, roughness, emissive, specular, alpha, is_double_sided, is_unlit, ..Self::default() }
@@ -96,23 +99,6 @@ wire_as! {
         };
 }
 
-impl Wire for Geometry {
-    fn put(&self, out: &mut Vec<u8>) {
-        self.0.put(out);
-    }
-
-    fn take(from: &mut Reader<'_>) -> Option<Self> {
-        let own = Arrays::take(from)?;
-        let count = own.positions.len();
-        let highest = own.indices.iter().fold(0, |highest, &index| index.max(highest));
-        let is_valid = own.attributes().all(|(len, _)| len == 0 || len == count)
-            && (highest as usize) < count
-            && own.joints.len() == own.weights.len()
-            && own.indices.len().is_multiple_of(own.topology.corners());
-        is_valid.then(|| Self(Arc::new(own)))
-    }
-}
-
 impl Wire for Channel {
     fn put(&self, out: &mut Vec<u8>) {
         (self.node(), (self.property(), self.interpolation())).put(out);
@@ -127,53 +113,26 @@ impl Wire for Channel {
 }
 
 impl Cook for Document {
-    const FORMAT: u32 = 2;
+    const FORMAT: u32 = 3;
     const OLDEST_FORMAT: u32 = 1;
     const REPLACES_SOURCE: bool = true;
 
     fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
-        let scene = self.scene.clone();
-        let (mut geometries, mut indices) = (Vec::new(), foldhash::HashMap::default());
-        let (mut meshes, mut quantizations) = (Vec::new(), Vec::new());
-        for mesh in scene.meshes {
-            let mut primitives = Vec::new();
-            for Primitive { geometry, material, quantization, .. } in mesh.primitives {
-                let index = *indices.entry(geometry.address()).or_insert(geometries.len());
-                if index == geometries.len() {
-                    geometries.push(geometry);
-                }
-                if let Some(quantization) = quantization.as_deref() {
-                    quantizations.push(([meshes.len(), primitives.len()], quantization.clone()));
-                }
-                primitives.push((index, material));
-            }
-            meshes.push(CookedMesh { name: mesh.name, weights: mesh.weights, primitives });
+        // It was read from a cooked form, and has only stand-ins for its geometries.
+        if !self.stored.is_empty() {
+            return Ok(None);
         }
-        let image = |image: &Image| match image {
-            Image::File { reference, referrer } => Some((
-                reference.clone(),
-                referrer.as_ref().map(|file| wire::relative(file, &self.path)),
-            )),
-            Image::Embedded(_) => None,
-        };
-        let cooked = Cooked {
-            geometries,
+        let (geometries, meshes) = meshes::cook(&self.scene.meshes);
+        let mut out = Vec::new();
+        let table = wire::encode(&Table {
+            geometries: geometries.iter().map(|own| stored::append(own, &mut out)).collect(),
             meshes,
-            nodes: scene.nodes,
-            materials: scene.materials,
-            cameras: scene.cameras,
-            lights: scene.lights,
-            skins: scene.skins,
-            clips: scene.clips,
-            missing: scene.missing,
-            images: self.images.iter().map(image).collect(),
-            maps: self.maps.clone(),
-            subscenes: self.subscenes.clone(),
-            default_subscene: self.default_subscene,
-        };
-        let additions: Additions =
-            (self.maps_without_mips.iter().copied().collect(), quantizations);
-        Ok(Some(wire::encode(&(cooked, additions))))
+            structure: Structure::of(self),
+            maps_without_mips: self.maps_without_mips.iter().copied().collect(),
+        });
+        out.extend(&table);
+        out.extend(u32::try_from(table.len())?.to_le_bytes());
+        Ok(Some(out))
     }
 
     #[cfg(feature = "cook")]
@@ -182,32 +141,78 @@ impl Cook for Document {
     }
 
     fn from_cooked(context: &mut Context<'_>, bytes: Buffer, format: u32) -> LoadResult<Self> {
-        let (cooked, (maps_without_mips, quantizations)): (Cooked, Additions) = match format {
-            1 => (wire::decode(&bytes, context.pool())?, Additions::default()),
-            _ => wire::decode(&bytes, context.pool())?,
-        };
-        if !cooked.is_in_range() {
-            return Err(malformed().into());
+        if format < 3 {
+            return Ok(from_plain(context, &bytes, format)?);
         }
-        let Cooked { geometries, materials, cameras, lights, skins, clips, missing, .. } = cooked;
+        let (rest, len) = bytes.split_last_chunk().ok_or_else(malformed)?;
+        let start =
+            rest.len().checked_sub(u32::from_le_bytes(*len) as usize).ok_or_else(malformed)?;
+        let table: Table = wire::decode(&bytes.slice(start..rest.len()), context.pool())?;
+        let (stored, stand_ins) = StoredGeometries::new(&table.geometries, bytes.slice(..start))?;
+        let meshes = table.meshes.into_iter().map(|mesh| mesh.with(&stand_ins));
+        let meshes = meshes.collect::<Option<_>>().ok_or_else(malformed)?;
+        let maps_without_mips = table.maps_without_mips.into_iter().collect();
+        Ok(Self { stored, maps_without_mips, ..table.structure.with(meshes, context)? })
+    }
+}
+
+/// Reads format 1 or 2.
+fn from_plain(context: &mut Context<'_>, bytes: &Buffer, format: u32) -> Result<Document> {
+    type Cooked = (Vec<PlainGeometry>, (Vec<PlainMesh>, Structure));
+    let pool: &Pool = context.pool();
+    let ((geometries, (meshes, structure)), (maps_without_mips, quantizations)): (
+        Cooked,
+        Additions,
+    ) = match format {
+        1 => (wire::decode(bytes, pool)?, Additions::default()),
+        _ => wire::decode(bytes, pool)?,
+    };
+    let geometries =
+        geometries.into_iter().map(|own| own.into_geometry(pool)?.ok_or_else(malformed));
+    let geometries: Vec<Geometry> = geometries.collect::<Result<_>>()?;
+    let meshes = meshes::from_plain(meshes, quantizations, &geometries).ok_or_else(malformed)?;
+    let mut document = structure.with(meshes, context)?;
+    document.scene.check_skins()?;
+    Ok(Document { maps_without_mips: maps_without_mips.into_iter().collect(), ..document })
+}
+
+impl Structure {
+    fn of(document: &Document) -> Self {
+        let image = |image: &Image| match image {
+            Image::File { reference, referrer } => Some((
+                reference.clone(),
+                referrer.as_ref().map(|file| wire::relative(file, &document.path)),
+            )),
+            Image::Embedded(_) => None,
+        };
+        let scene = &document.scene;
+        Self {
+            nodes: scene.nodes.clone(),
+            materials: scene.materials.clone(),
+            cameras: scene.cameras.clone(),
+            lights: scene.lights.clone(),
+            skins: scene.skins.clone(),
+            clips: scene.clips.clone(),
+            missing: scene.missing.clone(),
+            images: document.images.iter().map(image).collect(),
+            maps: document.maps.clone(),
+            subscenes: document.subscenes.clone(),
+            default_subscene: document.default_subscene,
+        }
+    }
+
+    /// The document that has this structure and these meshes.
+    fn with(self, meshes: Vec<Mesh>, context: &mut Context<'_>) -> Result<Document> {
+        if !self.is_in_range(&meshes) {
+            return Err(malformed());
+        }
+        let Self { materials, cameras, lights, skins, clips, missing, .. } = self;
         let mut scene =
-            Scene { materials, cameras, lights, skins, clips, missing, ..Scene::default() };
-        for node in cooked.nodes {
+            Scene { meshes, materials, cameras, lights, skins, clips, missing, ..Scene::default() };
+        for node in self.nodes {
             let parent = node.parent;
             scene.add_node(node, parent);
         }
-        for CookedMesh { name, weights, primitives } in cooked.meshes {
-            let primitive =
-                |(index, material): (usize, _)| Primitive::new(geometries[index].clone(), material);
-            let primitives = primitives.into_iter().map(primitive).collect();
-            scene.meshes.push(Mesh { name, weights, primitives, ..Mesh::default() });
-        }
-        for ([mesh, index], quantization) in quantizations {
-            let primitive =
-                scene.meshes.get_mut(mesh).and_then(|own| own.primitives.get_mut(index));
-            primitive.ok_or_else(malformed)?.quantization = Some(quantization.into());
-        }
-        scene.check_skins()?;
         let image = |image: Option<(String, Option<String>)>| {
             let Some((reference, referrer)) = image else {
                 return Ok(Image::Embedded(Buffer::default()));
@@ -215,27 +220,23 @@ impl Cook for Document {
             let referrer = referrer.map(|file| wire::absolute(&file, context)).transpose()?;
             Ok(Image::File { reference, referrer })
         };
-        Ok(Self {
+        Ok(Document {
             scene,
-            images: cooked.images.into_iter().map(image).collect::<Result<_>>()?,
-            maps: cooked.maps,
-            maps_without_mips: maps_without_mips.into_iter().collect(),
-            subscenes: cooked.subscenes,
-            default_subscene: cooked.default_subscene,
+            images: self.images.into_iter().map(image).collect::<Result<_>>()?,
+            maps: self.maps,
+            subscenes: self.subscenes,
+            default_subscene: self.default_subscene,
             path: context.source().cloned().unwrap_or_default(),
-            buffer_size: bytes.len(),
-            ..Self::default()
+            ..Document::default()
         })
     }
-}
 
-impl Cooked {
-    fn is_in_range(&self) -> bool {
+    fn is_in_range(&self, meshes: &[Mesh]) -> bool {
         let within = |index: Option<usize>, len: usize| index.is_none_or(|index| index < len);
         let is_valid = |(index, node): (usize, &Node)| {
             within(node.parent, index)
                 && node.matrix.as_flattened().iter().all(|number| number.is_finite())
-                && within(node.mesh, self.meshes.len())
+                && within(node.mesh, meshes.len())
                 && within(node.skin, self.skins.len())
                 && within(node.camera, self.cameras.len())
                 && within(node.light, self.lights.len())
@@ -243,12 +244,10 @@ impl Cooked {
         let mut nodes = (self.skins.iter().flat_map(|skin| &skin.joints))
             .chain(self.subscenes.iter().flat_map(|subscene| &subscene.roots))
             .chain(self.clips.iter().flat_map(|clip| &clip.channels).map(|channel| &channel.node));
-        let mut primitives = self.meshes.iter().flat_map(|mesh| &mesh.primitives);
+        let mut primitives = meshes.iter().flat_map(Mesh::all_primitives);
         self.nodes.iter().enumerate().all(is_valid)
             && nodes.all(|&node| node < self.nodes.len())
-            && primitives.all(|&(geometry, material)| {
-                geometry < self.geometries.len() && within(material, self.materials.len())
-            })
+            && primitives.all(|primitive| within(primitive.material, self.materials.len()))
             && self.maps.iter().all(|map| map.material < self.materials.len())
             && self.maps.iter().all(|map| map.image < self.images.len())
             && self.skins.iter().all(|skin| skin.joints.len() == skin.inverse_binds.len())

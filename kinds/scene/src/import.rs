@@ -90,24 +90,24 @@ impl SceneBuilder {
     }
 
     #[cfg(feature = "import")]
-    pub(crate) fn geometry(&mut self, raw: RawGeometry) -> Result<Geometry> {
+    pub(crate) fn geometry(&mut self, mut raw: RawGeometry) -> Result<Geometry> {
         if raw.has_more_joints {
             self.report.keep_source();
         }
-        let (geometry, repair) = Geometry::repaired(raw, &self.pool)?;
-        if let Some(repair) = repair {
+        if let Some(repair) = Geometry::repair(&mut raw, &self.pool)? {
             self.report.repair(repair);
         }
+        let geometry = Geometry::from_valid(raw, &self.pool)?;
         self.spend(sutler_core::Kind::memory_size(&geometry), 1)?;
         Ok(geometry)
     }
 
     pub(crate) fn add_mesh(&mut self, mut mesh: Mesh) -> Result<usize> {
         self.spend(mesh.primitives.len(), size_of::<Primitive>())?;
-        if mesh.primitives.iter().any(|primitive| primitive.geometry.indices().is_empty()) {
+        if mesh.primitives.iter().any(|primitive| primitive.geometry.index_buffer().is_empty()) {
             self.report.keep_source();
         }
-        mesh.primitives.retain(|primitive| !primitive.geometry.indices().is_empty());
+        mesh.primitives.retain(|primitive| !primitive.geometry.index_buffer().is_empty());
         Ok(push(&mut self.document.scene.meshes, mesh))
     }
 
@@ -155,8 +155,40 @@ impl SceneBuilder {
         if scene.check_skins()? || !scene.missing.is_empty() {
             self.report.keep_source();
         }
+        #[cfg(feature = "import")]
+        self.add_tangents()?;
         self.report.submit(context);
         Ok(self.document)
+    }
+
+    /// Generates tangents for the primitives that have a use for them. That takes longer than all
+    /// the rest of a load, so the others get them only if the game asks.
+    #[cfg(feature = "import")]
+    fn add_tangents(&mut self) -> Result<()> {
+        use std::collections::hash_map::Entry;
+
+        let uv_sets = self.document.tangent_uv_sets();
+        let mut meshes = std::mem::take(&mut self.document.scene.meshes);
+        // It keeps each old geometry, so that no other can come to have its address.
+        let mut made = foldhash::HashMap::<_, [Geometry; 2]>::default();
+        for primitive in meshes.iter_mut().flat_map(Mesh::all_primitives_mut) {
+            // A game gives a primitive with no material one of its own, which may have a normal map.
+            let uv_set = primitive.materials().find_map(|material| uv_sets[material]);
+            let uv_set = uv_set.or(primitive.material.is_none().then_some(0));
+            let old = &primitive.geometry;
+            let Some(uv_set) = uv_set.filter(|_| old.can_gain_tangents()) else { continue };
+            let [_, new] = match made.entry((old.address(), uv_set)) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => {
+                    let new = old.with_tangents(uv_set, &self.pool)?;
+                    self.spend(new.vertex_count(), size_of::<[f32; 4]>())?;
+                    entry.insert([old.clone(), new])
+                }
+            };
+            primitive.geometry = new.clone();
+        }
+        self.document.scene.meshes = meshes;
+        Ok(())
     }
 }
 

@@ -12,7 +12,7 @@ const MAX_MEASURED: u64 = 200_000_000;
 
 pub(crate) fn describe_scene(scene: &Scene, facts: &mut Facts) {
     facts.add("triangles", scene.sum(|geometry| geometry.triangles().len()));
-    facts.add("vertices", scene.sum(|geometry| geometry.positions().len()));
+    facts.add("vertices", scene.sum(|geometry| geometry.vertex_count()));
     add_bounds(tight_bounds(scene), facts);
     facts.add("nodes", scene.nodes.len());
     facts.add("meshes", scene.meshes.len());
@@ -37,7 +37,7 @@ pub(crate) fn describe_geometry(geometry: &Geometry, facts: &mut Facts) {
     };
     facts.add("topology", topology);
     facts.add("triangles", geometry.triangles().len());
-    facts.add("vertices", geometry.positions().len());
+    facts.add("vertices", geometry.vertex_count());
     add_bounds(Some(geometry.bounds()), facts);
     facts.add("uv_sets", geometry.uvs().len());
     facts.add("colors", !geometry.colors().is_empty());
@@ -47,7 +47,7 @@ pub(crate) fn describe_geometry(geometry: &Geometry, facts: &mut Facts) {
 
 /// The box around the corners of the triangles that it draws.
 fn tight_bounds(scene: &Scene) -> Option<Bounds> {
-    if scene.sum(|geometry| geometry.indices().len()) > MAX_MEASURED {
+    if scene.sum(|geometry| geometry.index_buffer().len()) > MAX_MEASURED {
         return scene.bounds();
     }
     let of_instances = scene.instances().filter_map(|(primitive, _, world)| {

@@ -16,7 +16,10 @@
 mod clip;
 pub(crate) mod document;
 pub(crate) mod geometry;
+pub(crate) mod layout;
+mod lod;
 mod material;
+pub(crate) mod meshes;
 mod node;
 mod parts;
 pub(crate) mod quantization;
@@ -31,13 +34,19 @@ use sutler_core::{Context, Error, ErrorKind, Kind, LoadResult};
 pub(crate) use clip::Keys;
 pub use clip::{Channel, Clip, Interpolation, Parameter, PointerChannel, Property, Target};
 use document::Document;
-pub use geometry::{Bounds, Geometry, Morph, RawGeometry, Topology};
+pub use geometry::{
+    Attribute, Bounds, Element, Geometry, Indices, Morph, RawGeometry, Topology, VertexBuffer,
+};
+pub use layout::VertexLayout;
+pub use lod::Lod;
 pub use material::{
     Alpha, Anisotropy, Clearcoat, Emission, Extension, Iridescence, Map, Material, MipMode, Role,
     Sampling, Sheen, Volume,
 };
+use meshes::MeshLoader;
 pub use node::{Camera, Light, LightShape, Matrix, Node, Projection, Skin, Transform};
 use quantization::Quantization;
+pub use sutler_meshes::vertex::{Scaling, VertexFormat};
 pub use values::Values;
 
 /// A tree of nodes with all that they show, and its textures held. Its parts refer to each other
@@ -96,6 +105,20 @@ pub struct Mesh {
     pub weights: Arc<[f32]>,
     /// Its custom properties, as JSON.
     pub extras: Option<Arc<str>>,
+    /// Its further levels of detail, each coarser than the one before.
+    pub lods: Vec<Lod>,
+}
+
+impl Mesh {
+    /// The primitives of every level of detail.
+    pub fn all_primitives(&self) -> impl Iterator<Item = &Primitive> {
+        self.primitives.iter().chain(self.lods.iter().flat_map(|lod| &lod.primitives))
+    }
+
+    /// The same, to change.
+    pub fn all_primitives_mut(&mut self) -> impl Iterator<Item = &mut Primitive> {
+        self.primitives.iter_mut().chain(self.lods.iter_mut().flat_map(|lod| &mut lod.primitives))
+    }
 }
 
 /// The part of a mesh that has one material.
@@ -199,10 +222,9 @@ impl Scene {
     pub(crate) fn check_skins(&mut self) -> Result<bool, Error> {
         let mut by_geometry = foldhash::HashMap::default();
         let mut highest_joint = |Primitive { geometry, .. }: &Primitive| {
-            let highest = || geometry.joints().as_flattened().iter().copied().max();
-            *by_geometry.entry(geometry.address()).or_insert_with(highest)
+            *by_geometry.entry(geometry.address()).or_insert_with(|| geometry.highest_joint())
         };
-        let of_mesh = |mesh: &Mesh| mesh.primitives.iter().filter_map(&mut highest_joint).max();
+        let of_mesh = |mesh: &Mesh| mesh.all_primitives().filter_map(&mut highest_joint).max();
         let highest: Vec<_> = self.meshes.iter().map(of_mesh).collect();
         let mut has_unused_skin = false;
         for node in &mut self.nodes {
@@ -262,10 +284,14 @@ impl Kind for Scene {
         let path = context.locate(file)?;
         #[cfg(feature = "model-xml")]
         if crate::formats::feature_of(&path) == Some("model-xml") {
-            return crate::formats::model::load(context, &path, part);
+            let mut scene = crate::formats::model::load(context, &path, part)?;
+            MeshLoader::new(None, context)?.load_scene(&mut scene, context)?;
+            return Ok(scene);
         }
         let document = context.share(Document::key(&path, context.flag("Path")))?;
         let mut scene = document.subscene(part).map_err(|error| error.in_file(&path))?;
+        let loader = MeshLoader::new(Some(&document), context)?;
+        loader.load_scene(&mut scene, context).map_err(|error| error.in_file(&path))?;
         let found = textures::find(&mut scene, &document, &path, context);
         textures::hold(&mut scene, &document, &found, context)?;
         Ok(scene)
@@ -273,7 +299,7 @@ impl Kind for Scene {
 
     fn memory_size(&self) -> usize {
         let mut seen = foldhash::HashSet::default();
-        let primitives = self.meshes.iter().flat_map(|mesh| &mesh.primitives);
+        let primitives = self.meshes.iter().flat_map(Mesh::all_primitives);
         let geometry = primitives.map(|primitive| &primitive.geometry);
         let geometry: usize =
             geometry.filter(|one| seen.insert(one.address())).map(Kind::memory_size).sum();

@@ -4,6 +4,12 @@ use sutler_core::{Limit, Setting, import_settings};
 use sutler_data::settings::{InstanceLimits, XmlLimits};
 
 import_settings! {
+    /// How a game gets its meshes.
+    pub struct VertexSettings {
+        /// The layout of their vertices, unless a descriptor's `Vertices` flag gives one.
+        pub vertices as VERTICES: Option<String> = Setting::text("vertices"),
+    }
+
     /// What one scene may come to.
     pub struct SceneLimits {
         /// How deep its nodes may nest.

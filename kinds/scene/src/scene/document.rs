@@ -9,6 +9,7 @@ use sutler_core::{Buffer, Context, Key, Kind, LoadResult, Result};
 
 use super::parts::Parts;
 use super::{Role, Sampling, Scene, index_of};
+use crate::cooked::StoredGeometries;
 
 #[derive(Clone, Default)]
 pub(crate) struct Document {
@@ -22,9 +23,8 @@ pub(crate) struct Document {
     pub(crate) subscenes: Vec<Subscene>,
     pub(crate) default_subscene: usize,
     pub(crate) path: Path,
-    /// The size of the cooked buffer that its arrays are parts of, and that any of them keeps in
-    /// memory. It is 0 if they are apart.
-    pub(crate) buffer_size: usize,
+    /// The geometries of a cooked file, for which the scene's own stand in until they are loaded.
+    pub(crate) stored: StoredGeometries,
     pub(crate) parts: OnceLock<Parts>,
 }
 
@@ -57,6 +57,11 @@ pub(crate) struct Subscene {
 }
 
 impl Document {
+    /// A scene that is of no file.
+    pub(crate) fn of(scene: Scene) -> Self {
+        Self { scene, ..Self::default() }
+    }
+
     /// `folders` is a `Path` flag, which finds buffers and material files too.
     pub(crate) fn key(path: &Path, folders: Option<&str>) -> Key<Self> {
         let key = Key::from(path.as_str());
@@ -68,6 +73,22 @@ impl Document {
 
     pub(crate) fn parts(&self) -> &Parts {
         self.parts.get_or_init(|| Parts::new(&self.scene))
+    }
+
+    /// For each material, the set of texture coordinates that its tangents follow, if it uses any.
+    #[cfg(feature = "import")]
+    pub(crate) fn tangent_uv_sets(&self) -> Vec<Option<usize>> {
+        use Role::{Anisotropy, ClearcoatNormal, Height, Normal};
+
+        let materials = self.scene.materials.iter();
+        let mut sets = Vec::from_iter(materials.map(|own| own.anisotropy.as_ref().map(|_| 0)));
+        // The last that a material has decides.
+        for role in [Height, Anisotropy, ClearcoatNormal, Normal] {
+            for map in self.maps.iter().filter(|map| map.role == role) {
+                sets[map.material] = Some(map.sampling.uv_set);
+            }
+        }
+        sets
     }
 
     /// The subscene that `part` names, or the default. The other subscenes' nodes show nothing, but
@@ -105,6 +126,8 @@ impl Kind for Document {
     fn memory_size(&self) -> usize {
         let embedded =
             |image: &Image| if let Image::Embedded(bytes) = image { bytes.len() } else { 0 };
-        self.scene.memory_size() + self.images.iter().map(embedded).sum::<usize>()
+        self.scene.memory_size()
+            + self.stored.memory_size()
+            + self.images.iter().map(embedded).sum::<usize>()
     }
 }

@@ -1,65 +1,64 @@
-//! The [`Geometry`] kind. Every array in one has an element for each vertex or none, every index
-//! is in range, and every position is finite.
+//! The [`Geometry`] kind. Every buffer in one has each vertex, every index is in range, and every
+//! position is finite.
 
+mod bounds;
+mod buffers;
+mod conversion;
+mod load;
 mod merge;
 mod mikktspace;
 mod normals;
 mod raw;
+mod tangents;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use glam::{Mat4, Vec3};
-use sutler_core::{Context, Key, Kind, LoadResult, Pool, Result, wire};
+use sutler_core::{Pool, Result};
 
-use super::document::Document;
-use super::parts::Parts;
-use super::{Matrix, Scene, Values};
+use super::Values;
+pub use bounds::Bounds;
+pub use buffers::{Attribute, Element, Indices, VertexBuffer};
 pub use raw::RawGeometry;
 pub(crate) use raw::RawMorph;
 
-/// The lengths and element sizes of the vertex arrays of a [`RawGeometry`] or of [`Arrays`].
-macro_rules! attribute_sizes {
-    ($own:expr) => {{
-        let morphs =
-            $own.morphs.iter().flat_map(|own| [&own.positions, &own.normals, &own.tangents]);
-        (morphs.chain([&$own.positions, &$own.normals]).map(|array| (array.len(), 12)))
-            .chain([&$own.tangents, &$own.colors, &$own.weights].map(|array| (array.len(), 16)))
-            .chain($own.uvs.iter().map(|array| (array.len(), 8)))
-            .chain([($own.joints.len(), 8)])
-    }};
-}
-use attribute_sizes;
-
-/// An indexed mesh, ready to upload. An array that it lacks is empty. A clone shares the memory.
+/// An indexed mesh, ready to upload. A clone shares the memory.
 ///
 /// | Descriptor | Geometry |
 /// |---|---|
 /// | `crate.obj` | All the triangles that the scene draws, where it draws them |
 /// | `props.glb#Barrel`, `props.glb#mesh3` | One mesh, by its name, its node's name or its index |
 /// | `props.glb#Barrel{Primitive=1}` | One primitive of that |
+/// | `props.glb#Barrel{Lod=2}` | One [level of detail](super::Lod) of that |
+/// | `props.glb#Barrel{Vertices=quantized}` | The same in another [layout](super::VertexLayout) |
+///
+/// Its [buffers](Self::vertex_buffers) are in the layout that was asked for. The methods that give
+/// one array, such as [`positions`](Self::positions), cost nothing in the default layout. In any
+/// other, the first call makes a copy that lasts as long as the geometry. An array that it lacks is
+/// empty.
 #[derive(Clone, Debug)]
-pub struct Geometry(pub(crate) Arc<Arrays>);
+pub struct Geometry(Arc<Inner>);
 
-#[derive(Clone, Debug)]
-pub(crate) struct Arrays {
-    pub(crate) topology: Topology,
-    pub(crate) bounds: Bounds,
-    pub(crate) indices: Values<u32>,
-    pub(crate) positions: Values<[f32; 3]>,
-    pub(crate) normals: Values<[f32; 3]>,
-    pub(crate) tangents: Values<[f32; 4]>,
-    pub(crate) uvs: Vec<Values<[f32; 2]>>,
-    pub(crate) colors: Values<[f32; 4]>,
-    pub(crate) joints: Values<[u16; 4]>,
-    pub(crate) weights: Values<[f32; 4]>,
-    pub(crate) morphs: Vec<Morph>,
+#[derive(Debug)]
+struct Inner {
+    topology: Topology,
+    bounds: Bounds,
+    indices: Indices,
+    buffers: Vec<VertexBuffer>,
+    morphs: Vec<Morph>,
+    arrays: Arrays,
 }
 
-impl Arrays {
-    /// The length and the element size of each array that has an element for each vertex, or none.
-    pub(crate) fn attributes(&self) -> impl Iterator<Item = (usize, usize)> {
-        attribute_sizes!(self)
-    }
+/// What the methods that give one array have given.
+#[derive(Debug, Default)]
+struct Arrays {
+    indices: OnceLock<Values<u32>>,
+    positions: OnceLock<Values<[f32; 3]>>,
+    normals: OnceLock<Values<[f32; 3]>>,
+    tangents: OnceLock<Values<[f32; 4]>>,
+    uvs: OnceLock<Vec<Values<[f32; 2]>>>,
+    colors: OnceLock<Values<[f32; 4]>>,
+    joints: OnceLock<Values<[u16; 4]>>,
+    weights: OnceLock<Values<[f32; 4]>>,
 }
 
 /// What a geometry's indices make. Strips, fans and polygons are turned into these.
@@ -89,39 +88,42 @@ pub struct Morph {
     pub tangents: Values<[f32; 3]>,
 }
 
-/// A box along the axes.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Bounds {
-    /// Its lowest corner.
-    pub min: [f32; 3],
-    /// Its highest corner.
-    pub max: [f32; 3],
-}
-
 impl Geometry {
     /// Checks a mesh, and generates the normals and tangents that its triangles lack.
     ///
     /// # Errors
     /// If an index is out of range, a position is not finite or the arrays differ in length.
-    pub fn new(raw: RawGeometry, pool: &Pool) -> Result<Self> {
-        Ok(Self::repaired(raw, pool)?.0)
+    pub fn new(mut raw: RawGeometry, pool: &Pool) -> Result<Self> {
+        Self::repair(&mut raw, pool)?;
+        if raw.topology == Topology::Triangles && raw.tangents.is_empty() {
+            mikktspace::generate(&mut raw, 0, pool)?;
+        }
+        Self::from_valid(raw, pool)
     }
 
-    /// The same, with a warning about anything that had to be repaired.
-    pub(crate) fn repaired(
-        mut raw: RawGeometry,
-        pool: &Pool,
-    ) -> Result<(Self, Option<&'static str>)> {
+    /// Checks a mesh and generates its normals, but no tangents. Returns a warning about anything
+    /// that had to be repaired.
+    pub(crate) fn repair(raw: &mut RawGeometry, pool: &Pool) -> Result<Option<&'static str>> {
         raw.check()?;
         let repair = raw.sanitize();
         if raw.topology == Topology::Triangles {
-            normals::complete(&mut raw, pool)?;
+            normals::complete(raw, pool)?;
             if !raw.tangents.iter().all(raw::is_usable_tangent) {
                 raw.tangents.clear();
             }
-            if raw.tangents.is_empty() {
-                mikktspace::generate(&mut raw, pool)?;
-            }
+        }
+        Ok(repair)
+    }
+
+    /// A mesh that needs no check or repair, in the default layout.
+    pub(crate) fn from_valid(raw: RawGeometry, pool: &Pool) -> Result<Self> {
+        // Each array is freed as soon as it is copied, which halves the peak.
+        fn exact<T: bytemuck::Pod>(
+            attribute: Attribute,
+            array: Vec<T>,
+            pool: &Pool,
+        ) -> Result<VertexBuffer> {
+            Ok(VertexBuffer::exact(attribute, Values::new(&array, pool)?.bytes().clone()))
         }
         let morph = |morph: &RawMorph| {
             Ok(Morph {
@@ -132,21 +134,56 @@ impl Geometry {
             })
         };
         let bounds = Bounds::around(raw.positions.iter().map(|&position| position.into()));
-        // Each array is freed as soon as it is copied, which halves the peak.
-        let arrays = Arrays {
-            topology: raw.topology,
-            bounds: bounds.unwrap_or_default(),
-            indices: pooled(raw.indices, pool)?,
-            positions: pooled(raw.positions, pool)?,
-            normals: pooled(raw.normals, pool)?,
-            tangents: pooled(raw.tangents, pool)?,
-            uvs: raw.uvs.into_iter().map(|uvs| pooled(uvs, pool)).collect::<Result<_>>()?,
-            colors: pooled(raw.colors, pool)?,
-            joints: pooled(raw.joints, pool)?,
-            weights: pooled(raw.weights, pool)?,
-            morphs: raw.morphs.iter().map(morph).collect::<Result<_>>()?,
+        let indices = Indices::U32(Values::new(&{ raw.indices }, pool)?);
+        let mut buffers = vec![
+            exact(Attribute::Position, raw.positions, pool)?,
+            exact(Attribute::Normal, raw.normals, pool)?,
+            exact(Attribute::Tangent, raw.tangents, pool)?,
+        ];
+        for (set, uvs) in raw.uvs.into_iter().enumerate() {
+            buffers.push(exact(Attribute::Uv(set), uvs, pool)?);
+        }
+        buffers.push(exact(Attribute::Color, raw.colors, pool)?);
+        buffers.push(exact(Attribute::Joints, raw.joints, pool)?);
+        buffers.push(exact(Attribute::Weights, raw.weights, pool)?);
+        buffers.retain(|buffer| !buffer.bytes.is_empty());
+        let morphs = raw.morphs.iter().map(morph).collect::<Result<_>>()?;
+        Ok(Self::from_buffers(raw.topology, bounds.unwrap_or_default(), indices, buffers, morphs))
+    }
+
+    /// The caller has checked what the module promises.
+    pub(crate) fn from_buffers(
+        topology: Topology,
+        bounds: Bounds,
+        indices: Indices,
+        buffers: Vec<VertexBuffer>,
+        morphs: Vec<Morph>,
+    ) -> Self {
+        let arrays = Arrays::default();
+        Self(Arc::new(Inner { topology, bounds, indices, buffers, morphs, arrays }))
+    }
+
+    /// A copy of its arrays, to change and make a [new](Self::new) geometry from.
+    pub fn to_raw(&self) -> RawGeometry {
+        let morph = |morph: &Morph| RawMorph {
+            name: morph.name.clone(),
+            positions: morph.positions.to_vec(),
+            normals: morph.normals.to_vec(),
+            tangents: morph.tangents.to_vec(),
         };
-        Ok((Self(Arc::new(arrays)), repair))
+        RawGeometry {
+            topology: self.topology(),
+            indices: self.index_buffer().iter().collect(),
+            positions: self.array(Attribute::Position).to_vec(),
+            normals: self.array(Attribute::Normal).to_vec(),
+            tangents: self.array(Attribute::Tangent).to_vec(),
+            uvs: self.uv_sets().map(|set| self.array(set).to_vec()).collect(),
+            colors: self.array(Attribute::Color).to_vec(),
+            joints: self.array(Attribute::Joints).to_vec(),
+            weights: self.array(Attribute::Weights).to_vec(),
+            morphs: self.morphs().iter().map(morph).collect(),
+            ..RawGeometry::default()
+        }
     }
 
     /// What its indices make.
@@ -159,125 +196,125 @@ impl Geometry {
         self.0.bounds
     }
 
+    /// How many vertices it has.
+    pub fn vertex_count(&self) -> usize {
+        self.0.buffers.first().map_or(0, |buffer| buffer.bytes.len() / buffer.stride)
+    }
+
+    /// Its vertices, in the layout that was asked for.
+    pub fn vertex_buffers(&self) -> &[VertexBuffer] {
+        &self.0.buffers
+    }
+
+    /// Its indices, in the size that was asked for.
+    pub fn index_buffer(&self) -> &Indices {
+        &self.0.indices
+    }
+
+    /// How an attribute is stored, if it is in one of the buffers.
+    pub fn element(&self, attribute: Attribute) -> Option<&Element> {
+        self.elements().find(|element| element.attribute == attribute)
+    }
+
     /// Its vertices, in the order to draw them.
     pub fn indices(&self) -> &Values<u32> {
-        &self.0.indices
+        match &self.0.indices {
+            Indices::U32(indices) => indices,
+            short => self.0.arrays.indices.get_or_init(|| {
+                Values::unpooled(short.len(), |own| {
+                    for (own, index) in own.iter_mut().zip(short.iter()) {
+                        *own = index;
+                    }
+                })
+            }),
+        }
     }
 
     /// In metres.
     pub fn positions(&self) -> &Values<[f32; 3]> {
-        &self.0.positions
+        self.0.arrays.positions.get_or_init(|| self.array(Attribute::Position))
     }
 
-    /// Unit vectors. Triangles always have them.
+    /// Unit vectors. Triangles always have them, unless the layout leaves them out.
     pub fn normals(&self) -> &Values<[f32; 3]> {
-        &self.0.normals
+        self.0.arrays.normals.get_or_init(|| self.array(Attribute::Normal))
     }
 
     /// Unit vectors, each with the sign that makes normal × tangent point up the texture.
-    /// Triangles from a file always have them if they have texture coordinates.
+    /// Triangles always have them if they have texture coordinates.
+    ///
+    /// A scene's primitive whose material has no use for them gets them at the first call, which
+    /// cannot split a vertex where the texture is mirrored. A [layout](super::VertexLayout) with
+    /// `tangents` has them made exactly, while it loads.
     pub fn tangents(&self) -> &Values<[f32; 4]> {
-        &self.0.tangents
+        self.0.arrays.tangents.get_or_init(|| match self.can_gain_tangents() {
+            true => self.unsplit_tangents(),
+            false => self.array(Attribute::Tangent),
+        })
     }
 
     /// Each set of texture coordinates, from the top left.
     pub fn uvs(&self) -> &[Values<[f32; 2]>] {
-        &self.0.uvs
+        self.0.arrays.uvs.get_or_init(|| self.uv_sets().map(|set| self.array(set)).collect())
     }
 
     /// RGBA.
     pub fn colors(&self) -> &Values<[f32; 4]> {
-        &self.0.colors
+        self.0.arrays.colors.get_or_init(|| self.array(Attribute::Color))
     }
 
     /// The indices in a [skin](super::Skin) of the four joints that move each vertex most.
     pub fn joints(&self) -> &Values<[u16; 4]> {
-        &self.0.joints
+        self.0.arrays.joints.get_or_init(|| self.array(Attribute::Joints))
     }
 
     /// How much each of those joints counts. They sum to 1.
     pub fn weights(&self) -> &Values<[f32; 4]> {
-        &self.0.weights
+        self.0.arrays.weights.get_or_init(|| self.array(Attribute::Weights))
     }
 
-    /// The shapes that it can blend towards.
+    /// The shapes that it can blend towards. They are floats in every layout.
     pub fn morphs(&self) -> &[Morph] {
         &self.0.morphs
     }
 
+    pub(crate) fn elements(&self) -> impl Iterator<Item = &Element> {
+        self.0.buffers.iter().flat_map(|buffer| &buffer.elements)
+    }
+
+    /// Each set of texture coordinates up to the last that it has.
+    pub(crate) fn uv_sets(&self) -> impl ExactSizeIterator<Item = Attribute> + use<> {
+        let end = |element: &Element| match element.attribute {
+            Attribute::Uv(set) => set + 1,
+            _ => 0,
+        };
+        (0..self.elements().map(end).max().unwrap_or(0)).map(Attribute::Uv)
+    }
+
     #[cfg(any(feature = "cook", feature = "inspect"))]
     pub(crate) fn triangles(&self) -> &[[u32; 3]] {
-        if self.0.topology == Topology::Triangles { self.0.indices.as_chunks().0 } else { &[] }
+        if self.0.topology == Topology::Triangles { self.indices().as_chunks().0 } else { &[] }
     }
 
     /// The same vertices with other triangles.
     #[cfg(feature = "cook")]
     pub(crate) fn with_triangles(&self, triangles: &[[u32; 3]]) -> Result<Self> {
-        let indices = Values::new(triangles.as_flattened(), &Pool::new())?;
-        Ok(Self(Arc::new(Arrays { indices, ..Arrays::clone(&self.0) })))
-    }
-
-    /// A copy that does not keep the rest of a cooked scene in memory.
-    fn detached(&self, pool: &Pool) -> Result<Self> {
-        wire::decode(Values::new(&wire::encode(self), pool)?.bytes(), pool)
+        let indices = Indices::U32(Values::new(triangles.as_flattened(), &Pool::new())?);
+        let Inner { topology, bounds, buffers, morphs, .. } = &*self.0;
+        Ok(Self::from_buffers(*topology, *bounds, indices, buffers.clone(), morphs.clone()))
     }
 
     /// An identity that its clones share.
     pub(crate) fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
-}
 
-fn pooled<T: bytemuck::Pod>(values: Vec<T>, pool: &Pool) -> Result<Values<T>> {
-    Values::new(&values, pool)
-}
-
-impl Kind for Geometry {
-    const NAME: &'static str = "geometry";
-    const EXTENSIONS: &'static [&'static str] = Scene::EXTENSIONS;
-
-    fn load(context: &mut Context<'_>) -> LoadResult<Self> {
-        let (file, part) = context.split('#');
-        let path = context.locate(file)?;
-        let (key, primitive) =
-            (Document::key(&path, context.flag("Path")), context.flag("Primitive"));
-        let pool = context.pool();
-        let part = part.or(primitive.map(|_| "mesh0")).map(|part| (part, primitive));
-        let geometry = if crate::formats::feature_of(&path) == Some("model-xml") {
-            let scene = context.consume(Key::<Scene>::from(key.as_str()))?;
-            match part {
-                Some(part) => merge::part(&scene, &Parts::new(&scene), part, pool),
-                None => merge::whole(&scene, pool),
-            }
-        } else {
-            let document = context.consume(key)?;
-            let picked = match part {
-                Some(part) => merge::part(&document.scene, document.parts(), part, pool),
-                None => merge::whole(&document.subscene(None)?, pool),
-            };
-            let is_small_part = |picked: &Self| picked.memory_size() < document.buffer_size / 2;
-            match picked {
-                Ok(picked) if is_small_part(&picked) => picked.detached(pool),
-                picked => picked,
-            }
-        };
-        Ok(geometry.map_err(|error| error.in_file(path))?)
-    }
-
-    fn memory_size(&self) -> usize {
-        size_of::<Arrays>()
-            + self.0.indices.bytes().len()
-            + self.0.attributes().map(|(len, size)| len * size).sum::<usize>()
-    }
-
-    #[cfg(feature = "inspect")]
-    fn describe(&self, facts: &mut sutler_core::Facts) {
-        crate::preview::describe_geometry(self, facts);
-    }
-
-    #[cfg(feature = "inspect")]
-    fn preview(&self) -> Option<sutler_core::Picture> {
-        crate::preview::render::geometry(self)
+    fn size(&self) -> usize {
+        let morphs = self.morphs().iter();
+        let morphs = morphs.flat_map(|own| [&own.positions, &own.normals, &own.tangents]);
+        let buffers = self.0.buffers.iter().map(|buffer| &buffer.bytes);
+        let all = buffers.chain(morphs.map(Values::bytes)).chain([self.0.indices.bytes()]);
+        size_of::<Inner>() + all.map(|bytes| bytes.len()).sum::<usize>()
     }
 }
 
@@ -288,28 +325,5 @@ impl Topology {
             Self::Lines => 2,
             Self::Points => 1,
         }
-    }
-}
-
-impl Bounds {
-    pub(crate) fn around(points: impl Iterator<Item = Vec3>) -> Option<Self> {
-        let corners = points.map(|point| (point, point));
-        let (min, max) = corners.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
-        Some(Self { min: min.into(), max: max.into() })
-    }
-
-    pub(crate) fn union(self, other: Self) -> Self {
-        Self {
-            min: Vec3::from(self.min).min(other.min.into()).into(),
-            max: Vec3::from(self.max).max(other.max.into()).into(),
-        }
-    }
-
-    pub(crate) fn moved(self, matrix: &Matrix) -> Self {
-        let matrix = Mat4::from_cols_array_2d(matrix);
-        let corner =
-            |bits: usize| [0, 1, 2].map(|axis| [self.min, self.max][bits >> axis & 1][axis]);
-        Self::around((0..8).map(|bits| matrix.transform_point3(corner(bits).into())))
-            .unwrap_or(self)
     }
 }

@@ -8,11 +8,19 @@ use sutler_core::vfs::Path;
 use super::{Matrix, Node, Primitive, Scene, Transform, no_such_part, numbered};
 
 /// A primitive that goes into a geometry.
-#[derive(Clone, Copy)]
-pub(crate) struct Piece<'a> {
-    pub(crate) primitive: &'a Primitive,
+#[derive(Clone)]
+pub(crate) struct Piece {
+    pub(crate) primitive: Primitive,
     pub(crate) matrix: Matrix,
     pub(crate) skin: Option<usize>,
+}
+
+impl Piece {
+    /// Whether its geometry is already as it should be taken out.
+    pub(crate) fn is_unmoved(&self) -> bool {
+        self.matrix == Transform::IDENTITY.matrix()
+            && self.primitive.quantization.as_ref().is_none_or(|own| own.uvs.is_empty())
+    }
 }
 
 #[derive(Clone)]
@@ -47,25 +55,27 @@ impl Parts {
         Self { meshes, nodes, users, scalings: scalings(scene) }
     }
 
-    /// The primitives of a mesh, by its name or its index, or of a node.
-    pub(crate) fn find<'a>(&self, scene: &'a Scene, part: &str) -> Result<Vec<Piece<'a>>> {
+    /// The primitives of a mesh, by its name or its index, or of a node, at a level of detail.
+    pub(crate) fn find(&self, scene: &Scene, part: &str, level: usize) -> Result<Vec<Piece>> {
         const UNMOVED: Transform = Transform::IDENTITY;
         let part = Path::fold(part);
         let mesh = self.meshes.get(&*part).copied().or(numbered(&part, "mesh", scene.meshes.len()));
         if let Some(mesh) = mesh {
-            return Ok(self.pieces(scene, mesh, self.users[mesh], UNMOVED.matrix()).collect());
+            return Ok(self
+                .pieces(scene, (mesh, level), self.users[mesh], UNMOVED.matrix())
+                .collect());
         }
         let Some(&index) = self.nodes.get(&*part) else {
             return Err(no_such_part(&part, "mesh", scene.meshes.iter().map(|mesh| &*mesh.name)));
         };
         if let Some(mesh) = scene.nodes[index].mesh {
-            return Ok(self.pieces(scene, mesh, Some(index), UNMOVED.matrix()).collect());
+            return Ok(self.pieces(scene, (mesh, level), Some(index), UNMOVED.matrix()).collect());
         }
         let mut pieces = Vec::new();
         for (child, mesh) in mesh_children(scene, &scene.nodes[index]) {
             let node = &scene.nodes[child];
             let matrix = if node.skin.is_some() { UNMOVED.matrix() } else { node.matrix };
-            pieces.extend(self.pieces(scene, mesh, Some(child), matrix));
+            pieces.extend(self.pieces(scene, (mesh, level), Some(child), matrix));
         }
         Ok(pieces)
     }
@@ -74,13 +84,13 @@ impl Parts {
     fn pieces<'a>(
         &self,
         scene: &'a Scene,
-        mesh: usize,
+        (mesh, level): (usize, usize),
         node: Option<usize>,
         matrix: Matrix,
-    ) -> impl Iterator<Item = Piece<'a>> + use<'a> {
+    ) -> impl Iterator<Item = Piece> + use<'a> {
         let scaling = node.map_or(matrix, |node| self.scalings[node]);
         let skin = node.and_then(|node| scene.nodes[node].skin);
-        scene.meshes[mesh].primitives.iter().map(move |primitive| {
+        scene.meshes[mesh].level(level).iter().cloned().map(move |primitive| {
             let is_quantized = primitive.quantization.as_ref().is_some_and(|own| own.has_positions);
             Piece { primitive, matrix: if is_quantized { scaling } else { matrix }, skin }
         })

@@ -17,12 +17,44 @@ pub struct Values<T> {
 
 impl<T: Pod> Values<T> {
     pub(crate) fn new(values: &[T], pool: &Pool) -> Result<Self> {
-        if values.is_empty() {
-            return Ok(Self { bytes: Buffer::default(), element: PhantomData });
+        Self::filled(values.len(), pool, |own| own.copy_from_slice(values))
+    }
+
+    pub(crate) fn empty() -> Self {
+        Self { bytes: Buffer::default(), element: PhantomData }
+    }
+
+    /// What `fill` writes, which must be all of them.
+    pub(crate) fn filled(len: usize, pool: &Pool, fill: impl FnOnce(&mut [T])) -> Result<Self> {
+        if len == 0 {
+            return Ok(Self::empty());
         }
-        let mut bytes = pool.allocate(size_of_val(values) as u64)?;
-        bytes.copy_from_slice(bytemuck::cast_slice(values));
+        let mut bytes = pool.allocate(len as u64 * size_of::<T>() as u64)?;
+        fill(bytemuck::cast_slice_mut(&mut bytes));
         Ok(Self { bytes: bytes.freeze(), element: PhantomData })
+    }
+
+    /// The same from the heap, for a call that has no pool and cannot fail.
+    pub(crate) fn unpooled(len: usize, fill: impl FnOnce(&mut [T])) -> Self {
+        let mut bytes = vec![0u8; len * size_of::<T>() + align_of::<T>()];
+        let start = bytes.as_ptr().align_offset(align_of::<T>());
+        let range = start..start + len * size_of::<T>();
+        fill(bytemuck::cast_slice_mut(&mut bytes[range.clone()]));
+        Self { bytes: Buffer::from(bytes).slice(range), element: PhantomData }
+    }
+
+    pub(crate) fn mapped<S: Copy>(from: &[S], map: impl Fn(S) -> T, pool: &Pool) -> Result<Self> {
+        Self::filled(from.len(), pool, |own| {
+            for (own, &other) in own.iter_mut().zip(from) {
+                *own = map(other);
+            }
+        })
+    }
+
+    /// These bytes with no copy, if they are aligned and a whole number of `T`.
+    pub(crate) fn sharing(bytes: &Buffer) -> Option<Self> {
+        bytemuck::try_cast_slice::<u8, T>(bytes).ok()?;
+        Some(Self { bytes: bytes.clone(), element: PhantomData })
     }
 
     /// The same memory as bytes, with no gaps: what a GPU buffer takes.

@@ -31,7 +31,7 @@ fn run_on_geometries(
 ) -> LoadResult<()> {
     // Each source is kept, so that no new geometry takes its address.
     let mut done = foldhash::HashMap::<usize, [Geometry; 2]>::default();
-    for primitive in scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
+    for primitive in scene.meshes.iter_mut().flat_map(|mesh| mesh.all_primitives_mut()) {
         let source = primitive.geometry.clone();
         if let Some([_, result]) = done.get(&source.address()) {
             primitive.geometry = result.clone();

@@ -28,16 +28,13 @@ pub(super) fn read(reader: &mut Reader<'_>) -> Result<()> {
                 continue;
             }
             let material = checked(&root.materials, primitive.material, "material")?;
-            let normal_map =
-                material.and_then(|material| root.materials[material].normal_texture.as_ref());
-            let normal_map_uvs = normal_map.map_or(0, json::TextureInfo::uv_set);
             let json::Primitive { attributes, indices, mode, targets, .. } = primitive;
-            let key = (attributes, indices, mode, targets, normal_map_uvs);
+            let key = (attributes, indices, mode, targets);
             let geometry = match made.entry(key) {
                 Entry::Occupied(made) => made.into_mut(),
                 Entry::Vacant(entry) => {
                     let raw = raw(reader, primitive, &names)?;
-                    entry.insert(reader.builder.geometry(RawGeometry { normal_map_uvs, ..raw })?)
+                    entry.insert(reader.builder.geometry(raw)?)
                 }
             };
             let quantization = quantization(reader, primitive).map(Arc::new);

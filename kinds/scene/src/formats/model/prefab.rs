@@ -41,7 +41,7 @@ impl Prefab {
         let variants = merge_variants(&scene.variants, &mut own.variants);
         builder.spend(builder.document.scene.variants.len(), size_of::<Arc<str>>())?;
         for mut mesh in scene.meshes.iter().cloned() {
-            for primitive in &mut mesh.primitives {
+            for primitive in mesh.all_primitives_mut() {
                 primitive.material = primitive.material.map(|material| material + first_material);
                 for (variant, material) in &mut primitive.variants {
                     (*variant, *material) = (variants[*variant], *material + first_material);

@@ -39,9 +39,10 @@ impl Group {
 }
 
 /// Gives a mesh tangents if it has texture coordinates, and splits each vertex whose corners differ.
-pub(super) fn generate(raw: &mut RawGeometry, pool: &Pool) -> Result<()> {
-    let uvs = raw.uvs.get(raw.normal_map_uvs).or(raw.uvs.first());
-    let Some(uvs) = uvs.filter(|uvs| !uvs.is_empty()) else { return Ok(()) };
+/// They follow `uv_set`, or else the first set that it has.
+pub(super) fn generate(raw: &mut RawGeometry, uv_set: usize, pool: &Pool) -> Result<()> {
+    let mut sets = raw.uvs.get(uv_set).into_iter().chain(&raw.uvs);
+    let Some(uvs) = sets.find(|uvs| !uvs.is_empty()) else { return Ok(()) };
     let triangles = raw.indices.as_chunks().0;
     let mesh = Mesh { triangles, positions: &raw.positions, normals: &raw.normals, uvs };
     let welded = raw.weld(|vertex| mesh.weld_key(vertex));

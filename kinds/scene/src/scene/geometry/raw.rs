@@ -38,8 +38,6 @@ pub struct RawGeometry {
     /// Each triangle's group, for generating normals. Those of one group share them, and group 0 is
     /// flat, as all are if the list is empty. With `None`, it goes by the angles between them.
     pub(crate) smoothing_groups: Option<Vec<u32>>,
-    /// The set of coordinates that tangents follow.
-    pub(crate) normal_map_uvs: usize,
     /// Whether the file gives some vertex more joints than the four here.
     #[cfg(feature = "import")]
     pub(crate) has_more_joints: bool,
@@ -79,7 +77,12 @@ impl RawGeometry {
 
     /// Each array's length, and the size of its elements.
     fn arrays(&self) -> impl Iterator<Item = (usize, usize)> {
-        super::attribute_sizes!(self)
+        let morphs =
+            self.morphs.iter().flat_map(|own| [&own.positions, &own.normals, &own.tangents]);
+        (morphs.chain([&self.positions, &self.normals]).map(|array| (array.len(), 12)))
+            .chain([&self.tangents, &self.colors, &self.weights].map(|array| (array.len(), 16)))
+            .chain(self.uvs.iter().map(|array| (array.len(), 8)))
+            .chain([(self.joints.len(), 8)])
     }
 
     /// Repairs what exporters leave: a last triangle that is cut, "not a number" where a vertex has

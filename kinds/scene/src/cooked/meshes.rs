@@ -1,0 +1,106 @@
+//! The meshes of a cooked scene, which name their geometries by index.
+
+use std::sync::Arc;
+
+use sutler_core::wire::wire_structs;
+
+use crate::scene::quantization::Quantization;
+use crate::scene::{Geometry, Lod, Mesh, Primitive};
+
+pub(super) struct CookedMesh {
+    name: Arc<str>,
+    weights: Arc<[f32]>,
+    primitives: Vec<CookedPrimitive>,
+    /// Each one's error and primitives.
+    lods: Vec<(f32, Vec<CookedPrimitive>)>,
+}
+
+struct CookedPrimitive {
+    geometry: usize,
+    material: Option<usize>,
+    quantization: Option<Quantization>,
+}
+
+/// A mesh of format 1 or 2.
+pub(super) struct PlainMesh {
+    name: Arc<str>,
+    weights: Arc<[f32]>,
+    /// The indices of each one's geometry and material.
+    primitives: Vec<(usize, Option<usize>)>,
+}
+
+/// Each quantization of format 2, with the indices of its mesh and its primitive.
+pub(super) type PlainQuantizations = Vec<([usize; 2], Quantization)>;
+
+wire_structs! {
+    CookedMesh { name, weights, primitives, lods }
+    CookedPrimitive { geometry, material, quantization }
+    PlainMesh { name, weights, primitives }
+    Quantization { has_positions, uvs }
+}
+
+/// The meshes' geometries, each once and the coarsest levels first, and the meshes that name them.
+pub(super) fn cook(meshes: &[Mesh]) -> (Vec<Geometry>, Vec<CookedMesh>) {
+    let (mut geometries, mut indices) = (Vec::new(), foldhash::HashMap::default());
+    for level in (0..=meshes.iter().map(|mesh| mesh.lods.len()).max().unwrap_or(0)).rev() {
+        for Primitive { geometry, .. } in meshes.iter().flat_map(|mesh| mesh.level(level)) {
+            indices.entry(geometry.address()).or_insert_with(|| {
+                geometries.push(geometry.clone());
+                geometries.len() - 1
+            });
+        }
+    }
+    let primitive = |own: &Primitive| CookedPrimitive {
+        geometry: indices[&own.geometry.address()],
+        material: own.material,
+        quantization: own.quantization.as_deref().cloned(),
+    };
+    let list = |primitives: &[Primitive]| primitives.iter().map(primitive).collect();
+    let mesh = |own: &Mesh| CookedMesh {
+        name: own.name.clone(),
+        weights: own.weights.clone(),
+        primitives: list(&own.primitives),
+        lods: own.lods.iter().map(|lod| (lod.error, list(&lod.primitives))).collect(),
+    };
+    (geometries, meshes.iter().map(mesh).collect())
+}
+
+impl CookedMesh {
+    /// None if it names a geometry that is not among these.
+    pub(super) fn with(self, geometries: &[Geometry]) -> Option<Mesh> {
+        let primitive = |own: CookedPrimitive| {
+            let plain = Primitive::new(geometries.get(own.geometry)?.clone(), own.material);
+            Some(Primitive { quantization: own.quantization.map(Arc::new), ..plain })
+        };
+        let list =
+            |own: Vec<CookedPrimitive>| own.into_iter().map(primitive).collect::<Option<_>>();
+        let lod = |(error, primitives)| Some(Lod { error, primitives: list(primitives)? });
+        Some(Mesh {
+            name: self.name,
+            weights: self.weights,
+            primitives: list(self.primitives)?,
+            lods: self.lods.into_iter().map(lod).collect::<Option<_>>()?,
+            ..Mesh::default()
+        })
+    }
+}
+
+/// None if an index is out of range.
+pub(super) fn from_plain(
+    plain: Vec<PlainMesh>,
+    quantizations: PlainQuantizations,
+    geometries: &[Geometry],
+) -> Option<Vec<Mesh>> {
+    let primitive = |(index, material): (usize, _)| {
+        Some(Primitive::new(geometries.get(index)?.clone(), material))
+    };
+    let mut meshes = Vec::new();
+    for PlainMesh { name, weights, primitives } in plain {
+        let primitives = primitives.into_iter().map(primitive).collect::<Option<_>>()?;
+        meshes.push(Mesh { name, weights, primitives, ..Mesh::default() });
+    }
+    for ([mesh, index], quantization) in quantizations {
+        meshes.get_mut(mesh)?.primitives.get_mut(index)?.quantization = Some(quantization.into());
+    }
+    Some(meshes)
+}

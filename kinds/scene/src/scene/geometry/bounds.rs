@@ -1,0 +1,37 @@
+//! Boxes along the axes.
+
+use glam::{Mat4, Vec3};
+
+use crate::scene::Matrix;
+
+/// A box along the axes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Bounds {
+    /// Its lowest corner.
+    pub min: [f32; 3],
+    /// Its highest corner.
+    pub max: [f32; 3],
+}
+
+impl Bounds {
+    pub(crate) fn around(points: impl Iterator<Item = Vec3>) -> Option<Self> {
+        let corners = points.map(|point| (point, point));
+        let (min, max) = corners.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
+        Some(Self { min: min.into(), max: max.into() })
+    }
+
+    pub(crate) fn union(self, other: Self) -> Self {
+        Self {
+            min: Vec3::from(self.min).min(other.min.into()).into(),
+            max: Vec3::from(self.max).max(other.max.into()).into(),
+        }
+    }
+
+    pub(crate) fn moved(self, matrix: &Matrix) -> Self {
+        let matrix = Mat4::from_cols_array_2d(matrix);
+        let corner =
+            |bits: usize| [0, 1, 2].map(|axis| [self.min, self.max][bits >> axis & 1][axis]);
+        Self::around((0..8).map(|bits| matrix.transform_point3(corner(bits).into())))
+            .unwrap_or(self)
+    }
+}
