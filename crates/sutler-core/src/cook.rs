@@ -11,8 +11,8 @@ use crate::error::{Error, LoadResult, Result};
 use crate::manager::Manager;
 use crate::plugin::cooking::pipeline::CookedKind;
 pub use crate::plugin::cooking::{
-    AnyBatchStep, BatchJob, Benefit, BuildHints, Condition, CookOnDemand, CookedFile, JobRunner,
-    Shipped, Tradeoff, Uses, Variant,
+    AnyBatchStep, BatchJob, Benefit, BuildHints, Condition, CookOnDemand, CookedFile, CookedParts,
+    JobRunner, Shipped, Tradeoff, Uses, Variant,
 };
 use crate::plugin::cooking::{BuildContext, CookContext, Pipelines, Source};
 use crate::plugin::{AnyValue, Input};

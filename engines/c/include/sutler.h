@@ -383,6 +383,31 @@ typedef struct sutler_geometry {
 /* One primitive of one mesh of a scene or, with 0 and 0, a geometry. */
 sutler_result sutler_read_geometry(sutler_asset asset, size_t mesh, size_t primitive,
                                    sutler_geometry *geometry, size_t size);
+
+/* Further sets of texture coordinates are SUTLER_ATTRIBUTE_UV + 1, and so on. */
+enum {
+    SUTLER_ATTRIBUTE_INDEX = 0, SUTLER_ATTRIBUTE_POSITION = 1, SUTLER_ATTRIBUTE_NORMAL = 2,
+    SUTLER_ATTRIBUTE_TANGENT = 3, SUTLER_ATTRIBUTE_COLOR = 4, SUTLER_ATTRIBUTE_JOINTS = 5,
+    SUTLER_ATTRIBUTE_WEIGHTS = 6, SUTLER_ATTRIBUTE_UV = 7
+};
+enum {
+    SUTLER_VERTEX_FLOAT32 = 1, SUTLER_VERTEX_UNORM16 = 2, SUTLER_VERTEX_SNORM16 = 3,
+    SUTLER_VERTEX_UNORM8 = 4, SUTLER_VERTEX_SNORM8 = 5, SUTLER_VERTEX_UINT32 = 6,
+    SUTLER_VERTEX_UINT16 = 7, SUTLER_VERTEX_UINT8 = 8, SUTLER_VERTEX_OCT16 = 9, SUTLER_VERTEX_OCT8 = 10
+};
+/* The indices or one attribute, as they lie in the layout that the asset was loaded in. */
+typedef struct sutler_attribute {
+    const void *buffer;       /* `count * stride` bytes, which interleaved attributes share. */
+    size_t count, stride, offset;
+    float scale[4], bias[4];  /* Its true value is what a GPU reads, times `scale`, plus `bias`. */
+    uint32_t format, lanes;   /* A value is `lanes` numbers of that format, with any padding. */
+    uint32_t topology, revision;
+} sutler_attribute;
+
+/* As sutler_read_geometry, but at a level of detail, and never with a copy. A level past the last gives
+ * the last. It fails with SUTLER_ERROR_NOT_FOUND if the primitive lacks the attribute. */
+sutler_result sutler_read_attribute(sutler_asset asset, size_t mesh, size_t level, size_t primitive,
+                                    uint32_t attribute, sutler_attribute *out, size_t size);
 /* Writes 16 floats, by columns, for each node of a scene: its matrix into the scene's space at a
  * time in a clip, or with -1 at rest. `capacity` counts floats. */
 sutler_result sutler_pose(sutler_asset asset, int32_t clip, float seconds, float *matrices,

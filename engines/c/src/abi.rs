@@ -109,6 +109,10 @@ structs! {
         tangents: *const f32, colors: *const f32, weights: *const f32, joints: *const u16,
         topology: u32, revision: u32,
     }
+    sutler_attribute = Attribute {
+        buffer: *const c_void, count: usize, stride: usize, offset: usize,
+        scale: [f32; 4], bias: [f32; 4], format: u32, lanes: u32, topology: u32, revision: u32,
+    }
     sutler_value = Value {
         name: *const c_char, string: *const c_char, numbers: *const f64, count: usize, node: usize,
         number: f64, integer: i64, r#type: u32, revision: u32,

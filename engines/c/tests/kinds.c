@@ -170,6 +170,27 @@ static void a_scene_and_its_geometry_give_their_arrays(void) {
     }
 }
 
+static void a_quantized_mesh_gives_its_buffers_as_they_are(void) {
+    sutler_asset asset;
+    sutler_attribute indices, positions, normals;
+    const uint16_t *top;
+    float height;
+    put_text("assets/a.obj", "v 0 0 0\nv 2 0 0\nv 0 3 0\nf 1 2 3\n");
+    asset = load(manager, "scene", "a.obj{Vertices=quantized interleaved}");
+    OK(sutler_read_attribute(asset, 0, 0, 0, SUTLER_ATTRIBUTE_INDEX, &indices, sizeof indices));
+    OK(sutler_read_attribute(asset, 0, 0, 0, SUTLER_ATTRIBUTE_POSITION, &positions, sizeof positions));
+    OK(sutler_read_attribute(asset, 0, 9, 0, SUTLER_ATTRIBUTE_NORMAL, &normals, sizeof normals));
+    CHECK(indices.format == SUTLER_VERTEX_UINT16 && indices.count == 3);
+    CHECK(positions.format == SUTLER_VERTEX_UNORM16 && positions.lanes == 4 && positions.stride == 12);
+    CHECK(normals.format == SUTLER_VERTEX_SNORM8 && normals.buffer == positions.buffer && normals.offset == 8);
+    top = (const uint16_t *)positions.buffer + 6 * ((const uint16_t *)indices.buffer)[2];
+    height = (float)top[1] / 65535 * positions.scale[1] + positions.bias[1];
+    CHECK(height > 2.9999f && height < 3.0001f);
+    FAILS(sutler_read_attribute(asset, 0, 0, 0, SUTLER_ATTRIBUTE_UV, &normals, sizeof normals),
+          SUTLER_ERROR_NOT_FOUND, "attribute 7");
+    OK(sutler_asset_release(asset));
+}
+
 static void a_shader_has_its_includes(void) {
     sutler_asset shader;
     sutler_value stage;
@@ -194,6 +215,7 @@ int main(void) {
     RUN_STARTED(a_font_gives_each_glyph_to_each_handle_once);
     RUN_STARTED(a_bmfonts_page_comes_as_a_patch_and_again_when_it_changes);
     RUN_STARTED(a_scene_and_its_geometry_give_their_arrays);
+    RUN_STARTED(a_quantized_mesh_gives_its_buffers_as_they_are);
     RUN_STARTED(a_shader_has_its_includes);
     return 0;
 }

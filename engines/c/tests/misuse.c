@@ -16,6 +16,7 @@ static union {
     sutler_audio audio;
     sutler_text_size text;
     sutler_geometry geometry;
+    sutler_attribute attribute;
     sutler_value value;
     const void *data;
     const char *string;
@@ -35,6 +36,7 @@ static void every_read_fails(sutler_asset asset, sutler_result code, const char 
     FAILS(sutler_measure_text(asset, "", FILL(text)), code, words);
     FAILS(sutler_draw_text(asset, "", NULL, NULL, NULL), code, words);
     FAILS(sutler_read_geometry(asset, 0, 0, FILL(geometry)), code, words);
+    FAILS(sutler_read_attribute(asset, 0, 0, 0, 0, FILL(attribute)), code, words);
     FAILS(sutler_pose(asset, -1, 0, NULL, 0), code, words);
     FAILS(sutler_find_value(asset, 0, "", FILL(value)), code, words);
     FAILS(sutler_child_value(asset, 0, 0, FILL(value)), code, words);

@@ -12,6 +12,7 @@ mod scene;
 mod shader;
 mod text;
 mod texture;
+mod vertex_layouts;
 
 use std::task::{Context, Poll, Waker};
 
@@ -23,6 +24,7 @@ pub use scene::GpuScene;
 pub use text::TextRenderer;
 pub use texture::GpuTexture;
 use texture::Textures;
+pub use vertex_layouts::BufferLayouts;
 
 /// The engine of a [`sutler::Device`] that makes wgpu's objects.
 #[derive(Debug)]

@@ -1,18 +1,19 @@
-//! Geometry, as a buffer of indices and a buffer with its other arrays end to end. WebGL does not
+//! Geometry, as a buffer of indices and a buffer with its vertex buffers end to end. WebGL does not
 //! let one buffer be both.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use sutler::scene::{Bounds, Topology};
+use sutler::scene::{self, Bounds, Element, Indices, Matrix, Scaling, Topology};
 use sutler::{Geometry, LoadResult, Upload, Uploading, Written};
 
-use crate::Wgpu;
+use crate::vertex_layouts::{self, Contents};
+use crate::{BufferLayouts, Wgpu};
 
 /// The most bytes that one step of an upload writes.
 const PIECE_BYTES: u64 = 256 << 10;
 
-/// One of a [`Geometry`]'s arrays, in the form that it has there.
+/// One of a [`Geometry`]'s arrays. The formats are those of the default layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Attribute {
@@ -34,14 +35,20 @@ pub enum Attribute {
     Weights,
 }
 
-/// A [`Geometry`] on the GPU, without its morphs.
+/// A [`Geometry`] on the GPU, in the layout that it was loaded in and without its morphs.
 #[derive(Clone, Debug)]
 pub struct GpuGeometry {
     index_buffer: wgpu::Buffer,
     vertex_buffer: wgpu::Buffer,
-    /// Where each array would be if the vertex buffer followed the index buffer.
-    ranges: Vec<(Attribute, Range<u64>)>,
+    /// Where each of the geometry's buffers is in `vertex_buffer`, and then each of zeros.
+    ranges: Vec<(Contents, Range<u64>)>,
+    /// The range that `draw` binds at each slot.
+    slots: Vec<Range<u64>>,
+    layouts: BufferLayouts,
+    elements: Vec<Element>,
+    position_matrix: Matrix,
     indices: u32,
+    index_format: wgpu::IndexFormat,
     topology: wgpu::PrimitiveTopology,
     bounds: Bounds,
 }
@@ -57,34 +64,64 @@ macro_rules! slot {
 }
 
 impl GpuGeometry {
-    /// What [`draw`](Self::draw) binds: position, normal and texture coordinates, in slots and at
-    /// locations 0, 1 and 2.
+    /// What [`draw`](Self::draw) binds in the default layout: position, normal and texture
+    /// coordinates, in slots and at locations 0, 1 and 2. Other layouts have [`BufferLayouts`].
     pub const LAYOUT: &[Option<wgpu::VertexBufferLayout<'static>>] =
         &[slot!(0, Float32x3), slot!(1, Float32x3), slot!(2, Float32x2)];
 
     /// Binds its buffers and draws it. Bind any further [attribute](Self::attribute) first.
     pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, instances: Range<u32>) {
         let Some(indices) = self.attribute(Attribute::Index) else { return };
-        pass.set_index_buffer(indices, wgpu::IndexFormat::Uint32);
-        for (slot, attribute) in
-            (0..).zip([Attribute::Position, Attribute::Normal, Attribute::Uv(0)])
-        {
-            pass.set_vertex_buffer(slot, self.attribute(attribute));
+        pass.set_index_buffer(indices, self.index_format);
+        for (slot, range) in (0..).zip(&self.slots) {
+            pass.set_vertex_buffer(slot, self.vertex_buffer.slice(range.clone()));
         }
         pass.draw_indexed(0..self.indices, 0, instances);
     }
 
-    /// One of its arrays, if it has that.
+    /// What [`draw`](Self::draw) binds.
+    pub fn layouts(&self) -> &BufferLayouts {
+        &self.layouts
+    }
+
+    /// The buffer that one of its attributes is in, if it has that.
     pub fn attribute(&self, attribute: Attribute) -> Option<wgpu::BufferSlice<'_>> {
+        let wanted = match attribute {
+            Attribute::Index => return (self.indices > 0).then(|| self.index_buffer.slice(..)),
+            Attribute::Position => scene::Attribute::Position,
+            Attribute::Normal => scene::Attribute::Normal,
+            Attribute::Uv(set) => scene::Attribute::Uv(set),
+            Attribute::Tangent => scene::Attribute::Tangent,
+            Attribute::Color => scene::Attribute::Color,
+            Attribute::Joints => scene::Attribute::Joints,
+            Attribute::Weights => scene::Attribute::Weights,
+        };
+        let has_it = |contents: &Contents| contents.iter().any(|own| own.0 == wanted);
         let (_, range) =
-            self.ranges.iter().find(|(other, range)| *other == attribute && !range.is_empty())?;
-        let (buffer, start) = self.locate(attribute, range.start);
-        Some(buffer.slice(start..start + (range.end - range.start)))
+            self.ranges.iter().find(|(own, range)| has_it(own) && !range.is_empty())?;
+        Some(self.vertex_buffer.slice(range.clone()))
+    }
+
+    /// What takes the positions that a shader reads to metres. Multiply the model's matrix by it.
+    pub fn position_matrix(&self) -> Matrix {
+        self.position_matrix
+    }
+
+    /// What gives a set of texture coordinates its true values: `uv * transform.xy + transform.zw`.
+    pub fn uv_transform(&self, set: usize) -> [f32; 4] {
+        let element = self.elements.iter().find(|own| own.attribute == scene::Attribute::Uv(set));
+        let Scaling { scale, bias } = element.map_or(Scaling::NONE, |own| own.scaling);
+        [scale[0], scale[1], bias[0], bias[1]]
     }
 
     /// How many indices it has.
     pub fn index_count(&self) -> u32 {
         self.indices
+    }
+
+    /// The size of its indices.
+    pub fn index_format(&self) -> wgpu::IndexFormat {
+        self.index_format
     }
 
     /// What its indices make.
@@ -98,31 +135,44 @@ impl GpuGeometry {
     }
 
     pub(crate) fn new(engine: &Wgpu, geometry: &Geometry) -> LoadResult<Self> {
+        let elements = || geometry.vertex_buffers().iter().map(|buffer| &buffer.elements);
+        let contents =
+            |own: &Vec<Element>| own.iter().map(|own| (own.attribute, own.format)).collect();
+        let mut all: Vec<Contents> = elements().map(contents).collect();
+        let bound = vertex_layouts::bound(&all);
+        // A new buffer is zeros, so what the geometry lacks needs only room.
+        all.extend(Vec::from_iter(bound.iter().filter(|own| !all.contains(own)).cloned()));
         let mut size = 0;
-        let allocate = |(attribute, bytes): (Attribute, &[u8])| {
-            // `draw` binds these even if the geometry has none, so they get room for zeros.
-            let min_stride = match attribute {
-                Attribute::Normal => 12,
-                Attribute::Uv(0) => 8,
-                _ => 0,
-            };
+        let allocate = |contents: Contents| {
+            let sizes =
+                contents.iter().map(|(attribute, format)| format.size(attribute.components()));
             let start = size;
-            size += bytes.len().max(min_stride * geometry.positions().len()) as u64;
-            (attribute, start..size)
+            size += (sizes.sum::<usize>() * geometry.vertex_count()) as u64;
+            (contents, start..size)
         };
-        let ranges = arrays(geometry).map(allocate).collect();
-        let create = |size, usage: wgpu::BufferUsages| {
+        let ranges: Vec<_> = all.into_iter().map(allocate).collect();
+        let range_of = |wanted| Some(ranges.iter().find(|(own, _)| own == wanted)?.1.clone());
+        let create = |size: u64, usage: wgpu::BufferUsages| {
+            let size = size.next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT);
             let usage = usage | wgpu::BufferUsages::COPY_DST;
             let descriptor =
                 wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
             engine.checked(|| engine.device.create_buffer(&descriptor))
         };
-        let index_size = geometry.indices().bytes().len() as u64;
+        let indices = geometry.index_buffer();
         Ok(Self {
-            index_buffer: create(index_size, wgpu::BufferUsages::INDEX)?,
-            vertex_buffer: create(size - index_size, wgpu::BufferUsages::VERTEX)?,
+            index_buffer: create(indices.bytes().len() as u64, wgpu::BufferUsages::INDEX)?,
+            vertex_buffer: create(size, wgpu::BufferUsages::VERTEX)?,
+            slots: bound.iter().filter_map(range_of).collect(),
             ranges,
-            indices: geometry.indices().len().try_into()?,
+            layouts: BufferLayouts::new(&bound),
+            elements: elements().flatten().copied().collect(),
+            position_matrix: geometry.position_matrix(),
+            indices: indices.len().try_into()?,
+            index_format: match indices {
+                Indices::U16(_) => wgpu::IndexFormat::Uint16,
+                Indices::U32(_) => wgpu::IndexFormat::Uint32,
+            },
             topology: match geometry.topology() {
                 Topology::Lines => wgpu::PrimitiveTopology::LineList,
                 Topology::Points => wgpu::PrimitiveTopology::PointList,
@@ -132,6 +182,8 @@ impl GpuGeometry {
         })
     }
 
+    /// Writes one piece, counting through the indices and then the vertices. Returns whether there
+    /// are more.
     pub(crate) fn write(
         &self,
         engine: &Wgpu,
@@ -139,14 +191,18 @@ impl GpuGeometry {
         piece: usize,
     ) -> LoadResult<bool> {
         let piece = piece as u64 * PIECE_BYTES..(piece as u64 + 1) * PIECE_BYTES;
-        for ((attribute, bytes), (_, range)) in arrays(geometry).zip(&self.ranges) {
-            let (start, end) =
-                (piece.start.max(range.start), piece.end.min(range.start + bytes.len() as u64));
-            if start < end {
-                let part = &bytes[(start - range.start) as usize..(end - range.start) as usize];
-                let (buffer, offset) = self.locate(attribute, start);
-                engine.checked(|| engine.queue.write_buffer(buffer, offset, part))?;
+        let write = |buffer, first: u64, offset: u64, bytes: &[u8]| {
+            let (from, to) = (first + offset, first + offset + bytes.len() as u64);
+            let (start, end) = (piece.start.max(from), piece.end.min(to));
+            if start >= end {
+                return Ok(());
             }
+            let part = &bytes[(start - from) as usize..(end - from) as usize];
+            engine.checked(|| write_padded(&engine.queue, buffer, start - first, part))
+        };
+        write(&self.index_buffer, 0, 0, geometry.index_buffer().bytes())?;
+        for (buffer, (_, range)) in geometry.vertex_buffers().iter().zip(&self.ranges) {
+            write(&self.vertex_buffer, self.index_buffer.size(), range.start, &buffer.bytes)?;
         }
         Ok(piece.end < self.bytes())
     }
@@ -154,33 +210,15 @@ impl GpuGeometry {
     pub(crate) fn bytes(&self) -> u64 {
         self.index_buffer.size() + self.vertex_buffer.size()
     }
-
-    /// Turns an offset from `ranges` into the attribute's buffer and an offset within that buffer.
-    fn locate(&self, attribute: Attribute, offset: u64) -> (&wgpu::Buffer, u64) {
-        match attribute {
-            Attribute::Index => (&self.index_buffer, offset),
-            _ => (&self.vertex_buffer, offset - self.index_buffer.size()),
-        }
-    }
 }
 
-/// Each attribute with its bytes, in upload order. The indices come first.
-fn arrays(geometry: &Geometry) -> impl Iterator<Item = (Attribute, &[u8])> {
-    let uvs =
-        |set| (Attribute::Uv(set), geometry.uvs().get(set).map_or(&[][..], |uvs| uvs.bytes()));
-    let fixed = [
-        (Attribute::Index, geometry.indices().bytes()),
-        (Attribute::Position, geometry.positions().bytes()),
-        (Attribute::Normal, geometry.normals().bytes()),
-        (Attribute::Tangent, geometry.tangents().bytes()),
-        (Attribute::Color, geometry.colors().bytes()),
-        (Attribute::Joints, geometry.joints().bytes()),
-        (Attribute::Weights, geometry.weights().bytes()),
-    ];
-    fixed
-        .map(|(attribute, bytes)| (attribute, &bytes[..]))
-        .into_iter()
-        .chain((0..geometry.uvs().len().max(1)).map(uvs))
+/// A write must be whole words, which an odd number of 16-bit indices is not.
+fn write_padded(queue: &wgpu::Queue, buffer: &wgpu::Buffer, offset: u64, bytes: &[u8]) {
+    let (words, rest) = bytes.as_chunks::<4>();
+    queue.write_buffer(buffer, offset, words.as_flattened());
+    if let &[low, high] = rest {
+        queue.write_buffer(buffer, offset + size_of_val(words) as u64, &[low, high, 0, 0]);
+    }
 }
 
 impl Upload<Geometry> for Wgpu {

@@ -1,9 +1,10 @@
-//! A scene's meshes, one after another.
+//! A scene's geometries, one after another.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use sutler::scene::Primitive;
-use sutler::{LoadResult, Manager, Scene, Upload, Uploading, Written};
+use sutler::scene::{Mesh, Primitive};
+use sutler::{Geometry, LoadResult, Manager, Scene, Upload, Uploading, Written};
 
 use crate::{GpuGeometry, Wgpu};
 
@@ -11,9 +12,11 @@ use crate::{GpuGeometry, Wgpu};
 #[derive(Debug)]
 pub struct GpuScene {
     scene: Arc<Scene>,
-    meshes: Vec<Vec<GpuGeometry>>,
-    /// The next piece of the last primitive, unless that is whole.
-    piece: Option<usize>,
+    /// By the [address](Geometry::address) of each, so that primitives which share one still do.
+    geometries: HashMap<usize, GpuGeometry>,
+    /// What is yet to be written, the last first, and the next piece of that one.
+    waiting: Vec<Geometry>,
+    piece: usize,
     bytes: u64,
 }
 
@@ -25,7 +28,17 @@ impl GpuScene {
 
     /// The primitives of the mesh at this index in [`Scene::meshes`].
     pub fn primitives(&self, mesh: usize) -> impl Iterator<Item = (&Primitive, &GpuGeometry)> {
-        self.scene.meshes[mesh].primitives.iter().zip(&self.meshes[mesh])
+        self.level(mesh, 0)
+    }
+
+    /// Those of one of its [levels of detail](Mesh::level).
+    pub fn level(
+        &self,
+        mesh: usize,
+        level: usize,
+    ) -> impl Iterator<Item = (&Primitive, &GpuGeometry)> {
+        let primitives = self.scene.meshes[mesh].level(level).iter();
+        primitives.map(|primitive| (primitive, &self.geometries[&primitive.geometry.address()]))
     }
 }
 
@@ -39,36 +52,40 @@ impl Upload<Scene> for Wgpu {
     }
 
     fn create(&mut self, scene: &Arc<Scene>, _: &Uploading<'_>) -> LoadResult<GpuScene> {
-        Ok(GpuScene { scene: scene.clone(), meshes: Vec::new(), piece: None, bytes: 0 })
+        let primitives = scene.meshes.iter().flat_map(Mesh::all_primitives);
+        let waiting = primitives.map(|primitive| primitive.geometry.clone()).collect();
+        Ok(GpuScene {
+            scene: scene.clone(),
+            geometries: HashMap::new(),
+            waiting,
+            piece: 0,
+            bytes: 0,
+        })
     }
 
-    /// Each call takes one step: it writes a piece, or starts a primitive or a mesh.
+    /// Each call writes one piece of a geometry.
     fn write(
         &mut self,
         object: &mut GpuScene,
-        scene: &Scene,
+        _: &Scene,
         _: &Uploading<'_>,
     ) -> LoadResult<Written> {
-        let started = object.meshes.len();
-        if let Some(uploaded) = object.meshes.last_mut() {
-            let primitives = &scene.meshes[started - 1].primitives;
-            if let (Some(piece), Some(mesh)) = (object.piece, uploaded.last()) {
-                object.piece = mesh
-                    .write(self, &primitives[uploaded.len() - 1].geometry, piece)?
-                    .then_some(piece + 1);
-                return Ok(Written::Part);
-            }
-            if let Some(primitive) = primitives.get(uploaded.len()) {
-                let mesh = GpuGeometry::new(self, &primitive.geometry)?;
-                (object.bytes, object.piece) = (object.bytes + mesh.bytes(), Some(0));
-                uploaded.push(mesh);
-                return Ok(Written::Part);
-            }
+        let Some(geometry) = object.waiting.last() else { return Ok(Written::part_if(false)) };
+        let address = geometry.address();
+        let is_new = !object.geometries.contains_key(&address);
+        if is_new {
+            let made = GpuGeometry::new(self, geometry)?;
+            object.bytes += made.bytes();
+            object.geometries.insert(address, made);
         }
-        if started < scene.meshes.len() {
-            object.meshes.push(Vec::new());
+        let is_written = !is_new && object.piece == 0;
+        if !is_written && object.geometries[&address].write(self, geometry, object.piece)? {
+            object.piece += 1;
+        } else {
+            object.piece = 0;
+            object.waiting.pop();
         }
-        Ok(Written::part_if(started < scene.meshes.len()))
+        Ok(Written::part_if(!object.waiting.is_empty()))
     }
 
     fn size(&self, object: &GpuScene) -> u64 {

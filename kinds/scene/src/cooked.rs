@@ -2,7 +2,7 @@
 //! Textures stay references, which are found as the scene loads.
 //!
 //! Format 1 is a list of [`PlainGeometry`] and a [`Structure`]. Format 2 has [`Additions`] after
-//! those. Format 3 is its [geometries](stored) end to end, the coarsest levels of detail first, then
+//! those. Format 3 is its [geometries](stored) end to end, the coarsest levels of detail last, then
 //! a [`Table`], and then the length of that in four bytes.
 
 mod geometry;
@@ -10,6 +10,7 @@ mod meshes;
 mod plain;
 mod stored;
 
+use sutler_core::cook::CookedParts;
 use sutler_core::wire::{self, Reader, Wire, malformed, wire_as, wire_enums, wire_structs};
 use sutler_core::{Buffer, Context, Cook, Cooking, LoadResult, Pool, Result};
 
@@ -116,6 +117,7 @@ impl Cook for Document {
     const FORMAT: u32 = 3;
     const OLDEST_FORMAT: u32 = 1;
     const REPLACES_SOURCE: bool = true;
+    const HAS_PARTS: bool = true;
 
     fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
         // It was read from a cooked form, and has only stand-ins for its geometries.
@@ -141,14 +143,19 @@ impl Cook for Document {
     }
 
     fn from_cooked(context: &mut Context<'_>, bytes: Buffer, format: u32) -> LoadResult<Self> {
+        Self::from_parts(context, bytes.into(), format)
+    }
+
+    fn from_parts(context: &mut Context<'_>, form: CookedParts, format: u32) -> LoadResult<Self> {
         if format < 3 {
-            return Ok(from_plain(context, &bytes, format)?);
+            let whole = form.read(0..form.size(), context)?;
+            return Ok(from_plain(context, &whole, format)?);
         }
-        let (rest, len) = bytes.split_last_chunk().ok_or_else(malformed)?;
-        let start =
-            rest.len().checked_sub(u32::from_le_bytes(*len) as usize).ok_or_else(malformed)?;
-        let table: Table = wire::decode(&bytes.slice(start..rest.len()), context.pool())?;
-        let (stored, stand_ins) = StoredGeometries::new(&table.geometries, bytes.slice(..start))?;
+        let end = form.size().checked_sub(4).ok_or_else(malformed)?;
+        let len: u32 = wire::decode(&form.read(end..end + 4, context)?, context.pool())?;
+        let start = end.checked_sub(len.into()).ok_or_else(malformed)?;
+        let table: Table = wire::decode(&form.read(start..end, context)?, context.pool())?;
+        let (stored, stand_ins) = StoredGeometries::new(&table.geometries, form)?;
         let meshes = table.meshes.into_iter().map(|mesh| mesh.with(&stand_ins));
         let meshes = meshes.collect::<Option<_>>().ok_or_else(malformed)?;
         let maps_without_mips = table.maps_without_mips.into_iter().collect();

@@ -43,7 +43,7 @@ pub use material::{
     Alpha, Anisotropy, Clearcoat, Emission, Extension, Iridescence, Map, Material, MipMode, Role,
     Sampling, Sheen, Volume,
 };
-use meshes::MeshLoader;
+use meshes::MeshRequest;
 pub use node::{Camera, Light, LightShape, Matrix, Node, Projection, Skin, Transform};
 use quantization::Quantization;
 pub use sutler_meshes::vertex::{Scaling, VertexFormat};
@@ -285,13 +285,17 @@ impl Kind for Scene {
         #[cfg(feature = "model-xml")]
         if crate::formats::feature_of(&path) == Some("model-xml") {
             let mut scene = crate::formats::model::load(context, &path, part)?;
-            MeshLoader::new(None, context)?.load_scene(&mut scene, context)?;
+            MeshRequest::of(context)?.apply(&mut scene, &Default::default(), context)?;
             return Ok(scene);
         }
-        let document = context.share(Document::key(&path, context.flag("Path")))?;
+        let key = Document::key(&path, context.flag("Path"));
+        let document = context.consume(&key)?;
         let mut scene = document.subscene(part).map_err(|error| error.in_file(&path))?;
-        let loader = MeshLoader::new(Some(&document), context)?;
-        loader.load_scene(&mut scene, context).map_err(|error| error.in_file(&path))?;
+        let loaded = MeshRequest::of(context)?.apply(&mut scene, &document.stored, context);
+        // To share the parse is to keep it, which for other meshes would be a second copy.
+        if loaded.map_err(|error| error.in_file(&path))? {
+            context.share(&key)?;
+        }
         let found = textures::find(&mut scene, &document, &path, context);
         textures::hold(&mut scene, &document, &found, context)?;
         Ok(scene)

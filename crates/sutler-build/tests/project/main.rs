@@ -29,6 +29,7 @@ mod photos;
 mod plugins;
 mod reports;
 mod roles;
+mod scene_parts;
 mod scenes;
 #[cfg(all(unix, feature = "shared-cache"))]
 mod sharing;

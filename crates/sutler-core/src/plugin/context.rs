@@ -165,7 +165,7 @@ impl<'a> Context<'a> {
         Ok(content)
     }
 
-    fn read_afresh(&mut self, file: File) -> Result<Buffer> {
+    pub(crate) fn read_afresh(&mut self, file: File) -> Result<Buffer> {
         let content = self.fetch(file, File::poll_read, |file, content| {
             (Fingerprint::of_content(file, &content), content)
         })?;

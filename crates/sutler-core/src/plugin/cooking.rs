@@ -4,6 +4,7 @@ mod context;
 mod hints;
 mod on_demand;
 mod options;
+mod parts;
 pub(crate) mod pipeline;
 mod step;
 mod variant;
@@ -14,6 +15,7 @@ pub use hints::BuildHints;
 pub(crate) use on_demand::OnDemand;
 pub use on_demand::{CookOnDemand, Shipped};
 pub use options::{Benefit, Cooking, Tradeoff};
+pub use parts::CookedParts;
 pub use pipeline::AnyBatchStep;
 pub(crate) use pipeline::Pipelines;
 pub use step::{Batch, BatchJob, BatchStep, Buildable, CookStep, JobRunner};
@@ -74,6 +76,10 @@ pub trait Cook: Kind {
     /// [batch step](BatchStep) makes from other assets does not, and they then run at each load.
     const INCLUDES_STEPS: bool = true;
 
+    /// Whether a load of a large form reads only its end, and leaves the rest to
+    /// [`from_parts`](Self::from_parts). Such a form has a table of its parts at its end.
+    const HAS_PARTS: bool = false;
+
     /// The bytes to store, or none if it is as quick from its source. The same asset must always
     /// give the same bytes.
     fn cook(&self, cooking: &mut Cooking) -> LoadResult<Option<Vec<u8>>>;
@@ -87,6 +93,13 @@ pub trait Cook: Kind {
     /// Makes the asset from what [`cook`](Self::cook) gave in that `format`. The bytes may come
     /// from a mod, so check them. Assets that it holds are asked for here again.
     fn from_cooked(context: &mut Context<'_>, bytes: Buffer, format: u32) -> LoadResult<Self>;
+
+    /// As [`from_cooked`](Self::from_cooked), for a kind that [has parts](Self::HAS_PARTS) and reads
+    /// only those that it needs.
+    fn from_parts(context: &mut Context<'_>, form: CookedParts, format: u32) -> LoadResult<Self> {
+        let whole = form.read(0..form.size(), context)?;
+        Self::from_cooked(context, whole, format)
+    }
 
     /// Whether this program can use what was [cooked for a target](BuildContext::for_each_target).
     /// A load reads the first that it can use or, with none, the first of all.

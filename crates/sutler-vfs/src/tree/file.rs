@@ -131,6 +131,15 @@ impl File {
         Ok(range.map(|range| Self { part: Some(Part::Variant(range).into()), ..self.clone() }))
     }
 
+    /// Some of a [variant](Self::variant)'s bytes, as a file to read. None if this is not a variant,
+    /// or does not have them.
+    pub fn slice(&self, range: Range<u64>) -> Option<Self> {
+        let Part::Variant(whole) = self.part.as_deref()? else { return None };
+        let is_within = range.start <= range.end && range.end <= whole.end - whole.start;
+        let part = || Part::Variant(whole.start + range.start..whole.start + range.end);
+        is_within.then(|| Self { part: Some(part().into()), ..self.clone() })
+    }
+
     /// The entry as its library stores it, with its variants and its source together.
     pub(crate) fn stored(&self) -> Self {
         let whole = || self.is_cooked().then(|| Part::Whole.into());

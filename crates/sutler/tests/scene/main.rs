@@ -5,6 +5,7 @@ mod coverage;
 mod directx;
 mod generation;
 mod gltf;
+mod layouts;
 mod limits;
 mod model;
 mod obj;

@@ -54,6 +54,13 @@ numbers! {
     u32, "" { LOOP_OFF = 0, LOOP_WHOLE = 1, LOOP_POINTS = 2 }
     u32, "" { INK_COLOR = 0, INK_CHANNEL = 1, INK_DISTANCE = 2 }
     u32, "TOPOLOGY_" { TRIANGLES = 1, LINES = 2, POINTS = 3 }
+    u32, "ATTRIBUTE_" {
+        INDEX = 0, POSITION = 1, NORMAL = 2, TANGENT = 3, COLOR = 4, JOINTS = 5, WEIGHTS = 6, UV = 7,
+    }
+    u32, "VERTEX_" {
+        FLOAT32 = 1, UNORM16 = 2, SNORM16 = 3, UNORM8 = 4, SNORM8 = 5, UINT32 = 6, UINT16 = 7,
+        UINT8 = 8, OCT16 = 9, OCT8 = 10,
+    }
     u32, "VALUE_" { NULL = 0, BOOL = 1, NUMBER = 2, STRING = 3, LIST = 4, MAP = 5 }
     u32, "NEED_" { HOLD = 0, CONSUME = 1, START = 2, REFER = 3 }
 }

@@ -1,5 +1,5 @@
 use sutler::{Geometry, Scene, Shader};
-use sutler_wgpu::{Attribute, GpuGeometry};
+use sutler_wgpu::{Attribute, BufferLayouts, GpuGeometry};
 use wgpu::{BufferUsages, Features};
 
 use crate::harness::*;
@@ -55,6 +55,50 @@ fn a_mesh_of_many_pieces_draws_and_follows_its_file() {
     stage.save("a.obj", half("right", 0.0, 1));
     stage.frames_until(|_| mesh.revision() == 2);
     assert_near(&draw(&stage, stage.gpu.get(&mesh)), 0, |x, _| if x < 32 { BLACK } else { RED });
+}
+
+/// Draws where the texture's u is past 2, with a shader that has the mesh's scalings in its text.
+fn draw_scaled(stage: &Stage, mesh: &GpuGeometry, layouts: &BufferLayouts) -> Vec<Pixel> {
+    let list = |numbers: &[f32]| format!("{numbers:?}").replace(['[', ']'], "");
+    let (matrix, uv) = (list(mesh.position_matrix().as_flattened()), list(&mesh.uv_transform(0)));
+    let source = format!(
+        "struct Point {{ @builtin(position) position: vec4f, @location(0) red: f32, @location(1) u: f32 }}
+        @vertex fn vertex(@location(0) position: vec3f, @location(1) normal: vec3f, @location(2) uv: vec2f) -> Point {{
+            let transform = vec4f({uv});
+            return Point(mat4x4f({matrix}) * vec4(position, 1), normal.z, uv.x * transform.x + transform.z);
+        }}
+        @fragment fn fragment(point: Point) -> @location(0) vec4f {{ return vec4(point.red * step(2.0, point.u), 0, 0, 1); }}"
+    );
+    let source = wgpu::ShaderSource::Wgsl(source.into());
+    let module =
+        stage.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+    let pipeline = stage.pipeline(&module, &[], &layouts.buffers());
+    stage.draw(|pass| {
+        pass.set_pipeline(&pipeline);
+        mesh.draw(pass, 0..1);
+    })
+}
+
+#[test]
+fn every_layout_draws_the_same_picture_from_its_own_bytes() {
+    // One triangle, and so an odd number of indices. Over the target's left half, u runs from 1 to 3.
+    let mut stage = stage("v 0 -1 0\nv 0 9 0\nv -5 -1 0\nvt 3 0\nvt -7 0\nf 1/1 2/1 3/2\n");
+    for (words, bytes) in [
+        ("floats", 12 + 3 * 48),
+        ("quantized", 8 + 3 * 20),
+        ("quantized position+normal+uv", 8 + 3 * 16),
+        ("uv+normal:snorm16 position:unorm16", 12 + 3 * 24),
+    ] {
+        let before = stage.gpu.stats().bytes;
+        let mesh = stage.gpu.load::<Geometry>(format!("a.obj{{Vertices={words}}}")).unwrap();
+        assert_eq!(stage.gpu.stats().bytes - before, bytes, "{words}");
+        let (mesh, layouts) =
+            (stage.gpu.get(&mesh).unwrap(), BufferLayouts::of(&words.parse().unwrap()));
+        assert_eq!(*mesh.layouts(), layouts);
+        let wanted = |x, _| if (16..32).contains(&x) { RED } else { BLACK };
+        assert_near(&draw_scaled(&stage, mesh, &layouts), 0, wanted);
+    }
+    assert_eq!(BufferLayouts::of(&Default::default()).buffers(), GpuGeometry::LAYOUT);
 }
 
 #[test]

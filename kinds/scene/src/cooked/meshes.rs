@@ -39,16 +39,24 @@ wire_structs! {
     Quantization { has_positions, uvs }
 }
 
-/// The meshes' geometries, each once and the coarsest levels first, and the meshes that name them.
+/// The meshes' geometries, each once and the coarsest levels last, and the meshes that name them.
 pub(super) fn cook(meshes: &[Mesh]) -> (Vec<Geometry>, Vec<CookedMesh>) {
-    let (mut geometries, mut indices) = (Vec::new(), foldhash::HashMap::default());
-    for level in (0..=meshes.iter().map(|mesh| mesh.lods.len()).max().unwrap_or(0)).rev() {
-        for Primitive { geometry, .. } in meshes.iter().flat_map(|mesh| mesh.level(level)) {
-            indices.entry(geometry.address()).or_insert_with(|| {
-                geometries.push(geometry.clone());
-                geometries.len() - 1
-            });
+    // A mesh's last level stands for all later ones too. In this order, what one level needs lies in
+    // few runs, and the coarsest are read with the table.
+    let mut by_level = Vec::new();
+    for mesh in meshes {
+        for level in 0..=mesh.lods.len() {
+            let order = (level == mesh.lods.len(), level);
+            by_level.extend(mesh.level(level).iter().map(|own| (order, &own.geometry)));
         }
+    }
+    by_level.sort_by_key(|&(order, _)| order);
+    let (mut geometries, mut indices) = (Vec::new(), foldhash::HashMap::default());
+    for (_, geometry) in by_level {
+        indices.entry(geometry.address()).or_insert_with(|| {
+            geometries.push(geometry.clone());
+            geometries.len() - 1
+        });
     }
     let primitive = |own: &Primitive| CookedPrimitive {
         geometry: indices[&own.geometry.address()],

@@ -15,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 
 use sutler_core::{Pool, Result};
 
-use super::Values;
+use super::{Matrix, Scaling, Values};
 pub use bounds::Bounds;
 pub use buffers::{Attribute, Element, Indices, VertexBuffer};
 pub use raw::RawGeometry;
@@ -216,6 +216,14 @@ impl Geometry {
         self.elements().find(|element| element.attribute == attribute)
     }
 
+    /// What takes its positions, as a GPU reads them, to metres. It scales all axes alike, so it can
+    /// be multiplied into a model's matrix. For floats it changes nothing.
+    pub fn position_matrix(&self) -> Matrix {
+        let scaling = self.element(Attribute::Position).map_or(Scaling::NONE, |own| own.scaling);
+        let Scaling { scale: [x, y, z, _], bias: [a, b, c, _] } = scaling;
+        [[x, 0.0, 0.0, 0.0], [0.0, y, 0.0, 0.0], [0.0, 0.0, z, 0.0], [a, b, c, 1.0]]
+    }
+
     /// Its vertices, in the order to draw them.
     pub fn indices(&self) -> &Values<u32> {
         match &self.0.indices {
@@ -304,8 +312,8 @@ impl Geometry {
         Ok(Self::from_buffers(*topology, *bounds, indices, buffers.clone(), morphs.clone()))
     }
 
-    /// An identity that its clones share.
-    pub(crate) fn address(&self) -> usize {
+    /// An identity that its clones share, for as long as one of them lasts.
+    pub fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
 

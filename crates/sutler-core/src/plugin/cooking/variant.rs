@@ -6,15 +6,20 @@
 //!
 //! Its name is its kind's, then any target after a `/`, then any part and flags after a space.
 
-use super::{Benefit, Cook, CookContext, on_demand};
+use super::{Benefit, Cook, CookContext, CookedParts, on_demand};
 use crate::cache::descriptor::{self, Descriptor, PATH_FLAG};
-use crate::error::{Error, ErrorKind, LoadResult};
+use crate::error::{Error, ErrorKind, LoadResult, Result};
 use crate::facts::Facts;
 use crate::plugin::Context;
 use sutler_vfs::{Buffer, File, Mount, Path};
 
 /// How the name of a [`Variant::of_folder`] starts. No kind has such a name.
 pub(crate) const FOLDER_VARIANT: &str = "/folder ";
+
+/// A form that [has parts](Cook::HAS_PARTS) is read whole up to this size, which is two blocks of a
+/// pack. Of a larger one, only the last [`END_LEN`] bytes are read at first.
+const MAX_WHOLE_LEN: u64 = 512 << 10;
+const END_LEN: u64 = 64 << 10;
 
 const ABSENT: u8 = 0;
 const PRESENT: u8 = 1;
@@ -184,12 +189,11 @@ pub(super) fn load<T: Cook>(context: &mut Context<'_>) -> LoadResult<Option<T>> 
         exact => exact,
     };
     let Some(variant) = variant else { return Ok(None) };
-    let bytes = match is_packed {
-        true => context.read_found(variant)?,
-        false => context.read_cooked_on_demand(&variant, loose.as_ref())?,
+    let (end_offset, end) = match is_packed {
+        true => read_end::<T>(&variant, context)?,
+        false => (0, context.read_cooked_on_demand(&variant, loose.as_ref())?),
     };
-    let malformed = || Error::new(ErrorKind::Invalid, "its cooked form is malformed");
-    let variant = decode(&bytes).ok_or_else(malformed)?;
+    let (stored, variant) = (variant, decode(&end).ok_or_else(crate::wire::malformed)?);
     if let Some(error) = why_unusable::<T>(&variant, context) {
         return if file.has_source() { Ok(None) } else { Err(error.into()) };
     }
@@ -201,7 +205,27 @@ pub(super) fn load<T: Cook>(context: &mut Context<'_>) -> LoadResult<Option<T>> 
         // The build's loader has read the flags, so none is logged as misspelt.
         _ = context.flags();
     }
-    T::from_cooked(context, variant.payload, variant.format).map(Some)
+    let form = match end_offset {
+        0 => variant.payload.into(),
+        _ => CookedParts::new(stored, end_offset, variant.payload),
+    };
+    T::from_parts(context, form, variant.format).map(Some)
+}
+
+/// Reads a variant from some offset to its end, and gives that offset too.
+fn read_end<T: Cook>(variant: &File, context: &mut Context<'_>) -> Result<(u64, Buffer)> {
+    let size = if T::HAS_PARTS { variant.size()? } else { 0 };
+    // With no digest, a change could be seen only in all of its bytes.
+    let is_large = size > MAX_WHOLE_LEN && variant.entry_digest().is_some();
+    let Some(end) = is_large.then(|| variant.slice(size - END_LEN..size)).flatten() else {
+        return Ok((0, context.read_found(variant.clone())?));
+    };
+    let end = context.read_found(end)?;
+    match decode(&end) {
+        Some(_) => Ok((size - END_LEN, end)),
+        // Its list of conditions is longer.
+        None => Ok((0, context.read_afresh(variant.clone())?)),
+    }
 }
 
 /// The variant that is for every target, or else the one for this program's.

@@ -4,9 +4,9 @@ use sutler_core::{Context, Error, ErrorKind, Key, Kind, LoadResult, Result};
 
 use super::{Geometry, merge};
 use crate::scene::document::Document;
-use crate::scene::meshes::MeshLoader;
+use crate::scene::meshes::MeshRequest;
 use crate::scene::parts::{Parts, Piece};
-use crate::scene::{Scene, VertexLayout, layout};
+use crate::scene::{Primitive, Scene, VertexLayout, layout};
 
 impl Kind for Geometry {
     const NAME: &'static str = "geometry";
@@ -43,32 +43,33 @@ impl Kind for Geometry {
 
 /// A part of the document, or all that it draws.
 fn take(document: &Document, part: Option<&str>, context: &mut Context<'_>) -> Result<Geometry> {
-    let mut loader = MeshLoader::new(Some(document), context)?;
+    let MeshRequest { layout, level } = MeshRequest::of(context)?;
     // The game draws it with a material of its own, which may have a normal map.
-    let layout = std::mem::take(&mut loader.layout).with_tangents();
-    let (level, primitive) = (*loader.level.get_or_insert(0), context.flag("Primitive"));
-    // Pieces are moved and joined as floats, and so is their texture's direction.
-    if layout.has_tangents() {
-        loader.layout = VertexLayout::default().with_tangents();
-    }
-    let pool = context.pool();
+    let (layout, level) = (layout.with_tangents(), level.unwrap_or(0));
+    // Pieces are moved and joined as floats.
+    let floats = match layout.has_tangents() {
+        true => VertexLayout::default().with_tangents(),
+        false => VertexLayout::default(),
+    };
+    let (primitive, pool) = (context.flag("Primitive"), context.pool());
     let Some(part) = part.or(primitive.map(|_| "mesh0")) else {
         let mut scene = document.subscene(None)?;
-        loader.load_scene(&mut scene, context)?;
+        let request = MeshRequest { layout: floats, level: Some(level) };
+        request.apply(&mut scene, &document.stored, context)?;
         return merge::whole(&scene, pool)?.with_layout(&layout, pool);
     };
     let mut pieces = pieces(&document.scene, document.parts(), (part, primitive), level)?;
+    let bytes = document.stored.read(pieces.iter().map(|own| &own.primitive.geometry), context)?;
     if let [only] = &pieces[..]
         && only.is_unmoved()
     {
         let geometry = &only.primitive.geometry;
-        return loader.load(geometry, &layout, geometry.bounds(), context);
+        return bytes.load(geometry, &layout, geometry.bounds(), pool);
     }
     let mut size = 0;
-    for Piece { primitive, .. } in &mut pieces {
-        let geometry = &primitive.geometry;
-        primitive.geometry = loader.load(geometry, &loader.layout, geometry.bounds(), context)?;
-        size += primitive.geometry.memory_size() as u64;
+    for Piece { primitive: Primitive { geometry, .. }, .. } in &mut pieces {
+        *geometry = bytes.load(geometry, &floats, geometry.bounds(), pool)?;
+        size += geometry.memory_size() as u64;
         pool.check(size)?;
     }
     merge::join(pieces, &document.scene, pool)?.with_layout(&layout, pool)

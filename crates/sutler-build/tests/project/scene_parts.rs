@@ -1,0 +1,52 @@
+//! A cooked scene's meshes are read and decoded only as they are asked for.
+
+use std::fmt::Write;
+
+use sutler::{Assets, ErrorKind, Geometry, Kind, Scene};
+
+use crate::studio::*;
+
+/// An object of unconnected triangles at random places, which do not compress.
+fn rubble(name: &str, triangles: usize) -> String {
+    let (mut text, mut random) =
+        (format!("o {name}\n"), fastrand::Rng::with_seed(triangles as u64));
+    for _ in 0..triangles {
+        for _ in 0..3 {
+            writeln!(text, "v {} {} {}", random.f32(), random.f32(), random.f32()).unwrap();
+        }
+        text += "f -3 -2 -1\n";
+    }
+    text
+}
+
+fn quarry() -> Studio {
+    let studio = Studio::new();
+    let _ = studio.save("quarry.obj", rubble("Heap", 40_000) + &rubble("Stone", 10)).build();
+    studio
+}
+
+#[test]
+fn one_mesh_loads_though_the_bytes_of_another_are_damaged() {
+    let studio = quarry();
+    let pack = studio.at("game.pak");
+    let mut bytes = std::fs::read(&pack).unwrap();
+    assert!(bytes.len() > 1 << 20);
+    bytes[300 << 10] ^= 1;
+    std::fs::write(&pack, bytes).unwrap();
+    let assets = Assets::open(pack).unwrap();
+    let stone = assets.load::<Geometry>("quarry.obj#Stone").unwrap();
+    assert_eq!(stone.read().indices().len(), 30);
+    let error = assets.load::<Geometry>("quarry.obj#Heap").unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Damaged, "{error}");
+}
+
+#[test]
+fn a_scene_in_another_layout_is_in_memory_once() {
+    let studio = quarry();
+    let assets = studio.shipped();
+    let scene = assets.load::<Scene>("quarry.obj{Vertices=quantized interleaved}").unwrap();
+    let size = scene.read().memory_size();
+    assert!((120_000 * 16..120_000 * 17).contains(&size), "{size}");
+    let in_memory = assets.stats().asset_bytes as usize;
+    assert!((size..size + (100 << 10)).contains(&in_memory), "{in_memory}");
+}
