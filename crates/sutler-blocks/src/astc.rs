@@ -4,6 +4,7 @@
 mod encode;
 mod header;
 mod layout;
+pub(crate) mod sequence;
 #[cfg(all(test, feature = "encode"))]
 mod tests;
 

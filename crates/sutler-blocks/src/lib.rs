@@ -13,7 +13,6 @@ pub mod bc6h;
 pub mod bc7;
 pub mod decode;
 pub mod etc;
-#[cfg(feature = "encode")]
 mod image;
 mod layout;
 #[cfg(feature = "encode")]
@@ -24,13 +23,13 @@ pub mod mips;
 #[cfg(feature = "encode")]
 mod options;
 pub mod packed;
+pub mod quick;
 #[cfg(feature = "encode")]
 mod rate;
 mod s3tc;
 #[cfg(feature = "encode")]
 mod sample;
 
-#[cfg(feature = "encode")]
 pub use image::Image;
 pub use layout::Layout;
 #[cfg(feature = "encode")]

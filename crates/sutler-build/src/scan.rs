@@ -187,7 +187,8 @@ impl Scan {
         self.findings.push(finding.of_kind(kind).into());
     }
 
-    fn add_inputs(&mut self, inputs: Vec<Input>) {
+    /// Adds inputs that are no references.
+    pub(crate) fn add_inputs(&mut self, inputs: Vec<Input>) {
         for input in inputs {
             match input {
                 Input::File(path, used) if path != self.file => {

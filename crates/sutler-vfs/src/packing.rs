@@ -8,7 +8,7 @@ pub(crate) mod packer;
 
 pub use filter::{Excluded, ExclusionReason, ShipFilter};
 
-pub use crate::library::cooked::{EntryLayout, Section};
+pub use crate::library::cooked::{EntryLayout, Section, choose_target};
 #[cfg(feature = "store")]
 pub use crate::store::PrecompressedEntry;
 

@@ -6,6 +6,8 @@
 mod bitmap;
 #[cfg(all(feature = "inspect", feature = "texture"))]
 pub mod canvas;
+#[cfg(feature = "cook")]
+mod channels;
 mod color;
 #[cfg(feature = "bitmap")]
 mod cooked;

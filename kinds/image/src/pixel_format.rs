@@ -10,6 +10,8 @@ use std::fmt;
 use sutler_blocks::decode;
 use sutler_core::{Error, Result};
 
+#[cfg(feature = "texture")]
+use crate::settings::GpuFamily::{self, Astc, Bc, Etc2};
 use Codec::{Float, Snorm, Unorm8};
 use texel::{PixelCodec, Texel};
 
@@ -43,6 +45,9 @@ pub(crate) struct FormatInfo {
     pub(crate) vulkan: [u32; 2],
     /// The narrowest uncompressed format of four channels that holds its values.
     pub(crate) expanded: PixelFormat,
+    /// The GPUs that take it, unless all do.
+    #[cfg(feature = "texture")]
+    pub(crate) family: Option<GpuFamily>,
     codec: Option<Codec>,
 }
 
@@ -50,7 +55,7 @@ macro_rules! pixel_formats {
     ($(
         $(#[doc = $doc:literal])+ $(#[cfg($only:meta)])?
         $name:ident: $id:expr, $size:expr, $len:expr, $channels:expr, $dxgi:expr, $vulkan:expr,
-        $expanded:ident, $codec:expr;
+        $expanded:ident, $family:expr, $codec:expr;
     )*) => {
         /// How pixels are stored. Each is a GPU texture format; numbers are little-endian.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,7 +69,9 @@ macro_rules! pixel_formats {
             name: stringify!($name), cooked_id: $id, block_size: $size, block_len: $len, channels: $channels,
             #[cfg(feature = "dds")] dxgi: $dxgi,
             #[cfg(feature = "ktx2")] vulkan: $vulkan,
-            expanded: PixelFormat::$expanded, codec: $codec,
+            expanded: PixelFormat::$expanded,
+            #[cfg(feature = "texture")] family: $family,
+            codec: $codec,
         }),)*];
     };
 }
@@ -72,99 +79,99 @@ macro_rules! pixel_formats {
 // The columns are the fields of `FormatInfo`.
 pixel_formats! {
     /// Red, green, blue and alpha, a byte each.
-    Rgba8:          0, [1, 1],  4, 4, [28, 29, 27], [ 37,  43], Rgba8,       Some(texel::UNORM8);
+    Rgba8:          0, [1, 1],  4, 4, [28, 29, 27], [ 37,  43], Rgba8,       None,       Some(texel::UNORM8);
     /// One 16-bit channel, where 65,535 means 1.
-    R16:            1, [1, 1],  2, 1, [56,  0,  0], [ 70,   0], Rgba16,      Some(texel::UNORM16);
+    R16:            1, [1, 1],  2, 1, [56,  0,  0], [ 70,   0], Rgba16,      None,       Some(texel::UNORM16);
     /// Two 16-bit channels, where 65,535 means 1.
-    Rg16:           2, [1, 1],  4, 2, [35,  0,  0], [ 77,   0], Rgba16,      Some(texel::UNORM16);
+    Rg16:           2, [1, 1],  4, 2, [35,  0,  0], [ 77,   0], Rgba16,      None,       Some(texel::UNORM16);
     /// Four 16-bit channels, where 65,535 means 1.
-    Rgba16:         3, [1, 1],  8, 4, [11,  0,  0], [ 91,   0], Rgba16,      Some(texel::UNORM16);
+    Rgba16:         3, [1, 1],  8, 4, [11,  0,  0], [ 91,   0], Rgba16,      None,       Some(texel::UNORM16);
     /// One half-precision float.
-    R16Float:       4, [1, 1],  2, 1, [54,  0,  0], [ 76,   0], Rgba16Float, Some(texel::FLOAT16);
+    R16Float:       4, [1, 1],  2, 1, [54,  0,  0], [ 76,   0], Rgba16Float, None,       Some(texel::FLOAT16);
     /// Two half-precision floats.
-    Rg16Float:      5, [1, 1],  4, 2, [34,  0,  0], [ 83,   0], Rgba16Float, Some(texel::FLOAT16);
+    Rg16Float:      5, [1, 1],  4, 2, [34,  0,  0], [ 83,   0], Rgba16Float, None,       Some(texel::FLOAT16);
     /// Four half-precision floats.
-    Rgba16Float:    6, [1, 1],  8, 4, [10,  0,  0], [ 97,   0], Rgba16Float, Some(texel::FLOAT16);
+    Rgba16Float:    6, [1, 1],  8, 4, [10,  0,  0], [ 97,   0], Rgba16Float, None,       Some(texel::FLOAT16);
     /// One single-precision float.
-    R32Float:       7, [1, 1],  4, 1, [41,  0, 39], [100,   0], Rgba32Float, Some(texel::FLOAT32);
+    R32Float:       7, [1, 1],  4, 1, [41,  0, 39], [100,   0], Rgba32Float, None,       Some(texel::FLOAT32);
     /// Two single-precision floats.
-    Rg32Float:      8, [1, 1],  8, 2, [16,  0, 15], [103,   0], Rgba32Float, Some(texel::FLOAT32);
+    Rg32Float:      8, [1, 1],  8, 2, [16,  0, 15], [103,   0], Rgba32Float, None,       Some(texel::FLOAT32);
     /// Four single-precision floats.
-    Rgba32Float:    9, [1, 1], 16, 4, [ 2,  0,  1], [109,   0], Rgba32Float, Some(texel::FLOAT32);
+    Rgba32Float:    9, [1, 1], 16, 4, [ 2,  0,  1], [109,   0], Rgba32Float, None,       Some(texel::FLOAT32);
     /// Unsigned floats of 11, 11 and 10 bits, red lowest.
-    Rg11b10Float:  10, [1, 1],  4, 3, [26,  0,  0], [122,   0], Rgba16Float, Some(texel::RG11B10);
+    Rg11b10Float:  10, [1, 1],  4, 3, [26,  0,  0], [122,   0], Rgba16Float, None,       Some(texel::RG11B10);
     /// Three 9-bit mantissas, red lowest, under a shared 5-bit exponent.
-    Rgb9e5Float:   11, [1, 1],  4, 3, [67,  0,  0], [123,   0], Rgba16Float, Some(texel::RGB9E5);
+    Rgb9e5Float:   11, [1, 1],  4, 3, [67,  0,  0], [123,   0], Rgba16Float, None,       Some(texel::RGB9E5);
     /// BC1 (DXT1): colour with 1-bit alpha.
-    Bc1:           12, [4, 4],  8, 4, [71, 72, 70], [133, 134], Rgba8,       Some(Unorm8(bc::bc1));
+    Bc1:           12, [4, 4],  8, 4, [71, 72, 70], [133, 134], Rgba8,       Some(Bc),   Some(Unorm8(bc::bc1));
     /// BC1 whose transparent pixels are meant as opaque black.
-    Bc1Opaque:     13, [4, 4],  8, 3, [ 0,  0,  0], [131, 132], Rgba8,       Some(Unorm8(bc::bc1_opaque));
+    Bc1Opaque:     13, [4, 4],  8, 3, [ 0,  0,  0], [131, 132], Rgba8,       Some(Bc),   Some(Unorm8(bc::bc1_opaque));
     /// BC2 (DXT3): colour with 4-bit alpha.
-    Bc2:           14, [4, 4], 16, 4, [74, 75, 73], [135, 136], Rgba8,       Some(Unorm8(bc::bc2));
+    Bc2:           14, [4, 4], 16, 4, [74, 75, 73], [135, 136], Rgba8,       Some(Bc),   Some(Unorm8(bc::bc2));
     /// BC3 (DXT5): colour with interpolated alpha.
-    Bc3:           15, [4, 4], 16, 4, [77, 78, 76], [137, 138], Rgba8,       Some(Unorm8(bc::bc3));
+    Bc3:           15, [4, 4], 16, 4, [77, 78, 76], [137, 138], Rgba8,       Some(Bc),   Some(Unorm8(bc::bc3));
     /// BC4: one channel.
-    Bc4:           16, [4, 4],  8, 1, [80,  0, 79], [139,   0], Rgba8,       Some(Float(bc::bc4_5::<false>));
+    Bc4:           16, [4, 4],  8, 1, [80,  0, 79], [139,   0], Rgba8,       Some(Bc),   Some(Float(bc::bc4_5::<false>));
     /// BC4: one channel from −1 to 1.
-    Bc4Signed:     17, [4, 4],  8, 1, [81,  0,  0], [140,   0], Rgba16Float, Some(Snorm(bc::bc4_5::<true>));
+    Bc4Signed:     17, [4, 4],  8, 1, [81,  0,  0], [140,   0], Rgba16Float, Some(Bc),   Some(Snorm(bc::bc4_5::<true>));
     /// BC5: two channels.
-    Bc5:           18, [4, 4], 16, 2, [83,  0, 82], [141,   0], Rgba8,       Some(Float(bc::bc4_5::<false>));
+    Bc5:           18, [4, 4], 16, 2, [83,  0, 82], [141,   0], Rgba8,       Some(Bc),   Some(Float(bc::bc4_5::<false>));
     /// BC5: two channels from −1 to 1.
-    Bc5Signed:     19, [4, 4], 16, 2, [84,  0,  0], [142,   0], Rgba16Float, Some(Snorm(bc::bc4_5::<true>));
+    Bc5Signed:     19, [4, 4], 16, 2, [84,  0,  0], [142,   0], Rgba16Float, Some(Bc),   Some(Snorm(bc::bc4_5::<true>));
     /// BC6H: high dynamic range colour.
-    Bc6h:          20, [4, 4], 16, 3, [95,  0, 94], [143,   0], Rgba16Float, Some(Float(bc::bc6h::<false>));
+    Bc6h:          20, [4, 4], 16, 3, [95,  0, 94], [143,   0], Rgba16Float, Some(Bc),   Some(Float(bc::bc6h::<false>));
     /// BC6H: high dynamic range colour that may be negative.
-    Bc6hSigned:    21, [4, 4], 16, 3, [96,  0,  0], [144,   0], Rgba16Float, Some(Float(bc::bc6h::<true>));
+    Bc6hSigned:    21, [4, 4], 16, 3, [96,  0,  0], [144,   0], Rgba16Float, Some(Bc),   Some(Float(bc::bc6h::<true>));
     /// BC7: colour and alpha.
-    Bc7:           22, [4, 4], 16, 4, [98, 99, 97], [145, 146], Rgba8,       Some(Unorm8(bc::bc7));
+    Bc7:           22, [4, 4], 16, 4, [98, 99, 97], [145, 146], Rgba8,       Some(Bc),   Some(Unorm8(bc::bc7));
     /// ETC2: colour.
-    Etc2Rgb:       23, [4, 4],  8, 3, [ 0,  0,  0], [147, 148], Rgba8,       Some(Unorm8(decode::etc2_rgb));
+    Etc2Rgb:       23, [4, 4],  8, 3, [ 0,  0,  0], [147, 148], Rgba8,       Some(Etc2), Some(Unorm8(decode::etc2_rgb));
     /// ETC2: colour with 1-bit alpha.
-    Etc2RgbA1:     24, [4, 4],  8, 4, [ 0,  0,  0], [149, 150], Rgba8,       Some(Unorm8(decode::etc2_rgb_a1));
+    Etc2RgbA1:     24, [4, 4],  8, 4, [ 0,  0,  0], [149, 150], Rgba8,       Some(Etc2), Some(Unorm8(decode::etc2_rgb_a1));
     /// ETC2: colour and alpha.
-    Etc2Rgba:      25, [4, 4], 16, 4, [ 0,  0,  0], [151, 152], Rgba8,       Some(Unorm8(decode::etc2_rgba));
+    Etc2Rgba:      25, [4, 4], 16, 4, [ 0,  0,  0], [151, 152], Rgba8,       Some(Etc2), Some(Unorm8(decode::etc2_rgba));
     /// EAC: one channel.
-    EacR11:        26, [4, 4],  8, 1, [ 0,  0,  0], [153,   0], Rgba8,       Some(Float(decode::eac));
+    EacR11:        26, [4, 4],  8, 1, [ 0,  0,  0], [153,   0], Rgba8,       Some(Etc2), Some(Float(decode::eac));
     /// EAC: one channel from −1 to 1.
-    EacR11Signed:  27, [4, 4],  8, 1, [ 0,  0,  0], [154,   0], Rgba16Float, Some(Snorm(decode::eac_signed));
+    EacR11Signed:  27, [4, 4],  8, 1, [ 0,  0,  0], [154,   0], Rgba16Float, Some(Etc2), Some(Snorm(decode::eac_signed));
     /// EAC: two channels.
-    EacRg11:       28, [4, 4], 16, 2, [ 0,  0,  0], [155,   0], Rgba8,       Some(Float(decode::eac));
+    EacRg11:       28, [4, 4], 16, 2, [ 0,  0,  0], [155,   0], Rgba8,       Some(Etc2), Some(Float(decode::eac));
     /// EAC: two channels from −1 to 1.
-    EacRg11Signed: 29, [4, 4], 16, 2, [ 0,  0,  0], [156,   0], Rgba16Float, Some(Snorm(decode::eac_signed));
+    EacRg11Signed: 29, [4, 4], 16, 2, [ 0,  0,  0], [156,   0], Rgba16Float, Some(Etc2), Some(Snorm(decode::eac_signed));
     /// ASTC in blocks of 4×4.
-    Astc4x4:       30, [4, 4], 16, 4, [ 0,  0,  0], [157, 158], Rgba8,       Some(Unorm8(astc::<4, 4>));
+    Astc4x4:       30, [4, 4], 16, 4, [ 0,  0,  0], [157, 158], Rgba8,       Some(Astc), Some(Unorm8(astc::<4, 4>));
     /// ASTC in blocks of 5×4.
-    Astc5x4:       31, [5, 4], 16, 4, [ 0,  0,  0], [159, 160], Rgba8,       Some(Unorm8(astc::<5, 4>));
+    Astc5x4:       31, [5, 4], 16, 4, [ 0,  0,  0], [159, 160], Rgba8,       Some(Astc), Some(Unorm8(astc::<5, 4>));
     /// ASTC in blocks of 5×5.
-    Astc5x5:       32, [5, 5], 16, 4, [ 0,  0,  0], [161, 162], Rgba8,       Some(Unorm8(astc::<5, 5>));
+    Astc5x5:       32, [5, 5], 16, 4, [ 0,  0,  0], [161, 162], Rgba8,       Some(Astc), Some(Unorm8(astc::<5, 5>));
     /// ASTC in blocks of 6×5.
-    Astc6x5:       33, [6, 5], 16, 4, [ 0,  0,  0], [163, 164], Rgba8,       Some(Unorm8(astc::<6, 5>));
+    Astc6x5:       33, [6, 5], 16, 4, [ 0,  0,  0], [163, 164], Rgba8,       Some(Astc), Some(Unorm8(astc::<6, 5>));
     /// ASTC in blocks of 6×6.
-    Astc6x6:       34, [6, 6], 16, 4, [ 0,  0,  0], [165, 166], Rgba8,       Some(Unorm8(astc::<6, 6>));
+    Astc6x6:       34, [6, 6], 16, 4, [ 0,  0,  0], [165, 166], Rgba8,       Some(Astc), Some(Unorm8(astc::<6, 6>));
     /// ASTC in blocks of 8×5.
-    Astc8x5:       35, [8, 5], 16, 4, [ 0,  0,  0], [167, 168], Rgba8,       Some(Unorm8(astc::<8, 5>));
+    Astc8x5:       35, [8, 5], 16, 4, [ 0,  0,  0], [167, 168], Rgba8,       Some(Astc), Some(Unorm8(astc::<8, 5>));
     /// ASTC in blocks of 8×6.
-    Astc8x6:       36, [8, 6], 16, 4, [ 0,  0,  0], [169, 170], Rgba8,       Some(Unorm8(astc::<8, 6>));
+    Astc8x6:       36, [8, 6], 16, 4, [ 0,  0,  0], [169, 170], Rgba8,       Some(Astc), Some(Unorm8(astc::<8, 6>));
     /// ASTC in blocks of 8×8.
-    Astc8x8:       37, [8, 8], 16, 4, [ 0,  0,  0], [171, 172], Rgba8,       Some(Unorm8(astc::<8, 8>));
+    Astc8x8:       37, [8, 8], 16, 4, [ 0,  0,  0], [171, 172], Rgba8,       Some(Astc), Some(Unorm8(astc::<8, 8>));
     /// ASTC in blocks of 10×5.
-    Astc10x5:      38, [10, 5], 16, 4, [ 0,  0,  0], [173, 174], Rgba8,       Some(Unorm8(astc::<10, 5>));
+    Astc10x5:      38, [10, 5], 16, 4, [ 0,  0,  0], [173, 174], Rgba8,       Some(Astc), Some(Unorm8(astc::<10, 5>));
     /// ASTC in blocks of 10×6.
-    Astc10x6:      39, [10, 6], 16, 4, [ 0,  0,  0], [175, 176], Rgba8,       Some(Unorm8(astc::<10, 6>));
+    Astc10x6:      39, [10, 6], 16, 4, [ 0,  0,  0], [175, 176], Rgba8,       Some(Astc), Some(Unorm8(astc::<10, 6>));
     /// ASTC in blocks of 10×8.
-    Astc10x8:      40, [10, 8], 16, 4, [ 0,  0,  0], [177, 178], Rgba8,       Some(Unorm8(astc::<10, 8>));
+    Astc10x8:      40, [10, 8], 16, 4, [ 0,  0,  0], [177, 178], Rgba8,       Some(Astc), Some(Unorm8(astc::<10, 8>));
     /// ASTC in blocks of 10×10.
-    Astc10x10:     41, [10, 10], 16, 4, [ 0,  0,  0], [179, 180], Rgba8,       Some(Unorm8(astc::<10, 10>));
+    Astc10x10:     41, [10, 10], 16, 4, [ 0,  0,  0], [179, 180], Rgba8,       Some(Astc), Some(Unorm8(astc::<10, 10>));
     /// ASTC in blocks of 12×10.
-    Astc12x10:     42, [12, 10], 16, 4, [ 0,  0,  0], [181, 182], Rgba8,       Some(Unorm8(astc::<12, 10>));
+    Astc12x10:     42, [12, 10], 16, 4, [ 0,  0,  0], [181, 182], Rgba8,       Some(Astc), Some(Unorm8(astc::<12, 10>));
     /// ASTC in blocks of 12×12.
-    Astc12x12:     43, [12, 12], 16, 4, [ 0,  0,  0], [183, 184], Rgba8,       Some(Unorm8(astc::<12, 12>));
+    Astc12x12:     43, [12, 12], 16, 4, [ 0,  0,  0], [183, 184], Rgba8,       Some(Astc), Some(Unorm8(astc::<12, 12>));
     /// For tests: blocks that are neither square nor 4 wide, with one grey byte for each pixel.
     #[cfg(test)]
-    Grey5x3:      254, [5, 3], 15, 3, [ 0,  0,  0], [900, 901], Rgba8,       Some(Unorm8(tests::grey));
+    Grey5x3:      254, [5, 3], 15, 3, [ 0,  0,  0], [900, 901], Rgba8,       None,       Some(Unorm8(tests::grey));
     /// For tests: a format that only a GPU can decode.
     #[cfg(test)]
-    Gpu6x5:       255, [6, 5], 16, 4, [200,  0,  0], [902,   0], Rgba8,       None;
+    Gpu6x5:       255, [6, 5], 16, 4, [200,  0,  0], [902,   0], Rgba8,       None,       None;
 }
 
 fn astc<const WIDTH: usize, const HEIGHT: usize>(block: &[u8], tile: &mut [[u8; 4]]) {

@@ -3,6 +3,7 @@
 mod atlas;
 mod blocks;
 pub(crate) mod families;
+mod layers;
 mod mips;
 mod purposes;
 mod recoding;
@@ -77,9 +78,10 @@ pub(crate) fn register(registry: &mut Registry) {
         hints.build_as = Some("bitmap");
         hints.depends_on_uses =
             Some(|file, settings| settings.of::<PixelSettings>(file).depends_on_use());
+        hints.works_in_pool = Some(|file| file.folded().ends_with(".exr"));
     }
     registry.hints("sprite").usage = Some(uses::flags_of_sprite);
-    registry.hints("texture").usage = Some(uses::flags_of);
+    registry.hints("texture").usage = Some(layers::usage_of);
     registry.hints("texture").placeholders = Some(register_placeholders);
 }
 

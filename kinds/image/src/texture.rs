@@ -4,6 +4,7 @@
 //! make a texture, and it shares their pixels.
 
 mod mips;
+mod one_format;
 mod options;
 mod purpose;
 mod shrinking;
@@ -183,7 +184,7 @@ impl Kind for Texture {
         for source in &mut sources {
             source.adapt(purpose, &options, context)?;
         }
-        sources::give_one_format(&mut sources, context)?;
+        sources::give_one_format(&mut sources, purpose, context)?;
         if let Some(volume) = sources::volume(&sources, &options)? {
             let is_single = volume.metadata.is_single_level && volume.levels() == 1;
             let wants_mips = !options.no_mips.unwrap_or(is_single);

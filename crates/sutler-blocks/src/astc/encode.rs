@@ -34,10 +34,8 @@ const MIN_LAMBDA: f32 = 1.0 / 64.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Content {
-    /// Colour, for an sRGB format.
-    Srgb,
-    /// Any other four channels. One channel takes least room as opaque grey.
-    Linear,
+    /// Four channels of colour or data. One channel takes least room as opaque grey.
+    Rgba,
     /// The x and y of normals, in red and green. They are stored as luminance and alpha, so a
     /// shader reads green and alpha.
     Normal,

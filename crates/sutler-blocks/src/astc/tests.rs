@@ -50,7 +50,7 @@ fn rejoined(blocks: &[u8], columns: usize) -> Vec<u8> {
 fn every_block_size_follows_its_source() {
     let source = waves();
     for size in SIZES {
-        let psnr = psnr(&source, &decoded(&encoded(&source, size, Content::Srgb, 0.0), size));
+        let psnr = psnr(&source, &decoded(&encoded(&source, size, Content::Rgba, 0.0), size));
         assert!(psnr > if size == [4, 4] { 41.0 } else { 33.0 }, "{size:?} has {psnr} dB");
     }
 }
@@ -64,7 +64,7 @@ fn no_block_of_noise_is_much_worse_than_its_mean() {
         let source = picture(|x, y| {
             tints[(x / size[0] + y / size[1] * 5) % 13].map(|[low, span]| low + rng.u8(..=span))
         });
-        let result = decoded(&encoded(&source, size, Content::Linear, lambda), size);
+        let result = decoded(&encoded(&source, size, Content::Rgba, lambda), size);
         let pairs = source.as_flattened().iter().zip(result.as_flattened());
         let worst = pairs.map(|(a, b)| a.abs_diff(*b)).max().unwrap();
         assert!(worst <= 60, "{size:?} is off by {worst}");
@@ -75,7 +75,7 @@ fn no_block_of_noise_is_much_worse_than_its_mean() {
 fn opaque_and_clear_blocks_stay_exactly_so() {
     let source = waves();
     for (size, lambda) in SIZES.into_iter().zip([0.0, 30.0, 5000.0].into_iter().cycle()) {
-        let result = decoded(&encoded(&source, size, Content::Srgb, lambda), size);
+        let result = decoded(&encoded(&source, size, Content::Rgba, lambda), size);
         for row in result.chunks(SIDE) {
             assert!(row[..20].iter().all(|pixel| pixel[3] == 0), "{size:?}");
             assert!(row[66..].iter().all(|pixel| pixel[3] == 255), "{size:?}");
@@ -86,7 +86,7 @@ fn opaque_and_clear_blocks_stay_exactly_so() {
 #[test]
 fn flat_colours_are_exact_when_nothing_is_optimised() {
     let source = picture(|x, y| [(x / 6 * 9) as u8, (y / 6 * 13) as u8, 77, 100 + (x / 6) as u8]);
-    assert!(decoded(&encoded(&source, [6, 6], Content::Srgb, 0.0), [6, 6]) == source);
+    assert!(decoded(&encoded(&source, [6, 6], Content::Rgba, 0.0), [6, 6]) == source);
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn a_normal_s_x_and_y_are_in_green_and_alpha() {
 fn a_higher_lambda_trades_error_for_packed_size() {
     let source = waves();
     let [plain, some, much] = [0.0, 10.0, 100.0].map(|lambda| {
-        let blocks = encoded(&source, [4, 4], Content::Srgb, lambda);
+        let blocks = encoded(&source, [4, 4], Content::Rgba, lambda);
         (packed::pack(&LAYOUT, &blocks, 25).len(), psnr(&source, &decoded(&blocks, [4, 4])))
     });
     assert!(some.0 < plain.0 * 3 / 4 && much.0 < some.0 * 3 / 4, "{plain:?} {some:?} {much:?}");
@@ -114,7 +114,7 @@ fn masking_spares_a_gradient() {
     let image = Image::new(&source, SIDE);
     let [even, masked] = [None, Some(&Masking::of(&image))].map(|masking| {
         let options = Options { lambda: 50.0, masking, max_loss: None };
-        psnr(&source, &decoded(&encode(&image, [6, 6], Content::Srgb, &options), [6, 6]))
+        psnr(&source, &decoded(&encode(&image, [6, 6], Content::Rgba, &options), [6, 6]))
     });
     assert!(masked > even + 1.0, "{masked} dB against {even}");
 }
@@ -124,7 +124,7 @@ fn a_gentle_slope_does_not_become_solid_tiles() {
     let source = picture(|x, y| {
         [60, 90, 120, 255].map(|base: u8| base.saturating_add(((3 * x + y) / 7) as u8))
     });
-    let blocks = encoded(&source, [5, 5], Content::Srgb, 2.0);
+    let blocks = encoded(&source, [5, 5], Content::Rgba, 2.0);
     let solid = blocks.chunks(16).filter(|block| block[..2] == [0xfc, 0xfd]).count();
     assert!(solid <= 40, "{solid} of 400 blocks are solid");
 }
@@ -133,7 +133,7 @@ fn a_gentle_slope_does_not_become_solid_tiles() {
 fn an_image_of_one_pixel_is_one_block() {
     let image = Image::new(&[[1, 2, 3, 4]], 1);
     let (blocks, mut tile) =
-        (encode(&image, [12, 12], Content::Linear, &Options::default()), [[0; 4]; 144]);
+        (encode(&image, [12, 12], Content::Rgba, &Options::default()), [[0; 4]; 144]);
     decode::astc(&blocks, [12, 12], &mut tile);
     assert_eq!(tile[0], [1, 2, 3, 4]);
 }
@@ -144,7 +144,7 @@ fn encoded_blocks_join_exactly_even_with_bits_flipped() {
     let mut rng = Rng::with_seed(3);
     let opaque = Vec::from_iter(waves().iter().map(|&[r, g, b, _]| [r, g, b, 255]));
     for (source, content) in
-        [(waves(), Content::Srgb), (opaque, Content::Srgb), (waves(), Content::Normal)]
+        [(waves(), Content::Rgba), (opaque, Content::Rgba), (waves(), Content::Normal)]
     {
         for (size, lambda) in [([4, 4], 0.0), ([5, 5], 20.0), ([8, 6], 400.0)] {
             let mut blocks = encoded(&source, size, content, lambda);
@@ -184,19 +184,19 @@ fn blocks_split_as_the_layout_documents() {
 fn three_colours_in_a_block_stay_apart() {
     let colors = [[200, 30, 30, 255], [30, 200, 30, 255], [30, 30, 200, 255]];
     let source = picture(|x, y| colors[if y % 8 < 4 { 2 } else { x % 2 }]);
-    let psnr = psnr(&source, &decoded(&encoded(&source, [8, 8], Content::Srgb, 0.0), [8, 8]));
+    let psnr = psnr(&source, &decoded(&encoded(&source, [8, 8], Content::Rgba, 0.0), [8, 8]));
     assert!(psnr > 28.0, "{psnr} dB");
 }
 
 #[test]
 fn lone_bright_pixels_are_kept() {
     let source = picture(|x, y| if (7 * x + 13 * y) % 41 == 0 { [255; 4] } else { [0, 0, 0, 255] });
-    assert!(psnr(&source, &decoded(&encoded(&source, [6, 6], Content::Srgb, 0.0), [6, 6])) > 50.0);
+    assert!(psnr(&source, &decoded(&encoded(&source, [6, 6], Content::Rgba, 0.0), [6, 6])) > 50.0);
 }
 
 #[test]
 fn damaged_streams_give_other_blocks_or_none() {
-    let (mut rng, blocks) = (Rng::with_seed(4), encoded(&waves(), [6, 6], Content::Srgb, 20.0));
+    let (mut rng, blocks) = (Rng::with_seed(4), encoded(&waves(), [6, 6], Content::Rgba, 20.0));
     let (whole, mut refused) = ((LAYOUT.split)(&blocks, 17), 0);
     for _ in 0..2000 {
         let mut streams = whole.clone();

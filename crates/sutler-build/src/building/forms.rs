@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sutler::cook::Variant;
 use sutler::vfs::Path;
+use sutler::vfs::packing::choose_target;
 use sutler::{Fact, Facts};
 
 use super::BuiltPack;
@@ -137,8 +138,7 @@ impl TargetSizes {
 
 /// Of the forms that a device reads if it takes only `target`.
 fn video_bytes(file: &PackFile, target: &str) -> u64 {
-    let own = targets([file]);
-    let read = own.iter().find(|&&own| own == target).or(own.first());
-    let is_read = |form: &&Form| form.target.as_deref().is_none_or(|own| Some(&own) == read);
+    let read = choose_target(targets([file]).into_iter(), |own| own == target);
+    let is_read = |form: &&Form| form.target.as_deref().is_none_or(|own| Some(own) == read);
     file.record.forms.iter().filter(is_read).map(Form::video_bytes).sum()
 }

@@ -30,6 +30,9 @@ pub(super) struct Outcome {
 
 /// Loads a file, but not its deferred parts.
 pub(super) fn scan(item: &Item, pipeline: &Pipeline, job: &Job<'_>) -> Result<(Scan, Vec<Part>)> {
+    if item.hints.works_in_pool.is_some_and(|works_in_pool| works_in_pool(item.path())) {
+        job.meter().charge_pool_only();
+    }
     let (mut scan, assets) = (Scan::new(item.path()), manager(item, job)?);
     let suffixes = [String::new()].into_iter().chain(pipeline.uses_of(item.path()).by_rules);
     let mut parts = scan.load(suffixes.filter_map(|suffix| key(item, &suffix, assets)), assets);
@@ -42,7 +45,8 @@ pub(super) fn scan(item: &Item, pipeline: &Pipeline, job: &Job<'_>) -> Result<(S
 }
 
 pub(super) fn cook(item: &Item, pipeline: &Pipeline, job: &Job<'_>) -> Result<Outcome> {
-    let (scan, parts) = scan(item, pipeline, job)?;
+    let (mut scan, parts) = scan(item, pipeline, job)?;
+    scan.has_failed |= !job.meter().charge_cooked_form();
     let mut file = FileJob::new(item.path(), scan, pipeline);
     file.cook_parts(&parts, manager(item, job)?)?;
     drop(parts);
@@ -175,6 +179,7 @@ impl<'a> FileJob<'a> {
             self.scan.add_warning(warning, *sort, self.pipeline.assets.tree());
         }
         self.scan.add_own_inputs(cooked.inputs);
+        self.scan.add_inputs(cooked.consulted);
         self.scan.references.extend(cooked.references);
         self.needs_source |= cooked.keeps_source;
         Ok(cooked.replaces_source && conditions.is_empty())

@@ -91,6 +91,8 @@ struct Usage {
     allocated: u64,
     /// What earlier jobs left in the worker's cache, which has a budget of its own.
     inherited: u64,
+    /// What the job takes outside the pool, if that is known and so [`COPIES`] does not apply.
+    outside: Option<u64>,
     reservation: Option<Reservation>,
     /// The most that the job has asked for and not been given.
     refused: Option<u64>,
@@ -114,10 +116,27 @@ impl JobMeter {
 
         let mut usage = lock(&self.0);
         (usage.inherited, usage.reservation) = (usage.allocated, Some(reservation));
+        usage.outside = None;
         drop(usage);
         let _release = Release(self);
         let outcome = job();
         lock(&self.0).refused.take().map_or(Ok(outcome), Err)
+    }
+
+    /// For a job whose loaders [work in the pool](sutler::cook::BuildHints::works_in_pool).
+    pub(super) fn charge_pool_only(&self) {
+        lock(&self.0).outside = Some(0);
+    }
+
+    /// Charges such a job for one copy of what it has loaded, and returns whether that fits.
+    pub(super) fn charge_cooked_form(&self) -> bool {
+        let mut usage = lock(&self.0);
+        if usage.outside.is_none() {
+            return true;
+        }
+        usage.outside = Some(usage.allocated - usage.inherited);
+        drop(usage);
+        self.take(0)
     }
 
     pub(super) fn has_refused(&self) -> bool {
@@ -129,7 +148,8 @@ impl Meter for JobMeter {
     fn take(&self, bytes: u64) -> bool {
         let mut usage = lock(&self.0);
         let allocated = usage.allocated.saturating_add(bytes);
-        let needed = allocated.saturating_sub(usage.inherited).saturating_mul(COPIES);
+        let own = allocated.saturating_sub(usage.inherited);
+        let needed = own.saturating_add(usage.outside.unwrap_or(own.saturating_mul(COPIES - 1)));
         if usage.reservation.as_mut().is_some_and(|reserved| !reserved.try_grow(needed)) {
             usage.refused = usage.refused.max(Some(needed));
             return false;

@@ -195,6 +195,10 @@ impl Job<'_> {
         Ok(self.worker.with_placeholders.get_or_init(|| assets))
     }
 
+    pub(super) fn meter(&self) -> &JobMeter {
+        &self.worker.meter
+    }
+
     /// Frees what the job has released, as far as the worker's cache has no room for it.
     pub(super) fn trim(&self) {
         self.worker.trim(self.workers.cache_size());

@@ -19,6 +19,7 @@ mod image_formats;
 mod images;
 mod incremental;
 mod init;
+mod layered_textures;
 mod layers;
 mod leaks;
 mod mishaps;
@@ -36,4 +37,5 @@ mod sharing;
 #[cfg(feature = "shared-cache")]
 mod streaming;
 mod studio;
+mod video_memory;
 mod volumes;

@@ -13,7 +13,7 @@ use crate::studio::*;
 const SIDE: u32 = 72;
 const BASE_COLOR: &str = r#""pbrMetallicRoughness":{"baseColorTexture":{"index":0}}"#;
 
-fn draw(side: u32, mut pixel: impl FnMut(u32, u32) -> [u8; 4]) -> Vec<u8> {
+pub(crate) fn draw(side: u32, mut pixel: impl FnMut(u32, u32) -> [u8; 4]) -> Vec<u8> {
     let pixels = (0..side * side).flat_map(|at| pixel(at % side, at / side));
     png_of(side, side, &pixels.collect::<Vec<_>>())
 }

@@ -61,6 +61,19 @@ impl Section {
     }
 }
 
+/// The one of an entry's targets that a program reads: the first that it accepts, or else the first
+/// of all. `accepts` is not asked if there is no choice.
+pub fn choose_target<'a>(
+    targets: impl Iterator<Item = &'a str> + Clone,
+    mut accepts: impl FnMut(&str) -> bool,
+) -> Option<&'a str> {
+    let first = targets.clone().next()?;
+    if targets.clone().all(|target| target == first) {
+        return Some(first);
+    }
+    targets.clone().find(|target| accepts(target)).or(Some(first))
+}
+
 #[cfg(feature = "store")]
 fn target_of(variant: &str) -> Option<&str> {
     let (kind, target) = variant.split(' ').next()?.split_once('/')?;
@@ -106,11 +119,10 @@ impl<'a> EntryLayout<'a> {
     }
 
     /// The layout without the variants of other targets, and the ranges that it keeps of this one.
-    /// If no variant is for `target`, the first target stands in for it, as it would in a load.
     #[cfg(feature = "store")]
     pub(crate) fn for_target(&self, target: &str) -> (Self, Vec<Range<u64>>) {
-        let targets = || self.variants.iter().filter_map(|(name, _)| target_of(name));
-        let kept = targets().find(|&own| own == target).or_else(|| targets().next());
+        let targets = self.variants.iter().filter_map(|(name, _)| target_of(name));
+        let kept = choose_target(targets, |own| own == target);
         let is_kept = |name: &str| target_of(name).is_none_or(|own| Some(own) == kept);
         let all = self.variants.iter().copied().zip(self.ranges());
         let (variants, mut ranges): (_, Vec<_>) =

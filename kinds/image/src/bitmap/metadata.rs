@@ -93,9 +93,13 @@ pub(crate) struct Metadata {
     /// What this build takes it for, whatever its compression. It is not stored.
     #[cfg(feature = "cook")]
     pub(crate) reported_role: Option<ImageRole>,
-    /// What it looked like before this load shrank it. It is not stored.
+    /// What its role is guessed from, in place of its own pixels: those before this load shrank it,
+    /// or another layer's. It is not stored.
     #[cfg(feature = "cook")]
-    pub(crate) full_size_content: Option<crate::role::Content>,
+    pub(crate) content: Option<crate::role::Content>,
+    /// The smallest blocks of ASTC that the other layers of its texture need. It is not stored.
+    #[cfg(feature = "cook")]
+    pub(crate) format_of_other_layers: Option<crate::PixelFormat>,
     /// What this load shrank it for. It is not stored.
     #[cfg(feature = "texture")]
     pub(crate) shrunk_for: Option<crate::texture::Purpose>,
@@ -117,7 +121,9 @@ impl Metadata {
             #[cfg(feature = "cook")]
             reported_role: None,
             #[cfg(feature = "cook")]
-            full_size_content: None,
+            content: None,
+            #[cfg(feature = "cook")]
+            format_of_other_layers: None,
             #[cfg(feature = "texture")]
             shrunk_for: None,
         }

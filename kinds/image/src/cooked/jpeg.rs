@@ -15,6 +15,7 @@ pub(super) fn encode(
     cooking: &mut sutler_core::Cooking,
 ) -> Option<(Bitmap, Vec<u8>)> {
     use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
+    use sutler_blocks::{Image, SquaredError};
     const QUALITY: u8 = 85;
 
     let (name, pixels) = (cooking.file().folded(), &bitmap.surfaces[0]);
@@ -29,20 +30,16 @@ pub(super) fn encode(
     let mut encoder = Encoder::new(&mut file, QUALITY);
     // Shrinking has brought the source's colour up to full resolution, and it may be data.
     encoder.set_sampling_factor(SamplingFactor::R_4_4_4);
-    let (width, height) = (bitmap.width.try_into().ok()?, bitmap.height.try_into().ok()?);
+    let (width, height): (u16, u16) =
+        (bitmap.width.try_into().ok()?, bitmap.height.try_into().ok()?);
     encoder.encode(pixels, width, height, ColorType::Rgba).ok()?;
     let decoded = decode(&file.clone().into(), &Pool::new()).ok()?;
-    cooking.report("psnr", crate::steps::psnr_fact(psnr(pixels, &decoded)));
+    let [source, decoded] = [pixels, &decoded].map(|it| Image::new(it.as_chunks().0, width.into()));
+    let psnr = SquaredError::between(&source, &decoded).psnr(3);
+    if psnr.is_finite() {
+        cooking.report("psnr", crate::steps::psnr_fact(psnr));
+    }
     Some((Bitmap { surfaces: [pixels.clone()].into(), ..bitmap.clone() }, file))
-}
-
-/// Of opaque RGBA8 pixels, in dB. It is finite even if they are equal.
-#[cfg(feature = "cook")]
-fn psnr(source: &[u8], decoded: &[u8]) -> f32 {
-    let square = |(source, decoded): (&u8, &u8)| u64::from(source.abs_diff(*decoded)).pow(2);
-    let sum: u64 = source.iter().zip(decoded).map(square).sum();
-    let mean = sum.max(1) as f64 / (source.len() / 4 * 3) as f64;
-    (10.0 * (255.0 * 255.0 / mean).log10()) as f32
 }
 
 pub(super) fn decode(file: &Buffer, pool: &Pool) -> Result<Buffer> {

@@ -42,7 +42,9 @@ fn read(file: &[u8], pool: &Pool, notes: &mut ImageNotes) -> Result<Bitmap> {
     checked(header.layer_size)?;
     let (width, height) = checked(header.shared_attributes.display_window.size)?;
     let block = header.max_block_pixel_size().min(header.layer_size);
-    pool.check((block.area() as u64).saturating_mul(header.channels.bytes_per_pixel as u64))?;
+    let block_len = (block.area() as u64).saturating_mul(header.channels.bytes_per_pixel as u64);
+    // `exr` decompresses a block between two buffers of its own. These have a build count them.
+    let _room = [pool.allocate(block_len)?, pool.allocate(block_len)?];
     if let Some(it) = header.shared_attributes.chromaticities {
         warn_unless_srgb([it.red.0, it.red.1, it.green.0, it.green.1, it.blue.0, it.blue.1], notes);
     }

@@ -4,6 +4,7 @@ use sutler_blocks::{Image, Sample};
 
 use super::ImageRole::{self, *};
 use super::tiles::{SIDE, Tiles};
+use crate::channels::Channels;
 use crate::{Bitmap, ImageUse, PixelFormat};
 
 /// The most tiles that stand for an image.
@@ -39,6 +40,11 @@ impl Content {
         }
     }
 
+    /// What a bitmap's role is guessed from.
+    pub(crate) fn for_role_of(bitmap: &Bitmap) -> Self {
+        bitmap.metadata.content.unwrap_or_else(|| Self::of(bitmap))
+    }
+
     /// Its role when it is used like this.
     pub(crate) fn role_as(self, usage: ImageUse) -> ImageRole {
         match (usage, self.as_color) {
@@ -46,6 +52,10 @@ impl Content {
             (ImageUse::Opaque, Cutout) => Color,
             (_, role) => role,
         }
+    }
+
+    pub(crate) fn is_light(self) -> bool {
+        self.as_color == Hdr
     }
 
     pub(crate) fn is_normal_map(self) -> bool {
@@ -73,17 +83,18 @@ impl Content {
         let image = Image::new(rgba.as_chunks().0, surface.width() as usize);
         let count = image.pixels().len().div_ceil(SIDE * SIDE / 2).min(TILES);
         let sample = Sample::of(&[image], [SIDE; 2], count);
-        let tiles = Tiles(sample.image().pixels());
+        let (tiles, channels) =
+            (Tiles(sample.image().pixels()), Channels::of_images([sample.image()]));
 
-        let (area, is_opaque) = (area(bitmap.width(), bitmap.height()), tiles.is_opaque());
+        let (area, is_opaque) = (area(bitmap.width(), bitmap.height()), channels.is_opaque);
         let is_tiny = area < ICON_SIDE * ICON_SIDE;
         let is_icon = is_tiny || area == ICON_SIDE * ICON_SIDE && !is_opaque;
-        let has_one_channel = is_opaque && tiles.has_one_color_channel();
+        let has_one_channel = is_opaque && channels.is_single();
         let is_large = area > LARGE_AREA;
-        // A large image in a few greys is more often a mask or a height map.
-        let is_mask = has_one_channel && is_large;
+        // A large image in a few levels of one channel is more often a mask or a height map.
+        let is_mask = is_large && (has_one_channel || is_opaque && tiles.varies_in_one_channel());
         let is_exact = !is_mask && tiles.is_pixel_art(is_large)
-            || tiles.is_distance_field()
+            || tiles.is_distance_field(is_opaque)
             || is_opaque && is_color_table(bitmap);
         let as_color = match tiles.is_cutout() {
             true if !is_tiny && tiles.has_thin_shapes() => Cutout,

@@ -4,6 +4,8 @@
 
 use std::collections::HashSet;
 
+use crate::channels::{is_normal, vector_of};
+
 /// The width and height of a tile. It is no power of two, so that tiles cross the edges of enlarged
 /// pixel art.
 pub(super) const SIDE: usize = 12;
@@ -20,22 +22,19 @@ type Pixel = [u8; 4];
 pub(super) struct Tiles<'a>(pub(super) &'a [Pixel]);
 
 impl<'a> Tiles<'a> {
-    pub(super) fn is_opaque(self) -> bool {
-        self.0.iter().all(|pixel| pixel[3] == u8::MAX)
-    }
-
-    /// Whether it is grey, allowing for lossy coding, or has only red.
-    pub(super) fn has_one_color_channel(self) -> bool {
-        self.0.iter().all(|&[r, g, b, _]| r.abs_diff(g).max(r.abs_diff(b)) <= 2)
-            || self.0.iter().all(|&[_, g, b, _]| g == 0 && b == 0)
+    /// Whether at most one of red, green and blue changes in any tile.
+    pub(super) fn varies_in_one_channel(self) -> bool {
+        let varies = |c: &usize| {
+            self.neighbours().any(|it| it[1..].iter().any(|other| other[*c] != it[0][*c]))
+        };
+        (0..3).filter(varies).count() <= 1
     }
 
     /// Whether its pixels are directions that vary about the one that points out of the surface.
     pub(super) fn is_normal_map(self) -> bool {
         // A baked map is often black between its islands.
         let used = self.0.iter().filter(|pixel| pixel[..3].iter().any(|&value| value > 8));
-        let signed = |pixel: &Pixel| [0, 1, 2].map(|i| f32::from(pixel[i]) / 127.5 - 1.0);
-        let vectors = Vec::from_iter(used.map(signed));
+        let vectors = Vec::from_iter(used.copied().map(vector_of));
         if vectors.len() < self.0.len() / 8 {
             return false;
         }
@@ -48,9 +47,7 @@ impl<'a> Tiles<'a> {
             return false;
         }
         let share_of_unit_length = |tolerance: f32| {
-            mean(&|[x, y, z]| {
-                f32::from(z > -0.05 && ((x * x + y * y + z * z).sqrt() - 1.0).abs() < tolerance)
-            })
+            mean(&|vector| f32::from(is_normal(vector, 1.0 - tolerance..1.0 + tolerance)))
         };
         let variance_x = mean(&|[x, _, _]| (x - mean_x) * (x - mean_x));
         let variance_y = mean(&|[_, y, _]| (y - mean_y) * (y - mean_y));
@@ -121,8 +118,7 @@ impl<'a> Tiles<'a> {
 
     /// Whether it is a signed distance field: it has one slope in every direction, wherever it is
     /// not clamped. The distance is its alpha or, if that is solid, the median of its colours.
-    pub(super) fn is_distance_field(self) -> bool {
-        let is_opaque = self.is_opaque();
+    pub(super) fn is_distance_field(self, is_opaque: bool) -> bool {
         let distance = |[r, g, b, alpha]: Pixel| {
             i32::from(if is_opaque { r.min(g).max(r.max(g).min(b)) } else { alpha })
         };

@@ -44,6 +44,13 @@ struct Pages {
     block: [u32; 2],
 }
 
+/// What is learnt of an image that can go on a page.
+struct Measured {
+    size: [u32; 2],
+    /// The uses that get the right values from the pages' format.
+    served: &'static [ImageUse],
+}
+
 impl BatchStep for Atlas {
     type Asset = Sprite;
     type Settings = PageSettings;
@@ -66,48 +73,58 @@ impl BatchStep for Atlas {
         };
         // An image that does not load is cooked alone, which reports why.
         let measured = batch.map(files, |_, context| pages.measure(context)).into_iter();
-        let sizes = measured.enumerate().filter_map(|(index, size)| Some((index, size.ok()??)));
+        let measured = Vec::from_iter(measured.map(|it| it.ok().flatten()));
+        let sizes =
+            measured.iter().enumerate().filter_map(|(at, it)| Some((at, it.as_ref()?.size)));
         let layouts = layout::arrange(sizes.collect(), pages.side, pages.block);
         let path = |number| Path::new(&format!("{ATLAS_FOLDER}/{}-{number}", batch.name()));
         let paths = (0..layouts.len()).map(path).collect::<Result<Vec<_>, _>>()?;
-        let drawn =
-            batch.map(&paths, |number, context| pages.draw(&layouts[number], files, context));
+        let drawn = batch
+            .map(&paths, |number, context| pages.draw(&layouts[number], files, &measured, context));
         Ok(drawn.into_iter().collect::<Result<(), _>>()?)
     }
 }
 
 impl Pages {
-    /// The size of the context's image, or none if it cannot go on a page.
-    fn measure(&self, context: &mut BuildContext<'_>) -> LoadResult<Option<[u32; 2]>> {
-        let bitmap = load(context)?;
-        if let Some((cause, remedy)) = self.misfit(&bitmap, context) {
-            let warning = Error::unsupported(format!("it is left out of its atlas, {cause}"));
-            let remedy = format!("{remedy}, or give it atlas = \"default\"");
-            context.warn_as("left_out_of_atlas", warning.with_remedy(remedy));
-            return Ok(None);
-        }
-        Ok(Some([bitmap.width(), bitmap.height()]))
+    /// None if the context's image cannot go on a page.
+    fn measure(&self, context: &mut BuildContext<'_>) -> LoadResult<Option<Measured>> {
+        let (cause, remedy) = match self.fit(&load(context)?, context) {
+            Ok(measured) => return Ok(Some(measured)),
+            Err(misfit) => misfit,
+        };
+        let warning = Error::unsupported(format!("it is left out of its atlas, {cause}"));
+        let remedy = format!("{remedy}, or give it atlas = \"default\"");
+        context.warn_as("left_out_of_atlas", warning.with_remedy(remedy));
+        Ok(None)
     }
 
-    /// Why an image cannot go on a page, and what would let it.
-    fn misfit(&self, bitmap: &Bitmap, context: &mut BuildContext<'_>) -> Option<(String, &str)> {
+    /// The error says why an image cannot go on a page, and what would let it.
+    fn fit(
+        &self,
+        bitmap: &Bitmap,
+        context: &mut BuildContext<'_>,
+    ) -> Result<Measured, (String, &'static str)> {
         let (size, side) = ([bitmap.width(), bitmap.height()], self.side);
         if layout::cell(size, self.block).iter().any(|&own| own > side)
             || (bitmap.format(), bitmap.shape(), bitmap.levels())
                 != (PixelFormat::Rgba8, Shape::Single, 1)
         {
             let cause = format!("whose pages are one level of RGBA8 and {side}×{side}");
-            return Some((cause, "raise atlas_size"));
+            return Err((cause, "raise atlas_size"));
         }
-        let compression = self.compression?;
+        let Some(compression) = self.compression else {
+            return Ok(Measured { size, served: &ImageUse::ALL });
+        };
         let is_for_colour =
             !matches!(compression, Compression::Bc4 | Compression::Bc5 | Compression::Bc6h);
         let usage = uses::use_with("", bitmap, &context.settings());
-        if is_for_colour && blocks::uses_served(compression, bitmap, usage).is_ok() {
-            return None;
+        match blocks::uses_served(compression, bitmap, usage) {
+            Ok(served) if is_for_colour => Ok(Measured { size, served }),
+            _ => {
+                let cause = format!("whose pages cannot hold it as {compression}");
+                Err((cause, "give the atlas another compression"))
+            }
         }
-        let cause = format!("whose pages cannot hold it as {compression}");
-        Some((cause, "give the atlas another compression"))
     }
 
     /// Stores the context's page, and for each of its sprites where to cut that from.
@@ -115,6 +132,7 @@ impl Pages {
         &self,
         page: &layout::Page,
         files: &[Path],
+        measured: &[Option<Measured>],
         context: &mut BuildContext<'_>,
     ) -> LoadResult<()> {
         let ([width, height], path) = (page.size, context.file().clone());
@@ -122,16 +140,14 @@ impl Pages {
         for &(index, rect) in &page.sprites {
             let (file, context) = (&files[index], &mut context.for_file(&files[index]));
             let mut on_page = load(context)?;
-            let measured = (rect.width, rect.height, PixelFormat::Rgba8);
-            if (on_page.width(), on_page.height(), on_page.format()) != measured {
+            let expected = (rect.width, rect.height, PixelFormat::Rgba8);
+            if (on_page.width(), on_page.height(), on_page.format()) != expected {
                 let error = Error::new(ErrorKind::Io, "it changed during the build");
                 return Err(error.in_file(file).with_remedy("build again").into());
             }
             layout::draw(&on_page, rect, self.block, pixels.as_chunks_mut().0, width);
-            if let Some(compression) = self.compression {
-                let usage = uses::use_with("", &on_page, &context.settings());
-                let served = blocks::uses_served(compression, &on_page, usage);
-                on_page = on_page.restricted_to(served.map_err(|error| error.in_file(file))?);
+            if let Some(Measured { served, .. }) = measured[index] {
+                on_page = on_page.restricted_to(served);
             }
             uses::store_other_uses(&*context.consume(file)?, &on_page, context)?;
             // With both forms it loads as a sprite, and still as a bitmap or a texture of its own.

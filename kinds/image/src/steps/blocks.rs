@@ -1,7 +1,6 @@
 //! The step that compresses pixels into the blocks that GPUs sample, for the setting `compression`.
 
 mod auto;
-mod channels;
 mod demanded;
 mod encoding;
 mod light;
@@ -11,9 +10,10 @@ use sutler_core::{CookContext, CookStep, LoadResult, Result, import_settings};
 
 use super::uses::current_use;
 use super::{ENCODING, PixelSettings, families};
+use crate::channels::Channels;
 use crate::settings::{BitmapSettings, Compression};
 use crate::{Bitmap, ImageUse, PixelFormat};
-use channels::Channels;
+pub(super) use auto::{Target, may_compress};
 pub(super) use demanded::{block_size, holds_only_as_data, uses_served};
 use quality::Quality;
 
@@ -27,7 +27,7 @@ import_settings! {
         /// How closely compressed pixels follow their source, from 0 to 100, at a cost in size.
         pub(super) quality: Option<u32> = BitmapSettings::QUALITY,
         /// Whether automatic compression keeps to what WebGPU and Bevy take as it is.
-        whole_blocks: bool = BitmapSettings::WHOLE_BLOCKS,
+        pub(super) whole_blocks: bool = BitmapSettings::WHOLE_BLOCKS,
     }
 }
 
@@ -36,7 +36,7 @@ impl CookStep for BlockCompression {
     type Settings = BlockSettings;
 
     const NAME: &'static str = "blocks";
-    const VERSION: u32 = 3;
+    const VERSION: u32 = 4;
     const ORDER: i32 = 2 * ENCODING;
 
     fn applies(&self, settings: &BlockSettings) -> bool {
@@ -54,12 +54,7 @@ impl CookStep for BlockCompression {
         }
         let usage = current_use(&source, &context.settings::<PixelSettings>(), context);
         let Some(compression) = settings.compression.filter(|&it| it != Compression::Auto) else {
-            let target = auto::Target {
-                family: families::current(context),
-                quality: Quality::new(settings.quality.unwrap_or(Quality::DEFAULT)),
-                whole_blocks: settings.whole_blocks,
-            };
-            return Ok(target.compress(&source, usage, context)?.unwrap_or(source));
+            return Ok(Target::of(context).compress(&source, usage, context)?.unwrap_or(source));
         };
         let served = uses_served(compression, &source, usage)?;
         let blocks = compress_as(compression, settings.quality, &source, usage)?;
@@ -80,7 +75,7 @@ pub(super) fn compress_as(
         return light::to_bc6h(source, usage.color_space(source.format()));
     }
     debug_assert_eq!(source.format(), PixelFormat::Rgba8);
-    let encoding = demanded::encoding(compression, source, usage);
+    let encoding = demanded::encoding(compression, source);
     let quality = Quality::new(quality.unwrap_or(Quality::BEST));
     let (lambda, max_loss) = (quality.lambda(encoding.format), quality.max_loss());
     let max_loss = Some(max_loss).filter(|_| encoding.format == PixelFormat::Bc1);

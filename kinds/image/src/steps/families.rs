@@ -25,13 +25,9 @@ pub(super) fn current(context: &mut CookContext<'_>) -> GpuFamily {
 
 /// Whether every GPU of a family samples a format as it is.
 pub(super) fn takes(family: GpuFamily, format: PixelFormat) -> bool {
-    match format.info().name {
-        _ if !format.is_compressed() => true,
-        name if name.starts_with("Bc") => family == GpuFamily::Bc,
-        name if name.starts_with("Astc") => family == GpuFamily::Astc,
-        // Phones that have ASTC have ETC2 too.
-        _ => family != GpuFamily::Bc,
-    }
+    // Phones that have ASTC have ETC2 too.
+    let takes = |own| own == family || (family, own) == (GpuFamily::Astc, GpuFamily::Etc2);
+    format.info().family.is_none_or(takes)
 }
 
 /// Warns if a rule has named a format that some of the project's GPUs must decode.

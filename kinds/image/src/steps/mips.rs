@@ -2,11 +2,12 @@
 
 use sutler_core::{CookContext, CookStep, LoadResult};
 
+use super::blocks::may_compress;
 use super::uses::current_purpose;
 use super::{ENCODING, PixelSettings};
+use crate::Bitmap;
 use crate::settings::Mips;
 use crate::texture::{MipGenerator, volume};
-use crate::{Bitmap, ImageRole, PixelFormat};
 
 pub(super) struct ReadyMips;
 
@@ -37,12 +38,7 @@ impl CookStep for ReadyMips {
         if settings.is_auto() {
             source.metadata.role = purpose.role;
         }
-        let may_become_blocks = match purpose.role {
-            _ if source.shape().is_volume() => false,
-            Some(ImageRole::Interface) => false,
-            role => format == PixelFormat::Rgba8 || role == Some(ImageRole::Hdr),
-        };
-        if settings.generates_lossless_levels() && !may_become_blocks {
+        if settings.generates_lossless_levels() && !may_compress(&source)? {
             return Ok(source);
         }
         let is_single = source.metadata.is_single_level && source.levels() == 1;
@@ -51,16 +47,11 @@ impl CookStep for ReadyMips {
             let volume = volume::with_levels(&source, wants_mips, purpose.usage, context.pool())?;
             return Ok(volume.averaged_for(purpose.usage, &source, source.levels()));
         }
-        let (generator, mut surfaces) = (MipGenerator { format, purpose }, Vec::new());
-        for own in source.surfaces.chunks(source.levels() as usize) {
-            let mut levels = own.to_vec();
-            if wants_mips {
-                generator.complete(&mut levels, (width, height), context.pool())?;
-            } else {
-                levels.truncate(1);
-            }
-            surfaces.extend(levels);
-        }
+        let surfaces = if wants_mips {
+            MipGenerator { format, purpose }.complete_layers(&source, context.pool())?
+        } else {
+            source.surfaces.iter().step_by(source.levels() as usize).cloned().collect()
+        };
         let bitmap = Bitmap::from_surfaces(width, height, format, source.shape(), surfaces)?;
         Ok(bitmap.with_metadata_of(&source).averaged_for(purpose.usage, &source, source.levels()))
     }

@@ -137,9 +137,8 @@ impl<'a> Subject<'a> {
         PixelFlags { color_space: is_normal.then_some(ColorSpace::Linear), ..plain }
     }
 
-    fn content(&self) -> Content {
-        let of_full_size = self.bitmap.metadata.full_size_content;
-        *self.content.get_or_init(|| of_full_size.unwrap_or_else(|| Content::of(self.bitmap)))
+    pub(super) fn content(&self) -> Content {
+        *self.content.get_or_init(|| Content::for_role_of(self.bitmap))
     }
 
     /// Flags that serve all of these, which have one use.

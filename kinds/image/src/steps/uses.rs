@@ -7,10 +7,10 @@
 
 use sutler_core::{BuildContext, CookContext, Key, LoadResult, Result};
 
-use super::PixelSettings;
 use super::blocks::holds_only_as_data;
 use super::purposes::Subject;
 use super::recoding::recoded;
+use super::{PixelSettings, layers};
 use crate::settings::Compression;
 use crate::texture::{PixelFlags, Purpose};
 use crate::{Bitmap, ColorSpace, ImageRole, ImageUse};
@@ -74,10 +74,12 @@ pub(crate) fn store(bitmap: &Bitmap, context: &mut BuildContext<'_>) -> LoadResu
         let cooked = context.run_steps(bitmap.clone(), ..)?;
         return context.store(&cooked);
     }
-    let recoded = recoded(bitmap, &settings, context)?;
-    let bitmap = recoded.as_ref().unwrap_or(bitmap);
     let image = Subject::new(bitmap, &settings, context);
-    let [by_assets, by_rules] = image.known_purposes(&context.uses());
+    let known = image.known_purposes(&context.uses());
+    if let Some(recoded) = recoded(&image, &known, context)? {
+        return store(&recoded, context);
+    }
+    let [by_assets, by_rules] = known;
     if bitmap.format().is_compressed() {
         let mut cooked = context.run_steps(bitmap.clone(), ..)?;
         cooked.metadata.reported_role = by_assets.first().map(|&it| image.role_for(it));
@@ -148,7 +150,8 @@ fn cook_for(
     image: &Subject<'_>,
     context: &mut BuildContext<'_>,
 ) -> LoadResult<Bitmap> {
-    let pixels = pixels_for(purpose, image.bitmap, context)?;
+    let mut pixels = pixels_for(purpose, image.bitmap, context)?;
+    pixels.metadata.format_of_other_layers = layers::format_of_others(image, purpose, context)?;
     let (own_levels, valid_levels) = (pixels.levels(), pixels.metadata.valid_levels);
     let key = key_for(purpose, context);
     let mut cooked = context.for_descriptor(key.as_str()).run_steps(pixels, ..)?;

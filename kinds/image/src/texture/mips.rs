@@ -12,7 +12,7 @@ use super::purpose::Purpose;
 use crate::bitmap::{full_level_count, level_size};
 use crate::pixel_format::texel::{PixelCodec, Texel};
 use crate::settings::Wrap;
-use crate::{ColorSpace, ImageUse, PixelFormat, linear_to_srgb, srgb_to_linear};
+use crate::{Bitmap, ColorSpace, ImageUse, PixelFormat, linear_to_srgb, srgb_to_linear};
 
 static SRGB: LazyLock<SrgbBytes> = LazyLock::new(|| SrgbBytes::new(srgb_to_linear, linear_to_srgb));
 
@@ -23,6 +23,17 @@ pub(crate) struct MipGenerator {
 }
 
 impl MipGenerator {
+    /// The surfaces of a bitmap that is no volume, with each layer's levels down to 1×1.
+    pub(crate) fn complete_layers(&self, bitmap: &Bitmap, pool: &Pool) -> Result<Vec<Buffer>> {
+        let mut surfaces = Vec::new();
+        for own in bitmap.surfaces.chunks(bitmap.levels() as usize) {
+            let mut levels = own.to_vec();
+            self.complete(&mut levels, (bitmap.width(), bitmap.height()), pool)?;
+            surfaces.extend(levels);
+        }
+        Ok(surfaces)
+    }
+
     /// Adds levels after the last of `levels`, whose first is `width` by `height`, down to 1×1.
     pub(crate) fn complete(
         &self,

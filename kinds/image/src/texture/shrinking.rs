@@ -70,7 +70,7 @@ pub(crate) fn shrink(context: &mut Context<'_>, next: Next<'_, Bitmap>) -> LoadR
     shrunk.metadata.shrunk_for = Some(purpose);
     #[cfg(feature = "cook")]
     {
-        shrunk.metadata.full_size_content = Some(crate::role::Content::of(&bitmap));
+        shrunk.metadata.content = Some(crate::role::Content::of(&bitmap));
     }
     Ok(shrunk.averaged_for(usage, &bitmap, 0))
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use sutler_core::{Buffer, Context, Error, ErrorKind, Key};
 
+use super::one_format;
 use super::options::Options;
 use super::purpose::Purpose;
 use crate::bitmap::{Metadata, full_level_count, level_size};
@@ -65,9 +66,11 @@ pub(super) fn shared_metadata(sources: &[Source]) -> Metadata {
     Metadata { role: first.role.filter(|_| is_shared), ..first }
 }
 
-/// Decompresses the sources if automatic compression has given them different formats.
+/// Converts the sources if automatic compression has given them different formats. They are
+/// decompressed if no block format holds them all.
 pub(super) fn give_one_format(
     sources: &mut [Source],
+    purpose: Purpose,
     context: &mut Context<'_>,
 ) -> Result<(), Error> {
     let storage = |source: &Source| (source.bitmap.format(), source.bitmap.sampling());
@@ -75,6 +78,13 @@ pub(super) fn give_one_format(
         return Ok(());
     };
     if sources.iter().all(|source| source.bitmap.role().is_none()) {
+        return Ok(());
+    }
+    let bitmaps = Vec::from_iter(sources.iter().map(|source| &*source.bitmap));
+    if let Some(converted) = one_format::convert(&bitmaps, purpose, context.pool())? {
+        for (source, bitmap) in sources.iter_mut().zip(converted) {
+            source.bitmap = bitmap.into();
+        }
         return Ok(());
     }
     let cause = format!(

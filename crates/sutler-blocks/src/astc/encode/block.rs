@@ -6,9 +6,9 @@ use super::catalog::{Catalog, Mode};
 use super::endpoints::Endpoints;
 use super::lanes::{GridValues, Signal};
 use super::partitions::Partition;
-use super::sequence::write;
 use super::texels::{Fit, Texels};
 use crate::astc::header::{HEADER_BITS, solid_block};
+use crate::astc::sequence::write;
 
 #[derive(Clone, Copy)]
 pub(super) enum Block {

@@ -5,10 +5,11 @@ use std::sync::OnceLock;
 use super::grid::{GridMaps, Line, Maps, polynomials};
 use super::lanes::{LANES, Lanes, Matrix, Signal};
 use super::partitions::PartitionTable;
-use super::sequence::{ColorLevels, WeightLevels};
+use super::sequence::WeightLevels;
 use super::texels::members;
 use crate::astc::SIZES;
 use crate::astc::header::{EndpointMode, HEADER_BITS, endpoint_room};
+use crate::astc::sequence::ColorLevels;
 use crate::decode::astc::sequence::Range;
 use crate::decode::astc::weights::Grid;
 

@@ -8,11 +8,11 @@ use std::array;
 use super::catalog::Mode;
 use super::lanes::NEVER;
 use super::rates::Rates;
-use super::sequence::ColorLevels;
 use super::texels::{Fit, Texels};
 use crate::astc::header::{Colors, EndpointMode};
 use crate::astc::layout::Stream;
 use crate::astc::layout::split::{split_plain, split_solid};
+use crate::astc::sequence::ColorLevels;
 
 /// An alpha this near to none or full becomes just that, as blending would show the difference.
 const ALPHA_SNAP: f32 = 2.0;

@@ -8,10 +8,10 @@ use fearless_simd::{Level, dispatch, f32x16};
 use super::block::Block;
 use super::catalog::{Catalog, Mode, Structure};
 use super::lanes::{LANES, Lanes, NEVER, lane_numbers, tag_of, tagged};
-use super::sequence::number;
 use crate::astc::header::EndpointMode;
 use crate::astc::layout::split::{Splitter, split_plain};
 use crate::astc::layout::{Fields, Stream, kind};
+use crate::astc::sequence::number;
 use crate::rate::{ByteModel, log2};
 
 /// The most blocks between two updates of what the modes cost.

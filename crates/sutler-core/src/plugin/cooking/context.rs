@@ -52,6 +52,8 @@ pub struct CookedFile {
     pub facts: Facts,
     /// All that was read for it.
     pub inputs: Vec<Input>,
+    /// All that was read for the assets that it [consulted](BuildContext::consult).
+    pub consulted: Vec<Input>,
     /// The files that its cooked forms [refer to](BuildContext::refer_to).
     pub references: Vec<Path>,
     /// Each with [its sort](CookContext::warn_as), if the step named one.
@@ -203,6 +205,17 @@ impl BuildContext<'_> {
     /// How the project asks for its file.
     pub fn uses(&self) -> Uses {
         (self.uses)(&self.file)
+    }
+
+    /// Loads another asset that only guides a choice, such as that of a format. A change to it cooks
+    /// this file again. Unlike after [`consume`](CookContext::consume), the cooked form stays right
+    /// if a mod replaces that asset, so the source need not ship.
+    pub fn consult<T: Kind>(&mut self, key: impl AsKey<T>) -> Result<Arc<T>> {
+        let known = self.cooked().inputs.len();
+        let asset = self.consume(key);
+        let cooked = self.cooked();
+        cooked.consulted.extend(cooked.inputs.drain(known..));
+        asset
     }
 
     /// Runs those of the kind's build steps whose [order](super::CookStep::ORDER) is in a range.

@@ -30,6 +30,9 @@ pub struct BuildHints {
     /// The most that loading a file of this size takes outside the pool, if that is known. A build
     /// refuses a file that needs more than it has.
     pub load_memory: Option<fn(&File, u64) -> Option<u64>>,
+    /// Whether a file's loaders and steps keep all that is large in the pool, but for one copy of the
+    /// asset in its cooked form. A build otherwise allows three bytes for each in the pool.
+    pub works_in_pool: Option<fn(&Path) -> bool>,
     /// A key whose load checks only a file's syntax, if it is text that a build copies. It is told
     /// whether the file's rules allow cooking. Bad syntax is then only a warning.
     pub syntax: Option<fn(&File, bool) -> Option<AnyKey>>,

@@ -234,16 +234,14 @@ fn find<T: Cook>(file: &File, suffix: &str, context: &mut Context<'_>) -> LoadRe
         return Ok(Some(shared));
     }
     let names = file.variants()?;
-    let mut targets = Vec::from_iter(
-        names
-            .iter()
-            .filter_map(|name| name.strip_prefix(T::NAME)?.strip_prefix('/')?.split(' ').next()),
-    );
-    targets.dedup();
-    // With no choice, the asset need not load again when the program's targets change.
-    let choices = if targets.len() > 1 { &targets[..] } else { &[] };
-    let accepted = choices.iter().find(|target| T::accepts_target(context, target));
-    let Some(target) = accepted.or(targets.first()) else { return Ok(None) };
+    let targets = names
+        .iter()
+        .filter_map(|name| name.strip_prefix(T::NAME)?.strip_prefix('/')?.split(' ').next());
+    // With no choice it is not asked, and so need not load again when the program's targets change.
+    let accepts = |target: &str| T::accepts_target(context, target);
+    let Some(target) = sutler_vfs::packing::choose_target(targets, accepts) else {
+        return Ok(None);
+    };
     Ok(file.variant(&name_of(T::NAME, Some(target), suffix))?)
 }
 

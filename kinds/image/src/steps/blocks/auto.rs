@@ -6,11 +6,13 @@
 use sutler_blocks::{Image, Metric, Sample, SquaredError, bc1};
 use sutler_core::{CookContext, Error, Result};
 
-use super::channels::{Channels, top_levels};
 use super::encoding::Encoding;
-use super::light;
 use super::quality::Quality;
+use super::{BlockSettings, light};
+use crate::channels::{Channels, top_levels};
 use crate::settings::GpuFamily;
+use crate::steps::families;
+use crate::texture::Purpose;
 use crate::{Bitmap, ColorSpace, ImageRole, ImageUse, PixelFormat, Sampling};
 
 /// The sizes of ASTC block that are tried, from the fewest bits a pixel.
@@ -24,14 +26,47 @@ const HOPELESS: f32 = 3.0;
 /// The root mean square angle, in radians, by which rebuilding may turn a normal map's normals.
 const MAX_TURN: f32 = 0.02;
 
+/// What is done with an image, by its role and how its pixels are stored.
+enum Treatment {
+    Lossless,
+    /// Lossless too, as the formats for light cannot hold it for this reason.
+    Misfit(&'static str),
+    Bytes,
+    Light,
+}
+
+impl Treatment {
+    fn of(source: &Bitmap) -> Result<Self> {
+        Ok(match (source.role(), source.format()) {
+            // Few GPUs take a volume in blocks, and a table of colours must stay exact.
+            _ if source.shape().is_volume() => Self::Lossless,
+            (Some(ImageRole::Interface), _) => Self::Lossless,
+            (_, PixelFormat::Rgba8) => Self::Bytes,
+            (Some(ImageRole::Hdr), _) => light::misfit(source)?.map_or(Self::Light, Self::Misfit),
+            _ => Self::Lossless,
+        })
+    }
+}
+
+/// Whether an image that has been given its role may get a lossy format.
+pub(in crate::steps) fn may_compress(source: &Bitmap) -> Result<bool> {
+    Ok(matches!(Treatment::of(source)?, Treatment::Bytes | Treatment::Light))
+}
+
 /// What images are compressed for.
-pub(super) struct Target {
-    pub(super) family: GpuFamily,
-    pub(super) quality: Quality,
-    pub(super) whole_blocks: bool,
+pub(in crate::steps) struct Target {
+    family: GpuFamily,
+    quality: Quality,
+    whole_blocks: bool,
 }
 
 impl Target {
+    pub(in crate::steps) fn of(context: &mut CookContext<'_>) -> Self {
+        let BlockSettings { quality, whole_blocks, .. } = context.settings();
+        let quality = Quality::new(quality.unwrap_or(Quality::DEFAULT));
+        Self { family: families::current(context), quality, whole_blocks }
+    }
+
     /// None if the image is to stay lossless.
     pub(super) fn compress(
         &self,
@@ -39,19 +74,37 @@ impl Target {
         usage: ImageUse,
         context: &mut CookContext<'_>,
     ) -> Result<Option<Bitmap>> {
-        // Few GPUs take a volume in blocks, and a table of colours must stay exact.
-        if source.shape().is_volume() {
-            return Ok(None);
-        }
-        match (source.role().unwrap_or(ImageRole::Color), source.format()) {
-            (ImageRole::Interface, _) => Ok(None),
-            (role, PixelFormat::Rgba8) => {
-                let channels = Channels::of(source);
-                Choice { target: self, source, role, usage, channels }.compress()
+        match Treatment::of(source)? {
+            Treatment::Lossless => Ok(None),
+            Treatment::Misfit(cause) => {
+                let warning = Error::unsupported(format!("it is stored losslessly, as {cause}"));
+                let remedy = "give it a rule with compression = \"none\" if that is as you want it";
+                context.warn_as("left_lossless", warning.with_remedy(remedy));
+                Ok(None)
             }
-            (ImageRole::Hdr, _) => self.compress_light(source, context),
-            _ => Ok(None),
+            Treatment::Bytes => self.choice(source, source.role(), usage).compress(),
+            Treatment::Light => self.compress_light(source, context),
         }
+    }
+
+    /// The smallest block format in which an RGBA8 image looks right, if there is one.
+    pub(in crate::steps) fn format_for(
+        &self,
+        source: &Bitmap,
+        purpose: Purpose,
+    ) -> Result<Option<PixelFormat>> {
+        let choice = self.choice(source, purpose.role, purpose.usage);
+        Ok(choice.smallest_that_looks_right(&choice.candidates())?.map(|it| it.format))
+    }
+
+    fn choice<'a>(
+        &'a self,
+        source: &'a Bitmap,
+        role: Option<ImageRole>,
+        usage: ImageUse,
+    ) -> Choice<'a> {
+        let (role, channels) = (role.unwrap_or(ImageRole::Color), Channels::of(source));
+        Choice { target: self, source, role, usage, channels }
     }
 
     fn compress_light(
@@ -59,14 +112,6 @@ impl Target {
         source: &Bitmap,
         context: &mut CookContext<'_>,
     ) -> Result<Option<Bitmap>> {
-        if let Some(cause) = light::misfit(source)? {
-            let warning = Error::unsupported(format!("it is stored losslessly, as {cause}"))
-                .with_remedy(
-                    "give it a rule with compression = \"none\" if that is as you want it",
-                );
-            context.warn_as("left_lossless", warning);
-            return Ok(None);
-        }
         Ok(match self.family {
             GpuFamily::Bc => Some(light::to_bc6h(source, ColorSpace::Linear)?),
             _ if source.format().block_len() <= PixelFormat::Rgb9e5Float.block_len() => None,
@@ -86,9 +131,14 @@ struct Choice<'a> {
 
 impl Choice<'_> {
     fn compress(&self) -> Result<Option<Bitmap>> {
-        let Some(chosen) = self.smallest_that_looks_right(&self.candidates())? else {
+        let Some(mut chosen) = self.smallest_that_looks_right(&self.candidates())? else {
             return Ok(None);
         };
+        if let Some(shared) = self.source.metadata.format_of_other_layers
+            && shared.block_size() < chosen.format.block_size()
+        {
+            chosen.format = shared;
+        }
         let (mut blocks, error) = match self.target.family {
             GpuFamily::Bc => self.no_worse_than_bc1(chosen)?,
             _ => chosen.compress(self.source, self.lambda(chosen), None)?,
@@ -109,7 +159,7 @@ impl Choice<'_> {
     /// The encodings that can hold the image, from the smallest.
     fn candidates(&self) -> Vec<Encoding> {
         use PixelFormat::*;
-        let (channels, of) = (self.channels, |format| Encoding::new(format, self.usage));
+        let (channels, of) = (self.channels, Encoding::new);
         let is_data = self.usage == ImageUse::Data && channels.is_opaque;
         let is_normal = is_data && self.role == ImageRole::Normal && self.can_rebuild_normals();
         let [one, two] = match self.target.family {
@@ -133,13 +183,19 @@ impl Choice<'_> {
             _ if is_data && channels.is_grey => vec![of(one).sampled(Sampling::Grey)],
             _ if is_data && channels.is_single() => vec![of(one)],
             _ if is_data && !channels.has_blue => vec![of(two)],
-            GpuFamily::Etc2 if channels.is_opaque => vec![of(Etc2Rgb)],
+            GpuFamily::Etc2 if !self.needs_alpha() => vec![of(Etc2Rgb)],
             GpuFamily::Etc2 => vec![of(Etc2Rgba)],
             // BC1's blocks show in a highlight, and its transparent pixels are black, which
             // filtering spreads into a cut-out's edge.
-            _ if self.role == ImageRole::Normal || !channels.is_opaque => vec![of(Bc7)],
+            _ if self.role == ImageRole::Normal || self.needs_alpha() => vec![of(Bc7)],
             _ => vec![of(Bc1), of(Bc7)],
         }
+    }
+
+    /// In data, even a small change of alpha may mean something.
+    fn needs_alpha(&self) -> bool {
+        let is_data = self.usage == ImageUse::Data;
+        !(self.channels.is_opaque || self.channels.is_nearly_opaque && !is_data)
     }
 
     /// Whether its normals point the same way once their z is rebuilt from x and y.
@@ -215,7 +271,7 @@ impl Choice<'_> {
             for image in top_levels(source) {
                 plain += bc1::plain_error(&image);
             }
-            let bc7 = Some(Encoding::new(Bc7, self.usage)).filter(|&bc7| bc7 != chosen);
+            let bc7 = Some(Encoding::new(Bc7)).filter(|&bc7| bc7 != chosen);
             for encoding in [chosen].into_iter().chain(bc7) {
                 for lambda in [self.lambda(encoding), self.lambda(encoding) / 8.0] {
                     let (blocks, error) = encoding.compress(source, lambda, None)?;
@@ -226,7 +282,7 @@ impl Choice<'_> {
             }
         }
         // BC3 has BC1's colour, which is the best for a plain tint or for what was once stored in it.
-        let encoding = Encoding::new(if self.channels.is_opaque { Bc1 } else { Bc3 }, self.usage);
+        let encoding = Encoding::new(if self.needs_alpha() { Bc3 } else { Bc1 });
         encoding.compress(source, self.lambda(encoding), Some(max_loss))
     }
 }

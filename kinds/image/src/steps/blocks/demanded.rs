@@ -2,9 +2,9 @@
 
 use sutler_core::{Error, Result};
 
-use super::channels::{Channels, top_levels};
 use super::encoding::Encoding;
 use super::light;
+use crate::channels::{Channels, is_normal, top_levels, vector_of};
 use crate::settings::Compression;
 use crate::{Bitmap, ImageUse, PixelFormat, Sampling};
 
@@ -51,8 +51,8 @@ pub(in crate::steps) fn holds_only_as_data(compression: Compression, bitmap: &Bi
 }
 
 /// How an RGBA8 bitmap goes into a format that holds it, other than BC6H.
-pub(super) fn encoding(compression: Compression, bitmap: &Bitmap, usage: ImageUse) -> Encoding {
-    let (channels, of) = (Channels::of(bitmap), |format| Encoding::new(format, usage));
+pub(super) fn encoding(compression: Compression, bitmap: &Bitmap) -> Encoding {
+    let (channels, of) = (Channels::of(bitmap), Encoding::new);
     match compression {
         Compression::Bc1 => of(PixelFormat::Bc1).with_cutout(!channels.is_opaque),
         Compression::Bc2 => of(PixelFormat::Bc2),
@@ -109,15 +109,11 @@ fn misfit(compression: Compression, bitmap: &Bitmap, usage: ImageUse) -> Result<
 fn is_normal_map(bitmap: &Bitmap) -> bool {
     // The average of several directions is shorter than any of them.
     let is_shrunk = bitmap.original_size() != [bitmap.width(), bitmap.height()];
-    let lengths = if is_shrunk { 0.4..1.2 } else { 0.8..1.2 };
-    let is_normal = |&[r, g, b, _]: &[u8; 4]| {
-        let [x, y, z] = [r, g, b].map(|value| f32::from(value) / 127.5 - 1.0);
+    let shortest = if is_shrunk { 0.4 } else { 0.8 };
+    let is_normal = |pixel: &[u8; 4]| match vector_of(*pixel) {
         // Some tools leave blue full, for the shader to replace.
-        if b == u8::MAX {
-            (x * x + y * y).sqrt() < 0.98
-        } else {
-            z > -0.1 && lengths.contains(&(x * x + y * y + z * z).sqrt())
-        }
+        [x, y, 1.0] => (x * x + y * y).sqrt() < 0.98,
+        vector => is_normal(vector, shortest..1.2),
     };
     top_levels(bitmap).all(|image| {
         let others = image.pixels().iter().filter(|pixel| !is_normal(pixel)).count();

@@ -4,8 +4,8 @@ use sutler_blocks::astc::{self, Content};
 use sutler_blocks::{Image, Masking, Options, SquaredError, bc1, bc4, bc7, etc};
 use sutler_core::{Buffer, Result};
 
-use super::channels::image_of;
-use crate::{Bitmap, ColorSpace, ImageUse, PixelFormat, Sampling};
+use crate::channels::image_of;
+use crate::{Bitmap, PixelFormat, Sampling};
 
 /// Blocks are decoded this many rows at a time, so that measuring takes little memory.
 const BAND_ROWS: usize = 16;
@@ -15,15 +15,13 @@ const BAND_ROWS: usize = 16;
 pub(super) struct Encoding {
     pub(super) format: PixelFormat,
     pub(super) sampling: Sampling,
-    color_space: ColorSpace,
     /// Whether BC1 keeps alpha, at the cost of one of its four colours.
     is_cutout: bool,
 }
 
 impl Encoding {
-    pub(super) fn new(format: PixelFormat, usage: ImageUse) -> Self {
-        let color_space = usage.color_space(format);
-        Self { format, sampling: Sampling::Direct, color_space, is_cutout: false }
+    pub(super) fn new(format: PixelFormat) -> Self {
+        Self { format, sampling: Sampling::Direct, is_cutout: false }
     }
 
     pub(super) fn sampled(self, sampling: Sampling) -> Self {
@@ -77,11 +75,8 @@ impl Encoding {
             PixelFormat::EacRg11 => etc::encode_rg11,
             // The settings and the automatic choice name no others but ASTC's.
             format => {
-                let content = match (self.sampling, self.color_space) {
-                    (Sampling::NormalGa, _) => Content::Normal,
-                    (_, ColorSpace::Srgb) => Content::Srgb,
-                    _ => Content::Linear,
-                };
+                let is_normal = self.sampling == Sampling::NormalGa;
+                let content = if is_normal { Content::Normal } else { Content::Rgba };
                 let block = format.block_size().map(|side| side as usize);
                 return astc::encode(image, block, content, options);
             }
