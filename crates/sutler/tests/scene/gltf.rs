@@ -1,4 +1,8 @@
 mod coverage;
+#[cfg(feature = "draco")]
+mod draco;
+#[cfg(feature = "meshopt")]
+mod meshopt;
 mod parts;
 mod quirks;
 
@@ -8,7 +12,7 @@ use sutler::{ColorSpace, ErrorKind, Filter, Geometry, Scene, Wrap};
 
 use crate::*;
 
-/// A file's JSON and its one buffer.
+/// A file's JSON and its first buffer. Any that the JSON lists come after that one.
 struct Gltf {
     root: Value,
     buffer: Vec<u8>,
@@ -92,7 +96,9 @@ impl Gltf {
 
     fn text(&self, uri: Option<&str>) -> String {
         let mut root = self.root.clone();
-        root["buffers"] = json!([{"byteLength": self.buffer.len()}]);
+        let others = self.root["buffers"].as_array().into_iter().flatten().cloned();
+        root["buffers"] =
+            [json!({"byteLength": self.buffer.len()})].into_iter().chain(others).collect();
         if let Some(uri) = uri {
             root["buffers"][0]["uri"] = json!(uri);
         }
@@ -300,8 +306,8 @@ fn errors_are_named() {
         assert_eq!(gltf.accessor("SCALAR", 5121, 3, &[0, 1, 3]), 6);
         gltf.with(pointer, value).game().fails::<Scene>("a.glb", kind, words);
     };
-    let draco = "KHR_draco_mesh_compression";
-    refused("/extensionsRequired", json!([draco]), ErrorKind::Unsupported, draco);
+    let unknown = "ACME_mesh_compression";
+    refused("/extensionsRequired", json!([unknown]), ErrorKind::Unsupported, unknown);
     refused("/asset/version", json!("1.0"), ErrorKind::Unsupported, "glTF 1.0");
     refused("/asset/minVersion", json!("2.9"), ErrorKind::Unsupported, "a reader of glTF 2.9");
     let invalid = |pointer, value, words| refused(pointer, value, ErrorKind::Invalid, words);

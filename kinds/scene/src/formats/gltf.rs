@@ -3,13 +3,17 @@
 mod accessors;
 mod animation;
 mod buffers;
+mod compression;
 mod coverage;
+mod elements;
 mod extensions;
 mod json;
 mod lenient;
 mod materials;
 mod meshes;
 mod nodes;
+mod primitive;
+mod views;
 
 use sutler_core::{Context, Error, Result};
 
@@ -38,7 +42,9 @@ pub(super) fn read(context: &mut Context<'_>, builder: &mut SceneBuilder) -> Res
     }
     extensions::report_ignored(root, &findings.unread_extensions, &mut builder.report);
     let buffers = buffers::load(root, binary, context, &mut builder.report)?;
-    let mut reader = Reader { root, accessors: Accessors::new(root, &buffers), builder };
+    let accessors = Accessors::new(root, &buffers, &builder.pool);
+    let mut reader = Reader { root, accessors, builder };
+    compression::decode_views(&mut reader)?;
     materials::read(&mut reader)?;
     meshes::read(&mut reader)?;
     let node_indices = nodes::read(&mut reader)?;

@@ -9,6 +9,7 @@ use sutler_core::vfs::ByteReader;
 use sutler_core::{Buffer, Context, Error, Result};
 
 use super::json::Root;
+use super::{compression, views};
 use crate::import::report::Report;
 use crate::import::text;
 
@@ -92,13 +93,17 @@ pub(super) fn load(
 ) -> Result<Vec<Buffer>> {
     let referrer = context.source().cloned().unwrap_or_default();
     let mut ends = vec![0; root.buffers.len()];
-    for view in &root.buffer_views {
-        if let Some(end) = ends.get_mut(view.buffer) {
-            *end = view.byte_offset.saturating_add(view.byte_length).max(*end);
+    for (buffer, range) in views::stored_ranges(root) {
+        if let Some(end) = ends.get_mut(buffer) {
+            *end = range.end.max(*end);
         }
     }
     let (mut files, mut buffers) = (foldhash::HashMap::default(), Vec::new());
     for (number, (buffer, end)) in root.buffers.iter().zip(ends).enumerate() {
+        if compression::is_spare(buffer) {
+            buffers.push(Buffer::default());
+            continue;
+        }
         let uri = buffer.uri.as_deref().filter(|uri| !uri.trim_ascii().is_empty());
         let (bytes, file) = match uri.map(Uri::parse).transpose()? {
             Some(Uri::Data(bytes)) => (bytes.into(), None),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use sutler_core::{Error, Result};
 
+use super::compression;
 use super::json::Root;
 use crate::import::report::Report;
 
@@ -25,13 +26,21 @@ const READ: &[&str] = &[
 const OPTIONAL_PREFIXES: [&str; 6] =
     ["materials_", "technique", "blend", "lights_", "texture_", "xmp"];
 
+fn is_read(name: &str) -> bool {
+    READ.contains(&name)
+        || compression::EXTENSIONS.iter().any(|&(extension, _, is_on)| is_on && extension == name)
+}
+
 /// Refuses a file whose meshes or nodes would be wrong without an extension that is not read.
 pub(super) fn check_required(required: &[String]) -> Result<()> {
     let is_dispensable = |name: &str| {
         let subject = name.split_once('_').map_or(name, |(_, subject)| subject);
-        READ.contains(&name) || OPTIONAL_PREFIXES.iter().any(|start| subject.starts_with(start))
+        is_read(name) || OPTIONAL_PREFIXES.iter().any(|start| subject.starts_with(start))
     };
     let Some(name) = required.iter().find(|name| !is_dispensable(name)) else { return Ok(()) };
+    if let Some((_, feature, _)) = compression::EXTENSIONS.iter().find(|(own, ..)| own == name) {
+        return Err(compression::missing_feature(feature));
+    }
     let cause = format!("it requires the glTF extension {name}");
     Err(Error::unsupported(cause).with_remedy("export it again without that"))
 }
@@ -39,7 +48,7 @@ pub(super) fn check_required(required: &[String]) -> Result<()> {
 /// Warns of each extension that is not read, whether the file lists it or it was `found` in use.
 pub(super) fn report_ignored(root: &Root, found: &BTreeSet<String>, report: &mut Report) {
     let listed = root.extensions_used.iter().chain(&root.extensions_required);
-    let unread = listed.filter(|name| !READ.contains(&name.as_str()));
+    let unread = listed.filter(|name| !is_read(name));
     for name in unread.chain(found).collect::<BTreeSet<_>>() {
         report.ignore(format_args!("the glTF extension {name}"));
     }

@@ -105,12 +105,25 @@ objects! {
     }
     Spot { inner_cone_angle "innerConeAngle": f32, outer_cone_angle "outerConeAngle": Option<f32>, }
 
-    Buffer ["name"] { uri: Option<String>, byte_length "byteLength": usize, }
+    Buffer ["name"] { uri: Option<String>, byte_length "byteLength": usize, extensions: BufferExtensions, }
+    BufferExtensions { meshopt "KHR_meshopt_compression" "EXT_meshopt_compression": Fallback, }
+    Fallback { fallback: bool, }
     View ["target" "name"] {
         buffer: usize,
         byte_offset "byteOffset": usize,
         byte_length "byteLength": usize,
         byte_stride "byteStride": usize,
+        extensions: ViewExtensions,
+    }
+    ViewExtensions { meshopt "KHR_meshopt_compression" "EXT_meshopt_compression": Option<Meshopt>, }
+    Meshopt {
+        buffer: usize,
+        byte_offset "byteOffset": usize,
+        byte_length "byteLength": usize,
+        byte_stride "byteStride": usize,
+        count: usize,
+        mode: String,
+        filter: String,
     }
     Accessor ["min" "max" "name"] {
         buffer_view "bufferView": Option<usize>,
@@ -196,7 +209,10 @@ objects! {
         material: Option<usize>,
         mode: Option<u32>,
         targets: Vec<Attributes>,
+        extensions: PrimitiveExtensions,
     }
+    PrimitiveExtensions { draco "KHR_draco_mesh_compression": Option<Draco>, }
+    Draco { buffer_view "bufferView": Option<usize>, attributes: Attributes, }
     Camera ["type"] { name: String, perspective: Option<Lens>, orthographic: Option<Lens>, }
     Lens {
         aspect_ratio "aspectRatio": Option<f32>,

@@ -1,0 +1,111 @@
+//! Arrays of vectors as glTF stores them, and their conversion to floats or indices.
+
+/// How a number is stored.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Component {
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    U32,
+    F32,
+}
+
+impl Component {
+    /// The codes are OpenGL's.
+    pub(super) fn from_code(code: u32) -> Option<Self> {
+        let all = [Self::I8, Self::U8, Self::I16, Self::U16, Self::I32, Self::U32, Self::F32];
+        all.get(code.checked_sub(5120)? as usize).copied()
+    }
+
+    pub(super) fn size(self) -> usize {
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+        }
+    }
+}
+
+/// What a component can be read as.
+pub(super) trait Number: Copy + Default + 'static {
+    /// `one` is the integer that stands for 1, or 1 itself if they are not normalised.
+    fn from_integer(integer: i64, one: f32) -> Self;
+    fn from_real(real: f32) -> Self;
+}
+
+impl Number for f32 {
+    #[inline]
+    fn from_integer(integer: i64, one: f32) -> Self {
+        if one == 1.0 { integer as f32 } else { (integer as f32 / one).max(-1.0) }
+    }
+
+    #[inline]
+    fn from_real(real: f32) -> Self {
+        real
+    }
+}
+
+impl Number for u32 {
+    #[inline]
+    fn from_integer(integer: i64, _: f32) -> Self {
+        integer as u32
+    }
+
+    /// Draco quantises joints that were given to it as floats, so they come back only nearly whole.
+    #[inline]
+    fn from_real(real: f32) -> Self {
+        real.round() as u32
+    }
+}
+
+/// Elements of `width` components, `stride` bytes apart. The bytes end with the last one.
+pub(super) struct Elements<B> {
+    pub(super) bytes: B,
+    pub(super) stride: usize,
+    pub(super) width: usize,
+    pub(super) component: Component,
+    pub(super) is_normalized: bool,
+}
+
+/// Whether elements of `width` components can be read as `N`. A colour can lack its alpha.
+pub(super) fn fits<const N: usize>(width: usize) -> bool {
+    width == N || (width, N) == (3, 4)
+}
+
+impl<B: AsRef<[u8]>> Elements<B> {
+    /// A component that they lack is 1.
+    pub(super) fn read<T: Number, const N: usize>(&self) -> Vec<[T; N]> {
+        let integer = |integer: i64, one: f32| {
+            T::from_integer(integer, if self.is_normalized { one } else { 1.0 })
+        };
+        match self.component {
+            Component::I8 => self.map(|bytes| integer(i8::from_le_bytes(bytes).into(), 127.0)),
+            Component::U8 => self.map(|bytes| integer(u8::from_le_bytes(bytes).into(), 255.0)),
+            Component::I16 => self.map(|bytes| integer(i16::from_le_bytes(bytes).into(), 32767.0)),
+            Component::U16 => self.map(|bytes| integer(u16::from_le_bytes(bytes).into(), 65535.0)),
+            Component::I32 => self.map(|bytes| integer(i32::from_le_bytes(bytes).into(), 1.0)),
+            Component::U32 => self.map(|bytes| integer(u32::from_le_bytes(bytes).into(), 1.0)),
+            Component::F32 => self.map(|bytes| T::from_real(f32::from_le_bytes(bytes))),
+        }
+    }
+
+    fn map<T: Number, const N: usize, const SIZE: usize>(
+        &self,
+        convert: impl Fn([u8; SIZE]) -> T,
+    ) -> Vec<[T; N]> {
+        let bytes = self.bytes.as_ref();
+        // With no gaps, every length in the loop is a constant, so it is vectorised.
+        if self.width == N && self.stride == N * SIZE {
+            let elements = bytes.as_chunks::<SIZE>().0.as_chunks::<N>().0.iter();
+            return elements.map(|own| std::array::from_fn(|at| convert(own[at]))).collect();
+        }
+        let one = T::from_real(1.0);
+        let element = |bytes: &[u8]| {
+            let components = &bytes.as_chunks::<SIZE>().0[..self.width];
+            std::array::from_fn(|at| components.get(at).map_or(one, |&bytes| convert(bytes)))
+        };
+        bytes.chunks(self.stride).map(element).collect()
+    }
+}
