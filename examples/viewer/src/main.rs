@@ -21,7 +21,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 struct Options {
     /// A folder or a pack
     source: PathBuf,
-    /// A glTF, COLLADA, OBJ, DirectX or model XML file in it
+    /// A glTF, FBX, COLLADA, OBJ, DirectX or model XML file in it
     scene: String,
 }
 
@@ -39,8 +39,9 @@ fn main() {
 }
 
 fn run(Options { source, scene }: Options) -> Result<()> {
-    let mut app =
-        App { assets: Assets::builder().source(source).watch(true).build()?, scene, viewer: None };
+    let assets = Assets::builder().source(source).watch(true).build()?;
+    assets.set_project_setting("vertices", renderer::VERTICES)?;
+    let mut app = App { assets, scene, viewer: None };
     EventLoop::new()?.run_app(&mut app)?;
     app.viewer.transpose().map(drop)
 }

@@ -5,15 +5,19 @@ use std::collections::HashMap;
 use glam::{Mat3, Mat4, Vec3};
 use sutler::Device;
 use sutler::scene::{Alpha, Map, Role};
-use sutler_wgpu::{GpuGeometry, GpuScene, Wgpu};
+use sutler_wgpu::{BufferLayouts, GpuScene, Wgpu};
 use wgpu::util::DeviceExt;
 
 use crate::Orbit;
 
 pub(crate) const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 
-/// Four columns into clip space, three that turn normals, the colour and the options.
-type Instance = [[f32; 4]; 9];
+/// Four columns into clip space, three that turn normals, the colour, the options and what scales
+/// texture coordinates.
+type Instance = [[f32; 4]; 10];
+
+/// The layout of the vertices that it draws, at 16 bytes each.
+pub(crate) const VERTICES: &str = "quantized position+normal+uv";
 
 pub(crate) struct Renderer {
     device: wgpu::Device,
@@ -25,7 +29,7 @@ pub(crate) struct Renderer {
 impl Renderer {
     pub(crate) fn new(device: &wgpu::Device, engine: &Wgpu, format: wgpu::TextureFormat) -> Self {
         let module = &device.create_shader_module(wgpu::include_wgsl!("model.wgsl"));
-        let attributes: Vec<_> = (0..9)
+        let attributes: Vec<_> = (0..10)
             .map(|at| wgpu::VertexAttribute {
                 format: wgpu::VertexFormat::Float32x4,
                 offset: u64::from(at) * 16,
@@ -41,6 +45,7 @@ impl Renderer {
             bind_group_layouts: &[Some(&engine.texture_layout(wgpu::TextureViewDimension::D2))],
             ..Default::default()
         });
+        let vertices = BufferLayouts::of(&VERTICES.parse().expect("it is a layout"));
         let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
             layout: Some(&layout),
@@ -48,7 +53,7 @@ impl Renderer {
                 module,
                 entry_point: None,
                 compilation_options: Default::default(),
-                buffers: &[GpuGeometry::LAYOUT, &[Some(instances)]].concat(),
+                buffers: &[vertices.buffers(), vec![Some(instances)]].concat(),
             },
             fragment: Some(wgpu::FragmentState {
                 module,
@@ -90,13 +95,14 @@ impl Renderer {
         );
         let (mut instances, mut draws, mut used) =
             (Vec::<Instance>::new(), Vec::new(), HashMap::new());
-        for (node, world) in scene.nodes.iter().zip(&pose) {
+        let shown = scene.visibility();
+        for (index, node) in scene.nodes.iter().enumerate().filter(|&(index, _)| shown[index]) {
             let world = node
                 .skin
                 .and_then(|skin| scene.skins[skin].matrices(&rest).next())
-                .unwrap_or(*world);
+                .unwrap_or(pose[index]);
             let to_eye = view * Mat4::from_cols_array_2d(&world);
-            let [x, y, z, w] = (projection * to_eye).to_cols_array_2d();
+            let winding = if scene.is_mirrored(index, &pose) { -1.0 } else { 1.0 };
             let [across, up, back, _] =
                 Mat4::from_mat3(Mat3::from_mat4(to_eye).inverse().transpose()).to_cols_array_2d();
             let primitives = node.mesh.into_iter().flat_map(|mesh| model.primitives(mesh));
@@ -111,6 +117,8 @@ impl Renderer {
                     _ => 0.0,
                 };
                 let color = material.map_or([0.8, 0.8, 0.8, 1.0], |material| material.color);
+                let to_metres = Mat4::from_cols_array_2d(&mesh.position_matrix());
+                let [x, y, z, w] = (projection * to_eye * to_metres).to_cols_array_2d();
                 instances.push([
                     x,
                     y,
@@ -120,7 +128,8 @@ impl Renderer {
                     up,
                     back,
                     color,
-                    [f32::from(map.is_some()), alpha_cutoff, 0.0, 0.0],
+                    [f32::from(map.is_some()), alpha_cutoff, winding, 0.0],
+                    mesh.uv_transform(0),
                 ]);
                 draws.push((mesh, self.bind(gpu, map, &mut used)));
             }
@@ -131,7 +140,7 @@ impl Renderer {
         }
         let (contents, usage) = (bytemuck::cast_slice(&instances), wgpu::BufferUsages::VERTEX);
         pass.set_vertex_buffer(
-            3,
+            1,
             self.device
                 .create_buffer_init(&wgpu::util::BufferInitDescriptor {
                     label: None,
