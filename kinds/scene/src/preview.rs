@@ -1,5 +1,6 @@
 //! The facts of scenes and geometries.
 
+mod details;
 pub(crate) mod render;
 
 use glam::Mat4;
@@ -27,6 +28,7 @@ pub(crate) fn describe_scene(scene: &Scene, facts: &mut Facts) {
     textures.dedup();
     facts.add("textures", textures);
     facts.add("missing", scene.missing.clone());
+    details::describe(scene, facts);
 }
 
 pub(crate) fn describe_geometry(geometry: &Geometry, facts: &mut Facts) {

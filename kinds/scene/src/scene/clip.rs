@@ -51,6 +51,17 @@ pub enum Property {
     Weights,
 }
 
+impl Property {
+    /// The count of numbers in its value, unless that depends on the mesh.
+    pub(crate) fn width(self) -> Option<usize> {
+        match self {
+            Self::Translation | Self::Scale => Some(3),
+            Self::Rotation => Some(4),
+            Self::Weights => None,
+        }
+    }
+}
+
 impl Clip {
     /// The time of its last key, in seconds.
     pub fn duration(&self) -> f32 {
@@ -102,12 +113,8 @@ impl Channel {
         values: &[f32],
         pool: &Pool,
     ) -> Result<Self> {
-        let width = match property {
-            Property::Translation | Property::Scale => Some(3),
-            Property::Rotation => Some(4),
-            Property::Weights => None,
-        };
-        Ok(Self { node, property, keys: Keys::new(width, interpolation, times, values, pool)? })
+        let keys = Keys::new(property.width(), interpolation, times, values, pool)?;
+        Ok(Self { node, property, keys })
     }
 
     /// The node that it changes.

@@ -161,6 +161,7 @@ impl<'a> Accessors<'a> {
     /// All the components of an accessor of any shape that an animation can have.
     pub(super) fn numbers(&self, number: usize) -> Result<Vec<f32>> {
         Ok(match &*self.get(number)?.shape {
+            "VEC2" => self.read::<f32, 2>(number)?.into_flattened(),
             "VEC3" => self.read::<f32, 3>(number)?.into_flattened(),
             "VEC4" => self.read::<f32, 4>(number)?.into_flattened(),
             _ => self.read::<f32, 1>(number)?.into_flattened(),

@@ -1,9 +1,22 @@
 //! glTF's skins and animations.
 
+mod pointers;
+
 use sutler_core::{Error, Result};
 
 use super::{Reader, item, json, nodes};
-use crate::scene::{Channel, Clip, Interpolation, Property, Skin, Transform};
+use crate::scene::{
+    Channel, Clip, Interpolation, Keys, Parameter, PointerChannel, Property, Skin, Target,
+    Transform,
+};
+use pointers::Subject;
+
+/// The numbers of an animation's sampler.
+struct RawKeys {
+    interpolation: Interpolation,
+    times: Vec<f32>,
+    values: Vec<f32>,
+}
 
 /// `node_indices` has the index in the scene of each of the file's nodes.
 pub(super) fn read(reader: &mut Reader<'_>, node_indices: &[usize]) -> Result<()> {
@@ -24,34 +37,104 @@ pub(super) fn read(reader: &mut Reader<'_>, node_indices: &[usize]) -> Result<()
         builder.add_skin(Skin { joints, inverse_binds })?;
     }
     for animation in &reader.root.animations {
-        let mut channels = Vec::new();
+        let (name, extras) = (animation.name.as_str().into(), json::text_of(&animation.extras));
+        let mut clip = Clip { name, extras, ..Clip::default() };
         for channel in &animation.channels {
-            channels.extend(self::channels(reader, animation, channel, node_indices)?);
+            add_channel(reader, animation, channel, node_indices, &mut clip)?;
         }
-        let name = animation.name.as_str().into();
-        reader.builder.document.scene.clips.push(Clip { name, channels, ..Clip::default() });
+        reader.builder.document.scene.clips.push(clip);
     }
     Ok(())
 }
 
-/// The channels for one of the file's: none, one, or one for each instance whose morphs it changes.
-fn channels(
-    Reader { root, accessors, builder }: &mut Reader<'_>,
+/// Adds one of the file's channels: not at all, once, or for each instance whose morphs it changes.
+fn add_channel(
+    reader: &mut Reader<'_>,
     animation: &json::Animation,
     channel: &json::Channel,
     node_indices: &[usize],
-) -> Result<Vec<Channel>> {
-    let (node, property, (shape, width)) = match (channel.target.node, &*channel.target.path) {
-        (Some(node), "translation") => (node, Property::Translation, ("VEC3", 3)),
-        (Some(node), "rotation") => (node, Property::Rotation, ("VEC4", 4)),
-        (Some(node), "scale") => (node, Property::Scale, ("VEC3", 3)),
-        (Some(node), "weights") => (node, Property::Weights, ("", 0)),
-        // Any other target is an extension's, which the specification says to skip.
-        _ => {
-            builder.report.keep_source();
-            return Ok(Vec::new());
-        }
+    clip: &mut Clip,
+) -> Result<()> {
+    let Some(subject) = subject(reader, &channel.target) else { return Ok(()) };
+    let width = match subject {
+        Subject::Transform(_, property) => property.width(),
+        Subject::Pointer(_, parameter) => parameter.map(Parameter::width),
     };
+    let Some(RawKeys { mut interpolation, times, values }) =
+        keys(reader, animation, channel, width)?
+    else {
+        return Ok(());
+    };
+    let Reader { root, accessors, builder } = reader;
+    let node_index = |node| item(node_indices, node, "node").copied();
+    // The nodes that draw a node's mesh, which are its first children if it has instances.
+    let drawing_nodes = |node| {
+        let index = node_index(node)?;
+        Ok::<_, Error>(match nodes::instance_count(&root.nodes[node], accessors)? {
+            0 => index..=index,
+            count => index + 1..=index + count,
+        })
+    };
+    match subject {
+        Subject::Transform(node, property) => {
+            let index = node_index(node)?;
+            let nodes =
+                if property == Property::Weights { drawing_nodes(node)? } else { index..=index };
+            let mut own =
+                Channel::new(index, property, interpolation, &times, &values, &builder.pool)?;
+            for node in nodes {
+                builder.spend(1, size_of::<Channel>())?;
+                own.node = node;
+                clip.channels.push(own.clone());
+            }
+        }
+        Subject::Pointer(target, parameter) => {
+            let targets = match target {
+                Target::Node(node) => vec![Target::Node(node_index(node)?)],
+                Target::Morph(node, morph) => {
+                    drawing_nodes(node)?.map(|node| Target::Morph(node, morph)).collect()
+                }
+                _ => vec![target],
+            };
+            // Nothing is half visible, and exporters leave the default in place.
+            if (parameter, interpolation) == (Some(Parameter::Visibility), Interpolation::Linear) {
+                interpolation = Interpolation::Step;
+            }
+            let keys = Keys::new(width, interpolation, &times, &values, &builder.pool)?;
+            let pointer = channel.target.extensions.pointer.pointer.as_deref().unwrap_or_default();
+            let own = PointerChannel { pointer: pointer.into(), target, parameter, keys };
+            builder.spend(targets.len(), size_of::<PointerChannel>() + pointer.len())?;
+            clip.pointers
+                .extend(targets.into_iter().map(|target| PointerChannel { target, ..own.clone() }));
+        }
+    }
+    Ok(())
+}
+
+fn subject(reader: &mut Reader<'_>, target: &json::Target) -> Option<Subject> {
+    if let Some((node, property)) = target.node.zip(pointers::property(&target.path)) {
+        return Some(Subject::Transform(node, property));
+    }
+    let report = &mut reader.builder.report;
+    let Some(pointer) = &target.extensions.pointer.pointer else {
+        // It is another extension's, which the specification says to skip.
+        report.keep_source();
+        return None;
+    };
+    let subject = pointers::resolve(pointer, reader.root).ok();
+    if subject.is_none() {
+        report.repair(format!("animates \"{pointer}\", which it lacks, and does without that"));
+    }
+    subject
+}
+
+/// None if it has no keys. `width` is the count of numbers in a value, if that is known.
+fn keys(
+    Reader { root, accessors, builder }: &mut Reader<'_>,
+    animation: &json::Animation,
+    channel: &json::Channel,
+    width: Option<usize>,
+) -> Result<Option<RawKeys>> {
     let keys = channel.sampler.map(|keys| item(&animation.samplers, keys, "animation sampler"));
     let keys = keys.transpose()?;
     let numbers =
@@ -69,9 +152,10 @@ fn channels(
             Interpolation::Linear
         }
     };
-    let per_key = width * if interpolation == Interpolation::Cubic { 3 } else { 1 };
     let name = &animation.name;
-    if output.is_some_and(|output| root.accessors[output].shape == shape && per_key > 0)
+    if let Some((width, output)) = width.zip(output)
+        && root.accessors[output].shape == ["SCALAR", "VEC2", "VEC3", "VEC4"][width - 1]
+        && let per_key = width * if interpolation == Interpolation::Cubic { 3 } else { 1 }
         && values.len().abs_diff(times.len() * per_key) == per_key
     {
         builder.report.repair(format!("has a time or a value too many in animation \"{name}\""));
@@ -80,22 +164,8 @@ fn channels(
     }
     if times.is_empty() || values.is_empty() {
         builder.report.repair(format!("has a channel with no keys in animation \"{name}\""));
-        return Ok(Vec::new());
+        return Ok(None);
     }
-    let index = *item(node_indices, node, "node")?;
     builder.spend(times.len() + values.len(), 4)?;
-    let first = Channel::new(index, property, interpolation, &times, &values, &builder.pool)?;
-    let instances = match property {
-        Property::Weights => nodes::instance_count(&root.nodes[node], accessors)?,
-        _ => 0,
-    };
-    if instances == 0 {
-        return Ok(vec![first]);
-    }
-    builder.spend(instances, size_of::<Channel>())?;
-    let mut channels = vec![first; instances];
-    for (channel, instance) in channels.iter_mut().zip(index + 1..) {
-        channel.node = instance;
-    }
-    Ok(channels)
+    Ok(Some(RawKeys { interpolation, times, values }))
 }

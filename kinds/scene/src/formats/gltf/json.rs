@@ -1,13 +1,13 @@
 //! The parts of glTF's JSON that are read. The specification has their meanings and defaults.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_core::de::MapAccess;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::lenient::{Object, Parser};
-use crate::scene::Role;
 
 /// A field's keys: those that are given, or else its name.
 macro_rules! key {
@@ -20,8 +20,8 @@ macro_rules! key {
 macro_rules! objects {
     ($($name:ident $([$($redundant:literal)+])? { $($field:ident $($key:literal)*: $type:ty,)* })*) => {$(
         #[derive(Default)]
-        pub(super) struct $name {
-            $(pub(super) $field: $type,)*
+        pub(in crate::formats::gltf) struct $name {
+            $(pub(in crate::formats::gltf) $field: $type,)*
         }
 
         impl Object for $name {
@@ -37,30 +37,27 @@ macro_rules! objects {
     )*};
 }
 
+// After the macros, which it uses.
+mod materials;
+pub(super) use materials::*;
+
 /// Accessors, by the name of their attribute.
 pub(super) type Attributes = BTreeMap<String, usize>;
 
-impl Material {
-    /// Its maps, of which the first two depend on its model of shading.
-    pub(super) fn maps(&self) -> [(Role, Option<&TextureInfo>); 5] {
-        let metal = &self.pbr_metallic_roughness;
-        let (color, second) = match &self.extensions.glossy {
-            Some(glossy) => {
-                (&glossy.diffuse_texture, (Role::Specular, &glossy.specular_glossiness_texture))
-            }
-            None => (
-                &metal.base_color_texture,
-                (Role::MetallicRoughness, &metal.metallic_roughness_texture),
-            ),
-        };
-        let maps = [
-            (Role::Color, color),
-            second,
-            (Role::Normal, &self.normal_texture),
-            (Role::Occlusion, &self.occlusion_texture),
-            (Role::Emissive, &self.emissive_texture),
-        ];
-        maps.map(|(role, map)| (role, map.as_ref()))
+/// Custom properties, as the file writes them.
+pub(super) type Extras = Option<Box<RawValue>>;
+
+pub(super) fn text_of(extras: &Extras) -> Option<Arc<str>> {
+    extras.as_ref().map(|extras| extras.get().into())
+}
+
+impl Mesh {
+    /// The names of its morphs, which exporters put in its `extras`.
+    pub(super) fn target_names(&self) -> Vec<Arc<str>> {
+        let extras = self.extras.as_ref().and_then(|own| serde_json::from_str(own.get()).ok());
+        let extras: Value = extras.unwrap_or_default();
+        let names = extras["targetNames"].as_array().into_iter().flatten();
+        names.map(|name| name.as_str().unwrap_or_default().into()).collect()
     }
 }
 
@@ -72,7 +69,7 @@ impl TextureInfo {
 
 objects! {
     Empty {}
-    Asset ["generator"] { version: Value, min_version "minVersion": Value, }
+    Asset ["generator"] { version: Value, min_version "minVersion": Value, copyright: Option<String>, extras: Extras, }
     Root {
         asset: Asset,
         extensions_used "extensionsUsed": Vec<String>,
@@ -92,8 +89,9 @@ objects! {
         scenes: Vec<Scene>,
         skins: Vec<Skin>,
         animations: Vec<Animation>,
+        extras: Extras,
     }
-    RootExtensions { punctual "KHR_lights_punctual": Lights, }
+    RootExtensions { punctual "KHR_lights_punctual": Lights, variants "KHR_materials_variants": Variants, }
     Lights { lights: Vec<Light>, }
     Light {
         name: String,
@@ -102,6 +100,7 @@ objects! {
         intensity: Option<f32>,
         range: Option<f32>,
         spot: Spot,
+        extras: Extras,
     }
     Spot { inner_cone_angle "innerConeAngle": f32, outer_cone_angle "outerConeAngle": Option<f32>, }
 
@@ -169,40 +168,8 @@ objects! {
         scale: Option<[f32; 2]>,
         tex_coord "texCoord": Option<usize>,
     }
-    Material {
-        name: String,
-        pbr_metallic_roughness "pbrMetallicRoughness": Metallic,
-        normal_texture "normalTexture": Option<TextureInfo>,
-        occlusion_texture "occlusionTexture": Option<TextureInfo>,
-        emissive_texture "emissiveTexture": Option<TextureInfo>,
-        emissive_factor "emissiveFactor": [f32; 3],
-        alpha_mode "alphaMode": String,
-        alpha_cutoff "alphaCutoff": Option<f32>,
-        double_sided "doubleSided": bool,
-        extensions: MaterialExtensions,
-    }
-    Metallic {
-        base_color_factor "baseColorFactor": Option<[f32; 4]>,
-        base_color_texture "baseColorTexture": Option<TextureInfo>,
-        metallic_factor "metallicFactor": Option<f32>,
-        roughness_factor "roughnessFactor": Option<f32>,
-        metallic_roughness_texture "metallicRoughnessTexture": Option<TextureInfo>,
-    }
-    MaterialExtensions {
-        unlit "KHR_materials_unlit": Option<Empty>,
-        emissive "KHR_materials_emissive_strength": Emissive,
-        glossy "KHR_materials_pbrSpecularGlossiness": Option<Glossy>,
-    }
-    Emissive { emissive_strength "emissiveStrength": Option<f32>, }
-    Glossy {
-        diffuse_factor "diffuseFactor": Option<[f32; 4]>,
-        diffuse_texture "diffuseTexture": Option<TextureInfo>,
-        specular_factor "specularFactor": Option<[f32; 3]>,
-        glossiness_factor "glossinessFactor": Option<f32>,
-        specular_glossiness_texture "specularGlossinessTexture": Option<TextureInfo>,
-    }
 
-    Mesh { name: String, primitives: Vec<Primitive>, weights: Vec<f32>, extras: Value, }
+    Mesh { name: String, primitives: Vec<Primitive>, weights: Vec<f32>, extras: Extras, }
     Primitive {
         attributes: Attributes,
         indices: Option<usize>,
@@ -210,10 +177,14 @@ objects! {
         mode: Option<u32>,
         targets: Vec<Attributes>,
         extensions: PrimitiveExtensions,
+        extras: Extras,
     }
-    PrimitiveExtensions { draco "KHR_draco_mesh_compression": Option<Draco>, }
+    PrimitiveExtensions {
+        draco "KHR_draco_mesh_compression": Option<Draco>,
+        variants "KHR_materials_variants": Mappings,
+    }
     Draco { buffer_view "bufferView": Option<usize>, attributes: Attributes, }
-    Camera ["type"] { name: String, perspective: Option<Lens>, orthographic: Option<Lens>, }
+    Camera ["type"] { name: String, perspective: Option<Lens>, orthographic: Option<Lens>, extras: Extras, }
     Lens {
         aspect_ratio "aspectRatio": Option<f32>,
         yfov: f32,
@@ -233,22 +204,26 @@ objects! {
         skin: Option<usize>,
         camera: Option<usize>,
         weights: Option<Vec<f32>>,
-        extras: Option<Box<RawValue>>,
+        extras: Extras,
         extensions: NodeExtensions,
     }
     NodeExtensions {
         punctual "KHR_lights_punctual": NodeLight,
         instancing "EXT_mesh_gpu_instancing": Instancing,
+        visibility "KHR_node_visibility": Visibility,
     }
+    Visibility { visible: Option<bool>, }
     NodeLight { light: Option<usize>, }
     Instancing { attributes: Attributes, }
-    Scene { name: String, nodes: Vec<usize>, }
+    Scene { name: String, nodes: Vec<usize>, extras: Extras, }
     Skin ["skeleton" "name"] {
         joints: Vec<usize>,
         inverse_bind_matrices "inverseBindMatrices": Option<usize>,
     }
-    Animation { name: String, channels: Vec<Channel>, samplers: Vec<Keys>, }
+    Animation { name: String, channels: Vec<Channel>, samplers: Vec<Keys>, extras: Extras, }
     Channel { sampler: Option<usize>, target: Target, }
-    Target { node: Option<usize>, path: String, }
+    Target { node: Option<usize>, path: String, extensions: TargetExtensions, }
+    TargetExtensions { pointer "KHR_animation_pointer": Pointer, }
+    Pointer { pointer: Option<String>, }
     Keys { input: Option<usize>, output: Option<usize>, interpolation: String, }
 }

@@ -273,7 +273,9 @@ impl<const N: usize> FromJson for [f32; N] {
         if is_usable && count != N {
             parser.repair("too few or too many numbers");
             // A colour may have or lack its alpha. What any other vector meant is not known.
-            is_usable = count >= 3 && (parser.key() == "color" || parser.key().ends_with("Factor"));
+            let key = parser.key();
+            is_usable =
+                count >= 3 && (key == "color" || key.ends_with("Color") || key.ends_with("Factor"));
         }
         Ok(is_usable.then_some(numbers))
     }

@@ -1,17 +1,25 @@
 //! glTF's images and materials. Both keep their indices, so `#image3` is the file's own image 3.
 
+mod untyped;
+mod values;
+
 use sutler_core::Result;
 use sutler_image::{Filter, Wrap};
 
-use super::Reader;
 use super::buffers::Uri;
 use super::json::{self, Root, TextureInfo};
+use super::{Reader, coverage, item};
+use crate::import::SceneBuilder;
 use crate::import::report::Report;
 use crate::scene::document::{Image, MapSource};
-use crate::scene::{Alpha, Material, Sampling};
+use crate::scene::{MipMode, Role, Sampling};
 
 const NEAREST: u32 = 9728;
 const LINEAR: u32 = 9729;
+const NEAREST_MIPMAP_NEAREST: u32 = 9984;
+const LINEAR_MIPMAP_NEAREST: u32 = 9985;
+const NEAREST_MIPMAP_LINEAR: u32 = 9986;
+const LINEAR_MIPMAP_LINEAR: u32 = 9987;
 
 pub(super) fn read(Reader { root, accessors, builder }: &mut Reader<'_>) -> Result<()> {
     for image in &root.images {
@@ -26,58 +34,62 @@ pub(super) fn read(Reader { root, accessors, builder }: &mut Reader<'_>) -> Resu
             _ => builder.embedded_image(&[])?,
         };
     }
+    let mut used_textures = Vec::new();
     for source in &root.materials {
-        let material = material(source, &mut builder.report);
+        let material = values::material(source, &mut builder.report);
         let material = builder.add_material(material);
         for (role, info) in source.maps() {
             let Some(info) = info else { continue };
-            let Some((image, sampler)) = texture(root, info, &mut builder.report) else { continue };
-            // The two filters that read one level only.
-            if sampler.is_some_and(|sampler| matches!(sampler.min_filter, Some(NEAREST | LINEAR))) {
-                builder.document.maps_without_mips.insert(builder.document.maps.len());
+            add_map(root, info, MapSource { material, role, ..MapSource::default() }, builder);
+            used_textures.extend(info.index);
+        }
+        for (extension, json) in &source.extensions.untyped {
+            for (name, info) in untyped::textures(extension, json, builder)? {
+                let (role, name) = (Role::Other, Some(name.into()));
+                let map = MapSource { material, role, name, ..MapSource::default() };
+                add_map(root, &info, map, builder);
+                used_textures.extend(info.index);
             }
-            let sampling = sampling(info, sampler);
-            builder.document.maps.push(MapSource { material, role, image, sampling, name: None });
         }
     }
+    if !coverage::are_all_used(root.textures.len(), used_textures.into_iter()) {
+        builder.report.keep_source();
+    }
+    let variants = root.extensions.variants.variants.iter();
+    builder.document.scene.variants = variants.map(|own| own.name.as_str().into()).collect();
     Ok(())
 }
 
-fn material(source: &json::Material, report: &mut Report) -> Material {
-    let brightness = source.extensions.emissive.emissive_strength.unwrap_or(1.0);
-    let mut material = Material {
-        emissive: source.emissive_factor.map(|channel| channel * brightness),
-        alpha: match &*source.alpha_mode.trim_ascii().to_ascii_uppercase() {
-            "MASK" => Alpha::Mask(source.alpha_cutoff.unwrap_or(0.5)),
-            "BLEND" => Alpha::Blend,
-            "OPAQUE" | "" => Alpha::Opaque,
-            other => {
-                report.repair(format!("has the alpha mode \"{other}\", which is taken as opaque"));
-                Alpha::Opaque
-            }
-        },
-        is_double_sided: source.double_sided,
-        is_unlit: source.extensions.unlit.is_some(),
-        ..Material::named(&source.name)
-    };
-    if let Some(glossy) = &source.extensions.glossy {
-        material.color = glossy.diffuse_factor.unwrap_or([1.0; 4]);
-        material.specular = Some(glossy.specular_factor.unwrap_or([1.0; 3]));
-        // The map's alpha multiplies the factor, which is then mostly 1. Taken alone, that would
-        // make a mirror, so a middling alpha stands in.
-        let has_map =
-            glossy.specular_glossiness_texture.as_ref().is_some_and(|map| map.index.is_some());
-        let alpha = if has_map { 0.5 } else { 1.0 };
-        material.roughness = 1.0 - glossy.glossiness_factor.unwrap_or(1.0) * alpha;
-        // The file can have metallic-roughness values too.
-        report.keep_source();
-    } else {
-        let metal = &source.pbr_metallic_roughness;
-        material.color = metal.base_color_factor.unwrap_or([1.0; 4]);
-        material.metallic = metal.metallic_factor.unwrap_or(1.0);
-        material.roughness = metal.roughness_factor.unwrap_or(1.0);
+/// Each variant that gives a primitive another material, with that material.
+pub(super) fn variants(
+    reader: &Reader<'_>,
+    source: &json::Primitive,
+) -> Result<Vec<(usize, usize)>> {
+    let mut pairs = Vec::new();
+    for mapping in &source.extensions.variants.mappings {
+        let Some(material) = mapping.material else { continue };
+        item(&reader.root.materials, material, "material")?;
+        for &variant in &mapping.variants {
+            item(&reader.root.extensions.variants.variants, variant, "variant")?;
+            pairs.push((variant, material));
+        }
     }
-    material
+    Ok(pairs)
+}
+
+/// Adds `map` with the image and the sampling of `info`, if that has an image.
+fn add_map(root: &Root, info: &TextureInfo, map: MapSource, builder: &mut SceneBuilder) {
+    let Some((image, sampler)) = texture(root, info, &mut builder.report) else { return };
+    let (sampling, document) = (sampling(info, sampler), &mut builder.document);
+    if sampling.mip_mode == Some(MipMode::Off) {
+        document.maps_without_mips.insert(document.maps.len());
+    }
+    let material = &mut document.scene.materials[map.material];
+    if map.role == Role::MetallicRoughness && material.glossiness.is_some() {
+        // The map that is made from the glossiness includes its factor.
+        material.roughness = 1.0;
+    }
+    document.maps.push(MapSource { image, sampling, ..map });
 }
 
 /// The image and the sampler of a map, if it has an image.
@@ -108,6 +120,7 @@ fn sampling(info: &TextureInfo, sampler: Option<&json::Sampler>) -> Sampling {
         _ => Wrap::Repeat,
     };
     let filter = |mode| if mode == NEAREST { Filter::Pixel } else { Filter::Smooth };
+    let (min_filter, mip_mode) = sampler.and_then(|own| minification(own.min_filter?)).unzip();
     let transform = &info.extensions.transform;
     Sampling {
         uv_set: info.uv_set(),
@@ -116,7 +129,20 @@ fn sampling(info: &TextureInfo, sampler: Option<&json::Sampler>) -> Sampling {
         offset: transform.offset,
         wrap: sampler.map_or([0; 2], |sampler| [sampler.wrap_s, sampler.wrap_t]).map(wrap),
         filter: sampler.and_then(|sampler| sampler.mag_filter).map(filter),
+        min_filter,
+        mip_mode,
         strength: info.strength.unwrap_or(1.0),
-        ..Sampling::default()
     }
+}
+
+fn minification(mode: u32) -> Option<(Filter, MipMode)> {
+    Some(match mode {
+        NEAREST => (Filter::Pixel, MipMode::Off),
+        LINEAR => (Filter::Smooth, MipMode::Off),
+        NEAREST_MIPMAP_NEAREST => (Filter::Pixel, MipMode::Nearest),
+        LINEAR_MIPMAP_NEAREST => (Filter::Smooth, MipMode::Nearest),
+        NEAREST_MIPMAP_LINEAR => (Filter::Pixel, MipMode::Linear),
+        LINEAR_MIPMAP_LINEAR => (Filter::Smooth, MipMode::Linear),
+        _ => return None,
+    })
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use glam::Affine2;
 use sutler_core::Result;
 
-use super::{Reader, checked, json};
+use super::json::{self, text_of};
+use super::{Reader, checked, materials};
 use crate::scene::quantization::Quantization;
 use crate::scene::{Geometry, Mesh, Primitive};
 
@@ -15,8 +16,7 @@ pub(super) fn read(reader: &mut Reader<'_>) -> Result<()> {
     // Exporters repeat a mesh for each material that it is drawn in.
     let mut made = foldhash::HashMap::<_, Geometry>::default();
     for mesh in &root.meshes {
-        let names = mesh.extras["targetNames"].as_array().into_iter().flatten();
-        let names: Vec<_> = names.map(|name| name.as_str().unwrap_or_default().into()).collect();
+        let names = mesh.target_names();
         let mut primitives = Vec::new();
         for primitive in &mesh.primitives {
             if !primitive.attributes.contains_key("POSITION") {
@@ -36,8 +36,9 @@ pub(super) fn read(reader: &mut Reader<'_>) -> Result<()> {
                 }
             };
             let quantization = quantization(reader, primitive).map(Arc::new);
-            primitives
-                .push(Primitive { quantization, ..Primitive::new(geometry.clone(), material) });
+            let variants = materials::variants(reader, primitive)?;
+            let (geometry, extras) = (geometry.clone(), text_of(&primitive.extras));
+            primitives.push(Primitive { geometry, material, variants, extras, quantization });
         }
         let morphs = primitives.iter().map(|part| part.geometry.morphs().len()).max().unwrap_or(0);
         let weights = (0..morphs).map(|morph| *mesh.weights.get(morph).unwrap_or(&0.0)).collect();
@@ -45,7 +46,7 @@ pub(super) fn read(reader: &mut Reader<'_>) -> Result<()> {
             name: mesh.name.as_str().into(),
             primitives,
             weights,
-            ..Mesh::default()
+            extras: text_of(&mesh.extras),
         })?;
     }
     Ok(())

@@ -6,9 +6,10 @@ use glam::{Mat4, Vec4};
 use sutler_core::{Error, Result};
 
 use super::accessors::Accessors;
-use super::{Reader, checked, item, json};
+use super::json::{self, text_of};
+use super::{Reader, checked, item};
 use crate::scene::document::Subscene;
-use crate::scene::{Camera, Light, LightShape, Node, Projection, Transform};
+use crate::scene::{Camera, FileInfo, Light, LightShape, Node, Projection, Transform};
 
 /// Returns the index in the scene of each of the file's nodes, as a scene has parents first.
 pub(super) fn read(reader: &mut Reader<'_>) -> Result<Vec<usize>> {
@@ -42,7 +43,8 @@ pub(super) fn read(reader: &mut Reader<'_>) -> Result<Vec<usize>> {
     for scene in &root.scenes {
         let roots = scene.nodes.iter().map(|&node| item(&indices, node, "node").copied());
         let roots = roots.collect::<Result<_>>()?;
-        document.subscenes.push(Subscene { name: scene.name.clone(), roots, extras: None });
+        let (name, extras) = (scene.name.clone(), text_of(&scene.extras));
+        document.subscenes.push(Subscene { name, roots, extras });
     }
     match root.scene.filter(|_| !root.scenes.is_empty()) {
         Some(scene) if scene >= root.scenes.len() => {
@@ -52,6 +54,11 @@ pub(super) fn read(reader: &mut Reader<'_>) -> Result<Vec<usize>> {
     }
     document.scene.cameras = root.cameras.iter().map(camera).collect();
     document.scene.lights = root.extensions.punctual.lights.iter().map(light).collect();
+    document.scene.file = FileInfo {
+        copyright: root.asset.copyright.as_deref().map(Into::into),
+        extras: text_of(&root.extras),
+        asset_extras: text_of(&root.asset.extras),
+    };
     Ok(indices)
 }
 
@@ -76,7 +83,8 @@ fn add(reader: &mut Reader<'_>, source: &json::Node, parent: Option<usize>) -> R
         camera: checked(&root.cameras, source.camera, "camera")?,
         light: checked(lights, source.extensions.punctual.light, "light")?,
         weights: source.weights.as_deref().map(Into::into),
-        extras: source.extras.as_ref().map(|extras| extras.get().into()),
+        extras: text_of(&source.extras),
+        is_visible: source.extensions.visibility.visible.unwrap_or(true),
         ..match &source.matrix {
             Some(matrix) => Node::at(&source.name, Mat4::from_cols_array(matrix)),
             None => Node::new(&source.name, own),
@@ -111,16 +119,16 @@ pub(super) fn instance_count(node: &json::Node, accessors: &Accessors<'_>) -> Re
 }
 
 fn camera(source: &json::Camera) -> Camera {
-    let name = source.name.as_str().into();
+    let (name, extras) = (source.name.as_str().into(), text_of(&source.extras));
     let (lens, projection, aspect) = match (&source.perspective, &source.orthographic) {
         (Some(lens), _) => (lens, Projection::Perspective(lens.yfov), lens.aspect_ratio),
         (_, Some(lens)) => {
             (lens, Projection::Orthographic(lens.ymag * 2.0), Some(lens.xmag / lens.ymag))
         }
-        _ => return Camera { name, ..Camera::default() },
+        _ => return Camera { name, extras, ..Camera::default() },
     };
     let aspect = aspect.filter(|aspect| aspect.is_normal());
-    Camera { name, projection, aspect, near: lens.znear, far: lens.zfar, extras: None }
+    Camera { name, projection, aspect, near: lens.znear, far: lens.zfar, extras }
 }
 
 fn light(source: &json::Light) -> Light {
@@ -136,6 +144,6 @@ fn light(source: &json::Light) -> Light {
         color: source.color.unwrap_or([1.0; 3]),
         intensity: source.intensity.unwrap_or(1.0),
         range: source.range,
-        extras: None,
+        extras: text_of(&source.extras),
     }
 }

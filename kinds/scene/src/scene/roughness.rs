@@ -1,0 +1,53 @@
+//! The metallic-roughness map of a specular-glossiness material, which is made from the alpha of its
+//! specular map. It is a part of the scene's file, so that a build cooks it like an embedded image.
+
+use sutler_core::vfs::Path;
+use sutler_core::{Context, Error, ErrorKind, Key, Result};
+use sutler_image::{Bitmap, ColorSpace, Sampling};
+
+use super::Role;
+use super::document::{Document, MapSource};
+
+/// How such a part starts. The index of a material follows.
+pub(super) const PART: &str = "roughness";
+
+/// The factor of the glossiness that a map is made from, if it is.
+fn glossiness(map: &MapSource, document: &Document) -> Option<f32> {
+    let glossiness = document.scene.materials[map.material].glossiness;
+    glossiness.filter(|_| map.role == Role::MetallicRoughness)
+}
+
+/// For each of the document's maps that is made so, the descriptor of its bitmap. Materials with one
+/// image and one factor share it.
+pub(super) fn descriptors(document: &Document) -> Vec<Option<String>> {
+    let mut first_users = foldhash::HashMap::default();
+    let descriptor = |map: &MapSource| {
+        let source = (map.image, glossiness(map, document)?.to_bits());
+        let material = first_users.entry(source).or_insert(map.material);
+        Some(format!("{}#{PART}{material}", document.path))
+    };
+    document.maps.iter().map(descriptor).collect()
+}
+
+/// `number` is what follows [`PART`]. `image_key` gives the key of one of the document's images.
+pub(super) fn load(
+    context: &mut Context<'_>,
+    (document, path): (&Document, &Path),
+    number: &str,
+    image_key: impl FnOnce(usize, &mut Context<'_>) -> Result<Key<Bitmap>>,
+) -> Result<Bitmap> {
+    let maps = document.maps.iter().filter(|map| Ok(map.material) == number.parse());
+    let mut sources = maps.filter_map(|map| Some((map.image, glossiness(map, document)?)));
+    let Some((image, glossiness)) = sources.next() else {
+        let cause = format!("it has no material \"{number}\" with a glossiness map");
+        return Err(Error::new(ErrorKind::BadDescriptor, cause).in_file(path));
+    };
+    // Only as data is its alpha sure to have been kept.
+    let key = image_key(image, context)?.with_flag("Linear", "");
+    let source = context.consume(key)?;
+    let roughness = source.map_pixels(context.pool(), |texel| {
+        let [.., alpha] = source.sampling().apply(texel);
+        [0.0, (1.0 - glossiness * alpha).clamp(0.0, 1.0), 0.0, 1.0]
+    })?;
+    Ok(roughness.with_color_space(ColorSpace::Linear).with_sampling(Sampling::Direct))
+}
