@@ -151,6 +151,11 @@ impl Texture {
         Err(Error::invalid(cause).with_remedy("give that image a rule with a larger max_size"))
     }
 
+    /// Whether an EXIF orientation has turned or flipped it, so that `{NoExif}` gives other pixels.
+    pub fn is_turned_by_exif(&self) -> bool {
+        (2..=8).contains(&self.image.metadata.exif_orientation)
+    }
+
     /// Whether its colours were weighted by alpha, so that loading it as `{Opaque}` gives others.
     pub fn depends_on_alpha(&self) -> bool {
         let mut depends = !self.image.is_valid_for(ImageUse::Opaque);

@@ -5,6 +5,7 @@
 //! those. Format 3 is its [geometries](stored) end to end, the coarsest levels of detail last, then
 //! a [`Table`], and then the length of that in four bytes.
 
+mod details;
 mod geometry;
 mod meshes;
 mod plain;
@@ -17,8 +18,10 @@ use sutler_core::{Buffer, Context, Cook, Cooking, LoadResult, Pool, Result};
 use crate::scene::document::{Document, Image, MapSource, Subscene};
 use crate::scene::{
     Alpha, Bounds, Camera, Channel, Clip, Geometry, Interpolation, Light, LightShape, Material,
-    Mesh, Node, Projection, Property, Role, Sampling, Scene, Skin, Topology, Transform, Values,
+    Mesh, MipMode, Node, Projection, Property, Role, Sampling, Scene, Skin, Topology, Transform,
+    Values,
 };
+use details::Details;
 use meshes::{CookedMesh, PlainMesh, PlainQuantizations};
 use plain::PlainGeometry;
 use stored::GeometryEntry;
@@ -29,7 +32,7 @@ struct Table {
     geometries: Vec<GeometryEntry>,
     meshes: Vec<CookedMesh>,
     structure: Structure,
-    maps_without_mips: Vec<usize>,
+    details: Details,
 }
 
 /// What every format has after its meshes.
@@ -52,7 +55,7 @@ struct Structure {
 type Additions = (Vec<usize>, PlainQuantizations);
 
 wire_structs! {
-    Table { geometries, meshes, structure, maps_without_mips }
+    Table { geometries, meshes, structure, details }
     Structure { nodes, materials, cameras, lights, skins, clips, missing, images, maps, subscenes, default_subscene }
     Node { name, parent, children, matrix, transform, mesh, skin, camera, light, weights, extras, ..Self::new("", Transform::IDENTITY) }
     Bounds { min, max }
@@ -130,7 +133,7 @@ impl Cook for Document {
             geometries: geometries.iter().map(|own| stored::append(own, &mut out)).collect(),
             meshes,
             structure: Structure::of(self),
-            maps_without_mips: self.maps_without_mips.iter().copied().collect(),
+            details: Details::of(self),
         });
         out.extend(&table);
         out.extend(u32::try_from(table.len())?.to_le_bytes());
@@ -158,8 +161,8 @@ impl Cook for Document {
         let (stored, stand_ins) = StoredGeometries::new(&table.geometries, form)?;
         let meshes = table.meshes.into_iter().map(|mesh| mesh.with(&stand_ins));
         let meshes = meshes.collect::<Option<_>>().ok_or_else(malformed)?;
-        let maps_without_mips = table.maps_without_mips.into_iter().collect();
-        Ok(Self { stored, maps_without_mips, ..table.structure.with(meshes, context)? })
+        let document = table.details.add_to(table.structure.with(meshes, context)?);
+        Ok(Self { stored, ..document.ok_or_else(malformed)? })
     }
 }
 
@@ -180,7 +183,10 @@ fn from_plain(context: &mut Context<'_>, bytes: &Buffer, format: u32) -> Result<
     let meshes = meshes::from_plain(meshes, quantizations, &geometries).ok_or_else(malformed)?;
     let mut document = structure.with(meshes, context)?;
     document.scene.check_skins()?;
-    Ok(Document { maps_without_mips: maps_without_mips.into_iter().collect(), ..document })
+    for map in maps_without_mips {
+        document.maps.get_mut(map).ok_or_else(malformed)?.sampling.mip_mode = Some(MipMode::Off);
+    }
+    Ok(document)
 }
 
 impl Structure {

@@ -23,6 +23,7 @@ pub(crate) mod meshes;
 mod node;
 mod parts;
 pub(crate) mod quantization;
+mod roughness;
 pub(crate) mod textures;
 mod values;
 

@@ -22,6 +22,7 @@ mod init;
 mod layered_textures;
 mod layers;
 mod leaks;
+mod materials;
 mod mishaps;
 mod on_demand;
 mod outputs;

@@ -6,7 +6,7 @@ use sutler::{Assets, Bytes, Geometry, Scene};
 use crate::studio::*;
 
 /// A quantized triangle of a metre on an unnamed child of `Barrel`, whose map asks for no mips.
-fn barrel(change: impl FnOnce(&mut Value)) -> Vec<u8> {
+pub(crate) fn barrel(change: impl FnOnce(&mut Value)) -> Vec<u8> {
     let numbers: [u16; 16] = [0, 0, 0, 16383, 0, 0, 0, 16383, 0, 0, 0, 0, 4, 0, 0, 4];
     let (arrays, image) = (numbers.map(u16::to_le_bytes).concat(), png(4, 4, 1));
     let map = json!({"index": 0, "extensions": {"KHR_texture_transform": {"scale": [0.25, 0.25]}}});
@@ -64,22 +64,19 @@ fn a_scene_that_was_cooked_in_format_2_opens_whole() {
 }
 
 #[test]
-fn a_glb_with_extras_or_an_unread_extension_ships_whole() {
+fn a_glb_with_unread_extras_or_an_unread_extension_ships_whole() {
     let studio = Studio::new();
-    let glass = json!({"KHR_materials_transmission": {"transmissionFactor": 1}});
+    let body = json!({"VENDOR_physics": {"mass": 1}});
     let files = [
-        ("extras.glb", barrel(|root| root["materials"][0]["extras"] = json!({"sound": "oak"}))),
-        ("glass.glb", barrel(|root| root["materials"][0]["extensions"] = glass)),
+        ("extras.glb", barrel(|root| root["textures"][0]["extras"] = json!({"sound": "oak"}))),
+        ("heavy.glb", barrel(|root| root["nodes"][0]["extensions"] = body)),
     ];
     for (name, bytes) in &files {
         studio.save(name, bytes);
     }
     // The second build takes them from the cache.
     for _ in 0..2 {
-        assert_findings(
-            &studio.build().findings,
-            &[("warning", "glass.glb", "KHR_materials_transmission")],
-        );
+        assert_findings(&studio.build().findings, &[("warning", "heavy.glb", "VENDOR_physics")]);
         for (name, bytes) in &files {
             assert_eq!(studio.shipped().load::<Bytes>(*name).unwrap().read()[..], bytes[..]);
         }

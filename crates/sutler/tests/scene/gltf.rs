@@ -1,9 +1,12 @@
 mod coverage;
 #[cfg(feature = "draco")]
 mod draco;
+mod materials;
 #[cfg(feature = "meshopt")]
 mod meshopt;
+mod nodes;
 mod parts;
+mod pointers;
 mod quirks;
 
 use serde_json::{Value, json};
@@ -362,17 +365,6 @@ fn integers_can_have_a_point_and_an_image_that_is_not_there_gets_a_placeholder()
     let scene = Game::new(&[("a.gltf", text)]).load::<Scene>("a.gltf");
     assert_eq!(scene.missing, ["#image0", "#image1"]);
     assert_refused("a.gltf", text, ("1.0}", "1.5}"), ErrorKind::Invalid, "floating point");
-}
-
-#[test]
-fn a_glossiness_map_does_not_make_a_mirror() {
-    let roughness = |glossy: Value| {
-        let extensions = json!({"KHR_materials_pbrSpecularGlossiness": glossy});
-        let game = Gltf::textured().with("/materials/0/extensions", extensions).game();
-        game.load::<Scene>("a.glb").materials[0].roughness
-    };
-    assert_eq!(roughness(json!({"specularGlossinessTexture": {"index": 0}})), 0.5);
-    assert_eq!(roughness(json!({"glossinessFactor": 0.75})), 0.25);
 }
 
 #[test]

@@ -13,12 +13,15 @@ pub(super) struct CookedMesh {
     primitives: Vec<CookedPrimitive>,
     /// Each one's error and primitives.
     lods: Vec<(f32, Vec<CookedPrimitive>)>,
+    extras: Option<Arc<str>>,
 }
 
 struct CookedPrimitive {
     geometry: usize,
     material: Option<usize>,
     quantization: Option<Quantization>,
+    variants: Vec<(usize, usize)>,
+    extras: Option<Arc<str>>,
 }
 
 /// A mesh of format 1 or 2.
@@ -33,8 +36,8 @@ pub(super) struct PlainMesh {
 pub(super) type PlainQuantizations = Vec<([usize; 2], Quantization)>;
 
 wire_structs! {
-    CookedMesh { name, weights, primitives, lods }
-    CookedPrimitive { geometry, material, quantization }
+    CookedMesh { name, weights, primitives, lods, extras }
+    CookedPrimitive { geometry, material, quantization, variants, extras }
     PlainMesh { name, weights, primitives }
     Quantization { has_positions, uvs }
 }
@@ -62,6 +65,8 @@ pub(super) fn cook(meshes: &[Mesh]) -> (Vec<Geometry>, Vec<CookedMesh>) {
         geometry: indices[&own.geometry.address()],
         material: own.material,
         quantization: own.quantization.as_deref().cloned(),
+        variants: own.variants.clone(),
+        extras: own.extras.clone(),
     };
     let list = |primitives: &[Primitive]| primitives.iter().map(primitive).collect();
     let mesh = |own: &Mesh| CookedMesh {
@@ -69,6 +74,7 @@ pub(super) fn cook(meshes: &[Mesh]) -> (Vec<Geometry>, Vec<CookedMesh>) {
         weights: own.weights.clone(),
         primitives: list(&own.primitives),
         lods: own.lods.iter().map(|lod| (lod.error, list(&lod.primitives))).collect(),
+        extras: own.extras.clone(),
     };
     (geometries, meshes.iter().map(mesh).collect())
 }
@@ -77,8 +83,10 @@ impl CookedMesh {
     /// None if it names a geometry that is not among these.
     pub(super) fn with(self, geometries: &[Geometry]) -> Option<Mesh> {
         let primitive = |own: CookedPrimitive| {
-            let plain = Primitive::new(geometries.get(own.geometry)?.clone(), own.material);
-            Some(Primitive { quantization: own.quantization.map(Arc::new), ..plain })
+            let CookedPrimitive { geometry, material, quantization, variants, extras } = own;
+            let (geometry, quantization) =
+                (geometries.get(geometry)?.clone(), quantization.map(Arc::new));
+            Some(Primitive { geometry, material, variants, extras, quantization })
         };
         let list =
             |own: Vec<CookedPrimitive>| own.into_iter().map(primitive).collect::<Option<_>>();
@@ -88,7 +96,7 @@ impl CookedMesh {
             weights: self.weights,
             primitives: list(self.primitives)?,
             lods: self.lods.into_iter().map(lod).collect::<Option<_>>()?,
-            ..Mesh::default()
+            extras: self.extras,
         })
     }
 }

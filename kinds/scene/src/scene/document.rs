@@ -1,7 +1,6 @@
 //! One parse of a scene's file, which the scene, its geometries and its embedded images share. It
 //! holds no texture, so none of those can make it load again.
 
-use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use sutler_core::vfs::Path;
@@ -17,8 +16,6 @@ pub(crate) struct Document {
     pub(crate) scene: Scene,
     pub(crate) images: Vec<Image>,
     pub(crate) maps: Vec<MapSource>,
-    /// The indices of the maps that ask for no mip levels.
-    pub(crate) maps_without_mips: BTreeSet<usize>,
     /// With none, every node shows.
     pub(crate) subscenes: Vec<Subscene>,
     pub(crate) default_subscene: usize,

@@ -1,12 +1,11 @@
 //! The metallic-roughness map of a specular-glossiness material, which is made from the alpha of its
 //! specular map. It is a part of the scene's file, so that a build cooks it like an embedded image.
 
-use sutler_core::vfs::Path;
-use sutler_core::{Context, Error, ErrorKind, Key, Result};
+use sutler_core::{Context, Error, ErrorKind, Result};
 use sutler_image::{Bitmap, ColorSpace, Sampling};
 
-use super::Role;
 use super::document::{Document, MapSource};
+use super::{Role, textures};
 
 /// How such a part starts. The index of a material follows.
 pub(super) const PART: &str = "roughness";
@@ -29,21 +28,16 @@ pub(super) fn descriptors(document: &Document) -> Vec<Option<String>> {
     document.maps.iter().map(descriptor).collect()
 }
 
-/// `number` is what follows [`PART`]. `image_key` gives the key of one of the document's images.
-pub(super) fn load(
-    context: &mut Context<'_>,
-    (document, path): (&Document, &Path),
-    number: &str,
-    image_key: impl FnOnce(usize, &mut Context<'_>) -> Result<Key<Bitmap>>,
-) -> Result<Bitmap> {
+/// `number` is what follows [`PART`].
+pub(super) fn load(context: &mut Context<'_>, document: &Document, number: &str) -> Result<Bitmap> {
     let maps = document.maps.iter().filter(|map| Ok(map.material) == number.parse());
     let mut sources = maps.filter_map(|map| Some((map.image, glossiness(map, document)?)));
     let Some((image, glossiness)) = sources.next() else {
         let cause = format!("it has no material \"{number}\" with a glossiness map");
-        return Err(Error::new(ErrorKind::BadDescriptor, cause).in_file(path));
+        return Err(Error::new(ErrorKind::BadDescriptor, cause).in_file(&document.path));
     };
     // Only as data is its alpha sure to have been kept.
-    let key = image_key(image, context)?.with_flag("Linear", "");
+    let key = textures::image_key(document, image, context)?.with_flag("Linear", "");
     let source = context.consume(key)?;
     let roughness = source.map_pixels(context.pool(), |texel| {
         let [.., alpha] = source.sampling().apply(texel);

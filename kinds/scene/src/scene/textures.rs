@@ -7,11 +7,13 @@ use sutler_core::{Asset, Context, Error, ErrorKind, Key, LoadResult, Registry, R
 use sutler_image::{Bitmap, ImageRole, PixelFormat, Texture};
 
 use super::document::{Document, Image, MapSource};
-use super::{Alpha, Map, Material, Role, Scene};
+use super::{Alpha, Map, Material, MipMode, Role, Scene, roughness};
 
 /// Carries a scene's `Path` flag to its embedded images, whose document needs it to find buffers. A
 /// texture does not pass `Path` itself on to its bitmap.
 const FOLDERS_FLAG: &str = "ScenePath";
+/// Carries the file that a scene found by its `Path` flag to a map that is made from that file.
+const IMAGE_FLAG: &str = "SceneImage";
 
 pub(crate) fn register(registry: &mut Registry) {
     registry.format(&["gltf", "glb", "dae"], embedded).procedural("placeholder", placeholder);
@@ -47,6 +49,26 @@ pub(crate) fn find(
     found
 }
 
+/// The key of one of a document's images, for the load of another of its parts.
+pub(super) fn image_key(
+    document: &Document,
+    index: usize,
+    context: &mut Context<'_>,
+) -> Result<Key<Bitmap>> {
+    let (path, folders) = (&document.path, context.flag(FOLDERS_FLAG));
+    let Image::File { reference, referrer } = &document.images[index] else {
+        let key = Key::from(format!("{path}#image{index}"));
+        return Ok(folders
+            .into_iter()
+            .fold(key, |key, folders| key.with_flag(FOLDERS_FLAG, folders)));
+    };
+    if let Some(found) = context.flag(IMAGE_FLAG) {
+        return Ok(found.into());
+    }
+    let referrers: Vec<_> = referrer.iter().chain([path]).collect();
+    Ok(context.resolve_among(&referrers, &[], reference)?.as_str().into())
+}
+
 /// Puts the document's maps on the scene's materials. `found` has each image's descriptor.
 pub(crate) fn hold(
     scene: &mut Scene,
@@ -55,17 +77,27 @@ pub(crate) fn hold(
     context: &mut Context<'_>,
 ) -> Result<()> {
     let folders = context.flag("Path");
-    let key = |(index, map): (usize, &MapSource)| {
-        let mut key = key_for(found[map.image].as_ref().ok()?, map.role);
-        if document.maps_without_mips.contains(&index) {
+    let key = |(map, derived): (&MapSource, Option<String>)| {
+        let image = found[map.image].as_ref().ok()?;
+        let mut key = key_for(derived.as_ref().unwrap_or(image), map.role);
+        if let Some(derived) = &derived {
+            // So that a build cooks it.
+            context.refer_to::<Bitmap>(derived);
+        }
+        if map.sampling.mip_mode == Some(MipMode::Off) {
             key = key.with_flag("NoMips", "");
         }
-        if let (Some(folders), Image::Embedded(_)) = (folders, &document.images[map.image]) {
-            key = key.with_flag(FOLDERS_FLAG, folders);
+        match (folders, &document.images[map.image]) {
+            (Some(folders), Image::Embedded(_)) => key = key.with_flag(FOLDERS_FLAG, folders),
+            (Some(folders), _) if derived.is_some() => {
+                key = key.with_flag(FOLDERS_FLAG, folders).with_flag(IMAGE_FLAG, image);
+            }
+            _ => {}
         }
         Some(key)
     };
-    let keys: Vec<_> = document.maps.iter().enumerate().map(key).collect();
+    let keys: Vec<_> =
+        document.maps.iter().zip(roughness::descriptors(document)).map(key).collect();
     let mut started = foldhash::HashSet::default();
     for key in keys.iter().flatten().filter(|key| started.insert(key.as_str())) {
         context.start(key);
@@ -144,6 +176,10 @@ fn as_used(
 ) -> Result<Asset<Texture>> {
     if role.is_color() && texture.read().role().is_some_and(ImageRole::is_data) {
         texture = with_flag(texture, "Role", "color", context)?;
+    }
+    // Modelling programs ignore EXIF, so a mesh's coordinates suit the image as it is stored.
+    if texture.read().is_turned_by_exif() {
+        texture = with_flag(texture, "NoExif", "", context)?;
     }
     let Some((name, value)) = alpha_flag(role, material) else { return Ok(texture) };
     let loaded = texture.snapshot();
@@ -227,6 +263,9 @@ fn embedded(context: &mut Context<'_>) -> LoadResult<Bitmap> {
         return Err(error.with_remedy("an image in it is a part, such as #image0").into());
     };
     let document = context.consume(Document::key(&path, context.flag(FOLDERS_FLAG)))?;
+    if let Some(number) = part.to_ascii_lowercase().strip_prefix(roughness::PART) {
+        return Ok(roughness::load(context, &document, number)?);
+    }
     let number =
         part.to_ascii_lowercase().strip_prefix("image").and_then(|number| number.parse().ok());
     let bitmap = match number.and_then(|number: usize| document.images.get(number)) {

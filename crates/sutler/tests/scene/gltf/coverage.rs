@@ -13,7 +13,7 @@ fn a_plain_file_needs_no_source() {
 }
 
 #[test]
-fn extras_or_an_unknown_key_in_any_object_keep_the_source() {
+fn an_unknown_key_in_any_object_or_extras_that_the_scene_lacks_keep_the_source() {
     fn objects(value: &Value, pointer: String, all: &mut Vec<String>) {
         match value {
             Value::Array(items) => {
@@ -30,15 +30,21 @@ fn extras_or_an_unknown_key_in_any_object_keep_the_source() {
             _ => {}
         }
     }
+    let holds_extras = |pointer: &str| {
+        let lists = ["nodes", "meshes", "primitives", "materials", "scenes", "animations"];
+        let list = pointer.rsplit('/').nth(1).unwrap_or_default();
+        ["", "/asset"].contains(&pointer) || lists.contains(&list)
+    };
     let rigged = || Gltf::rigged().with("/scenes/0/nodes", json!([0, 2]));
     for make in [Gltf::textured, rigged] {
         let mut pointers = Vec::new();
         objects(&make().root, String::new(), &mut pointers);
         assert!(pointers.len() > 15);
-        for pointer in pointers {
+        for pointer in pointers.into_iter().filter(|pointer| !pointer.contains("extras")) {
             for key in ["extras", "_custom"] {
                 let game = make().with(&format!("{pointer}/{key}"), json!(0)).game();
-                assert!(keeps_source(&game, "a.glb"), "{pointer}/{key}");
+                let is_held = key == "extras" && holds_extras(&pointer);
+                assert_eq!(keeps_source(&game, "a.glb"), !is_held, "{pointer}/{key}");
             }
         }
     }
@@ -48,7 +54,6 @@ fn extras_or_an_unknown_key_in_any_object_keep_the_source() {
 fn what_the_scene_does_not_show_keeps_the_source() {
     let spares = [
         ("nodes", json!({"name": "Spare"})),
-        ("scenes", json!({"nodes": [0]})),
         ("meshes", json!({"primitives": [{"attributes": {"POSITION": 0}}]})),
         ("materials", json!({})),
         ("textures", json!({"source": 0})),
@@ -61,10 +66,6 @@ fn what_the_scene_does_not_show_keeps_the_source() {
         gltf.push(list, item);
         assert!(keeps_source(&gltf.game(), "a.glb"), "{list}");
     }
-    assert!(keeps_source(
-        &Gltf::textured().with("/asset/copyright", json!("Ours")).game(),
-        "a.glb"
-    ));
 
     let mut gltf = Gltf::triangle();
     gltf.buffer.extend(b"of no view");
@@ -94,11 +95,11 @@ fn an_ignored_extension_is_named_whether_or_not_it_is_listed() {
         let game = Gltf::textured().with(pointer, value).game();
         assert_warns(&game, "a.glb", ErrorKind::Unsupported, name);
     };
-    let [visibility, specular] = ["KHR_node_visibility", "KHR_materials_specular"];
-    warns("/extensionsUsed", json!([visibility, "KHR_materials_unlit"]), visibility);
-    warns("/nodes/0/extensions", json!({visibility: {"visible": false}}), visibility);
-    warns("/meshes/0/primitives/0/extensions", json!({"KHR_materials_variants": {}}), "variants");
-    warns("/extensionsRequired", json!([specular]), specular);
-    let hidden = Gltf::textured().with("/extensionsRequired", json!([visibility]));
-    hidden.game().fails::<Scene>("a.glb", ErrorKind::Unsupported, visibility);
+    let [physics, fur] = ["VENDOR_physics", "VENDOR_materials_fur"];
+    warns("/extensionsUsed", json!([physics, "KHR_materials_unlit"]), physics);
+    warns("/nodes/0/extensions", json!({physics: {"mass": 2}}), physics);
+    warns("/meshes/0/primitives/0/extensions", json!({"VENDOR_outline": {}}), "VENDOR_outline");
+    warns("/extensionsRequired", json!([fur]), fur);
+    let heavy = Gltf::textured().with("/extensionsRequired", json!([physics]));
+    heavy.game().fails::<Scene>("a.glb", ErrorKind::Unsupported, physics);
 }

@@ -81,9 +81,6 @@ pub(super) fn variants(
 fn add_map(root: &Root, info: &TextureInfo, map: MapSource, builder: &mut SceneBuilder) {
     let Some((image, sampler)) = texture(root, info, &mut builder.report) else { return };
     let (sampling, document) = (sampling(info, sampler), &mut builder.document);
-    if sampling.mip_mode == Some(MipMode::Off) {
-        document.maps_without_mips.insert(document.maps.len());
-    }
     let material = &mut document.scene.materials[map.material];
     if map.role == Role::MetallicRoughness && material.glossiness.is_some() {
         // The map that is made from the glossiness includes its factor.

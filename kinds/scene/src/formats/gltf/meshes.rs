@@ -47,6 +47,7 @@ pub(super) fn read(reader: &mut Reader<'_>) -> Result<()> {
             primitives,
             weights,
             extras: text_of(&mesh.extras),
+            ..Mesh::default()
         })?;
     }
     Ok(())
