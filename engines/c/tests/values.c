@@ -107,17 +107,23 @@ static void a_scene_has_nodes_and_materials_and_can_be_posed(void) {
              "'nodes':[{'name':'Eye','translation':[1,2,3],'camera':0}],"
              "'cameras':[{'type':'perspective','perspective':{'yfov':0.5,'znear':1}}],"
              "'images':[{'uri':'wood.tga'}],'textures':[{'source':0}],"
-             "'materials':[{'alphaMode':'MASK','pbrMetallicRoughness':{'baseColorTexture':{'index':0}}}],"
+             "'materials':[{'alphaMode':'MASK','extensions':{'KHR_materials_sheen':{'sheenRoughnessFactor':0.5}},"
+             "'pbrMetallicRoughness':{'baseColorTexture':{'index':0}}}],"
              "'buffers':[{'uri':'keys.bin','byteLength':32}],'bufferViews':[{'buffer':0,'byteLength':32}],"
              "'accessors':[{'bufferView':0,'componentType':5126,'count':2,'type':'SCALAR'},"
              "{'bufferView':0,'byteOffset':8,'componentType':5126,'count':2,'type':'VEC3'}],"
              "'animations':[{'samplers':[{'input':0,'output':1}],"
-             "'channels':[{'sampler':0,'target':{'node':0,'path':'translation'}}]}]}");
+             "'channels':[{'sampler':0,'target':{'node':0,'path':'translation'}},"
+             "{'sampler':0,'target':{'path':'pointer','extensions':"
+             "{'KHR_animation_pointer':{'pointer':'/materials/0/emissiveFactor'}}}}]}]}");
     scene = load(manager, NULL, "a.gltf");
     CHECK(at(scene, "nodes").count == 1 && at(scene, "nodes/0/matrix").numbers[13] == 2);
     CHECK(SAME(at(scene, "cameras/0/projection").string, "perspective"));
     CHECK(SAME(at(scene, "materials/0/alpha").string, "mask"));
     CHECK(SAME(at(scene, "materials/0/maps/color/texture").string, "wood.tga"));
+    CHECK(at(scene, "materials/0/sheen/roughness").number == 0.5);
+    CHECK(SAME(at(scene, "clips/0/pointers/0/parameter").string, "emissive"));
+    CHECK(at(scene, "clips/0/pointers/0/values").numbers[3] == 8);
     CHECK(at(scene, "clips/0/duration").number == 2);
     OK(sutler_pose(scene, -1, 0, matrix, 16));
     CHECK(matrix[12] == 1 && matrix[14] == 3);

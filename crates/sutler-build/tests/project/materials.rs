@@ -176,15 +176,13 @@ fn a_build_cooks_the_roughness_that_is_made_from_a_glossiness_map() {
 }
 
 #[test]
-fn bc1_neither_blackens_an_opaque_material_nor_drops_alpha_that_is_data() {
-    let studio = Studio::new();
+fn bc1_is_refused_where_it_would_blacken_an_opaque_material_or_lose_alpha_that_is_data() {
     let color = r#""pbrMetallicRoughness":{"baseColorTexture":{"index":0}}"#;
-    studio.rules("compression = 'bc1'").save("a.glb", glb(color, &slopes_png())).build();
-    assert_reads(&studio.shipped(), "a.glb", (Role::Color, 2), |source| source[2].into());
-
     let sheen = r#""extensions":{"KHR_materials_sheen":{"sheenRoughnessTexture":{"index":0}}}"#;
-    let report = studio.save("a.glb", glb(sheen, &slopes_png())).build();
-    let scene = studio.shipped().load::<Scene>("a.glb").unwrap().snapshot();
-    let rgba = scene.materials[0].maps[0].texture.read().surface(0, 0).unwrap().to_rgba8();
-    assert!(rgba[3].abs_diff(slopes(0, 0)[3]) < 4, "{:?} {:#?}", &rgba[..4], report.findings);
+    for material in [color, sheen] {
+        let studio = Studio::new();
+        studio.rules("compression = 'bc1'").save("a.glb", glb(material, &slopes_png()));
+        let report = studio.try_build(|build| build);
+        assert_findings(&report.findings, &[("error", "a.glb", "bc1 cannot hold it")]);
+    }
 }

@@ -19,8 +19,8 @@ fn a_hidden_node_hides_all_in_it_from_bounds_geometry_and_previews() {
     assert_eq!(Vec::from_iter(scene.nodes.iter().map(|node| node.is_visible)), [true, false, true]);
     assert_eq!(scene.visibility(), [true, false, false]);
     assert_eq!(scene.bounds().unwrap().max, [1.0, 1.0, 0.0]);
-    assert_eq!(game.load::<Geometry>("a.glb").triangles().len(), 1);
-    assert_eq!(game.load::<Geometry>("a.glb#Ghost").triangles().len(), 1);
+    assert_eq!(game.load::<Geometry>("a.glb").indices().len(), 3);
+    assert_eq!(game.load::<Geometry>("a.glb#Ghost").indices().len(), 3);
     let info = |game: &Game| game.assets.load::<Scene>("a.glb").unwrap().info();
     let [with_ghost, plain] =
         [&game, &Gltf::triangle().game()].map(|it| info(it).preview().unwrap());

@@ -1,29 +1,42 @@
-//! A scene as a tree, without its arrays of vertices and keys.
+//! A scene as a tree, without its arrays of vertices and the keys of its nodes' transforms.
+
+mod materials;
+mod pointers;
 
 use serde_json::{Value, json};
-use sutler::scene::{Alpha, Camera, Light, LightShape, Map, Material, Node, Projection, Role};
-use sutler::{Filter, Scene, Wrap};
+use sutler::Scene;
+use sutler::scene::{Camera, Clip, Light, LightShape, Node, Primitive, Projection};
 
-use super::{descriptor, list};
+use super::list;
 
 pub(super) fn scene(it: &Scene) -> Value {
+    let mut nodes = list(&it.nodes, node);
+    let rest = it.world_matrices();
+    for (index, is_shown) in it.visibility().into_iter().enumerate() {
+        nodes[index]["is_shown"] = is_shown.into();
+        nodes[index]["is_mirrored"] = it.is_mirrored(index, &rest).into();
+    }
     json!({
-        "nodes": list(&it.nodes, node),
+        "nodes": nodes,
         "meshes": list(&it.meshes, |mesh| json!({
             "name": &*mesh.name,
-            "primitives": list(&mesh.primitives, |it| {
-                let bounds = it.geometry.bounds();
-                json!({ "material": it.material, "min": bounds.min, "max": bounds.max })
-            }),
+            "primitives": list(&mesh.primitives, primitive),
+            "extras": mesh.extras.as_deref(),
         })),
-        "materials": list(&it.materials, material),
+        "materials": list(&it.materials, materials::material),
+        "variants": list(&it.variants, |name| (&**name).into()),
         "cameras": list(&it.cameras, camera),
         "lights": list(&it.lights, light),
         "skins": list(&it.skins, |it| json!({
             "joints": it.joints, "inverse_binds": it.inverse_binds.as_flattened().as_flattened(),
         })),
-        "clips": list(&it.clips, |it| json!({ "name": &*it.name, "duration": it.duration() })),
+        "clips": list(&it.clips, clip),
         "missing": it.missing,
+        "extras": it.extras.as_deref(),
+        "file": {
+            "copyright": it.file.copyright.as_deref(), "extras": it.file.extras.as_deref(),
+            "asset_extras": it.file.asset_extras.as_deref(),
+        },
     })
 }
 
@@ -31,40 +44,23 @@ fn node(it: &Node) -> Value {
     json!({
         "name": &*it.name, "parent": it.parent, "children": it.children,
         "matrix": it.matrix.as_flattened(), "mesh": it.mesh, "skin": it.skin, "camera": it.camera,
-        "light": it.light, "extras": it.extras.as_deref(),
+        "light": it.light, "extras": it.extras.as_deref(), "is_visible": it.is_visible,
     })
 }
 
-fn material(it: &Material) -> Value {
-    let cutoff = if let Alpha::Mask(cutoff) = it.alpha { Some(cutoff) } else { None };
-    let alpha =
-        variant_name!(it.alpha, Alpha { Opaque => "opaque", Mask => "mask", Blend => "blend" });
-    let maps: Value = it.maps.iter().map(|it| (role(it.role), map(it))).collect();
+fn primitive(it: &Primitive) -> Value {
+    let bounds = it.geometry.bounds();
+    let variants = list(&it.variants, |it| json!({ "variant": it.0, "material": it.1 }));
     json!({
-        "name": &*it.name, "color": it.color, "metallic": it.metallic, "roughness": it.roughness,
-        "emissive": it.emissive, "specular": it.specular, "alpha": alpha,
-        "cutoff": cutoff, "is_double_sided": it.is_double_sided, "is_unlit": it.is_unlit,
-        "maps": maps,
+        "material": it.material, "min": bounds.min, "max": bounds.max, "variants": variants,
+        "extras": it.extras.as_deref(),
     })
 }
 
-fn role(it: Role) -> &'static str {
-    variant_name!(it, Role {
-        Color => "color", Emissive => "emissive", Specular => "specular", Ambient => "ambient",
-        Normal => "normal", MetallicRoughness => "metallic_roughness", Occlusion => "occlusion",
-        Metallic => "metallic", Roughness => "roughness", Gloss => "gloss", Height => "height",
-        Opacity => "opacity",
-    })
-}
-
-fn map(Map { texture, sampling: it, .. }: &Map) -> Value {
-    let wrap =
-        |it| variant_name!(it, Wrap { Clamp => "clamp", Repeat => "repeat", Mirror => "mirror" });
-    let filter = |it| variant_name!(it, Filter { Smooth => "smooth", Pixel => "pixel" });
+fn clip(it: &Clip) -> Value {
     json!({
-        "texture": descriptor(texture), "uv_set": it.uv_set, "scale": it.scale,
-        "rotation": it.rotation, "offset": it.offset, "wrap": it.wrap.map(wrap),
-        "filter": it.filter.map(filter), "strength": it.strength,
+        "name": &*it.name, "duration": it.duration(), "extras": it.extras.as_deref(),
+        "pointers": list(&it.pointers, pointers::pointer),
     })
 }
 
@@ -76,7 +72,7 @@ fn camera(it: &Camera) -> Value {
     };
     json!({
         "name": &*it.name, "projection": projection, "extent": extent,
-        "aspect": it.aspect, "near": it.near, "far": it.far,
+        "aspect": it.aspect, "near": it.near, "far": it.far, "extras": it.extras.as_deref(),
     })
 }
 
@@ -90,6 +86,6 @@ fn light(it: &Light) -> Value {
     };
     json!({
         "name": &*it.name, "shape": shape, "cone": cone, "color": it.color,
-        "intensity": it.intensity, "range": it.range,
+        "intensity": it.intensity, "range": it.range, "extras": it.extras.as_deref(),
     })
 }
