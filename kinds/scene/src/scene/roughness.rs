@@ -5,23 +5,22 @@ use sutler_core::{Context, Error, ErrorKind, Result};
 use sutler_image::{Bitmap, ColorSpace, Sampling};
 
 use super::document::{Document, MapSource};
-use super::{Role, textures};
+use super::{Role, Scene, textures};
 
 /// How such a part starts. The index of a material follows.
 pub(super) const PART: &str = "roughness";
 
 /// The factor of the glossiness that a map is made from, if it is.
-fn glossiness(map: &MapSource, document: &Document) -> Option<f32> {
-    let glossiness = document.scene.materials[map.material].glossiness;
-    glossiness.filter(|_| map.role == Role::MetallicRoughness)
+fn glossiness(map: &MapSource, scene: &Scene) -> Option<f32> {
+    scene.materials[map.material].glossiness.filter(|_| map.role == Role::MetallicRoughness)
 }
 
 /// For each of the document's maps that is made so, the descriptor of its bitmap. Materials with one
 /// image and one factor share it.
-pub(super) fn descriptors(document: &Document) -> Vec<Option<String>> {
+pub(super) fn descriptors(document: &Document, scene: &Scene) -> Vec<Option<String>> {
     let mut first_users = foldhash::HashMap::default();
     let descriptor = |map: &MapSource| {
-        let source = (map.image, glossiness(map, document)?.to_bits());
+        let source = (map.image, glossiness(map, scene)?.to_bits());
         let material = first_users.entry(source).or_insert(map.material);
         Some(format!("{}#{PART}{material}", document.path))
     };
@@ -31,7 +30,7 @@ pub(super) fn descriptors(document: &Document) -> Vec<Option<String>> {
 /// `number` is what follows [`PART`].
 pub(super) fn load(context: &mut Context<'_>, document: &Document, number: &str) -> Result<Bitmap> {
     let maps = document.maps.iter().filter(|map| Ok(map.material) == number.parse());
-    let mut sources = maps.filter_map(|map| Some((map.image, glossiness(map, document)?)));
+    let mut sources = maps.filter_map(|map| Some((map.image, glossiness(map, &document.scene)?)));
     let Some((image, glossiness)) = sources.next() else {
         let cause = format!("it has no material \"{number}\" with a glossiness map");
         return Err(Error::new(ErrorKind::BadDescriptor, cause).in_file(&document.path));

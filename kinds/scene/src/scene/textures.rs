@@ -97,7 +97,7 @@ pub(crate) fn hold(
         Some(key)
     };
     let keys: Vec<_> =
-        document.maps.iter().zip(roughness::descriptors(document)).map(key).collect();
+        document.maps.iter().zip(roughness::descriptors(document, scene)).map(key).collect();
     let mut started = foldhash::HashSet::default();
     for key in keys.iter().flatten().filter(|key| started.insert(key.as_str())) {
         context.start(key);
