@@ -1,6 +1,7 @@
 //! Real models beside the peers. Each suite is a module with two subcommands: one that compares,
 //! and a hidden one that it runs for each measurement.
 
+mod fbx;
 mod files;
 mod glb;
 mod measure;
@@ -12,6 +13,14 @@ use harness::report::Targets;
 
 #[derive(Parser)]
 enum Command {
+    /// Loads FBX files, beside assimp and ufbx alone
+    Fbx(files::Folders),
+    #[command(hide = true)]
+    MeasureFbx {
+        loader: fbx::Loader,
+        #[command(flatten)]
+        files: files::Files,
+    },
     /// Loads GLB files from source, beside the `gltf` crate
     Glb(files::Folders),
     #[command(hide = true)]
@@ -24,6 +33,8 @@ enum Command {
 
 fn main() -> ExitCode {
     match Command::parse() {
+        Command::Fbx(folders) => return judge(|targets| fbx::compare(&folders, targets)),
+        Command::MeasureFbx { loader, files } => fbx::measure(loader, &files),
         Command::Glb(folders) => return judge(|targets| glb::compare(&folders, targets)),
         Command::MeasureGlb { loader, files } => glb::measure(loader, &files),
     }

@@ -1,8 +1,9 @@
 //! The contestants. Each runs on one thread, keeps what it loads and decodes no image.
 
-use std::ffi::{CString, c_char, c_uint, c_void};
+use std::ffi::c_uint;
 use std::path::Path;
 
+use assimp_peer::{JOIN_VERTICES, NORMALS, TANGENTS, TRIANGULATE};
 use sutler::scene::Topology;
 use sutler::{Assets, Bitmap, PixelFormat, Scene, Texture};
 
@@ -17,32 +18,6 @@ pub enum Loader {
 
 /// Loads a file and gives the triangles in its meshes, unless it fails.
 pub type Load = Box<dyn Fn(&str) -> Option<usize>>;
-
-const TANGENTS: c_uint = 0x1;
-const JOIN_VERTICES: c_uint = 0x2;
-const TRIANGULATE: c_uint = 0x8;
-const NORMALS: c_uint = 0x40;
-
-/// The starts of assimp's structs.
-#[repr(C)]
-struct AiScene {
-    flags: c_uint,
-    root: *const c_void,
-    mesh_count: c_uint,
-    meshes: *const *const AiMesh,
-}
-
-#[repr(C)]
-struct AiMesh {
-    primitive_types: c_uint,
-    vertex_count: c_uint,
-    face_count: c_uint,
-}
-
-#[link(name = "assimp")]
-unsafe extern "C" {
-    fn aiImportFile(path: *const c_char, steps: c_uint) -> *const AiScene;
-}
 
 impl Loader {
     pub fn open(self, root: &Path) -> Load {
@@ -81,14 +56,5 @@ fn sutler(root: &Path) -> Load {
 }
 
 fn assimp(path: &Path, steps: c_uint) -> Option<usize> {
-    let path = CString::new(path.to_str()?).ok()?;
-    // SAFETY: the string is valid, and a scene that is not null has that many meshes.
-    unsafe {
-        let scene = aiImportFile(path.as_ptr(), steps).as_ref()?;
-        Some(
-            (0..scene.mesh_count as usize)
-                .map(|at| (**scene.meshes.add(at)).face_count as usize)
-                .sum(),
-        )
-    }
+    assimp_peer::import(path, steps).map(|counts| counts.faces)
 }

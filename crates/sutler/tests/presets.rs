@@ -55,8 +55,9 @@ fn a_file_whose_format_is_off_names_the_feature() {
     for (name, content, feature) in images {
         assert_names(with_file(name, content).load::<Texture>(name).err(), feature);
     }
-    let scenes: [(_, &[u8], _); 5] = [
+    let scenes: [(_, &[u8], _); 6] = [
         ("a.gltf", b"{}", "gltf"),
+        ("a.fbx", b"; FBX 7.4.0 project file", "fbx"),
         ("a.obj", b"v 0 0 0", "obj"),
         ("a.dae", b"<COLLADA/>", "collada"),
         ("a.x", b"xof 0303txt 0032", "directx"),

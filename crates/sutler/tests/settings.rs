@@ -538,7 +538,7 @@ fn every_built_in_key_has_help_and_is_in_the_manual() {
 
 #[test]
 fn the_core_names_no_format_kind_or_build_setting() {
-    const FORMATS: &str = "png jpg jpeg webp tga bmp dds ktx2 bc1 bc7 astc msdf gltf glb collada \
+    const FORMATS: &str = "png jpg jpeg webp tga bmp dds ktx2 bc1 bc7 astc msdf gltf glb fbx collada \
         ogg vorbis flac mp3 wav ttf bmfont wgsl glsl ldtk aseprite xml json atlas sprite bitmap";
     let assets = Assets::builder().threads(0).build().unwrap();
     let settings = assets.settings();

@@ -44,6 +44,7 @@ pub(crate) const ALL: &[Target] = targets! {
     descriptor pack manifest delta trace cooked blocks settings zip install;
     "collada" ["dae"]
     "directx" ["x"]
+    "fbx" ["fbx"]
     "xml" ["xml"]
     "image" ["png", "bmp", "tga", "dds", "ktx2", "hdr", "exr"]
     "wav" ["wav"]

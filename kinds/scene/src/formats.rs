@@ -4,6 +4,8 @@
 mod collada;
 #[cfg(feature = "directx")]
 mod directx;
+#[cfg(feature = "fbx")]
+mod fbx;
 #[cfg(feature = "gltf")]
 mod gltf;
 #[cfg(feature = "model-xml")]
@@ -17,9 +19,10 @@ use sutler_core::{Context, Error, LoadResult, Registry};
 use crate::scene::document::Document;
 
 /// Each extension, with the feature that reads it and whether that is on.
-const FEATURES: [(&str, &str, bool); 6] = [
+const FEATURES: [(&str, &str, bool); 7] = [
     ("gltf", "gltf", cfg!(feature = "gltf")),
     ("glb", "gltf", cfg!(feature = "gltf")),
+    ("fbx", "fbx", cfg!(feature = "fbx")),
     ("dae", "collada", cfg!(feature = "collada")),
     ("obj", "obj", cfg!(feature = "obj")),
     ("x", "directx", cfg!(feature = "directx")),
@@ -44,6 +47,8 @@ pub(crate) fn read(context: &mut Context<'_>) -> LoadResult<Document> {
     let cause = match feature_of(&path) {
         #[cfg(feature = "gltf")]
         Some("gltf") => return import(gltf::read, path, context),
+        #[cfg(feature = "fbx")]
+        Some("fbx") => return import(fbx::read, path, context),
         #[cfg(feature = "collada")]
         Some("collada") => return import(collada::read, path, context),
         #[cfg(feature = "obj")]

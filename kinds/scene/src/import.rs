@@ -3,13 +3,13 @@
 
 #[cfg(any(feature = "collada", feature = "directx"))]
 pub(crate) mod axes;
-#[cfg(feature = "import")]
+#[cfg(any(feature = "collada", feature = "directx", feature = "gltf", feature = "obj"))]
 pub(crate) mod corners;
-#[cfg(any(feature = "collada", feature = "directx", feature = "gltf"))]
+#[cfg(any(feature = "collada", feature = "directx", feature = "fbx", feature = "gltf"))]
 pub(crate) mod influences;
 #[cfg(any(feature = "collada", feature = "directx"))]
 pub(crate) mod keyframes;
-#[cfg(feature = "polygons")]
+#[cfg(any(feature = "collada", feature = "directx", feature = "obj"))]
 pub(crate) mod numbers;
 #[cfg(feature = "import")]
 pub(crate) mod primitives;
@@ -79,6 +79,12 @@ impl SceneBuilder {
         self.pool.check(self.spent).map(drop)
     }
 
+    /// How much more can be spent.
+    #[cfg(feature = "fbx")]
+    pub(crate) fn unspent(&self) -> u64 {
+        self.pool.limit().saturating_sub(self.spent)
+    }
+
     pub(crate) fn add_node(&mut self, node: Node, parent: Option<usize>) -> Result<usize> {
         self.max_nodes.check(self.document.scene.nodes.len() + 1)?;
         if !node.matrix.as_flattened().iter().all(|number| number.is_finite()) {
@@ -111,7 +117,13 @@ impl SceneBuilder {
         Ok(push(&mut self.document.scene.meshes, mesh))
     }
 
-    #[cfg(any(feature = "collada", feature = "directx", feature = "gltf", feature = "model-xml"))]
+    #[cfg(any(
+        feature = "collada",
+        feature = "directx",
+        feature = "fbx",
+        feature = "gltf",
+        feature = "model-xml"
+    ))]
     pub(crate) fn add_skin(&mut self, skin: crate::scene::Skin) -> Result<usize> {
         self.spend(skin.joints.len(), size_of::<(usize, crate::scene::Matrix)>())?;
         Ok(push(&mut self.document.scene.skins, skin))
@@ -132,7 +144,7 @@ impl SceneBuilder {
     }
 
     /// The bytes are copied, so that they do not keep the whole file in memory.
-    #[cfg(any(feature = "collada", feature = "gltf"))]
+    #[cfg(any(feature = "collada", feature = "fbx", feature = "gltf"))]
     pub(crate) fn embedded_image(&mut self, bytes: &[u8]) -> Result<usize> {
         self.spend(bytes.len(), 1)?;
         let copy = crate::scene::Values::new(bytes, &self.pool)?.bytes().clone();

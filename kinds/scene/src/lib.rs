@@ -26,7 +26,7 @@ impl sutler_core::Buildable for Scene {}
 #[cfg(feature = "scene")]
 impl sutler_core::Buildable for Geometry {}
 
-const EXTENSIONS: &[&str] = &["model.xml", "gltf", "glb", "dae", "obj", "x"];
+const EXTENSIONS: &[&str] = &["model.xml", "gltf", "glb", "fbx", "dae", "obj", "x"];
 
 /// Adds this crate's kinds. Where two read one extension, the later is its default.
 pub fn register(registry: &mut Registry) {

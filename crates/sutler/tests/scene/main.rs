@@ -3,6 +3,7 @@
 mod collada;
 mod coverage;
 mod directx;
+mod fbx;
 mod generation;
 mod gltf;
 mod layouts;

@@ -22,7 +22,7 @@ impl Influences {
     }
 
     /// Gives the vertices that no joint moves to `joint`, and says whether there were any.
-    #[cfg(any(feature = "collada", feature = "directx"))]
+    #[cfg(any(feature = "collada", feature = "directx", feature = "fbx"))]
     pub(crate) fn fill_gaps(all: &mut [Self], joint: u16) -> bool {
         let mut has_gaps = false;
         for vertex in all.iter_mut().filter(|vertex| vertex.weights[0] == 0.0) {

@@ -191,7 +191,7 @@ impl Node {
         }
     }
 
-    #[cfg(any(feature = "collada", feature = "directx", feature = "gltf"))]
+    #[cfg(any(feature = "collada", feature = "directx", feature = "fbx", feature = "gltf"))]
     pub(crate) fn at(name: &str, matrix: Mat4) -> Self {
         Self { matrix: matrix.to_cols_array_2d(), ..Self::new(name, Transform::of(matrix)) }
     }
@@ -210,7 +210,7 @@ impl Transform {
     }
 
     /// Decomposes a matrix. Unlike glam, it gives a rotation even where a scale is zero.
-    #[cfg(any(feature = "collada", feature = "directx", feature = "gltf"))]
+    #[cfg(any(feature = "collada", feature = "directx", feature = "fbx", feature = "gltf"))]
     pub(crate) fn of(matrix: Mat4) -> Self {
         use glam::Mat3;
 

@@ -16,7 +16,7 @@ const FOLDERS_FLAG: &str = "ScenePath";
 const IMAGE_FLAG: &str = "SceneImage";
 
 pub(crate) fn register(registry: &mut Registry) {
-    registry.format(&["gltf", "glb", "dae"], embedded).procedural("placeholder", placeholder);
+    registry.format(&["gltf", "glb", "fbx", "dae"], embedded).procedural("placeholder", placeholder);
 }
 
 /// The descriptor of each of the document's images. Warns of what the scene already lacks.
