@@ -3,6 +3,7 @@
 //! It imports nothing else of the core. What it must tell the runtime goes through [`Owner`], and
 //! all of its `unsafe` code is in [`raw`].
 
+mod content;
 pub(crate) mod descriptor;
 mod fingerprint;
 #[cfg(all(test, not(sutler_shuttle)))]
@@ -15,6 +16,8 @@ mod slot;
 mod status;
 mod table;
 
+pub use content::ContentId;
+pub(crate) use content::Deduplicated;
 pub(crate) use fingerprint::{Fingerprint, Input};
 pub use key::AnyKey;
 pub(crate) use key::{KindVtable, StableHash};

@@ -6,18 +6,30 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::cache::{AnyKey, Relation};
+use crate::cache::{AnyKey, ContentId, Relation};
 use crate::error::{Error, LoadResult, Result};
 use crate::manager::Manager;
 use crate::plugin::cooking::pipeline::CookedKind;
 pub use crate::plugin::cooking::{
     AnyBatchStep, BatchJob, Benefit, BuildHints, Condition, CookOnDemand, CookedFile, CookedParts,
-    JobRunner, Shipped, Tradeoff, Uses, Variant,
+    JobRunner, SHARED_FOLDER, Shipped, Tradeoff, Uses, Variant,
 };
 use crate::plugin::cooking::{BuildContext, CookContext, Pipelines, Source};
 use crate::plugin::{AnyValue, Input};
 use crate::settings::SettingKey;
 use sutler_vfs::{Path, Pool};
+
+/// What is known of an [embedded](crate::Registry::embedded) asset before it is made.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Embedded {
+    /// Its content.
+    pub content: ContentId,
+    /// All that was read to find that.
+    pub inputs: Vec<Input>,
+    /// Whether a wrap could make it differ from others of the same content.
+    pub is_wrapped: bool,
+}
 
 /// Cooks the assets that a manager loads.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +49,18 @@ impl<'a> Cooker<'a> {
     /// Whether the kind of this name has a cooked form.
     pub fn has_cooked_form(self, kind: &str) -> bool {
         self.pipelines().cooked_kinds.iter().any(|cooked| cooked.name == kind)
+    }
+
+    /// Whether a key's kind can be [embedded](crate::Registry::embedded).
+    pub fn may_be_embedded(self, key: &AnyKey) -> bool {
+        self.pipelines().embedded_kinds.contains_key(&key.vtable.id)
+    }
+
+    /// Identifies an asset, if it is embedded. What fails here fails the asset's own load too.
+    pub fn embedded(mut self, key: &AnyKey) -> Option<Embedded> {
+        let (kind, mut inputs) = (self.pipelines().embedded_kinds.get(&key.vtable.id)?, Vec::new());
+        let value = self.consume(&kind.content_kind.key(key.as_str()), false, &mut inputs).ok()?;
+        Some(Embedded { content: (kind.content_in)(&value)?, inputs, is_wrapped: kind.is_wrapped })
     }
 
     /// The steps that cook many files at once.

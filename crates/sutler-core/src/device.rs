@@ -3,13 +3,14 @@
 //! The `upload_queue` says whose turn it is, and a `transfer` moves one asset. The asset's
 //! `subscription` stays in the manager, to hear of reloads after the asset itself is unloaded.
 
+mod objects;
 mod resident;
 mod subscription;
 mod transfer;
 mod upload;
 mod upload_queue;
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::cell::RefCell;
 use std::fmt;
 use std::sync::Arc;
@@ -26,6 +27,7 @@ use crate::manager::Manager;
 use crate::plugin::{AsKey, Kind, vtable};
 use crate::priority::Priority;
 use crate::sync::Instant;
+use objects::Objects;
 use resident::ObjectState;
 use subscription::ReloadSubscription;
 use transfer::TypedTransfer;
@@ -34,7 +36,6 @@ use upload_queue::{Stage, UploadQueue};
 /// The most loads that one update starts, and the fewest changes that it applies however late it is.
 const BATCH: usize = 64;
 
-type Objects = HashMap<AssetId, Box<dyn Any>>;
 /// [`Upload::configure`] for one kind.
 type Configure<E> = fn(&E, &Manager) -> Result<()>;
 
@@ -89,7 +90,7 @@ pub struct Device<E: 'static, M: AsRef<Manager> + Clone = Manager> {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DeviceStats {
-    /// Finished objects.
+    /// Finished objects. Assets of [equal content](crate::Context::deduplicate) have one between them.
     pub objects: usize,
     /// Their [sizes](Upload::size), and those of the ones that are part written.
     pub bytes: u64,
@@ -150,7 +151,7 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
     {
         let state = self.register(key.descriptor(), Priority::NORMAL);
         self.queue.borrow_mut().lease(state.id, E::KEEPS_ASSET);
-        match self.objects.get(&state.id) {
+        match self.objects.get(state.id) {
             Some(object) => object.downcast_ref(),
             None if state.error().is_some() => self.engine.placeholder(PlaceholderReason::Failed),
             None => self.engine.placeholder(PlaceholderReason::Pending),
@@ -208,7 +209,8 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
         queue.measure_growing(&self.engine, &self.objects);
         // Eviction goes first, so the budget is passed by one new object at most.
         loop {
-            if let Some(id) = self.queue.get_mut().eviction_victim(self.budget) {
+            let is_over_budget = self.budget.is_some_and(|budget| self.bytes() > budget);
+            if is_over_budget && let Some(id) = self.queue.get_mut().eviction_victim() {
                 self.destroy(id);
             } else if let Some(id) = self.queue.get_mut().next_upload() {
                 self.upload_piece(id);
@@ -237,7 +239,7 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
         self.clean_up();
         let queue = self.queue.get_mut();
         for id in queue.ids() {
-            queue.reset(id, &mut self.engine, self.objects.remove(&id));
+            queue.reset(id, &mut self.engine, self.objects.remove(id));
         }
         let old = std::mem::replace(&mut self.engine, engine);
         for &configure in self.kinds.borrow().values() {
@@ -248,8 +250,12 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
 
     /// What it has, and has yet to do.
     pub fn stats(&self) -> DeviceStats {
-        let queue = self.queue.borrow();
-        DeviceStats { objects: self.objects.len(), bytes: queue.bytes, pending: queue.pending() }
+        let pending = self.queue.borrow().pending();
+        DeviceStats { objects: self.objects.len(), bytes: self.bytes(), pending }
+    }
+
+    fn bytes(&self) -> u64 {
+        self.queue.borrow().bytes + self.objects.shared_bytes()
     }
 
     fn hold<T: Kind>(&self, descriptor: &str, priority: Priority) -> Resident<T>
@@ -283,15 +289,11 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
     }
 
     fn upload_piece(&mut self, id: AssetId) {
-        let mut object = self.objects.remove(&id);
-        self.queue.get_mut().upload_piece(id, &mut self.engine, &mut object);
-        if let Some(object) = object {
-            self.objects.insert(id, object);
-        }
+        self.queue.get_mut().upload_piece(id, &mut self.engine, &mut self.objects);
     }
 
     fn destroy(&mut self, id: AssetId) {
-        self.queue.get_mut().remove(id, &mut self.engine, self.objects.remove(&id));
+        self.queue.get_mut().remove(id, &mut self.engine, self.objects.remove(id));
     }
 }
 

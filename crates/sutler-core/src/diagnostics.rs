@@ -153,8 +153,10 @@ impl Diagnostics {
         cached_of: &dyn Fn(&'static KindVtable) -> MemoryUsage,
     ) -> Stats {
         for usage in accounting.kinds() {
-            let (stats, all, cached) =
+            let (stats, all, mut cached) =
                 (self.kind(usage.kind), usage.in_memory, cached_of(usage.kind));
+            // The evictor counts a deduplicated value for each asset that has it.
+            cached.bytes = cached.bytes.min(all.bytes);
             let count = all.count.saturating_sub(cached.count);
             stats.held = MemoryUsage { count, bytes: all.bytes.saturating_sub(cached.bytes) };
             (stats.budget, stats.cached, stats.shared) = (usage.budget(), cached, usage.shared);

@@ -41,7 +41,7 @@ mod sync;
 pub mod toml_depth;
 pub mod wire;
 
-pub use cache::{AnyKey, AssetId, Dependency, Relation, Status};
+pub use cache::{AnyKey, AssetId, ContentId, Dependency, Relation, Status};
 pub use clock::{Clock, ManualClock};
 pub use config::Config;
 pub use device::{Device, DeviceStats, PlaceholderReason, Resident, Upload, Uploading, Written};
@@ -59,7 +59,7 @@ pub use plugin::cooking::{
 };
 pub use plugin::{
     AnyAsset, AnyKind, AnyValue, AsKey, Asset, Context, FileUse, Info, Input, Key, Kind, Next,
-    Reason, Ref, Registry,
+    Reason, Ref, Registry, Shareable,
 };
 pub use prefetch::Trace;
 pub use priority::Priority;
@@ -72,5 +72,5 @@ pub use sutler_vfs::{Buffer, BufferMut, Pool};
 
 /// Taking apart the descriptors of other assets, for kinds and tools.
 pub mod descriptor {
-    pub use crate::cache::descriptor::{file_ends, first_files, flag, has_switch};
+    pub use crate::cache::descriptor::{file_ends, first_files, flag, has_switch, is_part_of};
 }

@@ -179,17 +179,20 @@ impl Settings {
     /// A hash of a file's path and its setting, which is the same in every run. The key `custom.`
     /// stands for all of the custom keys.
     pub fn hash(&self, file: &Path, key: &str) -> u64 {
-        let lookup = self.lookup(file, key);
-        let text: Cow<'_, str> = if key == CUSTOM {
-            let keys = lookup.likely_keys().into_iter().filter(|key| key.starts_with(CUSTOM));
-            keys.filter_map(|key| Some([key, "\n", lookup.get(key)?, "\n"])).flatten().collect()
-        } else {
-            lookup.get(key).unwrap_or_default().into()
-        };
         XxHash3_64::oneshot_with_seed(
             XxHash3_64::oneshot(file.folded().as_bytes()),
-            text.as_bytes(),
+            self.text(file, key).as_bytes(),
         )
+    }
+
+    /// The setting that is [hashed](Self::hash), to compare with another file's.
+    pub(crate) fn text(&self, file: &Path, key: &str) -> Cow<'_, str> {
+        let lookup = self.lookup(file, key);
+        if key != CUSTOM {
+            return lookup.get(key).unwrap_or_default().into();
+        }
+        let keys = lookup.likely_keys().into_iter().filter(|key| key.starts_with(CUSTOM));
+        keys.filter_map(|key| Some([key, "\n", lookup.get(key)?, "\n"])).flatten().collect()
     }
 
     /// Refuses any value of a key that is not among `choices`, in any profile of the game's file.

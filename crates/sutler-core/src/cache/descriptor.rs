@@ -93,6 +93,14 @@ pub fn first_files(text: &str) -> impl Iterator<Item = &str> {
     texts.flat_map(|text| file_ends(text).map(|end| &text[..end]))
 }
 
+/// Whether `text` is the file or a descriptor of it. A load looks for a file named like its whole
+/// descriptor before it takes that for a part.
+pub fn is_part_of(text: &str, file: &Path) -> bool {
+    Path::fold(text)
+        .strip_prefix(&*file.folded())
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['#', '@', '{']))
+}
+
 /// The value of a descriptor's [flag](crate::Context::flag).
 pub fn flag<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     Descriptor::parse(text).ok()?.flag(name)

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use sutler_vfs::{Error, Mount, Path};
 
+use super::content::{ContentId, Deduplicated};
 use super::fingerprint::{Fingerprint, Input};
 use super::key::{AnyKey, KindVtable, StableHash};
 use super::slot::{Slot, Value};
@@ -39,6 +40,8 @@ pub(crate) struct Details {
     /// Its own inputs and those of all that it consumed, which may since have been evicted.
     pub(crate) inputs: Vec<Input>,
     pub(crate) shares: Vec<Share>,
+    /// Its value, and the parts of its memory, that it may have in common with other assets.
+    pub(crate) deduplicated: Vec<Arc<Deduplicated>>,
     pub(crate) subtree: Subtree,
     /// Why it failed or, if it has a value, why its last reload did.
     pub(crate) error: Option<Error>,
@@ -51,6 +54,7 @@ pub(crate) struct Details {
 
 /// Another asset's value, whose memory is part of this one's.
 pub(crate) struct Share {
+    /// Its size is without what is deduplicated, which is counted apart.
     pub(crate) value: Value,
     pub(crate) source: Weak<Slot>,
     pub(crate) kind: &'static KindVtable,
@@ -138,6 +142,15 @@ impl Record {
 
     pub(crate) fn shares(&self) -> &[Share] {
         self.details().map_or(&[], |more| &more.shares)
+    }
+
+    pub(crate) fn deduplicated(&self) -> &[Arc<Deduplicated>] {
+        self.details().map_or(&[], |more| &more.deduplicated)
+    }
+
+    /// That of the value at this address, if it is deduplicated.
+    pub(crate) fn content_id(&self, address: usize) -> Option<ContentId> {
+        Deduplicated::at(self.deduplicated(), address).map(|shared| shared.id.clone())
     }
 
     /// The slots of the assets whose memory it shares.

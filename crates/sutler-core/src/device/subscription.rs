@@ -2,18 +2,22 @@
 
 use std::sync::{Arc, Mutex};
 
+use crate::cache::ContentId;
 use crate::error::LoadResult;
 use crate::plugin::{Context, Key, Kind};
 use crate::sync::unpoisoned;
 
+/// A value to upload, with its id if it is deduplicated.
+pub(super) type Loaded<T> = (Arc<T>, Option<ContentId>);
+
 /// It consumes the asset, so it is reloaded whenever that would be, in memory or not.
 pub(super) struct ReloadSubscription<T> {
     /// The value that it consumed, until a device takes it. This saves loading that again.
-    fresh: Mutex<Option<Arc<T>>>,
+    fresh: Mutex<Option<Loaded<T>>>,
 }
 
 impl<T> ReloadSubscription<T> {
-    pub(super) fn take(&self) -> Option<Arc<T>> {
+    pub(super) fn take(&self) -> Option<Loaded<T>> {
         unpoisoned(self.fresh.lock()).take()
     }
 }
@@ -24,7 +28,9 @@ impl<T: Kind> Kind for ReloadSubscription<T> {
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
         let with_flag = |key: Key<T>, (name, value)| key.with_flag(name, value);
         let key = context.flags().fold(Key::from(context.body()), with_flag);
-        Ok(Self { fresh: Mutex::new(Some(context.consume(key)?)) })
+        let value = context.consume(key)?;
+        let content = context.content_id(&value);
+        Ok(Self { fresh: Mutex::new(Some((value, content))) })
     }
 
     /// The value is its own asset's to count, and a device soon takes it.

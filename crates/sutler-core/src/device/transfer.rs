@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::task::{Poll, Waker, ready};
 
-use super::subscription::ReloadSubscription;
+use super::subscription::{Loaded, ReloadSubscription};
 use super::{Upload, Uploading, Written};
-use crate::cache::{Cell, Slot, Status, StrongRef};
+use crate::cache::{Cell, ContentId, Slot, Status, StrongRef};
 use crate::diagnostics::timeline::TimelineEventKind;
 use crate::error::{Error, LoadResult, Result};
 use crate::plugin::{Asset, Kind, vtable};
@@ -29,6 +29,10 @@ pub(super) trait Transfer<E> {
     fn cancel_if_queued(&mut self) -> bool;
     /// Whether the asset has changed since it was last taken, or its failure has been forgotten.
     fn is_stale(&self) -> bool;
+    /// That of the value which `poll` has given, if its object can be shared.
+    fn content(&self) -> Option<ContentId>;
+    /// Ends the upload, as another asset's object will do. `last` is the one that this replaces.
+    fn skip(&mut self, engine: &mut E, last: Current);
     /// Says whether there are more. Call it after `poll` has given a size, and while there are.
     fn upload_piece(&mut self, engine: &mut E, current: &mut Current) -> Result<bool>;
     fn bytes(&self, engine: &E, current: Option<&dyn Any>) -> u64;
@@ -46,6 +50,7 @@ pub(super) struct TypedTransfer<T: Kind, E: Upload<T>> {
     request: Option<Request<T>>,
     has_failed: bool,
     value: Option<Arc<T>>,
+    content: Option<ContentId>,
     /// The next piece. At 0 the object is yet to be created or reused.
     piece: usize,
     /// A new object that is part written.
@@ -60,6 +65,7 @@ impl<T: Kind, E: Upload<T>> TypedTransfer<T, E> {
             request: None,
             has_failed: false,
             value: None,
+            content: None,
             piece: 0,
             unfinished: None,
         }
@@ -73,13 +79,13 @@ impl<T: Kind, E: Upload<T>> TypedTransfer<T, E> {
         self.subscription.state.get().is_loaded().then(|| Asset::new(self.subscription.clone()))
     }
 
-    fn take_fresh(&mut self) -> Option<Arc<T>> {
+    fn take_fresh(&mut self) -> Option<Loaded<T>> {
         let subscription = self.loaded_subscription()?;
         self.revision = subscription.revision();
         subscription.read().take()
     }
 
-    fn poll_value(&mut self, priority: Priority, waker: &Waker) -> Poll<Result<Arc<T>>> {
+    fn poll_value(&mut self, priority: Priority, waker: &Waker) -> Poll<Result<Loaded<T>>> {
         if let Some(value) = self.take_fresh() {
             return Poll::Ready(Ok(value));
         }
@@ -93,7 +99,11 @@ impl<T: Kind, E: Upload<T>> TypedTransfer<T, E> {
             guard.retry(&slot);
             wait::work_on(runtime, &mut guard, Target::Slot(&slot))?;
         }
-        Poll::Ready(Ok(self.take_fresh().unwrap_or_else(|| asset.snapshot())))
+        Poll::Ready(Ok(self.take_fresh().unwrap_or_else(|| {
+            let value = asset.snapshot();
+            let content = asset.slot.record().content_id(Arc::as_ptr(&value).addr());
+            (value, content)
+        })))
     }
 
     /// A value that a reload made has no other owner, and freeing it can take a while.
@@ -127,6 +137,12 @@ impl<T: Kind, E: Upload<T>> TypedTransfer<T, E> {
         Ok(false)
     }
 
+    fn finish(&mut self, engine: &mut E) {
+        Self::destroy_unfinished(engine, &mut self.unfinished);
+        self.set_value(None);
+        self.unload_asset();
+    }
+
     fn destroy(engine: &mut E, current: Current) {
         if let Some(Ok(object)) = current.map(<Box<dyn Any>>::downcast) {
             engine.destroy(*object);
@@ -145,7 +161,8 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for TypedTransfer<T, E> {
         self.has_failed = false;
         let outcome = ready!(self.poll_value(priority, waker));
         self.has_failed = outcome.is_err();
-        let value = outcome?;
+        let (value, content) = outcome?;
+        self.content = content.filter(|_| !E::KEEPS_ASSET);
         let size = value.memory_size() as u64;
         self.set_value(Some(value));
         Poll::Ready(Ok(size))
@@ -167,6 +184,15 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for TypedTransfer<T, E> {
             || (self.has_failed && self.request.as_ref().is_some_and(is_retried))
     }
 
+    fn content(&self) -> Option<ContentId> {
+        self.content.clone()
+    }
+
+    fn skip(&mut self, engine: &mut E, last: Current) {
+        Self::destroy(engine, last);
+        self.finish(engine);
+    }
+
     fn upload_piece(&mut self, engine: &mut E, current: &mut Current) -> Result<bool> {
         let started = self.runtime().env.is_timed.load(Relaxed).then(Instant::now);
         let has_more = self.write(engine, current);
@@ -177,9 +203,7 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for TypedTransfer<T, E> {
             timeline.push(T::NAME, descriptor, 0, time, TimelineEventKind::Upload);
         }
         if !matches!(has_more, Ok(true)) {
-            Self::destroy_unfinished(engine, &mut self.unfinished);
-            self.set_value(None);
-            self.unload_asset();
+            self.finish(engine);
         }
         has_more.map_err(|error| Error::from_boxed(error).wanted_by(&self.subscription.descriptor))
     }

@@ -10,10 +10,11 @@ use std::task::{Poll, Waker};
 
 use sutler_vfs::hash::HashMap;
 
-use super::Objects;
+use super::objects::Objects;
 use super::resident::{Inbox, ObjectState};
 use super::transfer::{Current, Transfer};
 use crate::cache::AssetId;
+use crate::error::Result;
 use crate::eviction::LEASE_FRAMES;
 use crate::priority::Priority;
 use crate::sync::unpoisoned;
@@ -70,6 +71,24 @@ pub(super) struct UploadQueue<E> {
 }
 
 impl<E> Entry<E> {
+    /// Says whether there are more. Content that the device has already is not uploaded again.
+    fn upload_piece(&mut self, engine: &mut E, objects: &mut Objects) -> Result<bool> {
+        let (id, content) = (self.state.id, self.transfer.content());
+        if let Some(content) = content.as_ref().filter(|content| objects.has(content)) {
+            self.transfer.skip(engine, objects.join(id, content));
+            return Ok(false);
+        }
+        let mut current = objects.take_unshared(id);
+        let has_more = self.transfer.upload_piece(engine, &mut current);
+        if let Some(object) = current {
+            objects.insert(id, object);
+        }
+        if let (Ok(false), Some(content)) = (&has_more, content) {
+            objects.offer(id, content, self.transfer.bytes(engine, objects.own(id)));
+        }
+        has_more
+    }
+
     fn is_wanted(&self, frame: u64) -> bool {
         self.state.is_held() || self.drawn.is_some_and(|drawn| frame - drawn <= LEASE_FRAMES)
     }
@@ -127,7 +146,7 @@ impl<E> UploadQueue<E> {
     pub(super) fn measure_growing(&mut self, engine: &E, objects: &Objects) {
         while let Some(id) = self.growing.pop() {
             if let Some(entry) = self.entries.get(&id) {
-                let bytes = entry.transfer.bytes(engine, objects.get(&id).map(Box::as_ref));
+                let bytes = entry.transfer.bytes(engine, objects.own(id));
                 self.set_bytes(id, bytes);
             }
         }
@@ -248,10 +267,10 @@ impl<E> UploadQueue<E> {
         }
     }
 
-    pub(super) fn upload_piece(&mut self, id: AssetId, engine: &mut E, current: &mut Current) {
+    pub(super) fn upload_piece(&mut self, id: AssetId, engine: &mut E, objects: &mut Objects) {
         let entry = self.entry(id);
-        let has_more = entry.transfer.upload_piece(engine, current);
-        let bytes = entry.transfer.bytes(engine, current.as_deref());
+        let has_more = entry.upload_piece(engine, objects);
+        let bytes = entry.transfer.bytes(engine, objects.own(id));
         let is_done = !matches!(has_more, Ok(true));
         match has_more {
             Ok(true) => {}
@@ -270,12 +289,9 @@ impl<E> UploadQueue<E> {
         }
     }
 
-    /// The least recently used object, while the budget is passed. An entry is ranked again only
-    /// when it comes up, so that `get` need not move it.
-    pub(super) fn eviction_victim(&mut self, budget: Option<u64>) -> Option<AssetId> {
-        if self.bytes <= budget? {
-            return None;
-        }
+    /// The least recently used object, unless all are wanted. An entry is ranked again only when it
+    /// comes up, so that `get` need not move it.
+    pub(super) fn eviction_victim(&mut self) -> Option<AssetId> {
         for _ in 0..MAX_SEARCHED {
             let &(used, id) = self.released.first().filter(|&&(used, _)| used <= self.frame)?;
             let entry = &self.entries[&id];

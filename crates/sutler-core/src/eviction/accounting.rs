@@ -11,7 +11,7 @@ use sutler_vfs::Pool;
 use sutler_vfs::hash::HashMap;
 
 use super::strategy::MemoryUsage;
-use crate::cache::{AssetId, Contents, Flag, KindVtable, Slot};
+use crate::cache::{AssetId, Contents, Deduplicated, Flag, KindVtable, Slot};
 use crate::events::Event;
 
 /// What the runtime itself takes for an asset, so that many tiny ones cannot outgrow a budget.
@@ -69,6 +69,8 @@ pub(crate) struct Accounting {
     budget: Budget,
     /// For each value that is shared, by its address, how many assets in memory include it.
     sharers: HashMap<usize, u32>,
+    /// For each deduplicated value, by its address, how many assets of each kind include it.
+    holders: HashMap<usize, BTreeMap<TypeId, u32>>,
     /// Its slack, which is memory that it keeps and no buffer uses, counts against the budget.
     pool: Pool,
     /// The slack that the last trim could not give back, as it lies between buffers.
@@ -194,7 +196,9 @@ impl Accounting {
 
     /// The addresses of the values that several assets in memory include.
     pub(crate) fn shared_values(&self) -> Vec<usize> {
-        self.sharers.iter().filter(|(_, count)| **count > 1).map(|(address, _)| *address).collect()
+        let holders = self.holders.iter().map(|(address, kinds)| (*address, kinds.values().sum()));
+        let sharers = self.sharers.iter().map(|(address, count)| (*address, *count));
+        sharers.chain(holders).filter(|(_, count)| *count > 1).map(|(address, _)| address).collect()
     }
 
     /// Returns the dirty slots, which keep the runtime alive.
@@ -289,13 +293,18 @@ impl Accounting {
     }
 
     fn add(&mut self, slot: &Slot) {
-        self.in_memory.add(slot.bytes());
-        self.usage(slot.kind()).in_memory.add(slot.bytes());
+        let record = slot.record();
+        let bytes = slot.bytes() - Deduplicated::total_bytes(record.deduplicated());
+        self.in_memory.add(bytes);
+        self.usage(slot.kind()).in_memory.add(bytes);
+        for shared in record.deduplicated() {
+            self.add_holder(slot.kind(), shared);
+        }
         if let Some(sharers) = self.sharers.get_mut(&slot.address()) {
             *sharers += 1;
-            self.add_overlap(slot.kind(), slot.bytes());
+            self.add_overlap(slot.kind(), bytes);
         }
-        for share in slot.record().shares() {
+        for share in record.shares().iter().filter(|share| share.value.size > 0) {
             let address = share.value.address();
             let is_in_its_slot =
                 || share.source.upgrade().is_some_and(|source| source.address() == address);
@@ -313,18 +322,59 @@ impl Accounting {
         self.usage(kind).shared.add(bytes);
     }
 
+    /// Each kind counts a deduplicated value once, and so does the whole.
+    fn add_holder(&mut self, kind: &'static KindVtable, shared: &Deduplicated) {
+        let kinds = self.holders.entry(shared.value.address()).or_default();
+        let count = kinds.entry(kind.id).or_default();
+        *count += 1;
+        if *count > 1 {
+            return;
+        }
+        if kinds.len() > 1 {
+            self.add_overlap(shared.kind, shared.bytes);
+        }
+        self.in_memory.bytes += shared.bytes;
+        self.usage(kind).in_memory.bytes += shared.bytes;
+    }
+
+    fn remove_holder(&mut self, kind: &'static KindVtable, shared: &Deduplicated) {
+        let address = shared.value.address();
+        let Some(kinds) = self.holders.get_mut(&address) else { return };
+        let count = kinds.entry(kind.id).or_insert(1);
+        *count -= 1;
+        if *count > 0 {
+            return;
+        }
+        kinds.remove(&kind.id);
+        if kinds.is_empty() {
+            self.holders.remove(&address);
+        } else {
+            self.remove_overlap(shared.kind, shared.bytes);
+        }
+        self.in_memory.bytes -= shared.bytes;
+        self.usage(kind).in_memory.bytes -= shared.bytes;
+    }
+
+    fn remove_overlap(&mut self, kind: &'static KindVtable, bytes: u64) {
+        self.overlap -= bytes;
+        self.usage(kind).shared.remove(bytes);
+    }
+
     fn remove(&mut self, kind: &'static KindVtable, old: &Contents) {
-        self.in_memory.remove(old.bytes);
-        self.usage(kind).in_memory.remove(old.bytes);
-        let shares = (old.record.shares().iter())
+        let bytes = old.bytes - Deduplicated::total_bytes(old.record.deduplicated());
+        self.in_memory.remove(bytes);
+        self.usage(kind).in_memory.remove(bytes);
+        for shared in old.record.deduplicated() {
+            self.remove_holder(kind, shared);
+        }
+        let shares = (old.record.shares().iter().filter(|share| share.value.size > 0))
             .map(|share| (share.value.address(), share.kind, share.value.size as u64));
-        let own = self.sharers.contains_key(&old.address).then_some((old.address, kind, old.bytes));
+        let own = self.sharers.contains_key(&old.address).then_some((old.address, kind, bytes));
         for (address, kind, bytes) in shares.chain(own) {
             match self.sharers.entry(address) {
                 Entry::Occupied(mut sharers) if *sharers.get() > 1 => {
                     *sharers.get_mut() -= 1;
-                    self.overlap -= bytes;
-                    self.usage(kind).shared.remove(bytes);
+                    self.remove_overlap(kind, bytes);
                 }
                 Entry::Occupied(last) => _ = last.remove(),
                 Entry::Vacant(_) => {}

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use sutler_vfs::{Buffer, Demand, File, Path, Pool};
 
+use super::deduplication::Claim;
 use super::finder::Finder;
 use super::usage::Usage;
 use super::{AnyAsset, AnyKind, AnyValue, AsKey, Asset, Environment, Host, Kind, search, vtable};
@@ -42,6 +43,8 @@ pub struct Context<'a> {
     pub(super) slow_files: SlowFiles,
     /// A bit for each of the first 64 flags, set once a loader has looked at it.
     flags_read: Cell<u64>,
+    /// While it makes a value that other loads may be waiting for.
+    pub(super) claim: Option<Claim<'a>>,
 }
 
 impl<'a> Context<'a> {
@@ -51,8 +54,8 @@ impl<'a> Context<'a> {
         host: &'a dyn Host,
         slow_files: SlowFiles,
     ) -> Self {
-        let (descriptor, usage, flags_read) = Default::default();
-        Self { slot, env, host, descriptor, usage, content: None, slow_files, flags_read }
+        let (descriptor, usage, flags_read, claim) = Default::default();
+        Self { slot, env, host, descriptor, usage, content: None, slow_files, flags_read, claim }
     }
 
     /// The descriptor without its flags. Bodies that differ only in letter case are one asset, so
@@ -360,7 +363,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    fn read_setting(&mut self, key: &str) -> Option<String> {
+    pub(super) fn read_setting(&mut self, key: &str) -> Option<String> {
         let id = self.env.registry.schema.id_of(key)?;
         let path = match self.usage.source() {
             Some(path) => path.clone(),
@@ -431,9 +434,7 @@ impl<'a> Context<'a> {
     /// then count it once.
     pub fn share<T: Kind>(&mut self, key: impl AsKey<T>) -> Result<Arc<T>> {
         let source = self.wait_for(&any_key::<T>(key), Relation::Consumes)?;
-        let value = source.0.value().expect("a held asset keeps its value");
-        self.usage.share(&source.0, value.clone());
-        Ok(value.typed())
+        Ok(self.usage.share(&source.0).typed())
     }
 
     /// Says what this load costs, for strategies and traces, in place of its measured time.
@@ -485,6 +486,10 @@ impl<'a> Context<'a> {
         self.usage.details.dependencies.push(Dependency::new(relation, key.clone()));
         let staged = (relation == Relation::Consumes).then(|| self.host.substitute(key)).flatten();
         let slot = staged.unwrap_or_else(|| self.slot.owner().cache().acquire_any(key).0);
+        if self.claim.is_some() && !slot.state.get().is_done() {
+            // That load may be waiting for the claim.
+            self.claim = None;
+        }
         let outcome = self.host.wait_for(&slot);
         let fits = self.usage.count(&slot, relation, outcome.is_ok());
         if !fits && !outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Interrupted) {

@@ -2,6 +2,7 @@
 
 mod context;
 mod hints;
+pub(crate) mod link;
 mod on_demand;
 mod options;
 mod parts;
@@ -12,6 +13,7 @@ mod variant;
 pub(crate) use context::Source;
 pub use context::{BuildContext, CookContext, CookedFile, Uses};
 pub use hints::BuildHints;
+pub use link::SHARED_FOLDER;
 pub(crate) use on_demand::OnDemand;
 pub use on_demand::{CookOnDemand, Shipped};
 pub use options::{Benefit, Cooking, Tradeoff};

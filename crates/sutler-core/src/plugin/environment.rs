@@ -7,6 +7,7 @@ use sutler_vfs::{Path, Tree, Waiter};
 
 use super::Registry;
 use super::cooking::{CookOnDemand, OnDemand};
+use super::deduplication::ContentTable;
 use crate::cache::{AnyKey, Fingerprint, Owner, Slot, StrongRef};
 use crate::error::{Error, Result};
 use crate::settings::{LiveSettings, Settings};
@@ -17,6 +18,7 @@ pub(crate) struct Environment {
     pub(crate) registry: Registry,
     pub(crate) live_settings: LiveSettings,
     pub(crate) on_demand: OnDemand,
+    pub(super) contents: ContentTable,
     pub(super) is_watching: bool,
     pub(super) is_quiet: bool,
     /// Whether a monitor wants loads timed in their parts.
@@ -40,8 +42,8 @@ impl Environment {
         let live_settings = LiveSettings::new(&tree, registry.schema.clone(), profile)?;
         let is_expected = asks_for_forms && live_settings.last_read().profile_needs_a_build();
         let on_demand = OnDemand::new(cooker, is_expected);
-        let is_timed = false.into();
-        Ok(Self { tree, registry, live_settings, on_demand, is_watching, is_quiet, is_timed })
+        let (contents, is_timed) = Default::default();
+        Ok(Self { tree, registry, live_settings, on_demand, contents, is_watching, is_quiet, is_timed })
     }
 
     pub(crate) fn of(owner: &dyn Owner) -> &Self {

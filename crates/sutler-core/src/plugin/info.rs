@@ -12,7 +12,7 @@ use super::kind::functions;
 use super::reason::reasons;
 use super::search::suggest;
 use super::{AnyValue, Environment, Reason};
-use crate::cache::{AnyKey, AssetId, Dependency, Fingerprint, Relation, Slot, Status};
+use crate::cache::{AnyKey, AssetId, ContentId, Dependency, Fingerprint, Relation, Slot, Status};
 use crate::error::{Error, ErrorKind};
 use crate::facts::{Facts, Picture};
 
@@ -73,6 +73,18 @@ impl Info {
     /// The [bytes](crate::Kind::memory_size) that it holds: none unless it is loaded.
     pub fn memory_size(&self) -> u64 {
         self.0.bytes()
+    }
+
+    /// What its value is known by, if that is [deduplicated](crate::Context::deduplicate). Assets
+    /// with equal ids have one value, so an engine can draw them with one object.
+    pub fn content_id(&self) -> Option<ContentId> {
+        self.0.record().content_id(self.0.address())
+    }
+
+    /// The parts of its [memory](Self::memory_size) that are deduplicated, each with its size. A
+    /// sum over several assets should count each id once.
+    pub fn deduplicated_memory(&self) -> Vec<(ContentId, u64)> {
+        self.0.record().deduplicated().iter().map(|it| (it.id.clone(), it.bytes)).collect()
     }
 
     /// The file that it was made from, as its library spells it: the first that it read, or else

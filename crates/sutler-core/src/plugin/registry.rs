@@ -8,10 +8,11 @@ use sutler_vfs::Path;
 use sutler_vfs::hash::HashMap;
 
 use super::cooking::{BatchStep, BuildHints, Buildable, Cook, CookStep, Pipelines, pipeline};
-use super::{Context, Kind, vtable};
-use crate::cache::KindVtable;
+use super::deduplication::embedded;
+use super::{Context, Kind, Shareable, vtable};
+use crate::cache::{ContentId, KindVtable};
 use crate::cache::descriptor::file_ends;
-use crate::error::{Error, LoadResult};
+use crate::error::{Error, LoadResult, Result};
 use crate::settings::{ImportSettings, Settings, SettingsSchema};
 
 type Loader<T> = Box<dyn Fn(&mut Context<'_>, Next<'_, T>) -> LoadResult<T> + Send + Sync>;
@@ -104,6 +105,20 @@ impl Registry {
         self.settings::<S::Settings>()
     }
 
+    /// Has the parts of files (`file.ext#part`) that are of kind `T` [deduplicated](Context::deduplicate)
+    /// without being made first, and has a build cook and store equal ones once. `identify` gives the
+    /// content of the part that a load names, or none if that is not one of its own.
+    pub fn embedded<T: Shareable>(
+        &mut self,
+        identify: fn(&mut Context<'_>) -> Result<Option<ContentId>>,
+    ) -> &mut Self {
+        if self.pipelines.identifiers::<T>().is_empty() {
+            self.add_pipeline::<T>().of::<T>().loaders.push(Box::new(embedded::load));
+        }
+        self.pipelines.add_embedded::<T>(identify);
+        self
+    }
+
     /// What builds are told about the kind of this [name](Kind::NAME), to change.
     pub fn hints(&mut self, kind: &'static str) -> &mut BuildHints {
         Arc::make_mut(self.pipelines.hints.entry(kind).or_default())
@@ -144,14 +159,16 @@ impl Registry {
         make: impl Fn(&mut Context<'_>, &str) -> LoadResult<T> + Send + Sync + 'static,
     ) -> &mut Self {
         let name = Path::fold(name.trim_end_matches(':')).into_owned();
-        self.wrap(move |context, next| match context.body().split_once(':') {
+        let loader: Loader<T> = Box::new(move |context, next| match context.body().split_once(':') {
             Some((prefix, rest))
                 if Path::fold(prefix) == name && !context.exists(context.body()) =>
             {
                 make(context, rest.trim_ascii())
             }
             _ => next.load(context),
-        })
+        });
+        self.of().loaders.push(loader);
+        self
     }
 
     /// Puts a loader in front of all those for `T` so far.
@@ -160,6 +177,7 @@ impl Registry {
         load: impl Fn(&mut Context<'_>, Next<'_, T>) -> LoadResult<T> + Send + Sync + 'static,
     ) -> &mut Self {
         self.of().loaders.push(Box::new(load));
+        self.pipelines.note_wrap::<T>();
         self
     }
 

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::time::Duration;
 
 use sutler_vfs::File;
@@ -30,7 +31,9 @@ impl Outcome {
     /// The size of its value, without the memory that it shares with other assets.
     pub(crate) fn new_bytes(&self) -> Option<u64> {
         let shared: usize = self.record.shares().iter().map(|share| share.value.size).sum();
-        Some(self.value.as_ref()?.size.saturating_sub(shared) as u64)
+        let kept_by_others = self.record.deduplicated().iter().filter(|it| Arc::strong_count(it) > 1);
+        let deduplicated: u64 = kept_by_others.map(|it| it.bytes).sum();
+        Some((self.value.as_ref()?.size as u64).saturating_sub(shared as u64 + deduplicated))
     }
 }
 
@@ -44,12 +47,13 @@ pub(crate) fn run(
     let mut context = Context::new(slot, env, host, slow_files);
     let attempt = || -> LoadResult<_> {
         context.descriptor = parse(&mut context, &slot.descriptor)?;
-        let value = (functions(slot.kind()).load)(&mut context);
+        let mut value = (functions(slot.kind()).load)(&mut context);
         context.usage.check_streams();
         if let Some(error) = context.usage.settings_error.take() {
             return Err(error.into());
         }
-        if value.is_ok() {
+        if let Ok((value, _)) = &mut value {
+            context.usage.deduplicate(value);
             context.warn_of_unread_flags();
         }
         value

@@ -6,8 +6,9 @@ use std::time::Duration;
 use sutler_vfs::hash::{HashMap, HashSet};
 use sutler_vfs::{File, Mount, Path};
 
+use super::deduplication::Candidate;
 use crate::cache::{
-    AssetId, Details, Fingerprint, Input, MAX_DEPTH, Record, Relation, Share, Slot, Value,
+    AssetId, Deduplicated, Details, Fingerprint, Input, MAX_DEPTH, Record, Relation, Share, Slot, Value,
 };
 use crate::error::Error;
 
@@ -26,6 +27,9 @@ pub(super) struct Usage {
     /// The record so far. Its inputs are without the `files` and the `settings`.
     pub(super) details: Details,
     shares: HashMap<usize, Share>,
+    /// The deduplicated values of the assets that it consumed.
+    pub(super) consumed: Vec<Arc<Deduplicated>>,
+    pub(super) candidate: Option<Candidate>,
     counted: HashSet<(AssetId, Relation)>,
     /// The size of the files that it read and the assets that it consumed.
     pub(super) bytes_taken: usize,
@@ -74,6 +78,7 @@ impl Usage {
             return true;
         }
         self.bytes_taken = self.bytes_taken.saturating_add(other.bytes() as usize);
+        self.consumed.extend(Deduplicated::at(record.deduplicated(), other.address()).cloned());
         inputs.push(Input::asset(other.exact_hash()));
         // Past the limit, a copy in each link would make a chain quadratic. A change still reaches
         // them all, from one to the next.
@@ -86,9 +91,26 @@ impl Usage {
         fits
     }
 
-    pub(super) fn share(&mut self, source: &Arc<Slot>, value: Value) {
+    /// Returns the value of `source`, which is held.
+    pub(super) fn share(&mut self, source: &Arc<Slot>) -> Value {
+        // While this is held, no reload can replace the value.
+        let record = source.record();
+        let mut value = source.value().expect("a held asset keeps its value");
+        value.size = match Deduplicated::at(record.deduplicated(), value.address()) {
+            Some(_) => 0,
+            None => value.size - Deduplicated::total_bytes(record.deduplicated()) as usize,
+        };
+        self.details.deduplicated.extend_from_slice(record.deduplicated());
         let (kind, hash, source) = (source.kind(), source.stable_hash(), Arc::downgrade(source));
-        self.shares.insert(value.address(), Share { value, source, kind, hash });
+        self.shares.insert(value.address(), Share { value: value.clone(), source, kind, hash });
+        value
+    }
+
+    /// Gives the load's `result` the value that it has in common with others, if it has one.
+    pub(super) fn deduplicate(&mut self, result: &mut Value) {
+        if let Some(candidate) = self.candidate.take() {
+            candidate.replace(result, &mut self.details.deduplicated);
+        }
     }
 
     /// Notes the streams that have changed since they were opened.
@@ -115,6 +137,7 @@ impl Usage {
             && details.error.is_none()
             && details.warnings.is_empty()
             && !details.keeps_source
+            && details.deduplicated.is_empty()
             && self.settings.len() < 2
             && let Some((file, fingerprint)) = self.files.pop()
         {
@@ -123,7 +146,12 @@ impl Usage {
         }
         if let Some(value) = value {
             details.shares.extend(self.shares.into_values());
-            value.size = value.size.max(details.shares.iter().map(|share| share.value.size).sum());
+            Deduplicated::remove_repeats(&mut details.deduplicated);
+            let shared: usize = details.shares.iter().map(|share| share.value.size).sum();
+            let deduplicated = Deduplicated::total_bytes(&details.deduplicated) as usize;
+            value.size = value.size.max(shared + deduplicated);
+        } else {
+            details.deduplicated.clear();
         }
         let own = slot.exact_hash();
         details.inputs.retain(|input| input.hash != own);

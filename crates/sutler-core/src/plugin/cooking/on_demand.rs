@@ -49,6 +49,8 @@ impl<C: CookOnDemand + ?Sized> CookOnDemand for Arc<C> {
 pub struct Shipped {
     /// The file as a pack would have it, if it has cooked forms.
     pub file: Option<File>,
+    /// The [shared files](super::Variant::link) that it links to.
+    pub shared_files: Vec<File>,
     /// A hash of that file, or 0 with none.
     pub stamp: u64,
     /// What the build's report says of each form, with its `descriptor`, `kind`, `stored_bytes`
@@ -101,7 +103,7 @@ impl OnDemand {
 
 /// The cooked file that a build would make of `source`, which is not cooked. With no source, it is
 /// the file that a build would add under the name that the load asks for.
-pub(super) fn find(source: Option<&File>, context: &mut Context<'_>) -> Result<Option<File>> {
+pub(super) fn find(source: Option<&File>, context: &mut Context<'_>) -> Result<Option<Shipped>> {
     let (env, OnDemand { cooker, must_warn }) = (context.env, &context.env.on_demand);
     // A mod's folder ships as it is.
     let is_built = |file: &File| file.mount().layer() != Layer::Mod && file.disk_path().is_some();
@@ -123,7 +125,7 @@ pub(super) fn find(source: Option<&File>, context: &mut Context<'_>) -> Result<O
     };
     let stamp = shipped.as_ref().map_or(FAILED, |shipped| shipped.stamp);
     context.usage.settings.push((path.clone(), Fingerprint::of_shipped(&path, stamp)));
-    Ok(shipped?.file)
+    shipped.map(Some)
 }
 
 fn warn_of_sources(settings: &Settings) {

@@ -11,12 +11,13 @@ use std::sync::Arc;
 use super::context::{BuildContext, CookContext, Source};
 use super::step::{Batch, BatchStep, CookStep};
 use super::{BuildHints, Cook, variant};
-use crate::cache::AnyKey;
+use crate::cache::{AnyKey, ContentId};
 use crate::error::{Error, ErrorKind, LoadResult, Result};
 use crate::plugin::Context;
 use crate::plugin::any_asset::AnyValue;
+use crate::plugin::deduplication::embedded::{ContentOf, Identify};
 use crate::plugin::info::Input;
-use crate::plugin::kind::Kind;
+use crate::plugin::kind::{AnyKind, Kind};
 use crate::plugin::registry::Next;
 use crate::settings::{ImportSettings, SettingKey, Settings};
 use sutler_vfs::hash::HashMap;
@@ -28,6 +29,7 @@ pub(crate) struct Pipelines {
     /// For each kind `T`, a `Pipeline<T>`.
     by_kind: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
     pub(crate) cooked_kinds: Vec<CookedKind>,
+    pub(crate) embedded_kinds: HashMap<TypeId, EmbeddedKind>,
     pub(crate) batch_steps: Vec<AnyBatchStep>,
     pub(crate) hints: HashMap<&'static str, Arc<BuildHints>>,
     /// A line for each cooked form and step, in the order of registration.
@@ -44,6 +46,16 @@ pub(crate) struct CookedKind {
     pub(crate) cook: fn(&mut BuildContext<'_>) -> LoadResult<()>,
     /// Loads it, and only reports on it.
     pub(crate) report: fn(&mut BuildContext<'_>) -> LoadResult<()>,
+}
+
+/// A kind whose assets can be [embedded](crate::Registry::embedded) in other files.
+pub(crate) struct EmbeddedKind {
+    identifiers: Vec<Identify>,
+    /// Its [`ContentOf`], and the id in a value of that.
+    pub(crate) content_kind: AnyKind,
+    pub(crate) content_in: fn(&AnyValue) -> Option<ContentId>,
+    /// Whether a later wrap stands in front of it, which may go by the file's name.
+    pub(crate) is_wrapped: bool,
 }
 
 type ReadCooked<T> = fn(&mut Context<'_>) -> LoadResult<Option<T>>;
@@ -140,6 +152,28 @@ impl Pipelines {
         };
         self.cooked_kinds.push(CookedKind { id: TypeId::of::<T>(), name: T::NAME, cook, report });
         self.versions.push(format!("{}: format {}", T::NAME, T::FORMAT));
+    }
+
+    pub(crate) fn add_embedded<T: Kind>(&mut self, identify: Identify) {
+        self.entry::<T>();
+        let kind = self.embedded_kinds.entry(TypeId::of::<T>()).or_insert(EmbeddedKind {
+            identifiers: Vec::new(),
+            content_kind: AnyKind::of::<ContentOf<T>>(),
+            content_in: |value| value.downcast_ref::<ContentOf<T>>()?.0.clone(),
+            is_wrapped: false,
+        });
+        kind.identifiers.push(identify);
+        self.versions.push(format!("{}: embedded", T::NAME));
+    }
+
+    pub(crate) fn identifiers<T: Kind>(&self) -> &[Identify] {
+        self.embedded_kinds.get(&TypeId::of::<T>()).map_or(&[], |kind| &kind.identifiers)
+    }
+
+    pub(crate) fn note_wrap<T: Kind>(&mut self) {
+        if let Some(kind) = self.embedded_kinds.get_mut(&TypeId::of::<T>()) {
+            kind.is_wrapped = true;
+        }
     }
 
     /// With `clone`, it is a build step.

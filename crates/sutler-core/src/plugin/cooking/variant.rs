@@ -6,12 +6,14 @@
 //!
 //! Its name is its kind's, then any target after a `/`, then any part and flags after a space.
 
-use super::{Benefit, Cook, CookContext, CookedParts, on_demand};
+use super::link::{self, LINK_VARIANT, Storage};
+use super::{Benefit, Cook, CookContext, CookedParts};
+use crate::cache::AnyKey;
 use crate::cache::descriptor::{self, Descriptor, PATH_FLAG};
 use crate::error::{Error, ErrorKind, LoadResult, Result};
 use crate::facts::Facts;
 use crate::plugin::Context;
-use sutler_vfs::{Buffer, File, Mount, Path};
+use sutler_vfs::{Buffer, File, Path};
 
 /// How the name of a [`Variant::of_folder`] starts. No kind has such a name.
 pub(crate) const FOLDER_VARIANT: &str = "/folder ";
@@ -20,6 +22,8 @@ pub(crate) const FOLDER_VARIANT: &str = "/folder ";
 /// pack. Of a larger one, only the last [`END_LEN`] bytes are read at first.
 const MAX_WHOLE_LEN: u64 = 512 << 10;
 const END_LEN: u64 = 64 << 10;
+/// The length of a variant that has no payload and no condition.
+pub(super) const EMPTY_LEN: u64 = 8;
 
 const ABSENT: u8 = 0;
 const PRESENT: u8 = 1;
@@ -64,9 +68,7 @@ impl Variant {
     ) -> Self {
         let facts = std::mem::take(&mut context.cooked().facts);
         let (descriptor, file, target) = (context.descriptor(), context.file(), context.target());
-        let mut splits = descriptor::file_ends(descriptor).map(|end| descriptor.split_at(end));
-        let split = splits.find(|(name, _)| Path::new(name).is_ok_and(|name| name == *file));
-        let (kind, suffix) = (T::NAME, split.map_or("", |(_, suffix)| suffix).to_owned());
+        let (kind, suffix) = (T::NAME, suffix_of(descriptor, file).to_owned());
         let (name, format) = (name_of(kind, target, &suffix), T::FORMAT);
         Self { name, kind, target, suffix, facts, benefit, payload, compact, format, steps }
     }
@@ -92,6 +94,21 @@ impl Variant {
     /// An empty one, which says that the project had a [folder](crate::Input::Folder).
     pub fn of_folder(folder: &Path) -> Self {
         Self { name: format!("{FOLDER_VARIANT}{}", folder.folded()), format: 1, ..Self::default() }
+    }
+
+    /// An empty one, which says that the forms of an [embedded](crate::Registry::embedded) part of
+    /// `file` are in the file of the [shared folder](super::SHARED_FOLDER) that is named `hash`.
+    pub fn link(part: &AnyKey, file: &Path, hash: &str) -> Self {
+        let own = name_of(part.kind(), None, suffix_of(part.as_str(), file));
+        Self { name: format!("{LINK_VARIANT}{hash} {own}"), format: 1, ..Self::default() }
+    }
+
+    /// The same form for a shared file, which has no parts.
+    #[must_use]
+    pub fn without_part(self) -> Self {
+        let flags = Descriptor::parse(&self.suffix).map(|it| it.flags).unwrap_or_default();
+        let suffix = Descriptor { body: "", flags }.to_string();
+        Self { name: name_of(self.kind, self.target, &suffix), suffix, ..self }
     }
 
     /// What a load looks it up by.
@@ -152,8 +169,19 @@ impl Variant {
     }
 }
 
-/// `suffix` is what follows the file in a descriptor: its part and its flags.
-fn name_of(kind: &str, target: Option<&str>, suffix: &str) -> String {
+/// What follows the file in a descriptor: its part and its flags.
+fn suffix_of<'a>(descriptor: &'a str, file: &Path) -> &'a str {
+    let mut splits = descriptor::file_ends(descriptor).map(|end| descriptor.split_at(end));
+    let split = splits.find(|(name, _)| Path::new(name).is_ok_and(|name| name == *file));
+    split.map_or("", |(_, suffix)| suffix)
+}
+
+pub(super) fn without_target(name: &str) -> String {
+    let (kind, suffix) = name.split_at(name.find(' ').unwrap_or(name.len()));
+    [kind.split_once('/').map_or(kind, |(kind, _)| kind), suffix].concat()
+}
+
+pub(super) fn name_of(kind: &str, target: Option<&str>, suffix: &str) -> String {
     let kind = target.map_or_else(|| kind.to_owned(), |target| format!("{kind}/{target}"));
     if suffix.is_empty() {
         return kind;
@@ -172,33 +200,34 @@ struct Decoded<'a> {
 
 /// None if the asset must be made from its source.
 pub(super) fn load<T: Cook>(context: &mut Context<'_>) -> LoadResult<Option<T>> {
-    let (found, part) = context.file_and_part().unzip();
-    let (part, is_packed) = (part.unwrap_or_default(), found.as_ref().is_some_and(File::is_cooked));
-    let (cooked, loose) = match is_packed {
-        true => (found, None),
-        false => (on_demand::find(found.as_ref(), context)?, found),
-    };
-    let Some(file) = cooked else { return Ok(None) };
+    let Some(storage) = Storage::find(context)? else { return Ok(None) };
+    let link = link::follow(T::NAME, &storage, context)?;
+    let (file, part) = link.as_ref().map_or((&storage.file, storage.part), |it| (&it.file, ""));
     let flags = context.unmarked_flags();
     let has_other_flags = flags.iter().any(|(name, _)| *name != PATH_FLAG);
-    let exact = find::<T>(&file, &Descriptor { body: part, flags }.to_string(), context)?;
+    let exact = find::<T>(file, &Descriptor { body: part, flags }.to_string(), context)?;
     let is_exact = exact.is_some();
     // A `Path` matters only to what read other files. With no source, no flag could be obeyed.
     let variant = match exact {
-        None if !has_other_flags || !file.has_source() => find::<T>(&file, part, context)?,
+        None if !has_other_flags || !storage.file.has_source() => find::<T>(file, part, context)?,
         exact => exact,
     };
     let Some(variant) = variant else { return Ok(None) };
-    let (end_offset, end) = match is_packed {
+    let files_read = context.usage.files.len();
+    let (end_offset, end) = match storage.is_packed {
         true => read_end::<T>(&variant, context)?,
-        false => (0, context.read_cooked_on_demand(&variant, loose.as_ref())?),
+        false => (0, storage.read(variant.clone(), context)?),
     };
+    if link.is_some() {
+        // A shared file's name has its hash, so only the link can change.
+        context.usage.files.truncate(files_read);
+    }
     let (stored, variant) = (variant, decode(&end).ok_or_else(crate::wire::malformed)?);
     if let Some(error) = why_unusable::<T>(&variant, context) {
-        return if file.has_source() { Ok(None) } else { Err(error.into()) };
+        return if storage.file.has_source() { Ok(None) } else { Err(error.into()) };
     }
-    let (conditions, folder) = (&variant.conditions, loose.as_ref().map(File::mount));
-    if !(is_exact || conditions.is_empty()) || !are_met(conditions, &file, folder, context)? {
+    let conditions = &variant.conditions;
+    if !(is_exact || conditions.is_empty()) || !are_met(conditions, &storage, context)? {
         return Ok(None);
     }
     if is_exact {
@@ -226,6 +255,16 @@ fn read_end<T: Cook>(variant: &File, context: &mut Context<'_>) -> Result<(u64, 
         // Its list of conditions is longer.
         None => Ok((0, context.read_afresh(variant.clone())?)),
     }
+}
+
+/// Whether other files are as a variant of the `storage` needs them.
+pub(super) fn has_conditions_met(
+    variant: &Buffer,
+    storage: &Storage<'_>,
+    context: &mut Context<'_>,
+) -> Result<bool> {
+    let variant = decode(variant).ok_or_else(crate::wire::malformed)?;
+    Ok(!variant.has_unknown_tag && are_met(&variant.conditions, storage, context)?)
 }
 
 /// The variant that is for every target, or else the one for this program's.
@@ -286,14 +325,14 @@ fn decode(bytes: &Buffer) -> Option<Decoded<'_>> {
     Some(variant)
 }
 
-/// A loose file has no hash to go by, and so counts as changed unless it is of the `folder` that
+/// A loose file has no hash to go by, and so counts as changed unless it is of the folder that
 /// the variant has just been cooked from.
 fn are_met(
     conditions: &[(Path, Condition)],
-    file: &File,
-    folder: Option<&Mount>,
+    storage: &Storage<'_>,
     context: &mut Context<'_>,
-) -> LoadResult<bool> {
+) -> Result<bool> {
+    let (file, folder) = (&storage.file, storage.source.as_ref().map(File::mount));
     for (path, condition) in conditions {
         let path = file.mount().prefix().join(path.as_str())?;
         let found = context.watch(&path, matches!(condition, Condition::Content(_)));

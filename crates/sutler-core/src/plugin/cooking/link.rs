@@ -1,0 +1,132 @@
+//! Finds the entry that has an asset's cooked forms.
+//!
+//! Those of an embedded asset are in a *shared file*, which every file that embeds the same content
+//! names by a *link*. A link is a variant with no payload, named `/shared HASH KIND PART`.
+
+use sutler_vfs::{Buffer, File, Layer, Path};
+
+use super::{on_demand, variant};
+use crate::cache::descriptor::Descriptor;
+use crate::cache::{ContentId, Fingerprint};
+use crate::error::{Error, ErrorKind, Result};
+use crate::plugin::Context;
+
+/// The folder of a pack that has its shared files, each under its hash.
+pub const SHARED_FOLDER: &str = ".shared";
+/// How the name of a link starts. No kind has such a name.
+pub(super) const LINK_VARIANT: &str = "/shared ";
+
+/// The cooked file that a load's body names.
+pub(crate) struct Storage<'a> {
+    pub(super) file: File,
+    /// The rest of the body.
+    pub(super) part: &'a str,
+    /// Whether it is in a library of the tree, and was not cooked on demand.
+    pub(super) is_packed: bool,
+    /// What it was cooked from on demand.
+    pub(super) source: Option<File>,
+    /// The shared files that were cooked on demand with it.
+    shared_files: Vec<File>,
+}
+
+/// The shared file of an embedded asset.
+pub(crate) struct Link {
+    pub(super) file: File,
+    pub(crate) content: ContentId,
+}
+
+impl<'a> Storage<'a> {
+    pub(crate) fn find(context: &mut Context<'a>) -> Result<Option<Self>> {
+        let (found, part) = context.file_and_part().unzip();
+        let part = part.unwrap_or_default();
+        if found.as_ref().is_some_and(File::is_cooked) {
+            let packed =
+                |file| Self { file, part, is_packed: true, source: None, shared_files: Vec::new() };
+            return Ok(found.map(packed));
+        }
+        let Some(shipped) = on_demand::find(found.as_ref(), context)? else { return Ok(None) };
+        let (source, shared_files) = (found, shipped.shared_files);
+        Ok(shipped.file.map(|file| Self { file, part, is_packed: false, source, shared_files }))
+    }
+
+    /// Reads one of its variants, or one of a shared file's.
+    pub(super) fn read(&self, variant: File, context: &mut Context<'_>) -> Result<Buffer> {
+        match self.is_packed {
+            true => context.read_found(variant),
+            false => context.read_cooked_on_demand(&variant, self.source.as_ref()),
+        }
+    }
+
+    /// The hash in the link of a kind's asset, and that link's name.
+    fn link_name(&self, kind: &str, context: &Context<'_>) -> Result<Option<(String, String)>> {
+        let (names, own) = (self.file.variants()?, variant::name_of(kind, None, self.part));
+        let flags = context.unmarked_flags();
+        if !flags.is_empty() {
+            let suffix = Descriptor { body: self.part, flags }.to_string();
+            let exact = variant::name_of(kind, None, &suffix);
+            if names.iter().any(|name| variant::without_target(name) == exact) {
+                return Ok(None);
+            }
+        }
+        Ok(names.into_iter().find_map(|name| {
+            let (hash, rest) = name.strip_prefix(LINK_VARIANT)?.split_once(' ')?;
+            let is_own = rest == own && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+            Some((is_own.then(|| hash.to_owned())?, name))
+        }))
+    }
+
+    /// A patch can leave it to the library that it patches. A higher layer cannot replace it.
+    fn shared_file(&self, hash: &str, context: &mut Context<'_>) -> Result<File> {
+        let mount = self.file.mount();
+        let path = mount.prefix().join(&format!("{SHARED_FOLDER}/{hash}"))?;
+        let mut offered = self.shared_files.clone();
+        if self.is_packed {
+            let offers = context.env.tree.offers(&path)?;
+            offered.extend(offers.iter().filter_map(|offer| offer.file().cloned()));
+        }
+        offered.retain(|file| *file.path() == path && file.mount().layer() <= mount.layer());
+        let best = offered.into_iter().min_by_key(|file| (file.mount() != mount, file.mount().layer()));
+        best.ok_or_else(|| {
+            context.usage.probe(&path, Fingerprint::ABSENT);
+            missing(&path, self.file.path())
+        })
+    }
+}
+
+/// The link of a kind's asset, if it has one whose conditions are met. The file that has the link
+/// then becomes the asset's source.
+pub(crate) fn follow(
+    kind: &str,
+    storage: &Storage<'_>,
+    context: &mut Context<'_>,
+) -> Result<Option<Link>> {
+    if storage.part.is_empty() {
+        return Ok(None);
+    }
+    let Some((hash, name)) = storage.link_name(kind, context)? else { return Ok(None) };
+    let Some(link) = storage.file.variant(&name)? else { return Ok(None) };
+    if link.size()? > variant::EMPTY_LEN {
+        let bytes = storage.read(link, context)?;
+        if !variant::has_conditions_met(&bytes, storage, context)? {
+            return Ok(None);
+        }
+    }
+    let source = storage.source.as_ref().unwrap_or(&storage.file);
+    let fingerprint = Fingerprint::of_digest(source).unwrap_or(Fingerprint::PRESENT);
+    context.usage.files.push((source.clone(), fingerprint));
+
+    // The hash is only a claim, which counts between the game's own libraries and within any other.
+    let mount = source.mount();
+    let library = if mount.layer() == Layer::Base { "" } else { mount.label() };
+    let file = storage.shared_file(&hash, context)?;
+    let digest = file.entry_digest().unwrap_or_default();
+    let traits = [mount.layer() as u8, storage.file.has_source().into()];
+    let content = ContentId::of_parts([hash.as_bytes(), &digest, library.as_bytes(), &traits]);
+    Ok(Some(Link { file, content }))
+}
+
+fn missing(shared: &Path, file: &Path) -> Error {
+    let cause = format!("what it embeds was cooked into \"{shared}\", which is not there");
+    let remedy = format!("keep the folder {SHARED_FOLDER} with the files that are taken from a pack");
+    Error::new(ErrorKind::NotFound, cause).in_file(file).with_remedy(remedy)
+}
