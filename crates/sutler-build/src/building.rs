@@ -4,6 +4,7 @@ mod batch;
 mod cache;
 mod convert;
 mod default_cache;
+mod embedded;
 mod entry;
 mod forms;
 mod job;

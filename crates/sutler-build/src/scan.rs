@@ -53,7 +53,7 @@ pub(crate) struct Scan {
     /// The folders that kept one of its references from being guessed at.
     pub(crate) folders: BTreeSet<Path>,
     /// The settings that it depends on, each of some file.
-    pub(crate) settings: BTreeSet<(Path, &'static str)>,
+    pub(crate) settings: BTreeSet<(Path, String)>,
     /// Parts that no other has needed, such as embedded images. They are loaded one at a time.
     deferred: VecDeque<AnyKey>,
     seen: HashSet<AnyKey>,
@@ -72,7 +72,7 @@ pub(crate) fn files_of<'a>(descriptor: &'a str, tree: &Tree) -> Vec<(&'a str, Pa
         .map_or_else(|| descriptor.split(';').filter_map(file).collect(), |found| vec![found])
 }
 
-fn without_flags(key: &AnyKey) -> &str {
+pub(crate) fn without_flags(key: &AnyKey) -> &str {
     let split = key.as_str().strip_suffix('}').and_then(|rest| rest.rsplit_once('{'));
     split.map_or(key.as_str(), |(body, _)| body)
 }
@@ -107,7 +107,9 @@ impl Scan {
                 }
                 let key = dependency.key().clone();
                 let can_wait = dependency.relation() == Relation::Refers;
-                if can_wait && cooker.hints(key.kind()).depends_on_uses.is_some() {
+                let should_wait = cooker.hints(key.kind()).depends_on_uses.is_some()
+                    || cooker.may_be_embedded(&key);
+                if can_wait && should_wait {
                     self.deferred.push_back(key);
                 } else {
                     waiting.push_back(key);
@@ -132,6 +134,11 @@ impl Scan {
     /// The next part that is still to be [loaded](Self::load).
     pub(crate) fn next_deferred(&mut self) -> Option<AnyKey> {
         std::iter::from_fn(|| self.deferred.pop_front()).find(|key| !self.seen.contains(key))
+    }
+
+    /// Has a part count as loaded, as what was cooked of another file will do for it.
+    pub(crate) fn skip(&mut self, part: AnyKey) {
+        self.seen.insert(part);
     }
 
     /// How the file uses one of its own parts.
@@ -195,7 +202,7 @@ impl Scan {
                     let fullest = self.inputs.entry(path).or_insert(used);
                     *fullest = used.max(*fullest);
                 }
-                Input::Setting(path, key) => _ = self.settings.insert((path, key)),
+                Input::Setting(path, key) => _ = self.settings.insert((path, key.into())),
                 _ => {}
             }
         }

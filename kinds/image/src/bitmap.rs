@@ -421,6 +421,15 @@ impl Bitmap {
     }
 }
 
+impl sutler_core::Shareable for Bitmap {
+    fn is_clone_of(&self, original: &Self) -> bool {
+        let outline = |it: &Self| (it.width, it.height, it.format, it.shape, it.metadata);
+        let address = |pixels: &Buffer| pixels.as_ptr_range();
+        outline(self) == outline(original)
+            && self.surfaces.iter().map(address).eq(original.surfaces.iter().map(address))
+    }
+}
+
 impl Kind for Bitmap {
     const NAME: &'static str = "bitmap";
     const EXTENSIONS: &'static [&'static str] = crate::EXTENSIONS;

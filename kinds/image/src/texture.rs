@@ -12,7 +12,7 @@ mod sources;
 mod strip;
 pub(crate) mod volume;
 
-use sutler_core::{Context, Error, Kind, LoadResult, Result};
+use sutler_core::{Context, Error, Kind, LoadResult, Result, Shareable};
 #[cfg(feature = "inspect")]
 use sutler_core::{Facts, Picture};
 
@@ -25,6 +25,7 @@ pub(crate) use options::{Options, is_aseprite};
 pub(crate) use purpose::SpriteSettings;
 pub(crate) use purpose::{PixelFlags, Purpose};
 pub(crate) use shrinking::shrink;
+use sources::Source;
 pub use strip::Strip;
 
 /// An image with its mip levels and layers, ready to upload.
@@ -169,21 +170,8 @@ impl Texture {
         }
         depends && self.purpose.usage == ImageUse::Color
     }
-}
 
-/// Takes the bitmap's surfaces as they are, generating nothing: for textures made in code.
-impl From<Bitmap> for Texture {
-    fn from(image: Bitmap) -> Self {
-        Self { purpose: Purpose::of(&image.metadata), image, filter: Filter::default() }
-    }
-}
-
-impl Kind for Texture {
-    const NAME: &'static str = "texture";
-    const EXTENSIONS: &'static [&'static str] = Bitmap::EXTENSIONS;
-
-    fn load(context: &mut Context<'_>) -> LoadResult<Self> {
-        let mut sources = sources::consume(context)?;
+    fn make(mut sources: Vec<Source>, context: &mut Context<'_>) -> LoadResult<Self> {
         let options = Options::from_flags(context)?;
         let purpose = options.purpose(&sources::shared_metadata(&sources));
         for source in &mut sources {
@@ -223,6 +211,26 @@ impl Kind for Texture {
                 .with_metadata_of(first);
         Ok(Self { image, purpose, filter: options.filter })
     }
+}
+
+/// Takes the bitmap's surfaces as they are, generating nothing: for textures made in code.
+impl From<Bitmap> for Texture {
+    fn from(image: Bitmap) -> Self {
+        Self { purpose: Purpose::of(&image.metadata), image, filter: Filter::default() }
+    }
+}
+
+impl Kind for Texture {
+    const NAME: &'static str = "texture";
+    const EXTENSIONS: &'static [&'static str] = Bitmap::EXTENSIONS;
+
+    fn load(context: &mut Context<'_>) -> LoadResult<Self> {
+        let sources = sources::consume(context)?;
+        match sources::content(&sources, context) {
+            Some(content) => context.deduplicate(&content, |context| Self::make(sources, context)),
+            None => Self::make(sources, context),
+        }
+    }
 
     fn memory_size(&self) -> usize {
         self.image.memory_size()
@@ -236,5 +244,12 @@ impl Kind for Texture {
     #[cfg(feature = "inspect")]
     fn preview(&self) -> Option<Picture> {
         self.image.preview()
+    }
+}
+
+impl Shareable for Texture {
+    fn is_clone_of(&self, original: &Self) -> bool {
+        self.image.is_clone_of(&original.image)
+            && (self.purpose, self.filter) == (original.purpose, original.filter)
     }
 }

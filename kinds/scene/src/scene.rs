@@ -15,6 +15,7 @@
 
 mod clip;
 pub(crate) mod document;
+mod embedded;
 pub(crate) mod geometry;
 pub(crate) mod layout;
 mod lod;

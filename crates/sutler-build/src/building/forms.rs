@@ -1,5 +1,7 @@
 //! The facts that cook steps have reported of each form that ships, and what a device needs of them.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sutler::cook::Variant;
@@ -8,6 +10,7 @@ use sutler::vfs::packing::choose_target;
 use sutler::{Fact, Facts};
 
 use super::BuiltPack;
+use super::embedded::SharedFile;
 use super::pipeline::PackFile;
 
 /// One form in which an asset ships, if its kind or a step has [reported](sutler::CookContext::report)
@@ -107,8 +110,22 @@ fn to_fact(value: &Value) -> Fact {
 
 /// The targets of some files' forms, in the order of the settings.
 pub(super) fn targets<'a>(files: impl IntoIterator<Item = &'a PackFile>) -> Vec<&'a str> {
+    targets_of(files.into_iter().flat_map(|file| file.record.all_forms()))
+}
+
+/// Each of the files, with the shared files that it is the first to link to.
+pub(super) fn with_new_shared_files<'a>(
+    files: impl IntoIterator<Item = &'a PackFile>,
+) -> impl Iterator<Item = (&'a PackFile, Vec<&'a SharedFile>)> {
+    let mut seen = HashSet::new();
+    files.into_iter().map(move |file| {
+        (file, file.record.shared.iter().filter(|shared| seen.insert(&shared.hash)).collect())
+    })
+}
+
+pub(super) fn targets_of<'a>(forms: impl IntoIterator<Item = &'a Form>) -> Vec<&'a str> {
     let mut targets = Vec::new();
-    for form in files.into_iter().flat_map(|file| &file.record.forms) {
+    for form in forms {
         if let Some(target) = form.target.as_deref()
             && !targets.contains(&target)
         {
@@ -121,11 +138,16 @@ pub(super) fn targets<'a>(files: impl IntoIterator<Item = &'a PackFile>) -> Vec<
 impl TargetSizes {
     /// For each target that a form has, before any pack is written.
     pub(super) fn of_all(files: &[PackFile]) -> Vec<Self> {
+        let mut entries = Vec::new();
+        for (file, shared) in with_new_shared_files(files) {
+            entries.push(&file.record.forms);
+            entries.extend(shared.into_iter().map(|shared| &shared.forms));
+        }
         let new = |name: &str| Self {
             name: name.into(),
             packs: Vec::new(),
             download_bytes: 0,
-            video_bytes: files.iter().map(|file| video_bytes(file, name)).sum(),
+            video_bytes: entries.iter().map(|forms| video_bytes(forms, name)).sum(),
         };
         targets(files).into_iter().map(new).collect()
     }
@@ -136,9 +158,9 @@ impl TargetSizes {
     }
 }
 
-/// Of the forms that a device reads if it takes only `target`.
-fn video_bytes(file: &PackFile, target: &str) -> u64 {
-    let read = choose_target(targets([file]).into_iter(), |own| own == target);
+/// Of those of an entry's forms that a device reads if it takes only `target`.
+fn video_bytes(forms: &[Form], target: &str) -> u64 {
+    let read = choose_target(targets_of(forms).into_iter(), |own| own == target);
     let is_read = |form: &&Form| form.target.as_deref().is_none_or(|own| Some(own) == read);
-    file.record.forms.iter().filter(is_read).map(Form::video_bytes).sum()
+    forms.iter().filter(is_read).map(Form::video_bytes).sum()
 }

@@ -1,21 +1,26 @@
-//! Loads one file on a worker and makes its entry for the packs. Nothing here changes the cache, as
-//! a job that is refused memory is run again.
+//! Loads one file on a worker and makes its entry for the packs. Only what is whole goes in the cache
+//! from here, as a job that is refused memory is run again.
+
+mod shared_file;
 
 use std::collections::{BTreeMap, HashSet};
 
-use sutler::cook::{Benefit, CookedFile, Cooker, Variant};
+use sutler::cook::{Benefit, Condition, CookedFile, Cooker, Uses, Variant};
+use sutler::descriptor::is_part_of;
 use sutler::settings::{BuildSettings, CookMode};
 use sutler::vfs::{Compression, Path};
-use sutler::{AnyKey, ErrorKind, Input, Manager, Relation, Result};
+use sutler::{AnyKey, ErrorKind, FileUse, Input, Manager, Relation, Result};
 use tempfile::SpooledTempFile;
 
+use super::embedded::{self, SharedFile};
 use super::entry::{Entry, EntryWriter};
 use super::forms::Form;
 use super::pipeline::Pipeline;
 use super::workers::Job;
 use crate::inventory::Item;
-use crate::scan::{Part, Scan};
+use crate::scan::{Part, Scan, without_flags};
 use crate::{FindingKind, Severity};
+use shared_file::EmbeddedPart;
 
 /// A plain file of these sizes is worth keeping compressed, so that the next pack only copies it.
 const WORTH_PRECOMPRESSING: std::ops::Range<u64> = 4 << 10..64 << 20;
@@ -26,6 +31,8 @@ pub(super) struct Outcome {
     pub(super) entry: Option<SpooledTempFile>,
     pub(super) has_variants: bool,
     pub(super) forms: Vec<Form>,
+    /// The files that its entry links to.
+    pub(super) shared: Vec<SharedFile>,
 }
 
 /// Loads a file, but not its deferred parts.
@@ -48,11 +55,11 @@ pub(super) fn cook(item: &Item, pipeline: &Pipeline, job: &Job<'_>) -> Result<Ou
     let (mut scan, parts) = scan(item, pipeline, job)?;
     scan.has_failed |= !job.meter().charge_cooked_form();
     let mut file = FileJob::new(item.path(), scan, pipeline);
-    file.cook_parts(&parts, manager(item, job)?)?;
+    file.cook_parts(&parts, manager(item, job)?, job)?;
     drop(parts);
     file.cook_deferred(job)?;
     if file.scan.has_failed {
-        file.writer = EntryWriter::new(item.path(), pipeline);
+        (file.writer, file.shared) = (EntryWriter::new(item.path(), pipeline), Vec::new());
         if !job.is_out_of_memory() && has_bad_syntax(item, pipeline, job.assets()) {
             for finding in file.scan.findings.iter_mut().map(|pending| &mut pending.finding) {
                 if finding.kind == FindingKind::Unreadable {
@@ -87,7 +94,8 @@ pub(super) fn adopt(
         file.add(cooked, false)?;
         let entry = has_variants.then(|| file.writer.encode(None, false)).transpose()?;
         let (entry, forms) = entry.map(|entry| (entry.bytes, entry.forms)).unzip();
-        Outcome { scan: file.scan, entry, has_variants, forms: forms.unwrap_or_default() }
+        let (forms, shared) = (forms.unwrap_or_default(), Vec::new());
+        Outcome { scan: file.scan, entry, has_variants, forms, shared }
     };
     outcome.scan.references.extend(references);
     Ok(outcome)
@@ -100,28 +108,33 @@ struct FileJob<'a> {
     scan: Scan,
     writer: EntryWriter<'a>,
     parts: HashSet<AnyKey>,
+    tried_to_link: HashSet<AnyKey>,
     needs_source: bool,
     /// Of the parts that got no variant.
     uncooked: Vec<Form>,
+    shared: Vec<SharedFile>,
 }
 
 impl<'a> FileJob<'a> {
     fn new(path: &'a Path, scan: Scan, pipeline: &'a Pipeline) -> Self {
         let needs_source = pipeline.settings.value(path, BuildSettings::KEEP_SOURCE);
-        let (writer, parts) = (EntryWriter::new(path, pipeline), HashSet::new());
-        Self { path, pipeline, scan, writer, parts, needs_source, uncooked: Vec::new() }
+        let (writer, (parts, tried_to_link, uncooked, shared)) =
+            (EntryWriter::new(path, pipeline), Default::default());
+        Self { path, pipeline, scan, writer, parts, tried_to_link, needs_source, uncooked, shared }
     }
 
     /// `assets` has loaded the parts.
-    fn cook_parts(&mut self, parts: &[Part], assets: &Manager) -> Result<()> {
+    fn cook_parts(&mut self, parts: &[Part], assets: &Manager, job: &Job<'_>) -> Result<()> {
         if self.scan.has_failed {
             return Ok(());
         }
         let may_cook = may_cook(self.path, self.pipeline);
         self.parts.extend(parts.iter().map(|part| part.key.clone()));
         for part in parts {
-            let mut uses = self.pipeline.uses_of(self.path);
-            uses.by_assets.extend(self.scan.uses_of(&part.key));
+            if self.link(&part.key, assets, job)?.is_some() {
+                continue;
+            }
+            let uses = self.uses_of(&part.key);
             let run = if may_cook { Cooker::cook } else { Cooker::report };
             let cooked = run(Cooker::new(assets), &part.key, self.path, &uses)?;
             if cooked.facts.iter().next().is_some() {
@@ -146,24 +159,76 @@ impl<'a> FileJob<'a> {
         let (assets, mut containers) = (job.assets(), Vec::new());
         while let Some(key) = self.scan.next_deferred().filter(|_| !job.is_out_of_memory()) {
             job.trim();
-            let parts = self.scan.load([key], assets);
-            self.cook_parts(&parts, assets)?;
+            let consumed = if let Some(consumed) = self.link(&key, assets, job)? {
+                self.scan.skip(key);
+                consumed
+            } else {
+                let parts = self.scan.load([key], assets);
+                self.cook_parts(&parts, assets, job)?;
+                parts.iter().flat_map(|part| part.dependencies(Relation::Consumes)).collect()
+            };
             // What the parts are read from stays loaded.
             if containers.is_empty() {
-                let consumed = parts.iter().flat_map(|part| part.dependencies(Relation::Consumes));
-                containers.extend(consumed.map(|key| Part::load(&key, assets)));
+                containers.extend(consumed.iter().map(|key| Part::load(key, assets)));
             }
         }
         Ok(())
     }
 
-    /// Returns whether the variants do without the source. They do not if they are `conditional` on
-    /// other files, as they must be made again when a mod replaces one of those.
-    fn add(&mut self, cooked: CookedFile, is_conditional: bool) -> Result<bool> {
+    /// Links to the shared file of an embedded part, which is loaded and cooked only if there is
+    /// none yet. Returns the assets that the part is read from, or none if it cannot be shared.
+    fn link(&mut self, key: &AnyKey, assets: &Manager, job: &Job<'_>) -> Result<Option<Vec<AnyKey>>> {
+        let (file, pipeline) = (self.path, self.pipeline);
+        let may_link = without_flags(key) == key.as_str() && may_cook(file, pipeline);
+        if !may_link || self.scan.has_failed || !self.tried_to_link.insert(key.clone()) {
+            return Ok(None);
+        }
+        let Some(embedded) = Cooker::new(assets).embedded(key) else { return Ok(None) };
+        // A file that is left out may be a secret, which must not reach a cache.
+        let is_left_out = |input: &Input| matches!(input, Input::File(other, FileUse::Read) if pipeline.sources.hash_of(other).is_none());
+        if embedded.inputs.iter().any(is_left_out) {
+            return Ok(None);
+        }
+        let uses = self.uses_of(key);
+        let part = EmbeddedPart { key, embedded: &embedded, file, uses: &uses, assets };
+        let name = embedded::key(key, &embedded, file, &uses, pipeline);
+        let cook = || part.cook(&name, pipeline, job);
+        let Some(cooked) = pipeline.part_cache.get_or_cook(&name, file, pipeline, cook)? else {
+            return Ok(None);
+        };
+
+        let conditions = self.conditions(&embedded.inputs);
+        self.writer.add(Variant::link(key, file, &cooked.file.hash), &conditions)?;
+        self.shared.push(cooked.file.of_part(key));
+        for mut pending in cooked.findings {
+            pending.finding.path = file.to_string();
+            self.scan.findings.push(pending);
+        }
+        self.scan.settings.extend(cooked.settings.into_iter().map(|(key, _)| (file.clone(), key)));
+        let consumed = Vec::from_iter(embedded.inputs.iter().filter_map(|input| match input {
+            Input::Asset(key) => Some(key.clone()),
+            _ => None,
+        }));
+        self.scan.add_own_inputs(embedded.inputs);
+        let is_replaced = cooked.replaces_source && conditions.is_empty();
+        let is_derived = consumed.iter().any(|key| self.parts.contains(key));
+        self.needs_source |= cooked.keeps_source || !(is_replaced || is_derived);
+        self.parts.insert(key.clone());
+        Ok(Some(consumed))
+    }
+
+    fn uses_of(&self, part: &AnyKey) -> Uses {
+        let mut uses = self.pipeline.uses_of(self.path);
+        uses.by_assets.extend(self.scan.uses_of(part));
+        uses
+    }
+
+    /// What the other files among `inputs` must be like.
+    fn conditions(&self, inputs: &[Input]) -> Vec<(Path, Condition)> {
         let mut others = BTreeMap::new();
-        for input in cooked.inputs.iter().filter(|_| is_conditional) {
+        for input in inputs {
             if let Input::File(other, used) = input
-                && !is_part_of(other, self.path)
+                && !is_part_of(other.as_str(), self.path)
             {
                 let fullest = others.entry(other.clone()).or_insert(*used);
                 *fullest = (*used).max(*fullest);
@@ -171,7 +236,13 @@ impl<'a> FileJob<'a> {
         }
         let condition =
             |(other, used)| (Path::clone(&other), self.pipeline.sources.condition(&other, used));
-        let conditions: Vec<_> = others.into_iter().map(condition).collect();
+        others.into_iter().map(condition).collect()
+    }
+
+    /// Returns whether the variants do without the source. They do not if they are `conditional` on
+    /// other files, as they must be made again when a mod replaces one of those.
+    fn add(&mut self, cooked: CookedFile, is_conditional: bool) -> Result<bool> {
+        let conditions = if is_conditional { self.conditions(&cooked.inputs) } else { Vec::new() };
         for variant in cooked.variants {
             self.writer.add(variant, &conditions)?;
         }
@@ -186,7 +257,7 @@ impl<'a> FileJob<'a> {
     }
 
     fn finish(self, item: &Item, job: &Job<'_>) -> Result<Outcome> {
-        let Self { path, pipeline, mut scan, mut writer, needs_source, mut uncooked, .. } = self;
+        let Self { path, pipeline, mut scan, mut writer, needs_source, mut uncooked, shared, .. } = self;
         let (mut has_variants, size) = (writer.has_variants(), pipeline.sources.size_of(path));
         let is_auto = pipeline.uses_of(path).is_optional;
         if let Some(benefit @ (Benefit::Speed | Benefit::Size)) =
@@ -197,7 +268,7 @@ impl<'a> FileJob<'a> {
             if benefit == Benefit::Size {
                 let Entry { bytes, len, forms } = cooked.encode(Some(item), needs_source)?;
                 if len < size {
-                    return Ok(Outcome { scan, entry: Some(bytes), has_variants, forms });
+                    return Ok(Outcome { scan, entry: Some(bytes), has_variants, forms, shared });
                 }
             }
             uncooked.extend(form.map(Form::of_source));
@@ -207,7 +278,7 @@ impl<'a> FileJob<'a> {
         // references would then be guessed at where the project's were not.
         let pack = |path| pipeline.settings.value(path, BuildSettings::PACK);
         for other in scan.references.iter().filter(|other| other.parent() != path.parent()) {
-            scan.settings.extend([path, other].map(|it| (it.clone(), BuildSettings::PACK.name())));
+            scan.settings.extend([path, other].map(|it| (it.clone(), BuildSettings::PACK.name().into())));
             if pipeline.sources.hash_of(other).is_none() || pack(other) != pack(path) {
                 scan.folders.extend(other.parent().filter(|folder| !folder.is_root()));
             }
@@ -229,7 +300,7 @@ impl<'a> FileJob<'a> {
             form.stored_bytes = stored_bytes;
         }
         forms.extend(uncooked);
-        Ok(Outcome { scan, entry, has_variants, forms })
+        Ok(Outcome { scan, entry, has_variants, forms, shared })
     }
 }
 
@@ -267,13 +338,4 @@ fn has_bad_syntax(item: &Item, pipeline: &Pipeline, assets: &Manager) -> bool {
     let key = syntax.and_then(|syntax| syntax(&item.file, may_cook));
     let error = key.and_then(|key| Part::load(&key, assets).info.error());
     error.is_some_and(|error| matches!(error.kind(), ErrorKind::Invalid | ErrorKind::WrongKind))
-}
-
-/// Whether it is the file or a descriptor of it. A load looks for a file named like its whole
-/// descriptor before it takes that for a part.
-fn is_part_of(looked_for: &Path, file: &Path) -> bool {
-    looked_for
-        .folded()
-        .strip_prefix(&*file.folded())
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['#', '@', '{']))
 }

@@ -33,15 +33,22 @@ impl NewPack<'_> {
         if !self.settings.is_empty() {
             transaction.put(Settings::FILE, self.settings);
         }
-        for &file in &self.files {
-            let whole = whole.as_ref().filter(|_| !forms::targets([file]).is_empty());
-            match (whole, &file.record.entry, &file.source) {
+        let whole_for = |forms| whole.as_ref().filter(|_| !forms::targets_of(forms).is_empty());
+        for (file, shared) in forms::with_new_shared_files(self.files.iter().copied()) {
+            match (whole_for(&file.record.forms), &file.record.entry, &file.source) {
                 (Some(whole), ..) => _ = transaction.copy(&file.path, whole.file(&file.path)?),
                 (_, Some((name, _)), _) => {
                     _ = transaction.put_precompressed(&file.path, self.cache.path(name))
                 }
                 (_, None, Some((source, _))) => _ = transaction.copy(&file.path, source.clone()),
                 (_, None, None) => {}
+            }
+            for file in shared {
+                let path = file.path()?;
+                match whole_for(&file.forms) {
+                    Some(whole) => transaction.copy(&path, whole.file(&path)?),
+                    None => transaction.put_precompressed(&path, self.cache.path(&file.entry.0)),
+                };
             }
         }
         Ok(transaction)

@@ -12,6 +12,7 @@ use sutler::vfs::{Compression, File, Path};
 use sutler::{Assets, FileUse, Result, Settings};
 
 use super::cache::{self, Cache};
+use super::embedded::{PartCache, SharedFile};
 use super::forms::Form;
 use super::job::{self, Outcome};
 use super::sources::{HashCache, Sources};
@@ -22,7 +23,7 @@ use crate::suggestions::PendingFinding;
 use crate::{Finding, FindingKind, Project};
 
 /// Raised when the same file and settings would cook to other bytes, or give other findings.
-const CACHE_VERSION: u32 = 5;
+const CACHE_VERSION: u32 = 6;
 /// The settings by which the build itself decides what a file's entry holds.
 const ENTRY_SETTINGS: [&str; 4] = [
     FileSettings::KIND.name(),
@@ -43,6 +44,7 @@ pub(super) struct Pipeline {
     pub(super) compression: Compression,
     /// How the files that were cooked in an earlier stage use each of the others.
     pub(super) uses: UsesByFile,
+    pub(super) part_cache: PartCache,
 }
 
 #[derive(Default)]
@@ -76,9 +78,16 @@ pub(super) struct Record {
     pub(super) entry: Option<(String, u64)>,
     pub(super) has_variants: bool,
     pub(super) forms: Vec<Form>,
+    /// The files that its entry links to, which go in the same pack.
+    pub(super) shared: Vec<SharedFile>,
 }
 
 impl Record {
+    /// With those of the files that it links to.
+    pub(super) fn all_forms(&self) -> impl Iterator<Item = &Form> {
+        self.forms.iter().chain(self.shared.iter().flat_map(|file| &file.forms))
+    }
+
     /// Adds what a later job has made of the same file.
     pub(super) fn merge(&mut self, other: Self) {
         self.inputs.extend(other.inputs);
@@ -87,6 +96,7 @@ impl Record {
         self.references.extend(other.references);
         self.uses.extend(other.uses);
         self.forms.extend(other.forms);
+        self.shared.extend(other.shared);
         self.entry = other.entry.or(self.entry.take());
         self.has_variants |= other.has_variants;
     }
@@ -138,8 +148,9 @@ impl Pipeline {
             Some(PackCompression::Zstd) => Compression::Zstd,
             _ => Compression::Lz4,
         };
-        let (workers, uses) = (Workers::new(project, &assets, threads), UsesByFile::default());
-        Ok(Self { assets, settings, cache, sources, filter, workers, versions, compression, uses })
+        let workers = Workers::new(project, &assets, threads);
+        let (uses, part_cache) = Default::default();
+        Ok(Self { assets, settings, cache, sources, filter, workers, versions, compression, uses, part_cache })
     }
 
     pub(super) fn cooker(&self) -> Cooker<'_> {
@@ -173,6 +184,7 @@ impl Pipeline {
     pub(super) fn is_usable(&self, record: &Record) -> bool {
         self.has_same_inputs(record)
             && record.entry.as_ref().is_none_or(|(name, _)| self.cache.has_blob(name))
+            && record.shared.iter().all(|file| self.part_cache.has(file, self))
     }
 
     /// Whether all that a record was made from, besides what its key has, is as it was.
@@ -304,9 +316,9 @@ impl Pipeline {
     /// Puts a job's entry in the cache, unless it has a secret in it.
     pub(super) fn keep(
         &self,
-        Outcome { scan, entry, has_variants, forms }: Outcome,
+        Outcome { scan, entry, has_variants, forms, shared }: Outcome,
     ) -> Result<Record> {
-        let mut record = Record { has_variants, forms, ..self.record(&scan) };
+        let mut record = Record { has_variants, forms, shared, ..self.record(&scan) };
         if let Some(entry) = entry.filter(|_| self.included_secret(&record).is_none()) {
             record.entry = Some(self.cache.store_blob(entry)?);
         }
@@ -318,8 +330,8 @@ impl Pipeline {
             let is_read = used == FileUse::Read;
             (path.to_string(), is_read, self.state(path, is_read))
         };
-        let setting = |(path, key): &(Path, &str)| {
-            (path.to_string(), (*key).to_owned(), self.settings.hash(path, key))
+        let setting = |(path, key): &(Path, String)| {
+            (path.to_string(), key.clone(), self.settings.hash(path, key))
         };
         Record {
             inputs: scan.inputs.iter().map(input).collect(),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::forms::{Form, TargetSizes};
+use super::forms::{Form, TargetSizes, with_new_shared_files};
 use super::outputs::{self, Written};
 use super::pipeline::PackFile;
 use crate::inventory::Inventory;
@@ -35,6 +35,7 @@ pub struct Report {
     /// The files that take most.
     pub largest: Vec<Sizes>,
     /// Each form of an asset that a cook step has reported on, such as every image, by its path.
+    /// One that several files embed is listed once, under the first.
     pub forms: Vec<Form>,
     /// What each target needs, if the packs have forms for several.
     pub targets: Vec<TargetSizes>,
@@ -81,9 +82,10 @@ impl Report {
         for (path, reason) in &inventory.left_out {
             report.left_out.push(LeftOut { path: path.to_string(), reason: reason.to_string() });
         }
-        for file in cooked {
+        for (file, shared) in with_new_shared_files(cooked) {
             let (files, source_bytes) = file.source.as_ref().map_or((0, 0), |(_, size)| (1, *size));
-            let stored_bytes = file.record.entry.as_ref().map_or(source_bytes, |(_, size)| *size);
+            let stored_bytes = file.record.entry.as_ref().map_or(source_bytes, |(_, size)| *size)
+                + shared.iter().map(|shared| shared.entry.1).sum::<u64>();
             *match (file.record.has_variants, file.is_reused) {
                 (false, _) => &mut report.copied,
                 (true, false) => &mut report.cooked,
@@ -96,6 +98,7 @@ impl Report {
             kind.source_bytes += source_bytes;
             kind.stored_bytes += stored_bytes;
             report.forms.extend_from_slice(&file.record.forms);
+            report.forms.extend(shared.iter().flat_map(|shared| shared.forms.clone()));
             report.largest.push(Sizes {
                 name: file.path.to_string(),
                 files,

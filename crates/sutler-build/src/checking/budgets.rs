@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use sutler::cook::Cooker;
 use sutler::settings::{BuildSettings, FileSettings};
-use sutler::{AnyKey, Assets, Relation, Settings};
+use sutler::{AnyKey, Assets, ContentId, Relation, Settings};
 
 use crate::inventory::Item;
 use crate::scan::Part;
@@ -54,8 +54,14 @@ struct Sizes<'a> {
     sources: &'a Assets,
     /// Of the assets that load from their sources and cannot be cooked.
     failures: Vec<Finding>,
-    /// Each one's size, and what it holds.
-    known: HashMap<AnyKey, (u64, Vec<AnyKey>)>,
+    known: HashMap<AnyKey, Measured>,
+}
+
+struct Measured {
+    /// Without what is deduplicated.
+    bytes: u64,
+    deduplicated: Vec<(ContentId, u64)>,
+    held: Vec<AnyKey>,
 }
 
 impl Sizes<'_> {
@@ -66,9 +72,9 @@ impl Sizes<'_> {
                 if !self.known.contains_key(&key) {
                     self.measure(&key);
                 }
-                let (size, held) = &self.known[&key];
+                let Measured { bytes, held, .. } = &self.known[&key];
                 waiting.extend(held.iter().cloned());
-                sizes.push((*size, key));
+                sizes.push((*bytes, key));
             }
         }
         // An asset's memory is counted once if its usual kind, which shares that, is loaded too.
@@ -78,13 +84,20 @@ impl Sizes<'_> {
                 .and_then(|kind| assets.any_key(key.as_str(), Some(kind)))
                 .is_none_or(|it| !seen.contains(&it))
         });
+        let mut counted = HashSet::new();
+        for (size, key) in &mut sizes {
+            let new = self.known[key].deduplicated.iter().filter(|(id, _)| counted.insert(id));
+            *size += new.map(|(_, bytes)| bytes).sum::<u64>();
+        }
         sizes
     }
 
     fn measure(&mut self, key: &AnyKey) {
         let asset = Part::load(key, self.assets);
         let held = asset.dependencies(Relation::Holds).collect();
-        self.known.insert(key.clone(), (asset.info.memory_size(), held));
+        let deduplicated = asset.info.deduplicated_memory();
+        let bytes = asset.info.memory_size() - deduplicated.iter().map(|it| it.1).sum::<u64>();
+        self.known.insert(key.clone(), Measured { bytes, deduplicated, held });
         if let Some(error) = asset.info.error()
             && Part::load(key, self.sources).info.error().is_none()
         {

@@ -72,7 +72,7 @@ impl fmt::Display for ImageUse {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Metadata {
     pub(crate) original_size: [u32; 2],
     pub(crate) color_space: Option<ColorSpace>,

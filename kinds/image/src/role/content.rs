@@ -18,7 +18,7 @@ const LARGE_AREA: u64 = 256 * 256;
 const MAX_DECODED: u64 = 256 * 256;
 
 /// What an image looks like.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Content {
     as_color: ImageRole,
     as_data: ImageRole,

@@ -55,7 +55,7 @@ pub(crate) struct PixelFlags {
 }
 
 /// All that decides how an image's pixels are averaged.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Purpose {
     pub(crate) usage: ImageUse,
     /// None if nothing says.

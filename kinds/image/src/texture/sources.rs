@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sutler_core::{Buffer, Context, Error, ErrorKind, Key};
+use sutler_core::{Buffer, ContentId, Context, Error, ErrorKind, Key};
 
 use super::one_format;
 use super::options::Options;
@@ -39,6 +39,12 @@ pub(super) fn consume(context: &mut Context<'_>) -> Result<Vec<Source>, Error> {
         .zip(keys)
         .map(|(&name, key)| Ok(Source { name: name.into(), bitmap: context.share(&key)?, key }))
         .collect()
+}
+
+/// What stands for the bitmaps together, if each is known by its content.
+pub(super) fn content(sources: &[Source], context: &Context<'_>) -> Option<ContentId> {
+    let ids = sources.iter().map(|source| context.content_id(&source.bitmap));
+    ids.collect::<Option<Vec<_>>>().map(ContentId::of_parts)
 }
 
 fn bitmap_key(context: &mut Context<'_>, name: &str) -> Key<Bitmap> {

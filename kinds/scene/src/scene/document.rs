@@ -4,7 +4,7 @@
 use std::sync::{Arc, OnceLock};
 
 use sutler_core::vfs::Path;
-use sutler_core::{Buffer, Context, Key, Kind, LoadResult, Result};
+use sutler_core::{Buffer, ContentId, Context, Key, Kind, LoadResult, Result};
 
 use super::parts::Parts;
 use super::{Role, Sampling, Scene, index_of};
@@ -15,6 +15,8 @@ pub(crate) struct Document {
     /// With no maps on its materials, and the nodes of every subscene.
     pub(crate) scene: Scene,
     pub(crate) images: Vec<Image>,
+    /// That of each embedded image, by its index. A cooked file has none.
+    pub(crate) image_contents: foldhash::HashMap<usize, ContentId>,
     pub(crate) maps: Vec<MapSource>,
     /// With none, every node shows.
     pub(crate) subscenes: Vec<Subscene>,
@@ -117,7 +119,10 @@ impl Kind for Document {
     const IS_INTERNAL: bool = true;
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
-        crate::formats::read(context)
+        let document = crate::formats::read(context);
+        #[cfg(feature = "import")]
+        let document = document.map(|document| super::embedded::deduplicate(document, context));
+        document
     }
 
     fn memory_size(&self) -> usize {

@@ -1,7 +1,7 @@
 //! The metallic-roughness map of a specular-glossiness material, which is made from the alpha of its
 //! specular map. It is a part of the scene's file, so that a build cooks it like an embedded image.
 
-use sutler_core::{Context, Error, ErrorKind, Result};
+use sutler_core::{ContentId, Context, Error, ErrorKind, Result};
 use sutler_image::{Bitmap, ColorSpace, Sampling};
 
 use super::document::{Document, MapSource};
@@ -27,11 +27,21 @@ pub(super) fn descriptors(document: &Document, scene: &Scene) -> Vec<Option<Stri
     document.maps.iter().map(descriptor).collect()
 }
 
-/// `number` is what follows [`PART`].
+/// The image and the factor that a part is made from. `number` is what follows [`PART`].
+fn source(document: &Document, number: &str) -> Option<(usize, f32)> {
+    let mut maps = document.maps.iter().filter(|map| Ok(map.material) == number.parse());
+    maps.find_map(|map| Some((map.image, glossiness(map, &document.scene)?)))
+}
+
+/// What a part has in common with those of other files, if its image is embedded.
+pub(super) fn content(document: &Document, number: &str) -> Option<ContentId> {
+    let (image, glossiness) = source(document, number)?;
+    let image = document.image_contents.get(&image)?;
+    Some(ContentId::of_parts([PART.as_bytes(), image.as_ref(), &glossiness.to_le_bytes()]))
+}
+
 pub(super) fn load(context: &mut Context<'_>, document: &Document, number: &str) -> Result<Bitmap> {
-    let maps = document.maps.iter().filter(|map| Ok(map.material) == number.parse());
-    let mut sources = maps.filter_map(|map| Some((map.image, glossiness(map, &document.scene)?)));
-    let Some((image, glossiness)) = sources.next() else {
+    let Some((image, glossiness)) = source(document, number) else {
         let cause = format!("it has no material \"{number}\" with a glossiness map");
         return Err(Error::new(ErrorKind::BadDescriptor, cause).in_file(&document.path));
     };

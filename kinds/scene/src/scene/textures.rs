@@ -7,16 +7,15 @@ use sutler_core::{Asset, Context, Error, ErrorKind, Key, LoadResult, Registry, R
 use sutler_image::{Bitmap, ImageRole, PixelFormat, Texture};
 
 use super::document::{Document, Image, MapSource};
+use super::embedded::{self, FOLDERS_FLAG};
 use super::{Alpha, Map, Material, MipMode, Role, Scene, roughness};
 
-/// Carries a scene's `Path` flag to its embedded images, whose document needs it to find buffers. A
-/// texture does not pass `Path` itself on to its bitmap.
-const FOLDERS_FLAG: &str = "ScenePath";
 /// Carries the file that a scene found by its `Path` flag to a map that is made from that file.
 const IMAGE_FLAG: &str = "SceneImage";
 
 pub(crate) fn register(registry: &mut Registry) {
-    registry.format(&["gltf", "glb", "fbx", "dae"], embedded).procedural("placeholder", placeholder);
+    registry.format(&["gltf", "glb", "fbx", "dae"], embedded::load);
+    registry.embedded::<Bitmap>(embedded::identify).procedural("placeholder", placeholder);
 }
 
 /// The descriptor of each of the document's images. Warns of what the scene already lacks.
@@ -252,26 +251,4 @@ fn placeholder(_: &mut Context<'_>, name: &str) -> LoadResult<Bitmap> {
     };
     let pixels: Vec<u8> = (0..32 * 32).flat_map(|at| squares[(at / 4 + at / 128) % 2]).collect();
     Ok(Bitmap::new(32, 32, PixelFormat::Rgba8, pixels)?)
-}
-
-/// Loads an embedded image, such as `model.glb#image0`.
-fn embedded(context: &mut Context<'_>) -> LoadResult<Bitmap> {
-    let (file, part) = context.split('#');
-    let path = context.locate(file)?;
-    let Some(part) = part else {
-        let error = Error::new(ErrorKind::WrongKind, "it is a scene").in_file(path);
-        return Err(error.with_remedy("an image in it is a part, such as #image0").into());
-    };
-    let document = context.consume(Document::key(&path, context.flag(FOLDERS_FLAG)))?;
-    if let Some(number) = part.to_ascii_lowercase().strip_prefix(roughness::PART) {
-        return Ok(roughness::load(context, &document, number)?);
-    }
-    let number =
-        part.to_ascii_lowercase().strip_prefix("image").and_then(|number| number.parse().ok());
-    let bitmap = match number.and_then(|number: usize| document.images.get(number)) {
-        // Only its name could say that an image is a TGA, so one of no other format is tried as that.
-        Some(Image::Embedded(bytes)) => Bitmap::decode_in(context, bytes, "embedded.tga"),
-        _ => Err(Error::new(ErrorKind::BadDescriptor, format!("it embeds no image \"{part}\""))),
-    };
-    Ok(bitmap.map_err(|error| error.in_file(path))?)
 }

@@ -157,12 +157,16 @@ fn open(file: &PackFile, snapshot: &Snapshot, prefix: &Path, pool: &Pool) -> Res
     }
     let mut shipped = Shipped::default();
     shipped.stamp = stamp_of(file);
-    shipped.forms = file.record.forms.iter().map(|form| form.to_facts(prefix)).collect();
-    if let Some(name) = entry_of(file) {
-        let library = PrecompressedEntry::open(&snapshot.cache().path(name), file.path.clone())?;
+    shipped.forms = file.record.all_forms().map(|form| form.to_facts(prefix)).collect();
+    let open_entry = |name: &str, own: &Path| {
+        let library = PrecompressedEntry::open(&snapshot.cache().path(name), own.clone())?;
         let tree = Tree::with_pool(pool.clone());
         tree.mount_with(library, Placement::new().prefix(prefix.as_str()))?;
-        shipped.file = Some(tree.file(&path)?);
+        tree.file(prefix.join(own.as_str())?)
+    };
+    shipped.file = entry_of(file).map(|name| open_entry(name, &file.path)).transpose()?;
+    for shared in &file.record.shared {
+        shipped.shared_files.push(open_entry(&shared.entry.0, &shared.path()?)?);
     }
     Ok(shipped)
 }
