@@ -66,7 +66,12 @@ pub(super) fn key(
 }
 
 impl SharedFile {
-    pub(super) fn new(key: &str, embedded: &Embedded, entry: (String, u64), forms: Vec<Form>) -> Self {
+    pub(super) fn new(
+        key: &str,
+        embedded: &Embedded,
+        entry: (String, u64),
+        forms: Vec<Form>,
+    ) -> Self {
         // A load can fall back on the source, so the name must stand for that too.
         let hash = cache::key(&(embedded.content.as_ref(), &entry.0))[..HASH_LEN].to_owned();
         Self { key: key.to_owned(), hash, entry, forms }

@@ -177,7 +177,12 @@ impl<'a> FileJob<'a> {
 
     /// Links to the shared file of an embedded part, which is loaded and cooked only if there is
     /// none yet. Returns the assets that the part is read from, or none if it cannot be shared.
-    fn link(&mut self, key: &AnyKey, assets: &Manager, job: &Job<'_>) -> Result<Option<Vec<AnyKey>>> {
+    fn link(
+        &mut self,
+        key: &AnyKey,
+        assets: &Manager,
+        job: &Job<'_>,
+    ) -> Result<Option<Vec<AnyKey>>> {
         let (file, pipeline) = (self.path, self.pipeline);
         let may_link = without_flags(key) == key.as_str() && may_cook(file, pipeline);
         if !may_link || self.scan.has_failed || !self.tried_to_link.insert(key.clone()) {
@@ -257,7 +262,9 @@ impl<'a> FileJob<'a> {
     }
 
     fn finish(self, item: &Item, job: &Job<'_>) -> Result<Outcome> {
-        let Self { path, pipeline, mut scan, mut writer, needs_source, mut uncooked, shared, .. } = self;
+        let Self {
+            path, pipeline, mut scan, mut writer, needs_source, mut uncooked, shared, ..
+        } = self;
         let (mut has_variants, size) = (writer.has_variants(), pipeline.sources.size_of(path));
         let is_auto = pipeline.uses_of(path).is_optional;
         if let Some(benefit @ (Benefit::Speed | Benefit::Size)) =
@@ -278,7 +285,8 @@ impl<'a> FileJob<'a> {
         // references would then be guessed at where the project's were not.
         let pack = |path| pipeline.settings.value(path, BuildSettings::PACK);
         for other in scan.references.iter().filter(|other| other.parent() != path.parent()) {
-            scan.settings.extend([path, other].map(|it| (it.clone(), BuildSettings::PACK.name().into())));
+            scan.settings
+                .extend([path, other].map(|it| (it.clone(), BuildSettings::PACK.name().into())));
             if pipeline.sources.hash_of(other).is_none() || pack(other) != pack(path) {
                 scan.folders.extend(other.parent().filter(|folder| !folder.is_root()));
             }

@@ -150,7 +150,18 @@ impl Pipeline {
         };
         let workers = Workers::new(project, &assets, threads);
         let (uses, part_cache) = Default::default();
-        Ok(Self { assets, settings, cache, sources, filter, workers, versions, compression, uses, part_cache })
+        Ok(Self {
+            assets,
+            settings,
+            cache,
+            sources,
+            filter,
+            workers,
+            versions,
+            compression,
+            uses,
+            part_cache,
+        })
     }
 
     pub(super) fn cooker(&self) -> Cooker<'_> {

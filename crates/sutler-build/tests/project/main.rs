@@ -12,6 +12,7 @@ mod constants;
 mod converters;
 mod cooking;
 mod downloads;
+mod embedded;
 mod equivalence;
 mod families;
 mod format_3;

@@ -183,7 +183,12 @@ fn each_slot_of_a_material_gives_its_role_and_one_form_that_the_game_shares() {
         (r#""normalTexture":{"index":0}"#.into(), bumps(|_| 255), "normal", "{Linear}"),
         (r#""occlusionTexture":{"index":0}"#.into(), grey(), "one_channel", "{Linear}"),
         (r#""occlusionTexture":{"index":0}"#.into(), stone(), "packed", "{Linear}"),
-        (BASE_COLOR.replace("baseColor", "metallicRoughness"), stone(), "packed", "{Linear}"),
+        (
+            BASE_COLOR.replace("baseColor", "metallicRoughness"),
+            bumps(|_| 255),
+            "packed",
+            "{Linear}",
+        ),
     ];
     let studio = Studio::new();
     for (index, (material, image, ..)) in cases.iter().enumerate() {

@@ -15,6 +15,8 @@ use crate::studio::*;
 
 const IMAGES: [&str; 5] = ["a.png", "b.png", "c.png", "d.png", "hut.glb#image0"];
 
+const COLOR_MAP: &str = r#""pbrMetallicRoughness":{"baseColorTexture":{"index":0}}"#;
+
 struct Site {
     studio: Studio,
     key: SigningKey,
@@ -74,13 +76,9 @@ fn a_stream_fetches_the_forms_of_one_family_and_no_source() {
     _ = site.publish(&["game.astc.pak", "game.bc.pak", "game.pak"]);
     let pack = site.studio.shipped();
     let size = |family: GpuFamily| -> u64 {
-        let of_key = |key: &str| {
-            let (path, part) = key.split_at(key.find('#').unwrap_or(key.len()));
-            let name = format!("bitmap/{family} {part}");
-            let file = pack.tree().file(path).unwrap();
-            file.variant(name.trim_end()).unwrap().unwrap().size().unwrap()
-        };
-        IMAGES.into_iter().map(of_key).sum()
+        let files = pack.tree().files().map(Result::unwrap);
+        let forms = files.filter_map(|file| file.variant(&format!("bitmap/{family}")).unwrap());
+        forms.map(|form| form.size().unwrap()).sum()
     };
     let cases: [(&[_], _); 3] = [(&[Bc], Bc), (&[Astc, Etc2], Astc), (&[], Bc)];
     for (families, read) in cases {
@@ -91,6 +89,21 @@ fn a_stream_fetches_the_forms_of_one_family_and_no_source() {
     site.server.always(Act::IgnoreRanges);
     let (sent, size) = (site.stream(&IMAGES[..1], &[Astc]), size(Astc));
     assert!((size * 2 / 3..=size).contains(&sent), "{sent} for {size}");
+}
+
+#[test]
+fn a_stream_fetches_once_an_image_that_many_models_embed() {
+    let site = Site::new("");
+    let names = ["hut.glb", "inn.glb", "mill.glb", "tower.glb"];
+    for name in &names[1..] {
+        let material = format!(r#""name":"{name}",{COLOR_MAP}"#);
+        site.studio.save(name, crate::images::glb(&material, &photo_png(128, 5)));
+    }
+    _ = site.publish(&["game.pak"]);
+    let keys = names.map(|name| format!("{name}#image0"));
+    let keys = keys.each_ref().map(String::as_str);
+    let [one, all] = [&keys[..1], &keys[..]].map(|keys| site.stream(keys, &[GpuFamily::Bc]));
+    assert!(one > 2000 && all == one, "{all} for four, and {one} for one");
 }
 
 #[test]

@@ -89,8 +89,7 @@ impl Context<'_> {
         flags.retain(|(name, _)| *name != PATH_FLAG);
         let flags = flags.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_bytes()]);
         let kind = std::any::type_name::<T>();
-        let key =
-            ContentId::of_parts([kind.as_bytes(), content.as_ref()].into_iter().chain(flags));
+        let key = ContentId::of_parts([kind.as_bytes(), content.as_ref()].into_iter().chain(flags));
 
         // A load holds one claim at most, so two cannot wait for each other.
         self.claim = None;

@@ -43,7 +43,16 @@ impl Environment {
         let is_expected = asks_for_forms && live_settings.last_read().profile_needs_a_build();
         let on_demand = OnDemand::new(cooker, is_expected);
         let (contents, is_timed) = Default::default();
-        Ok(Self { tree, registry, live_settings, on_demand, contents, is_watching, is_quiet, is_timed })
+        Ok(Self {
+            tree,
+            registry,
+            live_settings,
+            on_demand,
+            contents,
+            is_watching,
+            is_quiet,
+            is_timed,
+        })
     }
 
     pub(crate) fn of(owner: &dyn Owner) -> &Self {

@@ -10,8 +10,8 @@ use sutler_vfs::hash::HashMap;
 use super::cooking::{BatchStep, BuildHints, Buildable, Cook, CookStep, Pipelines, pipeline};
 use super::deduplication::embedded;
 use super::{Context, Kind, Shareable, vtable};
-use crate::cache::{ContentId, KindVtable};
 use crate::cache::descriptor::file_ends;
+use crate::cache::{ContentId, KindVtable};
 use crate::error::{Error, LoadResult, Result};
 use crate::settings::{ImportSettings, Settings, SettingsSchema};
 
@@ -159,14 +159,15 @@ impl Registry {
         make: impl Fn(&mut Context<'_>, &str) -> LoadResult<T> + Send + Sync + 'static,
     ) -> &mut Self {
         let name = Path::fold(name.trim_end_matches(':')).into_owned();
-        let loader: Loader<T> = Box::new(move |context, next| match context.body().split_once(':') {
-            Some((prefix, rest))
-                if Path::fold(prefix) == name && !context.exists(context.body()) =>
-            {
-                make(context, rest.trim_ascii())
-            }
-            _ => next.load(context),
-        });
+        let loader: Loader<T> =
+            Box::new(move |context, next| match context.body().split_once(':') {
+                Some((prefix, rest))
+                    if Path::fold(prefix) == name && !context.exists(context.body()) =>
+                {
+                    make(context, rest.trim_ascii())
+                }
+                _ => next.load(context),
+            });
         self.of().loaders.push(loader);
         self
     }

@@ -31,7 +31,8 @@ impl Outcome {
     /// The size of its value, without the memory that it shares with other assets.
     pub(crate) fn new_bytes(&self) -> Option<u64> {
         let shared: usize = self.record.shares().iter().map(|share| share.value.size).sum();
-        let kept_by_others = self.record.deduplicated().iter().filter(|it| Arc::strong_count(it) > 1);
+        let kept_by_others =
+            self.record.deduplicated().iter().filter(|it| Arc::strong_count(it) > 1);
         let deduplicated: u64 = kept_by_others.map(|it| it.bytes).sum();
         Some((self.value.as_ref()?.size as u64).saturating_sub(shared as u64 + deduplicated))
     }

@@ -8,7 +8,8 @@ use sutler_vfs::{File, Mount, Path};
 
 use super::deduplication::Candidate;
 use crate::cache::{
-    AssetId, Deduplicated, Details, Fingerprint, Input, MAX_DEPTH, Record, Relation, Share, Slot, Value,
+    AssetId, Deduplicated, Details, Fingerprint, Input, MAX_DEPTH, Record, Relation, Share, Slot,
+    Value,
 };
 use crate::error::Error;
 

@@ -2,6 +2,7 @@
 
 mod budgets;
 mod chains;
+mod deduplication;
 mod descriptors;
 mod device;
 mod events;

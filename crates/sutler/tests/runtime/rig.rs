@@ -93,7 +93,7 @@ impl Runs {
         self.wait_until(|(runs, _)| runs.iter().any(|run| run == name));
     }
 
-    fn enter(&self, name: &str) {
+    pub(crate) fn enter(&self, name: &str) {
         self.state.lock().unwrap().0.push(name.to_owned());
         self.changed.notify_all();
         self.wait_until(|(_, gates)| !gates.contains(name));

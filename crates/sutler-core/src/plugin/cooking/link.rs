@@ -85,7 +85,8 @@ impl<'a> Storage<'a> {
             offered.extend(offers.iter().filter_map(|offer| offer.file().cloned()));
         }
         offered.retain(|file| *file.path() == path && file.mount().layer() <= mount.layer());
-        let best = offered.into_iter().min_by_key(|file| (file.mount() != mount, file.mount().layer()));
+        let best =
+            offered.into_iter().min_by_key(|file| (file.mount() != mount, file.mount().layer()));
         best.ok_or_else(|| {
             context.usage.probe(&path, Fingerprint::ABSENT);
             missing(&path, self.file.path())
@@ -127,6 +128,7 @@ pub(crate) fn follow(
 
 fn missing(shared: &Path, file: &Path) -> Error {
     let cause = format!("what it embeds was cooked into \"{shared}\", which is not there");
-    let remedy = format!("keep the folder {SHARED_FOLDER} with the files that are taken from a pack");
+    let remedy =
+        format!("keep the folder {SHARED_FOLDER} with the files that are taken from a pack");
     Error::new(ErrorKind::NotFound, cause).in_file(file).with_remedy(remedy)
 }

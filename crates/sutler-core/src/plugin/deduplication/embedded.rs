@@ -31,8 +31,9 @@ impl<T: Kind> Kind for ContentOf<T> {
 pub(crate) fn load<T: Shareable>(context: &mut Context<'_>, next: Next<'_, T>) -> LoadResult<T> {
     let Some(content) = identify::<T>(context)? else { return next.load(context) };
     // The loaders look at the file again, and it may have been saved in between.
-    let is_current =
-        |context: &mut Context<'_>| identify::<T>(context).is_ok_and(|it| it.as_ref() == Some(&content));
+    let is_current = |context: &mut Context<'_>| {
+        identify::<T>(context).is_ok_and(|it| it.as_ref() == Some(&content))
+    };
     context.deduplicate_if(&content, |context| next.load(context), is_current)
 }
 
