@@ -40,6 +40,7 @@ impl EmbeddedPart<'_> {
         let cooked = Cooker::new(self.assets).cook(self.key, self.file, self.uses)?;
         if cooked.variants.is_empty()
             || !cooked.references.is_empty()
+            || !cooked.consulted.is_empty()
             || !self.are_own(&cooked.inputs)
             || job.is_out_of_memory()
         {
