@@ -126,6 +126,26 @@ impl Gltf {
         Game::new(&[("a.glb", self.glb())])
     }
 
+    /// Each scrambled copy must load or give an error that names a cause, and some must not load.
+    #[cfg(any(feature = "draco", feature = "meshopt"))]
+    fn survives_damage_to_its_buffer(&self) {
+        let (text, mut random, mut refused) =
+            (self.text(Some("a.bin")), fastrand::Rng::with_seed(1), 0);
+        for round in 0..300 {
+            let mut damaged = self.buffer.clone();
+            for _ in 0..=round % 3 {
+                damaged[random.usize(..self.buffer.len())] = random.u8(..);
+            }
+            let game = Game::new(&[("a.gltf", text.as_bytes()), ("a.bin", &damaged)]);
+            if let Err(error) = game.assets.load::<Scene>("a.gltf") {
+                let is_named = [ErrorKind::Invalid, ErrorKind::TooLarge].contains(&error.kind());
+                assert!(is_named, "round {round}: {error}");
+                refused += 1;
+            }
+        }
+        assert!(refused > 20, "{refused}");
+    }
+
     /// Two joints, of which the second turns a quarter about Z in two seconds, and a morph.
     fn rigged() -> Self {
         let mut gltf = Self::triangle();

@@ -201,18 +201,6 @@ fn a_header_is_held_to_the_size_limit_with_its_tables_of_corners() {
 #[test]
 fn damage_is_survived() {
     for (method, level) in [(SEQUENTIAL, 7), (EDGEBREAKER, 3), (EDGEBREAKER, 10)] {
-        let gltf = Gltf::draco_grid(6, method, level);
-        let (text, mut random) = (gltf.text(Some("a.bin")), fastrand::Rng::with_seed(1));
-        for round in 0..400 {
-            let mut damaged = gltf.buffer.clone();
-            for _ in 0..=round % 3 {
-                damaged[random.usize(..gltf.buffer.len())] = random.u8(..);
-            }
-            let game = Game::new(&[("a.gltf", text.as_bytes()), ("a.bin", &damaged)]);
-            if let Err(error) = game.assets.load::<Scene>("a.gltf") {
-                let is_named = [ErrorKind::Invalid, ErrorKind::TooLarge].contains(&error.kind());
-                assert!(is_named, "round {round}: {error}");
-            }
-        }
+        Gltf::draco_grid(6, method, level).survives_damage_to_its_buffer();
     }
 }

@@ -212,6 +212,10 @@ fn views_that_multiply_a_small_stream_are_refused() {
 
 #[test]
 fn damage_is_survived() {
-    let replacements: Vec<u8> = (0..=255).chain(*b"0123456789").collect();
-    survives_damage::<Scene>("a.glb", "", &Gltf::compressed_cloud().glb(), &replacements);
+    for (mode, version) in [("TRIANGLES", 0), ("INDICES", 1)] {
+        let mut gltf = Gltf::cloud(&mut fastrand::Rng::with_seed(1), 20, 2);
+        gltf.compress(KHR, 1, "ATTRIBUTES", 12, version);
+        gltf.compress(KHR, 2, mode, 2, version);
+        gltf.survives_damage_to_its_buffer();
+    }
 }
