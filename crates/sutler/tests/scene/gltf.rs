@@ -1,3 +1,4 @@
+mod arrays;
 mod coverage;
 #[cfg(feature = "draco")]
 mod draco;

@@ -12,12 +12,18 @@ pub(crate) struct Influences {
 }
 
 impl Influences {
+    #[inline]
     pub(crate) fn add(&mut self, joint: u16, weight: f32) {
         self.has_more |= weight > 0.0 && self.weights[3] > 0.0;
-        if let Some(index) = self.weights.iter().position(|&other| weight > other) {
-            self.joints.copy_within(index..3, index + 1);
-            self.weights.copy_within(index..3, index + 1);
-            (self.joints[index], self.weights[index]) = (joint, weight);
+        // An insertion sort, in which the lightest falls off the end.
+        for slot in (0..4).rev() {
+            if weight > self.weights[slot] {
+                if slot < 3 {
+                    (self.joints[slot + 1], self.weights[slot + 1]) =
+                        (self.joints[slot], self.weights[slot]);
+                }
+                (self.joints[slot], self.weights[slot]) = (joint, weight);
+            }
         }
     }
 
@@ -43,6 +49,7 @@ impl Influences {
     }
 
     /// An index in a skin.
+    #[inline]
     pub(crate) fn joint(index: usize) -> Result<u16> {
         let too_many = |_| Error::new(ErrorKind::TooLarge, "a skin has more than 65,535 joints");
         index.try_into().map_err(too_many)

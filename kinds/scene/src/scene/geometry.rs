@@ -3,11 +3,13 @@
 
 mod bounds;
 mod buffers;
+mod checks;
 mod conversion;
 mod load;
 mod merge;
 mod mikktspace;
 mod normals;
+mod pooled;
 mod raw;
 mod tangents;
 
@@ -18,6 +20,7 @@ use sutler_core::{Pool, Result};
 use super::{Matrix, Scaling, Values};
 pub use bounds::Bounds;
 pub use buffers::{Attribute, Element, Indices, VertexBuffer};
+pub(crate) use pooled::PooledGeometry;
 pub use raw::RawGeometry;
 pub(crate) use raw::RawMorph;
 
@@ -108,7 +111,7 @@ impl Geometry {
         let repair = raw.sanitize();
         if raw.topology == Topology::Triangles {
             normals::complete(raw, pool)?;
-            if !raw.tangents.iter().all(raw::is_usable_tangent) {
+            if !checks::are_usable_tangents(&raw.tangents) {
                 raw.tangents.clear();
             }
         }
@@ -117,38 +120,7 @@ impl Geometry {
 
     /// A mesh that needs no check or repair, in the default layout.
     pub(crate) fn from_valid(raw: RawGeometry, pool: &Pool) -> Result<Self> {
-        // Each array is freed as soon as it is copied, which halves the peak.
-        fn exact<T: bytemuck::Pod>(
-            attribute: Attribute,
-            array: Vec<T>,
-            pool: &Pool,
-        ) -> Result<VertexBuffer> {
-            Ok(VertexBuffer::exact(attribute, Values::new(&array, pool)?.bytes().clone()))
-        }
-        let morph = |morph: &RawMorph| {
-            Ok(Morph {
-                name: morph.name.clone(),
-                positions: Values::new(&morph.positions, pool)?,
-                normals: Values::new(&morph.normals, pool)?,
-                tangents: Values::new(&morph.tangents, pool)?,
-            })
-        };
-        let bounds = Bounds::around(raw.positions.iter().map(|&position| position.into()));
-        let indices = Indices::U32(Values::new(&{ raw.indices }, pool)?);
-        let mut buffers = vec![
-            exact(Attribute::Position, raw.positions, pool)?,
-            exact(Attribute::Normal, raw.normals, pool)?,
-            exact(Attribute::Tangent, raw.tangents, pool)?,
-        ];
-        for (set, uvs) in raw.uvs.into_iter().enumerate() {
-            buffers.push(exact(Attribute::Uv(set), uvs, pool)?);
-        }
-        buffers.push(exact(Attribute::Color, raw.colors, pool)?);
-        buffers.push(exact(Attribute::Joints, raw.joints, pool)?);
-        buffers.push(exact(Attribute::Weights, raw.weights, pool)?);
-        buffers.retain(|buffer| !buffer.bytes.is_empty());
-        let morphs = raw.morphs.iter().map(morph).collect::<Result<_>>()?;
-        Ok(Self::from_buffers(raw.topology, bounds.unwrap_or_default(), indices, buffers, morphs))
+        Ok(PooledGeometry::new(raw, pool)?.into_geometry())
     }
 
     /// The caller has checked what the module promises.

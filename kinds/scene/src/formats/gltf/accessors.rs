@@ -4,6 +4,7 @@
 use std::any::{Any, TypeId};
 use std::cell::Cell;
 
+use bytemuck::Pod;
 use sutler_core::{Buffer, Error, Pool, Result};
 
 use super::elements::{Component, Elements, Number, fits};
@@ -11,6 +12,7 @@ use super::json::Root;
 use super::views::{Views, past_the_end};
 use super::{item, json};
 use crate::import::SceneBuilder;
+use crate::scene::Values;
 
 pub(super) struct Accessors<'a> {
     root: &'a Root,
@@ -24,6 +26,27 @@ pub(super) struct Accessors<'a> {
     /// elements that the file does hold.
     max_zeros: usize,
     is_read: Vec<Cell<bool>>,
+}
+
+/// An accessor whose bytes have been found and checked.
+struct Located<'a, T, const N: usize> {
+    count: usize,
+    /// With none, they are zeros.
+    elements: Option<Elements<&'a [u8]>>,
+    /// The elements that a sparse accessor replaces, each with its index.
+    replaced: Vec<([u32; 1], [T; N])>,
+}
+
+impl<T: Number, const N: usize> Located<'_, T, N> {
+    fn read_into(&self, out: &mut [[T; N]]) {
+        match &self.elements {
+            Some(elements) => elements.read_into(out),
+            None => out.fill([T::default(); N]),
+        }
+        for &([index], value) in &self.replaced {
+            out[index as usize] = value;
+        }
+    }
 }
 
 impl<'a> Accessors<'a> {
@@ -72,10 +95,27 @@ impl<'a> Accessors<'a> {
 
     /// An accessor's elements, which must have `N` components. Those of a colour can lack the last.
     pub(super) fn read<T: Number, const N: usize>(&self, number: usize) -> Result<Vec<[T; N]>> {
+        let located = self.locate(number)?;
+        let mut elements = vec![[T::default(); N]; located.count];
+        located.read_into(&mut elements);
+        Ok(elements)
+    }
+
+    /// The same in pooled memory, which a geometry can keep.
+    pub(super) fn values<T: Number, const N: usize>(&self, number: usize) -> Result<Values<[T; N]>>
+    where
+        [T; N]: Pod,
+    {
+        let located = self.locate(number)?;
+        Values::filled(located.count, &self.pool, |out| located.read_into(out))
+    }
+
+    fn locate<T: Number, const N: usize>(&self, number: usize) -> Result<Located<'_, T, N>> {
         let accessor = self.get(number)?;
         self.is_read[number].set(true);
+        let mut located = Located { count: accessor.count, elements: None, replaced: Vec::new() };
         if accessor.count == 0 {
-            return Ok(Vec::new());
+            return Ok(located);
         }
         let error = |cause: &str| Error::invalid(format!("accessor {number} {cause}"));
         let widths = [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)];
@@ -87,7 +127,7 @@ impl<'a> Accessors<'a> {
                 accessor.shape
             )));
         }
-        let locate = |view: usize, offset: usize, count: usize, (code, width): (u32, usize)| {
+        let find = |view: usize, offset: usize, count: usize, (code, width): (u32, usize)| {
             let component =
                 Component::from_code(code).ok_or_else(|| error("has an unknown component type"))?;
             let (bytes, is_whole) = self.views.read(view)?;
@@ -101,32 +141,27 @@ impl<'a> Accessors<'a> {
             Ok(Elements { bytes, stride, width, component, is_normalized: accessor.normalized })
         };
         let own = (accessor.component_type, width);
-        let stored = match accessor.buffer_view {
-            Some(view) => Some(locate(view, accessor.byte_offset, accessor.count, own)?),
+        located.elements = match accessor.buffer_view {
+            Some(view) => Some(find(view, accessor.byte_offset, accessor.count, own)?),
             None if accessor.count <= self.max_zeros.max(self.views.max_len()) => None,
             None => return Err(error("has more elements than the file could use")),
         };
         let size = accessor.count as u64 * size_of::<[T; N]>() as u64;
         self.pool.check(size + self.views.decoded_len())?;
-        let mut elements = match stored {
-            Some(stored) => stored.read(),
-            None => vec![[T::default(); N]; accessor.count],
-        };
         if let Some(json::Sparse { count: count @ 1.., indices, values }) = &accessor.sparse {
             let count = *count.min(&accessor.count);
             let views = indices.buffer_view.zip(values.buffer_view);
             let (of_indices, of_values) =
                 views.ok_or_else(|| error("is sparse, and has no views"))?;
-            let indices =
-                locate(of_indices, indices.byte_offset, count, (indices.component_type, 1))?;
-            let values = locate(of_values, values.byte_offset, count, own)?.read();
-            for ([index], value) in indices.read::<u32, 1>().into_iter().zip(values) {
-                *elements
-                    .get_mut(index as usize)
-                    .ok_or_else(|| error("replaces an element that it lacks"))? = value;
+            let index_type = (indices.component_type, 1);
+            let indices = find(of_indices, indices.byte_offset, count, index_type)?.read();
+            if indices.iter().any(|&[index]: &[u32; 1]| index as usize >= accessor.count) {
+                return Err(error("replaces an element that it lacks"));
             }
+            let values = find(of_values, values.byte_offset, count, own)?.read();
+            located.replaced = indices.into_iter().zip(values).collect();
         }
-        Ok(elements)
+        Ok(located)
     }
 
     /// Counts an array that a primitive takes against the size limit. Many morphs can name one
@@ -142,7 +177,10 @@ impl<'a> Accessors<'a> {
         number: usize,
         picks: &[u32],
         builder: &mut SceneBuilder,
-    ) -> Result<Vec<[T; N]>> {
+    ) -> Result<Values<[T; N]>>
+    where
+        [T; N]: Pod,
+    {
         let key = (number, TypeId::of::<[T; N]>());
         if !self.shared.contains_key(&key) {
             let all = self.read::<T, N>(number)?;
@@ -155,7 +193,7 @@ impl<'a> Accessors<'a> {
             let cause = format!("a mesh uses more than the {len} elements of accessor {number}");
             return Err(Error::invalid(cause));
         }
-        Ok(picks.iter().map(|&pick| all[pick as usize]).collect())
+        Values::mapped(picks, |pick| all[pick as usize], &self.pool)
     }
 
     /// All the components of an accessor of any shape that an animation can have.

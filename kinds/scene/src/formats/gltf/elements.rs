@@ -29,7 +29,7 @@ impl Component {
 }
 
 /// What a component can be read as.
-pub(super) trait Number: Copy + Default + 'static {
+pub(super) trait Number: bytemuck::Pod + Default {
     /// `one` is the integer that stands for 1, or 1 itself if they are not normalised.
     fn from_integer(integer: i64, one: f32) -> Self;
     fn from_real(real: f32) -> Self;
@@ -75,37 +75,45 @@ pub(super) fn fits<const N: usize>(width: usize) -> bool {
 }
 
 impl<B: AsRef<[u8]>> Elements<B> {
-    /// A component that they lack is 1.
     pub(super) fn read<T: Number, const N: usize>(&self) -> Vec<[T; N]> {
+        let mut out = vec![[T::default(); N]; self.bytes.as_ref().len().div_ceil(self.stride)];
+        self.read_into(&mut out);
+        out
+    }
+
+    /// Fills `out`, which has room for just these. A component that they lack is 1.
+    pub(super) fn read_into<T: Number, const N: usize>(&self, out: &mut [[T; N]]) {
         let integer = |integer: i64, one: f32| {
             T::from_integer(integer, if self.is_normalized { one } else { 1.0 })
         };
         match self.component {
-            Component::I8 => self.map(|bytes| integer(i8::from_le_bytes(bytes).into(), 127.0)),
-            Component::U8 => self.map(|bytes| integer(u8::from_le_bytes(bytes).into(), 255.0)),
-            Component::I16 => self.map(|bytes| integer(i16::from_le_bytes(bytes).into(), 32767.0)),
-            Component::U16 => self.map(|bytes| integer(u16::from_le_bytes(bytes).into(), 65535.0)),
-            Component::I32 => self.map(|bytes| integer(i32::from_le_bytes(bytes).into(), 1.0)),
-            Component::U32 => self.map(|bytes| integer(u32::from_le_bytes(bytes).into(), 1.0)),
-            Component::F32 => self.map(|bytes| T::from_real(f32::from_le_bytes(bytes))),
+            Component::I8 => self.map(out, |own| integer(i8::from_le_bytes(own).into(), 127.0)),
+            Component::U8 => self.map(out, |own| integer(u8::from_le_bytes(own).into(), 255.0)),
+            Component::I16 => self.map(out, |own| integer(i16::from_le_bytes(own).into(), 32767.0)),
+            Component::U16 => self.map(out, |own| integer(u16::from_le_bytes(own).into(), 65535.0)),
+            Component::I32 => self.map(out, |own| integer(i32::from_le_bytes(own).into(), 1.0)),
+            Component::U32 => self.map(out, |own| integer(u32::from_le_bytes(own).into(), 1.0)),
+            Component::F32 => self.map(out, |own| T::from_real(f32::from_le_bytes(own))),
         }
     }
 
     fn map<T: Number, const N: usize, const SIZE: usize>(
         &self,
+        out: &mut [[T; N]],
         convert: impl Fn([u8; SIZE]) -> T,
-    ) -> Vec<[T; N]> {
+    ) {
         let bytes = self.bytes.as_ref();
-        // With no gaps, every length in the loop is a constant, so it is vectorised.
+        // With no gaps it is one run of numbers, and the loop is vectorised.
         if self.width == N && self.stride == N * SIZE {
-            let elements = bytes.as_chunks::<SIZE>().0.as_chunks::<N>().0.iter();
-            return elements.map(|own| std::array::from_fn(|at| convert(own[at]))).collect();
+            for (out, &own) in out.as_flattened_mut().iter_mut().zip(bytes.as_chunks().0) {
+                *out = convert(own);
+            }
+            return;
         }
         let one = T::from_real(1.0);
-        let element = |bytes: &[u8]| {
-            let components = &bytes.as_chunks::<SIZE>().0[..self.width];
-            std::array::from_fn(|at| components.get(at).map_or(one, |&bytes| convert(bytes)))
-        };
-        bytes.chunks(self.stride).map(element).collect()
+        for (out, element) in out.iter_mut().zip(bytes.chunks(self.stride)) {
+            let components = &element.as_chunks().0[..self.width];
+            *out = std::array::from_fn(|at| components.get(at).map_or(one, |&own| convert(own)));
+        }
     }
 }

@@ -199,18 +199,43 @@ impl<'a, T: FromJson> Visitor<'a> for Seed<'_, 'a, T> {
     }
 }
 
+/// Reads a key, which is a part of the text unless it has escapes.
+struct Key;
+
+impl<'a> DeserializeSeed<'a> for Key {
+    type Value = Cow<'a, str>;
+
+    fn deserialize<D: Deserializer<'a>>(self, json: D) -> Result<Self::Value, D::Error> {
+        json.deserialize_str(self)
+    }
+}
+
+impl<'a> Visitor<'a> for Key {
+    type Value = Cow<'a, str>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a key")
+    }
+
+    fn visit_borrowed_str<E>(self, key: &'a str) -> Result<Self::Value, E> {
+        Ok(Cow::Borrowed(key))
+    }
+
+    fn visit_str<E>(self, key: &str) -> Result<Self::Value, E> {
+        Ok(Cow::Owned(key.to_owned()))
+    }
+}
+
 impl<T: Object> FromJson for T {
     fn from_object<'a, M: MapAccess<'a>>(
         mut object: M,
         parser: &mut Parser<'a>,
     ) -> Read<T, M::Error> {
         let mut own = T::default();
-        while let Some(token) = object.next_key::<&RawValue>()? {
-            parser.token = token.get();
-            let key = match parser.token.trim_matches('"') {
-                plain if !plain.contains('\\') => Cow::Borrowed(plain),
-                _ => Cow::Owned(parser.strict().unwrap_or_default()),
-            };
+        while let Some(key) = object.next_key_seed(Key)? {
+            if let Cow::Borrowed(key) = key {
+                parser.token = key;
+            }
             parser.path.push(Segment::Key(key.clone()));
             own.read_field(&key, &mut object, parser)?;
             parser.path.pop();
@@ -336,10 +361,11 @@ fn boolean(parser: &mut Parser<'_>) -> Option<bool> {
 }
 
 fn string(parser: &mut Parser<'_>) -> Option<String> {
-    if parser.token.starts_with('"')
-        || parser.token.parse::<f64>().is_err()
-        || parser.key() != "name"
-    {
+    let quoted = parser.token.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    if let Some(plain) = quoted.filter(|text| text.bytes().all(|byte| byte != b'\\')) {
+        return Some(plain.to_owned());
+    }
+    if quoted.is_some() || parser.token.parse::<f64>().is_err() || parser.key() != "name" {
         return parser.strict();
     }
     parser.repair(WRONG_TYPE);

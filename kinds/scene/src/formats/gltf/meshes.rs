@@ -31,8 +31,7 @@ pub(super) fn read(reader: &mut Reader<'_>) -> Result<()> {
             let geometry = match made.entry(key) {
                 Entry::Occupied(made) => made.into_mut(),
                 Entry::Vacant(entry) => {
-                    let raw = super::primitive::read(reader, primitive, &names)?;
-                    entry.insert(reader.builder.geometry(raw)?)
+                    entry.insert(super::primitive::read(reader, primitive, &names)?)
                 }
             };
             let quantization = quantization(reader, primitive).map(Arc::new);

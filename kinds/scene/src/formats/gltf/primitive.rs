@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use sutler_core::{Error, Result};
+use bytemuck::Pod;
+use sutler_core::{Error, Kind, Pool, Result};
 
 use super::accessors::Accessors;
 use super::compression::{self, DracoMesh};
@@ -11,10 +12,12 @@ use super::{Reader, json};
 use crate::import::corners::Welded;
 use crate::import::influences::Influences;
 use crate::import::{SceneBuilder, primitives};
-use crate::scene::geometry::RawMorph;
-use crate::scene::{RawGeometry, Topology};
+use crate::scene::geometry::PooledGeometry;
+use crate::scene::{Geometry, Morph, RawGeometry, Topology, Values};
 
 const TRIANGLES: u32 = 4;
+const STRIP: u32 = 5;
+const FAN: u32 = 6;
 
 /// Where a primitive's vertices come from.
 struct Vertices<'r, 'a> {
@@ -36,25 +39,28 @@ pub(super) fn read(
     reader: &mut Reader<'_>,
     primitive: &json::Primitive,
     morph_names: &[Arc<str>],
-) -> Result<RawGeometry> {
+) -> Result<Geometry> {
     let mut draco = compression::decode_primitive(reader, primitive)?;
     let Reader { accessors, builder, .. } = reader;
-    let (mut mode, mut picks) = (primitive.mode.unwrap_or(TRIANGLES), None);
+    let (mut mode, pool) = (primitive.mode.unwrap_or(TRIANGLES), &builder.pool);
     let mut count = accessors.get(primitive.attributes["POSITION"])?.count;
-    let mut corners = None;
+    let (mut corners, mut picks) = (None, None);
     if let Some(draco) = &mut draco {
         count = draco.vertex_count;
         // Draco has no strips or fans, and gives their triangles as a list.
-        if (TRIANGLES..=6).contains(&mode) {
-            (mode, corners) = (TRIANGLES, Some(std::mem::take(&mut draco.triangles)));
+        if (TRIANGLES..=FAN).contains(&mode) {
+            let triangles = std::mem::take(&mut draco.triangles);
+            (mode, corners) = (TRIANGLES, Some(Values::new(&triangles, pool)?));
         }
     } else if let Some(indices) = primitive.indices {
-        let corners = corners.insert(accessors.read::<u32, 1>(indices)?.into_flattened());
+        let indices = accessors.values::<u32, 1>(indices)?;
+        let corners =
+            corners.insert(Values::sharing(indices.bytes()).unwrap_or_else(Values::empty));
         // Some exporters give all primitives one array of vertices, and each takes only its own.
         if corners.len() < count {
             let welded = Welded::new(corners, 1, 0);
             picks = Some(welded.column(0).collect());
-            *corners = welded.indices;
+            *corners = Values::new(&welded.indices, pool)?;
         }
     }
     let attributes = &primitive.attributes;
@@ -68,46 +74,67 @@ pub(super) fn read(
         found: 0,
         counts_differ: false,
     };
-    let mut raw = vertices.read(&primitive.targets, morph_names)?;
-    let corners = corners.unwrap_or_else(|| (0..raw.positions.len() as u32).collect());
-    (raw.topology, raw.indices) = list(mode, corners)?;
-    Ok(raw)
+    let mut arrays = vertices.read(&primitive.targets, morph_names)?;
+    let corners = match corners {
+        Some(corners) => corners,
+        None => pooled(0..arrays.positions.len() as u32, &builder.pool)?,
+    };
+    (arrays.topology, arrays.indices) = list(mode, corners, &builder.pool)?;
+    if arrays.is_sound() {
+        let geometry = arrays.into_geometry();
+        builder.spend(geometry.memory_size(), 1)?;
+        return Ok(geometry);
+    }
+    // With no smoothing groups, generated normals are flat, as the specification says.
+    let raw = arrays.into_geometry().to_raw();
+    builder.geometry(RawGeometry { smoothing_groups: Some(Vec::new()), ..raw })
+}
+
+fn pooled(indices: impl Iterator<Item = u32>, pool: &Pool) -> Result<Values<u32>> {
+    Values::new(&indices.collect::<Vec<_>>(), pool)
 }
 
 /// Turns strips, loops and fans into lists.
-fn list(mode: u32, corners: Vec<u32>) -> Result<(Topology, Vec<u32>)> {
+fn list(mode: u32, corners: Values<u32>, pool: &Pool) -> Result<(Topology, Values<u32>)> {
+    if mode > TRIANGLES {
+        pool.check(corners.bytes().len() as u64 * 3)?;
+    }
     Ok(match mode {
         0 => (Topology::Points, corners),
         1 => (Topology::Lines, corners),
         2 => {
             let back = corners.last().into_iter().chain(corners.first()).copied();
-            (Topology::Lines, primitives::line_strip(&corners).chain(back).collect())
+            (Topology::Lines, pooled(primitives::line_strip(&corners).chain(back), pool)?)
         }
-        3 => (Topology::Lines, primitives::line_strip(&corners).collect()),
+        3 => (Topology::Lines, pooled(primitives::line_strip(&corners), pool)?),
         TRIANGLES => (Topology::Triangles, corners),
-        5 => (Topology::Triangles, primitives::strip(&corners).collect()),
-        6 => (Topology::Triangles, primitives::fan(&corners).collect()),
+        STRIP => (Topology::Triangles, pooled(primitives::strip(&corners), pool)?),
+        FAN => (Topology::Triangles, pooled(primitives::fan(&corners), pool)?),
         mode => return Err(Error::invalid(format!("a primitive has the unknown mode {mode}"))),
     })
 }
 
 impl Vertices<'_, '_> {
-    fn read(mut self, targets: &[json::Attributes], names: &[Arc<str>]) -> Result<RawGeometry> {
-        let mut raw = RawGeometry {
+    /// All but the indices.
+    fn read(mut self, targets: &[json::Attributes], names: &[Arc<str>]) -> Result<PooledGeometry> {
+        let mut arrays = PooledGeometry {
+            topology: Topology::Points,
+            indices: Values::empty(),
             positions: self.attribute("POSITION")?,
             normals: self.attribute("NORMAL")?,
             tangents: self.attribute("TANGENT")?,
+            uvs: Vec::new(),
             colors: self.attribute("COLOR_0")?,
-            smoothing_groups: Some(Vec::new()),
-            ..RawGeometry::default()
+            joints: Values::empty(),
+            weights: Values::empty(),
+            morphs: Vec::new(),
         };
-        while let Some(uvs) = self.set("TEXCOORD_", raw.uvs.len())? {
-            raw.uvs.push(uvs);
+        while let Some(uvs) = self.set("TEXCOORD_", arrays.uvs.len())? {
+            arrays.uvs.push(uvs);
         }
-        while raw.uvs.pop_if(|uvs| uvs.is_empty()).is_some() {}
-        Influences::store(self.influences()?.into_iter(), &mut raw);
+        self.read_skin(&mut arrays)?;
         for (number, target) in targets.iter().enumerate() {
-            raw.morphs.push(RawMorph {
+            arrays.morphs.push(Morph {
                 name: names.get(number).cloned().unwrap_or_default(),
                 positions: self.accessor(target.get("POSITION"))?,
                 normals: self.accessor(target.get("NORMAL"))?,
@@ -123,29 +150,37 @@ impl Vertices<'_, '_> {
         let mut morphed = targets.iter().flat_map(|target| target.keys());
         if self.found < self.attributes.len()
             || morphed.any(|name| !["POSITION", "NORMAL", "TANGENT"].contains(&name.as_str()))
-            || (raw.normals.is_empty() && !raw.tangents.is_empty())
+            || (arrays.normals.is_empty() && !arrays.tangents.is_empty())
         {
             report.keep_source();
         }
-        Ok(raw)
+        Ok(arrays)
     }
 
-    fn influences(&mut self) -> Result<Vec<Influences>> {
+    fn read_skin(&mut self, arrays: &mut PooledGeometry) -> Result<()> {
         let mut influences = Vec::new();
         for set in 0.. {
-            let joints: Vec<[u32; 4]> = self.set("JOINTS_", set)?.unwrap_or_default();
-            let weights: Vec<[f32; 4]> = self.set("WEIGHTS_", set)?.unwrap_or_default();
+            let joints: Values<[u32; 4]> = self.set("JOINTS_", set)?.unwrap_or_default();
+            let weights: Values<[f32; 4]> = self.set("WEIGHTS_", set)?.unwrap_or_default();
             if joints.is_empty() || weights.is_empty() {
                 break;
             }
             influences.resize(joints.len().min(weights.len()), Influences::default());
-            for ((vertex, joints), weights) in influences.iter_mut().zip(joints).zip(weights) {
-                for (joint, weight) in joints.into_iter().zip(weights) {
+            for ((vertex, joints), weights) in influences.iter_mut().zip(&*joints).zip(&*weights) {
+                for (&joint, &weight) in joints.iter().zip(weights) {
                     vertex.add(Influences::joint(joint as usize)?, weight);
                 }
             }
         }
-        Ok(influences)
+        let mut skin = RawGeometry::default();
+        Influences::store(influences.into_iter(), &mut skin);
+        if skin.has_more_joints {
+            self.builder.report.keep_source();
+        }
+        skin.normalize_weights();
+        arrays.joints = Values::new(&skin.joints, &self.builder.pool)?;
+        arrays.weights = Values::new(&skin.weights, &self.builder.pool)?;
+        Ok(())
     }
 
     /// The attribute whose name is a prefix and a number, if there is one.
@@ -153,7 +188,10 @@ impl Vertices<'_, '_> {
         &mut self,
         prefix: &str,
         number: usize,
-    ) -> Result<Option<Vec<[T; N]>>> {
+    ) -> Result<Option<Values<[T; N]>>>
+    where
+        [T; N]: Pod,
+    {
         if self.found == self.attributes.len() {
             return Ok(None);
         }
@@ -162,7 +200,10 @@ impl Vertices<'_, '_> {
     }
 
     /// It is empty if the primitive lacks it.
-    fn attribute<T: Number, const N: usize>(&mut self, name: &str) -> Result<Vec<[T; N]>> {
+    fn attribute<T: Number, const N: usize>(&mut self, name: &str) -> Result<Values<[T; N]>>
+    where
+        [T; N]: Pod,
+    {
         let accessor = self.attributes.get(name);
         self.found += usize::from(accessor.is_some());
         let Some(elements) = self.draco.as_mut().and_then(|draco| draco.attributes.remove(name))
@@ -175,24 +216,30 @@ impl Vertices<'_, '_> {
             return Err(Error::invalid(cause));
         }
         self.accessors.take(self.count, size_of::<[T; N]>())?;
-        Ok(elements.read())
+        Values::filled(self.count, &self.builder.pool, |out| elements.read_into(out))
     }
 
     /// It is empty if there is none, or it has too few elements.
-    fn accessor<T: Number, const N: usize>(&mut self, of: Option<&usize>) -> Result<Vec<[T; N]>> {
-        let Some(&number) = of else { return Ok(Vec::new()) };
+    fn accessor<T: Number, const N: usize>(&mut self, of: Option<&usize>) -> Result<Values<[T; N]>>
+    where
+        [T; N]: Pod,
+    {
+        let Some(&number) = of else { return Ok(Values::empty()) };
         let count = self.accessors.get(number)?.count;
         if count < self.count {
             self.counts_differ = true;
-            return Ok(Vec::new());
+            return Ok(Values::empty());
         }
-        let mut elements = match &self.picks {
-            Some(picks) => self.accessors.pick(number, picks, self.builder)?,
-            None => self.accessors.read(number)?,
-        };
-        self.counts_differ |= elements.len() > self.count;
-        self.accessors.take(elements.len(), size_of::<[T; N]>())?;
-        elements.truncate(self.count);
-        Ok(elements)
+        if let Some(picks) = &self.picks {
+            self.accessors.take(picks.len(), size_of::<[T; N]>())?;
+            return self.accessors.pick(number, picks, self.builder);
+        }
+        let elements = self.accessors.values(number)?;
+        self.accessors.take(count, size_of::<[T; N]>())?;
+        if count == self.count {
+            return Ok(elements);
+        }
+        self.counts_differ = true;
+        Values::new(&elements[..self.count], &self.builder.pool)
     }
 }

@@ -14,6 +14,23 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    /// The same as [`around`](Self::around), but vectorised. With no points it is the default.
+    pub(crate) fn of(points: &[[f32; 3]]) -> Self {
+        let Some(&first) = points.first() else { return Self::default() };
+        // Four points fill three registers, so no number changes its lane.
+        let (groups, rest) = points.as_chunks::<4>();
+        let (mut lows, mut highs) = ([first; 4], [first; 4]);
+        for group in groups {
+            let ends = lows.as_flattened_mut().iter_mut().zip(highs.as_flattened_mut());
+            for ((low, high), &number) in ends.zip(group.as_flattened()) {
+                *low = if *low < number { *low } else { number };
+                *high = if *high > number { *high } else { number };
+            }
+        }
+        let ends = lows.iter().chain(&highs).chain(rest);
+        Self::around(ends.map(|&point| point.into())).unwrap_or_default()
+    }
+
     pub(crate) fn around(points: impl Iterator<Item = Vec3>) -> Option<Self> {
         let corners = points.map(|point| (point, point));
         let (min, max) = corners.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;

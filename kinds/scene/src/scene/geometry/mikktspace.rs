@@ -14,7 +14,8 @@ mod corner;
 use glam::Vec3;
 use sutler_core::{Pool, Result};
 
-use super::raw::{NONE, RawGeometry, bits, is_usable_tangent};
+use super::checks::is_usable_tangent;
+use super::raw::{NONE, RawGeometry, bits};
 use corner::{Face, Mesh, may_be_opposite, unit};
 
 /// Opposite corners are not kept apart in a larger group, as that takes quadratic time.

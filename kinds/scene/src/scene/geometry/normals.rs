@@ -54,19 +54,26 @@ fn unit(sum: Vec3A) -> [f32; 3] {
     sum.normalize_or(Vec3A::Y).into()
 }
 
+#[inline]
+fn face_normal([a, b, c]: [Vec3A; 3]) -> Vec3A {
+    (b - a).cross(c - a).normalize_or(Vec3A::Y)
+}
+
 fn flat(raw: &mut RawGeometry, pool: &Pool) -> Result<()> {
     let corners = (0..raw.indices.len() as u32).collect();
     let origins = std::mem::replace(&mut raw.indices, corners);
-    raw.pick_vertices(&origins, pool)?;
-    let normal = |[a, b, c]: [Vec3A; 3]| Vec3A::from(unit((b - a).cross(c - a)));
-    let triangles = raw.positions.as_chunks::<3>().0.iter().map(|own| own.map(Vec3A::from));
-    let normals = triangles.clone().map(|triangle| [normal(triangle).into(); 3]);
+    if origins.len() != raw.positions.len() || origins != raw.indices {
+        raw.pick_vertices(&origins, pool)?;
+    }
+    let triangles = raw.positions.as_chunks::<3>().0.iter();
+    let triangles = triangles.map(|&[a, b, c]| [Vec3A::from(a), b.into(), c.into()]);
+    let normals = triangles.clone().map(|triangle| [face_normal(triangle).into(); 3]);
     raw.normals = normals.collect::<Vec<_>>().into_flattened();
     // Each morph turns the faces, and so needs flat normals of its own.
     for morph in &mut raw.morphs {
         let turn = |(triangle, offsets): ([Vec3A; 3], &[[f32; 3]; 3])| {
             let morphed = [0, 1, 2].map(|at| triangle[at] + Vec3A::from(offsets[at]));
-            [(normal(morphed) - normal(triangle)).into(); 3]
+            [(face_normal(morphed) - face_normal(triangle)).into(); 3]
         };
         let turns = triangles.clone().zip(morph.positions.as_chunks().0).map(turn);
         morph.normals = turns.collect::<Vec<_>>().into_flattened();

@@ -8,6 +8,7 @@ use hashbrown::HashTable;
 use sutler_core::{Error, Pool, Result};
 
 use super::Topology;
+use super::checks::{are_finite, are_in_range, are_unit, is_unit, is_usable_tangent};
 
 pub(crate) const NONE: u32 = u32::MAX;
 
@@ -54,7 +55,9 @@ pub(crate) struct RawMorph {
 impl RawGeometry {
     pub(crate) fn check(&self) -> Result<()> {
         let count = self.positions.len();
-        if let Some(index) = self.indices.iter().max().filter(|&&index| index as usize >= count) {
+        if !are_in_range(&self.indices, count)
+            && let Some(index) = self.indices.iter().max()
+        {
             return Err(Error::invalid(format!(
                 "a mesh uses vertex {index}, and has only {count}"
             )));
@@ -69,7 +72,7 @@ impl RawGeometry {
                 "a mesh has joints without weights, or weights without joints",
             ));
         }
-        if !self.positions.as_flattened().iter().all(|number| number.is_finite()) {
+        if !are_finite(self.positions.as_flattened()) {
             return Err(Error::invalid("a mesh has a position that is not a finite number"));
         }
         Ok(())
@@ -96,22 +99,31 @@ impl RawGeometry {
             self.indices.truncate(self.indices.len() / corners * corners);
         }
         let mut are_numbers = true;
-        let numbers = self.uvs.iter_mut().flat_map(|uvs| uvs.as_flattened_mut());
-        for number in numbers.chain(self.colors.as_flattened_mut()) {
+        let arrays = self.uvs.iter_mut().map(|uvs| uvs.as_flattened_mut());
+        let arrays = arrays.chain([self.colors.as_flattened_mut()]);
+        for number in arrays.filter(|numbers| !are_finite(numbers)).flatten() {
             if !number.is_finite() {
                 (*number, are_numbers) = (0.0, false);
             }
         }
-        for normal in &mut self.normals {
-            let vector = Vec3::from(*normal);
-            are_numbers &= vector.is_finite();
-            *normal = vector.normalize_or_zero().into();
+        if !are_unit(&self.normals) {
+            for normal in self.normals.iter_mut().filter(|normal| !is_unit(normal)) {
+                let vector = Vec3::from(*normal);
+                are_numbers &= vector.is_finite();
+                *normal = vector.normalize_or_zero().into();
+            }
         }
         if !are_numbers {
             warning = Some(
                 "has normals, colours or texture coordinates that are not numbers, which are replaced",
             );
         }
+        self.normalize_weights();
+        warning
+    }
+
+    /// Makes each vertex's weights sum to 1, and gives joint 0 to those that are zero.
+    pub(crate) fn normalize_weights(&mut self) {
         for (joints, weights) in self.joints.iter_mut().zip(&mut self.weights) {
             for (joint, weight) in joints.iter_mut().zip(&mut *weights) {
                 if !(weight.is_normal() && *weight > 0.0) {
@@ -122,7 +134,6 @@ impl RawGeometry {
             *weights =
                 if sum > 0.0 { weights.map(|weight| weight / sum) } else { [1.0, 0.0, 0.0, 0.0] };
         }
-        warning
     }
 
     /// Gives each vertex whose tangent is not usable one that is square to its normal.
@@ -252,11 +263,6 @@ impl RawGeometry {
         };
         (0..self.positions.len()).map(first_equal).collect()
     }
-}
-
-/// Whether it is near enough to a unit vector. Exporters write zeros for one that they lack.
-pub(crate) fn is_usable_tangent(tangent: &[f32; 4]) -> bool {
-    (0.25..4.0).contains(&Vec3::from_slice(tangent).length_squared())
 }
 
 fn inverse_length(vector: Vec3) -> f32 {
