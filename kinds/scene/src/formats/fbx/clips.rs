@@ -7,7 +7,7 @@ use sutler_core::Result;
 use ufbx::{BakedAnim, BakedVec3, evaluate_baked_quat, evaluate_baked_vec3};
 
 use super::frames::Frames;
-use super::morphs::{Morphed, has_channel, push_weights};
+use super::morphs::{Morphed, channel_name, push_weights};
 use super::nodes::index_of;
 use super::{allocator, extras, refusal};
 use crate::import::SceneBuilder;
@@ -180,6 +180,9 @@ impl Take<'_> {
         baked: &BakedAnim,
         morphed: &[Morphed<'_>],
     ) -> Result<()> {
+        let names: foldhash::HashSet<_> =
+            file.blend_channels.iter().map(|own| channel_name(own)).collect();
+        self.builder.spend(file.blend_channels.len(), SAMPLE_COST)?;
         let mut percentages = foldhash::HashMap::default();
         for element in &baked.elements {
             let source = &file.elements[element.element_id as usize];
@@ -194,8 +197,8 @@ impl Take<'_> {
                     ("Weight", None) => {}
                     _ if property.constant_value => {}
                     // Some exporters key a channel's weight on its mesh too.
-                    (name, None)
-                        if ufbx::as_mesh(source).is_some_and(|mesh| has_channel(mesh, name)) => {}
+                    _ if source.type_ == ufbx::ElementType::Mesh
+                        && names.contains(&*property.name) => {}
                     _ => self.builder.report.keep_source(),
                 }
             }

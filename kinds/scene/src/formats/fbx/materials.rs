@@ -40,6 +40,8 @@ impl<'a> Materials<'a> {
         builder: &mut SceneBuilder,
     ) -> Result<usize> {
         let index = material.element.typed_id as usize;
+        builder
+            .spend(self.sources[index].maps.len(), size_of::<usize>() * (1 + mesh.uv_sets.len()))?;
         let set = |name: &str| uv_sets(mesh).position(|set| set.name == name).unwrap_or(0);
         let key = (index, self.sources[index].maps.iter().map(|(_, name)| set(name)).collect());
         if let Some(&added) = self.added.get(&key) {

@@ -95,7 +95,7 @@ fn add<'a>(
     }
 
     let template = Mesh {
-        name: name_of(&mesh.element, first.source).into(),
+        name: name_of(&mesh.element, first.source, builder)?,
         weights: shapes.weights().into(),
         extras: extras::of(&mesh.element, builder)?,
         ..Mesh::default()

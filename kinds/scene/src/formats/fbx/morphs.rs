@@ -111,13 +111,8 @@ impl<'a> Shape<'a> {
     }
 }
 
-pub(super) fn has_channel(mesh: &ufbx::Mesh, name: &str) -> bool {
-    let mut channels = mesh.blend_deformers.iter().flat_map(|deformer| &deformer.channels);
-    channels.any(|channel| channel_name(channel) == name)
-}
-
 /// Maya puts the deformer's name before the shape's.
-fn channel_name(channel: &ufbx::BlendChannel) -> &str {
+pub(super) fn channel_name(channel: &ufbx::BlendChannel) -> &str {
     let name = &*channel.element.name;
     let shape = channel.target_shape.as_ref().map_or("", |shape| &shape.element.name);
     let is_prefixed = name.strip_suffix(shape).is_some_and(|prefix| prefix.ends_with('.'));

@@ -1,5 +1,7 @@
 //! The tree of nodes. The scene has them in ufbx's order, without ufbx's root.
 
+use std::sync::Arc;
+
 use glam::Mat4;
 use sutler_core::{Error, Result};
 
@@ -72,6 +74,12 @@ pub(super) fn holder(node: usize, matrix: Mat4, builder: &mut SceneBuilder) -> R
 }
 
 /// The name of a node's mesh, camera or light. Most exporters name only the node.
-pub(super) fn name_of<'a>(contents: &'a ufbx::Element, node: &'a ufbx::Node) -> &'a str {
-    if contents.name.is_empty() { &node.element.name } else { &contents.name }
+pub(super) fn name_of(
+    contents: &ufbx::Element,
+    node: &ufbx::Node,
+    builder: &mut SceneBuilder,
+) -> Result<Arc<str>> {
+    let name: &str = if contents.name.is_empty() { &node.element.name } else { &contents.name };
+    builder.spend(name.len(), 1)?;
+    Ok(name.into())
 }

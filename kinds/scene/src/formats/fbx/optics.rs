@@ -37,7 +37,7 @@ pub(super) fn camera(
         }
     };
     Ok(Camera {
-        name: name_of(&source.element, node).into(),
+        name: name_of(&source.element, node, builder)?,
         projection: projection.unwrap_or_default(),
         aspect: positive(source.aspect_ratio),
         near: positive(source.near_plane * metres).unwrap_or(Camera::default().near),
@@ -66,7 +66,7 @@ pub(super) fn light(
         }
     };
     Ok(Light {
-        name: name_of(&source.element, node).into(),
+        name: name_of(&source.element, node, builder)?,
         shape,
         color: source.color.floats().map(|channel| positive(channel.into()).unwrap_or(0.0)),
         intensity: positive(source.intensity).filter(|_| source.cast_light).unwrap_or(0.0),
