@@ -14,7 +14,7 @@ use crate::failure::Failure;
 use crate::output::{self, HEADING};
 use crate::project::{self, Folder};
 use crate::sources::{Writing, version_parser};
-use crate::{images, progress};
+use crate::{images, models, progress};
 
 const LARGEST_SHOWN: usize = 5;
 const LEFT_OUT_SHOWN: usize = 20;
@@ -169,6 +169,7 @@ fn print(report: &Report, lists_images: bool, elapsed: Duration) -> io::Result<(
         output::line(format!("{}  {}", sizes(file), output::plain(&file.name)))?;
     }
     images::print(report, lists_images)?;
+    models::print(report)?;
     output::line("")?;
     print_totals(report)?;
     let Report { cooked, reused, copied, .. } = report;

@@ -18,6 +18,7 @@ use crate::{preview, progress, sources};
   sutler inspect art/ship.png
   sutler inspect 'stone.png;stone_1.png' --from assets --as texture --json
   sutler inspect wall.png --from assets --profile desktop --preview shipped.png
+  sutler inspect 'fox.glb{Lod=1;Clip=Run;Time=0.4}' --from game.pak --preview fox.png
   sutler inspect sounds/laser.wav --preview waveform.png")]
 pub(crate) struct Inspect {
     /// What to load: a path, or any descriptor such as 'stone.png{Linear}'

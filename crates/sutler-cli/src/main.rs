@@ -13,6 +13,7 @@ mod keygen;
 mod load;
 mod ls;
 mod meta;
+mod models;
 mod output;
 mod pack;
 mod preview;

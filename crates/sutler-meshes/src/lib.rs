@@ -2,4 +2,7 @@
 //!
 //! A game uses it through the `sutler` crate.
 
+mod bits;
+pub mod curves;
+pub mod distance;
 pub mod vertex;

@@ -5,6 +5,7 @@
 //! those. Format 3 is its [geometries](stored) end to end, the coarsest levels of detail last, then
 //! a [`Table`], and then the length of that in four bytes.
 
+mod clips;
 mod details;
 mod geometry;
 mod meshes;
@@ -21,6 +22,7 @@ use crate::scene::{
     Mesh, MipMode, Node, Projection, Property, Role, Sampling, Scene, Skin, Topology, Transform,
     Values,
 };
+use clips::CookedClips;
 use details::Details;
 use meshes::{CookedMesh, PlainMesh, PlainQuantizations};
 use plain::PlainGeometry;
@@ -33,6 +35,7 @@ struct Table {
     meshes: Vec<CookedMesh>,
     structure: Structure,
     details: Details,
+    clips: CookedClips,
 }
 
 /// What every format has after its meshes.
@@ -42,6 +45,7 @@ struct Structure {
     cameras: Vec<Camera>,
     lights: Vec<Light>,
     skins: Vec<Skin>,
+    /// Format 3 has none here.
     clips: Vec<Clip>,
     missing: Vec<String>,
     /// A file's reference and referrer, or none for one that is embedded.
@@ -55,7 +59,7 @@ struct Structure {
 type Additions = (Vec<usize>, PlainQuantizations);
 
 wire_structs! {
-    Table { geometries, meshes, structure, details }
+    Table { geometries, meshes, structure, details, clips }
     Structure { nodes, materials, cameras, lights, skins, clips, missing, images, maps, subscenes, default_subscene }
     Node { name, parent, children, matrix, transform, mesh, skin, camera, light, weights, extras, ..Self::new("", Transform::IDENTITY) }
     Bounds { min, max }
@@ -134,6 +138,7 @@ impl Cook for Document {
             meshes,
             structure: Structure::of(self),
             details: Details::of(self),
+            clips: CookedClips::of(&self.scene.clips),
         });
         out.extend(&table);
         out.extend(u32::try_from(table.len())?.to_le_bytes());
@@ -157,7 +162,8 @@ impl Cook for Document {
         let end = form.size().checked_sub(4).ok_or_else(malformed)?;
         let len: u32 = wire::decode(&form.read(end..end + 4, context)?, context.pool())?;
         let start = end.checked_sub(len.into()).ok_or_else(malformed)?;
-        let table: Table = wire::decode(&form.read(start..end, context)?, context.pool())?;
+        let mut table: Table = wire::decode(&form.read(start..end, context)?, context.pool())?;
+        table.structure.clips = table.clips.unpack(context.pool())?;
         let (stored, stand_ins) = StoredGeometries::new(&table.geometries, form)?;
         let meshes = table.meshes.into_iter().map(|mesh| mesh.with(&stand_ins));
         let meshes = meshes.collect::<Option<_>>().ok_or_else(malformed)?;
@@ -205,7 +211,7 @@ impl Structure {
             cameras: scene.cameras.clone(),
             lights: scene.lights.clone(),
             skins: scene.skins.clone(),
-            clips: scene.clips.clone(),
+            clips: Vec::new(),
             missing: scene.missing.clone(),
             images: document.images.iter().map(image).collect(),
             maps: document.maps.clone(),

@@ -9,6 +9,7 @@ pub(crate) mod corners;
 pub(crate) mod influences;
 #[cfg(any(feature = "collada", feature = "directx"))]
 pub(crate) mod keyframes;
+mod lods;
 #[cfg(any(feature = "collada", feature = "directx", feature = "obj"))]
 pub(crate) mod numbers;
 #[cfg(feature = "import")]
@@ -37,6 +38,7 @@ pub(crate) struct SceneBuilder {
     #[cfg(feature = "polygons")]
     pub(crate) triangulator: triangulation::Triangulator,
     pub(crate) report: report::Report,
+    lod_groups: Vec<lods::LodGroup>,
     spent: u64,
     #[cfg(feature = "polygons")]
     image_files: foldhash::HashMap<(String, Option<Path>), usize>,
@@ -67,6 +69,7 @@ impl SceneBuilder {
             #[cfg(feature = "polygons")]
             triangulator: triangulation::Triangulator::new(limits.corners),
             report: Default::default(),
+            lod_groups: Vec::new(),
             spent: 0,
             #[cfg(feature = "polygons")]
             image_files: Default::default(),
@@ -167,6 +170,7 @@ impl SceneBuilder {
         if scene.check_skins()? || !scene.missing.is_empty() {
             self.report.keep_source();
         }
+        self.merge_lods()?;
         #[cfg(feature = "import")]
         self.add_tangents()?;
         self.report.submit(context);

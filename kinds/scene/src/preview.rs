@@ -1,6 +1,7 @@
 //! The facts of scenes and geometries.
 
 mod details;
+mod posed;
 pub(crate) mod render;
 
 use glam::Mat4;
@@ -14,6 +15,10 @@ const MAX_MEASURED: u64 = 200_000_000;
 pub(crate) fn describe_scene(scene: &Scene, facts: &mut Facts) {
     facts.add("triangles", scene.sum(|geometry| geometry.triangles().len()));
     facts.add("vertices", scene.sum(|geometry| geometry.vertex_count()));
+    if let Some((triangles, errors)) = scene.lod_totals() {
+        facts.add("lod_triangles", triangles);
+        facts.add("lod_errors", errors);
+    }
     add_bounds(tight_bounds(scene), facts);
     facts.add("nodes", scene.nodes.len());
     facts.add("meshes", scene.meshes.len());

@@ -21,8 +21,9 @@ pub(crate) mod layout;
 mod lod;
 mod material;
 pub(crate) mod meshes;
-mod node;
+pub(crate) mod node;
 mod parts;
+mod posing;
 pub(crate) mod quantization;
 mod roughness;
 pub(crate) mod textures;
@@ -34,6 +35,8 @@ use sutler_core::vfs::Path;
 use sutler_core::{Context, Error, ErrorKind, Kind, LoadResult};
 
 pub(crate) use clip::Keys;
+#[cfg(feature = "cook")]
+pub(crate) use clip::Span;
 pub use clip::{Channel, Clip, Interpolation, Parameter, PointerChannel, Property, Target};
 use document::Document;
 pub use geometry::{
@@ -288,6 +291,7 @@ impl Kind for Scene {
         if crate::formats::feature_of(&path) == Some("model-xml") {
             let mut scene = crate::formats::model::load(context, &path, part)?;
             MeshRequest::of(context)?.apply(&mut scene, &Default::default(), context)?;
+            scene.pose_by_flags(context).map_err(|error| error.in_file(&path))?;
             return Ok(scene);
         }
         let key = Document::key(&path, context.flag("Path"));
@@ -300,6 +304,7 @@ impl Kind for Scene {
         }
         let found = textures::find(&mut scene, &document, &path, context);
         textures::hold(&mut scene, &document, &found, context)?;
+        scene.pose_by_flags(context).map_err(|error| error.in_file(&path))?;
         Ok(scene)
     }
 

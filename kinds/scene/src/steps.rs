@@ -1,5 +1,7 @@
 //! The build steps of scenes, and what a build must know about them.
 
+mod keys;
+mod lods;
 mod running;
 mod vertex_cache;
 
@@ -19,6 +21,7 @@ const ORDERING: i32 = 300;
 
 pub(crate) fn register(registry: &mut Registry) {
     registry.build_step(MeshOrder);
+    registry.build_step(lods::Simplify).build_step(keys::ThinKeys);
     for kind in ["geometry", "scene"] {
         // Text that is cooked must load, as its source does not ship.
         registry.hints(kind).syntax = Some(|file, may_cook| syntax(file).filter(|_| !may_cook));

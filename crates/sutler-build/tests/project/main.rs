@@ -23,6 +23,7 @@ mod init;
 mod layered_textures;
 mod layers;
 mod leaks;
+mod lods;
 mod materials;
 mod mishaps;
 mod on_demand;

@@ -2,6 +2,7 @@
 
 mod glossary;
 mod heights;
+mod models;
 mod premultiply;
 
 use glossary::{GatherWords, Glossary};

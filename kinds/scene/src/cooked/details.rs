@@ -3,13 +3,13 @@
 
 use std::sync::Arc;
 
-use sutler_core::wire::{Reader, Wire, wire_as, wire_enums, wire_structs};
+use sutler_core::wire::{wire_as, wire_enums, wire_structs};
 use sutler_image::Filter;
 
 use crate::scene::document::Document;
 use crate::scene::{
-    Anisotropy, Clearcoat, Emission, Extension, FileInfo, Iridescence, Keys, Material, Mesh,
-    MipMode, Parameter, PointerChannel, Role, Scene, Sheen, Target, Values, Volume,
+    Anisotropy, Clearcoat, Emission, Extension, FileInfo, Iridescence, Material, Mesh, MipMode,
+    Parameter, Role, Scene, Sheen, Target, Volume,
 };
 
 type Extras = Option<Arc<str>>;
@@ -25,7 +25,6 @@ pub(super) struct Details {
     cameras: Vec<Extras>,
     lights: Vec<Extras>,
     subscenes: Vec<Extras>,
-    clips: Vec<(Extras, Vec<PointerChannel>)>,
 }
 
 struct MapDetails {
@@ -71,7 +70,7 @@ material_details! {
     extras: Extras,
 }
 wire_structs! {
-    Details { file, extras, variants, hidden_nodes, materials, maps, cameras, lights, subscenes, clips }
+    Details { file, extras, variants, hidden_nodes, materials, maps, cameras, lights, subscenes }
     MapDetails { name, min_filter, mip_mode }
     FileInfo { copyright, extras, asset_extras }
     Emission { color, strength }
@@ -111,21 +110,6 @@ wire_as! {
         };
 }
 
-impl Wire for PointerChannel {
-    fn put(&self, out: &mut Vec<u8>) {
-        ((self.pointer.clone(), self.target), (self.parameter, self.interpolation())).put(out);
-        (self.times().clone(), self.values().clone()).put(out);
-    }
-
-    fn take(from: &mut Reader<'_>) -> Option<Self> {
-        let ((pointer, target), (parameter, interpolation)) = Wire::take(from)?;
-        let (times, values): (Values<f32>, Values<f32>) = Wire::take(from)?;
-        let width = Option::map(parameter, Parameter::width);
-        let keys = Keys::new(width, interpolation, &times, &values, from.pool).ok()?;
-        Some(Self { pointer, target, parameter, keys })
-    }
-}
-
 impl Details {
     pub(super) fn of(Document { scene, maps, subscenes, .. }: &Document) -> Self {
         let plain = MaterialDetails::of(&Material::default());
@@ -147,11 +131,6 @@ impl Details {
             cameras: scene.cameras.iter().map(|own| own.extras.clone()).collect(),
             lights: scene.lights.iter().map(|own| own.extras.clone()).collect(),
             subscenes: subscenes.iter().map(|own| own.extras.clone()).collect(),
-            clips: scene
-                .clips
-                .iter()
-                .map(|own| (own.extras.clone(), own.pointers.clone()))
-                .collect(),
         }
     }
 
@@ -179,9 +158,6 @@ impl Details {
         }
         for (subscene, extras) in subscenes.iter_mut().zip(self.subscenes) {
             subscene.extras = extras;
-        }
-        for (clip, details) in scene.clips.iter_mut().zip(self.clips) {
-            (clip.extras, clip.pointers) = details;
         }
         is_in_range(scene).then_some(document)
     }

@@ -11,9 +11,14 @@ pub(super) struct CookedMesh {
     name: Arc<str>,
     weights: Arc<[f32]>,
     primitives: Vec<CookedPrimitive>,
-    /// Each one's error and primitives.
-    lods: Vec<(f32, Vec<CookedPrimitive>)>,
+    lods: Vec<CookedLod>,
     extras: Option<Arc<str>>,
+}
+
+struct CookedLod {
+    error: f32,
+    primitives: Vec<CookedPrimitive>,
+    sources: Vec<(Arc<str>, [usize; 2])>,
 }
 
 struct CookedPrimitive {
@@ -37,6 +42,7 @@ pub(super) type PlainQuantizations = Vec<([usize; 2], Quantization)>;
 
 wire_structs! {
     CookedMesh { name, weights, primitives, lods, extras }
+    CookedLod { error, primitives, sources }
     CookedPrimitive { geometry, material, quantization, variants, extras }
     PlainMesh { name, weights, primitives }
     Quantization { has_positions, uvs }
@@ -69,11 +75,16 @@ pub(super) fn cook(meshes: &[Mesh]) -> (Vec<Geometry>, Vec<CookedMesh>) {
         extras: own.extras.clone(),
     };
     let list = |primitives: &[Primitive]| primitives.iter().map(primitive).collect();
+    let lod = |own: &Lod| CookedLod {
+        error: own.error,
+        primitives: list(&own.primitives),
+        sources: own.sources.clone(),
+    };
     let mesh = |own: &Mesh| CookedMesh {
         name: own.name.clone(),
         weights: own.weights.clone(),
         primitives: list(&own.primitives),
-        lods: own.lods.iter().map(|lod| (lod.error, list(&lod.primitives))).collect(),
+        lods: own.lods.iter().map(lod).collect(),
         extras: own.extras.clone(),
     };
     (geometries, meshes.iter().map(mesh).collect())
@@ -90,7 +101,9 @@ impl CookedMesh {
         };
         let list =
             |own: Vec<CookedPrimitive>| own.into_iter().map(primitive).collect::<Option<_>>();
-        let lod = |(error, primitives)| Some(Lod { error, primitives: list(primitives)? });
+        let lod = |CookedLod { error, primitives, sources }| {
+            Some(Lod { error, primitives: list(primitives)?, sources })
+        };
         Some(Mesh {
             name: self.name,
             weights: self.weights,

@@ -9,6 +9,7 @@ mod elements;
 mod extensions;
 mod json;
 mod lenient;
+mod lods;
 mod materials;
 mod meshes;
 mod nodes;
@@ -48,6 +49,7 @@ pub(super) fn read(context: &mut Context<'_>, builder: &mut SceneBuilder) -> Res
     materials::read(&mut reader)?;
     meshes::read(&mut reader)?;
     let node_indices = nodes::read(&mut reader)?;
+    lods::read(&mut reader, &node_indices)?;
     animation::read(&mut reader, &node_indices)?;
     if findings.has_unread_keys || !coverage::is_all_read(&reader) {
         reader.builder.report.keep_source();

@@ -5,6 +5,7 @@ use sutler_core::Picture;
 use sutler_image::canvas::{picture_of, pixel};
 use sutler_image::{linear_to_srgb, srgb_to_linear};
 
+use super::posed::Posed;
 use crate::scene::{
     Alpha, Bounds, Geometry, Material, Mesh, Node, Primitive, Role, Scene, Transform,
 };
@@ -25,15 +26,16 @@ pub(crate) fn geometry(geometry: &Geometry) -> Option<Picture> {
 
 pub(crate) fn scene(scene: &Scene) -> Option<Picture> {
     let rotation = Mat4::from_euler(EulerRot::XYZ, 25f32.to_radians(), -35f32.to_radians(), 0.0);
-    let (mut instances, mut work) = (Vec::new(), 0);
-    for (primitive @ Primitive { geometry, .. }, _, world) in scene.instances() {
-        instances.push((primitive, rotation * Mat4::from_cols_array_2d(&world)));
-        work += geometry.indices().len() + geometry.positions().len() + 64;
+    let (mut instances, mut work, worlds) = (Vec::new(), 0, scene.world_matrices());
+    for (primitive @ Primitive { geometry, .. }, node, world) in scene.instances() {
+        let (posed, world) = Posed::new(scene, &worlds, node, geometry, world);
+        work += geometry.indices().len() + posed.cost() + 64;
+        instances.push((primitive, posed, rotation * world));
         if work >= MAX_WORK / 4 {
             break;
         }
     }
-    let seen = instances.iter().flat_map(|&(primitive, view)| points(&primitive.geometry, view));
+    let seen = instances.iter().flat_map(|(_, posed, view)| points(posed, *view));
     let Bounds { min, max } = Bounds::around(seen)?;
     let (min, max) = (Vec3::from(min), Vec3::from(max));
     let zoom = FINE as f32 * 0.92 / (max - min).truncate().max_element().max(1e-20);
@@ -44,25 +46,27 @@ pub(crate) fn scene(scene: &Scene) -> Option<Picture> {
     let mut screen = Screen { pixels: vec![(f32::MIN, Vec3::ZERO); FINE * FINE], work: 0 };
     let plain = Material { color: [0.7, 0.7, 0.7, 1.0], ..Material::default() };
     let mut pictures = foldhash::HashMap::default();
-    for (primitive, view) in instances {
+    for (primitive, posed, view) in instances {
         let material = primitive.material.map_or(&plain, |index| &scene.materials[index]);
         let map = material.map(Role::Color);
         let picture = map.map(|map| {
             &*pictures.entry(map.texture.id()).or_insert_with(|| picture_of(&map.texture.read()))
         });
         let normal_matrix = Mat3::from_mat4(view).inverse().transpose();
-        let surface = Surface { geometry: &primitive.geometry, material, picture, normal_matrix };
+        let (geometry, posed) = (&primitive.geometry, &posed);
+        let surface = Surface { geometry, posed, material, picture, normal_matrix };
         screen.draw(&surface, fit * view);
     }
     Some(screen.finish())
 }
 
-fn points(geometry: &Geometry, matrix: Mat4) -> impl Iterator<Item = Vec3> {
-    geometry.positions().iter().map(move |&position| matrix.transform_point3(position.into()))
+fn points(posed: &Posed<'_>, matrix: Mat4) -> impl Iterator<Item = Vec3> {
+    posed.positions.iter().map(move |&position| matrix.transform_point3(position.into()))
 }
 
 struct Surface<'a> {
     geometry: &'a Geometry,
+    posed: &'a Posed<'a>,
     material: &'a Material,
     picture: Option<&'a Picture>,
     normal_matrix: Mat3,
@@ -100,7 +104,7 @@ impl Surface<'_> {
             return None;
         }
         let normal =
-            mix(self.geometry.normals(), vertices, weights).filter(|_| !self.material.is_unlit);
+            mix(&self.posed.normals, vertices, weights).filter(|_| !self.material.is_unlit);
         let light = normal.map_or(1.0, |normal| {
             let normal = (self.normal_matrix * Vec3::from(normal)).normalize_or(Vec3::Z);
             // Back faces are lit as if they faced the eye.
@@ -119,7 +123,7 @@ struct Screen {
 impl Screen {
     fn draw(&mut self, surface: &Surface<'_>, matrix: Mat4) {
         let geometry = surface.geometry;
-        let points: Vec<_> = points(geometry, matrix).collect();
+        let points: Vec<_> = points(surface.posed, matrix).collect();
         let corners = geometry.topology().corners();
         for element in geometry.indices().chunks_exact(corners) {
             let vertices = [0, 1, 2].map(|corner| element[corner.min(corners - 1)]);

@@ -8,9 +8,11 @@ use std::sync::Arc;
 
 use sutler_core::{Pool, Result};
 
-use super::{Matrix, Node, Scene, Values};
+use super::{Matrix, Node, Scene, Transform, Values};
 pub use keys::Interpolation;
 pub(crate) use keys::Keys;
+#[cfg(feature = "cook")]
+pub(crate) use keys::Span;
 pub use parameter::Parameter;
 pub use pointer::{PointerChannel, Target};
 
@@ -33,8 +35,8 @@ pub struct Clip {
 #[derive(Clone, Debug)]
 pub struct Channel {
     pub(crate) node: usize,
-    property: Property,
-    keys: Keys,
+    pub(crate) property: Property,
+    pub(crate) keys: Keys,
 }
 
 /// What a channel changes.
@@ -76,7 +78,7 @@ impl Clip {
         }
     }
 
-    pub(super) fn keys(&self) -> impl Iterator<Item = &Keys> {
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &Keys> {
         let of_pointers = self.pointers.iter().map(|pointer| &pointer.keys);
         self.channels.iter().map(|channel| &channel.keys).chain(of_pointers)
     }
@@ -87,13 +89,7 @@ impl Clip {
         {
             // The clip may be from before a reload, or of another scene.
             let Some(node) = nodes.get(channel.node) else { continue };
-            let transform = moved[channel.node].get_or_insert(node.transform);
-            let out: &mut [f32] = match channel.property {
-                Property::Translation => &mut transform.translation,
-                Property::Rotation => &mut transform.rotation,
-                _ => &mut transform.scale,
-            };
-            channel.sample(seconds, out);
+            channel.apply(moved[channel.node].get_or_insert(node.transform), seconds);
         }
         let nodes = nodes.iter().zip(moved);
         nodes.map(|(node, moved)| moved.map_or(node.matrix, |to| to.matrix())).collect()
@@ -150,5 +146,15 @@ impl Channel {
         }
         let len = out.len().min(4);
         out[..len].copy_from_slice(&self.keys.sample_rotation(seconds).to_array()[..len]);
+    }
+
+    /// Sets the part of a transform that it changes, if any, to its value at a time.
+    pub(crate) fn apply(&self, transform: &mut Transform, seconds: f32) {
+        match self.property {
+            Property::Translation => self.sample(seconds, &mut transform.translation),
+            Property::Rotation => self.sample(seconds, &mut transform.rotation),
+            Property::Scale => self.sample(seconds, &mut transform.scale),
+            Property::Weights => {}
+        }
     }
 }

@@ -10,7 +10,7 @@ mod merge;
 mod mikktspace;
 mod normals;
 mod pooled;
-mod raw;
+pub(crate) mod raw;
 mod tangents;
 
 use std::sync::{Arc, OnceLock};
@@ -271,7 +271,19 @@ impl Geometry {
         (0..self.elements().map(end).max().unwrap_or(0)).map(Attribute::Uv)
     }
 
-    #[cfg(any(feature = "cook", feature = "inspect"))]
+    /// How many triangles it draws, which is none if it is lines or points.
+    pub fn triangle_count(&self) -> usize {
+        if self.0.topology == Topology::Triangles { self.0.indices.len() / 3 } else { 0 }
+    }
+
+    /// The positions of each triangle's corners.
+    #[cfg(any(feature = "cook", feature = "import", feature = "model-xml"))]
+    pub(crate) fn triangle_corners(&self) -> impl Iterator<Item = [[f32; 3]; 3]> {
+        let positions = &**self.positions();
+        self.triangles().iter().map(|triangle| triangle.map(|vertex| positions[vertex as usize]))
+    }
+
+    #[cfg(any(feature = "cook", feature = "inspect", feature = "import", feature = "model-xml"))]
     pub(crate) fn triangles(&self) -> &[[u32; 3]] {
         if self.0.topology == Topology::Triangles { self.indices().as_chunks().0 } else { &[] }
     }

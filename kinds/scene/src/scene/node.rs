@@ -231,6 +231,12 @@ impl Transform {
     }
 }
 
+/// The length of a matrix's longest axis.
+#[cfg(any(feature = "cook", feature = "inspect", feature = "import", feature = "model-xml"))]
+pub(crate) fn largest_scale(matrix: &Matrix) -> f32 {
+    matrix[..3].iter().map(|axis| glam::Vec3::from_slice(axis).length()).fold(0.0, f32::max)
+}
+
 /// Turns each node's matrix into its parent's space into one into the scene's.
 pub(crate) fn to_world(nodes: &[Node], mut matrices: Vec<Matrix>) -> Vec<Matrix> {
     for (index, node) in nodes.iter().enumerate() {

@@ -1,6 +1,8 @@
 //! Finds the meshes that a part such as `#Barrel` means. It is made once for a scene, so that a
 //! load of one part does not take longer for each other part.
 
+use std::sync::Arc;
+
 use glam::{Mat4, Vec3};
 use sutler_core::Result;
 use sutler_core::vfs::Path;
@@ -28,6 +30,9 @@ pub(crate) struct Parts {
     /// By their folded names.
     meshes: foldhash::HashMap<String, usize>,
     nodes: foldhash::HashMap<String, usize>,
+    /// The meshes that have become levels of detail of others: the mesh and the level that have
+    /// them, and the start and the end of their primitives there.
+    levels: foldhash::HashMap<Arc<str>, ((usize, usize), [usize; 2])>,
     /// The first node that draws each mesh.
     users: Vec<Option<usize>>,
     /// For each node, what takes quantized positions to metres.
@@ -37,7 +42,13 @@ pub(crate) struct Parts {
 impl Parts {
     pub(crate) fn new(scene: &Scene) -> Self {
         let (mut meshes, mut nodes) = (foldhash::HashMap::default(), foldhash::HashMap::default());
+        let mut levels = foldhash::HashMap::default();
         for (index, mesh) in scene.meshes.iter().enumerate() {
+            for (level, lod) in (1..).zip(&mesh.lods) {
+                for (name, range) in &lod.sources {
+                    levels.entry(name.clone()).or_insert(((index, level), *range));
+                }
+            }
             meshes.entry(Path::fold(&mesh.name).into_owned()).or_insert(index);
         }
         let mut users = vec![None; scene.meshes.len()];
@@ -52,7 +63,7 @@ impl Parts {
                 nodes.entry(Path::fold(&node.name).into_owned()).or_insert(index);
             }
         }
-        Self { meshes, nodes, users, scalings: scalings(scene) }
+        Self { meshes, nodes, levels, users, scalings: scalings(scene) }
     }
 
     /// The primitives of a mesh, by its name or its index, or of a node, at a level of detail.
@@ -60,6 +71,12 @@ impl Parts {
         const UNMOVED: Transform = Transform::IDENTITY;
         let part = Path::fold(part);
         let mesh = self.meshes.get(&*part).copied().or(numbered(&part, "mesh", scene.meshes.len()));
+        if mesh.is_none_or(|mesh| scene.meshes[mesh].primitives.is_empty())
+            && let Some(&(place, [start, end])) = self.levels.get(&*part)
+        {
+            let pieces = self.pieces(scene, place, self.users[place.0], UNMOVED.matrix());
+            return Ok(pieces.take(end).skip(start).collect());
+        }
         if let Some(mesh) = mesh {
             return Ok(self
                 .pieces(scene, (mesh, level), self.users[mesh], UNMOVED.matrix())

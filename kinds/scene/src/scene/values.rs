@@ -57,6 +57,12 @@ impl<T: Pod> Values<T> {
         Some(Self { bytes: bytes.clone(), element: PhantomData })
     }
 
+    /// Some of them, with no copy.
+    pub(crate) fn slice(&self, range: std::ops::Range<usize>) -> Self {
+        let bytes = self.bytes.slice(range.start * size_of::<T>()..range.end * size_of::<T>());
+        Self { bytes, element: PhantomData }
+    }
+
     /// The same memory as bytes, with no gaps: what a GPU buffer takes.
     pub fn bytes(&self) -> &Buffer {
         &self.bytes

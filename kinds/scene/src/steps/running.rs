@@ -20,6 +20,11 @@ pub(crate) fn store(document: &Document, context: &mut BuildContext<'_>) -> Load
         }
     }
     scene.check_skins()?;
+    context.report("triangles", scene.sum(Geometry::triangle_count));
+    if let Some((triangles, errors)) = scene.lod_totals() {
+        context.report("lod_triangles", triangles);
+        context.report("lod_errors", errors);
+    }
     context.store(&Document { scene, parts: Default::default(), ..document.clone() })
 }
 

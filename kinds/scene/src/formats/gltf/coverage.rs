@@ -8,6 +8,7 @@ pub(super) fn is_all_read(Reader { accessors, builder, .. }: &Reader<'_>) -> boo
     let primitives = scene.meshes.iter().flat_map(|mesh| &mesh.primitives);
     let children = (0..scene.nodes.len()).filter(|&node| scene.nodes[node].parent.is_some());
     let roots = document.subscenes.iter().flat_map(|subscene| subscene.roots.iter().copied());
+    let roots = roots.chain(builder.lod_nodes());
     (document.subscenes.is_empty() || are_all_used(scene.nodes.len(), children.chain(roots)))
         && are_all_used(scene.meshes.len(), scene.nodes.iter().filter_map(|node| node.mesh))
         && are_all_used(scene.materials.len(), primitives.flat_map(|part| part.materials()))

@@ -30,6 +30,7 @@ const READ: &[&str] = &[
     "KHR_node_visibility",
     "KHR_texture_basisu",
     "KHR_texture_transform",
+    "MSFT_lod",
     "MSFT_texture_dds",
 ];
 

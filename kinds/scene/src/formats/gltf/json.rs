@@ -211,8 +211,10 @@ objects! {
         punctual "KHR_lights_punctual": NodeLight,
         instancing "EXT_mesh_gpu_instancing": Instancing,
         visibility "KHR_node_visibility": Visibility,
+        lod "MSFT_lod": Lods,
     }
     Visibility { visible: Option<bool>, }
+    Lods { ids: Vec<usize>, }
     NodeLight { light: Option<usize>, }
     Instancing { attributes: Attributes, }
     Scene { name: String, nodes: Vec<usize>, extras: Extras, }

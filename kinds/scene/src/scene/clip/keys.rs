@@ -20,13 +20,13 @@ pub enum Interpolation {
 /// There is at least one key, their times are in order, and all numbers are finite.
 #[derive(Clone, Debug)]
 pub(crate) struct Keys {
-    pub(super) interpolation: Interpolation,
-    pub(super) times: Values<f32>,
-    pub(super) values: Values<f32>,
+    pub(crate) interpolation: Interpolation,
+    pub(crate) times: Values<f32>,
+    pub(crate) values: Values<f32>,
 }
 
 /// The keys on each side of a moment.
-struct Span<'a> {
+pub(crate) struct Span<'a> {
     from: &'a [f32],
     to: &'a [f32],
     seconds: f32,
@@ -49,6 +49,16 @@ impl Keys {
         if !times.iter().chain(values).all(|number| number.is_finite()) {
             return Err(Error::invalid("an animation has a key that is not a finite number"));
         }
+        Self::sharing(width, interpolation, Values::new(times, pool)?, Values::new(values, pool)?)
+    }
+
+    /// The same with no copy. The caller has checked all but the count of values.
+    pub(crate) fn sharing(
+        width: Option<usize>,
+        interpolation: Interpolation,
+        times: Values<f32>,
+        values: Values<f32>,
+    ) -> Result<Self> {
         let points = times.len() * if interpolation == Interpolation::Cubic { 3 } else { 1 };
         if values.len() != points * width.unwrap_or((values.len() / points).max(1)) {
             let (keys, numbers) = (times.len(), values.len());
@@ -56,7 +66,6 @@ impl Keys {
                 "an animation has {numbers} numbers for {keys} keys"
             )));
         }
-        let (times, values) = (Values::new(times, pool)?, Values::new(values, pool)?);
         Ok(Self { interpolation, times, values })
     }
 
@@ -68,9 +77,16 @@ impl Keys {
         self.times[self.times.len() - 1]
     }
 
-    pub(super) fn width(&self) -> usize {
+    pub(crate) fn width(&self) -> usize {
         let stride = self.values.len() / self.times.len();
         if self.interpolation == Interpolation::Cubic { stride / 3 } else { stride }
+    }
+
+    /// A key's own value, without its slopes.
+    #[cfg(feature = "cook")]
+    pub(crate) fn value(&self, key: usize) -> &[f32] {
+        let point = if self.interpolation == Interpolation::Cubic { 3 * key + 1 } else { key };
+        &self.values[point * self.width()..][..self.width()]
     }
 
     pub(super) fn sample(&self, seconds: f32, out: &mut [f32]) {
@@ -78,22 +94,29 @@ impl Keys {
     }
 
     pub(super) fn sample_rotation(&self, seconds: f32) -> Quat {
+        self.rotation(&self.span(seconds))
+    }
+
+    pub(crate) fn rotation(&self, span: &Span<'_>) -> Quat {
         let unit =
             |numbers: &[f32]| Quat::from_vec4(Vec4::from_slice(numbers).normalize_or(Vec4::W));
-        let span = self.span(seconds);
         if self.interpolation == Interpolation::Linear {
             return unit(span.from).slerp(unit(span.to), span.progress);
         }
         let mut numbers = [0.0; 4];
-        self.blend(&span, &mut numbers);
+        self.blend(span, &mut numbers);
         unit(&numbers)
     }
 
     fn span(&self, seconds: f32) -> Span<'_> {
+        let next = self.times.partition_point(|&time| time <= seconds);
+        self.span_between([next.saturating_sub(1), next.min(self.times.len() - 1)], seconds)
+    }
+
+    /// A moment between two keys, as if there were none between them.
+    pub(crate) fn span_between(&self, [from, to]: [usize; 2], seconds: f32) -> Span<'_> {
         let (times, values) = (&*self.times, &*self.values);
         let stride = values.len() / times.len();
-        let next = times.partition_point(|&time| time <= seconds);
-        let (from, to) = (next.saturating_sub(1), next.min(times.len() - 1));
         let length = times[to] - times[from];
         Span {
             from: &values[from * stride..],
@@ -103,7 +126,11 @@ impl Keys {
         }
     }
 
-    fn blend(&self, &Span { from, to, seconds, progress: t }: &Span<'_>, out: &mut [f32]) {
+    pub(crate) fn blend(
+        &self,
+        &Span { from, to, seconds, progress: t }: &Span<'_>,
+        out: &mut [f32],
+    ) {
         let width = self.width();
         for (at, out) in out.iter_mut().enumerate().take(width) {
             *out = match self.interpolation {

@@ -14,6 +14,16 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    /// The distance between its farthest corners.
+    pub fn diagonal(self) -> f32 {
+        Vec3::from(self.min).distance(self.max.into())
+    }
+
+    pub(crate) fn corners(self) -> impl Iterator<Item = Vec3> {
+        let number = move |bits: usize, axis: usize| [self.min, self.max][bits >> axis & 1][axis];
+        (0..8).map(move |bits| Vec3::new(number(bits, 0), number(bits, 1), number(bits, 2)))
+    }
+
     /// The same as [`around`](Self::around), but vectorised. With no points it is the default.
     pub(crate) fn of(points: &[[f32; 3]]) -> Self {
         let Some(&first) = points.first() else { return Self::default() };
@@ -46,9 +56,6 @@ impl Bounds {
 
     pub(crate) fn moved(self, matrix: &Matrix) -> Self {
         let matrix = Mat4::from_cols_array_2d(matrix);
-        let corner =
-            |bits: usize| [0, 1, 2].map(|axis| [self.min, self.max][bits >> axis & 1][axis]);
-        Self::around((0..8).map(|bits| matrix.transform_point3(corner(bits).into())))
-            .unwrap_or(self)
+        Self::around(self.corners().map(|corner| matrix.transform_point3(corner))).unwrap_or(self)
     }
 }

@@ -1,0 +1,47 @@
+//! What `sutler build` prints of scenes' levels of detail and animation keys.
+
+use std::io;
+
+use serde_json::Value;
+use sutler_build::{Form, Report};
+
+use crate::output::{self, HEADING};
+
+/// How many scenes have a row, from the one with the most triangles. The JSON has them all.
+const SHOWN: usize = 5;
+
+pub(crate) fn print(report: &Report) -> io::Result<()> {
+    let scenes = report.forms.iter().filter(|form| form.facts.contains_key("lod_triangles"));
+    let mut scenes = Vec::from_iter(scenes);
+    scenes.sort_by_key(|scene| std::cmp::Reverse(count(scene, "triangles")));
+    if !scenes.is_empty() {
+        output::line(format!(
+            "\n{HEADING}   triangles  levels of detail, and their errors{HEADING:#}"
+        ))?;
+    }
+    for scene in scenes.iter().take(SHOWN) {
+        let name = output::plain(&scene.descriptor);
+        output::line(format!("{:>12}  {name}: {}", count(scene, "triangles"), levels(scene)))?;
+    }
+    if scenes.len() > SHOWN {
+        output::line(format!("{:>12}  and {} more scenes", "", scenes.len() - SHOWN))?;
+    }
+    let total = |name| report.forms.iter().map(|form| count(form, name)).sum::<u64>();
+    if total("source_keys") > 0 {
+        let (kept, all) = (total("keys"), total("source_keys"));
+        output::line(format!("\n{kept:>12}  animation keys are kept of {all}"))?;
+    }
+    Ok(())
+}
+
+fn count(form: &Form, name: &str) -> u64 {
+    form.facts.get(name).and_then(Value::as_u64).unwrap_or(0)
+}
+
+fn levels(scene: &Form) -> String {
+    let list = |name: &str| scene.facts.get(name).and_then(Value::as_array).into_iter().flatten();
+    let level = |(triangles, error): (&Value, &Value)| {
+        format!("{triangles} at {:.4} m", error.as_f64().unwrap_or(0.0))
+    };
+    Vec::from_iter(list("lod_triangles").zip(list("lod_errors")).skip(1).map(level)).join(", ")
+}
