@@ -62,6 +62,21 @@ fn corners_with_equal_values_share_a_vertex() {
 }
 
 #[test]
+fn the_children_of_a_lod_group_are_levels_of_the_first_even_if_that_was_hidden() {
+    let mut file = Fbx::default();
+    let group = file.node(0, "Rock", &[]);
+    file.add(group, "NodeAttribute::", "LodGroup", "");
+    let near = file.node(group, "Near", &["Visibility Visibility 0"]);
+    file.mesh(near, &polygons("0,0,0,100,0,0,100,100,0,0,100,0", "0,1,2,-4"));
+    let far = file.node(group, "Far", &["Lcl_Scaling Lcl_Scaling 0.5,0.5,0.5"]);
+    file.mesh(far, TRIANGLE);
+    let scene = load(&file);
+    assert_eq!(Vec::from_iter(scene.nodes.iter().filter_map(|node| node.mesh)), [0]);
+    assert_near(&scene.bounds().unwrap().max, &[1.0, 1.0, 0.0]);
+    assert_near(&scene.meshes[0].lods[0].primitives[0].geometry.bounds().max, &[0.5, 0.5, 0.0]);
+}
+
+#[test]
 fn every_corner_keeps_its_own_values() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..20 {

@@ -42,6 +42,10 @@ pub(super) fn read(file: &ufbx::Scene, frames: &Frames, builder: &mut SceneBuild
         builder.add_node(node, source.parent.as_deref().and_then(index_of))?;
     }
     for (index, source) in file.nodes.iter().skip(1).enumerate() {
+        if source.attrib_type == ufbx::ElementType::LodGroup {
+            let levels = source.children.iter().filter_map(|child| index_of(child));
+            builder.add_lod_group(levels.collect(), Vec::new());
+        }
         let frame = frames.of(source);
         let place = |aim| {
             frames.of_contents(source) * Mat4::from_mat3(frame.aimed(aim) * frame.metres).inverse()
