@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use sutler::scene::Role;
 use sutler::{Assets, Scene};
 
-use crate::images::glb;
+use crate::images::{corner, glb};
 use crate::scenes::barrel;
 use crate::studio::*;
 
@@ -173,6 +173,25 @@ fn a_build_cooks_the_roughness_that_is_made_from_a_glossiness_map() {
         let roughness = |source: [u8; 4]| 255.0 - 0.8 * f32::from(source[3]);
         assert_reads(&pack, key, (Role::MetallicRoughness, 1), roughness);
     }
+}
+
+#[test]
+fn a_map_from_a_pack_is_not_turned_by_exif() {
+    let mut photo = Vec::new();
+    let mut encoder = png::Encoder::new(&mut photo, SIDE, SIDE);
+    encoder.set_color(png::ColorType::Rgba);
+    let mut writer = encoder.write_header().unwrap();
+    let quarter_turn = b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0";
+    writer.write_chunk(png::chunk::ChunkType(*b"eXIf"), quarter_turn).unwrap();
+    let pixels = (0..SIDE * SIDE).flat_map(|at| slopes(at % SIDE, at / SIDE));
+    writer.write_image_data(&Vec::from_iter(pixels)).unwrap();
+    writer.finish().unwrap();
+
+    let studio = Studio::new();
+    studio.save("a.glb", glb(r#""pbrMetallicRoughness":{"baseColorTexture":{"index":0}}"#, &photo));
+    let scene = build_for(&studio, "desktop").load::<Scene>("a.glb").unwrap().snapshot();
+    let [red, green, ..] = corner(&scene.materials[0].maps[0].texture.read(), 0);
+    assert!(red.abs_diff(40) < 10 && green.abs_diff(30) < 10, "{red} {green}");
 }
 
 #[test]

@@ -120,7 +120,9 @@ pub(crate) fn hold(
             }),
         };
         let texture = as_used(texture.clone(), map.role, material, context)?;
-        material.maps.retain(|earlier| earlier.role != map.role || earlier.name != map.name);
+        if map.role != Role::Other {
+            material.maps.retain(|earlier| earlier.role != map.role);
+        }
         let name = map.name.clone();
         material.maps.push(Map { name, ..Map::new(map.role, texture, map.sampling) });
     }

@@ -107,6 +107,14 @@ fn each_factor_of_a_ratified_extension_has_its_field() {
 }
 
 #[test]
+fn an_exporters_largest_number_is_no_limit_on_attenuation() {
+    for metres in [f64::MAX, f32::MAX.into()] {
+        let own = with_extensions(json!({"KHR_materials_volume": {"attenuationDistance": metres}}));
+        assert_eq!(own.volume.unwrap().attenuation_distance, None);
+    }
+}
+
+#[test]
 fn emissive_includes_its_strength_and_both_factors_are_kept() {
     let strength = json!({"KHR_materials_emissive_strength": {"emissiveStrength": 8}});
     let gltf = Gltf::textured()
@@ -298,7 +306,8 @@ fn a_variant_gives_its_material_or_else_the_usual_one() {
         [("material", json!(5), "material 5"), ("variants", json!([2]), "variant 2")]
     {
         let gltf = with_variants(["Blue", "Red"]).with(&format!("{mapping}/{key}"), value);
-        gltf.game().fails::<Scene>("a.glb", ErrorKind::Invalid, words);
+        assert_warns(&gltf.game(), "a.glb", ErrorKind::Invalid, words);
+        assert_eq!(gltf.game().load::<Scene>("a.glb").meshes[0].primitives[0].variants, []);
     }
 }
 

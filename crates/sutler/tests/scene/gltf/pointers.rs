@@ -142,7 +142,7 @@ fn any_other_pointer_keeps_its_text_and_its_keys_and_changes_nothing() {
 }
 
 #[test]
-fn a_pointer_at_what_is_not_there_is_left_out_and_values_of_the_wrong_size_are_refused() {
+fn a_pointer_at_what_is_not_there_or_with_values_of_the_wrong_size_is_left_out() {
     for pointer in ["/nodes/7/scale", "/materials/1/alphaCutoff", "/cameras/2/perspective/yfov"] {
         assert_warns(
             &animate(stage(), pointer, &[0.0]).game(),
@@ -152,7 +152,8 @@ fn a_pointer_at_what_is_not_there_is_left_out_and_values_of_the_wrong_size_are_r
         );
     }
     let game = animate(stage(), "/materials/0/emissiveFactor", &[0.0]).game();
-    game.fails::<Scene>("a.glb", ErrorKind::Invalid, "2 numbers for 2 keys");
+    assert_warns(&game, "a.glb", ErrorKind::Invalid, "2 numbers for 2 keys");
+    assert!(game.load::<Scene>("a.glb").clips[0].pointers.is_empty());
 }
 
 fn with_a_pointer_at_each_target() -> Gltf {

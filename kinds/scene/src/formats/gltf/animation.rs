@@ -2,7 +2,7 @@
 
 mod pointers;
 
-use sutler_core::{Error, Result};
+use sutler_core::{Error, ErrorKind, Result};
 
 use super::{Reader, item, json, nodes};
 use crate::scene::{
@@ -100,8 +100,15 @@ fn add_channel(
             if (parameter, interpolation) == (Some(Parameter::Visibility), Interpolation::Linear) {
                 interpolation = Interpolation::Step;
             }
-            let keys = Keys::new(width, interpolation, &times, &values, &builder.pool)?;
             let pointer = channel.target.extensions.pointer.pointer.as_deref().unwrap_or_default();
+            let keys = match Keys::new(width, interpolation, &times, &values, &builder.pool) {
+                Err(error) if error.kind() == ErrorKind::Invalid => {
+                    let cause = error.message();
+                    builder.report.repair(format!("does not animate \"{pointer}\", as {cause}"));
+                    return Ok(());
+                }
+                keys => keys?,
+            };
             let own = PointerChannel { pointer: pointer.into(), target, parameter, keys };
             builder.spend(targets.len(), size_of::<PointerChannel>() + pointer.len())?;
             clip.pointers

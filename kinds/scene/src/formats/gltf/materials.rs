@@ -8,7 +8,7 @@ use sutler_image::{Filter, Wrap};
 
 use super::buffers::Uri;
 use super::json::{self, Root, TextureInfo};
-use super::{Reader, coverage, item};
+use super::{Reader, coverage};
 use crate::import::SceneBuilder;
 use crate::import::report::Report;
 use crate::scene::document::{Image, MapSource};
@@ -61,20 +61,26 @@ pub(super) fn read(Reader { root, accessors, builder }: &mut Reader<'_>) -> Resu
 }
 
 /// Each variant that gives a primitive another material, with that material.
-pub(super) fn variants(
-    reader: &Reader<'_>,
-    source: &json::Primitive,
-) -> Result<Vec<(usize, usize)>> {
+pub(super) fn variants(reader: &mut Reader<'_>, source: &json::Primitive) -> Vec<(usize, usize)> {
+    let (root, report) = (reader.root, &mut reader.builder.report);
     let mut pairs = Vec::new();
     for mapping in &source.extensions.variants.mappings {
-        let Some(material) = mapping.material else { continue };
-        item(&reader.root.materials, material, "material")?;
+        let material = within(mapping.material, root.materials.len(), "material", report);
         for &variant in &mapping.variants {
-            item(&reader.root.extensions.variants.variants, variant, "variant")?;
-            pairs.push((variant, material));
+            let count = root.extensions.variants.variants.len();
+            pairs.extend(within(Some(variant), count, "variant", report).zip(material));
         }
     }
-    Ok(pairs)
+    pairs
+}
+
+/// The index if it is less than `len`, and otherwise a warning.
+fn within(index: Option<usize>, len: usize, noun: &str, report: &mut Report) -> Option<usize> {
+    let index = index?;
+    if index >= len {
+        report.repair(format!("refers to {noun} {index}, has only {len}, and does without it"));
+    }
+    Some(index).filter(|&index| index < len)
 }
 
 /// Adds `map` with the image and the sampling of `info`, if that has an image.
@@ -95,13 +101,7 @@ fn texture<'a>(
     info: &TextureInfo,
     report: &mut Report,
 ) -> Option<(usize, Option<&'a json::Sampler>)> {
-    let mut within = |index: Option<usize>, len: usize, noun: &str| {
-        let index = index?;
-        if index >= len {
-            report.repair(format!("refers to {noun} {index}, has only {len}, and does without it"));
-        }
-        Some(index).filter(|&index| index < len)
-    };
+    let mut within = |index, len, noun| within(index, len, noun, report);
     let texture = &root.textures[within(info.index, root.textures.len(), "texture")?];
     // The last two cannot be decoded, so they get a placeholder and are listed as missing.
     let json::TextureExtensions { webp, dds, basis, avif } = &texture.extensions;

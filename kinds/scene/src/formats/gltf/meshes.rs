@@ -35,7 +35,7 @@ pub(super) fn read(reader: &mut Reader<'_>) -> Result<()> {
                 }
             };
             let quantization = quantization(reader, primitive).map(Arc::new);
-            let variants = materials::variants(reader, primitive)?;
+            let variants = materials::variants(reader, primitive);
             let (geometry, extras) = (geometry.clone(), text_of(&primitive.extras));
             primitives.push(Primitive { geometry, material, variants, extras, quantization });
         }

@@ -1,6 +1,7 @@
 //! The JSON of materials and their extensions.
 
 use serde_core::de::MapAccess;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{Empty, TextureInfo};
@@ -155,7 +156,7 @@ objects! {
     Transmission { strength "transmissionFactor": f32, map "transmissionTexture": Option<TextureInfo>, }
     Volume {
         thickness "thicknessFactor": f32,
-        attenuation_distance "attenuationDistance": Option<f32>,
+        attenuation_distance "attenuationDistance": Value,
         attenuation_color "attenuationColor": Option<[f32; 3]>,
         map "thicknessTexture": Option<TextureInfo>,
     }

@@ -80,7 +80,10 @@ fn set_layers(material: &mut Material, source: &json::TypedExtensions) {
     });
     material.volume = source.volume.as_ref().map(|volume| Volume {
         thickness: volume.thickness,
-        attenuation_distance: volume.attenuation_distance,
+        // Exporters write "no limit" as null, or as the largest number of their language.
+        attenuation_distance: (volume.attenuation_distance.as_f64())
+            .map(|metres| metres as f32)
+            .filter(|&metres| metres > 0.0 && metres < f32::MAX),
         attenuation_color: volume.attenuation_color.unwrap_or(Volume::default().attenuation_color),
     });
 }
