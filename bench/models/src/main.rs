@@ -5,6 +5,7 @@ mod fbx;
 mod files;
 mod glb;
 mod measure;
+mod shared;
 
 use std::process::ExitCode;
 
@@ -29,6 +30,8 @@ enum Command {
         #[command(flatten)]
         files: files::Files,
     },
+    /// Loads, builds and uploads 200 models that embed one image
+    Shared,
 }
 
 fn main() -> ExitCode {
@@ -37,6 +40,7 @@ fn main() -> ExitCode {
         Command::MeasureFbx { loader, files } => fbx::measure(loader, &files),
         Command::Glb(folders) => return judge(|targets| glb::compare(&folders, targets)),
         Command::MeasureGlb { loader, files } => glb::measure(loader, &files),
+        Command::Shared => return judge(shared::compare),
     }
     ExitCode::SUCCESS
 }

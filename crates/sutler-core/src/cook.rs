@@ -58,7 +58,8 @@ impl<'a> Cooker<'a> {
 
     /// Identifies an asset, if it is embedded. What fails here fails the asset's own load too.
     pub fn embedded(mut self, key: &AnyKey) -> Option<Embedded> {
-        let (kind, mut inputs) = (self.pipelines().embedded_kinds.get(&key.vtable.id)?, Vec::new());
+        let kind = self.pipelines().embedded_kinds.get(&key.vtable.id);
+        let (kind, mut inputs) = (kind.filter(|_| key.as_str().contains('#'))?, Vec::new());
         let value = self.consume(&kind.content_kind.key(key.as_str()), false, &mut inputs).ok()?;
         Some(Embedded { content: (kind.content_in)(&value)?, inputs, is_wrapped: kind.is_wrapped })
     }

@@ -436,3 +436,50 @@ fn prefetches_race_safely_with_requests_and_the_shutdown() {
         other.join().unwrap();
     });
 }
+
+/// Its file is its content, and names any other that it is made from.
+#[derive(Clone, Debug)]
+struct Twin(Arc<()>);
+
+impl Kind for Twin {
+    const NAME: &'static str = "twin";
+
+    fn load(context: &mut sutler::Context<'_>) -> sutler::LoadResult<Self> {
+        let file = context.read()?;
+        context.deduplicate(&sutler::ContentId::new(&file), |context| {
+            for other in str::from_utf8(&file)?.split_whitespace() {
+                context.consume::<Self>(other)?;
+            }
+            Ok(Self(Arc::default()))
+        })
+    }
+
+    fn memory_size(&self) -> usize {
+        100
+    }
+}
+
+impl sutler::Shareable for Twin {
+    fn is_clone_of(&self, original: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &original.0)
+    }
+}
+
+#[test]
+fn loads_of_equal_content_share_one_value_and_never_wait_for_each_other_in_a_circle() {
+    explore(|| {
+        let game = game(thread_rng().gen_range(0..3));
+        for (name, text) in [("a", ""), ("b", ""), ("far-c", ""), ("d", "e"), ("e", "e")] {
+            game.files.insert(name, text).unwrap();
+        }
+        let loads = ["a", "b", "far-c", "d"]
+            .map(|name| game.spawn(move |assets| assets.load::<Twin>(name)));
+        let [a, b, c, d] = loads.map(|load| load.join().unwrap());
+        let [a, b, c] = [a, b, c].map(Result::unwrap);
+        assert!(
+            Arc::ptr_eq(&a.snapshot(), &b.snapshot()) && Arc::ptr_eq(&a.snapshot(), &c.snapshot())
+        );
+        assert_eq!(d.unwrap_err().kind(), ErrorKind::Cycle);
+        assert_eq!(game.assets.stats().asset_bytes, 100);
+    });
+}

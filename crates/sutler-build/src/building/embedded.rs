@@ -1,29 +1,28 @@
 //! Cooks equal content once, whichever files embed it. The result is a *shared file*, which is named
 //! by its hash, and which each of those files links to.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
-use sutler::cook::{Embedded, SHARED_FOLDER, Uses};
-use sutler::settings::{BuildSettings, FileSettings};
+use sutler::cook::{Embedded, SHARED_FOLDER};
 use sutler::vfs::Path;
 use sutler::{AnyKey, Result};
 
 use super::cache;
 use super::forms::Form;
-use super::pipeline::Pipeline;
+use super::pipeline::{PackFile, Pipeline};
 use crate::parallel::lock;
 use crate::suggestions::PendingFinding;
+use crate::{Finding, FindingKind};
 
-/// The settings that have no bearing on what is cooked, so that files which differ in them share.
-const IGNORED_SETTINGS: [&str; 3] =
-    [BuildSettings::PACK.name(), BuildSettings::BUDGET.name(), FileSettings::GROUP.name()];
 /// Half of a BLAKE3 hash, in hex.
 const HASH_LEN: usize = 32;
+/// Sources that together are smaller are not worth a warning.
+const MIN_REPEATED_BYTES: u64 = 1 << 20;
 
 /// The cooked forms of some embedded content, as a file for the packs.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct SharedFile {
     /// That of its [`CookedPart`] in the cache.
     key: String,
@@ -32,9 +31,11 @@ pub(super) struct SharedFile {
     pub(super) entry: (String, u64),
     /// In a file's record, they have the descriptors of that file's part. Elsewhere they have only flags.
     pub(super) forms: Vec<Form>,
+    /// In a file's record, whether that file's source ships too.
+    pub(super) is_in_source: bool,
 }
 
-/// What the cache keeps of one content. Nothing in it is of the file that it was cooked from.
+/// What the cache keeps of one content, for any file that embeds it.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct CookedPart {
     pub(super) file: SharedFile,
@@ -49,20 +50,18 @@ pub(super) struct CookedPart {
 #[derive(Default)]
 pub(super) struct PartCache(Mutex<HashMap<String, Arc<Mutex<Option<CookedPart>>>>>);
 
-/// The key in the cache of a part of `file`. It has that file's settings, but not its name.
-pub(super) fn key(
-    part: &AnyKey,
-    embedded: &Embedded,
-    file: &Path,
-    uses: &Uses,
-    pipeline: &Pipeline,
-) -> String {
-    let mut settings = pipeline.settings.all(file);
-    settings.retain(|key, _| !IGNORED_SETTINGS.contains(key));
-    let depends_on_uses = pipeline.cooker().hints(part.kind()).depends_on_uses;
-    let uses = depends_on_uses.filter(|it| it(file, &pipeline.settings)).map(|_| &uses.by_assets);
-    let name = embedded.is_wrapped.then(|| part.as_str());
-    cache::key(&(&pipeline.versions, part.kind(), embedded.content.as_ref(), name, settings, uses))
+impl CookedPart {
+    /// Its findings, which name the file that it was cooked from, as those of another.
+    pub(super) fn findings_for(&self, file: &Path) -> impl Iterator<Item = PendingFinding> {
+        self.findings.iter().cloned().map(move |mut pending| {
+            let Finding { path, message, remedy, .. } = &mut pending.finding;
+            let first = std::mem::replace(path, file.to_string());
+            for text in [message, remedy] {
+                *text = text.replace(&first, path);
+            }
+            pending
+        })
+    }
 }
 
 impl SharedFile {
@@ -74,7 +73,7 @@ impl SharedFile {
     ) -> Self {
         // A load can fall back on the source, so the name must stand for that too.
         let hash = cache::key(&(embedded.content.as_ref(), &entry.0))[..HASH_LEN].to_owned();
-        Self { key: key.to_owned(), hash, entry, forms }
+        Self { key: key.to_owned(), hash, entry, forms, is_in_source: false }
     }
 
     pub(super) fn path(&self) -> Result<Path> {
@@ -146,4 +145,28 @@ fn find(key: &str, pipeline: &Pipeline) -> Option<CookedPart> {
 fn offer(key: &str, part: &CookedPart, pipeline: &Pipeline) {
     let entry = (String::new(), pipeline.cache.path(&part.file.entry.0));
     pipeline.cache.share(key, part, std::iter::once(entry));
+}
+
+/// Warns where the sources that ship repeat what a shared file has once.
+pub(super) fn find_repeats(files: &[PackFile]) -> Vec<Finding> {
+    let mut by_hash = BTreeMap::<_, Vec<_>>::new();
+    for file in files {
+        let in_source = file.record.shared.iter().filter(|shared| shared.is_in_source);
+        for hash in BTreeSet::from_iter(in_source.map(|shared| &shared.hash)) {
+            by_hash.entry(hash).or_default().push(file);
+        }
+    }
+    let warning = |users: Vec<&PackFile>| {
+        let (first, others) = users.split_first()?;
+        let bytes: u64 = others.iter().flat_map(|file| &file.source).map(|(_, size)| size).sum();
+        let message = format!(
+            "it embeds the same content as {} more files of {bytes} bytes, and each ships a copy \
+             of that in its source",
+            others.len()
+        );
+        let remedy = "export that content as a file of its own, or mend what keeps their sources";
+        let finding = Finding::warning(&first.path, message, remedy);
+        (bytes >= MIN_REPEATED_BYTES).then(|| finding.of_kind(FindingKind::Duplicate))
+    };
+    by_hash.into_values().filter_map(warning).collect()
 }

@@ -3,16 +3,15 @@
 
 mod shared_file;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
-use sutler::cook::{Benefit, Condition, CookedFile, Cooker, Uses, Variant};
-use sutler::descriptor::is_part_of;
+use sutler::cook::{Benefit, CookedFile, Cooker, Uses, Variant};
 use sutler::settings::{BuildSettings, CookMode};
 use sutler::vfs::{Compression, Path};
-use sutler::{AnyKey, ErrorKind, FileUse, Input, Manager, Relation, Result};
+use sutler::{AnyKey, ErrorKind, Input, Manager, Relation, Result};
 use tempfile::SpooledTempFile;
 
-use super::embedded::{self, SharedFile};
+use super::embedded::SharedFile;
 use super::entry::{Entry, EntryWriter};
 use super::forms::Form;
 use super::pipeline::Pipeline;
@@ -189,26 +188,14 @@ impl<'a> FileJob<'a> {
             return Ok(None);
         }
         let Some(embedded) = Cooker::new(assets).embedded(key) else { return Ok(None) };
-        // A file that is left out may be a secret, which must not reach a cache.
-        let is_left_out = |input: &Input| matches!(input, Input::File(other, FileUse::Read) if pipeline.sources.hash_of(other).is_none());
-        if embedded.inputs.iter().any(is_left_out) {
-            return Ok(None);
-        }
         let uses = self.uses_of(key);
         let part = EmbeddedPart { key, embedded: &embedded, file, uses: &uses, assets };
-        let name = embedded::key(key, &embedded, file, &uses, pipeline);
-        let cook = || part.cook(&name, pipeline, job);
-        let Some(cooked) = pipeline.part_cache.get_or_cook(&name, file, pipeline, cook)? else {
-            return Ok(None);
-        };
+        let Some(cooked) = part.get_or_cook(pipeline, job)? else { return Ok(None) };
 
-        let conditions = self.conditions(&embedded.inputs);
+        let conditions = pipeline.sources.conditions(&embedded.inputs, file);
         self.writer.add(Variant::link(key, file, &cooked.file.hash), &conditions)?;
+        self.scan.findings.extend(cooked.findings_for(file));
         self.shared.push(cooked.file.of_part(key));
-        for mut pending in cooked.findings {
-            pending.finding.path = file.to_string();
-            self.scan.findings.push(pending);
-        }
         self.scan.settings.extend(cooked.settings.into_iter().map(|(key, _)| (file.clone(), key)));
         let consumed = Vec::from_iter(embedded.inputs.iter().filter_map(|input| match input {
             Input::Asset(key) => Some(key.clone()),
@@ -228,26 +215,11 @@ impl<'a> FileJob<'a> {
         uses
     }
 
-    /// What the other files among `inputs` must be like.
-    fn conditions(&self, inputs: &[Input]) -> Vec<(Path, Condition)> {
-        let mut others = BTreeMap::new();
-        for input in inputs {
-            if let Input::File(other, used) = input
-                && !is_part_of(other.as_str(), self.path)
-            {
-                let fullest = others.entry(other.clone()).or_insert(*used);
-                *fullest = (*used).max(*fullest);
-            }
-        }
-        let condition =
-            |(other, used)| (Path::clone(&other), self.pipeline.sources.condition(&other, used));
-        others.into_iter().map(condition).collect()
-    }
-
     /// Returns whether the variants do without the source. They do not if they are `conditional` on
     /// other files, as they must be made again when a mod replaces one of those.
     fn add(&mut self, cooked: CookedFile, is_conditional: bool) -> Result<bool> {
-        let conditions = if is_conditional { self.conditions(&cooked.inputs) } else { Vec::new() };
+        let inputs = if is_conditional { &cooked.inputs[..] } else { &[] };
+        let conditions = self.pipeline.sources.conditions(inputs, self.path);
         for variant in cooked.variants {
             self.writer.add(variant, &conditions)?;
         }
@@ -263,8 +235,18 @@ impl<'a> FileJob<'a> {
 
     fn finish(self, item: &Item, job: &Job<'_>) -> Result<Outcome> {
         let Self {
-            path, pipeline, mut scan, mut writer, needs_source, mut uncooked, shared, ..
+            path,
+            pipeline,
+            mut scan,
+            mut writer,
+            needs_source,
+            mut uncooked,
+            mut shared,
+            ..
         } = self;
+        for file in &mut shared {
+            file.is_in_source = needs_source;
+        }
         let (mut has_variants, size) = (writer.has_variants(), pipeline.sources.size_of(path));
         let is_auto = pipeline.uses_of(path).is_optional;
         if let Some(benefit @ (Benefit::Speed | Benefit::Size)) =

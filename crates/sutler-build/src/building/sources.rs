@@ -5,10 +5,11 @@ use std::path::{Path as OsPath, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
-use sutler::FileUse;
 use sutler::cook::Condition;
+use sutler::descriptor::is_part_of;
 use sutler::vfs::packing::ShipFilter;
 use sutler::vfs::{self, File, Path};
+use sutler::{FileUse, Input};
 
 use crate::inventory::{Exclusion, Inventory, Item};
 use crate::{Finding, parallel};
@@ -168,8 +169,24 @@ impl Sources {
         }
     }
 
-    /// What it will be like in the packs.
-    pub(super) fn condition(&self, path: &Path, used: FileUse) -> Condition {
+    /// What the files among `inputs` will be like in the packs, besides `own`.
+    pub(super) fn conditions(&self, inputs: &[Input], own: &Path) -> Vec<(Path, Condition)> {
+        let mut others = BTreeMap::new();
+        for input in inputs {
+            if let Input::File(other, used) = input
+                && !is_part_of(other.as_str(), own)
+            {
+                let fullest = others.entry(other).or_insert(*used);
+                *fullest = (*used).max(*fullest);
+            }
+        }
+        others
+            .into_iter()
+            .map(|(other, used)| (other.clone(), self.condition(other, used)))
+            .collect()
+    }
+
+    fn condition(&self, path: &Path, used: FileUse) -> Condition {
         match self.digest_of(path) {
             None => Condition::Absent,
             Some(hash) if used == FileUse::Read => Condition::Content(hash.into()),

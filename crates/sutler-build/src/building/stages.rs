@@ -8,7 +8,7 @@ use sutler::vfs::{Path, Progress};
 
 use super::outputs::Written;
 use super::pipeline::{PackFile, Pipeline};
-use super::{Build, Report, batch, packing, shard};
+use super::{Build, Report, batch, embedded, packing, shard};
 use crate::checking::{References, layout};
 use crate::inventory::{Inventory, Item};
 use crate::{Finding, parallel, suggestions};
@@ -35,6 +35,7 @@ pub(super) fn run(
     let mut findings = suggestions::add(pending, pipeline.assets.tree(), inventory.items.len());
     if build.shard.is_none() {
         findings.extend(layout::find(inventory, &references, settings));
+        findings.extend(embedded::find_repeats(&cooked));
         failures.extend(inventory.errors.iter().map(Finding::unreadable));
     }
     failures.extend(cooked.iter().filter_map(|file| file.failure.clone()));

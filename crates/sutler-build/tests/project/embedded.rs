@@ -398,3 +398,46 @@ fn a_wrap_that_goes_by_the_name_changes_only_that_models_texture() {
     assert!(pixels_of(&texture(&scenes[4])) != pixels_of(&texture(&scenes[5])));
     assert_eq!([distinct_textures(&scenes), uploads(&assets, &scenes)], [2; 2]);
 }
+
+#[test]
+fn sources_that_ship_are_whole_and_the_build_says_what_they_repeat() {
+    let studio = Studio::new();
+    for index in 0..MODELS {
+        studio.save(&name(index), model(&photo_png(256, 1)));
+    }
+    assert_findings(&studio.build().findings, &[]);
+    studio.rules("keep_source = true");
+    assert_findings(&studio.build().findings, &[("warning", "m00.glb", "11 more files")]);
+    let assets = studio.shipped();
+    assert!(
+        assets.tree().file(name(3)).unwrap().read().unwrap()[..] == studio.bytes("assets/m03.glb")
+    );
+    assert_eq!(distinct_textures(&scenes(&assets)), 1);
+}
+
+#[test]
+fn an_image_in_a_separate_buffer_is_shared_until_a_mod_replaces_that() {
+    let models = Models::new(20);
+    let gltf = format!(
+        r#"{{"asset":{{"version":"2.0"}},"images":[{{"bufferView":0,"mimeType":"image/png"}}],
+        "bufferViews":[{{"buffer":0,"byteLength":{0}}}],"buffers":[{{"uri":"a.bin","byteLength":{0}}}]}}"#,
+        image(20).len()
+    );
+    for folder in ["a", "b"] {
+        models
+            .studio
+            .save(&format!("{folder}/a.gltf"), &gltf)
+            .save(&format!("{folder}/a.bin"), image(20));
+    }
+    models.studio.write("mod/b/a.bin", image(21));
+    _ = models.build();
+    let load = |assets: &Assets| {
+        ["a", "b"].map(|folder| assets.load::<Texture>(format!("{folder}/a.gltf#image0")).unwrap())
+    };
+    let assets = models.open(&["game.pak"]);
+    let [a, b] = load(&assets);
+    assert!(a.read().format().is_compressed() && Arc::ptr_eq(&a.snapshot(), &b.snapshot()));
+    let [a, b] = load(&models.open(&["game.pak", "mod"]));
+    assert!(a.read().format().is_compressed());
+    assert!(b.read().surface(0, 0).unwrap().to_rgba8()[..] == photo(SIDE, 21));
+}

@@ -2,14 +2,20 @@
 
 use sutler::cook::{Cooker, Embedded, Uses};
 use sutler::descriptor::is_part_of;
+use sutler::settings::{BuildSettings, FileSettings};
 use sutler::vfs::Path;
-use sutler::{AnyKey, Input, Manager, Result};
+use sutler::{AnyKey, FileUse, Input, Manager, Result};
 
+use crate::building::cache;
 use crate::building::embedded::{CookedPart, SharedFile};
 use crate::building::entry::EntryWriter;
 use crate::building::pipeline::Pipeline;
 use crate::building::workers::Job;
 use crate::scan::{Part, Scan};
+
+/// The settings that have no bearing on what is cooked, so that files which differ in them share.
+const IGNORED_SETTINGS: [&str; 3] =
+    [BuildSettings::PACK.name(), BuildSettings::BUDGET.name(), FileSettings::GROUP.name()];
 
 /// An embedded part of a file, and what it is cooked with.
 pub(super) struct EmbeddedPart<'a> {
@@ -23,7 +29,45 @@ pub(super) struct EmbeddedPart<'a> {
 impl EmbeddedPart<'_> {
     /// None if it does not load, gets no form or depends on more than its content and settings. It
     /// is then cooked as any other part is.
-    pub(super) fn cook(
+    pub(super) fn get_or_cook(
+        &self,
+        pipeline: &Pipeline,
+        job: &Job<'_>,
+    ) -> Result<Option<CookedPart>> {
+        // A file that is left out may be a secret, which must not reach a cache.
+        let is_left_out = |input: &Input| match input {
+            Input::File(other, FileUse::Read) => pipeline.sources.hash_of(other).is_none(),
+            _ => false,
+        };
+        if self.embedded.inputs.iter().any(is_left_out) {
+            return Ok(None);
+        }
+        let key = self.cache_key(pipeline);
+        pipeline
+            .part_cache
+            .get_or_cook(&key, self.file, pipeline, || self.cook(&key, pipeline, job))
+    }
+
+    /// It has the settings of its file, but not that file's name.
+    fn cache_key(&self, pipeline: &Pipeline) -> String {
+        let Self { key, embedded, file, uses, .. } = self;
+        let mut settings = pipeline.settings.all(file);
+        settings.retain(|key, _| !IGNORED_SETTINGS.contains(key));
+        let depends_on_uses = pipeline.cooker().hints(key.kind()).depends_on_uses;
+        let uses =
+            depends_on_uses.filter(|it| it(file, &pipeline.settings)).map(|_| &uses.by_assets);
+        let name = embedded.is_wrapped.then(|| key.as_str());
+        cache::key(&(
+            &pipeline.versions,
+            key.kind(),
+            embedded.content.as_ref(),
+            name,
+            settings,
+            uses,
+        ))
+    }
+
+    fn cook(
         &self,
         cache_key: &str,
         pipeline: &Pipeline,
