@@ -12,6 +12,8 @@ mod sources;
 mod strip;
 pub(crate) mod volume;
 
+use std::sync::OnceLock;
+
 use sutler_core::{Context, Error, Kind, LoadResult, Result, Shareable};
 #[cfg(feature = "inspect")]
 use sutler_core::{Facts, Picture};
@@ -63,6 +65,8 @@ pub struct Texture {
     pub(crate) image: Bitmap,
     purpose: Purpose,
     filter: Filter,
+    /// Kept, as each of the many scenes that can share it asks.
+    depends_on_alpha: OnceLock<bool>,
 }
 
 impl Texture {
@@ -159,6 +163,15 @@ impl Texture {
 
     /// Whether its colours were weighted by alpha, so that loading it as `{Opaque}` gives others.
     pub fn depends_on_alpha(&self) -> bool {
+        self.purpose.usage == ImageUse::Color
+            && *self.depends_on_alpha.get_or_init(|| self.has_weighted_colors())
+    }
+
+    fn new(image: Bitmap, purpose: Purpose, filter: Filter) -> Self {
+        Self { image, purpose, filter, depends_on_alpha: OnceLock::new() }
+    }
+
+    fn has_weighted_colors(&self) -> bool {
         let mut depends = !self.image.is_valid_for(ImageUse::Opaque);
         // One transparent pixel still shows in this level, which is far quicker to read.
         if self.levels() > 1
@@ -168,7 +181,7 @@ impl Texture {
             let read = small.read_rows(|row| depends |= row.iter().any(|texel| texel[3] < 1.0));
             depends |= read.is_err();
         }
-        depends && self.purpose.usage == ImageUse::Color
+        depends
     }
 
     fn make(mut sources: Vec<Source>, context: &mut Context<'_>) -> LoadResult<Self> {
@@ -182,7 +195,7 @@ impl Texture {
             let is_single = volume.metadata.is_single_level && volume.levels() == 1;
             let wants_mips = !options.no_mips.unwrap_or(is_single);
             let image = volume::with_levels(volume, wants_mips, purpose.usage, context.pool())?;
-            return Ok(Self { image, purpose, filter: options.filter });
+            return Ok(Self::new(image, purpose, options.filter));
         }
         let first = &sources[0].bitmap;
         let (size, format) = ((first.width(), first.height()), first.format());
@@ -209,14 +222,15 @@ impl Texture {
         let image =
             Bitmap::from_surfaces(size.0, size.1, format, shape, layers.into_iter().flatten())?
                 .with_metadata_of(first);
-        Ok(Self { image, purpose, filter: options.filter })
+        Ok(Self::new(image, purpose, options.filter))
     }
 }
 
 /// Takes the bitmap's surfaces as they are, generating nothing: for textures made in code.
 impl From<Bitmap> for Texture {
     fn from(image: Bitmap) -> Self {
-        Self { purpose: Purpose::of(&image.metadata), image, filter: Filter::default() }
+        let purpose = Purpose::of(&image.metadata);
+        Self::new(image, purpose, Filter::default())
     }
 }
 

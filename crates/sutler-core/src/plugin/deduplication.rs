@@ -14,7 +14,7 @@ pub(crate) use table::{Claim, ContentTable};
 
 use super::{Context, Kind, measure, setting_fingerprint};
 use crate::cache::descriptor::{PATH_FLAG, is_part_of};
-use crate::cache::{ContentId, Deduplicated, Value};
+use crate::cache::{ContentId, Deduplicated, Input, Value};
 use crate::error::LoadResult;
 
 /// A kind whose assets can [share one value](Context::deduplicate). Cloning it must be cheap.
@@ -206,8 +206,8 @@ impl Checkpoint {
         }
     }
 
-    /// The settings of `file` that the load has read since, or none if it has used anything that
-    /// is not of that file.
+    /// The settings of `file` that the load has read since, or none if it has used anything new
+    /// that is not of that file.
     fn settings_since(&self, context: &Context<'_>, file: &Path) -> Option<Vec<(u16, String)>> {
         let (usage, details) = (&context.usage, &context.usage.details);
         let files = usage.files[self.files..].iter().map(|(file, _)| file.path().as_str());
@@ -215,7 +215,11 @@ impl Checkpoint {
         if usage.settings_error.is_some() || !files.chain(assets).all(|it| is_part_of(it, file)) {
             return None;
         }
-        let inputs = details.inputs[self.inputs..].iter().filter_map(|input| input.file.as_ref());
+        let (earlier, inputs) = details.inputs.split_at(self.inputs);
+        // The content stands for the files that had been looked at already.
+        let is_new =
+            |input: &&Input| input.hash == Input::of_settings() || !earlier.contains(input);
+        let inputs = inputs.iter().filter(is_new).filter_map(|input| input.file.as_ref());
         let (settings, mut read) = (context.env.settings(), Vec::new());
         for (path, fingerprint) in inputs.chain(&usage.settings[self.settings..]) {
             if !is_part_of(path.as_str(), file) {
