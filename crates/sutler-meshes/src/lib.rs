@@ -5,4 +5,5 @@
 mod bits;
 pub mod curves;
 pub mod distance;
+pub mod packed;
 pub mod vertex;

@@ -2,6 +2,7 @@
 //!
 //! A conversion goes through floats, a few vertices at a time, so that they stay in the cache.
 
+mod direct;
 mod octahedral;
 mod scalar;
 
@@ -67,7 +68,7 @@ impl VertexFormat {
         }
     }
 
-    const fn is_octahedral(self) -> bool {
+    pub(crate) const fn is_octahedral(self) -> bool {
         matches!(self, Self::Oct16 | Self::Oct8)
     }
 }
@@ -198,6 +199,9 @@ impl Column {
     /// Fills this column from another that has as many vertices. Between equal formats and scalings,
     /// the bytes are copied.
     pub fn convert_from(&self, buffer: &mut [u8], from: &Self, source: &[u8]) {
+        if direct::convert(self, buffer, from, source).is_some() {
+            return;
+        }
         if (self.format, self.scaling) == (from.format, from.scaling) {
             for_lanes!(self, copy(self, buffer, from, source));
         } else {

@@ -18,10 +18,16 @@ pub(super) fn encode(values: &mut [[f32; 4]]) {
 pub(super) fn decode(values: &mut [[f32; 4]]) {
     for value in values {
         let [u, v, w, _] = *value;
-        let z = 1.0 - u.abs() - v.abs();
-        let fold = if z < 0.0 { -z } else { 0.0 };
-        let (x, y) = (u - fold.copysign(u), v - fold.copysign(v));
-        let scale = 1.0 / (x * x + y * y + z * z).sqrt();
-        *value = [x * scale, y * scale, z * scale, w];
+        let [x, y, z] = unit_vector(u, v);
+        *value = [x, y, z, w];
     }
+}
+
+#[inline(always)]
+pub(super) fn unit_vector(u: f32, v: f32) -> [f32; 3] {
+    let z = 1.0 - u.abs() - v.abs();
+    let fold = if z < 0.0 { -z } else { 0.0 };
+    let (x, y) = (u - fold.copysign(u), v - fold.copysign(v));
+    let scale = 1.0 / (x * x + y * y + z * z).sqrt();
+    [x * scale, y * scale, z * scale]
 }

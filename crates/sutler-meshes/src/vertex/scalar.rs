@@ -18,6 +18,12 @@ impl Scalar for f32 {
 /// `round` and a cast, that takes one vector instruction on every processor.
 const ROUNDER: f32 = 12_582_912.0;
 
+/// Bits whose low 16 are those of the nearest whole number.
+#[inline(always)]
+pub(super) fn rounded_bits(number: f32) -> u32 {
+    (number + ROUNDER).to_bits()
+}
+
 macro_rules! whole_numbers {
     ($($own:ty: $least:expr),*) => {$(
         impl Scalar for $own {
@@ -25,7 +31,7 @@ macro_rules! whole_numbers {
             fn nearest(number: f32) -> Self {
                 let number = if number > $least { number } else { $least };
                 let number = if number < Self::MAX.into() { number } else { Self::MAX.into() };
-                (number + ROUNDER).to_bits() as Self
+                rounded_bits(number) as Self
             }
         }
     )*};
