@@ -35,10 +35,23 @@ pub use indices::Index;
 #[cfg(feature = "encode")]
 pub use indices::rotate_triangles;
 #[cfg(feature = "encode")]
-pub use pack::{Mesh, compress, pack};
+pub use pack::pack;
 use values::Neighbours;
 
 use crate::vertex::{Column, Scaling, VertexFormat};
+
+/// One mesh to pack.
+#[derive(Clone, Debug)]
+pub struct Mesh<'a> {
+    /// Whether its indices make triangles.
+    pub has_triangles: bool,
+    /// Each is that of a vertex.
+    pub indices: &'a [u32],
+    /// How many vertices it has.
+    pub vertex_count: usize,
+    /// Each attribute, and the buffer that it is in.
+    pub columns: Vec<(Column, &'a [u8])>,
+}
 
 /// How large a mesh is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -165,7 +178,8 @@ impl Unpacker<'_> {
             }
         }
         split.finish(joined);
-        let mut rest: &[u8] = if split.is_in_place() { cast_slice_mut(self.values) } else { joined };
+        let mut rest: &[u8] =
+            if split.is_in_place() { cast_slice_mut(self.values) } else { joined };
         Some(self.chunk.counts.iter().zip(&self.scalings).map(move |(counts, &scaling)| {
             let own = rest.split_off(..counts.vertices * column.stride).unwrap_or_default();
             (Column { scaling, ..column }, own)

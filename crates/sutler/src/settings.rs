@@ -103,11 +103,13 @@ pub(crate) fn register(registry: &mut Registry) {
     const AUTO: Value = (None, "compression", "auto");
     const KAISER: Value = (None, "mip_filter", "kaiser");
     const ZSTD: Value = (None, "pack_compression", "zstd");
+    const QUANTIZE: Value = (None, "quantize", "true");
     const LODS: Value = (None, "lods", "3");
     const KEYS: Value = (None, "animation_error", "0.001");
     const WEB: &[Value] = &[
         AUTO,
         KAISER,
+        QUANTIZE,
         LODS,
         KEYS,
         ZSTD,
@@ -116,8 +118,11 @@ pub(crate) fn register(registry: &mut Registry) {
         (Some("*.{jpg,jpeg,webp}"), "cook", "auto"),
     ];
     (registry.settings::<BuildSettings>().settings::<ProjectSettings>().settings_schema())
-        .add_profile("desktop", &[AUTO, KAISER, LODS, KEYS, (None, "gpu_formats", "bc")])
-        .add_profile("android", &[AUTO, KAISER, LODS, KEYS, (None, "gpu_formats", "astc")])
+        .add_profile("desktop", &[AUTO, KAISER, QUANTIZE, LODS, KEYS, (None, "gpu_formats", "bc")])
+        .add_profile(
+            "android",
+            &[AUTO, KAISER, QUANTIZE, LODS, KEYS, (None, "gpu_formats", "astc")],
+        )
         .add_profile("web", WEB)
         .add_profile("small", &[ZSTD, (Some("*.{jpg,jpeg,webp,png}"), "cook", "auto")]);
 }

@@ -2,8 +2,8 @@
 //! Textures stay references, which are found as the scene loads.
 //!
 //! Format 1 is a list of [`PlainGeometry`] and a [`Structure`]. Format 2 has [`Additions`] after
-//! those. Format 3 is its [geometries](stored) end to end, the coarsest levels of detail last, then
-//! a [`Table`], and then the length of that in four bytes.
+//! those. Format 3 is its [chunks](geometry) of geometries end to end, the coarsest levels of detail
+//! last, then a [`Table`], and then the length of that in four bytes.
 
 mod clips;
 mod details;
@@ -22,16 +22,17 @@ use crate::scene::{
     Mesh, MipMode, Node, Projection, Property, Role, Sampling, Scene, Skin, Topology, Transform,
     Values,
 };
+use crate::settings::MeshPrecision;
 use clips::CookedClips;
 use details::Details;
+use geometry::ChunkEntry;
 use meshes::{CookedMesh, PlainMesh, PlainQuantizations};
 use plain::PlainGeometry;
-use stored::GeometryEntry;
 pub(crate) use stored::StoredGeometries;
 
 /// All of format 3 but its geometries.
 struct Table {
-    geometries: Vec<GeometryEntry>,
+    chunks: Vec<ChunkEntry>,
     meshes: Vec<CookedMesh>,
     structure: Structure,
     details: Details,
@@ -59,7 +60,7 @@ struct Structure {
 type Additions = (Vec<usize>, PlainQuantizations);
 
 wire_structs! {
-    Table { geometries, meshes, structure, details, clips }
+    Table { chunks, meshes, structure, details, clips }
     Structure { nodes, materials, cameras, lights, skins, clips, missing, images, maps, subscenes, default_subscene }
     Node { name, parent, children, matrix, transform, mesh, skin, camera, light, weights, extras, ..Self::new("", Transform::IDENTITY) }
     Bounds { min, max }
@@ -126,15 +127,22 @@ impl Cook for Document {
     const REPLACES_SOURCE: bool = true;
     const HAS_PARTS: bool = true;
 
-    fn cook(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
+    fn cook(&self, cooking: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
         // It was read from a cooked form, and has only stand-ins for its geometries.
         if !self.stored.is_empty() {
             return Ok(None);
         }
-        let (geometries, meshes) = meshes::cook(&self.scene.meshes);
+        if cooking.settings::<MeshPrecision>().quantize && !self.scene.meshes.is_empty() {
+            cooking.set_lossy();
+        }
+        let (chunks, meshes) = meshes::cook(&self.scene.meshes);
         let mut out = Vec::new();
+        let Some(chunks) = chunks.iter().map(|own| geometry::encode(own, &mut out)).collect()
+        else {
+            return Ok(None);
+        };
         let table = wire::encode(&Table {
-            geometries: geometries.iter().map(|own| stored::append(own, &mut out)).collect(),
+            chunks,
             meshes,
             structure: Structure::of(self),
             details: Details::of(self),
@@ -164,7 +172,7 @@ impl Cook for Document {
         let start = end.checked_sub(len.into()).ok_or_else(malformed)?;
         let mut table: Table = wire::decode(&form.read(start..end, context)?, context.pool())?;
         table.structure.clips = table.clips.unpack(context.pool())?;
-        let (stored, stand_ins) = StoredGeometries::new(&table.geometries, form)?;
+        let (stored, stand_ins) = StoredGeometries::new(table.chunks, form)?;
         let meshes = table.meshes.into_iter().map(|mesh| mesh.with(&stand_ins));
         let meshes = meshes.collect::<Option<_>>().ok_or_else(malformed)?;
         let document = table.details.add_to(table.structure.with(meshes, context)?);

@@ -84,6 +84,9 @@ pub struct Scene {
     pub missing: Vec<String>,
     /// The image files that its file lists, as it writes them.
     pub(crate) image_files: Vec<String>,
+    /// For build steps, which see no maps: the most that each material's enlarge texture coordinates.
+    #[cfg(feature = "cook")]
+    pub(crate) map_scales: Vec<f32>,
 }
 
 /// What a scene's file says of itself, which is the same for all the scenes in it.

@@ -21,6 +21,28 @@ import_settings! {
         pub corners: Limit = Setting::limit("limit_corners", 16_384, Limit::MAX),
     }
 
+    /// Whether a build changes the order within meshes.
+    pub struct MeshOrderSettings {
+        /// Whether vertices are welded, and they and the triangles are ordered for the GPU.
+        pub reorder_meshes: bool = Setting::switch("reorder_meshes", true).for_build(),
+    }
+
+    /// How closely cooked meshes follow their source. An error of 0 keeps that attribute exact.
+    pub struct MeshPrecision {
+        /// Whether their attributes are rounded, within the errors below.
+        pub quantize: bool = Setting::switch("quantize", false).for_build(),
+        /// How far a vertex may move along each axis, in metres.
+        pub position_error: Option<f32> = Setting::decimal("position_error", 0.0..=1000.0).for_build(),
+        /// How far a normal or a tangent may turn, in degrees.
+        pub normal_error: Option<f32> = Setting::decimal("normal_error", 0.0..=10.0).for_build(),
+        /// How far a texture coordinate may move, as a share of the texture.
+        pub uv_error: Option<f32> = Setting::decimal("uv_error", 0.0..=1.0).for_build(),
+        /// How much a vertex's colour may change, from 0 to 1 in sRGB.
+        pub color_error: Option<f32> = Setting::decimal("color_error", 0.0..=1.0).for_build(),
+        /// How much a joint's weight may change.
+        pub weight_error: Option<f32> = Setting::decimal("weight_error", 0.0..=1.0).for_build(),
+    }
+
     /// Which levels of detail a build makes for a mesh that has none.
     pub struct LodSettings {
         /// The most levels that are made, besides the mesh itself.

@@ -2,26 +2,24 @@
 
 mod keys;
 mod lods;
+mod order;
+mod quantization;
 mod running;
-mod vertex_cache;
 
 use std::any::Any;
 
 pub(crate) use running::store;
 use sutler_core::vfs::File;
-use sutler_core::{AnyKey, CookContext, CookStep, LoadResult, Registry};
+use sutler_core::{AnyKey, Registry};
 use sutler_data::hints::{json_syntax, tree_memory, xml_syntax};
 use sutler_image::{Filter, ImageRole, Wrap};
 
 use crate::scene::textures::alpha_flag;
-use crate::scene::{Alpha, Map, Material, Role, Scene};
-
-/// The [order](CookStep::ORDER) of the step that orders triangles and vertices.
-const ORDERING: i32 = 300;
+use crate::scene::{Map, Material, Role, Scene};
 
 pub(crate) fn register(registry: &mut Registry) {
-    registry.build_step(MeshOrder);
-    registry.build_step(lods::Simplify).build_step(keys::ThinKeys);
+    registry.build_step(order::Weld).build_step(lods::Simplify).build_step(keys::ThinKeys);
+    registry.build_step(quantization::Quantize).build_step(order::Order);
     for kind in ["geometry", "scene"] {
         // Text that is cooked must load, as its source does not ship.
         registry.hints(kind).syntax = Some(|file, may_cook| syntax(file).filter(|_| !may_cook));
@@ -75,41 +73,4 @@ fn use_of(map: &Map, material: &Material) -> AnyKey {
         key = key.with_flag("Filter", "pixel");
     }
     key.into()
-}
-
-/// Puts triangles in an order that a GPU shades fewer vertices for.
-struct MeshOrder;
-
-impl CookStep for MeshOrder {
-    type Asset = Scene;
-    type Settings = ();
-
-    const NAME: &'static str = "mesh_order";
-    const VERSION: u32 = 1;
-    const ORDER: i32 = ORDERING;
-
-    fn run(&self, mut scene: Scene, (): &(), _: &mut CookContext<'_>) -> LoadResult<Scene> {
-        let Scene { meshes, materials, .. } = &mut scene;
-        // Primitives that share a geometry go on sharing it. One that any of them blends keeps its
-        // order, which shows.
-        let mut users = foldhash::HashMap::<_, Vec<_>>::default();
-        for primitive in meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
-            users.entry(primitive.geometry.address()).or_default().push(primitive);
-        }
-        for primitives in users.into_values() {
-            let is_blended = (primitives.iter().flat_map(|primitive| primitive.materials()))
-                .any(|material| materials[material].alpha == Alpha::Blend);
-            let geometry = &primitives[0].geometry;
-            if !is_blended
-                && let Some(order) =
-                    vertex_cache::reorder(geometry.triangles(), geometry.positions().len())
-            {
-                let ordered = geometry.with_triangles(&order)?;
-                for primitive in primitives {
-                    primitive.geometry = ordered.clone();
-                }
-            }
-        }
-        Ok(scene)
-    }
 }

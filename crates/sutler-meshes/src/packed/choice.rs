@@ -47,9 +47,9 @@ pub(super) fn encode(
     let mut codes = Vec::with_capacity(values.len());
     chooser.for_each(neighbours, |choice, near| {
         if let Some(distance) = choice.distance {
- near[TWIN] = (codes.len() as u32).wrapping_sub(distance);
-}
- codes.push(choice.code as u8);
+            near[TWIN] = (codes.len() as u32).wrapping_sub(distance);
+        }
+        codes.push(choice.code as u8);
         fields.put(choice.fields, CODES[choice.code].len.into());
     });
     codes
@@ -62,7 +62,7 @@ impl<'a> Chooser<'a> {
         let mut equals = vec![None; values.len()];
         for &[(value, earlier), (other, later)] in sorted.array_windows() {
             if value == other && later - earlier < 1 << (FIRST_RESIDUAL - FIRST_COPY) {
- equals[later] = Some((later - earlier) as u32);
+                equals[later] = Some((later - earlier) as u32);
             }
         }
         let (mut narrowest, mut first) = ([[[0; _]; 8]; PREDICTIONS], FIRST_RESIDUAL);
@@ -117,7 +117,11 @@ impl<'a> Chooser<'a> {
         }
         if let Some(distance) = self.equals[index] {
             let width = distance.ilog2();
-            offer(FIRST_COPY + width as usize, &|| u64::from(distance) & ones(width), Some(distance));
+            offer(
+                FIRST_COPY + width as usize,
+                &|| u64::from(distance) & ones(width),
+                Some(distance),
+            );
         }
         let predictions = [a.wrapping_add(b).wrapping_sub(across), a, b];
         for (prediction, predicted) in predictions.into_iter().enumerate() {

@@ -15,9 +15,9 @@
 
 use std::ops::Range;
 
+use super::bits::BitReader;
 #[cfg(feature = "encode")]
 use super::bits::BitWriter;
-use super::bits::BitReader;
 #[cfg(feature = "encode")]
 use super::bits::ones;
 use super::values::Neighbours;
@@ -100,7 +100,8 @@ impl<'a> History<'a> {
     fn step(&mut self, places: &Places, named: u32) -> [u32; 4] {
         let current = usize::from(self.start) + CURRENT;
         self.steps[current + 2] = named;
-        let ([a, b, across], vertex) = (places.edge.map(|at| self.get(at)), self.get(places.vertex));
+        let ([a, b, across], vertex) =
+            (places.edge.map(|at| self.get(at)), self.get(places.vertex));
         self.steps[current..][..3].copy_from_slice(&[a, b, vertex]);
         self.start += 3;
         if self.start == u8::MAX {
@@ -141,7 +142,10 @@ pub(super) fn decode<T: Index>(
     vertices: Range<usize>,
     neighbours: &mut [Neighbours],
 ) -> Option<()> {
-    let first = u32::try_from(vertices.start).ok().filter(|_| !vertices.is_empty())?;
+    if vertices.is_empty() {
+        return indices.is_empty().then_some(());
+    }
+    let first = u32::try_from(vertices.start).ok()?;
     let neighbours = &mut neighbours[..vertices.end];
     let named = if are_triangles {
         let (triangles, []) = indices.as_chunks_mut() else { return None };
@@ -173,7 +177,8 @@ fn decode_steps<T: Index, const N: usize>(
         if places.is_jump {
             let (width, least) = JUMPS[usize::from(code % 16 - FIRST_JUMP)];
             jumped = jumped.wrapping_add(fields.take(width) as u32).wrapping_add_signed(least);
-            named = Some(jumped).filter(|&own| own >= first && (own as usize) < neighbours.len())?;
+            named =
+                Some(jumped).filter(|&own| own >= first && (own as usize) < neighbours.len())?;
         }
         let [a, b, across, vertex] = history.step(places, named);
         // Each step writes this again, until one names that vertex.
@@ -235,8 +240,9 @@ pub(super) fn encode(indices: &[u32], are_triangles: bool, fields: &mut BitWrite
         let source = if vertex == new {
             new += 1;
             NEW
-        } else if let Some(age) = 
-(1..FIRST_JUMP).find(|&age| history.get(PLACES[usize::from(age)].vertex) == vertex) {
+        } else if let Some(age) =
+            (1..FIRST_JUMP).find(|&age| history.get(PLACES[usize::from(age)].vertex) == vertex)
+        {
             age
         } else {
             put_jump(vertex.wrapping_sub(std::mem::replace(&mut jumped, vertex)), fields)

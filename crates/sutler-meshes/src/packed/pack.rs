@@ -6,26 +6,13 @@ use zstd_safe::CParameter::{CompressionLevel, MinMatch};
 use super::arrays::Split;
 use super::bits::{BitReader, BitWriter};
 use super::values::Neighbours;
-use super::{choice, indices};
+use super::{Mesh, choice, indices};
 use crate::vertex::{Column, Scaling};
 
 /// A shorter stream shares a frame with the next, as its own tables would be slow to build.
 const MIN_FRAME_LEN: usize = 4096;
 /// Frames that save fewer bytes than this are not worth the time to start on them.
 const MIN_SAVING: usize = 64;
-
-/// One mesh to [`pack`].
-#[derive(Clone, Debug)]
-pub struct Mesh<'a> {
-    /// Whether its indices make triangles.
-    pub has_triangles: bool,
-    /// Each is that of a vertex.
-    pub indices: &'a [u32],
-    /// How many vertices it has, which is not 0.
-    pub vertex_count: usize,
-    /// Each attribute, and the buffer that it is in.
-    pub columns: Vec<(Column, &'a [u8])>,
-}
 
 /// Packs meshes whose columns have the same formats and components, as one chunk.
 ///
@@ -72,7 +59,7 @@ fn neighbours(meshes: &[Mesh<'_>], mut codes: &[u8], fields: &[u8]) -> Vec<Neigh
         neighbours.resize(vertices.end, [0; 4]);
         let (from, mut own) = ((&mut codes, &mut fields), vec![0_u32; mesh.indices.len()]);
         indices::decode(from, mesh.has_triangles, &mut own, vertices, &mut neighbours)
-            .expect("the mesh has vertices, and its indices are theirs");
+            .expect("each index is that of a vertex");
     }
     neighbours
 }
@@ -92,7 +79,7 @@ fn put_scaling(own: Scaling, last: Scaling, fields: &mut BitWriter) {
 }
 
 /// Zstandard frames that decode to the streams, end to end.
-pub fn compress(streams: &[Vec<u8>]) -> Vec<u8> {
+fn compress(streams: &[Vec<u8>]) -> Vec<u8> {
     let (mut context, mut frames, mut input) = (CCtx::default(), Vec::new(), Vec::new());
     // Short matches save next to nothing, and are slow to decode.
     for parameter in [CompressionLevel(13), MinMatch(6)] {

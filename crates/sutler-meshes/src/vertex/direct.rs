@@ -10,7 +10,10 @@ use super::{Column, Scaling, VertexFormat, octahedral};
 /// one of those conversions.
 pub(super) fn convert(to: &Column, buffer: &mut [u8], from: &Column, source: &[u8]) -> Option<()> {
     use VertexFormat::*;
-    if to.stride != to.size() || from.stride != from.size() || buffer.len() / to.stride != source.len() / from.stride {
+    if to.stride != to.size()
+        || from.stride != from.size()
+        || buffer.len() / to.stride != source.len() / from.stride
+    {
         return None;
     }
     if (to.format, to.scaling) == (from.format, from.scaling) {
@@ -20,16 +23,18 @@ pub(super) fn convert(to: &Column, buffer: &mut [u8], from: &Column, source: &[u
     if to.scaling != Scaling::NONE {
         return None;
     }
-    let (step, bias) = (from.scaling.scale.map(|scale| scale / from.format.one()), from.scaling.bias);
+    let (step, bias) =
+        (from.scaling.scale.map(|scale| scale / from.format.one()), from.scaling.bias);
     let number = move |stored: f32, at: usize| stored * step[at] + bias[at];
     // The numbers of an `Oct8` are the bytes of one word, which vectorises where an array does not.
-    let byte = move |word: u32, at: usize| number(((word << (24 - 8 * at)) as i32 >> 24) as f32, at);
+    let byte =
+        move |word: u32, at: usize| number(((word << (24 - 8 * at)) as i32 >> 24) as f32, at);
     let unit = move |word: u32| octahedral::unit_vector(byte(word, 0), byte(word, 1));
     let snorm = |value: f32, at: usize| (rounded_bits(value * 127.0) & 0xff) << (8 * at);
     match (from.format, to.format, to.components) {
-        (Unorm16, Float32, 2) => map(source, buffer, |[u, v]: [u16; 2]| {
-            [number(u.into(), 0), number(v.into(), 1)]
-        }),
+        (Unorm16, Float32, 2) => {
+            map(source, buffer, |[u, v]: [u16; 2]| [number(u.into(), 0), number(v.into(), 1)])
+        }
         (Unorm16, Float32, 3) => map(source, buffer, |own: [u16; 4]| {
             let [x, y, z, _] = std::array::from_fn(|at| number(own[at].into(), at));
             [x, y, z]

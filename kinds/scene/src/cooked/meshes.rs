@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use sutler_core::wire::wire_structs;
 
+use super::geometry::into_chunks;
 use crate::scene::quantization::Quantization;
 use crate::scene::{Geometry, Lod, Mesh, Primitive};
 
@@ -48,8 +49,9 @@ wire_structs! {
     Quantization { has_positions, uvs }
 }
 
-/// The meshes' geometries, each once and the coarsest levels last, and the meshes that name them.
-pub(super) fn cook(meshes: &[Mesh]) -> (Vec<Geometry>, Vec<CookedMesh>) {
+/// The meshes' geometries in chunks, each once and the coarsest levels last, and the meshes that
+/// name them. No chunk holds two levels.
+pub(super) fn cook(meshes: &[Mesh]) -> (Vec<Vec<Geometry>>, Vec<CookedMesh>) {
     // A mesh's last level stands for all later ones too. In this order, what one level needs lies in
     // few runs, and the coarsest are read with the table.
     let mut by_level = Vec::new();
@@ -60,13 +62,13 @@ pub(super) fn cook(meshes: &[Mesh]) -> (Vec<Geometry>, Vec<CookedMesh>) {
         }
     }
     by_level.sort_by_key(|&(order, _)| order);
-    let (mut geometries, mut indices) = (Vec::new(), foldhash::HashMap::default());
-    for (_, geometry) in by_level {
-        indices.entry(geometry.address()).or_insert_with(|| {
-            geometries.push(geometry.clone());
-            geometries.len() - 1
-        });
-    }
+    let mut seen = foldhash::HashSet::default();
+    by_level.retain(|(_, geometry)| seen.insert(geometry.address()));
+    let levels = by_level.chunk_by(|one, other| one.0 == other.0);
+    let chunks =
+        Vec::from_iter(levels.flat_map(|level| into_chunks(level.iter().map(|own| own.1.clone()))));
+    let indices: foldhash::HashMap<_, _> =
+        chunks.iter().flatten().map(Geometry::address).zip(0..).collect();
     let primitive = |own: &Primitive| CookedPrimitive {
         geometry: indices[&own.geometry.address()],
         material: own.material,
@@ -87,7 +89,7 @@ pub(super) fn cook(meshes: &[Mesh]) -> (Vec<Geometry>, Vec<CookedMesh>) {
         lods: own.lods.iter().map(lod).collect(),
         extras: own.extras.clone(),
     };
-    (geometries, meshes.iter().map(mesh).collect())
+    (chunks, meshes.iter().map(mesh).collect())
 }
 
 impl CookedMesh {

@@ -25,27 +25,6 @@ wire_structs! {
 }
 
 impl PlainGeometry {
-    pub(super) fn of(geometry: &Geometry) -> Self {
-        let has_tangents = geometry.element(Attribute::Tangent).is_some();
-        Self {
-            topology: geometry.topology(),
-            bounds: geometry.bounds(),
-            indices: geometry.indices().clone(),
-            positions: geometry.positions().bytes().clone(),
-            normals: geometry.normals().bytes().clone(),
-            tangents: if has_tangents {
-                geometry.tangents().bytes().clone()
-            } else {
-                Buffer::default()
-            },
-            uvs: geometry.uvs().iter().map(|uvs| uvs.bytes().clone()).collect(),
-            colors: geometry.colors().bytes().clone(),
-            joints: geometry.joints().bytes().clone(),
-            weights: geometry.weights().bytes().clone(),
-            morphs: geometry.morphs().to_vec(),
-        }
-    }
-
     /// None if its arrays disagree. They are copied, so that one mesh does not keep all the others
     /// in memory.
     pub(super) fn into_geometry(self, pool: &Pool) -> Result<Option<Geometry>> {

@@ -1,40 +1,33 @@
 //! The geometries of a cooked scene, which are read and decoded only when a load asks for them.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use sutler_core::cook::CookedParts;
-use sutler_core::wire::{malformed, wire_structs};
-use sutler_core::{Buffer, Context, Pool, Result};
+use sutler_core::wire::malformed;
+use sutler_core::{Buffer, Context, Kind, Pool, Result};
 
-use super::geometry;
-use crate::scene::{Bounds, Geometry, Indices, Topology, Values, VertexLayout};
+use super::geometry::{self, ChunkEntry};
+use crate::scene::{Bounds, Geometry, Indices, Values, VertexLayout};
 
 /// Geometries with less than this between them are read together, as a pack reads whole blocks.
 const MIN_GAP: u64 = 256 << 10;
 /// The most reads for one load, as each can be a wait for a network.
 const MAX_READS: u64 = 32;
 
-/// What a cooked scene's table says of a geometry.
-pub(super) struct GeometryEntry {
-    topology: Topology,
-    bounds: Bounds,
-    len: usize,
-}
-
-wire_structs! { GeometryEntry { topology, bounds, len } }
-
-/// Appends a geometry's bytes, and returns its entry.
-pub(super) fn append(own: &Geometry, out: &mut Vec<u8>) -> GeometryEntry {
-    let bytes = geometry::encode(own);
-    out.extend(&bytes);
-    GeometryEntry { topology: own.topology(), bounds: own.bounds(), len: bytes.len() }
-}
-
 #[derive(Clone, Default)]
 pub(crate) struct StoredGeometries {
     form: CookedParts,
+    chunks: Arc<[(ChunkEntry, Range<u64>)]>,
     /// By the address of the geometry that stands in for each, which is kept so that no other gets it.
-    ranges: foldhash::HashMap<usize, (Geometry, Range<u64>)>,
+    places: foldhash::HashMap<usize, (Geometry, Place)>,
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    chunk: usize,
+    /// Among the chunk's geometries.
+    index: usize,
 }
 
 /// The bytes of some of the stored geometries.
@@ -42,29 +35,38 @@ pub(crate) struct GeometryBytes<'a> {
     stored: &'a StoredGeometries,
     /// Each read with where it starts, in order.
     reads: Vec<(u64, Buffer)>,
+    /// The geometries of each chunk that has several, once it is decoded.
+    decoded: foldhash::HashMap<usize, Vec<Geometry>>,
+    decoded_size: u64,
 }
 
 impl StoredGeometries {
-    /// The geometries that lie end to end from the start of `form`, and one with no vertices to stand
-    /// in for each.
+    /// The chunks that lie end to end from the start of `form`, and a geometry with no vertices to
+    /// stand in for each of theirs.
     pub(super) fn new(
-        entries: &[GeometryEntry],
+        entries: Vec<ChunkEntry>,
         form: CookedParts,
     ) -> Result<(Self, Vec<Geometry>)> {
-        let (mut ranges, mut stand_ins, mut start) = (foldhash::HashMap::default(), Vec::new(), 0);
-        for &GeometryEntry { topology, bounds, len } in entries {
-            let end = (len as u64).checked_add(start).filter(|&end| end <= form.size());
-            let (end, indices) = (end.ok_or_else(malformed)?, Indices::U32(Values::empty()));
-            let empty = Geometry::from_buffers(topology, bounds, indices, Vec::new(), Vec::new());
-            ranges.insert(empty.address(), (empty.clone(), start..end));
-            stand_ins.push(empty);
+        let (mut places, mut stand_ins) = (foldhash::HashMap::default(), Vec::new());
+        let (mut chunks, mut start) = (Vec::with_capacity(entries.len()), 0);
+        for (chunk, entry) in entries.into_iter().enumerate() {
+            for (index, &(topology, bounds)) in entry.geometries.iter().enumerate() {
+                let indices = Indices::U32(Values::empty());
+                let empty =
+                    Geometry::from_buffers(topology, bounds, indices, Vec::new(), Vec::new());
+                places.insert(empty.address(), (empty.clone(), Place { chunk, index }));
+                stand_ins.push(empty);
+            }
+            let end = (entry.len as u64).checked_add(start).filter(|&end| end <= form.size());
+            let end = end.ok_or_else(malformed)?;
+            chunks.push((entry, start..end));
             start = end;
         }
-        Ok((Self { form, ranges }, stand_ins))
+        Ok((Self { form, chunks: chunks.into(), places }, stand_ins))
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.ranges.is_empty()
+        self.places.is_empty()
     }
 
     pub(crate) fn memory_size(&self) -> usize {
@@ -77,7 +79,8 @@ impl StoredGeometries {
         wanted: impl Iterator<Item = &'a Geometry>,
         context: &mut Context<'_>,
     ) -> Result<GeometryBytes<'_>> {
-        let mut ranges = Vec::from_iter(wanted.filter_map(|stand_in| self.range_of(stand_in)));
+        let places = wanted.filter_map(|stand_in| self.place_of(stand_in));
+        let mut ranges = Vec::from_iter(places.map(|place| self.chunks[place.chunk].1.clone()));
         ranges.sort_unstable_by_key(|range| (range.start, range.end));
         let gap = MIN_GAP.max(self.form.size() / MAX_READS);
         ranges.dedup_by(|next, joined| {
@@ -91,29 +94,42 @@ impl StoredGeometries {
         Ok(GeometryBytes {
             stored: self,
             reads: ranges.into_iter().map(read).collect::<Result<_>>()?,
+            decoded: foldhash::HashMap::default(),
+            decoded_size: 0,
         })
     }
 
-    fn range_of(&self, stand_in: &Geometry) -> Option<Range<u64>> {
-        Some(self.ranges.get(&stand_in.address())?.1.clone())
+    fn place_of(&self, stand_in: &Geometry) -> Option<Place> {
+        Some(self.places.get(&stand_in.address())?.1)
     }
 }
 
 impl GeometryBytes<'_> {
     /// One of the wanted geometries, in `layout` and on the grid of `bounds`. If it is a stand-in,
-    /// this gives what it stands for.
+    /// this gives what it stands for. Every call must ask for the same layout.
     pub(crate) fn load(
-        &self,
+        &mut self,
         wanted: &Geometry,
         layout: &VertexLayout,
         bounds: Bounds,
         pool: &Pool,
     ) -> Result<Geometry> {
-        let Some(range) = self.stored.range_of(wanted) else {
+        let Some(Place { chunk, index }) = self.stored.place_of(wanted) else {
             return wanted.with_layout_within(layout, bounds, pool);
         };
+        if let Some(geometries) = self.decoded.get(&chunk) {
+            return geometries[index].with_layout_within(layout, bounds, pool);
+        }
+        let (entry, range) = &self.stored.chunks[chunk];
         let (start, read) = &self.reads[self.reads.partition_point(|own| own.0 <= range.start) - 1];
-        let bytes = read.slice((range.start - start) as usize..(range.end - start) as usize);
-        geometry::decode(&bytes, layout, pool)?.with_layout_within(layout, bounds, pool)
+        let bytes = &read[(range.start - start) as usize..(range.end - start) as usize];
+        let geometries = geometry::decode(bytes, entry, layout, pool)?;
+        let loaded = geometries[index].with_layout_within(layout, bounds, pool);
+        if geometries.len() > 1 {
+            self.decoded_size += geometries.iter().map(|own| own.memory_size() as u64).sum::<u64>();
+            pool.check(self.decoded_size)?;
+            self.decoded.insert(chunk, geometries);
+        }
+        loaded
     }
 }

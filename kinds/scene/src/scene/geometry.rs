@@ -288,14 +288,6 @@ impl Geometry {
         if self.0.topology == Topology::Triangles { self.indices().as_chunks().0 } else { &[] }
     }
 
-    /// The same vertices with other triangles.
-    #[cfg(feature = "cook")]
-    pub(crate) fn with_triangles(&self, triangles: &[[u32; 3]]) -> Result<Self> {
-        let indices = Indices::U32(Values::new(triangles.as_flattened(), &Pool::new())?);
-        let Inner { topology, bounds, buffers, morphs, .. } = &*self.0;
-        Ok(Self::from_buffers(*topology, *bounds, indices, buffers.clone(), morphs.clone()))
-    }
-
     /// An identity that its clones share, for as long as one of them lasts.
     pub fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
@@ -307,6 +299,26 @@ impl Geometry {
         let buffers = self.0.buffers.iter().map(|buffer| &buffer.bytes);
         let all = buffers.chain(morphs.map(Values::bytes)).chain([self.0.indices.bytes()]);
         size_of::<Inner>() + all.map(|bytes| bytes.len()).sum::<usize>()
+    }
+}
+
+impl Morph {
+    pub(crate) fn arrays(&self) -> [&Values<[f32; 3]>; 3] {
+        [&self.positions, &self.normals, &self.tangents]
+    }
+
+    /// The same with other [arrays](Self::arrays), each made from its index and itself.
+    #[cfg(feature = "cook")]
+    pub(crate) fn try_map(
+        &self,
+        map: impl Fn(usize, &Values<[f32; 3]>) -> Result<Values<[f32; 3]>>,
+    ) -> Result<Self> {
+        Ok(Self {
+            name: self.name.clone(),
+            positions: map(0, &self.positions)?,
+            normals: map(1, &self.normals)?,
+            tangents: map(2, &self.tangents)?,
+        })
     }
 }
 

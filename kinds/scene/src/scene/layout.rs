@@ -87,6 +87,11 @@ impl VertexLayout {
         self.has_short_indices && vertices <= super::Indices::MAX_U16_VERTICES
     }
 
+    /// An attribute's format, if each that a mesh has gets a buffer to itself.
+    pub(crate) fn planar_format(&self, attribute: Attribute) -> Option<VertexFormat> {
+        (self.buffers.is_empty() && !self.is_interleaved).then(|| self.default_format(attribute))
+    }
+
     /// The buffers of a mesh that has these attributes.
     pub(crate) fn buffers_for(
         &self,

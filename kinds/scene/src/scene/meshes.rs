@@ -46,7 +46,7 @@ impl MeshRequest {
             }
         }
         let wanted = scene.meshes.iter().flat_map(Mesh::all_primitives);
-        let bytes = stored.read(wanted.map(|primitive| &primitive.geometry), context)?;
+        let mut bytes = stored.read(wanted.map(|primitive| &primitive.geometry), context)?;
         // It keeps each old geometry, so that no other can come to have its address.
         let mut loaded = foldhash::HashMap::<_, [Geometry; 2]>::default();
         let mut size = 0;

@@ -9,7 +9,7 @@ use crate::scene::{Geometry, Scene};
 pub(crate) fn store(document: &Document, context: &mut BuildContext<'_>) -> LoadResult<bool> {
     let (of_scenes, of_geometries) =
         (context.step_orders::<Scene>(), context.step_orders::<Geometry>());
-    let mut scene = document.scene.clone();
+    let mut scene = Scene { map_scales: map_scales(document), ..document.scene.clone() };
     for &order in of_scenes.union(&of_geometries) {
         if of_scenes.contains(&order) {
             scene = context.run_steps(scene, order..=order)?;
@@ -26,6 +26,15 @@ pub(crate) fn store(document: &Document, context: &mut BuildContext<'_>) -> Load
         context.report("lod_errors", errors);
     }
     context.store(&Document { scene, parts: Default::default(), ..document.clone() })
+}
+
+fn map_scales(document: &Document) -> Vec<f32> {
+    let mut scales = vec![0.0_f32; document.scene.materials.len()];
+    for map in &document.maps {
+        let [across, down] = map.sampling.scale.map(f32::abs);
+        scales[map.material] = scales[map.material].max(across).max(down);
+    }
+    scales
 }
 
 /// Primitives that share a geometry go on sharing it.

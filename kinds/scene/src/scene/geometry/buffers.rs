@@ -47,6 +47,10 @@ impl Attribute {
         }
     }
 
+    pub(crate) fn can_have_scaling(self) -> bool {
+        matches!(self, Self::Position | Self::Uv(_))
+    }
+
     /// The value of a vertex that lacks it.
     pub(crate) fn default_value(self) -> [f32; 4] {
         match self {

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use sutler_core::{Buffer, Error, Pool, Result};
 use sutler_meshes::vertex::{Column, Scaling, VertexFormat};
 
-use super::{Attribute, Bounds, Element, Geometry, VertexBuffer};
+use super::{Attribute, Bounds, Element, Geometry, Indices, VertexBuffer};
 use crate::scene::{Values, VertexLayout};
 
 impl Geometry {
@@ -27,9 +27,19 @@ impl Geometry {
         if layout.has_tangents() && self.can_gain_tangents() {
             return self.with_tangents(0, pool)?.with_layout_within(layout, bounds, pool);
         }
+        let is_short = layout.has_short_indices(self.vertex_count());
+        // Most loads end here, which for a small mesh saves more than its decoding takes.
+        let is_planar = |buffer: &VertexBuffer| match buffer.elements[..] {
+            [only] => layout.planar_format(only.attribute) == Some(only.format),
+            _ => false,
+        };
+        if is_short == matches!(self.index_buffer(), Indices::U16(_))
+            && self.vertex_buffers().iter().all(is_planar)
+        {
+            return Ok(self.clone());
+        }
         let wanted = layout.buffers_for(self.elements().map(|element| element.attribute));
-        let indices =
-            self.index_buffer().resized(layout.has_short_indices(self.vertex_count()), pool)?;
+        let indices = self.index_buffer().resized(is_short, pool)?;
         let is_as_wanted = wanted.len() == self.vertex_buffers().len()
             && self.vertex_buffers().iter().zip(&wanted).all(|(own, wanted)| holds(own, wanted));
         if is_as_wanted && indices.bytes().len() == self.index_buffer().bytes().len() {

@@ -59,7 +59,8 @@ fn take(document: &Document, part: Option<&str>, context: &mut Context<'_>) -> R
         return merge::whole(&scene, pool)?.with_layout(&layout, pool);
     };
     let mut pieces = pieces(&document.scene, document.parts(), (part, primitive), level)?;
-    let bytes = document.stored.read(pieces.iter().map(|own| &own.primitive.geometry), context)?;
+    let mut bytes =
+        document.stored.read(pieces.iter().map(|own| &own.primitive.geometry), context)?;
     if let [only] = &pieces[..]
         && only.is_unmoved()
     {
