@@ -13,6 +13,7 @@ mod install;
 mod libraries;
 mod manifest;
 mod media;
+mod meshes;
 mod pack;
 pub(crate) mod panics;
 mod project;
@@ -41,7 +42,7 @@ macro_rules! targets {
 }
 
 pub(crate) const ALL: &[Target] = targets! {
-    descriptor pack manifest delta trace cooked blocks settings zip install;
+    descriptor pack manifest delta trace cooked blocks meshes settings zip install;
     "collada" ["dae"]
     "directx" ["x"]
     "fbx" ["fbx"]

@@ -187,12 +187,15 @@ fn cooked_geometry_has_the_same_triangles_in_an_order_that_shades_fewer_vertices
                 shaded += 1;
             }
         }
-        let mut triangles = geometry.indices().as_chunks::<3>().0.to_vec();
-        triangles.sort();
-        (shaded, triangles, geometry.positions().to_vec())
+        let corner = |index: u32| geometry.positions()[index as usize].map(f32::to_bits);
+        let from_least = |[a, b, c]: [[u32; 3]; 3]| [a, b, c].min([b, c, a]).min([c, a, b]);
+        let triangles = geometry.indices().as_chunks().0.iter();
+        let mut triangles = Vec::from_iter(triangles.map(|own| from_least(own.map(corner))));
+        triangles.sort_unstable();
+        (shaded, triangles)
     };
     let (source, cooked) = (measure(studio.open(&["assets"])), measure(studio.shipped()));
-    assert!(source.1 == cooked.1 && source.2 == cooked.2);
+    assert!(source.1 == cooked.1);
     assert!(cooked.0 * 5 < source.0 * 2, "{} and {}", cooked.0, source.0);
 }
 

@@ -25,6 +25,7 @@ mod layers;
 mod leaks;
 mod lods;
 mod materials;
+mod mesh_precision;
 mod mishaps;
 mod on_demand;
 mod outputs;

@@ -22,7 +22,7 @@ const COLOR_ERROR: f32 = 0.002;
 const WEIGHT_ERROR: f32 = 0.008;
 
 /// A file whose meshes are all smaller than this many metres is no piece of a level, and is likely to
-/// be seen close up. Its error is cut by its size over [`SMALL_FILE_SCALE`].
+/// be seen close up. Its default error is cut by its size over [`SMALL_FILE_SCALE`].
 const SMALL_FILE: f32 = 0.5;
 const SMALL_FILE_SCALE: f32 = 4.0;
 /// However small a mesh is, it has this many steps along its longest side.
@@ -56,7 +56,7 @@ impl CookStep for Quantize {
         let groups = groups::of(&scene);
         let size = groups.iter().map(|group| group.side() * group.scale).fold(0.0, f32::max);
         let share = if size < SMALL_FILE && size > 0.0 { size / SMALL_FILE_SCALE } else { 1.0 };
-        let position_error = settings.position_error.unwrap_or(POSITION_ERROR) * share;
+        let position_error = settings.position_error.unwrap_or(POSITION_ERROR * share);
         let mut errors = Errors::default();
         for group in &groups {
             let quantizer = Quantizer::new(group, &scene.meshes, position_error, settings);
