@@ -32,6 +32,11 @@ impl Files {
         Self { root: root.to_owned(), names: names.collect() }
     }
 
+    /// The same names in another folder or pack.
+    pub fn in_root(&self, root: &Path) -> Self {
+        Self { root: root.to_owned(), names: self.names.clone() }
+    }
+
     pub fn filter(&self, is_kept: impl Fn(&str) -> bool) -> Self {
         let names = self.names.iter().filter(|name| is_kept(name)).cloned().collect();
         Self { root: self.root.clone(), names }

@@ -1,6 +1,7 @@
 //! Real models beside the peers. Each suite is a module with two subcommands: one that compares,
 //! and a hidden one that it runs for each measurement.
 
+mod cooked;
 mod fbx;
 mod files;
 mod glb;
@@ -14,6 +15,14 @@ use harness::report::Targets;
 
 #[derive(Parser)]
 enum Command {
+    /// Cooks GLB files, beside `gltfpack -cc` and meshoptimizer
+    Cooked(cooked::Setup),
+    #[command(hide = true)]
+    MeasureCooked {
+        loader: cooked::Loader,
+        #[command(flatten)]
+        files: files::Files,
+    },
     /// Loads FBX files, beside assimp and ufbx alone
     Fbx(files::Folders),
     #[command(hide = true)]
@@ -36,6 +45,8 @@ enum Command {
 
 fn main() -> ExitCode {
     match Command::parse() {
+        Command::Cooked(setup) => return judge(|targets| cooked::compare(&setup, targets)),
+        Command::MeasureCooked { loader, files } => cooked::measure(loader, &files),
         Command::Fbx(folders) => return judge(|targets| fbx::compare(&folders, targets)),
         Command::MeasureFbx { loader, files } => fbx::measure(loader, &files),
         Command::Glb(folders) => return judge(|targets| glb::compare(&folders, targets)),

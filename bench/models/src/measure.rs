@@ -34,7 +34,7 @@ pub fn print_sutler(files: &Files) {
     });
 }
 
-fn manager(root: &Path) -> Assets {
+pub fn manager(root: &Path) -> Assets {
     (Assets::builder().source(root).threads(0))
         .wrap::<Texture>(|_, _| Ok(Bitmap::new(1, 1, PixelFormat::Rgba8, vec![0; 4])?.into()))
         .build()
