@@ -1,8 +1,9 @@
 //! Welds vertices, and puts triangles and vertices in the order that a GPU draws fastest. No
 //! attribute and no triangle changes.
 
+use optimesh::indexanalyzer::analyze_vertex_cache;
 use optimesh::overdrawoptimizer::optimize_overdraw;
-use optimesh::vcacheoptimizer::optimize_vertex_cache_strip;
+use optimesh::vcacheoptimizer::{optimize_vertex_cache, optimize_vertex_cache_strip};
 use sutler_core::{Buffer, CookContext, CookStep, LoadResult, Pool, Result};
 use sutler_meshes::packed::rotate_triangles;
 
@@ -11,8 +12,12 @@ use crate::scene::{
 };
 use crate::settings::MeshOrderSettings;
 
-/// Ordering for overdraw may make the cache this many times worse.
-const CACHE_LOSS: f32 = 1.0;
+/// The vertices that any GPU's cache holds.
+const CACHE_SIZE: u32 = 16;
+/// An order as strips may shade this many times the vertices that the best does.
+const STRIP_LOSS: f32 = 1.1;
+/// The same for ordering by overdraw. It still sorts the patches that share no cached vertex.
+const OVERDRAW_LOSS: f32 = 1.0;
 
 /// Joins equal vertices, so that levels of detail see which triangles are neighbours.
 pub(super) struct Weld;
@@ -121,11 +126,19 @@ fn order_triangles(indices: &mut [u32], positions: &[[f32; 3]]) {
     if indices.is_empty() || work > (1 << 24) + 256 * indices.len() as u64 {
         return;
     }
-    // This order suits the cache nearly as well as the optimiser's other, and packs 5% smaller.
-    let mut for_cache = vec![0; indices.len()];
-    optimize_vertex_cache_strip(&mut for_cache, indices, positions.len());
-    let (count, stride) = (positions.len(), size_of::<[f32; 3]>());
-    optimize_overdraw(indices, &for_cache, positions.as_flattened(), count, stride, CACHE_LOSS);
+    let count = positions.len();
+    let [for_cache, as_strips] =
+        [optimize_vertex_cache, optimize_vertex_cache_strip].map(|order| {
+            let mut ordered = vec![0; indices.len()];
+            order(&mut ordered, indices, count);
+            ordered
+        });
+    // Strips pack about 5% smaller. They cost little on a mesh with many seams, and much on a grid.
+    let shaded = |own: &[u32]| analyze_vertex_cache(own, count, CACHE_SIZE, 0, 0).acmr;
+    let are_strips_near = shaded(&as_strips) <= STRIP_LOSS * shaded(&for_cache);
+    let ordered = if are_strips_near { as_strips } else { for_cache };
+    let stride = size_of::<[f32; 3]>();
+    optimize_overdraw(indices, &ordered, positions.as_flattened(), count, stride, OVERDRAW_LOSS);
 }
 
 /// The geometry with these indices, and with only the vertices that they use, in order of first use.
