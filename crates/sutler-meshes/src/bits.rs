@@ -40,6 +40,12 @@ impl<'a> BitReader<'a> {
         field
     }
 
+    /// Five bits give a width. A field of that width, under a leading 1, is the number plus 1.
+    pub(super) fn take_number(&mut self) -> usize {
+        let width = self.take(5) as u32;
+        ((1 << width | self.take(width)) - 1) as usize
+    }
+
     /// How many bytes it has read into, unless it has gone past its end.
     pub(super) fn len_read(&self) -> Option<usize> {
         Some(self.position.div_ceil(8)).filter(|&len| len <= self.bytes.len())
@@ -67,6 +73,15 @@ impl BitWriter {
         for (byte, part) in self.bytes[start..].iter_mut().zip(word.to_le_bytes()) {
             *byte |= part;
         }
+    }
+
+    /// The number must be under `u32::MAX`.
+    #[cfg(feature = "encode")]
+    pub(super) fn put_number(&mut self, number: usize) {
+        let number = number as u64 + 1;
+        let width = number.ilog2();
+        self.put(width.into(), 5);
+        self.put(number & ones(width), width);
     }
 
     pub(super) fn bytes(&self) -> &[u8] {

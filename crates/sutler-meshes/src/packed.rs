@@ -19,7 +19,6 @@
 //! format.
 
 mod arrays;
-mod bits;
 #[cfg(feature = "encode")]
 mod choice;
 mod codes;
@@ -29,7 +28,6 @@ mod pack;
 mod values;
 
 use arrays::Split;
-use bits::BitReader;
 use bytemuck::cast_slice_mut;
 pub use indices::Index;
 #[cfg(feature = "encode")]
@@ -38,6 +36,7 @@ pub use indices::rotate_triangles;
 pub use pack::pack;
 use values::Neighbours;
 
+use crate::bits::BitReader;
 use crate::vertex::{Column, Scaling, VertexFormat};
 
 /// One mesh to pack.

@@ -6,10 +6,10 @@
 
 use bytemuck::{Pod, cast_slice_mut};
 
-use super::bits::BitReader;
-#[cfg(feature = "encode")]
-use super::bits::BitWriter;
 use super::codes::LANE_BITS;
+use crate::bits::BitReader;
+#[cfg(feature = "encode")]
+use crate::bits::BitWriter;
 use crate::vertex::{Column, VertexFormat};
 
 /// Which of a vertex's numbers a channel holds.

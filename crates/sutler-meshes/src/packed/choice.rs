@@ -1,10 +1,10 @@
 //! Chooses the codes of a [channel](super::values).
 
-use super::bits::{BitWriter, ones};
 use super::codes::{
     CODES, FIRST_COPY, FIRST_RESIDUAL, LANE_BITS, MAX_LANES, PREDICTIONS, REPEAT, TWIN, widths,
 };
 use super::values::{Neighbours, value_at};
+use crate::bits::{BitWriter, ones};
 
 /// Costs are in these parts of a bit. They are whole numbers, so every machine chooses alike.
 const BIT: u32 = 4;

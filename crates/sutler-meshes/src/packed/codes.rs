@@ -11,7 +11,7 @@
 //! A set of lanes is a number from 1 to 7, with the first lane in its lowest bit. Each lane in it has
 //! a field of the width, which is its residual plus half of the field's range.
 
-use super::bits::ones;
+use crate::bits::ones;
 
 pub(super) const LANE_BITS: u32 = 16;
 pub(super) const MAX_LANES: usize = 3;

@@ -15,12 +15,12 @@
 
 use std::ops::Range;
 
-use super::bits::BitReader;
-#[cfg(feature = "encode")]
-use super::bits::BitWriter;
-#[cfg(feature = "encode")]
-use super::bits::ones;
 use super::values::Neighbours;
+use crate::bits::BitReader;
+#[cfg(feature = "encode")]
+use crate::bits::BitWriter;
+#[cfg(feature = "encode")]
+use crate::bits::ones;
 
 const NO_EDGE: u8 = 15;
 const NEW: u8 = 0;

@@ -4,9 +4,9 @@ use zstd_safe::CCtx;
 use zstd_safe::CParameter::{CompressionLevel, MinMatch};
 
 use super::arrays::Split;
-use super::bits::{BitReader, BitWriter};
 use super::values::Neighbours;
 use super::{Mesh, choice, indices};
+use crate::bits::{BitReader, BitWriter};
 use crate::vertex::{Column, Scaling};
 
 /// A shorter stream shares a frame with the next, as its own tables would be slow to build.

@@ -6,8 +6,8 @@
 
 use std::hint::select_unpredictable as select;
 
-use super::bits::{BitReader, ones};
 use super::codes::{CODES, LANE_BITS, TWIN};
+use crate::bits::{BitReader, ones};
 
 /// Four vertices of the chunk that a vertex is predicted from.
 ///
