@@ -22,9 +22,9 @@ use precision::{Errors, Vertices};
 
 const SUBCOMMAND: &str = "measure-cooked";
 /// Without these, gltfpack leaves out names, nodes and attributes that a cooked scene has.
-const SAME_CONTENT: &[&str] = &["-kn", "-km", "-ke", "-kv", "-gn", "60"];
+const SAME_CONTENT: &[&str] = &["-kn", "-km", "-ke", "-kv", "-gt", "-gn", "60"];
 /// From this many vertices, a model's arrays count for more than its nodes and materials.
-const LARGE: usize = 5000;
+const LARGE: usize = 2500;
 
 #[derive(clap::Args)]
 pub struct Setup {
@@ -52,6 +52,8 @@ struct Model {
     name: String,
     source: Vertices,
     peer: Errors,
+    /// After gltfpack has welded them.
+    vertices: usize,
 }
 
 pub fn compare(setup: &Setup, targets: &mut Targets) {
@@ -91,7 +93,7 @@ pub fn compare(setup: &Setup, targets: &mut Targets) {
         }
         compare_precision(&title, &models, &desktop, targets);
         let is_large =
-            |name: &str| models.iter().any(|own| own.name == name && own.source.len() >= LARGE);
+            |name: &str| models.iter().any(|own| own.name == name && own.vertices >= LARGE);
         let large = same.filter(is_large);
         for (sizes, files) in
             [("all".into(), &same), (format!("those of {LARGE} vertices or more"), &large)]
@@ -113,8 +115,9 @@ fn models(folder: &Path, packed: &Files) -> Vec<Model> {
     let (sources, peers) = (manager(folder), manager(&packed.root));
     let model = |name: &String| {
         let source = Vertices::load(&sources, name)?;
-        let peer = Vertices::load(&peers, name)?.errors_from(&source);
-        Some(Model { name: name.clone(), source, peer })
+        let packed = Vertices::load(&peers, name)?;
+        let (peer, vertices) = (packed.errors_from(&source), packed.len());
+        Some(Model { name: name.clone(), source, peer, vertices })
     };
     packed.names.iter().filter_map(model).collect()
 }
@@ -139,8 +142,10 @@ impl<'a> ModelProject<'a> {
     fn build(&self, profile: &str, settings: &str, is_like_peer: bool) -> PathBuf {
         // A profile goes before the project's own values, and a rule before both.
         let mut rules = format!("[[rule]]\nfiles = '*.glb'\nused = true\n{settings}\n");
-        for Model { name, source, peer } in self.models.iter().filter(|_| is_like_peer) {
-            let (position, uv) = (source.step_of_14_bits() / 2.0, peer.uv.clamp(0.5 / 4095.0, 1.0));
+        for Model { name, source, peer, .. } in self.models.iter().filter(|_| is_like_peer) {
+            let (position, uv) =
+                (source.step_of_14_bits() / 2.0, source.uv_step_of_12_bits() / 2.0);
+            let uv = if peer.uv > 0.0 { peer.uv.max(uv / 4.0) } else { uv }.min(1.0);
             writeln!(
                 rules,
                 "[[rule]]\nfiles = {name:?}\nposition_error = {position}\nuv_error = {uv}"
@@ -159,8 +164,10 @@ impl<'a> ModelProject<'a> {
 
 fn compare_precision(title: &str, models: &[Model], pack: &Path, targets: &mut Targets) {
     let assets = manager(pack);
-    let errors =
-        |model: &Model| Vertices::load(&assets, &model.name).unwrap().errors_from(&model.source);
+    let errors = |model: &Model| {
+        let own = Vertices::load(&assets, &model.name).unwrap().errors_from(&model.source);
+        Errors { uv: if model.peer.uv > 0.0 { own.uv } else { 0.0 }, ..own }
+    };
     let ours = Errors::median(models.iter().map(errors));
     let theirs = Errors::median(models.iter().map(|model| model.peer));
     println!("\n### {title}: the largest error of the median model\n");

@@ -14,6 +14,8 @@ pub struct Vertices {
     all: Vec<Vertex>,
     /// The longest side of their box.
     size: f32,
+    /// The same for their texture coordinates.
+    uv_size: f32,
 }
 
 /// The largest at any vertex.
@@ -41,7 +43,12 @@ impl Vertices {
         }));
         all.sort_by(|a, b| a.position[0].total_cmp(&b.position[0]));
         let size = difference(geometry.bounds().min, geometry.bounds().max);
-        size.is_normal().then_some(Self { all, size })
+        let side = |axis: usize| {
+            let numbers = || all.iter().map(|own| own.uv[axis]);
+            numbers().fold(f32::MIN, f32::max) - numbers().fold(f32::MAX, f32::min)
+        };
+        let uv_size = side(0).max(side(1));
+        size.is_normal().then_some(Self { all, size, uv_size })
     }
 
     pub fn len(&self) -> usize {
@@ -53,8 +60,20 @@ impl Vertices {
         self.size / 16_383.0
     }
 
-    /// Each vertex is compared with the most alike of the source's that are near it.
+    /// What it rounds texture coordinates to, if all materials use all of their range.
+    pub fn uv_step_of_12_bits(&self) -> f32 {
+        self.uv_size / 4095.0
+    }
+
+    /// gltfpack leaves the scale of texture coordinates to a material's maps. Where there are none it
+    /// is lost, and their error is then given as 0.
     pub fn errors_from(&self, source: &Self) -> Errors {
+        let errors = self.largest_errors(source, 1.0);
+        if errors.uv < source.uv_size / 500.0 { errors } else { self.largest_errors(source, 0.0) }
+    }
+
+    /// Each vertex is compared with the most alike of the source's that are near it.
+    fn largest_errors(&self, source: &Self, uv_weight: f32) -> Errors {
         let (reach, mut largest) = (source.size / 2000.0, Errors::default());
         for own in &self.all {
             let before = |x: f32| source.all.partition_point(|other| other.position[0] < x);
@@ -65,7 +84,7 @@ impl Vertices {
             let errors = near.map(|other| Errors {
                 position: difference(own.position, other.position) / source.size,
                 degrees: degrees(own.normal, other.normal),
-                uv: difference(own.uv, other.uv),
+                uv: difference(own.uv, other.uv) * uv_weight,
             });
             let nearest = errors.min_by(|a, b| a.in_steps().total_cmp(&b.in_steps()));
             let nearest = nearest.unwrap_or(Errors { position: reach / source.size, ..largest });
@@ -85,12 +104,13 @@ impl Errors {
         self.position * 16_383.0 + self.degrees + self.uv * 4095.0
     }
 
+    /// Errors of 0 are left out, as they are of attributes that a model lacks.
     pub fn median(all: impl Iterator<Item = Self>) -> Self {
         let all = Vec::from_iter(all);
         let median = |part: fn(&Self) -> f32| {
-            let mut values = Vec::from_iter(all.iter().map(part));
+            let mut values = Vec::from_iter(all.iter().map(part).filter(|&error| error > 0.0));
             values.sort_by(f32::total_cmp);
-            values[values.len() / 2]
+            values.get(values.len() / 2).copied().unwrap_or(0.0)
         };
         Self {
             position: median(|own| own.position),
