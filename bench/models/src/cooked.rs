@@ -22,7 +22,8 @@ use precision::{Errors, Vertices};
 
 const SUBCOMMAND: &str = "measure-cooked";
 /// Without these, gltfpack leaves out names, nodes and attributes that a cooked scene has.
-const SAME_CONTENT: &[&str] = &["-kn", "-km", "-ke", "-kv", "-gt", "-gn", "60"];
+/// Missing normals are flat, as glTF asks. Only Sutler stores the tangents that normal maps need.
+const SAME_CONTENT: &[&str] = &["-kn", "-km", "-ke", "-kv", "-gn", "1"];
 /// From this many vertices, a model's arrays count for more than its nodes and materials.
 const LARGE: usize = 2500;
 
