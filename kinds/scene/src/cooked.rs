@@ -196,6 +196,9 @@ fn from_plain(context: &mut Context<'_>, bytes: &Buffer, format: u32) -> Result<
     let geometries: Vec<Geometry> = geometries.collect::<Result<_>>()?;
     let meshes = meshes::from_plain(meshes, quantizations, &geometries).ok_or_else(malformed)?;
     let mut document = structure.with(meshes, context)?;
+    if !document.scene.is_in_range() {
+        return Err(malformed());
+    }
     document.scene.check_skins()?;
     for map in maps_without_mips {
         document.maps.get_mut(map).ok_or_else(malformed)?.sampling.mip_mode = Some(MipMode::Off);
@@ -228,9 +231,9 @@ impl Structure {
         }
     }
 
-    /// The document that has this structure and these meshes.
+    /// The document that has this structure and these meshes. The caller checks its scene's indices.
     fn with(self, meshes: Vec<Mesh>, context: &mut Context<'_>) -> Result<Document> {
-        if !self.is_in_range(&meshes) {
+        if !self.is_in_range() {
             return Err(malformed());
         }
         let Self { materials, cameras, lights, skins, clips, missing, .. } = self;
@@ -258,25 +261,13 @@ impl Structure {
         })
     }
 
-    fn is_in_range(&self, meshes: &[Mesh]) -> bool {
-        let within = |index: Option<usize>, len: usize| index.is_none_or(|index| index < len);
-        let is_valid = |(index, node): (usize, &Node)| {
-            within(node.parent, index)
-                && node.matrix.as_flattened().iter().all(|number| number.is_finite())
-                && within(node.mesh, meshes.len())
-                && within(node.skin, self.skins.len())
-                && within(node.camera, self.cameras.len())
-                && within(node.light, self.lights.len())
-        };
-        let mut nodes = (self.skins.iter().flat_map(|skin| &skin.joints))
-            .chain(self.subscenes.iter().flat_map(|subscene| &subscene.roots))
-            .chain(self.clips.iter().flat_map(|clip| &clip.channels).map(|channel| &channel.node));
-        let mut primitives = meshes.iter().flat_map(Mesh::all_primitives);
-        self.nodes.iter().enumerate().all(is_valid)
-            && nodes.all(|&node| node < self.nodes.len())
-            && primitives.all(|primitive| within(primitive.material, self.materials.len()))
+    /// Checks the indices that the scene cannot, or that it is put together by.
+    fn is_in_range(&self) -> bool {
+        let mut parents = self.nodes.iter().map(|node| node.parent).enumerate();
+        let mut roots = self.subscenes.iter().flat_map(|subscene| &subscene.roots);
+        parents.all(|(index, parent)| parent.is_none_or(|parent| parent < index))
+            && roots.all(|&node| node < self.nodes.len())
             && self.maps.iter().all(|map| map.material < self.materials.len())
             && self.maps.iter().all(|map| map.image < self.images.len())
-            && self.skins.iter().all(|skin| skin.joints.len() == skin.inverse_binds.len())
     }
 }

@@ -17,6 +17,7 @@ mod clip;
 pub(crate) mod document;
 mod embedded;
 pub(crate) mod geometry;
+mod indices;
 pub(crate) mod layout;
 mod lod;
 mod material;

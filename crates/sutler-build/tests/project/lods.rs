@@ -199,6 +199,19 @@ fn a_level_keeps_its_weights_and_morphs_and_the_vertices_that_they_bend() {
 }
 
 #[test]
+fn meshes_that_differ_only_in_their_materials_share_their_levels() {
+    let mut glb = torus(24, 0.0);
+    let mut primitive = glb.root["meshes"][0]["primitives"][0].clone();
+    glb.root["meshes"][0]["primitives"][0]["material"] = glb.push("materials", json!({})).into();
+    primitive["material"] = glb.push("materials", json!({"name": "Gold"})).into();
+    glb.node(primitive, json!({}));
+    let scene = cooked(&glb, "lods = 1");
+    let [first, second] = [0, 1].map(|mesh| &scene.meshes[mesh].lods[0].primitives[0]);
+    assert_eq!([first.material, second.material], [Some(0), Some(1)]);
+    assert_eq!(first.geometry.positions().as_ptr(), second.geometry.positions().as_ptr());
+}
+
+#[test]
 fn a_mesh_gives_coarser_levels_as_it_shrinks_on_screen() {
     let scene = cooked(&torus(40, 0.05), "lods = 3");
     let (mesh, lens) = (&scene.meshes[0], Projection::Perspective(90f32.to_radians()));

@@ -8,8 +8,8 @@ use sutler_image::Filter;
 
 use crate::scene::document::Document;
 use crate::scene::{
-    Anisotropy, Clearcoat, Emission, Extension, FileInfo, Iridescence, Material, Mesh, MipMode,
-    Parameter, Role, Scene, Sheen, Target, Volume,
+    Anisotropy, Clearcoat, Emission, Extension, FileInfo, Iridescence, Material, MipMode,
+    Parameter, Role, Sheen, Target, Volume,
 };
 
 type Extras = Option<Arc<str>>;
@@ -159,23 +159,6 @@ impl Details {
         for (subscene, extras) in subscenes.iter_mut().zip(self.subscenes) {
             subscene.extras = extras;
         }
-        is_in_range(scene).then_some(document)
+        scene.is_in_range().then_some(document)
     }
-}
-
-fn is_in_range(scene: &Scene) -> bool {
-    let primitives = scene.meshes.iter().flat_map(Mesh::all_primitives);
-    let are_variants_valid =
-        primitives.flat_map(|own| &own.variants).all(|&(variant, material)| {
-            variant < scene.variants.len() && material < scene.materials.len()
-        });
-    let mut pointers = scene.clips.iter().flat_map(|clip| &clip.pointers);
-    are_variants_valid
-        && pointers.all(|pointer| match pointer.target {
-            Target::Node(node) | Target::Morph(node, _) => node < scene.nodes.len(),
-            Target::Material(index) | Target::Map(index, _) => index < scene.materials.len(),
-            Target::Light(light) => light < scene.lights.len(),
-            Target::Camera(camera) => camera < scene.cameras.len(),
-            Target::Other => true,
-        })
 }

@@ -7,24 +7,27 @@ mod borders;
 mod joined;
 mod part;
 
+use std::collections::hash_map::Entry;
+
 use glam::Vec3;
 use sutler_core::{CookContext, CookStep, LoadResult, Pool, Result};
 use sutler_meshes::distance::{Surface, Triangle};
 
-use crate::scene::{Alpha, Lod, Material, Mesh, Primitive, Scene};
+use crate::scene::{Alpha, Geometry, Lod, Mesh, Primitive, Scene};
 use crate::settings::LodSettings;
 use joined::{Goal, JoinedMesh};
 
 const DEFAULT_RATIO: f32 = 0.25;
 /// A level with fewer triangles costs about as much to draw as any coarser one.
 const MIN_TRIANGLES: usize = 256;
-/// The simplifier's limit for the first level, as a share of the mesh's diagonal. It doubles at
-/// each further level.
+/// The simplifier's limit at first, as a share of the mesh's diagonal. A first level that is any
+/// coarser leaves the full mesh in use until it is very small.
 const FIRST_LIMIT: f32 = 0.02;
-/// No level is farther from the mesh than this share of its diagonal.
-const MAX_ERROR: f32 = 0.08;
+/// No level is farther from the mesh than this share of its diagonal. Past it, figures lose limbs.
+const MAX_ERROR: f32 = 0.04;
 /// A level that keeps less of the mesh's area has lost leaves, bars or other thin parts.
 const MIN_AREA: f32 = 0.8;
+const MAX_TRIES: usize = 4;
 /// Each triangle is measured at ten points: its corners, the thirds of its sides and its centre.
 const DIVISIONS: u8 = 3;
 
@@ -48,48 +51,71 @@ impl CookStep for Simplify {
         settings: &LodSettings,
         context: &mut CookContext<'_>,
     ) -> LoadResult<Scene> {
+        // Meshes that differ only in their materials share their levels too.
+        let mut made = foldhash::HashMap::default();
         for mesh in scene.meshes.iter_mut().filter(|mesh| mesh.lods.is_empty()) {
-            mesh.lods = levels(mesh, &scene.materials, settings, context.pool())?;
+            let is_opaque = (mesh.primitives.iter().flat_map(Primitive::materials))
+                .all(|material| scene.materials[material].alpha == Alpha::Opaque);
+            let geometries =
+                Vec::from_iter(mesh.primitives.iter().map(|own| own.geometry.address()));
+            let levels = match made.entry((geometries, is_opaque)) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => {
+                    entry.insert(levels(mesh, is_opaque, settings, context.pool())?)
+                }
+            };
+            mesh.lods = levels.iter().map(|level| level.of(&mesh.primitives)).collect();
         }
         Ok(scene)
     }
 }
 
-fn levels(
-    mesh: &Mesh,
-    materials: &[Material],
-    settings: &LodSettings,
-    pool: &Pool,
-) -> Result<Vec<Lod>> {
-    let mut count = triangle_count(&mesh.primitives);
-    if count < MIN_TRIANGLES || !mesh.bounds().diagonal().is_normal() {
+/// A level of detail, less its materials.
+struct Level {
+    error: f32,
+    /// What is left of each primitive.
+    geometries: Vec<Option<Geometry>>,
+}
+
+impl Level {
+    fn of(&self, sources: &[Primitive]) -> Lod {
+        let primitive = |(source, geometry): (&Primitive, &Option<Geometry>)| {
+            Some(Primitive { geometry: geometry.clone()?, ..source.clone() })
+        };
+        Lod::new(sources.iter().zip(&self.geometries).filter_map(primitive).collect(), self.error)
+    }
+
+    fn geometries(&self) -> impl Iterator<Item = &Geometry> {
+        self.geometries.iter().flatten()
+    }
+}
+
+fn levels(mesh: &Mesh, is_opaque: bool, settings: &LodSettings, pool: &Pool) -> Result<Vec<Level>> {
+    let geometries = || mesh.primitives.iter().map(|primitive| &primitive.geometry);
+    let mut count: usize = geometries().map(Geometry::triangle_count).sum();
+    let size = mesh.bounds().diagonal();
+    if count < MIN_TRIANGLES || !size.is_normal() {
         return Ok(Vec::new());
     }
-    let surface = Surface::new(triangles(&mesh.primitives));
-    let mut used = mesh.primitives.iter().flat_map(Primitive::materials);
-    let source = Source {
-        joined: JoinedMesh::new(mesh),
-        area: area(surface.triangles()),
-        surface,
-        size: mesh.bounds().diagonal(),
-        is_opaque: used.all(|material| materials[material].alpha == Alpha::Opaque),
-    };
+    let Some(joined) = JoinedMesh::new(mesh) else { return Ok(Vec::new()) };
+    let surface = surface(geometries());
+    let source = Source { joined, area: area(surface.triangles()), surface, size, is_opaque };
     let ratio = settings.lod_ratio.unwrap_or(DEFAULT_RATIO);
-    let (mut lods, mut limit) = (Vec::<Lod>::new(), FIRST_LIMIT);
-    while lods.len() < settings.lods.unwrap_or(0) as usize && count >= MIN_TRIANGLES {
+    let (mut levels, mut limit) = (Vec::<Level>::new(), FIRST_LIMIT);
+    while levels.len() < settings.lods.unwrap_or(0) as usize && count >= MIN_TRIANGLES {
         let share = |share: f32| (count as f32 * share) as usize;
         // A level is worth its download if it gets halfway to its goal.
         let (goal, most) = (share(ratio), share(ratio.midpoint(1.0)));
-        if let Some(mut lod) = source.level(goal, most, limit, pool)? {
-            lod.error = lod.error.max(lods.last().map_or(0.0, |last| last.error));
-            count = triangle_count(&lod.primitives);
-            lods.push(lod);
+        if let Some(mut level) = source.level(goal, most, limit, pool)? {
+            level.error = level.error.max(levels.last().map_or(0.0, |last| last.error));
+            count = level.geometries().map(Geometry::triangle_count).sum();
+            levels.push(level);
         } else if limit >= MAX_ERROR {
             break;
         }
-        limit = MAX_ERROR.min(2.0 * limit);
+        limit = MAX_ERROR;
     }
-    Ok(lods)
+    Ok(levels)
 }
 
 /// The full mesh, which every level is made from.
@@ -103,26 +129,32 @@ struct Source<'a> {
 
 impl Source<'_> {
     /// A level of about `triangles`, unless there is no good one of at most `most`.
-    fn level(&self, triangles: usize, most: usize, limit: f32, pool: &Pool) -> Result<Option<Lod>> {
+    fn level(
+        &self,
+        triangles: usize,
+        most: usize,
+        limit: f32,
+        pool: &Pool,
+    ) -> Result<Option<Level>> {
         // Small separate pieces may be left out, but not where they could be foliage.
         let mut goal = Goal { triangles, limit, prunes: self.is_opaque };
-        for _ in 0..3 {
-            let Some(mut lod) = self.joined.simplify(goal, most, pool)? else { break };
-            if let Some(distance) = self.distance(&lod.primitives) {
-                lod.error = lod.error.max(distance);
-                return Ok(Some(lod));
+        for _ in 0..MAX_TRIES {
+            let Some(mut level) = self.joined.simplify(goal, most, pool)? else { break };
+            if let Some(distance) = self.distance(&level) {
+                level.error = level.error.max(distance);
+                return Ok(Some(level));
             }
             goal = match goal.prunes {
                 true => Goal { prunes: false, ..goal },
-                false => Goal { limit: goal.limit.min(lod.error / self.size) / 2.0, ..goal },
+                false => Goal { limit: 0.6 * goal.limit.min(level.error / self.size), ..goal },
             };
         }
         Ok(None)
     }
 
     /// How far a level is from the mesh, either way, unless it no longer looks like it.
-    fn distance(&self, level: &[Primitive]) -> Option<f32> {
-        let level = Surface::new(triangles(level));
+    fn distance(&self, level: &Level) -> Option<f32> {
+        let level = surface(level.geometries());
         if area(level.triangles()) < MIN_AREA * self.area {
             return None;
         }
@@ -132,12 +164,8 @@ impl Source<'_> {
     }
 }
 
-fn triangle_count(primitives: &[Primitive]) -> usize {
-    primitives.iter().map(|primitive| primitive.geometry.triangle_count()).sum()
-}
-
-fn triangles(primitives: &[Primitive]) -> Vec<Triangle> {
-    primitives.iter().flat_map(|primitive| primitive.geometry.triangle_corners()).collect()
+fn surface<'a>(geometries: impl Iterator<Item = &'a Geometry>) -> Surface {
+    Surface::new(geometries.flat_map(Geometry::triangle_corners).collect())
 }
 
 /// Twice as long as the triangle's area.

@@ -66,27 +66,10 @@ fn check(scene: &Scene, source: &Scene, order: i32) -> Result<()> {
         "removed a material"
     } else if scene.materials.iter().any(|material| !material.maps.is_empty()) {
         "gave a material a map"
-    } else if !is_in_range(scene) {
-        "left an index out of range"
+    } else if !scene.is_in_range() {
+        "left an index out of range, or a matrix that is not finite"
     } else {
         return Ok(());
     };
     Err(Error::invalid(format!("a build step of scenes with ORDER {order} {fault}")))
-}
-
-fn is_in_range(scene: &Scene) -> bool {
-    let within = |index: Option<usize>, len: usize| index.is_none_or(|index| index < len);
-    let are_nodes_valid = scene.nodes.iter().enumerate().all(|(index, node)| {
-        within(node.parent, index)
-            && within(node.mesh, scene.meshes.len())
-            && within(node.skin, scene.skins.len())
-            && within(node.camera, scene.cameras.len())
-            && within(node.light, scene.lights.len())
-    });
-    let mut joints = scene.skins.iter().flat_map(|skin| &skin.joints);
-    let mut primitives = scene.meshes.iter().flat_map(|mesh| &mesh.primitives);
-    are_nodes_valid
-        && joints.all(|&joint| joint < scene.nodes.len())
-        && scene.skins.iter().all(|skin| skin.joints.len() == skin.inverse_binds.len())
-        && primitives.all(|primitive| within(primitive.material, scene.materials.len()))
 }

@@ -6,15 +6,13 @@ use sutler_meshes::curves::{snap, snap_rotation};
 
 use crate::scene::{Interpolation, Keys, Span};
 
-/// The step of a channel's grid is at most this share of its tolerance.
-const STEP_SHARE: f32 = 1.0;
 /// Keeps a rotation's numbers near enough to unit length where none of them is derived.
 const MAX_CUBIC_ROTATION_STEP: f32 = 1.0 / 2048.0;
 
 /// Keys whose numbers each stay within `tolerance` of the source's. The last time is kept, and with
 /// it the clip's duration.
 pub(super) fn thin(source: &Keys, is_rotation: bool, tolerance: f32, pool: &Pool) -> Result<Keys> {
-    let snapped = snapped(source, is_rotation, STEP_SHARE * tolerance, pool)?;
+    let snapped = snapped(source, is_rotation, tolerance, pool)?;
     let [expected, actual] = [(); 2].map(|()| vec![0.0; source.width()]);
     let mut check = Check { source, snapped: &snapped, is_rotation, tolerance, expected, actual };
     let last = source.times.len() - 1;

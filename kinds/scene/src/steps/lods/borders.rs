@@ -7,14 +7,24 @@ use optimesh::simplifier::{SIMPLIFY_VERTEX_LOCK, SIMPLIFY_VERTEX_PROTECT};
 
 use crate::scene::geometry::raw::bits;
 
-/// The simplifier's flags for each vertex.
+/// The simplifier takes quadratic time in the triangles that meet at one place.
+const MAX_CORNERS: usize = 4096;
+
+/// The simplifier's flags for each vertex, unless too many triangles meet somewhere.
 ///
 /// A seam is where vertices at one place differ in their `classes`. A border is an edge with all of
 /// its triangles on one side, which covers a card that has a triangle for each of its two faces.
-pub(super) fn flags(positions: &[[f32; 3]], classes: &[u32], indices: &[u32]) -> Vec<u8> {
+pub(super) fn flags(positions: &[[f32; 3]], classes: &[u32], indices: &[u32]) -> Option<Vec<u8>> {
     let mut firsts = foldhash::HashMap::default();
     let first_at = |(vertex, &position)| *firsts.entry(bits(position)).or_insert(vertex);
     let places: Vec<usize> = positions.iter().enumerate().map(first_at).collect();
+    let mut corners = vec![0; positions.len()];
+    for &vertex in indices {
+        corners[places[vertex as usize]] += 1;
+    }
+    if corners.iter().any(|&count| count > MAX_CORNERS) {
+        return None;
+    }
     let mut flags = vec![0; positions.len()];
     for (vertex, &place) in places.iter().enumerate() {
         if classes[vertex] != classes[place] {
@@ -43,5 +53,5 @@ pub(super) fn flags(positions: &[[f32; 3]], classes: &[u32], indices: &[u32]) ->
     for place in edges.into_iter().filter(|(_, side)| side.is_some()).flat_map(|(edge, _)| edge) {
         flags[place as usize] |= SIMPLIFY_VERTEX_LOCK;
     }
-    places.into_iter().map(|place| flags[place]).collect()
+    Some(places.into_iter().map(|place| flags[place]).collect())
 }

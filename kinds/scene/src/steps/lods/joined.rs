@@ -7,9 +7,9 @@ use optimesh::simplifier::{
 };
 use sutler_core::{Pool, Result};
 
-use super::borders;
 use super::part::{ATTRIBUTES, Part};
-use crate::scene::{Lod, Mesh, Primitive, Topology};
+use super::{Level, borders};
+use crate::scene::{Mesh, Primitive, Topology};
 
 /// What the simplifier stops at, whichever comes first.
 #[derive(Clone, Copy)]
@@ -34,7 +34,8 @@ pub(super) struct JoinedMesh<'a> {
 }
 
 impl<'a> JoinedMesh<'a> {
-    pub(super) fn new(mesh: &'a Mesh) -> Self {
+    /// None if it would take too long to simplify.
+    pub(super) fn new(mesh: &'a Mesh) -> Option<Self> {
         let size = mesh.bounds().diagonal();
         let part = |Primitive { geometry, .. }: &Primitive| {
             (geometry.topology() == Topology::Triangles).then(|| Part::new(geometry, size))
@@ -58,13 +59,13 @@ impl<'a> JoinedMesh<'a> {
             }
             first_class += firsts.len() as u32;
         }
-        let flags = borders::flags(&positions, &classes, &indices);
-        Self { mesh, parts, indices, origins, positions, attributes, flags }
+        let flags = borders::flags(&positions, &classes, &indices)?;
+        Some(Self { mesh, parts, indices, origins, positions, attributes, flags })
     }
 
     /// A level with the simplifier's estimate of its error, unless it has more than `most` triangles.
     /// Lines and points stay as they are.
-    pub(super) fn simplify(&self, goal: Goal, most: usize, pool: &Pool) -> Result<Option<Lod>> {
+    pub(super) fn simplify(&self, goal: Goal, most: usize, pool: &Pool) -> Result<Option<Level>> {
         let (indices, error) = self.run(goal);
         if indices.is_empty() || indices.len() / 3 > most {
             return Ok(None);
@@ -78,18 +79,15 @@ impl<'a> JoinedMesh<'a> {
             }
             triangles[primitive].push(corners.map(|(_, vertex)| vertex));
         }
-        let mut primitives = Vec::new();
-        for ((source, part), triangles) in
-            self.mesh.primitives.iter().zip(&self.parts).zip(triangles)
-        {
-            let geometry = match part {
-                None => source.geometry.clone(),
-                Some(_) if triangles.is_empty() => continue,
-                Some(part) => part.level(&triangles, pool)?,
-            };
-            primitives.push(Primitive { geometry, ..source.clone() });
+        let mut geometries = Vec::new();
+        for (index, triangles) in triangles.iter().enumerate() {
+            geometries.push(match &self.parts[index] {
+                None => Some(self.mesh.primitives[index].geometry.clone()),
+                Some(_) if triangles.is_empty() => None,
+                Some(part) => Some(part.level(triangles, pool)?),
+            });
         }
-        Ok(Some(Lod::new(primitives, error)))
+        Ok(Some(Level { error, geometries }))
     }
 
     fn run(&self, goal: Goal) -> (Vec<u32>, f32) {
