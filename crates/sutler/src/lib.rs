@@ -92,6 +92,7 @@ pub type Device<E> = sutler_core::Device<E, Assets>;
 #[doc = include_str!("../../../docs/audio.md")]
 #[doc = include_str!("../../../docs/2d.md")]
 #[doc = include_str!("../../../docs/3d.md")]
+#[doc = include_str!("../../../docs/models.md")]
 #[doc = include_str!("../../../docs/materials.md")]
 #[doc = include_str!("../../../docs/fonts.md")]
 #[doc = include_str!("../../../docs/data.md")]

@@ -105,7 +105,7 @@ pub(crate) fn register(registry: &mut Registry) {
     const ZSTD: Value = (None, "pack_compression", "zstd");
     const QUANTIZE: Value = (None, "quantize", "true");
     const LODS: Value = (None, "lods", "3");
-    const KEYS: Value = (None, "animation_error", "0.001");
+    const KEYS: Value = (None, "animation_error", "0.0003");
     const WEB: &[Value] = &[
         AUTO,
         KAISER,

@@ -30,14 +30,16 @@ pub(crate) struct Parts {
     /// By their folded names.
     meshes: foldhash::HashMap<String, usize>,
     nodes: foldhash::HashMap<String, usize>,
-    /// The meshes that have become levels of detail of others: the mesh and the level that have
-    /// them, and the start and the end of their primitives there.
-    levels: foldhash::HashMap<Arc<str>, ((usize, usize), [usize; 2])>,
+    /// The meshes that have become levels of detail of others.
+    levels: foldhash::HashMap<Arc<str>, InLevel>,
     /// The first node that draws each mesh.
     users: Vec<Option<usize>>,
     /// For each node, what takes quantized positions to metres.
     scalings: Vec<Matrix>,
 }
+
+/// A mesh and one of its levels, and the start and the end of some primitives there.
+type InLevel = ((usize, usize), [usize; 2]);
 
 impl Parts {
     pub(crate) fn new(scene: &Scene) -> Self {

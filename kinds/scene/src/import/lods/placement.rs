@@ -65,7 +65,7 @@ impl Placement {
             {
                 continue;
             }
-            builder.spend(geometry.memory_size() + morphs.len() * size_of::<Morph>(), 1)?;
+            builder.spend(geometry.memory_size() + size_of_val(morphs), 1)?;
             let mut raw = geometry.to_raw();
             raw.transform(self.matrix);
             if base.skin.is_some() || self.member.skin.is_some() {
