@@ -2,22 +2,27 @@
 
 use std::time::Instant;
 
-use sutler::PixelFormat;
-use sutler::vfs::decompress_zstd;
+use sutler::vfs::{Pool, decompress_zstd};
+use sutler::{Assets, PixelFormat};
 use sutler_blocks::{Layout, bc1, bc4, bc7, packed};
 
 use crate::project::{self, Built, Project};
 
+/// Less than either game takes. With a budget of 0, each load would give its pages back to the
+/// kernel, and the next would fault them in again.
+const BUDGET: u64 = 256 << 20;
+
 /// In gigabytes of blocks a second, over every level of every image.
 pub struct Speeds {
-    /// A whole load, with the read, its checksum and fresh memory.
+    /// A whole load, with the read, its checksum and its memory.
     pub loading: f64,
     /// Zstandard and the joining of streams alone, into memory that is used again.
     pub decoding: f64,
 }
 
 pub fn measure(project: &Project, built: &Built) -> Speeds {
-    let (pack, mut buffer) = (project::open(&built.pack), Vec::new());
+    let pack = Assets::builder().source(&built.pack).budget(BUDGET).build().unwrap();
+    let (pool, mut buffer) = (Pool::new(), Vec::new());
     let (mut bytes, mut loading, mut decoding) = (0.0, 0.0, 0.0);
     for image in &project.images {
         // A blocking load runs on its caller.
@@ -29,7 +34,10 @@ pub fn measure(project: &Project, built: &Built) -> Speeds {
             let (blocks, columns) = (&surface.pixels()[..], surface.width().div_ceil(4) as usize);
             let stored = packed::pack(layout, blocks, columns);
             buffer.resize(blocks.len(), 0);
-            let decompress = |frames: &[u8], into: &mut [u8]| decompress_zstd(frames, into).is_ok();
+            let decompress = |frames: &[u8], len: usize| {
+                let mut streams = pool.allocate(len as u64).ok()?;
+                decompress_zstd(frames, &mut streams).is_ok().then_some(streams)
+            };
             let start = Instant::now();
             packed::unpack(layout, &mut &stored[..], columns, &mut buffer, decompress).unwrap();
             decoding += start.elapsed().as_secs_f64();

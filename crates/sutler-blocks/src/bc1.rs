@@ -41,6 +41,7 @@
 mod colors;
 #[cfg(feature = "encode")]
 mod encode;
+mod join;
 mod layout;
 #[cfg(feature = "encode")]
 mod refit;

@@ -23,6 +23,7 @@
 
 #[cfg(feature = "encode")]
 mod encode;
+pub(crate) mod join;
 pub(crate) mod layout;
 #[cfg(feature = "encode")]
 pub(crate) mod split;

@@ -9,6 +9,8 @@ mod effort;
 #[cfg(feature = "encode")]
 mod frames;
 
+use std::ops::Deref;
+
 use crate::Layout;
 
 /// The most bytes of blocks in a chunk, unless one row has more. Smaller chunks spend much of their
@@ -56,15 +58,15 @@ pub fn pack(layout: &Layout, blocks: &[u8], columns: usize) -> Vec<u8> {
 /// Fills `blocks` from the start of `bytes`, and moves `bytes` on past what it has read. It gives
 /// none if they are malformed.
 ///
-/// `decompress` decodes a run of zstd frames, and says whether they filled its buffer exactly.
-pub fn unpack(
+/// `decompress` decodes a run of zstd frames that must hold so many bytes. It provides the buffer,
+/// so that the memory can be used again.
+pub fn unpack<B: Deref<Target = [u8]>>(
     layout: &Layout,
     bytes: &mut &[u8],
     columns: usize,
     blocks: &mut [u8],
-    mut decompress: impl FnMut(&[u8], &mut [u8]) -> bool,
+    mut decompress: impl FnMut(&[u8], usize) -> Option<B>,
 ) -> Option<()> {
-    let mut joined = Vec::new();
     for chunk in blocks.chunks_mut(chunk_len(layout, columns)) {
         let count = take_number(bytes)?;
         if count == 0 {
@@ -77,13 +79,8 @@ pub fn unpack(
         }
         let total = lens.iter().try_fold(0_usize, |sum, &len| sum.checked_add(len))?;
         let frames_len = take_number(bytes).filter(|_| total <= MAX_GROWTH * chunk.len())?;
-        let frames = bytes.split_off(..frames_len)?;
-        if joined.len() < total {
-            // With some room to spare, a surface's later chunks seldom need another.
-            joined = vec![0; total + total / 8];
-        }
-        decompress(frames, &mut joined[..total]).then_some(())?;
-        let mut rest = &joined[..total];
+        let decoded = decompress(bytes.split_off(..frames_len)?, total)?;
+        let mut rest = decoded.get(..total)?;
         let streams = lens.map(|len| rest.split_off(..len).unwrap_or_default());
         (layout.join)(&streams[..count], columns, chunk)?;
     }

@@ -11,6 +11,7 @@ pub(crate) mod encode;
 pub(crate) mod fit;
 #[cfg(feature = "encode")]
 pub(crate) mod indices;
+pub(crate) mod join;
 #[cfg(feature = "encode")]
 pub(crate) mod lanes;
 #[cfg(feature = "encode")]
@@ -28,7 +29,7 @@ pub(crate) const LEVELS: [u8; 4] = [0, 3, 1, 2];
 
 /// Turns four rows of two-bit indices into four quads of 2×2, or quads back into rows.
 #[inline(always)]
-pub(crate) fn transpose(indices: u32) -> u32 {
+pub(crate) const fn transpose(indices: u32) -> u32 {
     let moved = (indices ^ indices >> 4) & 0x00f0_00f0;
     indices ^ moved ^ moved << 4
 }

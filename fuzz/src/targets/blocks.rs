@@ -29,10 +29,10 @@ pub(super) fn seeds(_: &[Vec<u8>]) -> Vec<Vec<u8>> {
         let row = Vec::from_iter((0..SEED_SIDE * block_len).map(|_| random.u8(..)));
         let mut blocks = row.repeat(SEED_SIDE);
         let (bytes, mut streams) = (packed::pack(layout, &blocks, SEED_SIDE), Vec::new());
-        let record = |frame: &[u8], into: &mut [u8]| {
-            let is_read = zstd::bulk::decompress_to_buffer(frame, into).is_ok();
-            streams.extend_from_slice(into);
-            is_read
+        let record = |frames: &[u8], len: usize| {
+            let own = zstd::bulk::decompress(frames, len).ok()?;
+            streams.extend_from_slice(&own);
+            Some(own)
         };
         packed::unpack(layout, &mut &bytes[..], SEED_SIDE, &mut blocks, record).unwrap();
         let side = SEED_SIDE as u8 - 1;
@@ -47,9 +47,7 @@ pub(super) fn run(input: &[u8]) -> bool {
     let Some((mut bytes, mut streams)) = rest.split_at_checked(len) else { return false };
     let (layout, block_len) = LAYOUTS[usize::from(layout) % LAYOUTS.len()];
     let [columns, rows] = [columns, rows].map(|count| usize::from(count) + 1);
-    let decompress = |_: &[u8], into: &mut [u8]| {
-        streams.split_off(..into.len()).map(|own| into.copy_from_slice(own)).is_some()
-    };
+    let decompress = |_: &[u8], len: usize| streams.split_off(..len);
     packed::unpack(
         layout,
         &mut bytes,

@@ -1,22 +1,23 @@
-//! The streams of BC4's blocks, and how they are joined.
+//! The streams of BC4's blocks, and what splitting and joining them share.
 
+use super::join::ValueBatch;
 #[cfg(feature = "encode")]
 use super::split::ValueStreams;
 use crate::Layout;
-use crate::s3tc::reference::{self, Reference};
+use crate::s3tc::LEVELS;
+use crate::s3tc::join::join;
 #[cfg(feature = "encode")]
 use crate::s3tc::split::split;
-use crate::s3tc::{LEVELS, transpose};
 
 /// How BC4 blocks split. The [module](crate::bc4) defines it.
 pub const LAYOUT: Layout = Layout {
     block_len: 8,
     #[cfg(feature = "encode")]
     split: |blocks, columns| split::<ValueStreams>(blocks, columns, 1, 0),
-    join: join::<1, 0>,
+    join: join::<ValueBatch, 1, 0>,
 };
 
-/// How BC5 blocks split: [BC4's streams](LAYOUT) of their first eight bytes, then those of the rest.
+/// How BC5 blocks split: [BC4's streams](LAYOUT) of their first eight bytes, then of the rest.
 pub const BC5_LAYOUT: Layout = Layout {
     block_len: 16,
     #[cfg(feature = "encode")]
@@ -25,33 +26,65 @@ pub const BC5_LAYOUT: Layout = Layout {
     },
     join: |streams, columns, blocks| {
         let (red, green) = streams.split_at_checked(STREAMS)?;
-        join::<2, 0>(red, columns, blocks)?;
-        join::<2, 1>(green, columns, blocks)
+        join::<ValueBatch, 2, 0>(red, columns, blocks)?;
+        join::<ValueBatch, 2, 1>(green, columns, blocks)
     },
 };
 
 pub(crate) const STREAMS: usize = 10;
 
-/// A row's four indices, from a byte of its coarse indices and, above that, its four low bits.
-pub(super) static ROWS: [u16; 4096] = {
-    let (mut rows, mut at) = ([0; 4096], 0);
-    while at < 4 * 4096 {
-        let (row, pixel) = (at / 4, at % 4);
-        let level = 2 * LEVELS[row >> (2 * pixel) & 3] as usize + (row >> (8 + pixel) & 1);
-        rows[row] |= [0, 2, 3, 4, 5, 6, 7, 1][level] << (3 * pixel);
+/// A table for the indices of two rows, which are two quads side by side. For each quad and each of
+/// its bytes, it has in each pixel's place the entry of `by_level` for half of that pixel's level.
+const fn quad_table(by_level: [u32; 4]) -> [[u32; 256]; 2] {
+    let (mut table, mut at) = ([[0; 256]; 2], 0);
+    while at < 2 * 256 * 4 {
+        let (quad, byte, pixel) = (at / 1024, at / 4 % 256, at % 4);
+        let place = 4 * (pixel / 2) + 2 * quad + pixel % 2;
+        table[quad][byte] |= by_level[LEVELS[byte >> (2 * pixel) & 3] as usize] << (3 * place);
         at += 1;
     }
-    rows
+    table
+}
+
+/// The tables for two rows of indices, which one register reaches.
+struct Tables {
+    /// The indices of the even levels.
+    even: [[u32; 256]; 2],
+    /// The bits in which the index of the next level differs.
+    changes: [[u32; 256]; 2],
+    /// Each of eight bits, three times over.
+    masks: [u32; 256],
+}
+
+static TABLES: Tables = {
+    let (mut masks, mut at) = ([0; 256], 0);
+    while at < 256 * 8 {
+        let (byte, bit) = (at / 8, at % 8);
+        masks[byte] |= (7 * (byte as u32 >> bit & 1)) << (3 * bit);
+        at += 1;
+    }
+    Tables { even: quad_table([0, 3, 5, 7]), changes: quad_table([2, 3 ^ 4, 5 ^ 6, 7 ^ 1]), masks }
 };
 
-/// A part with these coarse indices and low bits, row by row, and endpoints of 0.
+/// A part with these quads, these lowest bits of its levels, and endpoints of 0.
 #[inline(always)]
-pub(super) fn with_indices(coarse: u32, low: u16) -> u64 {
-    let row = |y: u32| {
-        let at = coarse >> (8 * y) & 255 | (u32::from(low) >> (4 * y) & 15) << 8;
-        u64::from(ROWS[at as usize]) << (16 + 12 * y)
-    };
-    row(0) | row(1) | row(2) | row(3)
+pub(super) const fn with_quads(quads: &[u8; 4], low: &[u8; 2]) -> u64 {
+    two_rows(quads[0], quads[1], low[0]) << 16 | two_rows(quads[2], quads[3], low[1]) << 40
+}
+
+#[inline(always)]
+const fn two_rows(left: u8, right: u8, low: u8) -> u64 {
+    let (left, right) = (left as usize, right as usize);
+    let Tables { even, changes, masks } = &TABLES;
+    let changes = (changes[0][left] | changes[1][right]) & masks[low as usize];
+    ((even[0][left] | even[1][right]) ^ changes) as u64
+}
+
+/// A part with these coarse indices and low bits, row by row, and endpoints of 0.
+#[cfg(feature = "encode")]
+#[inline(always)]
+pub(super) const fn with_indices(coarse: u32, low: u16) -> u64 {
+    with_quads(&crate::s3tc::transpose(coarse).to_le_bytes(), &low.to_le_bytes())
 }
 
 /// The sum of a part's endpoints.
@@ -70,45 +103,4 @@ pub(super) fn middle([a, b]: [u64; 2]) -> u8 {
 #[inline(always)]
 pub(super) fn spread(part: u64) -> u8 {
     (part as u8).wrapping_sub((part >> 8) as u8)
-}
-
-/// Rebuilds one part of each block.
-pub(crate) fn join<const PARTS: usize, const PART: usize>(
-    streams: &[&[u8]],
-    columns: usize,
-    blocks: &mut [u8],
-) -> Option<()> {
-    let streams: &[&[u8]; STREAMS] = streams.try_into().ok()?;
-    let endpoints = |first: usize| streams[first].iter().zip(streams[first + 1]);
-    let mut referring = endpoints(1);
-    let mut coarse = endpoints(3).zip(streams[5].as_chunks().0);
-    let mut fine = endpoints(6).zip(streams[8].as_chunks().0).zip(streams[9].as_chunks().0);
-    let rows = |quads: &[u8; 4]| transpose(u32::from_le_bytes(*quads));
-    reference::join::<PARTS>(
-        streams[0],
-        columns,
-        blocks,
-        PART,
-        sum,
-        #[inline(always)]
-        |reference, predictors, referred| {
-            let (change, spread, indices) = match reference {
-                Reference::NONE => {
-                    let ((&change, &spread), quads) = coarse.next()?;
-                    (change, spread, with_indices(rows(quads), 0))
-                }
-                Reference::NONE_FINE => {
-                    let (((&change, &spread), quads), low) = fine.next()?;
-                    (change, spread, with_indices(rows(quads), u16::from_le_bytes(*low)))
-                }
-                _ => {
-                    let (&change, &wider) = referring.next()?;
-                    (change, spread(referred).wrapping_add(wider), referred & !0xffff)
-                }
-            };
-            let second = middle(predictors).wrapping_add(change.wrapping_sub(spread / 2));
-            let [first, second] = [second.wrapping_add(spread), second].map(u64::from);
-            Some((indices | second << 8 | first, first + second))
-        },
-    )
 }

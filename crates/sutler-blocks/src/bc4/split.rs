@@ -1,6 +1,6 @@
 //! Turns a part of BC4 into the bytes of its streams.
 
-use super::layout::{ROWS, STREAMS, middle, spread, sum};
+use super::layout::{STREAMS, middle, spread, sum, with_indices};
 use crate::s3tc::lanes::Integers;
 use crate::s3tc::reference::Reference;
 use crate::s3tc::split::{Context, Streams};
@@ -14,11 +14,11 @@ pub(super) const COARSE_QUADS: usize = 5;
 pub(super) const FINE_QUADS: usize = 8;
 pub(super) const LOW_BITS: usize = 9;
 
-/// Undoes `ROWS`.
+/// For a row's four indices, a byte of its coarse indices and, above that, its four low bits.
 static FIELDS: [u16; 4096] = {
-    let (mut fields, mut at) = ([0; 4096], 0);
+    let (mut fields, mut at) = ([0; 4096], 0_u16);
     while at < 4096 {
-        fields[ROWS[at] as usize] = at as u16;
+        fields[(with_indices(at as u32 & 255, at >> 8) >> 16) as usize] = at;
         at += 1;
     }
     fields

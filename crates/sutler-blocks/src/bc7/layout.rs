@@ -2,7 +2,7 @@
 //! no branch depends on a block.
 
 use super::class::*;
-use super::fields::{ALL, Color, Fields, ONES};
+use super::fields::{ALL, Color, Fields, ONES, solid_block};
 
 /// The columns of one row's blocks, sorted by class.
 pub(super) struct Row {
@@ -161,6 +161,7 @@ fn join_class<const CLASS: usize>(
     for field in 0..FIELDS {
         bytes[field] = streams[class.streams[field]].split_off(..columns.len() * widths[field])?;
     }
+    let mut last_solid = (0, solid_block(0));
     for (at, &column) in columns.iter().enumerate() {
         let column = column as usize;
         let mut values = [0; FIELDS];
@@ -168,7 +169,16 @@ fn join_class<const CLASS: usize>(
             values[field] = value_at(bytes[field], widths[field], at);
         }
         let fields = fields_of(class, heads[column] >> 4, values, &mut above[column]);
-        blocks[column] = fields.to_block(class).to_le_bytes();
+        let block = if class.is_solid() {
+            // Most solid blocks have the colour of the one before.
+            if fields.endpoints[0][0] != last_solid.0 {
+                last_solid = (fields.endpoints[0][0], fields.to_block(class));
+            }
+            last_solid.1
+        } else {
+            fields.to_block(class)
+        };
+        blocks[column] = block.to_le_bytes();
     }
     Some(())
 }

@@ -1,7 +1,6 @@
 //! The byte by which a packed part refers to an earlier one. The [layout](crate::bc1#layout) of BC1
 //! defines it.
 
-use std::array;
 use std::hint::select_unpredictable;
 
 /// The rows of blocks that a reference can reach, its own included.
@@ -26,6 +25,18 @@ impl Reference {
     #[inline(always)]
     pub(crate) fn is_copy(self) -> bool {
         self.0 > Self::COPY
+    }
+
+    /// Whether the part has indices of its own.
+    #[inline(always)]
+    pub(crate) fn is_none(self) -> bool {
+        self.place() == 0
+    }
+
+    /// Its place in the window.
+    #[inline(always)]
+    pub(crate) fn place(self) -> usize {
+        usize::from(self.0 & !Self::COPY)
     }
 
     /// The two parts that endpoints are predicted from.
@@ -57,57 +68,7 @@ impl Window {
     /// How many blocks back a reference reaches.
     #[inline(always)]
     pub(crate) fn distance(self, reference: Reference) -> usize {
-        let place = usize::from(reference.0 & !Reference::COPY);
+        let place = reference.place();
         self.row_start(place / ROW_LEN) - place % ROW_LEN
     }
-}
-
-/// Rebuilds one part of every block. `as_predictor` gives what prediction needs of a part.
-///
-/// `rebuild` makes each part that is not a copy, from its reference, its two predictors and the
-/// part that it refers to. It also returns it as a predictor, which the next part must wait for.
-#[inline(always)]
-pub(crate) fn join<const PARTS: usize>(
-    references: &[u8],
-    columns: usize,
-    blocks: &mut [u8],
-    part: usize,
-    as_predictor: impl Fn(u64) -> u64,
-    mut rebuild: impl FnMut(Reference, [u64; 2], u64) -> Option<(u64, u64)>,
-) -> Option<()> {
-    let blocks = blocks.as_chunks_mut::<8>().0.as_chunks_mut::<PARTS>().0;
-    let references = references.get(..blocks.len())?;
-    let window = Window::new(columns);
-    // The left part is at hand, and loading it would wait for its store.
-    let distances: [usize; ROWS * ROW_LEN] = array::from_fn(|place| match Reference(place as u8) {
-        Reference::LEFT => window.stride,
-        place => window.distance(place),
-    });
-    let (mut left, mut left_predictor) = (0, as_predictor(0));
-    for at in 0..blocks.len() {
-        let earlier =
-            |distance| Some(u64::from_le_bytes(blocks.get(at.wrapping_sub(distance))?[part]));
-        let reference = Reference(references[at]);
-        let referred = || {
-            let place = reference.0 & !Reference::COPY;
-            let loaded = earlier(distances[usize::from(place)]).unwrap_or(0);
-            select_unpredictable(place == Reference::LEFT.0, left, loaded)
-        };
-        (left, left_predictor) = if reference.is_copy() {
-            let copy = referred();
-            (copy, as_predictor(copy))
-        } else {
-            let above = earlier(window.stride).map_or(left_predictor, &as_predictor);
-            let neighbors = [left_predictor, above];
-            if reference == Reference::NONE {
-                rebuild(Reference::NONE, neighbors, 0)?
-            } else if reference == Reference::NONE_FINE {
-                rebuild(Reference::NONE_FINE, neighbors, 0)?
-            } else {
-                rebuild(reference, reference.predictors(neighbors), referred())?
-            }
-        };
-        blocks[at][part] = left.to_le_bytes();
-    }
-    Some(())
 }

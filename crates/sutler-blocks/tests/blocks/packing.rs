@@ -49,9 +49,12 @@ fn unpack(
     mut bytes: &[u8],
     columns: usize,
     mut blocks: Vec<u8>,
-    decompress: impl FnMut(&[u8], &mut [u8]) -> bool,
+    mut decompress: impl FnMut(&[u8], &mut [u8]) -> bool,
 ) -> Option<Vec<u8>> {
-    packed::unpack(layout, &mut bytes, columns, &mut blocks, decompress)?;
+    packed::unpack(layout, &mut bytes, columns, &mut blocks, |frames, len| {
+        let mut streams = vec![0; len];
+        decompress(frames, &mut streams).then_some(streams)
+    })?;
     bytes.is_empty().then_some(blocks)
 }
 

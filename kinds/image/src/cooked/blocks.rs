@@ -58,13 +58,29 @@ pub(super) fn unpack(
     let mut surfaces = Vec::new();
     for ((width, height), len) in sizes.zip(table.as_chunks().0) {
         let len = usize::try_from(u64::from_le_bytes(*len)).ok();
-        let mut own = len.and_then(|len| rest.split_off(..len)).ok_or_else(malformed)?;
+        let own = len.and_then(|len| rest.split_off(..len)).ok_or_else(malformed)?;
         let mut blocks = pool.allocate(format.image_len(width, height))?;
-        let decompress = |frame: &[u8], into: &mut [u8]| decompress_zstd(frame, into).is_ok();
-        packed::unpack(layout, &mut own, columns(format, width), &mut blocks, decompress)
-            .filter(|()| own.is_empty())
-            .ok_or_else(malformed)?;
+        unpack_surface(layout, own, columns(format, width), &mut blocks, pool)?;
         surfaces.push(blocks.freeze());
     }
     if rest.is_empty() { Ok(surfaces) } else { Err(malformed()) }
+}
+
+/// Fills `blocks` from the whole of `bytes`.
+fn unpack_surface(
+    layout: &Layout,
+    mut bytes: &[u8],
+    columns: usize,
+    blocks: &mut [u8],
+    pool: &Pool,
+) -> Result<()> {
+    let mut refusal = None;
+    let decompress = |frames: &[u8], len: usize| {
+        let mut streams = pool.allocate(len as u64).map_err(|error| refusal = Some(error)).ok()?;
+        decompress_zstd(frames, &mut streams).is_ok().then_some(streams)
+    };
+    match packed::unpack(layout, &mut bytes, columns, blocks, decompress) {
+        Some(()) if bytes.is_empty() => Ok(()),
+        _ => Err(refusal.unwrap_or_else(malformed)),
+    }
 }
