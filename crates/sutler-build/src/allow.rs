@@ -39,6 +39,9 @@ pub(crate) fn check(settings: &Settings) -> Result<()> {
 
 /// Whether the project, or any rule that selects the finding's file, allows its sort.
 pub(crate) fn is_allowed(finding: &Finding, settings: &Settings) -> bool {
-    let path = Path::new(&finding.path).unwrap_or_default();
-    settings.union(&path, KEY).into_iter().any(|value| lists(value, finding.kind))
+    allows(&Path::new(&finding.path).unwrap_or_default(), finding.kind, settings)
+}
+
+pub(crate) fn allows(file: &Path, kind: FindingKind, settings: &Settings) -> bool {
+    settings.union(file, KEY).into_iter().any(|value| lists(value, kind))
 }

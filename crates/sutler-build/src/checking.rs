@@ -1,22 +1,25 @@
 //! `check`: all that is amiss with a project, without changing it.
 
 mod budgets;
+mod duplicates;
+mod foreign;
 pub(crate) mod layout;
 mod unused;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use sutler::Result;
+use sutler::cook::Cooker;
 use sutler::vfs::packing::ShipFilter;
 use sutler::vfs::{Path, Progress};
+use sutler::{Assets, Result};
 
 use crate::inventory::{Inventory, Item};
 use crate::scan::Scan;
 use crate::suggestions::{self, PendingFinding};
-use crate::{Finding, FindingKind, FolderCooker, Project, parallel};
+use crate::{Finding, FolderCooker, Project, parallel};
 
 /// The files that each one reads, holds or names.
 pub(crate) type References = BTreeMap<Path, BTreeSet<Path>>;
@@ -86,8 +89,8 @@ impl<'a> Check<'a> {
             !missing.as_ref().and_then(|it| Path::new(it).ok()).is_some_and(|it| made.contains(&it))
         });
         let mut findings = suggestions::add(pending, assets.tree(), items.len());
-        findings.extend(layout::find(&inventory, &references, &settings));
-        findings.extend(duplicates(items, self.threads));
+        findings.extend(layout::find(&inventory, &references, &assets));
+        findings.extend(duplicates::find(items, &references, &assets, self.threads));
         findings.extend(unused::find(self.project, &inventory, &references, &assets)?);
         // A profile's budgets are for what it ships, so the files of those groups are cooked.
         let project = self.project.clone();
@@ -106,29 +109,16 @@ impl fmt::Debug for Check<'_> {
     }
 }
 
-fn duplicates(items: &[Item], threads: usize) -> Vec<Finding> {
-    let mut by_size = BTreeMap::<_, Vec<_>>::new();
-    for item in items {
-        by_size.entry(item.file.size().unwrap_or(0)).or_default().push(item);
+/// The [extensions](sutler::cook::BuildHints::companion_extensions) of files that belong to another.
+struct Companions(Vec<&'static str>);
+
+impl Companions {
+    fn of(assets: &Assets) -> Self {
+        let of_kind = |kind| Cooker::new(assets).hints(kind).companion_extensions;
+        Self(assets.kinds().flat_map(of_kind).copied().collect())
     }
-    let alike: Vec<_> = by_size
-        .into_iter()
-        .filter(|(size, items)| *size > 0 && items.len() > 1)
-        .flat_map(|(_, items)| items)
-        .collect();
-    let (mut firsts, mut findings) = (HashMap::new(), Vec::new());
-    for (item, hash) in
-        alike.iter().zip(parallel::map(threads, &alike, |item| crate::building::hash(&item.file)))
-    {
-        let first = hash.map(|hash| *firsts.entry(hash).or_insert(item.path()));
-        if let Some(first) = first.ok().filter(|first| *first != item.path()) {
-            let remedy =
-                "keep one: a pack stores it once, but a game that loads both holds it twice";
-            findings.push(
-                Finding::warning(item.path(), format!("it is a duplicate of \"{first}\""), remedy)
-                    .of_kind(FindingKind::Duplicate),
-            );
-        }
+
+    fn include(&self, path: &Path) -> bool {
+        path.extension().is_some_and(|own| self.0.contains(&&*own.to_lowercase()))
     }
-    findings
 }

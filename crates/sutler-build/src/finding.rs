@@ -42,7 +42,7 @@ pub enum FindingKind {
     GuessedReference,
     /// It breaks the rules of its format, and loads all the same.
     Malformed,
-    /// It uses a feature that Sutler lacks.
+    /// It has a format or uses a feature that Sutler lacks.
     Unsupported,
     /// An image is stored losslessly, as no block format can hold it.
     LeftLossless,
@@ -115,6 +115,9 @@ pub struct Finding {
     pub message: String,
     /// What to do about it.
     pub remedy: String,
+    /// For [duplicates](FindingKind::Duplicate), the size of all the files but one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wasted_bytes: Option<u64>,
 }
 
 impl Finding {
@@ -124,7 +127,8 @@ impl Finding {
         remedy: &str,
     ) -> Self {
         let (path, message, remedy) = (path.to_string(), message.to_string(), remedy.to_owned());
-        Self { severity: Severity::Warning, path, message, remedy, kind: FindingKind::Other }
+        let (severity, kind) = (Severity::Warning, FindingKind::Other);
+        Self { severity, path, message, remedy, kind, wasted_bytes: None }
     }
 
     pub(crate) fn error(path: impl fmt::Display, message: impl fmt::Display, remedy: &str) -> Self {
@@ -153,8 +157,8 @@ impl Finding {
             .of_kind(FindingKind::Unreadable)
     }
 
-    /// The findings that no rule allows and all of the `failures`, errors first. With `is_strict`,
-    /// what does not load and what cannot be found are errors.
+    /// The findings that no rule allows and all of the `failures`, errors first and then what
+    /// wastes most. With `is_strict`, what does not load and what cannot be found are errors.
     pub(crate) fn finalize(
         mut findings: Vec<Self>,
         failures: Vec<Self>,
@@ -168,8 +172,9 @@ impl Finding {
             }
         }
         findings.extend(failures);
-        findings
-            .sort_by_cached_key(|it| (Reverse(it.severity), it.path.clone(), it.message.clone()));
+        findings.sort_by_cached_key(|it| {
+            (Reverse((it.severity, it.wasted_bytes)), it.path.clone(), it.message.clone())
+        });
         findings.dedup();
         findings
     }

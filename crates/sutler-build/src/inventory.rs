@@ -77,7 +77,12 @@ impl Item {
             .strip_prefix("blend")
             .is_some_and(|backup| backup.bytes().all(|digit| digit.is_ascii_digit()));
         (is_blenders || EDITORS_SOURCES.contains(&&*extension) || self.path().is_backup())
-            && !self.is_asked_for
+            && self.is_unclaimed(settings)
+    }
+
+    /// Whether no kind reads it, and no rule says that it is meant to ship as it is.
+    pub(crate) fn is_unclaimed(&self, settings: &Settings) -> bool {
+        !self.is_asked_for
             && self.key.is_none()
             && settings.value(self.path(), FileSettings::KIND).is_none()
     }

@@ -28,6 +28,12 @@ const EXTENSIONS: &[&str] = &["wav", "ogg", "oga", "mp3", "flac"];
 pub fn register(registry: &mut Registry) {
     register_kind!(registry, Music, "music", EXTENSIONS, feature = "sound");
     register_kind!(registry, Sound, "sound", EXTENSIONS, feature = "sound");
+    registry.hints("sound").foreign_formats = &[
+        ("AAC", &["aac", "m4a"], "ogg"),
+        ("AIFF", &["aif", "aiff"], "ogg"),
+        ("Opus", &["opus"], "ogg"),
+        ("Windows Media", &["wma"], "ogg"),
+    ];
     // The headers that a stream reads are enough to find a fault.
     for kind in ["music", "sound"] {
         let hints = registry.hints(kind);

@@ -27,6 +27,7 @@ const TRUETYPE_EXTENSIONS: &[&str] = &["ttf", "otf", "ttc", "otc"];
 pub fn register(registry: &mut Registry) {
     registry.settings::<settings::FontSettings>();
     register_kind!(registry, Font, "font", EXTENSIONS, feature = "font");
+    registry.hints("font").foreign_formats = &[("WOFF", &["woff", "woff2"], "ttf")];
     #[cfg(not(feature = "bmfont"))]
     registry.declare_format("font", &["fnt"], "bmfont");
     #[cfg(not(feature = "truetype"))]

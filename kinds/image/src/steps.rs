@@ -3,6 +3,7 @@
 mod atlas;
 mod blocks;
 pub(crate) mod families;
+mod foreign;
 mod layers;
 mod mips;
 mod purposes;
@@ -80,6 +81,7 @@ pub(crate) fn register(registry: &mut Registry) {
             Some(|file, settings| settings.of::<PixelSettings>(file).depends_on_use());
         hints.works_in_pool = Some(|file| file.folded().ends_with(".exr"));
     }
+    registry.hints("bitmap").foreign_formats = foreign::FORMATS;
     registry.hints("sprite").usage = Some(uses::flags_of_sprite);
     registry.hints("texture").usage = Some(layers::usage_of);
     registry.hints("texture").placeholders = Some(register_placeholders);

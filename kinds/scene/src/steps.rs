@@ -1,5 +1,6 @@
 //! The build steps of scenes, and what a build must know about them.
 
+mod foreign;
 mod keys;
 mod lods;
 mod order;
@@ -26,6 +27,7 @@ pub(crate) fn register(registry: &mut Registry) {
     }
     let hints = registry.hints("scene");
     hints.companion_extensions = &["mtl"];
+    hints.foreign_formats = foreign::FORMATS;
     hints.load_memory = Some(|file, size| syntax(file).and_then(|_| tree_memory(file, size)));
     hints.other_uses = Some(uses_of_maps);
     // The built-in formats only name their textures, which together may not fit in memory.

@@ -34,7 +34,7 @@ pub(super) fn run(
     let pending = cooked.iter().flat_map(|file| file.record.findings.clone()).collect();
     let mut findings = suggestions::add(pending, pipeline.assets.tree(), inventory.items.len());
     if build.shard.is_none() {
-        findings.extend(layout::find(inventory, &references, settings));
+        findings.extend(layout::find(inventory, &references, &pipeline.assets));
         findings.extend(embedded::find_repeats(&cooked));
         failures.extend(inventory.errors.iter().map(Finding::unreadable));
     }

@@ -1,22 +1,23 @@
 //! What a check and a build both find from which files there are: secrets, links, rules that
-//! select nothing, and references to what does not ship.
+//! select nothing, formats that nothing reads, and references to what does not ship.
 
 use std::collections::HashSet;
 
-use sutler::Settings;
 use sutler::vfs::Path;
 use sutler::vfs::packing::ExclusionReason;
+use sutler::{Assets, Settings};
 
-use super::References;
+use super::{References, foreign};
 use crate::inventory::{Exclusion, Inventory, Item};
 use crate::{Finding, FindingKind, allow};
 
 pub(crate) fn find(
     inventory: &Inventory,
     references: &References,
-    settings: &Settings,
+    assets: &Assets,
 ) -> Vec<Finding> {
-    let mut findings = idle_rules(inventory, settings);
+    let mut findings = idle_rules(inventory, &assets.settings());
+    findings.extend(foreign::find(inventory, assets));
     for (path, reason) in inventory.left_out.iter().filter(|(_, reason)| reason.is_secret()) {
         let remedy = match reason {
             Exclusion::Filtered(ExclusionReason::OwnSecret) => "move it out of the assets",

@@ -6,13 +6,12 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use sutler::cook::Cooker;
 use sutler::descriptor::file_ends;
 use sutler::settings::{BuildSettings, FileSettings, ProjectSettings};
 use sutler::vfs::{Glob, GlobIndex, Path};
 use sutler::{Assets, Result, Settings};
 
-use super::References;
+use super::{Companions, References};
 use crate::constants;
 use crate::inventory::Inventory;
 use crate::{Finding, FindingKind, Project};
@@ -58,12 +57,8 @@ pub(super) fn find(
         waiting.extend(paths().filter(|path| code.names(path)));
     } else {
         // Then only what belongs to another file can be known to be unused.
-        let of_kind = |kind| Cooker::new(assets).hints(kind).companion_extensions;
-        let companions: Vec<_> = assets.kinds().flat_map(of_kind).copied().collect();
-        let is_companion = |path: &Path| {
-            path.extension().is_some_and(|own| companions.contains(&&*own.to_lowercase()))
-        };
-        waiting.extend(paths().filter(|path| !is_companion(path)));
+        let companions = Companions::of(assets);
+        waiting.extend(paths().filter(|path| !companions.include(path)));
     }
     let mut used = HashSet::new();
     while let Some(path) = waiting.pop() {

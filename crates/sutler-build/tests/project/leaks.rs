@@ -40,6 +40,7 @@ fn secrets_and_editors_files_are_left_out_and_named() {
     {
         studio.save(&format!("art/{source}"), source);
     }
+    studio.rules("allow = ['unsupported']");
     // The second is a build with nothing to do.
     for _ in 0..2 {
         let report = studio.build();

@@ -25,6 +25,9 @@ pub struct BuildHints {
     pub may_be_secret: bool,
     /// The extensions of files that are of no use unless one of its files refers to them.
     pub companion_extensions: &'static [&'static str],
+    /// Well-known formats for such assets that it does not read, whose files a build warns of. Each
+    /// has its name, its extensions, and the extension to convert it to.
+    pub foreign_formats: &'static [(&'static str, &'static [&'static str], &'static str)],
     /// The kind that a build loads its files as: the one that is cooked, or one that is quicker.
     pub build_as: Option<&'static str>,
     /// The most that loading a file of this size takes outside the pool, if that is known. A build
