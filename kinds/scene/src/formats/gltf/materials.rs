@@ -103,7 +103,7 @@ fn texture<'a>(
 ) -> Option<(usize, Option<&'a json::Sampler>)> {
     let mut within = |index, len, noun| within(index, len, noun, report);
     let texture = &root.textures[within(info.index, root.textures.len(), "texture")?];
-    // The last two cannot be decoded, so they get a placeholder and are listed as missing.
+    // AVIF cannot be decoded, so it comes last. It gets a placeholder and is listed as missing.
     let json::TextureExtensions { webp, dds, basis, avif } = &texture.extensions;
     let source = texture.source.or([webp, dds, basis, avif].iter().find_map(|own| own.source));
     let sampler = within(texture.sampler, root.samplers.len(), "sampler");

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
-use glam::{Mat3, Mat4, Vec3};
+use glam::{Mat3, Mat4, Vec3, Vec4};
 use hashbrown::HashTable;
 use sutler_core::{Error, Pool, Result};
 
@@ -125,14 +125,12 @@ impl RawGeometry {
     /// Makes each vertex's weights sum to 1, and gives joint 0 to those that are zero.
     pub(crate) fn normalize_weights(&mut self) {
         for (joints, weights) in self.joints.iter_mut().zip(&mut self.weights) {
-            for (joint, weight) in joints.iter_mut().zip(&mut *weights) {
-                if !(weight.is_normal() && *weight > 0.0) {
-                    (*joint, *weight) = (0, 0.0);
-                }
-            }
-            let sum: f32 = weights.iter().sum();
-            *weights =
-                if sum > 0.0 { weights.map(|weight| weight / sum) } else { [1.0, 0.0, 0.0, 0.0] };
+            let all = Vec4::from(*weights);
+            let counts = all.cmpge(Vec4::splat(f32::MIN_POSITIVE)) & all.cmplt(Vec4::INFINITY);
+            let (kept, bits) = (Vec4::select(counts, all, Vec4::ZERO), counts.bitmask() as u16);
+            *joints = std::array::from_fn(|at| joints[at] * (bits >> at & 1));
+            let sum = kept.x + kept.y + kept.z + kept.w;
+            *weights = if sum > 0.0 { kept / sum } else { Vec4::X }.into();
         }
     }
 

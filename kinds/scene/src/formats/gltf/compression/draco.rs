@@ -12,10 +12,11 @@ use crate::formats::gltf::elements::{Component, Elements};
 use crate::formats::gltf::{Reader, json};
 use crate::import::SceneBuilder;
 
-/// The most working memory that a point takes, or a triangle in one table of corners.
-const BYTES_FOR_EACH: u64 = 64;
-/// The most working memory for a byte of attributes: its integers, corrections and maps.
-const BYTES_FOR_A_BYTE: u64 = 12;
+/// How much of the size limit a point counts for, or a triangle in one table of corners. Real meshes
+/// take about half of this, which leaves room for the attributes.
+const BYTES_FOR_EACH: u64 = 128;
+/// The same for a byte of attributes, which the decoder holds as integers, corrections and values.
+const BYTES_FOR_A_BYTE: u64 = 16;
 
 /// Decodes a primitive, if it is compressed.
 pub(in crate::formats::gltf) fn decode_primitive(
