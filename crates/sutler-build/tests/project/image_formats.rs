@@ -70,7 +70,14 @@ fn scenes_embed_it_and_refer_to_it() {
     studio.save("d.obj", format!("mtllib d.mtl\nusemtl m\n{}", grid(1)));
     studio.save("d.mtl", "newmtl m\nmap_Kd wall.flat\n").save("wall.flat", FILE);
     for assets in folder_and_pack(&studio) {
+        let first = assets.load::<Texture>("a.glb#image0").unwrap();
         for name in ["a.glb#image0", "b.gltf#image0", "c.dae#image0"] {
+            let id = assets.load::<Texture>(name).unwrap().info().content_id();
+            assert!(
+                id.is_some() && id == first.info().content_id(),
+                "{name}, {:?}",
+                first.info().mount()
+            );
             assert_is_flat(&assets.load::<Texture>(name).unwrap().read());
         }
         for name in ["a.glb", "d.obj"] {

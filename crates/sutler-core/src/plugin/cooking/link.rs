@@ -121,7 +121,9 @@ pub(crate) fn follow(
     let library = if mount.layer() == Layer::Base { "" } else { mount.label() };
     let file = storage.shared_file(&hash, context)?;
     let digest = file.entry_digest().unwrap_or_default();
-    let traits = [mount.layer() as u8, storage.file.has_source().into()];
+    // Flags that no form was cooked for are obeyed only where there is a source.
+    let may_use_source = !context.unmarked_flags().is_empty() && storage.file.has_source();
+    let traits = [mount.layer() as u8, may_use_source.into()];
     let content = ContentId::of_parts([hash.as_bytes(), &digest, library.as_bytes(), &traits]);
     Ok(Some(Link { file, content }))
 }
