@@ -225,6 +225,11 @@ impl Library for Store {
         demand: &Demand<'_>,
     ) -> Result<Poll<Buffer>> {
         let read = |snapshot: &Arc<Snapshot>, blob: &Blob| {
+            // The range is of the content that was found, and means nothing in any other.
+            if self.digest(file).is_some_and(|found| found != blob.hash) {
+                let cause = "it was replaced while it was in use";
+                return Err(Error::new(crate::ErrorKind::Io, cause).with_remedy("reload it"));
+            }
             blocks::read_part(snapshot, blob, part.clone(), demand.pool())
         };
         self.with_content(file, read).map(Poll::Ready)

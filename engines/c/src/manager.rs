@@ -120,7 +120,10 @@ extern "C" fn sutler_start(manager: ManagerHandle) -> i32 {
         let manager = manager.get()?;
         let steps = lock(&manager.steps);
         manager.refuse_if_started()?;
-        let builder = Assets::builder().tree(manager.tree.clone()).kind::<Custom>();
+        // `sutler_read_geometry` gives tangents, which must not be made on the game's thread.
+        let layout = sutler::scene::VertexLayout::default().with_tangents();
+        let builder = (Assets::builder().tree(manager.tree.clone()).kind::<Custom>())
+            .plugin(|registry| _ = registry.provide(layout));
         let assets = steps.iter().fold(builder, |builder, step| step(builder)).build()?;
         crate::kinds::learn(&assets);
         manager.assets.get_or_init(|| assets);

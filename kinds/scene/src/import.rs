@@ -167,7 +167,8 @@ impl SceneBuilder {
         }
         scene.missing.sort_unstable();
         scene.missing.dedup();
-        if scene.check_skins()? || !scene.missing.is_empty() {
+        scene.check_skins()?;
+        if scene.remove_unused_skins() || !scene.missing.is_empty() {
             self.report.keep_source();
         }
         self.merge_lods()?;

@@ -226,30 +226,40 @@ impl Scene {
             .reduce(Bounds::union)
     }
 
-    /// Checks that each skin has the joints that its node's mesh uses. Takes the skin off a node whose
-    /// mesh has no joints, and returns whether there was one.
-    pub(crate) fn check_skins(&mut self) -> Result<bool, Error> {
+    /// Takes the skin off each node whose mesh has no joints, and returns whether there was one.
+    #[cfg(any(feature = "import", feature = "model-xml", feature = "cook"))]
+    pub(crate) fn remove_unused_skins(&mut self) -> bool {
+        let has_joints = |own: &Primitive| own.geometry.element(Attribute::Joints).is_some();
+        let of_mesh = |mesh: &Mesh| mesh.all_primitives().any(has_joints);
+        let are_skinned: Vec<_> = self.meshes.iter().map(of_mesh).collect();
+        let mut has_removed = false;
+        for node in &mut self.nodes {
+            if !node.mesh.is_some_and(|mesh| are_skinned[mesh]) {
+                has_removed |= node.skin.take().is_some();
+            }
+        }
+        has_removed
+    }
+
+    /// Checks that each skin has the joints that its node's mesh uses.
+    pub(crate) fn check_skins(&self) -> Result<(), Error> {
         let mut by_geometry = foldhash::HashMap::default();
         let mut highest_joint = |Primitive { geometry, .. }: &Primitive| {
             *by_geometry.entry(geometry.address()).or_insert_with(|| geometry.highest_joint())
         };
         let of_mesh = |mesh: &Mesh| mesh.all_primitives().filter_map(&mut highest_joint).max();
         let highest: Vec<_> = self.meshes.iter().map(of_mesh).collect();
-        let mut has_unused_skin = false;
-        for node in &mut self.nodes {
-            let Some(count) = node.skin.map(|skin| self.skins[skin].joints.len()) else { continue };
-            match node.mesh.and_then(|mesh| highest[mesh]) {
-                None => (node.skin, has_unused_skin) = (None, true),
-                Some(joint) if usize::from(joint) >= count => {
-                    let name = &node.name;
-                    return Err(Error::invalid(format!(
-                        "node \"{name}\" uses joint {joint}, and its skin has only {count}"
-                    )));
-                }
-                Some(_) => {}
+        for Node { name, mesh, skin, .. } in &self.nodes {
+            let Some(count) = skin.map(|skin| self.skins[skin].joints.len()) else { continue };
+            if let Some(joint) = mesh.and_then(|mesh| highest[mesh])
+                && usize::from(joint) >= count
+            {
+                return Err(Error::invalid(format!(
+                    "node \"{name}\" uses joint {joint}, and its skin has only {count}"
+                )));
             }
         }
-        Ok(has_unused_skin)
+        Ok(())
     }
 
     /// Where each node's mesh is at rest. A skinned one is wherever its first joint has it.

@@ -2,8 +2,10 @@
 
 use std::fmt::Write;
 
+use serde_json::json;
 use sutler::{Assets, ErrorKind, Geometry, Kind, Scene};
 
+use crate::lods::model::{Glb, Shape, scene};
 use crate::studio::*;
 
 /// An object of unconnected triangles at random places, which do not compress.
@@ -49,4 +51,28 @@ fn a_scene_in_another_layout_is_in_memory_once() {
     assert!((120_000 * 16..120_000 * 17).contains(&size), "{size}");
     let in_memory = assets.stats().asset_bytes as usize;
     assert!((size..size + (100 << 10)).contains(&in_memory), "{in_memory}");
+}
+
+#[test]
+fn a_pack_that_is_overwritten_is_not_read_at_the_places_of_its_old_meshes() {
+    let (studio, other) = (quarry(), Studio::new());
+    let assets = studio.shipped();
+    let _stone = assets.load::<Geometry>("quarry.obj#Stone").unwrap();
+    let _ = other.save("quarry.obj", rubble("Heap", 41_000) + &rubble("Stone", 10)).build();
+    std::fs::write(studio.at("game.pak"), std::fs::read(other.at("game.pak")).unwrap()).unwrap();
+    let error = assets.load::<Geometry>("quarry.obj#Heap").unwrap_err().to_string();
+    assert!(error.contains("was replaced"), "{error}");
+}
+
+#[test]
+fn a_layout_without_joints_leaves_the_skin_on_its_node() {
+    let (studio, mut glb) = (Studio::new(), Glb::new());
+    let joint = glb.push("nodes", json!({}));
+    let skin = glb.skin(&[joint], &[glam::Mat4::IDENTITY]);
+    let primitive = glb.skinned(&Shape::torus(4, 0.0), |_| ([0, 0], 0.0));
+    glb.node(primitive, json!({"skin": skin}));
+    let _ = studio.save("a.glb", glb.bytes()).build();
+    for assets in [studio.open(&["assets"]), studio.shipped()] {
+        assert_eq!(scene(&assets, "a.glb{Vertices=position}").nodes[1].skin, Some(0));
+    }
 }

@@ -158,6 +158,18 @@ fn a_flag_goes_before_the_setting_and_a_listed_attribute_is_always_there() {
 }
 
 #[test]
+fn what_a_model_places_takes_its_layout_and_an_engine_can_give_the_default() {
+    let game = painted("");
+    game.files.insert("a.model.xml", "<model version='1'><node scene='a.obj'/></model>").unwrap();
+    let layout: VertexLayout = "position:unorm16".parse().unwrap();
+    let builder = sutler::Assets::builder().mount(game.files.clone());
+    let assets = builder.plugin(|registry| _ = registry.provide(layout)).build().unwrap();
+    let load = |name| first_geometry(&assets.load::<Scene>(name).unwrap().read()).clone();
+    assert_eq!(load("a.model.xml").vertex_buffers().len(), 1);
+    assert_eq!(load("a.model.xml{Vertices=floats}").normals()[0], [0.0, 0.0, 1.0]);
+}
+
+#[test]
 fn the_primitives_of_a_mesh_are_quantized_alike_where_they_meet() {
     let obj = "v 0.123456 0 0\nv 0.123456 0.3 0\nv 900 0 0\nv 0 0 0\n\
         usemtl a\nf 1 3 2\nusemtl b\nf 1 2 4\n";

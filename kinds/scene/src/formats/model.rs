@@ -135,15 +135,18 @@ impl Reader<'_, '_> {
         Err(failure.expect("the whole was tried"))
     }
 
-    /// The key of a geometry or a scene, which inherits the model's `Path` unless it has its own.
+    /// The key of a geometry or a scene, which inherits the model's `Path` and `Vertices` unless
+    /// it has its own.
     fn part_key<T>(&mut self, descriptor: &str) -> Result<Key<T>> {
-        let key = Key::from(self.find(descriptor)?);
-        let folders =
-            self.context.flag("Path").filter(|_| !descriptor.to_lowercase().contains("path="));
-        Ok(match folders {
-            Some(folders) => key.with_flag("Path", folders),
-            None => key,
-        })
+        let mut key = Key::from(self.find(descriptor)?);
+        for name in ["Path", crate::scene::layout::FLAG] {
+            if let Some(value) = self.context.flag(name)
+                && sutler_core::descriptor::flag(descriptor, name).is_none()
+            {
+                key = key.with_flag(name, value);
+            }
+        }
+        Ok(key)
     }
 
     fn material(&mut self, tag: Tag<'_>) -> Result<usize> {

@@ -26,7 +26,8 @@ const FORMATS: [(&str, VertexFormat); 9] = [
 ];
 
 /// Which attributes a [`Geometry`](super::Geometry) has in which buffers, and in which formats. It is
-/// parsed from the words of the `vertices` setting or the `Vertices` flag.
+/// parsed from the words of the `vertices` setting or the `Vertices` flag. An engine can
+/// [provide](sutler_core::Registry::provide) one for the loads that have neither.
 ///
 /// | Word | Gives |
 /// |---|---|
@@ -64,16 +65,19 @@ impl VertexLayout {
         attribute.formats()[usize::from(self.is_quantized)]
     }
 
-    /// The layout that a load asks for.
+    /// The layout that a load asks for. With no flag or setting, that is the last one that was
+    /// [provided](sutler_core::Registry::provide).
     pub(crate) fn of(context: &mut Context<'_>) -> Result<Self> {
-        match context.flag(FLAG) {
+        let flag = context.flag(FLAG).map(String::from);
+        match flag.or_else(|| context.setting_value(VertexSettings::VERTICES)) {
             Some(words) => words.parse(),
-            None => context.setting_value(VertexSettings::VERTICES).unwrap_or_default().parse(),
+            None => Ok(context.provided::<Self>().last().cloned().unwrap_or_default()),
         }
     }
 
-    /// The same, with tangents unless it lists its buffers.
-    pub(crate) fn with_tangents(self) -> Self {
+    /// The same with the word `tangents`, unless it lists its buffers.
+    #[must_use]
+    pub fn with_tangents(self) -> Self {
         Self { has_tangents: self.has_tangents || self.buffers.is_empty(), ..self }
     }
 

@@ -19,6 +19,7 @@ pub(crate) fn store(document: &Document, context: &mut BuildContext<'_>) -> Load
             run_on_geometries(&mut scene, order, context)?;
         }
     }
+    scene.remove_unused_skins();
     scene.check_skins()?;
     context.report("triangles", scene.sum(Geometry::triangle_count));
     if let Some((triangles, errors)) = scene.lod_totals() {

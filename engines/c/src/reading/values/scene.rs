@@ -21,6 +21,9 @@ pub(super) fn scene(it: &Scene) -> Value {
         "meshes": list(&it.meshes, |mesh| json!({
             "name": &*mesh.name,
             "primitives": list(&mesh.primitives, primitive),
+            "lods": list(&mesh.lods, |lod| {
+                json!({"error": lod.error, "primitives": list(&lod.primitives, primitive)})
+            }),
             "extras": mesh.extras.as_deref(),
         })),
         "materials": list(&it.materials, materials::material),
