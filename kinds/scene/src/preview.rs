@@ -13,13 +13,18 @@ use crate::scene::{Bounds, Geometry, Scene, Topology};
 const MAX_MEASURED: u64 = 200_000_000;
 
 pub(crate) fn describe_scene(scene: &Scene, facts: &mut Facts) {
-    facts.add("triangles", scene.sum(|geometry| geometry.triangles().len()));
-    facts.add("vertices", scene.sum(|geometry| geometry.vertex_count()));
-    if let Some((triangles, errors)) = scene.lod_totals() {
+    // Hidden nodes count, as a clip or the game can show them.
+    let mut whole = scene.clone();
+    for node in &mut whole.nodes {
+        node.is_visible = true;
+    }
+    facts.add("triangles", whole.sum(Geometry::triangle_count));
+    facts.add("vertices", whole.sum(Geometry::vertex_count));
+    if let Some((triangles, errors)) = whole.lod_totals() {
         facts.add("lod_triangles", triangles);
         facts.add("lod_errors", errors);
     }
-    add_bounds(tight_bounds(scene), facts);
+    add_bounds(tight_bounds(&whole), facts);
     facts.add("nodes", scene.nodes.len());
     facts.add("meshes", scene.meshes.len());
     facts.add("materials", scene.materials.len());

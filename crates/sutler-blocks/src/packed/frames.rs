@@ -1,7 +1,9 @@
 //! Compresses a chunk's streams as zstd frames that are small and also quick to decode.
 
-use zstd_safe::CParameter::{self, CompressionLevel, HashLog, MinMatch};
-use zstd_safe::{CCtx, ResetDirective, Strategy};
+use zstd_safe::CParameter::{
+    self, CompressionLevel, HashLog, LiteralCompressionMode, MinMatch, TargetLength,
+};
+use zstd_safe::{CCtx, ParamSwitch, ResetDirective, Strategy};
 
 use super::effort;
 
@@ -9,7 +11,7 @@ use super::effort;
 const MIN_FRAME_LEN: usize = 48;
 
 /// A frame must save this many bytes for each microsecond that it takes to decode.
-const BYTES_PER_MICROSECOND: usize = 300;
+const BYTES_PER_MICROSECOND: usize = 330;
 
 /// The ways to compress a stream. One of few symbols has many short matches by chance. They save
 /// next to nothing and are slow to decode, so the shortest match is long.
@@ -18,8 +20,15 @@ const METHODS: [&[CParameter]; 4] = [
     &[CompressionLevel(-50_000)],
     // Matches alone.
     &[CompressionLevel(-1), MinMatch(7)],
-    // Huffman codes, with as few matches as zstd can be made to find.
-    &[CompressionLevel(1), MinMatch(7), HashLog(6)],
+    // Huffman codes alone. At this level the target length is the step of the search for matches,
+    // and setting it would turn the codes off unless they were asked for.
+    &[
+        CompressionLevel(1),
+        MinMatch(7),
+        HashLog(6),
+        TargetLength(128 << 10),
+        LiteralCompressionMode(ParamSwitch::Enable),
+    ],
     // Huffman codes, with a thorough search for matches.
     &[CompressionLevel(7), CParameter::Strategy(Strategy::ZSTD_lazy2), MinMatch(6)],
 ];

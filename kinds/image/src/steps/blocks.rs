@@ -36,7 +36,7 @@ impl CookStep for BlockCompression {
     type Settings = BlockSettings;
 
     const NAME: &'static str = "blocks";
-    const VERSION: u32 = 4;
+    const VERSION: u32 = 5;
     const ORDER: i32 = 2 * ENCODING;
 
     fn applies(&self, settings: &BlockSettings) -> bool {
