@@ -150,13 +150,11 @@ impl Diagnostics {
         hits: &HitCounts,
         accounting: &Accounting,
         slack_bytes: u64,
-        cached_of: &dyn Fn(&'static KindVtable) -> MemoryUsage,
+        cached_of: &dyn Fn(&'static KindVtable, &Accounting) -> MemoryUsage,
     ) -> Stats {
         for usage in accounting.kinds() {
-            let (stats, all, mut cached) =
-                (self.kind(usage.kind), usage.in_memory, cached_of(usage.kind));
-            // The evictor counts a deduplicated value for each asset that has it.
-            cached.bytes = cached.bytes.min(all.bytes);
+            let (stats, all, cached) =
+                (self.kind(usage.kind), usage.in_memory, cached_of(usage.kind, accounting));
             let count = all.count.saturating_sub(cached.count);
             stats.held = MemoryUsage { count, bytes: all.bytes.saturating_sub(cached.bytes) };
             (stats.budget, stats.cached, stats.shared) = (usage.budget(), cached, usage.shared);
@@ -207,7 +205,7 @@ mod tests {
         let (mut diagnostics, slot) = (Diagnostics::default(), fixture::cached("a", 10));
         let stats = |diagnostics: &mut Diagnostics| {
             let (hits, accounting) = Default::default();
-            diagnostics.stats(&hits, &accounting, 0, &|_| MemoryUsage::default())
+            diagnostics.stats(&hits, &accounting, 0, &|_, _| MemoryUsage::default())
         };
         diagnostics.status_changed(&slot, Status::Unloaded, Status::Queued);
         assert_eq!(stats(&mut diagnostics).queue_depth, 1);

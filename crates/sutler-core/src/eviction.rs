@@ -13,6 +13,7 @@ mod policy;
 mod ranking;
 mod strategies;
 mod strategy;
+mod tally;
 
 pub(crate) use accounting::Accounting;
 pub use adaptive::Adaptive;

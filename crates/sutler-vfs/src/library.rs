@@ -5,6 +5,7 @@ pub(crate) mod demand;
 pub(crate) mod entry;
 pub(crate) mod progress;
 pub(crate) mod report;
+pub(crate) mod shared;
 pub(crate) mod transaction;
 pub(crate) mod watch;
 
@@ -178,6 +179,12 @@ pub trait Library: Send + Sync + 'static {
         self.as_folder().map_or(LinkTarget::NoLink, |folder| folder.follow(path, within))
     }
 
+    /// The [shared file](crate::File::linked) that one of its files links to by this hash.
+    fn linked(&self, file: &Entry, hash: &str) -> Result<Option<Entry>> {
+        let _ = file;
+        self.find(&shared::shared_path(hash)?)
+    }
+
     /// Checks every stored byte.
     fn verify(&self) -> Report {
         Report::of_reading(self)
@@ -223,6 +230,7 @@ impl<L: Library + ?Sized> Library for Arc<L> {
         fn warnings(&self) -> Vec<Error>;
         fn as_folder(&self) -> Option<&Folder>;
         fn follow_links(&self, path: &Path, within: &Path) -> LinkTarget;
+        fn linked(&self, file: &Entry, hash: &str) -> Result<Option<Entry>>;
         fn verify(&self) -> Report;
     }
 }

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
-use sutler::cook::{Embedded, SHARED_FOLDER};
+use sutler::cook::Embedded;
 use sutler::vfs::Path;
+use sutler::vfs::packing::shared_path;
 use sutler::{AnyKey, Result};
 
 use super::cache;
@@ -77,7 +78,7 @@ impl SharedFile {
     }
 
     pub(super) fn path(&self) -> Result<Path> {
-        Path::new(&format!("{SHARED_FOLDER}/{}", self.hash))
+        shared_path(&self.hash)
     }
 
     /// With its forms named as those of this part.

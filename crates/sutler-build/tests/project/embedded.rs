@@ -366,8 +366,7 @@ fn a_model_that_was_taken_without_its_shared_file_says_so() {
     files.copy(name(0), models.open(&["game.pak"]).tree().file(name(0)).unwrap());
     _ = Packer::new().write_in_order(&files, models.studio.at("patch.pak")).unwrap();
     let error = models.open(&["patch.pak"]).load::<Texture>("m00.glb#image0").unwrap_err();
-    assert!(error.to_string().contains(".shared/"), "{error}");
-    assert_eq!(distinct_textures(&scenes(&models.open(&["game.pak", "patch.pak"]))), 1);
+    assert!(error.to_string().contains("shared file"), "{error}");
 }
 
 #[test]

@@ -38,6 +38,7 @@ mod reports;
 mod roles;
 mod scene_parts;
 mod scenes;
+mod shared_files;
 #[cfg(all(unix, feature = "shared-cache"))]
 mod sharing;
 #[cfg(feature = "shared-cache")]

@@ -107,6 +107,28 @@ fn a_stream_fetches_once_an_image_that_many_models_embed() {
 }
 
 #[test]
+fn a_patch_that_drops_an_image_leaves_it_to_another_pack_of_the_release() {
+    let site = Site::new("[[rule]]\nfiles = 'cave.glb'\npack = 'cave'");
+    let studio = &site.studio;
+    _ = studio.save("cave.glb", model(&photo_png(128, 5))).build_for("web");
+    for (built, kept) in [("game.pak", "base.pak"), ("game-cave.pak", "cave.pak")] {
+        std::fs::copy(studio.at(built), studio.at(kept)).unwrap();
+    }
+    _ = studio.save("hut.glb", model(&photo_png(128, 6))).build_for("web");
+    let (base, now) = (studio.open(&["base.pak"]), studio.shipped());
+    let packer = sutler::vfs::Packer::new().base(base.tree());
+    assert_eq!(packer.write(now.tree(), studio.at("patch.pak")).unwrap().deletions, 0);
+    _ = site.publish(&["base.pak", "cave.pak", "patch.pak"]);
+    site.install();
+    let (installed, built) =
+        (studio.open(&["install"]), studio.open(&["game.pak", "game-cave.pak"]));
+    let keys = ["hut.glb#image0", "cave.glb#image0"];
+    for key in keys {
+        assert!(stored(&bitmap(&installed, key)) == stored(&bitmap(&built, key)), "{key}");
+    }
+}
+
+#[test]
 fn an_update_after_one_texture_has_changed_brings_little_more_than_that() {
     let site = Site::new("");
     _ = site.publish(&["game.pak"]);

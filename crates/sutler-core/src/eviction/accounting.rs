@@ -194,6 +194,11 @@ impl Accounting {
         self.asset_bytes() + self.in_memory.count as u64 * OVERHEAD
     }
 
+    /// How many assets of a kind include the deduplicated value at this address.
+    pub(super) fn holders_of(&self, address: usize, kind: &KindVtable) -> u32 {
+        self.holders.get(&address).and_then(|kinds| kinds.get(&kind.id)).copied().unwrap_or(0)
+    }
+
     /// The addresses of the values that several assets in memory include.
     pub(crate) fn shared_values(&self) -> Vec<usize> {
         let holders = self.holders.iter().map(|(address, kinds)| (*address, kinds.values().sum()));

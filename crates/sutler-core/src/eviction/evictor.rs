@@ -144,7 +144,7 @@ impl Evictor {
     pub(crate) fn with_cached<R>(
         &self,
         host: &impl Host,
-        read: impl FnOnce(&dyn Fn(&'static KindVtable) -> MemoryUsage) -> R,
+        read: impl FnOnce(&dyn Fn(&'static KindVtable, &Accounting) -> MemoryUsage) -> R,
     ) -> Option<R> {
         let now = host.now();
         self.with_policy(true, |policy| {
@@ -152,7 +152,13 @@ impl Evictor {
             for _ in 0..dirty_batches(host).min(32) {
                 rate_batch(host, policy, now);
             }
-            read(&|kind| policy.ranking.usages.get(&kind.id).copied().unwrap_or_default())
+            read(&|kind, accounting| {
+                // A value that a held asset has too is not cached.
+                let cached = policy.ranking.usages.get(&kind.id);
+                cached
+                    .map(|it| it.exclusive(|at| accounting.holders_of(at, kind)))
+                    .unwrap_or_default()
+            })
         })
     }
 
@@ -170,9 +176,10 @@ impl Evictor {
             let choose = |policy: &mut Policy| {
                 policy.allows_prefetch(bytes).then_some(())?;
                 let (of_kind, of_any) = host.accounting(|it| it.room_needed(kind, bytes));
-                let mut victims = policy.less_useful(None, of_any, chance)?;
+                let holders = |address, kind| host.accounting(|it| it.holders_of(address, kind));
+                let mut victims = policy.less_useful(None, of_any, chance, holders)?;
                 if of_kind > 0 {
-                    victims = policy.less_useful(Some(kind), of_kind, chance)?;
+                    victims = policy.less_useful(Some(kind), of_kind, chance, holders)?;
                 }
                 for &index in &victims {
                     // It may have gone with one that shared its memory.
@@ -197,7 +204,7 @@ impl Evictor {
         self.evict_all(host, Mode::Free);
         let spare = |policy: &mut Policy| {
             let (budget, bytes) = host.accounting(|it| (it.budget(), it.bytes()));
-            Some(budget?.saturating_sub(bytes.saturating_sub(policy.ranking.total.bytes)))
+            Some(budget?.saturating_sub(bytes.saturating_sub(policy.ranking.total.usage.bytes)))
         };
         self.with_policy(true, spare).flatten().unwrap_or(u64::MAX)
     }

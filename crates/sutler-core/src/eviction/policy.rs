@@ -8,6 +8,7 @@ use sutler_vfs::hash::HashMap;
 use super::accounting::{Accounting, Dirty, OVERHEAD};
 use super::ranking::{Entry, Ranking};
 use super::strategy::{Keep, MemoryUsage, Released, Strategy};
+use super::tally::Size;
 use crate::cache::{Flag, KindVtable, Slot, StableHash, Status};
 use crate::plugin::Info;
 use crate::sync::catch_panic;
@@ -65,9 +66,9 @@ impl Policy {
         }
         self.turn += 1;
         self.ranking.insert(Entry {
+            size: Size::of(&slot),
             slot,
             hash,
-            bytes,
             held_kinds: subtree.held_kinds.into(),
             worth: keep.worth,
             expires: keep.time.map(|time| now.saturating_add(time)),
@@ -80,7 +81,8 @@ impl Policy {
     /// The next that the strategy itself wants gone.
     pub(super) fn unwanted(&mut self, now: Duration) -> Option<usize> {
         self.ranking.first_expired(now).or_else(|| {
-            let exceeds_limit = catch_panic(|| self.strategy.exceeds_limit(self.ranking.total))?;
+            let exceeds_limit =
+                catch_panic(|| self.strategy.exceeds_limit(self.ranking.total.usage))?;
             self.ranking.victims(None).next().filter(|_| exceeds_limit).map(|(index, _)| index)
         })
     }
@@ -92,7 +94,7 @@ impl Policy {
 
     /// Prefetches may take half of what the strategy is willing to keep.
     pub(super) fn allows_prefetch(&self, bytes: u64) -> bool {
-        let expected = self.ranking.expected_total;
+        let expected = self.ranking.expected_total.usage;
         let twice = MemoryUsage {
             count: 2 * (expected.count + 1),
             bytes: expected.bytes.saturating_add(bytes).saturating_mul(2),
@@ -100,16 +102,19 @@ impl Policy {
         catch_panic(|| self.strategy.exceeds_limit(twice)) != Some(true)
     }
 
-    /// Assets less useful than a prefetch that together free `needed` bytes, if there are such.
+    /// Assets less useful than a prefetch that together free `needed` bytes, if there are such. A
+    /// deduplicated value is freed only with `all_holders` of its address and kind.
     pub(super) fn less_useful(
         &mut self,
         kind: Option<&'static KindVtable>,
-        mut needed: u64,
+        needed: u64,
         chance: f32,
+        all_holders: impl Fn(usize, &'static KindVtable) -> u32,
     ) -> Option<Vec<usize>> {
         let (step, mut chosen, mut passed) = (self.step, Vec::new(), 0);
+        let (mut freed, mut holders) = (0_u64, HashMap::<_, u32>::default());
         for (index, entry) in self.ranking.victims(kind) {
-            if needed == 0 || passed == MAX_PASSED || entry.chance * MARGIN >= chance {
+            if freed >= needed || passed == MAX_PASSED || entry.chance * MARGIN >= chance {
                 break;
             }
             // What no trace expects may still be wanted again, the more so the later it was used.
@@ -118,11 +123,19 @@ impl Policy {
                 passed += 1;
             } else {
                 let held = entry.slot.record().subtree().held_bytes;
-                needed = needed.saturating_sub(held.saturating_add(entry.bytes + OVERHEAD));
+                freed = freed.saturating_add(held).saturating_add(entry.size.own + OVERHEAD);
+                for &(address, bytes) in &entry.size.deduplicated {
+                    let kind = entry.slot.kind();
+                    let count = holders.entry((address, kind.id)).or_default();
+                    *count += 1;
+                    if *count == all_holders(address, kind) {
+                        freed = freed.saturating_add(bytes);
+                    }
+                }
                 chosen.push(index);
             }
         }
-        (needed == 0).then_some(chosen)
+        (freed >= needed).then_some(chosen)
     }
 
     /// Replaces the expectations. `slots` are those of the newly expected that are in memory.

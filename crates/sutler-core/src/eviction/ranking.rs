@@ -9,14 +9,14 @@ use std::time::Duration;
 
 use slab::Slab;
 
+use super::tally::{Size, Tally};
 use crate::cache::{KindVtable, Slot, StableHash};
-use crate::eviction::MemoryUsage;
 
 pub(super) struct Entry {
     pub(super) slot: Arc<Slot>,
     pub(super) hash: StableHash,
     /// Its own size when it was released.
-    pub(super) bytes: u64,
+    pub(super) size: Size,
     /// The kinds of all that it holds, whose budgets evicting it can serve.
     pub(super) held_kinds: Box<[&'static KindVtable]>,
     /// `None` for what no budget evicts.
@@ -63,9 +63,9 @@ pub(super) struct Ranking {
     orders_by_kind: BTreeMap<TypeId, BTreeSet<Key>>,
     expiring: BTreeSet<(Duration, usize)>,
     /// By kind.
-    pub(super) usages: BTreeMap<TypeId, MemoryUsage>,
-    pub(super) total: MemoryUsage,
-    pub(super) expected_total: MemoryUsage,
+    pub(super) usages: BTreeMap<TypeId, Tally>,
+    pub(super) total: Tally,
+    pub(super) expected_total: Tally,
 }
 
 impl Ranking {
@@ -80,7 +80,7 @@ impl Ranking {
     pub(super) fn insert(&mut self, entry: Entry) {
         let index = self.entries.vacant_key();
         entry.slot.rank.store(index as u32, Relaxed);
-        self.count(&entry, MemoryUsage::add);
+        self.count(&entry, Tally::add);
         self.expiring.extend(entry.expiry(index));
         if let Some(key) = entry.key(index) {
             for order in self.orders_with(&entry) {
@@ -93,7 +93,7 @@ impl Ranking {
     pub(super) fn remove(&mut self, index: usize) -> Entry {
         let entry = self.entries.remove(index);
         entry.slot.rank.store(u32::MAX, Relaxed);
-        self.count(&entry, MemoryUsage::remove);
+        self.count(&entry, Tally::remove);
         if let Some(expiry) = entry.expiry(index) {
             self.expiring.remove(&expiry);
         }
@@ -147,11 +147,11 @@ impl Ranking {
         by_kind.map(|(_, order)| order).chain([&mut self.order])
     }
 
-    fn count(&mut self, entry: &Entry, change: fn(&mut MemoryUsage, u64)) {
-        change(self.usages.entry(entry.slot.kind().id).or_default(), entry.bytes);
-        change(&mut self.total, entry.bytes);
+    fn count(&mut self, entry: &Entry, change: fn(&mut Tally, &Size)) {
+        change(self.usages.entry(entry.slot.kind().id).or_default(), &entry.size);
+        change(&mut self.total, &entry.size);
         if entry.chance > 0.0 {
-            change(&mut self.expected_total, entry.bytes);
+            change(&mut self.expected_total, &entry.size);
         }
     }
 }

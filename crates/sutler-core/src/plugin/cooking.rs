@@ -13,7 +13,6 @@ mod variant;
 pub(crate) use context::Source;
 pub use context::{BuildContext, CookContext, CookedFile, Uses};
 pub use hints::BuildHints;
-pub use link::SHARED_FOLDER;
 pub(crate) use on_demand::OnDemand;
 pub use on_demand::{CookOnDemand, Shipped};
 pub use options::{Benefit, Cooking, Tradeoff};

@@ -17,6 +17,7 @@ use rights::Rights;
 pub use rights::ViewBuilder;
 
 use crate::library::LinkTarget;
+use crate::library::shared::shared_path;
 use crate::{
     Action, Buffer, Change, Content, Demand, Entry, Error, Fields, File, Library, Mount, Path,
     Result, Stream, Transaction, Tree, Watch, Watcher,
@@ -52,7 +53,25 @@ pub struct View {
 }
 
 /// The user data of an entry. It is private, as a `File` leads to its whole library.
-struct InnerFile(File);
+struct InnerFile {
+    file: File,
+    /// For a shared file, the one that links to it and whose rights it has.
+    linker: Option<File>,
+}
+
+/// The file that an entry of a view stands for.
+pub(crate) fn file_behind(entry: &Entry) -> Option<&File> {
+    entry.user_data().map(|inner: &InnerFile| &inner.file)
+}
+
+fn entry_of(path: Path, file: &File, linker: Option<File>) -> Entry {
+    let mut entry = Entry::file(path);
+    entry.is_cooked = file.is_cooked();
+    if let Some(version) = file.version() {
+        entry = entry.with_version(version);
+    }
+    entry.with_user_data(Arc::new(InnerFile { file: file.stored(), linker }))
+}
 
 /// A stream whose errors name no library.
 struct RedactedStream(Stream, Arc<Rights>);
@@ -70,18 +89,14 @@ impl View {
         tree
     }
 
-    /// The view's path for a file, if it may be read.
+    /// The view's path for a file, if it may be read. A shared file has none.
     fn visible(&self, file: &File) -> Option<Path> {
-        self.rights.visible(file.path()).filter(|_| self.can_follow(file.mount(), file.path()))
+        let path = self.rights.visible(file.path()).filter(|_| !file.is_shared());
+        path.filter(|_| self.can_follow(file.mount(), file.path()))
     }
 
     fn entry(&self, file: File) -> Option<Entry> {
-        let mut entry = Entry::file(self.visible(&file)?);
-        entry.is_cooked = file.is_cooked();
-        if let Some(version) = file.version() {
-            entry = entry.with_version(version);
-        }
-        Some(entry.with_user_data(Arc::new(InnerFile(file.stored()))))
+        Some(entry_of(self.visible(&file)?, &file, None))
     }
 
     /// Asks the file behind an entry. Anyone can make an entry, and a file can become a link, so
@@ -89,8 +104,10 @@ impl View {
     fn ask<T>(&self, entry: &Entry, question: impl FnOnce(&File) -> Result<T>) -> Result<T> {
         let file = entry
             .user_data()
-            .map(|InnerFile(file)| file)
-            .filter(|file| self.visible(file).is_some());
+            .filter(|InnerFile { file, linker }| {
+                self.visible(linker.as_ref().unwrap_or(file)).is_some()
+            })
+            .map(|inner| &inner.file);
         let file = file.ok_or_else(|| Error::missing_from(self.name()))?;
         question(file).map_err(|error| self.rights.redact(&error))
     }
@@ -251,6 +268,13 @@ impl Library for View {
         // That may be a path outside.
         fields.entry("original_name".into()).and_modify(|name| *name = file.path().to_string());
         Ok(fields)
+    }
+
+    fn linked(&self, file: &Entry, hash: &str) -> Result<Option<Entry>> {
+        self.ask(file, |linker| {
+            let Some(shared) = linker.linked(hash)? else { return Ok(None) };
+            Ok(Some(entry_of(shared_path(hash)?, &shared, Some(linker.clone()))))
+        })
     }
 
     fn is_view_of(&self, tree: &Tree) -> bool {

@@ -73,7 +73,7 @@ fn write(
     let mut staging = StagingFolder::new(folder)?;
     let mut targets = Targets { root: folder.into(), ..Targets::default() };
     let (mut report, mut staged_files, mut sources) = (Report::default(), Vec::new(), Vec::new());
-    for file in files {
+    for file in files.into_iter().filter(|file| !file.as_ref().is_ok_and(File::is_shared)) {
         let opened = file.and_then(|file| Ok((file.open()?, targets.reserve(&file)?, file)));
         let leave_out = |error: Error| match error.kind() {
             ErrorKind::CookedOnly => report.warnings.push(error),

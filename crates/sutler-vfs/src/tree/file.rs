@@ -1,15 +1,18 @@
 //! A file that has been found, and the library that serves it.
 
 use std::fmt;
+use std::hash::BuildHasher;
 use std::io::Read;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::task::Poll;
 use std::time::SystemTime;
 
+use crate::backends::view::file_behind;
 use crate::library::cooked::{COOKED, EntryLayout, window};
 use crate::library::demand::block_on;
-use crate::{Buffer, Demand, Entry, Fields, InFile, Library, Mount, Path, Result, Stream};
+use crate::library::shared::{is_shared_path, parse_link};
+use crate::{Buffer, Demand, Entry, Fields, InFile, Layer, Library, Mount, Path, Result, Stream};
 
 /// A file in a [`Tree`](crate::Tree). It keeps nothing open, and can be read any number of times.
 ///
@@ -129,6 +132,36 @@ impl File {
     pub fn variant(&self, name: &str) -> Result<Option<Self>> {
         let range = self.with_layout(|layout| layout.variant(name))?.flatten();
         Ok(range.map(|range| Self { part: Some(Part::Variant(range).into()), ..self.clone() }))
+    }
+
+    /// The shared file that it links to by this hash, which has the cooked forms of something that it
+    /// embeds. None if it has no such link, or if its library lacks that file.
+    pub fn linked(&self, hash: &str) -> Result<Option<Self>> {
+        if !self.links()?.iter().any(|own| own == hash) {
+            return Ok(None);
+        }
+        let entry = self.ask(|library, entry| library.linked(entry, hash))?;
+        Ok(entry.filter(Entry::is_file).map(|entry| Self::new(&self.mount, entry)))
+    }
+
+    /// The hashes of the shared files that it links to.
+    pub(crate) fn links(&self) -> Result<Vec<String>> {
+        let names = Self { part: None, ..self.clone() }.variants()?;
+        Ok(names.iter().filter_map(|name| Some(parse_link(name)?.0.to_owned())).collect())
+    }
+
+    /// Whether it is a [shared file](Self::linked), and so only a part of others.
+    pub fn is_shared(&self) -> bool {
+        self.is_cooked() && is_shared_path(self.entry.path())
+    }
+
+    /// A number that stands for the mod or add-on that it is from, even behind a view. A file of the
+    /// base layer has none.
+    pub fn add_on_id(&self) -> Option<u64> {
+        let (layer, hasher) = (self.mount.layer(), foldhash::quality::FixedState::default());
+        let behind = file_behind(&self.entry).and_then(Self::add_on_id);
+        (layer != Layer::Base || behind.is_some())
+            .then(|| hasher.hash_one((layer, self.mount.label(), behind)))
     }
 
     /// Some of a [variant](Self::variant)'s bytes, as a file to read. None if this is not a variant,

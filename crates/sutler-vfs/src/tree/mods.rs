@@ -59,8 +59,9 @@ pub(super) fn mount(tree: &Tree, folder: &OsPath, options: &OpenOptions) -> Resu
     for source in sources {
         match open_mod(tree, &source, options, &mut mods.warnings) {
             Ok((mounted, files)) => {
-                for file in files.into_iter().filter(|file| !is_system_clutter(file.path().name()))
-                {
+                let can_hide =
+                    |file: &File| !file.is_shared() && !is_system_clutter(file.path().name());
+                for file in files.into_iter().filter(can_hide) {
                     providers.entry(file.path().folded().into_owned()).or_default().push(file);
                 }
                 mods.mounted.push(mounted.mount.clone());

@@ -164,6 +164,24 @@ fn a_kinds_budget_counts_a_value_once() {
 }
 
 #[test]
+fn a_value_counts_as_held_while_any_of_its_assets_is_and_once_against_a_strategys_limit() {
+    let (assets, ..) = start(0, &[("a", "rose"), ("b", "rose"), ("c", "rose")]);
+    assets.set_strategy(sutler::Lru::new().max_bytes(2 * WORD_BYTES));
+    let [a, b, c] = ["a", "b", "c"].map(|name| assets.load::<Poem>(name).unwrap());
+    let held_and_cached = || {
+        assets.update();
+        let stats = assets.stats();
+        let poems = stats.kinds.iter().find(|kind| kind.name == "poem").unwrap();
+        assert_eq!(stats.evictions, 0);
+        [poems.held, poems.cached].map(|usage| (usage.count, usage.bytes))
+    };
+    drop((a, b));
+    assert_eq!(held_and_cached(), [(1, WORD_BYTES), (2, 0)]);
+    drop(c);
+    assert_eq!(held_and_cached(), [(0, 0), (3, WORD_BYTES)]);
+}
+
+#[test]
 fn after_any_saves_requests_and_lost_devices_each_content_is_there_once() {
     const TEXTS: [&str; 4] = ["a rose", "a lily", "is a rose", "fin"];
     let names = ["a", "b", "c", "d", "e", "f"];

@@ -3,18 +3,14 @@
 //! Those of an embedded asset are in a *shared file*, which every file that embeds the same content
 //! names by a *link*. A link is a variant with no payload, named `/shared HASH KIND PART`.
 
-use sutler_vfs::{Buffer, File, Layer, Path};
+use sutler_vfs::packing::parse_link;
+use sutler_vfs::{Buffer, File};
 
 use super::{on_demand, variant};
 use crate::cache::descriptor::Descriptor;
 use crate::cache::{ContentId, Fingerprint};
 use crate::error::{Error, ErrorKind, Result};
 use crate::plugin::Context;
-
-/// The folder of a pack that has its shared files, each under its hash.
-pub const SHARED_FOLDER: &str = ".shared";
-/// How the name of a link starts. No kind has such a name.
-pub(super) const LINK_VARIANT: &str = "/shared ";
 
 /// The cooked file that a load's body names.
 pub(crate) struct Storage<'a> {
@@ -69,27 +65,23 @@ impl<'a> Storage<'a> {
             }
         }
         Ok(names.into_iter().find_map(|name| {
-            let (hash, rest) = name.strip_prefix(LINK_VARIANT)?.split_once(' ')?;
-            let is_own = rest == own && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
-            Some((is_own.then(|| hash.to_owned())?, name))
+            let (hash, _) = parse_link(&name).filter(|(_, rest)| *rest == own)?;
+            Some((hash.to_owned(), name))
         }))
     }
 
-    /// A patch can leave it to the library that it patches. A higher layer cannot replace it.
-    fn shared_file(&self, hash: &str, context: &mut Context<'_>) -> Result<File> {
-        let mount = self.file.mount();
-        let path = mount.prefix().join(&format!("{SHARED_FOLDER}/{hash}"))?;
-        let mut offered = self.shared_files.clone();
-        if self.is_packed {
-            let offers = context.env.tree.offers(&path)?;
-            offered.extend(offers.iter().filter_map(|offer| offer.file().cloned()));
-        }
-        offered.retain(|file| *file.path() == path && file.mount().layer() <= mount.layer());
-        let best =
-            offered.into_iter().min_by_key(|file| (file.mount() != mount, file.mount().layer()));
-        best.ok_or_else(|| {
-            context.usage.probe(&path, Fingerprint::ABSENT);
-            missing(&path, self.file.path())
+    fn shared_file(&self, hash: &str) -> Result<File> {
+        let found = match self.is_packed {
+            true => self.file.linked(hash)?,
+            false => self.shared_files.iter().find(|file| file.path().name() == hash).cloned(),
+        };
+        found.ok_or_else(|| {
+            let cause =
+                format!("its library lacks the shared file {hash}, which has what it embeds");
+            let error = Error::new(ErrorKind::NotFound, cause).in_file(self.file.path());
+            error.with_remedy(
+                "copy cooked files with `sutler pack` or a `Packer`, which take those along",
+            )
         })
     }
 }
@@ -117,20 +109,12 @@ pub(crate) fn follow(
     context.usage.files.push((source.clone(), fingerprint));
 
     // The hash is only a claim, which counts between the game's own libraries and within any other.
-    let mount = source.mount();
-    let library = if mount.layer() == Layer::Base { "" } else { mount.label() };
-    let file = storage.shared_file(&hash, context)?;
+    let library = source.add_on_id().map_or(Vec::new(), |id| id.to_le_bytes().into());
+    let file = storage.shared_file(&hash)?;
     let digest = file.entry_digest().unwrap_or_default();
     // Flags that no form was cooked for are obeyed only where there is a source.
     let may_use_source = !context.unmarked_flags().is_empty() && storage.file.has_source();
-    let traits = [mount.layer() as u8, may_use_source.into()];
-    let content = ContentId::of_parts([hash.as_bytes(), &digest, library.as_bytes(), &traits]);
+    let content =
+        ContentId::of_parts([hash.as_bytes(), &digest, &library, &[may_use_source.into()]]);
     Ok(Some(Link { file, content }))
-}
-
-fn missing(shared: &Path, file: &Path) -> Error {
-    let cause = format!("what it embeds was cooked into \"{shared}\", which is not there");
-    let remedy =
-        format!("keep the folder {SHARED_FOLDER} with the files that are taken from a pack");
-    Error::new(ErrorKind::NotFound, cause).in_file(file).with_remedy(remedy)
 }

@@ -6,13 +6,14 @@
 //!
 //! Its name is its kind's, then any target after a `/`, then any part and flags after a space.
 
-use super::link::{self, LINK_VARIANT, Storage};
+use super::link::{self, Storage};
 use super::{Benefit, Cook, CookContext, CookedParts};
 use crate::cache::AnyKey;
 use crate::cache::descriptor::{self, Descriptor, PATH_FLAG};
 use crate::error::{Error, ErrorKind, LoadResult, Result};
 use crate::facts::Facts;
 use crate::plugin::Context;
+use sutler_vfs::packing::LINK_VARIANT;
 use sutler_vfs::{Buffer, File, Path};
 
 /// How the name of a [`Variant::of_folder`] starts. No kind has such a name.
@@ -97,7 +98,7 @@ impl Variant {
     }
 
     /// An empty one, which says that the forms of an [embedded](crate::Registry::embedded) part of
-    /// `file` are in the file of the [shared folder](super::SHARED_FOLDER) that is named `hash`.
+    /// `file` are in the [shared file](File::linked) of this hash.
     pub fn link(part: &AnyKey, file: &Path, hash: &str) -> Self {
         let own = name_of(part.kind(), None, suffix_of(part.as_str(), file));
         Self { name: format!("{LINK_VARIANT}{hash} {own}"), format: 1, ..Self::default() }

@@ -7,6 +7,7 @@ use std::path::Path as OsPath;
 use super::Packer;
 use crate::library::cooked::COOKED;
 use crate::library::is_reserved;
+use crate::library::shared::shared_path;
 use crate::library::transaction::read_piece;
 use crate::packing::filter::{Excluded, ExclusionReason, ShipFilter};
 use crate::store::VERSION;
@@ -35,6 +36,8 @@ pub(super) struct Selection<'a> {
     /// The files, folders and links that have been warned of.
     warned: BTreeSet<Path>,
     links: usize,
+    /// The hashes of the shared files that it has added.
+    shared: BTreeSet<String>,
     /// The warnings of what was left out or linked in, which come after the report's others.
     filtered: Vec<Error>,
     transaction: Transaction,
@@ -76,6 +79,7 @@ impl<'a> Selection<'a> {
             kept_bytes: 0,
             warned: BTreeSet::new(),
             links: 0,
+            shared: BTreeSet::new(),
             filtered: Vec::new(),
             transaction,
             report,
@@ -115,7 +119,7 @@ impl<'a> Selection<'a> {
         Ok((self.transaction, self.report))
     }
 
-    fn add_file(&mut self, mut file: File) -> Result<()> {
+    fn add_file(&mut self, file: File) -> Result<()> {
         if !self.is_wanted(&file) {
             return Ok(());
         }
@@ -137,22 +141,39 @@ impl<'a> Selection<'a> {
             }
             self.check_wins_over(&old)?;
         }
+        if !self.put(file.path().clone(), file.clone())? {
+            return Ok(());
+        }
+        // A link leads only into its own library, so a patch repeats those that its base has.
+        for hash in file.links()? {
+            if self.shared.insert(hash.clone()) {
+                let missing = || Error::damaged("its library lacks a shared file that it links to");
+                let shared = file.linked(&hash)?.ok_or_else(missing).in_file(file.path())?;
+                self.put(shared_path(&hash)?, shared)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns false if its content keeps it from shipping.
+    fn put(&mut self, path: Path, mut file: File) -> Result<bool> {
         // Asking costs a system call, and only the progress needs to know.
         let size = if self.packer.progress.is_some() { file.stored().size()? } else { 0 };
         if file.mount.layer() == Layer::Mod {
             file.entry = file.entry.without_version();
         }
-        let path = file.path().clone();
-        if let Some(content) = self.content(file)? {
-            self.report.warnings.extend(path.check_portable().err());
-            self.report.count(Ok(size));
-            self.transaction.steps.push(Step { path, action: Action::Put(content) });
-        }
-        Ok(())
+        let Some(content) = self.content(file)? else { return Ok(false) };
+        self.report.warnings.extend(path.check_portable().err());
+        self.report.count(Ok(size));
+        self.transaction.steps.push(Step { path, action: Action::Put(content) });
+        Ok(true)
     }
 
+    /// A shared file only comes with those that link to it. Nor is one deleted, as another pack of
+    /// the same install may need it.
     fn is_wanted(&self, file: &File) -> bool {
-        !self.own_paths.contains(file.path())
+        !file.is_shared()
+            && !self.own_paths.contains(file.path())
             && !self.excluded.iter().any(|glob| glob.matches(file.path()))
     }
 
