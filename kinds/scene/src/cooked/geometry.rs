@@ -13,8 +13,8 @@ use sutler_meshes::packed::{Chunk, Index, Mesh, Unpacker};
 use sutler_meshes::vertex::{Column, Scaling};
 
 use crate::scene::{
-    Attribute, Bounds, Geometry, Indices, Morph, Topology, Values, VertexBuffer, VertexFormat,
-    VertexLayout,
+    Attribute, Bounds, Element, Geometry, Indices, Morph, Topology, Values, VertexBuffer,
+    VertexFormat, VertexLayout,
 };
 
 /// A load of one geometry decodes all of its chunk, so one that is shared stays within these.
@@ -84,6 +84,16 @@ impl Wire for Arrays {
         let is_valid = ATTRIBUTES.iter().all(|&attribute| count(attribute) <= 1)
             && count(Attribute::Joints) == count(Attribute::Weights);
         is_valid.then_some(own)
+    }
+}
+
+impl ChunkEntry {
+    /// What its geometries take besides their numbers, which a short table can make a great deal.
+    pub(super) fn overhead(&self) -> u64 {
+        let of_buffer = size_of::<VertexBuffer>() + size_of::<Element>();
+        let of_each = self.arrays.attributes.len() as u64 * of_buffer as u64
+            + self.arrays.morphs.len() as u64 * size_of::<Morph>() as u64;
+        of_each.saturating_mul(self.geometries.len() as u64)
     }
 }
 
@@ -253,7 +263,8 @@ fn vertex_buffer(
 ) -> Result<VertexBuffer> {
     let Scaling { scale, bias } = from.scaling;
     let is_valid = if attribute.can_have_scaling() && from.format != VertexFormat::Float32 {
-        (0..4).all(|axis| (scale[axis].abs() + bias[axis].abs()) < f32::MAX / 2.0)
+        let one = from.format.one();
+        (0..4).all(|axis| (scale[axis] / one * one + bias[axis]).is_finite())
     } else {
         from.scaling == Scaling::NONE && (attribute != Attribute::Position || are_finite(source))
     };

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashMapExt};
 use sutler_core::cook::CookedParts;
 use sutler_core::wire::malformed;
 use sutler_core::{Buffer, Context, Kind, Pool, Result};
@@ -20,7 +21,7 @@ pub(crate) struct StoredGeometries {
     form: CookedParts,
     chunks: Arc<[(ChunkEntry, Range<u64>)]>,
     /// By the address of the geometry that stands in for each, which is kept so that no other gets it.
-    places: foldhash::HashMap<usize, (Geometry, Place)>,
+    places: HashMap<usize, (Geometry, Place)>,
 }
 
 #[derive(Clone, Copy)]
@@ -36,7 +37,7 @@ pub(crate) struct GeometryBytes<'a> {
     /// Each read with where it starts, in order.
     reads: Vec<(u64, Buffer)>,
     /// The geometries of each chunk that has several, once it is decoded.
-    decoded: foldhash::HashMap<usize, Vec<Geometry>>,
+    decoded: HashMap<usize, Vec<Geometry>>,
     decoded_size: u64,
 }
 
@@ -47,7 +48,9 @@ impl StoredGeometries {
         entries: Vec<ChunkEntry>,
         form: CookedParts,
     ) -> Result<(Self, Vec<Geometry>)> {
-        let (mut places, mut stand_ins) = (foldhash::HashMap::default(), Vec::new());
+        let count = entries.iter().map(|entry| entry.geometries.len()).sum();
+        let (mut places, mut stand_ins) =
+            (HashMap::with_capacity(count), Vec::with_capacity(count));
         let (mut chunks, mut start) = (Vec::with_capacity(entries.len()), 0);
         for (chunk, entry) in entries.into_iter().enumerate() {
             for (index, &(topology, bounds)) in entry.geometries.iter().enumerate() {
@@ -94,7 +97,7 @@ impl StoredGeometries {
         Ok(GeometryBytes {
             stored: self,
             reads: ranges.into_iter().map(read).collect::<Result<_>>()?,
-            decoded: foldhash::HashMap::default(),
+            decoded: HashMap::default(),
             decoded_size: 0,
         })
     }
@@ -123,6 +126,8 @@ impl GeometryBytes<'_> {
         let (entry, range) = &self.stored.chunks[chunk];
         let (start, read) = &self.reads[self.reads.partition_point(|own| own.0 <= range.start) - 1];
         let bytes = &read[(range.start - start) as usize..(range.end - start) as usize];
+        self.decoded_size = self.decoded_size.saturating_add(entry.overhead());
+        pool.check(self.decoded_size)?;
         let geometries = geometry::decode(bytes, entry, layout, pool)?;
         let loaded = geometries[index].with_layout_within(layout, bounds, pool);
         if geometries.len() > 1 {
