@@ -1,4 +1,4 @@
-//! What `sutler build` prints of scenes' levels of detail and animation keys.
+//! What `sutler build` prints of scenes' levels of detail, precision and animation keys.
 
 use std::io;
 
@@ -9,6 +9,15 @@ use crate::output::{self, HEADING};
 
 /// How many scenes have a row, from the one with the most triangles. The JSON has them all.
 const SHOWN: usize = 5;
+
+/// The facts that quantizing reports, each with its words.
+const ERRORS: [(&str, &str); 5] = [
+    ("position_error", "positions, in metres"),
+    ("normal_error", "normals, in degrees"),
+    ("uv_error", "texture coordinates"),
+    ("color_error", "colours"),
+    ("weight_error", "weights"),
+];
 
 pub(crate) fn print(report: &Report) -> io::Result<()> {
     let scenes = report.forms.iter().filter(|form| form.facts.contains_key("lod_triangles"));
@@ -30,6 +39,21 @@ pub(crate) fn print(report: &Report) -> io::Result<()> {
     if total("source_keys") > 0 {
         let (kept, all) = (total("keys"), total("source_keys"));
         output::line(format!("\n{kept:>12}  animation keys are kept of {all}"))?;
+    }
+    print_precision(report)
+}
+
+/// The largest error that quantizing has left in each attribute, and the scene that has it.
+fn print_precision(report: &Report) -> io::Result<()> {
+    let mut heading =
+        Some(format!("\n{HEADING}       error  of quantized meshes, at the most{HEADING:#}"));
+    for (name, attribute) in ERRORS {
+        let errors = report.forms.iter().filter_map(|it| Some((it.facts.get(name)?.as_f64()?, it)));
+        let Some((error, scene)) = errors.max_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
+        if let Some(heading) = heading.take() {
+            output::line(heading)?;
+        }
+        output::line(format!("{error:>12.6}  {attribute}: {}", output::plain(&scene.descriptor)))?;
     }
     Ok(())
 }

@@ -157,10 +157,9 @@ fn odd_floats_and_far_jumps_come_back() {
     for odd in
         [-0.0, f32::NAN, f32::INFINITY, f32::MAX, f32::MIN_POSITIVE, 1e-45, 32_768.0, -32_769.0]
     {
-        let arrays =
-            vec![(column, bytemuck::cast_slice(&[odd, 0.0, 0.0, odd, 1.0, odd][..]).to_vec())];
+        let floats = [odd, 0.0, 0.0, odd, 1.0, odd];
         for vertex_count in [2, 3] {
-            let arrays = vec![(column, arrays[0].1[..vertex_count * 8].to_vec())];
+            let arrays = vec![(column, bytemuck::cast_slice(&floats[..vertex_count * 2]).to_vec())];
             let meshes = [Owned { has_triangles: false, indices: vec![1], vertex_count, arrays }];
             assert_eq!(unpacked(&packed(&meshes), &meshes).unwrap(), meshes, "{odd}");
         }

@@ -15,7 +15,7 @@ use crate::settings::MeshOrderSettings;
 /// The vertices that any GPU's cache holds.
 const CACHE_SIZE: u32 = 16;
 /// An order as strips may shade this many times the vertices that the best does.
-const STRIP_LOSS: f32 = 1.1;
+const STRIP_LOSS: f32 = 1.25;
 /// The same for ordering by overdraw. It still sorts the patches that share no cached vertex.
 const OVERDRAW_LOSS: f32 = 1.0;
 
@@ -133,7 +133,7 @@ fn order_triangles(indices: &mut [u32], positions: &[[f32; 3]]) {
             order(&mut ordered, indices, count);
             ordered
         });
-    // Strips pack about 5% smaller. They cost little on a mesh with many seams, and much on a grid.
+    // Strips pack smaller. On most models they shade 8% more vertices, and on a grid 60% more.
     let shaded = |own: &[u32]| analyze_vertex_cache(own, count, CACHE_SIZE, 0, 0).acmr;
     let are_strips_near = shaded(&as_strips) <= STRIP_LOSS * shaded(&for_cache);
     let ordered = if are_strips_near { as_strips } else { for_cache };
