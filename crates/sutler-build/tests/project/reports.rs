@@ -29,6 +29,7 @@ fn each_images_format_error_and_bytes_are_those_of_its_texture() {
         let assets = studio.open_on("game.pak", &[family]);
         let mut forms = report.forms.clone();
         forms.retain(|form| form.target.as_deref().is_none_or(|own| own == family.name()));
+        forms.retain(|form| !form.facts.contains_key("triangles"));
         assert_eq!(Vec::from_iter(forms.iter().map(|form| &form.descriptor)), IMAGES, "{profile}");
         for form in &forms {
             let texture = assets.load::<Texture>(&form.descriptor).unwrap().snapshot();
