@@ -7,6 +7,9 @@ mod grid;
 mod groups;
 mod rounding;
 
+use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
+
 use sutler_core::{CookContext, CookStep, LoadResult, Pool, Result};
 
 use crate::scene::{Attribute, Bounds, Geometry, Mesh, Scene, Values, VertexFormat};
@@ -64,12 +67,15 @@ impl CookStep for Quantize {
             let mut done = foldhash::HashMap::<usize, [Geometry; 2]>::default();
             for &mesh in &group.meshes {
                 for primitive in scene.meshes[mesh].all_primitives_mut() {
-                    let (source, address) = (&primitive.geometry, primitive.geometry.address());
-                    if !done.contains_key(&address) {
-                        let result = quantizer.geometry(source, &mut errors, context.pool())?;
-                        done.insert(address, [source.clone(), result]);
-                    }
-                    primitive.geometry = done[&address][1].clone();
+                    let source = &primitive.geometry;
+                    let [_, result] = match done.entry(source.address()) {
+                        Entry::Occupied(entry) => entry.into_mut(),
+                        Entry::Vacant(entry) => {
+                            let result = quantizer.geometry(source, &mut errors, context.pool())?;
+                            entry.insert([source.clone(), result])
+                        }
+                    };
+                    primitive.geometry = result.clone();
                 }
             }
         }
@@ -82,7 +88,7 @@ impl CookStep for Quantize {
 
 /// The largest error of each attribute, by the name of its setting.
 #[derive(Default)]
-struct Errors(std::collections::BTreeMap<&'static str, f32>);
+struct Errors(BTreeMap<&'static str, f32>);
 
 impl Errors {
     fn add(&mut self, name: &'static str, error: f32) {
