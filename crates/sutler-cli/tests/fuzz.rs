@@ -8,6 +8,7 @@ use fastrand::Rng;
 /// The other targets' formats are scrambled by the tests of their kinds.
 const ROUNDS: [(&str, usize); 9] = [
     ("blocks", 3000),
+    ("meshes", 3000),
     ("descriptor", 600),
     ("pack", 1000),
     ("manifest", 60),
