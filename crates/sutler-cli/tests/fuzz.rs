@@ -6,7 +6,7 @@ mod targets;
 use fastrand::Rng;
 
 /// The other targets' formats are scrambled by the tests of their kinds.
-const ROUNDS: [(&str, usize); 9] = [
+const ROUNDS: [(&str, usize); 10] = [
     ("blocks", 3000),
     ("meshes", 3000),
     ("descriptor", 600),
