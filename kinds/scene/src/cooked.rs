@@ -2,8 +2,8 @@
 //! Textures stay references, which are found as the scene loads.
 //!
 //! Format 1 is a list of [`PlainGeometry`] and a [`Structure`]. Format 2 has [`Additions`] after
-//! those. Format 3 is its [chunks](geometry) of geometries end to end, the coarsest levels of detail
-//! last, then a [`Table`], and then the length of that in four bytes.
+//! those. Format 3 is its [clips], its [chunks](geometry) of geometries end to end with the coarsest
+//! levels of detail last, a [`Table`], and then the length of that in four bytes.
 
 mod clips;
 mod details;
@@ -23,20 +23,21 @@ use crate::scene::{
     Values,
 };
 use crate::settings::MeshPrecision;
-use clips::CookedClips;
+pub(crate) use clips::StoredClips;
 use details::Details;
 use geometry::ChunkEntry;
 use meshes::{CookedMesh, PlainMesh, PlainQuantizations};
 use plain::PlainGeometry;
 pub(crate) use stored::StoredGeometries;
 
-/// All of format 3 but its geometries.
+/// All of format 3 but its clips and geometries.
 struct Table {
+    /// The bytes before the first chunk.
+    clips_len: usize,
     chunks: Vec<ChunkEntry>,
     meshes: Vec<CookedMesh>,
     structure: Structure,
     details: Details,
-    clips: CookedClips,
 }
 
 /// What every format has after its meshes.
@@ -60,7 +61,7 @@ struct Structure {
 type Additions = (Vec<usize>, PlainQuantizations);
 
 wire_structs! {
-    Table { chunks, meshes, structure, details, clips }
+    Table { clips_len, chunks, meshes, structure, details }
     Structure { nodes, materials, cameras, lights, skins, clips, missing, images, maps, subscenes, default_subscene }
     Node { name, parent, children, matrix, transform, mesh, skin, camera, light, weights, extras, ..Self::new("", Transform::IDENTITY) }
     Bounds { min, max }
@@ -128,25 +129,26 @@ impl Cook for Document {
     const HAS_PARTS: bool = true;
 
     fn cook(&self, cooking: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
-        // It was read from a cooked form, and has only stand-ins for its geometries.
-        if !self.stored.is_empty() {
+        // It was read from a cooked form, and has neither its geometries nor its clips.
+        if !self.stored.is_empty() || !self.stored_clips.is_empty() {
             return Ok(None);
         }
         if cooking.settings::<MeshPrecision>().quantize && !self.scene.meshes.is_empty() {
             cooking.set_lossy();
         }
         let (chunks, meshes) = meshes::cook(&self.scene.meshes);
-        let mut out = Vec::new();
+        let mut out = clips::encode(&self.scene.clips);
+        let clips_len = out.len();
         let Some(chunks) = chunks.iter().map(|own| geometry::encode(own, &mut out)).collect()
         else {
             return Ok(None);
         };
         let table = wire::encode(&Table {
+            clips_len,
             chunks,
             meshes,
             structure: Structure::of(self),
             details: Details::of(self),
-            clips: CookedClips::of(&self.scene.clips),
         });
         out.extend(&table);
         out.extend(u32::try_from(table.len())?.to_le_bytes());
@@ -170,13 +172,15 @@ impl Cook for Document {
         let end = form.size().checked_sub(4).ok_or_else(malformed)?;
         let len: u32 = wire::decode(&form.read(end..end + 4, context)?, context.pool())?;
         let start = end.checked_sub(len.into()).ok_or_else(malformed)?;
-        let mut table: Table = wire::decode(&form.read(start..end, context)?, context.pool())?;
-        table.structure.clips = table.clips.unpack(context.pool())?;
-        let (stored, stand_ins) = StoredGeometries::new(table.chunks, form)?;
+        let table: Table = wire::decode(&form.read(start..end, context)?, context.pool())?;
+        let clips_len = Some(table.clips_len as u64).filter(|&len| len <= start);
+        let clips_len = clips_len.ok_or_else(malformed)?;
+        let stored_clips = StoredClips::new(form.clone(), clips_len);
+        let (stored, stand_ins) = StoredGeometries::new(table.chunks, form, clips_len)?;
         let meshes = table.meshes.into_iter().map(|mesh| mesh.with(&stand_ins));
         let meshes = meshes.collect::<Option<_>>().ok_or_else(malformed)?;
         let document = table.details.add_to(table.structure.with(meshes, context)?);
-        Ok(Self { stored, ..document.ok_or_else(malformed)? })
+        Ok(Self { stored, stored_clips, ..document.ok_or_else(malformed)? })
     }
 }
 

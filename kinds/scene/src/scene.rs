@@ -142,13 +142,17 @@ pub struct Primitive {
     pub variants: Vec<(usize, usize)>,
     /// Its custom properties, as JSON.
     pub extras: Option<Arc<str>>,
+    /// In a [level of detail](Lod), the index of the full mesh's primitive that it stands for, if
+    /// there is one. A level can leave some out, so its own place does not say.
+    pub base: Option<usize>,
     pub(crate) quantization: Option<Arc<Quantization>>,
 }
 
 impl Primitive {
     /// For a loader of another format.
     pub fn new(geometry: Geometry, material: Option<usize>) -> Self {
-        Self { geometry, material, variants: Vec::new(), extras: None, quantization: None }
+        let variants = Vec::new();
+        Self { geometry, material, variants, extras: None, base: None, quantization: None }
     }
 
     /// Its material in one of the scene's [variants](Scene::variant), or in none.
@@ -311,6 +315,7 @@ impl Kind for Scene {
         let key = Document::key(&path, context.flag("Path"));
         let document = context.consume(&key)?;
         let mut scene = document.subscene(part).map_err(|error| error.in_file(&path))?;
+        document.stored_clips.add_to(&mut scene, context).map_err(|error| error.in_file(&path))?;
         let loaded = MeshRequest::of(context)?.apply(&mut scene, &document.stored, context);
         // To share the parse is to keep it, which for other meshes would be a second copy.
         if loaded.map_err(|error| error.in_file(&path))? {

@@ -76,3 +76,68 @@ fn a_layout_without_joints_leaves_the_skin_on_its_node() {
         assert_eq!(scene(&assets, "a.glb{Vertices=position}").nodes[1].skin, Some(0));
     }
 }
+
+#[test]
+fn a_mesh_loads_without_reading_the_clips() {
+    let (studio, mut glb) = (Studio::new(), Glb::new());
+    let primitive = glb.smooth(&Shape::torus(4, 0.0));
+    let node = glb.node(primitive, json!({"name": "Body"}));
+    let mut random = fastrand::Rng::with_seed(1);
+    let times = Vec::from_iter((0..120_000).map(|frame| frame as f32));
+    let places = Vec::from_iter(times.iter().map(|_| [(); 3].map(|()| random.f32())));
+    glb.animate(json!({"node": node, "path": "translation"}), "LINEAR", &times, &places);
+    let _ = studio.save("a.glb", glb.bytes()).build();
+    let whole = scene(&studio.shipped(), "a.glb");
+    assert_eq!(whole.clips[0].channels[0].values()[..], *places.as_flattened());
+
+    let mut bytes = std::fs::read(studio.at("game.pak")).unwrap();
+    bytes[300 << 10] ^= 1;
+    std::fs::write(studio.at("damaged.pak"), bytes).unwrap();
+    let assets = Assets::open(studio.at("damaged.pak")).unwrap();
+    for descriptor in ["a.glb#Body", "a.glb"] {
+        assert_eq!(assets.load::<Geometry>(descriptor).unwrap().read().triangle_count(), 32);
+    }
+    assert_eq!(assets.load::<Scene>("a.glb").unwrap_err().kind(), ErrorKind::Damaged);
+}
+
+/// A mesh of a bolt of a centimetre, and two rings.
+fn barrel(rules: &str) -> Studio {
+    let (studio, mut glb) = (Studio::new(), Glb::new());
+    let primitives = [(4, 0.005), (32, 10.0), (32, 5.0)].map(|(side, size)| {
+        glb.smooth(&Shape::torus(side, 0.0).moved(glam::Mat4::from_scale([size; 3].into())))
+    });
+    let mesh = glb.push("meshes", json!({"name": "Barrel", "primitives": primitives}));
+    glb.push("nodes", json!({"mesh": mesh}));
+    let _ = studio.save("a.glb", glb.bytes()).rules(rules).build();
+    studio
+}
+
+#[test]
+fn a_primitive_keeps_its_number_in_a_level_that_leaves_out_another() {
+    let studio = barrel("lods = 1");
+    let assets = studio.shipped();
+    let level = &scene(&assets, "a.glb{Lod=1}").meshes[0].primitives;
+    assert_eq!(Vec::from_iter(level.iter().map(|own| own.base)), [Some(1), Some(2)]);
+    let load =
+        |number| assets.load::<Geometry>(&format!("a.glb#Barrel{{Lod=1;Primitive={number}}}"));
+    for (number, own) in (1..).zip(level) {
+        assert_eq!(load(number).unwrap().read().bounds(), own.geometry.bounds());
+    }
+    for (number, words) in [(0, "leaves out primitive 0"), (3, "it has 3")] {
+        let error = load(number).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+}
+
+#[test]
+fn a_primitive_alone_is_on_the_grid_of_its_mesh() {
+    let studio = barrel("");
+    for assets in [studio.open(&["assets"]), studio.shipped()] {
+        let whole = scene(&assets, "a.glb{Vertices=quantized}");
+        for (number, own) in whole.meshes[0].primitives.iter().enumerate() {
+            let descriptor = format!("a.glb#Barrel{{Primitive={number};Vertices=quantized}}");
+            let alone = assets.load::<Geometry>(&descriptor).unwrap().snapshot();
+            assert!(alone.positions()[..] == own.geometry.positions()[..], "{descriptor}");
+        }
+    }
+}

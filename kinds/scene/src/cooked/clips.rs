@@ -1,17 +1,27 @@
 //! The clips of format 3: what each channel changes, and then all their keys as
 //! [packed curves](sutler_meshes::curves). Equal arrays are stored once and share their memory.
+//!
+//! They lie apart from the table, so that a load of a geometry does not read them.
 
 use std::sync::Arc;
 
-use sutler_core::wire::{malformed, wire_structs};
-use sutler_core::{Buffer, Pool, Result};
+use sutler_core::cook::CookedParts;
+use sutler_core::wire::{self, malformed, wire_structs};
+use sutler_core::{Buffer, Context, Pool, Result};
 use sutler_meshes::curves::{Curve, PackedCurves, Ranges, pack};
 
 use crate::scene::{
-    Channel, Clip, Interpolation, Keys, Parameter, PointerChannel, Property, Target, Values,
+    Channel, Clip, Interpolation, Keys, Parameter, PointerChannel, Property, Scene, Target, Values,
 };
 
-pub(super) struct CookedClips {
+/// The clips at the start of a cooked form, which are read when a scene is loaded.
+#[derive(Clone, Default)]
+pub(crate) struct StoredClips {
+    form: CookedParts,
+    len: u64,
+}
+
+struct CookedClips {
     clips: Vec<CookedClip>,
     curves: Buffer,
 }
@@ -44,8 +54,34 @@ wire_structs! {
     CookedPointer { pointer, target, parameter, interpolation }
 }
 
+/// A scene with no clips has no bytes of them.
+pub(super) fn encode(clips: &[Clip]) -> Vec<u8> {
+    if clips.is_empty() { Vec::new() } else { wire::encode(&CookedClips::of(clips)) }
+}
+
+impl StoredClips {
+    pub(super) fn new(form: CookedParts, len: u64) -> Self {
+        Self { form, len }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Gives them to a scene that was copied from their document.
+    pub(crate) fn add_to(&self, scene: &mut Scene, context: &mut Context<'_>) -> Result<()> {
+        if self.is_empty() {
+            return Ok(());
+        }
+        let bytes = self.form.read(0..self.len, context)?;
+        let cooked: CookedClips = wire::decode(&bytes, context.pool())?;
+        scene.clips = cooked.unpack(context.pool())?;
+        scene.is_in_range().then_some(()).ok_or_else(malformed)
+    }
+}
+
 impl CookedClips {
-    pub(super) fn of(clips: &[Clip]) -> Self {
+    fn of(clips: &[Clip]) -> Self {
         fn curves(clip: &Clip) -> Vec<Curve<'_>> {
             clip.keys().map(|keys| Curve { times: &keys.times, values: &keys.values }).collect()
         }
@@ -53,7 +89,7 @@ impl CookedClips {
         Self { clips: clips.iter().map(CookedClip::of).collect(), curves }
     }
 
-    pub(super) fn unpack(self, pool: &Pool) -> Result<Vec<Clip>> {
+    fn unpack(self, pool: &Pool) -> Result<Vec<Clip>> {
         let packed = PackedCurves::new(&self.curves).ok_or_else(malformed)?;
         // With no numbers, there is nothing to fill.
         let mut ranges = Some(Vec::new());

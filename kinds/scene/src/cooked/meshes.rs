@@ -28,6 +28,7 @@ struct CookedPrimitive {
     quantization: Option<Quantization>,
     variants: Vec<(usize, usize)>,
     extras: Option<Arc<str>>,
+    base: Option<usize>,
 }
 
 /// A mesh of format 1 or 2.
@@ -44,7 +45,7 @@ pub(super) type PlainQuantizations = Vec<([usize; 2], Quantization)>;
 wire_structs! {
     CookedMesh { name, weights, primitives, lods, extras }
     CookedLod { error, primitives, sources }
-    CookedPrimitive { geometry, material, quantization, variants, extras }
+    CookedPrimitive { geometry, material, quantization, variants, extras, base }
     PlainMesh { name, weights, primitives }
     Quantization { has_positions, uvs }
 }
@@ -75,6 +76,7 @@ pub(super) fn cook(meshes: &[Mesh]) -> (Vec<Vec<Geometry>>, Vec<CookedMesh>) {
         quantization: own.quantization.as_deref().cloned(),
         variants: own.variants.clone(),
         extras: own.extras.clone(),
+        base: own.base,
     };
     let list = |primitives: &[Primitive]| primitives.iter().map(primitive).collect();
     let lod = |own: &Lod| CookedLod {
@@ -95,11 +97,14 @@ pub(super) fn cook(meshes: &[Mesh]) -> (Vec<Vec<Geometry>>, Vec<CookedMesh>) {
 impl CookedMesh {
     /// None if it names a geometry that is not among these.
     pub(super) fn with(self, geometries: &[Geometry]) -> Option<Mesh> {
+        let count = self.primitives.len();
         let primitive = |own: CookedPrimitive| {
-            let CookedPrimitive { geometry, material, quantization, variants, extras } = own;
+            let CookedPrimitive { geometry, material, quantization, variants, extras, base } = own;
+            // A build step may have removed it.
+            let base = base.filter(|&base| base < count);
             let (geometry, quantization) =
                 (geometries.get(geometry)?.clone(), quantization.map(Arc::new));
-            Some(Primitive { geometry, material, variants, extras, quantization })
+            Some(Primitive { geometry, material, variants, extras, base, quantization })
         };
         let list =
             |own: Vec<CookedPrimitive>| own.into_iter().map(primitive).collect::<Option<_>>();

@@ -42,16 +42,17 @@ pub(crate) struct GeometryBytes<'a> {
 }
 
 impl StoredGeometries {
-    /// The chunks that lie end to end from the start of `form`, and a geometry with no vertices to
+    /// The chunks that lie end to end from `start` in `form`, and a geometry with no vertices to
     /// stand in for each of theirs.
     pub(super) fn new(
         entries: Vec<ChunkEntry>,
         form: CookedParts,
+        mut start: u64,
     ) -> Result<(Self, Vec<Geometry>)> {
         let count = entries.iter().map(|entry| entry.geometries.len()).sum();
         let (mut places, mut stand_ins) =
             (HashMap::with_capacity(count), Vec::with_capacity(count));
-        let (mut chunks, mut start) = (Vec::with_capacity(entries.len()), 0);
+        let mut chunks = Vec::with_capacity(entries.len());
         for (chunk, entry) in entries.into_iter().enumerate() {
             for (index, &(topology, bounds)) in entry.geometries.iter().enumerate() {
                 let indices = Indices::U32(Values::empty());

@@ -234,6 +234,7 @@ impl<'a> Merger<'a> {
                 lod.sources.extend(names.map(|name| (name, [start, lod.primitives.len()])));
                 self.moved.push(member.mesh);
             }
+            set_bases(&mut lod, &self.builder.document.scene.meshes[base.mesh]);
             lods.push(lod);
         }
         let mesh = &mut self.builder.document.scene.meshes[base.mesh];
@@ -255,6 +256,20 @@ impl<'a> Merger<'a> {
                 scene.meshes[mesh].primitives.clear();
             }
         }
+    }
+}
+
+/// Each primitive of an artist's level stands for one of the mesh's that has its material. Where
+/// several have it, they pair up in order, and the last takes any that are left.
+fn set_bases(lod: &mut Lod, mesh: &Mesh) {
+    let mut by_material = foldhash::HashMap::<_, Vec<usize>>::default();
+    for (index, primitive) in mesh.primitives.iter().enumerate().rev() {
+        by_material.entry(primitive.material).or_default().push(index);
+    }
+    for primitive in &mut lod.primitives {
+        let left = by_material.get_mut(&primitive.material);
+        primitive.base =
+            left.and_then(|left| if left.len() > 1 { left.pop() } else { left.first().copied() });
     }
 }
 

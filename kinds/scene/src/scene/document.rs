@@ -8,7 +8,7 @@ use sutler_core::{Buffer, ContentId, Context, Key, Kind, LoadResult, Result};
 
 use super::parts::Parts;
 use super::{Role, Sampling, Scene, index_of};
-use crate::cooked::StoredGeometries;
+use crate::cooked::{StoredClips, StoredGeometries};
 
 #[derive(Clone, Default)]
 pub(crate) struct Document {
@@ -24,6 +24,8 @@ pub(crate) struct Document {
     pub(crate) path: Path,
     /// The geometries of a cooked file, for which the scene's own stand in until they are loaded.
     pub(crate) stored: StoredGeometries,
+    /// The clips of a cooked file, which the scene here is without.
+    pub(crate) stored_clips: StoredClips,
     pub(crate) parts: OnceLock<Parts>,
 }
 

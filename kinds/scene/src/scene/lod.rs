@@ -41,6 +41,13 @@ impl Mesh {
         boxes.reduce(Bounds::union).unwrap_or_default()
     }
 
+    /// The box around every level. Positions are quantized on its grid, so that a primitive is the
+    /// same whether or not it is loaded alone.
+    pub(crate) fn grid_bounds(&self) -> Bounds {
+        let boxes = self.all_primitives().map(|primitive| primitive.geometry.bounds());
+        boxes.reduce(Bounds::union).unwrap_or_default()
+    }
+
     /// The coarsest [level](Self::level) whose error is at most `error`, in the mesh's own space.
     pub fn level_for_error(&self, error: f32) -> usize {
         self.lods.iter().take_while(|lod| lod.error <= error).count()

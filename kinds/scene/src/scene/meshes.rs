@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 
 use sutler_core::{Context, Error, ErrorKind, Result};
 
-use super::{Bounds, Geometry, Mesh, Scene, VertexLayout};
+use super::{Geometry, Mesh, Scene, VertexLayout};
 use crate::cooked::StoredGeometries;
 
 pub(crate) const LOD_FLAG: &str = "Lod";
@@ -34,12 +34,7 @@ impl MeshRequest {
         stored: &StoredGeometries,
         context: &mut Context<'_>,
     ) -> Result<bool> {
-        // Over every level, so that a level is the same whether or not it is loaded alone.
-        let bounds_of = |mesh: &Mesh| {
-            let each = mesh.all_primitives().map(|own| own.geometry.bounds());
-            each.reduce(Bounds::union).unwrap_or_default()
-        };
-        let bounds = Vec::from_iter(scene.meshes.iter().map(bounds_of));
+        let bounds = Vec::from_iter(scene.meshes.iter().map(Mesh::grid_bounds));
         if let Some(level) = self.level {
             for mesh in &mut scene.meshes {
                 (mesh.primitives, mesh.lods) = (mesh.level(level).to_vec(), Vec::new());

@@ -4,10 +4,10 @@
 use std::sync::Arc;
 
 use glam::{Mat4, Vec3};
-use sutler_core::Result;
 use sutler_core::vfs::Path;
+use sutler_core::{Error, ErrorKind, Result};
 
-use super::{Matrix, Node, Primitive, Scene, Transform, no_such_part, numbered};
+use super::{Bounds, Matrix, Mesh, Node, Primitive, Scene, Transform, no_such_part, numbered};
 
 /// A primitive that goes into a geometry.
 #[derive(Clone)]
@@ -22,6 +22,51 @@ impl Piece {
     pub(crate) fn is_unmoved(&self) -> bool {
         self.matrix == Transform::IDENTITY.matrix()
             && self.primitive.quantization.as_ref().is_none_or(|own| own.uvs.is_empty())
+    }
+}
+
+/// What one name means at one level of detail.
+#[derive(Default)]
+pub(crate) struct Part {
+    pub(crate) pieces: Vec<Piece>,
+    /// For each piece, the number that a `Primitive` flag gives it, and its mesh's box.
+    slots: Vec<(Option<usize>, Bounds)>,
+    /// How many numbers there are, which is the same at every level.
+    count: usize,
+}
+
+impl Part {
+    /// Adds pieces of a mesh, each with any number that it has among the mesh's `count`.
+    fn add(
+        &mut self,
+        mesh: &Mesh,
+        pieces: impl Iterator<Item = (Option<usize>, Piece)>,
+        count: usize,
+    ) {
+        let bounds = mesh.grid_bounds();
+        for (number, piece) in pieces {
+            let number = number.filter(|&own| own < count).map(|own| self.count + own);
+            self.slots.push((number, bounds));
+            self.pieces.push(piece);
+        }
+        self.count += count;
+    }
+
+    /// The pieces that stand for one primitive of level 0, and a box that holds all their mesh.
+    pub(crate) fn primitive(self, text: &str) -> Result<(Vec<Piece>, Bounds)> {
+        let error = |cause: String| Error::new(ErrorKind::BadDescriptor, cause);
+        let count = self.count;
+        let number =
+            text.parse().ok().filter(|&number: &usize| number < count).ok_or_else(|| {
+                error(format!("the mesh has no primitive \"{text}\": it has {count}, from 0"))
+            })?;
+        let own = self.pieces.into_iter().zip(self.slots).filter(|own| own.1.0 == Some(number));
+        let (pieces, boxes): (Vec<_>, Vec<_>) = own.map(|(piece, slot)| (piece, slot.1)).unzip();
+        let moved = pieces.iter().zip(boxes).map(|(piece, own)| own.moved(&piece.matrix));
+        let bounds = moved.reduce(Bounds::union).ok_or_else(|| {
+            error(format!("this level of detail of the mesh leaves out primitive {number}"))
+        })?;
+        Ok((pieces, bounds))
     }
 }
 
@@ -68,51 +113,69 @@ impl Parts {
         Self { meshes, nodes, levels, users, scalings: scalings(scene) }
     }
 
-    /// The primitives of a mesh, by its name or its index, or of a node, at a level of detail.
-    pub(crate) fn find(&self, scene: &Scene, part: &str, level: usize) -> Result<Vec<Piece>> {
-        const UNMOVED: Transform = Transform::IDENTITY;
-        let part = Path::fold(part);
-        let mesh = self.meshes.get(&*part).copied().or(numbered(&part, "mesh", scene.meshes.len()));
+    /// A mesh, by its name or its index, or a node's meshes, at a level of detail.
+    pub(crate) fn find(&self, scene: &Scene, name: &str, level: usize) -> Result<Part> {
+        let (name, mut part) = (Path::fold(name), Part::default());
+        let unmoved = Transform::IDENTITY.matrix();
+        let mesh = self.meshes.get(&*name).copied().or(numbered(&name, "mesh", scene.meshes.len()));
         if mesh.is_none_or(|mesh| scene.meshes[mesh].primitives.is_empty())
-            && let Some(&(place, [start, end])) = self.levels.get(&*part)
+            && let Some(&((mesh, level), [start, end])) = self.levels.get(&*name)
         {
-            let pieces = self.pieces(scene, place, self.users[place.0], UNMOVED.matrix());
-            return Ok(pieces.take(end).skip(start).collect());
+            let (piece, mesh) =
+                (self.placer(scene, self.users[mesh], unmoved), &scene.meshes[mesh]);
+            let own = mesh.level(level).get(start..end).unwrap_or_default();
+            part.add(
+                mesh,
+                own.iter().enumerate().map(|(at, own)| (Some(at), piece(own))),
+                own.len(),
+            );
+            return Ok(part);
         }
+        let mut add = |mesh: usize, node, matrix| {
+            let (piece, mesh) = (self.placer(scene, node, matrix), &scene.meshes[mesh]);
+            let own = mesh.level(level);
+            // Primitives that name no base, as level 0's never do, go by their order.
+            let has_bases = own.iter().any(|own| own.base.is_some());
+            let number = |at, own: &Primitive| if has_bases { own.base } else { Some(at) };
+            let count = mesh.primitives.len();
+            part.add(
+                mesh,
+                own.iter().enumerate().map(|(at, own)| (number(at, own), piece(own))),
+                count,
+            );
+        };
         if let Some(mesh) = mesh {
-            return Ok(self
-                .pieces(scene, (mesh, level), self.users[mesh], UNMOVED.matrix())
-                .collect());
+            add(mesh, self.users[mesh], unmoved);
+            return Ok(part);
         }
-        let Some(&index) = self.nodes.get(&*part) else {
-            return Err(no_such_part(&part, "mesh", scene.meshes.iter().map(|mesh| &*mesh.name)));
+        let Some(&index) = self.nodes.get(&*name) else {
+            return Err(no_such_part(&name, "mesh", scene.meshes.iter().map(|mesh| &*mesh.name)));
         };
         if let Some(mesh) = scene.nodes[index].mesh {
-            return Ok(self.pieces(scene, (mesh, level), Some(index), UNMOVED.matrix()).collect());
+            add(mesh, Some(index), unmoved);
+            return Ok(part);
         }
-        let mut pieces = Vec::new();
         for (child, mesh) in mesh_children(scene, &scene.nodes[index]) {
             let node = &scene.nodes[child];
-            let matrix = if node.skin.is_some() { UNMOVED.matrix() } else { node.matrix };
-            pieces.extend(self.pieces(scene, (mesh, level), Some(child), matrix));
+            add(mesh, Some(child), if node.skin.is_some() { unmoved } else { node.matrix });
         }
-        Ok(pieces)
+        Ok(part)
     }
 
-    /// A mesh's primitives at `matrix` or, if they are quantized, as `node` scales them.
-    fn pieces<'a>(
+    /// What puts a primitive at `matrix` or, if it is quantized, as `node` scales it.
+    fn placer(
         &self,
-        scene: &'a Scene,
-        (mesh, level): (usize, usize),
+        scene: &Scene,
         node: Option<usize>,
         matrix: Matrix,
-    ) -> impl Iterator<Item = Piece> + use<'a> {
+    ) -> impl Fn(&Primitive) -> Piece + use<> {
         let scaling = node.map_or(matrix, |node| self.scalings[node]);
         let skin = node.and_then(|node| scene.nodes[node].skin);
-        scene.meshes[mesh].level(level).iter().cloned().map(move |primitive| {
+        move |primitive: &Primitive| {
             let is_quantized = primitive.quantization.as_ref().is_some_and(|own| own.has_positions);
-            Piece { primitive, matrix: if is_quantized { scaling } else { matrix }, skin }
-        })
+            let matrix = if is_quantized { scaling } else { matrix };
+            Piece { primitive: primitive.clone(), matrix, skin }
+        }
     }
 }
 

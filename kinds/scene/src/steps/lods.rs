@@ -79,10 +79,14 @@ struct Level {
 
 impl Level {
     fn of(&self, sources: &[Primitive]) -> Lod {
-        let primitive = |(source, geometry): (&Primitive, &Option<Geometry>)| {
-            Some(Primitive { geometry: geometry.clone()?, ..source.clone() })
+        let primitive = |(base, geometry): (usize, &Option<Geometry>)| {
+            Some(Primitive {
+                geometry: geometry.clone()?,
+                base: Some(base),
+                ..sources[base].clone()
+            })
         };
-        Lod::new(sources.iter().zip(&self.geometries).filter_map(primitive).collect(), self.error)
+        Lod::new(self.geometries.iter().enumerate().filter_map(primitive).collect(), self.error)
     }
 
     fn geometries(&self) -> impl Iterator<Item = &Geometry> {

@@ -37,7 +37,12 @@ pub(super) fn read(reader: &mut Reader<'_>) -> Result<()> {
             let quantization = quantization(reader, primitive).map(Arc::new);
             let variants = materials::variants(reader, primitive);
             let (geometry, extras) = (geometry.clone(), text_of(&primitive.extras));
-            primitives.push(Primitive { geometry, material, variants, extras, quantization });
+            primitives.push(Primitive {
+                variants,
+                extras,
+                quantization,
+                ..Primitive::new(geometry, material)
+            });
         }
         let morphs = primitives.iter().map(|part| part.geometry.morphs().len()).max().unwrap_or(0);
         let weights = (0..morphs).map(|morph| *mesh.weights.get(morph).unwrap_or(&0.0)).collect();

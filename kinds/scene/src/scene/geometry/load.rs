@@ -1,11 +1,11 @@
 //! Loads a [`Geometry`] from a scene's file.
 
-use sutler_core::{Context, Error, ErrorKind, Key, Kind, LoadResult, Result};
+use sutler_core::{Context, Key, Kind, LoadResult, Result};
 
 use super::{Geometry, merge};
 use crate::scene::document::Document;
 use crate::scene::meshes::MeshRequest;
-use crate::scene::parts::{Parts, Piece};
+use crate::scene::parts::Piece;
 use crate::scene::{Primitive, Scene, VertexLayout, layout};
 
 impl Kind for Geometry {
@@ -58,14 +58,19 @@ fn take(document: &Document, part: Option<&str>, context: &mut Context<'_>) -> R
         request.apply(&mut scene, &document.stored, context)?;
         return merge::whole(&scene, pool)?.with_layout(&layout, pool);
     };
-    let mut pieces = pieces(&document.scene, document.parts(), (part, primitive), level)?;
+    let part = document.parts().find(&document.scene, part, level)?;
+    // The primitives of a mesh share the grid of its box, so that no cracks open between them.
+    let (mut pieces, of_mesh) = match primitive {
+        Some(number) => part.primitive(number).map(|(pieces, bounds)| (pieces, Some(bounds)))?,
+        None => (part.pieces, None),
+    };
     let mut bytes =
         document.stored.read(pieces.iter().map(|own| &own.primitive.geometry), context)?;
     if let [only] = &pieces[..]
         && only.is_unmoved()
     {
         let geometry = &only.primitive.geometry;
-        return bytes.load(geometry, &layout, geometry.bounds(), pool);
+        return bytes.load(geometry, &layout, of_mesh.unwrap_or(geometry.bounds()), pool);
     }
     let mut size = 0;
     for Piece { primitive: Primitive { geometry, .. }, .. } in &mut pieces {
@@ -73,19 +78,6 @@ fn take(document: &Document, part: Option<&str>, context: &mut Context<'_>) -> R
         size += geometry.memory_size() as u64;
         pool.check(size)?;
     }
-    merge::join(pieces, &document.scene, pool)?.with_layout(&layout, pool)
-}
-
-/// A mesh's primitives, or the one of them that has this number.
-fn pieces(
-    scene: &Scene,
-    parts: &Parts,
-    (part, primitive): (&str, Option<&str>),
-    level: usize,
-) -> Result<Vec<Piece>> {
-    let pieces = parts.find(scene, part, level)?;
-    let Some(number) = primitive else { return Ok(pieces) };
-    let found = number.parse().ok().and_then(|number: usize| pieces.get(number));
-    let cause = format!("the mesh has no primitive \"{number}\": it has {}, from 0", pieces.len());
-    Ok(vec![found.ok_or(Error::new(ErrorKind::BadDescriptor, cause))?.clone()])
+    let joined = merge::join(pieces, &document.scene, pool)?;
+    joined.with_layout_within(&layout, of_mesh.unwrap_or(joined.bounds()), pool)
 }
