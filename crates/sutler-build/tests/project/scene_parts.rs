@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use glam::{Mat4, Vec3};
 use serde_json::json;
 use sutler::{Assets, ErrorKind, Geometry, Kind, Scene};
 
@@ -68,7 +69,7 @@ fn a_pack_that_is_overwritten_is_not_read_at_the_places_of_its_old_meshes() {
 fn a_layout_without_joints_leaves_the_skin_on_its_node() {
     let (studio, mut glb) = (Studio::new(), Glb::new());
     let joint = glb.push("nodes", json!({}));
-    let skin = glb.skin(&[joint], &[glam::Mat4::IDENTITY]);
+    let skin = glb.skin(&[joint], &[Mat4::IDENTITY]);
     let primitive = glb.skinned(&Shape::torus(4, 0.0), |_| ([0, 0], 0.0));
     glb.node(primitive, json!({"skin": skin}));
     let _ = studio.save("a.glb", glb.bytes()).build();
@@ -100,11 +101,12 @@ fn a_mesh_loads_without_reading_the_clips() {
     assert_eq!(assets.load::<Scene>("a.glb").unwrap_err().kind(), ErrorKind::Damaged);
 }
 
-/// A mesh of a bolt of a centimetre, and two rings.
+/// A mesh of a bolt of a centimetre, the ring that it is on, and a smaller ring.
 fn barrel(rules: &str) -> Studio {
     let (studio, mut glb) = (Studio::new(), Glb::new());
-    let primitives = [(4, 0.005), (32, 10.0), (32, 5.0)].map(|(side, size)| {
-        glb.smooth(&Shape::torus(side, 0.0).moved(glam::Mat4::from_scale([size; 3].into())))
+    let primitives = [(4, 0.005, 14.0), (32, 10.0, 0.0), (32, 5.0, 0.0)].map(|(side, size, x)| {
+        let matrix = Mat4::from_translation(Vec3::X * x) * Mat4::from_scale(Vec3::splat(size));
+        glb.smooth(&Shape::torus(side, 0.0).moved(matrix))
     });
     let mesh = glb.push("meshes", json!({"name": "Barrel", "primitives": primitives}));
     glb.push("nodes", json!({"mesh": mesh}));
