@@ -28,7 +28,7 @@ use crate::scene::document::Document;
 #[cfg(feature = "import")]
 use crate::scene::{Geometry, RawGeometry, document::Image};
 use crate::scene::{Material, Mesh, Node, Primitive};
-use crate::settings::SceneLimits;
+use crate::settings::{SceneImportSettings, SceneLimits};
 
 /// A scene while its file is being read.
 pub(crate) struct SceneBuilder {
@@ -171,7 +171,7 @@ impl SceneBuilder {
         if scene.remove_unused_skins() || !scene.missing.is_empty() {
             self.report.keep_source();
         }
-        self.merge_lods()?;
+        self.merge_lods(context.settings::<SceneImportSettings>().lod_names.unwrap_or_default())?;
         #[cfg(feature = "import")]
         self.add_tangents()?;
         self.report.submit(context);

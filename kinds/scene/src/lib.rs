@@ -31,6 +31,7 @@ const EXTENSIONS: &[&str] = &["model.xml", "gltf", "glb", "fbx", "dae", "obj", "
 /// Adds this crate's kinds. Where two read one extension, the later is its default.
 pub fn register(registry: &mut Registry) {
     registry.settings::<settings::SceneLimits>().settings::<settings::VertexSettings>();
+    registry.settings::<settings::SceneImportSettings>();
     registry.settings::<settings::MeshOrderSettings>().settings::<settings::MeshPrecision>();
     registry.settings::<settings::LodSettings>().settings::<settings::AnimationSettings>();
     #[cfg(feature = "scene")]

@@ -1,6 +1,6 @@
 //! The import settings of scenes.
 
-use sutler_core::{Limit, Setting, import_settings};
+use sutler_core::{Limit, Setting, SettingChoice, import_settings};
 use sutler_data::settings::{InstanceLimits, XmlLimits};
 
 import_settings! {
@@ -8,6 +8,12 @@ import_settings! {
     pub struct VertexSettings {
         /// The layout of their vertices, unless a descriptor's `Vertices` flag gives one.
         pub vertices as VERTICES: Option<String> = Setting::text("vertices"),
+    }
+
+    /// How a scene's file is read.
+    pub struct SceneImportSettings {
+        /// Where names such as `Rock_LOD1` make levels of detail.
+        pub lod_names: Option<LodNames> = Setting::choice("lod_names"),
     }
 
     /// What one scene may come to.
@@ -57,4 +63,22 @@ import_settings! {
         pub animation_error: Option<f32> =
             Setting::decimal("animation_error", 0.0..=0.1).for_build(),
     }
+}
+
+/// Where names such as `Rock_LOD1` make levels of detail.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LodNames {
+    /// Where a level is in the place of level 0. One that is elsewhere may be scenery, and stays.
+    #[default]
+    InPlace,
+    /// Also where nodes are laid out side by side, and are then moved onto level 0.
+    Anywhere,
+    /// Nowhere.
+    None,
+}
+
+impl SettingChoice for LodNames {
+    const CHOICES: &[(&str, Self)] =
+        &[("in_place", Self::InPlace), ("anywhere", Self::Anywhere), ("none", Self::None)];
 }

@@ -1,6 +1,7 @@
 //! Levels of detail that a build makes.
 
 mod authored;
+mod authored_limits;
 mod keys;
 pub(crate) mod model;
 

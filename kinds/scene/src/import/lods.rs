@@ -5,19 +5,21 @@
 //! draws nothing.
 
 mod errors;
+mod members;
 mod names;
 mod placement;
 
-use std::sync::Arc;
+use std::collections::hash_map::Entry;
 
-use glam::{Mat4, Vec3};
+use glam::Vec3;
 use sutler_core::Result;
-use sutler_core::vfs::Path;
 
 use super::SceneBuilder;
 use crate::scene::node::largest_scale;
-use crate::scene::{Bounds, Lod, Matrix, Mesh, Scene};
-use placement::{Placement, matrix};
+use crate::scene::{Bounds, Lod, Matrix, Mesh, Property};
+use crate::settings::LodNames;
+use members::Member;
+use placement::{Placement, set_bases};
 
 /// Later levels of a group are left out, and no exporter writes so many.
 const MAX_LEVELS: usize = 16;
@@ -27,20 +29,9 @@ pub(crate) struct LodGroup {
     levels: Vec<Vec<usize>>,
     /// The share of the screen under which each level gives way to the next, where that is known.
     coverages: Vec<f32>,
-    /// Whether only the names of their meshes say that the nodes are levels. They may then be two
-    /// things in different places.
-    is_by_meshes: bool,
-}
-
-/// A mesh in a group.
-#[derive(Clone, Copy)]
-struct Member {
-    mesh: usize,
-    node: Option<usize>,
-    skin: Option<usize>,
-    /// Into its group's space, at rest. That is the space of the first level's parent, with its
-    /// origin at the first level, so that floats keep levels in line far from the scene's origin.
-    matrix: Mat4,
+    /// Whether a level that lies elsewhere is moved onto the first. If not, it is taken for another
+    /// thing, and stays as it is.
+    can_move: bool,
 }
 
 impl SceneBuilder {
@@ -48,7 +39,7 @@ impl SceneBuilder {
     #[cfg(any(feature = "gltf", feature = "fbx"))]
     pub(crate) fn add_lod_group(&mut self, nodes: Vec<usize>, coverages: Vec<f32>) {
         let levels = nodes.into_iter().map(|node| vec![node]).collect();
-        self.lod_groups.push(LodGroup { levels, coverages, is_by_meshes: false });
+        self.lod_groups.push(LodGroup { levels, coverages, can_move: true });
     }
 
     /// The nodes of the groups that have been added.
@@ -57,10 +48,13 @@ impl SceneBuilder {
     }
 
     /// Merges the groups that the format has added, and those that names such as `Rock_LOD1` make.
-    pub(super) fn merge_lods(&mut self) -> Result<()> {
-        let mut groups = names::node_groups(&self.document, &self.lod_nodes().collect());
+    pub(super) fn merge_lods(&mut self, rule: LodNames) -> Result<()> {
+        let (mut groups, mut unplaced) = (Vec::new(), Vec::new());
+        if rule != LodNames::None {
+            groups = names::node_groups(&self.document, &self.lod_nodes().collect(), rule);
+            unplaced = names::mesh_groups(&self.document.scene);
+        }
         groups.append(&mut self.lod_groups);
-        let unplaced = names::mesh_groups(&self.document.scene);
         if groups.is_empty() && unplaced.is_empty() {
             return Ok(());
         }
@@ -71,14 +65,13 @@ impl SceneBuilder {
             merger.merge_nodes(&group)?;
         }
         for meshes in unplaced {
-            let member = |mesh| Member { mesh, node: None, skin: None, matrix: Mat4::IDENTITY };
             if merger.builder.document.scene.meshes[meshes[0]].lods.is_empty() {
-                let levels = meshes.into_iter().take(MAX_LEVELS).map(|mesh| vec![member(mesh)]);
+                let levels =
+                    meshes.into_iter().take(MAX_LEVELS).map(|mesh| vec![Member::unplaced(mesh)]);
                 merger.merge(&Vec::from_iter(levels), &[])?;
             }
         }
-        merger.finish();
-        Ok(())
+        merger.finish()
     }
 }
 
@@ -90,22 +83,33 @@ struct Merger<'a> {
     worlds: Vec<Matrix>,
     /// The mesh that each recipe gave, which all instances share.
     made: foldhash::HashMap<Recipe, usize>,
-    /// For each of the file's meshes, whether nodes with different skins draw it.
-    has_many_skins: Vec<bool>,
+    /// The nodes whose morph weights a clip changes.
+    morphing: foldhash::HashSet<usize>,
+    /// The nodes that have been given a mesh with levels.
+    bases: foldhash::HashSet<usize>,
+    /// The nodes whose meshes have moved, each with its level's node. Other groups can share that.
+    merged: foldhash::HashMap<usize, usize>,
+    /// The file's own meshes that have gained levels for some node.
+    changed: foldhash::HashSet<usize>,
+    /// The meshes that have become levels.
     moved: Vec<usize>,
 }
 
 impl<'a> Merger<'a> {
     fn new(builder: &'a mut SceneBuilder) -> Self {
         let scene = &builder.document.scene;
-        let mut skins = vec![None; scene.meshes.len()];
-        let mut has_many_skins = vec![false; scene.meshes.len()];
-        for node in &scene.nodes {
-            let Some(mesh) = node.mesh else { continue };
-            has_many_skins[mesh] |= *skins[mesh].get_or_insert(node.skin) != node.skin;
+        let channels = scene.clips.iter().flat_map(|clip| &clip.channels);
+        let of_weights = channels.filter(|channel| channel.property == Property::Weights);
+        Self {
+            morphing: of_weights.map(|channel| channel.node).collect(),
+            worlds: scene.world_matrices(),
+            builder,
+            made: Default::default(),
+            bases: Default::default(),
+            merged: Default::default(),
+            changed: Default::default(),
+            moved: Vec::new(),
         }
-        let worlds = scene.world_matrices();
-        Self { builder, worlds, made: Default::default(), has_many_skins, moved: Vec::new() }
     }
 
     fn merge_nodes(&mut self, group: &LodGroup) -> Result<()> {
@@ -115,69 +119,41 @@ impl<'a> Merger<'a> {
             levels.push(self.members(nodes, group.levels[0][0], &roots)?);
         }
         levels.retain(|members| !members.is_empty());
-        let Some((bases, later @ [_, ..])) = levels.split_first_mut() else { return Ok(()) };
+        let Some(bases) = levels.first().cloned() else { return Ok(()) };
         let scene = &mut self.builder.document.scene;
-        let is_apart = |level: &Vec<Member>| !placement::overlap(scene, bases, level);
-        if group.is_by_meshes && later.iter().any(is_apart) {
+        if group.can_move {
+            levels[1..].iter_mut().for_each(|level| placement::line_up(scene, &bases, level));
+        } else {
+            levels.retain(|level| placement::is_in_place(scene, &bases, level));
+        }
+        if levels.len() < 2 {
             return Ok(());
         }
-        for level in later.iter_mut() {
-            placement::line_up(scene, bases, level);
-        }
         // An editor shows one level at a time, which need not have been the first.
-        let is_visible = roots.iter().any(|&root| scene.nodes[root].is_visible);
-        for &root in &group.levels[0] {
-            scene.nodes[root].is_visible = is_visible;
+        if levels.iter().flatten().filter_map(|own| own.root).any(|own| scene.nodes[own].is_visible)
+        {
+            for root in bases.iter().filter_map(|base| base.root) {
+                scene.nodes[root].is_visible = true;
+            }
+        }
+        if levels.len() > MAX_LEVELS {
+            self.builder.report.ignore(format!("a level of detail after the {MAX_LEVELS}th"));
         }
         self.merge(&levels[..levels.len().min(MAX_LEVELS)], &group.coverages)?;
-        for node in levels[1..].iter().flatten().filter_map(|member| member.node) {
-            let node = &mut self.builder.document.scene.nodes[node];
-            (node.mesh, node.skin) = (None, None);
-        }
+        self.merged.extend(levels[1..].iter().flatten().filter_map(|own| own.node.zip(own.root)));
         Ok(())
-    }
-
-    /// The meshes in some nodes, less those in the group's other `roots`. `first` is its first node.
-    fn members(
-        &mut self,
-        nodes: &[usize],
-        first: usize,
-        roots: &foldhash::HashSet<usize>,
-    ) -> Result<Vec<Member>> {
-        let all = &self.builder.document.scene.nodes;
-        let world =
-            |node: Option<usize>| node.map_or(Mat4::IDENTITY, |own| matrix(&self.worlds[own]));
-        let from_parent = Mat4::from_translation(-Vec3::from_slice(&all[first].matrix[3]));
-        let from_scene = from_parent * world(all[first].parent).inverse();
-        // A level that is outside the tree stands in for the first, as in `MSFT_lod`.
-        let space =
-            |node: usize| match all[node].parent.filter(|&own| Some(own) != all[first].parent) {
-                None => from_parent,
-                parent => from_scene * world(parent),
-            };
-        let mut open = Vec::from_iter(nodes.iter().rev().map(|&node| (node, space(node))));
-        let mut members = Vec::new();
-        while let Some((index, space)) = open.pop() {
-            let scene = &self.builder.document.scene;
-            let node = &scene.nodes[index];
-            let own = space * matrix(&node.matrix);
-            let children = node.children.iter().rev().filter(|child| !roots.contains(child));
-            open.extend(children.map(|&child| (child, own)));
-            let primitives = node.mesh.map_or(0, |mesh| scene.meshes[mesh].primitives.len());
-            if let Some(mesh) = node.mesh.filter(|_| primitives > 0) {
-                let of_skin =
-                    node.skin.and_then(|skin| scene.skins[skin].rest_matrix(&self.worlds));
-                let matrix = of_skin.map_or(own, |rest| from_scene * matrix(&rest));
-                members.push(Member { mesh, node: Some(index), skin: node.skin, matrix });
-            }
-            self.builder.spend(1 + primitives, size_of::<Member>())?;
-        }
-        Ok(members)
     }
 
     fn merge(&mut self, levels: &[Vec<Member>], coverages: &[f32]) -> Result<()> {
         let mut errors = None;
         for (base, plan) in levels[0].iter().zip(self.plans(levels)?) {
+            let is_morphing =
+                |own: &Member| own.node.is_some_and(|own| self.morphing.contains(&own));
+            if !is_morphing(base) && plan.iter().flatten().any(|own| is_morphing(&own.member)) {
+                self.builder
+                    .report
+                    .ignore("animated morphs in a level of detail and not in level 0");
+            }
             let placed = |level: &Vec<Placement>| level.iter().map(Placement::key).collect();
             let recipe = (base.mesh, base.skin, plan.iter().map(placed).collect());
             let mesh = match self.made.get(&recipe) {
@@ -192,6 +168,7 @@ impl<'a> Merger<'a> {
             self.made.insert(recipe, mesh);
             if let Some(node) = base.node {
                 self.builder.document.scene.nodes[node].mesh = Some(mesh);
+                self.bases.insert(node);
             }
         }
         Ok(())
@@ -221,7 +198,7 @@ impl<'a> Merger<'a> {
         Ok(plans)
     }
 
-    /// Gives a base's mesh its levels, or a copy of the mesh if other nodes need it as it is.
+    /// Gives a base's mesh its levels, or a copy of the mesh if it has others already.
     fn make(&mut self, base: &Member, plan: &[Vec<Placement>], errors: &[f32]) -> Result<usize> {
         let scale = largest_scale(&base.matrix.to_cols_array_2d());
         let mut lods = Vec::new();
@@ -238,17 +215,40 @@ impl<'a> Merger<'a> {
             lods.push(lod);
         }
         let mesh = &mut self.builder.document.scene.meshes[base.mesh];
-        if mesh.lods.is_empty() && self.has_many_skins.get(base.mesh) != Some(&true) {
+        if mesh.lods.is_empty() {
             mesh.lods = lods;
+            self.changed.extend(base.node.map(|_| base.mesh));
             return Ok(base.mesh);
         }
         let copy = Mesh { lods, ..mesh.clone() };
         self.builder.add_mesh(copy)
     }
 
-    /// Empties the meshes that have moved, unless something still draws them. They keep their places,
-    /// and with those the other meshes' numbers.
-    fn finish(self) {
+    /// Clears the nodes of the later levels, and gives nodes that are in no group their meshes as
+    /// they were. Then empties the meshes that have moved, unless something still draws them. They
+    /// keep their places, and with those the other meshes' numbers.
+    fn finish(self) -> Result<()> {
+        let mut copies = foldhash::HashMap::default();
+        for index in 0..self.builder.document.scene.nodes.len() {
+            let scene = &mut self.builder.document.scene;
+            let node = &mut scene.nodes[index];
+            if self.merged.contains_key(&index) {
+                (node.mesh, node.skin) = (None, None);
+            }
+            let is_outside = !self.bases.contains(&index);
+            let Some(mesh) = node.mesh.filter(|own| is_outside && self.changed.contains(own))
+            else {
+                continue;
+            };
+            let copy = match copies.entry(mesh) {
+                Entry::Occupied(entry) => *entry.get(),
+                Entry::Vacant(entry) => {
+                    let plain = Mesh { lods: Vec::new(), ..scene.meshes[mesh].clone() };
+                    *entry.insert(self.builder.add_mesh(plain)?)
+                }
+            };
+            self.builder.document.scene.nodes[index].mesh = Some(copy);
+        }
         let scene = &mut self.builder.document.scene;
         let drawn = foldhash::HashSet::from_iter(scene.nodes.iter().filter_map(|node| node.mesh));
         for mesh in self.moved.into_iter().filter(|mesh| !drawn.contains(mesh)) {
@@ -256,44 +256,6 @@ impl<'a> Merger<'a> {
                 scene.meshes[mesh].primitives.clear();
             }
         }
-    }
-}
-
-/// Each primitive of an artist's level stands for one of the mesh's that has its material. Where
-/// several have it, they pair up in order, and the last takes any that are left.
-fn set_bases(lod: &mut Lod, mesh: &Mesh) {
-    let mut by_material = foldhash::HashMap::<_, Vec<usize>>::default();
-    for (index, primitive) in mesh.primitives.iter().enumerate().rev() {
-        by_material.entry(primitive.material).or_default().push(index);
-    }
-    for primitive in &mut lod.primitives {
-        let left = by_material.get_mut(&primitive.material);
-        primitive.base =
-            left.and_then(|left| if left.len() > 1 { left.pop() } else { left.first().copied() });
-    }
-}
-
-impl Member {
-    /// In its group's space.
-    fn bounds(&self, scene: &Scene) -> Bounds {
-        scene.meshes[self.mesh].bounds().moved(&self.matrix.to_cols_array_2d())
-    }
-
-    fn name(&self, scene: &Scene) -> Arc<str> {
-        let of_node = self.node.map(|node| &scene.nodes[node].name).filter(|own| !own.is_empty());
-        of_node.unwrap_or(&scene.meshes[self.mesh].name).clone()
-    }
-
-    /// What a descriptor's part can call it.
-    fn part_names(&self, scene: &Scene) -> impl Iterator<Item = Arc<str>> + use<> {
-        // Optimizers move a node's mesh to a child with no name.
-        let node = self.node.map(|node| &scene.nodes[node]);
-        let parent = node.filter(|own| own.name.is_empty()).and_then(|own| own.parent);
-        let of_node = parent.map(|parent| &scene.nodes[parent]).or(node).map(|own| &*own.name);
-        let number = format!("mesh{}", self.mesh);
-        let names = [&*scene.meshes[self.mesh].name, of_node.unwrap_or_default(), &number];
-        let mut names = Vec::from(names.map(|name| Arc::<str>::from(Path::fold(name))));
-        names.dedup();
-        names.into_iter().filter(|name| !name.is_empty())
+        Ok(())
     }
 }

@@ -25,7 +25,6 @@ impl Report {
     }
 
     /// The file uses something that changes how it should look, and is not read.
-    #[cfg(any(feature = "fbx", feature = "gltf", feature = "obj"))]
     pub(crate) fn ignore(&mut self, feature: impl std::fmt::Display) {
         let cause = format!("uses {feature}, which is ignored");
         let warning = Error::unsupported(cause);

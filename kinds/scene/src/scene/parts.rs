@@ -134,8 +134,9 @@ impl Parts {
         let mut add = |mesh: usize, node, matrix| {
             let (piece, mesh) = (self.placer(scene, node, matrix), &scene.meshes[mesh]);
             let own = mesh.level(level);
-            // Primitives that name no base, as level 0's never do, go by their order.
-            let has_bases = own.iter().any(|own| own.base.is_some());
+            // Those of level 0 go by their order, and so do those of a level that names no bases.
+            let is_coarser = level.min(mesh.lods.len()) > 0;
+            let has_bases = is_coarser && own.iter().any(|own| own.base.is_some());
             let number = |at, own: &Primitive| if has_bases { own.base } else { Some(at) };
             let count = mesh.primitives.len();
             part.add(

@@ -12,14 +12,18 @@ use crate::studio::*;
 const SIDES: [u32; 3] = [16, 8, 4];
 const COUNTS: [usize; 3] = [512, 128, 32];
 
-fn both(name: &str, bytes: impl AsRef<[u8]>, check: impl Fn(&Assets)) {
+pub(super) fn both(name: &str, bytes: impl AsRef<[u8]>, check: impl Fn(&Assets)) {
+    both_with("lods = 3", name, bytes, check);
+}
+
+pub(super) fn both_with(rules: &str, name: &str, bytes: impl AsRef<[u8]>, check: impl Fn(&Assets)) {
     let studio = Studio::new();
-    _ = studio.save(name, bytes).rules("lods = 3").build();
+    _ = studio.save(name, bytes).rules(rules).build();
     check(&studio.open(&["assets"]));
     check(&studio.shipped());
 }
 
-fn rings(nodes: [Value; 3]) -> Glb {
+pub(super) fn rings(nodes: [Value; 3]) -> Glb {
     let mut glb = Glb::new();
     for (side, node) in SIDES.into_iter().zip(nodes) {
         let primitive = glb.smooth(&Shape::torus(side, 0.0));
@@ -28,15 +32,15 @@ fn rings(nodes: [Value; 3]) -> Glb {
     glb
 }
 
-fn named(names: [&str; 3]) -> Glb {
+pub(super) fn named(names: [&str; 3]) -> Glb {
     rings(names.map(|name| json!({"name": name})))
 }
 
-fn drawn(scene: &Scene) -> Vec<usize> {
+pub(super) fn drawn(scene: &Scene) -> Vec<usize> {
     scene.nodes.iter().filter_map(|node| node.mesh).collect()
 }
 
-fn triangles_of(assets: &Assets, descriptor: &str) -> usize {
+pub(super) fn triangles_of(assets: &Assets, descriptor: &str) -> usize {
     assets.load::<Geometry>(descriptor).unwrap().read().triangle_count()
 }
 
@@ -72,7 +76,7 @@ fn names_of_nodes_or_meshes_make_levels_that_still_load_by_those_names() {
 }
 
 #[test]
-fn an_obj_whose_levels_lie_side_by_side_has_them_in_one_place() {
+fn an_obj_whose_levels_lie_side_by_side_has_them_in_one_place_if_asked() {
     let (mut text, mut start) = (String::new(), 1);
     for (level, side) in SIDES.into_iter().enumerate() {
         let shape =
@@ -84,7 +88,8 @@ fn an_obj_whose_levels_lie_side_by_side_has_them_in_one_place() {
         text.extend(faces.map(|[a, b, c]| format!("f {a} {b} {c}\n")));
         start += shape.positions.len() as u32;
     }
-    both("a.obj", text, |assets| assert_is_one_ring(assets, "a.obj"));
+    both("a.obj", &text, |assets| assert_eq!(drawn(&scene(assets, "a.obj")), [0, 1, 2]));
+    both_with("lod_names = 'anywhere'", "a.obj", text, |own| assert_is_one_ring(own, "a.obj"));
 }
 
 #[test]

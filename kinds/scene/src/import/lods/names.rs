@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::LodGroup;
 use crate::scene::Scene;
 use crate::scene::document::Document;
+use crate::settings::LodNames;
 
 /// Each level's number and its nodes.
 type Levels = BTreeMap<u32, Vec<usize>>;
@@ -39,7 +40,11 @@ struct Family {
 
 /// The groups among siblings, less the nodes that are `taken`. With no level 0, the
 /// sibling or the parent that has the bare name is the first.
-pub(super) fn node_groups(document: &Document, taken: &foldhash::HashSet<usize>) -> Vec<LodGroup> {
+pub(super) fn node_groups(
+    document: &Document,
+    taken: &foldhash::HashSet<usize>,
+    rule: LodNames,
+) -> Vec<LodGroup> {
     let Scene { nodes, meshes, .. } = &document.scene;
     let mut subscenes = foldhash::HashMap::default();
     for (index, subscene) in document.subscenes.iter().enumerate().rev() {
@@ -91,11 +96,15 @@ pub(super) fn node_groups(document: &Document, taken: &foldhash::HashSet<usize>)
             let parent = Vec::from_iter(family.parent.filter(is_first));
             levels.insert(0, if siblings.is_empty() { parent } else { siblings.clone() });
         }
-        let is_by_meshes =
-            levels.values().flatten().all(|&node| split(&nodes[node].name).is_none());
+        // A node that only its mesh's name makes a level may well be another thing.
+        let is_named = |&node: &usize| {
+            let name = &nodes[node].name;
+            !name.is_empty() && stem(name) == family.stem
+        };
+        let can_move = rule == LodNames::Anywhere && levels.values().flatten().all(is_named);
         for levels in by_place(levels, &document.scene) {
             let levels = levels.into_values().filter(|nodes| !nodes.is_empty()).collect();
-            groups.push(LodGroup { levels, coverages: Vec::new(), is_by_meshes });
+            groups.push(LodGroup { levels, coverages: Vec::new(), can_move });
         }
     }
     groups

@@ -10,10 +10,14 @@ use crate::import::SceneBuilder;
 use crate::scene::geometry::RawMorph;
 use crate::scene::geometry::raw::bits;
 use crate::scene::quantization::Quantization;
-use crate::scene::{Bounds, Geometry, Matrix, Morph, Primitive, RawGeometry, Scene, Skin};
+use crate::scene::{
+    Bounds, Geometry, Lod, Matrix, Mesh, Morph, Primitive, RawGeometry, Scene, Skin,
+};
 
 /// Matrices that differ by less than this share differ only by rounding.
 const EPSILON: f32 = 1e-5;
+/// How far outside its box a level still counts as at the first, as a share of its diagonal.
+const MARGIN: f32 = 0.05;
 
 #[derive(Clone)]
 pub(super) struct Placement {
@@ -46,9 +50,14 @@ impl Placement {
     ) -> Result<Vec<Primitive>> {
         let joints = self.joints_in(builder, base)?;
         let meshes = &builder.document.scene.meshes;
-        let model = meshes[base.mesh].primitives[0].clone();
+        let of_base = &meshes[base.mesh].primitives;
+        let with_morphs = of_base.iter().max_by_key(|own| own.geometry.morphs().len());
+        let model = with_morphs.unwrap_or(&of_base[0]).clone();
         let mut primitives = meshes[self.member.mesh].primitives.clone();
         builder.spend(primitives.len(), size_of::<Primitive>())?;
+        if base.skin.is_none() && self.member.skin.is_some() {
+            builder.report.ignore("a skin on a level of detail and not on level 0");
+        }
         let morphs = model.geometry.morphs();
         for Primitive { geometry, quantization, .. } in &mut primitives {
             let has_positions = model.quantization.as_ref().is_some_and(|own| own.has_positions);
@@ -71,7 +80,9 @@ impl Placement {
             if base.skin.is_some() || self.member.skin.is_some() {
                 rebind(&mut raw, &joints, self.member.skin.is_some());
             }
-            align_morphs(&mut raw, morphs);
+            if align_morphs(&mut raw, morphs) {
+                builder.report.ignore("a morph in a level of detail and not in level 0");
+            }
             raw.fill_tangent_gaps();
             Geometry::repair(&mut raw, &builder.pool)?;
             *geometry = Geometry::from_valid(raw, &builder.pool)?;
@@ -112,10 +123,32 @@ impl Placement {
     }
 }
 
+/// Each primitive of an artist's level stands for one of the mesh's that has its material. Where
+/// several have it, they pair up in order, and the last takes any that are left.
+pub(super) fn set_bases(lod: &mut Lod, mesh: &Mesh) {
+    let mut by_material = foldhash::HashMap::<_, Vec<usize>>::default();
+    for (index, primitive) in mesh.primitives.iter().enumerate().rev() {
+        by_material.entry(primitive.material).or_default().push(index);
+    }
+    for primitive in &mut lod.primitives {
+        let left = by_material.get_mut(&primitive.material);
+        primitive.base =
+            left.and_then(|left| if left.len() > 1 { left.pop() } else { left.first().copied() });
+    }
+}
+
+/// Whether a level's centre is in the first level's box, or nearly. A neighbour's is not, even where
+/// their boxes overlap.
+pub(super) fn is_in_place(scene: &Scene, bases: &[Member], level: &[Member]) -> bool {
+    let (first, centre) = (bounds(scene, bases), centre(scene, level));
+    let nearest = centre.max(first.min.into()).min(first.max.into());
+    nearest.distance(centre) <= MARGIN * first.diagonal()
+}
+
 /// Whether the boxes of two levels touch, or nearly.
-pub(super) fn overlap(scene: &Scene, bases: &[Member], level: &[Member]) -> bool {
+fn overlap(scene: &Scene, bases: &[Member], level: &[Member]) -> bool {
     let (first, second) = (bounds(scene, bases), bounds(scene, level));
-    let margin = first.diagonal() / 20.0;
+    let margin = MARGIN * first.diagonal();
     (0..3).all(|at| first.min[at].max(second.min[at]) <= first.max[at].min(second.max[at]) + margin)
 }
 
@@ -123,10 +156,7 @@ pub(super) fn overlap(scene: &Scene, bases: &[Member], level: &[Member]) -> bool
 /// their nodes' origins if that is enough, and otherwise by their centres.
 pub(super) fn line_up(scene: &Scene, bases: &[Member], level: &mut [Member]) {
     let origin = |members: &[Member]| members[0].matrix.w_axis.truncate();
-    let centre = |members: &[Member]| {
-        let Bounds { min, max } = bounds(scene, members);
-        Vec3::from(min).midpoint(max.into())
-    };
+    let centre = |members: &[Member]| centre(scene, members);
     for anchor in [&origin as &dyn Fn(&[Member]) -> Vec3, &centre] {
         if !overlap(scene, bases, level) {
             let shift = Mat4::from_translation(anchor(bases) - anchor(level));
@@ -138,6 +168,11 @@ pub(super) fn line_up(scene: &Scene, bases: &[Member], level: &mut [Member]) {
 /// In their group's space.
 pub(super) fn bounds(scene: &Scene, members: &[Member]) -> Bounds {
     members.iter().map(|member| member.bounds(scene)).reduce(Bounds::union).unwrap_or_default()
+}
+
+fn centre(scene: &Scene, members: &[Member]) -> Vec3 {
+    let Bounds { min, max } = bounds(scene, members);
+    Vec3::from(min).midpoint(max.into())
 }
 
 pub(super) fn matrix(matrix: &Matrix) -> Mat4 {
@@ -174,7 +209,8 @@ fn rebind(raw: &mut RawGeometry, joints: &[u16], has_skin: bool) {
 }
 
 /// Gives a level the base's morphs, by name where they have names. One that it lacks moves nothing.
-fn align_morphs(raw: &mut RawGeometry, wanted: &[Morph]) {
+/// Returns whether that drops any of its own.
+fn align_morphs(raw: &mut RawGeometry, wanted: &[Morph]) -> bool {
     let mut own = std::mem::take(&mut raw.morphs);
     let names = own.iter().map(|morph| morph.name.clone());
     let by_name = foldhash::HashMap::from_iter(names.zip(0..));
@@ -185,4 +221,7 @@ fn align_morphs(raw: &mut RawGeometry, wanted: &[Morph]) {
         let morph = index.and_then(|index| own.get_mut(index)).map(std::mem::take);
         raw.morphs.push(RawMorph { name: name.clone(), ..morph.unwrap_or_default() });
     }
+    own.iter().any(|left| {
+        [&left.positions, &left.normals, &left.tangents].iter().any(|own| !own.is_empty())
+    })
 }
