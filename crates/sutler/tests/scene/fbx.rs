@@ -13,6 +13,8 @@ use sutler::scene::Topology;
 use crate::*;
 use writer::{Fbx, TRIANGLE, array, layer, properties};
 
+const BLENDER: &str = "Blender (stable FBX IO) - 4.2.0 - 5.12.3";
+
 fn game(file: &Fbx) -> Game {
     Game::new(&[("a.fbx", file.text())])
 }

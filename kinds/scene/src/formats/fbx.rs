@@ -13,6 +13,7 @@ mod meshes;
 mod morphs;
 mod nodes;
 mod optics;
+mod roles;
 mod shading;
 mod skins;
 mod textures;

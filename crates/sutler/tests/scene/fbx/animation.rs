@@ -99,3 +99,81 @@ fn a_clip_can_hide_a_node() {
         assert_eq!(scene.nodes[0].is_visible, shows);
     }
 }
+
+/// An arm that swings a triangle, under a root with these properties.
+fn skeleton(mut file: Fbx, root: &[&str]) -> Fbx {
+    let armature = file.node(0, "Armature", root);
+    let mut bone = |parent, name: &str, list: &[&str]| {
+        let node = file.add(parent, &format!("Model::{name}"), "LimbNode", &properties(list));
+        file.add(node, "NodeAttribute::", "LimbNode", "TypeFlags: \"Skeleton\"");
+        node
+    };
+    let arm = bone(armature, "Arm", &["Lcl_Translation Vector 0,0,1"]);
+    let hand = bone(arm, "Hand", &["Lcl_Translation Vector 0,1,0"]);
+    file.mesh(hand, &polygons("0,0,0,1,0,0,0,2,3", "0,1,-3"));
+    let layer = file.take("Swing", 0.0, 1.0);
+    file.animate(layer, armature, "Lcl Translation|X", &[(0.0, 0.0), (1.0, 1.0)]);
+    file.animate(layer, arm, "Lcl Rotation|Z", &[(0.0, 0.0), (1.0, 90.0)]);
+    file.animate(layer, hand, "Lcl Translation|Y", &[(0.0, 1.0), (1.0, 2.0)]);
+    file
+}
+
+/// The character must be drawn as the other file is, in the pose of that one's clip.
+#[track_caller]
+fn assert_clip_fits(character: &Fbx, other: &Fbx) {
+    let (mut character, other) = (Scene::clone(&load(character)), load(other));
+    let mut posed = Scene::clone(&other);
+    other.clips[0].apply(&mut posed, 0.5);
+    for channel in &other.clips[0].channels {
+        let source = &posed.nodes[channel.node()];
+        let index = character.node_index(&source.name).unwrap();
+        character.nodes[index].matrix = source.matrix;
+    }
+    let [found, wanted] = [character, posed].map(|scene| drawn(&scene, &scene.world_matrices()));
+    assert_near(&found, &wanted);
+}
+
+#[test]
+fn a_clip_fits_its_character_whatever_else_is_in_either_file() {
+    let blender = Fbx { creator: BLENDER, ..Fbx::default() };
+    let settings = vec!["UpAxis int 1", "OriginalUpAxis int 2", "UnitScaleFactor double 100"];
+    let max = Fbx { settings, ..Fbx::default() };
+    for (empty, root) in [
+        (&blender, ["Lcl_Rotation Vector -90,0,0", "Lcl_Scaling Vector 100,100,100"]),
+        (&blender, ["Lcl_Rotation Vector -90,0,0", "Lcl_Scaling Vector 50,50,50"]),
+        (&max, ["PreRotation Vector -90,0,0", "RotationActive bool 1"]),
+    ] {
+        let alone = skeleton(empty.clone(), &root);
+        let mut with_props = empty.clone();
+        for name in ["Sword", "Shield"] {
+            with_props.node(0, name, &[]);
+        }
+        let with_props = skeleton(with_props, &root);
+        assert_clip_fits(&with_props, &alone);
+        assert_clip_fits(&alone, &with_props);
+    }
+}
+
+#[test]
+fn a_clip_fits_its_character_however_blenders_armature_was_turned() {
+    let posed = |turn| {
+        let file = Fbx { creator: BLENDER, ..Fbx::default() };
+        skeleton(file, &[turn, "Lcl_Scaling Vector 100,100,100"])
+    };
+    let standing = posed("Lcl_Rotation Vector -90,0,0");
+    assert_clip_fits(&standing, &posed("Lcl_Rotation Vector -180,0,0"));
+    assert_clip_fits(&standing, &posed("Lcl_Rotation Vector 0,0,0"));
+}
+
+#[test]
+fn a_take_that_holds_a_property_at_another_value_keeps_the_source() {
+    for (held, is_kept) in [(33.3, false), (0.0, true)] {
+        let mut file = Fbx::default();
+        let lamp = file.node(0, "Lamp", &[]);
+        let light =
+            file.add(lamp, "NodeAttribute::", "Light", &properties(&["Intensity Number 33.3"]));
+        let layer = file.take("Hold", 0.0, 1.0);
+        file.animate(layer, light, "Intensity", &[(0.0, held), (1.0, held)]);
+        assert_eq!(keeps_source(&game(&file), "a.fbx"), is_kept, "{held}");
+    }
+}

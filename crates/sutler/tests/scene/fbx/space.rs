@@ -38,7 +38,7 @@ fn a_mesh_alone_is_upright_and_in_metres_however_it_was_exported() {
     let turned = ["Lcl_Rotation Vector -90,0,0", "Lcl_Scaling Vector 100,100,100"];
     for (list, mesh) in [(&turned[..], STANDING), (&[], TRIANGLE)] {
         let (mut blender, ..) = one_mesh(list, mesh);
-        blender.creator = "Blender (stable FBX IO) - 4.2.0 - 5.12.3";
+        blender.creator = BLENDER;
         assert_converted(&blender);
     }
 

@@ -72,7 +72,7 @@ impl Fbx {
         writeln!(self.connections, "C: \"OO\", {child}, {parent}").unwrap();
     }
 
-    fn connect_property(&mut self, child: usize, parent: usize, property: &str) {
+    pub(super) fn connect_property(&mut self, child: usize, parent: usize, property: &str) {
         writeln!(self.connections, "C: \"OP\", {child}, {parent}, \"{property}\"").unwrap();
     }
 

@@ -9,6 +9,7 @@ use ufbx::{BakedAnim, BakedVec3, evaluate_baked_quat, evaluate_baked_vec3};
 use super::frames::Frames;
 use super::morphs::{Morphed, channel_name, push_weights};
 use super::nodes::index_of;
+use super::values::{vec3, vector_property};
 use super::{allocator, extras, refusal};
 use crate::import::SceneBuilder;
 use crate::scene::{
@@ -195,7 +196,7 @@ impl Take<'_> {
                     ("Visibility", Some(node)) => self.add_visibility(node, &property.keys)?,
                     // The weights of layers are baked into the rest.
                     ("Weight", None) => {}
-                    _ if property.constant_value => {}
+                    _ if holds_saved_value(property, source) => {}
                     // Some exporters key a channel's weight on its mesh too.
                     _ if source.type_ == ufbx::ElementType::Mesh
                         && names.contains(&*property.name) => {}
@@ -261,6 +262,15 @@ impl Take<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether a property's keys change nothing. Exporters key many that nobody animated.
+fn holds_saved_value(property: &ufbx::BakedProp, element: &ufbx::Element) -> bool {
+    let saved = vector_property(element, &property.name);
+    // Keys have 32 bits, and text may have fewer digits than that.
+    let tolerance = 1e-5 * saved.abs().max_element().max(1.0);
+    let is_saved = |key: &BakedVec3| vec3(key.value).abs_diff_eq(saved, tolerance);
+    property.constant_value && property.keys.first().is_none_or(is_saved)
 }
 
 /// The times at which a channel's weight passes from one pair of its shapes to the next.

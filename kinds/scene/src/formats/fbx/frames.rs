@@ -4,6 +4,9 @@
 //! Any choice of frames draws the same picture, as a node's transform undoes its own frame and then
 //! applies its parent's. They are chosen so that a mesh is upright and in metres with its pivot at
 //! the origin, and so that a root is not turned or scaled only to convert what is in it.
+//!
+//! A clip is also played on a character from another file, so both must give a node the same frame.
+//! It therefore depends only on the file's settings, the node and its root, and on no other object.
 
 use glam::{Mat3, Mat4, Quat, Vec3};
 use ufbx::{CoordinateAxis, Exporter};
@@ -49,7 +52,7 @@ impl Frame {
         Mat4::from_mat3(self.basis * self.metres) * Mat4::from_translation(-self.pivot)
     }
 
-    /// The basis of a camera or a light in this frame, which mirrors if the file does.
+    /// The basis of a camera, a light or a bone in this frame, which mirrors if the file does.
     pub(super) fn aimed(&self, aim: Mat3) -> Mat3 {
         Mat3::from_diagonal(Vec3::new(self.basis.determinant(), 1.0, 1.0)) * aim
     }
@@ -61,19 +64,24 @@ impl Frames {
         let metres = Some(file.settings.unit_meters as f32);
         let metres = metres.filter(|metres| metres.is_normal() && *metres > 0.0).unwrap_or(0.01);
         let world = Frame::new(Vec3::ZERO, basis_of(&file.settings.axes), metres);
-        let local = local_frame(file, &world);
         let mut frames = vec![world];
+        // For each node, the frame that its root's meshes were made in.
+        let mut locals = vec![world];
         for node in file.nodes.iter().skip(1) {
-            let metres = match &node.parent {
-                Some(parent) if !parent.is_root => frames[parent.element.typed_id as usize].metres,
-                _ => root_metres(node, &world).unwrap_or(local.metres),
+            let local = match &node.parent {
+                Some(parent) if !parent.is_root => locals[parent.element.typed_id as usize],
+                _ => local_frame(file, node, &world),
             };
+            locals.push(local);
             let basis = match (&node.camera, &node.light) {
                 (Some(_), _) => world.aimed(CAMERA),
                 (_, Some(_)) => world.aimed(LIGHT),
+                // Blender's bones have axes of their own, however their armature is turned.
+                _ if node.bone.is_some() && is_from_blender(file) => world.aimed(Mat3::IDENTITY),
                 _ => local.basis,
             };
-            frames.push(Frame::new(vector_property(&node.element, "RotationPivot"), basis, metres));
+            let pivot = vector_property(&node.element, "RotationPivot");
+            frames.push(Frame::new(pivot, basis, local.metres));
         }
         Self(frames)
     }
@@ -145,33 +153,26 @@ fn basis_of(axes: &ufbx::CoordinateAxes) -> Mat3 {
     if basis.determinant() == 0.0 { Mat3::IDENTITY } else { basis }
 }
 
-/// The space that the meshes were made in. Blender and 3ds Max leave them as they are, with Z up,
-/// and meet the axes and units that the file states by turning and scaling its roots.
-fn local_frame(file: &ufbx::Scene, world: &Frame) -> Frame {
-    let roots = file.root_node.children.iter();
-    let roots = roots.filter(|root| root.camera.is_none() && root.light.is_none());
-    let most = |test: &dyn Fn(&ufbx::Node) -> bool| {
-        roots.clone().filter(|root| test(root)).count() * 2 > roots.clone().count()
-    };
+/// The space that a root's meshes were made in. Blender and 3ds Max leave them as they are, with Z
+/// up, and meet the axes and units that the file states by turning and scaling its roots.
+fn local_frame(file: &ufbx::Scene, root: &ufbx::Node, world: &Frame) -> Frame {
     let (is_z_up, is_in_metres) = if is_from_blender(file) {
         // Its "Apply Transform" option converts the meshes, and the file does not say so.
-        let is_turned = |root: &ufbx::Node| {
-            (world.basis * (quat(root.local_transform.rotation) * Vec3::Z)).y > 0.7
-        };
-        let is_scaled = |root: &ufbx::Node| {
-            vec3(root.local_transform.scale).abs().max_element() > world.metres.sqrt().recip()
-        };
-        (most(&is_turned), most(&is_scaled))
+        let ufbx::Transform { rotation, scale, .. } = root.local_transform;
+        let is_up = |axis: Vec3| (world.basis * (quat(rotation) * axis)).y > 0.7;
+        let is_scaled =
+            world.metres < 1.0 && vec3(scale).abs().max_element() > world.metres.sqrt().recip();
+        // Of a root that is tipped over, only the scale shows that the option was off.
+        (is_up(Vec3::Z) || is_scaled && !is_up(Vec3::Y), is_scaled)
     } else {
-        let is_turned = |root: &ufbx::Node| {
-            (vector_property(&root.element, "PreRotation").x + 90.0).abs() < 0.01
-        };
+        let is_turned = (vector_property(&root.element, "PreRotation").x + 90.0).abs() < 0.01;
         let was_z_up = file.settings.original_axis_up == CoordinateAxis::PositiveZ;
-        (was_z_up && file.settings.axes.up == CoordinateAxis::PositiveY && most(&is_turned), false)
+        (was_z_up && file.settings.axes.up == CoordinateAxis::PositiveY && is_turned, false)
     };
     let is_right_handed = world.basis.determinant() > 0.0;
     let basis = if is_z_up && is_right_handed { Z_UP } else { world.basis };
-    Frame::new(Vec3::ZERO, basis, if is_in_metres { 1.0 } else { world.metres })
+    let metres = if is_in_metres { 1.0 } else { world.metres };
+    Frame::new(Vec3::ZERO, basis, root_metres(root, world).unwrap_or(metres))
 }
 
 /// The unit inside a root whose scale is a change between metres and centimetres.

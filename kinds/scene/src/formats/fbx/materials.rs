@@ -2,11 +2,10 @@
 //! once for each order in which meshes have those sets.
 
 use sutler_core::Result;
-use ufbx::MaterialMap;
 
 use super::geometry::uv_sets;
 use super::textures::{Images, first_file, sampling, used};
-use super::{extras, shading};
+use super::{extras, roles, shading};
 use crate::import::SceneBuilder;
 use crate::scene::document::MapSource;
 use crate::scene::{Alpha, Material, Role};
@@ -70,11 +69,21 @@ impl<'a> Source<'a> {
         let mut material = shading::material(source);
         material.extras = extras::of(&source.element, builder)?;
         let mut maps = Vec::<(MapSource, _)>::new();
-        let slots = slots(source);
-        for (role, texture) in slots.into_iter().filter_map(|(role, map)| Some((role, used(map)?)))
-        {
+        // The role and image of each slot's texture, even one that is switched off.
+        let mut slotted = Vec::new();
+        for (role, map) in roles::slots(source) {
+            let Some(texture) = &map.texture else { continue };
             let Some((file, image)) = file_of(texture, images, builder) else { continue };
             let earlier = |role| maps.iter().find(|(map, _)| map.role == role);
+            if used(map).is_none() {
+                slotted.push((role, image));
+                continue;
+            }
+            // A second image for a role is left to be kept by its name.
+            if earlier(role).is_some() {
+                continue;
+            }
+            slotted.push((role, image));
             if role == Role::Opacity {
                 material.alpha = Alpha::Blend;
                 // This is how exporters say that the colour map's own alpha counts.
@@ -82,30 +91,20 @@ impl<'a> Source<'a> {
                     continue;
                 }
             }
-            if earlier(role).is_none() {
-                let mut sampling = sampling(file, builder);
-                sampling.strength = shading::strength(source, role);
-                maps.push((
-                    MapSource { role, image, sampling, ..MapSource::default() },
-                    &*file.uv_set,
-                ));
-            }
+            let mut sampling = sampling(file, builder);
+            sampling.strength = shading::strength(source, role);
+            maps.push((MapSource { role, image, sampling, ..MapSource::default() }, &*file.uv_set));
         }
         // A texture that has no role here is kept by the name of its property.
         builder.spend(source.textures.len(), size_of::<MapSource>())?;
         for link in &source.textures {
-            let is_link =
-                |own: &ufbx::Ref<_>| std::ptr::eq::<ufbx::Texture>(&**own, &*link.texture);
-            let is_switched_off = |(_, map): &(Role, &MaterialMap)| {
-                map.texture.as_ref().is_some_and(is_link) && !map.texture_enabled
-            };
+            builder.spend(link.material_prop.len(), 1)?;
             let Some((file, image)) = file_of(&link.texture, images, builder) else { continue };
             let has_role =
-                |(map, _): &(MapSource, _)| map.role != Role::Other && map.image == image;
-            if slots.iter().any(is_switched_off) || maps.iter().take(slots.len()).any(has_role) {
+                |&(role, own): &_| own == image && roles::reads(role, &link.material_prop);
+            if roles::is_alias(&link.material_prop) || slotted.iter().any(has_role) {
                 continue;
             }
-            builder.spend(link.material_prop.len(), 1)?;
             let (name, sampling) = (Some((*link.material_prop).into()), sampling(file, builder));
             let map =
                 MapSource { role: Role::Other, image, sampling, name, ..MapSource::default() };
@@ -142,34 +141,4 @@ fn file_of<'a>(
         builder.report.ignore("a procedural texture");
     }
     Some((file, image?))
-}
-
-/// Where each role's texture may be, the best place first.
-fn slots(source: &ufbx::Material) -> [(Role, &MaterialMap); 21] {
-    let (pbr, fbx) = (&source.pbr, &source.fbx);
-    // ufbx gives a Phong material's shininess map as a roughness map.
-    let roughness = if shading::is_phong(source) { Role::Gloss } else { Role::Roughness };
-    [
-        (Role::Color, &pbr.base_color),
-        (Role::Color, &fbx.diffuse_color),
-        (Role::Opacity, &pbr.opacity),
-        (Role::Opacity, &fbx.transparency_color),
-        (Role::Opacity, &fbx.transparency_factor),
-        (Role::Emissive, &pbr.emission_color),
-        (Role::Emissive, &fbx.emission_color),
-        (Role::Emissive, &fbx.emission_factor),
-        (Role::Normal, &pbr.normal_map),
-        (Role::Normal, &fbx.normal_map),
-        (Role::Height, &fbx.bump),
-        (Role::Height, &pbr.displacement_map),
-        (Role::Height, &fbx.displacement),
-        (Role::Metallic, &pbr.metalness),
-        (roughness, &pbr.roughness),
-        (Role::Gloss, &pbr.glossiness),
-        (Role::Occlusion, &pbr.ambient_occlusion),
-        (Role::Specular, &pbr.specular_color),
-        (Role::Specular, &fbx.specular_color),
-        (Role::Specular, &fbx.specular_factor),
-        (Role::Ambient, &fbx.ambient_color),
-    ]
 }

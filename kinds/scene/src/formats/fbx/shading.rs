@@ -1,5 +1,5 @@
 //! A material's values. In FBX a texture takes the place of its value, and ours multiplies it, so a
-//! value that has a texture becomes 1.
+//! value whose texture has a [role](super::roles) becomes 1. The others stay as they are.
 
 use glam::Vec3;
 use ufbx::{MaterialMap, ShaderType};
@@ -16,11 +16,17 @@ pub(super) fn is_phong(source: &ufbx::Material) -> bool {
     )
 }
 
+/// Whether its specular colour tints its reflections, and is not the colour of its highlights.
+pub(super) fn has_specular_tint(source: &ufbx::Material) -> bool {
+    !is_phong(source)
+        && source.shader_type != ShaderType::E3DsMaxPbrSpecGloss
+        && source.features.specular.enabled
+}
+
 pub(super) fn material(source: &ufbx::Material) -> Material {
     let (pbr, fbx) = (&source.pbr, &source.fbx);
     let mut material = Material::named(&source.element.name);
-    let base =
-        color(&pbr.base_color).unwrap_or(Vec3::ONE) * number(&pbr.base_factor).unwrap_or(1.0);
+    let base = color(&pbr.base_color).unwrap_or(Vec3::ONE) * plain(&pbr.base_factor).unwrap_or(1.0);
     material.color = base.extend(1.0).into();
     let emission = color(&pbr.emission_color).unwrap_or_default();
     material.emissive = (emission * number(&pbr.emission_factor).unwrap_or(1.0)).into();
@@ -45,33 +51,34 @@ pub(super) fn material(source: &ufbx::Material) -> Material {
 fn read_physical(source: &ufbx::Material, material: &mut Material) {
     let (pbr, features) = (&source.pbr, &source.features);
     let share = |map| number(map).map(|number| number.clamp(0.0, 1.0));
-    let roughness = |own, gloss| share(own).or(plain(gloss).map(|own| (1.0 - own).clamp(0.0, 1.0)));
+    let plain_share = |map| plain(map).map(|number| number.clamp(0.0, 1.0));
+    let roughness = |own, gloss| share(own).or(plain_share(gloss).map(|own| 1.0 - own));
     material.metallic = share(&pbr.metalness).unwrap_or(0.0);
     material.roughness = roughness(&pbr.roughness, &pbr.glossiness).unwrap_or(1.0);
     material.set_opacity(color(&pbr.opacity).map_or(1.0, mean));
     let tint = color(&pbr.specular_color).filter(|color| color.is_finite());
     if source.shader_type == ShaderType::E3DsMaxPbrSpecGloss {
         material.specular = tint.map(Into::into);
-    } else if features.specular.enabled {
-        material.specular_strength = share(&pbr.specular_factor).unwrap_or(1.0);
+    } else if has_specular_tint(source) {
+        material.specular_strength = plain_share(&pbr.specular_factor).unwrap_or(1.0);
         material.specular_tint = tint.unwrap_or(Vec3::ONE).into();
     }
     if let Some(ior) = plain(&pbr.specular_ior).filter(|&ior| ior >= 1.0) {
         material.ior = ior;
     }
     if features.transmission.enabled {
-        material.transmission = plain(&pbr.transmission_factor).unwrap_or(0.0).clamp(0.0, 1.0);
+        material.transmission = share(&pbr.transmission_factor).unwrap_or(0.0);
     }
     if let Some(strength) =
-        plain(&pbr.coat_factor).filter(|&own| features.coat.enabled && own > 0.0)
+        share(&pbr.coat_factor).filter(|&own| features.coat.enabled && own > 0.0)
     {
         let roughness = roughness(&pbr.coat_roughness, &pbr.coat_glossiness).unwrap_or(0.0);
-        material.clearcoat = Some(Clearcoat { strength: strength.min(1.0), roughness });
+        material.clearcoat = Some(Clearcoat { strength, roughness });
     }
     let sheen =
         color(&pbr.sheen_color).unwrap_or_default() * plain(&pbr.sheen_factor).unwrap_or(1.0);
     if features.sheen.enabled && sheen.is_finite() && sheen != Vec3::ZERO {
-        let roughness = share(&pbr.sheen_roughness).unwrap_or(0.0);
+        let roughness = plain_share(&pbr.sheen_roughness).unwrap_or(0.0);
         material.sheen = Some(Sheen { color: sheen.into(), roughness });
     }
 }
