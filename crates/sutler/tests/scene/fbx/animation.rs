@@ -177,3 +177,18 @@ fn a_take_that_holds_a_property_at_another_value_keeps_the_source() {
         assert_eq!(keeps_source(&game(&file), "a.fbx"), is_kept, "{held}");
     }
 }
+
+#[test]
+fn a_property_that_a_take_lists_with_no_curve_stays_as_it_is() {
+    let (mut file, node, _) = one_mesh(&["Visibility Visibility 1", "Kind Number! 5"], TRIANGLE);
+    let layer = file.take("Slide", 0.0, 1.0);
+    file.animate(layer, node, "Lcl Translation|X", &[(0.0, 0.0), (1.0, 100.0)]);
+    for (property, default) in
+        [("Visibility", "d|Visibility Number 1"), ("Kind", "d|Kind Number 5")]
+    {
+        let listed = file.add(layer, "AnimationCurveNode::", "", &properties(&[default]));
+        file.connect_property(listed, node, property);
+    }
+    assert!(load(&file).clips[0].pointers.is_empty());
+    assert!(!keeps_source(&game(&file), "a.fbx"));
+}

@@ -188,7 +188,7 @@ impl Take<'_> {
         for element in &baked.elements {
             let source = &file.elements[element.element_id as usize];
             let node = ufbx::as_node(source);
-            for property in &element.props {
+            for property in element.props.iter().filter(|own| has_curve(own)) {
                 match (&*property.name, node) {
                     ("DeformPercent", None) => {
                         percentages.insert(element.element_id, &*property.keys);
@@ -262,6 +262,11 @@ impl Take<'_> {
         }
         Ok(())
     }
+}
+
+/// Maya lists properties in a take with no curve, and ufbx bakes those as 0 whatever their value.
+fn has_curve(property: &ufbx::BakedProp) -> bool {
+    property.keys.iter().any(|key| key.flags.has_any(ufbx::BakedKeyFlags::KEYFRAME))
 }
 
 /// Whether a property's keys change nothing. Exporters key many that nobody animated.
