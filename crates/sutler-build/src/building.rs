@@ -1,5 +1,6 @@
 //! `build` and its options. It converts, hashes, cooks what the cache lacks, and packs.
 
+mod absorbed;
 mod batch;
 mod cache;
 mod convert;

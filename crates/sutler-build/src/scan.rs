@@ -50,6 +50,8 @@ pub(crate) struct Scan {
     part_uses: HashMap<String, BTreeSet<String>>,
     /// The files that the outcome depends on, besides this one.
     pub(crate) inputs: BTreeMap<Path, FileUse>,
+    /// The files that only its cooked forms needed, and that those do without.
+    pub(crate) absorbed: BTreeSet<Path>,
     /// The folders that kept one of its references from being guessed at.
     pub(crate) folders: BTreeSet<Path>,
     /// The settings that it depends on, each of some file.

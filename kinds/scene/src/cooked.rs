@@ -135,6 +135,8 @@ impl Cook for Document {
         }
         if cooking.settings::<MeshPrecision>().quantize && !self.scene.meshes.is_empty() {
             cooking.set_lossy();
+            // Its buffers are many times its size.
+            cooking.set_self_contained();
         }
         let (chunks, meshes) = meshes::cook(&self.scene.meshes);
         let mut out = clips::encode(&self.scene.clips);

@@ -5,7 +5,7 @@ mod shared_file;
 
 use std::collections::HashSet;
 
-use sutler::cook::{Benefit, CookedFile, Cooker, Uses, Variant};
+use sutler::cook::{Benefit, Condition, CookedFile, Cooker, Uses, Variant};
 use sutler::settings::{BuildSettings, CookMode};
 use sutler::vfs::{Compression, Path};
 use sutler::{AnyKey, ErrorKind, Input, Manager, Relation, Result};
@@ -18,6 +18,7 @@ use super::pipeline::Pipeline;
 use super::workers::Job;
 use crate::inventory::Item;
 use crate::scan::{Part, Scan, without_flags};
+use crate::suggestions::PendingFinding;
 use crate::{FindingKind, Severity};
 use shared_file::EmbeddedPart;
 
@@ -162,7 +163,11 @@ impl<'a> FileJob<'a> {
                 self.scan.skip(key);
                 consumed
             } else {
-                let parts = self.scan.load([key], assets);
+                let had_failed = self.scan.has_failed;
+                let parts = self.scan.load([key.clone()], assets);
+                if self.scan.has_failed && !had_failed && !job.is_out_of_memory() {
+                    self.do_without(&key);
+                }
                 self.cook_parts(&parts, assets, job)?;
                 parts.iter().flat_map(|part| part.dependencies(Relation::Consumes)).collect()
             };
@@ -172,6 +177,15 @@ impl<'a> FileJob<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Lets the rest be cooked after the failure of a part that no other has needed.
+    fn do_without(&mut self, part: &AnyKey) {
+        (self.scan.has_failed, self.needs_source) = (false, true);
+        if let Some(PendingFinding { finding, .. }) = self.scan.findings.last_mut() {
+            finding.message = format!("in \"{}\": {}", part.as_str(), finding.message);
+            finding.remedy = "export the file again with that part mended or left out".into();
+        }
     }
 
     /// Links to the shared file of an embedded part, which is loaded and cooked only if there is
@@ -192,7 +206,7 @@ impl<'a> FileJob<'a> {
         let part = EmbeddedPart { key, embedded: &embedded, file, uses: &uses, assets };
         let Some(cooked) = part.get_or_cook(pipeline, job)? else { return Ok(None) };
 
-        let conditions = pipeline.sources.conditions(&embedded.inputs, file);
+        let conditions = self.conditions(&embedded.inputs);
         self.writer.add(Variant::link(key, file, &cooked.file.hash), &conditions)?;
         self.scan.findings.extend(cooked.findings_for(file));
         self.shared.push(cooked.file.of_part(key));
@@ -209,6 +223,12 @@ impl<'a> FileJob<'a> {
         Ok(Some(consumed))
     }
 
+    fn conditions(&self, inputs: &[Input]) -> Vec<(Path, Condition)> {
+        let mut conditions = self.pipeline.sources.conditions(inputs, self.path);
+        conditions.retain(|(path, _)| !self.scan.absorbed.contains(path));
+        conditions
+    }
+
     fn uses_of(&self, part: &AnyKey) -> Uses {
         let mut uses = self.pipeline.uses_of(self.path);
         uses.by_assets.extend(self.scan.uses_of(part));
@@ -219,7 +239,11 @@ impl<'a> FileJob<'a> {
     /// other files, as they must be made again when a mod replaces one of those.
     fn add(&mut self, cooked: CookedFile, is_conditional: bool) -> Result<bool> {
         let inputs = if is_conditional { &cooked.inputs[..] } else { &[] };
-        let conditions = self.pipeline.sources.conditions(inputs, self.path);
+        if cooked.is_self_contained && !self.needs_source {
+            let others = self.conditions(inputs).into_iter().map(|(path, _)| path);
+            self.scan.absorbed.extend(others);
+        }
+        let conditions = self.conditions(inputs);
         for variant in cooked.variants {
             self.writer.add(variant, &conditions)?;
         }
@@ -262,6 +286,9 @@ impl<'a> FileJob<'a> {
             }
             uncooked.extend(form.map(Form::of_source));
             has_variants = false;
+        }
+        if needs_source || !has_variants {
+            scan.absorbed.clear();
         }
         // A folder that has no file in this one's pack may not be there when it loads, and its
         // references would then be guessed at where the project's were not.

@@ -23,7 +23,7 @@ use crate::suggestions::PendingFinding;
 use crate::{Finding, FindingKind, Project};
 
 /// Raised when the same file and settings would cook to other bytes, or give other findings.
-const CACHE_VERSION: u32 = 7;
+const CACHE_VERSION: u32 = 8;
 /// The settings by which the build itself decides what a file's entry holds.
 const ENTRY_SETTINGS: [&str; 4] = [
     FileSettings::KIND.name(),
@@ -72,6 +72,8 @@ pub(super) struct Record {
     settings: BTreeSet<(String, String, u64)>,
     pub(super) findings: Vec<PendingFinding>,
     pub(super) references: Vec<String>,
+    /// Those of its references that it does without, once it is cooked.
+    pub(super) absorbed: BTreeSet<String>,
     /// Files that it refers to, each with one of the ways in which it uses that.
     pub(super) uses: Vec<(String, String)>,
     /// The name and size of its precompressed entry in the cache. A file with none is copied.
@@ -94,6 +96,7 @@ impl Record {
         self.settings.extend(other.settings);
         self.findings.extend(other.findings);
         self.references.extend(other.references);
+        self.absorbed.extend(other.absorbed);
         self.uses.extend(other.uses);
         self.forms.extend(other.forms);
         self.shared.extend(other.shared);
@@ -349,6 +352,7 @@ impl Pipeline {
             settings: scan.settings.iter().map(setting).collect(),
             findings: scan.findings.clone(),
             references: scan.references.iter().map(Path::to_string).collect(),
+            absorbed: scan.absorbed.iter().map(Path::to_string).collect(),
             uses: scan.uses.iter().map(|(path, usage)| (path.to_string(), usage.clone())).collect(),
             ..Record::default()
         }

@@ -8,7 +8,7 @@ use sutler::vfs::{Path, Progress};
 
 use super::outputs::Written;
 use super::pipeline::{PackFile, Pipeline};
-use super::{Build, Report, batch, embedded, packing, shard};
+use super::{Build, LeftOut, Report, absorbed, batch, embedded, packing, shard};
 use crate::checking::{References, layout};
 use crate::inventory::{Inventory, Item};
 use crate::{Finding, parallel, suggestions};
@@ -26,7 +26,7 @@ pub(super) fn run(
     earlier: &[Written],
     mut failures: Vec<Finding>,
 ) -> Result<(Report, Vec<Written>)> {
-    let (cooked, settings) = (cook(build, inventory, pipeline)?, &*pipeline.settings);
+    let (mut cooked, settings) = (cook(build, inventory, pipeline)?, &*pipeline.settings);
     let referred =
         |file: &PackFile| file.record.references.iter().flat_map(|it| Path::new(it)).collect();
     let references: References =
@@ -47,7 +47,12 @@ pub(super) fn run(
         failures.extend(pipeline.sources.check_unchanged(item.path()).err());
     }
     let findings = Finding::finalize(findings, failures, settings, build.is_strict);
+    let absorbed = absorbed::remove(&mut cooked, settings);
     let mut report = Report::new(&cooked, inventory, findings);
+    report.left_out.extend(absorbed.into_iter().map(|(path, by)| LeftOut {
+        path: path.to_string(),
+        reason: format!("it is part of \"{by}\", which is cooked"),
+    }));
     if report.has_failed() || build.shard.is_some() {
         return Ok((report, Vec::new()));
     }

@@ -37,6 +37,7 @@ mod plugins;
 mod reports;
 mod roles;
 mod scene_parts;
+mod scene_sources;
 mod scenes;
 mod shared_files;
 #[cfg(all(unix, feature = "shared-cache"))]

@@ -48,6 +48,8 @@ pub struct CookedFile {
     pub keeps_source: bool,
     /// Whether one of its forms is [lossy](Cooking::set_lossy).
     pub is_lossy: bool,
+    /// Whether one of its forms is [self-contained](Cooking::set_self_contained).
+    pub is_self_contained: bool,
     /// What was [reported](CookContext::report) of an asset that got no cooked form.
     pub facts: Facts,
     /// All that was read for it.
@@ -240,6 +242,7 @@ impl BuildContext<'_> {
         let Some(payload) = payload else { return Ok(false) };
         let cooked = self.cooked();
         cooked.is_lossy |= cooking.is_lossy;
+        cooked.is_self_contained |= cooking.is_self_contained;
         for (name, fact) in cooking.facts.iter() {
             cooked.facts.set(name.to_owned(), fact.clone());
         }

@@ -42,6 +42,7 @@ pub struct Cooking {
     tradeoff: Tradeoff,
     is_optional: bool,
     pub(super) is_lossy: bool,
+    pub(super) is_self_contained: bool,
     pub(super) facts: Facts,
     pub(super) keys_read: Vec<&'static str>,
     pub(super) benefit: Benefit,
@@ -88,6 +89,12 @@ impl Cooking {
     /// no longer ships just because it holds more than the loader read.
     pub fn set_lossy(&mut self) {
         self.is_lossy = true;
+    }
+
+    /// Says that this form is to be used whatever becomes of the other files that its load read. Its
+    /// source then need not ship for a mod to replace those, and neither need they.
+    pub fn set_self_contained(&mut self) {
+        self.is_self_contained = true;
     }
 
     /// [Reports](super::CookContext::report) a fact that only cooking has found.
