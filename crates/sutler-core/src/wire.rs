@@ -136,9 +136,25 @@ pub use {wire_as, wire_enums, wire_structs};
 wire_as! {
     bool as u8: |&value| value.into(), |byte| Some(byte != 0);
     usize as u32: |&number| number.try_into().unwrap_or(u32::MAX), |number| Some(number as usize);
-    String as Vec<u8>: |text| text.as_bytes().into(), |bytes| String::from_utf8(bytes).ok();
-    Arc<str> as String: |text| text.to_string(), |text| Some(text.into());
 }
+
+macro_rules! texts {
+    ($($text:ty),*) => {$(
+        impl Wire for $text {
+            fn put(&self, out: &mut Vec<u8>) {
+                self.len().put(out);
+                out.extend(self.as_bytes());
+            }
+
+            fn take(from: &mut Reader<'_>) -> Option<Self> {
+                let len = usize::take(from)?;
+                Some(str::from_utf8(from.rest.take(len).ok()?).ok()?.into())
+            }
+        }
+    )*};
+}
+
+texts!(String, Arc<str>);
 
 /// Its bytes start at a multiple of four, and are read back without a copy.
 impl Wire for Buffer {
@@ -165,9 +181,15 @@ impl<T: Wire> Wire for Vec<T> {
         }
     }
 
-    /// A false count costs nothing, as the list grows only by what is read.
+    /// A false count costs little, as a long list grows only by what is read.
     fn take(from: &mut Reader<'_>) -> Option<Self> {
-        (0..usize::take(from)?).map(|_| T::take(from)).collect()
+        const MAX_RESERVED_BYTES: usize = 64 << 10;
+        let len = usize::take(from)?;
+        let mut list = Self::with_capacity(len.min(MAX_RESERVED_BYTES / size_of::<T>().max(1)));
+        for _ in 0..len {
+            list.push(T::take(from)?);
+        }
+        Some(list)
     }
 }
 

@@ -135,9 +135,9 @@ impl GpuGeometry {
     }
 
     pub(crate) fn new(engine: &Wgpu, geometry: &Geometry) -> LoadResult<Self> {
-        let elements = || geometry.vertex_buffers().iter().map(|buffer| &buffer.elements);
+        let elements = || geometry.vertex_buffers().iter().map(|buffer| &*buffer.elements);
         let contents =
-            |own: &Vec<Element>| own.iter().map(|own| (own.attribute, own.format)).collect();
+            |own: &[Element]| own.iter().map(|own| (own.attribute, own.format)).collect();
         let mut all: Vec<Contents> = elements().map(contents).collect();
         let bound = vertex_layouts::bound(&all);
         // A new buffer is zeros, so what the geometry lacks needs only room.

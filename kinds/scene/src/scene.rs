@@ -247,6 +247,9 @@ impl Scene {
 
     /// Checks that each skin has the joints that its node's mesh uses.
     pub(crate) fn check_skins(&self) -> Result<(), Error> {
+        if self.skins.is_empty() {
+            return Ok(());
+        }
         let mut by_geometry = foldhash::HashMap::default();
         let mut highest_joint = |Primitive { geometry, .. }: &Primitive| {
             *by_geometry.entry(geometry.address()).or_insert_with(|| geometry.highest_joint())
@@ -329,6 +332,7 @@ impl Kind for Scene {
 
     fn memory_size(&self) -> usize {
         let mut seen = foldhash::HashSet::default();
+        seen.reserve(self.meshes.len());
         let primitives = self.meshes.iter().flat_map(Mesh::all_primitives);
         let geometry = primitives.map(|primitive| &primitive.geometry);
         let geometry: usize =

@@ -115,11 +115,10 @@ fn the_bytes_of_a_quantized_layout_are_what_their_elements_say() {
 }
 
 #[test]
-fn floats_are_exact_in_any_order_and_share_the_buffers_that_match() {
+fn floats_are_exact_in_any_order_and_are_not_copied_for_nothing() {
     let source = random_mesh(&mut fastrand::Rng::with_seed(2), 300, 4);
     let own = laid_out(&source, "position uv+normal").unwrap();
     assert_eq!((own.normals(), &own.uvs()[0]), (source.normals(), &source.uvs()[0]));
-    assert_eq!(own.positions().as_ptr(), source.positions().as_ptr());
     assert_eq!(own.positions().bytes().as_ptr(), own.vertex_buffers()[0].bytes.as_ptr());
     assert_eq!(laid_out(&source, "").unwrap().address(), source.address());
 }

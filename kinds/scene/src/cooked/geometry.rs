@@ -5,11 +5,11 @@
 
 use std::sync::Arc;
 
-use bytemuck::{Pod, cast_slice_mut};
+use bytemuck::cast_slice_mut;
 use sutler_core::vfs::decompress_zstd;
 use sutler_core::wire::{Reader, Wire, malformed, wire_as, wire_structs};
-use sutler_core::{Buffer, Pool, Result};
-use sutler_meshes::packed::{Chunk, Index, Mesh, Unpacker};
+use sutler_core::{Buffer, BufferMut, Pool, Result};
+use sutler_meshes::packed::{Chunk, Mesh};
 use sutler_meshes::vertex::{Column, Scaling};
 
 use crate::scene::{
@@ -210,18 +210,29 @@ pub(super) fn decode(
     let mut scratch = pool.allocate(chunk.scratch_len(largest))?;
     let mut unpacker = chunk.unpacker(&mut scratch, decompress_zstd)?;
 
+    // A geometry's attributes and then its indices lie in one buffer, as most geometries are small.
+    let formats = || arrays.attributes.iter().map(|&(own, stored)| (own, format(own, stored)));
+    let stride: usize = formats().map(|(own, format)| format.size(own.components())).sum();
     let mut parts = Vec::with_capacity(geometries.len());
     for (counts, &(topology, _)) in chunk.counts().iter().zip(geometries) {
-        let indices = match layout.has_short_indices(counts.vertices) {
-            true => Indices::U16(indices(&mut unpacker, topology, counts.indices, pool)?),
-            false => Indices::U32(indices(&mut unpacker, topology, counts.indices, pool)?),
+        let is_short = layout.has_short_indices(counts.vertices);
+        let index_size = if is_short { size_of::<u16>() } else { size_of::<u32>() };
+        let start = stride * counts.vertices;
+        let mut bytes = pool.allocate(start as u64 + index_size as u64 * counts.indices as u64)?;
+        let (indices, are_triangles) = (&mut bytes[start..], topology == Topology::Triangles);
+        let read = match is_short {
+            true => unpacker.indices::<u16>(are_triangles, cast_slice_mut(indices)),
+            false => unpacker.indices::<u32>(are_triangles, cast_slice_mut(indices)),
         };
-        parts.push((indices, Vec::with_capacity(arrays.attributes.len()), Vec::new()));
+        read.ok_or_else(malformed)?;
+        let (buffers, morphs) = (Vec::with_capacity(arrays.attributes.len()), Vec::new());
+        parts.push(Part { bytes, filled: 0, is_short, buffers, morphs });
     }
     for &(attribute, stored) in &arrays.attributes {
         let columns = unpacker.array(stored, attribute.components()).ok_or_else(malformed)?;
-        for ((_, buffers, _), column) in parts.iter_mut().zip(columns) {
-            buffers.push(vertex_buffer(attribute, format(attribute, stored), column, pool)?);
+        let mut last = None;
+        for (part, column) in parts.iter_mut().zip(columns) {
+            part.add(attribute, format(attribute, stored), column, &mut last)?;
         }
     }
     for (name, has_arrays) in &arrays.morphs {
@@ -232,53 +243,75 @@ pub(super) fn decode(
                 morph[index] = Values::new(bytemuck::cast_slice(bytes), pool)?;
             }
         }
-        for ((_, _, own), [positions, normals, tangents]) in parts.iter_mut().zip(morphs) {
-            own.push(Morph { name: name.clone(), positions, normals, tangents });
+        for (part, [positions, normals, tangents]) in parts.iter_mut().zip(morphs) {
+            part.morphs.push(Morph { name: name.clone(), positions, normals, tangents });
         }
     }
     unpacker.finish().ok_or_else(malformed)?;
-    let geometry = |((indices, buffers, morphs), &(topology, bounds))| {
-        Geometry::from_buffers(topology, bounds, indices, buffers, morphs)
-    };
-    Ok(parts.into_iter().zip(geometries).map(geometry).collect())
+    let (mut decoded, counts) = (Vec::with_capacity(parts.len()), chunk.counts());
+    for ((part, counts), &(topology, bounds)) in parts.into_iter().zip(counts).zip(geometries) {
+        decoded.push(part.finish(counts.vertices, topology, bounds).ok_or_else(malformed)?);
+    }
+    Ok(decoded)
 }
 
-fn indices<T: Index + Pod>(
-    unpacker: &mut Unpacker<'_>,
-    topology: Topology,
-    len: usize,
-    pool: &Pool,
-) -> Result<Values<T>> {
-    let mut bytes = pool.allocate(len as u64 * size_of::<T>() as u64)?;
-    let indices = cast_slice_mut::<u8, T>(&mut bytes);
-    unpacker.indices(topology == Topology::Triangles, indices).ok_or_else(malformed)?;
-    Values::sharing(&bytes.freeze()).ok_or_else(malformed)
+/// A geometry while its chunk is being decoded.
+struct Part {
+    bytes: BufferMut,
+    /// How many of them the attributes so far take.
+    filled: usize,
+    is_short: bool,
+    /// They get their bytes at the end.
+    buffers: Vec<VertexBuffer>,
+    morphs: Vec<Morph>,
 }
 
-fn vertex_buffer(
-    attribute: Attribute,
-    format: VertexFormat,
-    (from, source): (Column, &[u8]),
-    pool: &Pool,
-) -> Result<VertexBuffer> {
-    let Scaling { scale, bias } = from.scaling;
-    let is_valid = if attribute.can_have_scaling() && from.format != VertexFormat::Float32 {
-        let one = from.format.one();
-        (0..4).all(|axis| (scale[axis] / one * one + bias[axis]).is_finite())
-    } else {
-        from.scaling == Scaling::NONE && (attribute != Attribute::Position || are_finite(source))
-    };
-    if !is_valid {
-        return Err(malformed());
+impl Part {
+    /// `last` is the same attribute's buffer in the geometry before, whose elements this may share.
+    fn add(
+        &mut self,
+        attribute: Attribute,
+        format: VertexFormat,
+        (from, source): (Column, &[u8]),
+        last: &mut Option<VertexBuffer>,
+    ) -> Result<()> {
+        let Scaling { scale, bias } = from.scaling;
+        let is_valid = if attribute.can_have_scaling() && from.format != VertexFormat::Float32 {
+            let one = from.format.one();
+            (0..4).all(|axis| (scale[axis] / one * one + bias[axis]).is_finite())
+        } else {
+            from.scaling == Scaling::NONE
+                && (attribute != Attribute::Position || are_finite(source))
+        };
+        if !is_valid {
+            return Err(malformed());
+        }
+        let scaling = if format == from.format { from.scaling } else { Scaling::NONE };
+        let to = Column { scaling, ..Column::alone(format, from.components) };
+        let bytes = &mut self.bytes[self.filled..][..source.len() / from.stride * to.stride];
+        match attribute {
+            Attribute::Weights => to.convert_weights_from(bytes, &from, source),
+            _ => to.convert_from(bytes, &from, source),
+        }
+        self.filled += bytes.len();
+        last.take_if(|last| last.elements[0].scaling != scaling);
+        let new = || VertexBuffer::alone(attribute, format, scaling, Buffer::default());
+        self.buffers.push(last.get_or_insert_with(new).clone());
+        Ok(())
     }
-    let scaling = if format == from.format { from.scaling } else { Scaling::NONE };
-    let to = Column { scaling, ..Column::alone(format, from.components) };
-    let mut bytes = pool.allocate((source.len() / from.stride) as u64 * to.stride as u64)?;
-    match attribute {
-        Attribute::Weights => to.convert_weights_from(&mut bytes, &from, source),
-        _ => to.convert_from(&mut bytes, &from, source),
+
+    fn finish(mut self, vertices: usize, topology: Topology, bounds: Bounds) -> Option<Geometry> {
+        let (bytes, mut start) = (self.bytes.freeze(), 0);
+        for buffer in &mut self.buffers {
+            buffer.bytes = bytes.slice(start..start + vertices * buffer.stride);
+            start += buffer.bytes.len();
+        }
+        let indices = match self.is_short {
+            true => Indices::U16(Values::sharing(&bytes.slice(start..))?),
+            false => Indices::U32(Values::sharing(&bytes.slice(start..))?),
+        };
+        Some(Geometry::from_buffers(topology, bounds, indices, self.buffers, self.morphs))
     }
-    Ok(VertexBuffer::alone(attribute, format, scaling, Buffer::from(bytes)))
 }
 
 fn are_finite(floats: &[u8]) -> bool {

@@ -48,7 +48,8 @@ struct Inner {
     indices: Indices,
     buffers: Vec<VertexBuffer>,
     morphs: Vec<Morph>,
-    arrays: Arrays,
+    /// A model can have thousands of small geometries, and this is most of the size of one.
+    arrays: OnceLock<Box<Arrays>>,
 }
 
 /// What the methods that give one array have given.
@@ -131,7 +132,7 @@ impl Geometry {
         buffers: Vec<VertexBuffer>,
         morphs: Vec<Morph>,
     ) -> Self {
-        let arrays = Arrays::default();
+        let arrays = OnceLock::new();
         Self(Arc::new(Inner { topology, bounds, indices, buffers, morphs, arrays }))
     }
 
@@ -200,7 +201,7 @@ impl Geometry {
     pub fn indices(&self) -> &Values<u32> {
         match &self.0.indices {
             Indices::U32(indices) => indices,
-            short => self.0.arrays.indices.get_or_init(|| {
+            short => self.arrays().indices.get_or_init(|| {
                 Values::unpooled(short.len(), |own| {
                     for (own, index) in own.iter_mut().zip(short.iter()) {
                         *own = index;
@@ -212,12 +213,12 @@ impl Geometry {
 
     /// In metres.
     pub fn positions(&self) -> &Values<[f32; 3]> {
-        self.0.arrays.positions.get_or_init(|| self.array(Attribute::Position))
+        self.arrays().positions.get_or_init(|| self.array(Attribute::Position))
     }
 
     /// Unit vectors. Triangles always have them, unless the layout leaves them out.
     pub fn normals(&self) -> &Values<[f32; 3]> {
-        self.0.arrays.normals.get_or_init(|| self.array(Attribute::Normal))
+        self.arrays().normals.get_or_init(|| self.array(Attribute::Normal))
     }
 
     /// Unit vectors, each with the sign that makes normal × tangent point up the texture.
@@ -227,7 +228,7 @@ impl Geometry {
     /// cannot split a vertex where the texture is mirrored. A [layout](super::VertexLayout) with
     /// `tangents` has them made exactly, while it loads.
     pub fn tangents(&self) -> &Values<[f32; 4]> {
-        self.0.arrays.tangents.get_or_init(|| match self.can_gain_tangents() {
+        self.arrays().tangents.get_or_init(|| match self.can_gain_tangents() {
             true => self.unsplit_tangents(),
             false => self.array(Attribute::Tangent),
         })
@@ -235,27 +236,31 @@ impl Geometry {
 
     /// Each set of texture coordinates, from the top left.
     pub fn uvs(&self) -> &[Values<[f32; 2]>] {
-        self.0.arrays.uvs.get_or_init(|| self.uv_sets().map(|set| self.array(set)).collect())
+        self.arrays().uvs.get_or_init(|| self.uv_sets().map(|set| self.array(set)).collect())
     }
 
     /// RGBA.
     pub fn colors(&self) -> &Values<[f32; 4]> {
-        self.0.arrays.colors.get_or_init(|| self.array(Attribute::Color))
+        self.arrays().colors.get_or_init(|| self.array(Attribute::Color))
     }
 
     /// The indices in a [skin](super::Skin) of the four joints that move each vertex most.
     pub fn joints(&self) -> &Values<[u16; 4]> {
-        self.0.arrays.joints.get_or_init(|| self.array(Attribute::Joints))
+        self.arrays().joints.get_or_init(|| self.array(Attribute::Joints))
     }
 
     /// How much each of those joints counts. They sum to 1.
     pub fn weights(&self) -> &Values<[f32; 4]> {
-        self.0.arrays.weights.get_or_init(|| self.array(Attribute::Weights))
+        self.arrays().weights.get_or_init(|| self.array(Attribute::Weights))
     }
 
     /// The shapes that it can blend towards. They are floats in every layout.
     pub fn morphs(&self) -> &[Morph] {
         &self.0.morphs
+    }
+
+    fn arrays(&self) -> &Arrays {
+        self.0.arrays.get_or_init(Box::default)
     }
 
     pub(crate) fn elements(&self) -> impl Iterator<Item = &Element> {

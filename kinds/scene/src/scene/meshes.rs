@@ -44,6 +44,7 @@ impl MeshRequest {
         let mut bytes = stored.read(wanted.map(|primitive| &primitive.geometry), context)?;
         // It keeps each old geometry, so that no other can come to have its address.
         let mut loaded = foldhash::HashMap::<_, [Geometry; 2]>::default();
+        loaded.reserve(scene.meshes.len());
         let mut size = 0;
         for (mesh, bounds) in scene.meshes.iter_mut().zip(bounds) {
             for primitive in mesh.all_primitives_mut() {

@@ -1,5 +1,7 @@
 //! How a geometry's vertices and indices lie in memory.
 
+use std::sync::Arc;
+
 use sutler_core::{Buffer, Pool, Result};
 use sutler_meshes::vertex::{Column, Scaling, VertexFormat};
 
@@ -86,7 +88,7 @@ pub struct VertexBuffer {
     /// The bytes of one vertex.
     pub stride: usize,
     /// What a vertex has here, in order and with no gaps.
-    pub elements: Vec<Element>,
+    pub elements: Arc<[Element]>,
 }
 
 impl VertexBuffer {
@@ -97,7 +99,7 @@ impl VertexBuffer {
         scaling: Scaling,
         bytes: Buffer,
     ) -> Self {
-        let elements = vec![Element { attribute, format, offset: 0, scaling }];
+        let elements = [Element { attribute, format, offset: 0, scaling }].into();
         Self { bytes, stride: format.size(attribute.components()), elements }
     }
 
@@ -161,12 +163,13 @@ impl Indices {
         short.iter().map(|&index| index.into()).chain(long.iter().copied())
     }
 
-    /// The same in 16 bits, which they must fit, or in 32.
+    /// A copy in 16 bits, which they must fit, or in 32.
     pub(crate) fn resized(&self, is_short: bool, pool: &Pool) -> Result<Self> {
         Ok(match (self, is_short) {
             (Self::U32(own), true) => Self::U16(Values::mapped(own, |index| index as u16, pool)?),
             (Self::U16(own), false) => Self::U32(Values::mapped(own, u32::from, pool)?),
-            _ => self.clone(),
+            (Self::U16(own), true) => Self::U16(Values::new(own, pool)?),
+            (Self::U32(own), false) => Self::U32(Values::new(own, pool)?),
         })
     }
 }

@@ -8,7 +8,7 @@ use super::{Attribute, Bounds, Element, Geometry, Indices, VertexBuffer};
 use crate::scene::{Values, VertexLayout};
 
 impl Geometry {
-    /// The same mesh in a layout. It shares the buffers that are already as that asks.
+    /// The same mesh in a layout. It is a clone if it has that layout already.
     ///
     /// # Errors
     /// If there is no memory for it, or a joint does not fit its format.
@@ -28,23 +28,24 @@ impl Geometry {
             return self.with_tangents(0, pool)?.with_layout_within(layout, bounds, pool);
         }
         let is_short = layout.has_short_indices(self.vertex_count());
-        // Most loads end here, which for a small mesh saves more than its decoding takes.
         let is_planar = |buffer: &VertexBuffer| match buffer.elements[..] {
             [only] => layout.planar_format(only.attribute) == Some(only.format),
             _ => false,
         };
-        if is_short == matches!(self.index_buffer(), Indices::U16(_))
-            && self.vertex_buffers().iter().all(is_planar)
-        {
+        let has_wanted_indices = is_short == matches!(self.index_buffer(), Indices::U16(_));
+        // Most loads end here, with nothing allocated.
+        if has_wanted_indices && self.vertex_buffers().iter().all(is_planar) {
             return Ok(self.clone());
         }
         let wanted = layout.buffers_for(self.elements().map(|element| element.attribute));
-        let indices = self.index_buffer().resized(is_short, pool)?;
-        let is_as_wanted = wanted.len() == self.vertex_buffers().len()
-            && self.vertex_buffers().iter().zip(&wanted).all(|(own, wanted)| holds(own, wanted));
-        if is_as_wanted && indices.bytes().len() == self.index_buffer().bytes().len() {
+        if has_wanted_indices
+            && wanted.len() == self.vertex_buffers().len()
+            && self.vertex_buffers().iter().zip(&wanted).all(|(own, wanted)| holds(own, wanted))
+        {
             return Ok(self.clone());
         }
+        // All is copied, as one buffer of a cooked geometry keeps its others in memory.
+        let indices = self.index_buffer().resized(is_short, pool)?;
         let buffers = wanted.iter().map(|wanted| self.buffer_of(wanted, bounds, pool));
         let (buffers, morphs) = (buffers.collect::<Result<_>>()?, self.morphs().to_vec());
         Ok(Self::from_buffers(self.topology(), self.bounds(), indices, buffers, morphs))
@@ -56,9 +57,6 @@ impl Geometry {
         bounds: Bounds,
         pool: &Pool,
     ) -> Result<VertexBuffer> {
-        if let Some(own) = self.vertex_buffers().iter().find(|own| holds(own, wanted)) {
-            return Ok(own.clone());
-        }
         let (mut elements, mut stride) = (Vec::new(), 0);
         for &(attribute, format) in wanted {
             let scaling = self.scaling_for(attribute, format, bounds)?;
@@ -76,7 +74,7 @@ impl Geometry {
                 (None, attribute) => to.fill(&mut bytes, attribute.default_value()),
             }
         }
-        Ok(VertexBuffer { bytes: bytes.freeze(), stride, elements })
+        Ok(VertexBuffer { bytes: bytes.freeze(), stride, elements: elements.into() })
     }
 
     /// What makes an attribute's values fit a format.

@@ -33,7 +33,7 @@ pub(super) fn join(mut pieces: Vec<Piece>, scene: &Scene, pool: &Pool) -> Result
         return finish(moved(only), pool);
     }
     let geometries = || pieces.iter().map(|piece| &piece.primitive.geometry);
-    let sets = geometries().map(|part| part.uvs().len()).max().unwrap_or(0);
+    let sets = geometries().map(|part| part.uv_sets().len()).max().unwrap_or(0);
     let vertices: u64 = geometries().map(|part| part.vertex_count() as u64).sum();
     pool.check(vertices * 8 * sets as u64)?;
     let joints = |piece: &Piece| piece.skin.map(|skin| &scene.skins[skin].joints);
