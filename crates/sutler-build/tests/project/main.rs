@@ -36,6 +36,7 @@ mod photos;
 mod plugins;
 mod reports;
 mod roles;
+mod scene_format_3;
 mod scene_parts;
 mod scene_sources;
 mod scenes;

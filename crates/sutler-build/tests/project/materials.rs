@@ -13,7 +13,7 @@ const GLOSSY: &str = r#""extensions":{"KHR_materials_pbrSpecularGlossiness":
     {"glossinessFactor":0.8,"specularGlossinessTexture":{"index":0}}}"#;
 
 /// Adds one of everything that is not in a plain file.
-fn add_everything(root: &mut Value) {
+pub(crate) fn add_everything(root: &mut Value) {
     let map = json!({"index": 0});
     let material = json!({"emissiveFactor": [1, 0, 0], "extras": {"sound": "oak"}, "extensions": {
         "KHR_materials_anisotropy": {"anisotropyStrength": 0.1, "anisotropyRotation": 0.2},
@@ -67,7 +67,7 @@ fn add_everything(root: &mut Value) {
 }
 
 /// All that a scene says, less its geometry and pixels.
-fn outline(assets: &Assets, key: &str) -> String {
+pub(crate) fn outline(assets: &Assets, key: &str) -> String {
     let mut scene = Scene::clone(&assets.load(key).unwrap().read());
     let maps = scene.materials.iter_mut().flat_map(|material| material.maps.drain(..));
     let maps = Vec::from_iter(maps.map(|map| (map.role, map.sampling, map.name)));

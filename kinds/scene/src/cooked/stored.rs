@@ -52,7 +52,6 @@ impl StoredGeometries {
         let count = entries.iter().map(|entry| entry.geometries.len()).sum();
         let (mut places, mut stand_ins) =
             (HashMap::with_capacity(count), Vec::with_capacity(count));
-        places.reserve(entries.iter().map(|entry| entry.geometries.len()).sum());
         let mut chunks = Vec::with_capacity(entries.len());
         for (chunk, entry) in entries.into_iter().enumerate() {
             for (index, &(topology, bounds)) in entry.geometries.iter().enumerate() {

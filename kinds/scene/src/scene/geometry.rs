@@ -264,7 +264,7 @@ impl Geometry {
     }
 
     pub(crate) fn elements(&self) -> impl Iterator<Item = &Element> {
-        self.0.buffers.iter().flat_map(|buffer| &buffer.elements)
+        self.0.buffers.iter().flat_map(|buffer| &*buffer.elements)
     }
 
     /// Each set of texture coordinates up to the last that it has.
