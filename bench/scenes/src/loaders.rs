@@ -42,6 +42,7 @@ fn sutler(root: &Path) -> Load {
     let builder = builder
         .wrap::<Texture>(|_, _| Ok(Bitmap::new(1, 1, PixelFormat::Rgba8, vec![0; 4])?.into()));
     let assets = builder.build().unwrap();
+    assets.set_project_setting("vertices", "tangents").unwrap();
     Box::new(move |file| {
         let scene = assets.load::<Scene>(file).ok()?.snapshot();
         let geometries =

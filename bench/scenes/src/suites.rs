@@ -39,6 +39,7 @@ pub fn compare(setup: &Setup) {
         let (root, file) = terrain::file(&setup.data, format, 1000, 500);
         let (small_root, small) = terrain::file(&setup.data, format, 250, 200);
         let pack = setup.data.join("cooked").join(format!("{file}.pak"));
+        std::fs::write(root.join("sutler.toml"), "vertices = 'tangents'").unwrap();
         let report = sutler_build::Project::open(&root).unwrap().build(&pack).run().unwrap();
         assert_eq!(report.cooked + report.reused, 1);
         let files = [file];

@@ -173,17 +173,21 @@ impl SceneBuilder {
         }
         self.merge_lods(context.settings::<SceneImportSettings>().lod_names.unwrap_or_default())?;
         #[cfg(feature = "import")]
-        self.add_tangents()?;
+        self.add_tangents(context)?;
         self.report.submit(context);
         Ok(self.document)
     }
 
     /// Generates tangents for the primitives that have a use for them. That takes longer than all
-    /// the rest of a load, so the others get them only if the game asks.
+    /// the rest of a load, so the others get them only if the game asks. If its settings do, they
+    /// are made here, so that a build stores them.
     #[cfg(feature = "import")]
-    fn add_tangents(&mut self) -> Result<()> {
+    fn add_tangents(&mut self, context: &mut Context<'_>) -> Result<()> {
         use std::collections::hash_map::Entry;
 
+        let layout = context.setting_value(crate::settings::VertexSettings::VERTICES);
+        let layout: Option<crate::scene::VertexLayout> = layout.and_then(|own| own.parse().ok());
+        let are_all_wanted = layout.is_some_and(|layout| layout.has_tangents());
         let uv_sets = self.document.tangent_uv_sets();
         let mut meshes = std::mem::take(&mut self.document.scene.meshes);
         // It keeps each old geometry, so that no other can come to have its address.
@@ -191,7 +195,7 @@ impl SceneBuilder {
         for primitive in meshes.iter_mut().flat_map(Mesh::all_primitives_mut) {
             // A game gives a primitive with no material one of its own, which may have a normal map.
             let uv_set = primitive.materials().find_map(|material| uv_sets[material]);
-            let uv_set = uv_set.or(primitive.material.is_none().then_some(0));
+            let uv_set = uv_set.or((are_all_wanted || primitive.material.is_none()).then_some(0));
             let old = &primitive.geometry;
             let Some(uv_set) = uv_set.filter(|_| old.can_gain_tangents()) else { continue };
             let [_, new] = match made.entry((old.address(), uv_set)) {

@@ -143,3 +143,18 @@ fn a_primitive_alone_is_on_the_grid_of_its_mesh() {
         }
     }
 }
+
+#[test]
+fn a_build_stores_the_tangents_that_the_settings_ask_for() {
+    let (studio, mut glb) = (Studio::new(), Glb::new());
+    let mut primitive = glb.smooth(&Shape::torus(4, 0.0));
+    primitive["material"] = glb.push("materials", json!({})).into();
+    glb.node(primitive, json!({}));
+    for (rules, are_stored) in [("", false), ("vertices = 'quantized tangents'", true)] {
+        let _ = studio.save("a.glb", glb.bytes()).rules(rules).build();
+        let scene = scene(&studio.shipped(), "a.glb{Vertices=floats}");
+        let tangents =
+            scene.meshes[0].primitives[0].geometry.element(sutler::scene::Attribute::Tangent);
+        assert_eq!(tangents.is_some(), are_stored);
+    }
+}
