@@ -23,3 +23,8 @@ pub(crate) fn too_deep(next: Option<&Error>) -> Error {
         None => error,
     }
 }
+
+/// The error for a cooked form that does not decode, or whose values disagree.
+pub fn malformed() -> Error {
+    Error::invalid("its cooked form is malformed")
+}

@@ -16,7 +16,8 @@ use std::sync::Arc;
 
 use sutler_vfs::{Buffer, ByteReader, Path, Pool};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
+pub use crate::error::malformed;
 
 /// A value that has an encoding.
 pub trait Wire: Sized {
@@ -32,11 +33,6 @@ pub struct Reader<'a> {
     rest: ByteReader<'a>,
     /// For values that must be copied.
     pub pool: &'a Pool,
-}
-
-/// The error for a cooked form that does not decode, or whose values disagree.
-pub fn malformed() -> Error {
-    Error::invalid("its cooked form is malformed")
 }
 
 /// A value's bytes.

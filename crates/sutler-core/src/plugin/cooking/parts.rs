@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use sutler_vfs::{Buffer, File};
 
-use crate::error::Result;
+use crate::error::{Result, malformed};
 use crate::plugin::Context;
-use crate::wire::malformed;
 
 /// The bytes that [`Cook::cook`](super::Cook::cook) gave. Its end is in memory, and the rest is read
 /// when asked for. An asset can keep this, for the loads of other assets to read from.

@@ -10,7 +10,7 @@ use super::link::{self, Storage};
 use super::{Benefit, Cook, CookContext, CookedParts};
 use crate::cache::AnyKey;
 use crate::cache::descriptor::{self, Descriptor, PATH_FLAG};
-use crate::error::{Error, ErrorKind, LoadResult, Result};
+use crate::error::{Error, ErrorKind, LoadResult, Result, malformed};
 use crate::facts::Facts;
 use crate::plugin::Context;
 use sutler_vfs::packing::LINK_VARIANT;
@@ -223,7 +223,7 @@ pub(super) fn load<T: Cook>(context: &mut Context<'_>) -> LoadResult<Option<T>> 
         // A shared file's name has its hash, so only the link can change.
         context.usage.files.truncate(files_read);
     }
-    let (stored, variant) = (variant, decode(&end).ok_or_else(crate::wire::malformed)?);
+    let (stored, variant) = (variant, decode(&end).ok_or_else(malformed)?);
     if let Some(error) = why_unusable::<T>(&variant, context) {
         return if storage.file.has_source() { Ok(None) } else { Err(error.into()) };
     }
@@ -264,7 +264,7 @@ pub(super) fn has_conditions_met(
     storage: &Storage<'_>,
     context: &mut Context<'_>,
 ) -> Result<bool> {
-    let variant = decode(variant).ok_or_else(crate::wire::malformed)?;
+    let variant = decode(variant).ok_or_else(malformed)?;
     Ok(!variant.has_unknown_tag && are_met(&variant.conditions, storage, context)?)
 }
 
