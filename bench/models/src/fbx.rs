@@ -64,7 +64,8 @@ pub fn measure(loader: Loader, files: &Files) {
 fn parse(path: &Path, bakes: bool) -> (ufbx::SceneRoot, Vec<ufbx::BakedAnimRoot>) {
     let scene = ufbx::load_file(path.to_str().unwrap(), Default::default()).unwrap();
     let stacks = scene.anim_stacks.iter().filter(|_| bakes);
-    let clips = stacks.map(|stack| ufbx::bake_anim(&scene, &stack.anim, Default::default()));
-    let clips = clips.map(Result::unwrap).collect();
+    let clips =
+        stacks.map(|stack| ufbx::bake_anim(&scene, &stack.anim, Default::default()).unwrap());
+    let clips = clips.collect();
     (scene, clips)
 }

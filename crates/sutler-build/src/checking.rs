@@ -57,7 +57,7 @@ impl<'a> Check<'a> {
         Self { progress: Box::new(progress), ..self }
     }
 
-    /// Loads every asset that ships, and returns [what is amiss](FindingKind) unless a rule allows
+    /// Loads every asset that ships, and returns [what is amiss](crate::FindingKind) unless a rule allows
     /// it. Errors come first.
     pub fn run(self) -> Result<Vec<Finding>> {
         let assets = self.project.manager()?;

@@ -3,14 +3,14 @@
 //!
 //! The stored form is the length of a header, the header, and then bits. The header is numbers of
 //! seven bits a byte, which repeat from curve to curve and are left for a pack to compress. The bits
-//! are [Rice codes](rice).
+//! are Rice codes.
 //!
 //! | Part | In the header | In the bits |
 //! |---|---|---|
 //! | All | The counts of unpacked numbers and of clips | |
-//! | A clip | The count of its distinct times, those as a [column](column), and the count of its curves | |
+//! | A clip | The count of its distinct times, those as a column, and the count of its curves | |
 //! | A curve's times | The number of an earlier array, or 0 and their count | The gaps between their places among the clip's times |
-//! | Its values | The number of an earlier array, or 0, their count for each key, their grid, their prediction, their [runs](Run), and a column for each number of a key | |
+//! | Its values | The number of an earlier array, or 0, their count for each key, their grid, their prediction, their runs, and a column for each number of a key | |
 
 mod column;
 mod pack;

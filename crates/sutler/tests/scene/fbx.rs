@@ -183,4 +183,9 @@ fn visibility_and_custom_properties_are_kept_and_an_editors_state_is_not() {
 fn text_is_the_same_however_it_was_saved() {
     let text = one_mesh(&[], TRIANGLE).0.text();
     assert_same_however_saved("a.fbx", &text, &[], &[]);
+    Game::new(&[("a.fbx", text.replace('\n', "\r"))]).fails::<Scene>(
+        "a.fbx",
+        sutler::ErrorKind::Invalid,
+        "line feed",
+    );
 }

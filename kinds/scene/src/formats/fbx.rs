@@ -65,6 +65,11 @@ fn parse(context: &mut Context<'_>, builder: &mut SceneBuilder) -> Result<ufbx::
         ErrorType::NodeDepthLimit => too_deep(max_depth),
         _ => refusal(&error),
     })?;
+    // To ufbx, the comment that such a file starts with never ends.
+    if file.metadata.ascii && !bytes.contains(&b'\n') {
+        let error = Error::invalid("its lines do not end in a line feed");
+        return Err(error.with_remedy("save it with the line endings of Windows or Unix"));
+    }
     if file.metadata.ascii && file.metadata.version >= 6000 && !has_connections(bytes) {
         return Err(Error::invalid("it is cut short"));
     }
