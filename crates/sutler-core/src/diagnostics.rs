@@ -68,10 +68,11 @@ impl Diagnostics {
         }
     }
 
-    pub(crate) fn loaded(&mut self, slot: &Slot) {
+    /// `new_bytes` leaves out equal content that was in memory already.
+    pub(crate) fn loaded(&mut self, slot: &Slot, new_bytes: u64) {
         let (bytes, time) = (slot.bytes(), slot.load_time());
         let stats = self.kind(slot.kind());
-        stats.loads.add(bytes);
+        stats.loads.add(new_bytes);
         stats.load_time += time;
         let slowest = &mut self.totals.slowest;
         if slowest.get(MAX_SLOWEST - 1).is_none_or(|last| last.time < time) {
@@ -210,7 +211,7 @@ mod tests {
         diagnostics.status_changed(&slot, Status::Unloaded, Status::Queued);
         assert_eq!(stats(&mut diagnostics).queue_depth, 1);
         diagnostics.status_changed(&slot, Status::Queued, Status::Loaded);
-        diagnostics.loaded(&slot);
+        diagnostics.loaded(&slot, 10);
         diagnostics.count(&slot, 10, TimelineEventKind::Evicted);
         let stats = stats(&mut diagnostics);
         assert_eq!((stats.queue_depth, stats.kinds[0].loads.bytes, stats.evictions), (0, 10, 1));

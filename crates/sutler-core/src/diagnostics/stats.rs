@@ -65,7 +65,8 @@ pub struct KindStats {
     pub loading: usize,
     /// How many failures are remembered.
     pub failed: usize,
-    /// Every load so far, also of assets that are gone.
+    /// Every load so far, also of assets that are gone. Equal content that was in memory already
+    /// adds no bytes.
     pub loads: MemoryUsage,
     /// The time of those loads, each without its dependencies.
     pub load_time: Duration,

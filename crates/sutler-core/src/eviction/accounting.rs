@@ -199,6 +199,15 @@ impl Accounting {
         self.holders.get(&address).and_then(|kinds| kinds.get(&kind.id)).copied().unwrap_or(0)
     }
 
+    /// The size of an asset in memory, without what others of its kind have too.
+    pub(crate) fn own_bytes(&self, slot: &Slot) -> u64 {
+        let record = slot.record();
+        let is_common =
+            |own: &&Arc<Deduplicated>| self.holders_of(own.value.address(), slot.kind()) > 1;
+        slot.bytes()
+            - record.deduplicated().iter().filter(is_common).map(|own| own.bytes).sum::<u64>()
+    }
+
     /// The addresses of the values that several assets in memory include.
     pub(crate) fn shared_values(&self) -> Vec<usize> {
         let holders = self.holders.iter().map(|(address, kinds)| (*address, kinds.values().sum()));

@@ -178,7 +178,7 @@ impl Coordinator {
         self.reloader.load_ended(id, slot, &outcome.record);
         self.settle(slot, outcome.value, outcome.record);
         if is_loaded {
-            self.diagnostics.loaded(slot);
+            self.diagnostics.loaded(slot, self.accounting.own_bytes(slot));
             self.prefetcher.loaded(slot, priority.is_prefetch());
         }
     }

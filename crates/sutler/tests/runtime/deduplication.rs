@@ -115,6 +115,8 @@ fn loads_that_come_while_the_value_is_being_made_wait_for_it() {
     let [a, b, c] = requests.map(|request| request.wait().unwrap());
     assert!(are_one(&a, &b) && are_one(&a, &c) && a.id() != b.id());
     assert_eq!((runs.count("rose"), assets.stats().asset_bytes), (1, WORD_BYTES));
+    let poems = assets.stats().kinds.into_iter().find(|kind| kind.name == Poem::NAME).unwrap();
+    assert_eq!((poems.loads.count, poems.loads.bytes), (3, WORD_BYTES));
 }
 
 #[test]
