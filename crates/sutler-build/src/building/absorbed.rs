@@ -3,14 +3,14 @@
 
 use std::collections::HashMap;
 
-use sutler::Settings;
 use sutler::settings::BuildSettings;
 use sutler::vfs::Path;
 
-use super::pipeline::PackFile;
+use super::pipeline::{PackFile, Pipeline};
 
 /// Takes those files out of `cooked`, and returns each with one that has absorbed it.
-pub(super) fn remove(cooked: &mut Vec<PackFile>, settings: &Settings) -> Vec<(Path, String)> {
+pub(super) fn remove(cooked: &mut Vec<PackFile>, pipeline: &Pipeline) -> Vec<(Path, String)> {
+    let settings = &pipeline.settings;
     let mut absorbers = HashMap::<&str, Vec<&str>>::new();
     for file in cooked.iter() {
         for absorbed in &file.record.absorbed {
@@ -31,7 +31,8 @@ pub(super) fn remove(cooked: &mut Vec<PackFile>, settings: &Settings) -> Vec<(Pa
     }
     let mut removed = Vec::new();
     for file in cooked.iter() {
-        let is_kept = file.record.has_variants
+        // A file of any other kind is an asset of its own.
+        let is_kept = !pipeline.cooker().hints(file.kind).is_raw
             || settings.value(&file.path, BuildSettings::KEEP_SOURCE)
             || settings.value(&file.path, BuildSettings::USED);
         if let Some(by) = absorbers.get(file.path.as_str()).filter(|_| !is_kept) {

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use sutler::cook::{Benefit, Condition, CookedFile, Cooker, Uses, Variant};
 use sutler::settings::{BuildSettings, CookMode};
 use sutler::vfs::{Compression, Path};
-use sutler::{AnyKey, ErrorKind, Input, Manager, Relation, Result};
+use sutler::{AnyKey, ErrorKind, FileUse, Input, Manager, Relation, Result};
 use tempfile::SpooledTempFile;
 
 use super::embedded::SharedFile;
@@ -287,9 +287,9 @@ impl<'a> FileJob<'a> {
             uncooked.extend(form.map(Form::of_source));
             has_variants = false;
         }
-        if needs_source || !has_variants {
-            scan.absorbed.clear();
-        }
+        // A file that was only looked for, such as a texture, is no part of the cooked form.
+        let is_read = |path: &Path| scan.inputs.get(path) == Some(&FileUse::Read);
+        scan.absorbed.retain(|path| !needs_source && has_variants && is_read(path));
         // A folder that has no file in this one's pack may not be there when it loads, and its
         // references would then be guessed at where the project's were not.
         let pack = |path| pipeline.settings.value(path, BuildSettings::PACK);

@@ -47,7 +47,7 @@ pub(super) fn run(
         failures.extend(pipeline.sources.check_unchanged(item.path()).err());
     }
     let findings = Finding::finalize(findings, failures, settings, build.is_strict);
-    let absorbed = absorbed::remove(&mut cooked, settings);
+    let absorbed = absorbed::remove(&mut cooked, pipeline);
     let mut report = Report::new(&cooked, inventory, findings);
     report.left_out.extend(absorbed.into_iter().map(|(path, by)| LeftOut {
         path: path.to_string(),

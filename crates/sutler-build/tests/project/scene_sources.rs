@@ -76,6 +76,16 @@ fn a_buffer_ships_if_a_rule_or_another_model_needs_it() {
 }
 
 #[test]
+fn a_texture_that_a_model_only_looks_for_ships_though_it_is_not_cooked() {
+    let studio = Studio::new();
+    studio.save("hut.obj", format!("mtllib hut.mtl\nusemtl wood\n{}", grid(4)));
+    studio.save("hut.mtl", "newmtl wood\nmap_Kd chêne.png\n").save("chêne.png", png(8, 8, 2));
+    studio.rules("[[rule]]\nfiles = '*.png'\ncook = false");
+    assert_eq!(shipped_sources(&studio), ["chêne.png"]);
+    assert_has_its_map(&studio, "hut.obj", 8);
+}
+
+#[test]
 fn a_model_is_cooked_though_an_image_in_it_cannot_be_read() {
     let studio = Studio::new();
     save_model(&studio, "a.gltf", &[&b"8BPS\0\x01"[..], &[0; 58]].concat());
