@@ -183,30 +183,22 @@ impl SceneBuilder {
     /// are made here, so that a build stores them.
     #[cfg(feature = "import")]
     fn add_tangents(&mut self, context: &mut Context<'_>) -> Result<()> {
-        use std::collections::hash_map::Entry;
-
         let layout = context.setting_value(crate::settings::VertexSettings::VERTICES);
         let layout: Option<crate::scene::VertexLayout> = layout.and_then(|own| own.parse().ok());
         let are_all_wanted = layout.is_some_and(|layout| layout.has_tangents());
         let uv_sets = self.document.tangent_uv_sets();
         let mut meshes = std::mem::take(&mut self.document.scene.meshes);
-        // It keeps each old geometry, so that no other can come to have its address.
-        let mut made = foldhash::HashMap::<_, [Geometry; 2]>::default();
+        let mut made = crate::scene::geometry::Replacements::default();
         for primitive in meshes.iter_mut().flat_map(Mesh::all_primitives_mut) {
             // A game gives a primitive with no material one of its own, which may have a normal map.
             let uv_set = primitive.materials().find_map(|material| uv_sets[material]);
             let uv_set = uv_set.or((are_all_wanted || primitive.material.is_none()).then_some(0));
-            let old = &primitive.geometry;
-            let Some(uv_set) = uv_set.filter(|_| old.can_gain_tangents()) else { continue };
-            let [_, new] = match made.entry((old.address(), uv_set)) {
-                Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => {
-                    let new = old.with_tangents(uv_set, &self.pool)?;
-                    self.spend(new.vertex_count(), size_of::<[f32; 4]>())?;
-                    entry.insert([old.clone(), new])
-                }
-            };
-            primitive.geometry = new.clone();
+            let geometry = &mut primitive.geometry;
+            let Some(uv_set) = uv_set.filter(|_| geometry.can_gain_tangents()) else { continue };
+            made.replace(geometry, uv_set, |old| {
+                let new = old.with_tangents(uv_set, &self.pool)?;
+                self.spend(new.vertex_count(), size_of::<[f32; 4]>()).map(|()| new)
+            })?;
         }
         self.document.scene.meshes = meshes;
         Ok(())

@@ -11,6 +11,7 @@ mod mikktspace;
 mod normals;
 mod pooled;
 pub(crate) mod raw;
+mod replacements;
 mod tangents;
 
 use std::sync::{Arc, OnceLock};
@@ -23,6 +24,7 @@ pub use buffers::{Attribute, Element, Indices, VertexBuffer};
 pub(crate) use pooled::PooledGeometry;
 pub use raw::RawGeometry;
 pub(crate) use raw::RawMorph;
+pub(crate) use replacements::Replacements;
 
 /// An indexed mesh, ready to upload. A clone shares the memory.
 ///
@@ -299,8 +301,7 @@ impl Geometry {
     }
 
     fn size(&self) -> usize {
-        let morphs = self.morphs().iter();
-        let morphs = morphs.flat_map(|own| [&own.positions, &own.normals, &own.tangents]);
+        let morphs = self.morphs().iter().flat_map(Morph::arrays);
         let buffers = self.0.buffers.iter().map(|buffer| &buffer.bytes);
         let all = buffers.chain(morphs.map(Values::bytes)).chain([self.0.indices.bytes()]);
         size_of::<Inner>() + all.map(|bytes| bytes.len()).sum::<usize>()

@@ -1,11 +1,10 @@
 //! Takes meshes out of a file's parse as a load asks for them: at one level of detail or all, and in
 //! its layout.
 
-use std::collections::hash_map::Entry;
-
 use sutler_core::{Context, Error, ErrorKind, Result};
 
-use super::{Geometry, Mesh, Scene, VertexLayout};
+use super::geometry::Replacements;
+use super::{Mesh, Scene, VertexLayout};
 use crate::cooked::StoredGeometries;
 
 pub(crate) const LOD_FLAG: &str = "Lod";
@@ -42,30 +41,22 @@ impl MeshRequest {
         }
         let wanted = scene.meshes.iter().flat_map(Mesh::all_primitives);
         let mut bytes = stored.read(wanted.map(|primitive| &primitive.geometry), context)?;
-        // It keeps each old geometry, so that no other can come to have its address.
-        let mut loaded = foldhash::HashMap::<_, [Geometry; 2]>::default();
-        loaded.reserve(scene.meshes.len());
+        let mut loaded = Replacements::with_capacity(scene.meshes.len());
         let mut size = 0;
         for (mesh, bounds) in scene.meshes.iter_mut().zip(bounds) {
             for primitive in mesh.all_primitives_mut() {
-                let old = &primitive.geometry;
-                let [_, new] = match loaded.entry(old.address()) {
-                    Entry::Occupied(entry) => entry.into_mut(),
-                    Entry::Vacant(entry) => {
-                        let new = bytes.load(old, &self.layout, bounds, context.pool())?;
-                        // Compressed, a few bytes can stand for many large meshes.
-                        size += sutler_core::Kind::memory_size(&new) as u64;
-                        context.pool().check(size)?;
-                        entry.insert([old.clone(), new])
-                    }
-                };
-                primitive.geometry = new.clone();
+                loaded.replace(&mut primitive.geometry, (), |old| {
+                    let new = bytes.load(old, &self.layout, bounds, context.pool())?;
+                    // Compressed, a few bytes can stand for many large meshes.
+                    size += sutler_core::Kind::memory_size(&new) as u64;
+                    context.pool().check(size).map(|_| new)
+                })?;
             }
         }
         // Only now can the joints of a cooked mesh be checked.
         if !stored.is_empty() {
             scene.check_skins()?;
         }
-        Ok(loaded.values().any(|[old, new]| old.address() == new.address()))
+        Ok(loaded.has_kept_any())
     }
 }

@@ -8,10 +8,10 @@ mod groups;
 mod rounding;
 
 use std::collections::BTreeMap;
-use std::collections::hash_map::Entry;
 
 use sutler_core::{CookContext, CookStep, LoadResult, Pool, Result};
 
+use crate::scene::geometry::Replacements;
 use crate::scene::{Attribute, Bounds, Geometry, Mesh, Scene, Values, VertexFormat};
 use crate::settings::MeshPrecision;
 use grid::Grid;
@@ -63,19 +63,12 @@ impl CookStep for Quantize {
         let mut errors = Errors::default();
         for group in &groups {
             let quantizer = Quantizer::new(group, &scene.meshes, position_error, settings);
-            // Each source is kept, so that no new geometry takes its address.
-            let mut done = foldhash::HashMap::<usize, [Geometry; 2]>::default();
+            let mut done = Replacements::default();
             for &mesh in &group.meshes {
                 for primitive in scene.meshes[mesh].all_primitives_mut() {
-                    let source = &primitive.geometry;
-                    let [_, result] = match done.entry(source.address()) {
-                        Entry::Occupied(entry) => entry.into_mut(),
-                        Entry::Vacant(entry) => {
-                            let result = quantizer.geometry(source, &mut errors, context.pool())?;
-                            entry.insert([source.clone(), result])
-                        }
-                    };
-                    primitive.geometry = result.clone();
+                    done.replace(&mut primitive.geometry, (), |source| {
+                        quantizer.geometry(source, &mut errors, context.pool())
+                    })?;
                 }
             }
         }

@@ -3,6 +3,7 @@
 use sutler_core::{BuildContext, Error, LoadResult, Result};
 
 use crate::scene::document::Document;
+use crate::scene::geometry::Replacements;
 use crate::scene::{Geometry, Scene};
 
 /// Steps run by their order, and at one order a scene's run before its geometries'.
@@ -44,16 +45,10 @@ fn run_on_geometries(
     order: i32,
     context: &mut BuildContext<'_>,
 ) -> LoadResult<()> {
-    // Each source is kept, so that no new geometry takes its address.
-    let mut done = foldhash::HashMap::<usize, [Geometry; 2]>::default();
+    let mut done = Replacements::default();
     for primitive in scene.meshes.iter_mut().flat_map(|mesh| mesh.all_primitives_mut()) {
-        let source = primitive.geometry.clone();
-        if let Some([_, result]) = done.get(&source.address()) {
-            primitive.geometry = result.clone();
-        } else {
-            primitive.geometry = context.run_steps(source.clone(), order..=order)?;
-            done.insert(source.address(), [source, primitive.geometry.clone()]);
-        }
+        let run = |source: &Geometry| context.run_steps(source.clone(), order..=order);
+        done.replace(&mut primitive.geometry, (), run)?;
     }
     Ok(())
 }
