@@ -8,6 +8,7 @@ mod resident;
 mod subscription;
 mod transfer;
 mod upload;
+mod upload_levels;
 mod upload_queue;
 
 use std::any::TypeId;
@@ -18,6 +19,7 @@ use std::time::Duration;
 
 pub use resident::Resident;
 pub use upload::{PlaceholderReason, Upload, Uploading, Written};
+pub use upload_levels::UploadLevels;
 
 use sutler_vfs::hash::HashMap;
 

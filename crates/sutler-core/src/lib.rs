@@ -44,7 +44,9 @@ pub mod wire;
 pub use cache::{AnyKey, AssetId, ContentId, Dependency, Relation, Status};
 pub use clock::{Clock, ManualClock};
 pub use config::Config;
-pub use device::{Device, DeviceStats, PlaceholderReason, Resident, Upload, Uploading, Written};
+pub use device::{
+    Device, DeviceStats, PlaceholderReason, Resident, Upload, UploadLevels, Uploading, Written,
+};
 pub use diagnostics::{KindStats, SlowLoad, Stats};
 pub use error::{Error, ErrorKind, LoadResult, Result};
 pub use events::{CancelHandle, Event};
@@ -58,8 +60,8 @@ pub use plugin::cooking::{
     Batch, BatchStep, BuildContext, Buildable, Cook, CookContext, CookStep, Cooking,
 };
 pub use plugin::{
-    AnyAsset, AnyKind, AnyValue, AsKey, Asset, Context, FileUse, Info, Input, Key, Kind, Next,
-    Reason, Ref, Registry, Shareable,
+    AnyAsset, AnyKind, AnyValue, AsKey, Asset, Context, FileUse, Info, Input, Key, Kind, Level,
+    LevelTable, Levels, Next, Reason, Ref, Registry, Shareable, Streamable,
 };
 pub use prefetch::Trace;
 pub use priority::Priority;

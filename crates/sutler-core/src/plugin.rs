@@ -13,6 +13,7 @@ mod key;
 #[cfg(feature = "serde")]
 mod key_serde;
 mod kind;
+mod levels;
 mod reason;
 mod registry;
 mod run;
@@ -29,6 +30,7 @@ pub use info::{FileUse, Info, Input};
 pub use key::{AsKey, Key};
 pub use kind::{AnyKind, Kind};
 pub(crate) use kind::{measure, vtable};
+pub use levels::{Level, LevelTable, Levels, Streamable};
 pub use reason::Reason;
 pub use registry::{Next, Registry};
 pub(crate) use run::{Outcome, panicked, run};
