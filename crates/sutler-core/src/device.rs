@@ -1,10 +1,14 @@
 //! Turns assets into an engine's objects, on the engine's thread and within its time.
 //!
-//! The `upload_queue` says whose turn it is, and a `transfer` moves one asset. The asset's
-//! `subscription` stays in the manager, to hear of reloads after the asset itself is unloaded.
+//! The `upload_queue` says whose turn it is, and a `transfer` moves one asset from its `source`. The
+//! asset's `subscription` stays in the manager, to hear of reloads after the asset itself is unloaded.
+//! Assets whose levels come and go by need are in `streaming`, and share the budget and the time.
 
+mod deadline;
 mod objects;
 mod resident;
+mod source;
+mod streaming;
 mod subscription;
 mod transfer;
 mod upload;
@@ -18,6 +22,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use resident::Resident;
+pub use streaming::{Residency, Streamed};
 pub use upload::{PlaceholderReason, Upload, Uploading, Written};
 pub use upload_levels::UploadLevels;
 
@@ -26,11 +31,13 @@ use sutler_vfs::hash::HashMap;
 use crate::cache::AssetId;
 use crate::error::Result;
 use crate::manager::Manager;
-use crate::plugin::{AsKey, Kind, vtable};
+use crate::plugin::{AsKey, Kind, Streamable, vtable};
 use crate::priority::Priority;
-use crate::sync::Instant;
+use deadline::Deadline;
 use objects::Objects;
 use resident::ObjectState;
+use source::Source;
+use streaming::Streamer;
 use subscription::ReloadSubscription;
 use transfer::TypedTransfer;
 use upload_queue::{Stage, UploadQueue};
@@ -79,6 +86,7 @@ pub struct Device<E: 'static, M: AsRef<Manager> + Clone = Manager> {
     /// Outside the queue, so that one can be lent while another is asked for.
     objects: Objects,
     queue: RefCell<UploadQueue<E>>,
+    streamer: Streamer<E>,
     /// The kinds that have been asked for.
     kinds: RefCell<HashMap<TypeId, Configure<E>>>,
     time_slice: Duration,
@@ -98,6 +106,14 @@ pub struct DeviceStats {
     pub bytes: u64,
     /// Objects that are yet to be loaded or uploaded, for the first time or again.
     pub pending: usize,
+    /// The assets that are [streamed](Device::stream).
+    pub streamed: usize,
+    /// The part of `bytes` that their objects take.
+    pub streamed_bytes: u64,
+    /// What their objects would take with all the levels that are wanted, and no others.
+    pub wanted_bytes: u64,
+    /// The [budget](Device::set_budget), if there is one.
+    pub budget: Option<u64>,
 }
 
 impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
@@ -107,6 +123,7 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
             engine,
             objects: Objects::default(),
             queue: RefCell::new(UploadQueue::new()),
+            streamer: Streamer::new(assets.as_ref().runtime().clone()),
             kinds: RefCell::default(),
             time_slice: Duration::from_millis(2),
             budget: None,
@@ -137,9 +154,11 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
     }
 
     /// Sets the bytes past which objects are destroyed, least recently used first, or lifts that.
-    /// Those that are held or drawn are never destroyed.
+    /// Those that are held or drawn are never destroyed. [Streamed](Self::stream) assets have what
+    /// the others leave, and lose their finest levels to stay within it.
     pub fn set_budget(&mut self, bytes: impl Into<Option<u64>>) {
         self.budget = bytes.into();
+        self.streamer.plan_again();
     }
 
     /// An asset's object, for calling every frame. Until there is one, this gives the engine's
@@ -196,36 +215,100 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
         }
     }
 
+    /// Holds an asset whose levels of detail come and go by need. This does no I/O.
+    ///
+    /// Its coarse levels come first, and stay while any clone of the handle lives. Finer ones
+    /// follow what [`want`](Self::want) reports, within the [budget](Self::set_budget).
+    pub fn stream<T: Streamable>(&self, key: impl AsKey<T>) -> Streamed<T>
+    where
+        E: UploadLevels<T>,
+    {
+        self.configure_once::<T>();
+        self.streamer.register(key.descriptor())
+    }
+
+    /// Says how many pixels across a streamed asset is on the screen, in this frame. The largest
+    /// report counts. An asset that goes without one for 16 updates is no longer wanted.
+    ///
+    /// # Panics
+    ///
+    /// If the handle is another device's, as for every method that takes one.
+    #[inline]
+    pub fn want<T: Streamable>(&self, asset: &Streamed<T>, pixels: f32) {
+        self.streamer.report(asset, pixels);
+    }
+
+    /// A streamed asset's object or, until its coarse levels are there, the engine's
+    /// [placeholder](Upload::placeholder). An update can put another object in its place.
+    pub fn object<T: Streamable>(&self, asset: &Streamed<T>) -> Option<&E::Object>
+    where
+        E: Upload<T>,
+    {
+        match self.streamer.object(asset) {
+            Ok(object) => object.downcast_ref(),
+            Err(reason) => self.engine.placeholder(reason),
+        }
+    }
+
+    /// Keeps a streamed asset's levels from this one to the coarsest, whatever is wanted and even
+    /// past the budget. `None` ends that. Level 0 is the finest.
+    pub fn pin<T: Streamable>(&self, asset: &Streamed<T>, level: impl Into<Option<u32>>) {
+        self.streamer.pin(asset, level.into());
+    }
+
+    /// Makes every streamed asset coarser by halving its reported size this many times. It can be a
+    /// fraction, or negative for finer levels.
+    pub fn set_bias(&mut self, levels: f32) {
+        self.streamer.set_bias(levels);
+    }
+
+    /// Which of a streamed asset's levels are wanted, and which the device has.
+    pub fn residency<T: Streamable>(&self, asset: &Streamed<T>) -> Residency {
+        self.streamer.residency(asset)
+    }
+
+    /// The kind, the descriptor and the residency of every streamed asset, for a tool to show.
+    pub fn residencies(&self) -> Vec<(&'static str, String, Residency)> {
+        self.streamer.residencies()
+    }
+
+    /// Whether streaming had nothing left to do at the end of the last update: each asset has the
+    /// levels that are wanted, or those that the budget allows, or has failed.
+    pub fn is_settled(&self) -> bool {
+        self.streamer.is_settled()
+    }
+
+    /// Streams until it [is settled](Self::is_settled), whatever the time slice, and helps with the
+    /// loads. It goes by the latest frame's reports alone, so call it after moving the camera far.
+    /// A browser cannot wait, so there it does only what needs no waiting.
+    pub fn settle(&mut self) {
+        self.restart_stale();
+        while self.evict_one() {}
+        let budget = self.streaming_budget();
+        self.streamer.settle(&mut self.engine, budget);
+    }
+
     /// Starts loads, uploads and evicts. Call it once a frame, after [`Manager::update`].
     pub fn update(&mut self) {
-        let deadline = Instant::now().checked_add(self.time_slice);
-        let has_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
-        let (queue, reloads) =
-            (self.queue.get_mut(), self.assets.as_ref().runtime().lock().diagnostics.reloads());
-        queue.begin_frame();
-        if std::mem::replace(&mut self.reloads, reloads) != reloads {
-            queue.restart_stale();
-        }
-        queue.apply_changes(|count| count < BATCH || has_time());
+        let deadline = Deadline::after(self.time_slice);
+        self.queue.get_mut().begin_frame();
+        self.restart_stale();
+        self.streamer.begin_frame();
+        let queue = self.queue.get_mut();
+        queue.apply_changes(|count| count < BATCH || deadline.has_time());
         queue.schedule_loads(BATCH);
         queue.measure_growing(&self.engine, &self.objects);
         // Eviction goes first, so the budget is passed by one new object at most.
-        loop {
-            let is_over_budget = self.budget.is_some_and(|budget| self.bytes() > budget);
-            if is_over_budget && let Some(id) = self.queue.get_mut().eviction_victim() {
-                self.destroy(id);
-            } else if let Some(id) = self.queue.get_mut().next_upload() {
-                self.upload_piece(id);
-            } else {
-                break;
-            }
-            if !has_time() {
+        while self.evict_one() || self.drop_levels() || self.upload_next() {
+            if !deadline.has_time() {
                 break;
             }
         }
         while let Some(id) = self.queue.get_mut().next_cancelled() {
             self.destroy(id);
         }
+        let budget = self.streaming_budget();
+        self.streamer.update(&mut self.engine, budget, deadline);
     }
 
     /// Destroys every object that is neither held nor lately drawn.
@@ -236,13 +319,14 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
     }
 
     /// Starts again on a new engine, after a lost device, and returns the old one. The objects
-    /// that are held or drawn come back by priority, with placeholders until then.
+    /// that are held, drawn or streamed come back by priority, with placeholders until then.
     pub fn restore(&mut self, engine: E) -> E {
         self.clean_up();
         let queue = self.queue.get_mut();
         for id in queue.ids() {
             queue.reset(id, &mut self.engine, self.objects.remove(id));
         }
+        self.streamer.reset(&mut self.engine);
         let old = std::mem::replace(&mut self.engine, engine);
         for &configure in self.kinds.borrow().values() {
             self.configure(configure);
@@ -252,12 +336,53 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
 
     /// What it has, and has yet to do.
     pub fn stats(&self) -> DeviceStats {
-        let pending = self.queue.borrow().pending();
-        DeviceStats { objects: self.objects.len(), bytes: self.bytes(), pending }
+        let streaming = self.streamer.stats();
+        DeviceStats {
+            objects: self.objects.len() + streaming.objects,
+            bytes: self.unstreamed_bytes() + streaming.bytes,
+            pending: self.queue.borrow().pending() + streaming.pending,
+            budget: self.budget,
+            ..streaming
+        }
     }
 
-    fn bytes(&self) -> u64 {
+    fn unstreamed_bytes(&self) -> u64 {
         self.queue.borrow().bytes + self.objects.shared_bytes()
+    }
+
+    fn streaming_budget(&self) -> Option<u64> {
+        self.budget.map(|budget| budget.saturating_sub(self.unstreamed_bytes()))
+    }
+
+    fn is_over_budget_with(&self, streamed_bytes: u64) -> bool {
+        let bytes = self.unstreamed_bytes().saturating_add(streamed_bytes);
+        self.budget.is_some_and(|budget| bytes > budget)
+    }
+
+    fn restart_stale(&mut self) {
+        let reloads = self.assets.as_ref().runtime().lock().diagnostics.reloads();
+        if std::mem::replace(&mut self.reloads, reloads) != reloads {
+            self.queue.get_mut().restart_stale();
+            self.streamer.restart_stale();
+        }
+    }
+
+    /// Destroys an object that no one wants, if the budget or a wanted level needs its room.
+    fn evict_one(&mut self) -> bool {
+        let is_over_budget = self.is_over_budget_with(self.streamer.needed_bytes());
+        let victim = is_over_budget.then(|| self.queue.get_mut().eviction_victim()).flatten();
+        victim.map(|id| self.destroy(id)).is_some()
+    }
+
+    /// Takes one step towards giving room back from streamed levels, if the device is over its budget.
+    fn drop_levels(&mut self) -> bool {
+        let budget = self.streaming_budget();
+        self.is_over_budget_with(self.streamer.bytes())
+            && self.streamer.make_room(&mut self.engine, budget)
+    }
+
+    fn upload_next(&mut self) -> bool {
+        self.queue.get_mut().next_upload().map(|id| self.upload_piece(id)).is_some()
     }
 
     fn hold<T: Kind>(&self, descriptor: &str, priority: Priority) -> Resident<T>
@@ -276,12 +401,19 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Device<E, M> {
         let (subscription, _) = cache.acquire(vtable::<ReloadSubscription<T>>(), descriptor);
         let id = subscription.id;
         self.queue.borrow_mut().register(id, descriptor, priority, || {
-            let configure = <E as Upload<T>>::configure;
-            if self.kinds.borrow_mut().insert(TypeId::of::<T>(), configure).is_none() {
-                self.configure(configure);
-            }
-            Box::new(TypedTransfer::<T, E>::new(subscription))
+            self.configure_once::<T>();
+            Box::new(TypedTransfer::<T, E>::new(Source::new(subscription)))
         })
+    }
+
+    fn configure_once<T: Kind>(&self)
+    where
+        E: Upload<T>,
+    {
+        let configure = <E as Upload<T>>::configure;
+        if self.kinds.borrow_mut().insert(TypeId::of::<T>(), configure).is_none() {
+            self.configure(configure);
+        }
     }
 
     fn configure(&self, configure: Configure<E>) {
@@ -304,6 +436,7 @@ impl<E: 'static, M: AsRef<Manager> + Clone> Drop for Device<E, M> {
         for id in self.queue.get_mut().ids() {
             self.destroy(id);
         }
+        self.streamer.close(&mut self.engine);
     }
 }
 

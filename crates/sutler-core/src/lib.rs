@@ -45,7 +45,8 @@ pub use cache::{AnyKey, AssetId, ContentId, Dependency, Relation, Status};
 pub use clock::{Clock, ManualClock};
 pub use config::Config;
 pub use device::{
-    Device, DeviceStats, PlaceholderReason, Resident, Upload, UploadLevels, Uploading, Written,
+    Device, DeviceStats, PlaceholderReason, Residency, Resident, Streamed, Upload, UploadLevels,
+    Uploading, Written,
 };
 pub use diagnostics::{KindStats, SlowLoad, Stats};
 pub use error::{Error, ErrorKind, LoadResult, Result};

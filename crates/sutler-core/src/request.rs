@@ -2,9 +2,10 @@
 
 use std::fmt;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{self, Poll};
 
-use crate::cache::{Cell, Status, StrongRef};
+use crate::cache::{Cell, Slot, Status, StrongRef};
 use crate::error::{Error, Result};
 use crate::events::{self, CancelHandle};
 use crate::plugin::{AnyAsset, Asset, Info, Kind};
@@ -89,6 +90,10 @@ impl<T: Kind> Request<T> {
         let slot = self.asset.slot.slot();
         self.runtime().lock().listen(Target::Slot(&slot), Listener::Callback(callback));
         subscription
+    }
+
+    pub(crate) fn slot(&self) -> Arc<Slot> {
+        self.asset.slot.slot()
     }
 
     /// As a future's poll, except that it never runs the load.

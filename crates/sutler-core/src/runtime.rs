@@ -152,6 +152,11 @@ impl Runtime {
         wait::block_on(self, &mut self.lock(), target)
     }
 
+    /// Runs the first job of the queue on this thread, and returns whether there was one.
+    pub(crate) fn run_next_job(&self) -> bool {
+        run::next(self, &mut self.lock(), None)
+    }
+
     /// Changes what one request demands of a target, and starts that if need be.
     pub(crate) fn prioritise(
         &self,

@@ -3,8 +3,9 @@
 use std::sync::{Arc, Mutex};
 
 use crate::cache::ContentId;
-use crate::error::LoadResult;
-use crate::plugin::{Context, Key, Kind};
+use crate::error::{Error, LoadResult};
+use crate::plugin::{Context, Info, Key, Kind, vtable};
+use crate::runtime::Runtime;
 use crate::sync::unpoisoned;
 
 /// A value to upload, with its id if it is deduplicated.
@@ -20,6 +21,14 @@ impl<T> ReloadSubscription<T> {
     pub(super) fn take(&self) -> Option<Loaded<T>> {
         unpoisoned(self.fresh.lock()).take()
     }
+}
+
+/// Why the last reload of an asset failed, if it did, whether or not the asset is in main memory.
+pub(super) fn reload_error<T: Kind>(runtime: &Runtime, descriptor: &str) -> Option<Error> {
+    let kinds = [vtable::<T>(), vtable::<ReloadSubscription<T>>()];
+    kinds
+        .into_iter()
+        .find_map(|kind| Info::new(runtime.cache.find(kind, descriptor)?).reload_error())
 }
 
 impl<T: Kind> Kind for ReloadSubscription<T> {

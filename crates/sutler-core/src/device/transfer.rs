@@ -2,19 +2,17 @@
 
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Poll, Waker, ready};
 
-use super::subscription::{Loaded, ReloadSubscription};
+use super::source::Source;
 use super::{Upload, Uploading, Written};
-use crate::cache::{Cell, ContentId, Slot, Status, StrongRef};
+use crate::cache::ContentId;
 use crate::diagnostics::timeline::TimelineEventKind;
 use crate::error::{Error, LoadResult, Result};
-use crate::plugin::{Asset, Kind, vtable};
+use crate::plugin::Kind;
 use crate::priority::Priority;
-use crate::request::Request;
-use crate::runtime::{Runtime, unload, wait};
-use crate::scheduler::Target;
+use crate::runtime::Runtime;
 use crate::sync::Instant;
 
 /// The object that the game draws with, if there is one yet.
@@ -44,11 +42,7 @@ pub(super) trait Transfer<E> {
 }
 
 pub(super) struct TypedTransfer<T: Kind, E: Upload<T>> {
-    subscription: StrongRef<Cell<ReloadSubscription<T>>>,
-    /// The subscription's, when the value was taken.
-    revision: u32,
-    request: Option<Request<T>>,
-    has_failed: bool,
+    source: Source<T>,
     value: Option<Arc<T>>,
     content: Option<ContentId>,
     /// The next piece. At 0 the object is yet to be created or reused.
@@ -58,52 +52,8 @@ pub(super) struct TypedTransfer<T: Kind, E: Upload<T>> {
 }
 
 impl<T: Kind, E: Upload<T>> TypedTransfer<T, E> {
-    pub(super) fn new(subscription: StrongRef<Cell<ReloadSubscription<T>>>) -> Self {
-        Self {
-            subscription,
-            revision: 0,
-            request: None,
-            has_failed: false,
-            value: None,
-            content: None,
-            piece: 0,
-            unfinished: None,
-        }
-    }
-
-    fn runtime(&self) -> &Runtime {
-        Runtime::of(&**self.subscription)
-    }
-
-    fn loaded_subscription(&self) -> Option<Asset<ReloadSubscription<T>>> {
-        self.subscription.state.get().is_loaded().then(|| Asset::new(self.subscription.clone()))
-    }
-
-    fn take_fresh(&mut self) -> Option<Loaded<T>> {
-        let subscription = self.loaded_subscription()?;
-        self.revision = subscription.revision();
-        subscription.read().take()
-    }
-
-    fn poll_value(&mut self, priority: Priority, waker: &Waker) -> Poll<Result<Loaded<T>>> {
-        if let Some(value) = self.take_fresh() {
-            return Poll::Ready(Ok(value));
-        }
-        let slot: &Slot = &**self.subscription;
-        let ask = || Request::new(Runtime::of(slot).request::<T>(&slot.descriptor).0, priority);
-        let asset = ready!(self.request.get_or_insert_with(ask).watch(waker))?;
-        if self.loaded_subscription().is_none() {
-            // Loading the subscription only records what the asset was made from.
-            let (slot, runtime) = (self.subscription.slot(), self.runtime());
-            let mut guard = runtime.lock();
-            guard.retry(&slot);
-            wait::work_on(runtime, &mut guard, Target::Slot(&slot))?;
-        }
-        Poll::Ready(Ok(self.take_fresh().unwrap_or_else(|| {
-            let value = asset.snapshot();
-            let content = asset.slot.record().content_id(Arc::as_ptr(&value).addr());
-            (value, content)
-        })))
+    pub(super) fn new(source: Source<T>) -> Self {
+        Self { source, value: None, content: None, piece: 0, unfinished: None }
     }
 
     /// A value that a reload made has no other owner, and freeing it can take a while.
@@ -112,14 +62,14 @@ impl<T: Kind, E: Upload<T>> TypedTransfer<T, E> {
         if let Some(old) =
             std::mem::replace(&mut self.value, value).filter(|old| Arc::strong_count(old) == 1)
         {
-            self.runtime().lock().deferred.discard(old);
+            self.source.runtime().lock().deferred.discard(old);
         }
     }
 
     fn write(&mut self, engine: &mut E, current: &mut Current) -> LoadResult<bool> {
         let value = self.value.as_ref().expect("an upload follows a load");
         let mut old = current.as_mut().and_then(|object| object.downcast_mut());
-        let upload = Uploading { descriptor: &self.subscription.descriptor, piece: self.piece };
+        let upload = Uploading { descriptor: self.source.descriptor(), piece: self.piece };
         if self.piece == 0 {
             Self::destroy_unfinished(engine, &mut self.unfinished);
             if !old.as_mut().is_some_and(|old| engine.reuse(old, value)) {
@@ -158,10 +108,7 @@ impl<T: Kind, E: Upload<T>> TypedTransfer<T, E> {
 
 impl<T: Kind, E: Upload<T>> Transfer<E> for TypedTransfer<T, E> {
     fn poll(&mut self, priority: Priority, waker: &Waker) -> Poll<Result<u64>> {
-        self.has_failed = false;
-        let outcome = ready!(self.poll_value(priority, waker));
-        self.has_failed = outcome.is_err();
-        let (value, content) = outcome?;
+        let (value, content) = ready!(self.source.poll(priority, waker))?;
         self.content = content.filter(|_| !E::KEEPS_ASSET);
         let size = value.memory_size() as u64;
         self.set_value(Some(value));
@@ -169,19 +116,15 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for TypedTransfer<T, E> {
     }
 
     fn set_priority(&self, priority: Priority) {
-        if let Some(request) = &self.request {
-            request.set_priority(priority);
-        }
+        self.source.set_priority(priority);
     }
 
     fn cancel_if_queued(&mut self) -> bool {
-        self.request.take_if(|request| request.status() == Status::Queued).is_some()
+        self.source.cancel_if_queued()
     }
 
     fn is_stale(&self) -> bool {
-        let is_retried = |request: &Request<T>| request.ready().is_some() || !request.is_done();
-        self.subscription.revision.load(Acquire) != self.revision
-            || (self.has_failed && self.request.as_ref().is_some_and(is_retried))
+        self.source.is_stale()
     }
 
     fn content(&self) -> Option<ContentId> {
@@ -194,18 +137,13 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for TypedTransfer<T, E> {
     }
 
     fn upload_piece(&mut self, engine: &mut E, current: &mut Current) -> Result<bool> {
-        let started = self.runtime().env.is_timed.load(Relaxed).then(Instant::now);
+        let timer = UploadTimer::start(self.source.runtime());
         let has_more = self.write(engine, current);
-        if let Some(time) = started.map(|started| started.elapsed())
-            && let Some(timeline) = self.runtime().lock().diagnostics.timeline()
-        {
-            let descriptor = &self.subscription.descriptor;
-            timeline.push(T::NAME, descriptor, 0, time, TimelineEventKind::Upload);
-        }
+        timer.stop(self.source.runtime(), T::NAME, self.source.descriptor());
         if !matches!(has_more, Ok(true)) {
             self.finish(engine);
         }
-        has_more.map_err(|error| Error::from_boxed(error).wanted_by(&self.subscription.descriptor))
+        has_more.map_err(|error| Error::from_boxed(error).wanted_by(self.source.descriptor()))
     }
 
     fn bytes(&self, engine: &E, current: Option<&dyn Any>) -> u64 {
@@ -215,11 +153,7 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for TypedTransfer<T, E> {
 
     fn unload_asset(&mut self) {
         if !E::KEEPS_ASSET {
-            self.request = None;
-            let runtime = self.runtime();
-            if let Some(slot) = runtime.cache.find(vtable::<T>(), &self.subscription.descriptor) {
-                unload::with_sources(runtime, slot);
-            }
+            self.source.unload_asset();
         }
     }
 
@@ -227,12 +161,27 @@ impl<T: Kind, E: Upload<T>> Transfer<E> for TypedTransfer<T, E> {
         Self::destroy_unfinished(engine, &mut self.unfinished);
         Self::destroy(engine, current);
         self.set_value(None);
-        (self.request, self.has_failed) = (None, false);
+        self.source.reset();
     }
 
     fn unsubscribe(self: Box<Self>) {
-        let subscription = self.subscription.slot();
-        drop(self);
-        unload::with_sources(Runtime::of(&subscription), subscription.clone());
+        self.source.unsubscribe();
+    }
+}
+
+/// Puts one piece of an upload on the timeline, while a monitor keeps one.
+pub(super) struct UploadTimer(Option<Instant>);
+
+impl UploadTimer {
+    pub(super) fn start(runtime: &Runtime) -> Self {
+        Self(runtime.env.is_timed.load(Relaxed).then(Instant::now))
+    }
+
+    pub(super) fn stop(self, runtime: &Runtime, kind: &'static str, descriptor: &str) {
+        if let Some(time) = self.0.map(|started| started.elapsed())
+            && let Some(timeline) = runtime.lock().diagnostics.timeline()
+        {
+            timeline.push(kind, descriptor, 0, time, TimelineEventKind::Upload);
+        }
     }
 }

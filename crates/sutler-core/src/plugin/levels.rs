@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::{Context, Key, Kind};
-use crate::cache::descriptor::{self, Descriptor};
+use crate::cache::descriptor;
 use crate::error::{Error, ErrorKind, Result};
 
 /// A kind with levels of detail, such as a texture's mip levels, that a
@@ -75,7 +75,8 @@ pub enum Levels {
     /// The kind decides where they start. An asset that cannot be divided is all coarse.
     Coarse,
     /// `{Levels=2..5}`: from the first number up to the second, without that one. The range is
-    /// never empty, and can go past the last level.
+    /// never empty, and can go past the last level. Such an asset is freed as soon as it is released,
+    /// and its failure is neither logged nor remembered.
     Range(Range<u32>),
 }
 
@@ -97,17 +98,11 @@ impl Levels {
         key.with_flag(Self::FLAG, &self.to_string())
     }
 
-    /// Whether a descriptor names a range of levels. A device reports the failure of such a load
-    /// itself, as it may try several ranges to find the level that is at fault.
+    /// Whether a descriptor names a range of levels. Most have no flags, and are not parsed.
     pub(crate) fn is_range_in(descriptor: &str) -> bool {
-        descriptor::flag(descriptor, Self::FLAG).is_some_and(|value| Self::range(value).is_some())
-    }
-
-    /// A descriptor without the flag. A malformed one is left for its load to refuse.
-    pub(crate) fn remove_from(descriptor: &str) -> String {
-        let Ok(mut parsed) = Descriptor::parse(descriptor) else { return descriptor.to_owned() };
-        parsed.flags.retain(|(name, _)| !name.eq_ignore_ascii_case(Self::FLAG));
-        parsed.to_string()
+        descriptor.ends_with('}')
+            && descriptor.contains("..")
+            && descriptor::flag(descriptor, Self::FLAG).and_then(Self::range).is_some()
     }
 
     fn range(text: &str) -> Option<Range<u32>> {

@@ -1,0 +1,52 @@
+//! Sizes on screen in steps, so that a small move of the camera changes few of them.
+
+/// How many steps a size takes to double.
+pub(super) const STEPS_PER_DOUBLING: i16 = 8;
+
+/// A size on screen, rounded up to a step of a nearly logarithmic scale.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct ScreenSize(u8);
+
+impl ScreenSize {
+    /// One pixel or less.
+    pub(super) const MIN: Self = Self(0);
+    /// About a million pixels or more.
+    pub(super) const MAX: Self = Self(20 * STEPS_PER_DOUBLING as u8);
+
+    /// The steps are a float's exponent and the top three bits of its mantissa.
+    #[inline]
+    pub(super) fn of(pixels: f32) -> Self {
+        let above_one = pixels.max(1.0).to_bits() - 1f32.to_bits();
+        Self(above_one.div_ceil(1 << 20).min(Self::MAX.0.into()) as u8)
+    }
+
+    pub(super) const fn steps_above(self, other: Self) -> i16 {
+        self.0 as i16 - other.0 as i16
+    }
+
+    pub(super) fn less(self, steps: i16) -> Self {
+        Self(self.0.saturating_sub(steps as u8))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn doubling_any_size_adds_the_same_steps() {
+        for pixels in [1.0, 1.3, 32.0, 300.0, 4096.0] {
+            let steps = ScreenSize::of(pixels * 2.0).steps_above(ScreenSize::of(pixels));
+            assert_eq!(steps, STEPS_PER_DOUBLING);
+        }
+        assert!(ScreenSize::of(256.01) > ScreenSize::of(256.0));
+    }
+
+    #[test]
+    fn any_float_is_a_size() {
+        for pixels in [f32::NAN, f32::NEG_INFINITY, -5.0, 0.0] {
+            assert_eq!(ScreenSize::of(pixels), ScreenSize::MIN);
+        }
+        assert_eq!(ScreenSize::of(f32::INFINITY), ScreenSize::MAX);
+    }
+}

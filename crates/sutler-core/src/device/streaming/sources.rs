@@ -1,0 +1,192 @@
+//! The loads of streamed assets' coarse levels: at first, after a reload, and after a failure.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+use std::task::Poll;
+
+use super::MAX_BYTES_IN_FLIGHT;
+use super::inbox::{Inbox, Notice};
+use super::sparse_vec::SparseVec;
+use super::typed::{Coarse, CoarseSource};
+use crate::cache::Input;
+use crate::error::Error;
+
+/// So many at once let a remote library join them into few requests.
+const MAX_LOADING: u64 = 4096;
+/// What a load is taken to give until some have ended. An asset with no levels is all coarse.
+const ASSUMED_BYTES: u64 = 256 << 10;
+/// Nothing tells of a retry, so each frame looks at this many failures in turn.
+const FAILURES_PER_FRAME: usize = 256;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Unstarted,
+    Loading,
+    Failed,
+    Done,
+}
+
+struct Entry<E> {
+    source: Box<dyn CoarseSource<E>>,
+    stage: Stage,
+    /// What its coarse levels were made from. Finer ones must be made from the same.
+    inputs: Vec<Input>,
+    /// A reload can give a new value from the same inputs, as one that the game forces does.
+    is_reloaded: bool,
+    error: Option<Error>,
+    failures: u32,
+}
+
+/// How a load has ended.
+pub(super) enum Outcome<E> {
+    Loaded { coarse: Coarse<E>, is_changed: bool },
+    Failed { error: Error, failures: u32 },
+}
+
+pub(super) struct Sources<E> {
+    entries: SparseVec<Entry<E>>,
+    /// It can also have indexes that have since left that stage.
+    unstarted: VecDeque<usize>,
+    failed: BTreeSet<usize>,
+    next_failed: usize,
+    loading: u64,
+    /// A running mean of the loads' sizes.
+    usual_bytes: u64,
+    inbox: Arc<Inbox>,
+}
+
+impl<E> Sources<E> {
+    pub(super) fn new(inbox: Arc<Inbox>) -> Self {
+        let (entries, unstarted, failed) = Default::default();
+        let usual_bytes = ASSUMED_BYTES;
+        Self { entries, unstarted, failed, next_failed: 0, loading: 0, usual_bytes, inbox }
+    }
+
+    pub(super) fn insert(&mut self, index: usize, source: Box<dyn CoarseSource<E>>) {
+        let (stage, inputs) = (Stage::Unstarted, Vec::new());
+        let entry = Entry { source, stage, inputs, is_reloaded: false, error: None, failures: 0 };
+        self.entries.insert(index, entry);
+        self.unstarted.push_back(index);
+    }
+
+    pub(super) fn remove(&mut self, index: usize) {
+        self.enter(index, Stage::Done);
+        self.entries.remove(index).source.unsubscribe();
+    }
+
+    pub(super) fn indexes(&self) -> Vec<usize> {
+        self.entries.indexes().collect()
+    }
+
+    pub(super) fn kind(&self, index: usize) -> Option<&'static str> {
+        Some(self.entries.get(index)?.source.kind())
+    }
+
+    /// Its descriptor and its inputs.
+    pub(super) fn version(&self, index: usize) -> (&str, &[Input]) {
+        let entry = &self.entries[index];
+        (entry.source.descriptor(), &entry.inputs)
+    }
+
+    pub(super) fn has_failed(&self, index: usize) -> bool {
+        self.entries.get(index).is_some_and(|entry| entry.error.is_some())
+    }
+
+    pub(super) fn error(&self, index: usize) -> Option<Error> {
+        let entry = self.entries.get(index)?;
+        entry.source.reload_error().or_else(|| entry.error.clone())
+    }
+
+    pub(super) fn pending(&self) -> usize {
+        self.unstarted.len() + self.loading as usize
+    }
+
+    /// Has it get its coarse levels again, unless it is about to.
+    pub(super) fn restart(&mut self, index: usize) {
+        if matches!(self.entries[index].stage, Stage::Done | Stage::Failed) {
+            self.enter(index, Stage::Unstarted);
+        }
+    }
+
+    pub(super) fn restart_stale(&mut self) {
+        for index in self.indexes() {
+            self.restart_if_stale(index);
+        }
+    }
+
+    /// Restarts the failures that a saved file or the game's retry has cleared.
+    pub(super) fn look_at_failures(&mut self) {
+        let (later, earlier) =
+            (self.failed.range(self.next_failed..), self.failed.range(..self.next_failed));
+        for index in later.chain(earlier).take(FAILURES_PER_FRAME).copied().collect::<Vec<_>>() {
+            self.next_failed = index + 1;
+            self.restart_if_stale(index);
+        }
+    }
+
+    pub(super) fn retry(&mut self, index: usize) {
+        if self.failed.contains(&index) {
+            self.entries[index].source.retry();
+            self.restart(index);
+        }
+    }
+
+    /// Takes the next one whose load may start, given the bytes that wait for upload. Poll it next.
+    pub(super) fn next_to_start(&mut self, waiting_bytes: u64) -> Option<usize> {
+        let bytes = waiting_bytes + self.loading * self.usual_bytes;
+        while bytes < MAX_BYTES_IN_FLIGHT && self.loading < MAX_LOADING {
+            let index = self.unstarted.pop_front()?;
+            if self.entries.get(index).is_some_and(|entry| entry.stage == Stage::Unstarted) {
+                self.enter(index, Stage::Loading);
+                return Some(index);
+            }
+        }
+        None
+    }
+
+    /// None unless it was loading, and that has now ended.
+    pub(super) fn poll(&mut self, index: usize, engine: &E) -> Option<Outcome<E>> {
+        let entry = self.entries.get_mut(index).filter(|entry| entry.stage == Stage::Loading)?;
+        let waker = self.inbox.waker(Notice::Asset(index));
+        let Poll::Ready(outcome) = entry.source.poll(engine, &waker) else { return None };
+        entry.error = outcome.as_ref().err().cloned();
+        entry.failures = if outcome.is_ok() { 0 } else { entry.failures.saturating_add(1) };
+        match outcome {
+            Ok(mut coarse) => {
+                let inputs = std::mem::take(&mut coarse.inputs);
+                let is_changed = std::mem::take(&mut entry.is_reloaded) || inputs != entry.inputs;
+                entry.inputs = inputs;
+                self.usual_bytes = (self.usual_bytes * 15 + coarse.memory_size) / 16;
+                self.enter(index, Stage::Done);
+                Some(Outcome::Loaded { coarse, is_changed })
+            }
+            Err(error) => {
+                let failures = entry.failures;
+                self.enter(index, Stage::Failed);
+                Some(Outcome::Failed { error, failures })
+            }
+        }
+    }
+
+    fn restart_if_stale(&mut self, index: usize) {
+        let entry = &mut self.entries[index];
+        if entry.source.is_stale() {
+            entry.is_reloaded = true;
+            self.restart(index);
+        }
+    }
+
+    fn enter(&mut self, index: usize, stage: Stage) {
+        match std::mem::replace(&mut self.entries[index].stage, stage) {
+            Stage::Loading => self.loading -= 1,
+            Stage::Failed => _ = self.failed.remove(&index),
+            Stage::Unstarted | Stage::Done => {}
+        }
+        match stage {
+            Stage::Unstarted => self.unstarted.push_back(index),
+            Stage::Loading => self.loading += 1,
+            Stage::Failed => _ = self.failed.insert(index),
+            Stage::Done => {}
+        }
+    }
+}
