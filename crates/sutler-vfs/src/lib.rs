@@ -43,7 +43,7 @@ pub use backends::memory::Memory;
 pub use backends::options::OpenOptions;
 pub use backends::view::{View, ViewBuilder};
 pub use bytes::buffer::{Buffer, BufferMut};
-pub use bytes::pool::{Meter, Pool};
+pub use bytes::pool::{Meter, Pool, Retention};
 pub use bytes::reader::{ByteReader, Malformed};
 pub use bytes::stream::Stream;
 #[cfg(any(feature = "store", feature = "zip"))]

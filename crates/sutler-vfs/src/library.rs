@@ -108,6 +108,13 @@ pub trait Library: Send + Sync + 'static {
         None
     }
 
+    /// A number that changes whenever a file's content does, from a library that has no
+    /// [digest](Self::digest) and can [read a part](Self::read_part) alone. A loader that wants parts
+    /// of a file reads it whole if it has neither, as they could be of different versions.
+    fn stamp(&self, file: &Entry) -> Result<Option<u64>> {
+        Ok(None)
+    }
+
     /// What is stored about a file beside its version.
     fn fields(&self, file: &Entry) -> Result<Fields> {
         Ok(Fields::new())
@@ -218,6 +225,7 @@ impl<L: Library + ?Sized> Library for Arc<L> {
         fn rescan(&self) -> Result<()>;
         fn listen(&self, watcher: Watcher) -> Watch;
         fn digest(&self, file: &Entry) -> Option<[u8; 32]>;
+        fn stamp(&self, file: &Entry) -> Result<Option<u64>>;
         fn fields(&self, file: &Entry) -> Result<Fields>;
         fn configuration(&self) -> Fields;
         fn packs(&self) -> Vec<Fields>;

@@ -33,10 +33,34 @@ pub(crate) fn in_c(frames: &[u8], into: &mut [u8]) -> Option<usize> {
     CONTEXT.with_borrow_mut(|context| context.decompress(into, frames).ok())
 }
 
+/// Not `decode_all`, which fills a whole window before it looks at the room that it has, and keeps
+/// only the last frame's checksum.
 #[cfg(all(feature = "zstd", any(test, not(feature = "c-pack"))))]
-pub(crate) fn in_rust(frames: &[u8], into: &mut [u8]) -> Option<usize> {
-    let mut decoder = ruzstd::decoding::FrameDecoder::new();
-    // It allocates the window that a frame claims, and none needs more than it holds.
-    decoder.set_max_window_size((2 * into.len() as u64).max(8 << 20));
-    decoder.decode_all(frames, into).ok()
+pub(crate) fn in_rust(mut frames: &[u8], mut room: &mut [u8]) -> Option<usize> {
+    use ruzstd::decoding::errors::FrameDecoderError::ReadFrameHeaderError;
+    use ruzstd::decoding::errors::ReadFrameHeaderError::SkipFrame;
+    use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
+
+    let len = room.len();
+    while !frames.is_empty() {
+        let mut decoder = FrameDecoder::new();
+        // A new decoder takes memory only for what it has decoded.
+        decoder.set_max_window_size(u64::MAX);
+        match decoder.init(&mut frames) {
+            Err(ReadFrameHeaderError(SkipFrame { length, .. })) => {
+                frames = frames.get(length as usize..)?;
+                continue;
+            }
+            started => started.ok()?,
+        }
+        let up_to_room = BlockDecodingStrategy::UptoBytes(room.len() + 1);
+        decoder.decode_blocks(&mut frames, up_to_room).ok().filter(|&ends| ends)?;
+        let part = room.split_off_mut(..decoder.can_collect())?;
+        std::io::Read::read_exact(&mut decoder, part).ok()?;
+        let sum = decoder.get_checksum_from_data();
+        if sum.is_some() && sum != decoder.get_calculated_checksum() {
+            return None;
+        }
+    }
+    Some(len - room.len())
 }

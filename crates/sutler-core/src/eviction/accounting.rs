@@ -262,15 +262,20 @@ impl Accounting {
         let limit = self.budget.limit?;
         let kept = match limit.checked_sub(self.bytes() + self.budget.reserved) {
             Some(room) if self.evictable == 0 => room,
-            room => room.unwrap_or(0).max(wanted_slack(limit)),
+            room => room.unwrap_or(0).max(self.wanted_slack(limit)),
         };
         (self.pool.slack() > kept.max(self.stuck_slack)).then_some(kept)
+    }
+
+    /// Slack that is worth evicting for: buffers reuse it, which spares them their page faults.
+    fn wanted_slack(&self, budget: u64) -> u64 {
+        (budget / 16).min(16 << 20).max(self.pool.retained().min(budget / 2))
     }
 
     /// How many bytes must go, for `extra` more to fit the manager's budget.
     fn excess(&self, extra: u64) -> u64 {
         self.budget.limit.map_or(0, |limit| {
-            let slack = self.pool.slack().min(wanted_slack(limit).max(self.stuck_slack));
+            let slack = self.pool.slack().min(self.wanted_slack(limit).max(self.stuck_slack));
             let bytes = self.bytes() + self.budget.reserved + slack;
             bytes.saturating_add(extra).saturating_sub(limit)
         })
@@ -395,11 +400,6 @@ impl Accounting {
             }
         }
     }
-}
-
-/// Slack that is worth evicting for: buffers reuse it, which spares them their page faults.
-fn wanted_slack(budget: u64) -> u64 {
-    (budget / 16).min(16 << 20)
 }
 
 #[cfg(all(test, not(sutler_shuttle)))]

@@ -10,6 +10,8 @@ mod listing_cell;
 mod watch;
 mod writing;
 
+use std::hash::BuildHasher;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -21,6 +23,8 @@ use links::Linked;
 use listing::{DiskFolder, Listing, path_of};
 use listing_cell::ListingCell;
 
+use super::{len_of_part, past_the_end};
+use crate::disk::stamp::Stamp;
 use crate::library::watch::Subscribers;
 use crate::path::split_last;
 use crate::{
@@ -236,6 +240,38 @@ impl Library for Folder {
             }
         }
         Stream::of_file(file)?.read_whole(demand.pool()).map(Poll::Ready)
+    }
+
+    fn read_part(
+        &self,
+        file: &Entry,
+        part: Range<u64>,
+        demand: &Demand<'_>,
+    ) -> Result<Poll<Buffer>> {
+        let file = self.on_disk(file, |real| fs::File::open(real))?;
+        let mut buffer = demand.pool().allocate(len_of_part(&part, u64::MAX)?)?;
+        let read = cfg_select! {
+            unix => std::os::unix::fs::FileExt::read_exact_at(&file, &mut buffer, part.start),
+            _ => io::Seek::seek(&mut &file, io::SeekFrom::Start(part.start))
+                .and_then(|_| io::Read::read_exact(&mut &file, &mut buffer)),
+        };
+        match read {
+            Err(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => Err(past_the_end()),
+            Err(cause) => Err(cause.into()),
+            Ok(()) => Ok(Poll::Ready(buffer.freeze())),
+        }
+    }
+
+    /// Just after a save it waits for the file system's clock to move on. A second save could
+    /// otherwise leave the same stamp.
+    fn stamp(&self, file: &Entry) -> Result<Option<u64>> {
+        let now = || self.on_disk(file, |real| Ok(Stamp::new(&fs::metadata(real)?)));
+        let mut stamp = now()?;
+        if !stamp.is_settled() {
+            std::thread::sleep(Stamp::TICK);
+            stamp = now()?;
+        }
+        Ok(Some(foldhash::quality::FixedState::default().hash_one(stamp)))
     }
 
     fn refresh(&self, path: &Path) {

@@ -1,10 +1,11 @@
 //! A library of files in memory.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::task::Poll;
 
-use super::sorted;
+use super::{len_of_part, sorted};
 use crate::library::transaction::{Action, Content, Step};
 use crate::library::watch::Subscribers;
 use crate::{
@@ -94,6 +95,17 @@ impl Library for Memory {
         let content = self.content(file.path())?;
         demand.pool().check(content.len() as u64)?;
         Ok(Poll::Ready(content))
+    }
+
+    fn read_part(
+        &self,
+        file: &Entry,
+        part: Range<u64>,
+        demand: &Demand<'_>,
+    ) -> Result<Poll<Buffer>> {
+        let content = self.content(file.path())?;
+        demand.pool().check(len_of_part(&part, content.len() as u64)?)?;
+        Ok(Poll::Ready(content.slice(part.start as usize..part.end as usize)))
     }
 
     fn listen(&self, watcher: Watcher) -> Watch {

@@ -9,6 +9,7 @@
 mod rights;
 
 use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::SystemTime;
@@ -16,6 +17,7 @@ use std::time::SystemTime;
 use rights::Rights;
 pub use rights::ViewBuilder;
 
+use super::past_the_end;
 use crate::library::LinkTarget;
 use crate::library::shared::shared_path;
 use crate::{
@@ -237,6 +239,20 @@ impl Library for View {
 
     fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
         Ok(demand.pass_on(self.ask(file, |file| file.poll_read(demand))?))
+    }
+
+    fn read_part(
+        &self,
+        file: &Entry,
+        part: Range<u64>,
+        demand: &Demand<'_>,
+    ) -> Result<Poll<Buffer>> {
+        let read = |file: &File| file.slice(part).ok_or_else(past_the_end)?.poll_read(demand);
+        Ok(demand.pass_on(self.ask(file, read)?))
+    }
+
+    fn stamp(&self, file: &Entry) -> Result<Option<u64>> {
+        self.ask(file, File::stamp)
     }
 
     fn refresh(&self, path: &Path) {

@@ -5,6 +5,7 @@ mod directory;
 mod enclosure;
 mod names;
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::SystemTime;
@@ -12,7 +13,7 @@ use std::{fs, io};
 
 use directory::{CentralDirectory, Member};
 pub(crate) use names::Encoding;
-use rawzip::{ReaderAt, ZipArchive, ZipLocator};
+use rawzip::{CompressionMethod, ReaderAt, ZipArchive, ZipLocator};
 
 use super::sorted;
 use crate::disk::handles::{Slot, read_at};
@@ -145,6 +146,26 @@ impl Library for Zip {
     fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
         self.with_member(file, |archive, member| content::read(archive, member, demand.pool()))
             .map(Poll::Ready)
+    }
+
+    fn read_part(
+        &self,
+        file: &Entry,
+        part: Range<u64>,
+        demand: &Demand<'_>,
+    ) -> Result<Poll<Buffer>> {
+        let read = |archive: &Archive, member: &Member| {
+            content::read_part(archive, member, &part, demand.pool())
+        };
+        self.with_member(file, read).map(Poll::Ready)
+    }
+
+    /// A compressed member has none, as it can be decoded only from its start.
+    fn stamp(&self, file: &Entry) -> Result<Option<u64>> {
+        self.with_member(file, |_, member| {
+            let stamp = member.wayfinder.uncompressed_size_hint() << 32 | u64::from(member.crc);
+            Ok((member.method == CompressionMethod::STORE).then_some(stamp))
+        })
     }
 
     fn rescan(&self) -> Result<()> {

@@ -1,8 +1,10 @@
 //! Hands out the memory that files are read and decoded into.
 //!
 //! The first touch of a fresh 4 KiB page costs more than decoding into it. So on Linux, buffers
-//! share huge-page slabs, and freed ranges are used again. Elsewhere they come from the heap.
+//! share huge-page slabs, and freed ranges are used again. Elsewhere they come from the heap,
+//! and are used again while memory is retained.
 
+mod allocator;
 mod block;
 #[cfg(any(target_os = "linux", target_os = "android"))]
 mod pages;
@@ -13,18 +15,20 @@ mod slabs;
 #[cfg(not(any(target_os = "linux", target_os = "android")))]
 #[path = "pool/no_slabs.rs"]
 mod slabs;
+mod spares;
 
 use std::sync::Arc;
 
+pub use allocator::Retention;
+use allocator::{Allocator, Source};
 pub(crate) use block::Block;
-use slabs::Slabs;
 
 use crate::{BufferMut, Error, Result};
 
 /// A source of buffers, with a limit on the size of any one. Clones share their memory.
 #[derive(Clone)]
 pub struct Pool {
-    source: Arc<Allocator>,
+    allocator: Arc<Allocator>,
     limit: u64,
 }
 
@@ -35,19 +39,6 @@ pub trait Meter: Send + Sync + std::panic::RefUnwindSafe {
 
     /// Stops counting bytes that have been freed.
     fn give_back(&self, bytes: u64);
-}
-
-/// Where a pool's memory comes from.
-enum Allocator {
-    Slabs(Slabs),
-    /// The heap, so that the pool keeps nothing beyond what the meter counts.
-    Metered(Arc<dyn Meter>),
-}
-
-impl Allocator {
-    fn slabs(&self) -> Option<&Slabs> {
-        if let Self::Slabs(slabs) = self { Some(slabs) } else { None }
-    }
 }
 
 impl Pool {
@@ -61,16 +52,19 @@ impl Pool {
 
     /// A pool that refuses any buffer of more than `limit` bytes.
     pub fn with_limit(limit: u64) -> Self {
-        Self::of(Allocator::Slabs(Slabs::default()), limit)
+        match slabs::Slabs::new() {
+            Some(slabs) => Self::of(Source::Slabs(slabs), limit),
+            None => Self::of(Source::Heap(spares::Spares::default()), limit),
+        }
     }
 
     /// A pool that also refuses what `meter` does.
     pub fn metered(limit: u64, meter: Arc<dyn Meter>) -> Self {
-        Self::of(Allocator::Metered(meter), limit)
+        Self::of(Source::Metered(meter), limit)
     }
 
-    fn of(source: Allocator, limit: u64) -> Self {
-        Self { source: source.into(), limit: limit.min(isize::MAX as u64 / 2) }
+    fn of(source: Source, limit: u64) -> Self {
+        Self { allocator: Allocator::new(source).into(), limit: limit.min(isize::MAX as u64 / 2) }
     }
 
     /// The size of the largest buffer that this pool gives.
@@ -89,9 +83,14 @@ impl Pool {
 
     /// A buffer for the caller to overwrite whole: it may hold what an earlier one held.
     pub fn allocate(&self, len: u64) -> Result<BufferMut> {
-        let len = self.check(len)?;
-        match Block::new(&self.source, len) {
-            Some(block) => Ok(BufferMut::new(block, len)),
+        self.check(len)?;
+        self.scratch(len)
+    }
+
+    /// As [`allocate`](Self::allocate) with no limit, for the blocks that a read goes through.
+    pub(crate) fn scratch(&self, len: u64) -> Result<BufferMut> {
+        match Block::new(&self.allocator, len as usize) {
+            Some(block) => Ok(BufferMut::new(block, len as usize)),
             None => Err(Error::too_large(format!("there is no memory for {len} bytes"))),
         }
     }
@@ -103,25 +102,36 @@ impl Pool {
         Ok(buffer)
     }
 
+    /// Keeps this many bytes of freed memory for the next buffers until the result is dropped, so
+    /// that a stream of loads touches no fresh pages. Ask for the most that is in use at once.
+    ///
+    /// It allocates nothing. Several add up, and the pool keeps up to 16 MiB more than their sum.
+    /// [Trimming](Self::trim) still gives the memory back, and a [metered](Self::metered) pool
+    /// keeps none.
+    pub fn retain(&self, bytes: u64) -> Retention {
+        Retention::new(&self.allocator, bytes.try_into().unwrap_or(usize::MAX))
+    }
+
+    /// The bytes that it is asked to [retain](Self::retain) now.
+    pub fn retained(&self) -> u64 {
+        self.allocator.retained() as u64
+    }
+
     /// Gives every free page back to the operating system. Until then, a few megabytes of them
     /// are kept for the next buffers.
     pub fn trim(&self) {
-        if let Some(slabs) = self.source.slabs() {
-            slabs.trim();
-        }
+        self.allocator.trim();
     }
 
-    /// Gives free pages back, longest runs first, until the [slack](Self::slack) is at most
-    /// `bytes` or only the gaps between buffers are left.
+    /// Gives free pages back until the [slack](Self::slack) is at most `bytes` or only the gaps
+    /// between buffers are left.
     pub fn trim_to(&self, bytes: u64) {
-        if let Some(slabs) = self.source.slabs() {
-            slabs.trim_to(bytes.try_into().unwrap_or(usize::MAX));
-        }
+        self.allocator.trim_to(bytes.try_into().unwrap_or(usize::MAX));
     }
 
     /// The bytes that the pool keeps from the operating system and no buffer uses.
     pub fn slack(&self) -> u64 {
-        self.source.slabs().map_or(0, |slabs| slabs.slack() as u64)
+        self.allocator.slack() as u64
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 /// What tells one version of a file or a directory from the next.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Stamp {
     pub(crate) is_folder: bool,
     /// Tells it from another that has taken its name, which can have the same times.
@@ -19,6 +19,9 @@ pub(crate) struct Stamp {
 }
 
 impl Stamp {
+    /// A file system with a fine clock follows a timer that ticks at least every 16 ms.
+    pub(crate) const TICK: Duration = Duration::from_millis(20);
+
     /// Follows links. As in a listing, a broken one counts as a file.
     pub(crate) fn of(real: &Path) -> Option<Self> {
         let metadata = fs::metadata(real).or_else(|_| fs::symlink_metadata(real)).ok()?;
@@ -55,9 +58,9 @@ impl Stamp {
     pub(crate) fn is_settled(&self) -> bool {
         let Some(changed) = self.changed else { return true };
         let since_epoch = changed.duration_since(SystemTime::UNIX_EPOCH);
-        // FAT counts in steps of two seconds; finer file systems follow a timer tick of up to 16 ms.
+        // FAT counts in steps of two seconds.
         let is_coarse = since_epoch.is_ok_and(|time| time.subsec_nanos() == 0);
-        let tick = Duration::from_millis(if is_coarse { 2000 } else { 20 });
+        let tick = if is_coarse { Duration::from_secs(2) } else { Self::TICK };
         SystemTime::now().duration_since(changed).unwrap_or_else(|ahead| ahead.duration()) > tick
     }
 }

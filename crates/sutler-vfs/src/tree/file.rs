@@ -164,10 +164,16 @@ impl File {
             .then(|| hasher.hash_one((layer, self.mount.label(), behind)))
     }
 
-    /// Some of a [variant](Self::variant)'s bytes, as a file to read. None if this is not a variant,
-    /// or does not have them.
+    /// Some of its bytes, as a file to read. None if it does not have them.
+    ///
+    /// Two slices can be of different versions of a file in a folder, which its
+    /// [stamp](Self::stamp) shows.
     pub fn slice(&self, range: Range<u64>) -> Option<Self> {
-        let Part::Variant(whole) = self.part.as_deref()? else { return None };
+        let whole = match self.part.as_deref() {
+            Some(Part::Variant(whole)) => whole.clone(),
+            Some(Part::Subset(..)) => return None,
+            _ => self.range().ok()?.or_else(|| Some(0..self.size().ok()?))?,
+        };
         let is_within = range.start <= range.end && range.end <= whole.end - whole.start;
         let part = || Part::Variant(whole.start + range.start..whole.start + range.end);
         is_within.then(|| Self { part: Some(part().into()), ..self.clone() })
@@ -241,6 +247,11 @@ impl File {
     /// When it was last written, if its library keeps such times.
     pub fn modified(&self) -> Result<Option<SystemTime>> {
         self.ask(|library, entry| library.modified(entry))
+    }
+
+    /// A number that changes whenever its content does, if its library [has one](Library::stamp).
+    pub fn stamp(&self) -> Result<Option<u64>> {
+        self.ask(|library, entry| library.stamp(entry))
     }
 
     /// Reads it whole, waiting for a slow library.

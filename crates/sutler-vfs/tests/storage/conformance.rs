@@ -92,6 +92,13 @@ fn files_of_every_size_read_whole_and_at_any_position() {
                     "{file:?}"
                 );
             }
+            for _ in 0..8 {
+                let end = random.usize(..=bytes.len());
+                let start = random.usize(..=end);
+                let slice = file.slice(start as u64..end as u64).unwrap();
+                assert!(*slice.read().unwrap() == bytes[start..end], "{file:?}");
+            }
+            assert!(file.slice(0..bytes.len() as u64 + 1).is_none());
             let refusal = stream.seek(SeekFrom::End(-1 - bytes.len() as i64)).unwrap_err();
             assert!(refusal.to_string().contains(file.path().as_str()), "{file:?}: {refusal}");
         }

@@ -3,12 +3,14 @@
 
 use std::fs;
 use std::io::{self, BufReader, Read};
+use std::ops::Range;
 use std::sync::Arc;
 
 use rawzip::CompressionMethod;
 
 use super::directory::{Member, name_crc};
 use super::{Archive, explain};
+use crate::backends::len_of_part;
 use crate::bytes::stream::blockwise;
 use crate::disk::handles::Positioned;
 use crate::disk::tracked::BackingFile;
@@ -20,7 +22,10 @@ pub(super) const METHODS: [CompressionMethod; 3] =
 /// A stream of up to this many bytes is read into memory, where seeking is free. In a longer one
 /// that is compressed, a seek backwards decodes again from the start.
 const MAX_BUFFERED_LEN: u64 = 16 << 20;
-const BLOCK: usize = 256 << 10;
+/// A file that is read in parts has a CRC noted for each block, so that one can be checked alone.
+const BLOCK: usize = 8 << 10;
+/// A stream reads this much at a time, which is a whole number of blocks.
+const STEP: usize = 256 << 10;
 
 pub(super) fn read(archive: &Archive, member: &Member, pool: &Pool) -> Result<Buffer> {
     let mut reader = Reader::new(archive, member)?;
@@ -36,17 +41,26 @@ pub(super) fn open(archive: &Archive, member: &Member, pool: &Pool) -> Result<St
         return read(archive, member, pool).map(Stream::from);
     }
     let mut reader = Reader::new(archive, member)?;
-    let crcs = match member.block_crcs.get() {
-        Some(crcs) => crcs.clone(),
-        None => reader.block_crcs(member)?,
-    };
-    _ = member.block_crcs.set(crcs.clone());
-    blockwise::open(size, BLOCK, move |at, into| {
-        reader.position = at as u64 * BLOCK as u64;
-        reader.fill(into)?;
-        let is_same = crc32fast::hash(into) == crcs[at];
-        is_same.then_some(()).ok_or_else(|| reader.backing.damaged("it changed while it was read"))
+    let crcs = reader.block_crcs(member, pool)?;
+    blockwise::open(size, STEP, move |at, into| {
+        reader.read_blocks(at * (STEP / BLOCK), into, &crcs)
     })
+}
+
+pub(super) fn read_part(
+    archive: &Archive,
+    member: &Member,
+    part: &Range<u64>,
+    pool: &Pool,
+) -> Result<Buffer> {
+    let mut reader = Reader::new(archive, member)?;
+    let len = pool.check(len_of_part(part, reader.size)?)?;
+    let crcs = reader.block_crcs(member, pool)?;
+    let (first, skip) = (part.start / BLOCK as u64, part.start % BLOCK as u64);
+    let end = part.end.next_multiple_of(BLOCK as u64).min(reader.size);
+    let mut blocks = pool.scratch(end - (part.start - skip))?;
+    reader.read_blocks(first as usize, &mut blocks, &crcs)?;
+    Ok(blocks.freeze().slice(skip as usize..).slice(..len))
 }
 
 struct Reader {
@@ -117,17 +131,30 @@ impl Reader {
         Ok(())
     }
 
-    /// Checks the whole, and notes each block's CRC so that it can then be checked alone.
-    fn block_crcs(&mut self, member: &Member) -> Result<Arc<[u32]>> {
-        let (mut whole, mut crcs, mut block) =
-            (crc32fast::Hasher::new(), Vec::new(), vec![0; BLOCK]);
-        while self.position < self.size {
-            block.truncate((self.size - self.position).min(BLOCK as u64) as usize);
-            self.fill(&mut block)?;
-            crcs.push(crc32fast::hash(&block));
-            whole.update(&block);
+    /// Reads from the start of a block to the end of one, and checks each.
+    fn read_blocks(&mut self, first: usize, into: &mut [u8], crcs: &[u32]) -> Result<()> {
+        self.position = first as u64 * BLOCK as u64;
+        self.fill(into)?;
+        let mut blocks = into.chunks(BLOCK).zip(&crcs[first..]);
+        let is_same = blocks.all(|(block, &crc)| crc32fast::hash(block) == crc);
+        is_same.then_some(()).ok_or_else(|| self.backing.damaged("it changed while it was read"))
+    }
+
+    /// The CRC of each block. The first call for a member checks the whole, and notes them.
+    fn block_crcs(&mut self, member: &Member, pool: &Pool) -> Result<Arc<[u32]>> {
+        if let Some(crcs) = member.block_crcs.get() {
+            return Ok(crcs.clone());
         }
-        self.check_end(whole.finalize(), member).map(|()| crcs.into())
+        let (mut whole, mut crcs) = (crc32fast::Hasher::new(), Vec::new());
+        let mut room = pool.scratch(self.size.min(STEP as u64))?;
+        while self.position < self.size {
+            let step = &mut room[..(self.size - self.position).min(STEP as u64) as usize];
+            self.fill(step)?;
+            crcs.extend(step.chunks(BLOCK).map(crc32fast::hash));
+            whole.update(step);
+        }
+        self.check_end(whole.finalize(), member)?;
+        Ok(member.block_crcs.get_or_init(|| crcs.into()).clone())
     }
 
     fn check_end(&mut self, crc: u32, member: &Member) -> Result<()> {

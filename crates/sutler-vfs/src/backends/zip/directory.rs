@@ -26,7 +26,7 @@ pub(super) struct Member {
     pub(super) name_crc: u32,
     /// Why it cannot be read, if it cannot.
     pub(super) refusal: Option<Error>,
-    /// Of a long stream that has been read through and found sound.
+    /// Of a file that is read in parts, once it has been read through and found sound.
     pub(super) block_crcs: OnceLock<Arc<[u32]>>,
 }
 

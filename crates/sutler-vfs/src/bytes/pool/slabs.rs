@@ -5,12 +5,13 @@
 #![allow(unsafe_code)]
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard};
 
+use super::allocator::MARGIN;
 use super::pages::{self, HUGE_PAGE, Mapping};
 use super::ranges::Ranges;
 use crate::parallel::lock;
@@ -20,8 +21,6 @@ pub(super) const GRAIN: usize = 64;
 const SLAB: usize = 32 << 20;
 /// How much turns warm at a time, so that small blocks lie end to end across pages.
 const WARM_STEP: usize = 256 << 10;
-/// Freeing keeps this much warm for the next blocks, and discards the rest.
-const WARM_KEPT: usize = 16 << 20;
 
 #[derive(Default)]
 pub(super) struct Slabs {
@@ -38,6 +37,11 @@ struct Free {
 }
 
 impl Slabs {
+    /// None on a system that has no slabs.
+    pub(super) fn new() -> Option<Self> {
+        Some(Self::default())
+    }
+
     /// The start of `len` free bytes, where `len` is a multiple of [`GRAIN`].
     pub(super) fn take(&self, len: usize) -> Option<NonNull<u8>> {
         let mut free = lock(&self.free);
@@ -51,28 +55,31 @@ impl Slabs {
 
     /// # Safety
     /// The bytes must have come from [`Self::take`], and nothing may refer to them any more.
-    pub(super) unsafe fn give_back(&self, start: usize, len: usize) {
+    pub(super) unsafe fn give_back(&self, start: usize, len: usize, retained: usize) {
         let mut free = lock(&self.free);
         free.warm.add(start..start + len);
-        self.cool(free, WARM_KEPT, WARM_STEP);
+        let least = if retained > 0 { retained + MARGIN - HUGE_PAGE } else { 0 };
+        self.cool(free, least..=retained + MARGIN, WARM_STEP);
     }
 
     pub(super) fn trim(&self) {
-        self.cool(lock(&self.free), 0, pages::page_size());
+        self.cool(lock(&self.free), 0..=0, pages::page_size());
     }
 
-    pub(super) fn trim_to(&self, kept: usize) {
+    pub(super) fn trim_to(&self, kept: usize, retained: usize) {
+        let least = if retained > 0 { kept.saturating_sub(WARM_STEP) } else { 0 };
         // A range of two pages is sure to have a whole one in it.
-        self.cool(lock(&self.free), kept, 2 * pages::page_size());
+        self.cool(lock(&self.free), least..=kept, 2 * pages::page_size());
     }
 
     pub(super) fn slack(&self) -> usize {
         self.slack.load(Relaxed)
     }
 
-    /// Discards warm ranges of at least `shortest` bytes until only `kept` bytes are warm.
-    fn cool(&self, mut free: MutexGuard<'_, Free>, kept: usize, shortest: usize) {
-        let mut excess = free.warm.total().saturating_sub(kept);
+    /// Discards warm ranges of at least `shortest` bytes, the longest first, until the size of the
+    /// warm set is within `kept`. A range is discarded whole unless that would leave too little.
+    fn cool(&self, mut free: MutexGuard<'_, Free>, kept: RangeInclusive<usize>, shortest: usize) {
+        let mut excess = free.warm.total().saturating_sub(*kept.end());
         let chosen: Vec<_> = (free.warm.longest())
             .take_while(|range| {
                 let wanted = excess > 0 && range.len() >= shortest;
@@ -82,7 +89,7 @@ impl Slabs {
             .collect();
 
         let discarded: Vec<_> =
-            chosen.into_iter().filter_map(|range| free.cut_pages(range)).collect();
+            chosen.into_iter().filter_map(|range| free.cut_pages(range, *kept.start())).collect();
         self.slack.store(free.warm.total(), Relaxed);
         // Discarding takes up to milliseconds, and other threads may be waiting for a block.
         drop(free);
@@ -110,9 +117,10 @@ impl Free {
         Some(())
     }
 
-    /// Takes the whole pages out of a warm range.
-    fn cut_pages(&mut self, range: Range<usize>) -> Option<Range<usize>> {
-        let whole = whole_units(&range, pages::page_size())?;
+    /// Takes whole pages off the end of a warm range, and leaves `least` bytes in the warm set.
+    fn cut_pages(&mut self, range: Range<usize>, least: usize) -> Option<Range<usize>> {
+        let most = self.warm.total().saturating_sub(least).min(range.len());
+        let whole = whole_units(&(range.end - most..range.end), pages::page_size())?;
         self.warm.remove(range.clone());
         self.warm.add(range.start..whole.start);
         self.warm.add(whole.end..range.end);
@@ -158,7 +166,7 @@ mod tests {
             if random.u8(..3) == 0 {
                 let (start, len) = blocks.swap_remove(random.usize(..blocks.len()));
                 // SAFETY: it was taken above, and is no longer listed.
-                unsafe { slabs.give_back(start, len) };
+                unsafe { slabs.give_back(start, len, 0) };
             }
         }
         assert!(lock(&slabs.free).mappings.len() > 1);
@@ -168,7 +176,7 @@ mod tests {
         random.shuffle(&mut blocks);
         for (start, len) in blocks {
             // SAFETY: each was taken above, and is given back once.
-            unsafe { slabs.give_back(start, len) };
+            unsafe { slabs.give_back(start, len, 0) };
         }
         slabs.trim();
         let free = lock(&slabs.free);
