@@ -61,8 +61,8 @@ pub use plugin::cooking::{
     Batch, BatchStep, BuildContext, Buildable, Cook, CookContext, CookStep, Cooking,
 };
 pub use plugin::{
-    AnyAsset, AnyKind, AnyValue, AsKey, Asset, Context, FileUse, Info, Input, Key, Kind, Level,
-    LevelTable, Levels, Next, Reason, Ref, Registry, Shareable, Streamable,
+    AnyAsset, AnyKind, AnyValue, AsKey, Asset, Context, FileRanges, FileUse, Info, Input, Key,
+    Kind, Level, LevelTable, Levels, Next, Reason, Ref, Registry, Shareable, Streamable,
 };
 pub use prefetch::Trace;
 pub use priority::Priority;

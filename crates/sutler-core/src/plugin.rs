@@ -22,8 +22,8 @@ mod usage;
 
 pub use any_asset::{AnyAsset, AnyValue};
 pub use asset::{Asset, Ref};
-pub use context::Context;
 pub(crate) use context::SlowFiles;
+pub use context::{Context, FileRanges};
 pub use deduplication::Shareable;
 pub(crate) use environment::{Environment, Host, LoadOptions, setting_fingerprint};
 pub use info::{FileUse, Info, Input};

@@ -46,6 +46,14 @@ impl Fingerprint {
         file.entry_digest().map(|digest| Self::tagged(XxHash3_64::oneshot(&digest), Self::CONTENT))
     }
 
+    /// What tells this version of a file from any other without reading it, if anything does.
+    pub(crate) fn of_version(file: &File) -> vfs::Result<Option<Self>> {
+        if let Some(fingerprint) = Self::of_digest(file) {
+            return Ok(Some(fingerprint));
+        }
+        Ok(file.stamp()?.map(|stamp| Self::tagged(Self(stamp).located(file).0, Self::STAMP)))
+    }
+
     /// `hash` is that of the setting's value.
     pub(crate) fn of_setting(id: u16, hash: u64) -> Self {
         Self(Self::SETTING | hash << 18 | u64::from(id) << 2)
@@ -108,7 +116,9 @@ impl Fingerprint {
             Self::STREAM => file
                 .poll_open(&demand)
                 .map(|answer| answer.map(|stream| Self::hash(stream).located(&file))),
-            Self::STAMP => return is_reported || Self::stamp(&file) != self,
+            Self::STAMP if is_reported => return true,
+            Self::STAMP if Self::stamp(&file) == self => return false,
+            Self::STAMP => return Self::of_version(&file).ok().flatten() != Some(self),
             _ if self == Self::UNREADABLE => {
                 file.poll_read(&demand).map(|answer| answer.map(|_| Self::PRESENT))
             }

@@ -15,6 +15,7 @@ mod loading;
 mod mounts;
 mod prefetch;
 mod priorities;
+mod ranges;
 mod reload;
 mod rig;
 mod sizes;
