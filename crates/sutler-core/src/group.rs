@@ -17,7 +17,7 @@ pub use warming::Warming;
 
 use crate::cache::{Status, StrongRef};
 use crate::error::{Error, Result};
-use crate::plugin::Info;
+use crate::plugin::{Info, Key, Kind, vtable};
 use crate::priority::Priority;
 use crate::progress::Progress;
 use crate::runtime::{Runtime, wait};
@@ -34,8 +34,8 @@ pub struct Group {
 }
 
 impl Group {
-    pub(crate) fn new(runtime: &Arc<Runtime>, selection: Selection) -> Self {
-        Self::start(runtime, selection, Purpose::Hold, Priority::NORMAL, Vec::new())
+    pub(crate) fn new(runtime: &Arc<Runtime>, selection: Selection, priority: Priority) -> Self {
+        Self::start(runtime, selection, Purpose::Hold, priority, Vec::new())
     }
 
     fn start(
@@ -91,6 +91,15 @@ impl Group {
     pub fn members(&self) -> Vec<Info> {
         let listed = self.barrier.task.listed();
         listed.iter().flatten().map(|member| Info::new(Arc::clone(member))).collect()
+    }
+
+    /// The keys of its [members](Self::members) of kind `T` that have loaded, such as the textures
+    /// for a device to [stream](crate::Device::stream).
+    pub fn keys<T: Kind>(&self) -> Vec<Key<T>> {
+        let listed = self.barrier.task.listed();
+        let of_kind = listed.iter().flatten().filter(|member| member.kind() == vtable::<T>());
+        let loaded = of_kind.filter(|member| member.state.get().is_loaded());
+        loaded.map(|member| Key::from(&*member.descriptor)).collect()
     }
 
     /// Every failure so far: of a member, of a glob, or to list a folder.

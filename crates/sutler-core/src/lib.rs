@@ -6,13 +6,14 @@
 //! 2. `plugin` is what a kind is written with, and runs its loaders.
 //! 3. `scheduler`, `events`, `eviction`, `reload`, `prefetch` and `diagnostics` each own their state.
 //! 4. `runtime` joins those, under one lock.
-//! 5. `request`, `group`, `manager` and `device` are what a game calls.
+//! 5. `request`, `group`, `manager`, `device` and `cells` are what a game calls.
 //!
 //! A game that loads its code as a dynamic library has two copies of this crate, and so of each
 //! static. So whatever uses a static or a thread-local keeps a reference to that of the copy that made
 //! it, a map that outlives a call carries its seed, and nothing is compared by a static's address.
 
 mod cache;
+mod cells;
 mod clock;
 mod config;
 pub mod cook;
@@ -39,9 +40,11 @@ pub mod settings;
 mod sync;
 #[cfg(feature = "toml")]
 pub mod toml_depth;
+mod viewer;
 pub mod wire;
 
 pub use cache::{AnyKey, AssetId, ContentId, Dependency, Relation, Status};
+pub use cells::{CellEvent, Cells};
 pub use clock::{Clock, ManualClock};
 pub use config::Config;
 pub use device::{
@@ -72,6 +75,7 @@ pub use request::{AnyRequest, Request};
 pub use settings::{ImportSettings, Limit, Setting, SettingChoice, Settings};
 pub use sutler_vfs as vfs;
 pub use sutler_vfs::{Buffer, BufferMut, Pool};
+pub use viewer::{Bounds, Projection, Viewer};
 
 /// Taking apart the descriptors of other assets, for kinds and tools.
 pub mod descriptor {

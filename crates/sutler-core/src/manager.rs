@@ -125,7 +125,7 @@ impl Manager {
 
     /// Starts loading a glob's files, a list of keys or any [`Selection`]. This does no I/O.
     pub fn group(&self, selection: impl Into<Selection>) -> Group {
-        Group::new(self.runtime(), selection.into())
+        Group::new(self.runtime(), selection.into(), Priority::NORMAL)
     }
 
     /// Puts an asset made in code under a descriptor, where anything can then ask for it.

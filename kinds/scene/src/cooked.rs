@@ -18,9 +18,8 @@ use sutler_core::{Buffer, Context, Cook, Cooking, LoadResult, Pool, Result};
 
 use crate::scene::document::{Document, Image, MapSource, Subscene};
 use crate::scene::{
-    Alpha, Bounds, Camera, Channel, Clip, Geometry, Interpolation, Light, LightShape, Material,
-    Mesh, MipMode, Node, Projection, Property, Role, Sampling, Scene, Skin, Topology, Transform,
-    Values,
+    Alpha, Camera, Channel, Clip, Geometry, Interpolation, Light, LightShape, Material, Mesh,
+    MipMode, Node, Property, Role, Sampling, Scene, Skin, Topology, Transform, Values,
 };
 use crate::settings::MeshPrecision;
 pub(crate) use clips::StoredClips;
@@ -64,7 +63,6 @@ wire_structs! {
     Table { clips_len, chunks, meshes, structure, details }
     Structure { nodes, materials, cameras, lights, skins, clips, missing, images, maps, subscenes, default_subscene }
     Node { name, parent, children, matrix, transform, mesh, skin, camera, light, weights, extras, ..Self::new("", Transform::IDENTITY) }
-    Bounds { min, max }
     // Without its maps, which the document lists.
     Material { name, color, metallic, roughness, emissive, specular, alpha, is_double_sided, is_unlit, ..Self::default() }
     Transform { translation, rotation, scale }
@@ -90,12 +88,6 @@ wire_as! {
             Alpha::Blend => (2, 0.0),
         },
         |(tag, cutoff)| [Alpha::Opaque, Alpha::Mask(cutoff), Alpha::Blend].get(usize::from(tag)).copied();
-    Projection as (u8, f32):
-        |projection| match *projection {
-            Projection::Perspective(angle) => (0, angle),
-            Projection::Orthographic(height) => (1, height),
-        },
-        |(tag, size)| [Projection::Perspective(size), Projection::Orthographic(size)].get(usize::from(tag)).copied();
     LightShape as (u8, [f32; 2]):
         |shape| match *shape {
             LightShape::Point => (0, [0.0; 2]),

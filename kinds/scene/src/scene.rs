@@ -226,7 +226,7 @@ impl Scene {
         };
         let of_meshes: Vec<_> = self.meshes.iter().map(of_mesh).collect();
         self.shown_nodes()
-            .filter_map(|(node, world)| Some(of_meshes[node.mesh?]?.moved(&world)))
+            .filter_map(|(node, world)| Some(of_meshes[node.mesh?]?.transformed(&world)))
             .reduce(Bounds::union)
     }
 

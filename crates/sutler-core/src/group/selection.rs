@@ -1,5 +1,6 @@
 //! Which assets a group is made of.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::iter::successors;
 
@@ -9,7 +10,7 @@ use sutler_vfs::{File, Glob, Path, Tree};
 use crate::cache::descriptor::Descriptor;
 use crate::cache::{AnyKey, Slot, StableHash, StrongRef};
 use crate::error::{Error, Result};
-use crate::plugin::{AnyKind, Environment, Key, Kind, Registry};
+use crate::plugin::{AnyKind, Environment, Key, Kind, Levels, Registry, Streamable};
 use crate::runtime::Runtime;
 use crate::settings::Settings;
 
@@ -27,6 +28,8 @@ pub struct Selection {
     globs: Vec<(String, Option<AnyKind>)>,
     keys: Vec<AnyKey>,
     groups: Vec<String>,
+    /// The kinds of which only the coarse levels load.
+    coarse: Vec<AnyKind>,
 }
 
 /// What a selection stands for in a tree.
@@ -80,12 +83,30 @@ impl Selection {
         self
     }
 
+    /// Has all its members of kind `T` load only their [coarse levels](Levels::Coarse), for a device
+    /// to [stream](crate::Device::stream) the rest.
+    #[must_use]
+    pub fn coarse<T: Streamable>(mut self) -> Self {
+        self.coarse.push(AnyKind::of::<T>());
+        self
+    }
+
+    /// The asset that is loaded for a selected key.
+    fn member_key<'a>(&self, key: &'a AnyKey) -> Cow<'a, AnyKey> {
+        let kind = AnyKind(key.vtable);
+        if !self.coarse.contains(&kind) {
+            return Cow::Borrowed(key);
+        }
+        Cow::Owned(kind.key(Levels::Coarse.of(&Key::<()>::from(key.as_str())).as_str()))
+    }
+
     pub(super) fn matcher(&self) -> Matcher {
         let parse = |(text, kind): &(String, _)| Some((Glob::new(text).ok()?, *kind));
         Matcher {
             globs: self.globs.iter().filter_map(parse).collect(),
-            keys: self.keys.iter().map(AnyKey::stable_hash).collect(),
+            keys: self.keys.iter().map(|key| self.member_key(key).stable_hash()).collect(),
             groups: self.groups.iter().cloned().collect(),
+            coarse: self.coarse.clone(),
         }
     }
 
@@ -93,7 +114,7 @@ impl Selection {
     pub(super) fn expand(&self, runtime: &Runtime) -> Expansion {
         let mut seen = HashSet::default();
         let mut member = |key: &AnyKey, measure: &dyn Fn() -> u64| {
-            let slot = runtime.cache.acquire_unreported(key).0;
+            let slot = runtime.cache.acquire_unreported(&self.member_key(key)).0;
             let is_loaded = slot.state.get().is_loaded();
             seen.insert(slot.id).then(|| (slot, if is_loaded { 0 } else { measure() }))
         };
@@ -197,6 +218,7 @@ pub(super) struct Matcher {
     globs: Vec<(Glob, Option<AnyKind>)>,
     keys: HashSet<StableHash>,
     groups: HashSet<String>,
+    coarse: Vec<AnyKind>,
 }
 
 impl Matcher {
@@ -212,7 +234,13 @@ impl Matcher {
                     && settings.get(&path, "group").is_some_and(|name| self.groups.contains(name))
                     && is_its_kind(None))
         };
-        self.keys.contains(&slot.stable_hash()) || Path::new(&slot.descriptor).is_ok_and(is_globbed)
+        let file = if self.coarse.contains(&AnyKind(slot.kind())) {
+            slot.descriptor.strip_suffix("{Levels=coarse}")
+        } else {
+            Some(&*slot.descriptor)
+        };
+        self.keys.contains(&slot.stable_hash())
+            || file.is_some_and(|file| Path::new(file).is_ok_and(is_globbed))
     }
 }
 

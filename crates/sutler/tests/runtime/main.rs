@@ -1,6 +1,7 @@
 //! The runtime, through its public API.
 
 mod budgets;
+mod cells;
 mod chains;
 mod deduplication;
 mod descriptors;
@@ -26,5 +27,6 @@ mod strategies;
 mod text;
 mod traces;
 mod untyped;
+mod viewer;
 #[cfg(feature = "watch")]
 mod watching;

@@ -19,12 +19,12 @@ use std::sync::{Arc, OnceLock};
 use sutler_core::{Pool, Result};
 
 use super::{Matrix, Scaling, Values};
-pub use bounds::Bounds;
 pub use buffers::{Attribute, Element, Indices, VertexBuffer};
 pub(crate) use pooled::PooledGeometry;
 pub use raw::RawGeometry;
 pub(crate) use raw::RawMorph;
 pub(crate) use replacements::Replacements;
+pub use sutler_core::Bounds;
 
 /// An indexed mesh, ready to upload. A clone shares the memory.
 ///

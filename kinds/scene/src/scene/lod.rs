@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Bounds, Mesh, Primitive, Projection};
+use super::{Bounds, Mesh, Primitive};
 
 /// A coarser form of a [`Mesh`], with vertices of its own. It has the mesh's space, joints and morphs.
 #[derive(Clone, Debug, Default)]
@@ -66,18 +66,6 @@ impl Mesh {
     /// ```
     pub fn level_for_size(&self, pixels: f32, error_pixels: f32) -> usize {
         self.level_for_error(self.bounds().diagonal() * error_pixels / pixels.max(0.0))
-    }
-}
-
-impl Projection {
-    /// The pixels that `size` metres cover at `distance` from the camera, in a view that is
-    /// `view_height` pixels high. In perspective that is infinite at a distance of 0 or less.
-    pub fn size_on_screen(self, size: f32, distance: f32, view_height: f32) -> f32 {
-        let seen = match self {
-            Self::Perspective(angle) => 2.0 * (angle / 2.0).tan() * distance.max(0.0),
-            Self::Orthographic(height) => height,
-        };
-        size * view_height / seen.abs()
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::{Mat4, Quat, Vec3};
+pub use sutler_core::Projection;
 
 /// Four columns, the last of which is the translation.
 pub type Matrix = [[f32; 4]; 4];
@@ -97,16 +98,6 @@ pub struct Camera {
     pub extras: Option<Arc<str>>,
 }
 
-/// How much a camera sees from top to bottom.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Projection {
-    /// An angle, in radians.
-    Perspective(f32),
-    /// A height, in metres.
-    Orthographic(f32),
-}
-
 /// A source of light.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -163,12 +154,6 @@ impl Default for Light {
             range: None,
             extras: None,
         }
-    }
-}
-
-impl Default for Projection {
-    fn default() -> Self {
-        Self::Perspective(45f32.to_radians())
     }
 }
 

@@ -62,7 +62,7 @@ impl Part {
             })?;
         let own = self.pieces.into_iter().zip(self.slots).filter(|own| own.1.0 == Some(number));
         let (pieces, boxes): (Vec<_>, Vec<_>) = own.map(|(piece, slot)| (piece, slot.1)).unzip();
-        let moved = pieces.iter().zip(boxes).map(|(piece, own)| own.moved(&piece.matrix));
+        let moved = pieces.iter().zip(boxes).map(|(piece, own)| own.transformed(&piece.matrix));
         let bounds = moved.reduce(Bounds::union).ok_or_else(|| {
             error(format!("this level of detail of the mesh leaves out primitive {number}"))
         })?;

@@ -165,7 +165,7 @@ fn in_order_of_use(geometry: &Geometry, mut indices: Vec<u32>, pool: &Pool) -> R
         false => Values::mapped(&origins, |origin| array[origin], pool),
     };
     let positions = geometry.positions();
-    let bounds = Bounds::around(origins.iter().map(|&origin| positions[origin].into()));
+    let bounds = Bounds::around(origins.iter().map(|&origin| positions[origin]));
     Ok(Geometry::from_buffers(
         geometry.topology(),
         bounds.unwrap_or_default(),

@@ -76,7 +76,7 @@ impl Member {
 
     /// In its group's space.
     pub(super) fn bounds(&self, scene: &Scene) -> Bounds {
-        scene.meshes[self.mesh].bounds().moved(&self.matrix.to_cols_array_2d())
+        scene.meshes[self.mesh].bounds().transformed(&self.matrix.to_cols_array_2d())
     }
 
     pub(super) fn name(&self, scene: &Scene) -> Arc<str> {

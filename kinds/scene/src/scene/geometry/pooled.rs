@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use sutler_core::{Pool, Result};
 
 use super::{
-    Attribute, Bounds, Geometry, Indices, Morph, RawGeometry, RawMorph, Topology, VertexBuffer,
+    Attribute, Geometry, Indices, Morph, RawGeometry, RawMorph, Topology, VertexBuffer, bounds,
 };
 use crate::scene::Values;
 
@@ -85,7 +85,7 @@ impl PooledGeometry {
             .filter(|(_, bytes)| !bytes.is_empty())
             .map(|(attribute, bytes)| VertexBuffer::exact(attribute, bytes.clone()))
             .collect();
-        let (bounds, indices) = (Bounds::of(&self.positions), Indices::U32(self.indices));
+        let (bounds, indices) = (bounds::of(&self.positions), Indices::U32(self.indices));
         Geometry::from_buffers(self.topology, bounds, indices, buffers, self.morphs)
     }
 }

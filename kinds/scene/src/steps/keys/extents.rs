@@ -48,7 +48,8 @@ impl Extents {
         let (nodes, worlds) = (&scene.nodes, scene.world_matrices());
         let vertices = vertex_bounds(scene);
         let own = Vec::from_iter(vertices.iter().map(|own| own.unwrap_or_default()));
-        let placed = Vec::from_iter(own.iter().zip(&worlds).map(|(own, world)| own.moved(world)));
+        let placed =
+            Vec::from_iter(own.iter().zip(&worlds).map(|(own, world)| own.transformed(world)));
         let mut whole = placed.clone();
         let mut has_vertices = Vec::from_iter(vertices.iter().map(Option::is_some));
         let mut moves_camera = Vec::from_iter(nodes.iter().map(|node| node.camera.is_some()));

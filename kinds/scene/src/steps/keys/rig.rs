@@ -56,7 +56,7 @@ impl Rig {
             let matrix = base * Mat4::from_cols_array_2d(&node.matrix);
             places.push((parent, matrix));
             if let Some(Joint { bounds, .. }) = parent.map(|parent| &mut joints[parent]) {
-                *bounds = bounds.union(extent.bounds.moved(&matrix.to_cols_array_2d()));
+                *bounds = bounds.union(extent.bounds.transformed(&matrix.to_cols_array_2d()));
             }
         }
         Self { joints, times: sample_times(moving().map(|(_, own)| &**own.times())) }
@@ -76,7 +76,8 @@ impl Rig {
             self.pose(thinned, seconds, &mut actual);
             for (index, joint) in self.joints.iter().enumerate() {
                 let difference = expected[index] - actual[index];
-                let moves = joint.bounds.corners().map(|own| difference * own.extend(1.0));
+                let corners = joint.bounds.corners().into_iter().map(Vec3::from);
+                let moves = corners.map(|own| difference * own.extend(1.0));
                 let farthest =
                     moves.map(|own| Vec3::length_squared(own.truncate())).fold(0.0, f32::max);
                 distances[index] = distances[index].max(farthest.sqrt());
