@@ -69,7 +69,8 @@ impl<T: Kind, E: Upload<T>> TypedTransfer<T, E> {
     fn write(&mut self, engine: &mut E, current: &mut Current) -> LoadResult<bool> {
         let value = self.value.as_ref().expect("an upload follows a load");
         let mut old = current.as_mut().and_then(|object| object.downcast_mut());
-        let upload = Uploading { descriptor: self.source.descriptor(), piece: self.piece };
+        let descriptor = self.source.descriptor();
+        let upload = Uploading { descriptor, piece: self.piece, is_streamed: false };
         if self.piece == 0 {
             Self::destroy_unfinished(engine, &mut self.unfinished);
             if !old.as_mut().is_some_and(|old| engine.reuse(old, value)) {

@@ -69,6 +69,7 @@ pub trait Upload<T: Kind> {
 pub struct Uploading<'a> {
     pub(super) descriptor: &'a str,
     pub(super) piece: usize,
+    pub(super) is_streamed: bool,
 }
 
 impl Uploading<'_> {
@@ -80,6 +81,12 @@ impl Uploading<'_> {
     /// How many pieces are written already.
     pub fn piece(&self) -> usize {
         self.piece
+    }
+
+    /// Whether the object is [streamed](crate::Device::stream). If so, a
+    /// [flush](crate::UploadLevels::flush) follows before the game can draw with it.
+    pub fn is_streamed(&self) -> bool {
+        self.is_streamed
     }
 }
 

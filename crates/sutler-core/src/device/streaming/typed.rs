@@ -130,7 +130,7 @@ struct TypedObject<T: Streamable, E: UploadLevels<T>> {
 
 impl<T: Streamable, E: UploadLevels<T>> TypedObject<T, E> {
     fn write(&mut self, engine: &mut E, descriptor: &str, first: u32) -> LoadResult<Written> {
-        let upload = Uploading { descriptor, piece: self.piece };
+        let upload = Uploading { descriptor, piece: self.piece, is_streamed: true };
         let new = match (self.unfinished.take(), &self.value, &self.current) {
             (Some(new), ..) => new,
             (_, Some(finer), Some(old)) if self.is_growing => engine.grow(old, finer, &upload)?,
