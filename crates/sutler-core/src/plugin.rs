@@ -18,6 +18,7 @@ mod reason;
 mod registry;
 mod run;
 mod search;
+mod uncached;
 mod usage;
 
 pub use any_asset::{AnyAsset, AnyValue};

@@ -2,6 +2,7 @@
 //!
 //! A bitmap is never empty, and each of its buffers is exactly as long as its size and format say.
 
+mod levels;
 mod metadata;
 
 pub(crate) mod orientation;
@@ -16,6 +17,9 @@ use sutler_core::{Facts, Picture};
 
 use crate::formats::{BUILT_IN, ImageNotes, detect};
 use crate::{ColorSpace, ImageRole, PixelFormat, Sampling};
+#[cfg(feature = "texture")]
+pub(crate) use levels::WantedLevels;
+pub(crate) use levels::{LEVEL_FLAGS, LevelRead, Whole, select as select_levels};
 use metadata::ALL_LEVELS;
 pub use metadata::ImageUse;
 pub(crate) use metadata::Metadata;
@@ -51,6 +55,8 @@ pub struct Bitmap {
     /// goes level by level.
     pub(crate) surfaces: Box<[Buffer]>,
     pub(crate) metadata: Metadata,
+    /// None if it has all the levels. The valid levels in its metadata count from the whole's largest.
+    pub(crate) whole: Option<Whole>,
     /// Left by [`decode`](Self::decode), for its load to report.
     pub(crate) notes: Option<Box<ImageNotes>>,
     /// The Basis Universal that its pixels are from, for a build to store. A bitmap that is made
@@ -118,7 +124,8 @@ impl Bitmap {
             }
         }
         let metadata = Metadata::new([width, height]);
-        Ok(Self { width, height, format, shape, surfaces, metadata, notes: None, basis_file: None })
+        let (whole, notes, basis_file) = (None, None, None);
+        Ok(Self { width, height, format, shape, surfaces, metadata, whole, notes, basis_file })
     }
 
     /// Decodes the contents of a file in a built-in image format into `pool`. A loader should call
@@ -185,7 +192,7 @@ impl Bitmap {
         self.height
     }
 
-    /// Its width and height before the setting `max_size` shrank it, to lay it out by.
+    /// Its width and height before `max_size` or a flag left levels out, to lay it out by.
     pub fn original_size(&self) -> [u32; 2] {
         self.metadata.original_size
     }
@@ -313,7 +320,7 @@ impl Bitmap {
     /// Whether every level has the values that its source would give for this use. One that was
     /// shrunk or cooked for another use may not; its key with the use's [flag](ImageUse::flag) asks for one that does.
     pub fn is_valid_for(&self, usage: ImageUse) -> bool {
-        self.metadata.valid_levels(usage) >= self.levels() && !self.must_decompress_for(usage)
+        self.metadata.valid_levels(usage) >= self.whole_levels() && !self.must_decompress_for(usage)
     }
 
     /// Whether a build has put it in blocks that a GPU reads only as data, and this is another use.
@@ -360,19 +367,20 @@ impl Bitmap {
     ///
     /// If even the largest was. The error names the bitmap as `name`, and gives the rule to add.
     pub fn levels_for(&self, usage: ImageUse, name: &str) -> Result<Self, Error> {
-        let levels = self.metadata.valid_levels(usage).min(self.levels());
-        if levels == 0 {
+        let levels = self.metadata.valid_levels(usage).min(self.whole_levels());
+        if levels <= self.first_level() {
             let cause = format!("it is loaded as {usage}, and was cooked only for another use");
             let error = Error::new(ErrorKind::CookedOnly, cause);
             return Err(error.with_remedy(usage.remedy(name)).in_file(name));
         }
-        let kept = self.surfaces().filter(|surface| surface.level() < levels);
+        let kept = self.surfaces().filter(|surface| self.first_level() + surface.level() < levels);
         let surfaces = kept.map(|surface| surface.pixels().clone()).collect();
         let mut metadata = self.metadata;
         for valid in metadata.valid_levels.iter_mut().filter(|valid| u32::from(**valid) >= levels) {
             *valid = ALL_LEVELS;
         }
-        Ok(Self { surfaces, metadata, notes: None, basis_file: None, ..*self })
+        let kept = Self { surfaces, metadata, notes: None, basis_file: None, ..*self };
+        Ok(kept.as_part_of(Whole { levels, ..self.whole() }))
     }
 
     /// The same pixels in a format without blocks.
@@ -423,7 +431,7 @@ impl Bitmap {
 
 impl sutler_core::Shareable for Bitmap {
     fn is_clone_of(&self, original: &Self) -> bool {
-        let outline = |it: &Self| (it.width, it.height, it.format, it.shape, it.metadata);
+        let outline = |it: &Self| (it.width, it.height, it.format, it.shape, it.metadata, it.whole);
         let address = |pixels: &Buffer| pixels.as_ptr_range();
         outline(self) == outline(original)
             && self.surfaces.iter().map(address).eq(original.surfaces.iter().map(address))

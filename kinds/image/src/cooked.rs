@@ -11,7 +11,7 @@ use footer::Footer;
 use sutler_core::wire::{self, malformed, wire_structs};
 use sutler_core::{Buffer, Context, Cook, Cooking, LoadResult, Pool, Result};
 
-use crate::bitmap::{MAX_SIDE, Metadata, level_size};
+use crate::bitmap::{LEVEL_FLAGS, LevelRead, MAX_SIDE, Metadata, level_size};
 use crate::settings::GpuFamily;
 use crate::{Bitmap, PixelFormat, Rect};
 
@@ -40,6 +40,7 @@ impl Cook for Bitmap {
     const FORMAT: u32 = 3;
     const OLDEST_FORMAT: u32 = 1;
     const REPLACES_SOURCE: bool = true;
+    const PART_FLAGS: &'static [&'static str] = LEVEL_FLAGS;
 
     #[cfg_attr(not(feature = "cook"), expect(unused_variables))]
     fn cook(&self, cooking: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
@@ -109,8 +110,8 @@ impl Cook for Bitmap {
             JPEG => jpeg::decode(&rest, pool).map(|pixels| vec![pixels]),
             _ => Err(malformed()),
         };
-        let bitmap = Self::from_surfaces(width, height, format, shape, surfaces?)?;
-        Ok(Self { metadata, ..bitmap })
+        let read = LevelRead::whole([width, height], format, shape, levels);
+        Ok(read.bitmap_with(metadata, surfaces?)?)
     }
 }
 

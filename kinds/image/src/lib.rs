@@ -68,7 +68,9 @@ pub fn register(registry: &mut Registry) {
     #[cfg(feature = "bitmap")]
     registry.cooked::<Bitmap>().wrap(formats::report_notes);
     #[cfg(feature = "texture")]
-    registry.wrap(texture::shrink).cooked::<Sprite>();
+    registry.wrap(texture::shrink).wrap_outermost(texture::select_levels).cooked::<Sprite>();
+    #[cfg(feature = "bitmap")]
+    registry.wrap_outermost(bitmap::select_levels);
     registry.hints("bitmap").usual_kind = Some("texture");
     #[cfg(feature = "cook")]
     steps::register(registry);

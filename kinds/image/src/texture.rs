@@ -3,11 +3,13 @@
 //! A texture reads no file itself. It consumes [`Bitmap`]s, so whatever can make one of those can
 //! make a texture, and it shares their pixels.
 
+mod levels;
 mod mips;
 mod one_format;
 mod options;
 mod purpose;
 mod shrinking;
+mod source;
 mod sources;
 mod strip;
 pub(crate) mod volume;
@@ -18,16 +20,17 @@ use sutler_core::{Context, Error, Kind, LoadResult, Result, Shareable};
 #[cfg(feature = "inspect")]
 use sutler_core::{Facts, Picture};
 
-use crate::bitmap::{full_level_count, level_size};
+use crate::bitmap::{WantedLevels, full_level_count, level_size};
 pub use crate::settings::{Filter, Wrap};
 use crate::{Bitmap, ColorSpace, ImageRole, ImageUse, PixelFormat, Sampling, Shape, Surface};
+pub(crate) use levels::select as select_levels;
 pub(crate) use mips::MipGenerator;
 pub(crate) use options::{Options, is_aseprite};
 #[cfg(feature = "cook")]
 pub(crate) use purpose::SpriteSettings;
 pub(crate) use purpose::{PixelFlags, Purpose};
-pub(crate) use shrinking::shrink;
-use sources::Source;
+pub(crate) use shrinking::{max_size_of_load, shrink, shrink_to};
+use source::{Access, Source};
 pub use strip::Strip;
 
 /// An image with its mip levels and layers, ready to upload.
@@ -46,6 +49,8 @@ pub use strip::Strip;
 /// | `grass.png{Cutoff=0.5}` | A cut-out, with the same share of alpha of 0.5 or more in every level |
 /// | `photo.jpg{NoExif}` | As the file stores it, without its EXIF orientation |
 /// | `icon.png{NoMips}` | The largest level only |
+/// | `poster.png{MaxSize=128}` | Without the levels that have a side of over 128 pixels |
+/// | `rock.png{Levels=2..5}` | Only levels 2, 3 and 4, or with `coarse` those of up to 32 pixels |
 /// | `tiles.png{Filter=pixel;Wrap=repeat}` | With these for its sampler |
 ///
 /// Where a flag is silent, the file's import settings decide. `Path` finds the files, and any other
@@ -80,7 +85,7 @@ impl Texture {
         self.image.height()
     }
 
-    /// Its width and height before the setting `max_size` shrank it, to lay it out by.
+    /// Its width and height before `max_size` or a flag left levels out, to lay it out by.
     pub fn original_size(&self) -> [u32; 2] {
         self.image.original_size()
     }
@@ -184,12 +189,16 @@ impl Texture {
         depends
     }
 
-    fn make(mut sources: Vec<Source>, context: &mut Context<'_>) -> LoadResult<Self> {
+    /// Makes at least the `wanted` levels.
+    fn make(
+        mut sources: Vec<Source<'_>>,
+        wanted: &WantedLevels,
+        context: &mut Context<'_>,
+    ) -> LoadResult<Self> {
         let options = Options::from_flags(context)?;
         let purpose = options.purpose(&sources::shared_metadata(&sources));
-        for source in &mut sources {
-            source.adapt(purpose, &options, context)?;
-        }
+        sources::adapt(&mut sources, purpose, &options, wanted, context)?;
+        let part_of = sources[0].bitmap.whole;
         sources::give_one_format(&mut sources, purpose, context)?;
         if let Some(volume) = sources::volume(&sources, &options)? {
             let is_single = volume.metadata.is_single_level && volume.levels() == 1;
@@ -200,7 +209,10 @@ impl Texture {
         let first = &sources[0].bitmap;
         let (size, format) = ((first.width(), first.height()), first.format());
         let (shape, mut layers) = sources::arrange(&sources, &options)?;
-        if options.no_mips.unwrap_or(first.metadata.is_single_level && layers[0].len() == 1) {
+        let has_one_level = layers[0].len() == 1 && part_of.is_none();
+        let is_single = options.no_mips.unwrap_or(first.metadata.is_single_level && has_one_level);
+        let fits = wanted.max_size.is_none_or(|max_size| size.0.max(size.1) <= max_size);
+        if is_single && fits {
             for levels in &mut layers {
                 levels.truncate(1);
             }
@@ -209,7 +221,7 @@ impl Texture {
             for levels in &mut layers {
                 levels.truncate(shared);
             }
-        } else {
+        } else if part_of.is_none() {
             let chain = (0..full_level_count(size.0, size.1))
                 .map(|level| level_size(size.0, size.1, level))
                 .map(|(width, height)| format.image_len(width, height));
@@ -219,9 +231,15 @@ impl Texture {
                 generator.complete(levels, size, context.pool())?;
             }
         }
-        let image =
+        let mut image =
             Bitmap::from_surfaces(size.0, size.1, format, shape, layers.into_iter().flatten())?
                 .with_metadata_of(first);
+        image.whole = part_of;
+        if is_single {
+            let level = wanted.too_large(image.whole());
+            image = image.only_levels(level..level + 1, context.pool())?;
+            image.metadata.skip_levels(level);
+        }
         Ok(Self::new(image, purpose, options.filter))
     }
 }
@@ -239,10 +257,25 @@ impl Kind for Texture {
     const EXTENSIONS: &'static [&'static str] = Bitmap::EXTENSIONS;
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
-        let sources = sources::consume(context)?;
-        match sources::content(&sources, context) {
-            Some(content) => context.deduplicate(&content, |context| Self::make(sources, context)),
-            None => Self::make(sources, context),
+        let wanted = WantedLevels::of_load(context)?;
+        // The game's wraps and steps are given every level.
+        let is_last =
+            wanted.is_all() || !context.is_wrapped::<Self>() && !context.has_steps::<Self>();
+        let flags = WantedLevels::flags_for_bitmaps(context);
+        let access = match (wanted.is_all(), is_last) {
+            (true, _) => Access::Shared,
+            (false, true) => Access::Uncached(&flags),
+            (false, false) => Access::WHOLE,
+        };
+        let sources = sources::consume(access, context)?;
+        let content = sources::content(&sources, context);
+        let make = |context: &mut Context<'_>| {
+            let texture = Self::make(sources, &wanted, context)?;
+            Ok(if is_last { texture.select(&wanted, context.pool())? } else { texture })
+        };
+        match content {
+            Some(content) => context.deduplicate(&content, make),
+            None => make(context),
         }
     }
 

@@ -122,7 +122,7 @@ impl StableHash {
     }
 
     /// Also tells apart two kinds of one name, and so holds only in this build.
-    pub(super) fn exact(self, kind: &KindVtable) -> Self {
+    pub(crate) fn exact(self, kind: &KindVtable) -> Self {
         Self(self.0 ^ FixedState::default().hash_one(kind.id))
     }
 }

@@ -15,6 +15,7 @@ pub(crate) use slow_files::SlowFiles;
 use sutler_vfs::{Buffer, Path, Pool};
 
 use super::deduplication::Claim;
+use super::uncached::Uncached;
 use super::usage::Usage;
 use super::{AnyAsset, AnyKind, AnyValue, AsKey, Asset, Environment, Host, Kind, vtable};
 use crate::cache::descriptor::{self, Descriptor, PATH_FLAG};
@@ -31,7 +32,8 @@ pub struct Context<'a> {
     pub(super) slot: &'a Slot,
     pub(super) env: &'a Environment,
     /// A wait goes by its thread's stack of loaders, and this keeps a context on that thread.
-    host: &'a dyn Host,
+    pub(super) host: &'a dyn Host,
+    pub(super) uncached: Option<Uncached<'a>>,
     pub(super) descriptor: Descriptor<'a>,
     pub(super) usage: Usage,
     /// The file that the body names, once it has been read.
@@ -50,8 +52,19 @@ impl<'a> Context<'a> {
         host: &'a dyn Host,
         slow_files: SlowFiles,
     ) -> Self {
-        let (descriptor, usage, flags_read, claim) = Default::default();
-        Self { slot, env, host, descriptor, usage, content: None, slow_files, flags_read, claim }
+        let (uncached, descriptor, usage, content, flags_read, claim) = Default::default();
+        Self {
+            slot,
+            env,
+            host,
+            uncached,
+            descriptor,
+            usage,
+            content,
+            slow_files,
+            flags_read,
+            claim,
+        }
     }
 
     /// The descriptor without its flags. Bodies that differ only in letter case are one asset, so
@@ -268,7 +281,7 @@ impl<'a> Context<'a> {
     pub(super) fn warn_of_unread_flags(&self) {
         for (index, (flag, _)) in self.descriptor.flags.iter().enumerate().take(64) {
             if self.flags_read.get() >> index & 1 == 0 && *flag != PATH_FLAG {
-                let (descriptor, kind) = (&self.slot.descriptor, self.slot.kind().name);
+                let (descriptor, kind) = (self.text(), self.kind().name);
                 log::warn!(target: "sutler", "\"{descriptor}\": no {kind} loader uses the flag {flag}");
             }
         }

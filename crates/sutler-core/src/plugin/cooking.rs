@@ -81,6 +81,10 @@ pub trait Cook: Kind {
     /// [`from_parts`](Self::from_parts). Such a form has a table of its parts at its end.
     const HAS_PARTS: bool = false;
 
+    /// The flags that ask for only some of an asset, such as `Levels`. They take no part in choosing
+    /// a cooked form, so [`from_parts`](Self::from_parts) or a loader in front of it must obey them.
+    const PART_FLAGS: &'static [&'static str] = &[];
+
     /// The bytes to store, or none if it is as quick from its source. The same asset must always
     /// give the same bytes.
     fn cook(&self, cooking: &mut Cooking) -> LoadResult<Option<Vec<u8>>>;

@@ -117,7 +117,7 @@ impl Context<'_> {
         let id = ContentId::of_parts([content]);
         let made = Deduplicated {
             id: id.clone(),
-            kind: self.slot.kind(),
+            kind: self.kind(),
             bytes: bytes.len() as u64,
             value: Value { size: bytes.len(), data: Arc::new(bytes) },
             parts: Vec::new(),
@@ -183,7 +183,7 @@ impl Context<'_> {
         let texts = settings.iter().flat_map(|(id, value)| [names.name_of(*id), value]);
         Deduplicated {
             id: ContentId::of_parts([key.as_ref()].into_iter().chain(texts.map(str::as_bytes))),
-            kind: self.slot.kind(),
+            kind: self.kind(),
             bytes: (value.size as u64).saturating_sub(Deduplicated::total_bytes(&parts)),
             value,
             parts,

@@ -22,6 +22,21 @@ struct Chain<T> {
     loaders: Vec<Loader<T>>,
     /// The index of the loader of cooked forms and steps, which stays in front of every format.
     pipeline_at: Option<usize>,
+    /// How many of the loaders stay [in front](Registry::wrap_outermost) of any later ones.
+    outermost: usize,
+    /// Whether a wrap was added after those.
+    is_wrapped: bool,
+}
+
+impl<T> Chain<T> {
+    /// The index of the next loader.
+    fn end(&self) -> usize {
+        self.loaders.len() - self.outermost
+    }
+
+    fn push(&mut self, loader: Loader<T>) {
+        self.loaders.insert(self.end(), loader);
+    }
 }
 
 /// The kinds, formats and cooked forms that a manager knows. A crate of kinds has one function
@@ -113,7 +128,7 @@ impl Registry {
         identify: fn(&mut Context<'_>) -> Result<Option<ContentId>>,
     ) -> &mut Self {
         if self.pipelines.identifiers::<T>().is_empty() {
-            self.add_pipeline::<T>().of::<T>().loaders.push(Box::new(embedded::load));
+            self.add_pipeline::<T>().of::<T>().push(Box::new(embedded::load));
         }
         self.pipelines.add_embedded::<T>(identify);
         self
@@ -146,7 +161,7 @@ impl Registry {
         });
         // It goes behind the cooked form, as a build may have left its source file out.
         let chain = self.of();
-        chain.loaders.insert(chain.pipeline_at.unwrap_or(chain.loaders.len()), loader);
+        chain.loaders.insert(chain.pipeline_at.unwrap_or(chain.end()), loader);
         chain.pipeline_at = chain.pipeline_at.map(|at| at + 1);
         self
     }
@@ -168,7 +183,7 @@ impl Registry {
                 }
                 _ => next.load(context),
             });
-        self.of().loaders.push(loader);
+        self.of().push(loader);
         self
     }
 
@@ -177,8 +192,22 @@ impl Registry {
         &mut self,
         load: impl Fn(&mut Context<'_>, Next<'_, T>) -> LoadResult<T> + Send + Sync + 'static,
     ) -> &mut Self {
-        self.of().loaders.push(Box::new(load));
+        let chain = self.of();
+        chain.push(Box::new(load));
+        chain.is_wrapped |= chain.outermost > 0;
         self.pipelines.note_wrap::<T>();
+        self
+    }
+
+    /// Puts a loader in front of all those for `T`, later ones too. This is for a kind's own crate,
+    /// to obey a flag such as `Levels` whichever loader has made the asset.
+    pub fn wrap_outermost<T: Kind>(
+        &mut self,
+        load: impl Fn(&mut Context<'_>, Next<'_, T>) -> LoadResult<T> + Send + Sync + 'static,
+    ) -> &mut Self {
+        let chain = self.of();
+        chain.loaders.push(Box::new(load));
+        chain.outermost += 1;
         self
     }
 
@@ -229,8 +258,8 @@ impl Registry {
     fn add_pipeline<T: Kind>(&mut self) -> &mut Self {
         let chain = self.of::<T>();
         if chain.pipeline_at.is_none() {
-            chain.pipeline_at = Some(chain.loaders.len());
-            chain.loaders.push(Box::new(pipeline::load));
+            chain.pipeline_at = Some(chain.end());
+            chain.push(Box::new(pipeline::load));
         }
         self
     }
@@ -246,15 +275,18 @@ impl Registry {
 
     fn of<T: Kind>(&mut self) -> &mut Chain<T> {
         self.add_kind(vtable::<T>(), &[]);
-        let empty = || Box::new(Chain::<T> { loaders: Vec::new(), pipeline_at: None }) as _;
+        let (loaders, pipeline_at, outermost, is_wrapped) = Default::default();
+        let empty = || Box::new(Chain::<T> { loaders, pipeline_at, outermost, is_wrapped }) as _;
         let chain = self.by_kind.entry(TypeId::of::<T>()).or_insert_with(empty);
         chain.downcast_mut().expect("stored by type")
     }
 
     pub(crate) fn chain<T: Kind>(&self) -> Next<'_, T> {
-        let chain =
-            self.by_kind.get(&TypeId::of::<T>()).and_then(|chain| chain.downcast_ref::<Chain<T>>());
-        Next(chain.map_or(&[], |chain| &chain.loaders))
+        Next(self.find_chain().map_or(&[], |chain| &chain.loaders))
+    }
+
+    fn find_chain<T: Kind>(&self) -> Option<&Chain<T>> {
+        self.by_kind.get(&TypeId::of::<T>())?.downcast_ref()
     }
 
     pub(crate) fn provided<T: 'static>(&self) -> &[T] {
@@ -336,6 +368,19 @@ impl Registry {
 
     fn fold_extension(extension: &str) -> String {
         Path::fold(extension).trim_start_matches(['*', '.']).to_owned()
+    }
+}
+
+impl Context<'_> {
+    /// Whether `T` was given a [wrap](Registry::wrap) after its [outermost](Registry::wrap_outermost)
+    /// loader. A wrap may go by anything in an asset, so the loaders behind it give the whole.
+    pub fn is_wrapped<T: Kind>(&self) -> bool {
+        self.env.registry.find_chain::<T>().is_some_and(|chain| chain.is_wrapped)
+    }
+
+    /// Whether `T` has [steps](Registry::step), which run on what its formats give.
+    pub fn has_steps<T: Kind>(&self) -> bool {
+        self.env.registry.pipelines.has_steps::<T>()
     }
 }
 

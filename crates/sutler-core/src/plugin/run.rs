@@ -10,7 +10,7 @@ use sutler_vfs::File;
 use super::kind::functions;
 use super::{Context, Environment, Host, SlowFiles, search};
 use crate::cache::descriptor::{self, Descriptor};
-use crate::cache::{Fingerprint, Record, Slot, Value};
+use crate::cache::{Fingerprint, KindVtable, Record, Slot, Value};
 use crate::error::{Error, ErrorKind, LoadResult, Result};
 
 /// What one run of a loader came to.
@@ -48,43 +48,48 @@ pub(crate) fn run(
     let mut context = Context::new(slot, env, host, slow_files);
     let attempt = || -> LoadResult<_> {
         context.descriptor = parse(&mut context, &slot.descriptor)?;
-        let mut value = (functions(slot.kind()).load)(&mut context);
-        context.usage.check_streams();
-        if let Some(error) = context.usage.settings_error.take() {
-            return Err(error.into());
-        }
-        if let Ok((value, _)) = &mut value {
-            context.usage.deduplicate(value);
-            context.warn_of_unread_flags();
-        }
-        value
+        load(&mut context)
     };
     // Even a loader's error has code of the user's in it, so it is read in here too.
     let result = catch_unwind(AssertUnwindSafe(|| { attempt }().map_err(Error::from_boxed)));
     let Context { usage, slow_files, .. } = context;
     let loader = || format!("the {} loader", slot.kind().name);
-    let (mut value, is_size_estimated, error) = match result
-        .unwrap_or_else(|panic| Err(panicked(&loader(), &*panic)))
-    {
-        Ok((mut value, is_size_known)) => {
-            if !is_size_known {
-                value.size = value.size.max(usage.bytes_taken);
+    let (mut value, is_size_estimated, error) =
+        match result.unwrap_or_else(|panic| Err(panicked(&loader(), &*panic))) {
+            Ok((mut value, is_size_known)) => {
+                if !is_size_known {
+                    value.size = value.size.max(usage.bytes_taken);
+                }
+                (Some(value), !is_size_known, None)
             }
-            (Some(value), !is_size_known, None)
-        }
-        Err(error) => {
-            // Explaining asks the libraries for near names, and they can panic too.
-            let explained =
-                catch_unwind(AssertUnwindSafe(|| explain(slot, env, &usage.files, error.clone())));
-            (None, false, Some(explained.unwrap_or(error).wanted_by(&slot.descriptor)))
-        }
-    };
+            Err(error) => {
+                // Explaining asks the libraries for near names, and they can panic too.
+                let explain = || explain(slot.kind(), env, &usage.files, error.clone());
+                let explained = catch_unwind(AssertUnwindSafe(explain));
+                (None, false, Some(explained.unwrap_or(error).wanted_by(&slot.descriptor)))
+            }
+        };
     let (cost, reading) = (usage.cost, usage.reading);
     let record = usage.into_record(slot, value.as_mut(), error);
     Outcome { value, is_size_estimated, record, slow_files, cost, reading }
 }
 
-fn parse<'a>(context: &mut Context<'_>, text: &'a str) -> Result<Descriptor<'a>> {
+/// Runs the loaders of a context whose descriptor is parsed. It also says whether the value's size
+/// is known.
+pub(super) fn load(context: &mut Context<'_>) -> LoadResult<(Value, bool)> {
+    let mut value = (functions(context.kind()).load)(context);
+    context.usage.check_streams();
+    if let Some(error) = context.usage.settings_error.take() {
+        return Err(error.into());
+    }
+    if let Ok((value, _)) = &mut value {
+        context.usage.deduplicate(value);
+        context.warn_of_unread_flags();
+    }
+    value
+}
+
+pub(super) fn parse<'a>(context: &mut Context<'_>, text: &'a str) -> Result<Descriptor<'a>> {
     if text.is_empty() {
         return Err(Error::new(ErrorKind::BadDescriptor, "the key is empty"));
     }
@@ -105,7 +110,12 @@ pub(crate) fn panicked(what: &str, panic: &(dyn Any + Send)) -> Error {
 }
 
 /// Adds what the runtime knows to an error that arose in this asset's own loader.
-fn explain(slot: &Slot, env: &Environment, files: &[(File, Fingerprint)], error: Error) -> Error {
+pub(super) fn explain(
+    kind: &'static KindVtable,
+    env: &Environment,
+    files: &[(File, Fingerprint)],
+    error: Error,
+) -> Error {
     if error.chain().len() > 0 {
         return error;
     }
@@ -116,10 +126,10 @@ fn explain(slot: &Slot, env: &Environment, files: &[(File, Fingerprint)], error:
             if let Some(missing) = env.registry.missing_format(file.path().name()) {
                 return missing.in_file(file.path());
             }
-            let Some(usual) = env.registry.other_kind_of(file.path().name(), slot.kind()) else {
+            let Some(usual) = env.registry.other_kind_of(file.path().name(), kind) else {
                 return error;
             };
-            let (asked, usual) = (slot.kind().name, usual.name);
+            let (asked, usual) = (kind.name, usual.name);
             let remedy = format!("it was asked for as kind {asked}, but its name says {usual}");
             error.with_kind(ErrorKind::WrongKind).with_remedy(remedy)
         }

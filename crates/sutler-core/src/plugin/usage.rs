@@ -9,7 +9,7 @@ use sutler_vfs::{File, Mount, Path};
 use super::deduplication::Candidate;
 use crate::cache::{
     AssetId, Deduplicated, Details, Fingerprint, Input, MAX_DEPTH, Record, Relation, Share, Slot,
-    Value,
+    StableHash, Value,
 };
 use crate::error::Error;
 
@@ -90,6 +90,29 @@ impl Usage {
             self.consumed_source = record.source(&other.descriptor);
         }
         fits
+    }
+
+    /// Notes what the loaders of an [uncached](super::uncached) asset have used, as `count` does for
+    /// one that is consumed.
+    pub(super) fn absorb(&mut self, mut other: Self, hash: StableHash, value: Option<&Value>) {
+        let Details { subtree, inputs, warnings, .. } = &mut self.details;
+        subtree.depth = subtree.depth.max(other.details.subtree.depth.saturating_add(1));
+        subtree.time = subtree.time.saturating_add(other.details.subtree.time);
+        warnings.append(&mut other.details.warnings);
+        inputs.push(Input::asset(hash));
+        inputs.append(&mut other.details.inputs);
+        let files = other.files.iter();
+        inputs.extend(files.map(|(file, it)| Input::file(file.path().clone(), *it)));
+        self.settings.append(&mut other.settings);
+        self.reading += other.reading;
+        let Some(value) = value else { return };
+        self.bytes_taken = self.bytes_taken.saturating_add(value.size);
+        let deduplicated = Deduplicated::at(&other.details.deduplicated, value.address());
+        self.consumed.extend(deduplicated.cloned());
+        if self.consumed_source.is_none() {
+            let first = other.files.into_iter().next().map(|(file, _)| file.into_parts());
+            self.consumed_source = first.or(other.consumed_source);
+        }
     }
 
     /// Returns the value of `source`, which is held.

@@ -6,6 +6,7 @@
 mod containers;
 mod descriptors;
 mod filters;
+mod levels;
 mod mips;
 mod volumes;
 

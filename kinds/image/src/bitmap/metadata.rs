@@ -134,7 +134,6 @@ impl Metadata {
     }
 
     /// For a bitmap that has lost its `count` largest levels.
-    #[cfg(feature = "texture")]
     pub(crate) fn skip_levels(&mut self, count: u32) {
         for valid in self.valid_levels.iter_mut().filter(|valid| **valid != ALL_LEVELS) {
             *valid = valid.saturating_sub(count as u8);

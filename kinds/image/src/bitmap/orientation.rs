@@ -54,6 +54,9 @@ pub(crate) fn turn(bitmap: Bitmap, orientation: u8, pool: &Pool) -> Result<Bitma
     if exchanges_sides {
         (bitmap.width, bitmap.height) = (bitmap.height, bitmap.width);
         bitmap.metadata.original_size.reverse();
+        if let Some(whole) = &mut bitmap.whole {
+            whole.size.reverse();
+        }
     }
     Ok(bitmap)
 }

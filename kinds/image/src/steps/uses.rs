@@ -11,6 +11,7 @@ use super::blocks::holds_only_as_data;
 use super::purposes::Subject;
 use super::recoding::recoded;
 use super::{PixelSettings, layers};
+use crate::bitmap::LEVEL_FLAGS;
 use crate::settings::Compression;
 use crate::texture::{PixelFlags, Purpose};
 use crate::{Bitmap, ColorSpace, ImageRole, ImageUse};
@@ -66,7 +67,9 @@ pub(super) fn role_of(bitmap: &Bitmap, context: &mut CookContext<'_>) -> ImageRo
 /// Stores a bitmap's variants. See [`Cook::store`](sutler_core::Cook::store).
 pub(crate) fn store(bitmap: &Bitmap, context: &mut BuildContext<'_>) -> LoadResult<bool> {
     // The variants of the same descriptor without the flags cover this use.
-    if !flags_of(context.descriptor()).is_empty() {
+    let descriptor = context.descriptor();
+    let has_flag = |name: &&str| sutler_core::descriptor::flag(descriptor, name).is_some();
+    if !flags_of(descriptor).is_empty() || LEVEL_FLAGS.iter().any(has_flag) {
         return Ok(true);
     }
     let settings = context.settings::<PixelSettings>();

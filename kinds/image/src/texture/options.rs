@@ -5,7 +5,7 @@ use sutler_core::{Context, Key, Result};
 
 use super::Filter;
 use super::purpose::{PixelFlags, Purpose, settings_of_load};
-use crate::bitmap::Metadata;
+use crate::bitmap::{LEVEL_FLAGS, Metadata};
 use crate::settings::{Mips, TextureSettings};
 use crate::{ImageUse, Texture};
 
@@ -66,7 +66,7 @@ impl Options {
     }
 
     pub(super) fn owns_flag(name: &str) -> bool {
-        OWN_FLAGS.iter().any(|own| own.eq_ignore_ascii_case(name))
+        OWN_FLAGS.iter().chain(LEVEL_FLAGS).any(|own| own.eq_ignore_ascii_case(name))
     }
 
     pub(super) fn purpose(&self, image: &Metadata) -> Purpose {

@@ -1,6 +1,6 @@
 //! The setting `max_size`, which applies to a bitmap however it was loaded.
 
-use sutler_core::{Context, LoadResult, Next};
+use sutler_core::{Context, LoadResult, Next, Result};
 
 use super::purpose::settings_of_load;
 use super::{MipGenerator, PixelFlags, is_aseprite};
@@ -9,9 +9,7 @@ use crate::settings::BitmapSettings;
 use crate::sprite::ATLAS_FOLDER;
 use crate::{Bitmap, ImageUse};
 
-/// Halves a bitmap until it fits. One that is block-compressed can only drop levels that it has.
-///
-/// It is averaged as a texture's levels are, for the purpose that its flags and settings give it.
+/// Wraps every bitmap loader, to obey the setting.
 pub(crate) fn shrink(context: &mut Context<'_>, next: Next<'_, Bitmap>) -> LoadResult<Bitmap> {
     let mut flagged = None;
     for usage in ImageUse::ALL {
@@ -21,19 +19,39 @@ pub(crate) fn shrink(context: &mut Context<'_>, next: Next<'_, Bitmap>) -> LoadR
     }
     // A flag that no loader has looked at is logged as misspelt.
     _ = ["Cutoff", "Role"].map(|name| context.flag(name));
-    let mut bitmap = next.load(context)?;
+    let bitmap = next.load(context)?;
     if let Some(usage) = flagged.filter(|&usage| !bitmap.is_usable_for(usage)) {
         // Fails if its pixels were cooked for another use alone.
         bitmap.levels_for(usage, context.body())?;
     }
+    // Whatever read only some levels has gone by the setting.
+    let max_size = if bitmap.whole.is_some() { None } else { max_size_of_load(context) };
+    match max_size {
+        Some(max_size) => Ok(shrink_to(max_size, bitmap, context)?),
+        None => Ok(bitmap),
+    }
+}
+
+/// The setting, for the file that a load has read.
+pub(crate) fn max_size_of_load(context: &mut Context<'_>) -> Option<u32> {
     // Aseprite frames and atlas sprites are located in pixels, so their sheets keep their size.
     let is_sheet = context
         .source()
         .is_none_or(|path| is_aseprite(path) || path.as_str().contains(ATLAS_FOLDER));
-    let max_size = if is_sheet { None } else { context.setting_value(BitmapSettings::MAX_SIZE) };
-    let Some(max_size) = max_size.filter(|_| !bitmap.shape().is_volume()) else {
+    if is_sheet { None } else { context.setting_value(BitmapSettings::MAX_SIZE) }
+}
+
+/// Halves a whole bitmap until it fits. One that is block-compressed can only drop levels that it has.
+///
+/// It is averaged as a texture's levels are, for the purpose that its flags and settings give it.
+pub(crate) fn shrink_to(
+    max_size: u32,
+    mut bitmap: Bitmap,
+    context: &mut Context<'_>,
+) -> Result<Bitmap> {
+    if bitmap.shape().is_volume() {
         return Ok(bitmap);
-    };
+    }
     let (width, height, format) = (bitmap.width(), bitmap.height(), bitmap.format());
     let available =
         if format.is_compressed() { bitmap.levels() } else { full_level_count(width, height) };

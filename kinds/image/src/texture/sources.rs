@@ -1,72 +1,93 @@
 //! Loads the bitmaps that a texture's body lists, and arranges their surfaces into layers.
 
-use std::sync::Arc;
-
-use sutler_core::{Buffer, ContentId, Context, Error, ErrorKind, Key};
+use sutler_core::{Buffer, ContentId, Context, Error, ErrorKind};
 
 use super::one_format;
 use super::options::Options;
 use super::purpose::Purpose;
-use crate::bitmap::{Metadata, full_level_count, level_size};
-use crate::{Bitmap, ImageUse, PixelFormat, Shape};
-
-pub(super) struct Source {
-    name: String,
-    key: Key<Bitmap>,
-    pub(super) bitmap: Arc<Bitmap>,
-}
+use super::source::{Access, Needs, Source, bitmap_key};
+use crate::bitmap::{Metadata, WantedLevels, full_level_count, level_size};
+use crate::{Bitmap, PixelFormat, Shape};
 
 /// The mip levels of one layer, largest first.
 pub(super) type Levels = Vec<Buffer>;
 
-/// Loads the bitmaps side by side. There is at least one.
-pub(super) fn consume(context: &mut Context<'_>) -> Result<Vec<Source>, Error> {
+/// Loads the bitmaps, side by side if they are shared. There is at least one.
+pub(super) fn consume<'a, 'c: 'a>(
+    mut access: Access<'a>,
+    context: &mut Context<'c>,
+) -> Result<Vec<Source<'a>>, Error> {
     let body = context.body();
-    let names: Vec<&str> = if !body.contains(';') || context.exists(body) {
-        vec![body]
-    } else {
-        body.split(';').map(str::trim).filter(|name| !name.is_empty()).collect()
-    };
+    if !body.contains(';') || context.exists(body) {
+        return Ok(vec![Source::load(body, bitmap_key(context, body), access, context)?]);
+    }
+    let names: Vec<_> = body.split(';').map(str::trim).filter(|name| !name.is_empty()).collect();
     if names.is_empty() {
         return Err(Error::invalid("the texture names no bitmap"));
     }
     let keys: Vec<_> = names.iter().map(|name| bitmap_key(context, name)).collect();
-    for key in &keys[1..] {
-        context.start(key);
+    let is_on = |name| context.switch(name).is_ok_and(|switch| switch == Some(true));
+    match access {
+        Access::Shared => {
+            for key in &keys[1..] {
+                context.start(key);
+            }
+        }
+        Access::Uncached(_) if is_on("Array") || is_on("Cube") => {}
+        // Each file is a level, so its own levels have other numbers than the texture's.
+        Access::Uncached(_) => access = Access::WHOLE,
     }
-    names
-        .iter()
-        .zip(keys)
-        .map(|(&name, key)| Ok(Source { name: name.into(), bitmap: context.share(&key)?, key }))
-        .collect()
+    names.iter().zip(keys).map(|(name, key)| Source::load(name, key, access, context)).collect()
+}
+
+/// Gives the sources the pixels that the texture needs. Afterwards, all have the same levels of
+/// like images, or all are whole.
+pub(super) fn adapt(
+    sources: &mut [Source<'_>],
+    purpose: Purpose,
+    options: &Options,
+    wanted: &WantedLevels,
+    context: &mut Context<'_>,
+) -> Result<(), Error> {
+    let only_largest = options.no_mips == Some(true) && wanted.max_size.is_none();
+    let needs = Needs { purpose, only_largest, no_exif: options.no_exif };
+    for source in &mut *sources {
+        source.adapt(needs, context)?;
+    }
+    if !are_enough(sources, options, wanted) {
+        for source in sources.iter_mut().filter(|source| source.bitmap.whole.is_some()) {
+            source.load_whole(context)?;
+            source.adapt(needs, context)?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether bitmaps that have only some levels give the same ones as whole bitmaps would.
+fn are_enough(sources: &[Source<'_>], options: &Options, wanted: &WantedLevels) -> bool {
+    let first = &sources[0].bitmap;
+    let Some(whole) = first.whole else { return false };
+    let is_compressed = sources.iter().all(|source| source.bitmap.format().is_compressed());
+    let is_enough_to_convert = match sources.iter().all(|it| it.storage() == sources[0].storage()) {
+        true => is_compressed || whole.is_complete(),
+        // Whether lossless pixels can join blocks goes by their largest levels.
+        false => is_compressed && whole.is_complete(),
+    };
+    is_enough_to_convert
+        && sources.iter().all(|source| source.bitmap.whole == Some(whole))
+        && (options.no_mips != Some(true) || whole.first_level == wanted.too_large(whole))
+        // A cube's faces must be square in their largest level.
+        && (!options.cube || whole.size[0] == whole.size[1])
 }
 
 /// What stands for the bitmaps together, if each is known by its content.
-pub(super) fn content(sources: &[Source], context: &Context<'_>) -> Option<ContentId> {
+pub(super) fn content(sources: &[Source<'_>], context: &Context<'_>) -> Option<ContentId> {
     let ids = sources.iter().map(|source| context.content_id(&source.bitmap));
     ids.collect::<Option<Vec<_>>>().map(ContentId::of_parts)
 }
 
-fn bitmap_key(context: &mut Context<'_>, name: &str) -> Key<Bitmap> {
-    let located = locate(context, name);
-    // Without a file the name may be procedural, and its loader may look for files of its own.
-    let path = context.flag("Path").filter(|_| located.is_none()).map(|folders| ("Path", folders));
-    let flags = context.flags().filter(|(name, _)| !Options::owns_flag(name)).chain(path);
-    let key = Key::from(located.unwrap_or_else(|| name.to_owned()));
-    flags.fold(key, |key, (name, value)| key.with_flag(name, value))
-}
-
-/// `name` with its file's path from the root, so that textures share a bitmap however they found
-/// it. The file is the whole name, or else what comes before a part or a size.
-fn locate(context: &mut Context<'_>, name: &str) -> Option<String> {
-    let (file, rest) = sutler_core::descriptor::file_ends(name)
-        .map(|end| name.split_at(end))
-        .find(|(file, _)| context.exists(file))?;
-    Some(format!("{}{rest}", context.locate(file).ok()?))
-}
-
 /// The first source's metadata, less a role that the others were not cooked for.
-pub(super) fn shared_metadata(sources: &[Source]) -> Metadata {
+pub(super) fn shared_metadata(sources: &[Source<'_>]) -> Metadata {
     let first = sources[0].bitmap.metadata;
     let is_shared = sources.iter().all(|source| source.bitmap.role() == first.role);
     Metadata { role: first.role.filter(|_| is_shared), ..first }
@@ -75,12 +96,11 @@ pub(super) fn shared_metadata(sources: &[Source]) -> Metadata {
 /// Converts the sources if automatic compression has given them different formats. They are
 /// decompressed if no block format holds them all.
 pub(super) fn give_one_format(
-    sources: &mut [Source],
+    sources: &mut [Source<'_>],
     purpose: Purpose,
     context: &mut Context<'_>,
 ) -> Result<(), Error> {
-    let storage = |source: &Source| (source.bitmap.format(), source.bitmap.sampling());
-    let Some(odd) = sources.iter().find(|source| storage(source) != storage(&sources[0])) else {
+    let Some(odd) = sources.iter().find(|source| source.storage() != sources[0].storage()) else {
         return Ok(());
     };
     if sources.iter().all(|source| source.bitmap.role().is_none()) {
@@ -118,7 +138,7 @@ pub(super) fn give_one_format(
 
 /// The source, if it is a volume. One cannot be a level or a layer of a texture.
 pub(super) fn volume<'a>(
-    sources: &'a [Source],
+    sources: &'a [Source<'_>],
     options: &Options,
 ) -> Result<Option<&'a Bitmap>, Error> {
     match sources.iter().find(|source| source.bitmap.shape().is_volume()) {
@@ -131,7 +151,7 @@ pub(super) fn volume<'a>(
 
 /// Takes the sources as layers if the flags ask for an array or a cube, and otherwise as levels.
 pub(super) fn arrange(
-    sources: &[Source],
+    sources: &[Source<'_>],
     options: &Options,
 ) -> Result<(Shape, Vec<Levels>), Error> {
     let first = &sources[0];
@@ -146,7 +166,7 @@ pub(super) fn arrange(
     if options.array || options.cube { as_layers(sources, options) } else { as_levels(sources) }
 }
 
-fn as_layers(sources: &[Source], options: &Options) -> Result<(Shape, Vec<Levels>), Error> {
+fn as_layers(sources: &[Source<'_>], options: &Options) -> Result<(Shape, Vec<Levels>), Error> {
     let first = &sources[0];
     let (width, height) = first.size();
     let mut layers = Vec::new();
@@ -175,7 +195,7 @@ fn as_layers(sources: &[Source], options: &Options) -> Result<(Shape, Vec<Levels
 }
 
 /// Each source gives one level, and the last also gives any smaller ones that it has.
-fn as_levels(sources: &[Source]) -> Result<(Shape, Vec<Levels>), Error> {
+fn as_levels(sources: &[Source<'_>]) -> Result<(Shape, Vec<Levels>), Error> {
     let first = &sources[0];
     let ((width, height), shape) = (first.size(), first.bitmap.shape());
     let mut layers = vec![Levels::new(); shape.layers() as usize];
@@ -202,77 +222,4 @@ fn as_levels(sources: &[Source]) -> Result<(Shape, Vec<Levels>), Error> {
         }
     }
     Ok((shape, layers))
-}
-
-impl Source {
-    /// Gives it the pixels that this texture needs, if the bitmap has others.
-    pub(super) fn adapt(
-        &mut self,
-        purpose: Purpose,
-        options: &Options,
-        context: &mut Context<'_>,
-    ) -> Result<(), Error> {
-        if self.bitmap.metadata.shrunk_for.is_some_and(|other| !other.filters_like(purpose)) {
-            match context.share(purpose.flags().add_to(self.key.clone())) {
-                // A pack that a smaller `max_size` shrinks again has no form under these flags.
-                Err(error) if error.kind() == ErrorKind::CookedOnly => {}
-                shrunk => self.bitmap = shrunk?,
-            }
-        }
-        let usage = purpose.usage;
-        let has_largest =
-            self.bitmap.metadata.valid_levels(usage) > 0 && !self.bitmap.must_decompress_for(usage);
-        if !(self.bitmap.is_valid_for(usage) || has_largest && options.no_mips == Some(true)) {
-            self.bitmap = self.made_for(usage, context)?;
-        }
-        if options.no_exif {
-            self.bitmap = self.bitmap.without_exif_orientation(context.pool())?.into();
-        }
-        Ok(())
-    }
-
-    /// A bitmap with no level that was made for another use. The texture generates what it lacks.
-    fn made_for(&self, usage: ImageUse, context: &mut Context<'_>) -> Result<Arc<Bitmap>, Error> {
-        if !self.bitmap.is_usable_for(usage) {
-            // This is another cooked form or, if the source is there, is made from that.
-            let key = self.key.with_flag(usage.flag(), "");
-            match context.consume(&key) {
-                Ok(other) if other.is_valid_for(usage) => return context.share(&key),
-                Ok(_) => {}
-                // A pack can have a source that this program has no decoder for.
-                Err(error)
-                    if matches!(error.kind(), ErrorKind::Invalid | ErrorKind::Unsupported) => {}
-                Err(error) => return Err(error),
-            }
-        }
-        let bitmap = self.bitmap.levels_for(usage, &self.name)?;
-        if bitmap.format().is_compressed() {
-            let cause = format!(
-                "is decompressed, as it is loaded as {usage} and its mip levels were cooked for \
-                 another use; {}",
-                usage.remedy(&self.name)
-            );
-            context.warn(Error::new(ErrorKind::CookedOnly, cause));
-        }
-        Ok(bitmap.decompress(context.pool())?.into())
-    }
-
-    fn size(&self) -> (u32, u32) {
-        (self.bitmap.width(), self.bitmap.height())
-    }
-
-    fn levels(&self, layer: u32) -> impl Iterator<Item = Buffer> {
-        (0..).map_while(move |level| Some(self.bitmap.surface(level, layer)?.pixels().clone()))
-    }
-
-    fn expect_size(&self, wanted: (u32, u32), role: std::fmt::Arguments<'_>) -> Result<(), Error> {
-        let (name, (width, height)) = (&self.name, self.size());
-        if (width, height) != wanted {
-            return Err(Error::invalid(format!(
-                "\"{name}\" is {width}×{height}, but {role} must be {}×{}",
-                wanted.0, wanted.1
-            )));
-        }
-        Ok(())
-    }
 }

@@ -17,6 +17,8 @@ pub(crate) struct Storage<'a> {
     pub(super) file: File,
     /// The rest of the body.
     pub(super) part: &'a str,
+    /// The load's flags that can choose a form.
+    pub(super) flags: Vec<(&'a str, &'a str)>,
     /// Whether it is in a library of the tree, and was not cooked on demand.
     pub(super) is_packed: bool,
     /// What it was cooked from on demand.
@@ -32,34 +34,48 @@ pub(crate) struct Link {
 }
 
 impl<'a> Storage<'a> {
-    pub(crate) fn find(context: &mut Context<'a>) -> Result<Option<Self>> {
+    pub(crate) fn find(part_flags: &[&str], context: &mut Context<'a>) -> Result<Option<Self>> {
         let (found, part) = context.file_and_part().unzip();
         let part = part.unwrap_or_default();
+        let is_part_flag = |name: &str| part_flags.iter().any(|it| it.eq_ignore_ascii_case(name));
+        let flags = context.descriptor.flags.iter().filter(|(name, _)| !is_part_flag(name));
+        let flags = flags.copied().collect();
         if found.as_ref().is_some_and(File::is_cooked) {
-            let packed =
-                |file| Self { file, part, is_packed: true, source: None, shared_files: Vec::new() };
-            return Ok(found.map(packed));
+            let (is_packed, source, shared_files) = (true, None, Vec::new());
+            return Ok(found.map(|file| Self {
+                file,
+                part,
+                flags,
+                is_packed,
+                source,
+                shared_files,
+            }));
         }
         let Some(shipped) = on_demand::find(found.as_ref(), context)? else { return Ok(None) };
-        let (source, shared_files) = (found, shipped.shared_files);
-        Ok(shipped.file.map(|file| Self { file, part, is_packed: false, source, shared_files }))
+        let (is_packed, source, shared_files) = (false, found, shipped.shared_files);
+        Ok(shipped.file.map(|file| Self { file, part, flags, is_packed, source, shared_files }))
     }
 
     /// Reads one of its variants, or one of a shared file's.
     pub(super) fn read(&self, variant: File, context: &mut Context<'_>) -> Result<Buffer> {
         match self.is_packed {
+            // A job remembers one content for each slow path, and may read several of its variants.
+            true if context.uncached.is_some() => context.read_afresh(variant),
             true => context.read_found(variant),
             false => context.read_cooked_on_demand(&variant, self.source.as_ref()),
         }
     }
 
+    /// What follows the file in the descriptor of the form that is exactly for this load.
+    pub(super) fn suffix(&self, part: &str) -> String {
+        Descriptor { body: part, flags: self.flags.clone() }.to_string()
+    }
+
     /// The hash in the link of a kind's asset, and that link's name.
-    fn link_name(&self, kind: &str, context: &Context<'_>) -> Result<Option<(String, String)>> {
+    fn link_name(&self, kind: &str) -> Result<Option<(String, String)>> {
         let (names, own) = (self.file.variants()?, variant::name_of(kind, None, self.part));
-        let flags = context.unmarked_flags();
-        if !flags.is_empty() {
-            let suffix = Descriptor { body: self.part, flags }.to_string();
-            let exact = variant::name_of(kind, None, &suffix);
+        if !self.flags.is_empty() {
+            let exact = variant::name_of(kind, None, &self.suffix(self.part));
             if names.iter().any(|name| variant::without_target(name) == exact) {
                 return Ok(None);
             }
@@ -96,7 +112,7 @@ pub(crate) fn follow(
     if storage.part.is_empty() {
         return Ok(None);
     }
-    let Some((hash, name)) = storage.link_name(kind, context)? else { return Ok(None) };
+    let Some((hash, name)) = storage.link_name(kind)? else { return Ok(None) };
     let Some(link) = storage.file.variant(&name)? else { return Ok(None) };
     if link.size()? > variant::EMPTY_LEN {
         let bytes = storage.read(link, context)?;
@@ -113,7 +129,7 @@ pub(crate) fn follow(
     let file = storage.shared_file(&hash)?;
     let digest = file.entry_digest().unwrap_or_default();
     // Flags that no form was cooked for are obeyed only where there is a source.
-    let may_use_source = !context.unmarked_flags().is_empty() && storage.file.has_source();
+    let may_use_source = !storage.flags.is_empty() && storage.file.has_source();
     let content =
         ContentId::of_parts([hash.as_bytes(), &digest, &library, &[may_use_source.into()]]);
     Ok(Some(Link { file, content }))

@@ -65,6 +65,8 @@ struct Pipeline<T> {
     read_cooked: Option<ReadCooked<T>>,
     /// See [`Cook::INCLUDES_STEPS`].
     cooked_includes_steps: bool,
+    /// See [`Cook::PART_FLAGS`].
+    part_flags: &'static [&'static str],
     steps: Vec<Step<T>>,
     build_steps: Vec<Step<T>>,
     /// A build step takes an asset by value, and the manager keeps the one that was loaded.
@@ -139,6 +141,7 @@ impl Pipelines {
             return;
         }
         self.entry::<T>().cooked_includes_steps = T::INCLUDES_STEPS;
+        self.entry::<T>().part_flags = T::PART_FLAGS;
         let cook = |context: &mut BuildContext<'_>| {
             let descriptor = context.descriptor().to_owned();
             let is_stored = context.consume_with::<T>(&descriptor, false)?.store(context)?;
@@ -168,6 +171,14 @@ impl Pipelines {
 
     pub(crate) fn identifiers<T: Kind>(&self) -> &[Identify] {
         self.embedded_kinds.get(&TypeId::of::<T>()).map_or(&[], |kind| &kind.identifiers)
+    }
+
+    pub(crate) fn part_flags<T: Kind>(&self) -> &'static [&'static str] {
+        self.get::<T>().map_or(&[], |pipeline| pipeline.part_flags)
+    }
+
+    pub(crate) fn has_steps<T: Kind>(&self) -> bool {
+        self.get::<T>().is_some_and(|pipeline| !pipeline.steps.is_empty())
     }
 
     pub(crate) fn note_wrap<T: Kind>(&mut self) {
@@ -265,8 +276,14 @@ impl Pipelines {
     }
 
     fn entry<T: Kind>(&mut self) -> &mut Pipeline<T> {
-        let (read_cooked, cooked_includes_steps, steps, build_steps, clone) = Default::default();
-        let empty = Pipeline::<T> { read_cooked, cooked_includes_steps, steps, build_steps, clone };
+        let empty = Pipeline::<T> {
+            read_cooked: None,
+            cooked_includes_steps: false,
+            part_flags: &[],
+            steps: Vec::new(),
+            build_steps: Vec::new(),
+            clone: None,
+        };
         let pipeline = self.by_kind.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(empty));
         pipeline.downcast_mut().expect("stored by type")
     }
@@ -283,7 +300,7 @@ pub(crate) fn load<T: Kind>(context: &mut Context<'_>, next: Next<'_, T>) -> Loa
         return Ok(asset);
     }
     let file = context.source().cloned().unwrap_or_default();
-    let (descriptor, output) = (context.slot.descriptor.to_string(), &mut BTreeMap::new());
+    let (descriptor, output) = (context.text().to_owned(), &mut BTreeMap::new());
     let mut cook_context = CookContext { source: context, output, file, descriptor, target: None };
     let mut steps = pipeline.steps.iter();
     let asset = steps.try_fold(asset, |asset, step| step.code.apply(asset, &mut cook_context))?;

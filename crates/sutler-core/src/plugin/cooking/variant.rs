@@ -201,12 +201,11 @@ struct Decoded<'a> {
 
 /// None if the asset must be made from its source.
 pub(super) fn load<T: Cook>(context: &mut Context<'_>) -> LoadResult<Option<T>> {
-    let Some(storage) = Storage::find(context)? else { return Ok(None) };
+    let Some(storage) = Storage::find(T::PART_FLAGS, context)? else { return Ok(None) };
     let link = link::follow(T::NAME, &storage, context)?;
     let (file, part) = link.as_ref().map_or((&storage.file, storage.part), |it| (&it.file, ""));
-    let flags = context.unmarked_flags();
-    let has_other_flags = flags.iter().any(|(name, _)| *name != PATH_FLAG);
-    let exact = find::<T>(file, &Descriptor { body: part, flags }.to_string(), context)?;
+    let has_other_flags = storage.flags.iter().any(|(name, _)| *name != PATH_FLAG);
+    let exact = find::<T>(file, &storage.suffix(part), context)?;
     let is_exact = exact.is_some();
     // A `Path` matters only to what read other files. With no source, no flag could be obeyed.
     let variant = match exact {
@@ -215,7 +214,7 @@ pub(super) fn load<T: Cook>(context: &mut Context<'_>) -> LoadResult<Option<T>> 
     };
     let Some(variant) = variant else { return Ok(None) };
     let files_read = context.usage.files.len();
-    let (end_offset, end) = match storage.is_packed {
+    let (end_offset, end) = match storage.is_packed && T::HAS_PARTS {
         true => read_end::<T>(&variant, context)?,
         false => (0, storage.read(variant.clone(), context)?),
     };
@@ -231,7 +230,7 @@ pub(super) fn load<T: Cook>(context: &mut Context<'_>) -> LoadResult<Option<T>> 
     if !(is_exact || conditions.is_empty()) || !are_met(conditions, &storage, context)? {
         return Ok(None);
     }
-    if is_exact {
+    if is_exact && !storage.flags.is_empty() {
         // The build's loader has read the flags, so none is logged as misspelt.
         _ = context.flags();
     }

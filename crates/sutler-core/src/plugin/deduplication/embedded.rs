@@ -41,10 +41,10 @@ fn identify<T: Kind>(context: &mut Context<'_>) -> Result<Option<ContentId>> {
     if !context.body().contains('#') {
         return Ok(None);
     }
-    if let Some(storage) = Storage::find(context)? {
+    let env = context.env;
+    if let Some(storage) = Storage::find(env.registry.pipelines.part_flags::<T>(), context)? {
         return Ok(link::follow(T::NAME, &storage, context)?.map(|link| link.content));
     }
-    let env = context.env;
     for identify in env.registry.pipelines.identifiers::<T>().iter().rev() {
         if let Some(content) = identify(context)? {
             return Ok(Some(ContentId::of_parts([content])));

@@ -1,0 +1,307 @@
+//! The flags `Levels` and `MaxSize`, which ask for only some of an image's mip levels.
+//!
+//! A loader may read just those, or give the whole image. [`select`] stands in front of all the
+//! loaders, and leaves out whatever they gave beyond what was asked for. `MaxSize` comes first: the
+//! levels that it keeps are the whole image that `Levels` counts in.
+
+use std::ops::Range;
+
+use sutler_core::{Buffer, Context, Error, ErrorKind, Levels, LoadResult, Next, Pool, Result};
+
+use super::{Bitmap, Metadata, Shape, full_level_count, level_size};
+use crate::PixelFormat;
+
+/// The longer side of the finest coarse level.
+const COARSE_SIZE: u32 = 32;
+
+const MAX_SIZE: &str = "MaxSize";
+/// On a bitmap that a texture is made from. It is given as it was read, as the texture may need
+/// all of it, and leaves levels out itself.
+const FOR_TEXTURE: &str = "ForTexture";
+/// These choose no cooked form.
+pub(crate) const LEVEL_FLAGS: &[&str] = &[Levels::FLAG, MAX_SIZE, FOR_TEXTURE];
+
+/// The whole image that a bitmap has some levels of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Whole {
+    pub(crate) size: [u32; 2],
+    pub(crate) levels: u32,
+    /// The one that is the bitmap's largest.
+    pub(crate) first_level: u32,
+}
+
+impl Whole {
+    pub(crate) fn new(size: [u32; 2], levels: u32) -> Self {
+        Self { size, levels, first_level: 0 }
+    }
+
+    pub(crate) fn size_of(self, level: u32) -> [u32; 2] {
+        level_size(self.size[0], self.size[1], level).into()
+    }
+
+    pub(crate) fn longer_side(self, level: u32) -> u32 {
+        self.size[0].max(self.size[1]).unbounded_shr(level).max(1)
+    }
+
+    /// The finest level with no side over `max_size`, or else the last.
+    pub(crate) fn level_within(self, max_size: u32) -> u32 {
+        let last = self.levels.saturating_sub(1);
+        (0..last).find(|&level| self.longer_side(level) <= max_size).unwrap_or(last)
+    }
+
+    pub(crate) fn first_coarse_level(self) -> u32 {
+        self.level_within(COARSE_SIZE)
+    }
+
+    /// Whether its levels go down to 1×1.
+    pub(crate) fn is_complete(self) -> bool {
+        self.levels == full_level_count(self.size[0], self.size[1])
+    }
+
+    fn without_largest(self, count: u32) -> Self {
+        let first_level = self.first_level.saturating_sub(count);
+        Self { size: self.size_of(count), levels: self.levels - count, first_level }
+    }
+}
+
+/// What a load's flags ask for.
+#[derive(Clone, Debug)]
+pub(crate) struct WantedLevels {
+    levels: Option<Levels>,
+    pub(crate) max_size: Option<u32>,
+}
+
+impl WantedLevels {
+    pub(crate) fn of_load(context: &Context<'_>) -> Result<Self> {
+        let parse = |text: &str| {
+            text.parse().ok().filter(|&pixels| pixels > 0).ok_or_else(|| {
+                let cause = format!("MaxSize is a number of pixels from 1 up, and not \"{text}\"");
+                Error::new(ErrorKind::BadDescriptor, cause)
+            })
+        };
+        let max_size = context.flag(MAX_SIZE).map(parse).transpose()?;
+        Ok(Self { levels: context.levels()?, max_size })
+    }
+
+    /// The flags that ask a bitmap for the levels of the texture that is loading.
+    #[cfg(feature = "texture")]
+    pub(crate) fn flags_for_bitmaps<'a>(context: &Context<'a>) -> Vec<(&'a str, &'a str)> {
+        let own = [Levels::FLAG, MAX_SIZE].map(|name| Some((name, context.flag(name)?)));
+        let mark = own.iter().any(Option::is_some).then_some((FOR_TEXTURE, ""));
+        mark.into_iter().chain(own.into_iter().flatten()).collect()
+    }
+
+    pub(crate) fn is_all(&self) -> bool {
+        self.levels.is_none() && self.max_size.is_none()
+    }
+
+    /// The number of levels that `MaxSize` leaves out.
+    pub(crate) fn too_large(&self, whole: Whole) -> u32 {
+        self.max_size.map_or(0, |max_size| whole.level_within(max_size))
+    }
+
+    fn among(&self, whole: Whole) -> Range<u32> {
+        let skipped = self.too_large(whole);
+        let rest = whole.without_largest(skipped);
+        let levels = match &self.levels {
+            Some(levels) => levels.among(rest.levels, rest.first_coarse_level()),
+            None => 0..rest.levels,
+        };
+        levels.start + skipped..levels.end + skipped
+    }
+
+    /// Whether a bitmap has these levels and no others, as a volume always does.
+    pub(crate) fn are_those_of(&self, bitmap: &Bitmap) -> bool {
+        let whole = bitmap.whole();
+        self.is_all()
+            || bitmap.shape.is_volume()
+            || self.too_large(whole) == 0 && self.among(whole) == bitmap.level_range()
+    }
+
+    /// Leaves out the bitmap's other levels.
+    pub(crate) fn select(&self, bitmap: Bitmap, pool: &Pool) -> Result<Bitmap> {
+        if self.are_those_of(&bitmap) {
+            return Ok(bitmap);
+        }
+        let (whole, own) = (bitmap.whole(), bitmap.level_range());
+        let wanted = self.among(whole);
+        let kept = wanted.start.max(own.start)..wanted.end.min(own.end);
+        if kept.is_empty() {
+            return Err(Error::invalid("its loader gave other mip levels than were asked for"));
+        }
+        let whole = Whole { first_level: kept.start, ..whole };
+        let mut part = bitmap.only_levels(kept, pool)?;
+        let skipped = self.too_large(whole);
+        part.metadata.skip_levels(skipped);
+        Ok(part.as_part_of(whole.without_largest(skipped)))
+    }
+}
+
+/// Which of a stored image's levels a loader is to read.
+pub(crate) struct LevelRead {
+    stored: Whole,
+    format: PixelFormat,
+    shape: Shape,
+    /// How many the setting `max_size` leaves out.
+    shrunk_by: u32,
+    levels: Range<u32>,
+}
+
+impl LevelRead {
+    /// Whether the load may do with only some levels. A game's wrap is always given them all.
+    pub(crate) fn is_asked_for(context: &Context<'_>) -> bool {
+        [Levels::FLAG, MAX_SIZE].iter().any(|name| context.flag(name).is_some())
+            && !context.is_wrapped::<Bitmap>()
+    }
+
+    pub(crate) fn whole(size: [u32; 2], format: PixelFormat, shape: Shape, levels: u32) -> Self {
+        Self { stored: Whole::new(size, levels), format, shape, shrunk_by: 0, levels: 0..levels }
+    }
+
+    /// For a source file, which the game's steps must be given whole.
+    #[allow(dead_code)]
+    pub(crate) fn of_source(
+        context: &mut Context<'_>,
+        size: [u32; 2],
+        format: PixelFormat,
+        shape: Shape,
+        levels: u32,
+    ) -> Result<Self> {
+        let all = Self::whole(size, format, shape, levels);
+        if context.has_steps::<Bitmap>() { Ok(all) } else { all.narrow(context) }
+    }
+
+    /// Leaves out the levels that the load can do without. It must have read from its file, whose
+    /// settings this goes by.
+    pub(crate) fn narrow(self, context: &mut Context<'_>) -> Result<Self> {
+        let is_compressed = self.format.is_compressed();
+        // Missing levels are generated from the others.
+        let is_divisible = !self.shape.is_volume() && (is_compressed || self.stored.is_complete());
+        if !is_divisible || !Self::is_asked_for(context) {
+            return Ok(self);
+        }
+        #[cfg(feature = "texture")]
+        let max_size = crate::texture::max_size_of_load(context);
+        #[cfg(not(feature = "texture"))]
+        let max_size = None;
+        let shrunk_by = max_size.map_or(0, |max_size| self.stored.level_within(max_size));
+        if shrunk_by > 0 && !is_compressed {
+            // Shrinking averages such pixels again if they were made for another use.
+            return Ok(self);
+        }
+        let levels = WantedLevels::of_load(context)?.among(self.stored.without_largest(shrunk_by));
+        Ok(Self { shrunk_by, levels: levels.start + shrunk_by..levels.end + shrunk_by, ..self })
+    }
+
+    /// Numbered as they are stored.
+    #[allow(dead_code)]
+    pub(crate) fn levels(&self) -> Range<u32> {
+        self.levels.clone()
+    }
+
+    #[allow(dead_code)]
+    pub(crate) fn is_whole(&self) -> bool {
+        self.levels == (0..self.stored.levels)
+    }
+
+    /// Makes the bitmap from those levels of the first layer, then of the second, and so on.
+    #[allow(dead_code)]
+    pub(crate) fn bitmap(&self, surfaces: impl IntoIterator<Item = Buffer>) -> Result<Bitmap> {
+        self.bitmap_with(Metadata::new(self.stored.size), surfaces)
+    }
+
+    /// The same, given the metadata of all that is stored.
+    pub(crate) fn bitmap_with(
+        &self,
+        mut metadata: Metadata,
+        surfaces: impl IntoIterator<Item = Buffer>,
+    ) -> Result<Bitmap> {
+        // A side of 0 is left for the bitmap to refuse.
+        let [width, height] = match self.levels.start {
+            0 => self.stored.size,
+            level => self.stored.size_of(level),
+        };
+        let bitmap = Bitmap::from_surfaces(width, height, self.format, self.shape, surfaces)?;
+        metadata.skip_levels(self.shrunk_by);
+        let bitmap = Bitmap { metadata, ..bitmap };
+        if self.is_whole() {
+            return Ok(bitmap);
+        }
+        let whole = Whole { first_level: self.levels.start, ..self.stored };
+        Ok(bitmap.as_part_of(whole.without_largest(self.shrunk_by)))
+    }
+}
+
+impl Bitmap {
+    /// Which level of the whole image its largest is: 0, unless the flag `Levels` left some out.
+    pub fn first_level(&self) -> u32 {
+        self.whole().first_level
+    }
+
+    /// The width and height of the whole image, whichever levels the flag `Levels` asked for.
+    pub fn whole_size(&self) -> [u32; 2] {
+        self.whole().size
+    }
+
+    /// The number of levels in the whole image, whichever the flag `Levels` asked for.
+    pub fn whole_levels(&self) -> u32 {
+        self.whole().levels
+    }
+
+    pub(crate) fn whole(&self) -> Whole {
+        self.whole.unwrap_or_else(|| Whole::new([self.width, self.height], self.levels()))
+    }
+
+    /// The levels of the whole that it has.
+    pub(crate) fn level_range(&self) -> Range<u32> {
+        self.first_level()..self.first_level() + self.levels()
+    }
+
+    pub(crate) fn as_part_of(self, whole: Whole) -> Self {
+        Self { whole: (whole.levels > self.levels()).then_some(whole), ..self }
+    }
+
+    /// Some of its levels as an image of their own. They are copied, as their buffers can be parts
+    /// of one that has the others too.
+    pub(crate) fn only_levels(self, levels: Range<u32>, pool: &Pool) -> Result<Self> {
+        if levels == self.level_range() {
+            return Ok(Self { whole: None, ..self });
+        }
+        let ([width, height], first) = (self.whole().size_of(levels.start), self.first_level());
+        let mut surfaces = Vec::new();
+        for surface in self.surfaces().filter(|it| levels.contains(&(first + it.level()))) {
+            let mut copy = pool.allocate(surface.pixels().len() as u64)?;
+            copy.copy_from_slice(surface.pixels());
+            surfaces.push(copy.freeze());
+        }
+        let surfaces = surfaces.into();
+        Ok(Self { width, height, surfaces, whole: None, basis_file: None, ..self })
+    }
+}
+
+/// Gives a bitmap only the levels that its flags ask for.
+pub(crate) fn select(context: &mut Context<'_>, next: Next<'_, Bitmap>) -> LoadResult<Bitmap> {
+    let wanted = WantedLevels::of_load(context)?;
+    let is_for_texture = context.flag(FOR_TEXTURE).is_some();
+    let bitmap = next.load(context)?;
+    if is_for_texture {
+        return Ok(bitmap);
+    }
+    let bitmap = wanted.with_level_that_fits(bitmap, context)?;
+    Ok(wanted.select(bitmap, context.pool())?)
+}
+
+impl WantedLevels {
+    /// Shrinks pixels whose every level is over `MaxSize`.
+    #[cfg_attr(not(feature = "texture"), expect(unused_variables))]
+    fn with_level_that_fits(&self, bitmap: Bitmap, context: &mut Context<'_>) -> Result<Bitmap> {
+        let whole = bitmap.whole();
+        match self.max_size.filter(|&max_size| whole.longer_side(whole.levels - 1) > max_size) {
+            #[cfg(feature = "texture")]
+            Some(max_size) if !bitmap.format.is_compressed() => {
+                crate::texture::shrink_to(max_size, bitmap, context)
+            }
+            _ => Ok(bitmap),
+        }
+    }
+}
