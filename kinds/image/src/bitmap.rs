@@ -443,6 +443,10 @@ impl Kind for Bitmap {
     const EXTENSIONS: &'static [&'static str] = crate::EXTENSIONS;
 
     fn load(context: &mut Context<'_>) -> LoadResult<Self> {
+        #[cfg(any(feature = "dds", feature = "ktx2"))]
+        if let Some(levels) = crate::formats::container::load_levels(context)? {
+            return Ok(levels);
+        }
         let file = context.read()?;
         Ok(Self::decode_in(context, &file, context.body())?)
     }

@@ -21,6 +21,8 @@ mod webp;
 
 #[cfg(any(feature = "dds", feature = "exr", feature = "ktx2", feature = "tga"))]
 mod alpha;
+#[cfg(any(feature = "dds", feature = "ktx2"))]
+pub(crate) mod container;
 #[cfg(feature = "bitmap")]
 pub(crate) mod detect;
 #[cfg(any(feature = "jpeg", feature = "png", feature = "webp"))]
@@ -68,6 +70,11 @@ pub use notes::ImageNotes;
 #[cfg(feature = "bitmap")]
 pub(crate) use notes::report_notes;
 
+#[cfg(feature = "bitmap")]
+const DDS_SIGNATURE: &[u8] = b"DDS ";
+#[cfg(feature = "bitmap")]
+const KTX2_SIGNATURE: &[u8] = b"\xabKTX 20\xbb\r\n\x1a\n";
+
 /// A format whose feature is off keeps its row, so that its files get an error that names the feature.
 macro_rules! built_in {
     ($($module:ident, $feature:literal, $name:literal, [$($extension:literal),+], $detect:expr;)*) => {
@@ -96,8 +103,8 @@ built_in! {
     };
     bmp, "bmp", "BMP", ["bmp"], |file, _| file.starts_with(b"BM");
     webp, "webp", "WebP", ["webp"], |file, _| file.starts_with(b"RIFF") && file.get(8..12) == Some(b"WEBP");
-    dds, "dds", "DDS", ["dds"], |file, _| file.starts_with(b"DDS ");
-    ktx2, "ktx2", "KTX2", ["ktx2"], |file, _| file.starts_with(b"\xabKTX 20\xbb\r\n\x1a\n");
+    dds, "dds", "DDS", ["dds"], |file, _| file.starts_with(DDS_SIGNATURE);
+    ktx2, "ktx2", "KTX2", ["ktx2"], |file, _| file.starts_with(KTX2_SIGNATURE);
     hdr, "hdr", "Radiance HDR", ["hdr"], |file, _| file.starts_with(b"#?RADIANCE") || file.starts_with(b"#?RGBE");
     exr, "exr", "OpenEXR", ["exr"], |file, _| file.starts_with(b"v/1\x01");
 }

@@ -26,6 +26,7 @@ mod kind;
 mod ktx2;
 mod notes;
 mod orientation;
+mod partial;
 mod png;
 #[path = "../seeds/mod.rs"]
 mod seeds;

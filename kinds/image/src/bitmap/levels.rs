@@ -159,7 +159,7 @@ impl LevelRead {
     }
 
     /// For a source file, which the game's steps must be given whole.
-    #[allow(dead_code)]
+    #[cfg(any(feature = "dds", feature = "ktx2"))]
     pub(crate) fn of_source(
         context: &mut Context<'_>,
         size: [u32; 2],
@@ -193,19 +193,23 @@ impl LevelRead {
         Ok(Self { shrunk_by, levels: levels.start + shrunk_by..levels.end + shrunk_by, ..self })
     }
 
+    /// The same levels, for surfaces that are yet to be converted from this format.
+    #[cfg(any(feature = "dds", feature = "ktx2"))]
+    pub(crate) fn in_format(self, format: PixelFormat) -> Self {
+        Self { format, ..self }
+    }
+
     /// Numbered as they are stored.
-    #[allow(dead_code)]
     pub(crate) fn levels(&self) -> Range<u32> {
         self.levels.clone()
     }
 
-    #[allow(dead_code)]
     pub(crate) fn is_whole(&self) -> bool {
         self.levels == (0..self.stored.levels)
     }
 
     /// Makes the bitmap from those levels of the first layer, then of the second, and so on.
-    #[allow(dead_code)]
+    #[cfg(any(feature = "dds", feature = "ktx2"))]
     pub(crate) fn bitmap(&self, surfaces: impl IntoIterator<Item = Buffer>) -> Result<Bitmap> {
         self.bitmap_with(Metadata::new(self.stored.size), surfaces)
     }

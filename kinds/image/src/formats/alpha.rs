@@ -4,6 +4,8 @@
 mod unused;
 
 use sutler_core::{Error, Pool};
+#[cfg(any(feature = "dds", feature = "ktx2"))]
+pub(super) use unused::format_without_alpha;
 #[cfg(any(feature = "dds", feature = "ktx2", feature = "tga"))]
 pub(super) use unused::ignore_alpha;
 

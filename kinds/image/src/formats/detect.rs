@@ -41,6 +41,12 @@ impl ImageFormat {
         Self { name, extensions, detect, decode }
     }
 
+    /// Whether it claims a file by its content.
+    #[cfg(any(feature = "dds", feature = "ktx2"))]
+    pub(super) fn detects(&self, file: &[u8]) -> bool {
+        (self.detect)(file, "")
+    }
+
     /// Adds it to a registry, as `Builder::image_format` does. It is asked before earlier formats.
     pub fn register(self, registry: &mut Registry) {
         #[cfg(feature = "texture")]

@@ -3,36 +3,49 @@
 #[cfg(feature = "basis")]
 mod basis;
 mod description;
+mod header;
 mod levels;
 
-use sutler_core::vfs::ByteReader;
 use sutler_core::{Buffer, Error, Pool};
 
 use super::ImageNotes;
+use super::container::Container;
 use super::masks::Masks;
 use super::storage::Storage::{self, Native, NoAlpha, Packed, SignedRgba16};
 use crate::Bitmap;
 use crate::PixelFormat::{self, *};
 #[cfg(feature = "basis")]
 pub(crate) use basis::families_for;
+use description::Description;
+use header::Header;
 use levels::Levels;
 
 pub(super) fn decode(file: &Buffer, pool: &Pool, notes: &mut ImageNotes) -> Result<Bitmap, Error> {
-    let header = ByteReader::new(file);
-    let (vk_format, levels) = (header.at(12).u32()?, Levels::of(file, notes)?);
+    decode_levels(&mut Container::in_memory(file), pool, notes)
+}
+
+pub(super) fn decode_levels(
+    file: &mut Container<'_, '_>,
+    pool: &Pool,
+    notes: &mut ImageNotes,
+) -> Result<Bitmap, Error> {
+    let header = Header::of(file.head(), notes)?;
+    let (vk_format, description) = (header.vk_format, Description::of(file, &header, notes)?);
     if vk_format == 0 {
         #[cfg(not(feature = "basis"))]
         return Err(Error::unsupported("this image needs sutler's `basis` feature"));
         #[cfg(feature = "basis")]
-        return basis::decode(file, &levels, pool, notes);
+        return basis::decode(file, &header, &description, pool, notes);
     }
     let storage = storage(vk_format)?;
+    let format = storage.format();
+    header.check(storage, pool)?;
+    let levels = Levels::read(file, &header, format, description.applied_format(format))?;
     let surfaces = levels.surfaces(storage, pool)?;
-    let surfaces = surfaces.map(|(stored, size)| storage.load(stored, size, pool));
-    let bitmap = levels.bitmap(storage.format(), surfaces)?;
-    let is_srgb_format = storage.format().info().vulkan[1] == vk_format
-        || matches!(vk_format, 15 | 22 | 29 | 36 | 50 | 57);
-    description::apply(bitmap, is_srgb_format, header, pool, notes)
+    let bitmap = levels.bitmap(surfaces.map(|(stored, size)| storage.load(stored, size, pool)))?;
+    let is_srgb_format =
+        format.info().vulkan[1] == vk_format || matches!(vk_format, 15 | 22 | 29 | 36 | 50 | 57);
+    description.apply(bitmap, is_srgb_format, pool, notes)
 }
 
 fn storage(vk_format: u32) -> Result<Storage, Error> {

@@ -23,6 +23,16 @@ pub(in crate::formats) fn ignore_alpha(bitmap: Bitmap, pool: &Pool) -> Result<Bi
     }
 }
 
+/// The format that [`ignore_alpha`] gives, or none if what it does to one level goes by the others.
+#[cfg(any(feature = "dds", feature = "ktx2"))]
+pub(in crate::formats) fn format_without_alpha(
+    format: crate::PixelFormat,
+) -> Option<crate::PixelFormat> {
+    // Other blocks change their format if any level has alpha, and halves lose their infinities.
+    let is_kept = matches!(format, Bc2 | Bc3 | Bc7 | Rgba8 | Rgba16 | Rgba32Float);
+    (is_kept || format.info().channels < 4).then_some(format)
+}
+
 /// In a BC1 block whose endpoints are not in falling order, index 3 is transparent.
 fn has_transparent_pixel(block: &[u8; 8]) -> bool {
     let block = u64::from_le_bytes(*block);

@@ -2,10 +2,10 @@
 
 use sutler_core::{Error, Pool};
 
-use crate::Bitmap;
-use crate::formats::swizzle::swizzle;
+use crate::formats::swizzle::{swizzle, swizzled_format};
 use crate::formats::{ImageNotes, alpha, rgba};
 use crate::pixel_format::texel::{Texel, to_byte};
+use crate::{Bitmap, PixelFormat};
 
 /// 256 colours, as RGBA8.
 const PALETTE_LEN: usize = 1024;
@@ -33,6 +33,19 @@ pub(super) enum Encoding {
 impl Encoding {
     pub(super) fn palette_len(self) -> usize {
         if self == Self::Palette { PALETTE_LEN } else { 0 }
+    }
+
+    /// The format that decoding gives, or none if what it does to one level goes by the others.
+    pub(super) fn decoded_format(self, format: PixelFormat) -> Option<PixelFormat> {
+        match self {
+            Self::Plain | Self::AlphaIsData => Some(format),
+            Self::Opaque => alpha::format_without_alpha(format),
+            Self::Premultiplied => None,
+            Self::Swizzled(sources) => swizzled_format(format, sources),
+            Self::Palette | Self::YCoCg | Self::ScaledYCoCg | Self::AlphaExponent => {
+                Some(format.info().expanded)
+            }
+        }
     }
 
     pub(super) fn decode(

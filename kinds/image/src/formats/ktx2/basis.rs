@@ -6,23 +6,25 @@
 mod etc1s;
 
 use basisu::dispatch::{target, transcode_etc1s, transcode_uastc};
-use sutler_core::vfs::ByteReader;
+use sutler_core::vfs::{ByteReader, Malformed};
 use sutler_core::{Buffer, Context, Error, ErrorKind, Pool, Result};
 
-use super::description::{self, DESCRIPTOR_AT};
+use super::description::Description;
+use super::header::Header;
 use super::levels::Levels;
 use crate::Bitmap;
 use crate::PixelFormat::{self, *};
-use crate::formats::ImageNotes;
+use crate::formats::container::Container;
 use crate::formats::storage::Storage::Native;
 use crate::formats::swizzle::swizzle;
 use crate::formats::validation::catch_panic;
+use crate::formats::{ImageNotes, KTX2_SIGNATURE};
 use crate::settings::{BitmapSettings, Compression, GpuFamily};
 
 /// The families that a file is to be transcoded for, if the device is to choose its format. A load of
 /// any other file does not depend on them.
 pub(crate) fn families_for(file: &[u8], context: &mut Context<'_>) -> Option<Vec<GpuFamily>> {
-    let is_basis = file.starts_with(b"\xabKTX 20") && file.get(12..16) == Some(&[0; 4]);
+    let is_basis = file.starts_with(KTX2_SIGNATURE) && file.get(12..16) == Some(&[0; 4]);
     // Compression starts from pixels.
     if !is_basis
         || context
@@ -35,36 +37,40 @@ pub(crate) fn families_for(file: &[u8], context: &mut Context<'_>) -> Option<Vec
 }
 
 pub(super) fn decode(
-    file: &Buffer,
-    levels: &Levels<'_>,
+    file: &mut Container<'_, '_>,
+    header: &Header,
+    description: &Description,
     pool: &Pool,
     notes: &mut ImageNotes,
 ) -> Result<Bitmap> {
-    let (header, families) = (ByteReader::new(file), notes.families.take());
-    let bitmap = transcode(header, levels, families.as_deref().unwrap_or_default(), pool)?;
-    let bitmap = description::apply(bitmap, false, header, pool, notes)?;
+    let families = notes.families.take();
+    let bitmap =
+        transcode(file, header, description, families.as_deref().unwrap_or_default(), pool)?;
+    let bitmap = description.apply(bitmap, false, pool, notes)?;
     // Only a build has a use for the file, and it has no device.
     let is_kept = cfg!(feature = "cook") && families.is_some_and(|families| families.is_empty());
-    Ok(Bitmap { basis_file: is_kept.then(|| Box::new(file.clone())), ..bitmap })
+    Ok(Bitmap { basis_file: file.whole().filter(|_| is_kept).map(Box::new), ..bitmap })
 }
 
 fn transcode(
-    file: ByteReader<'_>,
-    levels: &Levels<'_>,
+    file: &mut Container<'_, '_>,
+    header: &Header,
+    description: &Description,
     families: &[GpuFamily],
     pool: &Pool,
 ) -> Result<Bitmap> {
-    let source = Source::of(file)?;
+    let source = Source::of(ByteReader::new(description.descriptor.as_ref().ok_or(Malformed)?))?;
     let (format, target) = source.target(families);
     // The limit is that of RGBA8, so that a file loads on every device or on none.
-    levels.check(Native(Rgba8), pool)?;
-    let (width, height) = levels.size(0);
+    header.check(Native(Rgba8), pool)?;
+    let (width, height) = header.size(0);
     if Rgba8.image_len(width, height) > i32::MAX as u64 {
         return Err(Error::new(
             ErrorKind::TooLarge,
             "the limit for a Basis Universal image is 2 GiB of pixels",
         ));
     }
+    let levels = Levels::read(file, header, format, description.applied_format(format))?;
     let surface = |(width, height): (u32, u32), fill: Fill<'_>| -> Result<Buffer> {
         let mut pixels = pool.allocate(format.image_len(width, height))?;
         let size = [width.div_ceil(4), height.div_ceil(4), width, height];
@@ -72,11 +78,11 @@ fn transcode(
         Ok(pixels.freeze())
     };
     let mut bitmap = if source.is_etc1s {
-        let data = etc1s::GlobalData::of(file, levels)?;
-        let surfaces = levels.shape.places(levels.count).map(|(level, layer)| {
-            let (color, alpha) = data.slices(levels, level, layer)?;
+        let data = etc1s::GlobalData::read(file, header)?;
+        let surfaces = levels.places().map(|(level, layer)| {
+            let (color, alpha) = data.slices(levels.stored(level), level, layer)?;
             let alpha = (source.channels != Channels::Rgb).then_some(&alpha[..]);
-            surface(levels.size(level), &|[across, down, width, height], out| {
+            surface(header.size(level), &|[across, down, width, height], out| {
                 transcode_etc1s(
                     &data.codebooks,
                     &color,
@@ -92,7 +98,7 @@ fn transcode(
                 )
             })
         });
-        levels.bitmap(format, surfaces)?
+        levels.bitmap(surfaces)?
     } else {
         // UASTC's blocks have the size and length of these.
         let surfaces = levels.surfaces(Native(Astc4x4), pool)?.map(|(blocks, size)| {
@@ -100,7 +106,7 @@ fn transcode(
                 transcode_uastc(&blocks, true, across, down, width, height, target, 0, out)
             })
         });
-        levels.bitmap(format, surfaces)?
+        levels.bitmap(surfaces)?
     };
     if source.channels == Channels::RedAndAlpha && format == Rgba8 {
         bitmap = swizzle(bitmap, *b"ra01", pool)?;
@@ -132,7 +138,7 @@ struct Source {
 }
 
 impl Source {
-    fn of(file: ByteReader<'_>) -> Result<Self> {
+    fn of(descriptor: ByteReader<'_>) -> Result<Self> {
         // Colour models, and the channels that their samples name.
         const ETC1S: u8 = 163;
         const ETC1S_GREEN: u8 = 4;
@@ -140,8 +146,6 @@ impl Source {
         const UASTC_RGBA: u8 = 3;
         const UASTC_RED_AND_ALPHA: u8 = 5;
 
-        let (start, len) = (file.at(DESCRIPTOR_AT).u32()?, file.at(DESCRIPTOR_AT + 4).u32()?);
-        let descriptor = ByteReader::new(file.at(start as usize).take(len as usize)?);
         let [model, _, transfer] = descriptor.at(12).array().unwrap_or_default();
         let channel =
             |sample: usize| descriptor.at(31 + 16 * sample).array().ok().map(|[id]| id & 15);

@@ -1,16 +1,18 @@
-//! Applies what a KTX2's data format descriptor and key/value data say of its pixels.
+//! What a KTX2's data format descriptor and key/value data say of its pixels.
 
 use sutler_core::vfs::ByteReader;
-use sutler_core::{Error, Pool};
+use sutler_core::{Buffer, Pool, Result};
 
-use crate::Bitmap;
+use super::header::Header;
 use crate::ColorSpace::{Linear, Srgb};
 use crate::bitmap::orientation;
-use crate::formats::swizzle::swizzle;
+use crate::formats::container::Container;
+use crate::formats::swizzle::{swizzle, swizzled_format};
 use crate::formats::{ImageNotes, alpha};
+use crate::{Bitmap, PixelFormat};
 
 // Where the header has the offset and length of each.
-pub(super) const DESCRIPTOR_AT: usize = 48;
+const DESCRIPTOR_AT: usize = 48;
 const KEYS_AT: usize = 56;
 
 // Values in the descriptor. For primaries and transfer functions, 0 is "unspecified".
@@ -28,74 +30,124 @@ const KEYS_WITHOUT_CONTENT: [&[u8]; 5] = [
     b"KTXmetalPixelFormat",
 ];
 
-pub(super) fn apply(
-    bitmap: Bitmap,
-    is_srgb_format: bool,
-    file: ByteReader<'_>,
-    pool: &Pool,
-    notes: &mut ImageNotes,
-) -> Result<Bitmap, Error> {
-    let descriptor = ByteReader::new(section(file, DESCRIPTOR_AT, notes));
-    let [primaries, transfer, flags] = descriptor.at(13).array().unwrap_or_default();
-    // A format with no sRGB twin can still declare that curve. Any other curve is nearer it than none.
-    let is_srgb = is_srgb_format || transfer > TRANSFER_LINEAR;
-    let mut bitmap = bitmap.with_color_space(if is_srgb { Srgb } else { Linear });
-    if primaries > PRIMARIES_SRGB || transfer > TRANSFER_SRGB {
-        notes.warn_of_color_profile();
+/// EXIF's number for an image that needs no turning.
+const UPRIGHT: u8 = 1;
+
+pub(super) struct Description {
+    /// The data format descriptor, unless that lies past the file's end.
+    #[cfg_attr(not(feature = "basis"), expect(dead_code))]
+    pub(super) descriptor: Option<Buffer>,
+    /// Whether it declares a curve. Any other is nearer sRGB's than none.
+    is_srgb: bool,
+    is_premultiplied: bool,
+    /// As [`swizzle`] takes them.
+    sources: [u8; 4],
+    /// As EXIF numbers it.
+    turn: u8,
+    is_back_to_front: bool,
+}
+
+impl Description {
+    pub(super) fn of(
+        file: &mut Container<'_, '_>,
+        header: &Header,
+        notes: &mut ImageNotes,
+    ) -> Result<Self> {
+        let descriptor = section(file, header.at(DESCRIPTOR_AT), notes)?;
+        let fields = ByteReader::new(descriptor.as_deref().unwrap_or_default());
+        let [primaries, transfer, flags] = fields.at(13).array().unwrap_or_default();
+        if primaries > PRIMARIES_SRGB || transfer > TRANSFER_SRGB {
+            notes.warn_of_color_profile();
+        }
+        let mut description = Self {
+            descriptor,
+            is_srgb: transfer > TRANSFER_LINEAR,
+            is_premultiplied: flags & PREMULTIPLIED != 0,
+            sources: *b"rgba",
+            turn: UPRIGHT,
+            is_back_to_front: false,
+        };
+        description
+            .read_keys(&section(file, header.at(KEYS_AT), notes)?.unwrap_or_default(), notes);
+        Ok(description)
     }
 
-    let (mut sources, mut turn, mut is_back_to_front) = (*b"rgba", 1, false);
-    let mut entries = section(file, KEYS_AT, notes);
-    while !entries.is_empty() {
-        let Some((key, value)) = take_entry(&mut entries) else {
-            notes.keep_source();
-            notes.warn_of_fault(
-                "has key/value data that is cut short, and is read without the rest",
-            );
-            break;
-        };
-        is_back_to_front |= matches!((key, value), (b"KTXorientation", [_, _, b'o']));
-        match (key, value) {
-            (b"KTXswizzle", &[r, g, b, a]) if value.iter().all(|it| b"rgba01".contains(it)) => {
-                sources = [r, g, b, a];
-            }
-            // As the numbers of EXIF.
-            (b"KTXorientation", b"r" | [b'r', b'd', ..]) => turn = 1,
-            (b"KTXorientation", b"l" | [b'l', b'd', ..]) => turn = 2,
-            (b"KTXorientation", [b'l', b'u', ..]) => turn = 3,
-            (b"KTXorientation", [b'r', b'u', ..]) => turn = 4,
-            // Version 1's spelling, which converters carry over.
-            (b"KTXorientation", _) if value.starts_with(b"S=r,T=d") => turn = 1,
-            (b"KTXorientation", _) if value.starts_with(b"S=r,T=u") => turn = 4,
-            (b"KTXswizzle" | b"KTXorientation", _) => {
-                let (key, value) = (key.escape_ascii(), value.escape_ascii());
+    fn read_keys(&mut self, mut entries: &[u8], notes: &mut ImageNotes) {
+        while !entries.is_empty() {
+            let Some((key, value)) = take_entry(&mut entries) else {
                 notes.keep_source();
-                notes.warn_of_fault(format!("has \"{value}\" for {key}, and is read without it"));
+                notes.warn_of_fault(
+                    "has key/value data that is cut short, and is read without the rest",
+                );
+                break;
+            };
+            self.is_back_to_front |= matches!((key, value), (b"KTXorientation", [_, _, b'o']));
+            match (key, value) {
+                (b"KTXswizzle", &[r, g, b, a]) if value.iter().all(|it| b"rgba01".contains(it)) => {
+                    self.sources = [r, g, b, a];
+                }
+                (b"KTXorientation", b"r" | [b'r', b'd', ..]) => self.turn = UPRIGHT,
+                (b"KTXorientation", b"l" | [b'l', b'd', ..]) => self.turn = 2,
+                (b"KTXorientation", [b'l', b'u', ..]) => self.turn = 3,
+                (b"KTXorientation", [b'r', b'u', ..]) => self.turn = 4,
+                // Version 1's spelling, which converters carry over.
+                (b"KTXorientation", _) if value.starts_with(b"S=r,T=d") => self.turn = UPRIGHT,
+                (b"KTXorientation", _) if value.starts_with(b"S=r,T=u") => self.turn = 4,
+                (b"KTXswizzle" | b"KTXorientation", _) => {
+                    let (key, value) = (key.escape_ascii(), value.escape_ascii());
+                    notes.keep_source();
+                    notes.warn_of_fault(format!(
+                        "has \"{value}\" for {key}, and is read without it"
+                    ));
+                }
+                _ if KEYS_WITHOUT_CONTENT.contains(&key) => {}
+                _ => notes.keep_source(),
             }
-            _ if KEYS_WITHOUT_CONTENT.contains(&key) => {}
-            _ => notes.keep_source(),
         }
     }
 
-    if is_back_to_front && bitmap.shape.is_volume() {
-        orientation::reverse_slices(&mut bitmap);
+    /// The format that [`apply`](Self::apply) gives, or none if what it does to one level goes by
+    /// the others.
+    pub(super) fn applied_format(&self, format: PixelFormat) -> Option<PixelFormat> {
+        let format = swizzled_format(format, self.sources).filter(|_| !self.is_premultiplied)?;
+        let is_decompressed = self.turn != UPRIGHT && format.is_compressed();
+        Some(if is_decompressed { format.info().expanded } else { format })
     }
-    // Alpha may be where only the swizzle finds it, and a swizzle may also drop it.
-    let is_premultiplied = flags & PREMULTIPLIED != 0;
-    bitmap = swizzle(bitmap, sources, pool)?;
-    if is_premultiplied {
-        bitmap = alpha::unpremultiply(bitmap, pool, notes)?;
+
+    pub(super) fn apply(
+        &self,
+        bitmap: Bitmap,
+        is_srgb_format: bool,
+        pool: &Pool,
+        notes: &mut ImageNotes,
+    ) -> Result<Bitmap> {
+        // A format with no sRGB twin can still declare that curve.
+        let is_srgb = is_srgb_format || self.is_srgb;
+        let mut bitmap = bitmap.with_color_space(if is_srgb { Srgb } else { Linear });
+        if self.is_back_to_front && bitmap.shape.is_volume() {
+            orientation::reverse_slices(&mut bitmap);
+        }
+        // Alpha may be where only the swizzle finds it, and a swizzle may also drop it.
+        bitmap = swizzle(bitmap, self.sources, pool)?;
+        if self.is_premultiplied {
+            bitmap = alpha::unpremultiply(bitmap, pool, notes)?;
+        }
+        orientation::turn(bitmap, self.turn, pool)
     }
-    orientation::turn(bitmap, turn, pool)
 }
 
-/// The part of the file whose offset and length are at `at`.
-fn section<'a>(file: ByteReader<'a>, at: usize, notes: &mut ImageNotes) -> &'a [u8] {
-    let read = || file.at(file.at(at).u32()? as usize).take(file.at(at + 4).u32()? as usize);
-    read().unwrap_or_else(|_| {
+/// The part of the file whose offset and length are at `place`, if the file has it.
+fn section(
+    file: &mut Container<'_, '_>,
+    mut place: ByteReader<'_>,
+    notes: &mut ImageNotes,
+) -> Result<Option<Buffer>> {
+    let (start, len) = (place.u32()?.into(), place.u32()?.into());
+    if file.range(start, len).is_err() {
         notes.warn_of_fault("has metadata that lies past its end, and is read without it");
-        &[]
-    })
+        return Ok(None);
+    }
+    file.read(start, len).map(Some)
 }
 
 /// A key, and its value without any final NUL.

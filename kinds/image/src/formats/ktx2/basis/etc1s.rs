@@ -4,7 +4,8 @@ use basisu::basislz::etc1s::Etc1sTranscoder;
 use sutler_core::vfs::{ByteReader, Malformed};
 use sutler_core::{Buffer, Error, Result};
 
-use super::{Levels, damaged};
+use super::{Container, Header, damaged};
+use crate::Shape;
 use crate::formats::validation::catch_panic;
 
 /// The scheme of supercompression that every such file has.
@@ -15,24 +16,25 @@ const IMAGE_ENTRY_LEN: usize = 20;
 /// The flag of a video's frame that is predicted from the last.
 const PREDICTED: u32 = 2;
 
-pub(super) struct GlobalData<'a> {
+pub(super) struct GlobalData {
     pub(super) codebooks: Etc1sTranscoder,
     /// An entry for each layer of the first level, then of the second, and so on.
-    images: ByteReader<'a>,
+    images: Buffer,
+    shape: Shape,
 }
 
-impl<'a> GlobalData<'a> {
-    pub(super) fn of(file: ByteReader<'a>, levels: &Levels<'_>) -> Result<Self> {
-        if levels.scheme != BASIS_LZ {
+impl GlobalData {
+    pub(super) fn read(file: &mut Container<'_, '_>, header: &Header) -> Result<Self> {
+        if header.scheme != BASIS_LZ {
             return Err(damaged());
         }
-        let field = |at| usize::try_from(file.at(at).u64()?).map_err(|_| Malformed);
-        let mut data =
-            ByteReader::new(file.at(field(GLOBAL_DATA_AT)?).take(field(GLOBAL_DATA_AT + 8)?)?);
+        let (mut place, shape) = (header.at(GLOBAL_DATA_AT), header.outline.shape);
+        let bytes = file.read(place.u64()?, place.u64()?)?;
+        let mut data = ByteReader::new(&bytes);
         let (endpoint_count, selector_count) = (data.u16()?.into(), data.u16()?.into());
         let lens = [data.u32()?, data.u32()?, data.u32()?, data.u32()?].map(|len| len as usize);
-        let images =
-            data.take(levels.shape.surface_count(levels.count) as usize * IMAGE_ENTRY_LEN)?;
+        let images = bytes.slice(bytes.len() - data.rest().len()..);
+        data.skip(shape.surface_count(header.outline.levels) as usize * IMAGE_ENTRY_LEN)?;
         let [endpoints, selectors, tables] =
             [data.take(lens[0])?, data.take(lens[1])?, data.take(lens[2])?];
         let read = || {
@@ -43,18 +45,18 @@ impl<'a> GlobalData<'a> {
             is_read.then_some(codebooks)
         };
         let codebooks = catch_panic(read).flatten().ok_or_else(damaged)?;
-        Ok(Self { codebooks, images: ByteReader::new(images) })
+        Ok(Self { codebooks, images, shape })
     }
 
-    /// The colour and the alpha of one surface.
+    /// The colour and the alpha of one surface, from the bytes of its level.
     pub(super) fn slices(
         &self,
-        levels: &Levels<'_>,
+        stored: &Buffer,
         level: u32,
         layer: u32,
     ) -> Result<(Buffer, Buffer)> {
-        let index = levels.shape.surface_count(level) as usize + layer as usize;
-        let (mut entry, stored) = (self.images.at(index * IMAGE_ENTRY_LEN), levels.stored(level)?);
+        let index = self.shape.surface_count(level) as usize + layer as usize;
+        let mut entry = ByteReader::new(&self.images).at(index * IMAGE_ENTRY_LEN);
         if entry.u32()? & PREDICTED != 0 {
             return Err(Error::unsupported("Basis Universal video is not supported"));
         }
