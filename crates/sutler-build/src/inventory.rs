@@ -61,6 +61,12 @@ impl Item {
         self.hints.depends_on_uses.is_some_and(|depends| depends(self.path(), settings))
     }
 
+    /// The ranges of it that loads [read separately](BuildHints::source_parts).
+    #[cfg(feature = "cook")]
+    pub(crate) fn parts(&self) -> Vec<vfs::packing::Part> {
+        self.hints.source_parts.map(|parts| parts(&self.file)).unwrap_or_default()
+    }
+
     /// Reads it, to find whether it is a secret or the output of another build.
     pub(crate) fn exclusion(&self, filter: &ShipFilter) -> vfs::Result<ExclusionCheck> {
         if !self.is_asked_for && OutputFormat::STORE.matches(self.file.open()?)? {

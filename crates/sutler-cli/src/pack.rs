@@ -5,9 +5,11 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 use serde_json::json;
-use sutler::Settings;
+use sutler::cook::Cooker;
 use sutler::vfs::disk::{Output, OutputFormat};
+use sutler::vfs::packing::Part;
 use sutler::vfs::{self, OpenOptions, Packer, SigningKey, Store, Tree};
+use sutler::{Assets, Settings};
 
 use crate::failure::Failure;
 use crate::sources::{Reading, Writing, checked_glob, version_parser, with_keys};
@@ -87,7 +89,8 @@ impl Pack {
         if let Some(threads) = *threads {
             options = options.threads(threads.into());
         }
-        let settings = OnceLock::new();
+        let (settings, kinds) =
+            (OnceLock::new(), Assets::builder().tree(Tree::new()).threads(0).build()?);
         let mut packer = Packer::new().options(options).compression(match self.compression {
             Compression::None => vfs::Compression::None,
             Compression::Lz4 => vfs::Compression::Lz4,
@@ -97,6 +100,7 @@ impl Pack {
             .reading(self.options()?)
             .force(self.force)
             .settings_file(vfs::Path::new(Settings::FILE)?)
+            .source_parts(|file| source_parts(&kinds, file))
             .ship_where(|path| is_ruled(&settings, &source, path));
         packer = self.ship.iter().fold(packer, Packer::ship);
         if let Some(base) = &base {
@@ -196,4 +200,11 @@ fn is_ruled(settings: &OnceLock<Option<Settings>>, source: &Tree, file: &vfs::Pa
         })
     });
     settings.as_ref().is_some_and(|settings| settings.asks_to_ship(file))
+}
+
+/// The ranges of a file that the kind of its extension reads separately.
+fn source_parts(kinds: &Assets, file: &vfs::File) -> Vec<Part> {
+    let kind = kinds.kind_of(file.path(), &kinds.settings());
+    let parts = kind.and_then(|kind| Cooker::new(kinds).hints(kind.name()).source_parts);
+    parts.map(|parts| parts(file)).unwrap_or_default()
 }

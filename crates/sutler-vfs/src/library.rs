@@ -3,9 +3,11 @@
 pub(crate) mod cooked;
 pub(crate) mod demand;
 pub(crate) mod entry;
+pub(crate) mod parts;
 pub(crate) mod progress;
 pub(crate) mod report;
 pub(crate) mod shared;
+pub(crate) mod stored_layout;
 pub(crate) mod transaction;
 pub(crate) mod watch;
 

@@ -9,6 +9,7 @@ pub(crate) mod packer;
 pub use filter::{Excluded, ExclusionReason, ShipFilter};
 
 pub use crate::library::cooked::{EntryLayout, Section, choose_target};
+pub use crate::library::parts::Part;
 pub use crate::library::shared::{LINK_VARIANT, parse_link, shared_path};
 #[cfg(feature = "store")]
 pub use crate::store::PrecompressedEntry;

@@ -5,8 +5,11 @@ mod blocks;
 mod chunks;
 mod codec;
 mod commit;
+mod content;
+mod cutter;
 mod encoding;
 mod format;
+mod held_heads;
 #[cfg(feature = "install")]
 pub mod install;
 mod installed;
@@ -19,6 +22,7 @@ mod page_cache;
 mod plan;
 mod precompressed;
 mod precompressed_library;
+mod read_ahead;
 mod record;
 mod reindex;
 mod snapshot;
@@ -210,11 +214,11 @@ impl Library for Store {
     }
 
     fn open(&self, file: &Entry, _: &Demand<'_>) -> Result<Poll<Stream>> {
-        self.with_content(file, blocks::open).map(Poll::Ready)
+        self.with_content(file, content::open).map(Poll::Ready)
     }
 
     fn read(&self, file: &Entry, demand: &Demand<'_>) -> Result<Poll<Buffer>> {
-        self.with_content(file, |snapshot, blob| blocks::read_whole(snapshot, blob, demand.pool()))
+        self.with_content(file, |snapshot, blob| content::read_whole(snapshot, blob, demand.pool()))
             .map(Poll::Ready)
     }
 
@@ -230,7 +234,7 @@ impl Library for Store {
                 let cause = "it was replaced while it was in use";
                 return Err(Error::new(crate::ErrorKind::Io, cause).with_remedy("reload it"));
             }
-            blocks::read_part(snapshot, blob, part.clone(), demand.pool())
+            content::read_part(snapshot, blob, part.clone(), demand.pool())
         };
         self.with_content(file, read).map(Poll::Ready)
     }

@@ -53,7 +53,7 @@ fn cook_all(files: &Files) -> Vec<Vec<u8>> {
             let name = format!("{path}|{kind}|{flags}|{}", variant.name());
             let (plain, compact) = variant.encode(&[(Path::new("a").unwrap(), Condition::Absent)]);
             let forms = compact.into_iter().chain([plain]);
-            seeds.extend(forms.map(|form| seed(&name, form, is_font.then_some(source))));
+            seeds.extend(forms.map(|form| seed(&name, form.bytes, is_font.then_some(source))));
         }
     }
     seeds

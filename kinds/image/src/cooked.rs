@@ -55,7 +55,7 @@ impl Cook for Bitmap {
         Ok(Some(self.with_footer(out, PIXELS)))
     }
 
-    fn cook_compactly(&self) -> LoadResult<Option<Vec<u8>>> {
+    fn cook_compactly(&self, _: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
         if self.format != PixelFormat::Rgba8 || self.basis_file.is_some() {
             return Ok(None);
         }

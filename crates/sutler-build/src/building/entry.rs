@@ -5,8 +5,8 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
 use sutler::Result;
-use sutler::cook::{Benefit, Condition, Variant};
-use sutler::vfs::packing::{EntryLayout, PrecompressedEntry};
+use sutler::cook::{Benefit, Condition, EncodedVariant, Variant};
+use sutler::vfs::packing::{EntryLayout, Part, PrecompressedEntry};
 use sutler::vfs::{Compression, Path};
 use tempfile::SpooledTempFile;
 
@@ -15,12 +15,18 @@ use super::forms::Form;
 use super::pipeline::Pipeline;
 use crate::inventory::Item;
 
-/// Where a variant's encodings lie in the spool. The pack compresses the plain one, and the compact
+/// A variant's encodings in the spool. The pack compresses the plain one, and the compact
 /// one is small as it is.
 struct Spooled {
-    plain: Range<u64>,
-    compact: Option<Range<u64>>,
+    plain: Encoding,
+    compact: Option<Encoding>,
     form: Option<Form>,
+}
+
+struct Encoding {
+    range: Range<u64>,
+    /// From the start of the range.
+    parts: Vec<Part>,
 }
 
 /// A file with its variants, compressed.
@@ -78,10 +84,10 @@ impl<'a> EntryWriter<'a> {
         Ok(())
     }
 
-    fn append(&mut self, bytes: Vec<u8>) -> Result<Range<u64>> {
+    fn append(&mut self, EncodedVariant { bytes, parts, .. }: EncodedVariant) -> Result<Encoding> {
         let start = self.spool.stream_position().map_err(self.cache.unwritable())?;
         self.spool.write_all(&bytes).map_err(self.cache.unwritable())?;
-        Ok(start..start + bytes.len() as u64)
+        Ok(Encoding { range: start..start + bytes.len() as u64, parts })
     }
 
     /// The entry, in whichever encoding suits the compression. A file that a
@@ -107,10 +113,15 @@ impl<'a> EntryWriter<'a> {
         is_compact: bool,
         compression: Compression,
     ) -> Result<Entry> {
-        let range = |variant: &Spooled| {
-            variant.compact.clone().filter(|_| is_compact).unwrap_or_else(|| variant.plain.clone())
-        };
-        let ranges: Vec<_> = self.variants.values().map(range).collect();
+        let (mut ranges, mut parts, mut len) = (Vec::new(), Vec::new(), 0);
+        for variant in self.variants.values() {
+            let own = variant.compact.as_ref().filter(|_| is_compact).unwrap_or(&variant.plain);
+            parts.extend(own.parts.iter().map(|part| part.shifted(len)));
+            len += own.range.end - own.range.start;
+            ranges.push(own.range.clone());
+        }
+        let source_parts = item.filter(|_| has_source).map(Item::parts).unwrap_or_default();
+        parts.extend(source_parts.iter().map(|part| part.shifted(len)));
         let sizes = ranges.iter().map(|range| range.end - range.start);
         let sources = &self.pipeline.sources;
         let digest = item.and_then(|item| sources.digest_of(item.path()));
@@ -119,6 +130,7 @@ impl<'a> EntryWriter<'a> {
             source_size: item.map_or(0, |item| sources.size_of(item.path())),
             has_source,
             variants: self.variants.keys().map(|(_, name)| name.as_str()).zip(sizes).collect(),
+            parts,
         };
         let source: Box<dyn Read> = match item.filter(|_| has_source) {
             Some(item) => Box::new(item.file.open()?),

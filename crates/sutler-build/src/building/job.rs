@@ -303,7 +303,7 @@ impl<'a> FileJob<'a> {
         for folder in &scan.folders {
             writer.add(Variant::of_folder(folder), &[])?;
         }
-        let is_needed = writer.has_variants();
+        let is_needed = writer.has_variants() || !item.parts().is_empty();
         let may_shrink =
             WORTH_PRECOMPRESSING.contains(&size) && pipeline.compression != Compression::None;
         let (mut entry, mut forms, mut stored_bytes) = (None, Vec::new(), size);

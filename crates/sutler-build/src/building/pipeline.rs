@@ -23,7 +23,7 @@ use crate::suggestions::PendingFinding;
 use crate::{Finding, FindingKind, Project};
 
 /// Raised when the same file and settings would cook to other bytes, or give other findings.
-const CACHE_VERSION: u32 = 9;
+const CACHE_VERSION: u32 = 10;
 /// The settings by which the build itself decides what a file's entry holds.
 const ENTRY_SETTINGS: [&str; 4] = [
     FileSettings::KIND.name(),

@@ -6,6 +6,7 @@ pub(crate) mod link;
 mod on_demand;
 mod options;
 mod parts;
+mod payload;
 pub(crate) mod pipeline;
 mod step;
 mod variant;
@@ -17,6 +18,7 @@ pub(crate) use on_demand::OnDemand;
 pub use on_demand::{CookOnDemand, Shipped};
 pub use options::{Benefit, Cooking, Tradeoff};
 pub use parts::CookedParts;
+pub use payload::EncodedVariant;
 pub use pipeline::AnyBatchStep;
 pub(crate) use pipeline::Pipelines;
 pub use step::{Batch, BatchJob, BatchStep, Buildable, CookStep, JobRunner};
@@ -90,8 +92,10 @@ pub trait Cook: Kind {
     fn cook(&self, cooking: &mut Cooking) -> LoadResult<Option<Vec<u8>>>;
 
     /// Another form of the same, which is small with no help from the pack and so quicker to load.
-    /// A build stores it, uncompressed, unless that takes over half as much room again.
-    fn cook_compactly(&self) -> LoadResult<Option<Vec<u8>>> {
+    /// A build stores it, uncompressed, unless that takes over half as much room again. It has
+    /// only the [parts](Cooking::set_parts) that are set here.
+    fn cook_compactly(&self, cooking: &mut Cooking) -> LoadResult<Option<Vec<u8>>> {
+        let _ = cooking;
         Ok(None)
     }
 

@@ -68,7 +68,7 @@ pub(crate) fn file_behind(entry: &Entry) -> Option<&File> {
 
 fn entry_of(path: Path, file: &File, linker: Option<File>) -> Entry {
     let mut entry = Entry::file(path);
-    entry.is_cooked = file.is_cooked();
+    entry.layout = file.entry.layout.clone();
     if let Some(version) = file.version() {
         entry = entry.with_version(version);
     }

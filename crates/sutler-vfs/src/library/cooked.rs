@@ -10,7 +10,10 @@ use std::fmt;
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
-use crate::{Error, ErrorKind, Result, Stream};
+use super::parts::Part;
+#[cfg(feature = "store")]
+use super::parts::{self, PARTS};
+use crate::{Error, Result, Stream};
 
 /// The field that holds an [`EntryLayout`].
 pub(crate) const COOKED: &str = "sutler.cooked";
@@ -26,6 +29,9 @@ pub struct EntryLayout<'a> {
     pub has_source: bool,
     /// Each one's name, which has no line break, and its size.
     pub variants: Vec<(&'a str, u64)>,
+    /// The ranges of the entry that are read separately, in any order. They can overlap and leave
+    /// gaps. A variant [has parts](crate::File::parts) if some fill it, and the last is a head.
+    pub parts: Vec<Part>,
 }
 
 /// A range of an entry that a program needs all or none of: adjacent variants that have one target
@@ -37,28 +43,54 @@ pub struct Section {
     pub target: Option<String>,
     /// Where it lies in the entry. It is not empty.
     pub range: Range<u64>,
+    /// Its parts, end to end. Without any in its entry, it is one part that is no head.
+    pub parts: Vec<Part>,
 }
 
 impl Section {
     /// Those of an entry of `size` bytes, end to end. One with no sound `layout` is one section.
     #[cfg(feature = "install")]
-    pub(crate) fn all(layout: Option<&str>, size: u64) -> Vec<Self> {
+    pub(crate) fn all(layout: Option<&str>, parts: &str, size: u64) -> Vec<Self> {
         let layout = layout.and_then(|text| EntryLayout::parse(text).ok());
-        let layout = layout.filter(|layout| layout.start_of(layout.variants.len()) <= size);
+        let layout = layout.filter(|layout| layout.variants_len() <= size);
+        let new = |target: Option<&str>, range| Self {
+            target: target.map(Into::into),
+            range,
+            parts: Vec::new(),
+        };
         let mut sections = Vec::<Self>::new();
         for ((name, _), range) in layout.iter().flat_map(|it| it.variants.iter().zip(it.ranges())) {
             match sections.last_mut() {
                 Some(last) if last.target.as_deref() == target_of(name) => {
                     last.range.end = range.end
                 }
-                _ => sections.push(Self { target: target_of(name).map(Into::into), range }),
+                _ => sections.push(new(target_of(name), range)),
             }
         }
-        let source = sections.last().map_or(0, |last| last.range.end)..size;
-        sections.push(Self { target: None, range: source });
+        sections.push(new(None, sections.last().map_or(0, |last| last.range.end)..size));
         sections.retain(|section| !section.range.is_empty());
+        let mut all = parts::of_entry(parts, size);
+        if all.is_empty() {
+            all.push(Part::new(0..size, false));
+        }
+        for section in &mut sections {
+            section.parts = parts_within(&all, &section.range).collect();
+        }
         sections
     }
+}
+
+/// What lies in a range of parts that are end to end.
+#[cfg(feature = "store")]
+fn parts_within(parts: &[Part], range: &Range<u64>) -> impl Iterator<Item = Part> {
+    let rest = &parts[parts.partition_point(|part| part.range.end <= range.start)..];
+    rest.iter().map_while(|part| part.within(range))
+}
+
+/// A variant's name and size, from its line of a layout.
+pub(super) fn parse_variant(line: &str) -> Option<(&str, u64)> {
+    let (size, name) = line.split_once(' ')?;
+    Some((name, size.parse().ok()?))
 }
 
 /// The one of an entry's targets that a program reads: the first that it accepts, or else the first
@@ -85,28 +117,18 @@ impl<'a> EntryLayout<'a> {
         let parse = || {
             let mut lines = text.split('\n');
             let mut words = lines.next()?.split(' ');
-            let (high, low) = words.next()?.split_at_checked(32)?;
-            let halves =
-                [u128::from_str_radix(high, 16).ok()?, u128::from_str_radix(low, 16).ok()?];
-            let variant = |line: &'a str| {
-                line.split_once(' ').and_then(|(size, name)| Some((name, size.parse().ok()?)))
-            };
             let layout = Self {
-                source_digest: halves.map(u128::to_be_bytes).as_flattened().try_into().ok()?,
+                source_digest: parse_digest(words.next()?)?,
                 source_size: words.next()?.parse().ok()?,
                 has_source: words.next()? == "kept",
-                variants: lines.map(variant).collect::<Option<_>>()?,
+                variants: lines.map(parse_variant).collect::<Option<_>>()?,
+                parts: Vec::new(),
             };
             let mut sizes = layout.variants.iter().map(|(_, size)| *size);
             sizes.try_fold(layout.source_size, u64::checked_add)?;
             Some(layout)
         };
         parse().ok_or_else(malformed)
-    }
-
-    pub(crate) fn variant(&self, name: &str) -> Option<Range<u64>> {
-        let index = self.variants.iter().position(|(own, _)| *own == name)?;
-        Some(self.start_of(index)..self.start_of(index + 1))
     }
 
     /// Where each variant lies.
@@ -118,7 +140,27 @@ impl<'a> EntryLayout<'a> {
         self.variants.iter().scan(0, range).collect()
     }
 
+    pub(super) fn variants_len(&self) -> u64 {
+        self.variants.iter().map(|(_, size)| size).sum()
+    }
+
+    /// The size of the entry.
+    #[cfg(feature = "store")]
+    pub(crate) fn size(&self) -> u64 {
+        self.variants_len() + if self.has_source { self.source_size } else { 0 }
+    }
+
+    /// The fields that an entry with this layout has.
+    #[cfg(feature = "store")]
+    pub(crate) fn to_fields(&self) -> crate::Fields {
+        let fields =
+            [(COOKED, self.to_string()), (PARTS, parts::to_field(&self.parts, self.size()))];
+        let given = fields.into_iter().filter(|(_, value)| !value.is_empty());
+        given.map(|(key, value)| (key.into(), value)).collect()
+    }
+
     /// The layout without the variants of other targets, and the ranges that it keeps of this one.
+    /// Its parts must be end to end.
     #[cfg(feature = "store")]
     pub(crate) fn for_target(&self, target: &str) -> (Self, Vec<Range<u64>>) {
         let targets = self.variants.iter().filter_map(|(name, _)| target_of(name));
@@ -127,23 +169,27 @@ impl<'a> EntryLayout<'a> {
         let all = self.variants.iter().copied().zip(self.ranges());
         let (variants, mut ranges): (_, Vec<_>) =
             all.filter(|((name, _), _)| is_kept(name)).unzip();
-        ranges.extend(self.source().ok());
-        (Self { variants, ..*self }, ranges)
-    }
-
-    pub(crate) fn source(&self) -> Result<Range<u64>> {
-        if !self.has_source {
-            let cause = "it is cooked only, and its own bytes are not stored";
-            let remedy = "to ship its own bytes too, build it with keep_source = true";
-            return Err(Error::new(ErrorKind::CookedOnly, cause).with_remedy(remedy));
+        ranges.extend(self.has_source.then(|| self.variants_len()..self.size()));
+        let (mut parts, mut kept_len) = (Vec::new(), 0);
+        for range in &ranges {
+            let removed = range.start - kept_len;
+            for Part { range, is_head } in parts_within(&self.parts, range) {
+                parts.push(Part::new(range.start - removed..range.end - removed, is_head));
+            }
+            kept_len += range.end - range.start;
         }
-        let start = self.start_of(self.variants.len());
-        Ok(start..start + self.source_size)
+        (Self { variants, parts, ..*self }, ranges)
     }
+}
 
-    fn start_of(&self, index: usize) -> u64 {
-        self.variants[..index].iter().map(|(_, size)| size).sum()
+fn parse_digest(hex: &str) -> Option<[u8; 32]> {
+    let (pairs, []) = hex.as_bytes().as_chunks::<2>() else { return None };
+    let (pairs, mut digest) = (<&[_; 32]>::try_from(pairs).ok()?, [0; 32]);
+    for (byte, pair) in digest.iter_mut().zip(pairs) {
+        let [high, low] = pair.map(|digit| char::from(digit).to_digit(16));
+        *byte = (high? << 4 | low?) as u8;
     }
+    Some(digest)
 }
 
 impl fmt::Display for EntryLayout<'_> {

@@ -4,6 +4,7 @@ use std::any::Any;
 
 use std::sync::Arc;
 
+use crate::library::stored_layout::StoredLayout;
 use crate::{Error, Library, Path, Result};
 
 /// A file, folder or deletion, as a library lists it.
@@ -12,8 +13,8 @@ pub struct Entry {
     path: Path,
     kind: Kind,
     is_versioned: bool,
-    /// Whether its fields have the layout of [cooked](crate::library::cooked) content.
-    pub(crate) is_cooked: bool,
+    /// What its fields say of it, if it is [cooked](crate::library::cooked).
+    pub(crate) layout: Option<Arc<StoredLayout>>,
     version: u64,
     user_data: Option<Arc<dyn Any + Send + Sync>>,
 }
@@ -36,7 +37,7 @@ impl Entry {
             path,
             kind: Kind::File,
             is_versioned: false,
-            is_cooked: false,
+            layout: None,
             version: 0,
             user_data: None,
         }

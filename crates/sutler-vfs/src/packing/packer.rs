@@ -10,6 +10,7 @@ use selection::Selection;
 use crate::disk::tracked::BackingFile;
 use crate::disk::{Output, OutputFormat};
 use crate::library::is_reserved;
+use crate::library::parts::Part;
 use crate::library::transaction::Content;
 use crate::packing::TARGET_KEY;
 use crate::packing::filter::{Excluded, ExclusionReason, ShipFilter};
@@ -17,8 +18,8 @@ use crate::store::{Creation, VERSION, library_version};
 use crate::tree::origin::Origin;
 use crate::tree::placement::PROTECT;
 use crate::{
-    Action, Compression, ErrorKind, InFile, Layer, Mount, OpenOptions, Path, Progress, Report,
-    Result, Transaction, Tree,
+    Action, Compression, ErrorKind, File, InFile, Layer, Mount, OpenOptions, Path, Progress,
+    Report, Result, Transaction, Tree,
 };
 
 /// Makes a pack, a database or a patch from a [`Tree`]. The same input gives the same bytes.
@@ -47,6 +48,7 @@ pub struct Packer<'a> {
     excluded: Vec<String>,
     shipped: Vec<String>,
     is_allowed: Option<Rule<'a>>,
+    source_parts: Option<SourceParts<'a>>,
     is_forced: bool,
     settings_file: Option<Path>,
     reading: OpenOptions,
@@ -54,6 +56,7 @@ pub struct Packer<'a> {
 }
 
 type Rule<'a> = Box<dyn Fn(&Path) -> bool + Send + Sync + 'a>;
+type SourceParts<'a> = Box<dyn Fn(&File) -> Vec<Part> + Send + Sync + 'a>;
 
 impl<'a> Packer<'a> {
     /// A packer with the default compression, which neither signs nor encrypts.
@@ -91,6 +94,12 @@ impl<'a> Packer<'a> {
     /// such as `astc`. Its configuration then names the target under [`TARGET_KEY`].
     pub fn target(self, target: &str) -> Self {
         Self { target: Some(target.into()), ..self }.configure(TARGET_KEY, target)
+    }
+
+    /// Has it ask which ranges of each uncooked file are read separately, such as the levels of a
+    /// texture. It stores such a file so that reading one range reads little else.
+    pub fn source_parts(self, parts: impl Fn(&File) -> Vec<Part> + Send + Sync + 'a) -> Self {
+        Self { source_parts: Some(Box::new(parts)), ..self }
     }
 
     /// Sets a value of its [configuration](Transaction::configure), which starts as the source's.
@@ -209,11 +218,16 @@ impl<'a> Packer<'a> {
         mut report: Report,
     ) -> Result<Report> {
         for step in &mut transaction.steps {
-            if let Some(target) = &self.target
-                && let Action::Put(Content::Copy(file) | Content::Loaded(file, _)) = &step.action
-                && file.is_cooked()
-            {
-                step.action = Action::Put(Content::Copy(file.stored_for(target)?));
+            let Action::Put(Content::Copy(file) | Content::Loaded(file, _)) = &step.action else {
+                continue;
+            };
+            let changed = match (&self.target, &self.source_parts) {
+                (Some(target), _) if file.is_cooked() => Some(file.stored_for(target)?),
+                (_, Some(parts)) if !file.is_cooked() => file.stored_with(&parts(file))?,
+                _ => None,
+            };
+            if let Some(file) = changed {
+                step.action = Action::Put(Content::Copy(file));
             }
         }
         let (done, total) = (Cell::new(0), report.bytes);

@@ -2,9 +2,10 @@
 //! blocks, and blocks.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::blocks::{Block, MAX_BLOCKS, block_hash, file_hash};
+use super::blocks::{self, BLOCK_LEN, Block, block_hash, file_hash};
 use super::codec::Compression;
 use super::format::{Location, checksum};
 use super::keys::{EncryptionKey, SEAL_LEN};
@@ -12,13 +13,12 @@ use super::node::Node;
 use super::record::Blob;
 use super::storage::{Area, Storage};
 use crate::disk::tracked::BackingFile;
-use crate::{ByteReader, Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// The most bytes in one node or root record.
 pub(super) const MAX_NODE_LEN: usize = 16 << 20;
 /// The table of the largest file is the longest.
 const MAX_CHUNK_LEN: u32 = 256 << 20;
-const READABLE_BLOCK_BITS: std::ops::RangeInclusive<u8> = 12..=22;
 
 pub(super) struct ChunkReader {
     pub(super) backing: BackingFile,
@@ -29,10 +29,8 @@ pub(super) struct ChunkReader {
 }
 
 impl ChunkReader {
-    /// Fills `into` with a chunk as it is stored.
-    pub(super) fn stored(&self, area: Area, location: &Location, into: &mut [u8]) -> Result<()> {
-        self.storage.read(area, location.address, into)?;
-        if checksum(into) != location.checksum {
+    fn check(&self, area: Area, location: &Location, stored: &[u8]) -> Result<()> {
+        if checksum(stored) != location.checksum {
             return Err(self.backing.damaged(match area {
                 Area::Index(_) => "a part of the index fails its checksum",
                 _ => "it fails its checksum",
@@ -47,20 +45,16 @@ impl ChunkReader {
             return Err(self.malformed());
         }
         let mut bytes = vec![0; location.len as usize];
-        self.stored(area, location, &mut bytes).map(|()| bytes)
+        self.storage.read(area, location.address, &mut bytes)?;
+        self.check(area, location, &bytes).map(|()| bytes)
     }
 
-    /// Reads a chunk into `bytes`, and decrypts it.
-    pub(super) fn plain(&self, area: Area, location: &Location, bytes: &mut Vec<u8>) -> Result<()> {
-        if location.len as usize <= bytes.capacity() {
-            bytes.resize(location.len as usize, 0);
-            self.stored(area, location, bytes)?;
-        } else {
-            *bytes = self.stored_chunk(area, location)?;
-        }
+    /// Reads a chunk, and decrypts it.
+    fn plain(&self, area: Area, location: &Location) -> Result<Vec<u8>> {
+        let mut bytes = self.stored_chunk(area, location)?;
         match &self.cipher {
-            Some(cipher) if !cipher.decrypt(bytes) => Err(self.tampered()),
-            _ => Ok(()),
+            Some(cipher) if !cipher.decrypt(&mut bytes) => Err(self.tampered()),
+            _ => Ok(bytes),
         }
     }
 
@@ -77,8 +71,7 @@ impl ChunkReader {
         if location.len as usize > MAX_NODE_LEN {
             return Err(self.malformed());
         }
-        let mut bytes = Vec::new();
-        self.plain(Area::Index(copy), location, &mut bytes).map(|()| bytes)
+        self.plain(Area::Index(copy), location)
     }
 
     pub(super) fn index_chunk(&self, location: &Location) -> Result<Vec<u8>> {
@@ -95,78 +88,116 @@ impl ChunkReader {
         Ok(node)
     }
 
-    pub(super) fn block_size(&self, blob: &Blob) -> Result<usize> {
-        let bits = Some(blob.location.block_bits).filter(|bits| READABLE_BLOCK_BITS.contains(bits));
-        bits.map(|bits| 1 << bits).ok_or_else(|| self.malformed())
-    }
-
     pub(super) fn blocks(&self, blob: &Blob) -> Result<Vec<Block>> {
-        let size = self.block_size(blob)?;
-        let count = blob.size.div_ceil(size as u64);
-        let mut blocks = Vec::new();
-        if count > 1 {
-            let len = count * (Location::LEN as u64 + 32)
-                + self.cipher.as_ref().map_or(0, |_| SEAL_LEN as u64);
-            if count > MAX_BLOCKS || u64::from(blob.location.len) != len {
-                return Err(self.malformed());
+        let seal_len = self.cipher.as_ref().map_or(0, |_| SEAL_LEN);
+        let blocks = match blocks::count(blob, seal_len).map_err(|_| self.malformed())? {
+            0 => Vec::new(),
+            1 => vec![Block::only(blob)],
+            _ => {
+                let area = if blob.location.is_gathered { Area::Gathered } else { Area::Table };
+                let table = self.plain(area, &blob.location)?;
+                blocks::parse_table(blob, &table).map_err(|_| self.malformed())?
             }
-            let mut table = Vec::new();
-            self.plain(Area::Table, &blob.location, &mut table)?;
-            let mut table = ByteReader::new(&table);
-            while let (Ok(location), Ok(hash)) = (Location::parse(&mut table), table.array()) {
-                blocks.push(Block { location, hash });
-            }
-        } else if count == 1 {
-            blocks.push(Block { location: blob.location, hash: blob.hash });
-        }
-        // A bomb would have one small block many times over. Only an install's are out of order.
-        let mut seen = foldhash::HashSet::default();
-        let are_distinct = blocks.is_sorted_by(|a, b| a.location.address < b.location.address)
-            || blocks.iter().all(|block| seen.insert(block.location.address));
-        if blocks.len() as u64 != count || !are_distinct {
-            return Err(self.malformed());
-        }
+        };
         if self.is_strict && file_hash(&blocks) != blob.hash {
             return Err(self.tampered());
         }
         Ok(blocks)
     }
 
-    /// Fills `into` with the block at `offset`.
-    pub(super) fn read_block(
+    /// Fills `into` with successive blocks of a file of `size` bytes. Those that are stored end to
+    /// end are read at once, but not so many that they leave the processor's cache unchecked.
+    pub(super) fn read_blocks(
         &self,
-        blob: &Blob,
-        block: &Block,
-        offset: u64,
-        into: &mut [u8],
+        blocks: &[Block],
+        size: u64,
+        mut into: &mut [u8],
     ) -> Result<()> {
-        thread_local!(static PACKED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
-        let location = &block.location;
-        if location.len as usize > into.len() + SEAL_LEN {
-            return Err(self.malformed());
-        }
-        if location.codec == Compression::None && self.cipher.is_none() {
-            self.stored(Area::Block, location, into)?;
-        } else {
-            PACKED.with_borrow_mut(|packed| {
-                self.plain(Area::Block, location, packed)?;
-                let is_whole = location.codec.decompress(packed, into);
-                is_whole.then_some(()).ok_or_else(|| self.backing.damaged("it does not decompress"))
-            })?;
-        }
-        if self.is_strict && block_hash(into, offset, blob.size) != block.hash {
-            return Err(self.tampered());
+        let are_one_read = |a: &Block, b: &Block| {
+            a.location.address + u64::from(a.location.len) == b.location.address
+                && a.location.is_gathered == b.location.is_gathered
+                && self.is_stored_as_it_is(a) == self.is_stored_as_it_is(b)
+                && !b.offset.is_multiple_of(BLOCK_LEN as u64)
+        };
+        for run in blocks.chunk_by(are_one_read) {
+            let area = match run[0] {
+                first if first.location.is_gathered => Area::Gathered,
+                first if first.len as u64 == size => Area::OnlyBlock,
+                _ => Area::Block,
+            };
+            let own;
+            (own, into) = into.split_at_mut(run.iter().map(|block| block.len).sum());
+            match self.is_stored_as_it_is(&run[0]) {
+                true => self.read_in_place(area, run, own)?,
+                false => self.read_and_decode(area, run, own)?,
+            }
+            let has_its_hash = |block: &Block| {
+                block_hash(&own[range_in(run, block)], block.offset, size) == block.hash
+            };
+            if self.is_strict && !run.iter().all(has_its_hash) {
+                return Err(self.tampered());
+            }
         }
         Ok(())
     }
 
+    fn is_stored_as_it_is(&self, block: &Block) -> bool {
+        block.location.codec == Compression::None && self.cipher.is_none()
+    }
+
+    fn read_in_place(&self, area: Area, run: &[Block], into: &mut [u8]) -> Result<()> {
+        if run.iter().any(|block| block.location.len as usize != block.len) {
+            return Err(self.malformed());
+        }
+        self.storage.read(area, run[0].location.address, into)?;
+        run.iter()
+            .try_for_each(|block| self.check(area, &block.location, &into[range_in(run, block)]))
+    }
+
+    fn read_and_decode(&self, area: Area, run: &[Block], into: &mut [u8]) -> Result<()> {
+        thread_local!(static STORED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+        if run.iter().any(|block| block.location.len as usize > block.len + SEAL_LEN) {
+            return Err(self.malformed());
+        }
+        STORED.with_borrow_mut(|bytes| {
+            let mut rest = scratch(bytes, run.iter().map(|it| it.location.len as usize).sum());
+            self.storage.read(area, run[0].location.address, rest)?;
+            for block @ Block { location, .. } in run {
+                let stored;
+                (stored, rest) = rest.split_at_mut(location.len as usize);
+                self.check(area, location, stored)?;
+                let packed = match &self.cipher {
+                    Some(cipher) => cipher.decrypt_slice(stored).ok_or_else(|| self.tampered())?,
+                    None => stored,
+                };
+                if !location.codec.decompress(packed, &mut into[range_in(run, block)]) {
+                    return Err(self.backing.damaged("it does not decompress"));
+                }
+            }
+            Ok(())
+        })
+    }
+
     /// Reads every block, and keeps none.
     pub(super) fn check_content(&self, blob: &Blob) -> Result<()> {
-        let (size, mut bytes) = (self.block_size(blob)? as u64, Vec::new());
-        for (block, offset) in self.blocks(blob)?.iter().zip((0..).map(|at| at * size)) {
-            bytes.resize(size.min(blob.size - offset) as usize, 0);
-            self.read_block(blob, block, offset, &mut bytes)?;
+        let mut bytes = Vec::new();
+        for block in self.blocks(blob)? {
+            self.read_blocks(&[block], blob.size, scratch(&mut bytes, block.len))?;
         }
         Ok(())
     }
+}
+
+/// Where a block's bytes are among those of its run.
+fn range_in(run: &[Block], block: &Block) -> Range<usize> {
+    let start = (block.offset - run[0].offset) as usize;
+    start..start + block.len
+}
+
+/// So many bytes of a buffer that is used again, with whatever they held.
+pub(super) fn scratch(buffer: &mut Vec<u8>, len: usize) -> &mut [u8] {
+    if buffer.len() < len {
+        *buffer = vec![0; len];
+    }
+    &mut buffer[..len]
 }

@@ -8,28 +8,37 @@ use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 
-use super::blocks::{BLOCK_BITS, MAX_BLOCKS, block_hash};
+use super::blocks::block_hash;
 use super::codec::{Compression, Effort};
+use super::cutter::{Cut, Cutter};
 use super::format::{Hash, checksum};
 use super::precompressed::PrecompressedFile;
 use crate::library::transaction::{Content, read_piece};
 use crate::parallel::lock;
 use crate::store::keys::EncryptionKey;
-use crate::{Error, InFile, Path, Result, Stream};
+use crate::{InFile, Path, Result, Stream};
 
 const BATCH_BYTES: usize = 1 << 20;
 const BATCH_PIECES: usize = 512;
 /// Each may hold two batches, and zstd's tables.
 const MAX_THREADS: usize = 32;
 
+/// A file to store.
+pub(super) struct NewFile<'a> {
+    pub(super) content: &'a Content,
+    /// For errors.
+    pub(super) path: &'a Path,
+    /// Its field of parts.
+    pub(super) parts: &'a str,
+}
+
 /// One block of a file. An empty file has one, with no bytes.
 #[derive(Default)]
 pub(super) struct Piece {
-    /// The file's index among the contents.
+    /// The file's index among those to store.
     pub(super) file: usize,
     pub(super) size: u64,
-    pub(super) offset: u64,
-    pub(super) len: u64,
+    pub(super) cut: Cut,
     pub(super) bytes: Vec<u8>,
     pub(super) hash: Hash,
     pub(super) codec: Compression,
@@ -48,14 +57,14 @@ pub(super) struct Encoder<'a> {
 type Job = (Vec<Piece>, SyncSender<Vec<Piece>>);
 
 impl Encoder<'_> {
-    /// Hands `take` the encoded blocks of each content in turn.
+    /// Hands `take` the encoded blocks of each file in turn.
     pub(super) fn run(
         self,
-        contents: &[(&Content, &Path)],
+        files: &[NewFile<'_>],
         mut take: impl FnMut(Piece) -> Result<()>,
     ) -> Result<()> {
         let mut reader =
-            BlockReader { contents, file: 0, open: None, is_raw: self.codec == Compression::None };
+            BlockReader { files, file: 0, open: None, is_raw: self.codec == Compression::None };
         let mut batch = reader.batch()?;
         let threads = if reader.is_done() { 1 } else { self.threads.min(MAX_THREADS) };
         let (jobs, inbox) = mpsc::channel::<Job>();
@@ -94,7 +103,7 @@ impl Encoder<'_> {
     fn encode(self, mut batch: Vec<Piece>) -> Vec<Piece> {
         for piece in &mut batch {
             if !piece.is_encoded {
-                piece.hash = block_hash(&piece.bytes, piece.offset, piece.size);
+                piece.hash = block_hash(&piece.bytes, piece.cut.offset, piece.size);
                 if let Some(packed) = self.codec.compress(&piece.bytes, Effort::Pack) {
                     (piece.bytes, piece.codec) = (packed, self.codec);
                 }
@@ -109,11 +118,10 @@ impl Encoder<'_> {
 }
 
 struct BlockReader<'a> {
-    /// Each with its name, for errors.
-    contents: &'a [(&'a Content, &'a Path)],
+    files: &'a [NewFile<'a>],
     file: usize,
     /// With the offset of its next block.
-    open: Option<(Input, u64)>,
+    open: Option<(Input, Cutter, u64)>,
     /// Whether the store compresses nothing.
     is_raw: bool,
 }
@@ -123,51 +131,56 @@ enum Input {
     Precompressed(PrecompressedFile),
 }
 
+impl Input {
+    fn open(file: &NewFile<'_>) -> Result<(Self, Cutter)> {
+        let stream = match file.content {
+            Content::Precompressed(path) => {
+                let precompressed = PrecompressedFile::new(path)?;
+                let cutter = precompressed.cutter()?;
+                return Ok((Self::Precompressed(precompressed), cutter));
+            }
+            Content::Copy(file) => file.stored().open()?,
+            content => content.open()?,
+        };
+        let cutter = Cutter::new(stream.size(), file.parts)?;
+        Ok((Self::Stream(stream), cutter))
+    }
+}
+
 impl BlockReader<'_> {
     fn is_done(&self) -> bool {
-        self.file == self.contents.len()
+        self.file == self.files.len()
     }
 
     fn batch(&mut self) -> Result<Vec<Piece>> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while !self.is_done() && bytes < BATCH_BYTES && batch.len() < BATCH_PIECES {
-            let (content, name) = &self.contents[self.file];
-            let piece = self.piece(content).in_file(name)?;
+            let file = &self.files[self.file];
+            let piece = self.piece(file).in_file(file.path)?;
             bytes += piece.bytes.len();
             batch.push(piece);
         }
         Ok(batch)
     }
 
-    fn piece(&mut self, content: &Content) -> Result<Piece> {
-        let (mut source, offset) = match (self.open.take(), content) {
-            (Some(open), _) => open,
-            (None, Content::Precompressed(file)) => {
-                (Input::Precompressed(PrecompressedFile::new(file)?), 0)
-            }
-            (None, Content::Copy(file)) => (Input::Stream(file.stored().open()?), 0),
-            (None, content) => (Input::Stream(content.open()?), 0),
+    fn piece(&mut self, file: &NewFile<'_>) -> Result<Piece> {
+        let (mut input, cutter, offset) = match self.open.take() {
+            Some(open) => open,
+            None => Input::open(file).map(|(input, cutter)| (input, cutter, 0))?,
         };
-        let size = match &source {
-            Input::Stream(stream) => stream.size(),
-            Input::Precompressed(precompressed) => precompressed.size,
-        };
-        if size > MAX_BLOCKS << BLOCK_BITS {
-            return Err(Error::too_large("a file can hold at most 1 TiB"));
-        }
-        let len = (size - offset).min(1 << BLOCK_BITS);
-        let mut piece = Piece { file: self.file, size, offset, len, ..Piece::default() };
-        match &mut source {
+        let (size, cut) = (cutter.size(), cutter.block_at(offset));
+        let mut piece = Piece { file: self.file, size, cut, ..Piece::default() };
+        match &mut input {
             Input::Stream(stream) => {
-                (piece.bytes, piece.codec) = (vec![0; len as usize], Compression::None);
-                read_piece(stream, &mut piece.bytes, offset + len == size)?;
+                (piece.bytes, piece.codec) = (vec![0; cut.len], Compression::None);
+                read_piece(stream, &mut piece.bytes, cut.end() == size)?;
             }
             Input::Precompressed(precompressed) => precompressed.fill(&mut piece, self.is_raw)?,
         }
-        if offset + len == size {
+        if cut.end() == size {
             self.file += 1;
         } else {
-            self.open = Some((source, offset + len));
+            self.open = Some((input, cutter, cut.end()));
         }
         Ok(piece)
     }

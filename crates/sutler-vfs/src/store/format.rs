@@ -8,13 +8,17 @@ use crate::disk::output::PACK_MAGIC as MAGIC;
 use crate::disk::tracked::BackingFile;
 use crate::{ByteReader, Counts, Error, Fields, Malformed, Result};
 
-pub(super) const FORMAT_VERSION: u32 = 1;
+pub(super) const OLDEST_VERSION: u32 = 1;
+/// Version 2 adds uneven tables and gathered chunks. A store that has neither stays at version 1.
+pub(super) const NEWEST_VERSION: u32 = 2;
 /// One disk sector, so that a torn write harms one copy.
 pub(super) const HEADER_LEN: usize = 512;
 /// The first address after the header's two copies.
 pub(super) const START: u64 = 2 * HEADER_LEN as u64;
 const MAX_ADDRESS: u64 = 1 << 62;
 const ENCRYPTED: u32 = 1;
+/// In the last byte of a location.
+const GATHERED: u8 = 0x80;
 
 /// A BLAKE3 hash or chaining value.
 pub(super) type Hash = [u8; 32];
@@ -53,13 +57,22 @@ pub(super) struct Location {
     /// Of the bytes as they are stored.
     pub(super) checksum: u64,
     pub(super) codec: Compression,
-    /// For a file: its blocks hold two to this power of bytes.
+    /// For a file: its blocks hold two to this power of bytes, unless they are [uneven](super::blocks::UNEVEN).
     pub(super) block_bits: u8,
+    /// Whether it lies with the heads of other files, so that it pays to read ahead.
+    pub(super) is_gathered: bool,
 }
 
 impl Default for Location {
     fn default() -> Self {
-        Self { address: 0, len: 0, checksum: 0, codec: Compression::None, block_bits: 0 }
+        Self {
+            address: 0,
+            len: 0,
+            checksum: 0,
+            codec: Compression::None,
+            block_bits: 0,
+            is_gathered: false,
+        }
     }
 }
 
@@ -75,22 +88,27 @@ impl Location {
         into.extend(self.address.to_le_bytes());
         into.extend(self.len.to_le_bytes());
         into.extend(self.checksum.to_le_bytes());
-        into.extend([self.codec as u8, self.block_bits]);
+        into.extend([
+            self.codec as u8,
+            self.block_bits | if self.is_gathered { GATHERED } else { 0 },
+        ]);
     }
 
     pub(super) fn parse(bytes: &mut ByteReader<'_>) -> Result<Self, Malformed> {
         let (address, len, checksum) = (bytes.u64()?, bytes.u32()?, bytes.u64()?);
-        let (codec, block_bits) = (Compression::from_number(bytes.u8()?)?, bytes.u8()?);
+        let (codec, last) = (Compression::from_number(bytes.u8()?)?, bytes.u8()?);
+        let (block_bits, is_gathered) = (last & !GATHERED, last & GATHERED != 0);
         if address >= MAX_ADDRESS {
             return Err(Malformed);
         }
-        Ok(Self { address, len, checksum, codec, block_bits })
+        Ok(Self { address, len, checksum, codec, block_bits, is_gathered })
     }
 }
 
 /// Says which state is the current one. Writing it is what commits.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Header {
+    pub(super) version: u32,
     /// Tells a wrong key from damage. Only an encrypted pack has one.
     pub(super) key_check: Option<[u8; 16]>,
     /// The first address that no state uses.
@@ -101,7 +119,7 @@ pub(super) struct Header {
 impl Header {
     pub(super) fn encode(&self) -> Vec<u8> {
         let mut bytes = MAGIC.to_vec();
-        bytes.extend(FORMAT_VERSION.to_le_bytes());
+        bytes.extend(self.version.to_le_bytes());
         bytes.extend(self.key_check.map_or(0, |_| ENCRYPTED).to_le_bytes());
         bytes.extend(self.key_check.unwrap_or_default());
         bytes.extend(self.end.to_le_bytes());
@@ -113,13 +131,14 @@ impl Header {
 
     pub(super) fn parse(bytes: &[u8]) -> Result<Self, Malformed> {
         let mut body = ByteReader::new(checked(bytes).ok_or(Malformed)?);
-        let is_known = body.array()? == MAGIC && body.u32()? == FORMAT_VERSION;
+        let (magic, version) = (body.array()?, body.u32()?);
+        let is_known = magic == MAGIC && (OLDEST_VERSION..=NEWEST_VERSION).contains(&version);
         let (flags, key_check, end) = (body.u32()?, body.array()?, body.u64()?);
         if !is_known || flags > ENCRYPTED || !(START..MAX_ADDRESS).contains(&end) {
             return Err(Malformed);
         }
         let key_check = (flags == ENCRYPTED).then_some(key_check);
-        Ok(Self { key_check, end, root: Location::parse(&mut body)? })
+        Ok(Self { version, key_check, end, root: Location::parse(&mut body)? })
     }
 
     /// The first copy, unless it is broken. Each may be cut short.
@@ -127,7 +146,9 @@ impl Header {
         let version = |copy: &Vec<u8>| ByteReader::new(copy.strip_prefix(&MAGIC)?).u32().ok();
         let sound = copies.iter().find(|copy| checked(copy).is_some());
         match sound.map_or_else(|| copies.iter().find_map(version), version) {
-            Some(version) if version > FORMAT_VERSION => Err(from_the_future(version)),
+            Some(version) if version > NEWEST_VERSION => {
+                Err(from_the_future(version, NEWEST_VERSION))
+            }
             _ => sound
                 .and_then(|copy| Self::parse(copy).ok())
                 .ok_or_else(|| backing.damaged("its header is broken or cut short")),
@@ -141,10 +162,9 @@ pub(super) fn checked(header: &[u8]) -> Option<&[u8]> {
     (checksum(body).to_le_bytes() == *sum).then_some(body)
 }
 
-pub(super) fn from_the_future(version: u32) -> Error {
+pub(super) fn from_the_future(version: u32, newest: u32) -> Error {
     let cause = format!(
-        "it is in format version {version}, and this Sutler reads up to {FORMAT_VERSION}; \
-         use a newer one"
+        "it is in format version {version}, and this Sutler reads up to {newest}; use a newer one"
     );
     Error::unsupported(cause)
 }

@@ -15,6 +15,7 @@ mod files;
 mod output;
 mod pack;
 mod scan;
+mod segment;
 mod segment_writer;
 mod staging;
 
@@ -34,7 +35,8 @@ use crate::{EncryptionKey, Error, ErrorKind, Result};
 use output::FolderWriter;
 use scan::{Release, Scan};
 
-/// Content is written in blocks of this many bytes. A content's last block has what is left.
+/// Content is written in blocks of this many bytes. A content's last block has what is left. A block
+/// in which a [part](crate::packing::Part) ends is stored as several smaller ones.
 pub const BLOCK_SIZE: u64 = 1 << super::blocks::BLOCK_BITS;
 
 /// Tells which of an install's files were sound when it was last written. The caller keeps this in

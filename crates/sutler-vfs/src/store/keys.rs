@@ -211,15 +211,20 @@ impl EncryptionKey {
     /// Undoes [`encrypt`](Self::encrypt), and says whether the bytes were genuine.
     #[must_use]
     pub fn decrypt(&self, bytes: &mut Vec<u8>) -> bool {
-        let Some(len) = bytes.len().checked_sub(SEAL_LEN) else { return false };
-        let (text, seal) = bytes.split_at_mut(len);
-        let nonce: [u8; NONCE_LEN] = std::array::from_fn(|at| seal[at]);
-        let tag: [u8; 16] = std::array::from_fn(|at| seal[NONCE_LEN + at]);
-        if self.aead.decrypt_inout_detached(&nonce.into(), &[], text.into(), &tag.into()).is_err() {
-            return false;
-        }
+        let Some(len) = self.decrypt_slice(bytes).map(<[u8]>::len) else { return false };
         bytes.truncate(len);
         true
+    }
+
+    /// The same in place. It gives the plain bytes, if they were genuine.
+    pub(crate) fn decrypt_slice<'a>(&self, bytes: &'a mut [u8]) -> Option<&'a [u8]> {
+        let (text, seal) = bytes.split_at_mut(bytes.len().checked_sub(SEAL_LEN)?);
+        let nonce: [u8; NONCE_LEN] = std::array::from_fn(|at| seal[at]);
+        let tag: [u8; 16] = std::array::from_fn(|at| seal[NONCE_LEN + at]);
+        self.aead
+            .decrypt_inout_detached(&nonce.into(), &[], (&mut *text).into(), &tag.into())
+            .ok()?;
+        Some(text)
     }
 
     fn write_new(file: &OsPath, is_forced: bool) -> Result<()> {

@@ -45,6 +45,10 @@ impl EncryptionKey {
         match self.0 {}
     }
 
+    pub(crate) fn decrypt_slice<'a>(&self, _: &'a mut [u8]) -> Option<&'a [u8]> {
+        match self.0 {}
+    }
+
     pub(crate) fn decrypt(&self, _: &mut Vec<u8>) -> bool {
         match self.0 {}
     }

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use super::format::{HEADER_LEN, Header, START};
 use super::page_cache::PageCache;
 use super::plan::Plan;
+use super::read_ahead::ReadAhead;
 use super::record::{Blob, Key};
 use super::snapshot::Snapshot;
 use super::storage::{Area, Difference, Sink, Storage};
@@ -32,6 +33,7 @@ struct OpenFile {
     /// Of as much as there was when it was opened.
     map: Option<Map>,
     pages: PageCache,
+    heads: ReadAhead,
 }
 
 #[cfg(feature = "pack")]
@@ -59,7 +61,7 @@ impl PackFile {
         // That changes no committed byte but the headers', which are never read through the map.
         let map = self.options.maps_packs.then(|| unsafe { Map::map(&file) });
         let map = map.transpose().map_err(|cause| self.backing.failed("map", &cause))?;
-        Ok(OpenFile { file, map, pages: PageCache::default() })
+        Ok(OpenFile { file, map, pages: PageCache::default(), heads: ReadAhead::default() })
     }
 
     fn with_file<T>(&self, work: impl FnOnce(&Arc<OpenFile>) -> io::Result<T>) -> Result<T> {
@@ -82,10 +84,11 @@ impl Storage for PackFile {
     fn read(&self, area: Area, address: u64, into: &mut [u8]) -> Result<()> {
         let address = area.offset_in_pack(address, into.len());
         self.with_file(|opened| {
-            let OpenFile { file, map, pages } = &**opened;
+            let OpenFile { file, map, pages, heads } = &**opened;
             let copied = match (map, area) {
                 (Some(map), _) => copy_from(map, address, into),
-                (None, Area::Block) => pages.read(file, address, into),
+                (None, Area::OnlyBlock) => pages.read(file, address, into),
+                (None, Area::Gathered) => heads.read(file, address, into),
                 (None, _) => None,
             };
             copied.map_or_else(|| Positioned(file, address).read_exact(into), Ok)
@@ -202,6 +205,10 @@ impl PackSink {
 impl Sink for PackSink {
     fn reserve(&mut self, index_bytes: u64) -> Result<()> {
         self.rewind(START + index_bytes)
+    }
+
+    fn gathers_heads(&self) -> bool {
+        true
     }
 
     fn put(&mut self, area: Area, bytes: &[u8]) -> Result<u64> {

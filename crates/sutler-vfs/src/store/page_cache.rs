@@ -1,4 +1,4 @@
-//! Serves a pack's smallest blocks from pages in memory, as a system call costs more than all the
+//! Serves a pack's smallest files from pages in memory, as a system call costs more than all the
 //! rest of reading one. Neighbours share a page, so loading a folder of them makes few calls.
 //!
 //! A committed byte never changes, so no page goes stale. What is served is checked as any read is.

@@ -7,7 +7,6 @@ use super::format::encode_fields;
 use super::precompressed::PrecompressedFile;
 use super::record::{AUTHOR, Key, Kind, ORIGINAL_NAME, Record, VERSION};
 use super::snapshot::Snapshot;
-use crate::library::cooked::COOKED;
 use crate::library::is_reserved;
 use crate::library::transaction::{Action, Content, Step};
 use crate::tree::origin::ORIGIN;
@@ -132,7 +131,7 @@ impl<'a> Plan<'a> {
                         fields.insert(ORIGINAL_NAME.into(), name.into());
                     }
                     Content::Precompressed(file) => {
-                        set(&mut fields, COOKED, &PrecompressedFile::new(file)?.layout)?
+                        fields.extend(PrecompressedFile::new(file)?.fields)
                     }
                     Content::Bytes(_) => {}
                 }

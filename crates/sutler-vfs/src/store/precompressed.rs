@@ -4,19 +4,24 @@ use std::fs;
 use std::io::{BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path as OsPath;
 
-use super::blocks::{BLOCK_BITS, block_hash};
+use super::blocks::{BLOCK_LEN, block_hash};
 use super::codec::{Compression, Effort};
+use super::cutter::{Cut, Cutter};
 use super::encoding::Piece;
-use super::format::{checksum, put_text};
+use super::format::{checksum, encode_fields, parse_fields};
 use super::precompressed_library::PrecompressedLibrary;
-use crate::library::cooked::EntryLayout;
-use crate::{Buffer, ByteReader, Error, InFile, Library, Path, Result};
+use crate::bytes::stream::blockwise;
+use crate::library::cooked::{COOKED, EntryLayout};
+use crate::library::parts::{PARTS, Part};
+use crate::{Buffer, ByteReader, Error, Fields, InFile, Library, Path, Result, Stream};
 
-const MAGIC: &[u8; 8] = b"Parcel\0\x01";
+const MAGIC: &[u8; 8] = b"Parcel\0\x02";
 /// A block's codec, length, hash and checksum.
 const BLOCK_HEADER_LEN: usize = 1 + 4 + 32 + 8;
 /// A little under what a file's fields can hold.
 const MAX_LAYOUT_LEN: usize = 60 << 10;
+/// The same with the keys and lengths around the text.
+const MAX_FIELDS_LEN: usize = MAX_LAYOUT_LEN + 64;
 
 /// One file and its cooked variants in memory, to compress once and
 /// [put](crate::Transaction::put_precompressed) in any number of packs. For content that is too large
@@ -27,18 +32,24 @@ pub struct PrecompressedEntry {
     source: Buffer,
     has_source: bool,
     variants: Vec<(String, Buffer)>,
+    parts: Vec<Part>,
 }
 
 impl PrecompressedEntry {
     /// A file with no variants yet.
     pub fn new(source: Buffer) -> Self {
-        Self { source, has_source: true, variants: Vec::new() }
+        Self { source, has_source: true, variants: Vec::new(), parts: Vec::new() }
     }
 
     /// Adds what [`File::variant`](crate::File::variant) will give for `name`.
     pub fn variant(mut self, name: impl Into<String>, bytes: impl Into<Buffer>) -> Self {
         self.variants.push((name.into(), bytes.into()));
         self
+    }
+
+    /// Says which ranges of the entry are read separately.
+    pub fn parts(self, parts: impl IntoIterator<Item = Part>) -> Self {
+        Self { parts: parts.into_iter().collect(), ..self }
     }
 
     /// Keeps only the source's size and hash. Reading it is then [an error](crate::ErrorKind::CookedOnly).
@@ -54,6 +65,7 @@ impl PrecompressedEntry {
             source_size: self.source.len() as u64,
             has_source: self.has_source,
             variants: variants.collect(),
+            parts: self.parts.clone(),
         };
         let parts = self.variants.iter().map(|(_, bytes)| bytes).chain([&self.source]);
         let content = parts.map(|part| &part[..]).collect::<Vec<_>>().concat();
@@ -76,15 +88,14 @@ impl PrecompressedEntry {
         compression: Compression,
         mut output: impl Write,
     ) -> Result<Vec<u64>> {
-        let variants: u64 = layout.variants.iter().map(|(_, size)| size).sum();
-        let size = variants + if layout.has_source { layout.source_size } else { 0 };
-        let (mut bytes, mut block) = (MAGIC.to_vec(), Vec::new());
+        let (size, fields) = (layout.size(), to_fields(layout)?);
+        let (mut bytes, mut block, encoded) = (MAGIC.to_vec(), Vec::new(), encode_fields(&fields));
         bytes.extend(size.to_le_bytes());
-        put_text(&to_field(layout)?, &mut bytes);
+        bytes.extend((encoded.len() as u32).to_le_bytes());
+        bytes.extend(encoded);
         let (ranges, mut stored_sizes) = (layout.ranges(), vec![0; layout.variants.len()]);
-        // An empty file has one empty block.
-        for offset in (0..size.max(1)).step_by(1 << BLOCK_BITS) {
-            block.resize((size - offset).min(1 << BLOCK_BITS) as usize, 0);
+        for Cut { offset, len, .. } in cutter(size, &fields)?.blocks_from(0) {
+            block.resize(len, 0);
             content.read_exact(&mut block)?;
             let packed = compression.compress(&block, Effort::Precompress);
             let (stored, codec) =
@@ -106,27 +117,33 @@ impl PrecompressedEntry {
     }
 }
 
-/// Empty for a plain file.
-fn to_field(layout: &EntryLayout<'_>) -> Result<String> {
+fn to_fields(layout: &EntryLayout<'_>) -> Result<Fields> {
+    let mut fields = layout.to_fields();
     if layout.variants.is_empty() && layout.has_source {
-        return Ok(String::new());
+        fields.remove(COOKED);
     }
-    match layout.to_string() {
-        text if text.len() > MAX_LAYOUT_LEN => {
-            Err(Error::too_large("the names of its cooked variants take more than 60 KiB"))
-        }
-        _ if layout.variants.iter().any(|(name, _)| name.contains('\n')) => {
-            Err(Error::invalid("a variant's name cannot have a line break"))
-        }
-        text => Ok(text),
+    if fields.values().map(String::len).sum::<usize>() > MAX_LAYOUT_LEN {
+        fields.remove(PARTS);
     }
+    if fields.get(COOKED).is_some_and(|text| text.len() > MAX_LAYOUT_LEN) {
+        return Err(Error::too_large("the names of its cooked variants take more than 60 KiB"));
+    }
+    if layout.variants.iter().any(|(name, _)| name.contains('\n')) {
+        return Err(Error::invalid("a variant's name cannot have a line break"));
+    }
+    Ok(fields)
+}
+
+fn cutter(size: u64, fields: &Fields) -> Result<Cutter> {
+    Cutter::new(size, fields.get(PARTS).map_or("", String::as_str))
 }
 
 /// A precompressed entry's file, whose blocks are read in turn.
 pub(super) struct PrecompressedFile {
     file: BufReader<fs::File>,
     pub(super) size: u64,
-    pub(super) layout: String,
+    /// Its layout and its parts, if it has those.
+    pub(super) fields: Fields,
 }
 
 struct BlockHeader {
@@ -167,27 +184,40 @@ impl PrecompressedFile {
         }
         let (size, len) =
             (u64::from_le_bytes(array(&mut file)?), u32::from_le_bytes(array(&mut file)?));
-        let layout =
-            String::from_utf8(bytes(&mut file, len, MAX_LAYOUT_LEN)?).map_err(|_| damaged())?;
-        Ok(Self { file, size, layout })
+        let fields =
+            parse_fields(&bytes(&mut file, len, MAX_FIELDS_LEN)?).map_err(|_| damaged())?;
+        if fields.keys().any(|key| key != COOKED && key != PARTS) {
+            return Err(damaged());
+        }
+        Ok(Self { file, size, fields })
     }
 
-    /// Where each block starts. Call it before any is read.
-    pub(super) fn block_starts(&mut self) -> Result<Vec<u64>> {
-        let mut starts = Vec::new();
-        for _ in 0..self.size.div_ceil(1 << BLOCK_BITS) {
-            starts.push(self.file.stream_position()?);
+    /// How it was cut into blocks.
+    pub(super) fn cutter(&self) -> Result<Cutter> {
+        cutter(self.size, &self.fields)
+    }
+
+    /// Its content. Call it before any block is read.
+    pub(super) fn into_stream(mut self) -> Result<Stream> {
+        let (cutter, mut starts) = (self.cutter()?, Vec::new());
+        for cut in cutter.blocks_from(0) {
+            if cut.offset.is_multiple_of(BLOCK_LEN as u64) {
+                starts.push(self.file.stream_position()?);
+            }
             let header = BlockHeader::read(&mut self.file)?;
             self.file.seek_relative(header.len.into())?;
         }
-        Ok(starts)
-    }
-
-    /// Decompresses the block that [starts](Self::block_starts) there. `into` is exactly its size.
-    pub(super) fn read_block_at(&mut self, start: u64, into: &mut [u8]) -> Result<()> {
-        self.file.seek(SeekFrom::Start(start))?;
-        let (header, stored) = self.next_block(into.len())?;
-        if header.codec.decompress(&stored, into) { Ok(()) } else { Err(damaged()) }
+        blockwise::open(self.size, BLOCK_LEN, move |number, mut into| {
+            self.file.seek(SeekFrom::Start(starts[number]))?;
+            for cut in cutter.blocks_from(number as u64 * BLOCK_LEN as u64) {
+                let Some(block) = into.split_off_mut(..cut.len) else { break };
+                let (header, stored) = self.next_block(cut.len)?;
+                if !header.codec.decompress(&stored, block) {
+                    return Err(damaged());
+                }
+            }
+            Ok(())
+        })
     }
 
     /// Its checked bytes, which are never more than the `raw_len` that they stand for.
@@ -199,11 +229,11 @@ impl PrecompressedFile {
 
     /// Fills in the next block, compressed unless `is_wanted_raw`.
     pub(super) fn fill(&mut self, piece: &mut Piece, is_wanted_raw: bool) -> Result<()> {
-        let (header, stored) = self.next_block(piece.len as usize)?;
+        let (header, stored) = self.next_block(piece.cut.len)?;
         (piece.codec, piece.hash, piece.checksum) = (header.codec, header.hash, header.checksum);
         (piece.bytes, piece.is_encoded) = (stored, true);
         if is_wanted_raw {
-            let mut raw = vec![0; piece.len as usize];
+            let mut raw = vec![0; piece.cut.len];
             if !piece.codec.decompress(&piece.bytes, &mut raw) {
                 return Err(damaged());
             }

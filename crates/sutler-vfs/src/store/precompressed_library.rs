@@ -3,10 +3,10 @@
 use std::path::{Path as OsPath, PathBuf};
 use std::task::Poll;
 
-use super::blocks::BLOCK_BITS;
 use super::precompressed::PrecompressedFile;
-use crate::bytes::stream::blockwise;
 use crate::library::cooked::COOKED;
+use crate::library::parts::PARTS;
+use crate::library::stored_layout::StoredLayout;
 use crate::{Demand, Entry, Fields, Library, Path, Result, Stream};
 
 pub(super) struct PrecompressedLibrary {
@@ -14,15 +14,16 @@ pub(super) struct PrecompressedLibrary {
     disk: PathBuf,
     entry: Entry,
     size: u64,
-    layout: String,
+    fields: Fields,
 }
 
 impl PrecompressedLibrary {
     pub(super) fn open(disk: &OsPath, path: Path) -> Result<Self> {
-        let PrecompressedFile { size, layout, .. } = PrecompressedFile::new(disk)?;
+        let PrecompressedFile { size, fields, .. } = PrecompressedFile::new(disk)?;
         let mut entry = Entry::file(path);
-        entry.is_cooked = !layout.is_empty();
-        Ok(Self { name: disk.display().to_string(), disk: disk.into(), entry, size, layout })
+        let parts = fields.get(PARTS).map_or("", String::as_str);
+        entry.layout = fields.get(COOKED).map(|layout| StoredLayout::new(layout, parts));
+        Ok(Self { name: disk.display().to_string(), disk: disk.into(), entry, size, fields })
     }
 }
 
@@ -45,13 +46,10 @@ impl Library for PrecompressedLibrary {
     }
 
     fn open(&self, _: &Entry, _: &Demand<'_>) -> Result<Poll<Stream>> {
-        let mut file = PrecompressedFile::new(&self.disk)?;
-        let (size, starts) = (file.size, file.block_starts()?);
-        let fill = move |block: usize, into: &mut [u8]| file.read_block_at(starts[block], into);
-        blockwise::open(size, 1 << BLOCK_BITS, fill).map(Poll::Ready)
+        PrecompressedFile::new(&self.disk)?.into_stream().map(Poll::Ready)
     }
 
     fn fields(&self, _: &Entry) -> Result<Fields> {
-        Ok(Fields::from_iter(self.entry.is_cooked.then(|| (COOKED.into(), self.layout.clone()))))
+        Ok(self.fields.clone())
     }
 }

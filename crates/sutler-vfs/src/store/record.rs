@@ -2,9 +2,14 @@
 
 use std::ops::RangeInclusive;
 
-use super::format::{Hash, Location, checksum, parse_fields, put_text};
+use super::blocks::UNEVEN;
+use super::format::{
+    Hash, Location, NEWEST_VERSION, OLDEST_VERSION, checksum, parse_fields, put_text,
+};
 use super::node::Item;
 use crate::library::cooked::COOKED;
+use crate::library::parts::PARTS;
+use crate::library::stored_layout::StoredLayout;
 use crate::path::split_last;
 use crate::{ByteReader, Entry, Fields, Malformed, Path};
 
@@ -60,11 +65,17 @@ pub(super) struct Blob {
     pub(super) location: Location,
 }
 
-#[cfg(feature = "database")]
 impl Blob {
+    /// The oldest version of the format that can hold it.
+    pub(super) fn format_version(&self) -> u32 {
+        let is_uneven = self.size > 0 && self.location.block_bits == UNEVEN;
+        if is_uneven || self.location.is_gathered { NEWEST_VERSION } else { OLDEST_VERSION }
+    }
+
     /// In a database, the ids of its blocks. The first is that of its table too.
+    #[cfg(feature = "database")]
     pub(super) fn ids(&self) -> std::ops::Range<i64> {
-        let blocks = self.size.div_ceil(1 << self.location.block_bits.clamp(12, 22));
+        let blocks = super::blocks::count(self, 0).unwrap_or(0) as u64;
         self.location.address.cast_signed()..(self.location.address + blocks).cast_signed()
     }
 }
@@ -127,13 +138,14 @@ pub(super) fn entry(path: Path, kind: Kind, version: u64, fields: &[u8]) -> Entr
         Kind::Deletion => Entry::deletion(path),
         Kind::File => Entry::file(path),
     };
-    entry.is_cooked = cooked_layout(fields).is_some();
+    entry.layout = field(fields, COOKED)
+        .map(|layout| StoredLayout::new(layout, field(fields, PARTS).unwrap_or_default()));
     entry.with_version(version)
 }
 
-/// The field that says where a cooked file's variants lie.
-pub(super) fn cooked_layout(encoded: &[u8]) -> Option<&str> {
+/// The value of one of the encoded fields.
+pub(super) fn field<'a>(encoded: &'a [u8], wanted: &str) -> Option<&'a str> {
     let mut fields = ByteReader::new(encoded);
     let mut pairs = std::iter::from_fn(|| fields.text().ok().zip(fields.text().ok()));
-    pairs.find_map(|(key, value)| (key == COOKED).then_some(value))
+    pairs.find_map(|(key, value)| (key == wanted).then_some(value))
 }

@@ -20,7 +20,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
 use sink::SqliteSink;
 pub(super) use sink::create;
 
-use super::format::{FORMAT_VERSION, Header, from_the_future};
+use super::format::{Header, NEWEST_VERSION, from_the_future};
 use super::record::{Blob, Key, Record};
 use super::snapshot::Snapshot;
 use super::storage::{Area, Sink, Storage};
@@ -83,8 +83,8 @@ impl Storage for Sqlite {
             let cause = "this is not a Sutler database; `sutler pack` makes those";
             return Err(Error::unsupported(cause));
         }
-        if version.cast_unsigned() > FORMAT_VERSION {
-            return Err(from_the_future(version.cast_unsigned()));
+        if version.cast_unsigned() > NEWEST_VERSION {
+            return Err(from_the_future(version.cast_unsigned(), NEWEST_VERSION));
         }
         if let Some(how) = self.query(schema::unreadable)? {
             return Err(self.backing.damaged(&how));
@@ -98,7 +98,9 @@ impl Storage for Sqlite {
 
     fn read(&self, area: Area, address: u64, into: &mut [u8]) -> Result<()> {
         let (sql, id) = match area {
-            Area::Block => ("SELECT bytes FROM data WHERE id = ?", address),
+            Area::Block | Area::OnlyBlock | Area::Gathered => {
+                ("SELECT bytes FROM data WHERE id = ?", address)
+            }
             Area::Table => (GET_STRUCTURE, address),
             Area::Index(copy) => (GET_STRUCTURE, address + u64::from(copy)),
         };

@@ -14,6 +14,10 @@ use crate::{Error, Fields, Result};
 #[derive(Clone, Copy)]
 pub(super) enum Area {
     Block,
+    /// A block that is a whole file.
+    OnlyBlock,
+    /// A block or a table that lies with the heads of other files. Only a pack has those.
+    Gathered,
     Table,
     /// The first or the second copy of an index node or a root record.
     Index(u8),
@@ -34,7 +38,7 @@ pub(super) trait Storage: Send + Sync {
     /// The header's two copies as they are now.
     fn headers(&self) -> Result<[Vec<u8>; 2]>;
 
-    /// Fills `into` with the chunk at `address`, unchecked.
+    /// Fills `into` with the chunk at `address`, unchecked. In a pack, it can be several adjacent blocks.
     fn read(&self, area: Area, address: u64, into: &mut [u8]) -> Result<()>;
 
     /// Keeps some content readable, whatever is committed, until this is dropped.
@@ -71,11 +75,16 @@ pub(super) trait Sink {
         Ok(())
     }
 
+    /// Whether a file's heads and its table can be stored after the blocks of later files.
+    fn gathers_heads(&self) -> bool {
+        false
+    }
+
     /// Says that the next block is the first of a file.
     fn start_file(&mut self) {}
 
-    /// Stores a chunk, or two copies of one of the index, and gives its address. A file's blocks come
-    /// in order, and then any table; all come before the index.
+    /// Stores a chunk, or two copies of one of the index, and gives its address. Unless it
+    /// gathers heads, a file's blocks come in order, and then any table. All come before the index.
     fn put(&mut self, area: Area, bytes: &[u8]) -> Result<u64>;
 
     /// Takes back every block from `address` on, as their file is stored already.

@@ -1,14 +1,19 @@
 //! Writes a new state through a sink: the content, then the index, then the root and the header.
+//!
+//! In a pack, the blocks of a file's heads and its table are held back, and follow those of many
+//! other files. Such a file's location is known only once all content has been written.
 
-use super::blocks::{BLOCK_BITS, Block, encode_table, file_hash};
+use super::blocks::{BLOCK_BITS, Block, file_hash, locate};
 use super::chunks::MAX_NODE_LEN;
-use super::encoding::{Encoder, Piece};
-use super::format::{Hash, Header, Location, Root};
+use super::encoding::{Encoder, NewFile, Piece};
+use super::format::{Hash, Header, Location, OLDEST_VERSION, Root};
+use super::held_heads::HeldHeads;
 use super::plan::Plan;
-use super::record::{Blob, Key, Kind, Record};
+use super::record::{Blob, Key, Kind, Record, field};
 use super::reindex::reindex;
 use super::snapshot::Snapshot;
 use super::storage::{Area, Difference, Sink};
+use crate::library::parts::PARTS;
 use crate::path::split_last;
 use crate::store::keys::{EncryptionKey, SEAL_LEN};
 use crate::{Error, InFile, Result};
@@ -27,8 +32,10 @@ pub(super) struct Writer<'a> {
     stored: foldhash::HashMap<Hash, Location>,
     /// The base's content, once it has been looked through. It has not been checked.
     inherited: Option<foldhash::HashMap<Hash, Blob>>,
-    /// Of the file that is being written.
+    /// The blocks of the file that is being written, and where the sink was before them.
     blocks: Vec<Block>,
+    file_start: u64,
+    heads: HeldHeads,
     new_bytes: u64,
 }
 
@@ -50,8 +57,8 @@ impl<'a> Writer<'a> {
             })?;
             sink.reserve(total)?;
         }
-        let (stored, blocks) = Default::default();
-        Ok(Self { sink, base, cipher, stored, inherited: None, blocks, new_bytes: 0 })
+        let (stored, inherited, blocks, file_start, heads, new_bytes) = Default::default();
+        Ok(Self { sink, base, cipher, stored, inherited, blocks, file_start, heads, new_bytes })
     }
 
     /// Stores the plan's new content, and tells `progress` the bytes of each block.
@@ -65,26 +72,30 @@ impl<'a> Writer<'a> {
         let mut new: Vec<_> =
             planned.filter_map(|it| Some((it.content?, &mut it.record))).collect();
         new.sort_unstable_by_key(|((step, _), _)| *step);
-        let (contents, mut blobs): (Vec<_>, Vec<_>) = (new.into_iter())
-            .map(|((_, content), Record { path, blob, .. })| ((content, &*path), blob))
+        let (files, mut blobs): (Vec<_>, Vec<_>) = (new.into_iter())
+            .map(|((_, content), Record { path, blob, fields, .. })| {
+                (NewFile { content, path, parts: field(fields, PARTS).unwrap_or_default() }, blob)
+            })
             .unzip();
-        encoder.run(&contents, |piece| {
-            let Piece { file, size, offset, len, bytes, hash, codec, checksum, .. } = piece;
-            progress(len);
-            self.new_bytes += len;
-            let location = Location { checksum, codec, ..Location::default() };
-            if len == size
+        encoder.run(&files, |piece| {
+            let Piece { file, size, cut, bytes, hash, codec, checksum, .. } = piece;
+            progress(cut.len as u64);
+            self.new_bytes += cut.len as u64;
+            if cut.len as u64 == size
                 && let Some(location) = self.equal_to(&hash, size)
             {
                 *blobs[file] = Blob { size, hash, location };
                 return Ok(());
             }
-            self.add_block(Block { location, hash }, &bytes)?;
-            if offset + len == size {
-                *blobs[file] = self.end_file(size, BLOCK_BITS)?;
+            let location =
+                Location { checksum, codec, is_gathered: cut.has_head, ..Location::default() };
+            self.add_block(Block { location, hash, offset: cut.offset, len: cut.len }, &bytes)?;
+            if cut.end() == size {
+                *blobs[file] = self.end_file(size)?;
             }
             Ok(())
-        })
+        })?;
+        self.end_content(blobs)
     }
 
     /// Stores another snapshot's content as it is, in the order that packing a tree gives.
@@ -96,7 +107,7 @@ impl<'a> Writer<'a> {
             let (folder, name) = split_last(&folded);
             (folder.replace('/', "\0"), name.to_owned())
         });
-        for Record { path, blob, .. } in files {
+        for Record { path, blob, .. } in &mut files {
             if let Some(location) = self.equal_to(&blob.hash, blob.size) {
                 blob.location = location;
                 continue;
@@ -106,35 +117,73 @@ impl<'a> Writer<'a> {
                 let bytes = bytes.in_file(&path)?;
                 self.add_block(block, &bytes)?;
             }
-            *blob = self.end_file(blob.size, blob.location.block_bits)?;
+            *blob = self.end_file(blob.size)?;
         }
-        Ok(())
+        self.end_content(files.into_iter().map(|file| &mut file.blob))
     }
 
+    /// Stores a block or, if its location asks to be gathered and that can be done, holds it back.
     fn add_block(&mut self, mut block: Block, bytes: &[u8]) -> Result<()> {
         if self.blocks.is_empty() {
             self.sink.start_file();
+            self.file_start = self.sink.end();
         }
-        block.location.address = self.sink.put(Area::Block, bytes)?;
-        (block.location.len, block.location.block_bits) = (bytes.len() as u32, 0);
+        let location = &mut block.location;
+        let held = (location.is_gathered && self.sink.gathers_heads())
+            .then(|| self.heads.hold(bytes))
+            .flatten();
+        location.address = held.map_or_else(|| self.sink.put(Area::Block, bytes), Ok)?;
+        (location.len, location.is_gathered) = (bytes.len() as u32, held.is_some());
         self.blocks.push(block);
         Ok(())
     }
 
-    fn end_file(&mut self, size: u64, block_bits: u8) -> Result<Blob> {
+    fn end_file(&mut self, size: u64) -> Result<Blob> {
         let blocks = std::mem::take(&mut self.blocks);
         let hash = file_hash(&blocks);
         if let Some(location) = self.equal_to(&hash, size) {
-            self.sink.rewind(blocks[0].location.address)?;
+            self.heads.discard_file();
+            self.sink.rewind(self.file_start)?;
             return Ok(Blob { size, hash, location });
         }
-        let location = match &blocks[..] {
-            [block] => block.location,
-            _ => self.chunk(Area::Table, encode_table(&blocks))?,
-        };
-        let location = Location { block_bits, ..location };
+        if !blocks.iter().any(|block| block.location.is_gathered) {
+            return Ok(Blob { size, hash, location: self.store_table(hash, &blocks)? });
+        }
+        let pending = Location { is_gathered: true, ..Location::default() };
+        self.stored.insert(hash, pending);
+        self.heads.end_file(hash, blocks);
+        if self.heads.are_due() {
+            self.store_heads()?;
+        }
+        Ok(Blob { size, hash, location: pending })
+    }
+
+    /// Stores the table of a content if it needs one, and notes where the content is.
+    fn store_table(&mut self, hash: Hash, blocks: &[Block]) -> Result<Location> {
+        let location = locate(blocks, |table, _| self.chunk(Area::Table, table))?;
         self.stored.insert(hash, location);
-        Ok(Blob { size, hash, location })
+        Ok(location)
+    }
+
+    fn store_heads(&mut self) -> Result<()> {
+        let (held, files) = self.heads.take();
+        for (hash, mut blocks) in files {
+            for Block { location, .. } in blocks.iter_mut().filter(|it| it.location.is_gathered) {
+                let bytes = &held[location.address as usize..][..location.len as usize];
+                location.address = self.sink.put(Area::Gathered, bytes)?;
+            }
+            self.store_table(hash, &blocks)?;
+        }
+        Ok(())
+    }
+
+    /// Stores the last heads, and gives each content that has any its location.
+    fn end_content<'b>(&mut self, blobs: impl IntoIterator<Item = &'b mut Blob>) -> Result<()> {
+        self.store_heads()?;
+        for blob in blobs.into_iter().filter(|blob| blob.location.is_gathered) {
+            blob.location = self.stored.get(&blob.hash).copied().unwrap_or(blob.location);
+        }
+        Ok(())
     }
 
     /// Where this content is stored already, if it is.
@@ -212,7 +261,10 @@ impl<'a> Writer<'a> {
         root.configuration = plan.configuration.clone();
         complete(&mut root)?;
         let root = self.index_chunk(root.encode())?;
+        let versions = plan.records().map(|record| record.blob.format_version());
         let header = Header {
+            version: versions
+                .fold(self.base.map_or(OLDEST_VERSION, |base| base.header.version), u32::max),
             key_check: self.cipher.map(EncryptionKey::fingerprint),
             end: self.sink.end(),
             root,

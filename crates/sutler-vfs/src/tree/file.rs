@@ -9,9 +9,11 @@ use std::task::Poll;
 use std::time::SystemTime;
 
 use crate::backends::view::file_behind;
-use crate::library::cooked::{COOKED, EntryLayout, window};
+use crate::library::cooked::{COOKED, window};
 use crate::library::demand::block_on;
+use crate::library::parts::PARTS;
 use crate::library::shared::{is_shared_path, parse_link};
+use crate::library::stored_layout::{Source, StoredLayout};
 use crate::{Buffer, Demand, Entry, Fields, InFile, Layer, Library, Mount, Path, Result, Stream};
 
 /// A file in a [`Tree`](crate::Tree). It keeps nothing open, and can be read any number of times.
@@ -31,9 +33,9 @@ pub struct File {
 enum Part {
     Variant(Range<u64>),
     Whole,
-    /// These ranges of it end to end, which are an entry with this layout.
+    /// These ranges of it end to end, which are an entry with this layout and these parts.
     #[cfg_attr(not(feature = "store"), expect(dead_code))]
-    Subset(Vec<Range<u64>>, String),
+    Subset(Vec<Range<u64>>, Fields),
 }
 
 impl File {
@@ -102,36 +104,61 @@ impl File {
     /// first stored from, `author` if it has one, and any others.
     pub fn fields(&self) -> Result<Fields> {
         let mut fields = self.ask(|library, entry| library.fields(entry))?;
-        match self.part.as_deref() {
-            Some(Part::Whole) => {}
-            Some(Part::Subset(_, layout)) => _ = fields.insert(COOKED.into(), layout.clone()),
-            _ => _ = fields.remove(COOKED),
+        let part = self.part.as_deref();
+        if !matches!(part, Some(Part::Whole)) && (part.is_some() || self.is_cooked()) {
+            fields.retain(|key, _| key != COOKED && key != PARTS);
+        }
+        if let Some(Part::Subset(_, own)) = part {
+            fields.extend(own.clone());
         }
         Ok(fields)
     }
 
     /// Whether a build has stored [variants](Self::variant) of it.
     pub fn is_cooked(&self) -> bool {
-        self.entry.is_cooked
+        self.entry.layout.is_some()
     }
 
     /// Whether its own bytes can be read, and not only its variants.
     pub fn has_source(&self) -> bool {
-        self.with_layout(|layout| layout.has_source).is_ok_and(|has| has.unwrap_or(true))
+        self.source().is_ok_and(|source| source.is_none_or(|source| source.start.is_some()))
     }
 
     /// The names of its cooked forms.
     pub fn variants(&self) -> Result<Vec<String>> {
-        let names = |layout: EntryLayout<'_>| {
-            layout.variants.iter().map(|(name, _)| (*name).to_owned()).collect()
-        };
-        Ok(self.with_layout(names)?.unwrap_or_default())
+        self.source()?;
+        Ok(self.variant_names().map(str::to_owned).collect())
+    }
+
+    /// The same with no copies. There are none where [`variants`](Self::variants) gives an error.
+    pub fn variant_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.layout().into_iter().flat_map(StoredLayout::variants).map(|(name, _)| name)
     }
 
     /// One of its cooked forms, as a file to read.
     pub fn variant(&self, name: &str) -> Result<Option<Self>> {
-        let range = self.with_layout(|layout| layout.variant(name))?.flatten();
-        Ok(range.map(|range| Self { part: Some(Part::Variant(range).into()), ..self.clone() }))
+        self.source()?;
+        let found = self.layout().and_then(|it| it.variants().find(|(own, _)| *own == name));
+        Ok(found.map(|(_, range)| self.with_part(Part::Variant(range))))
+    }
+
+    /// The ranges of a [variant](Self::variant) that loads [read separately](Self::slice), end to
+    /// end. The last is its [head](Self::head). There are none unless its build recorded them.
+    ///
+    /// They come from the index, with no read. Nothing checks them against the variant's bytes.
+    pub fn parts(&self) -> Vec<Range<u64>> {
+        self.as_variant().map(|(layout, range)| layout.parts_of(range)).unwrap_or_default()
+    }
+
+    /// The last of a variant's [parts](Self::parts), which a load reads first. A pack stores the
+    /// heads of many files together.
+    pub fn head(&self) -> Option<Range<u64>> {
+        self.as_variant().and_then(|(layout, range)| layout.head_of(range))
+    }
+
+    fn as_variant(&self) -> Option<(&StoredLayout, &Range<u64>)> {
+        let Part::Variant(range) = self.part.as_deref()? else { return None };
+        Some((self.entry.layout.as_deref()?, range))
     }
 
     /// The shared file that it links to by this hash, which has the cooked forms of something that it
@@ -146,8 +173,9 @@ impl File {
 
     /// The hashes of the shared files that it links to.
     pub(crate) fn links(&self) -> Result<Vec<String>> {
-        let names = Self { part: None, ..self.clone() }.variants()?;
-        Ok(names.iter().filter_map(|name| Some(parse_link(name)?.0.to_owned())).collect())
+        let Some(layout) = &self.entry.layout else { return Ok(Vec::new()) };
+        self.ask(|_, _| layout.source())?;
+        Ok(layout.variants().filter_map(|(name, _)| Some(parse_link(name)?.0.to_owned())).collect())
     }
 
     /// Whether it is a [shared file](Self::linked), and so only a part of others.
@@ -176,7 +204,7 @@ impl File {
         };
         let is_within = range.start <= range.end && range.end <= whole.end - whole.start;
         let part = || Part::Variant(whole.start + range.start..whole.start + range.end);
-        is_within.then(|| Self { part: Some(part().into()), ..self.clone() })
+        is_within.then(|| self.with_part(part()))
     }
 
     /// The entry as its library stores it, with its variants and its source together.
@@ -188,29 +216,44 @@ impl File {
     /// The entry as a pack for one target stores it. It is only for a packer to open.
     #[cfg(feature = "store")]
     pub(crate) fn stored_for(&self, target: &str) -> Result<Self> {
-        let subset = |layout: EntryLayout<'_>| {
-            let (layout, ranges) = layout.for_target(target);
-            Box::new(Part::Subset(ranges, layout.to_string()))
-        };
-        Ok(Self { part: self.with_layout(subset)?.or_else(|| self.part.clone()), ..self.clone() })
+        let Some(layout) = self.layout() else { return Ok(self.clone()) };
+        let (layout, ranges) = self.ask(|_, _| layout.to_entry_layout())?.for_target(target);
+        Ok(self.with_part(Part::Subset(ranges, layout.to_fields())))
+    }
+
+    /// An uncooked file as a pack stores it with these parts, unless they make no difference. It is
+    /// only for a packer to open.
+    #[cfg(feature = "store")]
+    pub(crate) fn stored_with(&self, parts: &[crate::packing::Part]) -> Result<Option<Self>> {
+        if parts.is_empty() || self.part.is_some() {
+            return Ok(None);
+        }
+        let whole = 0..self.size()?;
+        let field = crate::library::parts::to_field(parts, whole.end);
+        let fields = (!field.is_empty()).then(|| Fields::from([(PARTS.into(), field)]));
+        Ok(fields.map(|fields| self.with_part(Part::Subset(vec![whole], fields))))
+    }
+
+    fn with_part(&self, part: Part) -> Self {
+        let (mount, entry) = (self.mount.clone(), self.entry.clone());
+        Self { mount, entry, path_in_tree: self.path_in_tree.clone(), part: Some(part.into()) }
     }
 
     /// None unless this stands for the source of a cooked entry.
-    fn with_layout<T>(&self, look: impl FnOnce(EntryLayout<'_>) -> T) -> Result<Option<T>> {
-        if !self.is_cooked() || self.part.is_some() {
-            return Ok(None);
-        }
-        self.ask(|library, entry| {
-            let text = library.fields(entry)?.remove(COOKED).unwrap_or_default();
-            Ok(Some(look(EntryLayout::parse(&text)?)))
-        })
+    fn layout(&self) -> Option<&StoredLayout> {
+        self.entry.layout.as_deref().filter(|_| self.part.is_none())
+    }
+
+    /// What that [layout](Self::layout) says of the source, or the error of one that is malformed.
+    fn source(&self) -> Result<Option<&Source>> {
+        self.layout().map(|layout| self.ask(|_, _| layout.source())).transpose()
     }
 
     /// Where it lies in its entry, unless it is all of that.
     fn range(&self) -> Result<Option<Range<u64>>> {
         let range = match self.part.as_deref() {
             Some(Part::Variant(range)) => Some(range.clone()),
-            _ => self.with_layout(|layout| layout.source())?.transpose().in_file(self.path())?,
+            _ => self.source()?.map(Source::range).transpose().in_file(self.path())?,
         };
         Ok(range.filter(|range| {
             range.start > 0
@@ -222,7 +265,7 @@ impl File {
     /// file's is its source's, kept or not.
     pub fn digest(&self) -> Option<[u8; 32]> {
         let is_variant = matches!(self.part.as_deref(), Some(Part::Variant(_)));
-        let of_source = self.with_layout(|layout| layout.source_digest).ok()?;
+        let of_source = self.source().ok()?.map(|source| source.digest);
         of_source.or_else(|| self.entry_digest().filter(|_| !is_variant))
     }
 
@@ -231,7 +274,7 @@ impl File {
     pub fn entry_digest(&self) -> Option<[u8; 32]> {
         let stored = self.ask(|library, entry| Ok(library.digest(entry))).ok()??;
         // A source that is not stored can change and leave its variants the same.
-        let source = self.with_layout(|layout| layout.source_digest).ok()?.unwrap_or_default();
+        let source = self.source().ok()?.map(|source| source.digest).unwrap_or_default();
         Some(std::array::from_fn(|at| stored[at].wrapping_add(source[at])))
     }
 
@@ -240,7 +283,8 @@ impl File {
         if let Some(Part::Variant(range)) = self.part.as_deref() {
             return Ok(range.end - range.start);
         }
-        self.with_layout(|layout| layout.source_size)?
+        self.source()?
+            .map(|source| source.size)
             .map_or_else(|| self.ask(|library, entry| library.size(entry)), Ok)
     }
 

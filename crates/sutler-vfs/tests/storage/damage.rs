@@ -173,9 +173,9 @@ fn damage_in_one_block_spares_the_others_and_putting_the_file_again_mends_it() {
 fn a_format_from_the_future_says_so() {
     let desk = Desk::new();
     let mut bytes = std::fs::read(desk.pack("a.pak", &files())).unwrap();
-    bytes[8] = 2;
+    bytes[8] = 3;
     let mut both = bytes.clone();
-    both[520] = 2;
+    both[520] = 3;
     let checksum = twox_hash::XxHash3_64::oneshot(&bytes[..504]);
     bytes[504..512].copy_from_slice(&checksum.to_le_bytes());
     for future in [bytes, both] {
@@ -183,7 +183,7 @@ fn a_format_from_the_future_says_so() {
         assert_fails(
             outcome,
             ErrorKind::Unsupported,
-            "format version 2, and this Sutler reads up to 1",
+            "format version 3, and this Sutler reads up to 2",
         );
     }
 }

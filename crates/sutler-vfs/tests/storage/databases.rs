@@ -85,7 +85,7 @@ fn foreign_future_and_endless_databases_are_refused() {
         ErrorKind::Unsupported,
         "not a Sutler database",
     );
-    assert_fails(open_after("PRAGMA user_version = 2"), ErrorKind::Unsupported, "format version 2");
+    assert_fails(open_after("PRAGMA user_version = 3"), ErrorKind::Unsupported, "format version 3");
     let endless = "DROP TABLE structure; CREATE VIEW structure AS
         WITH RECURSIVE n(id) AS (SELECT 5 UNION ALL SELECT id + 1 FROM n) SELECT id, x'' AS bytes FROM n";
     assert_fails(open_after(endless), ErrorKind::Damaged, "a.db");

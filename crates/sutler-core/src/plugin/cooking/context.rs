@@ -6,6 +6,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut, RangeBounds};
 use std::sync::Arc;
 
+use super::payload::Payload;
 use super::pipeline::Pipelines;
 use super::variant::Variant;
 use super::{Benefit, Cook, Cooking, Tradeoff};
@@ -236,7 +237,9 @@ impl BuildContext<'_> {
         asset.report(self);
         let file = self.file.clone();
         let mut cooking = Cooking::new(&file, self.settings, &self.uses());
-        let payload = asset.cook(&mut cooking)?;
+        let payload = asset.cook(&mut cooking)?.map(|it| Payload::new(it, cooking.parts.take()));
+        let compact = if payload.is_some() { asset.cook_compactly(&mut cooking)? } else { None };
+        let compact = compact.map(|it| Payload::new(it, cooking.parts.take()));
         let inputs = cooking.keys_read.iter().map(|key| Input::Setting(file.clone(), key));
         self.cooked().inputs.extend(inputs);
         let Some(payload) = payload else { return Ok(false) };
@@ -246,13 +249,13 @@ impl BuildContext<'_> {
         for (name, fact) in cooking.facts.iter() {
             cooked.facts.set(name.to_owned(), fact.clone());
         }
-        self.add_variant::<T>(payload, asset.cook_compactly()?, cooking.benefit);
+        self.add_variant::<T>(payload, compact, cooking.benefit);
         Ok(true)
     }
 
     /// Stores bytes that [`Cook::from_cooked`] reads, as the cooked form of its descriptor.
     pub fn store_bytes<T: Cook>(&mut self, payload: Vec<u8>) {
-        self.add_variant::<T>(payload, None, Benefit::Content);
+        self.add_variant::<T>(Payload::new(payload, None), None, Benefit::Content);
     }
 
     /// Records that what is stored needs another file, which a pack then puts near this one.
@@ -262,8 +265,8 @@ impl BuildContext<'_> {
 
     fn add_variant<T: Cook>(
         &mut self,
-        payload: Vec<u8>,
-        compact: Option<Vec<u8>>,
+        payload: Payload,
+        compact: Option<Payload>,
         benefit: Benefit,
     ) {
         let steps = self.pipelines.recorded_steps::<T>();

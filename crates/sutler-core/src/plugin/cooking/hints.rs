@@ -5,6 +5,7 @@ use std::any::Any;
 use crate::cache::AnyKey;
 use crate::plugin::registry::Registry;
 use crate::settings::Settings;
+use sutler_vfs::packing::Part;
 use sutler_vfs::{File, Path};
 
 /// What a build must know about a kind, so that it need name none. The defaults suit most kinds.
@@ -36,6 +37,9 @@ pub struct BuildHints {
     /// Whether a file's loaders and steps keep all that is large in the pool, but for one copy of the
     /// asset in its cooked form. A build otherwise allows three bytes for each in the pool.
     pub works_in_pool: Option<fn(&Path) -> bool>,
+    /// The ranges of a source file that its loads read separately, if there are any. A pack then
+    /// stores it as it does a cooked form that [has parts](super::Cooking::set_parts).
+    pub source_parts: Option<fn(&File) -> Vec<Part>>,
     /// A key whose load checks only a file's syntax, if it is text that a build copies. It is told
     /// whether the file's rules allow cooking. Bad syntax is then only a warning.
     pub syntax: Option<fn(&File, bool) -> Option<AnyKey>>,

@@ -46,6 +46,7 @@ pub struct Cooking {
     pub(super) facts: Facts,
     pub(super) keys_read: Vec<&'static str>,
     pub(super) benefit: Benefit,
+    pub(super) parts: Option<Vec<u64>>,
 }
 
 impl Cooking {
@@ -95,6 +96,16 @@ impl Cooking {
     /// source then need not ship for a mod to replace those, and neither need they.
     pub fn set_self_contained(&mut self) {
         self.is_self_contained = true;
+    }
+
+    /// Says where in this form the parts start that loads read separately, such as a texture's levels.
+    /// A pack or a release then stores it so that reading one part reads little else.
+    ///
+    /// The last part is its *head*, which every load reads first. The heads of many files are stored
+    /// together, so it should be small. The first part starts at 0, whether or not that is given. An
+    /// offset is ignored unless it is above the one before it and inside the form.
+    pub fn set_parts(&mut self, starts: impl IntoIterator<Item = u64>) {
+        self.parts = Some(starts.into_iter().collect());
     }
 
     /// [Reports](super::CookContext::report) a fact that only cooking has found.

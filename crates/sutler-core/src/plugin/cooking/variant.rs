@@ -7,6 +7,7 @@
 //! Its name is its kind's, then any target after a `/`, then any part and flags after a space.
 
 use super::link::{self, Storage};
+use super::payload::{EncodedVariant, Payload};
 use super::{Benefit, Cook, CookContext, CookedParts};
 use crate::cache::AnyKey;
 use crate::cache::descriptor::{self, Descriptor, PATH_FLAG};
@@ -41,8 +42,8 @@ pub struct Variant {
     suffix: String,
     facts: Facts,
     benefit: Benefit,
-    payload: Vec<u8>,
-    compact: Option<Vec<u8>>,
+    payload: Payload,
+    compact: Option<Payload>,
     format: u32,
     steps: Vec<&'static str>,
 }
@@ -62,8 +63,8 @@ pub enum Condition {
 impl Variant {
     pub(super) fn new<T: Cook>(
         context: &mut CookContext<'_>,
-        payload: Vec<u8>,
-        compact: Option<Vec<u8>>,
+        payload: Payload,
+        compact: Option<Payload>,
         benefit: Benefit,
         steps: Vec<&'static str>,
     ) -> Self {
@@ -144,7 +145,10 @@ impl Variant {
 
     /// The bytes to store, and those of its [compact form](Cook::cook_compactly) if it has one. It
     /// is used only while other files, by their paths in its library, meet these conditions.
-    pub fn encode(self, conditions: &[(Path, Condition)]) -> (Vec<u8>, Option<Vec<u8>>) {
+    pub fn encode(
+        self,
+        conditions: &[(Path, Condition)],
+    ) -> (EncodedVariant, Option<EncodedVariant>) {
         let mut list = Vec::new();
         let mut add = |text: &str, tag: u8, hash: &[u8]| {
             list.extend(
@@ -162,11 +166,7 @@ impl Variant {
             add(step, STEP, &[]);
         }
         list.extend([list.len() as u32, self.format].map(u32::to_le_bytes).as_flattened());
-        let with_list = |mut payload: Vec<u8>| {
-            payload.extend(&list);
-            payload
-        };
-        (with_list(self.payload), self.compact.map(with_list))
+        (self.payload.encode(&list), self.compact.map(|compact| compact.encode(&list)))
     }
 }
 

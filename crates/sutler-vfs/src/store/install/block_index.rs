@@ -10,11 +10,11 @@ use super::scan::Scan;
 use super::{BLOCK_SIZE, Wanted};
 use crate::disk::tracked::BackingFile;
 use crate::hash::{HashMap, HashSet};
-use crate::store::blocks::{Block, block_hash};
+use crate::store::blocks::{Block, MIN_BLOCK_LEN, block_hash};
 use crate::store::chunks::ChunkReader;
+use crate::store::cutter::Cut;
 use crate::store::format::{Hash, Location};
 use crate::store::installed::segments::Segments;
-use crate::store::record::Blob;
 use crate::store::storage::Area;
 use crate::{ByteReader, Malformed, OpenOptions, Result};
 
@@ -26,14 +26,24 @@ pub(super) struct BlockIndex {
     locations: HashMap<Name, Vec<Location>>,
 }
 
-fn name(content: &Hash, number: u32) -> Name {
-    (std::array::from_fn(|at| content[at]), number)
+fn prefix(content: &Hash) -> [u8; 8] {
+    std::array::from_fn(|at| content[at])
 }
 
-pub(super) fn journal_entry(content: &Hash, number: u32, location: &Location, into: &mut Vec<u8>) {
-    into.extend(name(content, number).0);
+/// A block that starts between two of the usual size is numbered by its KiB, with the top bit set.
+fn name(content: &Hash, offset: u64) -> Name {
+    let number = match offset % BLOCK_SIZE {
+        0 => offset / BLOCK_SIZE,
+        _ => (1 << 31) | (offset / MIN_BLOCK_LEN as u64),
+    };
+    (prefix(content), number as u32)
+}
+
+pub(super) fn journal_entry(content: &Hash, block: &Block, into: &mut Vec<u8>) {
+    let (prefix, number) = name(content, block.offset);
+    into.extend(prefix);
     into.extend(number.to_le_bytes());
-    location.encode(into);
+    block.location.encode(into);
 }
 
 fn parse_journal_entry(entry: &[u8]) -> Result<(Name, Location), Malformed> {
@@ -49,7 +59,7 @@ impl BlockIndex {
         wanted: impl Iterator<Item = &'a Hash>,
     ) -> Self {
         let (install, segments) = (&scan.install, &scan.files.segments);
-        let wanted: HashSet<_> = wanted.map(|content| name(content, 0).0).collect();
+        let wanted: HashSet<_> = wanted.map(prefix).collect();
         let mut locations = HashMap::<_, Vec<_>>::default();
         for &segment in segments.keys().filter(|_| !wanted.is_empty()) {
             let journal = fs::read(install.file(segment, "journal")).unwrap_or_default();
@@ -73,18 +83,17 @@ impl BlockIndex {
 
     /// Adds the blocks of a damaged content, of which some may be sound.
     pub(super) fn add(&mut self, content: &Hash, blocks: &[Block]) {
-        for (block, number) in blocks.iter().zip(0..) {
-            self.locations.entry(name(content, number)).or_default().push(block.location);
+        for block in blocks {
+            self.locations.entry(name(content, block.offset)).or_default().push(block.location);
         }
     }
 
     /// A block of this content that passes its checksum. Only all of them together can be checked
     /// against the content's hash.
-    pub(super) fn find(&self, Wanted { size, hash, .. }: &Wanted, number: u32) -> Option<Block> {
-        let offset = u64::from(number) * BLOCK_SIZE;
-        self.locations.get(&name(hash, number))?.iter().find_map(|&location| {
-            let plain = self.plain_bytes(location, BLOCK_SIZE.min(size - offset) as usize)?;
-            Some(Block { location, hash: block_hash(&plain, offset, *size) })
+    pub(super) fn find(&self, wanted: &Wanted, Cut { offset, len, .. }: Cut) -> Option<Block> {
+        self.locations.get(&name(&wanted.hash, offset))?.iter().find_map(|&location| {
+            let hash = block_hash(&self.plain_bytes(location, len)?, offset, wanted.size);
+            Some(Block { location, hash, offset, len })
         })
     }
 
@@ -93,7 +102,7 @@ impl BlockIndex {
     }
 
     pub(super) fn plain_bytes(&self, location: Location, len: usize) -> Option<Vec<u8>> {
-        let (mut plain, block) = (vec![0; len], Block { location, hash: Hash::default() });
-        self.chunks.read_block(&Blob::default(), &block, 0, &mut plain).ok().map(|()| plain)
+        let (mut plain, block) = (vec![0; len], Block { location, len, ..Block::default() });
+        self.chunks.read_blocks(&[block], 0, &mut plain).ok().map(|()| plain)
     }
 }

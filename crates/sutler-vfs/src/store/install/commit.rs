@@ -160,9 +160,9 @@ impl Commit<'_> {
     ) -> Result<Contents, CommitError> {
         let mut contents = Contents::new();
         for staged in new.staging.contents.iter().filter(|staged| staged.wanted.size > 0) {
-            let blocks = staged.blocks.iter().filter_map(|block| block.get().copied()).collect();
             let hash = staged.wanted.hash;
-            contents.insert(hash, writer.content(&hash, blocks)?.ok_or_else(|| wrong_hash(hash))?);
+            let blocks = staged.written_blocks().ok_or_else(|| wrong_hash(hash))?;
+            contents.insert(hash, writer.content(&hash, &blocks)?.ok_or_else(|| wrong_hash(hash))?);
         }
         let sound = current.into_iter().flat_map(Release::sound_contents);
         let kept: HashMap<_, _> = sound.map(|own| (own.hash(), own)).collect();
@@ -295,11 +295,11 @@ fn evacuate(
         return Ok(content.blob.location);
     }
     let mut blocks = content.blocks().map_err(damaged)?;
-    for (number, block) in (0..).zip(&mut blocks) {
+    for block in &mut blocks {
         if sparse.contains(&segment_of(&block.location)) {
             let bytes = block_index.stored_bytes(block).map_err(damaged)?;
-            *block = writer.move_block(&hash, number, *block, &bytes)?;
+            *block = writer.move_block(&hash, *block, &bytes)?;
         }
     }
-    writer.content(&hash, blocks)?.ok_or_else(|| wrong_hash(hash))
+    writer.content(&hash, &blocks)?.ok_or_else(|| wrong_hash(hash))
 }

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use crate::library::cooked::COOKED;
+use crate::library::parts::PARTS;
 use crate::packing::Section;
-use crate::store::blocks::{self, Block};
+use crate::store::blocks::Block;
 use crate::store::format::{Hash, Location};
 use crate::store::record::{self, Blob, Key, Kind, Record};
 use crate::store::snapshot::Snapshot;
-use crate::store::{Store, library_version};
+use crate::store::{Store, content, library_version};
 use crate::{Buffer, Compression, Entry, Error, Fields, Path, Result, Stream};
 
 /// One state of a pack or database, to publish, or of a pack in an install. Its
@@ -51,8 +53,8 @@ pub struct IndexEntry {
 pub struct StoredContent {
     snapshot: Arc<Snapshot>,
     pub(super) blob: Blob,
-    /// If its file is cooked.
-    layout: Option<Box<str>>,
+    /// Those of its entry, encoded.
+    fields: Box<[u8]>,
 }
 
 /// A segment, and a number of its bytes.
@@ -60,6 +62,14 @@ type Extent = (u32, u64);
 
 pub(super) fn segment_of(location: &Location) -> u32 {
     (location.address >> 32) as u32
+}
+
+fn sections(fields: &[u8], size: u64) -> Vec<Section> {
+    Section::all(
+        record::field(fields, COOKED),
+        record::field(fields, PARTS).unwrap_or_default(),
+        size,
+    )
 }
 
 impl Pack {
@@ -103,8 +113,8 @@ impl Pack {
         let entry = |record: Result<Record>| {
             let Record { path, kind, version, blob, fields: encoded_fields } = record?;
             let (kind, Blob { size, hash, .. }) = (kind as u8, blob);
-            let layout = record::cooked_layout(&encoded_fields).map(Into::into);
-            let content = StoredContent { snapshot: self.0.clone(), blob, layout };
+            let fields = encoded_fields.clone();
+            let content = StoredContent { snapshot: self.0.clone(), blob, fields };
             Ok((IndexEntry { path, kind, version, size, hash, encoded_fields }, content))
         };
         self.0.records(Key::ALL).into_iter().map(entry).collect()
@@ -136,7 +146,7 @@ impl IndexEntry {
 
     /// The sections of its content, end to end. A file that is not cooked has one, unless it is empty.
     pub fn sections(&self) -> Vec<Section> {
-        Section::all(record::cooked_layout(&self.encoded_fields), self.size)
+        sections(&self.encoded_fields, self.size)
     }
 
     pub(super) fn into_record(self, location: Location) -> Result<Record> {
@@ -165,7 +175,7 @@ impl StoredContent {
 
     /// Its entry's [sections](IndexEntry::sections).
     pub fn sections(&self) -> Vec<Section> {
-        Section::all(self.layout.as_deref(), self.size())
+        sections(&self.fields, self.size())
     }
 
     /// Starts reading it.
@@ -174,7 +184,7 @@ impl StoredContent {
         if self.size() == 0 {
             return Ok(Buffer::default().into());
         }
-        blocks::open(&self.snapshot, &self.blob)
+        content::open(&self.snapshot, &self.blob)
     }
 
     /// Whether any of its blocks is stored compressed.

@@ -9,8 +9,11 @@ use super::pack::segment_of;
 use super::scan::{Release, Scan};
 use super::segment_writer::SegmentWriter;
 use super::{BLOCK_SIZE, IndexEntry, InstallLock, Interrupt};
-use crate::store::blocks::{Block, MAX_BLOCKS};
-use crate::{Compression, Error, Path, Result, parallel};
+use crate::library::parts::PARTS;
+use crate::store::blocks::Block;
+use crate::store::cutter::{Cut, Cutter};
+use crate::store::record::field;
+use crate::{Compression, Error, InFile, Path, Result, parallel};
 
 /// A content to [stage](super::Installer::stage).
 #[derive(Clone, Debug)]
@@ -28,13 +31,16 @@ pub struct Wanted {
     pub compression: Compression,
     /// Whether blocks that are on disk may be used. Clear it after a [`CommitError`](super::CommitError) names it.
     pub reuses_blocks: bool,
+    /// Its entry's field of parts.
+    parts: Box<str>,
 }
 
 impl Wanted {
     /// The content of an entry.
     pub fn new(entry: &IndexEntry, pack: usize, compression: Compression) -> Self {
         let IndexEntry { size, hash, .. } = *entry;
-        Self { path: entry.path.clone(), size, hash, pack, compression, reuses_blocks: true }
+        let parts = field(&entry.encoded_fields, PARTS).unwrap_or_default().into();
+        Self { path: entry.path.clone(), size, hash, pack, compression, reuses_blocks: true, parts }
     }
 }
 
@@ -47,9 +53,22 @@ pub struct Staging {
 
 pub(super) struct Staged {
     pub(super) wanted: Wanted,
-    pub(super) blocks: Vec<OnceLock<Block>>,
+    /// As they are stored, which is finer than a [`BlockWriter`] takes them.
+    blocks: Vec<(Cut, OnceLock<Block>)>,
     /// Those of the file that it replaces.
     old_blocks: Vec<Block>,
+}
+
+impl Staged {
+    /// None unless all have been written.
+    pub(super) fn written_blocks(&self) -> Option<Vec<Block>> {
+        self.blocks.iter().map(|(_, block)| block.get().copied()).collect()
+    }
+
+    fn old_block_at(&self, offset: u64) -> Option<&Block> {
+        let at = self.old_blocks.binary_search_by_key(&offset, |old| old.offset).ok()?;
+        Some(&self.old_blocks[at])
+    }
 }
 
 /// Stores blocks from one thread. Any number can be at work at once.
@@ -81,18 +100,15 @@ impl Staging {
             }
         }
         let stage = |wanted: Wanted| {
-            let count = wanted.size.div_ceil(BLOCK_SIZE);
-            if count > MAX_BLOCKS {
-                return Err(Error::too_large("a file can hold at most 1 TiB").in_file(&wanted.path));
-            }
-            let mut blocks = Vec::with_capacity(count as usize);
-            for number in 0..count as u32 {
+            let cutter = Cutter::new(wanted.size, &wanted.parts).in_file(&wanted.path)?;
+            let mut blocks = Vec::new();
+            for cut in cutter.blocks_from(0).filter(|cut| cut.len > 0) {
                 interrupt()?;
-                let found =
-                    wanted.reuses_blocks.then(|| block_index.find(&wanted, number)).flatten();
-                blocks.push(found.map_or_else(OnceLock::new, OnceLock::from));
+                let found = wanted.reuses_blocks.then(|| block_index.find(&wanted, cut)).flatten();
+                blocks.push((cut, found.map_or_else(OnceLock::new, OnceLock::from)));
             }
-            let old = by_path.get(&wanted.path).filter(|_| wanted.reuses_blocks && count > 1);
+            let old =
+                by_path.get(&wanted.path).filter(|_| wanted.reuses_blocks && blocks.len() > 1);
             let old_blocks = old.and_then(|old| old.blocks().ok()).unwrap_or_default();
             Ok(Staged { wanted, blocks, old_blocks })
         };
@@ -102,8 +118,11 @@ impl Staging {
 
     /// The numbers of the blocks of a content that have yet to be written.
     pub fn missing_blocks(&self, content: usize) -> impl Iterator<Item = u32> {
-        let blocks = (0..).zip(&self.contents[content].blocks);
-        blocks.filter(|(_, block)| block.get().is_none()).map(|(number, _)| number)
+        let number = |(cut, _): &(Cut, _)| (cut.offset / BLOCK_SIZE) as u32;
+        let groups = self.contents[content].blocks.chunk_by(move |a, b| number(a) == number(b));
+        groups
+            .filter(|group| group.iter().any(|(_, block)| block.get().is_none()))
+            .map(move |group| number(&group[0]))
     }
 
     /// A writer for this thread.
@@ -113,9 +132,8 @@ impl Staging {
 
     /// Those that hold its blocks so far.
     pub(super) fn segments(&self) -> BTreeSet<u32> {
-        let blocks =
-            self.contents.iter().flat_map(|staged| &staged.blocks).filter_map(OnceLock::get);
-        blocks.map(|block| segment_of(&block.location)).collect()
+        let blocks = self.contents.iter().flat_map(|staged| &staged.blocks);
+        blocks.filter_map(|(_, block)| Some(segment_of(&block.get()?.location))).collect()
     }
 }
 
@@ -125,17 +143,25 @@ impl BlockWriter<'_> {
     /// # Panics
     /// If there is no such content or block.
     pub fn write(&mut self, content: usize, block: u32, bytes: &[u8]) -> Result<()> {
-        let Staged { wanted, blocks, old_blocks } = &self.staging.contents[content];
-        let slot = &blocks[block as usize];
-        if bytes.len() as u64 != BLOCK_SIZE.min(wanted.size - u64::from(block) * BLOCK_SIZE) {
+        let staged @ Staged { wanted, blocks, .. } = &self.staging.contents[content];
+        let start = u64::from(block) * BLOCK_SIZE;
+        assert!(start < wanted.size, "there is no block {block}");
+        if bytes.len() as u64 != BLOCK_SIZE.min(wanted.size - start) {
             return Err(Error::invalid(format!("its block {block} has the wrong size"))
                 .in_file(&wanted.path));
         }
         if std::mem::replace(&mut self.pack, wanted.pack) != wanted.pack {
             self.segments.finish()?;
         }
-        let old = old_blocks.get(block as usize).map(|old| (&self.staging.block_index, old));
-        _ = slot.set(self.segments.block(wanted, block, bytes, old)?);
+        let rest = &blocks[blocks.partition_point(|(cut, _)| cut.offset < start)..];
+        for (cut, slot) in rest.iter().take_while(|(cut, _)| cut.offset < start + BLOCK_SIZE) {
+            if slot.get().is_none() {
+                let old =
+                    staged.old_block_at(cut.offset).map(|old| (&self.staging.block_index, old));
+                let plain = &bytes[(cut.offset - start) as usize..][..cut.len];
+                _ = slot.set(self.segments.block(wanted, *cut, plain, old)?);
+            }
+        }
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use std::path::{Path as OsPath, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use super::super::format::{Header, Location, START, checked, from_the_future};
+use super::super::format::{Header, Location, NEWEST_VERSION, START, checked, from_the_future};
 use super::super::snapshot::Snapshot;
 use super::endorsement::Endorsement;
 use super::segments::Segments;
@@ -151,7 +151,7 @@ impl InstallFolder {
         let mut body = ByteReader::new(body.unwrap_or_default());
         match body.u32() {
             Ok(version) if version > FORMAT_VERSION => {
-                Err(from_the_future(version).in_file(&self.name))
+                Err(from_the_future(version, FORMAT_VERSION).in_file(&self.name))
             }
             _ => parse(body).map_err(|_| self.damaged("one of its records fails its checksum")),
         }
@@ -188,7 +188,12 @@ impl Generation {
         let numbers = self.segments.iter().map(|used| used.segment);
         let segments = Segments::new(install, numbers, lease, options);
         let open = |(_, root): &(String, Location)| {
-            let header = Header { key_check: self.key_check, end: START, root: *root };
+            let header = Header {
+                version: NEWEST_VERSION,
+                key_check: self.key_check,
+                end: START,
+                root: *root,
+            };
             let storage = Arc::new(segments.with_header(&header));
             Snapshot::load(&BackingFile::in_memory(&install.name), storage, options, strictly)
         };

@@ -12,7 +12,7 @@ use super::{APPLICATION_ID, Editor, schema, tables};
 use crate::Result;
 use crate::disk::lock::WriteLock;
 use crate::disk::tracked::BackingFile;
-use crate::store::format::{FORMAT_VERSION, Header, START};
+use crate::store::format::{Header, OLDEST_VERSION, START};
 use crate::store::record::Blob;
 use crate::store::storage::{Area, Difference, Sink};
 
@@ -45,7 +45,7 @@ struct Chunk {
 pub(in crate::store) fn create(backing: &BackingFile, lock: &WriteLock) -> Result<Box<dyn Sink>> {
     let editor = Editor::create(backing, lock)?;
     let marks = format!(
-        "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+        "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {OLDEST_VERSION};"
     );
     editor.transact(|db, _| db.execute_batch(&[&marks, schema::SCHEMA].concat()))?;
     Ok(Box::new(SqliteSink::new(editor, START, Some(lock.draft()))))
@@ -101,7 +101,9 @@ impl Sink for SqliteSink {
 
     fn put(&mut self, area: Area, bytes: &[u8]) -> Result<u64> {
         match area {
-            Area::Block => self.add(self.next, Some(self.content), bytes),
+            Area::Block | Area::OnlyBlock | Area::Gathered => {
+                self.add(self.next, Some(self.content), bytes)
+            }
             Area::Table => self.add(self.content, None, bytes),
             Area::Index(_) => {
                 let first = self.add(self.next, None, bytes)?;
