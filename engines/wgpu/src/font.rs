@@ -53,12 +53,8 @@ impl GpuFont {
                 if update.starts_page() {
                     pages.push(engine.textures.page(update.page_size()));
                 }
-                pages[update.page()].write(
-                    &engine.queue,
-                    [0, 0],
-                    update.rect(),
-                    &update.to_rgba8(),
-                );
+                let pixels = update.to_rgba8();
+                pages[update.page()].rows([0, 0], update.rect(), &pixels).write(&engine.queue);
             }
             !pending.is_empty()
         })

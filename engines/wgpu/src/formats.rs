@@ -1,8 +1,6 @@
 //! Which of the device's formats a texture gets, and how its pixels become that.
 
-use sutler::{
-    Buffer, ColorSpace, Fallback, GpuFamily, PixelFormat, Sampling, Shape, Strip, Texture,
-};
+use sutler::{ColorSpace, Fallback, GpuFamily, PixelFormat, Sampling, Shape};
 use wgpu::{AstcBlock, AstcChannel, Features, TextureFormat};
 
 use crate::partial_blocks;
@@ -17,6 +15,16 @@ pub(crate) fn families(features: Features) -> Vec<GpuFamily> {
     all.into_iter().filter(|(_, needed)| features.contains(*needed)).map(|it| it.0).collect()
 }
 
+/// All that decides how a device stores a texture.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Image {
+    pub(crate) size: [u32; 2],
+    pub(crate) shape: Shape,
+    pub(crate) format: PixelFormat,
+    pub(crate) color_space: ColorSpace,
+    pub(crate) sampling: Sampling,
+}
+
 /// How a device stores one texture's pixels.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Storage {
@@ -24,50 +32,40 @@ pub(crate) struct Storage {
     /// That of the pixels on the device.
     pub(crate) sampling: Sampling,
     /// None if the pixels go up as they are.
-    fallback: Option<Fallback>,
+    pub(crate) fallback: Option<Fallback>,
 }
 
 impl Storage {
-    pub(crate) const RGBA8: Self =
-        Self { format: TextureFormat::Rgba8Unorm, sampling: Sampling::Direct, fallback: None };
-
-    pub(crate) fn choose(texture: &Texture, device: &wgpu::Device) -> Self {
-        let (color_space, sampling) = (texture.color_space(), texture.sampling());
+    pub(crate) fn choose(image: Image, device: &wgpu::Device) -> Self {
+        let Image { color_space, sampling, .. } = image;
         let with_curve = |format: TextureFormat| match color_space {
             ColorSpace::Srgb => format.add_srgb_suffix(),
             _ => format,
         };
-        match own_format(texture.format()).map(with_curve) {
-            Some(format) if can_hold(device, format, texture) => {
+        match own_format(image.format).map(with_curve) {
+            Some(format) if can_hold(device, format, image) => {
                 Self { format, sampling, fallback: None }
             }
             _ => {
-                let fallback = Fallback::narrowest(texture.format(), sampling, color_space);
+                let fallback = Fallback::narrowest(image.format, sampling, color_space);
                 let (format, fallback) = fallback_format(fallback);
                 let sampling = fallback.sampling(sampling);
                 Self { format: with_curve(format), sampling, fallback: Some(fallback) }
             }
         }
     }
-
-    pub(crate) fn pixels(self, strip: &Strip<'_>) -> sutler::Result<Buffer> {
-        match self.fallback {
-            Some(fallback) => fallback.decode(&strip.surface()),
-            None => Ok(strip.pixels().clone()),
-        }
-    }
 }
 
-/// Whether the device can hold and filter the texture in this format.
-fn can_hold(device: &wgpu::Device, format: TextureFormat, texture: &Texture) -> bool {
+/// Whether the device can hold and filter the image in this format.
+fn can_hold(device: &wgpu::Device, format: TextureFormat, image: Image) -> bool {
     let features = device.features();
     let is_filterable = format.sample_type(None, Some(features))
         == Some(wgpu::TextureSampleType::Float { filterable: true });
     // wgpu has no 16-bit sRGB.
-    let has_curve = format.has_srgb_suffix() == (texture.color_space() == ColorSpace::Srgb);
-    let (width, height) = (texture.width(), texture.height());
-    let is_whole = texture.format().is_block_aligned(width, height);
-    let has_shape = match texture.shape() {
+    let has_curve = format.has_srgb_suffix() == (image.color_space == ColorSpace::Srgb);
+    let [width, height] = image.size;
+    let is_whole = image.format.is_block_aligned(width, height);
+    let has_shape = match image.shape {
         Shape::Volume(_) => is_whole && has_volumes(features, format),
         shape => is_whole || partial_blocks::are_supported(device, [width, height, shape.layers()]),
     };

@@ -3,6 +3,7 @@
 //! Make a [`Device`](sutler::Device) of a [`Wgpu`], and ask it for objects. Each frame, update the
 //! manager and then the device.
 
+mod copies;
 mod font;
 mod formats;
 mod mesh;
@@ -10,6 +11,7 @@ mod partial_blocks;
 mod sampling;
 mod scene;
 mod shader;
+mod staging;
 mod text;
 mod texture;
 mod vertex_layouts;
@@ -18,6 +20,7 @@ use std::task::{Context, Poll, Waker};
 
 use sutler::{Filter, GpuFamily, LoadResult, Manager, Wrap};
 
+use copies::Copies;
 pub use font::GpuFont;
 pub use mesh::{Attribute, GpuGeometry};
 pub use scene::GpuScene;
@@ -32,6 +35,7 @@ pub struct Wgpu {
     device: wgpu::Device,
     queue: wgpu::Queue,
     textures: Textures,
+    copies: Copies,
     /// For a texture that is on its way, and for one that failed.
     placeholders: [GpuTexture; 2],
 }
@@ -56,7 +60,8 @@ impl Wgpu {
         let textures = Textures::new(device);
         let placeholders = [[128, 128, 128, 0], [255, 0, 255, 255]]
             .map(|color| textures.placeholder(queue, color));
-        Self { device: device.clone(), queue: queue.clone(), textures, placeholders }
+        let copies = Copies::new(device, queue);
+        Self { device: device.clone(), queue: queue.clone(), textures, copies, placeholders }
     }
 
     /// The families of block formats that its device takes. A [`sutler::Device`] tells its manager
@@ -90,20 +95,20 @@ impl Wgpu {
         GpuFamily::set_for(manager, &self.gpu_families())
     }
 
-    /// Turns what wgpu would panic for into an error. Browsers answer too late for that.
     fn checked<T>(&self, make: impl FnOnce() -> T) -> LoadResult<T> {
-        let filters = [wgpu::ErrorFilter::OutOfMemory, wgpu::ErrorFilter::Validation];
-        let [outer, inner] = filters.map(|filter| self.device.push_error_scope(filter));
-        let made = make();
-        match [inner, outer]
-            .map(|scope| poll_once(scope.pop()).flatten())
-            .into_iter()
-            .flatten()
-            .next()
-        {
-            Some(error) => Err(error.to_string().trim().into()),
-            None => Ok(made),
-        }
+        checked(&self.device, make)
+    }
+}
+
+/// Turns what wgpu would panic for into an error. Browsers answer too late for that.
+fn checked<T>(device: &wgpu::Device, make: impl FnOnce() -> T) -> LoadResult<T> {
+    let filters = [wgpu::ErrorFilter::OutOfMemory, wgpu::ErrorFilter::Validation];
+    let [outer, inner] = filters.map(|filter| device.push_error_scope(filter));
+    let made = make();
+    match [inner, outer].map(|scope| poll_once(scope.pop()).flatten()).into_iter().flatten().next()
+    {
+        Some(error) => Err(error.to_string().trim().into()),
+        None => Ok(made),
     }
 }
 

@@ -73,7 +73,8 @@ mod native {
         device: &wgpu::Device,
         descriptor: &wgpu::TextureDescriptor<'_>,
     ) -> LoadResult<wgpu::Texture> {
-        assert_eq!(descriptor.usage, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST);
+        let copies = TextureUsages::COPY_SRC | TextureUsages::COPY_DST;
+        assert_eq!(descriptor.usage, TextureUsages::TEXTURE_BINDING | copies);
         let own = hal::TextureDescriptor {
             label: descriptor.label,
             size: descriptor.size,
@@ -81,7 +82,7 @@ mod native {
             sample_count: descriptor.sample_count,
             dimension: descriptor.dimension,
             format: descriptor.format,
-            usage: TextureUses::RESOURCE | TextureUses::COPY_DST,
+            usage: TextureUses::RESOURCE | TextureUses::COPY_SRC | TextureUses::COPY_DST,
             memory_flags: hal::MemoryFlags::empty(),
             texture_binding_view_dimension: descriptor.texture_binding_view_dimension,
             view_formats: Vec::new(),

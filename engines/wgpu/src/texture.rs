@@ -1,22 +1,21 @@
 //! Textures, with their samplers and bind groups.
 
 mod layout;
+mod levels;
+mod upload;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use sutler::vfs::parallel::lock;
-use sutler::{
-    Filter, LoadResult, Manager, PlaceholderReason, Rect, Sampling, Texture, Upload, Uploading,
-    Wrap, Written,
-};
+use sutler::{Filter, LoadResult, Rect, Sampling, Wrap};
 use wgpu::TextureViewDimension as Dimension;
 
-use crate::formats::Storage;
-use crate::{Wgpu, partial_blocks, sampling};
+use crate::copies::Rows;
+use crate::{checked, partial_blocks, sampling};
 use layout::{TextureLayout, extent};
 
-/// A [`Texture`] on the GPU. Clones share it.
+/// A [`Texture`](sutler::Texture) on the GPU. Clones share it.
 #[derive(Clone, Debug)]
 pub struct GpuTexture {
     view: wgpu::TextureView,
@@ -26,10 +25,13 @@ pub struct GpuTexture {
     /// What the view's swizzle leaves of the storage's.
     sampling: Sampling,
     is_placeholder: bool,
+    /// How many of the asset's strips are written.
+    strips: usize,
 }
 
 impl GpuTexture {
-    /// The texture, which stays the same through a reload of the same size and format.
+    /// The texture. Unless it is streamed, it stays the same through a reload of the same size and
+    /// format.
     pub fn texture(&self) -> &wgpu::Texture {
         self.view.texture()
     }
@@ -41,16 +43,22 @@ impl GpuTexture {
 
     /// The view's dimension. A placeholder's is always `D2`.
     pub fn dimension(&self) -> Dimension {
-        self.layout.dimension
+        self.layout.dimension()
+    }
+
+    /// Which of the whole asset's levels is its own level 0. It is above 0 while a
+    /// [streamed](sutler::Device::stream) texture lacks its finest levels.
+    pub fn first_level(&self) -> u32 {
+        self.layout.first
     }
 
     /// What a shader must do with a sample of the view, such as rebuild a normal's z. It can differ
-    /// from [`Texture::sampling`], as the view or the upload may have done some of that.
+    /// from [`sutler::Texture::sampling`], as the view or the upload may have done some of that.
     pub fn sampling(&self) -> Sampling {
         self.sampling
     }
 
-    /// Its [sampling](Self::sampling) as the number that [`Wgpu::SAMPLING_WGSL`] takes.
+    /// Its [sampling](Self::sampling) as the number that [`SAMPLING_WGSL`](crate::Wgpu::SAMPLING_WGSL) takes.
     pub fn sampling_index(&self) -> u32 {
         sampling::index(self.sampling)
     }
@@ -60,7 +68,7 @@ impl GpuTexture {
         &self.sampler
     }
 
-    /// The view and the sampler, as [`Wgpu::texture_layout`] lays them out.
+    /// The view and the sampler, as [`texture_layout`](crate::Wgpu::texture_layout) lays them out.
     pub fn bind_group(&self) -> &wgpu::BindGroup {
         &self.bind_group
     }
@@ -71,38 +79,21 @@ impl GpuTexture {
     }
 
     pub(crate) fn bytes(&self) -> u64 {
-        let texture = self.texture();
-        let level = |level| {
-            texture
-                .size()
-                .mip_level_size(level, texture.dimension())
-                .physical_size(texture.format())
-        };
-        (0..texture.mip_level_count())
-            .map(|at| texture.format().theoretical_memory_footprint(level(at)))
-            .sum()
+        self.layout.bytes()
     }
 
-    pub(crate) fn write(
-        &self,
-        queue: &wgpu::Queue,
+    /// Bytes for a part of one layer of one of its own levels.
+    pub(crate) fn rows<'a>(
+        &'a self,
         [mip_level, layer]: [u32; 2],
         rect: Rect,
-        bytes: &[u8],
-    ) {
-        let (texture, origin) =
-            (self.texture(), wgpu::Origin3d { x: rect.x as u32, y: rect.y as u32, z: layer });
+        bytes: &'a [u8],
+    ) -> Rows<'a> {
+        let texture = self.texture();
+        let origin = wgpu::Origin3d { x: rect.x as u32, y: rect.y as u32, z: layer };
+        let target = wgpu::TexelCopyTextureInfo { mip_level, origin, ..texture.as_image_copy() };
         let size = extent(rect.width, rect.height, 1).physical_size(texture.format());
-        let rows = size.height / texture.format().block_dimensions().1;
-        queue.write_texture(
-            wgpu::TexelCopyTextureInfo { mip_level, origin, ..texture.as_image_copy() },
-            bytes,
-            wgpu::TexelCopyBufferLayout {
-                bytes_per_row: Some(bytes.len() as u32 / rows),
-                ..Default::default()
-            },
-            size,
-        );
+        Rows { target, size, bytes }
     }
 }
 
@@ -164,36 +155,40 @@ impl Textures {
     }
 
     /// A page for a font's atlas: one level of linear RGBA8.
-    pub(crate) fn page(&self, [width, height]: [u32; 2]) -> GpuTexture {
-        let (size, storage) = (extent(width, height, 1), Storage::RGBA8);
-        let layout = TextureLayout { size, levels: 1, storage, dimension: Dimension::D2 };
+    pub(crate) fn page(&self, size: [u32; 2]) -> GpuTexture {
+        let layout = TextureLayout::page(size, &self.device);
         let texture = self.device.create_texture(&layout.descriptor());
-        self.view(&texture, layout, Filter::Smooth, Wrap::Clamp)
+        self.view(&texture, layout, self.sampler(Filter::Smooth, [Wrap::Clamp; 2]))
     }
 
     pub(crate) fn placeholder(&self, queue: &wgpu::Queue, color: [u8; 4]) -> GpuTexture {
         let pixel = GpuTexture { is_placeholder: true, ..self.page([1, 1]) };
-        pixel.write(queue, [0, 0], Rect { x: 0, y: 0, width: 1, height: 1 }, &color);
+        pixel.rows([0, 0], Rect { x: 0, y: 0, width: 1, height: 1 }, &color).write(queue);
         pixel
+    }
+
+    /// The caller must write all of it before the game sees it.
+    fn create(&self, layout: TextureLayout, sampler: wgpu::Sampler) -> LoadResult<GpuTexture> {
+        checked(&self.device, || {
+            let texture = partial_blocks::create_texture(&self.device, &layout.descriptor())?;
+            Ok(self.view(&texture, layout, sampler))
+        })?
     }
 
     fn view(
         &self,
         texture: &wgpu::Texture,
         layout: TextureLayout,
-        filter: Filter,
-        wrap: Wrap,
+        sampler: wgpu::Sampler,
     ) -> GpuTexture {
         let (swizzle, sampling) = sampling::split(layout.storage.sampling, self.device.features());
-        let dimension = Some(layout.dimension);
         let view = texture.create_view(&wgpu::TextureViewDescriptor {
-            dimension,
+            dimension: Some(layout.dimension()),
             swizzle,
             ..Default::default()
         });
-        let sampler = self.sampler(filter, [wrap; 2]);
-        let bind_group = self.bind_group(&view, layout.dimension, &sampler);
-        GpuTexture { view, sampler, bind_group, layout, sampling, is_placeholder: false }
+        let bind_group = self.bind_group(&view, layout.dimension(), &sampler);
+        GpuTexture { view, sampler, bind_group, layout, sampling, is_placeholder: false, strips: 0 }
     }
 
     pub(crate) fn bind_group(
@@ -216,53 +211,5 @@ impl Textures {
                 },
             ],
         })
-    }
-}
-
-impl Upload<Texture> for Wgpu {
-    type Object = GpuTexture;
-
-    fn configure(&self, manager: &Manager) -> sutler::Result<()> {
-        self.report_formats(manager)
-    }
-
-    fn create(&mut self, texture: &Arc<Texture>, _: &Uploading<'_>) -> LoadResult<GpuTexture> {
-        let layout = TextureLayout::of(texture, &self.device);
-        self.checked(|| {
-            let made = partial_blocks::create_texture(&self.device, &layout.descriptor())?;
-            Ok(self.textures.view(&made, layout, texture.filter(), texture.wrap()))
-        })?
-    }
-
-    fn write(
-        &mut self,
-        object: &mut GpuTexture,
-        texture: &Texture,
-        upload: &Uploading<'_>,
-    ) -> LoadResult<Written> {
-        if let Some(strip) = texture.strip(upload.piece()) {
-            let pixels = object.layout.storage.pixels(&strip)?;
-            self.checked(|| {
-                object.write(&self.queue, [strip.level(), strip.layer()], strip.rect(), &pixels)
-            })?;
-        }
-        Ok(Written::part_if(texture.strip(upload.piece() + 1).is_some()))
-    }
-
-    fn reuse(&mut self, object: &mut GpuTexture, texture: &Arc<Texture>) -> bool {
-        let fits = object.layout == TextureLayout::of(texture, &self.device);
-        if fits {
-            object.sampler = self.sampler(texture.filter(), [texture.wrap(); 2]);
-            object.bind_group = self.bind(object, &object.sampler);
-        }
-        fits
-    }
-
-    fn size(&self, object: &GpuTexture) -> u64 {
-        object.bytes()
-    }
-
-    fn placeholder(&self, reason: PlaceholderReason) -> Option<&GpuTexture> {
-        Some(&self.placeholders[usize::from(reason == PlaceholderReason::Failed)])
     }
 }
